@@ -1,0 +1,1 @@
+//! Agent adapters, sandboxes and the supervisor.

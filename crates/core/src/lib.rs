@@ -1,0 +1,42 @@
+//! The vocabulary that every other crate shares. No I/O and no outside file format lives here.
+//!
+//! What is read: [`Skill`], [`Suite`], [`Case`], [`Check`]. What a run writes: a [`Manifest`], and a
+//! [`Transcript`] with a [`TrialResult`] for each trial.
+
+mod cancel;
+mod case;
+mod check;
+mod gate;
+mod manifest;
+mod options;
+mod pattern;
+mod problem;
+pub mod rule;
+mod skill;
+mod spend;
+mod suite;
+pub mod text;
+mod transcript;
+mod trial;
+mod unmeasured;
+mod workspace;
+
+pub use cancel::Cancel;
+pub use case::Case;
+pub use check::{Category, Check, StopEarly};
+pub use gate::{Gate, Metric, Scope};
+pub use manifest::{
+    ArmRole, Isolation, Listed, Manifest, Offer, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite,
+    Realism, Rehearsal,
+};
+pub use options::{AgentKind, Config, IsolationChoice, Only, Options, Settings};
+pub use pattern::{Pattern, PatternGaveUp};
+pub use problem::{Problem, Severity, Source};
+pub use rule::Rule;
+pub use skill::{Install, Plugin, Purpose, Skill};
+pub use spend::{Cost, Spend, Usage};
+pub use suite::{AgentSettings, Format, Limits, Sampling, Suite, SuiteKind};
+pub use transcript::{Activation, Ending, Step, ToolCall, ToolStatus, Transcript};
+pub use trial::{Artifact, Attempt, Change, Grade, Grader, Outcome, Score, TrialKey, TrialResult};
+pub use unmeasured::{Cause, Unmeasured};
+pub use workspace::{FakeCli, FakeResponse, Input, Needs, Script, Workspace, WorkspacePath};

@@ -1,0 +1,80 @@
+//! Faults in what the user gave us, each with its place and remedy.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// Where something was read. Lines count from 1.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Source {
+    pub file: Arc<Path>,
+    pub line: Option<u32>,
+}
+
+impl Source {
+    pub fn file(file: impl AsRef<Path>) -> Self {
+        Self { file: file.as_ref().into(), line: None }
+    }
+
+    pub fn at_line(&self, line: u32) -> Self {
+        Self { file: Arc::clone(&self.file), line: Some(line) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    /// Stops a run before anything is spent.
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Problem {
+    pub severity: Severity,
+    /// Stable and in kebab-case: users match on it and silence by it.
+    pub code: String,
+    pub message: String,
+    pub remedy: Option<String>,
+    pub file: Option<PathBuf>,
+    pub line: Option<u32>,
+}
+
+impl Problem {
+    pub fn new(severity: Severity, code: &str, message: impl Into<String>) -> Self {
+        Self {
+            severity,
+            code: code.to_owned(),
+            message: message.into(),
+            remedy: None,
+            file: None,
+            line: None,
+        }
+    }
+
+    pub fn error(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, code, message)
+    }
+
+    pub fn warning(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, code, message)
+    }
+
+    pub fn note(code: &str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, code, message)
+    }
+
+    pub fn at(self, source: &Source) -> Self {
+        Self { file: Some(source.file.to_path_buf()), line: source.line, ..self }
+    }
+
+    pub fn remedy(self, remedy: impl Into<String>) -> Self {
+        Self { remedy: Some(remedy.into()), ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

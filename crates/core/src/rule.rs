@@ -1,0 +1,306 @@
+//! What a check tests. Readers build these; the `grade` crate has one module for each.
+//!
+//! Paths are relative to the workspace and may be globs, unless they are a `PathBuf`.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Pattern;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    SkillTriggered {
+        skill: String,
+        expected: bool,
+    },
+    Files(Box<Files>),
+    Text(Box<Text>),
+    Json(Box<Json>),
+    Command(Box<Command>),
+    Classification(Box<Classification>),
+    ToolCalls(Box<ToolCalls>),
+    ToolOrder(Box<ToolOrder>),
+    CliCalled(Box<CliCalled>),
+    /// Scores `expected / max(actual, expected)` tool calls.
+    Efficiency {
+        expected_calls: u32,
+    },
+    /// A statement in words that a judge finds true or false, with evidence.
+    Statement {
+        text: String,
+        guidance: Option<String>,
+    },
+    Rubric(Box<Rubric>),
+    /// Read so that its file loads, and refused by this name when run.
+    Unsupported {
+        name: String,
+    },
+}
+
+impl Rule {
+    /// A stable name for reports.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::SkillTriggered { .. } => "skill_triggered",
+            Self::Files(_) => "files",
+            Self::Text(_) => "text",
+            Self::Json(_) => "json",
+            Self::Command(_) => "command",
+            Self::Classification(_) => "classification",
+            Self::ToolCalls(_) => "tool_calls",
+            Self::ToolOrder(_) => "tool_order",
+            Self::CliCalled(_) => "cli_called",
+            Self::Efficiency { .. } => "efficiency",
+            Self::Statement { .. } => "statement",
+            Self::Rubric(_) => "rubric",
+            Self::Unsupported { .. } => "unsupported",
+        }
+    }
+
+    pub fn needs_judge(&self) -> bool {
+        matches!(self, Self::Statement { .. } | Self::Rubric(_))
+    }
+
+    /// The label that a classifying check expects.
+    pub fn expected_label(&self) -> Option<&str> {
+        match self {
+            Self::SkillTriggered { expected, .. } => Some(yes_or_no(*expected)),
+            Self::Classification(rule) => Some(&rule.expected),
+            _ => None,
+        }
+    }
+}
+
+/// The labels of `skill_triggered`.
+pub fn yes_or_no(fired: bool) -> &'static str {
+    if fired { "yes" } else { "no" }
+}
+
+/// An inclusive range of counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Count {
+    pub min: u32,
+    pub max: Option<u32>,
+}
+
+impl Count {
+    pub const SOME: Self = Self { min: 1, max: None };
+    pub const NONE: Self = Self { min: 0, max: Some(0) };
+
+    pub fn contains(self, count: usize) -> bool {
+        count >= self.min as usize && self.max.is_none_or(|max| count <= max as usize)
+    }
+}
+
+/// The text that a check reads.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    /// Exactly one file must match. Without it the check scores 0, even if it only forbids things.
+    File(String),
+    /// Every file that matches, joined. None matching scores 0.
+    AnyFile(String),
+    /// The agent's final reply.
+    Reply,
+    /// The conversation after the prompt, one JSON message a line.
+    Trace,
+    /// The paths that the agent created, one a line.
+    CreatedFiles,
+}
+
+/// How many paths match.
+#[derive(Clone, Debug, Serialize)]
+pub struct Files {
+    pub path: String,
+    pub kind: FileKind,
+    pub count: Count,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileKind {
+    /// Files, or a folder named literally.
+    Any,
+    Folder,
+    /// Only files that the agent created.
+    Created,
+}
+
+/// Scores the mean, over its non-empty groups, of the share that holds. With no group the target must exist.
+#[derive(Clone, Debug, Serialize)]
+pub struct Text {
+    pub target: Target,
+    pub includes: Vec<String>,
+    pub excludes: Vec<String>,
+    /// Each pattern with how often it must match.
+    pub patterns: Vec<(Pattern, Count)>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Json {
+    pub target: Target,
+    /// A JSON Schema file in the workspace.
+    pub schema: Option<String>,
+    pub assertions: Vec<JsonAssertion>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct JsonAssertion {
+    /// JMESPath.
+    pub expression: String,
+    pub test: JsonTest,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JsonTest {
+    Equals(Value),
+    NotEquals(Value),
+    Contains(Value),
+    Gt(Value),
+    Gte(Value),
+    Lt(Value),
+    Lte(Value),
+    /// `string`, `number`, `boolean`, `array`, `object` or `null`.
+    Type(String),
+    Regex(Pattern),
+    Exists,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Command {
+    pub command: String,
+    pub timeout_seconds: u64,
+    pub exit_code: i32,
+    pub stdout: Stdout,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stdout {
+    Any,
+    Exact(String),
+    Contains(String),
+    Matches(Pattern),
+    /// Its first line is the score.
+    Score,
+}
+
+/// The agent wrote a label into a file.
+#[derive(Clone, Debug, Serialize)]
+pub struct Classification {
+    pub path: String,
+    /// Spelt as in `allowed`.
+    pub expected: String,
+    pub allowed: Vec<String>,
+    pub case_sensitive: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ToolMatch {
+    /// Any tool when absent.
+    pub tool: Option<String>,
+    pub input: Option<Pattern>,
+    pub exclude: Option<Pattern>,
+    pub view: InputView,
+    pub require_success: bool,
+}
+
+/// The form of a tool's input that patterns were written against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InputView {
+    /// A shell command raw and with its words rejoined; any other input as Python prints JSON.
+    CommandLine,
+    /// JSON without spaces, as JavaScript prints it.
+    CompactJson,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ToolCalls {
+    pub calls: ToolMatch,
+    pub count: Count,
+    /// With no maximum, too few calls score their share of the minimum instead of 0.
+    pub partial_credit: bool,
+}
+
+/// Both occur, and the first `before` precedes the first `after`.
+#[derive(Clone, Debug, Serialize)]
+pub struct ToolOrder {
+    pub before: ToolMatch,
+    pub after: ToolMatch,
+}
+
+/// Counts calls in a log that has one `{"tool", "argv"}` object a line.
+#[derive(Clone, Debug, Serialize)]
+pub struct CliCalled {
+    pub log: String,
+    pub tool: Option<String>,
+    pub argv: ArgvMatch,
+    pub count: Count,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct ArgvMatch {
+    /// Alternatives, each the words that must start the non-flag arguments.
+    pub verbs: Vec<Vec<String>>,
+    /// What must come next.
+    pub positional: Vec<String>,
+    pub flags: Vec<FlagMatch>,
+    /// Flags that take the next argument as their value. Names have no dashes.
+    pub value_flags: Vec<String>,
+    pub ignore_flags: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FlagMatch {
+    /// The flag and its aliases, without dashes.
+    pub names: Vec<String>,
+    pub test: FlagTest,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FlagTest {
+    AnyOf(Vec<String>),
+    Contains(String),
+    Matches(Pattern),
+    Present,
+    Absent,
+}
+
+/// A judge scores chosen material from 0 to 1 by the author's own prompt.
+#[derive(Clone, Debug, Serialize)]
+pub struct Rubric {
+    pub prompt: String,
+    pub material: Vec<Material>,
+    pub model: Option<String>,
+    pub max_file_chars: usize,
+    pub method: RubricMethod,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Material {
+    /// Something the trial left.
+    Output(Target),
+    ToolCalls,
+    /// The prompt and everything the agent said.
+    Dialog,
+    /// A file or folder of the author's, such as a reference solution.
+    Reference(PathBuf),
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RubricMethod {
+    /// One request for a score.
+    Score,
+    /// Pass or fail, by the majority of this many requests.
+    Majority(u32),
+    /// The judge may explore a copy of the workspace before it scores.
+    Explore { max_turns: u32, timeout_seconds: u64 },
+}

@@ -1,0 +1,92 @@
+//! Skills, and the forms in which an agent is given them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Source;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skill {
+    /// The frontmatter's name, else the folder's.
+    pub name: String,
+    /// Empty when the frontmatter has none that can be read.
+    pub description: String,
+    /// Absolute.
+    pub dir: PathBuf,
+    /// The whole of `SKILL.md`.
+    pub text: String,
+    /// False under `disable-model-invocation`.
+    pub model_invocable: bool,
+    /// Has `paths:`, so it is unlisted until a matching file is read.
+    pub path_gated: bool,
+    /// What `allowed-tools` asks for.
+    pub allowed_tools: Vec<String>,
+    /// Declares `hooks:`, which run commands outside the agent's permission system.
+    pub has_hooks: bool,
+    /// `SKILL.md`, at the line of the description.
+    pub source: Source,
+}
+
+impl Skill {
+    pub fn folder_name(&self) -> &str {
+        self.dir.file_name().and_then(|name| name.to_str()).unwrap_or(&self.name)
+    }
+
+    /// Agents and test files call a skill by its frontmatter's name or by its folder's.
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.folder_name() == name
+    }
+}
+
+/// Why a skill exists, which decides what a better model means for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Purpose {
+    /// Teaches what the model cannot do reliably alone.
+    CapabilityUplift,
+    /// Teaches a team's way of doing what the model could do anyway.
+    EncodedPreference,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plugin {
+    pub name: String,
+    /// Absolute.
+    pub root: PathBuf,
+    /// The skills to offer. Any other skill under the root is left out.
+    pub skills: Vec<Arc<Skill>>,
+    /// The folders of all the plugin's skills, offered or not.
+    pub skill_dirs: Vec<PathBuf>,
+    /// Ships hooks, which run commands outside the agent's permission system.
+    pub has_hooks: bool,
+}
+
+/// Something to install for a trial. A bare folder of skills is one `Skill` each.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Install {
+    Skill(Arc<Skill>),
+    Plugin(Arc<Plugin>),
+}
+
+impl Install {
+    pub fn skills(&self) -> &[Arc<Skill>] {
+        match self {
+            Self::Skill(skill) => std::slice::from_ref(skill),
+            Self::Plugin(plugin) => &plugin.skills,
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        match self {
+            Self::Skill(skill) => &skill.dir,
+            Self::Plugin(plugin) => &plugin.root,
+        }
+    }
+
+    pub fn has_hooks(&self) -> bool {
+        matches!(self, Self::Plugin(plugin) if plugin.has_hooks)
+            || self.skills().iter().any(|skill| skill.has_hooks)
+    }
+}

@@ -1,0 +1,121 @@
+//! The cases of one test file, with the settings that the file gives them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{AgentKind, Case, Gate, Install, Skill, Source};
+
+#[derive(Clone, Debug)]
+pub struct Suite {
+    /// Unique in a run.
+    pub id: String,
+    pub kind: SuiteKind,
+    pub format: Format,
+    pub source: Source,
+    /// The skill under test, where the file's place or checks single one out.
+    pub skill: Option<Arc<Skill>>,
+    /// What the agent is offered.
+    pub installs: Vec<Install>,
+    pub cases: Vec<Case>,
+    /// The file's own gates, else its format's defaults.
+    pub gates: Vec<Gate>,
+    pub agent: AgentSettings,
+    pub limits: Limits,
+    /// Only when the file states it; see [`Format::default_repeats`].
+    pub repeats: Option<u32>,
+    /// Present when the cases are the rows of a dataset.
+    pub sampling: Option<Sampling>,
+    pub tags: Vec<String>,
+    /// The file asks to be left out.
+    pub skip: bool,
+    /// Files and folders that give the answers away: the test file, its datasets, its references.
+    pub answer_key: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SuiteKind {
+    /// Checks only which skills fired.
+    Trigger,
+    /// Checks the work.
+    Task,
+}
+
+/// The family of a test file, which sets the defaults that its authors expect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Triggers,
+    Evals,
+    TaskYaml,
+    PluginEval,
+}
+
+impl Format {
+    pub fn default_repeats(self) -> u32 {
+        match self {
+            Self::Triggers | Self::Evals | Self::PluginEval => 3,
+            Self::TaskYaml => 1,
+        }
+    }
+
+    /// Whether its task suites also run without the skill, unless told otherwise.
+    pub fn compares_by_default(self) -> bool {
+        matches!(self, Self::Evals | Self::PluginEval)
+    }
+}
+
+/// What a file says about the agent. Anything absent is left to flags and `skilltrial.yaml`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct AgentSettings {
+    pub kind: Option<AgentKind>,
+    /// No agent runs: only the set-up and the checks.
+    pub absent: bool,
+    pub model: Option<String>,
+    pub permission_mode: Option<String>,
+    /// Tools that the file itself grants. A format's implied defaults are no grant.
+    pub allowed_tools: Vec<String>,
+    pub disallowed_tools: Vec<String>,
+    pub system_prompt: Option<String>,
+    /// The system prompt takes the place of the agent's own instead of following it.
+    pub replace_system_prompt: bool,
+    /// Extra entries for Claude Code's settings.
+    pub claude_settings: serde_json::Map<String, serde_json::Value>,
+    pub effort: Option<String>,
+    pub context_window: Option<u64>,
+    /// Variables with the values that the file gives them.
+    pub env: BTreeMap<String, String>,
+    /// Variables to pass on from the user's environment.
+    pub pass_env: Vec<String>,
+    /// A stored conversation that the prompt continues.
+    pub history: Option<PathBuf>,
+    /// Folders outside the workspace that the agent may read.
+    pub readable_dirs: Vec<PathBuf>,
+}
+
+/// Limits on one trial. Going over a token or cost limit fails it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Limits {
+    pub max_turns: Option<u32>,
+    pub timeout_seconds: Option<u64>,
+    pub max_input_tokens: Option<u64>,
+    pub max_output_tokens: Option<u64>,
+    pub max_total_tokens: Option<u64>,
+    pub max_usd: Option<f64>,
+    pub count_cached_input: bool,
+    pub count_cache_creation: bool,
+    /// The file forbids ending a trial once its checks are decided.
+    pub never_stop_early: bool,
+    /// The share of the armed checks' weight that a trial stopped by `stop_early` must pass.
+    pub stop_early_threshold: Option<f64>,
+}
+
+/// A dataset's own wishes about sampling. Each case carries its stratum.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sampling {
+    pub per_stratum: Option<usize>,
+    pub seed: Option<u64>,
+}

@@ -1,0 +1,94 @@
+//! Why a trial or a check has no result. None of these counts for or against the skill.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unmeasured {
+    pub cause: Cause,
+    pub detail: String,
+}
+
+impl Unmeasured {
+    pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
+        Self { cause, detail: detail.into() }
+    }
+
+    pub fn interrupted() -> Self {
+        Self::new(Cause::Interrupted, "the run was stopped")
+    }
+}
+
+impl fmt::Display for Unmeasured {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.cause, self.detail)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    LoginRefused,
+    /// No credit or quota is left.
+    QuotaSpent,
+    UnknownModel,
+    RateLimited,
+    /// The provider is down, overloaded or out of reach.
+    Outage,
+    /// The provider will not take this request, however often it is sent.
+    RequestRejected,
+    Crashed,
+    Stalled,
+    Interrupted,
+    BudgetSpent,
+    SetupFailed,
+    /// The skill was not in the listing that this trial's model saw.
+    NotOffered,
+    /// The task failed after we denied it a tool.
+    Denied,
+    /// The trial read the answer key, or a baseline read the skill.
+    Contaminated,
+    /// The transcript ends before it can decide the check.
+    CutShort,
+    /// The judge's reply could not be used.
+    JudgeUnusable,
+    /// The check itself could not be carried out, as when its program is missing.
+    CheckBroken,
+}
+
+impl Cause {
+    /// Whether trying again may help.
+    pub fn is_passing(self) -> bool {
+        matches!(self, Self::RateLimited | Self::Outage | Self::Crashed)
+    }
+
+    /// Whether every later trial would end the same way.
+    pub fn stops_the_run(self) -> bool {
+        matches!(self, Self::LoginRefused | Self::QuotaSpent | Self::UnknownModel)
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::LoginRefused => "login refused",
+            Self::QuotaSpent => "quota spent",
+            Self::UnknownModel => "unknown model",
+            Self::RateLimited => "rate limited",
+            Self::Outage => "provider error",
+            Self::RequestRejected => "request rejected",
+            Self::Crashed => "agent crashed",
+            Self::Stalled => "timed out",
+            Self::Interrupted => "interrupted",
+            Self::BudgetSpent => "budget spent",
+            Self::SetupFailed => "set-up failed",
+            Self::NotOffered => "skill not offered",
+            Self::Denied => "tool denied",
+            Self::Contaminated => "contaminated",
+            Self::CutShort => "cut short",
+            Self::JudgeUnusable => "judge unusable",
+            Self::CheckBroken => "check could not run",
+        })
+    }
+}

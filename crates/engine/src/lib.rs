@@ -1,0 +1,1 @@
+//! Plans, rehearses and schedules a run.

@@ -1,0 +1,1 @@
+//! Readers of skills, test files, datasets and settings.

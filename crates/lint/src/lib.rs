@@ -1,0 +1,1 @@
+//! Finds faults in skills and their tests without running them.

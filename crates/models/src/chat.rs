@@ -1,0 +1,84 @@
+//! One model turn with tools, the same over every provider's API.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use skilltrial_core::{Cancel, Spend, Unmeasured};
+
+use crate::Image;
+
+pub trait Chat: Send + Sync {
+    /// One request, never retried. Returns promptly once `cancel` is set.
+    fn complete(&self, request: &ChatRequest, cancel: &Cancel) -> Result<ChatReply, ChatError>;
+}
+
+#[derive(Clone, Debug)]
+pub struct ChatRequest {
+    pub model: String,
+    pub system: String,
+    pub messages: Vec<Message>,
+    pub tools: Vec<ToolSpec>,
+    /// The tool that the model must call.
+    pub force_tool: Option<String>,
+    pub max_tokens: u32,
+    /// Past this the request fails with the cause `Stalled`.
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub role: Role,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    User,
+    Assistant,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Block {
+    Text(String),
+    Image(Image),
+    ToolUse {
+        id: String,
+        name: String,
+        input: Value,
+    },
+    ToolResult {
+        id: String,
+        output: String,
+        is_error: bool,
+    },
+    /// Something the provider wants back unchanged, such as signed reasoning.
+    Opaque(Value),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    pub input_schema: Value,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChatReply {
+    pub blocks: Vec<Block>,
+    pub stop: Stop,
+    pub model: String,
+    pub spend: Spend,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The turn is over; any tool calls are waiting for results.
+    Finished,
+    OutputLimit,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChatError {
+    pub fault: Unmeasured,
+    pub retry_after: Option<Duration>,
+}

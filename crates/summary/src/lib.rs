@@ -1,0 +1,1 @@
+//! Turns a run's plan and trial results into its summary and verdict.
