@@ -2,8 +2,17 @@
 
 mod ask;
 mod chat;
+mod classify;
+mod json;
+mod listing;
+mod protocol;
+mod provider;
 mod shell;
+pub mod standin;
 
 pub use ask::{Answer, Exploration, Image, Model, Question};
 pub use chat::{Block, Chat, ChatError, ChatReply, ChatRequest, Message, Role, Stop, ToolSpec};
+pub use classify::classify;
+pub use listing::{parse_listing, render_listing};
+pub use protocol::Protocol;
 pub use shell::{Shell, ShellCommand, ShellOutput};

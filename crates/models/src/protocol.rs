@@ -1,0 +1,13 @@
+//! The providers' wire protocols.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    /// Anthropic's Messages API.
+    Anthropic,
+    /// Messages, as Google's Vertex AI serves them.
+    Vertex,
+    /// Messages, as Amazon Bedrock serves them.
+    Bedrock,
+    /// OpenAI's chat completions, which most local servers speak too.
+    OpenAi,
+}

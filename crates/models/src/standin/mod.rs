@@ -1,0 +1,223 @@
+//! A scripted model server on loopback that speaks the providers' wire protocols.
+
+mod anthropic;
+mod bedrock;
+mod http;
+mod openai;
+mod route;
+mod seen;
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use skilltrial_core::Cancel;
+
+pub use crate::listing::{parse_listing, render_listing};
+pub use crate::protocol::Protocol;
+use http::{Request, Response};
+use route::Route;
+pub use seen::Seen;
+
+/// Serves until it is dropped.
+pub struct StandIn {
+    address: SocketAddr,
+    server: Arc<Server>,
+    listener: Option<JoinHandle<()>>,
+}
+
+/// What the scripted model does with one request.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    Text(String),
+    Tool {
+        name: String,
+        input: Value,
+    },
+    /// Several calls in one turn.
+    Tools(Vec<(String, Value)>),
+    /// `retry_after` is in seconds.
+    Error {
+        status: u16,
+        message: String,
+        retry_after: Option<u64>,
+    },
+    After(Duration, Box<Reply>),
+    /// Closes the connection without an answer.
+    Hangup,
+}
+
+impl StandIn {
+    pub fn start(script: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> io::Result<Self> {
+        let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        let address = socket.local_addr()?;
+        let server =
+            Arc::new(Server { script: Box::new(script), log: Mutex::default(), stop: Cancel::default() });
+        let listening = Arc::clone(&server);
+        let listener = thread::Builder::new().spawn(move || listening.listen(&socket))?;
+        Ok(Self { address, server, listener: Some(listener) })
+    }
+
+    /// Such as `http://127.0.0.1:40123`.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// The model requests so far, in order of arrival.
+    pub fn requests(&self) -> Vec<Seen> {
+        self.server.log().requests.clone()
+    }
+
+    /// What clients asked of it as a proxy, such as `CONNECT example.com:443`. It forwards nothing.
+    pub fn refused(&self) -> Vec<String> {
+        self.server.log().refused.clone()
+    }
+}
+
+impl Drop for StandIn {
+    fn drop(&mut self) {
+        self.server.stop.cancel();
+        // Only a connection wakes a thread that waits in `accept`.
+        if TcpStream::connect_timeout(&self.address, Duration::from_secs(1)).is_ok()
+            && let Some(listener) = self.listener.take()
+        {
+            let _ = listener.join();
+        }
+    }
+}
+
+struct Server {
+    script: Box<dyn Fn(&Seen) -> Reply + Send + Sync>,
+    log: Mutex<Log>,
+    stop: Cancel,
+}
+
+#[derive(Default)]
+struct Log {
+    requests: Vec<Seen>,
+    refused: Vec<String>,
+}
+
+impl Server {
+    fn log(&self) -> MutexGuard<'_, Log> {
+        self.log.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn listen(self: Arc<Self>, socket: &TcpListener) {
+        for connection in socket.incoming() {
+            if self.stop.is_cancelled() {
+                return;
+            }
+            let Ok(stream) = connection else {
+                // Out of descriptors, most likely; wait for some to close.
+                self.stop.sleep(Cancel::POLL);
+                continue;
+            };
+            let server = Arc::clone(&self);
+            // Agents are stopped mid-request on purpose, so a broken connection is nothing to report.
+            let _ = thread::Builder::new().spawn(move || server.serve(&stream));
+        }
+    }
+
+    fn serve(&self, stream: &TcpStream) -> io::Result<()> {
+        let response = match Request::read(stream, &self.stop) {
+            Ok(request) => self.respond(request),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                Some(anthropic::error(400, &error.to_string()))
+            }
+            Err(error) => return Err(error),
+        };
+        response.map_or(Ok(()), |response| response.write(stream))
+    }
+
+    fn respond(&self, request: Request) -> Option<Response> {
+        let (protocol, model, streaming) = match Route::of(&request) {
+            Route::Model { protocol, model, streaming } => (protocol, model, streaming),
+            Route::Proxy => {
+                self.log().refused.push(format!("{} {}", request.method, request.target));
+                return Some(anthropic::error(403, "the stand-in forwards nothing"));
+            }
+            Route::CountTokens => {
+                let tokens = estimate_tokens(request.body.len());
+                // Bedrock spells the key its own way.
+                return Some(Response::json(200, &json!({ "input_tokens": tokens, "inputTokens": tokens })));
+            }
+            Route::Other => return Some(Response::json(200, &json!({}))),
+        };
+        let body: Value = match serde_json::from_slice(&request.body) {
+            Ok(body) => body,
+            Err(error) => return Some(refusal(protocol, 400, &format!("the body is not JSON: {error}"))),
+        };
+        let streaming = streaming || body["stream"] == true;
+        let model = model.or_else(|| body["model"].as_str().map(str::to_owned)).unwrap_or_default();
+        let seen = Seen { protocol, path: request.target, headers: request.headers, body, model };
+        let serial = {
+            let mut log = self.log();
+            log.requests.push(seen.clone());
+            log.requests.len()
+        };
+        let mut reply = (self.script)(&seen);
+        let said = loop {
+            match reply {
+                Reply::Text(text) => break Said::Text(text),
+                Reply::Tool { name, input } => break Said::Calls(vec![(name, input)]),
+                Reply::Tools(calls) => break Said::Calls(calls),
+                Reply::Error { status, message, retry_after } => {
+                    return Some(Response { retry_after, ..refusal(protocol, status, &message) });
+                }
+                Reply::After(delay, next) if self.stop.sleep(delay) => reply = *next,
+                Reply::After(..) | Reply::Hangup => return None,
+            }
+        };
+        let turn =
+            Turn { serial, model: seen.model, input_tokens: estimate_tokens(request.body.len()), said };
+        Some(match (protocol, streaming) {
+            (Protocol::OpenAi, false) => openai::completion(&turn),
+            (Protocol::OpenAi, true) => openai::stream(&turn),
+            (Protocol::Bedrock, true) => bedrock::stream(&anthropic::events(&turn)),
+            (_, false) => Response::json(200, &anthropic::message(&turn)),
+            (_, true) => anthropic::stream(&turn),
+        })
+    }
+}
+
+fn refusal(protocol: Protocol, status: u16, message: &str) -> Response {
+    match protocol {
+        Protocol::Anthropic | Protocol::Vertex => anthropic::error(status, message),
+        Protocol::Bedrock => Response::json(status, &json!({ "message": message })),
+        Protocol::OpenAi => Response::json(status, &json!({ "error": { "message": message } })),
+    }
+}
+
+/// A model's turn, before it is put into a protocol.
+struct Turn {
+    /// Makes ids unique.
+    serial: usize,
+    model: String,
+    input_tokens: usize,
+    said: Said,
+}
+
+enum Said {
+    Text(String),
+    Calls(Vec<(String, Value)>),
+}
+
+impl Turn {
+    fn output_tokens(&self) -> usize {
+        estimate_tokens(match &self.said {
+            Said::Text(text) => text.len(),
+            Said::Calls(calls) => {
+                calls.iter().map(|(name, input)| name.len() + input.to_string().len()).sum()
+            }
+        })
+    }
+}
+
+/// About four bytes make a token.
+fn estimate_tokens(bytes: usize) -> usize {
+    bytes.div_ceil(4).max(1)
+}

@@ -1,0 +1,48 @@
+//! Tells from a request's path what it asks for, and in which protocol.
+
+use percent_encoding::percent_decode_str;
+
+use super::http::Request;
+use crate::Protocol;
+
+pub enum Route {
+    /// Where the path says nothing of the model or of streaming, the body does.
+    Model {
+        protocol: Protocol,
+        model: Option<String>,
+        streaming: bool,
+    },
+    CountTokens,
+    /// Meant for another host.
+    Proxy,
+    Other,
+}
+
+impl Route {
+    pub fn of(request: &Request) -> Self {
+        if request.method == "CONNECT" || !request.target.starts_with('/') {
+            return Self::Proxy;
+        }
+        if request.method != "POST" {
+            return Self::Other;
+        }
+        let path = request.target.split('?').next().unwrap_or_default();
+        let mut segments = path.rsplit('/').map(|segment| percent_decode_str(segment).decode_utf8_lossy());
+        let (last, parent) = (segments.next().unwrap_or_default(), segments.next().unwrap_or_default());
+        let model = |protocol, model: Option<&str>, streaming| Self::Model {
+            protocol,
+            model: model.map(str::to_owned),
+            streaming,
+        };
+        match (&*last, last.rsplit_once(':')) {
+            ("count_tokens" | "count-tokens", _) | (_, Some(("count-tokens", _))) => Self::CountTokens,
+            ("messages", _) => model(Protocol::Anthropic, None, false),
+            ("completions", _) if parent == "chat" => model(Protocol::OpenAi, None, false),
+            ("invoke", _) => model(Protocol::Bedrock, Some(&parent), false),
+            ("invoke-with-response-stream", _) => model(Protocol::Bedrock, Some(&parent), true),
+            (_, Some((name, "rawPredict"))) => model(Protocol::Vertex, Some(name), false),
+            (_, Some((name, "streamRawPredict"))) => model(Protocol::Vertex, Some(name), true),
+            _ => Self::Other,
+        }
+    }
+}
