@@ -10,6 +10,7 @@ mod gate;
 mod manifest;
 mod options;
 mod pattern;
+mod preference;
 mod problem;
 pub mod rule;
 mod skill;
@@ -31,6 +32,7 @@ pub use manifest::{
 };
 pub use options::{AgentKind, Config, IsolationChoice, Only, Options, Settings};
 pub use pattern::{Pattern, PatternGaveUp};
+pub use preference::{CriterionScores, Preference, PreferenceOutcome, Winner};
 pub use problem::{Problem, Severity, Source};
 pub use rule::Rule;
 pub use skill::{Install, Plugin, Purpose, Skill};
