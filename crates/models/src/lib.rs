@@ -2,8 +2,10 @@
 
 mod ask;
 mod chat;
+mod chat_model;
 mod classify;
 mod json;
+pub mod keywords;
 mod listing;
 mod protocol;
 mod provider;
@@ -12,7 +14,9 @@ pub mod standin;
 
 pub use ask::{Answer, Exploration, Image, Model, Question};
 pub use chat::{Block, Chat, ChatError, ChatReply, ChatRequest, Message, Role, Stop, ToolSpec};
+pub use chat_model::ChatModel;
 pub use classify::classify;
 pub use listing::{parse_listing, render_listing};
 pub use protocol::Protocol;
+pub use provider::{Connection, connect};
 pub use shell::{Shell, ShellCommand, ShellOutput};

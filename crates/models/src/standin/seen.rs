@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::Protocol;
-use crate::json::items;
+use crate::json::{items, texts};
 use crate::listing::listings_in;
 use crate::provider::OPENAI_TOOL_FAILED;
 
@@ -83,10 +83,4 @@ impl Seen {
     fn contents_of<'a>(&'a self, role: &'a str) -> impl Iterator<Item = &'a Value> {
         self.messages().filter(move |message| message["role"] == role).map(|message| &message["content"])
     }
-}
-
-/// Content is a string or a list of blocks.
-fn texts(content: &Value) -> Vec<&str> {
-    let blocks = items(content).iter().filter_map(|block| block["text"].as_str());
-    content.as_str().into_iter().chain(blocks).collect()
 }
