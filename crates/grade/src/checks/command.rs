@@ -1,0 +1,64 @@
+//! A command of the suite's, run in the workspace.
+
+use std::time::Duration;
+
+use skilltrial_core::Outcome;
+use skilltrial_core::rule::{Command, Stdout};
+use skilltrial_core::text::{one_line, shorten};
+use skilltrial_models::{ShellCommand, ShellOutput};
+
+use super::evidence::quoted;
+use super::missing_program;
+use crate::Trial;
+use crate::obstacle::{Obstacle, is_match};
+
+pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
+    let command = ShellCommand { script: &rule.command, timeout: Duration::from_secs(rule.timeout_seconds) };
+    let output = match trial.shell.run(&command) {
+        Ok(output) => output,
+        Err(fault) => return Ok(Outcome::Unmeasured(fault)),
+    };
+    let (score, seen) = match output.exit_code {
+        None => (0.0, format!("timed out after {} s", rule.timeout_seconds)),
+        Some(code) if code == rule.exit_code => {
+            let (score, remark) = score_stdout(&rule.stdout, &output.stdout)?;
+            (score, format!("exit {code}{remark}"))
+        }
+        Some(code @ (126 | 127)) if !missing_program::is_the_agents(&rule.command, &output, trial) => {
+            return Err(Obstacle::Broken(format!(
+                "a program that the check needs is missing or cannot be run (exit {code}){}",
+                tails(&output)
+            )));
+        }
+        Some(code) => (0.0, format!("exit {code}, expected {}", rule.exit_code)),
+    };
+    Ok(Outcome::scored(score, seen + &tails(&output)))
+}
+
+/// The score, and what to add to the exit code in the evidence.
+fn score_stdout(wanted: &Stdout, stdout: &str) -> Result<(f64, String), Obstacle> {
+    let (held, complaint) = match wanted {
+        Stdout::Any => return Ok((1.0, String::new())),
+        Stdout::Exact(text) => (stdout.trim() == text.trim(), format!("is not {}", quoted(text))),
+        Stdout::Contains(text) => (stdout.contains(text.trim()), format!("lacks {}", quoted(text))),
+        Stdout::Matches(pattern) => {
+            (is_match(pattern, stdout)?, format!("does not match /{}/", shorten(pattern.written(), 80)))
+        }
+        Stdout::Score => match stdout.trim_start().lines().next().map(|line| line.trim().parse::<f64>()) {
+            Some(Ok(score)) if score.is_finite() => return Ok((score, format!(", score {score}"))),
+            _ => (false, "does not start with a score".to_owned()),
+        },
+    };
+    Ok(if held { (1.0, String::new()) } else { (0.0, format!(", but the output {complaint}")) })
+}
+
+/// Programs say what went wrong last.
+fn tails(output: &ShellOutput) -> String {
+    const TAIL_BYTES: usize = 300;
+    let tail = |(name, text): (&str, &str)| {
+        let start = text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES));
+        format!("; {name}: {}{}", if start > 0 { "…" } else { "" }, one_line(&text[start..]))
+    };
+    let streams = [("stdout", output.stdout.trim()), ("stderr", output.stderr.trim())];
+    streams.into_iter().filter(|(_, text)| !text.is_empty()).map(tail).collect()
+}

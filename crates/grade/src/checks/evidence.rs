@@ -1,0 +1,47 @@
+//! Wording and arithmetic that several checks share.
+
+use skilltrial_core::Outcome;
+use skilltrial_core::rule::Count;
+use skilltrial_core::text::{one_line, shorten};
+
+/// One part of a check, and what was seen.
+pub struct Finding {
+    pub held: bool,
+    pub seen: String,
+}
+
+/// Scores the mean over groups of the share that holds. If anything failed, only that is reported.
+pub fn score_groups(subject: &str, groups: &[Vec<Finding>]) -> Option<Outcome> {
+    const SHOWN: usize = 4;
+    let share = |group: &Vec<Finding>| {
+        group.iter().filter(|finding| finding.held).count() as f64 / group.len() as f64
+    };
+    let shares: Vec<f64> = groups.iter().filter(|group| !group.is_empty()).map(share).collect();
+    if shares.is_empty() {
+        return None;
+    }
+    let all_held = groups.iter().flatten().all(|finding| finding.held);
+    let telling = groups.iter().flatten().filter(|finding| finding.held == all_held);
+    let mut seen: Vec<String> = telling.map(|finding| finding.seen.clone()).collect();
+    if seen.len() > SHOWN {
+        let more = seen.split_off(SHOWN).len();
+        seen.push(format!("and {more} more"));
+    }
+    let score = shares.iter().sum::<f64>() / shares.len() as f64;
+    Some(Outcome::scored(score, format!("{subject}: {}", seen.join("; "))))
+}
+
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", one_line(&shorten(text, 120)))
+}
+
+pub fn wanted(count: Count) -> String {
+    match (count.min, count.max) {
+        (0, Some(0)) => "none".to_owned(),
+        (0, None) => "any number".to_owned(),
+        (min, None) => format!("at least {min}"),
+        (0, Some(max)) => format!("at most {max}"),
+        (min, Some(max)) if min == max => format!("exactly {min}"),
+        (min, Some(max)) => format!("{min} to {max}"),
+    }
+}

@@ -1,0 +1,35 @@
+//! How many paths match.
+
+use skilltrial_core::Outcome;
+use skilltrial_core::rule::{Count, FileKind, Files};
+
+use super::evidence::wanted;
+use crate::folder::{Folder, Wanted, glob, inside, some_of};
+use crate::obstacle::Obstacle;
+use crate::{Trial, target};
+
+pub fn grade(rule: &Files, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
+    let folder = Folder::open(trial.workspace)?;
+    let found = match rule.kind {
+        FileKind::Any => folder.find(&rule.path, Wanted::Files)?,
+        FileKind::Folder => folder.find(&rule.path, Wanted::Folders)?,
+        FileKind::Created => {
+            let pattern = inside(&rule.path)?;
+            let glob = glob(pattern.as_str());
+            let mut created = target::created(trial.artifacts);
+            created.retain(|path| {
+                path == pattern.as_str() || glob.as_ref().is_some_and(|glob| glob.is_match(path))
+            });
+            created
+        }
+    };
+    let mut evidence = match (found.is_empty(), rule.kind) {
+        (true, FileKind::Created) => format!("the agent created no file that matches {}", rule.path),
+        (true, _) => folder.why_absent(&rule.path),
+        (false, _) => format!("found {}", some_of(&found)),
+    };
+    if rule.count != Count::SOME {
+        evidence += &format!(" (wanted {})", wanted(rule.count));
+    }
+    Ok(Outcome::scored(rule.count.contains(found.len()), evidence))
+}

@@ -1,0 +1,63 @@
+//! How often a tool was called in some way.
+
+use skilltrial_core::rule::ToolCalls;
+use skilltrial_core::text::count;
+use skilltrial_core::{Check, Outcome, ToolCall, Transcript};
+
+use super::deadline::{self, Deadline};
+use super::evidence::wanted;
+use super::{cut_short, tool_match};
+use crate::obstacle::Obstacle;
+
+pub fn grade(rule: &ToolCalls, check: &Check, transcript: &Transcript) -> Result<Outcome, Obstacle> {
+    let tally = Tally::new(rule, check, transcript)?;
+    if !transcript.ending.is_whole() && !tally.is_final {
+        return Ok(cut_short(&transcript.ending));
+    }
+    let found = tally.calls.len();
+    let what = tool_match::describe(&rule.calls);
+    let mut evidence = format!("{what}: found {found}, wanted {}", wanted(rule.count));
+    if let Some(Deadline { calls, .. }) = tally.deadline {
+        evidence += &format!(" within {}", count(calls as usize, "tool call"));
+    }
+    if let Some(first) = tally.calls.first() {
+        evidence += &format!("; first {}", tool_match::show(first));
+    }
+    Ok(Outcome::scored(tally.score, evidence))
+}
+
+pub fn live(rule: &ToolCalls, check: &Check, so_far: &Transcript) -> Option<f64> {
+    Tally::new(rule, check, so_far).ok().filter(|tally| tally.is_final).map(|tally| tally.score)
+}
+
+struct Tally<'a> {
+    calls: Vec<&'a ToolCall>,
+    deadline: Option<Deadline>,
+    score: f64,
+    /// No further call can change the score.
+    is_final: bool,
+}
+
+impl<'a> Tally<'a> {
+    fn new(rule: &ToolCalls, check: &Check, transcript: &'a Transcript) -> Result<Self, Obstacle> {
+        let (min, max) = (rule.count.min as usize, rule.count.max);
+        // With a maximum, passing cannot be shown early.
+        let deadline = deadline::passed(check, transcript).filter(|_| max.is_none());
+        let mut calls = Vec::new();
+        for call in transcript.tool_calls() {
+            if deadline.is_none_or(|deadline| call.turn <= deadline.turn)
+                && tool_match::matches(&rule.calls, call)?
+            {
+                calls.push(call);
+            }
+        }
+        let found = calls.len();
+        let score = match rule.count.contains(found) {
+            true => 1.0,
+            false if rule.partial_credit && max.is_none() => found as f64 / min as f64,
+            false => 0.0,
+        };
+        let is_final = deadline.is_some() || max.map_or(found >= min, |max| found > max as usize);
+        Ok(Self { calls, deadline, score, is_final })
+    }
+}

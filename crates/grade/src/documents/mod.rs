@@ -1,0 +1,102 @@
+//! Turns the files that agents produce into something a judge can read.
+//!
+//! A file's kind is told by its content, so that plain text named `report.pdf` is shown as what it is.
+
+mod archive;
+mod office;
+mod pdf;
+mod sheets;
+
+use std::ffi::OsString;
+
+use archive::Archive;
+pub use pdf::pdf_text;
+use skilltrial_models::Image;
+
+use crate::obstacle::contain_panic;
+
+pub struct Document {
+    pub kind: &'static str,
+    pub content: Content,
+    /// What the content leaves out.
+    pub omitted: Option<&'static str>,
+}
+
+pub enum Content {
+    Text(String),
+    Image(Image),
+    Unreadable(String),
+}
+
+pub fn read(bytes: Vec<u8>, pdf_reader: &[OsString]) -> Document {
+    if let Some(media_type) = image_type(&bytes) {
+        let content = Content::Image(Image { media_type: media_type.to_owned(), bytes });
+        return Document { kind: media_type, content, omitted: None };
+    }
+    if bytes.starts_with(b"%PDF-") {
+        let omitted = "only its text is shown, without layout, pictures or scanned pages";
+        return extracted("PDF", omitted, pdf::in_child(bytes, pdf_reader));
+    }
+    if bytes.starts_with(b"PK\x03\x04") {
+        return zipped(&bytes);
+    }
+    match decode(&bytes) {
+        Some(text) => Document { kind: "plain text", content: Content::Text(text), omitted: None },
+        None => extracted("binary", "", Err("it is in no format that can be shown".to_owned())),
+    }
+}
+
+fn extracted(kind: &'static str, omitted: &'static str, text: Result<String, String>) -> Document {
+    match text {
+        Ok(text) => Document { kind, content: Content::Text(text), omitted: Some(omitted) },
+        Err(reason) => Document {
+            kind,
+            content: Content::Unreadable(format!("could not be read: {reason}")),
+            omitted: None,
+        },
+    }
+}
+
+fn zipped(bytes: &[u8]) -> Document {
+    const LOOKS: &str = "fonts, colours, layout, pictures and charts are not shown";
+    let mut archive = match Archive::open(bytes) {
+        Ok(archive) => archive,
+        Err(reason) => return extracted("zip archive", "", Err(reason)),
+    };
+    let (kind, text) = if archive.has("word/document.xml") {
+        ("Word document", office::document(&mut archive))
+    } else if archive.has("ppt/presentation.xml") {
+        ("PowerPoint deck", office::deck(&mut archive))
+    } else if archive.has("xl/workbook.xml") {
+        ("Excel workbook", contain_panic(|| sheets::workbook(bytes)))
+    } else {
+        return extracted(
+            "zip archive",
+            "only the names of its entries are shown",
+            Ok(archive.names().join("\n")),
+        );
+    };
+    extracted(kind, LOOKS, text.map(|text| text + &office::embedded(&archive)))
+}
+
+fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
+    }
+}
+
+fn decode(bytes: &[u8]) -> Option<String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        Some(String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()))
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ if bytes.contains(&0) => None,
+        _ => Some(String::from_utf8_lossy(bytes).into_owned()),
+    }
+}

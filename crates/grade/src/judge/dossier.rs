@@ -1,0 +1,160 @@
+//! What a judge is shown, with an account of what it is not.
+
+use std::ffi::OsString;
+
+use skilltrial_core::text::{cut_middle, one_line, shorten};
+use skilltrial_core::{Cause, Unmeasured};
+use skilltrial_models::Image;
+
+use super::blocks;
+use super::mask::Mask;
+use super::reply::unusable;
+use crate::documents::{self, Content};
+use crate::folder::Folder;
+
+const MAX_FILES: usize = 60;
+const MAX_IMAGES: usize = 6;
+/// Providers take 5 MB after Base64.
+const MAX_IMAGE_BYTES: usize = 3_700_000;
+/// For the text of all the files added at once.
+const FILES_BYTES: usize = 160_000;
+
+#[derive(Default)]
+pub struct Dossier {
+    /// Starts every title, to tell two outputs apart.
+    label: String,
+    blocks: String,
+    /// Each block's title and text on one line.
+    quotable: String,
+    gaps: Vec<String>,
+    pub images: Vec<Image>,
+    /// The images that come before this dossier's in its request.
+    earlier_images: usize,
+}
+
+/// Some files of one folder.
+pub struct FileSet<'a> {
+    pub folder: &'a Folder,
+    pub paths: &'a [String],
+    /// What their titles call them.
+    pub noun: &'a str,
+    pub max_chars: usize,
+}
+
+impl Dossier {
+    pub fn labelled(label: &str, earlier_images: usize) -> Self {
+        Self { label: format!("{label}: "), earlier_images, ..Self::default() }
+    }
+
+    pub fn add(&mut self, title: &str, text: &str, max_bytes: usize) {
+        if text.len() > max_bytes {
+            self.note_gap(format!("{title}: the middle was cut"));
+        }
+        let text = cut_middle(text, max_bytes);
+        self.blocks += &blocks::write(&format!("{}{title}", self.label), &text);
+        self.quotable += &format!("{} {}\n", one_line(title), one_line(&text));
+    }
+
+    /// Short texts are shown whole, and long ones share what is left.
+    pub fn add_sharing(&mut self, texts: &[(String, String)], total_bytes: usize) {
+        let limit = fair_share(texts.iter().map(|(_, text)| text.len()), total_bytes);
+        for (title, text) in texts {
+            self.add(title, text, limit);
+        }
+    }
+
+    pub fn add_files(&mut self, files: &FileSet<'_>, mask: &Mask, pdf_reader: &[OsString]) {
+        let mut texts = Vec::new();
+        for path in files.paths.iter().take(MAX_FILES) {
+            let name = format!("{} {path:?}", files.noun);
+            let document = match files.folder.read(path) {
+                Ok(bytes) => documents::read(bytes, pdf_reader),
+                Err(obstacle) => {
+                    self.note_gap(format!("{name}: {}", obstacle.into_reason()));
+                    continue;
+                }
+            };
+            let title = format!("{name} ({})", document.kind);
+            self.gaps.extend(document.omitted.map(|omitted| format!("{title}: {omitted}")));
+            match document.content {
+                Content::Text(text) => {
+                    let fitting = text.char_indices().nth(files.max_chars).map_or(text.len(), |(end, _)| end);
+                    let limit = fitting.min(FILES_BYTES);
+                    if text.len() > limit {
+                        self.note_gap(format!("{title}: the middle was cut"));
+                    }
+                    texts.push((title, mask.data(&cut_middle(&text, limit))));
+                }
+                Content::Image(image) => self.add_image(&title, image),
+                Content::Unreadable(reason) => self.note_gap(format!("{title}: {reason}")),
+            }
+        }
+        self.add_sharing(&texts, FILES_BYTES);
+        if let Some(more @ 1..) = files.paths.len().checked_sub(MAX_FILES) {
+            self.note_gap(format!("the contents of {more} more files are not shown"));
+        }
+    }
+
+    fn add_image(&mut self, title: &str, image: Image) {
+        if image.bytes.len() > MAX_IMAGE_BYTES {
+            self.note_gap(format!("{title}: too large to show"));
+        } else if self.images.len() == MAX_IMAGES {
+            self.note_gap(format!("{title}: only {MAX_IMAGES} images are shown"));
+        } else {
+            self.images.push(image);
+            self.add(
+                title,
+                &format!("Attached as image {}.", self.earlier_images + self.images.len()),
+                usize::MAX,
+            );
+        }
+    }
+
+    pub fn note_gap(&mut self, gap: String) {
+        if !self.gaps.contains(&gap) {
+            self.gaps.push(gap);
+        }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.gaps.is_empty()
+    }
+
+    pub fn text(&self) -> String {
+        if self.is_complete() {
+            return self.blocks.clone();
+        }
+        self.blocks.clone()
+            + &blocks::write(&format!("{}{}", self.label, blocks::GAPS), &self.gaps.join("\n"))
+    }
+
+    /// White space is folded on both sides.
+    pub fn contains(&self, quote: &str) -> bool {
+        let quote = one_line(quote);
+        self.quotable.contains(&quote) || self.gaps.iter().any(|gap| one_line(gap).contains(&quote))
+    }
+
+    /// With nothing left out, this answer would only turn a failure into a missing result.
+    pub fn cannot_tell(&self, reason: &str) -> Unmeasured {
+        if self.is_complete() {
+            return unusable("the judge said that it cannot tell, but none of the agent's work was left out");
+        }
+        Unmeasured::new(
+            Cause::CheckBroken,
+            format!("the judge cannot tell: {}", shorten(&one_line(reason), 400)),
+        )
+    }
+}
+
+/// The greatest limit on each size under which all of them fit the total.
+pub fn fair_share(sizes: impl Iterator<Item = usize>, mut total: usize) -> usize {
+    let mut sizes: Vec<usize> = sizes.collect();
+    sizes.sort_unstable();
+    for (size, left) in sizes.iter().zip((1..=sizes.len()).rev()) {
+        if *size > total / left {
+            return total / left;
+        }
+        total -= size;
+    }
+    usize::MAX
+}

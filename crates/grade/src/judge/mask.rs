@@ -1,0 +1,135 @@
+//! Removes the signs that a skill was loaded, so that a judge cannot tell the arm.
+//!
+//! Nothing is marked as removed, since the mark would tell too.
+
+use std::sync::Arc;
+
+use regex::Regex;
+use skilltrial_core::{Case, Cause, Rule, Skill, ToolCall, Unmeasured};
+
+const NEUTRAL_WORDS: &str = "the usual approach";
+const READING_TOOLS: [&str; 4] = ["Read", "Glob", "Grep", "LS"];
+const READING_PROGRAMS: [&str; 14] =
+    ["cat", "head", "tail", "ls", "sed", "grep", "rg", "find", "tree", "wc", "nl", "cd", "pwd", "echo"];
+
+/// The default masks nothing.
+#[derive(Default)]
+pub struct Mask {
+    /// The folder of an installed skill, and the character after it.
+    folder: Option<Regex>,
+    /// What can only mean the skill, each with its replacement.
+    certain: Vec<(Regex, String)>,
+    /// What means the skill in prose, but might be a package in code.
+    likely: Vec<(Regex, String)>,
+}
+
+impl Mask {
+    pub fn new(case: &Case, skills: &[Arc<Skill>], skill_dirs: &[String]) -> Result<Self, Unmeasured> {
+        Self::build(case, skills, skill_dirs).map_err(|error| {
+            Unmeasured::new(Cause::CheckBroken, format!("the skill cannot be masked: {error}"))
+        })
+    }
+
+    fn build(case: &Case, skills: &[Arc<Skill>], skill_dirs: &[String]) -> Result<Self, regex::Error> {
+        const EDGE: &str = r"[^A-Za-z0-9_/.\-]";
+        const MARKS: &str = r#"[`"'*]"#;
+        const PLUGIN: &str = r"(?:[A-Za-z0-9_\-]+:)?";
+        const ARTICLE: &str = r"(?:(?-u:\b)(?:the|this|my|your) )?";
+        let names = || skills.iter().flat_map(|skill| [skill.name.as_str(), skill.folder_name()]);
+        let (name, dir) = (any_of(names()), any_of(skill_dirs.iter().map(|dir| dir.trim_end_matches('/'))));
+        let rule =
+            |pattern: String, with: String| Regex::new(&format!("(?i){pattern}")).map(|regex| (regex, with));
+
+        let usual_home = r"[A-Za-z0-9_./~$\-]*\.(?:claude|agents|codex|gemini|opencode)/skills";
+        let folder = format!(r"(?:{dir}(?:/{name})?|{usual_home}/{name})([^A-Za-z0-9_\-]|$)");
+        let called = format!("{MARKS}*/?{PLUGIN}{name}{MARKS}*");
+        let mut mask = Self {
+            folder: Some(Regex::new(&folder)?),
+            certain: vec![
+                rule(
+                    format!(r"(^|{EDGE}){ARTICLE}{called} skill(?-u:\b)"),
+                    format!("${{1}}{NEUTRAL_WORDS}"),
+                )?,
+                rule(format!("{ARTICLE}skill:? {MARKS}{called}{MARKS}"), NEUTRAL_WORDS.to_owned())?,
+                rule(format!(r"^\s*/{PLUGIN}{name}(?:\s+|$)"), String::new())?,
+            ],
+            likely: Vec::new(),
+        };
+
+        // Words that the case uses for its own ends must survive, or its checks could not be judged.
+        let vocabulary = spaced(&mask.data(&wording(case)));
+        let coined =
+            any_of(names().filter(|name| name.contains(['-', '_']) && !vocabulary.contains(&spaced(name))));
+        let alone = format!(r"(^|{EDGE}){ARTICLE}/?{PLUGIN}{coined}($|{EDGE}|\.(?:\s|$))");
+        mask.likely.push(rule(alone, format!("${{1}}{NEUTRAL_WORDS}${{2}}"))?);
+        if !vocabulary.contains("skill") {
+            let unnamed = format!(
+                r"(?-u:\b)(?:the|this|my|your) skill(?-u:\b)|{ARTICLE}{MARKS}*(?:\./)?SKILL\.md{MARKS}*"
+            );
+            mask.likely.push(rule(unnamed, NEUTRAL_WORDS.to_owned())?);
+        }
+        Ok(mask)
+    }
+
+    /// For files, commands and their results, which must keep their meaning.
+    pub fn data(&self, text: &str) -> String {
+        let text = self.folder.as_ref().map_or(text.into(), |folder| folder.replace_all(text, ".${1}"));
+        apply(&self.certain, &text)
+    }
+
+    /// For what the agent says.
+    pub fn prose(&self, text: &str) -> String {
+        let text = self.data(text);
+        let part =
+            |(part, is_code): (&str, bool)| if is_code { part.to_owned() } else { apply(&self.likely, part) };
+        text.split("```").zip([false, true].into_iter().cycle()).map(part).collect::<Vec<_>>().join("```")
+    }
+
+    /// Whether the call does nothing but load a skill or read its files.
+    pub fn hides(&self, call: &ToolCall) -> bool {
+        let Some(folder) = &self.folder else { return false };
+        let only_reads = || match call.input.get("command").and_then(|command| command.as_str()) {
+            Some(command) => is_reading(command),
+            None => READING_TOOLS.contains(&call.name.as_str()),
+        };
+        call.name == "Skill" || folder.is_match(&call.input.to_string()) && only_reads()
+    }
+}
+
+/// A pattern for any of the texts, the longest first. With no text it never matches.
+fn any_of<'a>(texts: impl Iterator<Item = &'a str>) -> String {
+    let mut texts: Vec<&str> = texts.filter(|text| !text.is_empty()).collect();
+    texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
+    texts.dedup();
+    if texts.is_empty() {
+        return "[a&&b]".to_owned();
+    }
+    format!("(?:{})", texts.into_iter().map(regex::escape).collect::<Vec<_>>().join("|"))
+}
+
+fn apply(rules: &[(Regex, String)], text: &str) -> String {
+    rules.iter().fold(text.to_owned(), |text, (regex, with)| regex.replace_all(&text, with).into_owned())
+}
+
+/// The task, and what is asked of its result. A check about the skill itself is not judged behind a mask.
+fn wording(case: &Case) -> String {
+    let checks = case.checks.iter().filter_map(|check| match &check.rule {
+        Rule::Statement { text, .. } => Some(text),
+        Rule::Rubric(rubric) => Some(&rubric.prompt),
+        _ => None,
+    });
+    let checks =
+        checks.filter(|text| !text.to_lowercase().contains("the skill") && !text.contains("SKILL.md"));
+    let texts = [&case.prompt].into_iter().chain(&case.expected_output).chain(checks);
+    texts.map(String::as_str).collect::<Vec<_>>().join("\n")
+}
+
+fn spaced(text: &str) -> String {
+    text.to_lowercase().replace(['-', '_'], " ")
+}
+
+fn is_reading(command: &str) -> bool {
+    let command = command.replace("2>&1", "").replace("2>/dev/null", "");
+    let mut programs = command.split(['&', '|', ';', '\n']).filter_map(|part| part.split_whitespace().next());
+    !command.contains('>') && programs.all(|program| READING_PROGRAMS.contains(&program))
+}

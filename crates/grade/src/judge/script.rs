@@ -1,0 +1,76 @@
+//! For scripted judges: reads our requests and builds valid replies, so that nothing else depends on their layout.
+//!
+//! Each reader takes the request's prompt, alone or after its system text, and returns `None` for another kind.
+
+use serde_json::{Map, Value, json};
+
+use super::blocks;
+use super::compare::{CRITERIA, LABELS};
+
+/// A request of the statement judge or of the control.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Asked {
+    pub statements: Vec<String>,
+    /// The agent's work, without the task or the expected output. Any one line of it is a valid quote.
+    pub material: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    pub passed: bool,
+    /// May be empty.
+    pub quote: String,
+    pub reason: String,
+}
+
+pub fn statements(request: &str) -> Option<Asked> {
+    let is_statement = |title: &str| title.starts_with(blocks::STATEMENT);
+    let mut asked = Asked { statements: Vec::new(), material: String::new() };
+    for (title, text) in blocks::read(request).skip_while(|(title, _)| !is_statement(title)) {
+        if is_statement(title) {
+            asked.statements.push(text.to_owned());
+        } else if !title.starts_with(blocks::GUIDANCE) && title != blocks::FAULTS && !text.is_empty() {
+            asked.material += &format!("{text}\n");
+        }
+    }
+    (!asked.statements.is_empty()).then_some(asked)
+}
+
+/// Takes one verdict for each statement asked, in order.
+pub fn statements_reply(verdicts: impl IntoIterator<Item = Verdict>) -> Value {
+    let entry = |(number, Verdict { passed, quote, reason }): (u32, Verdict)| json!({"statement": number, "quote": quote, "reason": reason, "verdict": if passed { "pass" } else { "fail" }});
+    json!({"verdicts": (1..).zip(verdicts).map(entry).collect::<Vec<_>>()})
+}
+
+/// The author's prompt, and the material.
+pub fn rubric(request: &str) -> Option<(String, String)> {
+    let mut blocks = blocks::read(request);
+    let (_, prompt) = blocks.next().filter(|(title, _)| *title == blocks::RUBRIC)?;
+    Some((prompt.to_owned(), blocks.map(|(_, text)| format!("{text}\n")).collect()))
+}
+
+pub fn rubric_reply(score: f64, reason: &str) -> Value {
+    json!({"reason": reason, "score": score, "cannot_tell": false})
+}
+
+/// The two outputs of a blind comparison, in the order shown.
+pub fn comparison(request: &str) -> Option<[String; 2]> {
+    let outputs = LABELS.map(|label| {
+        let own = blocks::read(request).filter(|(title, _)| title.starts_with(label));
+        own.map(|(_, text)| format!("{text}\n")).collect::<String>()
+    });
+    outputs.iter().all(|output| !output.is_empty()).then_some(outputs)
+}
+
+/// Gives each output its score, from 1 to 5, on every criterion. The higher one wins.
+pub fn comparison_reply([first, second]: [u8; 2], reason: &str) -> Value {
+    let scores = json!({"reason": reason, "output_1": first, "output_2": second});
+    let criteria: Map<String, Value> =
+        CRITERIA.iter().map(|name| (name.to_string(), scores.clone())).collect();
+    let winner = match first.cmp(&second) {
+        std::cmp::Ordering::Greater => "output_1",
+        std::cmp::Ordering::Less => "output_2",
+        std::cmp::Ordering::Equal => "tie",
+    };
+    json!({"criteria": criteria, "reason": reason, "winner": winner})
+}

@@ -1,0 +1,72 @@
+//! The text that a check reads.
+
+use serde_json::json;
+use skilltrial_core::rule::Target;
+use skilltrial_core::{Artifact, Change, Step, ToolStatus, Transcript};
+
+use crate::Trial;
+use crate::folder::{Folder, some_of, within_limit};
+use crate::obstacle::Obstacle;
+
+pub struct Subject {
+    /// What evidence calls it.
+    pub name: String,
+    pub text: String,
+}
+
+pub fn read(target: &Target, trial: &Trial<'_>) -> Result<Subject, Obstacle> {
+    let named = |name: &str, text| Ok(Subject { name: name.to_owned(), text });
+    match target {
+        Target::File(pattern) => {
+            let folder = Folder::open(trial.workspace)?;
+            let path = folder.find_one(pattern)?;
+            named(&path, folder.read_text(&path)?)
+        }
+        Target::AnyFile(pattern) => joined(&Folder::open(trial.workspace)?, pattern),
+        Target::Reply => named("the reply", trial.transcript.final_reply.clone()),
+        Target::Trace => named("the trace", trace(trial.transcript)),
+        Target::CreatedFiles => named("the list of created files", created(trial.artifacts).join("\n")),
+    }
+}
+
+pub fn created(artifacts: &[Artifact]) -> Vec<String> {
+    let created = artifacts.iter().filter(|artifact| artifact.change == Change::Created);
+    created.map(|artifact| artifact.path.clone()).collect()
+}
+
+/// A binary file among the matches does not spoil the rest.
+fn joined(folder: &Folder, pattern: &str) -> Result<Subject, Obstacle> {
+    let paths = folder.find_some(pattern)?;
+    let mut text = String::new();
+    for path in &paths {
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        text += &String::from_utf8_lossy(&folder.read(path)?).replace("\r\n", "\n");
+        within_limit(pattern, text.len())?;
+    }
+    Ok(Subject { name: some_of(&paths), text })
+}
+
+/// Messages in the shape of Claude Code's event stream, which patterns on a trace were written against.
+fn trace(transcript: &Transcript) -> String {
+    let message = |role, block| json!({"type": role, "message": {"role": role, "content": [block]}});
+    let mut lines = Vec::new();
+    for step in &transcript.steps {
+        match step {
+            Step::Message { text, .. } => {
+                lines.push(message("assistant", json!({"type": "text", "text": text})))
+            }
+            Step::Tool(call) => {
+                let request = json!({"type": "tool_use", "name": call.name, "input": call.input});
+                lines.push(message("assistant", request));
+                if call.status != ToolStatus::Unfinished {
+                    let failed = call.status != ToolStatus::Ok;
+                    let result = json!({"type": "tool_result", "content": call.output, "is_error": failed});
+                    lines.push(message("user", result));
+                }
+            }
+        }
+    }
+    lines.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
+}
