@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentKind, Category, Format, Gate, Problem, Purpose, Source, Spend, SuiteKind, Unmeasured};
+use crate::{
+    AgentKind, Category, Format, Gate, Problem, Purpose, Source, Spend, SuiteKind, TrialKey, Unmeasured,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -162,4 +164,22 @@ pub enum Listed {
     InPart,
     NameOnly,
     Absent,
+}
+
+impl Manifest {
+    /// Every trial that the run planned.
+    pub fn trial_keys(&self) -> impl Iterator<Item = TrialKey> {
+        self.suites.iter().flat_map(|suite| {
+            suite.arms.iter().flat_map(move |arm| {
+                suite.cases.iter().flat_map(move |case| {
+                    (0..arm.repeats).map(move |repeat| TrialKey {
+                        suite: suite.id.clone(),
+                        case: case.id.clone(),
+                        arm: arm.name.clone(),
+                        repeat,
+                    })
+                })
+            })
+        })
+    }
 }

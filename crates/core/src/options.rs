@@ -46,6 +46,8 @@ options! {
     exclude_tags: Vec<String>,
     include_skipped: bool,
     against: String,
+    force_skill: bool,
+    blind: bool,
     window: NonZeroU32,
     timeout: NonZeroU64,
     allow_tools: Vec<String>,
@@ -53,6 +55,8 @@ options! {
     env: Vec<String>,
     min_pass_rate: f64,
     max_trials: NonZeroUsize,
+    max_cost: f64,
+    fresh: bool,
     run_dir: PathBuf,
     yes: bool,
 }

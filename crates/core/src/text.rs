@@ -28,6 +28,13 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Whether a variable of this name is likely to hold a credential.
+pub fn names_a_secret(variable: &str) -> bool {
+    let words =
+        ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "PASS", "PAT", "DSN"];
+    variable.split('_').any(|word| words.iter().any(|secret| word.eq_ignore_ascii_case(secret)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

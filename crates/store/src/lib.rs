@@ -1,1 +1,17 @@
-//! Runs on disk.
+//! Runs on disk. The plain files are the truth; `docs/store.md` describes them.
+
+mod error;
+mod floors;
+mod layout;
+mod redact;
+mod run_dir;
+mod store;
+mod trial;
+mod versioned;
+
+pub use error::StoreError;
+pub use floors::{FLOORS_FILE, Floors};
+pub use redact::Redactor;
+pub use run_dir::{Origin, Run, RunDir};
+pub use store::Store;
+pub use trial::{StoredCheck, StoredTrial, TrialDir};

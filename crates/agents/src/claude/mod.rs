@@ -1,0 +1,109 @@
+//! Drives the real `claude` program.
+
+mod launch;
+mod login;
+mod session_file;
+mod settings;
+mod stream;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Instant;
+
+use skilltrial_core::{Cause, Ending, Problem, Transcript, Unmeasured};
+
+use crate::agent::millis;
+use crate::process::{self, Next, Process};
+use crate::{Agent, Area, Brief, Flow, Host, Ran, Sandbox, SignIn};
+use login::Login;
+use stream::Stream;
+
+const INSTALL: &str = "install it with `npm install -g @anthropic-ai/claude-code`, or pass --agent builtin";
+
+pub(crate) struct ClaudeCode {
+    program: PathBuf,
+    version: String,
+    has_own_sandbox: bool,
+    login: Login,
+}
+
+impl ClaudeCode {
+    pub fn find(host: &Host) -> Result<Self, Problem> {
+        let missing = |message: String| Problem::error("agent-missing", message).remedy(INSTALL);
+        let program = host.program("claude").ok_or_else(|| missing("`claude` is not on PATH".into()))?;
+        let printed =
+            process::probe(Command::new(&program).env_clear().envs(host.variables()).arg("--version"))
+                .map_err(|error| missing(format!("`{} --version` failed: {error}", program.display())))?;
+        let version = printed.split_whitespace().next().unwrap_or("unknown").to_owned();
+        let has_own_sandbox =
+            cfg!(target_os = "macos") || (host.program("socat").is_some() && host.bubblewrap().is_ok());
+        Ok(Self { program, version, has_own_sandbox, login: Login::detect(host) })
+    }
+
+    fn drive(
+        &self,
+        brief: &Brief<'_>,
+        sandbox: &Sandbox<'_>,
+        watch: &mut dyn FnMut(&Transcript) -> Flow,
+    ) -> Result<Ran, Unmeasured> {
+        let mut command = launch::command(self, brief, sandbox)?;
+        let started = Instant::now();
+        let mut process = Process::start(&mut command, launch::input(brief))
+            .map_err(|error| Unmeasured::new(Cause::Crashed, format!("cannot start claude: {error}")))?;
+        let mut stream = Stream::new(brief);
+        let cut = loop {
+            match process.next(started, brief.timeout, brief.cancel) {
+                Next::Line(line) => {
+                    if let Some(ending) = stream.read(&line, watch) {
+                        break Some(ending);
+                    }
+                }
+                Next::Exited => break None,
+                Next::TimedOut => break Some(stream.patience.ending()),
+                Next::Cancelled => break Some(Ending::Fault(Unmeasured::interrupted())),
+            }
+        };
+        let (exit_code, stderr) = process.finish();
+        let mut ran = stream.finish(cut, exit_code, &stderr);
+        ran.transcript.duration_ms = millis(started.elapsed());
+        ran.listing = session_file::listing(&sandbox.outside(Area::Config));
+        Ok(ran)
+    }
+}
+
+impl Agent for ClaudeCode {
+    fn version(&self) -> &str {
+        &self.version
+    }
+
+    fn sign_in(&self) -> SignIn {
+        self.login.describe()
+    }
+
+    fn has_own_sandbox(&self) -> bool {
+        self.has_own_sandbox
+    }
+
+    fn skills_folder(&self) -> &'static str {
+        ".claude/skills"
+    }
+
+    fn against_stand_in(&self, url: &str) -> Result<Arc<dyn Agent>, Problem> {
+        Ok(Arc::new(Self {
+            program: self.program.clone(),
+            version: self.version.clone(),
+            has_own_sandbox: self.has_own_sandbox,
+            login: self.login.dummy(url),
+        }))
+    }
+
+    fn run(
+        &self,
+        brief: &Brief<'_>,
+        sandbox: &Sandbox<'_>,
+        watch: &mut dyn FnMut(&Transcript) -> Flow,
+    ) -> Ran {
+        self.drive(brief, sandbox, watch).unwrap_or_else(Ran::failed)
+    }
+}

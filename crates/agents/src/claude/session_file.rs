@@ -1,0 +1,32 @@
+//! Claude Code's record of a session, the only place where it says which skills it offered.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use serde_json::Value;
+use skilltrial_models::parse_listing;
+use walkdir::WalkDir;
+
+const MAX_BYTES: u64 = 32 << 20;
+
+/// Each listed name with its description. `None` if no listing was recorded, as after an early kill.
+pub(super) fn listing(config: &Path) -> Option<BTreeMap<String, String>> {
+    let entries =
+        WalkDir::new(config.join("projects")).follow_root_links(false).max_depth(2).into_iter().flatten();
+    let sessions = entries
+        .filter(|it| it.file_type().is_file() && it.path().extension().is_some_and(|it| it == "jsonl"));
+    let lines = sessions
+        .filter_map(|session| File::open(session.path()).ok())
+        .flat_map(|file| BufReader::new(file.take(MAX_BYTES)).lines().map_while(Result::ok));
+    let listings = lines.filter(|line| line.contains("\"skill_listing\"")).filter_map(|line| {
+        let entry: Value = serde_json::from_str(&line).ok()?;
+        let attachment = &entry["attachment"];
+        (attachment["type"] == "skill_listing").then(|| attachment["content"].as_str().map(parse_listing))?
+    });
+    listings.map(BTreeMap::from_iter).reduce(|mut all, more| {
+        all.extend(more);
+        all
+    })
+}

@@ -1,0 +1,76 @@
+//! The user's machine: its variables, its programs, and what can confine a trial on it.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::sandbox::{bubblewrap, python::Python};
+
+/// Nothing else in the program reads the environment, so the demo can run on a made-up one.
+pub struct Host {
+    variables: BTreeMap<String, String>,
+    own_program: PathBuf,
+    bubblewrap: OnceLock<Result<PathBuf, String>>,
+    python: OnceLock<Option<Python>>,
+}
+
+impl Host {
+    pub fn new(variables: BTreeMap<String, String>) -> io::Result<Self> {
+        let own_program = std::env::current_exe()?;
+        Ok(Self { variables, own_program, bubblewrap: OnceLock::new(), python: OnceLock::new() })
+    }
+
+    pub fn variables(&self) -> &BTreeMap<String, String> {
+        &self.variables
+    }
+
+    /// An empty variable counts as unset.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn home(&self) -> Option<&Path> {
+        self.variable("HOME").map(Path::new).filter(|home| home.is_absolute())
+    }
+
+    /// With links resolved, since agents compare resolved paths.
+    pub fn temp_dir(&self) -> PathBuf {
+        let dir = Path::new(self.variable("TMPDIR").unwrap_or("/tmp"));
+        dir.canonicalize().unwrap_or_else(|_| dir.to_owned())
+    }
+
+    /// This binary, which also serves as the supervisor and other helpers.
+    pub fn own_program(&self) -> &Path {
+        &self.own_program
+    }
+
+    /// Relative entries are dropped: in a trial they would mean the workspace.
+    pub(crate) fn path_dirs(&self) -> impl Iterator<Item = &Path> {
+        self.variable("PATH")
+            .unwrap_or("/usr/bin:/bin")
+            .split(':')
+            .map(Path::new)
+            .filter(|dir| dir.is_absolute())
+    }
+
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        self.path_dirs().map(|dir| dir.join(name)).find(|path| {
+            path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+        })
+    }
+
+    /// Bubblewrap if it really works here, else why not.
+    pub fn bubblewrap(&self) -> Result<&Path, &str> {
+        self.bubblewrap.get_or_init(|| bubblewrap::probe(self)).as_deref().map_err(String::as_str)
+    }
+
+    pub(crate) fn python(&self) -> Option<&Python> {
+        self.python.get_or_init(|| Python::probe(self)).as_ref()
+    }
+
+    pub fn python_version(&self) -> Option<&str> {
+        self.python().map(|python| python.version.as_str())
+    }
+}

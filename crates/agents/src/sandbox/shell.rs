@@ -1,0 +1,34 @@
+//! Running shell commands in a trial's confinement.
+
+use std::path::PathBuf;
+
+use skilltrial_core::{Cancel, Cause, Unmeasured};
+use skilltrial_models::{Shell, ShellCommand, ShellOutput};
+
+use super::{Access, Actor, Sandbox};
+use crate::process;
+
+/// The shell of a suite's set-up and checks. It sees the author's files, and no credential of the agent's.
+pub struct SuiteShell<'a> {
+    pub sandbox: &'a Sandbox<'a>,
+    /// Variables that name files or folders of the author's, which the commands may read.
+    pub places: Vec<(&'static str, PathBuf)>,
+    pub cancel: &'a Cancel,
+}
+
+impl Shell for SuiteShell<'_> {
+    fn run(&self, shell: &ShellCommand<'_>) -> Result<ShellOutput, Unmeasured> {
+        let readable = self.places.iter().map(|(_, place)| place.clone()).collect();
+        let mut command =
+            self.sandbox.command(Actor::Suite, "/bin/sh", Access { readable, ..Access::default() });
+        command.envs(self.places.iter().cloned()).args(["-c", shell.script]);
+        let broken = |detail: String| Unmeasured::new(Cause::CheckBroken, detail);
+        let output = process::output(&mut command, shell.timeout, self.cancel)
+            .map_err(|error| broken(format!("cannot start a shell: {error}")))??;
+        // Bubblewrap reports its own failure with the same code as a failed check.
+        if output.exit_code == Some(1) && output.stdout.is_empty() && output.stderr.starts_with("bwrap: ") {
+            return Err(broken(output.stderr.trim().to_owned()));
+        }
+        Ok(output)
+    }
+}

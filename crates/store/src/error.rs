@@ -1,0 +1,41 @@
+//! What can go wrong with stored files.
+
+use std::io;
+use std::path::PathBuf;
+
+use skilltrial_core::{Problem, Source};
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("it cannot be read: {cause}")]
+    Damaged { file: PathBuf, cause: serde_json::Error },
+    #[error("it has format {format}, which is newer than this skilltrial")]
+    TooNew { file: PathBuf, format: u32 },
+    #[error("there is no run `{0}`")]
+    NoSuchRun(String),
+    #[error("{} is not empty", .0.display())]
+    Occupied(PathBuf),
+    #[error("another skilltrial is working in {}", .0.display())]
+    Busy(PathBuf),
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        let problem = |code| Self::error(code, error.to_string());
+        match &error {
+            StoreError::Io(_) => problem("store-io").remedy("check the folder's permissions and the free space"),
+            StoreError::Damaged { file, cause } => problem("store-damaged")
+                .at(&Source::file(file).at_line(u32::try_from(cause.line()).unwrap_or(1).max(1)))
+                .remedy("restore the file, or delete it"),
+            StoreError::TooNew { file, .. } => problem("store-too-new").at(&Source::file(file)).remedy("upgrade skilltrial"),
+            StoreError::NoSuchRun(_) => problem("no-such-run")
+                .remedy("name a run's id or folder, or `latest`; runs are kept in .skilltrial/runs where they were started"),
+            StoreError::Occupied(_) => {
+                problem("run-dir-occupied").remedy("choose a new --run-dir, or pass --resume to continue the run in it")
+            }
+            StoreError::Busy(_) => problem("run-busy").remedy("wait for it to finish"),
+        }
+    }
+}

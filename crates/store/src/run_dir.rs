@@ -1,0 +1,93 @@
+//! One run's folder: `run.json` and a folder for each trial.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use skilltrial_core::{Manifest, Problem, Severity, TrialKey, TrialResult};
+
+use crate::layout::Layout;
+use crate::{Redactor, StoreError, TrialDir, versioned};
+
+pub(crate) const MANIFEST: &str = "run.json";
+
+/// What it takes to read a run's test files again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub paths: Vec<String>,
+    pub skill: Option<PathBuf>,
+    pub experiment: Option<PathBuf>,
+    pub overrides: Vec<String>,
+    /// The seed of its random draws.
+    pub seed: u64,
+}
+
+/// The content of `run.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub origin: Origin,
+    pub manifest: Manifest,
+}
+
+pub struct RunDir {
+    path: PathBuf,
+    layout: Layout,
+    lock: Option<File>,
+}
+
+impl RunDir {
+    /// For reading.
+    pub fn open(path: &Path) -> Result<(Self, Run), StoreError> {
+        let run: Run = versioned::read(&path.join(MANIFEST))?;
+        Ok((Self { path: path.to_owned(), layout: Layout::new(&run.manifest), lock: None }, run))
+    }
+
+    /// For writing, by this process alone.
+    pub(crate) fn claim(path: &Path, manifest: &Manifest) -> Result<Self, StoreError> {
+        fs_err::create_dir_all(path)?;
+        let lock = lock(path)?;
+        Ok(Self { path: path.to_owned(), layout: Layout::new(manifest), lock: Some(lock) })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn save(&self, run: &Run, redactor: &Redactor) -> io::Result<()> {
+        if self.lock.is_none() {
+            return Err(io::Error::other("the run was opened for reading"));
+        }
+        let mut json = json!(run);
+        redactor.json(&mut json);
+        versioned::write(&self.path.join(MANIFEST), json)
+    }
+
+    /// `None` for a trial that the run did not plan.
+    pub fn trial(&self, key: &TrialKey) -> Option<TrialDir> {
+        Some(TrialDir(self.path.join(self.layout.folder(key)?)))
+    }
+
+    /// The results of the trials that ended. A damaged one is a warning, and counts as never run.
+    pub fn results(&self, manifest: &Manifest) -> (Vec<TrialResult>, Vec<Problem>) {
+        let (mut results, mut problems) = (Vec::new(), Vec::new());
+        for trial in manifest.trial_keys().filter_map(|key| self.trial(&key)) {
+            match trial.result() {
+                Ok(result) => results.extend(result),
+                Err(error) => problems.push(Problem { severity: Severity::Warning, ..error.into() }),
+            }
+        }
+        (results, problems)
+    }
+}
+
+/// The folder itself is locked, so a dead process leaves no lock file behind.
+pub(crate) fn lock(path: &Path) -> Result<File, StoreError> {
+    let folder = File::open(path)?;
+    match folder.try_lock() {
+        Err(std::fs::TryLockError::WouldBlock) => Err(StoreError::Busy(path.to_owned())),
+        // Some network file systems cannot lock at all, which is no reason not to run.
+        _ => Ok(folder),
+    }
+}

@@ -1,0 +1,104 @@
+//! One trial's folder: `task.json`, `task.log` and `artifacts/`.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use skilltrial_core::{Transcript, TrialResult};
+
+use crate::{Redactor, StoreError, versioned};
+
+const RECORD: &str = "task.json";
+
+/// The content of `task.json`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredTrial {
+    pub prompt: String,
+    /// A hash of the prompt and the starting files.
+    pub case_hash: String,
+    /// In the order that the grades refer to.
+    pub checks: Vec<StoredCheck>,
+    pub result: TrialResult,
+    /// The skills whose files shaped the trial, each with a hash of them.
+    pub skills_used: BTreeMap<String, String>,
+    /// The folders of the installed skills, as the agent saw them.
+    pub skill_dirs: Vec<String>,
+    /// Whether the starting files and the artifacts are all that the agent left. Packages are not kept.
+    pub restorable: bool,
+    pub transcript: Transcript,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredCheck {
+    pub description: String,
+    /// Of everything that its grade depends on, apart from the trial.
+    pub hash: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TrialDir(pub(crate) PathBuf);
+
+impl TrialDir {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn artifacts(&self) -> PathBuf {
+        self.0.join("artifacts")
+    }
+
+    /// Empties the folder and writes the log. The trial counts as stored only once it is saved.
+    pub fn begin(&self, log: &str, redactor: &Redactor) -> io::Result<()> {
+        if self.0.exists() {
+            // The record goes first, so that a kill leaves no record without its artifacts.
+            _ = fs_err::remove_file(self.0.join(RECORD));
+            fs_err::remove_dir_all(&self.0)?;
+        }
+        fs_err::create_dir_all(self.artifacts())?;
+        fs_err::write(self.0.join("task.log"), redactor.bytes(log.as_bytes()))
+    }
+
+    pub fn log(&self) -> String {
+        fs_err::read_to_string(self.0.join("task.log")).unwrap_or_default()
+    }
+
+    /// Keeps a copy of a regular file, with its permissions.
+    pub fn keep_artifact(&self, relative: &Path, from: &Path, redactor: &Redactor) -> io::Result<()> {
+        let to = self.artifacts().join(relative);
+        fs_err::create_dir_all(to.parent().unwrap_or(&self.0))?;
+        fs_err::write(&to, redactor.bytes(&fs_err::read(from)?))?;
+        let mode = std::os::unix::fs::MetadataExt::mode(&fs_err::metadata(from)?);
+        fs_err::set_permissions(to, std::os::unix::fs::PermissionsExt::from_mode(mode & 0o755 | 0o600))
+    }
+
+    /// Masks secrets in the trial itself too, so that what is shown is what is stored.
+    pub fn save(&self, trial: &mut StoredTrial, redactor: &Redactor) -> io::Result<()> {
+        let mut json = serde_json::to_value(&*trial)?;
+        if redactor.json(&mut json) {
+            *trial = serde_json::from_value(json.clone())?;
+        }
+        versioned::write(&self.0.join(RECORD), json)
+    }
+
+    /// `None` for a trial that never ended.
+    pub fn load(&self) -> Result<Option<StoredTrial>, StoreError> {
+        self.read()
+    }
+
+    /// Skips the transcript.
+    pub(crate) fn result(&self) -> Result<Option<TrialResult>, StoreError> {
+        #[derive(Deserialize)]
+        struct OnlyResult {
+            result: TrialResult,
+        }
+        Ok(self.read::<OnlyResult>()?.map(|record| record.result))
+    }
+
+    fn read<T: serde::de::DeserializeOwned>(&self) -> Result<Option<T>, StoreError> {
+        match versioned::read(&self.0.join(RECORD)) {
+            Err(StoreError::Io(error)) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}

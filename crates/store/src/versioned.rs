@@ -1,0 +1,54 @@
+//! JSON files that say which format they have, and are never seen half written.
+
+use std::fs::Permissions;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::StoreError;
+
+/// Raise it, and migrate in [`read`], when a stored type changes in a way that `serde(default)` cannot bridge.
+const FORMAT: u32 = 1;
+
+/// `content` must be an object.
+pub(crate) fn write(file: &Path, content: Value) -> io::Result<()> {
+    let mut document = Map::from_iter([("format".to_owned(), FORMAT.into())]);
+    if let Value::Object(fields) = content {
+        document.extend(fields);
+    }
+    let mut bytes = serde_json::to_vec_pretty(&document)?;
+    bytes.push(b'\n');
+    write_atomically(file, &bytes)
+}
+
+pub(crate) fn write_atomically(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    let write = || {
+        let mut partial = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o644))
+            .tempfile_in(file.parent().unwrap_or(Path::new(".")))?;
+        partial.write_all(bytes)?;
+        partial.as_file().sync_data()?;
+        partial.persist(file).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error: io::Error| {
+        io::Error::new(error.kind(), format!("cannot write {}: {error}", file.display()))
+    })
+}
+
+pub(crate) fn read<T: DeserializeOwned>(file: &Path) -> Result<T, StoreError> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: u32,
+    }
+    let bytes = fs_err::read(file)?;
+    let damaged = |cause| StoreError::Damaged { file: file.to_owned(), cause };
+    let Header { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
+    if format > FORMAT {
+        return Err(StoreError::TooNew { file: file.to_owned(), format });
+    }
+    serde_json::from_slice(&bytes).map_err(damaged)
+}
