@@ -1,0 +1,116 @@
+//! Two arms on the same cases. Missing results are filled in oppositely, so they never make a difference.
+
+use crate::figure::range;
+use crate::permutation::{Case, upper_tail};
+use crate::{Range, Reading, interval, mean};
+
+#[derive(Clone, Debug, Default)]
+pub struct Paired {
+    /// Filled in against the arm under test.
+    worst: Vec<Case>,
+    /// Filled in in its favour.
+    best: Vec<Case>,
+    measured: Case,
+}
+
+/// Two-sided p-values: each is twice one tail of the permutation test.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tails {
+    /// For "better", however the missing results had gone.
+    pub better: f64,
+    /// For "worse", however the missing results had gone.
+    pub worse: f64,
+    /// For "worse", had the missing results all gone against the arm.
+    pub worse_at_worst: f64,
+}
+
+impl Tails {
+    pub fn p(self) -> f64 {
+        self.better.min(self.worse)
+    }
+}
+
+impl Paired {
+    /// Adds one case's repeats. A case that either arm lacks pairs with nothing and is left out.
+    pub fn add(&mut self, arm: &[Reading], other: &[Reading]) {
+        if arm.is_empty() || other.is_empty() {
+            return;
+        }
+        let lows = |readings: &[Reading]| readings.iter().map(|reading| reading.range().low).collect();
+        let highs = |readings: &[Reading]| readings.iter().map(|reading| reading.range().high).collect();
+        self.worst.push((lows(arm), highs(other)));
+        self.best.push((highs(arm), lows(other)));
+        self.measured.0.extend(arm.iter().filter_map(|reading| reading.value()));
+        self.measured.1.extend(other.iter().filter_map(|reading| reading.value()));
+    }
+
+    pub fn cases(&self) -> usize {
+        self.worst.len()
+    }
+
+    /// The measured values of the arm under test, and of the other.
+    pub fn measured(&self) -> (&[f64], &[f64]) {
+        (&self.measured.0, &self.measured.1)
+    }
+
+    /// The arm's mean minus the other's, over what was measured.
+    pub fn difference(&self) -> Option<f64> {
+        Some(mean(&self.measured.0)? - mean(&self.measured.1)?)
+    }
+
+    pub fn test(&self) -> Tails {
+        let better = |cases: &[Case]| (2.0 * upper_tail(cases)).min(1.0);
+        let worse = |cases: &[Case]| {
+            better(&cases.iter().map(|(arm, other)| (other.clone(), arm.clone())).collect::<Vec<_>>())
+        };
+        let certain = worse(&self.best);
+        let worse_at_worst = if self.is_complete() { certain } else { worse(&self.worst) };
+        Tails { better: better(&self.worst), worse: certain, worse_at_worst }
+    }
+
+    /// The interval for the difference on these cases, which is approximate.
+    pub fn on_these_cases(&self) -> Option<Range> {
+        self.widest(|cases| {
+            let arm: Vec<f64> = cases.iter().flat_map(|case| &case.0).copied().collect();
+            let other: Vec<f64> = cases.iter().flat_map(|case| &case.1).copied().collect();
+            interval::agresti_caffo(&arm, &other)
+        })
+    }
+
+    pub fn on_new_cases(&self) -> Option<Range> {
+        self.widest(|cases| interval::new_cases(&differences(cases)))
+    }
+
+    /// `None` when the cases agree so well that it would have no width.
+    pub fn bootstrap(&self) -> Option<Range> {
+        self.widest(|cases| interval::bootstrap(&differences(cases)))
+            .filter(|range| range.high - range.low > 1e-9)
+    }
+
+    fn is_complete(&self) -> bool {
+        self.worst == self.best
+    }
+
+    fn widest(&self, interval: impl Fn(&[Case]) -> Option<Range>) -> Option<Range> {
+        let worst = interval(&self.worst)?;
+        let best = if self.is_complete() { worst } else { interval(&self.best)? };
+        range(Some(worst.low.min(best.low)), Some(worst.high.max(best.high)))
+    }
+}
+
+fn differences(cases: &[Case]) -> Vec<f64> {
+    cases.iter().filter_map(|(arm, other)| Some(mean(arm)? - mean(other)?)).collect()
+}
+
+/// Holm's correction: p-values, in the order given, that keep the risk of any false verdict among them.
+pub fn holm(p_values: &[f64]) -> Vec<f64> {
+    let mut ranked: Vec<(usize, f64)> = p_values.iter().copied().enumerate().collect();
+    ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let mut highest = 0.0;
+    for (rank, (_, p)) in ranked.iter_mut().enumerate() {
+        highest = (*p * (p_values.len() - rank) as f64).clamp(highest, 1.0);
+        *p = highest;
+    }
+    ranked.sort_by_key(|&(position, _)| position);
+    ranked.into_iter().map(|(_, p)| p).collect()
+}
