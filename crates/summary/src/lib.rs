@@ -1,1 +1,32 @@
 //! Turns a run's plan and trial results into its summary and verdict.
+//!
+//! [`trials`] lines the results up with the plan and decides what each counts for. Everything else is
+//! derived from that, and [`Summary`] is both what the views draw and the `--json` document.
+
+mod advice;
+mod analysis;
+mod cases;
+mod checks;
+mod comparison;
+mod gaps;
+mod gates;
+mod pools;
+mod resources;
+mod run;
+mod suite;
+mod tally;
+pub mod trials;
+
+pub use advice::Advice;
+pub use analysis::{Finding, FindingKind};
+pub use cases::{CaseSummary, Failure};
+pub use checks::{CheckSummary, JudgeAgreement};
+pub use comparison::{Benchmark, Change, Comparison, Detectable, Direction, Effect, detectable};
+pub use gaps::Gap;
+pub use gates::{GateResult, Status};
+pub use pools::Pool;
+pub use resources::{Resources, Spread};
+pub use run::{Setting, Summary, Verdict, summarize};
+pub use suite::{Firing, Reliability, SuiteSummary};
+pub use tally::{Cell, Estimate, Interval, Metrics};
+pub use trials::Counts;

@@ -1,0 +1,75 @@
+//! The one thing to try next.
+
+use serde::Serialize;
+use skilltrial_core::Cause;
+
+use crate::{FindingKind, GateResult, Status, Summary, Verdict, gaps};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Advice {
+    pub text: String,
+    /// What to run after that, quoted for a POSIX shell.
+    pub command: Option<String>,
+}
+
+pub(crate) fn next(summary: &Summary, paths: &[String]) -> Option<Advice> {
+    let on_paths = |verb: &str| {
+        Some(
+            paths
+                .iter()
+                .fold(format!("skilltrial {verb}"), |command, path| format!("{command} {}", quote(path))),
+        )
+    };
+    let advise = |text: &str, command| Some(Advice { text: text.to_owned(), command });
+    match summary.verdict {
+        Verdict::Invalid => None,
+        Verdict::Pass => {
+            advise(&summary.findings.iter().find(|finding| finding.kind.is_fault())?.advice, None)
+        }
+        Verdict::Fail => {
+            let failed =
+                |suite: &str| summary.suites.iter().any(|it| it.id == suite && it.status() == Status::Fail);
+            let faults = || summary.findings.iter().filter(|finding| finding.kind.is_fault());
+            let finding = faults().find(|it| it.kind == FindingKind::Regressed || failed(&it.suite));
+            let text = finding.or_else(|| faults().next()).map(|finding| finding.advice.as_str());
+            advise(text.unwrap_or("read the evidence for what failed"), on_paths("run"))
+        }
+        Verdict::NotMeasured => {
+            let stopped = summary.stopped.as_ref().map(|stopped| stopped.cause);
+            match stopped.or(summary.unmeasured.first().map(|gap| gap.cause)) {
+                Some(cause) => {
+                    let command = match cause {
+                        Cause::LoginRefused | Cause::Crashed => Some("skilltrial doctor".to_owned()),
+                        Cause::NotOffered => on_paths("plan"),
+                        Cause::JudgeUnusable | Cause::CheckBroken => {
+                            summary.run.as_ref().map(|run| format!("skilltrial regrade {}", quote(run)))
+                        }
+                        _ => on_paths("run"),
+                    };
+                    advise(gaps::remedy(cause), command)
+                }
+                None if summary.trials.skipped > 0 => {
+                    advise("run the trials that were skipped", on_paths("run"))
+                }
+                None if summary.gates().any(GateResult::lacks_denominator) => advise(
+                    "a gated precision is undefined, as its label was never observed: gate on its recall too",
+                    None,
+                ),
+                None if summary.all_comparisons().any(|it| it.gate == Some(Status::NotMeasured)) => {
+                    advise("it looks worse than the older version; confirm that with no reused trial", None)
+                }
+                None if summary.unchecked_suites().next().is_some() => {
+                    advise("give the cases checks, since nothing was tested", on_paths("lint"))
+                }
+                None => {
+                    advise("no gate applies to these cases: select others, or add a gate", on_paths("list"))
+                }
+            }
+        }
+    }
+}
+
+fn quote(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:@+,=".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,124 @@
+//! Whether the skill earns its place: its gain, its cost, and what it was written for.
+
+use skilltrial_core::{Category, PlannedCheck, Purpose};
+
+use super::{Finding, FindingKind, Subject, percent};
+use crate::checks::score_over;
+use crate::{Comparison, Direction, Effect, Status};
+
+/// The bare model is "no worse" when the skill is shown to add less than this.
+const RETIREMENT_MARGIN: f64 = 0.10;
+/// A smaller rise in tokens is not worth a remark.
+const NOTABLE_RISE: f64 = 0.25;
+
+pub(super) fn findings(subject: &Subject) -> impl Iterator<Item = Finding> {
+    let purpose = match subject.trials.suite.purpose {
+        Some(Purpose::CapabilityUplift) => uplift(subject),
+        Some(Purpose::EncodedPreference) => Some(fidelity(subject)),
+        None => None,
+    };
+    [harms(subject), cost(subject), purpose].into_iter().flatten()
+}
+
+pub(super) fn regressed(comparison: &Comparison) -> Option<Finding> {
+    let Comparison { suite, arm, against, .. } = comparison;
+    (comparison.gate == Some(Status::Fail)).then(|| Finding {
+        kind: FindingKind::Regressed,
+        suite: suite.clone(),
+        arm: arm.clone(),
+        message: format!("{arm} is worse than {against}"),
+        advice: "review what changed since the older version, which passes more of these cases".to_owned(),
+        subjects: Vec::new(),
+    })
+}
+
+fn harms(subject: &Subject) -> Option<Finding> {
+    subject.bare().filter(|(_, comparison)| comparison.pass_rate.verdict == Direction::Worse)?;
+    let message = "the agent does better on these cases without the skill".to_owned();
+    let advice = "compare the two arms' transcripts to find the instruction that misleads it";
+    Some(subject.finding(FindingKind::Harms, message, advice, Vec::new()))
+}
+
+fn cost(subject: &Subject) -> Option<Finding> {
+    let (_, comparison) = subject.bare()?;
+    let rise = comparison.benchmark.tokens.relative().filter(|&rise| rise >= NOTABLE_RISE)?;
+    let price = format!("the skill takes {} more tokens", percent(rise));
+    let gain = [("pass rate", &comparison.pass_rate), ("score", &comparison.score)]
+        .into_iter()
+        .find(|(_, effect)| effect.verdict == Direction::Better)
+        .and_then(|(name, effect)| Some(format!("{:.0} points of {name}", effect.delta.value? * 100.0)));
+    let (kind, message, advice) = match gain {
+        Some(gain) => (FindingKind::CostOfGain, format!("{price} for {gain}"), "trim it if that is too dear"),
+        None => (
+            FindingKind::CostWithoutGain,
+            format!("{price}, and no gain is shown"),
+            "trim what the model does not need, or add cases that need the skill",
+        ),
+    };
+    Some(subject.finding(kind, message, advice, Vec::new()))
+}
+
+/// Finding no difference is not enough to retire a skill: a gain as large as the margin must be ruled out.
+fn uplift(subject: &Subject) -> Option<Finding> {
+    let (_, comparison) = subject.bare().filter(|_| !subject.never_loaded())?;
+    let most = |effect: &Effect| Some(effect.new_cases?.high.max(effect.delta.high?));
+    let most_gain = most(&comparison.pass_rate)?.max(most(&comparison.score)?);
+    let margin = RETIREMENT_MARGIN * 100.0;
+    let firing = subject.summary.firing;
+    let (kind, message, advice) =
+        if [&comparison.pass_rate, &comparison.score].iter().any(|it| it.verdict == Direction::Better) {
+            (FindingKind::Keep, "the skill still lifts this model".to_owned(), "keep it")
+        } else if most_gain >= RETIREMENT_MARGIN {
+            let message = format!(
+                "the skill may still add up to {:.0} points; retiring it needs that below {margin:.0}",
+                most_gain * 100.0
+            );
+            (FindingKind::Keep, message, "keep it, or add cases to narrow that down")
+        } else if comparison.exploratory || firing.fired * 2 < firing.chances {
+            let message =
+                "the bare model looks no worse, but trials were reused or the skill seldom fired".to_owned();
+            (FindingKind::Keep, message, "keep it until fresh trials in which it fires agree")
+        } else {
+            let message =
+                format!("the bare model is no worse than with the skill, within {margin:.0} points");
+            (FindingKind::Retire, message, "consider retiring the skill for this model")
+        };
+    Some(subject.finding(kind, message, advice, Vec::new()))
+}
+
+/// How closely the agent keeps to the workflow, whatever the quality of the result.
+fn fidelity(subject: &Subject) -> Finding {
+    let aspects = ["step order", "required steps", "format and rules"];
+    let scored = |name| {
+        let score = score_over(subject.trials, |check| aspect(check) == Some(name))?.value?;
+        Some((format!("{name} {}", percent(score)), score))
+    };
+    let (parts, scores): (Vec<String>, Vec<f64>) = aspects.into_iter().filter_map(scored).unzip();
+    let (message, advice) = if parts.is_empty() {
+        (
+            "workflow fidelity was not measured".to_owned(),
+            "add process and compliance checks, or checks on tool calls",
+        )
+    } else if scores.iter().all(|&score| score >= 1.0) {
+        (
+            format!("workflow fidelity: {}", parts.join(", ")),
+            "keep the skill: a better model cannot guess your workflow",
+        )
+    } else {
+        (
+            format!("workflow fidelity: {}", parts.join(", ")),
+            "spell out the steps and rules that were not followed",
+        )
+    };
+    subject.finding(FindingKind::WorkflowFidelity, message, advice, Vec::new())
+}
+
+fn aspect(check: &PlannedCheck) -> Option<&'static str> {
+    match (check.kind.as_str(), check.category) {
+        ("tool_order", _) => Some("step order"),
+        (_, Some(Category::Compliance)) => Some("format and rules"),
+        ("skill_triggered", _) => None,
+        ("tool_calls" | "cli_called", _) | (_, Some(Category::Process)) => Some("required steps"),
+        _ => None,
+    }
+}

@@ -1,0 +1,124 @@
+//! How each case went, with the evidence for what failed.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use skilltrial_core::PlannedCheck;
+use skilltrial_core::text::{cut_middle, shorten};
+
+use crate::trials::{CaseTrials, Mark, NO, YES, counts, is_trigger};
+
+/// The stored trial has the whole of each.
+const MOST_PROMPT_CHARACTERS: usize = 400;
+const MOST_EVIDENCE_BYTES: usize = 2000;
+const MOST_PIECES_OF_EVIDENCE: usize = 5;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct CaseSummary {
+    pub id: String,
+    pub prompt: String,
+    pub should_trigger: Option<bool>,
+    pub passed: usize,
+    /// Trials that were measured and have a check that counts.
+    pub measured: usize,
+    pub failures: Vec<Failure>,
+}
+
+/// A check that failed in at least one repeat of a case.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Failure {
+    /// The check's description. `None` stands for every check of the trials that were forfeited.
+    pub check: Option<String>,
+    pub failed: usize,
+    pub measured: usize,
+    /// What differing evidence the repeats gave.
+    pub evidence: Vec<String>,
+    /// For a `skill_triggered` check, the skill that it is about and whether that should have fired.
+    pub skill: Option<String>,
+    pub should_trigger: Option<bool>,
+    /// The other skills that fired in the trials where that one should have and did not.
+    pub fired_instead: BTreeSet<String>,
+}
+
+impl CaseSummary {
+    pub(crate) fn new(case: &CaseTrials) -> Self {
+        let (passed, measured) = case.passes();
+        let checks = case.case.checks.iter().enumerate().filter(|(_, check)| counts(check));
+        let failures = checks.map(|(position, check)| Failure::of_check(case, position, check));
+        Self {
+            id: case.case.id.clone(),
+            prompt: shorten(&case.case.prompt, MOST_PROMPT_CHARACTERS),
+            should_trigger: case.should_trigger(),
+            passed,
+            measured,
+            failures: [Failure::of_forfeits(case)]
+                .into_iter()
+                .chain(failures)
+                .filter(|it| it.failed > 0)
+                .collect(),
+        }
+    }
+
+    /// Whether it was measured more than once and never passed.
+    pub fn always_fails(&self) -> bool {
+        self.passed == 0 && self.measured > 1
+    }
+}
+
+impl Failure {
+    const NONE: Self = Self {
+        check: None,
+        failed: 0,
+        measured: 0,
+        evidence: Vec::new(),
+        skill: None,
+        should_trigger: None,
+        fired_instead: BTreeSet::new(),
+    };
+
+    fn of_forfeits(case: &CaseTrials) -> Self {
+        let mut failure = Self::NONE;
+        for result in
+            case.trials.iter().filter(|trial| trial.pass().is_some()).filter_map(|trial| trial.ran())
+        {
+            failure.measured += 1;
+            result.forfeited.iter().for_each(|reason| failure.add(reason));
+        }
+        failure
+    }
+
+    fn of_check(case: &CaseTrials, position: usize, check: &PlannedCheck) -> Self {
+        let should_trigger = match check.expected_label.as_deref().filter(|_| is_trigger(check)) {
+            Some(YES) => Some(true),
+            Some(NO) => Some(false),
+            _ => None,
+        };
+        let mut failure = Self { should_trigger, ..Self::NONE };
+        for trial in &case.trials {
+            let Some(result) = trial.ran().filter(|result| result.forfeited.is_none()) else { continue };
+            let Some(&(_, Mark::Scored { held, evidence, .. })) = trial.marks.get(position) else { continue };
+            failure.measured += 1;
+            if held {
+                continue;
+            }
+            failure.add(evidence);
+            if should_trigger == Some(true) {
+                let others =
+                    result.activations.iter().filter(|other| Some(&other.skill) != check.skill.as_ref());
+                failure.fired_instead.extend(others.map(|other| other.skill.clone()));
+            }
+        }
+        Self { check: Some(check.description.clone()), skill: check.skill.clone(), ..failure }
+    }
+
+    fn add(&mut self, evidence: &str) {
+        self.failed += 1;
+        let evidence = cut_middle(evidence.trim(), MOST_EVIDENCE_BYTES);
+        if !evidence.is_empty()
+            && self.evidence.len() < MOST_PIECES_OF_EVIDENCE
+            && !self.evidence.contains(&evidence)
+        {
+            self.evidence.push(evidence);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Figures for each check of a suite, and for each category of check.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use serde::Serialize;
+use skilltrial_core::{Category, Format, Grader, PlannedCheck};
+use skilltrial_stats::Series;
+
+use crate::tally::Tally;
+use crate::trials::{ArmTrials, counts};
+use crate::{Cell, Estimate, Metrics};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct CheckSummary {
+    pub description: String,
+    pub kind: String,
+    pub category: Option<Category>,
+    /// False for a check that is shown but is in no rate and no gate.
+    pub counted: bool,
+    pub held: usize,
+    pub measured: usize,
+    /// In how many cases it held in one repeat and failed in another.
+    pub flips: usize,
+    pub metrics: Metrics,
+    pub confusion: Vec<Cell>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct JudgeAgreement {
+    pub models: BTreeSet<String>,
+    /// Verdicts that were put to more than one vote.
+    pub voted: usize,
+    pub unanimous: usize,
+    /// The share of their votes that went with the verdict.
+    pub agreement: Option<f64>,
+}
+
+/// What makes the checks of different cases the same check.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity<'a> {
+    /// The rows of a dataset share their checks, though each row may word them differently.
+    Position(usize),
+    Wording(&'a str, &'a str),
+}
+
+/// Every arm of a suite gives the same checks in the same order.
+pub(crate) fn summarize(arm: &ArmTrials) -> Vec<CheckSummary> {
+    let mut slots = HashMap::new();
+    let mut groups: Vec<(&PlannedCheck, Tally, BTreeSet<usize>)> = Vec::new();
+    for (number, case) in arm.cases.iter().enumerate() {
+        for (position, check) in case.case.checks.iter().enumerate() {
+            let identity = match arm.suite.format {
+                Format::TaskYaml | Format::Triggers => Identity::Position(position),
+                Format::Evals | Format::PluginEval => Identity::Wording(&check.kind, &check.description),
+            };
+            let slot = *slots.entry((identity, counts(check))).or_insert_with(|| {
+                groups.push((check, Tally::of_check(check), BTreeSet::new()));
+                groups.len() - 1
+            });
+            let Some((_, tally, flipping)) = groups.get_mut(slot) else { continue };
+            let marks =
+                || case.trials.iter().filter_map(|trial| trial.marks.get(position)).map(|&(_, mark)| mark);
+            marks().for_each(|mark| tally.add_mark(number, check, mark));
+            if [true, false].into_iter().all(|held| marks().any(|mark| mark.held() == Some(held))) {
+                flipping.insert(number);
+            }
+        }
+    }
+    let summarize = |(check, tally, flipping): (&PlannedCheck, Tally, BTreeSet<usize>)| CheckSummary {
+        description: check.description.clone(),
+        kind: check.kind.clone(),
+        category: check.category,
+        counted: counts(check),
+        held: tally.passed().0,
+        measured: tally.passed().1,
+        flips: flipping.len(),
+        metrics: tally.check_metrics(),
+        confusion: tally.confusion(),
+    };
+    groups.into_iter().map(summarize).collect()
+}
+
+/// The score over each category's checks, for the categories that have any.
+pub(crate) fn categories(arm: &ArmTrials) -> BTreeMap<Category, Estimate> {
+    let score = |category| Some((category, score_over(arm, |check| check.category == Some(category))?));
+    [Category::Process, Category::Outcome, Category::Compliance].into_iter().filter_map(score).collect()
+}
+
+/// The score over some of the checks, if any of them counts.
+pub(crate) fn score_over(arm: &ArmTrials, chosen: impl Fn(&PlannedCheck) -> bool) -> Option<Estimate> {
+    let mut series = Series::default();
+    for (number, case) in arm.cases.iter().enumerate() {
+        case.trials
+            .iter()
+            .filter_map(|trial| trial.score_of(&chosen))
+            .for_each(|score| series.add(number, score));
+    }
+    (!series.is_empty()).then(|| series.rate().into())
+}
+
+/// `None` if no judge graded anything. Grades that a regrade replaced are left out.
+pub(crate) fn judge_agreement(arm: &ArmTrials) -> Option<JudgeAgreement> {
+    let mut judge = JudgeAgreement::default();
+    let (mut all_votes, mut all_agreeing) = (0.0, 0.0);
+    for result in arm.trials().filter_map(|trial| trial.ran()) {
+        let latest: HashMap<usize, _> = result.grades.iter().map(|grade| (grade.check, grade)).collect();
+        for grade in latest.values().filter(|grade| grade.outcome.score().is_some()) {
+            let Grader::Judge { model, votes, agreeing } = &grade.by else { continue };
+            if !judge.models.contains(model) {
+                judge.models.insert(model.clone());
+            }
+            if *votes > 1 {
+                judge.voted += 1;
+                judge.unanimous += usize::from(agreeing >= votes);
+                all_votes += f64::from(*votes);
+                all_agreeing += f64::from(*agreeing.min(votes));
+            }
+        }
+    }
+    judge.agreement = (judge.voted > 0).then(|| all_agreeing / all_votes);
+    (!judge.models.is_empty()).then_some(judge)
+}

@@ -1,0 +1,250 @@
+//! An arm against its baseline, on the cases that they share.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use skilltrial_core::ArmRole;
+use skilltrial_stats::power::Design;
+use skilltrial_stats::{Paired, RISK, Reading, Tails, holm};
+
+use crate::trials::{ArmTrials, CaseTrials, Trial};
+use crate::{Estimate, Interval, Resources, Spread, Status};
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Comparison {
+    pub suite: String,
+    pub arm: String,
+    pub against: String,
+    /// The effect on the pass rate, which is the comparison's verdict.
+    #[serde(flatten)]
+    pub pass_rate: Effect,
+    /// The effect on the score. It can show a gain that no trial completes, and decides nothing.
+    pub score: Effect,
+    pub against_role: ArmRole,
+    /// Set where being worse fails the run: for a candidate against an older version.
+    pub gate: Option<Status>,
+    pub cases: usize,
+    /// Some trials were reused, so one lucky draw can make the same false verdict in run after run.
+    pub exploratory: bool,
+    pub detectable: Detectable,
+    pub benchmark: Benchmark,
+    #[serde(skip)]
+    design: Design,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Effect {
+    /// The arm minus its baseline, with the interval for these cases.
+    pub delta: Estimate,
+    /// Two-sided, with Holm's correction. `None` when an arm has no measured trial.
+    pub p: Option<f64>,
+    pub verdict: Direction,
+    pub new_cases: Option<Interval>,
+    /// For reference only: with few cases it is too narrow.
+    pub bootstrap: Option<Interval>,
+    #[serde(skip)]
+    tails: Tails,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    Better,
+    Worse,
+    NotShown,
+}
+
+/// What a comparison of some size can show.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Detectable {
+    /// The smallest change in pass rate that four runs in five would show. `None` if none would.
+    pub effect: Option<f64>,
+    /// A smaller change, which either of the next two would detect.
+    pub smaller_effect: f64,
+    pub repeats_needed: Option<u32>,
+    pub cases_needed: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Benchmark {
+    pub pass_rate: Change,
+    pub score: Change,
+    pub time_seconds: Change,
+    pub tokens: Change,
+    pub cost_usd: Change,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub arm: Option<Spread>,
+    pub against: Option<Spread>,
+    /// The difference of the means. `None` if either is unknown or only a lower bound.
+    pub change: Option<f64>,
+}
+
+/// What one comparison of this many cases and repeats can detect, before anything is spent.
+pub fn detectable(cases: usize, repeats: u32) -> Detectable {
+    Detectable::new(Design { cases, repeats, comparisons: 1 })
+}
+
+impl Detectable {
+    fn new(design: Design) -> Self {
+        let effect = design.smallest_effect();
+        let smaller_effect = effect.map_or(0.5, |effect| (effect * 50.0).ceil() / 100.0);
+        Self {
+            effect,
+            smaller_effect,
+            repeats_needed: design.repeats_to_detect(smaller_effect),
+            cases_needed: design.cases_to_detect(smaller_effect),
+        }
+    }
+}
+
+impl Change {
+    fn new(arm: Option<Spread>, against: Option<Spread>) -> Self {
+        let exact = arm.zip(against).filter(|(arm, against)| !arm.at_least && !against.at_least);
+        Self { arm, against, change: exact.map(|(arm, against)| arm.mean - against.mean) }
+    }
+
+    /// The change as a share of the baseline's mean.
+    pub fn relative(&self) -> Option<f64> {
+        Some(self.change? / self.against.filter(|against| against.mean > 0.0)?.mean)
+    }
+}
+
+impl Effect {
+    fn new(paired: &Paired) -> Self {
+        let difference = paired.difference();
+        let tails = paired.test();
+        let mut effect = Self {
+            delta: Estimate::new(difference, paired.on_these_cases()),
+            p: None,
+            verdict: Direction::NotShown,
+            new_cases: difference.and_then(|_| paired.on_new_cases()).map(Interval::from),
+            bootstrap: difference.and_then(|_| paired.bootstrap()).map(Interval::from),
+            tails,
+        };
+        effect.decide(tails.p());
+        effect
+    }
+
+    fn decide(&mut self, p: f64) {
+        self.p = self.delta.value.map(|_| p);
+        self.verdict = match self.p {
+            Some(p) if p <= RISK && self.tails.better < self.tails.worse => Direction::Better,
+            Some(p) if p <= RISK => Direction::Worse,
+            _ => Direction::NotShown,
+        };
+    }
+
+    /// What can be said of new cases like these.
+    pub fn on_new_cases(&self) -> Direction {
+        match self.new_cases {
+            Some(interval) if interval.low > 0.0 => Direction::Better,
+            Some(interval) if interval.high < 0.0 => Direction::Worse,
+            _ => Direction::NotShown,
+        }
+    }
+}
+
+impl Comparison {
+    /// Compares each arm of `pairs` with its baseline, all as one. The first pair names the arms.
+    pub(crate) fn new(suite: &str, pairs: &[(&ArmTrials, &ArmTrials)]) -> Option<Self> {
+        let (first, first_baseline) = pairs.first()?;
+        let (arm, against): (Vec<&CaseTrials>, Vec<&CaseTrials>) =
+            pairs.iter().flat_map(|(arm, against)| arm.cases.iter().zip(&against.cases)).unzip();
+        let repeats = pairs.iter().map(|(arm, against)| arm.arm.repeats.min(against.arm.repeats)).min()?;
+        let mut comparison = Self::of_cases(&arm, &against, repeats);
+        let is_gated =
+            first.arm.role == ArmRole::Candidate && first_baseline.arm.role == ArmRole::OlderVersion;
+        comparison.gate = is_gated.then(|| comparison.status(comparison.pass_rate.tails.worse_at_worst));
+        Some(Self {
+            suite: suite.to_owned(),
+            arm: first.arm.name.clone(),
+            against: first_baseline.arm.name.clone(),
+            against_role: first_baseline.arm.role,
+            ..comparison
+        })
+    }
+
+    /// A comparison with no names and no gate. The two lists hold the same cases in the same order.
+    pub(crate) fn of_cases(arm: &[&CaseTrials], against: &[&CaseTrials], repeats: u32) -> Self {
+        let pair_up = |reading: fn(&Trial) -> Option<Reading>| {
+            let readings = |case: &CaseTrials| case.trials.iter().filter_map(reading).collect::<Vec<_>>();
+            let mut paired = Paired::default();
+            arm.iter().zip(against).for_each(|(arm, against)| paired.add(&readings(arm), &readings(against)));
+            paired
+        };
+        let (passes, scores) = (pair_up(|trial| trial.pass()), pair_up(|trial| trial.score()));
+        let change =
+            |paired: &Paired| Change::new(Spread::of(paired.measured().0), Spread::of(paired.measured().1));
+        let (used, baseline_used) = (Resources::new(arm), Resources::new(against));
+        let mut trials = arm.iter().chain(against).flat_map(|case| &case.trials);
+        let design = Design { cases: passes.cases(), repeats, comparisons: 1 };
+        Self {
+            suite: String::new(),
+            arm: String::new(),
+            against: String::new(),
+            pass_rate: Effect::new(&passes),
+            score: Effect::new(&scores),
+            against_role: ArmRole::Baseline,
+            gate: None,
+            cases: passes.cases(),
+            exploratory: trials.any(|trial| trial.ran().is_some_and(|result| result.reused)),
+            detectable: Detectable::new(design),
+            benchmark: Benchmark {
+                pass_rate: change(&passes),
+                score: change(&scores),
+                time_seconds: Change::new(used.time_seconds, baseline_used.time_seconds),
+                tokens: Change::new(used.tokens, baseline_used.tokens),
+                cost_usd: Change::new(used.cost_usd, baseline_used.cost_usd),
+            },
+            design,
+        }
+    }
+
+    /// `worse_at_worst` is the p-value for "worse" had every missing result gone against the arm.
+    fn status(&self, worse_at_worst: f64) -> Status {
+        match self.pass_rate.verdict {
+            _ if self.cases == 0 => Status::NotApplicable,
+            Direction::Worse if !self.exploratory => Status::Fail,
+            _ if worse_at_worst <= RISK => Status::NotMeasured,
+            _ => Status::Pass,
+        }
+    }
+}
+
+/// Applies Holm's correction among the comparisons of each suite. Those that can fail the run are instead
+/// corrected among themselves, or a run of many suites would often fail by chance.
+pub(crate) fn correct<'c>(comparisons: impl Iterator<Item = &'c mut Comparison>) {
+    let mut families: HashMap<Option<String>, Vec<&mut Comparison>> = HashMap::new();
+    for comparison in comparisons {
+        let family = comparison.gate.is_none().then(|| comparison.suite.clone());
+        families.entry(family).or_default().push(comparison);
+    }
+    families.into_values().for_each(correct_together);
+}
+
+pub(crate) fn correct_together(mut family: Vec<&mut Comparison>) {
+    // One that is too small ever to be significant adds no risk, so it need not weaken the others.
+    family
+        .retain(|comparison| comparison.design.can_show_anything() || comparison.pass_rate.tails.p() <= RISK);
+    if family.len() < 2 {
+        return;
+    }
+    let corrected = |p: fn(&Comparison) -> f64| holm(&family.iter().map(|it| p(it)).collect::<Vec<_>>());
+    let pass_rates = corrected(|comparison| comparison.pass_rate.tails.p());
+    let scores = corrected(|comparison| comparison.score.tails.p());
+    let at_worst =
+        corrected(|comparison| comparison.pass_rate.tails.p().min(comparison.pass_rate.tails.worse_at_worst));
+    let comparisons = family.len();
+    for (((comparison, pass_rate), score), at_worst) in
+        family.into_iter().zip(pass_rates).zip(scores).zip(at_worst)
+    {
+        comparison.pass_rate.decide(pass_rate);
+        comparison.score.decide(score);
+        comparison.detectable = Detectable::new(Design { comparisons, ..comparison.design });
+        let at_worst = at_worst.max(comparison.pass_rate.tails.worse_at_worst);
+        comparison.gate = comparison.gate.map(|_| comparison.status(at_worst));
+    }
+}

@@ -1,0 +1,111 @@
+//! Applies the verdict rule to each gate.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use skilltrial_core::{Gate, Metric, Scope};
+use skilltrial_stats::Decision;
+
+use crate::Interval;
+use crate::tally::Tally;
+use crate::trials::{ArmTrials, counts};
+
+/// In rising order of precedence: of several, the greatest speaks for all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// The selection has no case for it, so it decides nothing.
+    NotApplicable,
+    Pass,
+    NotMeasured,
+    Fail,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct GateResult {
+    #[serde(flatten)]
+    pub gate: Gate,
+    pub status: Status,
+    /// The description of the check that it is about.
+    pub check: Option<String>,
+    /// Over the measured results. For a gate on every case, that of the case which does worst.
+    pub value: Option<f64>,
+    /// What the value could be, however the missing results had gone.
+    pub bounds: Option<Interval>,
+    /// For a gate on every case, those that fail it.
+    pub failing_cases: Vec<String>,
+}
+
+impl GateResult {
+    pub(crate) fn new(gate: &Gate, tally: &Tally) -> Self {
+        let figure = tally.figure(&gate.metric);
+        let status = match figure.against(gate.floor) {
+            _ if !tally.has_cases_for(&gate.metric) => Status::NotApplicable,
+            Decision::Pass => Status::Pass,
+            Decision::Fail => Status::Fail,
+            Decision::Open => Status::NotMeasured,
+        };
+        let bounds = figure.bounds.map(Interval::from);
+        Self {
+            gate: gate.clone(),
+            status,
+            check: None,
+            value: figure.value,
+            bounds,
+            failing_cases: Vec::new(),
+        }
+    }
+
+    /// Whether it asks only that one check hold in every trial.
+    pub fn is_always_holds(&self) -> bool {
+        matches!(self.gate.scope, Scope::Check(position) if self.gate == Gate::always_holds(position))
+    }
+
+    /// Whether it is a precision that is undefined because its label was never observed.
+    pub fn lacks_denominator(&self) -> bool {
+        self.status == Status::NotMeasured
+            && self.value.is_none()
+            && matches!(self.gate.metric, Metric::Precision(_))
+    }
+}
+
+/// The suite's gates on one arm. `whole` is the tally of all its trials.
+pub(crate) fn apply(arm: &ArmTrials, whole: &Tally) -> Vec<GateResult> {
+    let cases: HashMap<&str, _> = arm.cases.iter().map(|case| (case.case.id.as_str(), case)).collect();
+    let apply = |gate: &Gate| match &gate.scope {
+        Scope::Suite => GateResult::new(gate, whole),
+        Scope::Check(position) => on_check(gate, arm, *position),
+        Scope::Case(id) => {
+            GateResult::new(gate, &Tally::of_trials(cases.get(id.as_str()).copied().as_slice()))
+        }
+        Scope::EveryCase => on_every_case(gate, arm),
+    };
+    arm.suite.gates.iter().map(apply).collect()
+}
+
+fn on_check(gate: &Gate, arm: &ArmTrials, position: usize) -> GateResult {
+    let first = arm.suite.cases.iter().find_map(|case| case.checks.get(position));
+    let mut tally = first.map(Tally::of_check).unwrap_or_default();
+    for (number, case) in arm.cases.iter().enumerate() {
+        let marks = case.trials.iter().filter_map(|trial| trial.marks.get(position));
+        marks
+            .filter(|(check, _)| counts(check))
+            .for_each(|&(check, mark)| tally.add_mark(number, check, mark));
+    }
+    GateResult { check: first.map(|check| check.description.clone()), ..GateResult::new(gate, &tally) }
+}
+
+fn on_every_case(gate: &Gate, arm: &ArmTrials) -> GateResult {
+    let mut worst = GateResult::new(gate, &Tally::default());
+    let mut failing_cases = Vec::new();
+    for case in &arm.cases {
+        let result = GateResult::new(gate, &Tally::of_trials(&[case]));
+        if result.status == Status::Fail {
+            failing_cases.push(case.case.id.clone());
+        }
+        if result.status > worst.status || (result.status == worst.status && result.value < worst.value) {
+            worst = result;
+        }
+    }
+    GateResult { failing_cases, ..worst }
+}

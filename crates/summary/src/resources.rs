@@ -1,0 +1,64 @@
+//! The time, tokens and money that the agent took for each trial. Judges and retries are not its doing.
+
+use serde::Serialize;
+use skilltrial_core::{Cost, TrialResult};
+use skilltrial_stats::{mean, sample_sd};
+
+use crate::trials::CaseTrials;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Resources {
+    pub time_seconds: Option<Spread>,
+    pub tokens: Option<Spread>,
+    pub cost_usd: Option<Spread>,
+}
+
+/// A quantity over the trials of one arm.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Spread {
+    pub mean: f64,
+    /// With n − 1. One trial has none, and neither have lower bounds.
+    pub sd: Option<f64>,
+    pub min: f64,
+    pub max: f64,
+    /// Some trial reported only a part, so the figures are lower bounds.
+    pub at_least: bool,
+}
+
+impl Resources {
+    pub(crate) fn new(cases: &[&CaseTrials]) -> Self {
+        let results: Vec<&TrialResult> =
+            cases.iter().flat_map(|case| &case.trials).filter_map(|trial| trial.ran()).collect();
+        let spread = |amount: fn(&TrialResult) -> f64, is_exact: fn(&TrialResult) -> bool| {
+            let spread = Spread::of(&results.iter().map(|result| amount(result)).collect::<Vec<_>>())?;
+            if results.iter().all(|result| is_exact(result)) {
+                return Some(spread);
+            }
+            // "At least nothing" is no figure.
+            (spread.mean > 0.0).then_some(Spread { sd: None, at_least: true, ..spread })
+        };
+        Self {
+            time_seconds: spread(|result| result.duration_ms as f64 / 1000.0, |_| true),
+            tokens: spread(
+                |result| result.spend.tokens.total() as f64,
+                |result| result.spend.tokens_complete,
+            ),
+            cost_usd: spread(
+                |result| result.spend.cost.known().unwrap_or(0.0),
+                |result| matches!(result.spend.cost, Cost::Exact(_)),
+            ),
+        }
+    }
+}
+
+impl Spread {
+    pub fn of(values: &[f64]) -> Option<Self> {
+        Some(Self {
+            mean: mean(values)?,
+            sd: sample_sd(values),
+            min: values.iter().copied().reduce(f64::min)?,
+            max: values.iter().copied().reduce(f64::max)?,
+            at_least: false,
+        })
+    }
+}

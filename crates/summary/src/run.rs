@@ -1,0 +1,199 @@
+//! The summary of a whole run, and its verdict.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use skilltrial_core::text::count;
+use skilltrial_core::{
+    ArmRole, Cause, Gate, Isolation, Manifest, Metric, Problem, Realism, Rehearsal, Spend, TrialResult,
+    Unmeasured,
+};
+
+use crate::tally::Tally;
+use crate::trials::{ArmTrials, by_suite, line_up};
+use crate::{
+    Advice, Comparison, Counts, Finding, Gap, GateResult, Pool, Status, SuiteSummary, advice, analysis,
+    comparison, gaps, pools,
+};
+
+/// The version of the JSON documents. Keys may be added without raising it.
+pub(crate) const SCHEMA: u32 = 1;
+
+/// Serialized, this is the `--json` document. `docs/reports.md` lists its keys.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Summary {
+    pub schema: u32,
+    /// `None` when no run was started.
+    pub run: Option<String>,
+    pub verdict: Verdict,
+    pub trials: Counts,
+    /// One for each suite and arm, in the manifest's order.
+    pub suites: Vec<SuiteSummary>,
+    pub comparisons: Vec<Comparison>,
+    pub problems: Vec<Problem>,
+    /// The gate on the pass rate of all candidate trials together.
+    pub overall_gate: Option<GateResult>,
+    pub pools: Vec<Pool>,
+    pub unmeasured: Vec<Gap>,
+    /// Why the run ended before every trial had started.
+    pub stopped: Option<Unmeasured>,
+    /// What to look at, most pressing first.
+    pub findings: Vec<Finding>,
+    pub next: Option<Advice>,
+    /// All that this run paid for, judges and retries included.
+    pub spend: Spend,
+    pub setting: Option<Setting>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    NotMeasured,
+    Invalid,
+}
+
+/// How and when the run was made.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Setting {
+    pub started_at: String,
+    pub duration_ms: Option<u64>,
+    pub isolation: Isolation,
+    pub realism: Realism,
+    pub rehearsals: Vec<Rehearsal>,
+}
+
+/// A planned trial that has no result counts as skipped.
+pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
+    let arms = line_up(manifest, results);
+    let trials = || arms.iter().flat_map(ArmTrials::trials);
+    let paid = trials().filter_map(|trial| trial.result).filter(|result| !result.reused);
+    let mut summary = Summary {
+        run: Some(manifest.id.clone()),
+        trials: Counts::of(trials()),
+        suites: arms.iter().map(SuiteSummary::new).collect(),
+        comparisons: by_suite(&arms).flat_map(comparisons).collect(),
+        overall_gate: manifest.min_pass_rate.map(|floor| overall_gate(&arms, floor)),
+        pools: pools::pools(&arms),
+        unmeasured: gaps::gaps(&arms),
+        stopped: manifest.stopped.clone(),
+        spend: paid.map(TrialResult::total_spend).sum::<Spend>() + manifest.other_spend,
+        setting: Some(Setting {
+            started_at: manifest.started_at.clone(),
+            duration_ms: manifest.duration_ms,
+            isolation: manifest.isolation,
+            realism: manifest.realism,
+            rehearsals: manifest.rehearsals.clone(),
+        }),
+        ..Summary::invalid(manifest.problems.clone())
+    };
+    let pooled = summary.pools.iter_mut().filter_map(|pool| pool.comparison.as_mut());
+    comparison::correct(summary.comparisons.iter_mut().chain(pooled));
+    summary.verdict = summary.decide();
+    summary.problems.extend(stray_results(results.len(), summary.trials));
+    if manifest.realism == Realism::Model {
+        summary.problems.extend(self_judging(&summary));
+    }
+    summary.findings = analysis::findings(&arms, &summary);
+    summary.next = advice::next(&summary, &manifest.paths);
+    summary
+}
+
+impl Summary {
+    /// For a run that could not start because of these problems.
+    pub fn invalid(problems: Vec<Problem>) -> Self {
+        Self {
+            schema: SCHEMA,
+            run: None,
+            verdict: Verdict::Invalid,
+            trials: Counts::default(),
+            suites: Vec::new(),
+            comparisons: Vec::new(),
+            problems,
+            overall_gate: None,
+            pools: Vec::new(),
+            unmeasured: Vec::new(),
+            stopped: None,
+            findings: Vec::new(),
+            next: None,
+            spend: Spend::NOTHING,
+            setting: None,
+        }
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self.verdict {
+            _ if self.was_interrupted() => 130,
+            Verdict::Pass => 0,
+            Verdict::Fail => 1,
+            Verdict::Invalid => 2,
+            Verdict::NotMeasured => 3,
+        }
+    }
+
+    pub fn was_interrupted(&self) -> bool {
+        self.stopped.as_ref().is_some_and(|stopped| stopped.cause == Cause::Interrupted)
+    }
+
+    /// Every floor: those of the suites, then the overall one.
+    pub fn gates(&self) -> impl Iterator<Item = &GateResult> {
+        self.suites.iter().flat_map(|suite| &suite.gates).chain(&self.overall_gate)
+    }
+
+    /// The comparisons of the suites, then those of the pools.
+    pub fn all_comparisons(&self) -> impl Iterator<Item = &Comparison> {
+        self.comparisons.iter().chain(self.pools.iter().filter_map(|pool| pool.comparison.as_ref()))
+    }
+
+    /// The ids of the suites in which a candidate has cases and no check that could count.
+    pub fn unchecked_suites(&self) -> impl Iterator<Item = &str> {
+        let is_unchecked = |suite: &&SuiteSummary| {
+            suite.role == ArmRole::Candidate && suite.checks.iter().all(|check| !check.counted)
+        };
+        self.suites.iter().filter(is_unchecked).map(|suite| suite.id.as_str())
+    }
+
+    fn decide(&self) -> Verdict {
+        // Not being shown worse is no evidence of being good, so a comparison can only take a pass away.
+        let regressions =
+            self.all_comparisons().filter_map(|it| it.gate).filter(|&status| status != Status::Pass);
+        match self.gates().map(|gate| gate.status).chain(regressions).max() {
+            Some(Status::Fail) => Verdict::Fail,
+            Some(Status::Pass) => Verdict::Pass,
+            Some(Status::NotMeasured | Status::NotApplicable) | None => Verdict::NotMeasured,
+        }
+    }
+}
+
+fn comparisons(arms: &[ArmTrials]) -> Vec<Comparison> {
+    arms.iter().filter_map(|arm| Comparison::new(&arm.suite.id, &[(arm, arm.baseline(arms)?)])).collect()
+}
+
+fn overall_gate(arms: &[ArmTrials], floor: f64) -> GateResult {
+    let candidates = arms.iter().filter(|arm| arm.arm.role == ArmRole::Candidate);
+    let cases: Vec<_> = candidates.flat_map(|arm| &arm.cases).collect();
+    GateResult::new(&Gate::on_suite(Metric::PassRate, floor), &Tally::of_trials(&cases))
+}
+
+fn stray_results(results: usize, counts: Counts) -> Option<Problem> {
+    let stray = results.saturating_sub(counts.measured + counts.unmeasured);
+    let message = format!("left out {} that the run's plan has no place for", count(stray, "stored result"));
+    (stray > 0).then(|| Problem::warning("stray-result", message).remedy("give each run a folder of its own"))
+}
+
+fn self_judging(summary: &Summary) -> Vec<Problem> {
+    const CODE: &str = "judge-is-agent";
+    if summary.problems.iter().any(|problem| problem.code == CODE) {
+        return Vec::new();
+    }
+    let judged = summary.suites.iter().filter_map(|suite| Some((suite, suite.judge.as_ref()?)));
+    let models: BTreeSet<&String> = judged
+        .flat_map(|(suite, judge)| suite.models.iter().filter(|model| judge.models.contains(*model)))
+        .collect();
+    let warn = |model| {
+        Problem::warning(CODE, format!("{model} judged its own work, and may overlook its own mistakes"))
+            .remedy("choose another model with --judge-model")
+    };
+    models.into_iter().map(warn).collect()
+}

@@ -1,0 +1,256 @@
+//! Every planned trial with what it counts for. All figures and exports start from here.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use skilltrial_core::{
+    Cause, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite, TrialKey, TrialResult,
+    Unmeasured,
+};
+use skilltrial_stats::{Range, Reading, meets};
+
+/// One suite on one arm.
+pub struct ArmTrials<'a> {
+    pub suite: &'a PlannedSuite,
+    pub arm: &'a PlannedArm,
+    /// In the suite's order.
+    pub cases: Vec<CaseTrials<'a>>,
+}
+
+/// The repeats of one case on one arm.
+pub struct CaseTrials<'a> {
+    pub case: &'a PlannedCase,
+    pub trials: Vec<Trial<'a>>,
+}
+
+pub struct Trial<'a> {
+    /// From 0.
+    pub repeat: u32,
+    /// `None` if it was skipped.
+    pub result: Option<&'a TrialResult>,
+    /// One for each check of the case, in order.
+    pub marks: Vec<(&'a PlannedCheck, Mark<'a>)>,
+}
+
+/// What one check counts for in one trial.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mark<'a> {
+    Scored { score: f64, held: bool, observed: Option<&'a str>, evidence: &'a str },
+    Missing,
+    NotApplicable,
+}
+
+/// `planned` is the sum of the next three, and `reused` is part of `measured`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub planned: usize,
+    pub measured: usize,
+    pub unmeasured: usize,
+    pub skipped: usize,
+    pub reused: usize,
+}
+
+/// The trials of each suite and arm, in the manifest's order. Of two results for one trial the later counts.
+pub fn line_up<'a>(manifest: &'a Manifest, results: &'a [TrialResult]) -> Vec<ArmTrials<'a>> {
+    let by_key: HashMap<(&str, &str, &str, u32), &TrialResult> = results
+        .iter()
+        .map(|result| {
+            let TrialKey { suite, case, arm, repeat } = &result.key;
+            ((suite.as_str(), arm.as_str(), case.as_str(), *repeat), result)
+        })
+        .collect();
+    let line_up_arm = |suite: &'a PlannedSuite, arm: &'a PlannedArm| {
+        let cases = suite.cases.iter().map(|case| {
+            let result = |repeat| by_key.get(&(&suite.id, &arm.name, &case.id, repeat)).copied();
+            let trials = (0..arm.repeats).map(|repeat| Trial::new(case, repeat, result(repeat)));
+            CaseTrials { case, trials: trials.collect() }
+        });
+        ArmTrials { suite, arm, cases: cases.collect() }
+    };
+    let arms = manifest.suites.iter().flat_map(|suite| suite.arms.iter().map(move |arm| (suite, arm)));
+    arms.map(|(suite, arm)| line_up_arm(suite, arm)).collect()
+}
+
+/// Splits what [`line_up`] gives into the arms of each suite.
+pub fn by_suite<'t, 'a>(arms: &'t [ArmTrials<'a>]) -> impl Iterator<Item = &'t [ArmTrials<'a>]> {
+    arms.chunk_by(|a, b| std::ptr::eq(a.suite, b.suite))
+}
+
+impl<'a> ArmTrials<'a> {
+    pub fn trials(&self) -> impl Iterator<Item = &Trial<'a>> {
+        self.cases.iter().flat_map(|case| &case.trials)
+    }
+
+    /// The arm that this one is compared with, among those of its suite.
+    pub fn baseline<'t>(&self, arms: &'t [Self]) -> Option<&'t Self> {
+        arms.iter().find(|other| Some(&other.arm.name) == self.arm.against.as_ref())
+    }
+
+    /// The models that answered, else the one that was asked for.
+    pub fn models(&self) -> Vec<String> {
+        let mut models: Vec<&String> =
+            self.trials().filter_map(|trial| trial.ran()?.model.as_ref()).collect();
+        models.sort_unstable();
+        models.dedup();
+        if models.is_empty() {
+            self.arm.model.iter().cloned().collect()
+        } else {
+            models.into_iter().cloned().collect()
+        }
+    }
+}
+
+impl CaseTrials<'_> {
+    /// How many trials passed, and how many were measured and count.
+    pub fn passes(&self) -> (usize, usize) {
+        let passes = self.trials.iter().filter_map(|trial| trial.pass()?.value());
+        passes.fold((0, 0), |(passed, measured), pass| (passed + usize::from(pass > 0.0), measured + 1))
+    }
+
+    /// Whether some skill is meant to fire, if the case checks that at all.
+    pub fn should_trigger(&self) -> Option<bool> {
+        let triggers = self.case.checks.iter().filter(|check| is_trigger(check));
+        triggers
+            .map(|check| check.expected_label.as_deref() == Some(YES))
+            .reduce(|any, expected| any || expected)
+    }
+}
+
+impl<'a> Trial<'a> {
+    fn new(case: &'a PlannedCase, repeat: u32, result: Option<&'a TrialResult>) -> Self {
+        let usable = result.filter(|result| result.unmeasured.is_none());
+        let mark =
+            |position, check| usable.map_or(Mark::Missing, |result| Mark::new(result, position, check));
+        let marks = case.checks.iter().enumerate().map(|(position, check)| (check, mark(position, check)));
+        Self { repeat, result, marks: marks.collect() }
+    }
+
+    /// Its result, if the agent's part of it stands. Some of its checks may still be unmeasured.
+    pub fn ran(&self) -> Option<&'a TrialResult> {
+        self.result.filter(|result| result.unmeasured.is_none())
+    }
+
+    pub fn is_measured(&self) -> bool {
+        self.ran().is_some() && self.counted().all(|(_, mark)| mark != Mark::Missing)
+    }
+
+    /// Why a trial that was started is not measured.
+    pub fn fault(&self) -> Option<Unmeasured> {
+        let result = self.result?;
+        result.unmeasured.clone().or_else(|| {
+            let position =
+                self.marks.iter().position(|(check, mark)| counts(check) && *mark == Mark::Missing)?;
+            Some(match result.outcome(position) {
+                Some(Outcome::Unmeasured(fault)) => fault.clone(),
+                _ => Unmeasured::new(Cause::CheckBroken, "the check was never graded"),
+            })
+        })
+    }
+
+    /// The checks that have weight and apply to this trial.
+    pub fn counted(&self) -> impl Iterator<Item = (&'a PlannedCheck, Mark<'a>)> {
+        self.marks.iter().copied().filter(|(check, mark)| counts(check) && *mark != Mark::NotApplicable)
+    }
+
+    /// 1 if every counted check held, else 0. `None` if no check counts.
+    pub fn pass(&self) -> Option<Reading> {
+        self.counted().next()?;
+        let failed = self.counted().any(|(_, mark)| mark.held() == Some(false));
+        let could_pass = Range { low: 0.0, high: f64::from(!failed) };
+        Some(if self.is_measured() { Reading::from(!failed) } else { Reading::Missing(could_pass) })
+    }
+
+    /// The weighted share of counted checks that held. `None` if no check counts.
+    pub fn score(&self) -> Option<Reading> {
+        self.score_of(|_| true)
+    }
+
+    /// The same, over some of the checks.
+    pub(crate) fn score_of(&self, chosen: impl Fn(&PlannedCheck) -> bool) -> Option<Reading> {
+        let checks = || self.counted().filter(|(check, _)| chosen(check));
+        // Weights are scaled first, since their sum could overflow.
+        let heaviest = checks().map(|(check, _)| check.weight).reduce(f64::max)?;
+        let weight = |wanted: fn(Option<bool>) -> bool| {
+            checks()
+                .filter(|(_, mark)| wanted(mark.held()))
+                .fold(0.0, |sum, (check, _)| sum + check.weight / heaviest)
+        };
+        let all = weight(|_| true);
+        let (low, high) = (weight(|held| held == Some(true)) / all, weight(|held| held != Some(false)) / all);
+        let whole = checks().all(|(_, mark)| mark != Mark::Missing);
+        Some(if whole { Reading::Measured(low) } else { Reading::Missing(Range { low, high }) })
+    }
+
+    /// Whether the skill with this name, or any skill if there is none, was loaded by any means.
+    pub fn loaded(&self, skill: Option<&str>) -> Option<bool> {
+        let mut activations = self.ran()?.activations.iter();
+        Some(activations.any(|activation| skill.is_none_or(|skill| activation.skill == skill)))
+    }
+
+    /// Whether the prompt called a skill by `/name`.
+    pub fn is_explicit(&self) -> bool {
+        self.ran().is_some_and(|result| result.activations.iter().any(|activation| activation.explicit))
+    }
+}
+
+impl<'a> Mark<'a> {
+    fn new(result: &'a TrialResult, position: usize, check: &PlannedCheck) -> Self {
+        let outcome = result.outcome(position);
+        let observed = match outcome {
+            Some(Outcome::Scored { observed_label, .. }) => observed_label.as_deref(),
+            _ => None,
+        };
+        match (outcome, &result.forfeited) {
+            (Some(Outcome::NotApplicable { .. }), _) => Self::NotApplicable,
+            (_, Some(reason)) => {
+                // A forfeit takes away a right label, but does not hide a wrong one.
+                let observed = observed.filter(|&label| Some(label) != check.expected_label.as_deref());
+                Self::Scored { score: 0.0, held: false, observed, evidence: reason }
+            }
+            (Some(Outcome::Scored { score, evidence, .. }), None) => Self::Scored {
+                score: score.get(),
+                held: meets(score.get(), check.pass_threshold),
+                observed,
+                evidence,
+            },
+            (Some(Outcome::Unmeasured(_)) | None, None) => Self::Missing,
+        }
+    }
+
+    pub fn held(self) -> Option<bool> {
+        match self {
+            Self::Scored { held, .. } => Some(held),
+            Self::Missing | Self::NotApplicable => None,
+        }
+    }
+}
+
+impl Counts {
+    pub(crate) fn of<'t, 'a: 't>(trials: impl Iterator<Item = &'t Trial<'a>>) -> Self {
+        let mut counts = Self::default();
+        for trial in trials {
+            counts.planned += 1;
+            match trial.result {
+                None => counts.skipped += 1,
+                Some(result) if trial.is_measured() => {
+                    counts.measured += 1;
+                    counts.reused += usize::from(result.reused);
+                }
+                Some(_) => counts.unmeasured += 1,
+            }
+        }
+        counts
+    }
+}
+
+pub(crate) const YES: &str = "yes";
+pub(crate) const NO: &str = "no";
+
+pub(crate) fn is_trigger(check: &PlannedCheck) -> bool {
+    check.kind == "skill_triggered"
+}
+
+/// A check with no weight is shown, but is in no rate and no gate.
+pub(crate) fn counts(check: &PlannedCheck) -> bool {
+    check.weight > 0.0
+}
