@@ -5,7 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentKind, Category, Format, Gate, Problem, Purpose, Source, Spend, SuiteKind, TrialKey, Unmeasured,
+    AgentKind, Category, Format, Gate, Preference, Problem, Purpose, Source, Spend, SuiteKind, TrialKey,
+    Unmeasured,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +30,9 @@ pub struct Manifest {
     /// Why the run ended before every trial had started.
     pub stopped: Option<Unmeasured>,
     pub problems: Vec<Problem>,
+    /// The blind comparisons. Their spend is not part of `other_spend`.
+    #[serde(default)]
+    pub preferences: Vec<Preference>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,168 @@
+//! The figures of a suite that only `--verbose` shows.
+
+use std::collections::BTreeSet;
+
+use skilltrial_core::SuiteKind;
+use skilltrial_core::text::count;
+use skilltrial_summary::{Cell, CheckSummary, Metrics, SuiteSummary};
+
+use super::page::{Page, Tone, clip, width};
+use super::suite::Section;
+use crate::words::{list, number};
+
+/// A matrix with more labels than this is listed cell by cell.
+const MOST_MATRIX_LABELS: usize = 5;
+
+pub(super) fn draw(page: &mut Page, section: &Section) {
+    let suite = section.suite;
+    page.blank();
+    if let Some(effect) = section.comparison.map(|comparison| &comparison.pass_rate) {
+        let intervals =
+            [("on new cases", effect.new_cases), ("by bootstrap, which decides nothing", effect.bootstrap)];
+        let intervals = intervals
+            .into_iter()
+            .filter_map(|(name, it)| Some(format!("{} {name}", number::signed_interval(it?))));
+        fact(page, "change", &intervals.collect::<Vec<_>>().join("; "));
+    }
+    for arm in [Some(suite), section.baseline].into_iter().flatten() {
+        if section.baseline.is_some() {
+            page.gap(2).flow(Tone::Strong, &arm.arm);
+        }
+        facts(page, arm);
+    }
+    if suite.checks.iter().filter(|check| !check.confusion.is_empty()).count() > 1
+        && !suite.confusion.is_empty()
+    {
+        classification(page, 2, &suite.metrics, &suite.confusion);
+    }
+    page.blank();
+    for (position, summary) in suite.checks.iter().enumerate() {
+        check(
+            page,
+            summary,
+            section.baseline.and_then(|baseline| Some((&baseline.arm, baseline.checks.get(position)?))),
+        );
+    }
+}
+
+fn fact(page: &mut Page, label: &str, text: &str) {
+    if !text.is_empty() {
+        page.gap(2).put(Tone::Faint, label).tab(15).flow(Tone::Plain, text);
+    }
+}
+
+fn facts(page: &mut Page, suite: &SuiteSummary) {
+    let named = |name: &str| suite.metrics.get(name).map(number::rate).unwrap_or_default();
+    fact(
+        page,
+        "pass rate",
+        &format!("{} over {}", named("pass_rate"), crate::words::run::trials(suite.trials)),
+    );
+    let categories = suite
+        .categories
+        .iter()
+        .map(|(category, score)| format!("{category:?} {}", number::rate(score)).to_lowercase());
+    fact(page, "score", &list([named("score")].into_iter().chain(categories), 4));
+    if suite.repeats > 1 {
+        let by_k = |chance: fn(&skilltrial_summary::Reliability) -> f64| {
+            list(
+                suite.reliability.iter().map(|it| format!("{} at {}", number::percent(chance(it)), it.k)),
+                usize::MAX,
+            )
+        };
+        fact(page, "pass@k", &by_k(|it| it.pass_at_k));
+        fact(page, "pass^k", &by_k(|it| it.pass_hat_k));
+    }
+    if suite.kind == SuiteKind::Task && suite.skill.is_some() && suite.firing.fired > 0 {
+        fact(
+            page,
+            "fired",
+            &format!("in {} of {}", suite.firing.fired, count(suite.firing.chances, "trial")),
+        );
+    }
+    if let Some(judge) = &suite.judge {
+        let votes = judge.agreement.map(|share| {
+            format!(
+                "; {} of votes agree, and {} of {} were unanimous",
+                number::percent(share),
+                judge.unanimous,
+                count(judge.voted, "verdict")
+            )
+        });
+        fact(page, "judge", &(list(&judge.models, 3) + &votes.unwrap_or_default()));
+    }
+}
+
+fn check(page: &mut Page, check: &CheckSummary, baseline: Option<(&String, &CheckSummary)>) {
+    let uncounted = if check.counted { "" } else { " (not counted)" };
+    page.gap(2).flow(Tone::Strong, &format!("{}{uncounted}", check.description));
+    let rate = check.metrics.get("pass_rate").map(number::rate).unwrap_or_default();
+    let other = baseline.map(|(arm, other)| format!("; {} of {} in {arm}", other.held, other.measured));
+    page.gap(4).flow(
+        Tone::Plain,
+        &format!("held {} of {}, {rate}{}", check.held, check.measured, other.unwrap_or_default()),
+    );
+    page.gap(4).flow(Tone::Plain, &decimals(&check.metrics, &["mean", "median", "std", "min", "max"]));
+    if !check.confusion.is_empty() {
+        classification(page, 4, &check.metrics, &check.confusion);
+    }
+}
+
+fn decimals(metrics: &Metrics, names: &[&str]) -> String {
+    list(
+        names
+            .iter()
+            .filter_map(|name| Some(format!("{name} {}", number::decimal(metrics.get(*name)?.value)))),
+        usize::MAX,
+    )
+}
+
+fn classification(page: &mut Page, indent: usize, metrics: &Metrics, cells: &[Cell]) {
+    page.gap(indent)
+        .flow(Tone::Plain, &decimals(metrics, &["accuracy", "macro_f1", "weighted_f1", "micro_f1"]));
+    let rate = |name: &str| metrics.get(name).map(number::rate);
+    for label in metrics.keys().filter_map(|name| name.strip_prefix("recall.")) {
+        let of_label = |name: &str| rate(&format!("{name}.{label}"));
+        let error_rate = |name| of_label(name).or_else(|| rate(name).filter(|_| label == "yes"));
+        let parts = [
+            ("precision", of_label("precision")),
+            ("recall", of_label("recall")),
+            ("F1", metrics.get(&format!("f1.{label}")).map(|f1| number::decimal(f1.value))),
+            ("false positives", error_rate("false_positive_rate")),
+            ("false negatives", error_rate("false_negative_rate")),
+        ];
+        let parts = parts.into_iter().filter_map(|(name, figure)| Some(format!("{name} {}", figure?)));
+        page.gap(indent).flow_under(indent + 2, Tone::Plain, &format!("{label}: {}", list(parts, 5)));
+    }
+    matrix(page, indent, cells);
+}
+
+fn matrix(page: &mut Page, indent: usize, cells: &[Cell]) {
+    fn observed(cell: &Cell) -> &str {
+        cell.observed.as_deref().unwrap_or("(no label)")
+    }
+    let rows: BTreeSet<&str> = cells.iter().map(|cell| cell.expected.as_str()).collect();
+    let columns: BTreeSet<&str> = cells.iter().map(observed).chain(rows.iter().copied()).collect();
+    if columns.len() > MOST_MATRIX_LABELS {
+        for cell in cells {
+            let text = format!("expected {}, observed {}: {}", cell.expected, observed(cell), cell.count);
+            page.gap(indent).flow(Tone::Plain, &text);
+        }
+        return;
+    }
+    const CORNER: &str = "expected ↓ observed →";
+    let end_of = |column: usize| indent + width(CORNER) + 11 * (column + 1);
+    page.gap(indent).put(Tone::Faint, CORNER);
+    for (column, label) in columns.iter().enumerate() {
+        page.right(end_of(column), Tone::Faint, &clip(label, 10));
+    }
+    page.end();
+    for row in rows {
+        page.gap(indent).put(Tone::Faint, &clip(row, width(CORNER)));
+        for (column, label) in columns.iter().enumerate() {
+            let cell = cells.iter().find(|cell| cell.expected == row && observed(cell) == *label);
+            page.right(end_of(column), Tone::Plain, &cell.map_or(0, |cell| cell.count).to_string());
+        }
+        page.end();
+    }
+}

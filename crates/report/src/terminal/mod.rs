@@ -1,0 +1,28 @@
+//! The views for a terminal. They make sense without colour, and fit 80 columns.
+
+mod comparison;
+mod details;
+mod failures;
+mod page;
+mod problems;
+mod run;
+mod suite;
+mod suites;
+
+pub use problems::problems;
+pub use run::terminal;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Style {
+    pub colour: bool,
+    /// In columns.
+    pub width: usize,
+    /// Show every failure, check and finding, instead of the first few.
+    pub verbose: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self { colour: false, width: 80, verbose: false }
+    }
+}

@@ -1,0 +1,96 @@
+//! A comparison in words.
+
+use skilltrial_core::text::count;
+use skilltrial_summary::{Benchmark, Change, Comparison, Detectable, Direction, Status};
+
+use super::number::{self, Unit};
+
+/// Each row of the benchmark: its name, figures and unit, and its change in words.
+pub fn rows(comparison: &Comparison) -> Vec<(&'static str, Change, Unit, String)> {
+    let Benchmark { pass_rate, score, time_seconds, tokens, cost_usd } = comparison.benchmark;
+    let used = |name, change, unit: Unit| (name, change, unit, number::relative(&change));
+    let rows = [
+        ("pass rate", pass_rate, number::percent as Unit, number::delta(&comparison.pass_rate.delta)),
+        ("score", score, number::percent, number::delta(&comparison.score.delta)),
+        used("time", time_seconds, number::seconds),
+        used("tokens", tokens, number::tokens),
+        used("cost", cost_usd, number::dollars),
+    ];
+    let is_known = |change: &Change| change.arm.or(change.against).is_some();
+    let is_repeat = |name| name == "score" && score == pass_rate;
+    rows.into_iter()
+        .filter(|(name, change, ..)| *name == "pass rate" || is_known(change) && !is_repeat(*name))
+        .collect()
+}
+
+pub fn direction(direction: Direction) -> &'static str {
+    match direction {
+        Direction::Better => "better",
+        Direction::Worse => "worse",
+        Direction::NotShown => "not shown",
+    }
+}
+
+pub fn verdict(comparison: &Comparison) -> String {
+    let Some(p) = comparison.pass_rate.p.map(number::p_value) else {
+        return "not compared: an arm has no measured trial".to_owned();
+    };
+    let cases = if comparison.cases == 1 { "this case" } else { "these cases" };
+    match comparison.pass_rate.verdict {
+        Direction::NotShown => format!("no difference in pass rate is shown on {cases} ({p})"),
+        Direction::Worse if comparison.gate == Some(Status::Fail) => {
+            format!("worse than the older version on {cases} ({p}), which fails the run")
+        }
+        shown => format!("{} on {cases} ({p})", direction(shown)),
+    }
+}
+
+/// What must be read with the verdict.
+pub fn caveats(comparison: &Comparison) -> Vec<String> {
+    let (effect, score) = (&comparison.pass_rate, &comparison.score);
+    let mut caveats = Vec::new();
+    if let Some(interval) = effect.new_cases.map(number::signed_interval) {
+        let too_few = if comparison.cases == 1 {
+            "1 case is".to_owned()
+        } else {
+            format!("{} cases are", comparison.cases)
+        };
+        caveats.extend(match (effect.verdict, effect.on_new_cases()) {
+            (Direction::NotShown, Direction::NotShown) => None,
+            (_, Direction::NotShown) => Some(format!("{too_few} too few to speak for new ones {interval}")),
+            (Direction::NotShown, _) => {
+                Some(format!("the interval for new cases leaves out zero {interval}, but the test decides"))
+            }
+            (_, shown) => Some(format!("{} on new cases like these too {interval}", direction(shown))),
+        });
+    }
+    if let (Direction::NotShown, Some(p)) = (effect.verdict, score.p) {
+        if score.verdict != Direction::NotShown {
+            let (shown, p) = (direction(score.verdict), number::p_value(p));
+            caveats.push(format!("the score is {shown} ({p}), though that decides nothing"));
+        }
+        caveats.push(detectable(&comparison.detectable));
+    }
+    if comparison.exploratory {
+        caveats.push("exploratory: some trials were reused, so one lucky draw can repeat itself".to_owned());
+    } else if comparison.gate == Some(Status::NotMeasured) {
+        caveats
+            .push("not measured: the missing results could make it worse than the older version".to_owned());
+    }
+    caveats
+}
+
+/// What a comparison of this size can detect, and what would detect less.
+pub fn detectable(detectable: &Detectable) -> String {
+    let now = match detectable.effect {
+        Some(effect) => format!("this many trials can detect a change of {:.0} points", effect * 100.0),
+        None => "so few trials cannot show any difference".to_owned(),
+    };
+    let repeats = detectable.repeats_needed.map(|repeats| format!("--repeats {repeats}"));
+    let ways: Vec<String> =
+        repeats.into_iter().chain(detectable.cases_needed.map(|it| count(it, "case"))).collect();
+    if ways.is_empty() || detectable.effect == Some(detectable.smaller_effect) {
+        return now;
+    }
+    format!("{now}; {} would detect {:.0} points", ways.join(" or "), detectable.smaller_effect * 100.0)
+}
