@@ -7,20 +7,41 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use pdf_extract::{Dictionary, Document, Object, decode_text_string, extract_text_from_mem_by_pages};
+
 use crate::obstacle::contain_panic;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_TEXT_BYTES: u64 = 8 << 20;
 
-/// What the child process prints: the text of each page, under its number. A PDF without text is an error.
+/// What the child process prints: each page under its number, then any form. A PDF without text is an error.
 pub fn pdf_text(bytes: &[u8]) -> Result<String, String> {
-    let pages = contain_panic(|| {
-        pdf_extract::extract_text_from_mem_by_pages(bytes).map_err(|error| error.to_string())
+    let pages = contain_panic(|| extract_text_from_mem_by_pages(bytes).map_err(|error| error.to_string()))?;
+    let filled = contain_panic(|| {
+        Document::load_mem(bytes).map(|pdf| filled_in(&pdf)).map_err(|error| error.to_string())
     })?;
-    if pages.iter().all(|page| page.trim().is_empty()) {
+    if filled.is_empty() && pages.iter().all(|page| page.trim().is_empty()) {
         return Err("it has no text, and may be a scan".to_owned());
     }
-    Ok((1..).zip(pages).map(|(number, page)| format!("[page {number}]\n{}\n", page.trim())).collect())
+    let pages: String =
+        (1..).zip(pages).map(|(number, page)| format!("[page {number}]\n{}\n", page.trim())).collect();
+    Ok(if filled.is_empty() { pages } else { format!("{pages}[form fields and annotations]\n{filled}") })
+}
+
+/// What is typed into a form is no part of its pages' text, so without this a filled form would look blank.
+fn filled_in(pdf: &Document) -> String {
+    let text = |entry: &Dictionary, key: &[u8]| match entry.get_deref(key, pdf).ok()? {
+        Object::Name(name) => Some(String::from_utf8_lossy(name).into_owned()),
+        other => decode_text_string(other).ok(),
+    };
+    let line = |entry: &Dictionary| match text(entry, b"Subtype").as_deref() {
+        Some("FreeText" | "Text") => Some(format!("{}\n", text(entry, b"Contents")?)),
+        _ if entry.has(b"FT") || entry.has(b"V") => {
+            Some(format!("{}: {}\n", text(entry, b"T")?, text(entry, b"V").unwrap_or_default()))
+        }
+        _ => None,
+    };
+    pdf.objects.values().filter_map(|object| line(object.as_dict().ok()?)).collect()
 }
 
 pub fn in_child(bytes: Vec<u8>, reader: &[OsString]) -> Result<String, String> {

@@ -52,9 +52,9 @@ impl Panel<'_> {
         let nothing = Transcript::empty(Ending::Completed);
         let (mut brief, mut work) = (Dossier::default(), Dossier::default());
         brief.add_task(case, mask);
-        work.add_steps(&nothing, Steps::All, mask);
         work.add_reply(&nothing, mask);
         work.add_listing(&[]);
+        work.add_steps(&nothing, Steps::All, mask);
         let request = shorten(&one_line(&mask.data(&case.prompt)), 200);
         let text = format!("The agent wrote a reply or a file that responds to the request \"{request}\".");
         let decided = self.decide(&[Statement { text: &text, guidance: None }], &Exhibits { brief, work });

@@ -18,6 +18,7 @@ const MAX_IMAGES: usize = 6;
 const MAX_IMAGE_BYTES: usize = 3_700_000;
 /// For the text of all the files added at once.
 const FILES_BYTES: usize = 160_000;
+const WORTH_SHOWING_ONCE: usize = 400;
 
 #[derive(Default)]
 pub struct Dossier {
@@ -26,6 +27,8 @@ pub struct Dossier {
     blocks: String,
     /// Each block's title and text on one line.
     quotable: String,
+    /// The title and text of each long block that is shown whole.
+    whole: Vec<(String, String)>,
     gaps: Vec<String>,
     pub images: Vec<Image>,
     /// The images that come before this dossier's in its request.
@@ -49,6 +52,8 @@ impl Dossier {
     pub fn add(&mut self, title: &str, text: &str, max_bytes: usize) {
         if text.len() > max_bytes {
             self.note_gap(format!("{title}: the middle was cut"));
+        } else if text.len() >= WORTH_SHOWING_ONCE {
+            self.whole.push((title.to_owned(), text.to_owned()));
         }
         let text = cut_middle(text, max_bytes);
         self.blocks += &blocks::write(&format!("{}{title}", self.label), &text);
@@ -108,6 +113,11 @@ impl Dossier {
                 usize::MAX,
             );
         }
+    }
+
+    /// The title of the block that already shows exactly this text.
+    pub fn title_of(&self, text: &str) -> Option<&str> {
+        self.whole.iter().find(|(_, shown)| shown == text).map(|(title, _)| title.as_str())
     }
 
     pub fn note_gap(&mut self, gap: String) {

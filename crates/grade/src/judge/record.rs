@@ -65,7 +65,7 @@ impl Dossier {
             Step::Message { turn, text } => (which != Steps::ToolCalls && !loading.contains(turn))
                 .then(|| format!("The agent says:\n{}", mask.prose(text))),
             Step::Tool(call) => {
-                (which != Steps::Messages && !mask.hides(call)).then(|| mask.data(&show_call(call)))
+                (which != Steps::Messages && !mask.hides(call)).then(|| mask.data(&show_call(call, self)))
             }
         };
         let shown: Vec<String> = steps.iter().filter_map(show).collect();
@@ -119,8 +119,11 @@ fn show_artifact(artifact: &Artifact) -> String {
 }
 
 /// Strings are shown as they are and not as JSON, so that a quote from one can be found again.
-fn show_call(call: &ToolCall) -> String {
-    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+fn show_call(call: &ToolCall, dossier: &Dossier) -> String {
+    // Most files are written in one call, and would be paid for twice.
+    let once =
+        |text: &str| dossier.title_of(text).map_or(text.to_owned(), |title| format!("[as in {title}]"));
+    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), once);
     let input = match &call.input {
         Value::Object(fields) => {
             fields.iter().map(|(name, value)| format!("{name}: {}\n", plain(value))).collect()

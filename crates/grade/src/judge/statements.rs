@@ -76,9 +76,9 @@ impl Panel<'_> {
             work.add_activations(trial.transcript);
         }
         brief.add_task(trial.case, &mask);
-        work.add_steps(trial.transcript, Steps::All, &mask);
         work.add_reply(trial.transcript, &mask);
         work.add_artifacts(trial.workspace, trial.artifacts, &mask, self.judge.pdf_reader);
+        work.add_steps(trial.transcript, Steps::All, &mask);
         Ok(Exhibits { brief, work })
     }
 
