@@ -2,10 +2,13 @@
 
 mod csv;
 mod markdown;
+mod skill_creator;
 mod terminal;
 mod words;
 
 pub use csv::csv;
 pub use markdown::markdown;
-pub use terminal::{Style, problems, terminal};
+pub use skill_creator::{SkillCreatorExport, skill_creator_files};
+pub use terminal::{Style, floors, problems, run_comparison, terminal};
+pub use words::comparison::detectable;
 pub use words::neutralise;

@@ -125,7 +125,12 @@ fn draw_comparison(page: &mut Page, comparison: &Comparison) {
     page.table(&rows);
     page.list(
         None,
-        [words::comparison::verdict(comparison)].into_iter().chain(words::comparison::caveats(comparison)),
+        [words::comparison::verdict(comparison)]
+            .into_iter()
+            .chain(words::comparison::caveats(comparison))
+            .chain(
+                words::comparison::blind(comparison).into_iter().flatten().filter(|line| !line.is_empty()),
+            ),
     );
 }
 

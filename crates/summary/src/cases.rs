@@ -40,6 +40,10 @@ pub struct Failure {
     pub fired_instead: BTreeSet<String>,
 }
 
+pub(crate) fn excerpt(prompt: &str) -> String {
+    shorten(prompt, MOST_PROMPT_CHARACTERS)
+}
+
 impl CaseSummary {
     pub(crate) fn new(case: &CaseTrials) -> Self {
         let (passed, measured) = case.passes();
@@ -47,7 +51,7 @@ impl CaseSummary {
         let failures = checks.map(|(position, check)| Failure::of_check(case, position, check));
         Self {
             id: case.case.id.clone(),
-            prompt: shorten(&case.case.prompt, MOST_PROMPT_CHARACTERS),
+            prompt: excerpt(&case.case.prompt),
             should_trigger: case.should_trigger(),
             passed,
             measured,

@@ -8,7 +8,7 @@ use skilltrial_stats::power::Design;
 use skilltrial_stats::{Paired, RISK, Reading, Tails, holm};
 
 use crate::trials::{ArmTrials, CaseTrials, Trial};
-use crate::{Estimate, Interval, Resources, Spread, Status};
+use crate::{Blind, Estimate, Interval, Resources, Spread, Status};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
@@ -28,6 +28,8 @@ pub struct Comparison {
     pub exploratory: bool,
     pub detectable: Detectable,
     pub benchmark: Benchmark,
+    /// A judge's blind choices between the arms' outputs, if any were made.
+    pub blind: Option<Blind>,
     #[serde(skip)]
     design: Design,
 }
@@ -189,6 +191,7 @@ impl Comparison {
             score: Effect::new(&scores),
             against_role: ArmRole::Baseline,
             gate: None,
+            blind: None,
             cases: passes.cases(),
             exploratory: trials.any(|trial| trial.ran().is_some_and(|result| result.reused)),
             detectable: Detectable::new(design),

@@ -5,11 +5,14 @@
 
 mod advice;
 mod analysis;
+mod blind;
 mod cases;
 mod checks;
 mod comparison;
+mod floors;
 mod gaps;
 mod gates;
+mod history;
 mod pools;
 mod resources;
 mod run;
@@ -19,11 +22,14 @@ pub mod trials;
 
 pub use advice::Advice;
 pub use analysis::{Finding, FindingKind};
+pub use blind::{Blind, Choice, CriterionMeans};
 pub use cases::{CaseSummary, Failure};
 pub use checks::{CheckSummary, JudgeAgreement};
 pub use comparison::{Benchmark, Change, Comparison, Detectable, Direction, Effect, detectable};
+pub use floors::{Floor, FloorProposal, SuiteFloors, propose_floors};
 pub use gaps::Gap;
 pub use gates::{GateResult, Status};
+pub use history::{Both, CaseChange, Difference, RunComparison, StoredRun, SuiteChange, compare_runs};
 pub use pools::Pool;
 pub use resources::{Resources, Spread};
 pub use run::{Setting, Summary, Verdict, summarize};

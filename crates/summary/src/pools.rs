@@ -38,15 +38,20 @@ pub(crate) fn pools(arms: &[ArmTrials]) -> Vec<Pool> {
     groups.iter().filter_map(|(_, members)| Pool::new(members)).collect()
 }
 
+/// What stands for a suite's id in a pool's comparison.
+pub(crate) fn name(kind: SuiteKind) -> &'static str {
+    match kind {
+        SuiteKind::Trigger => "(all one-case trigger suites)",
+        SuiteKind::Task => "(all one-case task suites)",
+    }
+}
+
 impl Pool {
     fn new(members: &[Member]) -> Option<Self> {
         let [(first, _), _, ..] = members else { return None };
         let cases: Vec<&CaseTrials> = members.iter().flat_map(|(arm, _)| &arm.cases).collect();
         let pairs: Vec<_> = members.iter().filter_map(|&(arm, baseline)| Some((arm, baseline?))).collect();
-        let name = match first.suite.kind {
-            SuiteKind::Trigger => "(all one-case trigger suites)",
-            SuiteKind::Task => "(all one-case task suites)",
-        };
+
         Some(Self {
             kind: first.suite.kind,
             arm: first.arm.name.clone(),
@@ -55,7 +60,7 @@ impl Pool {
             trials: Counts::of(cases.iter().flat_map(|case| &case.trials)),
             metrics: Tally::of_trials(&cases).suite_metrics(first.suite.kind),
             resources: Resources::new(&cases),
-            comparison: Comparison::new(name, &pairs),
+            comparison: Comparison::new(name(first.suite.kind), &pairs),
         })
     }
 }

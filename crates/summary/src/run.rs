@@ -1,19 +1,19 @@
 //! The summary of a whole run, and its verdict.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    ArmRole, Cause, Gate, Isolation, Manifest, Metric, Problem, Realism, Rehearsal, Spend, TrialResult,
-    Unmeasured,
+    ArmRole, Cause, Gate, Isolation, Manifest, Metric, Preference, Problem, Realism, Rehearsal, Spend,
+    TrialResult, Unmeasured,
 };
 
 use crate::tally::Tally;
-use crate::trials::{ArmTrials, by_suite, line_up};
+use crate::trials::{ArmTrials, by_suite, counts, line_up};
 use crate::{
-    Advice, Comparison, Counts, Finding, Gap, GateResult, Pool, Status, SuiteSummary, advice, analysis,
-    comparison, gaps, pools,
+    Advice, Blind, Comparison, Counts, Finding, Gap, GateResult, Pool, Status, SuiteSummary, advice,
+    analysis, comparison, gaps, pools,
 };
 
 /// The version of the JSON documents. Keys may be added without raising it.
@@ -90,8 +90,10 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     };
     let pooled = summary.pools.iter_mut().filter_map(|pool| pool.comparison.as_mut());
     comparison::correct(summary.comparisons.iter_mut().chain(pooled));
+    summary.add_preferences(&manifest.preferences);
     summary.verdict = summary.decide();
     summary.problems.extend(stray_results(results.len(), summary.trials));
+    summary.problems.extend(unchecked_cases(&arms));
     if manifest.realism == Realism::Model {
         summary.problems.extend(self_judging(&summary));
     }
@@ -154,6 +156,29 @@ impl Summary {
         self.suites.iter().filter(is_unchecked).map(|suite| suite.id.as_str())
     }
 
+    fn add_preferences(&mut self, preferences: &[Preference]) {
+        let mut by_comparison: HashMap<_, Vec<&Preference>> = HashMap::new();
+        for preference in preferences {
+            by_comparison
+                .entry((&preference.suite, &preference.arm, &preference.against))
+                .or_default()
+                .push(preference);
+            self.spend = self.spend + preference.spend;
+        }
+        let tally = |suites: &[String], comparison: &Comparison| {
+            let of_suite = |suite| by_comparison.get(&(suite, &comparison.arm, &comparison.against));
+            Blind::new(&suites.iter().filter_map(of_suite).flatten().copied().collect::<Vec<_>>())
+        };
+        for comparison in &mut self.comparisons {
+            comparison.blind = tally(std::slice::from_ref(&comparison.suite), comparison);
+        }
+        for pool in &mut self.pools {
+            if let Some(comparison) = &mut pool.comparison {
+                comparison.blind = tally(&pool.suites, comparison);
+            }
+        }
+    }
+
     fn decide(&self) -> Verdict {
         // Not being shown worse is no evidence of being good, so a comparison can only take a pass away.
         let regressions =
@@ -180,6 +205,27 @@ fn stray_results(results: usize, counts: Counts) -> Option<Problem> {
     let stray = results.saturating_sub(counts.measured + counts.unmeasured);
     let message = format!("left out {} that the run's plan has no place for", count(stray, "stored result"));
     (stray > 0).then(|| Problem::warning("stray-result", message).remedy("give each run a folder of its own"))
+}
+
+/// Such cases are in no rate, so the others could pass a run in which they were never tested.
+fn unchecked_cases(arms: &[ArmTrials]) -> Vec<Problem> {
+    let warn = |arms: &[ArmTrials]| {
+        let suite = arms.first()?.suite;
+        let mut unchecked = suite.cases.iter().filter(|case| !case.checks.iter().any(counts));
+        let first = unchecked.next()?;
+        let message = format!(
+            "no check counts in {} of {}, starting with `{}`",
+            count(unchecked.count() + 1, "case"),
+            suite.id,
+            first.id
+        );
+        Some(
+            Problem::warning("case-not-graded", message)
+                .at(&first.source)
+                .remedy("add a check with a weight above 0"),
+        )
+    };
+    by_suite(arms).filter_map(warn).collect()
 }
 
 fn self_judging(summary: &Summary) -> Vec<Problem> {

@@ -1,6 +1,6 @@
 //! An arm beside its baseline.
 
-use skilltrial_core::ArmRole;
+use skilltrial_core::{ArmRole, Winner};
 use skilltrial_summary::{Comparison, Direction};
 
 use super::page::{Page, Tone, clip, width};
@@ -34,6 +34,33 @@ pub(super) fn draw(page: &mut Page, comparison: &Comparison, role: ArmRole) {
     page.gap(2).flow_under(4, tone(comparison.pass_rate.verdict), &words::verdict(comparison));
     for caveat in words::caveats(comparison) {
         page.gap(2).flow_under(4, Tone::Faint, &caveat);
+    }
+    blind(page, comparison);
+}
+
+fn blind(page: &mut Page, comparison: &Comparison) {
+    let Some([tally, criteria]) = words::blind(comparison) else { return };
+    page.gap(2).flow_under(4, Tone::Plain, &tally);
+    if !page.verbose {
+        return;
+    }
+    if !criteria.is_empty() {
+        page.gap(4).flow(Tone::Plain, &criteria);
+    }
+    page.gap(4).flow(Tone::Faint, &format!("A is {}, B is {}", comparison.arm, comparison.against));
+    for choice in comparison.blind.iter().flat_map(|blind| &blind.choices) {
+        let outcome = match choice.winner {
+            Some(Winner::Arm) => "A won",
+            Some(Winner::Against) => "B won",
+            Some(Winner::Tie) => "tied",
+            None => "unmeasured",
+        };
+        let reason = choice.reason.as_deref().unwrap_or_default();
+        page.gap(4).flow_under(
+            6,
+            Tone::Faint,
+            &format!("{}, repeat {}, {outcome}. {reason}", choice.case, choice.repeat),
+        );
     }
 }
 

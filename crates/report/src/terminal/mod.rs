@@ -3,12 +3,16 @@
 mod comparison;
 mod details;
 mod failures;
+mod floors;
+mod history;
 mod page;
 mod problems;
 mod run;
 mod suite;
 mod suites;
 
+pub use floors::floors;
+pub use history::run_comparison;
 pub use problems::problems;
 pub use run::terminal;
 

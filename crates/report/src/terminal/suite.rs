@@ -16,7 +16,7 @@ const MOST_GATES: usize = 8;
 const MOST_FAILURES: usize = 4;
 const MOST_FINDINGS: usize = 4;
 
-const TRIGGER_ROWS: [(&str, &str); 4] = [
+pub(super) const TRIGGER_ROWS: [(&str, &str); 4] = [
     ("recall.yes", "fires when it should"),
     ("recall.no", "quiet when it should"),
     ("precision.yes", "right when it fires"),

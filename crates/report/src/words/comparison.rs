@@ -1,7 +1,7 @@
 //! A comparison in words.
 
 use skilltrial_core::text::count;
-use skilltrial_summary::{Benchmark, Change, Comparison, Detectable, Direction, Status};
+use skilltrial_summary::{Benchmark, Blind, Change, Comparison, Detectable, Direction, Status};
 
 use super::number::{self, Unit};
 
@@ -78,6 +78,30 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
             .push("not measured: the missing results could make it worse than the older version".to_owned());
     }
     caveats
+}
+
+/// The tally of the blind comparison, then each criterion's mean scores.
+pub fn blind(comparison: &Comparison) -> Option<[String; 2]> {
+    let blind = comparison.blind.as_ref()?;
+    let Blind { wins, losses, ties, order_flips, unmeasured, .. } = blind;
+    let flips = if *order_flips > 0 {
+        format!(" ({order_flips} by changing its mind with the order)")
+    } else {
+        String::new()
+    };
+    let missing = if *unmeasured > 0 { format!(", {unmeasured} unmeasured") } else { String::new() };
+    let reading = match blind.verdict {
+        Direction::Better => format!("it prefers {}", comparison.arm),
+        Direction::Worse => format!("it prefers {}", comparison.against),
+        Direction::NotShown => "no preference is shown".to_owned(),
+    };
+    let tally = format!(
+        "a blind judge gave {} {wins} won, {losses} lost, {ties} tied{flips}{missing}: {reading} ({})",
+        comparison.arm,
+        number::p_value(blind.p)
+    );
+    let criteria = blind.criteria.iter().map(|it| format!("{} {:.1} to {:.1}", it.name, it.arm, it.against));
+    Some([tally, super::list(criteria, usize::MAX)])
 }
 
 /// What a comparison of this size can detect, and what would detect less.

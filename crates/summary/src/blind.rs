@@ -1,0 +1,114 @@
+//! The tally of a judge's blind choices between two arms' outputs.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use skilltrial_core::{Preference, PreferenceOutcome, Winner};
+use skilltrial_stats::{Paired, RISK, Range, Reading, mean};
+
+use crate::Direction;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Blind {
+    pub wins: usize,
+    pub losses: usize,
+    pub ties: usize,
+    /// The ties in which the choice changed with the order of the outputs.
+    pub order_flips: usize,
+    pub unmeasured: usize,
+    /// From a sign test over cases, since a case's repeats tend to go the same way. It decides nothing.
+    pub p: f64,
+    pub verdict: Direction,
+    pub criteria: Vec<CriterionMeans>,
+    pub choices: Vec<Choice>,
+}
+
+/// Mean scores from 1 to 5.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct CriterionMeans {
+    pub name: String,
+    pub arm: f64,
+    pub against: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Choice {
+    pub case: String,
+    pub repeat: u32,
+    /// `None` if the judge gave no usable answer.
+    pub winner: Option<Winner>,
+    /// The arm's output is called A, and the other B.
+    pub reason: Option<String>,
+}
+
+impl Blind {
+    pub(crate) fn new(preferences: &[&Preference]) -> Option<Self> {
+        let choices: Vec<Choice> = preferences.iter().map(|preference| Choice::new(preference)).collect();
+        let chosen = |winner| choices.iter().filter(|choice| choice.winner == winner).count();
+        let flipped =
+            |it: &&&Preference| matches!(it.outcome, PreferenceOutcome::Judged { orders_agree: false, .. });
+        let tails = sign_test(preferences, &choices).test();
+        let verdict = match tails {
+            _ if tails.better <= RISK => Direction::Better,
+            _ if tails.worse <= RISK => Direction::Worse,
+            _ => Direction::NotShown,
+        };
+        (!preferences.is_empty()).then(|| Self {
+            wins: chosen(Some(Winner::Arm)),
+            losses: chosen(Some(Winner::Against)),
+            ties: chosen(Some(Winner::Tie)),
+            order_flips: preferences.iter().filter(flipped).count(),
+            unmeasured: chosen(None),
+            p: tails.p(),
+            verdict,
+            criteria: criteria(preferences),
+            choices: choices.clone(),
+        })
+    }
+}
+
+impl Choice {
+    fn new(preference: &Preference) -> Self {
+        let (winner, reason) = match &preference.outcome {
+            PreferenceOutcome::Judged { winner, reasons, .. } => (Some(*winner), reasons.first().cloned()),
+            PreferenceOutcome::Unmeasured(fault) => (None, Some(fault.to_string())),
+        };
+        Self { case: preference.case.clone(), repeat: preference.repeat, winner, reason }
+    }
+}
+
+/// Each case becomes one pair: a point to the arm that won more of its repeats.
+fn sign_test(preferences: &[&Preference], choices: &[Choice]) -> Paired {
+    let mut leads: BTreeMap<(&str, &str), (i64, i64)> = BTreeMap::new();
+    for (preference, choice) in preferences.iter().zip(choices) {
+        let (lead, missing) = leads.entry((&preference.suite, &preference.case)).or_default();
+        match choice.winner {
+            Some(Winner::Arm) => *lead += 1,
+            Some(Winner::Against) => *lead -= 1,
+            Some(Winner::Tie) => {}
+            None => *missing += 1,
+        }
+    }
+    let mut paired = Paired::default();
+    for (lead, missing) in leads.into_values() {
+        let wins = |lead: i64| {
+            Reading::Missing(Range { low: f64::from(lead > missing), high: f64::from(lead > -missing) })
+        };
+        paired.add(&[wins(lead)], &[wins(-lead)]);
+    }
+    paired
+}
+
+fn criteria(preferences: &[&Preference]) -> Vec<CriterionMeans> {
+    let mut scores: BTreeMap<&String, (Vec<f64>, Vec<f64>)> = BTreeMap::new();
+    for preference in preferences {
+        let PreferenceOutcome::Judged { criteria, .. } = &preference.outcome else { continue };
+        for criterion in criteria {
+            scores.entry(&criterion.name).or_default().extend([(criterion.arm, criterion.against)]);
+        }
+    }
+    let means = scores.into_iter().map(|(name, (arm, against))| {
+        Some(CriterionMeans { name: name.clone(), arm: mean(&arm)?, against: mean(&against)? })
+    });
+    means.flatten().collect()
+}
