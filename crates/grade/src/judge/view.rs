@@ -32,7 +32,7 @@ impl View {
             Some(category) => category != Category::Outcome,
             None => {
                 SKILL_IN_USE.as_ref().is_some_and(|phrase| phrase.is_match(wording))
-                    || skills.iter().any(|skill| names_a_file_of(skill, wording))
+                    || skills.iter().any(|skill| names(skill, wording) || names_a_file_of(skill, wording))
             }
         };
         if is_informed { Self::Informed } else { Self::Blind }
@@ -44,6 +44,14 @@ impl View {
             Self::Informed => Ok(Mask::default()),
         }
     }
+}
+
+/// The mask would remove the very words that such a statement asks about.
+fn names(skill: &Skill, wording: &str) -> bool {
+    let wording = wording.to_lowercase().replace(['`', '"', '\'', '*'], "");
+    [skill.name.as_str(), skill.folder_name()]
+        .iter()
+        .any(|name| wording.contains(&format!("{} skill", name.to_lowercase())))
 }
 
 /// A bare `README.md` or `report.html` is more likely the agent's than the skill's, so only scripts and

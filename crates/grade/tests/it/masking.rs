@@ -97,6 +97,7 @@ fn a_statement_about_the_skill_itself_counts_as_process() {
     for text in [
         "Uses the pdf-forms skill",
         "The skill was not invoked",
+        "Mentions the `pdf-forms` skill",
         "Follows the skill's template",
         "Reads SKILL.md first",
         "Runs scripts/fill.py.",
