@@ -37,7 +37,7 @@ pub use problem::{Problem, Severity, Source};
 pub use rule::Rule;
 pub use skill::{Install, Plugin, Purpose, Skill};
 pub use spend::{Cost, Spend, Usage};
-pub use suite::{AgentSettings, Format, Limits, Sampling, Suite, SuiteKind};
+pub use suite::{AgentSettings, Format, Limits, Sampling, Suite, SuiteKind, Variant};
 pub use transcript::{Activation, Ending, Step, ToolCall, ToolStatus, Transcript};
 pub use trial::{Artifact, Attempt, Change, Grade, Grader, Outcome, Score, TrialKey, TrialResult};
 pub use unmeasured::{Cause, Unmeasured};

@@ -33,6 +33,15 @@ pub struct Suite {
     pub skip: bool,
     /// Files and folders that give the answers away: the test file, its datasets, its references.
     pub answer_key: Vec<PathBuf>,
+    /// An experiment's variants of this task, in the experiment's order. Empty without one.
+    pub variants: Vec<Variant>,
+}
+
+/// A task as one variant of an experiment changes it. Its case ids and checks are those of the task.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub name: String,
+    pub suite: Suite,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -1,0 +1,205 @@
+//! Which skill a list of cases is about, and which cases should make it fire.
+
+use std::sync::Arc;
+
+use skilltrial_core::rule::yes_or_no;
+use skilltrial_core::{Check, Install, Problem, Rule, Skill, Source};
+
+use super::shape::{FLAG_KEYS, SKILL_KEY, VERDICT_KEYS};
+use crate::document::{same_key, truth};
+use crate::fields::{Field, Fields};
+use crate::paths;
+use crate::problems::{nearest, quote};
+use crate::reader::Reader;
+use crate::skills::{bare_name, offered};
+use crate::test_file::TestFile;
+
+const FIRES: [&str; 6] = ["trigger", "triggers", "should_trigger", "fire", "activate", "positive"];
+const QUIET: [&str; 8] =
+    ["no_trigger", "not_trigger", "should_not_trigger", "dont_trigger", "negative", "none", "null", ""];
+
+pub enum Label<'a> {
+    Fires(bool),
+    /// The skill of this name should win.
+    Skill(&'a str, Field<'a>),
+}
+
+impl Label<'_> {
+    pub fn is_negative(&self) -> bool {
+        matches!(self, Self::Fires(false))
+    }
+}
+
+/// `has_work` says that the case has other checks, beside which `expect` is no label.
+pub fn label<'a>(fields: &Fields<'a>, has_work: bool) -> Option<Label<'a>> {
+    let written = |keys: &[&'static str]| keys.iter().find_map(|key| fields.written(key));
+    let (flag, skill) = (written(&FLAG_KEYS), written(&[SKILL_KEY]));
+    if let Some(flag) = flag.filter(|flag| !(flag.node.is_blank() && (has_work || skill.is_some()))) {
+        let fires = flag.node.as_str().filter(|word| !word.trim().is_empty()).and_then(verdict);
+        return Some(Label::Fires(fires.or_else(|| flag.expected("true or false")).unwrap_or_default()));
+    }
+    if let Some(flag) = fields.get("should_not_trigger") {
+        return Some(Label::Fires(flag.flag() == Some(false)));
+    }
+    let is_word = |key: &&'static str| {
+        let word =
+            fields.field.node.find(key).filter(|node| node.as_list().is_none() && node.as_map().is_none());
+        word.map(|node| node.as_str().unwrap_or_default())
+            .is_some_and(|word| verdict(word).is_some() || (*key == "expect" && !word.trim().contains(' ')))
+    };
+    let field =
+        skill.or_else(|| fields.written(VERDICT_KEYS.into_iter().filter(|_| !has_work).find(is_word)?))?;
+    let word = if field.node.is_null() { "" } else { field.str()? };
+    Some(verdict(word).map_or_else(|| Label::Skill(bare_name(word), field), Label::Fires))
+}
+
+fn verdict(word: &str) -> Option<bool> {
+    let is_one_of = |words: &[&str]| words.iter().any(|known| same_key(known, word));
+    truth(word).or_else(|| is_one_of(&FIRES).then_some(true)).or_else(|| is_one_of(&QUIET).then_some(false))
+}
+
+/// The skill under test, or the several skills among which a file routes.
+pub struct Subject {
+    pub skill: Option<Arc<Skill>>,
+    /// The skill's name, else the best that the file offers.
+    pub name: String,
+    pub installs: Vec<Install>,
+    /// Without a skill under test: those that the labels name.
+    routed: Vec<String>,
+    /// What the file calls its skill, which may be an old name.
+    stated: Option<String>,
+}
+
+impl Subject {
+    pub fn find(file: &TestFile, stated: Option<Field>, reader: &Reader) -> Self {
+        let stated_name =
+            stated.and_then(|field| field.node.as_str()).map(bare_name).filter(|name| !name.is_empty());
+        let skill = paired_skill(file, stated_name, reader);
+        if let (Some(skill), Some(field), Some(name)) = (&skill, stated, stated_name)
+            && !skill.answers_to(name)
+        {
+            let message = format!("the file names the skill {}, but runs with `{}`", quote(name), skill.name);
+            field.warn("skill-name-differs", message, "Correct the name, or choose a skill with `--skill`.");
+        }
+        let folders = file.path.ancestors().skip(1).map(paths::name);
+        let folder = folders.take(3).find(|name| !paths::speaks_of_tests(name)).unwrap_or("tests");
+        Self {
+            name: skill.as_ref().map_or(stated_name.unwrap_or(folder), |skill| &skill.name).to_owned(),
+            installs: reader.catalog.installs_for(skill.as_slice()),
+            routed: Vec::new(),
+            stated: stated_name.map(str::to_owned),
+            skill,
+        }
+    }
+
+    /// Finds the skills that the labels name where the file's place singles none out, or says that there is none.
+    pub fn settle<'a>(
+        &mut self,
+        labels: impl Iterator<Item = &'a Label<'a>>,
+        file: &TestFile,
+        reader: &Reader,
+    ) {
+        let mut named = labels.filter_map(|label| match label {
+            Label::Skill(name, field) => Some((*name, *field)),
+            Label::Fires(_) => None,
+        });
+        if self.skill.is_some() {
+            return named.for_each(|(name, field)| self.report_slip(name, field));
+        }
+        let mut skills = Vec::new();
+        let mut seen = std::collections::HashSet::new();
+        for (name, field) in named.by_ref().filter(|(name, _)| seen.insert(*name)) {
+            let given = offered(&reader.given).find(|skill| skill.answers_to(name)).cloned();
+            let skill = given.or_else(|| reader.catalog.skill(&reader.around.named(file.path, name)?));
+            if skill.is_none() {
+                let remedy = "Correct the name, or give the folder of the skills with `--skill`.";
+                field.error("no-skill", format!("no skill called {} is near this file", quote(name)), remedy);
+            }
+            self.routed.push(skill.as_ref().map_or(name, |skill| &skill.name).to_owned());
+            skills.extend(skill);
+        }
+        self.installs = reader.catalog.installs_for(&skills);
+        if let ([only], [_]) = (&skills[..], &self.routed[..]) {
+            (self.name, self.skill) = (only.name.clone(), Some(Arc::clone(only)));
+        }
+        if self.routed.is_empty() {
+            let message = match &self.stated {
+                Some(name) => format!("no skill called {} is near this file", quote(name)),
+                None => "it is not clear which skill these cases test".to_owned(),
+            };
+            let remedy =
+                "Name the skill with `--skill DIR`, or move the file into the skill's `evals` folder.";
+            reader.problems.add(
+                Problem::error("no-skill", message).at(&Source::file(file.path).at_line(1)).remedy(remedy),
+            );
+        }
+    }
+
+    fn is_meant(&self, name: &str) -> bool {
+        self.name.eq_ignore_ascii_case(name)
+            || self.stated.as_deref() == Some(name)
+            || self.skill.as_ref().is_some_and(|skill| skill.answers_to(name))
+    }
+
+    /// A slip in the name would turn a positive case into a negative one.
+    fn report_slip(&self, name: &str, field: Field) {
+        if !self.is_meant(name) && nearest(name, [self.name.as_str()]).is_some() {
+            let message =
+                format!("{} is another skill, so `{}` must stay quiet here", quote(name), self.name);
+            field.warn("unknown-skill", message, format!("Did you mean `{}`?", self.name));
+        }
+    }
+
+    pub fn checks(&self, label: &Label, source: &Source) -> Vec<Check> {
+        let check = |skill: &str, expected| {
+            let description = format!("{skill} {}", if expected { "fires" } else { "stays quiet" });
+            Check::new(
+                description,
+                Rule::SkillTriggered { skill: skill.to_owned(), expected },
+                source.clone(),
+            )
+        };
+        match label {
+            Label::Skill(name, _) if self.skill.is_some() => vec![check(&self.name, self.is_meant(name))],
+            Label::Skill(name, _) => {
+                let skill = offered(&self.installs).find(|skill| skill.answers_to(name));
+                vec![check(skill.map_or(name, |skill| &skill.name), true)]
+            }
+            Label::Fires(false) if !self.routed.is_empty() => {
+                self.routed.iter().map(|s| check(s, false)).collect()
+            }
+            Label::Fires(expected) => vec![check(&self.name, *expected)],
+        }
+    }
+
+    pub fn stratum(&self, label: &Label) -> String {
+        match label {
+            Label::Skill(name, _) if self.skill.is_none() => name,
+            Label::Skill(name, _) => yes_or_no(self.is_meant(name)),
+            Label::Fires(fires) => yes_or_no(*fires),
+        }
+        .to_owned()
+    }
+}
+
+/// By `--skill`, by the name that the file states, by lying inside it, by a folder's name, or by being alone.
+fn paired_skill(file: &TestFile, stated: Option<&str>, reader: &Reader) -> Option<Arc<Skill>> {
+    let load = |folder: Option<std::path::PathBuf>| reader.catalog.skill(&folder?);
+    let around = &reader.around;
+    let given = || offered(&reader.given).find(|s| stated.is_some_and(|name| s.answers_to(name))).cloned();
+    let given = || reader.given_skill().or_else(given);
+    if let Some(skill) = given().filter(|_| file.named) {
+        return Some(skill);
+    }
+    if let Some(enclosing) = load(around.enclosing(file.path)) {
+        // A repository may be one skill and hold others.
+        let other = stated.filter(|name| !enclosing.answers_to(name));
+        let inner = other.and_then(|name| around.named_under(&enclosing.dir, name).into_iter().next());
+        return load(inner).or(Some(enclosing));
+    }
+    let by_name = || load(stated.and_then(|name| around.named(file.path, name)));
+    given()
+        .or_else(by_name)
+        .or_else(|| load(around.namesake(file.path)))
+        .or_else(|| load(around.only_one_near(file.path)))
+}

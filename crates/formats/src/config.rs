@@ -1,0 +1,210 @@
+//! `skilltrial.yaml`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use skilltrial_core::{
+    Config, Gate, Needs, Options, Problem, Purpose, Scope, Script, Settings, Severity, Skill, Source,
+};
+
+use crate::document;
+use crate::fields::{Field, Fields};
+use crate::gates::{self, Labels, YES_AND_NO};
+use crate::problems::{nearest, quote};
+use crate::reader::Reader;
+
+const NAMES: [&str; 2] = ["skilltrial.yaml", "skilltrial.yml"];
+const SETUP_SECONDS: u64 = 300;
+const PURPOSES: [(&str, Purpose); 2] =
+    [("capability-uplift", Purpose::CapabilityUplift), ("encoded-preference", Purpose::EncodedPreference)];
+
+/// Reads the file nearest to the paths, else to the working directory.
+pub fn read(roots: &[PathBuf], skills: &[Arc<Skill>], reader: &Reader) -> Config {
+    let mut folders: Vec<&Path> =
+        roots.iter().map(|root| if root.is_dir() { root } else { crate::paths::parent(root) }).collect();
+    folders.dedup();
+    let mut files = folders.into_iter().filter_map(nearest_file);
+    let Some(file) = files.next().or_else(|| nearest_file(&reader.cwd)) else { return Config::default() };
+    for other in files.filter(|other| *other != file) {
+        let problem =
+            Problem::warning("not-applied", format!("this file is not read, since {} is", file.display()));
+        reader
+            .problems
+            .add(problem.at(&Source::file(other)).remedy("Run the two projects one after the other."));
+    }
+    let root = document::load(&file, &reader.problems).filter(|root| !root.is_null());
+    let config = root.as_ref().and_then(|root| {
+        reader.field(NAMES[0], root).strictly(|fields| {
+            fields.allow(&["$schema"]);
+            let project = settings(fields, &Settings::default());
+            let entries = fields.get("skills").into_iter().flat_map(Field::entries);
+            let entries = entries.filter(|entry| !entry.node.is_null()).filter_map(|entry| {
+                Some((skill_name(entry, skills), entry.strictly(|fields| Some(settings(fields, &project)))?))
+            });
+            Some(Config { skills: entries.collect(), project })
+        })
+    });
+    config.unwrap_or_default()
+}
+
+fn nearest_file(folder: &Path) -> Option<PathBuf> {
+    folder.ancestors().flat_map(|folder| NAMES.map(|name| folder.join(name))).find(|file| file.is_file())
+}
+
+/// A name that matches nothing may be a skill outside this run, so only a near miss is reported.
+fn skill_name(entry: Field, skills: &[Arc<Skill>]) -> String {
+    if let Some(skill) = skills.iter().find(|skill| skill.answers_to(entry.name)) {
+        return skill.name.clone();
+    }
+    let is_elsewhere = || !entry.reader.around.named_under(entry.folder(), entry.name).is_empty();
+    if let Some(name) =
+        nearest(entry.name, skills.iter().map(|s| s.name.as_str())).filter(|_| !is_elsewhere())
+    {
+        let message = format!("no skill is called {}", quote(entry.name));
+        entry.report(Severity::Warning, "unknown-skill", message, format!("Did you mean `{name}`?"));
+    }
+    entry.name.to_owned()
+}
+
+/// One level's settings, laid over `base`.
+fn settings(fields: &Fields, base: &Settings) -> Settings {
+    let mut settings = base.clone();
+    for (name, kind) in Options::FIELDS.iter().filter(|(name, _)| *name != "env") {
+        if let Some(chosen) = fields.read(name, |field| option(field, kind)) {
+            settings.options = chosen.or(&settings.options);
+        }
+    }
+    if let Some(env) = fields.get("env") {
+        read_env(env, &mut settings);
+    }
+    if let Some(gates) = fields.get("gates") {
+        read_gates(gates, &mut settings);
+    }
+    read_needs(fields, &mut settings.needs);
+    settings.purpose = fields.read("purpose", |field| field.choice(&PURPOSES)).or(base.purpose);
+    settings.silence.extend(fields.names("silence"));
+    settings
+}
+
+/// Goes through serde one key at a time, so that each fault gets its own line and new options need no code here.
+fn option(field: Field, kind: &str) -> Option<Options> {
+    let is_list = kind.starts_with("Vec");
+    let path = |text: &str| json!(field.folder().join(field.reader.expand_home(text)));
+    let value = match (field.name, kind) {
+        ("min_pass_rate", _) => json!(field.share()?),
+        ("against", _) => match field.nonblank()? {
+            word if matches!(word, "none" | "without-skill" | "without_skill")
+                || word.starts_with("git:") =>
+            {
+                json!(word)
+            }
+            folder => path(folder),
+        },
+        (_, "PathBuf") => path(field.nonblank()?),
+        (_, "String") => json!(field.nonblank()?),
+        (_, "bool") => json!(field.flag()?),
+        (_, "f64") => json!(field.number(0.0..=1e9)?),
+        _ if is_list && kind.contains("PathBuf") => field.texts().iter().map(|text| path(text)).collect(),
+        _ if is_list => json!(field.names()),
+        _ if kind.starts_with("NonZero") => json!(field.whole(1_u32)?),
+        (_, "u32" | "u64" | "usize") => json!(field.whole(0_u64)?),
+        _ => field.node.to_json(),
+    };
+    let chosen =
+        serde_json::from_value(Value::Object([(field.name.to_owned(), value)].into_iter().collect()));
+    let report = |error: serde_json::Error| {
+        let message = format!("`{}`: {}", field.name, error.to_string().replace("variant", "value"));
+        field.error("bad-value", message, format!("Give what `--{}` takes.", field.name.replace('_', "-")));
+    };
+    chosen.map_err(report).ok()
+}
+
+fn read_env(env: Field, settings: &mut Settings) {
+    let mut add = |field: Field, name: &str, value: Option<&str>| {
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            let message = format!("{} is not the name of a variable", quote(name));
+            return field.error("bad-value", message, "List names, or write a map of `NAME: value`.");
+        }
+        match value {
+            Some(value) => _ = settings.env_values.insert(name.to_owned(), value.to_owned()),
+            None => settings.options.env.get_or_insert_default().push(name.to_owned()),
+        }
+    };
+    for item in env.items() {
+        if item.node.as_map().is_none() {
+            item.names().iter().for_each(|name| add(item, name, None));
+            continue;
+        }
+        for entry in item.entries() {
+            add(entry, entry.name, if entry.node.is_null() { None } else { entry.str() });
+        }
+    }
+}
+
+fn read_gates(field: Field, settings: &mut Settings) {
+    let (mut triggers, mut tasks) = (Vec::new(), Vec::new());
+    for entry in field.entries() {
+        match entry.name {
+            "triggers" => triggers.extend(entry.entries().flat_map(|entry| gates_of(entry, YES_AND_NO))),
+            "tasks" => tasks.extend(entry.entries().flat_map(|entry| gates_of(entry, Labels::Any))),
+            _ => {
+                let gates = gates_of(entry, YES_AND_NO).into_iter();
+                let (by_label, by_score): (Vec<_>, Vec<_>) =
+                    gates.partition(|gate| gate.metric.is_classification());
+                triggers.extend(by_label);
+                tasks.extend(by_score);
+            }
+        }
+    }
+    for (stated, gates) in [(triggers, &mut settings.trigger_gates), (tasks, &mut settings.task_gates)] {
+        if !stated.is_empty() {
+            *gates = stated;
+        }
+    }
+}
+
+fn gates_of(entry: Field, labels: Labels) -> Vec<Gate> {
+    let gate =
+        |entry, scope| gates::floor(entry, labels).map(|(metric, floor)| Gate { scope, metric, floor });
+    if document::same_key(entry.name, "per_case") {
+        entry.entries().filter_map(|entry| gate(entry, Scope::EveryCase)).collect()
+    } else {
+        gate(entry, Scope::Suite).into_iter().collect()
+    }
+}
+
+fn read_needs(fields: &Fields, needs: &mut Needs) {
+    match fields.get("packages") {
+        Some(packages) if packages.node.as_map().is_some() => {
+            packages.strictly(|packages| {
+                needs.python_packages.extend(packages.texts("python"));
+                needs.node_packages.extend(packages.texts("node"));
+                Some(())
+            });
+        }
+        _ => needs.python_packages.extend(fields.texts("packages")),
+    }
+    needs.setup.extend(fields.each("setup", |step| script(step, SETUP_SECONDS, true)));
+    needs.network = fields.read("network", Field::flag).or(needs.network);
+}
+
+/// A command, bare or as `{command, timeout, fail_on_error}`.
+pub fn script(field: Field, default_seconds: u64, required: bool) -> Option<Script> {
+    if field.node.as_map().is_none() {
+        return Some(Script {
+            command: field.nonblank()?.to_owned(),
+            timeout_seconds: default_seconds,
+            required,
+        });
+    }
+    field.strictly(|fields| {
+        let timeout_seconds = fields.read("timeout", Field::seconds).unwrap_or(default_seconds);
+        let required = required && fields.flag("fail_on_error", true);
+        Some(Script {
+            command: fields.need("command", Field::nonblank)?.to_owned(),
+            timeout_seconds,
+            required,
+        })
+    })
+}

@@ -1,0 +1,104 @@
+//! CSV and its relatives. Split here rather than by the `csv` crate, which lets a quote that is never
+//! closed swallow the rows after it without a word.
+
+use skilltrial_core::{Problem, Source};
+
+use super::table::{self, HEADER_DEPTH, Record};
+use crate::document::{Kind, Node};
+use crate::limits;
+use crate::problems::Problems;
+
+const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
+
+pub fn read(text: &str, file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<Node>> {
+    let fit = |separator: &char| {
+        let top = Splitter::new(text, *separator).map_while(Result::ok).take(HEADER_DEPTH);
+        table::find_header(&top.collect::<Vec<_>>(), columns).1
+    };
+    let separator = SEPARATORS.into_iter().rev().max_by_key(fit).unwrap_or(',');
+    let (mut records, mut width) = (Vec::new(), 0);
+    for record in Splitter::new(text, separator) {
+        let record = problems.ok(record.map_err(|line| {
+            Problem::error("bad-table", "a quote opens here and is not closed at the end of a value")
+                .at(&file.at_line(line))
+                .remedy("Close it, and double each quote inside a quoted value.")
+        }))?;
+        width = width.max(record.cells.len());
+        records.push(record);
+        problems.ok(table::check_size(records.len(), width, file))?;
+    }
+    Some(table::rows(records, file, columns, problems))
+}
+
+/// Yields records, or the line of a quote that is not closed.
+struct Splitter<'a> {
+    rest: &'a str,
+    separator: char,
+    line: u32,
+}
+
+impl<'a> Splitter<'a> {
+    fn new(text: &'a str, separator: char) -> Self {
+        Self { rest: text, separator, line: 1 }
+    }
+
+    fn cell(&mut self) -> Result<(Kind, std::rc::Rc<str>), u32> {
+        let ends = [self.separator, '\n'];
+        if let Some(inside) = self.rest.trim_start_matches(' ').strip_prefix('"') {
+            let (value, after) = quoted(inside).ok_or(self.line)?;
+            let after = after.trim_start_matches(' ');
+            if after.is_empty() || after.starts_with(ends) {
+                self.line += value.matches('\n').count() as u32;
+                self.rest = after;
+                return Ok((Kind::Text, value.replace("\"\"", "\"").trim().into()));
+            }
+            // `"Quoted" words and more` on one line is a value that merely starts with a quote.
+            if value.contains(ends) {
+                return Err(self.line);
+            }
+        }
+        let (value, rest) = self.rest.split_at(self.rest.find(ends).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        Ok((Kind::Text, value.trim().into()))
+    }
+}
+
+/// The text up to the closing quote, and what follows that.
+fn quoted(inside: &str) -> Option<(&str, &str)> {
+    let mut rest = inside;
+    loop {
+        let (_, after) = rest.split_once('"')?;
+        match after.strip_prefix('"') {
+            Some(more) => rest = more,
+            None => return Some((inside.get(..inside.len() - after.len() - 1)?, after)),
+        }
+    }
+}
+
+impl Iterator for Splitter<'_> {
+    type Item = Result<Record, u32>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut record = Record { line: self.line, cells: Vec::new() };
+        while !self.rest.is_empty() {
+            match self.cell() {
+                Ok(cell) if record.cells.len() <= limits::COLUMNS => record.cells.push(cell),
+                Ok(_) => {}
+                Err(line) => return Some(Err(line)),
+            }
+            let mut chars = self.rest.chars();
+            let end = chars.next();
+            self.rest = chars.as_str();
+            if end == Some(self.separator) && !self.rest.is_empty() {
+                continue;
+            }
+            self.line += 1;
+            if record.cells.iter().any(|(_, text)| !text.is_empty()) {
+                return Some(Ok(record));
+            }
+            record.line = self.line;
+            record.cells.clear();
+        }
+        None
+    }
+}

@@ -1,0 +1,167 @@
+//! Turns each PATH into skills and the files that may hold their tests.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use globset::GlobBuilder;
+use skilltrial_core::{Problem, Source};
+
+use crate::problems::{nearest, quote};
+use crate::reader::Reader;
+use crate::skills::{has_manifest, is_skill};
+use crate::{paths, plugin_eval, walk};
+
+#[derive(Default)]
+pub struct Found {
+    /// What each PATH stood for.
+    pub roots: Vec<PathBuf>,
+    pub skills: Vec<PathBuf>,
+    pub files: Vec<FoundFile>,
+    /// Skills that were asked for one by one, whose tests may lie elsewhere.
+    pub named_skills: Vec<PathBuf>,
+}
+
+pub struct FoundFile {
+    pub path: PathBuf,
+    /// The user named this very file, so it must be a test file.
+    pub named: bool,
+}
+
+pub fn discover(reader: &Reader) -> Found {
+    let mut found = Found::default();
+    let here = [".".to_owned()];
+    for written in if reader.request.paths.is_empty() { &here[..] } else { &reader.request.paths } {
+        let expanded = reader.expand_home(written);
+        if let Some(path) = paths::existing(&reader.cwd, &expanded) {
+            found.add(path, true, reader);
+        } else if expanded.contains(['*', '?', '[', '{']) {
+            for path in reader.problems.ok(matching(&expanded, reader)).unwrap_or_default() {
+                found.add(path, false, reader);
+            }
+        } else if let Some(folder) = reader.problems.ok(skill_by_name(written, reader)) {
+            found.add(folder, true, reader);
+        }
+    }
+    let named: HashSet<_> = found.files.iter().filter(|f| f.named).map(|file| file.path.clone()).collect();
+    let mut seen = HashSet::new();
+    found.files.retain(|file| file.named == named.contains(&file.path) && seen.insert(file.path.clone()));
+    found
+}
+
+impl Found {
+    fn add(&mut self, path: PathBuf, named: bool, reader: &Reader) {
+        let path = if paths::name(&path) == "SKILL.md" { paths::parent(&path).to_owned() } else { path };
+        if !path.is_dir() {
+            self.files.push(FoundFile { path: plugin_eval::leading_file(&path), named });
+            self.roots.push(path);
+            return;
+        }
+        if has_manifest(&path) {
+            reader.catalog.offer_whole(&path);
+        }
+        if is_skill(&path) {
+            self.named_skills.push(path.clone());
+        }
+        let tree = walk::everything(&path, &reader.problems);
+        for file in &tree.files {
+            let name = paths::name(file);
+            if name == "SKILL.md" {
+                self.skills.push(paths::parent(file).to_owned());
+            } else if name.eq_ignore_ascii_case("SKILL.md")
+                && !self.skills.iter().any(|s| file.starts_with(s))
+            {
+                reader.problems.add(misnamed_skill(file, paths::parent(file) == path));
+            }
+        }
+        self.files.extend(candidates(&tree));
+        self.roots.push(path);
+    }
+}
+
+fn candidates(tree: &walk::Tree) -> impl Iterator<Item = FoundFile> {
+    tree.files.iter().map(|file| FoundFile { path: plugin_eval::leading_file(file), named: false })
+}
+
+/// Files in folders named after the skill elsewhere in its project, such as `evals/<name>/`.
+pub fn tests_elsewhere(skill: &Path, reader: &Reader) -> Vec<FoundFile> {
+    let name = paths::name(skill);
+    let mut files = Vec::new();
+    for ring in reader.around.rings(skill).into_iter().skip(1) {
+        // `misc/evals/<name>` is as deep as authors put them.
+        let children = paths::children(ring);
+        let is_searched =
+            |child: &&PathBuf| !skill.starts_with(child) && !paths::name(child).starts_with('.');
+        let grandchildren =
+            children.iter().filter(is_searched).flat_map(|c| [c.join("evals"), c.join("tasks")]);
+        let homes = children.iter().filter(|child| paths::speaks_of_tests(paths::name(child))).cloned();
+        for home in homes.chain(grandchildren).filter(|home| !home.starts_with(skill)) {
+            if let Some(folder) = paths::existing(&home, name).filter(|f| f.is_dir() && !is_skill(f)) {
+                files.extend(candidates(&walk::everything(&folder, &reader.problems)));
+            }
+            let file = paths::existing(&home, &format!("{name}.json"));
+            files.extend(file.map(|path| FoundFile { path, named: false }));
+        }
+    }
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(file.path.clone()));
+    files
+}
+
+fn misnamed_skill(file: &Path, asked_for: bool) -> Problem {
+    let problem = if asked_for { Problem::error } else { Problem::warning };
+    problem("misnamed-skill-file", format!("no agent loads a skill from `{}`", paths::name(file)))
+        .at(&Source::file(file))
+        .remedy("Rename it to SKILL.md.")
+}
+
+fn matching(glob: &str, reader: &Reader) -> Result<Vec<PathBuf>, Problem> {
+    let fail = |message: String| {
+        Problem::error("no-such-path", message).remedy("Check the pattern and the working directory.")
+    };
+    let fixed =
+        glob.find(['*', '?', '[', '{']).and_then(|at| glob.get(..at)?.rfind('/')).map_or(0, |at| at + 1);
+    let (base, pattern) = glob.split_at(fixed);
+    let matcher = GlobBuilder::new(pattern.trim_end_matches('/')).literal_separator(true).build();
+    let matcher = matcher.map_err(|error| fail(error.to_string()))?.compile_matcher();
+    let mut matches = Vec::new();
+    if let Some(base) = paths::existing(&reader.cwd, base) {
+        let tree = walk::everything(&base, &reader.problems);
+        let is_match =
+            |path: &PathBuf| path.strip_prefix(&base).is_ok_and(|p| *path != base && matcher.is_match(p));
+        matches.extend(tree.folders.into_iter().chain(tree.files).filter(is_match));
+    }
+    matches.sort();
+    matches.dedup_by(|inner, outer| inner.starts_with(outer));
+    if matches.is_empty() { Err(fail(format!("nothing matches {}", quote(glob)))) } else { Ok(matches) }
+}
+
+/// The folder of an installed skill, or of the only one of this name under the working directory.
+pub fn skill_by_name(name: &str, reader: &Reader) -> Result<PathBuf, Problem> {
+    let missing =
+        Problem::error("no-such-path", format!("there is no file, folder or skill {}", quote(name)));
+    let remedy = "Give a skill's folder or name, a plugin, a test file or a glob.";
+    if name.is_empty() || name.contains(['/', '\\']) {
+        return Err(missing.remedy(remedy));
+    }
+    let installed = |base: &Path| {
+        let folders = [".claude/skills", ".agents/skills"].map(|home| base.join(home).join(name));
+        folders.iter().find(|folder| is_skill(folder)).and_then(|folder| paths::real(folder))
+    };
+    if let Some(folder) = reader.around.rings(&reader.cwd).into_iter().find_map(installed) {
+        return Ok(folder);
+    }
+    // The copy being worked on comes before the user's installed one.
+    match &reader.around.named_under(&reader.cwd, name)[..] {
+        [only] => Ok(only.clone()),
+        [first, second, ..] => {
+            let message =
+                format!("{} and {} are both called {}", first.display(), second.display(), quote(name));
+            Err(Problem::error("ambiguous-skill", message).remedy("Give the folder instead of the name."))
+        }
+        [] => reader.home.as_deref().and_then(installed).ok_or_else(|| {
+            let skills = reader.around.skills_under(&reader.cwd);
+            let meant = nearest(name, skills.iter().map(|skill| skill.name.as_str()));
+            missing.remedy(meant.map_or_else(|| remedy.to_owned(), |name| format!("Did you mean `{name}`?")))
+        }),
+    }
+}

@@ -1,0 +1,245 @@
+//! Rewrites a pattern piece by piece. Flags are resolved here wherever the engines disagree on them.
+
+use super::Syntax;
+use super::escapes::{Piece, literal};
+
+const JAVASCRIPT_BREAKS: &str = r"\n\r\x{2028}\x{2029}";
+
+pub struct Translator<'a> {
+    pub rest: &'a str,
+    pub syntax: Syntax,
+    /// The name of each capturing group so far, empty if it has none.
+    pub groups: Vec<&'a str>,
+    out: String,
+    /// The flags to go back to at each `)`.
+    open: Vec<Syntax>,
+    /// Only whether it matches will be asked, not where the match ends.
+    search_only: bool,
+    can_repeat: bool,
+}
+
+pub fn for_search(pattern: &str, syntax: Syntax) -> Result<String, String> {
+    translate(pattern, syntax, true).map(|(translated, _)| translated)
+}
+
+/// The translation, in which groups are only numbered, and the groups' names.
+pub fn translate(pattern: &str, syntax: Syntax, search_only: bool) -> Result<(String, Vec<&str>), String> {
+    let mut translator = Translator {
+        rest: pattern,
+        syntax,
+        groups: Vec::new(),
+        out: String::new(),
+        open: Vec::new(),
+        search_only,
+        can_repeat: false,
+    };
+    while let Some(c) = translator.next() {
+        translator.piece(c)?;
+    }
+    if !translator.open.is_empty() {
+        return Err("a `(` is never closed".into());
+    }
+    let flags = if syntax.ignore_case { "(?i)" } else { "" };
+    let body = translator.out;
+    Ok((
+        if syntax.sticky { format!(r"{flags}\A(?:{body})") } else { format!("{flags}{body}") },
+        translator.groups,
+    ))
+}
+
+impl<'a> Translator<'a> {
+    pub fn next(&mut self) -> Option<char> {
+        let mut chars = self.rest.chars();
+        let next = chars.next();
+        self.rest = chars.as_str();
+        next
+    }
+
+    pub fn eat(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// The text up to `end`, which is skipped.
+    pub fn until(&mut self, end: char) -> Result<&'a str, String> {
+        let (text, rest) = self.rest.split_once(end).ok_or_else(|| format!("a `{end}` is missing"))?;
+        self.rest = rest;
+        Ok(text)
+    }
+
+    pub fn group_number(&self, name: &str) -> Result<usize, String> {
+        let named = self.groups.iter().position(|group| !name.is_empty() && *group == name).map(|at| at + 1);
+        named.or_else(|| name.parse().ok()).ok_or_else(|| format!("no group is named `{name}`"))
+    }
+
+    fn piece(&mut self, c: char) -> Result<(), String> {
+        let Syntax { javascript, multiline, dot_all, verbose, .. } = self.syntax;
+        let (text, can_repeat) = match c {
+            ' ' | '\t'..='\r' if verbose => return Ok(()),
+            '#' if verbose => {
+                self.rest = self.rest.split_once('\n').map_or("", |(_, rest)| rest);
+                return Ok(());
+            }
+            '(' if !javascript && self.eat("?#") => return self.until(')').map(drop),
+            '(' if !javascript && self.eat("?P=") => {
+                let name = self.until(')')?;
+                (format!(r"(?:\{})", self.group_number(name)?), true)
+            }
+            '(' => (self.group()?, false),
+            ')' => {
+                self.syntax = self.open.pop().ok_or("a `)` closes nothing")?;
+                (")".into(), true)
+            }
+            '*' | '+' | '?' => (self.repeat(c.into())?, false),
+            '{' => match self.bounds() {
+                Some(bounds) => (self.repeat(bounds?)?, false),
+                None => (literal(c), true),
+            },
+            '|' => ("|".into(), false),
+            '[' => (self.class()?, true),
+            '.' if dot_all => ("(?s:.)".into(), true),
+            '.' if javascript => (format!("[^{JAVASCRIPT_BREAKS}]"), true),
+            '.' => (".".into(), true),
+            '^' if multiline && javascript => ("(?Rm:^)".into(), false),
+            '^' => (if multiline { "(?m:^)" } else { r"\A" }.into(), false),
+            '$' => (self.end().into(), false),
+            '\\' => match self.escape(false)? {
+                Piece::Char(c) => (literal(c), true),
+                Piece::Set(set) => (set, true),
+                Piece::Anchor(anchor) => (anchor, false),
+            },
+            _ => (literal(c), true),
+        };
+        self.out.push_str(&text);
+        self.can_repeat = can_repeat;
+        Ok(())
+    }
+
+    /// Python's `$` also matches before a final line break.
+    fn end(&self) -> &'static str {
+        match (self.syntax.javascript, self.syntax.multiline) {
+            (true, true) => "(?Rm:$)",
+            (true, false) => r"\z",
+            (false, true) => "(?m:$)",
+            // Taking the line break along spares the slower engine that look-ahead needs.
+            _ if self.search_only
+                && self.open.is_empty()
+                && self.rest.chars().next().is_none_or(|c| c == '|') =>
+            {
+                r"\n?\z"
+            }
+            _ => r"(?=\n?\z)",
+        }
+    }
+
+    /// What follows `{`, if it is a count of repeats.
+    fn bounds(&mut self) -> Option<Result<String, String>> {
+        let (inside, rest) = self.rest.split_once('}')?;
+        let (low, high) = inside.split_once(',').unwrap_or((inside, inside));
+        let is_count = low.bytes().chain(high.bytes()).all(|byte| byte.is_ascii_digit());
+        if !is_count || inside.is_empty() || (low.is_empty() && self.syntax.javascript) {
+            return None;
+        }
+        self.rest = rest;
+        let low = if low.is_empty() { "0" } else { low };
+        Some(match (low.parse::<u32>(), high.parse::<u32>()) {
+            (Ok(low), Ok(high)) if low <= high => Ok(format!("{{{low},{high}}}")),
+            (Ok(low), _) if high.is_empty() => Ok(format!("{{{low},}}")),
+            _ => Err(format!("`{{{inside}}}` is no range of repeats")),
+        })
+    }
+
+    fn repeat(&mut self, mut count: String) -> Result<String, String> {
+        if !self.can_repeat {
+            return Err(format!("`{count}` has nothing to repeat"));
+        }
+        if self.eat("?") {
+            count.push('?');
+        } else if !self.syntax.javascript && self.eat("+") {
+            count.push('+');
+        }
+        Ok(count)
+    }
+
+    fn group(&mut self) -> Result<String, String> {
+        self.open.push(self.syntax);
+        let python = !self.syntax.javascript;
+        if !self.eat("?") {
+            self.groups.push("");
+            return Ok("(".into());
+        }
+        let mut kinds = [":", "=", "!", "<=", "<!"].into_iter().chain(python.then_some(">"));
+        if let Some(kind) = kinds.find(|kind| self.eat(kind)) {
+            return Ok(format!("(?{kind}"));
+        }
+        if self.eat(if python { "P<" } else { "<" }) {
+            let name = self.until('>')?;
+            self.groups.push(name);
+            return Ok("(".into());
+        }
+        if python && self.eat("(") {
+            let name = self.until(')')?;
+            return Ok(format!("(?({})", self.group_number(name)?));
+        }
+        self.flags()
+    }
+
+    fn flags(&mut self) -> Result<String, String> {
+        let python = !self.syntax.javascript;
+        let mut on = true;
+        loop {
+            let case = if self.syntax.ignore_case { "i" } else { "-i" };
+            match self.next() {
+                Some('i') => self.syntax.ignore_case = on,
+                Some('m') => self.syntax.multiline = on,
+                Some('s') => self.syntax.dot_all = on,
+                Some('x') if python => self.syntax.verbose = on,
+                Some(flag @ ('a' | 'u')) if python => self.syntax.ascii = flag == 'a',
+                Some('-') if on => on = false,
+                Some(':') => return Ok(format!("(?{case}:")),
+                Some(')') if python => {
+                    self.open.pop();
+                    return Ok(if self.syntax.ignore_case || !on {
+                        format!("(?{case})")
+                    } else {
+                        String::new()
+                    });
+                }
+                Some(')') => return Err("it has no inline flags; put them under `flags`".into()),
+                Some('<') if python => return Err("a named group is written `(?P<name>...)`".into()),
+                _ => return Err("what follows `(?` is no kind of group".into()),
+            }
+        }
+    }
+
+    fn class(&mut self) -> Result<String, String> {
+        let negated = self.eat("^");
+        if self.syntax.javascript && self.eat("]") {
+            return Ok(if negated { "(?s:.)" } else { r"[^\s\S]" }.into());
+        }
+        let mut members = String::new();
+        while members.is_empty() || !self.eat("]") {
+            let first = self.member()?;
+            if self.rest.starts_with("-]") || !self.eat("-") {
+                members.push_str(&first.in_class());
+                continue;
+            }
+            let joint = match (&first, self.member()?) {
+                (Piece::Char(low), last @ Piece::Char(high)) if *low <= high => {
+                    format!("-{}", last.in_class())
+                }
+                (Piece::Char(_), Piece::Char(_)) => return Err("a range in `[...]` runs backwards".into()),
+                (_, last) if self.syntax.javascript => format!(r"\-{}", last.in_class()),
+                _ => return Err("a range in `[...]` must run between two characters".into()),
+            };
+            members.extend([first.in_class(), joint]);
+        }
+        Ok(format!("[{}{members}]", if negated { "^" } else { "" }))
+    }
+
+    fn member(&mut self) -> Result<Piece, String> {
+        match self.next().ok_or("a `[` is never closed")? {
+            '\\' => self.escape(true),
+            c => Ok(Piece::Char(c)),
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! The six graders, from `case.yaml` and from `graders/*.md`.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use skilltrial_core::rule::{
+    Count, FileKind, Files, InputView, Material, Rubric, RubricMethod, Target, Text, ToolCalls, ToolMatch,
+    ToolOrder,
+};
+use skilltrial_core::{Check, Install, Rule, Severity, Skill};
+
+use crate::document::Node;
+use crate::fields::{Field, Fields};
+use crate::patterns::Syntax;
+use crate::problems::{quote, suggest};
+use crate::task::MAX_FILE_CHARS;
+use crate::{paths, skills, test_file};
+
+const VOTES: u32 = 3;
+
+type Read = fn(&Fields) -> Option<Rule>;
+
+/// Each type, with the key that a grader file's body fills.
+const TYPES: [(&str, Read, Option<&str>); 6] = [
+    ("regex", regex, Some("pattern")),
+    ("tool_used", tool_used, None),
+    ("tool_order", tool_order, None),
+    ("file_exists", file_exists, None),
+    ("llm", llm, Some("criteria")),
+    ("baseline", baseline, Some("criteria")),
+];
+
+pub fn read(case: &Fields, folder: &Path) -> Vec<Check> {
+    let reader = case.field.reader;
+    let mut nodes = case.each("graders", |grader| Some(grader.node.clone()));
+    let files = paths::children(&folder.join("graders"));
+    nodes.extend(
+        files
+            .iter()
+            .filter(|file| paths::extension(file) == "md")
+            .filter_map(|file| from_file(file, case.field)),
+    );
+    if nodes.is_empty() {
+        case.field.error(
+            "no-checks",
+            "the case has no grader",
+            "Add one under `graders`, or as `graders/<name>.md`.",
+        );
+    }
+    let mut checks: Vec<Check> =
+        nodes.iter().filter_map(|node| grader(reader.field("grader", node))).collect();
+    let mut taken = HashMap::new();
+    for check in &checks {
+        if let Some(first) = taken.insert(&check.description, &check.source) {
+            reader.problems.add(test_file::duplicate_id("grader", &check.description, first, &check.source));
+        }
+    }
+    // With nothing else to score, they count in both arms.
+    if checks.iter().all(|check| check.with_skill_only) {
+        checks.iter_mut().for_each(|check| check.with_skill_only = false);
+    }
+    checks
+}
+
+fn from_file(file: &Path, case: Field) -> Option<Node> {
+    let super::Page { mut keys, body } = super::read_page(file, case.reader)?;
+    if keys.is_blank() {
+        let message = "this file has no frontmatter, so it is not a grader";
+        keys.source.line = Some(1);
+        case.reader.field("grader", &keys).warn(
+            "unread-check",
+            message,
+            "Start it with `---`, `type: llm` and `---`.",
+        );
+        return None;
+    }
+    let kind = keys.get("type").and_then(Node::as_str);
+    let body_key = TYPES.iter().find(|(name, ..)| Some(*name) == kind).and_then(|(.., key)| *key);
+    if let Some(key) = body_key.filter(|key| keys.get(key).is_none()) {
+        keys = keys.with(key, body);
+    }
+    let name = Node::text(paths::stem(file), keys.source.clone());
+    Some(if keys.get("name").is_some() { keys } else { keys.with("name", Some(name)) })
+}
+
+fn grader(field: Field) -> Option<Check> {
+    let fields = field.fields()?;
+    let name = fields.need("name", Field::nonblank).unwrap_or("grader");
+    let weight = fields.read("weight", Field::weight).unwrap_or(1.0);
+    let with_only = fields.read("arm", |arm| arm.choice(&[("with-only", true), ("both", false)]));
+    let kind = fields.require("type")?;
+    let written = kind.str()?;
+    let rule = match TYPES.iter().find(|(name, ..)| *name == written) {
+        Some((_, read, _)) => {
+            let rule = read(&fields);
+            fields.report_unknown(Severity::Error);
+            rule
+        }
+        None => {
+            let message = format!("{} is not a type of grader", quote(written));
+            kind.reject("unknown-criterion", message, suggest(written, &TYPES.map(|(name, ..)| name)))
+        }
+    };
+    let rule = rule.unwrap_or_else(|| Rule::Unsupported { name: written.to_owned() });
+    let with_skill_only = with_only.unwrap_or(skill_calls(&rule).is_some());
+    Some(Check { weight, with_skill_only, ..Check::new(name, rule, field.source().clone()) })
+}
+
+fn skill_calls(rule: &Rule) -> Option<&ToolMatch> {
+    match rule {
+        Rule::ToolCalls(rule) if rule.calls.tool.as_deref() == Some("Skill") => Some(&rule.calls),
+        _ => None,
+    }
+}
+
+/// The one skill whose loading the graders look for.
+pub fn skill_looked_for(checks: &[Check], installs: &[Install]) -> Option<Arc<Skill>> {
+    let patterns: Vec<_> =
+        checks.iter().filter_map(|check| skill_calls(&check.rule)?.input.as_ref()).collect();
+    let is_looked_for = |install: &Install, skill: &Skill| {
+        let prefix = match install {
+            Install::Plugin(plugin) => format!("{}:", plugin.name),
+            Install::Skill(_) => String::new(),
+        };
+        let call = serde_json::json!({ "skill": format!("{prefix}{}", skill.name) }).to_string();
+        patterns.iter().any(|pattern| matches!(pattern.find(&call), Ok(Some(_))))
+    };
+    let matching =
+        installs.iter().flat_map(|install| install.skills().iter().filter(|s| is_looked_for(install, s)));
+    skills::only_skill(&matching.cloned().map(Install::Skill).collect::<Vec<_>>())
+}
+
+/// Builds a rule on the text that `key` names. Calls to mocks cannot be named, since mocks do not run.
+fn on_target(fields: &Fields, key: &'static str, rule: impl FnOnce(Target) -> Option<Rule>) -> Option<Rule> {
+    let choices = [
+        ("last_message", Some(Target::Reply)),
+        ("trace", Some(Target::Trace)),
+        ("files", Some(Target::CreatedFiles)),
+        ("mock_calls", None),
+    ];
+    let file = |target: &Fields| {
+        target.need("source", |source| source.one_of(&["file"]));
+        target.need("path", Field::checked_path).map(Target::File)
+    };
+    let target = match fields.get(key) {
+        None => Some(Target::Reply),
+        Some(field) if field.node.as_map().is_some() => Some(field.strictly(file)?),
+        Some(field) => field.choice(&choices)?,
+    };
+    target.map_or(Some(Rule::Unsupported { name: "MCP mocks".into() }), rule)
+}
+
+fn regex(fields: &Fields) -> Option<Rule> {
+    let flags = fields.read("flags", |flags| {
+        Syntax::javascript(flags.str()?).or_else(|| flags.expected("letters of `dgimsuvy`"))
+    });
+    let count = fields.read("match", |field| {
+        let exactly = |n: &str| n.trim().parse().ok().map(|n| Count { min: n, max: Some(n) });
+        match field.str()? {
+            "contains" => Some(Count::SOME),
+            "not_contains" => Some(Count::NONE),
+            other => other
+                .strip_prefix("count:")
+                .and_then(exactly)
+                .or_else(|| field.expected("`contains`, `not_contains` or `count:N`")),
+        }
+    });
+    let pattern =
+        fields.need("pattern", |pattern| pattern.pattern(flags.or_else(|| Syntax::javascript(""))?));
+    on_target(fields, "target", |target| {
+        let patterns = vec![(pattern?, count.unwrap_or(Count::SOME))];
+        Some(Rule::Text(Box::new(Text { target, includes: Vec::new(), excludes: Vec::new(), patterns })))
+    })
+}
+
+fn tool_match(fields: &Fields) -> Option<ToolMatch> {
+    let input = fields.read("input_match", |pattern| pattern.pattern(Syntax::javascript("")?));
+    Some(ToolMatch { input, ..any_call(fields.need("tool", Field::nonblank)?) })
+}
+
+/// A skill has fired only if it loaded.
+fn any_call(tool: &str) -> ToolMatch {
+    let require_success = tool == "Skill";
+    ToolMatch {
+        tool: Some(tool.to_owned()),
+        input: None,
+        exclude: None,
+        view: InputView::CompactJson,
+        require_success,
+    }
+}
+
+fn tool_used(fields: &Fields) -> Option<Rule> {
+    let (calls, count) = (tool_match(fields), fields.count("min", "max"));
+    Some(Rule::ToolCalls(Box::new(ToolCalls { calls: calls?, count: count?, partial_credit: false })))
+}
+
+fn tool_order(fields: &Fields) -> Option<Rule> {
+    let read = |call: Field| match call.node.as_map() {
+        Some(_) => call.strictly(tool_match),
+        None => call.nonblank().map(any_call),
+    };
+    let (before, after) = (fields.need("before", read), fields.need("after", read));
+    Some(Rule::ToolOrder(Box::new(ToolOrder { before: before?, after: after? })))
+}
+
+fn file_exists(fields: &Fields) -> Option<Rule> {
+    let count = if fields.flag("exists", true) { Count::SOME } else { Count::NONE };
+    let path = fields.need("path", Field::checked_path)?;
+    Some(Rule::Files(Box::new(Files { path, kind: FileKind::Created, count })))
+}
+
+fn llm(fields: &Fields) -> Option<Rule> {
+    let criteria = fields.need("criteria", Field::nonblank);
+    on_target(fields, "focus", |focus| Some(vote(criteria?.to_owned(), vec![Material::Output(focus)])))
+}
+
+fn baseline(fields: &Fields) -> Option<Rule> {
+    let criteria = fields.need("criteria", Field::nonblank);
+    let file = fields.require("baseline_file")?;
+    let folder = Some(file.folder()).filter(|folder| paths::name(folder) != "graders");
+    let earlier = file.existing(folder.unwrap_or(paths::parent(file.folder())), file.nonblank()?)?;
+    let prompt =
+        format!("Pass if this run is no worse than the reference run, by these criteria:\n{}", criteria?);
+    Some(vote(prompt, vec![Material::Output(Target::Trace), Material::Reference(earlier)]))
+}
+
+fn vote(prompt: String, material: Vec<Material>) -> Rule {
+    let method = RubricMethod::Majority(VOTES);
+    Rule::Rubric(Box::new(Rubric { prompt, material, model: None, max_file_chars: MAX_FILE_CHARS, method }))
+}

@@ -1,0 +1,111 @@
+//! Skills and plugins on disk, each read once.
+
+mod pairing;
+mod plugin;
+mod skill;
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use skilltrial_core::{Install, Plugin, Problem, Skill, Source};
+
+use crate::paths;
+use crate::problems::Problems;
+
+pub use pairing::Neighbourhood;
+pub use plugin::has_manifest;
+pub use skill::is_skill;
+
+/// Takes real paths, so that one folder is one skill however it was reached.
+#[derive(Default)]
+pub struct Catalog {
+    /// Faults in skills and manifests, which belong to no test file.
+    pub problems: Problems,
+    skills: RefCell<HashMap<PathBuf, Option<Arc<Skill>>>>,
+    plugins: RefCell<HashMap<PathBuf, Arc<Plugin>>>,
+    /// Plugins that the user asked for as a whole.
+    whole: RefCell<HashSet<PathBuf>>,
+}
+
+impl Catalog {
+    pub fn skill(&self, folder: &Path) -> Option<Arc<Skill>> {
+        let mut skills = self.skills.borrow_mut();
+        skills
+            .entry(folder.to_owned())
+            .or_insert_with(|| skill::read(folder, &self.problems).map(Arc::new))
+            .clone()
+    }
+
+    /// The plugin with all its skills offered.
+    pub fn plugin(&self, root: &Path) -> Arc<Plugin> {
+        let mut plugins = self.plugins.borrow_mut();
+        Arc::clone(plugins.entry(root.to_owned()).or_insert_with(|| Arc::new(plugin::read(root, self))))
+    }
+
+    pub fn offer_whole(&self, root: &Path) {
+        self.whole.borrow_mut().insert(root.to_owned());
+    }
+
+    /// What a skill, a plugin or a bare folder of skills installs.
+    pub fn installs(&self, path: &Path) -> Result<Vec<Install>, Problem> {
+        let folder = if paths::name(path) == skill::FILE { paths::parent(path) } else { path };
+        let is_plugin = || !skills_in(&folder.join("skills")).is_empty();
+        if has_manifest(folder) || (!is_skill(folder) && is_plugin()) {
+            return Ok(vec![Install::Plugin(self.plugin(folder))]);
+        }
+        let homes = ["", ".claude/skills", ".agents/skills"];
+        let folders = homes.iter().map(|home| skills_in(&folder.join(home))).find(|found| !found.is_empty());
+        let folders = folders.ok_or_else(|| {
+            Problem::error("no-skill", format!("{} holds no skill", folder.display()))
+                .at(&Source::file(folder))
+                .remedy("Name a folder with SKILL.md (in capitals), a folder of such folders, or a plugin.")
+        })?;
+        Ok(folders.iter().filter_map(|folder| self.skill(folder)).map(Install::Skill).collect())
+    }
+
+    /// What these skills' own tests install: the skills alone, each inside its plugin if it has one.
+    pub fn installs_for(&self, skills: &[Arc<Skill>]) -> Vec<Install> {
+        let mut installs = Vec::new();
+        for skill in skills {
+            let mut manifests = skill.dir.ancestors().filter(|folder| has_manifest(folder));
+            let owner = manifests.find(|root| plugin::skill_folders(root).contains(&skill.dir));
+            match owner {
+                None => installs.push(Install::Skill(Arc::clone(skill))),
+                Some(root) if installs.iter().any(|i| matches!(i, Install::Plugin(p) if p.root == root)) => {}
+                Some(root) if self.whole.borrow().contains(root) => {
+                    installs.push(Install::Plugin(self.plugin(root)))
+                }
+                Some(root) => {
+                    let mut plugin = plugin::read_without_skills(root, &self.problems);
+                    plugin.skills =
+                        skills.iter().filter(|s| plugin.skill_dirs.contains(&s.dir)).cloned().collect();
+                    installs.push(Install::Plugin(Arc::new(plugin)));
+                }
+            }
+        }
+        installs
+    }
+}
+
+/// The folder itself if it is a skill, else those of its children that are.
+fn skills_in(folder: &Path) -> Vec<PathBuf> {
+    let folders = if is_skill(folder) { vec![folder.to_owned()] } else { paths::children(folder) };
+    folders.iter().filter(|folder| is_skill(folder)).filter_map(|folder| paths::real(folder)).collect()
+}
+
+pub fn offered(installs: &[Install]) -> impl Iterator<Item = &Arc<Skill>> {
+    installs.iter().flat_map(Install::skills)
+}
+
+/// The skill, if exactly one is offered.
+pub fn only_skill(installs: &[Install]) -> Option<Arc<Skill>> {
+    let mut skills = offered(installs);
+    skills.next().filter(|_| skills.next().is_none()).cloned()
+}
+
+/// A skill's name without the slash or plugin prefix that it may be called with.
+pub fn bare_name(name: &str) -> &str {
+    name.trim().trim_start_matches('/').rsplit(':').next().unwrap_or_default()
+}

@@ -1,0 +1,55 @@
+//! A Claude Code plugin: an optional manifest, and skills under `skills/` or where the manifest says.
+
+use std::path::{Path, PathBuf};
+
+use skilltrial_core::{Plugin, Problem};
+
+use super::{Catalog, is_skill, skills_in};
+use crate::document::{self, Node};
+use crate::paths;
+use crate::problems::{Problems, quote};
+
+const MANIFEST: &str = ".claude-plugin/plugin.json";
+
+pub fn has_manifest(folder: &Path) -> bool {
+    folder.join(MANIFEST).is_file()
+}
+
+pub fn read(root: &Path, catalog: &Catalog) -> Plugin {
+    let plugin = read_without_skills(root, &catalog.problems);
+    Plugin { skills: plugin.skill_dirs.iter().filter_map(|folder| catalog.skill(folder)).collect(), ..plugin }
+}
+
+pub fn skill_folders(root: &Path) -> Vec<PathBuf> {
+    read_without_skills(root, &Problems::default()).skill_dirs
+}
+
+pub fn read_without_skills(root: &Path, problems: &Problems) -> Plugin {
+    let manifest = has_manifest(root).then(|| document::load(&root.join(MANIFEST), problems)).flatten();
+    let key = |key| manifest.as_ref().and_then(|manifest| manifest.get(key));
+    let mut skill_dirs = skills_in(&root.join("skills"));
+    let declared = key("skills").map(|node| node.as_list().unwrap_or(std::slice::from_ref(node)));
+    for node in declared.unwrap_or_default() {
+        let written = node.as_str().unwrap_or_default();
+        match paths::existing(root, written).filter(|folder| folder.starts_with(root)) {
+            Some(folder) => skill_dirs.extend(skills_in(&folder)),
+            None => problems.add(
+                Problem::warning("missing-file", format!("the plugin has no folder {}", quote(written)))
+                    .at(&node.source)
+                    .remedy("List folders inside the plugin, each starting with `./`."),
+            ),
+        }
+    }
+    if skill_dirs.is_empty() && is_skill(root) {
+        skill_dirs.push(root.to_owned());
+    }
+    skill_dirs.sort();
+    skill_dirs.dedup();
+    Plugin {
+        name: key("name").and_then(Node::as_str).unwrap_or(paths::name(root)).to_owned(),
+        root: root.to_owned(),
+        skills: Vec::new(),
+        skill_dirs,
+        has_hooks: key("hooks").is_some() || root.join("hooks/hooks.json").is_file(),
+    }
+}

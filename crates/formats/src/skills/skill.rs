@@ -1,0 +1,45 @@
+//! `SKILL.md`.
+
+use std::path::Path;
+
+use skilltrial_core::{Skill, Source};
+
+use crate::document::{Node, truth};
+use crate::fields::split_list;
+use crate::problems::Problems;
+use crate::{Frontmatter, encoding, limits, paths};
+
+pub const FILE: &str = "SKILL.md";
+
+pub fn is_skill(folder: &Path) -> bool {
+    folder.join(FILE).is_file()
+}
+
+/// Reads as leniently as Claude Code does. Finding fault with the frontmatter is left to lint.
+pub fn read(folder: &Path, problems: &Problems) -> Option<Skill> {
+    let path = folder.join(FILE);
+    let text =
+        encoding::decode(problems.ok(encoding::read_bytes(&path, limits::FILE_BYTES))?, &path, problems)?;
+    let file = Source::file(&path).at_line(1);
+    let (_, keys) = Frontmatter::with_tree(&text, &file);
+    let text_of = |key| keys.get(key).and_then(Node::as_str).map(str::trim).filter(|text| !text.is_empty());
+    let has = |key| keys.get(key).is_some_and(|node| !node.is_blank());
+    let allowed_tools = match text_of("allowed-tools") {
+        Some(tools) => split_list(tools, |c| c == ',' || c.is_whitespace()),
+        None => {
+            let tools = keys.get("allowed-tools").map(Node::items).unwrap_or_default();
+            tools.iter().filter_map(Node::as_str).map(str::to_owned).collect()
+        }
+    };
+    Some(Skill {
+        name: text_of("name").unwrap_or(paths::name(folder)).to_owned(),
+        description: text_of("description").unwrap_or_default().to_owned(),
+        dir: folder.to_owned(),
+        model_invocable: text_of("disable-model-invocation").and_then(truth) != Some(true),
+        path_gated: has("paths"),
+        allowed_tools,
+        has_hooks: has("hooks"),
+        source: keys.get("description").map_or(file, |node| node.source.clone()),
+        text,
+    })
+}

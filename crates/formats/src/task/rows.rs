@@ -1,0 +1,342 @@
+//! A task's `dataset`, and the `${row.field}` placeholders that make a case of each row.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use skilltrial_core::{Case, Input, Problem, Sampling, Source, Workspace, WorkspacePath};
+
+use super::criteria::{self, Context};
+use super::layers::Layered;
+use crate::document::{Kind, Node, Value};
+use crate::fields::{Field, Fields};
+use crate::problems::{Problems, quote, suggest};
+use crate::reader::Reader;
+use crate::{dataset, limits, test_file};
+
+const OPENING: &str = "${row.";
+
+#[derive(Default)]
+pub struct Dataset {
+    /// Present if the task has a `dataset` block, sound or not.
+    pub sampling: Option<Sampling>,
+    pub files: Vec<PathBuf>,
+    rows: Vec<Row>,
+}
+
+struct Row {
+    id: String,
+    stratum: String,
+    fields: Node,
+}
+
+/// Each field that is asked for, with where it first is and how often.
+type Uses<'a> = BTreeMap<&'a str, (&'a Source, usize)>;
+
+impl Dataset {
+    pub fn read(task: &Fields, layered: &[Layered], prompts: &[Option<Node>]) -> Self {
+        let texts = || prompts.iter().flatten().chain(task.field.node.find("success_criteria"));
+        let problems = &task.field.reader.problems;
+        let Some(block) = task.get("dataset") else {
+            texts().for_each(|text| {
+                text.each_scalar(&mut |text, source| report_unfilled(text, source, problems))
+            });
+            return Self::default();
+        };
+        // Starter files may hold code with placeholders of its own, so a field that no row has is left there.
+        let starters =
+            || layered.iter().filter_map(|task| task.root.find("sandbox")?.find("template_sources"));
+        let (required, optional) = (uses(texts()), uses(starters()));
+        let mut dataset = Self { sampling: Some(Sampling::default()), ..Self::default() };
+        block.strictly(|fields| dataset.load(fields, &required, &optional));
+        if let Some(problem) = dataset.excess(task, texts(), starters()) {
+            problems.add(problem.at(block.source()));
+            dataset.rows.clear();
+        }
+        dataset
+    }
+
+    fn load(&mut self, fields: &Fields, required: &Uses, optional: &Uses) -> Option<()> {
+        let problems = &fields.field.reader.problems;
+        self.sampling = Some(Sampling {
+            per_stratum: fields.read("sample_per_stratum", |rows| rows.whole(1)),
+            seed: fields.read("sample_seed", |seed| seed.whole(0)),
+        });
+        let id_field = fields.read("id_field", Field::nonblank).unwrap_or("id");
+        let stratify = fields.read("stratify_field", Field::nonblank);
+        let stratum_field = stratify.unwrap_or("expected_skill");
+        let mut columns: Vec<&str> = required.keys().chain(optional.keys()).copied().collect();
+        columns.extend([id_field, stratum_field]);
+        columns.sort_unstable();
+        columns.dedup();
+        let source = fields.at_most_one(&["paths", "rows"]).or_else(|| fields.missing("paths"))?;
+        let rows = self.rows_from(source, &columns)?;
+
+        let stated = |key| fields.get(key).map_or(fields.field.source(), Field::source);
+        let everywhere = required.iter().map(|(name, (source, _))| (*name, *source));
+        for (name, source) in everywhere.chain([(id_field, stated("id_field"))]) {
+            check_field(&rows, name, source, true, problems);
+        }
+        for (name, (source, _)) in optional {
+            check_field(&rows, name, source, false, problems);
+        }
+        if let Some(name) = stratify.filter(|name| rows.iter().all(|row| row.find(name).is_none())) {
+            check_field(&rows, name, stated("stratify_field"), true, problems);
+        }
+        let mut taken = HashMap::with_capacity(rows.len());
+        for (position, row) in (1..).zip(&rows) {
+            let id = row.find(id_field).and_then(|node| row_id(Field { name: id_field, node, ..source }));
+            if let Some((id, first)) = id.map(|id| (id, *taken.entry(id).or_insert(row)))
+                && !std::ptr::eq(first, row)
+            {
+                problems.add(test_file::duplicate_id("row", id, &first.source, &row.source));
+            }
+            let stratum = row.find(stratum_field).map(|value| python_text(value).trim().to_owned());
+            let id = id.map_or_else(|| format!("row-{position}"), str::to_owned);
+            self.rows.push(Row { id, stratum: stratum.unwrap_or_default(), fields: row.clone() });
+        }
+        Some(())
+    }
+
+    fn rows_from(&mut self, source: Field, columns: &[&str]) -> Option<Vec<Node>> {
+        let problems = &source.reader.problems;
+        let (mut rows, mut is_whole) = (Vec::new(), true);
+        if source.name == "rows" {
+            rows = dataset::maps_only(source.items().map(|row| row.node.clone()).collect(), problems);
+        }
+        for entry in source.items().filter(|_| source.name == "paths") {
+            let path = entry.existing_path();
+            let found = path.as_ref().and_then(|path| dataset::read_rows(path, columns, problems));
+            is_whole &= found.is_some();
+            rows.extend(found.unwrap_or_default());
+            self.files.extend(path);
+            if rows.len() > limits::ROWS {
+                break;
+            }
+        }
+        match rows.len() {
+            0 if is_whole => {
+                source.reject("no-cases", "the dataset has no rows", "Add a row for each request.")
+            }
+            0 => None,
+            1..=limits::ROWS => Some(rows),
+            _ => problems.ok(Err(dataset::too_many_rows(source.source()))),
+        }
+    }
+
+    /// Refuses a task whose cases would not fit in memory, before they are made.
+    fn excess<'a>(
+        &self,
+        task: &Fields,
+        texts: impl Iterator<Item = &'a Node>,
+        starters: impl Iterator<Item = &'a Node>,
+    ) -> Option<Problem> {
+        let copied: Vec<_> =
+            texts.chain(starters.filter(|node| !uses([*node].into_iter()).is_empty())).collect();
+        let mut each_row = 0;
+        copied.iter().for_each(|node| node.each_scalar(&mut |text, _| each_row += text.len()));
+        let uses = uses(copied.into_iter());
+        let filled = |row: &Row| {
+            let size = |name| row.fields.find(name).map_or(0, |value| python_text(value).len());
+            each_row + uses.iter().map(|(name, (_, times))| size(name) * times).sum::<usize>()
+        };
+        let criteria = task.field.node.find("success_criteria").map_or(0, |list| list.items().len());
+        let is_excessive = self.rows.len() * criteria > limits::CHECKS
+            || self.rows.iter().map(filled).sum::<usize>() > limits::FILLED_BYTES;
+        let message = format!(
+            "the rows make more than {} checks or {} MiB of text",
+            limits::CHECKS,
+            limits::FILLED_BYTES >> 20
+        );
+        is_excessive
+            .then(|| Problem::error("too-large", message).remedy("Split the dataset over several tasks."))
+    }
+
+    /// One case for each row, or the template itself without a dataset.
+    pub fn cases(&self, template: Case, criteria: &[Field], context: &Context, reader: &Reader) -> Vec<Case> {
+        let problems = &reader.problems;
+        let read_all = || criteria.iter().map(|criterion| criteria::check(*criterion, context)).collect();
+        if self.sampling.is_none() {
+            return vec![Case { checks: read_all(), ..template }];
+        }
+        // Faults in values that still hold a placeholder are left for the rows to show.
+        let (unfilled, faults): (Vec<_>, _) = problems.apart(read_all);
+        let mut open_lines = Vec::new();
+        for criterion in criteria {
+            criterion.node.each_scalar(&mut |text, source| {
+                open_lines.extend(source.line.filter(|_| text.contains(OPENING)))
+            });
+        }
+        let is_certain = |fault: &Problem| !fault.line.is_some_and(|line| open_lines.contains(&line));
+        faults.into_iter().filter(is_certain).for_each(|fault| problems.add(fault));
+
+        let fills_workspace = template.workspace.inputs.iter().any(|input| {
+            matches!(input, Input::Inline { to, content, .. } if content.contains(OPENING) || to.as_str().contains(OPENING))
+        });
+        let case = |row: &Row| {
+            let checks =
+                criteria.iter().zip(&unfilled).map(|(criterion, same)| match row.fill_node(criterion.node) {
+                    Some(node) => criteria::check(reader.field(criterion.name, &node), context),
+                    None => same.clone(),
+                });
+            Case {
+                id: row.id.clone(),
+                prompt: row.prompt(&template.prompt, problems),
+                expected_output: None,
+                workspace: match fills_workspace {
+                    true => Arc::new(row.fill_workspace(&template.workspace, problems)),
+                    false => Arc::clone(&template.workspace),
+                },
+                checks: checks.collect(),
+                stratum: row.stratum.clone(),
+                source: row.fields.source.clone(),
+            }
+        };
+        self.rows.iter().map(case).collect()
+    }
+}
+
+impl Row {
+    /// A placeholder for a field that the row lacks stays as written.
+    fn fill(&self, template: &str) -> String {
+        let (mut filled, mut rest) = (String::new(), template);
+        while let Some((before, name, after)) = next_placeholder(rest) {
+            filled.push_str(before);
+            match self.fields.find(name) {
+                Some(value) => filled.push_str(&python_text(value)),
+                None => filled.extend([OPENING, name, "}"]),
+            }
+            rest = after;
+        }
+        filled + rest
+    }
+
+    fn prompt(&self, template: &str, problems: &Problems) -> String {
+        let prompt = self.fill(template);
+        if prompt.trim().is_empty() && !template.is_empty() {
+            let problem =
+                Problem::error("bad-value", format!("the row {} gives an empty prompt", quote(&self.id)));
+            problems.add(problem.at(&self.fields.source).remedy("Fill it in, or remove the row."));
+        }
+        prompt
+    }
+
+    /// `None` if there is nothing to fill. A filled value is placed at the row, where its faults are mended.
+    fn fill_node(&self, node: &Node) -> Option<Node> {
+        let value = match &node.value {
+            Value::Scalar(_, text) if next_placeholder(text).is_some() => {
+                return Some(Node::text(&self.fill(text), self.fields.source.clone()));
+            }
+            Value::List(items) if holds_placeholder(node) => Value::List(
+                items.iter().map(|item| self.fill_node(item).unwrap_or_else(|| item.clone())).collect(),
+            ),
+            Value::Map(entries) if holds_placeholder(node) => {
+                let fill = |key: &str, node: &Node| self.fill_node(node).filter(|_| key != "type");
+                Value::Map(
+                    entries
+                        .iter()
+                        .map(|(k, v)| (k.clone(), fill(k, v).unwrap_or_else(|| v.clone())))
+                        .collect(),
+                )
+            }
+            _ => return None,
+        };
+        Some(Node { value, source: node.source.clone() })
+    }
+
+    fn fill_workspace(&self, template: &Workspace, problems: &Problems) -> Workspace {
+        let mut workspace = template.clone();
+        for input in &mut workspace.inputs {
+            let Input::Inline { to, content, .. } = input else { continue };
+            *content = self.fill(content);
+            let path = self.fill(to.as_str());
+            match WorkspacePath::new(&path).filter(|path| !path.as_str().is_empty()) {
+                Some(path) => *to = path,
+                None => problems.add(
+                    Problem::error("path-escapes", format!("{} is no file in the workspace", quote(&path)))
+                        .at(&self.fields.source)
+                        .remedy("Use a relative path that does not climb out with `..`."),
+                ),
+            }
+        }
+        workspace
+    }
+}
+
+/// The text before the first placeholder, its field, and the text after it.
+fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
+    text.match_indices('$').find_map(|(at, _)| {
+        let inside = text.get(at..)?.strip_prefix(OPENING)?;
+        let (name, rest) = inside.split_at(inside.find(|c: char| !c.is_alphanumeric() && c != '_')?);
+        Some((text.get(..at)?, name, rest.strip_prefix('}').filter(|_| !name.is_empty())?))
+    })
+}
+
+fn holds_placeholder(node: &Node) -> bool {
+    let mut found = false;
+    node.each_scalar(&mut |text, _| found = found || next_placeholder(text).is_some());
+    found
+}
+
+fn uses<'a>(nodes: impl Iterator<Item = &'a Node>) -> Uses<'a> {
+    let mut uses = Uses::new();
+    let mut count = |mut text: &'a str, source: &'a Source| {
+        while let Some((_, name, rest)) = next_placeholder(text) {
+            uses.entry(name).or_insert((source, 0)).1 += 1;
+            text = rest;
+        }
+    };
+    nodes.for_each(|node| node.each_scalar(&mut count));
+    uses
+}
+
+/// As Python prints it, since commands in existing tasks compare with `True` and `False`.
+fn python_text(value: &Node) -> Cow<'_, str> {
+    match &value.value {
+        Value::Null => "".into(),
+        Value::Scalar(Kind::Bool(value), _) => if *value { "True" } else { "False" }.into(),
+        Value::Scalar(_, text) => (**text).into(),
+        Value::List(_) | Value::Map(_) => value.to_json().to_string().into(),
+    }
+}
+
+/// A placeholder amid other text may be code that the task is about.
+fn report_unfilled(text: &str, source: &Source, problems: &Problems) {
+    if let Some((before, name, after)) = next_placeholder(text) {
+        let is_in_code = before.contains('`') && after.contains('`');
+        let problem = if is_in_code { Problem::warning } else { Problem::error };
+        let message = format!("`{OPENING}{name}}}` is used, but the task has no `dataset`");
+        problems.add(
+            problem("missing-dataset", message).at(source).remedy("Add `dataset` with `paths` or `rows`."),
+        );
+    }
+}
+
+fn check_field(rows: &[Node], name: &str, used_at: &Source, is_required: bool, problems: &Problems) {
+    let lacking: Vec<_> = rows.iter().filter(|row| row.find(name).is_none()).collect();
+    if let Some(first) = lacking.first().filter(|_| lacking.len() == rows.len()) {
+        let known: Vec<&str> = first.entries().iter().map(|(key, _)| &**key).collect();
+        let problem = if is_required { Problem::error } else { Problem::warning };
+        let message = format!("no row of the dataset has the field {}", quote(name));
+        return problems.add(problem("missing-row-field", message).at(used_at).remedy(suggest(name, &known)));
+    }
+    for row in lacking {
+        let problem = Problem::error("missing-row-field", format!("this row has no field {}", quote(name)));
+        problems.add(problem.at(&row.source).remedy(r#"Add it; "" is a value too."#));
+    }
+}
+
+pub fn row_id(field: Field<'_>) -> Option<&str> {
+    let id = task_id(field)?;
+    if id.contains('/') { field.expected("an id without slashes") } else { Some(id) }
+}
+
+/// Ids name folders in a stored run.
+pub fn task_id(field: Field<'_>) -> Option<&str> {
+    let id = field.nonblank()?.trim();
+    let is_safe = id.len() <= 200
+        && !id.contains(|c: char| c.is_control() || c == '\\')
+        && id.split('/').all(|part| !matches!(part, "" | "." | ".."));
+    if is_safe { Some(id) } else { field.expected("a short name that could be a folder's") }
+}

@@ -1,0 +1,120 @@
+//! Walks folders, leaving out what is generated, vendored or a fixture.
+
+use std::collections::{HashSet, VecDeque};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use skilltrial_core::{Problem, Source};
+
+use crate::paths;
+use crate::problems::Problems;
+use crate::skills::is_skill;
+
+const GENERATED: [&str; 9] = [
+    "node_modules",
+    "target",
+    "dist",
+    "build",
+    "vendor",
+    "venv",
+    "site-packages",
+    "__pycache__",
+    "worktrees",
+];
+const AGENT_HOMES: [&str; 7] = [".claude", ".agents", ".codex", ".gemini", ".opencode", ".cursor", ".github"];
+/// Under a folder of tests, these hold a test's material or an earlier run's output.
+const MATERIAL: [&str; 8] =
+    ["fixtures", "files", "testdata", "results", "runs", "outputs", "artifacts", "mocks"];
+/// A search that nobody asked for by path stays small.
+const NEARBY_DEPTH: usize = 6;
+const NEARBY_FOLDERS: usize = 5_000;
+
+#[derive(Default)]
+pub struct Tree {
+    pub folders: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
+}
+
+/// Everything under `root`, which is a real path, in the order of names.
+pub fn everything(root: &Path, problems: &Problems) -> Tree {
+    let mut tree = walk(root, usize::MAX, usize::MAX, problems);
+    tree.folders.sort();
+    tree.files.sort();
+    tree
+}
+
+/// The folders close under `root`, nearest first.
+pub fn nearby_folders(root: &Path) -> Vec<PathBuf> {
+    walk(root, NEARBY_DEPTH, NEARBY_FOLDERS, &Problems::default()).folders
+}
+
+#[derive(Clone, Copy, Default)]
+struct Place {
+    depth: usize,
+    in_skill: bool,
+    in_tests: bool,
+}
+
+fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) -> Tree {
+    let mut tree = Tree::default();
+    let mut visited = HashSet::from([root.to_owned()]);
+    let mut queue = VecDeque::from([(root.to_owned(), Place::default())]);
+    while let Some((folder, place)) = queue.pop_front() {
+        let entries = entries(&folder, problems);
+        let has = |name: &str| entries.iter().any(|(path, _)| paths::name(path) == name);
+        let holds_skill = has("SKILL.md");
+        // A skill among another skill's tests is their material.
+        if holds_skill && place.in_skill && place.in_tests {
+            continue;
+        }
+        let inside = Place {
+            depth: place.depth + 1,
+            in_skill: place.in_skill || holds_skill,
+            in_tests: !holds_skill && (place.in_tests || paths::speaks_of_tests(paths::name(&folder))),
+        };
+        for (path, kind) in entries {
+            if kind.is_file() || (kind.is_symlink() && path.is_file()) {
+                tree.files.push(path);
+            } else if inside.depth <= max_depth && visited.len() < max_folders && !is_left_out(&path, inside)
+            {
+                let folder = if kind.is_dir() { Some(path) } else { followed(&path) };
+                queue.extend(folder.filter(|folder| visited.insert(folder.clone())).map(|f| (f, inside)));
+            }
+        }
+        tree.folders.push(folder);
+    }
+    tree
+}
+
+fn entries(folder: &Path, problems: &Problems) -> Vec<(PathBuf, fs::FileType)> {
+    let listing = fs::read_dir(folder).map_err(|error| {
+        Problem::warning("unreadable-file", format!("cannot look into the folder: {error}"))
+            .at(&Source::file(folder))
+            .remedy("If it holds tests, check its permissions.")
+    });
+    let listing = problems.ok(listing).into_iter().flatten().flatten();
+    let mut entries: Vec<_> =
+        listing.filter_map(|entry| Some((entry.path(), entry.file_type().ok()?))).collect();
+    entries.sort_by(|one, other| one.0.as_os_str().cmp(other.0.as_os_str()));
+    entries
+}
+
+fn is_left_out(folder: &Path, place: Place) -> bool {
+    let name = paths::name(folder);
+    let is_iteration = name.strip_prefix("iteration-").is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_output = GENERATED.contains(&name) || (place.in_tests && MATERIAL.contains(&name));
+    // A skill or a case may well be called `build`.
+    let is_wanted =
+        || is_skill(folder) || folder.join("graders").is_dir() || folder.join("case.yaml").is_file();
+    (name.starts_with('.') && !AGENT_HOMES.contains(&name) && !paths::speaks_of_tests(name))
+        || is_iteration
+        || name == "skill-snapshot"
+        || (is_output && !is_wanted())
+}
+
+/// Links are followed to skills and their tests only, since others may lead anywhere.
+fn followed(link: &Path) -> Option<PathBuf> {
+    let name = paths::name(link);
+    let is_wanted = is_skill(link) || name == "skills" || paths::speaks_of_tests(name);
+    paths::real(link).filter(|target| is_wanted && target.is_dir() && !link.starts_with(target))
+}
