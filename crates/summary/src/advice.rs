@@ -1,5 +1,7 @@
 //! The one thing to try next.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use skilltrial_core::Cause;
 
@@ -27,10 +29,10 @@ pub(crate) fn next(summary: &Summary, paths: &[String]) -> Option<Advice> {
             advise(&summary.findings.iter().find(|finding| finding.kind.is_fault())?.advice, None)
         }
         Verdict::Fail => {
-            let failed =
-                |suite: &str| summary.suites.iter().any(|it| it.id == suite && it.status() == Status::Fail);
+            let failed: HashSet<&String> =
+                summary.suites.iter().filter(|it| it.status() == Status::Fail).map(|it| &it.id).collect();
             let faults = || summary.findings.iter().filter(|finding| finding.kind.is_fault());
-            let finding = faults().find(|it| it.kind == FindingKind::Regressed || failed(&it.suite));
+            let finding = faults().find(|it| it.kind == FindingKind::Regressed || failed.contains(&it.suite));
             let text = finding.or_else(|| faults().next()).map(|finding| finding.advice.as_str());
             advise(text.unwrap_or("read the evidence for what failed"), on_paths("run"))
         }

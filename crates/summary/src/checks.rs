@@ -7,7 +7,7 @@ use skilltrial_core::{Category, Format, Grader, PlannedCheck};
 use skilltrial_stats::Series;
 
 use crate::tally::Tally;
-use crate::trials::{ArmTrials, counts};
+use crate::trials::{ArmTrials, Trial, counts};
 use crate::{Cell, Estimate, Metrics};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -44,7 +44,7 @@ enum Identity<'a> {
 }
 
 /// Every arm of a suite gives the same checks in the same order.
-pub(crate) fn summarize(arm: &ArmTrials) -> Vec<CheckSummary> {
+pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
     let mut slots = HashMap::new();
     let mut groups: Vec<(&PlannedCheck, Tally, BTreeSet<usize>)> = Vec::new();
     for (number, case) in arm.cases.iter().enumerate() {
@@ -58,10 +58,15 @@ pub(crate) fn summarize(arm: &ArmTrials) -> Vec<CheckSummary> {
                 groups.len() - 1
             });
             let Some((_, tally, flipping)) = groups.get_mut(slot) else { continue };
-            let marks =
-                || case.trials.iter().filter_map(|trial| trial.marks.get(position)).map(|&(_, mark)| mark);
-            marks().for_each(|mark| tally.add_mark(number, check, mark));
-            if [true, false].into_iter().all(|held| marks().any(|mark| mark.held() == Some(held))) {
+            let mark = |trial: &Trial<'a>| trial.marks.get(position).map(|&(_, mark)| mark);
+            case.trials.iter().filter_map(mark).for_each(|mark| tally.add_mark(number, check, mark));
+            // A forfeit fails every check, and so says nothing about this one.
+            let graded =
+                || case.trials.iter().filter(|trial| trial.ran().is_some_and(|it| it.forfeited.is_none()));
+            if [true, false]
+                .into_iter()
+                .all(|held| graded().filter_map(mark).any(|it| it.held() == Some(held)))
+            {
                 flipping.insert(number);
             }
         }

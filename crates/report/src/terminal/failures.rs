@@ -11,7 +11,7 @@ use crate::words::list;
 const TEXT_COLUMN: usize = 15;
 const MOST_CHECKS: usize = 3;
 
-/// Each line shows in how many of a request's trials the skill fired.
+/// Each line shows how many of a request's trials went wrong.
 pub(super) fn draw_triggers(page: &mut Page, suite: &SuiteSummary, most: usize) {
     let cap = page.cap(most);
     for (should_trigger, label, noun) in [
@@ -25,12 +25,7 @@ pub(super) fn draw_triggers(page: &mut Page, suite: &SuiteSummary, most: usize) 
             failures.filter(|(_, failure)| failure.should_trigger == should_trigger).collect();
         failures.sort_by_key(|(_, failure)| failure.measured - failure.failed);
         for &(case, failure) in failures.iter().take(cap) {
-            let shown = if should_trigger == Some(false) {
-                failure.failed
-            } else {
-                failure.measured - failure.failed
-            };
-            start(page, label, shown, failure.measured);
+            start(page, label, failure.failed, failure.measured);
             quote(page, &case.prompt);
             let other = failure
                 .skill
@@ -45,7 +40,7 @@ pub(super) fn draw_triggers(page: &mut Page, suite: &SuiteSummary, most: usize) 
                 page.tab(TEXT_COLUMN).put(Tone::Faint, "→").gap(1).flow(Tone::Plain, &note);
             }
             if page.verbose {
-                page.tab(TEXT_COLUMN).flow(Tone::Faint, &format!("case {}", case.id));
+                page.tab(TEXT_COLUMN).flow(Tone::Faint, &format!("id: {}", case.id));
             }
             if page.verbose || should_trigger.is_none() {
                 evidence(page, TEXT_COLUMN, failure);
@@ -55,7 +50,7 @@ pub(super) fn draw_triggers(page: &mut Page, suite: &SuiteSummary, most: usize) 
     }
 }
 
-/// Each line shows how many of a case's trials passed. Cases that failed in the same way are shown once.
+/// Each line shows how many of a case's trials failed. Cases that failed in the same way are shown once.
 pub(super) fn draw_tasks(page: &mut Page, cases: &[(&str, &CaseSummary)], most: usize) {
     let mut failing: Vec<_> = cases.iter().filter(|(_, case)| !case.failures.is_empty()).collect();
     failing.sort_by_key(|(_, case)| case.passed);
@@ -72,7 +67,7 @@ pub(super) fn draw_tasks(page: &mut Page, cases: &[(&str, &CaseSummary)], most: 
     let mut shown = 0;
     for (name, case, alike) in groups.iter().take(page.cap(most)) {
         shown += 1 + alike.len();
-        start(page, "failed", case.passed, case.measured);
+        start(page, "failed", case.measured - case.passed, case.measured);
         let name = if page.verbose {
             (*name).to_owned()
         } else {
@@ -99,8 +94,8 @@ pub(super) fn draw_tasks(page: &mut Page, cases: &[(&str, &CaseSummary)], most: 
 }
 
 fn start(page: &mut Page, label: &str, part: usize, whole: usize) {
-    // A case whose trials were only partly graded has failed checks, but no count of passes.
-    let share = if whole > 0 { format!("{part}/{whole}") } else { String::new() };
+    // Checks can fail in partly graded trials, which are in no count.
+    let share = if part > 0 { format!("{part}/{whole}") } else { String::new() };
     page.gap(2).put(Tone::Bad, label).right(TEXT_COLUMN - 2, Tone::Plain, &share).gap(2);
 }
 

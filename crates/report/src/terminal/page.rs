@@ -9,6 +9,8 @@ use super::Style;
 use crate::words::{gate, neutralise};
 
 const NARROWEST: usize = 40;
+/// Longer lines are hard to read.
+const WIDEST: usize = 140;
 /// Text that would start with less room than this goes on the next line.
 const LEAST_ROOM: usize = 16;
 
@@ -60,7 +62,14 @@ pub struct Page {
 impl Page {
     pub fn new(style: &Style) -> Self {
         let Style { colour, width, verbose } = *style;
-        Self { text: String::new(), column: 0, owed: 0, colour, width: width.max(NARROWEST), verbose }
+        Self {
+            text: String::new(),
+            column: 0,
+            owed: 0,
+            colour,
+            width: width.clamp(NARROWEST, WIDEST),
+            verbose,
+        }
     }
 
     pub fn finish(self) -> String {

@@ -65,7 +65,7 @@ fn gaps(page: &mut Page, summary: &Summary) {
         page.gap(2).put(Tone::Plain, &format!("{} × {}", gap.trials, gap.cause)).end();
         for (case, detail) in gap.details.iter().take(page.cap(1)) {
             let text = format!("{case}: {detail}");
-            let text = if page.verbose { text } else { clip(&text, 3 * page.room() - 30) };
+            let text = if page.verbose { text } else { clip(&text, 2 * page.room()) };
             page.gap(4).block(Tone::Faint, &text);
         }
         if next != Some(gap.remedy) {

@@ -59,6 +59,10 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
         Some(comparison) => comparison::draw(page, comparison, suite.role),
         None => per_trial(page, &suite.resources),
     }
+    if suite.kind == SuiteKind::Task && suite.cases.len() == 1 {
+        // These come next, with their evidence.
+        gates.retain(|gate| !(gate.is_always_holds() && gate.status == Status::Fail));
+    }
     draw_gates(page, gates);
     if suite.firing.explicit > 0 {
         let text = format!(

@@ -129,7 +129,7 @@ fn draw_pool(page: &mut Page, pool: &Pool, members: &[&Section]) {
         let number = with(status).count();
         if number > 0 {
             let words = if status == Status::NotApplicable {
-                "with no gate of its own"
+                "not gated singly"
             } else {
                 words::gate::status(status)
             };

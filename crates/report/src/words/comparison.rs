@@ -49,6 +49,11 @@ pub fn verdict(comparison: &Comparison) -> String {
 pub fn caveats(comparison: &Comparison) -> Vec<String> {
     let (effect, score) = (&comparison.pass_rate, &comparison.score);
     let mut caveats = Vec::new();
+    if effect.verdict == Direction::NotShown
+        && (effect.delta.low > Some(0.0) || effect.delta.high.is_some_and(|high| high < 0.0))
+    {
+        caveats.push("the interval leaves out zero, but it is approximate and the test decides".to_owned());
+    }
     if let Some(interval) = effect.new_cases.map(number::signed_interval) {
         let too_few = if comparison.cases == 1 {
             "1 case is".to_owned()
@@ -85,18 +90,18 @@ pub fn blind(comparison: &Comparison) -> Option<[String; 2]> {
     let blind = comparison.blind.as_ref()?;
     let Blind { wins, losses, ties, order_flips, unmeasured, .. } = blind;
     let flips = if *order_flips > 0 {
-        format!(" ({order_flips} by changing its mind with the order)")
+        format!(" ({order_flips} as the two orders disagreed)")
     } else {
         String::new()
     };
     let missing = if *unmeasured > 0 { format!(", {unmeasured} unmeasured") } else { String::new() };
     let reading = match blind.verdict {
-        Direction::Better => format!("it prefers {}", comparison.arm),
-        Direction::Worse => format!("it prefers {}", comparison.against),
+        Direction::Better => format!("the judge prefers {}", comparison.arm),
+        Direction::Worse => format!("the judge prefers {}", comparison.against),
         Direction::NotShown => "no preference is shown".to_owned(),
     };
     let tally = format!(
-        "a blind judge gave {} {wins} won, {losses} lost, {ties} tied{flips}{missing}: {reading} ({})",
+        "judged blind, {} won {wins}, lost {losses} and tied {ties}{flips}{missing}; {reading} ({})",
         comparison.arm,
         number::p_value(blind.p)
     );
@@ -107,7 +112,7 @@ pub fn blind(comparison: &Comparison) -> Option<[String; 2]> {
 /// What a comparison of this size can detect, and what would detect less.
 pub fn detectable(detectable: &Detectable) -> String {
     let now = match detectable.effect {
-        Some(effect) => format!("this many trials can detect a change of {:.0} points", effect * 100.0),
+        Some(effect) => format!("the smallest detectable change is {:.0} points", effect * 100.0),
         None => "so few trials cannot show any difference".to_owned(),
     };
     let repeats = detectable.repeats_needed.map(|repeats| format!("--repeats {repeats}"));

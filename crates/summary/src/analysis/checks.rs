@@ -39,7 +39,7 @@ fn between_arms(subject: &Subject) -> Vec<Finding> {
     };
     let harmful = "find the instruction in the skill that works against this";
     let unreachable = "make sure that the check can pass; if it can, teach it in the skill's body";
-    let too_easy = "that does not test the skill: add checks that need it";
+    let too_easy = "such a check does not test the skill";
     let findings = [
         pattern(FindingKind::PassesOnlyWithout, (false, true), passes, &only_without, harmful),
         pattern(FindingKind::FailsInBoth, (false, false), ["fails", "fail"], "in both arms", unreachable),

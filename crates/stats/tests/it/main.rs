@@ -1,0 +1,4 @@
+mod bounds;
+mod reference;
+mod simulated;
+mod simulation;

@@ -1,0 +1,6 @@
+mod analysis;
+mod comparisons;
+mod fixture;
+mod metrics;
+mod over_time;
+mod verdict;
