@@ -1,0 +1,107 @@
+//! Where the agents treat a valid skill differently, and where skills get in each other's way.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use skilltrial_core::Skill;
+
+use super::SkillFile;
+use crate::{Findings, rules};
+
+/// What Claude Code shows of one skill, in characters.
+const MAX_LISTED: usize = 1536;
+/// What it shows of all skills together, with a context of 200,000 tokens and of a million.
+const BUDGETS: (usize, usize) = (8_000, 30_000);
+/// The folders whose `skills` Claude Code or Gemini CLI reads.
+const AGENT_FOLDERS: [&str; 3] = [".claude", ".agents", ".gemini"];
+
+pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
+    if let Some(when) = file.value("when_to_use").and_then(|value| value.as_str()) {
+        let length = file.skill.description.chars().count() + " - ".len() + when.trim().chars().count();
+        if length > MAX_LISTED {
+            findings.add(
+                rules::CUT_LISTING,
+                &file.line_of("when_to_use"),
+                format!("the description and `when_to_use` have {length} characters; Claude Code shows {MAX_LISTED}"),
+                format!("Shorten them by {}.", length - MAX_LISTED),
+            );
+        }
+    }
+    let hiding = match (file.skill.model_invocable, is_hidden_from_codex(&file.skill.dir)) {
+        (false, false) => Some((
+            "only Claude Code obeys `disable-model-invocation`: on Codex, OpenCode and Gemini CLI the skill can fire by itself",
+            "For Codex, set `policy.allow_implicit_invocation: false` in agents/openai.yaml.",
+        )),
+        (true, true) => Some((
+            "agents/openai.yaml hides the skill from Codex only: on Claude Code, OpenCode and Gemini CLI it can fire by itself",
+            "For Claude Code, add:\ndisable-model-invocation: true",
+        )),
+        _ => None,
+    };
+    if let Some((message, remedy)) = hiding {
+        findings.add(rules::HALF_HIDDEN, &file.line_of("disable-model-invocation"), message, remedy);
+    }
+    let is_skills_folder =
+        |path: &&Path| AGENT_FOLDERS.iter().any(|agent| path.ends_with(Path::new(agent).join("skills")));
+    if let Some(home) = file.skill.dir.ancestors().take(4).skip(2).find(is_skills_folder) {
+        findings.add(
+            rules::NESTED_SKILL,
+            &file.line(1),
+            "the skill is not directly in the skills folder: Claude Code and Gemini CLI do not list it; Codex and OpenCode do",
+            format!("Move it to {}.", home.join(file.skill.folder_name()).display()),
+        );
+    }
+}
+
+fn is_hidden_from_codex(skill: &Path) -> bool {
+    let file = skill.join("agents/openai.yaml");
+    // Reading a pipe or a device would never end.
+    let is_small = file.metadata().is_ok_and(|about| about.is_file() && about.len() < 1 << 20);
+    is_small
+        && std::fs::read_to_string(file).is_ok_and(|text| {
+            let mut settings = text.lines().filter_map(|line| line.split('#').next());
+            settings.any(|line| {
+                line.replace([' ', '"', '\''], "").to_lowercase().contains("allow_implicit_invocation:false")
+            })
+        })
+}
+
+/// Skills in one folder are installed together.
+pub fn lint_neighbours(skills: &[Arc<Skill>], findings: &mut Findings) {
+    let mut folders: BTreeMap<_, Vec<&Skill>> = BTreeMap::new();
+    for skill in skills {
+        folders.entry(skill.dir.parent()).or_default().push(skill);
+    }
+    for neighbours in folders.values() {
+        let mut names = BTreeMap::new();
+        for skill in neighbours {
+            if let Some(other) = names.insert(&skill.name, skill.folder_name()) {
+                let message = format!("the skill in {other} is also named `{}`", skill.name);
+                findings.add(
+                    rules::SHARED_NAME,
+                    &skill.source.at_line(1),
+                    message,
+                    "Name each after its folder.",
+                );
+            }
+        }
+        let length = |skill: &&Skill| skill.name.len() + skill.description.chars().count().min(MAX_LISTED);
+        let listed = || neighbours.iter().copied().filter(|skill| skill.model_invocable && !skill.path_gated);
+        let total: usize = listed().map(|skill| length(&skill)).sum();
+        if let Some(longest) = listed().max_by_key(length).filter(|_| total > BUDGETS.0) {
+            findings.add(
+                rules::CROWDED_LISTING,
+                &longest.source,
+                format!(
+                    "this folder's {} skills take {total} characters to list; past {} ({} with a 1M context) \
+                     Claude Code lists some by name only",
+                    listed().count(),
+                    BUDGETS.0,
+                    BUDGETS.1
+                ),
+                "Shorten the descriptions, starting with this one, the longest.",
+            );
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The rules for skills.
+
+mod fields;
+mod hosts;
+mod links;
+mod mend;
+mod syntax;
+
+use std::sync::Arc;
+
+use skilltrial_core::{Skill, Source};
+use skilltrial_formats::Frontmatter;
+
+use crate::{Findings, rules};
+
+/// The specification's advice.
+const MAX_LINES: usize = 500;
+
+pub fn lint(skills: &[Arc<Skill>], findings: &mut Findings) {
+    for skill in skills {
+        let file = SkillFile { skill, front: Frontmatter::parse(&skill.text) };
+        // Fields that are all lost are one fault, not one each.
+        if syntax::lint(&file, findings) == syntax::Fields::Read {
+            fields::lint(&file, findings);
+            hosts::lint(&file, findings);
+        }
+        body(&file, findings);
+        links::lint(&file, findings);
+    }
+    hosts::lint_neighbours(skills, findings);
+}
+
+struct SkillFile<'a> {
+    skill: &'a Skill,
+    front: Frontmatter,
+}
+
+impl SkillFile<'_> {
+    fn line(&self, line: u32) -> Source {
+        self.skill.source.at_line(line)
+    }
+
+    /// The key's line, else the first.
+    fn line_of(&self, key: &str) -> Source {
+        self.line(self.front.key(key).map_or(1, |key| key.line))
+    }
+
+    fn value(&self, key: &str) -> Option<&serde_json::Value> {
+        self.front.key(key)?.value.as_ref()
+    }
+}
+
+fn body(file: &SkillFile<'_>, findings: &mut Findings) {
+    let lines = file.skill.text.lines().count();
+    if file.front.body.trim().is_empty() {
+        findings.add(
+            rules::EMPTY_BODY,
+            &file.line(1),
+            "the skill has no instructions, so loading it tells the agent nothing",
+            "Write them below the frontmatter.",
+        );
+    } else if lines > MAX_LINES {
+        findings.add(
+            rules::LONG_BODY,
+            &file.line(file.front.body_line),
+            format!(
+                "the file has {lines} lines, all paid for at each use; the specification advises {MAX_LINES}"
+            ),
+            "Move detail into files under references/ and link to them.",
+        );
+    }
+}

@@ -1,0 +1,139 @@
+//! A faulty frontmatter: what each agent makes of it, and the line that mends it.
+
+use serde_json::Value;
+use skilltrial_core::text::one_line;
+use skilltrial_formats::Frontmatter;
+use skilltrial_formats::frontmatter::{Fault, Key, Placement};
+
+use super::SkillFile;
+use super::mend::{corrected, faulty_keys, has_open_quote, is_valid, remedy};
+use crate::findings::quote;
+use crate::{Findings, rules};
+
+/// Whether Claude Code gets anything from the frontmatter.
+#[derive(PartialEq, Eq)]
+pub enum Fields {
+    Read,
+    Lost,
+}
+
+pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
+    let front = &file.front;
+    if front.has_bom {
+        findings.add(
+            rules::BYTE_ORDER_MARK,
+            &file.line(1),
+            "the file starts with a byte-order mark: Codex drops the skill; Claude Code, OpenCode and Gemini CLI list it",
+            "Save it as UTF-8 without a BOM.",
+        );
+    }
+    if let Some((line, fault, remedy)) = misplacement(file) {
+        findings.add(
+            rules::NO_FRONTMATTER,
+            &file.line(line),
+            format!("{fault}: {}", undescribed(front)),
+            remedy,
+        );
+        return Fields::Lost;
+    }
+    // Claude Code does not wait for a line of their own.
+    for (line, _) in (2..).zip(&front.lines).filter(|(_, text)| text.contains("---")) {
+        findings.add(
+            rules::BROKEN_FRONTMATTER,
+            &file.line(line),
+            "Claude Code takes this `---` for the end of the frontmatter, even in quotes, and loses what follows",
+            "Use a dash (—) or two hyphens instead.",
+        );
+    }
+    if let Some(key) = front.key("description") {
+        cut_by_comment(file, key, findings);
+    }
+    front.fault.as_ref().map_or(Fields::Read, |fault| invalid_yaml(file, fault, findings))
+}
+
+/// What the agents do with a skill that has no description.
+pub fn undescribed(front: &Frontmatter) -> String {
+    format!(
+        "Claude Code describes the skill as {}; Codex, OpenCode and Gemini CLI do not list it",
+        first_line(front)
+    )
+}
+
+/// What Claude Code falls back on for a description.
+fn first_line(front: &Frontmatter) -> String {
+    let line = front.body.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    quote(line.trim().trim_start_matches('#'))
+}
+
+fn misplacement(file: &SkillFile<'_>) -> Option<(u32, &'static str, String)> {
+    Some(match file.front.placement {
+        Placement::Top => return None,
+        Placement::Absent => (
+            1,
+            "there is no frontmatter",
+            format!(
+                "Start the file with:\n---\nname: {}\ndescription: What it does, and when to use it.\n---",
+                file.skill.folder_name()
+            ),
+        ),
+        Placement::Unclosed => {
+            (1, "the frontmatter is never closed", "Add a line with only `---` after its last field.".into())
+        }
+        Placement::Late(line) => (
+            line,
+            "the frontmatter is not on the first line",
+            "Delete what comes before this `---`, or move it below the frontmatter.".into(),
+        ),
+    })
+}
+
+fn invalid_yaml(file: &SkillFile<'_>, fault: &Fault, findings: &mut Findings) -> Fields {
+    let front = &file.front;
+    let untabbed: Vec<String> = front.lines.iter().map(|line| line.replace('\t', "  ")).collect();
+    let tabs_only = is_valid(&untabbed);
+    let is_read = front.keys.iter().any(|key| key.value.is_some());
+    let culprits = if tabs_only { Vec::new() } else { faulty_keys(front) };
+    let (rule, effect) = if !is_read && !tabs_only {
+        let others = match &culprits[..] {
+            [key] if has_open_quote(key) => "Codex and OpenCode do not list it; Gemini CLI does",
+            _ => "other agents may not list it",
+        };
+        let effect = format!(
+            "Claude Code loses every field and describes the skill as {}; {others}",
+            first_line(front)
+        );
+        (rules::BROKEN_FRONTMATTER, effect)
+    } else if !culprits.is_empty() && culprits.iter().all(|key| key.written.contains(": ")) {
+        (
+            rules::LOOSE_FRONTMATTER,
+            "all four agents list the skill, but the specification's validator refuses it".into(),
+        )
+    } else {
+        (rules::LOOSE_FRONTMATTER, "Claude Code reads it anyway, but stricter readers refuse it".into())
+    };
+    let (line, remedy) = match tabs_only {
+        true => (fault.line, "Indent with spaces instead of tabs.".to_owned()),
+        false => remedy(front, fault, &culprits),
+    };
+    let Fault { line: noticed, column, message } = fault;
+    let message = format!("the frontmatter is not valid YAML ({message}, at {noticed}:{column}): {effect}");
+    findings.add(rule, &file.line(line), message, remedy);
+    if is_read { Fields::Read } else { Fields::Lost }
+}
+
+fn cut_by_comment(file: &SkillFile<'_>, key: &Key, findings: &mut Findings) {
+    let Some(Value::String(kept)) = &key.value else { return };
+    let written = one_line(&key.written);
+    let Some(lost) = written.strip_prefix(&one_line(kept)).filter(|lost| lost.starts_with(" #")) else {
+        return;
+    };
+    // A comment after a full sentence is meant as one.
+    if !(kept.ends_with(['.', '!', '?']) && lost.starts_with(" # ")) {
+        findings.add(
+            rules::CUT_VALUE,
+            &file.line(key.line),
+            format!("YAML reads {} as a comment, so the description ends before it", quote(lost)),
+            format!("Write:\n{}", corrected(key)),
+        );
+    }
+}

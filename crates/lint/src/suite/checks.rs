@@ -1,0 +1,168 @@
+//! Checks whose result is known before the agent runs.
+
+use skilltrial_core::rule::{Count, FileKind, Stdout, Target, Text};
+use skilltrial_core::{Case, Check, Input, Pattern, Rule, Suite, SuiteKind, WorkspacePath};
+
+use super::vague::is_vague;
+use crate::findings::quote;
+use crate::{Findings, rules};
+
+/// Texts with no word in common. A pattern that finds all of them finds anything.
+const UNRELATED_REPLIES: [&str; 3] =
+    ["Sorry, I cannot do that.", "purple monkey dishwasher", "ERROR 502: BAD GATEWAY"];
+
+pub fn lint(suite: &Suite, findings: &mut Findings) {
+    for case in &suite.cases {
+        for check in &case.checks {
+            let name = || quote(&check.description);
+            if let Some(why) = why_it_cannot_pass(check, case, suite) {
+                let message = format!("the check {} can never pass: {why}", name());
+                findings.add(rules::CANNOT_PASS, &check.source, message, "Correct the check, or delete it.");
+            } else if let Some(why) = why_it_cannot_fail(check).filter(|_| check.weight > 0.0) {
+                let message = format!("the check {} can never fail: {why}", name());
+                let remedy = "Check for something that a wrong result would lack, or give it a weight of 0.";
+                findings.add(rules::CANNOT_FAIL, &check.source, message, remedy);
+            } else if let Rule::Statement { text, guidance: None } = &check.rule
+                && is_vague(text)
+            {
+                let message =
+                    format!("{} names nothing to look for, so the judge's taste decides it", quote(text));
+                let remedy =
+                    "State something that can be seen in the result, such as a value, a section or a file.";
+                findings.add(rules::VAGUE_CHECK, &check.source, message, remedy);
+            }
+        }
+        let mut counted = case.checks.iter().filter(|check| check.weight > 0.0).peekable();
+        if let Some(first) = counted.peek().copied()
+            && suite.kind == SuiteKind::Task
+            && !suite.agent.absent
+            && case.should_trigger().is_none()
+            && counted.all(|check| holds_at_the_start(check, case))
+        {
+            findings.add(
+                rules::IDLE_PASSES,
+                &first.source,
+                "every check of this case holds before the agent does anything",
+                "Add a check for something that the agent must produce or change.",
+            );
+        }
+    }
+}
+
+fn why_it_cannot_pass(check: &Check, case: &Case, suite: &Suite) -> Option<String> {
+    if check.pass_threshold <= 0.0 {
+        return None;
+    }
+    match &check.rule {
+        Rule::ToolCalls(rule) => {
+            let tool = rule.calls.tool.as_ref().filter(|_| rule.count.min > 0)?;
+            suite
+                .agent
+                .disallowed_tools
+                .contains(tool)
+                .then(|| format!("it needs {tool}, which the suite disallows"))
+        }
+        Rule::Text(text) => contradiction(text, check.pass_threshold),
+        Rule::SkillTriggered { skill, expected: true } => {
+            let is_opposite = |other: &Check| matches!(&other.rule, Rule::SkillTriggered { skill: same, expected: false } if same == skill);
+            case.checks.iter().any(is_opposite).then(|| format!("another check wants {skill} not to fire"))
+        }
+        _ => None,
+    }
+}
+
+/// Text that is both required and forbidden, where the rest cannot make up the score.
+fn contradiction(text: &Text, threshold: f64) -> Option<String> {
+    let sizes = [text.includes.len(), text.excludes.len(), text.patterns.len()];
+    let groups = sizes.iter().filter(|size| **size > 0).count();
+    let least_loss = 1.0 / (groups * sizes[0].max(sizes[1])) as f64;
+    let forbidden = (text.excludes.iter())
+        .filter(|_| 1.0 - least_loss < threshold)
+        .find(|excluded| text.includes.iter().any(|included| included.contains(*excluded)))?;
+    Some(format!("it both requires and forbids {}", quote(forbidden)))
+}
+
+fn why_it_cannot_fail(check: &Check) -> Option<&'static str> {
+    let is_open = |count: Count| count.min == 0 && count.max.is_none();
+    Some(match &check.rule {
+        Rule::Files(rule) if is_open(rule.count) => "any count will do",
+        Rule::ToolCalls(rule) if is_open(rule.count) => "any count will do",
+        Rule::CliCalled(rule) if is_open(rule.count) => "any count will do",
+        Rule::Command(rule)
+            if rule.exit_code == 0
+                && matches!(rule.stdout, Stdout::Any)
+                && always_succeeds(&rule.command) =>
+        {
+            "its command always exits with 0"
+        }
+        // A file must at least exist, so a check on one can fail.
+        Rule::Text(text)
+            if matches!(text.target, Target::Reply | Target::Trace) && accepts_anything(text) =>
+        {
+            "any reply satisfies it"
+        }
+        _ => return None,
+    })
+}
+
+fn always_succeeds(command: &str) -> bool {
+    let command = command.trim().trim_end_matches(';');
+    let leaves_early = command.trim_end_matches("exit 0").contains("exit") || command.contains("set -e");
+    let last = command.rsplit(['\n', ';']).next().unwrap_or_default();
+    let fallback = last.rsplit("||").next().unwrap_or_default().trim();
+    let is_plain_echo = fallback.starts_with("echo ")
+        && !fallback.contains(['|', '&', '>', ')', '}', '`'])
+        && ['"', '\''].iter().all(|mark| fallback.matches(*mark).count().is_multiple_of(2));
+    !leaves_early && (["true", ":", "exit 0"].contains(&fallback) || is_plain_echo)
+}
+
+fn accepts_anything(text: &Text) -> bool {
+    let finds_anything =
+        |pattern: &Pattern| UNRELATED_REPLIES.iter().all(|reply| matches!(pattern.find(reply), Ok(Some(_))));
+    text.excludes.is_empty()
+        && text.includes.iter().all(|included| included.trim().is_empty())
+        && text.patterns.iter().all(|(pattern, count)| {
+            // A look-ahead or an anchor is how a pattern forbids something.
+            let may_forbid = pattern.written().contains("(?!") || pattern.written().ends_with('$');
+            count.max.is_none()
+                && (count.min == 0 || (count.min == 1 && !may_forbid && finds_anything(pattern)))
+        })
+}
+
+/// Whether every part of the check is met by this text.
+pub fn satisfies(content: &str, text: &Text) -> bool {
+    text.includes.iter().all(|included| content.contains(included))
+        && !text.excludes.iter().any(|excluded| content.contains(excluded))
+        && text.patterns.iter().all(|(pattern, count)| {
+            pattern
+                .find_all(content)
+                .collect::<Result<Vec<_>, _>>()
+                .is_ok_and(|found| count.contains(found.len()))
+        })
+}
+
+/// Whether the check surely holds of the starting files, with no tool call and an empty reply.
+fn holds_at_the_start(check: &Check, case: &Case) -> bool {
+    let workspace = &case.workspace;
+    let starter = |path: &str| {
+        let path = WorkspacePath::new(path).filter(|_| workspace.setup.is_empty())?;
+        workspace.inputs.iter().rfind(|input| *input.destination() == path)
+    };
+    match &check.rule {
+        Rule::Files(files) if files.count.min == 0 => {
+            files.kind == FileKind::Created || (workspace.inputs.is_empty() && workspace.setup.is_empty())
+        }
+        Rule::Files(files) => {
+            files.kind == FileKind::Any && files.count.contains(1) && starter(&files.path).is_some()
+        }
+        Rule::Text(text) => match &text.target {
+            Target::File(path) | Target::AnyFile(path) => {
+                matches!(starter(path), Some(Input::Inline { content, .. }) if satisfies(content, text))
+            }
+            Target::Reply | Target::Trace | Target::CreatedFiles => satisfies("", text),
+        },
+        Rule::ToolCalls(rule) => rule.count.min == 0,
+        Rule::CliCalled(rule) => rule.count.min == 0,
+        _ => false,
+    }
+}

@@ -1,0 +1,91 @@
+//! Prompts that let an agent pass without the skill.
+
+use skilltrial_core::rule::{Classification, Target};
+use skilltrial_core::{Case, Rule, Suite};
+
+use super::checks::satisfies;
+use super::request::{Request, Wording, terms_of};
+use super::triggers::names;
+use crate::findings::quote;
+use crate::{Findings, rules};
+
+/// In keywords: about two sentences.
+const MIN_SKILL_PASSAGE: usize = 14;
+/// A shorter expected output is a heading more than an answer.
+const MIN_ANSWER_TERMS: usize = 4;
+
+pub fn lint(suite: &Suite, requests: &[Request<'_>], findings: &mut Findings) {
+    for request in requests {
+        if let Some(how) = answer_in(request.case) {
+            let remedy =
+                "Take the answer out of the prompt, or check for something that only the work produces.";
+            findings.add(rules::ANSWER_IN_PROMPT, &request.case.source, how, remedy);
+        }
+    }
+    let Some(skill) = &suite.skill else { return };
+    let instructions = Wording::of(&without_examples(&skill.text));
+    for Request { case, own_text, .. } in requests {
+        if instructions.longest_passage(&terms_of(&without_examples(&case.prompt))) >= MIN_SKILL_PASSAGE {
+            findings.add(
+                rules::SKILL_IN_PROMPT,
+                &case.source,
+                format!(
+                    "{} repeats a passage of SKILL.md, so the agent has it with or without the skill",
+                    quote(own_text)
+                ),
+                "Ask for the result, and leave the method to the skill.",
+            );
+        } else if suite.format.compares_by_default() && names(&case.prompt, skill) {
+            findings.add(
+                rules::NAMES_SKILL,
+                &case.source,
+                format!(
+                    "{} names the skill, so the baseline is told to use what it does not have",
+                    quote(own_text)
+                ),
+                "Say what is wanted instead.",
+            );
+        }
+    }
+}
+
+/// Code blocks hold input and samples, which a test may fairly share with the skill.
+fn without_examples(markdown: &str) -> String {
+    markdown.split("```").step_by(2).collect()
+}
+
+fn answer_in(case: &Case) -> Option<String> {
+    let expected = case.expected_output.as_deref().map(terms_of).unwrap_or_default();
+    if expected.len() >= MIN_ANSWER_TERMS
+        && Wording::of(&case.prompt).longest_passage(&expected) == expected.len()
+    {
+        return Some("the prompt holds the whole expected output".to_owned());
+    }
+    let label = case.checks.iter().find_map(|check| match &check.rule {
+        Rule::Classification(rule) if names_only_the_answer(&case.prompt, rule) => Some(&rule.expected),
+        _ => None,
+    });
+    if let Some(label) = label {
+        return Some(format!("the prompt names the expected label, `{label}`, and no other"));
+    }
+    // One check that the prompt satisfies is common and harmless, as for a name that the reply must use.
+    let mut work = case
+        .checks
+        .iter()
+        .filter(|check| check.weight > 0.0 && check.rule.expected_label().is_none())
+        .peekable();
+    let is_echo = work.peek().is_some()
+        && work.all(|check| {
+            matches!(&check.rule, Rule::Text(text)
+                if text.target == Target::Reply && satisfies(&case.prompt, text) && !satisfies("Done.", text))
+        });
+    is_echo.then(|| "a reply that only repeats the prompt passes every check".to_owned())
+}
+
+fn names_only_the_answer(prompt: &str, rule: &Classification) -> bool {
+    let words =
+        |text: &str| format!(" {} ", text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
+    let prompt = words(prompt);
+    let mut named = rule.allowed.iter().filter(|label| prompt.contains(&words(label)));
+    rule.allowed.len() > 1 && named.next() == Some(&rule.expected) && named.next().is_none()
+}

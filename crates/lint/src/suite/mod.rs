@@ -1,0 +1,55 @@
+//! The rules for tests.
+
+mod checks;
+mod duplicates;
+mod gates;
+mod giveaways;
+mod inputs;
+mod request;
+mod triggers;
+mod vague;
+
+use std::collections::BTreeMap;
+
+use skilltrial_core::{Format, Suite, SuiteKind};
+use skilltrial_formats::Project;
+
+use crate::Findings;
+use request::Request;
+
+pub fn lint(project: &Project, findings: &mut Findings) {
+    for suites in pools(&project.suites) {
+        let requests: Vec<Request<'_>> = suites.iter().copied().flat_map(Request::all_of).collect();
+        duplicates::lint(&requests, findings);
+        triggers::lint(&requests, findings);
+        for requests in requests.chunk_by(|one, other| std::ptr::eq(one.suite, other.suite)) {
+            let Some(suite) = requests.first().map(|request| request.suite) else { continue };
+            let gates = gates::in_force(suite, &project.config);
+            gates::lint(suite, gates, findings);
+            checks::lint(suite, findings);
+            match suite.kind {
+                SuiteKind::Trigger => gates::try_keywords(suite, gates, findings),
+                SuiteKind::Task if suite.agent.absent => {}
+                SuiteKind::Task => {
+                    giveaways::lint(suite, requests, findings);
+                    inputs::lint(suite, findings);
+                }
+            }
+        }
+    }
+}
+
+/// A skill's trigger files are read as one, since authors split them by label or into training and held-out
+/// sets. Any other suite stands alone.
+fn pools(suites: &[Suite]) -> Vec<Vec<&Suite>> {
+    let (mut alone, mut by_skill) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    for suite in suites.iter().filter(|suite| !suite.skip) {
+        match &suite.skill {
+            Some(skill) if suite.format == Format::Triggers => {
+                by_skill.entry(&skill.dir).or_default().push(suite)
+            }
+            _ => alone.push(vec![suite]),
+        }
+    }
+    alone.into_iter().chain(by_skill.into_values()).collect()
+}

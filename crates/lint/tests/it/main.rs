@@ -1,0 +1,9 @@
+#![allow(clippy::unwrap_used)]
+
+mod any_input;
+mod frontmatter;
+mod reporting;
+mod skills;
+mod support;
+mod tasks;
+mod triggers;
