@@ -1,19 +1,25 @@
 //! A regular expression that is known to compile.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use fancy_regex::Regex;
-use serde::{Serialize, Serializer};
+use fancy_regex::{Expr, Regex, RegexBuilder};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// The engine counts each starting position as a step back, so its default gives up on a long file.
+const BACKTRACK_LIMIT: usize = 20_000_000;
+/// Room for counted repeats of Unicode classes, such as `\w{1,500}`.
+const COMPILED_BYTES: usize = 128 << 20;
 
 /// Readers translate their format's dialect; the text as written is kept for messages.
 #[derive(Clone, Debug)]
-pub struct Pattern(Arc<Compiled>);
+pub struct Pattern(Arc<Forms>);
 
 #[derive(Debug)]
-struct Compiled {
+struct Forms {
     written: String,
-    regex: Regex,
+    translated: String,
+    compiled: OnceLock<Result<Regex, String>>,
 }
 
 /// The search backtracked too much, so it is unknown whether the pattern matches.
@@ -23,8 +29,17 @@ pub struct PatternGaveUp;
 impl Pattern {
     /// `translated` is in the syntax of `fancy-regex`, with its flags inline.
     pub fn new(written: &str, translated: &str) -> Result<Self, String> {
-        let regex = Regex::new(translated).map_err(|error| error.to_string())?;
-        Ok(Self(Arc::new(Compiled { written: written.to_owned(), regex })))
+        let pattern = Self::deferred(written, translated)?;
+        pattern.compiled().map_err(str::to_owned)?;
+        Ok(pattern)
+    }
+
+    /// Parses now and compiles at the first search, which listing a suite never gets to.
+    /// For a pattern with nothing that only compiling can refuse.
+    pub fn deferred(written: &str, translated: &str) -> Result<Self, String> {
+        Expr::parse_tree(translated).map_err(|error| error.to_string())?;
+        let (written, translated) = (written.to_owned(), translated.to_owned());
+        Ok(Self(Arc::new(Forms { written, translated, compiled: OnceLock::new() })))
     }
 
     pub fn written(&self) -> &str {
@@ -36,17 +51,36 @@ impl Pattern {
     }
 
     pub fn find_all(&self, text: &str) -> impl Iterator<Item = Result<Range<usize>, PatternGaveUp>> {
-        self.0.regex.find_iter(text).map(|found| found.map(|found| found.range()).map_err(|_| PatternGaveUp))
+        let regex = self.compiled().ok();
+        let matches = regex.into_iter().flat_map(move |regex| regex.find_iter(text));
+        let ranges = matches.map(|found| found.map(|found| found.range()).map_err(|_| PatternGaveUp));
+        ranges.chain(regex.is_none().then_some(Err(PatternGaveUp)))
     }
 
     /// The pattern in the syntax of `fancy-regex`.
     pub fn translated(&self) -> &str {
-        self.0.regex.as_str()
+        &self.0.translated
+    }
+
+    fn compiled(&self) -> Result<&Regex, &str> {
+        let compile = || {
+            let mut builder = RegexBuilder::new(self.translated());
+            builder.backtrack_limit(BACKTRACK_LIMIT).delegate_size_limit(COMPILED_BYTES);
+            builder.build().map_err(|error| error.to_string())
+        };
+        self.0.compiled.get_or_init(compile).as_ref().map_err(String::as_str)
     }
 }
 
 impl Serialize for Pattern {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.translated())
+    }
+}
+
+impl<'de> Deserialize<'de> for Pattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let translated = String::deserialize(deserializer)?;
+        Self::new(&translated, &translated).map_err(serde::de::Error::custom)
     }
 }

@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Pattern;
@@ -243,7 +243,7 @@ pub struct CliCalled {
     pub count: Count,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ArgvMatch {
     /// Alternatives, each the words that must start the non-flag arguments.
     pub verbs: Vec<Vec<String>>,
@@ -255,14 +255,14 @@ pub struct ArgvMatch {
     pub ignore_flags: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FlagMatch {
     /// The flag and its aliases, without dashes.
     pub names: Vec<String>,
     pub test: FlagTest,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FlagTest {
     AnyOf(Vec<String>),

@@ -69,7 +69,7 @@ pub struct Script {
 }
 
 /// A program that records how it was called and answers from a script.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FakeCli {
     pub tool: String,
     /// The first that matches answers.

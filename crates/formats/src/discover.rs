@@ -73,38 +73,41 @@ impl Found {
                 reader.problems.add(misnamed_skill(file, paths::parent(file) == path));
             }
         }
-        self.files.extend(candidates(&tree));
+        self.files.extend(tree.files.iter().map(|file| FoundFile::passed_by(file)));
         self.roots.push(path);
     }
 }
 
-fn candidates(tree: &walk::Tree) -> impl Iterator<Item = FoundFile> {
-    tree.files.iter().map(|file| FoundFile { path: plugin_eval::leading_file(file), named: false })
+impl FoundFile {
+    fn passed_by(path: &Path) -> Self {
+        Self { path: plugin_eval::leading_file(path), named: false }
+    }
 }
 
-/// Files in folders named after the skill elsewhere in its project, such as `evals/<name>/`.
-pub fn tests_elsewhere(skill: &Path, reader: &Reader) -> Vec<FoundFile> {
+/// Files elsewhere in the project that are named for the skill, as in `evals/<name>/`.
+/// With `loose`, also the JSON files directly in such an `evals` folder, or beside it.
+pub fn tests_elsewhere(skill: &Path, loose: bool, reader: &Reader) -> Vec<FoundFile> {
     let name = paths::name(skill);
+    let is_for_tests = |path: &PathBuf| paths::speaks_of_tests(paths::name(path)) && !skill.starts_with(path);
     let mut files = Vec::new();
     for ring in reader.around.rings(skill).into_iter().skip(1) {
+        let (near, others): (Vec<_>, Vec<_>) = paths::children(ring).into_iter().partition(is_for_tests);
         // `misc/evals/<name>` is as deep as authors put them.
-        let children = paths::children(ring);
-        let is_searched =
-            |child: &&PathBuf| !skill.starts_with(child) && !paths::name(child).starts_with('.');
-        let grandchildren =
-            children.iter().filter(is_searched).flat_map(|c| [c.join("evals"), c.join("tasks")]);
-        let homes = children.iter().filter(|child| paths::speaks_of_tests(paths::name(child))).cloned();
-        for home in homes.chain(grandchildren).filter(|home| !home.starts_with(skill)) {
-            if let Some(folder) = paths::existing(&home, name).filter(|f| f.is_dir() && !is_skill(f)) {
-                files.extend(candidates(&walk::everything(&folder, &reader.problems)));
+        let deeper = others.iter().chain(&near).flat_map(|child| [child.join("evals"), child.join("tasks")]);
+        let homes =
+            near.iter().cloned().chain(deeper).filter(|home| !home.starts_with(skill) && home.is_dir());
+        for home in homes {
+            if let Some(folder) = paths::existing(&home, name).filter(|path| path.is_dir() && !is_skill(path))
+            {
+                files.extend(walk::everything(&folder, &reader.problems).files);
             }
-            let file = paths::existing(&home, &format!("{name}.json"));
-            files.extend(file.map(|path| FoundFile { path, named: false }));
+            files.extend(paths::existing(&home, &format!("{name}.json")));
         }
+        let beside =
+            near.iter().filter(|_| loose).flat_map(|path| [vec![path.clone()], paths::children(path)]);
+        files.extend(beside.flatten().filter(|path| paths::extension(path) == "json"));
     }
-    let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(file.path.clone()));
-    files
+    files.iter().map(|file| FoundFile::passed_by(file)).collect()
 }
 
 fn misnamed_skill(file: &Path, asked_for: bool) -> Problem {

@@ -70,7 +70,7 @@ impl Frontmatter {
         let strict = parse(block.join("\n"));
         let fault = fault(&strict);
         let mut keys = scan_keys(block);
-        let lenient = strict.or_else(|_| parse(requoted(block, &keys)));
+        let lenient = strict.or_else(|_| parse(repaired(block, &keys)));
         let tree = lenient.ok().map(|parsed| parsed.root).filter(|root| root.as_map().is_some());
         let tree = tree.unwrap_or_else(|| Node::map(Vec::new(), start.clone()));
         if keys.is_empty() {
@@ -152,9 +152,13 @@ fn scan_keys(block: &[&str]) -> Vec<Key> {
     keys
 }
 
-/// The block with each one-line value quoted that does not parse as it stands.
-fn requoted(block: &[&str], keys: &[Key]) -> String {
-    let mut lines: Vec<String> = block.iter().map(|line| (*line).to_owned()).collect();
+/// Claude Code's repairs: spaces for tabs, and quotes around each one-line value that does not parse.
+fn repaired(block: &[&str], keys: &[Key]) -> String {
+    let untabbed = |line: &&str| {
+        let text = line.trim_start_matches('\t');
+        "  ".repeat(line.len() - text.len()) + text
+    };
+    let mut lines: Vec<String> = block.iter().map(untabbed).collect();
     for key in keys {
         let Some(line) = lines.get_mut(key.line as usize - 2) else { continue };
         let is_whole = line.trim_end().ends_with(&key.written) && !key.written.is_empty();

@@ -19,6 +19,7 @@ mod plugin_eval;
 mod problems;
 mod project;
 mod reader;
+mod schema;
 mod skills;
 mod task;
 mod test_file;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 use skilltrial_core::{Config, Install, Problem, Skill, Suite};
 
 pub use frontmatter::Frontmatter;
+pub use schema::schemas;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {

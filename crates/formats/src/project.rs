@@ -39,10 +39,16 @@ pub fn read(request: &Request) -> Project {
     read_all(found.files, &mut readings);
     for skill in &found.named_skills {
         let is_its_own = |suite: &Suite| suite.skill.as_ref().is_some_and(|tested| tested.dir == *skill);
+        let has_tests = readings.iter().any(|reading| reading.file.path.starts_with(skill));
         let mut elsewhere = Vec::new();
-        read_all(discover::tests_elsewhere(skill, &reader), &mut elsewhere);
-        readings
-            .extend(elsewhere.into_iter().filter(|r| r.suites.is_empty() || r.suites.iter().any(is_its_own)));
+        read_all(discover::tests_elsewhere(skill, !has_tests, &reader), &mut elsewhere);
+        // A file that could not be read is this skill's only if it is named for it.
+        let is_named_for_it =
+            |file: &Path| file.ancestors().any(|path| paths::stem(path) == paths::name(skill));
+        readings.extend(elsewhere.into_iter().filter(|reading| match &reading.suites[..] {
+            [] => is_named_for_it(&reading.file.path),
+            suites => suites.iter().any(is_its_own),
+        }));
     }
     readings.retain(|reading| reading.file.named || !material.holds(&reading.file.path));
 
@@ -92,7 +98,7 @@ impl Material {
 
 /// A task's id is the author's, so a clash is an error. Other ids are ours, and get a number.
 fn settle_ids(suites: &mut [Suite], reader: &Reader) {
-    let mut taken = HashMap::new();
+    let (mut taken, mut numbers) = (HashMap::new(), HashMap::new());
     let (tasks, others): (Vec<_>, Vec<_>) =
         suites.iter_mut().partition(|suite| suite.format == Format::TaskYaml);
     for suite in tasks.into_iter().chain(others) {
@@ -101,8 +107,16 @@ fn settle_ids(suites: &mut [Suite], reader: &Reader) {
                 reader.problems.add(test_file::duplicate_id("task", &suite.id, first, &suite.source));
             }
             let by_folder = format!("{}-{}", suite.id, paths::name(paths::parent(&suite.source.file)));
-            let mut ids = [by_folder].into_iter().chain((2..).map(|number| format!("{}-{number}", suite.id)));
-            suite.id = ids.find(|id| !taken.contains_key(id)).unwrap_or_default();
+            let numbered = std::iter::repeat_with(|| {
+                let last = numbers.entry(suite.id.clone()).or_insert(1);
+                *last += 1;
+                format!("{}-{last}", suite.id)
+            });
+            suite.id = [by_folder]
+                .into_iter()
+                .chain(numbered)
+                .find(|id| !taken.contains_key(id))
+                .unwrap_or_default();
         }
         taken.insert(suite.id.clone(), suite.source.clone());
     }

@@ -16,6 +16,9 @@ const SCAFFOLD_KEYS: [&str; 2] = ["fixture", "scaffold"];
 /// Where authors keep inputs that they name without a folder.
 const USUAL_FOLDERS: [&str; 5] = ["files", "fixtures", "scaffolds", "assets", "inputs"];
 
+/// How many of a name's occurrences in a prompt are looked at.
+const MENTIONS: usize = 200;
+
 pub struct Finder {
     test_file: PathBuf,
     /// The folders that an input's path may start from, in the order tried.
@@ -147,7 +150,7 @@ fn by_name(entry: Field) -> Option<Input> {
 fn landing(from: &Path, prompt: &str) -> WorkspacePath {
     let name = paths::name(from);
     let is_name_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    let mentions = prompt.match_indices(name).filter_map(|(at, _)| {
+    let mentions = prompt.match_indices(name).take(MENTIONS).filter_map(|(at, _)| {
         let (before, after) = (prompt.get(..at)?, prompt.get(at + name.len()..)?);
         let goes_on = after.strip_prefix('.').unwrap_or(after).starts_with(is_name_part);
         let lead = before.trim_end_matches(|c| is_name_part(c) || matches!(c, '.' | '/' | '\\' | '~'));

@@ -54,7 +54,8 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     let listed = shape::cases(root);
     let is_one_case = listed.iter().any(|listed| std::ptr::eq(listed.case.node, root.node));
     let head = file.root.as_map().and_then(|_| root.fields());
-    let stated = head.as_ref().and_then(|head| head.any(&["skill_name", "skill"]));
+    let stated = head.as_ref().and_then(|head| head.any(&["skill_name", "skill", "skills"]));
+    let stated = stated.filter(|names| names.items().count() == 1).and_then(|names| names.items().next());
     let mut subject = Subject::find(file, stated.filter(|name| name.node.as_str().is_some()), reader);
     let finder = inputs::Finder::new(file.path, subject.skill.as_deref(), head.as_ref(), reader);
     let repeats = head.as_ref().and_then(|head| head.any(&["runs_per_query", "runs_per_eval"])?.whole(1));
@@ -150,6 +151,8 @@ fn draft<'a>(listed: &Listed<'a>, finder: &inputs::Finder) -> Option<Draft<'a>> 
     let answer = fields.any(&ANSWER_KEYS).and_then(answer_text);
     let has_work = answer.is_some() || !draft.case.checks.is_empty();
     let own_label = routing::label(&fields, has_work);
+    let answer =
+        answer.or_else(|| own_label.is_none().then(|| fields.read("expected", answer_text)).flatten());
     draft.label = draft.label.or(own_label);
     // Beside a "must not fire" label, an expected output only says why.
     let is_remark = listed.fires.is_some() || draft.label.as_ref().is_some_and(Label::is_negative);

@@ -41,14 +41,13 @@ pub fn label<'a>(fields: &Fields<'a>, has_work: bool) -> Option<Label<'a>> {
     if let Some(flag) = fields.get("should_not_trigger") {
         return Some(Label::Fires(flag.flag() == Some(false)));
     }
-    let is_word = |key: &&'static str| {
-        let word =
-            fields.field.node.find(key).filter(|node| node.as_list().is_none() && node.as_map().is_none());
-        word.map(|node| node.as_str().unwrap_or_default())
-            .is_some_and(|word| verdict(word).is_some() || (*key == "expect" && !word.trim().contains(' ')))
+    let is_label = |key: &&'static str| {
+        let Some(node) = fields.field.node.find(key) else { return false };
+        let Some(word) = node.as_str().or(node.is_null().then_some("")) else { return false };
+        let is_name = *key == "expect" && !word.trim().contains(' ');
+        (verdict(word).is_some() || is_name) && (*key == "trigger" || !has_work)
     };
-    let field =
-        skill.or_else(|| fields.written(VERDICT_KEYS.into_iter().filter(|_| !has_work).find(is_word)?))?;
+    let field = skill.or_else(|| fields.written(VERDICT_KEYS.into_iter().find(is_label)?))?;
     let word = if field.node.is_null() { "" } else { field.str()? };
     Some(verdict(word).map_or_else(|| Label::Skill(bare_name(word), field), Label::Fires))
 }
@@ -198,8 +197,15 @@ fn paired_skill(file: &TestFile, stated: Option<&str>, reader: &Reader) -> Optio
         return load(inner).or(Some(enclosing));
     }
     let by_name = || load(stated.and_then(|name| around.named(file.path, name)));
-    given()
-        .or_else(by_name)
-        .or_else(|| load(around.namesake(file.path)))
-        .or_else(|| load(around.only_one_near(file.path)))
+    given().or_else(by_name).or_else(|| load(around.namesake(file.path))).or_else(|| {
+        let skill = load(around.only_one_near(file.path))?;
+        let note = Problem::note(
+            "guessed-skill",
+            format!("these cases test `{}`, the only skill near them", skill.name),
+        );
+        reader
+            .problems
+            .add(note.at(&Source::file(file.path).at_line(1)).remedy("For another, pass `--skill DIR`."));
+        Some(skill)
+    })
 }

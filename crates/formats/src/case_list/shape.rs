@@ -20,17 +20,16 @@ pub const ANSWER_KEYS: [&str; 7] = [
     "expected_outcome",
     "reference_answer",
 ];
-pub const FLAG_KEYS: [&str; 7] = [
+pub const FLAG_KEYS: [&str; 6] = [
     "should_trigger",
     "should_activate",
     "should_fire",
     "should_invoke",
     "expected_trigger",
     "expect_trigger",
-    "trigger",
 ];
 /// These hold a word such as `no-trigger`, or a skill's name.
-pub const VERDICT_KEYS: [&str; 2] = ["expect", "expected"];
+pub const VERDICT_KEYS: [&str; 3] = ["expect", "expected", "trigger"];
 pub const SKILL_KEY: &str = "expected_skill";
 
 const CASE_LISTS: [&str; 14] = [
@@ -159,7 +158,9 @@ pub fn recognises(file: &TestFile) -> bool {
         return !is_output && entries().take(1).any(is_plainly_a_case);
     }
     let says_what_to_expect = |entry: &Node| {
-        [&ANSWER_KEYS[..], &FLAG_KEYS, &[SKILL_KEY, "expect"]].iter().any(|keys| has_any(entry, keys))
+        [&ANSWER_KEYS[..], &FLAG_KEYS, &[SKILL_KEY, "expect", "trigger"]]
+            .iter()
+            .any(|keys| has_any(entry, keys))
             || entry.entries().iter().any(|(key, _)| assertions::is_check_list(key))
     };
     let is_likely = paths::lies_among_tests(file.path) || has_list("evals");

@@ -66,12 +66,21 @@ fn json_rows(text: &str, file: &Source, problems: &Problems) -> Option<Vec<Node>
     if lines().nth(limits::ROWS).is_some() {
         return problems.ok(Err(too_many_rows(file)));
     }
-    let row = |(number, line): (u32, &str)| {
+    let (mut rows, mut values) = (Vec::new(), 0);
+    for (number, line) in lines() {
         // Joining files leaves their byte-order marks in the middle.
         let parsed = document::parse_json(line.trim_start_matches('\u{feff}'), &file.at_line(number));
-        document::accept(parsed, "JSON", file, problems)
-    };
-    Some(lines().filter_map(row).collect())
+        let is_over_limit = parsed.as_ref().is_err_and(|error| error.over_limit);
+        values += parsed.as_ref().map_or(0, |parsed| parsed.values);
+        rows.extend(document::accept(parsed, "JSON", file, problems));
+        if is_over_limit {
+            return None;
+        }
+        if values > limits::CELLS {
+            return problems.ok(Err(table::too_many_cells(file)));
+        }
+    }
+    Some(rows)
 }
 
 /// The rows of a list, of a map around one list of rows, or the one row that the document is.

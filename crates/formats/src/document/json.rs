@@ -13,7 +13,7 @@ pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
     let mut parser = Parser { text, rest: text, file: start, line, values: 0, repeated: Vec::new() };
     let root = parser.value(0)?;
     match parser.peek() {
-        None => Ok(Parsed { root, repeated: parser.repeated }),
+        None => Ok(Parsed { root, repeated: parser.repeated, values: parser.values }),
         Some(_) => Err(parser.expected("the end")),
     }
 }

@@ -54,6 +54,7 @@ pub struct SyntaxError {
 pub struct Parsed {
     pub root: Node,
     pub repeated: Vec<Entry>,
+    pub values: usize,
 }
 
 impl Node {

@@ -27,7 +27,9 @@ pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
     let mut root = Node { value: Value::Null, source: start.clone() };
     loop {
         match builder.next()? {
-            Event::StreamEnd => return Ok(Parsed { root, repeated: builder.repeated }),
+            Event::StreamEnd => {
+                return Ok(Parsed { root, repeated: builder.repeated, values: builder.size.values });
+            }
             Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing => {}
             event => match builder.node(event, 0)? {
                 node if root.is_null() => root = node,

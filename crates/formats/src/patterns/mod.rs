@@ -75,7 +75,11 @@ impl Patterns {
         if written.len() > limits::PATTERN_BYTES {
             return Err(format!("it is longer than {} bytes", limits::PATTERN_BYTES));
         }
-        let compile = || Pattern::new(written, &translate::for_search(written, syntax)?);
+        let compile = || {
+            let translation = translate::translate(written, syntax, true)?;
+            let build = if translation.is_plain { Pattern::deferred } else { Pattern::new };
+            build(written, &translation.pattern)
+        };
         self.0.borrow_mut().entry((written.to_owned(), syntax)).or_insert_with(compile).clone()
     }
 }

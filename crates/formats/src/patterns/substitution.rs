@@ -16,7 +16,8 @@ enum Part {
 
 impl Substitution {
     pub fn new(pattern: &str, replacement: &str) -> Result<Self, String> {
-        let (translated, groups) = translate::translate(pattern, Syntax::python(), false)?;
+        let translate::Translation { pattern: translated, groups, .. } =
+            translate::translate(pattern, Syntax::python(), false)?;
         let regex = Regex::new(&translated).map_err(|error| error.to_string())?;
         let group = |name: &str| {
             let named = groups.iter().position(|group| !name.is_empty() && *group == name).map(|at| at + 1);

@@ -5,6 +5,9 @@ use super::escapes::{Piece, literal};
 
 const JAVASCRIPT_BREAKS: &str = r"\n\r\x{2028}\x{2029}";
 
+/// So many classes, with counted repeats written out, are well within the size that compiles.
+const PLAIN_CLASSES: usize = 1_000;
+
 pub struct Translator<'a> {
     pub rest: &'a str,
     pub syntax: Syntax,
@@ -16,14 +19,19 @@ pub struct Translator<'a> {
     /// Only whether it matches will be asked, not where the match ends.
     search_only: bool,
     can_repeat: bool,
+    /// The product of all counted repeats.
+    repeats: usize,
 }
 
-pub fn for_search(pattern: &str, syntax: Syntax) -> Result<String, String> {
-    translate(pattern, syntax, true).map(|(translated, _)| translated)
+pub struct Translation<'a> {
+    /// Its groups are only numbered.
+    pub pattern: String,
+    pub groups: Vec<&'a str>,
+    /// Small, and without look-behind, back-references or Unicode properties: if it parses, it compiles.
+    pub is_plain: bool,
 }
 
-/// The translation, in which groups are only numbered, and the groups' names.
-pub fn translate(pattern: &str, syntax: Syntax, search_only: bool) -> Result<(String, Vec<&str>), String> {
+pub fn translate(pattern: &str, syntax: Syntax, search_only: bool) -> Result<Translation<'_>, String> {
     let mut translator = Translator {
         rest: pattern,
         syntax,
@@ -32,6 +40,7 @@ pub fn translate(pattern: &str, syntax: Syntax, search_only: bool) -> Result<(St
         open: Vec::new(),
         search_only,
         can_repeat: false,
+        repeats: 1,
     };
     while let Some(c) = translator.next() {
         translator.piece(c)?;
@@ -40,11 +49,16 @@ pub fn translate(pattern: &str, syntax: Syntax, search_only: bool) -> Result<(St
         return Err("a `(` is never closed".into());
     }
     let flags = if syntax.ignore_case { "(?i)" } else { "" };
-    let body = translator.out;
-    Ok((
-        if syntax.sticky { format!(r"{flags}\A(?:{body})") } else { format!("{flags}{body}") },
-        translator.groups,
-    ))
+    let Translator { out: body, groups, repeats, .. } = translator;
+    let has_hard_part =
+        ["(?<=", "(?<!", "(?(", "(?P=", r"\k<", r"\p{", r"\P{"].iter().any(|part| pattern.contains(part))
+            || pattern.split('\\').skip(1).any(|escaped| escaped.starts_with(|c: char| c.is_ascii_digit()));
+    let classes = 1 + pattern.matches(['\\', '[', '.']).count();
+    Ok(Translation {
+        pattern: if syntax.sticky { format!(r"{flags}\A(?:{body})") } else { format!("{flags}{body}") },
+        groups,
+        is_plain: !has_hard_part && classes.saturating_mul(repeats) <= PLAIN_CLASSES,
+    })
 }
 
 impl<'a> Translator<'a> {
@@ -141,6 +155,8 @@ impl<'a> Translator<'a> {
         }
         self.rest = rest;
         let low = if low.is_empty() { "0" } else { low };
+        let most = high.parse().or_else(|_| low.parse()).unwrap_or(1_usize);
+        self.repeats = self.repeats.saturating_mul(most.max(1));
         Some(match (low.parse::<u32>(), high.parse::<u32>()) {
             (Ok(low), Ok(high)) if low <= high => Ok(format!("{{{low},{high}}}")),
             (Ok(low), _) if high.is_empty() => Ok(format!("{{{low},}}")),

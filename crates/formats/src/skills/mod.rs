@@ -25,6 +25,7 @@ pub struct Catalog {
     pub problems: Problems,
     skills: RefCell<HashMap<PathBuf, Option<Arc<Skill>>>>,
     plugins: RefCell<HashMap<PathBuf, Arc<Plugin>>>,
+    installs: RefCell<HashMap<PathBuf, Result<Vec<Install>, Problem>>>,
     /// Plugins that the user asked for as a whole.
     whole: RefCell<HashSet<PathBuf>>,
 }
@@ -50,6 +51,10 @@ impl Catalog {
 
     /// What a skill, a plugin or a bare folder of skills installs.
     pub fn installs(&self, path: &Path) -> Result<Vec<Install>, Problem> {
+        self.installs.borrow_mut().entry(path.to_owned()).or_insert_with(|| self.read_installs(path)).clone()
+    }
+
+    fn read_installs(&self, path: &Path) -> Result<Vec<Install>, Problem> {
         let folder = if paths::name(path) == skill::FILE { paths::parent(path) } else { path };
         let is_plugin = || !skills_in(&folder.join("skills")).is_empty();
         if has_manifest(folder) || (!is_skill(folder) && is_plugin()) {

@@ -92,7 +92,7 @@ pub fn check(criterion: Field, context: &Context) -> Check {
         Check::new(description, Rule::Unsupported { name: String::new() }, criterion.source().clone());
     let rule = Field { name: kind, ..criterion }.fields().and_then(|fields| {
         let Some((name, read)) = type_of(criterion) else { return unknown_type(&fields) };
-        fields.allow(&["type", "description", "suite_thresholds"]);
+        fields.allow(&["type", "description", "suite_thresholds", "enabled"]);
         let rule = read(&fields, context);
         read_shared(&fields, name, &mut check);
         let watches_agent =

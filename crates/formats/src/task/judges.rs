@@ -70,7 +70,7 @@ pub fn agent_judge(fields: &Fields, context: &Context) -> Option<Rule> {
 }
 
 fn rubric(fields: &Fields, context: &Context, model: Option<String>, method: RubricMethod) -> Option<Rule> {
-    fields.allow(&["enabled", "max_dialog_chars", "capture_transcript", "max_transcript_chars"]);
+    fields.allow(&["max_dialog_chars", "capture_transcript", "max_transcript_chars"]);
     let mut material = fields.each("files", |file| file_material(file, context.reference));
     let parts = [
         ("include_agent_output", Material::Output(Target::Reply)),

@@ -1,0 +1,48 @@
+title: skilltrial.yaml
+description: Defaults for flags, gates, and what a workspace needs.
+type: object
+additionalProperties: false
+# The keys of `$defs.settings` are added here too, and the flags of `run` to both.
+properties:
+  $schema: {type: string}
+  skills:
+    description: Settings for single skills, by name, laid over those of the project.
+    type: object
+    additionalProperties: {$ref: "#/$defs/settings"}
+$defs:
+  settings:
+    type: object
+    additionalProperties: false
+    properties:
+      agent:
+        anyOf: [&agent {enum: [claude-code, codex, gemini, opencode, builtin]}, {type: array, items: *agent}]
+      only: {enum: [triggers, tasks]}
+      min_pass_rate: &share {type: number, minimum: 0, maximum: 1}
+      env:
+        description: Names of variables to pass on, or a map of values.
+        type: [string, array, object]
+      gates:
+        description: Floors that replace the default gates.
+        type: object
+        additionalProperties: &floor {type: number, minimum: 0}
+        properties:
+          per_case: &per_case {type: object, additionalProperties: *share}
+          triggers: &floors {type: object, additionalProperties: *floor, properties: {per_case: *per_case}}
+          tasks: *floors
+      packages:
+        description: Python packages, or lists under `python` and `node`.
+        anyOf:
+          - &texts {type: [string, array], items: {type: string}}
+          - {type: object, additionalProperties: false, properties: {python: *texts, node: *texts}}
+      setup:
+        description: Shell commands to run in each workspace before the agent.
+        anyOf:
+          - &script
+            type: [string, object]
+            required: [command]
+            additionalProperties: false
+            properties: {command: {type: string}, timeout: {type: integer, minimum: 1}, fail_on_error: {type: boolean}}
+          - {type: array, items: *script}
+      network: {type: boolean, description: Whether the agent's commands may use the network.}
+      purpose: {enum: [capability-uplift, encoded-preference]}
+      silence: {<<: *texts, description: Codes of warnings and notes to leave out.}

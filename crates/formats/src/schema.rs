@@ -1,0 +1,58 @@
+//! JSON Schemas for editors. They are written in YAML, under `schemas/`, to share their parts by alias.
+
+use serde_json::{Map, Value, json};
+use skilltrial_core::{Options, Source};
+
+use crate::document;
+
+const SCHEMAS: [(&str, &str); 5] = [
+    ("config", include_str!("../schemas/config.yaml")),
+    ("evals", include_str!("../schemas/evals.yaml")),
+    ("triggers", include_str!("../schemas/triggers.yaml")),
+    ("task", include_str!("../schemas/task.yaml")),
+    ("plugin-eval", include_str!("../schemas/plugin-eval.yaml")),
+];
+
+/// Each kind of file, with the schema of its usual spelling. The readers accept more.
+pub fn schemas() -> Vec<(&'static str, Value)> {
+    let build = |(name, text): (&'static str, &str)| {
+        let mut schema = document::parse_yaml(text, &Source::file(name)).ok()?.root.to_json();
+        if name == "config" {
+            add_options(&mut schema)?;
+        }
+        let keys = schema.as_object_mut()?;
+        keys.shift_insert(0, "$schema".into(), json!("https://json-schema.org/draft/2020-12/schema"));
+        // `shared`, `target` and `call` exist to be aliased, and have been written out by now.
+        if let Some(definitions) = keys.get_mut("$defs").and_then(Value::as_object_mut) {
+            definitions.retain(|name, _| text.contains(&format!("#/$defs/{name}\"")));
+        }
+        Some((name, schema))
+    };
+    SCHEMAS.into_iter().filter_map(build).collect()
+}
+
+fn add_options(config: &mut Value) -> Option<()> {
+    let settings = config.pointer_mut("/$defs/settings/properties")?.as_object_mut()?;
+    for (name, kind) in Options::FIELDS {
+        settings.entry(*name).or_insert_with(|| option(name, kind));
+    }
+    let settings: Map<_, _> = settings.clone();
+    config.get_mut("properties")?.as_object_mut()?.extend(settings);
+    Some(())
+}
+
+fn option(name: &str, kind: &str) -> Value {
+    let description = format!("The default for --{}.", name.replace('_', "-"));
+    match kind {
+        "bool" => json!({"description": description, "type": "boolean"}),
+        "f64" => json!({"description": description, "type": "number", "minimum": 0}),
+        "u32" | "u64" | "usize" => json!({"description": description, "type": "integer", "minimum": 0}),
+        _ if kind.starts_with("NonZero") => {
+            json!({"description": description, "type": "integer", "minimum": 1})
+        }
+        _ if kind.starts_with("Vec") => {
+            json!({"description": description, "type": ["string", "array"], "items": {"type": "string"}})
+        }
+        _ => json!({"description": description, "type": "string"}),
+    }
+}
