@@ -43,7 +43,8 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
         findings.add(
             rules::NO_NAME,
             &at,
-            "the skill has no name: Claude Code and Codex use the folder's; OpenCode and Gemini CLI do not list it",
+            "the skill has no name: Claude Code and Codex use the folder's; OpenCode and Gemini CLI do not \
+             list it",
             format!("Add:\nname: {}", as_name(folder)),
         );
     } else if *name != as_name(name) {
@@ -52,7 +53,8 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
             rules::BAD_NAME,
             &at,
             format!(
-                "the name {} is not 1 to {MAX_NAME} lower-case letters and digits with single hyphens between them",
+                "the name {} is not 1 to {MAX_NAME} lower-case letters and digits with single hyphens \
+                 between them",
                 quote(name)
             ),
             format!("Write:\nname: {}", mended.unwrap_or_default()),
@@ -62,8 +64,8 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
             rules::NAME_MISMATCH,
             &at,
             format!(
-                "the name is not the folder's, as the specification requires: Claude Code lists the skill as \
-                 `{folder} ({name})`; Codex, OpenCode and Gemini CLI as `{name}`"
+                "the name is not the folder's, as the specification requires: Claude Code lists the skill \
+                 as `{folder} ({name})`; Codex, OpenCode and Gemini CLI as `{name}`"
             ),
             format!("Rename the folder to {name}, or write:\nname: {}", as_name(folder)),
         );
@@ -98,17 +100,21 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
             rules::LONG_DESCRIPTION,
             &at,
             format!(
-                "the description has {length} characters and the specification allows {MAX_DESCRIPTION}: Codex \
-                 shows at most that many, Claude Code 1536, OpenCode and Gemini CLI all"
+                "the description has {length} characters and the specification allows {MAX_DESCRIPTION}: \
+                 Codex shows at most that many, Claude Code 1536, OpenCode and Gemini CLI all"
             ),
-            format!("Shorten it by {}; what is not needed to choose the skill belongs in the body.", length - MAX_DESCRIPTION),
+            format!(
+                "Shorten it by {}; what is not needed to choose the skill belongs in the body.",
+                length - MAX_DESCRIPTION
+            ),
         );
     }
     if description.contains(['<', '>']) {
         findings.add(
             rules::ANGLE_BRACKETS,
             &at,
-            "the description holds `<` or `>`: skill-creator will not package it, and Claude Code shows `&lt;` and `&gt;`",
+            "the description holds `<` or `>`: skill-creator will not package it, and Claude Code shows \
+             `&lt;` and `&gt;`",
             "Say it in words.",
         );
     }

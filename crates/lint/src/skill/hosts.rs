@@ -23,18 +23,23 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
             findings.add(
                 rules::CUT_LISTING,
                 &file.line_of("when_to_use"),
-                format!("the description and `when_to_use` have {length} characters; Claude Code shows {MAX_LISTED}"),
+                format!(
+                    "the description and `when_to_use` have {length} characters; Claude Code shows \
+                     {MAX_LISTED}"
+                ),
                 format!("Shorten them by {}.", length - MAX_LISTED),
             );
         }
     }
     let hiding = match (file.skill.model_invocable, is_hidden_from_codex(&file.skill.dir)) {
         (false, false) => Some((
-            "only Claude Code obeys `disable-model-invocation`: on Codex, OpenCode and Gemini CLI the skill can fire by itself",
+            "only Claude Code obeys `disable-model-invocation`: on Codex, OpenCode and Gemini CLI the skill \
+             can fire by itself",
             "For Codex, set `policy.allow_implicit_invocation: false` in agents/openai.yaml.",
         )),
         (true, true) => Some((
-            "agents/openai.yaml hides the skill from Codex only: on Claude Code, OpenCode and Gemini CLI it can fire by itself",
+            "agents/openai.yaml hides the skill from Codex only: on Claude Code, OpenCode and Gemini CLI it \
+             can fire by itself",
             "For Claude Code, add:\ndisable-model-invocation: true",
         )),
         _ => None,
@@ -48,7 +53,8 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
         findings.add(
             rules::NESTED_SKILL,
             &file.line(1),
-            "the skill is not directly in the skills folder: Claude Code and Gemini CLI do not list it; Codex and OpenCode do",
+            "the skill is not directly in the skills folder: Claude Code and Gemini CLI do not list it; \
+             Codex and OpenCode do",
             format!("Move it to {}.", home.join(file.skill.folder_name()).display()),
         );
     }
@@ -94,8 +100,8 @@ pub fn lint_neighbours(skills: &[Arc<Skill>], findings: &mut Findings) {
                 rules::CROWDED_LISTING,
                 &longest.source,
                 format!(
-                    "this folder's {} skills take {total} characters to list; past {} ({} with a 1M context) \
-                     Claude Code lists some by name only",
+                    "this folder's {} skills take {total} characters to list; past {} ({} with a 1M \
+                     context) Claude Code lists some by name only",
                     listed().count(),
                     BUDGETS.0,
                     BUDGETS.1

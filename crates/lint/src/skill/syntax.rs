@@ -23,7 +23,8 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
         findings.add(
             rules::BYTE_ORDER_MARK,
             &file.line(1),
-            "the file starts with a byte-order mark: Codex drops the skill; Claude Code, OpenCode and Gemini CLI list it",
+            "the file starts with a byte-order mark: Codex drops the skill; Claude Code, OpenCode and \
+             Gemini CLI list it",
             "Save it as UTF-8 without a BOM.",
         );
     }
@@ -36,12 +37,27 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
         );
         return Fields::Lost;
     }
+    // These come with text pasted from a web page, and look like any other space.
+    let is_pasted =
+        |text: &str| text.starts_with('\u{a0}') || text.split(' ').take(1).any(|key| key.contains(":\u{a0}"));
+    if let Some((line, text)) = (2..).zip(&front.lines).find(|(_, text)| is_pasted(text))
+        && front.keys.iter().all(|key| key.value.is_none())
+    {
+        findings.add(
+            rules::BROKEN_FRONTMATTER,
+            &file.line(line),
+            "YAML does not take this line's no-break space for a space, so no field is read",
+            format!("Write:\n{}", text.replace('\u{a0}', " ")),
+        );
+        return Fields::Lost;
+    }
     // Claude Code does not wait for a line of their own.
     for (line, _) in (2..).zip(&front.lines).filter(|(_, text)| text.contains("---")) {
         findings.add(
             rules::BROKEN_FRONTMATTER,
             &file.line(line),
-            "Claude Code takes this `---` for the end of the frontmatter, even in quotes, and loses what follows",
+            "Claude Code takes this `---` for the end of the frontmatter, even in quotes, and loses what \
+             follows",
             "Use a dash (—) or two hyphens instead.",
         );
     }
@@ -68,6 +84,11 @@ fn first_line(front: &Frontmatter) -> String {
 fn misplacement(file: &SkillFile<'_>) -> Option<(u32, &'static str, String)> {
     Some(match file.front.placement {
         Placement::Top => return None,
+        Placement::Absent if file.skill.text.starts_with("---\r") => (
+            1,
+            "lines end in a bare carriage return, so the frontmatter is not found",
+            "Save the file with LF line endings.".into(),
+        ),
         Placement::Absent => (
             1,
             "there is no frontmatter",

@@ -16,7 +16,7 @@ const SIMILAR: f64 = 0.8;
 const MIN_TERMS: usize = 4;
 /// MinHash: a pair at the threshold shares one of ten bands of three hashes 999 times in 1,000.
 const BANDS: u64 = 10;
-const HASHES_PER_BAND: u64 = 3;
+const HASHES_PER_BAND: usize = 3;
 /// How many others in its band a request is compared with, which keeps a crowded band linear.
 const NEIGHBOURS: usize = 4;
 
@@ -128,9 +128,11 @@ fn place(other: &Case, from: &Source) -> String {
 fn similar_pairs<'a>(all: &[Distinct<'a>]) -> Vec<(&'a Request<'a>, &'a Request<'a>)> {
     let mut like: Vec<Option<usize>> = vec![None; all.len()];
     for band in 0..BANDS {
+        // Terms are hashes already, so an odd multiplier is enough to order them afresh.
+        let orders = std::array::from_fn(|row| hash((band, row)) | 1);
         let unmatched = (0..all.len()).filter(|index| like[*index].is_none());
         let mut keyed: Vec<(u64, usize)> =
-            unmatched.map(|index| (band_key(&all[index], band), index)).collect();
+            unmatched.map(|index| (band_key(&all[index], orders), index)).collect();
         keyed.sort_unstable();
         for bucket in keyed.chunk_by(|one, other| one.0 == other.0) {
             for (position, (_, index)) in bucket.iter().enumerate() {
@@ -142,13 +144,9 @@ fn similar_pairs<'a>(all: &[Distinct<'a>]) -> Vec<(&'a Request<'a>, &'a Request<
     all.iter().zip(like).filter_map(|(later, earlier)| Some((later.request, all[earlier?].request))).collect()
 }
 
-fn band_key(request: &Distinct<'_>, band: u64) -> u64 {
-    (band * HASHES_PER_BAND..(band + 1) * HASHES_PER_BAND).fold(request.class, |key, seed| {
-        // Terms are hashes already, so an odd multiplier is enough to order them afresh.
-        let multiplier = hash(seed) | 1;
-        let least = request.terms.iter().min_by_key(|term| term.wrapping_mul(multiplier));
-        key.rotate_left(21) ^ least.unwrap_or(&0)
-    })
+fn band_key(request: &Distinct<'_>, orders: [u64; HASHES_PER_BAND]) -> u64 {
+    let least = orders.map(|order| request.terms.iter().map(|term| term.wrapping_mul(order)).min());
+    hash((request.class, least))
 }
 
 fn are_similar(one: &[Term], other: &[Term]) -> bool {

@@ -91,7 +91,8 @@ pub fn try_keywords(suite: &Suite, gates: &[Gate], findings: &mut Findings) {
             rules::KEYWORDS_PASS,
             &suite.source,
             format!(
-                "matching keywords gets {} of {} requests right and passes every gate, so the suite is too easy",
+                "matching keywords gets {} of {} requests right and passes every gate, so the suite is too \
+                 easy",
                 tally.right(true) + tally.right(false),
                 tally.expected(true) + tally.expected(false)
             ),

@@ -8,11 +8,11 @@ use skilltrial_core::{Case, Input, Suite};
 use crate::paths::{MAX_ENTRIES, entries_under, is_placeholder};
 use crate::{Findings, rules};
 
-const EXTENSIONS: &str = "c cpp cs css csv docx go html ipynb java jpeg jpg js json jsonl jsx kt log md mp3 mp4 \
-    pdf php png pptx py rb rs sh sql svg swift tf toml ts tsv tsx txt wav xlsx xml yaml yml zip";
+const EXTENSIONS: &str = "c cpp cs css csv docx go html ipynb java jpeg jpg js json jsonl jsx kt log md mp3 \
+    mp4 pdf php png pptx py rb rs sh sql svg swift tf toml ts tsv tsx txt wav xlsx xml yaml yml zip";
 /// Shortly before a path, these say that it exists already.
-const READING: &str = "read open review analyze analyse summarize summarise inspect audit fix debug refactor edit \
-    update parse load convert clean check translate attached uploaded existing extract";
+const READING: &str = "read open review analyze analyse summarize summarise inspect audit fix debug \
+    refactor edit update parse load convert clean check translate attached uploaded existing extract";
 /// Earlier in the sentence, these say that the agent is to make it, or that it is only talked about.
 const NOT_READING: &str = "create write save generate make produce output export add build new called named \
     not no never don't without if how should";

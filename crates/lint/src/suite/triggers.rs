@@ -134,7 +134,8 @@ fn far_negatives(
             rules::FAR_NEGATIVES,
             &first.case.source,
             format!(
-                "{} of {} negatives, such as {}, share no keyword with the description or a positive, so any skill stays quiet on them",
+                "{} of {} negatives, such as {}, share no keyword with the description or a positive, so \
+                 any skill stays quiet on them",
                 far.len(),
                 negatives.len(),
                 quote(first.own_text)

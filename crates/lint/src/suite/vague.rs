@@ -5,11 +5,13 @@ use std::sync::LazyLock;
 
 use skilltrial_models::keywords::terms;
 
-const PRAISE: &str = "good great nice fine correct correctly proper properly appropriate appropriately reasonable \
-    accurate helpful useful clear complete quality expected successful successfully satisfactory acceptable \
-    adequate professional sensible sense works right relevant thorough comprehensive better best";
+const PRAISE: &str = "good great nice fine correct correctly proper properly appropriate appropriately \
+    reasonable accurate helpful useful clear complete quality expected successful successfully satisfactory \
+    acceptable adequate professional sensible sense works right relevant thorough comprehensive better \
+    best";
 const FILLER: &str = "output response result answer reply agent model assistant task request job everything \
-    overall high looks seems makes gives provides produces handles behaves done written formatted structured";
+    overall high looks seems makes gives provides produces handles behaves done written formatted \
+    structured";
 
 static PRAISE_TERMS: LazyLock<HashSet<String>> = LazyLock::new(|| terms(PRAISE).into_iter().collect());
 static FILLER_TERMS: LazyLock<HashSet<String>> = LazyLock::new(|| terms(FILLER).into_iter().collect());

@@ -33,6 +33,7 @@ fn a_frontmatter_out_of_place_is_one_fault() {
         ("# Title".to_owned(), "as \"Title\""),
         (format!("\n{good}"), "as \"---\""),
         (good.replace("\n---", ""), "never closed"),
+        (good.replace('\n', "\r"), "carriage return"),
     ] {
         let problems = lint_skill(&text);
         assert_eq!(codes(&problems), ["no-frontmatter"]);
@@ -77,4 +78,11 @@ fn a_fault_inside_a_map_is_mended_without_flattening_it() {
             (Some(6), Some(format!("Write:\n  {offered}")))
         );
     }
+}
+
+#[test]
+fn a_no_break_space_is_named_since_it_cannot_be_seen() {
+    let problems = lint_skill(&skill("description:\u{a0}Forms", "Body"));
+    assert!(problems[0].message.contains("no-break space"), "{problems:?}");
+    assert_eq!(lint_skill(&skill("description: Formulaires\u{a0}:\u{a0}tous", "Body")), []);
 }
