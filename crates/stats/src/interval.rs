@@ -12,6 +12,9 @@ pub fn clopper_pearson(rate: f64, cases: usize) -> Option<Range> {
     }
     let lower_end = |rate: f64| {
         let (successes, cases) = (rate.clamp(0.0, 1.0) * cases as f64, cases as f64);
+        if successes == cases {
+            return (RISK / 2.0).powf(1.0 / cases);
+        }
         Beta::new(successes, cases - successes + 1.0)
             .map_or(0.0, |beta| solve(|x| beta.cdf(x), RISK / 2.0, 1.0))
     };

@@ -83,6 +83,9 @@ impl Paired {
 
     /// `None` when the cases agree so well that it would have no width.
     pub fn bootstrap(&self) -> Option<Range> {
+        if self.cases() < 2 {
+            return None;
+        }
         self.widest(|cases| interval::bootstrap(&differences(cases)))
             .filter(|range| range.high - range.low > 1e-9)
     }

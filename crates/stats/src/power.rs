@@ -26,22 +26,9 @@ impl Design {
     }
 
     /// The smallest detectable change in pass rate, in whole points, if any is.
-    ///
-    /// It assumes the hardest setting, rates either side of 50% on every case, and approximates the
-    /// permutation test by a normal one with a continuity correction.
     pub fn smallest_effect(self) -> Option<f64> {
-        if !self.can_show_anything() {
-            return None;
-        }
-        let (cases, repeats) = (self.cases as f64, f64::from(self.repeats));
-        let (critical, margin) = (normal_quantile(1.0 - self.risk() / 2.0), normal_quantile(POWER));
-        let detects = |effect: &f64| {
-            let trial_variance = (1.0 - effect * effect) / 4.0;
-            let if_alike = cases * repeats * (repeats - 2.0 * trial_variance) / (4.0 * (2.0 * repeats - 1.0));
-            let in_truth = cases * repeats * trial_variance / 2.0;
-            cases * repeats * effect / 2.0 - 0.5 >= critical * if_alike.sqrt() + margin * in_truth.sqrt()
-        };
-        Some((1..100).map(|points| f64::from(points) / 100.0).find(detects).unwrap_or(1.0))
+        let effects: Vec<f64> = (1..=100).map(|points| f64::from(points) / 100.0).collect();
+        effects.get(effects.partition_point(|&effect| !self.detects(effect))).copied()
     }
 
     /// The fewest repeats, up to 100, at which these cases would detect `effect`.
@@ -55,8 +42,16 @@ impl Design {
         sizes.get(sizes.partition_point(|&cases| !Self { cases, ..self }.detects(effect))).copied()
     }
 
+    /// Assumes the hardest setting, rates either side of 50% on every case, and approximates the
+    /// permutation test by a normal one with a continuity correction.
     fn detects(self, effect: f64) -> bool {
-        self.smallest_effect().is_some_and(|smallest| crate::meets(effect, smallest))
+        let (cases, repeats) = (self.cases as f64, f64::from(self.repeats));
+        let trial_variance = (1.0 - effect * effect) / 4.0;
+        let if_alike = cases * repeats * (repeats - 2.0 * trial_variance) / (4.0 * (2.0 * repeats - 1.0));
+        let in_truth = cases * repeats * trial_variance / 2.0;
+        let needed = normal_quantile(1.0 - self.risk() / 2.0) * if_alike.sqrt()
+            + normal_quantile(POWER) * in_truth.sqrt();
+        self.can_show_anything() && (effect >= 1.0 || cases * repeats * effect / 2.0 - 0.5 >= needed)
     }
 
     fn risk(self) -> f64 {

@@ -23,7 +23,10 @@ pub(crate) fn next(summary: &Summary, paths: &[String]) -> Option<Advice> {
         )
     };
     let advise = |text: &str, command| Some(Advice { text: text.to_owned(), command });
+    let run_with = |flag: &str| on_paths("run").map(|command| format!("{command} {flag}"));
+    let resume = || run_with("--resume");
     match summary.verdict {
+        _ if summary.was_interrupted() => advise(gaps::remedy(Cause::Interrupted), resume()),
         Verdict::Invalid => None,
         Verdict::Pass => {
             advise(&summary.findings.iter().find(|finding| finding.kind.is_fault())?.advice, None)
@@ -46,20 +49,22 @@ pub(crate) fn next(summary: &Summary, paths: &[String]) -> Option<Advice> {
                         Cause::JudgeUnusable | Cause::CheckBroken => {
                             summary.run.as_ref().map(|run| format!("skilltrial regrade {}", quote(run)))
                         }
+                        Cause::QuotaSpent | Cause::BudgetSpent | Cause::RateLimited | Cause::Outage => {
+                            resume()
+                        }
                         _ => on_paths("run"),
                     };
                     advise(gaps::remedy(cause), command)
                 }
-                None if summary.trials.skipped > 0 => {
-                    advise("run the trials that were skipped", on_paths("run"))
-                }
+                None if summary.trials.skipped > 0 => advise("run the trials that were skipped", resume()),
                 None if summary.gates().any(GateResult::lacks_denominator) => advise(
                     "a gated precision is undefined, as its label was never observed: gate on its recall too",
                     None,
                 ),
-                None if summary.all_comparisons().any(|it| it.gate == Some(Status::NotMeasured)) => {
-                    advise("it looks worse than the older version; confirm that with no reused trial", None)
-                }
+                None if summary.all_comparisons().any(|it| it.gate == Some(Status::NotMeasured)) => advise(
+                    "it looks worse than the older version; confirm that on fresh trials",
+                    run_with("--fresh"),
+                ),
                 None if summary.unchecked_suites().next().is_some() => {
                     advise("give the cases checks, since nothing was tested", on_paths("lint"))
                 }

@@ -68,7 +68,8 @@ pub struct Setting {
 pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     let arms = line_up(manifest, results);
     let trials = || arms.iter().flat_map(ArmTrials::trials);
-    let paid = trials().filter_map(|trial| trial.result).filter(|result| !result.reused);
+    // An earlier run paid for the agent's part of a reused trial.
+    let paid = |result: &TrialResult| if result.reused { result.judge_spend } else { result.total_spend() };
     let mut summary = Summary {
         run: Some(manifest.id.clone()),
         trials: Counts::of(trials()),
@@ -78,7 +79,7 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         pools: pools::pools(&arms),
         unmeasured: gaps::gaps(&arms),
         stopped: manifest.stopped.clone(),
-        spend: paid.map(TrialResult::total_spend).sum::<Spend>() + manifest.other_spend,
+        spend: trials().filter_map(|trial| trial.result).map(paid).sum::<Spend>() + manifest.other_spend,
         setting: Some(Setting {
             started_at: manifest.started_at.clone(),
             duration_ms: manifest.duration_ms,

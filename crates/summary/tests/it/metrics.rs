@@ -112,6 +112,15 @@ fn an_unknown_cost_is_never_taken_for_zero() {
 }
 
 #[test]
+fn a_reused_trial_costs_this_run_only_its_judging() {
+    let run = tasks(&["1 1"]).each_result(|result| {
+        (result.spend.cost, result.judge_spend.cost) = (Cost::Exact(1.0), Cost::Exact(0.25));
+        result.reused = result.key.repeat == 0;
+    });
+    assert_eq!(run.summary().spend.cost, Cost::Exact(1.5));
+}
+
+#[test]
 fn judges_report_their_agreement_and_are_warned_of_judging_themselves() {
     let judged_by = |model: &str| {
         let run = tasks(&["1 1"]).each_result(|result| {
