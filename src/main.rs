@@ -1,1 +1,39 @@
-fn main() {}
+//! The `skilltrial` command. `cli` defines the arguments, and `commands` has one module for each command.
+
+mod cli;
+mod commands;
+mod output;
+mod progress;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::error::ErrorKind;
+use skilltrial_core::Problem;
+
+use cli::Cli;
+use output::{Exit, Output};
+
+fn main() -> ExitCode {
+    let Exit(code) = match Cli::try_parse() {
+        Ok(cli) => commands::dispatch(cli),
+        Err(error) => usage_error(&error),
+    };
+    ExitCode::from(code)
+}
+
+/// With `--json`, stdout holds one document even when the arguments make no sense.
+fn usage_error(error: &clap::Error) -> Exit {
+    _ = error.print();
+    if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+        return Exit::OK;
+    }
+    if std::env::args_os().any(|argument| argument == "--json") {
+        let text = error.to_string();
+        let message = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        Output::new(true, false)
+            .invalid(vec![Problem::error("usage", message).remedy("see `skilltrial --help`")]);
+    }
+    Exit::INVALID
+}

@@ -93,7 +93,7 @@ pub struct Ran {
 }
 
 impl Ran {
-    pub(crate) fn new(transcript: Transcript) -> Self {
+    pub fn new(transcript: Transcript) -> Self {
         Self {
             transcript,
             log: String::new(),

@@ -74,6 +74,13 @@ impl Problem {
         Self { remedy: Some(remedy.into()), ..self }
     }
 
+    /// Names its file from `folder`, if the file is inside it.
+    pub fn make_relative(&mut self, folder: &Path) {
+        if let Some(relative) = self.file.as_ref().and_then(|file| file.strip_prefix(folder).ok()) {
+            self.file = Some(relative.to_owned()).filter(|path| !path.as_os_str().is_empty());
+        }
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -1,1 +1,28 @@
-//! Plans, rehearses and schedules a run.
+//! Plans, rehearses and schedules a run. Knows nothing of terminals.
+//!
+//! [`select`] reads the cases, [`Plan::new`] gives them arms, [`Plan::rehearse`] proves each arm against the
+//! stand-in, and [`Plan::run`] spends, reporting through [`Event`]s.
+
+mod blind;
+mod estimate;
+mod event;
+mod hash;
+mod judges;
+mod plan;
+mod recall;
+mod regrade;
+mod rehearsal;
+mod run;
+mod schedule;
+mod select;
+mod trial;
+mod workspace;
+
+pub use estimate::{Basis, Estimate};
+pub use event::Event;
+pub use judges::PDF_SUBCOMMAND;
+pub use plan::Plan;
+pub use regrade::regrade;
+pub use run::{Finished, load};
+pub use select::{Request, Selection, select};
+pub use workspace::fake_cli;

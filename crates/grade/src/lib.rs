@@ -13,5 +13,5 @@ mod trial;
 
 pub use checks::{argv_matches, live, tampered};
 pub use documents::pdf_text;
-pub use judge::{Compared, Control, ControlOutcome, Judge, Output, compare, control, script};
+pub use judge::{Compared, Control, ControlOutcome, Judge, Output, compare, control, reads_skill, script};
 pub use trial::{Graded, Trial, grade};

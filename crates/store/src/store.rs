@@ -58,14 +58,20 @@ impl Store {
     pub fn find(&self, name: &str) -> Result<PathBuf, StoreError> {
         let places = [self.runs().join(name), self.root.join(name), self.cwd.join(name)];
         let found = places.into_iter().find(|place| place.join(MANIFEST).is_file());
+        // A run in a folder of the user's choice is known to the store only while it is the latest.
+        let latest = self.runs().join(LATEST);
+        let found = found.or_else(|| {
+            RunDir::open(&latest).is_ok_and(|(_, run)| run.manifest.id == name).then_some(latest)
+        });
         // The latest run may have been deleted, or killed before it wrote anything.
         let newest =
             || self.newest_first().into_iter().next().filter(|_| name.trim_start_matches("runs/") == LATEST);
         Ok(found.or_else(newest).ok_or_else(|| StoreError::NoSuchRun(name.to_owned()))?.canonicalize()?)
     }
 
-    pub fn holds_a_run(&self, folder: &Path) -> bool {
-        self.cwd.join(folder).join(MANIFEST).is_file()
+    /// The folder's full path, if it holds a run.
+    pub fn run_in(&self, folder: &Path) -> Option<PathBuf> {
+        Some(self.cwd.join(folder)).filter(|folder| folder.join(MANIFEST).is_file())
     }
 
     /// The runs inside the store.

@@ -1,7 +1,7 @@
 //! One trial's folder: `task.json`, `task.log` and `artifacts/`.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,10 @@ pub struct StoredTrial {
     pub skills_used: BTreeMap<String, String>,
     /// The folders of the installed skills, as the agent saw them.
     pub skill_dirs: Vec<String>,
+    /// The skills that this arm was meant to do without, so that a check of their firing says nothing.
+    pub skills_withheld: Vec<String>,
+    /// The first tool call that we, and not the suite, refused.
+    pub imposed_denial: Option<String>,
     /// Whether the starting files and the artifacts are all that the agent left. Packages are not kept.
     pub restorable: bool,
     pub transcript: Transcript,
@@ -57,6 +61,14 @@ impl TrialDir {
         }
         fs_err::create_dir_all(self.artifacts())?;
         fs_err::write(self.0.join("task.log"), redactor.bytes(log.as_bytes()))
+    }
+
+    /// The log is for people, so a failure to add to it changes no result.
+    pub fn append_log(&self, text: &str, redactor: &Redactor) {
+        if !text.is_empty() {
+            let log = fs_err::OpenOptions::new().append(true).open(self.0.join("task.log"));
+            _ = log.and_then(|mut log| log.write_all(&redactor.bytes(text.as_bytes())));
+        }
     }
 
     pub fn log(&self) -> String {

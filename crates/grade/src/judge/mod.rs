@@ -21,6 +21,7 @@ use reply::{is_unusable, second_chance};
 use serde_json::Value;
 use skilltrial_core::{Spend, Unmeasured};
 use skilltrial_models::{Answer, Model, Question};
+pub use view::reads_skill;
 
 /// A reply that cannot be used is asked for again twice.
 const ATTEMPTS: usize = 3;

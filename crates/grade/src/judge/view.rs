@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
-use skilltrial_core::{Category, Check, Skill, Unmeasured, WorkspacePath};
+use skilltrial_core::{Category, Check, Rule, Skill, Unmeasured, WorkspacePath};
 
 use super::mask::Mask;
 use crate::Trial;
@@ -43,6 +43,15 @@ impl View {
             Self::Blind => Mask::new(trial.case, trial.skills, trial.skill_dirs),
             Self::Informed => Ok(Mask::default()),
         }
+    }
+}
+
+/// Whether the judge is shown `SKILL.md` for this check, so that its verdict depends on that text.
+pub fn reads_skill(check: &Check, skills: &[Arc<Skill>]) -> bool {
+    match &check.rule {
+        Rule::Statement { text, .. } => View::of(check, text, skills) == View::Informed,
+        Rule::Rubric(rubric) => View::of(check, &rubric.prompt, skills) == View::Informed,
+        _ => false,
     }
 }
 

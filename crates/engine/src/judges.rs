@@ -1,0 +1,205 @@
+//! The judges of a run: who serves them, and the control that each must pass before its verdicts count.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::sync::{Arc, Mutex};
+
+use skilltrial_agents::{Agent, AgentModel, Policy};
+use skilltrial_core::text::shorten;
+use skilltrial_core::{
+    AgentKind, Cancel, Case, Cause, Isolation, Options, Problem, Skill, Spend, Unmeasured,
+};
+use skilltrial_grade::{ControlOutcome, Judge};
+use skilltrial_models::{Answer, Model, Question};
+
+use crate::plan::Roster;
+use crate::schedule::{Backoff, Pace, lock};
+
+/// The hidden subcommand that reads a PDF in a process of its own, where a crash or a loop does no harm.
+pub const PDF_SUBCOMMAND: &str = "pdf-text";
+/// A judge that gave no usable answer to this many controls is not asked again.
+const CONTROL_ATTEMPTS: u32 = 2;
+
+/// Who judges one suite, the same in all its arms.
+#[derive(Clone)]
+pub(crate) struct Seat {
+    agent: Arc<dyn Agent>,
+    model: Option<String>,
+    votes: u32,
+    isolation: Isolation,
+}
+
+impl Seat {
+    /// The suite's agent serves, unless the judge's model names a provider's API.
+    pub fn new(
+        agent: AgentKind,
+        agent_model: Option<&str>,
+        options: &Options,
+        roster: &Roster<'_>,
+    ) -> Result<Self, Problem> {
+        let named = options.judge_model.as_deref();
+        let by_api = named
+            .is_some_and(|model| ["anthropic/", "openai/"].iter().any(|prefix| model.starts_with(prefix)));
+        let kind = if by_api { AgentKind::Builtin } else { agent };
+        // An API has no default of its own that we could leave the choice to.
+        let model = named.or(agent_model.filter(|_| kind == AgentKind::Builtin));
+        let agent = roster.find(kind, model)?;
+        let isolation = crate::plan::choose_isolation(options, Some(&*agent), roster.host, &mut Vec::new());
+        Ok(Self {
+            agent,
+            model: model.map(String::from),
+            votes: options.judge_votes.map_or(1, u32::from),
+            isolation,
+        })
+    }
+
+    /// What a stored verdict must share with this judge to stand in for its own.
+    pub fn identity(&self) -> String {
+        format!("{} {:?} {}", self.agent.version(), self.model, self.votes)
+    }
+}
+
+enum Trust {
+    Untested { attempts: u32 },
+    Trusted,
+    Refused(Unmeasured),
+}
+
+pub(crate) struct Judges<'a> {
+    roster: &'a Roster<'a>,
+    pace: &'a Pace<'a>,
+    cancel: &'a Cancel,
+    /// By model.
+    trust: Mutex<HashMap<Option<String>, Trust>>,
+    control_spend: Mutex<Spend>,
+    pdf_reader: [OsString; 2],
+}
+
+impl<'a> Judges<'a> {
+    pub fn new(roster: &'a Roster<'a>, pace: &'a Pace<'a>, cancel: &'a Cancel) -> Self {
+        let pdf_reader = [roster.host.own_program().into(), PDF_SUBCOMMAND.into()];
+        Self {
+            roster,
+            pace,
+            cancel,
+            trust: Mutex::default(),
+            control_spend: Mutex::new(Spend::NOTHING),
+            pdf_reader,
+        }
+    }
+
+    pub fn control_spend(&self) -> Spend {
+        *lock(&self.control_spend)
+    }
+
+    /// Lends the judge of `seat` for one case.
+    pub fn with<T>(
+        &self,
+        seat: &Seat,
+        case: &Case,
+        skills: &[Arc<Skill>],
+        work: impl FnOnce(Judge<'_>) -> T,
+    ) -> T {
+        let model = Controlled { judges: self, seat, case, skills };
+        work(Judge { model: &model, votes: seat.votes, pdf_reader: &self.pdf_reader })
+    }
+
+    /// Controls run one at a time and only when a verdict is first needed.
+    fn vet(&self, asking: &Patient<'_>, case: &Case, skills: &[Arc<Skill>]) -> Result<(), Unmeasured> {
+        let mut all = lock(&self.trust);
+        let trust = all.entry(asking.model.map(String::from)).or_insert(Trust::Untested { attempts: 0 });
+        let attempts = match trust {
+            Trust::Trusted => return Ok(()),
+            Trust::Refused(fault) => return Err(fault.clone()),
+            Trust::Untested { attempts } => *attempts + 1,
+        };
+        let control = skilltrial_grade::control(
+            case,
+            skills,
+            &Judge { model: asking, votes: 1, pdf_reader: &self.pdf_reader },
+        );
+        let mut spend = lock(&self.control_spend);
+        *spend = *spend + control.spend;
+        let (fault, is_final) = match control.outcome {
+            ControlOutcome::Rejected => {
+                *trust = Trust::Trusted;
+                return Ok(());
+            }
+            ControlOutcome::Accepted { evidence } => {
+                let detail = format!(
+                    "it passed an empty output, so its verdicts do not count ({})",
+                    shorten(&evidence, 120)
+                );
+                (Unmeasured::new(Cause::JudgeUnusable, detail), true)
+            }
+            ControlOutcome::Unmeasured(fault) => {
+                let is_final = fault.cause.stops_the_run()
+                    || (attempts >= CONTROL_ATTEMPTS && !fault.cause.is_passing());
+                (Unmeasured::new(fault.cause, format!("its control failed: {}", fault.detail)), is_final)
+            }
+        };
+        *trust = if is_final { Trust::Refused(fault.clone()) } else { Trust::Untested { attempts } };
+        Err(fault)
+    }
+}
+
+/// Answers only once its model has passed the control.
+struct Controlled<'a> {
+    judges: &'a Judges<'a>,
+    seat: &'a Seat,
+    case: &'a Case,
+    skills: &'a [Arc<Skill>],
+}
+
+impl Model for Controlled<'_> {
+    fn ask(&self, question: &Question) -> Answer {
+        // `--judge-model` beats a model that a check names, as any flag beats a file.
+        let model = self.seat.model.as_deref().or(question.model.as_deref());
+        let patient = Patient { judges: self.judges, seat: self.seat, model };
+        match self.judges.vet(&patient, self.case, self.skills) {
+            Ok(()) => patient.ask(question),
+            Err(fault) => Answer {
+                value: Err(fault),
+                model: model.unwrap_or("unknown").to_owned(),
+                spend: Spend::NOTHING,
+            },
+        }
+    }
+}
+
+/// Waits out passing faults, and shows the model no secret.
+struct Patient<'a> {
+    judges: &'a Judges<'a>,
+    seat: &'a Seat,
+    model: Option<&'a str>,
+}
+
+impl Model for Patient<'_> {
+    fn ask(&self, question: &Question) -> Answer {
+        let Judges { roster, pace, cancel, .. } = self.judges;
+        let isolation = self.seat.isolation;
+        let model = AgentModel {
+            agent: Arc::clone(&self.seat.agent),
+            host: roster.host,
+            policy: Policy {
+                network: question.explore.is_none() || isolation == Isolation::TemporaryFolder,
+                ..Policy::new(isolation)
+            },
+            model: self.model.map(String::from),
+            cancel: (*cancel).clone(),
+        };
+        let prompt = roster.redactor().text(&question.prompt).into_owned();
+        let question = Question { prompt, model: None, ..question.clone() };
+        let (mut backoff, mut spent) = (Backoff::default(), Spend::NOTHING);
+        loop {
+            let mut answer = pace.take_turn(|| model.ask(&question));
+            spent = spent + answer.spend;
+            answer.spend = spent;
+            match answer.value.as_ref().map_err(|fault| pace.wait_out(fault, None, &mut backoff)) {
+                Err(Ok(())) => {}
+                Err(Err(fault)) => return Answer { value: Err(fault), ..answer },
+                Ok(_) => return answer,
+            }
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Turns each selected suite into its arms.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use skilltrial_agents::{Grants, Host, Policy, SkillSet};
+use skilltrial_core::{
+    ArmRole, Case, Format, Isolation, Options, PlannedArm, PlannedSuite, Problem, Realism, Rule, Skill,
+    Suite, SuiteKind,
+};
+use skilltrial_store::{Floors, Store};
+
+use super::older::Others;
+use super::sides::{Cell, Side, subjects};
+use super::{Arm, Roster, SuitePlan, isolation, manifest};
+use crate::Selection;
+use crate::judges::Seat;
+
+const DEFAULT_TIMEOUT: u64 = 600;
+const DEFAULT_WINDOW: u32 = 4;
+
+pub(super) struct Builder<'s, 'h> {
+    pub selection: &'s Selection,
+    pub roster: Roster<'h>,
+    pub scratch: &'s Path,
+    floors: Floors,
+    pub others: Others<'s>,
+    /// The store and the run's folder, which no trial may see.
+    pub own_folders: Vec<PathBuf>,
+    pub skill_sets: HashMap<String, Arc<SkillSet>>,
+    weakest: Option<Isolation>,
+    pub problems: Vec<Problem>,
+}
+
+impl<'s, 'h> Builder<'s, 'h> {
+    pub fn new(selection: &'s Selection, host: &'h Host, store: &Store, scratch: &'s Path) -> Self {
+        let cwd = &selection.request.cwd;
+        let mut problems = selection.problems.clone();
+        let floors = Floors::load(cwd).map_err(|error| problems.push(error.into())).unwrap_or_default();
+        let run_dir = selection.options.run_dir.iter().map(|dir| cwd.join(dir));
+        Self {
+            selection,
+            roster: Roster::new(host),
+            scratch,
+            floors,
+            others: Others::new(cwd, scratch),
+            own_folders: run_dir.chain([store.root().to_owned()]).collect(),
+            skill_sets: HashMap::new(),
+            weakest: None,
+            problems,
+        }
+    }
+
+    pub fn finish(self) -> (Roster<'h>, Isolation, Vec<Problem>) {
+        (self.roster, self.weakest.unwrap_or(Isolation::TemporaryFolder), self.problems)
+    }
+
+    pub fn suite(&mut self, suite: &'s Suite) -> Option<(SuitePlan, PlannedSuite)> {
+        let options = self.selection.options_for(suite);
+        let subjects = subjects(suite);
+        self.refuse_unsupported(suite);
+        let sides =
+            self.sides(suite, &subjects, &options).map_err(|problem| self.problems.push(problem)).ok()?;
+        let baseline = sides.iter().find(|side| !matches!(side.role, ArmRole::Candidate | ArmRole::Forced));
+        let mut arms = Vec::new();
+        for side in &sides {
+            let cells = self.cells(side.suite, &options);
+            let cases: Arc<[Case]> = side.suite.cases.as_slice().into();
+            for cell in &cells {
+                let suffix = if cells.len() > 1 { format!("@{}", cell.label(&cells)) } else { String::new() };
+                let name = format!("{}{suffix}", side.name);
+                let against =
+                    baseline.filter(|it| it.name != side.name).map(|it| format!("{}{suffix}", it.name));
+                let arm = self.arm(side, cell, &subjects, &options, Arc::clone(&cases));
+                let mut arm = arm.map_err(|problem| self.problems.push(problem)).ok()?;
+                (arm.planned.name, arm.planned.against) = (name, against);
+                arms.push(arm);
+            }
+        }
+        self.name_baseline(&mut arms, suite, &options);
+        if suite.kind == SuiteKind::Task
+            && arms.iter().flat_map(|arm| &arm.agent).any(|it| it.realism() == Realism::KeywordEstimate)
+        {
+            let problem = Problem::warning(
+                "offline-tasks",
+                "the offline model only routes requests, so tasks are left out",
+            );
+            self.problems.push(problem.remedy("run tasks with a real model"));
+            return None;
+        }
+        let checks = || suite.cases.iter().flat_map(|case| &case.checks);
+        let needs_judge = checks().any(|check| check.rule.needs_judge())
+            || (options.blind == Some(true) && suite.kind == SuiteKind::Task);
+        let seat = arms.first().filter(|_| needs_judge).map(|arm| &arm.planned);
+        let seat = seat.map(|arm| Seat::new(arm.agent, arm.model.as_deref(), &options, &self.roster));
+        let seat = seat.and_then(|seat| seat.map_err(|problem| self.problems.push(problem)).ok());
+        let plan = SuitePlan {
+            id: suite.id.clone(),
+            kind: suite.kind,
+            subjects,
+            singles_out_a_skill: suite.skill.is_some(),
+            answer_key: suite.answer_key.clone(),
+            options,
+            seat,
+            arms,
+        };
+        let planned = manifest::planned_suite(suite, &plan, self.selection, &self.floors);
+        Some((plan, planned))
+    }
+
+    fn refuse_unsupported(&mut self, suite: &Suite) {
+        for check in suite.cases.iter().flat_map(|case| &case.checks) {
+            if let Rule::Unsupported { name } = &check.rule {
+                let problem =
+                    Problem::error("unsupported-check", format!("`{name}` cannot be run by skilltrial"));
+                self.problems
+                    .push(problem.at(&check.source).remedy("remove it, or leave this file out of the run"));
+            }
+        }
+    }
+
+    fn arm(
+        &mut self,
+        side: &Side<'_>,
+        cell: &Cell,
+        subjects: &[Arc<Skill>],
+        options: &Options,
+        cases: Arc<[Case]>,
+    ) -> Result<Arm, Problem> {
+        let (suite, flags) = (side.suite, &self.selection.request.flags);
+        let settings = self.selection.settings(suite);
+        let agent = (!suite.agent.absent).then(|| self.roster.find(cell.agent, cell.model.as_deref()));
+        let agent = agent.and_then(|found| found.map_err(|problem| self.problems.push(problem)).ok());
+        let skills = self.skill_set(side, subjects)?;
+
+        let allow_tools = options.allow_tools.clone().unwrap_or_default();
+        let network = settings.needs.network.unwrap_or(true);
+        let isolation = isolation::choose(options, agent.as_deref(), self.roster.host, &mut self.problems);
+        self.weakest = Some(isolation::weaker(isolation, self.weakest));
+        let grants = Grants::new(&suite.agent, &allow_tools, isolation, network);
+        let mut policy =
+            Policy { network, readable: suite.agent.readable_dirs.clone(), ..Policy::new(isolation) };
+        policy.hidden =
+            isolation::hidden(suite, &skills, subjects, &self.own_folders, self.selection, self.roster.host);
+        policy.env =
+            isolation::named_variables(suite, settings, options, self.roster.host, &mut self.problems);
+        if agent.is_some() {
+            self.problems.extend(isolation::shortfalls(
+                suite,
+                &policy,
+                &grants,
+                &skills,
+                &allow_tools,
+                self.roster.host,
+            ));
+        }
+
+        let seconds =
+            flags.timeout.map(u64::from).or(suite.limits.timeout_seconds).or(options.timeout.map(u64::from));
+        let repeats = flags.repeats.map(u32::from).or(suite.repeats).or(options.repeats.map(u32::from));
+        let window =
+            options.window.map(u32::from).or((suite.format == Format::Triggers).then_some(DEFAULT_WINDOW));
+        Ok(Arm {
+            planned: PlannedArm {
+                name: side.name.clone(),
+                role: side.role,
+                against: None,
+                agent: cell.agent,
+                agent_version: agent.as_ref().map(|agent| agent.version().to_owned()).unwrap_or_default(),
+                model: cell.model.clone(),
+                skills_hash: skills.hash(),
+                repeats: repeats.unwrap_or(suite.format.default_repeats()),
+            },
+            agent,
+            cases,
+            skills,
+            settings: suite.agent.clone(),
+            limits: suite.limits.clone(),
+            needs: settings.needs.clone(),
+            grants,
+            policy,
+            timeout: Duration::from_secs(seconds.unwrap_or(DEFAULT_TIMEOUT)),
+            window: window.filter(|_| suite.kind == SuiteKind::Trigger),
+            forced: suite
+                .skill
+                .as_ref()
+                .filter(|_| side.role == ArmRole::Forced)
+                .map(|skill| skill.name.clone()),
+            rehearsed_model: None,
+            first_request_usd: None,
+            first_request_tokens: None,
+        })
+    }
+}

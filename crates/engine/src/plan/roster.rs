@@ -1,0 +1,57 @@
+//! The agents of a run, each found once, and the secrets that they hold.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
+
+use skilltrial_agents::{Agent, Host};
+use skilltrial_core::text::names_a_secret;
+use skilltrial_core::{AgentKind, Problem};
+use skilltrial_store::Redactor;
+
+use crate::schedule::lock;
+
+type Found = Result<Arc<dyn Agent>, Problem>;
+
+pub(crate) struct Roster<'a> {
+    pub host: &'a Host,
+    found: Mutex<BTreeMap<(AgentKind, Option<String>), Found>>,
+    /// Only ever added to: a token that was replaced may still be in a transcript.
+    secrets: Mutex<BTreeSet<String>>,
+}
+
+impl<'a> Roster<'a> {
+    pub fn new(host: &'a Host) -> Self {
+        let variables = host.variables().iter();
+        let named =
+            variables.clone().filter(|(name, _)| names_a_secret(name)).map(|(_, value)| value.clone());
+        // Paths such as `SSH_KEY=/home/me/key` are no secret.
+        let named = named.filter(|value| !std::path::Path::new(value).exists());
+        let in_addresses = variables.filter_map(|(_, value)| password_in(value));
+        Self { host, found: Mutex::default(), secrets: Mutex::new(named.chain(in_addresses).collect()) }
+    }
+
+    pub fn find(&self, kind: AgentKind, model: Option<&str>) -> Found {
+        // Only the builtin agent differs by model.
+        let model = model.filter(|_| kind == AgentKind::Builtin);
+        let mut found = lock(&self.found);
+        let entry = found.entry((kind, model.map(String::from)));
+        entry.or_insert_with(|| skilltrial_agents::find(kind, model, self.host)).clone()
+    }
+
+    pub fn agents(&self) -> Vec<Arc<dyn Agent>> {
+        lock(&self.found).values().flatten().cloned().collect()
+    }
+
+    pub fn redactor(&self) -> Redactor {
+        let current: Vec<_> = self.agents().iter().flat_map(|agent| agent.sign_in().secrets).collect();
+        let mut secrets = lock(&self.secrets);
+        secrets.extend(current);
+        Redactor::new(secrets.iter().cloned())
+    }
+}
+
+/// The `user:password` of an address such as a proxy's.
+fn password_in(address: &str) -> Option<String> {
+    let authority = address.split_once("://")?.1.split('/').next()?;
+    Some(authority.rsplit_once('@')?.0.to_owned())
+}

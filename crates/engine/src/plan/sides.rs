@@ -1,0 +1,191 @@
+//! Which arms a suite runs on, and which of them is the baseline.
+
+use std::sync::Arc;
+
+use skilltrial_core::{AgentKind, ArmRole, Install, Options, Problem, Skill, Suite, SuiteKind};
+
+use super::Arm;
+use super::builder::Builder;
+
+/// How an arm's skills differ from its suite's.
+#[derive(Clone)]
+pub(super) enum Skills {
+    AsTheyAre,
+    Without,
+    /// These take the place of the skills of the same name, or else of the skills under test.
+    Replaced(Vec<Arc<Skill>>),
+}
+
+/// An arm before it is given an agent and a model.
+#[derive(Clone)]
+pub(super) struct Side<'s> {
+    pub name: String,
+    pub role: ArmRole,
+    pub suite: &'s Suite,
+    pub skills: Skills,
+}
+
+impl<'s> Builder<'s, '_> {
+    pub(super) fn sides(
+        &mut self,
+        suite: &'s Suite,
+        subjects: &[Arc<Skill>],
+        options: &Options,
+    ) -> Result<Vec<Side<'s>>, Problem> {
+        let side = |name: &str, role, suite, skills| Side { name: name.to_owned(), role, suite, skills };
+        let has_skills = !subjects.is_empty();
+        let mut sides: Vec<_> = suite
+            .variants
+            .iter()
+            .map(|it| side(&it.name, ArmRole::Candidate, &it.suite, Skills::AsTheyAre))
+            .collect();
+        if sides.is_empty() {
+            sides.push(side(
+                if has_skills { "with_skill" } else { "default" },
+                ArmRole::Candidate,
+                suite,
+                Skills::AsTheyAre,
+            ));
+        }
+        // Without the skill nothing can fire, so a trigger suite has nothing to learn from that arm.
+        let does_work = suite.kind == SuiteKind::Task && has_skills && !suite.agent.absent;
+        let default = if suite.format.compares_by_default() && suite.variants.is_empty() {
+            "without-skill"
+        } else {
+            "none"
+        };
+        match options.against.as_deref().unwrap_or(default) {
+            name if self.names_an_arm(name, suite, options) => {}
+            "none" => {}
+            "without-skill" | "without_skill" => {
+                sides.extend(
+                    does_work.then(|| side("without_skill", ArmRole::WithoutSkill, suite, Skills::Without)),
+                );
+            }
+            _ if !has_skills => {}
+            place => {
+                let others = self.others.find(place, subjects)?;
+                let is_older = others.iter().any(|other| subjects.iter().any(|it| it.name == other.name));
+                let (name, role) = if is_older {
+                    ("old_skill", ArmRole::OlderVersion)
+                } else {
+                    ("other_skill", ArmRole::Baseline)
+                };
+                sides.extend(
+                    (is_older || does_work).then(|| side(name, role, suite, Skills::Replaced(others))),
+                );
+            }
+        }
+        if options.force_skill == Some(true) && does_work {
+            if suite.skill.is_none() {
+                let problem = Problem::error(
+                    "force-which-skill",
+                    "--force-skill needs one skill, and this task offers several",
+                );
+                return Err(problem.at(&suite.source).remedy("name the skill with --skill DIR"));
+            }
+            sides.push(side("forced_skill", ArmRole::Forced, suite, Skills::AsTheyAre));
+        }
+        Ok(sides)
+    }
+
+    /// Whether `--against` names a variant, or an agent or model of the matrix.
+    fn names_an_arm(&self, name: &str, suite: &Suite, options: &Options) -> bool {
+        let cells = self.cells(suite, options);
+        suite.variants.iter().any(|variant| variant.name == name)
+            || (cells.len() > 1 && cells.iter().any(|cell| cell.label(&cells) == name))
+    }
+
+    /// Among variants and models the baseline is the one that `--against` names, or the one without skills.
+    pub(super) fn name_baseline(&mut self, arms: &mut [Arm], suite: &Suite, options: &Options) {
+        if arms.len() < 2
+            || arms.iter().any(|arm| arm.planned.against.is_some())
+            || options.against.as_deref() == Some("none")
+        {
+            return;
+        }
+        let any_has_skills = arms.iter().any(|arm| arm.skills.skills().next().is_some());
+        let is_bare = |arm: &Arm| any_has_skills && arm.skills.skills().next().is_none();
+        let named = options.against.as_deref();
+        let is_baseline = |arm: &Arm| {
+            arm.is_candidate()
+                && named
+                    .map_or_else(|| is_bare(arm), |name| arm.planned.name.split('@').any(|part| part == name))
+        };
+        let baselines: Vec<String> =
+            arms.iter().filter(|arm| is_baseline(arm)).map(|arm| arm.planned.name.clone()).collect();
+        if baselines.is_empty() && named.is_none() {
+            let problem =
+                Problem::note("no-baseline", "the arms are shown side by side, but none is the baseline");
+            let what = if suite.variants.is_empty() { "model or agent" } else { "variant" };
+            self.problems.push(
+                problem.remedy(format!(
+                    "pass --against with the name of a {what} to test the others against it"
+                )),
+            );
+        }
+        for arm in arms {
+            if baselines.contains(&arm.planned.name) {
+                arm.planned.role = if is_bare(arm) { ArmRole::WithoutSkill } else { ArmRole::Baseline };
+            } else {
+                // In a matrix of variants and models, an arm meets the baseline that differs in one thing only.
+                let shares_a_part =
+                    |other: &&String| other.split('@').zip(arm.planned.name.split('@')).any(|(a, b)| a == b);
+                arm.planned.against = baselines.iter().find(shares_a_part).or(baselines.first()).cloned();
+            }
+        }
+    }
+
+    pub(super) fn cells(&self, suite: &Suite, options: &Options) -> Vec<Cell> {
+        let flags = &self.selection.request.flags;
+        let agents =
+            flags.agent.clone().or(suite.agent.kind.map(|kind| vec![kind])).or(options.agent.clone());
+        let agents = agents.unwrap_or_else(|| vec![AgentKind::ClaudeCode]);
+        let models = flags
+            .model
+            .clone()
+            .or(suite.agent.model.clone().map(|model| vec![model]))
+            .or(options.model.clone());
+        let models: Vec<_> =
+            models.map_or_else(|| vec![None], |models| models.into_iter().map(Some).collect());
+        let mut cells = Vec::new();
+        for cell in agents
+            .iter()
+            .flat_map(|&agent| models.iter().map(move |model| Cell { agent, model: model.clone() }))
+        {
+            if !cells.contains(&cell) {
+                cells.push(cell);
+            }
+        }
+        cells
+    }
+}
+
+/// One agent with one model.
+#[derive(PartialEq)]
+pub(super) struct Cell {
+    pub agent: AgentKind,
+    pub model: Option<String>,
+}
+
+impl Cell {
+    /// What sets it apart from the others.
+    pub fn label(&self, all: &[Self]) -> String {
+        let agent = all.iter().any(|other| other.agent != self.agent).then(|| self.agent.to_string());
+        let model = self.model.clone().filter(|_| all.iter().any(|other| other.model != self.model));
+        agent.into_iter().chain(model).collect::<Vec<_>>().join("+")
+    }
+}
+
+/// The skill that the suite singles out, else all that it or its variants install.
+pub(crate) fn subjects(suite: &Suite) -> Vec<Arc<Skill>> {
+    if let Some(skill) = &suite.skill {
+        return vec![Arc::clone(skill)];
+    }
+    let suites = [suite].into_iter().chain(suite.variants.iter().map(|variant| &variant.suite));
+    let mut skills: Vec<_> =
+        suites.flat_map(|suite| &suite.installs).flat_map(Install::skills).cloned().collect();
+    skills.sort_by(|a, b| a.name.cmp(&b.name));
+    skills.dedup_by(|a, b| a.name == b.name);
+    skills
+}

@@ -1,0 +1,122 @@
+//! Finds the trials that need not be paid for again: those of a resumed run, and unchanged earlier ones.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use skilltrial_core::{ArmRole, Cancel, Cause, Ending, Options, Problem};
+use skilltrial_store::{RunDir, Store, StoreError, StoredTrial, TrialDir};
+
+use crate::plan::{Plan, Slot};
+use crate::{Request, trial};
+
+/// Models change behind their names.
+const SHELF_LIFE: Duration = Duration::from_secs(12 * 3600);
+
+#[derive(Default)]
+pub(crate) struct Recalled {
+    sources: HashMap<Slot, TrialDir>,
+    /// The folder of the run that is being resumed.
+    pub resumed: Option<PathBuf>,
+}
+
+impl Recalled {
+    pub fn has(&self, slot: Slot) -> bool {
+        self.sources.contains_key(&slot)
+    }
+
+    pub fn source(&self, slot: Slot) -> Option<&TrialDir> {
+        self.sources.get(&slot)
+    }
+}
+
+/// A `--run-dir` that holds no run yet is simply started, so one command serves a job and its retries.
+fn run_to_resume(store: &Store, options: &Options) -> Result<Option<PathBuf>, StoreError> {
+    match &options.run_dir {
+        Some(folder) => Ok(store.run_in(folder)),
+        None => store.find("latest").map(Some),
+    }
+}
+
+/// A resumed run must draw the same sample.
+pub(crate) fn seed_to_resume(request: &Request, options: &Options) -> Option<u64> {
+    let store = request.resume.then(|| Store::in_folder(&request.cwd))?;
+    Some(RunDir::open(&run_to_resume(&store, options).ok()??).ok()?.1.origin.seed)
+}
+
+impl Plan<'_> {
+    /// Call it after the rehearsal, which tells what model each arm resolves to.
+    pub fn recall(&mut self) {
+        if let Err(problem) = self.recall_resumed() {
+            return self.manifest.problems.push(problem);
+        }
+        // In CI a stored trial may come from a cache that nobody is looking at.
+        if self.options.fresh.unwrap_or(self.host.variable("CI").is_some_and(|value| value != "false")) {
+            return;
+        }
+        let setups: Vec<Vec<_>> =
+            self.suites.iter().map(|suite| suite.arms.iter().map(|arm| arm.setup_hash()).collect()).collect();
+        // A verdict of `worse` fails the run, and one unlucky stored trial would tilt it again and again.
+        let is_gated_on_change = |slot: &Slot| {
+            self.suites[slot.suite].arms.iter().any(|arm| arm.planned.role == ArmRole::OlderVersion)
+        };
+        let open = self.slots().filter(|slot| !self.recalled.has(*slot) && !is_gated_on_change(slot));
+        let found: Vec<_> = open
+            .filter_map(|slot| {
+                let fingerprint = trial::fingerprint(self, slot, &setups[slot.suite][slot.arm]);
+                let dir = self.store.recall(&fingerprint)?;
+                let stored = dir.load().ok()??;
+                (stored.result.fingerprint == fingerprint && self.is_reusable(slot, &stored))
+                    .then_some((slot, dir))
+            })
+            .collect();
+        self.recalled.sources.extend(found);
+    }
+
+    fn is_reusable(&self, slot: Slot, stored: &StoredTrial) -> bool {
+        let (arm, result) = (self.arm(slot), &stored.result);
+        let age =
+            humantime::parse_rfc3339(&result.started_at).ok().and_then(|started| started.elapsed().ok());
+        age.is_some_and(|age| age < SHELF_LIFE)
+            && result.unmeasured.is_none()
+            && result.ending != Ending::TimedOut
+            && Duration::from_millis(result.duration_ms) < arm.timeout
+            && stored.skills_used.iter().all(|(name, hash)| arm.skills.hash_of(name) == Some(hash))
+            && self.grading(slot, None, &Cancel::default()).can_take(stored)
+    }
+
+    fn recall_resumed(&mut self) -> Result<(), Problem> {
+        let folder = if self.resume { run_to_resume(&self.store, &self.options)? } else { None };
+        let Some(folder) = folder else {
+            return Ok(self.options.run_dir.iter().try_for_each(|folder| self.store.check_free(folder))?);
+        };
+        let (dir, run) = RunDir::open(&folder)?;
+        if run.manifest.plan_hash != self.manifest.plan_hash {
+            let message = format!(
+                "run {} cannot be resumed: its skills, tests, flags or agent have changed",
+                run.manifest.id
+            );
+            let remedy = "give the paths and flags that it was started with, or start a new run, which reuses what is unchanged";
+            return Err(Problem::error("resume-changed", message).remedy(remedy));
+        }
+        let mut kept = Vec::new();
+        for slot in self.slots() {
+            let Some(trial) = dir.trial(&self.key(slot)) else { continue };
+            let Ok(Some(stored)) = trial.load() else { continue };
+            // A denial is no accident, so another try would end the same way.
+            let has_result =
+                stored.result.unmeasured.as_ref().is_none_or(|fault| fault.cause == Cause::Denied);
+            if has_result
+                && (stored.restorable || self.grading(slot, None, &Cancel::default()).can_take(&stored))
+            {
+                kept.push((slot, trial));
+            }
+        }
+        self.recalled = Recalled { sources: kept.into_iter().collect(), resumed: Some(folder) };
+        let earlier = run.manifest;
+        (self.manifest.id, self.manifest.started_at) = (earlier.id, earlier.started_at);
+        (self.manifest.duration_ms, self.manifest.other_spend) = (earlier.duration_ms, earlier.other_spend);
+        self.manifest.preferences = earlier.preferences;
+        Ok(())
+    }
+}

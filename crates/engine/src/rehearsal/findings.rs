@@ -1,0 +1,200 @@
+//! What a rehearsal showed, as problems with their remedies.
+
+use skilltrial_agents::Installed;
+use skilltrial_core::text::{one_line, shorten};
+use skilltrial_core::{
+    Ending, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall, ToolStatus, Unmeasured,
+};
+
+use super::{Take, script};
+use crate::plan::{Arm, SuitePlan};
+
+/// A rough rule for English text and JSON.
+const BYTES_PER_TOKEN: usize = 4;
+
+pub(super) fn failed(arm: &Arm, fault: &Unmeasured) -> Problem {
+    Problem::error(
+        "rehearsal-failed",
+        format!("{} did not get through the rehearsal: {}", arm.planned.agent, fault.detail),
+    )
+    .remedy("run `skilltrial doctor`, and check the suite's agent settings")
+}
+
+pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehearsal>, Vec<Problem>) {
+    let request = match (&take.ran.transcript.ending, &take.first_request) {
+        (Ending::Fault(fault), _) => return (None, vec![failed(arm, fault)]),
+        (_, None) => {
+            return (
+                None,
+                vec![failed(arm, &crate::workspace::setup_failed("it sent the model no request with tools"))],
+            );
+        }
+        (_, Some(request)) => request,
+    };
+    let listing = request.listing();
+    let (mut offers, mut problems) = (Vec::new(), Vec::new());
+    for subject in &suite.subjects {
+        let installed = take.installed.iter().find(|it| it.skill.name == subject.name);
+        let names = installed.map_or_else(
+            || [subject.folder_name().to_owned(), subject.name.clone()],
+            Installed::listed_names,
+        );
+        let shown = listing
+            .iter()
+            .find(|(name, _)| names.contains(name))
+            .map(|(_, description)| one_line(description));
+        let skill = installed.map_or(subject, |it| &it.skill);
+        let listed = match (&shown, one_line(&skill.description)) {
+            (None, _) => Listed::Absent,
+            (Some(shown), own) if !own.is_empty() && shown.contains(&own) => Listed::InFull,
+            (Some(_), _) if installed.is_none() => {
+                let message = format!(
+                    "{} has a skill of its own called {}, which the baseline keeps",
+                    arm.planned.agent, skill.name
+                );
+                problems.push(
+                    Problem::warning("built-in-namesake", message)
+                        .at(&skill.source)
+                        .remedy("rename the skill to compare it with none"),
+                );
+                Listed::Absent
+            }
+            (Some(shown), _) if shown.is_empty() => Listed::NameOnly,
+            (Some(_), _) => Listed::InPart,
+        };
+        problems.extend(match installed {
+            None => (listed != Listed::Absent).then(|| in_baseline(skill)),
+            Some(_) if !suite.needs_offer(skill, arm) => None,
+            Some(_) if listed == Listed::Absent => Some(not_offered(skill, arm, &request.tools())),
+            Some(installed) => not_loaded(installed, take).or_else(|| cut(skill, listed, shown.as_deref())),
+        });
+        offers.push(Offer { skill: subject.name.clone(), listed });
+    }
+    if !problems.iter().any(Problem::is_error) {
+        problems.extend(tool_faults(take));
+    }
+    let rehearsal = Rehearsal {
+        arm: arm.planned.name.clone(),
+        agent: arm.planned.agent,
+        model: request.model.clone(),
+        skills_listed: listing.len(),
+        offers,
+        tools: request.tools(),
+        request_tokens: (request.body.to_string().len() / BYTES_PER_TOKEN).next_multiple_of(100) as u64,
+    };
+    (Some(rehearsal), problems)
+}
+
+fn in_baseline(skill: &Skill) -> Problem {
+    Problem::error(
+        "skill-in-baseline",
+        format!("{} is offered to the arm that should be without it", skill.name),
+    )
+    .at(&skill.source)
+    .remedy("take its copy out of the case's starting files, or out of the machine's managed settings")
+}
+
+fn not_offered(skill: &Skill, arm: &Arm, tools: &[String]) -> Problem {
+    let (cause, remedy) = if !skill.model_invocable {
+        (
+            "it sets `disable-model-invocation`",
+            format!("remove that line, or start the prompts with /{}", skill.name),
+        )
+    } else if !tools.iter().any(|tool| tool == "Skill") {
+        ("the Skill tool is withheld", "take Skill out of the suite's `disallowed_tools`".to_owned())
+    } else {
+        (
+            "the agent left it out of its listing",
+            "check the skill with `skilltrial lint`, and its plugin's manifest".to_owned(),
+        )
+    };
+    let message = format!("{} does not offer {} to the model: {cause}", arm.planned.agent, skill.name);
+    Problem::error("skill-not-offered", message).at(&skill.source).remedy(remedy)
+}
+
+fn not_loaded(installed: &Installed, take: &Take) -> Option<Problem> {
+    let (skill, transcript) = (&installed.skill, &take.ran.transcript);
+    if transcript.activations.iter().any(|it| it.skill == skill.name) {
+        return None;
+    }
+    let names = installed.listed_names();
+    let call = transcript
+        .tool_calls()
+        .find(|call| call.name == "Skill" && names.iter().any(|name| call.input["skill"] == **name));
+    let said = call.map_or_else(|| "the call was never made".to_owned(), said);
+    let has_inline_command = skill.text.contains("!`") || skill.text.contains("```!");
+    let wants_permission = ["permission", "approv"].iter().any(|word| said.to_lowercase().contains(word));
+    let (severity, remedy) = match (has_inline_command, wants_permission) {
+        // It may need what the suite's set-up makes, which a rehearsal does not run.
+        (true, false) => {
+            (Severity::Warning, "make sure that its inline command succeeds in every case's workspace")
+        }
+        (true, true) => {
+            (Severity::Error, "its inline command needs a shell: use bubblewrap, or pass --allow-tools Bash")
+        }
+        (false, _) => {
+            (Severity::Error, "check the skill with `skilltrial lint`, and the suite's tool settings")
+        }
+    };
+    Some(
+        Problem::new(
+            severity,
+            "skill-does-not-load",
+            format!("{} is listed but did not load: {said}", skill.name),
+        )
+        .at(&skill.source)
+        .remedy(remedy),
+    )
+}
+
+fn cut(skill: &Skill, listed: Listed, shown: Option<&str>) -> Option<Problem> {
+    let (shown, own) = (shown.unwrap_or_default(), one_line(&skill.description));
+    let is_prefix = own.starts_with(shown.trim_end_matches(['…', '.']));
+    let (what, remedy) = match listed {
+        Listed::InFull | Listed::Absent => return None,
+        Listed::NameOnly => {
+            ("only its name".to_owned(), "the listing is over its budget: shorten the descriptions")
+        }
+        Listed::InPart if is_prefix && !own.is_empty() => (
+            format!("only {} of its description's {} characters", shown.chars().count(), own.chars().count()),
+            "shorten the description",
+        ),
+        Listed::InPart => (
+            format!("\"{}\" as its description", shorten(shown, 80)),
+            "mend the frontmatter; `skilltrial lint` shows how",
+        ),
+    };
+    Some(
+        Problem::warning("description-cut", format!("of {}, the model sees {what}", skill.name))
+            .at(&skill.source)
+            .remedy(remedy),
+    )
+}
+
+fn tool_faults(take: &Take) -> Vec<Problem> {
+    let call =
+        |name: &str| take.ran.transcript.tool_calls().find(|call| call.name == name && !call.in_subagent);
+    let mut problems = Vec::new();
+    if let Some(read) = call("Read").filter(|call| call.status != ToolStatus::Ok) {
+        let problem = Problem::error(
+            "skill-files-unreadable",
+            format!("the agent cannot read the skill's files: {}", said(read)),
+        );
+        problems.push(problem.remedy("check the suite's tool settings"));
+    }
+    let shell = call("Bash");
+    if take.script.tries_shell()
+        && !shell
+            .is_some_and(|call| call.output.contains(script::COMMAND_OUTPUT) && call.status == ToolStatus::Ok)
+    {
+        let said = shell.map_or_else(|| "the call was never made".to_owned(), said);
+        let problem =
+            Problem::error("shell-unusable", format!("the agent cannot run a shell command: {said}"));
+        problems.push(problem.remedy("run `skilltrial doctor`, or choose another --isolation"));
+    }
+    problems
+}
+
+fn said(call: &ToolCall) -> String {
+    shorten(&one_line(&call.output), 240)
+}

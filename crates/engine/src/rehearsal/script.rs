@@ -1,0 +1,68 @@
+//! The stand-in's part: load each skill under test, read a file of one, and run a shell command.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::json;
+use skilltrial_agents::{Installed, SkillSet};
+use skilltrial_models::standin::{Reply, Seen};
+
+pub(super) const PROMPT: &str = "This is a rehearsal. Follow the script.";
+/// It redirects, so no agent takes it for a harmless read and runs it without a grant.
+const COMMAND: &str = "echo $((6 * 7)) > rehearsal.txt && cat rehearsal.txt";
+pub(super) const COMMAND_OUTPUT: &str = "42";
+
+enum Step {
+    /// By whichever of these names it is listed under.
+    Load([String; 2]),
+    Read(PathBuf),
+    Shell,
+}
+
+pub(super) struct Script {
+    steps: Vec<Step>,
+    /// Counted here, since a resumed conversation does not start at turn 0.
+    played: AtomicUsize,
+}
+
+/// A skill that runs in a fork, or the agent itself, may send requests of its own.
+pub(super) fn is_main_conversation(seen: &Seen) -> bool {
+    seen.user_texts().iter().any(|text| text.contains(PROMPT)) && !seen.tools().is_empty()
+}
+
+impl Script {
+    pub fn new(skills: Vec<&Installed>, set: &SkillSet, tries_reading: bool, tries_shell: bool) -> Self {
+        let file = skills.first().filter(|_| tries_reading).map(|skill| {
+            let files = set.files_of(&skill.skill.name);
+            let is_small = |file: &&String| {
+                skill.skill.dir.join(file).metadata().is_ok_and(|it| (1..20_000).contains(&it.len()))
+            };
+            let reference =
+                files.iter().filter(|file| file.ends_with(".md") && *file != "SKILL.md").find(is_small);
+            skill.dir.join(reference.map_or("SKILL.md", String::as_str))
+        });
+        let loads = skills.iter().map(|skill| Step::Load(skill.listed_names()));
+        let steps = loads.chain(file.map(Step::Read)).chain(tries_shell.then_some(Step::Shell));
+        Self { steps: steps.collect(), played: AtomicUsize::new(0) }
+    }
+
+    pub fn tries_shell(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Shell))
+    }
+
+    pub fn reply(&self, seen: &Seen) -> Reply {
+        let step =
+            is_main_conversation(seen).then(|| self.steps.get(self.played.fetch_add(1, Ordering::SeqCst)));
+        let (name, input) = match step.flatten() {
+            None => return Reply::Text("The rehearsal is over.".to_owned()),
+            Some(Step::Load(names)) => {
+                let listing = seen.listing();
+                let listed = names.iter().find(|name| listing.iter().any(|(listed, _)| listed == *name));
+                ("Skill", json!({"skill": listed.or(names.first())}))
+            }
+            Some(Step::Read(file)) => ("Read", json!({"file_path": file.to_string_lossy(), "limit": 5})),
+            Some(Step::Shell) => ("Bash", json!({"command": COMMAND})),
+        };
+        Reply::Tool { name: name.to_owned(), input }
+    }
+}

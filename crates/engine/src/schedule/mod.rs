@@ -1,0 +1,179 @@
+//! Decides which trial starts when. One thread owns the run's state; each trial has a thread of its own.
+
+mod budget;
+mod pace;
+
+use std::collections::HashSet;
+use std::io;
+use std::sync::mpsc::channel;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use skilltrial_core::{AgentKind, Cause, Outcome, TrialResult, Unmeasured};
+
+use crate::event::{Event, Listener};
+use crate::plan::Slot;
+use crate::trial::Runner;
+pub(crate) use budget::Budget;
+pub(crate) use pace::{Backoff, Pace};
+
+/// This many trials in a row that could not be run at all end the run.
+const FAULTS_IN_A_ROW: usize = 3;
+
+/// A poisoned lock still holds usable data here: every update under one is a single step.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) struct Schedule {
+    pub results: Vec<TrialResult>,
+    pub stopped: Option<Unmeasured>,
+    pub budget: Budget,
+    /// The agents and models that have had a trial to themselves.
+    proven: HashSet<(AgentKind, Option<String>)>,
+    faults_in_a_row: usize,
+}
+
+enum Launch {
+    Paid {
+        budget: Option<f64>,
+        alone: bool,
+    },
+    FromStore,
+    /// Not until a trial in flight has ended.
+    Wait,
+}
+
+/// Runs the plan's trials until all have ended or something stops the run.
+pub(crate) fn run(runner: &Runner<'_>, jobs: usize, listener: Listener<'_>) -> Schedule {
+    let plan = runner.plan;
+    let mut schedule = Schedule {
+        results: Vec::new(),
+        stopped: None,
+        budget: Budget::new(&plan.options),
+        proven: HashSet::new(),
+        faults_in_a_row: 0,
+    };
+    // What is already paid for goes first, so that no cap or fault can keep it out of the run.
+    let (stored, paid) = (
+        plan.slots().filter(|slot| plan.recalled.has(*slot)),
+        plan.slots().filter(|slot| !plan.recalled.has(*slot)),
+    );
+    let mut slots = stored.chain(paid).peekable();
+    let (sender, finished) = channel();
+    thread::scope(|scope| {
+        let (mut in_flight, mut exclusive) = (0, false);
+        loop {
+            while let Some(&slot) = slots.peek().filter(|_| in_flight < jobs && !exclusive) {
+                let budget = match schedule.admit(runner, slot, in_flight) {
+                    Launch::Wait => break,
+                    Launch::FromStore => None,
+                    Launch::Paid { budget, alone } => {
+                        exclusive = alone;
+                        budget
+                    }
+                };
+                let sender = sender.clone();
+                let work = move || sender.send((slot, survive(|| runner.run(slot, budget))));
+                if let Err(error) = thread::Builder::new().spawn_scoped(scope, work) {
+                    schedule
+                        .stop(Unmeasured::new(Cause::SetupFailed, format!("cannot start a thread: {error}")));
+                    break;
+                }
+                slots.next();
+                in_flight += 1;
+            }
+            let Some((slot, result)) = (in_flight > 0).then(|| finished.recv().ok()).flatten() else { break };
+            (in_flight, exclusive) = (in_flight - 1, false);
+            schedule.record(runner, slot, result, listener);
+        }
+    });
+    if runner.cancel.is_cancelled() {
+        schedule.stopped = Some(Unmeasured::interrupted());
+    }
+    schedule
+}
+
+/// A bug in one trial must not leave the scheduler waiting for it for ever.
+fn survive(work: impl FnOnce() -> io::Result<TrialResult>) -> io::Result<TrialResult> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(io::Error::other("an internal error")))
+}
+
+impl Schedule {
+    fn admit(&mut self, runner: &Runner<'_>, slot: Slot, in_flight: usize) -> Launch {
+        if self.stopped.is_some() || runner.cancel.is_cancelled() {
+            return Launch::Wait;
+        }
+        if runner.plan.recalled.has(slot) {
+            return Launch::FromStore;
+        }
+        // The first trial checks the login, warms the provider's cache and pins the model.
+        let planned = &runner.plan.arm(slot).planned;
+        let pair = (planned.agent, planned.model.clone());
+        let alone = !self.proven.contains(&pair);
+        if alone && in_flight > 0 {
+            return Launch::Wait;
+        }
+        match self.budget.start(runner.judges.control_spend()) {
+            Ok(budget) => {
+                self.proven.insert(pair);
+                return Launch::Paid { budget, alone };
+            }
+            // Those in flight may turn out cheaper than they were counted.
+            Err(_) if in_flight > 0 => {}
+            Err(fault) => self.stop(fault),
+        }
+        Launch::Wait
+    }
+
+    fn record(
+        &mut self,
+        runner: &Runner<'_>,
+        slot: Slot,
+        result: io::Result<TrialResult>,
+        listener: Listener<'_>,
+    ) {
+        let result = match result {
+            Ok(result) => result,
+            Err(error) => {
+                return self.stop(Unmeasured::new(
+                    Cause::SetupFailed,
+                    format!("a trial could not be stored: {error}"),
+                ));
+            }
+        };
+        match (runner.plan.recalled.has(slot), result.reused) {
+            (false, _) => self.budget.finish(result.total_spend()),
+            (true, true) => self.budget.add(result.judge_spend),
+            (true, false) => {}
+        }
+        let of_checks = result.grades.iter().filter_map(|grade| match &grade.outcome {
+            Outcome::Unmeasured(fault) => Some(fault),
+            _ => None,
+        });
+        if let Some(fault) =
+            result.unmeasured.iter().chain(of_checks).find(|fault| fault.cause.stops_the_run())
+        {
+            self.stop(fault.clone());
+        }
+        match result.unmeasured.as_ref().filter(|fault| fault.cause.is_passing()) {
+            Some(fault) => {
+                self.faults_in_a_row += 1;
+                if self.faults_in_a_row >= FAULTS_IN_A_ROW {
+                    self.stop(Unmeasured::new(
+                        fault.cause,
+                        format!("{FAULTS_IN_A_ROW} trials in a row: {}", fault.detail),
+                    ));
+                }
+            }
+            None => self.faults_in_a_row = 0,
+        }
+        listener(Event::Finished(&result));
+        self.results.push(result);
+    }
+
+    fn stop(&mut self, why: Unmeasured) {
+        self.stopped.get_or_insert(why);
+    }
+}

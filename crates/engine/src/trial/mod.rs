@@ -1,0 +1,274 @@
+//! One trial, from an empty folder to a stored result.
+
+mod early_stop;
+pub(crate) mod grading;
+mod leaks;
+mod review;
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Mutex;
+use std::time::SystemTime;
+
+use serde_json::json;
+use skilltrial_agents::{Area, Brief, Installed, Ran};
+use skilltrial_core::{
+    AgentKind, Attempt, Cancel, Case, Ending, Input, Spend, Transcript, TrialResult, Unmeasured,
+};
+use skilltrial_store::{RunDir, StoredTrial, TrialDir};
+
+use crate::hash::{self, Contents};
+use crate::judges::Judges;
+use crate::plan::{Arm, Plan, Slot};
+use crate::schedule::{Backoff, Pace, lock};
+use crate::workspace::{Bench, Changes, Snapshot, setup_failed};
+use early_stop::EarlyStop;
+
+/// What all the trials of a run share.
+pub(crate) struct Runner<'a> {
+    pub plan: &'a Plan<'a>,
+    pub dir: &'a RunDir,
+    pub pace: &'a Pace<'a>,
+    pub judges: &'a Judges<'a>,
+    pub cancel: &'a Cancel,
+    /// The exact model behind each name, so that it cannot change during the run.
+    pub pinned: Mutex<HashMap<(AgentKind, Option<String>), String>>,
+}
+
+/// One try at a trial, with its workspace still standing.
+struct Try<'a> {
+    bench: Option<Bench<'a>>,
+    installed: Vec<Installed>,
+    ran: Ran,
+    changes: Option<Changes>,
+}
+
+/// Of the prompt and the starting files.
+pub(crate) fn case_hash(case: &Case, contents: &Contents) -> String {
+    let copied = case.workspace.inputs.iter().filter_map(|input| match input {
+        Input::Copy { from, .. } => Some(contents.of(from)),
+        _ => None,
+    });
+    hash::of(&(&case.prompt, &case.workspace, Vec::from_iter(copied)))
+}
+
+/// Of all that a trial depends on but the files of the skills it goes on to use, which are known only after.
+pub(crate) fn fingerprint(plan: &Plan<'_>, slot: Slot, setup_hash: &str) -> String {
+    let arm = plan.arm(slot);
+    let case = &arm.cases[slot.case];
+    let history =
+        arm.settings.history.iter().chain(&arm.settings.readable_dirs).map(|path| plan.contents.of(path));
+    hash::of(&json!([
+        [plan.key(slot), setup_hash, arm.rehearsed_model, arm.limits, arm.window, plan.manifest.realism],
+        [
+            case_hash(case, &plan.contents),
+            arm.skills.listing_hash(),
+            EarlyStop::new(case, arm).identity(),
+            Vec::from_iter(history)
+        ],
+    ]))
+}
+
+impl Runner<'_> {
+    /// Fails only when the result cannot be stored.
+    pub fn run(&self, slot: Slot, budget: Option<f64>) -> io::Result<TrialResult> {
+        let dir =
+            self.dir.trial(&self.plan.key(slot)).ok_or_else(|| io::Error::other("it is not in the plan"))?;
+        let stored = match self.plan.recalled.source(slot) {
+            Some(source) => self.take_stored(slot, source, &dir)?,
+            None => self.run_afresh(slot, budget, &dir)?,
+        };
+        if stored.result.unmeasured.is_none() {
+            _ = self.plan.store.remember(&stored.result.fingerprint, &dir);
+        }
+        Ok(stored.result)
+    }
+
+    fn run_afresh(&self, slot: Slot, budget: Option<f64>, dir: &TrialDir) -> io::Result<StoredTrial> {
+        let arm = self.plan.arm(slot);
+        let case = &arm.cases[slot.case];
+        let started_at = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+        let (mut retried, mut backoff, mut log) = (Vec::new(), Backoff::default(), String::new());
+        let mut last = loop {
+            let mut attempt = self.attempt(arm, case, budget);
+            let Ending::Fault(fault) = &mut attempt.ran.transcript.ending else { break attempt };
+            if let Err(lasting) = self.pace.wait_out(fault, attempt.ran.retry_after, &mut backoff) {
+                *fault = lasting;
+                break attempt;
+            }
+            log += &format!("--- tried again after {fault} ---\n");
+            retried.push(Attempt { fault: fault.clone(), spend: attempt.ran.transcript.spend });
+            log += &attempt.bench.as_ref().map(Bench::tear_down).unwrap_or_default();
+        };
+        log += &last.ran.log;
+        let mut trial = self.record(slot, &mut last, retried, started_at);
+        let stored = self.grade_and_store(slot, &mut trial, &mut last, &log, dir);
+        dir.append_log(&last.bench.as_ref().map(Bench::tear_down).unwrap_or_default(), &self.plan.redactor());
+        stored.map(|()| trial)
+    }
+
+    fn attempt<'a>(&'a self, arm: &'a Arm, case: &'a Case, budget: Option<f64>) -> Try<'a> {
+        let failed =
+            |bench, fault| Try { bench, installed: Vec::new(), ran: Ran::failed(fault), changes: None };
+        let bench = match Bench::new(self.plan.host, &arm.policy, &case.workspace, self.cancel) {
+            Ok(bench) => bench,
+            Err(fault) => return failed(None, fault),
+        };
+        let installed = match bench.set_up(&arm.needs).and_then(|()| install_skills(arm, &bench)) {
+            Ok(installed) => installed,
+            Err(fault) => return failed(Some(bench), fault),
+        };
+        let before = Snapshot::take(&bench.sandbox);
+        let ran = self.pace.take_turn(|| self.ask_agent(arm, case, &bench, &installed, budget));
+        let changes = Some(Snapshot::take(&bench.sandbox).since(&before));
+        Try { bench: Some(bench), installed, ran, changes }
+    }
+
+    fn ask_agent(
+        &self,
+        arm: &Arm,
+        case: &Case,
+        bench: &Bench<'_>,
+        installed: &[Installed],
+        budget: Option<f64>,
+    ) -> Ran {
+        let Some(agent) = &arm.agent else { return Ran::new(Transcript::empty(Ending::Completed)) };
+        if self.cancel.is_cancelled() {
+            return Ran::failed(Unmeasured::interrupted());
+        }
+        let pair = (arm.planned.agent, arm.planned.model.clone());
+        let model = lock(&self.pinned).get(&pair).cloned().or(arm.planned.model.clone());
+        let early_stop = EarlyStop::new(case, arm);
+        let forced = installed.iter().find(|it| Some(&it.skill.name) == arm.forced.as_ref());
+        let prompt = forced.map(|skill| format!("/{} {}", skill.listed_names()[0], case.prompt));
+        let brief = Brief {
+            prompt: prompt.as_deref().unwrap_or(&case.prompt),
+            model: model.as_deref(),
+            stop_after: early_stop.after_skill(),
+            budget,
+            ..arm.brief(installed, self.cancel)
+        };
+        let mut ran = agent.run(&brief, &bench.sandbox, &mut |so_far| early_stop.watch(so_far));
+        if ran.was_throttled {
+            self.pace.slow_down();
+        }
+        if let Some(exact) = ran.pinned_model.clone().filter(|_| ran.transcript.turns > 0) {
+            lock(&self.pinned).entry(pair).or_insert(exact);
+        }
+        let used_window = arm.window.is_some_and(|window| ran.transcript.turns >= window);
+        if used_window && ran.transcript.ending == Ending::LimitReached {
+            ran.transcript.ending = Ending::WindowClosed;
+        }
+        ran
+    }
+
+    /// The trial as it stands before grading.
+    fn record(
+        &self,
+        slot: Slot,
+        last: &mut Try<'_>,
+        retried: Vec<Attempt>,
+        started_at: String,
+    ) -> StoredTrial {
+        let (suite, arm) = (&self.plan.suites[slot.suite], self.plan.arm(slot));
+        let case = &arm.cases[slot.case];
+        let mut transcript =
+            std::mem::replace(&mut last.ran.transcript, Transcript::empty(Ending::Completed));
+        for activation in &mut transcript.activations {
+            if suite
+                .subjects
+                .iter()
+                .any(|skill| skill.answers_to(&activation.skill) && arm.lacks(&skill.name))
+            {
+                activation.skill += " (built in)";
+            }
+        }
+        let (unmeasured, forfeited) =
+            review::before_grading(suite, arm, case, &transcript, last.ran.listing.as_ref(), &last.installed);
+        let subject =
+            last.installed.iter().find(|it| suite.subjects.iter().any(|skill| skill.name == it.skill.name));
+        StoredTrial {
+            prompt: case.prompt.clone(),
+            case_hash: case_hash(case, &self.plan.contents),
+            checks: Vec::new(),
+            result: TrialResult {
+                key: self.plan.key(slot),
+                fingerprint: fingerprint(self.plan, slot, &arm.setup_hash()),
+                started_at,
+                retried,
+                ending: transcript.ending.clone(),
+                unmeasured,
+                forfeited,
+                grades: Vec::new(),
+                activations: transcript.activations.clone(),
+                model: transcript.model.clone(),
+                turns: transcript.turns,
+                duration_ms: transcript.duration_ms,
+                spend: transcript.spend,
+                judge_spend: Spend::NOTHING,
+                artifacts: Vec::new(),
+                skill_files_read: subject
+                    .map(|it| review::files_read(it, &arm.skills, &transcript))
+                    .unwrap_or_default(),
+                reused: false,
+            },
+            skills_used: review::skills_used(&last.installed, &arm.skills, &transcript),
+            skill_dirs: last.installed.iter().map(|it| it.dir.to_string_lossy().into_owned()).collect(),
+            skills_withheld: review::skills_withheld(suite, arm),
+            imposed_denial: review::imposed_denial(suite, arm, &transcript),
+            restorable: false,
+            transcript,
+        }
+    }
+
+    fn grade_and_store(
+        &self,
+        slot: Slot,
+        trial: &mut StoredTrial,
+        last: &mut Try<'_>,
+        log: &str,
+        dir: &TrialDir,
+    ) -> io::Result<()> {
+        let redactor = self.plan.redactor();
+        dir.begin(log, &redactor)?;
+        if let (Some(bench), Some(changes)) = (&last.bench, &mut last.changes) {
+            changes.keep(&bench.sandbox.outside(Area::Workspace), dir, &redactor)?;
+            trial.restorable = changes.is_restorable();
+            trial.result.artifacts = std::mem::take(&mut changes.artifacts);
+        }
+        if let Some(bench) = last.bench.as_ref().filter(|_| trial.result.unmeasured.is_none()) {
+            let grading = self.grading(slot);
+            if grading.may_be_slow() {
+                // What the agent was paid for is safe before any judge is asked.
+                dir.save(trial, &redactor)?;
+            }
+            grading.grade_live(trial, bench);
+        }
+        dir.save(trial, &redactor)
+    }
+
+    /// A trial of this run before it was resumed, or of an earlier run.
+    fn take_stored(&self, slot: Slot, source: &TrialDir, dir: &TrialDir) -> io::Result<StoredTrial> {
+        let mut trial = source
+            .load()
+            .map_err(io::Error::other)?
+            .ok_or_else(|| io::Error::other("a stored trial has gone"))?;
+        let redactor = self.plan.redactor();
+        if source != dir {
+            grading::copy_trial(&mut trial, source, dir, &redactor)?;
+        }
+        if self.grading(slot).grade_stored(&mut trial, dir) || source != dir {
+            dir.save(&mut trial, &redactor)?;
+        }
+        Ok(trial)
+    }
+
+    fn grading(&self, slot: Slot) -> grading::Grading<'_> {
+        self.plan.grading(slot, Some(self.judges), self.cancel)
+    }
+}
+
+pub(crate) fn install_skills(arm: &Arm, bench: &Bench<'_>) -> Result<Vec<Installed>, Unmeasured> {
+    let Some(agent) = &arm.agent else { return Ok(Vec::new()) };
+    arm.skills.install(&bench.sandbox, agent.skills_folder()).map_err(setup_failed)
+}

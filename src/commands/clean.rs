@@ -1,0 +1,67 @@
+//! `clean`: deletes old runs from the store.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+use skilltrial_core::text::count;
+use skilltrial_core::{Problem, Severity};
+use skilltrial_store::{Floors, RunDir};
+
+use super::Outcome;
+use crate::cli::CleanArgs;
+use crate::output::{Exit, SCHEMA};
+use crate::session::Session;
+
+const DEFAULT_KEEP: usize = 10;
+
+#[derive(Serialize)]
+struct Document {
+    schema: u32,
+    deleted: Vec<String>,
+    kept: Vec<String>,
+    problems: Vec<Problem>,
+}
+
+/// The runs that the committed floors were measured from are always kept.
+pub fn clean(args: &CleanArgs, session: &Session) -> Outcome {
+    let (store, floors) = (session.store(), Floors::load(&session.cwd)?);
+    let keep = args.keep.unwrap_or(if args.older_than.is_some() { 0 } else { DEFAULT_KEEP });
+    let mut document =
+        Document { schema: SCHEMA, deleted: Vec::new(), kept: Vec::new(), problems: Vec::new() };
+    for (position, folder) in store.newest_first().iter().enumerate() {
+        let id = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let is_old = args.older_than.is_none_or(|limit| age(folder).is_some_and(|age| age > limit));
+        let mut goes =
+            position >= keep && is_old && !floors.measured_in.values().flatten().any(|needed| *needed == id);
+        if let Some(Err(error)) = (goes && !args.dry_run).then(|| store.delete_run(folder)) {
+            document.problems.push(Problem { severity: Severity::Warning, ..error.into() });
+            goes = false;
+        }
+        if goes { &mut document.deleted } else { &mut document.kept }.push(id);
+    }
+    if !args.dry_run {
+        store.prune_index();
+        skilltrial_agents::supervisor::sweep(&session.host);
+    }
+    session.output.show(&document, |style| {
+        let verb = if args.dry_run { "would delete" } else { "deleted" };
+        let listed: String = document
+            .deleted
+            .iter()
+            .filter(|_| args.dry_run || style.verbose)
+            .map(|id| format!("  {id}\n"))
+            .collect();
+        let problems = skilltrial_report::problems(&document.problems, style);
+        format!(
+            "{listed}{problems}{verb} {}, leaving {}\n",
+            count(document.deleted.len(), "run"),
+            document.kept.len()
+        )
+    });
+    Ok(Exit::OK)
+}
+
+fn age(folder: &Path) -> Option<Duration> {
+    humantime::parse_rfc3339(&RunDir::open(folder).ok()?.1.manifest.started_at).ok()?.elapsed().ok()
+}

@@ -1,0 +1,16 @@
+//! `compare`: what changed between two stored runs.
+
+use super::Outcome;
+use crate::cli::CompareArgs;
+use crate::output::Exit;
+use crate::session::Session;
+
+pub fn compare(args: &CompareArgs, session: &Session) -> Outcome {
+    let (older, newer) = (session.load_run(&args.older)?, session.load_run(&args.newer)?);
+    let comparison = skilltrial_summary::compare_runs(
+        (&older.manifest, &older.results),
+        (&newer.manifest, &newer.results),
+    );
+    session.output.show(&comparison, |style| skilltrial_report::run_comparison(&comparison, style));
+    Ok(Exit(comparison.exit_code()))
+}

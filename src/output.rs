@@ -1,0 +1,73 @@
+//! Results go to stdout, as text or as one JSON document. Everything else goes to stderr.
+
+use std::io::Write;
+
+use console::Term;
+use serde::Serialize;
+use skilltrial_core::Problem;
+use skilltrial_report::Style;
+use skilltrial_summary::Summary;
+
+/// The version of the `--json` documents.
+pub const SCHEMA: u32 = 1;
+const MAX_WIDTH: usize = 110;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exit(pub u8);
+
+impl Exit {
+    pub const OK: Self = Self(0);
+    pub const FAILED: Self = Self(1);
+    pub const INVALID: Self = Self(2);
+    pub const NOT_MEASURED: Self = Self(3);
+    pub const INTERRUPTED: Self = Self(130);
+}
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+    pub style: Style,
+}
+
+impl Output {
+    pub fn new(json: bool, verbose: bool) -> Self {
+        let width =
+            Term::stdout().size_checked().map_or(100, |(_, columns)| usize::from(columns).min(MAX_WIDTH));
+        Self { json, style: Style { colour: console::colors_enabled(), width, verbose } }
+    }
+
+    pub fn show(&self, document: &impl Serialize, text: impl FnOnce(&Style) -> String) {
+        let shown = if self.json { json(document) } else { text(&self.style) };
+        print(&shown);
+    }
+
+    pub fn summary(&self, summary: &Summary) -> Exit {
+        self.show(summary, |style| skilltrial_report::terminal(summary, style));
+        Exit(summary.exit_code())
+    }
+
+    pub fn invalid(&self, problems: Vec<Problem>) -> Exit {
+        self.summary(&Summary::invalid(problems))
+    }
+}
+
+pub fn json(document: &impl Serialize) -> String {
+    // Only a file name that is not UTF-8 can fail.
+    let fallback = |error| {
+        format!(
+            "{}",
+            serde_json::json!({"schema": SCHEMA, "problems": [Problem::error("not-utf8", format!("{error}"))]})
+        )
+    };
+    serde_json::to_string_pretty(document).unwrap_or_else(fallback) + "\n"
+}
+
+/// A closed pipe is the reader's choice, and changes neither the run nor its exit code.
+pub fn print(text: &str) {
+    let mut stdout = std::io::stdout().lock();
+    _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+}
+
+pub fn tell(line: &str) {
+    _ = writeln!(std::io::stderr(), "{line}");
+}
