@@ -149,6 +149,9 @@ pub struct RunFlags {
     /// Reuse no stored trial [default when CI is set]
     #[arg(long, help_heading = "Spending")]
     fresh: bool,
+    /// Stop as soon as the gates are decided, at a 5% risk of another verdict than the full run's
+    #[arg(long, help_heading = "Spending")]
+    until_decided: bool,
     /// Do not ask before spending
     #[arg(short, long, help_heading = "Spending")]
     yes: bool,
@@ -169,6 +172,7 @@ impl From<RunFlags> for Options {
             max_trials: flags.max_trials,
             max_cost: flags.max_cost,
             fresh: flags.fresh.then_some(true),
+            until_decided: flags.until_decided.then_some(true),
             yes: flags.yes.then_some(true),
             ..Self::default()
         };

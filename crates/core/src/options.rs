@@ -57,6 +57,7 @@ options! {
     max_trials: NonZeroUsize,
     max_cost: f64,
     fresh: bool,
+    until_decided: bool,
     run_dir: PathBuf,
     yes: bool,
 }

@@ -28,7 +28,7 @@ const FILES: [(&str, &str); 6] = [
     ("evals/files/outage.txt", include_str!("example/evals/files/outage.txt")),
 ];
 const VAGUE: &str = "description: Helps with documents.";
-const SPECIFIC: &str = "description: Writes minutes from the notes or transcript of a meeting, standup or call: a recap of decisions and action items.";
+const SPECIFIC: &str = "description: Writes minutes from the notes or transcript of a meeting, standup or call, with a recap of decisions and action items.";
 
 pub fn write_example(folder: &Path) -> io::Result<()> {
     fs_err::create_dir_all(folder)?;

@@ -1,0 +1,1 @@
+//! Each fault, in the agent and in the judge, ends as promised.

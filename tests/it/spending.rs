@@ -1,0 +1,1 @@
+//! A verdict costs as few requests as it can.
