@@ -82,6 +82,6 @@ pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> O
 pub fn suggest(written: &str, known: &[&str]) -> String {
     match nearest(written, known.iter().copied()) {
         Some(name) => format!("Did you mean `{name}`?"),
-        None => format!("Use one of: {}.", shorten(&known.join(", "), 600)),
+        None => format!("Use one of: {}.", shorten(&known.join(", "), 1_000)),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Problem, Source};
@@ -64,7 +65,7 @@ fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) 
         let has = |name: &str| entries.iter().any(|(path, _)| paths::name(path) == name);
         let holds_skill = has("SKILL.md");
         // A skill among another skill's tests is their material.
-        if holds_skill && place.in_skill && place.in_tests {
+        if (holds_skill && place.in_skill && place.in_tests) || (has("run.json") && is_stored_run(&folder)) {
             continue;
         }
         let inside = Place {
@@ -110,6 +111,15 @@ fn is_left_out(folder: &Path, place: Place) -> bool {
         || is_iteration
         || name == "skill-snapshot"
         || (is_output && !is_wanted())
+}
+
+/// A run of ours or of Coder Eval's, whose artifacts may be copies of skills and tests.
+fn is_stored_run(folder: &Path) -> bool {
+    let mut start = Vec::new();
+    let read =
+        fs::File::open(folder.join("run.json")).and_then(|file| file.take(1 << 14).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    read.is_ok() && (start.contains("\"run_id\"") || start.contains("\"plan_hash\""))
 }
 
 /// Links are followed to skills and their tests only, since others may lead anywhere.

@@ -64,7 +64,8 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     subject.settle(drafts.iter().filter_map(|draft| draft.label.as_ref()), file, reader);
     assign_ids(&mut drafts, reader);
     if listed.is_empty() {
-        root.warn("no-cases", "the file has no cases", "Add some, or remove the file.");
+        let severity = if file.named { Severity::Error } else { Severity::Warning };
+        root.report(severity, "no-cases", "the file has no cases", "Add some, or remove the file.");
     }
 
     let (mut triggers, mut tasks) = (Vec::new(), Vec::new());

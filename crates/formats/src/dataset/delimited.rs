@@ -23,6 +23,10 @@ pub fn read(text: &str, file: &Source, columns: &[&str], problems: &Problems) ->
                 .at(&file.at_line(line))
                 .remedy("Close it, and double each quote inside a quoted value.")
         }))?;
+        // A table pasted from a chat keeps its code fence.
+        if matches!(&record.cells[..], [(_, only)] if only.starts_with("```")) {
+            continue;
+        }
         width = width.max(record.cells.len());
         records.push(record);
         problems.ok(table::check_size(records.len(), width, file))?;

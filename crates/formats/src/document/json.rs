@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use skilltrial_core::Source;
 
-use super::{Kind, Node, Parsed, SyntaxError, Value, too_deep, too_many, unique};
+use super::{Kind, Node, Parsed, SyntaxError, Value, explained, too_deep, too_many, unique};
 use crate::limits;
 
 /// `start` is where the text begins in its file.
@@ -151,6 +151,7 @@ impl Parser<'_> {
     fn error(&self, message: String) -> SyntaxError {
         let before = self.text.strip_suffix(self.rest).unwrap_or_default();
         let column = before.chars().rev().take_while(|c| *c != '\n').count() as u32 + 1;
+        let message = explained(&message, self.text, before.matches('\n').count());
         SyntaxError { line: self.line, column, message, over_limit: false }
     }
 }

@@ -1,6 +1,7 @@
 //! One tree for YAML, JSON and tables, in which every value knows where it was written.
 
 mod json;
+mod pyyaml;
 mod yaml;
 
 use std::collections::HashMap;
@@ -204,7 +205,7 @@ pub fn parse(text: &str, path: &Path, problems: &Problems) -> Option<Node> {
     }
     // YAML parsers refuse some JSON, such as tab indentation and surrogate pairs.
     let as_json = text.trim_start().starts_with(['{', '[']).then(|| parse_json(text, &start).ok()).flatten();
-    accept(as_json.map_or_else(|| parse_yaml(text, &start), Ok), "YAML", &start, problems)
+    accept(as_json.map_or_else(|| pyyaml::parse(text, &start), Ok), "YAML", &start, problems)
 }
 
 /// The tree, after reporting what was wrong with its text.
@@ -235,6 +236,22 @@ impl SyntaxError {
         let message = format!("not valid {language} at column {}: {}", self.column, self.message);
         Problem::error("bad-syntax", message).remedy(remedy)
     }
+}
+
+/// Adds a cause that pasting from a chat or a document brings, and that is hard to see.
+fn explained(message: &str, text: &str, line_index: usize) -> String {
+    let mut near = text.lines().take(line_index + 1).skip(line_index.saturating_sub(1));
+    let cause = near.find_map(|line| match line.trim_start() {
+        fence if fence.starts_with("```") => Some("remove the Markdown code fence"),
+        _ if line.contains(":\u{a0}") || line.starts_with('\u{a0}') => {
+            Some("a no-break space stands for a space")
+        }
+        quoted if quoted.starts_with('“') || quoted.contains(": “") => {
+            Some("curly quotes stand for straight ones")
+        }
+        _ => None,
+    });
+    cause.map_or_else(|| message.to_owned(), |cause| format!("{message} ({cause})"))
 }
 
 /// Keeps the last value of each key, in the place of the first.

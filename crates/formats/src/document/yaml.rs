@@ -6,12 +6,13 @@ use std::rc::Rc;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use skilltrial_core::Source;
 
-use super::{Entry, Kind, Node, Parsed, SyntaxError, Value, too_deep, too_many, unique};
+use super::{Entry, Kind, Node, Parsed, SyntaxError, Value, explained, too_deep, too_many, unique};
 use crate::limits;
 
 /// `start` is where the text begins in its file.
 pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
     let mut builder = Builder {
+        text,
         events: Parser::new_from_str(text),
         start,
         at: Marker::default(),
@@ -41,6 +42,7 @@ pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
 }
 
 struct Builder<'a> {
+    text: &'a str,
     events: Parser<'a, StrInput<'a>>,
     start: &'a Source,
     at: Marker,
@@ -66,7 +68,7 @@ impl<'a> Builder<'a> {
             }
             Some(Err(error)) => {
                 self.at = *error.marker();
-                Err(self.error(error.info()))
+                Err(self.error(&explained(error.info(), self.text, self.at.line().saturating_sub(1))))
             }
             None => Err(self.error("the text ends too early")),
         }

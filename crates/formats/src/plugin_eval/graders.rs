@@ -10,7 +10,7 @@ use skilltrial_core::rule::{
 };
 use skilltrial_core::{Check, Install, Rule, Severity, Skill};
 
-use crate::document::Node;
+use crate::document::{Node, same_key};
 use crate::fields::{Field, Fields};
 use crate::patterns::Syntax;
 use crate::problems::{quote, suggest};
@@ -76,7 +76,10 @@ fn from_file(file: &Path, case: Field) -> Option<Node> {
         return None;
     }
     let kind = keys.get("type").and_then(Node::as_str);
-    let body_key = TYPES.iter().find(|(name, ..)| Some(*name) == kind).and_then(|(.., key)| *key);
+    let body_key = TYPES
+        .iter()
+        .find(|(name, ..)| kind.is_some_and(|kind| same_key(name, kind)))
+        .and_then(|(.., key)| *key);
     if let Some(key) = body_key.filter(|key| keys.get(key).is_none()) {
         keys = keys.with(key, body);
     }
@@ -91,7 +94,7 @@ fn grader(field: Field) -> Option<Check> {
     let with_only = fields.read("arm", |arm| arm.choice(&[("with-only", true), ("both", false)]));
     let kind = fields.require("type")?;
     let written = kind.str()?;
-    let rule = match TYPES.iter().find(|(name, ..)| *name == written) {
+    let rule = match TYPES.iter().find(|(name, ..)| same_key(name, written)) {
         Some((_, read, _)) => {
             let rule = read(&fields);
             fields.report_unknown(Severity::Error);
