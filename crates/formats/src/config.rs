@@ -93,13 +93,10 @@ fn option(field: Field, kind: &str) -> Option<Options> {
     let path = |text: &str| json!(field.folder().join(field.reader.expand_home(text)));
     let value = match (field.name, kind) {
         ("min_pass_rate", _) => json!(field.share()?),
+        // Anything but a folder is a keyword, a revision, or a variant's or model's name.
         ("against", _) => match field.nonblank()? {
-            word if matches!(word, "none" | "without-skill" | "without_skill")
-                || word.starts_with("git:") =>
-            {
-                json!(word)
-            }
-            folder => path(folder),
+            text if text.starts_with(['.', '~']) || field.folder().join(text).is_dir() => path(text),
+            word => json!(word),
         },
         (_, "PathBuf") => path(field.nonblank()?),
         (_, "String") => json!(field.nonblank()?),

@@ -7,9 +7,10 @@ pub const FILE_BYTES: u64 = 16 * MIB;
 /// A dataset file, and a workbook once unpacked.
 pub const DATASET_BYTES: u64 = 128 * MIB;
 pub const NESTING: usize = 64;
-/// Values in one document, counting an alias as all that it stands for.
-pub const VALUES: usize = 2_000_000;
-/// Text in one document, counted the same way.
+pub const JSON_VALUES: usize = 2_000_000;
+/// Counting an alias as all that it stands for. Lower than for JSON, since YAML is slower to parse.
+pub const YAML_VALUES: usize = 1_000_000;
+/// Text in one YAML document, counted the same way.
 pub const EXPANDED_BYTES: usize = 64 * MIB as usize;
 pub const ROWS: usize = 500_000;
 pub const COLUMNS: usize = 1_000;

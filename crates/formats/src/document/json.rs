@@ -30,8 +30,8 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn value(&mut self, depth: usize) -> Result<Node, SyntaxError> {
         self.values += 1;
-        if depth > limits::NESTING || self.values > limits::VALUES {
-            let message = if depth > limits::NESTING { too_deep() } else { too_many() };
+        if depth > limits::NESTING || self.values > limits::JSON_VALUES {
+            let message = if depth > limits::NESTING { too_deep() } else { too_many(limits::JSON_VALUES) };
             return Err(SyntaxError { over_limit: true, ..self.error(message) });
         }
         let next = self.peek();

@@ -279,6 +279,6 @@ fn too_deep() -> String {
     format!("values are nested more than {} deep", limits::NESTING)
 }
 
-fn too_many() -> String {
-    format!("the file holds more than {} values", limits::VALUES)
+fn too_many(limit: usize) -> String {
+    format!("the file holds more than {limit} values")
 }

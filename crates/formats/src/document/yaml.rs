@@ -159,8 +159,8 @@ impl<'a> Builder<'a> {
         };
         let message = if size.depth > limits::NESTING {
             too_deep()
-        } else if size.values > limits::VALUES {
-            format!("{}, counting what its aliases stand for", too_many())
+        } else if size.values > limits::YAML_VALUES {
+            format!("{}, counting what its aliases stand for", too_many(limits::YAML_VALUES))
         } else if size.bytes > limits::EXPANDED_BYTES {
             format!("its aliases expand to more than {} MiB", limits::EXPANDED_BYTES >> 20)
         } else {

@@ -28,6 +28,7 @@ pub use layers::{Layers, blame_override};
 
 pub const FORMAT: TestFormat = TestFormat { recognises, resembles, read };
 
+const DEFAULT_MAX_TURNS: u32 = 100;
 const PROMPT_KEYS: [&str; 2] = ["initial_prompt", "initial_prompt_file"];
 
 fn recognises(file: &TestFile) -> bool {
@@ -112,7 +113,8 @@ fn suite(
     ]);
     fields.allow(&[PROMPT_KEYS[0], PROMPT_KEYS[1], "$schema"]);
     let mut agent = fields.read("agent", agent::settings).unwrap_or_default();
-    let limits = fields.read("run_limits", agent::limits).unwrap_or_default();
+    let mut limits = fields.read("run_limits", agent::limits).unwrap_or_default();
+    limits.max_turns.get_or_insert(DEFAULT_MAX_TURNS);
     let reference = fields.read("reference", judges::Reference::read).unwrap_or_default();
     let mut workspace = sandbox::workspace(&fields, &mut agent);
     workspace.reference.clone_from(&reference.path);

@@ -30,7 +30,7 @@ skills:
     packages: {node: [pdf-lib]}
     gates: {triggers: {pass_rate: 1}}
 "#;
-    let project = repo.write("skilltrial.yaml", text).read(&["skills/pdf"]);
+    let project = repo.skill("old/pdf").write("skilltrial.yaml", text).read(&["skills/pdf"]);
     assert_eq!(faults(&project), [""; 0]);
     let (all, pdf) = (project.config.for_skill(None), project.config.for_skill(Some("pdf")));
     let options = &pdf.options;
