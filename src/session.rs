@@ -1,8 +1,9 @@
 //! What every command works with.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Problem};
 use skilltrial_engine::Finished;
@@ -19,6 +20,8 @@ pub struct Session {
 
 impl Session {
     pub fn new(output: Output) -> Result<Self, Problem> {
+        // Past a limit on file size, a write then fails with an error instead of killing us.
+        _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
         let variables = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         let found = Host::new(variables.collect()).and_then(|host| Ok((host, std::env::current_dir()?)));

@@ -41,7 +41,7 @@ pub fn clean(args: &CleanArgs, session: &Session) -> Outcome {
         if goes { &mut document.deleted } else { &mut document.kept }.push(id);
     }
     if !args.dry_run {
-        store.prune_index();
+        store.prune();
         skilltrial_agents::supervisor::sweep(&session.host);
     }
     session.output.show(&document, |style| {
@@ -62,6 +62,9 @@ pub fn clean(args: &CleanArgs, session: &Session) -> Outcome {
     Ok(Exit::OK)
 }
 
+/// A run that cannot be read is as old as its folder.
 fn age(folder: &Path) -> Option<Duration> {
-    humantime::parse_rfc3339(&RunDir::open(folder).ok()?.1.manifest.started_at).ok()?.elapsed().ok()
+    let run = RunDir::open(folder).ok();
+    let started = run.and_then(|(_, run)| humantime::parse_rfc3339(&run.manifest.started_at).ok());
+    started.or_else(|| folder.metadata().ok()?.modified().ok())?.elapsed().ok()
 }

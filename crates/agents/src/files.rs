@@ -1,11 +1,42 @@
 //! File operations for folders that an agent may have filled with links and odd permissions.
 
-use std::fs::Permissions;
-use std::io;
+use std::fs::{File, Permissions};
+use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
+use rustix::fs::{Mode, OFlags, openat, statvfs};
 use walkdir::WalkDir;
+
+/// With less than this left, a disk counts as full.
+const LEAST_ROOM: u64 = 64 << 10;
+
+/// False when the folder's disk is known to be full.
+pub fn has_room(folder: &Path) -> bool {
+    let Ok(disk) = statvfs(folder) else { return true };
+    // The blocks that are reserved for root are free, but not available to others.
+    let blocks = if rustix::process::geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };
+    // Some file systems report no size, or no number of files.
+    (disk.f_blocks == 0 || blocks.saturating_mul(disk.f_frsize) >= LEAST_ROOM)
+        && (disk.f_files == 0 || disk.f_ffree > 0)
+}
+
+/// Reads a regular file below `root`, of at most `limit` bytes. It follows no link and never blocks, even
+/// if something that the agent left running swaps the file or a folder above it.
+pub fn read_within(root: &Path, relative: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let mut place = rustix::fs::open(root, flags, Mode::empty())?;
+    for part in relative.components() {
+        let Component::Normal(name) = part else { return Err(io::ErrorKind::InvalidFilename.into()) };
+        place = openat(&place, name, flags, Mode::empty())?;
+    }
+    let (file, mut bytes) = (File::from(place), Vec::new());
+    if !file.metadata()?.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let read = file.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    if read as u64 > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes) }
+}
 
 /// Copies a file, or a folder's entries that `keep` accepts by their relative path. Links stay links.
 /// `to` is relative to `root`, and nothing is written outside `root`.

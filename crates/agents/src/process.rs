@@ -1,22 +1,22 @@
 //! A child process that can be read from and ended without ever blocking on it.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, PipeReader, Read, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, ioctl_fionread};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use skilltrial_core::{Cancel, Unmeasured};
 use skilltrial_models::ShellOutput;
 
 /// A longer line arrives in pieces. An agent's event can hold a whole image.
-const MAX_LINE: u64 = 32 << 20;
+const MAX_LINE: usize = 32 << 20;
 const MAX_STDERR: usize = 64 << 10;
 const MAX_STDOUT: usize = 4 << 20;
-/// How long to keep reading after the exit, in case something left behind holds the pipes open.
-const LINGER: Duration = Duration::from_millis(300);
 const GRACE: Duration = Duration::from_secs(2);
 
 pub(crate) enum Next {
@@ -26,85 +26,83 @@ pub(crate) enum Next {
     Cancelled,
 }
 
-enum Event {
-    Stdout(Vec<u8>),
-    Stderr(Vec<u8>),
-    PipeClosed,
-    Exited,
-}
-
 pub(crate) struct Process {
     child: Child,
-    events: Receiver<Event>,
-    open_pipes: u8,
-    exited_at: Option<Instant>,
-    stderr: Vec<u8>,
+    stdout: Pipe,
+    stderr: Pipe,
+    /// Reaches its end when the child does. Its own pipes may be held open by what it left behind.
+    exit: PipeReader,
+    has_exited: bool,
 }
 
 impl Process {
     /// Starts it in a process group of its own, so that the terminal's Ctrl-C reaches only us.
     pub fn start(command: &mut Command, input: Vec<u8>) -> io::Result<Self> {
+        let (exit, running) = io::pipe()?;
         let mut child = command
             .process_group(0)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()?;
-        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let pid = Pid::from_child(&child);
-        let (sender, events) = sync_channel(4);
-        let process = Self { child, events, open_pipes: 2, exited_at: None, stderr: Vec::new() };
+        let (stdin, pid) = (child.stdin.take(), Pid::from_child(&child));
+        let (stdout, stderr) = (Pipe::new(child.stdout.take()), Pipe::new(child.stderr.take()));
+        let process = Self { child, stdout, stderr, exit, has_exited: false };
         if let Some(mut stdin) = stdin.filter(|_| !input.is_empty()) {
             thread::Builder::new().spawn(move || stdin.write_all(&input))?;
         }
-        forward(stdout, MAX_LINE, Event::Stdout, sender.clone())?;
-        forward(stderr, MAX_STDERR as u64, Event::Stderr, sender.clone())?;
         thread::Builder::new().spawn(move || {
             // Not reaped here, so that its id cannot be reused while we may still signal it.
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-            while matches!(waitid(WaitId::Pid(pid), options), Err(rustix::io::Errno::INTR)) {}
-            sender.send(Event::Exited)
+            while matches!(waitid(WaitId::Pid(pid), options), Err(Errno::INTR)) {}
+            drop(running);
         })?;
         Ok(process)
     }
 
     pub fn next(&mut self, started: Instant, timeout: Duration, cancel: &Cancel) -> Next {
         loop {
-            if self.exited_at.is_some_and(|at| self.open_pipes == 0 || at.elapsed() > GRACE) {
+            if let Some(line) = self.stdout.take_line(self.has_exited) {
+                return Next::Line(line);
+            }
+            if self.has_exited {
                 return Next::Exited;
             }
             if cancel.is_cancelled() {
                 return Next::Cancelled;
             }
-            if self.exited_at.is_none() && started.elapsed() >= timeout {
+            self.receive();
+            // Checked after looking, so that a child which ended while we were suspended is in time.
+            if !self.has_exited && started.elapsed() >= timeout {
                 return Next::TimedOut;
-            }
-            match self.events.recv_timeout(if self.exited_at.is_some() { LINGER } else { Cancel::POLL }) {
-                Ok(Event::Stdout(line)) => return Next::Line(line),
-                Ok(Event::Stderr(line)) => {
-                    self.stderr.extend(line);
-                    self.stderr.drain(..self.stderr.len().saturating_sub(MAX_STDERR));
-                }
-                Ok(Event::PipeClosed) => self.open_pipes -= 1,
-                Ok(Event::Exited) => self.exited_at = Some(Instant::now()),
-                Err(RecvTimeoutError::Timeout) if self.exited_at.is_none() => {}
-                Err(_) => return Next::Exited,
             }
         }
     }
 
+    /// Waits a moment for output or the exit. All that the child wrote is in the pipes by then.
+    fn receive(&mut self) {
+        let pipes = [Some(&self.exit), self.stdout.reader.as_ref(), self.stderr.reader.as_ref()];
+        let mut watched = Vec::from_iter(pipes.iter().flatten().map(|it| PollFd::new(it, PollFlags::IN)));
+        _ = poll(&mut watched, Timespec::try_from(Cancel::POLL).ok().as_ref());
+        self.has_exited = is_ready(&self.exit);
+        self.stdout.receive();
+        self.stderr.receive();
+        let stderr = &mut self.stderr.bytes;
+        stderr.drain(..stderr.len().saturating_sub(MAX_STDERR));
+    }
+
     /// Ends it if it still runs. Gives its exit code, or 128 plus the signal, and the end of its stderr.
     pub fn finish(mut self) -> (i32, String) {
-        if self.exited_at.is_none() {
+        if !self.has_exited {
             self.signal(Signal::TERM);
             let asked = Instant::now();
             while matches!(self.next(asked, GRACE, &Cancel::default()), Next::Line(_)) {}
             self.signal(Signal::KILL);
         }
-        self.exited_at.get_or_insert_with(Instant::now);
+        self.has_exited = true;
         let status = self.child.wait().ok();
         let code = status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
-        (code.unwrap_or(-1), String::from_utf8_lossy(&self.stderr).into_owned())
+        (code.unwrap_or(-1), String::from_utf8_lossy(&self.stderr.bytes).into_owned())
     }
 
     fn signal(&self, signal: Signal) {
@@ -115,30 +113,64 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        if self.exited_at.is_none() {
+        if !self.has_exited {
             self.signal(Signal::KILL);
         }
         _ = self.child.wait();
     }
 }
 
-fn forward(
-    pipe: Option<impl Read + Send + 'static>,
-    max_line: u64,
-    event: fn(Vec<u8>) -> Event,
-    sender: SyncSender<Event>,
-) -> io::Result<()> {
-    let mut pipe = BufReader::new(pipe.ok_or(io::ErrorKind::BrokenPipe)?);
-    thread::Builder::new().spawn(move || {
-        loop {
-            let mut line = Vec::new();
-            if !matches!(pipe.by_ref().take(max_line).read_until(b'\n', &mut line), Ok(1..)) {
-                return sender.send(Event::PipeClosed);
-            }
-            sender.send(event(line))?;
+struct Pipe {
+    /// `None` once every writer has closed it.
+    reader: Option<PipeReader>,
+    bytes: Vec<u8>,
+    /// How many of the bytes have been handed out, and how many have been searched for a line end.
+    taken: usize,
+    searched: usize,
+}
+
+impl Pipe {
+    fn new(end: Option<impl Into<OwnedFd>>) -> Self {
+        Self { reader: end.map(|end| end.into().into()), bytes: Vec::new(), taken: 0, searched: 0 }
+    }
+
+    /// Reads what is there now, and no more.
+    fn receive(&mut self) {
+        let Some(reader) = self.reader.as_ref().filter(|reader| is_ready(reader)) else { return };
+        self.bytes.drain(..self.taken);
+        (self.taken, self.searched) = (0, self.searched - self.taken);
+        let waiting = ioctl_fionread(reader).unwrap_or(0);
+        if !matches!(reader.take(waiting).read_to_end(&mut self.bytes), Ok(1..)) {
+            self.reader = None;
         }
-    })?;
-    Ok(())
+    }
+
+    fn take_line(&mut self, is_over: bool) -> Option<Vec<u8>> {
+        let newline = memchr::memchr(b'\n', &self.bytes[self.searched..]);
+        self.searched = newline.map_or(self.bytes.len(), |found| self.searched + found + 1);
+        let line = &self.bytes[self.taken..self.searched];
+        let is_whole = newline.is_some() || line.len() >= MAX_LINE || (is_over && !line.is_empty());
+        is_whole.then(|| {
+            self.taken = self.searched;
+            line.to_vec()
+        })
+    }
+}
+
+impl Drop for Pipe {
+    /// A server that a command started in the background would die of a closed pipe when it next logs.
+    fn drop(&mut self) {
+        self.receive();
+        if let Some(mut reader) = self.reader.take() {
+            _ = thread::Builder::new().spawn(move || io::copy(&mut reader, &mut io::sink()));
+        }
+    }
+}
+
+/// Whether it holds something or has ended.
+fn is_ready(pipe: &PipeReader) -> bool {
+    let look = || poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&Timespec::default()));
+    rustix::io::retry_on_intr(look).is_ok_and(|ready| ready > 0)
 }
 
 /// Runs a command to its end or its timeout. The outer error means that it could not start.
@@ -149,17 +181,23 @@ pub(crate) fn output(
 ) -> io::Result<Result<ShellOutput, Unmeasured>> {
     let started = Instant::now();
     let mut process = Process::start(command, Vec::new())?;
-    let mut stdout = Vec::new();
+    let (mut stdout, mut printed) = (Vec::new(), 0usize);
     let in_time = loop {
         match process.next(started, timeout, cancel) {
-            Next::Line(line) => stdout.extend(line.iter().take(MAX_STDOUT - stdout.len())),
+            Next::Line(line) => {
+                printed = printed.saturating_add(line.len());
+                stdout.extend_from_slice(&line[..line.len().min(MAX_STDOUT - stdout.len())]);
+            }
             Next::Exited => break true,
             Next::TimedOut => break false,
             Next::Cancelled => return Ok(Err(Unmeasured::interrupted())),
         }
     };
     let (code, stderr) = process.finish();
-    let stdout = String::from_utf8_lossy(&stdout).into_owned();
+    let mut stdout = String::from_utf8_lossy(&stdout).into_owned();
+    if printed > MAX_STDOUT {
+        stdout += &format!("\n[… {} more bytes cut …]\n", printed - MAX_STDOUT);
+    }
     Ok(Ok(ShellOutput { exit_code: in_time.then_some(code), stdout, stderr }))
 }
 

@@ -9,6 +9,7 @@ use std::ffi::OsString;
 use std::fs::{DirBuilder, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use crate::{Host, files};
 
@@ -28,6 +29,7 @@ const MARKER: &str = "SANDBOX_ID";
 /// Short, because agents put sockets below it and their paths have a length limit.
 const PREFIX: &str = "skt-";
 const LOCK: &str = ".skilltrial-lock";
+const UNLOCKED_GRACE: Duration = Duration::from_secs(3600);
 
 /// A supervised temporary folder. Dropping it waits for the clean-up.
 pub struct Scratch {
@@ -91,9 +93,9 @@ pub fn supervise(folder: &Path) -> io::Result<()> {
         // A signal to the whole session must not end us before the clean-up.
         signal_hook::flag::register(signal, Arc::default())?;
     }
-    io::copy(&mut io::stdin().lock(), &mut io::sink())?;
+    let waited = io::copy(&mut io::stdin().lock(), &mut io::sink());
     clean_up(folder);
-    Ok(())
+    waited.map(drop)
 }
 
 /// Removes what is left of runs that died together with their supervisors.
@@ -102,8 +104,19 @@ pub fn sweep(host: &Host) {
     for entry in host.temp_dir().read_dir().into_iter().flatten().flatten() {
         let is_ours =
             is_scratch(&entry.path()) && entry.metadata().is_ok_and(|it| it.is_dir() && it.uid() == user);
-        if is_ours && File::open(entry.path().join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
+        if is_ours && is_abandoned(&entry.path()) {
             clean_up(&entry.path());
+        }
+    }
+}
+
+fn is_abandoned(folder: &Path) -> bool {
+    match File::open(folder.join(LOCK)) {
+        Ok(lock) => lock.try_lock().is_ok(),
+        // It is either being made right now, or was left half made or half removed.
+        Err(error) => {
+            let age = || folder.metadata().and_then(|it| it.modified()).ok()?.elapsed().ok();
+            error.kind() == io::ErrorKind::NotFound && age().is_some_and(|age| age > UNLOCKED_GRACE)
         }
     }
 }
@@ -121,7 +134,7 @@ fn clean_up(folder: &Path) {
     marker.push(folder.file_name().unwrap_or_default());
     // Repeated, since a process may fork between our look and our signal.
     for _ in 0..200 {
-        let marked = marked_processes(&marker);
+        let marked = marked_processes(&marker, folder);
         if marked.is_empty() {
             break;
         }
@@ -133,14 +146,22 @@ fn clean_up(folder: &Path) {
     _ = files::remove(folder);
 }
 
-/// Live processes that carry the marker, and their descendants, which may have dropped it.
-fn marked_processes(marker: &OsString) -> HashSet<sysinfo::Pid> {
+/// Live processes that carry the marker or, having emptied their environment, work in the folder; and their
+/// descendants. A person's own shell in the folder has a `HOME`, and is left alone.
+fn marked_processes(marker: &OsString, folder: &Path) -> HashSet<sysinfo::Pid> {
     let mut system = System::new();
     let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    let is_bare = |process: &Process| !process.environ().iter().any(|it| it.as_bytes().starts_with(b"HOME="));
+    let bare = Vec::from_iter(system.processes().values().filter(|it| is_bare(it)).map(Process::pid));
+    let details = ProcessRefreshKind::nothing().without_tasks().with_cwd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&bare), false, details);
+    let is_marked = |process: &&Process| {
+        process.environ().contains(marker)
+            || (is_bare(process) && process.cwd().is_some_and(|cwd| cwd.starts_with(folder)))
+    };
     let live = || system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
-    let mut found: HashSet<_> =
-        live().filter(|it| it.environ().contains(marker)).map(|it| it.pid()).collect();
+    let mut found: HashSet<_> = live().filter(is_marked).map(Process::pid).collect();
     loop {
         let before = found.len();
         for process in live() {

@@ -1,16 +1,19 @@
 //! The `.skilltrial` folder: its runs, which of them is the latest, and the index of reusable trials.
 
+use std::cmp::Reverse;
+use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use skilltrial_core::Manifest;
 
 use crate::run_dir::{self, MANIFEST};
-use crate::{RunDir, StoreError, TrialDir};
+use crate::{RunDir, StoreError, TrialDir, versioned};
 
 const LATEST: &str = "latest";
+const START_GRACE: Duration = Duration::from_secs(60);
 
 pub struct Store {
     cwd: PathBuf,
@@ -44,25 +47,40 @@ impl Store {
         }
     }
 
-    /// Claims `folder`, or else a new folder in the store, and makes it the latest run.
+    /// Claims `folder`, or else a new folder in the store, and makes it the latest run. A folder that holds
+    /// another run is refused.
     pub fn begin_run(&self, folder: Option<&Path>, manifest: &Manifest) -> Result<RunDir, StoreError> {
         fs_err::create_dir_all(self.runs())?;
-        fs_err::write(self.root.join(".gitignore"), "*\n")?;
+        let ignore = self.root.join(".gitignore");
+        if !ignore.exists() {
+            versioned::write_atomically(&ignore, b"*\n")?;
+        }
         let path = folder.map_or_else(|| self.runs().join(&manifest.id), |folder| self.cwd.join(folder));
         let run = RunDir::claim(&path, manifest)?;
-        link(path.strip_prefix(self.runs()).unwrap_or(&path), &self.runs().join(LATEST))?;
+        // Checked under the lock, since another run may have come and gone since the folder was seen empty.
+        if path.join(MANIFEST).exists() && RunDir::open(&path)?.1.manifest.id != manifest.id {
+            return Err(StoreError::Occupied(folder.unwrap_or(&path).to_owned()));
+        }
+        let (target, by_id) = (self.seen_from_runs(&path), self.runs().join(&manifest.id));
+        if !by_id.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            link(&target, &by_id)?;
+        }
+        link(&target, &self.runs().join(LATEST))?;
         Ok(run)
+    }
+
+    /// Relative where it can be, so that the links still hold when the project is moved.
+    fn seen_from_runs(&self, folder: &Path) -> PathBuf {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let (folder, runs, project) = (real(folder), real(&self.runs()), real(&self.runs().join("../..")));
+        let in_project = || folder.strip_prefix(project).map(|inner| Path::new("../..").join(inner));
+        folder.strip_prefix(runs).map(Path::to_owned).or_else(|_| in_project()).unwrap_or(folder.clone())
     }
 
     /// The folder of the run with this id, path or name (`latest`, `runs/latest`).
     pub fn find(&self, name: &str) -> Result<PathBuf, StoreError> {
         let places = [self.runs().join(name), self.root.join(name), self.cwd.join(name)];
-        let found = places.into_iter().find(|place| place.join(MANIFEST).is_file());
-        // A run in a folder of the user's choice is known to the store only while it is the latest.
-        let latest = self.runs().join(LATEST);
-        let found = found.or_else(|| {
-            RunDir::open(&latest).is_ok_and(|(_, run)| run.manifest.id == name).then_some(latest)
-        });
+        let found = places.into_iter().find(|place| place.join(MANIFEST).is_file() && !self.is_stale(place));
         // The latest run may have been deleted, or killed before it wrote anything.
         let newest =
             || self.newest_first().into_iter().next().filter(|_| name.trim_start_matches("runs/") == LATEST);
@@ -81,7 +99,12 @@ impl Store {
             .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
             .map(|entry| entry.path());
         let mut runs: Vec<_> = folders.filter(|folder| folder.join(MANIFEST).is_file()).collect();
-        runs.sort_by(|a, b| b.cmp(a));
+        // A folder that `--run-dir` named does not sort by time.
+        runs.sort_by_cached_key(|folder| {
+            let name = folder.file_name().unwrap_or_default();
+            let stored = (!is_run_id(name)).then(|| RunDir::open(folder).ok()).flatten();
+            Reverse(stored.map_or_else(|| name.to_owned(), |(_, run)| run.manifest.id.into()))
+        });
         runs
     }
 
@@ -92,12 +115,29 @@ impl Store {
         Ok(fs_err::remove_dir_all(folder)?)
     }
 
-    /// Drops the entries of the index whose trials are gone.
-    pub fn prune_index(&self) {
-        for entry in self.index().read_dir().into_iter().flatten().flatten().filter(|it| !it.path().exists())
-        {
-            _ = fs_err::remove_file(entry.path());
+    /// Drops the links whose runs or trials are gone, and what is left of runs that have no `run.json`.
+    pub fn prune(&self) {
+        for entry in [self.index(), self.runs()].iter().flat_map(|it| it.read_dir()).flatten().flatten() {
+            let (path, Ok(found)) = (entry.path(), entry.metadata()) else { continue };
+            // A run that is just starting has no `run.json` either.
+            let is_old = || found.modified().is_ok_and(|at| at.elapsed().is_ok_and(|age| age > START_GRACE));
+            if found.is_symlink() && (!path.exists() || self.is_stale(&path)) {
+                _ = fs_err::remove_file(path);
+            } else if found.is_dir()
+                && is_run_id(&entry.file_name())
+                && !path.join(MANIFEST).exists()
+                && is_old()
+            {
+                _ = run_dir::lock(&path).map(|_lock| fs_err::remove_dir_all(path));
+            }
         }
+    }
+
+    /// Whether this is the link of an id whose `--run-dir` now holds another run.
+    fn is_stale(&self, place: &Path) -> bool {
+        let is_id_link =
+            place.parent() == Some(&self.runs()) && place.is_symlink() && !place.ends_with(LATEST);
+        is_id_link && RunDir::open(place).is_ok_and(|(_, run)| !place.ends_with(run.manifest.id))
     }
 
     /// Notes where the trial with this fingerprint lies. Losing the index loses only reuse.
@@ -118,6 +158,11 @@ impl Store {
     fn index(&self) -> PathBuf {
         self.root.join("reuse")
     }
+}
+
+fn is_run_id(name: &OsStr) -> bool {
+    let shape = name.as_bytes().iter().map(|byte| if byte.is_ascii_hexdigit() { b'0' } else { *byte });
+    shape.eq(*b"0000-00-00_00-00-00-000-00")
 }
 
 /// Replaces a link in one step.

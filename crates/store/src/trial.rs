@@ -1,7 +1,9 @@
 //! One trial's folder: `task.json`, `task.log` and `artifacts/`.
 
 use std::collections::BTreeMap;
+use std::fs::Permissions;
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -75,13 +77,19 @@ impl TrialDir {
         fs_err::read_to_string(self.0.join("task.log")).unwrap_or_default()
     }
 
-    /// Keeps a copy of a regular file, with its permissions.
-    pub fn keep_artifact(&self, relative: &Path, from: &Path, redactor: &Redactor) -> io::Result<()> {
+    /// Keeps a file whole, with its permissions, or not at all.
+    pub fn keep_artifact(
+        &self,
+        relative: &Path,
+        content: &[u8],
+        mode: u32,
+        redactor: &Redactor,
+    ) -> io::Result<()> {
         let to = self.artifacts().join(relative);
         fs_err::create_dir_all(to.parent().unwrap_or(&self.0))?;
-        fs_err::write(&to, redactor.bytes(&fs_err::read(from)?))?;
-        let mode = std::os::unix::fs::MetadataExt::mode(&fs_err::metadata(from)?);
-        fs_err::set_permissions(to, std::os::unix::fs::PermissionsExt::from_mode(mode & 0o755 | 0o600))
+        fs_err::write(&to, redactor.bytes(content))
+            .and_then(|()| fs_err::set_permissions(&to, Permissions::from_mode(mode & 0o755 | 0o600)))
+            .inspect_err(|_| _ = fs_err::remove_file(&to))
     }
 
     /// Masks secrets in the trial itself too, so that what is shown is what is stored.

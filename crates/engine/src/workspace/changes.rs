@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use skilltrial_agents::{Area, Sandbox, files};
+use skilltrial_core::text::count;
 use skilltrial_core::{Artifact, Change};
 use skilltrial_store::{Redactor, TrialDir};
 use walkdir::WalkDir;
@@ -16,6 +17,8 @@ const BY_PRODUCTS: [&str; 7] =
 const MAX_FILE: u64 = 20 << 20;
 const MAX_TOTAL: u64 = 100 << 20;
 const MAX_FILES: usize = 2000;
+/// New files past this many are only counted.
+const MAX_LISTED: usize = 2 * MAX_FILES;
 /// A file up to this size is compared by content, so that touching it is no change.
 const MAX_COMPARED: u64 = 1 << 20;
 
@@ -62,7 +65,7 @@ impl Snapshot {
                 Some(path) if found.is_dir() => folders.push(path.to_owned()),
                 Some(path) => {
                     let content = (found.is_file() && found.len() <= MAX_COMPARED)
-                        .then(|| std::fs::read(entry.path()).ok());
+                        .then(|| files::read_within(&root, path, MAX_COMPARED).ok());
                     let changed_at = Identity::ChangedAt(found.ctime(), found.ctime_nsec());
                     let identity =
                         content.flatten().map_or(changed_at, |bytes| Identity::Content(blake3::hash(&bytes)));
@@ -81,9 +84,14 @@ impl Snapshot {
     }
 
     pub fn since(self, before: &Self) -> Changes {
-        let (mut artifacts, mut total) = (Vec::new(), 0);
+        let (mut artifacts, mut total, mut unlisted) = (Vec::new(), 0, 0);
         for (path, entry) in self.files.iter().filter(|(path, entry)| before.files.get(*path) != Some(entry))
         {
+            let change = if before.files.contains_key(path) { Change::Modified } else { Change::Created };
+            if change == Change::Created && artifacts.len() >= MAX_LISTED {
+                unlisted += 1;
+                continue;
+            }
             let not_kept = if !entry.is_regular {
                 Some("it is a link or a special file".to_owned())
             } else if path.to_str().is_none() {
@@ -96,13 +104,15 @@ impl Snapshot {
                 total += entry.bytes;
                 None
             };
-            let change = if before.files.contains_key(path) { Change::Modified } else { Change::Created };
             artifacts.push(Artifact {
                 path: path.to_string_lossy().into_owned(),
                 change,
                 bytes: entry.bytes,
                 not_kept,
             });
+        }
+        if let Some(why) = artifacts.last_mut().and_then(|it| it.not_kept.as_mut()).filter(|_| unlisted > 0) {
+            *why += &format!("; not listed: {}", count(unlisted, "more new file"));
         }
         let deleted = before.files.keys().filter(|path| !self.files.contains_key(*path));
         artifacts.extend(deleted.map(|path| Artifact {
@@ -134,8 +144,12 @@ impl Changes {
         for artifact in
             self.artifacts.iter_mut().filter(|it| it.change != Change::Deleted && it.not_kept.is_none())
         {
-            match trial.keep_artifact(Path::new(&artifact.path), &workspace.join(&artifact.path), redactor) {
-                Err(error) if error.kind() == io::ErrorKind::StorageFull => return Err(error),
+            let path = Path::new(&artifact.path);
+            let kept = files::read_within(workspace, path, MAX_FILE).and_then(|content| {
+                trial.keep_artifact(path, &content, workspace.join(path).symlink_metadata()?.mode(), redactor)
+            });
+            // A trial without a copy of one file is still worth more than none, also on a full disk.
+            match kept {
                 Err(error) => artifact.not_kept = Some(format!("it could not be copied: {}", error.kind())),
                 Ok(()) => {}
             }
