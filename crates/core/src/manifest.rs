@@ -24,6 +24,9 @@ pub struct Manifest {
     pub suites: Vec<PlannedSuite>,
     /// A floor on the pass rate of the whole selection.
     pub min_pass_rate: Option<f64>,
+    /// Set under `--until-decided`. The order of the trials follows from it, and with their results the decision.
+    #[serde(default)]
+    pub draw_seed: Option<u64>,
     pub rehearsals: Vec<Rehearsal>,
     /// Requests that belong to no trial, such as a judge's control.
     pub other_spend: Spend,

@@ -116,6 +116,8 @@ impl Plan<'_> {
         let earlier = run.manifest;
         (self.manifest.id, self.manifest.started_at) = (earlier.id, earlier.started_at);
         (self.manifest.duration_ms, self.manifest.other_spend) = (earlier.duration_ms, earlier.other_spend);
+        // Another order would be a second chance at a lucky draw.
+        self.manifest.draw_seed = earlier.draw_seed.or(self.manifest.draw_seed);
         self.manifest.preferences = earlier.preferences;
         Ok(())
     }

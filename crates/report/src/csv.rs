@@ -1,13 +1,14 @@
 //! One row for each check of each planned trial, for spreadsheets.
 
 use skilltrial_core::{Cost, Manifest, Outcome, PlannedCheck, Realism, TrialResult};
+use skilltrial_summary::RISK;
 use skilltrial_summary::trials::{ArmTrials, CaseTrials, Mark, Trial, line_up};
 
 use crate::words::neutralise;
 
 const HEADER: &str = "run,suite,arm,case,repeat,status,score,check,kind,weight,check_status,check_score,\
     expected,observed,evidence,fired,model,turns,seconds,tokens,tokens_complete,cost_usd,cost_complete,reused,\
-    realism\r\n";
+    realism,until_decided_risk\r\n";
 
 /// RFC 4180. What is unknown is an empty cell, and no cell can become a formula.
 pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
@@ -16,6 +17,7 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
         Realism::KeywordEstimate => "keyword_estimate",
         Realism::Scripted => "scripted",
     };
+    let risk = optional(manifest.draw_seed.map(|_| RISK));
     let mut table = HEADER.to_owned();
     for arm in line_up(manifest, results) {
         for (case, trial) in
@@ -34,8 +36,12 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
                 (trial_cells(&arm, case, trial), trial.result.map(result_cells).unwrap_or_default());
             for check in &checks {
                 let cells = before.iter().chain(check).chain(&after).map(String::as_str);
-                let cells: Vec<String> =
-                    [manifest.id.as_str()].into_iter().chain(cells).chain([realism]).map(cell).collect();
+                let cells: Vec<String> = [manifest.id.as_str()]
+                    .into_iter()
+                    .chain(cells)
+                    .chain([realism, &risk])
+                    .map(cell)
+                    .collect();
                 table.push_str(&cells.join(","));
                 table.push_str("\r\n");
             }

@@ -22,6 +22,7 @@ pub fn markdown(summary: &Summary) -> String {
             format!("{} overall {}", words::gate::symbol(gate.status), words::gate::sentence(gate))
         }),
         summary.stopped.as_ref().map(|stopped| format!("Stopped early: {stopped}")),
+        words::run::partial(summary).map(|text| format!("Partial: {text}")),
         summary.next.as_ref().map(|next| format!("Next: {}", next.text)),
     ];
     page.list(None, notes.into_iter().flatten());
@@ -81,6 +82,9 @@ fn draw_suite(page: &mut Page, arms: &[SuiteSummary]) {
         let at_k = |arm: &SuiteSummary| arm.reliability.iter().find(|it| it.k == k).copied();
         rows.push(row(&format!("pass@{k}"), &|arm| Some(number::percent(at_k(arm)?.pass_at_k))));
         rows.push(row(&format!("pass^{k}"), &|arm| Some(number::percent(at_k(arm)?.pass_hat_k))));
+    }
+    if arms.iter().any(|arm| !arm.fired_in_turn.is_empty()) {
+        rows.push(row("fired in", &words::run::turns));
     }
     rows.push(row("per trial", &|arm| words::run::per_trial(&arm.resources)));
     page.table(&rows);

@@ -47,23 +47,30 @@ impl<'a> Confusion<'a> {
 
     /// Adds a result of the case with this number. A case's results must be added together.
     pub fn add(&mut self, case: usize, expected: &'a str, observed: Observed<'a>) {
+        self.add_many(case, expected, observed, 1);
+    }
+
+    pub fn add_many(&mut self, case: usize, expected: &'a str, observed: Observed<'a>, results: usize) {
+        if results == 0 {
+            return;
+        }
         let label = self.labels.entry(expected).or_default();
         let observed = match observed {
             Observed::Label(observed) => Some(observed),
             Observed::Nothing => None,
             Observed::Missing => {
-                label.missing += 1;
-                self.missing += 1;
+                label.missing += results;
+                self.missing += results;
                 return;
             }
         };
-        label.expected.add(case);
-        label.hits += usize::from(observed == Some(expected));
+        label.expected.add(case, results);
+        label.hits += if observed == Some(expected) { results } else { 0 };
         if let Some(observed) = observed {
-            self.labels.entry(observed).or_default().observed.add(case);
+            self.labels.entry(observed).or_default().observed.add(case, results);
         }
-        *self.cells.entry((expected, observed)).or_default() += 1;
-        self.measured.add(case);
+        *self.cells.entry((expected, observed)).or_default() += results;
+        self.measured.add(case, results);
     }
 
     pub fn is_empty(&self) -> bool {

@@ -67,8 +67,8 @@ pub(crate) struct Counter {
 }
 
 impl Counter {
-    pub fn add(&mut self, case: usize) {
-        self.results += 1;
+    pub fn add(&mut self, case: usize, results: usize) {
+        self.results += results;
         self.cases += usize::from(self.last_case.replace(case) != Some(case));
     }
 }

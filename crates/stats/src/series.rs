@@ -47,7 +47,7 @@ impl Series {
     pub fn add(&mut self, case: usize, reading: Reading) {
         if let Some(value) = reading.value() {
             self.measured.push(value);
-            self.counter.add(case);
+            self.counter.add(case, 1);
         }
         self.lows.push(reading.range().low);
         self.highs.push(reading.range().high);

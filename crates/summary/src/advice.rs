@@ -56,7 +56,7 @@ pub(crate) fn next(summary: &Summary, paths: &[String]) -> Option<Advice> {
                     };
                     advise(gaps::remedy(cause), command)
                 }
-                None if summary.trials.skipped > 0 => advise("run the trials that were skipped", resume()),
+                None if summary.has_trials_to_run() => advise("run the trials that were skipped", resume()),
                 None if summary.gates().any(GateResult::lacks_denominator) => advise(
                     "a gated precision is undefined, as its label was never observed: gate on its recall too",
                     None,

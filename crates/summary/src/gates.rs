@@ -32,6 +32,8 @@ pub struct GateResult {
     pub value: Option<f64>,
     /// What the value could be, however the missing results had gone.
     pub bounds: Option<Interval>,
+    /// `--until-decided` settled it before all its results were in, so `bounds` are confidence bounds.
+    pub at_risk: bool,
     /// For a gate on every case, those that fail it.
     pub failing_cases: Vec<String>,
 }
@@ -52,6 +54,7 @@ impl GateResult {
             check: None,
             value: figure.value,
             bounds,
+            at_risk: false,
             failing_cases: Vec::new(),
         }
     }

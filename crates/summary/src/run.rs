@@ -6,14 +6,14 @@ use serde::Serialize;
 use skilltrial_core::text::count;
 use skilltrial_core::{
     ArmRole, Cause, Gate, Isolation, Manifest, Metric, Preference, Problem, Realism, Rehearsal, Spend,
-    TrialResult, Unmeasured,
+    TrialResult, Unmeasured, Usage,
 };
 
 use crate::tally::Tally;
 use crate::trials::{ArmTrials, by_suite, counts, line_up};
 use crate::{
-    Advice, Blind, Comparison, Counts, Finding, Gap, GateResult, Pool, Status, SuiteSummary, advice,
-    analysis, comparison, gaps, pools,
+    Advice, Blind, Comparison, Counts, Finding, Gap, GateResult, Partial, Pool, Status, SuiteSummary, advice,
+    analysis, comparison, draw, gaps, pools, turns,
 };
 
 /// The version of the JSON documents. Keys may be added without raising it.
@@ -37,11 +37,15 @@ pub struct Summary {
     pub unmeasured: Vec<Gap>,
     /// Why the run ended before every trial had started.
     pub stopped: Option<Unmeasured>,
+    /// Set when `--until-decided` left trials out.
+    pub partial: Option<Partial>,
     /// What to look at, most pressing first.
     pub findings: Vec<Finding>,
     pub next: Option<Advice>,
     /// All that this run paid for, judges and retries included.
     pub spend: Spend,
+    /// The share of its input tokens that were read from the provider's cache.
+    pub cache_share: Option<f64>,
     pub setting: Option<Setting>,
 }
 
@@ -92,9 +96,12 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     let pooled = summary.pools.iter_mut().filter_map(|pool| pool.comparison.as_mut());
     comparison::correct(summary.comparisons.iter_mut().chain(pooled));
     summary.add_preferences(&manifest.preferences);
+    summary.cache_share = cache_share(summary.spend.tokens);
+    draw::decide(manifest, &arms, &mut summary);
     summary.verdict = summary.decide();
     summary.problems.extend(stray_results(results.len(), summary.trials));
     summary.problems.extend(unchecked_cases(&arms));
+    summary.problems.extend(arms.iter().filter_map(turns::window_too_short));
     if manifest.realism == Realism::Model {
         summary.problems.extend(self_judging(&summary));
     }
@@ -118,9 +125,11 @@ impl Summary {
             pools: Vec::new(),
             unmeasured: Vec::new(),
             stopped: None,
+            partial: None,
             findings: Vec::new(),
             next: None,
             spend: Spend::NOTHING,
+            cache_share: None,
             setting: None,
         }
     }
@@ -137,6 +146,11 @@ impl Summary {
 
     pub fn was_interrupted(&self) -> bool {
         self.stopped.as_ref().is_some_and(|stopped| stopped.cause == Cause::Interrupted)
+    }
+
+    /// Whether there are skipped trials other than those that `--until-decided` had no use for.
+    pub fn has_trials_to_run(&self) -> bool {
+        self.trials.skipped > 0 && !self.partial.is_some_and(|partial| partial.needs_no_more)
     }
 
     /// Every floor: those of the suites, then the overall one.
@@ -190,6 +204,11 @@ impl Summary {
             Some(Status::NotMeasured | Status::NotApplicable) | None => Verdict::NotMeasured,
         }
     }
+}
+
+fn cache_share(tokens: Usage) -> Option<f64> {
+    let input = Usage { output: 0, ..tokens }.total();
+    (input > 0).then(|| tokens.cache_read as f64 / input as f64)
 }
 
 fn comparisons(arms: &[ArmTrials]) -> Vec<Comparison> {

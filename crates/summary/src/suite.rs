@@ -10,7 +10,7 @@ use crate::tally::Tally;
 use crate::trials::{ArmTrials, CaseTrials};
 use crate::{
     CaseSummary, Cell, CheckSummary, Counts, Estimate, GateResult, JudgeAgreement, Metrics, Resources,
-    Status, checks, gates,
+    Status, checks, gates, turns,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,7 +31,11 @@ pub struct SuiteSummary {
     /// Firing means firing within this many turns.
     pub window: Option<u32>,
     pub trials: Counts,
+    /// `--until-decided` left some of its trials out, so its figures are those of a sample.
+    pub partial: bool,
     pub firing: Firing,
+    /// By turn, the number of trials in which the model first chose the skill then.
+    pub fired_in_turn: BTreeMap<u32, usize>,
     pub resources: Resources,
     pub confusion: Vec<Cell>,
     /// The score over each category's checks.
@@ -81,7 +85,9 @@ impl SuiteSummary {
             repeats: arm.repeats,
             window: suite.window,
             trials: Counts::of(trials.trials()),
+            partial: false,
             firing: Firing::new(trials),
+            fired_in_turn: turns::fired_in_turn(trials),
             resources: Resources::new(&cases),
             confusion: tally.confusion(),
             categories: checks::categories(trials),

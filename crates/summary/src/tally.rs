@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use skilltrial_core::{Metric, PlannedCheck, SuiteKind};
-use skilltrial_stats::{Confusion, Figure, Observed, Range, Reading, Series};
+use skilltrial_stats::{Confusion, Figure, Range, Reading, Series};
 
 use crate::trials::{CaseTrials, Mark, NO, YES, is_trigger};
 
@@ -110,14 +110,7 @@ impl<'a> Tally<'a> {
 
     fn add_label(&mut self, case: usize, check: &'a PlannedCheck, mark: Mark<'a>) {
         let Some(expected) = check.expected_label.as_deref() else { return };
-        let observed = match mark {
-            Mark::Scored { observed: Some(label), .. } => Observed::Label(label),
-            // A person's grade may name no label.
-            Mark::Scored { held: true, score, .. } if score > 0.0 => Observed::Label(expected),
-            Mark::Scored { .. } => Observed::Nothing,
-            Mark::Missing => Observed::Missing,
-            Mark::NotApplicable => return,
-        };
+        let Some(observed) = mark.observed(expected) else { return };
         self.labels.add(case, expected, observed);
     }
 
@@ -142,13 +135,7 @@ impl<'a> Tally<'a> {
             Metric::Min => self.scores.min(),
             Metric::Max => self.scores.max(),
             Metric::CompletionRate => self.scores.completion_rate(),
-            Metric::Accuracy => self.labels.accuracy(),
-            Metric::MacroF1 => self.labels.macro_f1(),
-            Metric::WeightedF1 => self.labels.weighted_f1(),
-            Metric::MicroF1 => self.labels.micro_f1(),
-            Metric::Precision(label) => self.labels.precision(label),
-            Metric::Recall(label) => self.labels.recall(label),
-            Metric::F1(label) => self.labels.f1(label),
+            _ => of_labels(&self.labels, metric).unwrap_or_default(),
         }
     }
 
@@ -205,4 +192,18 @@ impl<'a> Tally<'a> {
         let measured = self.passes.measured();
         (measured.iter().filter(|&&pass| pass > 0.0).count(), measured.len())
     }
+}
+
+/// `None` unless it is a metric of classification.
+pub(crate) fn of_labels(labels: &Confusion, metric: &Metric) -> Option<Figure> {
+    Some(match metric {
+        Metric::Accuracy => labels.accuracy(),
+        Metric::MacroF1 => labels.macro_f1(),
+        Metric::WeightedF1 => labels.weighted_f1(),
+        Metric::MicroF1 => labels.micro_f1(),
+        Metric::Precision(label) => labels.precision(label),
+        Metric::Recall(label) => labels.recall(label),
+        Metric::F1(label) => labels.f1(label),
+        _ => return None,
+    })
 }

@@ -7,7 +7,7 @@ use skilltrial_core::{
     Cause, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite, TrialKey, TrialResult,
     Unmeasured,
 };
-use skilltrial_stats::{Range, Reading, meets};
+use skilltrial_stats::{Observed, Range, Reading, meets};
 
 /// One suite on one arm.
 pub struct ArmTrials<'a> {
@@ -117,7 +117,7 @@ impl CaseTrials<'_> {
 }
 
 impl<'a> Trial<'a> {
-    fn new(case: &'a PlannedCase, repeat: u32, result: Option<&'a TrialResult>) -> Self {
+    pub(crate) fn new(case: &'a PlannedCase, repeat: u32, result: Option<&'a TrialResult>) -> Self {
         let usable = result.filter(|result| result.unmeasured.is_none());
         let mark =
             |position, check| usable.map_or(Mark::Missing, |result| Mark::new(result, position, check));
@@ -215,6 +215,18 @@ impl<'a> Mark<'a> {
             },
             (Some(Outcome::Unmeasured(_)) | None, None) => Self::Missing,
         }
+    }
+
+    /// What a classifying check saw. `None` where it does not apply.
+    pub(crate) fn observed(self, expected: &'a str) -> Option<Observed<'a>> {
+        Some(match self {
+            Self::Scored { observed: Some(label), .. } => Observed::Label(label),
+            // A person's grade may name no label.
+            Self::Scored { held: true, score, .. } if score > 0.0 => Observed::Label(expected),
+            Self::Scored { .. } => Observed::Nothing,
+            Self::Missing => Observed::Missing,
+            Self::NotApplicable => return None,
+        })
     }
 
     pub fn held(self) -> Option<bool> {

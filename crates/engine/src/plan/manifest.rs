@@ -42,6 +42,7 @@ pub(super) fn new(
         },
         suites,
         min_pass_rate: selection.options.min_pass_rate,
+        draw_seed: (selection.options.until_decided == Some(true)).then_some(selection.seed),
         rehearsals: Vec::new(),
         preferences: Vec::new(),
         other_spend: Spend::NOTHING,

@@ -2,6 +2,7 @@
 
 mod budget;
 mod pace;
+mod queue;
 
 use std::collections::HashSet;
 use std::io;
@@ -16,6 +17,7 @@ use crate::plan::Slot;
 use crate::trial::Runner;
 pub(crate) use budget::Budget;
 pub(crate) use pace::{Backoff, Pace};
+use queue::Queue;
 
 /// This many trials in a row that could not be run at all end the run.
 const FAULTS_IN_A_ROW: usize = 3;
@@ -54,17 +56,12 @@ pub(crate) fn run(runner: &Runner<'_>, jobs: usize, listener: Listener<'_>) -> S
         proven: HashSet::new(),
         faults_in_a_row: 0,
     };
-    // What is already paid for goes first, so that no cap or fault can keep it out of the run.
-    let (stored, paid) = (
-        plan.slots().filter(|slot| plan.recalled.has(*slot)),
-        plan.slots().filter(|slot| !plan.recalled.has(*slot)),
-    );
-    let mut slots = stored.chain(paid).peekable();
+    let mut queue = Queue::new(plan);
     let (sender, finished) = channel();
     thread::scope(|scope| {
         let (mut in_flight, mut exclusive) = (0, false);
         loop {
-            while let Some(&slot) = slots.peek().filter(|_| in_flight < jobs && !exclusive) {
+            while let Some(slot) = queue.peek().filter(|_| in_flight < jobs && !exclusive) {
                 let budget = match schedule.admit(runner, slot, in_flight) {
                     Launch::Wait => break,
                     Launch::FromStore => None,
@@ -74,17 +71,18 @@ pub(crate) fn run(runner: &Runner<'_>, jobs: usize, listener: Listener<'_>) -> S
                     }
                 };
                 let sender = sender.clone();
-                let work = move || sender.send((slot, survive(|| runner.run(slot, budget))));
+                let work = move || _ = sender.send((slot, survive(|| runner.run(slot, budget))));
                 if let Err(error) = thread::Builder::new().spawn_scoped(scope, work) {
                     schedule
                         .stop(Unmeasured::new(Cause::SetupFailed, format!("cannot start a thread: {error}")));
                     break;
                 }
-                slots.next();
+                queue.start(slot);
                 in_flight += 1;
             }
             let Some((slot, result)) = (in_flight > 0).then(|| finished.recv().ok()).flatten() else { break };
             (in_flight, exclusive) = (in_flight - 1, false);
+            result.iter().for_each(|result| queue.record(slot, result));
             schedule.record(runner, slot, result, listener);
         }
     });

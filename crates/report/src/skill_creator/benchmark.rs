@@ -105,6 +105,7 @@ fn notes(summary: &Summary) -> Vec<String> {
             words::run::trials(summary.trials)
         ));
     }
+    notes.extend(words::run::partial(summary));
     notes.extend(summary.all_comparisons().map(|it| {
         format!(
             "{}, {} against {}, by trials that pass every check: {}",

@@ -77,10 +77,13 @@ fn gaps(page: &mut Page, summary: &Summary) {
         Some(stopped) => {
             notice(page, Tone::Doubtful, "? stopped", &format!("{stopped}; {skipped} never started"))
         }
-        None if summary.trials.skipped > 0 => {
+        None if summary.has_trials_to_run() => {
             notice(page, Tone::Doubtful, "? skipped", &format!("{skipped} never started"))
         }
         None => {}
+    }
+    if let Some(text) = words::run::partial(summary) {
+        notice(page, Tone::Doubtful, "! partial", &text);
     }
 }
 

@@ -55,6 +55,10 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
         let drawn = rates(page, &suite.metrics, suite.kind, &on_rows.collect::<Vec<_>>());
         gates.retain(|gate| !drawn.contains(gate));
     }
+    if let Some(turns) = words::run::turns(suite).filter(|_| suite.kind == SuiteKind::Trigger || page.verbose)
+    {
+        page.gap(2).put(Tone::Plain, "fired in").tab(VALUE_COLUMN - 4).flow(Tone::Plain, &turns);
+    }
     match section.comparison {
         Some(comparison) => comparison::draw(page, comparison, suite.role),
         None => per_trial(page, &suite.resources),

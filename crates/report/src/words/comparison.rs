@@ -8,7 +8,11 @@ use super::number::{self, Unit};
 /// Each row of the benchmark: its name, figures and unit, and its change in words.
 pub fn rows(comparison: &Comparison) -> Vec<(&'static str, Change, Unit, String)> {
     let Benchmark { pass_rate, score, time_seconds, tokens, cost_usd } = comparison.benchmark;
-    let used = |name, change, unit: Unit| (name, change, unit, number::relative(&change));
+    let used = |name, change: Change, unit: Unit| {
+        // Between amounts too small to print, a percentage is only noise.
+        let is_printable = [change.arm, change.against].iter().flatten().all(|it| unit(it.mean) != unit(0.0));
+        (name, change, unit, if is_printable { number::relative(&change) } else { String::new() })
+    };
     let rows = [
         ("pass rate", pass_rate, number::percent as Unit, number::delta(&comparison.pass_rate.delta)),
         ("score", score, number::percent, number::delta(&comparison.score.delta)),

@@ -77,6 +77,12 @@ pub fn reason(result: &GateResult) -> Option<String> {
     let failing = &result.failing_cases;
     Some(match (result.status, result.bounds) {
         (Status::NotApplicable, _) => "not applicable: no case counts towards it".to_owned(),
+        (Status::Pass, Some(bounds)) if result.at_risk => {
+            format!("decided early: a full run should give at least {}", amount(bounds.low))
+        }
+        (Status::Fail, Some(bounds)) if result.at_risk => {
+            format!("decided early: a full run should give at most {}", amount(bounds.high))
+        }
         _ if result.lacks_denominator() => {
             let label = result.gate.metric.label().unwrap_or_default();
             let never = if label == "yes" {

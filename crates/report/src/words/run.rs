@@ -97,7 +97,31 @@ pub fn kind(kind: SuiteKind) -> &'static str {
 pub fn size(suite: &SuiteSummary) -> String {
     let cases = count(suite.cases.len(), if suite.kind == SuiteKind::Trigger { "request" } else { "case" });
     let window = suite.window.map(|turns| format!(", firing within {}", count(turns as usize, "turn")));
-    format!("{cases} × {}{}", suite.repeats, window.unwrap_or_default())
+    let Counts { planned, skipped, .. } = suite.trials;
+    let partial =
+        suite.partial.then(|| format!("; partial, {} of {}", planned - skipped, count(planned, "trial")));
+    format!("{cases} × {}{}{}", suite.repeats, window.unwrap_or_default(), partial.unwrap_or_default())
+}
+
+/// `turn 1 (28 trials), turn 3 (2)`, or `None` if the skill never fired.
+pub fn turns(suite: &SuiteSummary) -> Option<String> {
+    let turns = suite.fired_in_turn.iter().enumerate().map(|(position, (turn, &trials))| {
+        format!("turn {turn} ({})", if position == 0 { count(trials, "trial") } else { trials.to_string() })
+    });
+    Some(list(turns, 8)).filter(|turns| !turns.is_empty())
+}
+
+/// What `--until-decided` left out, and at what risk.
+pub fn partial(summary: &Summary) -> Option<String> {
+    let (partial, Counts { planned, skipped, .. }) = (summary.partial?, summary.trials);
+    let left_out = if partial.needs_no_more { "were not needed" } else { "have not run" };
+    Some(format!(
+        "{skipped} of {} {left_out}, so the figures are those of a sample (seed {}); the risk that a full run \
+         gives another verdict is at most {}",
+        count(planned, "trial"),
+        partial.seed,
+        number::percent(partial.risk),
+    ))
 }
 
 /// `12s, 38k tokens, $0.041`, or `None` if no trial ran.
@@ -125,9 +149,15 @@ pub fn totals(summary: &Summary) -> Vec<String> {
         let errors = summary.problems.iter().filter(|problem| problem.is_error()).count();
         return vec![count(errors, "error"), "nothing was spent".to_owned()];
     };
-    let mut parts = vec![gates(summary), trials(summary.trials), number::cost(summary.spend.cost)];
+    let mut parts = vec![gates(summary), trials(summary.trials)];
+    if setting.realism == Realism::Model {
+        parts.push(number::cost(summary.spend.cost));
+        let cached = summary.cache_share.filter(|share| *share > 0.0);
+        parts.extend(cached.map(|share| format!("{} of input cached", number::percent(share))));
+    }
     parts.extend(setting.duration_ms.map(|ms| number::seconds(ms as f64 / 1000.0)));
     parts.extend(realism(summary).map(|(label, _)| format!("({label})")));
+    parts.extend(summary.partial.map(|it| format!("(partial, {} risk)", number::percent(it.risk))));
     parts
 }
 

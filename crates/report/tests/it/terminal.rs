@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 
 use insta::assert_snapshot;
-use skilltrial_core::{ArmRole, Cause, Cost, Problem, Realism, Source, Unmeasured};
-use skilltrial_report::{Style, floors, problems, run_comparison, terminal};
-use skilltrial_summary::{Summary, compare_runs, propose_floors};
+use skilltrial_core::{ArmRole, Cause, Cost, Ending, Problem, Realism, Source, TrialResult, Unmeasured};
+use skilltrial_report::{Style, csv, floors, markdown, problems, run_comparison, terminal};
+use skilltrial_summary::{Draw, Summary, compare_runs, propose_floors};
 use unicode_width::UnicodeWidthStr;
 
 use crate::fixture::{Run, gate, tasks, triggers};
@@ -31,6 +31,30 @@ fn a_typical_run() {
 #[test]
 fn a_typical_run_in_full() {
     assert_snapshot!(view(&typical(), VERBOSE));
+}
+
+#[test]
+fn a_run_that_was_decided_early() {
+    let mut run = triggers(&["+0"; 60]);
+    run.manifest.draw_seed = Some(7);
+    let (mut draw, mut drawn) = (Draw::new(&run.manifest).unwrap(), Vec::new());
+    while let Some(place) = draw.wanted() {
+        draw.start(place);
+        draw.record(place, &run.results[place.case]);
+        drawn.push(TrialResult { ending: Ending::WindowClosed, ..run.results[place.case].clone() });
+    }
+    run.results = drawn;
+    run.manifest.other_spend.tokens.cache_read = 600_000;
+    assert_snapshot!(view(&run, PLAIN));
+    assert!(markdown(&run.summary()).contains("another verdict is at most 5%"));
+    assert!(csv(&run.manifest, &run.results).ends_with(",0.05\r\n"));
+}
+
+#[test]
+fn a_time_too_short_to_print_has_no_percentage() {
+    let run = tasks(&["1"]).without(&["0"]).each_result(|it| it.duration_ms = it.spend.tokens.total() / 1000);
+    let view = view(&run, PLAIN);
+    assert!(view.lines().any(|line| line.contains("time") && line.ends_with("0.0s")), "{view}");
 }
 
 #[test]

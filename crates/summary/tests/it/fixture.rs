@@ -43,6 +43,7 @@ impl Run {
             realism: Realism::Model,
             suites: Vec::new(),
             min_pass_rate: None,
+            draw_seed: None,
             rehearsals: Vec::new(),
             other_spend: Spend::NOTHING,
             stopped: None,

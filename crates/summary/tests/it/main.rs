@@ -3,4 +3,5 @@ mod comparisons;
 mod fixture;
 mod metrics;
 mod over_time;
+mod until_decided;
 mod verdict;

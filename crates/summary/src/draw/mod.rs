@@ -1,0 +1,221 @@
+//! `--until-decided`: which trial to run next, and which gates the results so far decide.
+//!
+//! All the planned trials are shuffled once, so any subset of them is in random order too. A gate is a
+//! function of a few counts, each over such a subset. The decision depends only on the manifest and the set
+//! of results, so the scheduler, a resumed run and a report all reach the same one.
+
+mod count;
+mod needs;
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use skilltrial_core::{Manifest, Metric, TrialResult};
+use skilltrial_stats::sample::Generator;
+use skilltrial_stats::{Confusion, Decision, Figure, Observed, RISK, Range, meets};
+
+use crate::trials::{ArmTrials, NO, Trial, YES, by_suite};
+use crate::{GateResult, Status, Summary, tally};
+use count::Count;
+
+/// Keeps the order apart from that of `--sample`, which has the same seed.
+const STREAM: u64 = 0x6472_6177;
+
+/// The place of one trial, by positions in the manifest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub suite: usize,
+    pub arm: usize,
+    pub case: usize,
+    pub repeat: u32,
+}
+
+/// What to know of a run that was to end once its verdict was decided.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Partial {
+    /// The chance, at most, that all the trials would have given another verdict.
+    pub risk: f64,
+    pub seed: u64,
+    /// Whether the skipped trials are all ones that the verdict does not need.
+    pub needs_no_more: bool,
+}
+
+pub struct Draw<'a> {
+    manifest: &'a Manifest,
+    /// Everything else names a trial by its rank here.
+    order: Vec<Place>,
+    ranks: HashMap<Place, usize>,
+    started: Vec<bool>,
+    counts: Vec<Count>,
+    counts_of_trial: Vec<Vec<usize>>,
+    questions: Vec<Question<'a>>,
+}
+
+/// Where a summary holds a gate's result.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum GateAt {
+    Arm { suite: usize, arm: usize, gate: usize },
+    Overall,
+}
+
+/// Something that the verdict waits for.
+struct Question<'a> {
+    /// The trials that it depends on and that may not have started, the next one last.
+    trials: Vec<usize>,
+    /// Without one, it needs all its trials.
+    bounded: Option<Bounded<'a>>,
+}
+
+struct Bounded<'a> {
+    at: GateAt,
+    metric: &'a Metric,
+    floor: f64,
+    counts: Vec<usize>,
+    figure: Figure,
+}
+
+impl<'a> Draw<'a> {
+    /// `None` unless the run is to end once its verdict is decided.
+    pub fn new(manifest: &'a Manifest) -> Option<Self> {
+        let mut generator = Generator::new(manifest.draw_seed? ^ STREAM);
+        let mut order = Vec::new();
+        for (suite, planned) in manifest.suites.iter().enumerate() {
+            for (arm, repeats) in planned.arms.iter().map(|arm| arm.repeats).enumerate() {
+                let repeats_of = |case| (0..repeats).map(move |repeat| Place { suite, arm, case, repeat });
+                order.extend((0..planned.cases.len()).flat_map(repeats_of));
+            }
+        }
+        generator.shuffle(&mut order);
+        let (counts, questions) = needs::of(manifest, &order);
+        let mut counts_of_trial = vec![Vec::new(); order.len()];
+        for (number, count) in counts.iter().enumerate() {
+            count.trials.iter().for_each(|&rank| counts_of_trial[rank].push(number));
+        }
+        let ranks = order.iter().enumerate().map(|(rank, &place)| (place, rank)).collect();
+        let started = vec![false; order.len()];
+        Some(Self { manifest, order, ranks, started, counts, counts_of_trial, questions })
+    }
+
+    /// The trial to start next, or `None` if the verdict needs none beyond those that have started.
+    pub fn wanted(&self) -> Option<Place> {
+        if self.questions.iter().any(|question| question.decision() == Decision::Fail) {
+            return None;
+        }
+        let open =
+            || self.questions.iter().filter(|it| it.decision() == Decision::Open && !it.trials.is_empty());
+        // One failed gate ends the run, so a gate that is heading that way is the cheapest to settle.
+        let ailing = open().filter(|question| question.is_ailing()).min_by_key(|it| it.trials.len());
+        let rank = match ailing {
+            Some(question) => question.trials.last(),
+            None => open().filter_map(|question| question.trials.last()).min(),
+        };
+        self.order.get(*rank?).copied()
+    }
+
+    /// Any trial may be started, wanted or not, as a stored one is. It tilts nothing: it is counted in its turn.
+    pub fn start(&mut self, place: Place) {
+        let Some(&rank) = self.ranks.get(&place) else { return };
+        self.started[rank] = true;
+        self.drop_started();
+    }
+
+    pub fn record(&mut self, place: Place, result: &TrialResult) {
+        let Some(&rank) = self.ranks.get(&place) else { return };
+        let case = &self.manifest.suites[place.suite].cases[place.case];
+        self.count(rank, &Trial::new(case, place.repeat, Some(result)));
+        let changed = &self.counts_of_trial[rank];
+        for gate in self.questions.iter_mut().filter_map(|question| question.bounded.as_mut()) {
+            if changed.iter().any(|count| gate.counts.contains(count)) {
+                gate.update(&self.counts);
+            }
+        }
+    }
+
+    fn count(&mut self, rank: usize, trial: &Trial) {
+        self.counts_of_trial[rank].iter().for_each(|&count| self.counts[count].record(rank, trial));
+    }
+
+    fn drop_started(&mut self) {
+        for question in &mut self.questions {
+            while question.trials.last().is_some_and(|&rank| self.started[rank]) {
+                question.trials.pop();
+            }
+        }
+    }
+}
+
+impl Question<'_> {
+    fn decision(&self) -> Decision {
+        self.bounded.as_ref().map_or(Decision::Open, |gate| gate.figure.against(gate.floor))
+    }
+
+    fn is_ailing(&self) -> bool {
+        self.bounded
+            .as_ref()
+            .is_some_and(|gate| gate.figure.value.is_some_and(|value| !meets(value, gate.floor)))
+    }
+}
+
+impl Bounded<'_> {
+    /// The verdict rule's own bounds, once the results that the counts vouch for are filled in.
+    fn update(&mut self, counts: &[Count]) {
+        let mut labels = Confusion::binary();
+        let (mut all_right, mut all_wrong, mut all) = (0, 0, 0);
+        for count in self.counts.iter().map(|&count| &counts[count]) {
+            let (right, wrong) = count.at_least();
+            (all_right, all_wrong, all) = (all_right + right, all_wrong + wrong, all + count.trials.len());
+            if let Some(expected) = count.subject.label() {
+                labels.add_many(0, expected, Observed::Label(expected), right);
+                labels.add_many(0, expected, Observed::Label(if expected == YES { NO } else { YES }), wrong);
+                labels.add_many(0, expected, Observed::Missing, count.trials.len() - right - wrong);
+            }
+        }
+        self.figure = tally::of_labels(&labels, self.metric).unwrap_or_else(|| {
+            let share = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
+            let ends = share(all_right, all).zip(share(all - all_wrong, all));
+            let bounds = ends.map(|(low, high)| Range { low, high });
+            Figure { value: share(all_right, all_right + all_wrong), bounds, cases: None }
+        });
+    }
+}
+
+/// Decides the gates that the certain bounds leave open and the confidence bounds do not.
+pub(crate) fn decide(manifest: &Manifest, arms: &[ArmTrials], summary: &mut Summary) {
+    let (Some(mut draw), Some(seed)) = (Draw::new(manifest), manifest.draw_seed) else { return };
+    let suites: Vec<&[ArmTrials]> = by_suite(arms).collect();
+    for rank in 0..draw.order.len() {
+        let Place { suite, arm, case, repeat } = draw.order[rank];
+        let trial =
+            suites.get(suite).and_then(|it| it.get(arm)?.cases.get(case)?.trials.get(repeat as usize));
+        if let Some(trial) = trial.filter(|trial| trial.result.is_some()) {
+            draw.started[rank] = true;
+            draw.count(rank, trial);
+        }
+    }
+    draw.drop_started();
+    let mut decided = HashMap::new();
+    for gate in draw.questions.iter_mut().filter_map(|question| question.bounded.as_mut()) {
+        gate.update(&draw.counts);
+        decided.insert(gate.at, gate.figure);
+    }
+    let settle = |at: GateAt, result: &mut GateResult| {
+        let Some(figure) = decided.get(&at).filter(|_| result.status == Status::NotMeasured) else { return };
+        result.status = match figure.against(result.gate.floor) {
+            Decision::Pass => Status::Pass,
+            Decision::Fail => Status::Fail,
+            Decision::Open => return,
+        };
+        (result.bounds, result.at_risk) = (figure.bounds.map(Into::into), true);
+    };
+    let places =
+        suites.iter().enumerate().flat_map(|(suite, arms)| (0..arms.len()).map(move |arm| (suite, arm)));
+    for ((suite, arm), summary) in places.zip(&mut summary.suites) {
+        summary.partial = summary.trials.skipped > 0;
+        for (gate, result) in summary.gates.iter_mut().enumerate() {
+            settle(GateAt::Arm { suite, arm, gate }, result);
+        }
+    }
+    summary.overall_gate.iter_mut().for_each(|result| settle(GateAt::Overall, result));
+    let partial = Partial { risk: RISK, seed, needs_no_more: draw.wanted().is_none() };
+    summary.partial = (summary.trials.skipped > 0).then_some(partial);
+}

@@ -1,0 +1,43 @@
+//! When in a trial the skill fired, and whether the window was long enough to see it.
+
+use std::collections::BTreeMap;
+
+use skilltrial_core::text::count;
+use skilltrial_core::{ArmRole, Ending, Problem};
+
+use crate::trials::{ArmTrials, Trial};
+
+/// The turn in which the model first chose the skill under test, or any skill if there is none.
+fn first_turn(arm: &ArmTrials, trial: &Trial) -> Option<u32> {
+    let is_it = |name: &String| arm.suite.skill.as_ref().is_none_or(|skill| skill == name);
+    trial.ran()?.activations.iter().find(|it| !it.explicit && is_it(&it.skill)).map(|it| it.turn)
+}
+
+pub(crate) fn fired_in_turn(arm: &ArmTrials) -> BTreeMap<u32, usize> {
+    let mut trials = BTreeMap::new();
+    for turn in arm.trials().filter_map(|trial| first_turn(arm, trial)) {
+        *trials.entry(turn).or_default() += 1;
+    }
+    trials
+}
+
+/// Misses in which the agent was still at work when the window closed.
+pub(crate) fn window_too_short(arm: &ArmTrials) -> Option<Problem> {
+    let window = arm.suite.window.filter(|_| arm.arm.role == ArmRole::Candidate)?;
+    let is_cut_off = |trial: &&Trial| {
+        trial.ran().is_some_and(|result| result.ending == Ending::WindowClosed)
+            && trial.pass().and_then(|pass| pass.value()) == Some(0.0)
+            && first_turn(arm, trial).is_none()
+    };
+    let positives = arm.cases.iter().filter(|case| case.should_trigger() == Some(true));
+    let cut_off = positives.flat_map(|case| &case.trials).filter(is_cut_off).count();
+    let message = format!(
+        "in {} of {} on {}, the agent was still at work after {}, so the skill might have fired later",
+        count(cut_off, "missed trial"),
+        arm.suite.id,
+        arm.arm.name,
+        count(window as usize, "turn"),
+    );
+    let remedy = format!("try --window {}", window.saturating_mul(2));
+    (cut_off > 0).then(|| Problem::warning("window-too-short", message).remedy(remedy))
+}
