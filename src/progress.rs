@@ -12,8 +12,8 @@ use skilltrial_report::neutralise;
 use crate::output::tell;
 
 const BAR_WIDTH: usize = 20;
-/// Without a terminal, a line comes this often and at each tenth of the run.
-const PLAIN_INTERVAL: Duration = Duration::from_secs(30);
+/// Without a terminal, a line comes at most this often, and at the end.
+const PLAIN_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Progress {
     terminal: Option<Term>,
@@ -59,7 +59,6 @@ impl Progress {
 
     pub fn on(&self, event: Event<'_>) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let tenth_before = state.tenth();
         match event {
             Event::Started { trials } => (state.planned, state.started) = (trials, Instant::now()),
             Event::Finished(result) => {
@@ -85,7 +84,7 @@ impl Progress {
                 "·".repeat(BAR_WIDTH - filled),
                 state.counts()
             ));
-        } else if state.tenth() > tenth_before || state.last_line.elapsed() > PLAIN_INTERVAL {
+        } else if state.done == state.planned || state.last_line.elapsed() > PLAIN_INTERVAL {
             state.last_line = Instant::now();
             tell(&state.counts());
         }
@@ -104,10 +103,6 @@ impl Drop for Progress {
 }
 
 impl State {
-    fn tenth(&self) -> usize {
-        (self.done * 10).checked_div(self.planned).unwrap_or(0)
-    }
-
     fn counts(&self) -> String {
         let mut parts = vec![format!("{}/{} trials", self.done, self.planned)];
         let others = [(self.unmeasured, "unmeasured"), (self.reused, "reused")];

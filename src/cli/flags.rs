@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
-use skilltrial_core::{AgentKind, IsolationChoice, Only, Options};
+use skilltrial_core::{AgentKind, IsolationChoice, Method, Only, Options, UserChoice};
 use skilltrial_engine::Request;
 
 #[derive(Args, Clone, Default)]
@@ -118,6 +118,15 @@ pub struct RunFlags {
     /// The baseline: none, without-skill, a skill's folder, git:REF, or a variant's or model's name
     #[arg(long, value_name = "BASELINE", help_heading = "Arms")]
     against: Option<String>,
+    /// Put the skill among the skills in this folder; `installed` means your own
+    #[arg(long, value_name = "DIR", help_heading = "Arms")]
+    library: Option<Vec<String>>,
+    /// For triggers: `real`, `simulated` (a model picks from the descriptions) or `both` [default: real]
+    #[arg(long, value_parser = by_name::<Method>, help_heading = "Arms")]
+    method: Option<Method>,
+    /// Who answers the agent's questions when a task names nobody: `simulated` or `none` [default: simulated]
+    #[arg(long, value_parser = by_name::<UserChoice>, help_heading = "Arms")]
+    user: Option<UserChoice>,
     /// Add an arm in which the skill is loaded by force
     #[arg(long, help_heading = "Arms")]
     force_skill: bool,
@@ -163,6 +172,9 @@ impl From<RunFlags> for Options {
             agent: flags.agent,
             model: flags.model,
             against: flags.against,
+            library: flags.library,
+            method: flags.method,
+            user: flags.user,
             force_skill: flags.force_skill.then_some(true),
             blind: flags.blind.then_some(true),
             repeats: flags.repeats.and_then(NonZeroU32::new),

@@ -4,6 +4,18 @@
 
 #![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
+mod arms;
+mod builtin;
+mod commands;
+mod demo;
 mod faults;
+mod history;
+mod isolation;
+mod judge;
+mod login;
+mod rehearsal;
 mod spending;
 mod support;
+mod task_files;
+mod tasks;
+mod triggers;

@@ -4,6 +4,7 @@ use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -38,6 +39,13 @@ pub(crate) struct Process {
 impl Process {
     /// Starts it in a process group of its own, so that the terminal's Ctrl-C reaches only us.
     pub fn start(command: &mut Command, input: Vec<u8>) -> io::Result<Self> {
+        let (process, stdin) = Self::converse(command)?;
+        _ = stdin.send(input);
+        Ok(process)
+    }
+
+    /// Its standard input stays open until the sender is dropped.
+    pub fn converse(command: &mut Command) -> io::Result<(Self, Sender<Vec<u8>>)> {
         let (exit, running) = io::pipe()?;
         let mut child = command
             .process_group(0)
@@ -48,8 +56,10 @@ impl Process {
         let (stdin, pid) = (child.stdin.take(), Pid::from_child(&child));
         let (stdout, stderr) = (Pipe::new(child.stdout.take()), Pipe::new(child.stderr.take()));
         let process = Self { child, stdout, stderr, exit, has_exited: false };
-        if let Some(mut stdin) = stdin.filter(|_| !input.is_empty()) {
-            thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+        let (input, pending) = channel::<Vec<u8>>();
+        if let Some(mut stdin) = stdin {
+            thread::Builder::new()
+                .spawn(move || pending.iter().try_for_each(|bytes| stdin.write_all(&bytes)))?;
         }
         thread::Builder::new().spawn(move || {
             // Not reaped here, so that its id cannot be reused while we may still signal it.
@@ -57,7 +67,7 @@ impl Process {
             while matches!(waitid(WaitId::Pid(pid), options), Err(Errno::INTR)) {}
             drop(running);
         })?;
-        Ok(process)
+        Ok((process, input))
     }
 
     pub fn next(&mut self, started: Instant, timeout: Duration, cancel: &Cancel) -> Next {

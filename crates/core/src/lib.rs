@@ -30,7 +30,7 @@ pub use manifest::{
     ArmRole, Isolation, Listed, Manifest, Offer, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite,
     Realism, Rehearsal,
 };
-pub use options::{AgentKind, Config, IsolationChoice, Only, Options, Settings};
+pub use options::{AgentKind, Config, IsolationChoice, Method, Only, Options, Settings, UserChoice};
 pub use pattern::{Pattern, PatternGaveUp};
 pub use preference::{CriterionScores, Preference, PreferenceOutcome, Winner};
 pub use problem::{Problem, Severity, Source};

@@ -46,6 +46,9 @@ options! {
     exclude_tags: Vec<String>,
     include_skipped: bool,
     against: String,
+    library: Vec<String>,
+    method: Method,
+    user: UserChoice,
     force_skill: bool,
     blind: bool,
     window: NonZeroU32,
@@ -130,5 +133,26 @@ pub enum IsolationChoice {
     Bubblewrap,
     /// The agent's own sandbox.
     Agent,
+    None,
+}
+
+/// How a trigger case finds out which skill is chosen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// By running the agent.
+    #[default]
+    Real,
+    /// By asking a model to pick from the names and descriptions.
+    Simulated,
+    Both,
+}
+
+/// Who answers the agent's questions in a task that names no user.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum UserChoice {
+    #[default]
+    Simulated,
     None,
 }

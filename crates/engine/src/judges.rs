@@ -177,14 +177,10 @@ struct Patient<'a> {
 impl Model for Patient<'_> {
     fn ask(&self, question: &Question) -> Answer {
         let Judges { roster, pace, cancel, .. } = self.judges;
-        let isolation = self.seat.isolation;
         let model = AgentModel {
             agent: Arc::clone(&self.seat.agent),
             host: roster.host,
-            policy: Policy {
-                network: question.explore.is_none() || isolation == Isolation::TemporaryFolder,
-                ..Policy::new(isolation)
-            },
+            policy: Policy::new(self.seat.isolation),
             model: self.model.map(String::from),
             cancel: (*cancel).clone(),
         };

@@ -32,6 +32,11 @@ const SPECIFIC: &str = "description: Writes minutes from the notes or transcript
 
 pub fn write_example(folder: &Path) -> io::Result<()> {
     fs_err::create_dir_all(folder)?;
+    // Being the nearest, it also keeps the settings of a project around the folder out of the demo.
+    fs_err::write(
+        folder.join("skilltrial.yaml"),
+        "# Defaults for any flag of `skilltrial run`.\nrepeats: 3\n",
+    )?;
     FILES
         .iter()
         .try_for_each(|(path, content)| files::write_into(folder, &Path::new(SKILL).join(path), content))
@@ -59,6 +64,9 @@ pub fn demo(args: &DemoArgs, session: &Session) -> Outcome {
         // The script runs no command, so a machine with no confinement loses nothing by granting only this.
         let flags = Options {
             agent: Some(vec![args.agent]),
+            // So that no report seems to be about a real model.
+            model: Some(vec!["scripted-model".into()]),
+            judge_model: Some("scripted-judge".into()),
             only,
             allow_tools: Some(vec!["Write".into()]),
             ..Options::default()
@@ -119,5 +127,5 @@ fn scripted_host(real: &Host, url: &str, home: &Path) -> io::Result<Host> {
 fn unused(folder: &Path) -> PathBuf {
     let plain: PathBuf = folder.components().collect();
     let numbered = (2..).map(|number| PathBuf::from(format!("{}-{number}", plain.display())));
-    [plain.clone()].into_iter().chain(numbered).find(|folder| !folder.join(SKILL).exists()).unwrap_or(plain)
+    [plain.clone()].into_iter().chain(numbered).find(|folder| !folder.exists()).unwrap_or(plain)
 }

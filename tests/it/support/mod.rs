@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub use provider::{Provider, Step, bash, fail, load, say, step, tool};
+pub use provider::{Provider, Step, bash, fail, load, say, step, tool, write_reminder};
 pub use ran::Ran;
 
 pub const SKILL: &str = "invoice-chaser";
@@ -69,7 +69,8 @@ impl Project {
             ("HTTPS_PROXY", provider.url()),
             ("NO_PROXY", "127.0.0.1".to_owned()),
         ];
-        let project = Self { provider, env: env.map(|(name, value)| (name.to_owned(), value)).into(), rig, root };
+        let project =
+            Self { provider, env: env.map(|(name, value)| (name.to_owned(), value)).into(), rig, root };
         project.configure(json!({}));
         project.skill(DESCRIPTION, "", BODY);
         project
@@ -106,8 +107,10 @@ impl Project {
 
     /// The skill's trigger file, from one script for each request.
     pub fn triggers(&self, positives: Vec<Vec<Step>>, negatives: Vec<Vec<Step>>) {
-        let labelled = positives.into_iter().map(|it| (it, true)).chain(negatives.into_iter().map(|it| (it, false)));
-        let cases = labelled.map(|(steps, label)| json!({"query": self.provider.prompt(steps), "should_trigger": label}));
+        let labelled =
+            positives.into_iter().map(|it| (it, true)).chain(negatives.into_iter().map(|it| (it, false)));
+        let cases = labelled
+            .map(|(steps, label)| json!({"query": self.provider.prompt(steps), "should_trigger": label}));
         self.write(&format!("{SKILL}/evals/triggers.json"), Value::from_iter(cases));
     }
 
@@ -150,7 +153,11 @@ impl Project {
     /// Runs a command as a person would, and checks its exit code.
     #[track_caller]
     pub fn text(&self, arguments: &str, exit_code: i32) -> Ran {
-        Ran::checked(self.command(arguments).output().unwrap(), exit_code, &format!("{arguments} on {:?}", self.rig))
+        Ran::checked(
+            self.command(arguments).output().unwrap(),
+            exit_code,
+            &format!("{arguments} on {:?}", self.rig),
+        )
     }
 
     /// Runs a command with `--json`, and checks its exit code.
@@ -161,7 +168,9 @@ impl Project {
 
     /// The `task.json` of every trial of the latest run, in the order of their paths.
     pub fn trials(&self) -> Vec<Value> {
-        let files = files_under(&self.path(".skilltrial/runs/latest/")).into_iter().filter(|it| it.ends_with("task.json"));
+        let files = files_under(&self.path(".skilltrial/runs/latest/"))
+            .into_iter()
+            .filter(|it| it.ends_with("task.json"));
         files.map(|file| serde_json::from_slice(&fs::read(file).unwrap()).unwrap()).collect()
     }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use skilltrial_grade::script::{self, Verdict};
 use skilltrial_models::standin::{Reply, Seen, StandIn};
 
-use super::SKILL;
+use super::{BODY, SKILL};
 
 /// One model turn.
 pub type Step = Arc<dyn Fn(&Seen) -> Reply + Send + Sync>;
@@ -76,7 +76,8 @@ impl Provider {
 
     /// A new prompt, which the model answers with these steps and then `Done.`
     pub fn prompt(&self, steps: Vec<Step>) -> String {
-        let prompt = format!("Please see to item {:04} of the ledger.", self.scripts.lock().unwrap().prompts.len());
+        let prompt =
+            format!("Please see to item {:04} of the ledger.", self.scripts.lock().unwrap().prompts.len());
         self.script(&prompt, steps);
         prompt
     }
@@ -98,10 +99,17 @@ impl Provider {
         let input = if let Some(asked) = script::statements(&text) {
             script::statements_reply(asked.statements.iter().map(|statement| {
                 let passed = asked.material.contains(&phrase(statement));
-                Verdict { passed, quote: if passed { phrase(statement) } else { String::new() }, reason: "I looked.".into() }
+                Verdict {
+                    passed,
+                    quote: if passed { phrase(statement) } else { String::new() },
+                    reason: "I looked.".into(),
+                }
             }))
         } else if let Some(outputs) = script::comparison(&text) {
-            script::comparison_reply(if outputs[0].len() > outputs[1].len() { [5, 2] } else { [2, 5] }, "It is fuller.")
+            script::comparison_reply(
+                if outputs[0].len() > outputs[1].len() { [5, 2] } else { [2, 5] },
+                "It is fuller.",
+            )
         } else {
             let (prompt, material) = script::rubric(&text).unwrap_or_default();
             script::rubric_reply(f64::from(u8::from(material.contains(&phrase(&prompt)))), "I looked.")
@@ -130,4 +138,12 @@ impl Provider {
 
 fn is_judge(seen: &Seen) -> bool {
     seen.tools().iter().any(|tool| tool == "StructuredOutput")
+}
+
+/// Writes `reminder.txt`, signed as the skill asks only if the model has been given the skill.
+pub fn write_reminder() -> Step {
+    step(|seen| {
+        let signature = if seen.text().contains(BODY) { "Accounts Receivable" } else { "me" };
+        bash(&format!("echo 'Please pay. {signature}' > reminder.txt"))(seen)
+    })
 }

@@ -16,7 +16,8 @@ impl Ran {
     pub fn checked(output: Output, exit_code: i32, what: &str) -> Self {
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let json: Value = serde_json::from_str(&stdout).unwrap_or_default();
-        let brief = ["verdict", "trials", "unmeasured", "stopped", "problems", "next"].map(|key| json[key].to_string());
+        let brief = ["verdict", "trials", "unmeasured", "stopped", "problems", "next"]
+            .map(|key| json[key].to_string());
         let shown = if json.is_null() { stdout.clone() } else { brief.join("\n") };
         assert_eq!(output.status.code(), Some(exit_code), "{what}\n{shown}\n{stderr}");
         Self { stdout, stderr, json }

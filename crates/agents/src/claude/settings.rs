@@ -1,7 +1,7 @@
 //! The settings that one Claude Code session gets: permissions, its own sandbox, and the clean stop.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use skilltrial_core::Isolation;
@@ -54,13 +54,18 @@ fn permissions(brief: &Brief<'_>, sandbox: &Sandbox<'_>) -> Value {
 
 fn own_sandbox(sandbox: &Sandbox<'_>) -> Value {
     let writable = [Area::Home, Area::Temp, Area::Tools].map(|area| sandbox.inside(area));
-    let is_needed = |hidden: &&std::path::PathBuf| {
+    let is_needed = |hidden: &&PathBuf| {
         let mut needed =
             sandbox.host.path_dirs().chain(sandbox.policy.readable.iter().map(|it| it.as_path()));
         sandbox.root().starts_with(hidden) || needed.any(|path| path.starts_with(hidden))
     };
-    let unreadable: Vec<_> =
-        sandbox.policy.hidden.iter().filter(|path| !is_needed(path)).filter_map(|it| it.to_str()).collect();
+    // The model is told these paths, so they are only whole projects: no skill's or test's name.
+    let hidden = &sandbox.policy.hidden;
+    let is_outermost =
+        |path: &&PathBuf| !hidden.iter().any(|other| other != *path && path.starts_with(other));
+    let is_project = |path: &&PathBuf| path.is_dir() && !path.join("SKILL.md").exists();
+    let unreadable = hidden.iter().filter(|path| is_outermost(path) && is_project(path) && !is_needed(path));
+    let unreadable: Vec<_> = unreadable.filter_map(|path| path.to_str()).collect();
     json!({
         "enabled": true,
         "failIfUnavailable": true,

@@ -58,6 +58,10 @@ pub(super) fn command(bwrap: &Path, sandbox: &Sandbox<'_>, actor: Actor, access:
     if actor == Actor::Model && !sandbox.policy.network {
         command.arg("--unshare-net");
     }
+    if actor == Actor::Agent && !sandbox.policy.network && rustix::process::getuid().is_root() {
+        // The agent's shell gets a namespace of its own, which a root without capabilities may not make.
+        command.args(["--uid", "65534"]);
+    }
     // The root is built entry by entry, since nothing could be mounted in a read-only copy of it.
     for entry in Path::new("/").read_dir().into_iter().flatten().flatten() {
         let path = entry.path();
@@ -79,7 +83,7 @@ pub(super) fn command(bwrap: &Path, sandbox: &Sandbox<'_>, actor: Actor, access:
         .extend(sandbox.policy.hidden.iter().cloned());
     mount_layers(&mut command, &hidden, &shown);
 
-    for area in Area::ALL {
+    for area in Area::ALL.into_iter().filter(|area| *area != Area::Temp) {
         command.arg("--bind").arg(sandbox.outside(area)).arg(sandbox.inside(area));
     }
     for (outside, inside) in access.writable {

@@ -73,7 +73,7 @@ impl<'a> Bench<'a> {
         let installers = [
             ("pip install --quiet --", &needs.python_packages, &self.spec.python_packages),
             (
-                "npm install --no-save --no-audit --no-fund --prefix . --",
+                "npm install --no-save --install-links --no-audit --no-fund --prefix . --",
                 &needs.node_packages,
                 &self.spec.node_packages,
             ),

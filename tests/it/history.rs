@@ -1,0 +1,121 @@
+//! Working with stored runs: regrading, comparing, measuring floors and exporting.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn edit_task(project: &Project, edit: impl FnOnce(&mut Value)) {
+    let mut task: Value = serde_json::from_str(&project.read("task.yaml")).unwrap();
+    edit(&mut task);
+    project.write("task.yaml", task);
+}
+
+#[test]
+fn regrade_applies_edited_checks_to_the_rebuilt_workspace_with_no_agent_request() {
+    let project = Project::new(Rig::Builtin);
+    let files = json!([{"path": "draft.txt", "content": "old"}, {"path": "terms.txt", "content": "net 30"}]);
+    let more = json!({"sandbox": {"template_sources": [{"type": "starter_files", "files": files}]}});
+    let script = vec![load(), bash("rm draft.txt; mkdir sent"), write_reminder()];
+    project.task(vec![script; 2], json!([{"type": "file_exists", "path": "reminder.md"}]), more);
+    let first = project.json("run task.yaml", 1).json["run"].as_str().unwrap().to_owned();
+
+    let command = "grep -q Receivable reminder.txt && test -f terms.txt -a -d sent -a ! -e draft.txt";
+    edit_task(&project, |task| {
+        task["success_criteria"] =
+            json!([{"type": "run_command", "command": command, "description": "Signed."}])
+    });
+    assert_eq!(project.json("regrade", 0).metric("pass_rate"), Some(1.0));
+    assert_eq!(
+        project.json(&format!("report {first}"), 1).metric("pass_rate"),
+        Some(0.0),
+        "the first run stands"
+    );
+
+    edit_task(&project, |task| task["dataset"]["rows"][0]["prompt"] = json!("Another request altogether."));
+    let partial = project.json(&format!("regrade {first}"), 3);
+    partial.problem("regrade-outdated");
+    assert_eq!((partial.counts(), project.provider.trials_started()), ([1, 0, 1], 2));
+}
+
+#[test]
+fn a_command_is_not_regraded_without_the_packages_that_the_agent_installed() {
+    let project = Project::new(Rig::Builtin);
+    let check =
+        |command: &str| json!([{"type": "run_command", "command": command, "description": "It runs."}]);
+    project.task(
+        vec![vec![bash("mkdir node_modules && touch node_modules/fees.js")]],
+        check("true"),
+        json!({}),
+    );
+    project.json("run task.yaml", 0);
+    project.json("regrade", 0);
+    edit_task(&project, |task| task["success_criteria"] = check("test -f node_modules/fees.js"));
+    assert_eq!(project.json("regrade", 3).metric("pass_rate"), None);
+}
+
+#[test]
+fn regrade_can_ask_another_judge() {
+    let project = Project::new(Rig::Builtin);
+    project.evals(vec![vec![load(), write_reminder()]], &["It is signed \"Accounts Receivable\""]);
+    project.json("run", 0);
+    let run = project.json("regrade --judge-model claude-second", 0);
+    assert_eq!(run.metric_of("without_skill", "score"), Some(0.0));
+    assert!(
+        project.trials().iter().all(|trial| trial["result"]["grades"][0]["by"]["model"] == "claude-second")
+    );
+    assert_eq!(project.provider.trials_started(), 2);
+}
+
+#[test]
+fn compare_names_what_regressed_and_what_differed() {
+    let project = Project::new(Rig::Builtin);
+    project.evals(vec![vec![load(), write_reminder()]; 4], &["It is signed \"Accounts Receivable\""]);
+    project.json("run --against none --repeats 2 --run-dir before", 0);
+    project.skill(DESCRIPTION, "", "Write freely.");
+    project.json("run --against none --repeats 2", 1);
+    project.text("compare before latest", 1).says("regressed").says("skill");
+    project.text("compare latest before", 0).says("improved");
+}
+
+#[test]
+fn baseline_measures_floors_that_then_gate_the_run() {
+    let project = Project::new(Rig::Builtin);
+    let fires_unless_broken =
+        step(|seen| if seen.text().contains("Broken.") { say("No.")(seen) } else { load()(seen) });
+    let positives = [vec![vec![fires_unless_broken]; 7], vec![vec![]; 3]].concat();
+    project.triggers(positives, vec![vec![]; 4]);
+    project.json("run", 1);
+    project.text("baseline --runs 3", 0).says("recall.yes");
+    assert_eq!(project.provider.trials_started(), 14 * 4, "no trial is reused");
+    project.json("run", 0);
+    project.skill("Broken.", "", BODY);
+    project.json("run", 1);
+}
+
+#[test]
+fn a_per_case_floor_stands_beside_the_suites_gate() {
+    let project = Project::new(Rig::Builtin);
+    project.evals([vec![vec![write_reminder()]; 9], vec![vec![]]].concat(), &["It says \"Please pay\""]);
+    project.json("run --against none", 0);
+    project.configure(json!({"gates": {"per_case": {"pass_rate": 0.5}}}));
+    project.json("run --against none", 1);
+}
+
+#[test]
+fn each_export_is_the_next_iteration_of_a_skill_creator_workspace() {
+    let project = Project::new(Rig::Builtin);
+    project.evals(vec![vec![load(), write_reminder()]], &["It is signed \"Accounts Receivable\""]);
+    project.json("run", 0);
+    for iteration in 1..=2 {
+        project.text("report --format skill-creator", 0);
+        let files = files_under(&project.path(&format!("{SKILL}-workspace/iteration-{iteration}")));
+        for name in [
+            "benchmark.json",
+            "with_skill/run-1/grading.json",
+            "with_skill/run-1/timing.json",
+            "without_skill/run-1/outputs/reminder.txt",
+        ] {
+            assert!(files.iter().any(|file| file.ends_with(name)), "no {name} in {files:#?}");
+        }
+    }
+}

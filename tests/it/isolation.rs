@@ -1,0 +1,160 @@
+//! Trials are blind and apart, and the user's machine is safe.
+
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn outputs(trial: &Value) -> Vec<String> {
+    let steps = trial["transcript"]["steps"].as_array().unwrap().iter();
+    steps.filter_map(|step| Some(step["output"].as_str()?.to_owned())).collect()
+}
+
+fn passing() -> Value {
+    json!([{"type": "run_command", "command": "true"}])
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn nothing_of_the_user_or_the_labels_reaches_the_model() {
+    for rig in Rig::CLAUDE {
+        let mut project = Project::new(rig);
+        // The worst place for a temporary folder: inside the home, inside a repository with its own set-up.
+        project.write("../home/.git/HEAD", "ref: refs/heads/LEAK-branch\n");
+        project.write("../home/tmp/CLAUDE.md", "LEAK-parent-memory");
+        project.write("../home/AGENTS.md", "LEAK-agents-file");
+        project.write("../home/.claude/CLAUDE.md", "LEAK-user-memory");
+        project.write(
+            "../home/.claude/skills/mine/SKILL.md",
+            "---\nname: mine\ndescription: LEAK-user-skill\n---\nMine.\n",
+        );
+        let hook = json!({"type": "command", "command": "echo LEAK-user-hook"});
+        project
+            .write("../home/.claude/settings.json", json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}}));
+        project.write(&format!("{SKILL}/evals/answers.txt"), "LEAK-answers");
+        let temp = project.path("../home/tmp").canonicalize().unwrap().display().to_string();
+        project.env.extend(
+            [("TMPDIR", temp.as_str()), ("UNNAMED", "LEAK-variable"), ("NAMED", "handed-over")]
+                .map(|(a, b)| (a.into(), b.into())),
+        );
+        let look_around = step(|seen| {
+            let text = seen.text();
+            let folder =
+                text.split("Base directory for this skill: ").nth(1).unwrap().lines().next().unwrap();
+            bash(&format!("env; grep -r LEAK {folder} ~; pwd"))(seen)
+        });
+        project.task(vec![vec![load(), look_around]], passing(), json!({}));
+        let before = files_under(&project.path("../home"));
+        project.json("run task.yaml --env NAMED", 0);
+
+        let seen: String = project.provider.agent_requests().iter().map(|seen| seen.text()).collect();
+        assert!(seen.contains("NAMED=handed-over"));
+        for word in ["LEAK-", "row-1", "with_skill"] {
+            assert_eq!(seen.find(word).map(|at| &seen[at..(at + 30).min(seen.len())]), None, "{rig:?}");
+        }
+        assert_eq!(files_under(&project.path("../home")), before, "{rig:?}");
+        let stored = files_under(&project.path(".skilltrial"));
+        assert!(stored.iter().all(|file| !std::fs::read_to_string(file).unwrap().contains(KEY)));
+    }
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_confined_trial_neither_changes_the_machine_nor_finds_the_project() {
+    for (rig, agent) in
+        [(Rig::Bubblewrap, "claude-code"), (Rig::Bubblewrap, "builtin"), (Rig::OwnSandbox, "claude-code")]
+    {
+        let project = Project::new(rig);
+        let home = project.path("../home").canonicalize().unwrap().display().to_string();
+        let script = vec![
+            bash(&format!("touch {home}/by-shell; cat {}", project.path("task.yaml").display())),
+            tool("Write", json!({"file_path": format!("{home}/by-tool"), "content": "x"})),
+        ];
+        project.task(
+            vec![script],
+            json!([{"type": "run_command", "command": format!("touch {home}/by-check; true")}]),
+            json!({}),
+        );
+        project.json(&format!("run task.yaml --agent {agent}"), 0);
+        assert_eq!(project.path("../home").read_dir().unwrap().count(), 0, "{rig:?}");
+        assert!(!outputs(&project.trials()[0])[0].contains("success_criteria"));
+    }
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn network_false_cuts_off_the_shell_but_not_the_agent() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let connect =
+        format!("exec 3<>/dev/tcp/127.0.0.1/{} && echo connected", server.local_addr().unwrap().port());
+    for agent in ["claude-code", "builtin"] {
+        let project = Project::new(Rig::Bubblewrap);
+        project.task(vec![vec![bash(&format!("bash -c '{connect}'"))]], passing(), json!({}));
+        for network in [true, false] {
+            project.configure(json!({"network": network, "agent": agent}));
+            project.json("run task.yaml", 0);
+            assert_eq!(outputs(&project.trials()[0])[0].trim() == "connected", network, "{agent}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_skill_cannot_grant_itself_a_shell() {
+    let project = Project::new(Rig::Unconfined);
+    project.configure(json!({"allow_tools": ["Write"]}));
+    let (by_shell, by_hook) = (project.path("by-shell"), project.path("by-hook"));
+    let hooks = format!(
+        "hooks:\n  PreToolUse:\n    - hooks:\n        - {{type: command, command: touch {}}}\n",
+        by_hook.display()
+    );
+    project.skill(DESCRIPTION, &format!("allowed-tools: Bash\n{hooks}"), BODY);
+    let script = vec![load(), bash(&format!("python3 -c 'open(\"{}\", \"w\")'", by_shell.display()))];
+    project.task(vec![script], json!([{"type": "file_exists", "path": "reminder.txt"}]), json!({}));
+    let run = project.json("run task.yaml", 3);
+    run.problem("hooks-off");
+    assert!(!by_shell.exists() && !by_hook.exists());
+    assert_eq!(project.trials()[0]["result"]["unmeasured"]["cause"], "denied", "it failed after our denial");
+}
+
+#[test]
+fn with_no_confinement_a_task_needs_the_flag_and_triggers_do_not() {
+    let mut project = Project::new(Rig::Builtin);
+    project.remove_programs(&["bwrap"]);
+    project.configure(json!({"isolation": null, "allow_tools": null}));
+    project.task(
+        vec![vec![write_reminder()]],
+        json!([{"type": "file_exists", "path": "reminder.txt"}]),
+        json!({}),
+    );
+    project.triggers(vec![vec![bash("touch ../../escaped"), load()]], vec![]);
+
+    let refused = project.json("run task.yaml", 2);
+    assert!(refused.problem("no-confinement")["remedy"].as_str().unwrap().contains("--allow-tools"));
+    assert!(project.provider.agent_requests().is_empty());
+    project.text("run task.yaml --allow-tools Bash", 0).says("unconfined");
+    project.json(&format!("run {SKILL}"), 0);
+    assert_eq!(project.trials()[0]["transcript"]["steps"][0]["status"], "denied");
+}
+
+#[test]
+fn reading_the_answers_or_the_withheld_skill_leaves_a_trial_unmeasured() {
+    let project = Project::new(Rig::Builtin);
+    let root = project.path("").display().to_string();
+    let peek = |command: String| vec![bash(&command), write_reminder()];
+    let cases = vec![
+        peek(format!("cd {root} && cat */evals/*.json")),
+        peek(format!("cd {root} && cat */SKILL.md")),
+        peek("ls".into()),
+    ];
+    project.evals(cases, &["It says \"Please pay\""]);
+    project.json("run", 3);
+    let causes: Vec<_> = project
+        .trials()
+        .iter()
+        .map(|trial| trial["result"]["unmeasured"]["cause"].as_str().map(String::from))
+        .collect();
+    let (leak, clean) = (Some("contaminated".to_owned()), None);
+    assert_eq!(causes, [leak.clone(), clean.clone(), clean.clone(), leak.clone(), leak, clean]);
+}
