@@ -4,19 +4,21 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Check, Rule, Source, Workspace};
+use crate::{Check, Rule, Source, User, Workspace};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Case {
     /// Unique in its suite.
     pub id: String,
-    /// Sent as written.
+    /// Sent as written. When empty, the simulated user opens.
     pub prompt: String,
     /// What a good result looks like, for the judge.
     pub expected_output: Option<String>,
     /// Shared by the rows of a dataset unless they fill in its files.
     pub workspace: Arc<Workspace>,
     pub checks: Vec<Check>,
+    /// `None` leaves the agent's questions to the default persona.
+    pub user: Option<Arc<User>>,
     /// The group that stratified sampling draws this case from.
     #[serde(skip)]
     pub stratum: String,

@@ -8,6 +8,7 @@ mod case;
 mod check;
 mod gate;
 mod manifest;
+mod mock;
 mod options;
 mod pattern;
 mod preference;
@@ -20,6 +21,7 @@ pub mod text;
 mod transcript;
 mod trial;
 mod unmeasured;
+mod user;
 mod workspace;
 
 pub use cancel::Cancel;
@@ -30,15 +32,17 @@ pub use manifest::{
     ArmRole, Isolation, Listed, Manifest, Offer, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite,
     Realism, Rehearsal,
 };
+pub use mock::{Expected, MockServer, MockTool};
 pub use options::{AgentKind, Config, IsolationChoice, Method, Only, Options, Settings, UserChoice};
 pub use pattern::{Pattern, PatternGaveUp};
 pub use preference::{CriterionScores, Preference, PreferenceOutcome, Winner};
 pub use problem::{Problem, Severity, Source};
 pub use rule::Rule;
-pub use skill::{Install, Plugin, Purpose, Skill};
+pub use skill::{Form, Install, Plugin, Purpose, Skill};
 pub use spend::{Cost, Spend, Usage};
 pub use suite::{AgentSettings, Format, Limits, Sampling, Suite, SuiteKind, Variant};
 pub use transcript::{Activation, Ending, Step, ToolCall, ToolStatus, Transcript};
 pub use trial::{Artifact, Attempt, Change, Grade, Grader, Outcome, Score, TrialKey, TrialResult};
 pub use unmeasured::{Cause, Unmeasured};
+pub use user::{Persona, User};
 pub use workspace::{FakeCli, FakeResponse, Input, Needs, Script, Workspace, WorkspacePath};

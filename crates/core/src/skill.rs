@@ -13,7 +13,8 @@ pub struct Skill {
     pub name: String,
     /// Empty when the frontmatter has none that can be read.
     pub description: String,
-    /// Absolute.
+    pub form: Form,
+    /// Absolute. For a sub-agent, its file.
     pub dir: PathBuf,
     /// The whole of `SKILL.md`.
     pub text: String,
@@ -29,9 +30,21 @@ pub struct Skill {
     pub source: Source,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    /// A folder with a `SKILL.md`. It fires when it is loaded.
+    #[default]
+    Skill,
+    /// One Markdown file. It fires when it is delegated to.
+    Subagent,
+}
+
 impl Skill {
+    /// A sub-agent has no folder, and goes by its name alone.
     pub fn folder_name(&self) -> &str {
-        self.dir.file_name().and_then(|name| name.to_str()).unwrap_or(&self.name)
+        let folder = self.dir.file_name().filter(|_| self.form == Form::Skill);
+        folder.and_then(|name| name.to_str()).unwrap_or(&self.name)
     }
 
     /// Agents and test files call a skill by its frontmatter's name or by its folder's.
@@ -57,7 +70,7 @@ pub struct Plugin {
     pub root: PathBuf,
     /// The skills to offer. Any other skill under the root is left out.
     pub skills: Vec<Arc<Skill>>,
-    /// The folders of all the plugin's skills, offered or not.
+    /// The folders of all the plugin's skills, and the files of its sub-agents that have tests, offered or not.
     pub skill_dirs: Vec<PathBuf>,
     /// Ships hooks, which run commands outside the agent's permission system.
     pub has_hooks: bool,

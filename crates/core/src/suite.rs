@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentKind, Case, Gate, Install, Skill, Source};
+use crate::{AgentKind, Case, Gate, Install, MockServer, Skill, Source};
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -103,6 +103,9 @@ pub struct AgentSettings {
     pub history: Option<PathBuf>,
     /// Folders outside the workspace that the agent may read.
     pub readable_dirs: Vec<PathBuf>,
+    /// Entries as in `.mcp.json`, with variables and paths resolved, by the name in `mcp__<name>__<tool>`.
+    pub mcp_servers: BTreeMap<String, serde_json::Value>,
+    pub mocks: Vec<MockServer>,
 }
 
 /// Limits on one trial. Going over a token or cost limit fails it.

@@ -39,7 +39,7 @@ impl Transcript {
     pub fn tool_calls(&self) -> impl Iterator<Item = &ToolCall> {
         self.steps.iter().filter_map(|step| match step {
             Step::Tool(call) => Some(call),
-            Step::Message { .. } => None,
+            Step::Message { .. } | Step::User { .. } => None,
         })
     }
 }
@@ -47,7 +47,15 @@ impl Transcript {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "type")]
 pub enum Step {
-    Message { turn: u32, text: String },
+    Message {
+        turn: u32,
+        text: String,
+    },
+    /// A message of the user's after the prompt.
+    User {
+        turn: u32,
+        text: String,
+    },
     Tool(ToolCall),
 }
 

@@ -53,6 +53,8 @@ pub enum Cause {
     CutShort,
     /// The judge's reply could not be used.
     JudgeUnusable,
+    /// The simulated user gave no answer.
+    SimulatorFailed,
     /// The check itself could not be carried out, as when its program is missing.
     CheckBroken,
 }
@@ -88,6 +90,7 @@ impl fmt::Display for Cause {
             Self::Contaminated => "contaminated",
             Self::CutShort => "cut short",
             Self::JudgeUnusable => "judge unusable",
+            Self::SimulatorFailed => "simulated user failed",
             Self::CheckBroken => "check could not run",
         })
     }

@@ -57,6 +57,7 @@ fn trace(transcript: &Transcript) -> String {
             Step::Message { text, .. } => {
                 lines.push(message("assistant", json!({"type": "text", "text": text})))
             }
+            Step::User { text, .. } => lines.push(message("user", json!({"type": "text", "text": text}))),
             Step::Tool(call) => {
                 let request = json!({"type": "tool_use", "name": call.name, "input": call.input});
                 lines.push(message("assistant", request));

@@ -7,6 +7,7 @@ mod classify;
 mod json;
 pub mod keywords;
 mod listing;
+pub mod mock_mcp;
 mod protocol;
 mod provider;
 mod shell;

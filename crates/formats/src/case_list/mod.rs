@@ -137,6 +137,7 @@ fn draft<'a>(listed: &Listed<'a>, finder: &inputs::Finder) -> Option<Draft<'a>> 
             expected_output: None,
             workspace: finder.empty_workspace(),
             checks: Vec::new(),
+            user: None,
             stratum: String::new(),
             source: source.clone(),
         },

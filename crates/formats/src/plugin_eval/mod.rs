@@ -159,6 +159,7 @@ fn suite(settings: &Settings, body: Option<&Node>, file: &Path) -> Suite {
         expected_output: settings.general("expected_outcome").and_then(Field::text),
         workspace: workspace.unwrap_or_default().into(),
         checks,
+        user: None,
         stratum: String::new(),
         source: prompt.map_or(top.field.source(), Field::source).clone(),
     };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use skilltrial_core::{Skill, Source};
+use skilltrial_core::{Form, Skill, Source};
 
 use crate::document::{Node, truth};
 use crate::fields::split_list;
@@ -34,6 +34,7 @@ pub fn read(folder: &Path, problems: &Problems) -> Option<Skill> {
     Some(Skill {
         name: text_of("name").unwrap_or(paths::name(folder)).to_owned(),
         description: text_of("description").unwrap_or_default().to_owned(),
+        form: Form::Skill,
         dir: folder.to_owned(),
         model_invocable: text_of("disable-model-invocation").and_then(truth) != Some(true),
         path_gated: has("paths"),

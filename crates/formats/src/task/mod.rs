@@ -137,6 +137,7 @@ fn suite(
         expected_output: None,
         workspace: Arc::new(workspace),
         checks: Vec::new(),
+        user: None,
         stratum: String::new(),
         source: opening.map_or_else(|| task.file.root.source.clone(), |prompt| prompt.source),
     };

@@ -181,6 +181,7 @@ impl Dataset {
                     None => same.clone(),
                 });
             Case {
+                user: template.user.clone(),
                 id: row.id.clone(),
                 prompt: row.prompt(&template.prompt, problems),
                 expected_output: None,

@@ -64,6 +64,9 @@ impl Dossier {
         let show = |step: &Step| match step {
             Step::Message { turn, text } => (which != Steps::ToolCalls && !loading.contains(turn))
                 .then(|| format!("The agent says:\n{}", mask.prose(text))),
+            Step::User { text, .. } => {
+                (which != Steps::ToolCalls).then(|| format!("The user says:\n{}", mask.data(text)))
+            }
             Step::Tool(call) => {
                 (which != Steps::Messages && !mask.hides(call)).then(|| mask.data(&show_call(call, self)))
             }

@@ -41,6 +41,7 @@ impl Scene {
                 expected_output: None,
                 workspace: Arc::default(),
                 checks: Vec::new(),
+                user: None,
                 stratum: String::new(),
                 source: Source::file("evals.json"),
             },
@@ -217,6 +218,7 @@ pub fn skill(name: &str, dir: impl AsRef<Path>) -> Arc<Skill> {
     Arc::new(Skill {
         name: name.into(),
         description: "Fills in forms.".into(),
+        form: skilltrial_core::Form::Skill,
         dir: dir.as_ref().into(),
         text: SKILL_TEXT.into(),
         model_invocable: true,
