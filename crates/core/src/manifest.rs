@@ -64,6 +64,8 @@ impl fmt::Display for Isolation {
 pub enum Realism {
     Model,
     KeywordEstimate,
+    /// A model picked from names and descriptions alone. No agent ran.
+    Simulated,
     Scripted,
 }
 
@@ -117,6 +119,8 @@ pub enum ArmRole {
     OlderVersion,
     /// Any other baseline: another skill, or an experiment's control.
     Baseline,
+    /// Simulated selection beside the real arm. It is never gated, compared or pooled.
+    Simulated,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -109,6 +109,8 @@ pub enum Target {
     Trace,
     /// The paths that the agent created, one a line.
     CreatedFiles,
+    /// The calls of these mocked tools, one JSON object a line.
+    MockCalls(Vec<String>),
 }
 
 /// How many paths match.

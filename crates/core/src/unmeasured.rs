@@ -42,6 +42,7 @@ pub enum Cause {
     Stalled,
     Interrupted,
     BudgetSpent,
+    NoSpace,
     SetupFailed,
     /// The skill was not in the listing that this trial's model saw.
     NotOffered,
@@ -67,7 +68,7 @@ impl Cause {
 
     /// Whether every later trial would end the same way.
     pub fn stops_the_run(self) -> bool {
-        matches!(self, Self::LoginRefused | Self::QuotaSpent | Self::UnknownModel)
+        matches!(self, Self::LoginRefused | Self::QuotaSpent | Self::UnknownModel | Self::NoSpace)
     }
 }
 
@@ -84,6 +85,7 @@ impl fmt::Display for Cause {
             Self::Stalled => "timed out",
             Self::Interrupted => "interrupted",
             Self::BudgetSpent => "budget spent",
+            Self::NoSpace => "disk full",
             Self::SetupFailed => "set-up failed",
             Self::NotOffered => "skill not offered",
             Self::Denied => "tool denied",

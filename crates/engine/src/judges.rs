@@ -159,6 +159,7 @@ impl Model for Controlled<'_> {
         match self.judges.vet(&patient, self.case, self.skills) {
             Ok(()) => patient.ask(question),
             Err(fault) => Answer {
+                retry_after: None,
                 value: Err(fault),
                 model: model.unwrap_or("unknown").to_owned(),
                 spend: Spend::NOTHING,

@@ -62,6 +62,11 @@ pub fn read(request: &Request) -> Project {
     project::read(request)
 }
 
+/// The skills and plugins in a folder, or the one that the folder is. One that cannot be read is left out.
+pub fn read_library(dir: &Path) -> (Vec<Install>, Vec<Problem>) {
+    skills::read_library(dir)
+}
+
 /// What a skill, a plugin or a bare folder of skills installs.
 pub fn read_installs(path: &Path) -> (Vec<Install>, Vec<Problem>) {
     let catalog = skills::Catalog::default();

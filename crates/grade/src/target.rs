@@ -26,7 +26,18 @@ pub fn read(target: &Target, trial: &Trial<'_>) -> Result<Subject, Obstacle> {
         Target::Reply => named("the reply", trial.transcript.final_reply.clone()),
         Target::Trace => named("the trace", trace(trial.transcript)),
         Target::CreatedFiles => named("the list of created files", created(trial.artifacts).join("\n")),
+        Target::MockCalls(tools) => named("the calls to mocks", mock_calls(trial.transcript, tools)),
     }
+}
+
+/// A call that was denied never reached its mock.
+pub fn mock_calls(transcript: &Transcript, tools: &[String]) -> String {
+    let calls = transcript
+        .tool_calls()
+        .filter(|call| tools.contains(&call.name) && call.status != ToolStatus::Denied);
+    let lines =
+        calls.map(|call| json!({"tool": call.name, "input": call.input, "output": call.output}).to_string());
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 pub fn created(artifacts: &[Artifact]) -> Vec<String> {

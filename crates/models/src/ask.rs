@@ -48,4 +48,6 @@ pub struct Answer {
     /// The model that answered, as exactly as is known.
     pub model: String,
     pub spend: Spend,
+    /// How long the provider asked us to wait.
+    pub retry_after: Option<Duration>,
 }

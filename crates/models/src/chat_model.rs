@@ -55,7 +55,12 @@ impl ChatModel {
 impl Model for ChatModel {
     fn ask(&self, question: &Question) -> Answer {
         let request = self.request(question);
-        let unanswered = |fault, spend| Answer { value: Err(fault), model: request.model.clone(), spend };
+        let unanswered = |fault, spend| Answer {
+            value: Err(fault),
+            model: request.model.clone(),
+            spend,
+            retry_after: None,
+        };
         let cannot = |why| unanswered(Unmeasured::new(Cause::CheckBroken, why), Spend::NOTHING);
         if question.explore.is_some() {
             return cannot("this model has no tools with which to explore a workspace");
@@ -64,9 +69,12 @@ impl Model for ChatModel {
             return cannot("the offline model only matches keywords; name another with --judge-model");
         }
         match self.connection.chat.complete(&request, &self.cancel) {
-            Ok(reply) => {
-                Answer { value: object_in(&reply, &question.schema), model: reply.model, spend: reply.spend }
-            }
+            Ok(reply) => Answer {
+                value: object_in(&reply, &question.schema),
+                model: reply.model,
+                spend: reply.spend,
+                retry_after: None,
+            },
             // The provider may bill a request that we stopped waiting for.
             Err(error) if matches!(error.fault.cause, Cause::Stalled | Cause::Interrupted) => unanswered(
                 error.fault,

@@ -15,6 +15,7 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
     let realism = match manifest.realism {
         Realism::Model => "model",
         Realism::KeywordEstimate => "keyword_estimate",
+        Realism::Simulated => "simulated",
         Realism::Scripted => "scripted",
     };
     let risk = optional(manifest.draw_seed.map(|_| RISK));

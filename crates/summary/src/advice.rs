@@ -49,9 +49,11 @@ pub(crate) fn next(summary: &Summary, paths: &[String]) -> Option<Advice> {
                         Cause::JudgeUnusable | Cause::CheckBroken => {
                             summary.run.as_ref().map(|run| format!("skilltrial regrade {}", quote(run)))
                         }
-                        Cause::QuotaSpent | Cause::BudgetSpent | Cause::RateLimited | Cause::Outage => {
-                            resume()
-                        }
+                        Cause::QuotaSpent
+                        | Cause::BudgetSpent
+                        | Cause::RateLimited
+                        | Cause::Outage
+                        | Cause::NoSpace => resume(),
                         _ => on_paths("run"),
                     };
                     advise(gaps::remedy(cause), command)

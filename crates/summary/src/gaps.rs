@@ -56,6 +56,7 @@ pub(crate) fn remedy(cause: Cause) -> &'static str {
         Cause::Stalled => "allow more time with --timeout, or check that the provider is answering",
         Cause::Interrupted => "finish the run; the trials that ended are kept",
         Cause::BudgetSpent => "raise the cap to run the rest",
+        Cause::NoSpace => "free some disk space, in the project and in TMPDIR",
         Cause::SetupFailed => "fix the suite's set-up; the trial's task.log has its output",
         Cause::NotOffered => "find out why the agent does not list the skill",
         Cause::Denied => "grant the tool with --allow-tools, if the task needs it",

@@ -1,5 +1,6 @@
 //! Skills and plugins on disk, each read once.
 
+mod library;
 mod pairing;
 mod plugin;
 mod skill;
@@ -14,6 +15,7 @@ use skilltrial_core::{Install, Plugin, Problem, Skill, Source};
 use crate::paths;
 use crate::problems::Problems;
 
+pub use library::read_library;
 pub use pairing::Neighbourhood;
 pub use plugin::has_manifest;
 pub use skill::is_skill;

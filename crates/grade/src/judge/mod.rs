@@ -49,7 +49,7 @@ impl<'a> Panel<'a> {
     }
 
     fn ask(&mut self, question: &Question) -> Result<Value, Unmeasured> {
-        let Answer { value, model, spend } = self.judge.model.ask(question);
+        let Answer { value, model, spend, .. } = self.judge.model.ask(question);
         self.spend = self.spend + spend;
         self.model = Some(model);
         value.map_err(|fault| Unmeasured::new(fault.cause, format!("asking the judge: {}", fault.detail)))

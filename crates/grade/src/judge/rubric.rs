@@ -113,6 +113,11 @@ impl Panel<'_> {
                     );
                     continue;
                 }
+                Material::Output(Target::MockCalls(tools)) => {
+                    let calls = mask.data(&target::mock_calls(trial.transcript, tools));
+                    dossier.add("calls to mocked tools", &calls, TEXT_BYTES);
+                    continue;
+                }
                 _ => continue,
             };
             match found {

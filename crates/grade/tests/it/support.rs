@@ -210,7 +210,12 @@ impl Model for Scripted {
         let mut questions = self.questions.lock().unwrap();
         let value = (self.script)(questions.len(), question);
         questions.push(question.clone());
-        Answer { value, model: "judge-1".into(), spend: Spend { requests: 1, ..Spend::NOTHING } }
+        Answer {
+            value,
+            model: "judge-1".into(),
+            spend: Spend { requests: 1, ..Spend::NOTHING },
+            retry_after: None,
+        }
     }
 }
 

@@ -159,7 +159,9 @@ fn holds_at_the_start(check: &Check, case: &Case) -> bool {
             Target::File(path) | Target::AnyFile(path) => {
                 matches!(starter(path), Some(Input::Inline { content, .. }) if satisfies(content, text))
             }
-            Target::Reply | Target::Trace | Target::CreatedFiles => satisfies("", text),
+            Target::Reply | Target::Trace | Target::CreatedFiles | Target::MockCalls(_) => {
+                satisfies("", text)
+            }
         },
         Rule::ToolCalls(rule) => rule.count.min == 0,
         Rule::CliCalled(rule) => rule.count.min == 0,

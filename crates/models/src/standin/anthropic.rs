@@ -67,7 +67,7 @@ pub fn error(status: u16, message: &str) -> Response {
 
 fn blocks(turn: &Turn) -> Vec<Value> {
     match &turn.said {
-        Said::Text(text) => vec![json!({ "type": "text", "text": text })],
+        Said::Text(text) | Said::Truncated(text) => vec![json!({ "type": "text", "text": text })],
         Said::Calls(calls) => (calls.iter().enumerate())
             .map(|(index, (name, input))| {
                 let id = format!("toolu_standin_{}_{index}", turn.serial);
@@ -80,6 +80,7 @@ fn blocks(turn: &Turn) -> Vec<Value> {
 fn stop_reason(turn: &Turn) -> &'static str {
     match &turn.said {
         Said::Calls(calls) if !calls.is_empty() => "tool_use",
+        Said::Truncated(_) => "max_tokens",
         _ => "end_turn",
     }
 }

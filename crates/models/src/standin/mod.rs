@@ -33,6 +33,8 @@ pub struct StandIn {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
     Text(String),
+    /// Text that ends at the output limit.
+    Truncated(String),
     Tool {
         name: String,
         input: Value,
@@ -163,6 +165,7 @@ impl Server {
         let said = loop {
             match reply {
                 Reply::Text(text) => break Said::Text(text),
+                Reply::Truncated(text) => break Said::Truncated(text),
                 Reply::Tool { name, input } => break Said::Calls(vec![(name, input)]),
                 Reply::Tools(calls) => break Said::Calls(calls),
                 Reply::Error { status, message, retry_after } => {
@@ -203,13 +206,14 @@ struct Turn {
 
 enum Said {
     Text(String),
+    Truncated(String),
     Calls(Vec<(String, Value)>),
 }
 
 impl Turn {
     fn output_tokens(&self) -> usize {
         estimate_tokens(match &self.said {
-            Said::Text(text) => text.len(),
+            Said::Text(text) | Said::Truncated(text) => text.len(),
             Said::Calls(calls) => {
                 calls.iter().map(|(name, input)| name.len() + input.to_string().len()).sum()
             }

@@ -30,6 +30,7 @@ fn envelope(turn: &Turn, object: &str, choices: Value, usage: Value) -> Value {
 fn message(turn: &Turn) -> (Value, &'static str) {
     match &turn.said {
         Said::Text(text) => (json!({ "role": "assistant", "content": text }), "stop"),
+        Said::Truncated(text) => (json!({ "role": "assistant", "content": text }), "length"),
         Said::Calls(calls) => {
             let calls: Vec<Value> = (calls.iter().enumerate())
                 .map(|(index, (name, input))| {

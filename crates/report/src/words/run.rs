@@ -35,6 +35,10 @@ pub fn realism(summary: &Summary) -> Option<(&'static str, &'static str)> {
         Realism::KeywordEstimate => {
             Some(("estimate", "keywords chose the skills, not a model: a real agent may choose otherwise"))
         }
+        Realism::Simulated => Some((
+            "simulated",
+            "a model picked from names and descriptions alone: a real agent may choose otherwise",
+        )),
         Realism::Scripted => Some((
             "scripted",
             "the model's replies were scripted, so these figures say nothing about a real model",
