@@ -8,6 +8,10 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use skilltrial_core::AgentKind;
 
+use crate::commands::{
+    completions, design, export, import, improve, init, mcp, merge, optimize, serve, version,
+};
+
 pub use flags::{Filters, Grading, RunFlags, Target};
 
 const EXIT_CODES: &str = "\
@@ -50,6 +54,28 @@ pub enum Command {
     Compare(CompareArgs),
     /// Measure floors from repeated runs and write them to skilltrial-floors.json
     Baseline(Box<BaselineArgs>),
+    /// Draft tests for a skill
+    Design(Box<design::Args>),
+    /// Tune the description, and confirm the gain on requests that the search never saw
+    Optimize(Box<optimize::Args>),
+    /// Revise the body from failed checks and feedback, and measure the change
+    Improve(Box<improve::Args>),
+    /// Join the shards of a run and apply the gates
+    Merge(Box<merge::Args>),
+    /// Open the workbench in the browser
+    Serve(Box<serve::Args>),
+    /// Serve the tests to your own agent over MCP
+    Mcp(Box<mcp::Args>),
+    /// Save, list, diff and restore versions of a skill with its tests
+    Version(Box<version::Args>),
+    /// Bring in a skill with its tests from a folder, an archive or a git URL
+    Import(Box<import::Args>),
+    /// Write a skill with its tests as a folder, a zip or a .skill file
+    Export(Box<export::Args>),
+    /// Write starter tests, skilltrial.yaml and CI workflows; overwrites nothing
+    Init(Box<init::Args>),
+    /// Print shell completions, the man page or the command reference
+    Completions(Box<completions::Args>),
     /// Write an example skill and test it, with no account or network
     Demo(DemoArgs),
     /// Check the agent, the login and the confinement on this machine (free)

@@ -3,16 +3,27 @@
 mod baseline;
 mod clean;
 mod compare;
+pub mod completions;
 mod demo;
+pub mod design;
 mod doctor;
+pub mod export;
 mod helpers;
+pub mod import;
+pub mod improve;
+pub mod init;
 mod lint;
 mod list;
+pub mod mcp;
+pub mod merge;
+pub mod optimize;
 mod plan;
 mod regrade;
 mod report;
 mod run;
 mod schema;
+pub mod serve;
+pub mod version;
 
 use skilltrial_core::Problem;
 
@@ -51,6 +62,17 @@ fn carry_out(command: Command, session: &Session) -> Outcome {
         Command::Regrade(args) => regrade::regrade(*args, session),
         Command::Compare(args) => compare::compare(&args, session),
         Command::Baseline(args) => baseline::baseline(*args, session),
+        Command::Design(args) => design::design(*args, session),
+        Command::Optimize(args) => optimize::optimize(*args, session),
+        Command::Improve(args) => improve::improve(*args, session),
+        Command::Merge(args) => merge::merge(*args, session),
+        Command::Serve(args) => serve::serve(*args, session),
+        Command::Mcp(args) => mcp::mcp(*args, session),
+        Command::Version(args) => version::version(*args, session),
+        Command::Import(args) => import::import(*args, session),
+        Command::Export(args) => export::export(*args, session),
+        Command::Init(args) => init::init(*args, session),
+        Command::Completions(args) => completions::completions(*args, session),
         Command::Demo(args) => demo::demo(&args, session),
         Command::Doctor => doctor::doctor(session),
         Command::Clean(args) => clean::clean(&args, session),

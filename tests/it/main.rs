@@ -4,18 +4,26 @@
 
 #![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
+mod agents;
 mod arms;
+mod authoring;
 mod builtin;
 mod commands;
+mod containers;
 mod demo;
 mod faults;
 mod history;
 mod isolation;
 mod judge;
 mod login;
+mod mcp;
+mod neighbours;
+mod packages;
 mod rehearsal;
+mod shipping;
 mod spending;
 mod support;
 mod task_files;
 mod tasks;
 mod triggers;
+mod workbench;

@@ -18,7 +18,7 @@ pub(crate) fn gates(suite: &Suite, selection: &Selection, floors: &Floors) -> Ve
         if suite.kind == SuiteKind::Trigger { &settings.trigger_gates } else { &settings.task_gates };
     let (per_case, on_suite): (Vec<&Gate>, Vec<&Gate>) =
         configured.iter().partition(|gate| gate.scope == Scope::EveryCase);
-    let measured = floors.suites.get(&suite.id).map(|gates| Vec::from_iter(gates));
+    let measured = floors.suites.get(&suite.id).map(Vec::from_iter);
     let chosen = if !on_suite.is_empty() && stated.is_empty() {
         on_suite
     } else if let Some(measured) = measured {

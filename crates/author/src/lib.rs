@@ -1,0 +1,1 @@
+//! Drafts tests, tunes descriptions and revises skills.

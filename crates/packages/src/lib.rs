@@ -1,0 +1,1 @@
+//! Versions of a skill with its tests, and their import and export.

@@ -1,0 +1,13 @@
+//! `export`.
+
+use skilltrial_core::Problem;
+
+use super::Outcome;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub(super) fn export(_args: Args, _session: &Session) -> Outcome {
+    Err(Problem::error("not-built", "`export` is not built yet").into())
+}

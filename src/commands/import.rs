@@ -1,0 +1,13 @@
+//! `import`.
+
+use skilltrial_core::Problem;
+
+use super::Outcome;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub(super) fn import(_args: Args, _session: &Session) -> Outcome {
+    Err(Problem::error("not-built", "`import` is not built yet").into())
+}

@@ -1,0 +1,13 @@
+//! `improve`.
+
+use skilltrial_core::Problem;
+
+use super::Outcome;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub(super) fn improve(_args: Args, _session: &Session) -> Outcome {
+    Err(Problem::error("not-built", "`improve` is not built yet").into())
+}

@@ -1,0 +1,13 @@
+//! `init`.
+
+use skilltrial_core::Problem;
+
+use super::Outcome;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub(super) fn init(_args: Args, _session: &Session) -> Outcome {
+    Err(Problem::error("not-built", "`init` is not built yet").into())
+}

@@ -1,0 +1,13 @@
+//! `mcp`.
+
+use skilltrial_core::Problem;
+
+use super::Outcome;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub(super) fn mcp(_args: Args, _session: &Session) -> Outcome {
+    Err(Problem::error("not-built", "`mcp` is not built yet").into())
+}

@@ -1,0 +1,13 @@
+//! `merge`.
+
+use skilltrial_core::Problem;
+
+use super::Outcome;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub(super) fn merge(_args: Args, _session: &Session) -> Outcome {
+    Err(Problem::error("not-built", "`merge` is not built yet").into())
+}

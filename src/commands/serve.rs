@@ -1,0 +1,13 @@
+//! `serve`.
+
+use skilltrial_core::Problem;
+
+use super::Outcome;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub(super) fn serve(_args: Args, _session: &Session) -> Outcome {
+    Err(Problem::error("not-built", "`serve` is not built yet").into())
+}

@@ -1,0 +1,13 @@
+//! `version`.
+
+use skilltrial_core::Problem;
+
+use super::Outcome;
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub(super) fn version(_args: Args, _session: &Session) -> Outcome {
+    Err(Problem::error("not-built", "`version` is not built yet").into())
+}
