@@ -8,7 +8,7 @@ use serde_json::Value;
 use skilltrial_core::{AgentSettings, Cancel, Cause, Ending, Problem, Realism, Transcript, Unmeasured};
 use skilltrial_models::Image;
 
-use crate::{Grants, Installed, Sandbox};
+use crate::{Grants, Installed, Respondent, Sandbox};
 
 pub trait Agent: Send + Sync {
     fn version(&self) -> &str;
@@ -74,6 +74,8 @@ pub struct Brief<'a> {
     pub stop_after: Option<&'a str>,
     /// Makes this a question to answer with an object of this schema, using only the granted tools.
     pub answer_schema: Option<&'a Value>,
+    /// Answers the agent's questions. Without one, the trial ends with the agent's first reply.
+    pub user: Option<&'a dyn Respondent>,
     pub cancel: &'a Cancel,
 }
 

@@ -70,6 +70,7 @@ impl AgentModel<'_> {
             budget: None,
             stop_after: None,
             answer_schema: Some(&question.schema),
+            user: None,
             cancel: &self.cancel,
         };
         Ok(self.agent.run(&brief, &sandbox, &mut |_| Flow::Continue))

@@ -48,6 +48,7 @@ impl Arm {
             budget: None,
             stop_after: None,
             answer_schema: None,
+            user: None,
             cancel,
         }
     }
