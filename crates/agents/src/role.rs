@@ -35,7 +35,7 @@ impl Model for AgentModel<'_> {
             (None, _) => Err(Unmeasured::new(Cause::JudgeUnusable, "the model gave no structured answer")),
         };
         let model = ran.transcript.model.or(model.map(String::from)).unwrap_or_else(|| "unknown".to_owned());
-        Answer { value, model, spend: ran.transcript.spend, retry_after: None }
+        Answer { value, model, spend: ran.transcript.spend, retry_after: ran.retry_after }
     }
 }
 

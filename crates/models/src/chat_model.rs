@@ -80,7 +80,9 @@ impl Model for ChatModel {
                 error.fault,
                 Spend { tokens_complete: false, cost: Cost::Unknown, ..Spend::NOTHING },
             ),
-            Err(error) => unanswered(error.fault, Spend::NOTHING),
+            Err(error) => {
+                Answer { retry_after: error.retry_after, ..unanswered(error.fault, Spend::NOTHING) }
+            }
         }
     }
 }

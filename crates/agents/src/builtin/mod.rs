@@ -4,7 +4,7 @@ mod tools;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use skilltrial_core::text::{cut_middle, names_a_secret};
@@ -12,7 +12,7 @@ use skilltrial_core::{
     Activation, Cause, Cost, Ending, Problem, Realism, Step, ToolCall, ToolStatus, Transcript, Unmeasured,
 };
 use skilltrial_models::{
-    Block, ChatError, ChatRequest, Connection, Message, Protocol, Role, Stop, ToolSpec, connect,
+    Block, ChatError, ChatReply, ChatRequest, Connection, Message, Protocol, Role, Stop, ToolSpec, connect,
     render_listing,
 };
 
@@ -24,6 +24,9 @@ const OFFLINE: &str = "offline";
 const ANSWER_TOOL: &str = "StructuredOutput";
 const DEFAULT_MAX_TURNS: u32 = 100;
 const MAX_TOKENS: u32 = 8192;
+/// The seconds before each new try at one request. Longer waits are the scheduler's, for the whole run.
+const RETRY_PAUSES: [u64; 2] = [1, 2];
+const LONGEST_RETRY_PAUSE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Builtin {
     connection: Connection,
@@ -189,7 +192,7 @@ impl Session<'_> {
             return Some(self.patience.ending());
         }
         self.patience.waiting();
-        let reply = match self.connection.chat.complete(&self.request, brief.cancel) {
+        let reply = match self.complete() {
             Ok(reply) => reply,
             Err(error) => return Some(self.ending_after(error)),
         };
@@ -237,6 +240,25 @@ impl Session<'_> {
             self.request.messages.push(Message { role: Role::User, blocks: results });
             None
         }
+    }
+
+    /// Once a trial has paid for a turn, sending one request again is cheaper than starting over.
+    fn complete(&mut self) -> Result<ChatReply, ChatError> {
+        let cancel = self.tools.brief.cancel;
+        for seconds in RETRY_PAUSES.into_iter().filter(|_| self.ran.transcript.turns > 0) {
+            let error = match self.connection.chat.complete(&self.request, cancel) {
+                Err(error) if error.fault.cause.is_passing() => error,
+                other => return other,
+            };
+            let pause = Duration::from_secs(seconds).max(error.retry_after.unwrap_or_default());
+            if pause > LONGEST_RETRY_PAUSE || pause >= self.tools.time_left() || !cancel.sleep(pause) {
+                return Err(error);
+            }
+            self.patience.provider_failed();
+            self.ran.was_throttled |= error.fault.cause == Cause::RateLimited;
+            self.request.timeout = self.tools.time_left();
+        }
+        self.connection.chat.complete(&self.request, cancel)
     }
 
     fn ending_after(&mut self, error: ChatError) -> Ending {

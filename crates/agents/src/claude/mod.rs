@@ -9,7 +9,7 @@ mod stream;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use skilltrial_core::{Cause, Ending, Problem, Transcript, Unmeasured};
 
@@ -20,6 +20,8 @@ use login::Login;
 use stream::Stream;
 
 const INSTALL: &str = "install it with `npm install -g @anthropic-ai/claude-code`, or pass --agent builtin";
+/// After its result, it only has to write its session file and exit.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
 
 pub(crate) struct ClaudeCode {
     program: PathBuf,
@@ -52,8 +54,12 @@ impl ClaudeCode {
         let mut process = Process::start(&mut command, launch::input(brief))
             .map_err(|error| Unmeasured::new(Cause::Crashed, format!("cannot start claude: {error}")))?;
         let mut stream = Stream::new(brief);
+        let mut limit = brief.timeout;
         let cut = loop {
-            match process.next(started, brief.timeout, brief.cancel) {
+            if stream.has_result() {
+                limit = limit.min(started.elapsed() + EXIT_GRACE);
+            }
+            match process.next(started, limit, brief.cancel) {
                 Next::Line(line) => {
                     if let Some(ending) = stream.read(&line, watch) {
                         break Some(ending);

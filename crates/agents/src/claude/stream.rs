@@ -17,6 +17,8 @@ const MAX_LOG: usize = 4 << 20;
 const MAX_LOG_LINE: usize = 32 << 10;
 /// Past this much that we keep in memory, the agent counts as broken.
 const MAX_TRANSCRIPT: usize = 128 << 20;
+/// The least that a line which is no event counts towards that, so that a flood of short ones ends soon.
+const STRAY_LINE: usize = 4 << 10;
 
 pub(super) struct Stream<'a> {
     brief: &'a Brief<'a>,
@@ -37,6 +39,8 @@ pub(super) struct Stream<'a> {
     api_error: Option<String>,
     retry_after: Option<Duration>,
     was_throttled: bool,
+    /// The request now under way is Claude Code's last try at it.
+    is_last_try: bool,
     result: Option<Value>,
 }
 
@@ -57,6 +61,7 @@ impl<'a> Stream<'a> {
             api_error: None,
             retry_after: None,
             was_throttled: false,
+            is_last_try: false,
             result: None,
         }
     }
@@ -67,6 +72,9 @@ impl<'a> Stream<'a> {
         let kind = event["type"].as_str().unwrap_or_default();
         if kind != "stream_event" {
             self.record(line);
+        }
+        if kind.is_empty() {
+            self.kept_bytes += line.len().max(STRAY_LINE);
         }
         let decided = match kind {
             "system" => self.system(&event),
@@ -86,6 +94,10 @@ impl<'a> Stream<'a> {
             return Some(Ending::Fault(Unmeasured::new(Cause::Crashed, "its output did not end")));
         }
         decided.then_some(Ending::Decided)
+    }
+
+    pub fn has_result(&self) -> bool {
+        self.result.is_some()
     }
 
     fn record(&mut self, line: &[u8]) {
@@ -123,6 +135,7 @@ impl<'a> Stream<'a> {
             }
             "api_retry" => {
                 self.patience.provider_failed();
+                self.is_last_try = event["attempt"].as_u64() >= event["max_retries"].as_u64();
                 self.was_throttled |= event["error_status"] == 429;
                 self.retry_after = event["retry_delay_ms"]
                     .as_f64()
@@ -158,6 +171,7 @@ impl<'a> Stream<'a> {
             return false;
         }
         self.patience.heard();
+        (self.is_last_try, self.retry_after) = (false, None);
         let parent = event["parent_tool_use_id"].as_str();
         let is_new = !self.usage.contains_key(&text_of(&message["id"]));
         if is_new && parent.is_none() {
@@ -349,7 +363,15 @@ impl<'a> Stream<'a> {
             _ if reason == "api_error" || status.is_some() => classify(status, &message),
             _ => Cause::Crashed,
         };
-        Ending::Fault(Unmeasured::new(cause, shorten(&one_line(&message), 300)))
+        let message = shorten(&one_line(&message), 300);
+        // It gives up early only when told to wait for over a minute, and does not pass on for how long.
+        if cause == Cause::RateLimited && !self.is_last_try && !message.contains("not your usage limit") {
+            let detail = format!(
+                "come back in some minutes at the earliest (Claude Code does not say when): {message}"
+            );
+            return Ending::Fault(Unmeasured::new(Cause::QuotaSpent, detail));
+        }
+        Ending::Fault(Unmeasured::new(cause, message))
     }
 }
 
