@@ -16,10 +16,11 @@ use cli::Cli;
 use output::{Exit, Output};
 
 fn main() -> ExitCode {
-    let Exit(code) = match Cli::try_parse() {
+    let exit = match Cli::try_parse() {
         Ok(cli) => commands::dispatch(cli),
         Err(error) => usage_error(&error),
     };
+    let Exit(code) = if exit == Exit::OK && output::was_lost() { Exit::NOT_MEASURED } else { exit };
     ExitCode::from(code)
 }
 

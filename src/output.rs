@@ -1,6 +1,7 @@
 //! Results go to stdout, as text or as one JSON document. Everything else goes to stderr.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use console::Term;
 use serde::Serialize;
@@ -11,6 +12,8 @@ use skilltrial_summary::Summary;
 /// The version of the `--json` documents.
 pub const SCHEMA: u32 = 1;
 const MAX_WIDTH: usize = 110;
+
+static WAS_LOST: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exit(pub u8);
@@ -65,7 +68,17 @@ pub fn json(document: &impl Serialize) -> String {
 /// A closed pipe is the reader's choice, and changes neither the run nor its exit code.
 pub fn print(text: &str) {
     let mut stdout = std::io::stdout().lock();
-    _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+        && error.kind() != ErrorKind::BrokenPipe
+        && !WAS_LOST.swap(true, Ordering::Relaxed)
+    {
+        tell(&format!("error: cannot write to standard output: {error}"));
+    }
+}
+
+/// Whether some output did not reach a reader who wanted it, as on a full disk.
+pub fn was_lost() -> bool {
+    WAS_LOST.load(Ordering::Relaxed)
 }
 
 pub fn tell(line: &str) {
