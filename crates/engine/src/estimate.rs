@@ -1,19 +1,23 @@
 //! What a plan is likely to take, before anything is spent.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
-use skilltrial_core::{Cost, TrialResult};
+use skilltrial_core::{Cost, Manifest, Spend, TrialResult};
+use skilltrial_store::RunDir;
 
-use crate::plan::Plan;
+use crate::plan::{Plan, Slot};
+use crate::schedule::Work;
 
 /// How many of the newest runs are searched for trials like the planned ones.
-const RUNS_CONSULTED: usize = 3;
+const RUNS_CONSULTED: usize = 10;
+/// Older runs are not read for an arm that has this many.
+const ENOUGH_TRIALS: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Estimate {
     pub trials: usize,
-    /// Those that are stored already. The figures below are for the others.
+    /// Those that are stored already. The figures below are for the others, and for judging these anew.
     pub reused: usize,
     pub basis: Basis,
     pub requests: u64,
@@ -31,26 +35,38 @@ pub enum Basis {
     FirstRequests,
 }
 
-/// Sums over one arm's trials.
+/// The trials of one arm that earlier runs paid for.
 #[derive(Default)]
 struct Past {
-    trials: f64,
+    trials: usize,
+    agent: Sums,
+    judge: Sums,
+    seconds: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sums {
     requests: f64,
     tokens: f64,
     usd: f64,
     has_unknown_cost: bool,
-    seconds: f64,
 }
 
 impl Past {
     fn add(&mut self, result: &TrialResult) {
-        let spend = result.spend + result.judge_spend;
-        self.trials += 1.0;
+        self.trials += 1;
+        self.agent.add(result.spend);
+        self.judge.add(result.judge_spend);
+        self.seconds += result.duration_ms as f64 / 1e3;
+    }
+}
+
+impl Sums {
+    fn add(&mut self, spend: Spend) {
         self.requests += spend.requests as f64;
         self.tokens += spend.tokens.total() as f64;
         self.usd += spend.cost.known().unwrap_or(0.0);
         self.has_unknown_cost |= spend.cost == Cost::Unknown;
-        self.seconds += result.duration_ms as f64 / 1e3;
     }
 }
 
@@ -70,13 +86,19 @@ impl Plan<'_> {
         for slot in self.slots() {
             let arm = self.arm(slot);
             trials += 1;
-            if self.recalled.has(slot) {
-                reused += 1;
-            } else if let Some(past) = past.get(&(slot.suite, slot.arm)) {
-                requests += past.requests / past.trials;
-                add(&mut tokens, Some(past.tokens / past.trials));
-                add(&mut usd, (!past.has_unknown_cost).then_some(past.usd / past.trials));
-                add(&mut seconds, Some(past.seconds / past.trials));
+            reused += usize::from(self.recalled.has(slot));
+            let Some(work) = self.recalled.work_for(slot) else { continue };
+            if let Some(past) = past.get(&(slot.suite, slot.arm)).filter(|past| past.trials > 0) {
+                let (count, runs_agent) = (past.trials as f64, work == Work::Trial);
+                for sums in [runs_agent.then_some(past.agent), Some(past.judge)].into_iter().flatten() {
+                    requests += sums.requests / count;
+                    add(&mut tokens, Some(sums.tokens / count));
+                    add(&mut usd, (!sums.has_unknown_cost).then_some(sums.usd / count));
+                }
+                add(&mut seconds, Some(if runs_agent { past.seconds / count } else { 0.0 }));
+            } else if work == Work::Judging {
+                (basis, requests, tokens, usd, seconds) =
+                    (Basis::FirstRequests, requests + 1.0, None, None, None);
             } else if !arm.settings.absent {
                 (basis, seconds) = (Basis::FirstRequests, None);
                 requests += 1.0;
@@ -97,35 +119,48 @@ impl Plan<'_> {
         }
     }
 
-    /// By the positions of suite and arm.
+    /// As the agent priced the rehearsal, which had next to no output and no cache.
+    pub(crate) fn usd_per_token(&self, slot: Slot) -> Option<f64> {
+        let arm = self.arm(slot);
+        Some(arm.first_request_usd? / arm.first_request_tokens.filter(|tokens| *tokens > 0)? as f64)
+    }
+
+    /// For the arms with something to pay for, by the positions of suite and arm.
     fn past(&self) -> HashMap<(usize, usize), Past> {
-        let mut past = HashMap::<_, Past>::new();
-        let runs = self
-            .store
-            .newest_first()
-            .into_iter()
-            .take(RUNS_CONSULTED)
-            .filter_map(|folder| crate::load(&folder).ok());
-        for run in runs.filter(|run| run.manifest.realism == self.manifest.realism) {
-            let mut places = HashMap::new();
-            for (suite, planned) in self.manifest.suites.iter().enumerate() {
-                let Some(then) = run.manifest.suites.iter().find(|it| it.id == planned.id) else { continue };
-                for (arm, now) in planned.arms.iter().enumerate() {
-                    if then
-                        .arms
-                        .iter()
-                        .any(|it| (&it.name, it.agent, &it.model) == (&now.name, now.agent, &now.model))
-                    {
-                        places.insert((&planned.id, &now.name), (suite, arm));
-                    }
-                }
+        let paid = self.slots().filter(|slot| self.recalled.work_for(*slot).is_some());
+        let mut past: HashMap<_, _> = paid.map(|slot| ((slot.suite, slot.arm), Past::default())).collect();
+        for folder in self.store.newest_first().into_iter().take(RUNS_CONSULTED) {
+            let Ok((dir, run)) = RunDir::open(&folder) else { continue };
+            let mut places = self.arms_also_in(&run.manifest);
+            places.retain(|_, place| past.get(place).is_some_and(|past| past.trials < ENOUGH_TRIALS));
+            if places.is_empty() {
+                continue;
             }
-            for result in run.results.iter().filter(|result| result.unmeasured.is_none()) {
+            // A reused trial would count twice, and without its judge.
+            let (results, _) = dir.results(&run.manifest);
+            for result in results.iter().filter(|result| result.unmeasured.is_none() && !result.reused) {
                 if let Some(place) = places.get(&(&result.key.suite, &result.key.arm)) {
                     past.entry(*place).or_default().add(result);
                 }
             }
         }
         past
+    }
+
+    /// From the names of suite and arm to their positions in this plan.
+    fn arms_also_in(&self, earlier: &Manifest) -> HashMap<(&String, &String), (usize, usize)> {
+        let comparable = earlier.suites.iter().filter(|_| earlier.realism == self.manifest.realism);
+        let then: HashSet<_> = comparable
+            .flat_map(|suite| suite.arms.iter().map(|arm| (&suite.id, &arm.name, arm.agent, &arm.model)))
+            .collect();
+        let mut places = HashMap::new();
+        for (suite, planned) in self.manifest.suites.iter().enumerate() {
+            for (arm, now) in planned.arms.iter().enumerate() {
+                if then.contains(&(&planned.id, &now.name, now.agent, &now.model)) {
+                    places.insert((&planned.id, &now.name), (suite, arm));
+                }
+            }
+        }
+        places
     }
 }

@@ -192,7 +192,8 @@ impl Model for Patient<'_> {
             let mut answer = pace.take_turn(|| model.ask(&question));
             spent = spent + answer.spend;
             answer.spend = spent;
-            match answer.value.as_ref().map_err(|fault| pace.wait_out(fault, None, &mut backoff)) {
+            let asked = answer.retry_after;
+            match answer.value.as_ref().map_err(|fault| pace.wait_out(fault, asked, &mut backoff)) {
                 Err(Ok(())) => {}
                 Err(Err(fault)) => return Answer { value: Err(fault), ..answer },
                 Ok(_) => return answer,

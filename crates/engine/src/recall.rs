@@ -8,6 +8,7 @@ use skilltrial_core::{ArmRole, Cancel, Cause, Ending, Options, Problem};
 use skilltrial_store::{RunDir, Store, StoreError, StoredTrial, TrialDir};
 
 use crate::plan::{Plan, Slot};
+use crate::schedule::{Budget, Charge, Work};
 use crate::{Request, trial};
 
 /// Models change behind their names.
@@ -15,18 +16,34 @@ const SHELF_LIFE: Duration = Duration::from_secs(12 * 3600);
 
 #[derive(Default)]
 pub(crate) struct Recalled {
-    sources: HashMap<Slot, TrialDir>,
+    sources: HashMap<Slot, Source>,
+    /// What the resumed run has paid for each trial, with a result or without.
+    charges: Vec<(Slot, Charge)>,
+    /// How many of the trials that it keeps it ran itself.
+    ran_before: usize,
     /// The folder of the run that is being resumed.
     pub resumed: Option<PathBuf>,
 }
 
+struct Source {
+    dir: TrialDir,
+    needs_judging: bool,
+}
+
 impl Recalled {
+    /// What is still to be paid for.
+    pub fn work_for(&self, slot: Slot) -> Option<Work> {
+        self.sources
+            .get(&slot)
+            .map_or(Some(Work::Trial), |source| source.needs_judging.then_some(Work::Judging))
+    }
+
     pub fn has(&self, slot: Slot) -> bool {
         self.sources.contains_key(&slot)
     }
 
     pub fn source(&self, slot: Slot) -> Option<&TrialDir> {
-        self.sources.get(&slot)
+        self.sources.get(&slot).map(|source| &source.dir)
     }
 }
 
@@ -50,8 +67,9 @@ impl Plan<'_> {
         if let Err(problem) = self.recall_resumed() {
             return self.manifest.problems.push(problem);
         }
+        let is_ci = self.host.variable("CI").is_some_and(|value| !["", "0", "false"].contains(&value));
         // In CI a stored trial may come from a cache that nobody is looking at.
-        if self.options.fresh.unwrap_or(self.host.variable("CI").is_some_and(|value| value != "false")) {
+        if self.options.fresh.unwrap_or(is_ci) {
             return;
         }
         let setups: Vec<Vec<_>> =
@@ -67,10 +85,23 @@ impl Plan<'_> {
                 let dir = self.store.recall(&fingerprint)?;
                 let stored = dir.load().ok()??;
                 (stored.result.fingerprint == fingerprint && self.is_reusable(slot, &stored))
-                    .then_some((slot, dir))
+                    .then(|| (slot, self.source(slot, dir, &stored)))
             })
             .collect();
         self.recalled.sources.extend(found);
+    }
+
+    /// The caps, less what the run spent before it was resumed.
+    pub(crate) fn budget(&self) -> Budget {
+        let mut budget = Budget::new(&self.options, self.jobs(), self.recalled.ran_before);
+        self.recalled.charges.iter().for_each(|&(slot, charge)| budget.finish(slot, charge));
+        self.manifest.preferences.iter().for_each(|preference| budget.add(preference.spend));
+        budget.add(self.manifest.other_spend);
+        budget
+    }
+
+    fn source(&self, slot: Slot, dir: TrialDir, stored: &StoredTrial) -> Source {
+        Source { dir, needs_judging: self.grading(slot, None, &Cancel::default()).needs_judging(stored) }
     }
 
     fn is_reusable(&self, slot: Slot, stored: &StoredTrial) -> bool {
@@ -99,20 +130,22 @@ impl Plan<'_> {
             let remedy = "give the paths and flags that it was started with, or start a new run, which reuses what is unchanged";
             return Err(Problem::error("resume-changed", message).remedy(remedy));
         }
-        let mut kept = Vec::new();
+        let mut recalled = Recalled { resumed: Some(folder), ..Recalled::default() };
         for slot in self.slots() {
             let Some(trial) = dir.trial(&self.key(slot)) else { continue };
             let Ok(Some(stored)) = trial.load() else { continue };
+            recalled.charges.push((slot, Charge::of(&stored.result, self.usd_per_token(slot))));
             // A denial is no accident, so another try would end the same way.
             let has_result =
                 stored.result.unmeasured.as_ref().is_none_or(|fault| fault.cause == Cause::Denied);
             if has_result
                 && (stored.restorable || self.grading(slot, None, &Cancel::default()).can_take(&stored))
             {
-                kept.push((slot, trial));
+                recalled.ran_before += usize::from(!stored.result.reused);
+                recalled.sources.insert(slot, self.source(slot, trial, &stored));
             }
         }
-        self.recalled = Recalled { sources: kept.into_iter().collect(), resumed: Some(folder) };
+        self.recalled = recalled;
         let earlier = run.manifest;
         (self.manifest.id, self.manifest.started_at) = (earlier.id, earlier.started_at);
         (self.manifest.duration_ms, self.manifest.other_spend) = (earlier.duration_ms, earlier.other_spend);

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use skilltrial_core::{Cancel, Manifest, Problem, TrialResult};
+use skilltrial_core::{Cancel, Cause, Cost, Manifest, Problem, Spend, TrialResult, Unmeasured};
 use skilltrial_store::{Run, RunDir, StoreError};
 use skilltrial_summary::{Summary, summarize};
 
@@ -15,6 +15,8 @@ use crate::schedule::{self, Pace};
 use crate::trial::Runner;
 
 pub(crate) const DEFAULT_JOBS: usize = 4;
+/// Stands for the spend of trials that left no record, and makes the run's total a lower bound.
+const UNRECORDED: Spend = Spend { tokens_complete: false, cost: Cost::Unknown, ..Spend::NOTHING };
 
 /// A run that has ended, one way or another.
 pub struct Finished {
@@ -48,6 +50,14 @@ pub(crate) fn shorten_paths(manifest: &mut Manifest, cwd: &Path) {
     }
 }
 
+/// What stays in the store if the run never gets to say how it ended, or what its last trials cost.
+fn as_if_killed(run: &Run) -> Run {
+    let mut manifest = run.manifest.clone();
+    manifest.stopped = Some(Unmeasured::new(Cause::Interrupted, "the run was killed, or is still going"));
+    manifest.other_spend = manifest.other_spend + UNRECORDED;
+    Run { origin: run.origin.clone(), manifest }
+}
+
 impl Plan<'_> {
     pub(crate) fn jobs(&self) -> usize {
         self.options.jobs.map_or(DEFAULT_JOBS, usize::from)
@@ -63,7 +73,7 @@ impl Plan<'_> {
         let folder = self.recalled.resumed.as_ref().or(self.options.run_dir.as_ref());
         let dir = self.store.begin_run(folder.map(PathBuf::as_path), &self.manifest)?;
         let mut run = Run { origin: self.origin.clone(), manifest: self.manifest.clone() };
-        dir.save(&run, &self.redactor()).map_err(StoreError::from)?;
+        dir.save(&as_if_killed(&run), &self.redactor()).map_err(StoreError::from)?;
 
         let started = Instant::now();
         listener(Event::Started { trials: self.slots().count() });
@@ -83,9 +93,16 @@ impl Plan<'_> {
         }
 
         let manifest = &mut run.manifest;
+        if self.recalled.resumed.is_some() && schedule.results.len() < self.slots().count() {
+            // The trials that it did not get to again still stand as they were.
+            schedule.results = dir.results(manifest).0;
+        }
         let elapsed = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
         manifest.duration_ms = Some(manifest.duration_ms.unwrap_or(0).saturating_add(elapsed));
         manifest.other_spend = manifest.other_spend + judges.control_spend();
+        if schedule.has_lost_a_trial {
+            manifest.other_spend = manifest.other_spend + UNRECORDED;
+        }
         manifest.stopped = schedule.stopped;
         manifest.problems.extend(self.tampering(&schedule.results));
         shorten_paths(manifest, &self.cwd);

@@ -5,7 +5,7 @@ mod pace;
 mod queue;
 
 use std::collections::HashSet;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::sync::mpsc::channel;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -15,7 +15,7 @@ use skilltrial_core::{AgentKind, Cause, Outcome, TrialResult, Unmeasured};
 use crate::event::{Event, Listener};
 use crate::plan::Slot;
 use crate::trial::Runner;
-pub(crate) use budget::Budget;
+pub(crate) use budget::{Budget, Charge, Work};
 pub(crate) use pace::{Backoff, Pace};
 use queue::Queue;
 
@@ -31,17 +31,18 @@ pub(crate) struct Schedule {
     pub results: Vec<TrialResult>,
     pub stopped: Option<Unmeasured>,
     pub budget: Budget,
+    /// One was paid for and could not be stored, so the results do not hold all that the run spent.
+    pub has_lost_a_trial: bool,
     /// The agents and models that have had a trial to themselves.
     proven: HashSet<(AgentKind, Option<String>)>,
     faults_in_a_row: usize,
 }
 
 enum Launch {
-    Paid {
+    Now {
         budget: Option<f64>,
         alone: bool,
     },
-    FromStore,
     /// Not until a trial in flight has ended.
     Wait,
 }
@@ -52,7 +53,8 @@ pub(crate) fn run(runner: &Runner<'_>, jobs: usize, listener: Listener<'_>) -> S
     let mut schedule = Schedule {
         results: Vec::new(),
         stopped: None,
-        budget: Budget::new(&plan.options),
+        budget: plan.budget(),
+        has_lost_a_trial: false,
         proven: HashSet::new(),
         faults_in_a_row: 0,
     };
@@ -64,8 +66,7 @@ pub(crate) fn run(runner: &Runner<'_>, jobs: usize, listener: Listener<'_>) -> S
             while let Some(slot) = queue.peek().filter(|_| in_flight < jobs && !exclusive) {
                 let budget = match schedule.admit(runner, slot, in_flight) {
                     Launch::Wait => break,
-                    Launch::FromStore => None,
-                    Launch::Paid { budget, alone } => {
+                    Launch::Now { budget, alone } => {
                         exclusive = alone;
                         budget
                     }
@@ -103,20 +104,20 @@ impl Schedule {
         if self.stopped.is_some() || runner.cancel.is_cancelled() {
             return Launch::Wait;
         }
-        if runner.plan.recalled.has(slot) {
-            return Launch::FromStore;
-        }
+        let Some(work) = runner.plan.recalled.work_for(slot) else {
+            return Launch::Now { budget: None, alone: false };
+        };
         // The first trial checks the login, warms the provider's cache and pins the model.
         let planned = &runner.plan.arm(slot).planned;
         let pair = (planned.agent, planned.model.clone());
-        let alone = !self.proven.contains(&pair);
+        let alone = work == Work::Trial && !self.proven.contains(&pair);
         if alone && in_flight > 0 {
             return Launch::Wait;
         }
-        match self.budget.start(runner.judges.control_spend()) {
+        match self.budget.start(slot, work, runner.judges.control_spend()) {
             Ok(budget) => {
-                self.proven.insert(pair);
-                return Launch::Paid { budget, alone };
+                self.proven.extend(alone.then_some(pair));
+                return Launch::Now { budget, alone };
             }
             // Those in flight may turn out cheaper than they were counted.
             Err(_) if in_flight > 0 => {}
@@ -135,40 +136,47 @@ impl Schedule {
         let result = match result {
             Ok(result) => result,
             Err(error) => {
-                return self.stop(Unmeasured::new(
-                    Cause::SetupFailed,
-                    format!("a trial could not be stored: {error}"),
-                ));
+                let cause = match error.kind() {
+                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+                        Cause::NoSpace
+                    }
+                    _ => Cause::SetupFailed,
+                };
+                self.has_lost_a_trial = true;
+                return self.stop(Unmeasured::new(cause, format!("a trial could not be stored: {error}")));
             }
         };
-        match (runner.plan.recalled.has(slot), result.reused) {
-            (false, _) => self.budget.finish(result.total_spend()),
-            (true, true) => self.budget.add(result.judge_spend),
-            (true, false) => {}
-        }
-        let of_checks = result.grades.iter().filter_map(|grade| match &grade.outcome {
-            Outcome::Unmeasured(fault) => Some(fault),
-            _ => None,
-        });
-        if let Some(fault) =
-            result.unmeasured.iter().chain(of_checks).find(|fault| fault.cause.stops_the_run())
-        {
-            self.stop(fault.clone());
-        }
-        match result.unmeasured.as_ref().filter(|fault| fault.cause.is_passing()) {
-            Some(fault) => {
-                self.faults_in_a_row += 1;
-                if self.faults_in_a_row >= FAULTS_IN_A_ROW {
-                    self.stop(Unmeasured::new(
-                        fault.cause,
-                        format!("{FAULTS_IN_A_ROW} trials in a row: {}", fault.detail),
-                    ));
-                }
-            }
-            None => self.faults_in_a_row = 0,
+        self.budget.finish(slot, Charge::of(&result, runner.plan.usd_per_token(slot)));
+        if runner.plan.recalled.work_for(slot).is_some() {
+            self.watch_for_faults(&result);
         }
         listener(Event::Finished(&result));
         self.results.push(result);
+    }
+
+    fn watch_for_faults(&mut self, result: &TrialResult) {
+        let faults = || {
+            let of_checks = result.grades.iter().filter_map(|grade| match &grade.outcome {
+                Outcome::Unmeasured(fault) => Some(fault),
+                _ => None,
+            });
+            result.unmeasured.iter().chain(of_checks)
+        };
+        if let Some(fault) = faults().find(|fault| fault.cause.stops_the_run()) {
+            self.stop(fault.clone());
+        }
+        let never_answered = |fault: &Unmeasured| fault.cause == Cause::Stalled && result.turns == 0;
+        let Some(fault) = faults().find(|fault| fault.cause.is_passing() || never_answered(fault)) else {
+            self.faults_in_a_row = 0;
+            return;
+        };
+        self.faults_in_a_row += 1;
+        if self.faults_in_a_row >= FAULTS_IN_A_ROW {
+            self.stop(Unmeasured::new(
+                fault.cause,
+                format!("{FAULTS_IN_A_ROW} trials in a row: {}", fault.detail),
+            ));
+        }
     }
 
     fn stop(&mut self, why: Unmeasured) {

@@ -17,9 +17,10 @@ pub(super) struct Queue<'a> {
 impl<'a> Queue<'a> {
     pub fn new(plan: &'a Plan<'_>) -> Self {
         let draw = Draw::new(&plan.manifest);
+        let is_free = |slot: &Slot| plan.recalled.work_for(*slot).is_none();
         // What is already paid for goes first, so that no cap or fault can keep it out of the run.
-        let stored = plan.slots().filter(|slot| plan.recalled.has(*slot));
-        let paid = plan.slots().filter(|slot| draw.is_none() && !plan.recalled.has(*slot));
+        let stored = plan.slots().filter(is_free);
+        let paid = plan.slots().filter(|slot| draw.is_none() && !is_free(slot));
         Self { fixed: stored.chain(paid).collect(), draw }
     }
 

@@ -51,6 +51,14 @@ impl Grading<'_> {
         open.all(|(check, _)| !reads_workspace(check) || (trial.restorable && !runs_commands(check)))
     }
 
+    /// Whether giving a stored trial these checks' grades takes a request to the judge.
+    pub fn needs_judging(&self, trial: &StoredTrial) -> bool {
+        let is_open = |(check, now): (&Check, StoredCheck)| {
+            check.rule.needs_judge() && standing_grades(trial, &now).is_empty()
+        };
+        trial.result.forfeited.is_none() && self.case.checks.iter().zip(self.stored_checks()).any(is_open)
+    }
+
     /// Keeps the grades of unchanged checks and grades the rest. Gives whether anything changed.
     pub fn grade_stored(&self, trial: &mut StoredTrial, dir: &TrialDir) -> bool {
         if trial.result.unmeasured.as_ref().is_some_and(|fault| fault.cause != Cause::Denied) {
@@ -136,6 +144,9 @@ impl Grading<'_> {
             None => grade(None),
         };
         trial.result.judge_spend = trial.result.judge_spend + graded.judge_spend;
+        if let Some(fault) = bench.and_then(Bench::lack_of_room) {
+            return give_up(positions, &fault, trial);
+        }
         for (grade, position) in
             graded.grades.into_iter().zip(graded_now).filter(|(_, it)| positions.contains(it))
         {

@@ -21,7 +21,7 @@ use crate::hash::{self, Contents};
 use crate::judges::Judges;
 use crate::plan::{Arm, Plan, Slot};
 use crate::schedule::{Backoff, Pace, lock};
-use crate::workspace::{Bench, Changes, Snapshot, setup_failed};
+use crate::workspace::{Bench, Changes, Snapshot, lack_of_room, setup_failed};
 use early_stop::EarlyStop;
 
 /// What all the trials of a run share.
@@ -88,7 +88,7 @@ impl Runner<'_> {
         let arm = self.plan.arm(slot);
         let case = &arm.cases[slot.case];
         let started_at = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-        let (mut retried, mut backoff, mut log) = (Vec::new(), Backoff::default(), String::new());
+        let (mut retried, mut backoff, mut log) = (earlier_attempts(dir), Backoff::default(), String::new());
         let mut last = loop {
             let mut attempt = self.attempt(arm, case, budget);
             let Ending::Fault(fault) = &mut attempt.ran.transcript.ending else { break attempt };
@@ -108,8 +108,10 @@ impl Runner<'_> {
     }
 
     fn attempt<'a>(&'a self, arm: &'a Arm, case: &'a Case, budget: Option<f64>) -> Try<'a> {
-        let failed =
-            |bench, fault| Try { bench, installed: Vec::new(), ran: Ran::failed(fault), changes: None };
+        let failed = |bench, fault| {
+            let fault = lack_of_room(&self.plan.host.temp_dir()).unwrap_or(fault);
+            Try { bench, installed: Vec::new(), ran: Ran::failed(fault), changes: None }
+        };
         let bench = match Bench::new(self.plan.host, &arm.policy, &case.workspace, self.cancel) {
             Ok(bench) => bench,
             Err(fault) => return failed(None, fault),
@@ -119,7 +121,10 @@ impl Runner<'_> {
             Err(fault) => return failed(Some(bench), fault),
         };
         let before = Snapshot::take(&bench.sandbox);
-        let ran = self.pace.take_turn(|| self.ask_agent(arm, case, &bench, &installed, budget));
+        let mut ran = self.pace.take_turn(|| self.ask_agent(arm, case, &bench, &installed, budget));
+        if let Some(fault) = bench.lack_of_room() {
+            ran.transcript.ending = Ending::Fault(fault);
+        }
         let changes = Some(Snapshot::take(&bench.sandbox).since(&before));
         Try { bench: Some(bench), installed, ran, changes }
     }
@@ -266,6 +271,16 @@ impl Runner<'_> {
     fn grading(&self, slot: Slot) -> grading::Grading<'_> {
         self.plan.grading(slot, Some(self.judges), self.cancel)
     }
+}
+
+/// What a resumed run paid for this trial without getting a result.
+fn earlier_attempts(dir: &TrialDir) -> Vec<Attempt> {
+    let Ok(Some(StoredTrial { result, .. })) = dir.load() else { return Vec::new() };
+    let fault = result.unmeasured.unwrap_or_else(Unmeasured::interrupted);
+    if result.reused {
+        return vec![Attempt { fault, spend: result.judge_spend }];
+    }
+    [result.retried, vec![Attempt { fault, spend: result.spend + result.judge_spend }]].concat()
 }
 
 pub(crate) fn install_skills(arm: &Arm, bench: &Bench<'_>) -> Result<Vec<Installed>, Unmeasured> {

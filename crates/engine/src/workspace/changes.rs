@@ -149,10 +149,7 @@ impl Changes {
                 trial.keep_artifact(path, &content, workspace.join(path).symlink_metadata()?.mode(), redactor)
             });
             // A trial without a copy of one file is still worth more than none, also on a full disk.
-            match kept {
-                Err(error) => artifact.not_kept = Some(format!("it could not be copied: {}", error.kind())),
-                Ok(()) => {}
-            }
+            artifact.not_kept = kept.err().map(|error| format!("it could not be copied: {}", error.kind()));
         }
         Ok(())
     }

@@ -28,6 +28,12 @@ pub(crate) fn setup_failed(error: impl ToString) -> Unmeasured {
     Unmeasured::new(Cause::SetupFailed, error.to_string())
 }
 
+/// On a full disk, whatever else went wrong probably follows from that.
+pub(crate) fn lack_of_room(folder: &Path) -> Option<Unmeasured> {
+    (!files::has_room(folder))
+        .then(|| Unmeasured::new(Cause::NoSpace, "the temporary folder has no room left"))
+}
+
 impl<'a> Bench<'a> {
     /// Places the starting files, and runs nothing.
     pub fn new(
@@ -102,6 +108,10 @@ impl<'a> Bench<'a> {
         let shell = SuiteShell { cancel: &cancel, ..self.shell() };
         let failures = self.spec.teardown.iter().filter_map(|script| run(&shell, script).err());
         failures.map(|fault| format!("after the trial, {}\n", fault.detail)).collect()
+    }
+
+    pub fn lack_of_room(&self) -> Option<Unmeasured> {
+        lack_of_room(&self.sandbox.outside(Area::Workspace))
     }
 
     pub fn shell(&self) -> SuiteShell<'_> {
