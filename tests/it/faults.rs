@@ -1,1 +1,0 @@
-//! Each fault, in the agent and in the judge, ends as promised.
