@@ -4,9 +4,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use console::Term;
-use skilltrial_core::text::{count, one_line, shorten};
-use skilltrial_core::{Cost, Spend};
-use skilltrial_engine::Event;
+use skilltrial_core::text::shorten;
+use skilltrial_engine::{Event, Headway};
 use skilltrial_report::neutralise;
 
 use crate::output::tell;
@@ -21,11 +20,7 @@ pub struct Progress {
 }
 
 struct State {
-    planned: usize,
-    done: usize,
-    unmeasured: usize,
-    reused: usize,
-    spend: Spend,
+    headway: Headway,
     started: Instant,
     last_line: Instant,
 }
@@ -33,15 +28,7 @@ struct State {
 impl Progress {
     pub fn new() -> Self {
         let now = Instant::now();
-        let state = State {
-            planned: 0,
-            done: 0,
-            unmeasured: 0,
-            reused: 0,
-            spend: Spend::NOTHING,
-            started: now,
-            last_line: now,
-        };
+        let state = State { headway: Headway::NONE, started: now, last_line: now };
         let is_capable = std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
         Self {
             terminal: Some(Term::stderr()).filter(|term| term.is_term() && is_capable),
@@ -59,32 +46,23 @@ impl Progress {
 
     pub fn on(&self, event: Event<'_>) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        match event {
-            Event::Started { trials } => (state.planned, state.started) = (trials, Instant::now()),
-            Event::Finished(result) => {
-                state.done += 1;
-                state.reused += usize::from(result.reused);
-                state.unmeasured += usize::from(result.unmeasured.is_some());
-                state.spend =
-                    state.spend + if result.reused { result.judge_spend } else { result.total_spend() };
-            }
-            Event::Waiting { fault, pause } => {
-                let why = shorten(&neutralise(&one_line(&fault.to_string())), 120);
-                self.line(&format!("waiting {} s after {why}", pause.as_secs()));
-            }
-            Event::Comparing { pairs } => {
-                self.line(&format!("comparing {} of outputs", count(pairs, "pair")))
-            }
+        if matches!(event, Event::Started { .. }) {
+            state.started = Instant::now();
         }
+        state.headway.add(event);
+        if let Some(remark) = Headway::remark(event) {
+            self.line(&neutralise(&remark));
+        }
+        let Headway { done, planned, .. } = state.headway;
         if self.terminal.is_some() {
-            let filled = (state.done * BAR_WIDTH).checked_div(state.planned).unwrap_or(0).min(BAR_WIDTH);
+            let filled = (done * BAR_WIDTH).checked_div(planned).unwrap_or(0).min(BAR_WIDTH);
             self.status(&format!(
                 "{}{} {}",
                 "━".repeat(filled),
                 "·".repeat(BAR_WIDTH - filled),
                 state.counts()
             ));
-        } else if state.done == state.planned || state.last_line.elapsed() > PLAIN_INTERVAL {
+        } else if done == planned || state.last_line.elapsed() > PLAIN_INTERVAL {
             state.last_line = Instant::now();
             tell(&state.counts());
         }
@@ -104,20 +82,7 @@ impl Drop for Progress {
 
 impl State {
     fn counts(&self) -> String {
-        let mut parts = vec![format!("{}/{} trials", self.done, self.planned)];
-        let others = [(self.unmeasured, "unmeasured"), (self.reused, "reused")];
-        parts.extend(
-            others.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")),
-        );
-        parts.push(count(usize::try_from(self.spend.requests).unwrap_or(usize::MAX), "request"));
-        parts.extend(match self.spend.cost {
-            Cost::Exact(usd) => Some(format!("${usd:.2}")),
-            Cost::AtLeast(usd) => Some(format!("at least ${usd:.2}")),
-            Cost::Unknown => None,
-        });
-        parts.push(
-            humantime::format_duration(Duration::from_secs(self.started.elapsed().as_secs())).to_string(),
-        );
-        parts.join(", ")
+        let elapsed = Duration::from_secs(self.started.elapsed().as_secs());
+        format!("{}, {}", self.headway, humantime::format_duration(elapsed))
     }
 }

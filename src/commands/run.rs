@@ -3,7 +3,7 @@
 use std::io::{BufRead, IsTerminal, Write};
 
 use skilltrial_core::text::count;
-use skilltrial_core::{Cancel, Problem, Realism, Unmeasured};
+use skilltrial_core::{Cancel, Problem};
 use skilltrial_engine::{Finished, Plan, Request, Selection, select};
 
 use super::{Outcome, Refusal, plan};
@@ -13,7 +13,6 @@ use crate::progress::Progress;
 use crate::session::Session;
 
 const ASK_ABOVE: usize = 20;
-const REFUSE_ABOVE: usize = 1000;
 
 pub fn run(args: RunArgs, session: &Session) -> Outcome {
     let finished = execute(request(args, session), 1, session)?;
@@ -26,51 +25,32 @@ pub fn request(args: RunArgs, session: &Session) -> Request {
 
 /// `runs` is how many runs like this one the user is about to agree to.
 pub fn execute(request: Request, runs: usize, session: &Session) -> Result<Finished, Refusal> {
-    let mut plan = prepare(&select(request, &session.host), false, session)?;
-    if session.cancel.is_cancelled() {
-        // The signal is what broke the rehearsal. The run is stored, with every trial still to do.
-        plan.manifest.problems.retain(|problem| !problem.is_error());
-        plan.manifest.stopped = Some(Unmeasured::interrupted());
-    } else if plan.has_errors() {
-        return Err(Refusal(plan.manifest.problems));
-    } else {
+    let plan = prepare(&select(request, &session.host), false, session)?;
+    let plan = plan.cleared().map_err(Refusal)?;
+    if !session.cancel.is_cancelled() {
         approve(&plan, runs, session)?;
     }
     let progress = Progress::new();
     Ok(plan.run(&session.cancel, &|event| progress.on(event))?)
 }
 
-/// Everything that is free. `despite_errors` rehearses whatever can be, to find every problem at once.
+/// [`Plan::prepare`], with a status line and Ctrl-C.
 pub fn prepare<'a>(
     selection: &Selection,
     despite_errors: bool,
     session: &'a Session,
 ) -> Result<Plan<'a>, Refusal> {
-    let mut plan = Plan::new(selection, &session.host)?;
-    if despite_errors || !plan.has_errors() {
-        session.catch_signals();
-        let progress = Progress::new();
-        progress.status("rehearsing against the stand-in…");
-        plan.rehearse(&session.cancel);
-        plan.recall();
-    }
-    plan.tidy_problems();
-    Ok(plan)
+    session.catch_signals();
+    let progress = Progress::new();
+    progress.status("rehearsing against the stand-in…");
+    Ok(Plan::prepare(selection, &session.host, &session.cancel, despite_errors)?)
 }
 
 fn approve(plan: &Plan<'_>, runs: usize, session: &Session) -> Result<(), Problem> {
     let (estimate, options) = (plan.estimate(), plan.options());
-    let per_run = estimate.paid_trials().min(options.max_trials.map_or(usize::MAX, usize::from));
-    let paid = if plan.manifest.realism == Realism::Model { per_run * runs } else { 0 };
+    let paid = plan.paid_trials(&estimate) * runs;
     if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
-        if paid > REFUSE_ABOVE && options.max_trials.is_none() && options.max_cost.is_none() {
-            let message = format!(
-                "{paid} paid trials are planned, and without a terminal more than {REFUSE_ABOVE} need a cap"
-            );
-            return Err(Problem::error("uncapped-run", message)
-                .remedy("pass --max-cost or --max-trials, or take a --sample"));
-        }
-        return Ok(());
+        return plan.allow_unattended(paid);
     }
     if paid <= ASK_ABOVE || options.yes == Some(true) {
         return Ok(());
