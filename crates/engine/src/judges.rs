@@ -104,6 +104,11 @@ impl<'a> Judges<'a> {
         work(Judge { model: &model, votes: seat.votes, pdf_reader: &self.pdf_reader })
     }
 
+    /// For a role that gives no verdicts, and so has no control to pass.
+    pub fn ask_unvetted(&self, seat: &Seat, question: &Question) -> Answer {
+        Patient { judges: self, seat, model: seat.model.as_deref() }.ask(question)
+    }
+
     /// Controls run one at a time and only when a verdict is first needed.
     fn vet(&self, asking: &Patient<'_>, case: &Case, skills: &[Arc<Skill>]) -> Result<(), Unmeasured> {
         let mut all = lock(&self.trust);

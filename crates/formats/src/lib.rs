@@ -33,6 +33,7 @@ use skilltrial_core::{Config, Install, Problem, Skill, Suite};
 
 pub use frontmatter::Frontmatter;
 pub use schema::schemas;
+pub use skills::with_description;
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {

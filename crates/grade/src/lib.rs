@@ -13,5 +13,7 @@ mod trial;
 
 pub use checks::{argv_matches, live, tampered};
 pub use documents::pdf_text;
-pub use judge::{Compared, Control, ControlOutcome, Judge, Output, compare, control, reads_skill, script};
+pub use judge::{
+    Compared, Control, ControlOutcome, Judge, Output, blocks, compare, control, reads_skill, script,
+};
 pub use trial::{Graded, Trial, grade};

@@ -7,8 +7,8 @@ mod terminal;
 mod words;
 
 pub use csv::csv;
-pub use markdown::markdown;
+pub use markdown::{Page, markdown};
 pub use skill_creator::{SkillCreatorExport, skill_creator_files};
 pub use terminal::{Style, floors, problems, run_comparison, terminal};
 pub use words::comparison::detectable;
-pub use words::neutralise;
+pub use words::{neutralise, number};

@@ -52,8 +52,7 @@ pub fn markdown(summary: &Summary) -> String {
     });
     page.list(Some((2, "Unmeasured trials")), gaps);
     page.list(Some((2, "Problems")), summary.problems.iter().map(problem));
-    page.0.truncate(page.0.trim_end().len() + 1);
-    page.0
+    page.finish()
 }
 
 /// The arms of one suite, side by side.
@@ -170,21 +169,34 @@ fn problem(problem: &Problem) -> String {
 
 /// All text passes through here, and is escaped on the way.
 #[derive(Default)]
-struct Page(String);
+pub struct Page(String);
 
 impl Page {
-    fn heading(&mut self, level: usize, text: &str) {
+    pub fn finish(mut self) -> String {
+        self.0.truncate(self.0.trim_end().len() + 1);
+        self.0
+    }
+
+    /// Lines as they are, in a fence that they cannot close.
+    pub fn code(&mut self, language: &str, text: &str) {
+        let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest.max(2) + 1);
+        let lines: String = text.lines().map(|line| neutralise(line) + "\n").collect();
+        self.0.push_str(&format!("{fence}{language}\n{lines}{fence}\n\n"));
+    }
+
+    pub fn heading(&mut self, level: usize, text: &str) {
         self.0.push_str(&format!("{} {}\n\n", "#".repeat(level), escape(text)));
     }
 
-    fn paragraph(&mut self, text: &str) {
+    pub fn paragraph(&mut self, text: &str) {
         if !text.is_empty() {
             self.0.push_str(&format!("{}\n\n", escape_block(text)));
         }
     }
 
     /// The heading is left out with the list, if that is empty.
-    fn list(&mut self, heading: Option<(usize, &str)>, items: impl Iterator<Item = String>) {
+    pub fn list(&mut self, heading: Option<(usize, &str)>, items: impl Iterator<Item = String>) {
         let items: String = items.map(|item| format!("- {}\n", escape_block(&item))).collect();
         if !items.is_empty() {
             heading.into_iter().for_each(|(level, text)| self.heading(level, text));
@@ -193,7 +205,7 @@ impl Page {
     }
 
     /// The first row is the header.
-    fn table(&mut self, rows: &[Vec<String>]) {
+    pub fn table(&mut self, rows: &[Vec<String>]) {
         for (number, row) in rows.iter().enumerate() {
             self.0.extend(row.iter().map(|cell| format!("| {} ", escape(cell))));
             self.0.push_str("|\n");

@@ -68,6 +68,12 @@ impl Paired {
         Tails { better: better(&self.worst), worse: certain, worse_at_worst }
     }
 
+    /// The one-sided p-value for "better", however the missing results had gone. With one reading of each case
+    /// in each arm, this is the sign-flip test over cases.
+    pub fn one_sided(&self) -> f64 {
+        upper_tail(&self.worst)
+    }
+
     /// The interval for the difference on these cases, which is approximate.
     pub fn on_these_cases(&self) -> Option<Range> {
         self.widest(|cases| {

@@ -2,6 +2,7 @@
 
 mod error;
 mod floors;
+mod journal;
 mod layout;
 mod redact;
 mod run_dir;
@@ -11,6 +12,7 @@ mod versioned;
 
 pub use error::StoreError;
 pub use floors::{FLOORS_FILE, Floors};
+pub use journal::Journal;
 pub use redact::Redactor;
 pub use run_dir::{Origin, Run, RunDir};
 pub use store::Store;

@@ -18,12 +18,18 @@ const START_GRACE: Duration = Duration::from_secs(60);
 pub struct Store {
     cwd: PathBuf,
     root: PathBuf,
+    moves_latest: bool,
 }
 
 impl Store {
     /// Nothing is written until a run starts.
     pub fn in_folder(cwd: &Path) -> Self {
-        Self { cwd: cwd.to_owned(), root: cwd.join(".skilltrial") }
+        Self { cwd: cwd.to_owned(), root: cwd.join(".skilltrial"), moves_latest: true }
+    }
+
+    /// Runs that begin from now on do not become the latest.
+    pub fn keep_latest(&mut self) {
+        self.moves_latest = false;
     }
 
     pub fn root(&self) -> &Path {
@@ -47,14 +53,19 @@ impl Store {
         }
     }
 
-    /// Claims `folder`, or else a new folder in the store, and makes it the latest run. A folder that holds
-    /// another run is refused.
-    pub fn begin_run(&self, folder: Option<&Path>, manifest: &Manifest) -> Result<RunDir, StoreError> {
+    pub(crate) fn create(&self) -> io::Result<()> {
         fs_err::create_dir_all(self.runs())?;
         let ignore = self.root.join(".gitignore");
         if !ignore.exists() {
             versioned::write_atomically(&ignore, b"*\n")?;
         }
+        Ok(())
+    }
+
+    /// Claims `folder`, or else a new folder in the store, and makes it the latest run. A folder that holds
+    /// another run is refused.
+    pub fn begin_run(&self, folder: Option<&Path>, manifest: &Manifest) -> Result<RunDir, StoreError> {
+        self.create()?;
         let path = folder.map_or_else(|| self.runs().join(&manifest.id), |folder| self.cwd.join(folder));
         let run = RunDir::claim(&path, manifest)?;
         // Checked under the lock, since another run may have come and gone since the folder was seen empty.
@@ -65,7 +76,9 @@ impl Store {
         if !by_id.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             link(&target, &by_id)?;
         }
-        link(&target, &self.runs().join(LATEST))?;
+        if self.moves_latest {
+            link(&target, &self.runs().join(LATEST))?;
+        }
         Ok(run)
     }
 

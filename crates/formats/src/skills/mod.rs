@@ -1,5 +1,6 @@
 //! Skills and plugins on disk, each read once.
 
+mod description;
 mod library;
 mod pairing;
 mod plugin;
@@ -15,6 +16,7 @@ use skilltrial_core::{Install, Plugin, Problem, Skill, Source};
 use crate::paths;
 use crate::problems::Problems;
 
+pub use description::with_description;
 pub use library::read_library;
 pub use pairing::Neighbourhood;
 pub use plugin::has_manifest;

@@ -4,6 +4,7 @@ mod case_lists;
 mod config;
 mod criteria;
 mod datasets;
+mod description;
 mod discovery;
 mod experiments;
 mod limits;

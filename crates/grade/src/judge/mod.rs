@@ -1,6 +1,6 @@
 //! The checks that a model decides, and the other questions put to it.
 
-mod blocks;
+pub mod blocks;
 mod compare;
 mod control;
 mod dossier;
