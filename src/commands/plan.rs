@@ -96,6 +96,9 @@ pub fn describe(manifest: &Manifest, estimate: &Estimate, style: &Style) -> Stri
         let mut lines: Vec<_> = manifest.rehearsals.iter().map(rehearsal).collect();
         lines.dedup();
         text.extend(lines.into_iter().take(limit));
+        let crowding = skilltrial_summary::Crowding::of(&manifest.rehearsals);
+        let lost = crowding.iter().flat_map(|it| skilltrial_report::crowding(it, limit));
+        text.extend(lost.map(|line| format!("  {}\n", neutralise(&line))));
         text += "\n";
     }
     let shown = manifest.suites.iter().take(limit);

@@ -11,6 +11,7 @@ mod process;
 mod respondent;
 mod role;
 mod sandbox;
+mod selector;
 mod skill_set;
 pub mod supervisor;
 
@@ -24,6 +25,7 @@ pub use host::Host;
 pub use respondent::{Inquiry, Respondent};
 pub use role::AgentModel;
 pub use sandbox::{Area, Policy, Sandbox, SuiteShell, quote};
+pub use selector::Selector;
 pub use skill_set::{Installed, SkillSet};
 
 /// The agent of this kind as the user has it set up. The builtin agent picks its provider by `model`.

@@ -5,7 +5,7 @@ use skilltrial_core::{Transcript, Unmeasured};
 
 /// A call may block on a model. That time is not the agent's, so an adapter leaves it out of the trial's
 /// timeout and duration. An error ends the trial as `Ending::Fault`.
-pub trait Respondent: Sync {
+pub trait Respondent {
     /// The agent has completed its turn with `so_far.final_reply`. `None` ends the conversation; a message
     /// is recorded as a `Step::User` and sent as the next prompt of the same session.
     fn reply(&self, so_far: &Transcript) -> Result<Option<String>, Unmeasured>;

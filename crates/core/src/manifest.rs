@@ -156,6 +156,9 @@ pub struct Rehearsal {
     pub skills_listed: usize,
     /// How each skill under test appears.
     pub offers: Vec<Offer>,
+    /// How each of the other skills that the arm installs appears, but for those that hide themselves.
+    #[serde(default)]
+    pub neighbours: Vec<Offer>,
     pub tools: Vec<String>,
     /// An estimate from the size of the first request.
     pub request_tokens: u64,
@@ -175,6 +178,18 @@ pub enum Listed {
     InPart,
     NameOnly,
     Absent,
+}
+
+impl PlannedArm {
+    /// Part of the name of every arm of simulated selection.
+    pub const SIMULATED: &str = "@simulated";
+}
+
+impl Realism {
+    /// Whether its requests go to a provider.
+    pub fn is_paid(self) -> bool {
+        matches!(self, Self::Model | Self::Simulated)
+    }
 }
 
 impl Manifest {

@@ -54,7 +54,7 @@ pub enum Cause {
     CutShort,
     /// The judge's reply could not be used.
     JudgeUnusable,
-    /// The simulated user gave no answer.
+    /// The simulated user, or the model of simulated selection, gave no usable answer.
     SimulatorFailed,
     /// The check itself could not be carried out, as when its program is missing.
     CheckBroken,
@@ -92,7 +92,7 @@ impl fmt::Display for Cause {
             Self::Contaminated => "contaminated",
             Self::CutShort => "cut short",
             Self::JudgeUnusable => "judge unusable",
-            Self::SimulatorFailed => "simulated user failed",
+            Self::SimulatorFailed => "simulator failed",
             Self::CheckBroken => "check could not run",
         })
     }

@@ -1,7 +1,7 @@
 //! The steps before spending, the same for the command line and the servers.
 
 use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Problem, Realism};
+use skilltrial_core::{Cancel, Problem};
 
 use crate::{Estimate, Plan, Selection};
 
@@ -37,7 +37,7 @@ impl<'a> Plan<'a> {
     /// How many trials a real model would be paid for, under `--max-trials`.
     pub fn paid_trials(&self, estimate: &Estimate) -> usize {
         let cap = self.options.max_trials.map_or(usize::MAX, usize::from);
-        if self.manifest.realism == Realism::Model { estimate.paid_trials().min(cap) } else { 0 }
+        if self.manifest.realism.is_paid() { estimate.paid_trials().min(cap) } else { 0 }
     }
 
     /// Refuses a very large run that has no cap, where nobody can be asked.

@@ -1,6 +1,6 @@
 //! From what the user typed to the cases in question.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use std::sync::Arc;
 use skilltrial_agents::Host;
 use skilltrial_core::text::count;
 use skilltrial_core::{Case, Config, Only, Options, Problem, Settings, Skill, Suite, SuiteKind};
+use skilltrial_formats::{Library, read_library};
 use skilltrial_stats::sample::{Generator, python_sample};
 use skilltrial_store::Origin;
 
@@ -41,6 +42,8 @@ pub struct Selection {
     pub(crate) sampled: Vec<String>,
     /// Of every suite that was read, selected or not.
     pub(crate) answer_key: Vec<PathBuf>,
+    /// By the value of `library` that names them.
+    libraries: HashMap<Vec<String>, Library>,
 }
 
 pub fn select(request: Request, host: &Host) -> Selection {
@@ -64,6 +67,7 @@ pub fn select(request: Request, host: &Host) -> Selection {
         skills: project.skills,
         suites: Vec::new(),
         sampled: Vec::new(),
+        libraries: HashMap::new(),
         problems: project.problems,
         config: project.config,
         options,
@@ -72,6 +76,7 @@ pub fn select(request: Request, host: &Host) -> Selection {
         seed: seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 32),
     };
     selection.keep_wanted(project.suites);
+    selection.read_libraries(host);
     selection
 }
 
@@ -91,6 +96,26 @@ impl Selection {
     /// Flags, else `skilltrial.yaml`. What the test file itself says comes between the two.
     pub(crate) fn options_for(&self, suite: &Suite) -> Options {
         self.request.flags.or(&self.settings(suite).options)
+    }
+
+    /// The skills among which this suite's are put.
+    pub fn library(&self, suite: &Suite) -> Option<&Library> {
+        self.libraries.get(self.library_places(suite)?)
+    }
+
+    fn library_places(&self, suite: &Suite) -> Option<&Vec<String>> {
+        let places = self.request.flags.library.as_ref().or(self.settings(suite).options.library.as_ref());
+        places.filter(|places| !places.is_empty())
+    }
+
+    fn read_libraries(&mut self, host: &Host) {
+        let named: BTreeSet<_> =
+            self.suites.iter().filter_map(|it| self.library_places(it)).cloned().collect();
+        for places in named {
+            let mut library = read_library(&places, &self.request.cwd, host.variables());
+            self.problems.append(&mut library.problems);
+            self.libraries.insert(places, library);
+        }
     }
 
     pub(crate) fn origin(&self) -> Origin {

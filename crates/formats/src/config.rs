@@ -98,6 +98,11 @@ fn option(field: Field, kind: &str) -> Option<Options> {
             text if text.starts_with(['.', '~']) || field.folder().join(text).is_dir() => path(text),
             word => json!(word),
         },
+        ("library", _) => {
+            let place =
+                |text: &String| if text == crate::skills::INSTALLED { json!(text) } else { path(text) };
+            field.texts().iter().map(place).collect()
+        }
         (_, "PathBuf") => path(field.nonblank()?),
         (_, "String") => json!(field.nonblank()?),
         (_, "bool") => json!(field.flag()?),

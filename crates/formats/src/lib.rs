@@ -34,6 +34,7 @@ use skilltrial_core::{Config, Install, Problem, Skill, Suite};
 pub use frontmatter::Frontmatter;
 pub use schema::schemas;
 pub use skills::with_description;
+pub use skills::{Library, read_library};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -61,11 +62,6 @@ pub struct Project {
 
 pub fn read(request: &Request) -> Project {
     project::read(request)
-}
-
-/// The skills and plugins in a folder, or the one that the folder is. One that cannot be read is left out.
-pub fn read_library(dir: &Path) -> (Vec<Install>, Vec<Problem>) {
-    skills::read_library(dir)
 }
 
 /// What a skill, a plugin or a bare folder of skills installs.

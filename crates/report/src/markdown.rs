@@ -43,6 +43,8 @@ pub fn markdown(summary: &Summary) -> String {
             .for_each(|arm| draw_failures(&mut page, arm));
     }
 
+    draw_routing(&mut page, summary);
+
     let findings =
         summary.findings.iter().map(|it| format!("{}, {}: {}; {}", it.suite, it.arm, it.message, it.advice));
     page.list(Some((2, "Findings")), findings);
@@ -158,6 +160,29 @@ fn draw_failures(page: &mut Page, suite: &SuiteSummary) {
     if failures.len() > MOST_FAILURES {
         page.paragraph(&format!("… and {} more", failures.len() - MOST_FAILURES));
     }
+}
+
+fn draw_routing(page: &mut Page, summary: &Summary) {
+    for routing in &summary.routing {
+        page.heading(2, &format!("Who fired on {}", routing.arm));
+        page.table(&words::routing::matrix(routing));
+        page.list(Some((3, "Overlapping pairs")), routing.overlaps.iter().map(words::routing::overlap));
+        let misses = routing.misses.iter().take(MOST_FAILURES).map(|miss| {
+            let missed = format!("{}/{}", miss.missed, miss.trials);
+            vec![shorten(&miss.prompt, 100), miss.expected.clone(), missed, words::routing::taken_by(miss)]
+        });
+        if !routing.misses.is_empty() {
+            let header = ["Missed request", "Meant for", "Missed", "Taken by"].map(str::to_owned).to_vec();
+            page.table(&[header].into_iter().chain(misses).collect::<Vec<_>>());
+        }
+        if routing.misses.len() > MOST_FAILURES {
+            page.paragraph(&format!("… and {} more", routing.misses.len() - MOST_FAILURES));
+        }
+    }
+    let crowding = summary.crowding.iter().flat_map(|it| words::routing::crowding(it, MOST_FAILURES));
+    page.list(Some((2, "Crowded listing")), crowding);
+    let agreement = summary.agreement.iter().map(|it| words::routing::agreement(it, MOST_FAILURES));
+    page.list(Some((2, "Simulated selection")), agreement);
 }
 
 fn problem(problem: &Problem) -> String {

@@ -63,7 +63,9 @@ pub(crate) fn remedy(cause: Cause) -> &'static str {
         Cause::Contaminated => "move the answers and the skill's source out of the agent's reach",
         Cause::CutShort => "run these cases again, since their stored transcripts end too early",
         Cause::JudgeUnusable => "grade again, perhaps with another --judge-model",
-        Cause::SimulatorFailed => "check the model that plays the user, or give the case fixed `replies`",
+        Cause::SimulatorFailed => {
+            "try another model for the simulator; a user can also be fixed `replies`, or --user none"
+        }
         Cause::CheckBroken => "fix the check or install what it needs",
     }
 }

@@ -36,6 +36,8 @@ pub struct GateResult {
     pub at_risk: bool,
     /// For a gate on every case, those that fail it.
     pub failing_cases: Vec<String>,
+    /// The requests of the other skills in the run count as negatives here.
+    pub with_competing: bool,
 }
 
 impl GateResult {
@@ -56,6 +58,7 @@ impl GateResult {
             bounds,
             at_risk: false,
             failing_cases: Vec::new(),
+            with_competing: false,
         }
     }
 

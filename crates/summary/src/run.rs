@@ -9,6 +9,7 @@ use skilltrial_core::{
     TrialResult, Unmeasured, Usage,
 };
 
+use crate::routing::{self, Agreement, Crowding, Routing};
 use crate::tally::Tally;
 use crate::trials::{ArmTrials, by_suite, counts, line_up};
 use crate::{
@@ -34,6 +35,11 @@ pub struct Summary {
     /// The gate on the pass rate of all candidate trials together.
     pub overall_gate: Option<GateResult>,
     pub pools: Vec<Pool>,
+    /// Who fired on whose requests, where skills ran side by side.
+    pub routing: Vec<Routing>,
+    pub crowding: Vec<Crowding>,
+    /// Of simulated selection with the real agent.
+    pub agreement: Vec<Agreement>,
     pub unmeasured: Vec<Gap>,
     /// Why the run ended before every trial had started.
     pub stopped: Option<Unmeasured>,
@@ -81,6 +87,9 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         comparisons: by_suite(&arms).flat_map(comparisons).collect(),
         overall_gate: manifest.min_pass_rate.map(|floor| overall_gate(&arms, floor)),
         pools: pools::pools(&arms),
+        routing: routing::routings(manifest, &arms),
+        crowding: Crowding::of(&manifest.rehearsals),
+        agreement: routing::agreements(&arms),
         unmeasured: gaps::gaps(&arms),
         stopped: manifest.stopped.clone(),
         spend: trials().filter_map(|trial| trial.result).map(paid).sum::<Spend>() + manifest.other_spend,
@@ -97,6 +106,10 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     comparison::correct(summary.comparisons.iter_mut().chain(pooled));
     summary.add_preferences(&manifest.preferences);
     summary.cache_share = cache_share(summary.spend.tokens);
+    // A draw stops once each suite's own gates are decided, and so leaves the competing requests unmeasured.
+    if manifest.draw_seed.is_none() {
+        routing::gate_on_competing(&arms, &mut summary.suites);
+    }
     draw::decide(manifest, &arms, &mut summary);
     summary.verdict = summary.decide();
     summary.problems.extend(stray_results(results.len(), summary.trials));
@@ -123,6 +136,9 @@ impl Summary {
             problems,
             overall_gate: None,
             pools: Vec::new(),
+            routing: Vec::new(),
+            crowding: Vec::new(),
+            agreement: Vec::new(),
             unmeasured: Vec::new(),
             stopped: None,
             partial: None,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use skilltrial_core::{Metric, PlannedCheck, SuiteKind};
-use skilltrial_stats::{Confusion, Figure, Range, Reading, Series};
+use skilltrial_stats::{Confusion, Figure, Observed, Range, Reading, Series};
 
 use crate::trials::{CaseTrials, Mark, NO, YES, is_trigger};
 
@@ -112,6 +112,11 @@ impl<'a> Tally<'a> {
         let Some(expected) = check.expected_label.as_deref() else { return };
         let Some(observed) = mark.observed(expected) else { return };
         self.labels.add(case, expected, observed);
+    }
+
+    /// A trial of a request on which the skill should stay quiet.
+    pub fn add_negative(&mut self, case: usize, observed: Observed<'a>) {
+        self.labels.add(case, NO, observed);
     }
 
     /// Whether there is any result, measured or missing, for this metric to be about.

@@ -26,6 +26,12 @@ pub(crate) struct Arm {
     pub forced: Option<String>,
     /// Model turns after which a trigger trial ends.
     pub window: Option<u32>,
+    /// Its trigger trials count for skills that their checks do not name, so no one skill's loading ends them.
+    pub scores_every_skill: bool,
+    /// Whether its suite or variant installs any skill, a library's aside.
+    pub has_own_skills: bool,
+    /// Its agent only picks from names and descriptions.
+    pub is_simulated: bool,
     /// The model that the agent asked the stand-in for.
     pub rehearsed_model: Option<String>,
     /// What the rehearsal's first request would have cost, in US dollars.
@@ -69,7 +75,7 @@ impl Arm {
         hash::of(&json!([
             [self.planned.agent, self.planned.agent_version, self.planned.model, sign_in],
             [self.settings, self.grants, self.needs, isolation, network, env],
-            self.forced,
+            [self.forced, self.is_simulated],
         ]))
     }
 }

@@ -14,12 +14,15 @@ use skilltrial_store::{Floors, Store};
 
 use super::older::Others;
 use super::sides::{Cell, Side, subjects};
-use super::{Arm, Roster, SuitePlan, isolation, manifest};
+use super::{Arm, Roster, SuitePlan, isolation, manifest, method};
 use crate::Selection;
 use crate::judges::Seat;
 
 const DEFAULT_TIMEOUT: u64 = 600;
 const DEFAULT_WINDOW: u32 = 4;
+
+/// The root of each install, with the folders of the skills that are taken from it.
+type SkillSetKey = Vec<(PathBuf, Vec<PathBuf>)>;
 
 pub(super) struct Builder<'s, 'h> {
     pub selection: &'s Selection,
@@ -29,7 +32,7 @@ pub(super) struct Builder<'s, 'h> {
     pub others: Others<'s>,
     /// The store and the run's folder, which no trial may see.
     pub own_folders: Vec<PathBuf>,
-    pub skill_sets: HashMap<String, Arc<SkillSet>>,
+    pub skill_sets: HashMap<SkillSetKey, Arc<SkillSet>>,
     weakest: Option<Isolation>,
     pub problems: Vec<Problem>,
 }
@@ -63,7 +66,9 @@ impl<'s, 'h> Builder<'s, 'h> {
         self.refuse_unsupported(suite);
         let sides =
             self.sides(suite, &subjects, &options).map_err(|problem| self.problems.push(problem)).ok()?;
-        let baseline = sides.iter().find(|side| !matches!(side.role, ArmRole::Candidate | ArmRole::Forced));
+        let sides = self.by_method(sides, suite, &options)?;
+        let is_baseline = |role| !matches!(role, ArmRole::Candidate | ArmRole::Forced | ArmRole::Simulated);
+        let baseline = sides.iter().find(|side| is_baseline(side.role));
         let mut arms = Vec::new();
         for side in &sides {
             let cells = self.cells(side.suite, &options);
@@ -71,15 +76,16 @@ impl<'s, 'h> Builder<'s, 'h> {
             for cell in &cells {
                 let suffix = if cells.len() > 1 { format!("@{}", cell.label(&cells)) } else { String::new() };
                 let name = format!("{}{suffix}", side.name);
-                let against =
-                    baseline.filter(|it| it.name != side.name).map(|it| format!("{}{suffix}", it.name));
+                let against = baseline.filter(|it| it.name != side.name && side.role != ArmRole::Simulated);
+                let against = against.map(|it| format!("{}{suffix}", it.name));
                 let arm = self.arm(side, cell, &subjects, &options, Arc::clone(&cases));
                 let mut arm = arm.map_err(|problem| self.problems.push(problem)).ok()?;
                 (arm.planned.name, arm.planned.against) = (name, against);
                 arms.push(arm);
             }
         }
-        self.name_baseline(&mut arms, suite, &options);
+        let compared = arms.iter().take_while(|arm| arm.planned.role != ArmRole::Simulated).count();
+        self.name_baseline(arms.split_at_mut(compared).0, suite, &options);
         if suite.kind == SuiteKind::Task
             && arms.iter().flat_map(|arm| &arm.agent).any(|it| it.realism() == Realism::KeywordEstimate)
         {
@@ -133,6 +139,7 @@ impl<'s, 'h> Builder<'s, 'h> {
         let settings = self.selection.settings(suite);
         let agent = (!suite.agent.absent).then(|| self.roster.find(cell.agent, cell.model.as_deref()));
         let agent = agent.and_then(|found| found.map_err(|problem| self.problems.push(problem)).ok());
+        let agent = agent.map(|agent| method::agent_for(side, agent)).transpose()?;
         let skills = self.skill_set(side, subjects)?;
 
         let allow_tools = options.allow_tools.clone().unwrap_or_default();
@@ -182,12 +189,15 @@ impl<'s, 'h> Builder<'s, 'h> {
             grants,
             policy,
             timeout: Duration::from_secs(seconds.unwrap_or(DEFAULT_TIMEOUT)),
-            window: window.filter(|_| suite.kind == SuiteKind::Trigger),
+            window: window.filter(|_| suite.kind == SuiteKind::Trigger && !side.is_simulated),
             forced: suite
                 .skill
                 .as_ref()
                 .filter(|_| side.role == ArmRole::Forced)
                 .map(|skill| skill.name.clone()),
+            scores_every_skill: self.scores_every_skill(suite),
+            has_own_skills: suite.installs.iter().any(|install| !install.skills().is_empty()),
+            is_simulated: side.is_simulated,
             rehearsed_model: None,
             first_request_usd: None,
             first_request_tokens: None,

@@ -55,16 +55,21 @@ pub(super) fn hidden(
     selection: &Selection,
     host: &Host,
 ) -> Vec<PathBuf> {
-    let sources = suite.installs.iter().map(|install| install.root());
-    let sources = sources.chain(skills.skills().chain(subjects).map(|skill| skill.dir.as_path()));
-    let named: Vec<&Path> =
-        sources.chain(suite.answer_key.iter().chain(own_folders).map(PathBuf::as_path)).collect();
-    let repositories = named.iter().filter_map(|path| path.ancestors().find(|dir| dir.join(".git").exists()));
     // The home folder and those above it hold the user's programs too.
     let is_project =
         |dir: &&Path| dir.components().count() > 2 && !host.home().is_some_and(|home| home.starts_with(dir));
+    let sources = suite.installs.iter().map(|install| install.root());
+    // A library is hidden whole where it can be: one mount instead of hundreds.
+    let libraries = selection.library(suite).map_or(&[][..], |library| &library.roots);
+    let libraries: Vec<_> = libraries.iter().map(PathBuf::as_path).filter(is_project).collect();
+    let skills = skills.skills().filter(|skill| !libraries.iter().any(|root| skill.dir.starts_with(root)));
+    let sources = sources.chain(skills.chain(subjects).map(|skill| skill.dir.as_path()));
+    let named: Vec<&Path> =
+        sources.chain(suite.answer_key.iter().chain(own_folders).map(PathBuf::as_path)).collect();
+    let repositories = named.iter().filter_map(|path| path.ancestors().find(|dir| dir.join(".git").exists()));
     let projects = repositories.chain([selection.request.cwd.as_path()]).filter(is_project);
-    let mut hidden: Vec<_> = projects.chain(named.iter().copied()).map(Path::to_owned).collect();
+    let mut hidden: Vec<_> =
+        projects.chain(named.iter().chain(&libraries).copied()).map(Path::to_owned).collect();
     hidden.sort();
     hidden.dedup();
     hidden

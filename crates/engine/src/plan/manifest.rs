@@ -4,7 +4,8 @@ use std::time::SystemTime;
 
 use serde_json::json;
 use skilltrial_core::{
-    Case, Isolation, Manifest, PlannedCase, PlannedCheck, PlannedSuite, Problem, Realism, Rule, Spend, Suite,
+    Case, Isolation, Manifest, Method, PlannedCase, PlannedCheck, PlannedSuite, Problem, Realism, Rule,
+    Spend, Suite,
 };
 use skilltrial_store::{Floors, Store};
 
@@ -37,6 +38,8 @@ pub(super) fn new(
         isolation,
         realism: if selection.request.scripted {
             Realism::Scripted
+        } else if selection.options.method == Some(Method::Simulated) {
+            Realism::Simulated
         } else {
             estimated.unwrap_or(Realism::Model)
         },

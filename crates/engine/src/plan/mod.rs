@@ -5,6 +5,8 @@ mod builder;
 mod gates;
 mod isolation;
 mod manifest;
+mod method;
+mod neighbours;
 mod older;
 mod roster;
 mod samples;

@@ -23,6 +23,7 @@ pub(super) struct Side<'s> {
     pub role: ArmRole,
     pub suite: &'s Suite,
     pub skills: Skills,
+    pub is_simulated: bool,
 }
 
 impl<'s> Builder<'s, '_> {
@@ -32,7 +33,13 @@ impl<'s> Builder<'s, '_> {
         subjects: &[Arc<Skill>],
         options: &Options,
     ) -> Result<Vec<Side<'s>>, Problem> {
-        let side = |name: &str, role, suite, skills| Side { name: name.to_owned(), role, suite, skills };
+        let side = |name: &str, role, suite, skills| Side {
+            name: name.to_owned(),
+            role,
+            suite,
+            skills,
+            is_simulated: false,
+        };
         let has_skills = !subjects.is_empty();
         let mut sides: Vec<_> = suite
             .variants
@@ -104,8 +111,8 @@ impl<'s> Builder<'s, '_> {
         {
             return;
         }
-        let any_has_skills = arms.iter().any(|arm| arm.skills.skills().next().is_some());
-        let is_bare = |arm: &Arm| any_has_skills && arm.skills.skills().next().is_none();
+        let any_has_skills = arms.iter().any(|arm| arm.has_own_skills);
+        let is_bare = |arm: &Arm| any_has_skills && !arm.has_own_skills;
         let named = options.against.as_deref();
         let is_baseline = |arm: &Arm| {
             arm.is_candidate()

@@ -32,11 +32,11 @@ impl Builder<'_, '_> {
         if side.role == ArmRole::Baseline {
             installs.extend(replacements.iter().cloned().map(Install::Skill));
         }
+        let installs = self.among_neighbours(installs, side.suite, subjects);
         let chosen = |install: &Install| {
             Vec::from_iter(install.skills().iter().filter_map(choose).map(|it| it.dir.clone()))
         };
-        let key =
-            format!("{:?}", Vec::from_iter(installs.iter().map(|install| (install.root(), chosen(install)))));
+        let key = Vec::from_iter(installs.iter().map(|install| (install.root().to_owned(), chosen(install))));
         if let Some(set) = self.skill_sets.get(&key) {
             return Ok(Arc::clone(set));
         }

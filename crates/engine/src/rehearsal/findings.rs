@@ -1,5 +1,7 @@
 //! What a rehearsal showed, as problems with their remedies.
 
+use std::collections::HashMap;
+
 use skilltrial_agents::Installed;
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{
@@ -31,7 +33,14 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
         }
         (_, Some(request)) => request,
     };
-    let listing = request.listing();
+    let mut listing = request.listing();
+    if arm.is_simulated {
+        // The selector lists skills by their own names, with no plugin's prefix.
+        for (name, _) in &mut listing {
+            let installed = take.installed.iter().find(|it| it.skill.name == *name);
+            installed.into_iter().for_each(|it| [*name, _] = it.listed_names());
+        }
+    }
     let (mut offers, mut problems) = (Vec::new(), Vec::new());
     for subject in &suite.subjects {
         let installed = take.installed.iter().find(|it| it.skill.name == subject.name);
@@ -79,10 +88,30 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
         model: request.model.clone(),
         skills_listed: listing.len(),
         offers,
+        neighbours: neighbours(suite, take, &listing),
         tools: request.tools(),
         request_tokens: (request.body.to_string().len() / BYTES_PER_TOKEN).next_multiple_of(100) as u64,
     };
     (Some(rehearsal), problems)
+}
+
+/// How the model is told of the installed skills that are not under test.
+fn neighbours(suite: &SuitePlan, take: &Take, listing: &[(String, String)]) -> Vec<Offer> {
+    let listing: HashMap<_, _> = listing.iter().map(|(name, shown)| (name, shown)).collect();
+    let is_neighbour = |skill: &Skill| {
+        skill.model_invocable && !skill.path_gated && suite.subjects.iter().all(|it| it.name != skill.name)
+    };
+    let offers = take.installed.iter().filter(|it| is_neighbour(&it.skill)).map(|it| {
+        let shown = it.listed_names().iter().find_map(|name| listing.get(name)).map(|shown| one_line(shown));
+        let listed = match shown {
+            None => Listed::Absent,
+            Some(shown) if shown.contains(&one_line(&it.skill.description)) => Listed::InFull,
+            Some(shown) if shown.is_empty() => Listed::NameOnly,
+            Some(_) => Listed::InPart,
+        };
+        Offer { skill: it.skill.name.clone(), listed }
+    });
+    offers.collect()
 }
 
 fn in_baseline(skill: &Skill) -> Problem {

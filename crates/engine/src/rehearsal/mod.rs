@@ -115,12 +115,15 @@ impl Plan<'_> {
         let installed = install_skills(arm, &bench)?;
         let to_load = installed.iter().filter(|it| suite.needs_offer(&it.skill, arm));
         let tries_shell = suite.kind == SuiteKind::Task && arm.grants.allows("Bash");
-        let script = Arc::new(Script::new(
-            to_load.collect(),
-            &arm.skills,
-            !arm.grants.withheld_by_suite("Read"),
-            tries_shell,
-        ));
+        let script = Arc::new(match arm.is_simulated {
+            true => Script::picking(to_load.collect()),
+            false => Script::new(
+                to_load.collect(),
+                &arm.skills,
+                !arm.grants.withheld_by_suite("Read"),
+                tries_shell,
+            ),
+        });
         let playing = Arc::clone(&script);
         let stand_in = StandIn::start(move |seen| playing.reply(seen)).map_err(setup_failed)?;
         let agent = arm.agent.as_ref().ok_or_else(|| setup_failed("there is no agent"))?;

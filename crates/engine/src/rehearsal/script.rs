@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use serde_json::json;
-use skilltrial_agents::{Installed, SkillSet};
+use serde_json::{Value, json};
+use skilltrial_agents::{Installed, Selector, SkillSet};
 use skilltrial_models::standin::{Reply, Seen};
 
 pub(super) const PROMPT: &str = "This is a rehearsal. Follow the script.";
@@ -17,6 +17,8 @@ enum Step {
     Load([String; 2]),
     Read(PathBuf),
     Shell,
+    /// Simulated selection's one answer.
+    Pick(Value),
 }
 
 pub(super) struct Script {
@@ -46,6 +48,11 @@ impl Script {
         Self { steps: steps.collect(), played: AtomicUsize::new(0) }
     }
 
+    pub fn picking(skills: Vec<&Installed>) -> Self {
+        let names: Vec<_> = skills.iter().map(|it| it.skill.name.as_str()).collect();
+        Self { steps: vec![Step::Pick(Selector::answer(&names))], played: AtomicUsize::new(0) }
+    }
+
     pub fn tries_shell(&self) -> bool {
         self.steps.iter().any(|step| matches!(step, Step::Shell))
     }
@@ -61,6 +68,7 @@ impl Script {
                 ("Skill", json!({"skill": listed.or(names.first())}))
             }
             Some(Step::Read(file)) => ("Read", json!({"file_path": file.to_string_lossy(), "limit": 5})),
+            Some(Step::Pick(answer)) => ("StructuredOutput", answer.clone()),
             Some(Step::Shell) => ("Bash", json!({"command": COMMAND})),
         };
         Reply::Tool { name: name.to_owned(), input }

@@ -29,6 +29,7 @@ impl<'a> EarlyStop<'a> {
             matches!(check.rule, Rule::SkillTriggered { .. } | Rule::ToolCalls(_) | Rule::ToolOrder(_))
         };
         if limits.never_stop_early
+            || (arm.scores_every_skill && !is_armed)
             || !(is_armed || (!has_usage_limit && case.checks.iter().all(can_decide_live)))
         {
             return Self::Never;

@@ -13,7 +13,7 @@ use std::time::SystemTime;
 use serde_json::json;
 use skilltrial_agents::{Area, Brief, Installed, Ran};
 use skilltrial_core::{
-    AgentKind, Attempt, Cancel, Case, Ending, Input, Spend, Transcript, TrialResult, Unmeasured,
+    AgentKind, Attempt, Cancel, Case, Ending, Input, Realism, Spend, Transcript, TrialResult, Unmeasured,
 };
 use skilltrial_store::{RunDir, StoredTrial, TrialDir};
 
@@ -58,8 +58,11 @@ pub(crate) fn fingerprint(plan: &Plan<'_>, slot: Slot, setup_hash: &str) -> Stri
     let case = &arm.cases[slot.case];
     let history =
         arm.settings.history.iter().chain(&arm.settings.readable_dirs).map(|path| plan.contents.of(path));
+    // `--method simulated` and `--method both` make the same simulated trials.
+    let realism =
+        Some(plan.manifest.realism).filter(|it| *it != Realism::Simulated).unwrap_or(Realism::Model);
     hash::of(&json!([
-        [plan.key(slot), setup_hash, arm.rehearsed_model, arm.limits, arm.window, plan.manifest.realism],
+        [plan.key(slot), setup_hash, arm.rehearsed_model, arm.limits, arm.window, realism],
         [
             case_hash(case, &plan.contents),
             arm.skills.listing_hash(),

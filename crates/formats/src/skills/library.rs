@@ -1,12 +1,13 @@
 //! A folder of skills and plugins, among which a skill is tested.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use skilltrial_core::{Install, Problem, Severity, Source};
+use skilltrial_core::{Install, Problem, Severity, Skill, Source};
 
-use super::{Catalog, has_manifest, skill};
+use super::{Catalog, has_manifest, installed, skill};
 use crate::paths;
 use crate::problems::quote;
 
@@ -16,14 +17,38 @@ const AGENT_HOMES: [&str; 2] = [".claude", ".agents"];
 const LEFT_OUT: [&str; 4] = ["node_modules", "target", "venv", "fixtures"];
 const UNREADABLE: &str = "unreadable-neighbour";
 
-pub fn read_library(dir: &Path) -> (Vec<Install>, Vec<Problem>) {
-    let Some(root) = paths::real(dir).filter(|root| root.is_dir()) else {
-        let problem = Problem::error("no-such-path", format!("the library {} is no folder", dir.display()));
-        return (Vec::new(), vec![problem.remedy("Give a folder of skills, or a plugin.")]);
-    };
-    let mut search = Search::default();
-    search.visit(&root, 0);
-    let Search { catalog, installs, .. } = search;
+/// Stands for the user's own skills in a list of libraries.
+pub const INSTALLED: &str = "installed";
+
+#[derive(Debug, Default)]
+pub struct Library {
+    pub installs: Vec<Install>,
+    /// The folders that were searched.
+    pub roots: Vec<PathBuf>,
+    pub problems: Vec<Problem>,
+}
+
+/// The skills and plugins in these folders, or in `installed`. One that cannot be read is left out.
+pub fn read_library(places: &[String], cwd: &Path, variables: &BTreeMap<String, String>) -> Library {
+    let (mut search, mut roots, mut problems) = (Search::default(), Vec::new(), Vec::new());
+    let remedy = "Give a folder of skills, a plugin, or `installed`.";
+    for place in places.iter().filter(|place| *place != INSTALLED) {
+        let Some(root) = paths::real(&cwd.join(place)).filter(|root| root.is_dir()) else {
+            let message = format!("the library {} is no folder", quote(place));
+            problems.push(Problem::error("no-such-path", message).remedy(remedy));
+            continue;
+        };
+        search.visit(&root, 0);
+        roots.push(root);
+    }
+    let named = search.installs.len();
+    if places.iter().any(|place| place == INSTALLED) {
+        let found = installed::find(cwd, variables, &search.catalog.problems);
+        found.folders.iter().for_each(|folder| search.visit(folder, 0));
+        found.plugins.iter().for_each(|root| search.add_plugin(root));
+        roots.extend(found.folders.into_iter().chain(found.plugins));
+    }
+    let Search { catalog, mut installs, .. } = search;
     // A neighbour's fault is not the tested skill's.
     let soften = |problem: Problem| match problem.severity {
         Severity::Error => Problem {
@@ -34,13 +59,13 @@ pub fn read_library(dir: &Path) -> (Vec<Install>, Vec<Problem>) {
         },
         _ => problem,
     };
-    let mut problems: Vec<_> = catalog.problems.take().into_iter().map(soften).collect();
-    problems.extend(repeated_names(&installs));
-    if installs.is_empty() {
-        let problem = Problem::warning("no-skill", "the library holds no skill").at(&Source::file(root));
-        problems.push(problem.remedy("Give a folder of skills, or a plugin."));
+    problems.extend(catalog.problems.take().into_iter().map(soften));
+    problems.extend(drop_repeated_names(&mut installs, named));
+    if installs.is_empty() && !problems.iter().any(Problem::is_error) {
+        let message = format!("the library {} holds no skill", quote(&places.join(", ")));
+        problems.push(Problem::warning("no-skill", message).remedy(remedy));
     }
-    (installs, problems)
+    Library { installs, roots, problems }
 }
 
 #[derive(Default)]
@@ -82,7 +107,8 @@ impl Search {
         let is_fatal = |fault: &Problem| {
             fault.is_error() && fault.file.as_deref().is_some_and(|file| paths::name(file) != skill::FILE)
         };
-        if !faults.iter().any(is_fatal) {
+        let is_there = self.installs.iter().any(|it| it.root() == root);
+        if !faults.iter().any(is_fatal) && !is_there {
             self.visited.extend(plugin.skill_dirs.iter().cloned());
             self.installs.push(Install::Plugin(plugin));
         }
@@ -102,18 +128,43 @@ fn may_hold_skills(folder: &Path) -> bool {
     !is_hidden && (!is_other || skill::is_skill(folder))
 }
 
-/// A trial records only the name of what fired, so two of one name could not be told apart.
-fn repeated_names(installs: &[Install]) -> Vec<Problem> {
-    let mut first = HashMap::new();
-    let mut problems = Vec::new();
-    for skill in super::offered(installs) {
-        let other = *first.entry(&skill.name).or_insert(&skill.dir);
-        if *other != skill.dir {
-            let (name, one, two) = (quote(&skill.name), other.display(), skill.dir.display());
-            let problem =
-                Problem::error("duplicate-skill", format!("{name} is the name of both {one} and {two}"));
-            problems.push(problem.at(&skill.source).remedy("Rename one, or take it out of the library."));
+/// A trial records only the name of what fired, so two of one name could not be told apart. That is an error
+/// among the first `named` installs. The rest are the user's installed ones, which may not be theirs to rename.
+fn drop_repeated_names(installs: &mut Vec<Install>, named: usize) -> Vec<Problem> {
+    let (mut taken, mut problems) = (HashMap::<String, Arc<Skill>>::new(), Vec::new());
+    let mut positions = 0..;
+    installs.retain_mut(|install| {
+        let is_named = positions.next().is_some_and(|position| position < named);
+        let is_loose = matches!(install, Install::Skill(_));
+        let mut keeps = |skill: &Arc<Skill>| {
+            // Loose skills share one folder, and an agent lists them by their folders' names.
+            let names = [Some(skill.name.as_str()), is_loose.then(|| skill.folder_name())];
+            let Some((name, first)) = names.iter().flatten().find_map(|name| taken.get_key_value(*name))
+            else {
+                taken.extend(names.into_iter().flatten().map(|name| (name.to_owned(), Arc::clone(skill))));
+                return true;
+            };
+            // Installers leave a copy for each agent.
+            if first.text != skill.text {
+                let (name, one, two) = (quote(name), first.dir.display(), skill.dir.display());
+                let message = format!("{name} is the name of both {one} and {two}");
+                let problem = match is_named {
+                    true => Problem::error("duplicate-skill", message),
+                    false => {
+                        Problem::warning("duplicate-skill", format!("{message}; the second is left out"))
+                    }
+                };
+                problems.push(problem.at(&skill.source).remedy("Rename one, or take it out of the library."));
+            }
+            false
+        };
+        match install {
+            Install::Skill(skill) => keeps(skill),
+            Install::Plugin(plugin) => {
+                Arc::make_mut(plugin).skills.retain(keeps);
+                true
+            }
         }
-    }
+    });
     problems
 }

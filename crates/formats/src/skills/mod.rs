@@ -1,6 +1,7 @@
 //! Skills and plugins on disk, each read once.
 
 mod description;
+mod installed;
 mod library;
 mod pairing;
 mod plugin;
@@ -17,7 +18,7 @@ use crate::paths;
 use crate::problems::Problems;
 
 pub use description::with_description;
-pub use library::read_library;
+pub use library::{INSTALLED, Library, read_library};
 pub use pairing::Neighbourhood;
 pub use plugin::has_manifest;
 pub use skill::is_skill;

@@ -7,6 +7,7 @@ mod floors;
 mod history;
 mod page;
 mod problems;
+mod routing;
 mod run;
 mod suite;
 mod suites;

@@ -67,6 +67,7 @@ pub fn sentence(result: &GateResult) -> String {
     }
     let value = result.value.map_or(number::UNDEFINED.to_owned(), |value| amount(gate, value));
     let worst = if gate.scope == Scope::EveryCase { " at worst" } else { "" };
+    let worst = if result.with_competing { " with the other skills' requests as negatives" } else { worst };
     let reason = reason(result).map(|reason| format!("; {reason}")).unwrap_or_default();
     format!("{}: {value}{worst}, floor {}{reason}", subject(gate, result.check.as_deref()), floor(gate))
 }

@@ -3,6 +3,7 @@
 pub mod comparison;
 pub mod gate;
 pub mod number;
+pub mod routing;
 pub mod run;
 
 /// Makes text safe to print: characters that would command a terminal or reorder a line become visible

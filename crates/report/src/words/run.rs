@@ -154,7 +154,7 @@ pub fn totals(summary: &Summary) -> Vec<String> {
         return vec![count(errors, "error"), "nothing was spent".to_owned()];
     };
     let mut parts = vec![gates(summary), trials(summary.trials)];
-    if setting.realism == Realism::Model {
+    if setting.realism.is_paid() {
         parts.push(number::cost(summary.spend.cost));
         let cached = summary.cache_share.filter(|share| *share > 0.0);
         parts.extend(cached.map(|share| format!("{} of input cached", number::percent(share))));

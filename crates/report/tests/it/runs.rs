@@ -28,6 +28,7 @@ pub fn typical() -> Run {
         .judged(&["www", "ttw"]);
     run.manifest.rehearsals = [("with_skill", Listed::InFull, 14), ("without_skill", Listed::Absent, 13)]
         .map(|(arm, listed, skills_listed)| Rehearsal {
+            neighbours: Vec::new(),
             arm: arm.into(),
             agent: AgentKind::ClaudeCode,
             model: "claude-sonnet-5".into(),

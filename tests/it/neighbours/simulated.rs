@@ -1,0 +1,71 @@
+use serde_json::json;
+
+use super::{answer, neighbour};
+use crate::support::{BODY, DESCRIPTION, Project, Rig, SKILL, load, say, step};
+
+/// Three positives, of which the agent takes all and the selector two, and one negative.
+fn project(rig: Rig) -> Project {
+    let project = Project::new(rig);
+    neighbour(&project, "others/letters", "Writes letters.");
+    project.triggers(vec![vec![load()]; 3], vec![vec![]]);
+    project.provider.set_judge(step(|seen| {
+        let picks = match ["0002", "0003"].map(|item| seen.text().contains(&format!("item {item}"))) {
+            [true, _] => json!(["letters"]),
+            [_, true] => json!([]),
+            _ => json!([SKILL]),
+        };
+        answer(json!({ "skills": picks }))(seen)
+    }));
+    project
+}
+
+fn picks_in_one_small_request(rig: Rig) {
+    let project = project(rig);
+    project.evals(vec![vec![]], &["It is polite"]);
+    let ran = project.json("run invoice-chaser --library others --method simulated", 1);
+    ran.problem("simulated-tasks");
+    assert_eq!(ran.json["setting"]["realism"], "simulated");
+    assert_eq!(ran.metric_of("with_skill@simulated", "accuracy"), Some(0.75));
+    let asked = project.provider.judge_requests();
+    assert_eq!((asked.len(), project.provider.agent_requests().len()), (4, 0));
+    for request in asked {
+        let text = request.text();
+        assert!(text.contains(DESCRIPTION) && text.contains("Writes letters.") && !text.contains(BODY));
+        assert!(request.body.to_string().len() < 5000, "{}", request.body);
+    }
+    project.text("report", 1).says("a model picked from names and descriptions alone").says("(simulated)");
+}
+
+#[test]
+fn a_model_picks_through_an_api() {
+    picks_in_one_small_request(Rig::Builtin);
+}
+
+#[test]
+#[ignore = "needs claude and bubblewrap"]
+fn a_model_picks_through_claude_code() {
+    picks_in_one_small_request(Rig::Bubblewrap);
+}
+
+#[test]
+fn beside_real_trials_it_decides_nothing_and_its_agreement_is_shown() {
+    let project = project(Rig::Builtin);
+    project.json("run invoice-chaser --library others --method simulated", 1);
+    let ran = project.json("run invoice-chaser --library others --method both --min-pass-rate 1", 0);
+    assert_eq!(ran.json["trials"]["reused"], 4);
+    assert_eq!(ran.metric_of("with_skill", "accuracy"), Some(1.0));
+    assert_eq!(ran.json["comparisons"], json!([]));
+    assert_eq!(ran.json["agreement"][0]["differing"], json!(["3"]));
+    project.text("report", 0).says("simulated selection agreed with with_skill in 3 of 4 trials");
+}
+
+#[test]
+fn an_unusable_pick_is_unmeasured() {
+    let project = project(Rig::Builtin);
+    for reply in [say("The first one."), answer(json!({"skills": ["made-up"]}))] {
+        project.provider.set_judge(reply);
+        let ran = project.json("run invoice-chaser --method simulated", 3);
+        assert_eq!((ran.counts(), &ran.json["unmeasured"][0]["cause"]), ([0, 4, 0], &json!("simulator_failed")));
+    }
+    project.json("run invoice-chaser --method simulated --model offline", 2).problem("simulated-offline");
+}
