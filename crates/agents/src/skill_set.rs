@@ -53,6 +53,16 @@ impl Installed {
     }
 }
 
+/// Each name and description, as our own agents tell a model of them.
+pub(crate) fn listing(skills: &[Installed]) -> Vec<(String, String)> {
+    let offered = skills.iter().filter(|it| it.skill.model_invocable);
+    let entries = offered.map(|it| {
+        let [_, name] = it.listed_names();
+        (name, it.skill.description.clone())
+    });
+    entries.collect()
+}
+
 impl SkillSet {
     /// Copies the installs into `dir`, without their tests or anything in `withheld`. `choose` may drop a
     /// skill or put another version in its place.

@@ -11,5 +11,5 @@ pub use markdown::{Page, markdown};
 pub use skill_creator::{SkillCreatorExport, skill_creator_files};
 pub use terminal::{Style, floors, problems, run_comparison, terminal};
 pub use words::comparison::detectable;
-pub use words::{neutralise, number};
 pub use words::routing::crowding;
+pub use words::{neutralise, number};

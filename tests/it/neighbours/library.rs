@@ -5,7 +5,8 @@ use crate::support::{DESCRIPTION, Project, Rig, SKILL, Step, fail, load};
 
 fn listed(project: &Project) -> Vec<Vec<String>> {
     let requests = project.provider.agent_requests();
-    let mut all: Vec<Vec<_>> = requests.iter().map(|seen| seen.listing().into_iter().map(|it| it.0).collect()).collect();
+    let mut all: Vec<Vec<_>> =
+        requests.iter().map(|seen| seen.listing().into_iter().map(|it| it.0).collect()).collect();
     all.sort();
     all.dedup();
     all
@@ -36,7 +37,10 @@ fn the_matrix_shows_who_took_each_request() {
         .says("meant for trials invoice-chaser ledger letters nothing invoice-chaser 4 2 1 1 1 (negatives) 2 · 1 · 1")
         .says("invoice-chaser and letters: letters took 1 trial meant for invoice-chaser")
         .says("invoice-chaser and ledger: both fired in 1 trial");
-    project.text("report --format markdown", 1).says("| invoice-chaser | 4 | 2 | 1 | 1 | 1 |").says("| 1/1 | letters 1 |");
+    project
+        .text("report --format markdown", 1)
+        .says("| invoice-chaser | 4 | 2 | 1 | 1 | 1 |")
+        .says("| 1/1 | letters 1 |");
 }
 
 #[test]
@@ -82,10 +86,15 @@ fn installed_skills_come_in_only_on_request() {
         let root = format!("../home/.claude/plugins/cache/{name}");
         project.write(&format!("{root}/.claude-plugin/plugin.json"), json!({ "name": name }));
         neighbour(&project, &format!("{root}/skills/switched-{name}"), "Does a thing.");
-        plugins.insert(format!("{name}@shop"), json!([{"scope": "user", "installPath": project.path(&root)}]));
+        plugins
+            .insert(format!("{name}@shop"), json!([{"scope": "user", "installPath": project.path(&root)}]));
     }
-    project.write("../home/.claude/plugins/installed_plugins.json", json!({"version": 2, "plugins": plugins}));
-    project.write("../home/.claude/settings.json", json!({"enabledPlugins": {"on@shop": true, "off@shop": false}}));
+    project
+        .write("../home/.claude/plugins/installed_plugins.json", json!({"version": 2, "plugins": plugins}));
+    project.write(
+        "../home/.claude/settings.json",
+        json!({"enabledPlugins": {"on@shop": true, "off@shop": false}}),
+    );
     project.json("run invoice-chaser", 0);
     let ran = project.json("run invoice-chaser --library installed", 0);
     assert_eq!(ran.problem("duplicate-skill")["severity"], "warning");
@@ -114,7 +123,10 @@ fn a_plugins_positives_compete_with_each_other() {
     assert_eq!(project.provider.trials_started(), 6, "one trial scores every skill");
     let gates = ran.json["suites"][0]["gates"].as_array().unwrap();
     let failed: Vec<_> = gates.iter().filter(|gate| gate["status"] == "fail").collect();
-    assert_eq!((failed.len(), &failed[0]["with_competing"], &failed[0]["value"]), (1, &json!(true), &json!(0.8)));
+    assert_eq!(
+        (failed.len(), &failed[0]["with_competing"], &failed[0]["value"]),
+        (1, &json!(true), &json!(0.8))
+    );
     project.text("report", 1).says("accuracy: 80% with the other skills' requests as negatives, floor 85%");
     project.json("run office/skills/ledger", 0);
 }
@@ -122,7 +134,10 @@ fn a_plugins_positives_compete_with_each_other() {
 #[test]
 fn an_unmeasured_trial_is_in_no_cell() {
     let ran = plugin(vec![fail(400)]).json("run office", 3);
-    assert_eq!(ran.json["routing"][0]["rows"][1], json!({"expected": "letters", "trials": 1, "fired": {"letters": 1}, "nothing": 0}));
+    assert_eq!(
+        ran.json["routing"][0]["rows"][1],
+        json!({"expected": "letters", "trials": 1, "fired": {"letters": 1}, "nothing": 0})
+    );
 }
 
 #[test]
@@ -138,7 +153,8 @@ fn a_crowded_listing_names_what_claude_code_dropped() {
     ran.problem("description-cut");
 
     let shown = project.provider.agent_requests()[0].listing();
-    let bare = shown.iter().filter(|(name, text)| text.is_empty() && (name == SKILL || name.starts_with("filler")));
+    let bare =
+        shown.iter().filter(|(name, text)| text.is_empty() && (name == SKILL || name.starts_with("filler")));
     let mut bare: Vec<_> = bare.map(|(name, _)| name).collect();
     bare.sort();
     assert!((10..80).contains(&bare.len()), "{bare:?}");

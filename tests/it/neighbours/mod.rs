@@ -9,7 +9,10 @@ use crate::support::{Project, Step, tool};
 
 fn neighbour(project: &Project, folder: &str, description: &str) {
     let name = folder.rsplit('/').next().unwrap();
-    project.write(&format!("{folder}/SKILL.md"), format!("---\nname: {name}\ndescription: {description}\n---\nBe brief.\n"));
+    project.write(
+        &format!("{folder}/SKILL.md"),
+        format!("---\nname: {name}\ndescription: {description}\n---\nBe brief.\n"),
+    );
 }
 
 fn call(skill: &str) -> Step {

@@ -65,7 +65,10 @@ fn an_unusable_pick_is_unmeasured() {
     for reply in [say("The first one."), answer(json!({"skills": ["made-up"]}))] {
         project.provider.set_judge(reply);
         let ran = project.json("run invoice-chaser --method simulated", 3);
-        assert_eq!((ran.counts(), &ran.json["unmeasured"][0]["cause"]), ([0, 4, 0], &json!("simulator_failed")));
+        assert_eq!(
+            (ran.counts(), &ran.json["unmeasured"][0]["cause"]),
+            ([0, 4, 0], &json!("simulator_failed"))
+        );
     }
     project.json("run invoice-chaser --method simulated --model offline", 2).problem("simulated-offline");
 }

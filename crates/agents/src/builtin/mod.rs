@@ -17,7 +17,7 @@ use skilltrial_models::{
 };
 
 use crate::agent::{MAX_TOOL_OUTPUT, Patience, endpoint, millis};
-use crate::{Agent, Area, Brief, Flow, Ran, Sandbox, SignIn};
+use crate::{Agent, Area, Brief, Flow, Ran, Sandbox, SignIn, skill_set};
 use tools::Tools;
 
 const OFFLINE: &str = "offline";
@@ -126,9 +126,7 @@ impl Agent for Builtin {
             Err(problem) => return Ran::failed(Unmeasured::new(Cause::UnknownModel, problem.message)),
         };
         let connection = other.as_ref().unwrap_or(&self.connection);
-        let offered = brief.skills.iter().filter(|it| it.skill.model_invocable);
-        let listing: Vec<_> =
-            offered.map(|it| (it.skill.name.clone(), it.skill.description.clone())).collect();
+        let listing = skill_set::listing(brief.skills);
         let started = Instant::now();
         let mut session = Session {
             connection,

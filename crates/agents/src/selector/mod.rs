@@ -7,7 +7,7 @@ use skilltrial_core::text::shorten;
 use skilltrial_core::{Activation, AgentSettings, Cause, Ending, Problem, Realism, Transcript, Unmeasured};
 use skilltrial_models::render_listing;
 
-use crate::{Agent, Brief, Flow, Grants, Ran, Sandbox, SignIn};
+use crate::{Agent, Brief, Flow, Grants, Installed, Ran, Sandbox, SignIn, skill_set};
 
 /// Room for an answer that misses the schema to be put right.
 const TURNS: u32 = 4;
@@ -53,8 +53,7 @@ impl Agent for Selector {
     }
 
     fn run(&self, brief: &Brief<'_>, sandbox: &Sandbox<'_>, _: &mut dyn FnMut(&Transcript) -> Flow) -> Ran {
-        let offered = brief.skills.iter().map(|it| &it.skill).filter(|it| it.model_invocable);
-        let mut listing: Vec<_> = offered.map(|it| (it.name.clone(), it.description.clone())).collect();
+        let mut listing = skill_set::listing(brief.skills);
         listing.sort();
         let settings = AgentSettings {
             system_prompt: Some(format!("{}\n{}", include_str!("system.txt"), render_listing(&listing))),
@@ -81,7 +80,7 @@ impl Agent for Selector {
         let mut ran = self.0.run(&question, sandbox, &mut |_| Flow::Continue);
         let transcript = &mut ran.transcript;
         if matches!(transcript.ending, Ending::Completed | Ending::LimitReached) {
-            match picks(ran.answer.as_ref(), &listing) {
+            match picks(ran.answer.as_ref(), brief.skills) {
                 Ok(picks) => (transcript.activations, transcript.ending) = (picks, Ending::Completed),
                 Err(detail) => {
                     transcript.ending = Ending::Fault(Unmeasured::new(Cause::SimulatorFailed, detail))
@@ -93,14 +92,17 @@ impl Agent for Selector {
     }
 }
 
-fn picks(answer: Option<&Value>, listing: &[(String, String)]) -> Result<Vec<Activation>, String> {
+fn picks(answer: Option<&Value>, skills: &[Installed]) -> Result<Vec<Activation>, String> {
     let names =
         answer.and_then(|answer| answer["skills"].as_array()).ok_or("the model gave no list of skills")?;
     let mut picks = Vec::new();
     for name in names {
-        let listed = listing.iter().find(|(listed, _)| name.as_str().map(str::trim) == Some(listed));
+        let bare = name.as_str().and_then(|name| name.trim().rsplit(':').next());
+        let listed =
+            skills.iter().find(|it| it.skill.model_invocable && Some(it.skill.name.as_str()) == bare);
         let unknown = || format!("the model picked {}, which is not listed", shorten(&name.to_string(), 80));
-        let pick = Activation { skill: listed.ok_or_else(unknown)?.0.clone(), turn: 1, explicit: false };
+        let pick =
+            Activation { skill: listed.ok_or_else(unknown)?.skill.name.clone(), turn: 1, explicit: false };
         picks.extend((!picks.contains(&pick)).then_some(pick));
     }
     Ok(picks)

@@ -33,14 +33,7 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
         }
         (_, Some(request)) => request,
     };
-    let mut listing = request.listing();
-    if arm.is_simulated {
-        // The selector lists skills by their own names, with no plugin's prefix.
-        for (name, _) in &mut listing {
-            let installed = take.installed.iter().find(|it| it.skill.name == *name);
-            installed.into_iter().for_each(|it| [*name, _] = it.listed_names());
-        }
-    }
+    let listing = request.listing();
     let (mut offers, mut problems) = (Vec::new(), Vec::new());
     for subject in &suite.subjects {
         let installed = take.installed.iter().find(|it| it.skill.name == subject.name);
