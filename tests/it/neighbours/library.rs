@@ -98,7 +98,7 @@ fn installed_skills_come_in_only_on_request() {
     project.json("run invoice-chaser", 0);
     let ran = project.json("run invoice-chaser --library installed", 0);
     assert_eq!(ran.problem("duplicate-skill")["severity"], "warning");
-    assert_eq!(listed(&project), [vec![SKILL], vec![SKILL, "letters", "switched-on"]]);
+    assert_eq!(listed(&project), [vec![SKILL], vec![SKILL, "letters", "on:switched-on"]]);
 }
 
 /// A plugin of two skills with two positives and one negative each. `on_letters` answers one of `letters`.
