@@ -64,6 +64,8 @@ pub(crate) fn listing(skills: &[Installed]) -> Vec<(String, String)> {
 }
 
 impl SkillSet {
+    pub const LEFT_OUT: &[&str] = &LEFT_OUT;
+
     /// Copies the installs into `dir`, without their tests or anything in `withheld`. `choose` may drop a
     /// skill or put another version in its place.
     pub fn snapshot(

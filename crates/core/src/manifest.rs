@@ -1,5 +1,6 @@
 //! What a run set out to do. With the trial results, it is all that a summary is made from.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -80,6 +81,9 @@ pub struct PlannedSuite {
     pub purpose: Option<Purpose>,
     /// The files of that skill other than `SKILL.md`, relative to it.
     pub skill_files: Vec<String>,
+    /// A hash of each of that skill's files, to tell when the results are out of date.
+    #[serde(default)]
+    pub skill_hashes: BTreeMap<String, String>,
     /// A hash of the cases, to tell whether two runs had the same tests.
     pub tests_hash: String,
     /// Trials ended after this many model turns.

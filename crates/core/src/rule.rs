@@ -34,6 +34,10 @@ pub enum Rule {
         guidance: Option<String>,
     },
     Rubric(Box<Rubric>),
+    /// A statement that only a person can judge. It has no result until one has.
+    ByPerson {
+        text: String,
+    },
     /// Read so that its file loads, and refused by this name when run.
     Unsupported {
         name: String,
@@ -56,6 +60,7 @@ impl Rule {
             Self::Efficiency { .. } => "efficiency",
             Self::Statement { .. } => "statement",
             Self::Rubric(_) => "rubric",
+            Self::ByPerson { .. } => "by_person",
             Self::Unsupported { .. } => "unsupported",
         }
     }

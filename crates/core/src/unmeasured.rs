@@ -58,6 +58,8 @@ pub enum Cause {
     SimulatorFailed,
     /// The check itself could not be carried out, as when its program is missing.
     CheckBroken,
+    /// Only a person can judge the check, and none has yet.
+    AwaitingReview,
 }
 
 impl Cause {
@@ -94,6 +96,7 @@ impl fmt::Display for Cause {
             Self::JudgeUnusable => "judge unusable",
             Self::SimulatorFailed => "simulator failed",
             Self::CheckBroken => "check could not run",
+            Self::AwaitingReview => "awaiting review",
         })
     }
 }

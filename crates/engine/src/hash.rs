@@ -32,14 +32,6 @@ impl Contents {
 
 fn of_tree(root: &Path) -> String {
     let mut hasher = blake3::Hasher::new();
-    let is_ours_or_derived = |entry: &walkdir::DirEntry| {
-        entry.depth() > 0
-            && entry.file_type().is_dir()
-            && ([".git", ".skilltrial", "node_modules", "__pycache__"]
-                .iter()
-                .any(|name| entry.file_name() == *name)
-                || ["run.json", "CACHEDIR.TAG"].iter().any(|name| entry.path().join(name).exists()))
-    };
     for entry in WalkDir::new(root)
         .sort_by_file_name()
         .into_iter()
@@ -53,4 +45,13 @@ fn of_tree(root: &Path) -> String {
         }
     }
     short(&hasher)
+}
+
+pub(crate) fn is_ours_or_derived(entry: &walkdir::DirEntry) -> bool {
+    entry.depth() > 0
+        && entry.file_type().is_dir()
+        && ([".git", ".skilltrial", "node_modules", "__pycache__"]
+            .iter()
+            .any(|name| entry.file_name() == *name)
+            || ["run.json", "CACHEDIR.TAG"].iter().any(|name| entry.path().join(name).exists()))
 }

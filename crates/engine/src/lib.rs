@@ -6,6 +6,7 @@
 mod blind;
 mod estimate;
 mod event;
+mod freshness;
 mod hash;
 mod headway;
 mod job;
@@ -24,6 +25,7 @@ mod workspace;
 
 pub use estimate::{Basis, Estimate};
 pub use event::Event;
+pub use freshness::{changed_since, skill_hashes};
 pub use headway::Headway;
 pub use job::{Job, JobStatus, Jobs, Preview, Stage};
 pub use judges::PDF_SUBCOMMAND;

@@ -8,6 +8,7 @@ mod config;
 mod dataset;
 mod discover;
 mod document;
+pub mod edit;
 mod encoding;
 mod fields;
 pub mod frontmatter;

@@ -45,6 +45,7 @@ pub(crate) fn next(summary: &Summary, paths: &[String]) -> Option<Advice> {
                 Some(cause) => {
                     let command = match cause {
                         Cause::LoginRefused | Cause::Crashed => Some("skilltrial doctor".to_owned()),
+                        Cause::AwaitingReview => on_paths("serve"),
                         Cause::NotOffered => on_paths("plan"),
                         Cause::JudgeUnusable | Cause::CheckBroken => {
                             summary.run.as_ref().map(|run| format!("skilltrial regrade {}", quote(run)))

@@ -67,5 +67,6 @@ pub(crate) fn remedy(cause: Cause) -> &'static str {
             "try another model for the simulator; a user can also be fixed `replies`, or --user none"
         }
         Cause::CheckBroken => "fix the check or install what it needs",
+        Cause::AwaitingReview => "give your verdict on the checks that only a person can judge",
     }
 }

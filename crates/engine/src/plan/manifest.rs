@@ -73,6 +73,7 @@ pub(super) fn planned_suite(
         skill,
         purpose: selection.settings(suite).purpose,
         skill_files,
+        skill_hashes: suite.skill.as_deref().map(crate::skill_hashes).unwrap_or_default(),
         tests_hash: String::new(),
         window: candidate.and_then(|arm| arm.window),
         gates: gates(suite, selection, floors),

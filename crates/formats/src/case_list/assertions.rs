@@ -11,7 +11,10 @@ use crate::problems::quote;
 const COMMAND_SECONDS: u64 = 300;
 const CATEGORIES: [(&str, Category); 3] =
     [("process", Category::Process), ("outcome", Category::Outcome), ("compliance", Category::Compliance)];
-const WORDING_KEYS: [&str; 10] = [
+/// `"judge": "person"` leaves a check to a person.
+pub const JUDGE_KEY: &str = "judge";
+pub const PERSON: &str = "person";
+pub const WORDING_KEYS: [&str; 10] = [
     "text",
     "assertion",
     "expectation",
@@ -97,6 +100,11 @@ const MACHINES: [(&[&str], Machine); 10] = [
 
 pub fn is_check_list(key: &str) -> bool {
     LISTS.iter().any(|(list, _)| same_key(list, key))
+}
+
+/// Whether the entries of this list are simply things that must be true.
+pub fn holds_statements(key: &str) -> bool {
+    LISTS.iter().any(|(list, meaning)| same_key(list, key) && matches!(meaning, Meaning::Holds))
 }
 
 pub fn read(case: &Fields) -> Vec<Check> {
@@ -191,6 +199,9 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
             Check::new(name.clone(), Rule::Unsupported { name }, item.source().clone())
         }
     };
+    if fields.get(JUDGE_KEY).and_then(|judge| judge.node.as_str()) == Some(PERSON) {
+        check.rule = Rule::ByPerson { text: check.description.clone() };
+    }
     let stated = fields.get("category").and_then(|field| field.node.as_str());
     check.category = stated.into_iter().chain(kind).find_map(category).or(check.category);
     check.weight = fields.read("weight", Field::weight).unwrap_or(check.weight);

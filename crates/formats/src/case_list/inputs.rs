@@ -10,7 +10,8 @@ use crate::paths;
 use crate::problems::quote;
 use crate::reader::Reader;
 
-const FILE_KEYS: [&str; 4] = ["files", "input_files", "attachments", "fixtures"];
+pub const FILE_KEYS: [&str; 4] = ["files", "input_files", "attachments", "fixtures"];
+pub const FILE_NAME_KEYS: [&str; 4] = ["path", "name", "source", "src"];
 /// These name a folder whose contents are the workspace.
 const SCAFFOLD_KEYS: [&str; 2] = ["fixture", "scaffold"];
 /// Where authors keep inputs that they name without a folder.
@@ -64,9 +65,7 @@ impl Finder {
             match entry.node.as_map() {
                 None => inputs
                     .extend(self.find(entry).map(|from| self.copy(from.clone(), landing(&from, prompt)))),
-                Some(_)
-                    if ["path", "name", "source", "src"].iter().any(|key| entry.node.find(key).is_some()) =>
-                {
+                Some(_) if FILE_NAME_KEYS.iter().any(|key| entry.node.find(key).is_some()) => {
                     inputs.extend(self.described(entry, prompt));
                 }
                 Some(_) => inputs.extend(entry.entries().filter_map(by_name)),

@@ -1,9 +1,9 @@
 //! `evals.json` and trigger files: lists of requests with checks, with labels, or with both.
 
-mod assertions;
+pub mod assertions;
 mod inputs;
-mod routing;
-mod shape;
+pub mod routing;
+pub mod shape;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -18,6 +18,7 @@ use crate::test_file::{self, TestFile, TestFormat};
 use routing::{Label, Subject};
 use shape::{ANSWER_KEYS, ID_KEYS, Listed, prompt_keys};
 
+pub use inputs::{FILE_KEYS, FILE_NAME_KEYS};
 pub use shape::columns;
 
 pub const FORMAT: TestFormat =

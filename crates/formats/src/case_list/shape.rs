@@ -110,7 +110,7 @@ fn lists<'a>(name: &'a str, root: &'a Node) -> Vec<List<'a>> {
     found
 }
 
-fn label_of_list(name: &str) -> Option<bool> {
+pub fn label_of_list(name: &str) -> Option<bool> {
     LABELLED_LISTS.iter().find(|(list, _)| same_key(list, name)).map(|(_, fires)| *fires)
 }
 

@@ -6,6 +6,7 @@ mod criteria;
 mod datasets;
 mod description;
 mod discovery;
+mod editing;
 mod experiments;
 mod limits;
 mod patterns;

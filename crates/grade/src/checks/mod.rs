@@ -44,6 +44,9 @@ pub fn outcome(check: &Check, trial: &Trial<'_>) -> Outcome {
         Rule::Classification(rule) => classification::grade(rule, trial),
         Rule::CliCalled(rule) => cli_called::grade(rule, trial),
         Rule::Efficiency { expected_calls } => Ok(efficiency::grade(*expected_calls, transcript)),
+        Rule::ByPerson { .. } => {
+            Ok(Outcome::Unmeasured(Unmeasured::new(Cause::AwaitingReview, "only a person can judge this")))
+        }
         Rule::Statement { .. } | Rule::Rubric(_) => {
             Err(Obstacle::Broken("this check needs a judge, and the run has none".to_owned()))
         }

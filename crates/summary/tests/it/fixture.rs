@@ -70,6 +70,7 @@ impl Run {
             skill: Some(SKILL.into()),
             purpose: None,
             skill_files: Vec::new(),
+            skill_hashes: Default::default(),
             tests_hash: "tests".into(),
             window: is_trigger.then_some(4),
             gates,

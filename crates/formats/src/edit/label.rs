@@ -1,0 +1,33 @@
+//! Says in an entry whether the skill should fire, in the words that its file uses for that.
+
+use serde_json::Value;
+
+use super::entry::{Entry, key};
+use crate::case_list::shape::{FLAG_KEYS, SKILL_KEY, VERDICT_KEYS};
+use crate::document::{same_key, truth};
+
+const INVERTED: &str = "should_not_trigger";
+
+/// The key that holds the label of an entry which has one of its own.
+pub fn key_of(fields: &Entry) -> Option<&str> {
+    let flag = key(fields, &FLAG_KEYS).filter(|key| fields.get(*key).is_some_and(|flag| !flag.is_null()));
+    flag.or_else(|| {
+        [&[INVERTED, SKILL_KEY][..], &VERDICT_KEYS].into_iter().find_map(|keys| key(fields, keys))
+    })
+}
+
+/// `sample` is a value that the file has under this key.
+pub fn value(key: &str, sample: &Value, fires: bool, skill: &str) -> Value {
+    let either = |yes: &str, no: &str| Value::from(if fires { yes } else { no });
+    let word = sample.as_str().unwrap_or_default().to_lowercase();
+    match sample {
+        _ if same_key(key, INVERTED) => (!fires).into(),
+        _ if same_key(key, SKILL_KEY) => fires.then_some(skill).into(),
+        Value::Number(_) => u8::from(fires).into(),
+        Value::String(_) if ["yes", "no"].contains(&&*word) => either("yes", "no"),
+        Value::String(_) if truth(&word).is_some() => either("true", "false"),
+        Value::String(_) if word.contains("trigger") => either("trigger", "no-trigger"),
+        Value::String(_) if same_key(key, "expect") => either(skill, "none"),
+        _ => fires.into(),
+    }
+}

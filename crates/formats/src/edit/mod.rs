@@ -1,0 +1,15 @@
+//! Changes to users' files that keep all they do not touch, and never overwrite an edit made elsewhere.
+//!
+//! Nothing reaches the disk before `save`.
+
+mod checks;
+mod entry;
+mod label;
+mod rewrite;
+mod test_list;
+mod text_file;
+
+pub use checks::Statement;
+pub use entry::Test;
+pub use test_list::TestList;
+pub use text_file::{EDITED_ELSEWHERE, TextFile};
