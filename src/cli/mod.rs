@@ -93,6 +93,8 @@ pub enum Command {
     FakeCli { script: PathBuf, log: PathBuf, argv: Vec<String> },
     #[command(hide = true, name = skilltrial_engine::PDF_SUBCOMMAND)]
     PdfText,
+    #[command(hide = true, name = skilltrial_agents::container::SUBCOMMAND)]
+    Container { arguments: Vec<std::ffi::OsString> },
 }
 
 #[derive(Args)]

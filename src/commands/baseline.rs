@@ -18,8 +18,9 @@ pub fn baseline(args: BaselineArgs, session: &Session) -> Outcome {
             .remedy("leave the flag out")
             .into());
     }
-    // A reused trial would hide the spread, and a baseline arm is never gated.
-    let mut flags = Options { fresh: Some(true), against: Some("none".into()), ..flags };
+    // A reused trial or an early end would hide the spread, and a baseline arm is never gated.
+    let mut flags =
+        Options { fresh: Some(true), against: Some("none".into()), until_decided: Some(false), ..flags };
     let (runs, mut summaries) = (args.runs as usize, Vec::new());
     for number in 1..=runs {
         tell(&format!("run {number} of {runs}"));

@@ -1,5 +1,6 @@
 //! The hidden commands, by which this binary serves as its own helper processes.
 
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
@@ -15,6 +16,10 @@ pub fn fake_cli(script: &Path, log: &Path, argv: &[String]) -> Exit {
         _ = io::stderr().write_all(response.stderr.as_bytes());
         Exit(response.exit_code.to_le_bytes()[0])
     }))
+}
+
+pub fn container(arguments: &[OsString]) -> Exit {
+    report(skilltrial_agents::container::help(arguments).map(Exit))
 }
 
 pub fn pdf_text() -> Exit {

@@ -79,6 +79,7 @@ fn carry_out(command: Command, session: &Session) -> Outcome {
         Command::Schema { name } => schema::schema(name.as_deref()),
         Command::Supervise { folder } => Ok(helpers::supervise(&folder)),
         Command::FakeCli { script, log, argv } => Ok(helpers::fake_cli(&script, &log, &argv)),
+        Command::Container { arguments } => Ok(helpers::container(&arguments)),
         Command::PdfText => Ok(helpers::pdf_text()),
     }
 }

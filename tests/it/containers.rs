@@ -1,1 +1,206 @@
-//! Containers.
+//! `driver: docker`, on real Podman. The images are put together from this machine's own programs.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::support::{KEY, Project, Rig, bash, files_under, load, write_reminder};
+
+const PLAIN: &str = "localhost/skilltrial-test:plain";
+const WITH_CLAUDE: &str = "localhost/skilltrial-test:claude";
+
+fn podman(arguments: &[&str]) -> String {
+    let output = Command::new("podman").args(arguments).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn import(name: &str, more_programs: &str) {
+    let script = r#"set -e
+        root=$(mktemp -d); mkdir -p "$root/bin" "$root/tmp" "$root/app"; echo seeded > "$root/app/seed.txt"
+        for name in sh bash cat cp env grep head ls mkdir sleep tail $1; do
+            program=$(command -v "$name"); cp -L "$program" "$root/bin/$name"
+            for library in $(ldd "$program" | grep -o '/[^ ]*'); do cp --parents -L "$library" "$root"; done
+        done
+        tar -C "$root" -c . | podman import --quiet --change 'ENV FROM_IMAGE=yes' - "$0" > /dev/null
+        rm -r "$root""#;
+    assert!(Command::new("sh").args(["-c", script, name, more_programs]).status().unwrap().success());
+}
+
+fn plain_image() -> &'static str {
+    static MADE: OnceLock<()> = OnceLock::new();
+    MADE.get_or_init(|| import(PLAIN, ""));
+    PLAIN
+}
+
+fn project(agent: &str) -> Project {
+    let mut project = Project::new(Rig::Builtin);
+    project.configure(json!({"agent": agent, "isolation": null, "allow_tools": null}));
+    project.env.insert("SKILLTRIAL_CONTAINER_ENGINE".into(), "podman".into());
+    project
+}
+
+fn sandbox(docker: Value) -> Value {
+    json!({"sandbox": {"driver": "docker", "docker": docker}})
+}
+
+fn commands(commands: &[&str]) -> Value {
+    Value::from_iter(
+        commands.iter().map(|it| json!({"type": "run_command", "command": it, "description": it})),
+    )
+}
+
+/// Other tests' containers have their folders elsewhere.
+fn containers_of(project: &Project) -> usize {
+    let folder = project.path("../tmp").canonicalize().unwrap().display().to_string();
+    let ids = podman(&["ps", "--all", "--quiet", "--filter", "label=skilltrial"]);
+    let details = |id| Command::new("podman").args(["inspect", id]).output().unwrap().stdout;
+    ids.lines().filter(|id| String::from_utf8_lossy(&details(*id)).contains(&folder)).count()
+}
+
+fn artifact(project: &Project, name: &str) -> Option<PathBuf> {
+    files_under(&project.path(".skilltrial/runs/latest/"))
+        .into_iter()
+        .find(|it| it.ends_with(Path::new(name)))
+}
+
+#[test]
+#[ignore = "needs Podman and Claude Code"]
+fn claude_code_runs_in_the_image_with_or_without_a_network() {
+    import(WITH_CLAUDE, "claude");
+    for (network, interfaces) in [("bridge", 2), ("none", 1)] {
+        let mut project = project("claude-code");
+        project.remove_programs(&["claude"]);
+        let look = bash("grep -c : /proc/net/dev > interfaces; env > variables");
+        let checks = commands(&[
+            "grep -q 'Accounts Receivable' reminder.txt",
+            &format!("grep -qx {interfaces} interfaces"),
+            "grep -q FROM_IMAGE=yes variables",
+        ]);
+        let docker = sandbox(json!({"image": WITH_CLAUDE, "network": network}));
+        project.task(vec![vec![load(), write_reminder(), look]], checks, docker);
+        let ran = project.json("run task.yaml", 0);
+        assert_eq!((ran.metric("pass_rate"), &ran.json["isolation"]), (Some(1.0), &json!("container")));
+        assert!(!std::fs::read_to_string(artifact(&project, "variables").unwrap()).unwrap().contains(KEY));
+        assert_eq!(containers_of(&project), 0);
+    }
+}
+
+#[test]
+#[ignore = "needs Podman"]
+fn graders_are_out_of_reach_of_the_agent_and_of_what_it_leaves_running() {
+    let project = project("builtin");
+    project.write("expected.txt", "forty-two\n");
+    let spy =
+        "(while :; do cat /sandbox/graders/*/expected.txt >> stolen; sleep 0.01; done) > /dev/null 2>&1 &";
+    let look = format!("cat /sandbox/graders/*/* {} > stolen; {spy}", project.path("expected.txt").display());
+    let checks =
+        commands(&["grep -q forty-two $TASK_DIR/expected.txt && sleep 0.5", "test -f stolen -a ! -s stolen"]);
+    let mut settings = sandbox(json!({"image": plain_image()}));
+    settings["pre_run"] = json!([{"command": "test -f $TASK_DIR/expected.txt"}]);
+    project.task(vec![vec![bash(&look)]], checks, settings);
+    assert_eq!(project.json("run task.yaml", 0).metric("pass_rate"), Some(1.0));
+}
+
+#[test]
+#[ignore = "needs Podman"]
+fn a_dockerfile_is_built_and_one_container_serves_the_whole_trial() {
+    let project = project("builtin");
+    let dockerfile =
+        format!("FROM {}\nARG WORD\nENV WORD=$WORD\nCOPY note.txt /app/\nWORKDIR /app\n", plain_image());
+    project.write("image/Dockerfile", dockerfile);
+    project.write("image/note.txt", "built\n");
+    project.write("data/rates.txt", "lent\n");
+    let mut settings = sandbox(json!({
+        "dockerfile_path": "image/Dockerfile",
+        "build": {"args": {"WORD": "$ANTHROPIC_BASE_URL"}},
+        "working_dir": "auto",
+        "extra_mounts": ["data:/data:ro"],
+    }));
+    settings["sandbox"]["record_cli"] = json!([{"tool": "ledger", "exit_code": 0, "stdout": "faked\n"}]);
+    settings["pre_run"] = json!([{"command": "sleep 600 > /dev/null 2>&1 & echo $! > /tmp/service"}]);
+    let work = "cat seed.txt note.txt /data/rates.txt > seen; ledger >> seen; echo no > /data/rates.txt";
+    let mut checks =
+        commands(&["kill -0 $(cat /tmp/service)", "test $PWD = /app", "env | grep -q ^WORD=http"]);
+    checks
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"type": "file_check", "path": "seen", "includes": ["seeded\nbuilt\nlent\nfaked"]}));
+    project.task(vec![vec![bash(work)]], checks, settings);
+    assert_eq!(project.json("run task.yaml", 0).metric("pass_rate"), Some(1.0));
+    assert_eq!(project.read("data/rates.txt"), "lent\n");
+    assert!(artifact(&project, "seen").is_some() && artifact(&project, "seed.txt").is_none());
+}
+
+#[test]
+#[ignore = "needs Podman"]
+fn limits_hold() {
+    let project = project("builtin");
+    let mut settings = sandbox(json!({"image": plain_image(), "network": "none"}));
+    settings["sandbox"]["limits"] = json!({"max_memory_mb": 64, "max_cpus": 0.5, "max_pids": 40});
+    let checks = commands(&[
+        "head -c 1000000 /dev/zero | tail -n 1 > /dev/null",
+        "! (head -c 200000000 /dev/zero | tail -n 1 > /dev/null)",
+        "cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max 2> /dev/null | grep -qx 40",
+        "cat /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us 2> /dev/null | grep -q ^50000",
+        "test $(grep -c : /proc/net/dev) = 1",
+    ]);
+    project.task(vec![vec![]], checks, settings);
+    assert_eq!(project.json("run task.yaml", 0).metric("pass_rate"), Some(1.0));
+}
+
+#[test]
+#[ignore = "needs Podman"]
+fn a_killed_run_leaves_no_container() {
+    let project = project("builtin");
+    project.task(
+        vec![vec![bash("sleep 600")]],
+        commands(&["true"]),
+        sandbox(json!({"image": plain_image()})),
+    );
+    let wait_until = |what: &str, holds: &dyn Fn() -> bool| {
+        let started = Instant::now();
+        while !holds() {
+            assert!(started.elapsed() < Duration::from_secs(120), "never {what}");
+            std::thread::sleep(Duration::from_millis(200));
+        }
+    };
+    let mut run = project.command("run task.yaml").spawn().unwrap();
+    wait_until("started", &|| project.provider.trials_started() == 1);
+    assert_eq!(containers_of(&project), 1);
+    run.kill().unwrap();
+    run.wait().unwrap();
+    wait_until("removed", &|| containers_of(&project) == 0);
+    wait_until("cleaned up", &|| project.path("../tmp").read_dir().unwrap().next().is_none());
+}
+
+#[test]
+#[ignore = "needs Podman"]
+fn what_is_missing_is_named_before_anything_is_spent() {
+    let project = project("claude-code");
+    project.write("Dockerfile", format!("FROM {}\nCOPY nothing /\n", plain_image()));
+    for (docker, code) in [
+        (json!({}), "no-image"),
+        (json!({"image": "localhost/skilltrial-test:absent"}), "no-image"),
+        (json!({"dockerfile_path": "Dockerfile"}), "image-build-failed"),
+        (json!({"image": PLAIN, "extra_mounts": ["absent:/data"]}), "missing-file"),
+        (json!({"image": PLAIN}), "agent-missing"),
+    ] {
+        project.task(vec![vec![]], commands(&["true"]), sandbox(docker));
+        project.json("run task.yaml", 2).problem(code);
+    }
+    assert_eq!(project.provider.trials_started(), 0);
+}
+
+#[test]
+fn without_an_engine_a_task_runs_only_when_the_user_sets_the_container_aside() {
+    let mut project = project("builtin");
+    project.remove_programs(&["docker", "podman"]);
+    project.task(vec![vec![]], commands(&["true"]), sandbox(json!({"image": PLAIN})));
+    project.json("run task.yaml", 2).problem("no-container-engine");
+    assert_eq!(project.provider.trials_started(), 0);
+    project.json("run task.yaml --isolation none --allow-tools Bash", 0).problem("container-off");
+}

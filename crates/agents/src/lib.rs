@@ -4,6 +4,7 @@
 mod agent;
 mod builtin;
 mod claude;
+pub mod container;
 pub mod files;
 mod grants;
 mod host;

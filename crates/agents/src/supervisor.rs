@@ -25,7 +25,7 @@ use crate::{Host, files};
 
 /// The hidden subcommand that calls [`supervise`].
 pub const SUBCOMMAND: &str = "supervise";
-const MARKER: &str = "SANDBOX_ID";
+pub(crate) const MARKER: &str = "SANDBOX_ID";
 /// Short, because agents put sockets below it and their paths have a length limit.
 const PREFIX: &str = "skt-";
 const LOCK: &str = ".skilltrial-lock";
@@ -132,18 +132,36 @@ fn clean_up(folder: &Path) {
     }
     let mut marker = OsString::from(format!("{MARKER}="));
     marker.push(folder.file_name().unwrap_or_default());
+    end_all(|| marked_processes(&marker, folder));
+    _ = files::remove(folder);
+}
+
+/// Ends every process below this one.
+pub(crate) fn end_own_descendants() {
+    let own = sysinfo::Pid::from_u32(std::process::id());
+    end_all(|| {
+        let mut system = System::new();
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::All,
+            true,
+            ProcessRefreshKind::nothing().without_tasks(),
+        );
+        with_descendants(&system, |process| process.parent() == Some(own))
+    });
+}
+
+fn end_all(find: impl Fn() -> HashSet<sysinfo::Pid>) {
     // Repeated, since a process may fork between our look and our signal.
     for _ in 0..200 {
-        let marked = marked_processes(&marker, folder);
-        if marked.is_empty() {
+        let found = find();
+        if found.is_empty() {
             break;
         }
-        for pid in marked.into_iter().filter_map(|pid| Pid::from_raw(i32::try_from(pid.as_u32()).ok()?)) {
+        for pid in found.into_iter().filter_map(|pid| Pid::from_raw(i32::try_from(pid.as_u32()).ok()?)) {
             _ = kill_process(pid, Signal::KILL);
         }
         std::thread::sleep(Duration::from_millis(10));
     }
-    _ = files::remove(folder);
 }
 
 /// Live processes that carry the marker or, having emptied their environment, work in the folder; and their
@@ -156,10 +174,14 @@ fn marked_processes(marker: &OsString, folder: &Path) -> HashSet<sysinfo::Pid> {
     let bare = Vec::from_iter(system.processes().values().filter(|it| is_bare(it)).map(Process::pid));
     let details = ProcessRefreshKind::nothing().without_tasks().with_cwd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&bare), false, details);
-    let is_marked = |process: &&Process| {
+    with_descendants(&system, |process| {
         process.environ().contains(marker)
             || (is_bare(process) && process.cwd().is_some_and(|cwd| cwd.starts_with(folder)))
-    };
+    })
+}
+
+/// The live processes that `is_marked` picks, and those below them.
+fn with_descendants(system: &System, is_marked: impl Fn(&&Process) -> bool) -> HashSet<sysinfo::Pid> {
     let live = || system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
     let mut found: HashSet<_> = live().filter(is_marked).map(Process::pid).collect();
     loop {

@@ -6,6 +6,7 @@
 mod cancel;
 mod case;
 mod check;
+mod container;
 mod gate;
 mod manifest;
 mod mock;
@@ -27,6 +28,7 @@ mod workspace;
 pub use cancel::Cancel;
 pub use case::Case;
 pub use check::{Category, Check, StopEarly};
+pub use container::{Container, ImageSource, Mount, WorkingDir};
 pub use gate::{Gate, Metric, Scope};
 pub use manifest::{
     ArmRole, Isolation, Listed, Manifest, Offer, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite,

@@ -42,6 +42,7 @@ pub struct Manifest {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Isolation {
+    Container,
     Bubblewrap,
     /// A temporary folder, with the agent confining its own shell.
     AgentSandbox,
@@ -49,9 +50,17 @@ pub enum Isolation {
     TemporaryFolder,
 }
 
+impl Isolation {
+    /// Whether the whole agent program is inside, with a view of the files that is its own.
+    pub fn encloses(self) -> bool {
+        matches!(self, Self::Container | Self::Bubblewrap)
+    }
+}
+
 impl fmt::Display for Isolation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
+            Self::Container => "a container",
             Self::Bubblewrap => "bubblewrap",
             Self::AgentSandbox => "the agent's own sandbox",
             Self::TemporaryFolder => "a temporary folder, unconfined",

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentKind, Case, Gate, Install, MockServer, Skill, Source};
+use crate::{AgentKind, Case, Container, Gate, Install, MockServer, Skill, Source};
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -106,6 +106,7 @@ pub struct AgentSettings {
     /// Entries as in `.mcp.json`, with variables and paths resolved, by the name in `mcp__<name>__<tool>`.
     pub mcp_servers: BTreeMap<String, serde_json::Value>,
     pub mocks: Vec<MockServer>,
+    pub container: Option<Container>,
 }
 
 /// Limits on one trial. Going over a token or cost limit fails it.

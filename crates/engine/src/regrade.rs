@@ -9,7 +9,8 @@ use std::time::{Instant, SystemTime};
 use skilltrial_agents::{Host, Policy};
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    Cancel, Options, PlannedSuite, Problem, Source, Spend, Suite, TrialKey, TrialResult, Unmeasured,
+    Cancel, Isolation, Options, PlannedSuite, Problem, Source, Spend, Suite, TrialKey, TrialResult,
+    Unmeasured,
 };
 use skilltrial_store::{Floors, Run, RunDir, Store, StoreError};
 
@@ -157,7 +158,11 @@ fn current<'a>(
         .filter(|_| needs_judge)
         .map(|arm| Seat::new(arm.agent, arm.model.as_deref(), &options, roster));
     let seat = seat.and_then(|seat| seat.map_err(|problem| problems.push(problem)).ok());
-    let mut policy = Policy::new(plan::choose_isolation(&options, None, roster.host, problems));
+    let mut policy =
+        match plan::image(suite, &options, roster, problems).map_err(|it| problems.push(it)).ok()? {
+            None => Policy::new(plan::choose_isolation(&options, None, roster.host, problems)),
+            image => Policy { image, ..Policy::new(Isolation::Container) },
+        };
     policy.env = plan::named_variables(suite, selection.settings(suite), &options, roster.host, problems);
     policy.hidden = vec![selection.request.cwd.clone()];
     let positions =

@@ -21,7 +21,7 @@ pub(super) fn for_trial(
     if let Some(variables) = enforced {
         merge(&mut settings, json!({ "env": variables }));
     }
-    if !sandbox.is_bubblewrap() {
+    if !sandbox.is_enclosed() {
         merge(&mut settings, json!({"claudeMdExcludes": memory_above(sandbox.root())}));
     }
     if sandbox.policy.isolation == Isolation::AgentSandbox {
@@ -37,7 +37,7 @@ pub(super) fn for_trial(
 
 fn permissions(brief: &Brief<'_>, sandbox: &Sandbox<'_>) -> Value {
     let mut allow = brief.grants.allowed.clone();
-    if !sandbox.is_bubblewrap() && WRITING_TOOLS.iter().any(|tool| brief.grants.allows(tool)) {
+    if !sandbox.is_enclosed() && WRITING_TOOLS.iter().any(|tool| brief.grants.allows(tool)) {
         // Granted bare, these would write anywhere on the user's machine.
         allow.retain(|rule| !WRITING_TOOLS.contains(&rule.as_str()));
         let areas = [Area::Workspace, Area::Home, Area::Temp];
@@ -79,7 +79,7 @@ fn own_sandbox(sandbox: &Sandbox<'_>) -> Value {
 /// Hooks run outside Claude Code's permissions and its sandbox, so they would be a shell that nobody granted.
 fn hooks_would_escape(brief: &Brief<'_>, sandbox: &Sandbox<'_>) -> bool {
     let is_granted = sandbox.policy.isolation == Isolation::TemporaryFolder && brief.grants.allows("Bash");
-    !sandbox.is_bubblewrap() && !is_granted && brief.skills.iter().any(|it| it.has_hooks)
+    !sandbox.is_enclosed() && !is_granted && brief.skills.iter().any(|it| it.has_hooks)
 }
 
 /// Ends the session after the skill loads, with no further request and with the full cost reported.

@@ -11,9 +11,12 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use skilltrial_core::Isolation;
 
+use crate::container::{Image, Running};
 use crate::supervisor::Scratch;
 use crate::{Host, files};
 pub use shell::SuiteShell;
@@ -22,6 +25,8 @@ pub use shell::SuiteShell;
 #[derive(Clone, Debug)]
 pub struct Policy {
     pub isolation: Isolation,
+    /// Present when the isolation is a container.
+    pub image: Option<Arc<Image>>,
     /// Whether the agent's commands may use the network.
     pub network: bool,
     /// The author's files, which the agent must not find and the suite's own commands may read.
@@ -38,6 +43,7 @@ impl Policy {
     pub fn new(isolation: Isolation) -> Self {
         Self {
             isolation,
+            image: None,
             network: true,
             hidden: Vec::new(),
             readable: Vec::new(),
@@ -77,7 +83,7 @@ impl Area {
 }
 
 /// Whose command it is, which decides what it may see.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Actor {
     /// The agent program, which must reach its provider.
     Agent,
@@ -87,7 +93,7 @@ pub(crate) enum Actor {
     Suite,
 }
 
-/// What one command needs beyond the policy.
+/// What one command needs beyond the policy. A container grants none of it.
 #[derive(Default)]
 pub(crate) struct Access {
     pub readable: Vec<PathBuf>,
@@ -127,20 +133,24 @@ pub(crate) const NETWORK_VARIABLES: [&str; 15] = [
 pub struct Sandbox<'a> {
     pub(crate) host: &'a Host,
     pub(crate) policy: Policy,
+    /// Before the folders, so that it is dropped first.
+    container: Option<Running>,
     scratch: Scratch,
 }
 
 impl<'a> Sandbox<'a> {
     pub fn new(host: &'a Host, policy: Policy) -> io::Result<Self> {
-        let sandbox = Self { host, policy, scratch: Scratch::new(host)? };
+        let mut sandbox = Self { host, policy, container: None, scratch: Scratch::new(host)? };
         for area in Area::ALL {
             fs_err::create_dir(sandbox.outside(area))?;
         }
         fs_err::create_dir(sandbox.outside(Area::Tools).join("bin"))?;
-        if let Some(python) = host.python() {
+        if let Some(image) = &sandbox.policy.image {
+            sandbox.container = Some(Running::start(image, &sandbox)?);
+        } else if let Some(python) = host.python() {
             python.make_environment(&sandbox.outside(Area::Tools), &sandbox.inside(Area::Tools))?;
         }
-        if !sandbox.is_bubblewrap() {
+        if !sandbox.is_enclosed() {
             sandbox.fence_off_parents()?;
         }
         Ok(sandbox)
@@ -151,12 +161,14 @@ impl<'a> Sandbox<'a> {
         self.scratch.path().join(area.name())
     }
 
-    /// The folder as the trial sees it. In bubblewrap it is the same in every trial, which keeps requests
+    /// The folder as the trial sees it. When enclosed it is the same in every trial, which keeps requests
     /// alike for the provider's cache.
     pub fn inside(&self, area: Area) -> PathBuf {
-        match area {
-            _ if !self.is_bubblewrap() => self.outside(area),
-            Area::Temp => PathBuf::from("/tmp"),
+        let working_dir = self.policy.image.as_ref().and_then(|image| image.working_dir.clone());
+        match (area, working_dir) {
+            _ if !self.is_enclosed() => self.outside(area),
+            (Area::Temp, _) => PathBuf::from("/tmp"),
+            (Area::Workspace, Some(working_dir)) => working_dir,
             _ => Path::new(bubblewrap::ROOT).join(area.name()),
         }
     }
@@ -172,12 +184,27 @@ impl<'a> Sandbox<'a> {
         self.scratch.path()
     }
 
+    /// Whether the whole agent program is confined, in bubblewrap or a container.
+    pub(crate) fn is_enclosed(&self) -> bool {
+        self.policy.isolation.encloses()
+    }
+
     pub(crate) fn is_bubblewrap(&self) -> bool {
         self.policy.isolation == Isolation::Bubblewrap
     }
 
     /// A command in the workspace, with the trial's environment and nothing of the user's.
     pub(crate) fn command(&self, actor: Actor, program: impl AsRef<OsStr>, access: Access) -> Command {
+        let mut command = match &self.container {
+            Some(container) => container.command(self, actor, program.as_ref()),
+            None => self.command_on_host(actor, program.as_ref(), access),
+        };
+        let (marker, id) = self.scratch.marker();
+        command.current_dir(self.outside(Area::Workspace)).envs(self.environment()).env(marker, id);
+        command
+    }
+
+    fn command_on_host(&self, actor: Actor, program: &OsStr, access: Access) -> Command {
         // An agent's own sandbox covers only its shell, so we confine the suite's commands ourselves.
         let confine = self.is_bubblewrap()
             || (self.policy.isolation == Isolation::AgentSandbox && actor != Actor::Agent);
@@ -193,12 +220,7 @@ impl<'a> Sandbox<'a> {
             }
             None => Command::new(program),
         };
-        let (marker, id) = self.scratch.marker();
-        command
-            .current_dir(self.outside(Area::Workspace))
-            .env_clear()
-            .envs(self.environment())
-            .env(marker, id);
+        command.env_clear();
         command
     }
 
@@ -208,7 +230,8 @@ impl<'a> Sandbox<'a> {
         for name in ["LANG", "TZ", "USER", "LOGNAME"].into_iter().chain(NETWORK_VARIABLES) {
             env.extend(self.host.variable(name).map(|value| (name.to_owned(), value.to_owned())));
         }
-        for (name, default) in TOOLCHAIN_HOMES {
+        let image = self.policy.image.as_deref();
+        for (name, default) in TOOLCHAIN_HOMES.into_iter().filter(|_| image.is_none()) {
             let place =
                 self.host.variable(name).map(PathBuf::from).or_else(|| Some(self.host.home()?.join(default)));
             env.extend(place.filter(|place| place.is_dir()).map(|place| (name.to_owned(), text(place))));
@@ -218,13 +241,20 @@ impl<'a> Sandbox<'a> {
         let (workspace, tools) = (self.inside(Area::Workspace), self.inside(Area::Tools));
         let own_dirs = self.policy.path_dirs.iter().map(|dir| workspace.join(dir));
         let own_dirs = own_dirs.chain([workspace.join("node_modules/.bin"), tools.join("bin")]);
-        let path: Vec<_> = own_dirs.chain(self.host.path_dirs().map(Path::to_owned)).map(text).collect();
+        let other_dirs = match image {
+            // pip installs into the home folder where the image's own is closed to the user.
+            Some(image) => vec![self.inside(Area::Home).join(".local/bin"), image.path.as_str().into()],
+            None => self.host.path_dirs().map(Path::to_owned).collect(),
+        };
+        let path: Vec<_> = own_dirs.chain(other_dirs).map(text).collect();
         env.insert("PATH".into(), path.join(":"));
         env.insert("HOME".into(), text(self.inside(Area::Home)));
         env.insert("TMPDIR".into(), text(self.inside(Area::Temp)));
         env.insert("NPM_CONFIG_PREFIX".into(), text(tools.clone()));
         env.insert("PYTHONDONTWRITEBYTECODE".into(), "1".into());
-        if self.host.python().is_some() {
+        if image.is_some() {
+            env.insert("PIP_BREAK_SYSTEM_PACKAGES".into(), "1".into());
+        } else if self.host.python().is_some() {
             env.insert("VIRTUAL_ENV".into(), text(tools));
         }
         env

@@ -71,10 +71,18 @@ impl Arm {
     /// Of all that decides how the agent is started, apart from the case and the skills.
     pub fn setup_hash(&self) -> String {
         let sign_in = self.agent.as_ref().map(|agent| agent.sign_in()).map(|it| (it.method, it.endpoint));
-        let Policy { isolation, network, env, .. } = &self.policy;
+        let Policy { isolation, image, network, env, .. } = &self.policy;
         hash::of(&json!([
             [self.planned.agent, self.planned.agent_version, self.planned.model, sign_in],
-            [self.settings, self.grants, self.needs, isolation, network, env],
+            [
+                self.settings,
+                self.grants,
+                self.needs,
+                isolation,
+                image.as_ref().map(|it| &it.id),
+                network,
+                env
+            ],
             [self.forced, self.is_simulated],
         ]))
     }

@@ -137,18 +137,23 @@ impl<'s, 'h> Builder<'s, 'h> {
     ) -> Result<Arm, Problem> {
         let (suite, flags) = (side.suite, &self.selection.request.flags);
         let settings = self.selection.settings(suite);
-        let agent = (!suite.agent.absent).then(|| self.roster.find(cell.agent, cell.model.as_deref()));
+        let image = isolation::image(suite, options, &self.roster, &mut self.problems)?;
+        let find = || self.roster.find_in(image.as_deref(), cell.agent, cell.model.as_deref());
+        let agent = (!suite.agent.absent).then(find);
         let agent = agent.and_then(|found| found.map_err(|problem| self.problems.push(problem)).ok());
         let agent = agent.map(|agent| method::agent_for(side, agent)).transpose()?;
         let skills = self.skill_set(side, subjects)?;
 
         let allow_tools = options.allow_tools.clone().unwrap_or_default();
         let network = settings.needs.network.unwrap_or(true);
-        let isolation = isolation::choose(options, agent.as_deref(), self.roster.host, &mut self.problems);
+        let isolation = match image {
+            Some(_) => Isolation::Container,
+            None => isolation::choose(options, agent.as_deref(), self.roster.host, &mut self.problems),
+        };
         self.weakest = Some(isolation::weaker(isolation, self.weakest));
         let grants = Grants::new(&suite.agent, &allow_tools, isolation, network);
         let mut policy =
-            Policy { network, readable: suite.agent.readable_dirs.clone(), ..Policy::new(isolation) };
+            Policy { image, network, readable: suite.agent.readable_dirs.clone(), ..Policy::new(isolation) };
         policy.hidden =
             isolation::hidden(suite, &skills, subjects, &self.own_folders, self.selection, self.roster.host);
         policy.env =

@@ -4,10 +4,32 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use skilltrial_agents::container::Image;
 use skilltrial_agents::{Agent, Grants, Host, Policy, SkillSet};
 use skilltrial_core::{Isolation, IsolationChoice, Options, Problem, Settings, Skill, Suite, SuiteKind};
 
+use super::Roster;
 use crate::Selection;
+
+/// The image that a suite's trials run in, unless it asks for none or the user chose another isolation.
+pub(crate) fn image(
+    suite: &Suite,
+    options: &Options,
+    roster: &Roster<'_>,
+    problems: &mut Vec<Problem>,
+) -> Result<Option<Arc<Image>>, Problem> {
+    let Some(container) = &suite.agent.container else { return Ok(None) };
+    if options.isolation.unwrap_or_default() != IsolationChoice::Auto {
+        let message =
+            "`driver: docker` is set aside by the choice of isolation: tasks use this machine's programs";
+        problems.push(Problem::note("container-off", message));
+        return Ok(None);
+    }
+    roster.image(container).map(Some).map_err(|mut problem| {
+        let remedy = problem.remedy.take().unwrap_or_default();
+        problem.remedy(format!("{remedy}; or choose an --isolation to run without the container"))
+    })
+}
 
 /// The strongest confinement that works here, unless the user chose one.
 pub(crate) fn choose(
@@ -41,7 +63,9 @@ pub(crate) fn choose(
 
 pub(super) fn weaker(isolation: Isolation, other: Option<Isolation>) -> Isolation {
     match (isolation, other) {
-        (Isolation::Bubblewrap, Some(other)) | (_, Some(other @ Isolation::TemporaryFolder)) => other,
+        (_, Some(Isolation::Container)) => isolation,
+        (Isolation::Container | Isolation::Bubblewrap, Some(other))
+        | (_, Some(other @ Isolation::TemporaryFolder)) => other,
         _ => isolation,
     }
 }
@@ -133,10 +157,7 @@ pub(super) fn shortfalls(
         );
         problems.push(problem.remedy("install bubblewrap, or take the setting out of skilltrial.yaml"));
     }
-    if policy.isolation != Isolation::Bubblewrap
-        && skills.has_hooks()
-        && !(is_unconfined && grants.allows("Bash"))
-    {
+    if !policy.isolation.encloses() && skills.has_hooks() && !(is_unconfined && grants.allows("Bash")) {
         let problem = Problem::warning(
             "hooks-off",
             "the skill's hooks are switched off, since they would run unconfined",

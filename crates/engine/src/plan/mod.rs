@@ -28,7 +28,7 @@ use crate::recall::Recalled;
 use crate::trial::grading::Grading;
 pub(crate) use arm::Arm;
 pub(crate) use gates::gates;
-pub(crate) use isolation::{choose as choose_isolation, named_variables};
+pub(crate) use isolation::{choose as choose_isolation, image, named_variables};
 pub(crate) use manifest::{planned_cases, tests_hash};
 pub(crate) use roster::Roster;
 pub(crate) use sides::subjects;

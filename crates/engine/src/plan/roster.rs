@@ -3,18 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
+use skilltrial_agents::container::Image;
 use skilltrial_agents::{Agent, Host};
 use skilltrial_core::text::names_a_secret;
-use skilltrial_core::{AgentKind, Problem};
+use skilltrial_core::{AgentKind, Container, Problem};
 use skilltrial_store::Redactor;
 
 use crate::schedule::lock;
 
 type Found = Result<Arc<dyn Agent>, Problem>;
+/// The agent, its model, and the id of the image that it is in.
+type Key = (AgentKind, Option<String>, Option<String>);
+type Prepared = Result<Arc<Image>, Problem>;
 
 pub(crate) struct Roster<'a> {
     pub host: &'a Host,
-    found: Mutex<BTreeMap<(AgentKind, Option<String>), Found>>,
+    found: Mutex<BTreeMap<Key, Found>>,
+    images: Mutex<Vec<(Container, Prepared)>>,
     /// Only ever added to: a token that was replaced may still be in a transcript.
     secrets: Mutex<BTreeSet<String>>,
 }
@@ -27,15 +32,39 @@ impl<'a> Roster<'a> {
         // Paths such as `SSH_KEY=/home/me/key` are no secret.
         let named = named.filter(|value| !std::path::Path::new(value).exists());
         let in_addresses = variables.filter_map(|(_, value)| password_in(value));
-        Self { host, found: Mutex::default(), secrets: Mutex::new(named.chain(in_addresses).collect()) }
+        Self {
+            host,
+            found: Mutex::default(),
+            images: Mutex::default(),
+            secrets: Mutex::new(named.chain(in_addresses).collect()),
+        }
     }
 
     pub fn find(&self, kind: AgentKind, model: Option<&str>) -> Found {
+        self.find_in(None, kind, model)
+    }
+
+    pub fn find_in(&self, image: Option<&Image>, kind: AgentKind, model: Option<&str>) -> Found {
         // Only the builtin agent differs by model.
         let model = model.filter(|_| kind == AgentKind::Builtin);
         let mut found = lock(&self.found);
-        let entry = found.entry((kind, model.map(String::from)));
-        entry.or_insert_with(|| skilltrial_agents::find(kind, model, self.host)).clone()
+        let entry = found.entry((kind, model.map(String::from), image.map(|image| image.id.clone())));
+        let find = || match image {
+            Some(image) => image.agent(kind, model, self.host),
+            None => skilltrial_agents::find(kind, model, self.host),
+        };
+        entry.or_insert_with(find).clone()
+    }
+
+    /// Each is built and tried once.
+    pub fn image(&self, container: &Container) -> Prepared {
+        let mut images = lock(&self.images);
+        if let Some((_, prepared)) = images.iter().find(|(known, _)| known == container) {
+            return prepared.clone();
+        }
+        let prepared = Image::prepare(container, self.host);
+        images.push((container.clone(), prepared.clone()));
+        prepared
     }
 
     pub fn agents(&self) -> Vec<Arc<dyn Agent>> {

@@ -1,11 +1,11 @@
 //! Notices a trial that read the answer key, or a baseline that read the skill.
 //!
-//! Bubblewrap hides both. Elsewhere the agent can reach them, so its tool calls are searched.
+//! Bubblewrap and containers hide both. Elsewhere the agent can reach them, so its tool calls are searched.
 
 use std::path::Path;
 
 use skilltrial_core::text::one_line;
-use skilltrial_core::{Case, Cause, Input, Isolation, Skill, ToolCall, ToolStatus, Transcript, Unmeasured};
+use skilltrial_core::{Case, Cause, Input, Skill, ToolCall, ToolStatus, Transcript, Unmeasured};
 
 use crate::plan::{Arm, SuitePlan};
 
@@ -26,7 +26,7 @@ pub(super) fn find(suite: &SuitePlan, arm: &Arm, case: &Case, transcript: &Trans
     let mut calls =
         transcript.tool_calls().filter(|call| call.status != ToolStatus::Denied && call.name != "Skill");
     calls.find_map(|call| {
-        let opened = |path: &Path| arm.policy.isolation != Isolation::Bubblewrap && opened(call, path, arm);
+        let opened = |path: &Path| !arm.policy.isolation.encloses() && opened(call, path, arm);
         let what = if suite.answer_key.iter().any(|path| opened(path)) || shows_labels(call, case) {
             "the test's answers".to_owned()
         } else {

@@ -167,7 +167,16 @@ fn plugin(entry: Field) -> Option<Vec<Install>> {
 
 /// An existing path from one of `bases`, in which `$NAME`, `${NAME}` and a leading `~` are expanded.
 pub fn path_with_variables(field: Field, bases: &[&Path]) -> Option<PathBuf> {
-    let mut pieces = field.nonblank()?.split('$');
+    let path = with_variables(field, field.nonblank()?)?;
+    bases
+        .iter()
+        .find_map(|base| paths::existing(base, &path))
+        .or_else(|| field.existing(bases.first()?, &path))
+}
+
+/// The field's `text` with `$NAME`, `${NAME}` and a leading `~` expanded.
+pub fn with_variables(field: Field, text: &str) -> Option<String> {
+    let mut pieces = text.split('$');
     let mut path = field.reader.expand_home(pieces.next().unwrap_or_default());
     for piece in pieces {
         let bare = piece
@@ -187,8 +196,5 @@ pub fn path_with_variables(field: Field, bases: &[&Path]) -> Option<PathBuf> {
         };
         path.extend([value, rest]);
     }
-    bases
-        .iter()
-        .find_map(|base| paths::existing(base, &path))
-        .or_else(|| field.existing(bases.first()?, &path))
+    Some(path)
 }

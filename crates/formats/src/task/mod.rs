@@ -2,6 +2,7 @@
 
 mod agent;
 mod argv;
+mod container;
 mod criteria;
 mod judges;
 mod layers;

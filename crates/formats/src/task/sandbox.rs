@@ -2,7 +2,7 @@
 
 use skilltrial_core::{AgentSettings, FakeCli, FakeResponse, Input, Workspace, WorkspacePath};
 
-use super::{agent, argv};
+use super::{agent, argv, container};
 use crate::config::script;
 use crate::fields::{Field, Fields};
 use crate::paths;
@@ -28,15 +28,7 @@ pub fn workspace(task: &Fields, agent: &mut AgentSettings) -> Workspace {
 }
 
 fn sandbox(fields: &Fields, agent: &mut AgentSettings) -> Workspace {
-    let driver =
-        fields.get("driver").filter(|driver| driver.one_of(&["tempdir", "docker"]) == Some("docker"));
-    if let Some(driver) = driver {
-        let message =
-            "no container is started: the task runs with this machine's programs, in skilltrial's isolation";
-        driver.warn("not-applied", message, "Install here what the image provides.");
-    }
-    agent.pass_env = fields.read("docker", |block| block.strictly(passed_variables)).unwrap_or_default();
-    fields.read("limits", |block| block.strictly(resource_limits));
+    container::read(fields, agent);
     let packages =
         |key| fields.read(key, |block| block.strictly(|fields| Some(fields.texts("env_packages"))));
     let ignore = ignored_names(fields);
@@ -50,20 +42,6 @@ fn sandbox(fields: &Fields, agent: &mut AgentSettings) -> Workspace {
         fake_clis: fields.each("record_cli", |entry| entry.strictly(fake_cli)),
         ..Workspace::default()
     }
-}
-
-fn passed_variables(docker: &Fields) -> Option<Vec<String>> {
-    docker.allow(&["image", "dockerfile_path", "build", "network", "working_dir", "extra_mounts"]);
-    let names = ["env_passthrough", "env_passthrough_extra"].into_iter().flat_map(|key| docker.texts(key));
-    Some(names.filter(|name| !matches!(name.as_str(), "HOME" | "PATH")).collect())
-}
-
-fn resource_limits(limits: &Fields) -> Option<()> {
-    limits.allow(&["timeout", "max_disk_mb"]);
-    for limit in ["max_memory_mb", "max_cpus", "max_pids"].into_iter().filter_map(|key| limits.get(key)) {
-        limit.not_applied("Limit the whole run from outside, as in a container.");
-    }
-    Some(())
 }
 
 fn ignored_names(sandbox: &Fields) -> Vec<String> {
