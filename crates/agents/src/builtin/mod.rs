@@ -17,7 +17,7 @@ use skilltrial_models::{
 };
 
 use crate::agent::{MAX_TOOL_OUTPUT, Patience, endpoint, millis};
-use crate::{Agent, Area, Brief, Flow, Ran, Sandbox, SignIn, skill_set};
+use crate::{Agent, Brief, Flow, Ran, Sandbox, SignIn, skill_set};
 use tools::Tools;
 
 const OFFLINE: &str = "offline";
@@ -41,12 +41,7 @@ impl Builtin {
         Ok(Self { connection, requested: model.map(String::from), variables: variables.clone() })
     }
 
-    fn first_request(
-        model: &str,
-        brief: &Brief<'_>,
-        sandbox: &Sandbox<'_>,
-        listing: &[(String, String)],
-    ) -> ChatRequest {
+    fn first_request(model: &str, brief: &Brief<'_>, listing: &[(String, String)]) -> ChatRequest {
         let own = include_str!("system.txt");
         let mut system = match (&brief.settings.system_prompt, brief.settings.replace_system_prompt) {
             (Some(prompt), true) => prompt.clone(),
@@ -59,10 +54,6 @@ impl Builtin {
         }
         if !listing.is_empty() {
             system = format!("{system}\n{}", render_listing(listing));
-        }
-        if tools.len() > 1 {
-            // Last, since it is the only part that differs between trials.
-            system = format!("{system}\n\nWorking directory: {}", sandbox.inside(Area::Workspace).display());
         }
         let blocks =
             brief.images.iter().cloned().map(Block::Image).chain([Block::Text(brief.prompt.to_owned())]);
@@ -130,7 +121,7 @@ impl Agent for Builtin {
         let started = Instant::now();
         let mut session = Session {
             connection,
-            request: Self::first_request(&connection.model, brief, sandbox, &listing),
+            request: Self::first_request(&connection.model, brief, &listing),
             tools: Tools { brief, sandbox, started },
             patience: Patience::new(brief.timeout),
             ran: Ran::new(Transcript::empty(Ending::Completed)),
