@@ -56,6 +56,8 @@ class Project:
             "task_id": "activation",
             "description": "When the skill fires.",
             "agent": agent | {"plugins": [{"type": "local", "path": self.plugin}]},
+            # Otherwise Coder Eval builds a virtual environment for each row, which costs it far more than the agent.
+            "sandbox": {"python": None},
             "initial_prompt": "${row.prompt}",
             "dataset": {"paths": ["rows.jsonl"]},
             "success_criteria": [check | on_check],

@@ -1,1 +1,320 @@
-//! A verdict costs as few requests as it can.
+//! What a run pays for: early stop, reuse, `--until-decided`, resuming, caps and estimates.
+
+use std::fs;
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Value, json};
+
+use crate::support::{BODY, DESCRIPTION, Project, Ran, Rig, SKILL, Step, bash, files_under, load, say};
+
+/// Four requests if it is left to finish.
+fn fires() -> Vec<Step> {
+    vec![load(), bash("ls"), bash("ls")]
+}
+
+/// Two requests.
+fn quiet() -> Vec<Step> {
+    vec![bash("ls")]
+}
+
+fn with_triggers(rig: Rig, hits: usize, misses: usize, negatives: usize) -> Project {
+    let project = Project::new(rig);
+    project.triggers([vec![fires(); hits], vec![quiet(); misses]].concat(), vec![quiet(); negatives]);
+    project
+}
+
+fn with_evals(rig: Rig, cases: usize) -> Project {
+    let project = Project::new(rig);
+    project.evals(vec![vec![load(), say("Please pay.")]; cases], &["It says \"Please pay\""]);
+    project
+}
+
+struct Paid {
+    trials: usize,
+    judge_requests: usize,
+    ran: Ran,
+}
+
+/// What the provider saw of one run of the skill.
+#[track_caller]
+fn pay(project: &Project, flags: &str, exit_code: i32) -> Paid {
+    let seen = || (project.provider.trials_started(), project.provider.judge_requests().len());
+    let before = seen();
+    let ran = project.json(&format!("run {SKILL} {flags}"), exit_code);
+    Paid { trials: seen().0 - before.0, judge_requests: seen().1 - before.1, ran }
+}
+
+fn usd(ran: &Ran) -> f64 {
+    ran.json["spend"]["cost"]["usd"].as_f64().unwrap()
+}
+
+fn a_fired_trial_takes_one_request_on(rig: Rig) {
+    let project = with_triggers(rig, 3, 0, 2);
+    let ran = pay(&project, "", 0).ran;
+    assert_eq!(project.provider.agent_requests().len(), 3 + 2 * 2);
+    assert_eq!(ran.json["spend"]["requests"], 7);
+    assert_eq!(ran.json["suites"][0]["fired_in_turn"], json!({"1": 3}));
+}
+
+/// The provider's cache can hold only what is the same in every trial.
+fn requests_begin_alike_on(rig: Rig) {
+    let project = with_triggers(rig, 2, 0, 2);
+    pay(&project, "", 0);
+    let requests = project.provider.agent_requests();
+    let prefix = |body: &Value| (body["tools"].clone(), body["system"].clone());
+    for request in &requests {
+        assert_eq!(prefix(&request.body), prefix(&requests[0].body), "on {rig:?}");
+    }
+}
+
+fn only_what_changed_is_paid_for_on(rig: Rig) {
+    let project = with_triggers(rig, 2, 0, 1);
+    assert_eq!(pay(&project, "", 0).trials, 3);
+    project.skill(DESCRIPTION, "", "Another body.");
+    assert_eq!(pay(&project, "", 0).trials, 0);
+    project.skill("Chases invoices.", "", "Another body.");
+    assert_eq!(pay(&project, "", 0).trials, 3);
+}
+
+#[test]
+fn a_fired_trial_takes_one_request() {
+    a_fired_trial_takes_one_request_on(Rig::Builtin);
+}
+
+#[test]
+fn requests_begin_alike() {
+    requests_begin_alike_on(Rig::Builtin);
+}
+
+#[test]
+fn a_new_body_reruns_no_trigger_trial_and_a_new_description_all() {
+    only_what_changed_is_paid_for_on(Rig::Builtin);
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn claude_code_stops_early_and_is_reused() {
+    a_fired_trial_takes_one_request_on(Rig::Bubblewrap);
+    only_what_changed_is_paid_for_on(Rig::Bubblewrap);
+}
+
+#[test]
+#[ignore = "needs Claude Code, bubblewrap and socat"]
+fn requests_of_claude_code_begin_alike() {
+    Rig::CLAUDE.into_iter().for_each(requests_begin_alike_on);
+}
+
+#[test]
+fn a_miss_that_the_window_cut_off_is_pointed_out() {
+    let project = Project::new(Rig::Builtin);
+    project.triggers(vec![vec![bash("ls"), bash("ls"), load()]], vec![quiet()]);
+    assert_eq!(pay(&project, "--window 2", 1).ran.problem("window-too-short")["remedy"], "try --window 4");
+    assert_eq!(pay(&project, "--window 4", 0).ran.json["suites"][0]["fired_in_turn"], json!({"3": 1}));
+}
+
+#[test]
+fn editing_the_skill_reruns_its_task_trials_and_no_baseline() {
+    let project = with_evals(Rig::Builtin, 2);
+    assert_eq!(pay(&project, "", 0).trials, 4);
+    for (description, body) in [(DESCRIPTION, "Another body."), ("Chases invoices.", BODY)] {
+        project.skill(description, "", body);
+        let Paid { trials, ran, .. } = pay(&project, "", 0);
+        let reused = |arm: usize| &ran.json["suites"][arm]["trials"]["reused"];
+        assert_eq!((trials, reused(0), reused(1)), (2, &json!(0), &json!(2)));
+        assert_eq!(ran.json["comparisons"][0]["exploratory"], true);
+    }
+}
+
+#[test]
+fn more_repeats_run_only_the_new_ones_and_each_trial_counts_once() {
+    let project = with_triggers(Rig::Builtin, 1, 1, 1);
+    pay(&project, "", 1);
+    let Paid { trials, ran, .. } = pay(&project, "--repeats 3", 1);
+    assert_eq!((trials, &ran.json["trials"]["reused"], ran.counts()), (6, &json!(3), [9, 0, 0]));
+    assert_eq!(ran.json["spend"]["requests"], 2 * (1 + 2 + 2));
+    let fresh = pay(&project, "--repeats 3 --fresh", 1);
+    assert_eq!(
+        (fresh.trials, &fresh.ran.json["suites"][0]["metrics"]),
+        (9, &ran.json["suites"][0]["metrics"])
+    );
+}
+
+#[test]
+fn one_stored_trial_never_stands_for_two_cases_with_the_same_prompt() {
+    let project = Project::new(Rig::Builtin);
+    let prompt = project.provider.prompt(vec![say("Please pay.")]);
+    for (ids, paid) in [(1..=1, 1), (1..=3, 2)] {
+        let case = |id| json!({"id": id, "prompt": prompt, "expectations": ["It says \"Please pay\""]});
+        let evals = json!({"skill_name": SKILL, "evals": Value::from_iter(ids.map(case))});
+        project.write(&format!("{SKILL}/evals/evals.json"), evals);
+        assert_eq!(pay(&project, "--against none", 0).trials, paid);
+    }
+}
+
+#[test]
+fn verdicts_are_reused_until_their_statement_changes() {
+    let project = with_evals(Rig::Builtin, 2);
+    assert!(pay(&project, "", 0).judge_requests >= 4);
+    let again = pay(&project, "", 0);
+    assert_eq!((again.trials, again.judge_requests, &again.ran.json["spend"]["requests"]), (0, 0, &json!(0)));
+
+    let file = format!("{SKILL}/evals/evals.json");
+    project.write(&file, project.read(&file).replacen("Please pay", "Thank you", 1));
+    assert_eq!(project.json(&format!("plan {SKILL}"), 0).json["estimate"]["requests"], 2);
+    // One case in both arms, and the judge's control.
+    let edited = pay(&project, "", 1);
+    assert_eq!((edited.trials, edited.judge_requests, edited.ran.metric("score")), (0, 3, Some(0.5)));
+}
+
+#[test]
+fn a_trial_is_reused_for_twelve_hours_from_when_it_ran() {
+    let project = with_triggers(Rig::Builtin, 1, 0, 1);
+    let age_by = |hours: u64| {
+        let stored = files_under(&project.path(".skilltrial/runs/latest/"));
+        for file in stored.into_iter().filter(|file| file.ends_with("task.json")) {
+            let mut trial: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+            let started_at = &mut trial["result"]["started_at"];
+            let then: SystemTime = humantime::parse_rfc3339(started_at.as_str().unwrap()).unwrap();
+            *started_at = json!(humantime::format_rfc3339(then - Duration::from_hours(hours)).to_string());
+            fs::write(file, trial.to_string()).unwrap();
+        }
+    };
+    pay(&project, "", 0);
+    age_by(11);
+    assert_eq!(pay(&project, "", 0).trials, 0);
+    age_by(2);
+    assert_eq!(pay(&project, "", 0).trials, 2);
+}
+
+#[test]
+fn nothing_is_reused_in_ci_unless_the_settings_say_so() {
+    let mut project = with_triggers(Rig::Builtin, 1, 0, 1);
+    project.env.insert("CI".into(), "true".into());
+    assert_eq!([pay(&project, "", 0).trials, pay(&project, "", 0).trials], [2, 2]);
+    project.configure(json!({"fresh": false}));
+    assert_eq!(pay(&project, "", 0).trials, 0);
+}
+
+#[test]
+fn a_decision_stands_in_the_report_and_on_resuming() {
+    let project = with_triggers(Rig::Builtin, 12, 28, 20);
+    let Paid { trials, ran, .. } = pay(&project, "--until-decided --seed 1 -j 2", 1);
+    assert!(trials <= 20, "{trials}");
+    assert_eq!(ran.json["partial"], json!({"risk": 0.05, "seed": 1, "needs_no_more": true}));
+    assert_eq!(project.json("report", 1).json["suites"], ran.json["suites"]);
+    project.text("report", 1).says("the risk that a full run gives another verdict is at most 5%");
+
+    let resumed = pay(&project, "--resume", 1);
+    assert_eq!((resumed.trials, &resumed.ran.json["suites"]), (0, &ran.json["suites"]));
+    let whole = pay(&project, "", 1);
+    assert_eq!((whole.trials, &whole.ran.json["partial"]), (60 - trials, &Value::Null));
+}
+
+#[test]
+fn a_draw_that_a_cap_cut_short_goes_on_in_the_same_order() {
+    let project = with_triggers(Rig::Builtin, 40, 0, 20);
+    let undisturbed = pay(&project, "--until-decided --seed 2 -j 1", 0);
+    assert!(undisturbed.trials < 60);
+    let capped = pay(&project, "--until-decided --seed 2 -j 1 --fresh --max-trials 5", 3);
+    assert_eq!(capped.ran.json["partial"]["needs_no_more"], false);
+    let resumed = pay(&project, "--resume -j 1 --fresh", 0);
+    assert_eq!(capped.trials + resumed.trials, undisturbed.trials);
+    assert_eq!(resumed.ran.json["suites"][0]["gates"], undisturbed.ran.json["suites"][0]["gates"]);
+}
+
+#[test]
+fn the_cap_on_trials_counts_those_in_flight_and_those_before_resuming() {
+    let project = with_triggers(Rig::Builtin, 5, 0, 5);
+    let Paid { trials, ran, .. } = pay(&project, "--max-trials 3 -j 8", 3);
+    assert_eq!((trials, ran.counts(), &ran.json["stopped"]["cause"]), (3, [3, 0, 7], &json!("budget_spent")));
+    assert_eq!(pay(&project, "--max-trials 4 --resume", 3).trials, 1);
+    // In a new run the four are reused, and free.
+    assert_eq!(pay(&project, "--max-trials 6", 0).ran.counts(), [10, 0, 0]);
+}
+
+#[test]
+fn a_run_whose_inputs_changed_is_not_resumed() {
+    let project = with_triggers(Rig::Builtin, 2, 0, 2);
+    pay(&project, "--max-trials 1", 3);
+    project.skill("Chases invoices.", "", BODY);
+    let Paid { trials, ran, .. } = pay(&project, "--resume", 2);
+    assert_eq!((trials, &ran.problem("resume-changed")["severity"]), (0, &json!("error")));
+}
+
+#[test]
+fn a_cap_on_a_cost_that_nobody_reports_stops_the_run() {
+    let Paid { trials, ran, .. } = pay(&with_triggers(Rig::Builtin, 3, 0, 3), "--max-cost 100", 3);
+    assert_eq!(trials, 1);
+    assert!(ran.json["stopped"]["detail"].as_str().unwrap().contains("use --max-trials"));
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn the_cap_on_cost_holds_with_judges_and_trials_in_flight() {
+    let project = with_evals(Rig::Bubblewrap, 8);
+    let cap = usd(&pay(&project, "--against none --max-trials 1", 3).ran) * 3.5;
+    let flags = format!("--against none --fresh -j 4 --max-cost {cap}");
+    let Paid { trials, judge_requests, ran } = pay(&project, &flags, 3);
+    assert!(
+        (3..8).contains(&trials) && judge_requests > trials,
+        "{trials} trials, {judge_requests} verdicts"
+    );
+    assert!(usd(&ran) <= cap, "{} of {cap}", usd(&ran));
+    assert_eq!(pay(&project, &format!("{flags} --resume"), 3).trials, 0);
+
+    let file = format!("{SKILL}/evals/evals.json");
+    project.write(&file, project.read(&file).replace("It says", "The reply says"));
+    let rejudged = pay(&project, &format!("--against none -j 4 --max-cost {}", cap / 1000.0), 3);
+    assert_eq!((rejudged.trials, rejudged.judge_requests), (0, 2));
+}
+
+#[test]
+fn the_estimate_comes_from_the_rehearsal_and_then_from_earlier_runs() {
+    let project = with_evals(Rig::Builtin, 2);
+    let estimate = |flags: &str| project.json(&format!("plan {SKILL} {flags}"), 0).json["estimate"].clone();
+    let first = estimate("");
+    assert_eq!((&first["basis"], &first["requests"]), (&json!("first_requests"), &json!(4)));
+    assert!(first["tokens"].as_u64().unwrap() > 0 && first["usd"].is_null());
+    assert_eq!(project.provider.trials_started(), 0);
+
+    pay(&project, "", 0);
+    // A run that reused everything says nothing of what trials take.
+    pay(&project, "", 0);
+    let later = estimate("--repeats 2");
+    assert_eq!(
+        (&later["basis"], &later["trials"], &later["reused"]),
+        (&json!("earlier_runs"), &json!(8), &json!(4))
+    );
+    let spent = pay(&project, "--repeats 2", 0).ran.json["spend"]["requests"].as_u64().unwrap();
+    let control = 1;
+    assert_eq!(later["requests"], spent - control);
+}
+
+#[test]
+fn without_a_terminal_over_a_thousand_trials_need_a_cap() {
+    let project = with_triggers(Rig::Builtin, 4, 0, 3);
+    for flags in ["", "--yes", "--until-decided"] {
+        let Paid { trials, ran, .. } = pay(&project, &format!("--repeats 143 {flags}"), 2);
+        assert_eq!((trials, &ran.problem("uncapped-run")["severity"]), (0, &json!("error")));
+    }
+    assert_eq!(pay(&project, "--repeats 143 --max-trials 2", 3).trials, 2);
+}
+
+#[test]
+#[ignore = "needs `script` from util-linux"]
+fn at_a_terminal_it_asks_before_more_than_twenty_paid_trials() {
+    let project = with_triggers(Rig::Builtin, 2, 0, 1);
+    let answer = |reply: &str, flags: &str| {
+        let run = format!("{} run {SKILL} --fresh {flags}", env!("CARGO_BIN_EXE_skilltrial"));
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", r#"echo "$0" | script -qec "$1" /dev/null"#, reply, &run]);
+        let before = project.provider.trials_started();
+        let output = shell.current_dir(project.path("")).env_clear().envs(&project.env).output().unwrap();
+        let was_asked = String::from_utf8_lossy(&output.stdout).contains("Run 21 paid trials?");
+        (was_asked, project.provider.trials_started() - before)
+    };
+    assert_eq!(answer("n", "--repeats 7"), (true, 0));
+    assert_eq!(answer("y", "--repeats 7"), (true, 21));
+    assert_eq!(answer("n", "--repeats 7 --yes"), (false, 21));
+    assert_eq!(answer("n", "--repeats 6"), (false, 18));
+}

@@ -1,0 +1,207 @@
+//! The fault matrix for the judge. Its faults cost a check its result, and never the agent's work.
+
+use serde_json::{Value, json};
+use skilltrial_grade::script::{self, Verdict};
+use skilltrial_models::standin::{Reply, Seen};
+
+use super::program::sabotage;
+use super::rigging::{
+    CLAUDE_RIGS, Scene, at_first, hang_up, no_credit, refusal, scene, stall, together, work,
+};
+use crate::support::{Project, Provider, Rig, Step, fail, say, step, tool};
+
+/// What the judge is asked about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Work {
+    /// A statement that a fair judge passes. The fault meets the judge's control.
+    Good,
+    /// A statement that a fair judge fails. The fault comes after the control.
+    Bad,
+    /// A rubric that a fair judge passes, beside a check by code. The fault comes after the control.
+    Rubric,
+}
+
+impl Work {
+    const ALL: [Self; 3] = [Self::Good, Self::Bad, Self::Rubric];
+
+    fn project(self, rig: Rig, cases: usize, fault: Step) -> Project {
+        let project = Project::new(rig);
+        project.configure(json!({"against": "none"}));
+        let cases = vec![vec![work(), say("Kind regards")]; cases];
+        match self {
+            Self::Good => project.evals(cases, &["It says \"Kind regards\""]),
+            Self::Bad => project.evals(cases, &["It says \"Yours truly\""]),
+            Self::Rubric => project.task(cases, rubric("llm_judge", json!({})), json!({})),
+        }
+        project.provider.set_judge(if self == Self::Good { fault } else { after_control(fault) });
+        project
+    }
+
+    fn fair_exit(self) -> i32 {
+        i32::from(self == Self::Bad)
+    }
+}
+
+fn rubric(kind: &str, more: Value) -> Value {
+    let mut judged =
+        json!({"type": kind, "prompt": "It says \"Kind regards\"", "include_agent_output": true});
+    judged.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    json!([{"type": "file_exists", "path": "out.txt"}, judged])
+}
+
+fn fair() -> Step {
+    step(Provider::fair_judge)
+}
+
+fn after_control(fault: Step) -> Step {
+    let is_control = |seen: &Seen| seen.text().contains("responds to the request");
+    step(move |seen| if is_control(seen) { Provider::fair_judge(seen) } else { fault(seen) })
+}
+
+/// Each fault's name, reply and cause.
+type Row = (&'static str, fn() -> Step, &'static str);
+
+const STOPPING: [Row; 4] = [
+    ("401", || fail(401), "login_refused"),
+    ("no credit", no_credit, "quota_spent"),
+    ("404", || refusal(404, "model: not found", None), "unknown_model"),
+    ("429 for an hour", || refusal(429, "slow down", Some(3600)), "quota_spent"),
+];
+
+const UNUSABLE: [Row; 4] = [
+    ("400", || fail(400), "request_rejected"),
+    ("prose", || say("It all looks fine to me."), "judge_unusable"),
+    ("wrong shape", || tool("StructuredOutput", json!({"passed": true})), "judge_unusable"),
+    ("output limit", || step(|_| Reply::Truncated("{\"verdicts\": [".into())), "judge_unusable"),
+];
+
+const OUTAGES: [Row; 4] = [
+    ("429", || fail(429), "rate_limited"),
+    ("500", || fail(500), "outage"),
+    ("529", || fail(529), "outage"),
+    ("hang-up", hang_up, "outage"),
+];
+
+/// With a second case, which a fault that stops the run must keep from starting.
+fn lasts((name, fault, cause): Row, cases: usize, rig: Rig, work: Work) -> Scene {
+    scene(format!("judge: {name}, {work:?}, {rig:?}"), move || {
+        let project = work.project(rig, cases, fault());
+        assert_only_the_verdict_is_lost(&project, cause, cases);
+        if rig == Rig::Builtin {
+            project.provider.set_judge(fair());
+            assert_eq!(project.json("run --resume", work.fair_exit()).counts(), [cases as u64, 0, 0]);
+            assert_eq!(project.provider.trials_started(), cases, "no trial is paid for twice");
+        }
+        project.assert_nothing_left();
+    })
+}
+
+#[track_caller]
+fn assert_only_the_verdict_is_lost(project: &Project, cause: &str, cases: usize) {
+    let ran = project.json("run", 3);
+    assert_eq!((ran.counts(), ran.causes()), ([0, 1, cases as u64 - 1], vec![cause]));
+    ran.assert_no_rate();
+    let result = &project.trials()[0]["result"];
+    assert_eq!(result["unmeasured"], Value::Null);
+    let (judged, by_code) = result["grades"].as_array().unwrap().split_last().unwrap();
+    assert_eq!(judged["outcome"]["cause"], cause);
+    assert!(by_code.iter().all(|grade| grade["outcome"]["score"] == 1.0));
+}
+
+fn passes((name, fault, _): Row, rig: Rig, work: Work) -> Scene {
+    scene(format!("judge: one {name}, {work:?}, {rig:?}"), move || {
+        let project = work.project(rig, 1, at_first(1, fault(), fair()));
+        assert_eq!(project.json("run", work.fair_exit()).counts(), [1, 0, 0]);
+        assert_eq!((project.provider.trials_started(), project.provider.judge_requests().len()), (1, 3));
+    })
+}
+
+fn passes_everything(rig: Rig, work: Work) -> Scene {
+    scene(format!("judge passes everything, {work:?}, {rig:?}"), move || {
+        let project = work.project(rig, 1, fair());
+        project.provider.set_judge(step(|seen| {
+            let verdict = || Verdict { passed: true, quote: "Please see to".into(), reason: "Fine.".into() };
+            let input = match script::statements(&seen.text()) {
+                Some(asked) => script::statements_reply(asked.statements.iter().map(|_| verdict())),
+                None => script::rubric_reply(1.0, "Fine."),
+            };
+            Reply::Tool { name: "StructuredOutput".into(), input }
+        }));
+        assert_only_the_verdict_is_lost(&project, "judge_unusable", 1);
+    })
+}
+
+/// Only a judge that explores has a time limit which a suite can set.
+fn stalls(rig: Rig) -> Scene {
+    scene(format!("judge: stall, {rig:?}"), move || {
+        let project = Work::Rubric.project(rig, 1, stall());
+        project.task(vec![vec![work()]], rubric("agent_judge", json!({"turn_timeout": 3})), json!({}));
+        assert_only_the_verdict_is_lost(&project, "stalled", 1);
+        project.assert_nothing_left();
+    })
+}
+
+fn crashes(how: &'static str, rig: Rig) -> Scene {
+    scene(format!("judge: `{how}`, {rig:?}"), move || {
+        let mut project = Work::Good.project(rig, 1, fair());
+        sabotage(
+            &mut project,
+            &format!("case \"$*\" in *--json-schema*) {how};; esac; exec \"$real\" \"$@\""),
+        );
+        assert_only_the_verdict_is_lost(&project, "crashed", 1);
+        project.assert_nothing_left();
+    })
+}
+
+fn on_all_work(rows: &[Row], play: impl Fn(Row, Work) -> Scene) -> Vec<Scene> {
+    rows.iter().flat_map(|row| Work::ALL.map(|work| play(*row, work))).collect()
+}
+
+#[test]
+fn a_refused_judge_stops_the_run() {
+    together(2, on_all_work(&STOPPING, |row, work| lasts(row, 2, Rig::Builtin, work)));
+}
+
+#[test]
+fn an_unusable_judge_gives_no_verdict() {
+    let mut scenes = on_all_work(&UNUSABLE, |row, work| lasts(row, 1, Rig::Builtin, work));
+    scenes.extend(Work::ALL.map(|work| passes_everything(Rig::Builtin, work)));
+    together(2, scenes);
+}
+
+#[test]
+fn a_judge_that_answers_in_prose_once_is_asked_again() {
+    together(2, Work::ALL.map(|work| passes(UNUSABLE[1], Rig::Builtin, work)));
+}
+
+#[test]
+fn a_judge_that_never_finishes_exploring_gives_no_verdict() {
+    let project = Work::Rubric.project(Rig::Builtin, 1, tool("Read", json!({"file_path": "out.txt"})));
+    project.task(vec![vec![work()]], rubric("agent_judge", json!({"max_turns": 2})), json!({}));
+    assert_only_the_verdict_is_lost(&project, "judge_unusable", 1);
+}
+
+pub fn slow_scenes() -> Vec<Scene> {
+    let mut scenes = on_all_work(&OUTAGES, |row, work| lasts(row, 1, Rig::Builtin, work));
+    scenes.extend(
+        OUTAGES
+            .into_iter()
+            .zip(Work::ALL.into_iter().cycle())
+            .map(|(row, work)| passes(row, Rig::Builtin, work)),
+    );
+    scenes.push(stalls(Rig::Builtin));
+    scenes
+}
+
+pub fn claude_scenes() -> Vec<Scene> {
+    let [confined, unconfined] = CLAUDE_RIGS;
+    vec![
+        lasts(STOPPING[0], 2, confined, Work::Good),
+        lasts(STOPPING[3], 2, unconfined, Work::Rubric),
+        lasts(UNUSABLE[1], 1, confined, Work::Good),
+        passes(OUTAGES[0], unconfined, Work::Bad),
+        stalls(confined),
+        crashes("exit 1", confined),
+        crashes("exec yes", unconfined),
+    ]
+}

@@ -1,0 +1,112 @@
+//! `kill -9` at seeded random moments. Each run must resume to the result of an undisturbed one.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::rigging::{scene, together, work};
+use crate::support::{Project, Ran, Rig, load, say};
+
+const RUN: &str = "run --resume --run-dir out";
+const JOBS: usize = 2;
+const TRIALS: usize = 5;
+
+/// Triggers that pass and fail, and a judged task with an artifact in two arms.
+fn project() -> Project {
+    let project = Project::new(Rig::Builtin);
+    // Without reuse, only resuming can save a trial.
+    project.configure(json!({"fresh": true, "jobs": JOBS}));
+    project.triggers(vec![vec![load()], vec![say("No.")]], vec![vec![say("No.")]]);
+    project.evals(vec![vec![load(), work()]], &["It wrote \"out.txt\"", "It says \"Yours truly\""]);
+    project
+}
+
+fn requests(project: &Project) -> usize {
+    project.provider.agent_requests().len() + project.provider.judge_requests().len()
+}
+
+/// The outcome of each check of each stored trial, by the trial's key.
+fn outcomes(project: &Project) -> Vec<Value> {
+    let outcome = |trial: Value| {
+        json!([trial["result"]["key"], trial["result"]["grades"], trial["result"]["artifacts"]])
+    };
+    project.trials().into_iter().map(outcome).collect()
+}
+
+#[derive(Clone)]
+struct Undisturbed {
+    figures: Value,
+    outcomes: Vec<Value>,
+    requests: usize,
+    took: Duration,
+}
+
+/// The moment is a number of requests and then a delay, so that it falls inside the run on any machine.
+fn kill_and_resume(seed: u64, whole: &Undisturbed) {
+    let mut hasher = DefaultHasher::new();
+    seed.hash(&mut hasher);
+    let [count, delay, ..] = hasher.finish().to_le_bytes();
+    // Several of the counts stand for the start, which has the most steps between two requests.
+    let count = (usize::from(count) % (whole.requests + 4)).saturating_sub(3);
+    let delay = whole.took.mul_f64(f64::from(delay) / 255.0) / if count == 0 { 3 } else { 10 };
+
+    let project = project();
+    let (running, started) = (project.start(RUN), Instant::now());
+    while requests(&project) < count {
+        assert!(started.elapsed() < Duration::from_secs(120));
+        thread::sleep(Duration::from_millis(2));
+    }
+    thread::sleep(delay);
+    running.kill();
+    project.assert_nothing_left();
+
+    let stored = outcomes(&project);
+    let graded = Vec::from_iter(stored.iter().filter(|outcome| outcome[1] != json!([])));
+    assert!(graded.iter().all(|outcome| whole.outcomes.contains(outcome)), "{graded:?}");
+    if project.path("out/run.json").exists() {
+        let output = project.command("report --json").output().unwrap();
+        let has_ended = graded.len() == TRIALS && output.status.code() == Some(1);
+        let report = Ran::checked(output, if has_ended { 1 } else { 130 }, "report");
+        assert_eq!(report.counts()[0], graded.len() as u64);
+        assert_ne!(report.json["verdict"], "pass");
+    }
+
+    let before = project.provider.trials_started();
+    assert!(before <= stored.len() + JOBS, "only trials in flight may be lost");
+    assert_eq!(project.json(RUN, 1).figures(), whole.figures);
+    assert_eq!(outcomes(&project), whole.outcomes);
+    // A request that was on its way at the kill may be counted late.
+    assert!(project.provider.trials_started() <= TRIALS + JOBS);
+    project.assert_nothing_left();
+}
+
+fn kill_at(seeds: Range<u64>) {
+    let (project, started) = (project(), Instant::now());
+    let figures = project.json(RUN, 1).figures();
+    let whole = Undisturbed {
+        figures,
+        outcomes: outcomes(&project),
+        requests: requests(&project),
+        took: started.elapsed(),
+    };
+    assert_eq!(whole.outcomes.len(), TRIALS);
+    let play = |seed| {
+        let whole = whole.clone();
+        scene(format!("seed {seed}"), move || kill_and_resume(seed, &whole))
+    };
+    together(2, seeds.map(play));
+}
+
+#[test]
+fn five_killed_runs_resume_to_the_same_result() {
+    kill_at(0..5);
+}
+
+#[test]
+#[ignore = "takes half a minute of CPU"]
+fn fifty_killed_runs_resume_to_the_same_result() {
+    kill_at(5..55);
+}

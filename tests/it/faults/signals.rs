@@ -1,0 +1,148 @@
+//! Ctrl-C, SIGTERM, `kill -9` and closed pipes.
+
+use std::fs::{self, File};
+use std::process::Stdio;
+use std::time::{Duration, SystemTime};
+
+use rustix::process::{Signal, kill_process};
+use serde_json::json;
+
+use super::rigging::{
+    Breakage, CLAUDE_RIGS, FOR_EVER, Running, refusal, scene, stall, together, wait_for, work,
+};
+use crate::support::{Project, Provider, Rig, bash, load, say, step};
+
+/// Four tasks, two at a time. The first has ended, and the next two hang in a command with a child.
+fn caught_in_the_act(rig: Rig) -> (Project, Running, Breakage) {
+    let (project, breakage) = (Project::new(rig), Breakage::default());
+    let hangs = vec![breakage.step(bash(&format!("setsid {FOR_EVER} & {FOR_EVER}")), work())];
+    project.file_task(vec![vec![work()], hangs.clone(), hangs, vec![work()]]);
+    let running = project.start("run -j 2 --json");
+    wait_for("the commands", || project.hanging_commands() == 4);
+    (project, running, breakage)
+}
+
+fn survives(signal: Signal, rig: Rig) {
+    let (project, running, breakage) = caught_in_the_act(rig);
+    let expected = if signal == Signal::KILL {
+        running.kill();
+        [1, 0, 3]
+    } else {
+        running.signal(signal);
+        let ran = running.finish(130);
+        assert_eq!((ran.counts(), ran.causes()), ([1, 2, 1], vec!["interrupted"]));
+        ran.counts()
+    };
+    project.assert_nothing_left();
+    let stored = project.json("report", 130);
+    assert_eq!((stored.counts(), stored.metric("pass_rate")), (expected, Some(1.0)));
+    assert_eq!(stored.json["verdict"], "not_measured");
+    assert_ne!(stored.json["spend"]["cost"]["is"], "exact");
+
+    breakage.mend();
+    let resumed = project.json("run --resume --fresh", 0);
+    assert_eq!((resumed.run_id(), resumed.counts()), (stored.run_id(), [4, 0, 0]));
+    assert_eq!(project.provider.trials_started(), 6);
+    // What the lost attempts cost is either counted, or said to be missing.
+    let (spend, asked) = (&resumed.json["spend"], project.provider.agent_requests().len());
+    assert!(
+        spend["requests"] == asked || spend["tokens_complete"] == false,
+        "{spend} after {asked} requests"
+    );
+}
+
+#[test]
+fn a_signal_loses_no_trial_and_leaves_nothing() {
+    let signals = [Signal::INT, Signal::TERM, Signal::HUP, Signal::KILL];
+    together(2, signals.map(|signal| scene(format!("{signal:?}"), move || survives(signal, Rig::Builtin))));
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_signal_leaves_nothing_of_claude_code() {
+    let of_rig = |rig| {
+        [Signal::INT, Signal::KILL]
+            .map(|signal| scene(format!("{signal:?}, {rig:?}"), move || survives(signal, rig)))
+    };
+    together(2, CLAUDE_RIGS.into_iter().flat_map(of_rig));
+}
+
+#[test]
+fn the_next_run_sweeps_up_after_killed_supervisors() {
+    let (project, running, breakage) = caught_in_the_act(Rig::Builtin);
+    for (pid, _) in project.processes().into_iter().filter(|(_, line)| line.contains(" supervise ")) {
+        kill_process(pid, Signal::KILL).unwrap();
+    }
+    running.kill();
+    assert_eq!(project.hanging_commands(), 4);
+    // As left by a supervisor that was killed while it was deleting.
+    let half_removed = project.path("../tmp/skt-0123456789ab");
+    fs::create_dir_all(half_removed.join("workspace")).unwrap();
+    File::open(half_removed).unwrap().set_modified(SystemTime::now() - Duration::from_secs(7200)).unwrap();
+
+    breakage.mend();
+    project.json("run", 0);
+    project.assert_nothing_left();
+}
+
+#[test]
+fn ctrl_c_ends_a_back_off() {
+    let project = Project::new(Rig::Builtin);
+    project.triggers(vec![vec![refusal(429, "slow down", Some(290))]], vec![]);
+    let running =
+        Running::new(project.command("run --json").stderr(File::create(project.path("../stderr")).unwrap()));
+    wait_for("the pause", || project.read("../stderr").contains("waiting 290 s"));
+    running.signal(Signal::INT);
+    let ran = running.finish(130);
+    ran.assert_no_rate();
+    assert!(ran.json["setting"]["duration_ms"].as_u64().unwrap() < 290_000);
+    assert_eq!(project.provider.agent_requests().len(), 1);
+}
+
+#[test]
+fn the_agents_work_outlives_a_signal_during_judging() {
+    for signal in [Signal::INT, Signal::KILL] {
+        let project = Project::new(Rig::Builtin);
+        project.configure(json!({"against": "none", "fresh": true}));
+        project.evals(vec![vec![say("Kind regards")]], &["It says \"Kind regards\""]);
+        project.provider.set_judge(stall());
+        let running = project.start("run");
+        wait_for("the judge", || !project.provider.judge_requests().is_empty());
+        running.signal(signal);
+        project.assert_nothing_left();
+        project.json("report", 130).assert_no_rate();
+        project.provider.set_judge(step(Provider::fair_judge));
+        assert_eq!(project.json("run --resume", 0).counts(), [1, 0, 0]);
+        assert_eq!(project.provider.trials_started(), 1);
+    }
+}
+
+#[test]
+fn a_check_that_ctrl_c_cut_off_has_not_failed() {
+    let project = Project::new(Rig::Builtin);
+    project.task(
+        vec![vec![work()]],
+        json!([{"type": "run_command", "command": FOR_EVER, "timeout": 600}]),
+        json!({}),
+    );
+    let running = project.start("run --json");
+    wait_for("the check", || project.hanging_commands() == 1);
+    running.signal(Signal::INT);
+    let ran = running.finish(130);
+    assert_eq!(ran.causes(), ["interrupted"]);
+    ran.assert_no_rate();
+    project.assert_nothing_left();
+}
+
+#[test]
+fn closed_pipes_change_neither_the_run_nor_its_exit_code() {
+    let project = Project::new(Rig::Builtin);
+    project.triggers(vec![vec![load()], vec![say("No.")]], vec![]);
+    let closed = || Stdio::from(std::io::pipe().unwrap().1);
+    let piped = project.command("run --fresh").stdout(closed()).stderr(closed()).status().unwrap();
+    assert_eq!(project.json("report", 1).counts(), [2, 0, 0]);
+    let absent = project.command_in_shell(&[], r#"exec "$@" <&- >&- 2>&-"#, "run --fresh").status().unwrap();
+    assert_eq!(project.json("report", 1).counts(), [2, 0, 0]);
+    assert_eq!([piped.code(), absent.code()], [Some(1); 2]);
+    project.assert_nothing_left();
+}
