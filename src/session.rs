@@ -7,6 +7,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Problem};
 use skilltrial_engine::Finished;
+use skilltrial_packages::Context;
 use skilltrial_store::Store;
 
 use crate::output::{Exit, Output};
@@ -49,6 +50,10 @@ impl Session {
 
     pub fn store(&self) -> Store {
         Store::in_folder(&self.cwd)
+    }
+
+    pub fn context(&self) -> Context {
+        Context { cwd: self.cwd.clone(), variables: self.host.variables().clone() }
     }
 
     pub fn load_run(&self, name: &str) -> Result<Finished, Problem> {

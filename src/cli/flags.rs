@@ -115,7 +115,7 @@ pub struct RunFlags {
     /// The agent's model; several make a matrix [default: the agent's own]
     #[arg(short, long, value_delimiter = ',', help_heading = "Arms")]
     model: Option<Vec<String>>,
-    /// The baseline: none, without-skill, a skill's folder, git:REF, or a variant's or model's name
+    /// The baseline: none, without-skill, a skill's folder, git:REF, version:N, or a variant's or model's name
     #[arg(long, value_name = "BASELINE", help_heading = "Arms")]
     against: Option<String>,
     /// Put the skill among the skills in this folder; `installed` means your own

@@ -8,7 +8,7 @@ mod redact;
 mod run_dir;
 mod store;
 mod trial;
-mod versioned;
+pub mod versioned;
 
 pub use error::StoreError;
 pub use floors::{FLOORS_FILE, Floors};

@@ -62,6 +62,13 @@ impl Store {
         Ok(())
     }
 
+    /// A folder of the store for things other than runs, made if need be.
+    pub fn area(&self, name: &str) -> io::Result<PathBuf> {
+        self.create()?;
+        fs_err::create_dir_all(self.root.join(name))?;
+        Ok(self.root.join(name))
+    }
+
     /// Claims `folder`, or else a new folder in the store, and makes it the latest run. A folder that holds
     /// another run is refused.
     pub fn begin_run(&self, folder: Option<&Path>, manifest: &Manifest) -> Result<RunDir, StoreError> {

@@ -15,7 +15,7 @@ use crate::StoreError;
 const FORMAT: u32 = 1;
 
 /// `content` must be an object.
-pub(crate) fn write(file: &Path, content: Value) -> io::Result<()> {
+pub fn write(file: &Path, content: Value) -> io::Result<()> {
     let mut document = Map::from_iter([("format".to_owned(), FORMAT.into())]);
     if let Value::Object(fields) = content {
         document.extend(fields);
@@ -25,7 +25,7 @@ pub(crate) fn write(file: &Path, content: Value) -> io::Result<()> {
     write_atomically(file, &bytes)
 }
 
-pub(crate) fn write_atomically(file: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn write_atomically(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let write = || {
         let mut partial = tempfile::Builder::new()
             .permissions(Permissions::from_mode(0o644))
@@ -39,7 +39,7 @@ pub(crate) fn write_atomically(file: &Path, bytes: &[u8]) -> io::Result<()> {
     })
 }
 
-pub(crate) fn read<T: DeserializeOwned>(file: &Path) -> Result<T, StoreError> {
+pub fn read<T: DeserializeOwned>(file: &Path) -> Result<T, StoreError> {
     #[derive(Deserialize)]
     struct Header {
         format: u32,

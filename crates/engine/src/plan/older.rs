@@ -1,4 +1,4 @@
-//! Finds the skills that `--against DIR` or `--against git:REF` names.
+//! Finds the skills that `--against DIR`, `git:REF` or `version:N` names.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -8,13 +8,12 @@ use std::sync::Arc;
 use skilltrial_core::{Install, Problem, Skill};
 use walkdir::WalkDir;
 
-const HOW: &str =
-    "--against takes none, without-skill, a skill's folder, git:REF, or the name of a variant or model";
+const HOW: &str = "--against takes none, without-skill, a skill's folder, git:REF, version:N, or the name of a variant or model";
 
 pub(super) struct Others<'a> {
     cwd: &'a Path,
     scratch: &'a Path,
-    /// The skills of each repository at each ref.
+    /// The skills of each repository at each ref, and of each saved version.
     checkouts: HashMap<(PathBuf, String), Vec<Arc<Skill>>>,
 }
 
@@ -25,6 +24,9 @@ impl<'a> Others<'a> {
 
     /// The versions of `subjects` there. A folder that has none gives all its skills, as rivals.
     pub fn find(&mut self, place: &str, subjects: &[Arc<Skill>]) -> Result<Vec<Arc<Skill>>, Problem> {
+        if let Some(version) = place.strip_prefix("version:") {
+            return subjects.iter().map(|subject| self.saved(subject, version)).collect();
+        }
         let Some(reference) = place.strip_prefix("git:") else {
             let found = skills_in(&self.cwd.join(place));
             if found.is_empty() {
@@ -53,6 +55,22 @@ impl<'a> Others<'a> {
             versions.extend(namesakes.min_by_key(|it| !it.dir.ends_with(same_place)).cloned());
         }
         if versions.is_empty() { Err(failed("it holds no skill of this name".into())) } else { Ok(versions) }
+    }
+
+    fn saved(&mut self, subject: &Skill, version: &str) -> Result<Arc<Skill>, Problem> {
+        let key = (subject.dir.clone(), format!("version:{version}"));
+        if !self.checkouts.contains_key(&key) {
+            let folder = self.scratch.join(format!("version-{}", self.checkouts.len()));
+            let path = skilltrial_packages::unpack_version(self.cwd, subject, version, &folder)?;
+            self.checkouts.insert(key.clone(), skills_in(&path));
+        }
+        self.checkouts.get(&key).and_then(|skills| skills.first()).cloned().ok_or_else(|| {
+            Problem::error(
+                "against-not-found",
+                format!("version {version} of {} holds no skill", subject.name),
+            )
+            .remedy("`skilltrial version list` shows the others")
+        })
     }
 
     fn checkout(&mut self, repository: &Path, reference: &str) -> Result<&[Arc<Skill>], String> {
