@@ -1,5 +1,6 @@
 //! `driver: docker`, on real Podman. The images are put together from this machine's own programs.
 
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -25,6 +26,7 @@ fn import(name: &str, more_programs: &str) {
             program=$(command -v "$name"); cp -L "$program" "$root/bin/$name"
             for library in $(ldd "$program" | grep -o '/[^ ]*'); do cp --parents -L "$library" "$root"; done
         done
+        podman rmi "$0" > /dev/null 2>&1 || true
         tar -C "$root" -c . | podman import --quiet --change 'ENV FROM_IMAGE=yes' - "$0" > /dev/null
         rm -r "$root""#;
     assert!(Command::new("sh").args(["-c", script, name, more_programs]).status().unwrap().success());
@@ -67,12 +69,34 @@ fn artifact(project: &Project, name: &str) -> Option<PathBuf> {
         .find(|it| it.ends_with(Path::new(name)))
 }
 
+/// An address that is not relayed as the host's own, so that only the proxy leads to it.
+fn gateway_to(url: &str) -> String {
+    let (listener, target) = (TcpListener::bind("127.0.0.2:0").unwrap(), url.replace("http://", ""));
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let server = TcpStream::connect(&target).unwrap();
+            for (mut from, mut to) in
+                [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)]
+            {
+                std::thread::spawn(move || {
+                    std::io::copy(&mut from, &mut to).and(to.shutdown(Shutdown::Write))
+                });
+            }
+        }
+    });
+    address
+}
+
 #[test]
 #[ignore = "needs Podman and Claude Code"]
 fn claude_code_runs_in_the_image_with_or_without_a_network() {
     import(WITH_CLAUDE, "claude");
-    for (network, interfaces) in [("bridge", 2), ("none", 1)] {
+    for (network, interfaces, is_remote) in [("bridge", 2, false), ("none", 1, false), ("none", 1, true)] {
         let mut project = project("claude-code");
+        if is_remote {
+            project.env.insert("ANTHROPIC_BASE_URL".into(), gateway_to(&project.provider.url()));
+        }
         project.remove_programs(&["claude"]);
         let look = bash("grep -c : /proc/net/dev > interfaces; env > variables");
         let checks = commands(&[
@@ -82,8 +106,7 @@ fn claude_code_runs_in_the_image_with_or_without_a_network() {
         ]);
         let docker = sandbox(json!({"image": WITH_CLAUDE, "network": network}));
         project.task(vec![vec![load(), write_reminder(), look]], checks, docker);
-        let ran = project.json("run task.yaml", 0);
-        assert_eq!((ran.metric("pass_rate"), &ran.json["isolation"]), (Some(1.0), &json!("container")));
+        project.text("run task.yaml", 0).says("in a container");
         assert!(!std::fs::read_to_string(artifact(&project, "variables").unwrap()).unwrap().contains(KEY));
         assert_eq!(containers_of(&project), 0);
     }

@@ -100,6 +100,10 @@ impl Routes {
             let login = upstream.and_then(|proxy| proxy.login.as_ref());
             let login =
                 login.map(|login| format!("Proxy-Authorization: Basic {}\r\n", STANDARD.encode(login)));
+            let to_server = request.split_once("http://").filter(|_| upstream.is_none());
+            let to_server =
+                to_server.and_then(|(method, rest)| Some(format!("{method}/{}", rest.split_once('/')?.1)));
+            let request = to_server.as_deref().unwrap_or(request);
             // One request a connection, since a second could name another host.
             let once = if is_tunnel { "" } else { "Connection: close\r\n" };
             write!(server, "{request}\r\n{}{once}{headers}", login.unwrap_or_default())?;
