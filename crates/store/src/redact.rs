@@ -48,6 +48,12 @@ impl Redactor {
         Ok(())
     }
 
+    /// False only if no string of this JSON text holds a secret.
+    pub(crate) fn may_mask_in_json(&self, text: &[u8]) -> bool {
+        let is_escaped = |byte: u8| byte < b' ' || b"\"\\".contains(&byte);
+        self.secrets.iter().any(|it| it.bytes().any(is_escaped) || mask(text, it.as_bytes()).is_some())
+    }
+
     /// Gives whether anything changed.
     pub(crate) fn json(&self, value: &mut Value) -> bool {
         match value {
@@ -105,5 +111,15 @@ mod tests {
             "[redacted]… …[redacted]"
         );
         assert_eq!(redactor.text("sk-test-0 is a prefix"), "sk-test-0 is a prefix");
+    }
+
+    #[test]
+    fn a_secret_is_noticed_in_json_even_where_it_is_escaped() {
+        let may_mask = |secret: &str, text: &str| {
+            Redactor::new([secret.to_owned()]).may_mask_in_json(&serde_json::to_vec(text).unwrap())
+        };
+        assert!(may_mask("plain-secret", "a plain-secret"));
+        assert!(may_mask("pass\"word\\1", "a pass\"word\\1"));
+        assert!(!may_mask("plain-secret", "plain text"));
     }
 }

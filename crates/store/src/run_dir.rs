@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use skilltrial_core::{Manifest, Problem, Severity, TrialKey, TrialResult};
 
 use crate::layout::Layout;
@@ -59,9 +58,7 @@ impl RunDir {
         if self.lock.is_none() {
             return Err(io::Error::other("the run was opened for reading"));
         }
-        let mut json = json!(run);
-        redactor.json(&mut json);
-        versioned::write(&self.path.join(MANIFEST), json)
+        versioned::write_masked(&self.path.join(MANIFEST), run, redactor)
     }
 
     /// `None` for a trial that the run did not plan.

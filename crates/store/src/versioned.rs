@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::StoreError;
+use crate::{Redactor, StoreError};
 
 /// Raise it, and migrate in [`read`], when a stored type changes in a way that `serde(default)` cannot bridge.
 const FORMAT: u32 = 1;
@@ -21,6 +21,25 @@ pub fn write(file: &Path, content: Value) -> io::Result<()> {
         document.extend(fields);
     }
     let mut bytes = serde_json::to_vec_pretty(&document)?;
+    bytes.push(b'\n');
+    write_atomically(file, &bytes)
+}
+
+/// Like [`write`], without secrets. A large run would take several times its size as a tree of values, so
+/// one is built only when there is something to mask.
+pub(crate) fn write_masked(file: &Path, content: &impl Serialize, redactor: &Redactor) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Document<'a, T> {
+        format: u32,
+        #[serde(flatten)]
+        content: &'a T,
+    }
+    let mut bytes = serde_json::to_vec_pretty(&Document { format: FORMAT, content })?;
+    if redactor.may_mask_in_json(&bytes) {
+        let mut json = serde_json::from_slice(&bytes)?;
+        redactor.json(&mut json);
+        return write(file, json);
+    }
     bytes.push(b'\n');
     write_atomically(file, &bytes)
 }
