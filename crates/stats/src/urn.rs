@@ -2,8 +2,11 @@
 
 use statrs::function::factorial::ln_binomial;
 
+/// The prior's weight on "all are marked", and again on "none is". The rest is spread evenly.
+const UNANIMOUS: f64 = 0.25;
+
 /// A confidence sequence for how many members of a population are marked: the prior-posterior ratio of
-/// Waudby-Smith and Ramdas (2020), with a uniform prior.
+/// Waudby-Smith and Ramdas (2020). Any prior is valid. Ours expects what skills often do: all right or all wrong.
 ///
 /// The members must be drawn in random order. Then the chance that the bound is ever wrong is at most `risk`.
 /// A second urn that counts the unmarked members of the same draws adds no risk: it gives the other end of the
@@ -42,7 +45,9 @@ impl Urn {
             return false;
         }
         let ways = ln_binomial(total, marked) + ln_binomial(size - total, drawn - marked);
-        // Under the uniform prior, each of the `drawn + 1` possible counts is as likely as the others.
-        ways - ln_binomial(size, drawn) <= (risk / (drawn + 1) as f64).ln()
+        // Under the even part, each of the `drawn + 1` possible counts is as likely as the others.
+        let even = (1.0 - 2.0 * UNANIMOUS) / (drawn + 1) as f64;
+        let under_prior = even + if marked == drawn { UNANIMOUS } else { 0.0 };
+        ways - ln_binomial(size, drawn) <= (risk * under_prior).ln()
     }
 }
