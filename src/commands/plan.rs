@@ -155,10 +155,10 @@ fn spending(estimate: &Estimate) -> String {
     if estimate.reused > 0 {
         text += &format!(", {} of them already stored", estimate.reused);
     }
-    if estimate.paid_trials() == 0 {
+    if estimate.requests == 0 {
         return text;
     }
-    let mut figures = vec![format!("{} requests", estimate.requests)];
+    let mut figures = vec![count(usize::try_from(estimate.requests).unwrap_or(usize::MAX), "request")];
     figures.extend(estimate.tokens.map(|tokens| format!("{}k tokens", tokens.div_ceil(1000))));
     figures.extend(estimate.usd.map(|usd| format!("${usd:.2}")));
     figures.extend(
@@ -168,6 +168,9 @@ fn spending(estimate: &Estimate) -> String {
     );
     match estimate.basis {
         Basis::EarlierRuns => format!("{text}: about {}, going by earlier runs", figures.join(", ")),
+        Basis::FirstRequests if estimate.paid_trials() == 0 => {
+            format!("{text}. Judging them again takes at least {}.", figures.join(", "))
+        }
         Basis::FirstRequests => format!(
             "{text}. Their first requests alone, before any caching: {}.\nLater turns and the judge come on top; after one run the estimate includes them.",
             figures.join(", ")

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use skilltrial_core::TrialResult;
 use skilltrial_summary::{Draw, Place};
 
+use super::Work;
 use crate::plan::{Plan, Slot};
 
 pub(super) struct Queue<'a> {
@@ -17,11 +18,10 @@ pub(super) struct Queue<'a> {
 impl<'a> Queue<'a> {
     pub fn new(plan: &'a Plan<'_>) -> Self {
         let draw = Draw::new(&plan.manifest);
-        let is_free = |slot: &Slot| plan.recalled.work_for(*slot).is_none();
+        let needing = |work| plan.slots().filter(move |slot| plan.recalled.work_for(*slot) == work);
         // What is already paid for goes first, so that no cap or fault can keep it out of the run.
-        let stored = plan.slots().filter(is_free);
-        let paid = plan.slots().filter(|slot| draw.is_none() && !is_free(slot));
-        Self { fixed: stored.chain(paid).collect(), draw }
+        let paid = needing(Some(Work::Judging)).chain(needing(Some(Work::Trial))).filter(|_| draw.is_none());
+        Self { fixed: needing(None).chain(paid).collect(), draw }
     }
 
     /// After `None`, a further result may yet call for more.
