@@ -109,10 +109,10 @@ impl From<Grading> for Options {
 
 #[derive(Args)]
 pub struct RunFlags {
-    /// `claude-code` or `builtin`; several make a matrix [default: the suite's, else claude-code]
+    /// claude-code, codex, gemini, opencode, builtin or command; several make a matrix [default: the suite's, else the first installed]
     #[arg(short = 'T', long, alias = "type", value_delimiter = ',', value_parser = by_name::<AgentKind>, help_heading = "Arms")]
     agent: Option<Vec<AgentKind>>,
-    /// The agent's model; several make a matrix [default: the agent's own]
+    /// The agent's model, or AGENT=MODEL for one agent's; several make a matrix [default: the agent's own]
     #[arg(short, long, value_delimiter = ',', help_heading = "Arms")]
     model: Option<Vec<String>>,
     /// The baseline: none, without-skill, a skill's folder, git:REF, version:N, or a variant's or model's name

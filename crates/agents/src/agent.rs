@@ -8,7 +8,7 @@ use serde_json::Value;
 use skilltrial_core::{AgentSettings, Cancel, Cause, Ending, Problem, Realism, Transcript, Unmeasured};
 use skilltrial_models::Image;
 
-use crate::{Grants, Installed, Respondent, Sandbox};
+use crate::{Demands, Grants, Installed, Respondent, Sandbox};
 
 pub trait Agent: Send + Sync {
     fn version(&self) -> &str;
@@ -26,6 +26,16 @@ pub trait Agent: Send + Sync {
 
     /// Where it looks for loose skills, inside the sandbox's skills area.
     fn skills_folder(&self) -> &'static str;
+
+    /// Whether it lists a plugin's skills as `plugin:name`, and not by their names alone.
+    fn names_plugins(&self) -> bool {
+        true
+    }
+
+    /// What it cannot do of what a suite asks.
+    fn objections(&self, _demands: &Demands<'_>) -> Vec<Problem> {
+        Vec::new()
+    }
 
     /// The same agent, talking only to the stand-in at `url`, with a dummy credential of the same kind.
     fn against_stand_in(&self, url: &str) -> Result<Arc<dyn Agent>, Problem>;

@@ -54,6 +54,21 @@ impl Grants {
         self.allowed.iter().any(|rule| names_tool(rule, "Bash"))
     }
 
+    /// Whether the suite names the whole tool among those it disallows.
+    pub(crate) fn forbids(&self, tool: &str) -> bool {
+        self.disallowed.iter().any(|rule| rule == tool)
+    }
+
+    /// The narrow rules for the shell as globs, such as `git *`, each with whether it allows. Those that
+    /// disallow come last.
+    pub(crate) fn shell_patterns(&self) -> impl Iterator<Item = (bool, String)> {
+        let rules =
+            self.allowed.iter().map(|it| (true, it)).chain(self.disallowed.iter().map(|it| (false, it)));
+        rules.filter_map(|(allows, rule)| {
+            Some((allows, rule.strip_prefix("Bash(")?.strip_suffix(')')?.replace(":*", " *")))
+        })
+    }
+
     /// Whether a denial of this tool is the suite's doing and not ours.
     pub fn withheld_by_suite(&self, tool: &str) -> bool {
         self.disallowed.iter().any(|rule| names_tool(rule, tool))

@@ -103,6 +103,8 @@ pub enum AgentKind {
     Gemini,
     Opencode,
     Builtin,
+    /// Any other agent, through an adapter of the user's.
+    Command,
 }
 
 impl fmt::Display for AgentKind {
@@ -113,6 +115,7 @@ impl fmt::Display for AgentKind {
             Self::Gemini => "gemini",
             Self::Opencode => "opencode",
             Self::Builtin => "builtin",
+            Self::Command => "command",
         })
     }
 }

@@ -33,6 +33,8 @@ pub enum Cause {
     /// No credit or quota is left.
     QuotaSpent,
     UnknownModel,
+    /// The model did not load a skill even when ordered to, or its server drops the tools.
+    ToolsUnusable,
     RateLimited,
     /// The provider is down, overloaded or out of reach.
     Outage,
@@ -70,7 +72,10 @@ impl Cause {
 
     /// Whether every later trial would end the same way.
     pub fn stops_the_run(self) -> bool {
-        matches!(self, Self::LoginRefused | Self::QuotaSpent | Self::UnknownModel | Self::NoSpace)
+        matches!(
+            self,
+            Self::LoginRefused | Self::QuotaSpent | Self::UnknownModel | Self::ToolsUnusable | Self::NoSpace
+        )
     }
 }
 
@@ -80,6 +85,7 @@ impl fmt::Display for Cause {
             Self::LoginRefused => "login refused",
             Self::QuotaSpent => "quota spent",
             Self::UnknownModel => "unknown model",
+            Self::ToolsUnusable => "model cannot use tools",
             Self::RateLimited => "rate limited",
             Self::Outage => "provider error",
             Self::RequestRejected => "request rejected",

@@ -82,7 +82,7 @@ $defs:
   agent:
     type: object
     properties:
-      type: {enum: [claude-code, codex, gemini, opencode, builtin, none]}
+      type: {enum: [claude-code, codex, gemini, opencode, builtin, command, none]}
       model: *text
       permission_mode: {enum: [acceptEdits, default, plan, bypassPermissions, dontAsk]}
       allowed_tools: *texts

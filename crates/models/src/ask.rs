@@ -6,6 +6,9 @@ use std::time::Duration;
 use serde_json::Value;
 use skilltrial_core::{Spend, Unmeasured};
 
+/// Comes before the schema, for an agent that cannot be made to keep to one.
+pub const ASK_FOR_OBJECT: &str = include_str!("ask_for_object.txt");
+
 /// Served by a provider's API or by a signed-in agent program.
 pub trait Model: Send + Sync {
     /// Whoever hands out a `Model` has it retry passing outages, so callers retry only unusable replies.

@@ -1,6 +1,7 @@
 //! Model providers, the scripted stand-in and the keyword router. Knows nothing of cases or checks.
 
 mod ask;
+pub mod catalog;
 mod chat;
 mod chat_model;
 mod classify;
@@ -13,10 +14,11 @@ mod provider;
 mod shell;
 pub mod standin;
 
-pub use ask::{Answer, Exploration, Image, Model, Question};
+pub use ask::{ASK_FOR_OBJECT, Answer, Exploration, Image, Model, Question};
 pub use chat::{Block, Chat, ChatError, ChatReply, ChatRequest, Message, Role, Stop, ToolSpec};
 pub use chat_model::ChatModel;
 pub use classify::classify;
+pub use json::last_object;
 pub use listing::{parse_listing, render_listing};
 pub use protocol::Protocol;
 pub use provider::{Connection, connect};

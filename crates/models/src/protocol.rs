@@ -10,4 +10,8 @@ pub enum Protocol {
     Bedrock,
     /// OpenAI's chat completions, which most local servers speak too.
     OpenAi,
+    /// OpenAI's Responses API.
+    Responses,
+    /// Google's `generateContent`, on its own API or on Vertex AI.
+    Gemini,
 }

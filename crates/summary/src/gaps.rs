@@ -49,6 +49,7 @@ pub(crate) fn remedy(cause: Cause) -> &'static str {
         Cause::LoginRefused => "sign the agent in again, or give it a valid key or token",
         Cause::QuotaSpent => "add credit or wait for the quota to renew",
         Cause::UnknownModel => "name a model that this account can use, with --model",
+        Cause::ToolsUnusable => "use a model and a server that support tool calls",
         Cause::RateLimited => "run fewer trials at once, with -j, or wait a while",
         Cause::Outage => "check the network and the provider's status",
         Cause::RequestRejected => "see in the trial's task.log why the provider refused the request",

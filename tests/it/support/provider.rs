@@ -137,7 +137,7 @@ impl Provider {
 }
 
 fn is_judge(seen: &Seen) -> bool {
-    seen.tools().iter().any(|tool| tool == "StructuredOutput")
+    seen.wants_object()
 }
 
 /// Writes `reminder.txt`, signed as the skill asks only if the model has been given the skill.

@@ -1,5 +1,6 @@
 //! Our own small agent: a tool loop over a provider's API, for those with no agent program.
 
+mod control;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ use skilltrial_models::{
 
 use crate::agent::{MAX_TOOL_OUTPUT, Patience, endpoint, millis};
 use crate::{Agent, Brief, Flow, Ran, Sandbox, SignIn, skill_set};
+use control::Control;
 use tools::Tools;
 
 const OFFLINE: &str = "offline";
@@ -33,12 +35,16 @@ pub(crate) struct Builtin {
     /// The model that the connection was asked for, which it may know by another name.
     requested: Option<String>,
     variables: BTreeMap<String, String>,
+    control: Control,
 }
 
 impl Builtin {
     pub fn connect(model: Option<&str>, variables: &BTreeMap<String, String>) -> Result<Self, Problem> {
         let connection = connect(model, variables)?;
-        Ok(Self { connection, requested: model.map(String::from), variables: variables.clone() })
+        let is_hosted = endpoint(variables).is_none() || connection.model.contains("claude");
+        let control =
+            if is_hosted || connection.model == OFFLINE { Control::passed() } else { Control::default() };
+        Ok(Self { connection, requested: model.map(String::from), variables: variables.clone(), control })
     }
 
     fn first_request(model: &str, brief: &Brief<'_>, listing: &[(String, String)]) -> ChatRequest {
@@ -101,6 +107,7 @@ impl Agent for Builtin {
         let model = format!("{}/{}", provider.to_lowercase(), self.connection.model);
         Ok(Arc::new(Self {
             requested: self.requested.clone(),
+            control: Control::passed(),
             ..Self::connect(Some(&model), &variables.into())?
         }))
     }
@@ -136,6 +143,7 @@ impl Agent for Builtin {
         ran.transcript.ending = ending;
         ran.transcript.duration_ms = millis(started.elapsed());
         ran.listing = Some(listing.into_iter().collect());
+        self.control.vet(&mut ran, connection, brief);
         ran
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use base64::Engine;
@@ -11,6 +11,7 @@ use serde_json::json;
 use skilltrial_core::{Cause, Unmeasured};
 
 use super::{ClaudeCode, settings};
+use crate::headless::Installation;
 use crate::sandbox::{Access, Actor};
 use crate::{Area, Brief, Sandbox, files, quote};
 
@@ -34,7 +35,7 @@ pub(super) fn command(
     brief: &Brief<'_>,
     sandbox: &Sandbox<'_>,
 ) -> Result<Command, Unmeasured> {
-    let mut access = Access { readable: installation(&claude.program), ..Access::default() };
+    let mut access = Access { readable: Installation::folders(&claude.program), ..Access::default() };
     let sign_in = claude
         .login
         .prepare(sandbox, &mut access)
@@ -149,11 +150,4 @@ fn offer_skills(command: &mut Command, brief: &Brief<'_>, sandbox: &Sandbox<'_>)
         command.arg("--plugin-dir").arg(sandbox.inside(Area::Skills).join("plugins").join(plugin));
     }
     Ok(())
-}
-
-/// The program and the folder that it really lies in, or all of `node_modules` for an npm install.
-fn installation(program: &Path) -> Vec<PathBuf> {
-    let real = program.canonicalize().unwrap_or_else(|_| program.to_owned());
-    let folder = real.ancestors().filter(|folder| folder.ends_with("node_modules")).last().unwrap_or(&real);
-    vec![program.to_owned(), folder.to_owned()]
 }

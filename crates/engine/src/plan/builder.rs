@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use skilltrial_agents::{Grants, Host, Policy, SkillSet};
+use skilltrial_agents::{Demands, Grants, Host, Policy, SkillSet, untested_version};
 use skilltrial_core::{
     ArmRole, Case, Format, Isolation, Options, PlannedArm, PlannedSuite, Problem, Realism, Rule, Skill,
     Suite, SuiteKind,
@@ -167,6 +167,19 @@ impl<'s, 'h> Builder<'s, 'h> {
                 &allow_tools,
                 self.roster.host,
             ));
+        }
+
+        if let Some(agent) = &agent {
+            let forces_skill = side.role == ArmRole::Forced;
+            let demands = Demands {
+                settings: &suite.agent,
+                grants: &grants,
+                skills: &skills,
+                cases: &cases,
+                forces_skill,
+            };
+            self.problems.extend(agent.objections(&demands));
+            self.problems.extend(untested_version(cell.agent, agent.version()));
         }
 
         let seconds =

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use skilltrial_agents::first_installed;
 use skilltrial_core::{AgentKind, ArmRole, Install, Options, Problem, Skill, Suite, SuiteKind};
 
 use super::Arm;
@@ -147,25 +148,32 @@ impl<'s> Builder<'s, '_> {
         let flags = &self.selection.request.flags;
         let agents =
             flags.agent.clone().or(suite.agent.kind.map(|kind| vec![kind])).or(options.agent.clone());
-        let agents = agents.unwrap_or_else(|| vec![AgentKind::ClaudeCode]);
-        let models = flags
-            .model
-            .clone()
-            .or(suite.agent.model.clone().map(|model| vec![model]))
-            .or(options.model.clone());
-        let models: Vec<_> =
-            models.map_or_else(|| vec![None], |models| models.into_iter().map(Some).collect());
+        let agents = agents.unwrap_or_else(|| vec![first_installed(self.roster.host)]);
+        let models_of = |agent: AgentKind| {
+            // A model that the suite names for one agent program means nothing to another.
+            let fits = agent == AgentKind::Builtin || suite.agent.kind.is_none_or(|kind| kind == agent);
+            let suites = suite.agent.model.as_ref().filter(|_| fits).map(std::slice::from_ref);
+            let levels = [flags.model.as_deref(), suites, options.model.as_deref()].into_iter().flatten();
+            let chosen = levels.map(|models| models_for(agent, models)).find(|models| !models.is_empty());
+            chosen.unwrap_or_else(|| vec![None]).into_iter().map(move |model| Cell { agent, model })
+        };
         let mut cells = Vec::new();
-        for cell in agents
-            .iter()
-            .flat_map(|&agent| models.iter().map(move |model| Cell { agent, model: model.clone() }))
-        {
+        for cell in agents.into_iter().flat_map(models_of) {
             if !cells.contains(&cell) {
                 cells.push(cell);
             }
         }
         cells
     }
+}
+
+/// `AGENT=MODEL` is for that agent alone, and any other entry for all.
+fn models_for(agent: AgentKind, models: &[String]) -> Vec<Option<String>> {
+    let own = models.iter().filter_map(|entry| match entry.split_once('=') {
+        Some((name, model)) => (name == agent.to_string()).then_some(model),
+        None => Some(entry.as_str()),
+    });
+    own.map(|model| Some(model.to_owned())).collect()
 }
 
 /// One agent with one model.
@@ -179,7 +187,8 @@ impl Cell {
     /// What sets it apart from the others.
     pub fn label(&self, all: &[Self]) -> String {
         let agent = all.iter().any(|other| other.agent != self.agent).then(|| self.agent.to_string());
-        let model = self.model.clone().filter(|_| all.iter().any(|other| other.model != self.model));
+        let has_rival = all.iter().any(|other| other.agent == self.agent && other.model != self.model);
+        let model = self.model.clone().filter(|_| has_rival);
         agent.into_iter().chain(model).collect::<Vec<_>>().join("+")
     }
 }

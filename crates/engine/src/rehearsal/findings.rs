@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use skilltrial_agents::Installed;
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{
-    Ending, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall, ToolStatus, Unmeasured,
+    AgentKind, Ending, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall, ToolStatus, Unmeasured,
 };
+use skilltrial_models::standin::Seen;
 
 use super::{Take, script};
 use crate::plan::{Arm, SuitePlan};
@@ -33,7 +34,7 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
         }
         (_, Some(request)) => request,
     };
-    let listing = request.listing();
+    let listing = script::listing(request, &take.ran);
     let (mut offers, mut problems) = (Vec::new(), Vec::new());
     for subject in &suite.subjects {
         let installed = take.installed.iter().find(|it| it.skill.name == subject.name);
@@ -49,7 +50,8 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
         let listed = match (&shown, one_line(&skill.description)) {
             (None, _) => Listed::Absent,
             (Some(shown), own) if !own.is_empty() && shown.contains(&own) => Listed::InFull,
-            (Some(_), _) if installed.is_none() => {
+            // Without a description, only its place tells the case's copy from a skill of the agent's own.
+            (Some(_), _) if installed.is_none() && !is_in_workspace(request, &skill.name) => {
                 let message = format!(
                     "{} has a skill of its own called {}, which the baseline keeps",
                     arm.planned.agent, skill.name
@@ -67,8 +69,10 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
         problems.extend(match installed {
             None => (listed != Listed::Absent).then(|| in_baseline(skill)),
             Some(_) if !suite.needs_offer(skill, arm) => None,
-            Some(_) if listed == Listed::Absent => Some(not_offered(skill, arm, &request.tools())),
-            Some(installed) => not_loaded(installed, take).or_else(|| cut(skill, listed, shown.as_deref())),
+            Some(_) if listed == Listed::Absent => Some(not_offered(skill, arm, request)),
+            Some(installed) => {
+                not_loaded(installed, take).or_else(|| cut(skill, arm, listed, shown.as_deref()))
+            }
         });
         offers.push(Offer { skill: subject.name.clone(), listed });
     }
@@ -107,6 +111,10 @@ fn neighbours(suite: &SuitePlan, take: &Take, listing: &[(String, String)]) -> V
     offers.collect()
 }
 
+fn is_in_workspace(request: &Seen, skill: &str) -> bool {
+    request.skill_file(skill).is_some_and(|file| file.contains("/workspace/"))
+}
+
 fn in_baseline(skill: &Skill) -> Problem {
     Problem::error(
         "skill-in-baseline",
@@ -116,13 +124,15 @@ fn in_baseline(skill: &Skill) -> Problem {
     .remedy("take its copy out of the case's starting files, or out of the machine's managed settings")
 }
 
-fn not_offered(skill: &Skill, arm: &Arm, tools: &[String]) -> Problem {
-    let (cause, remedy) = if !skill.model_invocable {
+fn not_offered(skill: &Skill, arm: &Arm, request: &Seen) -> Problem {
+    let (cause, remedy) = if !skill.model_invocable
+        && matches!(arm.planned.agent, AgentKind::ClaudeCode | AgentKind::Builtin)
+    {
         (
             "it sets `disable-model-invocation`",
             format!("remove that line, or start the prompts with /{}", skill.name),
         )
-    } else if !tools.iter().any(|tool| tool == "Skill") {
+    } else if !request.can_load_skills() {
         ("the Skill tool is withheld", "take Skill out of the suite's `disallowed_tools`".to_owned())
     } else {
         (
@@ -169,11 +179,15 @@ fn not_loaded(installed: &Installed, take: &Take) -> Option<Problem> {
     )
 }
 
-fn cut(skill: &Skill, listed: Listed, shown: Option<&str>) -> Option<Problem> {
+fn cut(skill: &Skill, arm: &Arm, listed: Listed, shown: Option<&str>) -> Option<Problem> {
     let (shown, own) = (shown.unwrap_or_default(), one_line(&skill.description));
     let is_prefix = own.starts_with(shown.trim_end_matches(['…', '.']));
     let (what, remedy) = match listed {
         Listed::InFull | Listed::Absent => return None,
+        Listed::NameOnly if arm.planned.agent == AgentKind::Codex => (
+            "only its name: Codex sends no descriptions by default".to_owned(),
+            "give the skill a name that says when to use it",
+        ),
         Listed::NameOnly => {
             ("only its name".to_owned(), "the listing is over its budget: shorten the descriptions")
         }

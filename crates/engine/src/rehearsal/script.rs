@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
-use skilltrial_agents::{Installed, Selector, SkillSet};
+use skilltrial_agents::{Installed, Ran, Selector, SkillSet};
 use skilltrial_models::standin::{Reply, Seen};
 
 pub(super) const PROMPT: &str = "This is a rehearsal. Follow the script.";
@@ -13,8 +13,8 @@ const COMMAND: &str = "echo $((6 * 7)) > rehearsal.txt && cat rehearsal.txt";
 pub(super) const COMMAND_OUTPUT: &str = "42";
 
 enum Step {
-    /// By whichever of these names it is listed under.
-    Load([String; 2]),
+    /// By whichever of these names it is listed under, or by its file where skills are loaded by reading.
+    Load([String; 2], PathBuf),
     Read(PathBuf),
     Shell,
     /// Simulated selection's one answer.
@@ -29,7 +29,22 @@ pub(super) struct Script {
 
 /// A skill that runs in a fork, or the agent itself, may send requests of its own.
 pub(super) fn is_main_conversation(seen: &Seen) -> bool {
-    seen.user_texts().iter().any(|text| text.contains(PROMPT)) && !seen.tools().is_empty()
+    seen.user_texts().iter().any(|text| text.contains(PROMPT))
+        && (!seen.tools().is_empty() || seen.wants_object())
+}
+
+/// The skills that the request offers. Where their format is new to us, the agent's own account is taken as far
+/// as the request bears it out.
+pub(super) fn listing(request: &Seen, ran: &Ran) -> Vec<(String, String)> {
+    let known = request.listing();
+    if !known.is_empty() {
+        return known;
+    }
+    let text = request.text();
+    let claimed = ran.listing.iter().flatten().filter(|(name, _)| text.contains(*name));
+    let shown =
+        |description: &String| if text.contains(description) { description.clone() } else { String::new() };
+    claimed.map(|(name, description)| (name.clone(), shown(description))).collect()
 }
 
 impl Script {
@@ -43,7 +58,7 @@ impl Script {
                 files.iter().filter(|file| file.ends_with(".md") && *file != "SKILL.md").find(is_small);
             skill.dir.join(reference.map_or("SKILL.md", String::as_str))
         });
-        let loads = skills.iter().map(|skill| Step::Load(skill.listed_names()));
+        let loads = skills.iter().map(|skill| Step::Load(skill.listed_names(), skill.dir.join("SKILL.md")));
         let steps = loads.chain(file.map(Step::Read)).chain(tries_shell.then_some(Step::Shell));
         Self { steps: steps.collect(), played: AtomicUsize::new(0) }
     }
@@ -62,10 +77,14 @@ impl Script {
             is_main_conversation(seen).then(|| self.steps.get(self.played.fetch_add(1, Ordering::SeqCst)));
         let (name, input) = match step.flatten() {
             None => return Reply::Text("The rehearsal is over.".to_owned()),
-            Some(Step::Load(names)) => {
+            Some(Step::Load(names, file)) => {
                 let listing = seen.listing();
                 let listed = names.iter().find(|name| listing.iter().any(|(listed, _)| listed == *name));
-                ("Skill", json!({"skill": listed.or(names.first())}))
+                let mut input = json!({"skill": listed.or(names.first())});
+                if !seen.tools().iter().any(|tool| tool == "Skill") {
+                    input["file_path"] = json!(file.to_string_lossy());
+                }
+                ("Skill", input)
             }
             Some(Step::Read(file)) => ("Read", json!({"file_path": file.to_string_lossy(), "limit": 5})),
             Some(Step::Pick(answer)) => ("StructuredOutput", answer.clone()),

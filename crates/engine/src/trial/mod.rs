@@ -288,5 +288,9 @@ fn earlier_attempts(dir: &TrialDir) -> Vec<Attempt> {
 
 pub(crate) fn install_skills(arm: &Arm, bench: &Bench<'_>) -> Result<Vec<Installed>, Unmeasured> {
     let Some(agent) = &arm.agent else { return Ok(Vec::new()) };
-    arm.skills.install(&bench.sandbox, agent.skills_folder()).map_err(setup_failed)
+    let mut installed = arm.skills.install(&bench.sandbox, agent.skills_folder()).map_err(setup_failed)?;
+    if !agent.names_plugins() {
+        installed.iter_mut().for_each(|it| it.plugin = None);
+    }
+    Ok(installed)
 }

@@ -11,11 +11,12 @@ use crate::reader::Reader;
 use crate::{document, paths};
 
 /// `None` is the type that runs no agent.
-const KINDS: [(&str, Option<AgentKind>); 6] = [
+const KINDS: [(&str, Option<AgentKind>); 7] = [
     ("claude-code", Some(AgentKind::ClaudeCode)),
     ("codex", Some(AgentKind::Codex)),
     ("gemini", Some(AgentKind::Gemini)),
     ("opencode", Some(AgentKind::Opencode)),
+    ("command", Some(AgentKind::Command)),
     ("builtin", Some(AgentKind::Builtin)),
     ("none", None),
 ];

@@ -19,9 +19,7 @@ pub fn message(turn: &Turn) -> Value {
 }
 
 pub fn stream(turn: &Turn) -> Response {
-    let frame =
-        |event: &Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default());
-    Response::ok("text/event-stream", events(turn).iter().map(frame).collect::<String>())
+    Response::named_events(&events(turn))
 }
 
 pub fn events(turn: &Turn) -> Vec<Value> {

@@ -128,6 +128,14 @@ impl Response {
         Self { status, ..Self::ok("application/json", body.to_string()) }
     }
 
+    /// Server-sent events, each named by its `type`.
+    pub fn named_events(events: &[Value]) -> Self {
+        let frame = |event: &Value| {
+            format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
+        };
+        Self::ok("text/event-stream", events.iter().map(frame).collect::<String>())
+    }
+
     pub fn write(&self, mut stream: &TcpStream) -> io::Result<()> {
         let Self { status, content_type, retry_after, body } = self;
         let reason = if *status < 400 { "OK" } else { "Error" };

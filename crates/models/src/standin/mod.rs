@@ -2,8 +2,11 @@
 
 mod anthropic;
 mod bedrock;
+mod dialect;
+mod gemini;
 mod http;
 mod openai;
+mod responses;
 mod route;
 mod seen;
 
@@ -29,7 +32,8 @@ pub struct StandIn {
     listener: Option<JoinHandle<()>>,
 }
 
-/// What the scripted model does with one request.
+/// What the scripted model does with one request. `Skill`, `Read`, `Write`, `Bash` and `StructuredOutput`
+/// stand for whatever the agent offers in their place.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
     Text(String),
@@ -144,9 +148,12 @@ impl Server {
             }
             Route::CountTokens => {
                 let tokens = estimate_tokens(request.body.len());
-                // Bedrock spells the key its own way.
-                return Some(Response::json(200, &json!({ "input_tokens": tokens, "inputTokens": tokens })));
+                // Bedrock and Gemini spell the key their own ways.
+                let counts = json!({ "input_tokens": tokens, "inputTokens": tokens, "totalTokens": tokens });
+                return Some(Response::json(200, &counts));
             }
+            // Codex falls back on plain HTTP at once for this status, and only after 7 s for any other.
+            Route::WebSocket => return Some(Response::json(426, &json!({}))),
             Route::Other => return Some(Response::json(200, &json!({}))),
         };
         let body: Value = match serde_json::from_slice(&request.body) {
@@ -155,6 +162,14 @@ impl Server {
         };
         let streaming = streaming || body["stream"] == true;
         let model = model.or_else(|| body["model"].as_str().map(str::to_owned)).unwrap_or_default();
+        let input_tokens = estimate_tokens(request.body.len());
+        if let Some(text) = gemini::housekeeping(&body) {
+            return Some(answer(
+                protocol,
+                streaming,
+                &Turn { serial: 0, model, input_tokens, said: Said::Text(text) },
+            ));
+        }
         let seen = Seen { protocol, path: request.target, headers: request.headers, body, model };
         let serial = {
             let mut log = self.log();
@@ -166,8 +181,8 @@ impl Server {
             match reply {
                 Reply::Text(text) => break Said::Text(text),
                 Reply::Truncated(text) => break Said::Truncated(text),
-                Reply::Tool { name, input } => break Said::Calls(vec![(name, input)]),
-                Reply::Tools(calls) => break Said::Calls(calls),
+                Reply::Tool { name, input } => break dialect::translate(vec![(name, input)], &seen),
+                Reply::Tools(calls) => break dialect::translate(calls, &seen),
                 Reply::Error { status, message, retry_after } => {
                     return Some(Response { retry_after, ..refusal(protocol, status, &message) });
                 }
@@ -175,15 +190,21 @@ impl Server {
                 Reply::After(..) | Reply::Hangup => return None,
             }
         };
-        let turn =
-            Turn { serial, model: seen.model, input_tokens: estimate_tokens(request.body.len()), said };
-        Some(match (protocol, streaming) {
-            (Protocol::OpenAi, false) => openai::completion(&turn),
-            (Protocol::OpenAi, true) => openai::stream(&turn),
-            (Protocol::Bedrock, true) => bedrock::stream(&anthropic::events(&turn)),
-            (_, false) => Response::json(200, &anthropic::message(&turn)),
-            (_, true) => anthropic::stream(&turn),
-        })
+        Some(answer(protocol, streaming, &Turn { serial, model: seen.model, input_tokens, said }))
+    }
+}
+
+fn answer(protocol: Protocol, streaming: bool, turn: &Turn) -> Response {
+    match (protocol, streaming) {
+        (Protocol::OpenAi, false) => openai::completion(turn),
+        (Protocol::OpenAi, true) => openai::stream(turn),
+        (Protocol::Responses, false) => Response::json(200, &responses::response(turn)),
+        (Protocol::Responses, true) => responses::stream(turn),
+        (Protocol::Gemini, false) => Response::json(200, &gemini::content(turn)),
+        (Protocol::Gemini, true) => gemini::stream(turn),
+        (Protocol::Bedrock, true) => bedrock::stream(&anthropic::events(turn)),
+        (_, false) => Response::json(200, &anthropic::message(turn)),
+        (_, true) => anthropic::stream(turn),
     }
 }
 
@@ -191,7 +212,10 @@ fn refusal(protocol: Protocol, status: u16, message: &str) -> Response {
     match protocol {
         Protocol::Anthropic | Protocol::Vertex => anthropic::error(status, message),
         Protocol::Bedrock => Response::json(status, &json!({ "message": message })),
-        Protocol::OpenAi => Response::json(status, &json!({ "error": { "message": message } })),
+        Protocol::Gemini => gemini::error(status, message),
+        Protocol::OpenAi | Protocol::Responses => {
+            Response::json(status, &json!({ "error": { "message": message } }))
+        }
     }
 }
 

@@ -15,6 +15,7 @@ pub enum Route {
     CountTokens,
     /// Meant for another host.
     Proxy,
+    WebSocket,
     Other,
 }
 
@@ -22,6 +23,9 @@ impl Route {
     pub fn of(request: &Request) -> Self {
         if request.method == "CONNECT" || !request.target.starts_with('/') {
             return Self::Proxy;
+        }
+        if request.headers.contains_key("sec-websocket-key") {
+            return Self::WebSocket;
         }
         if request.method != "POST" {
             return Self::Other;
@@ -35,9 +39,14 @@ impl Route {
             streaming,
         };
         match (&*last, last.rsplit_once(':')) {
-            ("count_tokens" | "count-tokens", _) | (_, Some(("count-tokens", _))) => Self::CountTokens,
+            ("count_tokens" | "count-tokens", _) | (_, Some(("count-tokens", _) | (_, "countTokens"))) => {
+                Self::CountTokens
+            }
             ("messages", _) => model(Protocol::Anthropic, None, false),
             ("completions", _) if parent == "chat" => model(Protocol::OpenAi, None, false),
+            ("responses", _) => model(Protocol::Responses, None, false),
+            (_, Some((name, "generateContent"))) => model(Protocol::Gemini, Some(name), false),
+            (_, Some((name, "streamGenerateContent"))) => model(Protocol::Gemini, Some(name), true),
             ("invoke", _) => model(Protocol::Bedrock, Some(&parent), false),
             ("invoke-with-response-stream", _) => model(Protocol::Bedrock, Some(&parent), true),
             (_, Some((name, "rawPredict"))) => model(Protocol::Vertex, Some(name), false),

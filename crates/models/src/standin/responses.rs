@@ -1,0 +1,97 @@
+//! OpenAI's Responses protocol: the stand-in's answers, and the reading of a request.
+
+use serde_json::{Value, json};
+
+use super::http::Response;
+use super::{Said, Turn};
+use crate::json::{items, texts};
+
+pub fn response(turn: &Turn) -> Value {
+    let (input, output) = (turn.input_tokens, turn.output_tokens());
+    let is_cut = matches!(turn.said, Said::Truncated(_));
+    json!({
+        "id": format!("resp_standin_{}", turn.serial),
+        "object": "response",
+        "created_at": 0,
+        "model": turn.model,
+        "status": if is_cut { "incomplete" } else { "completed" },
+        "incomplete_details": is_cut.then(|| json!({ "reason": "max_output_tokens" })),
+        "output": output_items(turn),
+        "usage": { "input_tokens": input, "output_tokens": output, "total_tokens": input + output },
+    })
+}
+
+pub fn stream(turn: &Turn) -> Response {
+    let whole = response(turn);
+    let opening = json!({ "id": whole["id"], "created_at": 0, "model": turn.model });
+    let mut events = vec![json!({ "type": "response.created", "response": opening })];
+    for (index, item) in items(&whole["output"]).iter().enumerate() {
+        let mut empty = item.clone();
+        let text = empty.get_mut("content").map(|content| std::mem::replace(content, json!([])));
+        events.push(json!({ "type": "response.output_item.added", "output_index": index, "item": empty }));
+        events.extend(text.map(|content| {
+            let delta = texts(&content).concat();
+            json!({ "type": "response.output_text.delta", "item_id": item["id"], "output_index": index, "delta": delta })
+        }));
+        events.push(json!({ "type": "response.output_item.done", "output_index": index, "item": item }));
+    }
+    let end = format!("response.{}", whole["status"].as_str().unwrap_or_default());
+    events.push(json!({ "type": end, "response": whole }));
+    Response::named_events(&events)
+}
+
+/// A call whose input is a string goes to a free-form tool. `namespace.tool` names one in a namespace.
+fn output_items(turn: &Turn) -> Vec<Value> {
+    let calls = match &turn.said {
+        Said::Calls(calls) => calls,
+        Said::Text(text) | Said::Truncated(text) => {
+            let content = json!([{ "type": "output_text", "text": text, "annotations": [] }]);
+            let id = format!("msg_standin_{}", turn.serial);
+            return vec![json!({ "type": "message", "id": id, "role": "assistant", "content": content })];
+        }
+    };
+    let item = |(index, (name, input)): (usize, &(String, Value))| {
+        let mut item = match input {
+            Value::String(_) => json!({ "type": "custom_tool_call", "name": name, "input": input }),
+            _ => json!({ "type": "function_call", "name": name, "arguments": input.to_string() }),
+        };
+        if let Some((namespace, name)) = name.split_once('.') {
+            (item["namespace"], item["name"]) = (json!(namespace), json!(name));
+        }
+        item["id"] = json!(format!("fc_standin_{}_{index}", turn.serial));
+        item["call_id"] = json!(format!("call_standin_{}_{index}", turn.serial));
+        item["status"] = json!("completed");
+        item
+    };
+    calls.iter().enumerate().map(item).collect()
+}
+
+/// The request as Anthropic's protocol would put it.
+pub fn as_messages(body: &Value) -> Value {
+    let mut messages: Vec<Value> = Vec::new();
+    messages.extend(body["input"].as_str().map(|text| json!({ "role": "user", "content": text })));
+    for item in items(&body["input"]) {
+        let kind = item["type"].as_str().unwrap_or("message");
+        let message = match kind {
+            "message" => json!({ "role": item["role"], "content": item["content"] }),
+            "agent_message" => json!({ "role": "user", "content": item["content"] }),
+            _ if kind.ends_with("_call") => json!({ "role": "assistant", "content": [] }),
+            _ if kind.ends_with("_call_output") => {
+                json!({ "role": "user", "content": [{ "type": "tool_result", "content": item["output"] }] })
+            }
+            _ => continue,
+        };
+        // One turn of the model's can be several items.
+        let follows_model = messages.last().is_some_and(|last| last["role"] == "assistant");
+        if !(follows_model && kind.ends_with("_call")) {
+            messages.push(message);
+        }
+    }
+    // Codex declares its tools among the input, in namespaces.
+    let declared = items(&body["input"]).iter().chain([body]).flat_map(|holder| items(&holder["tools"]));
+    let tools = declared.flat_map(|tool| match &tool["tools"] {
+        Value::Array(members) => members.as_slice(),
+        _ => std::slice::from_ref(tool),
+    });
+    json!({ "system": body["instructions"], "messages": messages, "tools": Vec::from_iter(tools) })
+}

@@ -1,0 +1,48 @@
+//! Every agent, against the same scripted model.
+
+mod choice;
+mod command;
+mod conformance;
+mod local_server;
+mod logins;
+mod quirks;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const EXAMPLE_ADAPTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/command-agent.py");
+
+/// A project that runs on `agent` in bubblewrap. Its user has every agent pointed at the scripted provider.
+fn project_on(agent: &str) -> Project {
+    let mut project = Project::new(Rig::Bubblewrap);
+    let url = project.provider.url();
+    let variables = [
+        ("OPENAI_BASE_URL", format!("{url}/v1")),
+        ("OPENAI_API_KEY", KEY.into()),
+        ("GOOGLE_GEMINI_BASE_URL", url.clone()),
+        ("GEMINI_API_KEY", KEY.into()),
+        ("SKILLTRIAL_AGENT_COMMAND", EXAMPLE_ADAPTER.into()),
+    ];
+    project.env.extend(variables.map(|(name, value)| (name.to_owned(), value)));
+    let options = json!({"baseURL": format!("{url}/v1"), "apiKey": "{env:OPENAI_API_KEY}"});
+    let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"small": {}}});
+    project.write(
+        "../home/.config/opencode/opencode.json",
+        json!({"model": "own/small", "provider": {"own": provider}}),
+    );
+    project.configure(json!({ "agent": agent }));
+    project
+}
+
+/// Each tool call of a stored trial, as `Name status`.
+fn calls(trial: &Value) -> Vec<String> {
+    let steps = trial["transcript"]["steps"].as_array().unwrap().iter().filter(|step| step["type"] == "tool");
+    steps
+        .map(|call| format!("{} {}", call["name"].as_str().unwrap(), call["status"].as_str().unwrap()))
+        .collect()
+}
+
+fn file_holds(path: &str, text: &str) -> Value {
+    json!([{"type": "file_check", "path": path, "includes": [text]}])
+}
