@@ -33,6 +33,7 @@ use std::sync::Arc;
 use skilltrial_core::{Config, Install, Problem, Skill, Suite};
 
 pub use frontmatter::Frontmatter;
+pub use paths::speaks_of_tests;
 pub use schema::schemas;
 pub use skills::with_description;
 pub use skills::{Library, read_library};

@@ -1,14 +1,13 @@
-//! The checks of a case: statements for a judge, and the machine checks that some authors write.
+//! The lists of checks in a case, and the statements in them that a judge decides.
 
-use skilltrial_core::rule::{Command, Count, FileKind, Files, Stdout, Target, Text};
+use skilltrial_core::rule::Target;
 use skilltrial_core::{Category, Check, Rule};
 
+use super::machine_checks::{self, Machine, literal_text};
 use crate::document::same_key;
 use crate::fields::{Field, Fields};
-use crate::patterns::Syntax;
 use crate::problems::quote;
 
-const COMMAND_SECONDS: u64 = 300;
 const CATEGORIES: [(&str, Category); 3] =
     [("process", Category::Process), ("outcome", Category::Outcome), ("compliance", Category::Compliance)];
 /// `"judge": "person"` leaves a check to a person.
@@ -26,11 +25,25 @@ pub const WORDING_KEYS: [&str; 10] = [
     "check",
     "name",
 ];
+/// Beside a machine check, these change nothing about what it decides.
+const REMARK_KEYS: [&str; 14] = [
+    "id",
+    "label",
+    "title",
+    "message",
+    "note",
+    "notes",
+    "comment",
+    "reason",
+    "rationale",
+    "severity",
+    "tags",
+    "category",
+    "weight",
+    JUDGE_KEY,
+];
 const GUIDANCE_KEYS: [&str; 6] =
     ["verification", "rubric", "how_to_verify", "guidance", "criteria", "description"];
-const PATTERN_KEYS: [&str; 3] = ["pattern", "regex", "content_pattern"];
-const LITERAL_KEYS: [&str; 7] = ["value", "values", "substring", "contains", "content", "needle", "expected"];
-const PATH_KEYS: [&str; 3] = ["path", "glob", "file"];
 
 /// What the entries of a list of checks are.
 #[derive(Clone, Copy)]
@@ -38,6 +51,8 @@ enum Meaning {
     Holds,
     Process,
     Forbidden,
+    /// What the work must not be or contain.
+    Absent,
     /// Text that the reply must hold, or must not.
     InReply(bool),
 }
@@ -67,35 +82,6 @@ const LISTS: [(&str, Meaning); 24] = [
     ("should_contain", Meaning::InReply(true)),
     ("must_not_contain", Meaning::InReply(false)),
     ("should_not_contain", Meaning::InReply(false)),
-];
-
-/// What a machine check does. The flag says whether the thing is wanted or forbidden.
-#[derive(Clone, Copy)]
-enum Machine {
-    Reply(bool),
-    FileText(bool),
-    Exists(FileKind, bool),
-    MostFiles,
-    Command,
-}
-
-const MACHINES: [(&[&str], Machine); 10] = [
-    (
-        &["output_contains", "contains_pattern", "response_contains", "contains", "regex", "matches"],
-        Machine::Reply(true),
-    ),
-    (
-        &["output_not_contains", "not_contains_pattern", "response_not_contains", "not_contains"],
-        Machine::Reply(false),
-    ),
-    (&["file_contains", "file_matches"], Machine::FileText(true)),
-    (&["file_not_contains"], Machine::FileText(false)),
-    (&["file_exists", "file_matches_glob"], Machine::Exists(FileKind::Any, true)),
-    (&["file_not_exists"], Machine::Exists(FileKind::Any, false)),
-    (&["dir_exists"], Machine::Exists(FileKind::Folder, true)),
-    (&["dir_not_exists"], Machine::Exists(FileKind::Folder, false)),
-    (&["max_file_count"], Machine::MostFiles),
-    (&["command_succeeds"], Machine::Command),
 ];
 
 pub fn is_check_list(key: &str) -> bool {
@@ -153,16 +139,23 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
     }
     let fields = item.fields()?;
     let kind = fields.any(&["type", "kind"]).and_then(|kind| kind.node.as_str());
-    let machine =
-        MACHINES.iter().find(|(names, _)| names.iter().any(|name| kind.is_some_and(|k| same_key(name, k))));
-    let has_operand =
-        PATTERN_KEYS.iter().chain(&LITERAL_KEYS).chain(&PATH_KEYS).chain(&["command", "script"]);
-    let has_operand = has_operand.into_iter().any(|key| item.node.find(key).is_some());
+    let negation = fields.any(&["negate", "not", "invert"]).filter(|flag| flag.flag() == Some(true));
+    let machine = match (kind.and_then(Machine::named), negation) {
+        (Some(machine), Some(flag)) => {
+            Some(machine.negated().or_else(|| flag.expected("left out of this type"))?)
+        }
+        (machine, _) => machine,
+    };
+    let has_operand = machine_checks::has_operand(item);
     let wording = fields.any(&WORDING_KEYS).and_then(Field::nonblank);
     let mut check = match (machine, wording) {
         // `{"type": "contains", "text": "Explains the cause"}` is a statement with a label.
-        (Some((_, machine)), _) if has_operand || wording.is_none() => {
-            let rule = machine_rule(*machine, &fields)?;
+        (Some(machine), _) if has_operand || wording.is_none() => {
+            let rule = machine_checks::rule(machine, &fields)?;
+            fields.allow(&WORDING_KEYS);
+            fields.allow(&REMARK_KEYS);
+            let unread = fields.others().into_iter().filter(|other| !other.name.starts_with('_'));
+            unread.for_each(|other| report_unread(other, fields.meant(other.name)));
             let description = wording.map_or_else(|| item.node.to_json().to_string(), str::to_owned);
             Check::new(description, rule, item.source().clone())
         }
@@ -177,6 +170,8 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
                     "To check it by machine, use a type from docs/formats.md.",
                 );
             }
+            let is_forbidden = negation.is_some() || (kind.is_some_and(is_negative) && !is_negative(text));
+            let meaning = if is_forbidden { Meaning::Absent } else { meaning };
             let other =
                 |key: &&'static str| fields.get(key).filter(|field| field.node.as_str() != Some(text));
             let guidance = GUIDANCE_KEYS.iter().find_map(other).and_then(super::answer_text);
@@ -208,10 +203,31 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
     Some(check)
 }
 
+/// Whether a type such as `must_not`, or a statement, already says that something must not be.
+fn is_negative(text: &str) -> bool {
+    const WORDS: [&str; 12] = [
+        "not",
+        "no",
+        "never",
+        "nothing",
+        "t",
+        "without",
+        "avoid",
+        "avoids",
+        "forbidden",
+        "absent",
+        "absence",
+        "excludes",
+    ];
+    text.split(|letter: char| !letter.is_alphabetic())
+        .any(|word| WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)))
+}
+
 fn worded(text: &str, guidance: Option<String>, meaning: Meaning, item: Field) -> Check {
     let description = match meaning {
         Meaning::Holds | Meaning::Process => text.to_owned(),
         Meaning::Forbidden => format!("The agent must not: {text}"),
+        Meaning::Absent => format!("The work does not do or contain this: {text}"),
         Meaning::InReply(true) => format!("The reply contains: {text}"),
         Meaning::InReply(false) => format!("The reply does not contain: {text}"),
     };
@@ -221,69 +237,6 @@ fn worded(text: &str, guidance: Option<String>, meaning: Meaning, item: Field) -
     };
     let category = matches!(meaning, Meaning::Process).then_some(Category::Process);
     Check { category, ..Check::new(description, rule, item.source().clone()) }
-}
-
-fn machine_rule(machine: Machine, fields: &Fields) -> Option<Rule> {
-    let path = || fields.any(&PATH_KEYS).or_else(|| fields.missing("path"))?.checked_path();
-    let files = |path, kind, count| Rule::Files(Box::new(Files { path, kind, count }));
-    match machine {
-        Machine::Reply(wanted) if fields.any(&PATH_KEYS).is_none() => {
-            text_rule(Target::Reply, wanted, fields)
-        }
-        Machine::Reply(wanted) | Machine::FileText(wanted) => {
-            text_rule(Target::AnyFile(path()?), wanted, fields)
-        }
-        Machine::Exists(_, true) if fields.get("content_pattern").is_some() => {
-            text_rule(Target::AnyFile(path()?), true, fields)
-        }
-        Machine::Exists(kind, wanted) => {
-            let path = fields
-                .any(&["pattern", "value"])
-                .filter(|_| fields.any(&PATH_KEYS).is_none())
-                .map_or_else(path, Field::checked_path);
-            Some(files(path?, kind, if wanted { Count::SOME } else { Count::NONE }))
-        }
-        Machine::MostFiles => {
-            let (path, max) = (path()?, fields.need("max", |max| max.whole(0))?);
-            let glob = if path.contains('*') { path } else { format!("{path}/**/*").replace("./**", "**") };
-            Some(files(glob, FileKind::Any, Count { min: 0, max: Some(max) }))
-        }
-        Machine::Command => Some(Rule::Command(Box::new(Command {
-            command: fields.need("command", Field::nonblank)?.to_owned(),
-            timeout_seconds: fields.read("timeout", Field::seconds).unwrap_or(COMMAND_SECONDS),
-            exit_code: 0,
-            stdout: Stdout::Any,
-        }))),
-    }
-}
-
-fn text_rule(target: Target, wanted: bool, fields: &Fields) -> Option<Rule> {
-    let ignore_case = fields.flag("ignore_case", false)
-        || fields.flag("case_insensitive", false)
-        || !fields.flag("case_sensitive", true);
-    let syntax = Syntax::python().ignoring_case(ignore_case);
-    let kind = fields.any(&["type", "kind"]).and_then(|kind| kind.node.as_str()).unwrap_or_default();
-    let is_regex_type = ["regex", "matches", "pattern"].iter().any(|word| kind.contains(word));
-    let patterns: Option<Vec<_>> = match (fields.any(&PATTERN_KEYS), fields.any(&LITERAL_KEYS)) {
-        (Some(patterns), _) => patterns.items().map(|pattern| pattern.pattern(syntax)).collect(),
-        (None, Some(patterns)) if is_regex_type => {
-            patterns.items().map(|pattern| pattern.pattern(syntax)).collect()
-        }
-        (None, Some(texts)) if ignore_case => {
-            let compile = |text: &String| texts.reader.patterns.compile(&fancy_regex::escape(text), syntax);
-            texts.texts().iter().map(|text| texts.compiled(compile(text), syntax)).collect()
-        }
-        (None, Some(texts)) => return Some(literal_text(target, texts.texts(), wanted)),
-        (None, None) => fields.missing("pattern"),
-    };
-    let count = if wanted { Count::SOME } else { Count::NONE };
-    let patterns = patterns?.into_iter().map(|pattern| (pattern, count)).collect();
-    Some(Rule::Text(Box::new(Text { target, includes: Vec::new(), excludes: Vec::new(), patterns })))
-}
-
-fn literal_text(target: Target, texts: Vec<String>, wanted: bool) -> Rule {
-    let (includes, excludes) = if wanted { (texts, Vec::new()) } else { (Vec::new(), texts) };
-    Rule::Text(Box::new(Text { target, includes, excludes, patterns: Vec::new() }))
 }
 
 /// Reports an unknown key if it looks like a check, or like a slip for the key `meant`.

@@ -2,6 +2,7 @@
 
 pub mod assertions;
 mod inputs;
+mod machine_checks;
 pub mod routing;
 pub mod shape;
 

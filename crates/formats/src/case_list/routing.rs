@@ -14,9 +14,9 @@ use crate::reader::Reader;
 use crate::skills::{bare_name, offered};
 use crate::test_file::TestFile;
 
-const FIRES: [&str; 6] = ["trigger", "triggers", "should_trigger", "fire", "activate", "positive"];
-const QUIET: [&str; 8] =
-    ["no_trigger", "not_trigger", "should_not_trigger", "dont_trigger", "negative", "none", "null", ""];
+const VERBS: [&str; 8] = ["trigger", "fire", "activate", "invoke", "load", "match", "use", "select"];
+const NEGATIONS: [&str; 7] = ["shouldnot", "mustnot", "doesnot", "donot", "dont", "not", "no"];
+const QUIET: [&str; 7] = ["negative", "none", "null", "quiet", "skip", "ignore", ""];
 
 pub enum Label<'a> {
     Fires(bool),
@@ -49,12 +49,24 @@ pub fn label<'a>(fields: &Fields<'a>, has_work: bool) -> Option<Label<'a>> {
     };
     let field = skill.or_else(|| fields.written(VERDICT_KEYS.into_iter().find(is_label)?))?;
     let word = if field.node.is_null() { "" } else { field.str()? };
-    Some(verdict(word).map_or_else(|| Label::Skill(bare_name(word), field), Label::Fires))
+    // Under a key that asks for a skill, `load` or `match` may well be one's name.
+    let is_name = skill.is_some() && VERBS.iter().skip(3).any(|verb| verb.eq_ignore_ascii_case(word));
+    Some(
+        verdict(word).filter(|_| !is_name).map_or_else(|| Label::Skill(bare_name(word), field), Label::Fires),
+    )
 }
 
+/// Reads words such as `trigger`, `should_fire`, `not-invoked` and `none`.
 fn verdict(word: &str) -> Option<bool> {
-    let is_one_of = |words: &[&str]| words.iter().any(|known| same_key(known, word));
-    truth(word).or_else(|| is_one_of(&FIRES).then_some(true)).or_else(|| is_one_of(&QUIET).then_some(false))
+    let letters: String = word.to_lowercase().matches(char::is_alphanumeric).collect();
+    let is_verb = |word: &str| {
+        let word = word.strip_prefix("should").or(word.strip_prefix("must")).unwrap_or(word);
+        let endings = VERBS.iter().filter_map(|verb| word.strip_prefix(verb));
+        endings.into_iter().any(|ending| ["", "s", "es", "d", "ed"].contains(&ending))
+    };
+    let is_negated = NEGATIONS.iter().any(|negation| letters.strip_prefix(negation).is_some_and(is_verb));
+    let is_quiet = is_negated || QUIET.contains(&letters.as_str());
+    truth(word).or((is_verb(&letters) || letters == "positive").then_some(true)).or(is_quiet.then_some(false))
 }
 
 /// The skill under test, or the several skills among which a file routes.
@@ -103,7 +115,20 @@ impl Subject {
             Label::Fires(_) => None,
         });
         if self.skill.is_some() {
-            return named.for_each(|(name, field)| self.report_slip(name, field));
+            let named: Vec<_> = named.collect();
+            let routes_by_name = named.iter().any(|(name, _)| self.is_meant(name));
+            for (name, field) in named {
+                // Taken for another skill, a word such as `pass` would make every case a negative one.
+                if routes_by_name
+                    || same_key(field.name, SKILL_KEY)
+                    || reader.around.named(file.path, name).is_some()
+                {
+                    self.report_slip(name, field);
+                } else {
+                    field.expected::<()>("`trigger`, `no-trigger` or the name of a skill near this file");
+                }
+            }
+            return;
         }
         let mut skills = Vec::new();
         let mut seen = std::collections::HashSet::new();

@@ -196,3 +196,43 @@ fn an_input_must_exist_and_stay_inside() {
     assert_eq!(codes(&project), ["missing-file", "path-escapes", "path-escapes"]);
     assert_eq!(destinations(&project.suites[0].cases[0]), [""; 0]);
 }
+
+#[test]
+fn a_label_is_never_guessed_to_be_a_negative() {
+    let file = |yes, no| json!({"queries": [{"q": "a", "expect": yes}, {"q": "b", "expect": no}]});
+    for (yes, no) in [("triggered", "not_triggered"), ("invoke", "no-invoke"), ("Fires", "should_not_fire")] {
+        assert_eq!(labelled(&sound(read(file(yes, no)))), [("a", Some(true)), ("b", Some(false))]);
+    }
+    assert_eq!(codes(&read(file("hit", "miss"))), ["bad-value", "bad-value"]);
+}
+
+#[test]
+fn the_modifiers_of_an_assertion_are_applied_or_reported() {
+    let read = |check: Value| read(json!({"evals": [{"prompt": "p", "assertions": [check]}]}));
+    let rule =
+        |check: Value| serde_json::to_value(&sound(read(check)).cases[0].checks[0].rule).unwrap().to_string();
+    let same = |a, b| assert_eq!(rule(a), rule(b));
+    same(
+        json!({"type": "contains", "value": "x", "negate": true}),
+        json!({"type": "not_contains", "value": "x"}),
+    );
+    same(
+        json!({"type": "file_exists", "path": "x", "not": true}),
+        json!({"type": "file_not_exists", "path": "x"}),
+    );
+    same(
+        json!({"type": "regex", "pattern": "x", "flags": "i"}),
+        json!({"type": "regex", "pattern": "x", "ignore_case": true}),
+    );
+    same(json!({"type": "must_not", "text": "Doesn't guess"}), json!("Doesn't guess"));
+    same(
+        json!({"type": "not_contains", "text": "Done"}),
+        json!("The work does not do or contain this: Done"),
+    );
+    assert!(rule(json!({"type": "contains", "value": "x", "min_count": 3})).contains(r#""min":3"#));
+    assert!(
+        rule(json!({"type": "command_succeeds", "command": "x", "expected_exit_code": 4}))
+            .contains(r#""exit_code":4"#)
+    );
+    assert_eq!(codes(&read(json!({"type": "contains", "value": "x", "in_order": true}))), ["unread-check"]);
+}
