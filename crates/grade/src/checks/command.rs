@@ -18,6 +18,12 @@ pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
         Ok(output) => output,
         Err(fault) => return Ok(Outcome::Unmeasured(fault)),
     };
+    if let Some(program) = missing_program::despite_exit_code(rule, &output, trial) {
+        return Err(Obstacle::Broken(format!(
+            "the check needs {program}, which is missing{}",
+            tails(&output)
+        )));
+    }
     let (score, seen) = match output.exit_code {
         None => (0.0, format!("timed out after {} s", rule.timeout_seconds)),
         Some(code) if code == rule.exit_code => {

@@ -1,6 +1,7 @@
-//! Whose fault it is when a shell exits 126 or 127.
+//! Whose fault it is when a check cannot run a program.
 
 use skilltrial_core::WorkspacePath;
+use skilltrial_core::rule::Command;
 use skilltrial_models::ShellOutput;
 
 use crate::Trial;
@@ -9,6 +10,29 @@ use crate::folder::Folder;
 /// How dash, bash and `env` end their complaints, in lower case.
 const COMPLAINTS: [&str; 5] =
     ["not found", "no such file", "permission denied", "is a directory", "cannot execute"];
+
+/// Modules that check work, and that no agent is asked to write.
+const PYTHON_CHECKERS: [&str; 10] =
+    ["pytest", "mypy", "ruff", "flake8", "pylint", "black", "isort", "coverage", "jsonschema", "yamllint"];
+
+/// A program that the command itself names and that is missing, where a pipe, a `!` or Python hides that.
+pub fn despite_exit_code<'a>(rule: &Command, output: &'a ShellOutput, trial: &Trial<'_>) -> Option<&'a str> {
+    let is_as_expected = output.exit_code == Some(rule.exit_code);
+    // `a || b` may try one program after another.
+    if matches!(output.exit_code, None | Some(126 | 127)) || (is_as_expected && rule.command.contains("||")) {
+        return None;
+    }
+    let is_named = |name: &&str| {
+        rule.command.split(|it: char| it.is_whitespace() || ";|&!()`".contains(it)).any(|it| it == *name)
+    };
+    let mut missing = output.stderr.lines().filter_map(|line| match line.split_once(": No module named ") {
+        Some((_, module)) => Some(module).filter(|module| PYTHON_CHECKERS.contains(module)),
+        None => parse(line)
+            .filter(|it| it.reporter.ends_with("sh") && line.ends_with("not found"))
+            .map(|it| it.subject),
+    });
+    missing.find(is_named).filter(|_| !is_the_agents(&rule.command, output, trial))
+}
 
 /// Whether what could not be run is the agent's work, or should have been.
 pub fn is_the_agents(command: &str, output: &ShellOutput, trial: &Trial<'_>) -> bool {

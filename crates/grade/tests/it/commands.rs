@@ -125,3 +125,14 @@ fn a_rewritten_checker_is_flagged_unless_it_is_protected() {
     scene.case.workspace = Arc::new(Workspace { inputs, ..Workspace::default() });
     assert_eq!(tampered(&scene.case, &scene.artifacts), []);
 }
+
+#[test]
+fn a_missing_checker_is_unmeasured_whatever_the_exit_code() {
+    let without_pytest =
+        "python() { echo '/bin/python: No module named pytest' >&2; return 1; }; python -m pytest";
+    for script in ["! no-such-grep secret", "no-such-jq . | grep -q 1", without_pytest] {
+        assert_unmeasured(Scene::new().grade(succeeds(script)), Cause::CheckBroken, "is missing");
+    }
+    assert_scored(Scene::new().grade(succeeds("no-such-rg x || true")), 1.0, "exit 0");
+    assert_scored(Scene::new().grade(succeeds("./report.sh | grep -q 1")), 0.0, "exit 1");
+}
