@@ -154,3 +154,14 @@ fn the_analysis_names_unread_files_and_scripts_to_bundle() {
         .says("fees.py")
         .says("passes in both arms");
 }
+
+#[test]
+fn a_task_that_we_ended_early_is_not_said_to_save_tokens() {
+    let project = Project::new(Rig::Builtin);
+    let audit = step(|seen| bash(if seen.text().contains(BODY) { "echo audit" } else { "true" })(seen));
+    let check = json!([{"type": "command_executed", "tool_name": "Bash", "command_pattern": "audit"}]);
+    project.task(vec![vec![load(), audit, bash("true"), bash("true")]], check, json!({}));
+    let run = project.json("run task.yaml --against without-skill", 0).json;
+    let is_lower_bound = |arm: usize| run["suites"][arm]["resources"]["tokens"]["at_least"].as_bool();
+    assert_eq!([0, 1].map(is_lower_bound), [Some(true), Some(false)]);
+}

@@ -88,6 +88,8 @@ fn baseline_measures_floors_that_then_gate_the_run() {
     project.text("baseline --runs 3", 0).says("recall.yes");
     assert_eq!(project.provider.trials_started(), 14 * 4, "no trial is reused");
     project.json("run", 0);
+    let from_inside = project.command("run").current_dir(project.path(SKILL)).output().unwrap();
+    assert!(from_inside.status.success(), "the floors are found from a folder below");
     project.skill("Broken.", "", BODY);
     project.json("run", 1);
 }
@@ -118,4 +120,17 @@ fn each_export_is_the_next_iteration_of_a_skill_creator_workspace() {
             assert!(files.iter().any(|file| file.ends_with(name)), "no {name} in {files:#?}");
         }
     }
+}
+
+#[test]
+fn a_recall_gate_outlasts_noisy_floors_and_a_floor_on_the_whole_selection() {
+    let project = Project::new(Rig::Builtin);
+    project.triggers([vec![vec![load()]; 2], vec![vec![]; 2]].concat(), vec![vec![]; 16]);
+    project.json("run --min-pass-rate 0.85", 1);
+    project.text("baseline --runs 1", 0);
+    let gates = project.json("run", 1).json["suites"][0]["gates"].clone();
+    let floor = |metric: &str| {
+        gates.as_array().unwrap().iter().find(|it| it["metric"] == metric).unwrap()["floor"].as_f64()
+    };
+    assert!(floor("recall.yes") == Some(0.8) && floor("accuracy") < Some(0.85), "{gates}");
 }

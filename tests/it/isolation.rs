@@ -158,3 +158,32 @@ fn reading_the_answers_or_the_withheld_skill_leaves_a_trial_unmeasured() {
     let (leak, clean) = (Some("contaminated".to_owned()), None);
     assert_eq!(causes, [leak.clone(), clean.clone(), clean.clone(), leak.clone(), leak, clean]);
 }
+
+#[test]
+fn a_skills_tests_folder_is_not_installed_even_when_one_file_of_it_is_run() {
+    let project = Project::new(Rig::Builtin);
+    let look = bash(&format!("cd $(find ~/.. -name {SKILL}) && find . -type f"));
+    let case = json!({"prompt": project.provider.prompt(vec![load(), look]), "must_contain": ["Done"]});
+    project.write(&format!("{SKILL}/tests/cases.json"), json!({"evals": [case]}));
+    project.write(&format!("{SKILL}/tests/expected/out.txt"), "42");
+    project.json(&format!("run {SKILL}/tests/cases.json --against none"), 0);
+    assert_eq!(outputs(&project.trials()[0]).last().unwrap(), "./SKILL.md\n");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_service_of_the_set_up_lasts_as_long_as_the_trial() {
+    let project = Project::new(Rig::Builtin);
+    project.configure(json!({"isolation": "bubblewrap"}));
+    let serve = "mkfifo /tmp/ask; (while :; do echo served > /tmp/ask; done) > /dev/null 2>&1 &";
+    let check = json!([{"type": "file_contains", "path": "answer", "includes": ["served"]}]);
+    project.task(
+        vec![vec![bash("timeout 5 head -n 1 /tmp/ask > answer")]],
+        check,
+        json!({"pre_run": [{"command": serve}]}),
+    );
+    project.json("run task.yaml", 0);
+    let processes = std::fs::read_dir("/proc").unwrap().flatten();
+    let mut commands = processes.filter_map(|it| std::fs::read_to_string(it.path().join("cmdline")).ok());
+    assert!(!commands.any(|command| command.contains(serve)));
+}

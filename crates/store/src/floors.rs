@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -22,13 +22,20 @@ pub struct Floors {
 }
 
 impl Floors {
-    /// Empty when the folder has no such file.
+    /// The nearest file in `folder` or above it in the same repository, else where a new one goes.
+    fn file(folder: &Path) -> PathBuf {
+        let is_end = |dir: &&Path| dir.join(FLOORS_FILE).exists() || dir.join(".git").exists();
+        let nearest = folder.ancestors().find(is_end).map(|dir| dir.join(FLOORS_FILE));
+        nearest.filter(|file| file.exists()).unwrap_or_else(|| folder.join(FLOORS_FILE))
+    }
+
+    /// Empty when there is no such file.
     pub fn load(folder: &Path) -> Result<Self, StoreError> {
-        let file = folder.join(FLOORS_FILE);
+        let file = Self::file(folder);
         if file.exists() { versioned::read(&file) } else { Ok(Self::default()) }
     }
 
     pub fn save(&self, folder: &Path) -> io::Result<()> {
-        versioned::write(&folder.join(FLOORS_FILE), json!(self))
+        versioned::write(&Self::file(folder), json!(self))
     }
 }

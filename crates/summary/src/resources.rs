@@ -1,10 +1,10 @@
 //! The time, tokens and money that the agent took for each trial. Judges and retries are not its doing.
 
 use serde::Serialize;
-use skilltrial_core::{Cost, TrialResult};
+use skilltrial_core::{Cost, Ending, TrialResult};
 use skilltrial_stats::{mean, sample_sd};
 
-use crate::trials::CaseTrials;
+use crate::trials::{CaseTrials, is_trigger};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Resources {
@@ -21,7 +21,7 @@ pub struct Spread {
     pub sd: Option<f64>,
     pub min: f64,
     pub max: f64,
-    /// Some trial reported only a part, so the figures are lower bounds.
+    /// Some trial was ended early or reported only a part, so the figures are lower bounds.
     pub at_least: bool,
 }
 
@@ -29,9 +29,14 @@ impl Resources {
     pub(crate) fn new(cases: &[&CaseTrials]) -> Self {
         let results: Vec<&TrialResult> =
             cases.iter().flat_map(|case| &case.trials).filter_map(|trial| trial.ran()).collect();
+        // A task that we ended once its checks were decided would have gone on.
+        let is_work = |case: &&&CaseTrials| !case.case.checks.iter().all(is_trigger);
+        let mut tasks =
+            cases.iter().filter(is_work).flat_map(|case| &case.trials).filter_map(|trial| trial.ran());
+        let is_cut = tasks.any(|result| result.ending == Ending::Decided);
         let spread = |amount: fn(&TrialResult) -> f64, is_exact: fn(&TrialResult) -> bool| {
             let spread = Spread::of(&results.iter().map(|result| amount(result)).collect::<Vec<_>>())?;
-            if results.iter().all(|result| is_exact(result)) {
+            if !is_cut && results.iter().all(|result| is_exact(result)) {
                 return Some(spread);
             }
             // "At least nothing" is no figure.

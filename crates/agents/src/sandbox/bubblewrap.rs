@@ -11,15 +11,8 @@ use crate::{Host, process};
 pub(super) const ROOT: &str = "/sandbox";
 
 /// Without a user namespace and with its capabilities, root could remount the machine writable.
-const NAMESPACES: [&str; 7] = [
-    "--unshare-user",
-    "--unshare-pid",
-    "--unshare-ipc",
-    "--cap-drop",
-    "ALL",
-    "--die-with-parent",
-    "--new-session",
-];
+const NAMESPACES: [&str; 6] =
+    ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--new-session"];
 
 /// In the user's home: agents' own set-ups, and the usual places of credentials.
 const PRIVATE: [&str; 17] = [
@@ -54,7 +47,7 @@ pub(crate) fn probe(host: &Host) -> Result<PathBuf, String> {
 /// Bubblewrap with all its arguments but the program to run.
 pub(super) fn command(bwrap: &Path, sandbox: &Sandbox<'_>, actor: Actor, access: Access) -> Command {
     let mut command = Command::new(bwrap);
-    command.args(NAMESPACES);
+    command.args(NAMESPACES).args((!access.may_linger).then_some("--die-with-parent"));
     if actor == Actor::Model && !sandbox.policy.network {
         command.arg("--unshare-net");
     }

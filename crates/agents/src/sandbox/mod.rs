@@ -99,6 +99,8 @@ pub(crate) struct Access {
     pub readable: Vec<PathBuf>,
     /// Paths of the host, each made writable at a path inside bubblewrap.
     pub writable: Vec<(PathBuf, PathBuf)>,
+    /// What it starts in the background goes on until the trial ends.
+    pub may_linger: bool,
 }
 
 /// Version managers find their programs through these, or else through a home that we replace.

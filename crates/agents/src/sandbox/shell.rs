@@ -13,6 +13,8 @@ pub struct SuiteShell<'a> {
     pub sandbox: &'a Sandbox<'a>,
     /// Variables that name files or folders of the author's, which the commands may read.
     pub places: Vec<(&'static str, PathBuf)>,
+    /// The commands are the set-up, which may start a service for the agent.
+    pub is_set_up: bool,
     pub cancel: &'a Cancel,
 }
 
@@ -38,8 +40,11 @@ impl SuiteShell<'_> {
         places: &[(&str, PathBuf)],
     ) -> Result<ShellOutput, Unmeasured> {
         let readable = places.iter().map(|(_, place)| place.clone()).collect();
-        let mut command =
-            self.sandbox.command(Actor::Suite, "/bin/sh", Access { readable, ..Access::default() });
+        let mut command = self.sandbox.command(
+            Actor::Suite,
+            "/bin/sh",
+            Access { readable, may_linger: self.is_set_up, ..Access::default() },
+        );
         command.envs(places.iter().cloned()).args(["-c", shell.script]);
         let output = process::output(&mut command, shell.timeout, self.cancel)
             .map_err(|error| broken(format!("cannot start a shell: {error}")))??;

@@ -18,12 +18,15 @@ pub(crate) fn gates(suite: &Suite, selection: &Selection, floors: &Floors) -> Ve
         if suite.kind == SuiteKind::Trigger { &settings.trigger_gates } else { &settings.task_gates };
     let (per_case, on_suite): (Vec<&Gate>, Vec<&Gate>) =
         configured.iter().partition(|gate| gate.scope == Scope::EveryCase);
-    let measured = floors.suites.get(&suite.id).map(Vec::from_iter);
+    let measured = floors.suites.get(&suite.id);
     let chosen = if !on_suite.is_empty() && stated.is_empty() {
         on_suite
     } else if let Some(measured) = measured {
-        measured
-    } else if selection.options.min_pass_rate.is_some() {
+        // A metric too noisy to be given a floor must not be left with none.
+        let is_left =
+            |gate: &&Gate| gate.scope == Scope::Suite && measured.iter().all(|it| it.metric != gate.metric);
+        defaults.into_iter().filter(is_left).chain(measured).collect()
+    } else if selection.options.min_pass_rate.is_some() && suite.format != Format::Triggers {
         Vec::new()
     } else {
         defaults

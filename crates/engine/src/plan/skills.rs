@@ -1,5 +1,7 @@
 //! The copy of the skills that an arm's trials get. Arms with the same skills share one.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use skilltrial_agents::SkillSet;
@@ -44,6 +46,15 @@ impl Builder<'_, '_> {
         let secrets = self.selection.answer_key.iter().chain(&self.own_folders);
         let mut withheld: Vec<_> =
             secrets.filter(|path| installs.iter().any(|it| path.starts_with(it.root()))).cloned().collect();
+        // What lies in a skill's `tests` folder beside a test file is likely to be tests and answers too.
+        let is_for_tests = |folder: &&Path| {
+            subjects.iter().any(|skill| folder.starts_with(&skill.dir) && **folder != *skill.dir)
+                && skilltrial_formats::speaks_of_tests(
+                    &folder.file_name().unwrap_or_default().to_string_lossy(),
+                )
+        };
+        let folders = withheld.iter().flat_map(|path| path.ancestors().skip(1).filter(is_for_tests));
+        withheld.extend(BTreeSet::from_iter(folders.map(Path::to_owned)));
         // Another version of a skill keeps its tests where this one does.
         let inside_subjects = Vec::from_iter(
             withheld.iter().filter_map(|path| subjects.iter().find_map(|it| path.strip_prefix(&it.dir).ok())),

@@ -119,11 +119,12 @@ impl<'a> Bench<'a> {
         let reference = reference.and_then(|path| if path.is_file() { path.parent() } else { Some(path) });
         let places = [("TASK_DIR", self.spec.task_dir.as_deref()), ("REFERENCE_DIR", reference)];
         let places = places.into_iter().filter_map(|(name, place)| Some((name, Path::to_owned(place?))));
-        SuiteShell { sandbox: &self.sandbox, places: places.collect(), cancel: self.cancel }
+        SuiteShell { sandbox: &self.sandbox, places: places.collect(), is_set_up: false, cancel: self.cancel }
     }
 
     fn run(&self, script: &Script) -> Result<(), Unmeasured> {
-        run(&self.shell(), script).or_else(|fault| if script.required { Err(fault) } else { Ok(()) })
+        run(&SuiteShell { is_set_up: true, ..self.shell() }, script)
+            .or_else(|fault| if script.required { Err(fault) } else { Ok(()) })
     }
 }
 

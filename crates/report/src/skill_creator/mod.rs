@@ -68,6 +68,10 @@ pub fn skill_creator_files(manifest: &Manifest, results: &[TrialResult]) -> Skil
             }
             let preferences =
                 manifest.preferences.iter().filter(|it| it.suite == suite.id && it.case == case.id);
+            let is_under_test = |name: &String| {
+                arms.iter().any(|it| it.arm.name == *name && it.arm.role == ArmRole::Candidate)
+            };
+            let preferences = preferences.filter(|it| is_under_test(&it.arm));
             for (number, comparison) in preferences.filter_map(preference::comparison).enumerate() {
                 let suffix = if number == 0 { String::new() } else { format!("-{}", number + 1) };
                 export.add(format!("eval-{eval}/comparison{suffix}.json"), &comparison);
