@@ -55,11 +55,23 @@ pub struct Filters {
     /// Also take tasks marked `skip`
     #[arg(long)]
     include_skipped: bool,
+    /// Only the skills that have changed since this git commit or branch, and their neighbours' triggers
+    #[arg(long, value_name = "REF")]
+    changed_since: Option<String>,
 }
 
 impl From<Filters> for Options {
     fn from(flags: Filters) -> Self {
-        let Filters { only, sample, sample_per_stratum, seed, tags, exclude_tags, include_skipped } = flags;
+        let Filters {
+            only,
+            sample,
+            sample_per_stratum,
+            seed,
+            tags,
+            exclude_tags,
+            include_skipped,
+            changed_since,
+        } = flags;
         let include_skipped = include_skipped.then_some(true);
         Self {
             only,
@@ -69,6 +81,7 @@ impl From<Filters> for Options {
             tags,
             exclude_tags,
             include_skipped,
+            changed_since,
             ..Self::default()
         }
     }

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use skilltrial_core::AgentKind;
+use skilltrial_core::{AgentKind, Shard};
 
 use crate::commands::{
-    completions, design, export, import, improve, init, mcp, merge, optimize, serve, version,
+    completions, design, export, import, improve, init, mcp, merge, optimize, serve, verdict, version,
 };
 
 pub use flags::{Filters, Grading, RunFlags, Target};
@@ -39,7 +39,12 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run the tests, grade them and print the verdict
-    Run(Box<RunArgs>),
+    Run {
+        #[command(flatten)]
+        args: Box<RunArgs>,
+        #[command(flatten)]
+        ending: verdict::Flags,
+    },
     /// Show the cases that would run (free)
     List(Box<ListArgs>),
     /// Find faults in skills and their tests (free)
@@ -106,6 +111,9 @@ pub struct RunArgs {
     /// Continue the run in --run-dir, or else the latest: only trials without a result are run
     #[arg(long, help_heading = "Spending")]
     pub resume: bool,
+    /// Run part I of N, for `merge` to join. A shard gates nothing, and exits 0 once its trials are measured
+    #[arg(long, value_name = "I/N", help_heading = "Choosing cases")]
+    pub shard: Option<Shard>,
 }
 
 #[derive(Args)]
@@ -144,6 +152,7 @@ pub enum Format {
     #[value(alias = "md")]
     Markdown,
     Csv,
+    Junit,
     /// An iteration-N folder that skill-creator's aggregator and viewer read
     SkillCreator,
 }

@@ -23,6 +23,7 @@ mod report;
 mod run;
 mod schema;
 pub mod serve;
+pub mod verdict;
 pub mod version;
 
 use skilltrial_core::Problem;
@@ -54,7 +55,7 @@ pub fn dispatch(cli: Cli) -> Exit {
 
 fn carry_out(command: Command, session: &Session) -> Outcome {
     match command {
-        Command::Run(args) => run::run(*args, session),
+        Command::Run { args, ending } => run::run(*args, &ending, session),
         Command::List(args) => list::list(*args, session),
         Command::Lint(args) => lint::lint(args, session),
         Command::Plan(args) => plan::plan(*args, session),

@@ -26,6 +26,7 @@ pub fn report(args: &ReportArgs, session: &Session) -> Outcome {
         Format::Json => Some(output::json(&summary)),
         Format::Markdown => Some(skilltrial_report::markdown(&summary)),
         Format::Csv => Some(skilltrial_report::csv(&run.manifest, &run.results)),
+        Format::Junit => Some(skilltrial_report::junit(&summary, &run.manifest, &run.results)),
         Format::SkillCreator => None,
     };
     match (view, &args.output) {

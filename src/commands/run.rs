@@ -6,7 +6,7 @@ use skilltrial_core::text::count;
 use skilltrial_core::{Cancel, Problem};
 use skilltrial_engine::{Finished, Plan, Request, Selection, select};
 
-use super::{Outcome, Refusal, plan};
+use super::{Outcome, Refusal, plan, verdict};
 use crate::cli::RunArgs;
 use crate::output::tell;
 use crate::progress::Progress;
@@ -14,13 +14,12 @@ use crate::session::Session;
 
 const ASK_ABOVE: usize = 20;
 
-pub fn run(args: RunArgs, session: &Session) -> Outcome {
-    let finished = execute(request(args, session), 1, session)?;
-    Ok(session.output.summary(&finished.summary()))
+pub fn run(args: RunArgs, ending: &verdict::Flags, session: &Session) -> Outcome {
+    ending.conclude(|| execute(request(args, session), 1, session), session)
 }
 
 pub fn request(args: RunArgs, session: &Session) -> Request {
-    Request { resume: args.resume, ..args.target.request(args.flags.into(), &session.cwd) }
+    Request { resume: args.resume, shard: args.shard, ..args.target.request(args.flags.into(), &session.cwd) }
 }
 
 /// `runs` is how many runs like this one the user is about to agree to.

@@ -6,8 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentKind, Category, Format, Gate, Preference, Problem, Purpose, Source, Spend, SuiteKind, TrialKey,
-    Unmeasured,
+    AgentKind, Category, Format, Gate, Part, Preference, Problem, Purpose, Source, Spend, SuiteKind,
+    TrialKey, Unmeasured,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +37,9 @@ pub struct Manifest {
     /// The blind comparisons. Their spend is not part of `other_spend`.
     #[serde(default)]
     pub preferences: Vec<Preference>,
+    /// Set under `--shard`. `suites` then has only this shard's cases.
+    #[serde(default)]
+    pub part: Option<Part>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

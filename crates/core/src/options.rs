@@ -45,6 +45,7 @@ options! {
     tags: Vec<String>,
     exclude_tags: Vec<String>,
     include_skipped: bool,
+    changed_since: String,
     against: String,
     library: Vec<String>,
     method: Method,

@@ -4,6 +4,7 @@
 //! stand-in, and [`Plan::run`] spends, reporting through [`Event`]s.
 
 mod blind;
+mod changed;
 mod estimate;
 mod event;
 mod freshness;
@@ -11,6 +12,7 @@ mod hash;
 mod headway;
 mod job;
 mod judges;
+mod merge;
 mod plan;
 mod prepare;
 mod recall;
@@ -23,12 +25,14 @@ mod select;
 mod trial;
 mod workspace;
 
+pub use changed::NOTHING_CHANGED;
 pub use estimate::{Basis, Estimate};
 pub use event::Event;
 pub use freshness::{changed_since, skill_hashes};
 pub use headway::Headway;
 pub use job::{Job, JobStatus, Jobs, Preview, Stage};
 pub use judges::PDF_SUBCOMMAND;
+pub use merge::merge;
 pub use plan::Plan;
 pub use regrade::regrade;
 pub use role::Role;

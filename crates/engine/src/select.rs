@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use skilltrial_agents::Host;
 use skilltrial_core::text::count;
-use skilltrial_core::{Case, Config, Only, Options, Problem, Settings, Skill, Suite, SuiteKind};
+use skilltrial_core::{Case, Config, Only, Options, Problem, Settings, Shard, Skill, Suite, SuiteKind};
 use skilltrial_formats::{Library, read_library};
 use skilltrial_stats::sample::{Generator, python_sample};
 use skilltrial_store::Origin;
@@ -22,6 +22,8 @@ pub struct Request {
     pub cwd: PathBuf,
     /// Continue the run in `run_dir`, or else the latest.
     pub resume: bool,
+    /// Run only this share of the cases.
+    pub shard: Option<Shard>,
     /// Keep every case, whatever the files and settings say about sampling.
     pub unsampled: bool,
     /// The provider is a script of ours, as in the demo.
@@ -77,6 +79,7 @@ pub fn select(request: Request, host: &Host) -> Selection {
     };
     selection.keep_wanted(project.suites);
     selection.read_libraries(host);
+    crate::changed::keep_touched(&mut selection);
     selection
 }
 

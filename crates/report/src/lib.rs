@@ -1,12 +1,14 @@
 //! Views of a run's summary. They compute no figure of their own, and users' and agents' text stays text.
 
 mod csv;
+mod junit;
 mod markdown;
 mod skill_creator;
 mod terminal;
 mod words;
 
 pub use csv::csv;
+pub use junit::{junit, junit_of_problems};
 pub use markdown::{Page, markdown};
 pub use skill_creator::{SkillCreatorExport, skill_creator_files};
 pub use terminal::{Style, floors, problems, run_comparison, terminal};

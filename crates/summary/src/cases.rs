@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use skilltrial_core::PlannedCheck;
 use skilltrial_core::text::{cut_middle, shorten};
+use skilltrial_core::{PlannedCheck, Source};
 
 use crate::trials::{CaseTrials, Mark, NO, YES, counts, is_trigger};
 
@@ -17,6 +17,7 @@ const MOST_PIECES_OF_EVIDENCE: usize = 5;
 pub struct CaseSummary {
     pub id: String,
     pub prompt: String,
+    pub source: Source,
     pub should_trigger: Option<bool>,
     pub passed: usize,
     /// Trials that were measured and have a check that counts.
@@ -52,6 +53,7 @@ impl CaseSummary {
         Self {
             id: case.case.id.clone(),
             prompt: excerpt(&case.case.prompt),
+            source: case.case.source.clone(),
             should_trigger: case.should_trigger(),
             passed,
             measured,

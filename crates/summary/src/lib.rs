@@ -18,6 +18,7 @@ mod pools;
 mod resources;
 mod routing;
 mod run;
+mod shard;
 mod suite;
 mod tally;
 pub mod trials;

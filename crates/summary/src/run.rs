@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    ArmRole, Cause, Gate, Isolation, Manifest, Metric, Preference, Problem, Realism, Rehearsal, Spend,
+    ArmRole, Cause, Gate, Isolation, Manifest, Metric, Preference, Problem, Realism, Rehearsal, Shard, Spend,
     TrialResult, Unmeasured, Usage,
 };
 
@@ -45,6 +45,8 @@ pub struct Summary {
     pub stopped: Option<Unmeasured>,
     /// Set when `--until-decided` left trials out.
     pub partial: Option<Partial>,
+    /// Set under `--shard`. No gate is applied, so the verdict is never a pass or a failure.
+    pub shard: Option<Shard>,
     /// What to look at, most pressing first.
     pub findings: Vec<Finding>,
     pub next: Option<Advice>,
@@ -111,6 +113,7 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         routing::gate_on_competing(&arms, &mut summary.suites);
     }
     draw::decide(manifest, &arms, &mut summary);
+    manifest.part.iter().for_each(|part| summary.lift_gates(part.shard));
     summary.verdict = summary.decide();
     summary.problems.extend(stray_results(results.len(), summary.trials));
     summary.problems.extend(unchecked_cases(&arms));
@@ -120,6 +123,9 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     }
     summary.findings = analysis::findings(&arms, &summary);
     summary.next = advice::next(&summary, &manifest.paths);
+    if summary.shard.is_some() {
+        summary.advise_shard();
+    }
     summary
 }
 
@@ -142,6 +148,7 @@ impl Summary {
             unmeasured: Vec::new(),
             stopped: None,
             partial: None,
+            shard: None,
             findings: Vec::new(),
             next: None,
             spend: Spend::NOTHING,
@@ -153,6 +160,7 @@ impl Summary {
     pub fn exit_code(&self) -> u8 {
         match self.verdict {
             _ if self.was_interrupted() => 130,
+            _ if self.is_complete_shard() => 0,
             Verdict::Pass => 0,
             Verdict::Fail => 1,
             Verdict::Invalid => 2,

@@ -48,6 +48,7 @@ pub(super) fn new(
         draw_seed: (selection.options.until_decided == Some(true)).then_some(selection.seed),
         rehearsals: Vec::new(),
         preferences: Vec::new(),
+        part: None,
         other_spend: Spend::NOTHING,
         stopped: None,
         problems,

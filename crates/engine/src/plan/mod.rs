@@ -10,6 +10,7 @@ mod neighbours;
 mod older;
 mod roster;
 mod samples;
+mod shard;
 mod sides;
 mod skills;
 
@@ -31,6 +32,7 @@ pub(crate) use gates::gates;
 pub(crate) use isolation::{choose as choose_isolation, image, named_variables};
 pub(crate) use manifest::{planned_cases, tests_hash};
 pub(crate) use roster::Roster;
+pub(crate) use shard::part_hash;
 pub(crate) use sides::subjects;
 
 pub struct Plan<'a> {
@@ -124,6 +126,7 @@ impl<'a> Plan<'a> {
         };
         plan.hash_inputs();
         plan.manifest.problems.extend(samples::too_thin(selection, &plan.manifest.suites));
+        plan.keep_shard(selection);
         Ok(plan)
     }
 

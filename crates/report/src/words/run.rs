@@ -140,6 +140,7 @@ pub fn per_trial(resources: &Resources) -> Option<String> {
 pub fn verdict(summary: &Summary) -> &'static str {
     match summary.verdict {
         _ if summary.was_interrupted() => "INTERRUPTED",
+        _ if summary.is_complete_shard() => "MEASURED",
         Verdict::Pass => "PASSED",
         Verdict::Fail => "FAILED",
         Verdict::NotMeasured => "NOT MEASURED",
@@ -166,6 +167,9 @@ pub fn totals(summary: &Summary) -> Vec<String> {
 }
 
 fn gates(summary: &Summary) -> String {
+    if let Some(shard) = summary.shard {
+        return format!("shard {shard}, not gated");
+    }
     let regressions =
         summary.all_comparisons().filter_map(|it| it.gate).filter(|&status| status > Status::Pass);
     let statuses: Vec<Status> = summary.gates().map(|gate| gate.status).chain(regressions).collect();

@@ -49,6 +49,7 @@ impl Run {
             stopped: None,
             problems: Vec::new(),
             preferences: Vec::new(),
+            part: None,
         };
         Self { manifest, results: Vec::new() }
     }

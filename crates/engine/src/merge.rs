@@ -1,0 +1,182 @@
+//! Joins the shards of one plan into a new run, which is gated like any other.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use skilltrial_agents::files;
+use skilltrial_core::text::count;
+use skilltrial_core::{Cause, Manifest, Part, PlannedArm, Problem, Source, TrialResult};
+use skilltrial_store::{Origin, Redactor, Run, RunDir, Store, StoreError};
+use skilltrial_summary::summarize;
+
+use crate::plan::part_hash;
+use crate::run::{Finished, shorten_paths};
+
+const MISSING_NAMED: usize = 10;
+
+struct StoredShard {
+    dir: RunDir,
+    origin: Origin,
+    manifest: Manifest,
+    part: Part,
+    results: Vec<TrialResult>,
+}
+
+/// The trials of a part that is not among `folders` count as skipped. An error means that no run was stored.
+pub fn merge(folders: &[PathBuf], run_dir: Option<&Path>, cwd: &Path) -> Result<Finished, Problem> {
+    let mut shards = folders.iter().map(|folder| StoredShard::open(folder)).collect::<Result<Vec<_>, _>>()?;
+    let mut problems = Vec::new();
+    check_same_plan(&shards)?;
+    drop_repeats(&mut shards, &mut problems);
+    let Some(first) = shards.first() else {
+        return Err(Problem::error("no-such-run", "there is no shard to merge")
+            .remedy("name the folders that `run --shard I/N --run-dir DIR` wrote"));
+    };
+    problems.extend(missing(&shards, first.part.shard.count()));
+    let mut manifest = joined(first, &shards, problems);
+    shorten_paths(&mut manifest, cwd);
+
+    let store = Store::in_folder(cwd);
+    run_dir.iter().try_for_each(|folder| store.check_free(folder))?;
+    let dir = store.begin_run(run_dir, &manifest)?;
+    let run = Run { origin: first.origin.clone(), manifest };
+    // The run exists only once it is saved, so a merge that is killed leaves no run with trials missing.
+    let stored = shards.iter().try_for_each(|shard| shard.copy_trials(&dir));
+    // The shards' files have no secrets left to mask.
+    stored.and_then(|()| dir.save(&run, &Redactor::new([]))).map_err(StoreError::from)?;
+    let results = shards.into_iter().flat_map(|shard| shard.results).collect();
+    Ok(Finished { folder: dir.path().to_owned(), manifest: run.manifest, results })
+}
+
+impl StoredShard {
+    fn open(folder: &Path) -> Result<Self, Problem> {
+        let (dir, Run { origin, mut manifest, .. }) = RunDir::open(folder)?;
+        let refuse = |what: &str, remedy: &str| {
+            Problem::error("not-a-shard", format!("run {} {what}", manifest.id))
+                .at(&Source::file(folder))
+                .remedy(remedy)
+        };
+        let part = match &manifest.part {
+            Some(part) if part_hash(part) == manifest.plan_hash => part.clone(),
+            Some(_) => return Err(refuse("is a regraded shard", "merge the shards first, then regrade")),
+            None => return Err(refuse("is not a shard", "name only runs that were made with --shard")),
+        };
+        let (results, problems) = dir.results(&manifest);
+        manifest.problems.extend(problems);
+        Ok(Self { dir, origin, manifest, part, results })
+    }
+
+    fn copy_trials(&self, into: &RunDir) -> io::Result<()> {
+        for result in &self.results {
+            let (Some(from), Some(to)) = (self.dir.trial(&result.key), into.trial(&result.key)) else {
+                continue;
+            };
+            fs_err::create_dir_all(to.path())?;
+            files::copy_into(to.path(), Path::new(""), from.path(), |_| true)?;
+        }
+        Ok(())
+    }
+
+    fn of_arms<T: PartialEq>(&self, read: impl Fn(&PlannedArm) -> T) -> Vec<T> {
+        self.part.whole_suites.iter().flat_map(|suite| &suite.arms).map(read).collect()
+    }
+
+    fn prompts(&self) -> Vec<(&String, &String)> {
+        let cases = self.part.whole_suites.iter().flat_map(|suite| &suite.cases);
+        cases.map(|case| (&case.id, &case.prompt)).collect()
+    }
+
+    /// In words for the user, if the two are not parts of one plan.
+    fn difference(&self, other: &Self) -> Option<&'static str> {
+        let differ_in = |read: fn(&PlannedArm) -> String| self.of_arms(read) != other.of_arms(read);
+        Some(match () {
+            _ if self.part.shard.count() != other.part.shard.count() => "numbers of shards",
+            _ if self.part.identity == other.part.identity => return None,
+            _ if self.prompts() != other.prompts() => "cases",
+            _ if differ_in(|arm| format!("{} {} {:?}", arm.name, arm.repeats, arm.model)) => {
+                "arms, models or repeats"
+            }
+            _ if differ_in(|arm| format!("{} {}", arm.agent, arm.agent_version)) => {
+                "agents or agent versions"
+            }
+            _ if differ_in(|arm| arm.skills_hash.clone()) => "skills",
+            _ if self.manifest.isolation != other.manifest.isolation => "kinds of isolation",
+            _ => "checks, starting files, gates, settings or versions of skilltrial",
+        })
+    }
+}
+
+fn check_same_plan(shards: &[StoredShard]) -> Result<(), Problem> {
+    let Some((first, others)) = shards.split_first() else { return Ok(()) };
+    let Some((other, difference)) = others.iter().find_map(|it| Some((it, first.difference(it)?))) else {
+        return Ok(());
+    };
+    let message = format!(
+        "shard {} is not of the same plan as shard {}: they had different {difference}",
+        other.part.shard, first.part.shard
+    );
+    Err(Problem::error("different-plans", message)
+        .at(&Source::file(other.dir.path()))
+        .remedy("run every shard from one commit, with the same flags and the same agent version"))
+}
+
+/// Of two runs of one shard, the fuller counts, and of equally full ones the earlier. The scores play no
+/// part, so running a shard again is no second chance at a lucky draw.
+fn drop_repeats(shards: &mut Vec<StoredShard>, problems: &mut Vec<Problem>) {
+    shards.sort_by_cached_key(|it| {
+        let measured = summarize(&it.manifest, &it.results).trials.measured;
+        (it.part.shard.number(), Reverse(measured), it.manifest.id.clone())
+    });
+    let mut counted = BTreeMap::new();
+    shards.retain(|it| {
+        let Some(kept) = counted.get(&it.part.shard.number()) else {
+            return counted.insert(it.part.shard.number(), it.manifest.id.clone()).is_none();
+        };
+        let message =
+            format!("shard {} was given more than once, and counts once, as run {kept}", it.part.shard);
+        problems.push(Problem::note("repeated-shard", message));
+        false
+    });
+}
+
+fn missing(shards: &[StoredShard], of: usize) -> Option<Problem> {
+    let given: HashSet<_> = shards.iter().map(|it| it.part.shard.number()).collect();
+    let absent = of.checked_sub(given.len()).filter(|&absent| absent > 0)?;
+    let numbers = (1..=of).filter(|number| !given.contains(number)).take(MISSING_NAMED);
+    let named = Vec::from_iter(numbers.map(|number| format!("{number}/{of}"))).join(", ");
+    let more = if absent > MISSING_NAMED { ", …" } else { "" };
+    let message =
+        format!("the merge lacks {} ({named}{more}); those trials count as skipped", count(absent, "shard"));
+    Some(
+        Problem::warning("missing-shard", message)
+            .remedy("run what is missing, and merge all the shards again"),
+    )
+}
+
+fn joined(first: &StoredShard, shards: &[StoredShard], mut problems: Vec<Problem>) -> Manifest {
+    let manifests = || shards.iter().map(|it| &it.manifest);
+    problems.extend(manifests().flat_map(|it| it.problems.iter().cloned()));
+    let mut seen = HashSet::new();
+    problems.retain(|problem| seen.insert(problem.clone()));
+    let mut rehearsals = Vec::new();
+    for rehearsal in manifests().flat_map(|it| &it.rehearsals) {
+        rehearsals.extend((!rehearsals.contains(rehearsal)).then(|| rehearsal.clone()));
+    }
+    Manifest {
+        id: Store::new_run_id(),
+        plan_hash: first.part.whole_hash.clone(),
+        started_at: manifests().map(|it| it.started_at.clone()).min().unwrap_or_default(),
+        duration_ms: manifests().filter_map(|it| it.duration_ms).max(),
+        suites: first.part.whole_suites.clone(),
+        rehearsals,
+        other_spend: manifests().map(|it| it.other_spend).sum(),
+        // The merge itself was not interrupted: what such a shard left out falls under the verdict rule.
+        stopped: manifests().filter_map(|it| it.stopped.clone()).find(|why| why.cause != Cause::Interrupted),
+        problems,
+        preferences: manifests().flat_map(|it| it.preferences.iter().cloned()).collect(),
+        part: None,
+        ..first.manifest.clone()
+    }
+}

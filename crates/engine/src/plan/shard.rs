@@ -1,0 +1,124 @@
+//! Cuts a plan down to one shard's cases. A case goes to one shard with all its arms and repeats.
+
+use std::collections::HashSet;
+
+use serde_json::json;
+use skilltrial_core::text::names_a_secret;
+use skilltrial_core::{Input, Part, PlannedSuite, Problem, Shard, Suite};
+
+use super::{Arm, Plan};
+use crate::{Selection, hash};
+
+impl Plan<'_> {
+    /// Call it once the plan is hashed.
+    pub(super) fn keep_shard(&mut self, selection: &Selection) {
+        let Some(shard) = selection.request.shard else { return };
+        self.manifest.problems.extend(obstacles(selection));
+        let part = Part {
+            shard,
+            identity: self.identity(),
+            whole_hash: self.manifest.plan_hash.clone(),
+            whole_suites: self.manifest.suites.clone(),
+        };
+        let dealt = deal(&part.whole_suites, shard);
+        for (position, (suite, planned)) in self.suites.iter_mut().zip(&mut self.manifest.suites).enumerate()
+        {
+            let is_kept = |case: usize| dealt.contains(&(position, case));
+            planned.cases = only(&planned.cases, is_kept);
+            suite.arms.iter_mut().for_each(|arm| arm.cases = only(&arm.cases, is_kept).into());
+        }
+        self.suites.retain(|suite| suite.arms.iter().any(|arm| !arm.cases.is_empty()));
+        self.manifest.suites.retain(|suite| !suite.cases.is_empty());
+        self.manifest.plan_hash = part_hash(&part);
+        self.manifest.part = Some(part);
+    }
+
+    /// Unlike the plan hash, it leaves out what differs between the jobs of one CI run: the project's folder,
+    /// the provider's address and the values of secrets.
+    fn identity(&self) -> String {
+        let folder = self.cwd.canonicalize().unwrap_or_else(|_| self.cwd.clone());
+        let prefix = json!(folder.to_string_lossy()).to_string();
+        let portable =
+            |value: serde_json::Value| hash::of(&value.to_string().replace(prefix.trim_matches('"'), ""));
+        let suites = self.suites.iter().zip(&self.manifest.suites).map(|(suite, planned)| {
+            let arms = Vec::from_iter(suite.arms.iter().map(|arm| portable(self.describe(arm))));
+            let options = &suite.options;
+            json!([suite.id, planned.gates, arms, options.judge_model, options.judge_votes, options.blind])
+        });
+        let manifest = &self.manifest;
+        hash::of(&(
+            env!("CARGO_PKG_VERSION"),
+            manifest.realism,
+            manifest.min_pass_rate,
+            Vec::from_iter(suites),
+        ))
+    }
+
+    fn describe(&self, arm: &Arm) -> serde_json::Value {
+        let inputs = arm.cases.iter().flat_map(|case| &case.workspace.inputs);
+        let copied = inputs.filter_map(|input| match input {
+            Input::Copy { from, .. } => Some(self.contents.of(from)),
+            _ => None,
+        });
+        let env = arm.policy.env.iter().map(|(name, value)| (name, (!names_a_secret(name)).then_some(value)));
+        json!([
+            [arm.planned, *arm.cases, Vec::from_iter(copied)],
+            [arm.settings, arm.grants, arm.needs, arm.limits, arm.window, arm.timeout, arm.forced],
+            [arm.policy.isolation, Vec::from_iter(env)],
+        ])
+    }
+}
+
+/// The plan hash of a shard. It keeps one shard from being resumed as another.
+pub(crate) fn part_hash(part: &Part) -> String {
+    hash::of(&(&part.whole_hash, part.shard))
+}
+
+/// The positions of the shard's suites and cases. Like cases are dealt in a row, which evens out the work.
+fn deal(suites: &[PlannedSuite], shard: Shard) -> HashSet<(usize, usize)> {
+    let mut cases = Vec::new();
+    for (position, suite) in suites.iter().enumerate() {
+        let trials: u64 = suite.arms.iter().map(|arm| u64::from(arm.repeats)).sum();
+        cases.extend((0..suite.cases.len()).map(|case| ((suite.kind, trials), (position, case))));
+    }
+    cases.sort_unstable();
+    let turns = cases.into_iter().enumerate();
+    turns.filter(|(turn, _)| shard.is_dealt(*turn)).map(|(_, (_, place))| place).collect()
+}
+
+fn only<T: Clone>(items: &[T], is_kept: impl Fn(usize) -> bool) -> Vec<T> {
+    items
+        .iter()
+        .enumerate()
+        .filter(|(position, _)| is_kept(*position))
+        .map(|(_, item)| item.clone())
+        .collect()
+}
+
+/// What would leave the parts unfit to merge, found before they are paid for.
+fn obstacles(selection: &Selection) -> impl Iterator<Item = Problem> {
+    let early = (selection.options.until_decided == Some(true)).then(|| {
+        Problem::error(
+            "usage",
+            "--until-decided cannot be combined with --shard, since no shard sees every result",
+        )
+        .remedy("leave out one of the two")
+    });
+    let random = selection.suites.iter().find(|suite| is_drawn_at_random(suite, selection)).map(|suite| {
+        Problem::error("shard-needs-seed", format!("each shard would draw another sample of {}", suite.id))
+            .at(&suite.source)
+            .remedy("give all shards the same --seed, such as the number of the CI run")
+    });
+    early.into_iter().chain(random)
+}
+
+fn is_drawn_at_random(suite: &Suite, selection: &Selection) -> bool {
+    let (flags, options) = (&selection.request.flags, selection.options_for(suite));
+    let takes_fixed_rows =
+        options.sample.is_some() && (flags.sample.is_some() || flags.sample_per_stratum.is_none());
+    let is_seeded = match takes_fixed_rows {
+        true => options.seed.is_none(),
+        false => suite.sampling.as_ref().is_some_and(|sampling| sampling.seed.is_some()),
+    };
+    selection.sampled.contains(&suite.id) && selection.options.seed.is_none() && !is_seeded
+}

@@ -1,0 +1,51 @@
+//! Shards, CI, `init`, and the files that ship beside the program.
+
+mod changed;
+mod init;
+mod kubernetes;
+mod shards;
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use skilltrial_formats::Frontmatter;
+
+use crate::support::Project;
+
+/// A file of this repository.
+fn shipped(path: &str) -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn yaml_documents(path: &str) -> Vec<Value> {
+    let read = |text: &str| {
+        let keys = Frontmatter::parse(&format!("---\n{text}\n---\n")).keys;
+        Value::Object(keys.into_iter().map(|key| (key.name, key.value.unwrap())).collect())
+    };
+    std::fs::read_to_string(shipped(path)).unwrap().split("\n---\n").map(read).collect()
+}
+
+/// A program started in the project, with `skilltrial` on its `PATH`.
+fn program(project: &Project, name: &str) -> Command {
+    let folder = PathBuf::from(env!("CARGO_BIN_EXE_skilltrial")).parent().unwrap().display().to_string();
+    let mut command = Command::new(name);
+    command.current_dir(project.path("")).env_clear().envs(&project.env);
+    command.env("PATH", format!("{folder}:{}", project.env["PATH"]));
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+#[track_caller]
+fn sh(project: &Project, script: &str) {
+    let output = program(project, "sh").args(["-ec", script]).output().unwrap();
+    assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// Commits all that is there, in a new repository if there is none.
+fn commit(project: &Project) {
+    sh(
+        project,
+        "git init -q -b main; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm change",
+    );
+}
