@@ -19,6 +19,8 @@ type Variables = BTreeMap<String, String>;
 
 const CREDENTIALS: &str = ".credentials.json";
 const LOGIN_FOLDER: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
+/// At `0`, requests do not start with a hash of the prompt. Anthropic's cache ignores it, but a gateway's may not.
+const ATTRIBUTION: &str = "CLAUDE_CODE_ATTRIBUTION_HEADER";
 const DUMMY: &str = "dummy-credential-for-the-stand-in";
 /// As long as Claude Code itself keeps a helper's key.
 const HELPER_KEY_LIFE: Duration = Duration::from_secs(300);
@@ -106,6 +108,11 @@ impl Login {
         } else {
             Method::None
         };
+        let has_key =
+            matches!(method, Method::Helper(_) | Method::Token("ANTHROPIC_AUTH_TOKEN" | "ANTHROPIC_API_KEY"));
+        if has_key && all.contains_key("ANTHROPIC_BASE_URL") {
+            all.entry(ATTRIBUTION.into()).or_insert_with(|| "0".into());
+        }
         all.retain(|name, _| method.needs(name));
         Self { method, variables: all, is_dummy: false }
     }
@@ -234,6 +241,7 @@ impl Method {
             "CLAUDE_CODE_OAUTH_",
             "CLAUDE_CODE_CLIENT_",
             "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS",
+            ATTRIBUTION,
         ];
         let own: &[&str] = match self {
             Self::Bedrock => {
