@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::thread;
 
-use skilltrial_core::{Preference, PreferenceOutcome, SuiteKind};
+use skilltrial_core::{Preference, PreferenceOutcome, Spend, SuiteKind, Unmeasured};
 use skilltrial_grade::Output;
 use skilltrial_store::{StoredTrial, TrialDir};
 
@@ -40,29 +40,38 @@ pub(crate) fn compare_all(
         return;
     }
     listener(Event::Comparing { pairs: pairs.len() });
-    let shared = Mutex::new((pairs.into_iter(), schedule, &mut *preferences));
+    let shared = Mutex::new((pairs.into_iter().peekable(), &mut *schedule, &mut *preferences));
     let next = || {
         let (pairs, schedule, _) = &mut *lock(&shared);
-        let pair = pairs.next().filter(|_| !runner.cancel.is_cancelled())?;
-        schedule
-            .budget
-            .has_room(runner.judges.control_spend())
-            .map_err(|fault| schedule.stopped = Some(fault))
-            .ok()?;
-        Some(pair)
+        let &(slot, _) =
+            pairs.peek().filter(|_| schedule.stopped.is_none() && !runner.cancel.is_cancelled())?;
+        // A thread that finds no room leaves the rest to those still at work.
+        let started = schedule.budget.start_comparison(slot, runner.judges.control_spend())?;
+        started.map_err(|fault| schedule.stop(fault)).ok()?;
+        pairs.next()
     };
     thread::scope(|scope| {
         for _ in 0..plan.jobs() {
             scope.spawn(|| {
                 while let Some((slot, against)) = next() {
-                    let Some(preference) = compare(runner, slot, against) else { continue };
+                    let preference = compare(runner, slot, against);
                     let (_, schedule, preferences) = &mut *lock(&shared);
-                    schedule.budget.add(preference.spend);
-                    preferences.push(preference);
+                    let spend = preference.as_ref().map_or(Spend::NOTHING, |it| it.spend);
+                    schedule.budget.finish_comparison(slot, spend);
+                    if let Some(PreferenceOutcome::Unmeasured(fault)) =
+                        preference.as_ref().map(|it| &it.outcome)
+                        && fault.cause.stops_the_run()
+                    {
+                        schedule.stop(fault.clone());
+                    }
+                    preferences.extend(preference);
                 }
             });
         }
     });
+    if runner.cancel.is_cancelled() {
+        schedule.stopped = Some(Unmeasured::interrupted());
+    }
     preferences
         .sort_by(|a, b| (&a.suite, &a.arm, &a.case, a.repeat).cmp(&(&b.suite, &b.arm, &b.case, b.repeat)));
 }

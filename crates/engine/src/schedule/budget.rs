@@ -59,6 +59,7 @@ pub(crate) struct Budget {
     held: HashMap<Slot, f64>,
     dearest_agent: f64,
     dearest_judge: f64,
+    dearest_comparison: Option<f64>,
     has_unknown_cost: bool,
 }
 
@@ -86,9 +87,24 @@ impl Budget {
         Ok(Some(share - self.dearest_judge))
     }
 
-    /// For one more question to the judge.
-    pub fn has_room(&self, other: Spend) -> Result<(), Unmeasured> {
-        self.room_for(self.dearest_agent + self.dearest_judge, other).map(drop)
+    /// Holds a share for comparing this trial with its baseline, in both orders. `None` if there is no room
+    /// until one in flight has ended.
+    pub fn start_comparison(&mut self, slot: Slot, other: Spend) -> Option<Result<(), Unmeasured>> {
+        let share = self.dearest_comparison.unwrap_or(self.dearest_agent + self.dearest_judge);
+        match self.room_for(share, other) {
+            Ok(room) => self.held.extend(room.map(|room| (slot, room.min(HEADROOM * share)))),
+            Err(_) if !self.held.is_empty() => return None,
+            Err(fault) => return Some(Err(fault)),
+        }
+        Some(Ok(()))
+    }
+
+    pub fn finish_comparison(&mut self, slot: Slot, spend: Spend) {
+        self.held.remove(&slot);
+        self.add(spend);
+        if let Some(usd) = spend.cost.known().filter(|usd| *usd > 0.0) {
+            self.dearest_comparison = Some(self.dearest_comparison.unwrap_or(0.0).max(usd));
+        }
     }
 
     fn room_for(&self, usd: f64, other: Spend) -> Result<Option<f64>, Unmeasured> {
@@ -164,6 +180,18 @@ mod tests {
         assert_eq!(start_all(&mut budget, Work::Judging).len(), 1);
         budget.finish(slot(1), Charge { paid: Some(0.6), ..charge(5.0, 0.6) });
         assert!(start_all(&mut budget, Work::Judging).is_empty());
+    }
+
+    #[test]
+    fn comparisons_in_flight_count_against_the_cap() {
+        let mut budget = capped(4.0);
+        budget.finish(slot(0), charge(1.0, 0.0));
+        let started = [1, 2, 3].map(|case| budget.start_comparison(slot(case), Spend::NOTHING));
+        assert_eq!(started, [Some(Ok(())), Some(Ok(())), None]);
+        for case in [1, 2] {
+            budget.finish_comparison(slot(case), Spend { cost: Cost::Exact(1.25), ..Spend::NOTHING });
+        }
+        assert!(matches!(budget.start_comparison(slot(3), Spend::NOTHING), Some(Err(_))));
     }
 
     #[test]

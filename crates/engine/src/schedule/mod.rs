@@ -179,7 +179,8 @@ impl Schedule {
         }
     }
 
-    fn stop(&mut self, why: Unmeasured) {
+    /// The first reason stands.
+    pub fn stop(&mut self, why: Unmeasured) {
         self.stopped.get_or_insert(why);
     }
 }
