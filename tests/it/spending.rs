@@ -58,7 +58,16 @@ fn a_fired_trial_takes_one_request_on(rig: Rig) {
 
 /// The provider's cache can hold only what is the same in every trial.
 fn requests_begin_alike_on(rig: Rig) {
-    let project = with_triggers(rig, 2, 0, 2);
+    let project = Project::new(rig);
+    // Claude Code hashes a few letters of the prompt into its system prompt, unless it is told not to.
+    let cases =
+        [("Chase the overdue invoice from March.", fires()), ("What will the weather be tomorrow?", quiet())];
+    let cases = cases.map(|(prompt, steps)| {
+        let case = json!({"query": prompt, "should_trigger": steps.len() > 1});
+        project.provider.script(prompt, steps);
+        case
+    });
+    project.write(&format!("{SKILL}/evals/triggers.json"), json!(cases));
     pay(&project, "", 0);
     let requests = project.provider.agent_requests();
     let prefix = |body: &Value| (body["tools"].clone(), body["system"].clone());

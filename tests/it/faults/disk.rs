@@ -82,3 +82,14 @@ fn a_store_that_cannot_be_made_costs_nothing() {
     project.json("run", 2).problem("store-io");
     assert_eq!(project.provider.trials_started(), 0);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_report_that_cannot_be_written_is_no_success() {
+    let project = Project::new(Rig::Builtin);
+    project.file_task(vec![vec![work()]]);
+    project.json("run", 0);
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    let ran = Ran::checked(project.command("report").stdout(full).output().unwrap(), 3, "report");
+    assert!(ran.stderr.contains("cannot write to standard output"), "{}", ran.stderr);
+}

@@ -8,7 +8,7 @@ use super::program::sabotage;
 use super::rigging::{
     CLAUDE_RIGS, Scene, at_first, hang_up, no_credit, refusal, scene, stall, together, work,
 };
-use crate::support::{Project, Provider, Rig, Step, fail, say, step, tool};
+use crate::support::{Project, Provider, Rig, Step, fail, load, say, step, tool, write_reminder};
 
 /// What the judge is asked about.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -179,6 +179,25 @@ fn a_judge_that_never_finishes_exploring_gives_no_verdict() {
     let project = Work::Rubric.project(Rig::Builtin, 1, tool("Read", json!({"file_path": "out.txt"})));
     project.task(vec![vec![work()]], rubric("agent_judge", json!({"max_turns": 2})), json!({}));
     assert_only_the_verdict_is_lost(&project, "judge_unusable", 1);
+}
+
+#[test]
+fn a_quota_spent_on_blind_comparisons_stops_them_as_resumable() {
+    let project = Project::new(Rig::Builtin);
+    project.evals(vec![vec![load(), write_reminder()]; 3], &["It wrote \"reminder.txt\""]);
+    let compares = |seen: &Seen| script::comparison(&seen.text()).is_some();
+    project
+        .provider
+        .set_judge(step(move |seen| if compares(seen) { no_credit()(seen) } else { fair()(seen) }));
+    assert_eq!(project.json("run --blind -j 1", 0).json["stopped"]["cause"], "quota_spent");
+    assert!(
+        project.provider.judge_requests().into_iter().filter(compares).count() <= 2,
+        "one pair, in two orders"
+    );
+
+    project.provider.set_judge(fair());
+    assert_eq!(project.json("run --blind --resume", 0).json["stopped"], Value::Null);
+    assert_eq!(project.provider.trials_started(), 6);
 }
 
 pub fn slow_scenes() -> Vec<Scene> {

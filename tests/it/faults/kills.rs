@@ -106,7 +106,7 @@ fn five_killed_runs_resume_to_the_same_result() {
 }
 
 #[test]
-#[ignore = "takes half a minute of CPU"]
+#[ignore = "takes a minute of CPU"]
 fn fifty_killed_runs_resume_to_the_same_result() {
     kill_at(5..55);
 }

@@ -14,10 +14,14 @@ pub fn sabotage(project: &mut Project, script: &str) {
     let path = project.env["PATH"].clone();
     let real = path.split(':').map(|dir| Path::new(dir).join("claude")).find(|it| it.is_file()).unwrap();
     let (real, url) = (real.display(), project.provider.url());
-    let wrapper = format!(
-        "#!/bin/sh\nreal='{real}'\n[ \"$ANTHROPIC_BASE_URL\" = '{url}' ] && [ \"$1\" != --version ] || exec \"$real\" \"$@\"\n{script}\n"
-    );
-    project.write("../fake/claude", wrapper);
+    let is_paid = format!("[ \"$ANTHROPIC_BASE_URL\" = '{url}' ] && [ \"$1\" != --version ]");
+    fake_claude(project, &format!("real='{real}'\n{is_paid} || exec \"$real\" \"$@\"\n{script}"));
+}
+
+/// Puts a `claude` on `PATH` that is this shell script.
+pub fn fake_claude(project: &mut Project, script: &str) {
+    let path = project.env["PATH"].clone();
+    project.write("../fake/claude", format!("#!/bin/sh\n{script}\n"));
     let folder = project.path("../fake").canonicalize().unwrap();
     fs::set_permissions(folder.join("claude"), Permissions::from_mode(0o755)).unwrap();
     project.env.insert("PATH".into(), format!("{}:{path}", folder.display()));

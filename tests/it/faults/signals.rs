@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use rustix::process::{Signal, kill_process};
 use serde_json::json;
 
+use super::program::fake_claude;
 use super::rigging::{
     Breakage, CLAUDE_RIGS, FOR_EVER, Running, refusal, scene, stall, together, wait_for, work,
 };
@@ -144,5 +145,26 @@ fn closed_pipes_change_neither_the_run_nor_its_exit_code() {
     let absent = project.command_in_shell(&[], r#"exec "$@" <&- >&- 2>&-"#, "run --fresh").status().unwrap();
     assert_eq!(project.json("report", 1).counts(), [2, 0, 0]);
     assert_eq!([piped.code(), absent.code()], [Some(1); 2]);
+    project.assert_nothing_left();
+}
+
+/// The fake `claude` hangs in the rehearsal.
+#[test]
+fn ctrl_c_in_the_rehearsal_stores_the_run_but_never_over_another() {
+    let mut project = Project::new(Rig::Builtin);
+    project.triggers(vec![vec![load()]], vec![]);
+    let earlier = project.json("run --run-dir out", 0);
+    project.configure(json!({"agent": "claude-code"}));
+    fake_claude(&mut project, &format!("[ \"$1\" = --version ] && echo 2.1.358 || {FOR_EVER}"));
+    let interrupted = |flags: &str, exit_code| {
+        let running = project.start(&format!("run --json {flags}"));
+        wait_for("the rehearsal", || project.hanging_commands() == 1);
+        running.signal(Signal::INT);
+        running.finish(exit_code)
+    };
+    interrupted("--run-dir out --resume", 2).problem("resume-changed");
+    interrupted("--run-dir out", 2).problem("run-dir-occupied");
+    assert_eq!(project.json("report out", 0).figures(), earlier.figures());
+    assert_eq!(interrupted("", 130).counts(), [0, 0, 1]);
     project.assert_nothing_left();
 }
