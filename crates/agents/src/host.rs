@@ -31,6 +31,10 @@ impl Host {
         self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    pub fn is_ci(&self) -> bool {
+        self.variable("CI").is_some_and(|value| !["", "0", "false"].contains(&value))
+    }
+
     pub fn home(&self) -> Option<&Path> {
         self.variable("HOME").map(Path::new).filter(|home| home.is_absolute())
     }

@@ -67,9 +67,8 @@ impl Plan<'_> {
         if let Err(problem) = self.recall_resumed() {
             return self.manifest.problems.push(problem);
         }
-        let is_ci = self.host.variable("CI").is_some_and(|value| !["", "0", "false"].contains(&value));
         // In CI a stored trial may come from a cache that nobody is looking at.
-        if self.options.fresh.unwrap_or(is_ci) {
+        if self.options.fresh.unwrap_or(self.host.is_ci()) {
             return;
         }
         let setups: Vec<Vec<_>> =

@@ -1,0 +1,90 @@
+//! What a job has spent on questions and trials together, against the run's caps.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+
+use skilltrial_core::{Cause, Cost, Options, Realism, Spend, Unmeasured};
+
+use crate::outcome::Stop;
+
+/// As in a resumed run, what an earlier start paid for counts against the caps.
+pub struct Ledger {
+    max_cost: Option<f64>,
+    max_trials: Option<usize>,
+    dearest_question: f64,
+    has_unpriced_question: bool,
+    pub spend: Spend,
+    pub trials: usize,
+    pub questions: usize,
+    pub replayed: usize,
+    pub models: BTreeSet<String>,
+    pub realism: Option<Realism>,
+}
+
+impl Ledger {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            max_cost: options.max_cost,
+            max_trials: options.max_trials.map(usize::from),
+            dearest_question: 0.0,
+            has_unpriced_question: false,
+            spend: Spend::NOTHING,
+            trials: 0,
+            questions: 0,
+            replayed: 0,
+            models: BTreeSet::new(),
+            realism: None,
+        }
+    }
+
+    pub fn add_question(&mut self, spend: Spend) {
+        self.questions += 1;
+        self.spend = self.spend + spend;
+        self.dearest_question = self.dearest_question.max(spend.cost.known().unwrap_or(0.0));
+        self.has_unpriced_question |= spend.cost == Cost::Unknown && spend.requests > 0;
+    }
+
+    /// Whether there is room for a question as dear as the dearest so far.
+    pub fn allow_question(&self) -> Result<(), Stop> {
+        self.room_for(self.dearest_question).map(drop)
+    }
+
+    /// The caps of the next run.
+    pub fn allow_run(&self) -> Result<Options, Stop> {
+        let left = |max: usize| {
+            NonZeroUsize::new(max.saturating_sub(self.trials))
+                .ok_or_else(|| spent(format!("--max-trials {max} was reached")))
+        };
+        let max_trials = self.max_trials.map(left).transpose()?;
+        Ok(Options { max_trials, max_cost: self.room_for(0.0)?, ..Options::default() })
+    }
+
+    /// The engine knows only what was left of the caps, so it would name figures that the user never gave.
+    pub fn caps_reached(&self, fault: Unmeasured) -> Stop {
+        match (self.allow_run(), self.max_cost) {
+            (Err(stop), _) => stop,
+            (Ok(_), Some(max)) if self.spend.cost != Cost::Unknown => could_pass(max),
+            _ => Stop::Fault(fault),
+        }
+    }
+
+    fn room_for(&self, usd: f64) -> Result<Option<f64>, Stop> {
+        let Some(max) = self.max_cost else { return Ok(None) };
+        let room = max - self.spend.cost.known().unwrap_or(0.0);
+        if self.has_unpriced_question {
+            Err(spent("the model reports no cost, so --max-cost cannot be kept".to_owned()))
+        } else if room <= 0.0 || room < usd {
+            Err(could_pass(max))
+        } else {
+            Ok(Some(room))
+        }
+    }
+}
+
+fn could_pass(max_cost: f64) -> Stop {
+    spent(format!("going on could pass --max-cost {max_cost}"))
+}
+
+fn spent(detail: String) -> Stop {
+    Stop::Fault(Unmeasured::new(Cause::BudgetSpent, detail))
+}
