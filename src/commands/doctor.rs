@@ -4,8 +4,8 @@ use std::num::NonZeroU32;
 
 use serde::Serialize;
 use skilltrial_agents::supervisor::Scratch;
-use skilltrial_agents::{Agent, Host};
-use skilltrial_core::{AgentKind, Isolation, Options, Problem};
+use skilltrial_agents::{Agent, Host, container, first_installed, untested_version};
+use skilltrial_core::{AgentKind, Isolation, Options, Problem, Severity};
 use skilltrial_engine::{Request, select};
 use skilltrial_report::neutralise;
 
@@ -22,50 +22,71 @@ struct Document {
 
 #[derive(Serialize)]
 struct Finding {
-    name: &'static str,
+    name: String,
     ok: bool,
     detail: String,
 }
 
+/// Each agent, and how a user signs in to it.
+const AGENTS: [(AgentKind, &str); 6] = [
+    (AgentKind::ClaudeCode, "run `claude` and /login, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN"),
+    (AgentKind::Codex, "run `codex login`, or set CODEX_API_KEY"),
+    (AgentKind::Gemini, "run `gemini` and sign in, or set GEMINI_API_KEY"),
+    (AgentKind::Opencode, "run `opencode auth login`, or set a provider's API key"),
+    (AgentKind::Builtin, "set ANTHROPIC_API_KEY, or OPENAI_API_KEY or OPENAI_BASE_URL and pass --model"),
+    (AgentKind::Command, "set SKILLTRIAL_AGENT_COMMAND"),
+];
+
 pub fn doctor(session: &Session) -> Outcome {
-    let host = &session.host;
+    let (host, default) = (&session.host, first_installed(&session.host));
     let (mut checks, mut problems) = (Vec::new(), Vec::new());
-    let mut note = |name, found: Result<String, String>| {
-        checks.push(Finding { name, ok: found.is_ok(), detail: found.unwrap_or_else(|why| why) });
+    let mut note = |name: &str, found: Result<String, String>| {
+        checks.push(Finding {
+            name: name.to_owned(),
+            ok: found.is_ok(),
+            detail: found.unwrap_or_else(|why| why),
+        });
     };
-    let claude = skilltrial_agents::find(AgentKind::ClaudeCode, None, host);
-    let builtin = skilltrial_agents::find(AgentKind::Builtin, None, host);
-    note(
-        "claude-code",
-        claude.as_ref().map(|agent| agent.version().to_owned()).map_err(|it| it.message.clone()),
-    );
-    match &claude {
-        Ok(agent) => note("login", sign_in(&**agent, &mut problems)),
-        Err(problem) if builtin.is_err() => problems.push(problem.clone()),
-        Err(_) => {}
+    let agents = AGENTS.map(|(kind, how)| (kind, skilltrial_agents::find(kind, None, host), how));
+    let none_works = agents.iter().all(|(_, found, _)| found.is_err());
+    let mut to_rehearse = Vec::new();
+    for (kind, found, how) in &agents {
+        let agent = match found {
+            Ok(agent) => agent,
+            Err(problem) => {
+                problems.extend((*kind == default && none_works).then(|| problem.clone()));
+                note(&kind.to_string(), Err(problem.message.clone()));
+                continue;
+            }
+        };
+        let sign_in = agent.sign_in();
+        problems.extend(sign_in.caveat.into_iter().chain(untested_version(*kind, agent.version())));
+        // An agent that is installed but not in use is nothing to fail for.
+        if *kind == default && sign_in.method.is_none() {
+            problems.push(Problem::error("no-login", format!("{kind} is not signed in")).remedy(*how));
+        }
+        to_rehearse.extend((*kind == default || sign_in.method.is_some()).then_some(*kind));
+        let (version, role) = (agent.version(), if *kind == default { ", the default" } else { "" });
+        let gateway = if sign_in.endpoint.is_some() { ", through a gateway" } else { "" };
+        let found = sign_in.method.map(|method| format!("{version}{role}; uses {method}{gateway}"));
+        note(&kind.to_string(), found.ok_or_else(|| format!("{version}{role}; not signed in: {how}")));
     }
+    let default_agent = agents.iter().find(|(kind, ..)| *kind == default).and_then(|it| it.1.as_deref().ok());
+    note("confinement", confinement(host, default_agent, &mut problems));
     note(
-        "builtin",
-        builtin
-            .as_ref()
-            .map(|it| it.sign_in().method.unwrap_or_default())
-            .map_err(|_| "no API key or server is set".into()),
+        "containers",
+        container::describe_engine(host)
+            .map_err(|_| "none; only `driver: docker` needs Docker or Podman".into()),
     );
-    note("confinement", confinement(host, claude.as_deref().ok(), &mut problems));
-    note(
-        "python",
-        host.python_version()
-            .map(String::from)
-            .ok_or_else(|| "not found; only skills and checks that use it need it".into()),
-    );
-    if let Some(agent) = [(AgentKind::ClaudeCode, &claude), (AgentKind::Builtin, &builtin)]
-        .iter()
-        .find(|(_, it)| it.is_ok())
-        .map(|it| it.0)
-    {
-        let faults = rehearse(agent, session).unwrap_or_else(|Refusal(faults)| faults);
-        let passed = format!("{agent} listed and loaded an example skill, read its file and ran a command");
-        note("rehearsal", if faults.is_empty() { Ok(passed) } else { Err("failed".into()) });
+    let python = host.python_version().map(String::from);
+    note("python", python.ok_or_else(|| "not found; only skills and checks that use it need it".into()));
+    for kind in to_rehearse {
+        let mut faults = rehearse(kind, session).unwrap_or_else(|Refusal(faults)| faults);
+        let passed = format!("{kind} listed and loaded an example skill, and ran a command");
+        note("rehearsal", if faults.is_empty() { Ok(passed) } else { Err(format!("{kind} failed")) });
+        if kind != default && default_agent.is_some() {
+            faults.iter_mut().for_each(|fault| fault.severity = Severity::Warning);
+        }
         problems.extend(faults);
     }
 
@@ -80,28 +101,14 @@ pub fn doctor(session: &Session) -> Outcome {
     Ok(if document.problems.iter().any(Problem::is_error) { Exit::INVALID } else { Exit::OK })
 }
 
-fn sign_in(agent: &dyn Agent, problems: &mut Vec<Problem>) -> Result<String, String> {
-    let sign_in = agent.sign_in();
-    problems.extend(sign_in.caveat);
-    let Some(method) = sign_in.method else {
-        let problem = Problem::error("no-login", "Claude Code is not signed in");
-        problems.push(
-            problem.remedy("run `claude` and /login, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN"),
-        );
-        return Err("none found".into());
-    };
-    let gateway = if sign_in.endpoint.is_some() { ", through a gateway" } else { "" };
-    Ok(format!("{method}{gateway} (the first trial of a run tries it)"))
-}
-
 fn confinement(
     host: &Host,
-    claude: Option<&dyn Agent>,
+    agent: Option<&dyn Agent>,
     problems: &mut Vec<Problem>,
 ) -> Result<String, String> {
     match host.bubblewrap() {
         Ok(_) => Ok(Isolation::Bubblewrap.to_string()),
-        Err(_) if claude.is_some_and(Agent::has_own_sandbox) => Ok(Isolation::AgentSandbox.to_string()),
+        Err(_) if agent.is_some_and(Agent::has_own_sandbox) => Ok(Isolation::AgentSandbox.to_string()),
         Err(why) => {
             let problem = Problem::warning(
                 "no-confinement",

@@ -1,1 +1,99 @@
+//! Each agent's own ways of signing in, from files in the user's home.
 
+use serde_json::json;
+use skilltrial_models::Protocol;
+use skilltrial_models::standin::Seen;
+
+use super::project_on;
+use crate::support::*;
+
+const STORED: &str = "stored-secret-0123456789abcdef";
+
+/// A user with no key in the environment.
+fn project_without_keys(agent: &str) -> Project {
+    let mut project = project_on(agent);
+    project.env.retain(|name, _| !name.ends_with("_API_KEY") && !name.ends_with("_BASE_URL"));
+    project.triggers(vec![], vec![vec![say(&format!("I saw {STORED}"))]]);
+    project
+}
+
+/// Gives the run and its one paid request.
+fn run_signed_in(project: &Project) -> (Ran, Seen) {
+    let home = || {
+        Vec::from_iter(
+            files_under(&project.path("../home")).into_iter().map(|it| (std::fs::read(&it).unwrap(), it)),
+        )
+    };
+    let before = home();
+    let run = project.json("run", 0);
+    assert_eq!(home(), before);
+    assert_eq!(
+        project.trials()[0]["transcript"]["final_reply"].as_str().map(|it| it.contains(STORED)),
+        Some(false)
+    );
+    let mut requests = project.provider.agent_requests();
+    assert_eq!(requests.len(), 1);
+    assert!(requests[0].headers.values().any(|value| value.ends_with(STORED)));
+    (run, requests.remove(0))
+}
+
+#[test]
+#[ignore = "needs Codex and bubblewrap"]
+fn codex_uses_its_stored_login_or_its_own_provider_and_nothing_else_of_its_config() {
+    let mut project = project_without_keys("codex");
+    let url = format!("{}/v1", project.provider.url());
+    let config =
+        format!("model = 'gpt-5' # mine\nopenai_base_url = '{url}'\ndeveloper_instructions = 'PRIVATE'\n");
+    project.write("../home/.codex/config.toml", config);
+    project.write("../home/.codex/auth.json", json!({"auth_mode": "apikey", "OPENAI_API_KEY": STORED}));
+    let (run, request) = run_signed_in(&project);
+    run.problem("stored-login");
+    assert!(request.model == "gpt-5" && !request.text().contains("PRIVATE"));
+
+    let tokens = json!({"id_token": "a", "access_token": "b", "refresh_token": "c"});
+    project.write("../home/.codex/auth.json", json!({ "tokens": tokens }));
+    project.text("plan", 0).says("rehearsal");
+
+    project = project_without_keys("codex");
+    let url = format!("{}/v1", project.provider.url());
+    let config = format!(
+        "model_provider = 'work'\n[model_providers.work]\nname = 'Work'\nbase_url = '{url}'\nenv_key = 'WORK_PASS'\n"
+    );
+    project.write("../home/.codex/config.toml", config);
+    project.env.insert("WORK_PASS".into(), STORED.into());
+    run_signed_in(&project);
+}
+
+#[test]
+#[ignore = "needs Gemini CLI and bubblewrap"]
+fn gemini_uses_vertex_and_the_model_from_its_settings_and_env_file() {
+    let project = project_without_keys("gemini");
+    let settings = r#"{ // mine
+        "model": {"name": "gemini-2.5-pro"}, /* for work **/ "security": {"auth": {"selectedType": "vertex-ai"}},
+    }"#;
+    project.write("../home/.gemini/settings.json", settings);
+    let variables = format!(
+        "export GOOGLE_API_KEY=\"{STORED}\" # key\nGOOGLE_VERTEX_BASE_URL={}\n",
+        project.provider.url()
+    );
+    project.write("../home/.gemini/.env", variables);
+    let (_, request) = run_signed_in(&project);
+    assert!(request.path.contains("publishers/google/models/gemini-2.5-pro"), "{}", request.path);
+}
+
+#[test]
+#[ignore = "needs OpenCode, ripgrep and bubblewrap"]
+fn opencode_uses_its_stored_login_and_picks_its_own_model() {
+    let project = project_without_keys("opencode");
+    let options = json!({"baseURL": format!("{}/v1", project.provider.url())});
+    project.write(
+        "../home/.config/opencode/opencode.json",
+        json!({"provider": {"openai": {"options": options}}}),
+    );
+    project
+        .write("../home/.local/share/opencode/auth.json", json!({"openai": {"type": "api", "key": STORED}}));
+    let (run, request) = run_signed_in(&project);
+    run.problem("stored-login");
+    assert_eq!(request.protocol, Protocol::Responses);
+    assert_eq!(project.trials()[0]["result"]["spend"]["cost"]["is"], "exact");
+}

@@ -1,5 +1,6 @@
 //! The views for a terminal. They make sense without colour, and fit 80 columns.
 
+mod agents;
 mod comparison;
 mod details;
 mod failures;

@@ -4,7 +4,7 @@ use skilltrial_core::text::count;
 use skilltrial_summary::{Status, Summary, Verdict};
 
 use super::page::{Page, Tone, clip, width};
-use super::{Style, problems, routing, suites};
+use super::{Style, agents, problems, routing, suites};
 use crate::words::{self, number};
 
 const NOTICE_COLUMN: usize = 14;
@@ -13,6 +13,7 @@ pub fn terminal(summary: &Summary, style: &Style) -> String {
     let mut page = Page::new(style);
     heading(&mut page, summary);
     suites::draw(&mut page, summary);
+    agents::draw(&mut page, summary);
     routing::draw(&mut page, summary);
     if let Some(gate) = &summary.overall_gate {
         page.blank();

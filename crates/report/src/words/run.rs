@@ -24,7 +24,7 @@ pub fn heading(summary: &Summary) -> Option<String> {
         .map(|suite| format!("{} {}", suite.agent, suite.agent_version).trim_end().to_owned())
         .collect();
     let models: BTreeSet<&String> = suites().flat_map(|suite| &suite.models).collect();
-    let parts = [list(agents, 3), list(models, 3), format!("in {isolation}")];
+    let parts = [list(agents, 5), list(models, 3), format!("in {isolation}")];
     Some(format!("{tested} on {}", list(parts.iter().filter(|part| !part.is_empty()), 3)))
 }
 
@@ -67,7 +67,17 @@ pub fn rehearsal(summary: &Summary) -> Option<(bool, String)> {
         (Listed::Absent, "not listed"),
     ];
     let fault = |(listed, words)| {
-        Some(offers(&others, listed)).filter(|it| !it.is_empty()).map(|it| format!("{} {words}", list(it, 3)))
+        let agents =
+            others.iter().filter(|it| !offers(&[it], listed).is_empty()).map(|it| it.agent.to_string());
+        let is_one_agent = others.iter().all(|it| Some(it.agent) == others.first().map(|first| first.agent));
+        let on = if is_one_agent {
+            String::new()
+        } else {
+            format!(" on {}", list(BTreeSet::from_iter(agents), 4))
+        };
+        Some(offers(&others, listed))
+            .filter(|it| !it.is_empty())
+            .map(|it| format!("{} {words}{on}", list(it, 3)))
     };
     let mut parts: Vec<String> = faults.into_iter().filter_map(fault).collect();
     let mut is_sound = parts.is_empty();
