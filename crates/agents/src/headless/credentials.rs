@@ -93,6 +93,7 @@ impl Credentials {
         Access {
             readable: named.chain(self.cloud_folder.iter().map(|(real, _)| real.clone())).collect(),
             writable: self.stored.iter().map(|(real, _)| (real.clone(), real.clone())).collect(),
+            ..Access::default()
         }
     }
 
