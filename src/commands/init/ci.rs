@@ -50,7 +50,7 @@ pub(super) fn needs(agent: AgentKind) -> (&'static str, &'static str) {
         AgentKind::ClaudeCode | AgentKind::Builtin => ("@anthropic-ai/claude-code", "ANTHROPIC_API_KEY"),
         AgentKind::Codex => ("@openai/codex", "CODEX_API_KEY"),
         AgentKind::Gemini => ("@google/gemini-cli", "GEMINI_API_KEY"),
-        AgentKind::Opencode => ("opencode-ai", "ANTHROPIC_API_KEY"),
+        AgentKind::Opencode | AgentKind::Command => ("opencode-ai", "ANTHROPIC_API_KEY"),
     }
 }
 
