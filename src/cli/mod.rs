@@ -96,6 +96,8 @@ pub enum Command {
     Supervise { folder: PathBuf },
     #[command(hide = true, name = skilltrial_engine::fake_cli::SUBCOMMAND)]
     FakeCli { script: PathBuf, log: PathBuf, argv: Vec<String> },
+    #[command(hide = true, name = skilltrial_models::mock_mcp::SUBCOMMAND)]
+    MockMcp { server: PathBuf },
     #[command(hide = true, name = skilltrial_engine::PDF_SUBCOMMAND)]
     PdfText,
     #[command(hide = true, name = skilltrial_agents::container::SUBCOMMAND)]

@@ -22,6 +22,12 @@ pub fn container(arguments: &[OsString]) -> Exit {
     report(skilltrial_agents::container::help(arguments).map(Exit))
 }
 
+pub fn mock_mcp(server: &Path) -> Exit {
+    let server = std::fs::read(server).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+    let serve = |server| skilltrial_models::mock_mcp::serve(&server, io::stdin().lock(), io::stdout().lock());
+    report(server.and_then(serve).map(|()| Exit::OK))
+}
+
 pub fn pdf_text() -> Exit {
     let mut pdf = Vec::new();
     let text = io::stdin()

@@ -81,6 +81,7 @@ fn carry_out(command: Command, session: &Session) -> Outcome {
         Command::Supervise { folder } => Ok(helpers::supervise(&folder)),
         Command::FakeCli { script, log, argv } => Ok(helpers::fake_cli(&script, &log, &argv)),
         Command::Container { arguments } => Ok(helpers::container(&arguments)),
+        Command::MockMcp { server } => Ok(helpers::mock_mcp(&server)),
         Command::PdfText => Ok(helpers::pdf_text()),
     }
 }

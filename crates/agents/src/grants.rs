@@ -1,4 +1,4 @@
-//! Which tools an agent may use without asking. Nobody is there to ask, so all others are denied.
+//! Which tools an agent may use without asking. Nobody grants more during a trial, so all others are denied.
 
 use serde::Serialize;
 use skilltrial_core::{AgentSettings, Isolation};
@@ -29,6 +29,9 @@ impl Grants {
             }
         }
         allowed.extend(suite.allowed_tools.iter().chain(from_flag).map(String::as_str));
+        let servers = suite.mcp_servers.keys().chain(suite.mocks.iter().map(|mock| &mock.name));
+        let servers: Vec<_> = servers.map(|name| format!("mcp__{name}")).collect();
+        allowed.extend(servers.iter().map(String::as_str));
         let mut disallowed = suite.disallowed_tools.clone();
         if !network {
             disallowed.extend(WEB_TOOLS.map(String::from));

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Install, Skill};
+use skilltrial_core::{Form, Install, Skill};
 use walkdir::WalkDir;
 
 use crate::{Area, Sandbox, files};
@@ -13,13 +13,13 @@ use crate::{Area, Sandbox, files};
 /// Never part of an installed skill, at any depth.
 const LEFT_OUT: [&str; 7] =
     ["evals", ".git", ".skilltrial", "skilltrial.yaml", "skilltrial-floors.json", "__pycache__", ".DS_Store"];
+const SUBAGENTS: &str = "agents";
 /// Every trial gets its own copy.
 const MAX_BYTES: u64 = 256 << 20;
 
 pub struct SkillSet {
     dir: PathBuf,
     members: Vec<Member>,
-    plugins: Vec<String>,
     has_hooks: bool,
     /// Of the plugins' files that belong to no skill.
     shared_hash: String,
@@ -75,7 +75,7 @@ impl SkillSet {
         withheld: &[PathBuf],
     ) -> io::Result<Self> {
         let mut copier = Copier { root: &dir, withheld, bytes: 0, hash: blake3::Hasher::new() };
-        let (mut members, mut plugins, mut shared_hash) = (Vec::new(), Vec::new(), String::new());
+        let (mut members, mut shared_hash) = (Vec::new(), String::new());
         for install in installs {
             let plugin = match install {
                 Install::Plugin(plugin) => Some(plugin),
@@ -88,20 +88,23 @@ impl SkillSet {
                     path == plugin.root.join("SKILL.md") || plugin.skill_dirs.iter().any(|dir| dir == path)
                 };
                 shared_hash += &copier.copy(&plugin.root, &Path::new("plugins").join(folder), &is_skill)?;
-                plugins.push(folder.clone());
             }
             for original in install.skills() {
                 let Some(skill) = choose(original) else { continue };
+                let (own_area, own_name) = match skill.form {
+                    Form::Skill => ("skills", original.folder_name().to_owned()),
+                    Form::Subagent => (SUBAGENTS, format!("{}.md", original.name.replace(['/', '\0'], "-"))),
+                };
                 let (area, place) = match (plugin, &plugin_folder) {
                     (Some(plugin), Some(folder)) => {
-                        let fallback = Path::new("skills").join(original.folder_name());
+                        let fallback = Path::new(own_area).join(own_name);
                         (
                             "plugins",
                             Path::new(folder)
                                 .join(original.dir.strip_prefix(&plugin.root).unwrap_or(&fallback)),
                         )
                     }
-                    _ => ("skills", PathBuf::from(original.folder_name())),
+                    _ => (own_area, PathBuf::from(own_name)),
                 };
                 let hash = copier.copy(&skill.dir, &Path::new(area).join(&place), &|_| false)?;
                 members.push(Member { hash, skill, plugin: plugin.map(|plugin| plugin.name.clone()), place });
@@ -109,7 +112,7 @@ impl SkillSet {
         }
         let has_hooks =
             installs.iter().any(Install::has_hooks) || members.iter().any(|it| it.skill.has_hooks);
-        Ok(Self { dir, members, plugins, has_hooks, shared_hash })
+        Ok(Self { dir, members, has_hooks, shared_hash })
     }
 
     /// Of every file's path, mode and content.
@@ -150,7 +153,9 @@ impl SkillSet {
 
     /// The files of a skill as installed, relative to it.
     pub fn files_of(&self, name: &str) -> Vec<String> {
-        let Some(member) = self.members.iter().find(|member| member.skill.name == name) else {
+        let Some(member) =
+            self.members.iter().find(|it| it.skill.name == name && it.skill.form == Form::Skill)
+        else {
             return Vec::new();
         };
         let dir =
@@ -161,23 +166,31 @@ impl SkillSet {
         files.filter_map(|file| Some(file.path().strip_prefix(&dir).ok()?.to_str()?.to_owned())).collect()
     }
 
-    /// Gives a sandbox its own copy, with loose skills in `skills_folder` and plugins in `plugins/`.
+    /// Gives a sandbox its own copy, with loose skills in `skills_folder`, sub-agents beside it and plugins in `plugins/`.
     pub fn install(&self, sandbox: &Sandbox<'_>, skills_folder: &str) -> io::Result<Vec<Installed>> {
         let area = sandbox.outside(Area::Skills);
         files::make_folder(&area, Path::new(skills_folder))?;
-        if self.members.iter().any(|member| member.plugin.is_none()) {
-            files::copy_into(&area, Path::new(skills_folder), &self.dir.join("skills"), |_| true)?;
-        }
-        if !self.plugins.is_empty() {
-            files::copy_into(&area, Path::new("plugins"), &self.dir.join("plugins"), |_| true)?;
+        let (skills, subagents) =
+            (Path::new(skills_folder), Path::new(skills_folder).with_file_name(SUBAGENTS));
+        for (from, to) in [("skills", skills), (SUBAGENTS, &subagents), ("plugins", Path::new("plugins"))] {
+            if self.dir.join(from).exists() {
+                files::copy_into(&area, to, &self.dir.join(from), |_| true)?;
+            }
         }
         let installed = self.members.iter().map(|member| {
-            let parent = if member.plugin.is_some() { "plugins" } else { skills_folder };
+            let parent = match (&member.plugin, member.skill.form) {
+                (Some(_), _) => Path::new("plugins"),
+                (None, Form::Skill) => skills,
+                (None, Form::Subagent) => &subagents,
+            };
             let dir: PathBuf =
                 sandbox.inside(Area::Skills).join(parent).join(&member.place).components().collect();
             Installed {
                 skill: Arc::clone(&member.skill),
-                folder: dir.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                folder: match member.skill.form {
+                    Form::Skill => dir.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                    Form::Subagent => member.skill.name.clone(),
+                },
                 plugin: member.plugin.clone(),
                 dir,
                 has_hooks: self.has_hooks,
@@ -198,6 +211,11 @@ impl Copier<'_> {
     /// Gives a hash of what was copied. Links are followed, since a skill often links to files that it shares with its neighbours.
     fn copy(&mut self, from: &Path, to: &Path, skip: &dyn Fn(&Path) -> bool) -> io::Result<String> {
         self.hash.reset();
+        if from.is_file() {
+            fs_err::create_dir_all(self.root)?;
+            self.copy_file(from, to)?;
+            return Ok(self.hash.finalize().to_hex()[..16].to_owned());
+        }
         fs_err::create_dir_all(self.root.join(to))?;
         let withheld = self.withheld;
         let entries = WalkDir::new(from).follow_links(true).min_depth(1).sort_by_file_name().into_iter();

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Gate, Needs, Purpose};
+use crate::{Gate, MockServer, Needs, Purpose};
 
 /// Declares [`Options`] once, so that no field can be forgotten when two are merged.
 macro_rules! options {
@@ -77,6 +77,9 @@ pub struct Settings {
     /// These replace the default gates of task suites.
     pub task_gates: Vec<Gate>,
     pub needs: Needs,
+    /// For every suite, beside its own; see [`crate::AgentSettings`].
+    pub mcp_servers: BTreeMap<String, serde_json::Value>,
+    pub mocks: Vec<MockServer>,
     pub purpose: Option<Purpose>,
     /// Codes of warnings and notes to leave out.
     pub silence: Vec<String>,

@@ -35,7 +35,7 @@ pub struct TrialResult {
     pub duration_ms: u64,
     /// The agent's last attempt.
     pub spend: Spend,
-    /// All judging of this trial.
+    /// All judging of this trial, and its simulated user.
     pub judge_spend: Spend,
     /// What the agent changed in its workspace.
     pub artifacts: Vec<Artifact>,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::sync::{Arc, Mutex};
 
-use skilltrial_agents::{Agent, AgentModel, Policy};
+use skilltrial_agents::{Agent, AgentModel, Host, Policy};
 use skilltrial_core::text::shorten;
 use skilltrial_core::{
     AgentKind, Cancel, Case, Cause, Isolation, Options, Problem, Skill, Spend, Unmeasured,
@@ -51,6 +51,17 @@ impl Seat {
             votes: options.judge_votes.map_or(1, u32::from),
             isolation,
         })
+    }
+
+    /// With no retries and no control. `--judge-model` beats `named`, as any flag beats a file.
+    pub fn model<'a>(&self, named: Option<&str>, host: &'a Host, cancel: &Cancel) -> AgentModel<'a> {
+        AgentModel {
+            agent: Arc::clone(&self.agent),
+            host,
+            policy: Policy::new(self.isolation),
+            model: self.model.as_deref().or(named).map(String::from),
+            cancel: cancel.clone(),
+        }
     }
 
     /// What a stored verdict must share with this judge to stand in for its own.
@@ -183,13 +194,7 @@ struct Patient<'a> {
 impl Model for Patient<'_> {
     fn ask(&self, question: &Question) -> Answer {
         let Judges { roster, pace, cancel, .. } = self.judges;
-        let model = AgentModel {
-            agent: Arc::clone(&self.seat.agent),
-            host: roster.host,
-            policy: Policy::new(self.seat.isolation),
-            model: self.model.map(String::from),
-            cancel: (*cancel).clone(),
-        };
+        let model = self.seat.model(self.model, roster.host, cancel);
         let prompt = roster.redactor().text(&question.prompt).into_owned();
         let question = Question { prompt, model: None, ..question.clone() };
         let (mut backoff, mut spent) = (Backoff::default(), Spend::NOTHING);

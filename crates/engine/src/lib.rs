@@ -5,6 +5,7 @@
 
 mod blind;
 mod changed;
+mod conversation;
 mod estimate;
 mod event;
 mod freshness;

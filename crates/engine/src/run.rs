@@ -86,6 +86,7 @@ impl Plan<'_> {
             judges: &judges,
             cancel,
             pinned: Default::default(),
+            memories: Default::default(),
         };
         let mut schedule = schedule::run(&runner, self.jobs(), listener);
         if schedule.stopped.is_none() {

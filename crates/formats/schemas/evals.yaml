@@ -6,6 +6,7 @@ anyOf:
     required: [evals]
     properties:
       skill_name: {type: string}
+      persona: {$ref: "#/$defs/persona"}
       evals: {$ref: "#/$defs/cases"}
 $defs:
   cases:
@@ -31,11 +32,25 @@ $defs:
               source: {type: string}
               protected: {type: boolean}
         fixture: {type: string, description: A folder whose contents are the workspace.}
+        persona: {$ref: "#/$defs/persona"}
+        persona_modifications: {type: array, items: {type: string}, description: What else is true of the user.}
+        replies: {type: array, items: {type: string}, description: "The user's next messages, which need no model."}
+        simulation: {type: object, description: As in a task file.}
         should_trigger: {type: boolean}
         expected_skill: {type: [string, "null"]}
         expectations: {$ref: "#/$defs/checks"}
         assertions: {$ref: "#/$defs/checks"}
         must_not: {$ref: "#/$defs/checks"}
+  persona:
+    description: The user who answers the agent's questions.
+    type: [string, object]
+    additionalProperties: false
+    properties:
+      description: {type: string}
+      goal: {type: string}
+      constraints: {type: array, items: {type: string}}
+      model: {type: string}
+      max_turns: {type: integer, minimum: 1, maximum: 100}
   checks:
     type: array
     items:

@@ -9,6 +9,10 @@ properties:
   tags: &texts {type: array, items: *text}
   runs: &positive {type: integer, minimum: 1}
   plugins: *texts
+  persona: {type: [string, object]}
+  persona_modifications: *texts
+  replies: *texts
+  simulation: {type: object}
   execution:
     type: object
     properties:

@@ -76,7 +76,24 @@ properties:
       sample_per_stratum: *positive
       sample_seed: *count
   checker_context: *map
-  simulation: {type: object, description: "Read, but refused when run."}
+  simulation:
+    description: The user who answers the agent, played by a model or given as fixed `replies`.
+    type: object
+    additionalProperties: false
+    properties:
+      enabled: *flag
+      persona: *text
+      goal: *text
+      constraints: *texts
+      model: *text
+      max_turns: {type: integer, minimum: 1, maximum: 100}
+      stop_token: *text
+      check_criteria: {enum: [end_of_dialog, every_turn, both]}
+      stop_on_criteria_pass: *flag
+      max_total_tokens: *positive
+      n_trials: *positive
+      replies: *texts
+      follow_ups: *texts
   success_criteria: {type: array, minItems: 1, items: {$ref: "#/$defs/criterion"}}
 $defs:
   agent:
@@ -97,6 +114,8 @@ $defs:
       setting_sources: {type: [array, "null"], items: {enum: [user, project, local]}}
       sdk_options: {type: object, properties: {effort: *text}}
       context_window: *positive
+      mcp_servers: {type: [object, string], description: "Servers as in `.mcp.json`, or the path of such a file."}
+      mocks: {type: string, description: "A folder of `<server>/<tool>.md` files."}
   source:
     type: object
     required: [type]

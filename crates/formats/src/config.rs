@@ -82,6 +82,8 @@ fn settings(fields: &Fields, base: &Settings) -> Settings {
         read_gates(gates, &mut settings);
     }
     read_needs(fields, &mut settings.needs);
+    settings.mcp_servers.extend(fields.read("mcp_servers", crate::mcp::servers).unwrap_or_default());
+    settings.mocks = fields.read("mocks", crate::mcp::named_mocks).unwrap_or(settings.mocks);
     settings.purpose = fields.read("purpose", |field| field.choice(&PURPOSES)).or(base.purpose);
     settings.silence.extend(fields.names("silence"));
     settings

@@ -8,7 +8,7 @@ use skilltrial_core::{Problem, Source};
 
 use crate::problems::{nearest, quote};
 use crate::reader::Reader;
-use crate::skills::{has_manifest, is_skill};
+use crate::skills::{has_manifest, is_skill, is_subagent};
 use crate::{paths, plugin_eval, walk};
 
 #[derive(Default)]
@@ -51,6 +51,11 @@ pub fn discover(reader: &Reader) -> Found {
 impl Found {
     fn add(&mut self, path: PathBuf, named: bool, reader: &Reader) {
         let path = if paths::name(&path) == "SKILL.md" { paths::parent(&path).to_owned() } else { path };
+        if is_subagent(&path) {
+            self.skills.push(path.clone());
+            self.named_skills.push(path.clone());
+            return self.roots.push(path);
+        }
         if !path.is_dir() {
             self.files.push(FoundFile { path: plugin_eval::leading_file(&path), named });
             self.roots.push(path);
@@ -87,7 +92,7 @@ impl FoundFile {
 /// Files elsewhere in the project that are named for the skill, as in `evals/<name>/`.
 /// With `loose`, also the JSON files directly in such an `evals` folder, or beside it.
 pub fn tests_elsewhere(skill: &Path, loose: bool, reader: &Reader) -> Vec<FoundFile> {
-    let name = paths::name(skill);
+    let name = if skill.is_file() { paths::stem(skill) } else { paths::name(skill) };
     let is_for_tests = |path: &PathBuf| paths::speaks_of_tests(paths::name(path)) && !skill.starts_with(path);
     let mut files = Vec::new();
     for ring in reader.around.rings(skill).into_iter().skip(1) {

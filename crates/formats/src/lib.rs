@@ -14,6 +14,7 @@ mod fields;
 pub mod frontmatter;
 mod gates;
 mod limits;
+mod mcp;
 mod paths;
 mod patterns;
 mod plugin_eval;
@@ -24,6 +25,7 @@ mod schema;
 mod skills;
 mod task;
 mod test_file;
+mod user;
 mod walk;
 
 use std::collections::BTreeMap;

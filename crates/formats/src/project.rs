@@ -8,7 +8,7 @@ use skilltrial_core::{Format, Input, Problem, Skill, Suite};
 
 use crate::discover::{self, FoundFile};
 use crate::reader::Reader;
-use crate::{Project, Request, config, paths, skills, task, test_file};
+use crate::{Project, Request, config, mcp, paths, skills, task, test_file};
 
 /// What one test file gave.
 struct Reading {
@@ -64,6 +64,7 @@ pub fn read(request: &Request) -> Project {
         found.skills.iter().filter(|folder| found.named_skills.contains(folder) || !material.holds(folder));
     let skills = all_skills(walked.filter_map(|folder| reader.catalog.skill(folder)), &suites, &reader);
     let config = config::read(&found.roots, &skills, &reader);
+    suites.iter_mut().for_each(|suite| mcp::add_configured(suite, &config));
 
     let mut distinct = HashSet::new();
     let all = [reader.problems.take(), reader.catalog.problems.take(), problems].into_iter().flatten();

@@ -19,7 +19,7 @@ pub use chat::{Block, Chat, ChatError, ChatReply, ChatRequest, Message, Role, St
 pub use chat_model::ChatModel;
 pub use classify::classify;
 pub use json::last_object;
-pub use listing::{parse_listing, render_listing};
+pub use listing::{parse_listing, render_listing, subagents_in};
 pub use protocol::Protocol;
 pub use provider::{Connection, connect};
 pub use shell::{Shell, ShellCommand, ShellOutput};

@@ -29,6 +29,21 @@ pub fn render_listing(skills: &[(String, String)]) -> String {
     format!("{OUR_HEADING}\n\n{}\n", bullets.collect::<String>())
 }
 
+/// The sub-agents that Claude Code lists in a request. A description may hold blank lines and bullets, so each
+/// entry is known by the list of tools that ends it.
+pub fn subagents_in(text: &str) -> Vec<(String, String)> {
+    let mut rest = text.split_once("Available agent types for the Agent tool:").map_or("", |(_, list)| list);
+    let mut subagents = Vec::new();
+    while let Some((entry, after)) =
+        rest.trim_start().strip_prefix("- ").and_then(|it| it.split_once(" (Tools: "))
+    {
+        let (name, description) = split_bullet(entry);
+        subagents.push((name.to_owned(), description.trim().to_owned()));
+        rest = after.split_once('\n').map_or("", |(_, next)| next);
+    }
+    subagents
+}
+
 /// Only the bullets under a heading, so that a list in a prompt is not taken for skills.
 pub(crate) fn listings_in(text: &str) -> Vec<(String, String)> {
     let mut skills = Vec::new();

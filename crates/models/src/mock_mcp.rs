@@ -8,6 +8,9 @@ use skilltrial_core::{Expected, MockServer, MockTool, Pattern};
 /// Starts the error that answers a call whose input is not what the mock expects.
 pub const BREACH: &str = "The call breaks the mock's expectation: ";
 
+/// The hidden subcommand that calls [`serve`].
+pub const SUBCOMMAND: &str = "mock-mcp";
+
 const PROTOCOL: &str = "2025-06-18";
 
 /// Answers one JSON-RPC message a line until the input ends.
@@ -55,7 +58,7 @@ fn answer(server: &MockServer, method: &str, params: &Value) -> Result<Value, (i
             let tool = server.tools.iter().find(|tool| params["name"] == *tool.name);
             let tool = tool.ok_or_else(|| (-32602, format!("There is no tool {}.", params["name"])))?;
             let (text, failed) = match call(tool, &params["arguments"]) {
-                Ok(text) => (text, tool.error),
+                Ok(text) => (text, false),
                 Err(text) => (text, true),
             };
             Ok(json!({"content": [{"type": "text", "text": text}], "isError": failed}))
@@ -64,7 +67,8 @@ fn answer(server: &MockServer, method: &str, params: &Value) -> Result<Value, (i
     }
 }
 
-fn call(tool: &MockTool, input: &Value) -> Result<String, String> {
+/// The tool's reply, or its error.
+pub fn call(tool: &MockTool, input: &Value) -> Result<String, String> {
     for (path, expected) in &tool.expect {
         let found = field(input, path);
         if !found.is_some_and(|value| meets(value, expected)) {
@@ -75,13 +79,14 @@ fn call(tool: &MockTool, input: &Value) -> Result<String, String> {
     let text_at = |path: &str| field(input, path).map(text).unwrap_or_default();
     let from_input = |inner: &str| inner.strip_prefix("input.").map(|path| Ok(text_at(path)));
     // A file's name may end in `{input.x}`, so the last two of a run of braces close the placeholder.
-    fill(&tool.reply, ("{{", "}}"), |inner| {
+    let reply = fill(&tool.reply, ("{{", "}}"), |inner| {
         let Some(name) = inner.strip_prefix("file:") else { return from_input(inner) };
         Some(fill(name.trim(), ("{", "}"), from_input).and_then(|name| {
             let file = tool.files.get(name.trim_start_matches("./"));
             file.cloned().ok_or_else(|| format!("The mock has no file {name}."))
         }))
-    })
+    })?;
+    if tool.error { Err(reply) } else { Ok(reply) }
 }
 
 /// One pass, so that what is filled in is never read as a placeholder. Unknown ones stay as written.

@@ -1,6 +1,7 @@
 //! Our own small agent: a tool loop over a provider's API, for those with no agent program.
 
 mod control;
+mod dialog;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -18,7 +19,7 @@ use skilltrial_models::{
 };
 
 use crate::agent::{MAX_TOOL_OUTPUT, Patience, endpoint, millis};
-use crate::{Agent, Brief, Flow, Ran, Sandbox, SignIn, skill_set};
+use crate::{Agent, Brief, Extra, Flow, Inquiry, Ran, Sandbox, SignIn, skill_set};
 use control::Control;
 use tools::Tools;
 
@@ -49,9 +50,10 @@ impl Builtin {
 
     fn first_request(model: &str, brief: &Brief<'_>, listing: &[(String, String)]) -> ChatRequest {
         let own = include_str!("system.txt");
+        let alone = if brief.user.is_none() { dialog::ALONE } else { "" };
         let mut system = match (&brief.settings.system_prompt, brief.settings.replace_system_prompt) {
             (Some(prompt), true) => prompt.clone(),
-            (extra, _) => format!("{own}{}", extra.as_deref().unwrap_or_default()),
+            (extra, _) => format!("{own}{alone}{}", extra.as_deref().unwrap_or_default()),
         };
         let mut tools = tools::offered(brief);
         if let Some(schema) = brief.answer_schema {
@@ -93,6 +95,10 @@ impl Agent for Builtin {
         if self.connection.model == OFFLINE { Realism::KeywordEstimate } else { Realism::Model }
     }
 
+    fn takes(&self, extra: Extra) -> bool {
+        extra == Extra::McpMocks
+    }
+
     fn skills_folder(&self) -> &'static str {
         "skills"
     }
@@ -125,11 +131,10 @@ impl Agent for Builtin {
         };
         let connection = other.as_ref().unwrap_or(&self.connection);
         let listing = skill_set::listing(brief.skills);
-        let started = Instant::now();
         let mut session = Session {
             connection,
             request: Self::first_request(&connection.model, brief, &listing),
-            tools: Tools { brief, sandbox, started },
+            tools: Tools { brief, sandbox, started: Instant::now() },
             patience: Patience::new(brief.timeout),
             ran: Ran::new(Transcript::empty(Ending::Completed)),
         };
@@ -141,7 +146,7 @@ impl Agent for Builtin {
         };
         let mut ran = session.ran;
         ran.transcript.ending = ending;
-        ran.transcript.duration_ms = millis(started.elapsed());
+        ran.transcript.duration_ms = millis(session.tools.started.elapsed());
         ran.listing = Some(listing.into_iter().collect());
         self.control.vet(&mut ran, connection, brief);
         ran
@@ -216,8 +221,12 @@ impl Session<'_> {
                     return Some(Ending::Completed);
                 }
                 Block::ToolUse { id, name, input } if reply.stop == Stop::Finished => {
-                    let (output, is_error) = self.call(name, input);
-                    results.push(Block::ToolResult { id: id.clone(), output, is_error });
+                    match self.call(name, input.clone()) {
+                        Ok((output, is_error)) => {
+                            results.push(Block::ToolResult { id: id.clone(), output, is_error })
+                        }
+                        Err(fault) => return Some(Ending::Fault(fault)),
+                    }
                 }
                 _ => {}
             }
@@ -229,7 +238,7 @@ impl Session<'_> {
         } else if reply.stop == Stop::OutputLimit {
             Some(Ending::LimitReached)
         } else if results.is_empty() {
-            Some(Ending::Completed)
+            self.follow_up(reply.blocks)
         } else if has_loaded || watch(&self.ran.transcript) == Flow::Stop {
             Some(Ending::Decided)
         } else {
@@ -269,9 +278,13 @@ impl Session<'_> {
     }
 
     /// Gives the output, and whether it is an error.
-    fn call(&mut self, name: &str, input: &Value) -> (String, bool) {
+    fn call(&mut self, name: &str, mut input: Value) -> Result<(String, bool), Unmeasured> {
         let started = Instant::now();
-        let (status, output) = self.tools.call(name, input);
+        let (status, output) =
+            match self.tools.brief.user.filter(|_| name == Inquiry::TOOL && self.tools.offers(name)) {
+                Some(user) => self.ask(user, &mut input)?,
+                None => self.tools.call(name, &input),
+            };
         let output = cut_middle(&output, MAX_TOOL_OUTPUT);
         let transcript = &mut self.ran.transcript;
         let loaded = input["skill"].as_str().filter(|_| name == "Skill" && status == ToolStatus::Ok);
@@ -283,7 +296,7 @@ impl Session<'_> {
         let call = ToolCall {
             turn: transcript.turns,
             name: name.to_owned(),
-            input: input.clone(),
+            input,
             output: output.clone(),
             status,
             duration_ms: Some(millis(started.elapsed())),
@@ -291,6 +304,6 @@ impl Session<'_> {
         };
         self.ran.log.push_str(&format!("{}\n", json!(call)));
         transcript.steps.push(Step::Tool(call));
-        (output, status != ToolStatus::Ok)
+        Ok((output, status != ToolStatus::Ok))
     }
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
-use skilltrial_core::ToolStatus;
-use skilltrial_models::ToolSpec;
+use skilltrial_core::{MockTool, ToolStatus};
+use skilltrial_models::{ToolSpec, mock_mcp};
 
+use super::dialog;
 use crate::sandbox::{Access, Actor};
 use crate::{Area, Brief, Installed, Sandbox, files, process};
 
@@ -40,7 +41,18 @@ pub(super) fn offered(brief: &Brief<'_>) -> Vec<ToolSpec> {
             let input_schema = json!({"type": "object", "properties": properties, "required": arguments});
             ToolSpec { name: name.to_owned(), description: description.to_owned(), input_schema }
         });
-    specs.collect()
+    let mocks = mocked(brief).map(|(name, tool)| ToolSpec {
+        name,
+        description: tool.description.clone(),
+        input_schema: tool.input_schema.clone(),
+    });
+    let extras = brief.user.map(|_| dialog::question_tool()).into_iter().chain(mocks);
+    specs.chain(extras.filter(|tool| is_offered(&tool.name))).collect()
+}
+
+/// Mocks answer in our own process, since they are nothing but data.
+fn mocked<'a>(brief: &Brief<'a>) -> impl Iterator<Item = (String, &'a MockTool)> {
+    brief.settings.mocks.iter().flat_map(|server| server.tool_names().zip(&server.tools))
 }
 
 pub(super) fn instructions(skill: &Installed) -> String {
@@ -50,6 +62,7 @@ pub(super) fn instructions(skill: &Installed) -> String {
 pub(super) struct Tools<'a> {
     pub brief: &'a Brief<'a>,
     pub sandbox: &'a Sandbox<'a>,
+    /// Moved on by the time that the user takes.
     pub started: Instant,
 }
 
@@ -71,13 +84,20 @@ impl<'a> Tools<'a> {
             .find(|it| it.skill.answers_to(name) || it.listed_names().iter().any(|it| it == name))
     }
 
+    pub fn offers(&self, name: &str) -> bool {
+        offered(self.brief).iter().any(|tool| tool.name == name)
+    }
+
     pub fn call(&self, name: &str, input: &Value) -> (ToolStatus, String) {
         self.dispatch(name, input).map_or_else(|failure| failure, |output| (ToolStatus::Ok, output))
     }
 
     fn dispatch(&self, name: &str, input: &Value) -> Result<String, Failure> {
-        if !offered(self.brief).iter().any(|tool| tool.name == name) {
+        if !self.offers(name) {
             return Err(error(format!("There is no tool called {name}.")));
+        }
+        if let Some((_, tool)) = mocked(self.brief).find(|(mocked, _)| mocked == name) {
+            return mock_mcp::call(tool, input).map_err(error);
         }
         let text = |key: &str| input[key].as_str().ok_or_else(|| error(format!("`{key}` must be a string.")));
         match name {

@@ -7,13 +7,13 @@ use std::process::Command;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::json;
-use skilltrial_core::{Cause, Unmeasured};
+use serde_json::{Value, json};
+use skilltrial_core::{Cause, Form, Unmeasured};
 
-use super::{ClaudeCode, settings};
+use super::{ClaudeCode, mcp, settings};
 use crate::headless::Installation;
 use crate::sandbox::{Access, Actor};
-use crate::{Area, Brief, Sandbox, files, quote};
+use crate::{Area, Brief, Installed, Sandbox, files, quote};
 
 const SWITCHES: [(&str, &str); 6] = [
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
@@ -53,17 +53,30 @@ pub(super) fn command(
 }
 
 /// The prompt goes by standard input, where no length limit or leading dash can harm it.
-pub(super) fn input(brief: &Brief<'_>) -> Vec<u8> {
+pub(super) fn opening(brief: &Brief<'_>) -> Vec<u8> {
     let images = brief.images.iter().map(|image| {
         let source =
             json!({"type": "base64", "media_type": image.media_type, "data": STANDARD.encode(&image.bytes)});
         json!({"type": "image", "source": source})
     });
+    let prompt = main_agent(brief).map_or(brief.prompt, |(_, rest)| rest);
     let content = match brief.images {
-        [] => json!(brief.prompt),
-        _ => images.chain([json!({"type": "text", "text": brief.prompt})]).collect(),
+        [] => json!(prompt),
+        _ => images.chain([json!({"type": "text", "text": prompt})]).collect(),
     };
-    format!("{}\n", json!({"type": "user", "message": {"role": "user", "content": content}})).into_bytes()
+    format!("{}\n", user_message(content)).into_bytes()
+}
+
+pub(super) fn user_message(content: Value) -> Value {
+    json!({"type": "user", "message": {"role": "user", "content": content}})
+}
+
+/// A sub-agent that the prompt calls by `/name` is made the main agent, and gets the rest of the prompt.
+pub(super) fn main_agent<'a>(brief: &Brief<'a>) -> Option<(&'a Installed, &'a str)> {
+    let (called, rest) = brief.prompt.trim_start().strip_prefix('/')?.split_once(char::is_whitespace)?;
+    let is_called =
+        |it: &&Installed| it.skill.name == called || it.listed_names().iter().any(|name| name == called);
+    Some((brief.skills.iter().filter(|it| it.skill.form == Form::Subagent).find(is_called)?, rest))
 }
 
 fn configure(
@@ -88,6 +101,8 @@ fn configure(
         ("--max-budget-usd", brief.budget.map(|usd| usd.to_string())),
         ("--effort", brief.settings.effort.clone()),
         ("--autocompact", brief.settings.context_window.map(|tokens| tokens.to_string())),
+        ("--agent", main_agent(brief).and_then(|(it, _)| it.listed_names().into_iter().next())),
+        ("--mcp-config", mcp::config(brief, sandbox, &config_file)?.map(|it| it.display().to_string())),
     ];
     command.args(options.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value?))));
     if let Some(prompt) = &brief.settings.system_prompt {
@@ -139,10 +154,16 @@ fn offer_skills(command: &mut Command, brief: &Brief<'_>, sandbox: &Sandbox<'_>)
     command.args(["--setting-sources", "project"]);
     match brief.settings.permission_mode.as_deref() {
         Some("default") => {}
+        // That mode would deny the question tool too. We deny all else that asks.
+        Some("dontAsk") if brief.user.is_some() => _ = command.args(["--permission-mode", "default"]),
         Some(mode @ ("plan" | "dontAsk")) => _ = command.args(["--permission-mode", mode]),
         _ => _ = command.args(["--permission-mode", "acceptEdits"]),
     }
     command.arg("--disallowedTools").args(REACHING_OUT).args(&brief.grants.disallowed);
+    if brief.user.is_some() {
+        // The question tool comes only with a host to ask, and so do these, which wait for approval.
+        command.args(["EnterPlanMode", "ExitPlanMode", "--permission-prompt-tool", "stdio"]);
+    }
     command.arg("--add-dir").arg(sandbox.inside(Area::Skills));
     command.args(&brief.settings.readable_dirs);
     let plugins = sandbox.outside(Area::Skills).join("plugins").read_dir().into_iter().flatten();

@@ -2,6 +2,7 @@
 
 mod launch;
 mod login;
+mod mcp;
 mod session_file;
 mod settings;
 mod stream;
@@ -15,9 +16,9 @@ use skilltrial_core::{Cause, Ending, Problem, Transcript, Unmeasured};
 
 use crate::agent::millis;
 use crate::process::{self, Next, Process};
-use crate::{Agent, Area, Brief, Flow, Host, Ran, Sandbox, SignIn};
+use crate::{Agent, Area, Brief, Extra, Flow, Host, Ran, Sandbox, SignIn};
 use login::Login;
-use stream::Stream;
+use stream::{Dialog, Stream};
 
 const INSTALL: &str = "install it with `npm install -g @anthropic-ai/claude-code`, or pass --agent builtin";
 /// After its result, it only has to write its session file and exit.
@@ -51,17 +52,19 @@ impl ClaudeCode {
     ) -> Result<Ran, Unmeasured> {
         let mut command = launch::command(self, brief, sandbox)?;
         let started = Instant::now();
-        let mut process = Process::start(&mut command, launch::input(brief))
+        let (mut process, input) = Process::converse(&mut command)
             .map_err(|error| Unmeasured::new(Cause::Crashed, format!("cannot start claude: {error}")))?;
         let mut stream = Stream::new(brief);
+        let mut dialog = Dialog::open(input, &stream);
         let mut limit = brief.timeout;
         let cut = loop {
+            let started = started + dialog.waited;
             if stream.has_result() {
                 limit = limit.min(started.elapsed() + EXIT_GRACE);
             }
             match process.next(started, limit, brief.cancel) {
                 Next::Line(line) => {
-                    if let Some(ending) = stream.read(&line, watch) {
+                    if let Some(ending) = stream.read(&line, watch).or_else(|| dialog.attend(&mut stream)) {
                         break Some(ending);
                     }
                 }
@@ -72,7 +75,10 @@ impl ClaudeCode {
         };
         let (exit_code, stderr) = process.finish();
         let mut ran = stream.finish(cut, exit_code, &stderr);
-        ran.transcript.duration_ms = millis(started.elapsed());
+        ran.transcript.duration_ms = millis(started.elapsed().saturating_sub(dialog.waited));
+        if let Some(fault) = dialog.fault {
+            ran.transcript.ending = Ending::Fault(fault);
+        }
         ran.listing = session_file::listing(&sandbox.outside(Area::Config));
         Ok(ran)
     }
@@ -89,6 +95,10 @@ impl Agent for ClaudeCode {
 
     fn has_own_sandbox(&self) -> bool {
         self.has_own_sandbox
+    }
+
+    fn takes(&self, _: Extra) -> bool {
+        true
     }
 
     fn skills_folder(&self) -> &'static str {

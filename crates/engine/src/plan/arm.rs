@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use skilltrial_agents::{Agent, Brief, Grants, Installed, Policy, SkillSet};
-use skilltrial_core::{AgentSettings, ArmRole, Cancel, Case, Limits, Needs, PlannedArm};
+use skilltrial_core::{AgentSettings, ArmRole, Cancel, Case, Limits, Needs, PlannedArm, User};
 
 use crate::hash;
 
@@ -30,6 +30,8 @@ pub(crate) struct Arm {
     pub scores_every_skill: bool,
     /// Whether its suite or variant installs any skill, a library's aside.
     pub has_own_skills: bool,
+    /// Answers the agent in a case that names nobody.
+    pub default_user: Option<User>,
     /// Its agent only picks from names and descriptions.
     pub is_simulated: bool,
     /// The model that the agent asked the stand-in for.
@@ -64,6 +66,10 @@ impl Arm {
         self.skills.hash_of(skill).is_none()
     }
 
+    pub fn user_of<'a>(&'a self, case: &'a Case) -> Option<&'a User> {
+        case.user.as_deref().or(self.default_user.as_ref()).filter(|_| !self.is_simulated)
+    }
+
     pub fn is_candidate(&self) -> bool {
         self.planned.role == ArmRole::Candidate
     }
@@ -83,7 +89,7 @@ impl Arm {
                 network,
                 env
             ],
-            [self.forced, self.is_simulated],
+            [self.forced, self.is_simulated, self.default_user],
         ]))
     }
 }

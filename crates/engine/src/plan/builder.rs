@@ -14,7 +14,7 @@ use skilltrial_store::{Floors, Store};
 
 use super::older::Others;
 use super::sides::{Cell, Side, subjects};
-use super::{Arm, Roster, SuitePlan, isolation, manifest, method};
+use super::{Arm, Roster, SuitePlan, extras, isolation, manifest, method};
 use crate::Selection;
 use crate::judges::Seat;
 
@@ -99,6 +99,7 @@ impl<'s, 'h> Builder<'s, 'h> {
         let checks = || suite.cases.iter().flat_map(|case| &case.checks);
         let needs_judge = checks().any(|check| check.rule.needs_judge())
             || (options.blind == Some(true) && suite.kind == SuiteKind::Task);
+        let needs_judge = needs_judge || arms.iter().any(extras::simulates_a_user);
         let seat = arms.first().filter(|_| needs_judge).map(|arm| &arm.planned);
         let seat = seat.map(|arm| Seat::new(arm.agent, arm.model.as_deref(), &options, &self.roster));
         let seat = seat.and_then(|seat| seat.map_err(|problem| self.problems.push(problem)).ok());
@@ -156,6 +157,8 @@ impl<'s, 'h> Builder<'s, 'h> {
             Policy { image, network, readable: suite.agent.readable_dirs.clone(), ..Policy::new(isolation) };
         policy.hidden =
             isolation::hidden(suite, &skills, subjects, &self.own_folders, self.selection, self.roster.host);
+        policy.readable.extend(extras::server_files(&suite.agent, &policy.hidden));
+        self.problems.extend(agent.iter().flat_map(|it| extras::refused(suite, &skills, &**it, cell.agent)));
         policy.env =
             isolation::named_variables(suite, settings, options, self.roster.host, &mut self.problems);
         if agent.is_some() {
@@ -215,6 +218,7 @@ impl<'s, 'h> Builder<'s, 'h> {
                 .map(|skill| skill.name.clone()),
             scores_every_skill: self.scores_every_skill(suite),
             has_own_skills: suite.installs.iter().any(|install| !install.skills().is_empty()),
+            default_user: extras::default_user(suite, options),
             is_simulated: side.is_simulated,
             rehearsed_model: None,
             first_request_usd: None,

@@ -2,6 +2,7 @@
 
 mod arm;
 mod builder;
+mod extras;
 mod gates;
 mod isolation;
 mod manifest;
@@ -63,7 +64,7 @@ pub(crate) struct SuitePlan {
     pub singles_out_a_skill: bool,
     pub answer_key: Vec<PathBuf>,
     pub options: Options,
-    /// Present when something in the suite needs a judge.
+    /// Present when something in the suite needs a judge or a simulated user.
     pub seat: Option<Seat>,
     pub arms: Vec<Arm>,
 }

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use skilltrial_agents::Installed;
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{
-    AgentKind, Ending, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall, ToolStatus, Unmeasured,
+    AgentKind, Ending, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall, ToolStatus, Unmeasured,
 };
 use skilltrial_models::standin::Seen;
+use skilltrial_models::subagents_in;
 
 use super::{Take, script};
 use crate::plan::{Arm, SuitePlan};
@@ -20,7 +21,10 @@ pub(super) fn failed(arm: &Arm, fault: &Unmeasured) -> Problem {
         "rehearsal-failed",
         format!("{} did not get through the rehearsal: {}", arm.planned.agent, fault.detail),
     )
-    .remedy("run `skilltrial doctor`, and check the suite's agent settings")
+    .remedy(match fault.detail.starts_with("the MCP server") {
+        true => "run the server's command yourself; in a trial it starts in the workspace, with only the `env` given",
+        false => "run `skilltrial doctor`, and check the suite's agent settings",
+    })
 }
 
 pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehearsal>, Vec<Problem>) {
@@ -35,6 +39,7 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
         (_, Some(request)) => request,
     };
     let listing = script::listing(request, &take.ran);
+    let subagents = if arm.is_simulated { listing.clone() } else { subagents_in(&request.text()) };
     let (mut offers, mut problems) = (Vec::new(), Vec::new());
     for subject in &suite.subjects {
         let installed = take.installed.iter().find(|it| it.skill.name == subject.name);
@@ -42,7 +47,7 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
             || [subject.folder_name().to_owned(), subject.name.clone()],
             Installed::listed_names,
         );
-        let shown = listing
+        let shown = if subject.form == Form::Skill { &listing } else { &subagents }
             .iter()
             .find(|(name, _)| names.contains(name))
             .map(|(_, description)| one_line(description));
@@ -96,7 +101,10 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
 fn neighbours(suite: &SuitePlan, take: &Take, listing: &[(String, String)]) -> Vec<Offer> {
     let listing: HashMap<_, _> = listing.iter().map(|(name, shown)| (name, shown)).collect();
     let is_neighbour = |skill: &Skill| {
-        skill.model_invocable && !skill.path_gated && suite.subjects.iter().all(|it| it.name != skill.name)
+        skill.form == Form::Skill
+            && skill.model_invocable
+            && !skill.path_gated
+            && suite.subjects.iter().all(|it| it.name != skill.name)
     };
     let offers = take.installed.iter().filter(|it| is_neighbour(&it.skill)).map(|it| {
         let shown = it.listed_names().iter().find_map(|name| listing.get(name)).map(|shown| one_line(shown));
@@ -125,9 +133,12 @@ fn in_baseline(skill: &Skill) -> Problem {
 }
 
 fn not_offered(skill: &Skill, arm: &Arm, request: &Seen) -> Problem {
-    let (cause, remedy) = if !skill.model_invocable
-        && matches!(arm.planned.agent, AgentKind::ClaudeCode | AgentKind::Builtin)
-    {
+    let (cause, remedy) = if skill.form == Form::Subagent {
+        (
+            "it is not among the sub-agents",
+            "give it a `name` and a `description`, and leave the Agent tool to the agent".to_owned(),
+        )
+    } else if !skill.model_invocable && matches!(arm.planned.agent, AgentKind::ClaudeCode | AgentKind::Builtin) {
         (
             "it sets `disable-model-invocation`",
             format!("remove that line, or start the prompts with /{}", skill.name),
@@ -150,9 +161,9 @@ fn not_loaded(installed: &Installed, take: &Take) -> Option<Problem> {
         return None;
     }
     let names = installed.listed_names();
-    let call = transcript
-        .tool_calls()
-        .find(|call| call.name == "Skill" && names.iter().any(|name| call.input["skill"] == **name));
+    let call = transcript.tool_calls().find(|call| {
+        names.iter().any(|name| call.input["skill"] == **name || call.input["subagent_type"] == **name)
+    });
     let said = call.map_or_else(|| "the call was never made".to_owned(), said);
     let has_inline_command = skill.text.contains("!`") || skill.text.contains("```!");
     let wants_permission = ["permission", "approv"].iter().any(|word| said.to_lowercase().contains(word));

@@ -7,10 +7,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use skilltrial_agents::{Brief, Flow, Installed, Ran};
-use skilltrial_core::{Cancel, Case, Problem, Rehearsal, SuiteKind, Unmeasured, Workspace};
+use skilltrial_agents::{Brief, Flow, Installed, Ran, Respondent};
+use skilltrial_core::{Cancel, Case, Needs, Problem, Rehearsal, SuiteKind, Unmeasured, Workspace};
 use skilltrial_models::standin::{Seen, StandIn};
 
+use crate::conversation::Silent;
 use crate::plan::{Arm, Plan, SuitePlan};
 use crate::schedule::lock;
 use crate::trial::install_skills;
@@ -129,7 +130,13 @@ impl Plan<'_> {
         let agent = arm.agent.as_ref().ok_or_else(|| setup_failed("there is no agent"))?;
         let agent =
             agent.against_stand_in(&stand_in.url()).map_err(|problem| setup_failed(problem.message))?;
+        // A server may need what the suite's set-up installs.
+        let needs_set_up = has_set_up(&arm.needs, case.map_or(&empty, |case| &case.workspace));
+        let mut settings = arm.settings.clone();
+        settings.mcp_servers.retain(|_, _| !needs_set_up);
         let brief = Brief {
+            settings: &settings,
+            user: case.and_then(|case| arm.user_of(case)).map(|_| &Silent as &dyn Respondent),
             prompt: script::PROMPT,
             max_turns: None,
             timeout: TIMEOUT,
@@ -139,4 +146,10 @@ impl Plan<'_> {
         let first_request = stand_in.requests().into_iter().find(script::is_main_conversation);
         Ok(Take { installed, script, first_request, ran })
     }
+}
+
+fn has_set_up(needs: &Needs, workspace: &Workspace) -> bool {
+    let packages =
+        [&needs.python_packages, &needs.node_packages, &workspace.python_packages, &workspace.node_packages];
+    packages.iter().any(|it| !it.is_empty()) || !needs.setup.is_empty() || !workspace.setup.is_empty()
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 use skilltrial_agents::{Installed, Ran, Selector, SkillSet};
+use skilltrial_core::Form;
 use skilltrial_models::standin::{Reply, Seen};
 
 pub(super) const PROMPT: &str = "This is a rehearsal. Follow the script.";
@@ -15,6 +16,7 @@ pub(super) const COMMAND_OUTPUT: &str = "42";
 enum Step {
     /// By whichever of these names it is listed under, or by its file where skills are loaded by reading.
     Load([String; 2], PathBuf),
+    Delegate(String),
     Read(PathBuf),
     Shell,
     /// Simulated selection's one answer.
@@ -49,7 +51,7 @@ pub(super) fn listing(request: &Seen, ran: &Ran) -> Vec<(String, String)> {
 
 impl Script {
     pub fn new(skills: Vec<&Installed>, set: &SkillSet, tries_reading: bool, tries_shell: bool) -> Self {
-        let file = skills.first().filter(|_| tries_reading).map(|skill| {
+        let file = skills.iter().find(|it| tries_reading && it.skill.form == Form::Skill).map(|skill| {
             let files = set.files_of(&skill.skill.name);
             let is_small = |file: &&String| {
                 skill.skill.dir.join(file).metadata().is_ok_and(|it| (1..20_000).contains(&it.len()))
@@ -58,7 +60,10 @@ impl Script {
                 files.iter().filter(|file| file.ends_with(".md") && *file != "SKILL.md").find(is_small);
             skill.dir.join(reference.map_or("SKILL.md", String::as_str))
         });
-        let loads = skills.iter().map(|skill| Step::Load(skill.listed_names(), skill.dir.join("SKILL.md")));
+        let loads = skills.iter().map(|it| match (it.skill.form, it.listed_names()) {
+            (Form::Skill, names) => Step::Load(names, it.dir.join("SKILL.md")),
+            (Form::Subagent, [name, _]) => Step::Delegate(name),
+        });
         let steps = loads.chain(file.map(Step::Read)).chain(tries_shell.then_some(Step::Shell));
         Self { steps: steps.collect(), played: AtomicUsize::new(0) }
     }
@@ -86,6 +91,10 @@ impl Script {
                 }
                 ("Skill", input)
             }
+            Some(Step::Delegate(name)) => (
+                "Agent",
+                json!({"subagent_type": name, "description": "Rehearse", "prompt": "Say that you are there."}),
+            ),
             Some(Step::Read(file)) => ("Read", json!({"file_path": file.to_string_lossy(), "limit": 5})),
             Some(Step::Pick(answer)) => ("StructuredOutput", answer.clone()),
             Some(Step::Shell) => ("Bash", json!({"command": COMMAND})),

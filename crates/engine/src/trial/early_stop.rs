@@ -1,7 +1,7 @@
 //! Ends a trial once nothing that the agent could still do would change its result.
 
 use skilltrial_agents::Flow;
-use skilltrial_core::{Case, Check, Rule, Transcript};
+use skilltrial_core::{Case, Check, Rule, Transcript, User};
 use skilltrial_grade::live;
 
 use crate::hash;
@@ -16,6 +16,14 @@ pub(super) enum EarlyStop<'a> {
         checks: &'a [Check],
         threshold: f64,
     },
+}
+
+/// A conversation that ends once the checks pass depends on them too.
+pub(super) fn checks_that_end_it(case: &Case) -> &[Check] {
+    match case.user.as_deref() {
+        Some(User::Simulated(persona)) if persona.stop_on_pass => &case.checks,
+        _ => &[],
+    }
 }
 
 impl<'a> EarlyStop<'a> {

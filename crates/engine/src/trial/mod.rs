@@ -4,6 +4,7 @@ mod early_stop;
 pub(crate) mod grading;
 mod leaks;
 mod review;
+mod session;
 
 use std::collections::HashMap;
 use std::io;
@@ -11,7 +12,7 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 use serde_json::json;
-use skilltrial_agents::{Area, Brief, Installed, Ran};
+use skilltrial_agents::{Area, Installed, Ran};
 use skilltrial_core::{
     AgentKind, Attempt, Cancel, Case, Ending, Input, Realism, Spend, Transcript, TrialResult, Unmeasured,
 };
@@ -20,9 +21,10 @@ use skilltrial_store::{RunDir, StoredTrial, TrialDir};
 use crate::hash::{self, Contents};
 use crate::judges::Judges;
 use crate::plan::{Arm, Plan, Slot};
-use crate::schedule::{Backoff, Pace, lock};
+use crate::schedule::{Backoff, Pace};
 use crate::workspace::{Bench, Changes, Snapshot, lack_of_room, setup_failed};
 use early_stop::EarlyStop;
+use session::{Memories, Stage};
 
 /// What all the trials of a run share.
 pub(crate) struct Runner<'a> {
@@ -33,6 +35,7 @@ pub(crate) struct Runner<'a> {
     pub cancel: &'a Cancel,
     /// The exact model behind each name, so that it cannot change during the run.
     pub pinned: Mutex<HashMap<(AgentKind, Option<String>), String>>,
+    pub memories: Memories,
 }
 
 /// One try at a trial, with its workspace still standing.
@@ -40,16 +43,18 @@ struct Try<'a> {
     bench: Option<Bench<'a>>,
     installed: Vec<Installed>,
     ran: Ran,
+    /// What the simulated user took.
+    user_spend: Spend,
     changes: Option<Changes>,
 }
 
-/// Of the prompt and the starting files.
+/// Of the prompt, the user and the starting files.
 pub(crate) fn case_hash(case: &Case, contents: &Contents) -> String {
     let copied = case.workspace.inputs.iter().filter_map(|input| match input {
         Input::Copy { from, .. } => Some(contents.of(from)),
         _ => None,
     });
-    hash::of(&(&case.prompt, &case.workspace, Vec::from_iter(copied)))
+    hash::of(&(&case.prompt, &case.user, &case.workspace, Vec::from_iter(copied)))
 }
 
 /// Of all that a trial depends on but the files of the skills it goes on to use, which are known only after.
@@ -67,6 +72,7 @@ pub(crate) fn fingerprint(plan: &Plan<'_>, slot: Slot, setup_hash: &str) -> Stri
             case_hash(case, &plan.contents),
             arm.skills.listing_hash(),
             EarlyStop::new(case, arm).identity(),
+            early_stop::checks_that_end_it(case),
             Vec::from_iter(history)
         ],
     ]))
@@ -88,19 +94,20 @@ impl Runner<'_> {
     }
 
     fn run_afresh(&self, slot: Slot, budget: Option<f64>, dir: &TrialDir) -> io::Result<StoredTrial> {
-        let arm = self.plan.arm(slot);
-        let case = &arm.cases[slot.case];
         let started_at = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
         let (mut retried, mut backoff, mut log) = (earlier_attempts(dir), Backoff::default(), String::new());
         let mut last = loop {
-            let mut attempt = self.attempt(arm, case, budget);
+            let mut attempt = self.attempt(slot, budget);
             let Ending::Fault(fault) = &mut attempt.ran.transcript.ending else { break attempt };
             if let Err(lasting) = self.pace.wait_out(fault, attempt.ran.retry_after, &mut backoff) {
                 *fault = lasting;
                 break attempt;
             }
             log += &format!("--- tried again after {fault} ---\n");
-            retried.push(Attempt { fault: fault.clone(), spend: attempt.ran.transcript.spend });
+            retried.push(Attempt {
+                fault: fault.clone(),
+                spend: attempt.ran.transcript.spend + attempt.user_spend,
+            });
             log += &attempt.bench.as_ref().map(Bench::tear_down).unwrap_or_default();
         };
         log += &last.ran.log;
@@ -110,10 +117,18 @@ impl Runner<'_> {
         stored.map(|()| trial)
     }
 
-    fn attempt<'a>(&'a self, arm: &'a Arm, case: &'a Case, budget: Option<f64>) -> Try<'a> {
+    fn attempt(&self, slot: Slot, budget: Option<f64>) -> Try<'_> {
+        let arm = self.plan.arm(slot);
+        let case = &arm.cases[slot.case];
         let failed = |bench, fault| {
             let fault = lack_of_room(&self.plan.host.temp_dir()).unwrap_or(fault);
-            Try { bench, installed: Vec::new(), ran: Ran::failed(fault), changes: None }
+            Try {
+                bench,
+                installed: Vec::new(),
+                ran: Ran::failed(fault),
+                user_spend: Spend::NOTHING,
+                changes: None,
+            }
         };
         let bench = match Bench::new(self.plan.host, &arm.policy, &case.workspace, self.cancel) {
             Ok(bench) => bench,
@@ -124,50 +139,13 @@ impl Runner<'_> {
             Err(fault) => return failed(Some(bench), fault),
         };
         let before = Snapshot::take(&bench.sandbox);
-        let mut ran = self.pace.take_turn(|| self.ask_agent(arm, case, &bench, &installed, budget));
+        let stage = Stage { slot, bench: &bench, installed: &installed, before: &before, budget };
+        let (mut ran, user_spend) = self.pace.take_turn(|| self.hold_session(&stage));
         if let Some(fault) = bench.lack_of_room() {
             ran.transcript.ending = Ending::Fault(fault);
         }
         let changes = Some(Snapshot::take(&bench.sandbox).since(&before));
-        Try { bench: Some(bench), installed, ran, changes }
-    }
-
-    fn ask_agent(
-        &self,
-        arm: &Arm,
-        case: &Case,
-        bench: &Bench<'_>,
-        installed: &[Installed],
-        budget: Option<f64>,
-    ) -> Ran {
-        let Some(agent) = &arm.agent else { return Ran::new(Transcript::empty(Ending::Completed)) };
-        if self.cancel.is_cancelled() {
-            return Ran::failed(Unmeasured::interrupted());
-        }
-        let pair = (arm.planned.agent, arm.planned.model.clone());
-        let model = lock(&self.pinned).get(&pair).cloned().or(arm.planned.model.clone());
-        let early_stop = EarlyStop::new(case, arm);
-        let forced = installed.iter().find(|it| Some(&it.skill.name) == arm.forced.as_ref());
-        let prompt = forced.map(|skill| format!("/{} {}", skill.listed_names()[0], case.prompt));
-        let brief = Brief {
-            prompt: prompt.as_deref().unwrap_or(&case.prompt),
-            model: model.as_deref(),
-            stop_after: early_stop.after_skill(),
-            budget,
-            ..arm.brief(installed, self.cancel)
-        };
-        let mut ran = agent.run(&brief, &bench.sandbox, &mut |so_far| early_stop.watch(so_far));
-        if ran.was_throttled {
-            self.pace.slow_down();
-        }
-        if let Some(exact) = ran.pinned_model.clone().filter(|_| ran.transcript.turns > 0) {
-            lock(&self.pinned).entry(pair).or_insert(exact);
-        }
-        let used_window = arm.window.is_some_and(|window| ran.transcript.turns >= window);
-        if used_window && ran.transcript.ending == Ending::LimitReached {
-            ran.transcript.ending = Ending::WindowClosed;
-        }
-        ran
+        Try { bench: Some(bench), installed, ran, user_spend, changes }
     }
 
     /// The trial as it stands before grading.
@@ -213,7 +191,7 @@ impl Runner<'_> {
                 turns: transcript.turns,
                 duration_ms: transcript.duration_ms,
                 spend: transcript.spend,
-                judge_spend: Spend::NOTHING,
+                judge_spend: last.user_spend,
                 artifacts: Vec::new(),
                 skill_files_read: subject
                     .map(|it| review::files_read(it, &arm.skills, &transcript))

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use skilltrial_agents::{Installed, SkillSet};
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Case, Cause, Ending, Limits, SuiteKind, ToolCall, ToolStatus, Transcript, Unmeasured};
+use skilltrial_models::mock_mcp::BREACH;
 
 use super::leaks;
 use crate::plan::{Arm, SuitePlan};
@@ -29,6 +30,7 @@ pub(super) fn before_grading(
         .or_else(|| leaks::find(suite, arm, case, transcript));
     let forfeited = timed_out
         .then(|| format!("it was still working after {seconds} s"))
+        .or_else(|| mock_breach(transcript))
         .or_else(|| over_limit(&arm.limits, transcript));
     let forfeited = forfeited.filter(|_| unmeasured.is_none());
     (unmeasured, forfeited)
@@ -54,6 +56,15 @@ fn not_offered(
             && !it.listed_names().iter().any(|name| listing.contains_key(name))
     })?;
     Some(Unmeasured::new(Cause::NotOffered, format!("the model was not told of {}", missing.skill.name)))
+}
+
+/// A call whose input is not what its mock expects fails the trial.
+pub(super) fn mock_breach(transcript: &Transcript) -> Option<String> {
+    let mut failed =
+        transcript.tool_calls().filter(|it| it.status == ToolStatus::Error && it.name.starts_with("mcp__"));
+    failed.find_map(|call| {
+        Some(format!("{} was called wrongly: {}", call.name, call.output.split_once(BREACH)?.1))
+    })
 }
 
 fn over_limit(limits: &Limits, transcript: &Transcript) -> Option<String> {
@@ -124,6 +135,7 @@ pub(super) fn skills_used(
             || transcript
                 .tool_calls()
                 .filter(|call| call.name != "Skill" || call.status != ToolStatus::Ok)
+                .filter(|call| call.name != "Agent" || call.status != ToolStatus::Unfinished)
                 .any(|call| {
                     let input = call.input.to_string();
                     names.iter().any(|name| input.contains(*name) || call.output.contains(*name))

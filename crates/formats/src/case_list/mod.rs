@@ -9,13 +9,16 @@ pub mod shape;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use skilltrial_core::{Case, Check, Format, Gate, Metric, Rule, Severity, Skill, Source, Suite};
+use skilltrial_core::{
+    AgentSettings, Case, Check, Format, Gate, Metric, Rule, Severity, Skill, Source, Suite, User,
+};
 
 use crate::fields::{Field, Fields};
-use crate::paths;
+use crate::mcp::Mocks;
 use crate::problems::quote;
 use crate::reader::Reader;
 use crate::test_file::{self, TestFile, TestFormat};
+use crate::{paths, user};
 use routing::{Label, Subject};
 use shape::{ANSWER_KEYS, ID_KEYS, Listed, prompt_keys};
 
@@ -26,7 +29,7 @@ pub const FORMAT: TestFormat =
     TestFormat { recognises: shape::recognises, resembles: shape::resembles, read };
 
 /// Keys by which other runners change a trial in ways that we do not.
-const SETUP_KEYS: [&str; 14] = [
+const SETUP_KEYS: [&str; 12] = [
     "setup",
     "setup_script",
     "setup_commands",
@@ -35,8 +38,6 @@ const SETUP_KEYS: [&str; 14] = [
     "turns",
     "messages",
     "conversation",
-    "follow_ups",
-    "persona_modifications",
     "system_prompt",
     "context",
     "env",
@@ -61,8 +62,10 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     let mut subject = Subject::find(file, stated.filter(|name| name.node.as_str().is_some()), reader);
     let finder = inputs::Finder::new(file.path, subject.skill.as_deref(), head.as_ref(), reader);
     let repeats = head.as_ref().and_then(|head| head.any(&["runs_per_query", "runs_per_eval"])?.whole(1));
+    let user = head.as_ref().filter(|_| !is_one_case).and_then(|head| user::of_case(head, None));
     let shared = head.as_ref().filter(|_| !is_one_case).map(read_head).unwrap_or_default();
-    let mut drafts: Vec<Draft> = listed.iter().filter_map(|listed| draft(listed, &finder)).collect();
+    let mut drafts: Vec<Draft> =
+        listed.iter().filter_map(|listed| draft(listed, &finder, user.as_ref())).collect();
     subject.settle(drafts.iter().filter_map(|draft| draft.label.as_ref()), file, reader);
     assign_ids(&mut drafts, reader);
     if listed.is_empty() {
@@ -70,6 +73,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
         root.report(severity, "no-cases", "the file has no cases", "Add some, or remove the file.");
     }
 
+    let mocks = Mocks::read(&[file.path.with_file_name("mocks")], &subject.installs, reader);
     let (mut triggers, mut tasks) = (Vec::new(), Vec::new());
     for Draft { label, mut case, .. } in drafts {
         let is_task = !case.checks.is_empty() || label.is_none();
@@ -89,6 +93,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
             let remedy = "Give it `expectations`, an `expected_output` or `should_trigger`.";
             reader.problems.add(problem.at(&case.source).remedy(remedy));
         }
+        case.checks.extend(mocks.refusals.iter().cloned());
         if is_task { &mut tasks } else { &mut triggers }.push(case);
     }
     let id = format!("{}/{}", subject.name, paths::stem(file.path));
@@ -98,6 +103,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
         skill: subject.skill.as_ref().map(Arc::<Skill>::clone),
         installs: subject.installs.clone(),
         gates: default_gates(format),
+        agent: AgentSettings { mocks: mocks.servers.clone(), ..AgentSettings::default() },
         repeats,
         ..test_file::suite(id, format, file.path, cases)
     };
@@ -127,7 +133,7 @@ fn read_head(head: &Fields) -> Vec<Check> {
     shared.map(assertions::read_list).unwrap_or_default()
 }
 
-fn draft<'a>(listed: &Listed<'a>, finder: &inputs::Finder) -> Option<Draft<'a>> {
+fn draft<'a>(listed: &Listed<'a>, finder: &inputs::Finder, user: Option<&Arc<User>>) -> Option<Draft<'a>> {
     let source = listed.case.source();
     let mut draft = Draft {
         id: None,
@@ -165,6 +171,7 @@ fn draft<'a>(listed: &Listed<'a>, finder: &inputs::Finder) -> Option<Draft<'a>> 
     }
     draft.case.expected_output = answer;
     draft.case.workspace = finder.workspace(&fields, prompt.unwrap_or_default());
+    draft.case.user = user::of_case(&fields, user.filter(|_| has_work));
     report_unread(&fields);
     draft.case.prompt = prompt?.to_owned();
     Some(draft)

@@ -8,10 +8,11 @@ use skilltrial_core::rule::{
     Count, FileKind, Files, InputView, Material, Rubric, RubricMethod, Target, Text, ToolCalls, ToolMatch,
     ToolOrder,
 };
-use skilltrial_core::{Check, Install, Rule, Severity, Skill};
+use skilltrial_core::{Check, Install, Problem, Rule, Severity, Skill};
 
 use crate::document::{Node, same_key};
 use crate::fields::{Field, Fields};
+use crate::mcp::Mocks;
 use crate::patterns::Syntax;
 use crate::problems::{quote, suggest};
 use crate::task::MAX_FILE_CHARS;
@@ -31,7 +32,7 @@ const TYPES: [(&str, Read, Option<&str>); 6] = [
     ("baseline", baseline, Some("criteria")),
 ];
 
-pub fn read(case: &Fields, folder: &Path) -> Vec<Check> {
+pub fn read(case: &Fields, folder: &Path, mocks: &Mocks) -> Vec<Check> {
     let reader = case.field.reader;
     let mut nodes = case.each("graders", |grader| Some(grader.node.clone()));
     let files = paths::children(&folder.join("graders"));
@@ -50,6 +51,7 @@ pub fn read(case: &Fields, folder: &Path) -> Vec<Check> {
     }
     let mut checks: Vec<Check> =
         nodes.iter().filter_map(|node| grader(reader.field("grader", node))).collect();
+    checks.iter_mut().for_each(|check| aim_at_mocks(check, mocks, case.field));
     let mut taken = HashMap::new();
     for check in &checks {
         if let Some(first) = taken.insert(&check.description, &check.source) {
@@ -61,6 +63,24 @@ pub fn read(case: &Fields, folder: &Path) -> Vec<Check> {
         checks.iter_mut().for_each(|check| check.with_skill_only = false);
     }
     checks
+}
+
+/// Tells a check on `mock_calls` which tools are mocks.
+fn aim_at_mocks(check: &mut Check, mocks: &Mocks, case: Field) {
+    let target = match &mut check.rule {
+        Rule::Text(rule) => Some(&mut rule.target),
+        Rule::Rubric(rule) => rule.material.iter_mut().find_map(|material| match material {
+            Material::Output(target) => Some(target),
+            _ => None,
+        }),
+        _ => None,
+    };
+    let Some(Target::MockCalls(tools)) = target else { return };
+    *tools = mocks.tool_names();
+    if tools.is_empty() && mocks.refusals.is_empty() {
+        let problem = Problem::error("no-mocks", "this grader reads `mock_calls`, but the case has no mock");
+        case.reader.problems.add(problem.at(&check.source).remedy("Add one as `mocks/<server>/<tool>.md`."));
+    }
 }
 
 fn from_file(file: &Path, case: Field) -> Option<Node> {
@@ -134,24 +154,24 @@ pub fn skill_looked_for(checks: &[Check], installs: &[Install]) -> Option<Arc<Sk
     skills::only_skill(&matching.cloned().map(Install::Skill).collect::<Vec<_>>())
 }
 
-/// Builds a rule on the text that `key` names. Calls to mocks cannot be named, since mocks do not run.
+/// Builds a rule on the text that `key` names.
 fn on_target(fields: &Fields, key: &'static str, rule: impl FnOnce(Target) -> Option<Rule>) -> Option<Rule> {
     let choices = [
-        ("last_message", Some(Target::Reply)),
-        ("trace", Some(Target::Trace)),
-        ("files", Some(Target::CreatedFiles)),
-        ("mock_calls", None),
+        ("last_message", Target::Reply),
+        ("trace", Target::Trace),
+        ("files", Target::CreatedFiles),
+        ("mock_calls", Target::MockCalls(Vec::new())),
     ];
     let file = |target: &Fields| {
         target.need("source", |source| source.one_of(&["file"]));
         target.need("path", Field::checked_path).map(Target::File)
     };
     let target = match fields.get(key) {
-        None => Some(Target::Reply),
-        Some(field) if field.node.as_map().is_some() => Some(field.strictly(file)?),
+        None => Target::Reply,
+        Some(field) if field.node.as_map().is_some() => field.strictly(file)?,
         Some(field) => field.choice(&choices)?,
     };
-    target.map_or(Some(Rule::Unsupported { name: "MCP mocks".into() }), rule)
+    rule(target)
 }
 
 fn regex(fields: &Fields) -> Option<Rule> {

@@ -6,18 +6,19 @@ mod graders;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::{
-    AgentSettings, Case, Check, Format, Gate, Install, Limits, Metric, Problem, Rule, Scope, Script,
-    Severity, Source, Suite, Workspace,
+    AgentSettings, Case, Format, Gate, Install, Limits, Metric, Problem, Scope, Script, Severity, Source,
+    Suite, Workspace,
 };
 
 use crate::document::Node;
 use crate::fields::{Field, Fields};
 use crate::frontmatter::{Frontmatter, Placement};
+use crate::mcp::Mocks;
 use crate::problems::quote;
 use crate::reader::Reader;
 use crate::skills::{self, has_manifest};
 use crate::test_file::{self, TestFile, TestFormat};
-use crate::{encoding, limits, paths};
+use crate::{encoding, limits, paths, user};
 
 pub const FORMAT: TestFormat = TestFormat { recognises, resembles, read };
 
@@ -57,12 +58,12 @@ fn resembles(text: &str) -> bool {
 }
 
 /// A Markdown file's frontmatter, and its trimmed body if it has one.
-struct Page {
-    keys: Node,
-    body: Option<Node>,
+pub struct Page {
+    pub keys: Node,
+    pub body: Option<Node>,
 }
 
-fn read_page(path: &Path, reader: &Reader) -> Option<Page> {
+pub fn read_page(path: &Path, reader: &Reader) -> Option<Page> {
     let text = encoding::read_text(path, limits::FILE_BYTES, &reader.problems)?;
     let file = Source::file(path);
     let (frontmatter, keys) = Frontmatter::with_tree(&text, &file);
@@ -151,19 +152,21 @@ fn suite(settings: &Settings, body: Option<&Node>, file: &Path) -> Suite {
     let mut agent = agent(settings);
     let workspace =
         top.read("context", |block| block.strictly(|context| Some(workspace(context, &mut agent))));
-    let mut checks = graders::read(top, folder);
-    checks.extend(mocks(folder));
+    let installs = installs(settings, file).unwrap_or_default();
+    let mocks = Mocks::read(&mock_folders(folder), &installs, reader);
+    let mut checks = graders::read(top, folder, &mocks);
+    checks.extend(mocks.refusals);
+    agent.mocks = mocks.servers;
     let case = Case {
         id: name.to_owned(),
         prompt: prompt.and_then(Field::nonblank).unwrap_or_default().to_owned(),
         expected_output: settings.general("expected_outcome").and_then(Field::text),
         workspace: workspace.unwrap_or_default().into(),
         checks,
-        user: None,
+        user: settings.page.iter().chain([top]).map(|keys| user::of_case(keys, None)).fold(None, Option::or),
         stratum: String::new(),
         source: prompt.map_or(top.field.source(), Field::source).clone(),
     };
-    let installs = installs(settings, file).unwrap_or_default();
     let owner = match &installs[..] {
         [Install::Plugin(plugin), ..] => &plugin.name,
         [Install::Skill(skill), ..] => &skill.name,
@@ -271,13 +274,8 @@ fn installs(settings: &Settings, file: &Path) -> Option<Vec<Install>> {
     }
 }
 
-/// Without its mocks a case would meet other tools than it was written for.
-fn mocks(case: &Path) -> Option<Check> {
+/// The case's own, then those of each folder up to the suite's.
+fn mock_folders(case: &Path) -> Vec<PathBuf> {
     let depth = case.ancestors().position(|folder| paths::name(folder) == "evals").unwrap_or(1);
-    let mut servers =
-        case.ancestors().take(depth + 1).flat_map(|folder| paths::children(&folder.join("mocks")));
-    let has_replies =
-        |server: &PathBuf| paths::children(server).iter().any(|file| paths::extension(file) == "md");
-    let source = Source::file(servers.find(has_replies)?);
-    Some(Check::new("MCP servers are mocked", Rule::Unsupported { name: "MCP mocks".into() }, source))
+    case.ancestors().take(depth + 1).map(|folder| folder.join("mocks")).collect()
 }

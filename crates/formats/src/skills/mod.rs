@@ -6,13 +6,14 @@ mod library;
 mod pairing;
 mod plugin;
 mod skill;
+mod subagent;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Install, Plugin, Problem, Skill, Source};
+use skilltrial_core::{Form, Install, Plugin, Problem, Skill, Source};
 
 use crate::paths;
 use crate::problems::Problems;
@@ -22,6 +23,7 @@ pub use library::{INSTALLED, Library, read_library};
 pub use pairing::Neighbourhood;
 pub use plugin::has_manifest;
 pub use skill::is_skill;
+pub use subagent::is_subagent;
 
 /// Takes real paths, so that one folder is one skill however it was reached.
 #[derive(Default)]
@@ -36,12 +38,17 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    /// The skill in this folder, or the sub-agent in this file.
     pub fn skill(&self, folder: &Path) -> Option<Arc<Skill>> {
+        let read = || {
+            if folder.is_file() {
+                subagent::read(folder, &self.problems)
+            } else {
+                skill::read(folder, &self.problems)
+            }
+        };
         let mut skills = self.skills.borrow_mut();
-        skills
-            .entry(folder.to_owned())
-            .or_insert_with(|| skill::read(folder, &self.problems).map(Arc::new))
-            .clone()
+        skills.entry(folder.to_owned()).or_insert_with(|| read().map(Arc::new)).clone()
     }
 
     /// The plugin with all its skills offered.
@@ -60,6 +67,9 @@ impl Catalog {
     }
 
     fn read_installs(&self, path: &Path) -> Result<Vec<Install>, Problem> {
+        if is_subagent(path) {
+            return Ok(self.installs_for(self.skill(path).as_slice()));
+        }
         let folder = if paths::name(path) == skill::FILE { paths::parent(path) } else { path };
         let is_plugin = || !skills_in(&folder.join("skills")).is_empty();
         if has_manifest(folder) || (!is_skill(folder) && is_plugin()) {
@@ -78,7 +88,9 @@ impl Catalog {
     /// What these skills' own tests install: the skills alone, each inside its plugin if it has one.
     pub fn installs_for(&self, skills: &[Arc<Skill>]) -> Vec<Install> {
         let mut installs = Vec::new();
-        for skill in skills {
+        let (subagents, skills): (Vec<_>, Vec<_>) =
+            skills.iter().cloned().partition(|it| it.form == Form::Subagent);
+        for skill in &skills {
             let mut manifests = skill.dir.ancestors().filter(|folder| has_manifest(folder));
             let owner = manifests.find(|root| plugin::skill_folders(root).contains(&skill.dir));
             match owner {
@@ -95,8 +107,40 @@ impl Catalog {
                 }
             }
         }
+        for subagent in subagents {
+            let root = subagent.dir.ancestors().nth(2).filter(|root| has_manifest(root));
+            // A plugin's sub-agent may rely on the plugin's skills.
+            let is_new = |root: &&Path| installs.iter().all(|it| it.root() != *root);
+            installs.extend(root.filter(is_new).map(|root| Install::Plugin(self.plugin(root))));
+            match installs.iter_mut().find(|it| Some(it.root()) == root) {
+                Some(Install::Plugin(plugin)) => put_on_trial(subagent, plugin),
+                _ => installs.push(Install::Skill(subagent)),
+            }
+        }
         installs
     }
+
+    /// Puts those of the plugins' sub-agents on trial that have one of these names.
+    pub fn with_subagents(&self, mut installs: Vec<Install>, names: &[&str]) -> Vec<Install> {
+        let is_unknown = |name: &&str| !offered(&installs).any(|skill| skill.answers_to(name));
+        let names: Vec<_> = names.iter().map(|name| bare_name(name)).filter(is_unknown).collect();
+        for install in installs.iter_mut().filter(|_| !names.is_empty()) {
+            let Install::Plugin(plugin) = install else { continue };
+            let files = subagent::files_in(&plugin.root.join("agents"));
+            let all = files.iter().filter_map(|file| subagent::read(file, &Problems::default()));
+            let named =
+                all.filter(|it| names.contains(&it.name.as_str())).filter_map(|it| self.skill(&it.dir));
+            named.for_each(|subagent| put_on_trial(subagent, plugin));
+        }
+        installs
+    }
+}
+
+/// Any other sub-agent of a plugin is copied with it, in every arm.
+fn put_on_trial(subagent: Arc<Skill>, plugin: &mut Arc<Plugin>) {
+    let plugin = Arc::make_mut(plugin);
+    plugin.skill_dirs.push(subagent.dir.clone());
+    plugin.skills.push(subagent);
 }
 
 /// The folder itself if it is a skill, else those of its children that are.

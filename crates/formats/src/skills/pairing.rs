@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use skilltrial_core::Skill;
+use skilltrial_core::{Form, Skill};
 
-use super::{Catalog, is_skill};
+use super::{Catalog, has_manifest, is_skill, subagent};
 use crate::{paths, walk};
 
 /// How far up to look where neither a repository nor the working directory marks the project's top.
@@ -74,7 +74,10 @@ impl Neighbourhood {
 
     /// The folder of the closest skill, if no other is as close.
     pub fn only_one_near(&self, file: &Path) -> Option<PathBuf> {
-        let mut rings = self.rings(paths::parent(file)).into_iter().map(|ring| self.skills_under(ring));
+        let skills = |ring| {
+            Vec::from_iter(self.skills_under(ring).iter().filter(|it| it.form == Form::Skill).cloned())
+        };
+        let mut rings = self.rings(paths::parent(file)).into_iter().map(skills);
         match &*rings.find(|skills| !skills.is_empty())? {
             [only] => Some(only.dir.clone()),
             _ => None,
@@ -84,7 +87,17 @@ impl Neighbourhood {
     /// Folders of skills with this name, the copies that agents install from last.
     pub fn named_under(&self, folder: &Path, name: &str) -> Vec<PathBuf> {
         let skills = self.skills_under(folder);
-        let mut found: Vec<_> = skills.iter().filter(|s| s.answers_to(name)).map(|s| s.dir.clone()).collect();
+        let is_called = |it: &&Arc<Skill>| {
+            it.answers_to(name) || (it.form == Form::Subagent && paths::stem(&it.dir) == name)
+        };
+        // A sub-agent gives way to a skill of the same name.
+        let form = skills.iter().find(is_called).map(|it| it.form);
+        let mut found: Vec<_> = skills
+            .iter()
+            .filter(is_called)
+            .filter(|it| Some(it.form) == form)
+            .map(|it| it.dir.clone())
+            .collect();
         found.sort_by_key(|dir| dir.iter().filter(|part| part.as_encoded_bytes().starts_with(b".")).count());
         found
     }
@@ -92,7 +105,13 @@ impl Neighbourhood {
     pub fn skills_under(&self, folder: &Path) -> Rc<[Arc<Skill>]> {
         let search = || {
             let folders = walk::nearby_folders(folder);
-            folders.iter().filter(|dir| is_skill(dir)).filter_map(|dir| self.glanced.skill(dir)).collect()
+            // An `agents` folder inside a skill holds that skill's own prompts.
+            let is_in_a_skill =
+                |dir: &&PathBuf| is_skill(paths::parent(dir)) && !has_manifest(paths::parent(dir));
+            let subagents =
+                folders.iter().filter(|dir| !is_in_a_skill(dir)).flat_map(|dir| subagent::files_in(dir));
+            let skills = folders.iter().filter(|dir| is_skill(dir)).cloned();
+            skills.chain(subagents).filter_map(|place| self.glanced.skill(&place)).collect()
         };
         Rc::clone(self.searched.borrow_mut().entry(folder.to_owned()).or_insert_with(search))
     }

@@ -8,7 +8,7 @@ use super::layers::Layered;
 use crate::fields::{Field, Fields};
 use crate::problems::quote;
 use crate::reader::Reader;
-use crate::{document, paths};
+use crate::{document, mcp, paths};
 
 /// `None` is the type that runs no agent.
 const KINDS: [(&str, Option<AgentKind>); 7] = [
@@ -65,6 +65,8 @@ pub fn settings(block: Field) -> Option<AgentSettings> {
             claude_settings: fields.read("claude_settings", claude_settings).unwrap_or_default(),
             effort: fields.read("sdk_options", effort),
             context_window: fields.read("context_window", |tokens| tokens.whole(1)),
+            mcp_servers: fields.read("mcp_servers", mcp::servers).unwrap_or_default(),
+            mocks: fields.read("mocks", mcp::named_mocks).unwrap_or_default(),
             ..AgentSettings::default()
         })
     })

@@ -14,12 +14,15 @@ mod sandbox;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use skilltrial_core::{Case, Check, Format, Install, Rule, Severity, Skill, Suite, Variant};
+use skilltrial_core::{
+    AgentSettings, Case, Format, Install, Limits, Rule, Severity, Skill, Suite, User, Variant,
+};
 
 use crate::document::Node;
 use crate::fields::{Field, Fields};
 use crate::reader::Reader;
 use crate::test_file::{self, TestFile, TestFormat};
+use crate::user::Simulation;
 use crate::{encoding, limits, paths, skills};
 use layers::Layered;
 use rows::Dataset;
@@ -60,7 +63,12 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     let source = fields.get("task_id").map(Field::source);
     let (tags, skip) = (fields.names("tags"), fields.flag("skip", false));
     let layered = reader.layers.apply(&file.root);
-    let installs: Vec<_> = layered.iter().map(|task| agent::installs(task, reader)).collect();
+    let criteria = file.root.find("success_criteria").map(Node::items).unwrap_or_default();
+    let checked: Vec<_> = criteria.iter().filter_map(|it| it.find("skill_name")?.as_str()).collect();
+    let installs = layered
+        .iter()
+        .map(|task| Some(reader.catalog.with_subagents(agent::installs(task, reader)?, &checked)));
+    let installs: Vec<_> = installs.collect();
     let prompts: Vec<_> = layered.iter().map(|task| prompt(&task.root, reader)).collect();
     let all = installs.iter().flatten().flat_map(|installs| skills::offered(installs)).cloned();
     let task = Task {
@@ -119,9 +127,12 @@ fn suite(
     let reference = fields.read("reference", judges::Reference::read).unwrap_or_default();
     let mut workspace = sandbox::workspace(&fields, &mut agent);
     workspace.reference.clone_from(&reference.path);
-    let simulation = fields.read("simulation", simulation);
-    let opening = prompt.or_else(|| simulation.and_then(|block| block.node.find("goal").cloned()));
-    if opening.is_none() && !agent.absent && PROMPT_KEYS.iter().all(|key| fields.get(key).is_none()) {
+    let simulation = fields.read("simulation", Simulation::read);
+    let user_opens = simulation.as_ref().is_some_and(|it| matches!(it.user, User::Simulated(_)));
+    if let Some(simulation) = &simulation {
+        fit_to_dialog(simulation, &fields, &agent, &mut limits);
+    }
+    if !user_opens && !agent.absent && PROMPT_KEYS.iter().all(|key| fields.get(key).is_none()) {
         fields.missing::<()>("initial_prompt");
     }
     let context = criteria::Context {
@@ -134,21 +145,16 @@ fn suite(
     let gates = criteria::gates(&criteria);
     let template = Case {
         id: task.id.clone(),
-        prompt: opening.as_ref().and_then(Node::as_str).unwrap_or_default().to_owned(),
+        prompt: prompt.as_ref().and_then(Node::as_str).unwrap_or_default().to_owned(),
         expected_output: None,
         workspace: Arc::new(workspace),
         checks: Vec::new(),
-        user: None,
+        user: simulation.as_ref().map(|it| Arc::new(it.user.clone())),
         stratum: String::new(),
-        source: opening.map_or_else(|| task.file.root.source.clone(), |prompt| prompt.source),
+        source: prompt.map_or_else(|| task.file.root.source.clone(), |prompt| prompt.source),
     };
     let mut cases = task.dataset.cases(template, &criteria, &context, reader);
     mutations::apply(&layered.mutations, &mut cases, reader);
-    if let Some(block) = simulation {
-        let rule = Rule::Unsupported { name: "simulation".into() };
-        let check = Check::new("A simulated user holds the dialog", rule, block.source().clone());
-        cases.iter_mut().for_each(|case| case.checks.push(check.clone()));
-    }
     report_unknown_keys(&fields);
     let mut suite = test_file::suite(task.id.clone(), Format::TaskYaml, task.file.path, cases);
     suite.answer_key.extend(task.dataset.files.iter().cloned().chain(reference.path));
@@ -159,7 +165,7 @@ fn suite(
         gates,
         agent,
         limits,
-        repeats: layered.repeats,
+        repeats: simulation.and_then(|it| it.repeats).or(layered.repeats),
         sampling: task.dataset.sampling.clone(),
         ..suite
     })
@@ -179,13 +185,21 @@ fn file_text(field: Field) -> Option<String> {
     Some(text.trim().to_owned())
 }
 
-/// The block, if it is turned on.
-fn simulation(block: Field) -> Option<Field> {
-    block.strictly(|fields| {
-        fields.allow(&["constraints", "model", "max_turns", "stop_token", "check_criteria"]);
-        fields.allow(&["stop_on_criteria_pass", "max_total_tokens", "n_trials", "persona", "goal"]);
-        fields.flag("enabled", false).then_some(block)
-    })
+/// `turn_timeout` and `max_turns` hold for each exchange, while our limits are on the whole trial.
+fn fit_to_dialog(simulation: &Simulation, task: &Fields, agent: &AgentSettings, limits: &mut Limits) {
+    if let Some(block) = task.get("simulation").filter(|_| agent.absent) {
+        block.error(
+            "conflicting-keys",
+            "no agent runs, so the user has nobody to talk to",
+            "Remove `simulation`.",
+        );
+    }
+    let stated =
+        |key| task.field.node.find("run_limits")?.find(key)?.as_number().map(|seconds| seconds as u64);
+    let all_exchanges = stated("turn_timeout").map(|each| each.saturating_mul(simulation.exchanges()));
+    limits.timeout_seconds = all_exchanges.into_iter().chain(stated("task_timeout")).min();
+    let exchanges = u32::try_from(simulation.exchanges()).unwrap_or(u32::MAX);
+    limits.max_turns = limits.max_turns.map(|each| each.saturating_mul(exchanges));
 }
 
 /// Coder Eval ignores these, and old files rely on that. A slip for a real key would change the task.

@@ -22,7 +22,7 @@ pub fn apply(mutations: &[Node], cases: &mut [Case], reader: &Reader) {
     for field in mutations.iter().map(|node| reader.field("prompt_mutations", node)) {
         let Some(mutation) = field.strictly(read) else { continue };
         let mut changed = false;
-        for case in cases.iter_mut() {
+        for case in cases.iter_mut().filter(|case| !case.prompt.is_empty()) {
             let Some(prompt) = mutation.apply(&case.prompt).filter(|p| p.len() as u64 <= limits::FILE_BYTES)
             else {
                 return field.error(

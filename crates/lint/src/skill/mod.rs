@@ -8,7 +8,7 @@ mod syntax;
 
 use std::sync::Arc;
 
-use skilltrial_core::{Skill, Source};
+use skilltrial_core::{Form, Skill, Source};
 use skilltrial_formats::Frontmatter;
 
 use crate::{Findings, rules};
@@ -17,6 +17,8 @@ use crate::{Findings, rules};
 const MAX_LINES: usize = 500;
 
 pub fn lint(skills: &[Arc<Skill>], findings: &mut Findings) {
+    // These are the rules of `SKILL.md`, which do not bind a sub-agent.
+    let skills = &Vec::from_iter(skills.iter().filter(|it| it.form == Form::Skill).cloned());
     for skill in skills {
         let file = SkillFile { skill, front: Frontmatter::parse(&skill.text) };
         // Fields that are all lost are one fault, not one each.

@@ -40,7 +40,7 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
         let workspace = *workspaces
             .entry(Arc::as_ptr(&case.workspace))
             .or_insert_with(|| hash(serde_json::to_vec(&case.workspace).ok()));
-        let prompt = hash((one_line(&case.prompt), workspace));
+        let prompt = hash((one_line(&case.prompt), workspace, format!("{:?}", case.user)));
         let class = hash((workspace, expectations(case)));
         let first: &Case = first_with_prompt.entry(prompt).or_insert(case);
         if let Some((here, there)) = conflict(case, first) {

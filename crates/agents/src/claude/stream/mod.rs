@@ -1,17 +1,20 @@
 //! Turns Claude Code's event stream into a transcript. Events that we do not know are logged and ignored.
 
+mod activations;
+mod dialog;
+mod ending;
+
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use skilltrial_core::text::{cut_middle, one_line, shorten};
-use skilltrial_core::{
-    Activation, Cause, Cost, Ending, Step, ToolCall, ToolStatus, Transcript, Unmeasured, Usage,
-};
-use skilltrial_models::classify;
+use skilltrial_core::text::cut_middle;
+use skilltrial_core::{Cause, Ending, Step, ToolCall, ToolStatus, Transcript, Unmeasured, Usage};
 
+use super::launch;
 use crate::agent::{MAX_TOOL_OUTPUT, Patience, millis};
-use crate::{Brief, Flow, Ran};
+use crate::{Brief, Flow};
+pub(super) use dialog::Dialog;
 
 const MAX_LOG: usize = 4 << 20;
 const MAX_LOG_LINE: usize = 32 << 10;
@@ -41,6 +44,10 @@ pub(super) struct Stream<'a> {
     was_throttled: bool,
     /// The request now under way is Claude Code's last try at it.
     is_last_try: bool,
+    /// What Claude Code is waiting for us to answer.
+    request: Option<Value>,
+    /// The user had more to say, but the turn limit was used up.
+    is_out_of_turns: bool,
     result: Option<Value>,
 }
 
@@ -62,6 +69,8 @@ impl<'a> Stream<'a> {
             retry_after: None,
             was_throttled: false,
             is_last_try: false,
+            request: None,
+            is_out_of_turns: false,
             result: None,
         }
     }
@@ -76,7 +85,14 @@ impl<'a> Stream<'a> {
         if kind.is_empty() {
             self.kept_bytes += line.len().max(STRAY_LINE);
         }
+        if let Some(fault) = super::mcp::failure(&event) {
+            return Some(Ending::Fault(fault));
+        }
         let decided = match kind {
+            "control_request" => {
+                self.request = Some(event);
+                false
+            }
             "system" => self.system(&event),
             "stream_event" => {
                 self.partial(&event["event"]);
@@ -109,14 +125,6 @@ impl<'a> Stream<'a> {
         }
     }
 
-    /// Whether the skill to stop after has loaded, so that any further work is waste.
-    fn is_overdue(&self) -> bool {
-        self.transcript
-            .activations
-            .iter()
-            .any(|it| !it.explicit && Some(it.skill.as_str()) == self.brief.stop_after)
-    }
-
     fn system(&mut self, event: &Value) -> bool {
         match event["subtype"].as_str().unwrap_or_default() {
             "init" => {
@@ -126,7 +134,17 @@ impl<'a> Stream<'a> {
                     .filter_map(|key| event[key].as_array())
                     .flatten();
                 self.known_names.extend(names.filter_map(|name| Some(name.as_str()?.to_owned())));
+                if let Some((subagent, _)) = launch::main_agent(self.brief) {
+                    self.activate(subagent.skill.name.clone(), 0, true);
+                }
                 self.patience.waiting();
+            }
+            "task_started" => {
+                let call = event["tool_use_id"].as_str().and_then(|id| self.open_calls.get(id));
+                if let Some(&(step, _)) = call.filter(|_| event["task_type"] == "local_agent") {
+                    self.note_activation(step);
+                    return self.is_overdue();
+                }
             }
             "status" if event["status"] == "requesting" => {
                 self.patience.waiting();
@@ -240,138 +258,6 @@ impl<'a> Stream<'a> {
             finished = true;
         }
         finished
-    }
-
-    fn note_activation(&mut self, step: usize) {
-        if let Some(Step::Tool(call)) = self.transcript.steps.get(step)
-            && call.name == "Skill"
-            && let Some(called) = call.input["skill"].as_str()
-        {
-            self.activate(self.resolve(called), call.turn, false);
-        }
-    }
-
-    fn note_explicit(&mut self, replayed: &str) {
-        let tagged =
-            replayed.split_once("<command-name>").and_then(|(_, rest)| rest.split_once("</command-name>"));
-        if let Some((called, _)) = tagged.filter(|_| self.brief.prompt.trim_start().starts_with('/')) {
-            self.activate(self.resolve(called), 0, true);
-        }
-    }
-
-    fn activate(&mut self, skill: String, turn: u32, explicit: bool) {
-        if !self.transcript.activations.iter().any(|earlier| earlier.skill == skill) {
-            self.transcript.activations.push(Activation { skill, turn, explicit });
-        }
-    }
-
-    /// The name of the skill that a call loaded.
-    fn resolve(&self, called: &str) -> String {
-        let called = called.trim().trim_start_matches('/');
-        let skills = || self.brief.skills.iter();
-        if let Some(exact) = skills().find(|it| it.listed_names().iter().any(|name| name == called)) {
-            return exact.skill.name.clone();
-        }
-        // A plugin's skill answers to its bare name only while nothing else has that name.
-        match skills().find(|it| it.folder == called || it.skill.name == called) {
-            Some(_) if self.known_names.contains(called) => format!("{called} (built in)"),
-            Some(bare) => bare.skill.name.clone(),
-            None => called.to_owned(),
-        }
-    }
-
-    /// `cut` is the ending that we imposed, if we stopped the session.
-    pub fn finish(mut self, cut: Option<Ending>, exit_code: i32, stderr: &str) -> Ran {
-        let result = self.result.take();
-        self.transcript.ending = match (&result, cut) {
-            (Some(result), _) => self.ending_of(result),
-            (None, Some(ending)) => ending,
-            (None, None) => {
-                let said = stderr.lines().rev().find(|line| !line.trim().is_empty()).unwrap_or("no message");
-                let detail =
-                    format!("claude exited with {exit_code} and no result: {}", shorten(said.trim(), 300));
-                Ending::Fault(Unmeasured::new(Cause::Crashed, detail))
-            }
-        };
-        let spend = &mut self.transcript.spend;
-        spend.requests = self.usage.len() as u64;
-        spend.tokens = self.usage.values().fold(Usage::default(), |sum, usage| sum + *usage);
-        (spend.tokens_complete, spend.cost) = (false, Cost::Unknown);
-        if let Some(result) = &result {
-            // Unlike `usage`, this includes sub-agents.
-            if let Some(models) = result["modelUsage"].as_object() {
-                spend.tokens =
-                    models.values().fold(Usage::default(), |sum, usage| sum + usage_of(usage, CAMEL_CASE));
-                spend.tokens_complete = true;
-            }
-            spend.cost = result["total_cost_usd"].as_f64().map_or(Cost::Unknown, Cost::Exact);
-        }
-        if !stderr.trim().is_empty() {
-            self.log.push_str(&format!("--- standard error ---\n{stderr}"));
-        }
-        Ran {
-            log: self.log,
-            pinned_model: self.pinned_model.or_else(|| self.transcript.model.clone()),
-            retry_after: self.retry_after,
-            was_throttled: self.was_throttled,
-            answer: result.map(|mut result| result["structured_output"].take()).filter(Value::is_object),
-            ..Ran::new(self.transcript)
-        }
-    }
-
-    /// An API error arrives with the subtype `success`, so the subtype alone says little.
-    fn ending_of(&self, result: &Value) -> Ending {
-        let reason = result["terminal_reason"].as_str().unwrap_or_default();
-        let subtype = result["subtype"].as_str().unwrap_or_default();
-        let error = self.api_error.as_deref().unwrap_or_default();
-        if reason == "hook_stopped" && self.is_overdue() {
-            return Ending::Decided;
-        }
-        if subtype == "error_max_budget_usd" {
-            return Ending::Fault(Unmeasured::new(
-                Cause::BudgetSpent,
-                "the trial used up what was left of --max-cost",
-            ));
-        }
-        let overflowed = reason == "prompt_too_long" && self.transcript.turns > 0;
-        if subtype.starts_with("error_max_")
-            || overflowed
-            || (reason == "api_error" && error == "max_output_tokens")
-        {
-            return Ending::LimitReached;
-        }
-        if subtype == "success" && result["is_error"] != true {
-            return match self.transcript.turns {
-                0 if self.transcript.activations.is_empty() => {
-                    let said = shorten(&one_line(&text_of(&result["result"])), 300);
-                    Ending::Fault(Unmeasured::new(
-                        Cause::RequestRejected,
-                        format!("the prompt reached no model: {said}"),
-                    ))
-                }
-                _ => Ending::Completed,
-            };
-        }
-        let message = result["result"].as_str().map_or_else(|| output_of(&result["errors"]), String::from);
-        let status = result["api_error_status"].as_u64().and_then(|status| u16::try_from(status).ok());
-        let cause = match error {
-            "authentication_failed" => Cause::LoginRefused,
-            "billing_error" => Cause::QuotaSpent,
-            "model_not_found" => Cause::UnknownModel,
-            "invalid_request" if status.is_none() => Cause::RequestRejected,
-            _ if reason == "prompt_too_long" => Cause::RequestRejected,
-            _ if reason == "api_error" || status.is_some() => classify(status, &message),
-            _ => Cause::Crashed,
-        };
-        let message = shorten(&one_line(&message), 300);
-        // It gives up early only when told to wait for over a minute, and does not pass on for how long.
-        if cause == Cause::RateLimited && !self.is_last_try && !message.contains("not your usage limit") {
-            let detail = format!(
-                "come back in some minutes at the earliest (Claude Code does not say when): {message}"
-            );
-            return Ending::Fault(Unmeasured::new(Cause::QuotaSpent, detail));
-        }
-        Ending::Fault(Unmeasured::new(cause, message))
     }
 }
 

@@ -1,0 +1,54 @@
+//! What a trial gets besides skills: a user, sub-agents and MCP servers.
+
+use std::path::{Path, PathBuf};
+
+use skilltrial_agents::{Agent, Extra, SkillSet};
+use skilltrial_core::{
+    AgentKind, AgentSettings, Form, Options, Persona, Problem, Suite, SuiteKind, User, UserChoice,
+};
+
+use super::Arm;
+
+/// A trigger trial is about the first choice, and gets no answer that its case does not give.
+pub(super) fn default_user(suite: &Suite, options: &Options) -> Option<User> {
+    let is_wanted = suite.kind == SuiteKind::Task && options.user != Some(UserChoice::None);
+    is_wanted.then(|| User::Simulated(Persona::default()))
+}
+
+pub(super) fn simulates_a_user(arm: &Arm) -> bool {
+    arm.agent.is_some() && arm.cases.iter().any(|case| matches!(arm.user_of(case), Some(User::Simulated(_))))
+}
+
+/// What the agent would run without, so that the trials would test something else.
+pub(super) fn refused(suite: &Suite, skills: &SkillSet, agent: &dyn Agent, kind: AgentKind) -> Vec<Problem> {
+    let given = [
+        (Extra::Subagents, "sub-agents", skills.skills().any(|it| it.form == Form::Subagent)),
+        (Extra::McpServers, "MCP servers", !suite.agent.mcp_servers.is_empty()),
+        (Extra::McpMocks, "MCP mocks", !suite.agent.mocks.is_empty()),
+    ];
+    let refused = given.into_iter().filter(|(extra, _, is_given)| *is_given && !agent.takes(*extra));
+    let problems = refused.map(|(_, what, _)| {
+        Problem::error("agent-cannot", format!("skilltrial cannot give {what} to the {kind} agent"))
+            .at(&suite.source)
+            .remedy("run this file with --agent claude-code")
+    });
+    problems.collect()
+}
+
+/// The files that the servers' commands name, which may lie in the hidden project. A file's folder comes
+/// with it, unless that holds something hidden.
+pub(super) fn server_files(settings: &AgentSettings, hidden: &[PathBuf]) -> Vec<PathBuf> {
+    let words = settings
+        .mcp_servers
+        .values()
+        .flat_map(|server| server["args"].as_array().into_iter().flatten().chain([&server["command"]]));
+    let paths =
+        words.filter_map(|word| word.as_str()).map(Path::new).filter(|it| it.is_absolute() && it.exists());
+    let gives_nothing_away = |path: &&Path| !hidden.iter().any(|secret| secret.starts_with(path));
+    let shown =
+        paths.filter(|path| hidden.iter().any(|secret| path.starts_with(secret))).filter_map(|path| {
+            let folder = path.parent().filter(|_| path.is_file());
+            folder.into_iter().chain([path]).find(gives_nothing_away)
+        });
+    shown.map(Path::to_owned).collect()
+}
