@@ -86,7 +86,7 @@ impl Plan<'_> {
             judges: &judges,
             cancel,
             pinned: Default::default(),
-            memories: Default::default(),
+            conversations: Default::default(),
         };
         let mut schedule = schedule::run(&runner, self.jobs(), listener);
         if schedule.stopped.is_none() {
@@ -106,6 +106,8 @@ impl Plan<'_> {
         }
         manifest.stopped = schedule.stopped;
         manifest.problems.extend(self.tampering(&schedule.results));
+        let cut_off = runner.conversations.problems().into_iter();
+        manifest.problems.extend(cut_off.filter(|problem| !self.silenced.contains(&problem.code)));
         shorten_paths(manifest, &self.cwd);
         // What is shown must not hold a secret either. These types always serialise.
         _ = self.redactor().deep(&mut manifest.problems);

@@ -1,7 +1,10 @@
 //! A skill among others, in conversation, as a sub-agent, and with tools to call.
 
+mod conversations;
 mod library;
 mod simulated;
+mod subagents;
+mod tools;
 
 use serde_json::json;
 

@@ -30,7 +30,6 @@ pub(crate) struct Conversation<'a> {
     /// Whether the checks hold already.
     has_passed: &'a dyn Fn(&Transcript) -> bool,
     answers_given: Cell<usize>,
-    /// The limit that ended it while the user might have gone on.
     limit: Cell<Option<&'static str>>,
 }
 
@@ -54,6 +53,11 @@ impl<'a> Conversation<'a> {
             self.wrote_opening = true;
         }
         Ok(())
+    }
+
+    /// The setting that ended it while the user might have gone on.
+    pub fn limit(&self) -> Option<&'static str> {
+        self.limit.get()
     }
 
     /// Adds what only the user knows to the agent's account, and gives what the user took.

@@ -51,7 +51,7 @@ impl<'a> Others<'a> {
                 .checkout(repository, reference)
                 .map_err(failed)?
                 .iter()
-                .filter(|it| it.name == subject.name);
+                .filter(|it| it.name == subject.name && it.form == subject.form);
             versions.extend(namesakes.min_by_key(|it| !it.dir.ends_with(same_place)).cloned());
         }
         if versions.is_empty() { Err(failed("it holds no skill of this name".into())) } else { Ok(versions) }
@@ -95,10 +95,13 @@ impl<'a> Others<'a> {
             git(&["read-tree", "--no-sparse-checkout", "--end-of-options", reference])?;
             git(&["checkout-index", "--all", &format!("--prefix={}/", tree.display())])?;
             let files = WalkDir::new(&tree).sort_by_file_name().into_iter().flatten();
-            let folders = files
-                .filter(|it| it.file_name() == "SKILL.md")
-                .filter_map(|it| Some(it.path().parent()?.to_owned()));
-            self.checkouts.insert(key.clone(), folders.flat_map(|folder| skills_in(&folder)).collect());
+            let places = files.filter_map(|it| match it.path().parent()? {
+                folder if it.file_name() == "SKILL.md" => Some(folder.to_owned()),
+                folder => {
+                    (folder.ends_with("agents") && it.file_type().is_file()).then(|| it.path().to_owned())
+                }
+            });
+            self.checkouts.insert(key.clone(), places.flat_map(|place| skills_in(&place)).collect());
         }
         Ok(self.checkouts.get(&key).map(Vec::as_slice).unwrap_or_default())
     }

@@ -24,7 +24,7 @@ use crate::plan::{Arm, Plan, Slot};
 use crate::schedule::{Backoff, Pace};
 use crate::workspace::{Bench, Changes, Snapshot, lack_of_room, setup_failed};
 use early_stop::EarlyStop;
-use session::{Memories, Stage};
+use session::{Conversations, Stage};
 
 /// What all the trials of a run share.
 pub(crate) struct Runner<'a> {
@@ -35,7 +35,7 @@ pub(crate) struct Runner<'a> {
     pub cancel: &'a Cancel,
     /// The exact model behind each name, so that it cannot change during the run.
     pub pinned: Mutex<HashMap<(AgentKind, Option<String>), String>>,
-    pub memories: Memories,
+    pub conversations: Conversations,
 }
 
 /// One try at a trial, with its workspace still standing.
@@ -140,7 +140,8 @@ impl Runner<'_> {
         };
         let before = Snapshot::take(&bench.sandbox);
         let stage = Stage { slot, bench: &bench, installed: &installed, before: &before, budget };
-        let (mut ran, user_spend) = self.pace.take_turn(|| self.hold_session(&stage));
+        let mut user_spend = Spend::NOTHING;
+        let mut ran = self.pace.take_turn(|| self.hold_session(&stage, &mut user_spend));
         if let Some(fault) = bench.lack_of_room() {
             ran.transcript.ending = Ending::Fault(fault);
         }

@@ -1,10 +1,11 @@
 //! The agent's part of a trial, with the user who answers it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
-use skilltrial_agents::{Agent, Brief, Flow, Installed, Ran, Respondent};
-use skilltrial_core::{Case, Ending, Spend, Transcript, Unmeasured, User};
+use skilltrial_agents::{Agent, Area, Brief, Flow, Installed, Ran, Respondent};
+use skilltrial_core::text::count;
+use skilltrial_core::{Case, Ending, Problem, Spend, Transcript, TrialKey, Unmeasured, User};
 
 use super::early_stop::EarlyStop;
 use super::{Runner, review};
@@ -14,8 +15,30 @@ use crate::plan::Slot;
 use crate::schedule::lock;
 use crate::workspace::{Bench, Snapshot};
 
-/// By the positions of suite and case, and a hash of the user.
-pub(crate) type Memories = Mutex<HashMap<(usize, usize, String), Arc<Mutex<Memory>>>>;
+/// What the conversations of a run share.
+#[derive(Default)]
+pub(crate) struct Conversations {
+    memories: Mutex<HashMap<MemoryKey, Arc<Mutex<Memory>>>>,
+    /// The trials that each limit ended.
+    cut_off: Mutex<BTreeMap<&'static str, BTreeSet<TrialKey>>>,
+}
+
+/// The positions of suite and case, and a hash of the user.
+type MemoryKey = (usize, usize, String);
+
+impl Conversations {
+    pub fn problems(&self) -> Vec<Problem> {
+        let warn = |(limit, trials): (&&str, &BTreeSet<TrialKey>)| {
+            let TrialKey { suite, case, .. } = trials.first()?;
+            let cut = count(trials.len(), "conversation");
+            let message = format!("the user's `{limit}` ended {cut}, starting with case {case} of {suite}");
+            let remedy =
+                "the work was graded as it stood; read a transcript, and raise the limit if it needed more";
+            Some(Problem::warning("conversation-limit", message).remedy(remedy))
+        };
+        lock(&self.cut_off).iter().filter_map(warn).collect()
+    }
+}
 
 /// A trial's workspace, ready for the agent.
 pub(super) struct Stage<'a> {
@@ -27,18 +50,18 @@ pub(super) struct Stage<'a> {
 }
 
 impl Runner<'_> {
-    /// Also gives what the simulated user took.
-    pub(super) fn hold_session(&self, stage: &Stage<'_>) -> (Ran, Spend) {
+    /// Sets `user_spend` to what the simulated user took.
+    pub(super) fn hold_session(&self, stage: &Stage<'_>, user_spend: &mut Spend) -> Ran {
         let arm = self.plan.arm(stage.slot);
         let case = &arm.cases[stage.slot.case];
         let Some(agent) = arm.agent.as_deref() else {
-            return (Ran::new(Transcript::empty(Ending::Completed)), Spend::NOTHING);
+            return Ran::new(Transcript::empty(Ending::Completed));
         };
         if self.cancel.is_cancelled() {
-            return (Ran::failed(Unmeasured::interrupted()), Spend::NOTHING);
+            return Ran::failed(Unmeasured::interrupted());
         }
         let Some(user) = arm.user_of(case) else {
-            return (self.ask_agent(agent, stage, &case.prompt, None), Spend::NOTHING);
+            return self.ask_agent(agent, stage, &case.prompt, None);
         };
         let has_passed = |so_far: &Transcript| self.has_passed(stage, case, so_far);
         let (voice, memory) = (self.voice(stage.slot, user), self.memory(stage.slot, user));
@@ -47,8 +70,11 @@ impl Runner<'_> {
             Ok(()) => self.ask_agent(agent, stage, &conversation.opening, Some(&conversation)),
             Err(fault) => Ran::failed(fault),
         };
-        let spend = conversation.close(&mut ran);
-        (ran, spend)
+        if let Some(limit) = conversation.limit() {
+            lock(&self.conversations.cut_off).entry(limit).or_default().insert(self.plan.key(stage.slot));
+        }
+        *user_spend = conversation.close(&mut ran);
+        ran
     }
 
     fn ask_agent(
@@ -110,7 +136,11 @@ impl Runner<'_> {
             stored.for_each(|trial| memory.learn(&trial.transcript));
             Arc::new(Mutex::new(memory))
         };
-        Arc::clone(lock(&self.memories).entry((slot.suite, slot.case, hash::of(user))).or_insert_with(start))
+        Arc::clone(
+            lock(&self.conversations.memories)
+                .entry((slot.suite, slot.case, hash::of(user)))
+                .or_insert_with(start),
+        )
     }
 
     /// Grades the workspace as it stands. No judge is asked, so a case with a judged check never has.
@@ -119,7 +149,7 @@ impl Runner<'_> {
         let graded = skilltrial_grade::grade(&skilltrial_grade::Trial {
             case,
             transcript: so_far,
-            workspace: &sandbox.outside(skilltrial_agents::Area::Workspace),
+            workspace: &sandbox.outside(Area::Workspace),
             artifacts: &Snapshot::take(sandbox).since(stage.before).artifacts,
             skills: &self.plan.suites[stage.slot.suite].subjects,
             skill_dirs: &[],

@@ -121,7 +121,7 @@ fn a_check_that_is_not_understood_is_reported() {
         ["unread-check"]
     );
     assert_eq!(codes(&read(case("assertions", json!([{"type": "odd", "value": 3}])))), ["unknown-criterion"]);
-    assert_eq!(codes(&read(case("follow_ups", json!(["And then?"])))), ["not-applied"]);
+    assert_eq!(codes(&read(case("turns", json!(["And then?"])))), ["not-applied"]);
     assert_eq!(codes(&read(case("notes", json!("Just a remark")))), [""; 0]);
     assert_eq!(
         codes(&read(json!({"repo_criteria": ["a.json"], "evals": case("id", json!(1))}))),

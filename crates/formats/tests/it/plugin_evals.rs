@@ -94,9 +94,12 @@ fn a_lone_skill_grader_counts_in_both_arms() {
 }
 
 #[test]
-fn a_case_with_mocks_is_marked_as_unable_to_run() {
+fn a_mock_is_named_as_its_plugins_tool() {
     let suite = sound(plugin().write("evals/mocks/server/tool.md", "Reply").file("evals/c/case.yaml", ALONE));
-    assert_eq!(rules(&suite.cases[0])[1], json!({"unsupported": {"name": "MCP mocks"}}));
+    let names: Vec<_> = suite.agent.mocks.iter().flat_map(|server| server.tool_names()).collect();
+    assert!(
+        matches!(&names[..], [name] if name.starts_with("mcp__plugin_") && name.ends_with("_server__tool"))
+    );
 }
 
 #[test]

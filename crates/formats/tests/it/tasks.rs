@@ -161,13 +161,25 @@ fn a_template_folder_never_brings_the_task_file_along() {
 }
 
 #[test]
-fn a_simulation_is_read_and_marked_as_unable_to_run() {
+fn a_simulation_gives_the_case_its_user() {
     let repo = Repo::with_skill();
     let task = |enabled| {
         sound(repo.task(&format!("{SIMPLE}simulation: {{enabled: {enabled}, persona: a, goal: b}}")))
     };
-    assert_eq!(rules(&task(true).cases[0])[1], json!({"unsupported": {"name": "simulation"}}));
-    assert_eq!(task(false).cases[0].checks.len(), 1);
+    let user = json!(task(true).cases[0].user)["Simulated"].take();
+    assert_eq!([&user["persona"], &user["goal"], &user["stop_token"]], ["a", "b", "<<<END>>>"]);
+    assert_eq!(task(false).cases[0].user, None);
+}
+
+#[test]
+fn limits_on_one_exchange_grow_with_the_dialog() {
+    let more = "run_limits: {turn_timeout: 100, task_timeout: 900, max_turns: 5}
+simulation: {enabled: true, persona: a, goal: b, max_turns: 3, n_trials: 4}";
+    let suite = sound(Repo::with_skill().task(&format!("{SIMPLE}{more}")));
+    assert_eq!(
+        (suite.limits.timeout_seconds, suite.limits.max_turns, suite.repeats),
+        (Some(300), Some(15), Some(4))
+    );
 }
 
 #[test]

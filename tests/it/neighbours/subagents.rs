@@ -1,0 +1,80 @@
+use serde_json::{Value, json};
+
+use crate::support::{Project, Rig, Step, bash, step, tool};
+
+const ORDERS: &str = "Stamp every ledger as audited.";
+
+fn write_auditor(project: &Project, file: &str) {
+    project.write(
+        file,
+        format!(
+            "---\nname: auditor\ndescription: |\n  Audits ledgers.\n\n  - Use it for books.\n---\n{ORDERS}\n"
+        ),
+    );
+}
+
+fn delegate(to: &str) -> Step {
+    tool("Agent", json!({"subagent_type": to, "description": "Audit", "prompt": "Go through the books."}))
+}
+
+/// Only an agent that has the auditor's instructions stamps the ledger.
+fn work() -> Step {
+    step(|seen| bash(if seen.text().contains(ORDERS) { "echo audited > ledger.txt" } else { "true" })(seen))
+}
+
+#[test]
+#[ignore = "needs claude and bubblewrap"]
+fn a_subagent_takes_trigger_tests() {
+    let project = Project::new(Rig::Bubblewrap);
+    write_auditor(&project, "office/agents/audit.md");
+    project.write("office/.claude-plugin/plugin.json", json!({"name": "office"}));
+    let cases = [
+        (vec![delegate("office:auditor")], true),
+        (vec![delegate("nobody")], true),
+        (vec![delegate("Explore")], false),
+    ];
+    let cases =
+        cases.map(|(steps, label)| json!({"query": project.provider.prompt(steps), "should_trigger": label}));
+    project.write("office/evals/audit/triggers.json", Value::from_iter(cases));
+    let ran = project.json("run office/agents/audit.md", 1);
+    assert_eq!((ran.metric("recall.yes"), ran.metric("recall.no")), (Some(0.5), Some(1.0)));
+    assert_eq!(
+        ran.json["setting"]["rehearsals"][0]["offers"],
+        json!([{"skill": "auditor", "listed": "in_full"}])
+    );
+    assert_eq!(project.trials()[0]["result"]["ending"]["type"], "decided");
+}
+
+#[test]
+#[ignore = "needs claude and bubblewrap"]
+fn a_subagent_does_the_job_that_the_baseline_cannot() {
+    let project = Project::new(Rig::Bubblewrap);
+    write_auditor(&project, ".claude/agents/auditor.md");
+    project.provider.script("Go through the books.", vec![work()]);
+    let hand_over =
+        step(|seen| if seen.text().contains(ORDERS) { work()(seen) } else { delegate("auditor")(seen) });
+    let check = json!({"type": "file_contains", "path": "ledger.txt", "value": "audited"});
+    let case = json!({"prompt": project.provider.prompt(vec![hand_over]), "assertions": [check]});
+    project.write("evals/auditor/evals.json", json!({"evals": [case]}));
+    let ran = project.json("run .claude/agents/auditor.md --force-skill", 0);
+    let rates = ["with_skill", "without_skill", "forced_skill"].map(|arm| ran.metric_of(arm, "pass_rate"));
+    assert_eq!(rates, [Some(1.0), Some(0.0), Some(1.0)]);
+    assert_eq!(ran.json["suites"][0]["firing"]["fired"], 1);
+}
+
+#[test]
+fn a_subagent_is_found_like_a_skill_and_refused_where_it_cannot_run() {
+    let project = Project::new(Rig::Builtin);
+    write_auditor(&project, "agents/auditor.md");
+    project.write("evals/auditor.json", json!([{"query": "Audit this.", "should_trigger": true}]));
+    for target in ["auditor", "agents/auditor.md", "evals/auditor.json --skill agents/auditor.md", "evals"] {
+        let ran = project.json(&format!("list {target}"), 0);
+        assert_eq!(
+            (&ran.json["skills"][0]["name"], &ran.json["cases"][0]["prompt"]),
+            (&json!("auditor"), &json!("Audit this."))
+        );
+    }
+    project.json("run auditor", 2).problem("agent-cannot");
+    project.write("agents/auditor.md", "---\nname: auditor\n---\nAudit.\n");
+    project.json("run agents/auditor.md", 2).problem("missing-key");
+}
