@@ -24,10 +24,6 @@ pub trait Agent: Send + Sync {
         false
     }
 
-    fn takes(&self, _extra: Extra) -> bool {
-        false
-    }
-
     /// Where it looks for loose skills, inside the sandbox's skills area.
     fn skills_folder(&self) -> &'static str;
 
@@ -51,14 +47,6 @@ pub trait Agent: Send + Sync {
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
     ) -> Ran;
-}
-
-/// What a suite may give a trial besides skills. A plan refuses it for an agent that would ignore it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extra {
-    Subagents,
-    McpServers,
-    McpMocks,
 }
 
 /// How an agent reaches its model.

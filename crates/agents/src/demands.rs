@@ -1,6 +1,6 @@
 //! What a suite asks of an agent that not every agent can do. None of it is dropped in silence.
 
-use skilltrial_core::{AgentKind, AgentSettings, Case, Problem, Severity};
+use skilltrial_core::{AgentKind, AgentSettings, Case, Form, Problem, Severity};
 
 use crate::{Grants, SkillSet};
 
@@ -21,6 +21,9 @@ impl Demands<'_> {
         let claude_only = [
             ("a stored conversation", settings.history.is_some(), Severity::Error),
             ("`permission_mode: plan`", settings.permission_mode.as_deref() == Some("plan"), Severity::Error),
+            ("sub-agent files", self.skills.skills().any(|it| it.form == Form::Subagent), Severity::Error),
+            ("MCP servers", !settings.mcp_servers.is_empty(), Severity::Error),
+            ("MCP mocks", !settings.mocks.is_empty() && agent != AgentKind::Builtin, Severity::Error),
             ("Claude Code's settings", !settings.claude_settings.is_empty(), Severity::Warning),
             ("a skill's hooks", self.skills.has_hooks(), Severity::Warning),
         ];

@@ -23,7 +23,7 @@ mod selector;
 mod skill_set;
 pub mod supervisor;
 
-pub use agent::{Agent, Brief, Extra, Flow, Ran, SignIn};
+pub use agent::{Agent, Brief, Flow, Ran, SignIn};
 pub use demands::Demands;
 pub use grants::Grants;
 pub use host::Host;

@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use skilltrial_core::text::{cut_middle, names_a_secret};
 use skilltrial_core::{
-    Activation, Cause, Cost, Ending, Problem, Realism, Step, ToolCall, ToolStatus, Transcript, Unmeasured,
+    Activation, AgentKind, Cause, Cost, Ending, Problem, Realism, Step, ToolCall, ToolStatus, Transcript,
+    Unmeasured,
 };
 use skilltrial_models::{
     Block, ChatError, ChatReply, ChatRequest, Connection, Message, Protocol, Role, Stop, ToolSpec, connect,
@@ -19,7 +20,7 @@ use skilltrial_models::{
 };
 
 use crate::agent::{MAX_TOOL_OUTPUT, Patience, endpoint, millis};
-use crate::{Agent, Brief, Extra, Flow, Inquiry, Ran, Sandbox, SignIn, skill_set};
+use crate::{Agent, Brief, Demands, Flow, Inquiry, Ran, Sandbox, SignIn, skill_set};
 use control::Control;
 use tools::Tools;
 
@@ -95,8 +96,8 @@ impl Agent for Builtin {
         if self.connection.model == OFFLINE { Realism::KeywordEstimate } else { Realism::Model }
     }
 
-    fn takes(&self, extra: Extra) -> bool {
-        extra == Extra::McpMocks
+    fn objections(&self, demands: &Demands<'_>) -> Vec<Problem> {
+        demands.unmet(AgentKind::Builtin, &[])
     }
 
     fn skills_folder(&self) -> &'static str {

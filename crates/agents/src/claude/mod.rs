@@ -16,7 +16,7 @@ use skilltrial_core::{Cause, Ending, Problem, Transcript, Unmeasured};
 
 use crate::agent::millis;
 use crate::process::{self, Next, Process};
-use crate::{Agent, Area, Brief, Extra, Flow, Host, Ran, Sandbox, SignIn};
+use crate::{Agent, Area, Brief, Flow, Host, Ran, Sandbox, SignIn};
 use login::Login;
 use stream::{Dialog, Stream};
 
@@ -95,10 +95,6 @@ impl Agent for ClaudeCode {
 
     fn has_own_sandbox(&self) -> bool {
         self.has_own_sandbox
-    }
-
-    fn takes(&self, _: Extra) -> bool {
-        true
     }
 
     fn skills_folder(&self) -> &'static str {

@@ -7,7 +7,7 @@ use skilltrial_core::text::shorten;
 use skilltrial_core::{Activation, AgentSettings, Cause, Ending, Problem, Realism, Transcript, Unmeasured};
 use skilltrial_models::render_listing;
 
-use crate::{Agent, Brief, Extra, Flow, Grants, Installed, Ran, Sandbox, SignIn, skill_set};
+use crate::{Agent, Brief, Flow, Grants, Installed, Ran, Sandbox, SignIn, skill_set};
 
 /// Room for an answer that misses the schema to be put right.
 const TURNS: u32 = 4;
@@ -41,11 +41,6 @@ impl Agent for Selector {
 
     fn has_own_sandbox(&self) -> bool {
         self.0.has_own_sandbox()
-    }
-
-    /// It reads a sub-agent's description as a skill's, and has no use for tools.
-    fn takes(&self, _: Extra) -> bool {
-        true
     }
 
     fn skills_folder(&self) -> &'static str {

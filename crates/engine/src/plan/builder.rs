@@ -158,7 +158,6 @@ impl<'s, 'h> Builder<'s, 'h> {
         policy.hidden =
             isolation::hidden(suite, &skills, subjects, &self.own_folders, self.selection, self.roster.host);
         policy.readable.extend(extras::server_files(&suite.agent, &policy.hidden));
-        self.problems.extend(agent.iter().flat_map(|it| extras::refused(suite, &skills, &**it, cell.agent)));
         policy.env =
             isolation::named_variables(suite, settings, options, self.roster.host, &mut self.problems);
         if agent.is_some() {

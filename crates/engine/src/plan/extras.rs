@@ -1,11 +1,8 @@
-//! What a trial gets besides skills: a user, sub-agents and MCP servers.
+//! What a trial gets besides skills: a user, and the files of MCP servers.
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_agents::{Agent, Extra, SkillSet};
-use skilltrial_core::{
-    AgentKind, AgentSettings, Form, Options, Persona, Problem, Suite, SuiteKind, User, UserChoice,
-};
+use skilltrial_core::{AgentSettings, Options, Persona, Suite, SuiteKind, User, UserChoice};
 
 use super::Arm;
 
@@ -17,22 +14,6 @@ pub(super) fn default_user(suite: &Suite, options: &Options) -> Option<User> {
 
 pub(super) fn simulates_a_user(arm: &Arm) -> bool {
     arm.agent.is_some() && arm.cases.iter().any(|case| matches!(arm.user_of(case), Some(User::Simulated(_))))
-}
-
-/// What the agent would run without, so that the trials would test something else.
-pub(super) fn refused(suite: &Suite, skills: &SkillSet, agent: &dyn Agent, kind: AgentKind) -> Vec<Problem> {
-    let given = [
-        (Extra::Subagents, "sub-agents", skills.skills().any(|it| it.form == Form::Subagent)),
-        (Extra::McpServers, "MCP servers", !suite.agent.mcp_servers.is_empty()),
-        (Extra::McpMocks, "MCP mocks", !suite.agent.mocks.is_empty()),
-    ];
-    let refused = given.into_iter().filter(|(extra, _, is_given)| *is_given && !agent.takes(*extra));
-    let problems = refused.map(|(_, what, _)| {
-        Problem::error("agent-cannot", format!("skilltrial cannot give {what} to the {kind} agent"))
-            .at(&suite.source)
-            .remedy("run this file with --agent claude-code")
-    });
-    problems.collect()
 }
 
 /// The files that the servers' commands name, which may lie in the hidden project. A file's folder comes

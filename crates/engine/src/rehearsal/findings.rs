@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use skilltrial_agents::Installed;
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{
-    AgentKind, Ending, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall, ToolStatus, Unmeasured,
+    AgentKind, Ending, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall, ToolStatus,
+    Unmeasured,
 };
 use skilltrial_models::standin::Seen;
 use skilltrial_models::subagents_in;
@@ -138,7 +139,9 @@ fn not_offered(skill: &Skill, arm: &Arm, request: &Seen) -> Problem {
             "it is not among the sub-agents",
             "give it a `name` and a `description`, and leave the Agent tool to the agent".to_owned(),
         )
-    } else if !skill.model_invocable && matches!(arm.planned.agent, AgentKind::ClaudeCode | AgentKind::Builtin) {
+    } else if !skill.model_invocable
+        && matches!(arm.planned.agent, AgentKind::ClaudeCode | AgentKind::Builtin)
+    {
         (
             "it sets `disable-model-invocation`",
             format!("remove that line, or start the prompts with /{}", skill.name),
