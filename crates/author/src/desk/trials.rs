@@ -138,10 +138,7 @@ impl Desk<'_> {
         })?;
         let with_versions = |suite: &Suite| {
             let plain = Suite { variants: Vec::new(), ..suite.clone() };
-            let variant = |(name, skill): &Staged| Variant {
-                name: name.clone(),
-                suite: swap(&plain, skill),
-            };
+            let variant = |(name, skill): &Staged| Variant { name: name.clone(), suite: swap(&plain, skill) };
             Suite { variants: staged.iter().map(variant).collect(), ..plain }
         };
         selection.suites =

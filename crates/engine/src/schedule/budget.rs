@@ -23,6 +23,8 @@ pub(crate) struct Charge {
     paid: Option<f64>,
     agent: f64,
     judge: f64,
+    /// The mean of the agent's requests.
+    request: f64,
 }
 
 impl Charge {
@@ -34,9 +36,11 @@ impl Charge {
             (cost, None) => cost.known().or((spend.requests == 0).then_some(0.0)),
         };
         let attempts = result.retried.iter().map(|attempt| attempt.spend).chain([result.spend]);
+        let agent = price(result.spend).unwrap_or(0.0);
         Self {
             paid: attempts.filter(|_| !result.reused).chain([result.judge_spend]).map(price).sum(),
-            agent: price(result.spend).unwrap_or(0.0),
+            agent,
+            request: agent / result.spend.requests.max(1) as f64,
             judge: price(result.judge_spend).unwrap_or(0.0),
         }
     }
@@ -59,6 +63,7 @@ pub(crate) struct Budget {
     held: HashMap<Slot, f64>,
     dearest_agent: f64,
     dearest_judge: f64,
+    dearest_request: f64,
     dearest_comparison: Option<f64>,
     has_unknown_cost: bool,
 }
@@ -76,15 +81,19 @@ impl Budget {
         if let Some(max) = self.max_trials.filter(|max| work == Work::Trial && self.started >= *max) {
             return Err(Unmeasured::new(Cause::BudgetSpent, format!("--max-trials {max} was reached")));
         }
-        let dearest = self.dearest_judge + if work == Work::Trial { self.dearest_agent } else { 0.0 };
-        let room = self.room_for(dearest, other)?;
+        // An agent notices that it is past its limit only after the request that took it there.
+        let (dearest, overrun) = match work {
+            Work::Trial => (self.dearest_agent + self.dearest_judge, self.dearest_request),
+            Work::Judging => (self.dearest_judge, 0.0),
+        };
+        let room = self.room_for(dearest + overrun, other)?;
         self.started += usize::from(work == Work::Trial);
         let Some(room) = room else { return Ok(None) };
         // Work whose cost nothing hints at yet holds all there is, and so runs alone.
         let places = if dearest > 0.0 { self.jobs.saturating_sub(self.held.len()).max(1) } else { 1 };
-        let share = (room / places as f64).max(HEADROOM * dearest).min(room);
+        let share = (room / places as f64).max(HEADROOM * dearest + overrun).min(room);
         self.held.insert(slot, share);
-        Ok(Some(share - self.dearest_judge))
+        Ok(Some(share - self.dearest_judge - overrun))
     }
 
     /// Holds a share for comparing this trial with its baseline, in both orders. `None` if there is no room
@@ -130,6 +139,7 @@ impl Budget {
         self.has_unknown_cost |= charge.paid.is_none();
         self.dearest_agent = self.dearest_agent.max(charge.agent);
         self.dearest_judge = self.dearest_judge.max(charge.judge);
+        self.dearest_request = self.dearest_request.max(charge.request);
         let paid = charge.paid.unwrap_or(0.0);
         self.spent += paid - self.charged.insert(slot, paid).unwrap_or(0.0);
     }
@@ -149,7 +159,7 @@ mod tests {
     }
 
     fn charge(agent: f64, judge: f64) -> Charge {
-        Charge { paid: Some(agent + judge), agent, judge }
+        Charge { paid: Some(agent + judge), agent, judge, request: 0.0 }
     }
 
     fn capped(usd: f64) -> Budget {
@@ -172,6 +182,16 @@ mod tests {
         let mut budget = capped(4.5);
         budget.finish(slot(0), charge(1.0, 0.0));
         assert_eq!(start_all(&mut budget, Work::Trial), [2.0, 1.5]);
+    }
+
+    #[test]
+    fn room_is_kept_for_the_request_that_passes_a_trials_limit() {
+        let limits = |cap| {
+            let mut budget = capped(cap);
+            budget.finish(slot(0), Charge { request: 0.5, ..charge(1.0, 0.0) });
+            start_all(&mut budget, Work::Trial)
+        };
+        assert_eq!((limits(2.25), limits(2.75), limits(5.0)), (vec![], vec![1.25], vec![2.0, 1.0]));
     }
 
     #[test]
