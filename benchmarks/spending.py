@@ -4,7 +4,9 @@
 import shutil
 import statistics
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 from harness.cli import Row, parser, positive, print_table
 from harness.measure import Usage
@@ -13,6 +15,7 @@ from harness.provider import prompt
 
 BROKEN, HEALTHY = 0.3, 0.955
 VERDICTS = (0, 1)
+BARE, OURS = "bare `claude -p`", "skilltrial"
 
 
 @dataclass(frozen=True)
@@ -23,20 +26,20 @@ class Settings:
     seeds_agent: str
 
 
-def bare_claude(place: Project) -> list[str]:
+def bare_claude(_: Settings, place: Project) -> list[str]:
     place.write("prompts.txt", "".join(prompt(row) + "\n" for row in range(place.rows)))
     each_line = ["xargs", "--arg-file=prompts.txt", "--delimiter=\\n", "--max-args=1", f"--max-procs={JOBS}"]
     flags = ["--plugin-dir", place.plugin, "--allowedTools", ",".join(TOOLS), "--permission-mode", "acceptEdits"]
     return [*each_line, "claude", *flags, "-p"]
 
 
-def plugin_eval(place: Project) -> list[str]:
+def plugin_eval(_: Settings, place: Project) -> list[str]:
     place.write_plugin_evals()
     flags = ["--runs", "1", "--ablation", "none", "--trust-plugin", "--no-publish", "--allow-tools", "Bash", "Write"]
     return ["claude", "plugin", "eval", place.plugin, "-j", JOBS, *flags]
 
 
-def coder_eval(place: Project, **on_check: object) -> list[str]:
+def coder_eval(_: Settings, place: Project, **on_check: object) -> list[str]:
     return ["coder-eval", "run", place.write_task(**on_check), "-j", JOBS]
 
 
@@ -52,32 +55,45 @@ def run_whole(place: Project, command: list[str]) -> Usage:
     return usage
 
 
+# Each tool's name, the program that it needs, and its command.
+TOOLS_COMPARED: dict[str, tuple[str, Callable[[Settings, Project], list[str]]]] = {
+    BARE: ("claude", bare_claude),
+    OURS: ("claude", skilltrial),
+    "`claude plugin eval`": ("claude", plugin_eval),
+    "Coder Eval": ("coder-eval", coder_eval),
+    "Coder Eval with `stop_early`": ("coder-eval", partial(coder_eval, stop_early={"on_pass": "stop"})),
+}
+
+
+def run_tool(settings: Settings, name: str) -> list[tuple[str, int, Usage]]:
+    """The name, requests and usage of the full run, and for skilltrial of a second one."""
+    _, command = TOOLS_COMPARED[name]
+    with project(settings.rows, HEALTHY) as place:
+        usage = run_whole(place, command(settings, place))
+        first = place.provider.requests
+        runs = [(name, first, usage)]
+        if name == OURS:
+            place.write_skill("Name the invoice, the amount and the date.")
+            usage = place.run(command(settings, place), VERDICTS)
+            runs.append((f"{OURS}, after editing the skill's body", place.provider.requests - first, usage))
+        return runs
+
+
 def tools(settings: Settings) -> Iterator[Row]:
+    """All run at once, since CPU time depends on how busy the machine is."""
+    if not shutil.which("claude"):
+        raise SystemExit("comparing tools needs `claude` on PATH")
     yield "Full run", "Requests", "CPU, s", "Against bare", "Own memory, MB"
-    contenders: list[tuple[str, str, Callable[[Project], list[str]]]] = [
-        ("bare `claude -p`", "claude", bare_claude),
-        ("skilltrial", "claude", lambda place: skilltrial(settings, place)),
-        ("`claude plugin eval`", "claude", plugin_eval),
-        ("Coder Eval", "coder-eval", coder_eval),
-        ("Coder Eval with `stop_early`", "coder-eval", lambda place: coder_eval(place, stop_early={"on_pass": "stop"})),
-    ]
-    bare = None
-    for name, program, command in contenders:
-        if not shutil.which(program):
+    present = [name for name, (program, _) in TOOLS_COMPARED.items() if shutil.which(program)]
+    with ProcessPoolExecutor(len(present)) as pool:
+        runs = [run for of_tool in pool.map(partial(run_tool, settings), present) for run in of_tool]
+    bare_seconds = runs[0][2].cpu_seconds
+    for name, requests, usage in runs:
+        ratio, memory = usage.cpu_seconds / bare_seconds, "" if name == BARE else f"{usage.megabytes:.0f}"
+        yield name, str(requests), f"{usage.cpu_seconds:.1f}", f"{ratio:.2f}×", memory
+    for name, (program, _) in TOOLS_COMPARED.items():
+        if name not in present:
             yield name, f"skipped: no `{program}` on PATH", "", "", ""
-            continue
-        with project(settings.rows, HEALTHY) as place:
-            usage = run_whole(place, command(place))
-            bare = usage.cpu_seconds if command is bare_claude else bare
-            ratio = f"{usage.cpu_seconds / bare:.2f}×" if bare else ""
-            memory = "" if command is bare_claude else f"{usage.megabytes:.0f}"
-            yield name, str(place.provider.requests), f"{usage.cpu_seconds:.1f}", ratio, memory
-            if name == "skilltrial":
-                before = place.provider.requests
-                place.write_skill("Name the invoice, the amount and the date.")
-                usage = place.run(command(place), VERDICTS)
-                requests = str(place.provider.requests - before)
-                yield "skilltrial, after editing the skill's body", requests, f"{usage.cpu_seconds:.1f}", "", ""
 
 
 def deciding(settings: Settings) -> Iterator[Row]:
