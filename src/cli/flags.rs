@@ -218,7 +218,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a number from 0 to 1, such as 0.9")
 }
 
-fn dollars(text: &str) -> Result<f64, &'static str> {
+pub fn dollars(text: &str) -> Result<f64, &'static str> {
     let usd = text.trim_start_matches('$').parse().ok();
     usd.filter(|usd: &f64| usd.is_finite() && *usd > 0.0).ok_or("give an amount above 0, such as 2.50")
 }

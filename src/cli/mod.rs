@@ -12,7 +12,7 @@ use crate::commands::{
     completions, design, export, import, improve, init, mcp, merge, optimize, serve, verdict, version,
 };
 
-pub use flags::{Filters, Grading, RunFlags, Target};
+pub use flags::{Filters, Grading, RunFlags, Target, dollars};
 
 const EXIT_CODES: &str = "\
 Exit codes:

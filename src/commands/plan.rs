@@ -1,12 +1,11 @@
 //! `plan`: all that `run` does before it spends, and what it would spend.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use serde::Serialize;
 use skilltrial_core::text::{count, one_line, shorten};
 use skilltrial_core::{Isolation, Listed, Manifest, PlannedSuite, Problem, Rehearsal, Severity};
-use skilltrial_engine::{Basis, Estimate, select};
+use skilltrial_engine::{Estimate, select};
 use skilltrial_report::{Style, neutralise};
 use skilltrial_summary::{Detectable, detectable};
 
@@ -126,7 +125,7 @@ pub fn describe(manifest: &Manifest, estimate: &Estimate, style: &Style) -> Stri
         );
     }
     let problems = skilltrial_report::problems(&manifest.problems, style);
-    let parts = [text.trim_end(), problems.trim_end(), &spending(estimate)];
+    let parts = [text.trim_end(), problems.trim_end(), &estimate.to_string()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
@@ -148,32 +147,4 @@ fn rehearsal(rehearsal: &Rehearsal) -> String {
     ];
     let parts: Vec<_> = offers.take(3).chain([request.join(", ")]).collect();
     format!("  {}\n", neutralise(&format!("rehearsed {}: {}", rehearsal.arm, parts.join("; "))))
-}
-
-fn spending(estimate: &Estimate) -> String {
-    let mut text = count(estimate.trials, "trial");
-    if estimate.reused > 0 {
-        text += &format!(", {} of them already stored", estimate.reused);
-    }
-    if estimate.requests == 0 {
-        return text;
-    }
-    let mut figures = vec![count(usize::try_from(estimate.requests).unwrap_or(usize::MAX), "request")];
-    figures.extend(estimate.tokens.map(|tokens| format!("{}k tokens", tokens.div_ceil(1000))));
-    figures.extend(estimate.usd.map(|usd| format!("${usd:.2}")));
-    figures.extend(
-        estimate
-            .seconds
-            .map(|seconds| humantime::format_duration(Duration::from_secs(seconds.max(1))).to_string()),
-    );
-    match estimate.basis {
-        Basis::EarlierRuns => format!("{text}: about {}, going by earlier runs", figures.join(", ")),
-        Basis::FirstRequests if estimate.paid_trials() == 0 => {
-            format!("{text}. Judging them again takes at least {}.", figures.join(", "))
-        }
-        Basis::FirstRequests => format!(
-            "{text}. Their first requests alone, before any caching: {}.\nLater turns and the judge come on top; after one run the estimate includes them.",
-            figures.join(", ")
-        ),
-    }
 }

@@ -1,8 +1,11 @@
 //! What a plan is likely to take, before anything is spent.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::time::Duration;
 
 use serde::Serialize;
+use skilltrial_core::text::count;
 use skilltrial_core::{Cost, Manifest, Spend, TrialResult};
 use skilltrial_store::RunDir;
 
@@ -73,6 +76,40 @@ impl Sums {
 impl Estimate {
     pub fn paid_trials(&self) -> usize {
         self.trials - self.reused
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&in_words(self))
+    }
+}
+
+fn in_words(estimate: &Estimate) -> String {
+    let mut text = count(estimate.trials, "trial");
+    if estimate.reused > 0 {
+        text += &format!(", {} of them already stored", estimate.reused);
+    }
+    if estimate.requests == 0 {
+        return text;
+    }
+    let mut figures = vec![count(usize::try_from(estimate.requests).unwrap_or(usize::MAX), "request")];
+    figures.extend(estimate.tokens.map(|tokens| format!("{}k tokens", tokens.div_ceil(1000))));
+    figures.extend(estimate.usd.map(|usd| format!("${usd:.2}")));
+    figures.extend(
+        estimate
+            .seconds
+            .map(|seconds| humantime::format_duration(Duration::from_secs(seconds.max(1))).to_string()),
+    );
+    match estimate.basis {
+        Basis::EarlierRuns => format!("{text}: about {}, going by earlier runs", figures.join(", ")),
+        Basis::FirstRequests if estimate.paid_trials() == 0 => {
+            format!("{text}. Judging them again takes at least {}.", figures.join(", "))
+        }
+        Basis::FirstRequests => format!(
+            "{text}. Their first requests alone, before any caching: {}.\nLater turns and the judge come on top; after one run the estimate includes them.",
+            figures.join(", ")
+        ),
     }
 }
 

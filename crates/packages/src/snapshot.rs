@@ -5,7 +5,6 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::text::names_a_secret;
 use skilltrial_core::{Form, Format, Input, Problem, Source, Suite};
 use skilltrial_store::{FLOORS_FILE, Redactor};
 use walkdir::WalkDir;
@@ -17,8 +16,6 @@ const CLUTTER: [&str; 7] =
     [".git", ".skilltrial", "node_modules", "__pycache__", ".venv", ".DS_Store", "__MACOSX"];
 /// Directly inside `evals`, these hold what a run wrote.
 const RESULTS: [&str; 2] = ["results", "runs"];
-/// A shorter value of a variable such as `KEY_NAME` is likely to be an ordinary word.
-const SHORTEST_SECRET: usize = 20;
 
 /// Which symbolic links are read through.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,9 +46,6 @@ impl Snapshot {
     /// An empty one.
     pub fn new(own: &Path, form: Form, suites: &[Suite], context: &Context, links: Links) -> Self {
         let base = if form == Form::Skill { own } else { own.parent().unwrap_or(own) };
-        let secrets = context.variables.iter().filter(|(name, value)| {
-            names_a_secret(name) && value.len() >= SHORTEST_SECRET && !value.starts_with(['/', '~'])
-        });
         Self {
             files: Files::new(),
             problems: Vec::new(),
@@ -60,7 +54,7 @@ impl Snapshot {
             project: project_around(base, suites, context),
             answer_key: suites.iter().flat_map(|suite| &suite.answer_key).cloned().collect(),
             links,
-            secrets: Redactor::new(secrets.map(|(_, value)| value.clone())),
+            secrets: context.redactor(),
             allowance: Allowance::default(),
         }
     }

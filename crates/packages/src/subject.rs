@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use skilltrial_core::text::{count, shorten};
+use skilltrial_core::text::{count, names_a_secret, shorten};
 use skilltrial_core::{Problem, Skill, Suite, SuiteKind};
 use skilltrial_formats::{Project, Request};
+use skilltrial_store::Redactor;
 
 use crate::snapshot::{Links, Snapshot};
+
+/// A shorter value of a variable such as `KEY_NAME` is likely to be an ordinary word.
+const SHORTEST_SECRET: usize = 20;
 
 /// Where the user works.
 #[derive(Clone, Debug)]
@@ -34,6 +38,14 @@ impl Context {
     pub fn shown(&self, path: &Path) -> String {
         let short = path.strip_prefix(&self.cwd).unwrap_or(path);
         if short.as_os_str().is_empty() { ".".to_owned() } else { short.display().to_string() }
+    }
+
+    /// Knows the values of the user's secret variables.
+    pub fn redactor(&self) -> Redactor {
+        let secrets = self.variables.iter().filter(|(name, value)| {
+            names_a_secret(name) && value.len() >= SHORTEST_SECRET && !value.starts_with(['/', '~'])
+        });
+        Redactor::new(secrets.map(|(_, value)| value.clone()))
     }
 
     /// A project of its own in a new temporary folder. The readers look no higher than a repository's top.
@@ -87,15 +99,6 @@ impl Subject {
 
     pub fn counts(&self) -> TestCounts {
         TestCounts::of(&self.suites)
-    }
-
-    /// Changes with the skill's own files, and not with its tests.
-    pub fn fingerprint(&self) -> Result<String, Problem> {
-        let mut hash = blake3::Hasher::new();
-        for (path, file) in self.snapshot(Links::Anywhere)?.files.iter().filter(|(_, file)| !file.is_test) {
-            hash.update(format!("{path}\0{}\0{}\0", file.executable, file.hash()).as_bytes());
-        }
-        Ok(hash.finalize().to_hex().chars().take(16).collect())
     }
 
     pub(crate) fn snapshot(&self, links: Links) -> Result<Snapshot, Problem> {

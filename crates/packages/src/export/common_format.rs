@@ -37,8 +37,10 @@ pub(super) fn convert(subject: &Subject, files: &mut Files, places: Places<'_>) 
     let sources: BTreeSet<&Path> = subject.suites.iter().map(|suite| &*suite.source.file).collect();
     let suites_of =
         |source: &Path| Vec::from_iter(subject.suites.iter().filter(|it| *it.source.file == *source));
+    // A request and its label are the whole of a trigger test. A task's unread key may be a check.
     let has_more = |source: &Path| {
-        subject.problems.iter().any(|it| it.file.as_deref() == Some(source) && !HARMLESS.contains(&&*it.code))
+        let has_tasks = suites_of(source).iter().any(|suite| suite.format != Format::Triggers);
+        unread(subject, source).any(|problem| has_tasks || problem.is_error())
     };
     let mut convertible = Vec::from_iter(sources.into_iter().filter(|source| {
         !has_more(source)
@@ -79,12 +81,22 @@ pub(super) fn convert(subject: &Subject, files: &mut Files, places: Places<'_>) 
         for (suite, original, _) in &suites {
             if **original != file || subject.skill.dir.join(target) != *suite.source.file {
                 let note = Problem::note("converted", format!("in the package, these tests are {target}"));
-                notes.push(note.at(&Source::file(&suite.source.file)));
+                let remedy = unread(subject, &suite.source.file).next().map(|_| {
+                    "the keys that skilltrial does not read stay behind; --as-written keeps them".into()
+                });
+                notes.push(Problem { remedy, ..note.at(&Source::file(&suite.source.file)) });
             }
         }
         files.insert(target.to_owned(), File { is_test: true, ..file });
     }
     notes
+}
+
+fn unread<'a>(subject: &'a Subject, file: &'a Path) -> impl Iterator<Item = &'a Problem> {
+    subject
+        .problems
+        .iter()
+        .filter(move |it| it.file.as_deref() == Some(file) && !HARMLESS.contains(&&*it.code))
 }
 
 /// `None` if the suite holds something that the format has no words for. `written` is the author's document.

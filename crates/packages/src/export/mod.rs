@@ -120,6 +120,10 @@ impl Package {
         self.files.len()
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
+    }
+
     /// The name without the `.md` of a sub-agent.
     pub fn stem(&self) -> &str {
         self.name.strip_suffix(".md").filter(|_| self.form == Form::Subagent).unwrap_or(&self.name)

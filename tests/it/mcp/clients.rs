@@ -1,0 +1,103 @@
+//! Clients that we did not write.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, Rig, SKILL, load, tool};
+
+/// Runs a program in the project, with its emptied environment, and gives what it printed.
+#[track_caller]
+pub fn outside(project: &Project, program: &str, arguments: &[&str]) -> String {
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(project.path("")).env_clear().envs(&project.env).stdin(Stdio::null());
+    let output = command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(output.status.success(), "{program} {arguments:?}\n{stdout}\n{stderr}");
+    stdout
+}
+
+fn tested_project() -> Project {
+    let project = Project::new(Rig::Builtin);
+    project.triggers(vec![vec![load()]], vec![vec![]]);
+    project
+}
+
+/// With the handshake of the older protocol, and with the discovery of the newer.
+fn use_official_client(project: &Project, server: &Value) {
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/mcp/official_client.py");
+    let protocols = ["legacy", "auto"].map(|mode| {
+        let printed =
+            outside(project, "python3", &[script.to_str().unwrap(), mode, SKILL, &server.to_string()]);
+        let seen: Value = serde_json::from_str(&printed).unwrap();
+        for (tool, text) in [
+            ("get_document", "triggers#2 should not trigger"),
+            ("start_run", "PASSED"),
+            ("update_evaluation", "reported by official 1"),
+            ("get_results", "unknown field `skil`"),
+        ] {
+            assert!(seen["tools"].as_array().unwrap().contains(&json!(tool)));
+            assert!(seen[tool]["text"].as_str().unwrap().contains(text), "{mode}: {}", seen[tool]);
+            assert_eq!(seen[tool]["error"], tool == "get_results");
+        }
+        assert!(seen["prompt"].as_str().unwrap().contains(SKILL));
+        assert!(!seen["progress"].as_array().unwrap().is_empty(), "{mode}");
+        seen["protocol"].clone()
+    });
+    assert_ne!(protocols[0], protocols[1]);
+}
+
+/// Claude Code is connected by `line`, and a scripted model then follows the prompt.
+fn use_claude_code(project: &Project, line: &Value) {
+    outside(project, "sh", &["-c", line.as_str().unwrap()]);
+    let results = json!([{"id": "triggers#1", "passed": true}]);
+    let steps = vec![
+        tool("mcp__skilltrial__get_document", json!({"skill": SKILL})),
+        tool("mcp__skilltrial__start_run", json!({"skill": SKILL, "wait_seconds": 600})),
+        tool(
+            "mcp__skilltrial__update_evaluation",
+            json!({"skill": SKILL, "model": "m", "method": "fresh_context", "results": results}),
+        ),
+    ];
+    let routine = format!("Evaluate the skill `{SKILL}` with the skilltrial tools");
+    project.provider.script(&routine, steps);
+    let command = format!("/mcp__skilltrial__evaluate-skill {SKILL}");
+    let printed = outside(project, "claude", &["-p", &command, "--allowedTools", "mcp__skilltrial"]);
+
+    let requests = project.provider.agent_requests();
+    let last = requests.iter().rfind(|seen| seen.text().contains(&routine)).expect(&printed);
+    let replies = last.tool_results();
+    assert_eq!(replies.len(), 3, "{replies:?}");
+    for ((reply, is_error), text) in replies.iter().zip(["triggers#2", "PASSED", "reported by claude-code"]) {
+        assert!(reply.contains(text) && !is_error, "{reply}");
+    }
+    assert_eq!(project.json("report", 0).counts(), [2, 0, 0]);
+}
+
+#[test]
+#[ignore = "needs Python with the mcp package"]
+fn the_official_client_works_over_stdio() {
+    let project = tested_project();
+    use_official_client(&project, &project.json("mcp --setup", 0).json["setup"]["server"]);
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn claude_code_follows_the_prompt_over_stdio() {
+    let project = tested_project();
+    use_claude_code(&project, &project.json("mcp --setup", 0).json["setup"]["claude_code"]);
+}
+
+#[test]
+fn the_line_for_vs_code_survives_a_shell() {
+    let project = Project::new(Rig::Builtin);
+    project.write("Ann's skills/README.md", "");
+    let printed =
+        project.command("mcp --setup --json --max-cost 2 --project").arg("Ann's skills").output().unwrap();
+    let line = serde_json::from_slice::<Value>(&printed.stdout).unwrap()["setup"]["vs_code"].clone();
+    let script = format!("code() {{ printf %s \"$2\"; }}; {}", line.as_str().unwrap());
+    let server: Value = serde_json::from_str(&outside(&project, "sh", &["-c", &script])).unwrap();
+    assert_eq!(server["name"], "skilltrial");
+    assert_eq!(server["args"], json!(["mcp", "--project", project.path("Ann's skills"), "--max-cost", "2"]));
+}

@@ -1,0 +1,105 @@
+//! The MCP server and the plugin that comes with it.
+
+mod clients;
+mod plugin;
+mod runs;
+mod tools;
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout};
+
+use serde_json::{Value, json};
+
+use crate::support::Project;
+
+/// The least that speaks the protocol over stdio, so that most tests need no outside program.
+pub struct Client {
+    server: Child,
+    replies: BufReader<ChildStdout>,
+    last_id: u64,
+    /// The parameters of each progress notification so far.
+    progress: Vec<Value>,
+}
+
+impl Client {
+    pub fn start(project: &Project, flags: &str) -> Self {
+        let mut command = project.command(&format!("mcp {flags}"));
+        let mut server = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
+        let replies = BufReader::new(server.stdout.take().unwrap());
+        let mut client = Self { server, replies, last_id: 0, progress: Vec::new() };
+        let me = json!({"name": "test-client", "version": "1.2"});
+        client.request(
+            "initialize",
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me}),
+        );
+        client.send(json!({"method": "notifications/initialized"}));
+        client
+    }
+
+    fn send(&mut self, mut message: Value) {
+        message["jsonrpc"] = json!("2.0");
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    /// Sends a request without waiting, and gives its id.
+    fn begin(&mut self, method: &str, params: Value) -> u64 {
+        self.last_id += 1;
+        self.send(json!({"id": self.last_id, "method": method, "params": params}));
+        self.last_id
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.begin(method, params);
+        loop {
+            let message: Value =
+                serde_json::from_str(&(&mut self.replies).lines().next().unwrap().unwrap()).unwrap();
+            if message["id"] == id {
+                return message;
+            } else if message["method"] == "notifications/progress" {
+                self.progress.push(message["params"].clone());
+            }
+        }
+    }
+
+    #[track_caller]
+    fn reply(&mut self, tool: &str, arguments: Value, is_error: bool) -> Said {
+        let params = json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.last_id}});
+        let message = self.request("tools/call", params);
+        assert_eq!(message["result"]["isError"], is_error, "{tool}: {message}");
+        Said(message["result"]["content"][0]["text"].as_str().unwrap().to_owned())
+    }
+
+    #[track_caller]
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Said {
+        self.reply(tool, arguments, false)
+    }
+
+    #[track_caller]
+    fn refused(&mut self, tool: &str, arguments: Value) -> Said {
+        self.reply(tool, arguments, true)
+    }
+}
+
+/// Hanging up is what ends a server.
+impl Drop for Client {
+    fn drop(&mut self) {
+        drop(self.server.stdin.take());
+        _ = self.server.wait();
+    }
+}
+
+pub struct Said(String);
+
+impl Said {
+    #[track_caller]
+    fn says(&self, text: &str) -> &Self {
+        assert!(self.0.contains(text), "no {text:?} in\n{}", self.0);
+        self
+    }
+
+    #[track_caller]
+    fn lacks(&self, text: &str) -> &Self {
+        assert!(!self.0.contains(text), "{text:?} in\n{}", self.0);
+        self
+    }
+}
