@@ -18,6 +18,10 @@ impl Unmeasured {
     pub fn interrupted() -> Self {
         Self::new(Cause::Interrupted, "the run was stopped")
     }
+
+    pub fn share_spent() -> Self {
+        Self::new(Cause::BudgetSpent, "the trial used up its share of --max-cost")
+    }
 }
 
 impl fmt::Display for Unmeasured {

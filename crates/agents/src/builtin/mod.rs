@@ -190,6 +190,10 @@ impl Session<'_> {
         if self.ran.transcript.turns >= brief.max_turns.unwrap_or(DEFAULT_MAX_TURNS) {
             return Some(Ending::LimitReached);
         }
+        if self.ran.transcript.spend.cost.known().zip(brief.budget).is_some_and(|(cost, share)| cost > share)
+        {
+            return Some(Ending::Fault(Unmeasured::share_spent()));
+        }
         self.request.timeout = self.tools.time_left();
         if self.request.timeout.is_zero() {
             return Some(self.patience.ending());

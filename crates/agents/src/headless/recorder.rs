@@ -100,7 +100,7 @@ impl<'a> Recorder<'a> {
             (self.cut, self.must_stop) = (Some(Ending::Decided), true);
         } else if transcript.spend.cost.known().zip(self.brief.budget).is_some_and(|(cost, left)| cost > left)
         {
-            self.abort(Unmeasured::new(Cause::BudgetSpent, "the trial used up what was left of --max-cost"));
+            self.abort(Unmeasured::share_spent());
         }
     }
 

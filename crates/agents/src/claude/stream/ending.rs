@@ -45,10 +45,7 @@ impl Stream<'_> {
             return Ending::Decided;
         }
         if subtype == "error_max_budget_usd" {
-            return Ending::Fault(Unmeasured::new(
-                Cause::BudgetSpent,
-                "the trial used up what was left of --max-cost",
-            ));
+            return Ending::Fault(Unmeasured::share_spent());
         }
         let overflowed = reason == "prompt_too_long" && self.transcript.turns > 0;
         if subtype.starts_with("error_max_")
