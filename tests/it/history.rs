@@ -134,3 +134,50 @@ fn a_recall_gate_outlasts_noisy_floors_and_a_floor_on_the_whole_selection() {
     };
     assert!(floor("recall.yes") == Some(0.8) && floor("accuracy") < Some(0.85), "{gates}");
 }
+
+#[test]
+fn the_runs_flags_carry_over_to_regrade_and_to_the_suggested_command() {
+    let project = Project::new(Rig::Builtin);
+    let check = json!([{"type": "run_command", "command": "test -f reminder.txt -a $WANT = yes"}]);
+    project.task(vec![vec![write_reminder()], vec![write_reminder()], vec![]], check, json!({}));
+    project.json("run task.yaml --min-pass-rate 0.6 --env WANT=yes", 0);
+    edit_task(&project, |task| {
+        task["success_criteria"][0]["command"] = json!("test $WANT = yes -a -s reminder.txt")
+    });
+    project.json("regrade", 0);
+
+    let capped = project.json("run task.yaml --repeats 2 --env WANT=yes --max-trials 1 --fresh", 3).json;
+    let suggested = capped["next"]["command"].as_str().unwrap().strip_prefix("skilltrial ").unwrap();
+    assert_eq!(project.json(suggested, 1).counts(), [6, 0, 0]);
+}
+
+#[test]
+fn compare_leaves_out_a_case_whose_check_was_edited_and_knows_a_moved_project() {
+    let project = Project::new(Rig::Builtin);
+    let check = json!([{"type": "file_contains", "path": "reminder.txt", "includes": ["Please"]}]);
+    project.task(vec![vec![write_reminder()]; 2], check, json!({}));
+    project.json("run task.yaml --run-dir first", 0);
+    project.write("copy/task.yaml", project.read("task.yaml"));
+    project.write(&format!("copy/{SKILL}/SKILL.md"), project.read(&format!("{SKILL}/SKILL.md")));
+    let mut elsewhere = project.command("run task.yaml --run-dir ../moved");
+    assert!(elsewhere.current_dir(project.path("copy")).output().unwrap().status.success());
+    assert_eq!(project.json("compare first moved", 0).json["suites"][0]["differences"], json!([]));
+
+    edit_task(&project, |task| task["success_criteria"][0]["includes"] = json!(["Kindly"]));
+    project.json("run task.yaml", 1);
+    assert_eq!(
+        project.json("compare first latest", 2).json["suites"][0]["unmatched_cases"],
+        json!(["row-1", "row-2"])
+    );
+}
+
+#[test]
+fn a_trial_is_not_reused_after_a_file_that_its_set_up_reads_has_changed() {
+    let project = Project::new(Rig::Builtin);
+    let check = json!([{"type": "file_contains", "path": "seed.txt", "includes": ["good"]}]);
+    project.task(vec![vec![]], check, json!({"pre_run": [{"command": "cp $TASK_DIR/seed.txt ."}]}));
+    for (seed, exit_code, reused) in [("good", 0, 0), ("good", 0, 1), ("bad", 1, 0)] {
+        project.write("seed.txt", seed);
+        assert_eq!(project.json("run task.yaml", exit_code).json["trials"]["reused"], reused);
+    }
+}

@@ -187,3 +187,18 @@ fn a_service_of_the_set_up_lasts_as_long_as_the_trial() {
     let mut commands = processes.filter_map(|it| std::fs::read_to_string(it.path().join("cmdline")).ok());
     assert!(!commands.any(|command| command.contains(serve)));
 }
+
+#[test]
+fn a_secret_is_masked_whatever_its_variable_is_called_and_however_it_is_given() {
+    let mut project = Project::new(Rig::Builtin);
+    project.env.insert("MINE".into(), "ghp_0123456789abcdefghij".into());
+    project.task(
+        vec![vec![bash("env | tee variables")]],
+        json!([{"type": "file_exists", "path": "absent"}]),
+        json!({}),
+    );
+    let ran = project.json("run task.yaml --env MINE --env DB_PASSWORD=0123456789abcdefghij", 1);
+    let stored =
+        files_under(&project.path(".skilltrial")).into_iter().map(|it| std::fs::read_to_string(it).unwrap());
+    assert!(!stored.chain([ran.stdout]).any(|text| text.contains("0123456789abcdefghij")));
+}

@@ -138,3 +138,15 @@ fn the_blind_comparison_asks_in_both_orders() {
         (4, 2)
     );
 }
+
+#[test]
+fn a_judge_that_fails_its_control_ends_the_run_before_more_is_spent() {
+    let project = Project::new(Rig::Builtin);
+    project.provider.set_judge(fail(400));
+    project.evals(vec![vec![write_reminder()]; 8], &["It says \"Please pay\""]);
+    project.json("run --against none -j 1", 3);
+    assert_eq!(project.provider.trials_started(), 2);
+    project.provider.set_judge(step(Provider::fair_judge));
+    project.json("run --against none --resume", 0);
+    assert_eq!(project.provider.trials_started(), 8);
+}

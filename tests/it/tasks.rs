@@ -158,3 +158,11 @@ success_criteria:
     assert_eq!(drawn("--sample 2").iter().map(|case| case["id"].clone()).collect::<Vec<_>>(), ["3", "4"]);
     project.json("plan tasks/activation.yaml --sample 2", 0).problem("thin-sample");
 }
+
+#[test]
+fn a_case_that_forbids_the_skill_is_not_told_to_widen_its_description() {
+    let project = Project::new(Rig::Builtin);
+    let check = json!([{"type": "command_not_executed", "tool_name": "Skill"}]);
+    project.task(vec![vec![]], check, json!({}));
+    assert!(project.json(&format!("run task.yaml --skill {SKILL}"), 0).json["next"].is_null());
+}

@@ -20,6 +20,9 @@ pub struct Manifest {
     pub duration_ms: Option<u64>,
     /// The paths as the user typed them, for commands that we suggest.
     pub paths: Vec<String>,
+    /// The flags that shaped the run, by name, for those commands and for `regrade`.
+    #[serde(default)]
+    pub flags: serde_json::Map<String, serde_json::Value>,
     pub isolation: Isolation,
     pub realism: Realism,
     pub suites: Vec<PlannedSuite>,
@@ -145,6 +148,12 @@ pub struct PlannedCase {
     pub prompt: String,
     pub source: Source,
     pub checks: Vec<PlannedCheck>,
+    /// Of its prompt, files and checks, wherever the project lies.
+    #[serde(default)]
+    pub hash: String,
+    /// A check on tool calls forbids loading any skill.
+    #[serde(default)]
+    pub forbids_skills: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -13,7 +13,7 @@ use crate::{Gate, MockServer, Needs, Purpose};
 macro_rules! options {
     ($($(#[$doc:meta])* $name:ident: $kind:ty,)*) => {
         /// One field for each flag of `run`, named as in `skilltrial.yaml`. `None` means not chosen here.
-        #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct Options {
             $($(#[$doc])* pub $name: Option<$kind>,)*
@@ -124,14 +124,14 @@ impl fmt::Display for AgentKind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Only {
     Triggers,
     Tasks,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum IsolationChoice {
     /// The strongest that works here.
@@ -144,7 +144,7 @@ pub enum IsolationChoice {
 }
 
 /// How a trigger case finds out which skill is chosen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
     /// By running the agent.
@@ -156,7 +156,7 @@ pub enum Method {
 }
 
 /// Who answers the agent's questions in a task that names no user.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum UserChoice {
     #[default]

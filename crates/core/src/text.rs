@@ -35,6 +35,18 @@ pub fn names_a_secret(variable: &str) -> bool {
     variable.split('_').any(|word| words.iter().any(|secret| word.eq_ignore_ascii_case(secret)))
 }
 
+/// Whether a variable is likely to hold a credential, by its name or by the look of its value.
+pub fn is_secret(name: &str, value: &str) -> bool {
+    const STARTS: [&str; 12] =
+        ["sk-", "sk_", "ghp_", "gho_", "ghs_", "github_pat_", "glpat-", "xox", "hf_", "npm_", "AKIA", "eyJ"];
+    let is_one_word = value.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.+=".contains(letter));
+    let kinds = [char::is_ascii_uppercase, char::is_ascii_lowercase, char::is_ascii_digit];
+    let is_random =
+        value.len() >= 32 && kinds.iter().all(|is_of_kind| value.chars().filter(is_of_kind).count() > 2);
+    let has_known_start = value.len() >= 16 && STARTS.iter().any(|start| value.starts_with(start));
+    names_a_secret(name) || (is_one_word && (is_random || has_known_start))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

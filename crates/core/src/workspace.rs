@@ -26,6 +26,14 @@ pub struct Workspace {
     pub reference: Option<PathBuf>,
 }
 
+impl Workspace {
+    /// The author's files that a command of the suite's reaches through `$TASK_DIR` or `$REFERENCE_DIR`.
+    pub fn places_named_in(&self, command: &str) -> Vec<&Path> {
+        let places = [("TASK_DIR", &self.task_dir), ("REFERENCE_DIR", &self.reference)].into_iter();
+        places.filter_map(|(name, path)| path.as_deref().filter(|_| command.contains(name))).collect()
+    }
+}
+
 /// Paths that are a `PathBuf` are absolute, on the author's machine.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "snake_case")]

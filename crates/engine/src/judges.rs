@@ -103,6 +103,15 @@ impl<'a> Judges<'a> {
         *lock(&self.control_spend)
     }
 
+    /// Why a judge is not to be asked again, if one is not.
+    pub fn refusal(&self) -> Option<Unmeasured> {
+        // A control in progress holds the lock, and has refused nothing yet.
+        self.trust.try_lock().ok()?.values().find_map(|trust| match trust {
+            Trust::Refused(fault) => Some(fault.clone()),
+            _ => None,
+        })
+    }
+
     /// Lends the judge of `seat` for one case.
     pub fn with<T>(
         &self,

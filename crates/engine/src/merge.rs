@@ -164,7 +164,10 @@ fn joined(first: &StoredShard, shards: &[StoredShard], mut problems: Vec<Problem
     for rehearsal in manifests().flat_map(|it| &it.rehearsals) {
         rehearsals.extend((!rehearsals.contains(rehearsal)).then(|| rehearsal.clone()));
     }
+    let mut flags = first.manifest.flags.clone();
+    flags.shift_remove("shard");
     Manifest {
+        flags,
         id: Store::new_run_id(),
         plan_hash: first.part.whole_hash.clone(),
         started_at: manifests().map(|it| it.started_at.clone()).min().unwrap_or_default(),

@@ -9,7 +9,7 @@ use std::time::{Instant, SystemTime};
 use skilltrial_agents::{Host, Policy};
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    Cancel, Isolation, Options, PlannedSuite, Problem, Source, Spend, Suite, TrialKey, TrialResult,
+    Cancel, Isolation, Manifest, Options, PlannedSuite, Problem, Source, Spend, Suite, TrialKey, TrialResult,
     Unmeasured,
 };
 use skilltrial_store::{Floors, Run, RunDir, Store, StoreError};
@@ -22,6 +22,8 @@ use crate::run::{DEFAULT_JOBS, Finished};
 use crate::schedule::{Pace, lock};
 use crate::trial::grading::{Grading, copy_trial};
 use crate::{Request, Selection, select, trial};
+
+const GRADING_FLAGS: [&str; 5] = ["judge_model", "judge_votes", "min_pass_rate", "env", "isolation"];
 
 /// A stored suite's present file, and who grades it.
 struct Current<'a> {
@@ -43,7 +45,8 @@ pub fn regrade(
     let failed = |error: StoreError| vec![Problem::from(error)];
     let (old_dir, mut run) = RunDir::open(folder).map_err(failed)?;
     let origin = run.origin.clone();
-    let flags = Options { include_skipped: Some(true), ..flags };
+    run.manifest.flags.extend(plan::lasting_flags(&flags));
+    let flags = Options { include_skipped: Some(true), ..flags.or(&grading_flags(&run.manifest)) };
     let (paths, skill, experiment, overrides) =
         (origin.paths, origin.skill, origin.experiment, origin.overrides);
     let request =
@@ -123,6 +126,13 @@ pub fn regrade(
     Ok(Finished { folder: dir.path().to_owned(), manifest: run.manifest, results })
 }
 
+/// What the run was graded with holds, unless the user now says otherwise.
+fn grading_flags(manifest: &Manifest) -> Options {
+    let mut flags = manifest.flags.clone();
+    flags.retain(|name, _| GRADING_FLAGS.contains(&name.as_str()));
+    serde_json::from_value(flags.into()).unwrap_or_default()
+}
+
 fn current<'a>(
     stored: &PlannedSuite,
     selection: &'a Selection,
@@ -144,13 +154,13 @@ fn current<'a>(
     let options = selection.options_for(suite);
     let ran: HashSet<_> = stored.cases.iter().map(|case| &case.id).collect();
     let cases: Vec<_> = suite.cases.iter().filter(|case| ran.contains(&case.id)).cloned().collect();
-    let planned = PlannedSuite {
+    let mut planned = PlannedSuite {
         kind: suite.kind,
-        tests_hash: plan::tests_hash([cases.as_slice()], contents),
         gates: plan::gates(suite, selection, floors),
         cases: plan::planned_cases(&cases, stored.arms.iter().any(|arm| arm.against.is_some())),
         ..stored.clone()
     };
+    plan::hash_tests(&mut planned, &[&cases], contents, &selection.request.cwd);
     let needs_judge = cases.iter().flat_map(|case| &case.checks).any(|check| check.rule.needs_judge());
     let seat = stored
         .arms
@@ -163,7 +173,7 @@ fn current<'a>(
             None => Policy::new(plan::choose_isolation(&options, None, roster.host, problems)),
             image => Policy { image, ..Policy::new(Isolation::Container) },
         };
-    policy.env = plan::named_variables(suite, selection.settings(suite), &options, roster.host, problems);
+    policy.env = plan::named_variables(suite, selection.settings(suite), &options, roster, problems);
     policy.hidden = vec![selection.request.cwd.clone()];
     let positions =
         suite.cases.iter().enumerate().map(|(position, case)| (case.id.as_str(), position)).collect();

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use serde::Serialize;
-use skilltrial_core::Cause;
+use serde_json::Value;
+use skilltrial_core::{Cause, Manifest};
 
 use crate::{FindingKind, GateResult, Status, Summary, Verdict, gaps};
 
@@ -14,14 +15,8 @@ pub struct Advice {
     pub command: Option<String>,
 }
 
-pub(crate) fn next(summary: &Summary, paths: &[String]) -> Option<Advice> {
-    let on_paths = |verb: &str| {
-        Some(
-            paths
-                .iter()
-                .fold(format!("skilltrial {verb}"), |command, path| format!("{command} {}", quote(path))),
-        )
-    };
+pub(crate) fn next(summary: &Summary, manifest: &Manifest) -> Option<Advice> {
+    let on_paths = |verb: &str| Some(command_line(verb, manifest));
     let advise = |text: &str, command| Some(Advice { text: text.to_owned(), command });
     let run_with = |flag: &str| on_paths("run").map(|command| format!("{command} {flag}"));
     let resume = || run_with("--resume");
@@ -47,6 +42,7 @@ pub(crate) fn next(summary: &Summary, paths: &[String]) -> Option<Advice> {
                         Cause::LoginRefused | Cause::Crashed => Some("skilltrial doctor".to_owned()),
                         Cause::AwaitingReview => on_paths("serve"),
                         Cause::NotOffered => on_paths("plan"),
+                        Cause::JudgeUnusable if stopped.is_some() => resume(),
                         Cause::JudgeUnusable | Cause::CheckBroken => {
                             summary.run.as_ref().map(|run| format!("skilltrial regrade {}", quote(run)))
                         }
@@ -77,6 +73,27 @@ pub(crate) fn next(summary: &Summary, paths: &[String]) -> Option<Advice> {
             }
         }
     }
+}
+
+/// With the run's own flags, or the command would measure something else.
+fn command_line(verb: &str, manifest: &Manifest) -> String {
+    let mut words = [vec![verb.to_owned()], manifest.paths.clone()].concat();
+    let is_taken = |name: &str| match verb {
+        "run" | "plan" => true,
+        "list" | "lint" => ["skill", "experiment", "set"].contains(&name),
+        _ => false,
+    };
+    for (name, value) in manifest.flags.iter().filter(|(name, _)| is_taken(name)) {
+        let flag = format!("--{}", name.replace('_', "-"));
+        for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+            match value {
+                Value::Bool(is_on) => words.extend(is_on.then(|| flag.clone())),
+                Value::String(text) => words.extend([flag.clone(), text.clone()]),
+                number => words.extend([flag.clone(), number.to_string()]),
+            }
+        }
+    }
+    words.iter().fold("skilltrial".to_owned(), |command, word| format!("{command} {}", quote(word)))
 }
 
 fn quote(word: &str) -> String {

@@ -38,7 +38,7 @@ pub struct SuiteChange {
     pub kind: SuiteKind,
     pub arm: String,
     pub differences: Vec<Difference>,
-    /// Cases that one run lacks, or whose prompt or checks were edited.
+    /// Cases that one run lacks, or whose prompt, files or checks were edited.
     pub unmatched_cases: Vec<String>,
     pub metrics: BTreeMap<String, Both<Estimate>>,
     pub comparison: Comparison,
@@ -159,7 +159,7 @@ impl<'t, 'a> Match<'t, 'a> {
 }
 
 fn is_same_test(older: &PlannedCase, newer: &PlannedCase) -> bool {
-    older.prompt == newer.prompt && older.checks == newer.checks
+    older.hash == newer.hash && older.prompt == newer.prompt && older.checks == newer.checks
 }
 
 fn compare(suite: &str, older: &[&CaseTrials], newer: &[&CaseTrials], repeats: u32) -> Comparison {

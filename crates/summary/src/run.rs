@@ -122,7 +122,7 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         summary.problems.extend(self_judging(&summary));
     }
     summary.findings = analysis::findings(&arms, &summary);
-    summary.next = advice::next(&summary, &manifest.paths);
+    summary.next = advice::next(&summary, manifest);
     if summary.shard.is_some() {
         summary.advise_shard();
     }

@@ -113,6 +113,7 @@ impl CaseTrials<'_> {
         triggers
             .map(|check| check.expected_label.as_deref() == Some(YES))
             .reduce(|any, expected| any || expected)
+            .or(self.case.forbids_skills.then_some(false))
     }
 }
 

@@ -157,8 +157,8 @@ fn what_could_not_be_merged_is_refused_before_it_is_paid_for() {
     project.json("run --shard 1/2 --until-decided", 2).problem("usage");
     project.json("run --shard 1/2 --sample-per-stratum 2", 2).problem("shard-needs-seed");
     assert_eq!(project.provider.trials_started(), 0);
-    run_shards(&project, 2, "--sample-per-stratum 2 --seed 7 --min-pass-rate 0");
-    assert_eq!(project.json("merge parts", 0).counts(), [4, 0, 0]);
+    run_shards(&project, 2, "--sample-per-stratum 2 --seed 7");
+    assert_eq!(project.json("merge parts", 1).counts(), [4, 0, 0]);
 }
 
 #[test]

@@ -158,8 +158,7 @@ impl<'s, 'h> Builder<'s, 'h> {
         policy.hidden =
             isolation::hidden(suite, &skills, subjects, &self.own_folders, self.selection, self.roster.host);
         policy.readable.extend(extras::server_files(&suite.agent, &policy.hidden));
-        policy.env =
-            isolation::named_variables(suite, settings, options, self.roster.host, &mut self.problems);
+        policy.env = isolation::named_variables(suite, settings, options, &self.roster, &mut self.problems);
         if agent.is_some() {
             self.problems.extend(isolation::shortfalls(
                 suite,

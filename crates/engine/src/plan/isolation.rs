@@ -104,12 +104,12 @@ pub(crate) fn named_variables(
     suite: &Suite,
     settings: &Settings,
     options: &Options,
-    host: &Host,
+    roster: &Roster<'_>,
     problems: &mut Vec<Problem>,
 ) -> BTreeMap<String, String> {
     let mut env = settings.env_values.clone();
     env.extend(suite.agent.env.clone());
-    let passed = |name: &String| Some((name.clone(), host.variables().get(name)?.clone()));
+    let passed = |name: &String| Some((name.clone(), roster.host.variables().get(name)?.clone()));
     env.extend(suite.agent.pass_env.iter().filter_map(passed));
     for entry in settings.options.env.iter().chain(&options.env).flatten() {
         match entry
@@ -127,6 +127,7 @@ pub(crate) fn named_variables(
             ),
         }
     }
+    roster.keep_secret(&env);
     env
 }
 

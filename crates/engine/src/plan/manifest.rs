@@ -1,17 +1,19 @@
 //! The plan as it is stored and summarised.
 
+use std::path::Path;
 use std::time::SystemTime;
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
+use skilltrial_core::text::is_secret;
 use skilltrial_core::{
-    Case, Isolation, Manifest, Method, PlannedCase, PlannedCheck, PlannedSuite, Problem, Realism, Rule,
-    Spend, Suite,
+    Case, Isolation, Manifest, Method, Options, PlannedCase, PlannedCheck, PlannedSuite, Problem, Realism,
+    Rule, Spend, Suite,
 };
 use skilltrial_store::{Floors, Store};
 
 use super::{Plan, Roster, SuitePlan, gates};
 use crate::hash::Contents;
-use crate::{Selection, hash, trial};
+use crate::{Request, Selection, hash, trial};
 
 pub(super) fn new(
     selection: &Selection,
@@ -35,6 +37,7 @@ pub(super) fn new(
         started_at: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
         duration_ms: None,
         paths: selection.request.paths.clone(),
+        flags: flags(&selection.request),
         isolation,
         realism: if selection.request.scripted {
             Realism::Scripted
@@ -53,6 +56,35 @@ pub(super) fn new(
         stopped: None,
         problems,
     }
+}
+
+/// Those that say what is measured, and not how much may be spent on it this time.
+pub(crate) fn lasting_flags(flags: &Options) -> Map<String, Value> {
+    let without_secret = |entry: &String| match entry.split_once('=') {
+        Some((name, value)) if is_secret(name, value) => name.to_owned(),
+        _ => entry.clone(),
+    };
+    let env = flags.env.as_ref().map(|entries| entries.iter().map(without_secret).collect());
+    let lasting = Options {
+        max_trials: None,
+        max_cost: None,
+        fresh: None,
+        yes: None,
+        run_dir: None,
+        env,
+        ..flags.clone()
+    };
+    given(json!(lasting))
+}
+
+fn flags(request: &Request) -> Map<String, Value> {
+    let target = json!({"skill": request.skill, "experiment": request.experiment, "set": request.overrides});
+    given(target).into_iter().chain(lasting_flags(&request.flags)).collect()
+}
+
+fn given(flags: Value) -> Map<String, Value> {
+    let all = flags.as_object().cloned().into_iter().flatten();
+    all.filter(|(_, value)| !value.is_null() && *value != json!([])).collect()
 }
 
 pub(super) fn planned_suite(
@@ -104,20 +136,33 @@ pub(crate) fn planned_cases(cases: &[Case], is_compared: bool) -> Vec<PlannedCas
             prompt: case.prompt.clone(),
             source: case.source.clone(),
             checks: checks.collect(),
+            hash: String::new(),
+            forbids_skills: case.checks.iter().any(|check| match &check.rule {
+                Rule::ToolCalls(rule) => {
+                    rule.calls.tool.as_deref() == Some("Skill") && rule.count.max == Some(0)
+                }
+                _ => false,
+            }),
         }
     });
     planned.collect()
 }
 
-/// Of the cases as each variant has them.
-pub(crate) fn tests_hash<'a>(variants: impl IntoIterator<Item = &'a [Case]>, contents: &Contents) -> String {
+/// Fills in the hashes of a suite's tests, from its cases as each variant has them.
+pub(crate) fn hash_tests(planned: &mut PlannedSuite, variants: &[&[Case]], contents: &Contents, cwd: &Path) {
+    // So that runs from two checkouts can be compared and merged.
+    let project = json!(cwd).to_string();
     let of_case = |case: &Case| {
-        hash::of(&(&case.id, trial::case_hash(case, contents), &case.checks, &case.expected_output))
+        let test =
+            json!([case.prompt, case.user, case.workspace, case.checks, case.expected_output]).to_string();
+        hash::of(&(test.replace(project.trim_matches('"'), ""), trial::copied_inputs(case, contents)))
     };
-    let mut hashes: Vec<_> =
-        variants.into_iter().map(|cases| hash::of(&Vec::from_iter(cases.iter().map(of_case)))).collect();
-    hashes.dedup();
-    hash::of(&hashes)
+    for (position, case) in planned.cases.iter_mut().enumerate() {
+        let mut hashes = Vec::from_iter(variants.iter().filter_map(|cases| cases.get(position)).map(of_case));
+        hashes.dedup();
+        case.hash = hash::of(&hashes);
+    }
+    planned.tests_hash = hash::of(&Vec::from_iter(planned.cases.iter().map(|case| (&case.id, &case.hash))));
 }
 
 impl Plan<'_> {
@@ -127,7 +172,7 @@ impl Plan<'_> {
         for (suite, planned) in self.suites.iter().zip(&mut self.manifest.suites) {
             let mut variants: Vec<&[Case]> = suite.arms.iter().map(|arm| &*arm.cases).collect();
             variants.dedup_by(|a, b| std::ptr::eq(*a, *b));
-            planned.tests_hash = tests_hash(variants, &self.contents);
+            hash_tests(planned, &variants, &self.contents, &self.cwd);
             let setups =
                 suite.arms.iter().map(|arm| json!([arm.planned, arm.setup_hash(), arm.limits, arm.window]));
             arms.push(json!([suite.id, planned.tests_hash, Vec::from_iter(setups)]));

@@ -31,7 +31,7 @@ use crate::trial::grading::Grading;
 pub(crate) use arm::Arm;
 pub(crate) use gates::gates;
 pub(crate) use isolation::{choose as choose_isolation, image, named_variables};
-pub(crate) use manifest::{planned_cases, tests_hash};
+pub(crate) use manifest::{hash_tests, lasting_flags, planned_cases};
 pub(crate) use roster::Roster;
 pub(crate) use shard::part_hash;
 pub(crate) use sides::subjects;

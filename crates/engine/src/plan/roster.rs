@@ -1,11 +1,12 @@
 //! The agents of a run, each found once, and the secrets that they hold.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use skilltrial_agents::container::Image;
 use skilltrial_agents::{Agent, Host};
-use skilltrial_core::text::names_a_secret;
+use skilltrial_core::text::is_secret;
 use skilltrial_core::{AgentKind, Container, Problem};
 use skilltrial_store::Redactor;
 
@@ -26,18 +27,19 @@ pub(crate) struct Roster<'a> {
 
 impl<'a> Roster<'a> {
     pub fn new(host: &'a Host) -> Self {
-        let variables = host.variables().iter();
-        let named =
-            variables.clone().filter(|(name, _)| names_a_secret(name)).map(|(_, value)| value.clone());
+        let roster =
+            Self { host, found: Mutex::default(), images: Mutex::default(), secrets: Mutex::default() };
+        roster.keep_secret(host.variables());
+        roster
+    }
+
+    /// Notes the credentials among these variables.
+    pub fn keep_secret(&self, variables: &BTreeMap<String, String>) {
         // Paths such as `SSH_KEY=/home/me/key` are no secret.
-        let named = named.filter(|value| !std::path::Path::new(value).exists());
-        let in_addresses = variables.filter_map(|(_, value)| password_in(value));
-        Self {
-            host,
-            found: Mutex::default(),
-            images: Mutex::default(),
-            secrets: Mutex::new(named.chain(in_addresses).collect()),
-        }
+        let secrets =
+            variables.iter().filter(|(name, value)| is_secret(name, value) && !Path::new(value).exists());
+        let in_addresses = variables.values().filter_map(|value| password_in(value));
+        lock(&self.secrets).extend(secrets.map(|(_, value)| value.clone()).chain(in_addresses));
     }
 
     pub fn find(&self, kind: AgentKind, model: Option<&str>) -> Found {

@@ -107,6 +107,12 @@ impl Schedule {
         let Some(work) = runner.plan.recalled.work_for(slot) else {
             return Launch::Now { budget: None, alone: false };
         };
+        let checks = runner.plan.arm(slot).cases.get(slot.case).map(|case| &case.checks);
+        let needs_judge = checks.into_iter().flatten().any(|check| check.rule.needs_judge());
+        if let Some(fault) = runner.judges.refusal().filter(|_| needs_judge) {
+            self.stop(fault);
+            return Launch::Wait;
+        }
         // The first trial checks the login, warms the provider's cache and pins the model.
         let planned = &runner.plan.arm(slot).planned;
         let pair = (planned.agent, planned.model.clone());

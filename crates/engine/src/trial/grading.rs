@@ -213,14 +213,8 @@ impl Grading<'_> {
 
     /// The author's files that a check reads.
     fn author_files<'c>(&'c self, check: &'c Check) -> impl Iterator<Item = &'c Path> {
-        let workspace = &self.case.workspace;
         let paths: Vec<&Path> = match &check.rule {
-            Rule::Command(rule) => {
-                [("TASK_DIR", &workspace.task_dir), ("REFERENCE_DIR", &workspace.reference)]
-                    .into_iter()
-                    .filter_map(|(name, path)| path.as_deref().filter(|_| rule.command.contains(name)))
-                    .collect()
-            }
+            Rule::Command(rule) => self.case.workspace.places_named_in(&rule.command),
             Rule::Rubric(rule) => {
                 Vec::from_iter(rule.material.iter().filter_map(|material| match material {
                     Material::Reference(path) => Some(path.as_path()),

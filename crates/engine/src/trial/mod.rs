@@ -8,6 +8,7 @@ mod session;
 
 use std::collections::HashMap;
 use std::io;
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::SystemTime;
 
@@ -50,19 +51,34 @@ struct Try<'a> {
 
 /// Of the prompt, the user and the starting files.
 pub(crate) fn case_hash(case: &Case, contents: &Contents) -> String {
+    hash::of(&(&case.prompt, &case.user, &case.workspace, copied_inputs(case, contents)))
+}
+
+pub(crate) fn copied_inputs(case: &Case, contents: &Contents) -> Vec<String> {
     let copied = case.workspace.inputs.iter().filter_map(|input| match input {
         Input::Copy { from, .. } => Some(contents.of(from)),
         _ => None,
     });
-    hash::of(&(&case.prompt, &case.user, &case.workspace, Vec::from_iter(copied)))
+    copied.collect()
+}
+
+/// The author's folders that the set-up reads.
+fn set_up_sources<'c>(case: &'c Case, arm: &'c Arm) -> impl Iterator<Item = &'c Path> {
+    let workspace = &case.workspace;
+    let scripts = arm.needs.setup.iter().chain(&workspace.setup);
+    let repositories = workspace.inputs.iter().filter_map(|input| match input {
+        Input::Repo { url, .. } => Some(Path::new(url)).filter(|path| path.is_absolute()),
+        _ => None,
+    });
+    scripts.flat_map(|script| workspace.places_named_in(&script.command)).chain(repositories)
 }
 
 /// Of all that a trial depends on but the files of the skills it goes on to use, which are known only after.
 pub(crate) fn fingerprint(plan: &Plan<'_>, slot: Slot, setup_hash: &str) -> String {
     let arm = plan.arm(slot);
     let case = &arm.cases[slot.case];
-    let history =
-        arm.settings.history.iter().chain(&arm.settings.readable_dirs).map(|path| plan.contents.of(path));
+    let lent = arm.settings.history.iter().chain(&arm.settings.readable_dirs).map(AsRef::as_ref);
+    let read = lent.chain(set_up_sources(case, arm)).map(|path| plan.contents.of(path));
     // `--method simulated` and `--method both` make the same simulated trials.
     let realism =
         Some(plan.manifest.realism).filter(|it| *it != Realism::Simulated).unwrap_or(Realism::Model);
@@ -73,7 +89,7 @@ pub(crate) fn fingerprint(plan: &Plan<'_>, slot: Slot, setup_hash: &str) -> Stri
             arm.skills.listing_hash(),
             EarlyStop::new(case, arm).identity(),
             early_stop::checks_that_end_it(case),
-            Vec::from_iter(history)
+            Vec::from_iter(read)
         ],
     ]))
 }

@@ -145,7 +145,7 @@ pub(super) fn skills_used(
     used.filter_map(|name| Some((name.clone(), set.hash_of(name)?.to_owned()))).collect()
 }
 
-/// The skill's files that a tool call named.
+/// The skill's files that a tool call may have read, by name or by a wildcard.
 pub(super) fn files_read(skill: &Installed, set: &SkillSet, transcript: &Transcript) -> Vec<String> {
     let calls =
         transcript.tool_calls().filter(|call| call.name != "Skill" && call.status != ToolStatus::Denied);
@@ -154,6 +154,9 @@ pub(super) fn files_read(skill: &Installed, set: &SkillSet, transcript: &Transcr
         return Vec::new();
     }
     let mut files = set.files_of(&skill.skill.name);
-    files.retain(|file| inputs.iter().any(|input| input.contains(file.as_str())));
+    files.retain(|file| {
+        let (folder, name) = file.rsplit_once('/').unwrap_or((&skill.folder, file));
+        inputs.iter().any(|input| input.contains(name) || (input.contains(folder) && input.contains('*')))
+    });
     files
 }

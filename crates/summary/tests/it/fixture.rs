@@ -39,6 +39,7 @@ impl Run {
             started_at: "2026-01-02T03:04:05Z".into(),
             duration_ms: Some(130_000),
             paths: vec![SKILL.into()],
+            flags: Default::default(),
             isolation: Isolation::Bubblewrap,
             realism: Realism::Model,
             suites: Vec::new(),
@@ -183,6 +184,8 @@ fn planned_case(number: usize, notation: &str, checks: usize) -> PlannedCase {
         prompt: format!("my accountant sent this W-{number}, can you deal with it before Friday's deadline"),
         source: Source::file("evals.json"),
         checks: CHECKS.iter().take(checks).map(check).collect(),
+        hash: String::new(),
+        forbids_skills: false,
     }
 }
 
