@@ -37,8 +37,12 @@ impl Demands<'_> {
             claude_only.into_iter().chain(others.into_iter().filter(|(name, ..)| lacks.contains(name)));
         let problem = |(name, _, severity)| {
             let outcome = if severity == Severity::Error { "" } else { ", so it has no effect" };
-            Problem::new(severity, "agent-cannot", format!("{agent} does not support {name}{outcome}"))
-                .remedy("leave it out, or run this suite with --agent claude-code")
+            Problem::new(
+                severity,
+                "agent-cannot",
+                format!("on {agent}, skilltrial does not support {name}{outcome}"),
+            )
+            .remedy("leave it out, or run this suite with --agent claude-code")
         };
         unmet.filter(|(_, is_made, _)| *is_made).map(problem).collect()
     }

@@ -80,7 +80,8 @@ impl AgentModel<'_> {
 fn copy_for_exploring(explore: &Exploration, workspace: &Path) -> io::Result<()> {
     // These would configure the judge, or pose as the author's reference.
     let steers_the_judge = |path: &Path| {
-        path == Path::new("_reference") || path.ends_with(".claude") || path.ends_with(".mcp.json")
+        path == Path::new("_reference")
+            || [".claude", ".gemini", ".mcp.json"].iter().any(|name| path.ends_with(name))
     };
     files::copy_into(workspace, Path::new(""), &explore.folder, |path| !steers_the_judge(path))?;
     let Some(reference) = &explore.reference else { return Ok(()) };

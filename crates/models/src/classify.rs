@@ -6,6 +6,9 @@ use skilltrial_core::Cause;
 const QUOTA: &[&str] = &[
     "insufficient_quota",
     "exceeded your current quota",
+    "quota exceeded. check your plan",
+    "exhausted your daily quota",
+    "exhausted your capacity",
     "credit balance",
     "insufficient credit",
     "insufficient balance",
@@ -23,6 +26,8 @@ const QUOTA: &[&str] = &[
     "budget has been exceeded",
     "budget_exceeded",
 ];
+/// Claude Code and Gemini's API say these of a limit that passes, in the same breath as a word above.
+const PASSING: &[&str] = &["not your usage limit", "please retry in"];
 const LOGIN: &[&str] = &[
     "authentication_error",
     "authentication_failed",
@@ -76,8 +81,7 @@ pub fn classify(status: Option<u16>, message: &str) -> Cause {
         Some(401 | 407) => Cause::LoginRefused,
         Some(402) => Cause::QuotaSpent,
         Some(408 | 409 | 425 | 500..) => Cause::Outage,
-        // Claude Code says "not your usage limit" of a passing one.
-        _ if says(QUOTA) && !message.contains("not your usage limit") => Cause::QuotaSpent,
+        _ if says(QUOTA) && !says(PASSING) => Cause::QuotaSpent,
         Some(429) => Cause::RateLimited,
         _ if message.contains("model") && says(NO_SUCH_MODEL) => Cause::UnknownModel,
         Some(403) => Cause::LoginRefused,

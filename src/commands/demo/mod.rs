@@ -6,6 +6,7 @@ mod script;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
 use skilltrial_agents::supervisor::Scratch;
 use skilltrial_agents::{Host, files};
 use skilltrial_core::{Only, Options, Problem};
@@ -120,7 +121,20 @@ pub fn demo(args: &DemoArgs, session: &Session) -> Outcome {
 fn scripted_host(real: &Host, url: &str, home: &Path) -> io::Result<Host> {
     let kept = ["PATH", "TMPDIR", "LANG"].into_iter().filter_map(|name| Some((name, real.variable(name)?)));
     let home = home.to_string_lossy();
-    let own = [("HOME", &*home), ("ANTHROPIC_BASE_URL", url), ("ANTHROPIC_API_KEY", "dummy")];
+    let api = format!("{url}/v1");
+    let models = json!({"scripted-model": {}, "scripted-judge": {}});
+    let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": api}, "models": models});
+    let opencode = json!({"provider": {"demo": provider}}).to_string();
+    let own = [
+        ("HOME", &*home),
+        ("ANTHROPIC_BASE_URL", url),
+        ("ANTHROPIC_API_KEY", "dummy"),
+        ("OPENAI_BASE_URL", &api),
+        ("OPENAI_API_KEY", "dummy"),
+        ("GOOGLE_GEMINI_BASE_URL", url),
+        ("GEMINI_API_KEY", "dummy"),
+        ("OPENCODE_CONFIG_CONTENT", &opencode),
+    ];
     Host::new(kept.chain(own).map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
 }
 

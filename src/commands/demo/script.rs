@@ -25,6 +25,12 @@ fn agent(seen: &Seen) -> Reply {
     let texts = seen.user_texts();
     let request = texts.iter().find(|text| !text.starts_with('<')).map(String::as_str).unwrap_or_default();
     let listing = seen.listing();
+    // The builtin agent checks that a model that it does not know can load a skill when told to.
+    if let Some((name, _)) =
+        listing.iter().find(|(name, _)| request.starts_with(&format!("Load the skill {name} ")))
+    {
+        return tool("Skill", json!({ "skill": name }));
+    }
     let skill = keywords::route(request, &listing).filter(|name| *name == super::SKILL);
     let notes = request
         .split_whitespace()

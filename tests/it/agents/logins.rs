@@ -52,7 +52,7 @@ fn codex_uses_its_stored_login_or_its_own_provider_and_nothing_else_of_its_confi
 
     let tokens = json!({"id_token": "a", "access_token": "b", "refresh_token": "c"});
     project.write("../home/.codex/auth.json", json!({ "tokens": tokens }));
-    project.text("plan", 0).says("rehearsal");
+    project.text("plan", 0).says("rehearsed");
 
     project = project_without_keys("codex");
     let url = format!("{}/v1", project.provider.url());

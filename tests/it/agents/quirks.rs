@@ -105,7 +105,9 @@ fn a_task_that_fails_on_codexs_own_sandbox_is_not_measured() {
     ];
     project.task(rows, file_holds("note.txt", "paid"), json!({}));
     assert_eq!(project.json("run task.yaml", 3).counts(), [1, 1, 0]);
-    assert_eq!(Vec::from_iter(project.trials().iter().flat_map(calls)), ["Write ok", "Bash denied"]);
+    let trials = project.trials();
+    assert_eq!(calls(&trials[0]), ["Write ok"]);
+    assert_eq!(trials[1]["result"]["unmeasured"]["cause"], "denied");
 }
 
 #[test]

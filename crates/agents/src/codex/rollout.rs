@@ -225,6 +225,10 @@ impl Thread {
 
 /// Codex gives the HTTP status only in prose, as `status 401` or `last status: 429`.
 fn status_in(message: &str) -> Option<u16> {
+    // For a bad request it gives the response's body and nothing else.
+    if message.starts_with('{') {
+        return Some(400);
+    }
     message
         .split("status")
         .skip(1)
