@@ -1,5 +1,6 @@
 //! The `skilltrial` command. `cli` defines the arguments, and `commands` has one module for each command.
 
+mod browser;
 mod cli;
 mod commands;
 mod output;

@@ -140,8 +140,11 @@ pub struct ReportArgs {
     /// A run's id or folder
     #[arg(default_value = "latest")]
     pub run: String,
-    #[arg(short, long, value_enum, default_value_t = Format::Terminal)]
+    #[arg(short, long, value_enum, default_value_t = Format::Terminal, default_value_if("open", "true", "html"))]
     pub format: Format,
+    /// Show the HTML report in the browser. Without -o it is written into the run's folder
+    #[arg(long)]
+    pub open: bool,
     /// Write to this file (for skill-creator, into this workspace folder) instead of stdout
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
@@ -153,6 +156,8 @@ pub enum Format {
     Json,
     #[value(alias = "md")]
     Markdown,
+    /// One self-contained file, with transcripts and artifacts
+    Html,
     Csv,
     Junit,
     /// An iteration-N folder that skill-creator's aggregator and viewer read

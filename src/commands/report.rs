@@ -10,12 +10,18 @@ use skilltrial_report::{SkillCreatorExport, Style};
 use skilltrial_store::RunDir;
 
 use super::{Outcome, Refusal};
+use crate::browser;
 use crate::cli::{Format, ReportArgs};
 use crate::output::{self, Exit, print, tell};
 use crate::session::Session;
 
 /// The exit code is the run's, so that a later step of a CI job can gate on it.
 pub fn report(args: &ReportArgs, session: &Session) -> Outcome {
+    if args.open && args.format != Format::Html {
+        return Err(Problem::error("usage", "--open shows only the HTML report")
+            .remedy("leave out --format")
+            .into());
+    }
     let run = session.load_run(&args.run)?;
     let summary = run.summary();
     let style =
@@ -25,15 +31,21 @@ pub fn report(args: &ReportArgs, session: &Session) -> Outcome {
         Format::Terminal => Some(skilltrial_report::terminal(&summary, &style)),
         Format::Json => Some(output::json(&summary)),
         Format::Markdown => Some(skilltrial_report::markdown(&summary)),
+        Format::Html => Some(skilltrial_workbench::report(&run, &session.cwd, &session.host)?),
         Format::Csv => Some(skilltrial_report::csv(&run.manifest, &run.results)),
         Format::Junit => Some(skilltrial_report::junit(&summary, &run.manifest, &run.results)),
         Format::SkillCreator => None,
     };
-    match (view, &args.output) {
+    let output = args.output.clone().or_else(|| args.open.then(|| run.folder.join("report.html")));
+    match (view, &output) {
         (None, workspace) => export(&run, workspace.as_deref(), session)?,
         (Some(view), Some(file)) => fs_err::write(file, view).map_err(unwritable)?,
         (Some(view), None) if !session.output.json => print(&view),
         (Some(_), None) => {}
+    }
+    if let Some(file) = output.filter(|_| args.open).map(|file| session.cwd.join(file)) {
+        tell(&format!("wrote {}", file.display()));
+        browser::open(file.as_os_str(), &session.host);
     }
     if session.output.json {
         print(&output::json(&summary));

@@ -19,6 +19,21 @@ pub struct Preference {
     pub spend: Spend,
 }
 
+impl Preference {
+    pub fn winner(&self) -> Option<Winner> {
+        match self.outcome {
+            PreferenceOutcome::Judged { winner, .. } => Some(winner),
+            PreferenceOutcome::Unmeasured(_) => None,
+        }
+    }
+
+    /// Whether both are about the same two trials.
+    pub fn is_same_pair(&self, other: &Self) -> bool {
+        (&self.suite, &self.case, self.repeat, &self.arm, &self.against)
+            == (&other.suite, &other.case, other.repeat, &other.arm, &other.against)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "type")]
 pub enum PreferenceOutcome {

@@ -34,6 +34,7 @@ use std::sync::Arc;
 
 use skilltrial_core::{Config, Install, Problem, Skill, Suite};
 
+pub use dataset::table_cells;
 pub use frontmatter::Frontmatter;
 pub use paths::speaks_of_tests;
 pub use schema::schemas;

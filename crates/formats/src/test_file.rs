@@ -47,6 +47,15 @@ pub fn read(found: &FoundFile, reader: &Reader) -> Option<Vec<Suite>> {
     Some(Vec::new())
 }
 
+/// Reads a file that is known to be meant as a test file.
+pub fn read_tree(file: TestFile, reader: &Reader) -> Vec<Suite> {
+    let format = FORMATS.iter().find(|format| (format.recognises)(&file));
+    format.map(|format| (format.read)(&file, reader)).unwrap_or_else(|| {
+        reader.problems.add(not_a_test_file(file.path, Some(file.root)));
+        Vec::new()
+    })
+}
+
 /// The file's tree, and whether its text resembles a test file.
 fn load(path: &Path, expected: bool, reader: &Reader) -> (Option<Node>, bool) {
     let problems = &reader.problems;

@@ -4,7 +4,7 @@
 //! [`control`] tests the judge, and [`compare`] has it choose between two outputs.
 
 mod checks;
-mod documents;
+pub mod documents;
 mod folder;
 mod judge;
 mod obstacle;

@@ -1,11 +1,12 @@
 //! Views of a run's summary. They compute no figure of their own, and users' and agents' text stays text.
 
 mod csv;
+pub mod html;
 mod junit;
 mod markdown;
 mod skill_creator;
 mod terminal;
-mod words;
+pub mod words;
 
 pub use csv::csv;
 pub use junit::{junit, junit_of_problems};

@@ -5,6 +5,7 @@ mod floors;
 mod journal;
 mod layout;
 mod redact;
+mod review;
 mod run_dir;
 mod store;
 mod trial;

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
-use skilltrial_core::{Category, Format, Grader, PlannedCheck};
+use skilltrial_core::{Category, Format, Grade, Grader, PlannedCheck};
 use skilltrial_stats::Series;
 
 use crate::tally::Tally;
-use crate::trials::{ArmTrials, Trial, counts};
+use crate::trials::{ArmTrials, Trial, counts, holds};
 use crate::{Cell, Estimate, Metrics};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -33,6 +33,9 @@ pub struct JudgeAgreement {
     pub unanimous: usize,
     /// The share of their votes that went with the verdict.
     pub agreement: Option<f64>,
+    /// Its verdicts on which a person gave one too, and those of them in which the two agree.
+    pub reviewed: usize,
+    pub upheld: usize,
 }
 
 /// What makes the checks of different cases the same check.
@@ -107,12 +110,19 @@ pub(crate) fn score_over(arm: &ArmTrials, chosen: impl Fn(&PlannedCheck) -> bool
 pub(crate) fn judge_agreement(arm: &ArmTrials) -> Option<JudgeAgreement> {
     let mut judge = JudgeAgreement::default();
     let (mut all_votes, mut all_agreeing) = (0.0, 0.0);
-    for result in arm.trials().filter_map(|trial| trial.ran()) {
-        let latest: HashMap<usize, _> = result.grades.iter().map(|grade| (grade.check, grade)).collect();
+    for (trial, result) in arm.trials().filter_map(|trial| Some((trial, trial.ran()?))) {
+        let grades =
+            |by_person| result.grades.iter().filter(move |it| (it.by == Grader::Person) == by_person);
+        let latest: HashMap<usize, _> = grades(false).map(|grade| (grade.check, grade)).collect();
         for grade in latest.values().filter(|grade| grade.outcome.score().is_some()) {
             let Grader::Judge { model, votes, agreeing } = &grade.by else { continue };
             if !judge.models.contains(model) {
                 judge.models.insert(model.clone());
+            }
+            if let Some(review) = grades(true).rfind(|review| review.check == grade.check) {
+                let held = |it: &Grade| Some(holds(trial.marks.get(it.check)?.0, it.outcome.score()?));
+                judge.reviewed += 1;
+                judge.upheld += usize::from(held(review) == held(grade));
             }
             if *votes > 1 {
                 judge.voted += 1;

@@ -208,12 +208,9 @@ impl<'a> Mark<'a> {
                 let observed = observed.filter(|&label| Some(label) != check.expected_label.as_deref());
                 Self::Scored { score: 0.0, held: false, observed, evidence: reason }
             }
-            (Some(Outcome::Scored { score, evidence, .. }), None) => Self::Scored {
-                score: score.get(),
-                held: meets(score.get(), check.pass_threshold),
-                observed,
-                evidence,
-            },
+            (Some(Outcome::Scored { score, evidence, .. }), None) => {
+                Self::Scored { score: score.get(), held: holds(check, score.get()), observed, evidence }
+            }
             (Some(Outcome::Unmeasured(_)) | None, None) => Self::Missing,
         }
     }
@@ -261,6 +258,10 @@ pub(crate) const NO: &str = "no";
 
 pub(crate) fn is_trigger(check: &PlannedCheck) -> bool {
     check.kind == "skill_triggered"
+}
+
+pub fn holds(check: &PlannedCheck, score: f64) -> bool {
+    meets(score, check.pass_threshold)
 }
 
 /// A check with no weight is shown, but is in no rate and no gate.

@@ -1,1 +1,19 @@
-//! The workbench in the browser.
+//! The workbench in the browser, and the one-file report that shares its views.
+//!
+//! `server` and `guard` speak HTTP. Every page is a blocking function under `pages`, named in `routes`, that
+//! reads the files anew and renders on the server.
+
+mod app;
+mod drafts;
+mod exhibits;
+mod guard;
+mod layout;
+mod pages;
+mod routes;
+mod runs;
+mod server;
+mod subject;
+mod web;
+
+pub use runs::report;
+pub use server::Workbench;

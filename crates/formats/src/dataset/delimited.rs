@@ -11,13 +11,8 @@ use crate::problems::Problems;
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 
 pub fn read(text: &str, file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<Node>> {
-    let fit = |separator: &char| {
-        let top = Splitter::new(text, *separator).map_while(Result::ok).take(HEADER_DEPTH);
-        table::find_header(&top.collect::<Vec<_>>(), columns).1
-    };
-    let separator = SEPARATORS.into_iter().rev().max_by_key(fit).unwrap_or(',');
     let (mut records, mut width) = (Vec::new(), 0);
-    for record in Splitter::new(text, separator) {
+    for record in Splitter::new(text, separator(text, columns)) {
         let record = problems.ok(record.map_err(|line| {
             Problem::error("bad-table", "a quote opens here and is not closed at the end of a value")
                 .at(&file.at_line(line))
@@ -32,6 +27,21 @@ pub fn read(text: &str, file: &Source, columns: &[&str], problems: &Problems) ->
         problems.ok(table::check_size(records.len(), width, file))?;
     }
     Some(table::rows(records, file, columns, problems))
+}
+
+/// Every line of a CSV or TSV text as its cells. `None` if a quote is not closed.
+pub fn table_cells(text: &str) -> Option<Vec<Vec<String>>> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let cells = |record: Record| record.cells.into_iter().map(|(_, text)| text.to_string()).collect();
+    Splitter::new(&text, separator(&text, &[])).map(|record| record.ok().map(cells)).collect()
+}
+
+fn separator(text: &str, columns: &[&str]) -> char {
+    let fit = |separator: &char| {
+        let top = Splitter::new(text, *separator).map_while(Result::ok).take(HEADER_DEPTH);
+        table::find_header(&top.collect::<Vec<_>>(), columns).1
+    };
+    SEPARATORS.into_iter().rev().max_by_key(fit).unwrap_or(',')
 }
 
 /// Yields records, or the line of a quote that is not closed.

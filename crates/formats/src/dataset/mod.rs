@@ -12,6 +12,8 @@ use crate::document::{self, Node};
 use crate::problems::Problems;
 use crate::{encoding, limits, paths};
 
+pub use delimited::table_cells;
+
 /// Whether the name is that of a file of rows, other than plain JSON or YAML.
 pub fn is_table(path: &Path) -> bool {
     matches!(paths::extension(path).as_str(), "jsonl" | "ndjson" | "csv" | "tsv" | "xlsx")

@@ -8,8 +8,10 @@ mod label;
 mod rewrite;
 mod test_list;
 mod text_file;
+mod unsaved;
 
 pub use checks::Statement;
 pub use entry::Test;
 pub use test_list::TestList;
 pub use text_file::{EDITED_ELSEWHERE, TextFile};
+pub use unsaved::read_unsaved;

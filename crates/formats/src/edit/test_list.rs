@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use skilltrial_core::{Form, Format, Problem, Skill, Source, Suite, SuiteKind};
 
 use super::entry::{self, Entry, Test};
-use super::{TextFile, label, rewrite};
+use super::{TextFile, label, rewrite, unsaved};
 use crate::case_list::routing::{self, Label};
 use crate::case_list::shape;
-use crate::document::{self, Node};
+use crate::document::Node;
 use crate::reader::Reader;
 use crate::{Request, paths};
 
@@ -196,15 +196,12 @@ impl TestList {
         Problem::error(code, message).at(&Source::file(self.file.path()))
     }
 
-    fn is_line_by_line(&self) -> bool {
-        paths::extension(self.file.path()) != "json" && !self.text.trim_start().starts_with('[')
-    }
-
     fn write(&mut self) -> Result<(), Problem> {
-        self.text = match self.root.as_array().filter(|_| self.is_line_by_line()) {
-            Some(rows) => rewrite::rewrite_lines(&self.text, rows),
-            None => rewrite::rewrite(&self.text, &self.root),
-        };
+        self.text =
+            match self.root.as_array().filter(|_| unsaved::is_line_by_line(self.file.path(), &self.text)) {
+                Some(rows) => rewrite::rewrite_lines(&self.text, rows),
+                None => rewrite::rewrite(&self.text, &self.root),
+            };
         self.read()
     }
 
@@ -212,18 +209,7 @@ impl TestList {
     fn read(&mut self) -> Result<(), Problem> {
         let request = Request::default();
         let reader = Reader::new(&request);
-        let start = Source::file(self.file.path()).at_line(1);
-        let parse = |text, line| {
-            let parsed = document::parse_json(text, &start.at_line(line));
-            document::accept(parsed, "JSON", &start, &reader.problems)
-        };
-        let root = if self.is_line_by_line() {
-            let lines = self.text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-            let rows: Option<_> = lines.map(|(line, number)| parse(line, number)).collect();
-            rows.map(|rows| Node::list(rows, start.clone()))
-        } else {
-            parse(&self.text, 1)
-        };
+        let root = unsaved::parse(self.file.path(), &self.text, &reader);
         let Some(root) = root.filter(|root| root.as_list().is_some() || root.as_map().is_some()) else {
             let fault = reader.problems.take().into_iter().find(Problem::is_error);
             let no_list =

@@ -79,7 +79,13 @@ fn zipped(bytes: &[u8]) -> Document {
     extracted(kind, LOOKS, text.map(|text| text + &office::embedded(&archive)))
 }
 
-fn image_type(bytes: &[u8]) -> Option<&'static str> {
+/// The sheets of an Excel workbook, each as its name and rows. `None` for anything else.
+pub fn sheet_rows(bytes: &[u8]) -> Option<Vec<sheets::Sheet>> {
+    Archive::open(bytes).ok().filter(|archive| archive.has("xl/workbook.xml"))?;
+    contain_panic(|| sheets::rows(bytes)).ok()
+}
+
+pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
         [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
         [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),

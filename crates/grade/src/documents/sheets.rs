@@ -30,12 +30,7 @@ fn sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<String, XlsxE
     let (mut text, mut last_row) = (String::new(), None);
     while let Some(cell) = cells.next_cell_with_formula()? {
         let (row, column) = cell.pos;
-        let shown = match (value(cell.value), cell.formula.filter(|formula| !formula.is_empty())) {
-            (value, None) if value.is_empty() => continue,
-            (value, None) => value,
-            (value, Some(formula)) if value.is_empty() => format!("={formula}"),
-            (value, Some(formula)) => format!("{value} (={formula})"),
-        };
+        let Some(shown) = shown(cell.value, cell.formula) else { continue };
         if text.len() > MAX_SHEET_BYTES {
             return Ok(text + "\n[the rest of this sheet is not shown]");
         }
@@ -43,6 +38,46 @@ fn sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<String, XlsxE
         text += &format!("{separator}{}{}: {shown}", column_name(column), u64::from(row) + 1);
     }
     Ok(text)
+}
+
+/// A name and rows of cells.
+pub type Sheet = (String, Vec<Vec<String>>);
+
+/// Cells beyond this corner of a sheet are left out of its rows.
+const MAX_CORNER: (u32, u32) = (1000, 100);
+
+pub fn rows(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
+    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error: XlsxError| error.to_string())?;
+    let mut sheets = Vec::new();
+    for name in workbook.sheet_names().into_iter().take(MAX_SHEETS) {
+        let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else { continue };
+        let (mut rows, mut size, mut is_whole) = (Vec::<Vec<String>>::new(), 0, true);
+        while let Some(cell) = cells.next_cell_with_formula().map_err(|error| error.to_string())? {
+            let ((row, column), Some(shown)) = (cell.pos, shown(cell.value, cell.formula)) else { continue };
+            size += shown.len();
+            is_whole = row < MAX_CORNER.0 && column < MAX_CORNER.1 && size <= MAX_SHEET_BYTES;
+            if !is_whole {
+                break;
+            }
+            rows.resize(rows.len().max(row as usize + 1), Vec::new());
+            if let Some(cells) = rows.last_mut() {
+                cells.resize(cells.len().max(column as usize), String::new());
+                cells.push(shown);
+            }
+        }
+        sheets.push((if is_whole { name } else { format!("{name} (in part)") }, rows));
+    }
+    Ok(sheets)
+}
+
+/// `None` for an empty cell.
+fn shown(content: DataRef<'_>, formula: Option<String>) -> Option<String> {
+    Some(match (value(content), formula.filter(|formula| !formula.is_empty())) {
+        (value, None) if value.is_empty() => return None,
+        (value, None) => value,
+        (value, Some(formula)) if value.is_empty() => format!("={formula}"),
+        (value, Some(formula)) => format!("{value} (={formula})"),
+    })
 }
 
 fn value(value: DataRef<'_>) -> String {

@@ -90,6 +90,7 @@ fn facts(page: &mut Page, suite: &SuiteSummary) {
             )
         });
         fact(page, "judge", &(list(&judge.models, 3) + &votes.unwrap_or_default()));
+        crate::words::review::agreement(judge).iter().for_each(|text| fact(page, "review", text));
     }
 }
 

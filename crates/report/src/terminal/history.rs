@@ -93,7 +93,9 @@ fn draw_suite(page: &mut Page, change: &SuiteChange) {
     if change.comparison.cases > 0 {
         comparison::draw(page, &change.comparison, ArmRole::Candidate);
     }
-    for (metric, label) in suite::TRIGGER_ROWS.into_iter().filter(|_| change.kind == SuiteKind::Trigger) {
+    for (metric, label) in
+        crate::words::gate::TRIGGER_ROWS.into_iter().filter(|_| change.kind == SuiteKind::Trigger)
+    {
         if let Some(both) = change.metrics.get(metric) {
             let [older, newer] =
                 [both.older, both.newer].map(|estimate| number::percent_if_any(estimate.value));

@@ -16,13 +16,6 @@ const MOST_GATES: usize = 8;
 const MOST_FAILURES: usize = 4;
 const MOST_FINDINGS: usize = 4;
 
-pub(super) const TRIGGER_ROWS: [(&str, &str); 4] = [
-    ("recall.yes", "fires when it should"),
-    ("recall.no", "quiet when it should"),
-    ("precision.yes", "right when it fires"),
-    ("accuracy", "right overall"),
-];
-
 pub(super) struct Section<'s> {
     /// Empty where its kind is enough to tell it from the others.
     pub name: String,
@@ -103,7 +96,7 @@ pub(super) fn rates<'g>(
         |metric: &str| gates.iter().copied().find(|result| result.gate.metric.to_string() == metric);
     let mut rows = vec![("pass_rate", "pass rate")];
     if kind == SuiteKind::Trigger {
-        rows = TRIGGER_ROWS.to_vec();
+        rows = words::gate::TRIGGER_ROWS.to_vec();
     } else {
         let adds_something =
             |metric| gate_on(metric).is_some() || metrics.get(metric) != metrics.get("pass_rate");

@@ -6,6 +6,14 @@ use skilltrial_summary::{GateResult, Status};
 
 use super::{list, number};
 
+/// The main metrics of a trigger suite, each with its name in words.
+pub const TRIGGER_ROWS: [(&str, &str); 4] = [
+    ("recall.yes", "fires when it should"),
+    ("recall.no", "quiet when it should"),
+    ("precision.yes", "right when it fires"),
+    ("accuracy", "right overall"),
+];
+
 pub fn symbol(status: Status) -> &'static str {
     match status {
         Status::Pass => "✓",

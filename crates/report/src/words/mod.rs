@@ -2,7 +2,9 @@
 
 pub mod comparison;
 pub mod gate;
+pub mod hint;
 pub mod number;
+pub mod review;
 pub mod routing;
 pub mod run;
 

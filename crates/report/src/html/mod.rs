@@ -1,0 +1,31 @@
+//! HTML views of a run, shared by the one-file report and the workbench.
+//!
+//! They need no script and load nothing. `maud` escapes every value, and [`markdown`] is the only writer of
+//! markup from other people's text.
+
+mod comparison;
+mod exhibit;
+mod grid;
+mod history;
+mod markdown;
+mod matrices;
+mod overview;
+pub mod parts;
+mod plot;
+mod report;
+mod run;
+mod suite;
+mod timeline;
+mod trial;
+
+pub use exhibit::{Content, Exhibit, output};
+pub use grid::{evidence, grid};
+pub use history::{Past, Tally, history};
+pub use markdown::markdown;
+pub use overview::overview;
+pub use report::report;
+pub use run::{Links, Run, Spot, Suite};
+pub use suite::suite_page;
+pub use trial::{Controls, Work, trial};
+
+pub const STYLE: &str = include_str!("style.css");

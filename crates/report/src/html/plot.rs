@@ -1,0 +1,32 @@
+//! An estimate with its interval, drawn on a line. The figures always stand beside it in words.
+
+use maud::{Markup, html};
+use skilltrial_summary::Estimate;
+
+/// From 0 to 100%, with a tick at the floor.
+pub fn rate(estimate: &Estimate, floor: Option<f64>) -> Markup {
+    line(estimate, floor, |share| share)
+}
+
+/// From −100 to +100 points, with a tick at no change.
+pub fn change(estimate: &Estimate) -> Markup {
+    line(estimate, Some(0.0), |change| (change + 1.0) / 2.0)
+}
+
+fn line(estimate: &Estimate, tick: Option<f64>, scale: fn(f64) -> f64) -> Markup {
+    let x = |value: f64| format!("{:.1}%", scale(value).clamp(0.0, 1.0) * 100.0);
+    html! {
+        svg.plot height="16" aria-hidden="true" {
+            line.track x1="0" x2="100%" y1="8" y2="8" {}
+            @if let Some((low, high)) = estimate.low.zip(estimate.high) {
+                line.range x1=(x(low)) x2=(x(high)) y1="8" y2="8" {}
+            }
+            @if let Some(tick) = tick { line.tick x1=(x(tick)) x2=(x(tick)) y1="0" y2="16" {} }
+            @if let Some(value) = estimate.value { circle cx=(x(value)) cy="8" r="4" {} }
+        }
+    }
+}
+
+pub fn axis(labels: [&str; 3]) -> Markup {
+    html! { div.axis aria-hidden="true" { @for label in labels { span { (label) } } } }
+}

@@ -1,0 +1,103 @@
+//! What the views of a run are drawn from, and where they link to.
+
+use skilltrial_core::{ArmRole, Manifest, PlannedSuite, Preference, TrialKey, TrialResult};
+use skilltrial_summary::trials::{ArmTrials, by_suite, line_up};
+use skilltrial_summary::{Comparison, Status, SuiteSummary, Summary};
+
+use super::Past;
+
+pub struct Run<'a> {
+    pub manifest: &'a Manifest,
+    pub summary: &'a Summary,
+    /// The runs of the same tests up to this one, newest first.
+    pub history: Vec<Past>,
+    /// Markdown that a model wrote about the run.
+    pub explanation: Option<String>,
+    /// A person's blind choices.
+    pub choices: Vec<Preference>,
+    arms: Vec<ArmTrials<'a>>,
+}
+
+/// One suite on all its arms. The two lists have the same order.
+#[derive(Clone, Copy)]
+pub struct Suite<'a> {
+    pub position: usize,
+    pub planned: &'a PlannedSuite,
+    pub arms: &'a [ArmTrials<'a>],
+    pub summaries: &'a [SuiteSummary],
+}
+
+/// One repeat of one case on every arm, by their positions in the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Spot {
+    pub suite: usize,
+    pub case: usize,
+    pub repeat: u32,
+}
+
+pub trait Links {
+    /// Pages count from 0. `None` where there is no such page to go to.
+    fn suite(&self, suite: usize, page: usize) -> Option<String>;
+    fn trial(&self, spot: Spot) -> Option<String>;
+}
+
+impl<'a> Run<'a> {
+    pub fn new(manifest: &'a Manifest, results: &'a [TrialResult], summary: &'a Summary) -> Self {
+        let arms = line_up(manifest, results);
+        Self { manifest, summary, history: Vec::new(), explanation: None, choices: Vec::new(), arms }
+    }
+
+    pub fn suites(&self) -> impl Iterator<Item = Suite<'_>> {
+        let summaries = self.summary.suites.chunk_by(|a, b| a.id == b.id);
+        by_suite(&self.arms).zip(summaries).enumerate().filter_map(|(position, (arms, summaries))| {
+            Some(Suite { position, planned: arms.first()?.suite, arms, summaries })
+        })
+    }
+
+    pub fn comparisons(&self, suite: Suite) -> impl Iterator<Item = &Comparison> {
+        let id = suite.planned.id.clone();
+        self.summary.comparisons.iter().filter(move |comparison| comparison.suite == id)
+    }
+
+    /// What its gates say together, a regression included.
+    pub fn status(&self, suite: Suite) -> Status {
+        let regressions = self.comparisons(suite).filter_map(|it| it.gate).filter(|&it| it > Status::Pass);
+        suite
+            .summaries
+            .iter()
+            .map(SuiteSummary::status)
+            .chain(regressions)
+            .max()
+            .unwrap_or(Status::NotApplicable)
+    }
+}
+
+impl<'a> Suite<'a> {
+    /// The first arm under test, else the first.
+    pub fn candidate(self) -> Option<(&'a ArmTrials<'a>, &'a SuiteSummary)> {
+        let mut arms = self.arms.iter().zip(self.summaries);
+        arms.clone().find(|(arm, _)| arm.arm.role == ArmRole::Candidate).or_else(|| arms.next())
+    }
+
+    /// Those at which some arm has a result, in order.
+    pub fn spots(self) -> impl Iterator<Item = Spot> + 'a {
+        let repeats = self.arms.iter().map(|arm| arm.arm.repeats).max().unwrap_or(0);
+        let of_case = move |case| (0..repeats).map(move |repeat| Spot { suite: self.position, case, repeat });
+        let all = (0..self.planned.cases.len()).flat_map(of_case);
+        all.filter(move |spot| self.trials(*spot).any(|(_, trial)| trial.result.is_some()))
+    }
+
+    pub fn trials(
+        self,
+        spot: Spot,
+    ) -> impl Iterator<Item = (&'a ArmTrials<'a>, &'a skilltrial_summary::trials::Trial<'a>)> {
+        self.arms
+            .iter()
+            .filter_map(move |arm| Some((arm, arm.cases.get(spot.case)?.trials.get(spot.repeat as usize)?)))
+    }
+
+    pub fn key(self, spot: Spot, arm: &str) -> Option<TrialKey> {
+        let case = self.planned.cases.get(spot.case)?.id.clone();
+        Some(TrialKey { suite: self.planned.id.clone(), case, arm: arm.to_owned(), repeat: spot.repeat })
+    }
+}

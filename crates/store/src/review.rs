@@ -1,0 +1,117 @@
+//! What a person adds to a run: verdicts on checks, notes on outputs, and blind choices.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use skilltrial_core::{Grade, Grader, Outcome, Preference, TrialKey, TrialResult};
+
+use crate::run_dir::{self, MANIFEST};
+use crate::{Redactor, RunDir, StoreError, versioned};
+
+/// In skill-creator's shape, so it has no format number.
+const NOTES: &str = "feedback.json";
+const CHOICES: &str = "choices.json";
+
+#[derive(Default, Serialize, Deserialize)]
+struct Feedback {
+    #[serde(default)]
+    reviews: Vec<Note>,
+    #[serde(flatten)]
+    others: BTreeMap<String, Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Note {
+    /// The trial's folder in the run.
+    run_id: String,
+    #[serde(default)]
+    feedback: String,
+    #[serde(flatten)]
+    others: BTreeMap<String, Value>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Choices {
+    choices: Vec<Preference>,
+}
+
+impl RunDir {
+    /// Records a person's verdict beside the other grades of a check, or with `None` withdraws it. Gives the
+    /// trial's new result. Refuses a run that is under way.
+    pub fn give_verdict(
+        &self,
+        key: &TrialKey,
+        check: usize,
+        held: Option<bool>,
+    ) -> Result<TrialResult, StoreError> {
+        let _lock = run_dir::lock(self.path())?;
+        let missing = || io::Error::new(io::ErrorKind::NotFound, "the run has no such trial or check");
+        let dir = self.trial(key).ok_or_else(missing)?;
+        let mut trial = dir.load()?.filter(|trial| check < trial.checks.len()).ok_or_else(missing)?;
+        let grades = &mut trial.result.grades;
+        grades.retain(|grade| grade.check != check || grade.by != Grader::Person);
+        grades.extend(held.map(|held| Grade {
+            check,
+            by: Grader::Person,
+            outcome: Outcome::scored(held, ""),
+        }));
+        dir.save(&mut trial, &Redactor::default())?;
+        // Whoever keeps the run in memory watches this one file.
+        File::open(self.path().join(MANIFEST))?.set_modified(SystemTime::now())?;
+        Ok(trial.result)
+    }
+
+    /// Empty if there is none.
+    pub fn note(&self, key: &TrialKey) -> Result<String, StoreError> {
+        let id = self.note_id(key);
+        let note = self.feedback()?.reviews.into_iter().rfind(|note| note.run_id == id);
+        Ok(note.map(|note| note.feedback).unwrap_or_default())
+    }
+
+    /// An empty text removes the note.
+    pub fn set_note(&self, key: &TrialKey, text: &str) -> Result<(), StoreError> {
+        let (mut feedback, run_id) = (self.feedback()?, self.note_id(key));
+        feedback.reviews.retain(|note| note.run_id != run_id);
+        if !text.trim().is_empty() {
+            let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+            let others = [("timestamp".to_owned(), now.into())].into();
+            feedback.reviews.push(Note { run_id, feedback: text.to_owned(), others });
+        }
+        feedback.others.entry("status".to_owned()).or_insert("in_progress".into());
+        Ok(versioned::write_atomically(
+            &self.path().join(NOTES),
+            format!("{:#}\n", json!(feedback)).as_bytes(),
+        )?)
+    }
+
+    pub fn choices(&self) -> Result<Vec<Preference>, StoreError> {
+        let file = self.path().join(CHOICES);
+        Ok(if file.exists() { versioned::read(&file)? } else { Choices::default() }.choices)
+    }
+
+    /// Replaces an earlier choice between the same two trials.
+    pub fn choose(&self, choice: Preference) -> Result<(), StoreError> {
+        let mut choices = self.choices()?;
+        choices.retain(|earlier| !earlier.is_same_pair(&choice));
+        choices.push(choice);
+        Ok(versioned::write(&self.path().join(CHOICES), json!(Choices { choices }))?)
+    }
+
+    fn note_id(&self, key: &TrialKey) -> String {
+        let folder =
+            |dir: crate::TrialDir| Some(dir.path().strip_prefix(self.path()).ok()?.to_str()?.to_owned());
+        self.trial(key).and_then(folder).unwrap_or_default()
+    }
+
+    fn feedback(&self) -> Result<Feedback, StoreError> {
+        let file = self.path().join(NOTES);
+        if !file.exists() {
+            return Ok(Feedback::default());
+        }
+        serde_json::from_slice(&fs_err::read(&file)?).map_err(|cause| StoreError::Damaged { file, cause })
+    }
+}

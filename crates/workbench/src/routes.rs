@@ -1,0 +1,55 @@
+//! Which function answers which address. A new page is one line here.
+
+use axum::http::{Method, header};
+use axum::response::{IntoResponse, Response};
+
+use crate::app::App;
+use crate::layout;
+use crate::pages::{blind, draft, job, plan, review, run, skill, skills, source, test_form};
+use crate::web::{Answer, Ask, Refusal};
+
+pub fn answer(app: &App, ask: &Ask) -> Response {
+    route(app, ask).unwrap_or_else(|refusal| layout::refusal(app, refusal))
+}
+
+fn route(app: &App, ask: &Ask) -> Answer {
+    let segments: Vec<_> = ask.path.split('/').filter(|segment| !segment.is_empty()).collect();
+    match (ask.method, segments.as_slice()) {
+        (&Method::GET, []) => skills::page(app),
+        (&Method::GET, ["skill"]) => skill::page(app, ask),
+        (&Method::POST, ["skill"]) => skill::save(app, ask),
+        (&Method::POST, ["test"]) => test_form::save(app, ask),
+        (&Method::GET, ["source"]) => source::page(app, ask),
+        (&Method::POST, ["source"]) => source::save(app, ask),
+        (&Method::GET, ["plan"]) => plan::page(app, ask),
+        (&Method::POST, ["jobs"]) => job::start(app, ask),
+        (&Method::GET, ["jobs", number]) => job::page(app, number),
+        (&Method::POST, ["jobs", number, "cancel"]) => job::cancel(app, number),
+        (&Method::GET, ["drafts"]) => draft::estimate(app, ask),
+        (&Method::POST, ["drafts"]) => draft::start(app, ask),
+        (&Method::GET, ["drafts", number]) => draft::page(app, number),
+        (&Method::POST, ["drafts", number, "cancel"]) => draft::cancel(app, number),
+        (&Method::POST, ["drafts", number, "apply"]) => draft::apply(app, number),
+        (&Method::GET, ["runs"]) => run::list(app, ask),
+        (&Method::GET, ["runs", id]) => run::page(app, id),
+        (&Method::GET, ["runs", id, "suite"]) => run::suite(app, id, ask),
+        (&Method::GET, ["runs", id, "report.html"]) => run::report(app, id),
+        (&Method::GET, ["runs", id, "trial"]) => review::page(app, id, ask),
+        (&Method::GET, ["runs", id, "file"]) => review::file(app, id, ask),
+        (&Method::POST, ["runs", id, "verdict"]) => review::verdict(app, id, ask),
+        (&Method::POST, ["runs", id, "note"]) => review::note(app, id, ask),
+        (&Method::GET, ["runs", id, "blind"]) => blind::page(app, id, ask),
+        (&Method::POST, ["runs", id, "blind"]) => blind::choose(app, id, ask),
+        (&Method::GET, ["style.css"]) => {
+            asset("text/css", [skilltrial_report::html::STYLE, include_str!("assets/workbench.css")].concat())
+        }
+        (&Method::GET, ["script.js"]) => {
+            asset("text/javascript", include_str!("assets/workbench.js").to_owned())
+        }
+        _ => Err(Refusal::not_found("page")),
+    }
+}
+
+fn asset(media_type: &str, text: String) -> Answer {
+    Ok(([(header::CONTENT_TYPE, format!("{media_type}; charset=utf-8"))], text).into_response())
+}

@@ -1,0 +1,90 @@
+//! What a page is asked, and what it answers.
+
+use std::str::FromStr;
+
+use axum::http::{Method, StatusCode, Uri};
+use axum::response::{IntoResponse, Redirect, Response};
+use maud::{Markup, html};
+use skilltrial_core::Problem;
+use skilltrial_formats::edit::EDITED_ELSEWHERE;
+use skilltrial_store::StoreError;
+
+pub type Answer = Result<Response, Refusal>;
+
+pub struct Ask<'a> {
+    pub method: &'a Method,
+    pub path: &'a str,
+    /// Those of the address, then those of the form, in order. Lines end in `\n`.
+    pub fields: Vec<(String, String)>,
+}
+
+impl<'a> Ask<'a> {
+    pub fn new(method: &'a Method, uri: &'a Uri, body: &'a [u8]) -> Self {
+        let query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+        let fields = query.chain(form_urlencoded::parse(body));
+        let fields = fields.map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n"))).collect();
+        Self { method, path: uri.path(), fields }
+    }
+
+    /// The last of this name, which lets a button overrule a hidden field. Empty if there is none.
+    pub fn field(&self, name: &str) -> &str {
+        self.fields.iter().rfind(|(key, _)| key == name).map_or("", |(_, value)| value)
+    }
+
+    pub fn number<T: FromStr>(&self, name: &str) -> Option<T> {
+        self.field(name).trim().parse().ok()
+    }
+}
+
+/// Why nothing was done.
+pub struct Refusal {
+    pub status: StatusCode,
+    pub problems: Vec<Problem>,
+    /// Shown under the problems.
+    pub more: Markup,
+}
+
+impl Refusal {
+    pub fn not_found(what: &str) -> Self {
+        let problem = Problem::error("not-found", format!("there is no such {what}"));
+        Self { status: StatusCode::NOT_FOUND, ..problem.remedy("it may have been moved or deleted").into() }
+    }
+}
+
+impl From<Vec<Problem>> for Refusal {
+    fn from(problems: Vec<Problem>) -> Self {
+        let is_conflict = problems.iter().any(|problem| problem.code == EDITED_ELSEWHERE);
+        Self {
+            status: if is_conflict { StatusCode::CONFLICT } else { StatusCode::BAD_REQUEST },
+            problems,
+            more: html! {},
+        }
+    }
+}
+
+impl From<Problem> for Refusal {
+    fn from(problem: Problem) -> Self {
+        vec![problem].into()
+    }
+}
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        Problem::from(error).into()
+    }
+}
+
+pub fn go_to(url: &str) -> Answer {
+    Ok(Redirect::to(url).into_response())
+}
+
+/// Empty fields are left out.
+pub fn url(path: &str, fields: &[(&str, &str)]) -> String {
+    let given = fields.iter().filter(|(_, value)| !value.is_empty());
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+}
+
+pub fn hidden(fields: &[(&str, &str)]) -> Markup {
+    html! { @for (name, value) in fields { input type="hidden" name=(name) value=(value); } }
+}

@@ -1,0 +1,9 @@
+//! The workbench and the HTML report, over HTTP and in real Chromium.
+
+mod browser;
+mod editing;
+mod hostile;
+mod report;
+mod reviewing;
+mod running;
+mod server;
