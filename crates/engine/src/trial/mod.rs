@@ -109,7 +109,7 @@ impl Runner<'_> {
         Ok(stored.result)
     }
 
-    fn run_afresh(&self, slot: Slot, budget: Option<f64>, dir: &TrialDir) -> io::Result<StoredTrial> {
+    fn run_afresh(&self, slot: Slot, mut budget: Option<f64>, dir: &TrialDir) -> io::Result<StoredTrial> {
         let started_at = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
         let (mut retried, mut backoff, mut log) = (earlier_attempts(dir), Backoff::default(), String::new());
         let mut last = loop {
@@ -119,11 +119,14 @@ impl Runner<'_> {
                 *fault = lasting;
                 break attempt;
             }
+            let spend = attempt.ran.transcript.spend + attempt.user_spend;
+            budget = budget.map(|share| share - spend.cost.known().unwrap_or(0.0));
+            if budget.is_some_and(|left| left <= 0.0) {
+                *fault = Unmeasured::share_spent();
+                break attempt;
+            }
             log += &format!("--- tried again after {fault} ---\n");
-            retried.push(Attempt {
-                fault: fault.clone(),
-                spend: attempt.ran.transcript.spend + attempt.user_spend,
-            });
+            retried.push(Attempt { fault: fault.clone(), spend });
             log += &attempt.bench.as_ref().map(Bench::tear_down).unwrap_or_default();
         };
         log += &last.ran.log;
