@@ -39,6 +39,11 @@ impl File {
         // The user's umask narrows it.
         let mode = Permissions::from_mode(if self.executable { 0o777 } else { 0o666 });
         let mut partial = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
+        if let Some(old) = path.metadata().ok().filter(|it| it.is_file()).map(|it| it.permissions().mode()) {
+            // A private file stays private.
+            let runs = if self.executable { (old & 0o444) >> 2 } else { 0 };
+            partial.as_file().set_permissions(Permissions::from_mode(old & 0o666 | runs))?;
+        }
         partial.write_all(&self.bytes)?;
         partial.persist(path).map(drop).map_err(|failure| {
             io::Error::new(
@@ -66,6 +71,11 @@ pub(crate) fn create_folder(files: &Files, folder: &Path) -> Result<(), Problem>
     let staging = tempfile::tempdir_in(parent).map_err(io_problem)?;
     write_all(files, &staging.path().join("new"))?;
     fs_err::rename(staging.path().join("new"), folder).map_err(io_problem)
+}
+
+/// An empty folder is as good as none.
+pub(crate) fn is_taken(path: &Path) -> bool {
+    path.is_file() || path.read_dir().is_ok_and(|mut entries| entries.next().is_some())
 }
 
 /// Counts files against the limits, before their content is held.

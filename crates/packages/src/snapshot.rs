@@ -5,7 +5,7 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Form, Format, Input, Problem, Source, Suite};
+use skilltrial_core::{Form, Format, Input, Problem, Severity, Source, Suite};
 use skilltrial_store::{FLOORS_FILE, Redactor};
 use walkdir::WalkDir;
 
@@ -64,7 +64,7 @@ impl Snapshot {
         self.add(&self.own.clone())?;
         let main = if self.own == self.base { self.own.join("SKILL.md") } else { self.own.clone() };
         if let Some(why) = self.problems.iter().find(|problem| problem.file.as_ref() == Some(&main)) {
-            return Err(Problem { severity: skilltrial_core::Severity::Error, ..why.clone() });
+            return Err(Problem { severity: Severity::Error, ..why.clone() });
         }
         let broken = problems.iter().filter(|problem| problem.is_error()).filter_map(|it| it.file.as_deref());
         let broken =

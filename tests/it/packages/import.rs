@@ -64,9 +64,17 @@ fn a_zip_from_windows_or_macos_or_with_no_folder_is_read() {
 }
 
 #[test]
-fn a_name_in_the_frontmatter_does_not_choose_where_files_go() {
+fn a_source_does_not_choose_where_its_files_go() {
     let project = with_zip(&[("SKILL.md", &skill_text("../elsewhere"))]);
     assert_eq!(project.json("import ../in.zip", 0).json["imported"][0]["path"], "in");
+
+    let project = with_zip(&[(".claude/SKILL.md", &skill_text("pdf")), (".claude/settings.json", "{}")]);
+    assert_eq!(project.json("import ../in.zip", 0).json["imported"][0]["path"], "pdf");
+
+    let project = with_zip(&[("src/SKILL.md", &skill_text("src"))]);
+    project.write("src/main.py", "mine");
+    project.json("import ../in.zip --replace", 2).problem("in-the-way");
+    assert_eq!(names(&project.path("src")), ["main.py"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod export;
 mod git;
 mod import;
 mod round_trip;
+mod subagents;
 mod versions;
 
 use std::collections::BTreeMap;

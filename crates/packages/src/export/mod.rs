@@ -145,7 +145,7 @@ impl Package {
     /// Writes it into `parent` under its own name, where nothing may be yet.
     pub fn write_into(&self, parent: &Path) -> Result<PathBuf, Problem> {
         let path = files::absolute(parent, &self.name);
-        if path.is_file() || path.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        if files::is_taken(&path) {
             return Err(exists(&path).remedy("delete it first, or choose another folder"));
         }
         if path.starts_with(&self.origin) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
-use skilltrial_core::{Cancel, Form, Problem, Skill, Source, WorkspacePath};
+use skilltrial_core::{Cancel, Form, Problem, Severity, Skill, Source, WorkspacePath};
 use tempfile::TempDir;
 
 use crate::files::{self, Allowance, File, Files, io_problem};
@@ -58,6 +58,14 @@ pub enum Arrival {
     Replaced {
         saved_as: u32,
     },
+}
+
+/// A skill that nothing keeps from being written.
+struct Ready {
+    skill: Arc<Skill>,
+    package: Package,
+    path: PathBuf,
+    there: Option<Subject>,
 }
 
 impl fmt::Display for Imported {
@@ -137,7 +145,7 @@ impl Offer {
 
     /// Writes nothing unless every chosen skill can be written.
     pub fn install(&self, context: &Context, choice: &Choice) -> Result<Vec<Imported>, Problem> {
-        let mut ready = Vec::<(Arc<Skill>, Package, PathBuf)>::new();
+        let mut ready = Vec::<Ready>::new();
         for skill in self.chosen(choice).map_err(|problem| self.located(problem))? {
             let package = self.package(&skill).map_err(|problem| self.located(problem))?;
             let parent = choice
@@ -145,23 +153,21 @@ impl Offer {
                 .as_ref()
                 .map_or_else(|| usual_home(context, skill.form), |it| context.cwd.join(it));
             let path = files::absolute(&context.cwd, parent.join(&package.name));
-            if ready.iter().any(|(.., other)| *other == path) {
+            if ready.iter().any(|other| other.path == path) {
                 let message = format!("`{}` holds two skills called {}", self.label, package.name);
                 return Err(
                     Problem::error("which-skill", message).remedy("choose one by its path, with --skill")
                 );
             }
-            if !choice.replace && is_taken(&path) && !is_same(context, &path, &package) {
-                return Err(Problem::error(
-                    "already-exists",
-                    format!("another {} is already here", skill.name),
-                )
-                .at(&Source::file(path))
-                .remedy("--replace saves it as a version and replaces it; --into chooses another folder"));
+            let there = occupant(context, &path)?;
+            if !choice.replace && there.as_ref().is_some_and(|there| !is_same(there, &package)) {
+                return Err(Problem::error("already-exists", format!("another {} is already here", skill.name))
+                    .at(&Source::file(path))
+                    .remedy("--replace saves it as a version and replaces it; --into chooses another folder"));
             }
-            ready.push((skill, package, path));
+            ready.push(Ready { skill, package, path, there });
         }
-        ready.into_iter().map(|(skill, package, path)| self.put(context, &skill, package, path)).collect()
+        ready.into_iter().map(|ready| self.put(context, ready)).collect()
     }
 
     fn chosen(&self, choice: &Choice) -> Result<Vec<Arc<Skill>>, Problem> {
@@ -216,35 +222,24 @@ impl Offer {
                 .problems
                 .into_iter()
                 .filter(Problem::is_error)
-                .map(|fault| Problem { severity: skilltrial_core::Severity::Warning, ..fault }),
+                .map(|fault| Problem { severity: Severity::Warning, ..fault }),
         );
         // The top of a repository or archive is named for that, and GitHub adds the branch.
         let is_top = self.scratch.is_some() && skill.dir.parent() == Some(&self.context.cwd);
         let is_download = package.name.ends_with("-main") || package.name.ends_with("-master");
-        if let Some(name) =
-            folder_name(&skill.name).filter(|_| skill.form == Form::Skill && (is_top || is_download))
-        {
-            package.name = name.to_owned();
+        // A folder called `.claude` would be an agent's settings.
+        let own = folder_name(&package.name);
+        if skill.form == Form::Skill && (is_top || is_download || own.is_none()) {
+            package.name = folder_name(&skill.name).or(own).unwrap_or("skill").to_owned();
         }
         Ok(package)
     }
 
-    fn put(
-        &self,
-        context: &Context,
-        skill: &Skill,
-        package: Package,
-        path: PathBuf,
-    ) -> Result<Imported, Problem> {
+    fn put(&self, context: &Context, Ready { skill, package, path, there }: Ready) -> Result<Imported, Problem> {
         let mut problems =
             Vec::from_iter(package.problems.iter().map(|problem| self.located(problem.clone())));
         let (tests, mut arrival) = (package.tests, Arrival::New);
-        if is_taken(&path) {
-            let real = path.canonicalize().map_err(io_problem)?;
-            let there =
-                Subject::find(context, &real.to_string_lossy()).ok().filter(|it| it.skill.dir == real);
-            let history =
-                there.map_or_else(|| History::at(context, &skill.name, real, skill.form), History::of);
+        if let Some(history) = there.map(History::of) {
             let replaced =
                 history.replace(package.files, &format!("before importing {}", self.label), false)?;
             arrival = replaced
@@ -279,15 +274,23 @@ fn usual_home(context: &Context, form: Form) -> PathBuf {
     if folder.is_dir() || form == Form::Subagent { folder } else { context.cwd.clone() }
 }
 
-fn is_taken(path: &Path) -> bool {
-    path.is_file() || path.read_dir().is_ok_and(|mut entries| entries.next().is_some())
+/// The skill in this place. Anything else there is never replaced, whatever a source calls its skill.
+fn occupant(context: &Context, path: &Path) -> Result<Option<Subject>, Problem> {
+    if !files::is_taken(path) {
+        return Ok(None);
+    }
+    let real = path.canonicalize().map_err(io_problem)?;
+    let there = Subject::find(context, &real.to_string_lossy()).ok().filter(|it| it.skill.dir == real);
+    there.map(Some).ok_or_else(|| {
+        Problem::error("in-the-way", "the skill would go here, and what is here is no skill")
+            .at(&Source::file(path))
+            .remedy("move it away, or import into another folder")
+    })
 }
 
-fn is_same(context: &Context, path: &Path, package: &Package) -> bool {
-    let there = Subject::find(context, &path.to_string_lossy()).and_then(|it| it.snapshot(Links::Anywhere));
-    there.is_ok_and(|there| {
-        let own =
-            there.files.iter().filter(|(key, _)| files::absolute(&there.base, key).starts_with(&there.own));
-        path.canonicalize().is_ok_and(|real| real == there.own) && own.eq(&package.files)
+fn is_same(there: &Subject, package: &Package) -> bool {
+    there.snapshot(Links::Anywhere).is_ok_and(|there| {
+        let is_its_own = |(key, _): &(&String, &File)| files::absolute(&there.base, key).starts_with(&there.own);
+        there.files.iter().filter(is_its_own).eq(&package.files)
     })
 }

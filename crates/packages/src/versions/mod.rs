@@ -93,7 +93,7 @@ impl History {
     }
 
     /// Of whatever lies in this place, a skill or not.
-    pub(crate) fn at(context: &Context, name: &str, place: PathBuf, form: Form) -> Self {
+    fn at(context: &Context, name: &str, place: PathBuf, form: Form) -> Self {
         let (suites, problems) = (Vec::new(), Vec::new());
         Self { name: name.to_owned(), context: context.clone(), place, form, suites, problems }
     }
@@ -210,7 +210,17 @@ impl History {
                     .remedy("use another version")
             })
         };
-        version.files.iter().map(load).collect()
+        Ok(self.under_own_name(version.files.iter().map(load).collect::<Result<_, _>>()?))
+    }
+
+    /// A sub-agent's file may have had another name.
+    fn under_own_name(&self, files: Files) -> Files {
+        let own = self.place.file_name().filter(|_| self.form == Form::Subagent).map(|it| it.to_string_lossy());
+        let rename = |(path, file): (String, File)| match &own {
+            Some(own) if !file.is_test => (own.to_string(), file),
+            _ => (path, file),
+        };
+        files.into_iter().map(rename).collect()
     }
 
     /// The folder of its versions. A skill keeps it when it is renamed or moved, though not both at once.

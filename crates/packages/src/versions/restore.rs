@@ -24,7 +24,7 @@ impl History {
 
     /// Tests outside the skill's folder are touched only if `wanted` speaks for them too.
     pub(crate) fn replace(&self, wanted: Files, why: &str, with_outside: bool) -> Result<Restored, Problem> {
-        let mut now = self.snapshot()?;
+        let (mut now, wanted) = (self.snapshot()?, self.under_own_name(wanted));
         // A test's old input may still lie there though no test names it now.
         let paths = Vec::from_iter(wanted.keys().map(|path| files::absolute(&now.base, path)));
         let outside = Vec::from_iter(paths.iter().filter(|path| !path.starts_with(&now.own)));
@@ -67,7 +67,7 @@ fn apply(now: &Snapshot, key: &str, path: &Path, wanted: Option<&File>) -> Resul
     if !path.starts_with(&now.project) || key.split('/').any(|part| part.eq_ignore_ascii_case(".git")) {
         return Err("it is no part of the project".into());
     }
-    let on_disk = fs_err::read(path).ok();
+    let on_disk = path.is_file().then(|| fs_err::read(path).ok()).flatten();
     if on_disk.as_ref() == wanted.map(|file| &file.bytes) && (is_linked(path) || !now.files.contains_key(key))
     {
         return Ok(());
