@@ -40,10 +40,11 @@ pub(super) fn serve(args: Args, session: &Session) -> Outcome {
     })?;
     let request = args.target.request(args.flags.into(), &session.cwd);
     let workbench = Workbench::bind(request, host, args.port, session.cancel.clone())?;
-    let url = workbench.url();
+    let (url, mcp) = (workbench.url(), workbench.mcp_setup());
     session.catch_signals();
-    session.output.show(&json!({"schema": SCHEMA, "url": url}), |_| format!("{url}\n"));
+    session.output.show(&json!({"schema": SCHEMA, "url": url, "mcp": mcp}), |_| format!("{url}\n"));
     tell("The workbench is running. Whoever has this address can edit and spend, until Ctrl-C stops it.");
+    tell(&format!("\nTo let your own agent use it over MCP until then:\n{mcp}"));
     if !args.no_open && std::io::stdout().is_terminal() {
         browser::open(url.as_ref(), &session.host);
     }

@@ -7,6 +7,7 @@ use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Problem};
 use skilltrial_engine::{Jobs, Request};
 use skilltrial_formats::Project;
+use skilltrial_packages::Context;
 
 use crate::drafts::Drafts;
 use crate::runs::Runs;
@@ -34,6 +35,10 @@ impl App {
         let Request { paths, skill, experiment, overrides, cwd, .. } = self.request.clone();
         let variables = self.jobs.host().variables().clone();
         skilltrial_formats::Request { paths, skill, experiment, overrides, cwd, variables }
+    }
+
+    pub fn context(&self) -> Context {
+        Context { cwd: self.request.cwd.clone(), variables: self.jobs.host().variables().clone() }
     }
 
     /// As it is on the disk now.

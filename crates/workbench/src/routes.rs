@@ -5,7 +5,9 @@ use axum::response::{IntoResponse, Response};
 
 use crate::app::App;
 use crate::layout;
-use crate::pages::{blind, draft, job, plan, review, run, skill, skills, source, test_form};
+use crate::pages::{
+    blind, draft, export, import, job, plan, review, run, skill, skills, source, test_form, versions,
+};
 use crate::web::{Answer, Ask, Refusal};
 
 pub fn answer(app: &App, ask: &Ask) -> Response {
@@ -21,6 +23,15 @@ fn route(app: &App, ask: &Ask) -> Answer {
         (&Method::POST, ["test"]) => test_form::save(app, ask),
         (&Method::GET, ["source"]) => source::page(app, ask),
         (&Method::POST, ["source"]) => source::save(app, ask),
+        (&Method::GET, ["versions"]) => versions::page(app, ask),
+        (&Method::POST, ["versions"]) => versions::save(app, ask),
+        (&Method::GET, ["versions", "diff"]) => versions::diff(app, ask),
+        (&Method::POST, ["versions", "restore"]) => versions::restore(app, ask),
+        (&Method::GET, ["export"]) => export::page(app, ask),
+        (&Method::GET, ["export", "file"]) => export::file(app, ask),
+        (&Method::POST, ["export"]) => export::folder(app, ask),
+        (&Method::GET, ["import"]) => import::page(app),
+        (&Method::POST, ["import"]) => import::import(app, ask),
         (&Method::GET, ["plan"]) => plan::page(app, ask),
         (&Method::POST, ["jobs"]) => job::start(app, ask),
         (&Method::GET, ["jobs", number]) => job::page(app, number),
@@ -45,6 +56,9 @@ fn route(app: &App, ask: &Ask) -> Answer {
         }
         (&Method::GET, ["script.js"]) => {
             asset("text/javascript", include_str!("assets/workbench.js").to_owned())
+        }
+        (&Method::GET, ["import.js"]) => {
+            asset("text/javascript", include_str!("assets/import.js").to_owned())
         }
         _ => Err(Refusal::not_found("page")),
     }

@@ -12,6 +12,7 @@ use axum::{Router, middleware};
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Problem};
 use skilltrial_engine::Request;
+use skilltrial_mcp::{Server, Setup};
 
 use crate::app::App;
 use crate::guard::{self, Token};
@@ -44,10 +45,17 @@ impl Workbench {
         format!("http://127.0.0.1:{}/?token={}", self.token.port, self.token.secret)
     }
 
+    /// How an agent connects to the MCP server that runs beside the pages.
+    pub fn mcp_setup(&self) -> Setup {
+        Setup::http(&format!("http://127.0.0.1:{}/mcp", self.token.port), &self.token.secret)
+    }
+
     /// Returns once it is cancelled, and every run that it started has stored what it has.
     pub fn serve(self) -> Result<(), Problem> {
         let Self { listener, token, app } = self;
+        let mcp = Server::new(app.request.cwd.clone(), app.jobs.clone(), app.request.flags.clone());
         let router = Router::new()
+            .merge(mcp.router())
             .fallback(answer)
             .with_state(Arc::clone(&app))
             .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))

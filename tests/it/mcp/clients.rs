@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::support::{Project, Rig, SKILL, load, tool};
+use crate::workbench::server::{Server, http};
 
 /// Runs a program in the project, with its emptied environment, and gives what it printed.
 #[track_caller]
@@ -87,6 +88,42 @@ fn the_official_client_works_over_stdio() {
 fn claude_code_follows_the_prompt_over_stdio() {
     let project = tested_project();
     use_claude_code(&project, &project.json("mcp --setup", 0).json["setup"]["claude_code"]);
+}
+
+fn over_http(server: &Server) -> Value {
+    json!(skilltrial_mcp::Setup::http(&format!("http://127.0.0.1:{}/mcp", server.port), &server.token))
+}
+
+#[test]
+#[ignore = "needs Python with the mcp package"]
+fn the_official_client_works_over_http() {
+    let project = tested_project();
+    let server = Server::start(&project);
+    use_official_client(&project, &over_http(&server)["server"]);
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn claude_code_follows_the_prompt_over_http() {
+    let project = tested_project();
+    let server = Server::start(&project);
+    use_claude_code(&project, &over_http(&server)["claude_code"]);
+}
+
+#[test]
+fn over_http_a_request_needs_the_token_and_no_foreign_origin() {
+    let project = tested_project();
+    let server = Server::start(&project);
+    let bearer = format!("Authorization: Bearer {}", server.token);
+    // With no `Accept` header, a request that gets as far as the protocol is answered 406.
+    for (headers, status) in [
+        (&[][..], 401),
+        (&["Authorization: Bearer wrong"], 401),
+        (&[&bearer, "Origin: http://example.com"], 403),
+        (&[&bearer], 406),
+    ] {
+        assert_eq!(http(server.port, "POST /mcp", headers, "{}").status, status, "{headers:?}");
+    }
 }
 
 #[test]

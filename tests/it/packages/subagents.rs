@@ -39,5 +39,8 @@ fn a_subagent_has_versions_with_its_tests_and_without_its_neighbours() {
     project.text("version restore reviewer 1", 0);
     assert_eq!(project.read(AGENT), skill_text("reviewer"));
     assert!(project.read(".claude/agents/other.md").contains("Changed too."));
-    assert_eq!(project.json("plan reviewer --against version:2", 0).json["suites"][0]["arms"], json!(["with_skill", "old_skill"]));
+    assert_eq!(
+        project.json("plan reviewer --against version:2", 0).json["suites"][0]["arms"],
+        json!(["with_skill", "old_skill"])
+    );
 }

@@ -107,6 +107,12 @@ impl Browser {
         self.on_element(selector, "value", json!({"text": format!("{SELECT_ALL}{text}")}));
     }
 
+    /// Chooses a file or folder in a file field.
+    #[track_caller]
+    pub fn attach(&self, selector: &str, path: &Path) {
+        self.on_element(selector, "value", json!({ "text": path }));
+    }
+
     /// Sends keys to whatever has the focus.
     pub fn press(&self, keys: &str) {
         let strokes =

@@ -3,7 +3,8 @@
 mod browser;
 mod editing;
 mod hostile;
+mod packages;
 mod report;
 mod reviewing;
 mod running;
-mod server;
+pub mod server;

@@ -85,7 +85,8 @@ pub(super) fn newest(subject: &Subject, context: &Context) -> String {
     let run = newest_run(subject, context).and_then(|folder| load(&folder).ok()).map(|run| {
         let verdict = serde_json::json!(run.summary().verdict);
         let verdict = verdict.as_str().unwrap_or_default();
-        format!("Run {}: {verdict}; get_results has the figures.{}\n",
+        format!(
+            "Run {}: {verdict}; get_results has the figures.{}\n",
             run.manifest.id,
             staleness(&run.manifest, subject)
         )

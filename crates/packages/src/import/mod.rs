@@ -161,9 +161,12 @@ impl Offer {
             }
             let there = occupant(context, &path)?;
             if !choice.replace && there.as_ref().is_some_and(|there| !is_same(there, &package)) {
-                return Err(Problem::error("already-exists", format!("another {} is already here", skill.name))
-                    .at(&Source::file(path))
-                    .remedy("--replace saves it as a version and replaces it; --into chooses another folder"));
+                return Err(Problem::error(
+                    "already-exists",
+                    format!("another {} is already here", skill.name),
+                )
+                .at(&Source::file(path))
+                .remedy("--replace saves it as a version and replaces it; --into chooses another folder"));
             }
             ready.push(Ready { skill, package, path, there });
         }
@@ -235,7 +238,11 @@ impl Offer {
         Ok(package)
     }
 
-    fn put(&self, context: &Context, Ready { skill, package, path, there }: Ready) -> Result<Imported, Problem> {
+    fn put(
+        &self,
+        context: &Context,
+        Ready { skill, package, path, there }: Ready,
+    ) -> Result<Imported, Problem> {
         let mut problems =
             Vec::from_iter(package.problems.iter().map(|problem| self.located(problem.clone())));
         let (tests, mut arrival) = (package.tests, Arrival::New);
@@ -290,7 +297,8 @@ fn occupant(context: &Context, path: &Path) -> Result<Option<Subject>, Problem> 
 
 fn is_same(there: &Subject, package: &Package) -> bool {
     there.snapshot(Links::Anywhere).is_ok_and(|there| {
-        let is_its_own = |(key, _): &(&String, &File)| files::absolute(&there.base, key).starts_with(&there.own);
+        let is_its_own =
+            |(key, _): &(&String, &File)| files::absolute(&there.base, key).starts_with(&there.own);
         there.files.iter().filter(is_its_own).eq(&package.files)
     })
 }

@@ -215,7 +215,8 @@ impl History {
 
     /// A sub-agent's file may have had another name.
     fn under_own_name(&self, files: Files) -> Files {
-        let own = self.place.file_name().filter(|_| self.form == Form::Subagent).map(|it| it.to_string_lossy());
+        let own =
+            self.place.file_name().filter(|_| self.form == Form::Subagent).map(|it| it.to_string_lossy());
         let rename = |(path, file): (String, File)| match &own {
             Some(own) if !file.is_test => (own.to_string(), file),
             _ => (path, file),

@@ -2,8 +2,11 @@
 
 pub mod blind;
 pub mod draft;
+pub mod export;
+pub mod import;
 pub mod job;
 pub mod plan;
+mod reported;
 pub mod review;
 pub mod run;
 mod settings;
@@ -13,3 +16,4 @@ pub mod source;
 pub mod test_form;
 mod test_list;
 mod test_result;
+pub mod versions;

@@ -8,7 +8,7 @@ use skilltrial_formats::{Frontmatter, with_description};
 use skilltrial_report::html::{history, parts};
 use skilltrial_report::words;
 
-use super::{source, test_list};
+use super::{reported, source, test_list};
 use crate::app::{App, lock};
 use crate::layout::{self, text_area};
 use crate::runs::Standing;
@@ -37,6 +37,8 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
                 @if subject.path != skill.name { small { (subject.path) } }
             }
             div.actions {
+                a.button href=(to("/versions", "")) { "Versions" }
+                a.button href=(to("/export", "")) { "Export" }
                 a.button href=(to("/drafts", "design")) { "Draft tests…" }
                 @if has_triggers { a.button href=(to("/drafts", "optimize")) { "Optimise description…" } }
                 @if !subject.suites.is_empty() { a.button.primary href=(to("/plan", "")) data-key="r" { "Run tests… " kbd { "r" } } }
@@ -64,6 +66,7 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
                 }
             }
         }
+        (reported::section(app, &subject))
         (history(&app.runs.history_of_skill(&owner, &runs)))
     };
     layout::page(app, &skill.name, main)

@@ -44,6 +44,7 @@ pub fn page(app: &App) -> Answer {
                 @if skills.len() > 5 {
                     input type="search" placeholder="Filter  /" aria-label="Filter the skills" data-filter data-key="/";
                 }
+                a.button href="/import" { "Import" }
                 @if !project.suites.is_empty() { a.button.primary href="/plan" { "Run all tests…" } }
             }
         }
