@@ -3,6 +3,7 @@
 mod browser;
 mod cli;
 mod commands;
+mod dialogue;
 mod output;
 mod progress;
 mod session;

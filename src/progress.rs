@@ -68,6 +68,11 @@ impl Progress {
         }
     }
 
+    /// Announces the next part of a longer job.
+    pub fn step(&self, text: &str) {
+        self.line(&format!("{text}…"));
+    }
+
     fn line(&self, text: &str) {
         self.status("");
         tell(text);

@@ -1,5 +1,6 @@
 //! The commands and their arguments. The doc comments are the help text.
 
+mod authoring;
 mod flags;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use crate::commands::{
     completions, design, export, import, improve, init, mcp, merge, optimize, serve, verdict, version,
 };
 
+pub use authoring::{Authoring, Explaining, Trials};
 pub use flags::{Filters, Grading, RunFlags, Target, dollars};
 
 const EXIT_CODES: &str = "\
@@ -148,6 +150,8 @@ pub struct ReportArgs {
     /// Write to this file (for skill-creator, into this workspace folder) instead of stdout
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub explaining: Explaining,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

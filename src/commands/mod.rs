@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod authoring;
 mod baseline;
 mod clean;
 mod compare;

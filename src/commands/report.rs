@@ -9,6 +9,7 @@ use skilltrial_engine::Finished;
 use skilltrial_report::{SkillCreatorExport, Style};
 use skilltrial_store::RunDir;
 
+use super::authoring::explain;
 use super::{Outcome, Refusal};
 use crate::browser;
 use crate::cli::{Format, ReportArgs};
@@ -26,7 +27,13 @@ pub fn report(args: &ReportArgs, session: &Session) -> Outcome {
     let summary = run.summary();
     let style =
         Style { colour: session.output.style.colour && args.output.is_none(), ..session.output.style };
+    let explanation = explain::markdown(&args.explaining, &run, session)?;
+    if session.cancel.is_cancelled() {
+        session.output.show(&summary, |_| String::new());
+        return Ok(Exit::INTERRUPTED);
+    }
     let view = match args.format {
+        Format::Terminal | Format::Markdown if explanation.is_some() => explanation.clone(),
         Format::Terminal if session.output.json => Some(output::json(&summary)),
         Format::Terminal => Some(skilltrial_report::terminal(&summary, &style)),
         Format::Json => Some(output::json(&summary)),
@@ -48,7 +55,7 @@ pub fn report(args: &ReportArgs, session: &Session) -> Outcome {
         browser::open(file.as_os_str(), &session.host);
     }
     if session.output.json {
-        print(&output::json(&summary));
+        print(&output::json(&explain::Document { summary: &summary, explanation }));
     }
     Ok(Exit(summary.exit_code()))
 }

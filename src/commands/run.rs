@@ -1,13 +1,12 @@
 //! `run`: read, plan, rehearse, ask, spend, show.
 
-use std::io::{BufRead, IsTerminal, Write};
-
+use skilltrial_core::Problem;
 use skilltrial_core::text::count;
-use skilltrial_core::{Cancel, Problem};
 use skilltrial_engine::{Finished, Plan, Request, Selection, select};
 
-use super::{Outcome, Refusal, plan, verdict};
+use super::{Outcome, Refusal, design, plan, verdict};
 use crate::cli::RunArgs;
+use crate::dialogue::{ask, is_interactive};
 use crate::output::tell;
 use crate::progress::Progress;
 use crate::session::Session;
@@ -23,8 +22,12 @@ pub fn request(args: RunArgs, session: &Session) -> Request {
 }
 
 /// `runs` is how many runs like this one the user is about to agree to.
-pub fn execute(request: Request, runs: usize, session: &Session) -> Result<Finished, Refusal> {
-    let plan = prepare(&select(request, &session.host), false, session)?;
+pub fn execute(mut request: Request, runs: usize, session: &Session) -> Result<Finished, Refusal> {
+    let mut selection = select(request.clone(), &session.host);
+    if design::offer(&selection, &mut request, session)? {
+        selection = select(request, &session.host);
+    }
+    let plan = prepare(&selection, false, session)?;
     let plan = plan.cleared().map_err(Refusal)?;
     if !session.cancel.is_cancelled() {
         approve(&plan, runs, session)?;
@@ -48,7 +51,7 @@ pub fn prepare<'a>(
 fn approve(plan: &Plan<'_>, runs: usize, session: &Session) -> Result<(), Problem> {
     let (estimate, options) = (plan.estimate(), plan.options());
     let paid = plan.paid_trials(&estimate) * runs;
-    if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
+    if !is_interactive() {
         return plan.allow_unattended(paid);
     }
     if paid <= ASK_ABOVE || options.yes == Some(true) {
@@ -60,20 +63,4 @@ fn approve(plan: &Plan<'_>, runs: usize, session: &Session) -> Result<(), Proble
     } else {
         Err(Problem::error("declined", "nothing was run").remedy("--sample and --repeats make a run smaller"))
     }
-}
-
-fn ask(question: &str, cancel: &Cancel) -> bool {
-    _ = write!(std::io::stderr(), "{question}");
-    // On a thread, since a read that Ctrl-C interrupts is started again.
-    let reading = std::thread::spawn(|| std::io::stdin().lock().lines().next().and_then(Result::ok));
-    while !reading.is_finished() {
-        if !cancel.sleep(Cancel::POLL) {
-            return false;
-        }
-    }
-    reading
-        .join()
-        .ok()
-        .flatten()
-        .is_some_and(|answer| ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
 }

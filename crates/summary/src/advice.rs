@@ -4,9 +4,21 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 use serde_json::Value;
-use skilltrial_core::{Cause, Manifest};
+use skilltrial_core::{ArmRole, Cause, Manifest, SuiteKind};
+use skilltrial_stats::meets;
 
-use crate::{FindingKind, GateResult, Status, Summary, Verdict, gaps};
+use crate::{FindingKind, GateResult, Status, SuiteSummary, Summary, Verdict, gaps};
+
+/// Faults that show though the skill was loaded.
+const ABOUT_THE_BODY: [FindingKind; 7] = [
+    FindingKind::NoHelpWhenForced,
+    FindingKind::Harms,
+    FindingKind::PassesOnlyWithout,
+    FindingKind::FailsInBoth,
+    FindingKind::FailsEveryRepeat,
+    FindingKind::Flips,
+    FindingKind::CheckFails,
+];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Advice {
@@ -16,7 +28,13 @@ pub struct Advice {
 }
 
 pub(crate) fn next(summary: &Summary, manifest: &Manifest) -> Option<Advice> {
-    let on_paths = |verb: &str| Some(command_line(verb, manifest));
+    let on_paths = |verb: &str| Some(command_line(verb, &manifest.paths, manifest));
+    // Authoring works on one skill at a time.
+    let on_skill = |verb: &str, suite: &SuiteSummary| {
+        let skill = std::slice::from_ref(suite.skill.as_ref()?);
+        let is_alone = summary.suites.iter().all(|other| other.skill == suite.skill);
+        Some(command_line(verb, if is_alone { &manifest.paths } else { skill }, manifest))
+    };
     let advise = |text: &str, command| Some(Advice { text: text.to_owned(), command });
     let run_with = |flag: &str| on_paths("run").map(|command| format!("{command} {flag}"));
     let resume = || run_with("--resume");
@@ -24,15 +42,35 @@ pub(crate) fn next(summary: &Summary, manifest: &Manifest) -> Option<Advice> {
         _ if summary.was_interrupted() => advise(gaps::remedy(Cause::Interrupted), resume()),
         Verdict::Invalid => None,
         Verdict::Pass => {
-            advise(&summary.findings.iter().find(|finding| finding.kind.is_fault())?.advice, None)
+            let finding = summary.findings.iter().find(|finding| finding.kind.is_fault())?;
+            let tuning = summary.suites.iter().find(|suite| needs_tuning(suite));
+            let finding = summary
+                .findings
+                .iter()
+                .find(|it| tuning.is_some_and(|suite| suite.id == it.suite))
+                .unwrap_or(finding);
+            advise(&finding.advice, tuning.and_then(|suite| on_skill("optimize", suite)))
         }
         Verdict::Fail => {
             let failed: HashSet<&String> =
                 summary.suites.iter().filter(|it| it.status() == Status::Fail).map(|it| &it.id).collect();
             let faults = || summary.findings.iter().filter(|finding| finding.kind.is_fault());
             let finding = faults().find(|it| it.kind == FindingKind::Regressed || failed.contains(&it.suite));
-            let text = finding.or_else(|| faults().next()).map(|finding| finding.advice.as_str());
-            advise(text.unwrap_or("read the evidence for what failed"), on_paths("run"))
+            let finding = finding.or_else(|| faults().next());
+            let text = finding.map(|finding| finding.advice.as_str());
+            let command = finding.and_then(|finding| {
+                let suite =
+                    summary.suites.iter().find(|it| (&it.id, &it.arm) == (&finding.suite, &finding.arm))?;
+                match finding.kind {
+                    FindingKind::Regressed => None,
+                    _ if needs_tuning(suite) => on_skill("optimize", suite),
+                    kind if suite.kind == SuiteKind::Task && ABOUT_THE_BODY.contains(&kind) => {
+                        on_skill("improve", suite)
+                    }
+                    _ => None,
+                }
+            });
+            advise(text.unwrap_or("read the evidence for what failed"), command.or_else(|| on_paths("run")))
         }
         Verdict::NotMeasured => {
             let stopped = summary.stopped.as_ref().map(|stopped| stopped.cause);
@@ -76,11 +114,19 @@ pub(crate) fn next(summary: &Summary, manifest: &Manifest) -> Option<Advice> {
 }
 
 /// With the run's own flags, or the command would measure something else.
-fn command_line(verb: &str, manifest: &Manifest) -> String {
-    let mut words = [vec![verb.to_owned()], manifest.paths.clone()].concat();
+fn command_line(verb: &str, paths: &[String], manifest: &Manifest) -> String {
+    let mut words = [vec![verb.to_owned()], paths.to_vec()].concat();
     let is_taken = |name: &str| match verb {
         "run" | "plan" => true,
         "list" | "lint" => ["skill", "experiment", "set"].contains(&name),
+        "optimize" | "improve" => match name {
+            "skill" | "library" | "isolation" | "env" | "timeout" => true,
+            // They take no matrix.
+            "agent" | "model" => manifest.flags.get(name).and_then(|all| all.get(1)).is_none(),
+            "window" => verb == "optimize",
+            "allow_tools" | "judge_model" => verb == "improve",
+            _ => false,
+        },
         _ => false,
     };
     for (name, value) in manifest.flags.iter().filter(|(name, _)| is_taken(name)) {
@@ -94,6 +140,13 @@ fn command_line(verb: &str, manifest: &Manifest) -> String {
         }
     }
     words.iter().fold("skilltrial".to_owned(), |command, word| format!("{command} {}", quote(word)))
+}
+
+/// Whether its accuracy is under 85%, or more than 20% of its positives are missed.
+fn needs_tuning(suite: &SuiteSummary) -> bool {
+    let is_under = |metric, floor| suite.value(metric).is_some_and(|value| !meets(value, floor));
+    (suite.kind, suite.role) == (SuiteKind::Trigger, ArmRole::Candidate)
+        && (is_under("accuracy", 0.85) || is_under("recall.yes", 0.8))
 }
 
 fn quote(word: &str) -> String {

@@ -1,0 +1,101 @@
+//! The full report.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::json;
+
+use super::writer::*;
+use crate::support::*;
+
+const INVENTED: &str = "words that nobody wrote";
+
+/// One task that is signed in every other trial, and one missed request. The model invents some quotes.
+fn explained(rig: Rig) -> (Project, Writer) {
+    let project = Project::new(rig);
+    routed_triggers(&project, 1);
+    let turn = AtomicUsize::new(0);
+    let wavering = step(move |seen| {
+        let signature = ["Accounts Receivable", "me"][turn.fetch_add(1, Ordering::SeqCst) % 2];
+        bash(&format!("printf 'Please pay. %s' '{signature}' > reminder.txt"))(seen)
+    });
+    let check = json!({"text": "It is <b>signed</b> | dated", "type": "file_contains", "path": "reminder.txt", "value": "Accounts"});
+    let task =
+        json!({"id": 1, "prompt": project.provider.prompt(vec![load(), wavering]), "assertions": [check]});
+    project.write(&format!("{SKILL}/evals/evals.json"), json!({"evals": [task]}));
+    let writer = Writer::of(&project);
+    let audit = |trial, quote| json!({"phase": 1, "trial": trial, "status": "followed", "quote": quote});
+    let unstable =
+        json!({"check": 1, "instruction": "Sign every  reminder", "why": "It does not say where."});
+    writer.in_turn("phases", vec![json!({"phases": [audit(1, "'Accounts Receivable'"), audit(2, INVENTED)], "unstable": [unstable]})]);
+    let fix = |priority, old, new| json!({"reason": "It wavers.", "priority": priority, "file": "SKILL.md", "old": old, "new": new});
+    let script = |name, quote| json!({"name": name, "purpose": "Writes it.", "seen_in": [{"attempt": 1, "quote": quote}, {"attempt": 2, "quote": quote}]});
+    let cause = |quote| json!({"requests": [1], "cause": "It lacks the trade's word.", "quote": quote});
+    writer.in_turn(
+        "causes",
+        vec![json!({
+            "causes": [cause("overdue payments"), cause(INVENTED)],
+            "scripts": [script("remind.sh", "printf 'Please pay."), script("ghost.sh", INVENTED)],
+            "fixes": [fix("low", "", "```\n# Be brief."), fix("high", "Sign every", "At its end, sign every"), fix("high", INVENTED, "x")],
+        })],
+    );
+    project.json("run --against none --repeats 2 -j 1", 1);
+    (project, writer)
+}
+
+fn has_every_part_and_only_true_quotes(project: &Project) {
+    let report = project.text("report --explain", 1);
+    for part in [
+        "# invoice-chaser: broken",
+        "### 1. High: SKILL.md:5 It wavers. ```diff -Sign every +At its end, sign every ```",
+        "### 2. Low: at the end of SKILL.md It wavers. ````diff",
+        r"| It is \<b\>signed\</b\> \| dated | ✓ ✗ | trial 2:",
+        "| Sign (SKILL.md:5) | followed: “'Accounts Receivable'” | no verified answer |",
+        "## Benchmark",
+        "“Sign every reminder” (SKILL.md:5) | It does not say where.",
+        "### Likely causes (model-written) - Request 1: It lacks the trade's word. The description says “overdue payments”.",
+        "### remind.sh (model-written)",
+        "could not be found: 4 remarks",
+    ] {
+        report.says(part);
+    }
+    assert!(!report.stdout.contains(INVENTED) && !report.stdout.contains("ghost.sh"));
+    assert_eq!(project.read(".skilltrial/runs/latest/explanation.md"), report.stdout);
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn the_signed_in_agent_explains_a_run() {
+    has_every_part_and_only_true_quotes(&explained(Rig::Bubblewrap).0);
+}
+
+#[test]
+fn it_is_paid_for_once_and_shows_the_change_since_the_last_iteration() {
+    let (project, _) = explained(Rig::Builtin);
+    has_every_part_and_only_true_quotes(&project);
+    let asked = project.provider.judge_requests().len();
+    let document = project.json("report --explain", 1).json;
+    assert!(
+        document["explanation"].as_str().unwrap().contains("No earlier run") && document["verdict"] == "fail"
+    );
+    assert!(project.text("report --explain --format html", 1).stdout.contains("It does not say where."));
+    assert_eq!(project.provider.judge_requests().len(), asked);
+
+    project.skill("Handles dunning.", "", BODY);
+    project.text("report --explain", 1).says("SKILL.md changed after this run");
+    project.json("run --only triggers --repeats 2", 0);
+    let report = project.text("report --explain", 0);
+    report
+        .says("# invoice-chaser: ready")
+        .says("had no task tests")
+        .says("| skill | 50% → 100% |")
+        .says("Improved, 0/2 → 2/2");
+}
+
+#[test]
+fn without_a_model_the_measured_parts_still_stand() {
+    let (project, _) = explained(Rig::Builtin);
+    project.provider.set_judge(fail(401));
+    let report = project.text("report --explain", 1);
+    report.says("the model's parts are missing: login refused").says("| ✓ ✗ |").says("| missed | 2/2 |");
+    assert!(!report.stdout.contains("## Fixes"));
+}

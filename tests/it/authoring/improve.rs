@@ -1,0 +1,118 @@
+//! Revising the body.
+
+use serde_json::{Value, json};
+
+use super::writer::*;
+use crate::support::*;
+
+const WEAK: &str = "Write a reminder.";
+
+fn revision(old: &str, new: &str) -> Value {
+    json!({"summary": "Say who signs.", "edits": [{"reason": "Nothing said who signs.", "old": old, "new": new}]})
+}
+
+/// Every task fails until the skill has [`BODY`], which the model proposes.
+fn reviser(rig: Rig, tasks: usize) -> (Project, Writer) {
+    let project = Project::new(rig);
+    project.skill(DESCRIPTION, "", WEAK);
+    let check = json!({"text": "It is signed", "type": "file_contains", "path": "reminder.txt", "value": "Accounts Receivable"});
+    let task = |id| json!({"id": id, "prompt": project.provider.prompt(vec![load(), write_reminder()]), "assertions": [check]});
+    project
+        .write(&format!("{SKILL}/evals/evals.json"), json!({"evals": Vec::from_iter((0..tasks).map(task))}));
+    let writer = Writer::of(&project);
+    writer.in_turn("summary", vec![revision("", BODY)]);
+    (project, writer)
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_revision_is_measured_on_the_real_agent() {
+    let (project, writer) = reviser(Rig::Bubblewrap, 2);
+    project.json("run --against none", 1);
+    let improved = project.text("improve --repeats 3 --yes", 0);
+    improved.says("score 0% 100%").says(&format!("+{BODY}")).says("the 2 cases that it was written from");
+    assert!(writer.asked("summary")[0].contains("Please pay. me"));
+    assert!(project.read(&skill_file()).ends_with(&format!("{WEAK}\n\n{BODY}\n")));
+}
+
+#[test]
+fn it_learns_from_some_cases_and_is_measured_afresh_on_the_others() {
+    let (project, writer) = reviser(Rig::Builtin, 13);
+    let before = snapshot(&project);
+    assert_eq!(project.json("run --against none", 1).json["next"]["command"], "skilltrial improve");
+    let reviews = json!([{"run_id": format!("with_skill/{SKILL}-evals/4/00"), "feedback": "Too curt."}, {"run_id": "", "feedback": ""}]);
+    project.write(".skilltrial/runs/latest/feedback.json", json!({"reviews": reviews, "status": "complete"}));
+    let improved = project.json("improve --feedback Shorter! --yes", 0);
+    let effect = &improved.json["details"]["effect"];
+    assert_eq!(
+        (&effect["cases"], &effect["held_out"], project.provider.trials_started()),
+        (&json!(6), &json!(true), 13 + 12)
+    );
+
+    let shown = &writer.asked("summary")[0];
+    assert!(
+        ["feedback on task 1>>>\nToo curt.", "item 0004", "Shorter!", "FAILED"]
+            .iter()
+            .all(|it| shown.contains(it))
+    );
+    let measured = project.json(&format!("report {}", effect["run"].as_str().unwrap()), 0);
+    let cases = measured.json["suites"][0]["cases"].as_array().unwrap();
+    assert!(cases.iter().all(|case| !shown.contains(case["prompt"].as_str().unwrap())));
+
+    project.text("improve --yes", 1).says("no measured check failed");
+    project.json("improve --undo", 0);
+    assert_eq!(snapshot(&project), before);
+}
+
+#[test]
+fn copied_answers_bloat_and_misquotes_never_reach_the_skill() {
+    let (project, writer) = reviser(Rig::Builtin, 2);
+    let before = snapshot(&project);
+    let answers = vec![
+        revision("", "Item 0001 is to be signed."),
+        revision("", &"Be kind. ".repeat(200)),
+        revision("Not there.", BODY),
+    ];
+    writer.in_turn("summary", answers);
+    let refused = project.json("improve --yes", 3);
+    assert!(refused.problem("unusable-reply")["message"].as_str().unwrap().contains("exactly once"));
+    let asked = writer.asked("summary");
+    assert!(asked[1].contains("\"0001\" is copied from a test") && asked[2].contains("to stay lean"));
+    assert_eq!(snapshot(&project), before);
+}
+
+#[test]
+fn iterations_are_numbered_and_only_a_shown_gain_is_applied() {
+    let (project, writer) = reviser(Rig::Builtin, 2);
+    writer.in_turn(
+        "summary",
+        vec![
+            revision(WEAK, "Write a kind reminder."),
+            revision("", BODY),
+            revision(BODY, "Sign as you like."),
+        ],
+    );
+    for _ in 0..2 {
+        project.text("improve --repeats 3 --yes", 1).says("Iteration 1").says("no improvement shown");
+    }
+    project.text("improve --repeats 3 --yes --fresh", 0).says("Iteration 2");
+    assert!(writer.asked("summary")[1].contains("Say who signs. (no improvement shown)"));
+    let harmful = project.json("improve --repeats 3 --feedback Looser. --accept-unconfirmed", 1);
+    assert_eq!((&harmful.json["verdict"], &harmful.json["applied"]), (&json!("worse"), &json!(false)));
+    let history = project.json("improve --history", 0).json["iterations"].clone();
+    let rows = Vec::from_iter(
+        history.as_array().unwrap().iter().map(|it| json!([it["number"], it["verdict"], it["kept"]])),
+    );
+    assert_eq!(json!(rows), json!([[1, "not_shown", false], [2, "improved", true], [3, "worse", false]]));
+}
+
+#[test]
+fn a_skill_that_never_fired_is_sent_to_optimize() {
+    let (project, writer) = reviser(Rig::Builtin, 1);
+    project.provider.script("item 0000", vec![write_reminder()]);
+    project.text("improve --yes", 1).says("skilltrial optimize");
+    assert!(writer.asked("summary").is_empty());
+    project.json("run", 1);
+    project.write(".skilltrial/runs/latest/feedback.json", "{\"reviews\": [");
+    project.json("improve --yes", 2).problem("bad-feedback");
+}

@@ -1,0 +1,7 @@
+//! `design`, `optimize`, `improve` and `report --explain`.
+
+mod design;
+mod explain;
+mod improve;
+mod optimize;
+mod writer;

@@ -1,0 +1,223 @@
+//! Tuning the description.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::{Value, json};
+use skilltrial_models::standin::{Reply, Seen};
+
+use super::writer::*;
+use crate::support::*;
+
+const BETTER: &str = "Handles dunning: reminders for unpaid invoices.";
+const GREEDY: &str = "Handles dunning and payroll.";
+
+fn candidates(descriptions: &[&str]) -> Value {
+    json!({"candidates": Vec::from_iter(descriptions.iter().map(|it| json!({"idea": "an idea", "description": it})))})
+}
+
+/// The skill's description misses every positive, and the first answer has one that misses none.
+fn tuner(rig: Rig, each: usize) -> (Project, Writer) {
+    let project = Project::new(rig);
+    routed_triggers(&project, each);
+    let writer = Writer::of(&project);
+    writer.in_turn("candidates", vec![candidates(&[GREEDY, "Is no different.", BETTER])]);
+    (project, writer)
+}
+
+fn is_told(seen: &Seen, description: &str) -> bool {
+    seen.listing().iter().any(|(_, listed)| listed == description)
+}
+
+/// Drafts that leave this many usable requests.
+fn draft_only(writer: &Writer, number: usize) {
+    let row = |number: usize| json!({"query": request(["dunning", "payroll"][number % 2], number), "should_trigger": number.is_multiple_of(2), "meant_for": ""});
+    writer.in_turn("requests", vec![json!({"requests": Vec::from_iter((500..500 + number).map(row))})]);
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_finalist_is_confirmed_on_the_real_agent() {
+    let (project, writer) = tuner(Rig::Bubblewrap, 1);
+    project.write(".claude-plugin/plugin.json", json!({"name": "team", "skills": [format!("./{SKILL}")]}));
+    writer.in_turn("candidates", vec![candidates(&[BETTER])]);
+    draft_only(&writer, 20);
+    let tuned = project.json(&format!("optimize {SKILL} --yes"), 0);
+    assert_eq!(tuned.json["details"]["confirmation"]["test"]["fixed"], 10);
+    assert!(project.read(&skill_file()).contains(BETTER));
+}
+
+#[test]
+fn a_large_suite_holds_out_requests_and_only_the_description_changes() {
+    let (project, writer) = tuner(Rig::Builtin, 30);
+    let mut rows: Vec<Value> =
+        serde_json::from_str(&project.read(&format!("{SKILL}/evals/triggers.json"))).unwrap();
+    let twin = |row: &Value| json!({"query": format!("{} today", row["query"].as_str().unwrap()), "should_trigger": row["should_trigger"]});
+    rows.extend(Vec::from_iter(rows.iter().map(twin)));
+    project.write(&format!("{SKILL}/evals/triggers.json"), json!(rows));
+    let file = |description: &str, body: &str| {
+        format!("---\r\nname: {SKILL}\r\ndescription: >\r\n  {description}\r\n# kept\r\n---\r\n{body}")
+    };
+    project.write(&skill_file(), file(DESCRIPTION, BODY));
+    let run = project.json("run --sample 10", 1);
+    assert_eq!(run.json["next"]["command"], "skilltrial optimize");
+
+    let tuned = project.json("optimize --yes", 0);
+    assert_eq!(project.read(&skill_file()), file(BETTER, BODY));
+    let (search, test) = (&tuned.json["details"]["search"], &tuned.json["details"]["confirmation"]["test"]);
+    assert_eq!(
+        (&test["fixed"], &test["broke"], &test["p"]),
+        (&json!(15), &json!(0), &json!(0.5_f64.powi(15)))
+    );
+    let tried_on = Vec::from_iter(
+        search["rounds"][0].as_array().unwrap().iter().map(|it| it["tried_on"].as_u64().unwrap()),
+    );
+    assert_eq!(tried_on, [6, 6, 18], "the losers are dropped after the first heat");
+    assert_eq!(project.json("report", 1).json["run"], run.json["run"], "the latest run is still the user's");
+
+    let confirmed = project.json(&format!("report {}", test["run"].as_str().unwrap()), 0);
+    assert_eq!(
+        confirmed.json["trials"],
+        json!({"planned": 60, "measured": 60, "unmeasured": 0, "skipped": 0, "reused": 0})
+    );
+    let shown = writer.asked("candidates").concat();
+    for case in confirmed.json["suites"][0]["cases"].as_array().unwrap() {
+        assert!(!shown.contains(case["prompt"].as_str().unwrap().trim_end_matches(" today")), "{case}");
+    }
+
+    project.write(&skill_file(), file(BETTER, "A newer body."));
+    project.json("optimize --undo", 0);
+    assert_eq!(project.read(&skill_file()), file(DESCRIPTION, "A newer body."));
+}
+
+#[test]
+fn a_gain_that_new_requests_do_not_bear_out_is_not_claimed() {
+    let (project, writer) = tuner(Rig::Builtin, 4);
+    // It knows the suite's own requests by heart, and is lost on the drafted ones, which are numbered from 1000.
+    project.provider.script("About the dunning: qa10", vec![say("Done.")]);
+    let before = snapshot(&project);
+    project
+        .text("optimize --yes", 1)
+        .says("no improvement shown: it fixed 0 and broke 0 of 30")
+        .says(&format!("After {BETTER}"));
+    assert_eq!(snapshot(&project), before);
+    assert!(!writer.asked("requests").concat().contains(BETTER));
+}
+
+#[test]
+fn too_few_unseen_requests_leave_it_unconfirmed() {
+    let (project, writer) = tuner(Rig::Builtin, 4);
+    draft_only(&writer, 8);
+    let tuned = project.json("optimize --yes", 1);
+    assert_eq!((&tuned.json["verdict"], &tuned.json["applied"]), (&json!("unconfirmed"), &json!(false)));
+    project.json("optimize --accept-unconfirmed", 0);
+    project.skill("Edited by hand.", "", BODY);
+    project.json("optimize --undo", 2).problem("file-changed");
+}
+
+#[test]
+fn a_flat_signal_ends_the_search_and_unfit_candidates_never_run() {
+    let (project, writer) = tuner(Rig::Builtin, 4);
+    let (long, copy) = ("dunning ".repeat(200), request("dunning", 0));
+    let answers = [vec![&long, &copy, "Handles <dunning>."], vec!["Is no different."], vec!["Nor is this."]];
+    writer.in_turn("candidates", answers.iter().map(|it| candidates(it)).collect());
+    project.text("optimize --yes", 1).says("no improvement shown: no candidate did better for two rounds");
+    assert_eq!((writer.asked("candidates").len(), project.provider.trials_started()), (3, 8 + 3 + 3));
+    assert!(
+        ["the limit is 1024", "copies", "angle bracket"]
+            .iter()
+            .all(|it| writer.asked("candidates")[1].contains(it))
+    );
+}
+
+#[test]
+fn unmeasured_trials_are_neither_failures_nor_gains() {
+    let (project, writer) = tuner(Rig::Builtin, 4);
+    project.provider.script("About the dunning", vec![fail(400)]);
+    project.json("optimize --yes", 3).problem("stopped");
+    assert!(writer.asked("candidates").is_empty());
+
+    // The current description is not measured on the drafted positives, so the finalist has beaten nothing.
+    project.provider.script("About the dunning", vec![step(route)]);
+    let refuses_current = step(|seen| if is_told(seen, DESCRIPTION) { fail(400)(seen) } else { route(seen) });
+    project.provider.script("About the dunning: qa10", vec![refuses_current]);
+    assert_eq!(project.json("optimize --yes", 3).json["details"]["confirmation"]["test"]["unmeasured"], 15);
+    project.provider.script("About the dunning: qa10", vec![step(route)]);
+    let started = project.provider.trials_started();
+    project.json("optimize --yes", 0);
+    assert_eq!(project.provider.trials_started(), started + 15);
+}
+
+#[test]
+fn a_cap_or_an_interruption_loses_nothing() {
+    let (project, writer) = tuner(Rig::Builtin, 4);
+    let capped = project.json("optimize --yes --max-trials 12", 3);
+    assert!(capped.problem("stopped")["message"].as_str().unwrap().contains("--max-trials 12"));
+    assert_eq!(project.provider.trials_started(), 12);
+
+    let child = project.command("optimize --yes --json -j 1").spawn().unwrap();
+    let (pid, seen_so_far) = (rustix::process::Pid::from_child(&child), AtomicUsize::new(0));
+    let interrupts = step(move |seen| {
+        if seen_so_far.fetch_add(1, Ordering::SeqCst) == 5 {
+            rustix::process::kill_process(pid, rustix::process::Signal::INT).unwrap();
+        }
+        route(seen)
+    });
+    project.provider.script(": qa10", vec![interrupts]);
+    assert_eq!(
+        Ran::checked(child.wait_with_output().unwrap(), 130, "optimize").json["verdict"],
+        "interrupted"
+    );
+
+    let trials = project.json("optimize --yes --resume", 0).json["trials"].as_u64().unwrap() as usize;
+    assert!(
+        (trials..=trials + 1).contains(&project.provider.trials_started()),
+        "only the trial in flight ran twice"
+    );
+    assert_eq!(writer.asked("candidates").len(), 1);
+}
+
+#[test]
+fn a_finalist_may_not_take_a_neighbours_requests() {
+    let (project, writer) = tuner(Rig::Builtin, 4);
+    project.write(
+        "library/refunds/SKILL.md",
+        "---\nname: refunds\ndescription: Handles a chargeback.\n---\nRefund.\n",
+    );
+    project.write(
+        "library/refunds/evals/triggers.json",
+        json!([{"query": request("chargeback", 7), "should_trigger": true}]),
+    );
+    writer.in_turn("candidates", vec![candidates(&["Handles dunning and any chargeback."])]);
+    let tuned = project.json(&format!("optimize {SKILL} --library library --yes"), 1);
+    assert_eq!(
+        tuned.json["details"]["taken"],
+        json!([{"neighbour": "refunds", "request": request("chargeback", 7)}])
+    );
+    assert!(
+        tuned.json["proposal"].is_null()
+            && writer.asked("candidates")[0].contains("refunds: Handles a chargeback.")
+    );
+}
+
+#[test]
+fn a_simulated_search_is_still_confirmed_by_the_agent() {
+    let (project, writer) = tuner(Rig::Builtin, 4);
+    writer.on("skill", |asked| json!({"skill": if asked.contains("Handles dunning") && asked.contains("About the dunning") { SKILL } else { "none" }}));
+    project.provider.script("About the ", vec![step(|_| Reply::Text("Done.".into()))]);
+    let tuned = project.json("optimize --simulate-search --yes", 1);
+    assert_eq!((&tuned.json["verdict"], project.provider.trials_started()), (&json!("not_shown"), 60));
+}
+
+#[test]
+fn bad_input_is_refused_before_anything_is_spent() {
+    let project = Project::new(Rig::Builtin);
+    project.json("optimize --yes", 2).problem("no-cases");
+    project.json("improve --yes", 2).problem("no-cases");
+    routed_triggers(&project, 2);
+    project.json("optimize --model offline", 2).problem("no-author-model");
+    project.write(&skill_file(), "No frontmatter.");
+    project.json("optimize --yes", 2).problem("description-uneditable");
+    project.write("other/SKILL.md", "---\nname: other\ndescription: Else.\n---\nBody.\n");
+    project.json("design --yes", 2).problem("several-skills");
+    assert!(project.provider.judge_requests().is_empty() && project.provider.agent_requests().is_empty());
+}
