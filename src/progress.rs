@@ -47,7 +47,7 @@ impl Progress {
     pub fn on(&self, event: Event<'_>) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         if matches!(event, Event::Started { .. }) {
-            state.started = Instant::now();
+            (state.headway, state.started) = (Headway::NONE, Instant::now());
         }
         state.headway.add(event);
         if let Some(remark) = Headway::remark(event) {

@@ -19,6 +19,8 @@ pub struct Estimate {
     pub questions: usize,
     /// The input of all those questions, roughly.
     pub question_tokens: u64,
+    /// What that input would cost. The answers come on top.
+    pub question_usd: Option<f64>,
     /// At most.
     pub trials: usize,
     pub trial_tokens: Option<u64>,
@@ -33,9 +35,14 @@ impl Estimate {
     /// `evidence_bytes` is what all the questions together show beyond the skill.
     pub(crate) fn of_questions(questions: usize, evidence_bytes: usize, desk: &Desk<'_>) -> Self {
         let bytes = questions * (desk.reading.blocks().len() + USUAL_EXTRA_BYTES) + evidence_bytes;
+        let tokens = bytes / BYTES_PER_TOKEN;
         Self {
             questions,
-            question_tokens: (bytes / BYTES_PER_TOKEN) as u64,
+            question_tokens: tokens as u64,
+            question_usd: (questions > 0)
+                .then(|| desk.usd_per_token())
+                .flatten()
+                .map(|usd| usd * tokens as f64),
             trials: 0,
             trial_tokens: None,
             trial_usd: None,
@@ -62,6 +69,9 @@ impl fmt::Display for Estimate {
         let tokens = |tokens: u64| format!("{} tokens", number::tokens(tokens as f64));
         let (questions, input) = (count(self.questions, "question"), tokens(self.question_tokens));
         write!(formatter, "About {questions} to the model, with {input} of input")?;
+        if let Some(usd) = self.question_usd {
+            write!(formatter, " ({}, and the answers on top)", number::dollars(usd))?;
+        }
         if self.trials > 0 {
             write!(formatter, ", and at most {}", count(self.trials, "trial"))?;
             let figures =

@@ -47,6 +47,8 @@ pub enum Verdict {
     NotShown,
     Worse,
     NothingToDo,
+    /// Bad input, found before anything was spent.
+    Invalid,
     NotMeasured,
     Interrupted,
 }
@@ -60,6 +62,7 @@ impl Verdict {
         match self {
             Self::Drafted | Self::Explained | Self::Improved => 0,
             Self::Unconfirmed | Self::NotShown | Self::Worse | Self::NothingToDo => 1,
+            Self::Invalid => 2,
             Self::NotMeasured => 3,
             Self::Interrupted => 130,
         }
@@ -74,6 +77,7 @@ impl Verdict {
             Self::NotShown => "no improvement shown",
             Self::Worse => "worse",
             Self::NothingToDo => "nothing to do",
+            Self::Invalid => "invalid",
             Self::NotMeasured => "not measured",
             Self::Interrupted => "interrupted",
         }
@@ -158,7 +162,11 @@ impl From<StoreError> for Stop {
 impl Outcome {
     pub(crate) fn new(ended: Result<Conclusion, Stop>, desk: Desk<'_>) -> Self {
         let Conclusion { verdict, reason, lines, details, proposal } = ended.unwrap_or_else(|stop| {
-            let verdict = if stop.is_interruption() { Verdict::Interrupted } else { Verdict::NotMeasured };
+            let verdict = match stop {
+                _ if stop.is_interruption() => Verdict::Interrupted,
+                Stop::Refused(_) if desk.ledger.borrow().spend.requests == 0 => Verdict::Invalid,
+                _ => Verdict::NotMeasured,
+            };
             stop.problems().into_iter().for_each(|problem| desk.report(problem));
             Conclusion::new(verdict, "no file was changed")
         });
@@ -207,8 +215,8 @@ impl Outcome {
         let parts = [
             Some(count(self.questions, "question")),
             (self.trials > 0).then(|| count(self.trials, "trial")),
-            Some(number::cost(self.spend.cost)),
             (self.replayed > 0).then(|| format!("{} of them kept from an earlier start", self.replayed)),
+            Some(number::cost(self.spend.cost)),
         ];
         Vec::from_iter(parts.into_iter().flatten()).join(", ")
     }

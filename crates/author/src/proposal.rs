@@ -60,6 +60,15 @@ impl Proposal {
         self.changes.iter().map(|change| self.shown(&change.file)).collect()
     }
 
+    /// The command that takes it back once it is applied.
+    pub fn undo_command(&self) -> String {
+        let skill = self.shown(&self.skill.dir).to_string_lossy();
+        let is_plain = skill.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c));
+        let skill = if is_plain { skill.into_owned() } else { skilltrial_agents::quote(&skill) };
+        let words = ["skilltrial", self.workflow.name(), &skill, "--undo"];
+        Vec::from_iter(words.into_iter().filter(|word| !word.is_empty())).join(" ")
+    }
+
     pub fn diff(&self) -> String {
         let diff = |FileChange { file, before, after }: &FileChange| {
             let name = |side: &Option<String>| match side {

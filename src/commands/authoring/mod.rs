@@ -65,6 +65,12 @@ pub(super) fn carry_out(
     }
     let saved = save(&mut outcome, consent, session);
     let applied = saved == Ok(true);
+    if saved == Ok(false) && outcome.proposal.is_some() {
+        let flag = if outcome.verdict.is_worth_saving() { "--yes" } else { "--accept-unconfirmed" };
+        tell(&format!(
+            "nothing was saved; the same command with --resume {flag} saves this, and pays for nothing twice"
+        ));
+    }
     let exit = match saved {
         Ok(true) => Exit::OK,
         Ok(false) if session.cancel.is_cancelled() => Exit::INTERRUPTED,
@@ -142,7 +148,7 @@ fn diff(proposal: &Proposal, most_lines: usize, style: &Style) -> String {
 
 /// Whether the proposal was applied. At a terminal, drafted tests can be edited first.
 pub(super) fn save(outcome: &mut Outcome, consent: Consent, session: &Session) -> Result<bool, Problem> {
-    let (command, is_recommended) = (outcome.workflow.name(), outcome.verdict.is_worth_saving());
+    let is_recommended = outcome.verdict.is_worth_saving();
     let is_draft = outcome.workflow == Workflow::Design;
     let Some(proposal) = &mut outcome.proposal else { return Ok(false) };
     let is_accepted = match consent {
@@ -164,12 +170,7 @@ pub(super) fn save(outcome: &mut Outcome, consent: Consent, session: &Session) -
         proposal.apply()?;
         let files =
             Vec::from_iter(proposal.files().iter().map(|file| file.display().to_string())).join(" and ");
-        tell(&format!("wrote {}; `skilltrial {command} --undo` takes that back", neutralise(&files)));
-    } else {
-        let flag = if is_recommended { "--yes" } else { "--accept-unconfirmed" };
-        tell(&format!(
-            "nothing was saved; the same command with --resume {flag} saves this, at no further cost"
-        ));
+        tell(&neutralise(&format!("wrote {files}; `{}` takes that back", proposal.undo_command())));
     }
     Ok(is_accepted)
 }

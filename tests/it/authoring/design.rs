@@ -49,9 +49,7 @@ fn run_takes_a_bare_skill_to_a_verdict_with_only_the_agent() {
     let run = project.json("run --yes --sample-per-stratum 1", 0);
     assert_eq!(run.counts(), [4, 0, 0]);
     assert_eq!(run.metric_of("without_skill", "score"), Some(0.5));
-    assert!(
-        run.stderr.find("questions to the model").unwrap() < run.stderr.find("mapping the skill").unwrap()
-    );
+    assert!(run.stderr.find("of input ($").unwrap() < run.stderr.find("mapping the skill").unwrap());
     assert_eq!(saved(&project, "triggers").as_array().unwrap().len(), 20);
     assert_eq!(writer.asked("labels").len(), 1);
 }
@@ -89,10 +87,8 @@ fn the_model_reads_what_the_skill_refers_to_and_its_drafts_are_marked() {
     assert!(requests.iter().chain([&tasks["evals"][0]]).all(|it| it["origin"] == "model-labelled"));
     let doubted = Vec::from_iter(requests.iter().filter(|it| it["doubt"].is_string()).map(|it| &it["query"]));
     assert_eq!(doubted, [&json!(request("dunning", 1000))]);
-    assert_eq!(
-        tasks["evals"][0]["persona_modifications"],
-        json!(["A hurried bookkeeper.", "Acme pays late."])
-    );
+    let user = ["persona", "persona_modifications"].map(|key| &tasks["evals"][0][key]);
+    assert_eq!(json!(user), json!(["A hurried bookkeeper.", ["Acme pays late."]]));
     let problems = project.json(&format!("lint {SKILL}"), 0).json["problems"].to_string();
     assert!(!problems.contains("unread-check") && !problems.contains("not-applied"), "{problems}");
 }
@@ -104,7 +100,7 @@ fn faulty_drafts_are_repaired_or_dropped() {
     let checks = json!([
         sound,
         check("Broken", "output_contains", "", "(oops"),
-        check("Idle", "file_exists", "ledger.csv", "")
+        check("Idle", "output_contains", "", ".*")
     ]);
     let mut escaping = task("Remind the customer in ../ledger.csv", json!([sound]));
     escaping["files"][0]["path"] = json!("../ledger.csv");

@@ -202,7 +202,10 @@ fn a_finalist_may_not_take_a_neighbours_requests() {
 #[test]
 fn a_simulated_search_is_still_confirmed_by_the_agent() {
     let (project, writer) = tuner(Rig::Builtin, 4);
-    writer.on("skill", |asked| json!({"skill": if asked.contains("Handles dunning") && asked.contains("About the dunning") { SKILL } else { "none" }}));
+    writer.on("skills", |asked| {
+        let is_picked = asked.contains(BETTER) && asked.contains("About the dunning");
+        json!({"skills": Vec::from_iter(is_picked.then_some(SKILL))})
+    });
     project.provider.script("About the ", vec![step(|_| Reply::Text("Done.".into()))]);
     let tuned = project.json("optimize --simulate-search --yes", 1);
     assert_eq!((&tuned.json["verdict"], project.provider.trials_started()), (&json!("not_shown"), 60));
@@ -220,4 +223,25 @@ fn bad_input_is_refused_before_anything_is_spent() {
     project.write("other/SKILL.md", "---\nname: other\ndescription: Else.\n---\nBody.\n");
     project.json("design --yes", 2).problem("several-skills");
     assert!(project.provider.judge_requests().is_empty() && project.provider.agent_requests().is_empty());
+}
+
+#[test]
+fn a_sub_agent_is_given_tests_and_tuned_like_a_skill() {
+    let (project, _) = tuner(Rig::Builtin, 0);
+    std::fs::remove_dir_all(project.path(SKILL)).unwrap();
+    project
+        .write("agents/chaser.md", format!("---\nname: chaser\ndescription: {DESCRIPTION}\n---\n{BODY}\n"));
+    project.json("design agents/chaser.md --rows 8 --yes", 0);
+    let delegates = step(|seen| {
+        match seen.text().contains("Handles dunning") && seen.text().contains("About the dunning") {
+            true => tool(
+                "Agent",
+                json!({"subagent_type": "chaser", "description": "Chase", "prompt": "Go."}),
+            )(seen),
+            false => Reply::Text("Done.".into()),
+        }
+    });
+    project.provider.script("About the ", vec![delegates]);
+    project.json("optimize agents/chaser.md --yes", 0);
+    assert!(project.read("agents/chaser.md").contains("Handles dunning"));
 }

@@ -1,7 +1,7 @@
 //! `design --from-run`: checks that only the outputs of a first run could suggest.
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, json};
 use skilltrial_core::text::{count, one_line, shorten};
 use skilltrial_core::{ArmRole, Case, Input, Problem, Suite, SuiteKind};
 use skilltrial_engine::Finished;
@@ -127,7 +127,12 @@ fn draft(case: &Case, suggestions: &[Suggestion]) -> Draft {
         Input::Repo { .. } => None,
     });
     let fields = json!({"prompt": case.prompt, "files": Vec::from_iter(files)});
-    Draft { fields, checks: suggestions.iter().map(|it| it.check.entry()).collect() }
+    // The checks that it has follow in words, or a new one that forbids something would seem to be all there is.
+    let existing = case
+        .checks
+        .iter()
+        .map(|check| Map::from_iter([("text".to_owned(), check.description.as_str().into())]));
+    Draft { fields, checks: suggestions.iter().map(|it| it.check.entry()).chain(existing).collect() }
 }
 
 impl Task for MoreChecks {

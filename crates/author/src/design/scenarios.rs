@@ -26,7 +26,8 @@ pub struct Scenario {
     pub prompt: String,
     pub expected_output: String,
     files: Vec<InputFile>,
-    /// Once drafted, the persona comes first.
+    #[serde(skip_deserializing)]
+    persona: String,
     user_knows: Vec<String>,
     pub checks: Vec<DraftCheck>,
 }
@@ -66,7 +67,7 @@ pub fn draft(desk: &Desk<'_>, map: &SkillMap, wanted: usize) -> Result<Vec<Scena
         let more = desk.ask(&asking, |Reply { persona, mut tasks }, faults| {
             tasks.truncate(number);
             for task in &mut tasks {
-                task.user_knows.insert(0, persona.clone());
+                task.persona = one_line(&persona);
                 task.user_knows.retain(|fact| !fact.trim().is_empty());
             }
             let tasks = sound(desk, &drafted, tasks, faults);
@@ -132,9 +133,10 @@ impl Scenario {
             ("name", json!(self.name)),
             ("type", json!(self.kind)),
             ("files", json!(self.files)),
+            ("persona", json!(self.persona)),
             ("persona_modifications", json!(self.user_knows)),
         ];
-        let given = fields.into_iter().filter(|(_, value)| *value != json!([]));
+        let given = fields.into_iter().filter(|(_, value)| *value != json!([]) && value != "");
         given.map(|(key, value)| (key.to_owned(), value)).collect()
     }
 
@@ -146,7 +148,12 @@ impl Scenario {
 
     pub fn lines(&self) -> Vec<String> {
         let files = Vec::from_iter(self.files.iter().map(|file| file.path.as_str())).join(", ");
-        let rows = [("request", self.prompt.clone()), ("files", files), ("user", self.user_knows.join(" "))];
+        let rows = [
+            ("request", self.prompt.clone()),
+            ("files", files),
+            ("persona", self.persona.clone()),
+            ("if asked", self.user_knows.join(" ")),
+        ];
         let rows = rows.into_iter().filter(|(_, text)| !text.is_empty());
         let rows = rows.map(|(name, text)| format!("  {name:<11}{}", shorten(&one_line(&text), 400)));
         let head = [String::new(), format!("Task {} ({})", self.name, self.kind)];

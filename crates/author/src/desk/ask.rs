@@ -137,7 +137,13 @@ impl Desk<'_> {
         self.with_author(|_| ()).map_err(|problem| vec![problem])
     }
 
-    fn with_author<T>(&self, work: impl FnOnce(&dyn Model) -> T) -> Result<T, Problem> {
+    /// Of the model's input, if its agent knows. Finding out is free.
+    pub fn usd_per_token(&self) -> Option<f64> {
+        self.find_author().ok()?;
+        self.with_author(|author| author.usd_per_token()).ok()?
+    }
+
+    fn with_author<T>(&self, work: impl FnOnce(&Role<'_>) -> T) -> Result<T, Problem> {
         let of_suites = || self.project.suites.iter().find_map(|suite| suite.agent.kind);
         let agent = self.options.agent.iter().flatten().next().copied().or_else(of_suites);
         let studio = self.studio;

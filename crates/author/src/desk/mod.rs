@@ -23,7 +23,7 @@ pub use ask::Asking;
 use ledger::Ledger;
 use sitting::Sitting;
 pub use subject::{find_skill, journal};
-pub use trials::{Batch, CURRENT, Version, arm_is};
+pub use trials::{Batch, CURRENT, Version, arm_is, is_mostly_measured};
 
 pub struct Desk<'a> {
     pub studio: &'a Studio<'a>,

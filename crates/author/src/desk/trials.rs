@@ -49,6 +49,12 @@ pub fn arm_is(arm: &str, version: &str) -> bool {
     arm.split('@').next() == Some(version)
 }
 
+/// Whether enough of a run's trials have a result to build on.
+pub fn is_mostly_measured(run: &Finished) -> bool {
+    let trials = run.summary().trials;
+    4 * trials.measured >= 3 * trials.planned
+}
+
 impl Desk<'_> {
     /// The skill's suites of one kind, as a run would have them before it samples.
     pub fn runnable(&self, kind: SuiteKind) -> Result<Vec<Suite>, Vec<Problem>> {
@@ -77,11 +83,20 @@ impl Desk<'_> {
         let versions = Vec::from_iter(batch.versions.iter().map(|version| (&version.name, &version.text)));
         let name = format!("run-{}", hash(&(cases, versions, batch.repeats, batch.decides)));
         let folder = self.journal.path().join(self.sitting.place(&name));
-        let earlier = skilltrial_engine::load(&folder).map(|run| run.results).unwrap_or_default();
+        let earlier = skilltrial_engine::load(&folder).ok();
         let options = Options { run_dir: Some(folder.clone()), ..caps };
         let studio = self.studio;
         let attempt = || {
             self.with_plan(batch, options.clone(), true, |mut plan| {
+                // Filling its gaps now could send the work down another path than the one that was paid for.
+                let was_built_on = |run: &Finished| {
+                    run.manifest.plan_hash == plan.manifest.plan_hash
+                        && run.manifest.stopped.is_none()
+                        && is_mostly_measured(run)
+                };
+                if !batch.decides && earlier.as_ref().is_some_and(was_built_on) {
+                    return skilltrial_engine::load(&folder);
+                }
                 plan.set_aside();
                 plan.run(studio.cancel, &|event| (studio.listener)(Event::Run(event)))
             })
@@ -94,7 +109,7 @@ impl Desk<'_> {
             }
             other => other,
         }??;
-        self.enter(&finished, &earlier);
+        self.enter(&finished, earlier.as_ref().map_or(&[], |run| &run.results));
         match finished.manifest.stopped.clone() {
             Some(fault) if fault.cause == Cause::BudgetSpent => Err(self.ledger.borrow().caps_reached(fault)),
             Some(fault) => Err(Stop::Fault(fault)),

@@ -9,7 +9,7 @@ use skilltrial_engine::Finished;
 
 use super::propose::{self, Briefing, Candidate};
 use super::rows::{Row, Rows, Seen, alternate};
-use crate::desk::{Batch, Desk, Version};
+use crate::desk::{Batch, Desk, Version, is_mostly_measured};
 use crate::outcome::Stop;
 
 pub const USUAL_ROUNDS: usize = 2;
@@ -264,8 +264,8 @@ impl Track<'_, '_> {
         };
         let run = self.desk.run(step, &batch)?;
         self.spent += run.results.iter().filter(|result| !result.reused).count();
-        let summary = run.summary();
-        if 4 * summary.trials.measured < 3 * summary.trials.planned {
+        if !is_mostly_measured(&run) {
+            let summary = run.summary();
             let cause = summary.unmeasured.first().map_or(Cause::CheckBroken, |gap| gap.cause);
             let (measured, planned) = (summary.trials.measured, summary.trials.planned);
             let detail = format!("only {measured} of {planned} trials were measured, too few to search on");
