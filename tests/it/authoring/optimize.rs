@@ -226,12 +226,15 @@ fn bad_input_is_refused_before_anything_is_spent() {
 }
 
 #[test]
+#[ignore = "needs Claude Code and bubblewrap"]
 fn a_sub_agent_is_given_tests_and_tuned_like_a_skill() {
-    let (project, _) = tuner(Rig::Builtin, 0);
+    let (project, writer) = tuner(Rig::Bubblewrap, 0);
     std::fs::remove_dir_all(project.path(SKILL)).unwrap();
     project
         .write("agents/chaser.md", format!("---\nname: chaser\ndescription: {DESCRIPTION}\n---\n{BODY}\n"));
-    project.json("design agents/chaser.md --rows 8 --yes", 0);
+    project.json("design agents/chaser.md --rows 2 --yes", 0);
+    writer.in_turn("candidates", vec![candidates(&[BETTER])]);
+    draft_only(&writer, 2);
     let delegates = step(|seen| {
         match seen.text().contains("Handles dunning") && seen.text().contains("About the dunning") {
             true => tool(
@@ -242,6 +245,6 @@ fn a_sub_agent_is_given_tests_and_tuned_like_a_skill() {
         }
     });
     project.provider.script("About the ", vec![delegates]);
-    project.json("optimize agents/chaser.md --yes", 0);
+    project.json("optimize agents/chaser.md --accept-unconfirmed", 0);
     assert!(project.read("agents/chaser.md").contains("Handles dunning"));
 }
