@@ -4,4 +4,4 @@ mod design;
 mod explain;
 mod improve;
 mod optimize;
-mod writer;
+pub mod writer;
