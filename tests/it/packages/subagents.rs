@@ -39,8 +39,13 @@ fn a_subagent_has_versions_with_its_tests_and_without_its_neighbours() {
     project.text("version restore reviewer 1", 0);
     assert_eq!(project.read(AGENT), skill_text("reviewer"));
     assert!(project.read(".claude/agents/other.md").contains("Changed too."));
-    assert_eq!(
-        project.json("plan reviewer --against version:2", 0).json["suites"][0]["arms"],
-        json!(["with_skill", "old_skill"])
-    );
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_version_of_a_subagent_is_an_arm() {
+    let project = project();
+    project.text("version save reviewer", 0);
+    let plan = project.json("plan reviewer --agent claude-code --against version:1", 0).json;
+    assert_eq!(plan["suites"][0]["arms"], json!(["with_skill", "old_skill"]));
 }
