@@ -53,7 +53,7 @@ fn advice_is_about_the_suite_that_failed() {
 fn a_suggested_command_quotes_its_paths() {
     let mut run = tasks(&["0"]);
     run.manifest.paths = vec!["my skill's/*".into()];
-    assert_eq!(run.summary().next.unwrap().command.unwrap(), r"skilltrial run 'my skill'\''s/*'");
+    assert_eq!(run.summary().next.unwrap().command.unwrap(), r"skilltrial improve 'my skill'\''s/*'");
 }
 
 #[test]
