@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use skilltrial_core::text::count;
 use skilltrial_core::{Input, Install, Problem, Rule, Skill, Suite, SuiteKind};
-use skilltrial_store::FLOORS_FILE;
+use skilltrial_store::{FLOORS_FILE, RunDir};
 use walkdir::WalkDir;
 
 use crate::Selection;
@@ -153,9 +153,10 @@ impl Change {
             listed.iter().flat_map(|list| list.split(|&byte| byte == 0)).filter(|name| !name.is_empty());
         let mut files: Vec<_> = names.map(|name| repository.join(OsStr::from_bytes(name))).collect();
         // Stored runs are no change, and must not make the shards of one plan differ.
-        files.retain(|file| {
-            !file.ancestors().take_while(|it| *it != repository).any(|it| it.join("run.json").is_file())
-        });
+        let folders: HashSet<_> = files.iter().flat_map(|file| file.ancestors().skip(1)).collect();
+        let is_run = |folder: &&Path| folder.starts_with(&repository) && RunDir::open(folder).is_ok();
+        let runs: Vec<_> = folders.into_iter().filter(is_run).map(Path::to_owned).collect();
+        files.retain(|file| !runs.iter().any(|run| file.starts_with(run)));
         let tests: HashSet<_> = selection.answer_key.iter().map(PathBuf::as_path).collect();
         let besides_tests = files.iter().filter(|file| !tests.contains(file.as_path())).cloned().collect();
         Ok(Self { repository, files, besides_tests })

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{commit, sh};
+use super::{commit, sh, yaml_documents};
 use crate::support::*;
 
 fn write_skill(project: &Project, folder: &str, name: &str) {
@@ -49,6 +49,7 @@ fn a_change_keeps_its_own_skill_or_test_file() {
     assert_eq!(kept("echo more >> skills/beta/SKILL.md"), "beta/evals beta/triggers");
     assert_eq!(kept("echo new > 'skills/alpha/über view.md'"), "alpha/evals alpha/triggers");
     assert_eq!(kept("echo >> skills/gamma/evals/evals.json"), "gamma/evals");
+    assert_eq!(kept("echo {} > skills/beta/run.json"), "beta/evals beta/triggers");
     assert_eq!(kept("echo hello > README.md"), "");
     assert_eq!(kept("echo >> skilltrial.yaml").split(' ').count(), 6);
 
@@ -134,4 +135,21 @@ fn nothing_changed_is_no_pass_but_may_exit_0() {
 
     project.skill(DESCRIPTION, "", "Another body.");
     assert_eq!(project.json("run --changed-since main", 0).counts(), [1, 0, 0]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_gitlab_jobs_commands_run() {
+    let project = Project::new(Rig::Builtin);
+    project.triggers(vec![vec![load()]], vec![vec![]]);
+    commit(&project);
+    let file = yaml_documents("examples/gitlab/skills.gitlab-ci.yml").remove(0);
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let flags = text(&file[".skilltrial"]["variables"]["SKILLTRIAL_FLAGS"]);
+    for (job, trials) in [("skills", 0), ("skills-nightly", 2)] {
+        let script = text(&file[job]["script"][0]);
+        sh(&project, &format!("CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD SKILLTRIAL_FLAGS='{flags}'; {script}"));
+        assert_eq!(project.provider.trials_started(), trials);
+        assert!(project.path(&text(&file[".skilltrial"]["artifacts"]["reports"]["junit"])).is_file());
+    }
 }

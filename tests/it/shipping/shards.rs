@@ -150,7 +150,8 @@ fn shards_from_other_folders_and_with_other_secrets_merge() {
 
 #[test]
 fn what_could_not_be_merged_is_refused_before_it_is_paid_for() {
-    let project = fifteen_requests();
+    let project = Project::new(Rig::Builtin);
+    project.triggers(vec![vec![load()]; 9], vec![vec![]; 5]);
     for shard in ["0/2", "3/2", "1/0", "2", "1/x"] {
         project.json(&format!("run --shard {shard}"), 2).problem("usage");
     }
@@ -158,7 +159,7 @@ fn what_could_not_be_merged_is_refused_before_it_is_paid_for() {
     project.json("run --shard 1/2 --sample-per-stratum 2", 2).problem("shard-needs-seed");
     assert_eq!(project.provider.trials_started(), 0);
     run_shards(&project, 2, "--sample-per-stratum 2 --seed 7");
-    assert_eq!(project.json("merge parts", 1).counts(), [4, 0, 0]);
+    assert_eq!(project.json("merge parts", 0).counts(), [4, 0, 0]);
 }
 
 #[test]

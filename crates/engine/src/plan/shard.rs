@@ -63,7 +63,8 @@ impl Plan<'_> {
         let env = arm.policy.env.iter().map(|(name, value)| (name, (!names_a_secret(name)).then_some(value)));
         json!([
             [arm.planned, *arm.cases, Vec::from_iter(copied)],
-            [arm.settings, arm.grants, arm.needs, arm.limits, arm.window, arm.timeout, arm.forced],
+            [arm.settings, arm.grants, arm.needs, arm.limits, arm.window, arm.timeout],
+            [arm.forced, arm.is_simulated, arm.default_user, arm.scores_every_skill],
             [arm.policy.isolation, Vec::from_iter(env)],
         ])
     }

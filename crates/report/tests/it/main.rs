@@ -1,5 +1,6 @@
 mod exports;
 #[path = "../../../summary/tests/it/fixture.rs"]
 mod fixture;
+mod junit;
 mod runs;
 mod terminal;
