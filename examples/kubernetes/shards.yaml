@@ -26,7 +26,7 @@ spec:
   completionMode: Indexed
   completions: 8
   parallelism: 8
-  # A retry resumes the shard, and pays only for the trials that have no result.
+  # A retry resumes the shard, and pays only for the trials that have no result. Each try has its own cap.
   backoffLimitPerIndex: 3
   podFailurePolicy:
     rules:
