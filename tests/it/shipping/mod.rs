@@ -1,8 +1,11 @@
 //! Shards, CI, `init`, and the files that ship beside the program.
 
+mod action;
 mod changed;
+mod github;
 mod init;
 mod kubernetes;
+mod manual;
 mod shards;
 
 use std::path::PathBuf;
@@ -26,12 +29,17 @@ fn yaml_documents(path: &str) -> Vec<Value> {
     std::fs::read_to_string(shipped(path)).unwrap().split("\n---\n").map(read).collect()
 }
 
-/// A program started in the project, with `skilltrial` on its `PATH`.
+/// The project's `PATH`, with `skilltrial` on it.
+fn search_path(project: &Project) -> String {
+    let binary = PathBuf::from(env!("CARGO_BIN_EXE_skilltrial"));
+    format!("{}:{}", binary.parent().unwrap().display(), project.env["PATH"])
+}
+
+/// A program to start in the project.
 fn program(project: &Project, name: &str) -> Command {
-    let folder = PathBuf::from(env!("CARGO_BIN_EXE_skilltrial")).parent().unwrap().display().to_string();
     let mut command = Command::new(name);
     command.current_dir(project.path("")).env_clear().envs(&project.env);
-    command.env("PATH", format!("{folder}:{}", project.env["PATH"]));
+    command.env("PATH", search_path(project));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
