@@ -21,8 +21,8 @@ pub struct SkillSet {
     dir: PathBuf,
     members: Vec<Member>,
     has_hooks: bool,
-    /// Of the plugins' files that belong to no skill.
-    shared_hash: String,
+    hash: String,
+    listing_hash: String,
 }
 
 struct Member {
@@ -112,35 +112,23 @@ impl SkillSet {
         }
         let has_hooks =
             installs.iter().any(Install::has_hooks) || members.iter().any(|it| it.skill.has_hooks);
-        Ok(Self { dir, members, has_hooks, shared_hash })
+        let hash = hash_with(&shared_hash, &members, |member| &member.hash);
+        let listing_hash = hash_with(&shared_hash, &members, Member::listed_part);
+        Ok(Self { dir, members, has_hooks, hash, listing_hash })
     }
 
     /// Of every file's path, mode and content.
     pub fn hash(&self) -> String {
-        self.hash_with(|member| &member.hash)
+        self.hash.clone()
     }
 
     /// Of all that can shape a trial before it loads a skill: everything but the skills' bodies and files.
     pub fn listing_hash(&self) -> String {
-        self.hash_with(|member| {
-            // Without a description in its frontmatter, a skill is listed with the start of its body.
-            let text = member.skill.text.as_str();
-            let frontmatter = text.find("\n---").filter(|_| !member.skill.description.is_empty());
-            frontmatter.filter(|_| text.starts_with("---")).and_then(|end| text.get(..end)).unwrap_or(text)
-        })
+        self.listing_hash.clone()
     }
 
     pub fn hash_of(&self, name: &str) -> Option<&str> {
         self.members.iter().find(|member| member.skill.name == name).map(|member| member.hash.as_str())
-    }
-
-    fn hash_with(&self, part: impl Fn(&Member) -> &str) -> String {
-        let mut hash = blake3::Hasher::new();
-        hash.update(self.shared_hash.as_bytes());
-        for member in &self.members {
-            hash.update(format!("\0{}\0{}", member.place.display(), part(member)).as_bytes());
-        }
-        hash.finalize().to_hex()[..16].to_owned()
     }
 
     pub fn has_hooks(&self) -> bool {
@@ -198,6 +186,25 @@ impl SkillSet {
         });
         Ok(installed.collect())
     }
+}
+
+impl Member {
+    fn listed_part(&self) -> &str {
+        // Without a description in its frontmatter, a skill is listed with the start of its body.
+        let text = self.skill.text.as_str();
+        let frontmatter = text.find("\n---").filter(|_| !self.skill.description.is_empty());
+        frontmatter.filter(|_| text.starts_with("---")).and_then(|end| text.get(..end)).unwrap_or(text)
+    }
+}
+
+/// `shared` is a hash of the plugins' files that belong to no skill.
+fn hash_with(shared: &str, members: &[Member], part: impl Fn(&Member) -> &str) -> String {
+    let mut hash = blake3::Hasher::new();
+    hash.update(shared.as_bytes());
+    for member in members {
+        hash.update(format!("\0{}\0{}", member.place.display(), part(member)).as_bytes());
+    }
+    hash.finalize().to_hex()[..16].to_owned()
 }
 
 struct Copier<'a> {

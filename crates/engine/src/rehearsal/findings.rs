@@ -51,9 +51,9 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
         let shown = if subject.form == Form::Skill { &listing } else { &subagents }
             .iter()
             .find(|(name, _)| names.contains(name))
-            .map(|(_, description)| one_line(description));
+            .map(|(_, description)| plain(description));
         let skill = installed.map_or(subject, |it| &it.skill);
-        let listed = match (&shown, one_line(&skill.description)) {
+        let listed = match (&shown, plain(&skill.description)) {
             (None, _) => Listed::Absent,
             (Some(shown), own) if !own.is_empty() && shown.contains(&own) => Listed::InFull,
             // Without a description, only its place tells the case's copy from a skill of the agent's own.
@@ -108,16 +108,21 @@ fn neighbours(suite: &SuitePlan, take: &Take, listing: &[(String, String)]) -> V
             && suite.subjects.iter().all(|it| it.name != skill.name)
     };
     let offers = take.installed.iter().filter(|it| is_neighbour(&it.skill)).map(|it| {
-        let shown = it.listed_names().iter().find_map(|name| listing.get(name)).map(|shown| one_line(shown));
+        let shown = it.listed_names().iter().find_map(|name| listing.get(name)).map(|shown| plain(shown));
         let listed = match shown {
             None => Listed::Absent,
-            Some(shown) if shown.contains(&one_line(&it.skill.description)) => Listed::InFull,
+            Some(shown) if shown.contains(&plain(&it.skill.description)) => Listed::InFull,
             Some(shown) if shown.is_empty() => Listed::NameOnly,
             Some(_) => Listed::InPart,
         };
         Offer { skill: it.skill.name.clone(), listed }
     });
     offers.collect()
+}
+
+/// Claude Code escapes angle brackets in a plugin's descriptions, which loses nothing of them.
+fn plain(description: &str) -> String {
+    one_line(description).replace("&lt;", "<").replace("&gt;", ">")
 }
 
 fn is_in_workspace(request: &Seen, skill: &str) -> bool {
@@ -194,7 +199,7 @@ fn not_loaded(installed: &Installed, take: &Take) -> Option<Problem> {
 }
 
 fn cut(skill: &Skill, arm: &Arm, listed: Listed, shown: Option<&str>) -> Option<Problem> {
-    let (shown, own) = (shown.unwrap_or_default(), one_line(&skill.description));
+    let (shown, own) = (shown.unwrap_or_default(), plain(&skill.description));
     let is_prefix = own.starts_with(shown.trim_end_matches(['…', '.']));
     let (what, remedy) = match listed {
         Listed::InFull | Listed::Absent => return None,
