@@ -51,6 +51,12 @@ impl Installed {
         let prefix = self.plugin.as_ref().map(|plugin| format!("{plugin}:")).unwrap_or_default();
         [format!("{prefix}{}", self.folder), format!("{prefix}{}", self.skill.name)]
     }
+
+    /// Claude Code lists a skill whose name is not its folder's as `folder (name)`.
+    pub fn is_listed_as(&self, entry: &str) -> bool {
+        let called = entry.split_once(" (").map_or(entry, |(folder, _)| folder);
+        self.listed_names().iter().any(|name| name == entry || name == called)
+    }
 }
 
 /// Each name and description, as our own agents tell a model of them.

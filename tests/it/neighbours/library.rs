@@ -162,3 +162,22 @@ fn a_crowded_listing_names_what_claude_code_dropped() {
     assert_eq!(ran.json["routing"][0]["misses"][0]["taken_by"], json!({"filler-00": 1}));
     project.text("report", 1).says(&format!("{} of 81 skills listed by name only", bare.len()));
 }
+
+#[test]
+#[ignore = "needs claude and bubblewrap"]
+fn a_description_that_claude_code_only_respells_is_whole() {
+    let project = Project::new(Rig::Bubblewrap);
+    project.write("office/.claude-plugin/plugin.json", json!({"name": "office"}));
+    for (folder, name) in [("office/skills/post", "letters"), ("books", "ledger")] {
+        let description = "|\n  Ranks user>group.\n\n  Use for:\n  - one: thing";
+        project.write(
+            &format!("{folder}/SKILL.md"),
+            format!("---\nname: {name}\ndescription: {description}\n---\nGo.\n"),
+        );
+    }
+    let prompt = project.provider.prompt(vec![call("books")]);
+    project.write("books/evals/triggers.json", json!([{"query": prompt, "should_trigger": true}]));
+    let ran = project.json("run books --library office", 0);
+    let rehearsal = &ran.json["setting"]["rehearsals"][0];
+    assert_eq!([&rehearsal["offers"][0]["listed"], &rehearsal["neighbours"][0]["listed"]], ["in_full"; 2]);
+}

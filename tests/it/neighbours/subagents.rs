@@ -54,12 +54,15 @@ fn a_subagent_does_the_job_that_the_baseline_cannot() {
     let hand_over =
         step(|seen| if seen.text().contains(ORDERS) { work()(seen) } else { delegate("auditor")(seen) });
     let check = json!({"type": "file_contains", "path": "ledger.txt", "value": "audited"});
-    let case = json!({"prompt": project.provider.prompt(vec![hand_over]), "assertions": [check]});
+    let case = json!({"prompt": project.provider.prompt(vec![hand_over]), "assertions": [check, "It says \"Done\""]});
     project.write("evals/auditor/evals.json", json!({"evals": [case]}));
     let ran = project.json("run .claude/agents/auditor.md --force-skill", 0);
     let rates = ["with_skill", "without_skill", "forced_skill"].map(|arm| ran.metric_of(arm, "pass_rate"));
     assert_eq!(rates, [Some(1.0), Some(0.0), Some(1.0)]);
     assert_eq!(ran.json["suites"][0]["firing"]["fired"], 1);
+    let judged: Vec<_> = project.provider.judge_requests().iter().map(|seen| seen.text()).collect();
+    assert!(judged.iter().any(|text| text.contains("subagent_type: general-purpose")));
+    assert!(judged.iter().all(|text| !text.contains("subagent_type: auditor")));
 }
 
 #[test]

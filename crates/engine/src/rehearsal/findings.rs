@@ -44,13 +44,11 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
     let (mut offers, mut problems) = (Vec::new(), Vec::new());
     for subject in &suite.subjects {
         let installed = take.installed.iter().find(|it| it.skill.name == subject.name);
-        let names = installed.map_or_else(
-            || [subject.folder_name().to_owned(), subject.name.clone()],
-            Installed::listed_names,
-        );
+        let is_it =
+            |entry: &str| installed.map_or_else(|| subject.answers_to(entry), |it| it.is_listed_as(entry));
         let shown = if subject.form == Form::Skill { &listing } else { &subagents }
             .iter()
-            .find(|(name, _)| names.contains(name))
+            .find(|(name, _)| is_it(name))
             .map(|(_, description)| plain(description));
         let skill = installed.map_or(subject, |it| &it.skill);
         let listed = match (&shown, plain(&skill.description)) {
@@ -100,7 +98,8 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
 
 /// How the model is told of the installed skills that are not under test.
 fn neighbours(suite: &SuitePlan, take: &Take, listing: &[(String, String)]) -> Vec<Offer> {
-    let listing: HashMap<_, _> = listing.iter().map(|(name, shown)| (name, shown)).collect();
+    let without_alias = |entry: &str| entry.split(" (").next().unwrap_or_default().to_owned();
+    let listing: HashMap<_, _> = listing.iter().map(|(entry, shown)| (without_alias(entry), shown)).collect();
     let is_neighbour = |skill: &Skill| {
         skill.form == Form::Skill
             && skill.model_invocable

@@ -53,7 +53,7 @@ fn not_offered(
     let missing = installed.iter().find(|it| {
         suite.must_be_offered(&it.skill, case)
             && !has_loaded(&it.skill.name)
-            && !it.listed_names().iter().any(|name| listing.contains_key(name))
+            && !listing.keys().any(|entry| it.is_listed_as(entry))
     })?;
     Some(Unmeasured::new(Cause::NotOffered, format!("the model was not told of {}", missing.skill.name)))
 }

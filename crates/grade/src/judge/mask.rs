@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use regex::Regex;
-use skilltrial_core::{Case, Cause, Rule, Skill, ToolCall, Unmeasured};
+use skilltrial_core::{Case, Cause, Form, Rule, Skill, ToolCall, Unmeasured};
 
 const NEUTRAL_WORDS: &str = "the usual approach";
 const READING_TOOLS: [&str; 4] = ["Read", "Glob", "Grep", "LS"];
@@ -55,6 +55,16 @@ impl Mask {
             ],
             likely: Vec::new(),
         };
+
+        if skills.iter().any(|skill| skill.form == Form::Subagent) {
+            mask.certain.extend([
+                rule(format!("subagent_type: {PLUGIN}{name}"), "subagent_type: general-purpose".to_owned())?,
+                rule(
+                    format!(r"(^|{EDGE}){ARTICLE}{called} (?:sub-?)?agent(?-u:\b)"),
+                    "${1}a sub-agent".to_owned(),
+                )?,
+            ]);
+        }
 
         // Words that the case uses for its own ends must survive, or its checks could not be judged.
         let vocabulary = spaced(&mask.data(&wording(case)));
