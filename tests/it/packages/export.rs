@@ -84,6 +84,14 @@ fn a_test_that_cannot_travel_is_named() {
 }
 
 #[test]
+fn a_faulty_test_file_goes_along_with_a_warning() {
+    let project = project();
+    project.write(&inside("evals/triggers.json"), "[ not JSON");
+    assert_eq!(project.json("export -o ../out", 0).problem("bad-syntax")["severity"], "warning");
+    assert_eq!(project.read(&format!("../out/{SKILL}/evals/triggers.json")), "[ not JSON");
+}
+
+#[test]
 fn without_tests_there_is_no_evals_folder() {
     let project = project();
     project.text("export --no-tests -o ../bare", 0).says("no tests");

@@ -49,7 +49,11 @@ impl Arguments for ListSkills {
         let entry = |skill: &Skill| {
             let is_its_own = |suite: &&Suite| suite.skill.as_ref().is_some_and(|it| it.dir == skill.dir);
             let tests = TestCounts::of(project.suites.iter().filter(is_its_own));
-            format!("- {}, {tests}: {}", heading(skill, context), brief(&skill.description, 1024))
+            // Naming the skill does not find every test file that lies far from it.
+            let files = project.suites.iter().filter(is_its_own).map(|suite| &suite.source.file);
+            let apart = files.filter(|file| !file.starts_with(&skill.dir)).take(5);
+            let apart: String = apart.map(|file| format!("\n  tests in {}", context.shown(file))).collect();
+            format!("- {}, {tests}: {}{apart}", heading(skill, context), brief(&skill.description, 1024))
         };
         let entries = Vec::from_iter(project.skills.iter().map(|skill| entry(skill)));
         let listed = reply::page(&entries, self.offset, PART_ROOM, "skills");

@@ -5,7 +5,7 @@ mod read_back;
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Form, Problem, Source};
+use skilltrial_core::{Form, Problem, Severity, Source};
 
 use crate::files::{self, File, Files, io_problem};
 use crate::snapshot::{Links, Snapshot};
@@ -60,6 +60,9 @@ impl Package {
         };
         if is_wanted && skill.form == Form::Skill {
             package.add_with_tests(subject, &snapshot, tests)?;
+            // A faulty test file goes along as it is.
+            let faults = subject.problems.iter().filter(|problem| problem.is_error());
+            package.problems.extend(faults.map(|it| Problem { severity: Severity::Warning, ..it.clone() }));
         } else {
             package.files = snapshot.files.into_iter().filter(|(_, file)| !file.is_test).collect();
         }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
-use skilltrial_core::{Cancel, Form, Problem, Severity, Skill, Source, WorkspacePath};
+use skilltrial_core::{Cancel, Form, Problem, Skill, Source, WorkspacePath};
 use tempfile::TempDir;
 
 use crate::files::{self, Allowance, File, Files, io_problem};
@@ -220,13 +220,6 @@ impl Offer {
     fn package(&self, skill: &Skill) -> Result<Package, Problem> {
         let subject = Subject::find(&self.context, &skill.dir.to_string_lossy())?;
         let mut package = Package::of(&subject, Tests::AsWritten)?;
-        package.problems.extend(
-            subject
-                .problems
-                .into_iter()
-                .filter(Problem::is_error)
-                .map(|fault| Problem { severity: Severity::Warning, ..fault }),
-        );
         // The top of a repository or archive is named for that, and GitHub adds the branch.
         let is_top = self.scratch.is_some() && skill.dir.parent() == Some(&self.context.cwd);
         let is_download = package.name.ends_with("-main") || package.name.ends_with("-master");

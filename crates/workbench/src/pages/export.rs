@@ -55,14 +55,17 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
                 @if package.form == Form::Skill { a.button href=(download("skill")) download { "Download .skill" } }
             }
         }
-        form.card method="post" action="/export" {
-            (hidden(&[("path", &subject.path), ("tests", tests)]))
-            label {
-                "Or write it into a folder on this machine " small { "nothing is overwritten" }
-                input name="folder" placeholder="../published" required;
+        section {
+            h2 { "As a folder" }
+            form.card method="post" action="/export" {
+                (hidden(&[("path", &subject.path), ("tests", tests)]))
+                label {
+                    "The folder on this machine to put it in " small { "nothing is overwritten" }
+                    input name="folder" placeholder="../published" required;
+                }
+                div.feedback aria-live="polite" {}
+                div.actions { button { "Write the folder" } }
             }
-            div.feedback aria-live="polite" {}
-            div.actions { button { "Write the folder" } }
         }
     };
     layout::page(app, &format!("Export {}", subject.skill.name), main)

@@ -26,7 +26,7 @@ pub fn page(app: &App) -> Answer {
     };
     let main = html! {
         (layout::crumbs(&[("Skills", "/")]))
-        div.head { h1 { "Import" } p.faint { "The skill's tests come with it. Nothing in it is run, so read it before you run them." } }
+        div.head { h1 { "Import" } p.faint { "The skill's tests come with it. Importing runs nothing. Read a stranger’s skill before you run its tests." } }
         div.sides { (form("upload", upload)) (form("address", address)) }
         script src="/import.js" defer {}
     };

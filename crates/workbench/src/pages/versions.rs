@@ -43,12 +43,15 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
         }
         (parts::problems(&app.tidy(damaged)))
         @if !versions.is_empty() {
-            div.card.flush {
-                table.rows {
-                    thead { tr { th { "Version" } th.wide { "Saved" } th.wide { "Holds" } th { "Changes" } th {} } }
-                    tbody {
-                        @for (position, version) in versions.iter().enumerate() {
-                            (row(&subject, version, versions.get(position + 1), current == Some(version.number)))
+            section {
+                h2 { "Saved " small { "a restore first saves what is there" } }
+                div.card.flush {
+                    table.rows {
+                        thead { tr { th { "Version" } th.wide { "When" } th.wide { "Holds" } th { "Changes" } th {} } }
+                        tbody {
+                            @for (position, version) in versions.iter().enumerate() {
+                                (row(&subject, version, versions.get(position + 1), current == Some(version.number)))
+                            }
                         }
                     }
                 }
