@@ -128,11 +128,11 @@ impl Stop {
         match &self {
             Self::Refused(problems) => problems.clone(),
             Self::Unusable(_) => {
-                problem("unusable-reply", "try again, or name another model with --author-model")
+                problem("unusable-reply", "try again with --fresh, or name another model with --author-model")
             }
             Self::Fault(fault) => match fault.cause {
                 Cause::BudgetSpent => {
-                    problem("stopped", "give the same command with a higher cap and --resume")
+                    problem("stopped", "raise the cap or leave it out, and continue with --resume")
                 }
                 Cause::LoginRefused | Cause::Crashed => problem("stopped", "run `skilltrial doctor`"),
                 _ => problem("stopped", "give the same command with --resume; nothing is paid for twice"),

@@ -16,8 +16,8 @@ use crate::output::{Exit, SCHEMA, print, tell};
 use crate::progress::Progress;
 use crate::session::Session;
 
-/// Of a diff that only spells out the plan above it, unless `--verbose`.
-const DRAFT_LINES_SHOWN: usize = 40;
+/// Of the diff of drafted tests, unless `--verbose`.
+const DRAFT_LINES_SHOWN: usize = 300;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -116,20 +116,20 @@ pub(super) fn spend(
 }
 
 pub(super) fn describe(outcome: &Outcome, style: &Style) -> String {
-    let most =
-        if outcome.workflow == Workflow::Design && !style.verbose { DRAFT_LINES_SHOWN } else { usize::MAX };
-    let diff = outcome.proposal.as_ref().map(|proposal| diff(proposal, most, style));
-    let parts = [
-        outcome.findings(),
-        diff.unwrap_or_default(),
-        skilltrial_report::problems(&outcome.problems, style),
-        outcome.ending(),
-    ];
+    let diff = outcome.proposal.as_ref().map(|proposal| diff(proposal, outcome.workflow, style));
+    let problems = skilltrial_report::problems(&outcome.problems, style);
+    let mut parts = [outcome.findings(), diff.unwrap_or_default(), problems, outcome.ending()];
+    // The plan is easier to judge than the JSON that spells it out, so it goes next to the question.
+    if outcome.workflow == Workflow::Design {
+        parts.swap(0, 1);
+    }
     Vec::from_iter(parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty())).join("\n\n")
         + "\n"
 }
 
-fn diff(proposal: &Proposal, most_lines: usize, style: &Style) -> String {
+fn diff(proposal: &Proposal, workflow: Workflow, style: &Style) -> String {
+    let most_lines =
+        if workflow == Workflow::Design && !style.verbose { DRAFT_LINES_SHOWN } else { usize::MAX };
     let diff = proposal.diff();
     let paint = |line: &str| {
         let plain = console::style(neutralise(line)).force_styling(style.colour);
@@ -178,11 +178,6 @@ pub(super) fn save(outcome: &mut Outcome, consent: Consent, session: &Session) -
 fn undo(workflow: Workflow, request: &Request, session: &Session) -> super::Outcome {
     let undone = skilltrial_author::undo(workflow, request, &session.host).map_err(Refusal)?;
     let document = serde_json::json!({"schema": SCHEMA, "workflow": workflow, "undone": undone});
-    let most = if workflow == Workflow::Design && !session.output.style.verbose {
-        DRAFT_LINES_SHOWN
-    } else {
-        usize::MAX
-    };
-    session.output.show(&document, |style| diff(&undone, most, style) + "\nundone\n");
+    session.output.show(&document, |style| diff(&undone, workflow, style) + "\nundone\n");
     Ok(Exit::OK)
 }

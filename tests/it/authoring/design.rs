@@ -219,3 +219,13 @@ fn at_a_terminal_the_author_agrees_to_the_cost_and_edits_the_drafts() {
     Ran::checked(child.wait_with_output().unwrap(), 0, "design").says("Go ahead?").says("Save these tests?");
     assert!(saved(&project, "triggers")[0]["query"].as_str().unwrap().contains("EDITED"));
 }
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn questions_stop_at_the_cap_on_cost() {
+    let (project, _) = designer(Rig::Bubblewrap);
+    let capped = project.json("design --yes --max-cost 0.000001", 3);
+    assert!(capped.problem("stopped")["message"].as_str().unwrap().contains("could pass --max-cost"));
+    assert_eq!(project.provider.judge_requests().len(), 1);
+    assert!(!project.path(&format!("{SKILL}/evals")).exists());
+}

@@ -244,7 +244,7 @@ fn draw_triggers(page: &mut Page, summary: &Summary, advice: Option<&Advice>) {
         } else {
             format!(" The description says “{}”.", it.quote)
         };
-        format!("Request {numbers}: {}{quote}", it.cause)
+        format!("Request{} {numbers}: {}{quote}", if it.requests.len() > 1 { "s" } else { "" }, it.cause)
     });
     page.list(Some((3, &format!("Likely causes {MARK}"))), causes);
 }

@@ -139,6 +139,9 @@ impl Effect {
             row("pass rate", &|side| number::percent_if_any(side.pass_rate)),
             row("tokens", &|side| side.tokens.map_or(number::UNDEFINED.to_owned(), number::tokens)),
         ];
+        if self.p_better <= RISK && self.interval.is_some_and(|(low, _)| low <= 0.0) {
+            lines.push("  the interval takes in zero, but it is approximate and the test decides".to_owned());
+        }
         lines.extend(
             (!self.held_out)
                 .then(|| "  too few cases to hold any out, so this says little about new ones".to_owned()),

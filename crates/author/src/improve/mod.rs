@@ -53,6 +53,12 @@ impl Improve {
         let source =
             evidence::find_run(desk, &suites, options.run.as_deref()).map_err(|problem| vec![problem])?;
         let one_arm = desk.rehearse(&Batch { suites: suites.clone(), ..Batch::default() })?;
+        let cases: usize = suites.iter().map(|suite| suite.cases.len()).sum();
+        let power =
+            skilltrial_summary::detectable(cases, u32::try_from(one_arm.trials / cases).unwrap_or(u32::MAX));
+        if power.effect.is_none() {
+            desk.report(Problem::warning("few-trials", skilltrial_report::detectable(&power)));
+        }
         Ok(Self { suites, source, feedback: options.feedback, one_arm })
     }
 
