@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use skilltrial_core::{Options, Problem};
+use skilltrial_core::{Method, Options, Problem};
 use skilltrial_store::{FLOORS_FILE, Floors, StoreError};
 
 use super::{Outcome, run};
@@ -18,6 +18,15 @@ pub fn baseline(args: BaselineArgs, session: &Session) -> Outcome {
             .remedy("leave the flag out")
             .into());
     }
+    if flags.method == Some(Method::Simulated) {
+        return Err(Problem::error(
+            "usage",
+            "floors gate real runs, so simulated selection cannot measure them",
+        )
+        .remedy("leave --method out")
+        .into());
+    }
+    let flags = Options { method: Some(Method::Real), ..flags };
     // A reused trial or an early end would hide the spread, and a baseline arm is never gated.
     let mut flags =
         Options { fresh: Some(true), against: Some("none".into()), until_decided: Some(false), ..flags };

@@ -208,6 +208,10 @@ pub enum Listed {
 impl PlannedArm {
     /// Part of the name of every arm of simulated selection.
     pub const SIMULATED: &str = "@simulated";
+
+    pub fn is_simulated(&self) -> bool {
+        self.name.contains(Self::SIMULATED)
+    }
 }
 
 impl Realism {

@@ -21,6 +21,7 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
     let risk = optional(manifest.draw_seed.map(|_| RISK));
     let mut table = HEADER.to_owned();
     for arm in line_up(manifest, results) {
+        let realism = if arm.arm.is_simulated() { "simulated" } else { realism };
         for (case, trial) in
             arm.cases.iter().flat_map(|case| case.trials.iter().map(move |trial| (case, trial)))
         {

@@ -138,6 +138,7 @@ fn match_arms<'t, 'a>(older: &'t [ArmTrials<'a>], newer: &'t [ArmTrials<'a>]) ->
             let Some(olders) = older.get(&newer.suite.id) else { continue };
             let is_only_pair = olders.len() == 1 && arms.len() == 1;
             let older = olders.iter().find(|older| is_only_pair || older.arm.name == newer.arm.name);
+            let older = older.filter(|older| older.arm.is_simulated() == newer.arm.is_simulated());
             matches.extend(older.map(|older| Match::new(older, newer)));
         }
     }

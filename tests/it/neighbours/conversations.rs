@@ -220,3 +220,14 @@ fn without_a_prompt_the_user_opens() {
     project.json("run task.yaml", 0);
     assert_eq!(user_messages(&project.trials()[0]), ["Chase the miller."]);
 }
+
+#[test]
+#[ignore = "needs claude and bubblewrap"]
+fn claude_code_is_not_left_waiting_for_a_simulator_that_failed() {
+    for ask in [say("Which tone?"), ask_with_the_tool()] {
+        let project = project(Rig::Bubblewrap, vec![ask, note_the_tone()], json!({}));
+        project.provider.set_judge(fail(400));
+        let ran = project.json("run invoice-chaser --against none", 3);
+        assert_eq!(ran.json["unmeasured"][0]["cause"], "simulator_failed");
+    }
+}

@@ -72,3 +72,17 @@ fn an_unusable_pick_is_unmeasured() {
     }
     project.json("run invoice-chaser --method simulated --model offline", 2).problem("simulated-offline");
 }
+
+#[test]
+fn it_is_never_mixed_with_real_trials_across_runs() {
+    let project = project(Rig::Builtin);
+    project.json("run invoice-chaser --library others --method simulated --run-dir guessed", 1);
+    project.json("run invoice-chaser --library others --method both --run-dir real", 0);
+    project.text("compare real guessed", 2).says("compared only with their like");
+    project.json("baseline invoice-chaser --method simulated", 2).problem("usage");
+    let csv = project.text("report real --format csv", 0).stdout;
+    assert_eq!(
+        [",model,", ",simulated,"].map(|label| csv.lines().skip(1).filter(|row| row.contains(label)).count()),
+        [4, 4]
+    );
+}

@@ -63,11 +63,13 @@ fn differences(page: &mut Page, runs: &RunComparison) {
         true => "nothing that is recorded: same skill, tests, model and agent".to_owned(),
         false => list(words, page.cap(8)),
     };
-    let is_real = runs.realism == [Realism::Model; 2];
+    let is_real = runs.realism.iter().all(|realism| realism.is_paid());
+    let simulated = "a model picked from descriptions alone; such trials are compared only with their like";
     let facts = [
         ("differed", differed),
         ("only older", list(&runs.only_in_older, page.cap(4))),
         ("only newer", list(&runs.only_in_newer, page.cap(4))),
+        ("! simulated", if runs.realism.contains(&Realism::Simulated) { simulated } else { "" }.to_owned()),
         ("! no model", if is_real { "" } else { "a run was scripted or a keyword estimate" }.to_owned()),
     ];
     for (label, text) in facts.iter().filter(|(_, text)| !text.is_empty()) {
