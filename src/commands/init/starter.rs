@@ -50,8 +50,9 @@ fn requests(skill: &Skill) -> Vec<String> {
     let description = one_line(&skill.description);
     // What follows says when the skill is not wanted.
     let lower = description.to_ascii_lowercase();
-    let end = ["do not ", "don't ", "not for ", "never "].iter().filter_map(|words| lower.find(words)).min();
-    let wanted = end.filter(|&end| end > 0).and_then(|end| description.get(..end)).unwrap_or(&description);
+    let end =
+        [" do not ", " don't ", " not for ", " never "].iter().filter_map(|words| lower.find(words)).min();
+    let wanted = end.and_then(|end| description.get(..end)).unwrap_or(&description);
 
     let quoted =
         wanted.split(['"', '“', '”']).skip(1).step_by(2).map(|phrase| phrase.trim_matches([' ', ',']));

@@ -17,7 +17,7 @@ fn bare_project() -> Project {
 #[test]
 fn its_starter_tests_run_as_they_are() {
     let project = bare_project();
-    let description = "Plans trips. Use when the user wants to book a flight, or says \"find me a hotel\". Do not use for \"visa law\".";
+    let description = "Plans trips. Use whenever the user wants to book a flight, or says \"find me a hotel\". Do not use for \"visa law\".";
     project.write("trips/SKILL.md", format!("---\nname: trips\ndescription: {description}\n---\nGo.\n"));
     project.write(
         "deploy/SKILL.md",
