@@ -38,6 +38,7 @@ pub use dataset::table_cells;
 pub use frontmatter::Frontmatter;
 pub use paths::speaks_of_tests;
 pub use schema::schemas;
+pub use skills::subagents_in;
 pub use skills::with_description;
 pub use skills::{Library, read_library};
 

@@ -1,5 +1,6 @@
 //! What all pages share.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -41,9 +42,25 @@ impl App {
         Context { cwd: self.request.cwd.clone(), variables: self.jobs.host().variables().clone() }
     }
 
-    /// As it is on the disk now.
+    /// As it is on the disk now. It includes the sub-agents that have no tests yet, so that they can get some.
     pub fn project(&self) -> Project {
-        skilltrial_formats::read(&self.reading())
+        let mut project = skilltrial_formats::read(&self.reading());
+        let Request { paths, cwd, .. } = &self.request;
+        let named = paths.iter().filter_map(|path| cwd.join(path).canonicalize().ok());
+        let mut roots: BTreeSet<_> = named.chain(paths.is_empty().then(|| cwd.clone())).collect();
+        let plugins =
+            project.skills.iter().filter_map(|skill| Some(skill.dir.parent()?.parent()?.to_owned()));
+        let plugins: Vec<_> =
+            plugins.filter(|plugin| roots.iter().any(|root| plugin.starts_with(root))).collect();
+        roots.extend(plugins);
+        // A skill's own `agents` folder holds its prompts.
+        roots.retain(|root| !root.join("SKILL.md").exists());
+        for subagent in roots.iter().flat_map(|root| skilltrial_formats::subagents_in(root)) {
+            if project.skills.iter().all(|known| known.dir != subagent.dir) {
+                project.skills.push(Arc::new(subagent));
+            }
+        }
+        project
     }
 
     /// From the working directory, if it lies under it.

@@ -25,12 +25,13 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// The one that the field `path` names.
+    /// The one that the field `path` names, by its place or else by its name.
     pub fn find(app: &App, ask: &Ask) -> Result<Self, Refusal> {
         let Project { skills, mut suites, config, mut problems } = app.project();
-        let path = ask.field("path").to_owned();
-        let skill = skills.iter().find(|skill| app.relative(&skill.dir) == path);
+        let skill = skills.iter().find(|skill| app.relative(&skill.dir) == ask.field("path"));
+        let skill = skill.or_else(|| skills.iter().find(|skill| skill.name == ask.field("path")));
         let skill = Arc::clone(skill.ok_or_else(|| Refusal::not_found("skill"))?);
+        let path = app.relative(&skill.dir);
         suites.retain(|suite| suite.skill.as_ref().is_some_and(|tested| tested.dir == skill.dir));
         let keys: Vec<_> = suites.iter().flat_map(|suite| &suite.answer_key).cloned().collect();
         let usual = [SuiteKind::Trigger, SuiteKind::Task].map(|kind| TestList::path_for(kind, &skill, &[]));

@@ -134,3 +134,20 @@ fn a_broken_file_is_shown_and_can_be_mended_as_text() {
     assert_eq!(server.ask("POST /source", &format!("{form}&revision={revision}&text=[1]")).status, 409);
     assert_eq!(project.read(TRIGGERS), "[]");
 }
+
+#[test]
+fn a_subagent_without_tests_is_listed_and_gets_its_first() {
+    let project = Project::new(Rig::Builtin);
+    project.write(
+        ".claude/agents/auditor.md",
+        "---\nname: auditor\ndescription: Audits ledgers.\n---\nAudit.\n",
+    );
+    let server = Server::start(&project);
+    assert!(server.ask("GET /", "").body.contains("sub-agent"));
+    let page = server.ask("GET /skill?path=.claude/agents/auditor.md", "").body;
+    let file = page.split("name=\"file\" value=\"").nth(1).unwrap().split('"').next().unwrap();
+    let form = format!("path=.claude/agents/auditor.md&file={file}&kind=trigger&label=yes&prompt=Audit+this");
+    assert_eq!(server.ask("POST /test", &form).status, 303);
+    assert_eq!(project.json("list .claude/agents/auditor.md", 0).json["cases"][0]["prompt"], "Audit this");
+    assert!(server.ask("GET /skill?path=auditor", "").body.contains("Audit this"));
+}

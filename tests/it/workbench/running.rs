@@ -64,12 +64,12 @@ fn a_cancelled_run_keeps_its_trials_and_can_be_continued() {
     let (project, is_released) = (Project::new(Rig::Builtin), Arc::default());
     project.triggers(vec![vec![load()]], vec![vec![held_back(&is_released)]]);
     let server = Server::start(&project);
-    let browser = Browser::open(&server.url("/plan"));
+    let browser = Browser::open(&server.url("/plan?repeats=2"));
     browser.click("#start");
-    browser.sees("#headway", "1/2 trials");
+    browser.sees("#headway", "2/4 trials");
     browser.click("#cancel");
     browser.sees(".verdict", "Interrupted");
-    assert_eq!(project.json("report", 130).counts()[0], 1);
+    assert_eq!(project.json("report", 130).counts()[0], 2);
 
     is_released.store(true, Ordering::SeqCst);
     browser.click("#resume");

@@ -23,7 +23,7 @@ pub use library::{INSTALLED, Library, read_library};
 pub use pairing::Neighbourhood;
 pub use plugin::has_manifest;
 pub use skill::is_skill;
-pub use subagent::is_subagent;
+pub use subagent::{is_subagent, subagents_in};
 
 /// Takes real paths, so that one folder is one skill however it was reached.
 #[derive(Default)]

@@ -29,6 +29,13 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     files.into_iter().filter(|file| is_subagent(file)).collect()
 }
 
+/// The sub-agents that a project or a plugin with this root has, with or without tests.
+pub fn subagents_in(root: &Path) -> Vec<Skill> {
+    let folders = [root.to_owned(), root.join(FOLDER), root.join(".claude").join(FOLDER)];
+    let files = folders.iter().flat_map(|folder| files_in(folder));
+    files.filter_map(|file| read(&paths::real(&file)?, &Problems::default())).collect()
+}
+
 pub fn read(file: &Path, problems: &Problems) -> Option<Skill> {
     let text = encoding::read_text(file, limits::FILE_BYTES, problems)?;
     let source = Source::file(file).at_line(1);

@@ -66,11 +66,11 @@ fn exhibit(Exhibit { artifact, content, href }: &Exhibit) -> Markup {
                     Content::Markdown(text) => (markdown(text)),
                     Content::Tables(sheets) => @for (name, rows) in sheets { (table(name, rows)) },
                     Content::Image { media_type, bytes } => img src=(source(media_type, bytes)) alt=(artifact.path);,
-                    Content::Pdf(bytes) => iframe src=(source("application/pdf", bytes)) title=(artifact.path) loading="lazy" {},
+                    Content::Pdf(bytes) => iframe src={ (source("application/pdf", bytes)) "#navpanes=0&view=FitH" } title=(artifact.path) loading="lazy" {},
                     Content::Extract { text, omitted } => { p.faint.small { (super::parts::sentence(omitted)) "." } (block(text)) },
                     Content::Absent(why) => p.faint { "Not shown: " (why) "." },
                 }
-                @if let Some(href) = href { a.small href=(href) download=(artifact.path.rsplit('/').next().unwrap_or_default()) { "Download" } }
+                @if let Some(href) = href { a.small.download href=(href) download=(artifact.path.rsplit('/').next().unwrap_or_default()) { "Download" } }
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::words::{self, number};
 
 /// More suites than this are a table, each with a page of its own.
 const MOST_SUITES_IN_FULL: usize = 4;
-const MOST_FINDINGS: usize = 6;
+const MOST_FINDINGS: usize = 4;
 
 /// `actions` stand under the verdict.
 pub fn overview(run: &Run, links: &dyn Links, actions: Markup) -> Markup {
@@ -84,11 +84,12 @@ pub(super) fn findings<'a>(findings: impl Iterator<Item = &'a Finding>, names_su
     let (first, rest) = findings.split_at(findings.len().min(MOST_FINDINGS));
     let list = |findings: &[&Finding]| {
         html! {
-            ul.findings {
+            ul.findings.paired {
                 @for finding in findings.iter().take(200) {
                     li {
-                        div { (prose(&sentence(&finding.message))) @if names_suites { " " small { (finding.suite) } } }
+                        div { (prose(&sentence(&finding.message))) }
                         div.faint { (prose(&sentence(&finding.advice))) }
+                        @if names_suites { small.wide { (finding.suite) } }
                     }
                 }
             }
@@ -149,7 +150,7 @@ fn gaps(summary: &Summary) -> Markup {
                         li {
                             div { strong { (count(gap.trials, "trial")) ": " (gap.cause) } }
                             div.faint { (sentence(gap.remedy)) }
-                            @for (case, detail) in &gap.details { div.evidence { (case) ": " (parts::text(detail)) } }
+                            @for (case, detail) in &gap.details { div.evidence { "case " (case) ": " (parts::text(detail)) } }
                         }
                     }
                 }
@@ -191,7 +192,7 @@ fn setting(run: &Run) -> Markup {
     html! {
         section {
             h2 { "How it was run" }
-            dl.card.facts {
+            dl.card.facts.paired {
                 dt { "Started" } dd { (parts::time(&manifest.started_at)) }
                 @for (name, fact) in facts {
                     @if let Some(fact) = fact.filter(|fact| !fact.is_empty()) { dt { (name) } dd { (fact) } }

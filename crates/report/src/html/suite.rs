@@ -1,7 +1,7 @@
 //! One suite on all its arms: rates, gates, comparisons, matrices and the grid.
 
 use maud::{Markup, html};
-use skilltrial_core::{Scope, SuiteKind};
+use skilltrial_core::{ArmRole, Scope, SuiteKind};
 use skilltrial_summary::{Estimate, GateResult, SuiteSummary};
 
 use super::parts::{self, mark};
@@ -55,7 +55,7 @@ fn rates(suite: Suite) -> Markup {
     html! {
         div.card.grow {
             table.rates {
-                thead { tr { th colspan="2" { "With 95% intervals" } th.plotted { (plot::axis(["0", "50", "100%"])) } th {} } }
+                thead { tr { th colspan="3" { "With 95% intervals" } th.plotted { (plot::axis(["0", "50", "100%"])) } th {} } }
                 @for (metric, label) in names {
                     (rows(suite, label, |arm| Some((*arm.metrics.get(*metric)?, gate_on(arm, metric)))))
                 }
@@ -89,11 +89,9 @@ fn rows<'a>(
             @if let Some((estimate, gate)) = figure(arm) {
                 @let floor = gate.map(|result| result.gate.floor);
                 @let value = estimate.value.map(|value| number::percent_beside(value, floor.unwrap_or(0.0)));
-                tr.baseline[arm.role != skilltrial_core::ArmRole::Candidate] {
-                    th scope="row" {
-                        span.unseen[position > 0] { (parts::sentence(label)) }
-                        @if suite.summaries.len() > 1 { " " small.arm { (arm.arm) } }
-                    }
+                tr.baseline[arm.role != ArmRole::Candidate] {
+                    th scope="row" { span.unseen[position > 0] { (parts::sentence(label)) } }
+                    td { @if suite.summaries.len() > 1 { small { (arm.arm) } } }
                     td.number {
                         strong { (value.as_deref().unwrap_or(number::UNDEFINED)) } " "
                         small.interval { (number::interval(&estimate)) }

@@ -145,8 +145,10 @@ fn grades_by_person(result: &TrialResult, check: usize) -> Option<bool> {
 fn grade(grade: &Grade, check: &PlannedCheck, is_reviewed: bool) -> Markup {
     let who = match &grade.by {
         Grader::Code => "code".to_owned(),
-        Grader::Judge { model, votes: ..=1, .. } => format!("judge {model}"),
-        Grader::Judge { model, votes, agreeing } => format!("judge {model}, {agreeing} of {votes} votes"),
+        Grader::Judge { model, votes: ..=1, .. } => format!("the judge ({model})"),
+        Grader::Judge { model, votes, agreeing } => {
+            format!("the judge ({model}, {agreeing} of {votes} votes)")
+        }
         Grader::Person => "a person".to_owned(),
     };
     let (said, evidence) = match &grade.outcome {

@@ -70,6 +70,12 @@ async function save(form, fields) {
   say("Saved");
 }
 
+/** What is typed while a form is on its way would be lost with it. */
+function hold(form, isSending) {
+  form.isSending = isSending;
+  for (const field of $$("textarea", form)) field.readOnly = isSending;
+}
+
 async function lint(form) {
   if (!form.isConnected || !form.matches(".dirty")) return;
   showNotice(form, await post(form, [...new FormData(form), ["intent", "lint"]]));
@@ -82,9 +88,9 @@ document.addEventListener("submit", (event) => {
   if (submitter?.dataset.confirm && !confirm(submitter.dataset.confirm)) return;
   if (form.isSending) return;
   clearTimeout(form.timer);
-  form.isSending = !form.matches("[data-autosave]");
   const fields = [...new FormData(form, submitter)];
-  inTurn(() => save(form, fields).finally(() => (form.isSending = false)));
+  hold(form, !form.matches("[data-autosave]"));
+  inTurn(() => save(form, fields).finally(() => hold(form, false)));
 });
 
 document.addEventListener("input", ({ target }) => {

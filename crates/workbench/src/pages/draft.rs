@@ -36,7 +36,7 @@ pub fn estimate(app: &App, ask: &Ask) -> Answer {
     let request = settings::apply(ask, subject.request(app))?;
     let studio =
         Studio { host: app.jobs.host(), request, author_model: None, cancel: &app.cancel, listener: &|_| {} };
-    let estimate = prepare(work, &studio).map(|job| job.estimate());
+    let estimate = prepare(work, &studio).map(|job| (job.estimate(), job.problems()));
     let main = html! {
         (layout::crumbs(&[("Skills", "/"), (&subject.skill.name, &subject.href())]))
         div.head { h1 { (title) } p.faint { (what) " No file changes until you have seen the result and applied it." } }
@@ -45,8 +45,9 @@ pub fn estimate(app: &App, ask: &Ask) -> Answer {
             h2 { "Estimate " small { "nothing has been spent" } }
             div.card {
                 @match estimate {
-                    Ok(estimate) => {
+                    Ok((estimate, problems)) => {
                         p { (estimate) }
+                        (parts::problems(&app.tidy(problems)))
                         form.actions method="post" action="/drafts" { (settings::as_estimated(ask)) button.primary #start { "Start" } }
                     }
                     Err(problems) => (parts::problems(&app.tidy(problems))),

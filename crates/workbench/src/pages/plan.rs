@@ -69,8 +69,9 @@ fn figures(Preview { estimate, manifest, paid_trials }: &Preview) -> Markup {
         ("cost", is_paid.then(|| estimate.usd.map_or("unknown".to_owned(), number::dollars))),
         ("time", estimate.seconds.map(|seconds| number::seconds(seconds as f64))),
     ];
+    let shown = if estimate.paid_trials() == 0 { 3 } else { figures.len() };
     html! {
-        dl.figures { @for (name, figure) in figures { @if let Some(figure) = figure { div { dt { (name) } dd { (figure) } } } } }
+        dl.figures { @for (name, figure) in figures.into_iter().take(shown) { @if let Some(figure) = figure { div { dt { (name) } dd { (figure) } } } } }
         p.faint {
             @match estimate.basis {
                 _ if !is_paid => "No model is asked, so this is free, and only an estimate of what a model would do.",

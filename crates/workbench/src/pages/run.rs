@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use skilltrial_core::{Cause, SuiteKind};
 use skilltrial_report::html::{Links, Run, Spot, Suite, overview, parts, suite_page};
 
-use super::{blind, review};
+use super::{blind, review, settings};
 use crate::app::App;
 use crate::layout;
 use crate::runs::Entry;
@@ -85,21 +85,15 @@ pub fn page(app: &App, id: &str) -> Answer {
     let first_task =
         run.suites().filter(|it| it.planned.kind == SuiteKind::Task).flat_map(Suite::spots).next();
     let to_review = review::next_pending(&run, None).or(first_task);
-    let paths = &run.manifest.paths;
-    let is_one_skill = |path: &&String| {
-        let file = app.request.cwd.join(path);
-        *paths != app.request.paths && (file.join("SKILL.md").is_file() || path.ends_with(".md"))
-    };
-    let skill =
-        paths.first().filter(is_one_skill).map(|path| path.trim_end_matches('/').trim_start_matches("./"));
+    let mut names = run.manifest.suites.iter().map(|suite| suite.skill.as_deref());
+    let skill = names.next().flatten().filter(|first| names.all(|name| name == Some(first)));
     let is_latest = || app.runs.newest_first().next().is_some_and(|newest| newest.id == entry.id);
-    let can_resume = run.summary.stopped.is_some() && is_latest();
+    let job = app.jobs.newest_first().into_iter().find(|job| job.status().run.as_ref() == Some(&entry.id));
+    let stopped = job.filter(|_| run.summary.stopped.is_some() && is_latest());
     let actions = html! {
         div.actions {
-            @if can_resume && (skill.is_some() || *paths == app.request.paths) {
-                a.button.primary #resume href=(url("/plan", &[("path", skill.unwrap_or_default()), ("resume", "on")])) { "Continue…" }
-            }
-            @if let Some(path) = skill { a.button href=(url("/skill", &[("path", path)])) { "Open the skill" } }
+            @if let Some(job) = stopped { a.button.primary #resume href=(settings::resume_href(app, job.request())) { "Continue…" } }
+            @if let Some(name) = skill { a.button href=(url("/skill", &[("path", name)])) { "Open the skill" } }
             @if let Some(spot) = to_review {
                 a.button.primary[is_pending] #review href=(trial_href(&entry.id, spot)) data-key="r" {
                     @if is_pending { "Review pending checks " } @else { "Review outputs " } kbd { "r" }

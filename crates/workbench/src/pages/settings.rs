@@ -2,12 +2,15 @@
 
 use maud::{Markup, html};
 use serde_json::{Map, Value};
-use skilltrial_core::{AgentKind, Options, Problem};
+use skilltrial_core::{AgentKind, Only, Options, Problem};
 use skilltrial_engine::Request;
 
-use crate::web::{Ask, hidden};
+use crate::app::App;
+use crate::web::{Ask, hidden, url};
 
 const MOST_REPEATS: u32 = 1000;
+const BASELINES: [(&str, &str); 4] =
+    [("", "default"), ("none", "nothing"), ("without-skill", "no skill"), ("git:HEAD", "the last commit")];
 const FIELDS: [&str; 10] =
     ["path", "work", "only", "agent", "model", "repeats", "against", "max_cost", "fresh", "resume"];
 
@@ -31,7 +34,7 @@ pub fn apply(ask: &Ask, request: Request) -> Result<Request, Problem> {
         };
         chosen.insert(name.to_owned(), value);
     }
-    if !matches!(ask.field("against"), "" | "none" | "without-skill" | "git:HEAD") {
+    if !BASELINES.iter().any(|(value, _)| *value == ask.field("against")) {
         return Err(bad(
             "a baseline other than those on offer is given to `serve`, with --against".to_owned()
         ));
@@ -39,6 +42,25 @@ pub fn apply(ask: &Ask, request: Request) -> Result<Request, Problem> {
     let options: Options =
         serde_json::from_value(Value::Object(chosen)).map_err(|error| bad(error.to_string()))?;
     Ok(Request { flags: options.or(&request.flags), resume: !ask.field("resume").is_empty(), ..request })
+}
+
+/// The estimate for the rest of a run, with the choices that it was started with. Its cap is left to set anew.
+pub fn resume_href(app: &App, request: &Request) -> String {
+    let Options { only, agent, model, repeats, against, .. } = &request.flags;
+    let path = request.paths.first().filter(|_| request.paths != app.request.paths);
+    let only = only.map(|only| if only == Only::Triggers { "triggers" } else { "tasks" });
+    let agents = Vec::from_iter(agent.iter().flatten().map(AgentKind::to_string));
+    let against = against.as_deref().filter(|against| BASELINES.iter().any(|(value, _)| value == against));
+    let fields = [
+        ("path", path.map_or("", String::as_str)),
+        ("only", only.unwrap_or_default()),
+        ("agent", &agents.join(",")),
+        ("model", &model.as_deref().unwrap_or_default().join(",")),
+        ("repeats", &repeats.map(|repeats| repeats.to_string()).unwrap_or_default()),
+        ("against", against.unwrap_or_default()),
+        ("resume", "on"),
+    ];
+    url("/plan", &fields)
 }
 
 /// Sent with the start, so that what starts is what was estimated.
@@ -67,7 +89,7 @@ pub fn form(ask: &Ask, is_run: bool) -> Markup {
             (select("agent", "Agent", &agents))
             label { "Model" input name="model" value=(ask.field("model")) placeholder="default"; }
             @if is_run {
-                (select("against", "Against", &[("", "default"), ("none", "nothing"), ("without-skill", "no skill"), ("git:HEAD", "the last commit")]))
+                (select("against", "Against", &BASELINES))
                 label { "Repeats" input type="number" name="repeats" min="1" max=(MOST_REPEATS) value=(ask.field("repeats")) placeholder="default"; }
             }
             label { "Cap, in dollars" input type="number" name="max_cost" min="0" step="any" value=(ask.field("max_cost")) placeholder="default"; }

@@ -26,6 +26,9 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
     let lists = standings.each_ref().map(|(kind, standing)| {
         test_list::section(app, ask, &subject, *kind, standing.as_ref(), &mut of_tests)
     });
+    let editor = editor(app, &subject, of_skill).unwrap_or_else(|refusal| {
+        html! { h2 { "Skill" } div.card { (parts::problems(&app.tidy(refusal.problems))) } }
+    });
     let to = |page, work| url(page, &[("path", &subject.path), ("work", work)]);
     let has_triggers = subject.suites.iter().any(|suite| suite.kind == SuiteKind::Trigger);
     let main = html! {
@@ -48,16 +51,14 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
             @for (kind, standing) in &standings { @if let Some(standing) = standing { (result(*kind, standing)) } }
         }
         div.columns {
-            section {
-                (editor(app, &subject, of_skill).unwrap_or_else(|refusal| html! {
-                    h2 { "Skill" } div.card { (parts::problems(&app.tidy(refusal.problems))) }
-                }))
-            }
             div {
-                @for list in lists { (list) }
+                section { (editor) }
                 @if !of_tests.is_empty() {
                     section { h2 { "Lint of the tests" } div.card { (parts::problems(&app.tidy(of_tests))) } }
                 }
+            }
+            div {
+                @for list in lists { (list) }
                 @if !files.is_empty() {
                     p.faint.small.files {
                         "Edit as text: "

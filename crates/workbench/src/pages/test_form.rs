@@ -133,11 +133,9 @@ pub fn save(app: &App, ask: &Ask) -> Answer {
             .into());
     }
     list.save()?;
-    go_to(
-        &Some(ask.field("then").to_owned())
-            .filter(|then| then.starts_with("/skill?") && then.is_ascii() && !then.contains(char::is_control))
-            .unwrap_or_else(|| subject.href()),
-    )
+    let is_own =
+        |then: &&str| then.starts_with("/skill?") && then.bytes().all(|byte| byte.is_ascii_graphic());
+    go_to(Some(ask.field("then")).filter(is_own).unwrap_or(&subject.href()))
 }
 
 fn find(list: &TestList, was: &str, ask: &Ask) -> Result<usize, Refusal> {

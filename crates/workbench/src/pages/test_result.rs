@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use maud::{Markup, html};
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{ArmRole, Case};
+use skilltrial_core::{ArmRole, Case, Cause};
 use skilltrial_report::html::{Run, Spot, Suite, evidence, parts};
 use skilltrial_report::words::{self, hint};
 use skilltrial_summary::Status;
@@ -139,6 +139,7 @@ impl Ran<'_> {
 
     fn fault(&self) -> Markup {
         let fault = self.trials.trials.iter().find_map(|trial| trial.fault());
+        let fault = fault.filter(|fault| fault.cause != Cause::AwaitingReview);
         html! { @if let Some(fault) = fault { div.evidence { (parts::text(&shorten(&parts::sentence(&fault.to_string()), 300))) } } }
     }
 

@@ -1,6 +1,6 @@
 //! The little that lists and histories need of a run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use skilltrial_core::{Manifest, Source, SuiteKind};
 use skilltrial_report::html::{Run, Tally, parts};
@@ -11,12 +11,13 @@ use skilltrial_summary::Status;
 pub struct Head {
     pub started_at: String,
     pub suites: Vec<SuiteHead>,
+    /// The positions of each skill's suites.
+    pub by_skill: HashMap<String, Vec<usize>>,
 }
 
 pub struct SuiteHead {
     pub id: String,
     pub kind: SuiteKind,
-    pub skill: Option<String>,
     pub source: Source,
     pub tests_hash: String,
     pub skill_hashes: BTreeMap<String, String>,
@@ -40,15 +41,20 @@ pub struct SuiteDigest {
 
 impl Head {
     pub fn new(manifest: Manifest) -> Self {
+        let mut by_skill = HashMap::<_, Vec<_>>::new();
+        for (position, skill) in
+            manifest.suites.iter().enumerate().filter_map(|(at, it)| Some((at, it.skill.clone()?)))
+        {
+            by_skill.entry(skill).or_default().push(position);
+        }
         let suites = manifest.suites.into_iter().map(|suite| SuiteHead {
             id: suite.id,
             kind: suite.kind,
-            skill: suite.skill,
             source: suite.source,
             tests_hash: suite.tests_hash,
             skill_hashes: suite.skill_hashes,
         });
-        Self { started_at: manifest.started_at, suites: suites.collect() }
+        Self { started_at: manifest.started_at, suites: suites.collect(), by_skill }
     }
 }
 

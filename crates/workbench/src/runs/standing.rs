@@ -7,7 +7,7 @@ use skilltrial_core::{Skill, Suite, SuiteKind};
 use skilltrial_report::html::{Past, Tally};
 use skilltrial_summary::Status;
 
-use super::digest::{SuiteDigest, SuiteHead};
+use super::digest::{Head, SuiteDigest, SuiteHead};
 use super::{Entry, Runs};
 
 const RUNS_IN_HISTORY: usize = 10;
@@ -33,20 +33,25 @@ pub struct Standing {
 }
 
 impl Owner<'_> {
-    fn owns(&self, suite: &SuiteHead) -> bool {
-        suite.skill.as_ref() == Some(&self.skill.name)
-            && (!self.has_namesake
-                || self.suites.iter().any(|own| own.source.file.ends_with(&suite.source.file)))
+    fn suites_in(&self, run: &Head, kind: Option<SuiteKind>) -> Vec<usize> {
+        let is_wanted = |suite: &SuiteHead| {
+            let has_its_file = || self.suites.iter().any(|own| own.source.file.ends_with(&suite.source.file));
+            kind.is_none_or(|kind| suite.kind == kind) && (!self.has_namesake || has_its_file())
+        };
+        let named = run.by_skill.get(&self.skill.name).into_iter().flatten().copied();
+        named.filter(|position| run.suites.get(*position).is_some_and(is_wanted)).collect()
     }
 }
 
+/// Gives the positions of some of a run's suites.
+type Pick<'a> = &'a dyn Fn(&Head) -> Vec<usize>;
 type Part<'e> = (usize, &'e SuiteHead, &'e SuiteDigest);
 
 impl Runs {
     /// `runs` come newest first.
     pub fn standing(&self, owner: &Owner, kind: SuiteKind, runs: &[Arc<Entry>]) -> Option<Standing> {
         runs.iter().find_map(|run| {
-            let parts = self.parts(run, &|suite| suite.kind == kind && owner.owns(suite));
+            let parts = self.parts(run, &|head| owner.suites_in(head, Some(kind)));
             let (_, head, digest) = parts.first()?;
             let then = Some(&head.skill_hashes).filter(|hashes| !hashes.is_empty());
             let changed =
@@ -63,15 +68,18 @@ impl Runs {
     }
 
     pub fn history_of_skill(&self, owner: &Owner, runs: &[Arc<Entry>]) -> Vec<Past> {
-        self.history(runs.iter().cloned(), None, &|suite| owner.owns(suite))
+        self.history(runs.iter().cloned(), None, &|head| owner.suites_in(head, None))
     }
 
     /// Empty if no earlier run had any of its suites.
     pub fn history_of_run(&self, run: &Entry) -> Vec<Past> {
         let ids: HashSet<_> = run.head.suites.iter().map(|suite| &suite.id).collect();
+        let shared = |head: &Head| {
+            head.suites.iter().enumerate().filter(|(_, it)| ids.contains(&it.id)).map(|(at, _)| at).collect()
+        };
         let earlier = self.newest_first().filter(|other| other.id < run.id);
         let runs = self.entry(&run.folder).into_iter().chain(earlier);
-        Some(self.history(runs, Some(&run.id), &|suite| ids.contains(&suite.id)))
+        Some(self.history(runs, Some(&run.id), &shared))
             .filter(|history| history.len() > 1)
             .unwrap_or_default()
     }
@@ -80,11 +88,11 @@ impl Runs {
         &self,
         runs: impl Iterator<Item = Arc<Entry>>,
         current: Option<&str>,
-        is_wanted: &dyn Fn(&SuiteHead) -> bool,
+        pick: Pick,
     ) -> Vec<Past> {
         let runs: Vec<_> =
-            runs.filter(|run| !self.parts(run, is_wanted).is_empty()).take(RUNS_IN_HISTORY + 1).collect();
-        let parts: Vec<_> = runs.iter().map(|run| self.parts(run, is_wanted)).collect();
+            runs.filter(|run| !self.parts(run, pick).is_empty()).take(RUNS_IN_HISTORY + 1).collect();
+        let parts: Vec<_> = runs.iter().map(|run| self.parts(run, pick)).collect();
         let past = |(position, (run, now)): (usize, (&Arc<Entry>, &Vec<Part>))| {
             let is_current = current == Some(&run.id);
             Past {
@@ -102,11 +110,9 @@ impl Runs {
     }
 
     /// Reads the run's trials only if its plan has a suite that is wanted.
-    fn parts<'e>(&self, run: &'e Entry, is_wanted: &dyn Fn(&SuiteHead) -> bool) -> Vec<Part<'e>> {
-        let wanted = run.head.suites.iter().enumerate().filter(|(_, suite)| is_wanted(suite));
-        wanted
-            .filter_map(|(at, head)| Some((at, head, self.digest(run)?.suites.get(at)?.as_ref()?)))
-            .collect()
+    fn parts<'e>(&self, run: &'e Entry, pick: Pick) -> Vec<Part<'e>> {
+        let part = |at| Some((at, run.head.suites.get(at)?, self.digest(run)?.suites.get(at)?.as_ref()?));
+        pick(&run.head).into_iter().filter_map(part).collect()
     }
 }
 
