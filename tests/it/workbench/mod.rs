@@ -1,6 +1,7 @@
 //! The workbench and the HTML report, over HTTP and in real Chromium.
 
 mod browser;
+mod drafting;
 mod editing;
 mod hostile;
 mod packages;

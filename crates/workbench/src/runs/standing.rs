@@ -111,7 +111,8 @@ impl Runs {
 
     /// Reads the run's trials only if its plan has a suite that is wanted.
     fn parts<'e>(&self, run: &'e Entry, pick: Pick) -> Vec<Part<'e>> {
-        let part = |at| Some((at, run.head.suites.get(at)?, self.digest(run)?.suites.get(at)?.as_ref()?));
+        let part =
+            |at: usize| Some((at, run.head.suites.get(at)?, self.digest(run)?.suites.get(at)?.as_ref()?));
         pick(&run.head).into_iter().filter_map(part).collect()
     }
 }

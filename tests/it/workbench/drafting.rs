@@ -1,0 +1,44 @@
+//! Drafting tests and optimising the description from a skill's page.
+
+use serde_json::json;
+
+use super::browser::Browser;
+use super::server::Server;
+use crate::authoring::writer::{Writer, route, skill_file, snapshot};
+use crate::support::{Project, Rig, step};
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn proposals_are_estimated_shown_and_only_then_applied() {
+    const BETTER: &str = "Handles dunning: reminders for unpaid invoices.";
+    let project = Project::new(Rig::Builtin);
+    project.provider.script("About the ", vec![step(route)]);
+    let writer = Writer::of(&project);
+    let check =
+        json!({"text": "It is signed", "category": "outcome", "type": "judge", "path": "", "pattern": ""});
+    let task = json!({
+        "name": "overdue", "type": "happy-path", "prompt": "Chase Acme for the March bill", "expected_output": "A reminder.",
+        "files": [], "user_knows": [], "checks": [check],
+    });
+    writer.in_turn("persona", vec![json!({"persona": "A bookkeeper.", "tasks": [task]})]);
+    writer.in_turn("candidates", vec![json!({"candidates": [{"idea": "name it", "description": BETTER}]})]);
+    let (server, before) = (Server::start(&project), snapshot(&project));
+    let browser = Browser::open(&server.skill_url());
+
+    browser.click("[href$='work=design']");
+    browser.sees(".estimate", "questions to the model");
+    assert!(writer.asked("kind").is_empty(), "the estimate is free");
+    browser.click("#start");
+    browser.sees("#proposal .added", "Chase Acme for the March bill");
+    assert_eq!(snapshot(&project), before);
+    browser.click("#apply");
+    browser.sees("#triggers h2", "10 should, 10 should not");
+    browser.sees("#tasks", "It is signed");
+
+    browser.click("[href$='work=optimize']");
+    browser.click("#start");
+    browser.sees("#proposal .added", BETTER);
+    assert!(!project.read(&skill_file()).contains(BETTER));
+    browser.click("#apply");
+    browser.sees("#skill [name=description]", BETTER);
+}
