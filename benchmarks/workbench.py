@@ -65,7 +65,9 @@ def write_project(root: Path, requests_by_skill: list[int]) -> None:
         folder, topic = root / f"skills/skill-{number:03}", words(12)
         (folder / "evals").mkdir(parents=True)
         body = "\n".join(" ".join(words(12)) for _ in range(60))
-        (folder / "SKILL.md").write_text(f"---\nname: {folder.name}\ndescription: Use for {' '.join(topic)}.\n---\n{body}\n")
+        (folder / "SKILL.md").write_text(
+            f"---\nname: {folder.name}\ndescription: Use for {' '.join(topic)}.\n---\n{body}\n"
+        )
         cases = [
             {"query": " ".join(words(9) + draw.sample(topic, 3 if row % 2 else 0)), "should_trigger": row % 2 == 1}
             for row in range(requests)
@@ -77,7 +79,12 @@ def write_project(root: Path, requests_by_skill: list[int]) -> None:
 @contextmanager
 def serving(binary: str, root: Path, env: dict[str, str]) -> Iterator[Server]:
     with subprocess.Popen(
-        [binary, "serve", "--port", "0"], cwd=root, env=env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        [binary, "serve", "--port", "0"],
+        cwd=root,
+        env=env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
     ) as process:
         try:
             url = urlsplit(next(process.stdout or iter([""])).strip())
@@ -103,7 +110,13 @@ def measure(binary: str, title: str, requests_by_skill: list[int]) -> Iterator[R
                 before = server.cpu_milliseconds()
                 visits = [server.visit(path) for _ in range(VISITS)]
                 cpu, times = (server.cpu_milliseconds() - before) / VISITS, [taken for taken, _ in visits]
-                yield (name, f"{statistics.median(times):.0f}", f"{max(times):.0f}", f"{cpu:.0f}", f"{visits[0][1] / 1000:.0f}")
+                yield (
+                    name,
+                    f"{statistics.median(times):.0f}",
+                    f"{max(times):.0f}",
+                    f"{cpu:.0f}",
+                    f"{visits[0][1] / 1000:.0f}",
+                )
 
 
 def main() -> None:

@@ -108,10 +108,11 @@ document.addEventListener("input", ({ target }) => {
     $("[type=checkbox]", row.nextSibling).checked = false;
   }
   clearTimeout(form.timer);
-  if (target.matches("[data-saves]")) form.requestSubmit();
-  else if (form.matches("[data-autosave]")) form.timer = setTimeout(() => form.requestSubmit(), TYPING_PAUSE_MS);
+  if (form.matches("[data-autosave]")) form.timer = setTimeout(() => form.requestSubmit(), TYPING_PAUSE_MS);
   else if (form.matches("[data-lint]")) form.timer = setTimeout(() => inTurn(() => lint(form)), TYPING_PAUSE_MS);
 });
+
+document.addEventListener("change", ({ target }) => target.matches("[data-saves]") && target.form.requestSubmit());
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
