@@ -155,6 +155,11 @@ impl Patience {
         self.end_wait();
     }
 
+    /// The time since the model last spoke was a tool's.
+    pub fn excuse(&mut self) {
+        self.waiting_since = None;
+    }
+
     pub fn provider_failed(&mut self) {
         self.had_errors = true;
     }

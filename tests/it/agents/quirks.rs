@@ -163,3 +163,22 @@ fn a_copy_in_codexs_baseline_is_found_though_it_shows_no_description() {
     project.task(vec![vec![]], file_holds("note.txt", "paid"), more);
     project.json("run task.yaml --against without-skill", 2).problem("skill-in-baseline");
 }
+
+#[test]
+#[ignore = "needs the agent programs, bubblewrap and ripgrep"]
+fn a_judge_is_shown_an_image_that_the_work_made() {
+    let png =
+        "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
+    for agent in ["codex", "gemini"] {
+        let project = project_on(agent);
+        project.evals(
+            vec![vec![bash(&format!("echo {png} | base64 -d > chart.png"))]],
+            &["It makes \"chart.png\""],
+        );
+        project.json("run --against none", 0);
+        assert!(
+            project.provider.judge_requests().pop().unwrap().body.to_string().contains("iVBORw0KGgo"),
+            "{agent}"
+        );
+    }
+}

@@ -146,7 +146,7 @@ impl Reader for Chats {
                 Ending::Fault(Unmeasured::new(Cause::LoginRefused, last_words(exit.stderr)))
             }
             (_, None) => return None,
-            (0, Some(result)) if result["status"] == "success" => Ending::Completed,
+            (_, Some(result)) if result["status"] == "success" => Ending::Completed,
             // An HTTP status becomes the exit code, modulo 256.
             (code, _) => {
                 let from_code = u16::try_from(code + 256).ok().filter(|status| (400..512).contains(status));

@@ -198,7 +198,7 @@ impl<P: Program> Headless<P> {
         let reported = reader.exited(&Exit { code, stderr: &stderr, ask: &ask }, recorder);
         match (recorder.cut(), reported) {
             (Some(cut), _) => cut,
-            _ if ran_out => recorder.patience.ending(),
+            (None, None) if ran_out => recorder.patience.ending(),
             (None, Some(Ending::Completed)) if recorder.transcript().turns == turns_before => {
                 let detail = format!("{} reported no turn of the model's: {}", P::KIND, last_words(&stderr));
                 Ending::Fault(Unmeasured::new(Cause::RequestRejected, detail))

@@ -34,9 +34,12 @@ impl Reader for Events {
             "step_start" => {
                 self.ending = None;
                 recorder.begin_turn();
+                // A call is reported only once it has ended, so until then the reply may as well have stalled.
+                recorder.patience.waiting();
             }
             "text" => recorder.said(text(&part["text"])),
             "tool_use" => {
+                recorder.patience.excuse();
                 let subagent =
                     part["state"]["metadata"]["sessionId"].as_str().filter(|_| part["tool"] == "task");
                 self.subagents.extend(subagent.map(|id| (id.to_owned(), recorder.transcript().turns)));
@@ -60,7 +63,7 @@ impl Reader for Events {
     }
 
     fn exited(&mut self, exit: &Exit<'_>, recorder: &mut Recorder<'_>) -> Option<Ending> {
-        let (mut remarks, mut model) = (String::new(), None);
+        let (mut remarks, mut model, mut is_in_tool) = (String::new(), None, false);
         for line in exit.stderr.lines() {
             let field =
                 |name: &str| line.split(' ').find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
@@ -72,11 +75,16 @@ impl Reader for Events {
             } else if line.contains("message=\"stream error\"") {
                 recorder.retrying(None, line.split("error.error=").last().unwrap_or(line));
             }
+            // Each request is logged, and so is the check of each call's permission.
+            is_in_tool = field("permission").is_some() || (is_in_tool && field("message") != Some("stream"));
             if field("level") != Some("INFO") {
                 remarks.extend([line, "\n"]);
             }
         }
         recorder.log_stderr(&remarks);
+        if is_in_tool {
+            recorder.patience.excuse();
+        }
         if let Some((provider, model)) = model {
             recorder.answered_by(&format!("{provider}/{model}"), true);
         }

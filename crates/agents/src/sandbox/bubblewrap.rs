@@ -15,12 +15,14 @@ const NAMESPACES: [&str; 6] =
     ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--new-session"];
 
 /// In the user's home: agents' own set-ups, and the usual places of credentials.
-const PRIVATE: [&str; 17] = [
+const PRIVATE: [&str; 19] = [
     ".claude",
     ".claude.json",
     ".agents",
     ".codex",
     ".gemini",
+    ".config/opencode",
+    ".local/share/opencode",
     ".ssh",
     ".gnupg",
     ".aws",
@@ -88,8 +90,17 @@ pub(super) fn command(bwrap: &Path, sandbox: &Sandbox<'_>, actor: Actor, access:
 
 fn private_paths(host: &Host) -> Vec<PathBuf> {
     let in_home = host.home().into_iter().flat_map(|home| PRIVATE.map(|name| home.join(name)));
+    let named = [
+        ("CLAUDE_CONFIG_DIR", ""),
+        ("CODEX_HOME", ""),
+        ("GEMINI_CLI_HOME", ".gemini"),
+        ("XDG_CONFIG_HOME", "opencode"),
+        ("XDG_DATA_HOME", "opencode"),
+    ];
+    let named =
+        named.into_iter().filter_map(|(name, below)| Some(Path::new(host.variable(name)?).join(below)));
     // The temporary folder holds the other trials.
-    in_home.chain(host.variable("CLAUDE_CONFIG_DIR").map(PathBuf::from)).chain([host.temp_dir()]).collect()
+    in_home.chain(named).chain([host.temp_dir()]).collect()
 }
 
 /// What must stay readable even where it lies in a hidden folder.

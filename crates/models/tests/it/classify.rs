@@ -11,6 +11,8 @@ fn provider_errors_get_their_cause() {
         (Some(429), "You exceeded your current quota (insufficient_quota)", QuotaSpent),
         (Some(429), "Rate limit reached. See your billing page to raise it.", RateLimited),
         (Some(429), "Quota exceeded for requests per minute (RESOURCE_EXHAUSTED)", RateLimited),
+        (Some(429), "You exceeded your current quota. Please retry in 34s.", RateLimited),
+        (None, "Quota exceeded. Check your plan and billing details.", QuotaSpent),
         (None, "rate_limit", RateLimited),
         (Some(404), "model: claude-9 (not_found_error)", UnknownModel),
         (Some(400), "The provided model identifier is invalid.", UnknownModel),

@@ -29,6 +29,10 @@ fn each_path_is_answered_in_its_protocol() {
         ("/model/m%3A1/invoke-with-response-stream", "{}", Protocol::Bedrock, ":event-type"),
         ("/v1/chat/completions", plain, Protocol::OpenAi, "\"chat.completion\""),
         ("/v1/chat/completions", stream, Protocol::OpenAi, "data: [DONE]"),
+        ("/v1/responses", plain, Protocol::Responses, "\"output_text\""),
+        ("/v1/responses", stream, Protocol::Responses, "event: response.completed"),
+        ("/v1beta/models/m:1:generateContent", "{}", Protocol::Gemini, "\"candidates\""),
+        ("/v1beta/models/m:1:streamGenerateContent?alt=sse", "{}", Protocol::Gemini, "data: {"),
     ] {
         let server = always(Reply::Text("hi".into()));
         assert!(post(&server, path, body).contains(mark), "{path}");
