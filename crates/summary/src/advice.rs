@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 use serde_json::Value;
-use skilltrial_core::{ArmRole, Cause, Manifest, SuiteKind};
+use skilltrial_core::{ArmRole, Cause, Listed, Manifest, SuiteKind};
 use skilltrial_stats::meets;
 
 use crate::{FindingKind, GateResult, Status, SuiteSummary, Summary, Verdict, gaps};
@@ -43,7 +43,7 @@ pub(crate) fn next(summary: &Summary, manifest: &Manifest) -> Option<Advice> {
         Verdict::Invalid => None,
         Verdict::Pass => {
             let finding = summary.findings.iter().find(|finding| finding.kind.is_fault())?;
-            let tuning = summary.suites.iter().find(|suite| needs_tuning(suite));
+            let tuning = summary.suites.iter().find(|suite| needs_tuning(suite, summary));
             let finding = summary
                 .findings
                 .iter()
@@ -63,7 +63,7 @@ pub(crate) fn next(summary: &Summary, manifest: &Manifest) -> Option<Advice> {
                     summary.suites.iter().find(|it| (&it.id, &it.arm) == (&finding.suite, &finding.arm))?;
                 match finding.kind {
                     FindingKind::Regressed => None,
-                    _ if needs_tuning(suite) => on_skill("optimize", suite),
+                    _ if needs_tuning(suite, summary) => on_skill("optimize", suite),
                     kind if suite.kind == SuiteKind::Task && ABOUT_THE_BODY.contains(&kind) => {
                         on_skill("improve", suite)
                     }
@@ -143,9 +143,10 @@ fn command_line(verb: &str, paths: &[String], manifest: &Manifest) -> String {
 }
 
 /// Whether its accuracy is under 85%, or more than 20% of its positives are missed.
-fn needs_tuning(suite: &SuiteSummary) -> bool {
+fn needs_tuning(suite: &SuiteSummary, summary: &Summary) -> bool {
     let is_under = |metric, floor| suite.value(metric).is_some_and(|value| !meets(value, floor));
     (suite.kind, suite.role) == (SuiteKind::Trigger, ArmRole::Candidate)
+        && summary.listed(suite) != Some(Listed::NameOnly)
         && (is_under("accuracy", 0.85) || is_under("recall.yes", 0.8))
 }
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    ArmRole, Cause, Gate, Isolation, Manifest, Metric, Preference, Problem, Realism, Rehearsal, Shard, Spend,
-    TrialResult, Unmeasured, Usage,
+    ArmRole, Cause, Gate, Isolation, Listed, Manifest, Metric, Preference, Problem, Realism, Rehearsal,
+    Shard, Spend, TrialResult, Unmeasured, Usage,
 };
 
 use crate::routing::{self, Agreement, Crowding, Routing};
@@ -130,6 +130,14 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
 }
 
 impl Summary {
+    /// How the rehearsal found this arm's skill in its agent's listing.
+    pub fn listed(&self, arm: &SuiteSummary) -> Option<Listed> {
+        let rehearsals = self.setting.iter().flat_map(|setting| &setting.rehearsals);
+        let mut offers =
+            rehearsals.filter(|it| (&it.arm, it.agent) == (&arm.arm, arm.agent)).flat_map(|it| &it.offers);
+        offers.find(|offer| Some(&offer.skill) == arm.skill.as_ref()).map(|offer| offer.listed)
+    }
+
     /// For a run that could not start because of these problems.
     pub fn invalid(problems: Vec<Problem>) -> Self {
         Self {

@@ -19,6 +19,7 @@ fn several_agents_share_one_table_and_each_gets_its_own_model() {
         .says("in full 1/1 ✗ codex 0%")
         .says("name only 1/1");
     run.says("listed by name only on codex").says("Codex sends no descriptions");
+    run.says("no wording of the description can help");
     let mut models: Vec<_> = project.provider.agent_requests().into_iter().map(|seen| seen.model).collect();
     models.sort();
     assert_eq!(models, ["claude-haiku-4-5", "gpt-5"]);

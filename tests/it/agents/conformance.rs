@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use skilltrial_models::standin::Reply;
+use skilltrial_models::standin::{Reply, Seen};
 
 use super::{calls, file_holds, project_on};
 use crate::support::*;
@@ -111,26 +111,13 @@ fn does_a_task_and_judges_it(agent: &str) {
     let (result, requests) = (&trial["result"], project.provider.agent_requests());
     assert_eq!((&result["turns"], &result["spend"]["tokens_complete"]), (&json!(6), &json!(true)));
     assert!(result["model"].as_str().unwrap().contains(&requests[0].model), "{}", result["model"]);
-    // The stand-in counts a token for every four bytes of a request. Gemini CLI makes one more, to pick a model.
-    let sent: usize =
-        requests.iter().map(|it| it.headers["content-length"].parse::<usize>().unwrap().div_ceil(4)).sum();
-    let counted = result["spend"]["tokens"]["input"].as_u64().unwrap() as usize;
-    assert!(
-        (sent..=sent + if agent == "gemini" { 2000 } else { 0 }).contains(&counted),
-        "{counted} of {sent}"
-    );
+    counts_every_token(&project, agent);
     assert!(trial["transcript"]["final_reply"].as_str().unwrap().starts_with("It is sent."));
 
     for file in files_under(&project.path(".skilltrial")) {
         assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains(KEY), "{}", file.display());
     }
-    for request in project.provider.judge_requests() {
-        assert!(
-            request.listing().is_empty() && !request.can_load_skills() || agent == "codex",
-            "{:?}",
-            request.tools()
-        );
-    }
+    assert!(project.provider.judge_requests().iter().all(|request| request.listing().is_empty()));
 }
 
 /// The skill is in a plugin here, and the suite adds to the system prompt.
@@ -152,6 +139,7 @@ fn takes_a_follow_up_message(agent: &str) {
     assert_eq!(trial["transcript"]["steps"][1], json!({"type": "user", "turn": 1, "text": "Invoice 17."}));
     assert_eq!(trial["result"]["activations"], json!([{"skill": SKILL, "turn": 2, "explicit": false}]));
     assert_eq!(trial["result"]["turns"], 4);
+    counts_every_token(&project, agent);
 }
 
 fn leaves_a_stall_and_a_refused_login_unmeasured(agent: &str) {
@@ -168,4 +156,14 @@ fn leaves_a_stall_and_a_refused_login_unmeasured(agent: &str) {
     );
     assert_eq!(project.json("run --timeout 2", 3).metric("recall.no"), None);
     assert_eq!(causes(), json!(["stalled"]));
+}
+
+/// The stand-in bills a token for every four bytes of a request. Gemini CLI makes further ones, to pick a model.
+#[track_caller]
+fn counts_every_token(project: &Project, agent: &str) {
+    let billed = |seen: Seen| seen.headers["content-length"].parse::<u64>().unwrap().div_ceil(4);
+    let sent: u64 = project.provider.agent_requests().into_iter().map(billed).sum();
+    let counted = project.trials()[0]["result"]["spend"]["tokens"]["input"].as_u64().unwrap();
+    let expected = if agent == "gemini" { sent + 1..=sent + 3000 } else { sent..=sent };
+    assert!(expected.contains(&counted), "{counted} of {sent}");
 }

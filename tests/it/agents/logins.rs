@@ -96,4 +96,5 @@ fn opencode_uses_its_stored_login_and_picks_its_own_model() {
     run.problem("stored-login");
     assert_eq!(request.protocol, Protocol::Responses);
     assert_eq!(project.trials()[0]["result"]["spend"]["cost"]["is"], "exact");
+    project.text("run --model openai/absent", 2).says("Model not found: openai/absent");
 }

@@ -97,7 +97,7 @@ impl Agent for Builtin {
     }
 
     fn objections(&self, demands: &Demands<'_>) -> Vec<Problem> {
-        demands.unmet(AgentKind::Builtin, &[])
+        demands.unmet(AgentKind::Builtin, &["effort", "context_window"])
     }
 
     fn skills_folder(&self) -> &'static str {

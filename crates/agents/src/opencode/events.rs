@@ -75,6 +75,14 @@ impl Reader for Events {
             } else if line.contains("message=\"stream error\"") {
                 recorder.retrying(None, line.split("error.error=").last().unwrap_or(line));
             }
+            if field("message") == Some("failed")
+                && self.ending.as_ref().is_some_and(|it| it.fault().is_some())
+                && let Some((_, error)) = line.split_once(" error=\"")
+            {
+                // The event for this one says only to look in the log.
+                self.ending =
+                    Some(recorder.failure(None, error.split("\" cause=").next().unwrap_or(error), None));
+            }
             // Each request is logged, and so is the check of each call's permission.
             is_in_tool = field("permission").is_some() || (is_in_tool && field("message") != Some("stream"));
             if field("level") != Some("INFO") {

@@ -68,11 +68,8 @@ fn table(page: &mut Page, summary: &Summary, arms: &[&SuiteSummary]) {
     }
 }
 
-/// How the rehearsal found the skill in this agent's listing.
 fn listed(summary: &Summary, arm: &SuiteSummary) -> &'static str {
-    let rehearsals = summary.setting.iter().flat_map(|it| &it.rehearsals).filter(|it| it.arm == arm.arm);
-    let offer = rehearsals.flat_map(|it| &it.offers).find(|offer| Some(&offer.skill) == arm.skill.as_ref());
-    match offer.map(|offer| offer.listed) {
+    match summary.listed(arm) {
         Some(Listed::InFull) => "in full",
         Some(Listed::InPart) => "in part",
         Some(Listed::NameOnly) => "name only",

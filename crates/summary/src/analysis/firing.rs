@@ -10,9 +10,16 @@ use crate::{Direction, Failure, Status};
 
 const WIDEN: &str =
     "reword the description to cover these requests; the body is not read until the skill fires";
+const NAME_ONLY: &str =
+    "this agent showed the model only the skill's name, so no wording of the description can help";
 
-pub(super) fn findings(subject: &Subject) -> impl Iterator<Item = Finding> {
-    [forced(subject), unfired(subject), missed(subject), fired_wrongly(subject)].into_iter().flatten()
+pub(super) fn findings(subject: &Subject, is_name_only: bool) -> impl Iterator<Item = Finding> {
+    let findings = [forced(subject), unfired(subject), missed(subject), fired_wrongly(subject)];
+    findings.into_iter().flatten().map(move |finding| match finding.kind {
+        FindingKind::NoHelpWhenForced => finding,
+        _ if is_name_only => Finding { advice: NAME_ONLY.to_owned(), ..finding },
+        _ => finding,
+    })
 }
 
 fn trigger_failures<'s>(subject: &'s Subject, expected: bool) -> Vec<(&'s String, &'s Failure)> {

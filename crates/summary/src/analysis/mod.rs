@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{ArmRole, SuiteKind};
+use skilltrial_core::{ArmRole, Listed, SuiteKind};
 
 use crate::trials::{ArmTrials, by_suite};
 use crate::{Comparison, SuiteSummary, Summary};
@@ -100,6 +100,8 @@ pub(crate) fn findings(arms: &[ArmTrials], summary: &Summary) -> Vec<Finding> {
         for trials in suite.iter().filter(|arm| arm.arm.role == ArmRole::Candidate) {
             let summary_of = |arm: &ArmTrials| suites.get(&(&arm.suite.id, &arm.arm.name)).copied();
             let comparison_of = |arm: &ArmTrials| comparisons.get(&(&arm.suite.id, &arm.arm.name)).copied();
+            let is_name_only =
+                summary_of(trials).and_then(|arm| summary.listed(arm)) == Some(Listed::NameOnly);
             let Some(summary) = summary_of(trials) else { continue };
             let forced = suite.iter().find(|other| {
                 other.arm.role == ArmRole::Forced
@@ -111,7 +113,7 @@ pub(crate) fn findings(arms: &[ArmTrials], summary: &Summary) -> Vec<Finding> {
                 baseline: trials.baseline(suite).and_then(summary_of).zip(comparison_of(trials)),
                 forced: forced.and_then(|forced| Some((summary_of(forced)?, comparison_of(forced)))),
             };
-            findings.extend(firing::findings(&subject));
+            findings.extend(firing::findings(&subject, is_name_only));
             if summary.kind == SuiteKind::Task {
                 findings.extend(checks::findings(&subject));
                 findings.extend(files::findings(&subject));
