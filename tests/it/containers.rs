@@ -227,3 +227,20 @@ fn without_an_engine_a_task_runs_only_when_the_user_sets_the_container_aside() {
     assert_eq!(project.provider.trials_started(), 0);
     project.json("run task.yaml --isolation none --allow-tools Bash", 0).problem("container-off");
 }
+
+#[test]
+#[ignore = "needs Podman, OpenCode and ripgrep"]
+fn opencode_runs_in_the_image_too() {
+    let image = "localhost/skilltrial-test:opencode";
+    import(image, "opencode rg");
+    let project = project("opencode");
+    let provider = json!({"anthropic": {"options": {"baseURL": format!("{}/v1", project.provider.url())}}});
+    project.write("../home/.config/opencode/opencode.json", json!({ "provider": provider }));
+    let check = commands(&["grep -q 'Accounts Receivable' reminder.txt"]);
+    project.task(
+        vec![vec![load(), write_reminder()]],
+        check,
+        sandbox(json!({"image": image, "network": "none"})),
+    );
+    project.text("run task.yaml", 0).says("in a container");
+}
