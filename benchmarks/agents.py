@@ -51,7 +51,10 @@ def rows(binary: str, trials: int, agents: list[str]) -> Iterator[Row]:
         with project(rows=trials, recall=0) as made:
             made.provider.RequestHandlerClass = EveryProtocol
             url = made.provider.url
-            made.write("../home/.config/opencode/opencode.json", {"provider": {"anthropic": {"options": {"baseURL": f"{url}/v1"}}}})
+            made.write(
+                "../home/.config/opencode/opencode.json",
+                {"provider": {"anthropic": {"options": {"baseURL": f"{url}/v1"}}}},
+            )
             provider = f"name = 'own'\nbase_url = '{url}/v1'"
             made.write("../home/.codex/config.toml", f"model_provider = 'own'\n[model_providers.own]\n{provider}\n")
             variables = ["GEMINI_API_KEY=benchmark", f"GOOGLE_GEMINI_BASE_URL={url}"]
@@ -60,10 +63,17 @@ def rows(binary: str, trials: int, agents: list[str]) -> Iterator[Row]:
             # No skill fires, so every agent ends by itself: the time of one that is killed is counted for nobody.
             script = '"$@" -j 2 > /dev/null; status=$?; times; exit $status'
             usage = made.run(["env", *variables, "bash", "-c", script, "bash", *run], exit_codes=(1,))
-        ours = sum(60 * int(minutes) + float(seconds) for minutes, seconds in re.findall(r"(\d+)m([\d.]+)s", usage.output)[-2:])
+        ours = sum(
+            60 * int(minutes) + float(seconds) for minutes, seconds in re.findall(r"(\d+)m([\d.]+)s", usage.output)[-2:]
+        )
         theirs = usage.cpu_seconds - ours
         # The rehearsal is one more trial.
-        yield (agent, f"{1000 * theirs / (trials + 1):,.0f} ms", f"{1000 * ours / (trials + 1):.0f} ms", f"{ours / theirs:.1%}")
+        yield (
+            agent,
+            f"{1000 * theirs / (trials + 1):,.0f} ms",
+            f"{1000 * ours / (trials + 1):.0f} ms",
+            f"{ours / theirs:.1%}",
+        )
 
 
 def main() -> None:

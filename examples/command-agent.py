@@ -74,7 +74,9 @@ def converse(request: Json, messages: list[Json]) -> None:
         reply = ask(request, messages)
         message, usage = reply["choices"][0]["message"], reply["usage"]
         messages.append(message)
-        emit("turn", model=reply["model"], usage={"input": usage["prompt_tokens"], "output": usage["completion_tokens"]})
+        emit(
+            "turn", model=reply["model"], usage={"input": usage["prompt_tokens"], "output": usage["completion_tokens"]}
+        )
         emit("text", text=message.get("content") or "")
         if not message.get("tool_calls"):
             return
