@@ -209,7 +209,10 @@ def main() -> None:
     options.add_argument("--only", choices=["keywords", "random"], help="one of the two tables")
     chosen = options.parse_args()
     corpus = chosen.corpus.resolve()
-    groups = {"trigger files": list(trigger_files(chosen.binary, corpus)), "activation sets": list(activation_sets(corpus))}
+    groups = {
+        "trigger files": list(trigger_files(chosen.binary, corpus)),
+        "activation sets": list(activation_sets(corpus)),
+    }
     if chosen.only != "random":
         print_table(gains(chosen.binary, groups))
     if chosen.only != "keywords":

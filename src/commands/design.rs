@@ -45,7 +45,7 @@ pub(super) fn offer(
         && errors.all(|it| it.code == "no-cases" && it.file.as_deref() == Some(&skill.source.file));
     // In CI, tests that have gone missing must fail the job and not be replaced.
     let yes = request.flags.yes == Some(true) && !session.host.is_ci();
-    if !has_no_tests || request.resume || !(yes || is_interactive()) {
+    if !has_no_tests || request.resume || request.shard.is_some() || !(yes || is_interactive()) {
         return Ok(false);
     }
     tell(&format!(

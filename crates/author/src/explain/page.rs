@@ -181,6 +181,7 @@ fn draw_analysis(
     let mut rows = vec![header.map(String::from).to_vec()];
     for (position, scenario) in scenarios.iter().enumerate() {
         let audits = commentary.compliance.iter().filter(|(audited, _)| *audited == position);
+        let missing = if audits.clone().next().is_some() { "no verified answer" } else { "not examined" };
         let remarks = Vec::from_iter(audits.flat_map(|(_, audit)| &audit.unstable));
         for (number, check) in (1..)
             .zip(&scenario.case.checks)
@@ -195,7 +196,7 @@ fn draw_analysis(
             rows.push(vec![
                 scenario.case.id.clone(),
                 check.description.clone(),
-                instruction.unwrap_or("no verified answer".into()),
+                instruction.unwrap_or_else(|| missing.to_owned()),
                 why,
             ]);
         }

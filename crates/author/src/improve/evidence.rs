@@ -191,6 +191,9 @@ fn read_feedback(file: &Path) -> Result<Vec<(String, String)>, Problem> {
             .remedy(remedy)
     };
     let root: Value = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
+    fn note(value: &Value) -> Option<&str> {
+        value.as_str().or(value.is_null().then_some(""))
+    }
     let notes: Option<Vec<(&str, &str)>> = match (root.get("reviews"), root.as_object()) {
         (Some(reviews), _) => reviews.as_array().and_then(|reviews| {
             reviews
@@ -198,13 +201,13 @@ fn read_feedback(file: &Path) -> Result<Vec<(String, String)>, Problem> {
                 .map(|it| {
                     Some((
                         it.get("run_id").and_then(Value::as_str).unwrap_or_default(),
-                        it.get("feedback")?.as_str()?,
+                        note(it.get("feedback")?)?,
                     ))
                 })
                 .collect()
         }),
         (None, map) => {
-            map.and_then(|map| map.iter().map(|(id, text)| Some((id.as_str(), text.as_str()?))).collect())
+            map.and_then(|map| map.iter().map(|(id, text)| Some((id.as_str(), note(text)?))).collect())
         }
     };
     let notes = notes.ok_or_else(|| damaged("a note in it is not text".into()))?.into_iter();
