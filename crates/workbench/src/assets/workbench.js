@@ -66,6 +66,7 @@ async function save(form, fields) {
   if (!answer.response.redirected) return showNotice(form, answer);
   const to = new URL(answer.response.url);
   if (to.pathname !== location.pathname || !form.closest("li, .editor")) return location.assign(to);
+  history.replaceState(null, "", to);
   swap(answer.page, form);
   say("Saved");
 }

@@ -100,7 +100,8 @@ pub fn section(
             }
         }
     };
-    let new = Slot { subject, file: app.relative(&new_file), then: &then, saved: None };
+    let last_page = page_href(rows.len() / PAGE_SIZE);
+    let new = Slot { subject, file: app.relative(&new_file), then: &last_page, saved: None };
     html! {
         section id=(field) {
             h2 {
