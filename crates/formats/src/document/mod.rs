@@ -180,7 +180,10 @@ pub fn same_key(one: &str, other: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = char> {
         key.chars().filter(|c| !matches!(c, '_' | '-') && !c.is_whitespace()).flat_map(char::to_lowercase)
     }
-    letters(one).eq(letters(other))
+    // Nearly every call compares two keys that differ in their first letter.
+    let first =
+        |key: &str| key.bytes().next().filter(u8::is_ascii_alphanumeric).map(|it| it.to_ascii_lowercase());
+    first(one).zip(first(other)).is_none_or(|(one, other)| one == other) && letters(one).eq(letters(other))
 }
 
 /// Yes or no, as people and spreadsheets write them.
