@@ -14,6 +14,8 @@ shift
 if [ -n "${CARGO_TARGET_DIR:-}" ]; then
   mkdir -p "$CARGO_TARGET_DIR"
   CARGO_TARGET_DIR=$(cd "$CARGO_TARGET_DIR" && pwd)
+  # Cargo takes a git checkout to be unchanging, and would install what it built here from another commit.
+  rm -rf "$CARGO_TARGET_DIR"/*/.fingerprint/skilltrial-*
 fi
 
 cd "$dist"
