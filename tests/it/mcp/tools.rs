@@ -163,3 +163,13 @@ fn reported_results_are_labelled_go_out_of_date_with_the_skill_and_are_no_run() 
     project.skill(DESCRIPTION, "", "Be rude.");
     client.call("get_document", json!({"skill": SKILL})).says(label).says("OUT OF DATE");
 }
+
+#[test]
+fn a_test_that_is_removed_and_given_anew_is_replaced() {
+    let project = project();
+    let tasks = json!([{"prompt": "Chase ledger.csv", "expectations": ["Names the sum"]}]);
+    Client::start(&project, "")
+        .call("save_tests", json!({"skill": SKILL, "remove": ["evals#1"], "tasks": tasks}));
+    let file: Value = serde_json::from_str(&project.read(&inside("evals/evals.json"))).unwrap();
+    assert_eq!(file["evals"][0]["expectations"], json!(["Names the sum"]));
+}

@@ -127,3 +127,19 @@ fn other_sources_say_what_is_wrong() {
         project.json(&format!("import {source}"), 2).problem(code);
     }
 }
+
+#[test]
+fn a_source_with_no_new_test_neither_doubles_nor_deletes_the_users() {
+    let project = Project::new(Rig::Builtin);
+    project.write(&format!("evals/{SKILL}/triggers.json"), r#"{"should_trigger": ["Chase Acme"]}"#);
+    project.text("export -o ../in.zip", 0);
+    project.text("import ../in.zip", 0).says("is already in");
+    project.skill(DESCRIPTION, "", "Edited.");
+    project.text("import ../in.zip --replace", 0);
+    assert_eq!(names(&project.path(SKILL)), ["SKILL.md"]);
+
+    project.write(&inside("evals/more.json"), r#"{"should_trigger": ["Chase Bolt"]}"#);
+    fs::write(project.path("../in.zip"), zip_of(&[("SKILL.md", &skill_text(SKILL))])).unwrap();
+    project.text("import ../in.zip --replace", 0).says("with 1 trigger test");
+    assert_eq!(names(&project.path(SKILL)), ["SKILL.md", "evals/more.json"]);
+}

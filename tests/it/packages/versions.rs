@@ -119,3 +119,17 @@ fn a_version_is_an_arm() {
     assert_eq!(ran.metric_of("old_skill", "pass_rate"), Some(0.0));
     project.json("run --against version:7", 2).problem("no-such-version");
 }
+
+#[test]
+fn a_restore_leaves_the_source_code_that_a_task_starts_from() {
+    let project = Project::new(Rig::Builtin);
+    let sandbox = json!({"template_sources": [{"type": "template_dir", "path": "../../src"}]});
+    let check = json!({"type": "file_exists", "path": "app.py", "description": "It is there."});
+    let task = json!({"task_id": "t", "description": "A task.", "initial_prompt": "Go", "sandbox": sandbox, "success_criteria": [check]});
+    project.write(&inside("evals/task.yaml"), task);
+    project.write("src/app.py", "old");
+    project.text("version save", 0);
+    project.write("src/app.py", "new");
+    project.text("version restore 1", 1).says("only borrow");
+    assert_eq!(project.read("src/app.py"), "new");
+}

@@ -71,7 +71,8 @@ impl Arguments for SaveTests {
         }
         let _alone = call.alone();
         let subject = call.subject(&self.skill)?;
-        let mut edit = Edit { subject: &subject, lists: BTreeMap::new(), added: 0, changed: 0 };
+        let mut edit =
+            Edit { subject: &subject, lists: BTreeMap::new(), rewritten: Vec::new(), added: 0, changed: 0 };
         // Ids are looked up before anything moves.
         let mut removals = Vec::new();
         for id in &self.remove {
@@ -86,6 +87,8 @@ impl Arguments for SaveTests {
         for task in self.tasks {
             edit.put(SuiteKind::Task, task.id.as_deref(), task.prompt.clone(), |test| task.fill(test))?;
         }
+        // Removing a test and adding one with its request replaces it, and that has happened by now.
+        removals.retain(|place| !edit.rewritten.contains(place));
         for (path, prompt) in &removals {
             let list = edit.list(path.clone())?;
             let position = list.tests().iter().position(|test| test.prompt == *prompt);
@@ -137,6 +140,8 @@ impl Task {
 struct Edit<'a> {
     subject: &'a Subject,
     lists: BTreeMap<PathBuf, TestList>,
+    /// The file and former request of each test that was given anew.
+    rewritten: Vec<(PathBuf, String)>,
     added: usize,
     changed: usize,
 }
@@ -189,17 +194,19 @@ impl Edit<'_> {
             Some(id) => self.place_of(&id)?,
             None => (TestList::path_for(kind, &subject.skill, &subject.suites), prompt.clone()),
         };
-        let list = self.list(path)?;
+        let list = self.list(path.clone())?;
         let old =
             list.tests().iter().enumerate().find(|(at, it)| it.prompt == known_as && list.kind(*at) == kind);
         let old = old.map(|(position, test)| (position, test.clone()));
         let mut test = Test { prompt, ..old.clone().map(|(_, test)| test).unwrap_or_default() };
         fill(&mut test)?;
+        let place = old.is_some().then_some((path, known_as));
         match old {
             Some((_, old)) if old == test => {}
             Some((position, _)) => list.change(position, &test).map(|()| self.changed += 1)?,
             None => list.add(&test).map(|()| self.added += 1)?,
         }
+        self.rewritten.extend(place);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! A skill with its tests as one folder that needs nothing around it.
 
 mod common_format;
-mod read_back;
+pub(crate) mod read_back;
 
 use std::path::{Path, PathBuf};
 

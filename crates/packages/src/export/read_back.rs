@@ -1,6 +1,6 @@
 //! Reads a package as its receiver will, to see that the tests are the same.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -55,6 +55,18 @@ pub(super) fn compare(original: &Subject, name: &str, files: &Files) -> Result<O
         losses.push(Problem::warning("tests-differ", message).at(&source).remedy(REMEDY));
     }
     Ok(Outcome { tests: copy.counts(), losses })
+}
+
+/// Whether `holder` has every test of `other`'s, wherever and in whatever dialect.
+pub(crate) fn has_tests_of(holder: &Subject, other: &Subject) -> bool {
+    let essences = |subject: &Subject| -> HashSet<String> {
+        subject
+            .suites
+            .iter()
+            .flat_map(|suite| suite.cases.iter().map(|case| essence(case, suite.kind)))
+            .collect()
+    };
+    essences(other).is_subset(&essences(holder))
 }
 
 /// All that decides a trial and its grades, without ids and without paths on this machine.

@@ -10,9 +10,11 @@ use serde::Serialize;
 use skilltrial_core::{Cancel, Form, Problem, Skill, Source, WorkspacePath};
 use tempfile::TempDir;
 
+use crate::export::read_back::has_tests_of;
 use crate::files::{self, Allowance, File, Files, io_problem};
 use crate::snapshot::Links;
 use crate::subject::which_skill;
+use crate::versions::Reach;
 use crate::{Context, History, MAX_BYTES, Package, Subject, TestCounts, Tests, archive};
 
 /// The skills that a source holds.
@@ -66,6 +68,7 @@ struct Ready {
     package: Package,
     path: PathBuf,
     there: Option<Subject>,
+    reach: Reach,
 }
 
 impl fmt::Display for Imported {
@@ -147,7 +150,9 @@ impl Offer {
     pub fn install(&self, context: &Context, choice: &Choice) -> Result<Vec<Imported>, Problem> {
         let mut ready = Vec::<Ready>::new();
         for skill in self.chosen(choice).map_err(|problem| self.located(problem))? {
-            let package = self.package(&skill).map_err(|problem| self.located(problem))?;
+            let offered =
+                Subject::find(&self.context, &skill.dir.to_string_lossy()).map_err(|it| self.located(it))?;
+            let package = self.package(&offered).map_err(|problem| self.located(problem))?;
             let parent = choice
                 .into
                 .as_ref()
@@ -160,7 +165,10 @@ impl Offer {
                 );
             }
             let there = occupant(context, &path)?;
-            if !choice.replace && there.as_ref().is_some_and(|there| !is_same(there, &package)) {
+            // A source that brings no new test leaves the user's as they are: not doubled, and not deleted.
+            let is_known = there.as_ref().is_some_and(|there| has_tests_of(there, &offered));
+            let reach = if is_known { Reach::SkillAlone } else { Reach::Folder };
+            if !choice.replace && there.as_ref().is_some_and(|there| !is_same(there, &package, reach)) {
                 return Err(Problem::error(
                     "already-exists",
                     format!("another {} is already here", skill.name),
@@ -168,7 +176,7 @@ impl Offer {
                 .at(&Source::file(path))
                 .remedy("--replace saves it as a version and replaces it; --into chooses another folder"));
             }
-            ready.push(Ready { skill, package, path, there });
+            ready.push(Ready { skill, package, path, there, reach });
         }
         ready.into_iter().map(|ready| self.put(context, ready)).collect()
     }
@@ -217,9 +225,9 @@ impl Offer {
         Ok(chosen)
     }
 
-    fn package(&self, skill: &Skill) -> Result<Package, Problem> {
-        let subject = Subject::find(&self.context, &skill.dir.to_string_lossy())?;
-        let mut package = Package::of(&subject, Tests::AsWritten)?;
+    fn package(&self, subject: &Subject) -> Result<Package, Problem> {
+        let skill = &subject.skill;
+        let mut package = Package::of(subject, Tests::AsWritten)?;
         // The top of a repository or archive is named for that, and GitHub adds the branch.
         let is_top = self.scratch.is_some() && skill.dir.parent() == Some(&self.context.cwd);
         let is_download = package.name.ends_with("-main") || package.name.ends_with("-master");
@@ -234,14 +242,21 @@ impl Offer {
     fn put(
         &self,
         context: &Context,
-        Ready { skill, package, path, there }: Ready,
+        Ready { skill, package, path, there, reach }: Ready,
     ) -> Result<Imported, Problem> {
         let mut problems =
             Vec::from_iter(package.problems.iter().map(|problem| self.located(problem.clone())));
-        let (tests, mut arrival) = (package.tests, Arrival::New);
+        let kept = there.as_ref().filter(|_| reach == Reach::SkillAlone).map(Subject::counts);
+        let (tests, mut arrival) = (kept.unwrap_or(package.tests), Arrival::New);
+        let suites = there.iter().filter(|_| kept.is_none()).flat_map(|there| &there.suites);
+        problems.extend(suites.filter(|suite| !suite.source.file.starts_with(&path)).map(|suite| {
+            Problem::warning("tests-beside", "these tests stay, and will run beside the imported ones")
+                .at(&suite.source)
+                .remedy("remove whichever are the older")
+        }));
         if let Some(history) = there.map(History::of) {
             let replaced =
-                history.replace(package.files, &format!("before importing {}", self.label), false)?;
+                history.replace(package.files, &format!("before importing {}", self.label), reach)?;
             arrival = replaced
                 .before
                 .map_or(Arrival::Unchanged, |it| Arrival::Replaced { saved_as: it.version.number });
@@ -288,10 +303,11 @@ fn occupant(context: &Context, path: &Path) -> Result<Option<Subject>, Problem> 
     })
 }
 
-fn is_same(there: &Subject, package: &Package) -> bool {
+fn is_same(there: &Subject, package: &Package, reach: Reach) -> bool {
+    let counts = |(_, file): &(&String, &File)| reach != Reach::SkillAlone || !file.is_test;
     there.snapshot(Links::Anywhere).is_ok_and(|there| {
         let is_its_own =
             |(key, _): &(&String, &File)| files::absolute(&there.base, key).starts_with(&there.own);
-        there.files.iter().filter(is_its_own).eq(&package.files)
+        there.files.iter().filter(is_its_own).filter(counts).eq(package.files.iter().filter(counts))
     })
 }

@@ -15,6 +15,7 @@ use crate::files::{self, File, Files, io_problem};
 use crate::snapshot::{Links, Snapshot};
 use crate::{Context, Subject, TestCounts};
 pub use diff::{Change, ChangeKind};
+pub(crate) use restore::Reach;
 pub use restore::Restored;
 
 const AREA: &str = "versions";

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use skilltrial_core::{Problem, Source};
+use skilltrial_formats::speaks_of_tests;
 
 use super::diff::changes;
 use super::{Change, History, Saved, Version};
@@ -17,13 +18,26 @@ pub struct Restored {
     pub problems: Vec<Problem>,
 }
 
+/// What a replacement may touch.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    SkillAlone,
+    /// The skill's folder, with the tests in it.
+    Folder,
+    /// Also its tests elsewhere in the project.
+    AllTests,
+}
+
 impl History {
     pub fn restore(&self, version: &Version) -> Result<Restored, Problem> {
-        self.replace(self.load(version)?, &format!("before restoring version {}", version.number), true)
+        self.replace(
+            self.load(version)?,
+            &format!("before restoring version {}", version.number),
+            Reach::AllTests,
+        )
     }
 
-    /// Tests outside the skill's folder are touched only if `wanted` speaks for them too.
-    pub(crate) fn replace(&self, wanted: Files, why: &str, with_outside: bool) -> Result<Restored, Problem> {
+    pub(crate) fn replace(&self, wanted: Files, why: &str, reach: Reach) -> Result<Restored, Problem> {
         let (mut now, wanted) = (self.snapshot()?, self.under_own_name(wanted));
         // A test's old input may still lie there though no test names it now.
         let paths = Vec::from_iter(wanted.keys().map(|path| files::absolute(&now.base, path)));
@@ -35,8 +49,13 @@ impl History {
             let path = files::absolute(&now.base, &change.path);
             // Other skills' tests may share an input out there.
             let is_test_file = || self.suites.iter().any(|suite| *suite.source.file == path);
-            path.starts_with(&now.own)
-                || (with_outside && (wanted.contains_key(&change.path) || is_test_file()))
+            match reach {
+                Reach::SkillAlone => path.starts_with(&now.own) && !change.is_test,
+                Reach::Folder => path.starts_with(&now.own),
+                Reach::AllTests => {
+                    path.starts_with(&now.own) || wanted.contains_key(&change.path) || is_test_file()
+                }
+            }
         });
         let before = match changes.is_empty() || now.files.is_empty() {
             true => None,
@@ -49,7 +68,11 @@ impl History {
         let (mut done, mut problems) = (Vec::new(), Vec::new());
         for change in changes {
             let path = files::absolute(&now.base, &change.path);
-            match apply(&now, &change.path, &path, wanted.get(&change.path)) {
+            let applied = match path.exists() && !self.is_its_own(&path, &now) {
+                true => Err("its tests only borrow it from the project".to_owned()),
+                false => apply(&now, &change.path, &path, wanted.get(&change.path)),
+            };
+            match applied {
                 Ok(()) => done.push(change),
                 Err(why) => problems.push(
                     Problem::warning("not-restored", format!("this file was left as it is: {why}"))
@@ -60,6 +83,21 @@ impl History {
         }
         done.sort_by(|one, other| (one.is_test, &one.path).cmp(&(other.is_test, &other.path)));
         Ok(Restored { before, changes: done, problems })
+    }
+
+    /// A task may start from the project's own source code, which is not the skill's to roll back.
+    fn is_its_own(&self, path: &Path, now: &Snapshot) -> bool {
+        let among_tests = |file: &Path| {
+            let is_for_tests = |folder: &&Path| {
+                folder.file_name().is_some_and(|name| speaks_of_tests(&name.to_string_lossy()))
+                    && *folder != now.project
+            };
+            path == file || file.parent().filter(is_for_tests).is_some_and(|folder| path.starts_with(folder))
+        };
+        let is_named_for_it = |inner: &Path| inner.iter().any(|part| *part == *self.name);
+        path.starts_with(&now.own)
+            || self.suites.iter().any(|suite| among_tests(&suite.source.file))
+            || path.strip_prefix(&now.project).is_ok_and(is_named_for_it)
     }
 }
 
