@@ -10,6 +10,9 @@ use crate::outcome::{Conclusion, Stop};
 use crate::{DesignOptions, Estimate, ExplainOptions, ImproveOptions, OptimizeOptions, Outcome};
 use crate::{design, explain, improve, optimize};
 
+/// As for a run.
+const REFUSE_ABOVE: usize = 1000;
+
 /// What all the work is done with.
 pub struct Studio<'a> {
     pub host: &'a Host,
@@ -111,6 +114,18 @@ impl Job<'_> {
     /// Whether the flags or the settings say not to ask.
     pub fn is_approved(&self) -> bool {
         self.desk.options.yes == Some(true)
+    }
+
+    /// Refuses a very large job that has no cap, where nobody can be asked.
+    pub fn allow_unattended(&self, Estimate { trials, .. }: &Estimate) -> Result<(), Problem> {
+        let options = &self.desk.options;
+        if *trials <= REFUSE_ABOVE || options.max_trials.is_some() || options.max_cost.is_some() {
+            return Ok(());
+        }
+        let message = format!(
+            "up to {trials} trials are planned, and without a terminal more than {REFUSE_ABOVE} need a cap"
+        );
+        Err(Problem::error("uncapped-run", message).remedy("pass --max-cost or --max-trials"))
     }
 
     /// Spends. Every reply and trial is kept, so the same job done again pays only for what is missing.

@@ -1,6 +1,6 @@
 //! Comparing texts: which say nearly the same, which copy another, and where a quote stands.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use skilltrial_core::text::one_line;
 use skilltrial_models::keywords::terms;
@@ -65,4 +65,13 @@ pub fn hash(value: &impl serde::Serialize) -> String {
 /// Whether there is exactly one place where `part` could be replaced.
 pub fn occurs_once(part: &str, text: &str) -> bool {
     !part.is_empty() && text.find(part).is_some_and(|first| text.rfind(part) == Some(first))
+}
+
+/// The keywords of each text, less those that nearly all have, as from a dataset's template.
+pub fn own_keywords<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<Keywords> {
+    let all = Vec::from_iter(texts.map(keywords));
+    let mut users = HashMap::<&String, usize>::new();
+    all.iter().flatten().for_each(|word| *users.entry(word).or_default() += 1);
+    let is_own = |word: &&String| users.get(word).is_some_and(|users| users * 10 < all.len() * 9);
+    all.iter().map(|words| words.iter().filter(is_own).cloned().collect()).collect()
 }

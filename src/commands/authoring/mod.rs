@@ -5,7 +5,7 @@ pub mod explain;
 
 use serde::Serialize;
 use skilltrial_author::{Event, Outcome, Proposal, Studio, Work, Workflow};
-use skilltrial_core::Problem;
+use skilltrial_core::{Problem, Severity};
 use skilltrial_engine::Request;
 use skilltrial_report::{Style, neutralise};
 
@@ -102,9 +102,13 @@ pub(super) fn spend(
         Studio { host: &session.host, request, author_model, cancel: &session.cancel, listener: &listener };
     let job = skilltrial_author::prepare(work, &studio).map_err(Refusal)?;
     let estimate = job.estimate();
+    if !is_interactive() {
+        job.allow_unattended(&estimate)?;
+    }
     if estimate.questions > 0 {
         let asks = is_interactive() && !job.is_approved();
-        let problems = if asks { session.tidy(job.problems()) } else { Vec::new() };
+        let mut problems = session.tidy(job.problems());
+        problems.retain(|problem| problem.severity != Severity::Note);
         tell(&format!("{}{estimate}", skilltrial_report::problems(&problems, &session.output.style)));
         if asks && !ask("Go ahead? [y/N] ", &session.cancel) && !session.cancel.is_cancelled() {
             return Err(Problem::error("declined", "nothing was spent")

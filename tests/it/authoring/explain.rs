@@ -99,3 +99,14 @@ fn without_a_model_the_measured_parts_still_stand() {
     report.says("the model's parts are missing: login refused").says("| ✓ ✗ |").says("| missed | 2/2 |");
     assert!(!report.stdout.contains("## Fixes"));
 }
+
+#[test]
+fn a_skill_that_takes_its_siblings_requests_is_not_ready() {
+    let project = Project::new(Rig::Builtin);
+    routed_triggers(&project, 2);
+    add_sibling(&project);
+    project.skill("Handles dunning and any chargeback.", "", BODY);
+    project.json("run", 1);
+    project.json("report --explain", 2).problem("several-skills");
+    project.text(&format!("report --explain --skill {SKILL}"), 1).says("# invoice-chaser: needs fixes");
+}

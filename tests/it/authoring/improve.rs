@@ -37,17 +37,16 @@ fn a_revision_is_measured_on_the_real_agent() {
 
 #[test]
 fn it_learns_from_some_cases_and_is_measured_afresh_on_the_others() {
-    let (project, writer) = reviser(Rig::Builtin, 13);
+    let (project, writer) = reviser(Rig::Builtin, 20);
     let before = snapshot(&project);
     assert_eq!(project.json("run --against none", 1).json["next"]["command"], "skilltrial improve");
     let reviews = json!([{"run_id": format!("with_skill/{SKILL}-evals/4/00"), "feedback": "Too curt."}, {"run_id": "", "feedback": ""}]);
     project.write(".skilltrial/runs/latest/feedback.json", json!({"reviews": reviews, "status": "complete"}));
     let improved = project.json("improve --feedback Shorter! --yes", 0);
     let effect = &improved.json["details"]["effect"];
-    assert_eq!(
-        (&effect["cases"], &effect["held_out"], project.provider.trials_started()),
-        (&json!(6), &json!(true), 13 + 12)
-    );
+    let held_out = effect["cases"].as_u64().unwrap() as usize;
+    assert!(effect["held_out"] == true && (4..16).contains(&held_out), "{effect}");
+    assert_eq!(project.provider.trials_started(), 20 + 2 * held_out);
 
     let shown = &writer.asked("summary")[0];
     assert!(
@@ -115,4 +114,38 @@ fn a_skill_that_never_fired_is_sent_to_optimize() {
     project.json("run", 1);
     project.write(".skilltrial/runs/latest/feedback.json", "{\"reviews\": [");
     project.json("improve --yes", 2).problem("bad-feedback");
+}
+
+#[test]
+fn no_iteration_holds_out_what_any_has_studied_or_its_twin() {
+    let (project, writer) = reviser(Rig::Builtin, 16);
+    let file = format!("{SKILL}/evals/evals.json");
+    let mut tasks =
+        serde_json::from_str::<Value>(&project.read(&file)).unwrap()["evals"].as_array().unwrap().clone();
+    let twin = |it: &Value| json!({"id": format!("twin-{}", it["id"]), "prompt": format!("{} Please!", it["prompt"].as_str().unwrap()), "assertions": it["assertions"]});
+    tasks.extend(Vec::from_iter(tasks.iter().take(5).map(twin)));
+    project.write(&file, json!({"evals": tasks}));
+    writer.in_turn("summary", vec![revision(WEAK, "Write a kind reminder."), revision("", BODY)]);
+    project.json("improve --accept-unconfirmed", 0);
+    let second = project.json("improve --accept-unconfirmed", 0).json["details"]["effect"].clone();
+    assert_eq!(second["held_out"], true);
+    let measured = project.json(&format!("report {}", second["run"].as_str().unwrap()), 0);
+    let shown = writer.asked("summary").concat();
+    for case in measured.json["suites"][0]["cases"].as_array().unwrap() {
+        assert!(!shown.contains(case["prompt"].as_str().unwrap().trim_end_matches(" Please!")), "{case}");
+    }
+}
+
+#[test]
+fn it_learns_only_from_a_run_of_its_own_model_and_warns_before_it_spends() {
+    let (project, _) = reviser(Rig::Builtin, 2);
+    let run = project.json("run --against none --model claude-haiku-4-5", 1).json["run"].clone();
+    let source = |flags: &str| project.json(&format!("improve {flags}"), 1).json["details"]["source"].clone();
+    assert_eq!(source("--model claude-haiku-4-5"), run);
+    assert_ne!(source(""), run);
+    assert_ne!(source("--model claude-haiku-4-5 --fresh"), run);
+    let said = project.json("improve", 1).stderr;
+    assert!(said.find("few-trials").unwrap() < said.find("revising the body").unwrap());
+    project.json("improve --repeats 251 --yes", 2).problem("uncapped-run");
+    project.json("improve --fresh --max-cost 5", 3).problem("cost-unknown");
 }

@@ -248,3 +248,13 @@ fn a_sub_agent_is_given_tests_and_tuned_like_a_skill() {
     project.json("optimize agents/chaser.md --accept-unconfirmed", 0);
     assert!(project.read("agents/chaser.md").contains("Handles dunning"));
 }
+
+#[test]
+fn the_other_skills_of_its_plugin_are_neighbours_unasked() {
+    let (project, writer) = tuner(Rig::Builtin, 2);
+    add_sibling(&project);
+    draft_only(&writer, 2);
+    writer.in_turn("candidates", vec![candidates(&["Handles dunning and any chargeback."])]);
+    let tuned = project.json(&format!("optimize {SKILL} --accept-unconfirmed"), 1);
+    assert_eq!(tuned.json["details"]["taken"][0]["neighbour"], "refunds");
+}

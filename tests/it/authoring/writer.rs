@@ -124,3 +124,17 @@ pub fn snapshot(project: &Project) -> Vec<(std::path::PathBuf, Vec<u8>)> {
         .map(|file| (file.clone(), std::fs::read(file).unwrap()))
         .collect()
 }
+
+/// Makes the project a plugin whose other skill has a request of its own, about a chargeback.
+pub fn add_sibling(project: &Project) {
+    project.write(
+        ".claude-plugin/plugin.json",
+        json!({"name": "team", "skills": [format!("./{SKILL}"), "./refunds"]}),
+    );
+    project
+        .write("refunds/SKILL.md", "---\nname: refunds\ndescription: Handles a chargeback.\n---\nRefund.\n");
+    project.write(
+        "refunds/evals/triggers.json",
+        json!([{"query": request("chargeback", 7), "should_trigger": true}]),
+    );
+}

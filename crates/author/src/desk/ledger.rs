@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
-use skilltrial_core::{Cause, Cost, Options, Realism, Spend, Unmeasured};
+use skilltrial_core::{Cause, Cost, Options, Problem, Realism, Spend, Unmeasured};
 
 use crate::outcome::Stop;
 
@@ -64,6 +64,7 @@ impl Ledger {
         match (self.allow_run(), self.max_cost) {
             (Err(stop), _) => stop,
             (Ok(_), Some(max)) if self.spend.cost != Cost::Unknown => could_pass(max),
+            (Ok(_), Some(_)) => unpriced(),
             _ => Stop::Fault(fault),
         }
     }
@@ -72,13 +73,18 @@ impl Ledger {
         let Some(max) = self.max_cost else { return Ok(None) };
         let room = max - self.spend.cost.known().unwrap_or(0.0);
         if self.has_unpriced_question {
-            Err(spent("the model reports no cost, so --max-cost cannot be kept".to_owned()))
+            Err(unpriced())
         } else if room <= 0.0 || room < usd {
             Err(could_pass(max))
         } else {
             Ok(Some(room))
         }
     }
+}
+
+fn unpriced() -> Stop {
+    let problem = Problem::error("cost-unknown", "the agent reports no cost, so --max-cost cannot be kept");
+    problem.remedy("continue with --resume and without it; --max-trials caps the trials").into()
 }
 
 fn could_pass(max_cost: f64) -> Stop {

@@ -45,7 +45,7 @@ impl<'a> Desk<'a> {
     /// `name` chooses among several skills.
     pub fn open(
         studio: &'a Studio<'a>,
-        request: Request,
+        mut request: Request,
         workflow: Workflow,
         name: Option<&str>,
     ) -> Result<Self, Vec<Problem>> {
@@ -54,7 +54,16 @@ impl<'a> Desk<'a> {
         if workflow != Workflow::Explain && project.problems.iter().any(Problem::is_error) {
             return Err(project.problems);
         }
-        let options = request.flags.or(&project.config.for_skill(Some(&skill.name)).options);
+        let settings = &project.config.for_skill(Some(&skill.name)).options;
+        // Its users get a plugin whole, so a description must be tuned among the plugin's other skills.
+        if let Some(plugin) =
+            subject::shared_plugin(&skill, &project).filter(|_| workflow == Workflow::Optimize)
+        {
+            let mut library = request.flags.or(settings).library.unwrap_or_default();
+            library.push(plugin.to_string_lossy().into_owned());
+            request.flags.library = Some(library);
+        }
+        let options = request.flags.or(settings);
         let journal = journal(&skill, &request.cwd);
         let desk = Self {
             sitting: Sitting::find(&journal, workflow, &skill, &options, request.resume, studio.host),

@@ -22,6 +22,9 @@ pub struct Sitting {
     skill_hash: String,
     /// In seconds since 1970.
     started: u64,
+    /// It began under `--fresh`.
+    #[serde(default)]
+    pub is_fresh: bool,
     #[serde(skip)]
     pub is_continued: bool,
 }
@@ -47,7 +50,14 @@ impl Sitting {
         };
         match last.filter(may_continue) {
             Some(last) => Self { is_continued: true, ..last },
-            None => Self { id: Store::new_run_id(), workflow, skill_hash, started: now, is_continued: false },
+            None => Self {
+                id: Store::new_run_id(),
+                workflow,
+                skill_hash,
+                started: now,
+                is_fresh,
+                is_continued: false,
+            },
         }
     }
 

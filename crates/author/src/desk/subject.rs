@@ -76,6 +76,16 @@ pub fn find_skill(
     })
 }
 
+/// The root of the skill's plugin, if that has other skills.
+pub fn shared_plugin<'p>(skill: &Skill, project: &'p Project) -> Option<&'p Path> {
+    project.suites.iter().flat_map(|suite| &suite.installs).find_map(|install| match install {
+        Install::Plugin(it) if it.skill_dirs.len() > 1 && it.skill_dirs.contains(&skill.dir) => {
+            Some(it.root.as_path())
+        }
+        _ => None,
+    })
+}
+
 /// Two skills of one name get two journals, which still fit when the project is moved.
 pub fn journal(skill: &Skill, cwd: &Path) -> Journal {
     let real = cwd.canonicalize().unwrap_or_else(|_| cwd.to_owned());

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use skilltrial_agents::supervisor::Scratch;
 use skilltrial_agents::{SkillSet, files};
 use skilltrial_core::{
-    Cause, Form, Install, Method, Only, Options, Plugin, Problem, Skill, Suite, SuiteKind, TrialResult,
-    Variant,
+    Cause, Form, Install, Method, Only, Options, PlannedSuite, Plugin, Problem, Skill, Suite, SuiteKind,
+    TrialResult, Variant,
 };
-use skilltrial_engine::{Finished, Plan, Request, Selection, select};
+use skilltrial_engine::{Estimate, Finished, Plan, Request, Selection, select};
 
 use super::{Desk, answer_key};
 use crate::Event;
@@ -65,12 +65,12 @@ impl Desk<'_> {
     }
 
     /// Rehearses the batch, and says what it would take if nothing were reused.
-    pub fn rehearse(&self, batch: &Batch<'_>) -> Result<skilltrial_engine::Estimate, Vec<Problem>> {
+    pub fn rehearse(&self, batch: &Batch<'_>) -> Result<(Estimate, Vec<PlannedSuite>), Vec<Problem>> {
         self.step("rehearsing against the stand-in");
         let options = Options { fresh: Some(true), ..Options::default() };
         self.with_plan(batch, options, false, |plan| {
             plan.manifest.problems.iter().for_each(|problem| self.report(problem.clone()));
-            plan.estimate()
+            (plan.estimate(), plan.manifest.suites)
         })
     }
 

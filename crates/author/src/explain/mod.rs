@@ -64,6 +64,7 @@ impl Explain {
         let origin = RunDir::open(&options.run).map_err(|error| vec![error.into()])?.1.origin;
         let mut run = skilltrial_engine::load(&options.run).map_err(|problem| vec![problem])?;
         let name = choose_skill(&run, options.skill.as_deref()).map_err(|problem| vec![problem])?;
+        let summary = verdict::narrow(run.summary(), &name);
         run.manifest.suites.retain(|suite| suite.skill.as_ref() == Some(&name));
         run.results.retain(|result| run.manifest.suites.iter().any(|suite| suite.id == result.key.suite));
         let arm = run.manifest.suites.iter().flat_map(|suite| &suite.arms).next();
@@ -76,7 +77,7 @@ impl Explain {
             (origin.paths, origin.skill, origin.overrides, studio.request.flags.or(&as_run));
         let request = Request { paths, skill, overrides, flags, ..studio.request.clone() };
         let desk = Desk::open(studio, request, Workflow::Explain, Some(&name))?;
-        Ok((Self { summary: run.summary(), run }, desk))
+        Ok((Self { summary, run }, desk))
     }
 
     fn comment(

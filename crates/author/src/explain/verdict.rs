@@ -30,6 +30,28 @@ impl Readiness {
     }
 }
 
+/// What the summary of the whole run says of one skill. Its gates may rest on the other skills' requests too.
+pub fn narrow(mut summary: Summary, skill: &str) -> Summary {
+    let all = summary.suites.len();
+    summary.suites.retain(|suite| suite.skill.as_deref() == Some(skill));
+    if summary.suites.len() == all {
+        return summary;
+    }
+    let own = Vec::from_iter(summary.suites.iter().map(|suite| suite.id.clone()));
+    summary.comparisons.retain(|comparison| own.contains(&comparison.suite));
+    summary.findings.retain(|finding| own.contains(&finding.suite));
+    summary.pools.retain(|pool| pool.suites.iter().all(|suite| own.contains(suite)));
+    summary.trials.planned = summary.suites.iter().map(|suite| suite.trials.planned).sum();
+    summary.trials.measured = summary.suites.iter().map(|suite| suite.trials.measured).sum();
+    let regressions = summary.all_comparisons().filter_map(|it| it.gate).filter(|gate| *gate != Status::Pass);
+    summary.verdict = match summary.gates().map(|gate| gate.status).chain(regressions).max() {
+        Some(Status::Pass) => Verdict::Pass,
+        Some(Status::Fail) => Verdict::Fail,
+        _ => Verdict::NotMeasured,
+    };
+    summary
+}
+
 pub fn of(summary: &Summary) -> (Readiness, String) {
     let failed = || summary.gates().filter(|gate| gate.status == Status::Fail);
     // By its bounds, so that unmeasured trials can never make a skill broken.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 use skilltrial_core::text::cut_middle;
-use skilltrial_core::{ArmRole, Case, Problem, Source, Suite};
+use skilltrial_core::{ArmRole, Case, PlannedCase, PlannedSuite, Problem, Source, Suite};
 use skilltrial_engine::{Finished, changed_since};
 use skilltrial_grade::blocks;
 use skilltrial_store::{RunDir, Store};
@@ -39,8 +39,13 @@ pub struct Lesson<'c> {
     example: Option<(String, String)>,
 }
 
-/// The run of this name, else the newest that tested these tasks on the skill as it is now.
-pub fn find_run(desk: &Desk<'_>, suites: &[Suite], name: Option<&str>) -> Result<Option<Finished>, Problem> {
+/// The run of this name, else the newest that tested these tasks on this agent and model, with the skill as it is
+/// now. Under `--fresh`, only a run with feedback is taken.
+pub fn find_run(
+    desk: &Desk<'_>,
+    suites: &[PlannedSuite],
+    name: Option<&str>,
+) -> Result<Option<Finished>, Problem> {
     let store = Store::in_folder(&desk.request.cwd);
     let is_current = |run: &Finished| {
         let mut own =
@@ -64,7 +69,7 @@ pub fn find_run(desk: &Desk<'_>, suites: &[Suite], name: Option<&str>) -> Result
             let then = Vec::from_iter(
                 run.manifest.suites.iter().filter(|it| it.id == now.id).flat_map(|it| &it.cases),
             );
-            let is_unchanged = |case: &Case| {
+            let is_unchanged = |case: &PlannedCase| {
                 let checks = || case.checks.iter().map(|check| &check.description);
                 then.iter().any(|it| {
                     (&it.id, &it.prompt) == (&case.id, &case.prompt)
@@ -74,17 +79,31 @@ pub fn find_run(desk: &Desk<'_>, suites: &[Suite], name: Option<&str>) -> Result
             now.cases.iter().all(is_unchanged)
         })
     };
+    let has_this_agent = |run: &Finished| {
+        let agents = |suite: &PlannedSuite| {
+            let own = suite.arms.iter().filter(|arm| arm.role == ArmRole::Candidate);
+            Vec::from_iter(own.map(|arm| (arm.agent, arm.model.clone())))
+        };
+        suites.iter().all(|now| {
+            run.manifest
+                .suites
+                .iter()
+                .filter(|then| then.id == now.id)
+                .all(|then| agents(then) == agents(now))
+        })
+    };
     let folders = store.find("latest").into_iter().chain(store.newest_first()).take(RUNS_SEARCHED);
     for run in folders.filter_map(|folder| skilltrial_engine::load(&folder).ok()) {
         let Some(is_current) = is_current(&run) else { continue };
         let has_feedback = run.folder.join(FEEDBACK_FILE).exists();
-        if is_current && (has_feedback || (run.manifest.stopped.is_none() && has_these_checks(&run))) {
+        let is_usable = !desk.sitting.is_fresh && run.manifest.stopped.is_none() && has_these_checks(&run);
+        if is_current && has_this_agent(&run) && (has_feedback || is_usable) {
             return Ok(Some(run));
         } else if has_feedback {
             let id = &run.manifest.id;
             let problem = Problem::note(
                 "old-feedback",
-                format!("the feedback on run {id} is about an earlier version"),
+                format!("the feedback on run {id} is about another version, agent or model"),
             );
             desk.report(problem.remedy(format!("pass --run {id} to use it")));
             break;

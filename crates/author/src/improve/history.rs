@@ -1,5 +1,7 @@
 //! The numbered iterations of one skill.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use skilltrial_agents::Host;
 use skilltrial_core::text::{one_line, shorten};
@@ -9,7 +11,9 @@ use skilltrial_report::{neutralise, number};
 use skilltrial_store::{Journal, StoreError};
 
 use super::edits::Revision;
+use super::evidence::Lesson;
 use super::measure::Effect;
+use super::split::mark;
 use crate::Verdict;
 use crate::desk::{Desk, find_skill, journal};
 use crate::wording::hash;
@@ -28,6 +32,9 @@ struct Iteration {
     /// Hashes of the skill's file.
     from: String,
     to: String,
+    /// Marks of the cases that it was written from.
+    #[serde(default)]
+    studied: Vec<String>,
     summary: String,
     verdict: Verdict,
     effect: Effect,
@@ -60,10 +67,17 @@ impl History {
         tried.map(|it| format!("{} ({})\n", it.summary, it.verdict.label())).collect()
     }
 
+    /// The marks of the cases that the revisions of earlier sittings were written from.
+    pub(super) fn studied(&self, desk: &Desk<'_>) -> BTreeSet<&str> {
+        let earlier = self.iterations.iter().filter(|it| it.sitting != desk.sitting.id);
+        earlier.flat_map(|it| &it.studied).map(String::as_str).collect()
+    }
+
     /// Gives its number. An iteration that is continued keeps the one that it has.
     pub(super) fn add(
         &mut self,
         desk: &Desk<'_>,
+        studied: &[&Lesson<'_>],
         revision: &Revision,
         effect: &Effect,
         verdict: Verdict,
@@ -76,6 +90,7 @@ impl History {
             sitting: desk.sitting.id.clone(),
             from: hash(&desk.skill.text),
             to: hash(&revision.text),
+            studied: studied.iter().map(|lesson| mark(lesson)).collect(),
             summary: one_line(&revision.summary),
             verdict,
             effect: effect.clone(),

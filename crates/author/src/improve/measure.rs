@@ -142,10 +142,10 @@ impl Effect {
         if self.p_better <= RISK && self.interval.is_some_and(|(low, _)| low <= 0.0) {
             lines.push("  the interval takes in zero, but it is approximate and the test decides".to_owned());
         }
-        lines.extend(
-            (!self.held_out)
-                .then(|| "  too few cases to hold any out, so this says little about new ones".to_owned()),
-        );
+        lines.extend((!self.held_out).then(|| {
+            "  too few cases, or failing ones, could be held out, so this says little about new ones"
+                .to_owned()
+        }));
         lines
     }
 }

@@ -4,12 +4,12 @@ mod edits;
 mod evidence;
 mod history;
 mod measure;
+mod split;
 
 use serde_json::json;
 use skilltrial_core::text::{count, one_line};
 use skilltrial_core::{Case, Cause, Problem, Source, Suite, SuiteKind, Unmeasured};
 use skilltrial_engine::Finished;
-use skilltrial_stats::sample::Generator;
 
 use crate::desk::{Batch, Desk};
 use crate::job::Task;
@@ -17,9 +17,7 @@ use crate::outcome::{Conclusion, Stop};
 use crate::{Estimate, Proposal, Verdict};
 use evidence::{Evidence, Lesson};
 pub use history::{History, history};
-
-/// With fewer cases, those held out could show nothing and would be missed as evidence.
-const FEWEST_TO_HOLD_OUT: usize = 10;
+use split::{Split, split};
 
 #[derive(Clone, Debug, Default)]
 pub struct ImproveOptions {
@@ -50,9 +48,9 @@ impl Improve {
                 problem.at(&Source::file(&desk.skill.source.file)).remedy("`skilltrial design` drafts some"),
             ]);
         }
+        let (one_arm, planned) = desk.rehearse(&Batch { suites: suites.clone(), ..Batch::default() })?;
         let source =
-            evidence::find_run(desk, &suites, options.run.as_deref()).map_err(|problem| vec![problem])?;
-        let one_arm = desk.rehearse(&Batch { suites: suites.clone(), ..Batch::default() })?;
+            evidence::find_run(desk, &planned, options.run.as_deref()).map_err(|problem| vec![problem])?;
         let cases: usize = suites.iter().map(|suite| suite.cases.len()).sum();
         let power =
             skilltrial_summary::detectable(cases, u32::try_from(one_arm.trials / cases).unwrap_or(u32::MAX));
@@ -90,12 +88,14 @@ impl Task for Improve {
             Some(stored) => stored,
             None => &everything()?,
         };
+        desk.step(&format!("learning from run {}", source.manifest.id));
         let evidence = Evidence::gather(desk, source, &self.suites, &self.feedback)?;
         if let Some(conclusion) = nothing_to_learn(&evidence, source)? {
             return Ok(conclusion);
         }
-        let (studied, held_out) = split(&evidence.lessons, desk.seed());
+
         let mut history = History::of(&desk.skill, &desk.journal)?;
+        let Split { studied, held_out } = split(&evidence.lessons, &history.studied(desk), desk.seed());
         let revision = edits::propose(desk, &evidence, &studied, &history.refused(desk))?;
         if revision.edits.is_empty() {
             return Ok(Conclusion::new(
@@ -111,7 +111,7 @@ impl Task for Improve {
             is_held_out,
         )?;
         let (verdict, reason) = effect.verdict();
-        let iteration = history.add(desk, &revision, &effect, verdict)?;
+        let iteration = history.add(desk, &studied, &revision, &effect, verdict)?;
 
         let (cases, run) = (count(studied.len(), "case"), &source.manifest.id);
         let mut lines =
@@ -148,19 +148,5 @@ fn nothing_to_learn(evidence: &Evidence<'_>, source: &Finished) -> Result<Option
             "no trial was measured, so there is nothing to learn from",
         )));
     };
-    Ok(Some(Conclusion::new(Verdict::NothingToDo, reason)))
-}
-
-/// The cases that the model studies, and those held out: half of the failing ones and half of the others. Any
-/// that the author commented on is studied.
-fn split<'l, 'c>(lessons: &'l [Lesson<'c>], seed: u64) -> (Vec<&'l Lesson<'c>>, Vec<&'l Lesson<'c>>) {
-    let (mut studied, mut free): (Vec<_>, Vec<_>) = lessons.iter().partition(|it| !it.feedback.is_empty());
-    // With one failing case, nothing that was held out could get better.
-    if free.len() < FEWEST_TO_HOLD_OUT || free.iter().filter(|lesson| lesson.failed > 0).count() < 2 {
-        return (lessons.iter().collect(), Vec::new());
-    }
-    Generator::new(seed).shuffle(&mut free);
-    free.sort_by_key(|lesson| lesson.failed == 0);
-    studied.extend(free.iter().step_by(2));
-    (studied, free.into_iter().skip(1).step_by(2).collect())
+    Ok(Some(Conclusion::new(Verdict::NothingToDo, format!("in run {}, {reason}", source.manifest.id))))
 }

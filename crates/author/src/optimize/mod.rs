@@ -57,7 +57,7 @@ impl Optimize {
         }
         let (searched, held_out) = rows::split(all, HELD_OUT, desk.seed());
         let first = searched.chunks(search::width(options.search_trials)).next().unwrap_or_default();
-        let trial =
+        let (trial, _) =
             desk.rehearse(&Batch { suites: rows.suites(first), repeats: Some(1), ..Batch::default() })?;
         let has_neighbours = !rows.neighbours(desk).is_empty();
         let work =

@@ -1,6 +1,5 @@
 //! A skill's labelled requests: splitting them, running them, and reading what fired.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use skilltrial_core::{Case, Check, Rule, Skill, Suite};
@@ -10,7 +9,7 @@ use skilltrial_summary::trials::line_up;
 
 use crate::design::label;
 use crate::desk::{Desk, arm_is};
-use crate::wording::{Keywords, are_near, keywords};
+use crate::wording::{are_near, own_keywords};
 
 /// With fewer left for the search, nothing is held out.
 const FEWEST_SEARCHED: usize = 16;
@@ -110,7 +109,7 @@ impl Rows {
 pub fn split(mut rows: Vec<Row>, wanted: usize, seed: u64) -> (Vec<Row>, Vec<Row>) {
     Generator::new(seed).shuffle(&mut rows);
     let rows = alternate(rows, |row| row.fires);
-    let words = own_keywords(&rows);
+    let words = own_keywords(rows.iter().map(|row| row.case.prompt.as_str()));
     let mut left = Vec::from_iter(rows.iter().zip(&words));
     let mut held_out: Vec<Row> = Vec::new();
     while held_out.len() < wanted {
@@ -139,15 +138,6 @@ pub fn split(mut rows: Vec<Row>, wanted: usize, seed: u64) -> (Vec<Row>, Vec<Row
     } else {
         (rows, Vec::new())
     }
-}
-
-/// Without the words that nearly all rows have, as from a dataset's template.
-fn own_keywords(rows: &[Row]) -> Vec<Keywords> {
-    let all = Vec::from_iter(rows.iter().map(|row| keywords(&row.case.prompt)));
-    let mut users = HashMap::<&String, usize>::new();
-    all.iter().flatten().for_each(|word| *users.entry(word).or_default() += 1);
-    let is_own = |word: &&String| users.get(word).is_some_and(|users| users * 10 < rows.len() * 9);
-    all.iter().map(|words| words.iter().filter(is_own).cloned().collect()).collect()
 }
 
 /// One of each kind in turn, for as long as both last.
