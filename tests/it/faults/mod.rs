@@ -5,6 +5,7 @@ mod artifacts;
 mod checks;
 mod clean;
 mod disk;
+mod format_one;
 mod judge;
 mod kills;
 mod known;
