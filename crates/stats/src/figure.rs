@@ -11,9 +11,16 @@ pub struct Range {
     pub high: f64,
 }
 
+impl Range {
+    /// A value over the measured results can lie outside what the partly measured ones leave possible.
+    pub(crate) fn nearest_to(self, value: f64) -> f64 {
+        value.max(self.low).min(self.high)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Figure {
-    /// Over the measured results alone. `None` without a denominator.
+    /// Over the measured results, and within the bounds. `None` without a denominator.
     pub value: Option<f64>,
     /// The least and the most that it could be, however the missing results had gone.
     pub bounds: Option<Range>,

@@ -55,7 +55,9 @@ impl Paired {
 
     /// The arm's mean minus the other's, over what was measured.
     pub fn difference(&self) -> Option<f64> {
-        Some(mean(&self.measured.0)? - mean(&self.measured.1)?)
+        let filled = |cases: &[Case]| pooled(cases, |arm, other| Some(mean(arm)? - mean(other)?));
+        let possible = range(filled(&self.worst), filled(&self.best))?;
+        Some(possible.nearest_to(mean(&self.measured.0)? - mean(&self.measured.1)?))
     }
 
     pub fn test(&self) -> Tails {
@@ -76,11 +78,7 @@ impl Paired {
 
     /// The interval for the difference on these cases, which is approximate.
     pub fn on_these_cases(&self) -> Option<Range> {
-        self.widest(|cases| {
-            let arm: Vec<f64> = cases.iter().flat_map(|case| &case.0).copied().collect();
-            let other: Vec<f64> = cases.iter().flat_map(|case| &case.1).copied().collect();
-            interval::agresti_caffo(&arm, &other)
-        })
+        self.widest(|cases| pooled(cases, interval::agresti_caffo))
     }
 
     pub fn on_new_cases(&self) -> Option<Range> {
@@ -105,6 +103,13 @@ impl Paired {
         let best = if self.is_complete() { worst } else { interval(&self.best)? };
         range(Some(worst.low.min(best.low)), Some(worst.high.max(best.high)))
     }
+}
+
+/// A statistic of all the trials of one arm and all those of the other.
+fn pooled<T>(cases: &[Case], statistic: impl Fn(&[f64], &[f64]) -> T) -> T {
+    let arm: Vec<f64> = cases.iter().flat_map(|case| &case.0).copied().collect();
+    let other: Vec<f64> = cases.iter().flat_map(|case| &case.1).copied().collect();
+    statistic(&arm, &other)
 }
 
 fn differences(cases: &[Case]) -> Vec<f64> {

@@ -104,7 +104,8 @@ impl Series {
     /// A statistic that never falls when a reading rises has its extremes where the readings have theirs.
     fn monotone(&self, statistic: fn(&[f64]) -> Option<f64>) -> Figure {
         let bounds = range(statistic(&self.lows), statistic(&self.highs));
-        Figure { value: statistic(&self.measured), bounds, cases: None }
+        let value = statistic(&self.measured).zip(bounds).map(|(value, bounds)| bounds.nearest_to(value));
+        Figure { value, bounds, cases: None }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The verdict rule: a metric's bounds hold every way that its missing results could have gone.
 
 use skilltrial_stats::sample::Generator;
-use skilltrial_stats::{Confusion, Decision, Figure, Observed, Paired, Reading, Series};
+use skilltrial_stats::{Confusion, Decision, Figure, Observed, Paired, Range, Reading, Series};
 
 /// Every way to choose `length` items from `options`.
 fn completions<T: Copy>(options: &[T], length: usize) -> Vec<Vec<T>> {
@@ -130,4 +130,14 @@ fn what_is_missing_fails_no_floor_on_count_or_completion() {
     assert_eq!(half.count().against(2.0), Decision::Open);
     assert_eq!(half.count().against(3.0), Decision::Fail);
     assert_eq!(half.std().against(0.0), Decision::Open);
+}
+
+#[test]
+fn a_value_is_never_one_that_the_partly_measured_results_rule_out() {
+    let failed_whatever_is_missing = Reading::Missing(Range { low: 0.0, high: 0.0 });
+    assert_eq!(series([true.into(), failed_whatever_is_missing]).rate().value, Some(0.5));
+    let mut paired = Paired::default();
+    paired.add(&[true.into()], &[false.into()]);
+    paired.add(&[failed_whatever_is_missing], &[Reading::UNKNOWN]);
+    assert_eq!(paired.difference(), Some(0.5));
 }
