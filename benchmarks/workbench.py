@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
 """How long the workbench takes over each page, with 200 skills and a run of 20,000 trials.
 
-The run is a real one, of the keyword model. Its trials are spread over all the skills, or all belong to one.
+The plan and the first trials are a real run of the keyword model, and the other trials are copies of those.
+They are spread over all the skills, or all belong to one.
 """
 
+import itertools
 import json
 import os
 import random
@@ -20,9 +22,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from harness.cli import Row, parser, positive, print_table
+from harness.provider import Json
 
 REPEATS = 5
-VISITS = 20
+VISITS = 10
 SYLLABLES = ["ba", "ko", "ri", "mu", "ten", "sol", "vi", "dar", "ne", "lo", "pha", "gru"]
 PAGES = {
     "skills": "/",
@@ -76,6 +79,30 @@ def write_project(root: Path, requests_by_skill: list[int]) -> None:
             (folder / "evals/triggers.json").write_text(json.dumps(cases, indent=2))
 
 
+def command(binary: str, arguments: list[str], root: Path, env: dict[str, str]) -> Json:
+    ran = subprocess.run([binary, *arguments, "--json"], cwd=root, env=env, capture_output=True, check=False)
+    document: Json = json.loads(ran.stdout)
+    return document
+
+
+def fill_run(folder: Path) -> None:
+    """Gives every planned trial a copy of the stored one with the same label. One in seven fails."""
+    stored = {int(file.parent.parent.name) % 2: file.read_text() for file in folder.glob("*/*/*/*/task.json")}
+    run, draw = json.loads((folder / "run.json").read_text()), random.Random(1)
+    for suite in run["manifest"]["suites"]:
+        for case, repeat in itertools.product(suite["cases"], range(REPEATS)):
+            trial = json.loads(stored[int(case["id"]) % 2].replace("skill-000", suite["skill"]))
+            key, outcome = trial["result"]["key"], trial["result"]["grades"][0]["outcome"]
+            key |= {"case": case["id"], "repeat": repeat}
+            if draw.random() < 1 / 7:
+                outcome |= {"score": 0, "observed_label": "yes" if outcome["observed_label"] == "no" else "no"}
+            place = folder / key["arm"] / suite["id"].replace("/", "-") / case["id"] / f"{repeat:02}"
+            place.mkdir(parents=True, exist_ok=True)
+            (place / "task.json").write_text(json.dumps(trial, indent=2))
+    run["manifest"]["stopped"] = None
+    (folder / "run.json").write_text(json.dumps(run, indent=2))
+
+
 @contextmanager
 def serving(binary: str, root: Path, env: dict[str, str]) -> Iterator[Server]:
     with subprocess.Popen(
@@ -97,11 +124,12 @@ def measure(binary: str, title: str, requests_by_skill: list[int]) -> Iterator[R
     with tempfile.TemporaryDirectory() as folder:
         root, env = Path(folder, "project"), {"PATH": os.environ["PATH"], "HOME": folder, "TMPDIR": folder}
         write_project(root, requests_by_skill)
-        run = [binary, "run", "--agent", "builtin", "--model", "offline", "--isolation", "none", "--json"]
-        ran = subprocess.run([*run, "--repeats", str(REPEATS)], cwd=root, env=env, capture_output=True, check=False)
-        measured = json.loads(ran.stdout)["trials"]["measured"]
+        first_trials = ["--agent", "builtin", "--model", "offline", "--isolation", "none", "--max-trials", "2"]
+        command(binary, ["run", *first_trials, "--repeats", str(REPEATS)], root, env)
+        fill_run(root / ".skilltrial/runs/latest")
+        measured = command(binary, ["report"], root, env)["trials"]["measured"]
         if measured != sum(requests_by_skill) * REPEATS:
-            raise RuntimeError(f"only {measured} trials were measured:\n{ran.stdout[-2000:]!r}")
+            raise RuntimeError(f"the run has only {measured} measured trials")
         yield (f"{measured} trials {title}", "Median ms", "Slowest ms", "Server CPU ms", "kB")
         with serving(binary, root, env) as server:
             first, _ = server.visit("/")
@@ -124,7 +152,7 @@ def main() -> None:
     arguments.add_argument("--skills", type=positive, default=200)
     arguments.add_argument("--trials", type=positive, default=20_000)
     given = arguments.parse_args()
-    requests = max(1, given.trials // REPEATS // given.skills)
+    requests = max(2, given.trials // REPEATS // given.skills)
     print_table(measure(given.binary, f"over {given.skills} skills", [requests] * given.skills))
     print_table(measure(given.binary, "of one skill", [requests * given.skills] + [0] * (given.skills - 1)))
 
