@@ -102,5 +102,8 @@ fn a_real_server_is_called_and_one_that_does_not_start_costs_nothing() {
 
     project.write("server/bank.py", SERVER);
     project.json("run invoice-chaser", 0);
+    assert_eq!(project.json("run invoice-chaser", 0).json["trials"]["reused"], 1);
+    project.write("server/bank.py", SERVER.replace("12 ", "13 "));
+    assert_eq!(project.json("run invoice-chaser", 1).json["trials"]["reused"], 0);
     project.json("run invoice-chaser --agent builtin", 2).problem("agent-cannot");
 }

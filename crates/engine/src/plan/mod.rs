@@ -29,6 +29,7 @@ use crate::judges::{Judges, Seat};
 use crate::recall::Recalled;
 use crate::trial::grading::Grading;
 pub(crate) use arm::Arm;
+pub(crate) use extras::server_sources;
 pub(crate) use gates::gates;
 pub(crate) use isolation::{choose as choose_isolation, image, named_variables};
 pub(crate) use manifest::{hash_tests, lasting_flags, planned_cases};

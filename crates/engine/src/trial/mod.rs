@@ -21,7 +21,7 @@ use skilltrial_store::{RunDir, StoredTrial, TrialDir};
 
 use crate::hash::{self, Contents};
 use crate::judges::Judges;
-use crate::plan::{Arm, Plan, Slot};
+use crate::plan::{Arm, Plan, Slot, server_sources};
 use crate::schedule::{Backoff, Pace};
 use crate::workspace::{Bench, Changes, Snapshot, lack_of_room, setup_failed};
 use early_stop::EarlyStop;
@@ -78,7 +78,8 @@ pub(crate) fn fingerprint(plan: &Plan<'_>, slot: Slot, setup_hash: &str) -> Stri
     let arm = plan.arm(slot);
     let case = &arm.cases[slot.case];
     let lent = arm.settings.history.iter().chain(&arm.settings.readable_dirs).map(AsRef::as_ref);
-    let read = lent.chain(set_up_sources(case, arm)).map(|path| plan.contents.of(path));
+    let read =
+        lent.chain(set_up_sources(case, arm)).chain(server_sources(arm)).map(|path| plan.contents.of(path));
     // `--method simulated` and `--method both` make the same simulated trials.
     let realism =
         Some(plan.manifest.realism).filter(|it| *it != Realism::Simulated).unwrap_or(Realism::Model);
