@@ -12,6 +12,8 @@ LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 # GitHub shows no more of each level from one step.
 MOST_ANNOTATIONS = 10
 
+LISTED = {"in_full": "listed in full", "in_part": "listed in part", "name_only": "listed by name", "absent": "absent"}
+
 
 def unset_variable(document: Document) -> str | None:
     """The variable that the tasks' plugin paths lack, if they lack exactly one."""
@@ -82,7 +84,7 @@ def markdown(command: str, code: int, document: Document) -> str:
         outcome = "no errors"
     lines = [f"# skilltrial {command}: {outcome}", ""]
     for rehearsal in document.get("rehearsals", []):
-        offers = ", ".join(f"{offer['skill']} is {offer['listed']}".replace("_", " ") for offer in rehearsal["offers"])
+        offers = ", ".join(f"{offer['skill']} is {LISTED[offer['listed']]}" for offer in rehearsal["offers"])
         lines.append(item(f"Rehearsed {rehearsal['arm']} on {rehearsal['agent']}: {offers}"))
     return "\n".join(lines + [item(describe(problem)) for problem in document["problems"]]) + "\n"
 

@@ -244,3 +244,17 @@ fn opencode_runs_in_the_image_too() {
     );
     project.text("run task.yaml", 0).says("in a container");
 }
+
+#[test]
+#[ignore = "needs Podman"]
+fn an_edited_command_is_not_regraded_in_a_container_that_lacks_the_agents_changes() {
+    let project = project("builtin");
+    project.task(
+        vec![vec![bash("echo z > /app/z")]],
+        commands(&["test -s /app/z"]),
+        sandbox(json!({"image": plain_image()})),
+    );
+    project.json("run task.yaml", 0);
+    project.write("task.yaml", project.read("task.yaml").replace("test -s", "test -f"));
+    project.json("regrade", 3);
+}

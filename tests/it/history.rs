@@ -181,3 +181,22 @@ fn a_trial_is_not_reused_after_a_file_that_its_set_up_reads_has_changed() {
         assert_eq!(project.json("run task.yaml", exit_code).json["trials"]["reused"], reused);
     }
 }
+
+#[test]
+fn a_persons_verdict_and_notes_outlast_a_change_of_judge() {
+    let project = Project::new(Rig::Builtin);
+    project.evals(vec![vec![write_reminder()]], &["It says \"Please pay\""]);
+    project.json("run --against none --run-dir reviewed", 0);
+    let file =
+        files_under(&project.path("reviewed")).into_iter().find(|it| it.ends_with("task.json")).unwrap();
+    let mut trial = project.trials().remove(0);
+    let mut verdict = trial["result"]["grades"][0].clone();
+    verdict["by"] = json!({"type": "person"});
+    let failed: Value = serde_json::from_str(&verdict.to_string().replace("1.0", "0.0")).unwrap();
+    trial["result"]["grades"].as_array_mut().unwrap().push(failed);
+    std::fs::write(file, trial.to_string()).unwrap();
+    project.write("reviewed/feedback.json", json!({"reviews": []}));
+    project.json("report reviewed", 1);
+    project.json("regrade reviewed --judge-model claude-haiku-4-5 --run-dir again", 1);
+    assert_eq!(project.read("again/feedback.json"), project.read("reviewed/feedback.json"));
+}

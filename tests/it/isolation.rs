@@ -202,3 +202,13 @@ fn a_secret_is_masked_whatever_its_variable_is_called_and_however_it_is_given() 
         files_under(&project.path(".skilltrial")).into_iter().map(|it| std::fs::read_to_string(it).unwrap());
     assert!(!stored.chain([ran.stdout]).any(|text| text.contains("0123456789abcdefghij")));
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_link_by_the_sandboxs_own_path_is_followed_by_file_checks() {
+    let project = Project::new(Rig::Builtin);
+    project.configure(json!({"isolation": "bubblewrap"}));
+    let check = json!([{"type": "file_contains", "path": "out/latest", "includes": ["paid"]}]);
+    project.task(vec![vec![bash("echo paid > a; mkdir out; ln -s $PWD/a out/latest")]], check, json!({}));
+    project.json("run task.yaml", 0);
+}

@@ -213,6 +213,12 @@ fn hash_with(shared: &str, members: &[Member], part: impl Fn(&Member) -> &str) -
     hash.finalize().to_hex()[..16].to_owned()
 }
 
+/// As `--run-dir` leaves in a repository that is one skill. It holds every label.
+fn is_stored_run(folder: &Path) -> bool {
+    std::fs::read(folder.join("run.json"))
+        .is_ok_and(|file| memchr::memmem::find(&file, b"\"plan_hash\"").is_some())
+}
+
 struct Copier<'a> {
     root: &'a Path,
     withheld: &'a [PathBuf],
@@ -242,6 +248,7 @@ impl Copier<'_> {
             let is_build_output = entry.file_type().is_dir() && path.join("CACHEDIR.TAG").exists();
             !(skip(path)
                 || is_build_output
+                || (entry.file_type().is_dir() && is_stored_run(path))
                 || is_withheld(path)
                 || target.as_deref().is_some_and(is_withheld))
         });

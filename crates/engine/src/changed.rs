@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use skilltrial_core::text::count;
-use skilltrial_core::{Input, Install, Problem, Rule, Skill, Suite, SuiteKind};
+use skilltrial_core::{Container, ImageSource, Input, Install, Problem, Rule, Skill, Suite, SuiteKind};
 use skilltrial_store::{FLOORS_FILE, RunDir};
 use walkdir::WalkDir;
 
@@ -172,6 +172,19 @@ impl Change {
         let links = WalkDir::new(&skill.dir).into_iter().flatten().filter(|entry| entry.path_is_symlink());
         let targets = links.filter_map(|link| link.path().canonicalize().ok());
         [skill.dir.clone()].into_iter().chain(targets).any(|place| self.overlaps(&self.besides_tests, &place))
+            || self.is_named_in(&skill.text, &skill.dir)
+    }
+
+    /// Whether a text names a changed file by a path from `folder`, as in a link or a `*_file` key.
+    fn is_named_in(&self, text: &str, folder: &Path) -> bool {
+        let words = text.split(|letter: char| letter.is_whitespace() || "\"'`()[]<>,#".contains(letter));
+        let mut paths = words.filter(|word| word.contains(['.', '/'])).filter_map(|word| {
+            // A variable at the start may stand for the folder or for any above it.
+            let rest = word.strip_prefix('$').and_then(|word| word.split_once('/')).map(|(_, rest)| rest);
+            let bases = folder.ancestors().take(if rest.is_some() { usize::MAX } else { 1 });
+            bases.into_iter().find_map(|base| base.join(rest.unwrap_or(word)).canonicalize().ok())
+        });
+        paths.any(|path| self.besides_tests.contains(&path))
     }
 
     fn touches_settings(&self, selection: &Selection) -> bool {
@@ -191,12 +204,22 @@ impl Change {
                     _ => None,
                 });
             let read = suite.agent.history.iter().chain(&suite.agent.readable_dirs);
-            let own: HashSet<_> = copied.chain(read).chain(&suite.answer_key).map(PathBuf::as_path).collect();
+            let mut own: HashSet<_> =
+                copied.chain(read).chain(&suite.answer_key).map(PathBuf::as_path).collect();
+            if let Some(Container { image: Some(ImageSource::Dockerfile { path, .. }), .. }) =
+                &suite.agent.container
+            {
+                own.extend(path.parent());
+            }
+            let names_a_changed_file = |folder: &PathBuf| {
+                fs_err::read_to_string(&*suite.source.file).is_ok_and(|text| self.is_named_in(&text, folder))
+            };
             // Checkers lie beside the task file, and its commands reach them through this variable.
             let uses_its_folder =
                 || serde_json::to_string(&suite.cases).is_ok_and(|text| text.contains("TASK_DIR"));
             let folder = workspaces().find_map(|workspace| workspace.task_dir.as_ref());
             own.into_iter().chain([&*suite.source.file]).any(|place| self.overlaps(&self.files, place))
+                || folder.is_some_and(names_a_changed_file)
                 || folder
                     .is_some_and(|folder| self.overlaps(&self.besides_tests, folder) && uses_its_folder())
         })

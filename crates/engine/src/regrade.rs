@@ -69,6 +69,8 @@ pub fn regrade(
     let dir = store.begin_run(run_dir, &run.manifest).map_err(failed)?;
     dir.save(&run, &roster.redactor()).map_err(|error| failed(error.into()))?;
 
+    dir.take_reviews_of(&old_dir).map_err(|error| failed(error.into()))?;
+
     let started = Instant::now();
     let jobs = selection.options.jobs.map_or(DEFAULT_JOBS, usize::from);
     let pace = Pace::new(jobs, cancel, listener);

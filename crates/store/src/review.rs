@@ -65,6 +65,12 @@ impl RunDir {
         Ok(trial.result)
     }
 
+    /// Copies the notes and blind choices of a run with the same trials.
+    pub fn take_reviews_of(&self, other: &Self) -> io::Result<()> {
+        let mut names = [NOTES, CHOICES].into_iter().filter(|name| other.path().join(name).exists());
+        names.try_for_each(|name| fs_err::copy(other.path().join(name), self.path().join(name)).map(drop))
+    }
+
     /// Empty if there is none.
     pub fn note(&self, key: &TrialKey) -> Result<String, StoreError> {
         let id = self.note_id(key);

@@ -161,7 +161,7 @@ fn the_fork_workflow_needs_no_secret() {
     let github = GitHub::start(&project);
     let [lint, plan] = &uses_in("skills-fork", &[])[..] else { panic!() };
     github.job(&project, lint.clone()).exits(0);
-    assert!(github.job(&project, plan.clone()).exits(0).summary.contains("invoice-chaser is in full"));
+    assert!(github.job(&project, plan.clone()).exits(0).summary.contains("invoice-chaser is listed in full"));
 
     project.skill(DESCRIPTION, "disable-model-invocation: true\n", BODY);
     let job = github.job(&project, plan.clone()).exits(2);

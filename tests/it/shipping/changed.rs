@@ -153,3 +153,20 @@ fn the_gitlab_jobs_commands_run() {
         assert!(project.path(&text(&file[".skilltrial"]["artifacts"]["reports"]["junit"])).is_file());
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_file_that_a_task_or_a_skill_names_counts_as_its_own() {
+    let project = Project::new(Rig::Builtin);
+    project.skill(DESCRIPTION, "", "Follow [the style](../docs/style.md).");
+    let check = json!({"type": "file_exists", "path": "out", "description": "It is there."});
+    let task = json!({"task_id": "chase", "description": "A task.", "tags": [SKILL], "initial_prompt_file": "prompt.md", "success_criteria": [check]});
+    project.write("tasks/chase.yaml", task);
+    ["tasks/prompt.md", "docs/style.md", "docs/other.md"]
+        .into_iter()
+        .for_each(|file| project.write(file, "Go."));
+    commit(&project);
+    for (file, kept) in [("tasks/prompt.md", "chase"), ("docs/style.md", "chase"), ("docs/other.md", "")] {
+        assert_eq!(kept_after(&project, &format!("echo more >> {file}"), ""), kept, "{file}");
+    }
+}

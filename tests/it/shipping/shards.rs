@@ -178,3 +178,33 @@ fn junit_is_written_for_a_run_and_for_a_refusal() {
     project.json("run --fresh --junit-xml ci", 2).problem("output-unwritable");
     assert_eq!(project.provider.trials_started(), 15);
 }
+
+#[test]
+fn parts_with_another_default_model_or_checker_are_refused() {
+    let mut project = Project::new(Rig::Builtin);
+    project.write("check.sh", "true");
+    project.task(
+        vec![vec![]; 2],
+        json!([{"type": "run_command", "command": "sh $TASK_DIR/check.sh"}]),
+        json!({}),
+    );
+    project.json("run task.yaml --shard 1/2 --run-dir first", 0);
+    for (checker, model, exit_code) in
+        [("true", None, 0), (":", None, 2), ("true", Some("claude-haiku-4-5"), 2)]
+    {
+        project.write("check.sh", checker);
+        project.env.extend(model.map(|model| ("ANTHROPIC_MODEL".into(), model.into())));
+        project.json("run task.yaml --shard 2/2", 0);
+        project.json("merge first latest", exit_code);
+    }
+}
+
+#[test]
+fn a_run_stored_inside_the_skill_is_no_part_of_it() {
+    let project = Project::new(Rig::Builtin);
+    project.triggers(vec![vec![load()]], vec![vec![]]);
+    for shard in 1..=2 {
+        project.json(&format!("run --shard {shard}/2 --run-dir {SKILL}/shards/{shard}"), 0);
+    }
+    project.json(&format!("merge {SKILL}/shards"), 0);
+}

@@ -1,10 +1,11 @@
 //! Cuts a plan down to one shard's cases. A case goes to one shard with all its arms and repeats.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use serde_json::json;
-use skilltrial_core::text::names_a_secret;
-use skilltrial_core::{Input, Part, PlannedSuite, Problem, Shard, Suite};
+use skilltrial_core::text::is_secret;
+use skilltrial_core::{Case, Input, Part, PlannedSuite, Problem, Rule, Shard, Suite};
 
 use super::{Arm, Plan};
 use crate::{Selection, hash};
@@ -50,6 +51,8 @@ impl Plan<'_> {
             env!("CARGO_PKG_VERSION"),
             manifest.realism,
             manifest.min_pass_rate,
+            // An agent takes its default model from these.
+            Vec::from_iter(self.host.variables().iter().filter(|(name, _)| name.ends_with("_MODEL"))),
             Vec::from_iter(suites),
         ))
     }
@@ -60,7 +63,15 @@ impl Plan<'_> {
             Input::Copy { from, .. } => Some(self.contents.of(from)),
             _ => None,
         });
-        let env = arm.policy.env.iter().map(|(name, value)| (name, (!names_a_secret(name)).then_some(value)));
+        let checkers = arm.cases.iter().flat_map(|case| {
+            case.checks.iter().flat_map(|check| match &check.rule {
+                Rule::Command(rule) => checker_files(&rule.command, case),
+                _ => Vec::new(),
+            })
+        });
+        let copied = copied.chain(checkers.map(|file| self.contents.of(&file)));
+        let env =
+            arm.policy.env.iter().map(|(name, value)| (name, (!is_secret(name, value)).then_some(value)));
         json!([
             [arm.planned, *arm.cases, Vec::from_iter(copied)],
             [arm.settings, arm.grants, arm.needs, arm.limits, arm.window, arm.timeout],
@@ -68,6 +79,16 @@ impl Plan<'_> {
             [arm.policy.isolation, Vec::from_iter(env)],
         ])
     }
+}
+
+/// The files that a command names below `$TASK_DIR`. The rest of that folder may hold a machine's own files.
+fn checker_files(command: &str, case: &Case) -> Vec<PathBuf> {
+    let named = command.split("TASK_DIR").skip(1).filter_map(|rest| {
+        let path = rest.trim_start_matches(['}', '"']).strip_prefix('/')?;
+        path.split(|letter: char| letter.is_whitespace() || "\"';|&)".contains(letter)).next()
+    });
+    let files = named.filter_map(|path| Some(case.workspace.task_dir.as_ref()?.join(path)));
+    files.filter(|file| file.is_file()).collect()
 }
 
 /// The plan hash of a shard. It keeps one shard from being resumed as another.

@@ -69,6 +69,11 @@ impl Grading<'_> {
         for (position, check) in checks.iter().enumerate() {
             let standing = standing_grades(trial, check);
             open.extend(standing.is_empty().then_some(position));
+            let standing = if standing.is_empty() {
+                persons_grades(trial, &self.case.checks[position])
+            } else {
+                standing
+            };
             grades.extend(standing.into_iter().map(|grade| Grade { check: position, ..grade.clone() }));
         }
         let changed = !open.is_empty() || checks != trial.checks;
@@ -109,6 +114,7 @@ impl Grading<'_> {
         if positions.is_empty() {
             return;
         }
+        bench.inspect(|bench| bench.make_links_relative(&trial.result.artifacts));
         if let Some(Err(error)) = bench.map(Bench::restore_protected) {
             return give_up(positions, &setup_failed(error), trial);
         }
@@ -246,6 +252,19 @@ fn standing_grades<'t>(trial: &'t StoredTrial, check: &StoredCheck) -> Vec<&'t G
         |position: &usize| !matches!(trial.result.outcome(*position), None | Some(Outcome::Unmeasured(_)));
     let position = position.filter(has_result);
     trial.result.grades.iter().filter(|grade| Some(grade.check) == position).collect()
+}
+
+/// A person's verdict on a statement holds while its words do, whoever judges it beside them.
+fn persons_grades<'t>(trial: &'t StoredTrial, check: &Check) -> Vec<&'t Grade> {
+    let is_statement = matches!(check.rule, Rule::Statement { .. } | Rule::ByPerson { .. });
+    let position =
+        trial.checks.iter().position(|stored| is_statement && stored.description == check.description);
+    trial
+        .result
+        .grades
+        .iter()
+        .filter(|grade| Some(grade.check) == position && grade.by == Grader::Person)
+        .collect()
 }
 
 fn give_up(positions: &[usize], fault: &Unmeasured, trial: &mut StoredTrial) {

@@ -240,7 +240,11 @@ impl Runner<'_> {
         dir.begin(log, &redactor)?;
         if let (Some(bench), Some(changes)) = (&last.bench, &mut last.changes) {
             changes.keep(&bench.sandbox.outside(Area::Workspace), dir, &redactor)?;
-            trial.restorable = changes.is_restorable();
+            // A command may have changed any part of a container, and only its workspace is kept.
+            let ran_commands =
+                || trial.transcript.tool_calls().any(|call| !["Skill", "Read"].contains(&call.name.as_str()));
+            trial.restorable =
+                changes.is_restorable() && !(self.plan.arm(slot).policy.image.is_some() && ran_commands());
             trial.result.artifacts = std::mem::take(&mut changes.artifacts);
         }
         if let Some(bench) = last.bench.as_ref().filter(|_| trial.result.unmeasured.is_none()) {

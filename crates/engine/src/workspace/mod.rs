@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use skilltrial_agents::{Area, Host, Policy, Sandbox, SuiteShell, files, quote};
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{Cancel, Cause, Input, Needs, Script, Unmeasured, Workspace};
+use skilltrial_core::{Artifact, Cancel, Cause, Input, Needs, Script, Unmeasured, Workspace};
 use skilltrial_models::{Shell, ShellCommand};
 
 pub(crate) use changes::{Changes, Snapshot};
@@ -92,6 +92,19 @@ impl<'a> Bench<'a> {
             }
         }
         needs.setup.iter().chain(&self.spec.setup).try_for_each(|script| self.run(script))
+    }
+
+    /// A link to the workspace by the sandbox's own path would lead nowhere for the checks that read from outside.
+    pub fn make_links_relative(&self, artifacts: &[Artifact]) {
+        let (outside, inside) = (self.sandbox.outside(Area::Workspace), self.sandbox.inside(Area::Workspace));
+        for artifact in artifacts.iter().filter(|artifact| artifact.not_kept.is_some()) {
+            let link = outside.join(&artifact.path);
+            let Ok(target) = link.read_link() else { continue };
+            let Ok(within) = target.strip_prefix(&inside) else { continue };
+            let to_top = Path::new(".").join("../".repeat(artifact.path.matches('/').count()));
+            _ = std::fs::remove_file(&link)
+                .and_then(|()| std::os::unix::fs::symlink(to_top.join(within), &link));
+        }
     }
 
     /// Puts back the protected starting files, whatever the agent made of them.
