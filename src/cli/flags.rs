@@ -206,7 +206,7 @@ impl From<RunFlags> for Options {
 }
 
 /// Reads a choice as `skilltrial.yaml` spells it.
-pub(super) fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, String> {
+pub fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, String> {
     T::deserialize(name.into_deserializer())
         .map_err(|error: value::Error| error.to_string().replace("variant", "name"))
 }

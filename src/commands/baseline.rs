@@ -6,11 +6,22 @@ use skilltrial_core::{Method, Options, Problem};
 use skilltrial_store::{FLOORS_FILE, Floors, StoreError};
 
 use super::{Outcome, run};
-use crate::cli::BaselineArgs;
+use crate::cli::{RunFlags, Target};
 use crate::output::{Exit, tell};
 use crate::session::Session;
 
-pub fn baseline(args: BaselineArgs, session: &Session) -> Outcome {
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    pub target: Target,
+    #[command(flatten)]
+    pub flags: RunFlags,
+    /// How often to run the whole selection
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=50))]
+    pub runs: u32,
+}
+
+pub(super) fn baseline(args: Args, session: &Session) -> Outcome {
     let mut floors = Floors::load(&session.cwd)?;
     let flags = Options::from(args.flags);
     if flags.run_dir.is_some() {

@@ -9,11 +9,23 @@ use skilltrial_core::{Problem, Severity};
 use skilltrial_store::{Floors, RunDir};
 
 use super::Outcome;
-use crate::cli::CleanArgs;
 use crate::output::{Exit, SCHEMA};
 use crate::session::Session;
 
 const DEFAULT_KEEP: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Keep this many of the newest runs [default: 10, unless --older-than is given]
+    #[arg(long, value_name = "N")]
+    pub keep: Option<usize>,
+    /// Delete only runs older than this, such as 30d or 12h
+    #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
+    pub older_than: Option<Duration>,
+    /// Only show what would be deleted
+    #[arg(short = 'n', long)]
+    pub dry_run: bool,
+}
 
 #[derive(Serialize)]
 struct Document {
@@ -24,7 +36,7 @@ struct Document {
 }
 
 /// The runs that the committed floors were measured from are always kept.
-pub fn clean(args: &CleanArgs, session: &Session) -> Outcome {
+pub(super) fn clean(args: &Args, session: &Session) -> Outcome {
     let (store, floors) = (session.store(), Floors::load(&session.cwd)?);
     let keep = args.keep.unwrap_or(if args.older_than.is_some() { 0 } else { DEFAULT_KEEP });
     let mut document =

@@ -6,14 +6,23 @@ use skilltrial_formats::Project;
 
 use super::Outcome;
 use super::list::Listing;
-use crate::cli::{LintArgs, Target};
+use crate::cli::Target;
 use crate::output::Exit;
 use crate::session::Session;
 
 /// These mean that the command was wrong, not the files.
 const USAGE_CODES: [&str; 1] = ["no-such-path"];
 
-pub fn lint(args: LintArgs, session: &Session) -> Outcome {
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    pub target: Target,
+    /// Leave out the findings with these codes
+    #[arg(long, value_name = "CODE", value_delimiter = ',')]
+    pub silence: Vec<String>,
+}
+
+pub(super) fn lint(args: Args, session: &Session) -> Outcome {
     let project = read(args.target, session);
     let mut problems = project.problems.clone();
     problems.retain(|problem| problem.is_error() || !is_silenced(problem, &project, &args.silence));

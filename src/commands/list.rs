@@ -9,12 +9,20 @@ use skilltrial_engine::select;
 use skilltrial_report::{Style, neutralise};
 
 use super::Outcome;
-use crate::cli::ListArgs;
+use crate::cli::{Filters, Target};
 use crate::output::{Exit, SCHEMA};
 use crate::session::Session;
 
 /// Of each suite, unless `--verbose`.
 const CASES_SHOWN: usize = 30;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    pub target: Target,
+    #[command(flatten)]
+    pub filters: Filters,
+}
 
 /// The `--json` document of `list` and `lint`, and the start of that of `plan`.
 #[derive(Serialize)]
@@ -68,7 +76,7 @@ impl<'a> Listing<'a> {
     }
 }
 
-pub fn list(args: ListArgs, session: &Session) -> Outcome {
+pub(super) fn list(args: Args, session: &Session) -> Outcome {
     let selection = select(args.target.request(args.filters.into(), &session.cwd), &session.host);
     let listing =
         Listing::new(&selection.skills, &selection.suites, session.tidy(selection.problems.clone()));

@@ -1,11 +1,11 @@
 //! One module for each command.
 
 mod authoring;
-mod baseline;
-mod clean;
-mod compare;
+pub mod baseline;
+pub mod clean;
+pub mod compare;
 pub mod completions;
-mod demo;
+pub mod demo;
 pub mod design;
 mod doctor;
 pub mod export;
@@ -13,15 +13,15 @@ mod helpers;
 pub mod import;
 pub mod improve;
 pub mod init;
-mod lint;
-mod list;
+pub mod lint;
+pub mod list;
 pub mod mcp;
 pub mod merge;
 pub mod optimize;
 mod plan;
-mod regrade;
-mod report;
-mod run;
+pub mod regrade;
+pub mod report;
+pub mod run;
 mod schema;
 pub mod serve;
 pub mod verdict;

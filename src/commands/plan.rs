@@ -11,7 +11,6 @@ use skilltrial_summary::{Detectable, detectable};
 
 use super::list::Listing;
 use super::{Outcome, lint, run};
-use crate::cli::RunArgs;
 use crate::output::Exit;
 use crate::session::Session;
 
@@ -51,7 +50,7 @@ impl<'a> Size<'a> {
     }
 }
 
-pub fn plan(args: RunArgs, session: &Session) -> Outcome {
+pub fn plan(args: run::Args, session: &Session) -> Outcome {
     let findings = lint::findings(&lint::read(args.target.clone(), session), &[]);
     let selection = select(run::request(args, session), &session.host);
     let mut plan = run::prepare(&selection, true, session)?;

@@ -1,11 +1,20 @@
 //! `regrade`: today's checks and judge on a stored run's trials.
 
 use super::{Outcome, Refusal};
-use crate::cli::RegradeArgs;
+use crate::cli::Grading;
 use crate::progress::Progress;
 use crate::session::Session;
 
-pub fn regrade(args: RegradeArgs, session: &Session) -> Outcome {
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run's id or folder
+    #[arg(default_value = "latest")]
+    pub run: String,
+    #[command(flatten)]
+    pub grading: Grading,
+}
+
+pub(super) fn regrade(args: Args, session: &Session) -> Outcome {
     let folder = session.store().find(&args.run)?;
     session.catch_signals();
     let progress = Progress::new();

@@ -12,12 +12,43 @@ use skilltrial_store::RunDir;
 use super::authoring::explain;
 use super::{Outcome, Refusal};
 use crate::browser;
-use crate::cli::{Format, ReportArgs};
+use crate::cli::Explaining;
 use crate::output::{self, Exit, print, tell};
 use crate::session::Session;
 
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run's id or folder
+    #[arg(default_value = "latest")]
+    pub run: String,
+    #[arg(short, long, value_enum, default_value_t = Format::Terminal, default_value_if("open", "true", "html"))]
+    pub format: Format,
+    /// Show the HTML report in the browser. Without -o it is written into the run's folder
+    #[arg(long)]
+    pub open: bool,
+    /// Write to this file (for skill-creator, into this workspace folder) instead of stdout
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub explaining: Explaining,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Terminal,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    /// One self-contained file, with transcripts and artifacts
+    Html,
+    Csv,
+    Junit,
+    /// An iteration-N folder that skill-creator's aggregator and viewer read
+    SkillCreator,
+}
+
 /// The exit code is the run's, so that a later step of a CI job can gate on it.
-pub fn report(args: &ReportArgs, session: &Session) -> Outcome {
+pub(super) fn report(args: &Args, session: &Session) -> Outcome {
     if args.open && args.format != Format::Html {
         return Err(Problem::error("usage", "--open shows only the HTML report")
             .remedy("leave out --format")

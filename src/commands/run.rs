@@ -1,11 +1,11 @@
 //! `run`: read, plan, rehearse, ask, spend, show.
 
-use skilltrial_core::Problem;
 use skilltrial_core::text::count;
+use skilltrial_core::{Problem, Shard};
 use skilltrial_engine::{Finished, Plan, Request, Selection, select};
 
 use super::{Outcome, Refusal, design, plan, verdict};
-use crate::cli::RunArgs;
+use crate::cli::{RunFlags, Target};
 use crate::dialogue::{ask, is_interactive};
 use crate::output::tell;
 use crate::progress::Progress;
@@ -13,16 +13,30 @@ use crate::session::Session;
 
 const ASK_ABOVE: usize = 20;
 
-pub fn run(args: RunArgs, ending: &verdict::Flags, session: &Session) -> Outcome {
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    pub target: Target,
+    #[command(flatten)]
+    pub flags: RunFlags,
+    /// Continue the run in --run-dir, or else the latest: only trials without a result are run
+    #[arg(long, help_heading = "Spending")]
+    pub resume: bool,
+    /// Run part I of N, for `merge` to join. A shard gates nothing, and exits 0 once its trials are measured
+    #[arg(long, value_name = "I/N", help_heading = "Choosing cases")]
+    pub shard: Option<Shard>,
+}
+
+pub(super) fn run(args: Args, ending: &verdict::Flags, session: &Session) -> Outcome {
     ending.conclude(|| execute(request(args, session), 1, session), session)
 }
 
-pub fn request(args: RunArgs, session: &Session) -> Request {
+pub(super) fn request(args: Args, session: &Session) -> Request {
     Request { resume: args.resume, shard: args.shard, ..args.target.request(args.flags.into(), &session.cwd) }
 }
 
 /// `runs` is how many runs like this one the user is about to agree to.
-pub fn execute(mut request: Request, runs: usize, session: &Session) -> Result<Finished, Refusal> {
+pub(super) fn execute(mut request: Request, runs: usize, session: &Session) -> Result<Finished, Refusal> {
     let mut selection = select(request.clone(), &session.host);
     if design::offer(&selection, &mut request, session)? {
         selection = select(request, &session.host);
@@ -37,7 +51,7 @@ pub fn execute(mut request: Request, runs: usize, session: &Session) -> Result<F
 }
 
 /// [`Plan::prepare`], with a status line and Ctrl-C.
-pub fn prepare<'a>(
+pub(super) fn prepare<'a>(
     selection: &Selection,
     despite_errors: bool,
     session: &'a Session,

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use skilltrial_agents::supervisor::Scratch;
 use skilltrial_agents::{Host, files};
-use skilltrial_core::{Only, Options, Problem};
+use skilltrial_core::{AgentKind, Only, Options, Problem};
 use skilltrial_engine::Request;
 use skilltrial_models::standin::StandIn;
 
 use super::{Outcome, run};
-use crate::cli::DemoArgs;
+use crate::cli::by_name;
 use crate::output::{Exit, print, tell};
 use crate::session::Session;
 
@@ -31,6 +31,16 @@ const FILES: [(&str, &str); 6] = [
 const VAGUE: &str = "description: Helps with documents.";
 const SPECIFIC: &str = "description: Writes minutes from the notes or transcript of a meeting, standup or call, with a recap of decisions and action items.";
 
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to write the example; a number is added if the folder exists
+    #[arg(default_value = "skilltrial-demo")]
+    pub folder: PathBuf,
+    /// The agent program to drive. Its model is scripted either way, so this is free
+    #[arg(long, default_value = "builtin", value_parser = by_name::<AgentKind>)]
+    pub agent: AgentKind,
+}
+
 pub fn write_example(folder: &Path) -> io::Result<()> {
     fs_err::create_dir_all(folder)?;
     // Being the nearest, it also keeps the settings of a project around the folder out of the demo.
@@ -43,7 +53,7 @@ pub fn write_example(folder: &Path) -> io::Result<()> {
         .try_for_each(|(path, content)| files::write_into(folder, &Path::new(SKILL).join(path), content))
 }
 
-pub fn demo(args: &DemoArgs, session: &Session) -> Outcome {
+pub(super) fn demo(args: &Args, session: &Session) -> Outcome {
     let failed = |error: io::Error| {
         Problem::error("demo-failed", error.to_string())
             .remedy("run the demo in a folder that you can write to")

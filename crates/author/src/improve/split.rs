@@ -47,7 +47,7 @@ fn groups<'l, 'c>(lessons: &'l [Lesson<'c>]) -> Vec<Vec<&'l Lesson<'c>>> {
     let words = own_keywords(lessons.iter().map(|lesson| lesson.case.prompt.as_str()));
     let mut groups: Vec<Vec<_>> = Vec::new();
     for (lesson, own) in lessons.iter().zip(&words) {
-        let near = groups.extract_if(.., |group| group.iter().any(|(_, other)| are_near(own, *other)));
+        let near = groups.extract_if(.., |group| group.iter().any(|(_, other)| are_near(own, other)));
         let joined = near.flatten().chain([(lesson, own)]).collect();
         groups.push(joined);
     }
