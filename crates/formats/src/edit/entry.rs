@@ -39,6 +39,12 @@ impl Test {
         }
     }
 
+    /// Whether writing it would drop a starting file whose content or source is known only to the entry.
+    pub(super) fn loses_a_file_of(&self, entry: &Value) -> bool {
+        let written = items(entry.as_object().and_then(|fields| get(fields, &FILE_KEYS)));
+        written.iter().any(|file| file.is_object() && !self.files.contains(&file_name(file)))
+    }
+
     /// Writes what differs, apart from the label. A key that the entry lacks is spelt as in `neighbour`.
     pub(super) fn write(&self, entry: &mut Value, neighbour: &Entry) {
         let old = Self::read(entry);

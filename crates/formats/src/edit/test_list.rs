@@ -133,6 +133,11 @@ impl TestList {
         let (place, old) = self.find(position)?;
         let pointer = place.pointer.clone();
         let mut entry = self.root.pointer(&pointer).cloned().unwrap_or_default();
+        if test.loses_a_file_of(&entry) {
+            let message =
+                "a starting file is written out in the test, and this change would lose its content";
+            return Err(self.problem("bad-value", message).remedy("Edit the test file as text."));
+        }
         let neighbour = self.places.iter().rfind(|other| other.is_task && other.pointer != pointer);
         let neighbour = neighbour.and_then(|other| self.root.pointer(&other.pointer)?.as_object().cloned());
         test.write(&mut entry, &neighbour.unwrap_or_default());

@@ -129,3 +129,16 @@ fn bad_input_is_refused_with_its_place() {
     let fault = TestList::open(&repo.path(FILE), &skill).err().unwrap();
     assert_eq!((&*fault.code, fault.line), ("bad-syntax", Some(2)));
 }
+
+#[test]
+fn a_starting_file_that_is_written_out_is_never_lost() {
+    for files in [r#"{"a.txt": "A", "b.txt": "B"}"#, r#"[{"path": "b.txt", "content": "B"}]"#] {
+        let before = format!(r#"{{"evals": [{{"prompt": "p", "expectations": ["x"], "files": {files}}}]}}"#);
+        let (after, _) = edited("skills/pdf/evals/evals.json", &before, |list| {
+            let test = list.tests()[0].clone();
+            assert!(list.change(0, &Test { files: vec!["a.txt".into()], ..test.clone() }).is_err());
+            list.change(0, &Test { prompt: "q".into(), ..test }).unwrap();
+        });
+        assert_eq!(after, before.replace("\"p\"", "\"q\""));
+    }
+}

@@ -141,11 +141,24 @@ pub fn save(app: &App, ask: &Ask) -> Answer {
 fn find(list: &TestList, was: &str, ask: &Ask) -> Result<usize, Refusal> {
     let is_it = |position: &usize| list.tests().get(*position).is_some_and(|test| fingerprint(test) == was);
     ask.number("position").into_iter().chain(0..list.tests().len()).find(is_it).ok_or_else(|| {
-        let problem = Problem::error(EDITED_ELSEWHERE, "this test was changed or removed elsewhere, so nothing was saved")
-            .at(&Source::file(list.file().path()))
-            .remedy("keep yours as a test of its own, or discard it and see the file as it is now");
+        // A task's form does not hold all of it, such as which checks are negated, so it cannot stand for a new one.
+        let is_whole = ask.field("kind") == "trigger";
+        let keep = if is_whole {
+            "keep yours as a test of its own, or"
+        } else {
+            "copy what you need of yours, then"
+        };
+        let problem = Problem::error(
+            EDITED_ELSEWHERE,
+            "this test was changed or removed elsewhere, so nothing was saved",
+        )
+        .at(&Source::file(list.file().path()))
+        .remedy(format!("{keep} discard it and see the file as it is now"));
         let more = html! {
-            div.actions { button name="was" value="" { "Add mine as a new test" } a.button href="" data-discard { "Discard mine" } }
+            div.actions {
+                @if is_whole { button name="was" value="" { "Add mine as a new test" } }
+                a.button href="" data-discard { "Discard mine" }
+            }
         };
         Refusal { more, ..problem.into() }
     })
