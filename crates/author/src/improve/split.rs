@@ -45,7 +45,7 @@ pub fn split<'l, 'c>(lessons: &'l [Lesson<'c>], studied_before: &BTreeSet<&str>,
 
 fn groups<'l, 'c>(lessons: &'l [Lesson<'c>]) -> Vec<Vec<&'l Lesson<'c>>> {
     let words = own_keywords(lessons.iter().map(|lesson| lesson.case.prompt.as_str()));
-    let mut groups: Vec<Vec<_>> = Vec::new();
+    let mut groups: Vec<Vec<(_, &BTreeSet<String>)>> = Vec::new();
     for (lesson, own) in lessons.iter().zip(&words) {
         let near = groups.extract_if(.., |group| group.iter().any(|(_, other)| are_near(own, other)));
         let joined = near.flatten().chain([(lesson, own)]).collect();
