@@ -58,7 +58,7 @@ fn nothing_to_run_is_never_a_pass_and_json_is_always_one_document() {
     project.json("run --only tasks", 2).problem("no-cases");
     project.json("run --repeats 0", 2).problem("usage");
     project.json("run --env NOT_SET", 2).problem("variable-unset");
-    project.json("run --agent codex", 2).problem("agent-unsupported");
+    project.json("run --agent nobody", 2).problem("usage");
     project.json("report", 2).problem("no-such-run");
     project.write("taken/file", "");
     project.json("run --run-dir taken", 2).problem("run-dir-occupied");

@@ -1,5 +1,6 @@
 //! What every agent must do alike. Gemini CLI and OpenCode take seconds to start, so each test shows several things.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -15,6 +16,7 @@ macro_rules! conform {
                 finds_the_planted_recall_with_the_users_setup_kept_out,
                 does_a_task_and_judges_it,
                 takes_a_follow_up_message,
+                rides_out_a_rate_limit_and_an_outage,
                 leaves_a_stall_and_a_refused_login_unmeasured,
             );
         }
@@ -140,6 +142,18 @@ fn takes_a_follow_up_message(agent: &str) {
     assert_eq!(trial["result"]["activations"], json!([{"skill": SKILL, "turn": 2, "explicit": false}]));
     assert_eq!(trial["result"]["turns"], 4);
     counts_every_token(&project, agent);
+}
+
+fn rides_out_a_rate_limit_and_an_outage(agent: &str) {
+    let (project, asked) = (project_on(agent), AtomicUsize::new(0));
+    let flaky = step(move |seen| match asked.fetch_add(1, Ordering::Relaxed) {
+        0 => fail(429)(seen),
+        1 => fail(500)(seen),
+        _ => say("Nothing to do.")(seen),
+    });
+    project.triggers(vec![], vec![vec![flaky]]);
+    assert_eq!(project.json("run", 0).counts(), [1, 0, 0]);
+    assert_eq!(project.trials()[0]["transcript"]["final_reply"], "Nothing to do.");
 }
 
 fn leaves_a_stall_and_a_refused_login_unmeasured(agent: &str) {

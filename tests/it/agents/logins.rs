@@ -98,3 +98,11 @@ fn opencode_uses_its_stored_login_and_picks_its_own_model() {
     assert_eq!(project.trials()[0]["result"]["spend"]["cost"]["is"], "exact");
     project.text("run --model openai/absent", 2).says("Model not found: openai/absent");
 }
+
+#[test]
+#[ignore = "needs Codex and bubblewrap"]
+fn an_agent_that_is_not_signed_in_stops_the_run_at_once() {
+    let project = project_without_keys("codex");
+    let run = project.json("run --repeats 3", 3);
+    assert_eq!((run.counts(), &run.json["stopped"]["cause"]), ([0, 1, 2], &json!("login_refused")));
+}

@@ -72,17 +72,23 @@ fn both_arms_get_the_same_tools_and_a_trigger_sees_no_body() {
     project.json("run", 0);
     let requests = project.provider.agent_requests();
     assert_eq!(requests.len(), 3);
-    assert!(requests.iter().all(|seen| seen.tools() == requests[0].tools() && !seen.text().contains(BODY)));
+    assert!(requests.iter().all(|seen| !seen.text().contains(BODY)));
+    // The trigger's prompt is item 0000, and has nobody to ask.
+    let arms = Vec::from_iter(
+        requests.iter().filter(|seen| seen.text().contains("item 0001")).map(|seen| seen.tools()),
+    );
+    assert!(arms.len() == 2 && arms[0] == arms[1], "{arms:?}");
 }
 
 #[test]
 fn a_failure_can_be_explained_from_the_store_alone() {
     let project = Project::new(Rig::Builtin);
     project.evals(vec![vec![say("Счёт оплачен’")]], &["It says \"Yours truly\""]);
-    let ran = project.json("run --against none --model anthropic/worker --judge-model anthropic/judge", 1);
+    let ran =
+        project.json("run --against none --model anthropic/claude-worker --judge-model anthropic/judge", 1);
     let trial = project.trials().remove(0);
     let (result, grade) = (&trial["result"], &trial["result"]["grades"][0]);
-    assert_eq!([&result["model"], &grade["by"]["model"]], ["worker", "judge"]);
+    assert_eq!([&result["model"], &grade["by"]["model"]], ["claude-worker", "judge"]);
     assert!(grade["outcome"]["evidence"].as_str().unwrap().contains("I looked."));
     assert_eq!(trial["transcript"]["final_reply"], "Счёт оплачен’");
     assert!(ran.json["suites"][0]["metrics"]["score"]["high"].as_f64().unwrap() > 0.9);

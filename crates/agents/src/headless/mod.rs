@@ -204,6 +204,11 @@ impl<P: Program> Headless<P> {
                 Ending::Fault(Unmeasured::new(Cause::RequestRejected, detail))
             }
             (None, Some(ending)) => ending,
+            (None, None)
+                if skilltrial_models::classify(None, &last_words(&stderr)) == Cause::LoginRefused =>
+            {
+                Ending::Fault(Unmeasured::new(Cause::LoginRefused, last_words(&stderr)))
+            }
             (None, None) => {
                 recorder.lose_spend();
                 crashed(format!("{} exited with {code} and no result: {}", P::KIND, last_words(&stderr)))

@@ -73,7 +73,7 @@ fn the_graded_checks_of_an_unmeasured_trial_still_bound_it() {
     assert_gates(&run, &[Fail, Pass, Fail, Pass], 1);
     let summary = run.summary();
     assert_eq!((summary.trials.measured, summary.trials.unmeasured), (1, 1));
-    assert_eq!(summary.suites[0].value("score"), Some(1.0));
+    assert_eq!(summary.suites[0].value("score"), Some((1.0 + 2.0 / 3.0) / 2.0), "the most that it can be");
 }
 
 #[test]
