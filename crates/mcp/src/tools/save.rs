@@ -59,7 +59,7 @@ struct Task {
 impl Arguments for SaveTests {
     const DESCRIPTION: &str = "Adds, changes or removes tests in a skill's own test files, and lints the result. \
         Other tests stay. A test with the same request is updated, not added twice. Get the user's agreement first.";
-    const EXAMPLE: &str = r#"{"skill": "pdf-forms", "triggers": [{"query": "Fill in this W-9", "should_trigger": true}], "tasks": [{"prompt": "Fill in form.pdf for Ann Lee", "expectations": ["Every field has a value"]}]}"#;
+    const EXAMPLE: &str = r#"{"skill": "pdf-forms", "triggers": [{"query": "Fill in this W-9", "should_trigger": true}], "tasks": [{"prompt": "Fill in form.pdf for Acme Ltd", "expectations": ["Every field has a value"]}]}"#;
 
     fn carry_out(self, call: &Call) -> Reply {
         if self.triggers.is_empty() && self.tasks.is_empty() && self.remove.is_empty() {
