@@ -99,11 +99,14 @@ fn claude_code_runs_in_the_image_with_or_without_a_network() {
         }
         project.remove_programs(&["claude"]);
         let look = bash("grep -c : /proc/net/dev > interfaces; env > variables");
-        let checks = commands(&[
+        let mut checks = commands(&[
             "grep -q 'Accounts Receivable' reminder.txt",
             &format!("grep -qx {interfaces} interfaces"),
             "grep -q FROM_IMAGE=yes variables",
         ]);
+        let judged =
+            json!({"type": "llm_judge", "prompt": "It says \"Please pay\"", "files": ["reminder.txt"]});
+        checks.as_array_mut().unwrap().extend((network == "bridge").then_some(judged));
         let docker = sandbox(json!({"image": WITH_CLAUDE, "network": network}));
         project.task(vec![vec![load(), write_reminder(), look]], checks, docker);
         project.text("run task.yaml", 0).says("in a container");

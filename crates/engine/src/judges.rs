@@ -4,11 +4,10 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::sync::{Arc, Mutex};
 
+use skilltrial_agents::container::Image;
 use skilltrial_agents::{Agent, AgentModel, Host, Policy};
 use skilltrial_core::text::shorten;
-use skilltrial_core::{
-    AgentKind, Cancel, Case, Cause, Isolation, Options, Problem, Skill, Spend, Unmeasured,
-};
+use skilltrial_core::{AgentKind, Cancel, Case, Cause, Options, Problem, Skill, Spend, Unmeasured};
 use skilltrial_grade::{ControlOutcome, Judge};
 use skilltrial_models::{Answer, Model, Question};
 
@@ -26,14 +25,16 @@ pub(crate) struct Seat {
     agent: Arc<dyn Agent>,
     model: Option<String>,
     votes: u32,
-    isolation: Isolation,
+    policy: Policy,
 }
 
 impl Seat {
-    /// The suite's agent serves, unless the judge's model names a provider's API.
+    /// The suite's agent serves, unless the judge's model names a provider's API. Where only the
+    /// suite's image has that agent, it serves from there.
     pub fn new(
         agent: AgentKind,
         agent_model: Option<&str>,
+        image: Option<&Arc<Image>>,
         options: &Options,
         roster: &Roster<'_>,
     ) -> Result<Self, Problem> {
@@ -43,13 +44,20 @@ impl Seat {
         let kind = if by_api { AgentKind::Builtin } else { agent };
         // An API has no default of its own that we could leave the choice to.
         let model = named.or(agent_model.filter(|_| kind == AgentKind::Builtin));
-        let agent = roster.find(kind, model)?;
-        let isolation = crate::plan::choose_isolation(options, Some(&*agent), roster.host, &mut Vec::new());
+        let (agent, policy) = match (roster.find(kind, model), image) {
+            (Ok(agent), _) => {
+                let isolation =
+                    crate::plan::choose_isolation(options, Some(&*agent), roster.host, &mut Vec::new());
+                (agent, Policy::new(isolation))
+            }
+            (Err(_), Some(image)) => (roster.find_in(Some(image), kind, model)?, Policy::in_container(image)),
+            (Err(problem), None) => return Err(problem),
+        };
         Ok(Self {
             agent,
             model: model.map(String::from),
             votes: options.judge_votes.map_or(1, u32::from),
-            isolation,
+            policy,
         })
     }
 
@@ -58,7 +66,7 @@ impl Seat {
         AgentModel {
             agent: Arc::clone(&self.agent),
             host,
-            policy: Policy::new(self.isolation),
+            policy: self.policy.clone(),
             model: self.model.as_deref().or(named).map(String::from),
             cancel: cancel.clone(),
         }

@@ -9,8 +9,7 @@ use std::time::{Instant, SystemTime};
 use skilltrial_agents::{Host, Policy};
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    Cancel, Isolation, Manifest, Options, PlannedSuite, Problem, Source, Spend, Suite, TrialKey, TrialResult,
-    Unmeasured,
+    Cancel, Manifest, Options, PlannedSuite, Problem, Source, Spend, Suite, TrialKey, TrialResult, Unmeasured,
 };
 use skilltrial_store::{Floors, Run, RunDir, Store, StoreError};
 
@@ -164,17 +163,17 @@ fn current<'a>(
     };
     plan::hash_tests(&mut planned, &[&cases], contents, &selection.request.cwd);
     let needs_judge = cases.iter().flat_map(|case| &case.checks).any(|check| check.rule.needs_judge());
+    let image = plan::image(suite, &options, roster, problems).map_err(|it| problems.push(it)).ok()?;
     let seat = stored
         .arms
         .first()
         .filter(|_| needs_judge)
-        .map(|arm| Seat::new(arm.agent, arm.model.as_deref(), &options, roster));
+        .map(|arm| Seat::new(arm.agent, arm.model.as_deref(), image.as_ref(), &options, roster));
     let seat = seat.and_then(|seat| seat.map_err(|problem| problems.push(problem)).ok());
-    let mut policy =
-        match plan::image(suite, &options, roster, problems).map_err(|it| problems.push(it)).ok()? {
-            None => Policy::new(plan::choose_isolation(&options, None, roster.host, problems)),
-            image => Policy { image, ..Policy::new(Isolation::Container) },
-        };
+    let mut policy = match &image {
+        Some(image) => Policy::in_container(image),
+        None => Policy::new(plan::choose_isolation(&options, None, roster.host, problems)),
+    };
     policy.env = plan::named_variables(suite, selection.settings(suite), &options, roster, problems);
     policy.hidden = vec![selection.request.cwd.clone()];
     let positions =

@@ -31,7 +31,7 @@ impl<'a> Role<'a> {
     ) -> Result<Self, Problem> {
         let roster = Roster::new(host);
         let model = options.model.iter().flatten().next();
-        let seat = Seat::new(agent, model.map(String::as_str), options, &roster)?;
+        let seat = Seat::new(agent, model.map(String::as_str), None, options, &roster)?;
         Ok(Self { roster, seat, pace: Pace::new(1, cancel, listener), cancel, options: options.clone() })
     }
 

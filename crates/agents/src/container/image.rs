@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use skilltrial_core::{AgentKind, Cancel, Container, ImageSource, Isolation, Mount, Problem, WorkingDir};
+use skilltrial_core::{AgentKind, Cancel, Container, ImageSource, Mount, Problem, WorkingDir};
 
 use super::engine::{self, Engine};
 use super::own_program;
@@ -93,7 +93,7 @@ impl Image {
     }
 
     fn try_out(self: &Arc<Self>, host: &Host) -> Result<(), String> {
-        let policy = Policy { image: Some(Arc::clone(self)), ..Policy::new(Isolation::Container) };
+        let policy = Policy::in_container(self);
         let sandbox = Sandbox::new(host, policy).map_err(|error| error.to_string())?;
         process::probe(sandbox.command(Actor::Suite, "/bin/sh", Default::default()).args(["-c", ":"]))
             .map(drop)

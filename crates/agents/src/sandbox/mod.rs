@@ -40,6 +40,10 @@ pub struct Policy {
 }
 
 impl Policy {
+    pub fn in_container(image: &Arc<Image>) -> Self {
+        Self { image: Some(Arc::clone(image)), ..Self::new(Isolation::Container) }
+    }
+
     pub fn new(isolation: Isolation) -> Self {
         Self {
             isolation,

@@ -100,8 +100,9 @@ impl<'s, 'h> Builder<'s, 'h> {
         let needs_judge = checks().any(|check| check.rule.needs_judge())
             || (options.blind == Some(true) && suite.kind == SuiteKind::Task);
         let needs_judge = needs_judge || arms.iter().any(extras::simulates_a_user);
-        let seat = arms.first().filter(|_| needs_judge).map(|arm| &arm.planned);
-        let seat = seat.map(|arm| Seat::new(arm.agent, arm.model.as_deref(), &options, &self.roster));
+        let seat = arms.first().filter(|_| needs_judge).map(|Arm { planned, policy, .. }| {
+            Seat::new(planned.agent, planned.model.as_deref(), policy.image.as_ref(), &options, &self.roster)
+        });
         let seat = seat.and_then(|seat| seat.map_err(|problem| self.problems.push(problem)).ok());
         let plan = SuitePlan {
             id: suite.id.clone(),
