@@ -1,3 +1,5 @@
+#![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
+
 mod analysis;
 mod comparisons;
 mod fixture;
