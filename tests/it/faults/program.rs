@@ -53,8 +53,8 @@ pub fn scenes() -> Vec<Scene> {
     let faults = [
         ("echo 'out of memory' >&2; exit 1".to_owned(), "", "crashed"),
         ("exit 0".to_owned(), "", "crashed"),
-        // The work is done, but the stream ends before its result.
-        (r#""$real" "$@" | grep -v '"type":"result"'; kill -SEGV $$"#.to_owned(), "", "crashed"),
+        // The work is done, but the stream ends before its result. With a user, it would wait for their reply.
+        (r#""$real" "$@" | grep -v '"type":"result"'; kill -SEGV $$"#.to_owned(), "--user none", "crashed"),
         ("yes".to_owned(), "", "crashed"),
         (format!("trap '' TERM; setsid {FOR_EVER} & {FOR_EVER}"), "--timeout 3", "stalled"),
         ("yes >&2".to_owned(), "--timeout 1", "stalled"),
