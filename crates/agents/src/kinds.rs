@@ -26,6 +26,11 @@ pub fn find(kind: AgentKind, model: Option<&str>, host: &Host) -> Result<Arc<dyn
     })
 }
 
+/// The name of the agent's program, if it is one of those that we know.
+pub(crate) fn program(kind: AgentKind) -> Option<&'static str> {
+    PROGRAMS.into_iter().find(|(known, ..)| *known == kind).map(|(_, name, _)| name)
+}
+
 /// The first agent program on `PATH`. With none it is Claude Code, which then says how to install it.
 pub fn first_installed(host: &Host) -> AgentKind {
     let installed = PROGRAMS.into_iter().find(|(_, name, _)| host.program(name).is_some());

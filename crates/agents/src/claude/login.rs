@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use skilltrial_core::{Problem, text};
 
-use crate::agent::endpoint;
+use crate::agent::{endpoint, only_way_out};
 use crate::sandbox::{Access, NETWORK_VARIABLES};
 use crate::supervisor::Scratch;
 use crate::{Area, Host, Sandbox, SignIn, files, process};
@@ -147,14 +147,7 @@ impl Login {
             }
         };
         let addresses = ["ANTHROPIC_BASE_URL", "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL"];
-        let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
-        let switches = [
-            ("NO_PROXY", "127.0.0.1"),
-            ("no_proxy", "127.0.0.1"),
-            ("AWS_EC2_METADATA_DISABLED", "true"),
-            ("METADATA_SERVER_DETECTION", "none"),
-        ];
-        let pairs = addresses.into_iter().chain(proxies).map(|name| (name, url)).chain(switches);
+        let pairs = addresses.into_iter().map(|name| (name, url)).chain(only_way_out(url));
         variables.extend(
             pairs.chain(own.iter().copied()).map(|(name, value)| (name.to_owned(), value.to_owned())),
         );

@@ -13,7 +13,7 @@ use super::engine::{self, Engine};
 use super::own_program;
 use crate::sandbox::Actor;
 use crate::supervisor::Scratch;
-use crate::{Agent, Host, Policy, Sandbox, files, process, quote};
+use crate::{Agent, Host, Policy, Sandbox, files, kinds, process, quote};
 
 const BUILD_TIMEOUT: Duration = Duration::from_secs(3600);
 const USUAL_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -125,13 +125,7 @@ impl Image {
         model: Option<&str>,
         host: &Host,
     ) -> Result<Arc<dyn Agent>, Problem> {
-        let program = match kind {
-            AgentKind::ClaudeCode => "claude",
-            AgentKind::Codex => "codex",
-            AgentKind::Gemini => "gemini",
-            AgentKind::Opencode => "opencode",
-            _ => return crate::find(kind, model, host),
-        };
+        let Some(program) = kinds::program(kind) else { return crate::find(kind, model, host) };
         let seen_from_here = self.stand_in_for(program, host).map_err(unusable)?;
         let agent =
             crate::find(kind, model, &seen_from_here).map_err(|problem| match problem.code.as_str() {

@@ -9,6 +9,7 @@ use skilltrial_core::text::names_a_secret;
 use skilltrial_core::{AgentKind, Problem};
 
 use super::user_config;
+use crate::agent::only_way_out;
 use crate::sandbox::Access;
 use crate::{Area, Sandbox, SignIn, files};
 
@@ -40,14 +41,7 @@ pub(crate) struct Credentials {
 impl Credentials {
     /// These variables and no others, and a proxy for every other host: the stand-in, which forwards nothing.
     pub fn dummy(url: &str, own: &[(&str, &str)]) -> Self {
-        let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
-        let switches = [
-            ("NO_PROXY", "127.0.0.1"),
-            ("no_proxy", "127.0.0.1"),
-            ("AWS_EC2_METADATA_DISABLED", "true"),
-            ("METADATA_SERVER_DETECTION", "none"),
-        ];
-        let pairs = proxies.map(|name| (name, url)).into_iter().chain(switches).chain(own.iter().copied());
+        let pairs = only_way_out(url).chain(own.iter().copied());
         let variables = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         Self { variables, is_dummy: true, ..Self::default() }
     }
