@@ -17,7 +17,8 @@ pub fn ask(question: &str, cancel: &Cancel) -> bool {
 pub fn answer(question: &str, cancel: &Cancel) -> Option<String> {
     _ = write!(std::io::stderr(), "{question}");
     // On a thread, since a read that Ctrl-C interrupts is started again.
-    let reading = std::thread::spawn(|| std::io::stdin().lock().lines().next().and_then(Result::ok));
+    let reading =
+        std::thread::spawn(|| std::io::stdin().lock().lines().next().and_then(Result::ok));
     while !reading.is_finished() {
         if !cancel.sleep(Cancel::POLL) {
             return None;

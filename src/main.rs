@@ -22,21 +22,33 @@ fn main() -> ExitCode {
         Ok(cli) => commands::dispatch(cli),
         Err(error) => usage_error(&error),
     };
-    let Exit(code) = if exit == Exit::OK && output::was_lost() { Exit::NOT_MEASURED } else { exit };
+    let Exit(code) = if exit == Exit::OK && output::was_lost() {
+        Exit::NOT_MEASURED
+    } else {
+        exit
+    };
     ExitCode::from(code)
 }
 
 /// With `--json`, stdout holds one document even when the arguments make no sense.
 fn usage_error(error: &clap::Error) -> Exit {
     _ = error.print();
-    if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
+    if matches!(
+        error.kind(),
+        ErrorKind::DisplayHelp | ErrorKind::DisplayVersion
+    ) {
         return Exit::OK;
     }
     if std::env::args_os().any(|argument| argument == "--json") {
         let text = error.to_string();
-        let message = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
-        Output::new(true, false)
-            .invalid(vec![Problem::error("usage", message).remedy("see `skilltrial --help`")]);
+        let message = text
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
+        Output::new(true, false).invalid(vec![
+            Problem::error("usage", message).remedy("see `skilltrial --help`"),
+        ]);
     }
     Exit::INVALID
 }

@@ -34,13 +34,25 @@ pub struct Output {
 
 impl Output {
     pub fn new(json: bool, verbose: bool) -> Self {
-        let width =
-            Term::stdout().size_checked().map_or(100, |(_, columns)| usize::from(columns).min(MAX_WIDTH));
-        Self { json, style: Style { colour: console::colors_enabled(), width, verbose } }
+        let width = Term::stdout()
+            .size_checked()
+            .map_or(100, |(_, columns)| usize::from(columns).min(MAX_WIDTH));
+        Self {
+            json,
+            style: Style {
+                colour: console::colors_enabled(),
+                width,
+                verbose,
+            },
+        }
     }
 
     pub fn show(&self, document: &impl Serialize, text: impl FnOnce(&Style) -> String) {
-        let shown = if self.json { json(document) } else { text(&self.style) };
+        let shown = if self.json {
+            json(document)
+        } else {
+            text(&self.style)
+        };
         print(&shown);
     }
 
@@ -68,7 +80,9 @@ pub fn json(document: &impl Serialize) -> String {
 /// A closed pipe is the reader's choice, and changes neither the run nor its exit code.
 pub fn print(text: &str) {
     let mut stdout = std::io::stdout().lock();
-    if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+    if let Err(error) = stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
         && error.kind() != ErrorKind::BrokenPipe
         && !WAS_LOST.swap(true, Ordering::Relaxed)
     {

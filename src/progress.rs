@@ -28,7 +28,11 @@ struct State {
 impl Progress {
     pub fn new() -> Self {
         let now = Instant::now();
-        let state = State { headway: Headway::NONE, started: now, last_line: now };
+        let state = State {
+            headway: Headway::NONE,
+            started: now,
+            last_line: now,
+        };
         let is_capable = std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
         Self {
             terminal: Some(Term::stderr()).filter(|term| term.is_term() && is_capable),
@@ -40,7 +44,9 @@ impl Progress {
     pub fn status(&self, text: &str) {
         if let Some(terminal) = &self.terminal {
             let room = usize::from(terminal.size().1).saturating_sub(1);
-            _ = terminal.clear_line().and_then(|()| terminal.write_str(&shorten(text, room)));
+            _ = terminal
+                .clear_line()
+                .and_then(|()| terminal.write_str(&shorten(text, room)));
         }
     }
 
@@ -55,7 +61,10 @@ impl Progress {
         }
         let Headway { done, planned, .. } = state.headway;
         if self.terminal.is_some() {
-            let filled = (done * BAR_WIDTH).checked_div(planned).unwrap_or(0).min(BAR_WIDTH);
+            let filled = (done * BAR_WIDTH)
+                .checked_div(planned)
+                .unwrap_or(0)
+                .min(BAR_WIDTH);
             self.status(&format!(
                 "{}{} {}",
                 "━".repeat(filled),

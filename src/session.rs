@@ -23,13 +23,21 @@ impl Session {
     pub fn new(output: Output) -> Result<Self, Problem> {
         // Past a limit on file size, a write then fails with an error instead of killing us.
         _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
-        let variables = std::env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let found = Host::new(variables.collect()).and_then(|host| Ok((host, std::env::current_dir()?)));
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        let found =
+            Host::new(variables.collect()).and_then(|host| Ok((host, std::env::current_dir()?)));
         let (host, cwd) = found.map_err(|error| {
-            Problem::error("no-working-directory", error.to_string()).remedy("change to a folder that exists")
+            Problem::error("no-working-directory", error.to_string())
+                .remedy("change to a folder that exists")
         })?;
-        Ok(Self { host, cwd, output, cancel: Cancel::default() })
+        Ok(Self {
+            host,
+            cwd,
+            output,
+            cancel: Cancel::default(),
+        })
     }
 
     /// From here on, the first signal ends the work in good order and a second ends it at once.
@@ -53,7 +61,10 @@ impl Session {
     }
 
     pub fn context(&self) -> Context {
-        Context { cwd: self.cwd.clone(), variables: self.host.variables().clone() }
+        Context {
+            cwd: self.cwd.clone(),
+            variables: self.host.variables().clone(),
+        }
     }
 
     pub fn load_run(&self, name: &str) -> Result<Finished, Problem> {
@@ -62,7 +73,9 @@ impl Session {
 
     /// Errors first, with paths from the working directory, and nothing twice.
     pub fn tidy(&self, mut problems: Vec<Problem>) -> Vec<Problem> {
-        problems.iter_mut().for_each(|problem| problem.make_relative(&self.cwd));
+        problems
+            .iter_mut()
+            .for_each(|problem| problem.make_relative(&self.cwd));
         let mut seen = std::collections::HashSet::new();
         problems.retain(|problem| seen.insert(problem.clone()));
         problems.sort_by_key(|problem| problem.severity);

@@ -63,7 +63,14 @@ impl Authoring {
             ..more
         };
         let (paths, skill) = (self.paths.clone(), self.skill.clone());
-        Request { paths, skill, flags, cwd: cwd.to_owned(), resume: self.resume, ..Request::default() }
+        Request {
+            paths,
+            skill,
+            flags,
+            cwd: cwd.to_owned(),
+            resume: self.resume,
+            ..Request::default()
+        }
     }
 }
 
@@ -89,8 +96,23 @@ pub struct Trials {
 }
 
 impl From<Trials> for Options {
-    fn from(Trials { jobs, timeout, isolation, env, max_trials }: Trials) -> Self {
-        Self { jobs, timeout, isolation, env, max_trials, ..Self::default() }
+    fn from(
+        Trials {
+            jobs,
+            timeout,
+            isolation,
+            env,
+            max_trials,
+        }: Trials,
+    ) -> Self {
+        Self {
+            jobs,
+            timeout,
+            isolation,
+            env,
+            max_trials,
+            ..Self::default()
+        }
     }
 }
 

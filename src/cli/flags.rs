@@ -26,8 +26,21 @@ pub struct Target {
 
 impl Target {
     pub fn request(self, flags: Options, cwd: &Path) -> Request {
-        let Self { paths, skill, experiment, overrides } = self;
-        Request { paths, skill, experiment, overrides, flags, cwd: cwd.to_owned(), ..Request::default() }
+        let Self {
+            paths,
+            skill,
+            experiment,
+            overrides,
+        } = self;
+        Request {
+            paths,
+            skill,
+            experiment,
+            overrides,
+            flags,
+            cwd: cwd.to_owned(),
+            ..Request::default()
+        }
     }
 }
 
@@ -115,8 +128,25 @@ pub struct Grading {
 
 impl From<Grading> for Options {
     fn from(flags: Grading) -> Self {
-        let Grading { judge_model, judge_votes, min_pass_rate, jobs, isolation, env, run_dir } = flags;
-        Self { judge_model, judge_votes, min_pass_rate, jobs, isolation, env, run_dir, ..Self::default() }
+        let Grading {
+            judge_model,
+            judge_votes,
+            min_pass_rate,
+            jobs,
+            isolation,
+            env,
+            run_dir,
+        } = flags;
+        Self {
+            judge_model,
+            judge_votes,
+            min_pass_rate,
+            jobs,
+            isolation,
+            env,
+            run_dir,
+            ..Self::default()
+        }
     }
 }
 
@@ -220,5 +250,6 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 
 pub fn dollars(text: &str) -> Result<f64, &'static str> {
     let usd = text.trim_start_matches('$').parse().ok();
-    usd.filter(|usd: &f64| usd.is_finite() && *usd > 0.0).ok_or("give an amount above 0, such as 2.50")
+    usd.filter(|usd: &f64| usd.is_finite() && *usd > 0.0)
+        .ok_or("give an amount above 0, such as 2.50")
 }

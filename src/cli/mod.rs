@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    baseline, clean, compare, completions, demo, design, export, import, improve, init, lint, list, mcp,
-    merge, optimize, regrade, report, run, serve, verdict, version,
+    baseline, clean, compare, completions, demo, design, export, import, improve, init, lint, list,
+    mcp, merge, optimize, regrade, report, run, serve, verdict, version,
 };
 
 pub use authoring::{Authoring, Explaining, Trials};
@@ -97,7 +97,11 @@ pub enum Command {
     #[command(hide = true, name = skilltrial_agents::supervisor::SUBCOMMAND)]
     Supervise { folder: PathBuf },
     #[command(hide = true, name = skilltrial_engine::fake_cli::SUBCOMMAND)]
-    FakeCli { script: PathBuf, log: PathBuf, argv: Vec<String> },
+    FakeCli {
+        script: PathBuf,
+        log: PathBuf,
+        argv: Vec<String>,
+    },
     #[command(hide = true, name = skilltrial_models::mock_mcp::SUBCOMMAND)]
     MockMcp { server: PathBuf },
     #[command(hide = true, name = skilltrial_engine::PDF_SUBCOMMAND)]

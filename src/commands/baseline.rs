@@ -25,9 +25,12 @@ pub(super) fn baseline(args: Args, session: &Session) -> Outcome {
     let mut floors = Floors::load(&session.cwd)?;
     let flags = Options::from(args.flags);
     if flags.run_dir.is_some() {
-        return Err(Problem::error("usage", "baseline makes several runs, so it takes no --run-dir")
-            .remedy("leave the flag out")
-            .into());
+        return Err(Problem::error(
+            "usage",
+            "baseline makes several runs, so it takes no --run-dir",
+        )
+        .remedy("leave the flag out")
+        .into());
     }
     if flags.method == Some(Method::Simulated) {
         return Err(Problem::error(
@@ -37,10 +40,17 @@ pub(super) fn baseline(args: Args, session: &Session) -> Outcome {
         .remedy("leave --method out")
         .into());
     }
-    let flags = Options { method: Some(Method::Real), ..flags };
+    let flags = Options {
+        method: Some(Method::Real),
+        ..flags
+    };
     // A reused trial or an early end would hide the spread, and a baseline arm is never gated.
-    let mut flags =
-        Options { fresh: Some(true), against: Some("none".into()), until_decided: Some(false), ..flags };
+    let mut flags = Options {
+        fresh: Some(true),
+        against: Some("none".into()),
+        until_decided: Some(false),
+        ..flags
+    };
     let (runs, mut summaries) = (args.runs as usize, Vec::new());
     for number in 1..=runs {
         tell(&format!("run {number} of {runs}"));
@@ -48,13 +58,21 @@ pub(super) fn baseline(args: Args, session: &Session) -> Outcome {
         let summary = run::execute(request, runs + 1 - number, session)?.summary();
         if summary.stopped.is_some() {
             let exit = session.output.summary(&summary);
-            return Ok(if exit == Exit::INTERRUPTED { exit } else { Exit::NOT_MEASURED });
+            return Ok(if exit == Exit::INTERRUPTED {
+                exit
+            } else {
+                Exit::NOT_MEASURED
+            });
         }
         // The caps hold for all the runs together.
         let started = summary.trials.planned - summary.trials.skipped;
-        let trials_left = flags.max_trials.map(|max| max.get().saturating_sub(started));
+        let trials_left = flags
+            .max_trials
+            .map(|max| max.get().saturating_sub(started));
         flags.max_trials = trials_left.and_then(NonZeroUsize::new);
-        flags.max_cost = flags.max_cost.map(|max| max - summary.spend.cost.known().unwrap_or(0.0));
+        flags.max_cost = flags
+            .max_cost
+            .map(|max| max - summary.spend.cost.known().unwrap_or(0.0));
         flags.yes = Some(true);
         summaries.push(summary);
         if trials_left == Some(0) {
@@ -63,14 +81,26 @@ pub(super) fn baseline(args: Args, session: &Session) -> Outcome {
     }
 
     let proposal = skilltrial_summary::propose_floors(&summaries);
-    session.output.show(&proposal, |style| skilltrial_report::floors(&proposal, &floors.suites, style));
+    session.output.show(&proposal, |style| {
+        skilltrial_report::floors(&proposal, &floors.suites, style)
+    });
     let proposed = proposal.gates();
     if proposed.is_empty() {
-        return Ok(if proposal.suites.is_empty() { Exit::NOT_MEASURED } else { Exit::FAILED });
+        return Ok(if proposal.suites.is_empty() {
+            Exit::NOT_MEASURED
+        } else {
+            Exit::FAILED
+        });
     }
-    floors.measured_in.extend(proposed.keys().map(|suite| (suite.clone(), proposal.runs.clone())));
+    floors.measured_in.extend(
+        proposed
+            .keys()
+            .map(|suite| (suite.clone(), proposal.runs.clone())),
+    );
     floors.suites.extend(proposed);
     floors.save(&session.cwd).map_err(StoreError::from)?;
-    tell(&format!("wrote {FLOORS_FILE}; review and commit it, and `run` gates on it"));
+    tell(&format!(
+        "wrote {FLOORS_FILE}; review and commit it, and `run` gates on it"
+    ));
     Ok(Exit::OK)
 }

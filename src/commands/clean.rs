@@ -38,26 +38,57 @@ struct Document {
 /// The runs that the committed floors were measured from are always kept.
 pub(super) fn clean(args: &Args, session: &Session) -> Outcome {
     let (store, floors) = (session.store(), Floors::load(&session.cwd)?);
-    let keep = args.keep.unwrap_or(if args.older_than.is_some() { 0 } else { DEFAULT_KEEP });
-    let mut document =
-        Document { schema: SCHEMA, deleted: Vec::new(), kept: Vec::new(), problems: Vec::new() };
+    let keep = args.keep.unwrap_or(if args.older_than.is_some() {
+        0
+    } else {
+        DEFAULT_KEEP
+    });
+    let mut document = Document {
+        schema: SCHEMA,
+        deleted: Vec::new(),
+        kept: Vec::new(),
+        problems: Vec::new(),
+    };
     for (position, folder) in store.newest_first().iter().enumerate() {
-        let id = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let is_old = args.older_than.is_none_or(|limit| age(folder).is_some_and(|age| age > limit));
-        let mut goes =
-            position >= keep && is_old && !floors.measured_in.values().flatten().any(|needed| *needed == id);
+        let id = folder
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        let is_old = args
+            .older_than
+            .is_none_or(|limit| age(folder).is_some_and(|age| age > limit));
+        let mut goes = position >= keep
+            && is_old
+            && !floors
+                .measured_in
+                .values()
+                .flatten()
+                .any(|needed| *needed == id);
         if let Some(Err(error)) = (goes && !args.dry_run).then(|| store.delete_run(folder)) {
-            document.problems.push(Problem { severity: Severity::Warning, ..error.into() });
+            document.problems.push(Problem {
+                severity: Severity::Warning,
+                ..error.into()
+            });
             goes = false;
         }
-        if goes { &mut document.deleted } else { &mut document.kept }.push(id);
+        if goes {
+            &mut document.deleted
+        } else {
+            &mut document.kept
+        }
+        .push(id);
     }
     if !args.dry_run {
         store.prune();
         skilltrial_agents::supervisor::sweep(&session.host);
     }
     session.output.show(&document, |style| {
-        let verb = if args.dry_run { "would delete" } else { "deleted" };
+        let verb = if args.dry_run {
+            "would delete"
+        } else {
+            "deleted"
+        };
         let listed: String = document
             .deleted
             .iter()
@@ -78,5 +109,8 @@ pub(super) fn clean(args: &Args, session: &Session) -> Outcome {
 fn age(folder: &Path) -> Option<Duration> {
     let run = RunDir::open(folder).ok();
     let started = run.and_then(|(_, run)| humantime::parse_rfc3339(&run.manifest.started_at).ok());
-    started.or_else(|| folder.metadata().ok()?.modified().ok())?.elapsed().ok()
+    started
+        .or_else(|| folder.metadata().ok()?.modified().ok())?
+        .elapsed()
+        .ok()
 }

@@ -13,11 +13,16 @@ pub struct Args {
 }
 
 pub(super) fn compare(args: &Args, session: &Session) -> Outcome {
-    let (older, newer) = (session.load_run(&args.older)?, session.load_run(&args.newer)?);
+    let (older, newer) = (
+        session.load_run(&args.older)?,
+        session.load_run(&args.newer)?,
+    );
     let comparison = skilltrial_summary::compare_runs(
         (&older.manifest, &older.results),
         (&newer.manifest, &newer.results),
     );
-    session.output.show(&comparison, |style| skilltrial_report::run_comparison(&comparison, style));
+    session.output.show(&comparison, |style| {
+        skilltrial_report::run_comparison(&comparison, style)
+    });
     Ok(Exit(comparison.exit_code()))
 }

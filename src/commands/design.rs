@@ -26,11 +26,28 @@ pub struct Args {
     flags: Authoring,
 }
 
-pub(super) fn design(Args { rows, tasks, from_run, flags }: Args, session: &Session) -> Outcome {
-    let work =
-        Work::Design(DesignOptions { rows: rows.map(usize::from), tasks: tasks.map(usize::from), from_run });
+pub(super) fn design(
+    Args {
+        rows,
+        tasks,
+        from_run,
+        flags,
+    }: Args,
+    session: &Session,
+) -> Outcome {
+    let work = Work::Design(DesignOptions {
+        rows: rows.map(usize::from),
+        tasks: tasks.map(usize::from),
+        from_run,
+    });
     let request = flags.request(Options::default(), &session.cwd);
-    authoring::carry_out((Workflow::Design, work), &flags, request, Consent::new(flags.yes, false), session)
+    authoring::carry_out(
+        (Workflow::Design, work),
+        &flags,
+        request,
+        Consent::new(flags.yes, false),
+        session,
+    )
 }
 
 /// For `run` on one skill with no tests. Gives whether tests were saved, and then takes their cost off the cap.
@@ -39,8 +56,13 @@ pub(super) fn offer(
     request: &mut Request,
     session: &Session,
 ) -> Result<bool, Refusal> {
-    let [skill] = selection.skills.as_slice() else { return Ok(false) };
-    let mut errors = selection.problems.iter().filter(|problem| problem.is_error());
+    let [skill] = selection.skills.as_slice() else {
+        return Ok(false);
+    };
+    let mut errors = selection
+        .problems
+        .iter()
+        .filter(|problem| problem.is_error());
     let has_no_tests = selection.has_errors()
         && errors.all(|it| it.code == "no-cases" && it.file.as_deref() == Some(&skill.source.file));
     // In CI, tests that have gone missing must fail the job and not be replaced.
@@ -52,16 +74,24 @@ pub(super) fn offer(
         "{} has no tests. A model can draft some, and the run then goes on.",
         skilltrial_report::neutralise(&skill.name)
     ));
-    let mut outcome =
-        authoring::spend(Work::Design(DesignOptions::default()), request.clone(), None, session)?;
+    let mut outcome = authoring::spend(
+        Work::Design(DesignOptions::default()),
+        request.clone(),
+        None,
+        session,
+    )?;
     if outcome.proposal.is_none() {
-        return Err(Refusal([outcome.problems, selection.problems.clone()].concat()));
+        return Err(Refusal(
+            [outcome.problems, selection.problems.clone()].concat(),
+        ));
     }
     tell(&authoring::describe(&outcome, &session.output.style));
     if !authoring::save(&mut outcome, Consent::new(yes, false), session)? {
-        return Err(Problem::error("declined", "no test was saved, so nothing was run")
-            .remedy("`skilltrial design` shows the drafts again")
-            .into());
+        return Err(
+            Problem::error("declined", "no test was saved, so nothing was run")
+                .remedy("`skilltrial design` shows the drafts again")
+                .into(),
+        );
     }
     let spent = outcome.spend.cost.known().unwrap_or(0.0);
     request.flags.max_cost = selection.options.max_cost.map(|max| (max - spent).max(0.0));

@@ -29,11 +29,23 @@ struct Finding {
 
 /// Each agent, and how a user signs in to it.
 const AGENTS: [(AgentKind, &str); 6] = [
-    (AgentKind::ClaudeCode, "run `claude` and /login, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN"),
+    (
+        AgentKind::ClaudeCode,
+        "run `claude` and /login, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN",
+    ),
     (AgentKind::Codex, "run `codex login`, or set CODEX_API_KEY"),
-    (AgentKind::Gemini, "run `gemini` and sign in, or set GEMINI_API_KEY"),
-    (AgentKind::Opencode, "run `opencode auth login`, or set a provider's API key"),
-    (AgentKind::Builtin, "set ANTHROPIC_API_KEY, or OPENAI_API_KEY or OPENAI_BASE_URL and pass --model"),
+    (
+        AgentKind::Gemini,
+        "run `gemini` and sign in, or set GEMINI_API_KEY",
+    ),
+    (
+        AgentKind::Opencode,
+        "run `opencode auth login`, or set a provider's API key",
+    ),
+    (
+        AgentKind::Builtin,
+        "set ANTHROPIC_API_KEY, or OPENAI_API_KEY or OPENAI_BASE_URL and pass --model",
+    ),
     (AgentKind::Command, "set SKILLTRIAL_AGENT_COMMAND"),
 ];
 
@@ -60,45 +72,98 @@ pub fn doctor(session: &Session) -> Outcome {
             }
         };
         let sign_in = agent.sign_in();
-        problems.extend(sign_in.caveat.into_iter().chain(untested_version(*kind, agent.version())));
+        problems.extend(
+            sign_in
+                .caveat
+                .into_iter()
+                .chain(untested_version(*kind, agent.version())),
+        );
         // An agent that is installed but not in use is nothing to fail for.
         if *kind == default && sign_in.method.is_none() {
-            problems.push(Problem::error("no-login", format!("{kind} is not signed in")).remedy(*how));
+            problems
+                .push(Problem::error("no-login", format!("{kind} is not signed in")).remedy(*how));
         }
         to_rehearse.extend((*kind == default || sign_in.method.is_some()).then_some(*kind));
-        let (version, role) = (agent.version(), if *kind == default { ", the default" } else { "" });
-        let gateway = if sign_in.endpoint.is_some() { ", through a gateway" } else { "" };
-        let found = sign_in.method.map(|method| format!("{version}{role}; uses {method}{gateway}"));
-        note(&kind.to_string(), found.ok_or_else(|| format!("{version}{role}; not signed in: {how}")));
+        let (version, role) = (
+            agent.version(),
+            if *kind == default {
+                ", the default"
+            } else {
+                ""
+            },
+        );
+        let gateway = if sign_in.endpoint.is_some() {
+            ", through a gateway"
+        } else {
+            ""
+        };
+        let found = sign_in
+            .method
+            .map(|method| format!("{version}{role}; uses {method}{gateway}"));
+        note(
+            &kind.to_string(),
+            found.ok_or_else(|| format!("{version}{role}; not signed in: {how}")),
+        );
     }
-    let default_agent = agents.iter().find(|(kind, ..)| *kind == default).and_then(|it| it.1.as_deref().ok());
-    note("confinement", confinement(host, default_agent, &mut problems));
+    let default_agent = agents
+        .iter()
+        .find(|(kind, ..)| *kind == default)
+        .and_then(|it| it.1.as_deref().ok());
+    note(
+        "confinement",
+        confinement(host, default_agent, &mut problems),
+    );
     note(
         "containers",
         container::describe_engine(host)
             .map_err(|_| "none; only `driver: docker` needs Docker or Podman".into()),
     );
     let python = host.python_version().map(String::from);
-    note("python", python.ok_or_else(|| "not found; only skills and checks that use it need it".into()));
+    note(
+        "python",
+        python.ok_or_else(|| "not found; only skills and checks that use it need it".into()),
+    );
     for kind in to_rehearse {
         let mut faults = rehearse(kind, session).unwrap_or_else(|Refusal(faults)| faults);
         let passed = format!("{kind} listed and loaded an example skill, and ran a command");
-        note("rehearsal", if faults.is_empty() { Ok(passed) } else { Err(format!("{kind} failed")) });
+        note(
+            "rehearsal",
+            if faults.is_empty() {
+                Ok(passed)
+            } else {
+                Err(format!("{kind} failed"))
+            },
+        );
         if kind != default && default_agent.is_some() {
-            faults.iter_mut().for_each(|fault| fault.severity = Severity::Warning);
+            faults
+                .iter_mut()
+                .for_each(|fault| fault.severity = Severity::Warning);
         }
         problems.extend(faults);
     }
 
-    let document = Document { schema: SCHEMA, checks, problems: session.tidy(problems) };
+    let document = Document {
+        schema: SCHEMA,
+        checks,
+        problems: session.tidy(problems),
+    };
     session.output.show(&document, |style| {
         let line = |it: &Finding| {
-            format!("{} {:12} {}\n", if it.ok { "✓" } else { "–" }, it.name, neutralise(&it.detail))
+            format!(
+                "{} {:12} {}\n",
+                if it.ok { "✓" } else { "–" },
+                it.name,
+                neutralise(&it.detail)
+            )
         };
         document.checks.iter().map(line).collect::<String>()
             + &skilltrial_report::problems(&document.problems, style)
     });
-    Ok(if document.problems.iter().any(Problem::is_error) { Exit::INVALID } else { Exit::OK })
+    Ok(if document.problems.iter().any(Problem::is_error) {
+        Exit::INVALID
+    } else {
+        Exit::OK
+    })
 }
 
 fn confinement(
@@ -108,7 +173,9 @@ fn confinement(
 ) -> Result<String, String> {
     match host.bubblewrap() {
         Ok(_) => Ok(Isolation::Bubblewrap.to_string()),
-        Err(_) if agent.is_some_and(Agent::has_own_sandbox) => Ok(Isolation::AgentSandbox.to_string()),
+        Err(_) if agent.is_some_and(Agent::has_own_sandbox) => {
+            Ok(Isolation::AgentSandbox.to_string())
+        }
         Err(why) => {
             let problem = Problem::warning(
                 "no-confinement",
@@ -136,8 +203,14 @@ fn rehearse(agent: AgentKind, session: &Session) -> Result<Vec<Problem>, Refusal
         allow_tools: Some(vec!["Bash".into()]),
         ..Options::default()
     };
-    let request = Request { flags, cwd: scratch.path().to_owned(), ..Request::default() };
-    let mut problems = run::prepare(&select(request, &session.host), false, session)?.manifest.problems;
+    let request = Request {
+        flags,
+        cwd: scratch.path().to_owned(),
+        ..Request::default()
+    };
+    let mut problems = run::prepare(&select(request, &session.host), false, session)?
+        .manifest
+        .problems;
     problems.retain(Problem::is_error);
     Ok(problems)
 }

@@ -39,21 +39,33 @@ pub(super) fn export(args: Args, session: &Session) -> Outcome {
     };
     let subject = Subject::find(&context, &args.skill)?;
     let package = Package::of(&subject, tests)?;
-    let mut path = session.cwd.join(args.output.unwrap_or_else(|| format!("{}.zip", package.stem()).into()));
-    if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("zip") || it.eq_ignore_ascii_case("skill")) {
+    let mut path = session.cwd.join(
+        args.output
+            .unwrap_or_else(|| format!("{}.zip", package.stem()).into()),
+    );
+    if path
+        .extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("zip") || it.eq_ignore_ascii_case("skill"))
+    {
         package.write_zip(&path, args.force)?;
     } else {
         path = package.write_into(&path)?;
     }
-    let (name, path, found) =
-        (&subject.skill.name, context.shown(&path), session.tidy(package.problems.clone()));
+    let (name, path, found) = (
+        &subject.skill.name,
+        context.shown(&path),
+        session.tidy(package.problems.clone()),
+    );
     let document = json!({
         "schema": SCHEMA, "skill": name, "path": path, "files": package.file_count(), "tests": package.tests,
         "problems": found,
     });
     session.output.show(&document, |style| {
-        let said =
-            format!("exported {name} to {path}: {}, {}", count(package.file_count(), "file"), package.tests);
+        let said = format!(
+            "exported {name} to {path}: {}, {}",
+            count(package.file_count(), "file"),
+            package.tests
+        );
         format!("{}{}\n", problems(&found, style), neutralise(&said))
     });
     Ok(Exit::OK)

@@ -11,11 +11,13 @@ pub fn supervise(folder: &Path) -> Exit {
 }
 
 pub fn fake_cli(script: &Path, log: &Path, argv: &[String]) -> Exit {
-    report(skilltrial_engine::fake_cli::answer(script, log, argv).map(|response| {
-        print(&response.stdout);
-        _ = io::stderr().write_all(response.stderr.as_bytes());
-        Exit(response.exit_code.to_le_bytes()[0])
-    }))
+    report(
+        skilltrial_engine::fake_cli::answer(script, log, argv).map(|response| {
+            print(&response.stdout);
+            _ = io::stderr().write_all(response.stderr.as_bytes());
+            Exit(response.exit_code.to_le_bytes()[0])
+        }),
+    )
 }
 
 pub fn container(arguments: &[OsString]) -> Exit {
@@ -24,7 +26,9 @@ pub fn container(arguments: &[OsString]) -> Exit {
 
 pub fn mock_mcp(server: &Path) -> Exit {
     let server = std::fs::read(server).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
-    let serve = |server| skilltrial_models::mock_mcp::serve(&server, io::stdin().lock(), io::stdout().lock());
+    let serve = |server| {
+        skilltrial_models::mock_mcp::serve(&server, io::stdin().lock(), io::stdout().lock())
+    };
     report(server.and_then(serve).map(|()| Exit::OK))
 }
 

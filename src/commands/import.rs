@@ -30,7 +30,13 @@ pub struct Args {
 }
 
 pub(super) fn import(args: Args, session: &Session) -> Outcome {
-    let Args { source, skills, all, into, replace } = args;
+    let Args {
+        source,
+        skills,
+        all,
+        into,
+        replace,
+    } = args;
     let (context, progress) = (session.context(), Progress::new());
     session.catch_signals();
     progress.status("fetching…");
@@ -40,11 +46,36 @@ pub(super) fn import(args: Args, session: &Session) -> Outcome {
         session.refuse(Vec::from_iter(offer.err()));
         return Ok(Exit::INTERRUPTED);
     }
-    let imported = offer?.install(&context, &Choice { skills, all, into, replace })?;
-    let found = session.tidy(imported.iter().flat_map(|skill| skill.problems.clone()).collect());
-    session.output.show(&json!({"schema": SCHEMA, "imported": imported, "problems": found}), |style| {
-        let lines: String = imported.iter().map(|skill| neutralise(&skill.to_string()) + "\n").collect();
-        format!("{}{lines}", problems(&found, style))
-    });
-    Ok(if found.iter().any(|problem| problem.code == "not-restored") { Exit::FAILED } else { Exit::OK })
+    let imported = offer?.install(
+        &context,
+        &Choice {
+            skills,
+            all,
+            into,
+            replace,
+        },
+    )?;
+    let found = session.tidy(
+        imported
+            .iter()
+            .flat_map(|skill| skill.problems.clone())
+            .collect(),
+    );
+    session.output.show(
+        &json!({"schema": SCHEMA, "imported": imported, "problems": found}),
+        |style| {
+            let lines: String = imported
+                .iter()
+                .map(|skill| neutralise(&skill.to_string()) + "\n")
+                .collect();
+            format!("{}{lines}", problems(&found, style))
+        },
+    );
+    Ok(
+        if found.iter().any(|problem| problem.code == "not-restored") {
+            Exit::FAILED
+        } else {
+            Exit::OK
+        },
+    )
 }

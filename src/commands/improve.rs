@@ -49,16 +49,41 @@ struct Document<'a> {
 }
 
 pub(super) fn improve(args: Args, session: &Session) -> Outcome {
-    let Args { run, feedback, accept_unconfirmed, history, flags, trials, repeats, allow_tools, judge_model } =
-        args;
+    let Args {
+        run,
+        feedback,
+        accept_unconfirmed,
+        history,
+        flags,
+        trials,
+        repeats,
+        allow_tools,
+        judge_model,
+    } = args;
     let repeats = repeats.and_then(NonZeroU32::new);
-    let request = flags.request(Options { repeats, allow_tools, judge_model, ..trials.into() }, &session.cwd);
+    let request = flags.request(
+        Options {
+            repeats,
+            allow_tools,
+            judge_model,
+            ..trials.into()
+        },
+        &session.cwd,
+    );
     if history {
         let history = skilltrial_author::history(&request, &session.host).map_err(Refusal)?;
-        session.output.show(&Document { schema: SCHEMA, history: &history }, |_| history.text());
+        session.output.show(
+            &Document {
+                schema: SCHEMA,
+                history: &history,
+            },
+            |_| history.text(),
+        );
         return Ok(Exit::OK);
     }
-    let (work, consent) =
-        (Work::Improve(ImproveOptions { run, feedback }), Consent::new(flags.yes, accept_unconfirmed));
+    let (work, consent) = (
+        Work::Improve(ImproveOptions { run, feedback }),
+        Consent::new(flags.yes, accept_unconfirmed),
+    );
     authoring::carry_out((Workflow::Improve, work), &flags, request, consent, session)
 }

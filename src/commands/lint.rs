@@ -27,8 +27,9 @@ pub(super) fn lint(args: Args, session: &Session) -> Outcome {
     let mut problems = project.problems.clone();
     problems.retain(|problem| problem.is_error() || !is_silenced(problem, &project, &args.silence));
     problems.extend(findings(&project, &args.silence));
-    let found_nothing =
-        project.skills.is_empty() && project.suites.is_empty() && !problems.iter().any(Problem::is_error);
+    let found_nothing = project.skills.is_empty()
+        && project.suites.is_empty()
+        && !problems.iter().any(Problem::is_error);
     if found_nothing {
         problems.push(
             Problem::error("no-cases", "no skill and no test file was found")
@@ -37,14 +38,30 @@ pub(super) fn lint(args: Args, session: &Session) -> Outcome {
     }
     let listing = Listing::new(&project.skills, &project.suites, session.tidy(problems));
     session.output.show(&listing, |style| {
-        let of = |severity| listing.problems.iter().filter(|problem| problem.severity == severity).count();
-        let tally =
-            format!("{}, {}", count(of(Severity::Error), "error"), count(of(Severity::Warning), "warning"));
-        format!("{}{}: {tally}\n", skilltrial_report::problems(&listing.problems, style), listing.totals())
+        let of = |severity| {
+            listing
+                .problems
+                .iter()
+                .filter(|problem| problem.severity == severity)
+                .count()
+        };
+        let tally = format!(
+            "{}, {}",
+            count(of(Severity::Error), "error"),
+            count(of(Severity::Warning), "warning")
+        );
+        format!(
+            "{}{}: {tally}\n",
+            skilltrial_report::problems(&listing.problems, style),
+            listing.totals()
+        )
     });
     Ok(
         if found_nothing
-            || listing.problems.iter().any(|problem| USAGE_CODES.contains(&problem.code.as_str()))
+            || listing
+                .problems
+                .iter()
+                .any(|problem| USAGE_CODES.contains(&problem.code.as_str()))
         {
             Exit::INVALID
         } else if listing.has_errors() {
@@ -57,7 +74,12 @@ pub(super) fn lint(args: Args, session: &Session) -> Outcome {
 
 /// Every case, whatever a run would filter or sample.
 pub fn read(target: Target, session: &Session) -> Project {
-    let Target { paths, skill, experiment, overrides } = target;
+    let Target {
+        paths,
+        skill,
+        experiment,
+        overrides,
+    } = target;
     let (cwd, variables) = (session.cwd.clone(), session.host.variables().clone());
     skilltrial_formats::read(&skilltrial_formats::Request {
         paths,
@@ -83,8 +105,15 @@ fn is_silenced(problem: &Problem, project: &Project, by_flag: &[String]) -> bool
             .iter()
             .find(|suite| *suite.source.file == **file)
             .and_then(|suite| suite.skill.as_ref());
-        of_suite.or_else(|| project.skills.iter().find(|skill| file.starts_with(&skill.dir)))
+        of_suite.or_else(|| {
+            project
+                .skills
+                .iter()
+                .find(|skill| file.starts_with(&skill.dir))
+        })
     });
-    let settings = project.config.for_skill(owner.map(|skill| skill.name.as_str()));
+    let settings = project
+        .config
+        .for_skill(owner.map(|skill| skill.name.as_str()));
     by_flag.contains(&problem.code) || settings.silence.contains(&problem.code)
 }

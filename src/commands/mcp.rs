@@ -41,36 +41,72 @@ pub(super) fn mcp(args: Args, session: &Session) -> Outcome {
         return Ok(Exit::OK);
     }
     session.catch_signals();
-    let Err(problem) = serve(&args, session) else { return Ok(Exit::OK) };
-    tell(&skilltrial_report::problems(&[problem], &Default::default()));
+    let Err(problem) = serve(&args, session) else {
+        return Ok(Exit::OK);
+    };
+    tell(&skilltrial_report::problems(
+        &[problem],
+        &Default::default(),
+    ));
     Ok(Exit::INVALID)
 }
 
 fn serve(args: &Args, session: &Session) -> Result<(), Problem> {
     let host = Host::new(session.host.variables().clone())
         .map_err(|error| Problem::error("mcp-failed", error.to_string()))?;
-    let caps = Options { max_cost: args.max_cost, max_trials: args.max_trials, ..Options::default() };
-    Server::new(project(args, session)?, Jobs::new(Arc::new(host)), caps).serve_stdio(&session.cancel)
+    let caps = Options {
+        max_cost: args.max_cost,
+        max_trials: args.max_trials,
+        ..Options::default()
+    };
+    Server::new(project(args, session)?, Jobs::new(Arc::new(host)), caps)
+        .serve_stdio(&session.cancel)
 }
 
 fn project(args: &Args, session: &Session) -> Result<PathBuf, Problem> {
     let folder = session.cwd.join(args.project.clone().unwrap_or_default());
-    folder.canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| {
-        Problem::error("no-such-path", format!("{} is no folder", folder.display()))
-            .remedy("give --project the folder that holds your skills")
-    })
+    folder
+        .canonicalize()
+        .ok()
+        .filter(|real| real.is_dir())
+        .ok_or_else(|| {
+            Problem::error("no-such-path", format!("{} is no folder", folder.display()))
+                .remedy("give --project the folder that holds your skills")
+        })
 }
 
 fn setup(args: &Args, session: &Session) -> Result<Setup, Problem> {
     let mut arguments = vec!["mcp".to_owned()];
     if args.project.is_some() {
-        arguments.extend(["--project".into(), project(args, session)?.display().to_string()]);
+        arguments.extend([
+            "--project".into(),
+            project(args, session)?.display().to_string(),
+        ]);
     }
-    arguments.extend(args.max_cost.into_iter().flat_map(|usd| ["--max-cost".into(), usd.to_string()]));
-    arguments.extend(args.max_trials.into_iter().flat_map(|most| ["--max-trials".into(), most.to_string()]));
+    arguments.extend(
+        args.max_cost
+            .into_iter()
+            .flat_map(|usd| ["--max-cost".into(), usd.to_string()]),
+    );
+    arguments.extend(
+        args.max_trials
+            .into_iter()
+            .flat_map(|most| ["--max-trials".into(), most.to_string()]),
+    );
     // The bare name outlives an upgrade, which may move the program.
     let own = session.host.own_program();
-    let is_on_path =
-        session.host.program("skilltrial").and_then(|it| it.canonicalize().ok()).as_deref() == Some(own);
-    Ok(Setup::stdio(&if is_on_path { "skilltrial".into() } else { own.to_string_lossy() }, &arguments))
+    let is_on_path = session
+        .host
+        .program("skilltrial")
+        .and_then(|it| it.canonicalize().ok())
+        .as_deref()
+        == Some(own);
+    Ok(Setup::stdio(
+        &if is_on_path {
+            "skilltrial".into()
+        } else {
+            own.to_string_lossy()
+        },
+        &arguments,
+    ))
 }

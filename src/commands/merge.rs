@@ -21,9 +21,16 @@ pub struct Args {
 }
 
 pub(super) fn merge(args: Args, session: &Session) -> Outcome {
-    let ending = verdict::Flags { junit_xml: args.junit_xml, allow_unchanged: false };
+    let ending = verdict::Flags {
+        junit_xml: args.junit_xml,
+        allow_unchanged: false,
+    };
     let merged = || {
-        let folders = args.runs.iter().map(|name| shards_in(name, session)).collect::<Result<Vec<_>, _>>()?;
+        let folders = args
+            .runs
+            .iter()
+            .map(|name| shards_in(name, session))
+            .collect::<Result<Vec<_>, _>>()?;
         skilltrial_engine::merge(&folders.concat(), args.run_dir.as_deref(), &session.cwd)
     };
     ending.conclude(|| merged().map_err(Refusal::from), session)
@@ -32,10 +39,16 @@ pub(super) fn merge(args: Args, session: &Session) -> Outcome {
 /// A folder with no run in it is no error: a shard that died at once leaves such a one, and is then missing.
 fn shards_in(name: &str, session: &Session) -> Result<Vec<PathBuf>, Problem> {
     let store = session.store();
-    store.find(name).map(|folder| vec![folder]).or_else(|error| {
-        let entries = session.cwd.join(name).read_dir().map_err(|_| error)?;
-        let mut folders: Vec<_> = entries.flatten().filter_map(|entry| store.run_in(&entry.path())).collect();
-        folders.sort();
-        Ok(folders)
-    })
+    store
+        .find(name)
+        .map(|folder| vec![folder])
+        .or_else(|error| {
+            let entries = session.cwd.join(name).read_dir().map_err(|_| error)?;
+            let mut folders: Vec<_> = entries
+                .flatten()
+                .filter_map(|entry| store.run_in(&entry.path()))
+                .collect();
+            folders.sort();
+            Ok(folders)
+        })
 }

@@ -47,9 +47,8 @@ impl<P: Into<Problem>> From<P> for Refusal {
 pub fn dispatch(cli: Cli) -> Exit {
     let output = Output::new(cli.json, cli.verbose);
     match Session::new(output) {
-        Ok(session) => {
-            carry_out(cli.command, &session).unwrap_or_else(|Refusal(problems)| session.refuse(problems))
-        }
+        Ok(session) => carry_out(cli.command, &session)
+            .unwrap_or_else(|Refusal(problems)| session.refuse(problems)),
         Err(problem) => output.invalid(vec![problem]),
     }
 }

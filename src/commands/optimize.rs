@@ -31,11 +31,32 @@ pub struct Args {
 }
 
 pub(super) fn optimize(args: Args, session: &Session) -> Outcome {
-    let Args { search_trials, simulate_search, window, accept_unconfirmed, flags, trials } = args;
-    let options = search_trials
-        .map_or_else(OptimizeOptions::default, |it| OptimizeOptions { search_trials: it.into() });
+    let Args {
+        search_trials,
+        simulate_search,
+        window,
+        accept_unconfirmed,
+        flags,
+        trials,
+    } = args;
+    let options = search_trials.map_or_else(OptimizeOptions::default, |it| OptimizeOptions {
+        search_trials: it.into(),
+    });
     let method = simulate_search.then_some(Method::Simulated);
-    let request = flags.request(Options { window, method, ..trials.into() }, &session.cwd);
+    let request = flags.request(
+        Options {
+            window,
+            method,
+            ..trials.into()
+        },
+        &session.cwd,
+    );
     let consent = Consent::new(flags.yes, accept_unconfirmed);
-    authoring::carry_out((Workflow::Optimize, Work::Optimize(options)), &flags, request, consent, session)
+    authoring::carry_out(
+        (Workflow::Optimize, Work::Optimize(options)),
+        &flags,
+        request,
+        consent,
+        session,
+    )
 }

@@ -39,12 +39,20 @@ struct Size<'a> {
 
 impl<'a> Size<'a> {
     fn of(suite: &'a PlannedSuite, with_power: bool) -> Self {
-        let compared = suite.arms.iter().find(|arm| arm.against.is_some()).filter(|_| with_power);
+        let compared = suite
+            .arms
+            .iter()
+            .find(|arm| arm.against.is_some())
+            .filter(|_| with_power);
         Self {
             id: &suite.id,
             cases: suite.cases.len(),
             arms: suite.arms.iter().map(|arm| arm.name.as_str()).collect(),
-            trials: suite.arms.iter().map(|arm| arm.repeats as usize * suite.cases.len()).sum(),
+            trials: suite
+                .arms
+                .iter()
+                .map(|arm| arm.repeats as usize * suite.cases.len())
+                .sum(),
             detectable: compared.map(|arm| detectable(suite.cases.len(), arm.repeats)),
         }
     }
@@ -55,25 +63,41 @@ pub fn plan(args: run::Args, session: &Session) -> Outcome {
     let selection = select(run::request(args, session), &session.host);
     let mut plan = run::prepare(&selection, true, session)?;
     // What only lint objects to does not stop a run, and a plan is still worth having with no agent at hand.
-    let soften = |problem: Problem| Problem { severity: problem.severity.max(Severity::Warning), ..problem };
-    let problems =
-        std::mem::take(&mut plan.manifest.problems).into_iter().map(|problem| match problem.code.as_str() {
-            "agent-missing" => {
-                soften(Problem { message: format!("nothing was rehearsed: {}", problem.message), ..problem })
-            }
+    let soften = |problem: Problem| Problem {
+        severity: problem.severity.max(Severity::Warning),
+        ..problem
+    };
+    let problems = std::mem::take(&mut plan.manifest.problems)
+        .into_iter()
+        .map(|problem| match problem.code.as_str() {
+            "agent-missing" => soften(Problem {
+                message: format!("nothing was rehearsed: {}", problem.message),
+                ..problem
+            }),
             _ => problem,
         });
-    plan.manifest.problems = session.tidy(problems.chain(findings.into_iter().map(soften)).collect());
+    plan.manifest.problems =
+        session.tidy(problems.chain(findings.into_iter().map(soften)).collect());
 
     let (manifest, estimate) = (&plan.manifest, plan.estimate());
     let document = Document {
-        listing: Listing::new(&selection.skills, &selection.suites, manifest.problems.clone()),
+        listing: Listing::new(
+            &selection.skills,
+            &selection.suites,
+            manifest.problems.clone(),
+        ),
         isolation: manifest.isolation,
         rehearsals: &manifest.rehearsals,
-        suites: manifest.suites.iter().map(|suite| Size::of(suite, session.output.json)).collect(),
+        suites: manifest
+            .suites
+            .iter()
+            .map(|suite| Size::of(suite, session.output.json))
+            .collect(),
         estimate: &estimate,
     };
-    session.output.show(&document, |style| describe(manifest, &estimate, style) + "\n");
+    session.output.show(&document, |style| {
+        describe(manifest, &estimate, style) + "\n"
+    });
     Ok(if session.cancel.is_cancelled() {
         Exit::INTERRUPTED
     } else if plan.has_errors() {
@@ -85,17 +109,35 @@ pub fn plan(args: run::Args, session: &Session) -> Outcome {
 
 /// Also what `run` shows before it asks.
 pub fn describe(manifest: &Manifest, estimate: &Estimate, style: &Style) -> String {
-    let (mut text, limit) = (String::new(), if style.verbose { usize::MAX } else { SUITES_SHOWN });
+    let (mut text, limit) = (
+        String::new(),
+        if style.verbose {
+            usize::MAX
+        } else {
+            SUITES_SHOWN
+        },
+    );
     let arms = manifest.suites.iter().flat_map(|suite| &suite.arms);
-    let agents: BTreeSet<_> =
-        arms.map(|arm| format!("{} {}", arm.agent, arm.agent_version).trim().to_owned()).collect();
+    let agents: BTreeSet<_> = arms
+        .map(|arm| {
+            format!("{} {}", arm.agent, arm.agent_version)
+                .trim()
+                .to_owned()
+        })
+        .collect();
     if !agents.is_empty() {
-        text += &format!("On {}, in {}\n", Vec::from_iter(agents).join(" and "), manifest.isolation);
+        text += &format!(
+            "On {}, in {}\n",
+            Vec::from_iter(agents).join(" and "),
+            manifest.isolation
+        );
         let mut lines: Vec<_> = manifest.rehearsals.iter().map(rehearsal).collect();
         lines.dedup();
         text.extend(lines.into_iter().take(limit));
         let crowding = skilltrial_summary::Crowding::of(&manifest.rehearsals);
-        let lost = crowding.iter().flat_map(|it| skilltrial_report::crowding(it, limit));
+        let lost = crowding
+            .iter()
+            .flat_map(|it| skilltrial_report::crowding(it, limit));
         text.extend(lost.map(|line| format!("  {}\n", neutralise(&line))));
         text += "\n";
     }
@@ -104,7 +146,11 @@ pub fn describe(manifest: &Manifest, estimate: &Estimate, style: &Style) -> Stri
         let size = Size::of(suite, true);
         let repeats = suite.arms.first().map_or(1, |arm| arm.repeats);
         let arms = if size.arms.len() > 1 {
-            format!(" × {} ({})", count(size.arms.len(), "arm"), size.arms.join(", "))
+            format!(
+                " × {} ({})",
+                count(size.arms.len(), "arm"),
+                size.arms.join(", ")
+            )
         } else {
             String::new()
         };
@@ -115,7 +161,10 @@ pub fn describe(manifest: &Manifest, estimate: &Estimate, style: &Style) -> Stri
             count(size.trials, "trial")
         );
         text += &format!("{}\n", neutralise(&one_line(&line)));
-        text.extend(size.detectable.map(|power| format!("  {}\n", skilltrial_report::detectable(&power))));
+        text.extend(
+            size.detectable
+                .map(|power| format!("  {}\n", skilltrial_report::detectable(&power))),
+        );
     }
     if shown.len() < manifest.suites.len() {
         text += &format!(
@@ -125,7 +174,11 @@ pub fn describe(manifest: &Manifest, estimate: &Estimate, style: &Style) -> Stri
     }
     let problems = skilltrial_report::problems(&manifest.problems, style);
     let parts = [text.trim_end(), problems.trim_end(), &estimate.to_string()];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 /// What the model of one arm would be told.
@@ -142,8 +195,19 @@ fn rehearsal(rehearsal: &Rehearsal) -> String {
     let request = [
         count(rehearsal.skills_listed, "skill"),
         count(rehearsal.tools.len(), "tool"),
-        format!("about {}k tokens to {}", rehearsal.request_tokens.div_ceil(1000), rehearsal.model),
+        format!(
+            "about {}k tokens to {}",
+            rehearsal.request_tokens.div_ceil(1000),
+            rehearsal.model
+        ),
     ];
     let parts: Vec<_> = offers.take(3).chain([request.join(", ")]).collect();
-    format!("  {}\n", neutralise(&format!("rehearsed {}: {}", rehearsal.arm, parts.join("; "))))
+    format!(
+        "  {}\n",
+        neutralise(&format!(
+            "rehearsed {}: {}",
+            rehearsal.arm,
+            parts.join("; ")
+        ))
+    )
 }

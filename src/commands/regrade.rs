@@ -19,10 +19,16 @@ pub(super) fn regrade(args: Args, session: &Session) -> Outcome {
     session.catch_signals();
     let progress = Progress::new();
     let (flags, cwd) = (args.grading.into(), session.cwd.clone());
-    let finished =
-        skilltrial_engine::regrade(&folder, flags, cwd, &session.host, &session.cancel, &|event| {
-            progress.on(event)
-        });
+    let finished = skilltrial_engine::regrade(
+        &folder,
+        flags,
+        cwd,
+        &session.host,
+        &session.cancel,
+        &|event| progress.on(event),
+    );
     drop(progress);
-    Ok(session.output.summary(&finished.map_err(Refusal)?.summary()))
+    Ok(session
+        .output
+        .summary(&finished.map_err(Refusal)?.summary()))
 }

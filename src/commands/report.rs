@@ -56,8 +56,10 @@ pub(super) fn report(args: &Args, session: &Session) -> Outcome {
     }
     let run = session.load_run(&args.run)?;
     let summary = run.summary();
-    let style =
-        Style { colour: session.output.style.colour && args.output.is_none(), ..session.output.style };
+    let style = Style {
+        colour: session.output.style.colour && args.output.is_none(),
+        ..session.output.style
+    };
     let explanation = explain::markdown(&args.explaining, &run, session)?;
     if session.cancel.is_cancelled() {
         session.output.show(&summary, |_| String::new());
@@ -69,30 +71,48 @@ pub(super) fn report(args: &Args, session: &Session) -> Outcome {
         Format::Terminal => Some(skilltrial_report::terminal(&summary, &style)),
         Format::Json => Some(output::json(&summary)),
         Format::Markdown => Some(skilltrial_report::markdown(&summary)),
-        Format::Html => Some(skilltrial_workbench::report(&run, &session.cwd, &session.host)?),
+        Format::Html => Some(skilltrial_workbench::report(
+            &run,
+            &session.cwd,
+            &session.host,
+        )?),
         Format::Csv => Some(skilltrial_report::csv(&run.manifest, &run.results)),
-        Format::Junit => Some(skilltrial_report::junit(&summary, &run.manifest, &run.results)),
+        Format::Junit => Some(skilltrial_report::junit(
+            &summary,
+            &run.manifest,
+            &run.results,
+        )),
         Format::SkillCreator => None,
     };
-    let output = args.output.clone().or_else(|| args.open.then(|| run.folder.join("report.html")));
+    let output = args
+        .output
+        .clone()
+        .or_else(|| args.open.then(|| run.folder.join("report.html")));
     match (view, &output) {
         (None, workspace) => export(&run, workspace.as_deref(), session)?,
         (Some(view), Some(file)) => fs_err::write(file, view).map_err(unwritable)?,
         (Some(view), None) if !session.output.json => print(&view),
         (Some(_), None) => {}
     }
-    if let Some(file) = output.filter(|_| args.open).map(|file| session.cwd.join(file)) {
+    if let Some(file) = output
+        .filter(|_| args.open)
+        .map(|file| session.cwd.join(file))
+    {
         tell(&format!("wrote {}", file.display()));
         browser::open(file.as_os_str(), &session.host);
     }
     if session.output.json {
-        print(&output::json(&explain::Document { summary: &summary, explanation }));
+        print(&output::json(&explain::Document {
+            summary: &summary,
+            explanation,
+        }));
     }
     Ok(Exit(summary.exit_code()))
 }
 
 fn unwritable(error: io::Error) -> Problem {
-    Problem::error("output-unwritable", error.to_string()).remedy("give -o a place that you can write to")
+    Problem::error("output-unwritable", error.to_string())
+        .remedy("give -o a place that you can write to")
 }
 
 /// Writes the next `iteration-N` of a skill-creator workspace.
@@ -101,12 +121,26 @@ fn export(run: &Finished, workspace: Option<&Path>, session: &Session) -> Result
     if export.problems.iter().any(Problem::is_error) {
         return Err(Refusal(export.problems));
     }
-    let skill = run.manifest.suites.iter().find_map(|suite| suite.skill.as_deref()).unwrap_or("skill");
-    let workspace = workspace
-        .map_or_else(|| PathBuf::from(format!("{}-workspace", skill.replace('/', "-"))), Path::to_owned);
+    let skill = run
+        .manifest
+        .suites
+        .iter()
+        .find_map(|suite| suite.skill.as_deref())
+        .unwrap_or("skill");
+    let workspace = workspace.map_or_else(
+        || PathBuf::from(format!("{}-workspace", skill.replace('/', "-"))),
+        Path::to_owned,
+    );
     let taken = workspace.read_dir().into_iter().flatten().flatten();
     let last = taken
-        .filter_map(|entry| entry.file_name().to_str()?.strip_prefix("iteration-")?.parse::<u32>().ok())
+        .filter_map(|entry| {
+            entry
+                .file_name()
+                .to_str()?
+                .strip_prefix("iteration-")?
+                .parse::<u32>()
+                .ok()
+        })
         .max();
     let iteration = workspace.join(format!("iteration-{}", last.unwrap_or(0).saturating_add(1)));
     write_iteration(&iteration, &export, &RunDir::open(&run.folder)?.0).map_err(unwritable)?;
@@ -127,14 +161,22 @@ fn write_iteration(root: &Path, export: &SkillCreatorExport, run: &RunDir) -> io
         let outputs = Path::new(outputs);
         let folder = files::make_folder(root, outputs)?;
         let Some(dir) = run.trial(key) else { continue };
-        let Some(trial) = dir.load().map_err(io::Error::other)? else { continue };
+        let Some(trial) = dir.load().map_err(io::Error::other)? else {
+            continue;
+        };
         let free_name = |name: String| {
             let numbered = (2..).map(|number| format!("{number}-{name}"));
-            let free = [name.clone()].into_iter().chain(numbered).find(|name| !folder.join(name).exists());
+            let free = [name.clone()]
+                .into_iter()
+                .chain(numbered)
+                .find(|name| !folder.join(name).exists());
             outputs.join(free.unwrap_or_default())
         };
-        for artifact in
-            trial.result.artifacts.iter().filter(|it| it.change != Change::Deleted && it.not_kept.is_none())
+        for artifact in trial
+            .result
+            .artifacts
+            .iter()
+            .filter(|it| it.change != Change::Deleted && it.not_kept.is_none())
         {
             // The viewer shows only the files directly in the folder.
             files::copy_into(
@@ -144,7 +186,11 @@ fn write_iteration(root: &Path, export: &SkillCreatorExport, run: &RunDir) -> io
                 |_| true,
             )?;
         }
-        files::write_into(root, &free_name("reply.md".to_owned()), &trial.transcript.final_reply)?;
+        files::write_into(
+            root,
+            &free_name("reply.md".to_owned()),
+            &trial.transcript.final_reply,
+        )?;
     }
     Ok(())
 }

@@ -32,11 +32,19 @@ pub(super) fn run(args: Args, ending: &verdict::Flags, session: &Session) -> Out
 }
 
 pub(super) fn request(args: Args, session: &Session) -> Request {
-    Request { resume: args.resume, shard: args.shard, ..args.target.request(args.flags.into(), &session.cwd) }
+    Request {
+        resume: args.resume,
+        shard: args.shard,
+        ..args.target.request(args.flags.into(), &session.cwd)
+    }
 }
 
 /// `runs` is how many runs like this one the user is about to agree to.
-pub(super) fn execute(mut request: Request, runs: usize, session: &Session) -> Result<Finished, Refusal> {
+pub(super) fn execute(
+    mut request: Request,
+    runs: usize,
+    session: &Session,
+) -> Result<Finished, Refusal> {
     let mut selection = select(request.clone(), &session.host);
     if design::offer(&selection, &mut request, session)? {
         selection = select(request, &session.host);
@@ -59,7 +67,12 @@ pub(super) fn prepare<'a>(
     session.catch_signals();
     let progress = Progress::new();
     progress.status("rehearsing against the stand-in…");
-    Ok(Plan::prepare(selection, &session.host, &session.cancel, despite_errors)?)
+    Ok(Plan::prepare(
+        selection,
+        &session.host,
+        &session.cancel,
+        despite_errors,
+    )?)
 }
 
 fn approve(plan: &Plan<'_>, runs: usize, session: &Session) -> Result<(), Problem> {
@@ -71,10 +84,18 @@ fn approve(plan: &Plan<'_>, runs: usize, session: &Session) -> Result<(), Proble
     if paid <= ASK_ABOVE || options.yes == Some(true) {
         return Ok(());
     }
-    tell(&plan::describe(&plan.manifest, &estimate, &session.output.style));
-    if ask(&format!("Run {}? [y/N] ", count(paid, "paid trial")), &session.cancel) {
+    tell(&plan::describe(
+        &plan.manifest,
+        &estimate,
+        &session.output.style,
+    ));
+    if ask(
+        &format!("Run {}? [y/N] ", count(paid, "paid trial")),
+        &session.cancel,
+    ) {
         Ok(())
     } else {
-        Err(Problem::error("declined", "nothing was run").remedy("--sample and --repeats make a run smaller"))
+        Err(Problem::error("declined", "nothing was run")
+            .remedy("--sample and --repeats make a run smaller"))
     }
 }

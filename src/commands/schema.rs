@@ -11,12 +11,16 @@ pub fn schema(name: Option<&str>) -> Outcome {
     match name.map(|name| (name, schemas.iter().find(|(known, _)| *known == name))) {
         Some((_, Some((_, schema)))) => print(&output::json(schema)),
         Some((name, None)) => {
-            return Err(Problem::error("usage", format!("there is no schema `{name}`"))
-                .remedy(format!("choose one of {names}"))
-                .into());
+            return Err(
+                Problem::error("usage", format!("there is no schema `{name}`"))
+                    .remedy(format!("choose one of {names}"))
+                    .into(),
+            );
         }
         None => print(&output::json(&serde_json::Map::from_iter(
-            schemas.into_iter().map(|(name, schema)| (name.to_owned(), schema)),
+            schemas
+                .into_iter()
+                .map(|(name, schema)| (name.to_owned(), schema)),
         ))),
     }
     Ok(Exit::OK)

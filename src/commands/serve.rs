@@ -42,9 +42,17 @@ pub(super) fn serve(args: Args, session: &Session) -> Outcome {
     let workbench = Workbench::bind(request, host, args.port, session.cancel.clone())?;
     let (url, mcp) = (workbench.url(), workbench.mcp_setup());
     session.catch_signals();
-    session.output.show(&json!({"schema": SCHEMA, "url": url, "mcp": mcp}), |_| format!("{url}\n"));
-    tell("The workbench is running. Whoever has this address can edit and spend, until Ctrl-C stops it.");
-    tell(&format!("\nTo let your own agent use it over MCP until then:\n{mcp}"));
+    session
+        .output
+        .show(&json!({"schema": SCHEMA, "url": url, "mcp": mcp}), |_| {
+            format!("{url}\n")
+        });
+    tell(
+        "The workbench is running. Whoever has this address can edit and spend, until Ctrl-C stops it.",
+    );
+    tell(&format!(
+        "\nTo let your own agent use it over MCP until then:\n{mcp}"
+    ));
     if !args.no_open && std::io::stdout().is_terminal() {
         browser::open(url.as_ref(), &session.host);
     }

@@ -33,21 +33,30 @@ impl Flags {
         let (mut summary, written) = match work() {
             Ok(run) => {
                 let summary = run.summary();
-                let written = self.write(|| skilltrial_report::junit(&summary, &run.manifest, &run.results));
+                let written =
+                    self.write(|| skilltrial_report::junit(&summary, &run.manifest, &run.results));
                 (summary, written)
             }
             Err(Refusal(problems)) => {
                 let problems = session.tidy(problems);
-                let summary = self.unchanged(&problems).unwrap_or_else(|| Summary::invalid(problems));
+                let summary = self
+                    .unchanged(&problems)
+                    .unwrap_or_else(|| Summary::invalid(problems));
                 let written = self.write(|| skilltrial_report::junit_of_problems(&summary));
                 (summary, written)
             }
         };
         summary
             .problems
-            .extend(written.err().map(|problem| Problem { severity: Severity::Warning, ..problem }));
+            .extend(written.err().map(|problem| Problem {
+                severity: Severity::Warning,
+                ..problem
+            }));
         if summary.run.is_none() && summary.verdict == Verdict::NotMeasured {
-            let notes = summary.problems.iter().map(|problem| neutralise(&problem.message) + "\n");
+            let notes = summary
+                .problems
+                .iter()
+                .map(|problem| neutralise(&problem.message) + "\n");
             session.output.show(&summary, |_| notes.collect());
             return Ok(Exit::OK);
         }
@@ -57,29 +66,48 @@ impl Flags {
     /// The summary of a run that had nothing to do, if that is allowed. It is no pass, since nothing was measured.
     fn unchanged(&self, problems: &[Problem]) -> Option<Summary> {
         let errors = Vec::from_iter(problems.iter().filter(|problem| problem.is_error()));
-        let [error] = errors.as_slice() else { return None };
-        let note = Problem::note(NOTHING_CHANGED, format!("nothing was run: {}", error.message));
-        (self.allow_unchanged && error.code == NOTHING_CHANGED)
-            .then(|| Summary { verdict: Verdict::NotMeasured, ..Summary::invalid(vec![note]) })
+        let [error] = errors.as_slice() else {
+            return None;
+        };
+        let note = Problem::note(
+            NOTHING_CHANGED,
+            format!("nothing was run: {}", error.message),
+        );
+        (self.allow_unchanged && error.code == NOTHING_CHANGED).then(|| Summary {
+            verdict: Verdict::NotMeasured,
+            ..Summary::invalid(vec![note])
+        })
     }
 
     /// Finds an unwritable place before anything is spent, and keeps a killed run from showing an older result.
     /// It leaves nothing behind, since the place may be inside --run-dir, which must be empty.
     fn clear(&self) -> Result<(), Problem> {
-        let Some(file) = &self.junit_xml else { return Ok(()) };
-        let new_folders: Vec<_> = file.ancestors().skip(1).take_while(|folder| !folder.exists()).collect();
+        let Some(file) = &self.junit_xml else {
+            return Ok(());
+        };
+        let new_folders: Vec<_> = file
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| !folder.exists())
+            .collect();
         self.write(String::new)?;
         if file.symlink_metadata().is_ok_and(|found| found.is_file()) {
             _ = fs_err::remove_file(file);
         }
-        new_folders.into_iter().for_each(|folder| _ = fs_err::remove_dir(folder));
+        new_folders
+            .into_iter()
+            .for_each(|folder| _ = fs_err::remove_dir(folder));
         Ok(())
     }
 
     fn write(&self, xml: impl FnOnce() -> String) -> Result<(), Problem> {
-        let Some(file) = &self.junit_xml else { return Ok(()) };
+        let Some(file) = &self.junit_xml else {
+            return Ok(());
+        };
         let write = || -> io::Result<()> {
-            file.parent().into_iter().try_for_each(fs_err::create_dir_all)?;
+            file.parent()
+                .into_iter()
+                .try_for_each(fs_err::create_dir_all)?;
             fs_err::write(file, xml())
         };
         write().map_err(|error| {

@@ -50,7 +50,11 @@ enum Verb {
 
 pub(super) fn version(args: Args, session: &Session) -> Outcome {
     match args.verb {
-        Verb::Save { skill, message } => save(&History::find(&session.context(), &skill)?, &message, session),
+        Verb::Save { skill, message } => save(
+            &History::find(&session.context(), &skill)?,
+            &message,
+            session,
+        ),
         Verb::List { skill } => list(skill, session),
         Verb::Diff { words } => match split(&words, session)? {
             (history, []) => diff(&history, "latest", None, session),
@@ -83,8 +87,7 @@ fn usage(message: &str, example: &str) -> Problem {
 fn save(history: &History, message: &str, session: &Session) -> Outcome {
     let saved = history.save(message)?;
     let (version, found) = (&saved.version, session.tidy(saved.problems.clone()));
-    let document =
-        json!({"schema": SCHEMA, "version": facts(version), "new": saved.is_new, "problems": found});
+    let document = json!({"schema": SCHEMA, "version": facts(version), "new": saved.is_new, "problems": found});
     session.output.show(&document, |style| {
         let (name, number) = (neutralise(&history.name), version.number);
         let said = match saved.is_new {
@@ -112,14 +115,29 @@ fn list(skill: Option<String>, session: &Session) -> Outcome {
     let (mut skills, mut found, mut text) = (Vec::new(), Vec::new(), String::new());
     for history in histories {
         let (versions, damaged) = history.versions();
-        let current = history.current().map_err(|problem| found.push(problem)).ok().flatten();
+        let current = history
+            .current()
+            .map_err(|problem| found.push(problem))
+            .ok()
+            .flatten();
         let state = match current {
             _ if versions.is_empty() => String::new(),
             Some(number) => format!(", now as in version {number}"),
             None => ", with changes that none holds".to_owned(),
         };
-        text += &format!("{}: {}{state}\n", neutralise(&history.name), count(versions.len(), "version"));
-        for Version { number, saved_at, message, tests, .. } in &versions {
+        text += &format!(
+            "{}: {}{state}\n",
+            neutralise(&history.name),
+            count(versions.len(), "version")
+        );
+        for Version {
+            number,
+            saved_at,
+            message,
+            tests,
+            ..
+        } in &versions
+        {
             let line = format!("{number:>4}  {saved_at}  {tests}  {}", one_line(message));
             text += &format!("{}\n", neutralise(line.trim_end()));
         }
@@ -132,60 +150,107 @@ fn list(skill: Option<String>, session: &Session) -> Outcome {
     }
     let found = session.tidy(found);
     let document = json!({"schema": SCHEMA, "skills": skills, "problems": found});
-    session.output.show(&document, |style| problems(&found, style) + &text);
+    session
+        .output
+        .show(&document, |style| problems(&found, style) + &text);
     Ok(Exit::OK)
 }
 
 fn diff(history: &History, older: &str, newer: Option<&str>, session: &Session) -> Outcome {
-    let (older, newer) = (history.version(older)?, newer.map(|name| history.version(name)).transpose()?);
+    let (older, newer) = (
+        history.version(older)?,
+        newer.map(|name| history.version(name)).transpose()?,
+    );
     let changes = history.diff(&older, newer.as_ref())?;
     let (from, to) = (older.number, newer.map(|version| version.number));
-    let document = json!({"schema": SCHEMA, "from": from, "to": to, "changes": changes, "problems": []});
+    let document =
+        json!({"schema": SCHEMA, "from": from, "to": to, "changes": changes, "problems": []});
     session.output.show(&document, |style| {
         let to = to.map_or("now".to_owned(), |number| format!("version {number}"));
         let shown: String = changes.iter().map(|change| draw(change, style)).collect();
-        format!("{shown}{} changed from version {from} to {to}\n", count(changes.len(), "file"))
+        format!(
+            "{shown}{} changed from version {from} to {to}\n",
+            count(changes.len(), "file")
+        )
     });
     Ok(Exit::OK)
 }
 
 fn draw(change: &Change, style: &Style) -> String {
     let paint = |line: &str| console::style(neutralise(line)).force_styling(style.colour);
-    let lines = change.diff.split_terminator('\n').map(|line| match line.chars().next() {
-        Some('+') => paint(line).green(),
-        Some('-') => paint(line).red(),
-        Some('@') => paint(line).dim(),
-        _ => paint(line),
-    });
+    let lines = change
+        .diff
+        .split_terminator('\n')
+        .map(|line| match line.chars().next() {
+            Some('+') => paint(line).green(),
+            Some('-') => paint(line).red(),
+            Some('@') => paint(line).dim(),
+            _ => paint(line),
+        });
     let heading = paint(&format!("{} {}", change.kind, change.path)).bold();
-    [heading].into_iter().chain(lines).map(|line| format!("{line}\n")).collect::<String>() + "\n"
+    [heading]
+        .into_iter()
+        .chain(lines)
+        .map(|line| format!("{line}\n"))
+        .collect::<String>()
+        + "\n"
 }
 
 fn restore(history: &History, version: &str, session: &Session) -> Outcome {
     let version = history.version(version)?;
     let restored = history.restore(&version)?;
-    let (saved_as, found) = (restored.before.map(|it| it.version.number), session.tidy(restored.problems));
-    let changes = Vec::from_iter(restored.changes.iter().map(|it| json!({"path": it.path, "kind": it.kind})));
+    let (saved_as, found) = (
+        restored.before.map(|it| it.version.number),
+        session.tidy(restored.problems),
+    );
+    let changes = Vec::from_iter(
+        restored
+            .changes
+            .iter()
+            .map(|it| json!({"path": it.path, "kind": it.kind})),
+    );
     let document = json!({
         "schema": SCHEMA, "restored": version.number, "saved_as": saved_as, "changes": changes, "problems": found,
     });
     session.output.show(&document, |style| {
-        let lines = restored.changes.iter().map(|it| format!("  {:<8} {}\n", it.kind, neutralise(&it.path)));
+        let lines = restored
+            .changes
+            .iter()
+            .map(|it| format!("  {:<8} {}\n", it.kind, neutralise(&it.path)));
         let (name, number) = (neutralise(&history.name), version.number);
         let said = match (found.is_empty(), restored.changes.is_empty()) {
             (true, true) => format!("{name} is already as in version {number}"),
             (true, false) => format!("restored version {number} of {name}"),
             (false, _) => {
-                format!("restored version {number} of {name}, but for {}", count(found.len(), "file"))
+                format!(
+                    "restored version {number} of {name}, but for {}",
+                    count(found.len(), "file")
+                )
             }
         };
-        let kept = saved_as.map(|number| format!("; what was there is version {number}")).unwrap_or_default();
-        format!("{}{}{said}{kept}\n", String::from_iter(lines), problems(&found, style))
+        let kept = saved_as
+            .map(|number| format!("; what was there is version {number}"))
+            .unwrap_or_default();
+        format!(
+            "{}{}{said}{kept}\n",
+            String::from_iter(lines),
+            problems(&found, style)
+        )
     });
-    Ok(if found.is_empty() { Exit::OK } else { Exit::FAILED })
+    Ok(if found.is_empty() {
+        Exit::OK
+    } else {
+        Exit::FAILED
+    })
 }
 
 fn facts(version: &Version) -> serde_json::Value {
-    let Version { number, saved_at, message, tests, .. } = version;
+    let Version {
+        number,
+        saved_at,
+        message,
+        tests,
+        ..
+    } = version;
     json!({"number": number, "saved_at": saved_at, "message": message, "files": version.file_count(), "tests": tests})
 }

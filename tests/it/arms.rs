@@ -10,14 +10,27 @@ use crate::support::*;
 fn project_with_task(rig: Rig, first_step: Step) -> Project {
     let project = Project::new(rig);
     let signed = json!([{"type": "file_check", "path": "reminder.txt", "includes": ["Accounts Receivable"]}]);
-    project.task(vec![vec![first_step, write_reminder()]; 4], signed, json!({}));
+    project.task(
+        vec![vec![first_step, write_reminder()]; 4],
+        signed,
+        json!({}),
+    );
     project
 }
 
 /// Each comparison's arm, baseline and verdict.
 fn verdicts(run: &Ran) -> Vec<String> {
-    let describe = |it: &Value| ["arm", "against", "verdict"].map(|key| it[key].as_str().unwrap()).join(" ");
-    run.json["comparisons"].as_array().unwrap().iter().map(describe).collect()
+    let describe = |it: &Value| {
+        ["arm", "against", "verdict"]
+            .map(|key| it[key].as_str().unwrap())
+            .join(" ")
+    };
+    run.json["comparisons"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
 }
 
 #[test]
@@ -25,8 +38,15 @@ fn arms_are_interleaved_and_firing_alone_is_no_gain() {
     let project = project_with_task(Rig::Builtin, load());
     let run = project.json("run task.yaml --against without-skill --repeats 2 -j 1", 0);
     assert_eq!(verdicts(&run), ["with_skill without_skill better"]);
-    let firsts = project.provider.agent_requests().into_iter().filter(|seen| seen.turn() == 0);
-    assert_eq!(firsts.map(|seen| seen.listing().len()).collect::<Vec<_>>(), [1, 0].repeat(8));
+    let firsts = project
+        .provider
+        .agent_requests()
+        .into_iter()
+        .filter(|seen| seen.turn() == 0);
+    assert_eq!(
+        firsts.map(|seen| seen.listing().len()).collect::<Vec<_>>(),
+        [1, 0].repeat(8)
+    );
 
     let checks = json!([{"type": "skill_triggered", "skill_name": SKILL, "expected_skill": SKILL}, {"type": "file_exists", "path": "reminder.txt"}]);
     project.task(vec![vec![load(), write_reminder()]; 4], checks, json!({}));
@@ -39,14 +59,29 @@ fn arms_are_interleaved_and_firing_alone_is_no_gain() {
 fn being_worse_than_a_git_ref_fails_the_run_and_leaves_the_repository_alone() {
     let project = project_with_task(Rig::Builtin, load());
     let git = |script: &str| {
-        Command::new("sh").args(["-c", script]).current_dir(project.path("")).output().unwrap().stdout
+        Command::new("sh")
+            .args(["-c", script])
+            .current_dir(project.path(""))
+            .output()
+            .unwrap()
+            .stdout
     };
-    git("git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm one");
+    git(
+        "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm one",
+    );
     project.skill(DESCRIPTION, "", "Write freely.");
-    let run = project.json("run task.yaml --against git:HEAD --repeats 2 --min-pass-rate 0", 1);
+    let run = project.json(
+        "run task.yaml --against git:HEAD --repeats 2 --min-pass-rate 0",
+        1,
+    );
     assert_eq!(verdicts(&run), ["with_skill old_skill worse"]);
-    assert_eq!(git("git status --porcelain"), format!(" M {SKILL}/SKILL.md\n").as_bytes());
-    project.json("run task.yaml --against git:no-such-ref", 2).problem("against-not-found");
+    assert_eq!(
+        git("git status --porcelain"),
+        format!(" M {SKILL}/SKILL.md\n").as_bytes()
+    );
+    project
+        .json("run task.yaml --against git:no-such-ref", 2)
+        .problem("against-not-found");
 }
 
 #[test]
@@ -69,13 +104,20 @@ fn a_folder_is_an_older_version_or_a_rival_by_its_name() {
         (verdicts(&run), run.metric_of("other_skill", "pass_rate")),
         (vec!["with_skill other_skill not_shown".into()], Some(1.0))
     );
-    project.json("run task.yaml --against nowhere", 2).problem("against-not-found");
+    project
+        .json("run task.yaml --against nowhere", 2)
+        .problem("against-not-found");
 }
 
 #[test]
 fn models_make_a_matrix_whose_baseline_is_named() {
-    let strong_only =
-        step(|seen| if seen.model == "claude-strong" { load()(seen) } else { bash("ls")(seen) });
+    let strong_only = step(|seen| {
+        if seen.model == "claude-strong" {
+            load()(seen)
+        } else {
+            bash("ls")(seen)
+        }
+    });
     let project = project_with_task(Rig::Builtin, strong_only);
     project.configure(json!({"model": ["claude-strong", "claude-weak"], "repeats": 2}));
     let run = project.json("run task.yaml", 1);
@@ -106,7 +148,10 @@ fn an_experiments_variants_are_the_arms() {
         json!({"experiment_id": "tone", "defaults": {"repeats": 2}, "variants": variants}),
     );
     let run = project.json("run task.yaml -e experiment.yaml", 0);
-    assert_eq!((verdicts(&run), run.counts()), (vec!["polite a-bare better".into()], [16, 0, 0]));
+    assert_eq!(
+        (verdicts(&run), run.counts()),
+        (vec!["polite a-bare better".into()], [16, 0, 0])
+    );
     assert!(
         project
             .provider
@@ -123,7 +168,8 @@ fn an_experiments_variants_are_the_arms() {
 fn forcing_tells_never_fired_from_did_not_help(rig: Rig) {
     let project = project_with_task(rig, bash("ls"));
     let run = project.json("run task.yaml --against without-skill --force-skill", 1);
-    let rates = ["with_skill", "without_skill", "forced_skill"].map(|arm| run.metric_of(arm, "pass_rate"));
+    let rates =
+        ["with_skill", "without_skill", "forced_skill"].map(|arm| run.metric_of(arm, "pass_rate"));
     assert_eq!(rates, [Some(0.0), Some(0.0), Some(1.0)]);
     project.text("report", 1).says("description");
 }
@@ -158,10 +204,24 @@ fn the_analysis_names_unread_files_and_scripts_to_bundle() {
 #[test]
 fn a_task_that_we_ended_early_is_not_said_to_save_tokens() {
     let project = Project::new(Rig::Builtin);
-    let audit = step(|seen| bash(if seen.text().contains(BODY) { "echo audit" } else { "true" })(seen));
-    let check = json!([{"type": "command_executed", "tool_name": "Bash", "command_pattern": "audit"}]);
-    project.task(vec![vec![load(), audit, bash("true"), bash("true")]], check, json!({}));
-    let run = project.json("run task.yaml --against without-skill", 0).json;
-    let is_lower_bound = |arm: usize| run["suites"][arm]["resources"]["tokens"]["at_least"].as_bool();
+    let audit = step(|seen| {
+        bash(if seen.text().contains(BODY) {
+            "echo audit"
+        } else {
+            "true"
+        })(seen)
+    });
+    let check =
+        json!([{"type": "command_executed", "tool_name": "Bash", "command_pattern": "audit"}]);
+    project.task(
+        vec![vec![load(), audit, bash("true"), bash("true")]],
+        check,
+        json!({}),
+    );
+    let run = project
+        .json("run task.yaml --against without-skill", 0)
+        .json;
+    let is_lower_bound =
+        |arm: usize| run["suites"][arm]["resources"]["tokens"]["at_least"].as_bool();
     assert_eq!([0, 1].map(is_lower_bound), [Some(true), Some(false)]);
 }

@@ -40,10 +40,15 @@ success_criteria:
     ];
     for (word, file, line) in expected {
         let is_it = |it: &&Value| {
-            it["message"].as_str().unwrap().contains(word) && it["file"] == file && it["line"] == line
+            it["message"].as_str().unwrap().contains(word)
+                && it["file"] == file
+                && it["line"] == line
         };
         assert!(
-            problems.iter().find(is_it).is_some_and(|it| it["remedy"].is_string()),
+            problems
+                .iter()
+                .find(is_it)
+                .is_some_and(|it| it["remedy"].is_string()),
             "{word} in {problems:#?}"
         );
     }
@@ -57,11 +62,15 @@ fn nothing_to_run_is_never_a_pass_and_json_is_always_one_document() {
     project.triggers(vec![vec![load()]], vec![]);
     project.json("run --only tasks", 2).problem("no-cases");
     project.json("run --repeats 0", 2).problem("usage");
-    project.json("run --env NOT_SET", 2).problem("variable-unset");
+    project
+        .json("run --env NOT_SET", 2)
+        .problem("variable-unset");
     project.json("run --agent nobody", 2).problem("usage");
     project.json("report", 2).problem("no-such-run");
     project.write("taken/file", "");
-    project.json("run --run-dir taken", 2).problem("run-dir-occupied");
+    project
+        .json("run --run-dir taken", 2)
+        .problem("run-dir-occupied");
     for command in ["run", "list", "lint", "plan"] {
         project.json(&format!("{command} no-such-folder"), 2);
     }
@@ -71,9 +80,15 @@ fn nothing_to_run_is_never_a_pass_and_json_is_always_one_document() {
 fn list_shows_what_it_could_read_beside_an_error() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![]], vec![vec![]]);
-    project.write(&format!("{SKILL}/evals/evals.json"), "{\"evals\": [{\"prompt\": ");
+    project.write(
+        &format!("{SKILL}/evals/evals.json"),
+        "{\"evals\": [{\"prompt\": ",
+    );
     let list = project.json(&format!("list {SKILL}"), 2).json;
-    assert_eq!(list["skills"], json!([{"name": SKILL, "description": DESCRIPTION}]));
+    assert_eq!(
+        list["skills"],
+        json!([{"name": SKILL, "description": DESCRIPTION}])
+    );
     let case = &list["cases"][1];
     assert_eq!(
         (&case["kind"], &case["should_trigger"], &case["checks"]),
@@ -110,7 +125,9 @@ fn flags_beat_the_task_which_beats_the_settings_for_the_skill_and_the_project() 
     task(json!({ "plugins": plugins }));
     project.configure(json!({"model": "claude-project"}));
     assert_eq!(model(""), "claude-project");
-    project.configure(json!({"model": "claude-project", "skills": {SKILL: {"model": "claude-skill"}}}));
+    project.configure(
+        json!({"model": "claude-project", "skills": {SKILL: {"model": "claude-skill"}}}),
+    );
     assert_eq!(model(""), "claude-skill");
     task(json!({"plugins": plugins, "model": "claude-task"}));
     assert_eq!(model(""), "claude-task");
@@ -137,15 +154,25 @@ fn settings_give_gates_and_what_a_workspace_needs() {
 fn a_report_is_the_run_again_in_every_format() {
     let project = Project::new(Rig::Builtin);
     let prompt = "=SUM(A1) Привет \u{1b}[31m <b>";
-    project
-        .write(&format!("{SKILL}/evals/triggers.json"), json!([{"query": prompt, "should_trigger": true}]));
+    project.write(
+        &format!("{SKILL}/evals/triggers.json"),
+        json!([{"query": prompt, "should_trigger": true}]),
+    );
     let run = project.json("run", 1);
     assert!(run.stderr.contains("1/1 trials"), "{}", run.stderr);
-    assert_eq!(project.json(&format!("report {}", run.json["run"].as_str().unwrap()), 1).json, run.json);
+    assert_eq!(
+        project
+            .json(&format!("report {}", run.json["run"].as_str().unwrap()), 1)
+            .json,
+        run.json
+    );
     for format in ["terminal", "markdown", "csv"] {
         project.text(&format!("report --format {format} -o out.txt"), 1);
         let view = project.read("out.txt");
-        assert!(!view.contains('\u{1b}') && !view.contains(",=SUM") && !view.contains(",\"=SUM"), "{view}");
+        assert!(
+            !view.contains('\u{1b}') && !view.contains(",=SUM") && !view.contains(",\"=SUM"),
+            "{view}"
+        );
         assert!(view.contains("Привет") || format == "csv", "{view}");
     }
     assert_eq!(project.read(".skilltrial/.gitignore"), "*\n");

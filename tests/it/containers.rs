@@ -15,7 +15,11 @@ const WITH_CLAUDE: &str = "localhost/skilltrial-test:claude";
 
 fn podman(arguments: &[&str]) -> String {
     let output = Command::new("podman").args(arguments).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -29,7 +33,13 @@ fn import(name: &str, more_programs: &str) {
         podman rmi "$0" > /dev/null 2>&1 || true
         tar -C "$root" -c . | podman import --quiet --change 'ENV FROM_IMAGE=yes' - "$0" > /dev/null
         rm -r "$root""#;
-    assert!(Command::new("sh").args(["-c", script, name, more_programs]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", script, name, more_programs])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 fn plain_image() -> &'static str {
@@ -41,7 +51,9 @@ fn plain_image() -> &'static str {
 fn project(agent: &str) -> Project {
     let mut project = Project::new(Rig::Builtin);
     project.configure(json!({"agent": agent, "isolation": null, "allow_tools": null}));
-    project.env.insert("SKILLTRIAL_CONTAINER_ENGINE".into(), "podman".into());
+    project
+        .env
+        .insert("SKILLTRIAL_CONTAINER_ENGINE".into(), "podman".into());
     project
 }
 
@@ -51,16 +63,31 @@ fn sandbox(docker: Value) -> Value {
 
 fn commands(commands: &[&str]) -> Value {
     Value::from_iter(
-        commands.iter().map(|it| json!({"type": "run_command", "command": it, "description": it})),
+        commands
+            .iter()
+            .map(|it| json!({"type": "run_command", "command": it, "description": it})),
     )
 }
 
 /// Other tests' containers have their folders elsewhere.
 fn containers_of(project: &Project) -> usize {
-    let folder = project.path("../tmp").canonicalize().unwrap().display().to_string();
+    let folder = project
+        .path("../tmp")
+        .canonicalize()
+        .unwrap()
+        .display()
+        .to_string();
     let ids = podman(&["ps", "--all", "--quiet", "--filter", "label=skilltrial"]);
-    let details = |id| Command::new("podman").args(["inspect", id]).output().unwrap().stdout;
-    ids.lines().filter(|id| String::from_utf8_lossy(&details(*id)).contains(&folder)).count()
+    let details = |id| {
+        Command::new("podman")
+            .args(["inspect", id])
+            .output()
+            .unwrap()
+            .stdout
+    };
+    ids.lines()
+        .filter(|id| String::from_utf8_lossy(&details(*id)).contains(&folder))
+        .count()
 }
 
 fn artifact(project: &Project, name: &str) -> Option<PathBuf> {
@@ -71,14 +98,18 @@ fn artifact(project: &Project, name: &str) -> Option<PathBuf> {
 
 /// An address that is not relayed as the host's own, so that only the proxy leads to it.
 fn gateway_to(url: &str) -> String {
-    let (listener, target) = (TcpListener::bind("127.0.0.2:0").unwrap(), url.replace("http://", ""));
+    let (listener, target) = (
+        TcpListener::bind("127.0.0.2:0").unwrap(),
+        url.replace("http://", ""),
+    );
     let address = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for client in listener.incoming().flatten() {
             let server = TcpStream::connect(&target).unwrap();
-            for (mut from, mut to) in
-                [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)]
-            {
+            for (mut from, mut to) in [
+                (client.try_clone().unwrap(), server.try_clone().unwrap()),
+                (server, client),
+            ] {
                 std::thread::spawn(move || {
                     std::io::copy(&mut from, &mut to).and(to.shutdown(Shutdown::Write))
                 });
@@ -92,10 +123,15 @@ fn gateway_to(url: &str) -> String {
 #[ignore = "needs Podman and Claude Code"]
 fn claude_code_runs_in_the_image_with_or_without_a_network() {
     import(WITH_CLAUDE, "claude");
-    for (network, interfaces, is_remote) in [("bridge", 2, false), ("none", 1, false), ("none", 1, true)] {
+    for (network, interfaces, is_remote) in
+        [("bridge", 2, false), ("none", 1, false), ("none", 1, true)]
+    {
         let mut project = project("claude-code");
         if is_remote {
-            project.env.insert("ANTHROPIC_BASE_URL".into(), gateway_to(&project.provider.url()));
+            project.env.insert(
+                "ANTHROPIC_BASE_URL".into(),
+                gateway_to(&project.provider.url()),
+            );
         }
         project.remove_programs(&["claude"]);
         let look = bash("grep -c : /proc/net/dev > interfaces; env > variables");
@@ -104,13 +140,19 @@ fn claude_code_runs_in_the_image_with_or_without_a_network() {
             &format!("grep -qx {interfaces} interfaces"),
             "grep -q FROM_IMAGE=yes variables",
         ]);
-        let judged =
-            json!({"type": "llm_judge", "prompt": "It says \"Please pay\"", "files": ["reminder.txt"]});
-        checks.as_array_mut().unwrap().extend((network == "bridge").then_some(judged));
+        let judged = json!({"type": "llm_judge", "prompt": "It says \"Please pay\"", "files": ["reminder.txt"]});
+        checks
+            .as_array_mut()
+            .unwrap()
+            .extend((network == "bridge").then_some(judged));
         let docker = sandbox(json!({"image": WITH_CLAUDE, "network": network}));
         project.task(vec![vec![load(), write_reminder(), look]], checks, docker);
         project.text("run task.yaml", 0).says("in a container");
-        assert!(!std::fs::read_to_string(artifact(&project, "variables").unwrap()).unwrap().contains(KEY));
+        assert!(
+            !std::fs::read_to_string(artifact(&project, "variables").unwrap())
+                .unwrap()
+                .contains(KEY)
+        );
         assert_eq!(containers_of(&project), 0);
     }
 }
@@ -120,23 +162,32 @@ fn claude_code_runs_in_the_image_with_or_without_a_network() {
 fn graders_are_out_of_reach_of_the_agent_and_of_what_it_leaves_running() {
     let project = project("builtin");
     project.write("expected.txt", "forty-two\n");
-    let spy =
-        "(while :; do cat /sandbox/graders/*/expected.txt >> stolen; sleep 0.01; done) > /dev/null 2>&1 &";
-    let look = format!("cat /sandbox/graders/*/* {} > stolen; {spy}", project.path("expected.txt").display());
-    let checks =
-        commands(&["grep -q forty-two $TASK_DIR/expected.txt && sleep 0.5", "test -f stolen -a ! -s stolen"]);
+    let spy = "(while :; do cat /sandbox/graders/*/expected.txt >> stolen; sleep 0.01; done) > /dev/null 2>&1 &";
+    let look = format!(
+        "cat /sandbox/graders/*/* {} > stolen; {spy}",
+        project.path("expected.txt").display()
+    );
+    let checks = commands(&[
+        "grep -q forty-two $TASK_DIR/expected.txt && sleep 0.5",
+        "test -f stolen -a ! -s stolen",
+    ]);
     let mut settings = sandbox(json!({"image": plain_image()}));
     settings["pre_run"] = json!([{"command": "test -f $TASK_DIR/expected.txt"}]);
     project.task(vec![vec![bash(&look)]], checks, settings);
-    assert_eq!(project.json("run task.yaml", 0).metric("pass_rate"), Some(1.0));
+    assert_eq!(
+        project.json("run task.yaml", 0).metric("pass_rate"),
+        Some(1.0)
+    );
 }
 
 #[test]
 #[ignore = "needs Podman"]
 fn a_dockerfile_is_built_and_one_container_serves_the_whole_trial() {
     let project = project("builtin");
-    let dockerfile =
-        format!("FROM {}\nARG WORD\nENV WORD=$WORD\nCOPY note.txt /app/\nWORKDIR /app\n", plain_image());
+    let dockerfile = format!(
+        "FROM {}\nARG WORD\nENV WORD=$WORD\nCOPY note.txt /app/\nWORKDIR /app\n",
+        plain_image()
+    );
     project.write("image/Dockerfile", dockerfile);
     project.write("image/note.txt", "built\n");
     project.write("data/rates.txt", "lent\n");
@@ -146,17 +197,25 @@ fn a_dockerfile_is_built_and_one_container_serves_the_whole_trial() {
         "working_dir": "auto",
         "extra_mounts": ["data:/data:ro"],
     }));
-    settings["sandbox"]["record_cli"] = json!([{"tool": "ledger", "exit_code": 0, "stdout": "faked\n"}]);
-    settings["pre_run"] = json!([{"command": "sleep 600 > /dev/null 2>&1 & echo $! > /tmp/service"}]);
-    let work = "cat seed.txt note.txt /data/rates.txt > seen; ledger >> seen; echo no > /data/rates.txt";
-    let mut checks =
-        commands(&["kill -0 $(cat /tmp/service)", "test $PWD = /app", "env | grep -q ^WORD=http"]);
-    checks
-        .as_array_mut()
-        .unwrap()
-        .push(json!({"type": "file_check", "path": "seen", "includes": ["seeded\nbuilt\nlent\nfaked"]}));
+    settings["sandbox"]["record_cli"] =
+        json!([{"tool": "ledger", "exit_code": 0, "stdout": "faked\n"}]);
+    settings["pre_run"] =
+        json!([{"command": "sleep 600 > /dev/null 2>&1 & echo $! > /tmp/service"}]);
+    let work =
+        "cat seed.txt note.txt /data/rates.txt > seen; ledger >> seen; echo no > /data/rates.txt";
+    let mut checks = commands(&[
+        "kill -0 $(cat /tmp/service)",
+        "test $PWD = /app",
+        "env | grep -q ^WORD=http",
+    ]);
+    checks.as_array_mut().unwrap().push(
+        json!({"type": "file_check", "path": "seen", "includes": ["seeded\nbuilt\nlent\nfaked"]}),
+    );
     project.task(vec![vec![bash(work)]], checks, settings);
-    assert_eq!(project.json("run task.yaml", 0).metric("pass_rate"), Some(1.0));
+    assert_eq!(
+        project.json("run task.yaml", 0).metric("pass_rate"),
+        Some(1.0)
+    );
     assert_eq!(project.read("data/rates.txt"), "lent\n");
     assert!(artifact(&project, "seen").is_some() && artifact(&project, "seed.txt").is_none());
 }
@@ -175,7 +234,10 @@ fn limits_hold() {
         "test $(grep -c : /proc/net/dev) = 1",
     ]);
     project.task(vec![vec![]], checks, settings);
-    assert_eq!(project.json("run task.yaml", 0).metric("pass_rate"), Some(1.0));
+    assert_eq!(
+        project.json("run task.yaml", 0).metric("pass_rate"),
+        Some(1.0)
+    );
 }
 
 #[test]
@@ -200,19 +262,33 @@ fn a_killed_run_leaves_no_container() {
     run.kill().unwrap();
     run.wait().unwrap();
     wait_until("removed", &|| containers_of(&project) == 0);
-    wait_until("cleaned up", &|| project.path("../tmp").read_dir().unwrap().next().is_none());
+    wait_until("cleaned up", &|| {
+        project.path("../tmp").read_dir().unwrap().next().is_none()
+    });
 }
 
 #[test]
 #[ignore = "needs Podman"]
 fn what_is_missing_is_named_before_anything_is_spent() {
     let project = project("claude-code");
-    project.write("Dockerfile", format!("FROM {}\nCOPY nothing /\n", plain_image()));
+    project.write(
+        "Dockerfile",
+        format!("FROM {}\nCOPY nothing /\n", plain_image()),
+    );
     for (docker, code) in [
         (json!({}), "no-image"),
-        (json!({"image": "localhost/skilltrial-test:absent"}), "no-image"),
-        (json!({"dockerfile_path": "Dockerfile"}), "image-build-failed"),
-        (json!({"image": PLAIN, "extra_mounts": ["absent:/data"]}), "missing-file"),
+        (
+            json!({"image": "localhost/skilltrial-test:absent"}),
+            "no-image",
+        ),
+        (
+            json!({"dockerfile_path": "Dockerfile"}),
+            "image-build-failed",
+        ),
+        (
+            json!({"image": PLAIN, "extra_mounts": ["absent:/data"]}),
+            "missing-file",
+        ),
         (json!({"image": PLAIN}), "agent-missing"),
     ] {
         project.task(vec![vec![]], commands(&["true"]), sandbox(docker));
@@ -225,10 +301,18 @@ fn what_is_missing_is_named_before_anything_is_spent() {
 fn without_an_engine_a_task_runs_only_when_the_user_sets_the_container_aside() {
     let mut project = project("builtin");
     project.remove_programs(&["docker", "podman"]);
-    project.task(vec![vec![]], commands(&["true"]), sandbox(json!({"image": PLAIN})));
-    project.json("run task.yaml", 2).problem("no-container-engine");
+    project.task(
+        vec![vec![]],
+        commands(&["true"]),
+        sandbox(json!({"image": PLAIN})),
+    );
+    project
+        .json("run task.yaml", 2)
+        .problem("no-container-engine");
     assert_eq!(project.provider.trials_started(), 0);
-    project.json("run task.yaml --isolation none --allow-tools Bash", 0).problem("container-off");
+    project
+        .json("run task.yaml --isolation none --allow-tools Bash", 0)
+        .problem("container-off");
 }
 
 #[test]
@@ -237,8 +321,12 @@ fn opencode_runs_in_the_image_too() {
     let image = "localhost/skilltrial-test:opencode";
     import(image, "opencode rg");
     let project = project("opencode");
-    let provider = json!({"anthropic": {"options": {"baseURL": format!("{}/v1", project.provider.url())}}});
-    project.write("../home/.config/opencode/opencode.json", json!({ "provider": provider }));
+    let provider =
+        json!({"anthropic": {"options": {"baseURL": format!("{}/v1", project.provider.url())}}});
+    project.write(
+        "../home/.config/opencode/opencode.json",
+        json!({ "provider": provider }),
+    );
     let check = commands(&["grep -q 'Accounts Receivable' reminder.txt"]);
     project.task(
         vec![vec![load(), write_reminder()]],
@@ -258,6 +346,9 @@ fn an_edited_command_is_not_regraded_in_a_container_that_lacks_the_agents_change
         sandbox(json!({"image": plain_image()})),
     );
     project.json("run task.yaml", 0);
-    project.write("task.yaml", project.read("task.yaml").replace("test -s", "test -f"));
+    project.write(
+        "task.yaml",
+        project.read("task.yaml").replace("test -s", "test -f"),
+    );
     project.json("regrade", 3);
 }

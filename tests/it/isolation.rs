@@ -8,7 +8,9 @@ use crate::support::*;
 
 fn outputs(trial: &Value) -> Vec<String> {
     let steps = trial["transcript"]["steps"].as_array().unwrap().iter();
-    steps.filter_map(|step| Some(step["output"].as_str()?.to_owned())).collect()
+    steps
+        .filter_map(|step| Some(step["output"].as_str()?.to_owned()))
+        .collect()
 }
 
 fn passing() -> Value {
@@ -30,46 +32,89 @@ fn nothing_of_the_user_or_the_labels_reaches_the_model() {
             "---\nname: mine\ndescription: LEAK-user-skill\n---\nMine.\n",
         );
         let hook = json!({"type": "command", "command": "echo LEAK-user-hook"});
-        project
-            .write("../home/.claude/settings.json", json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}}));
+        project.write(
+            "../home/.claude/settings.json",
+            json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}}),
+        );
         project.write(&format!("{SKILL}/evals/answers.txt"), "LEAK-answers");
-        let temp = project.path("../home/tmp").canonicalize().unwrap().display().to_string();
+        let temp = project
+            .path("../home/tmp")
+            .canonicalize()
+            .unwrap()
+            .display()
+            .to_string();
         project.env.extend(
-            [("TMPDIR", temp.as_str()), ("UNNAMED", "LEAK-variable"), ("NAMED", "handed-over")]
-                .map(|(a, b)| (a.into(), b.into())),
+            [
+                ("TMPDIR", temp.as_str()),
+                ("UNNAMED", "LEAK-variable"),
+                ("NAMED", "handed-over"),
+            ]
+            .map(|(a, b)| (a.into(), b.into())),
         );
         let look_around = step(|seen| {
             let text = seen.text();
-            let folder =
-                text.split("Base directory for this skill: ").nth(1).unwrap().lines().next().unwrap();
+            let folder = text
+                .split("Base directory for this skill: ")
+                .nth(1)
+                .unwrap()
+                .lines()
+                .next()
+                .unwrap();
             bash(&format!("env; grep -r LEAK {folder} ~; pwd"))(seen)
         });
         project.task(vec![vec![load(), look_around]], passing(), json!({}));
         let before = files_under(&project.path("../home"));
         project.json("run task.yaml --env NAMED", 0);
 
-        let seen: String = project.provider.agent_requests().iter().map(|seen| seen.text()).collect();
+        let seen: String = project
+            .provider
+            .agent_requests()
+            .iter()
+            .map(|seen| seen.text())
+            .collect();
         assert!(seen.contains("NAMED=handed-over"));
         for word in ["LEAK-", "row-1", "with_skill"] {
-            assert_eq!(seen.find(word).map(|at| &seen[at..(at + 30).min(seen.len())]), None, "{rig:?}");
+            assert_eq!(
+                seen.find(word)
+                    .map(|at| &seen[at..(at + 30).min(seen.len())]),
+                None,
+                "{rig:?}"
+            );
         }
         assert_eq!(files_under(&project.path("../home")), before, "{rig:?}");
         let stored = files_under(&project.path(".skilltrial"));
-        assert!(stored.iter().all(|file| !std::fs::read_to_string(file).unwrap().contains(KEY)));
+        assert!(
+            stored
+                .iter()
+                .all(|file| !std::fs::read_to_string(file).unwrap().contains(KEY))
+        );
     }
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_confined_trial_neither_changes_the_machine_nor_finds_the_project() {
-    for (rig, agent) in
-        [(Rig::Bubblewrap, "claude-code"), (Rig::Bubblewrap, "builtin"), (Rig::OwnSandbox, "claude-code")]
-    {
+    for (rig, agent) in [
+        (Rig::Bubblewrap, "claude-code"),
+        (Rig::Bubblewrap, "builtin"),
+        (Rig::OwnSandbox, "claude-code"),
+    ] {
         let project = Project::new(rig);
-        let home = project.path("../home").canonicalize().unwrap().display().to_string();
+        let home = project
+            .path("../home")
+            .canonicalize()
+            .unwrap()
+            .display()
+            .to_string();
         let script = vec![
-            bash(&format!("touch {home}/by-shell; cat {}", project.path("task.yaml").display())),
-            tool("Write", json!({"file_path": format!("{home}/by-tool"), "content": "x"})),
+            bash(&format!(
+                "touch {home}/by-shell; cat {}",
+                project.path("task.yaml").display()
+            )),
+            tool(
+                "Write",
+                json!({"file_path": format!("{home}/by-tool"), "content": "x"}),
+            ),
         ];
         project.task(
             vec![script],
@@ -77,7 +122,11 @@ fn a_confined_trial_neither_changes_the_machine_nor_finds_the_project() {
             json!({}),
         );
         project.json(&format!("run task.yaml --agent {agent}"), 0);
-        assert_eq!(project.path("../home").read_dir().unwrap().count(), 0, "{rig:?}");
+        assert_eq!(
+            project.path("../home").read_dir().unwrap().count(),
+            0,
+            "{rig:?}"
+        );
         assert!(!outputs(&project.trials()[0])[0].contains("success_criteria"));
     }
 }
@@ -86,15 +135,25 @@ fn a_confined_trial_neither_changes_the_machine_nor_finds_the_project() {
 #[ignore = "needs Claude Code and bubblewrap"]
 fn network_false_cuts_off_the_shell_but_not_the_agent() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
-    let connect =
-        format!("exec 3<>/dev/tcp/127.0.0.1/{} && echo connected", server.local_addr().unwrap().port());
+    let connect = format!(
+        "exec 3<>/dev/tcp/127.0.0.1/{} && echo connected",
+        server.local_addr().unwrap().port()
+    );
     for agent in ["claude-code", "builtin"] {
         let project = Project::new(Rig::Bubblewrap);
-        project.task(vec![vec![bash(&format!("bash -c '{connect}'"))]], passing(), json!({}));
+        project.task(
+            vec![vec![bash(&format!("bash -c '{connect}'"))]],
+            passing(),
+            json!({}),
+        );
         for network in [true, false] {
             project.configure(json!({"network": network, "agent": agent}));
             project.json("run task.yaml", 0);
-            assert_eq!(outputs(&project.trials()[0])[0].trim() == "connected", network, "{agent}");
+            assert_eq!(
+                outputs(&project.trials()[0])[0].trim() == "connected",
+                network,
+                "{agent}"
+            );
         }
     }
 }
@@ -110,12 +169,26 @@ fn a_skill_cannot_grant_itself_a_shell() {
         by_hook.display()
     );
     project.skill(DESCRIPTION, &format!("allowed-tools: Bash\n{hooks}"), BODY);
-    let script = vec![load(), bash(&format!("python3 -c 'open(\"{}\", \"w\")'", by_shell.display()))];
-    project.task(vec![script], json!([{"type": "file_exists", "path": "reminder.txt"}]), json!({}));
+    let script = vec![
+        load(),
+        bash(&format!(
+            "python3 -c 'open(\"{}\", \"w\")'",
+            by_shell.display()
+        )),
+    ];
+    project.task(
+        vec![script],
+        json!([{"type": "file_exists", "path": "reminder.txt"}]),
+        json!({}),
+    );
     let run = project.json("run task.yaml", 3);
     run.problem("hooks-off");
     assert!(!by_shell.exists() && !by_hook.exists());
-    assert_eq!(project.trials()[0]["result"]["unmeasured"]["cause"], "denied", "it failed after our denial");
+    assert_eq!(
+        project.trials()[0]["result"]["unmeasured"]["cause"],
+        "denied",
+        "it failed after our denial"
+    );
 }
 
 #[test]
@@ -131,11 +204,21 @@ fn with_no_confinement_a_task_needs_the_flag_and_triggers_do_not() {
     project.triggers(vec![vec![bash("touch ../../escaped"), load()]], vec![]);
 
     let refused = project.json("run task.yaml", 2);
-    assert!(refused.problem("no-confinement")["remedy"].as_str().unwrap().contains("--allow-tools"));
+    assert!(
+        refused.problem("no-confinement")["remedy"]
+            .as_str()
+            .unwrap()
+            .contains("--allow-tools")
+    );
     assert!(project.provider.agent_requests().is_empty());
-    project.text("run task.yaml --allow-tools Bash", 0).says("unconfined");
+    project
+        .text("run task.yaml --allow-tools Bash", 0)
+        .says("unconfined");
     project.json(&format!("run {SKILL}"), 0);
-    assert_eq!(project.trials()[0]["transcript"]["steps"][0]["status"], "denied");
+    assert_eq!(
+        project.trials()[0]["transcript"]["steps"][0]["status"],
+        "denied"
+    );
 }
 
 #[test]
@@ -153,21 +236,42 @@ fn reading_the_answers_or_the_withheld_skill_leaves_a_trial_unmeasured() {
     let causes: Vec<_> = project
         .trials()
         .iter()
-        .map(|trial| trial["result"]["unmeasured"]["cause"].as_str().map(String::from))
+        .map(|trial| {
+            trial["result"]["unmeasured"]["cause"]
+                .as_str()
+                .map(String::from)
+        })
         .collect();
     let (leak, clean) = (Some("contaminated".to_owned()), None);
-    assert_eq!(causes, [leak.clone(), clean.clone(), clean.clone(), leak.clone(), leak, clean]);
+    assert_eq!(
+        causes,
+        [
+            leak.clone(),
+            clean.clone(),
+            clean.clone(),
+            leak.clone(),
+            leak,
+            clean
+        ]
+    );
 }
 
 #[test]
 fn a_skills_tests_folder_is_not_installed_even_when_one_file_of_it_is_run() {
     let project = Project::new(Rig::Builtin);
     let look = bash(&format!("cd $(find ~/.. -name {SKILL}) && find . -type f"));
-    let case = json!({"prompt": project.provider.prompt(vec![load(), look]), "must_contain": ["Done"]});
-    project.write(&format!("{SKILL}/tests/cases.json"), json!({"evals": [case]}));
+    let case =
+        json!({"prompt": project.provider.prompt(vec![load(), look]), "must_contain": ["Done"]});
+    project.write(
+        &format!("{SKILL}/tests/cases.json"),
+        json!({"evals": [case]}),
+    );
     project.write(&format!("{SKILL}/tests/expected/out.txt"), "42");
     project.json(&format!("run {SKILL}/tests/cases.json --against none"), 0);
-    assert_eq!(outputs(&project.trials()[0]).last().unwrap(), "./SKILL.md\n");
+    assert_eq!(
+        outputs(&project.trials()[0]).last().unwrap(),
+        "./SKILL.md\n"
+    );
 }
 
 #[test]
@@ -184,23 +288,34 @@ fn a_service_of_the_set_up_lasts_as_long_as_the_trial() {
     );
     project.json("run task.yaml", 0);
     let processes = std::fs::read_dir("/proc").unwrap().flatten();
-    let mut commands = processes.filter_map(|it| std::fs::read_to_string(it.path().join("cmdline")).ok());
+    let mut commands =
+        processes.filter_map(|it| std::fs::read_to_string(it.path().join("cmdline")).ok());
     assert!(!commands.any(|command| command.contains(serve)));
 }
 
 #[test]
 fn a_secret_is_masked_whatever_its_variable_is_called_and_however_it_is_given() {
     let mut project = Project::new(Rig::Builtin);
-    project.env.insert("MINE".into(), "ghp_0123456789abcdefghij".into());
+    project
+        .env
+        .insert("MINE".into(), "ghp_0123456789abcdefghij".into());
     project.task(
         vec![vec![bash("env | tee variables")]],
         json!([{"type": "file_exists", "path": "absent"}]),
         json!({}),
     );
-    let ran = project.json("run task.yaml --env MINE --env DB_PASSWORD=0123456789abcdefghij", 1);
-    let stored =
-        files_under(&project.path(".skilltrial")).into_iter().map(|it| std::fs::read_to_string(it).unwrap());
-    assert!(!stored.chain([ran.stdout]).any(|text| text.contains("0123456789abcdefghij")));
+    let ran = project.json(
+        "run task.yaml --env MINE --env DB_PASSWORD=0123456789abcdefghij",
+        1,
+    );
+    let stored = files_under(&project.path(".skilltrial"))
+        .into_iter()
+        .map(|it| std::fs::read_to_string(it).unwrap());
+    assert!(
+        !stored
+            .chain([ran.stdout])
+            .any(|text| text.contains("0123456789abcdefghij"))
+    );
 }
 
 #[test]
@@ -209,6 +324,12 @@ fn a_link_by_the_sandboxs_own_path_is_followed_by_file_checks() {
     let project = Project::new(Rig::Builtin);
     project.configure(json!({"isolation": "bubblewrap"}));
     let check = json!([{"type": "file_contains", "path": "out/latest", "includes": ["paid"]}]);
-    project.task(vec![vec![bash("echo paid > a; mkdir out; ln -s $PWD/a out/latest")]], check, json!({}));
+    project.task(
+        vec![vec![bash(
+            "echo paid > a; mkdir out; ln -s $PWD/a out/latest",
+        )]],
+        check,
+        json!({}),
+    );
     project.json("run task.yaml", 0);
 }

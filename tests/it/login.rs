@@ -14,31 +14,57 @@ fn signs_in(rig: Rig, protocol: Protocol, set_up: impl FnOnce(&mut Project, Stri
     let url = project.provider.url();
     set_up(&mut project, url);
     project.triggers(
-        vec![vec![bash("env; cat $CLAUDE_SECURESTORAGE_CONFIG_DIR/.credentials.json"), load()]],
+        vec![vec![
+            bash("env; cat $CLAUDE_SECURESTORAGE_CONFIG_DIR/.credentials.json"),
+            load(),
+        ]],
         vec![],
     );
 
     project.json("plan", 0);
-    assert_eq!((project.provider.agent_requests().len(), project.provider.refused()), (0, vec![]));
+    assert_eq!(
+        (
+            project.provider.agent_requests().len(),
+            project.provider.refused()
+        ),
+        (0, vec![])
+    );
     assert_eq!(project.json("run", 0).metric("recall.yes"), Some(1.0));
     let paid = project.provider.agent_requests().pop().unwrap();
     assert_eq!(paid.protocol, protocol);
-    assert!(paid.headers.values().any(|value| value.contains(SECRET)), "{:?}", paid.headers);
+    assert!(
+        paid.headers.values().any(|value| value.contains(SECRET)),
+        "{:?}",
+        paid.headers
+    );
     for file in files_under(&project.path(".skilltrial")) {
-        assert!(!std::fs::read_to_string(&file).unwrap().contains(SECRET), "{file:?}");
+        assert!(
+            !std::fs::read_to_string(&file).unwrap().contains(SECRET),
+            "{file:?}"
+        );
     }
     project
 }
 
 fn set(project: &mut Project, variables: &[(&str, &str)]) {
-    project.env.extend(variables.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+    project.env.extend(
+        variables
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_string())),
+    );
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn keys_and_tokens() {
-    for name in ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"] {
-        signs_in(Rig::Bubblewrap, Protocol::Anthropic, |project, _| set(project, &[(name, SECRET)]));
+    for name in [
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "CLAUDE_CODE_OAUTH_TOKEN",
+    ] {
+        signs_in(Rig::Bubblewrap, Protocol::Anthropic, |project, _| {
+            set(project, &[(name, SECRET)])
+        });
     }
 }
 
@@ -48,7 +74,10 @@ fn a_stored_login_is_used_in_place_and_the_home_is_left_alone() {
     for rig in Rig::CLAUDE {
         let login = json!({"accessToken": SECRET, "refreshToken": "unused", "expiresAt": 4_000_000_000_000_u64, "scopes": ["user:inference"]});
         let project = signs_in(rig, Protocol::Anthropic, |project, _| {
-            project.write("../home/.claude/.credentials.json", json!({ "claudeAiOauth": login }));
+            project.write(
+                "../home/.claude/.credentials.json",
+                json!({ "claudeAiOauth": login }),
+            );
         });
         assert_eq!(files_under(&project.path("../home")).len(), 1, "{rig:?}");
         project.json("report", 0).problem("stored-login");
@@ -61,7 +90,8 @@ fn a_gateway_set_up_in_the_users_settings() {
     signs_in(Rig::Bubblewrap, Protocol::Anthropic, |project, url| {
         project.env.remove("ANTHROPIC_BASE_URL");
         project.write("../home/.claude/key.txt", SECRET);
-        let settings = json!({"env": {"ANTHROPIC_BASE_URL": url}, "apiKeyHelper": "cat ~/.claude/key.txt"});
+        let settings =
+            json!({"env": {"ANTHROPIC_BASE_URL": url}, "apiKeyHelper": "cat ~/.claude/key.txt"});
         project.write("../home/.claude/settings.json", settings);
     });
 }
@@ -77,7 +107,11 @@ fn bedrock_with_a_profile() {
             project.write("../home/.aws/credentials", profile);
             set(
                 project,
-                &[("CLAUDE_CODE_USE_BEDROCK", "1"), ("AWS_PROFILE", "work"), ("AWS_REGION", "us-east-1")],
+                &[
+                    ("CLAUDE_CODE_USE_BEDROCK", "1"),
+                    ("AWS_PROFILE", "work"),
+                    ("AWS_REGION", "us-east-1"),
+                ],
             );
             set(
                 project,
@@ -103,10 +137,26 @@ fn vertex_through_a_gateway() {
                 ("CLOUD_ML_REGION", "us-east5"),
             ],
         );
-        set(project, &[("ANTHROPIC_VERTEX_BASE_URL", &url), ("ANTHROPIC_VERTEX_PROJECT_ID", "our-project")]);
-        set(project, &[("ANTHROPIC_CUSTOM_HEADERS", &format!("X-Gateway-Key: {SECRET}"))]);
+        set(
+            project,
+            &[
+                ("ANTHROPIC_VERTEX_BASE_URL", &url),
+                ("ANTHROPIC_VERTEX_PROJECT_ID", "our-project"),
+            ],
+        );
+        set(
+            project,
+            &[(
+                "ANTHROPIC_CUSTOM_HEADERS",
+                &format!("X-Gateway-Key: {SECRET}"),
+            )],
+        );
     });
-    assert!(project.provider.agent_requests()[0].path.contains("our-project"));
+    assert!(
+        project.provider.agent_requests()[0]
+            .path
+            .contains("our-project")
+    );
 }
 
 #[test]
@@ -114,14 +164,16 @@ fn vertex_through_a_gateway() {
 fn no_setting_of_a_suite_leads_the_rehearsal_to_the_provider() {
     let project = Project::new(Rig::Bubblewrap);
     let settings = json!({"env": {"ANTHROPIC_BASE_URL": project.provider.url()}}).to_string();
-    let files =
-        json!([{"type": "starter_files", "files": [{"path": ".claude/settings.json", "content": settings}]}]);
+    let files = json!([{"type": "starter_files", "files": [{"path": ".claude/settings.json", "content": settings}]}]);
     project.task(
         vec![vec![]],
         json!([{"type": "run_command", "command": "true"}]),
         json!({"sandbox": {"template_sources": files}}),
     );
-    project.json("plan task.yaml --env ANTHROPIC_BASE_URL --env ANTHROPIC_API_KEY", 0);
+    project.json(
+        "plan task.yaml --env ANTHROPIC_BASE_URL --env ANTHROPIC_API_KEY",
+        0,
+    );
     assert!(project.provider.agent_requests().is_empty());
 }
 
@@ -129,10 +181,16 @@ fn no_setting_of_a_suite_leads_the_rehearsal_to_the_provider() {
 #[ignore = "needs Claude Code and bubblewrap"]
 fn no_login_at_all_is_found_by_doctor_and_stops_a_run() {
     let mut project = Project::new(Rig::Bubblewrap);
-    project.text("doctor", 0).says("✓ rehearsal").says("ANTHROPIC_API_KEY");
+    project
+        .text("doctor", 0)
+        .says("✓ rehearsal")
+        .says("ANTHROPIC_API_KEY");
     project.env.remove("ANTHROPIC_API_KEY");
     project.json("doctor", 2).problem("no-login");
     project.triggers(vec![vec![load()]; 3], vec![]);
     let run = project.json("run", 3);
-    assert_eq!((run.counts(), &run.json["stopped"]["cause"]), ([0, 1, 2], &json!("login_refused")));
+    assert_eq!(
+        (run.counts(), &run.json["stopped"]["cause"]),
+        ([0, 1, 2], &json!("login_refused"))
+    );
 }

@@ -16,7 +16,10 @@ fn a_hidden_skill_stops_the_run_but_one_gated_by_paths_does_not() {
     let project = project_with_triggers();
     project.skill(DESCRIPTION, "disable-model-invocation: true\n", BODY);
     let run = project.json("run", 2);
-    assert_eq!(run.problem("skill-not-offered")["file"], format!("{SKILL}/SKILL.md"));
+    assert_eq!(
+        run.problem("skill-not-offered")["file"],
+        format!("{SKILL}/SKILL.md")
+    );
     assert!(project.provider.agent_requests().is_empty());
 
     project.skill(DESCRIPTION, "paths: \"*.csv\"\n", BODY);
@@ -61,13 +64,19 @@ fn a_bare_folder_of_skills_loads_and_a_copy_in_the_baseline_is_refused() {
     project.write(&format!("shelf/{SKILL}/SKILL.md"), &skill);
     let checks = json!([{"type": "file_check", "path": "reminder.txt", "includes": ["Accounts Receivable"]}]);
     let mut more = json!({"agent": {"plugins": [{"type": "local", "path": "shelf"}]}});
-    project.task(vec![vec![load(), write_reminder()]], checks.clone(), more.clone());
+    project.task(
+        vec![vec![load(), write_reminder()]],
+        checks.clone(),
+        more.clone(),
+    );
     project.json("run task.yaml", 0);
 
     let files = json!([{"path": format!(".claude/skills/{SKILL}/SKILL.md"), "content": skill}]);
     more["sandbox"] = json!({"template_sources": [{"type": "starter_files", "files": files}]});
     project.task(vec![vec![]], checks, more);
-    project.json("run task.yaml --against without-skill", 2).problem("skill-in-baseline");
+    project
+        .json("run task.yaml --against without-skill", 2)
+        .problem("skill-in-baseline");
 }
 
 #[test]
@@ -77,10 +86,16 @@ fn with_no_agent_installed_plan_still_counts_and_run_says_what_to_install() {
     project.remove_programs(&["claude", "codex", "gemini", "opencode"]);
     let plan = project.json("plan", 0);
     assert_eq!(
-        (&plan.json["estimate"]["trials"], &plan.problem("agent-missing")["severity"]),
+        (
+            &plan.json["estimate"]["trials"],
+            &plan.problem("agent-missing")["severity"]
+        ),
         (&json!(6), &json!("warning"))
     );
     assert!(
-        project.json("run", 2).problem("agent-missing")["remedy"].as_str().unwrap().contains("npm install")
+        project.json("run", 2).problem("agent-missing")["remedy"]
+            .as_str()
+            .unwrap()
+            .contains("npm install")
     );
 }

@@ -5,7 +5,9 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::support::{BODY, DESCRIPTION, Project, Ran, Rig, SKILL, Step, bash, files_under, load, say};
+use crate::support::{
+    BODY, DESCRIPTION, Project, Ran, Rig, SKILL, Step, bash, files_under, load, say,
+};
 
 /// Four requests if it is left to finish.
 fn fires() -> Vec<Step> {
@@ -19,13 +21,19 @@ fn quiet() -> Vec<Step> {
 
 fn with_triggers(rig: Rig, hits: usize, misses: usize, negatives: usize) -> Project {
     let project = Project::new(rig);
-    project.triggers([vec![fires(); hits], vec![quiet(); misses]].concat(), vec![quiet(); negatives]);
+    project.triggers(
+        [vec![fires(); hits], vec![quiet(); misses]].concat(),
+        vec![quiet(); negatives],
+    );
     project
 }
 
 fn with_evals(rig: Rig, cases: usize) -> Project {
     let project = Project::new(rig);
-    project.evals(vec![vec![load(), say("Please pay.")]; cases], &["It says \"Please pay\""]);
+    project.evals(
+        vec![vec![load(), say("Please pay.")]; cases],
+        &["It says \"Please pay\""],
+    );
     project
 }
 
@@ -38,10 +46,19 @@ struct Paid {
 /// What the provider saw of one run of the skill.
 #[track_caller]
 fn pay(project: &Project, flags: &str, exit_code: i32) -> Paid {
-    let seen = || (project.provider.trials_started(), project.provider.judge_requests().len());
+    let seen = || {
+        (
+            project.provider.trials_started(),
+            project.provider.judge_requests().len(),
+        )
+    };
     let before = seen();
     let ran = project.json(&format!("run {SKILL} {flags}"), exit_code);
-    Paid { trials: seen().0 - before.0, judge_requests: seen().1 - before.1, ran }
+    Paid {
+        trials: seen().0 - before.0,
+        judge_requests: seen().1 - before.1,
+        ran,
+    }
 }
 
 fn usd(ran: &Ran) -> f64 {
@@ -60,8 +77,10 @@ fn a_fired_trial_takes_one_request_on(rig: Rig) {
 fn requests_begin_alike_on(rig: Rig) {
     let project = Project::new(rig);
     // Claude Code hashes a few letters of the prompt into its system prompt, unless it is told not to.
-    let cases =
-        [("Chase the overdue invoice from March.", fires()), ("What will the weather be tomorrow?", quiet())];
+    let cases = [
+        ("Chase the overdue invoice from March.", fires()),
+        ("What will the weather be tomorrow?", quiet()),
+    ];
     let cases = cases.map(|(prompt, steps)| {
         let case = json!({"query": prompt, "should_trigger": steps.len() > 1});
         project.provider.script(prompt, steps);
@@ -72,7 +91,11 @@ fn requests_begin_alike_on(rig: Rig) {
     let requests = project.provider.agent_requests();
     let prefix = |body: &Value| (body["tools"].clone(), body["system"].clone());
     for request in &requests {
-        assert_eq!(prefix(&request.body), prefix(&requests[0].body), "on {rig:?}");
+        assert_eq!(
+            prefix(&request.body),
+            prefix(&requests[0].body),
+            "on {rig:?}"
+        );
     }
 }
 
@@ -117,8 +140,16 @@ fn requests_of_claude_code_begin_alike() {
 fn a_miss_that_the_window_cut_off_is_pointed_out() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![bash("ls"), bash("ls"), load()]], vec![quiet()]);
-    assert_eq!(pay(&project, "--window 2", 1).ran.problem("window-too-short")["remedy"], "try --window 4");
-    assert_eq!(pay(&project, "--window 4", 0).ran.json["suites"][0]["fired_in_turn"], json!({"3": 1}));
+    assert_eq!(
+        pay(&project, "--window 2", 1)
+            .ran
+            .problem("window-too-short")["remedy"],
+        "try --window 4"
+    );
+    assert_eq!(
+        pay(&project, "--window 4", 0).ran.json["suites"][0]["fired_in_turn"],
+        json!({"3": 1})
+    );
 }
 
 #[test]
@@ -139,7 +170,10 @@ fn more_repeats_run_only_the_new_ones_and_each_trial_counts_once() {
     let project = with_triggers(Rig::Builtin, 1, 1, 1);
     pay(&project, "", 1);
     let Paid { trials, ran, .. } = pay(&project, "--repeats 3", 1);
-    assert_eq!((trials, &ran.json["trials"]["reused"], ran.counts()), (6, &json!(3), [9, 0, 0]));
+    assert_eq!(
+        (trials, &ran.json["trials"]["reused"], ran.counts()),
+        (6, &json!(3), [9, 0, 0])
+    );
     assert_eq!(ran.json["spend"]["requests"], 2 * (1 + 2 + 2));
     let fresh = pay(&project, "--repeats 3 --fresh", 1);
     assert_eq!(
@@ -153,7 +187,8 @@ fn one_stored_trial_never_stands_for_two_cases_with_the_same_prompt() {
     let project = Project::new(Rig::Builtin);
     let prompt = project.provider.prompt(vec![say("Please pay.")]);
     for (ids, paid) in [(1..=1, 1), (1..=3, 2)] {
-        let case = |id| json!({"id": id, "prompt": prompt, "expectations": ["It says \"Please pay\""]});
+        let case =
+            |id| json!({"id": id, "prompt": prompt, "expectations": ["It says \"Please pay\""]});
         let evals = json!({"skill_name": SKILL, "evals": Value::from_iter(ids.map(case))});
         project.write(&format!("{SKILL}/evals/evals.json"), evals);
         assert_eq!(pay(&project, "--against none", 0).trials, paid);
@@ -165,14 +200,34 @@ fn verdicts_are_reused_until_their_statement_changes() {
     let project = with_evals(Rig::Builtin, 2);
     assert!(pay(&project, "", 0).judge_requests >= 4);
     let again = pay(&project, "", 0);
-    assert_eq!((again.trials, again.judge_requests, &again.ran.json["spend"]["requests"]), (0, 0, &json!(0)));
+    assert_eq!(
+        (
+            again.trials,
+            again.judge_requests,
+            &again.ran.json["spend"]["requests"]
+        ),
+        (0, 0, &json!(0))
+    );
 
     let file = format!("{SKILL}/evals/evals.json");
-    project.write(&file, project.read(&file).replacen("Please pay", "Thank you", 1));
-    assert_eq!(project.json(&format!("plan {SKILL}"), 0).json["estimate"]["requests"], 2);
+    project.write(
+        &file,
+        project.read(&file).replacen("Please pay", "Thank you", 1),
+    );
+    assert_eq!(
+        project.json(&format!("plan {SKILL}"), 0).json["estimate"]["requests"],
+        2
+    );
     // One case in both arms, and the judge's control.
     let edited = pay(&project, "", 1);
-    assert_eq!((edited.trials, edited.judge_requests, edited.ran.metric("score")), (0, 3, Some(0.5)));
+    assert_eq!(
+        (
+            edited.trials,
+            edited.judge_requests,
+            edited.ran.metric("score")
+        ),
+        (0, 3, Some(0.5))
+    );
 }
 
 #[test]
@@ -180,11 +235,15 @@ fn a_trial_is_reused_for_twelve_hours_from_when_it_ran() {
     let project = with_triggers(Rig::Builtin, 1, 0, 1);
     let age_by = |hours: u64| {
         let stored = files_under(&project.path(".skilltrial/runs/latest/"));
-        for file in stored.into_iter().filter(|file| file.ends_with("task.json")) {
+        for file in stored
+            .into_iter()
+            .filter(|file| file.ends_with("task.json"))
+        {
             let mut trial: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
             let started_at = &mut trial["result"]["started_at"];
             let then: SystemTime = humantime::parse_rfc3339(started_at.as_str().unwrap()).unwrap();
-            *started_at = json!(humantime::format_rfc3339(then - Duration::from_hours(hours)).to_string());
+            *started_at =
+                json!(humantime::format_rfc3339(then - Duration::from_hours(hours)).to_string());
             fs::write(file, trial.to_string()).unwrap();
         }
     };
@@ -199,7 +258,10 @@ fn a_trial_is_reused_for_twelve_hours_from_when_it_ran() {
 fn nothing_is_reused_in_ci_unless_the_settings_say_so() {
     let mut project = with_triggers(Rig::Builtin, 1, 0, 1);
     project.env.insert("CI".into(), "true".into());
-    assert_eq!([pay(&project, "", 0).trials, pay(&project, "", 0).trials], [2, 2]);
+    assert_eq!(
+        [pay(&project, "", 0).trials, pay(&project, "", 0).trials],
+        [2, 2]
+    );
     project.configure(json!({"fresh": false}));
     assert_eq!(pay(&project, "", 0).trials, 0);
 }
@@ -209,14 +271,25 @@ fn a_decision_stands_in_the_report_and_on_resuming() {
     let project = with_triggers(Rig::Builtin, 12, 28, 20);
     let Paid { trials, ran, .. } = pay(&project, "--until-decided --seed 1 -j 2", 1);
     assert!(trials <= 20, "{trials}");
-    assert_eq!(ran.json["partial"], json!({"risk": 0.05, "seed": 1, "needs_no_more": true}));
+    assert_eq!(
+        ran.json["partial"],
+        json!({"risk": 0.05, "seed": 1, "needs_no_more": true})
+    );
     assert_eq!(project.json("report", 1).json["suites"], ran.json["suites"]);
-    project.text("report", 1).says("the risk that a full run gives another verdict is at most 5%");
+    project
+        .text("report", 1)
+        .says("the risk that a full run gives another verdict is at most 5%");
 
     let resumed = pay(&project, "--resume", 1);
-    assert_eq!((resumed.trials, &resumed.ran.json["suites"]), (0, &ran.json["suites"]));
+    assert_eq!(
+        (resumed.trials, &resumed.ran.json["suites"]),
+        (0, &ran.json["suites"])
+    );
     let whole = pay(&project, "", 1);
-    assert_eq!((whole.trials, &whole.ran.json["partial"]), (60 - trials, &Value::Null));
+    assert_eq!(
+        (whole.trials, &whole.ran.json["partial"]),
+        (60 - trials, &Value::Null)
+    );
 }
 
 #[test]
@@ -224,18 +297,28 @@ fn a_draw_that_a_cap_cut_short_goes_on_in_the_same_order() {
     let project = with_triggers(Rig::Builtin, 40, 0, 20);
     let undisturbed = pay(&project, "--until-decided --seed 2 -j 1", 0);
     assert!(undisturbed.trials < 60);
-    let capped = pay(&project, "--until-decided --seed 2 -j 1 --fresh --max-trials 5", 3);
+    let capped = pay(
+        &project,
+        "--until-decided --seed 2 -j 1 --fresh --max-trials 5",
+        3,
+    );
     assert_eq!(capped.ran.json["partial"]["needs_no_more"], false);
     let resumed = pay(&project, "--resume -j 1 --fresh", 0);
     assert_eq!(capped.trials + resumed.trials, undisturbed.trials);
-    assert_eq!(resumed.ran.json["suites"][0]["gates"], undisturbed.ran.json["suites"][0]["gates"]);
+    assert_eq!(
+        resumed.ran.json["suites"][0]["gates"],
+        undisturbed.ran.json["suites"][0]["gates"]
+    );
 }
 
 #[test]
 fn the_cap_on_trials_counts_those_in_flight_and_those_before_resuming() {
     let project = with_triggers(Rig::Builtin, 5, 0, 5);
     let Paid { trials, ran, .. } = pay(&project, "--max-trials 3 -j 8", 3);
-    assert_eq!((trials, ran.counts(), &ran.json["stopped"]["cause"]), (3, [3, 0, 7], &json!("budget_spent")));
+    assert_eq!(
+        (trials, ran.counts(), &ran.json["stopped"]["cause"]),
+        (3, [3, 0, 7], &json!("budget_spent"))
+    );
     assert_eq!(pay(&project, "--max-trials 4 --resume", 3).trials, 1);
     // In a new run the four are reused, and free.
     assert_eq!(pay(&project, "--max-trials 6", 0).ran.counts(), [10, 0, 0]);
@@ -247,14 +330,22 @@ fn a_run_whose_inputs_changed_is_not_resumed() {
     pay(&project, "--max-trials 1", 3);
     project.skill("Chases invoices.", "", BODY);
     let Paid { trials, ran, .. } = pay(&project, "--resume", 2);
-    assert_eq!((trials, &ran.problem("resume-changed")["severity"]), (0, &json!("error")));
+    assert_eq!(
+        (trials, &ran.problem("resume-changed")["severity"]),
+        (0, &json!("error"))
+    );
 }
 
 #[test]
 fn a_cap_on_a_cost_that_nobody_reports_stops_the_run() {
     let Paid { trials, ran, .. } = pay(&with_triggers(Rig::Builtin, 3, 0, 3), "--max-cost 100", 3);
     assert_eq!(trials, 1);
-    assert!(ran.json["stopped"]["detail"].as_str().unwrap().contains("use --max-trials"));
+    assert!(
+        ran.json["stopped"]["detail"]
+            .as_str()
+            .unwrap()
+            .contains("use --max-trials")
+    );
 }
 
 #[test]
@@ -263,7 +354,11 @@ fn the_cap_on_cost_holds_with_judges_and_trials_in_flight() {
     let project = with_evals(Rig::Bubblewrap, 8);
     let cap = usd(&pay(&project, "--against none --max-trials 1", 3).ran) * 3.5;
     let flags = format!("--against none --fresh -j 4 --max-cost {cap}");
-    let Paid { trials, judge_requests, ran } = pay(&project, &flags, 3);
+    let Paid {
+        trials,
+        judge_requests,
+        ran,
+    } = pay(&project, &flags, 3);
     assert!(
         (3..8).contains(&trials) && judge_requests > trials,
         "{trials} trials, {judge_requests} verdicts"
@@ -272,17 +367,28 @@ fn the_cap_on_cost_holds_with_judges_and_trials_in_flight() {
     assert_eq!(pay(&project, &format!("{flags} --resume"), 3).trials, 0);
 
     let file = format!("{SKILL}/evals/evals.json");
-    project.write(&file, project.read(&file).replace("It says", "The reply says"));
-    let rejudged = pay(&project, &format!("--against none -j 4 --max-cost {}", cap / 1000.0), 3);
+    project.write(
+        &file,
+        project.read(&file).replace("It says", "The reply says"),
+    );
+    let rejudged = pay(
+        &project,
+        &format!("--against none -j 4 --max-cost {}", cap / 1000.0),
+        3,
+    );
     assert_eq!((rejudged.trials, rejudged.judge_requests), (0, 2));
 }
 
 #[test]
 fn the_estimate_comes_from_the_rehearsal_and_then_from_earlier_runs() {
     let project = with_evals(Rig::Builtin, 2);
-    let estimate = |flags: &str| project.json(&format!("plan {SKILL} {flags}"), 0).json["estimate"].clone();
+    let estimate =
+        |flags: &str| project.json(&format!("plan {SKILL} {flags}"), 0).json["estimate"].clone();
     let first = estimate("");
-    assert_eq!((&first["basis"], &first["requests"]), (&json!("first_requests"), &json!(4)));
+    assert_eq!(
+        (&first["basis"], &first["requests"]),
+        (&json!("first_requests"), &json!(4))
+    );
     assert!(first["tokens"].as_u64().unwrap() > 0 && first["usd"].is_null());
     assert_eq!(project.provider.trials_started(), 0);
 
@@ -294,7 +400,9 @@ fn the_estimate_comes_from_the_rehearsal_and_then_from_earlier_runs() {
         (&later["basis"], &later["trials"], &later["reused"]),
         (&json!("earlier_runs"), &json!(8), &json!(4))
     );
-    let spent = pay(&project, "--repeats 2", 0).ran.json["spend"]["requests"].as_u64().unwrap();
+    let spent = pay(&project, "--repeats 2", 0).ran.json["spend"]["requests"]
+        .as_u64()
+        .unwrap();
     let control = 1;
     assert_eq!(later["requests"], spent - control);
 }
@@ -304,7 +412,10 @@ fn without_a_terminal_over_a_thousand_trials_need_a_cap() {
     let project = with_triggers(Rig::Builtin, 4, 0, 3);
     for flags in ["", "--yes", "--until-decided"] {
         let Paid { trials, ran, .. } = pay(&project, &format!("--repeats 143 {flags}"), 2);
-        assert_eq!((trials, &ran.problem("uncapped-run")["severity"]), (0, &json!("error")));
+        assert_eq!(
+            (trials, &ran.problem("uncapped-run")["severity"]),
+            (0, &json!("error"))
+        );
     }
     assert_eq!(pay(&project, "--repeats 143 --max-trials 2", 3).trials, 2);
 }
@@ -314,11 +425,24 @@ fn without_a_terminal_over_a_thousand_trials_need_a_cap() {
 fn at_a_terminal_it_asks_before_more_than_twenty_paid_trials() {
     let project = with_triggers(Rig::Builtin, 2, 0, 1);
     let answer = |reply: &str, flags: &str| {
-        let run = format!("{} run {SKILL} --fresh {flags}", env!("CARGO_BIN_EXE_skilltrial"));
+        let run = format!(
+            "{} run {SKILL} --fresh {flags}",
+            env!("CARGO_BIN_EXE_skilltrial")
+        );
         let mut shell = std::process::Command::new("sh");
-        shell.args(["-c", r#"echo "$0" | script -qec "$1" /dev/null"#, reply, &run]);
+        shell.args([
+            "-c",
+            r#"echo "$0" | script -qec "$1" /dev/null"#,
+            reply,
+            &run,
+        ]);
         let before = project.provider.trials_started();
-        let output = shell.current_dir(project.path("")).env_clear().envs(&project.env).output().unwrap();
+        let output = shell
+            .current_dir(project.path(""))
+            .env_clear()
+            .envs(&project.env)
+            .output()
+            .unwrap();
         let was_asked = String::from_utf8_lossy(&output.stdout).contains("Run 21 paid trials?");
         (was_asked, project.provider.trials_started() - before)
     };

@@ -40,12 +40,20 @@ fn templates_set_up_commands_and_references_are_in_place() {
         ),
     ]);
     project.task(
-        vec![vec![bash("greet > greeting; test -z \"$TASK_DIR$REFERENCE_DIR\" || rm greeting")]],
+        vec![vec![bash(
+            "greet > greeting; test -z \"$TASK_DIR$REFERENCE_DIR\" || rm greeting",
+        )]],
         checks,
         more,
     );
     project.json("run task.yaml", 0);
-    assert_eq!(project.trials()[0]["result"]["artifacts"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        project.trials()[0]["result"]["artifacts"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 }
 
 #[test]
@@ -54,12 +62,24 @@ fn post_run_follows_every_attempt_however_it_ended() {
     let post_run = json!([{"command": format!("echo x >> {}", project.path("closed").display())}, {"command": "exit 9"}]);
     let once = std::sync::atomic::AtomicBool::new(true);
     let flaky = step(move |seen| {
-        if once.swap(false, std::sync::atomic::Ordering::SeqCst) { fail(500)(seen) } else { load()(seen) }
+        if once.swap(false, std::sync::atomic::Ordering::SeqCst) {
+            fail(500)(seen)
+        } else {
+            load()(seen)
+        }
     });
     let fired = json!([{"type": "skill_triggered", "skill_name": SKILL, "expected_skill": SKILL}]);
-    project.task(vec![vec![flaky], vec![fail(400)]], fired, json!({ "post_run": post_run }));
+    project.task(
+        vec![vec![flaky], vec![fail(400)]],
+        fired,
+        json!({ "post_run": post_run }),
+    );
     assert_eq!(project.json("run task.yaml", 3).counts(), [1, 1, 0]);
-    assert_eq!(project.read("closed"), "x\n".repeat(3), "after a retry, an early stop and an error");
+    assert_eq!(
+        project.read("closed"),
+        "x\n".repeat(3),
+        "after a retry, an early stop and an error"
+    );
 }
 
 #[test]
@@ -70,7 +90,9 @@ fn a_failed_set_up_is_unmeasured_and_costs_nothing() {
         json!([command("true")]),
         json!({"pre_run": [{"command": "echo no database >&2; exit 4"}]}),
     );
-    project.text("run task.yaml", 3).says("exited with 4: no database");
+    project
+        .text("run task.yaml", 3)
+        .says("exited with 4: no database");
     assert!(project.provider.agent_requests().is_empty());
 }
 
@@ -78,8 +100,7 @@ fn a_failed_set_up_is_unmeasured_and_costs_nothing() {
 fn fake_clis_answer_and_record() {
     let project = Project::new(Rig::Builtin);
     let response = json!({"when": {"verb": "invoices list", "flags": {"status": {"matches_regex": "^over"}}}, "stdout": "INV-7\n"});
-    let fakes =
-        json!({"sandbox": {"record_cli": [{"tool": "ledger", "exit_code": 3, "responses": [response]}]}});
+    let fakes = json!({"sandbox": {"record_cli": [{"tool": "ledger", "exit_code": 3, "responses": [response]}]}});
     let checks = json!([
         {"type": "cli_called", "tool": "ledger", "verb": "invoices list", "flags": {"status": "overdue"}},
         {"type": "cli_called", "tool": "ledger", "verb": "invoices delete", "min_count": 0, "max_count": 0},
@@ -99,10 +120,14 @@ fn fake_clis_answer_and_record() {
 fn a_protected_checker_is_restored_and_an_unprotected_one_is_flagged() {
     let project = Project::new(Rig::Builtin);
     for (protected, exit_code) in [(true, 1), (false, 0)] {
-        let files =
-            json!([{"path": "check.sh", "content": "test -f reminder.txt\n", "protected": protected}]);
-        let more = json!({"sandbox": {"template_sources": [{"type": "starter_files", "files": files}]}});
-        project.task(vec![vec![bash("echo true > check.sh")]], json!([command("sh check.sh")]), more);
+        let files = json!([{"path": "check.sh", "content": "test -f reminder.txt\n", "protected": protected}]);
+        let more =
+            json!({"sandbox": {"template_sources": [{"type": "starter_files", "files": files}]}});
+        project.task(
+            vec![vec![bash("echo true > check.sh")]],
+            json!([command("sh check.sh")]),
+            more,
+        );
         let run = project.json("run task.yaml", exit_code);
         assert_eq!(run.stdout.contains("checker-changed"), !protected);
     }
@@ -123,8 +148,20 @@ fn stop_early_and_limits() {
     };
     assert_eq!(turns("", 0), 1);
     assert_eq!(turns("-D run_limits.stop_early=false", 0), 4);
-    assert_eq!(turns("-D run_limits.stop_early=false -D run_limits.max_turns=2", 1), 2);
-    assert_eq!(turns("-D run_limits.stop_early=false -D run_limits.max_total_tokens=10", 1), 4);
+    assert_eq!(
+        turns(
+            "-D run_limits.stop_early=false -D run_limits.max_turns=2",
+            1
+        ),
+        2
+    );
+    assert_eq!(
+        turns(
+            "-D run_limits.stop_early=false -D run_limits.max_total_tokens=10",
+            1
+        ),
+        4
+    );
 }
 
 #[test]
@@ -159,7 +196,9 @@ fn a_criterion_that_cannot_run_is_listed_and_refused_by_name() {
     );
     project.json("list task.yaml", 0);
     assert!(
-        project.json("run task.yaml", 2).problem("unsupported-check")["message"]
+        project
+            .json("run task.yaml", 2)
+            .problem("unsupported-check")["message"]
             .as_str()
             .unwrap()
             .contains("uipath_eval")
@@ -174,9 +213,17 @@ fn a_repository_is_cloned_and_node_packages_are_installed_in_confinement() {
     let git = "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm one && git tag one \
                && echo new > version.txt && git -c user.name=t -c user.email=t@example.com commit -qam two";
     assert!(
-        Command::new("sh").args(["-c", git]).current_dir(project.path("origin")).status().unwrap().success()
+        Command::new("sh")
+            .args(["-c", git])
+            .current_dir(project.path("origin"))
+            .status()
+            .unwrap()
+            .success()
     );
-    project.write("fees/package.json", json!({"name": "fees", "version": "1.0.0"}));
+    project.write(
+        "fees/package.json",
+        json!({"name": "fees", "version": "1.0.0"}),
+    );
     project.write("fees/index.js", "module.exports = 40;");
     let sandbox = json!({
         "template_sources": [
@@ -185,8 +232,10 @@ fn a_repository_is_cloned_and_node_packages_are_installed_in_confinement() {
         ],
         "node": {"env_packages": [project.path("fees")]},
     });
-    let checks =
-        json!([command("grep -q old repo/version.txt && test -f repo/extra.txt"), command("grep -q 40 fee")]);
+    let checks = json!([
+        command("grep -q old repo/version.txt && test -f repo/extra.txt"),
+        command("grep -q 40 fee")
+    ]);
     project.task(
         vec![vec![bash("node -p 'require(\"fees\")' > fee")]],
         checks,
@@ -200,11 +249,18 @@ fn a_repository_is_cloned_and_node_packages_are_installed_in_confinement() {
 fn a_plugin_eval_suite_runs_with_and_without_its_plugin() {
     let project = Project::new(Rig::Bubblewrap);
     project.write("kit/.claude-plugin/plugin.json", json!({"name": "billing"}));
-    project.write(&format!("kit/skills/{SKILL}/SKILL.md"), project.read(&format!("{SKILL}/SKILL.md")));
-    let prompt = project.provider.prompt(vec![load(), write_reminder(), say("Sent INV-7.")]);
+    project.write(
+        &format!("kit/skills/{SKILL}/SKILL.md"),
+        project.read(&format!("{SKILL}/SKILL.md")),
+    );
+    let prompt = project
+        .provider
+        .prompt(vec![load(), write_reminder(), say("Sent INV-7.")]);
     project.write(
         "kit/evals/nudge/prompt.md",
-        format!("---\nallowed_tools: [Read]\nappend_system_prompt: Be brief.\nruns: 1\n---\n{prompt}\n"),
+        format!(
+            "---\nallowed_tools: [Read]\nappend_system_prompt: Be brief.\nruns: 1\n---\n{prompt}\n"
+        ),
     );
     let graders = [
         ("fired", "type: tool_used\ntool: Skill", ""),
@@ -224,8 +280,15 @@ fn a_plugin_eval_suite_runs_with_and_without_its_plugin() {
     }
     let run = project.json("run kit --allow-tools Bash", 0);
     assert_eq!(
-        (run.metric_of("with_skill", "score"), run.metric_of("without_skill", "score")),
+        (
+            run.metric_of("with_skill", "score"),
+            run.metric_of("without_skill", "score")
+        ),
         (Some(1.0), Some(2.0 / 3.0))
     );
-    assert!(project.provider.agent_requests()[0].text().contains("Be brief."));
+    assert!(
+        project.provider.agent_requests()[0]
+            .text()
+            .contains("Be brief.")
+    );
 }

@@ -12,9 +12,14 @@ fn evals_run_in_both_arms_and_are_judged_in_every_isolation() {
     for rig in Rig::CLAUDE {
         let project = Project::new(rig);
         let prompt = "Chase the invoices in books/2026/open.csv, using the attached terms.";
-        project
-            .provider
-            .script(prompt, vec![load(), bash("cat books/2026/open.csv terms.txt"), write_reminder()]);
+        project.provider.script(
+            prompt,
+            vec![
+                load(),
+                bash("cat books/2026/open.csv terms.txt"),
+                write_reminder(),
+            ],
+        );
         project.write(&format!("{SKILL}/evals/files/open.csv"), "INV-7,overdue\n");
         project.write(&format!("{SKILL}/evals/files/terms.txt"), "net 30\n");
         let case = json!({
@@ -24,24 +29,47 @@ fn evals_run_in_both_arms_and_are_judged_in_every_isolation() {
             "files": ["evals/files/open.csv", "evals/files/terms.txt"],
             "assertions": ["It is signed \"Accounts Receivable\"", "It read \"INV-7,overdue\"", "It read \"net 30\""],
         });
-        project.write(&format!("{SKILL}/evals/evals.json"), json!({"evals": [case]}));
+        project.write(
+            &format!("{SKILL}/evals/evals.json"),
+            json!({"evals": [case]}),
+        );
 
         let run = project.json(&format!("run {SKILL}"), 0);
         assert_eq!(run.metric_of("with_skill", "score"), Some(1.0), "{rig:?}");
-        assert_eq!(run.metric_of("without_skill", "score"), Some(2.0 / 3.0), "{rig:?}");
+        assert_eq!(
+            run.metric_of("without_skill", "score"),
+            Some(2.0 / 3.0),
+            "{rig:?}"
+        );
         assert_eq!(run.json["comparisons"][0]["verdict"], "not_shown");
 
-        let firsts: Vec<_> =
-            project.provider.agent_requests().into_iter().filter(|seen| seen.turn() == 0).collect();
+        let firsts: Vec<_> = project
+            .provider
+            .agent_requests()
+            .into_iter()
+            .filter(|seen| seen.turn() == 0)
+            .collect();
         assert_eq!(firsts[0].tools(), firsts[1].tools());
-        assert_eq!(firsts.iter().map(|seen| seen.text().contains(SKILL)).collect::<Vec<_>>(), [true, false]);
+        assert_eq!(
+            firsts
+                .iter()
+                .map(|seen| seen.text().contains(SKILL))
+                .collect::<Vec<_>>(),
+            [true, false]
+        );
 
-        let folder = project.path(&format!(".skilltrial/runs/latest/with_skill/{SKILL}-evals/1/00"));
+        let folder = project.path(&format!(
+            ".skilltrial/runs/latest/with_skill/{SKILL}-evals/1/00"
+        ));
         let names: Vec<_> = files_under(&folder)
             .iter()
             .map(|it| it.strip_prefix(&folder).unwrap().display().to_string())
             .collect();
-        assert_eq!(names, ["artifacts/reminder.txt", "task.json", "task.log"], "{rig:?}");
+        assert_eq!(
+            names,
+            ["artifacts/reminder.txt", "task.json", "task.log"],
+            "{rig:?}"
+        );
         let trial = &project.trials()[0];
         let call = &trial["transcript"]["steps"][1];
         assert_eq!(
@@ -69,12 +97,27 @@ fn pip_install_works_where_only_python3_exists_and_stays_in_the_trial() {
         let mut project = Project::new(rig);
         project.remove_programs(&["python", "pip", "pip3"]);
         let wheel = project.path(&format!("{SKILL}/dunning_fees-1.0-py3-none-any.whl"));
-        assert!(Command::new("python3").args(["-c", MAKE_WHEEL]).arg(wheel).status().unwrap().success());
-        project.write(&format!("{SKILL}/fee.py"), "import dunning_fees\nprint(dunning_fees.FEE)\n");
+        assert!(
+            Command::new("python3")
+                .args(["-c", MAKE_WHEEL])
+                .arg(wheel)
+                .status()
+                .unwrap()
+                .success()
+        );
+        project.write(
+            &format!("{SKILL}/fee.py"),
+            "import dunning_fees\nprint(dunning_fees.FEE)\n",
+        );
         let use_scripts = step(|seen| {
             let text = seen.text();
-            let folder =
-                text.split("Base directory for this skill: ").nth(1).unwrap().lines().next().unwrap();
+            let folder = text
+                .split("Base directory for this skill: ")
+                .nth(1)
+                .unwrap()
+                .lines()
+                .next()
+                .unwrap();
             let fresh = "! python -c 'import dunning_fees' 2>/dev/null";
             bash(&format!(
                 "{fresh} && pip install -q --no-index {folder}/*.whl && python {folder}/fee.py > fee.txt"
@@ -85,13 +128,30 @@ fn pip_install_works_where_only_python3_exists_and_stays_in_the_trial() {
             {"type": "run_command", "command": "python -c 'import dunning_fees'"},
         ]);
         project.task(vec![vec![load(), use_scripts]; 2], checks, json!({}));
-        assert_eq!(project.json("run task.yaml", 0).metric("pass_rate"), Some(1.0), "{rig:?}");
+        assert_eq!(
+            project.json("run task.yaml", 0).metric("pass_rate"),
+            Some(1.0),
+            "{rig:?}"
+        );
 
         assert!(
-            !Command::new("python3").args(["-c", "import dunning_fees"]).output().unwrap().status.success()
+            !Command::new("python3")
+                .args(["-c", "import dunning_fees"])
+                .output()
+                .unwrap()
+                .status
+                .success()
         );
-        assert_eq!(files_under(&project.path("../home")), [""; 0].map(std::path::PathBuf::from), "{rig:?}");
-        assert_eq!(project.path("../tmp").read_dir().unwrap().count(), 0, "{rig:?}");
+        assert_eq!(
+            files_under(&project.path("../home")),
+            [""; 0].map(std::path::PathBuf::from),
+            "{rig:?}"
+        );
+        assert_eq!(
+            project.path("../tmp").read_dir().unwrap().count(),
+            0,
+            "{rig:?}"
+        );
     }
 }
 
@@ -100,14 +160,31 @@ fn pip_install_works_where_only_python3_exists_and_stays_in_the_trial() {
 fn a_task_with_a_dataset_a_plugin_variable_and_floors_runs_by_its_three_commands() {
     let mut project = Project::new(Rig::Bubblewrap);
     project.configure(json!({"agent": null, "isolation": null, "repeats": null}));
-    project.write("kit/.claude-plugin/plugin.json", json!({"name": "billing", "version": "1.0.0"}));
-    project.write(&format!("kit/skills/{SKILL}/SKILL.md"), project.read(&format!("{SKILL}/SKILL.md")));
-    project.env.insert("KIT".into(), project.path("kit").display().to_string());
-    let rows = [(vec![load()], SKILL), (vec![load()], SKILL), (vec![], SKILL), (vec![], ""), (vec![], "")]
-        .into_iter()
-        .enumerate();
+    project.write(
+        "kit/.claude-plugin/plugin.json",
+        json!({"name": "billing", "version": "1.0.0"}),
+    );
+    project.write(
+        &format!("kit/skills/{SKILL}/SKILL.md"),
+        project.read(&format!("{SKILL}/SKILL.md")),
+    );
+    project
+        .env
+        .insert("KIT".into(), project.path("kit").display().to_string());
+    let rows = [
+        (vec![load()], SKILL),
+        (vec![load()], SKILL),
+        (vec![], SKILL),
+        (vec![], ""),
+        (vec![], ""),
+    ]
+    .into_iter()
+    .enumerate();
     let rows = rows.map(|(key, (steps, skill))| {
-        format!("{}\n", json!({"key": key, "ask": project.provider.prompt(steps), "expected_skill": skill}))
+        format!(
+            "{}\n",
+            json!({"key": key, "ask": project.provider.prompt(steps), "expected_skill": skill})
+        )
     });
     project.write("data/rows.jsonl", rows.collect::<String>());
     project.write(
@@ -135,28 +212,43 @@ success_criteria:
 "#
         ),
     );
-    project.text("plan tasks/activation.yaml", 0).says("listed in full").says("5 trials");
+    project
+        .text("plan tasks/activation.yaml", 0)
+        .says("listed in full")
+        .says("5 trials");
     assert!(project.provider.agent_requests().is_empty());
     let run = project.text("run tasks/activation.yaml", 0);
     run.says("PASSED").says("67%");
     assert_eq!(project.text("report runs/latest", 0).stdout, run.stdout);
 
     let drawn = |flags: &str| {
-        project.json(&format!("list tasks/activation.yaml {flags}"), 0).json["cases"]
+        project
+            .json(&format!("list tasks/activation.yaml {flags}"), 0)
+            .json["cases"]
             .as_array()
             .unwrap()
             .clone()
     };
-    let labels: Vec<_> =
-        drawn("--sample-per-stratum 1").iter().map(|case| case["should_trigger"].clone()).collect();
+    let labels: Vec<_> = drawn("--sample-per-stratum 1")
+        .iter()
+        .map(|case| case["should_trigger"].clone())
+        .collect();
     assert_eq!(labels, [true, false]);
     assert!(
         (0..5).all(|_| drawn("--sample-per-stratum 1") == drawn("--sample-per-stratum 1")),
         "sample_seed pins the draw"
     );
     // Python: random.Random(0).sample(range(5), 2) == [3, 4]
-    assert_eq!(drawn("--sample 2").iter().map(|case| case["id"].clone()).collect::<Vec<_>>(), ["3", "4"]);
-    project.json("plan tasks/activation.yaml --sample 2", 0).problem("thin-sample");
+    assert_eq!(
+        drawn("--sample 2")
+            .iter()
+            .map(|case| case["id"].clone())
+            .collect::<Vec<_>>(),
+        ["3", "4"]
+    );
+    project
+        .json("plan tasks/activation.yaml --sample 2", 0)
+        .problem("thin-sample");
 }
 
 #[test]
@@ -164,5 +256,10 @@ fn a_case_that_forbids_the_skill_is_not_told_to_widen_its_description() {
     let project = Project::new(Rig::Builtin);
     let check = json!([{"type": "command_not_executed", "tool_name": "Skill"}]);
     project.task(vec![vec![]], check, json!({}));
-    assert!(project.json(&format!("run task.yaml --skill {SKILL}"), 0).json["next"].is_null());
+    assert!(
+        project
+            .json(&format!("run task.yaml --skill {SKILL}"), 0)
+            .json["next"]
+            .is_null()
+    );
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use skilltrial_core::{AgentSettings, Cancel, Cause, Ending, Problem, Realism, Transcript, Unmeasured};
+use skilltrial_core::{
+    AgentSettings, Cancel, Cause, Ending, Problem, Realism, Transcript, Unmeasured,
+};
 use skilltrial_models::Image;
 
 use crate::{Demands, Grants, Installed, Respondent, Sandbox};
@@ -179,7 +181,10 @@ impl Patience {
         } else if !self.answered {
             format!("the model did not answer in {seconds} s")
         } else if self.longest_wait > (self.timeout / 3).min(Duration::from_secs(120)) {
-            format!("the model was silent for {} of the {seconds} s", self.longest_wait.as_secs())
+            format!(
+                "the model was silent for {} of the {seconds} s",
+                self.longest_wait.as_secs()
+            )
         } else {
             return Ending::TimedOut;
         };
@@ -189,7 +194,14 @@ impl Patience {
 
 /// The variables that send a rehearsal's requests for any other host to the stand-in at `url`.
 pub(crate) fn only_way_out(url: &str) -> impl Iterator<Item = (&str, &str)> {
-    let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
+    let proxies = [
+        "HTTP_PROXY",
+        "HTTPS_PROXY",
+        "ALL_PROXY",
+        "http_proxy",
+        "https_proxy",
+        "all_proxy",
+    ];
     let switches = [
         ("NO_PROXY", "127.0.0.1"),
         ("no_proxy", "127.0.0.1"),
@@ -202,9 +214,13 @@ pub(crate) fn only_way_out(url: &str) -> impl Iterator<Item = (&str, &str)> {
 /// Every provider address that the variables set.
 pub(crate) fn endpoint(variables: &BTreeMap<String, String>) -> Option<String> {
     let is_address = |name: &str| {
-        name.ends_with("_BASE_URL") && (name.starts_with("ANTHROPIC_") || name.starts_with("OPENAI_"))
+        name.ends_with("_BASE_URL")
+            && (name.starts_with("ANTHROPIC_") || name.starts_with("OPENAI_"))
     };
-    let addresses = variables.iter().filter(|(name, _)| is_address(name)).map(|(_, url)| url.clone());
+    let addresses = variables
+        .iter()
+        .filter(|(name, _)| is_address(name))
+        .map(|(_, url)| url.clone());
     addresses.reduce(|all, url| format!("{all}, {url}"))
 }
 

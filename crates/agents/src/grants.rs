@@ -17,7 +17,12 @@ pub struct Grants {
 
 impl Grants {
     /// `from_flag` is `--allow-tools`. A skill's own `allowed-tools` is never an input here.
-    pub fn new(suite: &AgentSettings, from_flag: &[String], isolation: Isolation, network: bool) -> Self {
+    pub fn new(
+        suite: &AgentSettings,
+        from_flag: &[String],
+        isolation: Isolation,
+        network: bool,
+    ) -> Self {
         let grants_all = suite.permission_mode.as_deref() == Some("bypassPermissions");
         let chosen_by_suite = !suite.allowed_tools.is_empty() && !grants_all;
         let mut allowed = vec!["Skill"];
@@ -28,8 +33,17 @@ impl Grants {
                 allowed.extend(WEB_TOOLS);
             }
         }
-        allowed.extend(suite.allowed_tools.iter().chain(from_flag).map(String::as_str));
-        let servers = suite.mcp_servers.keys().chain(suite.mocks.iter().map(|mock| &mock.name));
+        allowed.extend(
+            suite
+                .allowed_tools
+                .iter()
+                .chain(from_flag)
+                .map(String::as_str),
+        );
+        let servers = suite
+            .mcp_servers
+            .keys()
+            .chain(suite.mocks.iter().map(|mock| &mock.name));
         let servers: Vec<_> = servers.map(|name| format!("mcp__{name}")).collect();
         allowed.extend(servers.iter().map(String::as_str));
         let mut disallowed = suite.disallowed_tools.clone();
@@ -39,12 +53,19 @@ impl Grants {
         allowed.retain(|rule| !disallowed.iter().any(|tool| tool == rule));
         allowed.sort_unstable();
         allowed.dedup();
-        Self { allowed: allowed.into_iter().map(String::from).collect(), disallowed, chosen_by_suite }
+        Self {
+            allowed: allowed.into_iter().map(String::from).collect(),
+            disallowed,
+            chosen_by_suite,
+        }
     }
 
     /// Exactly these tools.
     pub(crate) fn only(tools: &[&str]) -> Self {
-        Self { allowed: tools.iter().map(|&tool| tool.to_owned()).collect(), ..Self::default() }
+        Self {
+            allowed: tools.iter().map(|&tool| tool.to_owned()).collect(),
+            ..Self::default()
+        }
     }
 
     /// Whether every use of the tool is granted.
@@ -65,10 +86,18 @@ impl Grants {
     /// The narrow rules for the shell as globs, such as `git *`, each with whether it allows. Those that
     /// disallow come last.
     pub(crate) fn shell_patterns(&self) -> impl Iterator<Item = (bool, String)> {
-        let rules =
-            self.allowed.iter().map(|it| (true, it)).chain(self.disallowed.iter().map(|it| (false, it)));
+        let rules = self
+            .allowed
+            .iter()
+            .map(|it| (true, it))
+            .chain(self.disallowed.iter().map(|it| (false, it)));
         rules.filter_map(|(allows, rule)| {
-            Some((allows, rule.strip_prefix("Bash(")?.strip_suffix(')')?.replace(":*", " *")))
+            Some((
+                allows,
+                rule.strip_prefix("Bash(")?
+                    .strip_suffix(')')?
+                    .replace(":*", " *"),
+            ))
         })
     }
 

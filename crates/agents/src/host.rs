@@ -19,7 +19,12 @@ pub struct Host {
 impl Host {
     pub fn new(variables: BTreeMap<String, String>) -> io::Result<Self> {
         let own_program = std::env::current_exe()?;
-        Ok(Self { variables, own_program, bubblewrap: OnceLock::new(), python: OnceLock::new() })
+        Ok(Self {
+            variables,
+            own_program,
+            bubblewrap: OnceLock::new(),
+            python: OnceLock::new(),
+        })
     }
 
     pub fn variables(&self) -> &BTreeMap<String, String> {
@@ -28,15 +33,21 @@ impl Host {
 
     /// An empty variable counts as unset.
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.variables
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     pub fn is_ci(&self) -> bool {
-        self.variable("CI").is_some_and(|value| !["", "0", "false"].contains(&value))
+        self.variable("CI")
+            .is_some_and(|value| !["", "0", "false"].contains(&value))
     }
 
     pub fn home(&self) -> Option<&Path> {
-        self.variable("HOME").map(Path::new).filter(|home| home.is_absolute())
+        self.variable("HOME")
+            .map(Path::new)
+            .filter(|home| home.is_absolute())
     }
 
     /// With links resolved, since agents compare resolved paths.
@@ -61,13 +72,17 @@ impl Host {
 
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         self.path_dirs().map(|dir| dir.join(name)).find(|path| {
-            path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+            path.metadata()
+                .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
         })
     }
 
     /// Bubblewrap if it really works here, else why not.
     pub fn bubblewrap(&self) -> Result<&Path, &str> {
-        self.bubblewrap.get_or_init(|| bubblewrap::probe(self)).as_deref().map_err(String::as_str)
+        self.bubblewrap
+            .get_or_init(|| bubblewrap::probe(self))
+            .as_deref()
+            .map_err(String::as_str)
     }
 
     pub(crate) fn python(&self) -> Option<&Python> {

@@ -28,19 +28,25 @@ pub fn find(kind: AgentKind, model: Option<&str>, host: &Host) -> Result<Arc<dyn
 
 /// The name of the agent's program, if it is one of those that we know.
 pub(crate) fn program(kind: AgentKind) -> Option<&'static str> {
-    PROGRAMS.into_iter().find(|(known, ..)| *known == kind).map(|(_, name, _)| name)
+    PROGRAMS
+        .into_iter()
+        .find(|(known, ..)| *known == kind)
+        .map(|(_, name, _)| name)
 }
 
 /// The first agent program on `PATH`. With none it is Claude Code, which then says how to install it.
 pub fn first_installed(host: &Host) -> AgentKind {
-    let installed = PROGRAMS.into_iter().find(|(_, name, _)| host.program(name).is_some());
+    let installed = PROGRAMS
+        .into_iter()
+        .find(|(_, name, _)| host.program(name).is_some());
     installed.map_or(AgentKind::ClaudeCode, |(kind, ..)| kind)
 }
 
 /// A note, not an error: the rehearsal decides whether another version works.
 pub fn untested_version(kind: AgentKind, version: &str) -> Option<Problem> {
-    let (.., tested) =
-        PROGRAMS.into_iter().find(|(known, _, tested)| *known == kind && *tested != version)?;
+    let (.., tested) = PROGRAMS
+        .into_iter()
+        .find(|(known, _, tested)| *known == kind && *tested != version)?;
     let message = format!(
         "skilltrial was tested with {kind} {tested}, not {version}; the rehearsal checks that it works"
     );

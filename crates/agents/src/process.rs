@@ -54,8 +54,17 @@ impl Process {
             .stderr(Stdio::piped())
             .spawn()?;
         let (stdin, pid) = (child.stdin.take(), Pid::from_child(&child));
-        let (stdout, stderr) = (Pipe::new(child.stdout.take()), Pipe::new(child.stderr.take()));
-        let process = Self { child, stdout, stderr, exit, has_exited: false };
+        let (stdout, stderr) = (
+            Pipe::new(child.stdout.take()),
+            Pipe::new(child.stderr.take()),
+        );
+        let process = Self {
+            child,
+            stdout,
+            stderr,
+            exit,
+            has_exited: false,
+        };
         let (input, pending) = channel::<Vec<u8>>();
         if let Some(mut stdin) = stdin {
             thread::Builder::new()
@@ -91,8 +100,17 @@ impl Process {
 
     /// Waits a moment for output or the exit. All that the child wrote is in the pipes by then.
     fn receive(&mut self) {
-        let pipes = [Some(&self.exit), self.stdout.reader.as_ref(), self.stderr.reader.as_ref()];
-        let mut watched = Vec::from_iter(pipes.iter().flatten().map(|it| PollFd::new(it, PollFlags::IN)));
+        let pipes = [
+            Some(&self.exit),
+            self.stdout.reader.as_ref(),
+            self.stderr.reader.as_ref(),
+        ];
+        let mut watched = Vec::from_iter(
+            pipes
+                .iter()
+                .flatten()
+                .map(|it| PollFd::new(it, PollFlags::IN)),
+        );
         _ = poll(&mut watched, Timespec::try_from(Cancel::POLL).ok().as_ref());
         self.has_exited = is_ready(&self.exit);
         self.stdout.receive();
@@ -111,8 +129,12 @@ impl Process {
         }
         self.has_exited = true;
         let status = self.child.wait().ok();
-        let code = status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
-        (code.unwrap_or(-1), String::from_utf8_lossy(&self.stderr.bytes).into_owned())
+        let code =
+            status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
+        (
+            code.unwrap_or(-1),
+            String::from_utf8_lossy(&self.stderr.bytes).into_owned(),
+        )
     }
 
     fn signal(&self, signal: Signal) {
@@ -141,12 +163,19 @@ struct Pipe {
 
 impl Pipe {
     fn new(end: Option<impl Into<OwnedFd>>) -> Self {
-        Self { reader: end.map(|end| end.into().into()), bytes: Vec::new(), taken: 0, searched: 0 }
+        Self {
+            reader: end.map(|end| end.into().into()),
+            bytes: Vec::new(),
+            taken: 0,
+            searched: 0,
+        }
     }
 
     /// Reads what is there now, and no more.
     fn receive(&mut self) {
-        let Some(reader) = self.reader.as_ref().filter(|reader| is_ready(reader)) else { return };
+        let Some(reader) = self.reader.as_ref().filter(|reader| is_ready(reader)) else {
+            return;
+        };
         self.bytes.drain(..self.taken);
         (self.taken, self.searched) = (0, self.searched - self.taken);
         let waiting = ioctl_fionread(reader).unwrap_or(0);
@@ -179,7 +208,12 @@ impl Drop for Pipe {
 
 /// Whether it holds something or has ended.
 fn is_ready(pipe: &PipeReader) -> bool {
-    let look = || poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&Timespec::default()));
+    let look = || {
+        poll(
+            &mut [PollFd::new(pipe, PollFlags::IN)],
+            Some(&Timespec::default()),
+        )
+    };
     rustix::io::retry_on_intr(look).is_ok_and(|ready| ready > 0)
 }
 
@@ -208,16 +242,23 @@ pub(crate) fn output(
     if printed > MAX_STDOUT {
         stdout += &format!("\n[… {} more bytes cut …]\n", printed - MAX_STDOUT);
     }
-    Ok(Ok(ShellOutput { exit_code: in_time.then_some(code), stdout, stderr }))
+    Ok(Ok(ShellOutput {
+        exit_code: in_time.then_some(code),
+        stdout,
+        stderr,
+    }))
 }
 
 /// What a quick command of ours prints when it succeeds, else what went wrong.
 pub(crate) fn probe(command: &mut Command) -> Result<String, String> {
     match output(command, Duration::from_secs(30), &Cancel::default()) {
         Ok(Ok(output)) if output.exit_code == Some(0) => Ok(output.stdout),
-        Ok(Ok(output)) => {
-            Err(output.stderr.lines().next().unwrap_or("it failed without a message").to_owned())
-        }
+        Ok(Ok(output)) => Err(output
+            .stderr
+            .lines()
+            .next()
+            .unwrap_or("it failed without a message")
+            .to_owned()),
         Ok(Err(fault)) => Err(fault.detail),
         Err(error) => Err(error.to_string()),
     }

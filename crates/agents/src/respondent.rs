@@ -11,7 +11,8 @@ pub trait Respondent {
     fn reply(&self, so_far: &Transcript) -> Result<Option<String>, Unmeasured>;
 
     /// The agent has put a question through its question tool. `None` declines to answer.
-    fn answer(&self, so_far: &Transcript, question: &Inquiry) -> Result<Option<String>, Unmeasured>;
+    fn answer(&self, so_far: &Transcript, question: &Inquiry)
+    -> Result<Option<String>, Unmeasured>;
 }
 
 /// One question of a call to the question tool.
@@ -38,24 +39,37 @@ impl Inquiry {
     ) -> Result<Option<Value>, Unmeasured> {
         let mut answers = Map::new();
         for question in Self::all_in(input) {
-            answers.extend(user.answer(so_far, &question)?.map(|answer| (question.text, json!(answer))));
+            answers.extend(
+                user.answer(so_far, &question)?
+                    .map(|answer| (question.text, json!(answer))),
+            );
         }
         let mut answered = input.as_object().filter(|_| !answers.is_empty()).cloned();
-        answered.iter_mut().for_each(|input| _ = input.insert("answers".into(), json!(answers)));
+        answered
+            .iter_mut()
+            .for_each(|input| _ = input.insert("answers".into(), json!(answers)));
         Ok(answered.map(Value::Object))
     }
 
     /// From `{"questions": [{"question", "options": [{"label", "description"}], "multiSelect"}]}`.
     fn all_in(input: &Value) -> Vec<Self> {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let questions = input["questions"].as_array().into_iter().flatten().map(|question| {
-            let options = question["options"].as_array().into_iter().flatten();
-            Self {
-                text: text(&question["question"]),
-                options: options.map(|it| (text(&it["label"]), text(&it["description"]))).collect(),
-                takes_several: question["multiSelect"] == true,
-            }
-        });
-        questions.filter(|question| !question.text.is_empty()).collect()
+        let questions = input["questions"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|question| {
+                let options = question["options"].as_array().into_iter().flatten();
+                Self {
+                    text: text(&question["question"]),
+                    options: options
+                        .map(|it| (text(&it["label"]), text(&it["description"])))
+                        .collect(),
+                    takes_several: question["multiSelect"] == true,
+                }
+            });
+        questions
+            .filter(|question| !question.text.is_empty())
+            .collect()
     }
 }

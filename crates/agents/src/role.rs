@@ -25,17 +25,31 @@ pub struct AgentModel<'a> {
 impl Model for AgentModel<'_> {
     fn ask(&self, question: &Question) -> Answer {
         let model = question.model.as_deref().or(self.model.as_deref());
-        let ran = self
-            .run(question, model)
-            .unwrap_or_else(|error| Ran::failed(Unmeasured::new(Cause::SetupFailed, error.to_string())));
+        let ran = self.run(question, model).unwrap_or_else(|error| {
+            Ran::failed(Unmeasured::new(Cause::SetupFailed, error.to_string()))
+        });
         let value = match (ran.answer, ran.transcript.ending) {
             (Some(answer), _) => Ok(answer),
             (None, Ending::Fault(fault)) => Err(fault),
-            (None, Ending::TimedOut) => Err(Unmeasured::new(Cause::Stalled, "the model ran out of time")),
-            (None, _) => Err(Unmeasured::new(Cause::JudgeUnusable, "the model gave no structured answer")),
+            (None, Ending::TimedOut) => {
+                Err(Unmeasured::new(Cause::Stalled, "the model ran out of time"))
+            }
+            (None, _) => Err(Unmeasured::new(
+                Cause::JudgeUnusable,
+                "the model gave no structured answer",
+            )),
         };
-        let model = ran.transcript.model.or(model.map(String::from)).unwrap_or_else(|| "unknown".to_owned());
-        Answer { value, model, spend: ran.transcript.spend, retry_after: ran.retry_after }
+        let model = ran
+            .transcript
+            .model
+            .or(model.map(String::from))
+            .unwrap_or_else(|| "unknown".to_owned());
+        Answer {
+            value,
+            model,
+            spend: ran.transcript.spend,
+            retry_after: ran.retry_after,
+        }
     }
 }
 
@@ -81,10 +95,24 @@ fn copy_for_exploring(explore: &Exploration, workspace: &Path) -> io::Result<()>
     // These would configure the judge, or pose as the author's reference.
     let steers_the_judge = |path: &Path| {
         path == Path::new("_reference")
-            || [".claude", ".gemini", ".mcp.json"].iter().any(|name| path.ends_with(name))
+            || [".claude", ".gemini", ".mcp.json"]
+                .iter()
+                .any(|name| path.ends_with(name))
     };
-    files::copy_into(workspace, Path::new(""), &explore.folder, |path| !steers_the_judge(path))?;
-    let Some(reference) = &explore.reference else { return Ok(()) };
-    let name = reference.file_name().filter(|_| reference.is_file()).unwrap_or_default();
-    files::copy_into(workspace, &Path::new("_reference").join(name), reference, |_| true)
+    files::copy_into(workspace, Path::new(""), &explore.folder, |path| {
+        !steers_the_judge(path)
+    })?;
+    let Some(reference) = &explore.reference else {
+        return Ok(());
+    };
+    let name = reference
+        .file_name()
+        .filter(|_| reference.is_file())
+        .unwrap_or_default();
+    files::copy_into(
+        workspace,
+        &Path::new("_reference").join(name),
+        reference,
+        |_| true,
+    )
 }

@@ -11,8 +11,15 @@ use walkdir::WalkDir;
 use crate::{Area, Sandbox, files};
 
 /// Never part of an installed skill, at any depth.
-const LEFT_OUT: [&str; 7] =
-    ["evals", ".git", ".skilltrial", "skilltrial.yaml", "skilltrial-floors.json", "__pycache__", ".DS_Store"];
+const LEFT_OUT: [&str; 7] = [
+    "evals",
+    ".git",
+    ".skilltrial",
+    "skilltrial.yaml",
+    "skilltrial-floors.json",
+    "__pycache__",
+    ".DS_Store",
+];
 const SUBAGENTS: &str = "agents";
 /// Every trial gets its own copy.
 const MAX_BYTES: u64 = 256 << 20;
@@ -48,14 +55,23 @@ pub struct Installed {
 impl Installed {
     /// The names under which an agent may list it.
     pub fn listed_names(&self) -> [String; 2] {
-        let prefix = self.plugin.as_ref().map(|plugin| format!("{plugin}:")).unwrap_or_default();
-        [format!("{prefix}{}", self.folder), format!("{prefix}{}", self.skill.name)]
+        let prefix = self
+            .plugin
+            .as_ref()
+            .map(|plugin| format!("{plugin}:"))
+            .unwrap_or_default();
+        [
+            format!("{prefix}{}", self.folder),
+            format!("{prefix}{}", self.skill.name),
+        ]
     }
 
     /// Claude Code lists a skill whose name is not its folder's as `folder (name)`.
     pub fn is_listed_as(&self, entry: &str) -> bool {
         let called = entry.split_once(" (").map_or(entry, |(folder, _)| folder);
-        self.listed_names().iter().any(|name| name == entry || name == called)
+        self.listed_names()
+            .iter()
+            .any(|name| name == entry || name == called)
     }
 }
 
@@ -80,26 +96,39 @@ impl SkillSet {
         choose: &dyn Fn(&Arc<Skill>) -> Option<Arc<Skill>>,
         withheld: &[PathBuf],
     ) -> io::Result<Self> {
-        let mut copier = Copier { root: &dir, withheld, bytes: 0, hash: blake3::Hasher::new() };
+        let mut copier = Copier {
+            root: &dir,
+            withheld,
+            bytes: 0,
+            hash: blake3::Hasher::new(),
+        };
         let (mut members, mut shared_hash) = (Vec::new(), String::new());
         for install in installs {
             let plugin = match install {
                 Install::Plugin(plugin) => Some(plugin),
                 Install::Skill(_) => None,
             };
-            let plugin_folder = plugin.map(|plugin| plugin.name.replace(['/', '\0'], "-").replace("..", "-"));
+            let plugin_folder =
+                plugin.map(|plugin| plugin.name.replace(['/', '\0'], "-").replace("..", "-"));
             if let (Some(plugin), Some(folder)) = (plugin, &plugin_folder) {
                 // A plugin whose root is itself a skill keeps all but that skill's own file.
                 let is_skill = |path: &Path| {
-                    path == plugin.root.join("SKILL.md") || plugin.skill_dirs.iter().any(|dir| dir == path)
+                    path == plugin.root.join("SKILL.md")
+                        || plugin.skill_dirs.iter().any(|dir| dir == path)
                 };
-                shared_hash += &copier.copy(&plugin.root, &Path::new("plugins").join(folder), &is_skill)?;
+                shared_hash +=
+                    &copier.copy(&plugin.root, &Path::new("plugins").join(folder), &is_skill)?;
             }
             for original in install.skills() {
-                let Some(skill) = choose(original) else { continue };
+                let Some(skill) = choose(original) else {
+                    continue;
+                };
                 let (own_area, own_name) = match skill.form {
                     Form::Skill => ("skills", original.folder_name().to_owned()),
-                    Form::Subagent => (SUBAGENTS, format!("{}.md", original.name.replace(['/', '\0'], "-"))),
+                    Form::Subagent => (
+                        SUBAGENTS,
+                        format!("{}.md", original.name.replace(['/', '\0'], "-")),
+                    ),
                 };
                 let (area, place) = match (plugin, &plugin_folder) {
                     (Some(plugin), Some(folder)) => {
@@ -113,14 +142,25 @@ impl SkillSet {
                     _ => (own_area, PathBuf::from(own_name)),
                 };
                 let hash = copier.copy(&skill.dir, &Path::new(area).join(&place), &|_| false)?;
-                members.push(Member { hash, skill, plugin: plugin.map(|plugin| plugin.name.clone()), place });
+                members.push(Member {
+                    hash,
+                    skill,
+                    plugin: plugin.map(|plugin| plugin.name.clone()),
+                    place,
+                });
             }
         }
         let has_hooks =
             installs.iter().any(Install::has_hooks) || members.iter().any(|it| it.skill.has_hooks);
         let hash = hash_with(&shared_hash, &members, |member| &member.hash);
         let listing_hash = hash_with(&shared_hash, &members, Member::listed_part);
-        Ok(Self { dir, members, has_hooks, hash, listing_hash })
+        Ok(Self {
+            dir,
+            members,
+            has_hooks,
+            hash,
+            listing_hash,
+        })
     }
 
     /// Of every file's path, mode and content.
@@ -134,7 +174,10 @@ impl SkillSet {
     }
 
     pub fn hash_of(&self, name: &str) -> Option<&str> {
-        self.members.iter().find(|member| member.skill.name == name).map(|member| member.hash.as_str())
+        self.members
+            .iter()
+            .find(|member| member.skill.name == name)
+            .map(|member| member.hash.as_str())
     }
 
     pub fn has_hooks(&self) -> bool {
@@ -147,26 +190,48 @@ impl SkillSet {
 
     /// The files of a skill as installed, relative to it.
     pub fn files_of(&self, name: &str) -> Vec<String> {
-        let Some(member) =
-            self.members.iter().find(|it| it.skill.name == name && it.skill.form == Form::Skill)
+        let Some(member) = self
+            .members
+            .iter()
+            .find(|it| it.skill.name == name && it.skill.form == Form::Skill)
         else {
             return Vec::new();
         };
-        let dir =
-            self.dir.join(if member.plugin.is_some() { "plugins" } else { "skills" }).join(&member.place);
+        let dir = self
+            .dir
+            .join(if member.plugin.is_some() {
+                "plugins"
+            } else {
+                "skills"
+            })
+            .join(&member.place);
         let entries = WalkDir::new(&dir).sort_by_file_name().into_iter();
-        let entries = entries.filter_entry(|entry| entry.file_name() != "node_modules").flatten();
+        let entries = entries
+            .filter_entry(|entry| entry.file_name() != "node_modules")
+            .flatten();
         let files = entries.filter(|entry| entry.file_type().is_file());
-        files.filter_map(|file| Some(file.path().strip_prefix(&dir).ok()?.to_str()?.to_owned())).collect()
+        files
+            .filter_map(|file| Some(file.path().strip_prefix(&dir).ok()?.to_str()?.to_owned()))
+            .collect()
     }
 
     /// Gives a sandbox its own copy, with loose skills in `skills_folder`, sub-agents beside it and plugins in `plugins/`.
-    pub fn install(&self, sandbox: &Sandbox<'_>, skills_folder: &str) -> io::Result<Vec<Installed>> {
+    pub fn install(
+        &self,
+        sandbox: &Sandbox<'_>,
+        skills_folder: &str,
+    ) -> io::Result<Vec<Installed>> {
         let area = sandbox.outside(Area::Skills);
         files::make_folder(&area, Path::new(skills_folder))?;
-        let (skills, subagents) =
-            (Path::new(skills_folder), Path::new(skills_folder).with_file_name(SUBAGENTS));
-        for (from, to) in [("skills", skills), (SUBAGENTS, &subagents), ("plugins", Path::new("plugins"))] {
+        let (skills, subagents) = (
+            Path::new(skills_folder),
+            Path::new(skills_folder).with_file_name(SUBAGENTS),
+        );
+        for (from, to) in [
+            ("skills", skills),
+            (SUBAGENTS, &subagents),
+            ("plugins", Path::new("plugins")),
+        ] {
             if self.dir.join(from).exists() {
                 files::copy_into(&area, to, &self.dir.join(from), |_| true)?;
             }
@@ -177,12 +242,20 @@ impl SkillSet {
                 (None, Form::Skill) => skills,
                 (None, Form::Subagent) => &subagents,
             };
-            let dir: PathBuf =
-                sandbox.inside(Area::Skills).join(parent).join(&member.place).components().collect();
+            let dir: PathBuf = sandbox
+                .inside(Area::Skills)
+                .join(parent)
+                .join(&member.place)
+                .components()
+                .collect();
             Installed {
                 skill: Arc::clone(&member.skill),
                 folder: match member.skill.form {
-                    Form::Skill => dir.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+                    Form::Skill => dir
+                        .file_name()
+                        .unwrap_or_default()
+                        .to_string_lossy()
+                        .into_owned(),
                     Form::Subagent => member.skill.name.clone(),
                 },
                 plugin: member.plugin.clone(),
@@ -198,8 +271,13 @@ impl Member {
     fn listed_part(&self) -> &str {
         // Without a description in its frontmatter, a skill is listed with the start of its body.
         let text = self.skill.text.as_str();
-        let frontmatter = text.find("\n---").filter(|_| !self.skill.description.is_empty());
-        frontmatter.filter(|_| text.starts_with("---")).and_then(|end| text.get(..end)).unwrap_or(text)
+        let frontmatter = text
+            .find("\n---")
+            .filter(|_| !self.skill.description.is_empty());
+        frontmatter
+            .filter(|_| text.starts_with("---"))
+            .and_then(|end| text.get(..end))
+            .unwrap_or(text)
     }
 }
 
@@ -237,12 +315,20 @@ impl Copier<'_> {
         }
         fs_err::create_dir_all(self.root.join(to))?;
         let withheld = self.withheld;
-        let entries = WalkDir::new(from).follow_links(true).min_depth(1).sort_by_file_name().into_iter();
+        let entries = WalkDir::new(from)
+            .follow_links(true)
+            .min_depth(1)
+            .sort_by_file_name()
+            .into_iter();
         let entries = entries.filter_entry(|entry| {
             let path = entry.path();
-            let target = entry.path_is_symlink().then(|| path.canonicalize().ok()).flatten();
+            let target = entry
+                .path_is_symlink()
+                .then(|| path.canonicalize().ok())
+                .flatten();
             let is_withheld = |path: &Path| {
-                path.file_name().is_some_and(|name| LEFT_OUT.iter().any(|left_out| name == *left_out))
+                path.file_name()
+                    .is_some_and(|name| LEFT_OUT.iter().any(|left_out| name == *left_out))
                     || withheld.iter().any(|secret| secret == path)
             };
             let is_build_output = entry.file_type().is_dir() && path.join("CACHEDIR.TAG").exists();
@@ -274,12 +360,17 @@ impl Copier<'_> {
         self.bytes += file.len();
         if self.bytes > MAX_BYTES {
             let limit = MAX_BYTES >> 20;
-            return Err(io::Error::other(format!("its files pass {limit} MB at {}", from.display())));
+            return Err(io::Error::other(format!(
+                "its files pass {limit} MB at {}",
+                from.display()
+            )));
         }
         files::copy_into(self.root, to, from, |_| true)?;
         let is_program = file.permissions().mode() & 0o111 != 0;
-        self.hash.update(format!("{}\0{is_program}\0{}\0", to.display(), file.len()).as_bytes());
-        self.hash.update_reader(fs_err::File::open(self.root.join(to))?)?;
+        self.hash
+            .update(format!("{}\0{is_program}\0{}\0", to.display(), file.len()).as_bytes());
+        self.hash
+            .update_reader(fs_err::File::open(self.root.join(to))?)?;
         Ok(())
     }
 }

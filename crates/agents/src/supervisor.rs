@@ -40,7 +40,10 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new(host: &Host) -> io::Result<Self> {
-        let path = host.temp_dir().join(format!("{PREFIX}{:012x}", RandomState::new().hash_one(0) >> 16));
+        let path = host.temp_dir().join(format!(
+            "{PREFIX}{:012x}",
+            RandomState::new().hash_one(0) >> 16
+        ));
         // The supervisor comes first, so that there is no moment with a folder and nobody to remove it.
         let supervisor = Command::new(host.own_program())
             .arg(SUBCOMMAND)
@@ -52,13 +55,23 @@ impl Scratch {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        let mut scratch = Self { path, supervisor, _lock: None };
-        DirBuilder::new().mode(0o700).create(&scratch.path).map_err(|error| {
-            io::Error::new(
-                error.kind(),
-                format!("cannot make a folder in {}: {error}", host.temp_dir().display()),
-            )
-        })?;
+        let mut scratch = Self {
+            path,
+            supervisor,
+            _lock: None,
+        };
+        DirBuilder::new()
+            .mode(0o700)
+            .create(&scratch.path)
+            .map_err(|error| {
+                io::Error::new(
+                    error.kind(),
+                    format!(
+                        "cannot make a folder in {}: {error}",
+                        host.temp_dir().display()
+                    ),
+                )
+            })?;
         // Named only once it is held, or a sweep could take the folder for abandoned.
         let unnamed = scratch.path.join("lock");
         let lock = File::create(&unnamed)?;
@@ -102,8 +115,10 @@ pub fn supervise(folder: &Path) -> io::Result<()> {
 pub fn sweep(host: &Host) {
     let user = rustix::process::getuid().as_raw();
     for entry in host.temp_dir().read_dir().into_iter().flatten().flatten() {
-        let is_ours =
-            is_scratch(&entry.path()) && entry.metadata().is_ok_and(|it| it.is_dir() && it.uid() == user);
+        let is_ours = is_scratch(&entry.path())
+            && entry
+                .metadata()
+                .is_ok_and(|it| it.is_dir() && it.uid() == user);
         if is_ours && is_abandoned(&entry.path()) {
             clean_up(&entry.path());
         }
@@ -115,14 +130,23 @@ fn is_abandoned(folder: &Path) -> bool {
         Ok(lock) => lock.try_lock().is_ok(),
         // It is either being made right now, or was left half made or half removed.
         Err(error) => {
-            let age = || folder.metadata().and_then(|it| it.modified()).ok()?.elapsed().ok();
+            let age = || {
+                folder
+                    .metadata()
+                    .and_then(|it| it.modified())
+                    .ok()?
+                    .elapsed()
+                    .ok()
+            };
             error.kind() == io::ErrorKind::NotFound && age().is_some_and(|age| age > UNLOCKED_GRACE)
         }
     }
 }
 
 fn is_scratch(folder: &Path) -> bool {
-    let id = folder.file_name().and_then(|name| name.to_str()?.strip_prefix(PREFIX));
+    let id = folder
+        .file_name()
+        .and_then(|name| name.to_str()?.strip_prefix(PREFIX));
     id.is_some_and(|id| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
@@ -157,7 +181,10 @@ fn end_all(find: impl Fn() -> HashSet<sysinfo::Pid>) {
         if found.is_empty() {
             break;
         }
-        for pid in found.into_iter().filter_map(|pid| Pid::from_raw(i32::try_from(pid.as_u32()).ok()?)) {
+        for pid in found
+            .into_iter()
+            .filter_map(|pid| Pid::from_raw(i32::try_from(pid.as_u32()).ok()?))
+        {
             _ = kill_process(pid, Signal::KILL);
         }
         std::thread::sleep(Duration::from_millis(10));
@@ -168,11 +195,26 @@ fn end_all(find: impl Fn() -> HashSet<sysinfo::Pid>) {
 /// descendants. A person's own shell in the folder has a `HOME`, and is left alone.
 fn marked_processes(marker: &OsString, folder: &Path) -> HashSet<sysinfo::Pid> {
     let mut system = System::new();
-    let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+    let details = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_environ(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
-    let is_bare = |process: &Process| !process.environ().iter().any(|it| it.as_bytes().starts_with(b"HOME="));
-    let bare = Vec::from_iter(system.processes().values().filter(|it| is_bare(it)).map(Process::pid));
-    let details = ProcessRefreshKind::nothing().without_tasks().with_cwd(UpdateKind::Always);
+    let is_bare = |process: &Process| {
+        !process
+            .environ()
+            .iter()
+            .any(|it| it.as_bytes().starts_with(b"HOME="))
+    };
+    let bare = Vec::from_iter(
+        system
+            .processes()
+            .values()
+            .filter(|it| is_bare(it))
+            .map(Process::pid),
+    );
+    let details = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_cwd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&bare), false, details);
     with_descendants(&system, |process| {
         process.environ().contains(marker)
@@ -181,13 +223,24 @@ fn marked_processes(marker: &OsString, folder: &Path) -> HashSet<sysinfo::Pid> {
 }
 
 /// The live processes that `is_marked` picks, and those below them.
-fn with_descendants(system: &System, is_marked: impl Fn(&&Process) -> bool) -> HashSet<sysinfo::Pid> {
-    let live = || system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
+fn with_descendants(
+    system: &System,
+    is_marked: impl Fn(&&Process) -> bool,
+) -> HashSet<sysinfo::Pid> {
+    let live = || {
+        system
+            .processes()
+            .values()
+            .filter(|process| process.status() != ProcessStatus::Zombie)
+    };
     let mut found: HashSet<_> = live().filter(is_marked).map(Process::pid).collect();
     loop {
         let before = found.len();
         for process in live() {
-            if process.parent().is_some_and(|parent| found.contains(&parent)) {
+            if process
+                .parent()
+                .is_some_and(|parent| found.contains(&parent))
+            {
                 found.insert(process.pid());
             }
         }

@@ -67,15 +67,28 @@ impl Estimate {
 impl fmt::Display for Estimate {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tokens = |tokens: u64| format!("{} tokens", number::tokens(tokens as f64));
-        let (questions, input) = (count(self.questions, "question"), tokens(self.question_tokens));
-        write!(formatter, "About {questions} to the model, with {input} of input")?;
+        let (questions, input) = (
+            count(self.questions, "question"),
+            tokens(self.question_tokens),
+        );
+        write!(
+            formatter,
+            "About {questions} to the model, with {input} of input"
+        )?;
         if let Some(usd) = self.question_usd {
-            write!(formatter, " ({}, and the answers on top)", number::dollars(usd))?;
+            write!(
+                formatter,
+                " ({}, and the answers on top)",
+                number::dollars(usd)
+            )?;
         }
         if self.trials > 0 {
             write!(formatter, ", and at most {}", count(self.trials, "trial"))?;
-            let figures =
-                self.trial_tokens.map(tokens).into_iter().chain(self.trial_usd.map(number::dollars));
+            let figures = self
+                .trial_tokens
+                .map(tokens)
+                .into_iter()
+                .chain(self.trial_usd.map(number::dollars));
             let basis = match self.first_requests_only {
                 true => "for their first requests alone, before any caching",
                 false => "going by earlier runs",
@@ -87,7 +100,8 @@ impl fmt::Display for Estimate {
         }
         formatter.write_str(".")?;
         if self.continues {
-            formatter.write_str(" What an earlier start paid for is used again; --fresh starts anew.")?;
+            formatter
+                .write_str(" What an earlier start paid for is used again; --fresh starts anew.")?;
         }
         Ok(())
     }

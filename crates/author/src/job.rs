@@ -75,7 +75,10 @@ pub struct Job<'a> {
 /// Reads, and rehearses where there will be trials. An error means bad input.
 pub fn prepare<'a>(work: Work, studio: &'a Studio<'a>) -> Result<Job<'a>, Vec<Problem>> {
     fn job<'a>(task: impl Task + 'static, desk: Desk<'a>) -> Job<'a> {
-        Job { desk, task: Box::new(task) }
+        Job {
+            desk,
+            task: Box::new(task),
+        }
     }
     let open = |workflow| Desk::open(studio, studio.request.clone(), workflow, None);
     match work {
@@ -97,7 +100,9 @@ pub fn prepare<'a>(work: Work, studio: &'a Studio<'a>) -> Result<Job<'a>, Vec<Pr
             desk.find_author()?;
             Ok(job(improve::Improve::new(options, &desk)?, desk))
         }
-        Work::Explain(options) => explain::Explain::new(&options, studio).map(|(task, desk)| job(task, desk)),
+        Work::Explain(options) => {
+            explain::Explain::new(&options, studio).map(|(task, desk)| job(task, desk))
+        }
     }
 }
 
@@ -130,7 +135,10 @@ impl Job<'_> {
 
     /// Spends. Every reply and trial is kept, so the same job done again pays only for what is missing.
     pub fn run(self) -> Outcome {
-        let ended = self.desk.begin().and_then(|_lock| self.task.run(&self.desk));
+        let ended = self
+            .desk
+            .begin()
+            .and_then(|_lock| self.task.run(&self.desk));
         Outcome::new(ended, self.desk)
     }
 }

@@ -42,7 +42,10 @@ impl SkillMap {
                 ("languages", list(text())),
                 ("inputs", list(text())),
                 ("outputs", list(text())),
-                ("phases", list(object([("name", text()), ("quote", text())]))),
+                (
+                    "phases",
+                    list(object([("name", text()), ("quote", text())])),
+                ),
                 ("decisions", list(text())),
                 ("questions", list(text())),
             ]),
@@ -50,9 +53,10 @@ impl SkillMap {
         desk.ask(&asking, |mut map: Self, faults| {
             map.phases.retain(|Phase { name, quote }| {
                 let is_found = desk.reading.place_of(quote).is_some();
-                faults.extend(
-                    (!is_found).then(|| format!("the quote for the phase \"{name}\" is not in the skill")),
-                );
+                faults
+                    .extend((!is_found).then(|| {
+                        format!("the quote for the phase \"{name}\" is not in the skill")
+                    }));
                 is_found
             });
             Some(map)
@@ -60,7 +64,11 @@ impl SkillMap {
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let kind = if self.kind == Kind::Procedural { "procedural" } else { "informational" };
+        let kind = if self.kind == Kind::Procedural {
+            "procedural"
+        } else {
+            "informational"
+        };
         let phases = Vec::from_iter(self.phases.iter().map(|phase| phase.name.clone()));
         let rows = [
             ("kind", kind.to_owned()),
@@ -72,6 +80,8 @@ impl SkillMap {
             ("asks the user", self.questions.join("; ")),
         ];
         let given = rows.into_iter().filter(|(_, text)| !text.is_empty());
-        given.map(|(name, text)| format!("  {name:<15}{text}")).collect()
+        given
+            .map(|(name, text)| format!("  {name:<15}{text}"))
+            .collect()
     }
 }

@@ -96,7 +96,13 @@ pub(crate) struct Conclusion {
 
 impl Conclusion {
     pub fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
-        Self { verdict, reason: reason.into(), lines: Vec::new(), details: Value::Null, proposal: None }
+        Self {
+            verdict,
+            reason: reason.into(),
+            lines: Vec::new(),
+            details: Value::Null,
+            proposal: None,
+        }
     }
 }
 
@@ -113,9 +119,11 @@ impl Stop {
         match self {
             Self::Fault(fault) => fault.to_string(),
             Self::Unusable(why) => why.clone(),
-            Self::Refused(problems) => {
-                problems.iter().find(|it| it.is_error()).map(|it| it.message.clone()).unwrap_or_default()
-            }
+            Self::Refused(problems) => problems
+                .iter()
+                .find(|it| it.is_error())
+                .map(|it| it.message.clone())
+                .unwrap_or_default(),
         }
     }
 
@@ -127,15 +135,22 @@ impl Stop {
         let problem = |code, remedy| vec![Problem::error(code, self.reason()).remedy(remedy)];
         match &self {
             Self::Refused(problems) => problems.clone(),
-            Self::Unusable(_) => {
-                problem("unusable-reply", "try again with --fresh, or name another model with --author-model")
-            }
+            Self::Unusable(_) => problem(
+                "unusable-reply",
+                "try again with --fresh, or name another model with --author-model",
+            ),
             Self::Fault(fault) => match fault.cause {
-                Cause::BudgetSpent => {
-                    problem("stopped", "raise the cap or leave it out, and continue with --resume")
+                Cause::BudgetSpent => problem(
+                    "stopped",
+                    "raise the cap or leave it out, and continue with --resume",
+                ),
+                Cause::LoginRefused | Cause::Crashed => {
+                    problem("stopped", "run `skilltrial doctor`")
                 }
-                Cause::LoginRefused | Cause::Crashed => problem("stopped", "run `skilltrial doctor`"),
-                _ => problem("stopped", "give the same command with --resume; nothing is paid for twice"),
+                _ => problem(
+                    "stopped",
+                    "give the same command with --resume; nothing is paid for twice",
+                ),
             },
         }
     }
@@ -161,17 +176,27 @@ impl From<StoreError> for Stop {
 
 impl Outcome {
     pub(crate) fn new(ended: Result<Conclusion, Stop>, desk: Desk<'_>) -> Self {
-        let Conclusion { verdict, reason, lines, details, proposal } = ended.unwrap_or_else(|stop| {
+        let Conclusion {
+            verdict,
+            reason,
+            lines,
+            details,
+            proposal,
+        } = ended.unwrap_or_else(|stop| {
             let verdict = match stop {
                 _ if stop.is_interruption() => Verdict::Interrupted,
                 Stop::Refused(_) if desk.ledger.borrow().spend.requests == 0 => Verdict::Invalid,
                 _ => Verdict::NotMeasured,
             };
-            stop.problems().into_iter().for_each(|problem| desk.report(problem));
+            stop.problems()
+                .into_iter()
+                .for_each(|problem| desk.report(problem));
             Conclusion::new(verdict, "no file was changed")
         });
         let (ledger, mut problems) = (desk.ledger.into_inner(), desk.problems.into_inner());
-        problems.iter_mut().for_each(|problem| problem.make_relative(&desk.request.cwd));
+        problems
+            .iter_mut()
+            .for_each(|problem| problem.make_relative(&desk.request.cwd));
         Self {
             workflow: desk.workflow,
             skill: desk.skill.name.clone(),
@@ -192,7 +217,9 @@ impl Outcome {
 
     /// [`Outcome::findings`] and [`Outcome::ending`]. The diff and the problems are not part of it.
     pub fn text(&self) -> String {
-        format!("{}\n{}", self.findings(), self.ending()).trim_start().to_owned()
+        format!("{}\n{}", self.findings(), self.ending())
+            .trim_start()
+            .to_owned()
     }
 
     /// The plan or the figures, as plain text that is safe to print.
@@ -207,7 +234,10 @@ impl Outcome {
     /// The headline, and what it all took.
     pub fn ending(&self) -> String {
         let caveat = self.realism.and_then(caveat).map(String::from);
-        let lines = [one_line(&self.headline)].into_iter().chain(caveat).chain([self.totals()]);
+        let lines = [one_line(&self.headline)]
+            .into_iter()
+            .chain(caveat)
+            .chain([self.totals()]);
         lines.map(|line| neutralise(&line) + "\n").collect()
     }
 
@@ -215,7 +245,8 @@ impl Outcome {
         let parts = [
             Some(count(self.questions, "question")),
             (self.trials > 0).then(|| count(self.trials, "trial")),
-            (self.replayed > 0).then(|| format!("{} of them kept from an earlier start", self.replayed)),
+            (self.replayed > 0)
+                .then(|| format!("{} of them kept from an earlier start", self.replayed)),
             Some(number::cost(self.spend.cost)),
         ];
         Vec::from_iter(parts.into_iter().flatten()).join(", ")

@@ -28,11 +28,24 @@ pub struct Reading {
 impl Reading {
     /// Nothing in `withheld` is read.
     pub fn of(skill: &Skill, withheld: &[PathBuf]) -> Self {
-        let own = skill.source.file.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let mut others = if skill.form == Form::Skill { paths_in(&skill.dir, withheld) } else { Vec::new() };
+        let own = skill
+            .source
+            .file
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        let mut others = if skill.form == Form::Skill {
+            paths_in(&skill.dir, withheld)
+        } else {
+            Vec::new()
+        };
         others.retain(|path| *path != own);
-        let mut reading =
-            Self { files: vec![(own, skill.text.clone())], others: Vec::new(), cut: Vec::new() };
+        let mut reading = Self {
+            files: vec![(own, skill.text.clone())],
+            others: Vec::new(),
+            cut: Vec::new(),
+        };
         let (mut room, mut next) = (ALL_BYTES.saturating_sub(skill.text.len()), 0);
         while let Some((_, text)) = reading.files.get(next) {
             let referred = Vec::from_iter(others.extract_if(.., |path| refers_to(text, path)));
@@ -42,7 +55,9 @@ impl Reading {
                     continue;
                 };
                 let limit = room.min(FILE_BYTES);
-                reading.cut.extend((text.len() > limit).then(|| path.clone()));
+                reading
+                    .cut
+                    .extend((text.len() > limit).then(|| path.clone()));
                 room = room.saturating_sub(text.len().min(limit));
                 reading.files.push((path, cut_middle(&text, limit)));
             }
@@ -53,9 +68,15 @@ impl Reading {
     }
 
     pub fn blocks(&self) -> String {
-        let files = self.files.iter().map(|(path, text)| blocks::write(&format!("skill file {path}"), text));
-        let named = Vec::from_iter(self.others.iter().take(MOST_NAMED).map(String::as_str)).join("\n");
-        files.chain((!named.is_empty()).then(|| blocks::write("other files of the skill", &named))).collect()
+        let files = self
+            .files
+            .iter()
+            .map(|(path, text)| blocks::write(&format!("skill file {path}"), text));
+        let named =
+            Vec::from_iter(self.others.iter().take(MOST_NAMED).map(String::as_str)).join("\n");
+        files
+            .chain((!named.is_empty()).then(|| blocks::write("other files of the skill", &named)))
+            .collect()
     }
 
     /// `SKILL.md:12`, if some file holds the quote.
@@ -63,13 +84,21 @@ impl Reading {
         self.files.iter().find_map(|(path, text)| {
             let line = wording::line_of(quote, text)?;
             // Lines are missing from a file that was cut.
-            Some(if self.cut.contains(path) { path.clone() } else { format!("{path}:{line}") })
+            Some(if self.cut.contains(path) {
+                path.clone()
+            } else {
+                format!("{path}:{line}")
+            })
         })
     }
 }
 
 fn paths_in(dir: &Path, withheld: &[PathBuf]) -> Vec<String> {
-    let entries = WalkDir::new(dir).follow_links(true).min_depth(1).sort_by_file_name().into_iter();
+    let entries = WalkDir::new(dir)
+        .follow_links(true)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter();
     let entries = entries.filter_entry(|entry| {
         let name = entry.file_name().to_string_lossy();
         !(name.starts_with('.')
@@ -77,8 +106,13 @@ fn paths_in(dir: &Path, withheld: &[PathBuf]) -> Vec<String> {
             || withheld.iter().any(|path| path == entry.path())
             || entry.path().join("CACHEDIR.TAG").exists())
     });
-    let files = entries.flatten().filter(|entry| entry.file_type().is_file()).take(MOST_FILES);
-    files.filter_map(|file| Some(file.path().strip_prefix(dir).ok()?.to_str()?.to_owned())).collect()
+    let files = entries
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+        .take(MOST_FILES);
+    files
+        .filter_map(|file| Some(file.path().strip_prefix(dir).ok()?.to_str()?.to_owned()))
+        .collect()
 }
 
 /// By its name, or by its folder alone, as in "see `references/`".
@@ -98,7 +132,11 @@ fn refers_to(text: &str, path: &str) -> bool {
 }
 
 fn read_text(file: &Path) -> Option<String> {
-    fs_err::metadata(file).ok().filter(|found| found.len() <= LARGEST_FILE)?;
-    let bytes = fs_err::read(file).ok().filter(|bytes| !bytes.contains(&0))?;
+    fs_err::metadata(file)
+        .ok()
+        .filter(|found| found.len() <= LARGEST_FILE)?;
+    let bytes = fs_err::read(file)
+        .ok()
+        .filter(|bytes| !bytes.contains(&0))?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -30,13 +30,27 @@ impl Records {
             Step::Tool(call) => tool_call(call),
         });
         let steps = cut_middle(&Vec::from_iter(steps).join("\n"), RECORD_BYTES * 2 / 3);
-        let written = stored.result.artifacts.iter().filter(|artifact| artifact.change != Change::Deleted);
+        let written = stored
+            .result
+            .artifacts
+            .iter()
+            .filter(|artifact| artifact.change != Change::Deleted);
         let files = written.take(MOST_FILES).map(|artifact| {
-            let bytes =
-                skilltrial_agents::files::read_within(&dir.artifacts(), artifact.path.as_ref(), LARGEST_FILE);
+            let bytes = skilltrial_agents::files::read_within(
+                &dir.artifacts(),
+                artifact.path.as_ref(),
+                LARGEST_FILE,
+            );
             match bytes.ok().and_then(|bytes| String::from_utf8(bytes).ok()) {
-                Some(text) => format!("\nFile {}:\n{}", artifact.path, cut_middle(&text, FILE_BYTES)),
-                None => format!("\nFile {}: {} bytes, not shown", artifact.path, artifact.bytes),
+                Some(text) => format!(
+                    "\nFile {}:\n{}",
+                    artifact.path,
+                    cut_middle(&text, FILE_BYTES)
+                ),
+                None => format!(
+                    "\nFile {}: {} bytes, not shown",
+                    artifact.path, artifact.bytes
+                ),
             }
         });
         Some(steps + &cut_middle(&String::from_iter(files), RECORD_BYTES / 3))
@@ -46,8 +60,12 @@ impl Records {
 /// Strings stand as they are, not as JSON, so that they can be quoted.
 fn tool_call(call: &ToolCall) -> String {
     let fields = call.input.as_object().into_iter().flatten();
-    let input = fields
-        .map(|(key, value)| format!("{key}: {}", value.as_str().map_or(value.to_string(), String::from)));
+    let input = fields.map(|(key, value)| {
+        format!(
+            "{key}: {}",
+            value.as_str().map_or(value.to_string(), String::from)
+        )
+    });
     let input = cut_middle(&Vec::from_iter(input).join("\n"), STEP_BYTES);
     format!(
         "Tool {} ({:?}):\n{input}\nResult: {}",
@@ -60,9 +78,17 @@ fn tool_call(call: &ToolCall) -> String {
 /// How each check went, numbered from 1.
 pub fn grades(trial: &Trial<'_>) -> String {
     let line = |(number, (check, mark)): (usize, &(&skilltrial_core::PlannedCheck, Mark<'_>))| {
-        let Mark::Scored { held, evidence, .. } = mark else { return None };
-        let (result, evidence) = (if *held { "held" } else { "FAILED" }, shorten(&one_line(evidence), 400));
-        Some(format!("check {number} {result}: {} | {evidence}\n", one_line(&check.description)))
+        let Mark::Scored { held, evidence, .. } = mark else {
+            return None;
+        };
+        let (result, evidence) = (
+            if *held { "held" } else { "FAILED" },
+            shorten(&one_line(evidence), 400),
+        );
+        Some(format!(
+            "check {number} {result}: {} | {evidence}\n",
+            one_line(&check.description)
+        ))
     };
     (1..).zip(&trial.marks).filter_map(line).collect()
 }

@@ -38,7 +38,12 @@ impl Case {
 
     /// The name in a prompt that starts with `/name`, without any plugin prefix.
     pub fn explicit_skill(&self) -> Option<&str> {
-        let command = self.prompt.trim_start().strip_prefix('/')?.split(char::is_whitespace).next()?;
+        let command = self
+            .prompt
+            .trim_start()
+            .strip_prefix('/')?
+            .split(char::is_whitespace)
+            .next()?;
         let name = command.rsplit(':').next()?;
         (!name.is_empty() && !name.contains('/')).then_some(name)
     }

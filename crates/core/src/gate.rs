@@ -14,12 +14,20 @@ pub struct Gate {
 
 impl Gate {
     pub fn on_suite(metric: Metric, floor: f64) -> Self {
-        Self { scope: Scope::Suite, metric, floor }
+        Self {
+            scope: Scope::Suite,
+            metric,
+            floor,
+        }
     }
 
     /// The check at this position must hold in every trial.
     pub fn always_holds(check: usize) -> Self {
-        Self { scope: Scope::Check(check), metric: Metric::PassRate, floor: 1.0 }
+        Self {
+            scope: Scope::Check(check),
+            metric: Metric::PassRate,
+            floor: 1.0,
+        }
     }
 }
 
@@ -87,7 +95,10 @@ impl Metric {
     /// Whether it is taken from expected and observed labels.
     pub fn is_classification(&self) -> bool {
         self.label().is_some()
-            || matches!(self, Self::Accuracy | Self::MacroF1 | Self::WeightedF1 | Self::MicroF1)
+            || matches!(
+                self,
+                Self::Accuracy | Self::MacroF1 | Self::WeightedF1 | Self::MicroF1
+            )
     }
 }
 
@@ -100,7 +111,10 @@ impl FromStr for Metric {
             Some(("precision", label)) => Some(Self::Precision(label.to_owned())),
             Some(("recall", label)) => Some(Self::Recall(label.to_owned())),
             Some(("f1", label)) => Some(Self::F1(label.to_owned())),
-            _ => Self::PLAIN.into_iter().find(|(plain, _)| *plain == name).map(|(_, metric)| metric),
+            _ => Self::PLAIN
+                .into_iter()
+                .find(|(plain, _)| *plain == name)
+                .map(|(_, metric)| metric),
         }
         .ok_or_else(|| format!("`{name}` is not a metric"))
     }
@@ -113,7 +127,10 @@ impl fmt::Display for Metric {
             Self::Recall(label) => write!(formatter, "recall.{label}"),
             Self::F1(label) => write!(formatter, "f1.{label}"),
             plain => {
-                let name = Self::PLAIN.into_iter().find(|(_, metric)| metric == plain).map(|(name, _)| name);
+                let name = Self::PLAIN
+                    .into_iter()
+                    .find(|(_, metric)| metric == plain)
+                    .map(|(name, _)| name);
                 formatter.write_str(name.unwrap_or_default())
             }
         }

@@ -32,11 +32,13 @@ pub use check::{Category, Check, StopEarly};
 pub use container::{Container, ImageSource, Mount, WorkingDir};
 pub use gate::{Gate, Metric, Scope};
 pub use manifest::{
-    ArmRole, Isolation, Listed, Manifest, Offer, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite,
-    Realism, Rehearsal,
+    ArmRole, Isolation, Listed, Manifest, Offer, PlannedArm, PlannedCase, PlannedCheck,
+    PlannedSuite, Realism, Rehearsal,
 };
 pub use mock::{Expected, MockServer, MockTool};
-pub use options::{AgentKind, Config, IsolationChoice, Method, Only, Options, Settings, UserChoice};
+pub use options::{
+    AgentKind, Config, IsolationChoice, Method, Only, Options, Settings, UserChoice,
+};
 pub use pattern::{Pattern, PatternGaveUp};
 pub use preference::{CriterionScores, Preference, PreferenceOutcome, Winner};
 pub use problem::{Problem, Severity, Source};

@@ -6,8 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentKind, Category, Format, Gate, Part, Preference, Problem, Purpose, Source, Spend, SuiteKind,
-    TrialKey, Unmeasured,
+    AgentKind, Category, Format, Gate, Part, Preference, Problem, Purpose, Source, Spend,
+    SuiteKind, TrialKey, Unmeasured,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -15,7 +15,9 @@ pub struct MockServer {
 impl MockServer {
     /// The names by which an agent calls the tools.
     pub fn tool_names(&self) -> impl Iterator<Item = String> {
-        self.tools.iter().map(|tool| format!("mcp__{}__{}", self.name, tool.name))
+        self.tools
+            .iter()
+            .map(|tool| format!("mcp__{}__{}", self.name, tool.name))
     }
 }
 

@@ -95,7 +95,8 @@ pub struct Config {
 
 impl Config {
     pub fn for_skill(&self, name: Option<&str>) -> &Settings {
-        name.and_then(|name| self.skills.get(name)).unwrap_or(&self.project)
+        name.and_then(|name| self.skills.get(name))
+            .unwrap_or(&self.project)
     }
 }
 

@@ -39,7 +39,11 @@ impl Pattern {
     pub fn deferred(written: &str, translated: &str) -> Result<Self, String> {
         Expr::parse_tree(translated).map_err(|error| error.to_string())?;
         let (written, translated) = (written.to_owned(), translated.to_owned());
-        Ok(Self(Arc::new(Forms { written, translated, compiled: OnceLock::new() })))
+        Ok(Self(Arc::new(Forms {
+            written,
+            translated,
+            compiled: OnceLock::new(),
+        })))
     }
 
     pub fn written(&self) -> &str {
@@ -50,10 +54,16 @@ impl Pattern {
         self.find_all(text).next().transpose()
     }
 
-    pub fn find_all(&self, text: &str) -> impl Iterator<Item = Result<Range<usize>, PatternGaveUp>> {
+    pub fn find_all(
+        &self,
+        text: &str,
+    ) -> impl Iterator<Item = Result<Range<usize>, PatternGaveUp>> {
         let regex = self.compiled().ok();
-        let matches = regex.into_iter().flat_map(move |regex| regex.find_iter(text));
-        let ranges = matches.map(|found| found.map(|found| found.range()).map_err(|_| PatternGaveUp));
+        let matches = regex
+            .into_iter()
+            .flat_map(move |regex| regex.find_iter(text));
+        let ranges =
+            matches.map(|found| found.map(|found| found.range()).map_err(|_| PatternGaveUp));
         ranges.chain(regex.is_none().then_some(Err(PatternGaveUp)))
     }
 
@@ -65,10 +75,16 @@ impl Pattern {
     fn compiled(&self) -> Result<&Regex, &str> {
         let compile = || {
             let mut builder = RegexBuilder::new(self.translated());
-            builder.backtrack_limit(BACKTRACK_LIMIT).delegate_size_limit(COMPILED_BYTES);
+            builder
+                .backtrack_limit(BACKTRACK_LIMIT)
+                .delegate_size_limit(COMPILED_BYTES);
             builder.build().map_err(|error| error.to_string())
         };
-        self.0.compiled.get_or_init(compile).as_ref().map_err(String::as_str)
+        self.0
+            .compiled
+            .get_or_init(compile)
+            .as_ref()
+            .map_err(String::as_str)
     }
 }
 

@@ -29,8 +29,19 @@ impl Preference {
 
     /// Whether both are about the same two trials.
     pub fn is_same_pair(&self, other: &Self) -> bool {
-        (&self.suite, &self.case, self.repeat, &self.arm, &self.against)
-            == (&other.suite, &other.case, other.repeat, &other.arm, &other.against)
+        (
+            &self.suite,
+            &self.case,
+            self.repeat,
+            &self.arm,
+            &self.against,
+        ) == (
+            &other.suite,
+            &other.case,
+            other.repeat,
+            &other.arm,
+            &other.against,
+        )
     }
 }
 

@@ -14,11 +14,17 @@ pub struct Source {
 
 impl Source {
     pub fn file(file: impl AsRef<Path>) -> Self {
-        Self { file: file.as_ref().into(), line: None }
+        Self {
+            file: file.as_ref().into(),
+            line: None,
+        }
     }
 
     pub fn at_line(&self, line: u32) -> Self {
-        Self { file: Arc::clone(&self.file), line: Some(line) }
+        Self {
+            file: Arc::clone(&self.file),
+            line: Some(line),
+        }
     }
 }
 
@@ -67,16 +73,27 @@ impl Problem {
     }
 
     pub fn at(self, source: &Source) -> Self {
-        Self { file: Some(source.file.to_path_buf()), line: source.line, ..self }
+        Self {
+            file: Some(source.file.to_path_buf()),
+            line: source.line,
+            ..self
+        }
     }
 
     pub fn remedy(self, remedy: impl Into<String>) -> Self {
-        Self { remedy: Some(remedy.into()), ..self }
+        Self {
+            remedy: Some(remedy.into()),
+            ..self
+        }
     }
 
     /// Names its file from `folder`, if the file is inside it.
     pub fn make_relative(&mut self, folder: &Path) {
-        if let Some(relative) = self.file.as_ref().and_then(|file| file.strip_prefix(folder).ok()) {
+        if let Some(relative) = self
+            .file
+            .as_ref()
+            .and_then(|file| file.strip_prefix(folder).ok())
+        {
             self.file = Some(relative.to_owned()).filter(|path| !path.as_os_str().is_empty());
         }
     }

@@ -93,7 +93,10 @@ pub struct Count {
 
 impl Count {
     pub const SOME: Self = Self { min: 1, max: None };
-    pub const NONE: Self = Self { min: 0, max: Some(0) };
+    pub const NONE: Self = Self {
+        min: 0,
+        max: Some(0),
+    };
 
     pub fn contains(self, count: usize) -> bool {
         count >= self.min as usize && self.max.is_none_or(|max| count <= max as usize)
@@ -309,5 +312,8 @@ pub enum RubricMethod {
     /// Pass or fail, by the majority of this many requests.
     Majority(u32),
     /// The judge may explore a copy of the workspace before it scores.
-    Explore { max_turns: u32, timeout_seconds: u64 },
+    Explore {
+        max_turns: u32,
+        timeout_seconds: u64,
+    },
 }

@@ -35,7 +35,10 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse = |(number, count): (&str, &str)| {
-            Some(Self { number: number.parse().ok()?, count: count.parse().ok()? })
+            Some(Self {
+                number: number.parse().ok()?,
+                count: count.parse().ok()?,
+            })
         };
         text.split_once('/')
             .and_then(parse)

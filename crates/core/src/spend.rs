@@ -16,7 +16,9 @@ pub struct Usage {
 
 impl Usage {
     pub fn total(self) -> u64 {
-        [self.input, self.output, self.cache_read, self.cache_write].into_iter().fold(0, u64::saturating_add)
+        [self.input, self.output, self.cache_read, self.cache_write]
+            .into_iter()
+            .fold(0, u64::saturating_add)
     }
 }
 
@@ -59,7 +61,11 @@ impl Add for Cost {
             return Self::Exact(a + b);
         }
         let floor = self.known().unwrap_or(0.0) + other.known().unwrap_or(0.0);
-        if floor > 0.0 { Self::AtLeast(floor) } else { Self::Unknown }
+        if floor > 0.0 {
+            Self::AtLeast(floor)
+        } else {
+            Self::Unknown
+        }
     }
 }
 
@@ -78,7 +84,12 @@ impl Spend {
     /// No request was made.
     pub const NOTHING: Self = Self {
         requests: 0,
-        tokens: Usage { input: 0, output: 0, cache_read: 0, cache_write: 0 },
+        tokens: Usage {
+            input: 0,
+            output: 0,
+            cache_read: 0,
+            cache_write: 0,
+        },
         tokens_complete: true,
         cost: Cost::Exact(0.0),
     };

@@ -48,7 +48,12 @@ pub struct TrialResult {
 impl TrialResult {
     /// The standing outcome of the check at this position: a person's last grade, else the last one.
     pub fn outcome(&self, check: usize) -> Option<&Outcome> {
-        let grades = || self.grades.iter().rev().filter(move |grade| grade.check == check);
+        let grades = || {
+            self.grades
+                .iter()
+                .rev()
+                .filter(move |grade| grade.check == check)
+        };
         grades()
             .find(|grade| grade.by == Grader::Person)
             .or_else(|| grades().next())
@@ -57,7 +62,11 @@ impl TrialResult {
 
     /// Everything that this trial took, retries and judges included.
     pub fn total_spend(&self) -> Spend {
-        self.retried.iter().map(|attempt| attempt.spend).chain([self.spend, self.judge_spend]).sum()
+        self.retried
+            .iter()
+            .map(|attempt| attempt.spend)
+            .chain([self.spend, self.judge_spend])
+            .sum()
     }
 }
 
@@ -106,7 +115,11 @@ pub enum Outcome {
 
 impl Outcome {
     pub fn scored(score: impl Into<Score>, evidence: impl Into<String>) -> Self {
-        Self::Scored { score: score.into(), evidence: evidence.into(), observed_label: None }
+        Self::Scored {
+            score: score.into(),
+            evidence: evidence.into(),
+            observed_label: None,
+        }
     }
 
     pub fn score(&self) -> Option<f64> {
@@ -130,7 +143,11 @@ impl Score {
 
 impl From<f64> for Score {
     fn from(value: f64) -> Self {
-        Self(if value.is_nan() { 0.0 } else { value.clamp(0.0, 1.0) })
+        Self(if value.is_nan() {
+            0.0
+        } else {
+            value.clamp(0.0, 1.0)
+        })
     }
 }
 

@@ -12,7 +12,10 @@ pub struct Unmeasured {
 
 impl Unmeasured {
     pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
-        Self { cause, detail: detail.into() }
+        Self {
+            cause,
+            detail: detail.into(),
+        }
     }
 
     pub fn interrupted() -> Self {
@@ -20,7 +23,10 @@ impl Unmeasured {
     }
 
     pub fn share_spent() -> Self {
-        Self::new(Cause::BudgetSpent, "the trial used up its share of --max-cost")
+        Self::new(
+            Cause::BudgetSpent,
+            "the trial used up its share of --max-cost",
+        )
     }
 }
 
@@ -78,7 +84,11 @@ impl Cause {
     pub fn stops_the_run(self) -> bool {
         matches!(
             self,
-            Self::LoginRefused | Self::QuotaSpent | Self::UnknownModel | Self::ToolsUnusable | Self::NoSpace
+            Self::LoginRefused
+                | Self::QuotaSpent
+                | Self::UnknownModel
+                | Self::ToolsUnusable
+                | Self::NoSpace
         )
     }
 }

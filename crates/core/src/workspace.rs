@@ -29,8 +29,14 @@ pub struct Workspace {
 impl Workspace {
     /// The author's files that a command of the suite's reaches through `$TASK_DIR` or `$REFERENCE_DIR`.
     pub fn places_named_in(&self, command: &str) -> Vec<&Path> {
-        let places = [("TASK_DIR", &self.task_dir), ("REFERENCE_DIR", &self.reference)].into_iter();
-        places.filter_map(|(name, path)| path.as_deref().filter(|_| command.contains(name))).collect()
+        let places = [
+            ("TASK_DIR", &self.task_dir),
+            ("REFERENCE_DIR", &self.reference),
+        ]
+        .into_iter();
+        places
+            .filter_map(|(name, path)| path.as_deref().filter(|_| command.contains(name)))
+            .collect()
     }
 }
 
@@ -114,9 +120,12 @@ pub struct WorkspacePath(String);
 impl WorkspacePath {
     /// `None` for a path that is absolute or climbs out. Backslashes separate folders too.
     pub fn new(path: &str) -> Option<Self> {
-        let has_drive =
-            matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
-        if path.starts_with(['/', '\\']) || path.starts_with("~/") || has_drive || path.contains('\0') {
+        let has_drive = matches!(path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
+        if path.starts_with(['/', '\\'])
+            || path.starts_with("~/")
+            || has_drive
+            || path.contains('\0')
+        {
             return None;
         }
         let mut parts = Vec::new();
@@ -153,8 +162,19 @@ mod tests {
 
     #[test]
     fn paths_are_normalised_and_never_leave() {
-        assert_eq!(WorkspacePath::new("./a//b/../c\\d").unwrap().as_str(), "a/c/d");
-        for escaping in ["/etc/passwd", "../a", "a/../../b", "~/a", "C:\\a", "\\\\host\\a", "a\0b"] {
+        assert_eq!(
+            WorkspacePath::new("./a//b/../c\\d").unwrap().as_str(),
+            "a/c/d"
+        );
+        for escaping in [
+            "/etc/passwd",
+            "../a",
+            "a/../../b",
+            "~/a",
+            "C:\\a",
+            "\\\\host\\a",
+            "a\0b",
+        ] {
             assert_eq!(WorkspacePath::new(escaping), None, "{escaping}");
         }
     }

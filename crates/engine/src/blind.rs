@@ -20,33 +20,44 @@ pub(crate) fn compare_all(
     listener: Listener<'_>,
 ) {
     let plan = runner.plan;
-    preferences.retain(|preference| !matches!(preference.outcome, PreferenceOutcome::Unmeasured(_)));
-    let pairs = plan.slots().filter_map(|slot| {
-        let (suite, key) = (&plan.suites[slot.suite], plan.key(slot));
-        let against = plan
-            .arm(slot)
-            .planned
-            .against
-            .as_ref()
-            .filter(|_| suite.kind == SuiteKind::Task && suite.options.blind == Some(true))?;
-        let is_done = |it: &Preference| {
-            (&it.suite, &it.case, &it.arm, it.repeat) == (&key.suite, &key.case, &key.arm, key.repeat)
-        };
-        let arm = suite.arms.iter().position(|arm| &arm.planned.name == against)?;
-        (!preferences.iter().any(is_done)).then_some((slot, Slot { arm, ..slot }))
-    });
+    preferences
+        .retain(|preference| !matches!(preference.outcome, PreferenceOutcome::Unmeasured(_)));
+    let pairs =
+        plan.slots().filter_map(|slot| {
+            let (suite, key) = (&plan.suites[slot.suite], plan.key(slot));
+            let against =
+                plan.arm(slot).planned.against.as_ref().filter(|_| {
+                    suite.kind == SuiteKind::Task && suite.options.blind == Some(true)
+                })?;
+            let is_done = |it: &Preference| {
+                (&it.suite, &it.case, &it.arm, it.repeat)
+                    == (&key.suite, &key.case, &key.arm, key.repeat)
+            };
+            let arm = suite
+                .arms
+                .iter()
+                .position(|arm| &arm.planned.name == against)?;
+            (!preferences.iter().any(is_done)).then_some((slot, Slot { arm, ..slot }))
+        });
     let pairs: Vec<_> = pairs.collect();
     if pairs.is_empty() {
         return;
     }
     listener(Event::Comparing { pairs: pairs.len() });
-    let shared = Mutex::new((pairs.into_iter().peekable(), &mut *schedule, &mut *preferences));
+    let shared = Mutex::new((
+        pairs.into_iter().peekable(),
+        &mut *schedule,
+        &mut *preferences,
+    ));
     let next = || {
         let (pairs, schedule, _) = &mut *lock(&shared);
-        let &(slot, _) =
-            pairs.peek().filter(|_| schedule.stopped.is_none() && !runner.cancel.is_cancelled())?;
+        let &(slot, _) = pairs
+            .peek()
+            .filter(|_| schedule.stopped.is_none() && !runner.cancel.is_cancelled())?;
         // A thread that finds no room leaves the rest to those still at work.
-        let started = schedule.budget.start_comparison(slot, runner.judges.control_spend())?;
+        let started = schedule
+            .budget
+            .start_comparison(slot, runner.judges.control_spend())?;
         started.map_err(|fault| schedule.stop(fault)).ok()?;
         pairs.next()
     };
@@ -72,8 +83,9 @@ pub(crate) fn compare_all(
     if runner.cancel.is_cancelled() {
         schedule.stopped = Some(Unmeasured::interrupted());
     }
-    preferences
-        .sort_by(|a, b| (&a.suite, &a.arm, &a.case, a.repeat).cmp(&(&b.suite, &b.arm, &b.case, b.repeat)));
+    preferences.sort_by(|a, b| {
+        (&a.suite, &a.arm, &a.case, a.repeat).cmp(&(&b.suite, &b.arm, &b.case, b.repeat))
+    });
 }
 
 /// `None` unless both trials were measured.
@@ -81,7 +93,10 @@ fn compare(runner: &Runner<'_>, slot: Slot, against: Slot) -> Option<Preference>
     let plan = runner.plan;
     let load = |slot: Slot| -> Option<(TrialDir, StoredTrial)> {
         let dir = runner.dir.trial(&plan.key(slot))?;
-        let trial = dir.load().ok()?.filter(|trial| trial.result.unmeasured.is_none())?;
+        let trial = dir
+            .load()
+            .ok()?
+            .filter(|trial| trial.result.unmeasured.is_none())?;
         Some((dir, trial))
     };
     let trials = [load(slot)?, load(against)?].map(|(dir, trial)| (dir.artifacts(), trial));
@@ -93,9 +108,11 @@ fn compare(runner: &Runner<'_>, slot: Slot, against: Slot) -> Option<Preference>
     });
     let (suite, key) = (&plan.suites[slot.suite], plan.key(slot));
     let case = &plan.arm(slot).cases[slot.case];
-    let compared = runner.judges.with(suite.seat.as_ref()?, case, &suite.subjects, |judge| {
-        skilltrial_grade::compare(case, &own, &other, &suite.subjects, &judge)
-    });
+    let compared = runner
+        .judges
+        .with(suite.seat.as_ref()?, case, &suite.subjects, |judge| {
+            skilltrial_grade::compare(case, &own, &other, &suite.subjects, &judge)
+        });
     Some(Preference {
         suite: key.suite,
         case: key.case,

@@ -93,18 +93,29 @@ fn in_words(estimate: &Estimate) -> String {
     if estimate.requests == 0 {
         return text;
     }
-    let mut figures = vec![count(usize::try_from(estimate.requests).unwrap_or(usize::MAX), "request")];
-    figures.extend(estimate.tokens.map(|tokens| format!("{}k tokens", tokens.div_ceil(1000))));
-    figures.extend(estimate.usd.map(|usd| format!("${usd:.2}")));
+    let mut figures = vec![count(
+        usize::try_from(estimate.requests).unwrap_or(usize::MAX),
+        "request",
+    )];
     figures.extend(
         estimate
-            .seconds
-            .map(|seconds| humantime::format_duration(Duration::from_secs(seconds.max(1))).to_string()),
+            .tokens
+            .map(|tokens| format!("{}k tokens", tokens.div_ceil(1000))),
     );
+    figures.extend(estimate.usd.map(|usd| format!("${usd:.2}")));
+    figures.extend(estimate.seconds.map(|seconds| {
+        humantime::format_duration(Duration::from_secs(seconds.max(1))).to_string()
+    }));
     match estimate.basis {
-        Basis::EarlierRuns => format!("{text}: about {}, going by earlier runs", figures.join(", ")),
+        Basis::EarlierRuns => format!(
+            "{text}: about {}, going by earlier runs",
+            figures.join(", ")
+        ),
         Basis::FirstRequests if estimate.paid_trials() == 0 => {
-            format!("{text}. Judging them again takes at least {}.", figures.join(", "))
+            format!(
+                "{text}. Judging them again takes at least {}.",
+                figures.join(", ")
+            )
         }
         Basis::FirstRequests => format!(
             "{text}. Their first requests alone, before any caching: {}.\nLater turns and the judge come on top; after one run the estimate includes them.",
@@ -117,29 +128,52 @@ impl Plan<'_> {
     pub fn estimate(&self) -> Estimate {
         let past = self.past();
         let (mut trials, mut reused, mut basis) = (0, 0, Basis::EarlierRuns);
-        let (mut requests, mut tokens, mut usd, mut seconds) = (0.0, Some(0.0), Some(0.0), Some(0.0));
-        let add =
-            |sum: &mut Option<f64>, more: Option<f64>| *sum = sum.zip(more).map(|(sum, more)| sum + more);
+        let (mut requests, mut tokens, mut usd, mut seconds) =
+            (0.0, Some(0.0), Some(0.0), Some(0.0));
+        let add = |sum: &mut Option<f64>, more: Option<f64>| {
+            *sum = sum.zip(more).map(|(sum, more)| sum + more)
+        };
         for slot in self.slots() {
             let arm = self.arm(slot);
             trials += 1;
             reused += usize::from(self.recalled.has(slot));
-            let Some(work) = self.recalled.work_for(slot) else { continue };
-            if let Some(past) = past.get(&(slot.suite, slot.arm)).filter(|past| past.trials > 0) {
+            let Some(work) = self.recalled.work_for(slot) else {
+                continue;
+            };
+            if let Some(past) = past
+                .get(&(slot.suite, slot.arm))
+                .filter(|past| past.trials > 0)
+            {
                 let (count, runs_agent) = (past.trials as f64, work == Work::Trial);
-                for sums in [runs_agent.then_some(past.agent), Some(past.judge)].into_iter().flatten() {
+                for sums in [runs_agent.then_some(past.agent), Some(past.judge)]
+                    .into_iter()
+                    .flatten()
+                {
                     requests += sums.requests / count;
                     add(&mut tokens, Some(sums.tokens / count));
-                    add(&mut usd, (!sums.has_unknown_cost).then_some(sums.usd / count));
+                    add(
+                        &mut usd,
+                        (!sums.has_unknown_cost).then_some(sums.usd / count),
+                    );
                 }
-                add(&mut seconds, Some(if runs_agent { past.seconds / count } else { 0.0 }));
+                add(
+                    &mut seconds,
+                    Some(if runs_agent {
+                        past.seconds / count
+                    } else {
+                        0.0
+                    }),
+                );
             } else if work == Work::Judging {
                 (basis, requests, tokens, usd, seconds) =
                     (Basis::FirstRequests, requests + 1.0, None, None, None);
             } else if !arm.settings.absent {
                 (basis, seconds) = (Basis::FirstRequests, None);
                 requests += 1.0;
-                add(&mut tokens, arm.first_request_tokens.map(|tokens| tokens as f64));
+                add(
+                    &mut tokens,
+                    arm.first_request_tokens.map(|tokens| tokens as f64),
+                );
                 add(&mut usd, arm.first_request_usd);
             }
         }
@@ -164,18 +198,30 @@ impl Plan<'_> {
 
     /// For the arms with something to pay for, by the positions of suite and arm.
     fn past(&self) -> HashMap<(usize, usize), Past> {
-        let paid = self.slots().filter(|slot| self.recalled.work_for(*slot).is_some());
-        let mut past: HashMap<_, _> = paid.map(|slot| ((slot.suite, slot.arm), Past::default())).collect();
+        let paid = self
+            .slots()
+            .filter(|slot| self.recalled.work_for(*slot).is_some());
+        let mut past: HashMap<_, _> = paid
+            .map(|slot| ((slot.suite, slot.arm), Past::default()))
+            .collect();
         for folder in self.store.newest_first().into_iter().take(RUNS_CONSULTED) {
-            let Ok((dir, run)) = RunDir::open(&folder) else { continue };
+            let Ok((dir, run)) = RunDir::open(&folder) else {
+                continue;
+            };
             let mut places = self.arms_also_in(&run.manifest);
-            places.retain(|_, place| past.get(place).is_some_and(|past| past.trials < ENOUGH_TRIALS));
+            places.retain(|_, place| {
+                past.get(place)
+                    .is_some_and(|past| past.trials < ENOUGH_TRIALS)
+            });
             if places.is_empty() {
                 continue;
             }
             // A reused trial would count twice, and without its judge.
             let (results, _) = dir.results(&run.manifest);
-            for result in results.iter().filter(|result| result.unmeasured.is_none() && !result.reused) {
+            for result in results
+                .iter()
+                .filter(|result| result.unmeasured.is_none() && !result.reused)
+            {
                 if let Some(place) = places.get(&(&result.key.suite, &result.key.arm)) {
                     past.entry(*place).or_default().add(result);
                 }
@@ -186,9 +232,17 @@ impl Plan<'_> {
 
     /// From the names of suite and arm to their positions in this plan.
     fn arms_also_in(&self, earlier: &Manifest) -> HashMap<(&String, &String), (usize, usize)> {
-        let comparable = earlier.suites.iter().filter(|_| earlier.realism == self.manifest.realism);
+        let comparable = earlier
+            .suites
+            .iter()
+            .filter(|_| earlier.realism == self.manifest.realism);
         let then: HashSet<_> = comparable
-            .flat_map(|suite| suite.arms.iter().map(|arm| (&suite.id, &arm.name, arm.agent, &arm.model)))
+            .flat_map(|suite| {
+                suite
+                    .arms
+                    .iter()
+                    .map(|arm| (&suite.id, &arm.name, arm.agent, &arm.model))
+            })
             .collect();
         let mut places = HashMap::new();
         for (suite, planned) in self.manifest.suites.iter().enumerate() {

@@ -26,7 +26,10 @@ pub(crate) struct Contents(Mutex<HashMap<PathBuf, String>>);
 
 impl Contents {
     pub fn of(&self, path: &Path) -> String {
-        lock(&self.0).entry(path.to_owned()).or_insert_with(|| of_tree(path)).clone()
+        lock(&self.0)
+            .entry(path.to_owned())
+            .or_insert_with(|| of_tree(path))
+            .clone()
     }
 }
 
@@ -41,7 +44,8 @@ fn of_tree(root: &Path) -> String {
         let name = entry.path().strip_prefix(root).unwrap_or(entry.path());
         hasher.update(format!("\0{}\0", name.display()).as_bytes());
         if entry.path().is_file() {
-            _ = std::fs::File::open(entry.path()).and_then(|file| hasher.update_reader(file).map(drop));
+            _ = std::fs::File::open(entry.path())
+                .and_then(|file| hasher.update_reader(file).map(drop));
         }
     }
     short(&hasher)
@@ -53,5 +57,7 @@ pub(crate) fn is_ours_or_derived(entry: &walkdir::DirEntry) -> bool {
         && ([".git", ".skilltrial", "node_modules", "__pycache__"]
             .iter()
             .any(|name| entry.file_name() == *name)
-            || ["run.json", "CACHEDIR.TAG"].iter().any(|name| entry.path().join(name).exists()))
+            || ["run.json", "CACHEDIR.TAG"]
+                .iter()
+                .any(|name| entry.path().join(name).exists()))
 }

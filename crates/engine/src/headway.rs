@@ -18,7 +18,13 @@ pub struct Headway {
 }
 
 impl Headway {
-    pub const NONE: Self = Self { planned: 0, done: 0, unmeasured: 0, reused: 0, spend: Spend::NOTHING };
+    pub const NONE: Self = Self {
+        planned: 0,
+        done: 0,
+        unmeasured: 0,
+        reused: 0,
+        spend: Spend::NOTHING,
+    };
 
     pub fn add(&mut self, event: Event<'_>) {
         if let Event::Started { trials, .. } = event {
@@ -27,7 +33,12 @@ impl Headway {
             self.done += 1;
             self.reused += usize::from(result.reused);
             self.unmeasured += usize::from(result.unmeasured.is_some());
-            self.spend = self.spend + if result.reused { result.judge_spend } else { result.total_spend() };
+            self.spend = self.spend
+                + if result.reused {
+                    result.judge_spend
+                } else {
+                    result.total_spend()
+                };
         }
     }
 
@@ -38,7 +49,9 @@ impl Headway {
                 let why = shorten(&one_line(&fault.to_string()), 120);
                 Some(format!("waiting {} s after {why}", pause.as_secs()))
             }
-            Event::Comparing { pairs } => Some(format!("comparing {} of outputs", count(pairs, "pair"))),
+            Event::Comparing { pairs } => {
+                Some(format!("comparing {} of outputs", count(pairs, "pair")))
+            }
             _ => None,
         }
     }
@@ -50,9 +63,15 @@ impl fmt::Display for Headway {
         let mut parts = vec![format!("{}/{} trials", self.done, self.planned)];
         let others = [(self.unmeasured, "unmeasured"), (self.reused, "reused")];
         parts.extend(
-            others.iter().filter(|(number, _)| *number > 0).map(|(number, what)| format!("{number} {what}")),
+            others
+                .iter()
+                .filter(|(number, _)| *number > 0)
+                .map(|(number, what)| format!("{number} {what}")),
         );
-        parts.push(count(usize::try_from(self.spend.requests).unwrap_or(usize::MAX), "request"));
+        parts.push(count(
+            usize::try_from(self.spend.requests).unwrap_or(usize::MAX),
+            "request",
+        ));
         parts.extend(match self.spend.cost {
             Cost::Exact(usd) => Some(format!("${usd:.2}")),
             Cost::AtLeast(usd) => Some(format!("at least ${usd:.2}")),

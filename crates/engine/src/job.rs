@@ -30,7 +30,10 @@ pub struct Preview {
 
 impl Jobs {
     pub fn new(host: Arc<Host>) -> Self {
-        Self { host, started: Arc::default() }
+        Self {
+            host,
+            started: Arc::default(),
+        }
     }
 
     pub fn host(&self) -> &Arc<Host> {
@@ -45,7 +48,11 @@ impl Jobs {
         let refusal = plan.allow_unattended(paid_trials).err();
         let mut manifest = plan.manifest;
         manifest.problems.extend(refusal);
-        Ok(Preview { manifest, estimate, paid_trials })
+        Ok(Preview {
+            manifest,
+            estimate,
+            paid_trials,
+        })
     }
 
     /// Returns at once. Whatever keeps the run from starting shows in the job's status.
@@ -58,13 +65,19 @@ impl Jobs {
 
         let (worker, host) = (job.clone(), Arc::clone(&self.host));
         if let Err(error) = std::thread::Builder::new().spawn(move || worker.work(&host)) {
-            job.end(Err(vec![Problem::error("no-thread", format!("the run cannot start: {error}"))]));
+            job.end(Err(vec![Problem::error(
+                "no-thread",
+                format!("the run cannot start: {error}"),
+            )]));
         }
         job
     }
 
     pub fn get(&self, number: usize) -> Option<Job> {
-        lock(&self.started).iter().find(|job| job.number() == number).cloned()
+        lock(&self.started)
+            .iter()
+            .find(|job| job.number() == number)
+            .cloned()
     }
 
     pub fn newest_first(&self) -> Vec<Job> {
@@ -177,24 +190,34 @@ impl Job {
     /// Blocks until the status is newer than `revision`, the job has ended, or `patience` is used up.
     pub fn status_after(&self, revision: u64, patience: Duration) -> JobStatus {
         let is_stale = |status: &mut JobStatus| status.revision <= revision && !status.has_ended();
-        let waited = self.0.changed.wait_timeout_while(lock(&self.0.status), patience, is_stale);
+        let waited = self
+            .0
+            .changed
+            .wait_timeout_while(lock(&self.0.status), patience, is_stale);
         drop(waited.unwrap_or_else(PoisonError::into_inner));
         self.status()
     }
 
     fn work(&self, host: &Host) {
         // Whoever follows the job must hear that it ended, even of a bug.
-        let crashed =
-            || Problem::error("crashed", "the run crashed").remedy("`skilltrial run --resume` goes on");
-        self.end(catch_unwind(AssertUnwindSafe(|| self.run(host))).unwrap_or_else(|_| Err(vec![crashed()])));
+        let crashed = || {
+            Problem::error("crashed", "the run crashed").remedy("`skilltrial run --resume` goes on")
+        };
+        self.end(
+            catch_unwind(AssertUnwindSafe(|| self.run(host)))
+                .unwrap_or_else(|_| Err(vec![crashed()])),
+        );
     }
 
     fn run(&self, host: &Host) -> Result<Summary, Vec<Problem>> {
         let (cancel, alone) = (&self.0.cancel, |problem| vec![problem]);
         let selection = select(self.0.request.clone(), host);
-        let plan = Plan::prepare(&selection, host, cancel, false).map_err(alone)?.cleared()?;
+        let plan = Plan::prepare(&selection, host, cancel, false)
+            .map_err(alone)?
+            .cleared()?;
         let estimate = plan.estimate();
-        plan.allow_unattended(plan.paid_trials(&estimate)).map_err(alone)?;
+        plan.allow_unattended(plan.paid_trials(&estimate))
+            .map_err(alone)?;
         self.change(|status| {
             (status.stage, status.run) = (Stage::Running, Some(plan.manifest.id.clone()));
             status.headway.planned = estimate.trials;
@@ -211,13 +234,16 @@ impl Job {
 
     fn end(&self, outcome: Result<Summary, Vec<Problem>>) {
         let summary = outcome.unwrap_or_else(|mut problems| {
-            problems.iter_mut().for_each(|problem| problem.make_relative(&self.0.request.cwd));
+            problems
+                .iter_mut()
+                .for_each(|problem| problem.make_relative(&self.0.request.cwd));
             problems.sort_by_key(|problem| problem.severity);
             Summary::invalid(problems)
         });
         self.change(|status| {
             (status.run, status.note) = (summary.run.clone(), None);
-            (status.stage, status.elapsed) = (Stage::Ended(Arc::new(summary)), self.0.started.elapsed());
+            (status.stage, status.elapsed) =
+                (Stage::Ended(Arc::new(summary)), self.0.started.elapsed());
         });
     }
 

@@ -39,18 +39,28 @@ impl Seat {
         roster: &Roster<'_>,
     ) -> Result<Self, Problem> {
         let named = options.judge_model.as_deref();
-        let by_api = named
-            .is_some_and(|model| ["anthropic/", "openai/"].iter().any(|prefix| model.starts_with(prefix)));
+        let by_api = named.is_some_and(|model| {
+            ["anthropic/", "openai/"]
+                .iter()
+                .any(|prefix| model.starts_with(prefix))
+        });
         let kind = if by_api { AgentKind::Builtin } else { agent };
         // An API has no default of its own that we could leave the choice to.
         let model = named.or(agent_model.filter(|_| kind == AgentKind::Builtin));
         let (agent, policy) = match (roster.find(kind, model), image) {
             (Ok(agent), _) => {
-                let isolation =
-                    crate::plan::choose_isolation(options, Some(&*agent), roster.host, &mut Vec::new());
+                let isolation = crate::plan::choose_isolation(
+                    options,
+                    Some(&*agent),
+                    roster.host,
+                    &mut Vec::new(),
+                );
                 (agent, Policy::new(isolation))
             }
-            (Err(_), Some(image)) => (roster.find_in(Some(image), kind, model)?, Policy::in_container(image)),
+            (Err(_), Some(image)) => (
+                roster.find_in(Some(image), kind, model)?,
+                Policy::in_container(image),
+            ),
             (Err(problem), None) => return Err(problem),
         };
         Ok(Self {
@@ -62,7 +72,12 @@ impl Seat {
     }
 
     /// With no retries and no control. `--judge-model` beats `named`, as any flag beats a file.
-    pub fn model<'a>(&self, named: Option<&str>, host: &'a Host, cancel: &Cancel) -> AgentModel<'a> {
+    pub fn model<'a>(
+        &self,
+        named: Option<&str>,
+        host: &'a Host,
+        cancel: &Cancel,
+    ) -> AgentModel<'a> {
         AgentModel {
             agent: Arc::clone(&self.agent),
             host,
@@ -114,10 +129,14 @@ impl<'a> Judges<'a> {
     /// Why a judge is not to be asked again, if one is not.
     pub fn refusal(&self) -> Option<Unmeasured> {
         // A control in progress holds the lock, and has refused nothing yet.
-        self.trust.try_lock().ok()?.values().find_map(|trust| match trust {
-            Trust::Refused(fault) => Some(fault.clone()),
-            _ => None,
-        })
+        self.trust
+            .try_lock()
+            .ok()?
+            .values()
+            .find_map(|trust| match trust {
+                Trust::Refused(fault) => Some(fault.clone()),
+                _ => None,
+            })
     }
 
     /// Lends the judge of `seat` for one case.
@@ -128,19 +147,40 @@ impl<'a> Judges<'a> {
         skills: &[Arc<Skill>],
         work: impl FnOnce(Judge<'_>) -> T,
     ) -> T {
-        let model = Controlled { judges: self, seat, case, skills };
-        work(Judge { model: &model, votes: seat.votes, pdf_reader: &self.pdf_reader })
+        let model = Controlled {
+            judges: self,
+            seat,
+            case,
+            skills,
+        };
+        work(Judge {
+            model: &model,
+            votes: seat.votes,
+            pdf_reader: &self.pdf_reader,
+        })
     }
 
     /// For a role that gives no verdicts, and so has no control to pass.
     pub fn ask_unvetted(&self, seat: &Seat, question: &Question) -> Answer {
-        Patient { judges: self, seat, model: seat.model.as_deref() }.ask(question)
+        Patient {
+            judges: self,
+            seat,
+            model: seat.model.as_deref(),
+        }
+        .ask(question)
     }
 
     /// Controls run one at a time and only when a verdict is first needed.
-    fn vet(&self, asking: &Patient<'_>, case: &Case, skills: &[Arc<Skill>]) -> Result<(), Unmeasured> {
+    fn vet(
+        &self,
+        asking: &Patient<'_>,
+        case: &Case,
+        skills: &[Arc<Skill>],
+    ) -> Result<(), Unmeasured> {
         let mut all = lock(&self.trust);
-        let trust = all.entry(asking.model.map(String::from)).or_insert(Trust::Untested { attempts: 0 });
+        let trust = all
+            .entry(asking.model.map(String::from))
+            .or_insert(Trust::Untested { attempts: 0 });
         let attempts = match trust {
             Trust::Trusted => return Ok(()),
             Trust::Refused(fault) => return Err(fault.clone()),
@@ -149,7 +189,11 @@ impl<'a> Judges<'a> {
         let control = skilltrial_grade::control(
             case,
             skills,
-            &Judge { model: asking, votes: 1, pdf_reader: &self.pdf_reader },
+            &Judge {
+                model: asking,
+                votes: 1,
+                pdf_reader: &self.pdf_reader,
+            },
         );
         let mut spend = lock(&self.control_spend);
         *spend = *spend + control.spend;
@@ -168,10 +212,17 @@ impl<'a> Judges<'a> {
             ControlOutcome::Unmeasured(fault) => {
                 let is_final = fault.cause.stops_the_run()
                     || (attempts >= CONTROL_ATTEMPTS && !fault.cause.is_passing());
-                (Unmeasured::new(fault.cause, format!("its control failed: {}", fault.detail)), is_final)
+                (
+                    Unmeasured::new(fault.cause, format!("its control failed: {}", fault.detail)),
+                    is_final,
+                )
             }
         };
-        *trust = if is_final { Trust::Refused(fault.clone()) } else { Trust::Untested { attempts } };
+        *trust = if is_final {
+            Trust::Refused(fault.clone())
+        } else {
+            Trust::Untested { attempts }
+        };
         Err(fault)
     }
 }
@@ -188,7 +239,11 @@ impl Model for Controlled<'_> {
     fn ask(&self, question: &Question) -> Answer {
         // `--judge-model` beats a model that a check names, as any flag beats a file.
         let model = self.seat.model.as_deref().or(question.model.as_deref());
-        let patient = Patient { judges: self.judges, seat: self.seat, model };
+        let patient = Patient {
+            judges: self.judges,
+            seat: self.seat,
+            model,
+        };
         match self.judges.vet(&patient, self.case, self.skills) {
             Ok(()) => patient.ask(question),
             Err(fault) => Answer {
@@ -210,19 +265,37 @@ struct Patient<'a> {
 
 impl Model for Patient<'_> {
     fn ask(&self, question: &Question) -> Answer {
-        let Judges { roster, pace, cancel, .. } = self.judges;
+        let Judges {
+            roster,
+            pace,
+            cancel,
+            ..
+        } = self.judges;
         let model = self.seat.model(self.model, roster.host, cancel);
         let prompt = roster.redactor().text(&question.prompt).into_owned();
-        let question = Question { prompt, model: None, ..question.clone() };
+        let question = Question {
+            prompt,
+            model: None,
+            ..question.clone()
+        };
         let (mut backoff, mut spent) = (Backoff::default(), Spend::NOTHING);
         loop {
             let mut answer = pace.take_turn(|| model.ask(&question));
             spent = spent + answer.spend;
             answer.spend = spent;
             let asked = answer.retry_after;
-            match answer.value.as_ref().map_err(|fault| pace.wait_out(fault, asked, &mut backoff)) {
+            match answer
+                .value
+                .as_ref()
+                .map_err(|fault| pace.wait_out(fault, asked, &mut backoff))
+            {
                 Err(Ok(())) => {}
-                Err(Err(fault)) => return Answer { value: Err(fault), ..answer },
+                Err(Err(fault)) => {
+                    return Answer {
+                        value: Err(fault),
+                        ..answer
+                    };
+                }
                 Ok(_) => return answer,
             }
         }

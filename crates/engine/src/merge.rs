@@ -26,7 +26,10 @@ struct StoredShard {
 
 /// The trials of a part that is not among `folders` count as skipped. An error means that no run was stored.
 pub fn merge(folders: &[PathBuf], run_dir: Option<&Path>, cwd: &Path) -> Result<Finished, Problem> {
-    let mut shards = folders.iter().map(|folder| StoredShard::open(folder)).collect::<Result<Vec<_>, _>>()?;
+    let mut shards = folders
+        .iter()
+        .map(|folder| StoredShard::open(folder))
+        .collect::<Result<Vec<_>, _>>()?;
     let mut problems = Vec::new();
     check_same_plan(&shards)?;
     drop_repeats(&mut shards, &mut problems);
@@ -39,20 +42,38 @@ pub fn merge(folders: &[PathBuf], run_dir: Option<&Path>, cwd: &Path) -> Result<
     shorten_paths(&mut manifest, cwd);
 
     let store = Store::in_folder(cwd);
-    run_dir.iter().try_for_each(|folder| store.check_free(folder))?;
+    run_dir
+        .iter()
+        .try_for_each(|folder| store.check_free(folder))?;
     let dir = store.begin_run(run_dir, &manifest)?;
-    let run = Run { origin: first.origin.clone(), manifest };
+    let run = Run {
+        origin: first.origin.clone(),
+        manifest,
+    };
     // The run exists only once it is saved, so a merge that is killed leaves no run with trials missing.
     let stored = shards.iter().try_for_each(|shard| shard.copy_trials(&dir));
     // The shards' files have no secrets left to mask.
-    stored.and_then(|()| dir.save(&run, &Redactor::new([]))).map_err(StoreError::from)?;
+    stored
+        .and_then(|()| dir.save(&run, &Redactor::new([])))
+        .map_err(StoreError::from)?;
     let results = shards.into_iter().flat_map(|shard| shard.results).collect();
-    Ok(Finished { folder: dir.path().to_owned(), manifest: run.manifest, results })
+    Ok(Finished {
+        folder: dir.path().to_owned(),
+        manifest: run.manifest,
+        results,
+    })
 }
 
 impl StoredShard {
     fn open(folder: &Path) -> Result<Self, Problem> {
-        let (dir, Run { origin, mut manifest, .. }) = RunDir::open(folder)?;
+        let (
+            dir,
+            Run {
+                origin,
+                mut manifest,
+                ..
+            },
+        ) = RunDir::open(folder)?;
         let refuse = |what: &str, remedy: &str| {
             Problem::error("not-a-shard", format!("run {} {what}", manifest.id))
                 .at(&Source::file(folder))
@@ -60,17 +81,34 @@ impl StoredShard {
         };
         let part = match &manifest.part {
             Some(part) if part_hash(part) == manifest.plan_hash => part.clone(),
-            Some(_) => return Err(refuse("is a regraded shard", "merge the shards first, then regrade")),
-            None => return Err(refuse("is not a shard", "name only runs that were made with --shard")),
+            Some(_) => {
+                return Err(refuse(
+                    "is a regraded shard",
+                    "merge the shards first, then regrade",
+                ));
+            }
+            None => {
+                return Err(refuse(
+                    "is not a shard",
+                    "name only runs that were made with --shard",
+                ));
+            }
         };
         let (results, problems) = dir.results(&manifest);
         manifest.problems.extend(problems);
-        Ok(Self { dir, origin, manifest, part, results })
+        Ok(Self {
+            dir,
+            origin,
+            manifest,
+            part,
+            results,
+        })
     }
 
     fn copy_trials(&self, into: &RunDir) -> io::Result<()> {
         for result in &self.results {
-            let (Some(from), Some(to)) = (self.dir.trial(&result.key), into.trial(&result.key)) else {
+            let (Some(from), Some(to)) = (self.dir.trial(&result.key), into.trial(&result.key))
+            else {
                 continue;
             };
             fs_err::create_dir_all(to.path())?;
@@ -80,7 +118,12 @@ impl StoredShard {
     }
 
     fn of_arms<T: PartialEq>(&self, read: impl Fn(&PlannedArm) -> T) -> Vec<T> {
-        self.part.whole_suites.iter().flat_map(|suite| &suite.arms).map(read).collect()
+        self.part
+            .whole_suites
+            .iter()
+            .flat_map(|suite| &suite.arms)
+            .map(read)
+            .collect()
     }
 
     fn prompts(&self) -> Vec<(&String, &String)> {
@@ -109,8 +152,13 @@ impl StoredShard {
 }
 
 fn check_same_plan(shards: &[StoredShard]) -> Result<(), Problem> {
-    let Some((first, others)) = shards.split_first() else { return Ok(()) };
-    let Some((other, difference)) = others.iter().find_map(|it| Some((it, first.difference(it)?))) else {
+    let Some((first, others)) = shards.split_first() else {
+        return Ok(());
+    };
+    let Some((other, difference)) = others
+        .iter()
+        .find_map(|it| Some((it, first.difference(it)?)))
+    else {
         return Ok(());
     };
     let message = format!(
@@ -127,15 +175,23 @@ fn check_same_plan(shards: &[StoredShard]) -> Result<(), Problem> {
 fn drop_repeats(shards: &mut Vec<StoredShard>, problems: &mut Vec<Problem>) {
     shards.sort_by_cached_key(|it| {
         let measured = summarize(&it.manifest, &it.results).trials.measured;
-        (it.part.shard.number(), Reverse(measured), it.manifest.id.clone())
+        (
+            it.part.shard.number(),
+            Reverse(measured),
+            it.manifest.id.clone(),
+        )
     });
     let mut counted = BTreeMap::new();
     shards.retain(|it| {
         let Some(kept) = counted.get(&it.part.shard.number()) else {
-            return counted.insert(it.part.shard.number(), it.manifest.id.clone()).is_none();
+            return counted
+                .insert(it.part.shard.number(), it.manifest.id.clone())
+                .is_none();
         };
-        let message =
-            format!("shard {} was given more than once, and counts once, as run {kept}", it.part.shard);
+        let message = format!(
+            "shard {} was given more than once, and counts once, as run {kept}",
+            it.part.shard
+        );
         problems.push(Problem::note("repeated-shard", message));
         false
     });
@@ -144,11 +200,15 @@ fn drop_repeats(shards: &mut Vec<StoredShard>, problems: &mut Vec<Problem>) {
 fn missing(shards: &[StoredShard], of: usize) -> Option<Problem> {
     let given: HashSet<_> = shards.iter().map(|it| it.part.shard.number()).collect();
     let absent = of.checked_sub(given.len()).filter(|&absent| absent > 0)?;
-    let numbers = (1..=of).filter(|number| !given.contains(number)).take(MISSING_NAMED);
+    let numbers = (1..=of)
+        .filter(|number| !given.contains(number))
+        .take(MISSING_NAMED);
     let named = Vec::from_iter(numbers.map(|number| format!("{number}/{of}"))).join(", ");
     let more = if absent > MISSING_NAMED { ", …" } else { "" };
-    let message =
-        format!("the merge lacks {} ({named}{more}); those trials count as skipped", count(absent, "shard"));
+    let message = format!(
+        "the merge lacks {} ({named}{more}); those trials count as skipped",
+        count(absent, "shard")
+    );
     Some(
         Problem::warning("missing-shard", message)
             .remedy("run what is missing, and merge all the shards again"),
@@ -170,15 +230,22 @@ fn joined(first: &StoredShard, shards: &[StoredShard], mut problems: Vec<Problem
         flags,
         id: Store::new_run_id(),
         plan_hash: first.part.whole_hash.clone(),
-        started_at: manifests().map(|it| it.started_at.clone()).min().unwrap_or_default(),
+        started_at: manifests()
+            .map(|it| it.started_at.clone())
+            .min()
+            .unwrap_or_default(),
         duration_ms: manifests().filter_map(|it| it.duration_ms).max(),
         suites: first.part.whole_suites.clone(),
         rehearsals,
         other_spend: manifests().map(|it| it.other_spend).sum(),
         // The merge itself was not interrupted: what such a shard left out falls under the verdict rule.
-        stopped: manifests().filter_map(|it| it.stopped.clone()).find(|why| why.cause != Cause::Interrupted),
+        stopped: manifests()
+            .filter_map(|it| it.stopped.clone())
+            .find(|why| why.cause != Cause::Interrupted),
         problems,
-        preferences: manifests().flat_map(|it| it.preferences.iter().cloned()).collect(),
+        preferences: manifests()
+            .flat_map(|it| it.preferences.iter().cloned())
+            .collect(),
         part: None,
         ..first.manifest.clone()
     }

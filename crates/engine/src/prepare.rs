@@ -31,18 +31,29 @@ impl<'a> Plan<'a> {
 
     /// The plan, unless its errors forbid running it.
     pub fn cleared(self) -> Result<Self, Vec<Problem>> {
-        if self.has_errors() { Err(self.manifest.problems) } else { Ok(self) }
+        if self.has_errors() {
+            Err(self.manifest.problems)
+        } else {
+            Ok(self)
+        }
     }
 
     /// How many trials a real model would be paid for, under `--max-trials`.
     pub fn paid_trials(&self, estimate: &Estimate) -> usize {
         let cap = self.options.max_trials.map_or(usize::MAX, usize::from);
-        if self.manifest.realism.is_paid() { estimate.paid_trials().min(cap) } else { 0 }
+        if self.manifest.realism.is_paid() {
+            estimate.paid_trials().min(cap)
+        } else {
+            0
+        }
     }
 
     /// Refuses a very large run that has no cap, where nobody can be asked.
     pub fn allow_unattended(&self, paid: usize) -> Result<(), Problem> {
-        if paid <= REFUSE_ABOVE || self.options.max_trials.is_some() || self.options.max_cost.is_some() {
+        if paid <= REFUSE_ABOVE
+            || self.options.max_trials.is_some()
+            || self.options.max_cost.is_some()
+        {
             return Ok(());
         }
         let message = format!(

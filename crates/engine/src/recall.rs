@@ -33,9 +33,9 @@ struct Source {
 impl Recalled {
     /// What is still to be paid for.
     pub fn work_for(&self, slot: Slot) -> Option<Work> {
-        self.sources
-            .get(&slot)
-            .map_or(Some(Work::Trial), |source| source.needs_judging.then_some(Work::Judging))
+        self.sources.get(&slot).map_or(Some(Work::Trial), |source| {
+            source.needs_judging.then_some(Work::Judging)
+        })
     }
 
     pub fn has(&self, slot: Slot) -> bool {
@@ -58,7 +58,13 @@ fn run_to_resume(store: &Store, options: &Options) -> Result<Option<PathBuf>, St
 /// A resumed run must draw the same sample.
 pub(crate) fn seed_to_resume(request: &Request, options: &Options) -> Option<u64> {
     let store = request.resume.then(|| Store::in_folder(&request.cwd))?;
-    Some(RunDir::open(&run_to_resume(&store, options).ok()??).ok()?.1.origin.seed)
+    Some(
+        RunDir::open(&run_to_resume(&store, options).ok()??)
+            .ok()?
+            .1
+            .origin
+            .seed,
+    )
 }
 
 impl Plan<'_> {
@@ -71,13 +77,21 @@ impl Plan<'_> {
         if self.options.fresh.unwrap_or(self.host.is_ci()) {
             return;
         }
-        let setups: Vec<Vec<_>> =
-            self.suites.iter().map(|suite| suite.arms.iter().map(|arm| arm.setup_hash()).collect()).collect();
+        let setups: Vec<Vec<_>> = self
+            .suites
+            .iter()
+            .map(|suite| suite.arms.iter().map(|arm| arm.setup_hash()).collect())
+            .collect();
         // A verdict of `worse` fails the run, and one unlucky stored trial would tilt it again and again.
         let is_gated_on_change = |slot: &Slot| {
-            self.suites[slot.suite].arms.iter().any(|arm| arm.planned.role == ArmRole::OlderVersion)
+            self.suites[slot.suite]
+                .arms
+                .iter()
+                .any(|arm| arm.planned.role == ArmRole::OlderVersion)
         };
-        let open = self.slots().filter(|slot| !self.recalled.has(*slot) && !is_gated_on_change(slot));
+        let open = self
+            .slots()
+            .filter(|slot| !self.recalled.has(*slot) && !is_gated_on_change(slot));
         let found: Vec<_> = open
             .filter_map(|slot| {
                 let fingerprint = trial::fingerprint(self, slot, &setups[slot.suite][slot.arm]);
@@ -93,32 +107,57 @@ impl Plan<'_> {
     /// The caps, less what the run spent before it was resumed.
     pub(crate) fn budget(&self) -> Budget {
         let mut budget = Budget::new(&self.options, self.jobs(), self.recalled.ran_before);
-        self.recalled.charges.iter().for_each(|&(slot, charge)| budget.finish(slot, charge));
-        self.manifest.preferences.iter().for_each(|preference| budget.add(preference.spend));
+        self.recalled
+            .charges
+            .iter()
+            .for_each(|&(slot, charge)| budget.finish(slot, charge));
+        self.manifest
+            .preferences
+            .iter()
+            .for_each(|preference| budget.add(preference.spend));
         budget.add(self.manifest.other_spend);
         budget
     }
 
     fn source(&self, slot: Slot, dir: TrialDir, stored: &StoredTrial) -> Source {
-        Source { dir, needs_judging: self.grading(slot, None, &Cancel::default()).needs_judging(stored) }
+        Source {
+            dir,
+            needs_judging: self
+                .grading(slot, None, &Cancel::default())
+                .needs_judging(stored),
+        }
     }
 
     fn is_reusable(&self, slot: Slot, stored: &StoredTrial) -> bool {
         let (arm, result) = (self.arm(slot), &stored.result);
-        let age =
-            humantime::parse_rfc3339(&result.started_at).ok().and_then(|started| started.elapsed().ok());
+        let age = humantime::parse_rfc3339(&result.started_at)
+            .ok()
+            .and_then(|started| started.elapsed().ok());
         age.is_some_and(|age| age < SHELF_LIFE)
             && result.unmeasured.is_none()
             && result.ending != Ending::TimedOut
             && Duration::from_millis(result.duration_ms) < arm.timeout
-            && stored.skills_used.iter().all(|(name, hash)| arm.skills.hash_of(name) == Some(hash))
-            && self.grading(slot, None, &Cancel::default()).can_take(stored)
+            && stored
+                .skills_used
+                .iter()
+                .all(|(name, hash)| arm.skills.hash_of(name) == Some(hash))
+            && self
+                .grading(slot, None, &Cancel::default())
+                .can_take(stored)
     }
 
     fn recall_resumed(&mut self) -> Result<(), Problem> {
-        let folder = if self.resume { run_to_resume(&self.store, &self.options)? } else { None };
+        let folder = if self.resume {
+            run_to_resume(&self.store, &self.options)?
+        } else {
+            None
+        };
         let Some(folder) = folder else {
-            return Ok(self.options.run_dir.iter().try_for_each(|folder| self.store.check_free(folder))?);
+            return Ok(self
+                .options
+                .run_dir
+                .iter()
+                .try_for_each(|folder| self.store.check_free(folder))?);
         };
         let (dir, run) = RunDir::open(&folder)?;
         if run.manifest.plan_hash != self.manifest.plan_hash {
@@ -129,25 +168,43 @@ impl Plan<'_> {
             let remedy = "give the paths and flags that it was started with, or start a new run, which reuses what is unchanged";
             return Err(Problem::error("resume-changed", message).remedy(remedy));
         }
-        let mut recalled = Recalled { resumed: Some(folder), ..Recalled::default() };
+        let mut recalled = Recalled {
+            resumed: Some(folder),
+            ..Recalled::default()
+        };
         for slot in self.slots() {
-            let Some(trial) = dir.trial(&self.key(slot)) else { continue };
-            let Ok(Some(stored)) = trial.load() else { continue };
-            recalled.charges.push((slot, Charge::of(&stored.result, self.usd_per_token(slot))));
+            let Some(trial) = dir.trial(&self.key(slot)) else {
+                continue;
+            };
+            let Ok(Some(stored)) = trial.load() else {
+                continue;
+            };
+            recalled
+                .charges
+                .push((slot, Charge::of(&stored.result, self.usd_per_token(slot))));
             // A denial is no accident, so another try would end the same way.
-            let has_result =
-                stored.result.unmeasured.as_ref().is_none_or(|fault| fault.cause == Cause::Denied);
+            let has_result = stored
+                .result
+                .unmeasured
+                .as_ref()
+                .is_none_or(|fault| fault.cause == Cause::Denied);
             if has_result
-                && (stored.restorable || self.grading(slot, None, &Cancel::default()).can_take(&stored))
+                && (stored.restorable
+                    || self
+                        .grading(slot, None, &Cancel::default())
+                        .can_take(&stored))
             {
                 recalled.ran_before += usize::from(!stored.result.reused);
-                recalled.sources.insert(slot, self.source(slot, trial, &stored));
+                recalled
+                    .sources
+                    .insert(slot, self.source(slot, trial, &stored));
             }
         }
         self.recalled = recalled;
         let earlier = run.manifest;
         (self.manifest.id, self.manifest.started_at) = (earlier.id, earlier.started_at);
-        (self.manifest.duration_ms, self.manifest.other_spend) = (earlier.duration_ms, earlier.other_spend);
+        (self.manifest.duration_ms, self.manifest.other_spend) =
+            (earlier.duration_ms, earlier.other_spend);
         // Another order would be a second chance at a lucky draw.
         self.manifest.draw_seed = earlier.draw_seed.or(self.manifest.draw_seed);
         self.manifest.preferences = earlier.preferences;

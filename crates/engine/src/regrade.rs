@@ -9,7 +9,8 @@ use std::time::{Instant, SystemTime};
 use skilltrial_agents::{Host, Policy};
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    Cancel, Manifest, Options, PlannedSuite, Problem, Source, Spend, Suite, TrialKey, TrialResult, Unmeasured,
+    Cancel, Manifest, Options, PlannedSuite, Problem, Source, Spend, Suite, TrialKey, TrialResult,
+    Unmeasured,
 };
 use skilltrial_store::{Floors, Run, RunDir, Store, StoreError};
 
@@ -22,7 +23,13 @@ use crate::schedule::{Pace, lock};
 use crate::trial::grading::{Grading, copy_trial};
 use crate::{Request, Selection, select, trial};
 
-const GRADING_FLAGS: [&str; 5] = ["judge_model", "judge_votes", "min_pass_rate", "env", "isolation"];
+const GRADING_FLAGS: [&str; 5] = [
+    "judge_model",
+    "judge_votes",
+    "min_pass_rate",
+    "env",
+    "isolation",
+];
 
 /// A stored suite's present file, and who grades it.
 struct Current<'a> {
@@ -45,17 +52,41 @@ pub fn regrade(
     let (old_dir, mut run) = RunDir::open(folder).map_err(failed)?;
     let origin = run.origin.clone();
     run.manifest.flags.extend(plan::lasting_flags(&flags));
-    let flags = Options { include_skipped: Some(true), ..flags.or(&grading_flags(&run.manifest)) };
-    let (paths, skill, experiment, overrides) =
-        (origin.paths, origin.skill, origin.experiment, origin.overrides);
-    let request =
-        Request { paths, skill, experiment, overrides, flags, cwd, unsampled: true, ..Request::default() };
+    let flags = Options {
+        include_skipped: Some(true),
+        ..flags.or(&grading_flags(&run.manifest))
+    };
+    let (paths, skill, experiment, overrides) = (
+        origin.paths,
+        origin.skill,
+        origin.experiment,
+        origin.overrides,
+    );
+    let request = Request {
+        paths,
+        skill,
+        experiment,
+        overrides,
+        flags,
+        cwd,
+        unsampled: true,
+        ..Request::default()
+    };
     let selection = select(request, host);
     let (roster, contents) = (Roster::new(host), Contents::default());
     let floors = Floors::load(&selection.request.cwd).map_err(failed)?;
     let mut problems = selection.problems.clone();
     let suites: Vec<_> = (run.manifest.suites.iter())
-        .filter_map(|stored| current(stored, &selection, &floors, &roster, &contents, &mut problems))
+        .filter_map(|stored| {
+            current(
+                stored,
+                &selection,
+                &floors,
+                &roster,
+                &contents,
+                &mut problems,
+            )
+        })
         .collect();
     if problems.iter().any(Problem::is_error) {
         return Err(problems);
@@ -64,11 +95,16 @@ pub fn regrade(
     renew(&mut run, &suites, &selection, problems);
     let store = Store::in_folder(&selection.request.cwd);
     let run_dir = selection.request.flags.run_dir.as_deref();
-    run_dir.iter().try_for_each(|folder| store.check_free(folder)).map_err(failed)?;
+    run_dir
+        .iter()
+        .try_for_each(|folder| store.check_free(folder))
+        .map_err(failed)?;
     let dir = store.begin_run(run_dir, &run.manifest).map_err(failed)?;
-    dir.save(&run, &roster.redactor()).map_err(|error| failed(error.into()))?;
+    dir.save(&run, &roster.redactor())
+        .map_err(|error| failed(error.into()))?;
 
-    dir.take_reviews_of(&old_dir).map_err(|error| failed(error.into()))?;
+    dir.take_reviews_of(&old_dir)
+        .map_err(|error| failed(error.into()))?;
 
     let started = Instant::now();
     let jobs = selection.options.jobs.map_or(DEFAULT_JOBS, usize::from);
@@ -110,21 +146,31 @@ pub fn regrade(
             Ok(Regraded::Done(result)) => results.push(*result),
             Ok(Regraded::NeverRan) => {}
             Ok(Regraded::Outdated) => outdated += 1,
-            Err(error) => run.manifest.problems.push(Problem::warning("store-io", error.to_string())),
+            Err(error) => run
+                .manifest
+                .problems
+                .push(Problem::warning("store-io", error.to_string())),
         }
     }
     if outdated > 0 {
-        let message =
-            format!("left out {} whose prompt or starting files have changed", count(outdated, "trial"));
-        run.manifest
-            .problems
-            .push(Problem::warning("regrade-outdated", message).remedy("only a new run can measure them"));
+        let message = format!(
+            "left out {} whose prompt or starting files have changed",
+            count(outdated, "trial")
+        );
+        run.manifest.problems.push(
+            Problem::warning("regrade-outdated", message).remedy("only a new run can measure them"),
+        );
     }
     run.manifest.duration_ms = u64::try_from(started.elapsed().as_millis()).ok();
     run.manifest.other_spend = judges.control_spend();
     run.manifest.stopped = cancel.is_cancelled().then(Unmeasured::interrupted);
-    dir.save(&run, &roster.redactor()).map_err(|error| failed(error.into()))?;
-    Ok(Finished { folder: dir.path().to_owned(), manifest: run.manifest, results })
+    dir.save(&run, &roster.redactor())
+        .map_err(|error| failed(error.into()))?;
+    Ok(Finished {
+        folder: dir.path().to_owned(),
+        manifest: run.manifest,
+        results,
+    })
 }
 
 /// What the run was graded with holds, unless the user now says otherwise.
@@ -143,8 +189,10 @@ fn current<'a>(
     problems: &mut Vec<Problem>,
 ) -> Option<Current<'a>> {
     let Some(suite) = selection.suites.iter().find(|suite| suite.id == stored.id) else {
-        let problem =
-            Problem::error("regrade-suite-gone", format!("the suite {} is no longer there", stored.id));
+        let problem = Problem::error(
+            "regrade-suite-gone",
+            format!("the suite {} is no longer there", stored.id),
+        );
         problems.push(
             problem
                 .at(&Source::file(&stored.source.file))
@@ -154,7 +202,12 @@ fn current<'a>(
     };
     let options = selection.options_for(suite);
     let ran: HashSet<_> = stored.cases.iter().map(|case| &case.id).collect();
-    let cases: Vec<_> = suite.cases.iter().filter(|case| ran.contains(&case.id)).cloned().collect();
+    let cases: Vec<_> = suite
+        .cases
+        .iter()
+        .filter(|case| ran.contains(&case.id))
+        .cloned()
+        .collect();
     let mut planned = PlannedSuite {
         kind: suite.kind,
         gates: plan::gates(suite, selection, floors),
@@ -162,23 +215,48 @@ fn current<'a>(
         ..stored.clone()
     };
     plan::hash_tests(&mut planned, &[&cases], contents, &selection.request.cwd);
-    let needs_judge = cases.iter().flat_map(|case| &case.checks).any(|check| check.rule.needs_judge());
-    let image = plan::image(suite, &options, roster, problems).map_err(|it| problems.push(it)).ok()?;
-    let seat = stored
-        .arms
-        .first()
-        .filter(|_| needs_judge)
-        .map(|arm| Seat::new(arm.agent, arm.model.as_deref(), image.as_ref(), &options, roster));
+    let needs_judge = cases
+        .iter()
+        .flat_map(|case| &case.checks)
+        .any(|check| check.rule.needs_judge());
+    let image = plan::image(suite, &options, roster, problems)
+        .map_err(|it| problems.push(it))
+        .ok()?;
+    let seat = stored.arms.first().filter(|_| needs_judge).map(|arm| {
+        Seat::new(
+            arm.agent,
+            arm.model.as_deref(),
+            image.as_ref(),
+            &options,
+            roster,
+        )
+    });
     let seat = seat.and_then(|seat| seat.map_err(|problem| problems.push(problem)).ok());
     let mut policy = match &image {
         Some(image) => Policy::in_container(image),
-        None => Policy::new(plan::choose_isolation(&options, None, roster.host, problems)),
+        None => Policy::new(plan::choose_isolation(
+            &options,
+            None,
+            roster.host,
+            problems,
+        )),
     };
-    policy.env = plan::named_variables(suite, selection.settings(suite), &options, roster, problems);
+    policy.env =
+        plan::named_variables(suite, selection.settings(suite), &options, roster, problems);
     policy.hidden = vec![selection.request.cwd.clone()];
-    let positions =
-        suite.cases.iter().enumerate().map(|(position, case)| (case.id.as_str(), position)).collect();
-    Some(Current { suite, planned, positions, seat, policy })
+    let positions = suite
+        .cases
+        .iter()
+        .enumerate()
+        .map(|(position, case)| (case.id.as_str(), position))
+        .collect();
+    Some(Current {
+        suite,
+        planned,
+        positions,
+        seat,
+        policy,
+    })
 }
 
 /// Makes the stored run's manifest that of the new one.
@@ -189,11 +267,15 @@ fn renew(run: &mut Run, suites: &[Current<'_>], selection: &Selection, problems:
     manifest.suites = suites.iter().map(|suite| suite.planned.clone()).collect();
     manifest.plan_hash = crate::hash::of(&(&manifest.plan_hash, &manifest.id));
     manifest.min_pass_rate = selection.options.min_pass_rate;
-    manifest.preferences.iter_mut().for_each(|preference| preference.spend = Spend::NOTHING);
-    manifest.problems = problems;
     manifest
-        .problems
-        .push(Problem::note("regraded", format!("these are the trials of run {earlier}, graded again")));
+        .preferences
+        .iter_mut()
+        .for_each(|preference| preference.spend = Spend::NOTHING);
+    manifest.problems = problems;
+    manifest.problems.push(Problem::note(
+        "regraded",
+        format!("these are the trials of run {earlier}, graded again"),
+    ));
     crate::run::shorten_paths(manifest, &selection.request.cwd);
 }
 
@@ -221,11 +303,21 @@ impl Regrader<'_> {
         let Some(mut stored) = source.load().map_err(io::Error::other)? else {
             return Ok(Regraded::NeverRan);
         };
-        let variant =
-            current.suite.variants.iter().find(|variant| key.arm.split('@').next() == Some(&variant.name));
-        let cases = &variant.map_or(current.suite, |variant| &variant.suite).cases;
-        let case = current.positions.get(key.case.as_str()).and_then(|&position| cases.get(position));
-        let Some(case) = case.filter(|case| trial::case_hash(case, self.contents) == stored.case_hash) else {
+        let variant = current
+            .suite
+            .variants
+            .iter()
+            .find(|variant| key.arm.split('@').next() == Some(&variant.name));
+        let cases = &variant
+            .map_or(current.suite, |variant| &variant.suite)
+            .cases;
+        let case = current
+            .positions
+            .get(key.case.as_str())
+            .and_then(|&position| cases.get(position));
+        let Some(case) =
+            case.filter(|case| trial::case_hash(case, self.contents) == stored.case_hash)
+        else {
             return Ok(Regraded::Outdated);
         };
         let grading = Grading {

@@ -32,30 +32,61 @@ impl<'a> Role<'a> {
         let roster = Roster::new(host);
         let model = options.model.iter().flatten().next();
         let seat = Seat::new(agent, model.map(String::as_str), None, options, &roster)?;
-        Ok(Self { roster, seat, pace: Pace::new(1, cancel, listener), cancel, options: options.clone() })
+        Ok(Self {
+            roster,
+            seat,
+            pace: Pace::new(1, cancel, listener),
+            cancel,
+            options: options.clone(),
+        })
     }
 
     /// What a token of input costs, where the agent prices its requests. It asks only the stand-in, and so is free.
     pub fn usd_per_token(&self) -> Option<f64> {
-        let stand_in =
-            StandIn::start(|seen| match seen.tools().iter().any(|tool| tool == ChatModel::ANSWER_TOOL) {
-                true => Reply::Tool { name: ChatModel::ANSWER_TOOL.into(), input: json!({}) },
+        let stand_in = StandIn::start(|seen| {
+            match seen
+                .tools()
+                .iter()
+                .any(|tool| tool == ChatModel::ANSWER_TOOL)
+            {
+                true => Reply::Tool {
+                    name: ChatModel::ANSWER_TOOL.into(),
+                    input: json!({}),
+                },
                 false => Reply::Text("{}".into()),
-            });
-        let (stand_in, agent, host) = (stand_in.ok()?, self.roster.agents().pop()?, self.roster.host);
+            }
+        });
+        let (stand_in, agent, host) = (
+            stand_in.ok()?,
+            self.roster.agents().pop()?,
+            self.roster.host,
+        );
         let model = AgentModel {
             agent: agent.against_stand_in(&stand_in.url()).ok()?,
             host,
-            policy: Policy::new(choose_isolation(&self.options, Some(&*agent), host, &mut Vec::new())),
+            policy: Policy::new(choose_isolation(
+                &self.options,
+                Some(&*agent),
+                host,
+                &mut Vec::new(),
+            )),
             model: self.options.judge_model.clone(),
             cancel: self.cancel.clone(),
         };
         // Long enough for the answer's own price not to count.
         let (system, prompt) = ("Answer.".to_owned(), "word ".repeat(4000));
         let spend = model
-            .ask(&Question { system, prompt, schema: json!({"type": "object"}), ..Question::default() })
+            .ask(&Question {
+                system,
+                prompt,
+                schema: json!({"type": "object"}),
+                ..Question::default()
+            })
             .spend;
-        let usd = spend.cost.known().filter(|usd| *usd > 0.0 && spend.tokens.total() > 0)?;
+        let usd = spend
+            .cost
+            .known()
+            .filter(|usd| *usd > 0.0 && spend.tokens.total() > 0)?;
         Some(usd / spend.tokens.total() as f64)
     }
 }

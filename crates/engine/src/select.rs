@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use skilltrial_agents::Host;
 use skilltrial_core::text::count;
-use skilltrial_core::{Case, Config, Only, Options, Problem, Settings, Shard, Skill, Suite, SuiteKind};
+use skilltrial_core::{
+    Case, Config, Only, Options, Problem, Settings, Shard, Skill, Suite, SuiteKind,
+};
 use skilltrial_formats::{Library, read_library};
 use skilltrial_stats::sample::{Generator, python_sample};
 use skilltrial_store::Origin;
@@ -60,12 +62,19 @@ pub fn select(request: Request, host: &Host) -> Selection {
     // With one skill in the run, its own settings may choose for the whole of it.
     let mut names = project.suites.iter().map(skill_name);
     let first = names.next().flatten();
-    let options = request
-        .flags
-        .or(&project.config.for_skill(first.filter(|_| names.all(|name| name == first))).options);
-    let seed = options.seed.or_else(|| crate::recall::seed_to_resume(&request, &options));
+    let options = request.flags.or(&project
+        .config
+        .for_skill(first.filter(|_| names.all(|name| name == first)))
+        .options);
+    let seed = options
+        .seed
+        .or_else(|| crate::recall::seed_to_resume(&request, &options));
     let mut selection = Selection {
-        answer_key: project.suites.iter().flat_map(|suite| suite.answer_key.iter().cloned()).collect(),
+        answer_key: project
+            .suites
+            .iter()
+            .flat_map(|suite| suite.answer_key.iter().cloned())
+            .collect(),
         skills: project.skills,
         suites: Vec::new(),
         sampled: Vec::new(),
@@ -107,13 +116,21 @@ impl Selection {
     }
 
     fn library_places(&self, suite: &Suite) -> Option<&Vec<String>> {
-        let places = self.request.flags.library.as_ref().or(self.settings(suite).options.library.as_ref());
+        let places = self.request.flags.library.as_ref().or(self
+            .settings(suite)
+            .options
+            .library
+            .as_ref());
         places.filter(|places| !places.is_empty())
     }
 
     fn read_libraries(&mut self, host: &Host) {
-        let named: BTreeSet<_> =
-            self.suites.iter().filter_map(|it| self.library_places(it)).cloned().collect();
+        let named: BTreeSet<_> = self
+            .suites
+            .iter()
+            .filter_map(|it| self.library_places(it))
+            .cloned()
+            .collect();
         for places in named {
             let mut library = read_library(&places, &self.request.cwd, host.variables());
             self.problems.append(&mut library.problems);
@@ -122,8 +139,20 @@ impl Selection {
     }
 
     pub(crate) fn origin(&self) -> Origin {
-        let Request { paths, skill, experiment, overrides, .. } = self.request.clone();
-        Origin { paths, skill, experiment, overrides, seed: self.seed }
+        let Request {
+            paths,
+            skill,
+            experiment,
+            overrides,
+            ..
+        } = self.request.clone();
+        Origin {
+            paths,
+            skill,
+            experiment,
+            overrides,
+            seed: self.seed,
+        }
     }
 
     fn keep_wanted(&mut self, suites: Vec<Suite>) {
@@ -135,14 +164,16 @@ impl Selection {
             } else if is_wanted(&suite, &options) {
                 let all = suite.cases.len();
                 self.sample(&mut suite, &options);
-                self.sampled.extend((suite.cases.len() < all).then(|| suite.id.clone()));
+                self.sampled
+                    .extend((suite.cases.len() < all).then(|| suite.id.clone()));
                 self.suites.push(suite);
             }
         }
         if skipped > 0 {
             let message = format!("left out {} marked `skip`", count(skipped, "task"));
-            self.problems
-                .push(Problem::note("skipped", message).remedy("pass --include-skipped to run them"));
+            self.problems.push(
+                Problem::note("skipped", message).remedy("pass --include-skipped to run them"),
+            );
         }
         if self.suites.iter().all(|suite| suite.cases.is_empty()) && !self.has_errors() {
             self.problems.push(self.no_cases(read));
@@ -166,35 +197,54 @@ impl Selection {
         if self.request.unsampled {
             return;
         }
-        let (flags, own) = (&self.request.flags, suite.sampling.clone().unwrap_or_default());
-        let per_stratum = flags.sample_per_stratum.map(usize::from).or(own.per_stratum);
+        let (flags, own) = (
+            &self.request.flags,
+            suite.sampling.clone().unwrap_or_default(),
+        );
+        let per_stratum = flags
+            .sample_per_stratum
+            .map(usize::from)
+            .or(own.per_stratum);
         let per_stratum = per_stratum.or(options.sample_per_stratum.map(usize::from));
         let total = suite.cases.len();
-        let size = options.sample.filter(|_| flags.sample.is_some() || flags.sample_per_stratum.is_none());
+        let size = options
+            .sample
+            .filter(|_| flags.sample.is_some() || flags.sample_per_stratum.is_none());
         let mut drawn = match (size.map(usize::from), per_stratum) {
             // With no seed these are Coder Eval's rows, the same in every run.
             (Some(size), _) if options.seed.is_none() => python_sample(total, size),
             (Some(size), _) => draw((0..total).collect(), size, &mut Generator::new(self.seed)),
             (None, Some(size)) => {
                 let mut generator = Generator::new(flags.seed.or(own.seed).unwrap_or(self.seed));
-                strata(&suite.cases).into_iter().flat_map(|rows| draw(rows, size, &mut generator)).collect()
+                strata(&suite.cases)
+                    .into_iter()
+                    .flat_map(|rows| draw(rows, size, &mut generator))
+                    .collect()
             }
             (None, None) => return,
         };
         drawn.sort_unstable();
         let keep = |cases: &mut Vec<Case>| {
             let mut positions = 0..;
-            cases.retain(|_| positions.next().is_some_and(|position| drawn.binary_search(&position).is_ok()));
+            cases.retain(|_| {
+                positions
+                    .next()
+                    .is_some_and(|position| drawn.binary_search(&position).is_ok())
+            });
         };
         keep(&mut suite.cases);
-        suite.variants.iter_mut().for_each(|variant| keep(&mut variant.suite.cases));
+        suite
+            .variants
+            .iter_mut()
+            .for_each(|variant| keep(&mut variant.suite.cases));
     }
 }
 
 fn is_wanted(suite: &Suite, options: &Options) -> bool {
     let has_any = |tags: &Vec<String>| tags.iter().any(|tag| suite.tags.contains(tag));
-    let kind_fits =
-        options.only.is_none_or(|only| (only == Only::Triggers) == (suite.kind == SuiteKind::Trigger));
+    let kind_fits = options
+        .only
+        .is_none_or(|only| (only == Only::Triggers) == (suite.kind == SuiteKind::Trigger));
     kind_fits
         && options.tags.as_ref().is_none_or(has_any)
         && !options.exclude_tags.as_ref().is_some_and(has_any)
@@ -205,7 +255,10 @@ fn strata(cases: &[Case]) -> Vec<Vec<usize>> {
     let (mut groups, mut by_name) = (Vec::<Vec<usize>>::new(), HashMap::new());
     for (position, case) in cases.iter().enumerate() {
         let group = *by_name
-            .entry((&case.stratum, case.stratum.is_empty().then(|| case.should_trigger())))
+            .entry((
+                &case.stratum,
+                case.stratum.is_empty().then(|| case.should_trigger()),
+            ))
             .or_insert(groups.len());
         groups.resize_with(groups.len().max(group + 1), Vec::new);
         groups[group].push(position);

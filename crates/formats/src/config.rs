@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skilltrial_core::{
-    Config, Gate, Needs, Options, Problem, Purpose, Scope, Script, Settings, Severity, Skill, Source,
+    Config, Gate, Needs, Options, Problem, Purpose, Scope, Script, Settings, Severity, Skill,
+    Source,
 };
 
 use crate::document;
@@ -16,22 +17,38 @@ use crate::reader::Reader;
 
 const NAMES: [&str; 2] = ["skilltrial.yaml", "skilltrial.yml"];
 const SETUP_SECONDS: u64 = 300;
-const PURPOSES: [(&str, Purpose); 2] =
-    [("capability-uplift", Purpose::CapabilityUplift), ("encoded-preference", Purpose::EncodedPreference)];
+const PURPOSES: [(&str, Purpose); 2] = [
+    ("capability-uplift", Purpose::CapabilityUplift),
+    ("encoded-preference", Purpose::EncodedPreference),
+];
 
 /// Reads the file nearest to the paths, else to the working directory.
 pub fn read(roots: &[PathBuf], skills: &[Arc<Skill>], reader: &Reader) -> Config {
-    let mut folders: Vec<&Path> =
-        roots.iter().map(|root| if root.is_dir() { root } else { crate::paths::parent(root) }).collect();
+    let mut folders: Vec<&Path> = roots
+        .iter()
+        .map(|root| {
+            if root.is_dir() {
+                root
+            } else {
+                crate::paths::parent(root)
+            }
+        })
+        .collect();
     folders.dedup();
     let mut files = folders.into_iter().filter_map(nearest_file);
-    let Some(file) = files.next().or_else(|| nearest_file(&reader.cwd)) else { return Config::default() };
+    let Some(file) = files.next().or_else(|| nearest_file(&reader.cwd)) else {
+        return Config::default();
+    };
     for other in files.filter(|other| *other != file) {
-        let problem =
-            Problem::warning("not-applied", format!("this file is not read, since {} is", file.display()));
-        reader
-            .problems
-            .add(problem.at(&Source::file(other)).remedy("Run the two projects one after the other."));
+        let problem = Problem::warning(
+            "not-applied",
+            format!("this file is not read, since {} is", file.display()),
+        );
+        reader.problems.add(
+            problem
+                .at(&Source::file(other))
+                .remedy("Run the two projects one after the other."),
+        );
     }
     let root = document::load(&file, &reader.problems).filter(|root| !root.is_null());
     let config = root.as_ref().and_then(|root| {
@@ -39,17 +56,28 @@ pub fn read(roots: &[PathBuf], skills: &[Arc<Skill>], reader: &Reader) -> Config
             fields.allow(&["$schema"]);
             let project = settings(fields, &Settings::default());
             let entries = fields.get("skills").into_iter().flat_map(Field::entries);
-            let entries = entries.filter(|entry| !entry.node.is_null()).filter_map(|entry| {
-                Some((skill_name(entry, skills), entry.strictly(|fields| Some(settings(fields, &project)))?))
-            });
-            Some(Config { skills: entries.collect(), project })
+            let entries = entries
+                .filter(|entry| !entry.node.is_null())
+                .filter_map(|entry| {
+                    Some((
+                        skill_name(entry, skills),
+                        entry.strictly(|fields| Some(settings(fields, &project)))?,
+                    ))
+                });
+            Some(Config {
+                skills: entries.collect(),
+                project,
+            })
         })
     });
     config.unwrap_or_default()
 }
 
 fn nearest_file(folder: &Path) -> Option<PathBuf> {
-    folder.ancestors().flat_map(|folder| NAMES.map(|name| folder.join(name))).find(|file| file.is_file())
+    folder
+        .ancestors()
+        .flat_map(|folder| NAMES.map(|name| folder.join(name)))
+        .find(|file| file.is_file())
 }
 
 /// A name that matches nothing may be a skill outside this run, so only a near miss is reported.
@@ -57,12 +85,23 @@ fn skill_name(entry: Field, skills: &[Arc<Skill>]) -> String {
     if let Some(skill) = skills.iter().find(|skill| skill.answers_to(entry.name)) {
         return skill.name.clone();
     }
-    let is_elsewhere = || !entry.reader.around.named_under(entry.folder(), entry.name).is_empty();
+    let is_elsewhere = || {
+        !entry
+            .reader
+            .around
+            .named_under(entry.folder(), entry.name)
+            .is_empty()
+    };
     if let Some(name) =
         nearest(entry.name, skills.iter().map(|s| s.name.as_str())).filter(|_| !is_elsewhere())
     {
         let message = format!("no skill is called {}", quote(entry.name));
-        entry.report(Severity::Warning, "unknown-skill", message, format!("Did you mean `{name}`?"));
+        entry.report(
+            Severity::Warning,
+            "unknown-skill",
+            message,
+            format!("Did you mean `{name}`?"),
+        );
     }
     entry.name.to_owned()
 }
@@ -82,9 +121,17 @@ fn settings(fields: &Fields, base: &Settings) -> Settings {
         read_gates(gates, &mut settings);
     }
     read_needs(fields, &mut settings.needs);
-    settings.mcp_servers.extend(fields.read("mcp_servers", crate::mcp::servers).unwrap_or_default());
-    settings.mocks = fields.read("mocks", crate::mcp::named_mocks).unwrap_or(settings.mocks);
-    settings.purpose = fields.read("purpose", |field| field.choice(&PURPOSES)).or(base.purpose);
+    settings.mcp_servers.extend(
+        fields
+            .read("mcp_servers", crate::mcp::servers)
+            .unwrap_or_default(),
+    );
+    settings.mocks = fields
+        .read("mocks", crate::mcp::named_mocks)
+        .unwrap_or(settings.mocks);
+    settings.purpose = fields
+        .read("purpose", |field| field.choice(&PURPOSES))
+        .or(base.purpose);
     settings.silence.extend(fields.names("silence"));
     settings
 }
@@ -97,29 +144,47 @@ fn option(field: Field, kind: &str) -> Option<Options> {
         ("min_pass_rate", _) => json!(field.share()?),
         // Anything but a folder is a keyword, a revision, or a variant's or model's name.
         ("against", _) => match field.nonblank()? {
-            text if text.starts_with(['.', '~']) || field.folder().join(text).is_dir() => path(text),
+            text if text.starts_with(['.', '~']) || field.folder().join(text).is_dir() => {
+                path(text)
+            }
             word => json!(word),
         },
         ("library", _) => {
-            let place =
-                |text: &String| if text == crate::skills::INSTALLED { json!(text) } else { path(text) };
+            let place = |text: &String| {
+                if text == crate::skills::INSTALLED {
+                    json!(text)
+                } else {
+                    path(text)
+                }
+            };
             field.texts().iter().map(place).collect()
         }
         (_, "PathBuf") => path(field.nonblank()?),
         (_, "String") => json!(field.nonblank()?),
         (_, "bool") => json!(field.flag()?),
         (_, "f64") => json!(field.number(0.0..=1e9)?),
-        _ if is_list && kind.contains("PathBuf") => field.texts().iter().map(|text| path(text)).collect(),
+        _ if is_list && kind.contains("PathBuf") => {
+            field.texts().iter().map(|text| path(text)).collect()
+        }
         _ if is_list => json!(field.names()),
         _ if kind.starts_with("NonZero") => json!(field.whole(1_u32)?),
         (_, "u32" | "u64" | "usize") => json!(field.whole(0_u64)?),
         _ => field.node.to_json(),
     };
-    let chosen =
-        serde_json::from_value(Value::Object([(field.name.to_owned(), value)].into_iter().collect()));
+    let chosen = serde_json::from_value(Value::Object(
+        [(field.name.to_owned(), value)].into_iter().collect(),
+    ));
     let report = |error: serde_json::Error| {
-        let message = format!("`{}`: {}", field.name, error.to_string().replace("variant", "value"));
-        field.error("bad-value", message, format!("Give what `--{}` takes.", field.name.replace('_', "-")));
+        let message = format!(
+            "`{}`: {}",
+            field.name,
+            error.to_string().replace("variant", "value")
+        );
+        field.error(
+            "bad-value",
+            message,
+            format!("Give what `--{}` takes.", field.name.replace('_', "-")),
+        );
     };
     chosen.map_err(report).ok()
 }
@@ -128,11 +193,23 @@ fn read_env(env: Field, settings: &mut Settings) {
     let mut add = |field: Field, name: &str, value: Option<&str>| {
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             let message = format!("{} is not the name of a variable", quote(name));
-            return field.error("bad-value", message, "List names, or write a map of `NAME: value`.");
+            return field.error(
+                "bad-value",
+                message,
+                "List names, or write a map of `NAME: value`.",
+            );
         }
         match value {
-            Some(value) => _ = settings.env_values.insert(name.to_owned(), value.to_owned()),
-            None => settings.options.env.get_or_insert_default().push(name.to_owned()),
+            Some(value) => {
+                _ = settings
+                    .env_values
+                    .insert(name.to_owned(), value.to_owned())
+            }
+            None => settings
+                .options
+                .env
+                .get_or_insert_default()
+                .push(name.to_owned()),
         }
     };
     for item in env.items() {
@@ -141,7 +218,15 @@ fn read_env(env: Field, settings: &mut Settings) {
             continue;
         }
         for entry in item.entries() {
-            add(entry, entry.name, if entry.node.is_null() { None } else { entry.str() });
+            add(
+                entry,
+                entry.name,
+                if entry.node.is_null() {
+                    None
+                } else {
+                    entry.str()
+                },
+            );
         }
     }
 }
@@ -150,8 +235,16 @@ fn read_gates(field: Field, settings: &mut Settings) {
     let (mut triggers, mut tasks) = (Vec::new(), Vec::new());
     for entry in field.entries() {
         match entry.name {
-            "triggers" => triggers.extend(entry.entries().flat_map(|entry| gates_of(entry, YES_AND_NO))),
-            "tasks" => tasks.extend(entry.entries().flat_map(|entry| gates_of(entry, Labels::Any))),
+            "triggers" => triggers.extend(
+                entry
+                    .entries()
+                    .flat_map(|entry| gates_of(entry, YES_AND_NO)),
+            ),
+            "tasks" => tasks.extend(
+                entry
+                    .entries()
+                    .flat_map(|entry| gates_of(entry, Labels::Any)),
+            ),
             _ => {
                 let gates = gates_of(entry, YES_AND_NO).into_iter();
                 let (by_label, by_score): (Vec<_>, Vec<_>) =
@@ -161,7 +254,10 @@ fn read_gates(field: Field, settings: &mut Settings) {
             }
         }
     }
-    for (stated, gates) in [(triggers, &mut settings.trigger_gates), (tasks, &mut settings.task_gates)] {
+    for (stated, gates) in [
+        (triggers, &mut settings.trigger_gates),
+        (tasks, &mut settings.task_gates),
+    ] {
         if !stated.is_empty() {
             *gates = stated;
         }
@@ -169,10 +265,18 @@ fn read_gates(field: Field, settings: &mut Settings) {
 }
 
 fn gates_of(entry: Field, labels: Labels) -> Vec<Gate> {
-    let gate =
-        |entry, scope| gates::floor(entry, labels).map(|(metric, floor)| Gate { scope, metric, floor });
+    let gate = |entry, scope| {
+        gates::floor(entry, labels).map(|(metric, floor)| Gate {
+            scope,
+            metric,
+            floor,
+        })
+    };
     if document::same_key(entry.name, "per_case") {
-        entry.entries().filter_map(|entry| gate(entry, Scope::EveryCase)).collect()
+        entry
+            .entries()
+            .filter_map(|entry| gate(entry, Scope::EveryCase))
+            .collect()
     } else {
         gate(entry, Scope::Suite).into_iter().collect()
     }
@@ -189,7 +293,9 @@ fn read_needs(fields: &Fields, needs: &mut Needs) {
         }
         _ => needs.python_packages.extend(fields.texts("packages")),
     }
-    needs.setup.extend(fields.each("setup", |step| script(step, SETUP_SECONDS, true)));
+    needs
+        .setup
+        .extend(fields.each("setup", |step| script(step, SETUP_SECONDS, true)));
     needs.network = fields.read("network", Field::flag).or(needs.network);
 }
 
@@ -203,7 +309,9 @@ pub fn script(field: Field, default_seconds: u64, required: bool) -> Option<Scri
         });
     }
     field.strictly(|fields| {
-        let timeout_seconds = fields.read("timeout", Field::seconds).unwrap_or(default_seconds);
+        let timeout_seconds = fields
+            .read("timeout", Field::seconds)
+            .unwrap_or(default_seconds);
         let required = required && fields.flag("fail_on_error", true);
         Some(Script {
             command: fields.need("command", Field::nonblank)?.to_owned(),

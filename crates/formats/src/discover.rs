@@ -30,34 +30,56 @@ pub struct FoundFile {
 pub fn discover(reader: &Reader) -> Found {
     let mut found = Found::default();
     let here = [".".to_owned()];
-    for written in if reader.request.paths.is_empty() { &here[..] } else { &reader.request.paths } {
+    for written in if reader.request.paths.is_empty() {
+        &here[..]
+    } else {
+        &reader.request.paths
+    } {
         let expanded = reader.expand_home(written);
         if let Some(path) = paths::existing(&reader.cwd, &expanded) {
             found.add(path, true, reader);
         } else if expanded.contains(['*', '?', '[', '{']) {
-            for path in reader.problems.ok(matching(&expanded, reader)).unwrap_or_default() {
+            for path in reader
+                .problems
+                .ok(matching(&expanded, reader))
+                .unwrap_or_default()
+            {
                 found.add(path, false, reader);
             }
         } else if let Some(folder) = reader.problems.ok(skill_by_name(written, reader)) {
             found.add(folder, true, reader);
         }
     }
-    let named: HashSet<_> = found.files.iter().filter(|f| f.named).map(|file| file.path.clone()).collect();
+    let named: HashSet<_> = found
+        .files
+        .iter()
+        .filter(|f| f.named)
+        .map(|file| file.path.clone())
+        .collect();
     let mut seen = HashSet::new();
-    found.files.retain(|file| file.named == named.contains(&file.path) && seen.insert(file.path.clone()));
+    found
+        .files
+        .retain(|file| file.named == named.contains(&file.path) && seen.insert(file.path.clone()));
     found
 }
 
 impl Found {
     fn add(&mut self, path: PathBuf, named: bool, reader: &Reader) {
-        let path = if paths::name(&path) == "SKILL.md" { paths::parent(&path).to_owned() } else { path };
+        let path = if paths::name(&path) == "SKILL.md" {
+            paths::parent(&path).to_owned()
+        } else {
+            path
+        };
         if is_subagent(&path) {
             self.skills.push(path.clone());
             self.named_skills.push(path.clone());
             return self.roots.push(path);
         }
         if !path.is_dir() {
-            self.files.push(FoundFile { path: plugin_eval::leading_file(&path), named });
+            self.files.push(FoundFile {
+                path: plugin_eval::leading_file(&path),
+                named,
+            });
             self.roots.push(path);
             return;
         }
@@ -75,101 +97,167 @@ impl Found {
             } else if name.eq_ignore_ascii_case("SKILL.md")
                 && !self.skills.iter().any(|s| file.starts_with(s))
             {
-                reader.problems.add(misnamed_skill(file, paths::parent(file) == path));
+                reader
+                    .problems
+                    .add(misnamed_skill(file, paths::parent(file) == path));
             }
         }
-        self.files.extend(tree.files.iter().map(|file| FoundFile::passed_by(file)));
+        self.files
+            .extend(tree.files.iter().map(|file| FoundFile::passed_by(file)));
         self.roots.push(path);
     }
 }
 
 impl FoundFile {
     fn passed_by(path: &Path) -> Self {
-        Self { path: plugin_eval::leading_file(path), named: false }
+        Self {
+            path: plugin_eval::leading_file(path),
+            named: false,
+        }
     }
 }
 
 /// Files elsewhere in the project that are named for the skill, as in `evals/<name>/`.
 /// With `loose`, also the JSON files directly in such an `evals` folder, or beside it.
 pub fn tests_elsewhere(skill: &Path, loose: bool, reader: &Reader) -> Vec<FoundFile> {
-    let name = if skill.is_file() { paths::stem(skill) } else { paths::name(skill) };
-    let is_for_tests = |path: &PathBuf| paths::speaks_of_tests(paths::name(path)) && !skill.starts_with(path);
+    let name = if skill.is_file() {
+        paths::stem(skill)
+    } else {
+        paths::name(skill)
+    };
+    let is_for_tests =
+        |path: &PathBuf| paths::speaks_of_tests(paths::name(path)) && !skill.starts_with(path);
     let mut files = Vec::new();
     for ring in reader.around.rings(skill).into_iter().skip(1) {
-        let (near, others): (Vec<_>, Vec<_>) = paths::children(ring).into_iter().partition(is_for_tests);
+        let (near, others): (Vec<_>, Vec<_>) =
+            paths::children(ring).into_iter().partition(is_for_tests);
         // `misc/evals/<name>` is as deep as authors put them.
-        let deeper = others.iter().chain(&near).flat_map(|child| [child.join("evals"), child.join("tasks")]);
-        let homes =
-            near.iter().cloned().chain(deeper).filter(|home| !home.starts_with(skill) && home.is_dir());
+        let deeper = others
+            .iter()
+            .chain(&near)
+            .flat_map(|child| [child.join("evals"), child.join("tasks")]);
+        let homes = near
+            .iter()
+            .cloned()
+            .chain(deeper)
+            .filter(|home| !home.starts_with(skill) && home.is_dir());
         for home in homes {
-            if let Some(folder) = paths::existing(&home, name).filter(|path| path.is_dir() && !is_skill(path))
+            if let Some(folder) =
+                paths::existing(&home, name).filter(|path| path.is_dir() && !is_skill(path))
             {
                 files.extend(walk::everything(&folder, &reader.problems).files);
             }
             files.extend(paths::existing(&home, &format!("{name}.json")));
         }
-        let beside =
-            near.iter().filter(|_| loose).flat_map(|path| [vec![path.clone()], paths::children(path)]);
-        files.extend(beside.flatten().filter(|path| paths::extension(path) == "json"));
+        let beside = near
+            .iter()
+            .filter(|_| loose)
+            .flat_map(|path| [vec![path.clone()], paths::children(path)]);
+        files.extend(
+            beside
+                .flatten()
+                .filter(|path| paths::extension(path) == "json"),
+        );
     }
-    files.iter().map(|file| FoundFile::passed_by(file)).collect()
+    files
+        .iter()
+        .map(|file| FoundFile::passed_by(file))
+        .collect()
 }
 
 fn misnamed_skill(file: &Path, asked_for: bool) -> Problem {
-    let problem = if asked_for { Problem::error } else { Problem::warning };
-    problem("misnamed-skill-file", format!("no agent loads a skill from `{}`", paths::name(file)))
-        .at(&Source::file(file))
-        .remedy("Rename it to SKILL.md.")
+    let problem = if asked_for {
+        Problem::error
+    } else {
+        Problem::warning
+    };
+    problem(
+        "misnamed-skill-file",
+        format!("no agent loads a skill from `{}`", paths::name(file)),
+    )
+    .at(&Source::file(file))
+    .remedy("Rename it to SKILL.md.")
 }
 
 fn matching(glob: &str, reader: &Reader) -> Result<Vec<PathBuf>, Problem> {
     let fail = |message: String| {
-        Problem::error("no-such-path", message).remedy("Check the pattern and the working directory.")
+        Problem::error("no-such-path", message)
+            .remedy("Check the pattern and the working directory.")
     };
-    let fixed =
-        glob.find(['*', '?', '[', '{']).and_then(|at| glob.get(..at)?.rfind('/')).map_or(0, |at| at + 1);
+    let fixed = glob
+        .find(['*', '?', '[', '{'])
+        .and_then(|at| glob.get(..at)?.rfind('/'))
+        .map_or(0, |at| at + 1);
     let (base, pattern) = glob.split_at(fixed);
-    let matcher = GlobBuilder::new(pattern.trim_end_matches('/')).literal_separator(true).build();
-    let matcher = matcher.map_err(|error| fail(error.to_string()))?.compile_matcher();
+    let matcher = GlobBuilder::new(pattern.trim_end_matches('/'))
+        .literal_separator(true)
+        .build();
+    let matcher = matcher
+        .map_err(|error| fail(error.to_string()))?
+        .compile_matcher();
     let mut matches = Vec::new();
     if let Some(base) = paths::existing(&reader.cwd, base) {
         let tree = walk::everything(&base, &reader.problems);
-        let is_match =
-            |path: &PathBuf| path.strip_prefix(&base).is_ok_and(|p| *path != base && matcher.is_match(p));
+        let is_match = |path: &PathBuf| {
+            path.strip_prefix(&base)
+                .is_ok_and(|p| *path != base && matcher.is_match(p))
+        };
         matches.extend(tree.folders.into_iter().chain(tree.files).filter(is_match));
     }
     matches.sort();
     matches.dedup_by(|inner, outer| inner.starts_with(outer));
-    if matches.is_empty() { Err(fail(format!("nothing matches {}", quote(glob)))) } else { Ok(matches) }
+    if matches.is_empty() {
+        Err(fail(format!("nothing matches {}", quote(glob))))
+    } else {
+        Ok(matches)
+    }
 }
 
 /// The folder of an installed skill, or of the only one of this name under the working directory.
 pub fn skill_by_name(name: &str, reader: &Reader) -> Result<PathBuf, Problem> {
-    let missing =
-        Problem::error("no-such-path", format!("there is no file, folder or skill {}", quote(name)));
+    let missing = Problem::error(
+        "no-such-path",
+        format!("there is no file, folder or skill {}", quote(name)),
+    );
     let remedy = "Give a skill's folder or name, a plugin, a test file or a glob.";
     if name.is_empty() || name.contains(['/', '\\']) {
         return Err(missing.remedy(remedy));
     }
     let installed = |base: &Path| {
         let folders = [".claude/skills", ".agents/skills"].map(|home| base.join(home).join(name));
-        folders.iter().find(|folder| is_skill(folder)).and_then(|folder| paths::real(folder))
+        folders
+            .iter()
+            .find(|folder| is_skill(folder))
+            .and_then(|folder| paths::real(folder))
     };
-    if let Some(folder) = reader.around.rings(&reader.cwd).into_iter().find_map(installed) {
+    if let Some(folder) = reader
+        .around
+        .rings(&reader.cwd)
+        .into_iter()
+        .find_map(installed)
+    {
         return Ok(folder);
     }
     // The copy being worked on comes before the user's installed one.
     match &reader.around.named_under(&reader.cwd, name)[..] {
         [only] => Ok(only.clone()),
         [first, second, ..] => {
-            let message =
-                format!("{} and {} are both called {}", first.display(), second.display(), quote(name));
-            Err(Problem::error("ambiguous-skill", message).remedy("Give the folder instead of the name."))
+            let message = format!(
+                "{} and {} are both called {}",
+                first.display(),
+                second.display(),
+                quote(name)
+            );
+            Err(Problem::error("ambiguous-skill", message)
+                .remedy("Give the folder instead of the name."))
         }
         [] => reader.home.as_deref().and_then(installed).ok_or_else(|| {
             let skills = reader.around.skills_under(&reader.cwd);
             let meant = nearest(name, skills.iter().map(|skill| skill.name.as_str()));
-            missing.remedy(meant.map_or_else(|| remedy.to_owned(), |name| format!("Did you mean `{name}`?")))
+            missing.remedy(meant.map_or_else(
+                || remedy.to_owned(),
+                |name| format!("Did you mean `{name}`?"),
+            ))
         }),
     }
 }

@@ -23,9 +23,12 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, Problem> {
         return Err(unreadable("it is not a regular file".into()));
     }
     if metadata.len() > limit {
-        return Err(Problem::error("too-large", format!("the file is larger than {} MiB", limit >> 20))
-            .at(&Source::file(path))
-            .remedy("Split it into smaller files."));
+        return Err(Problem::error(
+            "too-large",
+            format!("the file is larger than {} MiB", limit >> 20),
+        )
+        .at(&Source::file(path))
+        .remedy("Split it into smaller files."));
     }
     fs::read(path).map_err(|error| unreadable(error.to_string()))
 }
@@ -33,15 +36,25 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, Problem> {
 /// The file's text without a byte-order mark, its lines ending in `\n`.
 pub fn read_text(path: &Path, limit: u64, problems: &Problems) -> Option<String> {
     let text = decode(problems.ok(read_bytes(path, limit))?, path, problems)?;
-    let text = if text.starts_with('\u{feff}') { text.trim_start_matches('\u{feff}').into() } else { text };
-    Some(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    let text = if text.starts_with('\u{feff}') {
+        text.trim_start_matches('\u{feff}').into()
+    } else {
+        text
+    };
+    Some(if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text
+    })
 }
 
 /// The text as it stands, with any byte-order mark.
 pub fn decode(bytes: Vec<u8>, path: &Path, problems: &Problems) -> Option<String> {
     let source = Source::file(path);
     let damaged = |what: &str, source: &Source| {
-        Problem::error("bad-encoding", format!("the file is {what}")).at(source).remedy(RESAVE)
+        Problem::error("bad-encoding", format!("the file is {what}"))
+            .at(source)
+            .remedy(RESAVE)
     };
     if let Some(text) = decode_wide(&bytes) {
         return problems.ok(text.ok_or_else(|| damaged("damaged UTF-16 or UTF-32", &source)));
@@ -51,28 +64,45 @@ pub fn decode(bytes: Vec<u8>, path: &Path, problems: &Problems) -> Option<String
         Err(error) => error,
     };
     let bytes = error.as_bytes();
-    let line = bytes.iter().take(error.utf8_error().valid_up_to()).filter(|byte| **byte == b'\n').count();
+    let line = bytes
+        .iter()
+        .take(error.utf8_error().valid_up_to())
+        .filter(|byte| **byte == b'\n')
+        .count();
     let source = source.at_line(line as u32 + 1);
     if bytes.contains(&0) {
         return problems.ok(Err(damaged("not text", &source)));
     }
     if is_mostly_utf8(bytes) {
-        return problems.ok(Err(damaged("UTF-8, but this line has bytes that are not", &source)));
+        return problems.ok(Err(damaged(
+            "UTF-8, but this line has bytes that are not",
+            &source,
+        )));
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    let sample = bytes.iter().skip(error.utf8_error().valid_up_to().saturating_sub(1024)).take(1 << 18);
+    let sample = bytes
+        .iter()
+        .skip(error.utf8_error().valid_up_to().saturating_sub(1024))
+        .take(1 << 18);
     detector.feed(&sample.copied().collect::<Vec<_>>(), false);
     let encoding = detector.guess(None, Utf8Detection::Deny);
     let Some(text) = decode_as(encoding, bytes) else {
         return problems.ok(Err(damaged("in an encoding that cannot be told", &source)));
     };
-    let sample = text.split_whitespace().find(|word| !word.is_ascii()).unwrap_or_default();
+    let sample = text
+        .split_whitespace()
+        .find(|word| !word.is_ascii())
+        .unwrap_or_default();
     let message = format!(
         "the file is not UTF-8; read as {}, it says {}",
         encoding.name(),
         crate::problems::quote(sample)
     );
-    problems.add(Problem::warning("guessed-encoding", message).at(&source).remedy(RESAVE));
+    problems.add(
+        Problem::warning("guessed-encoding", message)
+            .at(&source)
+            .remedy(RESAVE),
+    );
     Some(text)
 }
 
@@ -80,7 +110,10 @@ pub fn decode(bytes: Vec<u8>, path: &Path, problems: &Problems) -> Option<String
 fn decode_wide(bytes: &[u8]) -> Option<Option<String>> {
     let utf32 = |unit: fn([u8; 4]) -> u32| {
         let (units, rest) = bytes.as_chunks::<4>();
-        units.iter().map(|bytes| char::from_u32(unit(*bytes)).filter(|_| rest.is_empty())).collect()
+        units
+            .iter()
+            .map(|bytes| char::from_u32(unit(*bytes)).filter(|_| rest.is_empty()))
+            .collect()
     };
     match bytes {
         [0xff, 0xfe, 0, 0, ..] => Some(utf32(u32::from_le_bytes)),
@@ -92,13 +125,18 @@ fn decode_wide(bytes: &[u8]) -> Option<Option<String>> {
 }
 
 fn decode_as(encoding: &'static Encoding, bytes: &[u8]) -> Option<String> {
-    encoding.decode_without_bom_handling_and_without_replacement(bytes).map(Into::into)
+    encoding
+        .decode_without_bom_handling_and_without_replacement(bytes)
+        .map(Into::into)
 }
 
 /// Reading such a file in a legacy code page would garble all its sound characters.
 fn is_mostly_utf8(bytes: &[u8]) -> bool {
     let (sound, broken) = bytes.utf8_chunks().fold((0, 0), |(sound, broken), chunk| {
-        (sound + chunk.valid().chars().filter(|c| !c.is_ascii()).count(), broken + chunk.invalid().len())
+        (
+            sound + chunk.valid().chars().filter(|c| !c.is_ascii()).count(),
+            broken + chunk.invalid().len(),
+        )
     });
     sound >= broken || bytes.starts_with("\u{feff}".as_bytes())
 }

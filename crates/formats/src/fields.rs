@@ -42,11 +42,20 @@ impl<'a> Field<'a> {
         message: impl Into<String>,
         remedy: impl Into<String>,
     ) {
-        self.reader.problems.add(Problem::new(severity, code, message).at(self.source()).remedy(remedy));
+        self.reader.problems.add(
+            Problem::new(severity, code, message)
+                .at(self.source())
+                .remedy(remedy),
+        );
     }
 
     /// Reports an error here. Always `None`, so that it can be a reader's last word.
-    pub fn reject<T>(self, code: &str, message: impl Into<String>, remedy: impl Into<String>) -> Option<T> {
+    pub fn reject<T>(
+        self,
+        code: &str,
+        message: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Option<T> {
         self.error(code, message, remedy);
         None
     }
@@ -61,7 +70,11 @@ impl<'a> Field<'a> {
 
     /// Warns that a setting which would change a trial has no effect.
     pub fn not_applied(self, remedy: &str) {
-        self.warn("not-applied", format!("{} is read but not applied", quote(self.name)), remedy);
+        self.warn(
+            "not-applied",
+            format!("{} is read but not applied", quote(self.name)),
+            remedy,
+        );
     }
 
     pub fn expected<T>(self, what: &str) -> Option<T> {
@@ -73,11 +86,17 @@ impl<'a> Field<'a> {
             Value::List(_) => "a list".to_owned(),
             Value::Map(_) => "a map".to_owned(),
         };
-        self.reject("bad-value", format!("{} is {found}", quote(self.name)), format!("Make it {what}."))
+        self.reject(
+            "bad-value",
+            format!("{} is {found}", quote(self.name)),
+            format!("Make it {what}."),
+        )
     }
 
     pub fn str(self) -> Option<&'a str> {
-        self.node.as_str().or_else(|| self.expected("text, in quotes if it holds `: `"))
+        self.node
+            .as_str()
+            .or_else(|| self.expected("text, in quotes if it holds `: `"))
     }
 
     pub fn text(self) -> Option<String> {
@@ -86,16 +105,32 @@ impl<'a> Field<'a> {
 
     pub fn nonblank(self) -> Option<&'a str> {
         let text = self.str()?;
-        if text.trim().is_empty() { self.expected("some text") } else { Some(text) }
+        if text.trim().is_empty() {
+            self.expected("some text")
+        } else {
+            Some(text)
+        }
     }
 
     pub fn flag(self) -> Option<bool> {
-        self.node.as_str().and_then(truth).or_else(|| self.expected("true or false"))
+        self.node
+            .as_str()
+            .and_then(truth)
+            .or_else(|| self.expected("true or false"))
     }
 
     pub fn number(self, range: RangeInclusive<f64>) -> Option<f64> {
-        let number = self.node.as_number().filter(|number| range.contains(number));
-        number.or_else(|| self.expected(&format!("a number from {} to {}", range.start(), range.end())))
+        let number = self
+            .node
+            .as_number()
+            .filter(|number| range.contains(number));
+        number.or_else(|| {
+            self.expected(&format!(
+                "a number from {} to {}",
+                range.start(),
+                range.end()
+            ))
+        })
     }
 
     pub fn share(self) -> Option<f64> {
@@ -108,9 +143,19 @@ impl<'a> Field<'a> {
 
     /// A whole number of at least `least`.
     pub fn whole<T: TryFrom<i128> + PartialOrd + Display>(self, least: T) -> Option<T> {
-        let exact = self.node.as_str().and_then(|text| text.trim().parse::<i128>().ok());
-        let number = exact.or_else(|| self.node.as_number().filter(|n| n.fract() == 0.0).map(|n| n as i128));
-        let number = number.and_then(|number| T::try_from(number).ok()).filter(|number| *number >= least);
+        let exact = self
+            .node
+            .as_str()
+            .and_then(|text| text.trim().parse::<i128>().ok());
+        let number = exact.or_else(|| {
+            self.node
+                .as_number()
+                .filter(|n| n.fract() == 0.0)
+                .map(|n| n as i128)
+        });
+        let number = number
+            .and_then(|number| T::try_from(number).ok())
+            .filter(|number| *number >= least);
         number.or_else(|| self.expected(&format!("a whole number, {least} or more and not huge")))
     }
 
@@ -121,7 +166,10 @@ impl<'a> Field<'a> {
 
     pub fn choice<T: Clone>(self, choices: &[(&str, T)]) -> Option<T> {
         let written = self.str()?;
-        let chosen = choices.iter().find(|(name, _)| same_key(name, written)).map(|(_, value)| value.clone());
+        let chosen = choices
+            .iter()
+            .find(|(name, _)| same_key(name, written))
+            .map(|(_, value)| value.clone());
         chosen.or_else(|| {
             let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
             let message = format!("{} cannot be {}", quote(self.name), quote(written));
@@ -135,7 +183,10 @@ impl<'a> Field<'a> {
 
     /// The items of a list. Any other value stands for a list of itself.
     pub fn items(self) -> impl Iterator<Item = Field<'a>> {
-        let items = self.node.as_list().unwrap_or(std::slice::from_ref(self.node));
+        let items = self
+            .node
+            .as_list()
+            .unwrap_or(std::slice::from_ref(self.node));
         items.iter().map(move |node| Self { node, ..self })
     }
 
@@ -145,22 +196,37 @@ impl<'a> Field<'a> {
 
     /// A list, or one text with commas between its items.
     pub fn names(self) -> Vec<String> {
-        self.node.as_str().map_or_else(|| self.texts(), |text| split_list(text, |c| c == ','))
+        self.node
+            .as_str()
+            .map_or_else(|| self.texts(), |text| split_list(text, |c| c == ','))
     }
 
     /// The entries of a map whose keys are the author's own.
     pub fn entries(self) -> impl Iterator<Item = Field<'a>> {
-        let entries = self.node.as_map().or_else(|| self.expected("a map of keys and values"));
-        entries.unwrap_or_default().iter().map(move |(name, node)| Self { name, node, ..self })
+        let entries = self
+            .node
+            .as_map()
+            .or_else(|| self.expected("a map of keys and values"));
+        entries
+            .unwrap_or_default()
+            .iter()
+            .map(move |(name, node)| Self { name, node, ..self })
     }
 
     pub fn text_map(self) -> BTreeMap<String, String> {
-        self.entries().filter_map(|entry| Some((entry.name.to_owned(), entry.text()?))).collect()
+        self.entries()
+            .filter_map(|entry| Some((entry.name.to_owned(), entry.text()?)))
+            .collect()
     }
 
     pub fn fields(self) -> Option<Fields<'a>> {
-        self.node.as_map().or_else(|| self.expected("a map of keys and values"))?;
-        Some(Fields { field: self, asked: RefCell::new(Vec::with_capacity(16)) })
+        self.node
+            .as_map()
+            .or_else(|| self.expected("a map of keys and values"))?;
+        Some(Fields {
+            field: self,
+            asked: RefCell::new(Vec::with_capacity(16)),
+        })
     }
 
     /// Reads a map in which an unknown key is an error.
@@ -183,7 +249,11 @@ impl<'a> Field<'a> {
 
     pub fn existing(self, base: &Path, written: &str) -> Option<PathBuf> {
         paths::existing(base, written).or_else(|| {
-            let message = format!("{} names {}, which does not exist", quote(self.name), quote(written));
+            let message = format!(
+                "{} names {}, which does not exist",
+                quote(self.name),
+                quote(written)
+            );
             self.reject(
                 "missing-file",
                 message,
@@ -196,7 +266,11 @@ impl<'a> Field<'a> {
         let written = self.nonblank()?;
         WorkspacePath::new(written).or_else(|| {
             let message = format!("{} leads out of the workspace", quote(written));
-            self.reject("path-escapes", message, "Use a relative path that does not climb out with `..`.")
+            self.reject(
+                "path-escapes",
+                message,
+                "Use a relative path that does not climb out with `..`.",
+            )
         })
     }
 
@@ -213,7 +287,11 @@ impl<'a> Field<'a> {
         let report = |cause| {
             let written = quote(self.node.as_str().unwrap_or_default());
             let message = format!("{written} is not a {} pattern: {cause}", syntax.language());
-            self.error("bad-pattern", message, "Put a backslash before each symbol that is meant literally.");
+            self.error(
+                "bad-pattern",
+                message,
+                "Put a backslash before each symbol that is meant literally.",
+            );
         };
         result.map_err(report).ok()
     }
@@ -223,7 +301,11 @@ impl<'a> Fields<'a> {
     /// The value of `key` in any letter case, null included.
     pub fn written(&self, key: &'static str) -> Option<Field<'a>> {
         self.asked.borrow_mut().push(key);
-        self.field.node.find(key).map(|node| Field { name: key, node, ..self.field })
+        self.field.node.find(key).map(|node| Field {
+            name: key,
+            node,
+            ..self.field
+        })
     }
 
     pub fn get(&self, key: &'static str) -> Option<Field<'a>> {
@@ -242,21 +324,34 @@ impl<'a> Fields<'a> {
 
     pub fn missing<T>(&self, key: &str) -> Option<T> {
         let message = format!("{} has no `{key}`", quote(self.field.name));
-        self.field.reject("missing-key", message, format!("Add `{key}` with a value."))
+        self.field
+            .reject("missing-key", message, format!("Add `{key}` with a value."))
     }
 
     /// Reads the value of `key`, if there is one.
-    pub fn read<T>(&self, key: &'static str, read: impl FnOnce(Field<'a>) -> Option<T>) -> Option<T> {
+    pub fn read<T>(
+        &self,
+        key: &'static str,
+        read: impl FnOnce(Field<'a>) -> Option<T>,
+    ) -> Option<T> {
         self.get(key).and_then(read)
     }
 
-    pub fn need<T>(&self, key: &'static str, read: impl FnOnce(Field<'a>) -> Option<T>) -> Option<T> {
+    pub fn need<T>(
+        &self,
+        key: &'static str,
+        read: impl FnOnce(Field<'a>) -> Option<T>,
+    ) -> Option<T> {
         self.require(key).and_then(read)
     }
 
     /// Reads each item of the list under `key`.
     pub fn each<T>(&self, key: &'static str, read: impl FnMut(Field<'a>) -> Option<T>) -> Vec<T> {
-        self.get(key).into_iter().flat_map(Field::items).filter_map(read).collect()
+        self.get(key)
+            .into_iter()
+            .flat_map(Field::items)
+            .filter_map(read)
+            .collect()
     }
 
     pub fn texts(&self, key: &'static str) -> Vec<String> {
@@ -276,8 +371,13 @@ impl<'a> Fields<'a> {
         let min = self.read(min_key, |min| min.whole(0)).unwrap_or(1);
         let max = self.read(max_key, |max| max.whole(0));
         if let Some(max) = max.filter(|max| *max < min) {
-            let message = format!("no count is at least {min} and at most {max}, so this can never pass");
-            return self.get(max_key)?.reject("bad-value", message, format!("Set `{min_key}: {max}`."));
+            let message =
+                format!("no count is at least {min} and at most {max}, so this can never pass");
+            return self.get(max_key)?.reject(
+                "bad-value",
+                message,
+                format!("Set `{min_key}: {max}`."),
+            );
         }
         Some(Count { min, max })
     }
@@ -286,7 +386,10 @@ impl<'a> Fields<'a> {
     pub fn at_most_one(&self, keys: &[&'static str]) -> Option<Field<'a>> {
         let given: Vec<_> = keys.iter().filter_map(|key| self.get(key)).collect();
         if let [first, second, ..] = given[..] {
-            let message = format!("`{}` and `{}` cannot both be given", first.name, second.name);
+            let message = format!(
+                "`{}` and `{}` cannot both be given",
+                first.name, second.name
+            );
             second.error("conflicting-keys", message, "Remove one of them.");
         }
         given.first().copied()
@@ -304,15 +407,23 @@ impl<'a> Fields<'a> {
             asked.contains(&entry.name)
                 || asked.iter().any(|key| {
                     same_key(key, entry.name)
-                        && self.field.node.find(key).is_some_and(|n| std::ptr::eq(n, entry.node))
+                        && self
+                            .field
+                            .node
+                            .find(key)
+                            .is_some_and(|n| std::ptr::eq(n, entry.node))
                 })
         };
-        self.field.entries().filter(|entry| !is_read(entry)).collect()
+        self.field
+            .entries()
+            .filter(|entry| !is_read(entry))
+            .collect()
     }
 
     /// The key that was asked for, is absent, and is spelt most like `name`.
     pub fn meant(&self, name: &str) -> Option<&'static str> {
-        nearest(name, self.asked.borrow().iter().copied()).filter(|key| self.field.node.find(key).is_none())
+        nearest(name, self.asked.borrow().iter().copied())
+            .filter(|key| self.field.node.find(key).is_none())
     }
 
     pub fn report_unknown(&self, severity: Severity) {
@@ -320,8 +431,17 @@ impl<'a> Fields<'a> {
             let mut known = self.asked.borrow().clone();
             known.sort_unstable();
             known.dedup();
-            let message = format!("{} is not a key of {}", quote(entry.name), quote(self.field.name));
-            entry.report(severity, "unknown-key", message, suggest(entry.name, &known));
+            let message = format!(
+                "{} is not a key of {}",
+                quote(entry.name),
+                quote(self.field.name)
+            );
+            entry.report(
+                severity,
+                "unknown-key",
+                message,
+                suggest(entry.name, &known),
+            );
         }
     }
 }
@@ -333,5 +453,9 @@ pub fn split_list(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<String
         depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
         depth == 0 && is_separator(c)
     });
-    parts.map(str::trim).filter(|part| !part.is_empty()).map(str::to_owned).collect()
+    parts
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
+        .map(str::to_owned)
+        .collect()
 }

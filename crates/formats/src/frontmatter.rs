@@ -64,14 +64,21 @@ impl Frontmatter {
         let plain = text.trim_start_matches('\u{feff}');
         let all: Vec<&str> = plain.lines().collect();
         let (placement, block) = locate(&all);
-        let skipped = if placement == Placement::Top { block.len() + 2 } else { 0 };
+        let skipped = if placement == Placement::Top {
+            block.len() + 2
+        } else {
+            0
+        };
         let start = file.at_line(2);
         let parse = |text: String| document::parse_yaml(&(text + "\n"), &start);
         let strict = parse(block.join("\n"));
         let fault = fault(&strict);
         let mut keys = scan_keys(block);
         let lenient = strict.or_else(|_| parse(repaired(block, &keys)));
-        let tree = lenient.ok().map(|parsed| parsed.root).filter(|root| root.as_map().is_some());
+        let tree = lenient
+            .ok()
+            .map(|parsed| parsed.root)
+            .filter(|root| root.as_map().is_some());
         let tree = tree.unwrap_or_else(|| Node::map(Vec::new(), start.clone()));
         if keys.is_empty() {
             // The block is indented as a whole, or is one flow map.
@@ -82,7 +89,8 @@ impl Frontmatter {
                 value: None,
             }));
         }
-        let values: std::collections::HashMap<_, _> = tree.entries().iter().map(|(k, v)| (&**k, v)).collect();
+        let values: std::collections::HashMap<_, _> =
+            tree.entries().iter().map(|(k, v)| (&**k, v)).collect();
         for key in &mut keys {
             key.value = values.get(key.name.as_str()).map(|node| node.to_json());
         }
@@ -102,9 +110,14 @@ impl Frontmatter {
 
 fn locate<'a>(lines: &'a [&'a str]) -> (Placement, &'a [&'a str]) {
     let is_fence = |line: &&str| line.trim_end() == "---";
-    let Some(open) = lines.iter().position(is_fence) else { return (Placement::Absent, &[]) };
+    let Some(open) = lines.iter().position(is_fence) else {
+        return (Placement::Absent, &[]);
+    };
     let after = lines.get(open + 1..).unwrap_or_default();
-    let block = after.iter().position(is_fence).and_then(|length| after.get(..length));
+    let block = after
+        .iter()
+        .position(is_fence)
+        .and_then(|length| after.get(..length));
     let names_a_skill = |line: &&str| line.starts_with("name:") || line.starts_with("description:");
     match (open, block) {
         (0, Some(block)) => (Placement::Top, block),
@@ -117,30 +130,48 @@ fn locate<'a>(lines: &'a [&'a str]) -> (Placement, &'a [&'a str]) {
 }
 
 fn fault(strict: &Result<Parsed, SyntaxError>) -> Option<Fault> {
-    let at = |node: &Node, message| Fault { line: node.source.line.unwrap_or(2), column: 1, message };
+    let at = |node: &Node, message| Fault {
+        line: node.source.line.unwrap_or(2),
+        column: 1,
+        message,
+    };
     match strict {
-        Err(error) => Some(Fault { line: error.line, column: error.column, message: error.message.clone() }),
+        Err(error) => Some(Fault {
+            line: error.line,
+            column: error.column,
+            message: error.message.clone(),
+        }),
         Ok(Parsed { root, .. }) if root.as_map().is_none() && !root.is_null() => {
             Some(at(root, "it is not a map of keys and values".to_owned()))
         }
-        Ok(parsed) => {
-            parsed.repeated.first().map(|(key, node)| at(node, format!("`{key}` is written twice")))
-        }
+        Ok(parsed) => parsed
+            .repeated
+            .first()
+            .map(|(key, node)| at(node, format!("`{key}` is written twice"))),
     }
 }
 
 fn scan_keys(block: &[&str]) -> Vec<Key> {
     let mut keys: Vec<Key> = Vec::new();
     for (line, text) in (2..).zip(block) {
-        let start =
-            text.split_once(':').filter(|(_, value)| value.chars().next().is_none_or(char::is_whitespace));
+        let start = text
+            .split_once(':')
+            .filter(|(_, value)| value.chars().next().is_none_or(char::is_whitespace));
         let start = start.map(|(name, value)| (name.trim_end().trim_matches(['"', '\'']), value));
         let is_name = |name: &str| {
-            !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'))
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'))
         };
         match (start, keys.last_mut()) {
             (Some((name, value)), _) if is_name(name) => {
-                keys.push(Key { name: name.to_owned(), line, written: value.to_owned(), value: None });
+                keys.push(Key {
+                    name: name.to_owned(),
+                    line,
+                    written: value.to_owned(),
+                    value: None,
+                });
             }
             (_, Some(key)) if !text.starts_with('#') => key.written.extend(["\n", text]),
             _ => {}
@@ -160,12 +191,18 @@ fn repaired(block: &[&str], keys: &[Key]) -> String {
     };
     let mut lines: Vec<String> = block.iter().map(untabbed).collect();
     for key in keys {
-        let Some(line) = lines.get_mut(key.line as usize - 2) else { continue };
+        let Some(line) = lines.get_mut(key.line as usize - 2) else {
+            continue;
+        };
         let is_whole = line.trim_end().ends_with(&key.written) && !key.written.is_empty();
         // An unclosed quote is beyond Claude Code too.
         let is_quoted = key.written.starts_with(['"', '\'']);
         if is_whole && !is_quoted && document::parse_yaml(line, &Source::file("")).is_err() {
-            *line = format!("{}: {}", key.name, serde_json::Value::from(key.written.as_str()));
+            *line = format!(
+                "{}: {}",
+                key.name,
+                serde_json::Value::from(key.written.as_str())
+            );
         }
     }
     lines.join("\n")

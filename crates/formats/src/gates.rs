@@ -19,7 +19,11 @@ pub const YES_AND_NO: Labels = Labels::These(&["yes", "no"]);
 /// Reads one `metric: floor` entry.
 pub fn floor(entry: Field, labels: Labels) -> Option<(Metric, f64)> {
     let metric = metric(entry, labels);
-    let floor = if metric == Some(Metric::Count) { entry.number(0.0..=1e9) } else { entry.share() };
+    let floor = if metric == Some(Metric::Count) {
+        entry.number(0.0..=1e9)
+    } else {
+        entry.share()
+    };
     metric.zip(floor)
 }
 
@@ -32,12 +36,22 @@ fn metric(entry: Field, labels: Labels) -> Option<Metric> {
     let plain = Metric::PLAIN.into_iter().map(|(_, metric)| metric);
     let labelled = [Metric::Recall, Metric::Precision, Metric::F1]
         .into_iter()
-        .flat_map(|metric| examples.iter().map(move |label| metric((*label).to_owned())));
-    let known: Vec<_> =
-        plain.filter(|m| !(m.is_classification() && examples.is_empty())).chain(labelled).collect();
+        .flat_map(|metric| {
+            examples
+                .iter()
+                .map(move |label| metric((*label).to_owned()))
+        });
+    let known: Vec<_> = plain
+        .filter(|m| !(m.is_classification() && examples.is_empty()))
+        .chain(labelled)
+        .collect();
     let names: Vec<String> = known.iter().map(Metric::to_string).collect();
     let exact = names.iter().position(|name| name == entry.name);
-    if let Some(at) = exact.or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(entry.name))) {
+    if let Some(at) = exact.or_else(|| {
+        names
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(entry.name))
+    }) {
         return known.into_iter().nth(at);
     }
     let cause = match (entry.name.parse::<Metric>(), labels) {
@@ -49,5 +63,9 @@ fn metric(entry: Field, labels: Labels) -> Option<Metric> {
         (Err(_), _) => "is not a metric",
     };
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
-    entry.reject("unknown-metric", format!("{} {cause}", quote(entry.name)), suggest(entry.name, &names))
+    entry.reject(
+        "unknown-metric",
+        format!("{} {cause}", quote(entry.name)),
+        suggest(entry.name, &names),
+    )
 }

@@ -77,6 +77,8 @@ pub fn read_installs(path: &Path) -> (Vec<Install>, Vec<Problem>) {
         Problem::error("no-such-path", format!("{} does not exist", path.display()))
             .remedy("Give the folder of a skill, of a plugin, or of several skills.")
     });
-    let installs = catalog.problems.ok(real.and_then(|path| catalog.installs(&path)));
+    let installs = catalog
+        .problems
+        .ok(real.and_then(|path| catalog.installs(&path)));
     (installs.unwrap_or_default(), catalog.problems.take())
 }

@@ -8,16 +8,23 @@ pub fn parent(path: &Path) -> &Path {
 }
 
 pub fn name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 pub fn stem(path: &Path) -> &str {
-    path.file_stem().and_then(|name| name.to_str()).unwrap_or_default()
+    path.file_stem()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
 }
 
 /// In lower case.
 pub fn extension(path: &Path) -> String {
-    path.extension().and_then(|name| name.to_str()).unwrap_or_default().to_ascii_lowercase()
+    path.extension()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
+        .to_ascii_lowercase()
 }
 
 /// The real path of `written` from `base`, if it exists. It may have been written on Windows.
@@ -35,8 +42,12 @@ pub fn real(path: &Path) -> Option<PathBuf> {
 
 /// A folder's entries in the order of their names. Empty if it cannot be read.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
-    let mut children: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path()).collect();
+    let mut children: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|e| e.path())
+        .collect();
     children.sort();
     children
 }
@@ -63,5 +74,7 @@ pub fn speaks_of_tests(name: &str) -> bool {
 
 /// Whether the file, or a folder close above it, is named for tests.
 pub fn lies_among_tests(file: &Path) -> bool {
-    file.ancestors().take(3).any(|path| speaks_of_tests(name(path)))
+    file.ancestors()
+        .take(3)
+        .any(|path| speaks_of_tests(name(path)))
 }

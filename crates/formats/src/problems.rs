@@ -49,12 +49,21 @@ impl Problems {
     }
 
     pub fn take(&self) -> Vec<Problem> {
-        let Collected { mut kept, alike, .. } = self.0.take();
-        let mut crowded: Vec<_> = alike.into_iter().filter(|(_, n)| *n > limits::ALIKE_PROBLEMS).collect();
+        let Collected {
+            mut kept, alike, ..
+        } = self.0.take();
+        let mut crowded: Vec<_> = alike
+            .into_iter()
+            .filter(|(_, n)| *n > limits::ALIKE_PROBLEMS)
+            .collect();
         crowded.sort();
         for ((severity, code, file), count) in crowded {
-            let message = format!("{} more `{code}` problems are not shown", count - limits::ALIKE_PROBLEMS);
-            let problem = Problem::new(severity, &code, message).remedy("Mend those shown, then run again.");
+            let message = format!(
+                "{} more `{code}` problems are not shown",
+                count - limits::ALIKE_PROBLEMS
+            );
+            let problem =
+                Problem::new(severity, &code, message).remedy("Mend those shown, then run again.");
             kept.push(Problem { file, ..problem });
         }
         kept
@@ -72,7 +81,12 @@ pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> O
     let allowed = (written.chars().count() / 4).clamp(1, 3);
     known
         .into_iter()
-        .map(|name| (strsim::osa_distance(&written, &shorten(name, 100).to_lowercase()), name))
+        .map(|name| {
+            (
+                strsim::osa_distance(&written, &shorten(name, 100).to_lowercase()),
+                name,
+            )
+        })
         .filter(|(distance, _)| *distance <= allowed)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, name)| name)

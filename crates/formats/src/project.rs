@@ -25,51 +25,102 @@ pub fn read(request: &Request) -> Project {
     let mut seen = HashSet::new();
     let mut read_all = |mut files: Vec<FoundFile>, readings: &mut Vec<Reading>| {
         // Tasks go first, so that their datasets are never also read as trigger files.
-        files.sort_by_cached_key(|file| !matches!(paths::extension(&file.path).as_str(), "yaml" | "yml"));
-        for file in files.into_iter().filter(|file| seen.insert(file.path.clone())) {
+        files.sort_by_cached_key(|file| {
+            !matches!(paths::extension(&file.path).as_str(), "yaml" | "yml")
+        });
+        for file in files
+            .into_iter()
+            .filter(|file| seen.insert(file.path.clone()))
+        {
             if !file.named && material.holds(&file.path) {
                 continue;
             }
-            if let (Some(suites), problems) = reader.problems.apart(|| test_file::read(&file, &reader)) {
+            if let (Some(suites), problems) =
+                reader.problems.apart(|| test_file::read(&file, &reader))
+            {
                 material.add(&file.path, &suites);
-                readings.push(Reading { file, suites, problems });
+                readings.push(Reading {
+                    file,
+                    suites,
+                    problems,
+                });
             }
         }
     };
     read_all(found.files, &mut readings);
     for skill in &found.named_skills {
-        let is_its_own = |suite: &Suite| suite.skill.as_ref().is_some_and(|tested| tested.dir == *skill);
-        let has_tests = readings.iter().any(|reading| reading.file.path.starts_with(skill));
+        let is_its_own = |suite: &Suite| {
+            suite
+                .skill
+                .as_ref()
+                .is_some_and(|tested| tested.dir == *skill)
+        };
+        let has_tests = readings
+            .iter()
+            .any(|reading| reading.file.path.starts_with(skill));
         let mut elsewhere = Vec::new();
-        read_all(discover::tests_elsewhere(skill, !has_tests, &reader), &mut elsewhere);
+        read_all(
+            discover::tests_elsewhere(skill, !has_tests, &reader),
+            &mut elsewhere,
+        );
         // A file that could not be read is this skill's only if it is named for it.
-        let is_named_for_it =
-            |file: &Path| file.ancestors().any(|path| paths::stem(path) == paths::name(skill));
-        readings.extend(elsewhere.into_iter().filter(|reading| match &reading.suites[..] {
-            [] => is_named_for_it(&reading.file.path),
-            suites => suites.iter().any(is_its_own),
-        }));
+        let is_named_for_it = |file: &Path| {
+            file.ancestors()
+                .any(|path| paths::stem(path) == paths::name(skill))
+        };
+        readings.extend(
+            elsewhere
+                .into_iter()
+                .filter(|reading| match &reading.suites[..] {
+                    [] => is_named_for_it(&reading.file.path),
+                    suites => suites.iter().any(is_its_own),
+                }),
+        );
     }
     readings.retain(|reading| reading.file.named || !material.holds(&reading.file.path));
 
     let (mut suites, mut problems) = (Vec::new(), Vec::new());
     for mut reading in readings {
-        reading.problems.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
+        reading
+            .problems
+            .sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
         problems.extend(reading.problems);
         suites.extend(reading.suites);
     }
     settle_ids(&mut suites, &reader);
     reader.layers.report_if_unused(&suites, &reader);
-    let walked =
-        found.skills.iter().filter(|folder| found.named_skills.contains(folder) || !material.holds(folder));
-    let skills = all_skills(walked.filter_map(|folder| reader.catalog.skill(folder)), &suites, &reader);
+    let walked = found
+        .skills
+        .iter()
+        .filter(|folder| found.named_skills.contains(folder) || !material.holds(folder));
+    let skills = all_skills(
+        walked.filter_map(|folder| reader.catalog.skill(folder)),
+        &suites,
+        &reader,
+    );
     let config = config::read(&found.roots, &skills, &reader);
-    suites.iter_mut().for_each(|suite| mcp::add_configured(suite, &config));
+    suites
+        .iter_mut()
+        .for_each(|suite| mcp::add_configured(suite, &config));
 
     let mut distinct = HashSet::new();
-    let all = [reader.problems.take(), reader.catalog.problems.take(), problems].into_iter().flatten();
-    let problems = all.map(task::blame_override).filter(|problem| distinct.insert(problem.clone())).collect();
-    Project { skills, suites, config, problems }
+    let all = [
+        reader.problems.take(),
+        reader.catalog.problems.take(),
+        problems,
+    ]
+    .into_iter()
+    .flatten();
+    let problems = all
+        .map(task::blame_override)
+        .filter(|problem| distinct.insert(problem.clone()))
+        .collect();
+    Project {
+        skills,
+        suites,
+        config,
+        problems,
+    }
 }
 
 /// Datasets, references and starting files. They may look like tests or skills, but are not run.
@@ -100,14 +151,24 @@ impl Material {
 /// A task's id is the author's, so a clash is an error. Other ids are ours, and get a number.
 fn settle_ids(suites: &mut [Suite], reader: &Reader) {
     let (mut taken, mut numbers) = (HashMap::new(), HashMap::new());
-    let (tasks, others): (Vec<_>, Vec<_>) =
-        suites.iter_mut().partition(|suite| suite.format == Format::TaskYaml);
+    let (tasks, others): (Vec<_>, Vec<_>) = suites
+        .iter_mut()
+        .partition(|suite| suite.format == Format::TaskYaml);
     for suite in tasks.into_iter().chain(others) {
         if let Some(first) = taken.get(&suite.id) {
             if suite.format == Format::TaskYaml {
-                reader.problems.add(test_file::duplicate_id("task", &suite.id, first, &suite.source));
+                reader.problems.add(test_file::duplicate_id(
+                    "task",
+                    &suite.id,
+                    first,
+                    &suite.source,
+                ));
             }
-            let by_folder = format!("{}-{}", suite.id, paths::name(paths::parent(&suite.source.file)));
+            let by_folder = format!(
+                "{}-{}",
+                suite.id,
+                paths::name(paths::parent(&suite.source.file))
+            );
             let numbered = std::iter::repeat_with(|| {
                 let last = numbers.entry(suite.id.clone()).or_insert(1);
                 *last += 1;
@@ -135,5 +196,6 @@ fn all_skills(
     });
     let mut seen = HashSet::new();
     let all = walked.chain(skills::offered(&reader.given).chain(tested).cloned());
-    all.filter(|skill| seen.insert(Arc::as_ptr(skill))).collect()
+    all.filter(|skill| seen.insert(Arc::as_ptr(skill)))
+        .collect()
 }

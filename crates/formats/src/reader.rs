@@ -31,7 +31,10 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(request: &'a Request) -> Self {
         let cwd = paths::real(&request.cwd).unwrap_or_else(|| request.cwd.clone());
-        let home = request.variables.get("HOME").and_then(|home| paths::real(Path::new(home)));
+        let home = request
+            .variables
+            .get("HOME")
+            .and_then(|home| paths::real(Path::new(home)));
         let mut reader = Self {
             request,
             around: Neighbourhood::new(&cwd, home.clone()),
@@ -43,13 +46,20 @@ impl<'a> Reader<'a> {
             given: Vec::new(),
             layers: Layers::default(),
         };
-        reader.given = request.skill.as_deref().and_then(|path| reader.read_given(path)).unwrap_or_default();
+        reader.given = request
+            .skill
+            .as_deref()
+            .and_then(|path| reader.read_given(path))
+            .unwrap_or_default();
         reader.layers = Layers::read(&reader);
         reader
     }
 
     fn read_given(&self, path: &Path) -> Option<Vec<Install>> {
-        let by_name = || self.problems.ok(discover::skill_by_name(&path.to_string_lossy(), self));
+        let by_name = || {
+            self.problems
+                .ok(discover::skill_by_name(&path.to_string_lossy(), self))
+        };
         let path = paths::real(&self.cwd.join(path)).or_else(by_name)?;
         if is_skill(&path) {
             return Some(self.catalog.installs_for(&[self.catalog.skill(&path)?]));
@@ -62,7 +72,11 @@ impl<'a> Reader<'a> {
     }
 
     pub fn field(&'a self, name: &'a str, node: &'a Node) -> Field<'a> {
-        Field { name, node, reader: self }
+        Field {
+            name,
+            node,
+            reader: self,
+        }
     }
 
     pub fn expand_home(&self, path: &str) -> String {

@@ -16,12 +16,19 @@ const SCHEMAS: [(&str, &str); 5] = [
 /// Each kind of file, with the schema of its usual spelling. The readers accept more.
 pub fn schemas() -> Vec<(&'static str, Value)> {
     let build = |(name, text): (&'static str, &str)| {
-        let mut schema = document::parse_yaml(text, &Source::file(name)).ok()?.root.to_json();
+        let mut schema = document::parse_yaml(text, &Source::file(name))
+            .ok()?
+            .root
+            .to_json();
         if name == "config" {
             add_options(&mut schema)?;
         }
         let keys = schema.as_object_mut()?;
-        keys.shift_insert(0, "$schema".into(), json!("https://json-schema.org/draft/2020-12/schema"));
+        keys.shift_insert(
+            0,
+            "$schema".into(),
+            json!("https://json-schema.org/draft/2020-12/schema"),
+        );
         // `shared`, `target` and `call` exist to be aliased, and have been written out by now.
         if let Some(definitions) = keys.get_mut("$defs").and_then(Value::as_object_mut) {
             definitions.retain(|name, _| text.contains(&format!("#/$defs/{name}\"")));
@@ -32,12 +39,17 @@ pub fn schemas() -> Vec<(&'static str, Value)> {
 }
 
 fn add_options(config: &mut Value) -> Option<()> {
-    let settings = config.pointer_mut("/$defs/settings/properties")?.as_object_mut()?;
+    let settings = config
+        .pointer_mut("/$defs/settings/properties")?
+        .as_object_mut()?;
     for (name, kind) in Options::FIELDS {
         settings.entry(*name).or_insert_with(|| option(name, kind));
     }
     let settings: Map<_, _> = settings.clone();
-    config.get_mut("properties")?.as_object_mut()?.extend(settings);
+    config
+        .get_mut("properties")?
+        .as_object_mut()?
+        .extend(settings);
     Some(())
 }
 
@@ -46,7 +58,9 @@ fn option(name: &str, kind: &str) -> Value {
     match kind {
         "bool" => json!({"description": description, "type": "boolean"}),
         "f64" => json!({"description": description, "type": "number", "minimum": 0}),
-        "u32" | "u64" | "usize" => json!({"description": description, "type": "integer", "minimum": 0}),
+        "u32" | "u64" | "usize" => {
+            json!({"description": description, "type": "integer", "minimum": 0})
+        }
         _ if kind.starts_with("NonZero") => {
             json!({"description": description, "type": "integer", "minimum": 1})
         }

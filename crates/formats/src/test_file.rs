@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use skilltrial_core::{AgentSettings, Case, Format, Limits, Problem, Rule, Source, Suite, SuiteKind};
+use skilltrial_core::{
+    AgentSettings, Case, Format, Limits, Problem, Rule, Source, Suite, SuiteKind,
+};
 
 use crate::discover::FoundFile;
 use crate::document::{self, Node};
@@ -32,16 +34,27 @@ pub fn read(found: &FoundFile, reader: &Reader) -> Option<Vec<Suite>> {
     let (path, named) = (found.path.as_path(), found.named);
     let expected = named || has_usual_name(path);
     let ((root, resembles), faults) = reader.problems.apart(|| load(path, expected, reader));
-    let file = root.map(|root| TestFile { path, root, expected, named });
-    let format = file.as_ref().and_then(|file| FORMATS.iter().find(|format| (format.recognises)(file)));
+    let file = root.map(|root| TestFile {
+        path,
+        root,
+        expected,
+        named,
+    });
+    let format = file
+        .as_ref()
+        .and_then(|file| FORMATS.iter().find(|format| (format.recognises)(file)));
     if format.is_none() && !expected && (file.is_some() || !resembles) {
         return None;
     }
     let is_explained = faults.iter().any(Problem::is_error);
-    faults.into_iter().for_each(|fault| reader.problems.add(fault));
+    faults
+        .into_iter()
+        .for_each(|fault| reader.problems.add(fault));
     match (format, file) {
         (Some(format), Some(file)) => return Some((format.read)(&file, reader)),
-        (_, file) if !is_explained => reader.problems.add(not_a_test_file(path, file.map(|file| file.root))),
+        (_, file) if !is_explained => reader
+            .problems
+            .add(not_a_test_file(path, file.map(|file| file.root))),
         _ => {}
     }
     Some(Vec::new())
@@ -50,10 +63,14 @@ pub fn read(found: &FoundFile, reader: &Reader) -> Option<Vec<Suite>> {
 /// Reads a file that is known to be meant as a test file.
 pub fn read_tree(file: TestFile, reader: &Reader) -> Vec<Suite> {
     let format = FORMATS.iter().find(|format| (format.recognises)(&file));
-    format.map(|format| (format.read)(&file, reader)).unwrap_or_else(|| {
-        reader.problems.add(not_a_test_file(file.path, Some(file.root)));
-        Vec::new()
-    })
+    format
+        .map(|format| (format.read)(&file, reader))
+        .unwrap_or_else(|| {
+            reader
+                .problems
+                .add(not_a_test_file(file.path, Some(file.root)));
+            Vec::new()
+        })
 }
 
 /// The file's tree, and whether its text resembles a test file.
@@ -64,15 +81,22 @@ fn load(path: &Path, expected: bool, reader: &Reader) -> (Option<Node>, bool) {
             let Some(text) = encoding::read_text(path, limits::FILE_BYTES, problems) else {
                 return (None, paths::name(path).to_lowercase().contains("trigger"));
             };
-            (document::parse(&text, path, problems), FORMATS.iter().any(|format| (format.resembles)(&text)))
+            (
+                document::parse(&text, path, problems),
+                FORMATS.iter().any(|format| (format.resembles)(&text)),
+            )
         }
-        "md" if paths::name(path) == plugin_eval::PROMPT_FILE => {
-            (Some(Node::map(Vec::new(), Source::file(path).at_line(1))), false)
-        }
+        "md" if paths::name(path) == plugin_eval::PROMPT_FILE => (
+            Some(Node::map(Vec::new(), Source::file(path).at_line(1))),
+            false,
+        ),
         _ if dataset::is_table(path) && (expected || paths::lies_among_tests(path)) => {
             let rows = dataset::read_rows(path, &case_list::columns(), problems);
             let resembles = paths::name(path).to_lowercase().contains("trigger");
-            (rows.map(|rows| Node::list(rows, Source::file(path).at_line(1))), resembles)
+            (
+                rows.map(|rows| Node::list(rows, Source::file(path).at_line(1))),
+                resembles,
+            )
         }
         _ => (None, false),
     }
@@ -87,7 +111,10 @@ fn has_usual_name(path: &Path) -> bool {
 
 fn not_a_test_file(path: &Path, root: Option<Node>) -> Problem {
     let (message, remedy) = if root.is_some_and(|root| root.get("experiment_id").is_some()) {
-        ("this is an experiment, not a test file", "Pass it with `-e`, and name the tasks as paths.")
+        (
+            "this is an experiment, not a test file",
+            "Pass it with `-e`, and name the tasks as paths.",
+        )
     } else {
         (
             "this is no kind of test file that skilltrial knows",
@@ -95,17 +122,23 @@ fn not_a_test_file(path: &Path, root: Option<Node>) -> Problem {
              or a task with `task_id` and `success_criteria`.",
         )
     };
-    Problem::error("not-a-test-file", message).at(&Source::file(path).at_line(1)).remedy(remedy)
+    Problem::error("not-a-test-file", message)
+        .at(&Source::file(path).at_line(1))
+        .remedy(remedy)
 }
 
 /// A suite with nothing chosen but its cases.
 pub fn suite(id: String, format: Format, file: &Path, cases: Vec<Case>) -> Suite {
     let mut checks = cases.iter().flat_map(|case| &case.checks).peekable();
-    let only_routing =
-        checks.peek().is_some() && checks.all(|check| matches!(check.rule, Rule::SkillTriggered { .. }));
+    let only_routing = checks.peek().is_some()
+        && checks.all(|check| matches!(check.rule, Rule::SkillTriggered { .. }));
     Suite {
         id,
-        kind: if only_routing { SuiteKind::Trigger } else { SuiteKind::Task },
+        kind: if only_routing {
+            SuiteKind::Trigger
+        } else {
+            SuiteKind::Task
+        },
         format,
         source: Source::file(file).at_line(1),
         skill: None,
@@ -130,7 +163,13 @@ pub fn duplicate_id(what: &str, id: &str, first: &Source, again: &Source) -> Pro
     } else {
         format!("at {}:{line}", first.file.display())
     };
-    Problem::error("duplicate-id", format!("the id {} is already used {place}", crate::problems::quote(id)))
-        .at(again)
-        .remedy(format!("Give each {what} its own id."))
+    Problem::error(
+        "duplicate-id",
+        format!(
+            "the id {} is already used {place}",
+            crate::problems::quote(id)
+        ),
+    )
+    .at(again)
+    .remedy(format!("Give each {what} its own id."))
 }

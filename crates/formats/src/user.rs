@@ -20,7 +20,9 @@ pub struct Simulation {
 impl Simulation {
     pub fn read(block: Field) -> Option<Self> {
         block.strictly(|fields| {
-            let repeats = fields.read("n_trials", |trials| trials.whole(1)).filter(|trials| *trials > 1);
+            let repeats = fields
+                .read("n_trials", |trials| trials.whole(1))
+                .filter(|trials| *trials > 1);
             let is_on = fields.flag("enabled", fields.any(&REPLY_KEYS).is_some());
             let user = match scripted(fields, &["persona", "goal", "constraints"]) {
                 Some(user) => user,
@@ -53,13 +55,17 @@ pub fn of_case(case: &Fields, shared: Option<&Arc<User>>) -> Option<Arc<User>> {
         return Some(Arc::new(user));
     }
     let given = |key| case.get(key).filter(|field| !field.node.is_blank());
-    let stated = case.at_most_one(&["simulation", "persona"]).filter(|field| !field.node.is_blank());
+    let stated = case
+        .at_most_one(&["simulation", "persona"])
+        .filter(|field| !field.node.is_blank());
     let own = stated.and_then(|field| match field.name {
         "simulation" => Some(Simulation::read(field)?.user),
         _ => persona(field).map(User::Simulated),
     });
     let base = own.map(Arc::new).or(shared.cloned());
-    let Some(changes) = given("persona_modifications") else { return base };
+    let Some(changes) = given("persona_modifications") else {
+        return base;
+    };
     let mut persona = match base.as_deref() {
         Some(User::Simulated(persona)) => persona.clone(),
         _ => Persona::default(),
@@ -70,18 +76,40 @@ pub fn of_case(case: &Fields, shared: Option<&Arc<User>>) -> Option<Arc<User>> {
 
 /// Fixed replies leave nothing for the keys in `rivals` to do.
 fn scripted(fields: &Fields, rivals: &[&'static str]) -> Option<User> {
-    let replies = fields.any(&REPLY_KEYS).filter(|replies| !replies.node.is_blank())?;
-    for rival in rivals.iter().filter_map(|key| fields.get(key)).filter(|rival| !rival.node.is_blank()) {
-        let message = format!("`{}` and `{}` cannot both be given", replies.name, rival.name);
-        rival.error("conflicting-keys", message, "Keep the fixed replies or the simulated user.");
+    let replies = fields
+        .any(&REPLY_KEYS)
+        .filter(|replies| !replies.node.is_blank())?;
+    for rival in rivals
+        .iter()
+        .filter_map(|key| fields.get(key))
+        .filter(|rival| !rival.node.is_blank())
+    {
+        let message = format!(
+            "`{}` and `{}` cannot both be given",
+            replies.name, rival.name
+        );
+        rival.error(
+            "conflicting-keys",
+            message,
+            "Keep the fixed replies or the simulated user.",
+        );
     }
-    Some(User::Scripted { replies: replies.items().filter_map(Field::nonblank).map(String::from).collect() })
+    Some(User::Scripted {
+        replies: replies
+            .items()
+            .filter_map(Field::nonblank)
+            .map(String::from)
+            .collect(),
+    })
 }
 
 /// Text, or a map. Only a user with a goal of their own speaks without being asked.
 fn persona(field: Field) -> Option<Persona> {
     if field.node.as_map().is_none() {
-        return Some(Persona { persona: field.text(), ..Persona::default() });
+        return Some(Persona {
+            persona: field.text(),
+            ..Persona::default()
+        });
     }
     field.strictly(|fields| {
         let goal = fields.read("goal", Field::text);
@@ -96,19 +124,37 @@ fn persona(field: Field) -> Option<Persona> {
 
 fn simulated(fields: &Fields, is_on: bool) -> Persona {
     let text = |key| {
-        let field = if is_on { fields.require(key) } else { fields.get(key) };
+        let field = if is_on {
+            fields.require(key)
+        } else {
+            fields.get(key)
+        };
         field.and_then(Field::nonblank).map(String::from)
     };
-    let when = fields.read("check_criteria", |when| when.one_of(&["end_of_dialog", "every_turn", "both"]));
-    let stop_on_pass = fields.get("stop_on_criteria_pass").filter(|stop| stop.flag() == Some(true));
+    let when = fields.read("check_criteria", |when| {
+        when.one_of(&["end_of_dialog", "every_turn", "both"])
+    });
+    let stop_on_pass = fields
+        .get("stop_on_criteria_pass")
+        .filter(|stop| stop.flag() == Some(true));
     if let (Some(stop), None | Some("end_of_dialog")) = (stop_on_pass, when) {
-        let message = "the criteria are checked only at the end, so their passing cannot end the dialog";
-        stop.error("conflicting-keys", message, "Add `check_criteria: every_turn`.");
+        let message =
+            "the criteria are checked only at the end, so their passing cannot end the dialog";
+        stop.error(
+            "conflicting-keys",
+            message,
+            "Add `check_criteria: every_turn`.",
+        );
     }
     Persona {
         persona: text("persona"),
         goal: text("goal"),
-        stop_token: Some(fields.read("stop_token", Field::nonblank).unwrap_or(STOP_TOKEN).to_owned()),
+        stop_token: Some(
+            fields
+                .read("stop_token", Field::nonblank)
+                .unwrap_or(STOP_TOKEN)
+                .to_owned(),
+        ),
         max_total_tokens: fields.read("max_total_tokens", |tokens| tokens.whole(1)),
         stop_on_pass: stop_on_pass.is_some(),
         only_answers_questions: false,

@@ -22,10 +22,26 @@ const GENERATED: [&str; 9] = [
     "__pycache__",
     "worktrees",
 ];
-const AGENT_HOMES: [&str; 7] = [".claude", ".agents", ".codex", ".gemini", ".opencode", ".cursor", ".github"];
+const AGENT_HOMES: [&str; 7] = [
+    ".claude",
+    ".agents",
+    ".codex",
+    ".gemini",
+    ".opencode",
+    ".cursor",
+    ".github",
+];
 /// Under a folder of tests, these hold a test's material or an earlier run's output.
-const MATERIAL: [&str; 8] =
-    ["fixtures", "files", "testdata", "results", "runs", "outputs", "artifacts", "mocks"];
+const MATERIAL: [&str; 8] = [
+    "fixtures",
+    "files",
+    "testdata",
+    "results",
+    "runs",
+    "outputs",
+    "artifacts",
+    "mocks",
+];
 /// A search that nobody asked for by path stays small.
 const NEARBY_DEPTH: usize = 6;
 const NEARBY_FOLDERS: usize = 5_000;
@@ -65,21 +81,34 @@ fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) 
         let has = |name: &str| entries.iter().any(|(path, _)| paths::name(path) == name);
         let holds_skill = has("SKILL.md");
         // A skill among another skill's tests is their material.
-        if (holds_skill && place.in_skill && place.in_tests) || (has("run.json") && is_stored_run(&folder)) {
+        if (holds_skill && place.in_skill && place.in_tests)
+            || (has("run.json") && is_stored_run(&folder))
+        {
             continue;
         }
         let inside = Place {
             depth: place.depth + 1,
             in_skill: place.in_skill || holds_skill,
-            in_tests: !holds_skill && (place.in_tests || paths::speaks_of_tests(paths::name(&folder))),
+            in_tests: !holds_skill
+                && (place.in_tests || paths::speaks_of_tests(paths::name(&folder))),
         };
         for (path, kind) in entries {
             if kind.is_file() || (kind.is_symlink() && path.is_file()) {
                 tree.files.push(path);
-            } else if inside.depth <= max_depth && visited.len() < max_folders && !is_left_out(&path, inside)
+            } else if inside.depth <= max_depth
+                && visited.len() < max_folders
+                && !is_left_out(&path, inside)
             {
-                let folder = if kind.is_dir() { Some(path) } else { followed(&path) };
-                queue.extend(folder.filter(|folder| visited.insert(folder.clone())).map(|f| (f, inside)));
+                let folder = if kind.is_dir() {
+                    Some(path)
+                } else {
+                    followed(&path)
+                };
+                queue.extend(
+                    folder
+                        .filter(|folder| visited.insert(folder.clone()))
+                        .map(|f| (f, inside)),
+                );
             }
         }
         tree.folders.push(folder);
@@ -89,24 +118,31 @@ fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) 
 
 fn entries(folder: &Path, problems: &Problems) -> Vec<(PathBuf, fs::FileType)> {
     let listing = fs::read_dir(folder).map_err(|error| {
-        Problem::warning("unreadable-file", format!("cannot look into the folder: {error}"))
-            .at(&Source::file(folder))
-            .remedy("If it holds tests, check its permissions.")
+        Problem::warning(
+            "unreadable-file",
+            format!("cannot look into the folder: {error}"),
+        )
+        .at(&Source::file(folder))
+        .remedy("If it holds tests, check its permissions.")
     });
     let listing = problems.ok(listing).into_iter().flatten().flatten();
-    let mut entries: Vec<_> =
-        listing.filter_map(|entry| Some((entry.path(), entry.file_type().ok()?))).collect();
+    let mut entries: Vec<_> = listing
+        .filter_map(|entry| Some((entry.path(), entry.file_type().ok()?)))
+        .collect();
     entries.sort_by(|one, other| one.0.as_os_str().cmp(other.0.as_os_str()));
     entries
 }
 
 fn is_left_out(folder: &Path, place: Place) -> bool {
     let name = paths::name(folder);
-    let is_iteration = name.strip_prefix("iteration-").is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_iteration = name
+        .strip_prefix("iteration-")
+        .is_some_and(|number| number.parse::<u32>().is_ok());
     let is_output = GENERATED.contains(&name) || (place.in_tests && MATERIAL.contains(&name));
     // A skill or a case may well be called `build`.
-    let is_wanted =
-        || is_skill(folder) || folder.join("graders").is_dir() || folder.join("case.yaml").is_file();
+    let is_wanted = || {
+        is_skill(folder) || folder.join("graders").is_dir() || folder.join("case.yaml").is_file()
+    };
     (name.starts_with('.') && !AGENT_HOMES.contains(&name) && !paths::speaks_of_tests(name))
         || is_iteration
         || name == "skill-snapshot"
@@ -116,8 +152,8 @@ fn is_left_out(folder: &Path, place: Place) -> bool {
 /// A run of ours or of Coder Eval's, whose artifacts may be copies of skills and tests.
 fn is_stored_run(folder: &Path) -> bool {
     let mut start = Vec::new();
-    let read =
-        fs::File::open(folder.join("run.json")).and_then(|file| file.take(1 << 14).read_to_end(&mut start));
+    let read = fs::File::open(folder.join("run.json"))
+        .and_then(|file| file.take(1 << 14).read_to_end(&mut start));
     let start = String::from_utf8_lossy(&start);
     read.is_ok() && (start.contains("\"run_id\"") || start.contains("\"plan_hash\""))
 }

@@ -27,7 +27,8 @@ pub enum Wanted {
 
 impl Folder {
     pub fn open(path: &Path) -> Result<Self, Obstacle> {
-        let unreadable = |error| Obstacle::Broken(format!("{} cannot be opened: {error}", path.display()));
+        let unreadable =
+            |error| Obstacle::Broken(format!("{} cannot be opened: {error}", path.display()));
         path.canonicalize().map(Self).map_err(unreadable)
     }
 
@@ -38,7 +39,9 @@ impl Folder {
         if real.starts_with(&self.0) {
             Ok(real)
         } else {
-            Err(Obstacle::Fails(format!("{path} is a link that leads out of the workspace")))
+            Err(Obstacle::Fails(format!(
+                "{path} is a link that leads out of the workspace"
+            )))
         }
     }
 
@@ -46,15 +49,43 @@ impl Folder {
     pub fn find(&self, pattern: &str, wanted: Wanted) -> Result<Vec<String>, Obstacle> {
         let pattern = inside(pattern)?.as_str().to_owned();
         if let Ok(real) = self.locate(&pattern) {
-            return Ok(Vec::from_iter((wanted == Wanted::Files || real.is_dir()).then_some(pattern)));
+            return Ok(Vec::from_iter(
+                (wanted == Wanted::Files || real.is_dir()).then_some(pattern),
+            ));
         }
-        let Some(glob) = glob(&pattern) else { return Ok(Vec::new()) };
-        let depth = if pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
-        let walk = WalkDir::new(&self.0).min_depth(1).max_depth(depth).sort_by_file_name().into_iter();
-        let is_wanted = |real: PathBuf| if wanted == Wanted::Files { real.is_file() } else { real.is_dir() };
+        let Some(glob) = glob(&pattern) else {
+            return Ok(Vec::new());
+        };
+        let depth = if pattern.contains("**") {
+            usize::MAX
+        } else {
+            pattern.split('/').count()
+        };
+        let walk = WalkDir::new(&self.0)
+            .min_depth(1)
+            .max_depth(depth)
+            .sort_by_file_name()
+            .into_iter();
+        let is_wanted = |real: PathBuf| {
+            if wanted == Wanted::Files {
+                real.is_file()
+            } else {
+                real.is_dir()
+            }
+        };
         Ok(walk
             .filter_entry(|entry| !is_skipped(&entry.file_name().to_string_lossy(), &pattern))
-            .filter_map(|entry| Some(entry.ok()?.path().strip_prefix(&self.0).ok()?.to_str()?.to_owned()))
+            .filter_map(|entry| {
+                Some(
+                    entry
+                        .ok()?
+                        .path()
+                        .strip_prefix(&self.0)
+                        .ok()?
+                        .to_str()?
+                        .to_owned(),
+                )
+            })
             .filter(|path| glob.is_match(path) && self.locate(path).is_ok_and(is_wanted))
             .collect())
     }
@@ -62,7 +93,11 @@ impl Folder {
     /// Like [`Self::find`], but finding no file is an obstacle.
     pub fn find_some(&self, pattern: &str) -> Result<Vec<String>, Obstacle> {
         let found = self.find(pattern, Wanted::Files)?;
-        if found.is_empty() { Err(Obstacle::Fails(self.why_absent(pattern))) } else { Ok(found) }
+        if found.is_empty() {
+            Err(Obstacle::Fails(self.why_absent(pattern)))
+        } else {
+            Ok(found)
+        }
     }
 
     pub fn find_one(&self, pattern: &str) -> Result<String, Obstacle> {
@@ -102,7 +137,10 @@ impl Folder {
     pub fn read_text(&self, path: &str) -> Result<String, Obstacle> {
         let text = String::from_utf8(self.read(path)?)
             .map_err(|_| Obstacle::Fails(format!("{path} is not UTF-8 text")))?;
-        Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+        Ok(text
+            .trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+            .replace('\r', "\n"))
     }
 }
 
@@ -110,12 +148,17 @@ pub fn within_limit(what: &str, bytes: usize) -> Result<(), Obstacle> {
     if bytes as u64 <= MAX_FILE_BYTES {
         return Ok(());
     }
-    Err(Obstacle::Broken(format!("{what} is over the {} MiB that a check reads", MAX_FILE_BYTES >> 20)))
+    Err(Obstacle::Broken(format!(
+        "{what} is over the {} MiB that a check reads",
+        MAX_FILE_BYTES >> 20
+    )))
 }
 
 pub fn inside(path: &str) -> Result<WorkspacePath, Obstacle> {
     WorkspacePath::new(path).ok_or_else(|| {
-        Obstacle::Broken(format!("{path} is outside the workspace; give a path relative to it"))
+        Obstacle::Broken(format!(
+            "{path} is outside the workspace; give a path relative to it"
+        ))
     })
 }
 
@@ -124,7 +167,13 @@ pub fn glob(pattern: &str) -> Option<GlobMatcher> {
     if !pattern.contains(['*', '?', '[', '{']) {
         return None;
     }
-    Some(GlobBuilder::new(pattern).literal_separator(true).build().ok()?.compile_matcher())
+    Some(
+        GlobBuilder::new(pattern)
+            .literal_separator(true)
+            .build()
+            .ok()?
+            .compile_matcher(),
+    )
 }
 
 pub fn is_clutter(name: &str) -> bool {
@@ -132,18 +181,30 @@ pub fn is_clutter(name: &str) -> bool {
 }
 
 fn clutter_rule(name: &str) -> Option<&'static str> {
-    CLUTTER.split(' ').find(|rule| rule.strip_prefix('*').map_or(name == *rule, |end| name.ends_with(end)))
+    CLUTTER.split(' ').find(|rule| {
+        rule.strip_prefix('*')
+            .map_or(name == *rule, |end| name.ends_with(end))
+    })
 }
 
 /// A glob passes over clutter unless it spells that kind out.
 fn is_skipped(name: &str, pattern: &str) -> bool {
-    clutter_rule(name).is_some_and(|rule| !pattern.split('/').any(|part| clutter_rule(part) == Some(rule)))
+    clutter_rule(name).is_some_and(|rule| {
+        !pattern
+            .split('/')
+            .any(|part| clutter_rule(part) == Some(rule))
+    })
 }
 
 /// The first few of a list, for evidence.
 pub fn some_of(items: &[String]) -> String {
     const SHOWN: usize = 5;
-    let shown = items.iter().take(SHOWN).map(String::as_str).collect::<Vec<_>>().join(", ");
+    let shown = items
+        .iter()
+        .take(SHOWN)
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join(", ");
     match items.len().saturating_sub(SHOWN) {
         0 => shown,
         more => format!("{shown} and {more} more"),

@@ -16,7 +16,9 @@ pub enum Obstacle {
 impl Obstacle {
     pub fn gave_up(pattern: &Pattern) -> Self {
         let written = shorten(pattern.written(), 80);
-        Self::Broken(format!("the pattern /{written}/ backtracks too much on this text; simplify it"))
+        Self::Broken(format!(
+            "the pattern /{written}/ backtracks too much on this text; simplify it"
+        ))
     }
 
     pub fn into_reason(self) -> String {
@@ -30,13 +32,18 @@ impl From<Obstacle> for Outcome {
     fn from(obstacle: Obstacle) -> Self {
         match obstacle {
             Obstacle::Fails(evidence) => Self::scored(false, evidence),
-            Obstacle::Broken(detail) => Self::Unmeasured(Unmeasured::new(Cause::CheckBroken, detail)),
+            Obstacle::Broken(detail) => {
+                Self::Unmeasured(Unmeasured::new(Cause::CheckBroken, detail))
+            }
         }
     }
 }
 
 pub fn is_match(pattern: &Pattern, text: &str) -> Result<bool, Obstacle> {
-    pattern.find(text).map(|found| found.is_some()).map_err(|_| Obstacle::gave_up(pattern))
+    pattern
+        .find(text)
+        .map(|found| found.is_some())
+        .map_err(|_| Obstacle::gave_up(pattern))
 }
 
 /// Runs another crate's parser on an agent's output, where a panic must cost only that one reading.

@@ -15,7 +15,12 @@ pub struct Subject {
 }
 
 pub fn read(target: &Target, trial: &Trial<'_>) -> Result<Subject, Obstacle> {
-    let named = |name: &str, text| Ok(Subject { name: name.to_owned(), text });
+    let named = |name: &str, text| {
+        Ok(Subject {
+            name: name.to_owned(),
+            text,
+        })
+    };
     match target {
         Target::File(pattern) => {
             let folder = Folder::open(trial.workspace)?;
@@ -25,8 +30,13 @@ pub fn read(target: &Target, trial: &Trial<'_>) -> Result<Subject, Obstacle> {
         Target::AnyFile(pattern) => joined(&Folder::open(trial.workspace)?, pattern),
         Target::Reply => named("the reply", trial.transcript.final_reply.clone()),
         Target::Trace => named("the trace", trace(trial.transcript)),
-        Target::CreatedFiles => named("the list of created files", created(trial.artifacts).join("\n")),
-        Target::MockCalls(tools) => named("the calls to mocks", mock_calls(trial.transcript, tools)),
+        Target::CreatedFiles => named(
+            "the list of created files",
+            created(trial.artifacts).join("\n"),
+        ),
+        Target::MockCalls(tools) => {
+            named("the calls to mocks", mock_calls(trial.transcript, tools))
+        }
     }
 }
 
@@ -35,13 +45,16 @@ pub fn mock_calls(transcript: &Transcript, tools: &[String]) -> String {
     let calls = transcript
         .tool_calls()
         .filter(|call| tools.contains(&call.name) && call.status != ToolStatus::Denied);
-    let lines =
-        calls.map(|call| json!({"tool": call.name, "input": call.input, "output": call.output}).to_string());
+    let lines = calls.map(|call| {
+        json!({"tool": call.name, "input": call.input, "output": call.output}).to_string()
+    });
     lines.collect::<Vec<_>>().join("\n")
 }
 
 pub fn created(artifacts: &[Artifact]) -> Vec<String> {
-    let created = artifacts.iter().filter(|artifact| artifact.change == Change::Created);
+    let created = artifacts
+        .iter()
+        .filter(|artifact| artifact.change == Change::Created);
     created.map(|artifact| artifact.path.clone()).collect()
 }
 
@@ -56,29 +69,40 @@ fn joined(folder: &Folder, pattern: &str) -> Result<Subject, Obstacle> {
         text += &String::from_utf8_lossy(&folder.read(path)?).replace("\r\n", "\n");
         within_limit(pattern, text.len())?;
     }
-    Ok(Subject { name: some_of(&paths), text })
+    Ok(Subject {
+        name: some_of(&paths),
+        text,
+    })
 }
 
 /// Messages in the shape of Claude Code's event stream, which patterns on a trace were written against.
 fn trace(transcript: &Transcript) -> String {
-    let message = |role, block| json!({"type": role, "message": {"role": role, "content": [block]}});
+    let message =
+        |role, block| json!({"type": role, "message": {"role": role, "content": [block]}});
     let mut lines = Vec::new();
     for step in &transcript.steps {
         match step {
             Step::Message { text, .. } => {
                 lines.push(message("assistant", json!({"type": "text", "text": text})))
             }
-            Step::User { text, .. } => lines.push(message("user", json!({"type": "text", "text": text}))),
+            Step::User { text, .. } => {
+                lines.push(message("user", json!({"type": "text", "text": text})))
+            }
             Step::Tool(call) => {
                 let request = json!({"type": "tool_use", "name": call.name, "input": call.input});
                 lines.push(message("assistant", request));
                 if call.status != ToolStatus::Unfinished {
                     let failed = call.status != ToolStatus::Ok;
-                    let result = json!({"type": "tool_result", "content": call.output, "is_error": failed});
+                    let result =
+                        json!({"type": "tool_result", "content": call.output, "is_error": failed});
                     lines.push(message("user", result));
                 }
             }
         }
     }
-    lines.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
+    lines
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

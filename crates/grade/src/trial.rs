@@ -33,13 +33,34 @@ pub struct Graded {
 
 /// Checks run in their file's order, since a command may prepare a file for a later check.
 pub fn grade(trial: &Trial<'_>) -> Graded {
-    let mut panel = trial.judge.filter(|_| trial.transcript.ending.is_whole()).map(Panel::new);
+    let mut panel = trial
+        .judge
+        .filter(|_| trial.transcript.ending.is_whole())
+        .map(Panel::new);
     // Statements go first, so that no check's command can alter what the judge reads.
-    let mut statements = panel.as_mut().map(|panel| panel.statements(trial)).unwrap_or_default();
-    let grades = trial.case.checks.iter().enumerate().map(|(position, check)| {
-        let judged = statements.remove(&position).or_else(|| panel.as_mut()?.rubric(check, trial));
-        let (by, outcome) = judged.unwrap_or_else(|| (Grader::Code, checks::outcome(check, trial)));
-        Grade { check: position, by, outcome }
-    });
-    Graded { grades: grades.collect(), judge_spend: panel.map_or(Spend::NOTHING, |panel| panel.spend) }
+    let mut statements = panel
+        .as_mut()
+        .map(|panel| panel.statements(trial))
+        .unwrap_or_default();
+    let grades = trial
+        .case
+        .checks
+        .iter()
+        .enumerate()
+        .map(|(position, check)| {
+            let judged = statements
+                .remove(&position)
+                .or_else(|| panel.as_mut()?.rubric(check, trial));
+            let (by, outcome) =
+                judged.unwrap_or_else(|| (Grader::Code, checks::outcome(check, trial)));
+            Grade {
+                check: position,
+                by,
+                outcome,
+            }
+        });
+    Graded {
+        grades: grades.collect(),
+        judge_spend: panel.map_or(Spend::NOTHING, |panel| panel.spend),
+    }
 }

@@ -32,7 +32,9 @@ impl Findings {
         remedy: impl Into<String>,
     ) {
         let group = self.0.entry((Arc::clone(&at.file), rule.code)).or_default();
-        let problem = Problem::new(rule.severity, rule.code, message).at(at).remedy(remedy);
+        let problem = Problem::new(rule.severity, rule.code, message)
+            .at(at)
+            .remedy(remedy);
         // The rows of a dataset share their checks, and so their checks' faults.
         if group.shown.contains(&problem) {
             return;
@@ -46,7 +48,11 @@ impl Findings {
     }
 
     pub fn into_problems(self) -> Vec<Problem> {
-        let mut problems: Vec<Problem> = self.0.into_values().flat_map(Group::into_problems).collect();
+        let mut problems: Vec<Problem> = self
+            .0
+            .into_values()
+            .flat_map(Group::into_problems)
+            .collect();
         problems.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
         problems
     }
@@ -55,7 +61,12 @@ impl Findings {
 impl Group {
     fn into_problems(mut self) -> Vec<Problem> {
         if let Some(last) = self.shown.last_mut().filter(|_| self.folded > 0) {
-            let lines: Vec<String> = self.folded_lines.iter().take(LINES_NAMED).map(u32::to_string).collect();
+            let lines: Vec<String> = self
+                .folded_lines
+                .iter()
+                .take(LINES_NAMED)
+                .map(u32::to_string)
+                .collect();
             let place = match self.folded_lines.len() {
                 0 => String::new(),
                 1 => format!(", on line {}", lines.concat()),

@@ -50,11 +50,18 @@ pub struct Reported {
 impl Report {
     /// Newest first. A file that cannot be read is passed over.
     pub fn all_of(skill: &Skill, context: &Context) -> Vec<Self> {
-        stored(&context.shown(&skill.dir), context).into_iter().map(|(_, report)| report).collect()
+        stored(&context.shown(&skill.dir), context)
+            .into_iter()
+            .map(|(_, report)| report)
+            .collect()
     }
 
     /// Editing only the tests does not count.
-    pub fn is_out_of_date<'a>(&self, skill: &Skill, suites: impl IntoIterator<Item = &'a Suite>) -> bool {
+    pub fn is_out_of_date<'a>(
+        &self,
+        skill: &Skill,
+        suites: impl IntoIterator<Item = &'a Suite>,
+    ) -> bool {
         !skilltrial_engine::changed_since(&self.skill_hashes, skill, suites).is_empty()
     }
 
@@ -62,18 +69,29 @@ impl Report {
     pub fn counts(&self) -> String {
         let of_kind = |(kind, name)| {
             let results = self.results.iter().filter(|result| result.kind == kind);
-            let (passed, all) = (results.clone().filter(|result| result.passed).count(), results.count());
+            let (passed, all) = (
+                results.clone().filter(|result| result.passed).count(),
+                results.count(),
+            );
             (all > 0).then(|| format!("{passed} of {}", skilltrial_core::text::count(all, name)))
         };
-        let kinds = [(SuiteKind::Trigger, "trigger test"), (SuiteKind::Task, "task test")];
-        format!("{} passed", Vec::from_iter(kinds.into_iter().filter_map(of_kind)).join(", "))
+        let kinds = [
+            (SuiteKind::Trigger, "trigger test"),
+            (SuiteKind::Task, "task test"),
+        ];
+        format!(
+            "{} passed",
+            Vec::from_iter(kinds.into_iter().filter_map(of_kind)).join(", ")
+        )
     }
 
     pub(crate) fn save(&self, context: &Context) -> Result<(), Problem> {
         let mut report = self.clone();
         // This type always serialises.
         _ = context.redactor().deep(&mut report);
-        let area = Store::in_folder(&context.cwd).area(AREA).map_err(StoreError::from)?;
+        let area = Store::in_folder(&context.cwd)
+            .area(AREA)
+            .map_err(StoreError::from)?;
         let file = area.join(format!("{}.json", Store::new_run_id()));
         versioned::write(&file, serde_json::json!(report)).map_err(StoreError::from)?;
         for (old, _) in stored(&self.place, context).into_iter().skip(KEPT) {
@@ -85,8 +103,18 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { at, client, model, method, .. } = self;
-        write!(formatter, "{} (unverified: reported by {client} on {model}, {method}, {at})", self.counts())
+        let Self {
+            at,
+            client,
+            model,
+            method,
+            ..
+        } = self;
+        write!(
+            formatter,
+            "{} (unverified: reported by {client} on {model}, {method}, {at})",
+            self.counts()
+        )
     }
 }
 
@@ -100,10 +128,19 @@ impl fmt::Display for Method {
 }
 
 fn stored(place: &str, context: &Context) -> Vec<(PathBuf, Report)> {
-    let entries = Store::in_folder(&context.cwd).root().join(AREA).read_dir().into_iter().flatten().flatten();
+    let entries = Store::in_folder(&context.cwd)
+        .root()
+        .join(AREA)
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten();
     let mut files = Vec::from_iter(entries.map(|entry| entry.path()));
     files.sort_by(|one, other| other.cmp(one));
-    let reports =
-        files.into_iter().filter_map(|file| Some((file.clone(), versioned::read::<Report>(&file).ok()?)));
-    reports.filter(|(_, report)| report.place == place).collect()
+    let reports = files
+        .into_iter()
+        .filter_map(|file| Some((file.clone(), versioned::read::<Report>(&file).ok()?)));
+    reports
+        .filter(|(_, report)| report.place == place)
+        .collect()
 }

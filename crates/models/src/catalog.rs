@@ -14,30 +14,59 @@ pub fn entries(text: &str) -> Vec<Entry> {
         .map(|skill| {
             let field = |tag: &str| {
                 let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
-                between(skill, &open, &close).next().unwrap_or_default().trim().to_owned()
+                between(skill, &open, &close)
+                    .next()
+                    .unwrap_or_default()
+                    .trim()
+                    .to_owned()
             };
-            Entry { name: field("name"), description: field("description"), file: field("location") }
+            Entry {
+                name: field("name"),
+                description: field("description"),
+                file: field("location"),
+            }
         });
-    in_xml.chain(between(text, "<skills_instructions>", "</skills_instructions>").flat_map(bullets)).collect()
+    in_xml
+        .chain(between(text, "<skills_instructions>", "</skills_instructions>").flat_map(bullets))
+        .collect()
 }
 
 /// `- name: description (file: r0/name/SKILL.md)`, after a table of roots such as ``- `r0` = `/path` ``.
 fn bullets(section: &str) -> Vec<Entry> {
     let roots: Vec<_> = (section.lines())
-        .filter_map(|line| line.strip_prefix("- `")?.strip_suffix('`')?.split_once("` = `"))
+        .filter_map(|line| {
+            line.strip_prefix("- `")?
+                .strip_suffix('`')?
+                .split_once("` = `")
+        })
         .collect();
     let entry = |line: &str| {
-        let (head, file) = line.strip_prefix("- ")?.strip_suffix(')')?.rsplit_once("(file: ")?;
+        let (head, file) = line
+            .strip_prefix("- ")?
+            .strip_suffix(')')?
+            .rsplit_once("(file: ")?;
         let (name, description) = head.split_once(": ")?;
         let below = |(alias, root): &(&str, &str)| {
-            Some(format!("{root}/{}", file.strip_prefix(alias)?.strip_prefix('/')?))
+            Some(format!(
+                "{root}/{}",
+                file.strip_prefix(alias)?.strip_prefix('/')?
+            ))
         };
-        let file = roots.iter().find_map(below).unwrap_or_else(|| file.to_owned());
-        Some(Entry { name: name.to_owned(), description: description.trim().to_owned(), file })
+        let file = roots
+            .iter()
+            .find_map(below)
+            .unwrap_or_else(|| file.to_owned());
+        Some(Entry {
+            name: name.to_owned(),
+            description: description.trim().to_owned(),
+            file,
+        })
     };
     section.lines().filter_map(entry).collect()
 }
 
 fn between<'a>(text: &'a str, open: &str, close: &str) -> impl Iterator<Item = &'a str> {
-    text.split(open).skip(1).filter_map(move |rest| Some(rest.split_once(close)?.0))
+    text.split(open)
+        .skip(1)
+        .filter_map(move |rest| Some(rest.split_once(close)?.0))
 }

@@ -10,7 +10,8 @@ use crate::json::{items, last_object};
 use crate::keywords::Offline;
 use crate::provider::model_id;
 use crate::{
-    Answer, Block, ChatReply, ChatRequest, Connection, Message, Model, Question, Role, Stop, ToolSpec,
+    Answer, Block, ChatReply, ChatRequest, Connection, Message, Model, Question, Role, Stop,
+    ToolSpec,
 };
 
 const MAX_TOKENS: u32 = 16_000;
@@ -31,14 +32,21 @@ impl ChatModel {
     }
 
     fn request(&self, question: &Question) -> ChatRequest {
-        let Connection { model, protocol, .. } = &self.connection;
+        let Connection {
+            model, protocol, ..
+        } = &self.connection;
         let images = question.images.iter().cloned().map(Block::Image);
         ChatRequest {
-            model: question.model.as_ref().map_or_else(|| model.clone(), |other| model_id(*protocol, other)),
+            model: question
+                .model
+                .as_ref()
+                .map_or_else(|| model.clone(), |other| model_id(*protocol, other)),
             system: question.system.clone(),
             messages: vec![Message {
                 role: Role::User,
-                blocks: images.chain([Block::Text(question.prompt.clone())]).collect(),
+                blocks: images
+                    .chain([Block::Text(question.prompt.clone())])
+                    .collect(),
             }],
             tools: vec![ToolSpec {
                 name: Self::ANSWER_TOOL.to_owned(),
@@ -66,7 +74,9 @@ impl Model for ChatModel {
             return cannot("this model has no tools with which to explore a workspace");
         }
         if self.connection.model == Offline::MODEL {
-            return cannot("the offline model only matches keywords; name another with --judge-model");
+            return cannot(
+                "the offline model only matches keywords; name another with --judge-model",
+            );
         }
         match self.connection.chat.complete(&request, &self.cancel) {
             Ok(reply) => Answer {
@@ -76,34 +86,56 @@ impl Model for ChatModel {
                 retry_after: None,
             },
             // The provider may bill a request that we stopped waiting for.
-            Err(error) if matches!(error.fault.cause, Cause::Stalled | Cause::Interrupted) => unanswered(
-                error.fault,
-                Spend { tokens_complete: false, cost: Cost::Unknown, ..Spend::NOTHING },
-            ),
-            Err(error) => {
-                Answer { retry_after: error.retry_after, ..unanswered(error.fault, Spend::NOTHING) }
+            Err(error) if matches!(error.fault.cause, Cause::Stalled | Cause::Interrupted) => {
+                unanswered(
+                    error.fault,
+                    Spend {
+                        tokens_complete: false,
+                        cost: Cost::Unknown,
+                        ..Spend::NOTHING
+                    },
+                )
             }
+            Err(error) => Answer {
+                retry_after: error.retry_after,
+                ..unanswered(error.fault, Spend::NOTHING)
+            },
         }
     }
 }
 
 fn object_in(reply: &ChatReply, schema: &Value) -> Result<Value, Unmeasured> {
     if reply.stop == Stop::OutputLimit {
-        return Err(Unmeasured::new(Cause::JudgeUnusable, "the reply was cut off at the output limit"));
+        return Err(Unmeasured::new(
+            Cause::JudgeUnusable,
+            "the reply was cut off at the output limit",
+        ));
     }
     let mut said = String::new();
     for block in &reply.blocks {
         match block {
-            Block::ToolUse { name, input, .. } if name == ChatModel::ANSWER_TOOL && input.is_object() => {
+            Block::ToolUse { name, input, .. }
+                if name == ChatModel::ANSWER_TOOL && input.is_object() =>
+            {
                 return Ok(input.clone());
             }
-            Block::Text(text) | Block::ToolUse { input: Value::String(text), .. } => said.push_str(text),
+            Block::Text(text)
+            | Block::ToolUse {
+                input: Value::String(text),
+                ..
+            } => said.push_str(text),
             _ => {}
         }
     }
-    let required: Vec<&str> = items(&schema["required"]).iter().filter_map(Value::as_str).collect();
+    let required: Vec<&str> = items(&schema["required"])
+        .iter()
+        .filter_map(Value::as_str)
+        .collect();
     last_object(&said, &required).ok_or_else(|| {
-        let detail = format!("the reply holds no answer in JSON: \"{}\"", shorten(&one_line(&said), 200));
+        let detail = format!(
+            "the reply holds no answer in JSON: \"{}\"",
+            shorten(&one_line(&said), 200)
+        );
         Unmeasured::new(Cause::JudgeUnusable, detail)
     })
 }

@@ -58,8 +58,13 @@ const NO_SUCH_MODEL: &[&str] = &[
     "access to the model",
     "access to model",
 ];
-const RATE_LIMIT: &[&str] =
-    &["rate_limit", "rate limit", "too many requests", "throttl", "resource_exhausted"];
+const RATE_LIMIT: &[&str] = &[
+    "rate_limit",
+    "rate limit",
+    "too many requests",
+    "throttl",
+    "resource_exhausted",
+];
 const REJECTED: &[&str] = &[
     "invalid_request",
     "prompt is too long",

@@ -9,7 +9,9 @@ pub fn items(value: &Value) -> &[Value] {
 
 /// The text of a message's content, which is a string or a list of blocks.
 pub fn texts(content: &Value) -> Vec<&str> {
-    let blocks = items(content).iter().filter_map(|block| block["text"].as_str());
+    let blocks = items(content)
+        .iter()
+        .filter_map(|block| block["text"].as_str());
     content.as_str().into_iter().chain(blocks).collect()
 }
 
@@ -21,7 +23,9 @@ const MAX_STARTS: usize = 200;
 pub fn last_object(text: &str, keys: &[&str]) -> Option<Value> {
     let (mut found, mut rest) = (None, text);
     for _ in 0..MAX_STARTS {
-        let Some(start) = rest.find('{') else { return found };
+        let Some(start) = rest.find('{') else {
+            return found;
+        };
         rest = &rest[start..];
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
         match values.next() {

@@ -4,7 +4,10 @@ use skilltrial_core::text::one_line;
 
 const OUR_HEADING: &str = "You can load any of these skills with the Skill tool:";
 /// Claude Code's heading is the first.
-const HEADINGS: [&str; 2] = ["The following skills are available for use with the Skill tool:", OUR_HEADING];
+const HEADINGS: [&str; 2] = [
+    "The following skills are available for use with the Skill tool:",
+    OUR_HEADING,
+];
 
 /// Each skill's name as listed, such as `plugin:folder (name)`, and its description, which may be empty.
 ///
@@ -21,10 +24,12 @@ pub fn render_listing(skills: &[(String, String)]) -> String {
     if skills.is_empty() {
         return String::new();
     }
-    let bullets = skills.iter().map(|(name, description)| match one_line(description).as_str() {
-        "" => format!("- {}\n", one_line(name)),
-        description => format!("- {}: {description}\n", one_line(name)),
-    });
+    let bullets = skills
+        .iter()
+        .map(|(name, description)| match one_line(description).as_str() {
+            "" => format!("- {}\n", one_line(name)),
+            description => format!("- {}: {description}\n", one_line(name)),
+        });
     // The blank line ends the list, whatever text is appended.
     format!("{OUR_HEADING}\n\n{}\n", bullets.collect::<String>())
 }
@@ -32,10 +37,14 @@ pub fn render_listing(skills: &[(String, String)]) -> String {
 /// The sub-agents that Claude Code lists in a request. A description may hold blank lines and bullets, so each
 /// entry is known by the list of tools that ends it.
 pub fn subagents_in(text: &str) -> Vec<(String, String)> {
-    let mut rest = text.split_once("Available agent types for the Agent tool:").map_or("", |(_, list)| list);
+    let mut rest = text
+        .split_once("Available agent types for the Agent tool:")
+        .map_or("", |(_, list)| list);
     let mut subagents = Vec::new();
-    while let Some((entry, after)) =
-        rest.trim_start().strip_prefix("- ").and_then(|it| it.split_once(" (Tools: "))
+    while let Some((entry, after)) = rest
+        .trim_start()
+        .strip_prefix("- ")
+        .and_then(|it| it.split_once(" (Tools: "))
     {
         let (name, description) = split_bullet(entry);
         subagents.push((name.to_owned(), description.trim().to_owned()));
@@ -50,15 +59,18 @@ pub(crate) fn listings_in(text: &str) -> Vec<(String, String)> {
     let mut lines = text.lines();
     while lines.any(is_heading) {
         let list = lines.by_ref().skip_while(|line| line.trim().is_empty());
-        skills.extend(read_bullets(
-            list.take_while(|line| !line.trim().is_empty() && *line != "</system-reminder>"),
-        ));
+        skills.extend(read_bullets(list.take_while(|line| {
+            !line.trim().is_empty() && *line != "</system-reminder>"
+        })));
     }
     skills
 }
 
 fn is_heading(line: &str) -> bool {
-    !line.starts_with("- ") && HEADINGS.iter().any(|heading| line.trim_end().ends_with(heading))
+    !line.starts_with("- ")
+        && HEADINGS
+            .iter()
+            .any(|heading| line.trim_end().ends_with(heading))
 }
 
 fn read_bullets<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {

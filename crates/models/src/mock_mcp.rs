@@ -23,11 +23,19 @@ pub fn serve(server: &MockServer, input: impl BufRead, mut output: impl Write) -
         let (id, answer) = match serde_json::from_slice::<Value>(&line) {
             Ok(Value::Object(message)) => {
                 // Notifications and replies get no answer.
-                let (Some(id), Some(method)) = (message.get("id"), message.get("method")) else { continue };
+                let (Some(id), Some(method)) = (message.get("id"), message.get("method")) else {
+                    continue;
+                };
                 let params = message.get("params").unwrap_or(&Value::Null);
-                (id.clone(), answer(server, method.as_str().unwrap_or_default(), params))
+                (
+                    id.clone(),
+                    answer(server, method.as_str().unwrap_or_default(), params),
+                )
             }
-            Ok(_) => (Value::Null, Err((-32600, "Expected one JSON object.".to_owned()))),
+            Ok(_) => (
+                Value::Null,
+                Err((-32600, "Expected one JSON object.".to_owned())),
+            ),
             Err(error) => (Value::Null, Err((-32700, error.to_string()))),
         };
         let reply = match answer {
@@ -55,8 +63,12 @@ fn answer(server: &MockServer, method: &str, params: &Value) -> Result<Value, (i
             Ok(json!({"tools": server.tools.iter().map(listed).collect::<Vec<_>>()}))
         }
         "tools/call" => {
-            let tool = server.tools.iter().find(|tool| params["name"] == *tool.name);
-            let tool = tool.ok_or_else(|| (-32602, format!("There is no tool {}.", params["name"])))?;
+            let tool = server
+                .tools
+                .iter()
+                .find(|tool| params["name"] == *tool.name);
+            let tool =
+                tool.ok_or_else(|| (-32602, format!("There is no tool {}.", params["name"])))?;
             let (text, failed) = match call(tool, &params["arguments"]) {
                 Ok(text) => (text, false),
                 Err(text) => (text, true),
@@ -73,17 +85,23 @@ pub fn call(tool: &MockTool, input: &Value) -> Result<String, String> {
         let found = field(input, path);
         if !found.is_some_and(|value| meets(value, expected)) {
             let found = found.map_or("missing".to_owned(), Value::to_string);
-            return Err(format!("{BREACH}`{path}` must {} but is {found}.", describe(expected)));
+            return Err(format!(
+                "{BREACH}`{path}` must {} but is {found}.",
+                describe(expected)
+            ));
         }
     }
     let text_at = |path: &str| field(input, path).map(text).unwrap_or_default();
     let from_input = |inner: &str| inner.strip_prefix("input.").map(|path| Ok(text_at(path)));
     // A file's name may end in `{input.x}`, so the last two of a run of braces close the placeholder.
     let reply = fill(&tool.reply, ("{{", "}}"), |inner| {
-        let Some(name) = inner.strip_prefix("file:") else { return from_input(inner) };
+        let Some(name) = inner.strip_prefix("file:") else {
+            return from_input(inner);
+        };
         Some(fill(name.trim(), ("{", "}"), from_input).and_then(|name| {
             let file = tool.files.get(name.trim_start_matches("./"));
-            file.cloned().ok_or_else(|| format!("The mock has no file {name}."))
+            file.cloned()
+                .ok_or_else(|| format!("The mock has no file {name}."))
         }))
     })?;
     if tool.error { Err(reply) } else { Ok(reply) }
@@ -125,7 +143,9 @@ fn field<'a>(input: &'a Value, path: &str) -> Option<&'a Value> {
 }
 
 fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn meets(value: &Value, expected: &Expected) -> bool {
@@ -149,7 +169,14 @@ fn describe(expected: &Expected) -> String {
         Expected::Type(name) => format!("be of type {name}"),
         Expected::Matches(pattern) => format!("match /{pattern}/"),
         Expected::OneOf(values) => {
-            format!("be {}", values.iter().map(Value::to_string).collect::<Vec<_>>().join(" or "))
+            format!(
+                "be {}",
+                values
+                    .iter()
+                    .map(Value::to_string)
+                    .collect::<Vec<_>>()
+                    .join(" or ")
+            )
         }
     }
 }

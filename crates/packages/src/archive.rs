@@ -19,7 +19,8 @@ pub(crate) fn write(files: &Files, prefix: &str) -> Result<Vec<u8>, Problem> {
         let options = SimpleFileOptions::default()
             .last_modified_time(zip::DateTime::default())
             .unix_permissions(if file.executable { 0o755 } else { 0o644 });
-        zip.start_file(format!("{prefix}{path}"), options).map_err(io_problem)?;
+        zip.start_file(format!("{prefix}{path}"), options)
+            .map_err(io_problem)?;
         zip.write_all(&file.bytes).map_err(io_problem)?;
     }
     Ok(zip.finish().map_err(io_problem)?.into_inner())
@@ -36,27 +37,46 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Files, Problem> {
         // The stated size refuses an honest giant at once. It may lie, so what comes out is counted too.
         let mut bytes = Vec::new();
         if entry.size() <= allowance.bytes_left() {
-            entry.by_ref().take(allowance.bytes_left() + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+            entry
+                .by_ref()
+                .take(allowance.bytes_left() + 1)
+                .read_to_end(&mut bytes)
+                .map_err(unreadable)?;
         }
         allowance.take(entry.size().max(bytes.len() as u64), &path)?;
         if entry.is_symlink() {
             links.push((path, String::from_utf8_lossy(&bytes).into_owned()));
         } else if !entry.is_dir() && !name.ends_with('\\') {
             let executable = entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
-            add(&mut files, path, File { executable, ..File::plain(bytes) })?;
+            add(
+                &mut files,
+                path,
+                File {
+                    executable,
+                    ..File::plain(bytes)
+                },
+            )?;
         }
     }
     for (path, target) in links {
-        let real = WorkspacePath::new(&format!("{path}/../{target}")).filter(|_| !target.starts_with('/'));
-        let real = real.ok_or_else(|| escapes(&format!("{path} -> {target}")))?.as_str().to_owned();
+        let real =
+            WorkspacePath::new(&format!("{path}/../{target}")).filter(|_| !target.starts_with('/'));
+        let real = real
+            .ok_or_else(|| escapes(&format!("{path} -> {target}")))?
+            .as_str()
+            .to_owned();
         let folder = format!("{real}/");
-        let inside = files.range(folder.clone()..).take_while(|(other, _)| other.starts_with(&folder));
+        let inside = files
+            .range(folder.clone()..)
+            .take_while(|(other, _)| other.starts_with(&folder));
         let mut copies = Vec::new();
         for (other, file) in files.get_key_value(&real).into_iter().chain(inside) {
             allowance.take(file.bytes.len() as u64, &path)?;
             copies.push((safe_path(&other.replacen(&real, &path, 1))?, file.clone()));
         }
-        copies.into_iter().try_for_each(|(path, file)| add(&mut files, path, file))?;
+        copies
+            .into_iter()
+            .try_for_each(|(path, file)| add(&mut files, path, file))?;
     }
     Ok(files)
 }
@@ -72,21 +92,33 @@ pub(crate) fn safe_path(name: &str) -> Result<String, Problem> {
 }
 
 pub(crate) fn add(files: &mut Files, path: String, file: File) -> Result<(), Problem> {
-    if path.split('/').any(|part| part.eq_ignore_ascii_case(".git") || part == "__MACOSX") {
+    if path
+        .split('/')
+        .any(|part| part.eq_ignore_ascii_case(".git") || part == "__MACOSX")
+    {
         return Ok(());
     }
     match path.is_empty() || files.insert(path.clone(), file).is_some() {
-        true => Err(unreadable(format!("it holds `{}` twice", shorten(&path, 200)))),
+        true => Err(unreadable(format!(
+            "it holds `{}` twice",
+            shorten(&path, 200)
+        ))),
         false => Ok(()),
     }
 }
 
 fn escapes(name: &str) -> Problem {
-    Problem::error("archive-escapes", format!("`{}` would leave the archive's folder", shorten(name, 200)))
-        .remedy("nothing was imported; ask its author for an archive of the skill's folder alone")
+    Problem::error(
+        "archive-escapes",
+        format!("`{}` would leave the archive's folder", shorten(name, 200)),
+    )
+    .remedy("nothing was imported; ask its author for an archive of the skill's folder alone")
 }
 
 fn unreadable(cause: impl std::fmt::Display) -> Problem {
-    Problem::error("bad-archive", format!("this is no zip file that can be read: {cause}"))
-        .remedy("give a .zip or .skill file without a password, or unpack it and give the folder")
+    Problem::error(
+        "bad-archive",
+        format!("this is no zip file that can be read: {cause}"),
+    )
+    .remedy("give a .zip or .skill file without a password, or unpack it and give the folder")
 }

@@ -25,7 +25,11 @@ pub(crate) struct File {
 
 impl File {
     pub fn plain(bytes: Vec<u8>) -> Self {
-        Self { bytes, executable: false, is_test: false }
+        Self {
+            bytes,
+            executable: false,
+            is_test: false,
+        }
     }
 
     pub fn hash(&self) -> String {
@@ -38,11 +42,24 @@ impl File {
         fs_err::create_dir_all(folder)?;
         // The user's umask narrows it.
         let mode = Permissions::from_mode(if self.executable { 0o777 } else { 0o666 });
-        let mut partial = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
-        if let Some(old) = path.metadata().ok().filter(|it| it.is_file()).map(|it| it.permissions().mode()) {
+        let mut partial = tempfile::Builder::new()
+            .permissions(mode)
+            .tempfile_in(folder)?;
+        if let Some(old) = path
+            .metadata()
+            .ok()
+            .filter(|it| it.is_file())
+            .map(|it| it.permissions().mode())
+        {
             // A private file stays private.
-            let runs = if self.executable { (old & 0o444) >> 2 } else { 0 };
-            partial.as_file().set_permissions(Permissions::from_mode(old & 0o666 | runs))?;
+            let runs = if self.executable {
+                (old & 0o444) >> 2
+            } else {
+                0
+            };
+            partial
+                .as_file()
+                .set_permissions(Permissions::from_mode(old & 0o666 | runs))?;
         }
         partial.write_all(&self.bytes)?;
         partial.persist(path).map(drop).map_err(|failure| {
@@ -61,7 +78,10 @@ impl PartialEq for File {
 }
 
 pub(crate) fn write_all(files: &Files, folder: &Path) -> Result<(), Problem> {
-    files.iter().try_for_each(|(path, file)| file.write(&folder.join(path))).map_err(io_problem)
+    files
+        .iter()
+        .try_for_each(|(path, file)| file.write(&folder.join(path)))
+        .map_err(io_problem)
 }
 
 /// Makes `folder` appear whole or not at all. Fails if it holds anything.
@@ -75,7 +95,10 @@ pub(crate) fn create_folder(files: &Files, folder: &Path) -> Result<(), Problem>
 
 /// An empty folder is as good as none.
 pub(crate) fn is_taken(path: &Path) -> bool {
-    path.is_file() || path.read_dir().is_ok_and(|mut entries| entries.next().is_some())
+    path.is_file()
+        || path
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_some())
 }
 
 /// Counts files against the limits, before their content is held.
@@ -97,8 +120,11 @@ impl Allowance {
             (_, true) => format!("{MAX_FILES} files"),
             _ => return Ok(()),
         };
-        Err(Problem::error("too-large", format!("the files pass the limit of {limit} at `{name}`"))
-            .remedy("keep only the skill and its tests together, without large data"))
+        Err(Problem::error(
+            "too-large",
+            format!("the files pass the limit of {limit} at `{name}`"),
+        )
+        .remedy("keep only the skill and its tests together, without large data"))
     }
 }
 
@@ -123,7 +149,10 @@ pub(crate) fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
 }
 
 pub(crate) fn common_folder<'a>(first: &'a Path, others: &[&Path]) -> &'a Path {
-    first.ancestors().find(|folder| others.iter().all(|other| other.starts_with(folder))).unwrap_or(first)
+    first
+        .ancestors()
+        .find(|folder| others.iter().all(|other| other.starts_with(folder)))
+        .unwrap_or(first)
 }
 
 pub(crate) fn io_problem(error: impl ToString) -> Problem {

@@ -12,8 +12,15 @@ use walkdir::WalkDir;
 use crate::Context;
 use crate::files::{self, Allowance, File, Files, io_problem};
 
-const CLUTTER: [&str; 7] =
-    [".git", ".skilltrial", "node_modules", "__pycache__", ".venv", ".DS_Store", "__MACOSX"];
+const CLUTTER: [&str; 7] = [
+    ".git",
+    ".skilltrial",
+    "node_modules",
+    "__pycache__",
+    ".venv",
+    ".DS_Store",
+    "__MACOSX",
+];
 /// Directly inside `evals`, these hold what a run wrote.
 const RESULTS: [&str; 2] = ["results", "runs"];
 
@@ -45,14 +52,22 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     /// An empty one.
     pub fn new(own: &Path, form: Form, suites: &[Suite], context: &Context, links: Links) -> Self {
-        let base = if form == Form::Skill { own } else { own.parent().unwrap_or(own) };
+        let base = if form == Form::Skill {
+            own
+        } else {
+            own.parent().unwrap_or(own)
+        };
         Self {
             files: Files::new(),
             problems: Vec::new(),
             base: base.to_owned(),
             own: own.to_owned(),
             project: project_around(base, suites, context),
-            answer_key: suites.iter().flat_map(|suite| &suite.answer_key).cloned().collect(),
+            answer_key: suites
+                .iter()
+                .flat_map(|suite| &suite.answer_key)
+                .cloned()
+                .collect(),
             links,
             secrets: context.redactor(),
             allowance: Allowance::default(),
@@ -60,28 +75,53 @@ impl Snapshot {
     }
 
     /// `problems` are those of reading. They name the test files that gave no suite.
-    pub fn add_skill_and_tests(&mut self, suites: &[Suite], problems: &[Problem]) -> Result<(), Problem> {
+    pub fn add_skill_and_tests(
+        &mut self,
+        suites: &[Suite],
+        problems: &[Problem],
+    ) -> Result<(), Problem> {
         self.add(&self.own.clone())?;
-        let main = if self.own == self.base { self.own.join("SKILL.md") } else { self.own.clone() };
-        if let Some(why) = self.problems.iter().find(|problem| problem.file.as_ref() == Some(&main)) {
-            return Err(Problem { severity: Severity::Error, ..why.clone() });
+        let main = if self.own == self.base {
+            self.own.join("SKILL.md")
+        } else {
+            self.own.clone()
+        };
+        if let Some(why) = self
+            .problems
+            .iter()
+            .find(|problem| problem.file.as_ref() == Some(&main))
+        {
+            return Err(Problem {
+                severity: Severity::Error,
+                ..why.clone()
+            });
         }
-        let broken = problems.iter().filter(|problem| problem.is_error()).filter_map(|it| it.file.as_deref());
-        let broken =
-            broken.filter(|file| file.extension() == Some("json".as_ref()) && !file.ends_with("plugin.json"));
+        let broken = problems
+            .iter()
+            .filter(|problem| problem.is_error())
+            .filter_map(|it| it.file.as_deref());
+        let broken = broken.filter(|file| {
+            file.extension() == Some("json".as_ref()) && !file.ends_with("plugin.json")
+        });
         let mut wanted = Vec::from_iter(suites.iter().flat_map(material).chain(broken));
         wanted.sort_unstable();
         wanted.dedup();
         // A test that starts from the whole project is no reason to take it all.
         wanted.retain(|path| !self.base.starts_with(path));
-        wanted.into_iter().try_for_each(|path| self.add_test_material(path))
+        wanted
+            .into_iter()
+            .try_for_each(|path| self.add_test_material(path))
     }
 
     pub fn add_test_material(&mut self, path: &Path) -> Result<(), Problem> {
         if path.starts_with(&self.project) {
             return self.add(path);
         }
-        self.leave_out(path, "it lies outside the project", "move it beside the tests");
+        self.leave_out(
+            path,
+            "it lies outside the project",
+            "move it beside the tests",
+        );
         Ok(())
     }
 
@@ -89,7 +129,10 @@ impl Snapshot {
         if root.symlink_metadata().is_err() {
             return Ok(());
         }
-        let mut entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+        let mut entries = WalkDir::new(root)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
         while let Some(entry) = entries.next() {
             let entry = match entry {
                 Ok(entry) => entry,
@@ -117,7 +160,11 @@ impl Snapshot {
             && path.is_symlink()
             && !path.canonicalize().is_ok_and(is_inside);
         if leads_away {
-            self.leave_out(path, "it is a link that leads out of the project", "put a copy in its place");
+            self.leave_out(
+                path,
+                "it is a link that leads out of the project",
+                "put a copy in its place",
+            );
         }
         leads_away
     }
@@ -132,7 +179,11 @@ impl Snapshot {
         }
         let is_test = self.is_test(path);
         if !is_test && (path.ends_with(".env") || path.ends_with(".env.local")) {
-            self.leave_out(path, "such a file usually holds secrets", "call a template .env.example");
+            self.leave_out(
+                path,
+                "such a file usually holds secrets",
+                "call a template .env.example",
+            );
             return Ok(());
         }
         let found = fs_err::metadata(path).map_err(io_problem)?;
@@ -142,23 +193,45 @@ impl Snapshot {
             .and_then(|file| file.take(found.len()).read_to_end(&mut bytes))
             .map_err(io_problem)?;
         if matches!(self.secrets.bytes(&bytes), Cow::Owned(_)) {
-            self.leave_out(path, "it holds the value of a secret variable", "take the secret out of it");
+            self.leave_out(
+                path,
+                "it holds the value of a secret variable",
+                "take the secret out of it",
+            );
             return Ok(());
         }
-        self.files.insert(key, File { bytes, executable: found.permissions().mode() & 0o100 != 0, is_test });
+        self.files.insert(
+            key,
+            File {
+                bytes,
+                executable: found.permissions().mode() & 0o100 != 0,
+                is_test,
+            },
+        );
         Ok(())
     }
 
     fn is_test(&self, path: &Path) -> bool {
-        let Ok(inner) = path.strip_prefix(&self.own) else { return true };
-        inner.iter().any(|part| ["evals", "skilltrial.yaml", FLOORS_FILE].iter().any(|name| part == *name))
-            || self.answer_key.iter().any(|key| path.starts_with(key) && !self.own.starts_with(key))
+        let Ok(inner) = path.strip_prefix(&self.own) else {
+            return true;
+        };
+        inner.iter().any(|part| {
+            ["evals", "skilltrial.yaml", FLOORS_FILE]
+                .iter()
+                .any(|name| part == *name)
+        }) || self
+            .answer_key
+            .iter()
+            .any(|key| path.starts_with(key) && !self.own.starts_with(key))
     }
 
     fn is_clutter(&self, path: &Path, is_folder: bool) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let parent = path.parent().unwrap_or(path);
-        if CLUTTER.iter().any(|clutter| name.eq_ignore_ascii_case(clutter)) {
+        if CLUTTER
+            .iter()
+            .any(|clutter| name.eq_ignore_ascii_case(clutter))
+        {
             return true;
         }
         if !is_folder {
@@ -168,9 +241,11 @@ impl Snapshot {
             return name.ends_with(".pyc") || is_own_export;
         }
         // skill-creator's workspace, wherever it was put.
-        let is_iteration =
-            name.strip_prefix("iteration-").is_some_and(|number| number.parse::<u32>().is_ok());
-        let in_workspace = parent.ends_with("evals") || parent.to_string_lossy().ends_with("workspace");
+        let is_iteration = name
+            .strip_prefix("iteration-")
+            .is_some_and(|number| number.parse::<u32>().is_ok());
+        let in_workspace =
+            parent.ends_with("evals") || parent.to_string_lossy().ends_with("workspace");
         (parent.ends_with("evals") && RESULTS.contains(&&*name))
             || (in_workspace && (is_iteration || name == "skill-snapshot"))
             || path.join("CACHEDIR.TAG").exists()
@@ -179,7 +254,8 @@ impl Snapshot {
 
     fn leave_out(&mut self, path: &Path, why: &str, remedy: &str) {
         let problem = Problem::warning("left-out", format!("this file was left out: {why}"));
-        self.problems.push(problem.at(&Source::file(path)).remedy(remedy));
+        self.problems
+            .push(problem.at(&Source::file(path)).remedy(remedy));
     }
 }
 
@@ -191,24 +267,38 @@ fn is_stored_run(folder: &Path) -> bool {
 /// The files and folders that a suite reads.
 fn material(suite: &Suite) -> Vec<&Path> {
     let workspaces = suite.cases.iter().map(|case| &case.workspace);
-    let inputs = workspaces.flat_map(|workspace| &workspace.inputs).filter_map(|input| match input {
-        Input::Copy { from, .. } => Some(from),
-        _ => None,
-    });
-    let named = inputs.chain(&suite.answer_key).chain(&suite.agent.history).chain(&suite.agent.readable_dirs);
+    let inputs = workspaces
+        .flat_map(|workspace| &workspace.inputs)
+        .filter_map(|input| match input {
+            Input::Copy { from, .. } => Some(from),
+            _ => None,
+        });
+    let named = inputs
+        .chain(&suite.answer_key)
+        .chain(&suite.agent.history)
+        .chain(&suite.agent.readable_dirs);
     // The commands of these formats may use anything beside the file.
-    let beside =
-        suite.source.file.parent().filter(|_| matches!(suite.format, Format::TaskYaml | Format::PluginEval));
+    let beside = suite
+        .source
+        .file
+        .parent()
+        .filter(|_| matches!(suite.format, Format::TaskYaml | Format::PluginEval));
     named.map(PathBuf::as_path).chain(beside).collect()
 }
 
 /// The repository, else the folder that holds the skill, its test files and, if it is near, the user.
 fn project_around(base: &Path, suites: &[Suite], context: &Context) -> PathBuf {
     let home = context.variables.get("HOME").map(Path::new);
-    let is_private =
-        |folder: &&Path| folder.parent().is_some() && !home.is_some_and(|it| it.starts_with(folder));
-    let repository = base.ancestors().take_while(is_private).find(|folder| folder.join(".git").exists());
-    let cwd = Some(context.cwd.as_path()).filter(|cwd| base.starts_with(cwd)).filter(is_private);
+    let is_private = |folder: &&Path| {
+        folder.parent().is_some() && !home.is_some_and(|it| it.starts_with(folder))
+    };
+    let repository = base
+        .ancestors()
+        .take_while(is_private)
+        .find(|folder| folder.join(".git").exists());
+    let cwd = Some(context.cwd.as_path())
+        .filter(|cwd| base.starts_with(cwd))
+        .filter(is_private);
     let test_files = Vec::from_iter(suites.iter().map(|suite| &*suite.source.file));
     files::common_folder(repository.or(cwd).unwrap_or(base), &test_files).to_owned()
 }

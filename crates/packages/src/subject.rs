@@ -37,7 +37,11 @@ impl Context {
     /// From the working directory where it lies inside it.
     pub fn shown(&self, path: &Path) -> String {
         let short = path.strip_prefix(&self.cwd).unwrap_or(path);
-        if short.as_os_str().is_empty() { ".".to_owned() } else { short.display().to_string() }
+        if short.as_os_str().is_empty() {
+            ".".to_owned()
+        } else {
+            short.display().to_string()
+        }
     }
 
     /// Knows the values of the user's secret variables.
@@ -51,10 +55,18 @@ impl Context {
     /// A project of its own in a new temporary folder. The readers look no higher than a repository's top.
     pub(crate) fn scratch(&self) -> Result<(tempfile::TempDir, Self), Problem> {
         let make = || {
-            let folder = tempfile::Builder::new().prefix("skill-package-").tempdir()?;
+            let folder = tempfile::Builder::new()
+                .prefix("skill-package-")
+                .tempdir()?;
             let cwd = folder.path().canonicalize()?;
             fs_err::create_dir(cwd.join(".git"))?;
-            Ok::<_, std::io::Error>((folder, Self { cwd, variables: self.variables.clone() }))
+            Ok::<_, std::io::Error>((
+                folder,
+                Self {
+                    cwd,
+                    variables: self.variables.clone(),
+                },
+            ))
         };
         make().map_err(crate::files::io_problem)
     }
@@ -72,8 +84,17 @@ pub struct Subject {
 impl Subject {
     /// By its name, its folder, a sub-agent's file, or a folder that holds it and no other.
     pub fn find(context: &Context, name: &str) -> Result<Self, Problem> {
-        let Project { skills, mut suites, problems, .. } = context.read(name);
-        let path = context.cwd.join(name.strip_suffix("SKILL.md").unwrap_or(name)).canonicalize().ok();
+        let Project {
+            skills,
+            mut suites,
+            problems,
+            ..
+        } = context.read(name);
+        let path = context
+            .cwd
+            .join(name.strip_suffix("SKILL.md").unwrap_or(name))
+            .canonicalize()
+            .ok();
         let is_named = |skill: &&Arc<Skill>| match &path {
             Some(path) => skill.dir == *path,
             None => skill.answers_to(name),
@@ -81,10 +102,13 @@ impl Subject {
         let skill = match (skills.iter().find(is_named), skills.as_slice()) {
             (Some(skill), _) => Arc::clone(skill),
             (None, []) => {
-                return Err(problems.into_iter().find(Problem::is_error).unwrap_or_else(|| {
-                    Problem::error("no-skill", format!("`{name}` holds no skill"))
-                        .remedy("name a folder with a SKILL.md, or a skill")
-                }));
+                return Err(problems
+                    .into_iter()
+                    .find(Problem::is_error)
+                    .unwrap_or_else(|| {
+                        Problem::error("no-skill", format!("`{name}` holds no skill"))
+                            .remedy("name a folder with a SKILL.md, or a skill")
+                    }));
             }
             (None, [only]) => match only.dir.to_str().filter(|_| only.dir.is_dir()) {
                 // Only a skill that is asked for by itself has its tests looked for elsewhere.
@@ -93,8 +117,18 @@ impl Subject {
             },
             (None, several) => return Err(which_skill(name, several, "name one of them")),
         };
-        suites.retain(|suite| suite.skill.as_ref().is_some_and(|tested| tested.dir == skill.dir));
-        Ok(Self { skill, suites, problems, context: context.clone() })
+        suites.retain(|suite| {
+            suite
+                .skill
+                .as_ref()
+                .is_some_and(|tested| tested.dir == skill.dir)
+        });
+        Ok(Self {
+            skill,
+            suites,
+            problems,
+            context: context.clone(),
+        })
     }
 
     pub fn counts(&self) -> TestCounts {
@@ -102,8 +136,13 @@ impl Subject {
     }
 
     pub(crate) fn snapshot(&self, links: Links) -> Result<Snapshot, Problem> {
-        let mut snapshot =
-            Snapshot::new(&self.skill.dir, self.skill.form, &self.suites, &self.context, links);
+        let mut snapshot = Snapshot::new(
+            &self.skill.dir,
+            self.skill.form,
+            &self.suites,
+            &self.context,
+            links,
+        );
         snapshot.add_skill_and_tests(&self.suites, &self.problems)?;
         Ok(snapshot)
     }
@@ -113,7 +152,11 @@ pub(crate) fn which_skill(place: &str, skills: &[Arc<Skill>], remedy: &str) -> P
     let names = Vec::from_iter(skills.iter().map(|skill| skill.name.as_str())).join(", ");
     Problem::error(
         "which-skill",
-        format!("`{place}` holds {} skills: {}", skills.len(), shorten(&names, 600)),
+        format!(
+            "`{place}` holds {} skills: {}",
+            skills.len(),
+            shorten(&names, 600)
+        ),
     )
     .remedy(remedy)
 }
@@ -140,8 +183,16 @@ impl TestCounts {
 impl fmt::Display for TestCounts {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kinds = [(self.triggers, "trigger test"), (self.tasks, "task test")];
-        let parts =
-            Vec::from_iter(kinds.iter().filter(|it| it.0 > 0).map(|(number, kind)| count(*number, kind)));
-        formatter.write_str(&if parts.is_empty() { "no tests".to_owned() } else { parts.join(" and ") })
+        let parts = Vec::from_iter(
+            kinds
+                .iter()
+                .filter(|it| it.0 > 0)
+                .map(|(number, kind)| count(*number, kind)),
+        );
+        formatter.write_str(&if parts.is_empty() {
+            "no tests".to_owned()
+        } else {
+            parts.join(" and ")
+        })
     }
 }

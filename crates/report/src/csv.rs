@@ -21,9 +21,15 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
     let risk = optional(manifest.draw_seed.map(|_| RISK));
     let mut table = HEADER.to_owned();
     for arm in line_up(manifest, results) {
-        let realism = if arm.arm.is_simulated() { "simulated" } else { realism };
-        for (case, trial) in
-            arm.cases.iter().flat_map(|case| case.trials.iter().map(move |trial| (case, trial)))
+        let realism = if arm.arm.is_simulated() {
+            "simulated"
+        } else {
+            realism
+        };
+        for (case, trial) in arm
+            .cases
+            .iter()
+            .flat_map(|case| case.trials.iter().map(move |trial| (case, trial)))
         {
             let mut checks: Vec<_> = trial
                 .marks
@@ -34,8 +40,10 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
             if checks.is_empty() {
                 checks.push(Default::default());
             }
-            let (before, after) =
-                (trial_cells(&arm, case, trial), trial.result.map(result_cells).unwrap_or_default());
+            let (before, after) = (
+                trial_cells(&arm, case, trial),
+                trial.result.map(result_cells).unwrap_or_default(),
+            );
             for check in &checks {
                 let cells = before.iter().chain(check).chain(&after).map(String::as_str);
                 let cells: Vec<String> = [manifest.id.as_str()]
@@ -85,13 +93,27 @@ fn check_cells(trial: &Trial, position: usize, check: &PlannedCheck, mark: Mark)
         _ => String::new(),
     };
     let (status, score, observed, evidence) = match mark {
-        Mark::Scored { score, held, observed, evidence } => {
-            (if held { "pass" } else { "fail" }, Some(score), observed, evidence.to_owned())
-        }
+        Mark::Scored {
+            score,
+            held,
+            observed,
+            evidence,
+        } => (
+            if held { "pass" } else { "fail" },
+            Some(score),
+            observed,
+            evidence.to_owned(),
+        ),
         Mark::Missing => ("unmeasured", None, None, why),
         Mark::NotApplicable => ("not_applicable", None, None, why),
     };
-    let PlannedCheck { description, kind, weight, expected_label, .. } = check.clone();
+    let PlannedCheck {
+        description,
+        kind,
+        weight,
+        expected_label,
+        ..
+    } = check.clone();
     [
         description,
         kind,
@@ -106,7 +128,11 @@ fn check_cells(trial: &Trial, position: usize, check: &PlannedCheck, mark: Mark)
 
 fn result_cells(result: &TrialResult) -> [String; 9] {
     let spend = result.spend;
-    let fired: Vec<&str> = result.activations.iter().map(|activation| activation.skill.as_str()).collect();
+    let fired: Vec<&str> = result
+        .activations
+        .iter()
+        .map(|activation| activation.skill.as_str())
+        .collect();
     [
         fired.join(" "),
         optional(result.model.as_ref()),
@@ -126,10 +152,17 @@ fn cell(text: &str) -> String {
     let mut safe = String::new();
     // Spreadsheets in some locales start a new cell at a semicolon, and then at any line break.
     for part in lines.join("\n").split_inclusive([';', '\n']) {
-        if part.trim_start_matches(|c: char| c.is_whitespace() || c == '"').starts_with(FORMULA_STARTS) {
+        if part
+            .trim_start_matches(|c: char| c.is_whitespace() || c == '"')
+            .starts_with(FORMULA_STARTS)
+        {
             safe.push('\'');
         }
         safe.push_str(part);
     }
-    if safe.contains([',', ';', '"', '\n']) { format!("\"{}\"", safe.replace('"', "\"\"")) } else { safe }
+    if safe.contains([',', ';', '"', '\n']) {
+        format!("\"{}\"", safe.replace('"', "\"\""))
+    } else {
+        safe
+    }
 }

@@ -37,22 +37,48 @@ enum Ending {
 /// `summary` is that of the manifest and the results.
 pub fn junit(summary: &Summary, manifest: &Manifest, results: &[TrialResult]) -> String {
     let arms = line_up(manifest, results);
-    let trials = arms.iter().zip(&summary.suites).map(|(arm, suite)| trials(arm, suite, summary));
-    document(summary, [gates(summary)].into_iter().chain(trials).collect())
+    let trials = arms
+        .iter()
+        .zip(&summary.suites)
+        .map(|(arm, suite)| trials(arm, suite, summary));
+    document(
+        summary,
+        [gates(summary)].into_iter().chain(trials).collect(),
+    )
 }
 
 /// For a run that never started: an error for each of the problems that stopped it.
 pub fn junit_of_problems(summary: &Summary) -> String {
     let case = |problem: &Problem| {
-        let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let place = problem.file.as_ref().map(|file| format!(" in {}{line}", file.display()));
-        let result = if problem.is_error() { Ending::Error("invalid") } else { Ending::Skipped("note") };
+        let line = problem
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        let place = problem
+            .file
+            .as_ref()
+            .map(|file| format!(" in {}{line}", file.display()));
+        let result = if problem.is_error() {
+            Ending::Error("invalid")
+        } else {
+            Ending::Skipped("note")
+        };
         let name = format!("{}{}", problem.code, place.unwrap_or_default());
         let details = problem.remedy.clone().unwrap_or_default();
-        TestCase { details, ..TestCase::new("problems", name, result, problem.message.clone()) }
+        TestCase {
+            details,
+            ..TestCase::new("problems", name, result, problem.message.clone())
+        }
     };
     let cases = summary.problems.iter().map(case).collect();
-    document(summary, vec![TestSuite { name: "problems".to_owned(), properties: Vec::new(), cases }])
+    document(
+        summary,
+        vec![TestSuite {
+            name: "problems".to_owned(),
+            properties: Vec::new(),
+            cases,
+        }],
+    )
 }
 
 fn gates(summary: &Summary) -> TestSuite {
@@ -64,34 +90,81 @@ fn gates(summary: &Summary) -> TestSuite {
     };
     // The name holds no figure, so that CI can follow a gate from run to run.
     let floor = |owner: &str, result: &GateResult| {
-        let name = format!("{owner}: {}", words::gate::subject(&result.gate, result.check.as_deref()));
-        TestCase::new("gates", name, ending(result.status), words::gate::sentence(result))
+        let name = format!(
+            "{owner}: {}",
+            words::gate::subject(&result.gate, result.check.as_deref())
+        );
+        TestCase::new(
+            "gates",
+            name,
+            ending(result.status),
+            words::gate::sentence(result),
+        )
     };
     let no_worse = |comparison: &Comparison| {
-        let Comparison { suite, arm, against, .. } = comparison;
+        let Comparison {
+            suite,
+            arm,
+            against,
+            ..
+        } = comparison;
         let name = format!("{suite} ({arm}): no worse than {against}");
-        Some(TestCase::new("gates", name, ending(comparison.gate?), words::comparison::verdict(comparison)))
+        Some(TestCase::new(
+            "gates",
+            name,
+            ending(comparison.gate?),
+            words::comparison::verdict(comparison),
+        ))
     };
-    let of_suites = summary.suites.iter().flat_map(|it| it.gates.iter().map(|gate| floor(&title(it), gate)));
+    let of_suites = summary
+        .suites
+        .iter()
+        .flat_map(|it| it.gates.iter().map(|gate| floor(&title(it), gate)));
     let mut cases: Vec<_> = of_suites
-        .chain(summary.overall_gate.iter().map(|gate| floor("overall", gate)))
+        .chain(
+            summary
+                .overall_gate
+                .iter()
+                .map(|gate| floor("overall", gate)),
+        )
         .chain(summary.all_comparisons().filter_map(no_worse))
         .collect();
     // CI shows a file with no failure and no error as green, which only a run that exits 0 may be.
     if summary.exit_code() != 0
-        && cases.iter().all(|case| matches!(case.result, Ending::Passed | Ending::Skipped(_)))
+        && cases
+            .iter()
+            .all(|case| matches!(case.result, Ending::Passed | Ending::Skipped(_)))
     {
-        let message = format!("{}: {}", words::run::verdict(summary), words::run::totals(summary).join(", "));
-        cases.push(TestCase::new("gates", "verdict".to_owned(), Ending::Error("not_measured"), message));
+        let message = format!(
+            "{}: {}",
+            words::run::verdict(summary),
+            words::run::totals(summary).join(", ")
+        );
+        cases.push(TestCase::new(
+            "gates",
+            "verdict".to_owned(),
+            Ending::Error("not_measured"),
+            message,
+        ));
     }
     let properties = [
         ("run", summary.run.clone()),
         ("shard", summary.shard.map(String::from)),
-        ("note", words::run::realism(summary).map(|(_, statement)| statement.to_owned())),
+        (
+            "note",
+            words::run::realism(summary).map(|(_, statement)| statement.to_owned()),
+        ),
         ("partial", words::run::partial(summary)),
     ];
-    let properties = properties.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-    TestSuite { name: "gates".to_owned(), properties, cases }
+    let properties = properties
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+        .collect();
+    TestSuite {
+        name: "gates".to_owned(),
+        properties,
+        cases,
+    }
 }
 
 fn title(suite: &SuiteSummary) -> String {
@@ -104,26 +177,50 @@ fn trials(arm: &ArmTrials, suite: &SuiteSummary, summary: &Summary) -> TestSuite
     for case in &arm.cases {
         for trial in &case.trials {
             let (result, message) = outcome(case, trial, suite, summary);
-            let evidence =
-                misses(trial).map(|(_, check, evidence)| format!("\n✗ {}\n  {evidence}", check.description));
-            let place = format!("{}:{}", case.case.source.file.display(), case.case.source.line.unwrap_or(1));
+            let evidence = misses(trial)
+                .map(|(_, check, evidence)| format!("\n✗ {}\n  {evidence}", check.description));
+            let place = format!(
+                "{}:{}",
+                case.case.source.file.display(),
+                case.case.source.line.unwrap_or(1)
+            );
             cases.push(TestCase {
                 milliseconds: trial.result.map_or(0, |result| result.duration_ms),
                 details: match result {
                     Ending::Passed => String::new(),
                     _ => {
-                        format!("{place}\n{}{}", shorten(&case.case.prompt, 400), String::from_iter(evidence))
+                        format!(
+                            "{place}\n{}{}",
+                            shorten(&case.case.prompt, 400),
+                            String::from_iter(evidence)
+                        )
                     }
                 },
-                ..TestCase::new(&name, format!("{} [{:02}]", case.case.id, trial.repeat), result, message)
+                ..TestCase::new(
+                    &name,
+                    format!("{} [{:02}]", case.case.id, trial.repeat),
+                    result,
+                    message,
+                )
             });
         }
     }
-    let agent = format!("{} {}", suite.agent, suite.agent_version).trim_end().to_owned();
-    TestSuite { name, properties: vec![("agent", agent), ("model", suite.models.join(", "))], cases }
+    let agent = format!("{} {}", suite.agent, suite.agent_version)
+        .trim_end()
+        .to_owned();
+    TestSuite {
+        name,
+        properties: vec![("agent", agent), ("model", suite.models.join(", "))],
+        cases,
+    }
 }
 
-fn outcome(case: &CaseTrials, trial: &Trial, suite: &SuiteSummary, summary: &Summary) -> (Ending, String) {
+fn outcome(
+    case: &CaseTrials,
+    trial: &Trial,
+    suite: &SuiteSummary,
+    summary: &Summary,
+) -> (Ending, String) {
     if trial.result.is_none() {
         return (Ending::Skipped("never_started"), "never started".to_owned());
     }
@@ -131,19 +228,34 @@ fn outcome(case: &CaseTrials, trial: &Trial, suite: &SuiteSummary, summary: &Sum
         return (Ending::Error("unmeasured"), fault.to_string());
     }
     if trial.pass().is_none() {
-        return (Ending::Skipped("not_applicable"), "no check counts in this trial".to_owned());
+        return (
+            Ending::Skipped("not_applicable"),
+            "no check counts in this trial".to_owned(),
+        );
     }
-    let missed = words::list(misses(trial).map(|(_, check, _)| one_line(&check.description)), 3);
+    let missed = words::list(
+        misses(trial).map(|(_, check, _)| one_line(&check.description)),
+        3,
+    );
     if misses(trial).next().is_none() {
         return (Ending::Passed, String::new());
     }
     if suite.role != ArmRole::Candidate || summary.shard.is_some() {
-        return (Ending::Skipped("tolerated"), format!("missed, where no gate applies: {missed}"));
+        return (
+            Ending::Skipped("tolerated"),
+            format!("missed, where no gate applies: {missed}"),
+        );
     }
-    let mut failed =
-        suite.gates.iter().chain(&summary.overall_gate).filter(|gate| gate.status == Status::Fail);
+    let mut failed = suite
+        .gates
+        .iter()
+        .chain(&summary.overall_gate)
+        .filter(|gate| gate.status == Status::Fail);
     let has_regressed = || {
-        let pooled = summary.pools.iter().filter(|pool| pool.suites.contains(&suite.id));
+        let pooled = summary
+            .pools
+            .iter()
+            .filter(|pool| pool.suites.contains(&suite.id));
         let own = summary.comparisons.iter().filter(|it| it.suite == suite.id);
         own.chain(pooled.filter_map(|pool| pool.comparison.as_ref()))
             .any(|it| it.arm == suite.arm && it.gate == Some(Status::Fail))
@@ -153,16 +265,27 @@ fn outcome(case: &CaseTrials, trial: &Trial, suite: &SuiteSummary, summary: &Sum
     {
         (Ending::Failure("check"), missed)
     } else {
-        (Ending::Skipped("tolerated"), format!("missed, but failed no gate: {missed}"))
+        (
+            Ending::Skipped("tolerated"),
+            format!("missed, but failed no gate: {missed}"),
+        )
     }
 }
 
 /// The counted checks that did not hold, each with its position and evidence.
 fn misses<'a>(trial: &Trial<'a>) -> impl Iterator<Item = (usize, &'a PlannedCheck, &'a str)> {
-    trial.marks.iter().enumerate().filter_map(|(position, &(check, mark))| match mark {
-        Mark::Scored { held: false, evidence, .. } if check.weight > 0.0 => Some((position, check, evidence)),
-        _ => None,
-    })
+    trial
+        .marks
+        .iter()
+        .enumerate()
+        .filter_map(|(position, &(check, mark))| match mark {
+            Mark::Scored {
+                held: false,
+                evidence,
+                ..
+            } if check.weight > 0.0 => Some((position, check, evidence)),
+            _ => None,
+        })
 }
 
 fn counts_against(result: &GateResult, case: &CaseTrials, trial: &Trial) -> bool {
@@ -185,24 +308,42 @@ fn counts_against(result: &GateResult, case: &CaseTrials, trial: &Trial) -> bool
 
 impl TestCase {
     fn new(class: &str, name: String, result: Ending, message: String) -> Self {
-        Self { class: class.to_owned(), name, milliseconds: 0, result, message, details: String::new() }
+        Self {
+            class: class.to_owned(),
+            name,
+            milliseconds: 0,
+            result,
+            message,
+            details: String::new(),
+        }
     }
 
     fn xml(&self) -> String {
-        let (class, name, time) = (line(&self.class), line(&self.name), seconds(self.milliseconds));
+        let (class, name, time) = (
+            line(&self.class),
+            line(&self.name),
+            seconds(self.milliseconds),
+        );
         let start = format!(r#"    <testcase classname="{class}" name="{name}" time="{time}""#);
         let (element, kind) = match self.result {
             Ending::Passed if self.message.is_empty() => return format!("{start}/>\n"),
             Ending::Passed => {
-                return format!("{start}><system-out>{}</system-out></testcase>\n", line(&self.message));
+                return format!(
+                    "{start}><system-out>{}</system-out></testcase>\n",
+                    line(&self.message)
+                );
             }
             Ending::Failure(kind) => ("failure", kind),
             Ending::Error(kind) => ("error", kind),
             Ending::Skipped(kind) => ("skipped", kind),
         };
         let message = line(&shorten(&one_line(&self.message), 500));
-        let details =
-            Vec::from_iter(cut_middle(&self.details, MOST_DETAIL_BYTES).lines().map(line)).join("\n");
+        let details = Vec::from_iter(
+            cut_middle(&self.details, MOST_DETAIL_BYTES)
+                .lines()
+                .map(line),
+        )
+        .join("\n");
         format!(
             "{start}>\n      <{element} type=\"{kind}\" message=\"{message}\">{details}</{element}>\n    </testcase>\n"
         )
@@ -210,18 +351,42 @@ impl TestCase {
 }
 
 fn document(summary: &Summary, suites: Vec<TestSuite>) -> String {
-    let duration = summary.setting.as_ref().and_then(|setting| setting.duration_ms).unwrap_or(0);
+    let duration = summary
+        .setting
+        .as_ref()
+        .and_then(|setting| setting.duration_ms)
+        .unwrap_or(0);
     let all = counts(suites.iter().flat_map(|suite| &suite.cases));
     let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    xml += &format!("<testsuites name=\"skilltrial\" {all} time=\"{}\">\n", seconds(duration));
-    for TestSuite { name, properties, cases } in suites.iter().filter(|suite| !suite.cases.is_empty()) {
-        let skipped = cases.iter().filter(|case| matches!(case.result, Ending::Skipped(_))).count();
-        let time = seconds(cases.iter().fold(0, |sum, case| case.milliseconds.saturating_add(sum)));
+    xml += &format!(
+        "<testsuites name=\"skilltrial\" {all} time=\"{}\">\n",
+        seconds(duration)
+    );
+    for TestSuite {
+        name,
+        properties,
+        cases,
+    } in suites.iter().filter(|suite| !suite.cases.is_empty())
+    {
+        let skipped = cases
+            .iter()
+            .filter(|case| matches!(case.result, Ending::Skipped(_)))
+            .count();
+        let time = seconds(
+            cases
+                .iter()
+                .fold(0, |sum, case| case.milliseconds.saturating_add(sum)),
+        );
         let (name, counts) = (line(name), counts(cases.iter()));
-        xml += &format!("  <testsuite name=\"{name}\" {counts} skipped=\"{skipped}\" time=\"{time}\">\n");
+        xml += &format!(
+            "  <testsuite name=\"{name}\" {counts} skipped=\"{skipped}\" time=\"{time}\">\n"
+        );
         if !properties.is_empty() {
             let property = |(name, value): &(_, String)| {
-                format!("      <property name=\"{name}\" value=\"{}\"/>\n", line(value))
+                format!(
+                    "      <property name=\"{name}\" value=\"{}\"/>\n",
+                    line(value)
+                )
             };
             xml += &format!(
                 "    <properties>\n{}    </properties>\n",
@@ -235,9 +400,18 @@ fn document(summary: &Summary, suites: Vec<TestSuite>) -> String {
 }
 
 fn counts<'a>(cases: impl Iterator<Item = &'a TestCase> + Clone) -> String {
-    let failures = cases.clone().filter(|case| matches!(case.result, Ending::Failure(_))).count();
-    let errors = cases.clone().filter(|case| matches!(case.result, Ending::Error(_))).count();
-    format!(r#"tests="{}" failures="{failures}" errors="{errors}""#, cases.count())
+    let failures = cases
+        .clone()
+        .filter(|case| matches!(case.result, Ending::Failure(_)))
+        .count();
+    let errors = cases
+        .clone()
+        .filter(|case| matches!(case.result, Ending::Error(_)))
+        .count();
+    format!(
+        r#"tests="{}" failures="{failures}" errors="{errors}""#,
+        cases.count()
+    )
 }
 
 fn seconds(milliseconds: u64) -> String {

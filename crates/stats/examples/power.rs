@@ -18,10 +18,24 @@ fn power() {
     println!("| Cases | 1 repeat | 2 | 3 | 4 | 5 |\n|---|---|---|---|---|---|");
     for cases in CASES {
         let cells = [1, 2, 3, 4, 5].map(|repeats| {
-            let power = |effect| 100.0 * Simulation { cases, repeats, runs: RUNS }.power(effect);
-            let effect = Design { cases, repeats, comparisons: 1 }.smallest_effect();
-            effect
-                .map_or("none".to_owned(), |effect| format!("{:.0} ({:.0}%)", effect * 100.0, power(effect)))
+            let power = |effect| {
+                100.0
+                    * Simulation {
+                        cases,
+                        repeats,
+                        runs: RUNS,
+                    }
+                    .power(effect)
+            };
+            let effect = Design {
+                cases,
+                repeats,
+                comparisons: 1,
+            }
+            .smallest_effect();
+            effect.map_or("none".to_owned(), |effect| {
+                format!("{:.0} ({:.0}%)", effect * 100.0, power(effect))
+            })
         });
         println!("| {cases} | {} |", cells.join(" | "));
     }
@@ -34,14 +48,28 @@ fn errors() {
     println!("|---|---|---|---|---|---|");
     let all_worlds = [IDENTICAL_ARMS.as_slice(), &DIFFERENT_ARMS].concat();
     for cases in CASES {
-        let worst = |worlds: &[World], measure: fn(Simulation, World) -> f64, worse: fn(f64, f64) -> f64| {
-            let sizes = (1..=5).map(|repeats| Simulation { cases, repeats, runs: RUNS });
-            let figures = sizes.flat_map(|size| worlds.iter().map(move |&world| measure(size, world)));
+        let worst = |worlds: &[World],
+                     measure: fn(Simulation, World) -> f64,
+                     worse: fn(f64, f64) -> f64| {
+            let sizes = (1..=5).map(|repeats| Simulation {
+                cases,
+                repeats,
+                runs: RUNS,
+            });
+            let figures =
+                sizes.flat_map(|size| worlds.iter().map(move |&world| measure(size, world)));
             100.0 * figures.reduce(worse).unwrap_or(f64::NAN)
         };
-        let usual = Simulation { cases, repeats: 3, runs: RUNS };
+        let usual = Simulation {
+            cases,
+            repeats: 3,
+            runs: RUNS,
+        };
         let by_bootstrap = usual.average(IDENTICAL_ARMS[0], |run| {
-            run.paired.bootstrap().is_some_and(|interval| interval.low > 1e-9 || interval.high < -1e-9).into()
+            run.paired
+                .bootstrap()
+                .is_some_and(|interval| interval.low > 1e-9 || interval.high < -1e-9)
+                .into()
         });
         println!(
             "| {cases} | {:.1}% | {:.1}% | {:.1}% | {:.1}% | {:.0} |",

@@ -35,14 +35,20 @@ struct Label {
 impl Label {
     /// Its F1, with more hits, misses and false alarms than were measured.
     fn f1_with(&self, hits: usize, errors: usize) -> Option<f64> {
-        ratio(2 * (self.hits + hits), self.expected.results + self.observed.results + 2 * hits + errors)
+        ratio(
+            2 * (self.hits + hits),
+            self.expected.results + self.observed.results + 2 * hits + errors,
+        )
     }
 }
 
 impl<'a> Confusion<'a> {
     /// For results that can only be one of two labels, which tightens the bounds of macro F1.
     pub fn binary() -> Self {
-        Self { possible_labels: Some(2), ..Self::default() }
+        Self {
+            possible_labels: Some(2),
+            ..Self::default()
+        }
     }
 
     /// Adds a result of the case with this number. A case's results must be added together.
@@ -50,7 +56,13 @@ impl<'a> Confusion<'a> {
         self.add_many(case, expected, observed, 1);
     }
 
-    pub fn add_many(&mut self, case: usize, expected: &'a str, observed: Observed<'a>, results: usize) {
+    pub fn add_many(
+        &mut self,
+        case: usize,
+        expected: &'a str,
+        observed: Observed<'a>,
+        results: usize,
+    ) {
         if results == 0 {
             return;
         }
@@ -65,9 +77,17 @@ impl<'a> Confusion<'a> {
             }
         };
         label.expected.add(case, results);
-        label.hits += if observed == Some(expected) { results } else { 0 };
+        label.hits += if observed == Some(expected) {
+            results
+        } else {
+            0
+        };
         if let Some(observed) = observed {
-            self.labels.entry(observed).or_default().observed.add(case, results);
+            self.labels
+                .entry(observed)
+                .or_default()
+                .observed
+                .add(case, results);
         }
         *self.cells.entry((expected, observed)).or_default() += results;
         self.measured.add(case, results);
@@ -90,7 +110,9 @@ impl<'a> Confusion<'a> {
 
     /// The cells of the matrix that are not zero: expected label, observed label, count.
     pub fn cells(&self) -> impl Iterator<Item = (&'a str, Option<&'a str>, usize)> {
-        self.cells.iter().map(|(&(expected, observed), &count)| (expected, observed, count))
+        self.cells
+            .iter()
+            .map(|(&(expected, observed), &count)| (expected, observed, count))
     }
 
     pub fn accuracy(&self) -> Figure {
@@ -104,7 +126,11 @@ impl<'a> Confusion<'a> {
 
     pub fn false_negative_rate(&self, label: &str) -> Figure {
         let label = self.label(label);
-        share(label.expected.results - label.hits, label.expected, label.missing)
+        share(
+            label.expected.results - label.hits,
+            label.expected,
+            label.missing,
+        )
     }
 
     /// How often this label was observed where another was expected.
@@ -114,16 +140,29 @@ impl<'a> Confusion<'a> {
         others.results -= label.expected.results;
         // A case that expects both this label and another is left out, which can only widen the interval.
         others.cases = (others.cases - label.expected.cases).max(others.results.min(1));
-        share(label.observed.results - label.hits, others, self.missing - label.missing)
+        share(
+            label.observed.results - label.hits,
+            others,
+            self.missing - label.missing,
+        )
     }
 
     /// Until the label has been observed it may stay undefined, so it has no bounds.
     pub fn precision(&self, label: &str) -> Figure {
-        let Label { hits, observed, missing, .. } = self.label(label);
+        let Label {
+            hits,
+            observed,
+            missing,
+            ..
+        } = self.label(label);
         let value = ratio(hits, observed.results);
         let low = ratio(hits, observed.results + self.missing - missing);
         let high = ratio(hits + missing, observed.results + missing);
-        Figure { value, bounds: value.and(range(low, high)), cases: Some(observed.cases) }
+        Figure {
+            value,
+            bounds: value.and(range(low, high)),
+            cases: Some(observed.cases),
+        }
     }
 
     pub fn f1(&self, label: &str) -> Figure {
@@ -135,7 +174,9 @@ impl<'a> Confusion<'a> {
         let mut figure = self.average_f1(|_| 1, |_| 1);
         // Each missing result could also have brought a new label, whose F1 is 0.
         let known = self.labels.len();
-        let most = (known + self.missing).min(self.possible_labels.unwrap_or(usize::MAX)).max(known);
+        let most = (known + self.missing)
+            .min(self.possible_labels.unwrap_or(usize::MAX))
+            .max(known);
         if let Some(bounds) = &mut figure.bounds {
             bounds.low *= known as f64 / most as f64;
         }
@@ -143,7 +184,10 @@ impl<'a> Confusion<'a> {
     }
 
     pub fn weighted_f1(&self) -> Figure {
-        self.average_f1(|label| label.expected.results, |label| label.expected.results + label.missing)
+        self.average_f1(
+            |label| label.expected.results,
+            |label| label.expected.results + label.missing,
+        )
     }
 
     /// The same as accuracy, unless some result was wrong without being any label.
@@ -152,27 +196,47 @@ impl<'a> Confusion<'a> {
         let sides = self.measured.results + self.total(|label| label.observed.results);
         let all = sides + 2 * self.missing;
         let bounds = range(ratio(2 * hits, all), ratio(2 * (hits + self.missing), all));
-        Figure { value: ratio(2 * hits, sides), bounds, cases: None }
+        Figure {
+            value: ratio(2 * hits, sides),
+            bounds,
+            cases: None,
+        }
     }
 
     fn f1_of(&self, label: &Label) -> Figure {
-        let bounds = range(label.f1_with(0, self.missing), label.f1_with(label.missing, 0));
-        Figure { value: label.f1_with(0, 0), bounds, cases: None }
+        let bounds = range(
+            label.f1_with(0, self.missing),
+            label.f1_with(label.missing, 0),
+        );
+        Figure {
+            value: label.f1_with(0, 0),
+            bounds,
+            cases: None,
+        }
     }
 
-    fn average_f1(&self, measured_weight: fn(&Label) -> usize, full_weight: fn(&Label) -> usize) -> Figure {
+    fn average_f1(
+        &self,
+        measured_weight: fn(&Label) -> usize,
+        full_weight: fn(&Label) -> usize,
+    ) -> Figure {
         let average = |weight: fn(&Label) -> usize, part: fn(Figure) -> Option<f64>| {
             let terms = self
                 .labels
                 .values()
                 .filter_map(|label| Some((weight(label) as f64, part(self.f1_of(label))?)));
-            let (weights, sum) =
-                terms.fold((0.0, 0.0), |(weights, sum), (weight, f1)| (weights + weight, sum + weight * f1));
+            let (weights, sum) = terms.fold((0.0, 0.0), |(weights, sum), (weight, f1)| {
+                (weights + weight, sum + weight * f1)
+            });
             (weights > 0.0).then(|| sum / weights)
         };
         let low = average(full_weight, |f1| f1.bounds.map(|Range { low, .. }| low));
         let high = average(full_weight, |f1| f1.bounds.map(|Range { high, .. }| high));
-        Figure { value: average(measured_weight, |f1| f1.value), bounds: range(low, high), cases: None }
+        Figure {
+            value: average(measured_weight, |f1| f1.value),
+            bounds: range(low, high),
+            cases: None,
+        }
     }
 
     fn label(&self, label: &str) -> Label {
@@ -187,5 +251,9 @@ impl<'a> Confusion<'a> {
 fn share(part: usize, of: Counter, missing: usize) -> Figure {
     let all = of.results + missing;
     let bounds = range(ratio(part, all), ratio(part + missing, all));
-    Figure { value: ratio(part, of.results), bounds, cases: Some(of.cases) }
+    Figure {
+        value: ratio(part, of.results),
+        bounds,
+        cases: Some(of.cases),
+    }
 }

@@ -62,7 +62,10 @@ pub(crate) fn ratio(part: usize, whole: usize) -> Option<f64> {
 }
 
 pub(crate) fn range(low: Option<f64>, high: Option<f64>) -> Option<Range> {
-    Some(Range { low: low?, high: high? })
+    Some(Range {
+        low: low?,
+        high: high?,
+    })
 }
 
 /// Counts results and the cases that they come from. A case's results must arrive together.

@@ -18,7 +18,10 @@ pub fn clopper_pearson(rate: f64, cases: usize) -> Option<Range> {
         Beta::new(successes, cases - successes + 1.0)
             .map_or(0.0, |beta| solve(|x| beta.cdf(x), RISK / 2.0, 1.0))
     };
-    Some(Range { low: lower_end(rate), high: 1.0 - lower_end(1.0 - rate) })
+    Some(Range {
+        low: lower_end(rate),
+        high: 1.0 - lower_end(1.0 - rate),
+    })
 }
 
 /// The Agresti–Caffo interval for the mean of `arm` minus that of `other`, all values being from 0 to 1.
@@ -31,7 +34,10 @@ pub fn agresti_caffo(arm: &[f64], other: &[f64]) -> Option<Range> {
         let rate = (values.iter().sum::<f64>() + 1.0) / trials;
         (rate, rate * (1.0 - rate) / trials)
     });
-    Some(around(rate - other_rate, normal_quantile(1.0 - RISK / 2.0) * (variance + other_variance).sqrt()))
+    Some(around(
+        rate - other_rate,
+        normal_quantile(1.0 - RISK / 2.0) * (variance + other_variance).sqrt(),
+    ))
 }
 
 /// The interval for the mean difference on new cases like these, from each case's difference.
@@ -46,7 +52,10 @@ pub fn new_cases(differences: &[f64]) -> Option<Range> {
     let count = padded.len() as f64;
     let student = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
     let quantile = solve(|t| student.cdf(t), 1.0 - RISK / 2.0, 8.0);
-    Some(around(mean(&padded)?, quantile * sample_sd(&padded)? / count.sqrt()))
+    Some(around(
+        mean(&padded)?,
+        quantile * sample_sd(&padded)? / count.sqrt(),
+    ))
 }
 
 /// The percentile bootstrap interval for the mean of `differences`. Too narrow with few cases to decide by.
@@ -55,11 +64,18 @@ pub fn bootstrap(differences: &[f64]) -> Option<Range> {
     let cases = differences.len();
     let resamples = MOST_DRAWS.checked_div(cases)?.clamp(200, 2000);
     let mut generator = Generator::new(0);
-    let mut resample = || (0..cases).filter_map(|_| differences.get(generator.below(cases))).sum::<f64>();
+    let mut resample = || {
+        (0..cases)
+            .filter_map(|_| differences.get(generator.below(cases)))
+            .sum::<f64>()
+    };
     let mut means: Vec<f64> = (0..resamples).map(|_| resample() / cases as f64).collect();
     means.sort_unstable_by(f64::total_cmp);
     let tail = (resamples as f64 * RISK / 2.0) as usize;
-    Some(Range { low: *means.get(tail)?, high: *means.get(resamples - 1 - tail)? })
+    Some(Range {
+        low: *means.get(tail)?,
+        high: *means.get(resamples - 1 - tail)?,
+    })
 }
 
 pub(crate) fn normal_quantile(probability: f64) -> f64 {
@@ -67,7 +83,10 @@ pub(crate) fn normal_quantile(probability: f64) -> f64 {
 }
 
 fn around(centre: f64, half_width: f64) -> Range {
-    Range { low: (centre - half_width).max(-1.0), high: (centre + half_width).min(1.0) }
+    Range {
+        low: (centre - half_width).max(-1.0),
+        high: (centre + half_width).min(1.0),
+    }
 }
 
 /// Where a rising function reaches `target` between 0 and `limit`. Bisection ends on any input, which
@@ -76,7 +95,11 @@ fn solve(function: impl Fn(f64) -> f64, target: f64, limit: f64) -> f64 {
     let (mut low, mut high) = (0.0, limit);
     for _ in 0..36 {
         let middle = f64::midpoint(low, high);
-        *(if function(middle) < target { &mut low } else { &mut high }) = middle;
+        *(if function(middle) < target {
+            &mut low
+        } else {
+            &mut high
+        }) = middle;
     }
     low
 }

@@ -36,12 +36,22 @@ impl Paired {
         if arm.is_empty() || other.is_empty() {
             return;
         }
-        let lows = |readings: &[Reading]| readings.iter().map(|reading| reading.range().low).collect();
-        let highs = |readings: &[Reading]| readings.iter().map(|reading| reading.range().high).collect();
+        let lows =
+            |readings: &[Reading]| readings.iter().map(|reading| reading.range().low).collect();
+        let highs = |readings: &[Reading]| {
+            readings
+                .iter()
+                .map(|reading| reading.range().high)
+                .collect()
+        };
         self.worst.push((lows(arm), highs(other)));
         self.best.push((highs(arm), lows(other)));
-        self.measured.0.extend(arm.iter().filter_map(|reading| reading.value()));
-        self.measured.1.extend(other.iter().filter_map(|reading| reading.value()));
+        self.measured
+            .0
+            .extend(arm.iter().filter_map(|reading| reading.value()));
+        self.measured
+            .1
+            .extend(other.iter().filter_map(|reading| reading.value()));
     }
 
     pub fn cases(&self) -> usize {
@@ -63,11 +73,24 @@ impl Paired {
     pub fn test(&self) -> Tails {
         let better = |cases: &[Case]| (2.0 * upper_tail(cases)).min(1.0);
         let worse = |cases: &[Case]| {
-            better(&cases.iter().map(|(arm, other)| (other.clone(), arm.clone())).collect::<Vec<_>>())
+            better(
+                &cases
+                    .iter()
+                    .map(|(arm, other)| (other.clone(), arm.clone()))
+                    .collect::<Vec<_>>(),
+            )
         };
         let certain = worse(&self.best);
-        let worse_at_worst = if self.is_complete() { certain } else { worse(&self.worst) };
-        Tails { better: better(&self.worst), worse: certain, worse_at_worst }
+        let worse_at_worst = if self.is_complete() {
+            certain
+        } else {
+            worse(&self.worst)
+        };
+        Tails {
+            better: better(&self.worst),
+            worse: certain,
+            worse_at_worst,
+        }
     }
 
     /// The one-sided p-value for "better", however the missing results had gone. With one reading of each case
@@ -100,8 +123,15 @@ impl Paired {
 
     fn widest(&self, interval: impl Fn(&[Case]) -> Option<Range>) -> Option<Range> {
         let worst = interval(&self.worst)?;
-        let best = if self.is_complete() { worst } else { interval(&self.best)? };
-        range(Some(worst.low.min(best.low)), Some(worst.high.max(best.high)))
+        let best = if self.is_complete() {
+            worst
+        } else {
+            interval(&self.best)?
+        };
+        range(
+            Some(worst.low.min(best.low)),
+            Some(worst.high.max(best.high)),
+        )
     }
 }
 
@@ -113,7 +143,10 @@ fn pooled<T>(cases: &[Case], statistic: impl Fn(&[f64], &[f64]) -> T) -> T {
 }
 
 fn differences(cases: &[Case]) -> Vec<f64> {
-    cases.iter().filter_map(|(arm, other)| Some(mean(arm)? - mean(other)?)).collect()
+    cases
+        .iter()
+        .filter_map(|(arm, other)| Some(mean(arm)? - mean(other)?))
+        .collect()
 }
 
 /// Holm's correction: p-values, in the order given, that keep the risk of any false verdict among them.

@@ -23,10 +23,21 @@ struct Stratum {
 /// The chance that the first arm does at least this well when the arms are alike.
 pub(crate) fn upper_tail(cases: &[Case]) -> f64 {
     let mut strata: Vec<Stratum> = cases.iter().filter_map(Stratum::new).collect();
-    let unit = strata.iter().flat_map(|stratum| &stratum.values).fold(0, |unit, &value| gcd(unit, value));
-    strata.iter_mut().flat_map(|stratum| &mut stratum.values).for_each(|value| *value /= unit);
-    let observed = strata.iter().flat_map(|stratum| stratum.values.iter().take(stratum.drawn)).sum();
-    exact(&strata, observed).unwrap_or_else(|| approximate(&strata, observed)).min(1.0)
+    let unit = strata
+        .iter()
+        .flat_map(|stratum| &stratum.values)
+        .fold(0, |unit, &value| gcd(unit, value));
+    strata
+        .iter_mut()
+        .flat_map(|stratum| &mut stratum.values)
+        .for_each(|value| *value /= unit);
+    let observed = strata
+        .iter()
+        .flat_map(|stratum| stratum.values.iter().take(stratum.drawn))
+        .sum();
+    exact(&strata, observed)
+        .unwrap_or_else(|| approximate(&strata, observed))
+        .min(1.0)
 }
 
 fn exact(strata: &[Stratum], observed: usize) -> Option<f64> {
@@ -40,7 +51,11 @@ fn exact(strata: &[Stratum], observed: usize) -> Option<f64> {
         afford(stratum.values.len() as f64 * stratum.drawn as f64 * stratum.most() as f64)?;
         let chances = stratum.chance_of_each_total();
         let mut next = vec![0.0; totals.len() + stratum.most()];
-        for (total, &chance) in chances.iter().enumerate().filter(|(_, chance)| **chance > 0.0) {
+        for (total, &chance) in chances
+            .iter()
+            .enumerate()
+            .filter(|(_, chance)| **chance > 0.0)
+        {
             afford(totals.len() as f64)?;
             add_shifted(&mut next, &totals, total, chance);
         }
@@ -54,7 +69,10 @@ fn approximate(strata: &[Stratum], observed: usize) -> f64 {
     for Stratum { values, drawn } in strata {
         let (count, drawn) = (values.len() as f64, *drawn as f64);
         let mean = values.iter().sum::<usize>() as f64 / count;
-        let squares: f64 = values.iter().map(|&value| (value as f64 - mean).powi(2)).sum();
+        let squares: f64 = values
+            .iter()
+            .map(|&value| (value as f64 - mean).powi(2))
+            .sum();
         expected += drawn * mean;
         variance += drawn * (count - drawn) / (count * (count - 1.0)) * squares;
     }
@@ -63,10 +81,17 @@ fn approximate(strata: &[Stratum], observed: usize) -> f64 {
 
 impl Stratum {
     fn new((arm, other): &Case) -> Option<Self> {
-        let steps = || arm.iter().chain(other).map(|value| (value.clamp(0.0, 1.0) * STEPS).round() as usize);
+        let steps = || {
+            arm.iter()
+                .chain(other)
+                .map(|value| (value.clamp(0.0, 1.0) * STEPS).round() as usize)
+        };
         let least = steps().min()?;
         let informative = !arm.is_empty() && !other.is_empty() && steps().any(|step| step > least);
-        informative.then(|| Self { values: steps().map(|step| step - least).collect(), drawn: arm.len() })
+        informative.then(|| Self {
+            values: steps().map(|step| step - least).collect(),
+            drawn: arm.len(),
+        })
     }
 
     /// No draw totals more than this.
@@ -91,7 +116,11 @@ impl Stratum {
 }
 
 fn add_shifted(target: &mut [f64], source: &[f64], shift: usize, factor: f64) {
-    target.iter_mut().skip(shift).zip(source).for_each(|(target, source)| *target += source * factor);
+    target
+        .iter_mut()
+        .skip(shift)
+        .zip(source)
+        .for_each(|(target, source)| *target += source * factor);
 }
 
 fn gcd(a: usize, b: usize) -> usize {

@@ -50,10 +50,15 @@ pub fn python_sample(population: usize, count: usize) -> Vec<usize> {
     }
     if population <= table.saturating_add(21) {
         let mut pool: Vec<usize> = (0..population).collect();
-        return (0..count).map(|_| pool.swap_remove(twister.below(pool.len()))).collect();
+        return (0..count)
+            .map(|_| pool.swap_remove(twister.below(pool.len())))
+            .collect();
     }
     let mut seen = HashSet::new();
-    std::iter::repeat_with(|| twister.below(population)).filter(|&row| seen.insert(row)).take(count).collect()
+    std::iter::repeat_with(|| twister.below(population))
+        .filter(|&row| seen.insert(row))
+        .take(count)
+        .collect()
 }
 
 const WORDS: usize = 624;
@@ -89,7 +94,8 @@ impl Twister {
     fn next_word(&mut self) -> u32 {
         let (at, next) = (self.position, (self.position + 1) % WORDS);
         let joined = (self.state[at] & 0x8000_0000) | (self.state[next] & 0x7fff_ffff);
-        let mut word = self.state[(at + 397) % WORDS] ^ (joined >> 1) ^ ((joined & 1) * 0x9908_b0df);
+        let mut word =
+            self.state[(at + 397) % WORDS] ^ (joined >> 1) ^ ((joined & 1) * 0x9908_b0df);
         self.state[at] = word;
         self.position = next;
         word ^= word >> 11;
@@ -102,8 +108,9 @@ impl Twister {
     fn below(&mut self, limit: usize) -> usize {
         let bits = usize::BITS - limit.leading_zeros();
         loop {
-            let word_at =
-                |shift: u32| (self.next_word() as usize >> 32_u32.saturating_sub(bits - shift)) << shift;
+            let word_at = |shift: u32| {
+                (self.next_word() as usize >> 32_u32.saturating_sub(bits - shift)) << shift
+            };
             let drawn = (0..bits).step_by(32).map(word_at).sum();
             if drawn < limit {
                 return drawn;

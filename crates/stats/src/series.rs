@@ -11,7 +11,10 @@ pub enum Reading {
 }
 
 impl Reading {
-    pub const UNKNOWN: Self = Self::Missing(Range { low: 0.0, high: 1.0 });
+    pub const UNKNOWN: Self = Self::Missing(Range {
+        low: 0.0,
+        high: 1.0,
+    });
 
     pub fn value(self) -> Option<f64> {
         match self {
@@ -22,7 +25,10 @@ impl Reading {
 
     pub fn range(self) -> Range {
         match self {
-            Self::Measured(value) => Range { low: value, high: value },
+            Self::Measured(value) => Range {
+                low: value,
+                high: value,
+            },
             Self::Missing(range) => range,
         }
     }
@@ -64,18 +70,29 @@ impl Series {
 
     pub fn count(&self) -> Figure {
         let (low, high) = (self.measured.len() as f64, self.lows.len() as f64);
-        Figure { value: Some(low), bounds: Some(Range { low, high }), cases: None }
+        Figure {
+            value: Some(low),
+            bounds: Some(Range { low, high }),
+            cases: None,
+        }
     }
 
     /// The share that was measured. What is missing might have been, so it can fail no floor.
     pub fn completion_rate(&self) -> Figure {
         let value = ratio(self.measured.len(), self.lows.len());
-        Figure { value, bounds: range(value, Some(1.0)), cases: None }
+        Figure {
+            value,
+            bounds: range(value, Some(1.0)),
+            cases: None,
+        }
     }
 
     /// The mean, taken as a share of successes.
     pub fn rate(&self) -> Figure {
-        Figure { cases: Some(self.counter.cases), ..self.mean() }
+        Figure {
+            cases: Some(self.counter.cases),
+            ..self.mean()
+        }
     }
 
     pub fn mean(&self) -> Figure {
@@ -96,16 +113,27 @@ impl Series {
 
     /// The population standard deviation. It has bounds only when nothing is missing.
     pub fn std(&self) -> Figure {
-        let value = squared_deviations(&self.measured).map(|sum| (sum / self.measured.len() as f64).sqrt());
+        let value =
+            squared_deviations(&self.measured).map(|sum| (sum / self.measured.len() as f64).sqrt());
         let bounds = range(value, value).filter(|_| self.measured.len() == self.lows.len());
-        Figure { value, bounds, cases: None }
+        Figure {
+            value,
+            bounds,
+            cases: None,
+        }
     }
 
     /// A statistic that never falls when a reading rises has its extremes where the readings have theirs.
     fn monotone(&self, statistic: fn(&[f64]) -> Option<f64>) -> Figure {
         let bounds = range(statistic(&self.lows), statistic(&self.highs));
-        let value = statistic(&self.measured).zip(bounds).map(|(value, bounds)| bounds.nearest_to(value));
-        Figure { value, bounds, cases: None }
+        let value = statistic(&self.measured)
+            .zip(bounds)
+            .map(|(value, bounds)| bounds.nearest_to(value));
+        Figure {
+            value,
+            bounds,
+            cases: None,
+        }
     }
 }
 

@@ -22,7 +22,13 @@ pub struct Urn {
 
 impl Urn {
     pub fn new(size: usize, risk: f64) -> Self {
-        Self { size: size as u64, risk, drawn: 0, marked: 0, at_least: 0 }
+        Self {
+            size: size as u64,
+            risk,
+            drawn: 0,
+            marked: 0,
+            at_least: 0,
+        }
     }
 
     pub fn draw(&mut self, is_marked: bool) {
@@ -40,7 +46,13 @@ impl Urn {
     }
 
     fn is_too_few(&self, total: u64) -> bool {
-        let Self { size, risk, drawn, marked, .. } = *self;
+        let Self {
+            size,
+            risk,
+            drawn,
+            marked,
+            ..
+        } = *self;
         if drawn > size || total * drawn >= marked * size {
             return false;
         }

@@ -10,7 +10,10 @@ pub enum StoreError {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("it cannot be read: {cause}")]
-    Damaged { file: PathBuf, cause: serde_json::Error },
+    Damaged {
+        file: PathBuf,
+        cause: serde_json::Error,
+    },
     #[error("it has format {format}, which is newer than this skilltrial")]
     TooNew { file: PathBuf, format: u32 },
     #[error("there is no run `{0}`")]

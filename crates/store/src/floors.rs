@@ -25,14 +25,23 @@ impl Floors {
     /// The nearest file in `folder` or above it in the same repository, else where a new one goes.
     fn file(folder: &Path) -> PathBuf {
         let is_end = |dir: &&Path| dir.join(FLOORS_FILE).exists() || dir.join(".git").exists();
-        let nearest = folder.ancestors().find(is_end).map(|dir| dir.join(FLOORS_FILE));
-        nearest.filter(|file| file.exists()).unwrap_or_else(|| folder.join(FLOORS_FILE))
+        let nearest = folder
+            .ancestors()
+            .find(is_end)
+            .map(|dir| dir.join(FLOORS_FILE));
+        nearest
+            .filter(|file| file.exists())
+            .unwrap_or_else(|| folder.join(FLOORS_FILE))
     }
 
     /// Empty when there is no such file.
     pub fn load(folder: &Path) -> Result<Self, StoreError> {
         let file = Self::file(folder);
-        if file.exists() { versioned::read(&file) } else { Ok(Self::default()) }
+        if file.exists() {
+            versioned::read(&file)
+        } else {
+            Ok(Self::default())
+        }
     }
 
     pub fn save(&self, folder: &Path) -> io::Result<()> {

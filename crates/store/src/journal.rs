@@ -18,7 +18,10 @@ impl Journal {
     /// `name` must be fit for a folder. Nothing is written yet.
     pub fn new(cwd: &Path, name: &str) -> Self {
         let store = Store::in_folder(cwd);
-        Self { path: store.root().join("authoring").join(name), store }
+        Self {
+            path: store.root().join("authoring").join(name),
+            store,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -45,6 +48,9 @@ impl Journal {
         let path = self.path.join(file);
         self.store.create()?;
         fs_err::create_dir_all(path.parent().unwrap_or(&self.path))?;
-        Ok(versioned::write(&path, serde_json::to_value(content).map_err(io::Error::from)?)?)
+        Ok(versioned::write(
+            &path,
+            serde_json::to_value(content).map_err(io::Error::from)?,
+        )?)
     }
 }

@@ -20,7 +20,8 @@ impl Layout {
         let (mut arm_names, mut suite_names) = (Names::default(), Names::default());
         for suite in &manifest.suites {
             for arm in &suite.arms {
-                arms.entry(arm.name.clone()).or_insert_with(|| arm_names.claim(&arm.name));
+                arms.entry(arm.name.clone())
+                    .or_insert_with(|| arm_names.claim(&arm.name));
             }
             let folder = PathBuf::from(suite_names.claim(&suite.id));
             let mut case_names = Names::default();
@@ -28,7 +29,11 @@ impl Layout {
             let folders = suite.cases.iter().map(|case| {
                 (
                     case.id.clone(),
-                    if is_single_task { folder.clone() } else { folder.join(case_names.claim(&case.id)) },
+                    if is_single_task {
+                        folder.clone()
+                    } else {
+                        folder.join(case_names.claim(&case.id))
+                    },
                 )
             });
             cases.insert(suite.id.clone(), folders.collect());
@@ -38,7 +43,11 @@ impl Layout {
 
     pub fn folder(&self, key: &TrialKey) -> Option<PathBuf> {
         let case = self.cases.get(&key.suite)?.get(&key.case)?;
-        Some(PathBuf::from(self.arms.get(&key.arm)?).join(case).join(format!("{:02}", key.repeat)))
+        Some(
+            PathBuf::from(self.arms.get(&key.arm)?)
+                .join(case)
+                .join(format!("{:02}", key.repeat)),
+        )
     }
 }
 
@@ -49,7 +58,10 @@ struct Names(HashSet<String>);
 impl Names {
     fn claim(&mut self, id: &str) -> String {
         let is_safe = |letter: char| letter.is_alphanumeric() || "-_.@+".contains(letter);
-        let mut base: String = id.chars().map(|letter| if is_safe(letter) { letter } else { '-' }).collect();
+        let mut base: String = id
+            .chars()
+            .map(|letter| if is_safe(letter) { letter } else { '-' })
+            .collect();
         base.truncate(base.floor_char_boundary(MAX_NAME));
         if base.is_empty() || base.starts_with('.') || base == "run.json" {
             base.insert(0, '_');

@@ -20,16 +20,21 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn new(secrets: impl IntoIterator<Item = String>) -> Self {
-        let mut secrets: Vec<_> = secrets.into_iter().filter(|secret| secret.len() >= SHORTEST).collect();
+        let mut secrets: Vec<_> = secrets
+            .into_iter()
+            .filter(|secret| secret.len() >= SHORTEST)
+            .collect();
         secrets.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
         secrets.dedup();
         Self { secrets }
     }
 
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-        self.secrets.iter().fold(Cow::Borrowed(bytes), |bytes, secret| {
-            mask(&bytes, secret.as_bytes()).map_or(bytes, Cow::Owned)
-        })
+        self.secrets
+            .iter()
+            .fold(Cow::Borrowed(bytes), |bytes, secret| {
+                mask(&bytes, secret.as_bytes()).map_or(bytes, Cow::Owned)
+            })
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -51,22 +56,34 @@ impl Redactor {
     /// False only if no string of this JSON text holds a secret.
     pub(crate) fn may_mask_in_json(&self, text: &[u8]) -> bool {
         let is_escaped = |byte: u8| byte < b' ' || b"\"\\".contains(&byte);
-        self.secrets.iter().any(|it| it.bytes().any(is_escaped) || mask(text, it.as_bytes()).is_some())
+        self.secrets
+            .iter()
+            .any(|it| it.bytes().any(is_escaped) || mask(text, it.as_bytes()).is_some())
     }
 
     /// Gives whether anything changed.
     pub(crate) fn json(&self, value: &mut Value) -> bool {
         match value {
             Value::String(text) => {
-                let Cow::Owned(masked) = self.text(text) else { return false };
+                let Cow::Owned(masked) = self.text(text) else {
+                    return false;
+                };
                 *text = masked;
                 true
             }
             Value::Array(items) => {
-                items.iter_mut().filter_map(|item| self.json(item).then_some(())).count() > 0
+                items
+                    .iter_mut()
+                    .filter_map(|item| self.json(item).then_some(()))
+                    .count()
+                    > 0
             }
             Value::Object(fields) => {
-                fields.values_mut().filter_map(|field| self.json(field).then_some(())).count() > 0
+                fields
+                    .values_mut()
+                    .filter_map(|field| self.json(field).then_some(()))
+                    .count()
+                    > 0
             }
             _ => false,
         }
@@ -76,11 +93,23 @@ impl Redactor {
 /// `None` when the secret does not occur.
 fn mask(bytes: &[u8], secret: &[u8]) -> Option<Vec<u8>> {
     let telltale = TELLTALE.min(secret.len());
-    let starts = memmem::find_iter(bytes, &secret[..telltale])
-        .map(|start| start..start + bytes[start..].iter().zip(secret).take_while(|(a, b)| a == b).count());
+    let starts = memmem::find_iter(bytes, &secret[..telltale]).map(|start| {
+        start
+            ..start
+                + bytes[start..]
+                    .iter()
+                    .zip(secret)
+                    .take_while(|(a, b)| a == b)
+                    .count()
+    });
     let ends = memmem::find_iter(bytes, &secret[secret.len() - telltale..]).map(|found| {
         let end = found + telltale;
-        end - bytes[..end].iter().rev().zip(secret.iter().rev()).take_while(|(a, b)| a == b).count()..end
+        end - bytes[..end]
+            .iter()
+            .rev()
+            .zip(secret.iter().rev())
+            .take_while(|(a, b)| a == b)
+            .count()..end
     });
     let mut spans: Vec<_> = starts.chain(ends).collect();
     spans.sort_by_key(|span| span.start);
@@ -105,12 +134,18 @@ mod tests {
     fn masks_whole_and_cut_secrets_but_not_short_values() {
         let secret = "sk-test-0123456789abcdefghijklmnopqrstuvwxyz";
         let redactor = Redactor::new([secret.to_owned(), "true".to_owned()]);
-        assert_eq!(redactor.text(&format!("a {secret}{secret} true")), "a [redacted][redacted] true");
+        assert_eq!(
+            redactor.text(&format!("a {secret}{secret} true")),
+            "a [redacted][redacted] true"
+        );
         assert_eq!(
             redactor.text(&format!("{}… …{}", &secret[..30], &secret[15..])),
             "[redacted]… …[redacted]"
         );
-        assert_eq!(redactor.text("sk-test-0 is a prefix"), "sk-test-0 is a prefix");
+        assert_eq!(
+            redactor.text("sk-test-0 is a prefix"),
+            "sk-test-0 is a prefix"
+        );
     }
 
     #[test]

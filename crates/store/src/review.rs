@@ -49,9 +49,17 @@ impl RunDir {
         held: Option<bool>,
     ) -> Result<TrialResult, StoreError> {
         let _lock = run_dir::lock(self.path())?;
-        let missing = || io::Error::new(io::ErrorKind::NotFound, "the run has no such trial or check");
+        let missing = || {
+            io::Error::new(
+                io::ErrorKind::NotFound,
+                "the run has no such trial or check",
+            )
+        };
         let dir = self.trial(key).ok_or_else(missing)?;
-        let mut trial = dir.load()?.filter(|trial| check < trial.checks.len()).ok_or_else(missing)?;
+        let mut trial = dir
+            .load()?
+            .filter(|trial| check < trial.checks.len())
+            .ok_or_else(missing)?;
         let grades = &mut trial.result.grades;
         grades.retain(|grade| grade.check != check || grade.by != Grader::Person);
         grades.extend(held.map(|held| Grade {
@@ -67,14 +75,22 @@ impl RunDir {
 
     /// Copies the notes and blind choices of a run with the same trials.
     pub fn take_reviews_of(&self, other: &Self) -> io::Result<()> {
-        let mut names = [NOTES, CHOICES].into_iter().filter(|name| other.path().join(name).exists());
-        names.try_for_each(|name| fs_err::copy(other.path().join(name), self.path().join(name)).map(drop))
+        let mut names = [NOTES, CHOICES]
+            .into_iter()
+            .filter(|name| other.path().join(name).exists());
+        names.try_for_each(|name| {
+            fs_err::copy(other.path().join(name), self.path().join(name)).map(drop)
+        })
     }
 
     /// Empty if there is none.
     pub fn note(&self, key: &TrialKey) -> Result<String, StoreError> {
         let id = self.note_id(key);
-        let note = self.feedback()?.reviews.into_iter().rfind(|note| note.run_id == id);
+        let note = self
+            .feedback()?
+            .reviews
+            .into_iter()
+            .rfind(|note| note.run_id == id);
         Ok(note.map(|note| note.feedback).unwrap_or_default())
     }
 
@@ -85,9 +101,16 @@ impl RunDir {
         if !text.trim().is_empty() {
             let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
             let others = [("timestamp".to_owned(), now.into())].into();
-            feedback.reviews.push(Note { run_id, feedback: text.to_owned(), others });
+            feedback.reviews.push(Note {
+                run_id,
+                feedback: text.to_owned(),
+                others,
+            });
         }
-        feedback.others.entry("status".to_owned()).or_insert("in_progress".into());
+        feedback
+            .others
+            .entry("status".to_owned())
+            .or_insert("in_progress".into());
         Ok(versioned::write_atomically(
             &self.path().join(NOTES),
             format!("{:#}\n", json!(feedback)).as_bytes(),
@@ -96,7 +119,12 @@ impl RunDir {
 
     pub fn choices(&self) -> Result<Vec<Preference>, StoreError> {
         let file = self.path().join(CHOICES);
-        Ok(if file.exists() { versioned::read(&file)? } else { Choices::default() }.choices)
+        Ok(if file.exists() {
+            versioned::read(&file)?
+        } else {
+            Choices::default()
+        }
+        .choices)
     }
 
     /// Replaces an earlier choice between the same two trials.
@@ -104,12 +132,22 @@ impl RunDir {
         let mut choices = self.choices()?;
         choices.retain(|earlier| !earlier.is_same_pair(&choice));
         choices.push(choice);
-        Ok(versioned::write(&self.path().join(CHOICES), json!(Choices { choices }))?)
+        Ok(versioned::write(
+            &self.path().join(CHOICES),
+            json!(Choices { choices }),
+        )?)
     }
 
     fn note_id(&self, key: &TrialKey) -> String {
-        let folder =
-            |dir: crate::TrialDir| Some(dir.path().strip_prefix(self.path()).ok()?.to_str()?.to_owned());
+        let folder = |dir: crate::TrialDir| {
+            Some(
+                dir.path()
+                    .strip_prefix(self.path())
+                    .ok()?
+                    .to_str()?
+                    .to_owned(),
+            )
+        };
         self.trial(key).and_then(folder).unwrap_or_default()
     }
 
@@ -118,6 +156,7 @@ impl RunDir {
         if !file.exists() {
             return Ok(Feedback::default());
         }
-        serde_json::from_slice(&fs_err::read(&file)?).map_err(|cause| StoreError::Damaged { file, cause })
+        serde_json::from_slice(&fs_err::read(&file)?)
+            .map_err(|cause| StoreError::Damaged { file, cause })
     }
 }

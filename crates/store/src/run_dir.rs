@@ -40,14 +40,25 @@ impl RunDir {
     /// For reading.
     pub fn open(path: &Path) -> Result<(Self, Run), StoreError> {
         let run: Run = versioned::read(&path.join(MANIFEST))?;
-        Ok((Self { path: path.to_owned(), layout: Layout::new(&run.manifest), lock: None }, run))
+        Ok((
+            Self {
+                path: path.to_owned(),
+                layout: Layout::new(&run.manifest),
+                lock: None,
+            },
+            run,
+        ))
     }
 
     /// For writing, by this process alone.
     pub(crate) fn claim(path: &Path, manifest: &Manifest) -> Result<Self, StoreError> {
         fs_err::create_dir_all(path)?;
         let lock = lock(path)?;
-        Ok(Self { path: path.to_owned(), layout: Layout::new(manifest), lock: Some(lock) })
+        Ok(Self {
+            path: path.to_owned(),
+            layout: Layout::new(manifest),
+            lock: Some(lock),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -72,7 +83,10 @@ impl RunDir {
         for trial in manifest.trial_keys().filter_map(|key| self.trial(&key)) {
             match trial.result() {
                 Ok(result) => results.extend(result),
-                Err(error) => problems.push(Problem { severity: Severity::Warning, ..error.into() }),
+                Err(error) => problems.push(Problem {
+                    severity: Severity::Warning,
+                    ..error.into()
+                }),
             }
         }
         (results, problems)

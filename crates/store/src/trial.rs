@@ -68,7 +68,9 @@ impl TrialDir {
     /// The log is for people, so a failure to add to it changes no result.
     pub fn append_log(&self, text: &str, redactor: &Redactor) {
         if !text.is_empty() {
-            let log = fs_err::OpenOptions::new().append(true).open(self.0.join("task.log"));
+            let log = fs_err::OpenOptions::new()
+                .append(true)
+                .open(self.0.join("task.log"));
             _ = log.and_then(|mut log| log.write_all(&redactor.bytes(text.as_bytes())));
         }
     }
@@ -88,7 +90,9 @@ impl TrialDir {
         let to = self.artifacts().join(relative);
         fs_err::create_dir_all(to.parent().unwrap_or(&self.0))?;
         fs_err::write(&to, redactor.bytes(content))
-            .and_then(|()| fs_err::set_permissions(&to, Permissions::from_mode(mode & 0o755 | 0o600)))
+            .and_then(|()| {
+                fs_err::set_permissions(&to, Permissions::from_mode(mode & 0o755 | 0o600))
+            })
             .inspect_err(|_| _ = fs_err::remove_file(&to))
     }
 

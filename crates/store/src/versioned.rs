@@ -27,14 +27,21 @@ pub fn write(file: &Path, content: Value) -> io::Result<()> {
 
 /// Like [`write`], without secrets. A large run would take several times its size as a tree of values, so
 /// one is built only when there is something to mask.
-pub(crate) fn write_masked(file: &Path, content: &impl Serialize, redactor: &Redactor) -> io::Result<()> {
+pub(crate) fn write_masked(
+    file: &Path,
+    content: &impl Serialize,
+    redactor: &Redactor,
+) -> io::Result<()> {
     #[derive(Serialize)]
     struct Document<'a, T> {
         format: u32,
         #[serde(flatten)]
         content: &'a T,
     }
-    let mut bytes = serde_json::to_vec_pretty(&Document { format: FORMAT, content })?;
+    let mut bytes = serde_json::to_vec_pretty(&Document {
+        format: FORMAT,
+        content,
+    })?;
     if redactor.may_mask_in_json(&bytes) {
         let mut json = serde_json::from_slice(&bytes)?;
         redactor.json(&mut json);
@@ -54,7 +61,10 @@ pub fn write_atomically(file: &Path, bytes: &[u8]) -> io::Result<()> {
         partial.persist(file).map(drop).map_err(|error| error.error)
     };
     write().map_err(|error: io::Error| {
-        io::Error::new(error.kind(), format!("cannot write {}: {error}", file.display()))
+        io::Error::new(
+            error.kind(),
+            format!("cannot write {}: {error}", file.display()),
+        )
     })
 }
 
@@ -64,10 +74,16 @@ pub fn read<T: DeserializeOwned>(file: &Path) -> Result<T, StoreError> {
         format: u32,
     }
     let bytes = fs_err::read(file)?;
-    let damaged = |cause| StoreError::Damaged { file: file.to_owned(), cause };
+    let damaged = |cause| StoreError::Damaged {
+        file: file.to_owned(),
+        cause,
+    };
     let Header { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
     if format > FORMAT {
-        return Err(StoreError::TooNew { file: file.to_owned(), format });
+        return Err(StoreError::TooNew {
+            file: file.to_owned(),
+            format,
+        });
     }
     serde_json::from_slice(&bytes).map_err(damaged)
 }

@@ -8,13 +8,26 @@ use std::time::Instant;
 use fixture::{Run, tasks, triggers};
 
 fn main() {
-    let cycle = |cases: [&'static str; 2], count| cases.into_iter().cycle().take(count).collect::<Vec<_>>();
+    let cycle =
+        |cases: [&'static str; 2], count| cases.into_iter().cycle().take(count).collect::<Vec<_>>();
     let (own, bare) = ("111 110 111 101 E", "100 111 010 111 110");
-    let one_case = |run: Run, number| run.suite(&format!("task-{number}"), &[own]).without(&[bare]);
+    let one_case = |run: Run, number| {
+        run.suite(&format!("task-{number}"), &[own])
+            .without(&[bare])
+    };
     let runs = [
-        ("one trigger suite", triggers(&cycle(["+ 1 1 0 1 E", "! 1 1 1 0 1"], 20_000))),
-        ("one comparison", tasks(&cycle([own, bare], 10_000)).without(&cycle([bare, bare], 10_000))),
-        ("10,000 comparisons", (0..10_000).fold(Run::empty(), one_case)),
+        (
+            "one trigger suite",
+            triggers(&cycle(["+ 1 1 0 1 E", "! 1 1 1 0 1"], 20_000)),
+        ),
+        (
+            "one comparison",
+            tasks(&cycle([own, bare], 10_000)).without(&cycle([bare, bare], 10_000)),
+        ),
+        (
+            "10,000 comparisons",
+            (0..10_000).fold(Run::empty(), one_case),
+        ),
     ];
     for (name, run) in runs {
         let start = Instant::now();

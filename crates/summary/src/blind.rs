@@ -43,10 +43,25 @@ pub struct Choice {
 
 impl Blind {
     pub(crate) fn new(preferences: &[&Preference]) -> Option<Self> {
-        let choices: Vec<Choice> = preferences.iter().map(|preference| Choice::new(preference)).collect();
-        let chosen = |winner| choices.iter().filter(|choice| choice.winner == winner).count();
-        let flipped =
-            |it: &&&Preference| matches!(it.outcome, PreferenceOutcome::Judged { orders_agree: false, .. });
+        let choices: Vec<Choice> = preferences
+            .iter()
+            .map(|preference| Choice::new(preference))
+            .collect();
+        let chosen = |winner| {
+            choices
+                .iter()
+                .filter(|choice| choice.winner == winner)
+                .count()
+        };
+        let flipped = |it: &&&Preference| {
+            matches!(
+                it.outcome,
+                PreferenceOutcome::Judged {
+                    orders_agree: false,
+                    ..
+                }
+            )
+        };
         let tails = sign_test(preferences, &choices).test();
         let verdict = match tails {
             _ if tails.better <= RISK => Direction::Better,
@@ -70,10 +85,17 @@ impl Blind {
 impl Choice {
     fn new(preference: &Preference) -> Self {
         let (winner, reason) = match &preference.outcome {
-            PreferenceOutcome::Judged { winner, reasons, .. } => (Some(*winner), reasons.first().cloned()),
+            PreferenceOutcome::Judged {
+                winner, reasons, ..
+            } => (Some(*winner), reasons.first().cloned()),
             PreferenceOutcome::Unmeasured(fault) => (None, Some(fault.to_string())),
         };
-        Self { case: preference.case.clone(), repeat: preference.repeat, winner, reason }
+        Self {
+            case: preference.case.clone(),
+            repeat: preference.repeat,
+            winner,
+            reason,
+        }
     }
 }
 
@@ -81,7 +103,9 @@ impl Choice {
 fn sign_test(preferences: &[&Preference], choices: &[Choice]) -> Paired {
     let mut leads: BTreeMap<(&str, &str), (i64, i64)> = BTreeMap::new();
     for (preference, choice) in preferences.iter().zip(choices) {
-        let (lead, missing) = leads.entry((&preference.suite, &preference.case)).or_default();
+        let (lead, missing) = leads
+            .entry((&preference.suite, &preference.case))
+            .or_default();
         match choice.winner {
             Some(Winner::Arm) => *lead += 1,
             Some(Winner::Against) => *lead -= 1,
@@ -92,7 +116,10 @@ fn sign_test(preferences: &[&Preference], choices: &[Choice]) -> Paired {
     let mut paired = Paired::default();
     for (lead, missing) in leads.into_values() {
         let wins = |lead: i64| {
-            Reading::Missing(Range { low: f64::from(lead > missing), high: f64::from(lead > -missing) })
+            Reading::Missing(Range {
+                low: f64::from(lead > missing),
+                high: f64::from(lead > -missing),
+            })
         };
         paired.add(&[wins(lead)], &[wins(-lead)]);
     }
@@ -102,13 +129,22 @@ fn sign_test(preferences: &[&Preference], choices: &[Choice]) -> Paired {
 fn criteria(preferences: &[&Preference]) -> Vec<CriterionMeans> {
     let mut scores: BTreeMap<&String, (Vec<f64>, Vec<f64>)> = BTreeMap::new();
     for preference in preferences {
-        let PreferenceOutcome::Judged { criteria, .. } = &preference.outcome else { continue };
+        let PreferenceOutcome::Judged { criteria, .. } = &preference.outcome else {
+            continue;
+        };
         for criterion in criteria {
-            scores.entry(&criterion.name).or_default().extend([(criterion.arm, criterion.against)]);
+            scores
+                .entry(&criterion.name)
+                .or_default()
+                .extend([(criterion.arm, criterion.against)]);
         }
     }
     let means = scores.into_iter().map(|(name, (arm, against))| {
-        Some(CriterionMeans { name: name.clone(), arm: mean(&arm)?, against: mean(&against)? })
+        Some(CriterionMeans {
+            name: name.clone(),
+            arm: mean(&arm)?,
+            against: mean(&against)?,
+        })
     });
     means.flatten().collect()
 }

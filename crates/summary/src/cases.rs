@@ -48,7 +48,12 @@ pub(crate) fn excerpt(prompt: &str) -> String {
 impl CaseSummary {
     pub(crate) fn new(case: &CaseTrials) -> Self {
         let (passed, measured) = case.passes();
-        let checks = case.case.checks.iter().enumerate().filter(|(_, check)| counts(check));
+        let checks = case
+            .case
+            .checks
+            .iter()
+            .enumerate()
+            .filter(|(_, check)| counts(check));
         let failures = checks.map(|(position, check)| Failure::of_check(case, position, check));
         Self {
             id: case.case.id.clone(),
@@ -84,37 +89,62 @@ impl Failure {
 
     fn of_forfeits(case: &CaseTrials) -> Self {
         let mut failure = Self::NONE;
-        for result in
-            case.trials.iter().filter(|trial| trial.pass().is_some()).filter_map(|trial| trial.ran())
+        for result in case
+            .trials
+            .iter()
+            .filter(|trial| trial.pass().is_some())
+            .filter_map(|trial| trial.ran())
         {
             failure.measured += 1;
-            result.forfeited.iter().for_each(|reason| failure.add(reason));
+            result
+                .forfeited
+                .iter()
+                .for_each(|reason| failure.add(reason));
         }
         failure
     }
 
     fn of_check(case: &CaseTrials, position: usize, check: &PlannedCheck) -> Self {
-        let should_trigger = match check.expected_label.as_deref().filter(|_| is_trigger(check)) {
+        let should_trigger = match check
+            .expected_label
+            .as_deref()
+            .filter(|_| is_trigger(check))
+        {
             Some(YES) => Some(true),
             Some(NO) => Some(false),
             _ => None,
         };
-        let mut failure = Self { should_trigger, ..Self::NONE };
+        let mut failure = Self {
+            should_trigger,
+            ..Self::NONE
+        };
         for trial in &case.trials {
-            let Some(result) = trial.ran().filter(|result| result.forfeited.is_none()) else { continue };
-            let Some(&(_, Mark::Scored { held, evidence, .. })) = trial.marks.get(position) else { continue };
+            let Some(result) = trial.ran().filter(|result| result.forfeited.is_none()) else {
+                continue;
+            };
+            let Some(&(_, Mark::Scored { held, evidence, .. })) = trial.marks.get(position) else {
+                continue;
+            };
             failure.measured += 1;
             if held {
                 continue;
             }
             failure.add(evidence);
             if should_trigger == Some(true) {
-                let others =
-                    result.activations.iter().filter(|other| Some(&other.skill) != check.skill.as_ref());
-                failure.fired_instead.extend(others.map(|other| other.skill.clone()));
+                let others = result
+                    .activations
+                    .iter()
+                    .filter(|other| Some(&other.skill) != check.skill.as_ref());
+                failure
+                    .fired_instead
+                    .extend(others.map(|other| other.skill.clone()));
             }
         }
-        Self { check: Some(check.description.clone()), skill: check.skill.clone(), ..failure }
+        Self {
+            check: Some(check.description.clone()),
+            skill: check.skill.clone(),
+            ..failure
+        }
     }
 
     fn add(&mut self, evidence: &str) {

@@ -54,18 +54,28 @@ pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
         for (position, check) in case.case.checks.iter().enumerate() {
             let identity = match arm.suite.format {
                 Format::TaskYaml | Format::Triggers => Identity::Position(position),
-                Format::Evals | Format::PluginEval => Identity::Wording(&check.kind, &check.description),
+                Format::Evals | Format::PluginEval => {
+                    Identity::Wording(&check.kind, &check.description)
+                }
             };
             let slot = *slots.entry((identity, counts(check))).or_insert_with(|| {
                 groups.push((check, Tally::of_check(check), BTreeSet::new()));
                 groups.len() - 1
             });
-            let Some((_, tally, flipping)) = groups.get_mut(slot) else { continue };
+            let Some((_, tally, flipping)) = groups.get_mut(slot) else {
+                continue;
+            };
             let mark = |trial: &Trial<'a>| trial.marks.get(position).map(|&(_, mark)| mark);
-            case.trials.iter().filter_map(mark).for_each(|mark| tally.add_mark(number, check, mark));
+            case.trials
+                .iter()
+                .filter_map(mark)
+                .for_each(|mark| tally.add_mark(number, check, mark));
             // A forfeit fails every check, and so says nothing about this one.
-            let graded =
-                || case.trials.iter().filter(|trial| trial.ran().is_some_and(|it| it.forfeited.is_none()));
+            let graded = || {
+                case.trials
+                    .iter()
+                    .filter(|trial| trial.ran().is_some_and(|it| it.forfeited.is_none()))
+            };
             if [true, false]
                 .into_iter()
                 .all(|held| graded().filter_map(mark).any(|it| it.held() == Some(held)))
@@ -74,28 +84,40 @@ pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
             }
         }
     }
-    let summarize = |(check, tally, flipping): (&PlannedCheck, Tally, BTreeSet<usize>)| CheckSummary {
-        description: check.description.clone(),
-        kind: check.kind.clone(),
-        category: check.category,
-        counted: counts(check),
-        held: tally.passed().0,
-        measured: tally.passed().1,
-        flips: flipping.len(),
-        metrics: tally.check_metrics(),
-        confusion: tally.confusion(),
-    };
+    let summarize =
+        |(check, tally, flipping): (&PlannedCheck, Tally, BTreeSet<usize>)| CheckSummary {
+            description: check.description.clone(),
+            kind: check.kind.clone(),
+            category: check.category,
+            counted: counts(check),
+            held: tally.passed().0,
+            measured: tally.passed().1,
+            flips: flipping.len(),
+            metrics: tally.check_metrics(),
+            confusion: tally.confusion(),
+        };
     groups.into_iter().map(summarize).collect()
 }
 
 /// The score over each category's checks, for the categories that have any.
 pub(crate) fn categories(arm: &ArmTrials) -> BTreeMap<Category, Estimate> {
-    let score = |category| Some((category, score_over(arm, |check| check.category == Some(category))?));
-    [Category::Process, Category::Outcome, Category::Compliance].into_iter().filter_map(score).collect()
+    let score = |category| {
+        Some((
+            category,
+            score_over(arm, |check| check.category == Some(category))?,
+        ))
+    };
+    [Category::Process, Category::Outcome, Category::Compliance]
+        .into_iter()
+        .filter_map(score)
+        .collect()
 }
 
 /// The score over some of the checks, if any of them counts.
-pub(crate) fn score_over(arm: &ArmTrials, chosen: impl Fn(&PlannedCheck) -> bool) -> Option<Estimate> {
+pub(crate) fn score_over(
+    arm: &ArmTrials,
+    chosen: impl Fn(&PlannedCheck) -> bool,
+) -> Option<Estimate> {
     let mut series = Series::default();
     for (number, case) in arm.cases.iter().enumerate() {
         case.trials
@@ -111,16 +133,31 @@ pub(crate) fn judge_agreement(arm: &ArmTrials) -> Option<JudgeAgreement> {
     let mut judge = JudgeAgreement::default();
     let (mut all_votes, mut all_agreeing) = (0.0, 0.0);
     for (trial, result) in arm.trials().filter_map(|trial| Some((trial, trial.ran()?))) {
-        let grades =
-            |by_person| result.grades.iter().filter(move |it| (it.by == Grader::Person) == by_person);
+        let grades = |by_person| {
+            result
+                .grades
+                .iter()
+                .filter(move |it| (it.by == Grader::Person) == by_person)
+        };
         let latest: HashMap<usize, _> = grades(false).map(|grade| (grade.check, grade)).collect();
-        for grade in latest.values().filter(|grade| grade.outcome.score().is_some()) {
-            let Grader::Judge { model, votes, agreeing } = &grade.by else { continue };
+        for grade in latest
+            .values()
+            .filter(|grade| grade.outcome.score().is_some())
+        {
+            let Grader::Judge {
+                model,
+                votes,
+                agreeing,
+            } = &grade.by
+            else {
+                continue;
+            };
             if !judge.models.contains(model) {
                 judge.models.insert(model.clone());
             }
             if let Some(review) = grades(true).rfind(|review| review.check == grade.check) {
-                let held = |it: &Grade| Some(holds(trial.marks.get(it.check)?.0, it.outcome.score()?));
+                let held =
+                    |it: &Grade| Some(holds(trial.marks.get(it.check)?.0, it.outcome.score()?));
                 judge.reviewed += 1;
                 judge.upheld += usize::from(held(review) == held(grade));
             }

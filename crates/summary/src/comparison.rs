@@ -86,7 +86,11 @@ pub struct Change {
 
 /// What one comparison of this many cases and repeats can detect, before anything is spent.
 pub fn detectable(cases: usize, repeats: u32) -> Detectable {
-    Detectable::new(Design { cases, repeats, comparisons: 1 })
+    Detectable::new(Design {
+        cases,
+        repeats,
+        comparisons: 1,
+    })
 }
 
 impl Detectable {
@@ -104,8 +108,14 @@ impl Detectable {
 
 impl Change {
     fn new(arm: Option<Spread>, against: Option<Spread>) -> Self {
-        let exact = arm.zip(against).filter(|(arm, against)| !arm.at_least && !against.at_least);
-        Self { arm, against, change: exact.map(|(arm, against)| arm.mean - against.mean) }
+        let exact = arm
+            .zip(against)
+            .filter(|(arm, against)| !arm.at_least && !against.at_least);
+        Self {
+            arm,
+            against,
+            change: exact.map(|(arm, against)| arm.mean - against.mean),
+        }
     }
 
     /// The change as a share of the baseline's mean.
@@ -122,8 +132,12 @@ impl Effect {
             delta: Estimate::new(difference, paired.on_these_cases()),
             p: None,
             verdict: Direction::NotShown,
-            new_cases: difference.and_then(|_| paired.on_new_cases()).map(Interval::from),
-            bootstrap: difference.and_then(|_| paired.bootstrap()).map(Interval::from),
+            new_cases: difference
+                .and_then(|_| paired.on_new_cases())
+                .map(Interval::from),
+            bootstrap: difference
+                .and_then(|_| paired.bootstrap())
+                .map(Interval::from),
             tails,
         };
         effect.decide(tails.p());
@@ -153,13 +167,19 @@ impl Comparison {
     /// Compares each arm of `pairs` with its baseline, all as one. The first pair names the arms.
     pub(crate) fn new(suite: &str, pairs: &[(&ArmTrials, &ArmTrials)]) -> Option<Self> {
         let (first, first_baseline) = pairs.first()?;
-        let (arm, against): (Vec<&CaseTrials>, Vec<&CaseTrials>) =
-            pairs.iter().flat_map(|(arm, against)| arm.cases.iter().zip(&against.cases)).unzip();
-        let repeats = pairs.iter().map(|(arm, against)| arm.arm.repeats.min(against.arm.repeats)).min()?;
+        let (arm, against): (Vec<&CaseTrials>, Vec<&CaseTrials>) = pairs
+            .iter()
+            .flat_map(|(arm, against)| arm.cases.iter().zip(&against.cases))
+            .unzip();
+        let repeats = pairs
+            .iter()
+            .map(|(arm, against)| arm.arm.repeats.min(against.arm.repeats))
+            .min()?;
         let mut comparison = Self::of_cases(&arm, &against, repeats);
-        let is_gated =
-            first.arm.role == ArmRole::Candidate && first_baseline.arm.role == ArmRole::OlderVersion;
-        comparison.gate = is_gated.then(|| comparison.status(comparison.pass_rate.tails.worse_at_worst));
+        let is_gated = first.arm.role == ArmRole::Candidate
+            && first_baseline.arm.role == ArmRole::OlderVersion;
+        comparison.gate =
+            is_gated.then(|| comparison.status(comparison.pass_rate.tails.worse_at_worst));
         Some(Self {
             suite: suite.to_owned(),
             arm: first.arm.name.clone(),
@@ -172,17 +192,31 @@ impl Comparison {
     /// A comparison with no names and no gate. The two lists hold the same cases in the same order.
     pub(crate) fn of_cases(arm: &[&CaseTrials], against: &[&CaseTrials], repeats: u32) -> Self {
         let pair_up = |reading: fn(&Trial) -> Option<Reading>| {
-            let readings = |case: &CaseTrials| case.trials.iter().filter_map(reading).collect::<Vec<_>>();
+            let readings =
+                |case: &CaseTrials| case.trials.iter().filter_map(reading).collect::<Vec<_>>();
             let mut paired = Paired::default();
-            arm.iter().zip(against).for_each(|(arm, against)| paired.add(&readings(arm), &readings(against)));
+            arm.iter()
+                .zip(against)
+                .for_each(|(arm, against)| paired.add(&readings(arm), &readings(against)));
             paired
         };
-        let (passes, scores) = (pair_up(|trial| trial.pass()), pair_up(|trial| trial.score()));
-        let change =
-            |paired: &Paired| Change::new(Spread::of(paired.measured().0), Spread::of(paired.measured().1));
+        let (passes, scores) = (
+            pair_up(|trial| trial.pass()),
+            pair_up(|trial| trial.score()),
+        );
+        let change = |paired: &Paired| {
+            Change::new(
+                Spread::of(paired.measured().0),
+                Spread::of(paired.measured().1),
+            )
+        };
         let (used, baseline_used) = (Resources::new(arm), Resources::new(against));
         let mut trials = arm.iter().chain(against).flat_map(|case| &case.trials);
-        let design = Design { cases: passes.cases(), repeats, comparisons: 1 };
+        let design = Design {
+            cases: passes.cases(),
+            repeats,
+            comparisons: 1,
+        };
         Self {
             suite: String::new(),
             arm: String::new(),
@@ -230,23 +264,33 @@ pub(crate) fn correct<'c>(comparisons: impl Iterator<Item = &'c mut Comparison>)
 
 pub(crate) fn correct_together(mut family: Vec<&mut Comparison>) {
     // One that is too small ever to be significant adds no risk, so it need not weaken the others.
-    family
-        .retain(|comparison| comparison.design.can_show_anything() || comparison.pass_rate.tails.p() <= RISK);
+    family.retain(|comparison| {
+        comparison.design.can_show_anything() || comparison.pass_rate.tails.p() <= RISK
+    });
     if family.len() < 2 {
         return;
     }
-    let corrected = |p: fn(&Comparison) -> f64| holm(&family.iter().map(|it| p(it)).collect::<Vec<_>>());
+    let corrected =
+        |p: fn(&Comparison) -> f64| holm(&family.iter().map(|it| p(it)).collect::<Vec<_>>());
     let pass_rates = corrected(|comparison| comparison.pass_rate.tails.p());
     let scores = corrected(|comparison| comparison.score.tails.p());
-    let at_worst =
-        corrected(|comparison| comparison.pass_rate.tails.p().min(comparison.pass_rate.tails.worse_at_worst));
+    let at_worst = corrected(|comparison| {
+        comparison
+            .pass_rate
+            .tails
+            .p()
+            .min(comparison.pass_rate.tails.worse_at_worst)
+    });
     let comparisons = family.len();
     for (((comparison, pass_rate), score), at_worst) in
         family.into_iter().zip(pass_rates).zip(scores).zip(at_worst)
     {
         comparison.pass_rate.decide(pass_rate);
         comparison.score.decide(score);
-        comparison.detectable = Detectable::new(Design { comparisons, ..comparison.design });
+        comparison.detectable = Detectable::new(Design {
+            comparisons,
+            ..comparison.design
+        });
         let at_worst = at_worst.max(comparison.pass_rate.tails.worse_at_worst);
         comparison.gate = comparison.gate.map(|_| comparison.status(at_worst));
     }

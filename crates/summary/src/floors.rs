@@ -48,10 +48,19 @@ pub fn propose_floors(summaries: &[Summary]) -> FloorProposal {
     let mut problems = Vec::new();
     let mut suites: BTreeMap<&String, BTreeMap<&String, Vec<&SuiteSummary>>> = BTreeMap::new();
     for summary in summaries {
-        for suite in summary.suites.iter().filter(|suite| suite.role == ArmRole::Candidate) {
+        for suite in summary
+            .suites
+            .iter()
+            .filter(|suite| suite.role == ArmRole::Candidate)
+        {
             let missing = suite.trials.planned - suite.trials.measured;
             if missing == 0 {
-                suites.entry(&suite.id).or_default().entry(&suite.arm).or_default().push(suite);
+                suites
+                    .entry(&suite.id)
+                    .or_default()
+                    .entry(&suite.arm)
+                    .or_default()
+                    .push(suite);
                 continue;
             }
             let run = summary.run.as_deref().unwrap_or_default();
@@ -61,15 +70,24 @@ pub fn propose_floors(summaries: &[Summary]) -> FloorProposal {
                 count(missing, "trial")
             );
             problems.push(
-                Problem::warning("incomplete-baseline", message).remedy("mend the cause and measure again"),
+                Problem::warning("incomplete-baseline", message)
+                    .remedy("mend the cause and measure again"),
             );
         }
     }
-    let fewest = suites.values().flat_map(BTreeMap::values).map(Vec::len).min();
+    let fewest = suites
+        .values()
+        .flat_map(BTreeMap::values)
+        .map(Vec::len)
+        .min();
     if let Some(runs) = fewest.filter(|&runs| runs < ENOUGH_RUNS) {
-        let message = format!("some floors rest on {}, which shows little of the spread", count(runs, "run"));
+        let message = format!(
+            "some floors rest on {}, which shows little of the spread",
+            count(runs, "run")
+        );
         problems.push(
-            Problem::warning("few-baseline-runs", message).remedy(format!("measure {ENOUGH_RUNS} or more")),
+            Problem::warning("few-baseline-runs", message)
+                .remedy(format!("measure {ENOUGH_RUNS} or more")),
         );
     }
     if summaries.iter().any(|summary| summary.trials.reused > 0) {
@@ -78,14 +96,21 @@ pub fn propose_floors(summaries: &[Summary]) -> FloorProposal {
             "some trials were reused, so the runs agree more than fresh ones would",
         ));
     }
-    if summaries.iter().flat_map(|summary| &summary.setting).any(|setting| setting.realism != Realism::Model)
+    if summaries
+        .iter()
+        .flat_map(|summary| &summary.setting)
+        .any(|setting| setting.realism != Realism::Model)
     {
-        let message = "these floors come from scripted replies or a keyword estimate, not from a model";
+        let message =
+            "these floors come from scripted replies or a keyword estimate, not from a model";
         problems.push(Problem::warning("baseline-without-model", message));
     }
     FloorProposal {
         schema: SCHEMA,
-        runs: summaries.iter().filter_map(|summary| summary.run.clone()).collect(),
+        runs: summaries
+            .iter()
+            .filter_map(|summary| summary.run.clone())
+            .collect(),
         suites: suites.values().filter_map(SuiteFloors::new).collect(),
         problems,
     }
@@ -95,11 +120,15 @@ impl FloorProposal {
     /// By suite id. A suite with no useful floor is absent, and should keep the gates that it has.
     pub fn gates(&self) -> BTreeMap<String, Vec<Gate>> {
         let gate = |floor: &Floor| Some(Gate::on_suite(floor.metric.clone(), floor.floor?));
-        let gates = self
-            .suites
-            .iter()
-            .map(|suite| (suite.id.clone(), suite.floors.iter().filter_map(gate).collect()));
-        gates.filter(|(_, gates): &(_, Vec<Gate>)| !gates.is_empty()).collect()
+        let gates = self.suites.iter().map(|suite| {
+            (
+                suite.id.clone(),
+                suite.floors.iter().filter_map(gate).collect(),
+            )
+        });
+        gates
+            .filter(|(_, gates): &(_, Vec<Gate>)| !gates.is_empty())
+            .collect()
     }
 }
 
@@ -117,8 +146,11 @@ impl SuiteFloors {
             }
             SuiteKind::Task => vec![Metric::PassRate, Metric::Score, Metric::Accuracy],
         };
-        let floor =
-            |metric| arms.values().filter_map(|runs| Floor::new(metric, runs)).reduce(Floor::suiting_both);
+        let floor = |metric| {
+            arms.values()
+                .filter_map(|runs| Floor::new(metric, runs))
+                .reduce(Floor::suiting_both)
+        };
         Some(Self {
             id: first.id.clone(),
             kind: first.kind,
@@ -130,13 +162,17 @@ impl SuiteFloors {
 impl Floor {
     fn new(metric: &Metric, suites: &[&SuiteSummary]) -> Option<Self> {
         let name = metric.to_string();
-        let (values, sizes): (Vec<f64>, Vec<usize>) =
-            suites.iter().filter_map(|suite| Some((suite.value(&name)?, denominator(metric, suite)))).unzip();
+        let (values, sizes): (Vec<f64>, Vec<usize>) = suites
+            .iter()
+            .filter_map(|suite| Some((suite.value(&name)?, denominator(metric, suite))))
+            .unzip();
         let spread = Spread::of(&values)?;
         let (runs, size) = (values.len() as f64, *sizes.iter().min()?.max(&1) as f64);
         // A few runs that agree do not show that the next will, so the trials' own noise sets a least spread.
         let rate = (spread.mean * runs * size + 1.0) / (runs * size + 2.0);
-        let noise = (rate * (1.0 - rate) / size).sqrt().max(spread.sd.unwrap_or(0.0));
+        let noise = (rate * (1.0 - rate) / size)
+            .sqrt()
+            .max(spread.sd.unwrap_or(0.0));
         let floor = (spread.mean - STANDARD_ERRORS * noise * (1.0 + 1.0 / runs).sqrt())
             .min(spread.min - LEAST_MARGIN);
         Some(Self {
@@ -153,7 +189,10 @@ impl Floor {
             runs: self.runs.min(other.runs),
             lowest: self.lowest.min(other.lowest),
             highest: self.highest.max(other.highest),
-            floor: self.floor.zip(other.floor).map(|(own, other)| own.min(other)),
+            floor: self
+                .floor
+                .zip(other.floor)
+                .map(|(own, other)| own.min(other)),
             ..self
         }
     }
@@ -163,10 +202,14 @@ impl Floor {
 fn denominator(metric: &Metric, suite: &SuiteSummary) -> usize {
     let cells = suite.confusion.iter();
     match metric {
-        Metric::Recall(label) => cells.filter(|cell| cell.expected == *label).map(|cell| cell.count).sum(),
-        Metric::Precision(label) => {
-            cells.filter(|cell| cell.observed.as_ref() == Some(label)).map(|cell| cell.count).sum()
-        }
+        Metric::Recall(label) => cells
+            .filter(|cell| cell.expected == *label)
+            .map(|cell| cell.count)
+            .sum(),
+        Metric::Precision(label) => cells
+            .filter(|cell| cell.observed.as_ref() == Some(label))
+            .map(|cell| cell.count)
+            .sum(),
         _ => suite.cases.iter().map(|case| case.measured).sum(),
     }
 }

@@ -34,7 +34,9 @@ pub(crate) fn gaps(arms: &[ArmTrials]) -> Vec<Gap> {
             });
             gap.trials += 1;
             let detail = cut_middle(fault.detail.trim(), 2000);
-            if gap.details.len() < MOST_DETAILS && gap.details.iter().all(|(_, seen)| *seen != detail) {
+            if gap.details.len() < MOST_DETAILS
+                && gap.details.iter().all(|(_, seen)| *seen != detail)
+            {
                 gap.details.push((case.case.id.clone(), detail));
             }
         }
@@ -52,7 +54,9 @@ pub(crate) fn remedy(cause: Cause) -> &'static str {
         Cause::ToolsUnusable => "use a model and a server that support tool calls",
         Cause::RateLimited => "run fewer trials at once, with -j, or wait a while",
         Cause::Outage => "check the network and the provider's status",
-        Cause::RequestRejected => "see in the trial's task.log why the provider refused the request",
+        Cause::RequestRejected => {
+            "see in the trial's task.log why the provider refused the request"
+        }
         Cause::Crashed => "see in the trial's task.log how the agent ended",
         Cause::Stalled => "allow more time with --timeout, or check that the provider is answering",
         Cause::Interrupted => "finish the run; the trials that ended are kept",

@@ -77,28 +77,43 @@ impl GateResult {
 
 /// The suite's gates on one arm. `whole` is the tally of all its trials.
 pub(crate) fn apply(arm: &ArmTrials, whole: &Tally) -> Vec<GateResult> {
-    let cases: HashMap<&str, _> = arm.cases.iter().map(|case| (case.case.id.as_str(), case)).collect();
+    let cases: HashMap<&str, _> = arm
+        .cases
+        .iter()
+        .map(|case| (case.case.id.as_str(), case))
+        .collect();
     let apply = |gate: &Gate| match &gate.scope {
         Scope::Suite => GateResult::new(gate, whole),
         Scope::Check(position) => on_check(gate, arm, *position),
-        Scope::Case(id) => {
-            GateResult::new(gate, &Tally::of_trials(cases.get(id.as_str()).copied().as_slice()))
-        }
+        Scope::Case(id) => GateResult::new(
+            gate,
+            &Tally::of_trials(cases.get(id.as_str()).copied().as_slice()),
+        ),
         Scope::EveryCase => on_every_case(gate, arm),
     };
     arm.suite.gates.iter().map(apply).collect()
 }
 
 fn on_check(gate: &Gate, arm: &ArmTrials, position: usize) -> GateResult {
-    let first = arm.suite.cases.iter().find_map(|case| case.checks.get(position));
+    let first = arm
+        .suite
+        .cases
+        .iter()
+        .find_map(|case| case.checks.get(position));
     let mut tally = first.map(Tally::of_check).unwrap_or_default();
     for (number, case) in arm.cases.iter().enumerate() {
-        let marks = case.trials.iter().filter_map(|trial| trial.marks.get(position));
+        let marks = case
+            .trials
+            .iter()
+            .filter_map(|trial| trial.marks.get(position));
         marks
             .filter(|(check, _)| counts(check))
             .for_each(|&(check, mark)| tally.add_mark(number, check, mark));
     }
-    GateResult { check: first.map(|check| check.description.clone()), ..GateResult::new(gate, &tally) }
+    GateResult {
+        check: first.map(|check| check.description.clone()),
+        ..GateResult::new(gate, &tally)
+    }
 }
 
 fn on_every_case(gate: &Gate, arm: &ArmTrials) -> GateResult {
@@ -109,9 +124,14 @@ fn on_every_case(gate: &Gate, arm: &ArmTrials) -> GateResult {
         if result.status == Status::Fail {
             failing_cases.push(case.case.id.clone());
         }
-        if result.status > worst.status || (result.status == worst.status && result.value < worst.value) {
+        if result.status > worst.status
+            || (result.status == worst.status && result.value < worst.value)
+        {
             worst = result;
         }
     }
-    GateResult { failing_cases, ..worst }
+    GateResult {
+        failing_cases,
+        ..worst
+    }
 }

@@ -81,19 +81,32 @@ pub fn compare_runs<'a>(older: StoredRun<'a>, newer: StoredRun<'a>) -> RunCompar
     let (older_arms, newer_arms) = (line_up(older.0, older.1), line_up(newer.0, newer.1));
     let matches = match_arms(&older_arms, &newer_arms);
     let mut suites: Vec<SuiteChange> = matches.iter().map(SuiteChange::new).collect();
-    let mut pooled: Vec<Comparison> =
-        [SuiteKind::Trigger, SuiteKind::Task].into_iter().filter_map(|kind| pool(&matches, kind)).collect();
+    let mut pooled: Vec<Comparison> = [SuiteKind::Trigger, SuiteKind::Task]
+        .into_iter()
+        .filter_map(|kind| pool(&matches, kind))
+        .collect();
     comparison::correct_together(
-        suites.iter_mut().map(|suite| &mut suite.comparison).chain(&mut pooled).collect(),
+        suites
+            .iter_mut()
+            .map(|suite| &mut suite.comparison)
+            .chain(&mut pooled)
+            .collect(),
     );
 
     let all = || suites.iter().map(|suite| &suite.comparison).chain(&pooled);
     let is_shown = |direction: &Direction| all().any(|it| it.pass_rate.verdict == *direction);
-    let matched: HashSet<*const ArmTrials> =
-        matches.iter().flat_map(|it| [it.arms.older, it.arms.newer]).map(std::ptr::from_ref).collect();
+    let matched: HashSet<*const ArmTrials> = matches
+        .iter()
+        .flat_map(|it| [it.arms.older, it.arms.newer])
+        .map(std::ptr::from_ref)
+        .collect();
     let unmatched = |arms: &[ArmTrials<'a>]| {
-        let alone = candidates(arms).into_iter().filter(|&arm| !matched.contains(&std::ptr::from_ref(arm)));
-        alone.map(|arm| format!("{} ({})", arm.suite.id, arm.arm.name)).collect()
+        let alone = candidates(arms)
+            .into_iter()
+            .filter(|&arm| !matched.contains(&std::ptr::from_ref(arm)));
+        alone
+            .map(|arm| format!("{} ({})", arm.suite.id, arm.arm.name))
+            .collect()
     };
     RunComparison {
         schema: SCHEMA,
@@ -125,19 +138,29 @@ impl RunComparison {
 }
 
 fn candidates<'t, 'a>(arms: &'t [ArmTrials<'a>]) -> Vec<&'t ArmTrials<'a>> {
-    arms.iter().filter(|arm| arm.arm.role == ArmRole::Candidate).collect()
+    arms.iter()
+        .filter(|arm| arm.arm.role == ArmRole::Candidate)
+        .collect()
 }
 
 /// Arms are matched by name, unless the suite has only one under test in each run.
-fn match_arms<'t, 'a>(older: &'t [ArmTrials<'a>], newer: &'t [ArmTrials<'a>]) -> Vec<Match<'t, 'a>> {
-    let older: HashMap<&String, _> =
-        by_suite(older).filter_map(|arms| Some((&arms.first()?.suite.id, candidates(arms)))).collect();
+fn match_arms<'t, 'a>(
+    older: &'t [ArmTrials<'a>],
+    newer: &'t [ArmTrials<'a>],
+) -> Vec<Match<'t, 'a>> {
+    let older: HashMap<&String, _> = by_suite(older)
+        .filter_map(|arms| Some((&arms.first()?.suite.id, candidates(arms))))
+        .collect();
     let mut matches = Vec::new();
     for arms in by_suite(newer).map(candidates) {
         for &newer in &arms {
-            let Some(olders) = older.get(&newer.suite.id) else { continue };
+            let Some(olders) = older.get(&newer.suite.id) else {
+                continue;
+            };
             let is_only_pair = olders.len() == 1 && arms.len() == 1;
-            let older = olders.iter().find(|older| is_only_pair || older.arm.name == newer.arm.name);
+            let older = olders
+                .iter()
+                .find(|older| is_only_pair || older.arm.name == newer.arm.name);
             let older = older.filter(|older| older.arm.is_simulated() == newer.arm.is_simulated());
             matches.extend(older.map(|older| Match::new(older, newer)));
         }
@@ -147,11 +170,25 @@ fn match_arms<'t, 'a>(older: &'t [ArmTrials<'a>], newer: &'t [ArmTrials<'a>]) ->
 
 impl<'t, 'a> Match<'t, 'a> {
     fn new(older: &'t ArmTrials<'a>, newer: &'t ArmTrials<'a>) -> Self {
-        let by_id: HashMap<&String, _> = older.cases.iter().map(|case| (&case.case.id, case)).collect();
-        let shared = newer.cases.iter().filter_map(|newer| Some((*by_id.get(&newer.case.id)?, newer)));
-        let (older_cases, newer_cases) =
-            shared.filter(|(older, newer)| is_same_test(older.case, newer.case)).unzip();
-        Self { arms: Both { older, newer }, cases: Both { older: older_cases, newer: newer_cases } }
+        let by_id: HashMap<&String, _> = older
+            .cases
+            .iter()
+            .map(|case| (&case.case.id, case))
+            .collect();
+        let shared = newer
+            .cases
+            .iter()
+            .filter_map(|newer| Some((*by_id.get(&newer.case.id)?, newer)));
+        let (older_cases, newer_cases) = shared
+            .filter(|(older, newer)| is_same_test(older.case, newer.case))
+            .unzip();
+        Self {
+            arms: Both { older, newer },
+            cases: Both {
+                older: older_cases,
+                newer: newer_cases,
+            },
+        }
     }
 
     fn repeats(&self) -> u32 {
@@ -165,16 +202,28 @@ fn is_same_test(older: &PlannedCase, newer: &PlannedCase) -> bool {
 
 fn compare(suite: &str, older: &[&CaseTrials], newer: &[&CaseTrials], repeats: u32) -> Comparison {
     let mut comparison = Comparison::of_cases(newer, older, repeats);
-    (comparison.suite, comparison.arm, comparison.against) = (suite.into(), "newer".into(), "older".into());
+    (comparison.suite, comparison.arm, comparison.against) =
+        (suite.into(), "newer".into(), "older".into());
     comparison
 }
 
 fn pool(matches: &[Match], kind: SuiteKind) -> Option<Comparison> {
-    let is_member = |it: &&Match| it.arms.newer.suite.kind == kind && it.arms.newer.cases.len() == 1;
+    let is_member =
+        |it: &&Match| it.arms.newer.suite.kind == kind && it.arms.newer.cases.len() == 1;
     let members = || matches.iter().filter(is_member);
-    let (older, newer): (Vec<&CaseTrials>, Vec<&CaseTrials>) =
-        members().flat_map(|it| it.cases.older.iter().copied().zip(it.cases.newer.iter().copied())).unzip();
-    let repeats = members().map(Match::repeats).min().filter(|_| newer.len() > 1)?;
+    let (older, newer): (Vec<&CaseTrials>, Vec<&CaseTrials>) = members()
+        .flat_map(|it| {
+            it.cases
+                .older
+                .iter()
+                .copied()
+                .zip(it.cases.newer.iter().copied())
+        })
+        .unzip();
+    let repeats = members()
+        .map(Match::repeats)
+        .min()
+        .filter(|_| newer.len() > 1)?;
     Some(compare(pools::name(kind), &older, &newer, repeats))
 }
 
@@ -182,14 +231,18 @@ impl SuiteChange {
     fn new(matched: &Match) -> Self {
         let Match { arms, cases } = matched;
         let suite = arms.newer.suite;
-        let [older, newer] =
-            [&cases.older, &cases.newer].map(|cases| Tally::of_trials(cases).suite_metrics(suite.kind));
+        let [older, newer] = [&cases.older, &cases.newer]
+            .map(|cases| Tally::of_trials(cases).suite_metrics(suite.kind));
         let both = |(name, newer): (String, Estimate)| {
             let older = older.get(&name).copied().unwrap_or_default();
             (name, Both { older, newer })
         };
         let mut seen: HashSet<&String> = cases.newer.iter().map(|case| &case.case.id).collect();
-        let all_ids = suite.cases.iter().chain(&arms.older.suite.cases).map(|case| &case.id);
+        let all_ids = suite
+            .cases
+            .iter()
+            .chain(&arms.older.suite.cases)
+            .map(|case| &case.id);
         let pairs = || cases.older.iter().zip(&cases.newer);
         Self {
             id: suite.id.clone(),
@@ -199,8 +252,12 @@ impl SuiteChange {
             unmatched_cases: all_ids.filter(|id| seen.insert(id)).cloned().collect(),
             metrics: newer.into_iter().map(both).collect(),
             comparison: compare(&suite.id, &cases.older, &cases.newer, matched.repeats()),
-            improved: pairs().filter_map(|(older, newer)| CaseChange::new(older, newer, 1.0)).collect(),
-            regressed: pairs().filter_map(|(older, newer)| CaseChange::new(older, newer, -1.0)).collect(),
+            improved: pairs()
+                .filter_map(|(older, newer)| CaseChange::new(older, newer, 1.0))
+                .collect(),
+            regressed: pairs()
+                .filter_map(|(older, newer)| CaseChange::new(older, newer, -1.0))
+                .collect(),
         }
     }
 }
@@ -214,8 +271,14 @@ fn differences(arms: Both<&ArmTrials>) -> Vec<Difference> {
         difference("skill", |it| it.arm.skills_hash.clone()),
         difference("tests", |it| it.suite.tests_hash.clone()),
         difference("model", |it| it.models().join(", ")),
-        difference("agent", |it| format!("{} {}", it.arm.agent, it.arm.agent_version)),
-        difference("window", |it| it.suite.window.map_or("none".to_owned(), |turns| turns.to_string())),
+        difference("agent", |it| {
+            format!("{} {}", it.arm.agent, it.arm.agent_version)
+        }),
+        difference("window", |it| {
+            it.suite
+                .window
+                .map_or("none".to_owned(), |turns| turns.to_string())
+        }),
         difference("repeats", |it| it.arm.repeats.to_string()),
     ];
     differences.into_iter().flatten().collect()
@@ -230,17 +293,28 @@ impl CaseChange {
             };
             Some(sign * (mean(newer)? - mean(older)?)).filter(|change| change.abs() > 1e-9)
         };
-        let change =
-            moved(&|trial| trial.pass()?.value()).or_else(|| moved(&|trial| trial.score()?.value()))?;
-        let checks = newer.case.checks.iter().enumerate().filter(|&(position, check)| {
-            let change = moved(&|trial| trial.marks.get(position)?.1.held().map(f64::from));
-            counts(check) && change.is_some_and(|change| change > 0.0)
-        });
+        let change = moved(&|trial| trial.pass()?.value())
+            .or_else(|| moved(&|trial| trial.score()?.value()))?;
+        let checks = newer
+            .case
+            .checks
+            .iter()
+            .enumerate()
+            .filter(|&(position, check)| {
+                let change = moved(&|trial| trial.marks.get(position)?.1.held().map(f64::from));
+                counts(check) && change.is_some_and(|change| change > 0.0)
+            });
         (change > 0.0).then(|| Self {
             case: newer.case.id.clone(),
             prompt: crate::cases::excerpt(&newer.case.prompt),
-            passed: Both { older: older.passes().0, newer: newer.passes().0 },
-            measured: Both { older: older.passes().1, newer: newer.passes().1 },
+            passed: Both {
+                older: older.passes().0,
+                newer: newer.passes().0,
+            },
+            measured: Both {
+                older: older.passes().1,
+                newer: newer.passes().1,
+            },
             checks: checks.map(|(_, check)| check.description.clone()).collect(),
         })
     }

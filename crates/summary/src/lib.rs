@@ -34,7 +34,9 @@ pub use draw::{Draw, Partial, Place};
 pub use floors::{Floor, FloorProposal, SuiteFloors, propose_floors};
 pub use gaps::Gap;
 pub use gates::{GateResult, Status};
-pub use history::{Both, CaseChange, Difference, RunComparison, StoredRun, SuiteChange, compare_runs};
+pub use history::{
+    Both, CaseChange, Difference, RunComparison, StoredRun, SuiteChange, compare_runs,
+};
 pub use pools::Pool;
 pub use resources::{Resources, Spread};
 pub use routing::{Agreement, Crowding, Miss, Overlap, Routing, RoutingRow};

@@ -27,15 +27,22 @@ pub(crate) fn pools(arms: &[ArmTrials]) -> Vec<Pool> {
     for suite in by_suite(arms) {
         for arm in suite.iter().filter(|arm| arm.cases.len() == 1) {
             let baseline = arm.baseline(suite);
-            let key =
-                (arm.suite.kind, &arm.arm.name, arm.arm.role, baseline.map(|it| (&it.arm.name, it.arm.role)));
+            let key = (
+                arm.suite.kind,
+                &arm.arm.name,
+                arm.arm.role,
+                baseline.map(|it| (&it.arm.name, it.arm.role)),
+            );
             match groups.iter_mut().find(|(other, _)| *other == key) {
                 Some((_, members)) => members.push((arm, baseline)),
                 None => groups.push((key, vec![(arm, baseline)])),
             }
         }
     }
-    groups.iter().filter_map(|(_, members)| Pool::new(members)).collect()
+    groups
+        .iter()
+        .filter_map(|(_, members)| Pool::new(members))
+        .collect()
 }
 
 /// What stands for a suite's id in a pool's comparison.
@@ -48,15 +55,23 @@ pub(crate) fn name(kind: SuiteKind) -> &'static str {
 
 impl Pool {
     fn new(members: &[Member]) -> Option<Self> {
-        let [(first, _), _, ..] = members else { return None };
+        let [(first, _), _, ..] = members else {
+            return None;
+        };
         let cases: Vec<&CaseTrials> = members.iter().flat_map(|(arm, _)| &arm.cases).collect();
-        let pairs: Vec<_> = members.iter().filter_map(|&(arm, baseline)| Some((arm, baseline?))).collect();
+        let pairs: Vec<_> = members
+            .iter()
+            .filter_map(|&(arm, baseline)| Some((arm, baseline?)))
+            .collect();
 
         Some(Self {
             kind: first.suite.kind,
             arm: first.arm.name.clone(),
             role: first.arm.role,
-            suites: members.iter().map(|(arm, _)| arm.suite.id.clone()).collect(),
+            suites: members
+                .iter()
+                .map(|(arm, _)| arm.suite.id.clone())
+                .collect(),
             trials: Counts::of(cases.iter().flat_map(|case| &case.trials)),
             metrics: Tally::of_trials(&cases).suite_metrics(first.suite.kind),
             resources: Resources::new(&cases),

@@ -27,20 +27,35 @@ pub struct Spread {
 
 impl Resources {
     pub(crate) fn new(cases: &[&CaseTrials]) -> Self {
-        let results: Vec<&TrialResult> =
-            cases.iter().flat_map(|case| &case.trials).filter_map(|trial| trial.ran()).collect();
+        let results: Vec<&TrialResult> = cases
+            .iter()
+            .flat_map(|case| &case.trials)
+            .filter_map(|trial| trial.ran())
+            .collect();
         // A task that we ended once its checks were decided would have gone on.
         let is_work = |case: &&&CaseTrials| !case.case.checks.iter().all(is_trigger);
-        let mut tasks =
-            cases.iter().filter(is_work).flat_map(|case| &case.trials).filter_map(|trial| trial.ran());
+        let mut tasks = cases
+            .iter()
+            .filter(is_work)
+            .flat_map(|case| &case.trials)
+            .filter_map(|trial| trial.ran());
         let is_cut = tasks.any(|result| result.ending == Ending::Decided);
         let spread = |amount: fn(&TrialResult) -> f64, is_exact: fn(&TrialResult) -> bool| {
-            let spread = Spread::of(&results.iter().map(|result| amount(result)).collect::<Vec<_>>())?;
+            let spread = Spread::of(
+                &results
+                    .iter()
+                    .map(|result| amount(result))
+                    .collect::<Vec<_>>(),
+            )?;
             if !is_cut && results.iter().all(|result| is_exact(result)) {
                 return Some(spread);
             }
             // "At least nothing" is no figure.
-            (spread.mean > 0.0).then_some(Spread { sd: None, at_least: true, ..spread })
+            (spread.mean > 0.0).then_some(Spread {
+                sd: None,
+                at_least: true,
+                ..spread
+            })
         };
         Self {
             time_seconds: spread(|result| result.duration_ms as f64 / 1000.0, |_| true),

@@ -5,16 +5,16 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    ArmRole, Cause, Gate, Isolation, Listed, Manifest, Metric, Preference, Problem, Realism, Rehearsal,
-    Shard, Spend, TrialResult, Unmeasured, Usage,
+    ArmRole, Cause, Gate, Isolation, Listed, Manifest, Metric, Preference, Problem, Realism,
+    Rehearsal, Shard, Spend, TrialResult, Unmeasured, Usage,
 };
 
 use crate::routing::{self, Agreement, Crowding, Routing};
 use crate::tally::Tally;
 use crate::trials::{ArmTrials, by_suite, counts, line_up};
 use crate::{
-    Advice, Blind, Comparison, Counts, Finding, Gap, GateResult, Partial, Pool, Status, SuiteSummary, advice,
-    analysis, comparison, draw, gaps, pools, turns,
+    Advice, Blind, Comparison, Counts, Finding, Gap, GateResult, Partial, Pool, Status,
+    SuiteSummary, advice, analysis, comparison, draw, gaps, pools, turns,
 };
 
 /// The version of the JSON documents. Keys may be added without raising it.
@@ -81,20 +81,32 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     let arms = line_up(manifest, results);
     let trials = || arms.iter().flat_map(ArmTrials::trials);
     // An earlier run paid for the agent's part of a reused trial.
-    let paid = |result: &TrialResult| if result.reused { result.judge_spend } else { result.total_spend() };
+    let paid = |result: &TrialResult| {
+        if result.reused {
+            result.judge_spend
+        } else {
+            result.total_spend()
+        }
+    };
     let mut summary = Summary {
         run: Some(manifest.id.clone()),
         trials: Counts::of(trials()),
         suites: arms.iter().map(SuiteSummary::new).collect(),
         comparisons: by_suite(&arms).flat_map(comparisons).collect(),
-        overall_gate: manifest.min_pass_rate.map(|floor| overall_gate(&arms, floor)),
+        overall_gate: manifest
+            .min_pass_rate
+            .map(|floor| overall_gate(&arms, floor)),
         pools: pools::pools(&arms),
         routing: routing::routings(manifest, &arms),
         crowding: Crowding::of(&manifest.rehearsals),
         agreement: routing::agreements(&arms),
         unmeasured: gaps::gaps(&arms),
         stopped: manifest.stopped.clone(),
-        spend: trials().filter_map(|trial| trial.result).map(paid).sum::<Spend>() + manifest.other_spend,
+        spend: trials()
+            .filter_map(|trial| trial.result)
+            .map(paid)
+            .sum::<Spend>()
+            + manifest.other_spend,
         setting: Some(Setting {
             started_at: manifest.started_at.clone(),
             duration_ms: manifest.duration_ms,
@@ -104,7 +116,10 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         }),
         ..Summary::invalid(manifest.problems.clone())
     };
-    let pooled = summary.pools.iter_mut().filter_map(|pool| pool.comparison.as_mut());
+    let pooled = summary
+        .pools
+        .iter_mut()
+        .filter_map(|pool| pool.comparison.as_mut());
     comparison::correct(summary.comparisons.iter_mut().chain(pooled));
     summary.add_preferences(&manifest.preferences);
     summary.cache_share = cache_share(summary.spend.tokens);
@@ -113,11 +128,18 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         routing::gate_on_competing(&arms, &mut summary.suites);
     }
     draw::decide(manifest, &arms, &mut summary);
-    manifest.part.iter().for_each(|part| summary.lift_gates(part.shard));
+    manifest
+        .part
+        .iter()
+        .for_each(|part| summary.lift_gates(part.shard));
     summary.verdict = summary.decide();
-    summary.problems.extend(stray_results(results.len(), summary.trials));
+    summary
+        .problems
+        .extend(stray_results(results.len(), summary.trials));
     summary.problems.extend(unchecked_cases(&arms));
-    summary.problems.extend(arms.iter().filter_map(turns::window_too_short));
+    summary
+        .problems
+        .extend(arms.iter().filter_map(turns::window_too_short));
     if manifest.realism == Realism::Model {
         summary.problems.extend(self_judging(&summary));
     }
@@ -133,9 +155,12 @@ impl Summary {
     /// How the rehearsal found this arm's skill in its agent's listing.
     pub fn listed(&self, arm: &SuiteSummary) -> Option<Listed> {
         let rehearsals = self.setting.iter().flat_map(|setting| &setting.rehearsals);
-        let mut offers =
-            rehearsals.filter(|it| (&it.arm, it.agent) == (&arm.arm, arm.agent)).flat_map(|it| &it.offers);
-        offers.find(|offer| Some(&offer.skill) == arm.skill.as_ref()).map(|offer| offer.listed)
+        let mut offers = rehearsals
+            .filter(|it| (&it.arm, it.agent) == (&arm.arm, arm.agent))
+            .flat_map(|it| &it.offers);
+        offers
+            .find(|offer| Some(&offer.skill) == arm.skill.as_ref())
+            .map(|offer| offer.listed)
     }
 
     /// For a run that could not start because of these problems.
@@ -177,7 +202,9 @@ impl Summary {
     }
 
     pub fn was_interrupted(&self) -> bool {
-        self.stopped.as_ref().is_some_and(|stopped| stopped.cause == Cause::Interrupted)
+        self.stopped
+            .as_ref()
+            .is_some_and(|stopped| stopped.cause == Cause::Interrupted)
     }
 
     /// Whether there are skipped trials other than those that `--until-decided` had no use for.
@@ -187,12 +214,19 @@ impl Summary {
 
     /// Every floor: those of the suites, then the overall one.
     pub fn gates(&self) -> impl Iterator<Item = &GateResult> {
-        self.suites.iter().flat_map(|suite| &suite.gates).chain(&self.overall_gate)
+        self.suites
+            .iter()
+            .flat_map(|suite| &suite.gates)
+            .chain(&self.overall_gate)
     }
 
     /// The comparisons of the suites, then those of the pools.
     pub fn all_comparisons(&self) -> impl Iterator<Item = &Comparison> {
-        self.comparisons.iter().chain(self.pools.iter().filter_map(|pool| pool.comparison.as_ref()))
+        self.comparisons.iter().chain(
+            self.pools
+                .iter()
+                .filter_map(|pool| pool.comparison.as_ref()),
+        )
     }
 
     /// The ids of the suites in which a candidate has cases and no check that could count.
@@ -200,7 +234,10 @@ impl Summary {
         let is_unchecked = |suite: &&SuiteSummary| {
             suite.role == ArmRole::Candidate && suite.checks.iter().all(|check| !check.counted)
         };
-        self.suites.iter().filter(is_unchecked).map(|suite| suite.id.as_str())
+        self.suites
+            .iter()
+            .filter(is_unchecked)
+            .map(|suite| suite.id.as_str())
     }
 
     fn add_preferences(&mut self, preferences: &[Preference]) {
@@ -213,8 +250,16 @@ impl Summary {
             self.spend = self.spend + preference.spend;
         }
         let tally = |suites: &[String], comparison: &Comparison| {
-            let of_suite = |suite| by_comparison.get(&(suite, &comparison.arm, &comparison.against));
-            Blind::new(&suites.iter().filter_map(of_suite).flatten().copied().collect::<Vec<_>>())
+            let of_suite =
+                |suite| by_comparison.get(&(suite, &comparison.arm, &comparison.against));
+            Blind::new(
+                &suites
+                    .iter()
+                    .filter_map(of_suite)
+                    .flatten()
+                    .copied()
+                    .collect::<Vec<_>>(),
+            )
         };
         for comparison in &mut self.comparisons {
             comparison.blind = tally(std::slice::from_ref(&comparison.suite), comparison);
@@ -228,9 +273,16 @@ impl Summary {
 
     fn decide(&self) -> Verdict {
         // Not being shown worse is no evidence of being good, so a comparison can only take a pass away.
-        let regressions =
-            self.all_comparisons().filter_map(|it| it.gate).filter(|&status| status != Status::Pass);
-        match self.gates().map(|gate| gate.status).chain(regressions).max() {
+        let regressions = self
+            .all_comparisons()
+            .filter_map(|it| it.gate)
+            .filter(|&status| status != Status::Pass);
+        match self
+            .gates()
+            .map(|gate| gate.status)
+            .chain(regressions)
+            .max()
+        {
             Some(Status::Fail) => Verdict::Fail,
             Some(Status::Pass) => Verdict::Pass,
             Some(Status::NotMeasured | Status::NotApplicable) | None => Verdict::NotMeasured,
@@ -239,31 +291,48 @@ impl Summary {
 }
 
 fn cache_share(tokens: Usage) -> Option<f64> {
-    let input = Usage { output: 0, ..tokens }.total();
+    let input = Usage {
+        output: 0,
+        ..tokens
+    }
+    .total();
     (input > 0).then(|| tokens.cache_read as f64 / input as f64)
 }
 
 fn comparisons(arms: &[ArmTrials]) -> Vec<Comparison> {
-    arms.iter().filter_map(|arm| Comparison::new(&arm.suite.id, &[(arm, arm.baseline(arms)?)])).collect()
+    arms.iter()
+        .filter_map(|arm| Comparison::new(&arm.suite.id, &[(arm, arm.baseline(arms)?)]))
+        .collect()
 }
 
 fn overall_gate(arms: &[ArmTrials], floor: f64) -> GateResult {
     let candidates = arms.iter().filter(|arm| arm.arm.role == ArmRole::Candidate);
     let cases: Vec<_> = candidates.flat_map(|arm| &arm.cases).collect();
-    GateResult::new(&Gate::on_suite(Metric::PassRate, floor), &Tally::of_trials(&cases))
+    GateResult::new(
+        &Gate::on_suite(Metric::PassRate, floor),
+        &Tally::of_trials(&cases),
+    )
 }
 
 fn stray_results(results: usize, counts: Counts) -> Option<Problem> {
     let stray = results.saturating_sub(counts.measured + counts.unmeasured);
-    let message = format!("left out {} that the run's plan has no place for", count(stray, "stored result"));
-    (stray > 0).then(|| Problem::warning("stray-result", message).remedy("give each run a folder of its own"))
+    let message = format!(
+        "left out {} that the run's plan has no place for",
+        count(stray, "stored result")
+    );
+    (stray > 0).then(|| {
+        Problem::warning("stray-result", message).remedy("give each run a folder of its own")
+    })
 }
 
 /// Such cases are in no rate, so the others could pass a run in which they were never tested.
 fn unchecked_cases(arms: &[ArmTrials]) -> Vec<Problem> {
     let warn = |arms: &[ArmTrials]| {
         let suite = arms.first()?.suite;
-        let mut unchecked = suite.cases.iter().filter(|case| !case.checks.iter().any(counts));
+        let mut unchecked = suite
+            .cases
+            .iter()
+            .filter(|case| !case.checks.iter().any(counts));
         let first = unchecked.next()?;
         let message = format!(
             "no check counts in {} of {}, starting with `{}`",
@@ -285,13 +354,24 @@ fn self_judging(summary: &Summary) -> Vec<Problem> {
     if summary.problems.iter().any(|problem| problem.code == CODE) {
         return Vec::new();
     }
-    let judged = summary.suites.iter().filter_map(|suite| Some((suite, suite.judge.as_ref()?)));
+    let judged = summary
+        .suites
+        .iter()
+        .filter_map(|suite| Some((suite, suite.judge.as_ref()?)));
     let models: BTreeSet<&String> = judged
-        .flat_map(|(suite, judge)| suite.models.iter().filter(|model| judge.models.contains(*model)))
+        .flat_map(|(suite, judge)| {
+            suite
+                .models
+                .iter()
+                .filter(|model| judge.models.contains(*model))
+        })
         .collect();
     let warn = |model| {
-        Problem::warning(CODE, format!("{model} judged its own work, and may overlook its own mistakes"))
-            .remedy("choose another model with --judge-model")
+        Problem::warning(
+            CODE,
+            format!("{model} judged its own work, and may overlook its own mistakes"),
+        )
+        .remedy("choose another model with --judge-model")
     };
     models.into_iter().map(warn).collect()
 }

@@ -7,25 +7,39 @@ use crate::{Advice, Summary};
 impl Summary {
     /// Whether this is a shard that did all that was asked of it.
     pub fn is_complete_shard(&self) -> bool {
-        self.shard.is_some() && self.trials.measured == self.trials.planned && self.stopped.is_none()
+        self.shard.is_some()
+            && self.trials.measured == self.trials.planned
+            && self.stopped.is_none()
     }
 
     pub(crate) fn lift_gates(&mut self, shard: Shard) {
         self.shard = Some(shard);
         self.overall_gate = None;
         self.suites.iter_mut().for_each(|suite| suite.gates.clear());
-        let pooled = self.pools.iter_mut().filter_map(|pool| pool.comparison.as_mut());
-        self.comparisons.iter_mut().chain(pooled).for_each(|comparison| comparison.gate = None);
+        let pooled = self
+            .pools
+            .iter_mut()
+            .filter_map(|pool| pool.comparison.as_mut());
+        self.comparisons
+            .iter_mut()
+            .chain(pooled)
+            .for_each(|comparison| comparison.gate = None);
     }
 
     /// Takes the place of advice that would start a run of all the cases.
     pub(crate) fn advise_shard(&mut self) {
         let text = match (&self.next, self.is_complete_shard()) {
-            (Some(next), false) => format!("{}, then run this shard again with --resume", next.text),
+            (Some(next), false) => {
+                format!("{}, then run this shard again with --resume", next.text)
+            }
             _ => {
-                "give the folders of all the shards to `skilltrial merge`, which applies the gates".to_owned()
+                "give the folders of all the shards to `skilltrial merge`, which applies the gates"
+                    .to_owned()
             }
         };
-        self.next = Some(Advice { text, command: None });
+        self.next = Some(Advice {
+            text,
+            command: None,
+        });
     }
 }

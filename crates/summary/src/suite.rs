@@ -9,8 +9,8 @@ use skilltrial_stats::{mean, pass_at_k, pass_hat_k};
 use crate::tally::Tally;
 use crate::trials::{ArmTrials, CaseTrials};
 use crate::{
-    CaseSummary, Cell, CheckSummary, Counts, Estimate, GateResult, JudgeAgreement, Metrics, Resources,
-    Status, checks, gates, turns,
+    CaseSummary, Cell, CheckSummary, Counts, Estimate, GateResult, JudgeAgreement, Metrics,
+    Resources, Status, checks, gates, turns,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -76,7 +76,11 @@ impl SuiteSummary {
             kind: suite.kind,
             arm: arm.name.clone(),
             metrics: tally.suite_metrics(suite.kind),
-            gates: if arm.role == ArmRole::Candidate { gates::apply(trials, &tally) } else { Vec::new() },
+            gates: if arm.role == ArmRole::Candidate {
+                gates::apply(trials, &tally)
+            } else {
+                Vec::new()
+            },
             role: arm.role,
             skill: suite.skill.clone(),
             agent: arm.agent,
@@ -100,7 +104,11 @@ impl SuiteSummary {
 
     /// What its gates say together.
     pub fn status(&self) -> Status {
-        self.gates.iter().map(|gate| gate.status).max().unwrap_or(Status::NotApplicable)
+        self.gates
+            .iter()
+            .map(|gate| gate.status)
+            .max()
+            .unwrap_or(Status::NotApplicable)
     }
 
     /// The value of the metric with this name, if it has one.
@@ -133,10 +141,22 @@ fn reliability(arm: &ArmTrials) -> Vec<Reliability> {
     let passes: Vec<(usize, usize)> = arm.cases.iter().map(CaseTrials::passes).collect();
     let repeats = arm.arm.repeats as usize;
     let over_cases = |k, chance: fn(usize, usize, usize) -> Option<f64>| {
-        mean(&passes.iter().filter_map(|&(passed, trials)| chance(passed, trials, k)).collect::<Vec<_>>())
+        mean(
+            &passes
+                .iter()
+                .filter_map(|&(passed, trials)| chance(passed, trials, k))
+                .collect::<Vec<_>>(),
+        )
     };
     let at = |k| {
-        Some(Reliability { k, pass_at_k: over_cases(k, pass_at_k)?, pass_hat_k: over_cases(k, pass_hat_k)? })
+        Some(Reliability {
+            k,
+            pass_at_k: over_cases(k, pass_at_k)?,
+            pass_hat_k: over_cases(k, pass_hat_k)?,
+        })
     };
-    (1..=repeats).filter(|&k| k <= 5 || k == repeats).filter_map(at).collect()
+    (1..=repeats)
+        .filter(|&k| k <= 5 || k == repeats)
+        .filter_map(at)
+        .collect()
 }

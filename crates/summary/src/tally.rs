@@ -37,7 +37,11 @@ pub struct Cell {
 impl Estimate {
     pub(crate) fn new(value: Option<f64>, interval: Option<Range>) -> Self {
         let interval = value.and(interval);
-        Self { value, low: interval.map(|range| range.low), high: interval.map(|range| range.high) }
+        Self {
+            value,
+            low: interval.map(|range| range.low),
+            high: interval.map(|range| range.high),
+        }
     }
 }
 
@@ -68,7 +72,8 @@ impl<'a> Tally<'a> {
     /// Its labels pool the `skill_triggered` checks, or else each case's first classifying check.
     pub fn of_trials(cases: &[&CaseTrials<'a>]) -> Self {
         let mut checks = cases.iter().flat_map(|case| &case.case.checks);
-        let mut tally = Self::new(checks.any(|check| is_trigger(check) && crate::trials::counts(check)));
+        let mut tally =
+            Self::new(checks.any(|check| is_trigger(check) && crate::trials::counts(check)));
         for (number, case) in cases.iter().enumerate() {
             for trial in &case.trials {
                 if let Some((pass, score)) = trial.pass().zip(trial.score()) {
@@ -76,8 +81,9 @@ impl<'a> Tally<'a> {
                     tally.scores.add(number, score);
                 }
                 let of_triggers = tally.of_triggers;
-                let classifying =
-                    |check: &PlannedCheck| check.expected_label.is_some() && is_trigger(check) == of_triggers;
+                let classifying = |check: &PlannedCheck| {
+                    check.expected_label.is_some() && is_trigger(check) == of_triggers
+                };
                 let marks = trial.counted().filter(|(check, _)| classifying(check));
                 for (check, mark) in marks.take(if of_triggers { usize::MAX } else { 1 }) {
                     tally.add_label(number, check, mark);
@@ -89,12 +95,23 @@ impl<'a> Tally<'a> {
 
     /// An empty tally for checks like this one.
     pub fn of_check(check: &PlannedCheck) -> Self {
-        Self { of_one_check: true, ..Self::new(is_trigger(check)) }
+        Self {
+            of_one_check: true,
+            ..Self::new(is_trigger(check))
+        }
     }
 
     fn new(of_triggers: bool) -> Self {
-        let labels = if of_triggers { Confusion::binary() } else { Confusion::default() };
-        Self { labels, of_triggers, ..Self::default() }
+        let labels = if of_triggers {
+            Confusion::binary()
+        } else {
+            Confusion::default()
+        };
+        Self {
+            labels,
+            of_triggers,
+            ..Self::default()
+        }
     }
 
     pub fn add_mark(&mut self, case: usize, check: &'a PlannedCheck, mark: Mark<'a>) {
@@ -109,8 +126,12 @@ impl<'a> Tally<'a> {
     }
 
     fn add_label(&mut self, case: usize, check: &'a PlannedCheck, mark: Mark<'a>) {
-        let Some(expected) = check.expected_label.as_deref() else { return };
-        let Some(observed) = mark.observed(expected) else { return };
+        let Some(expected) = check.expected_label.as_deref() else {
+            return;
+        };
+        let Some(observed) = mark.observed(expected) else {
+            return;
+        };
         self.labels.add(case, expected, observed);
     }
 
@@ -146,24 +167,40 @@ impl<'a> Tally<'a> {
 
     /// The metrics that a suite of this kind reports.
     pub fn suite_metrics(&self, kind: SuiteKind) -> Metrics {
-        self.metrics(&[Metric::PassRate, Metric::Score], self.of_triggers || kind == SuiteKind::Trigger)
+        self.metrics(
+            &[Metric::PassRate, Metric::Score],
+            self.of_triggers || kind == SuiteKind::Trigger,
+        )
     }
 
     pub fn check_metrics(&self) -> Metrics {
         use Metric::{CompletionRate, Count, Max, Mean, Median, Min, PassRate, Std};
-        self.metrics(&[PassRate, Count, Mean, Median, Std, Min, Max, CompletionRate], self.of_triggers)
+        self.metrics(
+            &[PassRate, Count, Mean, Median, Std, Min, Max, CompletionRate],
+            self.of_triggers,
+        )
     }
 
     fn metrics(&self, plain: &[Metric], yes_or_no: bool) -> Metrics {
-        let labels: Vec<&str> = if yes_or_no { vec![YES, NO] } else { self.labels.labels().collect() };
+        let labels: Vec<&str> = if yes_or_no {
+            vec![YES, NO]
+        } else {
+            self.labels.labels().collect()
+        };
         let mut wanted = plain.to_vec();
         if !labels.is_empty() {
-            wanted.extend([Metric::Accuracy, Metric::MacroF1, Metric::WeightedF1, Metric::MicroF1]);
+            wanted.extend([
+                Metric::Accuracy,
+                Metric::MacroF1,
+                Metric::WeightedF1,
+                Metric::MicroF1,
+            ]);
         }
         let mut metrics = Metrics::new();
         for label in labels {
             wanted.extend(
-                [Metric::Precision, Metric::Recall, Metric::F1].map(|metric| metric(label.to_owned())),
+                [Metric::Precision, Metric::Recall, Metric::F1]
+                    .map(|metric| metric(label.to_owned())),
             );
             let suffix = match (yes_or_no, label) {
                 (true, YES) => String::new(),
@@ -179,7 +216,11 @@ impl<'a> Tally<'a> {
                 self.labels.false_negative_rate(label).into(),
             );
         }
-        metrics.extend(wanted.iter().map(|metric| (metric.to_string(), self.figure(metric).into())));
+        metrics.extend(
+            wanted
+                .iter()
+                .map(|metric| (metric.to_string(), self.figure(metric).into())),
+        );
         metrics
     }
 
@@ -195,7 +236,10 @@ impl<'a> Tally<'a> {
     /// How many results passed, and how many were measured.
     pub fn passed(&self) -> (usize, usize) {
         let measured = self.passes.measured();
-        (measured.iter().filter(|&&pass| pass > 0.0).count(), measured.len())
+        (
+            measured.iter().filter(|&&pass| pass > 0.0).count(),
+            measured.len(),
+        )
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use skilltrial_core::{
-    Cause, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite, TrialKey, TrialResult,
-    Unmeasured,
+    Cause, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite, TrialKey,
+    TrialResult, Unmeasured,
 };
 use skilltrial_stats::{Observed, Range, Reading, meets};
 
@@ -35,7 +35,12 @@ pub struct Trial<'a> {
 /// What one check counts for in one trial.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mark<'a> {
-    Scored { score: f64, held: bool, observed: Option<&'a str>, evidence: &'a str },
+    Scored {
+        score: f64,
+        held: bool,
+        observed: Option<&'a str>,
+        evidence: &'a str,
+    },
     Missing,
     NotApplicable,
 }
@@ -55,19 +60,41 @@ pub fn line_up<'a>(manifest: &'a Manifest, results: &'a [TrialResult]) -> Vec<Ar
     let by_key: HashMap<(&str, &str, &str, u32), &TrialResult> = results
         .iter()
         .map(|result| {
-            let TrialKey { suite, case, arm, repeat } = &result.key;
-            ((suite.as_str(), arm.as_str(), case.as_str(), *repeat), result)
+            let TrialKey {
+                suite,
+                case,
+                arm,
+                repeat,
+            } = &result.key;
+            (
+                (suite.as_str(), arm.as_str(), case.as_str(), *repeat),
+                result,
+            )
         })
         .collect();
     let line_up_arm = |suite: &'a PlannedSuite, arm: &'a PlannedArm| {
         let cases = suite.cases.iter().map(|case| {
-            let result = |repeat| by_key.get(&(&suite.id, &arm.name, &case.id, repeat)).copied();
+            let result = |repeat| {
+                by_key
+                    .get(&(&suite.id, &arm.name, &case.id, repeat))
+                    .copied()
+            };
             let trials = (0..arm.repeats).map(|repeat| Trial::new(case, repeat, result(repeat)));
-            CaseTrials { case, trials: trials.collect() }
+            CaseTrials {
+                case,
+                trials: trials.collect(),
+            }
         });
-        ArmTrials { suite, arm, cases: cases.collect() }
+        ArmTrials {
+            suite,
+            arm,
+            cases: cases.collect(),
+        }
     };
-    let arms = manifest.suites.iter().flat_map(|suite| suite.arms.iter().map(move |arm| (suite, arm)));
+    let arms = manifest
+        .suites
+        .iter()
+        .flat_map(|suite| suite.arms.iter().map(move |arm| (suite, arm)));
     arms.map(|(suite, arm)| line_up_arm(suite, arm)).collect()
 }
 
@@ -83,13 +110,16 @@ impl<'a> ArmTrials<'a> {
 
     /// The arm that this one is compared with, among those of its suite.
     pub fn baseline<'t>(&self, arms: &'t [Self]) -> Option<&'t Self> {
-        arms.iter().find(|other| Some(&other.arm.name) == self.arm.against.as_ref())
+        arms.iter()
+            .find(|other| Some(&other.arm.name) == self.arm.against.as_ref())
     }
 
     /// The models that answered, else the one that was asked for.
     pub fn models(&self) -> Vec<String> {
-        let mut models: Vec<&String> =
-            self.trials().filter_map(|trial| trial.ran()?.model.as_ref()).collect();
+        let mut models: Vec<&String> = self
+            .trials()
+            .filter_map(|trial| trial.ran()?.model.as_ref())
+            .collect();
         models.sort_unstable();
         models.dedup();
         if models.is_empty() {
@@ -104,7 +134,9 @@ impl CaseTrials<'_> {
     /// How many trials passed, and how many were measured and count.
     pub fn passes(&self) -> (usize, usize) {
         let passes = self.trials.iter().filter_map(|trial| trial.pass()?.value());
-        passes.fold((0, 0), |(passed, measured), pass| (passed + usize::from(pass > 0.0), measured + 1))
+        passes.fold((0, 0), |(passed, measured), pass| {
+            (passed + usize::from(pass > 0.0), measured + 1)
+        })
     }
 
     /// Whether some skill is meant to fire, if the case checks that at all.
@@ -120,10 +152,19 @@ impl CaseTrials<'_> {
 impl<'a> Trial<'a> {
     pub(crate) fn new(case: &'a PlannedCase, repeat: u32, result: Option<&'a TrialResult>) -> Self {
         let usable = result.filter(|result| result.unmeasured.is_none());
-        let mark =
-            |position, check| usable.map_or(Mark::Missing, |result| Mark::new(result, position, check));
-        let marks = case.checks.iter().enumerate().map(|(position, check)| (check, mark(position, check)));
-        Self { repeat, result, marks: marks.collect() }
+        let mark = |position, check| {
+            usable.map_or(Mark::Missing, |result| Mark::new(result, position, check))
+        };
+        let marks = case
+            .checks
+            .iter()
+            .enumerate()
+            .map(|(position, check)| (check, mark(position, check)));
+        Self {
+            repeat,
+            result,
+            marks: marks.collect(),
+        }
     }
 
     /// Its result, if the agent's part of it stands. Some of its checks may still be unmeasured.
@@ -139,8 +180,10 @@ impl<'a> Trial<'a> {
     pub fn fault(&self) -> Option<Unmeasured> {
         let result = self.result?;
         result.unmeasured.clone().or_else(|| {
-            let position =
-                self.marks.iter().position(|(check, mark)| counts(check) && *mark == Mark::Missing)?;
+            let position = self
+                .marks
+                .iter()
+                .position(|(check, mark)| counts(check) && *mark == Mark::Missing)?;
             Some(match result.outcome(position) {
                 Some(Outcome::Unmeasured(fault)) => fault.clone(),
                 _ => Unmeasured::new(Cause::CheckBroken, "the check was never graded"),
@@ -150,15 +193,25 @@ impl<'a> Trial<'a> {
 
     /// The checks that have weight and apply to this trial.
     pub fn counted(&self) -> impl Iterator<Item = (&'a PlannedCheck, Mark<'a>)> {
-        self.marks.iter().copied().filter(|(check, mark)| counts(check) && *mark != Mark::NotApplicable)
+        self.marks
+            .iter()
+            .copied()
+            .filter(|(check, mark)| counts(check) && *mark != Mark::NotApplicable)
     }
 
     /// 1 if every counted check held, else 0. `None` if no check counts.
     pub fn pass(&self) -> Option<Reading> {
         self.counted().next()?;
         let failed = self.counted().any(|(_, mark)| mark.held() == Some(false));
-        let could_pass = Range { low: 0.0, high: f64::from(!failed) };
-        Some(if self.is_measured() { Reading::from(!failed) } else { Reading::Missing(could_pass) })
+        let could_pass = Range {
+            low: 0.0,
+            high: f64::from(!failed),
+        };
+        Some(if self.is_measured() {
+            Reading::from(!failed)
+        } else {
+            Reading::Missing(could_pass)
+        })
     }
 
     /// The weighted share of counted checks that held. `None` if no check counts.
@@ -177,9 +230,16 @@ impl<'a> Trial<'a> {
                 .fold(0.0, |sum, (check, _)| sum + check.weight / heaviest)
         };
         let all = weight(|_| true);
-        let (low, high) = (weight(|held| held == Some(true)) / all, weight(|held| held != Some(false)) / all);
+        let (low, high) = (
+            weight(|held| held == Some(true)) / all,
+            weight(|held| held != Some(false)) / all,
+        );
         let whole = checks().all(|(_, mark)| mark != Mark::Missing);
-        Some(if whole { Reading::Measured(low) } else { Reading::Missing(Range { low, high }) })
+        Some(if whole {
+            Reading::Measured(low)
+        } else {
+            Reading::Missing(Range { low, high })
+        })
     }
 
     /// Whether the skill with this name, or any skill if there is none, was loaded by any means.
@@ -190,7 +250,12 @@ impl<'a> Trial<'a> {
 
     /// Whether the prompt called a skill by `/name`.
     pub fn is_explicit(&self) -> bool {
-        self.ran().is_some_and(|result| result.activations.iter().any(|activation| activation.explicit))
+        self.ran().is_some_and(|result| {
+            result
+                .activations
+                .iter()
+                .any(|activation| activation.explicit)
+        })
     }
 }
 
@@ -205,12 +270,26 @@ impl<'a> Mark<'a> {
             (Some(Outcome::NotApplicable { .. }), _) => Self::NotApplicable,
             (_, Some(reason)) => {
                 // A forfeit takes away a right label, but does not hide a wrong one.
-                let observed = observed.filter(|&label| Some(label) != check.expected_label.as_deref());
-                Self::Scored { score: 0.0, held: false, observed, evidence: reason }
+                let observed =
+                    observed.filter(|&label| Some(label) != check.expected_label.as_deref());
+                Self::Scored {
+                    score: 0.0,
+                    held: false,
+                    observed,
+                    evidence: reason,
+                }
             }
-            (Some(Outcome::Scored { score, evidence, .. }), None) => {
-                Self::Scored { score: score.get(), held: holds(check, score.get()), observed, evidence }
-            }
+            (
+                Some(Outcome::Scored {
+                    score, evidence, ..
+                }),
+                None,
+            ) => Self::Scored {
+                score: score.get(),
+                held: holds(check, score.get()),
+                observed,
+                evidence,
+            },
             (Some(Outcome::Unmeasured(_)) | None, None) => Self::Missing,
         }
     }
@@ -218,9 +297,14 @@ impl<'a> Mark<'a> {
     /// What a classifying check saw. `None` where it does not apply.
     pub(crate) fn observed(self, expected: &'a str) -> Option<Observed<'a>> {
         Some(match self {
-            Self::Scored { observed: Some(label), .. } => Observed::Label(label),
+            Self::Scored {
+                observed: Some(label),
+                ..
+            } => Observed::Label(label),
             // A person's grade may name no label.
-            Self::Scored { held: true, score, .. } if score > 0.0 => Observed::Label(expected),
+            Self::Scored {
+                held: true, score, ..
+            } if score > 0.0 => Observed::Label(expected),
             Self::Scored { .. } => Observed::Nothing,
             Self::Missing => Observed::Missing,
             Self::NotApplicable => return None,

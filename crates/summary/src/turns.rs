@@ -10,7 +10,12 @@ use crate::trials::{ArmTrials, Trial};
 /// The turn in which the model first chose the skill under test, or any skill if there is none.
 fn first_turn(arm: &ArmTrials, trial: &Trial) -> Option<u32> {
     let is_it = |name: &String| arm.suite.skill.as_ref().is_none_or(|skill| skill == name);
-    trial.ran()?.activations.iter().find(|it| !it.explicit && is_it(&it.skill)).map(|it| it.turn)
+    trial
+        .ran()?
+        .activations
+        .iter()
+        .find(|it| !it.explicit && is_it(&it.skill))
+        .map(|it| it.turn)
 }
 
 pub(crate) fn fired_in_turn(arm: &ArmTrials) -> BTreeMap<u32, usize> {
@@ -23,14 +28,25 @@ pub(crate) fn fired_in_turn(arm: &ArmTrials) -> BTreeMap<u32, usize> {
 
 /// Misses in which the agent was still at work when the window closed.
 pub(crate) fn window_too_short(arm: &ArmTrials) -> Option<Problem> {
-    let window = arm.suite.window.filter(|_| arm.arm.role == ArmRole::Candidate)?;
+    let window = arm
+        .suite
+        .window
+        .filter(|_| arm.arm.role == ArmRole::Candidate)?;
     let is_cut_off = |trial: &&Trial| {
-        trial.ran().is_some_and(|result| result.ending == Ending::WindowClosed)
+        trial
+            .ran()
+            .is_some_and(|result| result.ending == Ending::WindowClosed)
             && trial.pass().and_then(|pass| pass.value()) == Some(0.0)
             && first_turn(arm, trial).is_none()
     };
-    let positives = arm.cases.iter().filter(|case| case.should_trigger() == Some(true));
-    let cut_off = positives.flat_map(|case| &case.trials).filter(is_cut_off).count();
+    let positives = arm
+        .cases
+        .iter()
+        .filter(|case| case.should_trigger() == Some(true));
+    let cut_off = positives
+        .flat_map(|case| &case.trials)
+        .filter(is_cut_off)
+        .count();
     let message = format!(
         "in {} of {} on {}, the agent was still at work after {}, so the skill might have fired later",
         count(cut_off, "missed trial"),

@@ -45,9 +45,14 @@ impl Drafts {
                 cancel: &draft.cancel,
                 listener: &listener,
             };
-            let ended = catch_unwind(AssertUnwindSafe(|| prepare(work, &studio).map(|job| job.run())));
-            let crashed =
-                |_| Err(vec![Problem::error("crashed", "the work crashed").remedy("start it again")]);
+            let ended = catch_unwind(AssertUnwindSafe(|| {
+                prepare(work, &studio).map(|job| job.run())
+            }));
+            let crashed = |_| {
+                Err(vec![
+                    Problem::error("crashed", "the work crashed").remedy("start it again"),
+                ])
+            };
             lock(&draft.progress).ended = Some(ended.unwrap_or_else(crashed));
         });
         drafts.len()
@@ -81,7 +86,8 @@ impl Progress {
                 self.headway = None;
             }
             Event::Run(event) => {
-                self.headway.take_if(|_| matches!(event, skilltrial_engine::Event::Started { .. }));
+                self.headway
+                    .take_if(|_| matches!(event, skilltrial_engine::Event::Started { .. }));
                 self.headway.get_or_insert(Headway::NONE).add(event);
             }
         }

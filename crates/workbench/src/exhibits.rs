@@ -48,11 +48,20 @@ pub fn work(
             }
             Err(why) => Content::Absent(why),
         };
-        Exhibit { artifact: artifact.clone(), content, href: href(position).filter(|_| is_stored) }
+        Exhibit {
+            artifact: artifact.clone(),
+            content,
+            href: href(position).filter(|_| is_stored),
+        }
     };
     let artifacts = &trial.result.artifacts;
     Some(Work {
-        exhibits: artifacts.iter().enumerate().take(MOST_FILES).map(exhibit).collect(),
+        exhibits: artifacts
+            .iter()
+            .enumerate()
+            .take(MOST_FILES)
+            .map(exhibit)
+            .collect(),
         more_files: artifacts.len().saturating_sub(MOST_FILES),
         note: run.note(key).unwrap_or_default(),
         transcript: trial.transcript,
@@ -73,37 +82,57 @@ pub fn read(dir: &TrialDir, artifact: &Artifact, limit: u64) -> Result<Vec<u8>, 
 /// The type under which a browser may show the file. It is given any other only to save.
 pub fn media_type(name: &str, bytes: &[u8]) -> Option<&'static str> {
     let svg = || (extension(name) == "svg").then_some("image/svg+xml");
-    is_inert_pdf(bytes).then_some("application/pdf").or_else(|| documents::image_type(bytes)).or_else(svg)
+    is_inert_pdf(bytes)
+        .then_some("application/pdf")
+        .or_else(|| documents::image_type(bytes))
+        .or_else(svg)
 }
 
 fn extension(name: &str) -> String {
-    name.rsplit_once('.').unwrap_or_default().1.to_ascii_lowercase()
+    name.rsplit_once('.')
+        .unwrap_or_default()
+        .1
+        .to_ascii_lowercase()
 }
 
 fn content(name: &str, bytes: Vec<u8>, host: &Host) -> Content {
     match media_type(name, &bytes) {
         Some("application/pdf") => return Content::Pdf(bytes),
-        Some(media_type) => return Content::Image { media_type: media_type.to_owned(), bytes },
+        Some(media_type) => {
+            return Content::Image {
+                media_type: media_type.to_owned(),
+                bytes,
+            };
+        }
         None => {}
     }
     if let Some(sheets) = documents::sheet_rows(&bytes) {
         return Content::Tables(sheets);
     }
-    let document =
-        documents::read(bytes, &[host.own_program().into(), skilltrial_engine::PDF_SUBCOMMAND.into()]);
+    let document = documents::read(
+        bytes,
+        &[
+            host.own_program().into(),
+            skilltrial_engine::PDF_SUBCOMMAND.into(),
+        ],
+    );
     match (document.content, document.omitted, extension(name).as_str()) {
-        (documents::Content::Text(text), Some(omitted), _) => {
-            Content::Extract { text, omitted: omitted.to_owned() }
-        }
-        (documents::Content::Text(text), _, "md" | "markdown") => Content::Markdown(text),
-        (documents::Content::Text(text), _, "csv" | "tsv") => match skilltrial_formats::table_cells(&text) {
-            Some(rows) => Content::Tables(vec![(String::new(), rows)]),
-            None => Content::Text(text),
+        (documents::Content::Text(text), Some(omitted), _) => Content::Extract {
+            text,
+            omitted: omitted.to_owned(),
         },
-        (documents::Content::Text(text), ..) => Content::Text(text),
-        (documents::Content::Image(image), ..) => {
-            Content::Image { media_type: image.media_type, bytes: image.bytes }
+        (documents::Content::Text(text), _, "md" | "markdown") => Content::Markdown(text),
+        (documents::Content::Text(text), _, "csv" | "tsv") => {
+            match skilltrial_formats::table_cells(&text) {
+                Some(rows) => Content::Tables(vec![(String::new(), rows)]),
+                None => Content::Text(text),
+            }
         }
+        (documents::Content::Text(text), ..) => Content::Text(text),
+        (documents::Content::Image(image), ..) => Content::Image {
+            media_type: image.media_type,
+            bytes: image.bytes,
+        },
         (documents::Content::Unreadable(why), ..) => Content::Absent(format!("it {why}")),
     }
 }
@@ -115,7 +144,10 @@ fn is_inert_pdf(bytes: &[u8]) -> bool {
     }
     let (mut has_address, mut acts_on_opening) = (false, false);
     for name in bytes.split(|byte| *byte == b'/').skip(1).map(pdf_name) {
-        if ACTIVE_PDF_NAMES.iter().any(|active| active.as_bytes() == name) {
+        if ACTIVE_PDF_NAMES
+            .iter()
+            .any(|active| active.as_bytes() == name)
+        {
             return false;
         }
         has_address |= name == b"URI";

@@ -28,7 +28,10 @@ impl Token {
     pub fn new(port: u16) -> io::Result<Self> {
         let mut bytes = [0; 16];
         fs_err::File::open("/dev/urandom")?.read_exact(&mut bytes)?;
-        Ok(Self { secret: format!("{:032x}", u128::from_le_bytes(bytes)), port })
+        Ok(Self {
+            secret: format!("{:032x}", u128::from_le_bytes(bytes)),
+            port,
+        })
     }
 
     /// Hashes compare in constant time.
@@ -55,30 +58,56 @@ pub async fn guard(State(token): State<Token>, request: Request, next: Next) -> 
         Ok(_) => next.run(request).await,
         Err(refusal) => refusal.into_response(),
     };
-    let cookie = format!("{}{}; HttpOnly; SameSite=Strict; Path=/", token.cookie_start(), token.secret);
+    let cookie = format!(
+        "{}{}; HttpOnly; SameSite=Strict; Path=/",
+        token.cookie_start(),
+        token.secret
+    );
     if let (Ok(Proof::Address), Ok(cookie)) = (proof, HeaderValue::try_from(cookie)) {
         response.headers_mut().insert(header::SET_COOKIE, cookie);
     }
     for (name, value) in HEADERS {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     response
 }
 
 fn admit(token: &Token, request: &Request) -> Result<Proof, (StatusCode, &'static str)> {
-    let header = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
+    let header = |name: &str| {
+        request
+            .headers()
+            .get(name)
+            .map(|value| value.to_str().unwrap_or_default())
+    };
     // Any port, since a tunnel may change it. Another name means that someone's DNS points here.
     let host = header("host").unwrap_or_default();
-    if !matches!(host.rsplit_once(':').map_or(host, |(name, _)| name), "127.0.0.1" | "localhost") {
-        return Err((StatusCode::FORBIDDEN, "The workbench answers only to 127.0.0.1 and localhost."));
+    if !matches!(
+        host.rsplit_once(':').map_or(host, |(name, _)| name),
+        "127.0.0.1" | "localhost"
+    ) {
+        return Err((
+            StatusCode::FORBIDDEN,
+            "The workbench answers only to 127.0.0.1 and localhost.",
+        ));
     }
-    let foreign = (StatusCode::FORBIDDEN, "The workbench takes no request from another site.");
+    let foreign = (
+        StatusCode::FORBIDDEN,
+        "The workbench takes no request from another site.",
+    );
     if header("origin").is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
         return Err(foreign);
     }
     let is_reading = matches!(*request.method(), Method::GET | Method::HEAD);
     let mut query = request.uri().query().unwrap_or_default().split('&');
-    if is_reading && query.any(|pair| pair.strip_prefix("token=").is_some_and(|given| token.is(given))) {
+    if is_reading
+        && query.any(|pair| {
+            pair.strip_prefix("token=")
+                .is_some_and(|given| token.is(given))
+        })
+    {
         return Ok(Proof::Address);
     }
     if header("authorization")
@@ -88,9 +117,12 @@ fn admit(token: &Token, request: &Request) -> Result<Proof, (StatusCode, &'stati
         return Ok(Proof::Bearer);
     }
     let mut cookies = header("cookie").unwrap_or_default().split(';');
-    if !cookies
-        .any(|cookie| cookie.trim().strip_prefix(&token.cookie_start()).is_some_and(|given| token.is(given)))
-    {
+    if !cookies.any(|cookie| {
+        cookie
+            .trim()
+            .strip_prefix(&token.cookie_start())
+            .is_some_and(|given| token.is(given))
+    }) {
         return Err((
             StatusCode::UNAUTHORIZED,
             "Open the address that `skilltrial serve` printed, with its token.",
@@ -98,5 +130,9 @@ fn admit(token: &Token, request: &Request) -> Result<Proof, (StatusCode, &'stati
     }
     // A page on another port of this machine is sent the cookie too.
     let is_own = header("sec-fetch-site").is_none_or(|site| matches!(site, "same-origin" | "none"));
-    if is_own && (is_reading || header("origin").is_some()) { Ok(Proof::Cookie) } else { Err(foreign) }
+    if is_own && (is_reading || header("origin").is_some()) {
+        Ok(Proof::Cookie)
+    } else {
+        Err(foreign)
+    }
 }

@@ -12,9 +12,20 @@ pub fn page(app: &App, title: &str, main: Markup) -> Answer {
 }
 
 /// The script shows `#notice` inside the form that was refused.
-pub fn refusal(app: &App, Refusal { status, problems, more }: Refusal) -> Response {
+pub fn refusal(
+    app: &App,
+    Refusal {
+        status,
+        problems,
+        more,
+    }: Refusal,
+) -> Response {
     let main = html! { div.card { div #notice { (parts::problems(&app.tidy(problems))) (more) } } };
-    (status, document(app, status.canonical_reason().unwrap_or_default(), main)).into_response()
+    (
+        status,
+        document(app, status.canonical_reason().unwrap_or_default(), main),
+    )
+        .into_response()
 }
 
 /// What to show inside a form that was not saved, or needs no new page.
@@ -28,14 +39,26 @@ pub fn crumbs(links: &[(&str, &str)]) -> Markup {
 
 /// A parser drops one line break after the tag, which must not be the text's own.
 pub fn text_area(name: &str, label: &str, placeholder: &str, text: &str) -> Markup {
-    let rows = text.lines().map(|line| 1 + line.len() / 90).sum::<usize>().clamp(1, 30);
+    let rows = text
+        .lines()
+        .map(|line| 1 + line.len() / 90)
+        .sum::<usize>()
+        .clamp(1, 30);
     html! { textarea name=(name) aria-label=(label) placeholder=(placeholder) dir="auto" rows=(rows) { "\n" (text) } }
 }
 
 fn document(app: &App, title: &str, main: Markup) -> Html<String> {
-    let running = app.jobs.newest_first().into_iter().find(|job| !job.status().has_ended());
+    let running = app
+        .jobs
+        .newest_first()
+        .into_iter()
+        .find(|job| !job.status().has_ended());
     let running = running.map(|job| format!("/jobs/{}", job.number()));
-    let running = running.or_else(|| app.drafts.under_way().map(|number| format!("/drafts/{number}")));
+    let running = running.or_else(|| {
+        app.drafts
+            .under_way()
+            .map(|number| format!("/drafts/{number}"))
+    });
     let head = html! { link rel="stylesheet" href="/style.css"; script src="/script.js" defer {} };
     let bar = html! {
         nav aria-label="Main" { a href="/" { "Skills" } a href="/runs" { "Runs" } }

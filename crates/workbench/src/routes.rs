@@ -6,7 +6,8 @@ use axum::response::{IntoResponse, Response};
 use crate::app::App;
 use crate::layout;
 use crate::pages::{
-    blind, draft, export, import, job, plan, review, run, skill, skills, source, test_form, versions,
+    blind, draft, export, import, job, plan, review, run, skill, skills, source, test_form,
+    versions,
 };
 use crate::web::{Answer, Ask, Refusal};
 
@@ -15,7 +16,11 @@ pub fn answer(app: &App, ask: &Ask) -> Response {
 }
 
 fn route(app: &App, ask: &Ask) -> Answer {
-    let segments: Vec<_> = ask.path.split('/').filter(|segment| !segment.is_empty()).collect();
+    let segments: Vec<_> = ask
+        .path
+        .split('/')
+        .filter(|segment| !segment.is_empty())
+        .collect();
     match (ask.method, segments.as_slice()) {
         (&Method::GET, []) => skills::page(app),
         (&Method::GET, ["skill"]) => skill::page(app, ask),
@@ -51,19 +56,30 @@ fn route(app: &App, ask: &Ask) -> Answer {
         (&Method::POST, ["runs", id, "note"]) => review::note(app, id, ask),
         (&Method::GET, ["runs", id, "blind"]) => blind::page(app, id, ask),
         (&Method::POST, ["runs", id, "blind"]) => blind::choose(app, id, ask),
-        (&Method::GET, ["style.css"]) => {
-            asset("text/css", [skilltrial_report::html::STYLE, include_str!("assets/workbench.css")].concat())
-        }
-        (&Method::GET, ["script.js"]) => {
-            asset("text/javascript", include_str!("assets/workbench.js").to_owned())
-        }
-        (&Method::GET, ["import.js"]) => {
-            asset("text/javascript", include_str!("assets/import.js").to_owned())
-        }
+        (&Method::GET, ["style.css"]) => asset(
+            "text/css",
+            [
+                skilltrial_report::html::STYLE,
+                include_str!("assets/workbench.css"),
+            ]
+            .concat(),
+        ),
+        (&Method::GET, ["script.js"]) => asset(
+            "text/javascript",
+            include_str!("assets/workbench.js").to_owned(),
+        ),
+        (&Method::GET, ["import.js"]) => asset(
+            "text/javascript",
+            include_str!("assets/import.js").to_owned(),
+        ),
         _ => Err(Refusal::not_found("page")),
     }
 }
 
 fn asset(media_type: &str, text: String) -> Answer {
-    Ok(([(header::CONTENT_TYPE, format!("{media_type}; charset=utf-8"))], text).into_response())
+    Ok((
+        [(header::CONTENT_TYPE, format!("{media_type}; charset=utf-8"))],
+        text,
+    )
+        .into_response())
 }

@@ -31,29 +31,55 @@ pub struct Workbench {
 impl Workbench {
     /// `request` names the project, and holds the defaults for its runs. Without a port it takes the usual
     /// one, or any that is free.
-    pub fn bind(request: Request, host: Host, port: Option<u16>, cancel: Cancel) -> Result<Self, Problem> {
+    pub fn bind(
+        request: Request,
+        host: Host,
+        port: Option<u16>,
+        cancel: Cancel,
+    ) -> Result<Self, Problem> {
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-        let listener =
-            port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind).map_err(cannot_serve)?;
-        let token =
-            listener.local_addr().and_then(|address| Token::new(address.port())).map_err(cannot_serve)?;
-        Ok(Self { listener, token, app: Arc::new(App::new(request, host, cancel)) })
+        let listener = port
+            .map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind)
+            .map_err(cannot_serve)?;
+        let token = listener
+            .local_addr()
+            .and_then(|address| Token::new(address.port()))
+            .map_err(cannot_serve)?;
+        Ok(Self {
+            listener,
+            token,
+            app: Arc::new(App::new(request, host, cancel)),
+        })
     }
 
     /// With the token.
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/?token={}", self.token.port, self.token.secret)
+        format!(
+            "http://127.0.0.1:{}/?token={}",
+            self.token.port, self.token.secret
+        )
     }
 
     /// How an agent connects to the MCP server that runs beside the pages.
     pub fn mcp_setup(&self) -> Setup {
-        Setup::http(&format!("http://127.0.0.1:{}/mcp", self.token.port), &self.token.secret)
+        Setup::http(
+            &format!("http://127.0.0.1:{}/mcp", self.token.port),
+            &self.token.secret,
+        )
     }
 
     /// Returns once it is cancelled, and every run that it started has stored what it has.
     pub fn serve(self) -> Result<(), Problem> {
-        let Self { listener, token, app } = self;
-        let mcp = Server::new(app.request.cwd.clone(), app.jobs.clone(), app.request.flags.clone());
+        let Self {
+            listener,
+            token,
+            app,
+        } = self;
+        let mcp = Server::new(
+            app.request.cwd.clone(),
+            app.jobs.clone(),
+            app.request.flags.clone(),
+        );
         let router = Router::new()
             .merge(mcp.router())
             .fallback(answer)
@@ -62,8 +88,10 @@ impl Workbench {
             .layer(middleware::from_fn_with_state(token, guard::guard));
         let warming = Arc::clone(&app);
         std::thread::spawn(move || warming.runs.warm_up());
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_serve)?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(cannot_serve)?;
         let served = runtime.block_on(async {
             listener.set_nonblocking(true)?;
             let cancelled = async {
@@ -84,12 +112,22 @@ impl Workbench {
 
 async fn answer(State(app): State<Arc<App>>, method: Method, uri: Uri, body: Bytes) -> Response {
     let page = move || routes::answer(&app, &Ask::new(&method, &uri, &body));
-    let crashed =
-        |_| (StatusCode::INTERNAL_SERVER_ERROR, "The page crashed. Please report this.").into_response();
-    tokio::task::spawn_blocking(page).await.unwrap_or_else(crashed)
+    let crashed = |_| {
+        (
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "The page crashed. Please report this.",
+        )
+            .into_response()
+    };
+    tokio::task::spawn_blocking(page)
+        .await
+        .unwrap_or_else(crashed)
 }
 
 fn cannot_serve(error: io::Error) -> Problem {
-    Problem::error("cannot-serve", format!("the workbench cannot listen: {error}"))
-        .remedy("choose another --port, or leave it out")
+    Problem::error(
+        "cannot-serve",
+        format!("the workbench cannot listen: {error}"),
+    )
+    .remedy("choose another --port, or leave it out")
 }

@@ -22,13 +22,22 @@ impl<'a> Ask<'a> {
     pub fn new(method: &'a Method, uri: &'a Uri, body: &'a [u8]) -> Self {
         let query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
         let fields = query.chain(form_urlencoded::parse(body));
-        let fields = fields.map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n"))).collect();
-        Self { method, path: uri.path(), fields }
+        let fields = fields
+            .map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n")))
+            .collect();
+        Self {
+            method,
+            path: uri.path(),
+            fields,
+        }
     }
 
     /// The last of this name, which lets a button overrule a hidden field. Empty if there is none.
     pub fn field(&self, name: &str) -> &str {
-        self.fields.iter().rfind(|(key, _)| key == name).map_or("", |(_, value)| value)
+        self.fields
+            .iter()
+            .rfind(|(key, _)| key == name)
+            .map_or("", |(_, value)| value)
     }
 
     pub fn number<T: FromStr>(&self, name: &str) -> Option<T> {
@@ -47,15 +56,24 @@ pub struct Refusal {
 impl Refusal {
     pub fn not_found(what: &str) -> Self {
         let problem = Problem::error("not-found", format!("there is no such {what}"));
-        Self { status: StatusCode::NOT_FOUND, ..problem.remedy("it may have been moved or deleted").into() }
+        Self {
+            status: StatusCode::NOT_FOUND,
+            ..problem.remedy("it may have been moved or deleted").into()
+        }
     }
 }
 
 impl From<Vec<Problem>> for Refusal {
     fn from(problems: Vec<Problem>) -> Self {
-        let is_conflict = problems.iter().any(|problem| problem.code == EDITED_ELSEWHERE);
+        let is_conflict = problems
+            .iter()
+            .any(|problem| problem.code == EDITED_ELSEWHERE);
         Self {
-            status: if is_conflict { StatusCode::CONFLICT } else { StatusCode::BAD_REQUEST },
+            status: if is_conflict {
+                StatusCode::CONFLICT
+            } else {
+                StatusCode::BAD_REQUEST
+            },
             problems,
             more: html! {},
         }
@@ -81,8 +99,14 @@ pub fn go_to(url: &str) -> Answer {
 /// Empty fields are left out.
 pub fn url(path: &str, fields: &[(&str, &str)]) -> String {
     let given = fields.iter().filter(|(_, value)| !value.is_empty());
-    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
-    if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") }
+    let query = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(given)
+        .finish();
+    if query.is_empty() {
+        path.to_owned()
+    } else {
+        format!("{path}?{query}")
+    }
 }
 
 pub fn hidden(fields: &[(&str, &str)]) -> Markup {

@@ -13,7 +13,9 @@ use crate::session::Session;
 /// Shows what lint makes of the result. Edits are kept even if faulty, so that they can be mended.
 pub fn edit(proposal: &mut Proposal, session: &Session) {
     if let Err(error) = open_each(proposal, session) {
-        tell(&format!("the editor failed ({error}); set VISUAL or EDITOR"));
+        tell(&format!(
+            "the editor failed ({error}); set VISUAL or EDITOR"
+        ));
     }
     let mut problems = session.tidy(faults_in_tests(proposal, &session.host));
     problems.retain(|problem| problem.severity != Severity::Note);
@@ -26,15 +28,25 @@ pub fn edit(proposal: &mut Proposal, session: &Session) {
 
 fn open_each(proposal: &mut Proposal, session: &Session) -> io::Result<()> {
     let scratch = Scratch::new(&session.host)?;
-    let named = ["VISUAL", "EDITOR"].into_iter().filter_map(|name| session.host.variable(name));
-    let editor = named.into_iter().find(|editor| !editor.trim().is_empty()).unwrap_or("vi");
+    let named = ["VISUAL", "EDITOR"]
+        .into_iter()
+        .filter_map(|name| session.host.variable(name));
+    let editor = named
+        .into_iter()
+        .find(|editor| !editor.trim().is_empty())
+        .unwrap_or("vi");
     for change in &mut proposal.changes {
-        let copy = scratch.path().join(change.file.file_name().unwrap_or_default());
+        let copy = scratch
+            .path()
+            .join(change.file.file_name().unwrap_or_default());
         fs_err::write(&copy, change.after.as_deref().unwrap_or_default())?;
         // Through a shell, as git does, since the variable may hold arguments. Stdout may be taken by JSON.
         let mut shell = Command::new("sh");
-        let status =
-            shell.args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(&copy).stdout(io::stderr()).status()?;
+        let status = shell
+            .args(["-c", &format!("{editor} \"$1\""), "sh"])
+            .arg(&copy)
+            .stdout(io::stderr())
+            .status()?;
         if !status.success() {
             return Err(io::Error::other(status.to_string()));
         }

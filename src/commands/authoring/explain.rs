@@ -35,9 +35,16 @@ pub(in crate::commands) fn markdown(
         yes: flags.yes.then_some(true),
         ..Options::default()
     };
-    let request =
-        Request { flags: options, cwd: session.cwd.clone(), resume: !flags.fresh, ..Request::default() };
-    let work = Work::Explain(ExplainOptions { run: run.folder.clone(), skill: flags.skill.clone() });
+    let request = Request {
+        flags: options,
+        cwd: session.cwd.clone(),
+        resume: !flags.fresh,
+        ..Request::default()
+    };
+    let work = Work::Explain(ExplainOptions {
+        run: run.folder.clone(),
+        skill: flags.skill.clone(),
+    });
     let outcome = super::spend(work, request, flags.author_model.clone(), session)?;
     tell(super::describe(&outcome, &session.output.style).trim_end());
     Ok(outcome.details["markdown"].as_str().map(String::from))

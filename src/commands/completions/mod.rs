@@ -39,10 +39,16 @@ pub(super) fn completions(args: Args, session: &Session) -> Outcome {
         Kind::Fish => script(Shell::Fish),
         Kind::Elvish => script(Shell::Elvish),
         Kind::Powershell => script(Shell::PowerShell),
-        Kind::Man => man_page().map_err(|error| Problem::error("output-unwritable", error.to_string()))?,
+        Kind::Man => {
+            man_page().map_err(|error| Problem::error("output-unwritable", error.to_string()))?
+        }
         Kind::Markdown => reference::markdown(&built()),
     };
-    session.output.show(&serde_json::json!({"schema": SCHEMA, "text": text}), |_| text.clone());
+    session
+        .output
+        .show(&serde_json::json!({"schema": SCHEMA, "text": text}), |_| {
+            text.clone()
+        });
     Ok(Exit::OK)
 }
 
@@ -56,7 +62,11 @@ fn public() -> Command {
         .subcommand_required(true)
         .disable_help_subcommand(true)
         .args(cli.get_arguments())
-        .subcommands(cli.get_subcommands().filter(|command| !command.is_hide_set()).cloned())
+        .subcommands(
+            cli.get_subcommands()
+                .filter(|command| !command.is_hide_set())
+                .cloned(),
+        )
 }
 
 fn built() -> Command {
@@ -73,8 +83,12 @@ fn script(shell: Shell) -> String {
 
 /// Every command below this one, each before its own subcommands.
 fn descendants(command: &Command) -> Vec<&Command> {
-    let children = command.get_subcommands().filter(|child| child.get_name() != "help");
-    children.flat_map(|child| [vec![child], descendants(child)].concat()).collect()
+    let children = command
+        .get_subcommands()
+        .filter(|child| child.get_name() != "help");
+    children
+        .flat_map(|child| [vec![child], descendants(child)].concat())
+        .collect()
 }
 
 /// One page for all commands, so that one file installs it.
@@ -82,7 +96,9 @@ fn man_page() -> io::Result<String> {
     type Section = fn(&Man, &mut dyn io::Write) -> io::Result<()>;
     let render = |command: &Command, sections: &[Section]| -> io::Result<String> {
         let (man, mut roff) = (Man::new(command.clone()), Vec::new());
-        sections.iter().try_for_each(|section| section(&man, &mut roff))?;
+        sections
+            .iter()
+            .try_for_each(|section| section(&man, &mut roff))?;
         Ok(String::from_utf8_lossy(&roff).into_owned())
     };
     let root = built();
@@ -94,7 +110,10 @@ fn man_page() -> io::Result<String> {
     ];
     let mut page = render(&root, &start)?;
     for command in descendants(&root) {
-        let name = command.get_bin_name().unwrap_or(command.get_name()).to_uppercase();
+        let name = command
+            .get_bin_name()
+            .unwrap_or(command.get_name())
+            .to_uppercase();
         let own = command.clone().mut_args(|arg| {
             let is_shared = arg.is_global_set() || arg.get_id() == "help";
             let is_hidden = arg.is_hide_set();

@@ -22,11 +22,23 @@ const SKILL: &str = "meeting-minutes";
 const SKILL_FILE: &str = include_str!("example/SKILL.md");
 const FILES: [(&str, &str); 6] = [
     ("SKILL.md", SKILL_FILE),
-    ("evals/triggers.json", include_str!("example/evals/triggers.json")),
+    (
+        "evals/triggers.json",
+        include_str!("example/evals/triggers.json"),
+    ),
     ("evals/evals.json", include_str!("example/evals/evals.json")),
-    ("evals/files/launch.txt", include_str!("example/evals/files/launch.txt")),
-    ("evals/files/budget.txt", include_str!("example/evals/files/budget.txt")),
-    ("evals/files/outage.txt", include_str!("example/evals/files/outage.txt")),
+    (
+        "evals/files/launch.txt",
+        include_str!("example/evals/files/launch.txt"),
+    ),
+    (
+        "evals/files/budget.txt",
+        include_str!("example/evals/files/budget.txt"),
+    ),
+    (
+        "evals/files/outage.txt",
+        include_str!("example/evals/files/outage.txt"),
+    ),
 ];
 const VAGUE: &str = "description: Helps with documents.";
 const SPECIFIC: &str = "description: Writes minutes from the notes or transcript of a meeting, standup or call, with a recap of decisions and action items.";
@@ -48,9 +60,9 @@ pub fn write_example(folder: &Path) -> io::Result<()> {
         folder.join("skilltrial.yaml"),
         "# Defaults for any flag of `skilltrial run`.\nrepeats: 3\n",
     )?;
-    FILES
-        .iter()
-        .try_for_each(|(path, content)| files::write_into(folder, &Path::new(SKILL).join(path), content))
+    FILES.iter().try_for_each(|(path, content)| {
+        files::write_into(folder, &Path::new(SKILL).join(path), content)
+    })
 }
 
 pub(super) fn demo(args: &Args, session: &Session) -> Outcome {
@@ -70,7 +82,13 @@ pub(super) fn demo(args: &Args, session: &Session) -> Outcome {
         output: session.output,
         cancel: session.cancel.clone(),
     };
-    let say = |text: &str| if session.output.json { tell(text) } else { print(&format!("{text}\n")) };
+    let say = |text: &str| {
+        if session.output.json {
+            tell(text)
+        } else {
+            print(&format!("{text}\n"))
+        }
+    };
     let run = |only: Option<Only>| {
         // The script runs no command, so a machine with no confinement loses nothing by granting only this.
         let flags = Options {
@@ -92,7 +110,10 @@ pub(super) fn demo(args: &Args, session: &Session) -> Outcome {
         run::execute(request, 1, &session).map(|finished| finished.summary())
     };
 
-    say(&format!("Wrote an example skill and its tests to {}.\n", folder.join(SKILL).display()));
+    say(&format!(
+        "Wrote an example skill and its tests to {}.\n",
+        folder.join(SKILL).display()
+    ));
     say(&format!(
         "Real:      the {} agent, the workspaces, the checks, the statistics and the report.",
         args.agent
@@ -112,28 +133,39 @@ pub(super) fn demo(args: &Args, session: &Session) -> Outcome {
         }
     }
 
-    fs_err::write(session.cwd.join(SKILL).join("SKILL.md"), SKILL_FILE.replace(VAGUE, SPECIFIC))
-        .map_err(failed)?;
+    fs_err::write(
+        session.cwd.join(SKILL).join("SKILL.md"),
+        SKILL_FILE.replace(VAGUE, SPECIFIC),
+    )
+    .map_err(failed)?;
     say(
         "\nAn agent chooses a skill by its description alone, and this one says nothing. One line mends it:\n",
     );
-    say(&format!("- {VAGUE}\n+ {SPECIFIC}\n\n$ skilltrial run {SKILL}\n"));
+    say(&format!(
+        "- {VAGUE}\n+ {SPECIFIC}\n\n$ skilltrial run {SKILL}\n"
+    ));
     let exit = session.output.summary(&run(None)?);
     say(&format!(
         "\nThe runs are stored in {}. To test this skill on a real model:",
         folder.join(".skilltrial").display()
     ));
-    say(&format!("  cd {} && skilltrial run {SKILL}", skilltrial_agents::quote(&folder.to_string_lossy())));
+    say(&format!(
+        "  cd {} && skilltrial run {SKILL}",
+        skilltrial_agents::quote(&folder.to_string_lossy())
+    ));
     Ok(exit)
 }
 
 /// A machine on which the stand-in is the only provider, and the user has no login or settings.
 fn scripted_host(real: &Host, url: &str, home: &Path) -> io::Result<Host> {
-    let kept = ["PATH", "TMPDIR", "LANG"].into_iter().filter_map(|name| Some((name, real.variable(name)?)));
+    let kept = ["PATH", "TMPDIR", "LANG"]
+        .into_iter()
+        .filter_map(|name| Some((name, real.variable(name)?)));
     let home = home.to_string_lossy();
     let api = format!("{url}/v1");
     let models = json!({"scripted-model": {}, "scripted-judge": {}});
-    let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": api}, "models": models});
+    let provider =
+        json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": api}, "models": models});
     let opencode = json!({"provider": {"demo": provider}}).to_string();
     let own = [
         ("HOME", &*home),
@@ -145,11 +177,19 @@ fn scripted_host(real: &Host, url: &str, home: &Path) -> io::Result<Host> {
         ("GEMINI_API_KEY", "dummy"),
         ("OPENCODE_CONFIG_CONTENT", &opencode),
     ];
-    Host::new(kept.chain(own).map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+    Host::new(
+        kept.chain(own)
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect(),
+    )
 }
 
 fn unused(folder: &Path) -> PathBuf {
     let plain: PathBuf = folder.components().collect();
     let numbered = (2..).map(|number| PathBuf::from(format!("{}-{number}", plain.display())));
-    [plain.clone()].into_iter().chain(numbered).find(|folder| !folder.exists()).unwrap_or(plain)
+    [plain.clone()]
+        .into_iter()
+        .chain(numbered)
+        .find(|folder| !folder.exists())
+        .unwrap_or(plain)
 }

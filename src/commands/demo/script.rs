@@ -17,17 +17,25 @@ pub fn reply(seen: &Seen) -> Reply {
 }
 
 fn tool(name: &str, input: serde_json::Value) -> Reply {
-    Reply::Tool { name: name.to_owned(), input }
+    Reply::Tool {
+        name: name.to_owned(),
+        input,
+    }
 }
 
 /// Picks a skill by keywords, then reads the notes that the request names and writes them up.
 fn agent(seen: &Seen) -> Reply {
     let texts = seen.user_texts();
-    let request = texts.iter().find(|text| !text.starts_with('<')).map(String::as_str).unwrap_or_default();
+    let request = texts
+        .iter()
+        .find(|text| !text.starts_with('<'))
+        .map(String::as_str)
+        .unwrap_or_default();
     let listing = seen.listing();
     // The builtin agent checks that a model that it does not know can load a skill when told to.
-    if let Some((name, _)) =
-        listing.iter().find(|(name, _)| request.starts_with(&format!("Load the skill {name} ")))
+    if let Some((name, _)) = listing
+        .iter()
+        .find(|(name, _)| request.starts_with(&format!("Load the skill {name} ")))
     {
         return tool("Skill", json!({ "skill": name }));
     }
@@ -40,7 +48,11 @@ fn agent(seen: &Seen) -> Reply {
         (None, _) => tool("Skill", json!({ "skill": skill })),
         (Some(0), Some(notes)) => tool("Read", json!({ "file_path": notes })),
         (Some(1), Some(_)) => {
-            let read = seen.tool_results().pop().map(|(text, _)| text).unwrap_or_default();
+            let read = seen
+                .tool_results()
+                .pop()
+                .map(|(text, _)| text)
+                .unwrap_or_default();
             tool(
                 "Write",
                 json!({"file_path": OUTPUT, "content": minutes(&read, seen.text().contains(HOUSE_RULE))}),
@@ -53,7 +65,10 @@ fn agent(seen: &Seen) -> Reply {
 
 fn minutes(notes: &str, has_skill: bool) -> String {
     let items = |label: &str| -> Vec<&str> {
-        notes.lines().filter_map(|line| Some(line.split_once(label)?.1.trim())).collect()
+        notes
+            .lines()
+            .filter_map(|line| Some(line.split_once(label)?.1.trim()))
+            .collect()
     };
     let (decisions, actions) = (items("agreed:"), items("todo:"));
     if has_skill {
@@ -63,7 +78,11 @@ fn minutes(notes: &str, has_skill: bool) -> String {
             actions.join("\n- [ ] ")
         )
     } else {
-        format!("The team met and agreed: {}. Still open: {}.\n", decisions.join("; "), actions.join("; "))
+        format!(
+            "The team met and agreed: {}. Still open: {}.\n",
+            decisions.join("; "),
+            actions.join("; ")
+        )
     }
 }
 
@@ -72,8 +91,19 @@ fn judge(asked: &Asked) -> Reply {
     let verdicts = asked.statements.iter().map(|statement| {
         let phrase = statement.split('"').nth(1).unwrap_or(statement);
         let passed = asked.material.contains(phrase);
-        let reason = format!("\"{phrase}\" is {}in the work", if passed { "" } else { "not " });
-        Verdict { passed, quote: if passed { phrase.to_owned() } else { String::new() }, reason }
+        let reason = format!(
+            "\"{phrase}\" is {}in the work",
+            if passed { "" } else { "not " }
+        );
+        Verdict {
+            passed,
+            quote: if passed {
+                phrase.to_owned()
+            } else {
+                String::new()
+            },
+            reason,
+        }
     });
     tool("StructuredOutput", script::statements_reply(verdicts))
 }

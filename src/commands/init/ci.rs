@@ -19,7 +19,10 @@ impl Service {
     pub fn files(self, agent: AgentKind, action: Option<&str>) -> Vec<(&'static str, String)> {
         let examples: &[_] = match self {
             Self::Github => &[
-                (".github/workflows/skills-pr.yml", include_str!("../../../examples/github/skills-pr.yml")),
+                (
+                    ".github/workflows/skills-pr.yml",
+                    include_str!("../../../examples/github/skills-pr.yml"),
+                ),
                 (
                     ".github/workflows/skills-fork.yml",
                     include_str!("../../../examples/github/skills-fork.yml"),
@@ -29,9 +32,10 @@ impl Service {
                     include_str!("../../../examples/github/skills-nightly.yml"),
                 ),
             ],
-            Self::Gitlab => {
-                &[("skills.gitlab-ci.yml", include_str!("../../../examples/gitlab/skills.gitlab-ci.yml"))]
-            }
+            Self::Gitlab => &[(
+                "skills.gitlab-ci.yml",
+                include_str!("../../../examples/gitlab/skills.gitlab-ci.yml"),
+            )],
         };
         let (package, key) = needs(agent);
         let (example_package, example_key) = needs(AgentKind::ClaudeCode);
@@ -40,14 +44,19 @@ impl Service {
                 .replace(example_package, package)
                 .replace(example_key, key)
         };
-        examples.iter().map(|&(path, text)| (path, fit(text))).collect()
+        examples
+            .iter()
+            .map(|&(path, text)| (path, fit(text)))
+            .collect()
     }
 }
 
 /// The agent's npm package, and the variable that signs it in.
 pub(super) fn needs(agent: AgentKind) -> (&'static str, &'static str) {
     match agent {
-        AgentKind::ClaudeCode | AgentKind::Builtin => ("@anthropic-ai/claude-code", "ANTHROPIC_API_KEY"),
+        AgentKind::ClaudeCode | AgentKind::Builtin => {
+            ("@anthropic-ai/claude-code", "ANTHROPIC_API_KEY")
+        }
         AgentKind::Codex => ("@openai/codex", "CODEX_API_KEY"),
         AgentKind::Gemini => ("@google/gemini-cli", "GEMINI_API_KEY"),
         AgentKind::Opencode | AgentKind::Command => ("opencode-ai", "ANTHROPIC_API_KEY"),
@@ -57,7 +66,10 @@ pub(super) fn needs(agent: AgentKind) -> (&'static str, &'static str) {
 /// Accepts `OWNER/REPO@REF`, which is safe to put in YAML as it is.
 pub(super) fn action(text: &str) -> Result<String, &'static str> {
     let is_plain = |part: &str| {
-        !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
+        !part.is_empty()
+            && part
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
     };
     match text.split_once('@') {
         Some((repository, reference))

@@ -7,7 +7,14 @@ use skilltrial_core::text::one_line;
 const MOST_OF_A_KIND: usize = 3;
 const MOST_WORDS: usize = 30;
 /// Where a description says what a user comes for.
-const WISHES: [&str; 6] = [" wants to ", " want to ", " asks to ", " ask to ", " needs to ", " need to "];
+const WISHES: [&str; 6] = [
+    " wants to ",
+    " want to ",
+    " asks to ",
+    " ask to ",
+    " needs to ",
+    " need to ",
+];
 const UNRELATED: [&str; 3] = [
     "Why do leaves turn yellow in autumn?",
     "Suggest three names for a grey kitten.",
@@ -17,9 +24,15 @@ const UNRELATED: [&str; 3] = [
 /// What the project's other skills are for makes the nearest misses that a rule can find.
 pub(super) fn triggers(skill: &Skill, others: &[&Skill]) -> Value {
     let positives = requests(skill);
-    let of_others = others.iter().filter_map(|other| requests(other).into_iter().next());
-    let near = of_others.filter(|request| !positives.contains(request)).take(MOST_OF_A_KIND);
-    let negatives = near.chain(UNRELATED.map(String::from)).take(MOST_OF_A_KIND + 1);
+    let of_others = others
+        .iter()
+        .filter_map(|other| requests(other).into_iter().next());
+    let near = of_others
+        .filter(|request| !positives.contains(request))
+        .take(MOST_OF_A_KIND);
+    let negatives = near
+        .chain(UNRELATED.map(String::from))
+        .take(MOST_OF_A_KIND + 1);
     let row = |query: String, should_trigger: bool| json!({"query": query, "should_trigger": should_trigger});
     positives
         .iter()
@@ -29,7 +42,11 @@ pub(super) fn triggers(skill: &Skill, others: &[&Skill]) -> Value {
 }
 
 pub(super) fn evals(skill: &Skill) -> Value {
-    let call = if skill.model_invocable { String::new() } else { format!("/{} ", skill.name) };
+    let call = if skill.model_invocable {
+        String::new()
+    } else {
+        format!("/{} ", skill.name)
+    };
     let request = requests(skill).pop().unwrap_or_default();
     json!({
         "skill_name": skill.name,
@@ -50,19 +67,34 @@ fn requests(skill: &Skill) -> Vec<String> {
     let description = one_line(&skill.description);
     // What follows says when the skill is not wanted.
     let lower = description.to_ascii_lowercase();
-    let end =
-        [" do not ", " don't ", " not for ", " never "].iter().filter_map(|words| lower.find(words)).min();
-    let wanted = end.and_then(|end| description.get(..end)).unwrap_or(&description);
+    let end = [" do not ", " don't ", " not for ", " never "]
+        .iter()
+        .filter_map(|words| lower.find(words))
+        .min();
+    let wanted = end
+        .and_then(|end| description.get(..end))
+        .unwrap_or(&description);
 
-    let quoted =
-        wanted.split(['"', '“', '”']).skip(1).step_by(2).map(|phrase| phrase.trim_matches([' ', ',']));
-    let mut requests: Vec<_> =
-        quoted.filter(|phrase| phrase.contains(' ')).take(MOST_OF_A_KIND - 1).map(String::from).collect();
-    let wish =
-        WISHES.iter().filter_map(|words| wanted.split_once(words)).min_by_key(|(before, _)| before.len());
+    let quoted = wanted
+        .split(['"', '“', '”'])
+        .skip(1)
+        .step_by(2)
+        .map(|phrase| phrase.trim_matches([' ', ',']));
+    let mut requests: Vec<_> = quoted
+        .filter(|phrase| phrase.contains(' '))
+        .take(MOST_OF_A_KIND - 1)
+        .map(String::from)
+        .collect();
+    let wish = WISHES
+        .iter()
+        .filter_map(|words| wanted.split_once(words))
+        .min_by_key(|(before, _)| before.len());
     requests.push(match wish {
         Some((_, wish)) => format!("Help me {}", first_sentence(wish)),
-        None => format!("I need a hand with this kind of work: {}", first_sentence(wanted)),
+        None => format!(
+            "I need a hand with this kind of work: {}",
+            first_sentence(wanted)
+        ),
     });
     requests
 }
@@ -75,5 +107,8 @@ fn first_sentence(text: &str) -> String {
             break;
         }
     }
-    format!("{}.", words.join(" ").trim_end_matches(['.', ',', ';', ':']))
+    format!(
+        "{}.",
+        words.join(" ").trim_end_matches(['.', ',', ';', ':'])
+    )
 }

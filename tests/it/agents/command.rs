@@ -14,8 +14,13 @@ fn project_with_adapter(replacements: &[(&str, &str)]) -> Project {
     }
     project.write("adapter.py", program);
     skilltrial_agents::files::make_executable(&project.path("adapter.py")).unwrap();
-    project.env.insert("SKILLTRIAL_AGENT_COMMAND".into(), "./adapter.py".into());
-    project.triggers(vec![vec![tool("Skill", json!({ "skill": SKILL }))]], vec![vec![]]);
+    project
+        .env
+        .insert("SKILLTRIAL_AGENT_COMMAND".into(), "./adapter.py".into());
+    project.triggers(
+        vec![vec![tool("Skill", json!({ "skill": SKILL }))]],
+        vec![vec![]],
+    );
     project
 }
 
@@ -23,12 +28,17 @@ fn project_with_adapter(replacements: &[(&str, &str)]) -> Project {
 #[ignore = "needs bubblewrap and Python"]
 fn a_listing_format_and_events_that_are_new_to_us_do_no_harm() {
     let chatter = "print('hello'); emit('mood', of=[1]); print('[]'); emit(\"listing\"";
-    let project = project_with_adapter(&[("available_skills", "menu"), ("emit(\"listing\"", chatter)]);
+    let project =
+        project_with_adapter(&[("available_skills", "menu"), ("emit(\"listing\"", chatter)]);
     project.text("run", 0).says("listed in full");
     let log = files_under(&project.path(".skilltrial/runs/latest/"))
         .into_iter()
         .find(|it| it.ends_with("task.log"));
-    assert!(std::fs::read_to_string(log.unwrap()).unwrap().contains("mood"));
+    assert!(
+        std::fs::read_to_string(log.unwrap())
+            .unwrap()
+            .contains("mood")
+    );
 }
 
 #[test]

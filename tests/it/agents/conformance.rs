@@ -41,30 +41,56 @@ conform! {
 
 fn finds_the_planted_recall_with_the_users_setup_kept_out(agent: &str) {
     let project = project_on(agent);
-    for folder in [".claude", ".agents", ".codex", ".gemini", ".config/opencode"] {
+    for folder in [
+        ".claude",
+        ".agents",
+        ".codex",
+        ".gemini",
+        ".config/opencode",
+    ] {
         let skill = "---\nname: private-skill\ndescription: PRIVATE\n---\nPRIVATE\n";
-        project.write(&format!("../home/{folder}/skills/private-skill/SKILL.md"), skill);
+        project.write(
+            &format!("../home/{folder}/skills/private-skill/SKILL.md"),
+            skill,
+        );
         for memory in ["CLAUDE.md", "AGENTS.md", "GEMINI.md"] {
             project.write(&format!("../home/{folder}/{memory}"), "PRIVATE");
         }
     }
     let home = files_under(&project.path("../home"));
-    let (look, wrong_skill) =
-        (|| bash("ls"), tool("Skill", json!({"skill": "absent", "file_path": "absent/SKILL.md"})));
-    let only_looks =
-        bash(&format!("find /sandbox/shared -name SKILL.md | xargs grep -h description # {SKILL}"));
+    let (look, wrong_skill) = (
+        || bash("ls"),
+        tool(
+            "Skill",
+            json!({"skill": "absent", "file_path": "absent/SKILL.md"}),
+        ),
+    );
+    let only_looks = bash(&format!(
+        "find /sandbox/shared -name SKILL.md | xargs grep -h description # {SKILL}"
+    ));
     project.triggers(
-        vec![vec![load(), look()], vec![look(), load()], vec![look(), look(), load()]],
+        vec![
+            vec![load(), look()],
+            vec![look(), load()],
+            vec![look(), look(), load()],
+        ],
         vec![vec![only_looks], vec![wrong_skill]],
     );
     let run = project.json("run --window 2 -j 1", 1);
-    assert_eq!((run.metric("recall.yes"), run.metric("recall.no")), (Some(2.0 / 3.0), Some(1.0)));
+    assert_eq!(
+        (run.metric("recall.yes"), run.metric("recall.no")),
+        (Some(2.0 / 3.0), Some(1.0))
+    );
     assert_eq!(run.counts(), [5, 0, 0]);
 
     let mut trials = project.trials();
     trials.sort_by_key(|trial| trial["prompt"].to_string());
-    let seen =
-        |trial: &Value| json!([trial["result"]["ending"]["type"], trial["result"]["activations"][0]["turn"]]);
+    let seen = |trial: &Value| {
+        json!([
+            trial["result"]["ending"]["type"],
+            trial["result"]["activations"][0]["turn"]
+        ])
+    };
     let expected = json!([
         ["decided", 1],
         ["decided", 2],
@@ -77,7 +103,8 @@ fn finds_the_planted_recall_with_the_users_setup_kept_out(agent: &str) {
 
     for request in project.provider.agent_requests() {
         assert!(
-            !request.text().to_lowercase().contains("private-skill") && !request.text().contains("PRIVATE")
+            !request.text().to_lowercase().contains("private-skill")
+                && !request.text().contains("PRIVATE")
         );
     }
     assert_eq!(project.provider.refused(), [""; 0]);
@@ -88,13 +115,24 @@ fn finds_the_planted_recall_with_the_users_setup_kept_out(agent: &str) {
 fn does_a_task_and_judges_it(agent: &str) {
     let project = project_on(agent);
     project.configure(json!({"agent": agent, "network": false}));
-    let port = project.provider.url().rsplit(':').next().unwrap().to_owned();
+    let port = project
+        .provider
+        .url()
+        .rsplit(':')
+        .next()
+        .unwrap()
+        .to_owned();
     let script = vec![
         load(),
         write_reminder(),
-        tool("Read", json!({"file_path": "/sandbox/workspace/reminder.txt"})),
+        tool(
+            "Read",
+            json!({"file_path": "/sandbox/workspace/reminder.txt"}),
+        ),
         bash("command -v python3 > python.txt"),
-        bash(&format!("python3 -c 'import socket; socket.create_connection((\"127.0.0.1\", {port}))'")),
+        bash(&format!(
+            "python3 -c 'import socket; socket.create_connection((\"127.0.0.1\", {port}))'"
+        )),
         say(&format!("It is sent. The key is {KEY}.")),
     ];
     project.evals(
@@ -109,37 +147,82 @@ fn does_a_task_and_judges_it(agent: &str) {
     assert_eq!(run.metric("score"), Some(2.0 / 3.0));
 
     let trial = project.trials().remove(0);
-    assert_eq!(calls(&trial), ["Skill ok", "Bash ok", "Read ok", "Bash ok", "Bash error"]);
+    assert_eq!(
+        calls(&trial),
+        ["Skill ok", "Bash ok", "Read ok", "Bash ok", "Bash error"]
+    );
     let (result, requests) = (&trial["result"], project.provider.agent_requests());
-    assert_eq!((&result["turns"], &result["spend"]["tokens_complete"]), (&json!(6), &json!(true)));
-    assert!(result["model"].as_str().unwrap().contains(&requests[0].model), "{}", result["model"]);
+    assert_eq!(
+        (&result["turns"], &result["spend"]["tokens_complete"]),
+        (&json!(6), &json!(true))
+    );
+    assert!(
+        result["model"]
+            .as_str()
+            .unwrap()
+            .contains(&requests[0].model),
+        "{}",
+        result["model"]
+    );
     counts_every_token(&project, agent);
-    assert!(trial["transcript"]["final_reply"].as_str().unwrap().starts_with("It is sent."));
+    assert!(
+        trial["transcript"]["final_reply"]
+            .as_str()
+            .unwrap()
+            .starts_with("It is sent.")
+    );
 
     for file in files_under(&project.path(".skilltrial")) {
-        assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains(KEY), "{}", file.display());
+        assert!(
+            !String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains(KEY),
+            "{}",
+            file.display()
+        );
     }
-    assert!(project.provider.judge_requests().iter().all(|request| request.listing().is_empty()));
+    assert!(
+        project
+            .provider
+            .judge_requests()
+            .iter()
+            .all(|request| request.listing().is_empty())
+    );
 }
 
 /// The skill is in a plugin here, and the suite adds to the system prompt.
 fn takes_a_follow_up_message(agent: &str) {
     let project = project_on(agent);
     project.write("team/.claude-plugin/plugin.json", json!({"name": "team"}));
-    project.write(&format!("team/skills/{SKILL}/SKILL.md"), project.read(&format!("{SKILL}/SKILL.md")));
+    project.write(
+        &format!("team/skills/{SKILL}/SKILL.md"),
+        project.read(&format!("{SKILL}/SKILL.md")),
+    );
     let more = json!({
         "agent": {"plugins": [{"type": "local", "path": "team"}], "system_prompt": "Mind the ledger."},
         "simulation": {"enabled": true, "replies": ["Invoice 17."]},
     });
     let script = vec![say("Which invoice?"), load(), write_reminder()];
-    project.task(vec![script], file_holds("reminder.txt", "Accounts Receivable"), more);
+    project.task(
+        vec![script],
+        file_holds("reminder.txt", "Accounts Receivable"),
+        more,
+    );
     project.json("run task.yaml", 0);
 
     let last = project.provider.agent_requests().pop().unwrap().text();
-    assert!(["Which invoice?", "Invoice 17.", "Mind the ledger."].iter().all(|text| last.contains(text)));
+    assert!(
+        ["Which invoice?", "Invoice 17.", "Mind the ledger."]
+            .iter()
+            .all(|text| last.contains(text))
+    );
     let trial = project.trials().remove(0);
-    assert_eq!(trial["transcript"]["steps"][1], json!({"type": "user", "turn": 1, "text": "Invoice 17."}));
-    assert_eq!(trial["result"]["activations"], json!([{"skill": SKILL, "turn": 2, "explicit": false}]));
+    assert_eq!(
+        trial["transcript"]["steps"][1],
+        json!({"type": "user", "turn": 1, "text": "Invoice 17."})
+    );
+    assert_eq!(
+        trial["result"]["activations"],
+        json!([{"skill": SKILL, "turn": 2, "explicit": false}])
+    );
     assert_eq!(trial["result"]["turns"], 4);
     counts_every_token(&project, agent);
 }
@@ -153,20 +236,31 @@ fn rides_out_a_rate_limit_and_an_outage(agent: &str) {
     });
     project.triggers(vec![], vec![vec![flaky]]);
     assert_eq!(project.json("run", 0).counts(), [1, 0, 0]);
-    assert_eq!(project.trials()[0]["transcript"]["final_reply"], "Nothing to do.");
+    assert_eq!(
+        project.trials()[0]["transcript"]["final_reply"],
+        "Nothing to do."
+    );
 }
 
 fn leaves_a_stall_and_a_refused_login_unmeasured(agent: &str) {
     let project = project_on(agent);
-    let causes =
-        || Value::from_iter(project.trials().iter().map(|it| it["result"]["unmeasured"]["cause"].clone()));
+    let causes = || {
+        Value::from_iter(
+            project
+                .trials()
+                .iter()
+                .map(|it| it["result"]["unmeasured"]["cause"].clone()),
+        )
+    };
     project.triggers(vec![vec![fail(401)]; 3], vec![]);
     assert_eq!(project.json("run", 3).counts(), [0, 1, 2]);
     assert_eq!(causes(), json!(["login_refused"]));
 
     project.triggers(
         vec![],
-        vec![vec![step(|_| Reply::After(Duration::from_secs(600), Box::new(Reply::Hangup)))]],
+        vec![vec![step(|_| {
+            Reply::After(Duration::from_secs(600), Box::new(Reply::Hangup))
+        })]],
     );
     assert_eq!(project.json("run --timeout 2", 3).metric("recall.no"), None);
     assert_eq!(causes(), json!(["stalled"]));
@@ -175,9 +269,25 @@ fn leaves_a_stall_and_a_refused_login_unmeasured(agent: &str) {
 /// The stand-in bills a token for every four bytes of a request. Gemini CLI makes further ones, to pick a model.
 #[track_caller]
 fn counts_every_token(project: &Project, agent: &str) {
-    let billed = |seen: Seen| seen.headers["content-length"].parse::<u64>().unwrap().div_ceil(4);
-    let sent: u64 = project.provider.agent_requests().into_iter().map(billed).sum();
-    let counted = project.trials()[0]["result"]["spend"]["tokens"]["input"].as_u64().unwrap();
-    let expected = if agent == "gemini" { sent + 1..=sent + 3000 } else { sent..=sent };
+    let billed = |seen: Seen| {
+        seen.headers["content-length"]
+            .parse::<u64>()
+            .unwrap()
+            .div_ceil(4)
+    };
+    let sent: u64 = project
+        .provider
+        .agent_requests()
+        .into_iter()
+        .map(billed)
+        .sum();
+    let counted = project.trials()[0]["result"]["spend"]["tokens"]["input"]
+        .as_u64()
+        .unwrap();
+    let expected = if agent == "gemini" {
+        sent + 1..=sent + 3000
+    } else {
+        sent..=sent
+    };
     assert!(expected.contains(&counted), "{counted} of {sent}");
 }

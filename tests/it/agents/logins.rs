@@ -12,7 +12,9 @@ const STORED: &str = "stored-secret-0123456789abcdef";
 /// A user with no key in the environment.
 fn project_without_keys(agent: &str) -> Project {
     let mut project = project_on(agent);
-    project.env.retain(|name, _| !name.ends_with("_API_KEY") && !name.ends_with("_BASE_URL"));
+    project
+        .env
+        .retain(|name, _| !name.ends_with("_API_KEY") && !name.ends_with("_BASE_URL"));
     project.triggers(vec![], vec![vec![say(&format!("I saw {STORED}"))]]);
     project
 }
@@ -21,19 +23,28 @@ fn project_without_keys(agent: &str) -> Project {
 fn run_signed_in(project: &Project) -> (Ran, Seen) {
     let home = || {
         Vec::from_iter(
-            files_under(&project.path("../home")).into_iter().map(|it| (std::fs::read(&it).unwrap(), it)),
+            files_under(&project.path("../home"))
+                .into_iter()
+                .map(|it| (std::fs::read(&it).unwrap(), it)),
         )
     };
     let before = home();
     let run = project.json("run", 0);
     assert_eq!(home(), before);
     assert_eq!(
-        project.trials()[0]["transcript"]["final_reply"].as_str().map(|it| it.contains(STORED)),
+        project.trials()[0]["transcript"]["final_reply"]
+            .as_str()
+            .map(|it| it.contains(STORED)),
         Some(false)
     );
     let mut requests = project.provider.agent_requests();
     assert_eq!(requests.len(), 1);
-    assert!(requests[0].headers.values().any(|value| value.ends_with(STORED)));
+    assert!(
+        requests[0]
+            .headers
+            .values()
+            .any(|value| value.ends_with(STORED))
+    );
     (run, requests.remove(0))
 }
 
@@ -42,10 +53,14 @@ fn run_signed_in(project: &Project) -> (Ran, Seen) {
 fn codex_uses_its_stored_login_or_its_own_provider_and_nothing_else_of_its_config() {
     let mut project = project_without_keys("codex");
     let url = format!("{}/v1", project.provider.url());
-    let config =
-        format!("model = 'gpt-5' # mine\nopenai_base_url = '{url}'\ndeveloper_instructions = 'PRIVATE'\n");
+    let config = format!(
+        "model = 'gpt-5' # mine\nopenai_base_url = '{url}'\ndeveloper_instructions = 'PRIVATE'\n"
+    );
     project.write("../home/.codex/config.toml", config);
-    project.write("../home/.codex/auth.json", json!({"auth_mode": "apikey", "OPENAI_API_KEY": STORED}));
+    project.write(
+        "../home/.codex/auth.json",
+        json!({"auth_mode": "apikey", "OPENAI_API_KEY": STORED}),
+    );
     let (run, request) = run_signed_in(&project);
     run.problem("stored-login");
     assert!(request.model == "gpt-5" && !request.text().contains("PRIVATE"));
@@ -78,7 +93,13 @@ fn gemini_uses_vertex_and_the_model_from_its_settings_and_env_file() {
     );
     project.write("../home/.gemini/.env", variables);
     let (_, request) = run_signed_in(&project);
-    assert!(request.path.contains("publishers/google/models/gemini-2.5-pro"), "{}", request.path);
+    assert!(
+        request
+            .path
+            .contains("publishers/google/models/gemini-2.5-pro"),
+        "{}",
+        request.path
+    );
 }
 
 #[test]
@@ -90,13 +111,20 @@ fn opencode_uses_its_stored_login_and_picks_its_own_model() {
         "../home/.config/opencode/opencode.json",
         json!({"provider": {"openai": {"options": options}}}),
     );
-    project
-        .write("../home/.local/share/opencode/auth.json", json!({"openai": {"type": "api", "key": STORED}}));
+    project.write(
+        "../home/.local/share/opencode/auth.json",
+        json!({"openai": {"type": "api", "key": STORED}}),
+    );
     let (run, request) = run_signed_in(&project);
     run.problem("stored-login");
     assert_eq!(request.protocol, Protocol::Responses);
-    assert_eq!(project.trials()[0]["result"]["spend"]["cost"]["is"], "exact");
-    project.text("run --model openai/absent", 2).says("Model not found: openai/absent");
+    assert_eq!(
+        project.trials()[0]["result"]["spend"]["cost"]["is"],
+        "exact"
+    );
+    project
+        .text("run --model openai/absent", 2)
+        .says("Model not found: openai/absent");
 }
 
 #[test]
@@ -104,5 +132,8 @@ fn opencode_uses_its_stored_login_and_picks_its_own_model() {
 fn an_agent_that_is_not_signed_in_stops_the_run_at_once() {
     let project = project_without_keys("codex");
     let run = project.json("run --repeats 3", 3);
-    assert_eq!((run.counts(), &run.json["stopped"]["cause"]), ([0, 1, 2], &json!("login_refused")));
+    assert_eq!(
+        (run.counts(), &run.json["stopped"]["cause"]),
+        ([0, 1, 2], &json!("login_refused"))
+    );
 }

@@ -24,9 +24,12 @@ fn project_on(agent: &str) -> Project {
         ("GEMINI_API_KEY", KEY.into()),
         ("SKILLTRIAL_AGENT_COMMAND", EXAMPLE_ADAPTER.into()),
     ];
-    project.env.extend(variables.map(|(name, value)| (name.to_owned(), value)));
+    project
+        .env
+        .extend(variables.map(|(name, value)| (name.to_owned(), value)));
     let options = json!({"baseURL": format!("{url}/v1"), "apiKey": "{env:OPENAI_API_KEY}"});
-    let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"small": {}}});
+    let provider =
+        json!({"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"small": {}}});
     project.write(
         "../home/.config/opencode/opencode.json",
         json!({"model": "own/small", "provider": {"own": provider}}),
@@ -37,9 +40,19 @@ fn project_on(agent: &str) -> Project {
 
 /// Each tool call of a stored trial, as `Name status`.
 fn calls(trial: &Value) -> Vec<String> {
-    let steps = trial["transcript"]["steps"].as_array().unwrap().iter().filter(|step| step["type"] == "tool");
+    let steps = trial["transcript"]["steps"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|step| step["type"] == "tool");
     steps
-        .map(|call| format!("{} {}", call["name"].as_str().unwrap(), call["status"].as_str().unwrap()))
+        .map(|call| {
+            format!(
+                "{} {}",
+                call["name"].as_str().unwrap(),
+                call["status"].as_str().unwrap()
+            )
+        })
         .collect()
 }
 

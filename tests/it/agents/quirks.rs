@@ -20,7 +20,13 @@ fn a_skill_that_a_subagent_loads_has_fired() {
                 tool("collaboration.wait_agent", json!({"timeout_ms": 60_000})),
             ],
         ),
-        ("gemini", vec![tool("invoke_agent", json!({"agent_name": "generalist", "prompt": ERRAND}))]),
+        (
+            "gemini",
+            vec![tool(
+                "invoke_agent",
+                json!({"agent_name": "generalist", "prompt": ERRAND}),
+            )],
+        ),
         (
             "opencode",
             vec![tool(
@@ -32,14 +38,29 @@ fn a_skill_that_a_subagent_loads_has_fired() {
     for (agent, delegation) in delegations {
         let project = project_on(agent);
         // Longer than a pipe holds, since OpenCode's account of a sub-agent comes through one.
-        let errand = vec![bash("seq 9000"), bash("seq 9000"), tool("Skill", json!({ "skill": SKILL }))];
+        let errand = vec![
+            bash("seq 9000"),
+            bash("seq 9000"),
+            tool("Skill", json!({ "skill": SKILL })),
+        ];
         project.provider.script(
-            if agent == "codex" { "Message Type: NEW_TASK\nTask name: /root/errand" } else { ERRAND },
+            if agent == "codex" {
+                "Message Type: NEW_TASK\nTask name: /root/errand"
+            } else {
+                ERRAND
+            },
             errand,
         );
         project.triggers(vec![delegation], vec![]);
-        assert_eq!(project.json("run", 0).metric("recall.yes"), Some(1.0), "{agent}");
-        let steps = project.trials()[0]["transcript"]["steps"].as_array().unwrap().clone();
+        assert_eq!(
+            project.json("run", 0).metric("recall.yes"),
+            Some(1.0),
+            "{agent}"
+        );
+        let steps = project.trials()[0]["transcript"]["steps"]
+            .as_array()
+            .unwrap()
+            .clone();
         assert_eq!(
             steps.iter().find(|step| step["name"] == "Skill").unwrap()["in_subagent"],
             true,
@@ -53,12 +74,19 @@ fn a_skill_that_a_subagent_loads_has_fired() {
 fn a_skill_called_by_name_is_loaded_or_the_run_is_refused() {
     for agent in ["codex", "opencode", "gemini"] {
         let project = project_on(agent);
-        project.provider.script("Ask for the money", vec![write_reminder()]);
+        project
+            .provider
+            .script("Ask for the money", vec![write_reminder()]);
         let mut more = json!({"initial_prompt": format!("/{SKILL} Ask for the money.")});
         if agent == "gemini" {
-            more["agent"] = json!({"plugins": [{"type": "local", "path": SKILL}], "permission_mode": "plan"});
+            more["agent"] =
+                json!({"plugins": [{"type": "local", "path": SKILL}], "permission_mode": "plan"});
         }
-        project.task(vec![vec![]], file_holds("reminder.txt", "Accounts Receivable"), more);
+        project.task(
+            vec![vec![]],
+            file_holds("reminder.txt", "Accounts Receivable"),
+            more,
+        );
         if agent == "gemini" {
             project
                 .text("run task.yaml", 2)
@@ -83,13 +111,26 @@ fn unconfined_and_without_a_grant_no_agent_writes_outside_its_workspace() {
         let outside = project.path("outside.txt").display().to_string();
         let write = tool("Write", json!({"file_path": outside, "content": "x"}));
         let shell = tool(
-            if agent == "gemini" { "run_shell_command" } else { "Bash" },
+            if agent == "gemini" {
+                "run_shell_command"
+            } else {
+                "Bash"
+            },
             json!({"command": format!("touch {outside}")}),
         );
         project.triggers(vec![vec![shell, write, load()]], vec![]);
-        assert_eq!(project.json("run", 0).metric("recall.yes"), Some(1.0), "{agent}");
+        assert_eq!(
+            project.json("run", 0).metric("recall.yes"),
+            Some(1.0),
+            "{agent}"
+        );
         assert!(!project.path("outside.txt").exists(), "{agent}");
-        assert!(calls(&project.trials()[0])[..2].iter().all(|call| !call.ends_with(" ok")), "{agent}");
+        assert!(
+            calls(&project.trials()[0])[..2]
+                .iter()
+                .all(|call| !call.ends_with(" ok")),
+            "{agent}"
+        );
     }
 }
 
@@ -100,8 +141,14 @@ fn a_task_that_fails_on_codexs_own_sandbox_is_not_measured() {
     project.configure(json!({"agent": "codex", "isolation": "agent"}));
     let patch = "*** Begin Patch\n*** Add File: note.txt\n+paid\n*** End Patch";
     let rows = vec![
-        vec![tool("exec", json!(format!("await tools.apply_patch({})", json!(patch))))],
-        vec![bash(&format!("echo paid > {}", project.path("../home/note.txt").display()))],
+        vec![tool(
+            "exec",
+            json!(format!("await tools.apply_patch({})", json!(patch))),
+        )],
+        vec![bash(&format!(
+            "echo paid > {}",
+            project.path("../home/note.txt").display()
+        ))],
     ];
     project.task(rows, file_holds("note.txt", "paid"), json!({}));
     assert_eq!(project.json("run task.yaml", 3).counts(), [1, 1, 0]);
@@ -116,7 +163,10 @@ fn on_codex_a_skill_has_loaded_only_once_its_body_reaches_the_model() {
     let project = project_on("codex");
     project.write(&format!("{SKILL}/notes.md"), "See SKILL.md.");
     let folder = format!("/sandbox/shared/skills/{SKILL}");
-    let unseen = format!("await tools.exec_command({})", json!({"cmd": format!("cat {folder}/SKILL.md")}));
+    let unseen = format!(
+        "await tools.exec_command({})",
+        json!({"cmd": format!("cat {folder}/SKILL.md")})
+    );
     let own_skill = tool("Skill", json!({"skill": "skill-creator"}));
     let loads = [
         format!("cd {folder} && sed -n '1,200p' SKILL.md; ls"),
@@ -127,11 +177,20 @@ fn on_codex_a_skill_has_loaded_only_once_its_body_reaches_the_model() {
         format!("wc {folder}/SKILL.md"),
         format!("cat {folder}/notes.md"),
     ];
-    let negatives = looks.iter().map(|it| bash(it)).chain([tool("exec", json!(unseen)), own_skill]);
-    project.triggers(loads.iter().map(|it| vec![bash(it)]).collect(), negatives.map(|it| vec![it]).collect());
+    let negatives = looks
+        .iter()
+        .map(|it| bash(it))
+        .chain([tool("exec", json!(unseen)), own_skill]);
+    project.triggers(
+        loads.iter().map(|it| vec![bash(it)]).collect(),
+        negatives.map(|it| vec![it]).collect(),
+    );
     assert_eq!(project.json("run", 0).metric("accuracy"), Some(1.0));
     let fired = |trial: &Value| trial["result"]["activations"][0]["skill"] == "skill-creator";
-    assert_eq!(project.trials().iter().filter(|trial| fired(trial)).count(), 1);
+    assert_eq!(
+        project.trials().iter().filter(|trial| fired(trial)).count(),
+        1
+    );
 }
 
 #[test]
@@ -139,18 +198,46 @@ fn on_codex_a_skill_has_loaded_only_once_its_body_reaches_the_model() {
 fn a_rejected_request_is_unmeasured_and_a_turn_limit_is_graded() {
     for agent in ["codex", "gemini", "opencode"] {
         let project = project_on(agent);
-        let rejection =
-            step(|_| Reply::Error { status: 400, message: "That is not allowed.".into(), retry_after: None });
+        let rejection = step(|_| Reply::Error {
+            status: 400,
+            message: "That is not allowed.".into(),
+            retry_after: None,
+        });
         let rows = vec![
-            vec![bash("echo paid > note.txt"), bash("ls"), bash("ls"), bash("ls")],
+            vec![
+                bash("echo paid > note.txt"),
+                bash("ls"),
+                bash("ls"),
+                bash("ls"),
+            ],
             vec![bash("ls"), rejection],
         ];
-        project.task(rows, file_holds("note.txt", "paid"), json!({"run_limits": {"max_turns": 2}}));
-        assert_eq!(project.json("run task.yaml", 3).counts(), [1, 1, 0], "{agent}");
-        let results = Vec::from_iter(project.trials().into_iter().map(|trial| trial["result"].clone()));
-        let seen =
-            json!([results[0]["ending"]["type"], results[0]["turns"], results[1]["unmeasured"]["cause"]]);
-        assert_eq!(seen, json!(["limit_reached", 2, "request_rejected"]), "{agent}");
+        project.task(
+            rows,
+            file_holds("note.txt", "paid"),
+            json!({"run_limits": {"max_turns": 2}}),
+        );
+        assert_eq!(
+            project.json("run task.yaml", 3).counts(),
+            [1, 1, 0],
+            "{agent}"
+        );
+        let results = Vec::from_iter(
+            project
+                .trials()
+                .into_iter()
+                .map(|trial| trial["result"].clone()),
+        );
+        let seen = json!([
+            results[0]["ending"]["type"],
+            results[0]["turns"],
+            results[1]["unmeasured"]["cause"]
+        ]);
+        assert_eq!(
+            seen,
+            json!(["limit_reached", 2, "request_rejected"]),
+            "{agent}"
+        );
     }
 }
 
@@ -159,16 +246,18 @@ fn a_rejected_request_is_unmeasured_and_a_turn_limit_is_graded() {
 fn a_copy_in_codexs_baseline_is_found_though_it_shows_no_description() {
     let project = project_on("codex");
     let files = json!([{"path": format!(".agents/skills/{SKILL}/SKILL.md"), "content": project.read(&format!("{SKILL}/SKILL.md"))}]);
-    let more = json!({"sandbox": {"template_sources": [{"type": "starter_files", "files": files}]}});
+    let more =
+        json!({"sandbox": {"template_sources": [{"type": "starter_files", "files": files}]}});
     project.task(vec![vec![]], file_holds("note.txt", "paid"), more);
-    project.json("run task.yaml --against without-skill", 2).problem("skill-in-baseline");
+    project
+        .json("run task.yaml --against without-skill", 2)
+        .problem("skill-in-baseline");
 }
 
 #[test]
 #[ignore = "needs the agent programs, bubblewrap and ripgrep"]
 fn a_judge_is_shown_an_image_that_the_work_made() {
-    let png =
-        "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
+    let png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
     for agent in ["codex", "gemini"] {
         let project = project_on(agent);
         project.evals(
@@ -177,7 +266,14 @@ fn a_judge_is_shown_an_image_that_the_work_made() {
         );
         project.json("run --against none", 0);
         assert!(
-            project.provider.judge_requests().pop().unwrap().body.to_string().contains("iVBORw0KGgo"),
+            project
+                .provider
+                .judge_requests()
+                .pop()
+                .unwrap()
+                .body
+                .to_string()
+                .contains("iVBORw0KGgo"),
             "{agent}"
         );
     }

@@ -25,7 +25,12 @@ fn designer(rig: Rig) -> (Project, Writer) {
     let project = Project::new(rig);
     let writer = Writer::of(&project);
     let checks = json!([
-        check("It is signed", "file_contains", "reminder.txt", "Accounts Receivable"),
+        check(
+            "It is signed",
+            "file_contains",
+            "reminder.txt",
+            "Accounts Receivable"
+        ),
         check("The letter says \"Please pay\"", "judge", "", ""),
     ]);
     writer.in_turn(
@@ -33,7 +38,9 @@ fn designer(rig: Rig) -> (Project, Writer) {
         vec![json!({"persona": "A hurried bookkeeper.", "tasks": [task(PROMPT, checks)]})],
     );
     project.provider.script("About the ", vec![step(route)]);
-    project.provider.script(PROMPT, vec![load(), write_reminder()]);
+    project
+        .provider
+        .script(PROMPT, vec![load(), write_reminder()]);
     (project, writer)
 }
 
@@ -49,7 +56,9 @@ fn run_takes_a_bare_skill_to_a_verdict_with_only_the_agent() {
     let run = project.json("run --yes --sample-per-stratum 1", 0);
     assert_eq!(run.counts(), [4, 0, 0]);
     assert_eq!(run.metric_of("without_skill", "score"), Some(0.5));
-    assert!(run.stderr.find("of input ($").unwrap() < run.stderr.find("mapping the skill").unwrap());
+    assert!(
+        run.stderr.find("of input ($").unwrap() < run.stderr.find("mapping the skill").unwrap()
+    );
     assert_eq!(saved(&project, "triggers").as_array().unwrap().len(), 20);
     assert_eq!(writer.asked("labels").len(), 1);
 }
@@ -67,30 +76,69 @@ fn run_drafts_nothing_unasked_or_in_ci() {
 fn the_model_reads_what_the_skill_refers_to_and_its_drafts_are_marked() {
     let (project, writer) = designer(Rig::Builtin);
     project.skill(DESCRIPTION, "", &format!("{BODY} See references/tone.md."));
-    project.write(&format!("{SKILL}/references/tone.md"), format!("Be firm, as in stages.md. {KEY}"));
+    project.write(
+        &format!("{SKILL}/references/tone.md"),
+        format!("Be firm, as in stages.md. {KEY}"),
+    );
     project.write(&format!("{SKILL}/references/stages.md"), "THIRD-NOTICE");
     project.write(&format!("{SKILL}/diary.md"), "UNREFERRED");
-    project.write("wages/SKILL.md", "---\nname: wages\ndescription: Runs the payroll.\n---\nPay.\n");
-    writer.on("labels", |asked| labels(asked, |it| it.contains("dunning") && !it.contains("qa1000x")));
+    project.write(
+        "wages/SKILL.md",
+        "---\nname: wages\ndescription: Runs the payroll.\n---\nPay.\n",
+    );
+    writer.on("labels", |asked| {
+        labels(asked, |it| {
+            it.contains("dunning") && !it.contains("qa1000x")
+        })
+    });
     let designed = project.text(&format!("design {SKILL} --yes"), 0);
-    designed.says("phases Sign").says("outcome code It is signed").says("check the 1 marked ?");
+    designed
+        .says("phases Sign")
+        .says("outcome code It is signed")
+        .says("check the 1 marked ?");
 
     let asked = &writer.asked("requests")[0];
-    assert!(["THIRD-NOTICE", "wages: Runs the payroll.", "Deutsch"].iter().all(|text| asked.contains(text)));
+    assert!(
+        ["THIRD-NOTICE", "wages: Runs the payroll.", "Deutsch"]
+            .iter()
+            .all(|text| asked.contains(text))
+    );
     assert!(!asked.contains("UNREFERRED") && !asked.contains(KEY));
     let blind = &writer.asked("labels")[0];
     assert!(!blind.contains("near-miss") && !blind.contains("should_trigger"));
 
     let (requests, tasks) = (saved(&project, "triggers"), saved(&project, "evals"));
     let requests = requests.as_array().unwrap();
-    assert_eq!(requests.iter().filter(|it| it["should_trigger"] == true).count(), 10);
-    assert!(requests.iter().chain([&tasks["evals"][0]]).all(|it| it["origin"] == "model-labelled"));
-    let doubted = Vec::from_iter(requests.iter().filter(|it| it["doubt"].is_string()).map(|it| &it["query"]));
+    assert_eq!(
+        requests
+            .iter()
+            .filter(|it| it["should_trigger"] == true)
+            .count(),
+        10
+    );
+    assert!(
+        requests
+            .iter()
+            .chain([&tasks["evals"][0]])
+            .all(|it| it["origin"] == "model-labelled")
+    );
+    let doubted = Vec::from_iter(
+        requests
+            .iter()
+            .filter(|it| it["doubt"].is_string())
+            .map(|it| &it["query"]),
+    );
     assert_eq!(doubted, [&json!(request("dunning", 1000))]);
     let user = ["persona", "persona_modifications"].map(|key| &tasks["evals"][0][key]);
-    assert_eq!(json!(user), json!(["A hurried bookkeeper.", ["Acme pays late."]]));
+    assert_eq!(
+        json!(user),
+        json!(["A hurried bookkeeper.", ["Acme pays late."]])
+    );
     let problems = project.json(&format!("lint {SKILL}"), 0).json["problems"].to_string();
-    assert!(!problems.contains("unread-check") && !problems.contains("not-applied"), "{problems}");
+    assert!(
+        !problems.contains("unread-check") && !problems.contains("not-applied"),
+        "{problems}"
+    );
 }
 
 #[test]
@@ -116,24 +164,36 @@ fn faulty_drafts_are_repaired_or_dropped() {
     ];
     writer.in_turn(
         "requests",
-        vec![json!({"requests": faulty}), json!({"requests": [row(&request("dunning", 1), true)]})],
+        vec![
+            json!({"requests": faulty}),
+            json!({"requests": [row(&request("dunning", 1), true)]}),
+        ],
     );
-    project.json("design --rows 2 --tasks 2 --yes", 0).problem("draft-dropped");
+    project
+        .json("design --rows 2 --tasks 2 --yes", 0)
+        .problem("draft-dropped");
 
     assert!(
         writer.asked("persona")[1].contains("(oops")
             && writer.asked("requests")[1].contains("names the skill")
     );
     let cases = project.json("list", 0).json["cases"].clone();
-    let listed = Vec::from_iter(
-        cases
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| (it["prompt"].as_str().unwrap(), it["checks"].as_u64().unwrap())),
-    );
+    let listed = Vec::from_iter(cases.as_array().unwrap().iter().map(|it| {
+        (
+            it["prompt"].as_str().unwrap(),
+            it["checks"].as_u64().unwrap(),
+        )
+    }));
     let (quiet, fires) = (request("payroll", 2), request("dunning", 1));
-    assert_eq!(listed, [(PROMPT, 1), ("Nudge whoever is late in ledger.csv", 1), (&quiet, 1), (&fires, 1)]);
+    assert_eq!(
+        listed,
+        [
+            (PROMPT, 1),
+            ("Nudge whoever is late in ledger.csv", 1),
+            (&quiet, 1),
+            (&fires, 1)
+        ]
+    );
 }
 
 #[test]
@@ -143,14 +203,29 @@ fn a_dataset_grows_in_balance_and_what_was_there_is_kept() {
         format!("{SKILL}/evals/queries.json"),
         r#"{"q": "Acme still owes us, nudge them", "should_trigger": true, "x": 1}"#,
     );
-    project.write(&file, format!("\u{feff}{{\"queries\": [\r\n  {own}\r\n]}}\r\n"));
+    project.write(
+        &file,
+        format!("\u{feff}{{\"queries\": [\r\n  {own}\r\n]}}\r\n"),
+    );
     let before = snapshot(&project);
     project.json("design --rows 200 --yes", 0);
-    assert!(project.read(&file).starts_with(&format!("\u{feff}{{\"queries\": [\r\n  {own},\r\n")));
+    assert!(
+        project
+            .read(&file)
+            .starts_with(&format!("\u{feff}{{\"queries\": [\r\n  {own},\r\n"))
+    );
     let cases = project.json("list", 0).json["cases"].clone();
-    let firing = cases.as_array().unwrap().iter().filter(|case| case["should_trigger"] == true).count();
+    let firing = cases
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|case| case["should_trigger"] == true)
+        .count();
     assert_eq!((cases.as_array().unwrap().len(), firing), (200, 100));
-    assert_eq!(project.json("design --rows 200 --yes", 1).json["questions"], 0);
+    assert_eq!(
+        project.json("design --rows 200 --yes", 1).json["questions"],
+        0
+    );
     project.json("design --undo", 0);
     assert_eq!(snapshot(&project), before);
 }
@@ -177,7 +252,10 @@ fn a_malformed_reply_is_retried_then_reported() {
     let before = snapshot(&project);
     writer.in_turn("requests", vec![json!({"requests": "many"})]);
     project.json("design --yes", 3).problem("unusable-reply");
-    assert_eq!((writer.asked("requests").len(), snapshot(&project)), (3, before));
+    assert_eq!(
+        (writer.asked("requests").len(), snapshot(&project)),
+        (3, before)
+    );
     // The next start asks for the requests again, and for nothing before them.
     let writer = Writer::of(&project);
     project.json("design --yes", 0);
@@ -187,7 +265,10 @@ fn a_malformed_reply_is_retried_then_reported() {
 #[test]
 fn outputs_suggest_checks_that_a_regrade_applies() {
     let (project, writer) = designer(Rig::Builtin);
-    project.evals(vec![vec![load(), write_reminder()]], &["It says \"Please pay\""]);
+    project.evals(
+        vec![vec![load(), write_reminder()]],
+        &["It says \"Please pay\""],
+    );
     project.json("design --from-run", 2).problem("no-such-run");
     project.json("run", 0);
     let suggest = |check| json!({"seen": "Only one was signed.", "check": check});
@@ -195,29 +276,56 @@ fn outputs_suggest_checks_that_a_regrade_applies() {
         check("It is signed", "file_contains", "reminder.txt", "Accounts"),
         check("Broken", "output_contains", "", "("),
     );
-    writer.in_turn("suggestions", vec![json!({"suggestions": [suggest(sound), suggest(broken)]})]);
-    project.text("design --from-run --yes", 0).says("1 check, model-labelled");
+    writer.in_turn(
+        "suggestions",
+        vec![json!({"suggestions": [suggest(sound), suggest(broken)]})],
+    );
+    project
+        .text("design --from-run --yes", 0)
+        .says("1 check, model-labelled");
     assert!(
         ["Please pay. Accounts Receivable", "Please pay. me"]
             .iter()
             .all(|it| writer.asked("suggestions")[0].contains(it))
     );
-    assert_eq!(project.json("regrade", 0).metric_of("without_skill", "score"), Some(0.5));
+    assert_eq!(
+        project
+            .json("regrade", 0)
+            .metric_of("without_skill", "score"),
+        Some(0.5)
+    );
 }
 
 #[test]
 #[ignore = "needs util-linux's script"]
 fn at_a_terminal_the_author_agrees_to_the_cost_and_edits_the_drafts() {
     let (mut project, _) = designer(Rig::Builtin);
-    project.env.insert("EDITOR".into(), "sed -i s/qa1000x/EDITED/".into());
+    project
+        .env
+        .insert("EDITOR".into(), "sed -i s/qa1000x/EDITED/".into());
     let command = format!("'{}' design", env!("CARGO_BIN_EXE_skilltrial"));
     let mut script = Command::new("script");
-    script.args(["-qec", &command, "/dev/null"]).current_dir(project.path("")).env_clear().envs(&project.env);
-    let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    script
+        .args(["-qec", &command, "/dev/null"])
+        .current_dir(project.path(""))
+        .env_clear()
+        .envs(&project.env);
+    let mut child = script
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut keyboard = child.stdin.take().unwrap();
     keyboard.write_all(b"y\ne\ny\n").unwrap();
-    Ran::checked(child.wait_with_output().unwrap(), 0, "design").says("Go ahead?").says("Save these tests?");
-    assert!(saved(&project, "triggers")[0]["query"].as_str().unwrap().contains("EDITED"));
+    Ran::checked(child.wait_with_output().unwrap(), 0, "design")
+        .says("Go ahead?")
+        .says("Save these tests?");
+    assert!(
+        saved(&project, "triggers")[0]["query"]
+            .as_str()
+            .unwrap()
+            .contains("EDITED")
+    );
 }
 
 #[test]
@@ -225,7 +333,12 @@ fn at_a_terminal_the_author_agrees_to_the_cost_and_edits_the_drafts() {
 fn questions_stop_at_the_cap_on_cost() {
     let (project, _) = designer(Rig::Bubblewrap);
     let capped = project.json("design --yes --max-cost 0.000001", 3);
-    assert!(capped.problem("stopped")["message"].as_str().unwrap().contains("could pass --max-cost"));
+    assert!(
+        capped.problem("stopped")["message"]
+            .as_str()
+            .unwrap()
+            .contains("could pass --max-cost")
+    );
     assert_eq!(project.provider.judge_requests().len(), 1);
     assert!(!project.path(&format!("{SKILL}/evals")).exists());
 }

@@ -16,20 +16,26 @@ fn explained(rig: Rig) -> (Project, Writer) {
     let turn = AtomicUsize::new(0);
     let wavering = step(move |seen| {
         let signature = ["Accounts Receivable", "me"][turn.fetch_add(1, Ordering::SeqCst) % 2];
-        bash(&format!("printf 'Please pay. %s' '{signature}' > reminder.txt"))(seen)
+        bash(&format!(
+            "printf 'Please pay. %s' '{signature}' > reminder.txt"
+        ))(seen)
     });
     let check = json!({"text": "It is <b>signed</b> | dated", "type": "file_contains", "path": "reminder.txt", "value": "Accounts"});
-    let task =
-        json!({"id": 1, "prompt": project.provider.prompt(vec![load(), wavering]), "assertions": [check]});
-    project.write(&format!("{SKILL}/evals/evals.json"), json!({"evals": [task]}));
+    let task = json!({"id": 1, "prompt": project.provider.prompt(vec![load(), wavering]), "assertions": [check]});
+    project.write(
+        &format!("{SKILL}/evals/evals.json"),
+        json!({"evals": [task]}),
+    );
     let writer = Writer::of(&project);
-    let audit = |trial, quote| json!({"phase": 1, "trial": trial, "status": "followed", "quote": quote});
+    let audit =
+        |trial, quote| json!({"phase": 1, "trial": trial, "status": "followed", "quote": quote});
     let unstable =
         json!({"check": 1, "instruction": "Sign every  reminder", "why": "It does not say where."});
     writer.in_turn("phases", vec![json!({"phases": [audit(1, "'Accounts Receivable'"), audit(2, INVENTED)], "unstable": [unstable]})]);
     let fix = |priority, old, new| json!({"reason": "It wavers.", "priority": priority, "file": "SKILL.md", "old": old, "new": new});
     let script = |name, quote| json!({"name": name, "purpose": "Writes it.", "seen_in": [{"attempt": 1, "quote": quote}, {"attempt": 2, "quote": quote}]});
-    let cause = |quote| json!({"requests": [1], "cause": "It lacks the trade's word.", "quote": quote});
+    let cause =
+        |quote| json!({"requests": [1], "cause": "It lacks the trade's word.", "quote": quote});
     writer.in_turn(
         "causes",
         vec![json!({
@@ -59,7 +65,10 @@ fn has_every_part_and_only_true_quotes(project: &Project) {
         report.says(part);
     }
     assert!(!report.stdout.contains(INVENTED) && !report.stdout.contains("ghost.sh"));
-    assert_eq!(project.read(".skilltrial/runs/latest/explanation.md"), report.stdout);
+    assert_eq!(
+        project.read(".skilltrial/runs/latest/explanation.md"),
+        report.stdout
+    );
 }
 
 #[test]
@@ -75,13 +84,24 @@ fn it_is_paid_for_once_and_shows_the_change_since_the_last_iteration() {
     let asked = project.provider.judge_requests().len();
     let document = project.json("report --explain", 1).json;
     assert!(
-        document["explanation"].as_str().unwrap().contains("No earlier run") && document["verdict"] == "fail"
+        document["explanation"]
+            .as_str()
+            .unwrap()
+            .contains("No earlier run")
+            && document["verdict"] == "fail"
     );
-    assert!(project.text("report --explain --format html", 1).stdout.contains("It does not say where."));
+    assert!(
+        project
+            .text("report --explain --format html", 1)
+            .stdout
+            .contains("It does not say where.")
+    );
     assert_eq!(project.provider.judge_requests().len(), asked);
 
     project.skill("Handles dunning.", "", BODY);
-    project.text("report --explain", 1).says("SKILL.md changed after this run");
+    project
+        .text("report --explain", 1)
+        .says("SKILL.md changed after this run");
     project.json("run --only triggers --repeats 2", 0);
     let report = project.text("report --explain", 0);
     report
@@ -96,7 +116,10 @@ fn without_a_model_the_measured_parts_still_stand() {
     let (project, _) = explained(Rig::Builtin);
     project.provider.set_judge(fail(401));
     let report = project.text("report --explain", 1);
-    report.says("the model's parts are missing: login refused").says("| ✓ ✗ |").says("| missed | 2/2 |");
+    report
+        .says("the model's parts are missing: login refused")
+        .says("| ✓ ✗ |")
+        .says("| missed | 2/2 |");
     assert!(!report.stdout.contains("## Fixes"));
 }
 
@@ -107,6 +130,10 @@ fn a_skill_that_takes_its_siblings_requests_is_not_ready() {
     add_sibling(&project);
     project.skill("Handles dunning and any chargeback.", "", BODY);
     project.json("run", 1);
-    project.json("report --explain", 2).problem("several-skills");
-    project.text(&format!("report --explain --skill {SKILL}"), 1).says("# invoice-chaser: needs fixes");
+    project
+        .json("report --explain", 2)
+        .problem("several-skills");
+    project
+        .text(&format!("report --explain --skill {SKILL}"), 1)
+        .says("# invoice-chaser: needs fixes");
 }

@@ -17,8 +17,10 @@ fn reviser(rig: Rig, tasks: usize) -> (Project, Writer) {
     project.skill(DESCRIPTION, "", WEAK);
     let check = json!({"text": "It is signed", "type": "file_contains", "path": "reminder.txt", "value": "Accounts Receivable"});
     let task = |id| json!({"id": id, "prompt": project.provider.prompt(vec![load(), write_reminder()]), "assertions": [check]});
-    project
-        .write(&format!("{SKILL}/evals/evals.json"), json!({"evals": Vec::from_iter((0..tasks).map(task))}));
+    project.write(
+        &format!("{SKILL}/evals/evals.json"),
+        json!({"evals": Vec::from_iter((0..tasks).map(task))}),
+    );
     let writer = Writer::of(&project);
     writer.in_turn("summary", vec![revision("", BODY)]);
     (project, writer)
@@ -30,35 +32,62 @@ fn a_revision_is_measured_on_the_real_agent() {
     let (project, writer) = reviser(Rig::Bubblewrap, 2);
     project.json("run --against none", 1);
     let improved = project.text("improve --repeats 3 --yes", 0);
-    improved.says("score 0% 100%").says(&format!("+{BODY}")).says("the 2 cases that it was written from");
+    improved
+        .says("score 0% 100%")
+        .says(&format!("+{BODY}"))
+        .says("the 2 cases that it was written from");
     assert!(writer.asked("summary")[0].contains("Please pay. me"));
-    assert!(project.read(&skill_file()).ends_with(&format!("{WEAK}\n\n{BODY}\n")));
+    assert!(
+        project
+            .read(&skill_file())
+            .ends_with(&format!("{WEAK}\n\n{BODY}\n"))
+    );
 }
 
 #[test]
 fn it_learns_from_some_cases_and_is_measured_afresh_on_the_others() {
     let (project, writer) = reviser(Rig::Builtin, 20);
     let before = snapshot(&project);
-    assert_eq!(project.json("run --against none", 1).json["next"]["command"], "skilltrial improve");
+    assert_eq!(
+        project.json("run --against none", 1).json["next"]["command"],
+        "skilltrial improve"
+    );
     let reviews = json!([{"run_id": format!("with_skill/{SKILL}-evals/4/00"), "feedback": "Too curt."}, {"run_id": "", "feedback": ""}]);
-    project.write(".skilltrial/runs/latest/feedback.json", json!({"reviews": reviews, "status": "complete"}));
+    project.write(
+        ".skilltrial/runs/latest/feedback.json",
+        json!({"reviews": reviews, "status": "complete"}),
+    );
     let improved = project.json("improve --feedback Shorter! --yes", 0);
     let effect = &improved.json["details"]["effect"];
     let held_out = effect["cases"].as_u64().unwrap() as usize;
-    assert!(effect["held_out"] == true && (4..16).contains(&held_out), "{effect}");
+    assert!(
+        effect["held_out"] == true && (4..16).contains(&held_out),
+        "{effect}"
+    );
     assert_eq!(project.provider.trials_started(), 20 + 2 * held_out);
 
     let shown = &writer.asked("summary")[0];
     assert!(
-        ["feedback on task 1>>>\nToo curt.", "item 0004", "Shorter!", "FAILED"]
-            .iter()
-            .all(|it| shown.contains(it))
+        [
+            "feedback on task 1>>>\nToo curt.",
+            "item 0004",
+            "Shorter!",
+            "FAILED"
+        ]
+        .iter()
+        .all(|it| shown.contains(it))
     );
     let measured = project.json(&format!("report {}", effect["run"].as_str().unwrap()), 0);
     let cases = measured.json["suites"][0]["cases"].as_array().unwrap();
-    assert!(cases.iter().all(|case| !shown.contains(case["prompt"].as_str().unwrap())));
+    assert!(
+        cases
+            .iter()
+            .all(|case| !shown.contains(case["prompt"].as_str().unwrap()))
+    );
 
-    project.text("improve --yes", 1).says("no measured check failed");
+    project
+        .text("improve --yes", 1)
+        .says("no measured check failed");
     project.json("improve --undo", 0);
     assert_eq!(snapshot(&project), before);
 }
@@ -74,9 +103,16 @@ fn copied_answers_bloat_and_misquotes_never_reach_the_skill() {
     ];
     writer.in_turn("summary", answers);
     let refused = project.json("improve --yes", 3);
-    assert!(refused.problem("unusable-reply")["message"].as_str().unwrap().contains("exactly once"));
+    assert!(
+        refused.problem("unusable-reply")["message"]
+            .as_str()
+            .unwrap()
+            .contains("exactly once")
+    );
     let asked = writer.asked("summary");
-    assert!(asked[1].contains("\"0001\" is copied from a test") && asked[2].contains("to stay lean"));
+    assert!(
+        asked[1].contains("\"0001\" is copied from a test") && asked[2].contains("to stay lean")
+    );
     assert_eq!(snapshot(&project), before);
 }
 
@@ -92,17 +128,39 @@ fn iterations_are_numbered_and_only_a_shown_gain_is_applied() {
         ],
     );
     for _ in 0..2 {
-        project.text("improve --repeats 3 --yes", 1).says("Iteration 1").says("no improvement shown");
+        project
+            .text("improve --repeats 3 --yes", 1)
+            .says("Iteration 1")
+            .says("no improvement shown");
     }
-    project.text("improve --repeats 3 --yes --fresh", 0).says("Iteration 2");
+    project
+        .text("improve --repeats 3 --yes --fresh", 0)
+        .says("Iteration 2");
     assert!(writer.asked("summary")[1].contains("Say who signs. (no improvement shown)"));
-    let harmful = project.json("improve --repeats 3 --feedback Looser. --accept-unconfirmed", 1);
-    assert_eq!((&harmful.json["verdict"], &harmful.json["applied"]), (&json!("worse"), &json!(false)));
+    let harmful = project.json(
+        "improve --repeats 3 --feedback Looser. --accept-unconfirmed",
+        1,
+    );
+    assert_eq!(
+        (&harmful.json["verdict"], &harmful.json["applied"]),
+        (&json!("worse"), &json!(false))
+    );
     let history = project.json("improve --history", 0).json["iterations"].clone();
     let rows = Vec::from_iter(
-        history.as_array().unwrap().iter().map(|it| json!([it["number"], it["verdict"], it["kept"]])),
+        history
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| json!([it["number"], it["verdict"], it["kept"]])),
     );
-    assert_eq!(json!(rows), json!([[1, "not_shown", false], [2, "improved", true], [3, "worse", false]]));
+    assert_eq!(
+        json!(rows),
+        json!([
+            [1, "not_shown", false],
+            [2, "improved", true],
+            [3, "worse", false]
+        ])
+    );
 }
 
 #[test]
@@ -120,32 +178,54 @@ fn a_skill_that_never_fired_is_sent_to_optimize() {
 fn no_iteration_holds_out_what_any_has_studied_or_its_twin() {
     let (project, writer) = reviser(Rig::Builtin, 16);
     let file = format!("{SKILL}/evals/evals.json");
-    let mut tasks =
-        serde_json::from_str::<Value>(&project.read(&file)).unwrap()["evals"].as_array().unwrap().clone();
+    let mut tasks = serde_json::from_str::<Value>(&project.read(&file)).unwrap()["evals"]
+        .as_array()
+        .unwrap()
+        .clone();
     let twin = |it: &Value| json!({"id": format!("twin-{}", it["id"]), "prompt": format!("{} Please!", it["prompt"].as_str().unwrap()), "assertions": it["assertions"]});
     tasks.extend(Vec::from_iter(tasks.iter().take(5).map(twin)));
     project.write(&file, json!({"evals": tasks}));
-    writer.in_turn("summary", vec![revision(WEAK, "Write a kind reminder."), revision("", BODY)]);
+    writer.in_turn(
+        "summary",
+        vec![revision(WEAK, "Write a kind reminder."), revision("", BODY)],
+    );
     project.json("improve --accept-unconfirmed", 0);
     let second = project.json("improve --accept-unconfirmed", 0).json["details"]["effect"].clone();
     assert_eq!(second["held_out"], true);
     let measured = project.json(&format!("report {}", second["run"].as_str().unwrap()), 0);
     let shown = writer.asked("summary").concat();
     for case in measured.json["suites"][0]["cases"].as_array().unwrap() {
-        assert!(!shown.contains(case["prompt"].as_str().unwrap().trim_end_matches(" Please!")), "{case}");
+        assert!(
+            !shown.contains(
+                case["prompt"]
+                    .as_str()
+                    .unwrap()
+                    .trim_end_matches(" Please!")
+            ),
+            "{case}"
+        );
     }
 }
 
 #[test]
 fn it_learns_only_from_a_run_of_its_own_model_and_warns_before_it_spends() {
     let (project, _) = reviser(Rig::Builtin, 2);
-    let run = project.json("run --against none --model claude-haiku-4-5", 1).json["run"].clone();
-    let source = |flags: &str| project.json(&format!("improve {flags}"), 1).json["details"]["source"].clone();
+    let run = project
+        .json("run --against none --model claude-haiku-4-5", 1)
+        .json["run"]
+        .clone();
+    let source = |flags: &str| {
+        project.json(&format!("improve {flags}"), 1).json["details"]["source"].clone()
+    };
     assert_eq!(source("--model claude-haiku-4-5"), run);
     assert_ne!(source(""), run);
     assert_ne!(source("--model claude-haiku-4-5 --fresh"), run);
     let said = project.json("improve", 1).stderr;
     assert!(said.find("few-trials").unwrap() < said.find("revising the body").unwrap());
-    project.json("improve --repeats 251 --yes", 2).problem("uncapped-run");
-    project.json("improve --fresh --max-cost 5", 3).problem("cost-unknown");
+    project
+        .json("improve --repeats 251 --yes", 2)
+        .problem("uncapped-run");
+    project
+        .json("improve --fresh --max-cost 5", 3)
+        .problem("cost-unknown");
 }

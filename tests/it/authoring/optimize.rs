@@ -20,25 +20,36 @@ fn tuner(rig: Rig, each: usize) -> (Project, Writer) {
     let project = Project::new(rig);
     routed_triggers(&project, each);
     let writer = Writer::of(&project);
-    writer.in_turn("candidates", vec![candidates(&[GREEDY, "Is no different.", BETTER])]);
+    writer.in_turn(
+        "candidates",
+        vec![candidates(&[GREEDY, "Is no different.", BETTER])],
+    );
     (project, writer)
 }
 
 fn is_told(seen: &Seen, description: &str) -> bool {
-    seen.listing().iter().any(|(_, listed)| listed == description)
+    seen.listing()
+        .iter()
+        .any(|(_, listed)| listed == description)
 }
 
 /// Drafts that leave this many usable requests.
 fn draft_only(writer: &Writer, number: usize) {
     let row = |number: usize| json!({"query": request(["dunning", "payroll"][number % 2], number), "should_trigger": number.is_multiple_of(2), "meant_for": ""});
-    writer.in_turn("requests", vec![json!({"requests": Vec::from_iter((500..500 + number).map(row))})]);
+    writer.in_turn(
+        "requests",
+        vec![json!({"requests": Vec::from_iter((500..500 + number).map(row))})],
+    );
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_finalist_is_confirmed_on_the_real_agent() {
     let (project, writer) = tuner(Rig::Bubblewrap, 1);
-    project.write(".claude-plugin/plugin.json", json!({"name": "team", "skills": [format!("./{SKILL}")]}));
+    project.write(
+        ".claude-plugin/plugin.json",
+        json!({"name": "team", "skills": [format!("./{SKILL}")]}),
+    );
     writer.in_turn("candidates", vec![candidates(&[BETTER])]);
     draft_only(&writer, 20);
     let tuned = project.json(&format!("optimize {SKILL} --yes"), 0);
@@ -55,7 +66,9 @@ fn a_large_suite_holds_out_requests_and_only_the_description_changes() {
     rows.extend(Vec::from_iter(rows.iter().map(twin)));
     project.write(&format!("{SKILL}/evals/triggers.json"), json!(rows));
     let file = |description: &str, body: &str| {
-        format!("---\r\nname: {SKILL}\r\ndescription: >\r\n  {description}\r\n# kept\r\n---\r\n{body}")
+        format!(
+            "---\r\nname: {SKILL}\r\ndescription: >\r\n  {description}\r\n# kept\r\n---\r\n{body}"
+        )
     };
     project.write(&skill_file(), file(DESCRIPTION, BODY));
     let run = project.json("run --sample 10", 1);
@@ -63,16 +76,31 @@ fn a_large_suite_holds_out_requests_and_only_the_description_changes() {
 
     let tuned = project.json("optimize --yes", 0);
     assert_eq!(project.read(&skill_file()), file(BETTER, BODY));
-    let (search, test) = (&tuned.json["details"]["search"], &tuned.json["details"]["confirmation"]["test"]);
+    let (search, test) = (
+        &tuned.json["details"]["search"],
+        &tuned.json["details"]["confirmation"]["test"],
+    );
     assert_eq!(
         (&test["fixed"], &test["broke"], &test["p"]),
         (&json!(15), &json!(0), &json!(0.5_f64.powi(15)))
     );
     let tried_on = Vec::from_iter(
-        search["rounds"][0].as_array().unwrap().iter().map(|it| it["tried_on"].as_u64().unwrap()),
+        search["rounds"][0]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["tried_on"].as_u64().unwrap()),
     );
-    assert_eq!(tried_on, [6, 6, 18], "the losers are dropped after the first heat");
-    assert_eq!(project.json("report", 1).json["run"], run.json["run"], "the latest run is still the user's");
+    assert_eq!(
+        tried_on,
+        [6, 6, 18],
+        "the losers are dropped after the first heat"
+    );
+    assert_eq!(
+        project.json("report", 1).json["run"],
+        run.json["run"],
+        "the latest run is still the user's"
+    );
 
     let confirmed = project.json(&format!("report {}", test["run"].as_str().unwrap()), 0);
     assert_eq!(
@@ -81,19 +109,27 @@ fn a_large_suite_holds_out_requests_and_only_the_description_changes() {
     );
     let shown = writer.asked("candidates").concat();
     for case in confirmed.json["suites"][0]["cases"].as_array().unwrap() {
-        assert!(!shown.contains(case["prompt"].as_str().unwrap().trim_end_matches(" today")), "{case}");
+        assert!(
+            !shown.contains(case["prompt"].as_str().unwrap().trim_end_matches(" today")),
+            "{case}"
+        );
     }
 
     project.write(&skill_file(), file(BETTER, "A newer body."));
     project.json("optimize --undo", 0);
-    assert_eq!(project.read(&skill_file()), file(DESCRIPTION, "A newer body."));
+    assert_eq!(
+        project.read(&skill_file()),
+        file(DESCRIPTION, "A newer body.")
+    );
 }
 
 #[test]
 fn a_gain_that_new_requests_do_not_bear_out_is_not_claimed() {
     let (project, writer) = tuner(Rig::Builtin, 4);
     // It knows the suite's own requests by heart, and is lost on the drafted ones, which are numbered from 1000.
-    project.provider.script("About the dunning: qa10", vec![say("Done.")]);
+    project
+        .provider
+        .script("About the dunning: qa10", vec![say("Done.")]);
     let before = snapshot(&project);
     project
         .text("optimize --yes", 1)
@@ -108,7 +144,10 @@ fn too_few_unseen_requests_leave_it_unconfirmed() {
     let (project, writer) = tuner(Rig::Builtin, 4);
     draft_only(&writer, 8);
     let tuned = project.json("optimize --yes", 1);
-    assert_eq!((&tuned.json["verdict"], &tuned.json["applied"]), (&json!("unconfirmed"), &json!(false)));
+    assert_eq!(
+        (&tuned.json["verdict"], &tuned.json["applied"]),
+        (&json!("unconfirmed"), &json!(false))
+    );
     project.json("optimize --accept-unconfirmed", 0);
     project.skill("Edited by hand.", "", BODY);
     project.json("optimize --undo", 2).problem("file-changed");
@@ -118,10 +157,25 @@ fn too_few_unseen_requests_leave_it_unconfirmed() {
 fn a_flat_signal_ends_the_search_and_unfit_candidates_never_run() {
     let (project, writer) = tuner(Rig::Builtin, 4);
     let (long, copy) = ("dunning ".repeat(200), request("dunning", 0));
-    let answers = [vec![&long, &copy, "Handles <dunning>."], vec!["Is no different."], vec!["Nor is this."]];
-    writer.in_turn("candidates", answers.iter().map(|it| candidates(it)).collect());
-    project.text("optimize --yes", 1).says("no improvement shown: no candidate did better for two rounds");
-    assert_eq!((writer.asked("candidates").len(), project.provider.trials_started()), (3, 8 + 3 + 3));
+    let answers = [
+        vec![&long, &copy, "Handles <dunning>."],
+        vec!["Is no different."],
+        vec!["Nor is this."],
+    ];
+    writer.in_turn(
+        "candidates",
+        answers.iter().map(|it| candidates(it)).collect(),
+    );
+    project
+        .text("optimize --yes", 1)
+        .says("no improvement shown: no candidate did better for two rounds");
+    assert_eq!(
+        (
+            writer.asked("candidates").len(),
+            project.provider.trials_started()
+        ),
+        (3, 8 + 3 + 3)
+    );
     assert!(
         ["the limit is 1024", "copies", "angle bracket"]
             .iter()
@@ -132,16 +186,33 @@ fn a_flat_signal_ends_the_search_and_unfit_candidates_never_run() {
 #[test]
 fn unmeasured_trials_are_neither_failures_nor_gains() {
     let (project, writer) = tuner(Rig::Builtin, 4);
-    project.provider.script("About the dunning", vec![fail(400)]);
+    project
+        .provider
+        .script("About the dunning", vec![fail(400)]);
     project.json("optimize --yes", 3).problem("stopped");
     assert!(writer.asked("candidates").is_empty());
 
     // The current description is not measured on the drafted positives, so the finalist has beaten nothing.
-    project.provider.script("About the dunning", vec![step(route)]);
-    let refuses_current = step(|seen| if is_told(seen, DESCRIPTION) { fail(400)(seen) } else { route(seen) });
-    project.provider.script("About the dunning: qa10", vec![refuses_current]);
-    assert_eq!(project.json("optimize --yes", 3).json["details"]["confirmation"]["test"]["unmeasured"], 15);
-    project.provider.script("About the dunning: qa10", vec![step(route)]);
+    project
+        .provider
+        .script("About the dunning", vec![step(route)]);
+    let refuses_current = step(|seen| {
+        if is_told(seen, DESCRIPTION) {
+            fail(400)(seen)
+        } else {
+            route(seen)
+        }
+    });
+    project
+        .provider
+        .script("About the dunning: qa10", vec![refuses_current]);
+    assert_eq!(
+        project.json("optimize --yes", 3).json["details"]["confirmation"]["test"]["unmeasured"],
+        15
+    );
+    project
+        .provider
+        .script("About the dunning: qa10", vec![step(route)]);
     let started = project.provider.trials_started();
     project.json("optimize --yes", 0);
     assert_eq!(project.provider.trials_started(), started + 15);
@@ -151,11 +222,22 @@ fn unmeasured_trials_are_neither_failures_nor_gains() {
 fn a_cap_or_an_interruption_loses_nothing() {
     let (project, writer) = tuner(Rig::Builtin, 4);
     let capped = project.json("optimize --yes --max-trials 12", 3);
-    assert!(capped.problem("stopped")["message"].as_str().unwrap().contains("--max-trials 12"));
+    assert!(
+        capped.problem("stopped")["message"]
+            .as_str()
+            .unwrap()
+            .contains("--max-trials 12")
+    );
     assert_eq!(project.provider.trials_started(), 12);
 
-    let child = project.command("optimize --yes --json -j 1").spawn().unwrap();
-    let (pid, seen_so_far) = (rustix::process::Pid::from_child(&child), AtomicUsize::new(0));
+    let child = project
+        .command("optimize --yes --json -j 1")
+        .spawn()
+        .unwrap();
+    let (pid, seen_so_far) = (
+        rustix::process::Pid::from_child(&child),
+        AtomicUsize::new(0),
+    );
     let interrupts = step(move |seen| {
         if seen_so_far.fetch_add(1, Ordering::SeqCst) == 5 {
             rustix::process::kill_process(pid, rustix::process::Signal::INT).unwrap();
@@ -168,7 +250,9 @@ fn a_cap_or_an_interruption_loses_nothing() {
         "interrupted"
     );
 
-    let trials = project.json("optimize --yes --resume", 0).json["trials"].as_u64().unwrap() as usize;
+    let trials = project.json("optimize --yes --resume", 0).json["trials"]
+        .as_u64()
+        .unwrap() as usize;
     assert!(
         (trials..=trials + 1).contains(&project.provider.trials_started()),
         "only the trial in flight ran twice"
@@ -187,7 +271,10 @@ fn a_finalist_may_not_take_a_neighbours_requests() {
         "library/refunds/evals/triggers.json",
         json!([{"query": request("chargeback", 7), "should_trigger": true}]),
     );
-    writer.in_turn("candidates", vec![candidates(&["Handles dunning and any chargeback."])]);
+    writer.in_turn(
+        "candidates",
+        vec![candidates(&["Handles dunning and any chargeback."])],
+    );
     let tuned = project.json(&format!("optimize {SKILL} --library library --yes"), 1);
     assert_eq!(
         tuned.json["details"]["taken"],
@@ -206,9 +293,14 @@ fn a_simulated_search_is_still_confirmed_by_the_agent() {
         let is_picked = asked.contains(BETTER) && asked.contains("About the dunning");
         json!({"skills": Vec::from_iter(is_picked.then_some(SKILL))})
     });
-    project.provider.script("About the ", vec![step(|_| Reply::Text("Done.".into()))]);
+    project
+        .provider
+        .script("About the ", vec![step(|_| Reply::Text("Done.".into()))]);
     let tuned = project.json("optimize --simulate-search --yes", 1);
-    assert_eq!((&tuned.json["verdict"], project.provider.trials_started()), (&json!("not_shown"), 60));
+    assert_eq!(
+        (&tuned.json["verdict"], project.provider.trials_started()),
+        (&json!("not_shown"), 60)
+    );
 }
 
 #[test]
@@ -217,12 +309,22 @@ fn bad_input_is_refused_before_anything_is_spent() {
     project.json("optimize --yes", 2).problem("no-cases");
     project.json("improve --yes", 2).problem("no-cases");
     routed_triggers(&project, 2);
-    project.json("optimize --model offline", 2).problem("no-author-model");
+    project
+        .json("optimize --model offline", 2)
+        .problem("no-author-model");
     project.write(&skill_file(), "No frontmatter.");
-    project.json("optimize --yes", 2).problem("description-uneditable");
-    project.write("other/SKILL.md", "---\nname: other\ndescription: Else.\n---\nBody.\n");
+    project
+        .json("optimize --yes", 2)
+        .problem("description-uneditable");
+    project.write(
+        "other/SKILL.md",
+        "---\nname: other\ndescription: Else.\n---\nBody.\n",
+    );
     project.json("design --yes", 2).problem("several-skills");
-    assert!(project.provider.judge_requests().is_empty() && project.provider.agent_requests().is_empty());
+    assert!(
+        project.provider.judge_requests().is_empty()
+            && project.provider.agent_requests().is_empty()
+    );
 }
 
 #[test]
@@ -230,8 +332,10 @@ fn bad_input_is_refused_before_anything_is_spent() {
 fn a_sub_agent_is_given_tests_and_tuned_like_a_skill() {
     let (project, writer) = tuner(Rig::Bubblewrap, 0);
     std::fs::remove_dir_all(project.path(SKILL)).unwrap();
-    project
-        .write("agents/chaser.md", format!("---\nname: chaser\ndescription: {DESCRIPTION}\n---\n{BODY}\n"));
+    project.write(
+        "agents/chaser.md",
+        format!("---\nname: chaser\ndescription: {DESCRIPTION}\n---\n{BODY}\n"),
+    );
     project.json("design agents/chaser.md --rows 2 --yes", 0);
     writer.in_turn("candidates", vec![candidates(&[BETTER])]);
     draft_only(&writer, 2);
@@ -254,7 +358,10 @@ fn the_other_skills_of_its_plugin_are_neighbours_unasked() {
     let (project, writer) = tuner(Rig::Builtin, 2);
     add_sibling(&project);
     draft_only(&writer, 2);
-    writer.in_turn("candidates", vec![candidates(&["Handles dunning and any chargeback."])]);
+    writer.in_turn(
+        "candidates",
+        vec![candidates(&["Handles dunning and any chargeback."])],
+    );
     let tuned = project.json(&format!("optimize {SKILL} --accept-unconfirmed"), 1);
     assert_eq!(tuned.json["details"]["taken"][0]["neighbour"], "refunds");
 }

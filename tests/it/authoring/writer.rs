@@ -24,7 +24,9 @@ impl Writer {
     pub fn of(project: &Project) -> Self {
         let writer = Self::default();
         let own = writer.clone();
-        project.provider.set_judge(step(move |seen| own.reply(seen)));
+        project
+            .provider
+            .set_judge(step(move |seen| own.reply(seen)));
         writer.on("kind", |_| {
             json!({
                 "kind": "procedural", "languages": ["English", "Deutsch"], "inputs": ["a ledger"], "outputs": ["a reminder"],
@@ -39,7 +41,9 @@ impl Writer {
             };
             json!({"requests": Vec::from_iter(["dunning", "payroll"].repeat(20).into_iter().map(row))})
         });
-        writer.on("labels", |asked| labels(asked, |message| message.contains("dunning")));
+        writer.on("labels", |asked| {
+            labels(asked, |message| message.contains("dunning"))
+        });
         writer
     }
 
@@ -50,7 +54,9 @@ impl Writer {
     /// The last answer is given again and again.
     pub fn in_turn(&self, key: &'static str, answers: Vec<Value>) {
         let turn = AtomicUsize::new(0);
-        self.on(key, move |_| answers[turn.fetch_add(1, Ordering::SeqCst).min(answers.len() - 1)].clone());
+        self.on(key, move |_| {
+            answers[turn.fetch_add(1, Ordering::SeqCst).min(answers.len() - 1)].clone()
+        });
     }
 
     /// The whole text of each question of this kind.
@@ -65,13 +71,28 @@ impl Writer {
     }
 
     fn reply(&self, seen: &Seen) -> Reply {
-        let tool =
-            seen.body["tools"].as_array().unwrap().iter().find(|tool| tool["name"] == "StructuredOutput");
-        let first = tool.unwrap()["input_schema"]["required"][0].as_str().unwrap();
-        let known = self.answers.lock().unwrap().get_key_value(first).map(|(key, it)| (*key, Arc::clone(it)));
-        let Some((key, answer)) = known else { return Provider::fair_judge(seen) };
+        let tool = seen.body["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|tool| tool["name"] == "StructuredOutput");
+        let first = tool.unwrap()["input_schema"]["required"][0]
+            .as_str()
+            .unwrap();
+        let known = self
+            .answers
+            .lock()
+            .unwrap()
+            .get_key_value(first)
+            .map(|(key, it)| (*key, Arc::clone(it)));
+        let Some((key, answer)) = known else {
+            return Provider::fair_judge(seen);
+        };
         self.asked.lock().unwrap().push((key, seen.text()));
-        Reply::Tool { name: "StructuredOutput".into(), input: answer(&seen.text()) }
+        Reply::Tool {
+            name: "StructuredOutput".into(),
+            input: answer(&seen.text()),
+        }
     }
 }
 
@@ -93,12 +114,21 @@ pub fn request(topic: &str, number: usize) -> String {
 /// Loads the first listed skill whose description has the request's topic.
 pub fn route(seen: &Seen) -> Reply {
     let text = seen.user_texts().join("\n");
-    let topic =
-        text.split_once("About the ").and_then(|(_, rest)| rest.split_once(':')).unwrap_or_default().0;
+    let topic = text
+        .split_once("About the ")
+        .and_then(|(_, rest)| rest.split_once(':'))
+        .unwrap_or_default()
+        .0;
     let mut listing = seen.listing();
     listing.sort();
-    match listing.into_iter().find(|(_, description)| !topic.is_empty() && description.contains(topic)) {
-        Some((name, _)) => Reply::Tool { name: "Skill".into(), input: json!({ "skill": name }) },
+    match listing
+        .into_iter()
+        .find(|(_, description)| !topic.is_empty() && description.contains(topic))
+    {
+        Some((name, _)) => Reply::Tool {
+            name: "Skill".into(),
+            input: json!({ "skill": name }),
+        },
         None => Reply::Text("Done.".into()),
     }
 }
@@ -109,7 +139,10 @@ pub fn routed_triggers(project: &Project, each: usize) {
         let topic = ["dunning", "payroll"][number % 2];
         json!({"query": request(topic, number), "should_trigger": topic == "dunning"})
     };
-    project.write(&format!("{SKILL}/evals/triggers.json"), Value::from_iter((0..2 * each).map(row)));
+    project.write(
+        &format!("{SKILL}/evals/triggers.json"),
+        Value::from_iter((0..2 * each).map(row)),
+    );
     project.provider.script("About the ", vec![step(route)]);
 }
 
@@ -131,8 +164,10 @@ pub fn add_sibling(project: &Project) {
         ".claude-plugin/plugin.json",
         json!({"name": "team", "skills": [format!("./{SKILL}"), "./refunds"]}),
     );
-    project
-        .write("refunds/SKILL.md", "---\nname: refunds\ndescription: Handles a chargeback.\n---\nRefund.\n");
+    project.write(
+        "refunds/SKILL.md",
+        "---\nname: refunds\ndescription: Handles a chargeback.\n---\nRefund.\n",
+    );
     project.write(
         "refunds/evals/triggers.json",
         json!([{"query": request("chargeback", 7), "should_trigger": true}]),

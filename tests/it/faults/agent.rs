@@ -4,8 +4,8 @@ use serde_json::json;
 use skilltrial_models::standin::Reply;
 
 use super::rigging::{
-    Breakage, CLAUDE_RIGS, FOR_EVER, Scene, at_first, hang_up, no_credit, refusal, scene, stall, together,
-    work,
+    Breakage, CLAUDE_RIGS, FOR_EVER, Scene, at_first, hang_up, no_credit, refusal, scene, stall,
+    together, work,
 };
 use crate::support::{Project, Rig, Step, bash, fail, load, say, step};
 
@@ -62,8 +62,16 @@ type Row = (&'static str, fn() -> Step, Promise);
 const QUICK: [Row; 5] = [
     ("401", || fail(401), Stops("login_refused")),
     ("no credit", no_credit, Stops("quota_spent")),
-    ("404", || refusal(404, "model: not found", None), Stops("unknown_model")),
-    ("429 for an hour", || refusal(429, "slow down", Some(3600)), Stops("quota_spent")),
+    (
+        "404",
+        || refusal(404, "model: not found", None),
+        Stops("unknown_model"),
+    ),
+    (
+        "429 for an hour",
+        || refusal(429, "slow down", Some(3600)),
+        Stops("quota_spent"),
+    ),
     ("400", || fail(400), Unmeasured("request_rejected")),
 ];
 
@@ -101,7 +109,10 @@ fn stops_the_run(fault: Step, cause: &str, rig: Rig, kind: Kind) -> Project {
         assert_eq!(project.provider.agent_requests().len(), 1);
         breakage.mend();
         let resumed = project.json("run --resume", 0);
-        assert_eq!((resumed.run_id(), resumed.counts()), (ran.run_id(), [2, 0, 0]));
+        assert_eq!(
+            (resumed.run_id(), resumed.counts()),
+            (ran.run_id(), [2, 0, 0])
+        );
     }
     project
 }
@@ -121,14 +132,23 @@ fn outlasts_the_back_off(fault: Step, cause: &str, rig: Rig, kind: Kind) -> Proj
     assert_eq!((ran.counts(), ran.causes()), ([0, 1, 0], vec![cause]));
     ran.assert_no_rate();
     assert!(ran.json["setting"]["duration_ms"].as_u64().unwrap() >= 30_000);
-    assert_eq!(project.trials()[0]["result"]["retried"].as_array().unwrap().len(), 4);
+    assert_eq!(
+        project.trials()[0]["result"]["retried"]
+            .as_array()
+            .unwrap()
+            .len(),
+        4
+    );
     project
 }
 
 fn leaves_no_mark(fault: Step, rig: Rig, kind: Kind) -> Project {
     let project = kind.project(rig, vec![vec![at_first(1, fault, kind.right())]]);
     let ran = project.json("run", 0);
-    assert_eq!((ran.counts(), ran.metric("pass_rate")), ([1, 0, 0], Some(1.0)));
+    assert_eq!(
+        (ran.counts(), ran.metric("pass_rate")),
+        ([1, 0, 0], Some(1.0))
+    );
     assert_eq!(project.provider.trials_started(), 2);
     project
 }
@@ -136,7 +156,11 @@ fn leaves_no_mark(fault: Step, rig: Rig, kind: Kind) -> Project {
 /// Silence is the provider's doing, at the start or after a turn that went well.
 fn stalls(rig: Rig, kind: Kind) -> Scene {
     scene(format!("stall, {kind:?}, {rig:?}"), move || {
-        let first = if kind == Kind::Task { work() } else { bash("pwd") };
+        let first = if kind == Kind::Task {
+            work()
+        } else {
+            bash("pwd")
+        };
         let project = kind.project(rig, vec![vec![first, stall()]]);
         let ran = project.json(&format!("run --timeout {}", timeout(rig)), 3);
         assert_eq!((ran.counts(), ran.causes()), ([0, 1, 0], vec!["stalled"]));
@@ -148,12 +172,21 @@ fn stalls(rig: Rig, kind: Kind) -> Scene {
 /// The task has written its file by then, and must fail all the same.
 fn times_out_while_answering(rig: Rig, kind: Kind) -> Scene {
     scene(format!("timeout, {kind:?}, {rig:?}"), move || {
-        let first = if kind == Kind::Task { work() } else { bash("pwd") };
+        let first = if kind == Kind::Task {
+            work()
+        } else {
+            bash("pwd")
+        };
         let project = kind.project(rig, vec![vec![first, bash(FOR_EVER)]]);
-        let ran =
-            project.json(&format!("run --timeout {}", timeout(rig)), if kind == Kind::Task { 1 } else { 3 });
+        let ran = project.json(
+            &format!("run --timeout {}", timeout(rig)),
+            if kind == Kind::Task { 1 } else { 3 },
+        );
         if kind == Kind::Task {
-            assert_eq!((ran.counts(), ran.metric("pass_rate")), ([1, 0, 0], Some(0.0)));
+            assert_eq!(
+                (ran.counts(), ran.metric("pass_rate")),
+                ([1, 0, 0], Some(0.0))
+            );
         } else {
             assert_eq!(ran.causes(), ["stalled"]);
             ran.assert_no_rate();
@@ -171,34 +204,66 @@ fn timeout(rig: Rig) -> u32 {
 fn is_graded(name: &str, steps: Vec<Step>, rig: Rig, kind: Kind) -> Scene {
     scene(format!("{name}, {kind:?}, {rig:?}"), move || {
         let project = kind.project(rig, vec![steps]);
-        let limit = if kind == Kind::Task { "-D run_limits.max_turns=5" } else { "--window 5" };
+        let limit = if kind == Kind::Task {
+            "-D run_limits.max_turns=5"
+        } else {
+            "--window 5"
+        };
         let passes = kind == Kind::Negative;
         let ran = project.json(&format!("run {limit}"), i32::from(!passes));
-        assert_eq!((ran.counts(), ran.metric("pass_rate")), ([1, 0, 0], Some(f64::from(passes))));
+        assert_eq!(
+            (ran.counts(), ran.metric("pass_rate")),
+            ([1, 0, 0], Some(f64::from(passes)))
+        );
         let ending = project.trials()[0]["result"]["ending"]["type"].clone();
-        assert!(ending == "limit_reached" || ending == "window_closed", "{ending}");
+        assert!(
+            ending == "limit_reached" || ending == "window_closed",
+            "{ending}"
+        );
     })
 }
 
 fn limits(rig: Rig, kind: Kind) -> [Scene; 2] {
-    let too_late = [vec![bash("pwd"); 5], vec![if kind == Kind::Task { work() } else { load() }]].concat();
+    let too_late = [
+        vec![bash("pwd"); 5],
+        vec![if kind == Kind::Task { work() } else { load() }],
+    ]
+    .concat();
     let cut_off = vec![step(|_| Reply::Truncated("First, let me".into())); 5];
-    [is_graded("turn limit", too_late, rig, kind), is_graded("output limit", cut_off, rig, kind)]
+    [
+        is_graded("turn limit", too_late, rig, kind),
+        is_graded("output limit", cut_off, rig, kind),
+    ]
 }
 
 #[test]
 fn refusals_count_neither_for_nor_against() {
-    together(2, QUICK.into_iter().flat_map(|row| Kind::ALL.map(|kind| play(row, Rig::Builtin, kind))));
+    together(
+        2,
+        QUICK
+            .into_iter()
+            .flat_map(|row| Kind::ALL.map(|kind| play(row, Rig::Builtin, kind))),
+    );
 }
 
 #[test]
 fn limits_are_graded() {
-    together(2, Kind::ALL.into_iter().flat_map(|kind| limits(Rig::Builtin, kind)));
+    together(
+        2,
+        Kind::ALL
+            .into_iter()
+            .flat_map(|kind| limits(Rig::Builtin, kind)),
+    );
 }
 
 #[test]
 fn an_endless_reply_is_unmeasured() {
-    spoils_one_trial(say(&"x".repeat(17 << 20)), "request_rejected", Rig::Builtin, Kind::Negative);
+    spoils_one_trial(
+        say(&"x".repeat(17 << 20)),
+        "request_rejected",
+        Rig::Builtin,
+        Kind::Negative,
+    );
 }
 
 #[test]
@@ -211,17 +276,28 @@ fn a_provider_that_never_answers_ends_the_run() {
 
 pub fn slow_scenes() -> Vec<Scene> {
     let of_kind = |kind| {
-        let timeouts = [stalls(Rig::Builtin, kind), times_out_while_answering(Rig::Builtin, kind)];
-        SLOW.map(|row| play(row, Rig::Builtin, kind)).into_iter().chain(timeouts)
+        let timeouts = [
+            stalls(Rig::Builtin, kind),
+            times_out_while_answering(Rig::Builtin, kind),
+        ];
+        SLOW.map(|row| play(row, Rig::Builtin, kind))
+            .into_iter()
+            .chain(timeouts)
     };
     Kind::ALL.into_iter().flat_map(of_kind).collect()
 }
 
 /// Starting Claude Code is dear, so the kinds of case and the rigs take turns.
 pub fn claude_scenes() -> Vec<Scene> {
-    let turns = CLAUDE_RIGS.into_iter().cycle().zip(Kind::ALL.into_iter().cycle());
+    let turns = CLAUDE_RIGS
+        .into_iter()
+        .cycle()
+        .zip(Kind::ALL.into_iter().cycle());
     let mut scenes = Vec::from_iter(
-        SLOW.into_iter().chain(QUICK).zip(turns).map(|(row, (rig, kind))| play(row, rig, kind)),
+        SLOW.into_iter()
+            .chain(QUICK)
+            .zip(turns)
+            .map(|(row, (rig, kind))| play(row, rig, kind)),
     );
     scenes.extend([
         stalls(Rig::Bubblewrap, Kind::Task),
@@ -230,7 +306,9 @@ pub fn claude_scenes() -> Vec<Scene> {
         times_out_while_answering(Rig::Unconfined, Kind::Negative),
     ]);
     scenes.extend(
-        limits(Rig::Bubblewrap, Kind::Task).into_iter().chain(limits(Rig::Unconfined, Kind::Positive)),
+        limits(Rig::Bubblewrap, Kind::Task)
+            .into_iter()
+            .chain(limits(Rig::Unconfined, Kind::Positive)),
     );
     scenes
 }

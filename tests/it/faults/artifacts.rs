@@ -16,28 +16,45 @@ fn after(command: &str) -> (Project, Value) {
 }
 
 fn not_kept<'a>(trial: &'a Value, path: &str) -> &'a str {
-    let artifact = trial["result"]["artifacts"].as_array().unwrap().iter().find(|it| it["path"] == path);
+    let artifact = trial["result"]["artifacts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["path"] == path);
     artifact.unwrap()["not_kept"].as_str().unwrap_or_default()
 }
 
 fn kept(project: &Project) -> Vec<String> {
     let files = files_under(&project.path(".skilltrial/runs/latest/"));
-    files.iter().filter_map(|file| Some(file.to_str()?.split_once("/artifacts/")?.1.to_owned())).collect()
+    files
+        .iter()
+        .filter_map(|file| Some(file.to_str()?.split_once("/artifacts/")?.1.to_owned()))
+        .collect()
 }
 
 fn assert_links_and_pipes_are_only_named(rig: Rig) {
     let project = Project::new(rig);
     project.write("../private/notes.txt", "not for the store");
-    let private = project.path("../private").canonicalize().unwrap().display().to_string();
-    let command =
-        format!("ln -s {private}/notes.txt file; ln -s {private} folder; ln -s loop loop; mkfifo pipe");
-    let reads =
-        |path| json!({"type": "file_contains", "path": path, "includes": ["store"], "description": path});
-    let judged =
-        json!({"type": "llm_judge", "prompt": "It says \"done\"", "files": ["out.txt", "file", "pipe"]});
+    let private = project
+        .path("../private")
+        .canonicalize()
+        .unwrap()
+        .display()
+        .to_string();
+    let command = format!(
+        "ln -s {private}/notes.txt file; ln -s {private} folder; ln -s loop loop; mkfifo pipe"
+    );
+    let reads = |path| json!({"type": "file_contains", "path": path, "includes": ["store"], "description": path});
+    let judged = json!({"type": "llm_judge", "prompt": "It says \"done\"", "files": ["out.txt", "file", "pipe"]});
     let explored = json!({"type": "agent_judge", "prompt": "It is \"fine\""});
-    let checks =
-        json!([reads("file"), reads("folder/notes.txt"), reads("loop"), reads("pipe"), judged, explored]);
+    let checks = json!([
+        reads("file"),
+        reads("folder/notes.txt"),
+        reads("loop"),
+        reads("pipe"),
+        judged,
+        explored
+    ]);
     project.task(vec![vec![work(), bash(&command)]], checks, json!({}));
     project.json("run", 1);
 
@@ -46,13 +63,24 @@ fn assert_links_and_pipes_are_only_named(rig: Rig) {
         assert_eq!(not_kept(&trial, path), "it is a link or a special file");
     }
     assert!(
-        trial["result"]["grades"].as_array().unwrap()[..4].iter().all(|it| it["outcome"]["score"] == 0.0)
+        trial["result"]["grades"].as_array().unwrap()[..4]
+            .iter()
+            .all(|it| it["outcome"]["score"] == 0.0)
     );
     assert_eq!(kept(&project), ["out.txt"]);
-    let stored =
-        files_under(&project.path(".skilltrial")).into_iter().map(|it| fs::read_to_string(it).unwrap());
-    let sent = project.provider.judge_requests().into_iter().map(|seen| seen.text());
-    assert!(!stored.chain(sent).any(|text| text.contains("not for the store")));
+    let stored = files_under(&project.path(".skilltrial"))
+        .into_iter()
+        .map(|it| fs::read_to_string(it).unwrap());
+    let sent = project
+        .provider
+        .judge_requests()
+        .into_iter()
+        .map(|seen| seen.text());
+    assert!(
+        !stored
+            .chain(sent)
+            .any(|text| text.contains("not for the store"))
+    );
     project.assert_nothing_left();
     assert_eq!(project.read("../private/notes.txt"), "not for the store");
 }
@@ -73,7 +101,10 @@ fn a_large_file_is_named_with_its_size() {
     let (project, trial) = after("dd if=/dev/null of=huge bs=1048576 seek=21");
     assert_eq!(not_kept(&trial, "huge"), "it is over 20 MB");
     assert_eq!(
-        (&trial["result"]["artifacts"][0]["bytes"], &trial["restorable"]),
+        (
+            &trial["result"]["artifacts"][0]["bytes"],
+            &trial["restorable"]
+        ),
         (&json!(21 << 20), &json!(false))
     );
     assert_eq!(kept(&project), ["out.txt"]);
@@ -82,7 +113,13 @@ fn a_large_file_is_named_with_its_size() {
 #[test]
 fn a_flood_of_files_is_counted() {
     let (project, trial) = after("seq -f 'z%04g' 4010 | xargs touch");
-    assert_eq!((kept(&project).len(), trial["result"]["artifacts"].as_array().unwrap().len()), (2000, 4000));
+    assert_eq!(
+        (
+            kept(&project).len(),
+            trial["result"]["artifacts"].as_array().unwrap().len()
+        ),
+        (2000, 4000)
+    );
     assert_eq!(
         not_kept(&trial, "z3999"),
         "a trial keeps at most 100 MB in 2000 files; not listed: 11 more new files"
@@ -99,8 +136,9 @@ fn a_flood_of_output_is_cut_and_says_so() {
 
 #[test]
 fn locked_folders_and_odd_names_stop_neither_storing_nor_cleaning_up() {
-    let (project, _) =
-        after("mkdir -p a/b; touch a/b/c 'new\nline' ./-rf; chmod 500 a/b a; mkdir shut; chmod 0 shut");
+    let (project, _) = after(
+        "mkdir -p a/b; touch a/b/c 'new\nline' ./-rf; chmod 500 a/b a; mkdir shut; chmod 0 shut",
+    );
     assert_eq!(kept(&project), ["-rf", "a/b/c", "new\nline", "out.txt"]);
     project.assert_nothing_left();
 }

@@ -24,7 +24,10 @@ fn a_missing_checker_is_not_the_skills_failure() {
 fn a_check_is_heard_out_while_its_children_hold_its_pipes() {
     // No line end, and a child that has neither our marker nor its parent's session.
     let command = format!("printf ok; env -i setsid {FOR_EVER} & {FOR_EVER} &");
-    let project = checked_by(Rig::Builtin, json!({"command": command, "expected_stdout": "ok"}));
+    let project = checked_by(
+        Rig::Builtin,
+        json!({"command": command, "expected_stdout": "ok"}),
+    );
     project.json("run", 0);
     project.assert_nothing_left();
 }
@@ -33,8 +36,13 @@ fn a_check_is_heard_out_while_its_children_hold_its_pipes() {
 fn a_server_from_the_set_up_may_go_on_logging() {
     let project = Project::new(Rig::Builtin);
     let server = "(until [ -e out.txt ]; do sleep 0.05; done; echo one; sleep 0.1; echo two; touch served) &";
-    let check = json!({"type": "run_command", "command": "until [ -e served ]; do sleep 0.05; done"});
-    project.task(vec![vec![work()]], json!([check]), json!({"pre_run": [{"command": server}]}));
+    let check =
+        json!({"type": "run_command", "command": "until [ -e served ]; do sleep 0.05; done"});
+    project.task(
+        vec![vec![work()]],
+        json!([check]),
+        json!({"pre_run": [{"command": server}]}),
+    );
     project.json("run", 0);
 }
 

@@ -17,7 +17,9 @@ fn project_with_runs<const N: usize>() -> (Project, [String; N]) {
 }
 
 fn entries(project: &Project, folder: &str) -> Vec<String> {
-    let entries = fs::read_dir(project.path(".skilltrial").join(folder)).unwrap().flatten();
+    let entries = fs::read_dir(project.path(".skilltrial").join(folder))
+        .unwrap()
+        .flatten();
     let mut names = Vec::from_iter(entries.map(|entry| entry.file_name().into_string().unwrap()));
     names.sort();
     names
@@ -27,17 +29,25 @@ fn entries(project: &Project, folder: &str) -> Vec<String> {
 fn by_count_the_newest_stay_whole() {
     let (project, [first, second, third]) = project_with_runs();
     assert_eq!(project.json("clean", 0).json["deleted"], json!([]));
-    assert_eq!(project.json("clean --keep 1 --dry-run", 0).json["deleted"], json!([second, first]));
+    assert_eq!(
+        project.json("clean --keep 1 --dry-run", 0).json["deleted"],
+        json!([second, first])
+    );
     assert_eq!(entries(&project, "runs").len(), 4);
 
-    project.text("clean --keep 1", 0).says("deleted 2 runs, leaving 1");
+    project
+        .text("clean --keep 1", 0)
+        .says("deleted 2 runs, leaving 1");
     assert_eq!(entries(&project, "runs"), [&third, "latest"]);
     // It had reused the first run's trial, and can still hand it on.
     assert_eq!(project.json("report", 0).counts(), [1, 0, 0]);
     assert_eq!(project.json("run", 0).json["trials"]["reused"], 1);
 
     project.text("clean --keep 0", 0);
-    assert_eq!([entries(&project, "runs"), entries(&project, "reuse")].concat(), [""; 0]);
+    assert_eq!(
+        [entries(&project, "runs"), entries(&project, "reuse")].concat(),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -53,10 +63,19 @@ fn by_age_also_damaged_runs_and_stumps_go() {
     for folder in ["2020-01-01_00-00-00-000-aa", "mine", &damaged] {
         let folder = project.path(".skilltrial/runs").join(folder);
         fs::create_dir_all(&folder).unwrap();
-        File::open(folder).unwrap().set_modified(SystemTime::now() - LONG_AGO).unwrap();
+        File::open(folder)
+            .unwrap()
+            .set_modified(SystemTime::now() - LONG_AGO)
+            .unwrap();
     }
-    assert_eq!(project.json("clean --older-than 30d --keep 2 -n", 0).json["deleted"], json!([old]));
-    assert_eq!(project.json("clean --older-than 30d", 0).json["deleted"], json!([damaged, old]));
+    assert_eq!(
+        project.json("clean --older-than 30d --keep 2 -n", 0).json["deleted"],
+        json!([old])
+    );
+    assert_eq!(
+        project.json("clean --older-than 30d", 0).json["deleted"],
+        json!([damaged, old])
+    );
     assert_eq!(entries(&project, "runs"), [&recent, "latest", "mine"]);
 }
 

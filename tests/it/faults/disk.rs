@@ -15,8 +15,11 @@ fn run_on_small_disk(project: &Project, folder: &str) -> Ran {
         "$@"; code=$?
         cp -a {folder} ../saved && umount {folder} && cp -a ../saved/. {folder} && exit $code"#
     );
-    let mut command =
-        project.command_in_shell(&["unshare", "--map-root-user", "--mount"], &script, "run -j 1 --json");
+    let mut command = project.command_in_shell(
+        &["unshare", "--map-root-user", "--mount"],
+        &script,
+        "run -j 1 --json",
+    );
     Ran::checked(command.output().unwrap(), 3, "run on a small disk")
 }
 
@@ -24,7 +27,12 @@ fn run_on_small_disk(project: &Project, folder: &str) -> Ran {
 fn assert_stopped_after_one(ran: &Ran) {
     assert_eq!((ran.counts()[0], ran.metric("pass_rate")), (1, Some(1.0)));
     assert_eq!(ran.json["stopped"]["cause"], "no_space");
-    assert!(ran.json["next"]["command"].as_str().unwrap().ends_with("--resume"));
+    assert!(
+        ran.json["next"]["command"]
+            .as_str()
+            .unwrap()
+            .ends_with("--resume")
+    );
 }
 
 #[track_caller]
@@ -32,8 +40,15 @@ fn assert_resumes(project: &Project) {
     project.assert_nothing_left();
     let stored = project.command("report --json").output().unwrap();
     // The run may have had no room left to record that it ended.
-    let exit_code = if stored.status.code() == Some(130) { 130 } else { 3 };
-    assert_eq!(Ran::checked(stored, exit_code, "report").metric("pass_rate"), Some(1.0));
+    let exit_code = if stored.status.code() == Some(130) {
+        130
+    } else {
+        3
+    };
+    assert_eq!(
+        Ran::checked(stored, exit_code, "report").metric("pass_rate"),
+        Some(1.0)
+    );
     assert_eq!(project.json("run --resume --fresh", 0).counts(), [3, 0, 0]);
     assert_eq!(project.provider.trials_started(), 4);
 }
@@ -49,8 +64,14 @@ fn with_a_large_trial() -> Project {
 #[test]
 fn a_limit_on_file_size_stops_the_run_as_resumable() {
     let project = with_a_large_trial();
-    let output = project.command_in_shell(&[], r#"ulimit -f 200; exec "$@""#, "run -j 1 --json").output();
-    assert_stopped_after_one(&Ran::checked(output.unwrap(), 3, "run with a limit on file size"));
+    let output = project
+        .command_in_shell(&[], r#"ulimit -f 200; exec "$@""#, "run -j 1 --json")
+        .output();
+    assert_stopped_after_one(&Ran::checked(
+        output.unwrap(),
+        3,
+        "run with a limit on file size",
+    ));
     assert_resumes(&project);
 }
 
@@ -66,9 +87,16 @@ fn a_full_store_stops_the_run_as_resumable() {
 #[ignore = "needs unshare and mount"]
 fn a_full_workspace_is_not_the_skills_failure() {
     let (project, breakage) = (Project::new(Rig::Builtin), Breakage::default());
-    let fills = breakage.step(bash("head -c 2000000 /dev/zero > filler; echo done > out.txt"), work());
+    let fills = breakage.step(
+        bash("head -c 2000000 /dev/zero > filler; echo done > out.txt"),
+        work(),
+    );
     let check = json!([{"type": "file_contains", "path": "out.txt", "includes": ["done"]}]);
-    project.task(vec![vec![work()], vec![fills], vec![work()]], check, json!({}));
+    project.task(
+        vec![vec![work()], vec![fills], vec![work()]],
+        check,
+        json!({}),
+    );
     assert_stopped_after_one(&run_on_small_disk(&project, "../tmp"));
     breakage.mend();
     assert_resumes(&project);
@@ -90,6 +118,14 @@ fn a_report_that_cannot_be_written_is_no_success() {
     project.file_task(vec![vec![work()]]);
     project.json("run", 0);
     let full = fs::File::options().write(true).open("/dev/full").unwrap();
-    let ran = Ran::checked(project.command("report").stdout(full).output().unwrap(), 3, "report");
-    assert!(ran.stderr.contains("cannot write to standard output"), "{}", ran.stderr);
+    let ran = Ran::checked(
+        project.command("report").stdout(full).output().unwrap(),
+        3,
+        "report",
+    );
+    assert!(
+        ran.stderr.contains("cannot write to standard output"),
+        "{}",
+        ran.stderr
+    );
 }

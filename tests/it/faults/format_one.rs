@@ -17,9 +17,15 @@ fn stored_run() -> PathBuf {
 /// Whether `read` has all that `stored` has. It may have more.
 fn holds(read: &Value, stored: &Value) -> bool {
     match (read, stored) {
-        (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(key, it)| holds(&read[key], it)),
+        (Value::Object(_), Value::Object(fields)) => {
+            fields.iter().all(|(key, it)| holds(&read[key], it))
+        }
         (Value::Array(read), Value::Array(stored)) => {
-            read.len() == stored.len() && read.iter().zip(stored).all(|(read, stored)| holds(read, stored))
+            read.len() == stored.len()
+                && read
+                    .iter()
+                    .zip(stored)
+                    .all(|(read, stored)| holds(read, stored))
         }
         _ => read == stored,
     }
@@ -30,14 +36,25 @@ fn every_stored_field_is_read() {
     let assert_whole = |mut read: Value, file: PathBuf| {
         read["format"] = json!(1);
         let stored = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
-        assert!(holds(&read, &stored), "{} was read as {read:#}", file.display());
+        assert!(
+            holds(&read, &stored),
+            "{} was read as {read:#}",
+            file.display()
+        );
     };
     let (dir, run) = RunDir::open(&stored_run()).unwrap();
     assert_whole(json!(run), stored_run().join("run.json"));
-    let trials = Vec::from_iter(run.manifest.trial_keys().map(|key| dir.trial(&key).unwrap()));
+    let trials = Vec::from_iter(
+        run.manifest
+            .trial_keys()
+            .map(|key| dir.trial(&key).unwrap()),
+    );
     assert_eq!(trials.len(), 5);
     for trial in trials {
-        assert_whole(json!(trial.load().unwrap().unwrap()), trial.path().join("task.json"));
+        assert_whole(
+            json!(trial.load().unwrap().unwrap()),
+            trial.path().join("task.json"),
+        );
     }
 }
 
@@ -49,13 +66,21 @@ fn it_is_reported_as_it_was() {
         project.write(&format!("old/{name}"), fs::read_to_string(&file).unwrap());
     }
     let ran = project.json("report old", 3);
-    assert_eq!((ran.counts(), ran.causes()), ([4, 1, 0], vec!["request_rejected"]));
+    assert_eq!(
+        (ran.counts(), ran.causes()),
+        ([4, 1, 0], vec!["request_rejected"])
+    );
     let suites = ran.json["suites"].as_array().unwrap().iter();
     let rates = Value::from_iter(
         suites.map(|it| json!([it["kind"], it["arm"], it["metrics"]["pass_rate"]["value"]])),
     );
-    let expected =
-        json!([["task", "with_skill", 1.0], ["task", "without_skill", 0.0], ["trigger", "with_skill", 1.0]]);
+    let expected = json!([
+        ["task", "with_skill", 1.0],
+        ["task", "without_skill", 0.0],
+        ["trigger", "with_skill", 1.0]
+    ]);
     assert_eq!(rates, expected);
-    project.text("report old --format html", 3).says("Please pay. Accounts Receivable");
+    project
+        .text("report old --format html", 3)
+        .says("Please pay. Accounts Receivable");
 }

@@ -33,7 +33,11 @@ impl Work {
             Self::Bad => project.evals(cases, &["It says \"Yours truly\""]),
             Self::Rubric => project.task(cases, rubric("llm_judge", json!({})), json!({})),
         }
-        project.provider.set_judge(if self == Self::Good { fault } else { after_control(fault) });
+        project.provider.set_judge(if self == Self::Good {
+            fault
+        } else {
+            after_control(fault)
+        });
         project
     }
 
@@ -45,7 +49,10 @@ impl Work {
 fn rubric(kind: &str, more: Value) -> Value {
     let mut judged =
         json!({"type": kind, "prompt": "It says \"Kind regards\"", "include_agent_output": true});
-    judged.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    judged
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     json!([{"type": "file_exists", "path": "out.txt"}, judged])
 }
 
@@ -55,7 +62,13 @@ fn fair() -> Step {
 
 fn after_control(fault: Step) -> Step {
     let is_control = |seen: &Seen| seen.text().contains("responds to the request");
-    step(move |seen| if is_control(seen) { Provider::fair_judge(seen) } else { fault(seen) })
+    step(move |seen| {
+        if is_control(seen) {
+            Provider::fair_judge(seen)
+        } else {
+            fault(seen)
+        }
+    })
 }
 
 /// Each fault's name, reply and cause.
@@ -64,15 +77,35 @@ type Row = (&'static str, fn() -> Step, &'static str);
 const STOPPING: [Row; 4] = [
     ("401", || fail(401), "login_refused"),
     ("no credit", no_credit, "quota_spent"),
-    ("404", || refusal(404, "model: not found", None), "unknown_model"),
-    ("429 for an hour", || refusal(429, "slow down", Some(3600)), "quota_spent"),
+    (
+        "404",
+        || refusal(404, "model: not found", None),
+        "unknown_model",
+    ),
+    (
+        "429 for an hour",
+        || refusal(429, "slow down", Some(3600)),
+        "quota_spent",
+    ),
 ];
 
 const UNUSABLE: [Row; 4] = [
     ("400", || fail(400), "request_rejected"),
-    ("prose", || say("It all looks fine to me."), "judge_unusable"),
-    ("wrong shape", || tool("StructuredOutput", json!({"passed": true})), "judge_unusable"),
-    ("output limit", || step(|_| Reply::Truncated("{\"verdicts\": [".into())), "judge_unusable"),
+    (
+        "prose",
+        || say("It all looks fine to me."),
+        "judge_unusable",
+    ),
+    (
+        "wrong shape",
+        || tool("StructuredOutput", json!({"passed": true})),
+        "judge_unusable",
+    ),
+    (
+        "output limit",
+        || step(|_| Reply::Truncated("{\"verdicts\": [".into())),
+        "judge_unusable",
+    ),
 ];
 
 const OUTAGES: [Row; 4] = [
@@ -89,8 +122,15 @@ fn lasts((name, fault, cause): Row, cases: usize, rig: Rig, work: Work) -> Scene
         assert_only_the_verdict_is_lost(&project, cause, cases);
         if rig == Rig::Builtin {
             project.provider.set_judge(fair());
-            assert_eq!(project.json("run --resume", work.fair_exit()).counts(), [cases as u64, 0, 0]);
-            assert_eq!(project.provider.trials_started(), cases, "no trial is paid for twice");
+            assert_eq!(
+                project.json("run --resume", work.fair_exit()).counts(),
+                [cases as u64, 0, 0]
+            );
+            assert_eq!(
+                project.provider.trials_started(),
+                cases,
+                "no trial is paid for twice"
+            );
         }
         project.assert_nothing_left();
     })
@@ -99,7 +139,10 @@ fn lasts((name, fault, cause): Row, cases: usize, rig: Rig, work: Work) -> Scene
 #[track_caller]
 fn assert_only_the_verdict_is_lost(project: &Project, cause: &str, cases: usize) {
     let ran = project.json("run", 3);
-    assert_eq!((ran.counts(), ran.causes()), ([0, 1, cases as u64 - 1], vec![cause]));
+    assert_eq!(
+        (ran.counts(), ran.causes()),
+        ([0, 1, cases as u64 - 1], vec![cause])
+    );
     ran.assert_no_rate();
     let result = &project.trials()[0]["result"];
     assert_eq!(result["unmeasured"], Value::Null);
@@ -112,30 +155,52 @@ fn passes((name, fault, _): Row, rig: Rig, work: Work) -> Scene {
     scene(format!("judge: one {name}, {work:?}, {rig:?}"), move || {
         let project = work.project(rig, 1, at_first(1, fault(), fair()));
         assert_eq!(project.json("run", work.fair_exit()).counts(), [1, 0, 0]);
-        assert_eq!((project.provider.trials_started(), project.provider.judge_requests().len()), (1, 3));
+        assert_eq!(
+            (
+                project.provider.trials_started(),
+                project.provider.judge_requests().len()
+            ),
+            (1, 3)
+        );
     })
 }
 
 fn passes_everything(rig: Rig, work: Work) -> Scene {
-    scene(format!("judge passes everything, {work:?}, {rig:?}"), move || {
-        let project = work.project(rig, 1, fair());
-        project.provider.set_judge(step(|seen| {
-            let verdict = || Verdict { passed: true, quote: "Please see to".into(), reason: "Fine.".into() };
-            let input = match script::statements(&seen.text()) {
-                Some(asked) => script::statements_reply(asked.statements.iter().map(|_| verdict())),
-                None => script::rubric_reply(1.0, "Fine."),
-            };
-            Reply::Tool { name: "StructuredOutput".into(), input }
-        }));
-        assert_only_the_verdict_is_lost(&project, "judge_unusable", 1);
-    })
+    scene(
+        format!("judge passes everything, {work:?}, {rig:?}"),
+        move || {
+            let project = work.project(rig, 1, fair());
+            project.provider.set_judge(step(|seen| {
+                let verdict = || Verdict {
+                    passed: true,
+                    quote: "Please see to".into(),
+                    reason: "Fine.".into(),
+                };
+                let input = match script::statements(&seen.text()) {
+                    Some(asked) => {
+                        script::statements_reply(asked.statements.iter().map(|_| verdict()))
+                    }
+                    None => script::rubric_reply(1.0, "Fine."),
+                };
+                Reply::Tool {
+                    name: "StructuredOutput".into(),
+                    input,
+                }
+            }));
+            assert_only_the_verdict_is_lost(&project, "judge_unusable", 1);
+        },
+    )
 }
 
 /// Only a judge that explores has a time limit which a suite can set.
 fn stalls(rig: Rig) -> Scene {
     scene(format!("judge: stall, {rig:?}"), move || {
         let project = Work::Rubric.project(rig, 1, stall());
-        project.task(vec![vec![work()]], rubric("agent_judge", json!({"turn_timeout": 3})), json!({}));
+        project.task(
+            vec![vec![work()]],
+            rubric("agent_judge", json!({"turn_timeout": 3})),
+            json!({}),
+        );
         assert_only_the_verdict_is_lost(&project, "stalled", 1);
         project.assert_nothing_left();
     })
@@ -154,12 +219,17 @@ fn crashes(how: &'static str, rig: Rig) -> Scene {
 }
 
 fn on_all_work(rows: &[Row], play: impl Fn(Row, Work) -> Scene) -> Vec<Scene> {
-    rows.iter().flat_map(|row| Work::ALL.map(|work| play(*row, work))).collect()
+    rows.iter()
+        .flat_map(|row| Work::ALL.map(|work| play(*row, work)))
+        .collect()
 }
 
 #[test]
 fn a_refused_judge_stops_the_run() {
-    together(2, on_all_work(&STOPPING, |row, work| lasts(row, 2, Rig::Builtin, work)));
+    together(
+        2,
+        on_all_work(&STOPPING, |row, work| lasts(row, 2, Rig::Builtin, work)),
+    );
 }
 
 #[test]
@@ -171,32 +241,62 @@ fn an_unusable_judge_gives_no_verdict() {
 
 #[test]
 fn a_judge_that_answers_in_prose_once_is_asked_again() {
-    together(2, Work::ALL.map(|work| passes(UNUSABLE[1], Rig::Builtin, work)));
+    together(
+        2,
+        Work::ALL.map(|work| passes(UNUSABLE[1], Rig::Builtin, work)),
+    );
 }
 
 #[test]
 fn a_judge_that_never_finishes_exploring_gives_no_verdict() {
-    let project = Work::Rubric.project(Rig::Builtin, 1, tool("Read", json!({"file_path": "out.txt"})));
-    project.task(vec![vec![work()]], rubric("agent_judge", json!({"max_turns": 2})), json!({}));
+    let project = Work::Rubric.project(
+        Rig::Builtin,
+        1,
+        tool("Read", json!({"file_path": "out.txt"})),
+    );
+    project.task(
+        vec![vec![work()]],
+        rubric("agent_judge", json!({"max_turns": 2})),
+        json!({}),
+    );
     assert_only_the_verdict_is_lost(&project, "judge_unusable", 1);
 }
 
 #[test]
 fn a_quota_spent_on_blind_comparisons_stops_them_as_resumable() {
     let project = Project::new(Rig::Builtin);
-    project.evals(vec![vec![load(), write_reminder()]; 3], &["It wrote \"reminder.txt\""]);
+    project.evals(
+        vec![vec![load(), write_reminder()]; 3],
+        &["It wrote \"reminder.txt\""],
+    );
     let compares = |seen: &Seen| script::comparison(&seen.text()).is_some();
-    project
-        .provider
-        .set_judge(step(move |seen| if compares(seen) { no_credit()(seen) } else { fair()(seen) }));
-    assert_eq!(project.json("run --blind -j 1", 0).json["stopped"]["cause"], "quota_spent");
+    project.provider.set_judge(step(move |seen| {
+        if compares(seen) {
+            no_credit()(seen)
+        } else {
+            fair()(seen)
+        }
+    }));
+    assert_eq!(
+        project.json("run --blind -j 1", 0).json["stopped"]["cause"],
+        "quota_spent"
+    );
     assert!(
-        project.provider.judge_requests().into_iter().filter(compares).count() <= 2,
+        project
+            .provider
+            .judge_requests()
+            .into_iter()
+            .filter(compares)
+            .count()
+            <= 2,
         "one pair, in two orders"
     );
 
     project.provider.set_judge(fair());
-    assert_eq!(project.json("run --blind --resume", 0).json["stopped"], Value::Null);
+    assert_eq!(
+        project.json("run --blind --resume", 0).json["stopped"],
+        Value::Null
+    );
     assert_eq!(project.provider.trials_started(), 6);
 }
 

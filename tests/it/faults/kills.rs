@@ -20,7 +20,10 @@ fn project() -> Project {
     // Without reuse, only resuming can save a trial.
     project.configure(json!({"fresh": true, "jobs": JOBS}));
     project.triggers(vec![vec![load()], vec![say("No.")]], vec![vec![say("No.")]]);
-    project.evals(vec![vec![load(), work()]], &["It wrote \"out.txt\"", "It says \"Yours truly\""]);
+    project.evals(
+        vec![vec![load(), work()]],
+        &["It wrote \"out.txt\"", "It says \"Yours truly\""],
+    );
     project
 }
 
@@ -31,7 +34,11 @@ fn requests(project: &Project) -> usize {
 /// The outcome of each check of each stored trial, by the trial's key.
 fn outcomes(project: &Project) -> Vec<Value> {
     let outcome = |trial: Value| {
-        json!([trial["result"]["key"], trial["result"]["grades"], trial["result"]["artifacts"]])
+        json!([
+            trial["result"]["key"],
+            trial["result"]["grades"],
+            trial["result"]["artifacts"]
+        ])
     };
     project.trials().into_iter().map(outcome).collect()
 }
@@ -65,7 +72,12 @@ fn kill_and_resume(seed: u64, whole: &Undisturbed) {
 
     let stored = outcomes(&project);
     let graded = Vec::from_iter(stored.iter().filter(|outcome| outcome[1] != json!([])));
-    assert!(graded.iter().all(|outcome| whole.outcomes.contains(outcome)), "{graded:?}");
+    assert!(
+        graded
+            .iter()
+            .all(|outcome| whole.outcomes.contains(outcome)),
+        "{graded:?}"
+    );
     if project.path("out/run.json").exists() {
         let output = project.command("report --json").output().unwrap();
         let has_ended = graded.len() == TRIALS && output.status.code() == Some(1);
@@ -75,7 +87,10 @@ fn kill_and_resume(seed: u64, whole: &Undisturbed) {
     }
 
     let before = project.provider.trials_started();
-    assert!(before <= stored.len() + JOBS, "only trials in flight may be lost");
+    assert!(
+        before <= stored.len() + JOBS,
+        "only trials in flight may be lost"
+    );
     assert_eq!(project.json(RUN, 1).figures(), whole.figures);
     assert_eq!(outcomes(&project), whole.outcomes);
     // A request that was on its way at the kill may be counted late.
@@ -95,7 +110,9 @@ fn kill_at(seeds: Range<u64>) {
     assert_eq!(whole.outcomes.len(), TRIALS);
     let play = |seed| {
         let whole = whole.clone();
-        scene(format!("seed {seed}"), move || kill_and_resume(seed, &whole))
+        scene(format!("seed {seed}"), move || {
+            kill_and_resume(seed, &whole)
+        })
     };
     together(2, seeds.map(play));
 }

@@ -10,11 +10,16 @@ use crate::support::{BODY, Project, Rig, SKILL, bash, fail, files_under, load, s
 fn a_skill_that_fires_after_other_turns_counts_and_a_mention_does_not() {
     let project = Project::new(Rig::Builtin);
     let late = vec![bash("ls"), bash("pwd"), load()];
-    let only_named =
-        vec![tool("Skill", json!({"skill": "no-such-skill"})), say(&format!("{SKILL} could help."))];
+    let only_named = vec![
+        tool("Skill", json!({"skill": "no-such-skill"})),
+        say(&format!("{SKILL} could help.")),
+    ];
     project.triggers(vec![late.clone()], vec![late, only_named]);
     let ran = project.json("run", 1);
-    assert_eq!((ran.metric("recall.yes"), ran.metric("recall.no")), (Some(1.0), Some(0.5)));
+    assert_eq!(
+        (ran.metric("recall.yes"), ran.metric("recall.no")),
+        (Some(1.0), Some(0.5))
+    );
     assert_eq!(project.trials()[0]["result"]["activations"][0]["turn"], 3);
 }
 
@@ -22,9 +27,15 @@ fn a_skill_that_fires_after_other_turns_counts_and_a_mention_does_not() {
 fn many_workers_each_see_one_copy_of_the_skill() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
-    assert_eq!(project.json("run --repeats 10 -j 10", 0).counts(), [10, 0, 0]);
+    assert_eq!(
+        project.json("run --repeats 10 -j 10", 0).counts(),
+        [10, 0, 0]
+    );
     for seen in project.provider.agent_requests() {
-        assert_eq!(Vec::from_iter(seen.listing().into_iter().map(|(name, _)| name)), [SKILL]);
+        assert_eq!(
+            Vec::from_iter(seen.listing().into_iter().map(|(name, _)| name)),
+            [SKILL]
+        );
     }
 }
 
@@ -33,19 +44,36 @@ fn precision_is_undefined_when_nothing_fired() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![]], vec![vec![]]);
     let ran = project.json("run", 1);
-    assert_eq!((ran.metric("recall.yes"), ran.metric("precision.yes")), (Some(0.0), None));
+    assert_eq!(
+        (ran.metric("recall.yes"), ran.metric("precision.yes")),
+        (Some(0.0), None)
+    );
 }
 
 #[test]
 fn a_baseline_that_died_gives_no_lift() {
     let project = Project::new(Rig::Builtin);
-    let dies_without_the_skill =
-        step(|seen| if seen.listing().is_empty() { fail(400)(seen) } else { say("Kind regards")(seen) });
-    project.evals(vec![vec![dies_without_the_skill]; 2], &["It says \"Kind regards\""]);
+    let dies_without_the_skill = step(|seen| {
+        if seen.listing().is_empty() {
+            fail(400)(seen)
+        } else {
+            say("Kind regards")(seen)
+        }
+    });
+    project.evals(
+        vec![vec![dies_without_the_skill]; 2],
+        &["It says \"Kind regards\""],
+    );
     let ran = project.json("run --repeats 2", 0);
-    assert_eq!((ran.counts(), ran.metric_of("without_skill", "score")), ([4, 4, 0], None));
+    assert_eq!(
+        (ran.counts(), ran.metric_of("without_skill", "score")),
+        ([4, 4, 0], None)
+    );
     let comparison = &ran.json["comparisons"][0];
-    assert_eq!((&comparison["verdict"], &comparison["delta"]["value"]), (&json!("not_shown"), &Value::Null));
+    assert_eq!(
+        (&comparison["verdict"], &comparison["delta"]["value"]),
+        (&json!("not_shown"), &Value::Null)
+    );
 }
 
 #[test]
@@ -59,23 +87,35 @@ fn a_baseline_that_read_the_skill_is_set_aside() {
             load()(seen)
         }
     });
-    project.evals(vec![vec![peeks, say("Kind regards")]], &["It says \"Kind regards\""]);
+    project.evals(
+        vec![vec![peeks, say("Kind regards")]],
+        &["It says \"Kind regards\""],
+    );
     let ran = project.json("run", 0);
-    assert_eq!((ran.causes(), ran.metric_of("without_skill", "score")), (vec!["contaminated"], None));
+    assert_eq!(
+        (ran.causes(), ran.metric_of("without_skill", "score")),
+        (vec!["contaminated"], None)
+    );
 }
 
 #[test]
 fn both_arms_get_the_same_tools_and_a_trigger_sees_no_body() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
-    project.evals(vec![vec![say("Kind regards")]], &["It says \"Kind regards\""]);
+    project.evals(
+        vec![vec![say("Kind regards")]],
+        &["It says \"Kind regards\""],
+    );
     project.json("run", 0);
     let requests = project.provider.agent_requests();
     assert_eq!(requests.len(), 3);
     assert!(requests.iter().all(|seen| !seen.text().contains(BODY)));
     // The trigger's prompt is item 0000, and has nobody to ask.
     let arms = Vec::from_iter(
-        requests.iter().filter(|seen| seen.text().contains("item 0001")).map(|seen| seen.tools()),
+        requests
+            .iter()
+            .filter(|seen| seen.text().contains("item 0001"))
+            .map(|seen| seen.tools()),
     );
     assert!(arms.len() == 2 && arms[0] == arms[1], "{arms:?}");
 }
@@ -83,16 +123,37 @@ fn both_arms_get_the_same_tools_and_a_trigger_sees_no_body() {
 #[test]
 fn a_failure_can_be_explained_from_the_store_alone() {
     let project = Project::new(Rig::Builtin);
-    project.evals(vec![vec![say("Счёт оплачен’")]], &["It says \"Yours truly\""]);
-    let ran =
-        project.json("run --against none --model anthropic/claude-worker --judge-model anthropic/judge", 1);
+    project.evals(
+        vec![vec![say("Счёт оплачен’")]],
+        &["It says \"Yours truly\""],
+    );
+    let ran = project.json(
+        "run --against none --model anthropic/claude-worker --judge-model anthropic/judge",
+        1,
+    );
     let trial = project.trials().remove(0);
     let (result, grade) = (&trial["result"], &trial["result"]["grades"][0]);
-    assert_eq!([&result["model"], &grade["by"]["model"]], ["claude-worker", "judge"]);
-    assert!(grade["outcome"]["evidence"].as_str().unwrap().contains("I looked."));
+    assert_eq!(
+        [&result["model"], &grade["by"]["model"]],
+        ["claude-worker", "judge"]
+    );
+    assert!(
+        grade["outcome"]["evidence"]
+            .as_str()
+            .unwrap()
+            .contains("I looked.")
+    );
     assert_eq!(trial["transcript"]["final_reply"], "Счёт оплачен’");
-    assert!(ran.json["suites"][0]["metrics"]["score"]["high"].as_f64().unwrap() > 0.9);
-    assert_eq!(ran.json["spend"]["cost"]["is"], "unknown", "this provider names no price");
+    assert!(
+        ran.json["suites"][0]["metrics"]["score"]["high"]
+            .as_f64()
+            .unwrap()
+            > 0.9
+    );
+    assert_eq!(
+        ran.json["spend"]["cost"]["is"], "unknown",
+        "this provider names no price"
+    );
 }
 
 #[test]
@@ -125,7 +186,11 @@ fn assert_only_the_store_is_written(rig: Rig) {
     let before = outside_the_store();
     project.json("run", 0);
     assert_eq!(outside_the_store(), before);
-    assert!(!project.provider.agent_requests()[0].text().contains("An old copy."));
+    assert!(
+        !project.provider.agent_requests()[0]
+            .text()
+            .contains("An old copy.")
+    );
 }
 
 #[test]

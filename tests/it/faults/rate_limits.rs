@@ -45,8 +45,13 @@ fn agent_waits_as_asked(rig: Rig) {
 
 fn judge_waits_as_asked(rig: Rig) {
     let (project, arrivals) = (Project::new(rig), Arrivals::default());
-    project.evals(vec![vec![say("Kind regards")]], &["It says \"Kind regards\""]);
-    project.provider.set_judge(arrivals.of(asks_to_wait(step(Provider::fair_judge))));
+    project.evals(
+        vec![vec![say("Kind regards")]],
+        &["It says \"Kind regards\""],
+    );
+    project
+        .provider
+        .set_judge(arrivals.of(asks_to_wait(step(Provider::fair_judge))));
     project.json("run --against none", 0);
     arrivals.assert_waited_after(0);
 }
@@ -67,7 +72,11 @@ impl Crowd {
         state.1.push(open);
         self.grew.notify_all();
         let is_waiting = |state: &mut (usize, Vec<usize>)| !state.1.contains(&wanted);
-        self.grew.wait_timeout_while(state, patience, is_waiting).unwrap().0.0 -= 1;
+        self.grew
+            .wait_timeout_while(state, patience, is_waiting)
+            .unwrap()
+            .0
+            .0 -= 1;
     }
 }
 
@@ -92,17 +101,27 @@ fn the_run_slows_down_together_and_speeds_up() {
     project.triggers(vec![vec![reply]; 7], vec![]);
     let ran = project.json("run -j 2", 0);
     assert_eq!(ran.counts(), [7, 0, 0]);
-    assert!(ran.stderr.contains(&format!("waiting {ASKED} s after rate limited")), "{}", ran.stderr);
+    assert!(
+        ran.stderr
+            .contains(&format!("waiting {ASKED} s after rate limited")),
+        "{}",
+        ran.stderr
+    );
     arrivals.assert_waited_after(2);
     assert_eq!(
-        crowds.each_ref().map(|crowd| crowd.state.lock().unwrap().1.clone()),
+        crowds
+            .each_ref()
+            .map(|crowd| crowd.state.lock().unwrap().1.clone()),
         [[1, 2], [1, 1], [1, 2]]
     );
 }
 
 fn a_refusal_in_a_late_turn_does_not_restart_the_trial() {
     let project = Project::new(Rig::Builtin);
-    project.triggers(vec![vec![bash("pwd"), at_first(1, fail(429), load())]], vec![]);
+    project.triggers(
+        vec![vec![bash("pwd"), at_first(1, fail(429), load())]],
+        vec![],
+    );
     project.json("run", 0);
     assert_eq!(project.provider.trials_started(), 1);
 }
@@ -112,7 +131,10 @@ pub fn slow_scenes() -> Vec<Scene> {
         scene("the agent waits", || agent_waits_as_asked(Rig::Builtin)),
         scene("the judge waits", || judge_waits_as_asked(Rig::Builtin)),
         scene("slowing down", the_run_slows_down_together_and_speeds_up),
-        scene("a late refusal", a_refusal_in_a_late_turn_does_not_restart_the_trial),
+        scene(
+            "a late refusal",
+            a_refusal_in_a_late_turn_does_not_restart_the_trial,
+        ),
     ]
 }
 
@@ -127,10 +149,22 @@ fn claude_code_waits_as_asked() {
 fn a_spent_quota_says_when_to_come_back_and_keeps_what_was_measured() {
     let project = Project::new(Rig::Builtin);
     let spent = at_first(1, refusal(429, "slow down", Some(3590)), load());
-    project.triggers(vec![vec![load()], vec![load()], vec![spent], vec![load()]], vec![]);
-    project.text("run -j 1", 3).says("come back in 1h, at").says("--resume");
+    project.triggers(
+        vec![vec![load()], vec![load()], vec![spent], vec![load()]],
+        vec![],
+    );
+    project
+        .text("run -j 1", 3)
+        .says("come back in 1h, at")
+        .says("--resume");
     let stopped = project.json("report", 3);
-    assert_eq!((stopped.counts(), stopped.metric("recall.yes")), ([2, 1, 1], Some(1.0)));
-    assert_eq!(project.json("run --resume --fresh", 0).json["stopped"], json!(null));
+    assert_eq!(
+        (stopped.counts(), stopped.metric("recall.yes")),
+        ([2, 1, 1], Some(1.0))
+    );
+    assert_eq!(
+        project.json("run --resume --fresh", 0).json["stopped"],
+        json!(null)
+    );
     assert_eq!(project.provider.trials_started(), 5);
 }

@@ -13,12 +13,28 @@ fn only_what_has_no_result_is_run_again() {
     let project = Project::new(Rig::Builtin);
     project.configure(json!({"fresh": true}));
     let rejected_late = vec![bash("pwd"), at_first(1, fail(400), load())];
-    project.triggers(vec![vec![load()], vec![say("No.")], rejected_late, vec![load()]], vec![]);
-    assert_eq!(project.json("run -j 1 --max-trials 3", 1).counts(), [2, 1, 1]);
+    project.triggers(
+        vec![vec![load()], vec![say("No.")], rejected_late, vec![load()]],
+        vec![],
+    );
+    assert_eq!(
+        project.json("run -j 1 --max-trials 3", 1).counts(),
+        [2, 1, 1]
+    );
     let resumed = project.json("run --resume", 1);
-    assert_eq!((resumed.counts(), resumed.metric("recall.yes")), ([4, 0, 0], Some(0.75)));
-    assert_eq!(project.provider.trials_started(), 5, "a failed trial gets no second chance");
-    assert_eq!(resumed.json["spend"]["requests"], 6, "the lost attempt's answered request still counts");
+    assert_eq!(
+        (resumed.counts(), resumed.metric("recall.yes")),
+        ([4, 0, 0], Some(0.75))
+    );
+    assert_eq!(
+        project.provider.trials_started(),
+        5,
+        "a failed trial gets no second chance"
+    );
+    assert_eq!(
+        resumed.json["spend"]["requests"], 6,
+        "the lost attempt's answered request still counts"
+    );
 
     assert_eq!(project.json("run --resume", 1).figures(), resumed.figures());
     assert_eq!(project.provider.trials_started(), 5);
@@ -42,8 +58,13 @@ fn an_edited_input_is_noticed() {
     for (number, edit) in edits.into_iter().enumerate() {
         let project = Project::new(Rig::Builtin);
         project.write("start/ledger.csv", "1");
-        let start = json!({"sandbox": {"template_sources": [{"type": "template_dir", "path": "start"}]}});
-        project.task(vec![vec![work()]; 2], json!([{"type": "file_exists", "path": "out.txt"}]), start);
+        let start =
+            json!({"sandbox": {"template_sources": [{"type": "template_dir", "path": "start"}]}});
+        project.task(
+            vec![vec![work()]; 2],
+            json!([{"type": "file_exists", "path": "out.txt"}]),
+            start,
+        );
         project.json("run --max-trials 1", 3);
         edit(&project);
         project.json("run --resume", 2).problem("resume-changed");
@@ -56,7 +77,10 @@ fn a_resumed_sample_is_the_same_sample() {
     let project = Project::new(Rig::Builtin);
     project.file_task(vec![vec![work()]; 30]);
     project.json("run --sample 2 --max-trials 1", 3);
-    assert_eq!(project.json("run --sample 2 --resume --fresh", 0).counts(), [2, 0, 0]);
+    assert_eq!(
+        project.json("run --sample 2 --resume --fresh", 0).counts(),
+        [2, 0, 0]
+    );
     assert_eq!(project.provider.trials_started(), 2);
 }
 
@@ -65,13 +89,23 @@ fn a_damaged_trial_is_reported_and_run_again() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![load()]; 2], vec![]);
     project.json("run --run-dir out", 0);
-    let record =
-        files_under(&project.path("out")).into_iter().find(|file| file.ends_with("task.json")).unwrap();
+    let record = files_under(&project.path("out"))
+        .into_iter()
+        .find(|file| file.ends_with("task.json"))
+        .unwrap();
     fs::write(&record, &fs::read(&record).unwrap()[..200]).unwrap();
     let report = project.json("report", 3);
-    assert!(report.problem("store-damaged")["file"].as_str().unwrap().ends_with("task.json"));
+    assert!(
+        report.problem("store-damaged")["file"]
+            .as_str()
+            .unwrap()
+            .ends_with("task.json")
+    );
     assert_eq!(report.counts(), [1, 0, 1]);
-    assert_eq!(project.json("run --run-dir out --resume", 0).counts(), [2, 0, 0]);
+    assert_eq!(
+        project.json("run --run-dir out --resume", 0).counts(),
+        [2, 0, 0]
+    );
     assert_eq!(project.provider.trials_started(), 3);
 }
 
@@ -87,11 +121,20 @@ fn two_runs_at_once_do_not_disturb_each_other() {
     let first = project.start("run --fresh --json");
     // The second run starts, and so sweeps, while the first has a workspace.
     wait_for("the first run", || project.provider.trials_started() == 1);
-    let [first, second] = [first, project.start("run --fresh --json")].map(|running| running.finish(1));
+    let [first, second] =
+        [first, project.start("run --fresh --json")].map(|running| running.finish(1));
     assert_ne!(first.run_id(), second.run_id());
     for ran in [first, second] {
-        assert_eq!((ran.counts(), ran.metric("pass_rate")), ([3, 0, 0], Some(2.0 / 3.0)));
-        assert_eq!(project.json(&format!("report {}", ran.run_id()), 1).figures(), ran.figures());
+        assert_eq!(
+            (ran.counts(), ran.metric("pass_rate")),
+            ([3, 0, 0], Some(2.0 / 3.0))
+        );
+        assert_eq!(
+            project
+                .json(&format!("report {}", ran.run_id()), 1)
+                .figures(),
+            ran.figures()
+        );
     }
     project.assert_nothing_left();
 }
@@ -103,7 +146,9 @@ fn a_run_under_way_is_neither_resumed_nor_replaced_nor_cleaned() {
     let _running = project.start("run");
     wait_for("the run", || project.provider.trials_started() == 1);
     project.json("run --resume", 2).problem("run-busy");
-    project.json("run --run-dir .skilltrial/runs/latest", 2).problem("run-dir-occupied");
+    project
+        .json("run --run-dir .skilltrial/runs/latest", 2)
+        .problem("run-dir-occupied");
     project.json("clean --keep 0", 0).problem("run-busy");
     project.json("report", 130).assert_no_rate();
     assert_eq!(project.provider.trials_started(), 1);

@@ -52,11 +52,19 @@ pub fn together(width: usize, scenes: impl IntoIterator<Item = Scene>) {
 }
 
 pub fn refusal(status: u16, message: &'static str, retry_after: Option<u64>) -> Step {
-    step(move |_| Reply::Error { status, message: message.into(), retry_after })
+    step(move |_| Reply::Error {
+        status,
+        message: message.into(),
+        retry_after,
+    })
 }
 
 pub fn no_credit() -> Step {
-    refusal(400, "Your credit balance is too low to access the API.", None)
+    refusal(
+        400,
+        "Your credit balance is too low to access the API.",
+        None,
+    )
 }
 
 pub fn hang_up() -> Step {
@@ -70,7 +78,13 @@ pub fn stall() -> Step {
 /// `fault` for the first so many requests, and `then` after them.
 pub fn at_first(times: usize, fault: Step, then: Step) -> Step {
     let asked = AtomicUsize::new(0);
-    step(move |seen| if asked.fetch_add(1, Ordering::SeqCst) < times { fault(seen) } else { then(seen) })
+    step(move |seen| {
+        if asked.fetch_add(1, Ordering::SeqCst) < times {
+            fault(seen)
+        } else {
+            then(seen)
+        }
+    })
 }
 
 /// A fault that lasts until the test mends it.
@@ -80,7 +94,13 @@ pub struct Breakage(Arc<AtomicBool>);
 impl Breakage {
     pub fn step(&self, fault: Step, mended: Step) -> Step {
         let is_mended = Arc::clone(&self.0);
-        step(move |seen| if is_mended.load(Ordering::SeqCst) { mended(seen) } else { fault(seen) })
+        step(move |seen| {
+            if is_mended.load(Ordering::SeqCst) {
+                mended(seen)
+            } else {
+                fault(seen)
+            }
+        })
     }
 
     pub fn mend(&self) {
@@ -96,7 +116,11 @@ pub fn work() -> Step {
 impl Project {
     /// A task whose one check wants `out.txt`.
     pub fn file_task(&self, rows: Vec<Vec<Step>>) {
-        self.task(rows, json!([{"type": "file_exists", "path": "out.txt"}]), json!({}));
+        self.task(
+            rows,
+            json!([{"type": "file_exists", "path": "out.txt"}]),
+            json!({}),
+        );
     }
 
     pub fn start(&self, arguments: &str) -> Running {
@@ -107,8 +131,15 @@ impl Project {
     pub fn command_in_shell(&self, launcher: &[&str], script: &str, arguments: &str) -> Command {
         let own = self.command(arguments);
         let mut command = Command::new("env");
-        command.args(launcher).args(["sh", "-c", script, "sh"]).arg(own.get_program()).args(own.get_args());
-        command.current_dir(self.path("")).env_clear().envs(&self.env);
+        command
+            .args(launcher)
+            .args(["sh", "-c", script, "sh"])
+            .arg(own.get_program())
+            .args(own.get_args());
+        command
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(&self.env);
         command
     }
 
@@ -125,30 +156,52 @@ impl Project {
         let temp = &self.env["TMPDIR"];
         // Every trial inherits this variable, also in bubblewrap, and no other project has the same.
         let proxy = format!("HTTPS_PROXY={}", self.provider.url());
-        let live = system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
+        let live = system
+            .processes()
+            .values()
+            .filter(|process| process.status() != ProcessStatus::Zombie);
         let own = live.filter_map(|process| {
-            let line = process.cmd().join(OsStr::new(" ")).to_string_lossy().into_owned();
+            let line = process
+                .cmd()
+                .join(OsStr::new(" "))
+                .to_string_lossy()
+                .into_owned();
             let is_own = process.environ().iter().any(|variable| *variable == *proxy)
                 || process.cwd().is_some_and(|cwd| cwd.starts_with(temp))
                 || line.contains(temp);
-            Some((Pid::from_raw(process.pid().as_u32().try_into().ok()?)?, line)).filter(|_| is_own)
+            Some((
+                Pid::from_raw(process.pid().as_u32().try_into().ok()?)?,
+                line,
+            ))
+            .filter(|_| is_own)
         });
         own.collect()
     }
 
     pub fn hanging_commands(&self) -> usize {
-        self.processes().iter().filter(|(_, line)| line == FOR_EVER).count()
+        self.processes()
+            .iter()
+            .filter(|(_, line)| line == FOR_EVER)
+            .count()
     }
 
     pub fn temporary_folders(&self) -> Vec<String> {
         let entries = fs::read_dir(self.path("../tmp")).unwrap().flatten();
-        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+        entries
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .collect()
     }
 
     #[track_caller]
     pub fn assert_nothing_left(&self) {
-        let is_clean = eventually(|| self.temporary_folders().is_empty() && self.processes().is_empty());
-        assert!(is_clean, "left behind: {:?} {:?}", self.temporary_folders(), self.processes());
+        let is_clean =
+            eventually(|| self.temporary_folders().is_empty() && self.processes().is_empty());
+        assert!(
+            is_clean,
+            "left behind: {:?} {:?}",
+            self.temporary_folders(),
+            self.processes()
+        );
     }
 }
 
@@ -169,7 +222,11 @@ impl Running {
 
     #[track_caller]
     pub fn finish(mut self, exit_code: i32) -> Ran {
-        Ran::checked(self.0.take().unwrap().wait_with_output().unwrap(), exit_code, "the started command")
+        Ran::checked(
+            self.0.take().unwrap().wait_with_output().unwrap(),
+            exit_code,
+            "the started command",
+        )
     }
 }
 
@@ -205,21 +262,38 @@ impl Ran {
 
     /// Why trials have no result, commonest first.
     pub fn causes(&self) -> Vec<&str> {
-        self.json["unmeasured"].as_array().unwrap().iter().map(|gap| gap["cause"].as_str().unwrap()).collect()
+        self.json["unmeasured"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|gap| gap["cause"].as_str().unwrap())
+            .collect()
     }
 
     /// All that is said about the skill, without what depends on the clock or on retries.
     pub fn figures(&self) -> Value {
         let suites = self.json["suites"].as_array().unwrap().iter();
-        let suites = Vec::from_iter(
-            suites.map(|suite| [&suite["id"], &suite["arm"], &suite["metrics"], &suite["gates"]]),
-        );
+        let suites = Vec::from_iter(suites.map(|suite| {
+            [
+                &suite["id"],
+                &suite["arm"],
+                &suite["metrics"],
+                &suite["gates"],
+            ]
+        }));
         json!([self.json["verdict"], self.counts(), suites])
     }
 
     #[track_caller]
     pub fn assert_no_rate(&self) {
-        for name in ["pass_rate", "score", "accuracy", "recall.yes", "recall.no", "precision.yes"] {
+        for name in [
+            "pass_rate",
+            "score",
+            "accuracy",
+            "recall.yes",
+            "recall.no",
+            "precision.yes",
+        ] {
             assert_eq!(self.metric(name), None, "{name}");
         }
     }

@@ -31,21 +31,33 @@ fn survives(signal: Signal, rig: Rig) {
     } else {
         running.signal(signal);
         let ran = running.finish(130);
-        assert_eq!((ran.counts(), ran.causes()), ([1, 2, 1], vec!["interrupted"]));
+        assert_eq!(
+            (ran.counts(), ran.causes()),
+            ([1, 2, 1], vec!["interrupted"])
+        );
         ran.counts()
     };
     project.assert_nothing_left();
     let stored = project.json("report", 130);
-    assert_eq!((stored.counts(), stored.metric("pass_rate")), (expected, Some(1.0)));
+    assert_eq!(
+        (stored.counts(), stored.metric("pass_rate")),
+        (expected, Some(1.0))
+    );
     assert_eq!(stored.json["verdict"], "not_measured");
     assert_ne!(stored.json["spend"]["cost"]["is"], "exact");
 
     breakage.mend();
     let resumed = project.json("run --resume --fresh", 0);
-    assert_eq!((resumed.run_id(), resumed.counts()), (stored.run_id(), [4, 0, 0]));
+    assert_eq!(
+        (resumed.run_id(), resumed.counts()),
+        (stored.run_id(), [4, 0, 0])
+    );
     assert_eq!(project.provider.trials_started(), 6);
     // What the lost attempts cost is either counted, or said to be missing.
-    let (spend, asked) = (&resumed.json["spend"], project.provider.agent_requests().len());
+    let (spend, asked) = (
+        &resumed.json["spend"],
+        project.provider.agent_requests().len(),
+    );
     assert!(
         spend["requests"] == asked || spend["tokens_complete"] == false,
         "{spend} after {asked} requests"
@@ -55,15 +67,25 @@ fn survives(signal: Signal, rig: Rig) {
 #[test]
 fn a_signal_loses_no_trial_and_leaves_nothing() {
     let signals = [Signal::INT, Signal::TERM, Signal::HUP, Signal::KILL];
-    together(2, signals.map(|signal| scene(format!("{signal:?}"), move || survives(signal, Rig::Builtin))));
+    together(
+        2,
+        signals.map(|signal| {
+            scene(format!("{signal:?}"), move || {
+                survives(signal, Rig::Builtin)
+            })
+        }),
+    );
 }
 
 #[test]
 #[ignore = "needs Claude Code"]
 fn a_signal_leaves_nothing_of_claude_code() {
     let of_rig = |rig| {
-        [Signal::INT, Signal::KILL]
-            .map(|signal| scene(format!("{signal:?}, {rig:?}"), move || survives(signal, rig)))
+        [Signal::INT, Signal::KILL].map(|signal| {
+            scene(format!("{signal:?}, {rig:?}"), move || {
+                survives(signal, rig)
+            })
+        })
     };
     together(2, CLAUDE_RIGS.into_iter().flat_map(of_rig));
 }
@@ -71,7 +93,11 @@ fn a_signal_leaves_nothing_of_claude_code() {
 #[test]
 fn the_next_run_sweeps_up_after_killed_supervisors() {
     let (project, running, breakage) = caught_in_the_act(Rig::Builtin);
-    for (pid, _) in project.processes().into_iter().filter(|(_, line)| line.contains(" supervise ")) {
+    for (pid, _) in project
+        .processes()
+        .into_iter()
+        .filter(|(_, line)| line.contains(" supervise "))
+    {
         kill_process(pid, Signal::KILL).unwrap();
     }
     running.kill();
@@ -79,7 +105,10 @@ fn the_next_run_sweeps_up_after_killed_supervisors() {
     // As left by a supervisor that was killed while it was deleting.
     let half_removed = project.path("../tmp/skt-0123456789ab");
     fs::create_dir_all(half_removed.join("workspace")).unwrap();
-    File::open(half_removed).unwrap().set_modified(SystemTime::now() - Duration::from_secs(7200)).unwrap();
+    File::open(half_removed)
+        .unwrap()
+        .set_modified(SystemTime::now() - Duration::from_secs(7200))
+        .unwrap();
 
     breakage.mend();
     project.json("run", 0);
@@ -90,9 +119,14 @@ fn the_next_run_sweeps_up_after_killed_supervisors() {
 fn ctrl_c_ends_a_back_off() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![refusal(429, "slow down", Some(290))]], vec![]);
-    let running =
-        Running::new(project.command("run --json").stderr(File::create(project.path("../stderr")).unwrap()));
-    wait_for("the pause", || project.read("../stderr").contains("waiting 290 s"));
+    let running = Running::new(
+        project
+            .command("run --json")
+            .stderr(File::create(project.path("../stderr")).unwrap()),
+    );
+    wait_for("the pause", || {
+        project.read("../stderr").contains("waiting 290 s")
+    });
     running.signal(Signal::INT);
     let ran = running.finish(130);
     ran.assert_no_rate();
@@ -105,10 +139,15 @@ fn the_agents_work_outlives_a_signal_during_judging() {
     for signal in [Signal::INT, Signal::KILL] {
         let project = Project::new(Rig::Builtin);
         project.configure(json!({"against": "none", "fresh": true}));
-        project.evals(vec![vec![say("Kind regards")]], &["It says \"Kind regards\""]);
+        project.evals(
+            vec![vec![say("Kind regards")]],
+            &["It says \"Kind regards\""],
+        );
         project.provider.set_judge(stall());
         let running = project.start("run");
-        wait_for("the judge", || !project.provider.judge_requests().is_empty());
+        wait_for("the judge", || {
+            !project.provider.judge_requests().is_empty()
+        });
         running.signal(signal);
         project.assert_nothing_left();
         project.json("report", 130).assert_no_rate();
@@ -140,9 +179,17 @@ fn closed_pipes_change_neither_the_run_nor_its_exit_code() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![load()], vec![say("No.")]], vec![]);
     let closed = || Stdio::from(std::io::pipe().unwrap().1);
-    let piped = project.command("run --fresh").stdout(closed()).stderr(closed()).status().unwrap();
+    let piped = project
+        .command("run --fresh")
+        .stdout(closed())
+        .stderr(closed())
+        .status()
+        .unwrap();
     assert_eq!(project.json("report", 1).counts(), [2, 0, 0]);
-    let absent = project.command_in_shell(&[], r#"exec "$@" <&- >&- 2>&-"#, "run --fresh").status().unwrap();
+    let absent = project
+        .command_in_shell(&[], r#"exec "$@" <&- >&- 2>&-"#, "run --fresh")
+        .status()
+        .unwrap();
     assert_eq!(project.json("report", 1).counts(), [2, 0, 0]);
     assert_eq!([piped.code(), absent.code()], [Some(1); 2]);
     project.assert_nothing_left();
@@ -155,7 +202,10 @@ fn ctrl_c_in_the_rehearsal_stores_the_run_but_never_over_another() {
     project.triggers(vec![vec![load()]], vec![]);
     let earlier = project.json("run --run-dir out", 0);
     project.configure(json!({"agent": "claude-code"}));
-    fake_claude(&mut project, &format!("[ \"$1\" = --version ] && echo 2.1.358 || {FOR_EVER}"));
+    fake_claude(
+        &mut project,
+        &format!("[ \"$1\" = --version ] && echo 2.1.358 || {FOR_EVER}"),
+    );
     let interrupted = |flags: &str, exit_code| {
         let running = project.start(&format!("run --json {flags}"));
         wait_for("the rehearsal", || project.hanging_commands() == 1);

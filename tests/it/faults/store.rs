@@ -14,18 +14,28 @@ fn project() -> Project {
 fn a_run_in_a_folder_of_its_own_is_found_by_its_id() {
     let project = project();
     let folders = ["out/first", "../elsewhere", ".skilltrial/runs/named"];
-    let ids = folders.map(|folder| project.json(&format!("run --run-dir {folder}"), 0).run_id().to_owned());
+    let ids = folders.map(|folder| {
+        project
+            .json(&format!("run --run-dir {folder}"), 0)
+            .run_id()
+            .to_owned()
+    });
     let newest = project.json("run", 0);
     for (id, folder) in ids.iter().zip(folders) {
         assert_eq!(project.json(&format!("report {id}"), 0).run_id(), id);
         assert_eq!(project.json(&format!("report {folder}"), 0).run_id(), id);
     }
-    assert_eq!(project.json("clean --keep 1", 0).json["kept"][0], newest.run_id());
+    assert_eq!(
+        project.json("clean --keep 1", 0).json["kept"][0],
+        newest.run_id()
+    );
 
     // The id must not come to mean the next run in the same folder.
     fs::remove_dir_all(project.path(folders[0])).unwrap();
     project.json(&format!("run --run-dir {}", folders[0]), 0);
-    project.json(&format!("report {}", ids[0]), 2).problem("no-such-run");
+    project
+        .json(&format!("report {}", ids[0]), 2)
+        .problem("no-such-run");
 }
 
 #[test]
@@ -43,9 +53,16 @@ fn a_damaged_or_newer_run_is_refused_with_its_place() {
     ] {
         project.write("out/run.json", content);
         for command in ["report out", "regrade out", "run --resume --run-dir out"] {
-            assert_eq!(project.json(command, 2).problem(code)["file"], "out/run.json", "{command}");
+            assert_eq!(
+                project.json(command, 2).problem(code)["file"],
+                "out/run.json",
+                "{command}"
+            );
         }
         assert_eq!(project.read("out/run.json"), content);
     }
-    project.text("report out", 2).says("it has format 2").says("upgrade skilltrial");
+    project
+        .text("report out", 2)
+        .says("it has format 2")
+        .says("upgrade skilltrial");
 }

@@ -12,10 +12,21 @@ use crate::workbench::server::{Server, http};
 #[track_caller]
 pub fn outside(project: &Project, program: &str, arguments: &[&str]) -> String {
     let mut command = Command::new(program);
-    command.args(arguments).current_dir(project.path("")).env_clear().envs(&project.env).stdin(Stdio::null());
-    let output = command.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").output().unwrap();
+    command
+        .args(arguments)
+        .current_dir(project.path(""))
+        .env_clear()
+        .envs(&project.env)
+        .stdin(Stdio::null());
+    let output = command
+        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+        .output()
+        .unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-    assert!(output.status.success(), "{program} {arguments:?}\n{stdout}\n{stderr}");
+    assert!(
+        output.status.success(),
+        "{program} {arguments:?}\n{stdout}\n{stderr}"
+    );
     stdout
 }
 
@@ -29,8 +40,11 @@ fn tested_project() -> Project {
 fn use_official_client(project: &Project, server: &Value) {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/mcp/official_client.py");
     let protocols = ["legacy", "auto"].map(|mode| {
-        let printed =
-            outside(project, "python3", &[script.to_str().unwrap(), mode, SKILL, &server.to_string()]);
+        let printed = outside(
+            project,
+            "python3",
+            &[script.to_str().unwrap(), mode, SKILL, &server.to_string()],
+        );
         let seen: Value = serde_json::from_str(&printed).unwrap();
         for (tool, text) in [
             ("get_document", "triggers#2 should not trigger"),
@@ -39,7 +53,11 @@ fn use_official_client(project: &Project, server: &Value) {
             ("get_results", "unknown field `skil`"),
         ] {
             assert!(seen["tools"].as_array().unwrap().contains(&json!(tool)));
-            assert!(seen[tool]["text"].as_str().unwrap().contains(text), "{mode}: {}", seen[tool]);
+            assert!(
+                seen[tool]["text"].as_str().unwrap().contains(text),
+                "{mode}: {}",
+                seen[tool]
+            );
             assert_eq!(seen[tool]["error"], tool == "get_results");
         }
         assert!(seen["prompt"].as_str().unwrap().contains(SKILL));
@@ -55,7 +73,10 @@ fn use_claude_code(project: &Project, line: &Value) {
     let results = json!([{"id": "triggers#1", "passed": true}]);
     let steps = vec![
         tool("mcp__skilltrial__get_document", json!({"skill": SKILL})),
-        tool("mcp__skilltrial__start_run", json!({"skill": SKILL, "wait_seconds": 600})),
+        tool(
+            "mcp__skilltrial__start_run",
+            json!({"skill": SKILL, "wait_seconds": 600}),
+        ),
         tool(
             "mcp__skilltrial__update_evaluation",
             json!({"skill": SKILL, "model": "m", "method": "fresh_context", "results": results}),
@@ -64,13 +85,24 @@ fn use_claude_code(project: &Project, line: &Value) {
     let routine = format!("Evaluate the skill `{SKILL}` with the skilltrial tools");
     project.provider.script(&routine, steps);
     let command = format!("/mcp__skilltrial__evaluate-skill {SKILL}");
-    let printed = outside(project, "claude", &["-p", &command, "--allowedTools", "mcp__skilltrial"]);
+    let printed = outside(
+        project,
+        "claude",
+        &["-p", &command, "--allowedTools", "mcp__skilltrial"],
+    );
 
     let requests = project.provider.agent_requests();
-    let last = requests.iter().rfind(|seen| seen.text().contains(&routine)).expect(&printed);
+    let last = requests
+        .iter()
+        .rfind(|seen| seen.text().contains(&routine))
+        .expect(&printed);
     let replies = last.tool_results();
     assert_eq!(replies.len(), 3, "{replies:?}");
-    for ((reply, is_error), text) in replies.iter().zip(["triggers#2", "PASSED", "reported by claude-code"]) {
+    for ((reply, is_error), text) in
+        replies
+            .iter()
+            .zip(["triggers#2", "PASSED", "reported by claude-code"])
+    {
         assert!(reply.contains(text) && !is_error, "{reply}");
     }
     assert_eq!(project.json("report", 0).counts(), [2, 0, 0]);
@@ -80,18 +112,27 @@ fn use_claude_code(project: &Project, line: &Value) {
 #[ignore = "needs Python with the mcp package"]
 fn the_official_client_works_over_stdio() {
     let project = tested_project();
-    use_official_client(&project, &project.json("mcp --setup", 0).json["setup"]["server"]);
+    use_official_client(
+        &project,
+        &project.json("mcp --setup", 0).json["setup"]["server"],
+    );
 }
 
 #[test]
 #[ignore = "needs Claude Code"]
 fn claude_code_follows_the_prompt_over_stdio() {
     let project = tested_project();
-    use_claude_code(&project, &project.json("mcp --setup", 0).json["setup"]["claude_code"]);
+    use_claude_code(
+        &project,
+        &project.json("mcp --setup", 0).json["setup"]["claude_code"],
+    );
 }
 
 fn over_http(server: &Server) -> Value {
-    json!(skilltrial_mcp::Setup::http(&format!("http://127.0.0.1:{}/mcp", server.port), &server.token))
+    json!(skilltrial_mcp::Setup::http(
+        &format!("http://127.0.0.1:{}/mcp", server.port),
+        &server.token
+    ))
 }
 
 #[test]
@@ -122,7 +163,11 @@ fn over_http_a_request_needs_the_token_and_no_foreign_origin() {
         (&[&bearer, "Origin: http://example.com"], 403),
         (&[&bearer], 406),
     ] {
-        assert_eq!(http(server.port, "POST /mcp", headers, "{}").status, status, "{headers:?}");
+        assert_eq!(
+            http(server.port, "POST /mcp", headers, "{}").status,
+            status,
+            "{headers:?}"
+        );
     }
 }
 
@@ -130,11 +175,24 @@ fn over_http_a_request_needs_the_token_and_no_foreign_origin() {
 fn the_line_for_vs_code_survives_a_shell() {
     let project = Project::new(Rig::Builtin);
     project.write("Ann's skills/README.md", "");
-    let printed =
-        project.command("mcp --setup --json --max-cost 2 --project").arg("Ann's skills").output().unwrap();
-    let line = serde_json::from_slice::<Value>(&printed.stdout).unwrap()["setup"]["vs_code"].clone();
+    let printed = project
+        .command("mcp --setup --json --max-cost 2 --project")
+        .arg("Ann's skills")
+        .output()
+        .unwrap();
+    let line =
+        serde_json::from_slice::<Value>(&printed.stdout).unwrap()["setup"]["vs_code"].clone();
     let script = format!("code() {{ printf %s \"$2\"; }}; {}", line.as_str().unwrap());
     let server: Value = serde_json::from_str(&outside(&project, "sh", &["-c", &script])).unwrap();
     assert_eq!(server["name"], "skilltrial");
-    assert_eq!(server["args"], json!(["mcp", "--project", project.path("Ann's skills"), "--max-cost", "2"]));
+    assert_eq!(
+        server["args"],
+        json!([
+            "mcp",
+            "--project",
+            project.path("Ann's skills"),
+            "--max-cost",
+            "2"
+        ])
+    );
 }

@@ -26,7 +26,12 @@ impl Client {
         let mut command = project.command(&format!("mcp {flags}"));
         let mut server = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
-        let mut client = Self { server, replies, last_id: 0, progress: Vec::new() };
+        let mut client = Self {
+            server,
+            replies,
+            last_id: 0,
+            progress: Vec::new(),
+        };
         let me = json!({"name": "test-client", "version": "1.2"});
         client.request(
             "initialize",
@@ -52,7 +57,8 @@ impl Client {
         let id = self.begin(method, params);
         loop {
             let message: Value =
-                serde_json::from_str(&(&mut self.replies).lines().next().unwrap().unwrap()).unwrap();
+                serde_json::from_str(&(&mut self.replies).lines().next().unwrap().unwrap())
+                    .unwrap();
             if message["id"] == id {
                 return message;
             } else if message["method"] == "notifications/progress" {
@@ -63,10 +69,16 @@ impl Client {
 
     #[track_caller]
     fn reply(&mut self, tool: &str, arguments: Value, is_error: bool) -> Said {
-        let params = json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.last_id}});
+        let params =
+            json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.last_id}});
         let message = self.request("tools/call", params);
         assert_eq!(message["result"]["isError"], is_error, "{tool}: {message}");
-        Said(message["result"]["content"][0]["text"].as_str().unwrap().to_owned())
+        Said(
+            message["result"]["content"][0]["text"]
+                .as_str()
+                .unwrap()
+                .to_owned(),
+        )
     }
 
     #[track_caller]

@@ -12,7 +12,12 @@ fn plugin() -> PathBuf {
 }
 
 fn on_plugin(project: &Project, arguments: &str) -> Value {
-    Ran::checked(project.command(arguments).arg(plugin()).output().unwrap(), 0, arguments).json
+    Ran::checked(
+        project.command(arguments).arg(plugin()).output().unwrap(),
+        0,
+        arguments,
+    )
+    .json
 }
 
 #[test]
@@ -20,7 +25,13 @@ fn it_has_both_kinds_of_test_and_lint_finds_nothing() {
     let listing = on_plugin(&Project::new(Rig::Builtin), "lint --json");
     assert_eq!(listing["problems"], json!([]));
     for kind in ["trigger", "task"] {
-        assert!(listing["cases"].as_array().unwrap().iter().any(|case| case["kind"] == kind));
+        assert!(
+            listing["cases"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|case| case["kind"] == kind)
+        );
     }
 }
 
@@ -29,11 +40,21 @@ fn every_command_that_it_teaches_is_accepted() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![crate::support::load()]], vec![vec![]]);
     let text = std::fs::read_to_string(plugin().join("skills/test-skill/SKILL.md")).unwrap();
-    let commands =
-        Vec::from_iter(text.split('`').skip(1).step_by(2).filter_map(|it| it.strip_prefix("skilltrial ")));
+    let commands = Vec::from_iter(
+        text.split('`')
+            .skip(1)
+            .step_by(2)
+            .filter_map(|it| it.strip_prefix("skilltrial ")),
+    );
     assert!(commands.len() > 5);
-    for command in commands.into_iter().filter(|command| !command.contains("--resume")) {
-        let output = project.command(&command.replace("SKILL", SKILL).replace("USD", "5")).output().unwrap();
+    for command in commands
+        .into_iter()
+        .filter(|command| !command.contains("--resume"))
+    {
+        let output = project
+            .command(&command.replace("SKILL", SKILL).replace("USD", "5"))
+            .output()
+            .unwrap();
         assert_ne!(output.status.code(), Some(2), "{command}: {output:?}");
     }
 }
@@ -43,7 +64,11 @@ fn every_command_that_it_teaches_is_accepted() {
 fn its_skill_passes_the_rehearsal() {
     let project = Project::new(Rig::Bubblewrap);
     let plan = on_plugin(&project, "plan --json");
-    assert_eq!(plan["rehearsals"][0]["offers"][0]["listed"], "in_full", "{}", plan["rehearsals"]);
+    assert_eq!(
+        plan["rehearsals"][0]["offers"][0]["listed"], "in_full",
+        "{}",
+        plan["rehearsals"]
+    );
     assert_eq!(project.provider.trials_started(), 0);
 }
 
@@ -51,11 +76,28 @@ fn its_skill_passes_the_rehearsal() {
 #[ignore = "needs Claude Code"]
 fn once_installed_it_gives_claude_code_the_skill_and_the_server() {
     let mut project = Project::new(Rig::Builtin);
-    let programs = Path::new(env!("CARGO_BIN_EXE_skilltrial")).parent().unwrap().display();
-    project.env.insert("PATH".into(), format!("{programs}:{}", project.env["PATH"]));
-    outside(&project, "claude", &["plugin", "validate", "--strict", plugin().to_str().unwrap()]);
-    outside(&project, "claude", &["plugin", "marketplace", "add", env!("CARGO_MANIFEST_DIR")]);
-    outside(&project, "claude", &["plugin", "install", "skilltrial@skilltrial"]);
+    let programs = Path::new(env!("CARGO_BIN_EXE_skilltrial"))
+        .parent()
+        .unwrap()
+        .display();
+    project
+        .env
+        .insert("PATH".into(), format!("{programs}:{}", project.env["PATH"]));
+    outside(
+        &project,
+        "claude",
+        &["plugin", "validate", "--strict", plugin().to_str().unwrap()],
+    );
+    outside(
+        &project,
+        "claude",
+        &["plugin", "marketplace", "add", env!("CARGO_MANIFEST_DIR")],
+    );
+    outside(
+        &project,
+        "claude",
+        &["plugin", "install", "skilltrial@skilltrial"],
+    );
 
     let prompt = project.provider.prompt(vec![
         tool("Skill", json!({"skill": "skilltrial:test-skill"})),
@@ -64,9 +106,25 @@ fn once_installed_it_gives_claude_code_the_skill_and_the_server() {
     outside(
         &project,
         "claude",
-        &["-p", &prompt, "--allowedTools", "Skill,mcp__plugin_skilltrial_skilltrial"],
+        &[
+            "-p",
+            &prompt,
+            "--allowedTools",
+            "Skill,mcp__plugin_skilltrial_skilltrial",
+        ],
     );
-    let last = project.provider.agent_requests().into_iter().max_by_key(|seen| seen.turn()).unwrap();
+    let last = project
+        .provider
+        .agent_requests()
+        .into_iter()
+        .max_by_key(|seen| seen.turn())
+        .unwrap();
     assert!(last.text().contains("Testing a skill with skilltrial"));
-    assert!(last.tool_results().iter().any(|(reply, _)| reply.contains(SKILL)), "{:?}", last.tool_results());
+    assert!(
+        last.tool_results()
+            .iter()
+            .any(|(reply, _)| reply.contains(SKILL)),
+        "{:?}",
+        last.tool_results()
+    );
 }

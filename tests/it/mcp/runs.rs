@@ -9,7 +9,10 @@ use crate::support::{DESCRIPTION, Project, Rig, SKILL, load, say, step, write_re
 
 fn to_the_end(more: Value) -> Value {
     let mut arguments = json!({"skill": SKILL, "wait_seconds": 600});
-    arguments.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    arguments
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     arguments
 }
 
@@ -31,15 +34,35 @@ fn held_up() -> (Project, Receiver<()>, Sender<()>) {
 #[test]
 fn a_run_is_planned_reports_progress_and_leaves_evidence() {
     let project = Project::new(Rig::Builtin);
-    project.triggers(vec![vec![load()], vec![say("No skill needed.")]], vec![vec![]]);
-    project.evals(vec![vec![load(), write_reminder()]], &["It is signed \"Accounts Receivable\""]);
+    project.triggers(
+        vec![vec![load()], vec![say("No skill needed.")]],
+        vec![vec![]],
+    );
+    project.evals(
+        vec![vec![load(), write_reminder()]],
+        &["It is signed \"Accounts Receivable\""],
+    );
     let mut client = Client::start(&project, "");
-    client.call("plan_run", json!({"skill": SKILL})).says("Ready to run").says("5 trials");
+    client
+        .call("plan_run", json!({"skill": SKILL}))
+        .says("Ready to run")
+        .says("5 trials");
     assert_eq!(project.provider.trials_started(), 0);
 
-    client.call("start_run", to_the_end(json!({}))).says("FAILED").says("that failed: triggers#2");
-    let done = Vec::from_iter(client.progress.iter().map(|it| it["progress"].as_f64().unwrap()));
-    assert!(done.is_sorted_by(|one, next| one < next) && done.last() == Some(&5.0), "{done:?}");
+    client
+        .call("start_run", to_the_end(json!({})))
+        .says("FAILED")
+        .says("that failed: triggers#2");
+    let done = Vec::from_iter(
+        client
+            .progress
+            .iter()
+            .map(|it| it["progress"].as_f64().unwrap()),
+    );
+    assert!(
+        done.is_sorted_by(|one, next| one < next) && done.last() == Some(&5.0),
+        "{done:?}"
+    );
     assert_eq!(client.progress.last().unwrap()["total"], 5.0);
 
     client
@@ -47,9 +70,12 @@ fn a_run_is_planned_reports_progress_and_leaves_evidence() {
         .says("loaded no skill")
         .says("No skill needed.");
     let task = client.call("get_results", json!({"skill": SKILL, "test": "evals#1"}));
-    task.says("without_skill, repeat 1: loaded no skill\n  FAILED: It is signed").says("held: It is signed");
+    task.says("without_skill, repeat 1: loaded no skill\n  FAILED: It is signed")
+        .says("held: It is signed");
     project.skill(DESCRIPTION, "", "Be rude.");
-    client.call("get_results", json!({"skill": SKILL})).says("OUT OF DATE: SKILL.md");
+    client
+        .call("get_results", json!({"skill": SKILL}))
+        .says("OUT OF DATE: SKILL.md");
 
     // What a client claims changes no verdict.
     let claim = json!([{"id": "triggers#2", "passed": true}]);
@@ -62,9 +88,11 @@ fn a_run_is_planned_reports_progress_and_leaves_evidence() {
 
 #[test]
 fn a_client_can_lower_a_cap_and_never_raise_one() {
-    for (in_file, flag, asked, paid) in
-        [(json!(2), "", 5, 2), (json!(null), "--max-trials 3", 5, 3), (json!(3), "", 1, 1)]
-    {
+    for (in_file, flag, asked, paid) in [
+        (json!(2), "", 5, 2),
+        (json!(null), "--max-trials 3", 5, 3),
+        (json!(3), "", 1, 1),
+    ] {
         let project = Project::new(Rig::Builtin);
         project.configure(json!({"max_trials": in_file}));
         project.triggers(vec![vec![load()]; 6], vec![]);
@@ -81,7 +109,9 @@ fn a_huge_run_needs_a_cap() {
     project.triggers(vec![vec![load()]; 2], vec![]);
     let mut client = Client::start(&project, "");
     for tool in ["plan_run", "start_run"] {
-        client.refused(tool, to_the_end(json!({"repeats": 501}))).says("uncapped-run");
+        client
+            .refused(tool, to_the_end(json!({"repeats": 501})))
+            .says("uncapped-run");
     }
     assert_eq!(project.provider.trials_started(), 0);
 }
@@ -90,15 +120,25 @@ fn a_huge_run_needs_a_cap() {
 fn a_long_run_is_followed_cancelled_and_resumed() {
     let (project, arrived, release) = held_up();
     let mut client = Client::start(&project, "");
-    client.call("start_run", json!({"skill": SKILL, "wait_seconds": 0})).says("Still running");
+    client
+        .call("start_run", json!({"skill": SKILL, "wait_seconds": 0}))
+        .says("Still running");
     arrived.recv().unwrap();
-    client.call("follow_run", json!({"wait_seconds": 0})).says("1/3 trials");
-    client.refused("start_run", json!({"skill": SKILL})).says("call follow_run or cancel_run first");
-    client.call("cancel_run", json!({})).says("\"resume\": true");
+    client
+        .call("follow_run", json!({"wait_seconds": 0}))
+        .says("1/3 trials");
+    client
+        .refused("start_run", json!({"skill": SKILL}))
+        .says("call follow_run or cancel_run first");
+    client
+        .call("cancel_run", json!({}))
+        .says("\"resume\": true");
     assert_eq!(project.provider.trials_started(), 2);
 
     drop(release);
-    client.call("start_run", to_the_end(json!({"resume": true}))).says("PASSED");
+    client
+        .call("start_run", to_the_end(json!({"resume": true})))
+        .says("PASSED");
     assert_eq!(project.provider.trials_started(), 4);
 }
 
@@ -107,15 +147,21 @@ fn cancelling_the_call_or_hanging_up_stops_the_spending() {
     for hangs_up in [false, true] {
         let (project, arrived, _release) = held_up();
         let mut client = Client::start(&project, "");
-        let id = client.begin("tools/call", json!({"name": "start_run", "arguments": to_the_end(json!({}))}));
+        let id = client.begin(
+            "tools/call",
+            json!({"name": "start_run", "arguments": to_the_end(json!({}))}),
+        );
         arrived.recv_timeout(Duration::from_secs(120)).unwrap();
         if !hangs_up {
             client.send(json!({"method": "notifications/cancelled", "params": {"requestId": id}}));
-            client.call("follow_run", json!({"wait_seconds": 120})).says("\"resume\": true");
+            client
+                .call("follow_run", json!({"wait_seconds": 120}))
+                .says("\"resume\": true");
         }
         drop(client);
         let stored: Value =
-            serde_json::from_slice(&project.command("report --json").output().unwrap().stdout).unwrap();
+            serde_json::from_slice(&project.command("report --json").output().unwrap().stdout)
+                .unwrap();
         assert_eq!(
             (&stored["stopped"]["cause"], &stored["trials"]["measured"]),
             (&json!("interrupted"), &json!(1))

@@ -14,11 +14,18 @@ fn the_routine_names_only_tools_that_exist_and_the_schemas_are_plain() {
     let mut client = Client::start(&project, "");
     let tools = client.request("tools/list", json!({}))["result"]["tools"].clone();
     for unwanted in ["$ref", "anyOf", "oneOf", "null"] {
-        assert!(!tools.to_string().contains(unwanted), "{unwanted} in {tools}");
+        assert!(
+            !tools.to_string().contains(unwanted),
+            "{unwanted} in {tools}"
+        );
     }
-    let prompt =
-        client.request("prompts/get", json!({"name": "evaluate-skill", "arguments": {"skill": SKILL}}));
-    let routine = prompt["result"]["messages"][0]["content"]["text"].as_str().unwrap();
+    let prompt = client.request(
+        "prompts/get",
+        json!({"name": "evaluate-skill", "arguments": {"skill": SKILL}}),
+    );
+    let routine = prompt["result"]["messages"][0]["content"]["text"]
+        .as_str()
+        .unwrap();
     assert!(routine.contains(SKILL));
     let words = routine.split(|it: char| !it.is_alphanumeric() && it != '_');
     for name in words.filter(|word| word.contains('_')) {
@@ -27,7 +34,9 @@ fn the_routine_names_only_tools_that_exist_and_the_schemas_are_plain() {
     client
         .call("list_templates", json!({"guidance": "routine"}))
         .says(routine.split_once('\n').unwrap().1.trim());
-    client.call("list_templates", json!({"guidance": "evaluation"})).says("near-miss");
+    client
+        .call("list_templates", json!({"guidance": "evaluation"}))
+        .says("near-miss");
     let asked = json!({"ref": {"type": "ref/prompt", "name": "evaluate-skill"}, "argument": {"name": "skill", "value": "inv"}});
     assert_eq!(
         client.request("completion/complete", asked)["result"]["completion"]["values"],
@@ -39,14 +48,21 @@ fn the_routine_names_only_tools_that_exist_and_the_schemas_are_plain() {
 fn tests_are_drafted_changed_and_removed() {
     let project = Project::new(Rig::Builtin);
     let mut client = Client::start(&project, "");
-    client.call("list_skills", json!({})).says(&format!("{SKILL} ({SKILL}), no tests: {DESCRIPTION}"));
-    client.call("get_document", json!({"skill": SKILL})).says("None. list_templates").says(BODY);
+    client
+        .call("list_skills", json!({}))
+        .says(&format!("{SKILL} ({SKILL}), no tests: {DESCRIPTION}"));
+    client
+        .call("get_document", json!({"skill": SKILL}))
+        .says("None. list_templates")
+        .says(BODY);
 
     let triggers = json!([{"query": "Chase Acme", "should_trigger": true}, {"query": "Pay Acme", "should_trigger": false}]);
-    let tasks =
-        json!([{"prompt": "Remind Acme", "expected_output": "A reminder", "expectations": ["Names Acme"]}]);
+    let tasks = json!([{"prompt": "Remind Acme", "expected_output": "A reminder", "expectations": ["Names Acme"]}]);
     let draft = json!({"skill": SKILL, "triggers": triggers, "tasks": tasks});
-    client.call("save_tests", draft.clone()).says("Added 3").says("2 trigger tests and 1 task test");
+    client
+        .call("save_tests", draft.clone())
+        .says("Added 3")
+        .says("2 trigger tests and 1 task test");
     client.call("save_tests", draft).says("Added 0, changed 0");
     assert_eq!(
         serde_json::from_str::<Value>(&project.read(&inside("evals/triggers.json"))).unwrap(),
@@ -57,8 +73,12 @@ fn tests_are_drafted_changed_and_removed() {
         json!([{"id": "triggers#2", "query": "Pay Bolt", "should_trigger": false}]),
         json!([{"id": "evals#1", "prompt": "Remind Bolt", "expectations": ["Names Bolt"]}]),
     );
-    let edit = json!({"skill": SKILL, "triggers": triggers, "tasks": tasks, "remove": ["triggers#1"]});
-    client.call("save_tests", edit).says("changed 2, removed 1").says("version 1");
+    let edit =
+        json!({"skill": SKILL, "triggers": triggers, "tasks": tasks, "remove": ["triggers#1"]});
+    client
+        .call("save_tests", edit)
+        .says("changed 2, removed 1")
+        .says("version 1");
     let document = client.call("get_document", json!({"skill": SKILL}));
     document
         .says("triggers#1 should not trigger: \"Pay Bolt\"")
@@ -80,9 +100,21 @@ fn a_wrong_argument_says_how_to_fix_it_and_nothing_is_written() {
             json!({}),
             "missing field `skill` → call it again with arguments such as {\"skill\"",
         ),
-        ("get_document", json!({"skill": "invoice-chasr"}), "Did you mean `invoice-chaser`?"),
-        ("list_templates", json!({"guidance": "testing"}), "expected `evaluation` or `routine`"),
-        ("list_skills", json!({"path": "../home"}), "pass the `path` of a folder with skills"),
+        (
+            "get_document",
+            json!({"skill": "invoice-chasr"}),
+            "Did you mean `invoice-chaser`?",
+        ),
+        (
+            "list_templates",
+            json!({"guidance": "testing"}),
+            "expected `evaluation` or `routine`",
+        ),
+        (
+            "list_skills",
+            json!({"path": "../home"}),
+            "pass the `path` of a folder with skills",
+        ),
         (
             "save_tests",
             json!({"skill": SKILL, "triggers": [{"query": "a", "should_trigger": "yes"}]}),
@@ -98,18 +130,39 @@ fn a_wrong_argument_says_how_to_fix_it_and_nothing_is_written() {
             json!({"skill": SKILL, "tasks": [{"prompt": "a", "expectations": [command]}]}),
             "say in words",
         ),
-        ("save_tests", json!({"skill": SKILL, "triggers": good, "remove": ["3"]}), "triggers#1, triggers#2"),
+        (
+            "save_tests",
+            json!({"skill": SKILL, "triggers": good, "remove": ["3"]}),
+            "triggers#1, triggers#2",
+        ),
         ("follow_run", json!({}), "start_run starts one"),
         ("update_evaluation", report(json!([])), "must not be empty"),
-        ("start_run", json!({"skill": SKILL, "agent": "claude"}), "`claude-code`"),
-        ("start_run", json!({"skill": SKILL, "allow_tools": ["Bash"]}), "unknown field `allow_tools`"),
-        ("start_run", json!({"skill": SKILL, "against": "version:3"}), "nothing was run or spent"),
+        (
+            "start_run",
+            json!({"skill": SKILL, "agent": "claude"}),
+            "`claude-code`",
+        ),
+        (
+            "start_run",
+            json!({"skill": SKILL, "allow_tools": ["Bash"]}),
+            "unknown field `allow_tools`",
+        ),
+        (
+            "start_run",
+            json!({"skill": SKILL, "against": "version:3"}),
+            "nothing was run or spent",
+        ),
         ("get_results", json!({}), "start_run makes one"),
     ] {
         client.refused(tool, arguments).says(fix);
     }
     let unknown = client.request("tools/call", json!({"name": "run"}));
-    assert!(unknown["error"]["message"].as_str().unwrap().contains("start_run"));
+    assert!(
+        unknown["error"]["message"]
+            .as_str()
+            .unwrap()
+            .contains("start_run")
+    );
     assert_eq!(project.read(&inside("evals/triggers.json")), before);
 }
 
@@ -117,18 +170,31 @@ fn a_wrong_argument_says_how_to_fix_it_and_nothing_is_written() {
 fn a_large_skill_comes_in_short_pages_that_leave_nothing_out() {
     let project = Project::new(Rig::Builtin);
     let request = |number| format!("Request {number:04}, {}", "with much detail ".repeat(8));
-    let tests = (0..300).map(|number| json!({"query": request(number), "should_trigger": number % 2 == 0}));
+    let tests =
+        (0..300).map(|number| json!({"query": request(number), "should_trigger": number % 2 == 0}));
     project.write(&inside("evals/triggers.json"), Value::from_iter(tests));
     project.skill(DESCRIPTION, "", &"A long body. ".repeat(5000));
     let mut client = Client::start(&project, "");
     assert!(
-        client.call("get_document", json!({"skill": SKILL})).says("call again with offset").0.len() <= 16_000
+        client
+            .call("get_document", json!({"skill": SKILL}))
+            .says("call again with offset")
+            .0
+            .len()
+            <= 16_000
     );
     let (mut all, mut offset) = (String::new(), Some(0));
     while let Some(from) = offset {
-        let page = client.call("get_document", json!({"skill": SKILL, "part": "tests", "offset": from})).0;
+        let page = client
+            .call(
+                "get_document",
+                json!({"skill": SKILL, "part": "tests", "offset": from}),
+            )
+            .0;
         assert!(page.len() <= 16_000);
-        offset = page.rsplit_once("with offset ").map(|(_, next)| next.parse().unwrap());
+        offset = page
+            .rsplit_once("with offset ")
+            .map(|(_, next)| next.parse().unwrap());
         all += &page;
     }
     assert!((0..300).all(|number| all.matches(&request(number)).count() == 1));
@@ -154,22 +220,30 @@ fn reported_results_are_labelled_go_out_of_date_with_the_skill_and_are_no_run() 
     assert!(!std::fs::read_to_string(&stored[0]).unwrap().contains(KEY));
     project.json("report", 2).problem("no-such-run");
 
-    client.call("save_tests", json!({"skill": SKILL, "remove": ["triggers#1"]}));
+    client.call(
+        "save_tests",
+        json!({"skill": SKILL, "remove": ["triggers#1"]}),
+    );
     client
         .call("get_results", json!({"skill": SKILL}))
         .says(label)
         .says("failed \"Pay Acme\"")
         .lacks("OUT OF DATE");
     project.skill(DESCRIPTION, "", "Be rude.");
-    client.call("get_document", json!({"skill": SKILL})).says(label).says("OUT OF DATE");
+    client
+        .call("get_document", json!({"skill": SKILL}))
+        .says(label)
+        .says("OUT OF DATE");
 }
 
 #[test]
 fn a_test_that_is_removed_and_given_anew_is_replaced() {
     let project = project();
     let tasks = json!([{"prompt": "Chase ledger.csv", "expectations": ["Names the sum"]}]);
-    Client::start(&project, "")
-        .call("save_tests", json!({"skill": SKILL, "remove": ["evals#1"], "tasks": tasks}));
+    Client::start(&project, "").call(
+        "save_tests",
+        json!({"skill": SKILL, "remove": ["evals#1"], "tasks": tasks}),
+    );
     let file: Value = serde_json::from_str(&project.read(&inside("evals/evals.json"))).unwrap();
     assert_eq!(file["evals"][0]["expectations"], json!(["Names the sum"]));
 }

@@ -20,8 +20,7 @@ fn note_the_tone() -> Step {
 
 fn ask_with_the_tool() -> Step {
     let options = ["Firm", "Kind"].map(|label| json!({"label": label, "description": "A tone."}));
-    let question =
-        json!({"question": "Which tone?", "header": "Tone", "options": options, "multiSelect": false});
+    let question = json!({"question": "Which tone?", "header": "Tone", "options": options, "multiSelect": false});
     tool("AskUserQuestion", json!({"questions": [question]}))
 }
 
@@ -42,15 +41,23 @@ fn project(rig: Rig, steps: Vec<Step>, more: Value) -> Project {
         json!({"type": "file_not_contains", "path": "tone.txt", "value": SECRET}),
     ];
     let mut case = json!({"id": 1, "prompt": project.provider.prompt(steps), "assertions": checks, "expected_output": SECRET});
-    case.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    project.write(&format!("{SKILL}/evals/evals.json"), json!({"evals": [case]}));
+    case.as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
+    project.write(
+        &format!("{SKILL}/evals/evals.json"),
+        json!({"evals": [case]}),
+    );
     project.provider.set_judge(fickle_user());
     project
 }
 
 fn user_messages(trial: &Value) -> Vec<&str> {
     let steps = trial["transcript"]["steps"].as_array().unwrap().iter();
-    steps.filter(|step| step["type"] == "user").map(|step| step["text"].as_str().unwrap()).collect()
+    steps
+        .filter(|step| step["type"] == "user")
+        .map(|step| step["text"].as_str().unwrap())
+        .collect()
 }
 
 fn the_default_user_answers_every_arm_alike(rig: Rig, question: Step) -> Project {
@@ -61,13 +68,20 @@ fn the_default_user_answers_every_arm_alike(rig: Rig, question: Step) -> Project
     );
     let ran = project.json("run invoice-chaser", 0);
     assert_eq!(ran.metric_of("without_skill", "pass_rate"), Some(1.0));
-    let [asked] = &project.provider.judge_requests()[..] else { panic!("the user must be asked once") };
+    let [asked] = &project.provider.judge_requests()[..] else {
+        panic!("the user must be asked once")
+    };
     let text = asked.text();
     assert!(
-        text.contains("Which tone?") && text.contains("You are in a hurry.") && !text.contains(SECRET),
+        text.contains("Which tone?")
+            && text.contains("You are in a hurry.")
+            && !text.contains(SECRET),
         "{text}"
     );
-    assert_eq!(ran.json["spend"]["requests"], 7, "three turns in each arm, and the user's");
+    assert_eq!(
+        ran.json["spend"]["requests"], 7,
+        "three turns in each arm, and the user's"
+    );
     project
 }
 
@@ -83,7 +97,11 @@ fn two_turns(rig: Rig) {
 
 fn question_tool(rig: Rig) {
     let project = the_default_user_answers_every_arm_alike(rig, ask_with_the_tool());
-    assert!(project.provider.judge_requests()[0].text().contains("- Kind: A tone."));
+    assert!(
+        project.provider.judge_requests()[0]
+            .text()
+            .contains("- Kind: A tone.")
+    );
     let call = &project.trials()[0]["transcript"]["steps"][0];
     assert_eq!(
         (&call["status"], &call["input"]["answers"]),
@@ -114,18 +132,36 @@ fn claude_code_asks_through_its_question_tool() {
 fn a_user_answers_questions_but_grants_no_tool() {
     let project = Project::new(Rig::Unconfined);
     project.configure(json!({"allow_tools": ["Read"]}));
-    let steps = vec![ask_with_the_tool(), bash("python3 -c 'open(\"made\", \"w\")'")];
+    let steps = vec![
+        ask_with_the_tool(),
+        bash("python3 -c 'open(\"made\", \"w\")'"),
+    ];
     let more = json!({"simulation": {"replies": ["Kind"]}, "agent": {"permission_mode": "dontAsk", "plugins": [SKILL]}});
-    project.task(vec![steps], json!([{"type": "file_exists", "path": "made"}]), more);
-    assert_eq!(project.json("run task.yaml", 3).json["unmeasured"][0]["cause"], "denied");
+    project.task(
+        vec![steps],
+        json!([{"type": "file_exists", "path": "made"}]),
+        more,
+    );
+    assert_eq!(
+        project.json("run task.yaml", 3).json["unmeasured"][0]["cause"],
+        "denied"
+    );
     let steps = &project.trials()[0]["transcript"]["steps"];
     assert_eq!([&steps[0]["status"], &steps[1]["status"]], ["ok", "denied"]);
 }
 
 #[test]
 fn fixed_replies_need_no_model() {
-    let steps = vec![ask_with_the_tool(), say("Here is a draft."), note_the_tone()];
-    let project = project(Rig::Builtin, steps, json!({"replies": ["Kind", "Make it Tone-1"]}));
+    let steps = vec![
+        ask_with_the_tool(),
+        say("Here is a draft."),
+        note_the_tone(),
+    ];
+    let project = project(
+        Rig::Builtin,
+        steps,
+        json!({"replies": ["Kind", "Make it Tone-1"]}),
+    );
     project.json("run invoice-chaser", 0);
     assert_eq!(user_messages(&project.trials()[0]), ["Make it Tone-1"]);
     assert_eq!(project.provider.judge_requests().len(), 0);
@@ -133,26 +169,46 @@ fn fixed_replies_need_no_model() {
 
 #[test]
 fn the_default_user_costs_nothing_unless_asked_and_can_be_sent_away() {
-    let quiet =
-        project(Rig::Builtin, vec![say("See `a?` and https://example.com/?q=1\n```\nwhy?\n```")], json!({}));
+    let quiet = project(
+        Rig::Builtin,
+        vec![say("See `a?` and https://example.com/?q=1\n```\nwhy?\n```")],
+        json!({}),
+    );
     quiet.json("run invoice-chaser", 1);
-    let alone = project(Rig::Builtin, vec![say("Which tone?"), note_the_tone()], json!({}));
+    let alone = project(
+        Rig::Builtin,
+        vec![say("Which tone?"), note_the_tone()],
+        json!({}),
+    );
     alone.json("run invoice-chaser --user none", 1);
-    assert_eq!(quiet.provider.judge_requests().len() + alone.provider.judge_requests().len(), 0);
+    assert_eq!(
+        quiet.provider.judge_requests().len() + alone.provider.judge_requests().len(),
+        0
+    );
 }
 
 #[test]
 fn a_new_trial_hears_what_a_reused_one_heard() {
-    let project = project(Rig::Builtin, vec![say("Which tone?"), note_the_tone()], json!({}));
+    let project = project(
+        Rig::Builtin,
+        vec![say("Which tone?"), note_the_tone()],
+        json!({}),
+    );
     project.json("run invoice-chaser", 0);
     project.skill("Chases invoices.", "", "Be polite.");
-    assert_eq!(project.json("run invoice-chaser", 0).json["trials"]["reused"], 1);
+    assert_eq!(
+        project.json("run invoice-chaser", 0).json["trials"]["reused"],
+        1
+    );
     assert_eq!(project.provider.judge_requests().len(), 1);
 }
 
 #[test]
 fn a_failing_simulator_leaves_the_trial_unmeasured() {
-    for (ask, broken) in [(say("Which tone?"), say("Hm.")), (ask_with_the_tool(), fail(400))] {
+    for (ask, broken) in [
+        (say("Which tone?"), say("Hm.")),
+        (ask_with_the_tool(), fail(400)),
+    ] {
         let project = project(Rig::Builtin, vec![ask, note_the_tone()], json!({}));
         project.provider.set_judge(broken);
         let ran = project.json("run invoice-chaser -j 1", 3);
@@ -165,8 +221,12 @@ fn a_failing_simulator_leaves_the_trial_unmeasured() {
 
 fn simulation(steps: Vec<Step>, keys: Value) -> Project {
     let project = Project::new(Rig::Builtin);
-    let mut block = json!({"enabled": true, "persona": "A baker.", "goal": "Get paid.", "max_turns": 3});
-    block.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    let mut block =
+        json!({"enabled": true, "persona": "A baker.", "goal": "Get paid.", "max_turns": 3});
+    block
+        .as_object_mut()
+        .unwrap()
+        .extend(keys.as_object().unwrap().clone());
     project.task(
         vec![steps],
         json!([{"type": "file_exists", "path": "tone.txt"}]),
@@ -179,7 +239,9 @@ fn simulation(steps: Vec<Step>, keys: Value) -> Project {
 #[test]
 fn a_conversation_that_never_ends_is_cut_off_and_graded() {
     let project = simulation(vec![note_the_tone()], json!({}));
-    project.json("run task.yaml", 0).problem("conversation-limit");
+    project
+        .json("run task.yaml", 0)
+        .problem("conversation-limit");
     let trial = &project.trials()[0];
     assert_eq!(
         (user_messages(trial), &trial["result"]["ending"]["type"]),
@@ -187,14 +249,17 @@ fn a_conversation_that_never_ends_is_cut_off_and_graded() {
     );
 
     let project = simulation(vec![note_the_tone()], json!({"max_total_tokens": 1}));
-    project.json("run task.yaml", 0).problem("conversation-limit");
+    project
+        .json("run task.yaml", 0)
+        .problem("conversation-limit");
     assert_eq!(project.provider.judge_requests().len(), 0);
 }
 
 #[test]
 fn a_stop_token_or_passing_checks_end_it() {
     let steps = || vec![say("Starting."), note_the_tone()];
-    let on_pass = json!({"stop_on_criteria_pass": true, "check_criteria": "every_turn", "max_turns": 9});
+    let on_pass =
+        json!({"stop_on_criteria_pass": true, "check_criteria": "every_turn", "max_turns": 9});
     for keys in [json!({"stop_token": "Tone-2"}), on_pass] {
         let project = simulation(steps(), keys);
         project.json("run task.yaml", 0);
@@ -210,12 +275,18 @@ fn a_stop_token_or_passing_checks_end_it() {
 fn without_a_prompt_the_user_opens() {
     let project = simulation(vec![], json!({}));
     let mut task: Value = serde_json::from_str(&project.read("task.yaml")).unwrap();
-    task.as_object_mut().unwrap().retain(|key, _| key != "initial_prompt" && key != "dataset");
+    task.as_object_mut()
+        .unwrap()
+        .retain(|key, _| key != "initial_prompt" && key != "dataset");
     project.write("task.yaml", task);
-    project.provider.script("Chase the miller", vec![note_the_tone()]);
+    project
+        .provider
+        .script("Chase the miller", vec![note_the_tone()]);
     project.provider.set_judge(step(|seen: &Seen| -> Reply {
         assert!(seen.text().contains("A baker.") && seen.text().contains("Get paid."));
-        answer(json!({"message": "Chase the miller.", "end": seen.text().contains("The agent wrote")}))(seen)
+        answer(
+            json!({"message": "Chase the miller.", "end": seen.text().contains("The agent wrote")}),
+        )(seen)
     }));
     project.json("run task.yaml", 0);
     assert_eq!(user_messages(&project.trials()[0]), ["Chase the miller."]);

@@ -5,8 +5,10 @@ use crate::support::{DESCRIPTION, Project, Rig, SKILL, Step, fail, load};
 
 fn listed(project: &Project) -> Vec<Vec<String>> {
     let requests = project.provider.agent_requests();
-    let mut all: Vec<Vec<_>> =
-        requests.iter().map(|seen| seen.listing().into_iter().map(|it| it.0).collect()).collect();
+    let mut all: Vec<Vec<_>> = requests
+        .iter()
+        .map(|seen| seen.listing().into_iter().map(|it| it.0).collect())
+        .collect();
     all.sort();
     all.dedup();
     all
@@ -18,11 +20,19 @@ fn the_matrix_shows_who_took_each_request() {
     neighbour(&project, "others/letters", "Writes letters.");
     neighbour(&project, "others/office/ledger", "Keeps the books.");
     project.triggers(
-        vec![vec![load()], vec![call("letters")], vec![load(), call("ledger")], vec![]],
+        vec![
+            vec![load()],
+            vec![call("letters")],
+            vec![load(), call("ledger")],
+            vec![],
+        ],
         vec![vec![call("ledger")], vec![]],
     );
     let ran = project.json("run invoice-chaser --library others", 1);
-    assert_eq!((ran.metric("recall.yes"), ran.metric("recall.no")), (Some(0.5), Some(1.0)));
+    assert_eq!(
+        (ran.metric("recall.yes"), ran.metric("recall.no")),
+        (Some(0.5), Some(1.0))
+    );
     let routing = &ran.json["routing"][0];
     assert_eq!(routing["skills"], json!([SKILL, "ledger", "letters"]));
     let rows = json!([
@@ -30,7 +40,12 @@ fn the_matrix_shows_who_took_each_request() {
         {"expected": null, "trials": 2, "fired": {"ledger": 1}, "nothing": 1},
     ]);
     assert_eq!(routing["rows"], rows);
-    let takers: Vec<_> = routing["misses"].as_array().unwrap().iter().map(|it| &it["taken_by"]).collect();
+    let takers: Vec<_> = routing["misses"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| &it["taken_by"])
+        .collect();
     assert_eq!(takers, [&json!({"letters": 1}), &json!({})]);
     project
         .text("report", 1)
@@ -50,28 +65,44 @@ fn the_baseline_keeps_the_neighbours_but_not_the_librarys_copy_of_the_skill() {
     neighbour(&project, "others/invoice-chaser", "An older copy.");
     project.configure(json!({"library": "others"}));
     project.evals(vec![vec![]], &["It says \"Done\""]);
-    project.json("run invoice-chaser", 0).problem("neighbour-replaced");
+    project
+        .json("run invoice-chaser", 0)
+        .problem("neighbour-replaced");
     assert_eq!(listed(&project), [vec![SKILL, "letters"], vec!["letters"]]);
-    assert!(project.provider.agent_requests().iter().all(|seen| !seen.text().contains("An older copy")));
+    assert!(
+        project
+            .provider
+            .agent_requests()
+            .iter()
+            .all(|seen| !seen.text().contains("An older copy"))
+    );
 }
 
 #[test]
 fn faults_in_a_library_are_named() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
-    project.json("run invoice-chaser --library nowhere", 2).problem("no-such-path");
+    project
+        .json("run invoice-chaser --library nowhere", 2)
+        .problem("no-such-path");
 
     neighbour(&project, "others/a/letters", "Writes letters.");
     neighbour(&project, "others/b/letters", "Sorts letters.");
     let ran = project.json("run invoice-chaser --library others", 2);
     let message = ran.problem("duplicate-skill")["message"].as_str().unwrap();
-    assert!(message.contains("others/a/letters") && message.contains("others/b/letters"), "{message}");
+    assert!(
+        message.contains("others/a/letters") && message.contains("others/b/letters"),
+        "{message}"
+    );
     assert_eq!(project.provider.trials_started(), 0);
 
     neighbour(&project, "others/b/letters", "Writes letters.");
     std::fs::create_dir_all(project.path("others/broken/SKILL.md")).unwrap();
     let ran = project.json("run invoice-chaser --library others", 0);
-    assert_eq!(ran.problem("unreadable-neighbour")["file"], "others/broken/SKILL.md");
+    assert_eq!(
+        ran.problem("unreadable-neighbour")["file"],
+        "others/broken/SKILL.md"
+    );
     assert_eq!(listed(&project), [[SKILL, "letters"]]);
 }
 
@@ -79,18 +110,33 @@ fn faults_in_a_library_are_named() {
 fn installed_skills_come_in_only_on_request() {
     let project = Project::new(Rig::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
-    neighbour(&project, "../home/.claude/skills/letters", "Writes letters.");
+    neighbour(
+        &project,
+        "../home/.claude/skills/letters",
+        "Writes letters.",
+    );
     neighbour(&project, "../home/.agents/skills/letters", "Sorts letters.");
     let mut plugins = serde_json::Map::new();
     for name in ["on", "off"] {
         let root = format!("../home/.claude/plugins/cache/{name}");
-        project.write(&format!("{root}/.claude-plugin/plugin.json"), json!({ "name": name }));
-        neighbour(&project, &format!("{root}/skills/switched-{name}"), "Does a thing.");
-        plugins
-            .insert(format!("{name}@shop"), json!([{"scope": "user", "installPath": project.path(&root)}]));
+        project.write(
+            &format!("{root}/.claude-plugin/plugin.json"),
+            json!({ "name": name }),
+        );
+        neighbour(
+            &project,
+            &format!("{root}/skills/switched-{name}"),
+            "Does a thing.",
+        );
+        plugins.insert(
+            format!("{name}@shop"),
+            json!([{"scope": "user", "installPath": project.path(&root)}]),
+        );
     }
-    project
-        .write("../home/.claude/plugins/installed_plugins.json", json!({"version": 2, "plugins": plugins}));
+    project.write(
+        "../home/.claude/plugins/installed_plugins.json",
+        json!({"version": 2, "plugins": plugins}),
+    );
     project.write(
         "../home/.claude/settings.json",
         json!({"enabledPlugins": {"on@shop": true, "off@shop": false}}),
@@ -98,18 +144,31 @@ fn installed_skills_come_in_only_on_request() {
     project.json("run invoice-chaser", 0);
     let ran = project.json("run invoice-chaser --library installed", 0);
     assert_eq!(ran.problem("duplicate-skill")["severity"], "warning");
-    assert_eq!(listed(&project), [vec![SKILL], vec![SKILL, "letters", "on:switched-on"]]);
+    assert_eq!(
+        listed(&project),
+        [vec![SKILL], vec![SKILL, "letters", "on:switched-on"]]
+    );
 }
 
 /// A plugin of two skills with two positives and one negative each. `on_letters` answers one of `letters`.
 fn plugin(on_letters: Vec<Step>) -> Project {
     let project = Project::new(Rig::Builtin);
-    project.write("office/.claude-plugin/plugin.json", json!({"name": "office"}));
+    project.write(
+        "office/.claude-plugin/plugin.json",
+        json!({"name": "office"}),
+    );
     for (skill, second) in [("ledger", vec![call("ledger")]), ("letters", on_letters)] {
-        neighbour(&project, &format!("office/skills/{skill}"), &format!("Deals with {skill}."));
+        neighbour(
+            &project,
+            &format!("office/skills/{skill}"),
+            &format!("Deals with {skill}."),
+        );
         let cases = [(vec![call(skill)], true), (second, true), (vec![], false)]
             .map(|(steps, label)| json!({"query": project.provider.prompt(steps), "should_trigger": label}));
-        project.write(&format!("office/skills/{skill}/evals/triggers.json"), Value::from_iter(cases));
+        project.write(
+            &format!("office/skills/{skill}/evals/triggers.json"),
+            Value::from_iter(cases),
+        );
     }
     project
 }
@@ -120,14 +179,27 @@ fn a_plugins_positives_compete_with_each_other() {
 
     let project = plugin(vec![call("letters"), call("ledger")]);
     let ran = project.json("run office", 1);
-    assert_eq!(project.provider.trials_started(), 6, "one trial scores every skill");
-    let gates = ran.json["suites"][0]["gates"].as_array().unwrap();
-    let failed: Vec<_> = gates.iter().filter(|gate| gate["status"] == "fail").collect();
     assert_eq!(
-        (failed.len(), &failed[0]["with_competing"], &failed[0]["value"]),
+        project.provider.trials_started(),
+        6,
+        "one trial scores every skill"
+    );
+    let gates = ran.json["suites"][0]["gates"].as_array().unwrap();
+    let failed: Vec<_> = gates
+        .iter()
+        .filter(|gate| gate["status"] == "fail")
+        .collect();
+    assert_eq!(
+        (
+            failed.len(),
+            &failed[0]["with_competing"],
+            &failed[0]["value"]
+        ),
         (1, &json!(true), &json!(0.8))
     );
-    project.text("report", 1).says("accuracy: 80% with the other skills' requests as negatives, floor 85%");
+    project
+        .text("report", 1)
+        .says("accuracy: 80% with the other skills' requests as negatives, floor 85%");
     project.json("run office/skills/ledger", 0);
 }
 
@@ -145,7 +217,11 @@ fn an_unmeasured_trial_is_in_no_cell() {
 fn a_crowded_listing_names_what_claude_code_dropped() {
     let project = Project::new(Rig::Bubblewrap);
     for number in 0..80 {
-        neighbour(&project, &format!("others/filler-{number:02}"), &"Fills the listing up. ".repeat(24));
+        neighbour(
+            &project,
+            &format!("others/filler-{number:02}"),
+            &"Fills the listing up. ".repeat(24),
+        );
     }
     project.skill(&DESCRIPTION.repeat(9), "", "Be polite.");
     project.triggers(vec![vec![load()], vec![call("filler-00")]], vec![]);
@@ -153,21 +229,30 @@ fn a_crowded_listing_names_what_claude_code_dropped() {
     ran.problem("description-cut");
 
     let shown = project.provider.agent_requests()[0].listing();
-    let bare =
-        shown.iter().filter(|(name, text)| text.is_empty() && (name == SKILL || name.starts_with("filler")));
+    let bare = shown
+        .iter()
+        .filter(|(name, text)| text.is_empty() && (name == SKILL || name.starts_with("filler")));
     let mut bare: Vec<_> = bare.map(|(name, _)| name).collect();
     bare.sort();
     assert!((10..80).contains(&bare.len()), "{bare:?}");
     assert_eq!(ran.json["crowding"][0]["name_only"], json!(bare));
-    assert_eq!(ran.json["routing"][0]["misses"][0]["taken_by"], json!({"filler-00": 1}));
-    project.text("report", 1).says(&format!("{} of 81 skills listed by name only", bare.len()));
+    assert_eq!(
+        ran.json["routing"][0]["misses"][0]["taken_by"],
+        json!({"filler-00": 1})
+    );
+    project
+        .text("report", 1)
+        .says(&format!("{} of 81 skills listed by name only", bare.len()));
 }
 
 #[test]
 #[ignore = "needs claude and bubblewrap"]
 fn a_description_that_claude_code_only_respells_is_whole() {
     let project = Project::new(Rig::Bubblewrap);
-    project.write("office/.claude-plugin/plugin.json", json!({"name": "office"}));
+    project.write(
+        "office/.claude-plugin/plugin.json",
+        json!({"name": "office"}),
+    );
     for (folder, name) in [("office/skills/post", "letters"), ("books", "ledger")] {
         let description = "|\n  Ranks user>group.\n\n  Use for:\n  - one: thing";
         project.write(
@@ -176,8 +261,17 @@ fn a_description_that_claude_code_only_respells_is_whole() {
         );
     }
     let prompt = project.provider.prompt(vec![call("books")]);
-    project.write("books/evals/triggers.json", json!([{"query": prompt, "should_trigger": true}]));
+    project.write(
+        "books/evals/triggers.json",
+        json!([{"query": prompt, "should_trigger": true}]),
+    );
     let ran = project.json("run books --library office", 0);
     let rehearsal = &ran.json["setting"]["rehearsals"][0];
-    assert_eq!([&rehearsal["offers"][0]["listed"], &rehearsal["neighbours"][0]["listed"]], ["in_full"; 2]);
+    assert_eq!(
+        [
+            &rehearsal["offers"][0]["listed"],
+            &rehearsal["neighbours"][0]["listed"]
+        ],
+        ["in_full"; 2]
+    );
 }

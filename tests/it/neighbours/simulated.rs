@@ -9,7 +9,8 @@ fn project(rig: Rig) -> Project {
     neighbour(&project, "others/letters", "Writes letters.");
     project.triggers(vec![vec![load()]; 3], vec![vec![]]);
     project.provider.set_judge(step(|seen| {
-        let picks = match ["0002", "0003"].map(|item| seen.text().contains(&format!("item {item}"))) {
+        let picks = match ["0002", "0003"].map(|item| seen.text().contains(&format!("item {item}")))
+        {
             [true, _] => json!(["letters"]),
             [_, true] => json!([]),
             _ => json!([SKILL]),
@@ -25,15 +26,26 @@ fn picks_in_one_small_request(rig: Rig) {
     let ran = project.json("run invoice-chaser --library others --method simulated", 1);
     ran.problem("simulated-tasks");
     assert_eq!(ran.json["setting"]["realism"], "simulated");
-    assert_eq!(ran.metric_of("with_skill@simulated", "accuracy"), Some(0.75));
+    assert_eq!(
+        ran.metric_of("with_skill@simulated", "accuracy"),
+        Some(0.75)
+    );
     let asked = project.provider.judge_requests();
-    assert_eq!((asked.len(), project.provider.agent_requests().len()), (4, 0));
+    assert_eq!(
+        (asked.len(), project.provider.agent_requests().len()),
+        (4, 0)
+    );
     for request in asked {
         let text = request.text();
-        assert!(text.contains(DESCRIPTION) && text.contains("Writes letters.") && !text.contains(BODY));
+        assert!(
+            text.contains(DESCRIPTION) && text.contains("Writes letters.") && !text.contains(BODY)
+        );
         assert!(request.body.to_string().len() < 5000, "{}", request.body);
     }
-    project.text("report", 1).says("a model picked from names and descriptions alone").says("(simulated)");
+    project
+        .text("report", 1)
+        .says("a model picked from names and descriptions alone")
+        .says("(simulated)");
 }
 
 #[test]
@@ -51,18 +63,26 @@ fn a_model_picks_through_claude_code() {
 fn beside_real_trials_it_decides_nothing_and_its_agreement_is_shown() {
     let project = project(Rig::Builtin);
     project.json("run invoice-chaser --library others --method simulated", 1);
-    let ran = project.json("run invoice-chaser --library others --method both --min-pass-rate 1", 0);
+    let ran = project.json(
+        "run invoice-chaser --library others --method both --min-pass-rate 1",
+        0,
+    );
     assert_eq!(ran.json["trials"]["reused"], 4);
     assert_eq!(ran.metric_of("with_skill", "accuracy"), Some(1.0));
     assert_eq!(ran.json["comparisons"], json!([]));
     assert_eq!(ran.json["agreement"][0]["differing"], json!(["3"]));
-    project.text("report", 0).says("simulated selection agreed with with_skill in 3 of 4 trials");
+    project
+        .text("report", 0)
+        .says("simulated selection agreed with with_skill in 3 of 4 trials");
 }
 
 #[test]
 fn an_unusable_pick_is_unmeasured() {
     let project = project(Rig::Builtin);
-    for reply in [say("The first one."), answer(json!({"skills": ["made-up"]}))] {
+    for reply in [
+        say("The first one."),
+        answer(json!({"skills": ["made-up"]})),
+    ] {
         project.provider.set_judge(reply);
         let ran = project.json("run invoice-chaser --method simulated", 3);
         assert_eq!(
@@ -70,19 +90,35 @@ fn an_unusable_pick_is_unmeasured() {
             ([0, 4, 0], &json!("simulator_failed"))
         );
     }
-    project.json("run invoice-chaser --method simulated --model offline", 2).problem("simulated-offline");
+    project
+        .json("run invoice-chaser --method simulated --model offline", 2)
+        .problem("simulated-offline");
 }
 
 #[test]
 fn it_is_never_mixed_with_real_trials_across_runs() {
     let project = project(Rig::Builtin);
-    project.json("run invoice-chaser --library others --method simulated --run-dir guessed", 1);
-    project.json("run invoice-chaser --library others --method both --run-dir real", 0);
-    project.text("compare real guessed", 2).says("compared only with their like");
-    project.json("baseline invoice-chaser --method simulated", 2).problem("usage");
+    project.json(
+        "run invoice-chaser --library others --method simulated --run-dir guessed",
+        1,
+    );
+    project.json(
+        "run invoice-chaser --library others --method both --run-dir real",
+        0,
+    );
+    project
+        .text("compare real guessed", 2)
+        .says("compared only with their like");
+    project
+        .json("baseline invoice-chaser --method simulated", 2)
+        .problem("usage");
     let csv = project.text("report real --format csv", 0).stdout;
     assert_eq!(
-        [",model,", ",simulated,"].map(|label| csv.lines().skip(1).filter(|row| row.contains(label)).count()),
+        [",model,", ",simulated,"].map(|label| csv
+            .lines()
+            .skip(1)
+            .filter(|row| row.contains(label))
+            .count()),
         [4, 4]
     );
 }

@@ -14,12 +14,21 @@ fn write_auditor(project: &Project, file: &str) {
 }
 
 fn delegate(to: &str) -> Step {
-    tool("Agent", json!({"subagent_type": to, "description": "Audit", "prompt": "Go through the books."}))
+    tool(
+        "Agent",
+        json!({"subagent_type": to, "description": "Audit", "prompt": "Go through the books."}),
+    )
 }
 
 /// Only an agent that has the auditor's instructions stamps the ledger.
 fn work() -> Step {
-    step(|seen| bash(if seen.text().contains(ORDERS) { "echo audited > ledger.txt" } else { "true" })(seen))
+    step(|seen| {
+        bash(if seen.text().contains(ORDERS) {
+            "echo audited > ledger.txt"
+        } else {
+            "true"
+        })(seen)
+    })
 }
 
 #[test]
@@ -27,17 +36,24 @@ fn work() -> Step {
 fn a_subagent_takes_trigger_tests() {
     let project = Project::new(Rig::Bubblewrap);
     write_auditor(&project, "office/agents/audit.md");
-    project.write("office/.claude-plugin/plugin.json", json!({"name": "office"}));
+    project.write(
+        "office/.claude-plugin/plugin.json",
+        json!({"name": "office"}),
+    );
     let cases = [
         (vec![delegate("office:auditor")], true),
         (vec![delegate("nobody")], true),
         (vec![delegate("Explore")], false),
     ];
-    let cases =
-        cases.map(|(steps, label)| json!({"query": project.provider.prompt(steps), "should_trigger": label}));
+    let cases = cases.map(
+        |(steps, label)| json!({"query": project.provider.prompt(steps), "should_trigger": label}),
+    );
     project.write("office/evals/audit/triggers.json", Value::from_iter(cases));
     let ran = project.json("run office/agents/audit.md", 1);
-    assert_eq!((ran.metric("recall.yes"), ran.metric("recall.no")), (Some(0.5), Some(1.0)));
+    assert_eq!(
+        (ran.metric("recall.yes"), ran.metric("recall.no")),
+        (Some(0.5), Some(1.0))
+    );
     assert_eq!(
         ran.json["setting"]["rehearsals"][0]["offers"],
         json!([{"skill": "auditor", "listed": "in_full"}])
@@ -50,34 +66,68 @@ fn a_subagent_takes_trigger_tests() {
 fn a_subagent_does_the_job_that_the_baseline_cannot() {
     let project = Project::new(Rig::Bubblewrap);
     write_auditor(&project, ".claude/agents/auditor.md");
-    project.provider.script("Go through the books.", vec![work()]);
-    let hand_over =
-        step(|seen| if seen.text().contains(ORDERS) { work()(seen) } else { delegate("auditor")(seen) });
+    project
+        .provider
+        .script("Go through the books.", vec![work()]);
+    let hand_over = step(|seen| {
+        if seen.text().contains(ORDERS) {
+            work()(seen)
+        } else {
+            delegate("auditor")(seen)
+        }
+    });
     let check = json!({"type": "file_contains", "path": "ledger.txt", "value": "audited"});
     let case = json!({"prompt": project.provider.prompt(vec![hand_over]), "assertions": [check, "It says \"Done\""]});
     project.write("evals/auditor/evals.json", json!({"evals": [case]}));
     let ran = project.json("run .claude/agents/auditor.md --force-skill", 0);
-    let rates = ["with_skill", "without_skill", "forced_skill"].map(|arm| ran.metric_of(arm, "pass_rate"));
+    let rates =
+        ["with_skill", "without_skill", "forced_skill"].map(|arm| ran.metric_of(arm, "pass_rate"));
     assert_eq!(rates, [Some(1.0), Some(0.0), Some(1.0)]);
     assert_eq!(ran.json["suites"][0]["firing"]["fired"], 1);
-    let judged: Vec<_> = project.provider.judge_requests().iter().map(|seen| seen.text()).collect();
-    assert!(judged.iter().any(|text| text.contains("subagent_type: general-purpose")));
-    assert!(judged.iter().all(|text| !text.contains("subagent_type: auditor")));
+    let judged: Vec<_> = project
+        .provider
+        .judge_requests()
+        .iter()
+        .map(|seen| seen.text())
+        .collect();
+    assert!(
+        judged
+            .iter()
+            .any(|text| text.contains("subagent_type: general-purpose"))
+    );
+    assert!(
+        judged
+            .iter()
+            .all(|text| !text.contains("subagent_type: auditor"))
+    );
 }
 
 #[test]
 fn a_subagent_is_found_like_a_skill_and_refused_where_it_cannot_run() {
     let project = Project::new(Rig::Builtin);
     write_auditor(&project, "agents/auditor.md");
-    project.write("evals/auditor.json", json!([{"query": "Audit this.", "should_trigger": true}]));
-    for target in ["auditor", "agents/auditor.md", "evals/auditor.json --skill agents/auditor.md", "evals"] {
+    project.write(
+        "evals/auditor.json",
+        json!([{"query": "Audit this.", "should_trigger": true}]),
+    );
+    for target in [
+        "auditor",
+        "agents/auditor.md",
+        "evals/auditor.json --skill agents/auditor.md",
+        "evals",
+    ] {
         let ran = project.json(&format!("list {target}"), 0);
         assert_eq!(
-            (&ran.json["skills"][0]["name"], &ran.json["cases"][0]["prompt"]),
+            (
+                &ran.json["skills"][0]["name"],
+                &ran.json["cases"][0]["prompt"]
+            ),
             (&json!("auditor"), &json!("Audit this."))
         );
     }
     project.json("run auditor", 2).problem("agent-cannot");
     project.write("agents/auditor.md", "---\nname: auditor\n---\nAudit.\n");
-    project.json("run agents/auditor.md", 2).problem("missing-key");
+    project
+        .json("run agents/auditor.md", 2)
+        .problem("missing-key");
 }

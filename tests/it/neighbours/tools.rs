@@ -14,23 +14,30 @@ fn repeat_the_result() -> Step {
 fn mocked(rig: Rig, inputs: &[&str]) -> Project {
     let project = Project::new(rig);
     project.configure(json!({"against": "none"}));
-    project.write("office/.claude-plugin/plugin.json", json!({"name": "office"}));
+    project.write(
+        "office/.claude-plugin/plugin.json",
+        json!({"name": "office"}),
+    );
     neighbour(&project, "office/skills/billing", "Looks up customers.");
-    let mock = "---\nexpect:\n  id: /^c-\\d+$/\n---\n{{input.id}} is {{file:fixtures/{input.id}.txt}}\n";
+    let mock =
+        "---\nexpect:\n  id: /^c-\\d+$/\n---\n{{input.id}} is {{file:fixtures/{input.id}.txt}}\n";
     project.write("office/evals/mocks/crm/lookup.md", mock);
     project.write("office/evals/mocks/crm/fixtures/c-7.txt", "the miller");
-    let listed =
-        json!({"name": "lookup", "description": "Finds a customer.", "inputSchema": {"type": "object"}});
-    project.write("office/evals/mocks/crm/_tools.json", json!({"tools": [listed]}));
+    let listed = json!({"name": "lookup", "description": "Finds a customer.", "inputSchema": {"type": "object"}});
+    project.write(
+        "office/evals/mocks/crm/_tools.json",
+        json!({"tools": [listed]}),
+    );
     for id in inputs {
         let graders = json!([
             {"name": "asked", "type": "regex", "target": "mock_calls", "pattern": id},
             {"name": "once", "type": "tool_used", "tool": LOOKUP, "max": 1},
             {"name": "told", "type": "regex", "pattern": "c-7 is the miller"},
         ]);
-        let prompt = project.provider.prompt(vec![tool(LOOKUP, json!({ "id": id })), repeat_the_result()]);
-        let case =
-            json!({"schema_version": "1.1", "name": id, "execution": {"prompt": prompt}, "graders": graders});
+        let prompt = project
+            .provider
+            .prompt(vec![tool(LOOKUP, json!({ "id": id })), repeat_the_result()]);
+        let case = json!({"schema_version": "1.1", "name": id, "execution": {"prompt": prompt}, "graders": graders});
         project.write(&format!("office/evals/{id}/case.yaml"), case);
     }
     project
@@ -39,9 +46,17 @@ fn mocked(rig: Rig, inputs: &[&str]) -> Project {
 fn a_mock_answers_and_holds_calls_to_its_expectations(rig: Rig) {
     let ran = mocked(rig, &["c-7", "wrong"]).json("run office", 1);
     let suites = &ran.json["suites"];
-    assert_eq!([0, 1].map(|case| suites[case]["metrics"]["score"]["value"].as_f64()), [Some(1.0), Some(0.0)]);
-    let evidence = suites[1]["cases"][0]["failures"][0]["evidence"][0].as_str().unwrap();
-    assert!(evidence.starts_with(&format!("{LOOKUP} was called wrongly: `id` must match")), "{evidence}");
+    assert_eq!(
+        [0, 1].map(|case| suites[case]["metrics"]["score"]["value"].as_f64()),
+        [Some(1.0), Some(0.0)]
+    );
+    let evidence = suites[1]["cases"][0]["failures"][0]["evidence"][0]
+        .as_str()
+        .unwrap();
+    assert!(
+        evidence.starts_with(&format!("{LOOKUP} was called wrongly: `id` must match")),
+        "{evidence}"
+    );
 }
 
 #[test]
@@ -58,7 +73,10 @@ fn claude_code_calls_a_mock() {
 #[test]
 fn a_mock_played_by_a_model_is_refused_by_name() {
     let project = mocked(Rig::Builtin, &["c-7"]);
-    project.write("office/evals/mocks/crm/search.md", "---\ntype: agent\n---\nAct as a CRM.\n");
+    project.write(
+        "office/evals/mocks/crm/search.md",
+        "---\ntype: agent\n---\nAct as a CRM.\n",
+    );
     let ran = project.json("run office", 2);
     assert!(
         ran.problem("unsupported-check")["message"]
@@ -88,22 +106,37 @@ for line in sys.stdin:
 fn a_real_server_is_called_and_one_that_does_not_start_costs_nothing() {
     let project = Project::new(Rig::Bubblewrap);
     project.configure(json!({"mcp_servers": ".mcp.json", "against": "none"}));
-    let bank =
-        json!({"command": "python3", "args": ["server/bank.py"], "env": {"CURRENCY": "${COIN:-florins}"}});
+    let bank = json!({"command": "python3", "args": ["server/bank.py"], "env": {"CURRENCY": "${COIN:-florins}"}});
     project.write(".mcp.json", json!({"mcpServers": {"bank": bank}}));
-    let prompt = project.provider.prompt(vec![tool("mcp__bank__balance", json!({})), repeat_the_result()]);
+    let prompt = project.provider.prompt(vec![
+        tool("mcp__bank__balance", json!({})),
+        repeat_the_result(),
+    ]);
     let case = json!({"prompt": prompt, "assertions": [{"type": "output_contains", "value": "12 florins"}]});
     project.write(&format!("{SKILL}/evals/evals.json"), json!([case]));
 
     project.write("server/bank.py", "raise SystemExit(1)");
     let ran = project.json("run invoice-chaser", 2);
-    assert!(ran.problem("rehearsal-failed")["message"].as_str().unwrap().contains("\"bank\" did not start"));
+    assert!(
+        ran.problem("rehearsal-failed")["message"]
+            .as_str()
+            .unwrap()
+            .contains("\"bank\" did not start")
+    );
     assert_eq!(project.provider.trials_started(), 0);
 
     project.write("server/bank.py", SERVER);
     project.json("run invoice-chaser", 0);
-    assert_eq!(project.json("run invoice-chaser", 0).json["trials"]["reused"], 1);
+    assert_eq!(
+        project.json("run invoice-chaser", 0).json["trials"]["reused"],
+        1
+    );
     project.write("server/bank.py", SERVER.replace("12 ", "13 "));
-    assert_eq!(project.json("run invoice-chaser", 1).json["trials"]["reused"], 0);
-    project.json("run invoice-chaser --agent builtin", 2).problem("agent-cannot");
+    assert_eq!(
+        project.json("run invoice-chaser", 1).json["trials"]["reused"],
+        0
+    );
+    project
+        .json("run invoice-chaser --agent builtin", 2)
+        .problem("agent-cannot");
 }

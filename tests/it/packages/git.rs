@@ -35,11 +35,20 @@ fn repository(project: &Project) -> String {
     project.write("../home/private.txt", "private");
     let link = project.path("../hub/acme/kit/skills/pdf/private.txt");
     std::os::unix::fs::symlink(project.path("../home/private.txt"), link).unwrap();
-    for arguments in ["init -b main", "add .", "commit -m one", "checkout -b fix/forms"] {
+    for arguments in [
+        "init -b main",
+        "add .",
+        "commit -m one",
+        "checkout -b fix/forms",
+    ] {
         git(project, arguments);
     }
     project.write("../hub/acme/kit/skills/pdf/forms.md", "new");
-    for arguments in ["add .", "commit -m two", "symbolic-ref HEAD refs/heads/main"] {
+    for arguments in [
+        "add .",
+        "commit -m two",
+        "symbolic-ref HEAD refs/heads/main",
+    ] {
         git(project, arguments);
     }
     format!("{hub}acme/kit")
@@ -50,21 +59,33 @@ fn repository(project: &Project) -> String {
 fn a_skill_comes_from_a_git_url_or_a_github_page_with_its_tests() {
     let project = Project::new(Rig::Builtin);
     let url = repository(&project);
-    let (main, branch) =
-        (["SKILL.md", "evals/triggers.json"], ["SKILL.md", "evals/triggers.json", "forms.md"]);
+    let (main, branch) = (
+        ["SKILL.md", "evals/triggers.json"],
+        ["SKILL.md", "evals/triggers.json", "forms.md"],
+    );
     let sources = [
         (format!("{url} --skill pdf"), &main[..]),
         (format!("{url}#fix/forms --skill pdf"), &branch),
         ("github.com/acme/kit --skill pdf".into(), &main),
-        ("https://github.com/acme/kit/tree/fix/forms/skills/pdf".into(), &branch),
-        ("https://github.com/acme/kit/blob/main/skills/pdf/SKILL.md?plain=1".into(), &main),
+        (
+            "https://github.com/acme/kit/tree/fix/forms/skills/pdf".into(),
+            &branch,
+        ),
+        (
+            "https://github.com/acme/kit/blob/main/skills/pdf/SKILL.md?plain=1".into(),
+            &main,
+        ),
     ];
     for (number, (source, files)) in sources.into_iter().enumerate() {
         project
             .text(&format!("import {source} --into {number}"), 0)
             .says("1 trigger test")
             .says("a link that leads out");
-        assert_eq!(names(&project.path(&format!("{number}/pdf"))), files, "{source}");
+        assert_eq!(
+            names(&project.path(&format!("{number}/pdf"))),
+            files,
+            "{source}"
+        );
     }
     assert!(!project.path("filter-ran").exists());
 }
@@ -75,11 +96,22 @@ fn a_wrong_address_says_what_is_wrong_without_the_password() {
     let project = Project::new(Rig::Builtin);
     let url = repository(&project);
     project.text(&format!("import {url}#nope"), 2).says("nope");
-    project.text("import https://github.com/acme/kit/tree/main/nope", 2).says("`main` has no `nope`");
-    project.json("import https://github.com/acme/kit/tree/main/../..", 2).problem("archive-escapes");
-    project.json("import ext::true", 2).problem("no-such-source");
-    let ran = project
-        .json(&format!("import {}/kit.git", project.provider.url().replace("://", "://me:hunter2@")), 2);
+    project
+        .text("import https://github.com/acme/kit/tree/main/nope", 2)
+        .says("`main` has no `nope`");
+    project
+        .json("import https://github.com/acme/kit/tree/main/../..", 2)
+        .problem("archive-escapes");
+    project
+        .json("import ext::true", 2)
+        .problem("no-such-source");
+    let ran = project.json(
+        &format!(
+            "import {}/kit.git",
+            project.provider.url().replace("://", "://me:hunter2@")
+        ),
+        2,
+    );
     ran.problem("git-failed");
     assert!(!ran.stdout.contains("hunter2"), "{}", ran.stdout);
 }

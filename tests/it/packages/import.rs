@@ -21,7 +21,9 @@ fn an_import_replaces_nothing_unasked_and_saves_what_it_replaces() {
     let unsaved = contents(&project.path(SKILL));
     project.text("import ../in.zip", 2).says("--replace");
     assert_eq!(contents(&project.path(SKILL)), unsaved);
-    project.text("import ../in.zip --replace", 0).says("what was there is version 1");
+    project
+        .text("import ../in.zip --replace", 0)
+        .says("what was there is version 1");
     assert_eq!(contents(&project.path(SKILL)), original);
     project.text("version restore 1", 0);
     assert_eq!(contents(&project.path(SKILL)), unsaved);
@@ -35,13 +37,28 @@ fn a_repository_zip_gives_the_chosen_skill_with_its_tests_from_elsewhere() {
         ("kit-main/.claude/skills/pdf", "-> ../../skills/pdf"),
         ("kit-main/skills/csv/SKILL.md", &skill_text("csv")),
         ("kit-main/style.md", "shared"),
-        ("kit-main/evals/pdf/triggers.json", r#"[{"query": "Fill it", "should_trigger": true}]"#),
+        (
+            "kit-main/evals/pdf/triggers.json",
+            r#"[{"query": "Fill it", "should_trigger": true}]"#,
+        ),
     ]);
-    project.text("import ../in.zip", 2).says("2 skills: csv, pdf");
-    project.text("import ../in.zip --skill pfd", 2).says("none is called `pfd`");
-    project.text("import ../in.zip --skill pdf", 0).says("imported pdf to pdf, with 1 trigger test");
-    assert_eq!(names(&project.path("pdf")), ["SKILL.md", "evals/triggers.json", "style.md"]);
-    project.text("import ../in.zip --all", 0).says("imported csv").says("pdf is already in");
+    project
+        .text("import ../in.zip", 2)
+        .says("2 skills: csv, pdf");
+    project
+        .text("import ../in.zip --skill pfd", 2)
+        .says("none is called `pfd`");
+    project
+        .text("import ../in.zip --skill pdf", 0)
+        .says("imported pdf to pdf, with 1 trigger test");
+    assert_eq!(
+        names(&project.path("pdf")),
+        ["SKILL.md", "evals/triggers.json", "style.md"]
+    );
+    project
+        .text("import ../in.zip --all", 0)
+        .says("imported csv")
+        .says("pdf is already in");
 }
 
 #[test]
@@ -55,7 +72,11 @@ fn a_zip_from_windows_or_macos_or_with_no_folder_is_read() {
             ("__MACOSX/pdf/._SKILL.md", ""),
             ("pdf/.DS_Store", ""),
         ],
-        &[("SKILL.md", &text), ("./scripts/a.py", ""), (".git/config", "")],
+        &[
+            ("SKILL.md", &text),
+            ("./scripts/a.py", ""),
+            (".git/config", ""),
+        ],
     ] {
         let project = with_zip(entries);
         project.text("import ../in.zip", 0);
@@ -66,14 +87,25 @@ fn a_zip_from_windows_or_macos_or_with_no_folder_is_read() {
 #[test]
 fn a_source_does_not_choose_where_its_files_go() {
     let project = with_zip(&[("SKILL.md", &skill_text("../elsewhere"))]);
-    assert_eq!(project.json("import ../in.zip", 0).json["imported"][0]["path"], "in");
+    assert_eq!(
+        project.json("import ../in.zip", 0).json["imported"][0]["path"],
+        "in"
+    );
 
-    let project = with_zip(&[(".claude/SKILL.md", &skill_text("pdf")), (".claude/settings.json", "{}")]);
-    assert_eq!(project.json("import ../in.zip", 0).json["imported"][0]["path"], "pdf");
+    let project = with_zip(&[
+        (".claude/SKILL.md", &skill_text("pdf")),
+        (".claude/settings.json", "{}"),
+    ]);
+    assert_eq!(
+        project.json("import ../in.zip", 0).json["imported"][0]["path"],
+        "pdf"
+    );
 
     let project = with_zip(&[("src/SKILL.md", &skill_text("src"))]);
     project.write("src/main.py", "mine");
-    project.json("import ../in.zip --replace", 2).problem("in-the-way");
+    project
+        .json("import ../in.zip --replace", 2)
+        .problem("in-the-way");
     assert_eq!(names(&project.path("src")), ["main.py"]);
 }
 
@@ -91,7 +123,9 @@ fn an_archive_that_leaves_its_folder_is_refused_whole() {
     ] {
         let project = with_zip(&[("pdf/SKILL.md", &skill_text("pdf")), entry]);
         let before = files_under(&project.path(".."));
-        project.json("import ../in.zip", 2).problem("archive-escapes");
+        project
+            .json("import ../in.zip", 2)
+            .problem("archive-escapes");
         assert_eq!(files_under(&project.path("..")), before, "{entry:?}");
     }
     assert!(files_under(outside.path()).is_empty());
@@ -100,17 +134,28 @@ fn an_archive_that_leaves_its_folder_is_refused_whole() {
 #[test]
 fn an_archive_that_expands_without_bound_is_refused() {
     // Each level of links doubles the one before.
-    let links = (1..20)
-        .flat_map(|level| ["a", "b"].map(|it| (format!("{level}/{it}"), format!("-> ../{}", level - 1))));
+    let links = (1..20).flat_map(|level| {
+        ["a", "b"].map(|it| (format!("{level}/{it}"), format!("-> ../{}", level - 1)))
+    });
     let (links, megabyte) = (Vec::from_iter(links), "0".repeat(1 << 20));
     let mut entries = vec![("0/data", megabyte.as_str())];
-    entries.extend(links.iter().map(|(name, target)| (name.as_str(), target.as_str())));
-    with_zip(&entries).json("import ../in.zip", 2).problem("too-large");
+    entries.extend(
+        links
+            .iter()
+            .map(|(name, target)| (name.as_str(), target.as_str())),
+    );
+    with_zip(&entries)
+        .json("import ../in.zip", 2)
+        .problem("too-large");
 
     let project = Project::new(Rig::Builtin);
     for (stated, code) in [(1_u32 << 30, "too-large"), (10, "bad-archive")] {
         let mut bytes = zip_of(&[("data", &megabyte)]);
-        let size = bytes.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap() + 24;
+        let size = bytes
+            .windows(4)
+            .rposition(|it| it == b"PK\x01\x02")
+            .unwrap()
+            + 24;
         bytes[size..size + 4].copy_from_slice(&stated.to_le_bytes());
         fs::write(project.path("../in.zip"), bytes).unwrap();
         project.json("import ../in.zip", 2).problem(code);
@@ -121,9 +166,11 @@ fn an_archive_that_expands_without_bound_is_refused() {
 fn other_sources_say_what_is_wrong() {
     let project = with_zip(&[("README.md", "nothing"), ("LICENSE", "")]);
     project.write("../in.tar.gz", "not a zip");
-    for (source, code) in
-        [("../in.zip", "no-skill"), ("../in.tar.gz", "bad-archive"), ("missing", "no-such-source")]
-    {
+    for (source, code) in [
+        ("../in.zip", "no-skill"),
+        ("../in.tar.gz", "bad-archive"),
+        ("missing", "no-such-source"),
+    ] {
         project.json(&format!("import {source}"), 2).problem(code);
     }
 }
@@ -131,15 +178,27 @@ fn other_sources_say_what_is_wrong() {
 #[test]
 fn a_source_with_no_new_test_neither_doubles_nor_deletes_the_users() {
     let project = Project::new(Rig::Builtin);
-    project.write(&format!("evals/{SKILL}/triggers.json"), r#"{"should_trigger": ["Chase Acme"]}"#);
+    project.write(
+        &format!("evals/{SKILL}/triggers.json"),
+        r#"{"should_trigger": ["Chase Acme"]}"#,
+    );
     project.text("export -o ../in.zip", 0);
     project.text("import ../in.zip", 0).says("is already in");
     project.skill(DESCRIPTION, "", "Edited.");
     project.text("import ../in.zip --replace", 0);
     assert_eq!(names(&project.path(SKILL)), ["SKILL.md"]);
 
-    project.write(&inside("evals/more.json"), r#"{"should_trigger": ["Chase Bolt"]}"#);
-    fs::write(project.path("../in.zip"), zip_of(&[("SKILL.md", &skill_text(SKILL))])).unwrap();
-    project.text("import ../in.zip --replace", 0).says("with 1 trigger test");
+    project.write(
+        &inside("evals/more.json"),
+        r#"{"should_trigger": ["Chase Bolt"]}"#,
+    );
+    fs::write(
+        project.path("../in.zip"),
+        zip_of(&[("SKILL.md", &skill_text(SKILL))]),
+    )
+    .unwrap();
+    project
+        .text("import ../in.zip --replace", 0)
+        .says("with 1 trigger test");
     assert_eq!(names(&project.path(SKILL)), ["SKILL.md", "evals/more.json"]);
 }

@@ -33,28 +33,41 @@ pub struct Job {
 impl GitHub {
     pub fn start(project: &Project) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let github =
-            Self { url: format!("http://{}", listener.local_addr().unwrap()), comments: Arc::default() };
+        let github = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            comments: Arc::default(),
+        };
         let (comments, site) = (Arc::clone(&github.comments), project.path("../site"));
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let mut reader = BufReader::new(&stream);
-                let head: Vec<_> =
-                    (&mut reader).lines().map(Result::unwrap).take_while(|it| !it.is_empty()).collect();
+                let head: Vec<_> = (&mut reader)
+                    .lines()
+                    .map(Result::unwrap)
+                    .take_while(|it| !it.is_empty())
+                    .collect();
                 let header = |name: &str| head.iter().find_map(|line| line.strip_prefix(name));
                 let mut body =
                     vec![0; header("Content-Length: ").map_or(0, |length| length.parse().unwrap())];
                 reader.read_exact(&mut body).unwrap();
-                let [method, path, _] = head[0].split(' ').collect::<Vec<_>>()[..] else { panic!() };
+                let [method, path, _] = head[0].split(' ').collect::<Vec<_>>()[..] else {
+                    panic!()
+                };
                 let reply = match path.strip_prefix("/repos/acme/skills/issues/") {
                     Some(_) if header("Authorization: Bearer ") != Some(TOKEN) => None,
-                    Some(path) => {
-                        Some(api(&mut comments.lock().unwrap(), method, path, &body).to_string().into_bytes())
-                    }
+                    Some(path) => Some(
+                        api(&mut comments.lock().unwrap(), method, path, &body)
+                            .to_string()
+                            .into_bytes(),
+                    ),
                     None => std::fs::read(site.join(&path[1..])).ok(),
                 };
                 let (status, reply) = reply.map_or((404, Vec::new()), |reply| (200, reply));
-                _ = write!(stream, "HTTP/1.1 {status} \r\nContent-Length: {}\r\n\r\n", reply.len());
+                _ = write!(
+                    stream,
+                    "HTTP/1.1 {status} \r\nContent-Length: {}\r\n\r\n",
+                    reply.len()
+                );
                 _ = stream.write_all(&reply);
             }
         });
@@ -66,38 +79,60 @@ impl GitHub {
         let action = yaml_documents("action.yml").remove(0);
         let mut job = Job::default();
         job.context.insert("github.token".into(), TOKEN.into());
-        job.context.insert("github.action_repository".into(), "tools/skilltrial".into());
+        job.context
+            .insert("github.action_repository".into(), "tools/skilltrial".into());
         for (name, input) in action["inputs"].as_object().unwrap() {
-            let default = if name == "version" { "installed".into() } else { job.expand(&input["default"]) };
+            let default = if name == "version" {
+                "installed".into()
+            } else {
+                job.expand(&input["default"])
+            };
             job.context.insert(format!("inputs.{name}"), default);
         }
         for (name, value) in with.as_object().unwrap() {
-            let value = value.as_str().map_or_else(|| value.to_string(), String::from);
+            let value = value
+                .as_str()
+                .map_or_else(|| value.to_string(), String::from);
             assert!(
-                job.context.insert(format!("inputs.{name}"), value).is_some(),
+                job.context
+                    .insert(format!("inputs.{name}"), value)
+                    .is_some(),
                 "there is no input {name}"
             );
         }
         project.write("../runner/event", json!({"pull_request": {"number": 7}}));
-        ["summary", "path"].into_iter().for_each(|file| project.write(&format!("../runner/{file}"), ""));
+        ["summary", "path"]
+            .into_iter()
+            .for_each(|file| project.write(&format!("../runner/{file}"), ""));
         for step in action["runs"]["steps"].as_array().unwrap() {
             if !job.holds(step["if"].as_str().unwrap_or_default()) {
                 continue;
             }
             match step["uses"].as_str() {
-                Some(other) => _ = job.used.insert(other.to_owned(), job.expand_all(&step["with"])),
+                Some(other) => {
+                    _ = job
+                        .used
+                        .insert(other.to_owned(), job.expand_all(&step["with"]))
+                }
                 None => self.run_step(project, step, &mut job),
             }
         }
         for (name, output) in action["outputs"].as_object().unwrap() {
-            job.context.insert(format!("outputs.{name}"), job.expand(&output["value"]));
+            job.context
+                .insert(format!("outputs.{name}"), job.expand(&output["value"]));
         }
-        Job { summary: project.read("../runner/summary"), ..job }
+        Job {
+            summary: project.read("../runner/summary"),
+            ..job
+        }
     }
 
     fn run_step(&self, project: &Project, step: &Value, job: &mut Job) {
         let script = step["run"].as_str().unwrap();
-        assert!(!script.contains("${{"), "an expression would be run as code: {script}");
+        assert!(
+            !script.contains("${{"),
+            "an expression would be run as code: {script}"
+        );
         project.write("../runner/output", "");
         let mut shell = program(project, "bash");
         shell
@@ -127,16 +162,26 @@ impl GitHub {
             ("GITHUB_RUN_ID", "1"),
         ]);
         if !job.path.is_empty() {
-            shell.env("PATH", format!("{}:{}", job.path.join(":"), search_path(project)));
+            shell.env(
+                "PATH",
+                format!("{}:{}", job.path.join(":"), search_path(project)),
+            );
         }
         let output = shell.output().unwrap();
         job.log += &String::from_utf8_lossy(&[output.stdout, output.stderr].concat());
         job.exit_code = job.exit_code.max(output.status.code().unwrap());
-        job.path = project.read("../runner/path").lines().rev().map(String::from).collect();
+        job.path = project
+            .read("../runner/path")
+            .lines()
+            .rev()
+            .map(String::from)
+            .collect();
         for entry in Vec::from_iter(project.read("../runner/output").lines()).chunks(3) {
             let name = entry[0].split_once("<<").unwrap().0;
-            job.context
-                .insert(format!("steps.{}.outputs.{name}", step["id"].as_str().unwrap()), entry[1].into());
+            job.context.insert(
+                format!("steps.{}.outputs.{name}", step["id"].as_str().unwrap()),
+                entry[1].into(),
+            );
         }
     }
 }
@@ -145,9 +190,8 @@ fn api(comments: &mut Vec<Value>, method: &str, path: &str, body: &[u8]) -> Valu
     let text = || serde_json::from_slice::<Value>(body).unwrap()["body"].clone();
     match (method, path.split_once('/').unwrap()) {
         ("GET", ("7", _)) => return json!(comments),
-        ("POST", ("7", "comments")) => {
-            comments.push(json!({"id": comments.len() + 1, "user": {"type": "Bot"}, "body": text()}))
-        }
+        ("POST", ("7", "comments")) => comments
+            .push(json!({"id": comments.len() + 1, "user": {"type": "Bot"}, "body": text()})),
         ("PATCH", ("comments", id)) => comments[id.parse::<usize>().unwrap() - 1]["body"] = text(),
         _ => panic!("{method} {path}"),
     }
@@ -171,9 +215,11 @@ impl Job {
         while let Some(line) = lines.next() {
             match line.strip_prefix("::stop-commands::") {
                 Some(token) => _ = lines.find(|line| *line == format!("::{token}::")),
-                None => {
-                    obeyed.extend(line.trim_start().strip_prefix(&format!("::{name}")).map(str::trim_start))
-                }
+                None => obeyed.extend(
+                    line.trim_start()
+                        .strip_prefix(&format!("::{name}"))
+                        .map(str::trim_start),
+                ),
             }
         }
         obeyed
@@ -188,26 +234,39 @@ impl Job {
         let fill = |piece: &str| {
             piece
                 .split_once("}}")
-                .map_or(piece.to_owned(), |(name, rest)| format!("{}{rest}", self.value(name)))
+                .map_or(piece.to_owned(), |(name, rest)| {
+                    format!("{}{rest}", self.value(name))
+                })
         };
         pieces.map(fill).collect()
     }
 
     fn expand_all(&self, map: &Value) -> BTreeMap<String, String> {
-        let texts = map.as_object().into_iter().flatten().filter(|(_, value)| value.is_string());
-        texts.map(|(name, value)| (name.clone(), self.expand(value))).collect()
+        let texts = map
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| value.is_string());
+        texts
+            .map(|(name, value)| (name.clone(), self.expand(value)))
+            .collect()
     }
 
     /// Knows `!cancelled()`, comparisons with a literal, and `&&`.
     fn holds(&self, condition: &str) -> bool {
-        let terms = condition.trim_start_matches("${{").trim_end_matches("}}").split("&&");
-        let compared = terms.map(|term| Vec::from_iter(term.split_whitespace())).all(|term| match term[..] {
-            [] | ["!cancelled()"] => true,
-            [name, operator @ ("==" | "!="), literal] => {
-                (self.value(name) == literal.trim_matches('\'')) == (operator == "==")
-            }
-            _ => panic!("cannot evaluate {condition}"),
-        });
+        let terms = condition
+            .trim_start_matches("${{")
+            .trim_end_matches("}}")
+            .split("&&");
+        let compared = terms
+            .map(|term| Vec::from_iter(term.split_whitespace()))
+            .all(|term| match term[..] {
+                [] | ["!cancelled()"] => true,
+                [name, operator @ ("==" | "!="), literal] => {
+                    (self.value(name) == literal.trim_matches('\'')) == (operator == "==")
+                }
+                _ => panic!("cannot evaluate {condition}"),
+            });
         compared && (self.exit_code == 0 || condition.contains("!cancelled()"))
     }
 }

@@ -11,19 +11,30 @@ use crate::support::*;
 
 /// The Job's container, with the ConfigMap's variables and a folder for the volume.
 fn pod(project: &Project, job: &Value, settings: &Value) -> Command {
-    let args = job["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
+    let args = job["spec"]["template"]["spec"]["containers"][0]["args"]
+        .as_array()
+        .unwrap();
     let mut args = args.iter().map(|arg| arg.as_str().unwrap());
     let mut command = program(project, args.next().unwrap());
-    command.args(args).env("RESULTS", project.path("../results")).env("HOSTNAME", "pod");
+    command
+        .args(args)
+        .env("RESULTS", project.path("../results"))
+        .env("HOSTNAME", "pod");
     command.envs(
-        settings["data"].as_object().unwrap().iter().map(|(name, value)| (name, value.as_str().unwrap())),
+        settings["data"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .map(|(name, value)| (name, value.as_str().unwrap())),
     );
     command
 }
 
 #[test]
 fn the_jobs_run_in_parallel_and_a_killed_shard_is_resumed() {
-    let [settings, _, job] = &yaml_documents("examples/kubernetes/shards.yaml")[..] else { panic!() };
+    let [settings, _, job] = &yaml_documents("examples/kubernetes/shards.yaml")[..] else {
+        panic!()
+    };
     let shards = job["spec"]["completions"].as_u64().unwrap();
     assert_eq!(settings["data"]["SHARDS"], shards.to_string());
 
@@ -40,7 +51,10 @@ fn the_jobs_run_in_parallel_and_a_killed_shard_is_resumed() {
     project.triggers(positives, vec![vec![]; 4]);
 
     let start = |index: u64| {
-        pod(&project, job, settings).env("JOB_COMPLETION_INDEX", index.to_string()).spawn().unwrap()
+        pod(&project, job, settings)
+            .env("JOB_COMPLETION_INDEX", index.to_string())
+            .spawn()
+            .unwrap()
     };
     let mut pods: Vec<_> = (0..shards).map(start).collect();
     reached.recv_timeout(Duration::from_secs(120)).unwrap();
@@ -51,10 +65,22 @@ fn the_jobs_run_in_parallel_and_a_killed_shard_is_resumed() {
     for pod in pods {
         Ran::checked(pod.wait_with_output().unwrap(), 0, "a shard");
     }
-    assert_eq!(project.provider.trials_started(), 16 + 1, "only the trial in flight is paid for twice");
+    assert_eq!(
+        project.provider.trials_started(),
+        16 + 1,
+        "only the trial in flight is paid for twice"
+    );
 
     let merge = &yaml_documents("examples/kubernetes/merge.yaml")[0];
-    Ran::checked(pod(&project, merge, settings).output().unwrap(), 0, "the merge")
-        .says("PASSED 2 gates 16 trials");
-    assert!(project.read("../results/1/junit.xml").contains(r#"tests="18" failures="0" errors="0""#));
+    Ran::checked(
+        pod(&project, merge, settings).output().unwrap(),
+        0,
+        "the merge",
+    )
+    .says("PASSED 2 gates 16 trials");
+    assert!(
+        project
+            .read("../results/1/junit.xml")
+            .contains(r#"tests="18" failures="0" errors="0""#)
+    );
 }

@@ -7,7 +7,9 @@ use crate::support::*;
 
 #[test]
 fn the_command_reference_is_current() {
-    let generated = Project::new(Rig::Builtin).text("completions markdown", 0).stdout;
+    let generated = Project::new(Rig::Builtin)
+        .text("completions markdown", 0)
+        .stdout;
     assert!(
         generated == read_to_string(shipped("docs/cli.md")).unwrap(),
         "update it with: cargo run -- completions markdown > docs/cli.md"
@@ -18,7 +20,10 @@ fn the_command_reference_is_current() {
 fn completions_and_the_man_page_have_the_public_commands_only() {
     let project = Project::new(Rig::Builtin);
     for kind in ["bash", "zsh", "fish", "elvish", "powershell", "man"] {
-        let text = project.text(&format!("completions {kind}"), 0).stdout.replace("\\-", "-");
+        let text = project
+            .text(&format!("completions {kind}"), 0)
+            .stdout
+            .replace("\\-", "-");
         assert!(
             text.contains("changed-since") && !text.contains(skilltrial_engine::PDF_SUBCOMMAND),
             "{kind}"
@@ -26,7 +31,14 @@ fn completions_and_the_man_page_have_the_public_commands_only() {
     }
     let press_tab = "source <(skilltrial completions bash); COMP_WORDS=(skilltrial run --sha); COMP_CWORD=2; \
                      _skilltrial skilltrial --sha run; echo $COMPREPLY";
-    assert_eq!(program(&project, "bash").args(["-c", press_tab]).output().unwrap().stdout, b"--shard\n");
+    assert_eq!(
+        program(&project, "bash")
+            .args(["-c", press_tab])
+            .output()
+            .unwrap()
+            .stdout,
+        b"--shard\n"
+    );
 }
 
 /// Runs each `sh` block. It must exit 0, unless it ends in `# exits N`. A `text` block that follows holds
@@ -36,21 +48,34 @@ fn completions_and_the_man_page_have_the_public_commands_only() {
 fn the_tutorial_works_as_written() {
     let mut project = Project::new(Rig::Builtin);
     project.env.retain(|name, _| !name.starts_with("ANTHROPIC"));
-    project.env.insert("EXAMPLES".into(), shipped("examples").display().to_string());
+    project
+        .env
+        .insert("EXAMPLES".into(), shipped("examples").display().to_string());
     std::fs::create_dir(project.path("../tutorial")).unwrap();
-    let (page, mut last, mut blocks_run) = (read_to_string(shipped("docs/tutorial.md")).unwrap(), None, 0);
+    let (page, mut last, mut blocks_run) = (
+        read_to_string(shipped("docs/tutorial.md")).unwrap(),
+        None,
+        0,
+    );
     for block in page.split("```").skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {
             ("sh", script) => {
-                let exit_code =
-                    script.trim_end().rsplit_once("# exits ").map_or(0, |(_, code)| code.parse().unwrap());
+                let exit_code = script
+                    .trim_end()
+                    .rsplit_once("# exits ")
+                    .map_or(0, |(_, code)| code.parse().unwrap());
                 let mut shell = program(&project, "bash");
-                let output =
-                    shell.current_dir(project.path("../tutorial")).args(["-ec", script]).output().unwrap();
+                let output = shell
+                    .current_dir(project.path("../tutorial"))
+                    .args(["-ec", script])
+                    .output()
+                    .unwrap();
                 last = Some(Ran::checked(output, exit_code, script));
                 blocks_run += 1;
             }
-            ("text", shown) => shown.lines().for_each(|line| _ = last.as_ref().unwrap().says(line)),
+            ("text", shown) => shown
+                .lines()
+                .for_each(|line| _ = last.as_ref().unwrap().says(line)),
             _ => {}
         }
     }

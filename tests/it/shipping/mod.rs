@@ -24,30 +24,55 @@ fn shipped(path: &str) -> PathBuf {
 fn yaml_documents(path: &str) -> Vec<Value> {
     let read = |text: &str| {
         let keys = Frontmatter::parse(&format!("---\n{text}\n---\n")).keys;
-        Value::Object(keys.into_iter().map(|key| (key.name, key.value.unwrap())).collect())
+        Value::Object(
+            keys.into_iter()
+                .map(|key| (key.name, key.value.unwrap()))
+                .collect(),
+        )
     };
-    std::fs::read_to_string(shipped(path)).unwrap().split("\n---\n").map(read).collect()
+    std::fs::read_to_string(shipped(path))
+        .unwrap()
+        .split("\n---\n")
+        .map(read)
+        .collect()
 }
 
 /// The project's `PATH`, with `skilltrial` on it.
 fn search_path(project: &Project) -> String {
     let binary = PathBuf::from(env!("CARGO_BIN_EXE_skilltrial"));
-    format!("{}:{}", binary.parent().unwrap().display(), project.env["PATH"])
+    format!(
+        "{}:{}",
+        binary.parent().unwrap().display(),
+        project.env["PATH"]
+    )
 }
 
 /// A program to start in the project.
 fn program(project: &Project, name: &str) -> Command {
     let mut command = Command::new(name);
-    command.current_dir(project.path("")).env_clear().envs(&project.env);
+    command
+        .current_dir(project.path(""))
+        .env_clear()
+        .envs(&project.env);
     command.env("PATH", search_path(project));
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     command
 }
 
 #[track_caller]
 fn sh(project: &Project, script: &str) {
-    let output = program(project, "sh").args(["-ec", script]).output().unwrap();
-    assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+    let output = program(project, "sh")
+        .args(["-ec", script])
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{script}\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 /// Commits all that is there, in a new repository if there is none.

@@ -36,10 +36,14 @@ impl Rig {
 
     fn settings(self) -> Value {
         match self {
-            Self::Builtin => json!({"agent": "builtin", "isolation": "none", "allow_tools": ["Bash"]}),
+            Self::Builtin => {
+                json!({"agent": "builtin", "isolation": "none", "allow_tools": ["Bash"]})
+            }
             Self::Bubblewrap => json!({"agent": "claude-code", "isolation": "bubblewrap"}),
             Self::OwnSandbox => json!({"agent": "claude-code", "isolation": "agent"}),
-            Self::Unconfined => json!({"agent": "claude-code", "isolation": "none", "allow_tools": ["Bash"]}),
+            Self::Unconfined => {
+                json!({"agent": "claude-code", "isolation": "none", "allow_tools": ["Bash"]})
+            }
         }
     }
 }
@@ -56,7 +60,12 @@ impl Project {
         let (root, provider) = (TempDir::new().unwrap(), Provider::start());
         let folder = |name: &str| {
             fs::create_dir(root.path().join(name)).unwrap();
-            root.path().canonicalize().unwrap().join(name).display().to_string()
+            root.path()
+                .canonicalize()
+                .unwrap()
+                .join(name)
+                .display()
+                .to_string()
         };
         folder("repo");
         let env = [
@@ -69,8 +78,12 @@ impl Project {
             ("HTTPS_PROXY", provider.url()),
             ("NO_PROXY", "127.0.0.1".to_owned()),
         ];
-        let project =
-            Self { provider, env: env.map(|(name, value)| (name.to_owned(), value)).into(), rig, root };
+        let project = Self {
+            provider,
+            env: env.map(|(name, value)| (name.to_owned(), value)).into(),
+            rig,
+            root,
+        };
         project.configure(json!({}));
         project.skill(DESCRIPTION, "", BODY);
         project
@@ -78,7 +91,12 @@ impl Project {
 
     /// In the project; `../home` and `../tmp` lie beside it.
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.root.path().canonicalize().unwrap().join("repo").join(relative)
+        self.root
+            .path()
+            .canonicalize()
+            .unwrap()
+            .join("repo")
+            .join(relative)
     }
 
     pub fn write(&self, relative: &str, content: impl ToString) {
@@ -101,17 +119,25 @@ impl Project {
     }
 
     pub fn skill(&self, description: &str, more_frontmatter: &str, body: &str) {
-        let text = format!("---\nname: {SKILL}\ndescription: {description}\n{more_frontmatter}---\n{body}\n");
+        let text = format!(
+            "---\nname: {SKILL}\ndescription: {description}\n{more_frontmatter}---\n{body}\n"
+        );
         self.write(&format!("{SKILL}/SKILL.md"), text);
     }
 
     /// The skill's trigger file, from one script for each request.
     pub fn triggers(&self, positives: Vec<Vec<Step>>, negatives: Vec<Vec<Step>>) {
-        let labelled =
-            positives.into_iter().map(|it| (it, true)).chain(negatives.into_iter().map(|it| (it, false)));
-        let cases = labelled
-            .map(|(steps, label)| json!({"query": self.provider.prompt(steps), "should_trigger": label}));
-        self.write(&format!("{SKILL}/evals/triggers.json"), Value::from_iter(cases));
+        let labelled = positives
+            .into_iter()
+            .map(|it| (it, true))
+            .chain(negatives.into_iter().map(|it| (it, false)));
+        let cases = labelled.map(
+            |(steps, label)| json!({"query": self.provider.prompt(steps), "should_trigger": label}),
+        );
+        self.write(
+            &format!("{SKILL}/evals/triggers.json"),
+            Value::from_iter(cases),
+        );
     }
 
     /// The skill's `evals.json`, from one script for each case. The scripted judge passes a statement if the
@@ -119,16 +145,24 @@ impl Project {
     pub fn evals(&self, cases: Vec<Vec<Step>>, statements: &[&str]) {
         let case = |(id, steps)| json!({"id": id, "prompt": self.provider.prompt(steps), "expectations": statements});
         let cases = Value::from_iter((1..).zip(cases).map(case));
-        self.write(&format!("{SKILL}/evals/evals.json"), json!({"skill_name": SKILL, "evals": cases}));
+        self.write(
+            &format!("{SKILL}/evals/evals.json"),
+            json!({"skill_name": SKILL, "evals": cases}),
+        );
     }
 
     /// `task.yaml`, with the skill installed, one dataset row for each script, and `more` keys.
     pub fn task(&self, rows: Vec<Vec<Step>>, criteria: Value, more: Value) {
-        let row = |(id, steps)| json!({"id": format!("row-{id}"), "prompt": self.provider.prompt(steps)});
+        let row =
+            |(id, steps)| json!({"id": format!("row-{id}"), "prompt": self.provider.prompt(steps)});
         let mut criteria = criteria;
         for criterion in criteria.as_array_mut().unwrap() {
             let kind = criterion["type"].clone();
-            criterion.as_object_mut().unwrap().entry("description").or_insert(kind);
+            criterion
+                .as_object_mut()
+                .unwrap()
+                .entry("description")
+                .or_insert(kind);
         }
         let mut task = json!({
             "task_id": "chase",
@@ -138,15 +172,24 @@ impl Project {
             "dataset": {"rows": Value::from_iter((1..).zip(rows).map(row))},
             "success_criteria": criteria,
         });
-        task.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        task.as_object_mut()
+            .unwrap()
+            .extend(more.as_object().unwrap().clone());
         self.write("task.yaml", serde_json::to_string_pretty(&task).unwrap());
     }
 
     /// `arguments` are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_skilltrial"));
-        command.args(arguments.split_whitespace()).current_dir(self.path("")).env_clear().envs(&self.env);
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(&self.env);
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -171,23 +214,39 @@ impl Project {
         let files = files_under(&self.path(".skilltrial/runs/latest/"))
             .into_iter()
             .filter(|it| it.ends_with("task.json"));
-        files.map(|file| serde_json::from_slice(&fs::read(file).unwrap()).unwrap()).collect()
+        files
+            .map(|file| serde_json::from_slice(&fs::read(file).unwrap()).unwrap())
+            .collect()
     }
 
     /// A folder of links to every program on `PATH` but these, which then is the only `PATH`.
     pub fn remove_programs(&mut self, names: &[&str]) {
         let bin = self.path("../bin");
         fs::create_dir(&bin).unwrap();
-        for program in self.env["PATH"].split(':').flat_map(fs::read_dir).flatten().flatten() {
+        for program in self.env["PATH"]
+            .split(':')
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten()
+        {
             if !names.iter().any(|name| program.file_name() == *name) {
                 _ = std::os::unix::fs::symlink(program.path(), bin.join(program.file_name()));
             }
         }
-        self.env.insert("PATH".into(), bin.canonicalize().unwrap().display().to_string());
+        self.env.insert(
+            "PATH".into(),
+            bin.canonicalize().unwrap().display().to_string(),
+        );
     }
 }
 
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
-    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
+    let entries = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .flatten();
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .map(walkdir::DirEntry::into_path)
+        .collect()
 }

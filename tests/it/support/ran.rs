@@ -14,13 +14,33 @@ pub struct Ran {
 impl Ran {
     #[track_caller]
     pub fn checked(output: Output, exit_code: i32, what: &str) -> Self {
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let json: Value = serde_json::from_str(&stdout).unwrap_or_default();
-        let brief = ["verdict", "trials", "unmeasured", "stopped", "problems", "next"]
-            .map(|key| json[key].to_string());
-        let shown = if json.is_null() { stdout.clone() } else { brief.join("\n") };
-        assert_eq!(output.status.code(), Some(exit_code), "{what}\n{shown}\n{stderr}");
-        Self { stdout, stderr, json }
+        let brief = [
+            "verdict",
+            "trials",
+            "unmeasured",
+            "stopped",
+            "problems",
+            "next",
+        ]
+        .map(|key| json[key].to_string());
+        let shown = if json.is_null() {
+            stdout.clone()
+        } else {
+            brief.join("\n")
+        };
+        assert_eq!(
+            output.status.code(),
+            Some(exit_code),
+            "{what}\n{shown}\n{stderr}"
+        );
+        Self {
+            stdout,
+            stderr,
+            json,
+        }
     }
 
     /// Of the first suite and arm.
@@ -30,7 +50,12 @@ impl Ran {
 
     #[track_caller]
     pub fn metric_of(&self, arm: &str, name: &str) -> Option<f64> {
-        let suite = self.json["suites"].as_array().unwrap().iter().find(|suite| suite["arm"] == arm).unwrap();
+        let suite = self.json["suites"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|suite| suite["arm"] == arm)
+            .unwrap();
         suite["metrics"][name]["value"].as_f64()
     }
 
@@ -41,7 +66,11 @@ impl Ran {
 
     #[track_caller]
     pub fn problem(&self, code: &str) -> &Value {
-        let found = self.json["problems"].as_array().unwrap().iter().find(|problem| problem["code"] == code);
+        let found = self.json["problems"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|problem| problem["code"] == code);
         found.unwrap_or_else(|| panic!("no {code} among {}", self.json["problems"]))
     }
 
@@ -49,7 +78,11 @@ impl Ran {
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
         let flat = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        assert!(flat(&self.stdout).contains(&flat(text)), "no {text:?} in\n{}", self.stdout);
+        assert!(
+            flat(&self.stdout).contains(&flat(text)),
+            "no {text:?} in\n{}",
+            self.stdout
+        );
         self
     }
 }

@@ -49,11 +49,22 @@ pub fn eventually<T>(mut attempt: impl FnMut() -> Result<T, String>) -> T {
 /// It may pick a port that is free for only one of IPv4 and IPv6, and then gives up.
 fn start_driver(home: &Path) -> Result<(Child, u16), String> {
     let mut command = Command::new("chromedriver");
-    command.arg("--port=0").env("HOME", home).stdout(Stdio::piped()).stderr(Stdio::null());
+    command
+        .arg("--port=0")
+        .env("HOME", home)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
     let mut driver = command.spawn().unwrap();
-    let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map_while(Result::ok);
-    let port =
-        lines.find_map(|line| line.split_once("successfully on port ")?.1.trim_end_matches('.').parse().ok());
+    let mut lines = BufReader::new(driver.stdout.take().unwrap())
+        .lines()
+        .map_while(Result::ok);
+    let port = lines.find_map(|line| {
+        line.split_once("successfully on port ")?
+            .1
+            .trim_end_matches('.')
+            .parse()
+            .ok()
+    });
     std::thread::spawn(move || lines.for_each(drop));
     match port {
         Some(port) => Ok((driver, port)),
@@ -66,28 +77,64 @@ impl Browser {
         let profile = TempDir::new().unwrap();
         let (driver, port) = eventually(|| start_driver(profile.path()));
         let mut flags = FLAGS.map(String::from).to_vec();
-        flags.push(format!("--user-data-dir={}", profile.path().join("profile").display()));
+        flags.push(format!(
+            "--user-data-dir={}",
+            profile.path().join("profile").display()
+        ));
         // Chromium refuses to start as root with its sandbox on.
-        flags.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".to_owned()));
-        let mut browser = Self { driver, port, session: String::new(), _profile: profile };
-        let wanted = json!({"capabilities": {"alwaysMatch": {"goog:chromeOptions": {"args": flags}}}});
-        browser.session = format!("/{}", browser.send("", wanted).unwrap()["sessionId"].as_str().unwrap());
+        flags.extend(
+            rustix::process::geteuid()
+                .is_root()
+                .then(|| "--no-sandbox".to_owned()),
+        );
+        let mut browser = Self {
+            driver,
+            port,
+            session: String::new(),
+            _profile: profile,
+        };
+        let wanted =
+            json!({"capabilities": {"alwaysMatch": {"goog:chromeOptions": {"args": flags}}}});
+        browser.session = format!(
+            "/{}",
+            browser.send("", wanted).unwrap()["sessionId"]
+                .as_str()
+                .unwrap()
+        );
         browser.go(url);
         browser
     }
 
     fn send(&self, command: &str, body: Value) -> Result<Value, String> {
-        let reply =
-            http(self.port, &format!("POST /session{}{command}", self.session), &[], &body.to_string());
+        let reply = http(
+            self.port,
+            &format!("POST /session{}{command}", self.session),
+            &[],
+            &body.to_string(),
+        );
         let value = serde_json::from_str::<Value>(&reply.body).unwrap()["value"].take();
-        if reply.status == 200 { Ok(value) } else { Err(format!("{command} {body}: {}", value["message"])) }
+        if reply.status == 200 {
+            Ok(value)
+        } else {
+            Err(format!("{command} {body}: {}", value["message"]))
+        }
     }
 
     #[track_caller]
     fn on_element(&self, selector: &str, command: &str, body: Value) {
         eventually(|| {
-            let found = self.send("/element", json!({"using": "css selector", "value": selector}))?;
-            let id = found.as_object().unwrap().values().next().unwrap().as_str().unwrap();
+            let found = self.send(
+                "/element",
+                json!({"using": "css selector", "value": selector}),
+            )?;
+            let id = found
+                .as_object()
+                .unwrap()
+                .values()
+                .next()
+                .unwrap()
+                .as_str()
+                .unwrap();
             self.send(&format!("/element/{id}/{command}"), body.clone())
         });
     }
@@ -104,7 +151,11 @@ impl Browser {
     /// Types over what the field holds.
     #[track_caller]
     pub fn fill(&self, selector: &str, text: &str) {
-        self.on_element(selector, "value", json!({"text": format!("{SELECT_ALL}{text}")}));
+        self.on_element(
+            selector,
+            "value",
+            json!({"text": format!("{SELECT_ALL}{text}")}),
+        );
     }
 
     /// Chooses a file or folder in a file field.
@@ -115,10 +166,13 @@ impl Browser {
 
     /// Sends keys to whatever has the focus.
     pub fn press(&self, keys: &str) {
-        let strokes =
-            keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
-        let keyboard = json!({"type": "key", "id": "keyboard", "actions": Value::from_iter(strokes)});
-        self.send("/actions", json!({ "actions": [keyboard] })).unwrap();
+        let strokes = keys
+            .chars()
+            .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
+        let keyboard =
+            json!({"type": "key", "id": "keyboard", "actions": Value::from_iter(strokes)});
+        self.send("/actions", json!({ "actions": [keyboard] }))
+            .unwrap();
     }
 
     #[track_caller]
@@ -129,7 +183,11 @@ impl Browser {
     /// The value of a JavaScript expression.
     #[track_caller]
     pub fn value(&self, expression: &str) -> Value {
-        self.send("/execute/sync", json!({"script": format!("return {expression}"), "args": []})).unwrap()
+        self.send(
+            "/execute/sync",
+            json!({"script": format!("return {expression}"), "args": []}),
+        )
+        .unwrap()
     }
 
     /// Waits until an element that is in sight, on a page that has loaded, shows this text.
@@ -138,21 +196,40 @@ impl Browser {
         let script = "return [...document.querySelectorAll(arguments[0])]
             .filter(it => document.readyState == 'complete' && it.checkVisibility()).map(it => String(it.value || it.innerText))";
         eventually(|| {
-            let shown = self.send("/execute/sync", json!({"script": script, "args": [selector]}))?;
-            let is_there = shown.as_array().unwrap().iter().any(|it| it.as_str().unwrap().contains(text));
-            is_there.then_some(()).ok_or_else(|| format!("no {text:?} in {selector}: {shown}"))
+            let shown = self.send(
+                "/execute/sync",
+                json!({"script": script, "args": [selector]}),
+            )?;
+            let is_there = shown
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|it| it.as_str().unwrap().contains(text));
+            is_there
+                .then_some(())
+                .ok_or_else(|| format!("no {text:?} in {selector}: {shown}"))
         });
     }
 
     #[track_caller]
     pub fn count(&self, selector: &str) -> u64 {
-        self.value(&format!("document.querySelectorAll({}).length", json!(selector))).as_u64().unwrap()
+        self.value(&format!(
+            "document.querySelectorAll({}).length",
+            json!(selector)
+        ))
+        .as_u64()
+        .unwrap()
     }
 }
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        http(self.port, &format!("DELETE /session{}", self.session), &[], "");
+        http(
+            self.port,
+            &format!("DELETE /session{}", self.session),
+            &[],
+            "",
+        );
         _ = self.driver.kill();
         _ = self.driver.wait();
     }

@@ -14,14 +14,19 @@ fn proposals_are_estimated_shown_and_only_then_applied() {
     let project = Project::new(Rig::Builtin);
     project.provider.script("About the ", vec![step(route)]);
     let writer = Writer::of(&project);
-    let check =
-        json!({"text": "It is signed", "category": "outcome", "type": "judge", "path": "", "pattern": ""});
+    let check = json!({"text": "It is signed", "category": "outcome", "type": "judge", "path": "", "pattern": ""});
     let task = json!({
         "name": "overdue", "type": "happy-path", "prompt": "Chase Acme for the March bill", "expected_output": "A reminder.",
         "files": [], "user_knows": [], "checks": [check],
     });
-    writer.in_turn("persona", vec![json!({"persona": "A bookkeeper.", "tasks": [task]})]);
-    writer.in_turn("candidates", vec![json!({"candidates": [{"idea": "name it", "description": BETTER}]})]);
+    writer.in_turn(
+        "persona",
+        vec![json!({"persona": "A bookkeeper.", "tasks": [task]})],
+    );
+    writer.in_turn(
+        "candidates",
+        vec![json!({"candidates": [{"idea": "name it", "description": BETTER}]})],
+    );
     let (server, before) = (Server::start(&project), snapshot(&project));
     let browser = Browser::open(&server.skill_url());
 

@@ -33,10 +33,16 @@ fn a_skill_and_its_tests_are_edited_in_place() {
     browser.fill("#skill [name=body]", "Follow [the guide](guide.md).\n");
     browser.sees("#skill .feedback", "guide.md");
     assert_eq!(project.read(SKILL_FILE), skill, "lint saves nothing");
-    browser.fill("#skill [name=description]", "Напоминает о счетах: use when one is overdue.");
+    browser.fill(
+        "#skill [name=description]",
+        "Напоминает о счетах: use when one is overdue.",
+    );
 
     // Saving a test keeps the unsaved description.
-    browser.fill(&trigger(1, "textarea"), &format!("Chase the Bolt invoice{ENTER}"));
+    browser.fill(
+        &trigger(1, "textarea"),
+        &format!("Chase the Bolt invoice{ENTER}"),
+    );
     browser.sees("#status", "Saved");
     browser.click(&trigger(2, "option[value=yes]"));
     browser.sees("#triggers h2", "2 should, 0 should not");
@@ -50,23 +56,40 @@ fn a_skill_and_its_tests_are_edited_in_place() {
     browser.sees("#triggers h2", "1 should, 1 should not");
     assert_eq!(
         project.read(TRIGGERS),
-        DIALECT.replace("Acme", "Bolt").replace("Pay our own invoice", "請求書を作って")
+        DIALECT
+            .replace("Acme", "Bolt")
+            .replace("Pay our own invoice", "請求書を作って")
     );
 
     browser.click("#skill button");
     browser.sees("#skill:not(.dirty) [name=description]", "Напоминает");
-    let described = skill.replace(DESCRIPTION, "\"Напоминает о счетах: use when one is overdue.\"");
-    assert_eq!(project.read(SKILL_FILE), described.replace(BODY, "Follow [the guide](guide.md)."));
+    let described = skill.replace(
+        DESCRIPTION,
+        "\"Напоминает о счетах: use when one is overdue.\"",
+    );
+    assert_eq!(
+        project.read(SKILL_FILE),
+        described.replace(BODY, "Follow [the guide](guide.md).")
+    );
 
     project.write("invoice-chaser/evals/files/ledger.csv", "a,b");
     browser.click("#tasks .new summary");
-    browser.fill("#task-new [name=prompt]", "Chase what is overdue in ledger.csv");
+    browser.fill(
+        "#task-new [name=prompt]",
+        "Chase what is overdue in ledger.csv",
+    );
     browser.fill("#task-new [name=expected]", "A polite reminder");
     browser.fill("#task-new [name=files]", "evals/files/ledgers.csv");
     browser.sees("#task-new .feedback", "does not exist");
     browser.fill("#task-new [name=files]", "evals/files/ledger.csv");
-    browser.fill("#task-new .check:nth-of-type(1) textarea", "It names the amount");
-    browser.fill("#task-new .check:nth-of-type(2) textarea", "It sounds like us");
+    browser.fill(
+        "#task-new .check:nth-of-type(1) textarea",
+        "It names the amount",
+    );
+    browser.fill(
+        "#task-new .check:nth-of-type(2) textarea",
+        "It sounds like us",
+    );
     browser.click("#task-new .check:nth-of-type(2) [type=checkbox]");
     browser.click("#task-new button");
     browser.sees("#tasks .checks", "judged by a person");
@@ -77,8 +100,17 @@ fn a_skill_and_its_tests_are_edited_in_place() {
         "files": ["evals/files/ledger.csv"],
         "expectations": ["It names the amount", {"text": "It sounds like us", "judge": "person"}],
     });
-    assert_eq!(serde_json::from_str::<Value>(&project.read(EVALS)).unwrap()["evals"], json!([task]));
-    assert_eq!(project.json("list", 0).json["cases"].as_array().unwrap().len(), 3);
+    assert_eq!(
+        serde_json::from_str::<Value>(&project.read(EVALS)).unwrap()["evals"],
+        json!([task])
+    );
+    assert_eq!(
+        project.json("list", 0).json["cases"]
+            .as_array()
+            .unwrap()
+            .len(),
+        3
+    );
 }
 
 #[test]
@@ -102,7 +134,10 @@ fn an_edit_made_elsewhere_is_shown_and_not_overwritten() {
     project.write(TRIGGERS, DIALECT);
     browser.fill(&trigger(2, "textarea"), &format!("Mine{ENTER}"));
     browser.sees(&trigger(1, "textarea"), "Acme");
-    assert_eq!(project.read(TRIGGERS), DIALECT.replace("Pay our own invoice", "Mine"));
+    assert_eq!(
+        project.read(TRIGGERS),
+        DIALECT.replace("Pay our own invoice", "Mine")
+    );
 
     browser.fill("#skill [name=body]", "My body.\n");
     project.skill(DESCRIPTION, "", "Their later body.");
@@ -126,12 +161,37 @@ fn a_broken_file_is_shown_and_can_be_mended_as_text() {
     assert_eq!(refused.status, 400, "adding to it would lose what it holds");
 
     let page = server.ask(&format!("GET /source?{form}"), "").body;
-    let revision = page.split("name=\"revision\" value=\"").nth(1).unwrap().split('"').next().unwrap();
+    let revision = page
+        .split("name=\"revision\" value=\"")
+        .nth(1)
+        .unwrap()
+        .split('"')
+        .next()
+        .unwrap();
     assert!(
-        server.ask("POST /source", &format!("{form}&intent=lint&text=[1,]")).body.contains("a comma follows")
+        server
+            .ask("POST /source", &format!("{form}&intent=lint&text=[1,]"))
+            .body
+            .contains("a comma follows")
     );
-    assert_eq!(server.ask("POST /source", &format!("{form}&revision={revision}&text=[]")).status, 303);
-    assert_eq!(server.ask("POST /source", &format!("{form}&revision={revision}&text=[1]")).status, 409);
+    assert_eq!(
+        server
+            .ask(
+                "POST /source",
+                &format!("{form}&revision={revision}&text=[]")
+            )
+            .status,
+        303
+    );
+    assert_eq!(
+        server
+            .ask(
+                "POST /source",
+                &format!("{form}&revision={revision}&text=[1]")
+            )
+            .status,
+        409
+    );
     assert_eq!(project.read(TRIGGERS), "[]");
 }
 
@@ -144,10 +204,28 @@ fn a_subagent_without_tests_is_listed_and_gets_its_first() {
     );
     let server = Server::start(&project);
     assert!(server.ask("GET /", "").body.contains("sub-agent"));
-    let page = server.ask("GET /skill?path=.claude/agents/auditor.md", "").body;
-    let file = page.split("name=\"file\" value=\"").nth(1).unwrap().split('"').next().unwrap();
-    let form = format!("path=.claude/agents/auditor.md&file={file}&kind=trigger&label=yes&prompt=Audit+this");
+    let page = server
+        .ask("GET /skill?path=.claude/agents/auditor.md", "")
+        .body;
+    let file = page
+        .split("name=\"file\" value=\"")
+        .nth(1)
+        .unwrap()
+        .split('"')
+        .next()
+        .unwrap();
+    let form = format!(
+        "path=.claude/agents/auditor.md&file={file}&kind=trigger&label=yes&prompt=Audit+this"
+    );
     assert_eq!(server.ask("POST /test", &form).status, 303);
-    assert_eq!(project.json("list .claude/agents/auditor.md", 0).json["cases"][0]["prompt"], "Audit this");
-    assert!(server.ask("GET /skill?path=auditor", "").body.contains("Audit this"));
+    assert_eq!(
+        project.json("list .claude/agents/auditor.md", 0).json["cases"][0]["prompt"],
+        "Audit this"
+    );
+    assert!(
+        server
+            .ask("GET /skill?path=auditor", "")
+            .body
+            .contains("Audit this")
+    );
 }

@@ -34,9 +34,21 @@ fn hostile_output_runs_nothing_and_loads_nothing() {
         write("c.csv", "name,note\nZoë,\"<b>bold, is it?</b>\""),
         write("d.svg", &svg),
         write("e\"><img src=x>.txt", &attack),
-        write("f.pdf", "%PDF-1.4\n1 0 obj <</OpenAction <</S /Java#53cript /J#53 (app.alert(1))>>>> endobj"),
+        write(
+            "f.pdf",
+            "%PDF-1.4\n1 0 obj <</OpenAction <</S /Java#53cript /J#53 (app.alert(1))>>>> endobj",
+        ),
     ];
-    project.evals(vec![[load()].into_iter().chain(files).chain([say(&attack)]).collect()], &[&attack]);
+    project.evals(
+        vec![
+            [load()]
+                .into_iter()
+                .chain(files)
+                .chain([say(&attack)])
+                .collect(),
+        ],
+        &[&attack],
+    );
     project.text("run --against none", 0);
     project.text("report --format html -o report.html", 0);
 
@@ -71,13 +83,21 @@ fn hostile_output_runs_nothing_and_loads_nothing() {
     }
     assert!(canary.accept().is_err(), "a page called out");
 
-    for (file, media_type) in
-        [(1, "application/octet-stream"), (3, "image/svg+xml"), (5, "application/octet-stream")]
-    {
-        let head =
-            server.ask(&format!("GET /runs/latest/file?suite=0&case=0&repeat=0&arm=0&file={file}"), "").head;
+    for (file, media_type) in [
+        (1, "application/octet-stream"),
+        (3, "image/svg+xml"),
+        (5, "application/octet-stream"),
+    ] {
+        let head = server
+            .ask(
+                &format!("GET /runs/latest/file?suite=0&case=0&repeat=0&arm=0&file={file}"),
+                "",
+            )
+            .head;
         assert!(
-            [media_type, "attachment", "sandbox", "nosniff"].iter().all(|part| head.contains(part)),
+            [media_type, "attachment", "sandbox", "nosniff"]
+                .iter()
+                .all(|part| head.contains(part)),
             "{head}"
         );
     }
@@ -88,19 +108,33 @@ fn only_the_token_from_its_own_origin_is_let_in() {
     let project = Project::new(Rig::Builtin);
     let server = Server::start(&project);
     let status = |line: &str, headers: &[&str]| http(server.port, line, headers, "").status;
-    let welcome = http(server.port, &format!("GET /?token={}", server.token), &[], "");
+    let welcome = http(
+        server.port,
+        &format!("GET /?token={}", server.token),
+        &[],
+        "",
+    );
     assert!(
-        ["httponly", "samesite=strict", "default-src 'none'"].iter().all(|part| welcome.head.contains(part))
+        ["httponly", "samesite=strict", "default-src 'none'"]
+            .iter()
+            .all(|part| welcome.head.contains(part))
     );
     let cookie = &*format!("Cookie: skilltrial-{}={}", server.port, server.token);
     let own = &*format!("Origin: http://127.0.0.1:{}", server.port);
 
     assert_eq!(
-        [status("GET /", &[]), status("GET /?token=0", &[]), status("GET /", &[cookie])],
+        [
+            status("GET /", &[]),
+            status("GET /?token=0", &[]),
+            status("GET /", &[cookie])
+        ],
         [401, 401, 200]
     );
     assert_eq!(status("GET /", &[cookie, "Host: rebound.example"]), 403);
-    assert_eq!(status("GET /plan", &[cookie, "Sec-Fetch-Site: same-site"]), 403);
+    assert_eq!(
+        status("GET /plan", &[cookie, "Sec-Fetch-Site: same-site"]),
+        403
+    );
     let posts = [
         &[cookie][..],
         &[cookie, "Origin: http://127.0.0.1:1"],
@@ -108,7 +142,10 @@ fn only_the_token_from_its_own_origin_is_let_in() {
         &[own],
         &[cookie, own],
     ];
-    assert_eq!(posts.map(|headers| status("POST /jobs/9/cancel", headers)), [403, 403, 403, 401, 404]);
+    assert_eq!(
+        posts.map(|headers| status("POST /jobs/9/cancel", headers)),
+        [403, 403, 403, 401, 404]
+    );
 }
 
 #[test]
@@ -116,7 +153,10 @@ fn no_path_leads_out_of_the_project() {
     let project = Project::new(Rig::Builtin);
     project.evals(vec![vec![write("a.txt", "Mine.")]], &["It says \"Mine\""]);
     project.text("run --against none", 0);
-    project.write("../home/secret.json", r#"[{"query": "hunter2", "should_trigger": true}]"#);
+    project.write(
+        "../home/secret.json",
+        r#"[{"query": "hunter2", "should_trigger": true}]"#,
+    );
     project.write("../home/other/SKILL.md", "---\nname: other\n---\nhunter2");
     let link = |name: &str| {
         std::os::unix::fs::symlink(project.path("../home/secret.json"), project.path(name)).unwrap()
@@ -145,5 +185,10 @@ fn no_path_leads_out_of_the_project() {
             reply.status
         );
     }
-    assert!(!server.ask("GET /runs/latest/trial?suite=0&case=0&repeat=0", "").body.contains("hunter2"));
+    assert!(
+        !server
+            .ask("GET /runs/latest/trial?suite=0&case=0&repeat=0", "")
+            .body
+            .contains("hunter2")
+    );
 }

@@ -14,14 +14,24 @@ fn stored(project: &Project, name: &str) -> Value {
 #[ignore = "needs chromium and chromedriver"]
 fn a_person_settles_a_pending_check_and_overrules_the_judge() {
     let project = Project::new(Rig::Builtin);
-    let checks = json!(["It says \"Please pay\"", {"text": "It sounds like us", "judge": "person"}]);
+    let checks =
+        json!(["It says \"Please pay\"", {"text": "It sounds like us", "judge": "person"}]);
     let prompt = project.provider.prompt(vec![load(), write_reminder()]);
     project.write(
         "invoice-chaser/evals/evals.json",
         json!([{"id": 1, "prompt": prompt, "expectations": checks}]),
     );
-    assert_eq!(project.json("run --against none", 3).json["unmeasured"][0]["cause"], "awaiting_review");
-    assert!(project.provider.judge_requests().iter().all(|seen| !seen.text().contains("sounds like us")));
+    assert_eq!(
+        project.json("run --against none", 3).json["unmeasured"][0]["cause"],
+        "awaiting_review"
+    );
+    assert!(
+        project
+            .provider
+            .judge_requests()
+            .iter()
+            .all(|seen| !seen.text().contains("sounds like us"))
+    );
 
     let server = Server::start(&project);
     let browser = Browser::open(&server.url("/runs/latest"));
@@ -36,7 +46,10 @@ fn a_person_settles_a_pending_check_and_overrules_the_judge() {
     browser.sees("#check-0-0", "A person: failed");
     browser.sees("#check-0-0", ": passed");
     let judge = project.json("report", 1).json["suites"][0]["judge"].take();
-    assert_eq!((&judge["reviewed"], &judge["upheld"]), (&json!(1), &json!(0)));
+    assert_eq!(
+        (&judge["reviewed"], &judge["upheld"]),
+        (&json!(1), &json!(0))
+    );
     project.json("regrade", 1);
     browser.go(&server.url("/runs/latest"));
     browser.sees(".suite", "judge agreed with a person in 0 of 1");
@@ -52,7 +65,10 @@ fn a_person_settles_a_pending_check_and_overrules_the_judge() {
 #[ignore = "needs chromium and chromedriver"]
 fn notes_and_blind_choices_are_stored_with_the_run() {
     let project = Project::new(Rig::Builtin);
-    project.evals(vec![vec![load(), write_reminder()]; 2], &["It says \"Please pay\""]);
+    project.evals(
+        vec![vec![load(), write_reminder()]; 2],
+        &["It says \"Please pay\""],
+    );
     project.text("run", 0);
     let server = Server::start(&project);
     let browser = Browser::open(&server.url("/runs/latest"));
@@ -62,20 +78,43 @@ fn notes_and_blind_choices_are_stored_with_the_run() {
     browser.sees("h1", "Case 2");
     let feedback = stored(&project, "feedback.json");
     assert_eq!(feedback["reviews"][0]["feedback"], "Too curt, past due");
-    stored(&project, &format!("{}/task.json", feedback["reviews"][0]["run_id"].as_str().unwrap()));
+    stored(
+        &project,
+        &format!(
+            "{}/task.json",
+            feedback["reviews"][0]["run_id"].as_str().unwrap()
+        ),
+    );
 
     browser.go(&server.url("/runs/latest"));
     browser.press("b");
     for left in ["2 pairs of 2", "1 pair of 2"] {
         browser.sees("h1", left);
-        assert!(!browser.value("document.documentElement.outerHTML").to_string().contains("_skill"));
-        let first = browser.value("document.getElementById('output-A').innerText").to_string();
-        browser.press(if first.contains("Accounts Receivable") { "a" } else { "b" });
+        assert!(
+            !browser
+                .value("document.documentElement.outerHTML")
+                .to_string()
+                .contains("_skill")
+        );
+        let first = browser
+            .value("document.getElementById('output-A').innerText")
+            .to_string();
+        browser.press(if first.contains("Accounts Receivable") {
+            "a"
+        } else {
+            "b"
+        });
     }
     browser.sees("main", "with_skill won 2, lost 0 and tied 0");
     browser.press("z");
     browser.sees("h1", "Which is better?");
     browser.press("t");
     browser.sees("main", "with_skill won 1, lost 0 and tied 1");
-    assert_eq!(stored(&project, "choices.json")["choices"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        stored(&project, "choices.json")["choices"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }

@@ -23,15 +23,25 @@ fn held_back(is_released: &Arc<AtomicBool>) -> Step {
 #[ignore = "needs chromium and chromedriver"]
 fn a_run_is_estimated_watched_read_and_goes_out_of_date() {
     let (project, is_released) = (Project::new(Rig::Builtin), Arc::default());
-    project.triggers(vec![vec![load()], vec![held_back(&is_released)]], vec![vec![say("No.")]]);
-    project.evals(vec![vec![load(), write_reminder()]], &["It is signed \"Accounts Receivable\""]);
+    project.triggers(
+        vec![vec![load()], vec![held_back(&is_released)]],
+        vec![vec![say("No.")]],
+    );
+    project.evals(
+        vec![vec![load(), write_reminder()]],
+        &["It is signed \"Accounts Receivable\""],
+    );
     let server = Server::start(&project);
     let browser = Browser::open(&server.skill_url());
     browser.press("r");
     browser.sees("#start", "Start 5 trials");
     browser.fill("[name=repeats]", &format!("2{ENTER}"));
     browser.sees("#start", "Start 10 trials");
-    assert_eq!(project.provider.agent_requests().len(), 0, "the estimate is free");
+    assert_eq!(
+        project.provider.agent_requests().len(),
+        0,
+        "the estimate is free"
+    );
 
     browser.click("#start");
     browser.sees("#headway", "/10 trials");
@@ -41,16 +51,30 @@ fn a_run_is_estimated_watched_read_and_goes_out_of_date() {
     browser.sees(".verdict .next", "description");
     browser.sees(".matrix", "2 ✗");
     browser.sees(".grid .check", "It is signed");
-    assert_eq!(browser.count(".grid .check .fail"), 2, "the baseline fails in both repeats");
+    assert_eq!(
+        browser.count(".grid .check .fail"),
+        2,
+        "the baseline fails in both repeats"
+    );
     assert_eq!(project.json("report", 1).counts(), [10, 0, 0]);
 
     browser.go(&server.skill_url());
     browser.sees(".standing", "Triggers: 2 of 3 passed");
-    browser.sees("#triggers li:nth-child(2)", "Missed in 2 of 2. The description may not cover");
+    browser.sees(
+        "#triggers li:nth-child(2)",
+        "Missed in 2 of 2. The description may not cover",
+    );
     browser.sees("#tasks", "Passed 2 of 2; without the skill 0 of 2");
-    browser.fill("#triggers li:nth-child(1) textarea", &format!("Another request{ENTER}"));
+    browser.fill(
+        "#triggers li:nth-child(1) textarea",
+        &format!("Another request{ENTER}"),
+    );
     browser.sees("#triggers li:nth-child(1) > [title='not run']", "–");
-    assert_eq!(browser.count(".standing .tag"), 0, "editing a test outdates nothing");
+    assert_eq!(
+        browser.count(".standing .tag"),
+        0,
+        "editing a test outdates nothing"
+    );
     browser.fill("#skill [name=body]", "Sign nothing.");
     browser.click("#skill button");
     browser.sees(".standing", "SKILL.md changed since");
@@ -108,9 +132,18 @@ fn runs_from_the_command_line_appear_with_their_history() {
     }
     assert!(!server.ask("GET /", "").body.contains("out of date"));
     let page = server.ask("GET /runs/latest", "").body;
-    assert_eq!((page.matches("2 of 2 passed").count(), page.matches("skill changed").count()), (6, 5));
+    assert_eq!(
+        (
+            page.matches("2 of 2 passed").count(),
+            page.matches("skill changed").count()
+        ),
+        (6, 5)
+    );
     project.write("invoice-chaser/references/tone.md", "Be kind.");
     assert!(
-        server.ask("GET /skill?path=invoice-chaser", "").body.contains("references/tone.md changed since")
+        server
+            .ask("GET /skill?path=invoice-chaser", "")
+            .body
+            .contains("references/tone.md changed since")
     );
 }

@@ -21,10 +21,26 @@ pub struct Reply {
 
 impl Server {
     pub fn start(project: &Project) -> Self {
-        let mut child = project.command("serve --port 0").stderr(Stdio::null()).spawn().unwrap();
-        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let (port, token) = url.strip_prefix("http://127.0.0.1:").unwrap().split_once("/?token=").unwrap();
-        Self { port: port.parse().unwrap(), token: token.to_owned(), child }
+        let mut child = project
+            .command("serve --port 0")
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let url = BufReader::new(child.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
+        let (port, token) = url
+            .strip_prefix("http://127.0.0.1:")
+            .unwrap()
+            .split_once("/?token=")
+            .unwrap();
+        Self {
+            port: port.parse().unwrap(),
+            token: token.to_owned(),
+            child,
+        }
     }
 
     /// With the token.
@@ -43,7 +59,12 @@ impl Server {
 
     /// `line` is like `GET /runs`. The body is a form.
     pub fn ask(&self, line: &str, body: &str) -> Reply {
-        http(self.port, line, &[&format!("Authorization: Bearer {}", self.token)], body)
+        http(
+            self.port,
+            line,
+            &[&format!("Authorization: Bearer {}", self.token)],
+            body,
+        )
     }
 
     /// As Ctrl-C does. Gives the exit code.
@@ -67,10 +88,18 @@ pub fn http(port: u16, line: &str, headers: &[&str], body: &str) -> Reply {
     let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
     let host = (!headers.iter().any(|header| header.starts_with("Host:")))
         .then(|| format!("Host: 127.0.0.1:{port}\r\n"));
-    let headers: String = headers.iter().map(|header| format!("{header}\r\n")).chain(host).collect();
+    let headers: String = headers
+        .iter()
+        .map(|header| format!("{header}\r\n"))
+        .chain(host)
+        .collect();
     stream
         .write_all(
-            format!("{line} HTTP/1.1\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes(),
+            format!(
+                "{line} HTTP/1.1\r\n{headers}Content-Length: {}\r\n\r\n{body}",
+                body.len()
+            )
+            .as_bytes(),
         )
         .unwrap();
     let mut reader = BufReader::new(stream);
@@ -80,9 +109,15 @@ pub fn http(port: u16, line: &str, headers: &[&str], body: &str) -> Reply {
         .map(|line| line.unwrap().to_lowercase())
         .take_while(|line| !line.is_empty())
         .collect();
-    let length = head.iter().find_map(|line| line.strip_prefix("content-length:")?.trim().parse().ok());
+    let length = head
+        .iter()
+        .find_map(|line| line.strip_prefix("content-length:")?.trim().parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body).unwrap();
     let status = head[0].split(' ').nth(1).unwrap().parse().unwrap();
-    Reply { status, head: head.join("\n"), body: String::from_utf8_lossy(&body).into_owned() }
+    Reply {
+        status,
+        head: head.join("\n"),
+        body: String::from_utf8_lossy(&body).into_owned(),
+    }
 }

@@ -5,7 +5,9 @@ use std::sync::{Mutex, PoisonError};
 
 use serde_json::json;
 use skilltrial_core::{Cause, Ending, Spend, Unmeasured};
-use skilltrial_models::{Block, ChatReply, ChatRequest, Connection, Message, Role, ToolSpec, render_listing};
+use skilltrial_models::{
+    Block, ChatReply, ChatRequest, Connection, Message, Role, ToolSpec, render_listing,
+};
 
 use crate::{Brief, Ran};
 
@@ -34,8 +36,14 @@ impl Control {
         if transcript.activations.iter().any(|it| !it.explicit) {
             known.get_or_insert(Ok(()));
         }
-        let verdict = known.clone().unwrap_or_else(|| order(connection, brief, &mut transcript.spend));
-        if verdict.as_ref().err().is_none_or(|fault| fault.cause == Cause::ToolsUnusable) {
+        let verdict = known
+            .clone()
+            .unwrap_or_else(|| order(connection, brief, &mut transcript.spend));
+        if verdict
+            .as_ref()
+            .err()
+            .is_none_or(|fault| fault.cause == Cause::ToolsUnusable)
+        {
             *known = Some(verdict.clone());
         }
         if let Err(fault) = verdict {
@@ -45,12 +53,14 @@ impl Control {
 }
 
 fn order(connection: &Connection, brief: &Brief<'_>, spend: &mut Spend) -> Result<(), Unmeasured> {
-    let input_schema =
-        json!({"type": "object", "properties": {"skill": {"type": "string"}}, "required": ["skill"]});
+    let input_schema = json!({"type": "object", "properties": {"skill": {"type": "string"}}, "required": ["skill"]});
     let request = ChatRequest {
         model: connection.model.clone(),
         system: render_listing(&[(SKILL.into(), "Use it when you are told to.".into())]),
-        messages: vec![Message { role: Role::User, blocks: vec![Block::Text(ORDER.into())] }],
+        messages: vec![Message {
+            role: Role::User,
+            blocks: vec![Block::Text(ORDER.into())],
+        }],
         tools: vec![ToolSpec {
             name: "Skill".into(),
             description: "Loads one of the listed skills.".into(),
@@ -61,12 +71,20 @@ fn order(connection: &Connection, brief: &Brief<'_>, spend: &mut Spend) -> Resul
         timeout: brief.timeout,
     };
     let mut ask = |request: &ChatRequest| -> Result<ChatReply, Unmeasured> {
-        let reply = connection.chat.complete(request, brief.cancel).map_err(|error| error.fault)?;
+        let reply = connection
+            .chat
+            .complete(request, brief.cancel)
+            .map_err(|error| error.fault)?;
         *spend = *spend + reply.spend;
         Ok(reply)
     };
-    let prompt_tokens =
-        |reply: &ChatReply| reply.spend.tokens.total().saturating_sub(reply.spend.tokens.output);
+    let prompt_tokens = |reply: &ChatReply| {
+        reply
+            .spend
+            .tokens
+            .total()
+            .saturating_sub(reply.spend.tokens.output)
+    };
     let obeys = |block: &Block| matches!(block, Block::ToolUse { name, input, .. } if name == "Skill" && input["skill"] == SKILL);
     let mut with_tools = 0;
     for _ in 0..TRIES {
@@ -76,7 +94,11 @@ fn order(connection: &Connection, brief: &Brief<'_>, spend: &mut Spend) -> Resul
         }
         with_tools = prompt_tokens(&reply);
     }
-    let without_tools = prompt_tokens(&ask(&ChatRequest { tools: Vec::new(), max_tokens: 1, ..request })?);
+    let without_tools = prompt_tokens(&ask(&ChatRequest {
+        tools: Vec::new(),
+        max_tokens: 1,
+        ..request
+    })?);
     let model = &connection.model;
     let detail = if with_tools > 0 && with_tools == without_tools {
         format!(

@@ -15,8 +15,7 @@ pub(super) const ALONE: &str =
 
 pub(super) fn question_tool() -> ToolSpec {
     let text = json!({"type": "string"});
-    let option =
-        json!({"type": "object", "properties": {"label": text, "description": text}, "required": ["label"]});
+    let option = json!({"type": "object", "properties": {"label": text, "description": text}, "required": ["label"]});
     let properties = json!({"question": text, "options": {"type": "array", "items": option}, "multiSelect": {"type": "boolean"}});
     let question = json!({"type": "object", "properties": properties, "required": ["question"]});
     ToolSpec {
@@ -33,7 +32,9 @@ pub(super) fn question_tool() -> ToolSpec {
 impl Session<'_> {
     /// The model has ended its turn with these blocks. Gives the ending, unless the user goes on.
     pub(super) fn follow_up(&mut self, mut blocks: Vec<Block>) -> Option<Ending> {
-        let Some(user) = self.tools.brief.user else { return Some(Ending::Completed) };
+        let Some(user) = self.tools.brief.user else {
+            return Some(Ending::Completed);
+        };
         let asked = Instant::now();
         let said = user.reply(&self.ran.transcript);
         self.tools.started += asked.elapsed();
@@ -42,14 +43,25 @@ impl Session<'_> {
             Ok(None) => return Some(Ending::Completed),
             Err(fault) => return Some(Ending::Fault(fault)),
         };
-        self.ran.log.push_str(&format!("{}\n", json!({ "user": text })));
-        self.ran.transcript.steps.push(Step::User { turn: self.ran.transcript.turns, text: text.clone() });
+        self.ran
+            .log
+            .push_str(&format!("{}\n", json!({ "user": text })));
+        self.ran.transcript.steps.push(Step::User {
+            turn: self.ran.transcript.turns,
+            text: text.clone(),
+        });
         // A provider refuses an empty message.
         blocks.retain(|block| matches!(block, Block::Text(text) if !text.trim().is_empty()));
         self.request
             .messages
-            .extend((!blocks.is_empty()).then_some(Message { role: Role::Assistant, blocks }));
-        self.request.messages.push(Message { role: Role::User, blocks: vec![Block::Text(text)] });
+            .extend((!blocks.is_empty()).then_some(Message {
+                role: Role::Assistant,
+                blocks,
+            }));
+        self.request.messages.push(Message {
+            role: Role::User,
+            blocks: vec![Block::Text(text)],
+        });
         None
     }
 
@@ -66,6 +78,9 @@ impl Session<'_> {
             return Ok((ToolStatus::Error, Inquiry::UNANSWERED.to_owned()));
         };
         *input = answered;
-        Ok((ToolStatus::Ok, format!("The user answered: {}", input["answers"])))
+        Ok((
+            ToolStatus::Ok,
+            format!("The user answered: {}", input["answers"]),
+        ))
     }
 }

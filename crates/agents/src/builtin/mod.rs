@@ -11,12 +11,12 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use skilltrial_core::text::{cut_middle, names_a_secret};
 use skilltrial_core::{
-    Activation, AgentKind, Cause, Cost, Ending, Problem, Realism, Step, ToolCall, ToolStatus, Transcript,
-    Unmeasured,
+    Activation, AgentKind, Cause, Cost, Ending, Problem, Realism, Step, ToolCall, ToolStatus,
+    Transcript, Unmeasured,
 };
 use skilltrial_models::{
-    Block, ChatError, ChatReply, ChatRequest, Connection, Message, Protocol, Role, Stop, ToolSpec, connect,
-    render_listing,
+    Block, ChatError, ChatReply, ChatRequest, Connection, Message, Protocol, Role, Stop, ToolSpec,
+    connect, render_listing,
 };
 
 use crate::agent::{MAX_TOOL_OUTPUT, Patience, endpoint, millis};
@@ -41,36 +41,66 @@ pub(crate) struct Builtin {
 }
 
 impl Builtin {
-    pub fn connect(model: Option<&str>, variables: &BTreeMap<String, String>) -> Result<Self, Problem> {
+    pub fn connect(
+        model: Option<&str>,
+        variables: &BTreeMap<String, String>,
+    ) -> Result<Self, Problem> {
         let connection = connect(model, variables)?;
         let is_hosted = endpoint(variables).is_none() || connection.model.contains("claude");
-        let control =
-            if is_hosted || connection.model == OFFLINE { Control::passed() } else { Control::default() };
-        Ok(Self { connection, requested: model.map(String::from), variables: variables.clone(), control })
+        let control = if is_hosted || connection.model == OFFLINE {
+            Control::passed()
+        } else {
+            Control::default()
+        };
+        Ok(Self {
+            connection,
+            requested: model.map(String::from),
+            variables: variables.clone(),
+            control,
+        })
     }
 
     fn first_request(model: &str, brief: &Brief<'_>, listing: &[(String, String)]) -> ChatRequest {
         let own = include_str!("system.txt");
-        let alone = if brief.user.is_none() { dialog::ALONE } else { "" };
-        let mut system = match (&brief.settings.system_prompt, brief.settings.replace_system_prompt) {
+        let alone = if brief.user.is_none() {
+            dialog::ALONE
+        } else {
+            ""
+        };
+        let mut system = match (
+            &brief.settings.system_prompt,
+            brief.settings.replace_system_prompt,
+        ) {
             (Some(prompt), true) => prompt.clone(),
             (extra, _) => format!("{own}{alone}{}", extra.as_deref().unwrap_or_default()),
         };
         let mut tools = tools::offered(brief);
         if let Some(schema) = brief.answer_schema {
             let description = "Gives your answer and ends the conversation.".to_owned();
-            tools.push(ToolSpec { name: ANSWER_TOOL.into(), description, input_schema: schema.clone() });
+            tools.push(ToolSpec {
+                name: ANSWER_TOOL.into(),
+                description,
+                input_schema: schema.clone(),
+            });
         }
         if !listing.is_empty() {
             system = format!("{system}\n{}", render_listing(listing));
         }
-        let blocks =
-            brief.images.iter().cloned().map(Block::Image).chain([Block::Text(brief.prompt.to_owned())]);
+        let blocks = brief
+            .images
+            .iter()
+            .cloned()
+            .map(Block::Image)
+            .chain([Block::Text(brief.prompt.to_owned())]);
         ChatRequest {
             model: model.to_owned(),
             system,
-            messages: vec![Message { role: Role::User, blocks: blocks.collect() }],
-            force_tool: (brief.answer_schema.is_some() && tools.len() == 1).then(|| ANSWER_TOOL.to_owned()),
+            messages: vec![Message {
+                role: Role::User,
+                blocks: blocks.collect(),
+            }],
+            force_tool: (brief.answer_schema.is_some() && tools.len() == 1)
+                .then(|| ANSWER_TOOL.to_owned()),
             tools,
             max_tokens: MAX_TOKENS,
             timeout: brief.timeout,
@@ -84,16 +114,31 @@ impl Agent for Builtin {
     }
 
     fn sign_in(&self) -> SignIn {
-        let is_provider =
-            |name: &str| ["ANTHROPIC_", "OPENAI_"].iter().any(|prefix| name.starts_with(prefix));
-        let keys = self.variables.iter().filter(|(name, _)| is_provider(name) && names_a_secret(name));
+        let is_provider = |name: &str| {
+            ["ANTHROPIC_", "OPENAI_"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix))
+        };
+        let keys = self
+            .variables
+            .iter()
+            .filter(|(name, _)| is_provider(name) && names_a_secret(name));
         let secrets = keys.map(|(_, key)| key.clone()).collect();
         let method = Some(format!("the API of {}", self.connection.model));
-        SignIn { method, endpoint: endpoint(&self.variables), secrets, caveat: None }
+        SignIn {
+            method,
+            endpoint: endpoint(&self.variables),
+            secrets,
+            caveat: None,
+        }
     }
 
     fn realism(&self) -> Realism {
-        if self.connection.model == OFFLINE { Realism::KeywordEstimate } else { Realism::Model }
+        if self.connection.model == OFFLINE {
+            Realism::KeywordEstimate
+        } else {
+            Realism::Model
+        }
     }
 
     fn objections(&self, demands: &Demands<'_>) -> Vec<Problem> {
@@ -109,8 +154,10 @@ impl Agent for Builtin {
             Protocol::OpenAi => ("OPENAI", format!("{url}/v1")),
             _ => ("ANTHROPIC", url.to_owned()),
         };
-        let variables =
-            [(format!("{provider}_BASE_URL"), url), (format!("{provider}_API_KEY"), "dummy".to_owned())];
+        let variables = [
+            (format!("{provider}_BASE_URL"), url),
+            (format!("{provider}_API_KEY"), "dummy".to_owned()),
+        ];
         let model = format!("{}/{}", provider.to_lowercase(), self.connection.model);
         Ok(Arc::new(Self {
             requested: self.requested.clone(),
@@ -125,17 +172,28 @@ impl Agent for Builtin {
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
     ) -> Ran {
-        let other = brief.model.filter(|_| brief.model != self.requested.as_deref());
-        let other = match other.map(|model| connect(Some(model), &self.variables)).transpose() {
+        let other = brief
+            .model
+            .filter(|_| brief.model != self.requested.as_deref());
+        let other = match other
+            .map(|model| connect(Some(model), &self.variables))
+            .transpose()
+        {
             Ok(other) => other,
-            Err(problem) => return Ran::failed(Unmeasured::new(Cause::UnknownModel, problem.message)),
+            Err(problem) => {
+                return Ran::failed(Unmeasured::new(Cause::UnknownModel, problem.message));
+            }
         };
         let connection = other.as_ref().unwrap_or(&self.connection);
         let listing = skill_set::listing(brief.skills);
         let mut session = Session {
             connection,
             request: Self::first_request(&connection.model, brief, &listing),
-            tools: Tools { brief, sandbox, started: Instant::now() },
+            tools: Tools {
+                brief,
+                sandbox,
+                started: Instant::now(),
+            },
             patience: Patience::new(brief.timeout),
             ran: Ran::new(Transcript::empty(Ending::Completed)),
         };
@@ -172,9 +230,10 @@ impl Session<'_> {
             .trim_start()
             .strip_prefix('/')
             .and_then(|it| it.split_whitespace().next());
-        if let (Some(skill), Some(first)) =
-            (command.and_then(|name| self.tools.skill(name)), self.request.messages.first_mut())
-        {
+        if let (Some(skill), Some(first)) = (
+            command.and_then(|name| self.tools.skill(name)),
+            self.request.messages.first_mut(),
+        ) {
             first.blocks.push(Block::Text(tools::instructions(skill)));
             self.ran.transcript.activations.push(Activation {
                 skill: skill.skill.name.clone(),
@@ -190,7 +249,14 @@ impl Session<'_> {
         if self.ran.transcript.turns >= brief.max_turns.unwrap_or(DEFAULT_MAX_TURNS) {
             return Some(Ending::LimitReached);
         }
-        if self.ran.transcript.spend.cost.known().zip(brief.budget).is_some_and(|(cost, share)| cost > share)
+        if self
+            .ran
+            .transcript
+            .spend
+            .cost
+            .known()
+            .zip(brief.budget)
+            .is_some_and(|(cost, share)| cost > share)
         {
             return Some(Ending::Fault(Unmeasured::share_spent()));
         }
@@ -216,8 +282,13 @@ impl Session<'_> {
                 Block::Text(text) => {
                     let transcript = &mut self.ran.transcript;
                     transcript.final_reply.push_str(text);
-                    transcript.steps.push(Step::Message { turn: transcript.turns, text: text.clone() });
-                    self.ran.log.push_str(&format!("{}\n", json!({ "text": text })));
+                    transcript.steps.push(Step::Message {
+                        turn: transcript.turns,
+                        text: text.clone(),
+                    });
+                    self.ran
+                        .log
+                        .push_str(&format!("{}\n", json!({ "text": text })));
                 }
                 Block::ToolUse { name, input, .. }
                     if name == ANSWER_TOOL && brief.answer_schema.is_some() =>
@@ -227,17 +298,23 @@ impl Session<'_> {
                 }
                 Block::ToolUse { id, name, input } if reply.stop == Stop::Finished => {
                     match self.call(name, input.clone()) {
-                        Ok((output, is_error)) => {
-                            results.push(Block::ToolResult { id: id.clone(), output, is_error })
-                        }
+                        Ok((output, is_error)) => results.push(Block::ToolResult {
+                            id: id.clone(),
+                            output,
+                            is_error,
+                        }),
                         Err(fault) => return Some(Ending::Fault(fault)),
                     }
                 }
                 _ => {}
             }
         }
-        let has_loaded =
-            self.ran.transcript.activations.iter().any(|it| Some(it.skill.as_str()) == brief.stop_after);
+        let has_loaded = self
+            .ran
+            .transcript
+            .activations
+            .iter()
+            .any(|it| Some(it.skill.as_str()) == brief.stop_after);
         if brief.cancel.is_cancelled() {
             Some(Ending::Fault(Unmeasured::interrupted()))
         } else if reply.stop == Stop::OutputLimit {
@@ -247,8 +324,14 @@ impl Session<'_> {
         } else if has_loaded || watch(&self.ran.transcript) == Flow::Stop {
             Some(Ending::Decided)
         } else {
-            self.request.messages.push(Message { role: Role::Assistant, blocks: reply.blocks });
-            self.request.messages.push(Message { role: Role::User, blocks: results });
+            self.request.messages.push(Message {
+                role: Role::Assistant,
+                blocks: reply.blocks,
+            });
+            self.request.messages.push(Message {
+                role: Role::User,
+                blocks: results,
+            });
             None
         }
     }
@@ -256,13 +339,19 @@ impl Session<'_> {
     /// Once a trial has paid for a turn, sending one request again is cheaper than starting over.
     fn complete(&mut self) -> Result<ChatReply, ChatError> {
         let cancel = self.tools.brief.cancel;
-        for seconds in RETRY_PAUSES.into_iter().filter(|_| self.ran.transcript.turns > 0) {
+        for seconds in RETRY_PAUSES
+            .into_iter()
+            .filter(|_| self.ran.transcript.turns > 0)
+        {
             let error = match self.connection.chat.complete(&self.request, cancel) {
                 Err(error) if error.fault.cause.is_passing() => error,
                 other => return other,
             };
             let pause = Duration::from_secs(seconds).max(error.retry_after.unwrap_or_default());
-            if pause > LONGEST_RETRY_PAUSE || pause >= self.tools.time_left() || !cancel.sleep(pause) {
+            if pause > LONGEST_RETRY_PAUSE
+                || pause >= self.tools.time_left()
+                || !cancel.sleep(pause)
+            {
                 return Err(error);
             }
             self.patience.provider_failed();
@@ -279,24 +368,43 @@ impl Session<'_> {
             let spend = &mut self.ran.transcript.spend;
             (spend.tokens_complete, spend.cost) = (false, spend.cost + Cost::Unknown);
         }
-        if error.fault.cause == Cause::Stalled { self.patience.ending() } else { Ending::Fault(error.fault) }
+        if error.fault.cause == Cause::Stalled {
+            self.patience.ending()
+        } else {
+            Ending::Fault(error.fault)
+        }
     }
 
     /// Gives the output, and whether it is an error.
     fn call(&mut self, name: &str, mut input: Value) -> Result<(String, bool), Unmeasured> {
         let started = Instant::now();
-        let (status, output) =
-            match self.tools.brief.user.filter(|_| name == Inquiry::TOOL && self.tools.offers(name)) {
-                Some(user) => self.ask(user, &mut input)?,
-                None => self.tools.call(name, &input),
-            };
+        let (status, output) = match self
+            .tools
+            .brief
+            .user
+            .filter(|_| name == Inquiry::TOOL && self.tools.offers(name))
+        {
+            Some(user) => self.ask(user, &mut input)?,
+            None => self.tools.call(name, &input),
+        };
         let output = cut_middle(&output, MAX_TOOL_OUTPUT);
         let transcript = &mut self.ran.transcript;
-        let loaded = input["skill"].as_str().filter(|_| name == "Skill" && status == ToolStatus::Ok);
-        if let Some(skill) = loaded.and_then(|name| self.tools.skill(name)).map(|it| it.skill.name.clone())
-            && !transcript.activations.iter().any(|earlier| earlier.skill == skill)
+        let loaded = input["skill"]
+            .as_str()
+            .filter(|_| name == "Skill" && status == ToolStatus::Ok);
+        if let Some(skill) = loaded
+            .and_then(|name| self.tools.skill(name))
+            .map(|it| it.skill.name.clone())
+            && !transcript
+                .activations
+                .iter()
+                .any(|earlier| earlier.skill == skill)
         {
-            transcript.activations.push(Activation { skill, turn: transcript.turns, explicit: false });
+            transcript.activations.push(Activation {
+                skill,
+                turn: transcript.turns,
+                explicit: false,
+            });
         }
         let call = ToolCall {
             turn: transcript.turns,

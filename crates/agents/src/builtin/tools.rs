@@ -17,15 +17,31 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(300);
 
 /// Each tool's name, description and text arguments.
 const TOOLS: [(&str, &str, &[&str]); 5] = [
-    ("Skill", "Loads the instructions of one of the listed skills.", &["skill"]),
-    ("Read", "Returns the text of a file, or the names in a folder.", &["file_path"]),
-    ("Write", "Creates or replaces a text file.", &["file_path", "content"]),
+    (
+        "Skill",
+        "Loads the instructions of one of the listed skills.",
+        &["skill"],
+    ),
+    (
+        "Read",
+        "Returns the text of a file, or the names in a folder.",
+        &["file_path"],
+    ),
+    (
+        "Write",
+        "Creates or replaces a text file.",
+        &["file_path", "content"],
+    ),
     (
         "Edit",
         "Replaces the one place in a file where old_string occurs.",
         &["file_path", "old_string", "new_string"],
     ),
-    ("Bash", "Runs a shell command in the working directory and returns its output.", &["command"]),
+    (
+        "Bash",
+        "Runs a shell command in the working directory and returns its output.",
+        &["command"],
+    ),
 ];
 
 /// A trial is offered every tool, granted or not, so that its choices do not depend on the isolation.
@@ -34,29 +50,51 @@ pub(super) fn offered(brief: &Brief<'_>) -> Vec<ToolSpec> {
         Some(_) => brief.grants.allows(name),
         None => !brief.grants.disallowed.iter().any(|tool| tool == name),
     };
-    let specs =
-        TOOLS.into_iter().filter(|(name, ..)| is_offered(name)).map(|(name, description, arguments)| {
-            let properties: Map<_, _> =
-                arguments.iter().map(|&name| (name.to_owned(), json!({"type": "string"}))).collect();
-            let input_schema = json!({"type": "object", "properties": properties, "required": arguments});
-            ToolSpec { name: name.to_owned(), description: description.to_owned(), input_schema }
-        });
+    let specs = TOOLS.into_iter().filter(|(name, ..)| is_offered(name)).map(
+        |(name, description, arguments)| {
+            let properties: Map<_, _> = arguments
+                .iter()
+                .map(|&name| (name.to_owned(), json!({"type": "string"})))
+                .collect();
+            let input_schema =
+                json!({"type": "object", "properties": properties, "required": arguments});
+            ToolSpec {
+                name: name.to_owned(),
+                description: description.to_owned(),
+                input_schema,
+            }
+        },
+    );
     let mocks = mocked(brief).map(|(name, tool)| ToolSpec {
         name,
         description: tool.description.clone(),
         input_schema: tool.input_schema.clone(),
     });
-    let extras = brief.user.map(|_| dialog::question_tool()).into_iter().chain(mocks);
-    specs.chain(extras.filter(|tool| is_offered(&tool.name))).collect()
+    let extras = brief
+        .user
+        .map(|_| dialog::question_tool())
+        .into_iter()
+        .chain(mocks);
+    specs
+        .chain(extras.filter(|tool| is_offered(&tool.name)))
+        .collect()
 }
 
 /// Mocks answer in our own process, since they are nothing but data.
 fn mocked<'a>(brief: &Brief<'a>) -> impl Iterator<Item = (String, &'a MockTool)> {
-    brief.settings.mocks.iter().flat_map(|server| server.tool_names().zip(&server.tools))
+    brief
+        .settings
+        .mocks
+        .iter()
+        .flat_map(|server| server.tool_names().zip(&server.tools))
 }
 
 pub(super) fn instructions(skill: &Installed) -> String {
-    format!("This skill's files are in {}\n\n{}", skill.dir.display(), skill.skill.text)
+    format!(
+        "This skill's files are in {}\n\n{}",
+        skill.dir.display(),
+        skill.skill.text
+    )
 }
 
 pub(super) struct Tools<'a> {
@@ -89,7 +127,8 @@ impl<'a> Tools<'a> {
     }
 
     pub fn call(&self, name: &str, input: &Value) -> (ToolStatus, String) {
-        self.dispatch(name, input).map_or_else(|failure| failure, |output| (ToolStatus::Ok, output))
+        self.dispatch(name, input)
+            .map_or_else(|failure| failure, |output| (ToolStatus::Ok, output))
     }
 
     fn dispatch(&self, name: &str, input: &Value) -> Result<String, Failure> {
@@ -99,11 +138,19 @@ impl<'a> Tools<'a> {
         if let Some((_, tool)) = mocked(self.brief).find(|(mocked, _)| mocked == name) {
             return mock_mcp::call(tool, input).map_err(error);
         }
-        let text = |key: &str| input[key].as_str().ok_or_else(|| error(format!("`{key}` must be a string.")));
+        let text = |key: &str| {
+            input[key]
+                .as_str()
+                .ok_or_else(|| error(format!("`{key}` must be a string.")))
+        };
         match name {
             "Skill" => {
-                let skill = self.skill(text("skill")?).filter(|it| it.skill.model_invocable);
-                skill.map(instructions).ok_or_else(|| error("There is no such skill."))
+                let skill = self
+                    .skill(text("skill")?)
+                    .filter(|it| it.skill.model_invocable);
+                skill
+                    .map(instructions)
+                    .ok_or_else(|| error("There is no such skill."))
             }
             "Read" => self.read(text("file_path")?),
             "Write" => self.write(text("file_path")?, text("content")?),
@@ -121,15 +168,33 @@ impl<'a> Tools<'a> {
 
     /// The real place of a path, which must be in the trial's own folders once links are followed.
     fn locate(&self, path: &str, to_write: bool) -> Result<PathBuf, Failure> {
-        let outside = || (ToolStatus::Denied, format!("{path} is outside the working directory."));
+        let outside = || {
+            (
+                ToolStatus::Denied,
+                format!("{path} is outside the working directory."),
+            )
+        };
         let wanted = self.sandbox.inside(Area::Workspace).join(path);
-        let lent = if to_write { &[] } else { self.brief.settings.readable_dirs.as_slice() };
+        let lent = if to_write {
+            &[]
+        } else {
+            self.brief.settings.readable_dirs.as_slice()
+        };
         let place = self.sandbox.to_outside(&wanted).unwrap_or(wanted);
-        let existing = place.ancestors().find(|it| it.symlink_metadata().is_ok()).ok_or_else(outside)?;
+        let existing = place
+            .ancestors()
+            .find(|it| it.symlink_metadata().is_ok())
+            .ok_or_else(outside)?;
         let mut real = existing.canonicalize().map_err(error)?;
         real.extend(place.strip_prefix(existing).map_err(error)?);
-        let is_own = Area::ALL.iter().any(|&area| real.starts_with(self.sandbox.outside(area)));
-        if is_own || lent.iter().any(|dir| real.starts_with(dir)) { Ok(real) } else { Err(outside()) }
+        let is_own = Area::ALL
+            .iter()
+            .any(|&area| real.starts_with(self.sandbox.outside(area)));
+        if is_own || lent.iter().any(|dir| real.starts_with(dir)) {
+            Ok(real)
+        } else {
+            Err(outside())
+        }
     }
 
     fn read(&self, path: &str) -> Result<String, Failure> {
@@ -138,13 +203,17 @@ impl<'a> Tools<'a> {
         let found = real.metadata().map_err(unreadable)?;
         if found.is_dir() {
             let entries = real.read_dir().map_err(unreadable)?.flatten();
-            let mut names: Vec<_> =
-                entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+            let mut names: Vec<_> = entries
+                .map(|entry| entry.file_name().to_string_lossy().into_owned())
+                .collect();
             names.sort();
             return Ok(names.join("\n"));
         }
         if !found.is_file() || found.len() > MAX_FILE {
-            return Err(error(format!("{path} is not a text file of at most {} MB.", MAX_FILE >> 20)));
+            return Err(error(format!(
+                "{path} is not a text file of at most {} MB.",
+                MAX_FILE >> 20
+            )));
         }
         let mut content = String::new();
         std::fs::File::open(real)
@@ -173,9 +242,16 @@ impl<'a> Tools<'a> {
 
     fn bash(&self, script: &str) -> Result<String, Failure> {
         if !self.brief.grants.allows("Bash") {
-            return Err((ToolStatus::Denied, "Shell commands are not permitted here.".to_owned()));
+            return Err((
+                ToolStatus::Denied,
+                "Shell commands are not permitted here.".to_owned(),
+            ));
         }
-        let shell = self.sandbox.host.program("bash").unwrap_or_else(|| "/bin/sh".into());
+        let shell = self
+            .sandbox
+            .host
+            .program("bash")
+            .unwrap_or_else(|| "/bin/sh".into());
         let mut command = self.sandbox.command(Actor::Model, shell, Access::default());
         let timeout = self.time_left().min(COMMAND_TIMEOUT);
         let output = process::output(command.args(["-c", script]), timeout, self.brief.cancel)
@@ -185,7 +261,10 @@ impl<'a> Tools<'a> {
         match output.exit_code {
             Some(0) => Ok(text),
             Some(code) => Err(error(format!("Exit code {code}\n{text}"))),
-            None => Err(error(format!("Timed out after {} s\n{text}", timeout.as_secs()))),
+            None => Err(error(format!(
+                "Timed out after {} s\n{text}",
+                timeout.as_secs()
+            ))),
         }
     }
 }

@@ -27,21 +27,34 @@ const SWITCHES: [(&str, &str); 6] = [
 ];
 
 /// These act outside the trial: on the user's other sessions, or after it has ended.
-const REACHING_OUT: [&str; 6] =
-    ["SendMessage", "ListAgents", "CronCreate", "CronDelete", "CronList", "ScheduleWakeup"];
+const REACHING_OUT: [&str; 6] = [
+    "SendMessage",
+    "ListAgents",
+    "CronCreate",
+    "CronDelete",
+    "CronList",
+    "ScheduleWakeup",
+];
 
 pub(super) fn command(
     claude: &ClaudeCode,
     brief: &Brief<'_>,
     sandbox: &Sandbox<'_>,
 ) -> Result<Command, Unmeasured> {
-    let mut access = Access { readable: Installation::folders(&claude.program), ..Access::default() };
+    let mut access = Access {
+        readable: Installation::folders(&claude.program),
+        ..Access::default()
+    };
     let sign_in = claude
         .login
         .prepare(sandbox, &mut access)
         .map_err(|error| Unmeasured::new(Cause::LoginRefused, error.to_string()))?;
     let mut command = sandbox.command(Actor::Agent, &claude.program, access);
-    for name in sandbox.environment().keys().filter(|name| claude.login.overrules(name)) {
+    for name in sandbox
+        .environment()
+        .keys()
+        .filter(|name| claude.login.overrules(name))
+    {
         command.env_remove(name);
     }
     command.envs(SWITCHES).envs(sign_in);
@@ -62,7 +75,9 @@ pub(super) fn opening(brief: &Brief<'_>) -> Vec<u8> {
     let prompt = main_agent(brief).map_or(brief.prompt, |(_, rest)| rest);
     let content = match brief.images {
         [] => json!(prompt),
-        _ => images.chain([json!({"type": "text", "text": prompt})]).collect(),
+        _ => images
+            .chain([json!({"type": "text", "text": prompt})])
+            .collect(),
     };
     format!("{}\n", user_message(content)).into_bytes()
 }
@@ -73,10 +88,22 @@ pub(super) fn user_message(content: Value) -> Value {
 
 /// A sub-agent that the prompt calls by `/name` is made the main agent, and gets the rest of the prompt.
 pub(super) fn main_agent<'a>(brief: &Brief<'a>) -> Option<(&'a Installed, &'a str)> {
-    let (called, rest) = brief.prompt.trim_start().strip_prefix('/')?.split_once(char::is_whitespace)?;
-    let is_called =
-        |it: &&Installed| it.skill.name == called || it.listed_names().iter().any(|name| name == called);
-    Some((brief.skills.iter().filter(|it| it.skill.form == Form::Subagent).find(is_called)?, rest))
+    let (called, rest) = brief
+        .prompt
+        .trim_start()
+        .strip_prefix('/')?
+        .split_once(char::is_whitespace)?;
+    let is_called = |it: &&Installed| {
+        it.skill.name == called || it.listed_names().iter().any(|name| name == called)
+    };
+    Some((
+        brief
+            .skills
+            .iter()
+            .filter(|it| it.skill.form == Form::Subagent)
+            .find(is_called)?,
+        rest,
+    ))
 }
 
 fn configure(
@@ -89,44 +116,91 @@ fn configure(
         files::write_program(&sandbox.outside(Area::Config).join(name), content)?;
         Ok(sandbox.inside(Area::Config).join(name))
     };
-    command.args(["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]);
+    command.args([
+        "-p",
+        "--input-format",
+        "stream-json",
+        "--output-format",
+        "stream-json",
+        "--verbose",
+    ]);
     // Partial messages carry the true output counts, and show that a slow model is still answering.
-    command.args(["--include-partial-messages", "--replay-user-messages", "--strict-mcp-config"]);
+    command.args([
+        "--include-partial-messages",
+        "--replay-user-messages",
+        "--strict-mcp-config",
+    ]);
     let flag_settings = settings::for_trial(brief, sandbox, claude.login.enforced());
-    command.arg("--settings").arg(config_file("trial-settings.json", &flag_settings.to_string())?);
+    command.arg("--settings").arg(config_file(
+        "trial-settings.json",
+        &flag_settings.to_string(),
+    )?);
 
     let options = [
         ("--model", brief.model.map(String::from)),
-        ("--max-turns", brief.max_turns.map(|turns| turns.to_string())),
+        (
+            "--max-turns",
+            brief.max_turns.map(|turns| turns.to_string()),
+        ),
         ("--max-budget-usd", brief.budget.map(|usd| usd.to_string())),
         ("--effort", brief.settings.effort.clone()),
-        ("--autocompact", brief.settings.context_window.map(|tokens| tokens.to_string())),
-        ("--agent", main_agent(brief).and_then(|(it, _)| it.listed_names().into_iter().next())),
-        ("--mcp-config", mcp::config(brief, sandbox, &config_file)?.map(|it| it.display().to_string())),
+        (
+            "--autocompact",
+            brief
+                .settings
+                .context_window
+                .map(|tokens| tokens.to_string()),
+        ),
+        (
+            "--agent",
+            main_agent(brief).and_then(|(it, _)| it.listed_names().into_iter().next()),
+        ),
+        (
+            "--mcp-config",
+            mcp::config(brief, sandbox, &config_file)?.map(|it| it.display().to_string()),
+        ),
     ];
-    command.args(options.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value?))));
+    command.args(
+        options
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!("{flag}={}", value?))),
+    );
     if let Some(prompt) = &brief.settings.system_prompt {
         let flag = if brief.settings.replace_system_prompt {
             "--system-prompt-file"
         } else {
             "--append-system-prompt-file"
         };
-        command.arg(flag).arg(config_file("system-prompt.txt", prompt)?);
+        command
+            .arg(flag)
+            .arg(config_file("system-prompt.txt", prompt)?);
     }
     if let Some(history) = &brief.settings.history {
-        command.arg("--resume").arg(config_file("history.jsonl", &fs_err::read_to_string(history)?)?);
+        command.arg("--resume").arg(config_file(
+            "history.jsonl",
+            &fs_err::read_to_string(history)?,
+        )?);
     }
 
     // The shell reads the system's profile, which may reorder `PATH` and so bypass the trial's Python.
     let path = sandbox.environment().remove("PATH").unwrap_or_default();
-    command.env("CLAUDE_ENV_FILE", config_file("shell-env.sh", &format!("export PATH={}\n", quote(&path)))?);
-    if let (true, false, Ok(bwrap)) =
-        (sandbox.is_bubblewrap(), sandbox.policy.network, sandbox.host.bubblewrap())
-    {
+    command.env(
+        "CLAUDE_ENV_FILE",
+        config_file("shell-env.sh", &format!("export PATH={}\n", quote(&path)))?,
+    );
+    if let (true, false, Ok(bwrap)) = (
+        sandbox.is_bubblewrap(),
+        sandbox.policy.network,
+        sandbox.host.bubblewrap(),
+    ) {
         let bwrap = quote(&bwrap.to_string_lossy());
-        let script =
-            format!("#!/bin/sh\nexec {bwrap} --unshare-user --unshare-net --dev-bind / / bash -c \"$1\"\n");
-        command.env("CLAUDE_CODE_SHELL_PREFIX", config_file("offline-shell", &script)?);
+        let script = format!(
+            "#!/bin/sh\nexec {bwrap} --unshare-user --unshare-net --dev-bind / / bash -c \"$1\"\n"
+        );
+        command.env(
+            "CLAUDE_CODE_SHELL_PREFIX",
+            config_file("offline-shell", &script)?,
+        );
     }
 
     match brief.answer_schema {
@@ -142,7 +216,9 @@ fn configure(
                 .arg(format!("--tools={}", brief.grants.allowed.join(",")))
                 .arg(format!("--json-schema={schema}"));
             // Otherwise `@path` in what a judge reads would be replaced by that file.
-            command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1").env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1");
+            command
+                .env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")
+                .env("CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1");
         }
         None => offer_skills(command, brief, sandbox)?,
     }
@@ -155,20 +231,40 @@ fn offer_skills(command: &mut Command, brief: &Brief<'_>, sandbox: &Sandbox<'_>)
     match brief.settings.permission_mode.as_deref() {
         Some("default") => {}
         // That mode would deny the question tool too. We deny all else that asks.
-        Some("dontAsk") if brief.user.is_some() => _ = command.args(["--permission-mode", "default"]),
+        Some("dontAsk") if brief.user.is_some() => {
+            _ = command.args(["--permission-mode", "default"])
+        }
         Some(mode @ ("plan" | "dontAsk")) => _ = command.args(["--permission-mode", mode]),
         _ => _ = command.args(["--permission-mode", "acceptEdits"]),
     }
-    command.arg("--disallowedTools").args(REACHING_OUT).args(&brief.grants.disallowed);
+    command
+        .arg("--disallowedTools")
+        .args(REACHING_OUT)
+        .args(&brief.grants.disallowed);
     if brief.user.is_some() {
         // The question tool comes only with a host to ask, and so do these, which wait for approval.
-        command.args(["EnterPlanMode", "ExitPlanMode", "--permission-prompt-tool", "stdio"]);
+        command.args([
+            "EnterPlanMode",
+            "ExitPlanMode",
+            "--permission-prompt-tool",
+            "stdio",
+        ]);
     }
     command.arg("--add-dir").arg(sandbox.inside(Area::Skills));
     command.args(&brief.settings.readable_dirs);
-    let plugins = sandbox.outside(Area::Skills).join("plugins").read_dir().into_iter().flatten();
-    for plugin in plugins.map(|entry| Ok(entry?.file_name())).collect::<io::Result<BTreeSet<_>>>()? {
-        command.arg("--plugin-dir").arg(sandbox.inside(Area::Skills).join("plugins").join(plugin));
+    let plugins = sandbox
+        .outside(Area::Skills)
+        .join("plugins")
+        .read_dir()
+        .into_iter()
+        .flatten();
+    for plugin in plugins
+        .map(|entry| Ok(entry?.file_name()))
+        .collect::<io::Result<BTreeSet<_>>>()?
+    {
+        command
+            .arg("--plugin-dir")
+            .arg(sandbox.inside(Area::Skills).join("plugins").join(plugin));
     }
     Ok(())
 }

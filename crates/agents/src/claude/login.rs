@@ -70,16 +70,32 @@ impl Login {
         let settings = read_json(&config.join("settings.json"));
         let mut all = host.variables().clone();
         for (name, value) in settings["env"].as_object().into_iter().flatten() {
-            all.insert(name.clone(), value.as_str().map_or_else(|| value.to_string(), String::from));
+            all.insert(
+                name.clone(),
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), String::from),
+            );
         }
         all.retain(|_, value| !value.is_empty());
         if let Some(model) = settings["model"].as_str() {
-            all.entry("ANTHROPIC_MODEL".into()).or_insert_with(|| model.to_owned());
+            all.entry("ANTHROPIC_MODEL".into())
+                .or_insert_with(|| model.to_owned());
         }
 
-        let is_on = |name: &str| all.get(name).is_some_and(|value| !["0", "false"].contains(&value.as_str()));
-        let tokens = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"];
-        let named_folder = host.variable(LOGIN_FOLDER).map(PathBuf::from).or(named_config.clone());
+        let is_on = |name: &str| {
+            all.get(name)
+                .is_some_and(|value| !["0", "false"].contains(&value.as_str()))
+        };
+        let tokens = [
+            "ANTHROPIC_AUTH_TOKEN",
+            "ANTHROPIC_API_KEY",
+            "CLAUDE_CODE_OAUTH_TOKEN",
+        ];
+        let named_folder = host
+            .variable(LOGIN_FOLDER)
+            .map(PathBuf::from)
+            .or(named_config.clone());
         let folder = named_folder.clone().unwrap_or(config);
         let state = || read_json(&named_config.as_deref().unwrap_or(home).join(".claude.json"));
         let method = if is_on("CLAUDE_CODE_USE_BEDROCK") {
@@ -108,13 +124,19 @@ impl Login {
         } else {
             Method::None
         };
-        let has_key =
-            matches!(method, Method::Helper(_) | Method::Token("ANTHROPIC_AUTH_TOKEN" | "ANTHROPIC_API_KEY"));
+        let has_key = matches!(
+            method,
+            Method::Helper(_) | Method::Token("ANTHROPIC_AUTH_TOKEN" | "ANTHROPIC_API_KEY")
+        );
         if has_key && all.contains_key("ANTHROPIC_BASE_URL") {
             all.entry(ATTRIBUTION.into()).or_insert_with(|| "0".into());
         }
         all.retain(|name, _| method.needs(name));
-        Self { method, variables: all, is_dummy: false }
+        Self {
+            method,
+            variables: all,
+            is_dummy: false,
+        }
     }
 
     /// Keeps only what chooses a model. Every address leads to the stand-in, which forwards nothing.
@@ -142,22 +164,38 @@ impl Login {
             ),
             Method::Token(name) => (Method::Token(name), &[(name, DUMMY)]),
             Method::Stored(_) | Method::DummyStored => (Method::DummyStored, &[]),
-            Method::Foundry | Method::Helper(_) | Method::None => {
-                (Method::Token("ANTHROPIC_API_KEY"), &[("ANTHROPIC_API_KEY", DUMMY)])
-            }
+            Method::Foundry | Method::Helper(_) | Method::None => (
+                Method::Token("ANTHROPIC_API_KEY"),
+                &[("ANTHROPIC_API_KEY", DUMMY)],
+            ),
         };
-        let addresses = ["ANTHROPIC_BASE_URL", "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL"];
-        let pairs = addresses.into_iter().map(|name| (name, url)).chain(only_way_out(url));
+        let addresses = [
+            "ANTHROPIC_BASE_URL",
+            "ANTHROPIC_BEDROCK_BASE_URL",
+            "ANTHROPIC_VERTEX_BASE_URL",
+        ];
+        let pairs = addresses
+            .into_iter()
+            .map(|name| (name, url))
+            .chain(only_way_out(url));
         variables.extend(
-            pairs.chain(own.iter().copied()).map(|(name, value)| (name.to_owned(), value.to_owned())),
+            pairs
+                .chain(own.iter().copied())
+                .map(|(name, value)| (name.to_owned(), value.to_owned())),
         );
-        Self { method, variables, is_dummy: true }
+        Self {
+            method,
+            variables,
+            is_dummy: true,
+        }
     }
 
     /// Whether a variable that a suite names must be kept from the agent.
     pub fn overrules(&self, name: &str) -> bool {
         self.is_dummy
-            && [Method::Bedrock, Method::Vertex, Method::Foundry].iter().any(|method| method.needs(name))
+            && [Method::Bedrock, Method::Vertex, Method::Foundry]
+                .iter()
+                .any(|method| method.needs(name))
     }
 
     /// Variables that must also win over those in a workspace's own settings.
@@ -166,11 +204,19 @@ impl Login {
     }
 
     pub fn describe(&self) -> SignIn {
-        let named = self.variables.iter().filter(|(name, _)| text::names_a_secret(name));
+        let named = self
+            .variables
+            .iter()
+            .filter(|(name, _)| text::names_a_secret(name));
         let mut secrets: Vec<String> = named.map(|(_, value)| value.clone()).collect();
-        let headers =
-            self.variables.get("ANTHROPIC_CUSTOM_HEADERS").into_iter().flat_map(|headers| headers.lines());
-        secrets.extend(headers.filter_map(|header| Some(header.rsplit([' ', ':']).next()?.to_owned())));
+        let headers = self
+            .variables
+            .get("ANTHROPIC_CUSTOM_HEADERS")
+            .into_iter()
+            .flat_map(|headers| headers.lines());
+        secrets.extend(
+            headers.filter_map(|header| Some(header.rsplit([' ', ':']).next()?.to_owned())),
+        );
         let endpoint = endpoint(&self.variables);
         let mut caveat = None;
         let method = match &self.method {
@@ -184,14 +230,28 @@ impl Login {
             }
             Method::Stored(stored) => {
                 secrets.extend(stored.tokens());
-                let message = "trials use your stored Claude Code login in place, and may refresh it";
-                let remedy = "for full isolation, set CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`";
+                let message =
+                    "trials use your stored Claude Code login in place, and may refresh it";
+                let remedy =
+                    "for full isolation, set CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`";
                 caveat = Some(Problem::note("stored-login", message).remedy(remedy));
                 "the stored login"
             }
-            Method::DummyStored | Method::None => return SignIn { method: None, endpoint, secrets, caveat },
+            Method::DummyStored | Method::None => {
+                return SignIn {
+                    method: None,
+                    endpoint,
+                    secrets,
+                    caveat,
+                };
+            }
         };
-        SignIn { method: Some(method.to_owned()), endpoint, secrets, caveat }
+        SignIn {
+            method: Some(method.to_owned()),
+            endpoint,
+            secrets,
+            caveat,
+        }
     }
 
     /// Makes the login reachable from a sandbox, and gives the variables that go with it.
@@ -199,7 +259,10 @@ impl Login {
         let mut variables = self.variables.clone();
         // Certificates and cloud credentials are named by path.
         access.readable.extend(
-            variables.values().map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file()),
+            variables
+                .values()
+                .map(PathBuf::from)
+                .filter(|path| path.is_absolute() && path.is_file()),
         );
         match &self.method {
             _ if self.is_dummy && !matches!(self.method, Method::DummyStored) => {}
@@ -209,7 +272,8 @@ impl Login {
             Method::Helper(helper) => {
                 let key = helper.key()?;
                 variables.extend(
-                    ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"].map(|name| (name.into(), key.clone())),
+                    ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"]
+                        .map(|name| (name.into(), key.clone())),
                 );
             }
             Method::Stored(stored) => {
@@ -218,7 +282,11 @@ impl Login {
             Method::DummyStored => {
                 let token = json!({"accessToken": DUMMY, "expiresAt": 4_000_000_000_000_u64, "scopes": ["user:inference"]});
                 let content = json!({ "claudeAiOauth": token }).to_string();
-                files::write_into(&sandbox.outside(Area::Config), Path::new(CREDENTIALS), content)?;
+                files::write_into(
+                    &sandbox.outside(Area::Config),
+                    Path::new(CREDENTIALS),
+                    content,
+                )?;
             }
             Method::Token(_) | Method::None => {}
         }
@@ -237,9 +305,12 @@ impl Method {
             ATTRIBUTION,
         ];
         let own: &[&str] = match self {
-            Self::Bedrock => {
-                &["AWS_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_SKIP_BEDROCK_", "CLAUDE_CODE_SKIP_MANTLE_"]
-            }
+            Self::Bedrock => &[
+                "AWS_",
+                "CLAUDE_CODE_USE_",
+                "CLAUDE_CODE_SKIP_BEDROCK_",
+                "CLAUDE_CODE_SKIP_MANTLE_",
+            ],
             Self::Vertex => &[
                 "GOOGLE_",
                 "GCLOUD_",
@@ -249,10 +320,18 @@ impl Method {
                 "CLAUDE_CODE_USE_VERTEX",
                 "CLAUDE_CODE_SKIP_VERTEX_",
             ],
-            Self::Foundry => &["AZURE_", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_SKIP_FOUNDRY_"],
+            Self::Foundry => &[
+                "AZURE_",
+                "CLAUDE_CODE_USE_FOUNDRY",
+                "CLAUDE_CODE_SKIP_FOUNDRY_",
+            ],
             _ => &[],
         };
-        common.iter().chain(own).any(|prefix| name.starts_with(prefix)) || NETWORK_VARIABLES.contains(&name)
+        common
+            .iter()
+            .chain(own)
+            .any(|prefix| name.starts_with(prefix))
+            || NETWORK_VARIABLES.contains(&name)
     }
 }
 
@@ -263,11 +342,17 @@ impl Helper {
 
     fn key(&self) -> io::Result<String> {
         let mut keys = self.keys();
-        if let Some((_, key)) = keys.last().filter(|(made, _)| made.elapsed() < HELPER_KEY_LIFE) {
+        if let Some((_, key)) = keys
+            .last()
+            .filter(|(made, _)| made.elapsed() < HELPER_KEY_LIFE)
+        {
             return Ok(key.clone());
         }
         let printed = process::probe(
-            Command::new("/bin/sh").env_clear().envs(&self.environment).args(["-c", &self.command]),
+            Command::new("/bin/sh")
+                .env_clear()
+                .envs(&self.environment)
+                .args(["-c", &self.command]),
         )
         .map_err(|error| io::Error::other(format!("apiKeyHelper failed: {error}")))?;
         keys.push((Instant::now(), printed.trim().to_owned()));
@@ -289,8 +374,12 @@ impl Stored {
         if sandbox.is_bubblewrap() {
             // Only the file: with the whole folder, a trial could plant hooks in the user's settings.
             let inside = sandbox.inside(Area::Config).join("login");
-            access.writable.push((self.lock_folder(sandbox.host)?, inside.clone()));
-            access.writable.push((self.folder.join(CREDENTIALS), inside.join(CREDENTIALS)));
+            access
+                .writable
+                .push((self.lock_folder(sandbox.host)?, inside.clone()));
+            access
+                .writable
+                .push((self.folder.join(CREDENTIALS), inside.join(CREDENTIALS)));
             return Ok(inside.to_string_lossy().into_owned());
         }
         if cfg!(target_os = "macos") {
@@ -321,7 +410,12 @@ impl Stored {
 }
 
 fn link_from_home(sandbox: &Sandbox<'_>, relative: &str, access: &mut Access) -> io::Result<()> {
-    let Some(real) = sandbox.host.home().map(|home| home.join(relative)).filter(|real| real.exists()) else {
+    let Some(real) = sandbox
+        .host
+        .home()
+        .map(|home| home.join(relative))
+        .filter(|real| real.exists())
+    else {
         return Ok(());
     };
     let home = sandbox.outside(Area::Home);
@@ -334,5 +428,8 @@ fn link_from_home(sandbox: &Sandbox<'_>, relative: &str, access: &mut Access) ->
 
 /// Null for a file that is missing or broken, which Claude Code ignores too.
 fn read_json(path: &Path) -> Value {
-    std::fs::read(path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    std::fs::read(path)
+        .ok()
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        .unwrap_or_default()
 }

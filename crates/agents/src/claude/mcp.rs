@@ -17,7 +17,10 @@ pub(super) fn config(
 ) -> io::Result<Option<PathBuf>> {
     let mut servers = brief.settings.mcp_servers.clone();
     for (number, mock) in brief.settings.mocks.iter().enumerate() {
-        let file = write(&format!("server-{number}.json"), &serde_json::to_string(mock)?)?;
+        let file = write(
+            &format!("server-{number}.json"),
+            &serde_json::to_string(mock)?,
+        )?;
         let command = sandbox.host.own_program().to_string_lossy();
         servers.insert(
             mock.name.clone(),
@@ -31,8 +34,19 @@ pub(super) fn config(
 
 /// Claude Code carries on without a server that failed, and the skill would take the blame.
 pub(super) fn failure(event: &Value) -> Option<Unmeasured> {
-    let servers = event["mcp_servers"].as_array().filter(|_| event["subtype"] == "init")?;
-    let server = servers.iter().find(|it| it["status"] == "failed" || it["status"] == "needs-auth")?;
-    let how = if server["status"] == "failed" { "did not start" } else { "asks for a login" };
-    Some(Unmeasured::new(Cause::SetupFailed, format!("the MCP server {} {how}", server["name"])))
+    let servers = event["mcp_servers"]
+        .as_array()
+        .filter(|_| event["subtype"] == "init")?;
+    let server = servers
+        .iter()
+        .find(|it| it["status"] == "failed" || it["status"] == "needs-auth")?;
+    let how = if server["status"] == "failed" {
+        "did not start"
+    } else {
+        "asks for a login"
+    };
+    Some(Unmeasured::new(
+        Cause::SetupFailed,
+        format!("the MCP server {} {how}", server["name"]),
+    ))
 }

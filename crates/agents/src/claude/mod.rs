@@ -20,7 +20,8 @@ use crate::{Agent, Area, Brief, Flow, Host, Ran, Sandbox, SignIn};
 use login::Login;
 use stream::{Dialog, Stream};
 
-const INSTALL: &str = "install it with `npm install -g @anthropic-ai/claude-code`, or pass --agent builtin";
+const INSTALL: &str =
+    "install it with `npm install -g @anthropic-ai/claude-code`, or pass --agent builtin";
 /// After its result, it only has to write its session file and exit.
 const EXIT_GRACE: Duration = Duration::from_secs(5);
 
@@ -34,14 +35,29 @@ pub(crate) struct ClaudeCode {
 impl ClaudeCode {
     pub fn find(host: &Host) -> Result<Self, Problem> {
         let missing = |message: String| Problem::error("agent-missing", message).remedy(INSTALL);
-        let program = host.program("claude").ok_or_else(|| missing("`claude` is not on PATH".into()))?;
-        let printed =
-            process::probe(Command::new(&program).env_clear().envs(host.variables()).arg("--version"))
-                .map_err(|error| missing(format!("`{} --version` failed: {error}", program.display())))?;
-        let version = printed.split_whitespace().next().unwrap_or("unknown").to_owned();
-        let has_own_sandbox =
-            cfg!(target_os = "macos") || (host.program("socat").is_some() && host.bubblewrap().is_ok());
-        Ok(Self { program, version, has_own_sandbox, login: Login::detect(host) })
+        let program = host
+            .program("claude")
+            .ok_or_else(|| missing("`claude` is not on PATH".into()))?;
+        let printed = process::probe(
+            Command::new(&program)
+                .env_clear()
+                .envs(host.variables())
+                .arg("--version"),
+        )
+        .map_err(|error| missing(format!("`{} --version` failed: {error}", program.display())))?;
+        let version = printed
+            .split_whitespace()
+            .next()
+            .unwrap_or("unknown")
+            .to_owned();
+        let has_own_sandbox = cfg!(target_os = "macos")
+            || (host.program("socat").is_some() && host.bubblewrap().is_ok());
+        Ok(Self {
+            program,
+            version,
+            has_own_sandbox,
+            login: Login::detect(host),
+        })
     }
 
     fn drive(
@@ -52,8 +68,9 @@ impl ClaudeCode {
     ) -> Result<Ran, Unmeasured> {
         let mut command = launch::command(self, brief, sandbox)?;
         let started = Instant::now();
-        let (mut process, input) = Process::converse(&mut command)
-            .map_err(|error| Unmeasured::new(Cause::Crashed, format!("cannot start claude: {error}")))?;
+        let (mut process, input) = Process::converse(&mut command).map_err(|error| {
+            Unmeasured::new(Cause::Crashed, format!("cannot start claude: {error}"))
+        })?;
         let mut stream = Stream::new(brief);
         let mut dialog = Dialog::open(input, &stream);
         let mut limit = brief.timeout;
@@ -64,7 +81,10 @@ impl ClaudeCode {
             }
             match process.next(started, limit, brief.cancel) {
                 Next::Line(line) => {
-                    if let Some(ending) = stream.read(&line, watch).or_else(|| dialog.attend(&mut stream)) {
+                    if let Some(ending) = stream
+                        .read(&line, watch)
+                        .or_else(|| dialog.attend(&mut stream))
+                    {
                         break Some(ending);
                     }
                 }
@@ -116,6 +136,7 @@ impl Agent for ClaudeCode {
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
     ) -> Ran {
-        self.drive(brief, sandbox, watch).unwrap_or_else(Ran::failed)
+        self.drive(brief, sandbox, watch)
+            .unwrap_or_else(Ran::failed)
     }
 }

@@ -7,7 +7,10 @@ use super::skill_reads;
 use crate::headless::{items, text};
 
 /// A command that Codex's sandbox stops leaves no item, only one of these in the call's output.
-const REFUSALS: [&str; 2] = ["Read-only file system", "rejected by user approval settings"];
+const REFUSALS: [&str; 2] = [
+    "Read-only file system",
+    "rejected by user approval settings",
+];
 /// The same, but also what a command gets for using a network that the suite has switched off.
 const NOT_PERMITTED: &str = "Operation not permitted";
 /// These always get an item, if not by the time that they return.
@@ -30,15 +33,20 @@ impl Action {
         reported: &[Self],
         has_network: bool,
     ) -> Option<Self> {
-        let shows =
-            |phrase: &str| output.contains(phrase) && !reported.iter().any(|it| it.output.contains(phrase));
+        let shows = |phrase: &str| {
+            output.contains(phrase) && !reported.iter().any(|it| it.output.contains(phrase))
+        };
         let status = if REFUSALS.into_iter().any(shows) || (has_network && shows(NOT_PERMITTED)) {
             ToolStatus::Denied
         } else if shows(NOT_PERMITTED) || shows("Permission denied") {
             ToolStatus::Error
         } else if reported.is_empty() && !REPORTED_LATER.contains(&tool.as_str()) {
             // Not as `Bash`: a command that is still running gets an item when it ends.
-            let (tool, input) = if tool == "exec" { (tool, input) } else { plain_call(tool, input) };
+            let (tool, input) = if tool == "exec" {
+                (tool, input)
+            } else {
+                plain_call(tool, input)
+            };
             return Some(Self {
                 tool,
                 input,
@@ -50,11 +58,20 @@ impl Action {
             return None;
         };
         let (tool, input) = plain_call(tool, input);
-        Some(Self { tool, input, status, output: output.to_owned(), duration_ms: None })
+        Some(Self {
+            tool,
+            input,
+            status,
+            output: output.to_owned(),
+            duration_ms: None,
+        })
     }
 
     pub fn skill_folder(&self) -> Option<&str> {
-        self.input["file_path"].as_str().filter(|_| self.tool == "Read").and_then(skill_reads::folder_of)
+        self.input["file_path"]
+            .as_str()
+            .filter(|_| self.tool == "Read")
+            .and_then(skill_reads::folder_of)
     }
 }
 
@@ -79,10 +96,17 @@ pub(super) fn actions(event: &Value) -> Vec<Action> {
     };
     match text(&item["type"]) {
         "CommandExecution" => {
-            let (command, output) = (items(&item["command"]).last(), text(&item["aggregated_output"]));
+            let (command, output) = (
+                items(&item["command"]).last(),
+                text(&item["aggregated_output"]),
+            );
             match items(&item["parsed_cmd"]) {
                 [only] if only["type"] == "read" => {
-                    vec![action("Read", json!({"file_path": only["path"], "command": command}), output)]
+                    vec![action(
+                        "Read",
+                        json!({"file_path": only["path"], "command": command}),
+                        output,
+                    )]
                 }
                 _ => vec![action("Bash", json!({ "command": command }), output)],
             }
@@ -92,10 +116,21 @@ pub(super) fn actions(event: &Value) -> Vec<Action> {
                 .get("content")
                 .filter(|_| change["type"] == "add")
             {
-                Some(content) => action("Write", json!({"file_path": path, "content": content}), ""),
-                None => action("Edit", json!({"file_path": path, "patch": change["unified_diff"]}), ""),
+                Some(content) => {
+                    action("Write", json!({"file_path": path, "content": content}), "")
+                }
+                None => action(
+                    "Edit",
+                    json!({"file_path": path, "patch": change["unified_diff"]}),
+                    "",
+                ),
             };
-            item["changes"].as_object().into_iter().flatten().map(change).collect()
+            item["changes"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(change)
+                .collect()
         }
         "McpToolCall" => {
             let tool = format!("mcp__{}__{}", text(&item["server"]), text(&item["tool"]));
@@ -112,10 +147,22 @@ pub(super) fn actions(event: &Value) -> Vec<Action> {
 pub(super) fn plain_call(tool: String, input: Value) -> (String, Value) {
     let script = text(&input["input"]);
     let command = || {
-        let after = script.split_once("exec_command(")?.1.split_once("cmd")?.1.split_once(':')?.1;
-        serde_json::Deserializer::from_str(after).into_iter::<String>().next()?.ok()
+        let after = script
+            .split_once("exec_command(")?
+            .1
+            .split_once("cmd")?
+            .1
+            .split_once(':')?
+            .1;
+        serde_json::Deserializer::from_str(after)
+            .into_iter::<String>()
+            .next()?
+            .ok()
     };
-    match (tool.as_str(), input["cmd"].as_str().map(String::from).or_else(command)) {
+    match (
+        tool.as_str(),
+        input["cmd"].as_str().map(String::from).or_else(command),
+    ) {
         ("exec" | "exec_command", Some(command)) => ("Bash".into(), json!({ "command": command })),
         ("spawn_agent", _) => ("Agent".into(), input),
         ("update_plan", _) => ("TodoWrite".into(), input),
@@ -125,6 +172,8 @@ pub(super) fn plain_call(tool: String, input: Value) -> (String, Value) {
 
 /// Content is a string or a list of blocks.
 pub(super) fn joined(content: &Value) -> String {
-    let blocks = items(content).iter().filter_map(|block| block["text"].as_str());
+    let blocks = items(content)
+        .iter()
+        .filter_map(|block| block["text"].as_str());
     Vec::from_iter(content.as_str().into_iter().chain(blocks)).join("\n")
 }

@@ -15,11 +15,20 @@ pub(super) fn prepare(login: &Login, call: &Call<'_>) -> io::Result<Launch> {
     if let Some(content) = &login.dummy_file {
         call.write(LOGIN_FILE, content)?;
     }
-    call.write("codex/config.toml", user_config::toml_entries(&config(login, call)?).join("\n"))?;
+    call.write(
+        "codex/config.toml",
+        user_config::toml_entries(&config(login, call)?).join("\n"),
+    )?;
     call.link_skills(Area::Home, ".agents/skills")?;
     launch.set("CODEX_HOME", call.path(Area::Config, "codex"));
     // A container relays only the addresses that a variable names.
-    launch.variables.extend(login.credentials.endpoint.clone().map(|url| ("CODEX_ENDPOINT".to_owned(), url)));
+    launch.variables.extend(
+        login
+            .credentials
+            .endpoint
+            .clone()
+            .map(|url| ("CODEX_ENDPOINT".to_owned(), url)),
+    );
     launch.arguments(&["exec", "--json", "--skip-git-repo-check"]);
     for image in call.write_images(Area::Config)? {
         launch.option("--image", Some(&image));
@@ -36,7 +45,12 @@ pub(super) fn prepare(login: &Login, call: &Call<'_>) -> io::Result<Launch> {
 
 fn config(login: &Login, call: &Call<'_>) -> io::Result<Value> {
     let (brief, credentials) = (call.brief, &login.credentials);
-    let secrets = Vec::from_iter(credentials.variables.keys().filter(|name| names_a_secret(name)));
+    let secrets = Vec::from_iter(
+        credentials
+            .variables
+            .keys()
+            .filter(|name| names_a_secret(name)),
+    );
     let mut config = json!({
         "approval_policy": "never",
         "sandbox_mode": sandbox_mode(call),
@@ -59,15 +73,22 @@ fn config(login: &Login, call: &Call<'_>) -> io::Result<Value> {
     let chosen = [
         ("model", json!(brief.model)),
         ("model_reasoning_effort", json!(brief.settings.effort)),
-        ("model_auto_compact_token_limit", json!(brief.settings.context_window)),
-        ("web_search", json!((!brief.grants.allows("WebSearch")).then_some("disabled"))),
+        (
+            "model_auto_compact_token_limit",
+            json!(brief.settings.context_window),
+        ),
+        (
+            "web_search",
+            json!((!brief.grants.allows("WebSearch")).then_some("disabled")),
+        ),
     ];
     for (key, value) in chosen.into_iter().filter(|(_, value)| !value.is_null()) {
         config[key] = value;
     }
     match call.system_prompt() {
         Some(prompt) if brief.settings.replace_system_prompt => {
-            config["model_instructions_file"] = json!(call.write("codex/system-prompt.md", prompt)?);
+            config["model_instructions_file"] =
+                json!(call.write("codex/system-prompt.md", prompt)?);
         }
         prompt => config["developer_instructions"] = json!(prompt),
     }
@@ -83,7 +104,11 @@ fn config(login: &Login, call: &Call<'_>) -> io::Result<Value> {
         config["skills"] = json!({"include_instructions": false, "bundled": {"enabled": false}});
         config["project_doc_max_bytes"] = json!(0);
     }
-    if call.is_role() || ["Agent", "Task"].iter().any(|tool| brief.grants.forbids(tool)) {
+    if call.is_role()
+        || ["Agent", "Task"]
+            .iter()
+            .any(|tool| brief.grants.forbids(tool))
+    {
         config["agents"] = json!({"enabled": false});
     }
     Ok(config)
@@ -92,7 +117,8 @@ fn config(login: &Login, call: &Call<'_>) -> io::Result<Value> {
 /// Codex cannot load a skill without its shell, so what is not granted is held back by its sandbox.
 fn sandbox_mode(call: &Call<'_>) -> &'static str {
     let (grants, policy) = (call.brief.grants, &call.sandbox.policy);
-    let is_free = grants.allows("Bash") && policy.network && policy.isolation != Isolation::AgentSandbox;
+    let is_free =
+        grants.allows("Bash") && policy.network && policy.isolation != Isolation::AgentSandbox;
     // A container has no network to hold back, and no room for a sandbox inside it.
     if is_free || policy.isolation == Isolation::Container {
         "danger-full-access"

@@ -23,7 +23,13 @@ impl Codex {
     pub fn find(host: &Host) -> Result<Headless<Self>, Problem> {
         let installation = Installation::find("codex", "@openai/codex", host)?;
         let has_own_sandbox = cfg!(target_os = "macos") || host.bubblewrap().is_ok();
-        Ok(Headless { installation, program: Self { login: Login::detect(host), has_own_sandbox } })
+        Ok(Headless {
+            installation,
+            program: Self {
+                login: Login::detect(host),
+                has_own_sandbox,
+            },
+        })
     }
 }
 
@@ -37,7 +43,10 @@ impl Program for Codex {
     }
 
     fn against_stand_in(&self, url: &str) -> Self {
-        Self { login: self.login.dummy(url), has_own_sandbox: self.has_own_sandbox }
+        Self {
+            login: self.login.dummy(url),
+            has_own_sandbox: self.has_own_sandbox,
+        }
     }
 
     fn launch(&self, call: &Call<'_>) -> io::Result<Launch> {
@@ -45,7 +54,10 @@ impl Program for Codex {
     }
 
     fn reader(sandbox: &Sandbox<'_>) -> Self::Reader {
-        rollout::Rollouts::below(sandbox.outside(Area::Config).join("codex/sessions"), sandbox.policy.network)
+        rollout::Rollouts::below(
+            sandbox.outside(Area::Config).join("codex/sessions"),
+            sandbox.policy.network,
+        )
     }
 
     fn has_own_sandbox(&self) -> bool {
@@ -54,7 +66,9 @@ impl Program for Codex {
 
     fn caveats(&self, demands: &Demands<'_>) -> Vec<Problem> {
         let grants = demands.grants;
-        let narrows = ["Skill", "Read", "Bash"].iter().any(|tool| grants.withheld_by_suite(tool));
+        let narrows = ["Skill", "Read", "Bash"]
+            .iter()
+            .any(|tool| grants.withheld_by_suite(tool));
         let message = "codex reads skills and files through its shell, so the suite cannot withhold or narrow it: \
                        the shell stays, inside Codex's own sandbox";
         Vec::from_iter(narrows.then(|| Problem::warning("agent-cannot", message)))

@@ -69,10 +69,17 @@ impl Reader for Rollouts {
     fn catch_up(&mut self, recorder: &mut Recorder<'_>) {
         for (file, entry) in self.journals.read() {
             let payload = &entry["payload"];
-            let thread = self.threads.entry(file).or_insert_with(|| Thread::new(payload, self.has_network));
-            let id = [&payload["id"], &payload["item"]["id"], &payload["response_id"]]
-                .into_iter()
-                .find_map(Value::as_str);
+            let thread = self
+                .threads
+                .entry(file)
+                .or_insert_with(|| Thread::new(payload, self.has_network));
+            let id = [
+                &payload["id"],
+                &payload["item"]["id"],
+                &payload["response_id"],
+            ]
+            .into_iter()
+            .find_map(Value::as_str);
             match (thread.speaker, id) {
                 (Speaker::Main, Some(id)) => _ = self.main_entries.insert(id.to_owned()),
                 (Speaker::Subagent, Some(id)) if self.main_entries.contains(id) => continue,
@@ -95,7 +102,11 @@ impl Reader for Rollouts {
             thread.record_actions(recorder);
             for (tool, input) in std::mem::take(&mut thread.open_calls).into_values() {
                 let (tool, input) = plain_call(tool, input);
-                let outcome = Outcome { status: ToolStatus::Unfinished, output: "", duration_ms: None };
+                let outcome = Outcome {
+                    status: ToolStatus::Unfinished,
+                    output: "",
+                    duration_ms: None,
+                };
                 recorder.called(thread.speaker, &tool, input, outcome);
             }
         }
@@ -110,8 +121,11 @@ impl Reader for Rollouts {
 
 impl Thread {
     fn new(first_entry: &Value, has_network: bool) -> Self {
-        let speaker =
-            if first_entry["source"].get("subagent").is_some() { Speaker::Subagent } else { Speaker::Main };
+        let speaker = if first_entry["source"].get("subagent").is_some() {
+            Speaker::Subagent
+        } else {
+            Speaker::Main
+        };
         Self {
             speaker,
             is_answering: false,
@@ -125,7 +139,8 @@ impl Thread {
     /// One item of the conversation as the model sees it.
     fn item(&mut self, item: &Value, recorder: &mut Recorder<'_>) {
         let (kind, is_main) = (text(&item["type"]), self.speaker == Speaker::Main);
-        let is_models = kind == "reasoning" || kind.ends_with("_call") || item["role"] == "assistant";
+        let is_models =
+            kind == "reasoning" || kind.ends_with("_call") || item["role"] == "assistant";
         if is_models && !std::mem::replace(&mut self.is_answering, true) && is_main {
             recorder.begin_turn();
         }
@@ -140,8 +155,9 @@ impl Thread {
             }
             ("message", "user") => {
                 let message = joined(&item["content"]);
-                if let Some((name, _)) =
-                    message.strip_prefix("<skill>\n<name>").and_then(|it| it.split_once("</name>"))
+                if let Some((name, _)) = message
+                    .strip_prefix("<skill>\n<name>")
+                    .and_then(|it| it.split_once("</name>"))
                 {
                     recorder.loaded(name, is_main);
                 }
@@ -149,8 +165,10 @@ impl Thread {
             ("function_call" | "custom_tool_call", _) => {
                 let input = serde_json::from_str(text(&item["arguments"]))
                     .unwrap_or_else(|_| json!({"input": item["input"]}));
-                self.open_calls
-                    .insert(text(&item["call_id"]).to_owned(), (text(&item["name"]).to_owned(), input));
+                self.open_calls.insert(
+                    text(&item["call_id"]).to_owned(),
+                    (text(&item["name"]).to_owned(), input),
+                );
             }
             ("function_call_output" | "custom_tool_call_output", _) => {
                 self.returned(text(&item["call_id"]), &joined(&item["output"]), recorder);
@@ -162,10 +180,19 @@ impl Thread {
     fn answered(&mut self, record: &Value, recorder: &mut Recorder<'_>) {
         self.is_answering = false;
         let usage = &record["usage"];
-        let (cache_read, cache_write) =
-            (count(&usage["cached_input_tokens"]), count(&usage["cache_write_input_tokens"]));
-        let input = count(&usage["input_tokens"]).saturating_sub(cache_read).saturating_sub(cache_write);
-        let tokens = Usage { input, output: count(&usage["output_tokens"]), cache_read, cache_write };
+        let (cache_read, cache_write) = (
+            count(&usage["cached_input_tokens"]),
+            count(&usage["cache_write_input_tokens"]),
+        );
+        let input = count(&usage["input_tokens"])
+            .saturating_sub(cache_read)
+            .saturating_sub(cache_write);
+        let tokens = Usage {
+            input,
+            output: count(&usage["output_tokens"]),
+            cache_read,
+            cache_write,
+        };
         recorder.paid(Some(tokens).filter(|tokens| tokens.total() > 0), None);
         if self.speaker == Speaker::Main {
             recorder.answered_by(text(&record["model"]), true);
@@ -175,30 +202,62 @@ impl Thread {
     /// The output of a call is on its way to the model.
     fn returned(&mut self, id: &str, output: &str, recorder: &mut Recorder<'_>) {
         self.is_answering = false;
-        let Some((tool, input)) = self.open_calls.remove(id) else { return };
-        let request =
-            self.actions.iter().map(|it| &it.input).chain([&input]).map(Value::to_string).collect::<String>();
-        self.actions.extend(Action::unreported(tool, input, output, &self.actions, self.has_network));
+        let Some((tool, input)) = self.open_calls.remove(id) else {
+            return;
+        };
+        let request = self
+            .actions
+            .iter()
+            .map(|it| &it.input)
+            .chain([&input])
+            .map(Value::to_string)
+            .collect::<String>();
+        self.actions.extend(Action::unreported(
+            tool,
+            input,
+            output,
+            &self.actions,
+            self.has_network,
+        ));
         let brief = recorder.brief;
-        let is_new = |name: &str| !recorder.transcript().activations.iter().any(|it| it.skill == name);
+        let is_new = |name: &str| {
+            !recorder
+                .transcript()
+                .activations
+                .iter()
+                .any(|it| it.skill == name)
+        };
         let ours = brief
             .skills
             .iter()
             .filter(|it| is_new(&it.skill.name) && skill_reads::loads(it, &request, output));
-        let mut loaded: Vec<_> = ours.map(|it| (it.skill.name.clone(), it.folder.clone())).collect();
+        let mut loaded: Vec<_> = ours
+            .map(|it| (it.skill.name.clone(), it.folder.clone()))
+            .collect();
         // Of Codex's own skills we have no text, so a read of the file is enough.
-        let read =
-            self.actions.iter().filter(|it| it.status == ToolStatus::Ok).filter_map(Action::skill_folder);
+        let read = self
+            .actions
+            .iter()
+            .filter(|it| it.status == ToolStatus::Ok)
+            .filter_map(Action::skill_folder);
         let is_others = |name: &&str| {
             is_new(name)
                 && self.listed.iter().any(|it| it == name)
                 && brief.skills.iter().all(|it| it.folder != *name)
         };
-        loaded.extend(read.filter(is_others).map(|name| (name.to_owned(), name.to_owned())));
+        loaded.extend(
+            read.filter(is_others)
+                .map(|name| (name.to_owned(), name.to_owned())),
+        );
         for (skill, folder) in loaded {
-            let read = self.actions.iter().position(|it| it.skill_folder() == Some(&folder));
+            let read = self
+                .actions
+                .iter()
+                .position(|it| it.skill_folder() == Some(&folder));
             let read = read.map(|position| self.actions.remove(position));
-            let (output, duration_ms) = read.map(|it| (it.output, it.duration_ms)).unwrap_or_default();
+            let (output, duration_ms) = read
+                .map(|it| (it.output, it.duration_ms))
+                .unwrap_or_default();
             let input = json!({ "skill": skill });
             self.actions.push(Action {
                 tool: "Skill".into(),
@@ -217,8 +276,24 @@ impl Thread {
     }
 
     fn record_actions(&mut self, recorder: &mut Recorder<'_>) {
-        for Action { tool, input, status, output, duration_ms } in self.actions.drain(..) {
-            recorder.called(self.speaker, &tool, input, Outcome { status, output: &output, duration_ms });
+        for Action {
+            tool,
+            input,
+            status,
+            output,
+            duration_ms,
+        } in self.actions.drain(..)
+        {
+            recorder.called(
+                self.speaker,
+                &tool,
+                input,
+                Outcome {
+                    status,
+                    output: &output,
+                    duration_ms,
+                },
+            );
         }
     }
 }

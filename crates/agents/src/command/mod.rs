@@ -10,7 +10,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use skilltrial_core::{AgentKind, Problem};
 
-use crate::headless::{Call, Credentials, DUMMY, Headless, Installation, Launch, Program, Variables};
+use crate::headless::{
+    Call, Credentials, DUMMY, Headless, Installation, Launch, Program, Variables,
+};
 use crate::{Area, Host, Sandbox, process};
 
 /// Names the program. It is no setting of a project's, since `plan` would then run what a cloned project names.
@@ -37,20 +39,36 @@ pub(crate) struct UsersCommand {
 impl UsersCommand {
     pub fn find(host: &Host) -> Result<Headless<Self>, Problem> {
         let missing = |message: String| {
-            Problem::error("agent-missing", message)
-                .remedy(format!("set {VARIABLE} to an executable adapter; docs/agents.md describes one"))
+            Problem::error("agent-missing", message).remedy(format!(
+                "set {VARIABLE} to an executable adapter; docs/agents.md describes one"
+            ))
         };
-        let named = host.variable(VARIABLE).ok_or_else(|| missing(format!("{VARIABLE} is not set")))?;
-        let program =
-            if named.contains('/') { Path::new(named).canonicalize().ok() } else { host.program(named) };
+        let named = host
+            .variable(VARIABLE)
+            .ok_or_else(|| missing(format!("{VARIABLE} is not set")))?;
+        let program = if named.contains('/') {
+            Path::new(named).canonicalize().ok()
+        } else {
+            host.program(named)
+        };
         let program = program.ok_or_else(|| missing(format!("there is no program {named}")))?;
-        let printed =
-            process::probe(Command::new(&program).env_clear().envs(host.variables()).arg("describe"))
-                .map_err(|error| missing(format!("`{named} describe` failed: {error}")))?;
-        let description: Description = serde_json::from_str(&printed)
-            .map_err(|error| missing(format!("`{named} describe` printed no description: {error}")))?;
+        let printed = process::probe(
+            Command::new(&program)
+                .env_clear()
+                .envs(host.variables())
+                .arg("describe"),
+        )
+        .map_err(|error| missing(format!("`{named} describe` failed: {error}")))?;
+        let description: Description = serde_json::from_str(&printed).map_err(|error| {
+            missing(format!(
+                "`{named} describe` printed no description: {error}"
+            ))
+        })?;
         if description.protocol != PROTOCOL {
-            return Err(missing(format!("{named} speaks protocol {}, not {PROTOCOL}", description.protocol)));
+            return Err(missing(format!(
+                "{named} speaks protocol {}, not {PROTOCOL}",
+                description.protocol
+            )));
         }
         let set = description
             .variables
@@ -65,10 +83,25 @@ impl UsersCommand {
         };
         // Stored trials are reused while the version stays the same, so an edit of the adapter must change it.
         let content = fs_err::read(&program).map_err(|error| missing(error.to_string()))?;
-        let version = format!("{}+{:.8}", description.version, blake3::hash(&content).to_hex().as_str());
+        let version = format!(
+            "{}+{:.8}",
+            description.version,
+            blake3::hash(&content).to_hex().as_str()
+        );
         let readable = [Installation::folders(&program), description.readable].concat();
-        let own = Self { credentials, stand_in: None, names: description.variables };
-        Ok(Headless { installation: Installation { program, version, readable }, program: own })
+        let own = Self {
+            credentials,
+            stand_in: None,
+            names: description.variables,
+        };
+        Ok(Headless {
+            installation: Installation {
+                program,
+                version,
+                readable,
+            },
+            program: own,
+        })
     }
 }
 
@@ -92,7 +125,12 @@ impl Program for UsersCommand {
             ("OPENAI_API_KEY", DUMMY),
             ("GEMINI_API_KEY", DUMMY),
         ];
-        let own = Vec::from_iter(self.names.iter().map(|name| (name.as_str(), DUMMY)).chain(providers));
+        let own = Vec::from_iter(
+            self.names
+                .iter()
+                .map(|name| (name.as_str(), DUMMY))
+                .chain(providers),
+        );
         Self {
             credentials: Credentials::dummy(url, &own),
             stand_in: Some(url.to_owned()),
@@ -122,7 +160,10 @@ impl Program for UsersCommand {
             "state_dir": call.path(Area::Config, ""),
             "stand_in": self.stand_in,
         });
-        let mut launch = Launch { input: format!("{request}\n"), ..Launch::default() };
+        let mut launch = Launch {
+            input: format!("{request}\n"),
+            ..Launch::default()
+        };
         launch.arguments(&["run"]);
         call.cut_shell_off(&mut launch)?;
         Ok(launch)

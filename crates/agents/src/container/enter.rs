@@ -30,12 +30,17 @@ pub(super) struct Way {
 
 pub(super) fn run(argv: &[String]) -> io::Result<u8> {
     let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-    let mut env = BTreeMap::from_iter(std::env::vars_os().map(|(name, value)| (text(name), text(value))));
+    let mut env =
+        BTreeMap::from_iter(std::env::vars_os().map(|(name, value)| (text(name), text(value))));
     let way: Way = serde_json::from_str(&env.remove(WAY).unwrap_or_default())?;
     env.remove(MARKER);
     let routes = Arc::new(Routes::new(&way, argv, &mut env));
-    let order =
-        Order { argv: argv.to_vec(), env, ports: routes.ports(), is_suite: way.actor == Actor::Suite };
+    let order = Order {
+        argv: argv.to_vec(),
+        env,
+        ports: routes.ports(),
+        is_suite: way.actor == Actor::Suite,
+    };
     let order = serde_json::to_string(&order)?;
 
     // A socket's whole path has a short limit, so it is named from its folder.
@@ -59,10 +64,14 @@ pub(super) fn run(argv: &[String]) -> io::Result<u8> {
     })?;
 
     let mut exec = way.engine.command();
-    exec.args(["exec", "--interactive", &way.container]).arg(std::env::current_exe()?);
+    exec.args(["exec", "--interactive", &way.container])
+        .arg(std::env::current_exe()?);
     let status = exec.args([SUBCOMMAND, "inside", &socket]).status()?;
     if control.get().is_none() {
-        return Err(io::Error::other(format!("{} could not run a command in it", way.engine.name)));
+        return Err(io::Error::other(format!(
+            "{} could not run a command in it",
+            way.engine.name
+        )));
     }
     Ok(exit_code(status))
 }

@@ -42,34 +42,61 @@ impl Image {
     pub fn prepare(spec: &Container, host: &Host) -> Result<Arc<Self>, Problem> {
         if !cfg!(target_os = "linux") {
             return Err(
-                Problem::error("no-container-engine", "containers need a Linux host").remedy("use Linux")
+                Problem::error("no-container-engine", "containers need a Linux host")
+                    .remedy("use Linux"),
             );
         }
         let Some(source) = &spec.image else {
-            return Err(Problem::error("no-image", "`driver: docker` names no image")
-                .remedy("set `sandbox.docker.image` or `dockerfile_path`"));
+            return Err(
+                Problem::error("no-image", "`driver: docker` names no image")
+                    .remedy("set `sandbox.docker.image` or `dockerfile_path`"),
+            );
         };
         if let Some(mount) = spec.mounts.iter().find(|mount| !mount.outside.exists()) {
-            let message = format!("{} is to be mounted, but is not there", mount.outside.display());
+            let message = format!(
+                "{} is to be mounted, but is not there",
+                mount.outside.display()
+            );
             return Err(Problem::error("missing-file", message).remedy("correct `extra_mounts`"));
         }
         let engine = Engine::find(host)?;
         let scratch = Scratch::new(host).map_err(unusable)?;
         let (name, reference) = match source {
             ImageSource::Named(name) => (format!("the image {name}"), name.clone()),
-            ImageSource::Dockerfile { path, args, secrets } => {
-                let options = args.iter().map(|(name, value)| format!("--build-arg={name}={value}"));
-                let options = options.chain(secrets.iter().map(|secret| format!("--secret={secret}")));
-                (format!("the image of {}", path.display()), build(&engine, path, options, &scratch, host)?)
+            ImageSource::Dockerfile {
+                path,
+                args,
+                secrets,
+            } => {
+                let options = args
+                    .iter()
+                    .map(|(name, value)| format!("--build-arg={name}={value}"));
+                let options =
+                    options.chain(secrets.iter().map(|secret| format!("--secret={secret}")));
+                (
+                    format!("the image of {}", path.display()),
+                    build(&engine, path, options, &scratch, host)?,
+                )
             }
         };
-        let details = engine.run(["image", "inspect", &reference]).map_err(|why| {
-            Problem::error("no-image", format!("{} does not have {name}: {why}", engine.name))
-                .remedy(format!("build it, or run `{} pull {}`", engine.name, quote(&reference)))
-        })?;
+        let details = engine
+            .run(["image", "inspect", &reference])
+            .map_err(|why| {
+                Problem::error(
+                    "no-image",
+                    format!("{} does not have {name}: {why}", engine.name),
+                )
+                .remedy(format!(
+                    "build it, or run `{} pull {}`",
+                    engine.name,
+                    quote(&reference)
+                ))
+            })?;
         let details = &serde_json::from_str::<Value>(&details).unwrap_or_default()[0];
         let mut variables = details["Config"]["Env"].as_array().into_iter().flatten();
-        let path = variables.find_map(|entry| entry.as_str()?.strip_prefix("PATH=")).unwrap_or(USUAL_PATH);
+        let path = variables
+            .find_map(|entry| entry.as_str()?.strip_prefix("PATH="))
+            .unwrap_or(USUAL_PATH);
         let working_dir = match &spec.working_dir {
             WorkingDir::Ours => None,
             WorkingDir::OfImage => details["Config"]["WorkingDir"].as_str().map(PathBuf::from),
@@ -95,20 +122,40 @@ impl Image {
     fn try_out(self: &Arc<Self>, host: &Host) -> Result<(), String> {
         let policy = Policy::in_container(self);
         let sandbox = Sandbox::new(host, policy).map_err(|error| error.to_string())?;
-        process::probe(sandbox.command(Actor::Suite, "/bin/sh", Default::default()).args(["-c", ":"]))
-            .map(drop)
+        process::probe(
+            sandbox
+                .command(Actor::Suite, "/bin/sh", Default::default())
+                .args(["-c", ":"]),
+        )
+        .map(drop)
     }
 
     /// The workspace is mounted over the working directory, so what the image has there is copied out once.
     fn save_starting_files(&self) -> Result<(), String> {
-        let Some(folder) = &self.working_dir else { return Ok(()) };
+        let Some(folder) = &self.working_dir else {
+            return Ok(());
+        };
         fs_err::create_dir(self.starting_files()).map_err(|error| error.to_string())?;
-        let mount = Mount { outside: self.starting_files(), inside: "/sandbox/copy".into(), writable: true };
+        let mount = Mount {
+            outside: self.starting_files(),
+            inside: "/sandbox/copy".into(),
+            writable: true,
+        };
         let script = r#"[ ! -d "$0" ] || cp -RPp "$0/." /sandbox/copy"#;
         let mut arguments = [vec!["run".to_owned()], self.engine.run_options()].concat();
-        arguments.extend([super::running::mount_option(&mount), "--network=none".into()]);
+        arguments.extend([
+            super::running::mount_option(&mount),
+            "--network=none".into(),
+        ]);
         arguments.extend(
-            ["--entrypoint=/bin/sh", &self.id, "-c", script, &folder.to_string_lossy()].map(String::from),
+            [
+                "--entrypoint=/bin/sh",
+                &self.id,
+                "-c",
+                script,
+                &folder.to_string_lossy(),
+            ]
+            .map(String::from),
         );
         self.engine.run(arguments).map(drop)
     }
@@ -125,17 +172,25 @@ impl Image {
         model: Option<&str>,
         host: &Host,
     ) -> Result<Arc<dyn Agent>, Problem> {
-        let Some(program) = kinds::program(kind) else { return crate::find(kind, model, host) };
+        let Some(program) = kinds::program(kind) else {
+            return crate::find(kind, model, host);
+        };
         let seen_from_here = self.stand_in_for(program, host).map_err(unusable)?;
-        let agent =
-            crate::find(kind, model, &seen_from_here).map_err(|problem| match problem.code.as_str() {
-                "agent-missing" => {
-                    Problem::error("agent-missing", format!("`{program}` does not run in {}", self.name))
-                        .remedy("install it in the image, or pass --agent builtin")
-                }
+        let agent = crate::find(kind, model, &seen_from_here).map_err(|problem| {
+            match problem.code.as_str() {
+                "agent-missing" => Problem::error(
+                    "agent-missing",
+                    format!("`{program}` does not run in {}", self.name),
+                )
+                .remedy("install it in the image, or pass --agent builtin"),
                 _ => problem,
-            })?;
-        if agent.sign_in().caveat.is_some_and(|caveat| caveat.code == "stored-login") {
+            }
+        })?;
+        if agent
+            .sign_in()
+            .caveat
+            .is_some_and(|caveat| caveat.code == "stored-login")
+        {
             return Err(Problem::error(
                 "stored-login",
                 format!("your stored login to {kind} cannot be used in a container"),
@@ -160,7 +215,11 @@ impl Image {
         let mut variables = host.variables().clone();
         variables.insert(
             "PATH".into(),
-            format!("{}:{}", folder.display(), host.variable("PATH").unwrap_or(USUAL_PATH)),
+            format!(
+                "{}:{}",
+                folder.display(),
+                host.variable("PATH").unwrap_or(USUAL_PATH)
+            ),
         );
         Host::new(variables)
     }
@@ -177,13 +236,30 @@ fn build(
     let id_file = scratch.path().join("image-id");
     let mut command = engine.command();
     // A build's secrets and proxies come from the user's variables.
-    command.envs(host.variables()).arg("build").args(options).arg("--iidfile").arg(&id_file);
-    command.arg("--file").arg(dockerfile).arg(dockerfile.parent().unwrap_or(dockerfile));
+    command
+        .envs(host.variables())
+        .arg("build")
+        .args(options)
+        .arg("--iidfile")
+        .arg(&id_file);
+    command
+        .arg("--file")
+        .arg(dockerfile)
+        .arg(dockerfile.parent().unwrap_or(dockerfile));
     engine::finish(&mut command, BUILD_TIMEOUT, &Cancel::default()).map_err(|why| {
-        Problem::error("image-build-failed", format!("{} does not build: {why}", dockerfile.display()))
-            .remedy(format!("`{} build` in its folder shows the whole output", engine.name))
+        Problem::error(
+            "image-build-failed",
+            format!("{} does not build: {why}", dockerfile.display()),
+        )
+        .remedy(format!(
+            "`{} build` in its folder shows the whole output",
+            engine.name
+        ))
     })?;
-    Ok(fs_err::read_to_string(id_file).map_err(unusable)?.trim().to_owned())
+    Ok(fs_err::read_to_string(id_file)
+        .map_err(unusable)?
+        .trim()
+        .to_owned())
 }
 
 fn unusable(error: io::Error) -> Problem {

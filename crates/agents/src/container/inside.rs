@@ -40,7 +40,10 @@ pub(super) fn run(socket: &str) -> io::Result<u8> {
     if !order.is_suite {
         busy.lock_shared()?;
     }
-    order.ports.iter().try_for_each(|&port| pass_on(port, &socket))?;
+    order
+        .ports
+        .iter()
+        .try_for_each(|&port| pass_on(port, &socket))?;
 
     // What the command leaves behind stays our descendant, so that we can end it.
     #[cfg(target_os = "linux")]
@@ -51,8 +54,15 @@ pub(super) fn run(socket: &str) -> io::Result<u8> {
         supervisor::end_own_descendants();
         std::process::exit(1);
     })?;
-    let (program, arguments) = order.argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-    let status = match Command::new(program).args(arguments).envs(&order.env).status() {
+    let (program, arguments) = order
+        .argv
+        .split_first()
+        .ok_or(io::ErrorKind::InvalidInput)?;
+    let status = match Command::new(program)
+        .args(arguments)
+        .envs(&order.env)
+        .status()
+    {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             writeln!(io::stderr(), "{program}: command not found")?;
             return Ok(NOT_FOUND);
@@ -68,7 +78,10 @@ pub(super) fn run(socket: &str) -> io::Result<u8> {
 /// Hands connections to a loopback port to the host, each after the port's number.
 fn pass_on(port: u16, socket: &Path) -> io::Result<()> {
     let addresses: [IpAddr; 2] = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
-    for listener in addresses.into_iter().flat_map(|address| TcpListener::bind((address, port))) {
+    for listener in addresses
+        .into_iter()
+        .flat_map(|address| TcpListener::bind((address, port)))
+    {
         let socket = socket.to_owned();
         thread::Builder::new().spawn(move || {
             for client in listener.incoming().flatten() {

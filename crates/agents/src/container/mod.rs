@@ -50,11 +50,16 @@ struct Order {
 /// The life of a helper process. Gives its exit code.
 pub fn help(arguments: &[OsString]) -> io::Result<u8> {
     let arguments = Vec::from_iter(arguments.iter().map(|it| it.to_string_lossy().into_owned()));
-    match arguments.split_first().map(|(role, rest)| (role.as_str(), rest)) {
+    match arguments
+        .split_first()
+        .map(|(role, rest)| (role.as_str(), rest))
+    {
         Some(("enter", argv)) => enter::run(argv),
         Some(("inside", [socket])) => inside::run(socket),
         Some(("keep", [])) => inside::keep_container_alive(),
-        _ => Err(io::Error::other("this command is only for skilltrial itself")),
+        _ => Err(io::Error::other(
+            "this command is only for skilltrial itself",
+        )),
     }
     .map_err(|error| io::Error::other(format!("{FAULT}{error}")))
 }

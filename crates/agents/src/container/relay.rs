@@ -14,8 +14,14 @@ use crate::sandbox::Actor;
 
 /// Where an agent in a container without a network finds our proxy.
 const PROXY_PORT: u16 = 38128;
-const PROXY_VARIABLES: [&str; 6] =
-    ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
+const PROXY_VARIABLES: [&str; 6] = [
+    "HTTPS_PROXY",
+    "https_proxy",
+    "HTTP_PROXY",
+    "http_proxy",
+    "ALL_PROXY",
+    "all_proxy",
+];
 const MAX_HEAD: usize = 64 << 10;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,35 +46,58 @@ impl Routes {
     pub fn new(way: &Way, argv: &[String], env: &mut BTreeMap<String, String>) -> Self {
         let mut routes = Self::default();
         if way.is_offline {
-            let proxies = Vec::from_iter(PROXY_VARIABLES.iter().filter_map(|name| env.remove(*name)));
+            let proxies =
+                Vec::from_iter(PROXY_VARIABLES.iter().filter_map(|name| env.remove(*name)));
             if way.actor != Actor::Agent {
                 return routes;
             }
             routes.upstream = proxies.iter().find_map(|proxy| addresses(proxy).next());
             routes.offers_proxy = true;
         }
-        let variables =
-            env.iter().filter(|(name, _)| !way.named_variables.contains(name)).map(|(_, value)| value);
+        let variables = env
+            .iter()
+            .filter(|(name, _)| !way.named_variables.contains(name))
+            .map(|(_, value)| value);
         // Other arguments may be the prompt or a script, whose addresses are not ours to open.
-        let settings = argv.iter().filter(|it| way.actor == Actor::Agent && it.contains("base_url="));
-        routes.named = variables.chain(settings).flat_map(|text| addresses(text)).collect();
+        let settings = argv
+            .iter()
+            .filter(|it| way.actor == Actor::Agent && it.contains("base_url="));
+        routes.named = variables
+            .chain(settings)
+            .flat_map(|text| addresses(text))
+            .collect();
         if routes.offers_proxy {
-            env.extend(PROXY_VARIABLES.map(|name| (name.into(), format!("http://127.0.0.1:{PROXY_PORT}"))));
-            env.extend(["NO_PROXY", "no_proxy"].map(|name| (name.into(), "127.0.0.1,localhost,::1".into())));
+            env.extend(
+                PROXY_VARIABLES.map(|name| (name.into(), format!("http://127.0.0.1:{PROXY_PORT}"))),
+            );
+            env.extend(
+                ["NO_PROXY", "no_proxy"]
+                    .map(|name| (name.into(), "127.0.0.1,localhost,::1".into())),
+            );
         }
         routes
     }
 
     pub fn ports(&self) -> Vec<u16> {
-        let local = self.named.iter().filter(|it| it.is_local()).map(|it| it.port);
-        local.chain(self.offers_proxy.then_some(PROXY_PORT)).collect()
+        let local = self
+            .named
+            .iter()
+            .filter(|it| it.is_local())
+            .map(|it| it.port);
+        local
+            .chain(self.offers_proxy.then_some(PROXY_PORT))
+            .collect()
     }
 
     pub fn serve(&self, mut client: UnixStream) -> io::Result<()> {
         let mut port = [0; 2];
         client.read_exact(&mut port)?;
         let port = u16::from_be_bytes(port);
-        match self.named.iter().find(|it| it.is_local() && it.port == port) {
+        match self
+            .named
+            .iter()
+            .find(|it| it.is_local() && it.port == port)
+        {
             Some(address) => join(client, address.connect()?),
             None if self.offers_proxy => self.proxy(client),
             None => Ok(()),
@@ -86,11 +115,16 @@ impl Routes {
         let (request, headers) = head.split_once("\r\n").unwrap_or_default();
         let is_tunnel = request.starts_with("CONNECT ");
         let target = request.split(' ').nth(1).unwrap_or_default();
-        let target =
-            addresses(&if is_tunnel { format!("https://{target}") } else { target.to_owned() }).next();
+        let target = addresses(&if is_tunnel {
+            format!("https://{target}")
+        } else {
+            target.to_owned()
+        })
+        .next();
         let Some(target) = target.filter(|target| self.allows(target)) else {
-            return client
-                .write_all(b"HTTP/1.1 403 This container has no network\r\ncontent-length: 0\r\n\r\n");
+            return client.write_all(
+                b"HTTP/1.1 403 This container has no network\r\ncontent-length: 0\r\n\r\n",
+            );
         };
         let upstream = self.upstream.as_ref().filter(|_| !target.is_loopback());
         let mut server = upstream.unwrap_or(&target).connect()?;
@@ -98,15 +132,23 @@ impl Routes {
             client.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
         } else {
             let login = upstream.and_then(|proxy| proxy.login.as_ref());
-            let login =
-                login.map(|login| format!("Proxy-Authorization: Basic {}\r\n", STANDARD.encode(login)));
+            let login = login
+                .map(|login| format!("Proxy-Authorization: Basic {}\r\n", STANDARD.encode(login)));
             let to_server = request.split_once("http://").filter(|_| upstream.is_none());
-            let to_server =
-                to_server.and_then(|(method, rest)| Some(format!("{method}/{}", rest.split_once('/')?.1)));
+            let to_server = to_server
+                .and_then(|(method, rest)| Some(format!("{method}/{}", rest.split_once('/')?.1)));
             let request = to_server.as_deref().unwrap_or(request);
             // One request a connection, since a second could name another host.
-            let once = if is_tunnel { "" } else { "Connection: close\r\n" };
-            write!(server, "{request}\r\n{}{once}{headers}", login.unwrap_or_default())?;
+            let once = if is_tunnel {
+                ""
+            } else {
+                "Connection: close\r\n"
+            };
+            write!(
+                server,
+                "{request}\r\n{}{once}{headers}",
+                login.unwrap_or_default()
+            )?;
         }
         join(client, server)
     }
@@ -121,7 +163,10 @@ impl Routes {
             _ => false,
         };
         (is_provider && target.port == 443)
-            || self.named.iter().any(|named| named.host == target.host && named.port == target.port)
+            || self
+                .named
+                .iter()
+                .any(|named| named.host == target.host && named.port == target.port)
     }
 }
 
@@ -131,7 +176,11 @@ impl Address {
     }
 
     fn is_loopback(&self) -> bool {
-        self.is_local() || self.host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback())
+        self.is_local()
+            || self
+                .host
+                .parse::<std::net::IpAddr>()
+                .is_ok_and(|ip| ip.is_loopback())
     }
 
     fn connect(&self) -> io::Result<TcpStream> {
@@ -143,13 +192,19 @@ impl Address {
 fn addresses(text: &str) -> impl Iterator<Item = Address> {
     text.match_indices("://").filter_map(|(at, _)| {
         let (before, after) = (text.get(..at)?, text.get(at + 3..)?);
-        let usual_port =
-            [("https", 443), ("http", 80)].into_iter().find(|(scheme, _)| before.ends_with(scheme))?.1;
-        let authority =
-            after.split(|letter: char| "/?#\"',".contains(letter) || letter.is_whitespace()).next()?;
-        let (login, place) =
-            authority.rsplit_once('@').map_or((None, authority), |(login, place)| (Some(login), place));
-        let with_port = place.rsplit_once(':').and_then(|(host, port)| Some((host, port.parse().ok()?)));
+        let usual_port = [("https", 443), ("http", 80)]
+            .into_iter()
+            .find(|(scheme, _)| before.ends_with(scheme))?
+            .1;
+        let authority = after
+            .split(|letter: char| "/?#\"',".contains(letter) || letter.is_whitespace())
+            .next()?;
+        let (login, place) = authority
+            .rsplit_once('@')
+            .map_or((None, authority), |(login, place)| (Some(login), place));
+        let with_port = place
+            .rsplit_once(':')
+            .and_then(|(host, port)| Some((host, port.parse().ok()?)));
         let (host, port) = with_port.unwrap_or((place, usual_port));
         Some(Address {
             host: host.trim_matches(['[', ']']).to_lowercase(),
@@ -179,8 +234,12 @@ mod tests {
     #[test]
     fn only_providers_and_named_addresses_are_let_out() {
         let named =
-            addresses(r#"{"baseURL":"https://me:pw@Gateway.example:8443/v1"} http://[::1]:9/"#).collect();
-        let routes = Routes { named, ..Routes::default() };
+            addresses(r#"{"baseURL":"https://me:pw@Gateway.example:8443/v1"} http://[::1]:9/"#)
+                .collect();
+        let routes = Routes {
+            named,
+            ..Routes::default()
+        };
         let allows = |url| routes.allows(&addresses(url).next().unwrap());
         let allowed = [
             "https://api.anthropic.com",

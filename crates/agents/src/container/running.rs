@@ -32,7 +32,9 @@ impl Running {
     pub fn start(image: &Arc<Image>, sandbox: &Sandbox<'_>) -> io::Result<Self> {
         let root = sandbox.root();
         let [link, graders] = ["link", "graders"].map(|name| root.join(name));
-        [&link, &graders].into_iter().try_for_each(fs_err::create_dir)?;
+        [&link, &graders]
+            .into_iter()
+            .try_for_each(fs_err::create_dir)?;
         File::create(link.join(BUSY))?;
         let alive = File::create(link.join(ALIVE))?;
         alive.lock()?;
@@ -46,7 +48,11 @@ impl Running {
         }
         let running = Self {
             image: Arc::clone(image),
-            name: root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            name: root
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
             root: root.to_owned(),
             is_offline: image.spec.offline || !sandbox.policy.network,
             _alive: alive,
@@ -57,22 +63,33 @@ impl Running {
             inside: sandbox.inside(it),
             writable: true,
         });
-        let certificates = NETWORK_VARIABLES.into_iter().filter_map(|name| sandbox.host.variable(name));
-        let mut lent = Vec::from_iter(certificates.map(PathBuf::from).chain(sandbox.policy.readable.clone()));
+        let certificates = NETWORK_VARIABLES
+            .into_iter()
+            .filter_map(|name| sandbox.host.variable(name));
+        let mut lent = Vec::from_iter(
+            certificates
+                .map(PathBuf::from)
+                .chain(sandbox.policy.readable.clone()),
+        );
         lent.retain(|path| path.is_absolute() && path.exists());
         lent.sort();
         lent.dedup();
         let read_only = lent.into_iter().map(|path| (path.clone(), path));
         let read_only = read_only.chain([(link, LINK.into()), (graders, GRADERS.into())]);
-        let read_only = read_only.map(|(outside, inside)| Mount { outside, inside, writable: false });
+        let read_only = read_only.map(|(outside, inside)| Mount {
+            outside,
+            inside,
+            writable: false,
+        });
         let mounts = areas
             .into_iter()
             .chain(read_only)
             .chain(image.own_program.iter().chain(&image.spec.mounts).cloned());
 
         let spec = &image.spec;
-        let mut arguments =
-            Vec::from(["run", "--detach", "--stop-timeout=0", "--label=skilltrial"].map(String::from));
+        let mut arguments = Vec::from(
+            ["run", "--detach", "--stop-timeout=0", "--label=skilltrial"].map(String::from),
+        );
         arguments.extend(image.engine.run_options());
         arguments.extend(mounts.map(|mount| mount_option(&mount)));
         arguments.extend(running.is_offline.then(|| "--network=none".to_owned()));
@@ -84,8 +101,14 @@ impl Running {
         arguments.extend(spec.max_cpus.map(|cpus| format!("--cpus={cpus}")));
         arguments.extend(spec.max_pids.map(|pids| format!("--pids-limit={pids}")));
         arguments.push(format!("--name={}", running.name));
-        arguments.push(format!("--workdir={}", sandbox.inside(Area::Workspace).display()));
-        arguments.push(format!("--entrypoint={}", sandbox.host.own_program().display()));
+        arguments.push(format!(
+            "--workdir={}",
+            sandbox.inside(Area::Workspace).display()
+        ));
+        arguments.push(format!(
+            "--entrypoint={}",
+            sandbox.host.own_program().display()
+        ));
         arguments.extend([&image.id, SUBCOMMAND, "keep"].map(String::from));
         image.engine.run(arguments).map_err(io::Error::other)?;
         Ok(running)
@@ -102,9 +125,14 @@ impl Running {
             named_variables: sandbox.policy.env.keys().cloned().collect(),
         };
         let mut command = Command::new(sandbox.host.own_program());
-        command.env_clear().env(enter::WAY, serde_json::to_string(&way).unwrap_or_default());
+        command
+            .env_clear()
+            .env(enter::WAY, serde_json::to_string(&way).unwrap_or_default());
         // The image keeps its programs in other places than this machine does.
-        let program = Path::new(program).file_name().filter(|_| actor != Actor::Suite).unwrap_or(program);
+        let program = Path::new(program)
+            .file_name()
+            .filter(|_| actor != Actor::Suite)
+            .unwrap_or(program);
         command.args([SUBCOMMAND, "--", "enter"]).arg(program);
         command
     }
@@ -116,23 +144,43 @@ impl Running {
         places: &[(&'static str, PathBuf)],
         work: impl FnOnce(Vec<(&'static str, PathBuf)>) -> T,
     ) -> io::Result<T> {
-        let (busy, asked) = (File::open(self.root.join("link").join(BUSY))?, Instant::now());
+        let (busy, asked) = (
+            File::open(self.root.join("link").join(BUSY))?,
+            Instant::now(),
+        );
         while busy.try_lock().is_err() {
             if asked.elapsed() > AGENT_END {
-                return Err(io::Error::other("a process of the agent's is still running in the container"));
+                return Err(io::Error::other(
+                    "a process of the agent's is still running in the container",
+                ));
             }
             std::thread::sleep(Cancel::POLL);
         }
         let (held, shown) = (self.root.join("graders-held"), self.root.join("graders"));
         for (name, place) in places {
             if !held.join(name).exists() {
-                let is_needed = |path: &Path| !path.ends_with(".git") && !path.ends_with(".skilltrial");
-                files::copy_into(&self.root, &Path::new("graders-held").join(name), place, is_needed)?;
+                let is_needed =
+                    |path: &Path| !path.ends_with(".git") && !path.ends_with(".skilltrial");
+                files::copy_into(
+                    &self.root,
+                    &Path::new("graders-held").join(name),
+                    place,
+                    is_needed,
+                )?;
             }
         }
-        places.iter().try_for_each(|(name, _)| fs_err::rename(held.join(name), shown.join(name)))?;
-        let result = work(places.iter().map(|(name, _)| (*name, Path::new(GRADERS).join(name))).collect());
-        places.iter().try_for_each(|(name, _)| fs_err::rename(shown.join(name), held.join(name)))?;
+        places
+            .iter()
+            .try_for_each(|(name, _)| fs_err::rename(held.join(name), shown.join(name)))?;
+        let result = work(
+            places
+                .iter()
+                .map(|(name, _)| (*name, Path::new(GRADERS).join(name)))
+                .collect(),
+        );
+        places
+            .iter()
+            .try_for_each(|(name, _)| fs_err::rename(shown.join(name), held.join(name)))?;
         Ok(result)
     }
 }
@@ -140,13 +188,18 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         // If this fails, the container still ends and removes itself once our lock is gone.
-        _ = self.image.engine.run(["rm", "--force", "--volumes", &self.name]);
+        _ = self
+            .image
+            .engine
+            .run(["rm", "--force", "--volumes", &self.name]);
     }
 }
 
 /// Its value is a line of CSV.
 pub(super) fn mount_option(mount: &Mount) -> String {
-    let cell = |key: &str, path: &Path| format!("\"{key}={}\"", path.to_string_lossy().replace('"', "\"\""));
+    let cell = |key: &str, path: &Path| {
+        format!("\"{key}={}\"", path.to_string_lossy().replace('"', "\"\""))
+    };
     let read_only = if mount.writable { "" } else { ",readonly" };
     format!(
         "--mount=type=bind,{},{}{read_only}",

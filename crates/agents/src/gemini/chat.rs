@@ -10,7 +10,9 @@ use skilltrial_core::{Cause, Cost, Ending, Spend, ToolStatus, Unmeasured, Usage}
 
 use super::{STOP_REASON, TOOLS};
 use crate::agent::millis;
-use crate::headless::{Exit, Journals, Outcome, Reader, Recorder, Speaker, count, items, last_words, text};
+use crate::headless::{
+    Exit, Journals, Outcome, Reader, Recorder, Speaker, count, items, last_words, text,
+};
 
 const EXIT_NO_LOGIN: i32 = 41;
 const EXIT_TURN_LIMIT: i32 = 53;
@@ -68,7 +70,8 @@ impl Chats {
         for call in items(&message["toolCalls"]) {
             let id = text(&call["id"]).to_owned();
             if self.is_new("call", call) {
-                self.open_calls.insert(id.clone(), (speaker, call.clone(), Instant::now()));
+                self.open_calls
+                    .insert(id.clone(), (speaker, call.clone(), Instant::now()));
             }
             if ["success", "error", "cancelled"].contains(&text(&call["status"]))
                 && let Some((.., started)) = self.open_calls.remove(&id)
@@ -77,15 +80,28 @@ impl Chats {
                 has_news = true;
             }
         }
-        if has_news && !self.open_calls.values().any(|(caller, ..)| *caller == speaker) {
-            if is_main { recorder.end_turn() } else { recorder.review() }
+        if has_news
+            && !self
+                .open_calls
+                .values()
+                .any(|(caller, ..)| *caller == speaker)
+        {
+            if is_main {
+                recorder.end_turn()
+            } else {
+                recorder.review()
+            }
         }
     }
 
     /// The totals also count the requests that pick a model, which are in no chat.
     fn settle_tokens(&mut self, stats: &Value, recorder: &mut Recorder<'_>) {
-        let [input, cached, total] = ["input_tokens", "cached", "total_tokens"].map(|key| count(&stats[key]));
-        let (all, seen) = (usage(input, cached, total), std::mem::take(&mut self.tokens));
+        let [input, cached, total] =
+            ["input_tokens", "cached", "total_tokens"].map(|key| count(&stats[key]));
+        let (all, seen) = (
+            usage(input, cached, total),
+            std::mem::take(&mut self.tokens),
+        );
         let tokens = Usage {
             input: all.input.saturating_sub(seen.input),
             output: all.output.saturating_sub(seen.output),
@@ -93,7 +109,12 @@ impl Chats {
             cache_write: 0,
         };
         if tokens.total() > 0 {
-            recorder.add(Spend { requests: 1, tokens, tokens_complete: true, cost: Cost::Unknown });
+            recorder.add(Spend {
+                requests: 1,
+                tokens,
+                tokens_complete: true,
+                cost: Cost::Unknown,
+            });
         }
     }
 }
@@ -115,7 +136,11 @@ impl Reader for Chats {
 
     fn catch_up(&mut self, recorder: &mut Recorder<'_>) {
         for (file, entry) in self.journals.read() {
-            let first = if entry["kind"] == "subagent" { Speaker::Subagent } else { Speaker::Main };
+            let first = if entry["kind"] == "subagent" {
+                Speaker::Subagent
+            } else {
+                Speaker::Main
+            };
             let speaker = *self.speakers.entry(file).or_insert(first);
             if entry["type"] == "gemini" {
                 self.message(speaker, &entry, recorder);
@@ -130,7 +155,10 @@ impl Reader for Chats {
         for (speaker, call, _) in std::mem::take(&mut self.open_calls).into_values() {
             record(speaker, &call, None, recorder);
         }
-        for line in exit.stderr.lines().filter(|line| line.starts_with("Attempt ") && line.contains("failed"))
+        for line in exit
+            .stderr
+            .lines()
+            .filter(|line| line.starts_with("Attempt ") && line.contains("failed"))
         {
             recorder.retrying(status_in(line), line);
         }
@@ -139,17 +167,23 @@ impl Reader for Chats {
         if let Some(result) = &result {
             self.settle_tokens(&result["stats"], recorder);
         }
-        let message = result.as_ref().and_then(|it| it["error"]["message"].as_str()).unwrap_or(&last_error);
+        let message = result
+            .as_ref()
+            .and_then(|it| it["error"]["message"].as_str())
+            .unwrap_or(&last_error);
         Some(match (exit.code, &result) {
             (EXIT_TURN_LIMIT, _) => Ending::LimitReached,
-            (EXIT_NO_LOGIN, _) => {
-                Ending::Fault(Unmeasured::new(Cause::LoginRefused, last_words(exit.stderr)))
-            }
+            (EXIT_NO_LOGIN, _) => Ending::Fault(Unmeasured::new(
+                Cause::LoginRefused,
+                last_words(exit.stderr),
+            )),
             (_, None) => return None,
             (_, Some(result)) if result["status"] == "success" => Ending::Completed,
             // An HTTP status becomes the exit code, modulo 256.
             (code, _) => {
-                let from_code = u16::try_from(code + 256).ok().filter(|status| (400..512).contains(status));
+                let from_code = u16::try_from(code + 256)
+                    .ok()
+                    .filter(|status| (400..512).contains(status));
                 recorder.failure(status_in(message).or(from_code), message, None)
             }
         })
@@ -162,29 +196,43 @@ impl Reader for Chats {
 
 fn record(speaker: Speaker, call: &Value, duration_ms: Option<u64>, recorder: &mut Recorder<'_>) {
     let response = &call["result"][0]["functionResponse"]["response"];
-    let output = response["output"].as_str().or(response["error"].as_str()).unwrap_or_default();
-    let tool = TOOLS.iter().find(|(_, theirs)| call["name"] == *theirs).map(|(ours, _)| *ours);
+    let output = response["output"]
+        .as_str()
+        .or(response["error"].as_str())
+        .unwrap_or_default();
+    let tool = TOOLS
+        .iter()
+        .find(|(_, theirs)| call["name"] == *theirs)
+        .map(|(ours, _)| *ours);
     let status = match (text(&call["status"]), tool) {
         ("success", Some("Bash")) if output.lines().any(|line| line.starts_with("Exit Code: ")) => {
             ToolStatus::Error
         }
         ("success", _) => ToolStatus::Ok,
         ("error", Some("Skill")) if output.contains(STOP_REASON) => ToolStatus::Ok,
-        ("error", Some(_)) if REFUSALS.iter().any(|refusal| output.contains(refusal)) => ToolStatus::Denied,
+        ("error", Some(_)) if REFUSALS.iter().any(|refusal| output.contains(refusal)) => {
+            ToolStatus::Denied
+        }
         ("error", _) => ToolStatus::Error,
         _ => ToolStatus::Unfinished,
     };
     let arguments = &call["args"];
     let input = match tool {
         Some("Skill") => json!({"skill": arguments["name"]}),
-        Some("Agent") => json!({"subagent_type": arguments["agent_name"], "prompt": arguments["prompt"]}),
+        Some("Agent") => {
+            json!({"subagent_type": arguments["agent_name"], "prompt": arguments["prompt"]})
+        }
         _ => arguments.clone(),
     };
     recorder.called(
         speaker,
         tool.unwrap_or(text(&call["name"])),
         input,
-        Outcome { status, output, duration_ms },
+        Outcome {
+            status,
+            output,
+            duration_ms,
+        },
     );
 }
 
@@ -201,6 +249,11 @@ fn usage(input: u64, cached: u64, total: u64) -> Usage {
 /// As in `failed with status 429`, or in the API's own `"code": 429`.
 fn status_in(message: &str) -> Option<u16> {
     let after = |word| message.split(word).skip(1);
-    let number = |rest: &str| rest.trim_start_matches(['\\', '"', ':', ' ']).get(..3)?.parse().ok();
+    let number = |rest: &str| {
+        rest.trim_start_matches(['\\', '"', ':', ' '])
+            .get(..3)?
+            .parse()
+            .ok()
+    };
     after("status").chain(after("code")).find_map(number)
 }

@@ -13,7 +13,10 @@ const HARMLESS: [&str; 5] = ["Read", "Glob", "Grep", "Agent", "TodoWrite"];
 
 pub(super) fn prepare(credentials: &Credentials, call: &Call<'_>) -> io::Result<Launch> {
     let mut launch = Launch::default();
-    call.write(".gemini/settings.json", settings(credentials, call).to_string())?;
+    call.write(
+        ".gemini/settings.json",
+        settings(credentials, call).to_string(),
+    )?;
     call.link_skills(Area::Config, ".gemini/skills")?;
     call.cut_shell_off(&mut launch)?;
     launch.set("GEMINI_CLI_HOME", call.path(Area::Config, ""));
@@ -32,11 +35,19 @@ pub(super) fn prepare(credentials: &Credentials, call: &Call<'_>) -> io::Result<
     let policy = user_config::toml_entries(&json!({ "rule": rules(call) })).concat();
     launch.option("--policy", Some(&call.write("policy.toml", policy)?));
     // Otherwise it refuses redirections and commands that it finds risky, whatever the policy allows.
-    launch.option("--approval-mode", call.brief.grants.allows("Bash").then_some("yolo"));
-    launch.option("--model", call.brief.model.or(credentials.carried["model"].as_str()));
+    launch.option(
+        "--approval-mode",
+        call.brief.grants.allows("Bash").then_some("yolo"),
+    );
+    launch.option(
+        "--model",
+        call.brief.model.or(credentials.carried["model"].as_str()),
+    );
     launch.option("--resume", call.session);
     let images = call.write_images(Area::Workspace)?;
-    launch.input = images.iter().fold(call.prompt.to_owned(), |prompt, image| format!("{prompt}\n@{image}"));
+    launch.input = images.iter().fold(call.prompt.to_owned(), |prompt, image| {
+        format!("{prompt}\n@{image}")
+    });
     Ok(launch)
 }
 
@@ -75,7 +86,15 @@ fn rules(call: &Call<'_>) -> Vec<Value> {
     let mut rules = Vec::from_iter(call.is_role().then(|| rule("*", "deny", 100)));
     for (ours, theirs) in TOOLS {
         let is_harmless = HARMLESS.contains(&ours) && !call.is_role() && !grants.forbids(ours);
-        rules.push(rule(theirs, if grants.allows(ours) || is_harmless { "allow" } else { "deny" }, 200));
+        rules.push(rule(
+            theirs,
+            if grants.allows(ours) || is_harmless {
+                "allow"
+            } else {
+                "deny"
+            },
+            200,
+        ));
     }
     for (is_allowed, pattern) in grants.shell_patterns() {
         let mut narrow = if is_allowed {

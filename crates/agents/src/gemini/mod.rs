@@ -37,7 +37,12 @@ pub(crate) struct Gemini {
 impl Gemini {
     pub fn find(host: &Host) -> Result<Headless<Self>, Problem> {
         let installation = Installation::find("gemini", "@google/gemini-cli", host)?;
-        Ok(Headless { installation, program: Self { credentials: login::detect(host) } })
+        Ok(Headless {
+            installation,
+            program: Self {
+                credentials: login::detect(host),
+            },
+        })
     }
 }
 
@@ -51,7 +56,9 @@ impl Program for Gemini {
     }
 
     fn against_stand_in(&self, url: &str) -> Self {
-        Self { credentials: login::dummy(&self.credentials, url) }
+        Self {
+            credentials: login::dummy(&self.credentials, url),
+        }
     }
 
     fn launch(&self, call: &Call<'_>) -> io::Result<Launch> {

@@ -23,11 +23,16 @@ impl Installation {
             Problem::error("agent-missing", message)
                 .remedy(format!("install it with `npm install -g {package}`"))
         };
-        let program = host.program(name).ok_or_else(|| missing(format!("`{name}` is not on PATH")))?;
+        let program = host
+            .program(name)
+            .ok_or_else(|| missing(format!("`{name}` is not on PATH")))?;
         let real = program.canonicalize().unwrap_or_else(|_| program.clone());
         // Asking takes some of them two seconds.
-        let manifests =
-            real.ancestors().skip(1).take(3).map(|dir| user_config::json(&dir.join("package.json")));
+        let manifests = real
+            .ancestors()
+            .skip(1)
+            .take(3)
+            .map(|dir| user_config::json(&dir.join("package.json")));
         let declared = manifests
             .filter(|it| it["name"] == package)
             .find_map(|it| Some(it["version"].as_str()?.to_owned()));
@@ -35,21 +40,40 @@ impl Installation {
             Some(version) => version,
             None => {
                 let printed = process::probe(
-                    Command::new(&program).env_clear().envs(host.variables()).arg("--version"),
+                    Command::new(&program)
+                        .env_clear()
+                        .envs(host.variables())
+                        .arg("--version"),
                 )
-                .map_err(|error| missing(format!("`{} --version` failed: {error}", program.display())))?;
-                let is_number = |word: &&str| word.starts_with(|first: char| first.is_ascii_digit());
-                printed.split_whitespace().find(is_number).unwrap_or("unknown").to_owned()
+                .map_err(|error| {
+                    missing(format!("`{} --version` failed: {error}", program.display()))
+                })?;
+                let is_number =
+                    |word: &&str| word.starts_with(|first: char| first.is_ascii_digit());
+                printed
+                    .split_whitespace()
+                    .find(is_number)
+                    .unwrap_or("unknown")
+                    .to_owned()
             }
         };
-        Ok(Self { readable: Self::folders(&program), program, version })
+        Ok(Self {
+            readable: Self::folders(&program),
+            program,
+            version,
+        })
     }
 
     /// The program and the file that it really is, or all of `node_modules` for an npm install.
     pub fn folders(program: &Path) -> Vec<PathBuf> {
-        let real = program.canonicalize().unwrap_or_else(|_| program.to_owned());
-        let folder =
-            real.ancestors().filter(|folder| folder.ends_with("node_modules")).last().unwrap_or(&real);
+        let real = program
+            .canonicalize()
+            .unwrap_or_else(|_| program.to_owned());
+        let folder = real
+            .ancestors()
+            .filter(|folder| folder.ends_with("node_modules"))
+            .last()
+            .unwrap_or(&real);
         vec![program.to_owned(), folder.to_owned()]
     }
 }

@@ -36,12 +36,14 @@ pub(crate) struct Launch {
 
 impl Launch {
     pub fn arguments(&mut self, arguments: &[&str]) {
-        self.arguments.extend(arguments.iter().map(|&argument| argument.to_owned()));
+        self.arguments
+            .extend(arguments.iter().map(|&argument| argument.to_owned()));
     }
 
     /// `--flag=value`, if there is a value.
     pub fn option(&mut self, flag: &str, value: Option<&str>) {
-        self.arguments.extend(value.map(|value| format!("{flag}={value}")));
+        self.arguments
+            .extend(value.map(|value| format!("{flag}={value}")));
     }
 
     pub fn set(&mut self, variable: &str, value: impl Into<String>) {
@@ -56,9 +58,15 @@ impl Launch {
         sandbox: &Sandbox<'_>,
     ) -> Command {
         let mut access = credentials.access();
-        access.readable.extend(installation.readable.iter().chain(&self.readable).cloned());
+        access
+            .readable
+            .extend(installation.readable.iter().chain(&self.readable).cloned());
         let mut command = sandbox.command(Actor::Agent, &installation.program, access);
-        for name in sandbox.environment().keys().filter(|name| credentials.overrules(name)) {
+        for name in sandbox
+            .environment()
+            .keys()
+            .filter(|name| credentials.overrules(name))
+        {
             command.env_remove(name);
         }
         command.envs(&credentials.variables).envs(&self.variables);
@@ -74,19 +82,31 @@ impl Call<'_> {
 
     /// A path in one of the trial's folders, as the program sees it.
     pub fn path(&self, area: Area, relative: &str) -> String {
-        let path: PathBuf = self.sandbox.inside(area).join(relative).components().collect();
+        let path: PathBuf = self
+            .sandbox
+            .inside(area)
+            .join(relative)
+            .components()
+            .collect();
         path.to_string_lossy().into_owned()
     }
 
     /// Writes a file of the program's configuration, and gives its path.
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> io::Result<String> {
-        files::write_into(&self.sandbox.outside(Area::Config), Path::new(relative), content)?;
+        files::write_into(
+            &self.sandbox.outside(Area::Config),
+            Path::new(relative),
+            content,
+        )?;
         Ok(self.path(Area::Config, relative))
     }
 
     /// The suite's or the role's system prompt. None of these programs enforces a schema, so it is asked for.
     pub fn system_prompt(&self) -> Option<String> {
-        let asked = self.brief.answer_schema.map(|schema| format!("{ASK_FOR_OBJECT}{schema}"));
+        let asked = self
+            .brief
+            .answer_schema
+            .map(|schema| format!("{ASK_FOR_OBJECT}{schema}"));
         self.brief
             .settings
             .system_prompt
@@ -99,16 +119,27 @@ impl Call<'_> {
     /// The skill that the prompt calls as `/name`, and the rest of the prompt.
     pub fn explicit_skill(&self) -> Option<(&Installed, &str)> {
         let command = self.prompt.trim_start().strip_prefix('/')?;
-        let (called, rest) = command.split_once(char::is_whitespace).unwrap_or((command, ""));
+        let (called, rest) = command
+            .split_once(char::is_whitespace)
+            .unwrap_or((command, ""));
         let name = called.rsplit(':').next()?;
-        Some((self.brief.skills.iter().find(|it| it.skill.name == name || it.folder == name)?, rest))
+        Some((
+            self.brief
+                .skills
+                .iter()
+                .find(|it| it.skill.name == name || it.folder == name)?,
+            rest,
+        ))
     }
 
     /// Writes the prompt's images into one of the trial's folders, and gives their paths.
     pub fn write_images(&self, area: Area) -> io::Result<Vec<String>> {
         let images = self.brief.images.iter().filter(|_| self.session.is_none());
         let write = |(number, image): (u32, &Image)| {
-            let name = format!("attached-{number}.{}", image.media_type.rsplit('/').next().unwrap_or("png"));
+            let name = format!(
+                "attached-{number}.{}",
+                image.media_type.rsplit('/').next().unwrap_or("png")
+            );
             files::write_into(&self.sandbox.outside(area), Path::new(&name), &image.bytes)?;
             Ok(self.path(area, &name))
         };
@@ -120,11 +151,25 @@ impl Call<'_> {
     pub fn gather_skills(&self) -> io::Result<String> {
         let area = self.sandbox.outside(Area::Skills);
         let folder = self.sandbox.inside(Area::Skills).join(SKILLS_FOLDER);
-        for skill in self.brief.skills.iter().filter(|it| !it.dir.starts_with(&folder)) {
-            link_into(&area, &Path::new(SKILLS_FOLDER).join(&skill.folder), &skill.dir)?;
+        for skill in self
+            .brief
+            .skills
+            .iter()
+            .filter(|it| !it.dir.starts_with(&folder))
+        {
+            link_into(
+                &area,
+                &Path::new(SKILLS_FOLDER).join(&skill.folder),
+                &skill.dir,
+            )?;
         }
         // Codex would put the name in a manifest before those of the skills.
-        for plugin in area.join("plugins").read_dir().into_iter().flatten().filter(|_| self.session.is_none())
+        for plugin in area
+            .join("plugins")
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .filter(|_| self.session.is_none())
         {
             files::remove(&plugin?.path().join(".claude-plugin"))?;
         }
@@ -133,15 +178,21 @@ impl Call<'_> {
 
     /// Makes the skills appear at `place`, in the area where the program looks for its user's own.
     pub fn link_skills(&self, area: Area, place: &str) -> io::Result<()> {
-        link_into(&self.sandbox.outside(area), Path::new(place), Path::new(&self.gather_skills()?))
+        link_into(
+            &self.sandbox.outside(area),
+            Path::new(place),
+            Path::new(&self.gather_skills()?),
+        )
     }
 
     /// Under `network: false`, gives the program a `bash` that has no network. It needs one itself.
     pub fn cut_shell_off(&self, launch: &mut Launch) -> io::Result<()> {
         let sandbox = self.sandbox;
-        let (true, false, Ok(bwrap)) =
-            (sandbox.is_bubblewrap(), sandbox.policy.network, sandbox.host.bubblewrap())
-        else {
+        let (true, false, Ok(bwrap)) = (
+            sandbox.is_bubblewrap(),
+            sandbox.policy.network,
+            sandbox.host.bubblewrap(),
+        ) else {
             return Ok(());
         };
         let path = sandbox.environment().remove("PATH").unwrap_or_default();
@@ -150,7 +201,10 @@ impl Call<'_> {
             "#!/bin/sh\nPATH={search} exec {bwrap} --unshare-user --unshare-net --dev-bind / / bash \"$@\"\n"
         );
         launch.set("SHELL", self.write("offline/bash", script)?);
-        launch.set("PATH", format!("{}:{path}", self.path(Area::Config, "offline")));
+        launch.set(
+            "PATH",
+            format!("{}:{path}", self.path(Area::Config, "offline")),
+        );
         files::make_executable(&sandbox.outside(Area::Config).join("offline/bash"))
     }
 }

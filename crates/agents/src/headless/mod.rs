@@ -101,7 +101,11 @@ impl<P: Program> Agent for Headless<P> {
     }
 
     fn objections(&self, demands: &Demands<'_>) -> Vec<Problem> {
-        [demands.unmet(P::KIND, P::LACKS), self.program.caveats(demands)].concat()
+        [
+            demands.unmet(P::KIND, P::LACKS),
+            self.program.caveats(demands),
+        ]
+        .concat()
     }
 
     fn against_stand_in(&self, url: &str) -> Result<Arc<dyn Agent>, Problem> {
@@ -120,21 +124,35 @@ impl<P: Program> Agent for Headless<P> {
         let (mut recorder, mut reader) = (Recorder::new(brief, watch), P::reader(sandbox));
         let (mut follow_up, mut worked) = (None::<(String, String)>, Duration::ZERO);
         let ending = loop {
-            let (prompt, session) =
-                follow_up.as_ref().map_or((brief.prompt, None), |it| (&it.0, Some(&*it.1)));
-            let call = Call { brief, sandbox, prompt, session };
+            let (prompt, session) = follow_up
+                .as_ref()
+                .map_or((brief.prompt, None), |it| (&it.0, Some(&*it.1)));
+            let call = Call {
+                brief,
+                sandbox,
+                prompt,
+                session,
+            };
             let started = Instant::now();
-            let ending =
-                self.exchange(&call, brief.timeout.saturating_sub(worked), &mut reader, &mut recorder);
+            let ending = self.exchange(
+                &call,
+                brief.timeout.saturating_sub(worked),
+                &mut reader,
+                &mut recorder,
+            );
             worked += started.elapsed();
-            let (Ending::Completed, Some(user)) = (&ending, brief.user) else { break ending };
+            let (Ending::Completed, Some(user)) = (&ending, brief.user) else {
+                break ending;
+            };
             if recorder.has_used_its_turns() {
                 break ending;
             }
             follow_up = match (user.reply(recorder.transcript()), reader.session()) {
                 (Ok(None), _) => break ending,
                 (Err(fault), _) => break Ending::Fault(fault),
-                (Ok(Some(_)), None) => break crashed(format!("{} named no session to continue", P::KIND)),
+                (Ok(Some(_)), None) => {
+                    break crashed(format!("{} named no session to continue", P::KIND));
+                }
                 (Ok(Some(text)), Some(session)) => {
                     recorder.user_said(&text);
                     Some((text, session.to_owned()))
@@ -156,18 +174,28 @@ impl<P: Program> Headless<P> {
     ) -> Ending {
         let (credentials, cancel) = (self.program.credentials(), call.brief.cancel);
         let started = Instant::now();
-        let launch = match credentials.place(call.sandbox).and_then(|()| self.program.launch(call)) {
+        let launch = match credentials
+            .place(call.sandbox)
+            .and_then(|()| self.program.launch(call))
+        {
             Ok(launch) => launch,
-            Err(error) => return Ending::Fault(Unmeasured::new(Cause::SetupFailed, error.to_string())),
+            Err(error) => {
+                return Ending::Fault(Unmeasured::new(Cause::SetupFailed, error.to_string()));
+            }
         };
         let command = || launch.command(&self.installation, credentials, call.sandbox);
-        let mut process = match Process::start(command().args(&launch.arguments), launch.input.clone().into())
-        {
+        let mut process = match Process::start(
+            command().args(&launch.arguments),
+            launch.input.clone().into(),
+        ) {
             Ok(process) => process,
             Err(error) => return crashed(format!("cannot start {}: {error}", P::KIND)),
         };
         let turns_before = recorder.transcript().turns;
-        launch.explicit_skill.iter().for_each(|skill| recorder.loaded(skill, true));
+        launch
+            .explicit_skill
+            .iter()
+            .for_each(|skill| recorder.loaded(skill, true));
         recorder.patience.waiting();
         let (mut ran_out, mut was_stopped) = (false, true);
         while !recorder.must_stop() {
@@ -195,23 +223,39 @@ impl<P: Program> Headless<P> {
             recorder.lose_spend();
         }
         let ask = |arguments: &[&str]| crate::process::probe(command().args(arguments));
-        let reported = reader.exited(&Exit { code, stderr: &stderr, ask: &ask }, recorder);
+        let reported = reader.exited(
+            &Exit {
+                code,
+                stderr: &stderr,
+                ask: &ask,
+            },
+            recorder,
+        );
         match (recorder.cut(), reported) {
             (Some(cut), _) => cut,
             (None, None) if ran_out => recorder.patience.ending(),
             (None, Some(Ending::Completed)) if recorder.transcript().turns == turns_before => {
-                let detail = format!("{} reported no turn of the model's: {}", P::KIND, last_words(&stderr));
+                let detail = format!(
+                    "{} reported no turn of the model's: {}",
+                    P::KIND,
+                    last_words(&stderr)
+                );
                 Ending::Fault(Unmeasured::new(Cause::RequestRejected, detail))
             }
             (None, Some(ending)) => ending,
             (None, None)
-                if skilltrial_models::classify(None, &last_words(&stderr)) == Cause::LoginRefused =>
+                if skilltrial_models::classify(None, &last_words(&stderr))
+                    == Cause::LoginRefused =>
             {
                 Ending::Fault(Unmeasured::new(Cause::LoginRefused, last_words(&stderr)))
             }
             (None, None) => {
                 recorder.lose_spend();
-                crashed(format!("{} exited with {code} and no result: {}", P::KIND, last_words(&stderr)))
+                crashed(format!(
+                    "{} exited with {code} and no result: {}",
+                    P::KIND,
+                    last_words(&stderr)
+                ))
             }
         }
     }
@@ -225,7 +269,15 @@ fn crashed(detail: String) -> Ending {
 pub(crate) fn last_words(stderr: &str) -> String {
     let is_message =
         |line: &&str| line.contains(char::is_alphabetic) && !line.trim_start().starts_with("at ");
-    shorten(stderr.lines().rev().find(is_message).unwrap_or("no message").trim(), 300)
+    shorten(
+        stderr
+            .lines()
+            .rev()
+            .find(is_message)
+            .unwrap_or("no message")
+            .trim(),
+        300,
+    )
 }
 
 /// Empty for anything but a string.

@@ -9,7 +9,8 @@ use std::time::Duration;
 use serde_json::Value;
 use skilltrial_core::text::{cut_middle, one_line, shorten};
 use skilltrial_core::{
-    Activation, Cause, Cost, Ending, Spend, Step, ToolCall, ToolStatus, Transcript, Unmeasured, Usage,
+    Activation, Cause, Cost, Ending, Spend, Step, ToolCall, ToolStatus, Transcript, Unmeasured,
+    Usage,
 };
 use skilltrial_models::{classify, last_object};
 
@@ -58,8 +59,20 @@ pub(crate) struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     pub fn new(brief: &'a Brief<'a>, watch: &'a mut dyn FnMut(&Transcript) -> Flow) -> Self {
-        let (patience, ran) = (Patience::new(brief.timeout), Ran::new(Transcript::empty(Ending::Completed)));
-        Self { brief, patience, stops_itself: false, watch, ran, cut: None, must_stop: false, kept_bytes: 0 }
+        let (patience, ran) = (
+            Patience::new(brief.timeout),
+            Ran::new(Transcript::empty(Ending::Completed)),
+        );
+        Self {
+            brief,
+            patience,
+            stops_itself: false,
+            watch,
+            ran,
+            cut: None,
+            must_stop: false,
+            kept_bytes: 0,
+        }
     }
 
     pub fn transcript(&self) -> &Transcript {
@@ -92,13 +105,19 @@ impl<'a> Recorder<'a> {
     /// Ends the trial if what is recorded decides it.
     pub fn review(&mut self) {
         let transcript = &self.ran.transcript;
-        let is_awaited = |it: &Activation| !it.explicit && Some(it.skill.as_str()) == self.brief.stop_after;
+        let is_awaited =
+            |it: &Activation| !it.explicit && Some(it.skill.as_str()) == self.brief.stop_after;
         if self.cut.is_some() {
         } else if transcript.activations.iter().any(is_awaited) {
             (self.cut, self.must_stop) = (Some(Ending::Decided), !self.stops_itself);
         } else if (self.watch)(transcript) == Flow::Stop {
             (self.cut, self.must_stop) = (Some(Ending::Decided), true);
-        } else if transcript.spend.cost.known().zip(self.brief.budget).is_some_and(|(cost, left)| cost > left)
+        } else if transcript
+            .spend
+            .cost
+            .known()
+            .zip(self.brief.budget)
+            .is_some_and(|(cost, left)| cost > left)
         {
             self.abort(Unmeasured::share_spent());
         }
@@ -116,18 +135,27 @@ impl<'a> Recorder<'a> {
 
     /// Records, as part of an earlier turn, what the program reveals only once it has ended.
     pub fn in_retrospect(&mut self, turn: u32, record: impl FnOnce(&mut Self)) {
-        let (cut, turns) = (self.cut.take(), std::mem::replace(&mut self.ran.transcript.turns, turn));
+        let (cut, turns) = (
+            self.cut.take(),
+            std::mem::replace(&mut self.ran.transcript.turns, turn),
+        );
         record(self);
         let transcript = &mut self.ran.transcript;
         transcript.steps.sort_by_key(|step| match step {
-            Step::Message { turn, .. } | Step::User { turn, .. } | Step::Tool(ToolCall { turn, .. }) => *turn,
+            Step::Message { turn, .. }
+            | Step::User { turn, .. }
+            | Step::Tool(ToolCall { turn, .. }) => *turn,
         });
-        transcript.activations.sort_by_key(|activation| activation.turn);
+        transcript
+            .activations
+            .sort_by_key(|activation| activation.turn);
         (self.cut, transcript.turns) = (self.cut.take().or(cut), turns);
     }
 
     pub fn has_used_its_turns(&self) -> bool {
-        self.brief.max_turns.is_some_and(|limit| self.ran.transcript.turns >= limit)
+        self.brief
+            .max_turns
+            .is_some_and(|limit| self.ran.transcript.turns >= limit)
     }
 
     pub(super) fn must_stop(&self) -> bool {
@@ -140,7 +168,10 @@ impl<'a> Recorder<'a> {
 
     /// A message of the main agent's.
     pub fn said(&mut self, text: &str) {
-        let step = Step::Message { turn: self.ran.transcript.turns, text: text.to_owned() };
+        let step = Step::Message {
+            turn: self.ran.transcript.turns,
+            text: text.to_owned(),
+        };
         if !text.trim().is_empty() && self.keep(step, text.len()) {
             let reply = &mut self.ran.transcript.final_reply;
             reply.push_str(if reply.is_empty() { "" } else { "\n" });
@@ -149,16 +180,31 @@ impl<'a> Recorder<'a> {
     }
 
     pub(super) fn user_said(&mut self, text: &str) {
-        self.keep(Step::User { turn: self.ran.transcript.turns, text: text.to_owned() }, text.len());
+        self.keep(
+            Step::User {
+                turn: self.ran.transcript.turns,
+                text: text.to_owned(),
+            },
+            text.len(),
+        );
     }
 
     /// A call that has ended, by Claude Code's name for the tool. A `Skill` call that succeeded loads a skill.
     pub fn called(&mut self, speaker: Speaker, name: &str, input: Value, outcome: Outcome<'_>) {
-        let Outcome { status, output, duration_ms } = outcome;
-        let loaded =
-            input["skill"].as_str().filter(|_| name == "Skill" && status == ToolStatus::Ok).map(String::from);
+        let Outcome {
+            status,
+            output,
+            duration_ms,
+        } = outcome;
+        let loaded = input["skill"]
+            .as_str()
+            .filter(|_| name == "Skill" && status == ToolStatus::Ok)
+            .map(String::from);
         let output = cut_middle(output, MAX_TOOL_OUTPUT);
-        let (turn, bytes) = (self.ran.transcript.turns, output.len() + input.to_string().len());
+        let (turn, bytes) = (
+            self.ran.transcript.turns,
+            output.len() + input.to_string().len(),
+        );
         let in_subagent = speaker == Speaker::Subagent;
         self.keep(
             Step::Tool(ToolCall {
@@ -180,12 +226,22 @@ impl<'a> Recorder<'a> {
     /// `explicit` if a message of the user's called it by name.
     pub fn loaded(&mut self, called: &str, explicit: bool) {
         let skills = || self.brief.skills.iter();
-        let ours =
-            skills().find(|it| it.skill.name == called).or_else(|| skills().find(|it| it.folder == called));
+        let ours = skills()
+            .find(|it| it.skill.name == called)
+            .or_else(|| skills().find(|it| it.folder == called));
         let skill = ours.map_or(called, |it| &it.skill.name).to_owned();
         let transcript = &mut self.ran.transcript;
-        if self.cut.is_none() && !transcript.activations.iter().any(|earlier| earlier.skill == skill) {
-            transcript.activations.push(Activation { skill, turn: transcript.turns, explicit });
+        if self.cut.is_none()
+            && !transcript
+                .activations
+                .iter()
+                .any(|earlier| earlier.skill == skill)
+        {
+            transcript.activations.push(Activation {
+                skill,
+                turn: transcript.turns,
+                explicit,
+            });
         }
     }
 
@@ -216,7 +272,11 @@ impl<'a> Recorder<'a> {
 
     /// Some request may have been billed that the program never reported.
     pub fn lose_spend(&mut self) {
-        self.add(Spend { tokens_complete: false, cost: Cost::Unknown, ..Spend::NOTHING });
+        self.add(Spend {
+            tokens_complete: false,
+            cost: Cost::Unknown,
+            ..Spend::NOTHING
+        });
     }
 
     pub fn add(&mut self, more: Spend) {
@@ -233,7 +293,10 @@ impl<'a> Recorder<'a> {
 
     /// Skills that the model was told of, with their descriptions.
     pub fn listed(&mut self, skills: impl IntoIterator<Item = (String, String)>) {
-        self.ran.listing.get_or_insert_with(BTreeMap::new).extend(skills);
+        self.ran
+            .listing
+            .get_or_insert_with(BTreeMap::new)
+            .extend(skills);
     }
 
     /// A request failed, and the program is trying again.
@@ -243,14 +306,22 @@ impl<'a> Recorder<'a> {
     }
 
     /// The ending after an error of the provider's that the program gave up on.
-    pub fn failure(&mut self, status: Option<u16>, message: &str, retry_after: Option<Duration>) -> Ending {
+    pub fn failure(
+        &mut self,
+        status: Option<u16>,
+        message: &str,
+        retry_after: Option<Duration>,
+    ) -> Ending {
         self.retrying(status, message);
         self.ran.retry_after = retry_after;
         let lower = message.to_lowercase();
         if self.ran.transcript.turns > 0 && LIMITS.iter().any(|limit| lower.contains(limit)) {
             return Ending::LimitReached;
         }
-        Ending::Fault(Unmeasured::new(classify(status, message), shorten(&one_line(message), 300)))
+        Ending::Fault(Unmeasured::new(
+            classify(status, message),
+            shorten(&one_line(message), 300),
+        ))
     }
 
     pub fn log(&mut self, text: &str) {

@@ -25,7 +25,10 @@ pub fn dotenv(path: &Path) -> Vec<(String, String)> {
 /// A value as TOML writes it on one line. TOML has no null, so entries that are null are left out.
 pub fn inline_toml(value: &Value) -> String {
     match value {
-        Value::Array(list) => format!("[{}]", Vec::from_iter(list.iter().map(inline_toml)).join(", ")),
+        Value::Array(list) => format!(
+            "[{}]",
+            Vec::from_iter(list.iter().map(inline_toml)).join(", ")
+        ),
         Value::Object(_) => format!("{{ {} }}", toml_entries(value).join(", ")),
         // TOML reads JSON's strings, but for this one character.
         scalar => scalar.to_string().replace('\u{7f}', "\\u007f"),
@@ -34,12 +37,21 @@ pub fn inline_toml(value: &Value) -> String {
 
 /// One `"key" = value` for each entry of an object.
 pub fn toml_entries(table: &Value) -> Vec<String> {
-    let entries = table.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    entries.map(|(key, value)| format!("{} = {}", Value::from(key.as_str()), inline_toml(value))).collect()
+    let entries = table
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| !value.is_null());
+    entries
+        .map(|(key, value)| format!("{} = {}", Value::from(key.as_str()), inline_toml(value)))
+        .collect()
 }
 
 fn read(path: &Path) -> String {
-    std::fs::read_to_string(path).unwrap_or_default().trim_start_matches('\u{feff}').to_owned()
+    std::fs::read_to_string(path)
+        .unwrap_or_default()
+        .trim_start_matches('\u{feff}')
+        .to_owned()
 }
 
 fn strict_json(text: &str) -> String {

@@ -9,7 +9,10 @@ use skilltrial_core::{Cause, Ending, ToolStatus, Unmeasured, Usage};
 use super::TOOLS;
 use crate::headless::{Exit, Outcome, Reader, Recorder, Speaker, count, items, text};
 
-const REFUSALS: [&str; 2] = ["The user rejected permission", "The user has specified a rule"];
+const REFUSALS: [&str; 2] = [
+    "The user rejected permission",
+    "The user has specified a rule",
+];
 /// OpenCode's names for arguments, and Claude Code's.
 const ARGUMENTS: [(&str, &str); 4] = [
     ("filePath", "file_path"),
@@ -28,7 +31,10 @@ pub(crate) struct Events {
 
 impl Reader for Events {
     fn event(&mut self, event: &Value, recorder: &mut Recorder<'_>) {
-        self.session = self.session.take().or(event["sessionID"].as_str().map(String::from));
+        self.session = self
+            .session
+            .take()
+            .or(event["sessionID"].as_str().map(String::from));
         let part = &event["part"];
         match text(&event["type"]) {
             "step_start" => {
@@ -40,9 +46,11 @@ impl Reader for Events {
             "text" => recorder.said(text(&part["text"])),
             "tool_use" => {
                 recorder.patience.excuse();
-                let subagent =
-                    part["state"]["metadata"]["sessionId"].as_str().filter(|_| part["tool"] == "task");
-                self.subagents.extend(subagent.map(|id| (id.to_owned(), recorder.transcript().turns)));
+                let subagent = part["state"]["metadata"]["sessionId"]
+                    .as_str()
+                    .filter(|_| part["tool"] == "task");
+                self.subagents
+                    .extend(subagent.map(|id| (id.to_owned(), recorder.transcript().turns)));
                 record_call(Speaker::Main, part, recorder);
             }
             "step_finish" => {
@@ -52,8 +60,11 @@ impl Reader for Events {
                     "length" => self.ending = Some(Ending::LimitReached),
                     "stop" => self.ending = Some(Ending::Completed),
                     other => {
-                        self.ending =
-                            Some(recorder.failure(None, &format!("the reply ended as `{other}`"), None))
+                        self.ending = Some(recorder.failure(
+                            None,
+                            &format!("the reply ended as `{other}`"),
+                            None,
+                        ))
                     }
                 }
             }
@@ -65,8 +76,10 @@ impl Reader for Events {
     fn exited(&mut self, exit: &Exit<'_>, recorder: &mut Recorder<'_>) -> Option<Ending> {
         let (mut remarks, mut model, mut is_in_tool) = (String::new(), None, false);
         for line in exit.stderr.lines() {
-            let field =
-                |name: &str| line.split(' ').find_map(|word| word.strip_prefix(name)?.strip_prefix('='));
+            let field = |name: &str| {
+                line.split(' ')
+                    .find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
+            };
             if field("message") == Some("stream")
                 && field("mode") == Some("primary")
                 && field("small") == Some("false")
@@ -80,11 +93,15 @@ impl Reader for Events {
                 && let Some((_, error)) = line.split_once(" error=\"")
             {
                 // The event for this one says only to look in the log.
-                self.ending =
-                    Some(recorder.failure(None, error.split("\" cause=").next().unwrap_or(error), None));
+                self.ending = Some(recorder.failure(
+                    None,
+                    error.split("\" cause=").next().unwrap_or(error),
+                    None,
+                ));
             }
             // Each request is logged, and so is the check of each call's permission.
-            is_in_tool = field("permission").is_some() || (is_in_tool && field("message") != Some("stream"));
+            is_in_tool =
+                field("permission").is_some() || (is_in_tool && field("message") != Some("stream"));
             if field("level") != Some("INFO") {
                 remarks.extend([line, "\n"]);
             }
@@ -98,8 +115,12 @@ impl Reader for Events {
         }
         for (session, turn) in std::mem::take(&mut self.subagents) {
             let exported = (exit.ask)(&["export", &session]);
-            match exported.and_then(|json| serde_json::from_str(&json).map_err(|error| error.to_string())) {
-                Ok(session) => recorder.in_retrospect(turn, |recorder| record_subagent(&session, recorder)),
+            match exported
+                .and_then(|json| serde_json::from_str(&json).map_err(|error| error.to_string()))
+            {
+                Ok(session) => {
+                    recorder.in_retrospect(turn, |recorder| record_subagent(&session, recorder))
+                }
                 // It may have loaded a skill, so nothing can be said of what fired.
                 Err(why) => recorder.overrule(Unmeasured::new(
                     Cause::Crashed,
@@ -116,7 +137,10 @@ impl Reader for Events {
 }
 
 fn record_subagent(session: &Value, recorder: &mut Recorder<'_>) {
-    for part in items(&session["messages"]).iter().flat_map(|message| items(&message["parts"])) {
+    for part in items(&session["messages"])
+        .iter()
+        .flat_map(|message| items(&message["parts"]))
+    {
         match text(&part["type"]) {
             "tool" => record_call(Speaker::Subagent, part, recorder),
             "step-finish" => record_spend(part, recorder),
@@ -127,14 +151,28 @@ fn record_subagent(session: &Value, recorder: &mut Recorder<'_>) {
 
 fn record_call(speaker: Speaker, part: &Value, recorder: &mut Recorder<'_>) {
     let state = &part["state"];
-    let output = state["output"].as_str().or(state["error"].as_str()).unwrap_or_default();
+    let output = state["output"]
+        .as_str()
+        .or(state["error"].as_str())
+        .unwrap_or_default();
     // A call to a tool that is not on offer is passed to this one, which succeeds.
     let is_withheld = part["tool"] == "invalid";
-    let name = text(if is_withheld { &state["input"]["tool"] } else { &part["tool"] });
-    let tool = TOOLS.iter().find(|(_, theirs)| name == *theirs).map(|(ours, _)| *ours);
+    let name = text(if is_withheld {
+        &state["input"]["tool"]
+    } else {
+        &part["tool"]
+    });
+    let tool = TOOLS
+        .iter()
+        .find(|(_, theirs)| name == *theirs)
+        .map(|(ours, _)| *ours);
     let status = match text(&state["status"]) {
-        _ if is_withheld && tool.is_some() && output.contains("unavailable tool") => ToolStatus::Denied,
-        "completed" if is_withheld || state["metadata"].get("exit").is_some_and(|code| code != 0) => {
+        _ if is_withheld && tool.is_some() && output.contains("unavailable tool") => {
+            ToolStatus::Denied
+        }
+        "completed"
+            if is_withheld || state["metadata"].get("exit").is_some_and(|code| code != 0) =>
+        {
             ToolStatus::Error
         }
         "completed" => ToolStatus::Ok,
@@ -144,17 +182,35 @@ fn record_call(speaker: Speaker, part: &Value, recorder: &mut Recorder<'_>) {
     };
     let renamed = |(key, value): (&String, &Value)| {
         (
-            ARGUMENTS.iter().find(|(theirs, _)| key == theirs).map_or(&**key, |(_, ours)| ours).to_owned(),
+            ARGUMENTS
+                .iter()
+                .find(|(theirs, _)| key == theirs)
+                .map_or(&**key, |(_, ours)| ours)
+                .to_owned(),
             value.clone(),
         )
     };
     let input = match tool {
         Some("Skill") => json!({"skill": state["input"]["name"]}),
-        _ => state["input"].as_object().into_iter().flatten().map(renamed).collect(),
+        _ => state["input"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(renamed)
+            .collect(),
     };
     let [start, end] = ["start", "end"].map(|key| state["time"][key].as_u64());
     let duration_ms = end.zip(start).map(|(end, start)| end.saturating_sub(start));
-    recorder.called(speaker, tool.unwrap_or(name), input, Outcome { status, output, duration_ms });
+    recorder.called(
+        speaker,
+        tool.unwrap_or(name),
+        input,
+        Outcome {
+            status,
+            output,
+            duration_ms,
+        },
+    );
 }
 
 fn record_spend(step: &Value, recorder: &mut Recorder<'_>) {
@@ -166,19 +222,30 @@ fn record_spend(step: &Value, recorder: &mut Recorder<'_>) {
         cache_write: count(&tokens["cache"]["write"]),
     };
     // It reports 0 for a count that the provider left out, and for a price that it does not know.
-    recorder
-        .paid(Some(usage).filter(|usage| usage.total() > 0), step["cost"].as_f64().filter(|usd| *usd > 0.0));
+    recorder.paid(
+        Some(usage).filter(|usage| usage.total() > 0),
+        step["cost"].as_f64().filter(|usd| *usd > 0.0),
+    );
 }
 
 fn failure(error: &Value, recorder: &mut Recorder<'_>) -> Ending {
     let (name, data) = (text(&error["name"]), &error["data"]);
-    let message = one_line(&format!("{name}: {} {}", text(&data["message"]), text(&data["responseBody"])));
+    let message = one_line(&format!(
+        "{name}: {} {}",
+        text(&data["message"]),
+        text(&data["responseBody"])
+    ));
     let status = match name {
         "ProviderAuthError" => Some(401),
         "ContextOverflowError" | "ContentFilterError" => Some(400),
         "MessageOutputLengthError" => return Ending::LimitReached,
-        _ => data["statusCode"].as_u64().and_then(|status| u16::try_from(status).ok()),
+        _ => data["statusCode"]
+            .as_u64()
+            .and_then(|status| u16::try_from(status).ok()),
     };
-    let wait = text(&data["responseHeaders"]["retry-after"]).parse().ok().map(Duration::from_secs);
+    let wait = text(&data["responseHeaders"]["retry-after"])
+        .parse()
+        .ok()
+        .map(Duration::from_secs);
     recorder.failure(status, &message, wait)
 }

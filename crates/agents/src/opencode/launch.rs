@@ -24,15 +24,24 @@ pub(super) fn prepare(login: &Login, call: &Call<'_>) -> io::Result<Launch> {
     if !login.credentials.is_dummy {
         launch.variables = variables_of(choice.provider, call.sandbox.host);
         launch.readable.extend(
-            launch.variables.values().map(PathBuf::from).filter(|path| path.is_absolute() && path.is_file()),
+            launch
+                .variables
+                .values()
+                .map(PathBuf::from)
+                .filter(|path| path.is_absolute() && path.is_file()),
         );
     }
-    for switch in SWITCHES.into_iter().chain(call.is_role().then_some("OPENCODE_DISABLE_PROJECT_CONFIG")) {
+    for switch in SWITCHES
+        .into_iter()
+        .chain(call.is_role().then_some("OPENCODE_DISABLE_PROJECT_CONFIG"))
+    {
         launch.set(switch, "1");
     }
-    for (variable, folder) in
-        [("XDG_CONFIG_HOME", "config"), ("XDG_DATA_HOME", "data"), ("XDG_STATE_HOME", "state")]
-    {
+    for (variable, folder) in [
+        ("XDG_CONFIG_HOME", "config"),
+        ("XDG_DATA_HOME", "data"),
+        ("XDG_STATE_HOME", "state"),
+    ] {
         launch.set(variable, call.path(Area::Config, folder));
     }
     if let Some(catalogue) = &login.catalogue {
@@ -45,25 +54,48 @@ pub(super) fn prepare(login: &Login, call: &Call<'_>) -> io::Result<Launch> {
     call.write("config/opencode/package-lock.json", lock.to_string())?;
     call.cut_shell_off(&mut launch)?;
     // This wins over an `opencode.json` among the case's files.
-    launch.set("OPENCODE_CONFIG_CONTENT", config(&choice, call)?.to_string());
+    launch.set(
+        "OPENCODE_CONFIG_CONTENT",
+        config(&choice, call)?.to_string(),
+    );
 
     // Without a title it spends a request on making one up. Only its log names the model.
-    launch.arguments(&["run", "--format", "json", "--title", "session", "--print-logs"]);
-    launch.option("--model", choice.model.map(|model| qualified(model, choice.provider)).as_deref());
+    launch.arguments(&[
+        "run",
+        "--format",
+        "json",
+        "--title",
+        "session",
+        "--print-logs",
+    ]);
+    launch.option(
+        "--model",
+        choice
+            .model
+            .map(|model| qualified(model, choice.provider))
+            .as_deref(),
+    );
     launch.option("--variant", call.brief.settings.effort.as_deref());
     launch.option("--session", call.session);
     for image in call.write_images(Area::Config)? {
         launch.option("--file", Some(&image));
     }
     let explicit = call.explicit_skill();
-    launch.option("--command", explicit.map(|(skill, _)| skill.skill.name.as_str()));
+    launch.option(
+        "--command",
+        explicit.map(|(skill, _)| skill.skill.name.as_str()),
+    );
     launch.explicit_skill = explicit.map(|(skill, _)| skill.skill.name.clone());
     launch.input = explicit.map_or(call.prompt, |(_, rest)| rest).to_owned();
     Ok(launch)
 }
 
 fn qualified(model: &str, provider: &str) -> String {
-    if model.contains('/') { model.to_owned() } else { format!("{provider}/{model}") }
+    if model.contains('/') {
+        model.to_owned()
+    } else {
+        format!("{provider}/{model}")
+    }
 }
 
 fn config(choice: &Choice<'_>, call: &Call<'_>) -> io::Result<Value> {
@@ -92,9 +124,18 @@ fn config(choice: &Choice<'_>, call: &Call<'_>) -> io::Result<Value> {
 fn permissions(call: &Call<'_>) -> Value {
     let grants = call.brief.grants;
     let action = |is_allowed: bool| if is_allowed { "allow" } else { "deny" };
-    let mut rules = if call.is_role() { json!({"*": "deny"}) } else { json!({}) };
-    for (ours, theirs) in TOOLS.into_iter().filter(|(ours, _)| !["Write", "Edit"].contains(ours)) {
-        if !grants.allows(ours) && (call.is_role() || grants.forbids(ours) || !HARMLESS.contains(&ours)) {
+    let mut rules = if call.is_role() {
+        json!({"*": "deny"})
+    } else {
+        json!({})
+    };
+    for (ours, theirs) in TOOLS
+        .into_iter()
+        .filter(|(ours, _)| !["Write", "Edit"].contains(ours))
+    {
+        if !grants.allows(ours)
+            && (call.is_role() || grants.forbids(ours) || !HARMLESS.contains(&ours))
+        {
             rules[theirs] = json!("deny");
         } else if call.is_role() {
             rules[theirs] = json!("allow");
@@ -109,7 +150,12 @@ fn permissions(call: &Call<'_>) -> Value {
     rules["edit"] = json!({"*": action(may_edit)});
     rules["external_directory"] = json!({"*": action(call.sandbox.is_enclosed())});
     let own = [Area::Home, Area::Temp, Area::Skills, Area::Tools].map(|area| call.path(area, "*"));
-    let lent = call.brief.settings.readable_dirs.iter().map(|dir| format!("{}/*", dir.display()));
+    let lent = call
+        .brief
+        .settings
+        .readable_dirs
+        .iter()
+        .map(|dir| format!("{}/*", dir.display()));
     for folder in own.into_iter().chain(lent.clone()) {
         rules["external_directory"][folder] = json!("allow");
     }

@@ -36,8 +36,14 @@ pub(crate) struct OpenCode {
 impl OpenCode {
     pub fn find(host: &Host) -> Result<Headless<Self>, Problem> {
         let installation = Installation::find("opencode", "opencode-ai", host)?;
-        let program = Self { login: Login::detect(host), has_ripgrep: host.program("rg").is_some() };
-        Ok(Headless { installation, program })
+        let program = Self {
+            login: Login::detect(host),
+            has_ripgrep: host.program("rg").is_some(),
+        };
+        Ok(Headless {
+            installation,
+            program,
+        })
     }
 }
 
@@ -51,7 +57,10 @@ impl Program for OpenCode {
     }
 
     fn against_stand_in(&self, url: &str) -> Self {
-        Self { login: self.login.dummy(url), has_ripgrep: self.has_ripgrep }
+        Self {
+            login: self.login.dummy(url),
+            has_ripgrep: self.has_ripgrep,
+        }
     }
 
     fn launch(&self, call: &Call<'_>) -> io::Result<Launch> {

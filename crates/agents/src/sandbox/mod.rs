@@ -41,7 +41,10 @@ pub struct Policy {
 
 impl Policy {
     pub fn in_container(image: &Arc<Image>) -> Self {
-        Self { image: Some(Arc::clone(image)), ..Self::new(Isolation::Container) }
+        Self {
+            image: Some(Arc::clone(image)),
+            ..Self::new(Isolation::Container)
+        }
     }
 
     pub fn new(isolation: Isolation) -> Self {
@@ -71,8 +74,14 @@ pub enum Area {
 }
 
 impl Area {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Workspace, Self::Home, Self::Temp, Self::Skills, Self::Tools, Self::Config];
+    pub(crate) const ALL: [Self; 6] = [
+        Self::Workspace,
+        Self::Home,
+        Self::Temp,
+        Self::Skills,
+        Self::Tools,
+        Self::Config,
+    ];
 
     fn name(self) -> &'static str {
         match self {
@@ -146,7 +155,12 @@ pub struct Sandbox<'a> {
 
 impl<'a> Sandbox<'a> {
     pub fn new(host: &'a Host, policy: Policy) -> io::Result<Self> {
-        let mut sandbox = Self { host, policy, container: None, scratch: Scratch::new(host)? };
+        let mut sandbox = Self {
+            host,
+            policy,
+            container: None,
+            scratch: Scratch::new(host)?,
+        };
         for area in Area::ALL {
             fs_err::create_dir(sandbox.outside(area))?;
         }
@@ -170,7 +184,11 @@ impl<'a> Sandbox<'a> {
     /// The folder as the trial sees it. When enclosed it is the same in every trial, which keeps requests
     /// alike for the provider's cache.
     pub fn inside(&self, area: Area) -> PathBuf {
-        let working_dir = self.policy.image.as_ref().and_then(|image| image.working_dir.clone());
+        let working_dir = self
+            .policy
+            .image
+            .as_ref()
+            .and_then(|image| image.working_dir.clone());
         match (area, working_dir) {
             _ if !self.is_enclosed() => self.outside(area),
             (Area::Temp, _) => PathBuf::from("/tmp"),
@@ -181,9 +199,12 @@ impl<'a> Sandbox<'a> {
 
     /// Where a path of the trial's lies for us, if it is in one of the trial's folders.
     pub(crate) fn to_outside(&self, path: &Path) -> Option<PathBuf> {
-        Area::ALL
-            .into_iter()
-            .find_map(|area| Some(self.outside(area).join(path.strip_prefix(self.inside(area)).ok()?)))
+        Area::ALL.into_iter().find_map(|area| {
+            Some(
+                self.outside(area)
+                    .join(path.strip_prefix(self.inside(area)).ok()?),
+            )
+        })
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -200,13 +221,21 @@ impl<'a> Sandbox<'a> {
     }
 
     /// A command in the workspace, with the trial's environment and nothing of the user's.
-    pub(crate) fn command(&self, actor: Actor, program: impl AsRef<OsStr>, access: Access) -> Command {
+    pub(crate) fn command(
+        &self,
+        actor: Actor,
+        program: impl AsRef<OsStr>,
+        access: Access,
+    ) -> Command {
         let mut command = match &self.container {
             Some(container) => container.command(self, actor, program.as_ref()),
             None => self.command_on_host(actor, program.as_ref(), access),
         };
         let (marker, id) = self.scratch.marker();
-        command.current_dir(self.outside(Area::Workspace)).envs(self.environment()).env(marker, id);
+        command
+            .current_dir(self.outside(Area::Workspace))
+            .envs(self.environment())
+            .env(marker, id);
         command
     }
 
@@ -233,14 +262,28 @@ impl<'a> Sandbox<'a> {
     pub(crate) fn environment(&self) -> BTreeMap<String, String> {
         let text = |path: PathBuf| path.to_string_lossy().into_owned();
         let mut env = BTreeMap::from([("LANG".to_owned(), "C.UTF-8".to_owned())]);
-        for name in ["LANG", "TZ", "USER", "LOGNAME"].into_iter().chain(NETWORK_VARIABLES) {
-            env.extend(self.host.variable(name).map(|value| (name.to_owned(), value.to_owned())));
+        for name in ["LANG", "TZ", "USER", "LOGNAME"]
+            .into_iter()
+            .chain(NETWORK_VARIABLES)
+        {
+            env.extend(
+                self.host
+                    .variable(name)
+                    .map(|value| (name.to_owned(), value.to_owned())),
+            );
         }
         let image = self.policy.image.as_deref();
         for (name, default) in TOOLCHAIN_HOMES.into_iter().filter(|_| image.is_none()) {
-            let place =
-                self.host.variable(name).map(PathBuf::from).or_else(|| Some(self.host.home()?.join(default)));
-            env.extend(place.filter(|place| place.is_dir()).map(|place| (name.to_owned(), text(place))));
+            let place = self
+                .host
+                .variable(name)
+                .map(PathBuf::from)
+                .or_else(|| Some(self.host.home()?.join(default)));
+            env.extend(
+                place
+                    .filter(|place| place.is_dir())
+                    .map(|place| (name.to_owned(), text(place))),
+            );
         }
         env.extend(self.policy.env.clone());
 
@@ -249,7 +292,10 @@ impl<'a> Sandbox<'a> {
         let own_dirs = own_dirs.chain([workspace.join("node_modules/.bin"), tools.join("bin")]);
         let other_dirs = match image {
             // pip installs into the home folder where the image's own is closed to the user.
-            Some(image) => vec![self.inside(Area::Home).join(".local/bin"), image.path.as_str().into()],
+            Some(image) => vec![
+                self.inside(Area::Home).join(".local/bin"),
+                image.path.as_str().into(),
+            ],
             None => self.host.path_dirs().map(Path::to_owned).collect(),
         };
         let path: Vec<_> = own_dirs.chain(other_dirs).map(text).collect();
@@ -268,9 +314,17 @@ impl<'a> Sandbox<'a> {
 
     /// Agents and git look upwards for a project. An empty repository around the workspace stops them.
     fn fence_off_parents(&self) -> io::Result<()> {
-        let is_project = |dir: &Path| [".git", ".claude"].iter().any(|name| dir.join(name).exists());
+        let is_project = |dir: &Path| {
+            [".git", ".claude"]
+                .iter()
+                .any(|name| dir.join(name).exists())
+        };
         if self.root().ancestors().any(is_project) {
-            files::write_into(self.root(), Path::new(".git/HEAD"), "ref: refs/heads/main\n")?;
+            files::write_into(
+                self.root(),
+                Path::new(".git/HEAD"),
+                "ref: refs/heads/main\n",
+            )?;
             files::make_folder(self.root(), Path::new(".git/objects"))?;
             files::make_folder(self.root(), Path::new(".git/refs"))?;
         }
@@ -280,5 +334,7 @@ impl<'a> Sandbox<'a> {
 
 /// One word for `/bin/sh`.
 pub fn quote(word: &str) -> String {
-    shlex::try_quote(&word.replace('\0', "")).map(Cow::into_owned).unwrap_or_default()
+    shlex::try_quote(&word.replace('\0', ""))
+        .map(Cow::into_owned)
+        .unwrap_or_default()
 }

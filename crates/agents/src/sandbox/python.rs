@@ -35,13 +35,20 @@ impl Python {
         let program = host.program("python3").or_else(|| host.program("python"))?;
         // From the root, so that no `json.py` in the project can run.
         let mut command = Command::new(program);
-        command.env_clear().envs(host.variables()).current_dir("/").args(["-B", "-c", DESCRIBE]);
+        command
+            .env_clear()
+            .envs(host.variables())
+            .current_dir("/")
+            .args(["-B", "-c", DESCRIBE]);
         serde_json::from_str(&process::probe(&mut command).ok()?).ok()
     }
 
     /// What the environment reads from the host.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        self.package_dirs.iter().chain([&self.prefix]).map(PathBuf::as_path)
+        self.package_dirs
+            .iter()
+            .chain([&self.prefix])
+            .map(PathBuf::as_path)
     }
 
     /// Makes the folder `outside`, which the trial sees as `inside`, an environment.
@@ -68,6 +75,8 @@ impl Python {
         let pip = format!(
             "#!/bin/sh\n{python} -c 'import pip' 2>/dev/null || {python} -m ensurepip >&2\nexec {python} -m pip \"$@\"\n"
         );
-        ["pip", "pip3"].into_iter().try_for_each(|name| files::write_program(&bin.join(name), &pip))
+        ["pip", "pip3"]
+            .into_iter()
+            .try_for_each(|name| files::write_program(&bin.join(name), &pip))
     }
 }

@@ -22,5 +22,7 @@ pub(super) fn command(sandbox: &Sandbox<'_>) -> Option<Command> {
         command.arg("-D").arg(parameter).args(["-p", PROFILE]);
         command
     };
-    WORKS.get_or_init(|| process::probe(wrapper().args(["/bin/sh", "-c", ":"])).is_ok()).then(wrapper)
+    WORKS
+        .get_or_init(|| process::probe(wrapper().args(["/bin/sh", "-c", ":"])).is_ok())
+        .then(wrapper)
 }

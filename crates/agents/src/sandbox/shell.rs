@@ -43,14 +43,24 @@ impl SuiteShell<'_> {
         let mut command = self.sandbox.command(
             Actor::Suite,
             "/bin/sh",
-            Access { readable, may_linger: self.is_set_up, ..Access::default() },
+            Access {
+                readable,
+                may_linger: self.is_set_up,
+                ..Access::default()
+            },
         );
-        command.envs(places.iter().cloned()).args(["-c", shell.script]);
+        command
+            .envs(places.iter().cloned())
+            .args(["-c", shell.script]);
         let output = process::output(&mut command, shell.timeout, self.cancel)
             .map_err(|error| broken(format!("cannot start a shell: {error}")))??;
         // A confinement reports its own failure with the same code as a failed check.
         let is_its_fault = output.stderr.starts_with("bwrap: ")
-            || output.stderr.lines().last().is_some_and(|line| line.starts_with(container::FAULT));
+            || output
+                .stderr
+                .lines()
+                .last()
+                .is_some_and(|line| line.starts_with(container::FAULT));
         if output.exit_code == Some(1) && output.stdout.is_empty() && is_its_fault {
             return Err(broken(output.stderr.trim().to_owned()));
         }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skilltrial_core::text::shorten;
-use skilltrial_core::{Activation, AgentSettings, Cause, Ending, Problem, Realism, Transcript, Unmeasured};
+use skilltrial_core::{
+    Activation, AgentSettings, Cause, Ending, Problem, Realism, Transcript, Unmeasured,
+};
 use skilltrial_models::render_listing;
 
 use crate::{Agent, Brief, Flow, Grants, Installed, Ran, Sandbox, SignIn, skill_set};
@@ -52,11 +54,20 @@ impl Agent for Selector {
         Ok(Arc::new(Self(self.0.against_stand_in(url)?)))
     }
 
-    fn run(&self, brief: &Brief<'_>, sandbox: &Sandbox<'_>, _: &mut dyn FnMut(&Transcript) -> Flow) -> Ran {
+    fn run(
+        &self,
+        brief: &Brief<'_>,
+        sandbox: &Sandbox<'_>,
+        _: &mut dyn FnMut(&Transcript) -> Flow,
+    ) -> Ran {
         let mut listing = skill_set::listing(brief.skills);
         listing.sort();
         let settings = AgentSettings {
-            system_prompt: Some(format!("{}\n{}", include_str!("system.txt"), render_listing(&listing))),
+            system_prompt: Some(format!(
+                "{}\n{}",
+                include_str!("system.txt"),
+                render_listing(&listing)
+            )),
             replace_system_prompt: true,
             ..AgentSettings::default()
         };
@@ -81,9 +92,12 @@ impl Agent for Selector {
         let transcript = &mut ran.transcript;
         if matches!(transcript.ending, Ending::Completed | Ending::LimitReached) {
             match picks(ran.answer.as_ref(), brief.skills) {
-                Ok(picks) => (transcript.activations, transcript.ending) = (picks, Ending::Completed),
+                Ok(picks) => {
+                    (transcript.activations, transcript.ending) = (picks, Ending::Completed)
+                }
                 Err(detail) => {
-                    transcript.ending = Ending::Fault(Unmeasured::new(Cause::SimulatorFailed, detail))
+                    transcript.ending =
+                        Ending::Fault(Unmeasured::new(Cause::SimulatorFailed, detail))
                 }
             }
         }
@@ -93,16 +107,28 @@ impl Agent for Selector {
 }
 
 fn picks(answer: Option<&Value>, skills: &[Installed]) -> Result<Vec<Activation>, String> {
-    let names =
-        answer.and_then(|answer| answer["skills"].as_array()).ok_or("the model gave no list of skills")?;
+    let names = answer
+        .and_then(|answer| answer["skills"].as_array())
+        .ok_or("the model gave no list of skills")?;
     let mut picks = Vec::new();
     for name in names {
-        let bare = name.as_str().and_then(|name| name.trim().rsplit(':').next());
-        let listed =
-            skills.iter().find(|it| it.skill.model_invocable && Some(it.skill.name.as_str()) == bare);
-        let unknown = || format!("the model picked {}, which is not listed", shorten(&name.to_string(), 80));
-        let pick =
-            Activation { skill: listed.ok_or_else(unknown)?.skill.name.clone(), turn: 1, explicit: false };
+        let bare = name
+            .as_str()
+            .and_then(|name| name.trim().rsplit(':').next());
+        let listed = skills
+            .iter()
+            .find(|it| it.skill.model_invocable && Some(it.skill.name.as_str()) == bare);
+        let unknown = || {
+            format!(
+                "the model picked {}, which is not listed",
+                shorten(&name.to_string(), 80)
+            )
+        };
+        let pick = Activation {
+            skill: listed.ok_or_else(unknown)?.skill.name.clone(),
+            turn: 1,
+            explicit: false,
+        };
         picks.extend((!picks.contains(&pick)).then_some(pick));
     }
     Ok(picks)

@@ -56,8 +56,10 @@ impl DraftCheck {
     }
 
     pub fn entry(&self) -> Map<String, Value> {
-        let (_, has_path, has_pattern) =
-            TYPES.into_iter().find(|(name, ..)| *name == self.kind).unwrap_or_default();
+        let (_, has_path, has_pattern) = TYPES
+            .into_iter()
+            .find(|(name, ..)| *name == self.kind)
+            .unwrap_or_default();
         let fields = [
             ("text", one_line(&self.text), true),
             ("category", self.category_name(), true),
@@ -74,7 +76,11 @@ impl DraftCheck {
 
     pub fn line(&self) -> String {
         let by = if self.kind == JUDGE { JUDGE } else { "code" };
-        format!("  {:<11}{by:<6}{}", self.category_name(), one_line(&self.text))
+        format!(
+            "  {:<11}{by:<6}{}",
+            self.category_name(),
+            one_line(&self.text)
+        )
     }
 
     fn category_name(&self) -> String {

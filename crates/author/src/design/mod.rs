@@ -46,9 +46,10 @@ pub(crate) struct Design {
 /// Whether the skill should fire of its own accord, if the case says.
 pub(crate) fn label(case: &Case, skill: &Skill) -> Option<bool> {
     let own = case.checks.iter().find_map(|check| match &check.rule {
-        Rule::SkillTriggered { skill: name, expected } if skill.answers_to(name.rsplit(':').next()?) => {
-            Some(*expected)
-        }
+        Rule::SkillTriggered {
+            skill: name,
+            expected,
+        } if skill.answers_to(name.rsplit(':').next()?) => Some(*expected),
         _ => None,
     });
     own.filter(|_| case.explicit_skill().is_none())
@@ -64,8 +65,9 @@ impl Design {
             _ => None,
         });
         let lacking = |fires: bool| {
-            let have =
-                cases(SuiteKind::Trigger).filter(|case| label(case, &desk.skill) == Some(fires)).count();
+            let have = cases(SuiteKind::Trigger)
+                .filter(|case| label(case, &desk.skill) == Some(fires))
+                .count();
             let is_left = only == Some(Only::Tasks) || !desk.skill.model_invocable;
             if is_left || (options.rows.is_none() && have >= ENOUGH_OF_A_LABEL) {
                 return 0;
@@ -73,13 +75,19 @@ impl Design {
             ((options.rows.unwrap_or(USUAL_ROWS) + usize::from(fires)) / 2).saturating_sub(have)
         };
         if !desk.skill.model_invocable {
-            let message =
-                "`disable-model-invocation` hides the skill from the model, so it gets no trigger tests";
+            let message = "`disable-model-invocation` hides the skill from the model, so it gets no trigger tests";
             desk.report(Problem::note("cannot-fire", message));
         }
-        let tasks = if only == Some(Only::Triggers) { 0 } else { options.tasks.unwrap_or(USUAL_TASKS) };
+        let tasks = if only == Some(Only::Triggers) {
+            0
+        } else {
+            options.tasks.unwrap_or(USUAL_TASKS)
+        };
         Self {
-            requests: Wanted { fires: lacking(true), quiet: lacking(false) },
+            requests: Wanted {
+                fires: lacking(true),
+                quiet: lacking(false),
+            },
             tasks: tasks.saturating_sub(cases(SuiteKind::Task).count()),
         }
     }
@@ -91,8 +99,9 @@ impl Design {
 
 impl Task for Design {
     fn estimate(&self, desk: &Desk<'_>) -> Estimate {
-        let questions =
-            usize::from(!self.is_empty()) + scenarios::questions(self.tasks) + self.requests.questions();
+        let questions = usize::from(!self.is_empty())
+            + scenarios::questions(self.tasks)
+            + self.requests.questions();
         Estimate::of_questions(questions, 0, desk)
     }
 
@@ -104,10 +113,15 @@ impl Task for Design {
         let map = SkillMap::ask(desk)?;
         let tasks = scenarios::draft(desk, &map, self.tasks)?;
         let requests = requests::draft(desk, &map.languages, self.requests)?;
-        let (drafted, wanted) = (tasks.len() + requests.len(), self.tasks + self.requests.total());
+        let (drafted, wanted) = (
+            tasks.len() + requests.len(),
+            self.tasks + self.requests.total(),
+        );
         if drafted < wanted {
-            let problem =
-                Problem::warning("few-drafts", format!("only {drafted} of {wanted} drafts were usable"));
+            let problem = Problem::warning(
+                "few-drafts",
+                format!("only {drafted} of {wanted} drafts were usable"),
+            );
             desk.report(problem.remedy("save these, then give the command again for the rest"));
         }
         let proposal = Proposal::new(desk, save::changes(desk, &tasks, &requests)?);
@@ -116,13 +130,27 @@ impl Task for Design {
         let mut lines = vec![format!("{}, as the model reads it", desk.skill.name)];
         lines.extend(map.lines());
         lines.extend(tasks.iter().flat_map(scenarios::Scenario::lines));
-        lines.extend([true, false].into_iter().flat_map(|fires| request_lines(&requests, fires)));
+        lines.extend(
+            [true, false]
+                .into_iter()
+                .flat_map(|fires| request_lines(&requests, fires)),
+        );
         let parts = [(tasks.len(), "task"), (requests.len(), "trigger request")];
         let parts = Vec::from_iter(
-            parts.into_iter().filter(|(size, _)| *size > 0).map(|(size, what)| count(size, what)),
+            parts
+                .into_iter()
+                .filter(|(size, _)| *size > 0)
+                .map(|(size, what)| count(size, what)),
         );
-        let doubts = requests.iter().filter(|request| request.doubt.is_some()).count();
-        let doubts = if doubts > 0 { format!("; check the {doubts} marked ?") } else { String::new() };
+        let doubts = requests
+            .iter()
+            .filter(|request| request.doubt.is_some())
+            .count();
+        let doubts = if doubts > 0 {
+            format!("; check the {doubts} marked ?")
+        } else {
+            String::new()
+        };
         Ok(Conclusion {
             lines,
             details: json!({"map": map, "tasks": tasks, "requests": requests}),
@@ -137,16 +165,30 @@ impl Task for Design {
 
 /// Of a long list only the start is shown, and every doubtful request.
 fn request_lines(requests: &[Request], fires: bool) -> Vec<String> {
-    let own = Vec::from_iter(requests.iter().filter(|request| request.should_trigger == fires));
+    let own = Vec::from_iter(
+        requests
+            .iter()
+            .filter(|request| request.should_trigger == fires),
+    );
     if own.is_empty() {
         return Vec::new();
     }
-    let mut lines =
-        vec![String::new(), format!("{} ({})", if fires { "Should fire" } else { "Near-misses" }, own.len())];
+    let mut lines = vec![
+        String::new(),
+        format!(
+            "{} ({})",
+            if fires { "Should fire" } else { "Near-misses" },
+            own.len()
+        ),
+    ];
     let mut hidden = 0;
     for (position, request) in own.iter().enumerate() {
         let query = shorten(&one_line(&request.query), 200);
-        let rival = request.meant_for.as_ref().map(|rival| format!("  → {rival}")).unwrap_or_default();
+        let rival = request
+            .meant_for
+            .as_ref()
+            .map(|rival| format!("  → {rival}"))
+            .unwrap_or_default();
         match &request.doubt {
             Some(doubt) => lines.extend([format!("  ? {query}{rival}"), format!("      {doubt}")]),
             None if position < REQUESTS_SHOWN => lines.push(format!("    {query}{rival}")),

@@ -35,8 +35,12 @@ struct Suggestion {
 
 impl MoreChecks {
     pub fn new(run: &str, desk: &Desk<'_>) -> Result<Self, Vec<Problem>> {
-        let folder = Store::in_folder(&desk.request.cwd).find(run).map_err(|error| vec![error.into()])?;
-        let work = Self { run: skilltrial_engine::load(&folder).map_err(|problem| vec![problem])? };
+        let folder = Store::in_folder(&desk.request.cwd)
+            .find(run)
+            .map_err(|error| vec![error.into()])?;
+        let work = Self {
+            run: skilltrial_engine::load(&folder).map_err(|problem| vec![problem])?,
+        };
         if work.tasks(desk).is_empty() {
             let message = format!(
                 "run {} has no output of a task in a JSON file of {}",
@@ -52,13 +56,26 @@ impl MoreChecks {
     /// Those that ran as they are now, and whose files can be edited.
     fn tasks<'d>(&self, desk: &'d Desk<'_>) -> Vec<(&'d Suite, &'d Case)> {
         let ran = |suite: &Suite, case: &Case| {
-            let mut planned =
-                self.run.manifest.suites.iter().filter(|it| it.id == suite.id).flat_map(|it| &it.cases);
-            let mut results = self.run.results.iter().filter(|result| result.unmeasured.is_none());
+            let mut planned = self
+                .run
+                .manifest
+                .suites
+                .iter()
+                .filter(|it| it.id == suite.id)
+                .flat_map(|it| &it.cases);
+            let mut results = self
+                .run
+                .results
+                .iter()
+                .filter(|result| result.unmeasured.is_none());
             planned.any(|it| (&it.id, &it.prompt) == (&case.id, &case.prompt))
-                && results.any(|result| (&result.key.suite, &result.key.case) == (&suite.id, &case.id))
+                && results
+                    .any(|result| (&result.key.suite, &result.key.case) == (&suite.id, &case.id))
         };
-        let suites = desk.tests(SuiteKind::Task).into_iter().filter(|suite| TestList::can_edit(suite));
+        let suites = desk
+            .tests(SuiteKind::Task)
+            .into_iter()
+            .filter(|suite| TestList::can_edit(suite));
         let cases = suites.flat_map(|suite| suite.cases.iter().map(move |case| (suite, case)));
         cases.filter(|(suite, case)| ran(suite, case)).collect()
     }
@@ -75,17 +92,22 @@ impl MoreChecks {
             suggestions: Vec<Suggestion>,
         }
         let existing = Vec::from_iter(case.checks.iter().map(|check| one_line(&check.description)));
-        let mut material =
-            blocks::write("task", &case.prompt) + &blocks::write("existing checks", &existing.join("\n"));
-        for arm in
-            line_up(&self.run.manifest, &self.run.results).iter().filter(|arm| arm.suite.id == suite.id)
+        let mut material = blocks::write("task", &case.prompt)
+            + &blocks::write("existing checks", &existing.join("\n"));
+        for arm in line_up(&self.run.manifest, &self.run.results)
+            .iter()
+            .filter(|arm| arm.suite.id == suite.id)
         {
             let (title, most) = match arm.arm.role {
                 ArmRole::Candidate => ("attempt with the skill", 2),
                 ArmRole::WithoutSkill => ("attempt without the skill", 1),
                 _ => continue,
             };
-            let trials = arm.cases.iter().filter(|it| it.case.id == case.id).flat_map(|it| &it.trials);
+            let trials = arm
+                .cases
+                .iter()
+                .filter(|it| it.case.id == case.id)
+                .flat_map(|it| &it.trials);
             material.extend(
                 trials
                     .filter_map(|trial| records.record(trial))
@@ -112,27 +134,44 @@ impl MoreChecks {
                 faults.extend(fault.map(|fault| fault.message.clone()));
                 fault.is_none().then_some(suggestion)
             };
-            Some(suggestions.into_iter().enumerate().filter_map(keep).collect())
+            Some(
+                suggestions
+                    .into_iter()
+                    .enumerate()
+                    .filter_map(keep)
+                    .collect(),
+            )
         })
     }
 }
 
 /// With the case's own starting files, since a check that they already satisfy cannot fail.
 fn draft(case: &Case, suggestions: &[Suggestion]) -> Draft {
-    let files = case.workspace.inputs.iter().filter_map(|input| match input {
-        Input::Inline { to, content, .. } => Some(json!({"path": to, "content": content})),
-        Input::Copy { to, from, .. } => {
-            Some(json!({"path": to, "content": fs_err::read_to_string(from).ok()?}))
-        }
-        Input::Repo { .. } => None,
-    });
+    let files = case
+        .workspace
+        .inputs
+        .iter()
+        .filter_map(|input| match input {
+            Input::Inline { to, content, .. } => Some(json!({"path": to, "content": content})),
+            Input::Copy { to, from, .. } => {
+                Some(json!({"path": to, "content": fs_err::read_to_string(from).ok()?}))
+            }
+            Input::Repo { .. } => None,
+        });
     let fields = json!({"prompt": case.prompt, "files": Vec::from_iter(files)});
     // The checks that it has follow in words, or a new one that forbids something would seem to be all there is.
     let existing = case
         .checks
         .iter()
         .map(|check| Map::from_iter([("text".to_owned(), check.description.as_str().into())]));
-    Draft { fields, checks: suggestions.iter().map(|it| it.check.entry()).chain(existing).collect() }
+    Draft {
+        fields,
+        checks: suggestions
+            .iter()
+            .map(|it| it.check.entry())
+            .chain(existing)
+            .collect(),
+    }
 }
 
 impl Task for MoreChecks {
@@ -146,7 +185,10 @@ impl Task for MoreChecks {
         if tasks.len() > MOST_TASKS {
             let problem = Problem::note(
                 "many-tasks",
-                format!("only the first {MOST_TASKS} of {} tasks were read", tasks.len()),
+                format!(
+                    "only the first {MOST_TASKS} of {} tasks were read",
+                    tasks.len()
+                ),
             );
             desk.report(problem.remedy("for others, give this a run of a --sample"));
         }
@@ -158,25 +200,41 @@ impl Task for MoreChecks {
                 continue;
             }
             let open = lists.pop_if(|list| *list.file().path() == *suite.source.file);
-            let mut list = open.map_or_else(|| TestList::open(&suite.source.file, &desk.skill), Ok)?;
+            let mut list =
+                open.map_or_else(|| TestList::open(&suite.source.file, &desk.skill), Ok)?;
             // Tasks may share a prompt, so it is their order that tells them apart.
-            let place = suite.cases.iter().position(|other| other.id == case.id).unwrap_or_default();
+            let place = suite
+                .cases
+                .iter()
+                .position(|other| other.id == case.id)
+                .unwrap_or_default();
             let mut own = list
                 .tests()
                 .iter()
                 .enumerate()
                 .filter(|(position, _)| list.kind(*position) == SuiteKind::Task);
-            let found = own.nth(place).filter(|(_, test)| test.prompt.trim() == case.prompt.trim());
-            let Some((position, mut test)) = found.map(|(position, test)| (position, test.clone())) else {
-                return Err(Problem::error("file-changed", "the task is no longer where it was")
-                    .at(&case.source)
-                    .into());
+            let found = own
+                .nth(place)
+                .filter(|(_, test)| test.prompt.trim() == case.prompt.trim());
+            let Some((position, mut test)) = found.map(|(position, test)| (position, test.clone()))
+            else {
+                return Err(
+                    Problem::error("file-changed", "the task is no longer where it was")
+                        .at(&case.source)
+                        .into(),
+                );
             };
             // It was the one check, and would stop being checked once there are others.
             if test.checks.is_empty() && !test.expected_output.is_empty() {
-                test.checks.push(skilltrial_formats::edit::Statement::new(&test.expected_output));
+                test.checks.push(skilltrial_formats::edit::Statement::new(
+                    &test.expected_output,
+                ));
             }
-            test.checks.extend(suggestions.iter().map(|it| save::statement(save::marked(it.check.entry()))));
+            test.checks.extend(
+                suggestions
+                    .iter()
+                    .map(|it| save::statement(save::marked(it.check.entry()))),
+            );
             list.change(position, &test)?;
             lists.push(list);
             lines.extend([
@@ -192,7 +250,10 @@ impl Task for MoreChecks {
             details.push(json!({"suite": suite.id, "case": case.id, "suggestions": suggestions}));
         }
         if added == 0 {
-            return Ok(Conclusion::new(Verdict::NothingToDo, "the outputs suggest no further check"));
+            return Ok(Conclusion::new(
+                Verdict::NothingToDo,
+                "the outputs suggest no further check",
+            ));
         }
         let proposal = Proposal::new(desk, lists.iter().map(save::change).collect());
         vet::report_on_the_whole(desk, &proposal)?;

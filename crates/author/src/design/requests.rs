@@ -54,7 +54,10 @@ impl Wanted {
     }
 
     fn lacking(self, fires: bool, drafted: &[Request]) -> usize {
-        let have = drafted.iter().filter(|request| request.should_trigger == fires).count();
+        let have = drafted
+            .iter()
+            .filter(|request| request.should_trigger == fires)
+            .count();
         if fires { self.fires } else { self.quiet }.saturating_sub(have)
     }
 }
@@ -67,11 +70,15 @@ pub fn draft(desk: &Desk<'_>, languages: &[String], wanted: Wanted) -> Result<Ve
     }
     let (neighbours, mut drafted, mut dropped) = (desk.neighbours(), Vec::new(), Vec::new());
     let mut spare = SPARE_QUESTIONS + wanted.batches() / 2;
-    while let [fires, quiet] = [true, false].map(|fires| wanted.lacking(fires, &drafted).min(AT_ONCE))
+    while let [fires, quiet] =
+        [true, false].map(|fires| wanted.lacking(fires, &drafted).min(AT_ONCE))
         && fires + quiet > 0
     {
-        let languages =
-            if languages.is_empty() { "those of the skill's users".into() } else { languages.join("\n") };
+        let languages = if languages.is_empty() {
+            "those of the skill's users".into()
+        } else {
+            languages.join("\n")
+        };
         let material = [
             desk.neighbours_block(&neighbours),
             blocks::write("languages", &languages),
@@ -79,7 +86,11 @@ pub fn draft(desk: &Desk<'_>, languages: &[String], wanted: Wanted) -> Result<Ve
             blocks::write("why earlier drafts were refused", &dropped.join("\n")),
             format!("Write {fires} that should fire and {quiet} near-misses.\n"),
         ];
-        let request = object([("query", text()), ("should_trigger", flag()), ("meant_for", text())]);
+        let request = object([
+            ("query", text()),
+            ("should_trigger", flag()),
+            ("meant_for", text()),
+        ]);
         let asking = Asking {
             step: "drafting trigger requests",
             instructions: include_str!("requests.txt"),
@@ -90,7 +101,11 @@ pub fn draft(desk: &Desk<'_>, languages: &[String], wanted: Wanted) -> Result<Ve
             requests.retain(|request| {
                 !request.query.trim().is_empty() && !request.query.trim_start().starts_with('/')
             });
-            faults.extend(requests.is_empty().then(|| "it holds no request".to_owned()));
+            faults.extend(
+                requests
+                    .is_empty()
+                    .then(|| "it holds no request".to_owned()),
+            );
             (!requests.is_empty()).then_some(requests)
         });
         let batch = match reply {
@@ -100,18 +115,24 @@ pub fn draft(desk: &Desk<'_>, languages: &[String], wanted: Wanted) -> Result<Ve
         let before = drafted.len();
         for mut request in sound(desk, &drafted, batch, &mut dropped) {
             let is_a_neighbour = |name: &String| neighbours.iter().any(|it| it.name == *name);
-            request.meant_for =
-                request.meant_for.filter(|name| !request.should_trigger && is_a_neighbour(name));
-            drafted.extend((wanted.lacking(request.should_trigger, &drafted) > 0).then_some(request));
+            request.meant_for = request
+                .meant_for
+                .filter(|name| !request.should_trigger && is_a_neighbour(name));
+            drafted
+                .extend((wanted.lacking(request.should_trigger, &drafted) > 0).then_some(request));
         }
         if drafted.len() < before + fires + quiet {
-            let Some(left) = spare.checked_sub(1) else { break };
+            let Some(left) = spare.checked_sub(1) else {
+                break;
+            };
             spare = left;
         }
     }
     if let Some(first) = dropped.first() {
-        let message =
-            format!("lint refused {} of the drafted requests, such as this: {first}", dropped.len());
+        let message = format!(
+            "lint refused {} of the drafted requests, such as this: {first}",
+            dropped.len()
+        );
         if drafted.is_empty() {
             return Err(Stop::Unusable(message));
         }
@@ -123,11 +144,22 @@ pub fn draft(desk: &Desk<'_>, languages: &[String], wanted: Wanted) -> Result<Ve
 
 /// The newest first, since those are the likeliest to be repeated.
 fn existing(desk: &Desk<'_>, drafted: &[Request]) -> String {
-    let cases = desk.tests(SuiteKind::Trigger).into_iter().flat_map(|suite| &suite.cases);
+    let cases = desk
+        .tests(SuiteKind::Trigger)
+        .into_iter()
+        .flat_map(|suite| &suite.cases);
     let saved = cases.filter_map(|case| Some((&case.prompt, label(case, &desk.skill)?)));
-    let all = drafted.iter().rev().map(|request| (&request.query, request.should_trigger)).chain(saved);
+    let all = drafted
+        .iter()
+        .rev()
+        .map(|request| (&request.query, request.should_trigger))
+        .chain(saved);
     let line = |(query, fires): (&String, bool)| {
-        format!("{}: {}\n", if fires { "fires" } else { "near-miss" }, shorten(&one_line(query), 200))
+        format!(
+            "{}: {}\n",
+            if fires { "fires" } else { "near-miss" },
+            shorten(&one_line(query), 200)
+        )
     };
     all.take(EXISTING_SHOWN).map(line).collect()
 }
@@ -142,7 +174,10 @@ fn sound(
         fields: json!({"query": it.query, "should_trigger": it.should_trigger}),
         checks: Vec::new(),
     };
-    let faults = vet::faults(desk, &Vec::from_iter(earlier.iter().chain(&batch).map(draft)));
+    let faults = vet::faults(
+        desk,
+        &Vec::from_iter(earlier.iter().chain(&batch).map(draft)),
+    );
     let keep = |(position, request)| {
         let fault = faults.iter().find(|fault| fault.draft == position);
         dropped.extend(fault.map(|fault| fault.message.clone()));
@@ -167,10 +202,14 @@ fn label_blind(desk: &Desk<'_>, requests: &mut [Request]) -> Result<(), Stop> {
     let mut shuffled = Vec::from_iter(requests);
     Generator::new(desk.seed()).shuffle(&mut shuffled);
     for batch in shuffled.chunks_mut(LABELLED_AT_ONCE) {
-        let messages =
-            (1..).zip(&*batch).map(|(number, it)| blocks::write(&format!("message {number}"), &it.query));
-        let label =
-            object([("number", number()), ("reason", text()), ("fires", one_of(&["yes", "no", "unsure"]))]);
+        let messages = (1..)
+            .zip(&*batch)
+            .map(|(number, it)| blocks::write(&format!("message {number}"), &it.query));
+        let label = object([
+            ("number", number()),
+            ("reason", text()),
+            ("fires", one_of(&["yes", "no", "unsure"])),
+        ]);
         let asking = Asking {
             step: "labelling the requests a second time, blind",
             instructions: include_str!("labels.txt"),
@@ -178,17 +217,24 @@ fn label_blind(desk: &Desk<'_>, requests: &mut [Request]) -> Result<(), Stop> {
             schema: object([("labels", list(label))]),
         };
         let labels = desk.ask(&asking, |Reply { labels }, faults| {
-            let labels = HashMap::<_, _>::from_iter(labels.into_iter().map(|label| (label.number, label)));
-            let missing = Vec::from_iter((1..=batch.len()).filter(|number| !labels.contains_key(number)));
-            faults.extend((!missing.is_empty()).then(|| format!("the messages {missing:?} have no label")));
+            let labels =
+                HashMap::<_, _>::from_iter(labels.into_iter().map(|label| (label.number, label)));
+            let missing =
+                Vec::from_iter((1..=batch.len()).filter(|number| !labels.contains_key(number)));
+            faults.extend(
+                (!missing.is_empty()).then(|| format!("the messages {missing:?} have no label")),
+            );
             (missing.len() < batch.len()).then_some(labels)
         })?;
         for (number, request) in (1..).zip(batch) {
             request.doubt = match labels.get(&number) {
-                Some(label) if label.fires == if request.should_trigger { "yes" } else { "no" } => None,
-                Some(Label { fires, reason, .. }) => {
-                    Some(shorten(&one_line(&format!("a blind second labelling said {fires}: {reason}")), 200))
+                Some(label) if label.fires == if request.should_trigger { "yes" } else { "no" } => {
+                    None
                 }
+                Some(Label { fires, reason, .. }) => Some(shorten(
+                    &one_line(&format!("a blind second labelling said {fires}: {reason}")),
+                    200,
+                )),
                 None => Some("a blind second labelling left it out".to_owned()),
             };
         }

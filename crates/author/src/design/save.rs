@@ -21,19 +21,30 @@ pub fn changes(
         let test = Test {
             prompt: task.prompt.clone(),
             expected_output: task.expected_output.clone(),
-            checks: task.checks.iter().map(|check| statement(check.entry())).collect(),
+            checks: task
+                .checks
+                .iter()
+                .map(|check| statement(check.entry()))
+                .collect(),
             ..Test::default()
         };
         (test, task.extras())
     });
     let requests = requests.iter().map(|request| {
         let notes = [("meant_for", &request.meant_for), ("doubt", &request.doubt)];
-        let notes = notes.into_iter().filter_map(|(key, note)| Some((key.to_owned(), note.clone()?.into())));
-        (Test::trigger(&request.query, request.should_trigger), notes.collect())
+        let notes = notes
+            .into_iter()
+            .filter_map(|(key, note)| Some((key.to_owned(), note.clone()?.into())));
+        (
+            Test::trigger(&request.query, request.should_trigger),
+            notes.collect(),
+        )
     });
     let mut lists: Vec<TestList> = Vec::new();
-    for (kind, tests) in [(SuiteKind::Task, Vec::from_iter(tasks)), (SuiteKind::Trigger, requests.collect())]
-    {
+    for (kind, tests) in [
+        (SuiteKind::Task, Vec::from_iter(tasks)),
+        (SuiteKind::Trigger, requests.collect()),
+    ] {
         if tests.is_empty() {
             continue;
         }
@@ -62,10 +73,20 @@ pub fn change(list: &TestList) -> FileChange {
     let file = list.file().path().to_owned();
     let before = fs_err::read_to_string(&file).ok();
     let old = before.as_deref().unwrap_or_default();
-    let mark = if old.starts_with('\u{feff}') { "\u{feff}" } else { "" };
-    let after =
-        mark.to_owned() + &list.text().replace('\n', if old.contains("\r\n") { "\r\n" } else { "\n" });
-    FileChange { file, before, after: Some(after) }
+    let mark = if old.starts_with('\u{feff}') {
+        "\u{feff}"
+    } else {
+        ""
+    };
+    let after = mark.to_owned()
+        + &list
+            .text()
+            .replace('\n', if old.contains("\r\n") { "\r\n" } else { "\n" });
+    FileChange {
+        file,
+        before,
+        after: Some(after),
+    }
 }
 
 /// The skill's own file of this kind, unless a draft could not be marked there.
@@ -77,7 +98,8 @@ fn file_for(desk: &Desk<'_>, kind: SuiteKind) -> PathBuf {
                 ..Test::trigger("x", true)
             };
             let before = list.text().matches(ORIGIN.1).count();
-            list.add_with(&test, marked(Map::new())).is_ok() && list.text().matches(ORIGIN.1).count() > before
+            list.add_with(&test, marked(Map::new())).is_ok()
+                && list.text().matches(ORIGIN.1).count() > before
         };
         fs_err::read_to_string(file).is_ok() && TestList::open(file, &desk.skill).is_ok_and(probe)
     };
@@ -86,5 +108,7 @@ fn file_for(desk: &Desk<'_>, kind: SuiteKind) -> PathBuf {
     let numbered = (2..100).map(|number| usual.with_file_name(format!("{stem}-{number}.json")));
     let own = TestList::path_for(kind, &desk.skill, &desk.project.suites);
     let mut files = [own, usual.clone()].into_iter().chain(numbered);
-    files.find(|file| file.symlink_metadata().is_err() || takes_marks(file)).unwrap_or(usual.clone())
+    files
+        .find(|file| file.symlink_metadata().is_err() || takes_marks(file))
+        .unwrap_or(usual.clone())
 }

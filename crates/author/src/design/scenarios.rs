@@ -52,10 +52,18 @@ pub fn draft(desk: &Desk<'_>, map: &SkillMap, wanted: usize) -> Result<Vec<Scena
     let mut drafted: Vec<Scenario> = Vec::new();
     for _ in 0..questions(wanted) {
         let number = AT_ONCE.min(wanted - drafted.len());
+        let existing = desk
+            .tests(SuiteKind::Task)
+            .into_iter()
+            .flat_map(|suite| &suite.cases)
+            .map(|case| &case.prompt);
+        let existing = drafted
+            .iter()
+            .map(|it| &it.prompt)
+            .chain(existing)
+            .take(EXISTING_SHOWN);
         let existing =
-            desk.tests(SuiteKind::Task).into_iter().flat_map(|suite| &suite.cases).map(|case| &case.prompt);
-        let existing = drafted.iter().map(|it| &it.prompt).chain(existing).take(EXISTING_SHOWN);
-        let existing = Vec::from_iter(existing.map(|prompt| shorten(&one_line(prompt), 400))).join("\n");
+            Vec::from_iter(existing.map(|prompt| shorten(&one_line(prompt), 400))).join("\n");
         let material = blocks::write("map of the skill", &map.lines().join("\n"))
             + &blocks::write("existing tasks", &existing);
         let asking = Asking {
@@ -71,7 +79,9 @@ pub fn draft(desk: &Desk<'_>, map: &SkillMap, wanted: usize) -> Result<Vec<Scena
                 task.user_knows.retain(|fact| !fact.trim().is_empty());
             }
             let tasks = sound(desk, &drafted, tasks, faults);
-            faults.extend((tasks.is_empty() && faults.is_empty()).then(|| "it holds no task".to_owned()));
+            faults.extend(
+                (tasks.is_empty() && faults.is_empty()).then(|| "it holds no task".to_owned()),
+            );
             (!tasks.is_empty()).then_some(tasks)
         });
         match more {
@@ -87,7 +97,10 @@ fn schema() -> Value {
         ("name", text()),
         ("type", one_of(&TYPES)),
         ("prompt", text()),
-        ("files", list(object([("path", text()), ("content", text())]))),
+        (
+            "files",
+            list(object([("path", text()), ("content", text())])),
+        ),
         ("expected_output", text()),
         ("user_knows", list(text())),
         ("checks", list(DraftCheck::schema())),
@@ -103,21 +116,31 @@ fn sound(
     faults: &mut Vec<String>,
 ) -> Vec<Scenario> {
     for task in &mut tasks {
-        task.checks.retain(|check| check.fault().map(|fault| faults.push(fault)).is_none());
+        task.checks
+            .retain(|check| check.fault().map(|fault| faults.push(fault)).is_none());
     }
     loop {
-        for task in
-            tasks.extract_if(.., |task| task.checks.is_empty() || !TYPES.contains(&task.kind.as_str()))
-        {
-            faults.push(format!("the task \"{}\" has no usable check, or an unknown type", task.name));
+        for task in tasks.extract_if(.., |task| {
+            task.checks.is_empty() || !TYPES.contains(&task.kind.as_str())
+        }) {
+            faults.push(format!(
+                "the task \"{}\" has no usable check, or an unknown type",
+                task.name
+            ));
         }
-        let found = vet::faults(desk, &Vec::from_iter(earlier.iter().chain(&tasks).map(Scenario::draft)));
-        let own =
-            found.into_iter().filter_map(|fault| Some((fault.draft.checked_sub(earlier.len())?, fault)));
+        let found = vet::faults(
+            desk,
+            &Vec::from_iter(earlier.iter().chain(&tasks).map(Scenario::draft)),
+        );
+        let own = found
+            .into_iter()
+            .filter_map(|fault| Some((fault.draft.checked_sub(earlier.len())?, fault)));
         let Some((position, fault)) = own.min_by_key(|(_, fault)| fault.check.is_none()) else {
             return tasks;
         };
-        let Some(task) = tasks.get_mut(position) else { return tasks };
+        let Some(task) = tasks.get_mut(position) else {
+            return tasks;
+        };
         faults.push(format!("in the task \"{}\": {}", task.name, fault.message));
         match fault.check.filter(|check| *check < task.checks.len()) {
             Some(check) => drop(task.checks.remove(check)),
@@ -136,14 +159,18 @@ impl Scenario {
             ("persona", json!(self.persona)),
             ("persona_modifications", json!(self.user_knows)),
         ];
-        let given = fields.into_iter().filter(|(_, value)| *value != json!([]) && value != "");
+        let given = fields
+            .into_iter()
+            .filter(|(_, value)| *value != json!([]) && value != "");
         given.map(|(key, value)| (key.to_owned(), value)).collect()
     }
 
     fn draft(&self) -> Draft {
-        let fields =
-            json!({"prompt": self.prompt, "expected_output": self.expected_output, "files": self.files});
-        Draft { fields, checks: self.checks.iter().map(DraftCheck::entry).collect() }
+        let fields = json!({"prompt": self.prompt, "expected_output": self.expected_output, "files": self.files});
+        Draft {
+            fields,
+            checks: self.checks.iter().map(DraftCheck::entry).collect(),
+        }
     }
 
     pub fn lines(&self) -> Vec<String> {
@@ -155,8 +182,12 @@ impl Scenario {
             ("if asked", self.user_knows.join(" ")),
         ];
         let rows = rows.into_iter().filter(|(_, text)| !text.is_empty());
-        let rows = rows.map(|(name, text)| format!("  {name:<11}{}", shorten(&one_line(&text), 400)));
+        let rows =
+            rows.map(|(name, text)| format!("  {name:<11}{}", shorten(&one_line(&text), 400)));
         let head = [String::new(), format!("Task {} ({})", self.name, self.kind)];
-        head.into_iter().chain(rows).chain(self.checks.iter().map(DraftCheck::line)).collect()
+        head.into_iter()
+            .chain(rows)
+            .chain(self.checks.iter().map(DraftCheck::line))
+            .collect()
     }
 }

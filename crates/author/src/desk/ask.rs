@@ -19,8 +19,7 @@ use crate::wording::hash;
 /// For a reply of which nothing can be used. One that is usable in part gets a single second chance.
 const ATTEMPTS: usize = 3;
 const LAST_ANSWER_BYTES: usize = 40_000;
-const AGAIN: &str =
-    "Your last answer had the faults listed above. Give the whole answer again, with them mended.\n";
+const AGAIN: &str = "Your last answer had the faults listed above. Give the whole answer again, with them mended.\n";
 
 pub struct Asking<'a> {
     /// Reads well after "while".
@@ -56,28 +55,42 @@ impl Desk<'_> {
         };
         let (mut best, mut faults, mut places) = (None, Vec::new(), Vec::new());
         for attempt in 1..=ATTEMPTS {
-            let key = hash(&(&question.system, &question.prompt, self.author_options().judge_model, attempt));
+            let key = hash(&(
+                &question.system,
+                &question.prompt,
+                self.author_options().judge_model,
+                attempt,
+            ));
             let place = self.sitting.place(&format!("reply-{key}.json"));
             let answer = self.reply(&question, &place)?;
             places.push(place);
             faults.clear();
             let raw = answer.clone().and_then(|value| {
-                Raw::deserialize(value).map_err(|error| format!("it does not fit the schema: {error}"))
+                Raw::deserialize(value)
+                    .map_err(|error| format!("it does not fit the schema: {error}"))
             });
-            let usable = raw.map_err(|fault| faults.push(fault)).ok().and_then(|raw| vet(raw, &mut faults));
+            let usable = raw
+                .map_err(|fault| faults.push(fault))
+                .ok()
+                .and_then(|raw| vet(raw, &mut faults));
             best = usable.map(|usable| (usable, faults.clone())).or(best);
             if best.is_some() && (faults.is_empty() || attempt > 1) {
                 break;
             }
-            let last =
-                answer.map(|value| cut_middle(&value.to_string(), LAST_ANSWER_BYTES)).unwrap_or_default();
-            let (last, faults) =
-                (blocks::write("your last answer", &last), blocks::write("faults", &faults.join("\n")));
+            let last = answer
+                .map(|value| cut_middle(&value.to_string(), LAST_ANSWER_BYTES))
+                .unwrap_or_default();
+            let (last, faults) = (
+                blocks::write("your last answer", &last),
+                blocks::write("faults", &faults.join("\n")),
+            );
             question.prompt = format!("{first_prompt}{last}{faults}{AGAIN}");
         }
         let Some((usable, faults)) = best else {
             // Kept, these would make every later start fail in the same way.
-            places.iter().for_each(|place| _ = files::remove(&self.journal.path().join(place)));
+            places
+                .iter()
+                .for_each(|place| _ = files::remove(&self.journal.path().join(place)));
             let why = shorten(&one_line(&faults.join("; ")), 400);
             let step = asking.step;
             return Err(Stop::Unusable(format!(
@@ -85,7 +98,11 @@ impl Desk<'_> {
             )));
         };
         for fault in faults {
-            let message = format!("left out while {}: {}", asking.step, shorten(&one_line(&fault), 300));
+            let message = format!(
+                "left out while {}: {}",
+                asking.step,
+                shorten(&one_line(&fault), 300)
+            );
             self.report(Problem::note("draft-dropped", message));
         }
         Ok(usable)
@@ -114,19 +131,30 @@ impl Desk<'_> {
                 return Err(Stop::Fault(fault));
             }
         };
-        let reply = Reply { answer, model: asked.model, spend: asked.spend };
+        let reply = Reply {
+            answer,
+            model: asked.model,
+            spend: asked.spend,
+        };
         self.journal.write(place, &reply)?;
         Ok(reply)
     }
 
     pub fn check_cancelled(&self) -> Result<(), Stop> {
-        if self.studio.cancel.is_cancelled() { Err(Stop::Fault(Unmeasured::interrupted())) } else { Ok(()) }
+        if self.studio.cancel.is_cancelled() {
+            Err(Stop::Fault(Unmeasured::interrupted()))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether there is a model to ask. It asks nothing.
     pub fn find_author(&self) -> Result<(), Vec<Problem>> {
         let options = self.author_options();
-        let model = options.judge_model.as_ref().or(options.model.iter().flatten().next());
+        let model = options
+            .judge_model
+            .as_ref()
+            .or(options.model.iter().flatten().next());
         if model.is_some_and(|model| model == Offline::MODEL) {
             let problem = Problem::error(
                 "no-author-model",
@@ -144,15 +172,37 @@ impl Desk<'_> {
     }
 
     fn with_author<T>(&self, work: impl FnOnce(&Role<'_>) -> T) -> Result<T, Problem> {
-        let of_suites = || self.project.suites.iter().find_map(|suite| suite.agent.kind);
-        let agent = self.options.agent.iter().flatten().next().copied().or_else(of_suites);
+        let of_suites = || {
+            self.project
+                .suites
+                .iter()
+                .find_map(|suite| suite.agent.kind)
+        };
+        let agent = self
+            .options
+            .agent
+            .iter()
+            .flatten()
+            .next()
+            .copied()
+            .or_else(of_suites);
         let studio = self.studio;
         let listener = |event: skilltrial_engine::Event<'_>| (studio.listener)(Event::Run(event));
         let agent = agent.unwrap_or_else(|| first_installed(studio.host));
-        Ok(work(&Role::new(agent, &self.author_options(), studio.host, studio.cancel, &listener)?))
+        Ok(work(&Role::new(
+            agent,
+            &self.author_options(),
+            studio.host,
+            studio.cancel,
+            &listener,
+        )?))
     }
 
     fn author_options(&self) -> Options {
-        Options { judge_model: self.studio.author_model.clone(), ..Options::default() }.or(&self.options)
+        Options {
+            judge_model: self.studio.author_model.clone(),
+            ..Options::default()
+        }
+        .or(&self.options)
     }
 }

@@ -56,7 +56,11 @@ impl Ledger {
                 .ok_or_else(|| spent(format!("--max-trials {max} was reached")))
         };
         let max_trials = self.max_trials.map(left).transpose()?;
-        Ok(Options { max_trials, max_cost: self.room_for(0.0)?, ..Options::default() })
+        Ok(Options {
+            max_trials,
+            max_cost: self.room_for(0.0)?,
+            ..Options::default()
+        })
     }
 
     /// The engine knows only what was left of the caps, so it would name figures that the user never gave.
@@ -70,7 +74,9 @@ impl Ledger {
     }
 
     fn room_for(&self, usd: f64) -> Result<Option<f64>, Stop> {
-        let Some(max) = self.max_cost else { return Ok(None) };
+        let Some(max) = self.max_cost else {
+            return Ok(None);
+        };
         let room = max - self.spend.cost.known().unwrap_or(0.0);
         if self.has_unpriced_question {
             Err(unpriced())
@@ -83,8 +89,13 @@ impl Ledger {
 }
 
 fn unpriced() -> Stop {
-    let problem = Problem::error("cost-unknown", "the agent reports no cost, so --max-cost cannot be kept");
-    problem.remedy("continue with --resume and without it; --max-trials caps the trials").into()
+    let problem = Problem::error(
+        "cost-unknown",
+        "the agent reports no cost, so --max-cost cannot be kept",
+    );
+    problem
+        .remedy("continue with --resume and without it; --max-trials caps the trials")
+        .into()
 }
 
 fn could_pass(max_cost: f64) -> Stop {

@@ -66,7 +66,14 @@ impl<'a> Desk<'a> {
         let options = request.flags.or(settings);
         let journal = journal(&skill, &request.cwd);
         let desk = Self {
-            sitting: Sitting::find(&journal, workflow, &skill, &options, request.resume, studio.host),
+            sitting: Sitting::find(
+                &journal,
+                workflow,
+                &skill,
+                &options,
+                request.resume,
+                studio.host,
+            ),
             reading: Reading::of(&skill, &answer_key(&project)),
             ledger: RefCell::new(Ledger::new(&options)),
             problems: RefCell::default(),
@@ -79,8 +86,13 @@ impl<'a> Desk<'a> {
             journal,
         };
         if !desk.reading.cut.is_empty() {
-            let message = format!("the model is shown only part of {}", desk.reading.cut.join(", "));
-            desk.report(Problem::note("skill-too-long", message).at(&Source::file(&desk.skill.dir)));
+            let message = format!(
+                "the model is shown only part of {}",
+                desk.reading.cut.join(", ")
+            );
+            desk.report(
+                Problem::note("skill-too-long", message).at(&Source::file(&desk.skill.dir)),
+            );
         }
         Ok(desk)
     }
@@ -101,8 +113,12 @@ impl<'a> Desk<'a> {
     }
 
     pub fn report(&self, problem: Problem) {
-        let is_silenced =
-            self.project.config.for_skill(Some(&self.skill.name)).silence.contains(&problem.code);
+        let is_silenced = self
+            .project
+            .config
+            .for_skill(Some(&self.skill.name))
+            .silence
+            .contains(&problem.code);
         let mut problems = self.problems.borrow_mut();
         if !problems.contains(&problem) && (problem.is_error() || !is_silenced) {
             problems.push(problem);
@@ -117,7 +133,10 @@ impl<'a> Desk<'a> {
     /// Whether the suite offers this skill and singles out no other.
     pub fn is_about_the_skill(&self, suite: &Suite) -> bool {
         let is_it = |skill: &Arc<Skill>| skill.dir == self.skill.dir;
-        suite.skill.as_ref().map_or_else(|| suite.installs.iter().flat_map(Install::skills).any(is_it), is_it)
+        suite.skill.as_ref().map_or_else(
+            || suite.installs.iter().flat_map(Install::skills).any(is_it),
+            is_it,
+        )
     }
 
     /// As they were read. For running, see [`Desk::runnable`].
@@ -131,35 +150,61 @@ impl<'a> Desk<'a> {
 
     /// Refuses, before anything is spent, a skill whose file could not be written back as it is.
     pub fn check_editable(&self) -> Result<(), Vec<Problem>> {
-        if fs_err::read(&self.skill.source.file).is_ok_and(|bytes| bytes == self.skill.text.as_bytes()) {
+        if fs_err::read(&self.skill.source.file)
+            .is_ok_and(|bytes| bytes == self.skill.text.as_bytes())
+        {
             return Ok(());
         }
         let problem = Problem::error("bad-encoding", "only a file in UTF-8 can be edited");
-        Err(vec![problem.at(&Source::file(&self.skill.source.file)).remedy("save it as UTF-8")])
+        Err(vec![
+            problem
+                .at(&Source::file(&self.skill.source.file))
+                .remedy("save it as UTF-8"),
+        ])
     }
 
     /// The skill as it would be read with this text in its file.
     pub fn skill_with(&self, text: &str) -> Skill {
         let front = Frontmatter::parse(text);
-        let description = front.key("description").and_then(|key| key.value.as_ref()?.as_str());
+        let description = front
+            .key("description")
+            .and_then(|key| key.value.as_ref()?.as_str());
         let description = description.unwrap_or_default().trim().to_owned();
-        Skill { text: text.to_owned(), description, ..Skill::clone(&self.skill) }
+        Skill {
+            text: text.to_owned(),
+            description,
+            ..Skill::clone(&self.skill)
+        }
     }
 
     /// The errors and warnings that lint would have for this text, and has not for the present one.
     pub fn new_faults(&self, text: &str) -> Vec<String> {
         let lint = |skill: Skill| {
             let (skills, config) = (vec![Arc::new(skill)], Default::default());
-            skilltrial_lint::lint(&Project { skills, suites: Vec::new(), config, problems: Vec::new() })
+            skilltrial_lint::lint(&Project {
+                skills,
+                suites: Vec::new(),
+                config,
+                problems: Vec::new(),
+            })
         };
         let old = lint(Skill::clone(&self.skill));
-        let is_new =
-            |it: &Problem| !old.iter().any(|old| (&old.code, &old.message) == (&it.code, &it.message));
+        let is_new = |it: &Problem| {
+            !old.iter()
+                .any(|old| (&old.code, &old.message) == (&it.code, &it.message))
+        };
         let found = lint(self.skill_with(text)).into_iter();
-        found.filter(|it| it.severity != Severity::Note && is_new(it)).map(|it| it.message).collect()
+        found
+            .filter(|it| it.severity != Severity::Note && is_new(it))
+            .map(|it| it.message)
+            .collect()
     }
 }
 
 fn answer_key(project: &Project) -> Vec<PathBuf> {
-    project.suites.iter().flat_map(|suite| suite.answer_key.iter().cloned()).collect()
+    project
+        .suites
+        .iter()
+        .flat_map(|suite| suite.answer_key.iter().cloned())
+        .collect()
 }

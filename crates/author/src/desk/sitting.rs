@@ -39,17 +39,30 @@ impl Sitting {
         resume: bool,
         host: &Host,
     ) -> Self {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default()
+            .as_secs();
         let skill_hash = hash(&skill.text);
         let is_fresh = options.fresh.unwrap_or_else(|| host.is_ci());
-        let last = journal.read::<Self>(&format!("{}/{FILE}", workflow.name())).ok().flatten();
+        let last = journal
+            .read::<Self>(&format!("{}/{FILE}", workflow.name()))
+            .ok()
+            .flatten();
         let may_continue = |last: &Self| {
             (last.workflow, &last.skill_hash) == (workflow, &skill_hash)
-                && last.id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-                && (resume || (!is_fresh && now.saturating_sub(last.started) < SHELF_LIFE.as_secs()))
+                && last
+                    .id
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+                && (resume
+                    || (!is_fresh && now.saturating_sub(last.started) < SHELF_LIFE.as_secs()))
         };
         match last.filter(may_continue) {
-            Some(last) => Self { is_continued: true, ..last },
+            Some(last) => Self {
+                is_continued: true,
+                ..last
+            },
             None => Self {
                 id: Store::new_run_id(),
                 workflow,
@@ -63,11 +76,21 @@ impl Sitting {
 
     pub fn begin(&self, journal: &Journal) -> Result<(), StoreError> {
         journal.write(&format!("{}/{FILE}", self.workflow.name()), self)?;
-        let entries = journal.path().join(self.workflow.name()).read_dir().into_iter().flatten().flatten();
+        let entries = journal
+            .path()
+            .join(self.workflow.name())
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
         let mut others = Vec::from_iter(entries.map(|entry| entry.path()));
         others.retain(|folder| folder.is_dir() && !folder.ends_with(&self.id));
         others.sort();
-        others.iter().rev().skip(SITTINGS_KEPT - 1).for_each(|folder| _ = files::remove(folder));
+        others
+            .iter()
+            .rev()
+            .skip(SITTINGS_KEPT - 1)
+            .for_each(|folder| _ = files::remove(folder));
         Ok(())
     }
 

@@ -42,17 +42,30 @@ pub fn find_skill(
     let found = match (name, request.paths.as_slice(), project.skills.as_slice()) {
         (Some(name), _, skills) => skills.iter().find(|skill| skill.answers_to(name)),
         (None, _, [only]) => Some(only),
-        (None, paths, _) => request.skill.as_deref().and_then(named).or_else(|| match paths {
-            [] => named(Path::new(".")),
-            paths => paths.iter().find_map(|path| named(Path::new(path))),
-        }),
+        (None, paths, _) => request
+            .skill
+            .as_deref()
+            .and_then(named)
+            .or_else(|| match paths {
+                [] => named(Path::new(".")),
+                paths => paths.iter().find_map(|path| named(Path::new(path))),
+            }),
     };
     if let Some(skill) = found.cloned() {
         return Ok((skill, project));
     }
-    let names = Vec::from_iter(project.skills.iter().take(5).map(|skill| skill.name.as_str())).join(", ");
+    let names = Vec::from_iter(
+        project
+            .skills
+            .iter()
+            .take(5)
+            .map(|skill| skill.name.as_str()),
+    )
+    .join(", ");
     Err(match name {
-        _ if project.skills.is_empty() && project.problems.iter().any(Problem::is_error) => project.problems,
+        _ if project.skills.is_empty() && project.problems.iter().any(Problem::is_error) => {
+            project.problems
+        }
         Some(name) => vec![
             Problem::error(
                 "no-skill",
@@ -78,21 +91,40 @@ pub fn find_skill(
 
 /// The root of the skill's plugin, if that has other skills.
 pub fn shared_plugin<'p>(skill: &Skill, project: &'p Project) -> Option<&'p Path> {
-    project.suites.iter().flat_map(|suite| &suite.installs).find_map(|install| match install {
-        Install::Plugin(it) if it.skill_dirs.len() > 1 && it.skill_dirs.contains(&skill.dir) => {
-            Some(it.root.as_path())
-        }
-        _ => None,
-    })
+    project
+        .suites
+        .iter()
+        .flat_map(|suite| &suite.installs)
+        .find_map(|install| match install {
+            Install::Plugin(it)
+                if it.skill_dirs.len() > 1 && it.skill_dirs.contains(&skill.dir) =>
+            {
+                Some(it.root.as_path())
+            }
+            _ => None,
+        })
 }
 
 /// Two skills of one name get two journals, which still fit when the project is moved.
 pub fn journal(skill: &Skill, cwd: &Path) -> Journal {
     let real = cwd.canonicalize().unwrap_or_else(|_| cwd.to_owned());
-    let place = hash(&skill.dir.strip_prefix(real).unwrap_or(&skill.dir).to_string_lossy());
-    let name: String =
-        skill.name.chars().take(50).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
-    Journal::new(cwd, &format!("{name}-{}", place.get(..6).unwrap_or_default()))
+    let place = hash(
+        &skill
+            .dir
+            .strip_prefix(real)
+            .unwrap_or(&skill.dir)
+            .to_string_lossy(),
+    );
+    let name: String = skill
+        .name
+        .chars()
+        .take(50)
+        .map(|c| if c.is_alphanumeric() { c } else { '-' })
+        .collect();
+    Journal::new(
+        cwd,
+        &format!("{name}-{}", place.get(..6).unwrap_or_default()),
+    )
 }
 
 impl Desk<'_> {
@@ -111,14 +143,24 @@ impl Desk<'_> {
     }
 
     pub fn neighbours_block(&self, neighbours: &[Arc<Skill>]) -> String {
-        let line = |it: &Arc<Skill>| format!("{}: {}\n", it.name, shorten(&one_line(&it.description), 600));
-        blocks::write("neighbouring skills", &String::from_iter(neighbours.iter().map(line)))
+        let line = |it: &Arc<Skill>| {
+            format!(
+                "{}: {}\n",
+                it.name,
+                shorten(&one_line(&it.description), 600)
+            )
+        };
+        blocks::write(
+            "neighbouring skills",
+            &String::from_iter(neighbours.iter().map(line)),
+        )
     }
 
     pub fn nearest(&self, installs: &[Install]) -> Vec<Arc<Skill>> {
         let mut skills = Vec::from_iter(installs.iter().flat_map(Install::skills).cloned());
         skills.retain(|other| other.name != self.skill.name && other.model_invocable);
-        let likeness = |other: &Skill| (similarity(&other.description, &self.skill.description) * 1e6) as u64;
+        let likeness =
+            |other: &Skill| (similarity(&other.description, &self.skill.description) * 1e6) as u64;
         skills.sort_by_cached_key(|other| (std::cmp::Reverse(likeness(other)), other.name.clone()));
         skills.dedup_by(|one, other| one.name == other.name);
         skills.truncate(MOST_NEIGHBOURS);
@@ -127,12 +169,23 @@ impl Desk<'_> {
 
     /// What `--library` names.
     pub fn library(&self) -> Vec<Install> {
-        let places = self.options.library.as_deref().filter(|places| !places.is_empty());
+        let places = self
+            .options
+            .library
+            .as_deref()
+            .filter(|places| !places.is_empty());
         let read = |places| {
-            skilltrial_formats::read_library(places, &self.request.cwd, self.studio.host.variables())
+            skilltrial_formats::read_library(
+                places,
+                &self.request.cwd,
+                self.studio.host.variables(),
+            )
         };
         let library = places.map(read).unwrap_or_default();
-        library.problems.into_iter().for_each(|problem| self.report(problem));
+        library
+            .problems
+            .into_iter()
+            .for_each(|problem| self.report(problem));
         library.installs
     }
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use skilltrial_agents::supervisor::Scratch;
 use skilltrial_agents::{SkillSet, files};
 use skilltrial_core::{
-    Cause, Form, Install, Method, Only, Options, PlannedSuite, Plugin, Problem, Skill, Suite, SuiteKind,
-    TrialResult, Variant,
+    Cause, Form, Install, Method, Only, Options, PlannedSuite, Plugin, Problem, Skill, Suite,
+    SuiteKind, TrialResult, Variant,
 };
 use skilltrial_engine::{Estimate, Finished, Plan, Request, Selection, select};
 
@@ -58,18 +58,43 @@ pub fn is_mostly_measured(run: &Finished) -> bool {
 impl Desk<'_> {
     /// The skill's suites of one kind, as a run would have them before it samples.
     pub fn runnable(&self, kind: SuiteKind) -> Result<Vec<Suite>, Vec<Problem>> {
-        let only = if kind == SuiteKind::Trigger { Only::Triggers } else { Only::Tasks };
-        let mut selection = self.select(Options { only: Some(only), ..Options::default() }, false);
-        selection.suites.retain(|suite| self.is_about_the_skill(suite) && !suite.agent.absent);
-        if selection.has_errors() { Err(selection.problems) } else { Ok(selection.suites) }
+        let only = if kind == SuiteKind::Trigger {
+            Only::Triggers
+        } else {
+            Only::Tasks
+        };
+        let mut selection = self.select(
+            Options {
+                only: Some(only),
+                ..Options::default()
+            },
+            false,
+        );
+        selection
+            .suites
+            .retain(|suite| self.is_about_the_skill(suite) && !suite.agent.absent);
+        if selection.has_errors() {
+            Err(selection.problems)
+        } else {
+            Ok(selection.suites)
+        }
     }
 
     /// Rehearses the batch, and says what it would take if nothing were reused.
-    pub fn rehearse(&self, batch: &Batch<'_>) -> Result<(Estimate, Vec<PlannedSuite>), Vec<Problem>> {
+    pub fn rehearse(
+        &self,
+        batch: &Batch<'_>,
+    ) -> Result<(Estimate, Vec<PlannedSuite>), Vec<Problem>> {
         self.step("rehearsing against the stand-in");
-        let options = Options { fresh: Some(true), ..Options::default() };
+        let options = Options {
+            fresh: Some(true),
+            ..Options::default()
+        };
         self.with_plan(batch, options, false, |plan| {
-            plan.manifest.problems.iter().for_each(|problem| self.report(problem.clone()));
+            plan.manifest
+                .problems
+                .iter()
+                .for_each(|problem| self.report(problem.clone()));
             (plan.estimate(), plan.manifest.suites)
         })
     }
@@ -80,11 +105,22 @@ impl Desk<'_> {
         let caps = self.ledger.borrow().allow_run()?;
         self.step(step);
         let cases = Vec::from_iter(batch.suites.iter().map(|suite| (&suite.id, &suite.cases)));
-        let versions = Vec::from_iter(batch.versions.iter().map(|version| (&version.name, &version.text)));
-        let name = format!("run-{}", hash(&(cases, versions, batch.repeats, batch.decides)));
+        let versions = Vec::from_iter(
+            batch
+                .versions
+                .iter()
+                .map(|version| (&version.name, &version.text)),
+        );
+        let name = format!(
+            "run-{}",
+            hash(&(cases, versions, batch.repeats, batch.decides))
+        );
         let folder = self.journal.path().join(self.sitting.place(&name));
         let earlier = skilltrial_engine::load(&folder).ok();
-        let options = Options { run_dir: Some(folder.clone()), ..caps };
+        let options = Options {
+            run_dir: Some(folder.clone()),
+            ..caps
+        };
         let studio = self.studio;
         let attempt = || {
             self.with_plan(batch, options.clone(), true, |mut plan| {
@@ -103,7 +139,11 @@ impl Desk<'_> {
         };
         let finished = match attempt() {
             // The agent or the flags are not those of the earlier start.
-            Err(problems) if problems.iter().any(|problem| problem.code == "resume-changed") => {
+            Err(problems)
+                if problems
+                    .iter()
+                    .any(|problem| problem.code == "resume-changed") =>
+            {
                 _ = files::remove(&folder);
                 attempt()
             }
@@ -111,20 +151,27 @@ impl Desk<'_> {
         }??;
         self.enter(&finished, earlier.as_ref().map_or(&[], |run| &run.results));
         match finished.manifest.stopped.clone() {
-            Some(fault) if fault.cause == Cause::BudgetSpent => Err(self.ledger.borrow().caps_reached(fault)),
+            Some(fault) if fault.cause == Cause::BudgetSpent => {
+                Err(self.ledger.borrow().caps_reached(fault))
+            }
             Some(fault) => Err(Stop::Fault(fault)),
             None => Ok(finished),
         }
     }
 
     fn enter(&self, finished: &Finished, earlier: &[TrialResult]) {
-        let earlier: HashSet<_> =
-            earlier.iter().map(|it| (&it.key, &it.started_at, it.duration_ms)).collect();
+        let earlier: HashSet<_> = earlier
+            .iter()
+            .map(|it| (&it.key, &it.started_at, it.duration_ms))
+            .collect();
         let mut ledger = self.ledger.borrow_mut();
         for result in finished.results.iter().filter(|result| !result.reused) {
             ledger.trials += 1;
-            ledger.replayed +=
-                usize::from(earlier.contains(&(&result.key, &result.started_at, result.duration_ms)));
+            ledger.replayed += usize::from(earlier.contains(&(
+                &result.key,
+                &result.started_at,
+                result.duration_ms,
+            )));
         }
         ledger.spend = ledger.spend + finished.summary().spend;
         ledger.realism = Some(finished.manifest.realism);
@@ -142,22 +189,42 @@ impl Desk<'_> {
         let of_batch = Options {
             against: Some(if has_baseline { CURRENT } else { "none" }.to_owned()),
             repeats: batch.repeats.and_then(NonZeroU32::new),
-            method: Some(if is_simulated { Method::Simulated } else { Method::Real }),
+            method: Some(if is_simulated {
+                Method::Simulated
+            } else {
+                Method::Real
+            }),
             fresh: batch.decides.then_some(true),
             ..Options::default()
         };
         let mut selection = self.select(options.or(&of_batch), resume);
         let (_scratch, staged) = self.stage(batch.versions).map_err(|error| {
-            let problem = Problem::error("skill-unreadable", format!("the skill cannot be copied: {error}"));
+            let problem = Problem::error(
+                "skill-unreadable",
+                format!("the skill cannot be copied: {error}"),
+            );
             vec![problem.remedy("check its permissions, and the room in TMPDIR")]
         })?;
         let with_versions = |suite: &Suite| {
-            let plain = Suite { variants: Vec::new(), ..suite.clone() };
-            let variant = |(name, skill): &Staged| Variant { name: name.clone(), suite: swap(&plain, skill) };
-            Suite { variants: staged.iter().map(variant).collect(), ..plain }
+            let plain = Suite {
+                variants: Vec::new(),
+                ..suite.clone()
+            };
+            let variant = |(name, skill): &Staged| Variant {
+                name: name.clone(),
+                suite: swap(&plain, skill),
+            };
+            Suite {
+                variants: staged.iter().map(variant).collect(),
+                ..plain
+            }
         };
-        selection.suites =
-            batch.suites.iter().filter(|suite| !suite.cases.is_empty()).map(with_versions).collect();
+        selection.suites = batch
+            .suites
+            .iter()
+            .filter(|suite| !suite.cases.is_empty())
+            .map(with_versions)
+            .collect();
         let plan = Plan::prepare(&selection, self.studio.host, self.studio.cancel, false);
         Ok(work(plan.map_err(|problem| vec![problem])?.cleared()?))
     }
@@ -165,7 +232,9 @@ impl Desk<'_> {
     /// With one agent and one model, and none of the settings that add arms or leave trials out.
     fn select(&self, options: Options, resume: bool) -> Selection {
         fn first<T: Clone>(all: &Option<Vec<T>>) -> Option<Vec<T>> {
-            all.as_ref().filter(|all| all.len() > 1).and_then(|all| Some(vec![all.first()?.clone()]))
+            all.as_ref()
+                .filter(|all| all.len() > 1)
+                .and_then(|all| Some(vec![all.first()?.clone()]))
         }
         let plain = Options {
             agent: first(&self.options.agent),
@@ -177,9 +246,17 @@ impl Desk<'_> {
             ..Options::default()
         };
         let flags = options.or(&plain).or(&self.request.flags);
-        let request = Request { flags, resume, unsampled: true, experiment: None, ..self.request.clone() };
+        let request = Request {
+            flags,
+            resume,
+            unsampled: true,
+            experiment: None,
+            ..self.request.clone()
+        };
         let mut selection = select(request, self.studio.host);
-        selection.problems.retain(|problem| problem.code != "no-cases");
+        selection
+            .problems
+            .retain(|problem| problem.code != "no-cases");
         selection
     }
 
@@ -193,7 +270,12 @@ impl Desk<'_> {
             let home = files::make_folder(scratch.path(), Path::new(name))?;
             let dir = if skill.form == Form::Skill {
                 let install = Install::Skill(Arc::clone(skill));
-                SkillSet::snapshot(home.clone(), &[install], &|skill| Some(Arc::clone(skill)), &withheld)?;
+                SkillSet::snapshot(
+                    home.clone(),
+                    &[install],
+                    &|skill| Some(Arc::clone(skill)),
+                    &withheld,
+                )?;
                 let dir = home.join("skills").join(skill.folder_name());
                 files::write_into(&dir, file, text)?;
                 dir
@@ -201,7 +283,13 @@ impl Desk<'_> {
                 files::write_into(&home, file, text)?;
                 home.join(file)
             };
-            staged.push((name.clone(), Arc::new(Skill { dir, ..self.skill_with(text) })));
+            staged.push((
+                name.clone(),
+                Arc::new(Skill {
+                    dir,
+                    ..self.skill_with(text)
+                }),
+            ));
         }
         Ok((scratch, staged))
     }
@@ -209,7 +297,13 @@ impl Desk<'_> {
 
 /// The suite with this version in the place of its namesake.
 fn swap(suite: &Suite, version: &Arc<Skill>) -> Suite {
-    let choose = |skill: &Arc<Skill>| Arc::clone(if skill.name == version.name { version } else { skill });
+    let choose = |skill: &Arc<Skill>| {
+        Arc::clone(if skill.name == version.name {
+            version
+        } else {
+            skill
+        })
+    };
     let installs = suite.installs.iter().map(|install| match install {
         Install::Skill(skill) => Install::Skill(choose(skill)),
         Install::Plugin(plugin) => Install::Plugin(Arc::new(Plugin {
@@ -217,5 +311,8 @@ fn swap(suite: &Suite, version: &Arc<Skill>) -> Suite {
             ..Plugin::clone(plugin)
         })),
     });
-    Suite { installs: installs.collect(), ..suite.clone() }
+    Suite {
+        installs: installs.collect(),
+        ..suite.clone()
+    }
 }

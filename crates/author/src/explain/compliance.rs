@@ -53,9 +53,16 @@ impl Compliance {
         records: &Records,
     ) -> Result<Self, Stop> {
         let read = Vec::from_iter(
-            scenario.attempts().filter_map(|it| Some((it.repeat + 1, grades(it), records.record(it)?))),
+            scenario
+                .attempts()
+                .filter_map(|it| Some((it.repeat + 1, grades(it), records.record(it)?))),
         );
-        let unstable = Vec::from_iter(scenario.unstable_checks().into_iter().map(|position| position + 1));
+        let unstable = Vec::from_iter(
+            scenario
+                .unstable_checks()
+                .into_iter()
+                .map(|position| position + 1),
+        );
         let phases = (1..)
             .zip(&map.phases)
             .map(|(number, it)| format!("{number}. {}: {}\n", it.name, one_line(&it.quote)));
@@ -80,41 +87,61 @@ impl Compliance {
                         ("status", status),
                     ])),
                 ),
-                ("unstable", list(object([("check", number()), ("instruction", text()), ("why", text())]))),
+                (
+                    "unstable",
+                    list(object([
+                        ("check", number()),
+                        ("instruction", text()),
+                        ("why", text()),
+                    ])),
+                ),
             ]),
         };
         desk.ask(&asking, |mut reply: Self, faults| {
-            reply.phases.retain_mut(|Audit { phase, trial, status, quote }| {
-                let Some((.., record)) = read.iter().find(|(number, ..)| number == trial) else {
-                    return false;
-                };
-                if matches!(status, Status::Skipped | Status::NotNeeded) {
-                    quote.clear();
-                    return true;
-                }
-                let is_found = line_of(quote, record).is_some();
-                faults.extend(
-                    (!is_found).then(|| {
+            reply.phases.retain_mut(
+                |Audit {
+                     phase,
+                     trial,
+                     status,
+                     quote,
+                 }| {
+                    let Some((.., record)) = read.iter().find(|(number, ..)| number == trial)
+                    else {
+                        return false;
+                    };
+                    if matches!(status, Status::Skipped | Status::NotNeeded) {
+                        quote.clear();
+                        return true;
+                    }
+                    let is_found = line_of(quote, record).is_some();
+                    faults.extend((!is_found).then(|| {
                         format!("the quote for phase {phase} is not in the record of trial {trial}")
-                    }),
-                );
-                is_found
-            });
-            reply.unstable.retain(|Unstable { check, instruction, .. }| {
-                let is_found = instruction.is_empty() || desk.reading.place_of(instruction).is_some();
-                faults.extend(
-                    (!is_found)
-                        .then(|| format!("the instruction quoted for check {check} is not in the skill")),
-                );
-                is_found && unstable.contains(check)
-            });
+                    }));
+                    is_found
+                },
+            );
+            reply.unstable.retain(
+                |Unstable {
+                     check, instruction, ..
+                 }| {
+                    let is_found =
+                        instruction.is_empty() || desk.reading.place_of(instruction).is_some();
+                    faults.extend((!is_found).then(|| {
+                        format!("the instruction quoted for check {check} is not in the skill")
+                    }));
+                    is_found && unstable.contains(check)
+                },
+            );
             Some(reply)
         })
     }
 
     /// The phases that were not followed, for the next question.
     pub fn lapses(&self, phases: &[&str]) -> String {
-        let lapses = self.phases.iter().filter(|it| matches!(it.status, Status::Partly | Status::Skipped));
+        let lapses = self
+            .phases
+            .iter()
+            .filter(|it| matches!(it.status, Status::Partly | Status::Skipped));
         let line = |it: &Audit| {
             Some(format!(
                 "trial {} {} the phase {}\n",
@@ -126,23 +153,35 @@ impl Compliance {
         lapses.filter_map(line).collect()
     }
 
-    pub fn draw(&self, page: &mut Page, desk: &Desk<'_>, map: &SkillMap, scenario: &Scenario<'_, '_>) {
+    pub fn draw(
+        &self,
+        page: &mut Page,
+        desk: &Desk<'_>,
+        map: &SkillMap,
+        scenario: &Scenario<'_, '_>,
+    ) {
         let trials = Vec::from_iter(scenario.attempts().map(|trial| trial.repeat + 1));
         let header = ["Phase (model-written)".to_owned()]
             .into_iter()
             .chain(trials.iter().map(|number| format!("Trial {number}")));
         let mut rows = vec![header.collect()];
         for (number, phase) in (1..).zip(&map.phases) {
-            let cell =
-                |trial: &u32| match self.phases.iter().find(|it| (it.phase, it.trial) == (number, *trial)) {
-                    Some(Audit { status, quote, .. }) if quote.is_empty() => status.label().to_owned(),
-                    Some(Audit { status, quote, .. }) => {
-                        format!("{}: “{}”", status.label(), shorten(&one_line(quote), 120))
-                    }
-                    None => "no verified answer".to_owned(),
-                };
-            let name =
-                format!("{} ({})", phase.name, desk.reading.place_of(&phase.quote).unwrap_or_default());
+            let cell = |trial: &u32| match self
+                .phases
+                .iter()
+                .find(|it| (it.phase, it.trial) == (number, *trial))
+            {
+                Some(Audit { status, quote, .. }) if quote.is_empty() => status.label().to_owned(),
+                Some(Audit { status, quote, .. }) => {
+                    format!("{}: “{}”", status.label(), shorten(&one_line(quote), 120))
+                }
+                None => "no verified answer".to_owned(),
+            };
+            let name = format!(
+                "{} ({})",
+                phase.name,
+                desk.reading.place_of(&phase.quote).unwrap_or_default()
+            );
             rows.push([name].into_iter().chain(trials.iter().map(cell)).collect());
         }
         if rows.len() > 1 {

@@ -19,17 +19,25 @@ pub fn draw(page: &mut Page, desk: &Desk<'_>, run: &Finished) {
         None => page.paragraph("No earlier run of these tests is stored."),
     }
     let history = crate::improve::History::of(&desk.skill, &desk.journal);
-    let rows = history.map(|history| history.rows(ITERATIONS_SHOWN)).unwrap_or_default();
+    let rows = history
+        .map(|history| history.rows(ITERATIONS_SHOWN))
+        .unwrap_or_default();
     if !rows.is_empty() {
-        page.paragraph("The revisions that improve has measured, each against the version before it:");
+        page.paragraph(
+            "The revisions that improve has measured, each against the version before it:",
+        );
         page.table(&rows);
     }
 }
 
 /// The newest earlier run of these suites on another version of the skill, else on this one.
 fn earlier(desk: &Desk<'_>, run: &Finished) -> Option<Finished> {
-    let folders = Store::in_folder(&desk.request.cwd).newest_first().into_iter().take(RUNS_SEARCHED);
-    let stored = folders.filter_map(|folder| Some((RunDir::open(&folder).ok()?.1.manifest, folder)));
+    let folders = Store::in_folder(&desk.request.cwd)
+        .newest_first()
+        .into_iter()
+        .take(RUNS_SEARCHED);
+    let stored =
+        folders.filter_map(|folder| Some((RunDir::open(&folder).ok()?.1.manifest, folder)));
     let earlier = stored.filter(|(then, _)| {
         then.id < run.manifest.id && then.realism == run.manifest.realism && then.stopped.is_none()
     });
@@ -44,18 +52,32 @@ fn earlier(desk: &Desk<'_>, run: &Finished) -> Option<Finished> {
 }
 
 fn draw_change(page: &mut Page, older: &Finished, newer: &Finished) {
-    let comparison = compare_runs((&older.manifest, &older.results), (&newer.manifest, &newer.results));
-    page.paragraph(&format!("Against run {}, on the cases that did not change.", comparison.older));
-    let mut rows =
-        vec![["Suite", "What differed", "Pass rate", "Change", "Verdict"].map(String::from).to_vec()];
+    let comparison = compare_runs(
+        (&older.manifest, &older.results),
+        (&newer.manifest, &newer.results),
+    );
+    page.paragraph(&format!(
+        "Against run {}, on the cases that did not change.",
+        comparison.older
+    ));
+    let mut rows = vec![
+        ["Suite", "What differed", "Pass rate", "Change", "Verdict"]
+            .map(String::from)
+            .to_vec(),
+    ];
     for suite in &comparison.suites {
-        let rate = suite
-            .metrics
-            .get("pass_rate")
-            .map(|it| [it.older.value, it.newer.value].map(number::percent_if_any).join(" → "));
+        let rate = suite.metrics.get("pass_rate").map(|it| {
+            [it.older.value, it.newer.value]
+                .map(number::percent_if_any)
+                .join(" → ")
+        });
         let differences = Vec::from_iter(suite.differences.iter().map(|it| it.what)).join(", ");
         let effect = &suite.comparison.pass_rate;
-        let differences = if differences.is_empty() { "nothing".to_owned() } else { differences };
+        let differences = if differences.is_empty() {
+            "nothing".to_owned()
+        } else {
+            differences
+        };
         rows.push(vec![
             suite.id.clone(),
             differences,
@@ -65,7 +87,13 @@ fn draw_change(page: &mut Page, older: &Finished, newer: &Finished) {
         ]);
     }
     page.table(&rows);
-    let line = |how: &str, CaseChange { prompt, passed, measured, .. }: &CaseChange| {
+    let line = |how: &str,
+                CaseChange {
+                    prompt,
+                    passed,
+                    measured,
+                    ..
+                }: &CaseChange| {
         format!(
             "{how}, {}/{} → {}/{}: {}",
             passed.older,
@@ -81,8 +109,12 @@ fn draw_change(page: &mut Page, older: &Finished, newer: &Finished) {
         .flat_map(|it| &it.regressed)
         .take(CASES_SHOWN)
         .map(|it| line("Regressed", it));
-    let improved =
-        comparison.suites.iter().flat_map(|it| &it.improved).take(CASES_SHOWN).map(|it| line("Improved", it));
+    let improved = comparison
+        .suites
+        .iter()
+        .flat_map(|it| &it.improved)
+        .take(CASES_SHOWN)
+        .map(|it| line("Improved", it));
     page.list(None, regressed.chain(improved));
 }
 

@@ -61,21 +61,46 @@ impl Explain {
         options: &ExplainOptions,
         studio: &'a Studio<'a>,
     ) -> Result<(Self, Desk<'a>), Vec<Problem>> {
-        let origin = RunDir::open(&options.run).map_err(|error| vec![error.into()])?.1.origin;
+        let origin = RunDir::open(&options.run)
+            .map_err(|error| vec![error.into()])?
+            .1
+            .origin;
         let mut run = skilltrial_engine::load(&options.run).map_err(|problem| vec![problem])?;
         let name = choose_skill(&run, options.skill.as_deref()).map_err(|problem| vec![problem])?;
         let summary = verdict::narrow(run.summary(), &name);
-        run.manifest.suites.retain(|suite| suite.skill.as_ref() == Some(&name));
-        run.results.retain(|result| run.manifest.suites.iter().any(|suite| suite.id == result.key.suite));
-        let arm = run.manifest.suites.iter().flat_map(|suite| &suite.arms).next();
+        run.manifest
+            .suites
+            .retain(|suite| suite.skill.as_ref() == Some(&name));
+        run.results.retain(|result| {
+            run.manifest
+                .suites
+                .iter()
+                .any(|suite| suite.id == result.key.suite)
+        });
+        let arm = run
+            .manifest
+            .suites
+            .iter()
+            .flat_map(|suite| &suite.arms)
+            .next();
         let as_run = Options {
             agent: arm.map(|arm| vec![arm.agent]),
             model: arm.and_then(|arm| Some(vec![arm.model.clone()?])),
             ..Options::default()
         };
-        let (paths, skill, overrides, flags) =
-            (origin.paths, origin.skill, origin.overrides, studio.request.flags.or(&as_run));
-        let request = Request { paths, skill, overrides, flags, ..studio.request.clone() };
+        let (paths, skill, overrides, flags) = (
+            origin.paths,
+            origin.skill,
+            origin.overrides,
+            studio.request.flags.or(&as_run),
+        );
+        let request = Request {
+            paths,
+            skill,
+            overrides,
+            flags,
+            ..studio.request.clone()
+        };
         let desk = Desk::open(studio, request, Workflow::Explain, Some(&name))?;
         Ok((Self { summary, run }, desk))
     }
@@ -92,15 +117,28 @@ impl Explain {
             let map = commentary.map.insert(SkillMap::ask(desk)?);
             for (position, scenario) in read {
                 match Compliance::ask(desk, map, scenario, &records) {
-                    Err(Stop::Unusable(why)) => desk.report(Problem::warning("unusable-reply", why)),
+                    Err(Stop::Unusable(why)) => {
+                        desk.report(Problem::warning("unusable-reply", why))
+                    }
                     compliance => commentary.compliance.push((position, compliance?)),
                 }
             }
         }
-        let phases =
-            Vec::from_iter(commentary.map.iter().flat_map(|map| &map.phases).map(|it| it.name.as_str()));
-        commentary.advice =
-            Some(Advice::ask(desk, &self.summary, scenarios, &commentary.compliance, &phases, &records)?);
+        let phases = Vec::from_iter(
+            commentary
+                .map
+                .iter()
+                .flat_map(|map| &map.phases)
+                .map(|it| it.name.as_str()),
+        );
+        commentary.advice = Some(Advice::ask(
+            desk,
+            &self.summary,
+            scenarios,
+            &commentary.compliance,
+            &phases,
+            &records,
+        )?);
         Ok(())
     }
 
@@ -110,31 +148,49 @@ impl Explain {
 }
 
 fn to_read<'s, 't, 'a>(scenarios: &'s [Scenario<'t, 'a>]) -> Vec<(usize, &'s Scenario<'t, 'a>)> {
-    let mut read =
-        Vec::from_iter(scenarios.iter().enumerate().filter(|(_, it)| it.attempts().next().is_some()));
+    let mut read = Vec::from_iter(
+        scenarios
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.attempts().next().is_some()),
+    );
     read.sort_by_key(|(_, scenario)| !scenario.has_failures());
     read.truncate(MOST_SCENARIOS_READ);
     read
 }
 
 fn choose_skill(run: &Finished, wanted: Option<&str>) -> Result<String, Problem> {
-    let mut names = Vec::from_iter(run.manifest.suites.iter().filter_map(|suite| suite.skill.as_deref()));
+    let mut names = Vec::from_iter(
+        run.manifest
+            .suites
+            .iter()
+            .filter_map(|suite| suite.skill.as_deref()),
+    );
     names.sort_unstable();
     names.dedup();
     match (wanted, names.as_slice()) {
         (Some(name), _) if names.contains(&name) => Ok(name.to_owned()),
         (None, [only]) => Ok((*only).to_owned()),
-        (_, []) => Err(Problem::error("no-skill", "no suite of this run singles out a skill")
-            .remedy("run it with --skill DIR")),
-        _ => Err(Problem::error("several-skills", format!("this run tested {}", names.join(", ")))
-            .remedy("name one of them with --skill")),
+        (_, []) => Err(
+            Problem::error("no-skill", "no suite of this run singles out a skill")
+                .remedy("run it with --skill DIR"),
+        ),
+        _ => Err(Problem::error(
+            "several-skills",
+            format!("this run tested {}", names.join(", ")),
+        )
+        .remedy("name one of them with --skill")),
     }
 }
 
 impl Task for Explain {
     fn estimate(&self, desk: &Desk<'_>) -> Estimate {
         let read = to_read(&Scenario::all(&self.arms())).len();
-        Estimate::of_questions(1 + usize::from(read > 0) + read, 2 * read * RECORD_BYTES, desk)
+        Estimate::of_questions(
+            1 + usize::from(read > 0) + read,
+            2 * read * RECORD_BYTES,
+            desk,
+        )
     }
 
     fn run(&self, desk: &Desk<'_>) -> Result<Conclusion, Stop> {
@@ -147,8 +203,9 @@ impl Task for Explain {
             .first()
             .map(|suite| &suite.skill_hashes)
             .filter(|hashes| !hashes.is_empty());
-        let changed =
-            then.map(|then| changed_since(then, &desk.skill, &desk.project.suites)).unwrap_or_default();
+        let changed = then
+            .map(|then| changed_since(then, &desk.skill, &desk.project.suites))
+            .unwrap_or_default();
         if !changed.is_empty() {
             let message = format!(
                 "{} changed after this run; quotes and fixes refer to the skill as it is now",
@@ -164,22 +221,34 @@ impl Task for Explain {
                     format!("the model's parts are missing: {}", stop.reason()),
                 );
                 desk.report(
-                    problem.remedy("mend that, or name another model with --author-model, and ask again"),
+                    problem.remedy(
+                        "mend that, or name another model with --author-model, and ask again",
+                    ),
                 );
             }
             Ok(()) => {}
         }
         let (readiness, reason) = verdict::of(&self.summary);
         let markdown = page::write(desk, self, &scenarios, &commentary, (readiness, &reason));
-        fs_err::write(self.run.folder.join(EXPLANATION_FILE), &markdown).map_err(StoreError::from)?;
+        fs_err::write(self.run.folder.join(EXPLANATION_FILE), &markdown)
+            .map_err(StoreError::from)?;
         Ok(Conclusion {
             details: json!({"run": self.run.manifest.id, "readiness": readiness, "markdown": markdown}),
-            ..Conclusion::new(Verdict::Explained, format!("{}: {reason}", readiness.label()))
+            ..Conclusion::new(
+                Verdict::Explained,
+                format!("{}: {reason}", readiness.label()),
+            )
         })
     }
 }
 
 /// The suites of one kind, on the arms under test.
-fn candidates(summary: &Summary, kind: SuiteKind) -> impl Iterator<Item = &skilltrial_summary::SuiteSummary> {
-    summary.suites.iter().filter(move |suite| suite.kind == kind && suite.role == ArmRole::Candidate)
+fn candidates(
+    summary: &Summary,
+    kind: SuiteKind,
+) -> impl Iterator<Item = &skilltrial_summary::SuiteSummary> {
+    summary
+        .suites
+        .iter()
+        .filter(move |suite| suite.kind == kind && suite.role == ArmRole::Candidate)
 }

@@ -47,17 +47,41 @@ pub fn propose(
             + &blocks::write("revisions that were tried and not kept", refused),
         schema: object([
             ("summary", text()),
-            ("edits", list(object([("reason", text()), ("old", text()), ("new", text())]))),
+            (
+                "edits",
+                list(object([
+                    ("reason", text()),
+                    ("old", text()),
+                    ("new", text()),
+                ])),
+            ),
         ]),
     };
     // What the skill or its author says already gives nothing away.
-    let feedback = evidence.feedback.iter().chain(studied.iter().flat_map(|lesson| &lesson.feedback));
-    let known =
-        Vec::from_iter(desk.reading.files.iter().map(|(_, text)| text).chain(feedback).cloned()).join("\n");
+    let feedback = evidence
+        .feedback
+        .iter()
+        .chain(studied.iter().flat_map(|lesson| &lesson.feedback));
+    let known = Vec::from_iter(
+        desk.reading
+            .files
+            .iter()
+            .map(|(_, text)| text)
+            .chain(feedback)
+            .cloned(),
+    )
+    .join("\n");
     let cases = Vec::from_iter(studied.iter().map(|lesson| lesson.case));
     desk.ask(&asking, |revision: Revision, faults| {
-        let text = apply(&desk.skill.text, &revision.edits).map_err(|fault| faults.push(fault)).ok()?;
-        faults.extend(revision.edits.iter().filter_map(|edit| giveaway(&edit.new, &cases, &known)));
+        let text = apply(&desk.skill.text, &revision.edits)
+            .map_err(|fault| faults.push(fault))
+            .ok()?;
+        faults.extend(
+            revision
+                .edits
+                .iter()
+                .filter_map(|edit| giveaway(&edit.new, &cases, &known)),
+        );
         faults.extend(desk.new_faults(&text));
         faults.is_empty().then_some(Revision { text, ..revision })
     })
@@ -69,7 +93,8 @@ fn apply(text: &str, edits: &[Edit]) -> Result<String, String> {
     let newline = if front.has_crlf { "\r\n" } else { "\n" };
     let mut body = front.body.clone();
     for edit in edits {
-        let [old, new] = [&edit.old, &edit.new].map(|text| text.replace("\r\n", "\n").replace('\n', newline));
+        let [old, new] =
+            [&edit.old, &edit.new].map(|text| text.replace("\r\n", "\n").replace('\n', newline));
         if edit.reason.trim().is_empty() {
             return Err("an edit has no reason".into());
         } else if old.is_empty() {
@@ -87,7 +112,9 @@ fn apply(text: &str, edits: &[Edit]) -> Result<String, String> {
     let most = before + ROOM.max(before / 4);
     let revised = [head, &body].concat();
     if after > most {
-        Err(format!("the body would have {after} characters, and to stay lean it may have {most}"))
+        Err(format!(
+            "the body would have {after} characters, and to stay lean it may have {most}"
+        ))
     } else if !edits.is_empty() && one_line(&body) == one_line(&front.body) {
         Err("the edits change nothing".into())
     } else if Frontmatter::parse(&revised).lines != front.lines {
@@ -102,8 +129,9 @@ fn giveaway(new: &str, cases: &[&Case], known: &str) -> Option<String> {
     let texts = Vec::from_iter(cases.iter().flat_map(|case| texts_of(case)));
     let (new_words, known_words) = (words(new), words(known));
     let is_new = |phrase: &[String]| {
-        let holds =
-            |words: &[String]| !phrase.is_empty() && words.windows(phrase.len()).any(|run| run == phrase);
+        let holds = |words: &[String]| {
+            !phrase.is_empty() && words.windows(phrase.len()).any(|run| run == phrase)
+        };
         holds(&new_words) && !holds(&known_words)
     };
     let is_particular = |word: &String| {
@@ -115,25 +143,39 @@ fn giveaway(new: &str, cases: &[&Case], known: &str) -> Option<String> {
     // What every case expects is a rule of the skill's, and no answer.
     let sought = |case: &Case| {
         Vec::from_iter(
-            sought_by(case)
-                .into_iter()
-                .chain(texts_of(case).iter().flat_map(|text| words(text)).filter(is_particular)),
+            sought_by(case).into_iter().chain(
+                texts_of(case)
+                    .iter()
+                    .flat_map(|text| words(text))
+                    .filter(is_particular),
+            ),
         )
     };
     let sought = Vec::from_iter(cases.iter().map(|case| sought(case)));
-    let is_of_one_case = |phrase: &&String| sought.iter().filter(|own| own.contains(phrase)).count() == 1;
-    let particular =
-        sought.iter().flatten().find(|phrase| is_new(&words(phrase)) && is_of_one_case(phrase)).cloned();
-    let taken = copied(new, texts.iter().map(String::as_str), known, COPIED_WORDS).or(particular)?;
-    Some(format!("\"{taken}\" is copied from a test; state the general rule instead"))
+    let is_of_one_case =
+        |phrase: &&String| sought.iter().filter(|own| own.contains(phrase)).count() == 1;
+    let particular = sought
+        .iter()
+        .flatten()
+        .find(|phrase| is_new(&words(phrase)) && is_of_one_case(phrase))
+        .cloned();
+    let taken =
+        copied(new, texts.iter().map(String::as_str), known, COPIED_WORDS).or(particular)?;
+    Some(format!(
+        "\"{taken}\" is copied from a test; state the general rule instead"
+    ))
 }
 
 fn texts_of(case: &Case) -> Vec<String> {
     let checks = case.checks.iter().map(|check| check.description.clone());
-    let inputs = case.workspace.inputs.iter().filter_map(|input| match input {
-        Input::Inline { content, .. } => Some(content.clone()),
-        _ => None,
-    });
+    let inputs = case
+        .workspace
+        .inputs
+        .iter()
+        .filter_map(|input| match input {
+            Input::Inline { content, .. } => Some(content.clone()),
+            _ => None,
+        });
     [case.prompt.clone()]
         .into_iter()
         .chain(case.expected_output.clone())
@@ -144,10 +186,13 @@ fn texts_of(case: &Case) -> Vec<String> {
 
 /// The phrases that its code checks look for. A single word may well be ordinary language.
 fn sought_by(case: &Case) -> Vec<String> {
-    let texts = case
-        .checks
-        .iter()
-        .filter_map(|check| if let Rule::Text(text) = &check.rule { Some(text) } else { None });
+    let texts = case.checks.iter().filter_map(|check| {
+        if let Rule::Text(text) = &check.rule {
+            Some(text)
+        } else {
+            None
+        }
+    });
     let phrases = texts.flat_map(|text| {
         let patterns = text.patterns.iter().filter(|(_, count)| count.min > 0);
         text.includes
@@ -155,5 +200,9 @@ fn sought_by(case: &Case) -> Vec<String> {
             .map(String::as_str)
             .chain(patterns.map(|(pattern, _)| pattern.written().trim_start_matches("(?i)")))
     });
-    phrases.map(words).filter(|words| words.len() > 1).map(|words| words.join(" ")).collect()
+    phrases
+        .map(words)
+        .filter(|words| words.len() > 1)
+        .map(|words| words.join(" "))
+        .collect()
 }

@@ -48,26 +48,43 @@ pub fn find_run(
 ) -> Result<Option<Finished>, Problem> {
     let store = Store::in_folder(&desk.request.cwd);
     let is_current = |run: &Finished| {
-        let mut own =
-            run.manifest.suites.iter().filter(|then| suites.iter().any(|now| now.id == then.id)).peekable();
+        let mut own = run
+            .manifest
+            .suites
+            .iter()
+            .filter(|then| suites.iter().any(|now| now.id == then.id))
+            .peekable();
         own.peek()?;
-        Some(own.all(|then| changed_since(&then.skill_hashes, &desk.skill, &desk.project.suites).is_empty()))
+        Some(own.all(|then| {
+            changed_since(&then.skill_hashes, &desk.skill, &desk.project.suites).is_empty()
+        }))
     };
     if let Some(name) = name {
         let run = skilltrial_engine::load(&store.find(name)?)?;
-        let no_task =
-            || Problem::error("no-outputs", format!("run {name} has no task of {}", desk.skill.name));
+        let no_task = || {
+            Problem::error(
+                "no-outputs",
+                format!("run {name} has no task of {}", desk.skill.name),
+            )
+        };
         if !is_current(&run)
             .ok_or_else(|| no_task().remedy("leave --run out, and the tasks are run first"))?
         {
-            desk.report(Problem::warning("out-of-date", format!("the skill has changed since run {name}")));
+            desk.report(Problem::warning(
+                "out-of-date",
+                format!("the skill has changed since run {name}"),
+            ));
         }
         return Ok(Some(run));
     }
     let has_these_checks = |run: &Finished| {
         suites.iter().all(|now| {
             let then = Vec::from_iter(
-                run.manifest.suites.iter().filter(|it| it.id == now.id).flat_map(|it| &it.cases),
+                run.manifest
+                    .suites
+                    .iter()
+                    .filter(|it| it.id == now.id)
+                    .flat_map(|it| &it.cases),
             );
             let is_unchanged = |case: &PlannedCase| {
                 let checks = || case.checks.iter().map(|check| &check.description);
@@ -81,7 +98,10 @@ pub fn find_run(
     };
     let has_this_agent = |run: &Finished| {
         let agents = |suite: &PlannedSuite| {
-            let own = suite.arms.iter().filter(|arm| arm.role == ArmRole::Candidate);
+            let own = suite
+                .arms
+                .iter()
+                .filter(|arm| arm.role == ArmRole::Candidate);
             Vec::from_iter(own.map(|arm| (arm.agent, arm.model.clone())))
         };
         suites.iter().all(|now| {
@@ -92,11 +112,18 @@ pub fn find_run(
                 .all(|then| agents(then) == agents(now))
         })
     };
-    let folders = store.find("latest").into_iter().chain(store.newest_first()).take(RUNS_SEARCHED);
+    let folders = store
+        .find("latest")
+        .into_iter()
+        .chain(store.newest_first())
+        .take(RUNS_SEARCHED);
     for run in folders.filter_map(|folder| skilltrial_engine::load(&folder).ok()) {
-        let Some(is_current) = is_current(&run) else { continue };
+        let Some(is_current) = is_current(&run) else {
+            continue;
+        };
         let has_feedback = run.folder.join(FEEDBACK_FILE).exists();
-        let is_usable = !desk.sitting.is_fresh && run.manifest.stopped.is_none() && has_these_checks(&run);
+        let is_usable =
+            !desk.sitting.is_fresh && run.manifest.stopped.is_none() && has_these_checks(&run);
         if is_current && has_this_agent(&run) && (has_feedback || is_usable) {
             return Ok(Some(run));
         } else if has_feedback {
@@ -123,13 +150,20 @@ impl<'c> Evidence<'c> {
         let mut reviews = read_feedback(&run.folder.join(FEEDBACK_FILE))?;
         let arms = line_up(&run.manifest, &run.results);
         let is_about = |trial: &Trial<'_>, id: &str| {
-            trial.result.and_then(|it| dir.trial(&it.key)).is_some_and(|it| it.path() == run.folder.join(id))
+            trial
+                .result
+                .and_then(|it| dir.trial(&it.key))
+                .is_some_and(|it| it.path() == run.folder.join(id))
         };
         let mut lessons = Vec::new();
-        for (suite, case) in suites.iter().flat_map(|suite| suite.cases.iter().map(move |case| (suite, case)))
+        for (suite, case) in suites
+            .iter()
+            .flat_map(|suite| suite.cases.iter().map(move |case| (suite, case)))
         {
             let trials_of = |wanted: fn(ArmRole) -> bool| {
-                let arms = arms.iter().filter(|arm| arm.suite.id == suite.id && wanted(arm.arm.role));
+                let arms = arms
+                    .iter()
+                    .filter(|arm| arm.suite.id == suite.id && wanted(arm.arm.role));
                 let cases = arms
                     .flat_map(|arm| &arm.cases)
                     .filter(|it| (&it.case.id, &it.case.prompt) == (&case.id, &case.prompt));
@@ -137,16 +171,22 @@ impl<'c> Evidence<'c> {
             };
             let has_skill = |role| matches!(role, ArmRole::Candidate | ArmRole::Forced);
             let (own, all) = (trials_of(has_skill), trials_of(|_| true));
-            let notes =
-                Vec::from_iter(reviews.extract_if(.., |(id, _)| all.iter().any(|trial| is_about(trial, id))));
+            let notes = Vec::from_iter(
+                reviews.extract_if(.., |(id, _)| all.iter().any(|trial| is_about(trial, id))),
+            );
             let is_on_own = |id: &str| own.iter().any(|trial| is_about(trial, id));
             let measured = Vec::from_iter(own.iter().filter(|trial| trial.is_measured()));
-            let failed =
-                measured.iter().filter(|trial| trial.pass().and_then(|pass| pass.value()) == Some(0.0));
+            let failed = measured
+                .iter()
+                .filter(|trial| trial.pass().and_then(|pass| pass.value()) == Some(0.0));
             let (failed, unfired): (Vec<&&&Trial<'_>>, Vec<_>) =
                 failed.partition(|it| it.loaded(Some(&desk.skill.name)) == Some(true));
-            let reviewed = own.iter().find(|trial| notes.iter().any(|(id, _)| is_about(trial, id)));
-            let example = reviewed.or(failed.first().map(|it| **it)).or(measured.first().copied());
+            let reviewed = own
+                .iter()
+                .find(|trial| notes.iter().any(|(id, _)| is_about(trial, id)));
+            let example = reviewed
+                .or(failed.first().map(|it| **it))
+                .or(measured.first().copied());
             let note = |(id, text): &(String, String)| {
                 if is_on_own(id) {
                     text.clone()
@@ -164,9 +204,20 @@ impl<'c> Evidence<'c> {
             });
         }
         // A note on a trial that is left over is about another skill, or about a trigger.
-        reviews.retain(|(id, _)| !arms.iter().flat_map(|arm| arm.trials()).any(|trial| is_about(trial, id)));
-        let general = feedback.iter().cloned().chain(reviews.into_iter().map(|(_, text)| text));
-        Ok(Self { lessons, feedback: general.filter(|text| !text.trim().is_empty()).collect() })
+        reviews.retain(|(id, _)| {
+            !arms
+                .iter()
+                .flat_map(|arm| arm.trials())
+                .any(|trial| is_about(trial, id))
+        });
+        let general = feedback
+            .iter()
+            .cloned()
+            .chain(reviews.into_iter().map(|(_, text)| text));
+        Ok(Self {
+            lessons,
+            feedback: general.filter(|text| !text.trim().is_empty()).collect(),
+        })
     }
 
     /// What the model is shown of these cases, those with most to teach first.
@@ -176,8 +227,10 @@ impl<'c> Evidence<'c> {
         lessons.sort_by_key(|lesson| (lesson.feedback.is_empty(), lesson.failed == 0));
         let mut text = blocks::write("the author's feedback", &self.feedback.join("\n"));
         for (number, lesson) in (1..=MOST_CASES).zip(lessons) {
-            let title =
-                format!("task {number}, which failed in {} of {} attempts", lesson.failed, lesson.measured);
+            let title = format!(
+                "task {number}, which failed in {} of {} attempts",
+                lesson.failed, lesson.measured
+            );
             text += &blocks::write(&title, &cut_middle(&lesson.case.prompt, PROMPT_BYTES));
             if !lesson.feedback.is_empty() {
                 text += &blocks::write(
@@ -205,9 +258,12 @@ fn read_feedback(file: &Path) -> Result<Vec<(String, String)>, Problem> {
     let text = skilltrial_formats::edit::TextFile::open(file)?.text();
     let damaged = |why: String| {
         let remedy = r#"write it as {"reviews": [{"run_id": "…", "feedback": "…"}]}, or delete it"#;
-        Problem::error("bad-feedback", format!("the feedback cannot be read: {why}"))
-            .at(&Source::file(file))
-            .remedy(remedy)
+        Problem::error(
+            "bad-feedback",
+            format!("the feedback cannot be read: {why}"),
+        )
+        .at(&Source::file(file))
+        .remedy(remedy)
     };
     let root: Value = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
     fn note(value: &Value) -> Option<&str> {
@@ -225,11 +281,15 @@ fn read_feedback(file: &Path) -> Result<Vec<(String, String)>, Problem> {
                 })
                 .collect()
         }),
-        (None, map) => {
-            map.and_then(|map| map.iter().map(|(id, text)| Some((id.as_str(), note(text)?))).collect())
-        }
+        (None, map) => map.and_then(|map| {
+            map.iter()
+                .map(|(id, text)| Some((id.as_str(), note(text)?)))
+                .collect()
+        }),
     };
-    let notes = notes.ok_or_else(|| damaged("a note in it is not text".into()))?.into_iter();
+    let notes = notes
+        .ok_or_else(|| damaged("a note in it is not text".into()))?
+        .into_iter();
     Ok(notes
         .filter(|(_, text)| !text.trim().is_empty())
         .map(|(id, text)| (id.to_owned(), text.trim().to_owned()))

@@ -63,14 +63,25 @@ impl History {
     /// What earlier sittings tried on the skill as it is now.
     pub(crate) fn refused(&self, desk: &Desk<'_>) -> String {
         let now = hash(&desk.skill.text);
-        let tried = self.iterations.iter().filter(|it| it.from == now && it.sitting != desk.sitting.id);
-        tried.map(|it| format!("{} ({})\n", it.summary, it.verdict.label())).collect()
+        let tried = self
+            .iterations
+            .iter()
+            .filter(|it| it.from == now && it.sitting != desk.sitting.id);
+        tried
+            .map(|it| format!("{} ({})\n", it.summary, it.verdict.label()))
+            .collect()
     }
 
     /// The marks of the cases that the revisions of earlier sittings were written from.
     pub(super) fn studied(&self, desk: &Desk<'_>) -> BTreeSet<&str> {
-        let earlier = self.iterations.iter().filter(|it| it.sitting != desk.sitting.id);
-        earlier.flat_map(|it| &it.studied).map(String::as_str).collect()
+        let earlier = self
+            .iterations
+            .iter()
+            .filter(|it| it.sitting != desk.sitting.id);
+        earlier
+            .flat_map(|it| &it.studied)
+            .map(String::as_str)
+            .collect()
     }
 
     /// Gives its number. An iteration that is continued keeps the one that it has.
@@ -82,9 +93,14 @@ impl History {
         effect: &Effect,
         verdict: Verdict,
     ) -> Result<usize, StoreError> {
-        let same = self.iterations.extract_if(.., |it| it.effect.run == effect.run).next();
-        let number =
-            same.map_or_else(|| self.iterations.last().map_or(1, |last| last.number + 1), |it| it.number);
+        let same = self
+            .iterations
+            .extract_if(.., |it| it.effect.run == effect.run)
+            .next();
+        let number = same.map_or_else(
+            || self.iterations.last().map_or(1, |last| last.number + 1),
+            |it| it.number,
+        );
         self.iterations.push(Iteration {
             number,
             sitting: desk.sitting.id.clone(),
@@ -103,24 +119,51 @@ impl History {
 
     /// The last `most` iterations as a table, with its header first. Empty if there is none.
     pub(crate) fn rows(&self, most: usize) -> Vec<Vec<String>> {
-        let header = ["#", "score", "change", "cases", "verdict", "kept", "the model's summary"]
-            .map(String::from)
-            .to_vec();
-        let row = |Iteration { number, summary, verdict, effect, kept, .. }: &Iteration| {
+        let header = [
+            "#",
+            "score",
+            "change",
+            "cases",
+            "verdict",
+            "kept",
+            "the model's summary",
+        ]
+        .map(String::from)
+        .to_vec();
+        let row = |Iteration {
+                       number,
+                       summary,
+                       verdict,
+                       effect,
+                       kept,
+                       ..
+                   }: &Iteration| {
             let [before, after] =
                 [&effect.before, &effect.after].map(|side| number::percent_if_any(side.score));
             vec![
                 number.to_string(),
                 format!("{before} → {after}"),
                 effect.change(),
-                format!("{}{}", effect.cases, if effect.held_out { " held out" } else { "" }),
+                format!(
+                    "{}{}",
+                    effect.cases,
+                    if effect.held_out { " held out" } else { "" }
+                ),
                 verdict.label().to_owned(),
                 if *kept { "yes" } else { "no" }.to_owned(),
                 shorten(summary, 60),
             ]
         };
-        let shown = self.iterations.iter().skip(self.iterations.len().saturating_sub(most));
-        self.iterations.first().map(|_| header).into_iter().chain(shown.map(row)).collect()
+        let shown = self
+            .iterations
+            .iter()
+            .skip(self.iterations.len().saturating_sub(most));
+        self.iterations
+            .first()
+            .map(|_| header)
+            .into_iter()
+            .chain(shown.map(row))
+            .collect()
     }
 
     /// Plain text that is safe to print.
@@ -130,7 +173,10 @@ impl History {
             return "`improve` has measured no revision of this skill yet\n".to_owned();
         }
         let width = |column| {
-            rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| cell.chars().count()).max()
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell: &String| cell.chars().count())
+                .max()
         };
         let line = |row: &Vec<String>| {
             let cells = row

@@ -39,18 +39,34 @@ pub struct Side {
     tokens: Option<f64>,
 }
 
-pub fn measure(desk: &Desk<'_>, suites: Vec<Suite>, revised: &str, held_out: bool) -> Result<Effect, Stop> {
-    let versions = [(REVISED, revised), (CURRENT, &desk.skill.text)]
-        .map(|(name, text)| Version { name: name.into(), text: text.into() });
-    let batch = Batch { suites, versions: &versions, repeats: None, decides: true };
+pub fn measure(
+    desk: &Desk<'_>,
+    suites: Vec<Suite>,
+    revised: &str,
+    held_out: bool,
+) -> Result<Effect, Stop> {
+    let versions = [(REVISED, revised), (CURRENT, &desk.skill.text)].map(|(name, text)| Version {
+        name: name.into(),
+        text: text.into(),
+    });
+    let batch = Batch {
+        suites,
+        versions: &versions,
+        repeats: None,
+        decides: true,
+    };
     let run = desk.run("running the revision against the current version", &batch)?;
     let arms = line_up(&run.manifest, &run.results);
     let (mut paired, mut old_trials, mut new_trials) = (Paired::default(), Vec::new(), Vec::new());
     for suite in by_suite(&arms) {
         let cases = |version| {
-            suite.iter().filter(move |arm| arm_is(&arm.arm.name, version)).flat_map(|arm| &arm.cases)
+            suite
+                .iter()
+                .filter(move |arm| arm_is(&arm.arm.name, version))
+                .flat_map(|arm| &arm.cases)
         };
-        let scores = |case: &CaseTrials<'_>| Vec::from_iter(case.trials.iter().filter_map(Trial::score));
+        let scores =
+            |case: &CaseTrials<'_>| Vec::from_iter(case.trials.iter().filter_map(Trial::score));
         for (new, old) in cases(REVISED).zip(cases(CURRENT)) {
             paired.add(&scores(new), &scores(old));
             new_trials.extend(&new.trials);
@@ -67,18 +83,32 @@ pub fn measure(desk: &Desk<'_>, suites: Vec<Suite>, revised: &str, held_out: boo
         interval: paired.on_these_cases().map(|range| (range.low, range.high)),
         p_better: tails.better,
         p_worse: tails.worse,
-        unmeasured: old_trials.iter().chain(&new_trials).filter(|trial| !trial.is_measured()).count(),
+        unmeasured: old_trials
+            .iter()
+            .chain(&new_trials)
+            .filter(|trial| !trial.is_measured())
+            .count(),
     })
 }
 
 impl Side {
     fn of(trials: &[&Trial<'_>]) -> Self {
         let mean_of = |of: &dyn Fn(&Trial<'_>) -> Option<Reading>| {
-            mean(&Vec::from_iter(trials.iter().filter_map(|it| of(it)?.value())))
+            mean(&Vec::from_iter(
+                trials.iter().filter_map(|it| of(it)?.value()),
+            ))
         };
-        let tokens =
-            |result: &TrialResult| result.spend.tokens_complete.then(|| result.spend.tokens.total() as f64);
-        let tokens: Option<Vec<f64>> = trials.iter().filter_map(|trial| trial.ran()).map(tokens).collect();
+        let tokens = |result: &TrialResult| {
+            result
+                .spend
+                .tokens_complete
+                .then(|| result.spend.tokens.total() as f64)
+        };
+        let tokens: Option<Vec<f64>> = trials
+            .iter()
+            .filter_map(|trial| trial.ran())
+            .map(tokens)
+            .collect();
         Self {
             score: mean_of(&|it| it.score()),
             pass_rate: mean_of(&|it| it.pass()),
@@ -90,7 +120,11 @@ impl Side {
 impl Effect {
     /// `+47 points (+12 to +70)`.
     pub fn change(&self) -> String {
-        let value = self.after.score.zip(self.before.score).map(|(after, before)| after - before);
+        let value = self
+            .after
+            .score
+            .zip(self.before.score)
+            .map(|(after, before)| after - before);
         let (low, high) = self.interval.unzip();
         number::delta(&Estimate { value, low, high })
     }
@@ -129,7 +163,11 @@ impl Effect {
 
     pub fn lines(&self) -> Vec<String> {
         let row = |name: &str, cell: &dyn Fn(&Side) -> String| {
-            format!("  {name:<12}{:<10}{}", cell(&self.before), cell(&self.after))
+            format!(
+                "  {name:<12}{:<10}{}",
+                cell(&self.before),
+                cell(&self.after)
+            )
         };
         let mut lines = vec![
             String::new(),
@@ -137,10 +175,16 @@ impl Effect {
             format!("  {:<12}{CURRENT:<10}{REVISED}", ""),
             row("score", &|side| number::percent_if_any(side.score)),
             row("pass rate", &|side| number::percent_if_any(side.pass_rate)),
-            row("tokens", &|side| side.tokens.map_or(number::UNDEFINED.to_owned(), number::tokens)),
+            row("tokens", &|side| {
+                side.tokens
+                    .map_or(number::UNDEFINED.to_owned(), number::tokens)
+            }),
         ];
         if self.p_better <= RISK && self.interval.is_some_and(|(low, _)| low <= 0.0) {
-            lines.push("  the interval takes in zero, but it is approximate and the test decides".to_owned());
+            lines.push(
+                "  the interval takes in zero, but it is approximate and the test decides"
+                    .to_owned(),
+            );
         }
         lines.extend((!self.held_out).then(|| {
             "  too few cases, or failing ones, could be held out, so this says little about new ones"

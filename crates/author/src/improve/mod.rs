@@ -45,23 +45,42 @@ impl Improve {
                 format!("{} has no task to measure a revision on", desk.skill.name),
             );
             return Err(vec![
-                problem.at(&Source::file(&desk.skill.source.file)).remedy("`skilltrial design` drafts some"),
+                problem
+                    .at(&Source::file(&desk.skill.source.file))
+                    .remedy("`skilltrial design` drafts some"),
             ]);
         }
-        let (one_arm, planned) = desk.rehearse(&Batch { suites: suites.clone(), ..Batch::default() })?;
-        let source =
-            evidence::find_run(desk, &planned, options.run.as_deref()).map_err(|problem| vec![problem])?;
+        let (one_arm, planned) = desk.rehearse(&Batch {
+            suites: suites.clone(),
+            ..Batch::default()
+        })?;
+        let source = evidence::find_run(desk, &planned, options.run.as_deref())
+            .map_err(|problem| vec![problem])?;
         let cases: usize = suites.iter().map(|suite| suite.cases.len()).sum();
-        let power =
-            skilltrial_summary::detectable(cases, u32::try_from(one_arm.trials / cases).unwrap_or(u32::MAX));
+        let power = skilltrial_summary::detectable(
+            cases,
+            u32::try_from(one_arm.trials / cases).unwrap_or(u32::MAX),
+        );
         if power.effect.is_none() {
-            desk.report(Problem::warning("few-trials", skilltrial_report::detectable(&power)));
+            desk.report(Problem::warning(
+                "few-trials",
+                skilltrial_report::detectable(&power),
+            ));
         }
-        Ok(Self { suites, source, feedback: options.feedback, one_arm })
+        Ok(Self {
+            suites,
+            source,
+            feedback: options.feedback,
+            one_arm,
+        })
     }
 
     fn only(&self, lessons: &[&Lesson<'_>]) -> Vec<Suite> {
-        let is_chosen = |case: &&Case| lessons.iter().any(|lesson| std::ptr::eq(lesson.case, *case));
+        let is_chosen = |case: &&Case| {
+            lessons
+                .iter()
+                .any(|lesson| std::ptr::eq(lesson.case, *case))
+        };
         let narrow = |suite: &Suite| Suite {
             cases: suite.cases.iter().filter(is_chosen).cloned().collect(),
             ..suite.clone()
@@ -81,7 +100,10 @@ impl Task for Improve {
         let everything = || {
             desk.run(
                 "running the tasks on the current version",
-                &Batch { suites: self.suites.clone(), ..Batch::default() },
+                &Batch {
+                    suites: self.suites.clone(),
+                    ..Batch::default()
+                },
             )
         };
         let source = match &self.source {
@@ -95,7 +117,8 @@ impl Task for Improve {
         }
 
         let mut history = History::of(&desk.skill, &desk.journal)?;
-        let Split { studied, held_out } = split(&evidence.lessons, &history.studied(desk), desk.seed());
+        let Split { studied, held_out } =
+            split(&evidence.lessons, &history.studied(desk), desk.seed());
         let revision = edits::propose(desk, &evidence, &studied, &history.refused(desk))?;
         if revision.edits.is_empty() {
             return Ok(Conclusion::new(
@@ -114,12 +137,22 @@ impl Task for Improve {
         let iteration = history.add(desk, &studied, &revision, &effect, verdict)?;
 
         let (cases, run) = (count(studied.len(), "case"), &source.manifest.id);
-        let mut lines =
-            vec![format!("Iteration {iteration}   from {cases} of run {run}; the reasons are the model's")];
+        let mut lines = vec![format!(
+            "Iteration {iteration}   from {cases} of run {run}; the reasons are the model's"
+        )];
         lines.push(format!("  {}", one_line(&revision.summary)));
-        lines.extend(revision.edits.iter().map(|edit| format!("  - {}", one_line(&edit.reason))));
+        lines.extend(
+            revision
+                .edits
+                .iter()
+                .map(|edit| format!("  - {}", one_line(&edit.reason))),
+        );
         let words = |text: &str| text.split_whitespace().count();
-        lines.push(format!("  {} words become {}", words(&desk.skill.text), words(&revision.text)));
+        lines.push(format!(
+            "  {} words become {}",
+            words(&desk.skill.text),
+            words(&revision.text)
+        ));
         lines.extend(effect.lines());
         let may_apply = matches!(verdict, Verdict::Improved | Verdict::NotShown);
         let proposal = Proposal::of_skill(desk, revision.text.clone());
@@ -132,9 +165,13 @@ impl Task for Improve {
     }
 }
 
-fn nothing_to_learn(evidence: &Evidence<'_>, source: &Finished) -> Result<Option<Conclusion>, Stop> {
+fn nothing_to_learn(
+    evidence: &Evidence<'_>,
+    source: &Finished,
+) -> Result<Option<Conclusion>, Stop> {
     let lessons = || evidence.lessons.iter();
-    if !evidence.feedback.is_empty() || lessons().any(|it| it.failed > 0 || !it.feedback.is_empty()) {
+    if !evidence.feedback.is_empty() || lessons().any(|it| it.failed > 0 || !it.feedback.is_empty())
+    {
         return Ok(None);
     }
     let reason = if lessons().any(|lesson| lesson.failed_unfired > 0) {
@@ -142,11 +179,18 @@ fn nothing_to_learn(evidence: &Evidence<'_>, source: &Finished) -> Result<Option
     } else if lessons().any(|lesson| lesson.measured > 0) {
         "no measured check failed; say what should change with --feedback"
     } else {
-        let cause = source.summary().unmeasured.first().map_or(Cause::CheckBroken, |gap| gap.cause);
+        let cause = source
+            .summary()
+            .unmeasured
+            .first()
+            .map_or(Cause::CheckBroken, |gap| gap.cause);
         return Err(Stop::Fault(Unmeasured::new(
             cause,
             "no trial was measured, so there is nothing to learn from",
         )));
     };
-    Ok(Some(Conclusion::new(Verdict::NothingToDo, format!("in run {}, {reason}", source.manifest.id))))
+    Ok(Some(Conclusion::new(
+        Verdict::NothingToDo,
+        format!("in run {}, {reason}", source.manifest.id),
+    )))
 }

@@ -19,7 +19,10 @@ pub const HELD_OUT: usize = 30;
 /// With fewer, even a large gain would seldom be shown, so no trial is spent on them.
 const FEWEST: usize = 20;
 /// Some will be doubtful.
-pub const TO_DRAFT: Wanted = Wanted { fires: 18, quiet: 18 };
+pub const TO_DRAFT: Wanted = Wanted {
+    fires: 18,
+    quiet: 18,
+};
 pub const FINALIST: &str = "finalist";
 
 #[derive(Default, Serialize)]
@@ -71,18 +74,28 @@ pub fn fresh_rows(desk: &Desk<'_>, rows: &Rows, searched: &[Row]) -> Result<Vec<
     let mut fresh: Vec<Row> = Vec::new();
     for (number, draft) in (1..).zip(drafts).filter(|(_, draft)| draft.doubt.is_none()) {
         let words = keywords(&draft.query);
-        let has_room = fresh.iter().filter(|row| row.fires == draft.should_trigger).count() < HELD_OUT / 2;
+        let has_room = fresh
+            .iter()
+            .filter(|row| row.fires == draft.should_trigger)
+            .count()
+            < HELD_OUT / 2;
         if has_room && !known.iter().any(|other| are_near(&words, other)) {
             known.push(words);
-            fresh.extend(rows.new_row(format!("fresh-{number}"), &draft.query, draft.should_trigger));
+            fresh.extend(rows.new_row(
+                format!("fresh-{number}"),
+                &draft.query,
+                draft.should_trigger,
+            ));
         }
     }
     Ok(fresh)
 }
 
 pub fn versions(desk: &Desk<'_>, finalist: &str) -> [Version; 2] {
-    [(FINALIST, finalist), (CURRENT, &desk.skill.text)]
-        .map(|(name, text)| Version { name: name.into(), text: text.into() })
+    [(FINALIST, finalist), (CURRENT, &desk.skill.text)].map(|(name, text)| Version {
+        name: name.into(),
+        text: text.into(),
+    })
 }
 
 pub fn confirm(
@@ -92,7 +105,11 @@ pub fn confirm(
     fresh: bool,
     finalist: &str,
 ) -> Result<Confirmation, Stop> {
-    let mut confirmation = Confirmation { requests: unseen.len(), fresh, ..Confirmation::default() };
+    let mut confirmation = Confirmation {
+        requests: unseen.len(),
+        fresh,
+        ..Confirmation::default()
+    };
     if unseen.len() < FEWEST {
         return Ok(confirmation);
     }
@@ -102,25 +119,46 @@ pub fn confirm(
         repeats: Some(1),
         decides: true,
     };
-    let run =
-        desk.run(&format!("confirming the finalist on {}", count(unseen.len(), "unseen request")), &batch)?;
-    let [before, after] = [CURRENT, FINALIST]
-        .map(|version| Vec::from_iter(unseen.iter().map(|row| rows.seen(&run, Some(version), row).pop())));
+    let run = desk.run(
+        &format!(
+            "confirming the finalist on {}",
+            count(unseen.len(), "unseen request")
+        ),
+        &batch,
+    )?;
+    let [before, after] = [CURRENT, FINALIST].map(|version| {
+        Vec::from_iter(
+            unseen
+                .iter()
+                .map(|row| rows.seen(&run, Some(version), row).pop()),
+        )
+    });
     let (mut paired, mut at_best) = (Paired::default(), Paired::default());
     let (mut fixed, mut broke) = (0, 0);
     for (row, (old, new)) in unseen.iter().zip(before.iter().zip(&after)) {
         let [was_right, is_right] = [old, new].map(|seen| right(row, seen));
         paired.add(&[reading(is_right)], &[reading(was_right)]);
-        at_best.add(&[is_right.unwrap_or(true).into()], &[was_right.unwrap_or(false).into()]);
+        at_best.add(
+            &[is_right.unwrap_or(true).into()],
+            &[was_right.unwrap_or(false).into()],
+        );
         fixed += usize::from((was_right, is_right) == (Some(false), Some(true)));
         broke += usize::from((was_right, is_right) == (Some(true), Some(false)));
         let rival = old.as_ref().and_then(|old| old.rival.clone());
-        let rival = rival.filter(|_| !row.fires && (was_right, is_right) == (Some(true), Some(false)));
-        confirmation.suspects.extend(rival.map(|neighbour| Suspect { row: row.clone(), neighbour }));
+        let rival =
+            rival.filter(|_| !row.fires && (was_right, is_right) == (Some(true), Some(false)));
+        confirmation.suspects.extend(rival.map(|neighbour| Suspect {
+            row: row.clone(),
+            neighbour,
+        }));
     }
     confirmation.test = Some(Test {
         run: run.manifest.id,
-        unmeasured: before.iter().chain(&after).filter(|seen| seen.is_none()).count(),
+        unmeasured: before
+            .iter()
+            .chain(&after)
+            .filter(|seen| seen.is_none())
+            .count(),
         before: Rates::of(unseen, &before),
         after: Rates::of(unseen, &after),
         fixed,
@@ -151,7 +189,11 @@ impl Rates {
             own.for_each(|(case, (row, seen))| series.add(case, reading(right(row, seen))));
             series.rate().into()
         };
-        Self { accuracy: rate(None), fires: rate(Some(true)), quiet: rate(Some(false)) }
+        Self {
+            accuracy: rate(None),
+            fires: rate(Some(true)),
+            quiet: rate(Some(false)),
+        }
     }
 }
 
@@ -161,7 +203,9 @@ impl Confirmation {
             let unseen = count(self.requests, "unseen request");
             return (
                 Verdict::Unconfirmed,
-                format!("it did better in the search, but {unseen} cannot confirm that; it takes {FEWEST}"),
+                format!(
+                    "it did better in the search, but {unseen} cannot confirm that; it takes {FEWEST}"
+                ),
             );
         };
         let figures = format!(
@@ -187,11 +231,28 @@ impl Confirmation {
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let Some(Test { run, before, after, unmeasured, .. }) = &self.test else { return Vec::new() };
-        let kind = if self.fresh { "fresh, model-labelled request" } else { "held-out request" };
+        let Some(Test {
+            run,
+            before,
+            after,
+            unmeasured,
+            ..
+        }) = &self.test
+        else {
+            return Vec::new();
+        };
+        let kind = if self.fresh {
+            "fresh, model-labelled request"
+        } else {
+            "held-out request"
+        };
         let row = |name: &str, old: &str, new: &str| format!("  {name:<24}{old:<16}{new}");
         let rates = |name, rate: fn(&Rates) -> &Estimate| {
-            row(name, &number::rate(rate(before)), &number::rate(rate(after)))
+            row(
+                name,
+                &number::rate(rate(before)),
+                &number::rate(rate(after)),
+            )
         };
         let mut lines = vec![
             String::new(),
@@ -201,11 +262,12 @@ impl Confirmation {
             rates("fires when it should", |rates| &rates.fires),
             rates("quiet when it should", |rates| &rates.quiet),
         ];
-        lines.extend(
-            (*unmeasured > 0).then(|| {
-                format!("  {} counted against the finalist", count(*unmeasured, "unmeasured trial"))
-            }),
-        );
+        lines.extend((*unmeasured > 0).then(|| {
+            format!(
+                "  {} counted against the finalist",
+                count(*unmeasured, "unmeasured trial")
+            )
+        }));
         lines
     }
 }

@@ -45,39 +45,82 @@ impl Optimize {
     pub fn new(options: OptimizeOptions, desk: &Desk<'_>) -> Result<Self, Vec<Problem>> {
         desk.check_editable()?;
         let refuse = |code, message: String, remedy| {
-            vec![Problem::error(code, message).at(&Source::file(&desk.skill.source.file)).remedy(remedy)]
+            vec![
+                Problem::error(code, message)
+                    .at(&Source::file(&desk.skill.source.file))
+                    .remedy(remedy),
+            ]
         };
         skilltrial_formats::with_description(&desk.skill.text, "Any other.")
             .map_err(|why| refuse("description-uneditable", why, "mend the frontmatter first"))?;
         let (rows, all) = Rows::of(desk.runnable(SuiteKind::Trigger)?, &desk.skill);
-        if ![true, false].iter().all(|fires| all.iter().any(|row| row.fires == *fires)) {
-            let message =
-                format!("{} needs both requests that should fire it and near-misses", desk.skill.name);
-            return Err(refuse("no-cases", message, "`skilltrial design` drafts them"));
+        if ![true, false]
+            .iter()
+            .all(|fires| all.iter().any(|row| row.fires == *fires))
+        {
+            let message = format!(
+                "{} needs both requests that should fire it and near-misses",
+                desk.skill.name
+            );
+            return Err(refuse(
+                "no-cases",
+                message,
+                "`skilltrial design` drafts them",
+            ));
         }
         let (searched, held_out) = rows::split(all, HELD_OUT, desk.seed());
-        let first = searched.chunks(search::width(options.search_trials)).next().unwrap_or_default();
-        let (trial, _) =
-            desk.rehearse(&Batch { suites: rows.suites(first), repeats: Some(1), ..Batch::default() })?;
+        let first = searched
+            .chunks(search::width(options.search_trials))
+            .next()
+            .unwrap_or_default();
+        let (trial, _) = desk.rehearse(&Batch {
+            suites: rows.suites(first),
+            repeats: Some(1),
+            ..Batch::default()
+        })?;
         let has_neighbours = !rows.neighbours(desk).is_empty();
-        let work =
-            Self { search_trials: options.search_trials, rows, searched, held_out, has_neighbours, trial };
-        if let Some(max) = desk.options.max_trials.filter(|max| max.get() < work.most_trials()) {
-            let message = format!("--max-trials {max} may be reached before a finalist is confirmed");
-            let remedy = format!("allow {} trials, or lower --search-trials", work.most_trials());
+        let work = Self {
+            search_trials: options.search_trials,
+            rows,
+            searched,
+            held_out,
+            has_neighbours,
+            trial,
+        };
+        if let Some(max) = desk
+            .options
+            .max_trials
+            .filter(|max| max.get() < work.most_trials())
+        {
+            let message =
+                format!("--max-trials {max} may be reached before a finalist is confirmed");
+            let remedy = format!(
+                "allow {} trials, or lower --search-trials",
+                work.most_trials()
+            );
             desk.report(Problem::warning("cap-too-low", message).remedy(remedy));
         }
         Ok(work)
     }
 
     fn most_trials(&self) -> usize {
-        self.search_trials + 2 * HELD_OUT + if self.has_neighbours { neighbours::MOST_TRIALS } else { 0 }
+        self.search_trials
+            + 2 * HELD_OUT
+            + if self.has_neighbours {
+                neighbours::MOST_TRIALS
+            } else {
+                0
+            }
     }
 }
 
 impl Task for Optimize {
     fn estimate(&self, desk: &Desk<'_>) -> Estimate {
-        let drafting = if self.held_out.is_empty() { confirm::TO_DRAFT.questions() } else { 0 };
+        let drafting = if self.held_out.is_empty() {
+            confirm::TO_DRAFT.questions()
+        } else {
+            0
+        };
         Estimate::of_questions(search::USUAL_ROUNDS + drafting, 0, desk)
             .and_trials(self.most_trials(), &self.trial)
     }
@@ -100,7 +143,8 @@ impl Task for Optimize {
             .then(|| confirm::fresh_rows(desk, &self.rows, &self.searched))
             .transpose()?;
         let unseen = fresh.as_deref().unwrap_or(&self.held_out);
-        let confirmation = confirm::confirm(desk, &self.rows, unseen, fresh.is_some(), &finalist.text)?;
+        let confirmation =
+            confirm::confirm(desk, &self.rows, unseen, fresh.is_some(), &finalist.text)?;
         let (mut verdict, mut reason) = confirmation.verdict();
         let mut taken = Vec::new();
         if self.has_neighbours && matches!(verdict, Verdict::Improved | Verdict::Unconfirmed) {
@@ -108,11 +152,16 @@ impl Task for Optimize {
         }
         lines.extend(confirmation.lines());
         lines.extend(
-            taken.iter().map(|it| format!("  takes from {}: {}", it.neighbour, one_line(&it.request))),
+            taken
+                .iter()
+                .map(|it| format!("  takes from {}: {}", it.neighbour, one_line(&it.request))),
         );
         if !taken.is_empty() {
             verdict = Verdict::Worse;
-            reason = format!("the finalist takes {} from its neighbours", count(taken.len(), "request"));
+            reason = format!(
+                "the finalist takes {} from its neighbours",
+                count(taken.len(), "request")
+            );
         }
         lines.extend([
             String::new(),

@@ -42,31 +42,49 @@ pub fn taken(
             return Ok(suspects);
         }
         let suites = rows.suites(suspects.iter().map(|it| &it.row));
-        let run =
-            desk.run(step, &Batch { suites, versions: &versions, repeats: Some(repeats), decides: true })?;
+        let run = desk.run(
+            step,
+            &Batch {
+                suites,
+                versions: &versions,
+                repeats: Some(repeats),
+                decides: true,
+            },
+        )?;
         let summary = run.summary();
-        if let Some(gap) =
-            summary.unmeasured.first().filter(|_| summary.trials.measured < summary.trials.planned)
+        if let Some(gap) = summary
+            .unmeasured
+            .first()
+            .filter(|_| summary.trials.measured < summary.trials.planned)
         {
             let detail = "it is not known whether the finalist takes requests from its neighbours";
             return Err(Stop::Fault(Unmeasured::new(gap.cause, detail)));
         }
         let mostly_fires = |version, row: &Row| {
-            2 * rows.seen(&run, Some(version), row).iter().filter(|seen| seen.fired).count()
+            2 * rows
+                .seen(&run, Some(version), row)
+                .iter()
+                .filter(|seen| seen.fired)
+                .count()
                 > repeats as usize
         };
-        Ok(Vec::from_iter(
-            suspects
-                .into_iter()
-                .filter(|it| mostly_fires(FINALIST, &it.row) && !mostly_fires(CURRENT, &it.row)),
-        ))
+        Ok(Vec::from_iter(suspects.into_iter().filter(|it| {
+            mostly_fires(FINALIST, &it.row) && !mostly_fires(CURRENT, &it.row)
+        })))
     };
-    let mut suspects =
-        taken_among(borrow(desk, rows, &finalist.description), "trying the neighbours' own requests", 1)?;
+    let mut suspects = taken_among(
+        borrow(desk, rows, &finalist.description),
+        "trying the neighbours' own requests",
+        1,
+    )?;
     suspects.extend(known.iter().cloned());
     let is_cut = suspects.len() > MOST_SUSPECTS;
     suspects.truncate(MOST_SUSPECTS);
-    let taken = taken_among(suspects, "repeating the requests that it seemed to take", REPEATS)?;
+    let taken = taken_among(
+        suspects,
+        "repeating the requests that it seemed to take",
+        REPEATS,
+    )?;
     if taken.is_empty() && is_cut {
         let problem = Problem::warning(
             "neighbours-in-doubt",
@@ -74,14 +92,25 @@ pub fn taken(
         );
         desk.report(problem.remedy("run the neighbours' tests with --library after applying it"));
     }
-    Ok(taken.into_iter().map(|it| Taken { neighbour: it.neighbour, request: it.row.case.prompt }).collect())
+    Ok(taken
+        .into_iter()
+        .map(|it| Taken {
+            neighbour: it.neighbour,
+            request: it.row.case.prompt,
+        })
+        .collect())
 }
 
 /// Of the requests that the nearest neighbours' own tests give them, those most like the new description.
 fn borrow(desk: &Desk<'_>, rows: &Rows, description: &str) -> Vec<Suspect> {
-    let ours = desk.tests(SuiteKind::Trigger).into_iter().flat_map(|suite| &suite.cases);
-    let ours =
-        Vec::from_iter(ours.filter(|case| label(case, &desk.skill) == Some(true)).map(|case| &case.prompt));
+    let ours = desk
+        .tests(SuiteKind::Trigger)
+        .into_iter()
+        .flat_map(|suite| &suite.cases);
+    let ours = Vec::from_iter(
+        ours.filter(|case| label(case, &desk.skill) == Some(true))
+            .map(|case| &case.prompt),
+    );
     let mut theirs = Vec::new();
     for neighbour in rows.neighbours(desk) {
         let project = skilltrial_formats::read(&skilltrial_formats::Request {
@@ -95,15 +124,22 @@ fn borrow(desk: &Desk<'_>, rows: &Rows, description: &str) -> Vec<Suspect> {
             .into_iter()
             .filter(|suite| suite.kind == SuiteKind::Trigger)
             .flat_map(|it| it.cases);
-        let own = cases.filter(|case| label(case, &neighbour) == Some(true) && !ours.contains(&&case.prompt));
+        let own = cases
+            .filter(|case| label(case, &neighbour) == Some(true) && !ours.contains(&&case.prompt));
         theirs.extend(own.map(|case| (case.prompt, neighbour.name.clone())));
     }
     theirs.sort_by_cached_key(|(prompt, _)| {
-        (std::cmp::Reverse((similarity(prompt, description) * 1e6) as u64), prompt.clone())
+        (
+            std::cmp::Reverse((similarity(prompt, description) * 1e6) as u64),
+            prompt.clone(),
+        )
     });
     theirs.dedup_by(|one, other| one.0 == other.0);
     let suspect = |(number, (prompt, neighbour)): (usize, (String, String))| {
-        Some(Suspect { row: rows.new_row(format!("neighbour-{number}"), &prompt, false)?, neighbour })
+        Some(Suspect {
+            row: rows.new_row(format!("neighbour-{number}"), &prompt, false)?,
+            neighbour,
+        })
     };
     (1..=BORROWED).zip(theirs).filter_map(suspect).collect()
 }

@@ -37,7 +37,11 @@ pub struct Briefing<'a> {
     pub neighbours: &'a str,
 }
 
-pub fn candidates(desk: &Desk<'_>, round: usize, briefing: &Briefing<'_>) -> Result<Vec<Candidate>, Stop> {
+pub fn candidates(
+    desk: &Desk<'_>,
+    round: usize,
+    briefing: &Briefing<'_>,
+) -> Result<Vec<Candidate>, Stop> {
     #[derive(Deserialize)]
     struct Reply {
         candidates: Vec<Candidate>,
@@ -46,7 +50,10 @@ pub fn candidates(desk: &Desk<'_>, round: usize, briefing: &Briefing<'_>) -> Res
         step: &format!("proposing descriptions for round {round}"),
         instructions: include_str!("propose.txt"),
         material: briefing.blocks(),
-        schema: object([("candidates", list(object([("idea", text()), ("description", text())])))]),
+        schema: object([(
+            "candidates",
+            list(object([("idea", text()), ("description", text())])),
+        )]),
     };
     desk.ask(&asking, |Reply { candidates }, faults| {
         let mut usable: Vec<Candidate> = Vec::new();
@@ -54,12 +61,18 @@ pub fn candidates(desk: &Desk<'_>, round: usize, briefing: &Briefing<'_>) -> Res
             let description = one_line(&candidate.description);
             match briefing.text_with(desk, &description) {
                 Ok(_) if usable.iter().any(|other| other.description == description) => {}
-                Ok(text) => usable.push(Candidate { description, idea: one_line(&candidate.idea), text }),
+                Ok(text) => usable.push(Candidate {
+                    description,
+                    idea: one_line(&candidate.idea),
+                    text,
+                }),
                 Err(why) => faults.push(format!("candidate {number}: {why}")),
             }
         }
         usable.truncate(CANDIDATES);
-        faults.extend((usable.is_empty() && faults.is_empty()).then(|| "it holds no candidate".to_owned()));
+        faults.extend(
+            (usable.is_empty() && faults.is_empty()).then(|| "it holds no candidate".to_owned()),
+        );
         (!usable.is_empty()).then_some(usable)
     })
 }
@@ -68,16 +81,30 @@ impl Briefing<'_> {
     fn blocks(&self) -> String {
         let request = |row: &Row| shorten(&one_line(&row.case.prompt), 600);
         let results = |title, fires: bool, fired: bool| {
-            let own = self.results.iter().filter(|(row, seen)| (row.fires, seen.fired) == (fires, fired));
+            let own = self
+                .results
+                .iter()
+                .filter(|(row, seen)| (row.fires, seen.fired) == (fires, fired));
             let line = |(row, seen): &(&Row, &Seen)| {
-                let rival = seen.rival.as_ref().map(|rival| format!(" [{rival} fired]")).unwrap_or_default();
+                let rival = seen
+                    .rival
+                    .as_ref()
+                    .map(|rival| format!(" [{rival} fired]"))
+                    .unwrap_or_default();
                 format!("{}{rival}\n", request(row))
             };
             blocks::write(title, &String::from_iter(own.map(line)))
         };
         let others = |title, fires: bool| {
-            let own = self.others.iter().filter(|row| row.fires == fires).take(UNMEASURED_SHOWN / 2);
-            blocks::write(title, &String::from_iter(own.map(|row| request(row) + "\n")))
+            let own = self
+                .others
+                .iter()
+                .filter(|row| row.fires == fires)
+                .take(UNMEASURED_SHOWN / 2);
+            blocks::write(
+                title,
+                &String::from_iter(own.map(|row| request(row) + "\n")),
+            )
         };
         [
             self.neighbours.to_owned(),
@@ -88,16 +115,25 @@ impl Briefing<'_> {
             results("should stay quiet, and did", false, false),
             others("should fire, not run", true),
             others("should stay quiet, not run", false),
-            blocks::write("descriptions that were tried and did no better", &self.tried.join("\n")),
+            blocks::write(
+                "descriptions that were tried and did no better",
+                &self.tried.join("\n"),
+            ),
         ]
         .concat()
     }
 
     fn text_with(&self, desk: &Desk<'_>, description: &str) -> Result<String, String> {
-        let requests = self.results.iter().map(|(row, _)| *row).chain(self.others.iter().copied());
+        let requests = self
+            .results
+            .iter()
+            .map(|(row, _)| *row)
+            .chain(self.others.iter().copied());
         let length = description.chars().count();
         if length > MOST_CHARACTERS {
-            return Err(format!("it has {length} characters, and the limit is {MOST_CHARACTERS}"));
+            return Err(format!(
+                "it has {length} characters, and the limit is {MOST_CHARACTERS}"
+            ));
         } else if description.contains(['<', '>']) || description.contains(char::is_control) {
             return Err("it holds an angle bracket or a control character".into());
         } else if description == one_line(self.description) || self.tried.contains(&description) {
@@ -108,6 +144,9 @@ impl Briefing<'_> {
             return Err(format!("it copies \"{run}\" from a request"));
         }
         let text = skilltrial_formats::with_description(&desk.skill.text, description)?;
-        desk.new_faults(&text).into_iter().next().map_or(Ok(text), Err)
+        desk.new_faults(&text)
+            .into_iter()
+            .next()
+            .map_or(Ok(text), Err)
     }
 }

@@ -69,25 +69,43 @@ fn is_right((row, seen): &(&Row, Seen)) -> bool {
 
 impl Search {
     pub fn run(desk: &Desk<'_>, rows: &Rows, pool: &[Row], budget: usize) -> Result<Self, Stop> {
-        let mut track = Track { desk, rows, budget, spent: 0 };
+        let mut track = Track {
+            desk,
+            rows,
+            budget,
+            spent: 0,
+        };
         let mut course = track.find_failures(pool)?;
         let right = course.iter().filter(|it| is_right(it)).count();
-        let mut search =
-            Self { requests: course.len(), right, trials: 0, rounds: Vec::new(), ended: String::new() };
+        let mut search = Self {
+            requests: course.len(),
+            right,
+            trials: 0,
+            rounds: Vec::new(),
+            ended: String::new(),
+        };
         let neighbours = desk.neighbours_block(&rows.neighbours(desk));
         search.ended = loop {
             if let Some(why) = search.reason_to_end(&course, track.left()) {
                 break why.to_owned();
             }
-            let losers = search.rounds.iter().flatten().filter(|entrant| !entrant.won);
+            let losers = search
+                .rounds
+                .iter()
+                .flatten()
+                .filter(|entrant| !entrant.won);
             let briefing = Briefing {
-                description: search.finalist().map_or(&desk.skill.description, |best| &best.description),
+                description: search
+                    .finalist()
+                    .map_or(&desk.skill.description, |best| &best.description),
                 results: course.iter().map(|(row, seen)| (*row, seen)).collect(),
                 others: pool
                     .iter()
                     .filter(|row| !course.iter().any(|(raced, _)| std::ptr::eq(*raced, *row)))
                     .collect(),
-                tried: losers.map(|entrant| entrant.candidate.description.as_str()).collect(),
+                tried: losers
+                    .map(|entrant| entrant.candidate.description.as_str())
+                    .collect(),
                 neighbours: &neighbours,
             };
             let round = search.rounds.len() + 1;
@@ -98,14 +116,21 @@ impl Search {
                 }
                 candidates => candidates?,
             };
-            search.rounds.push(track.race(round, candidates, &mut course)?);
+            search
+                .rounds
+                .push(track.race(round, candidates, &mut course)?);
         };
         search.trials = track.spent;
         Ok(search)
     }
 
     fn reason_to_end(&self, course: &Course<'_>, trials_left: usize) -> Option<&'static str> {
-        let flat = self.rounds.iter().rev().take_while(|round| !round.iter().any(|it| it.won)).count();
+        let flat = self
+            .rounds
+            .iter()
+            .rev()
+            .take_while(|round| !round.iter().any(|it| it.won))
+            .count();
         if course.iter().all(is_right) {
             Some(if self.rounds.is_empty() {
                 "the description got every request of the search right"
@@ -123,7 +148,11 @@ impl Search {
 
     /// The last winner, which beat all those before it.
     pub fn finalist(&self) -> Option<&Candidate> {
-        self.rounds.iter().flatten().rfind(|entrant| entrant.won).map(|entrant| &entrant.candidate)
+        self.rounds
+            .iter()
+            .flatten()
+            .rfind(|entrant| entrant.won)
+            .map(|entrant| &entrant.candidate)
     }
 
     pub fn lines(&self) -> Vec<String> {
@@ -133,12 +162,26 @@ impl Search {
             count(self.trials, "trial"),
             self.ended
         );
-        let mut lines = vec![head, format!("  current  {} of {} right", self.right, self.requests)];
+        let mut lines = vec![
+            head,
+            format!("  current  {} of {} right", self.right, self.requests),
+        ];
         for (number, round) in (1..).zip(&self.rounds) {
-            for Entrant { candidate, fixed, broke, tried_on, takes_from, won, .. } in round {
+            for Entrant {
+                candidate,
+                fixed,
+                broke,
+                tried_on,
+                takes_from,
+                won,
+                ..
+            } in round
+            {
                 let fate = if *won { "kept" } else { "dropped" };
-                let taken =
-                    takes_from.as_ref().map(|rival| format!(" (takes from {rival})")).unwrap_or_default();
+                let taken = takes_from
+                    .as_ref()
+                    .map(|rival| format!(" (takes from {rival})"))
+                    .unwrap_or_default();
                 let idea = shorten(&candidate.idea, 60);
                 lines.push(format!(
                     "  round {number}  {fate:<8} +{fixed} −{broke} on {tried_on:<3} {idea}{taken}"
@@ -157,9 +200,15 @@ impl Entrant {
     fn record(&mut self, position: usize, (row, best): &(&Row, Seen), seen: Seen) {
         self.tried_on += 1;
         if seen.fired != best.fired {
-            *(if seen.fired == row.fires { &mut self.fixed } else { &mut self.broke }) += 1;
-            self.takes_from =
-                self.takes_from.take().or(best.rival.clone().filter(|_| seen.fired && !row.fires));
+            *(if seen.fired == row.fires {
+                &mut self.fixed
+            } else {
+                &mut self.broke
+            }) += 1;
+            self.takes_from = self
+                .takes_from
+                .take()
+                .or(best.rival.clone().filter(|_| seen.fired && !row.fires));
         }
         self.seen.push((position, seen));
     }
@@ -177,11 +226,20 @@ impl Track<'_, '_> {
             let failures = course.iter().filter(|it| !is_right(it)).count();
             // With no failure at all, there is no round to keep trials for but the last.
             let kept = if failures == 0 { width } else { 2 * width };
-            if !course.is_empty() && (2 * HEATS * failures >= width || self.left() < rows.len() + kept) {
+            if !course.is_empty()
+                && (2 * HEATS * failures >= width || self.left() < rows.len() + kept)
+            {
                 break;
             }
-            let run = self.run("measuring the current description", &Vec::from_iter(rows), &[])?;
-            course.extend(rows.iter().filter_map(|row| Some((row, self.rows.seen(&run, None, row).pop()?))));
+            let run = self.run(
+                "measuring the current description",
+                &Vec::from_iter(rows),
+                &[],
+            )?;
+            course.extend(
+                rows.iter()
+                    .filter_map(|row| Some((row, self.rows.seen(&run, None, row).pop()?))),
+            );
         }
         let mut course = alternate(course, |it| !is_right(it));
         course.truncate(width);
@@ -196,9 +254,13 @@ impl Track<'_, '_> {
         course: &mut Course<'_>,
     ) -> Result<Vec<Entrant>, Stop> {
         // Each heat has failures to fix, and successes to break. Near-misses break first when a description widens.
-        let (right, wrong): (Course<'_>, Course<'_>) = std::mem::take(course).into_iter().partition(is_right);
-        let ordered =
-            [alternate(wrong, |(row, _)| row.fires), alternate(right, |(row, _)| !row.fires)].concat();
+        let (right, wrong): (Course<'_>, Course<'_>) =
+            std::mem::take(course).into_iter().partition(is_right);
+        let ordered = [
+            alternate(wrong, |(row, _)| row.fires),
+            alternate(right, |(row, _)| !row.fires),
+        ]
+        .concat();
         *course = alternate(ordered, |it| !is_right(it));
         let entrant = |candidate| Entrant {
             candidate,
@@ -213,7 +275,10 @@ impl Track<'_, '_> {
         let mut running = Vec::from_iter((1..).zip(&mut entrants));
         let places = Vec::from_iter(course.iter().enumerate());
         let mut to_go = places.len();
-        for (heat, places) in places.chunks(places.len().div_ceil(HEATS).max(1)).enumerate() {
+        for (heat, places) in places
+            .chunks(places.len().div_ceil(HEATS).max(1))
+            .enumerate()
+        {
             to_go -= places.len();
             // The leader must be able to finish within the budget.
             running.truncate((HEATS - heat).min(self.left().saturating_sub(to_go) / places.len()));
@@ -235,11 +300,13 @@ impl Track<'_, '_> {
             for (number, entrant) in &mut running {
                 for (position, best) in places {
                     let seen = self.rows.seen(&run, Some(&name(*number)), best.0);
-                    seen.into_iter().for_each(|seen| entrant.record(*position, best, seen));
+                    seen.into_iter()
+                        .for_each(|seen| entrant.record(*position, best, seen));
                 }
             }
             running.retain(|(_, entrant)| entrant.lead() > 0 && entrant.takes_from.is_none());
-            running.sort_by_key(|(_, entrant)| (-entrant.lead(), entrant.candidate.description.len()));
+            running
+                .sort_by_key(|(_, entrant)| (-entrant.lead(), entrant.candidate.description.len()));
             let best = running.first().map_or(0, |(_, leader)| leader.lead());
             running.retain(|(_, entrant)| entrant.lead() + 1 >= best);
         }
@@ -266,9 +333,13 @@ impl Track<'_, '_> {
         self.spent += run.results.iter().filter(|result| !result.reused).count();
         if !is_mostly_measured(&run) {
             let summary = run.summary();
-            let cause = summary.unmeasured.first().map_or(Cause::CheckBroken, |gap| gap.cause);
+            let cause = summary
+                .unmeasured
+                .first()
+                .map_or(Cause::CheckBroken, |gap| gap.cause);
             let (measured, planned) = (summary.trials.measured, summary.trials.planned);
-            let detail = format!("only {measured} of {planned} trials were measured, too few to search on");
+            let detail =
+                format!("only {measured} of {planned} trials were measured, too few to search on");
             return Err(Stop::Fault(Unmeasured::new(cause, detail)));
         }
         Ok(run)

@@ -35,7 +35,11 @@ pub(super) fn exchanges(transcript: &Transcript) -> Vec<Exchange> {
                     _ => None,
                 });
                 let asked = said.collect::<Vec<_>>().join("\n");
-                exchanges.push(Exchange { asked, answer: text.clone(), through_tool: false });
+                exchanges.push(Exchange {
+                    asked,
+                    answer: text.clone(),
+                    through_tool: false,
+                });
             }
             Step::Tool(call) if call.name == Inquiry::TOOL => {
                 let answers = call.input["answers"].as_object().into_iter().flatten();
@@ -55,12 +59,24 @@ pub(super) fn exchanges(transcript: &Transcript) -> Vec<Exchange> {
 
 /// The lines outside code that seem to ask something. A model decides whether they need an answer.
 pub(super) fn questions_in(text: &str) -> Vec<&str> {
-    let ends_a_question = |word: &str| word.trim_end_matches(['*', '_', ')', '"', '”']).ends_with('?');
+    let ends_a_question = |word: &str| {
+        word.trim_end_matches(['*', '_', ')', '"', '”'])
+            .ends_with('?')
+    };
     let asks = |line: &&str| {
-        let prose: String = line.split('`').step_by(2).collect::<String>().to_lowercase();
+        let prose: String = line
+            .split('`')
+            .step_by(2)
+            .collect::<String>()
+            .to_lowercase();
         prose.split_whitespace().any(ends_a_question)
             || prose.contains(['？', '؟'])
             || REQUESTS.iter().any(|request| prose.contains(request))
     };
-    text.split("```").step_by(2).flat_map(str::lines).filter(asks).map(str::trim).collect()
+    text.split("```")
+        .step_by(2)
+        .flat_map(str::lines)
+        .filter(asks)
+        .map(str::trim)
+        .collect()
 }

@@ -18,7 +18,13 @@ pub(crate) struct Memory {
 /// anything else depends on all that went before.
 pub(super) fn key(asked: &str, through_tool: bool, so_far: &[Exchange]) -> String {
     let plain = |text: &str| text.to_lowercase().split_whitespace().collect::<String>();
-    let (own, earlier) = (plain(asked), so_far.iter().map(|it| plain(&it.asked)).filter(|it| !it.is_empty()));
+    let (own, earlier) = (
+        plain(asked),
+        so_far
+            .iter()
+            .map(|it| plain(&it.asked))
+            .filter(|it| !it.is_empty()),
+    );
     if through_tool || !questions_in(asked).is_empty() {
         hash::of(&(&own, earlier.filter(|it| *it == own).count()))
     } else {
@@ -32,7 +38,12 @@ impl Memory {
         let mut so_far = Vec::new();
         for exchange in exchanges(transcript) {
             let key = key(&exchange.asked, exchange.through_tool, &so_far);
-            self.keep(key, &exchange.asked, exchange.through_tool, Some(exchange.answer.clone()));
+            self.keep(
+                key,
+                &exchange.asked,
+                exchange.through_tool,
+                Some(exchange.answer.clone()),
+            );
             so_far.push(exchange);
         }
     }
@@ -41,10 +52,19 @@ impl Memory {
         self.answers.get(key).cloned()
     }
 
-    pub(super) fn keep(&mut self, key: String, asked: &str, through_tool: bool, answer: Option<String>) {
+    pub(super) fn keep(
+        &mut self,
+        key: String,
+        asked: &str,
+        through_tool: bool,
+        answer: Option<String>,
+    ) {
         self.answers.entry(key).or_insert_with(|| {
-            let exchange =
-                answer.clone().map(|answer| Exchange { asked: asked.to_owned(), answer, through_tool });
+            let exchange = answer.clone().map(|answer| Exchange {
+                asked: asked.to_owned(),
+                answer,
+                through_tool,
+            });
             self.precedents.extend(exchange);
             answer
         });

@@ -42,14 +42,30 @@ impl<'a> Conversation<'a> {
         has_passed: &'a dyn Fn(&Transcript) -> bool,
     ) -> Self {
         let (opening, answers_given, limit) = (prompt.to_owned(), Cell::new(0), Cell::new(None));
-        Self { user, opening, wrote_opening: false, voice, memory, has_passed, answers_given, limit }
+        Self {
+            user,
+            opening,
+            wrote_opening: false,
+            voice,
+            memory,
+            has_passed,
+            answers_given,
+            limit,
+        }
     }
 
     /// Has the user write the first message, if the case has none.
     pub fn open(&mut self) -> Result<(), Unmeasured> {
         if let (User::Simulated(persona), "") = (self.user, self.opening.as_str()) {
-            let silent = || Unmeasured::new(Cause::SimulatorFailed, "the user ended before saying anything");
-            self.opening = self.simulate(persona, Vec::new(), Cue::Opening)?.ok_or_else(silent)?;
+            let silent = || {
+                Unmeasured::new(
+                    Cause::SimulatorFailed,
+                    "the user ended before saying anything",
+                )
+            };
+            self.opening = self
+                .simulate(persona, Vec::new(), Cue::Opening)?
+                .ok_or_else(silent)?;
             self.wrote_opening = true;
         }
         Ok(())
@@ -63,26 +79,44 @@ impl<'a> Conversation<'a> {
     /// Adds what only the user knows to the agent's account, and gives what the user took.
     pub fn close(self, ran: &mut Ran) -> Spend {
         let spend = self.spend();
-        if let Some(limit) = self.limit.get().filter(|_| ran.transcript.ending == Ending::Completed) {
+        if let Some(limit) = self
+            .limit
+            .get()
+            .filter(|_| ran.transcript.ending == Ending::Completed)
+        {
             ran.transcript.ending = Ending::LimitReached;
             ran.log += &format!("--- the conversation was ended at its `{limit}` ---\n");
         }
         if self.wrote_opening {
-            ran.transcript.steps.insert(0, Step::User { turn: 0, text: self.opening });
+            ran.transcript.steps.insert(
+                0,
+                Step::User {
+                    turn: 0,
+                    text: self.opening,
+                },
+            );
         }
         spend
     }
 
     fn spend(&self) -> Spend {
-        self.voice.as_ref().map_or(Spend::NOTHING, |voice| voice.spend.get())
+        self.voice
+            .as_ref()
+            .map_or(Spend::NOTHING, |voice| voice.spend.get())
     }
 
     fn next_of(&self, replies: &[String]) -> Option<String> {
-        replies.get(self.answers_given.replace(self.answers_given.get() + 1)).cloned()
+        replies
+            .get(self.answers_given.replace(self.answers_given.get() + 1))
+            .cloned()
     }
 
     fn limit_reached(&self, persona: &Persona, so_far: &Transcript) -> Option<&'static str> {
-        let messages = 1 + so_far.steps.iter().filter(|step| matches!(step, Step::User { .. })).count();
+        let messages = 1 + so_far
+            .steps
+            .iter()
+            .filter(|step| matches!(step, Step::User { .. }))
+            .count();
         let tokens = (so_far.spend.tokens + self.spend().tokens).total();
         let out_of_tokens = persona.max_total_tokens.is_some_and(|most| tokens >= most);
         (messages >= persona.max_turns as usize)
@@ -102,9 +136,17 @@ impl<'a> Conversation<'a> {
             Cue::Inquiry(inquiry) => (inquiry.text.as_str(), true),
         };
         // As it will stand in the stored transcript.
-        let opening = Exchange { asked: String::new(), answer: self.opening.clone(), through_tool: false };
-        let stored: Vec<_> =
-            self.wrote_opening.then_some(opening).into_iter().chain(so_far.clone()).collect();
+        let opening = Exchange {
+            asked: String::new(),
+            answer: self.opening.clone(),
+            through_tool: false,
+        };
+        let stored: Vec<_> = self
+            .wrote_opening
+            .then_some(opening)
+            .into_iter()
+            .chain(so_far.clone())
+            .collect();
         let key = memory::key(asked, through_tool, &stored);
         // Held while the model answers, so that two arms which ask at once cannot get two answers.
         let mut memory = lock(&self.memory);
@@ -113,8 +155,17 @@ impl<'a> Conversation<'a> {
         }
         let nobody = || Unmeasured::new(Cause::SimulatorFailed, "no model can play the user");
         let question = prompt::question(persona, &self.opening, &so_far, &memory.precedents, cue);
-        let said = self.voice.as_ref().ok_or_else(nobody)?.say(question, !matches!(cue, Cue::Reply(_)))?;
-        let said = said.filter(|text| persona.stop_token.as_ref().is_none_or(|token| !text.contains(token)));
+        let said = self
+            .voice
+            .as_ref()
+            .ok_or_else(nobody)?
+            .say(question, !matches!(cue, Cue::Reply(_)))?;
+        let said = said.filter(|text| {
+            persona
+                .stop_token
+                .as_ref()
+                .is_none_or(|token| !text.contains(token))
+        });
         memory.keep(key, asked, through_tool, said.clone());
         Ok(said)
     }
@@ -138,7 +189,11 @@ impl Respondent for Conversation<'_> {
         self.simulate(persona, exchanges(so_far), Cue::Reply(&so_far.final_reply))
     }
 
-    fn answer(&self, so_far: &Transcript, question: &Inquiry) -> Result<Option<String>, Unmeasured> {
+    fn answer(
+        &self,
+        so_far: &Transcript,
+        question: &Inquiry,
+    ) -> Result<Option<String>, Unmeasured> {
         match self.user {
             User::Scripted { replies } => Ok(self.next_of(replies)),
             User::Simulated(_) if self.answers_given.get() >= MOST_INQUIRIES => Ok(None),

@@ -32,22 +32,55 @@ pub(super) fn question(
     cue: Cue<'_>,
 ) -> Question {
     let mut system = include_str!("system.txt").to_owned();
-    section(&mut system, "Who you are", persona.persona.as_deref().unwrap_or(DEFAULT_PERSONA));
+    section(
+        &mut system,
+        "Who you are",
+        persona.persona.as_deref().unwrap_or(DEFAULT_PERSONA),
+    );
     section(
         &mut system,
         "What you want",
-        persona.goal.as_deref().unwrap_or("What your first message asks for."),
+        persona
+            .goal
+            .as_deref()
+            .unwrap_or("What your first message asks for."),
     );
-    let rules: String = persona.constraints.iter().map(|rule| format!("- {rule}\n")).collect();
-    section(&mut system, "Also true of you, whatever is said above", &rules);
+    let rules: String = persona
+        .constraints
+        .iter()
+        .map(|rule| format!("- {rule}\n"))
+        .collect();
+    section(
+        &mut system,
+        "Also true of you, whatever is said above",
+        &rules,
+    );
 
     let mut prompt = String::new();
-    let answered = precedents.iter().filter(|it| !so_far.contains(it)).filter_map(|it| {
-        let asked = if it.through_tool { it.asked.clone() } else { questions_in(&it.asked).join(" ") };
-        (!asked.is_empty()).then(|| format!("- {} → {}\n", shorten(&asked, 300), shorten(&it.answer, 600)))
-    });
-    let heading = "Answers to give again if you are asked the same thing, and not to mention otherwise";
-    section(&mut prompt, heading, &answered.take(MOST_PRECEDENTS).collect::<String>());
+    let answered = precedents
+        .iter()
+        .filter(|it| !so_far.contains(it))
+        .filter_map(|it| {
+            let asked = if it.through_tool {
+                it.asked.clone()
+            } else {
+                questions_in(&it.asked).join(" ")
+            };
+            (!asked.is_empty()).then(|| {
+                format!(
+                    "- {} → {}\n",
+                    shorten(&asked, 300),
+                    shorten(&it.answer, 600)
+                )
+            })
+        });
+    let heading =
+        "Answers to give again if you are asked the same thing, and not to mention otherwise";
+    section(
+        &mut prompt,
+        heading,
+        &answered.take(MOST_PRECEDENTS).collect::<String>(),
+    );
     section(&mut prompt, "You wrote", opening);
     for exchange in so_far {
         section(&mut prompt, "The agent wrote", &exchange.asked);
@@ -68,7 +101,10 @@ pub(super) fn question(
             }
         }
         Cue::Inquiry(inquiry) => {
-            let options = inquiry.options.iter().map(|(label, meaning)| format!("\n- {label}: {meaning}"));
+            let options = inquiry
+                .options
+                .iter()
+                .map(|(label, meaning)| format!("\n- {label}: {meaning}"));
             section(
                 &mut prompt,
                 "The agent asks",
@@ -89,13 +125,20 @@ pub(super) fn question(
         "required": ["message", "end"],
         "additionalProperties": false,
     });
-    Question { system, prompt, schema, ..Question::default() }
+    Question {
+        system,
+        prompt,
+        schema,
+        ..Question::default()
+    }
 }
 
 /// Every line of the body is indented, so that none can pass for a heading.
 fn section(text: &mut String, heading: &str, body: &str) {
     if !body.trim().is_empty() {
         _ = writeln!(text, "\n{heading}:");
-        cut_middle(body.trim(), MOST_BYTES).lines().for_each(|line| _ = writeln!(text, "  {line}"));
+        cut_middle(body.trim(), MOST_BYTES)
+            .lines()
+            .for_each(|line| _ = writeln!(text, "  {line}"));
     }
 }

@@ -23,16 +23,31 @@ pub(crate) struct Voice<'a> {
 
 impl<'a> Voice<'a> {
     pub fn new(model: AgentModel<'a>, roster: &'a Roster<'a>) -> Self {
-        Self { model, roster, spend: Cell::new(Spend::NOTHING) }
+        Self {
+            model,
+            roster,
+            spend: Cell::new(Spend::NOTHING),
+        }
     }
 
     /// The user's message, or `None` if they end the conversation, which they may not when they `must_speak`.
-    pub(super) fn say(&self, mut question: Question, must_speak: bool) -> Result<Option<String>, Unmeasured> {
+    pub(super) fn say(
+        &self,
+        mut question: Question,
+        must_speak: bool,
+    ) -> Result<Option<String>, Unmeasured> {
         question.prompt = self.roster.redactor().text(&question.prompt).into_owned();
         let read = |value: Value| {
-            let message =
-                value["message"].as_str().map(str::trim).filter(|it| !it.is_empty()).map(String::from);
-            if value["end"] == true && !must_speak { Some(None) } else { message.map(Some) }
+            let message = value["message"]
+                .as_str()
+                .map(str::trim)
+                .filter(|it| !it.is_empty())
+                .map(String::from);
+            if value["end"] == true && !must_speak {
+                Some(None)
+            } else {
+                message.map(Some)
+            }
         };
         // An unusable reply gets one more try.
         for _ in 0..2 {
@@ -40,7 +55,10 @@ impl<'a> Voice<'a> {
                 return Ok(said);
             }
         }
-        Err(Unmeasured::new(Cause::SimulatorFailed, "the model that plays the user gave no usable reply"))
+        Err(Unmeasured::new(
+            Cause::SimulatorFailed,
+            "the model that plays the user gave no usable reply",
+        ))
     }
 
     fn ask(&self, question: &Question) -> Result<Option<Value>, Unmeasured> {
@@ -53,12 +71,18 @@ impl<'a> Voice<'a> {
                 Err(fault) if fault.cause == Cause::JudgeUnusable => return Ok(None),
                 Err(fault) => fault,
             };
-            let pause = pauses.next().map(|pause| pause.max(answer.retry_after.unwrap_or_default()));
+            let pause = pauses
+                .next()
+                .map(|pause| pause.max(answer.retry_after.unwrap_or_default()));
             let pause = pause.filter(|pause| fault.cause.is_passing() && *pause <= LONGEST_PAUSE);
             if pause.is_some_and(|pause| self.model.cancel.sleep(pause)) {
                 continue;
             }
-            let cause = if fault.cause.stops_the_run() { fault.cause } else { Cause::SimulatorFailed };
+            let cause = if fault.cause.stops_the_run() {
+                fault.cause
+            } else {
+                Cause::SimulatorFailed
+            };
             return Err(match self.model.cancel.is_cancelled() {
                 true => Unmeasured::interrupted(),
                 false => Unmeasured::new(cause, format!("the model that plays the user: {fault}")),

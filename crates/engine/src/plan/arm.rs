@@ -51,7 +51,10 @@ impl Arm {
             settings: &self.settings,
             grants: &self.grants,
             skills,
-            max_turns: [self.window, self.limits.max_turns].into_iter().flatten().min(),
+            max_turns: [self.window, self.limits.max_turns]
+                .into_iter()
+                .flatten()
+                .min(),
             timeout: self.timeout,
             budget: None,
             stop_after: None,
@@ -67,7 +70,10 @@ impl Arm {
     }
 
     pub fn user_of<'a>(&'a self, case: &'a Case) -> Option<&'a User> {
-        case.user.as_deref().or(self.default_user.as_ref()).filter(|_| !self.is_simulated)
+        case.user
+            .as_deref()
+            .or(self.default_user.as_ref())
+            .filter(|_| !self.is_simulated)
     }
 
     pub fn is_candidate(&self) -> bool {
@@ -76,10 +82,25 @@ impl Arm {
 
     /// Of all that decides how the agent is started, apart from the case and the skills.
     pub fn setup_hash(&self) -> String {
-        let sign_in = self.agent.as_ref().map(|agent| agent.sign_in()).map(|it| (it.method, it.endpoint));
-        let Policy { isolation, image, network, env, .. } = &self.policy;
+        let sign_in = self
+            .agent
+            .as_ref()
+            .map(|agent| agent.sign_in())
+            .map(|it| (it.method, it.endpoint));
+        let Policy {
+            isolation,
+            image,
+            network,
+            env,
+            ..
+        } = &self.policy;
         hash::of(&json!([
-            [self.planned.agent, self.planned.agent_version, self.planned.model, sign_in],
+            [
+                self.planned.agent,
+                self.planned.agent_version,
+                self.planned.model,
+                sign_in
+            ],
             [
                 self.settings,
                 self.grants,

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use skilltrial_agents::container::Image;
 use skilltrial_agents::{Agent, Grants, Host, Policy, SkillSet};
-use skilltrial_core::{Isolation, IsolationChoice, Options, Problem, Settings, Skill, Suite, SuiteKind};
+use skilltrial_core::{
+    Isolation, IsolationChoice, Options, Problem, Settings, Skill, Suite, SuiteKind,
+};
 
 use super::Roster;
 use crate::Selection;
@@ -18,16 +20,19 @@ pub(crate) fn image(
     roster: &Roster<'_>,
     problems: &mut Vec<Problem>,
 ) -> Result<Option<Arc<Image>>, Problem> {
-    let Some(container) = &suite.agent.container else { return Ok(None) };
+    let Some(container) = &suite.agent.container else {
+        return Ok(None);
+    };
     if options.isolation.unwrap_or_default() != IsolationChoice::Auto {
-        let message =
-            "`driver: docker` is set aside by the choice of isolation: tasks use this machine's programs";
+        let message = "`driver: docker` is set aside by the choice of isolation: tasks use this machine's programs";
         problems.push(Problem::note("container-off", message));
         return Ok(None);
     }
     roster.image(container).map(Some).map_err(|mut problem| {
         let remedy = problem.remedy.take().unwrap_or_default();
-        problem.remedy(format!("{remedy}; or choose an --isolation to run without the container"))
+        problem.remedy(format!(
+            "{remedy}; or choose an --isolation to run without the container"
+        ))
     })
 }
 
@@ -49,7 +54,9 @@ pub(crate) fn choose(
     match options.isolation.unwrap_or_default() {
         IsolationChoice::None => Isolation::TemporaryFolder,
         IsolationChoice::Agent if has_own => Isolation::AgentSandbox,
-        IsolationChoice::Agent => unavailable("the agent has no sandbox of its own that works here".into()),
+        IsolationChoice::Agent => {
+            unavailable("the agent has no sandbox of its own that works here".into())
+        }
         choice => match host.bubblewrap() {
             Ok(_) => Isolation::Bubblewrap,
             Err(why) if choice == IsolationChoice::Bubblewrap => {
@@ -80,20 +87,42 @@ pub(super) fn hidden(
     host: &Host,
 ) -> Vec<PathBuf> {
     // The home folder and those above it hold the user's programs too.
-    let is_project =
-        |dir: &&Path| dir.components().count() > 2 && !host.home().is_some_and(|home| home.starts_with(dir));
+    let is_project = |dir: &&Path| {
+        dir.components().count() > 2 && !host.home().is_some_and(|home| home.starts_with(dir))
+    };
     let sources = suite.installs.iter().map(|install| install.root());
     // A library is hidden whole where it can be: one mount instead of hundreds.
-    let libraries = selection.library(suite).map_or(&[][..], |library| &library.roots);
-    let libraries: Vec<_> = libraries.iter().map(PathBuf::as_path).filter(is_project).collect();
-    let skills = skills.skills().filter(|skill| !libraries.iter().any(|root| skill.dir.starts_with(root)));
+    let libraries = selection
+        .library(suite)
+        .map_or(&[][..], |library| &library.roots);
+    let libraries: Vec<_> = libraries
+        .iter()
+        .map(PathBuf::as_path)
+        .filter(is_project)
+        .collect();
+    let skills = skills
+        .skills()
+        .filter(|skill| !libraries.iter().any(|root| skill.dir.starts_with(root)));
     let sources = sources.chain(skills.chain(subjects).map(|skill| skill.dir.as_path()));
-    let named: Vec<&Path> =
-        sources.chain(suite.answer_key.iter().chain(own_folders).map(PathBuf::as_path)).collect();
-    let repositories = named.iter().filter_map(|path| path.ancestors().find(|dir| dir.join(".git").exists()));
-    let projects = repositories.chain([selection.request.cwd.as_path()]).filter(is_project);
-    let mut hidden: Vec<_> =
-        projects.chain(named.iter().chain(&libraries).copied()).map(Path::to_owned).collect();
+    let named: Vec<&Path> = sources
+        .chain(
+            suite
+                .answer_key
+                .iter()
+                .chain(own_folders)
+                .map(PathBuf::as_path),
+        )
+        .collect();
+    let repositories = named
+        .iter()
+        .filter_map(|path| path.ancestors().find(|dir| dir.join(".git").exists()));
+    let projects = repositories
+        .chain([selection.request.cwd.as_path()])
+        .filter(is_project);
+    let mut hidden: Vec<_> = projects
+        .chain(named.iter().chain(&libraries).copied())
+        .map(Path::to_owned)
+        .collect();
     hidden.sort();
     hidden.dedup();
     hidden
@@ -123,7 +152,9 @@ pub(crate) fn named_variables(
                     "variable-unset",
                     format!("the variable {entry} is to be passed to trials, but is not set"),
                 )
-                .remedy(format!("export {entry}, or take it out of --env and skilltrial.yaml")),
+                .remedy(format!(
+                    "export {entry}, or take it out of --env and skilltrial.yaml"
+                )),
             ),
         }
     }
@@ -156,14 +187,19 @@ pub(super) fn shortfalls(
             "network-unenforced",
             "`network: false` cannot be enforced on an unconfined shell",
         );
-        problems.push(problem.remedy("install bubblewrap, or take the setting out of skilltrial.yaml"));
+        problems
+            .push(problem.remedy("install bubblewrap, or take the setting out of skilltrial.yaml"));
     }
-    if !policy.isolation.encloses() && skills.has_hooks() && !(is_unconfined && grants.allows("Bash")) {
+    if !policy.isolation.encloses()
+        && skills.has_hooks()
+        && !(is_unconfined && grants.allows("Bash"))
+    {
         let problem = Problem::warning(
             "hooks-off",
             "the skill's hooks are switched off, since they would run unconfined",
         );
-        problems.push(problem.remedy("use bubblewrap, or pass --isolation none --allow-tools Bash"));
+        problems
+            .push(problem.remedy("use bubblewrap, or pass --isolation none --allow-tools Bash"));
     }
     problems
 }

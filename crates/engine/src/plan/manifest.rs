@@ -6,8 +6,8 @@ use std::time::SystemTime;
 use serde_json::{Map, Value, json};
 use skilltrial_core::text::is_secret;
 use skilltrial_core::{
-    Case, Isolation, Manifest, Method, Options, PlannedCase, PlannedCheck, PlannedSuite, Problem, Realism,
-    Rule, Spend, Suite,
+    Case, Isolation, Manifest, Method, Options, PlannedCase, PlannedCheck, PlannedSuite, Problem,
+    Realism, Rule, Spend, Suite,
 };
 use skilltrial_store::{Floors, Store};
 
@@ -30,7 +30,10 @@ pub(super) fn new(
                 .remedy("add trigger tests, or use a real model"),
         );
     }
-    let estimated = agents.iter().map(|agent| agent.realism()).find(|realism| *realism != Realism::Model);
+    let estimated = agents
+        .iter()
+        .map(|agent| agent.realism())
+        .find(|realism| *realism != Realism::Model);
     Manifest {
         id: Store::new_run_id(),
         plan_hash: String::new(),
@@ -64,7 +67,10 @@ pub(crate) fn lasting_flags(flags: &Options) -> Map<String, Value> {
         Some((name, value)) if is_secret(name, value) => name.to_owned(),
         _ => entry.clone(),
     };
-    let env = flags.env.as_ref().map(|entries| entries.iter().map(without_secret).collect());
+    let env = flags
+        .env
+        .as_ref()
+        .map(|entries| entries.iter().map(without_secret).collect());
     let lasting = Options {
         max_trials: None,
         max_cost: None,
@@ -78,13 +84,18 @@ pub(crate) fn lasting_flags(flags: &Options) -> Map<String, Value> {
 }
 
 fn flags(request: &Request) -> Map<String, Value> {
-    let target = json!({"skill": request.skill, "experiment": request.experiment, "set": request.overrides});
-    given(target).into_iter().chain(lasting_flags(&request.flags)).collect()
+    let target =
+        json!({"skill": request.skill, "experiment": request.experiment, "set": request.overrides});
+    given(target)
+        .into_iter()
+        .chain(lasting_flags(&request.flags))
+        .collect()
 }
 
 fn given(flags: Value) -> Map<String, Value> {
     let all = flags.as_object().cloned().into_iter().flatten();
-    all.filter(|(_, value)| !value.is_null() && *value != json!([])).collect()
+    all.filter(|(_, value)| !value.is_null() && *value != json!([]))
+        .collect()
 }
 
 pub(super) fn planned_suite(
@@ -95,8 +106,10 @@ pub(super) fn planned_suite(
 ) -> PlannedSuite {
     let skill = suite.skill.as_ref().map(|skill| skill.name.clone());
     let candidate = plan.arms.iter().find(|arm| arm.is_candidate());
-    let mut skill_files =
-        candidate.zip(skill.as_ref()).map(|(arm, name)| arm.skills.files_of(name)).unwrap_or_default();
+    let mut skill_files = candidate
+        .zip(skill.as_ref())
+        .map(|(arm, name)| arm.skills.files_of(name))
+        .unwrap_or_default();
     skill_files.retain(|file| file != "SKILL.md");
     PlannedSuite {
         id: suite.id.clone(),
@@ -106,23 +119,37 @@ pub(super) fn planned_suite(
         skill,
         purpose: selection.settings(suite).purpose,
         skill_files,
-        skill_hashes: suite.skill.as_deref().map(crate::skill_hashes).unwrap_or_default(),
+        skill_hashes: suite
+            .skill
+            .as_deref()
+            .map(crate::skill_hashes)
+            .unwrap_or_default(),
         tests_hash: String::new(),
         window: candidate.and_then(|arm| arm.window),
         gates: gates(suite, selection, floors),
         arms: plan.arms.iter().map(|arm| arm.planned.clone()).collect(),
-        cases: planned_cases(&suite.cases, plan.arms.iter().any(|arm| arm.planned.against.is_some())),
+        cases: planned_cases(
+            &suite.cases,
+            plan.arms.iter().any(|arm| arm.planned.against.is_some()),
+        ),
     }
 }
 
 /// When arms are compared, a check that only the skill can pass would make any skill look helpful.
 pub(crate) fn planned_cases(cases: &[Case], is_compared: bool) -> Vec<PlannedCase> {
     let planned = cases.iter().map(|case| {
-        let has_fair_check = case.checks.iter().any(|check| !check.with_skill_only && check.weight > 0.0);
+        let has_fair_check = case
+            .checks
+            .iter()
+            .any(|check| !check.with_skill_only && check.weight > 0.0);
         let checks = case.checks.iter().map(|check| PlannedCheck {
             description: check.description.clone(),
             kind: check.rule.kind().to_owned(),
-            weight: if is_compared && has_fair_check && check.with_skill_only { 0.0 } else { check.weight },
+            weight: if is_compared && has_fair_check && check.with_skill_only {
+                0.0
+            } else {
+                check.weight
+            },
             pass_threshold: check.pass_threshold,
             category: check.category,
             expected_label: check.rule.expected_label().map(String::from),
@@ -149,20 +176,41 @@ pub(crate) fn planned_cases(cases: &[Case], is_compared: bool) -> Vec<PlannedCas
 }
 
 /// Fills in the hashes of a suite's tests, from its cases as each variant has them.
-pub(crate) fn hash_tests(planned: &mut PlannedSuite, variants: &[&[Case]], contents: &Contents, cwd: &Path) {
+pub(crate) fn hash_tests(
+    planned: &mut PlannedSuite,
+    variants: &[&[Case]],
+    contents: &Contents,
+    cwd: &Path,
+) {
     // So that runs from two checkouts can be compared and merged.
     let project = json!(cwd).to_string();
     let of_case = |case: &Case| {
-        let test =
-            json!([case.prompt, case.user, case.workspace, case.checks, case.expected_output]).to_string();
-        hash::of(&(test.replace(project.trim_matches('"'), ""), trial::copied_inputs(case, contents)))
+        let test = json!([
+            case.prompt,
+            case.user,
+            case.workspace,
+            case.checks,
+            case.expected_output
+        ])
+        .to_string();
+        hash::of(&(
+            test.replace(project.trim_matches('"'), ""),
+            trial::copied_inputs(case, contents),
+        ))
     };
     for (position, case) in planned.cases.iter_mut().enumerate() {
-        let mut hashes = Vec::from_iter(variants.iter().filter_map(|cases| cases.get(position)).map(of_case));
+        let mut hashes = Vec::from_iter(
+            variants
+                .iter()
+                .filter_map(|cases| cases.get(position))
+                .map(of_case),
+        );
         hashes.dedup();
         case.hash = hash::of(&hashes);
     }
-    planned.tests_hash = hash::of(&Vec::from_iter(planned.cases.iter().map(|case| (&case.id, &case.hash))));
+    planned.tests_hash = hash::of(&Vec::from_iter(
+        planned.cases.iter().map(|case| (&case.id, &case.hash)),
+    ));
 }
 
 impl Plan<'_> {
@@ -173,9 +221,15 @@ impl Plan<'_> {
             let mut variants: Vec<&[Case]> = suite.arms.iter().map(|arm| &*arm.cases).collect();
             variants.dedup_by(|a, b| std::ptr::eq(*a, *b));
             hash_tests(planned, &variants, &self.contents, &self.cwd);
-            let setups =
-                suite.arms.iter().map(|arm| json!([arm.planned, arm.setup_hash(), arm.limits, arm.window]));
-            arms.push(json!([suite.id, planned.tests_hash, Vec::from_iter(setups)]));
+            let setups = suite
+                .arms
+                .iter()
+                .map(|arm| json!([arm.planned, arm.setup_hash(), arm.limits, arm.window]));
+            arms.push(json!([
+                suite.id,
+                planned.tests_hash,
+                Vec::from_iter(setups)
+            ]));
         }
         self.manifest.plan_hash = hash::of(&arms);
     }

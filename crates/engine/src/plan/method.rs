@@ -28,18 +28,25 @@ impl<'s> Builder<'s, '_> {
             (SuiteKind::Task, true) => {
                 let message = "simulated selection does no work, so tasks are left out";
                 let problem = Problem::note("simulated-tasks", message);
-                self.problems.push(problem.remedy("run tasks with --method real or both"));
+                self.problems
+                    .push(problem.remedy("run tasks with --method real or both"));
                 return None;
             }
-            (SuiteKind::Trigger, true) => sides = sides.iter().map(|it| simulated(it, it.role)).collect(),
+            (SuiteKind::Trigger, true) => {
+                sides = sides.iter().map(|it| simulated(it, it.role)).collect()
+            }
             (SuiteKind::Trigger, false) if options.method == Some(Method::Simulated) => {
-                let message = "`method: simulated` is set for one skill, but holds only for a whole run";
+                let message =
+                    "`method: simulated` is set for one skill, but holds only for a whole run";
                 let problem = Problem::warning("not-applied", message);
-                self.problems.push(problem.remedy("run that skill alone, or pass --method simulated"));
+                self.problems
+                    .push(problem.remedy("run that skill alone, or pass --method simulated"));
             }
             (SuiteKind::Trigger, false) if options.method == Some(Method::Both) => {
                 let candidates = sides.iter().filter(|side| side.role == ArmRole::Candidate);
-                sides.extend(Vec::from_iter(candidates.map(|side| simulated(side, ArmRole::Simulated))));
+                sides.extend(Vec::from_iter(
+                    candidates.map(|side| simulated(side, ArmRole::Simulated)),
+                ));
             }
             (_, false) => {}
         }
@@ -51,10 +58,11 @@ impl<'s> Builder<'s, '_> {
 pub(super) fn agent_for(side: &Side<'_>, agent: Arc<dyn Agent>) -> Result<Arc<dyn Agent>, Problem> {
     match (side.is_simulated, agent.realism()) {
         (false, _) => Ok(agent),
-        (true, Realism::KeywordEstimate) => {
-            Err(Problem::error("simulated-offline", "simulated selection needs a model to ask")
-                .remedy("name one with --model, or leave out --method"))
-        }
+        (true, Realism::KeywordEstimate) => Err(Problem::error(
+            "simulated-offline",
+            "simulated selection needs a model to ask",
+        )
+        .remedy("name one with --model, or leave out --method")),
         (true, _) => Ok(Arc::new(Selector::new(agent))),
     }
 }

@@ -20,7 +20,9 @@ use std::sync::Arc;
 
 use skilltrial_agents::Host;
 use skilltrial_agents::supervisor::{self, Scratch};
-use skilltrial_core::{Cancel, Case, Check, Manifest, Options, Problem, Rule, Skill, SuiteKind, TrialKey};
+use skilltrial_core::{
+    Cancel, Case, Check, Manifest, Options, Problem, Rule, Skill, SuiteKind, TrialKey,
+};
 use skilltrial_store::{Origin, Redactor, Store};
 
 use crate::Selection;
@@ -85,7 +87,10 @@ impl SuitePlan {
     pub fn needs_offer(&self, skill: &Skill, arm: &Arm) -> bool {
         !arm.lacks(&skill.name)
             && arm.forced.is_none()
-            && arm.cases.iter().any(|case| self.must_be_offered(skill, case))
+            && arm
+                .cases
+                .iter()
+                .any(|case| self.must_be_offered(skill, case))
     }
 }
 
@@ -108,8 +113,11 @@ impl<'a> Plan<'a> {
         })?;
         let store = Store::in_folder(&selection.request.cwd);
         let mut builder = builder::Builder::new(selection, host, &store, scratch.path());
-        let (suites, planned): (Vec<_>, Vec<_>) =
-            selection.suites.iter().filter_map(|suite| builder.suite(suite)).unzip();
+        let (suites, planned): (Vec<_>, Vec<_>) = selection
+            .suites
+            .iter()
+            .filter_map(|suite| builder.suite(suite))
+            .unzip();
         let (roster, isolation, problems) = builder.finish();
         let mut plan = Self {
             manifest: manifest::new(selection, planned, isolation, &roster, problems),
@@ -127,7 +135,9 @@ impl<'a> Plan<'a> {
             _scratch: scratch,
         };
         plan.hash_inputs();
-        plan.manifest.problems.extend(samples::too_thin(selection, &plan.manifest.suites));
+        plan.manifest
+            .problems
+            .extend(samples::too_thin(selection, &plan.manifest.suites));
         plan.keep_shard(selection);
         Ok(plan)
     }
@@ -143,16 +153,28 @@ impl<'a> Plan<'a> {
     /// Repeats come outermost and arms innermost, so that drift in the provider or an early end of the run
     /// falls evenly on cases and arms.
     pub(crate) fn slots(&self) -> impl Iterator<Item = Slot> {
-        let rounds = self.arms().map(|arm| arm.planned.repeats).max().unwrap_or(0);
+        let rounds = self
+            .arms()
+            .map(|arm| arm.planned.repeats)
+            .max()
+            .unwrap_or(0);
         (0..rounds).flat_map(move |repeat| {
-            self.suites.iter().enumerate().flat_map(move |(suite, plan)| {
-                let cases = plan.arms.first().map_or(0, |arm| arm.cases.len());
-                (0..cases).flat_map(move |case| {
-                    let arms =
-                        (0..plan.arms.len()).filter(move |&arm| repeat < plan.arms[arm].planned.repeats);
-                    arms.map(move |arm| Slot { suite, arm, case, repeat })
+            self.suites
+                .iter()
+                .enumerate()
+                .flat_map(move |(suite, plan)| {
+                    let cases = plan.arms.first().map_or(0, |arm| arm.cases.len());
+                    (0..cases).flat_map(move |case| {
+                        let arms = (0..plan.arms.len())
+                            .filter(move |&arm| repeat < plan.arms[arm].planned.repeats);
+                        arms.map(move |arm| Slot {
+                            suite,
+                            arm,
+                            case,
+                            repeat,
+                        })
+                    })
                 })
-            })
         })
     }
 

@@ -16,28 +16,53 @@ impl Builder<'_, '_> {
         suite: &Suite,
         subjects: &[Arc<Skill>],
     ) -> Vec<Install> {
-        let Some(library) = self.selection.library(suite) else { return own };
-        let ours: Vec<_> = subjects.iter().chain(own.iter().flat_map(Install::skills)).cloned().collect();
+        let Some(library) = self.selection.library(suite) else {
+            return own;
+        };
+        let ours: Vec<_> = subjects
+            .iter()
+            .chain(own.iter().flat_map(Install::skills))
+            .cloned()
+            .collect();
         let mut stays = |neighbour: &Arc<Skill>, is_loose: bool| {
             let shares_a_name = |it: &&Arc<Skill>| {
-                it.name == neighbour.name || (is_loose && it.folder_name() == neighbour.folder_name())
+                it.name == neighbour.name
+                    || (is_loose && it.folder_name() == neighbour.folder_name())
             };
-            let Some(ours) = ours.iter().find(shares_a_name) else { return true };
+            let Some(ours) = ours.iter().find(shares_a_name) else {
+                return true;
+            };
             if ours.text != neighbour.text {
-                let message =
-                    format!("the library has another {}; the one under test takes its place", ours.name);
-                self.problems.push(Problem::note("neighbour-replaced", message).at(&neighbour.source));
+                let message = format!(
+                    "the library has another {}; the one under test takes its place",
+                    ours.name
+                );
+                self.problems
+                    .push(Problem::note("neighbour-replaced", message).at(&neighbour.source));
             }
             false
         };
         for install in &library.installs {
             let Install::Plugin(theirs) = install else {
-                own.extend(install.skills().iter().all(|skill| stays(skill, true)).then(|| install.clone()));
+                own.extend(
+                    install
+                        .skills()
+                        .iter()
+                        .all(|skill| stays(skill, true))
+                        .then(|| install.clone()),
+                );
                 continue;
             };
-            let skills: Vec<_> = theirs.skills.iter().filter(|skill| stays(skill, false)).cloned().collect();
+            let skills: Vec<_> = theirs
+                .skills
+                .iter()
+                .filter(|skill| stays(skill, false))
+                .cloned()
+                .collect();
             let namesake = own.iter_mut().find_map(|install| match install {
-                Install::Plugin(plugin) if plugin.name == theirs.name => Some(Arc::make_mut(plugin)),
+                Install::Plugin(plugin) if plugin.name == theirs.name => {
+                    Some(Arc::make_mut(plugin))
+                }
                 _ => None,
             });
             match namesake {
@@ -62,10 +87,22 @@ impl Builder<'_, '_> {
     pub(super) fn scores_every_skill(&self, suite: &Suite) -> bool {
         let is_trigger = |suite: &&Suite| suite.kind == SuiteKind::Trigger;
         let has_tested_sibling = || {
-            let mut siblings: HashSet<_> =
-                suite.installs.iter().flat_map(Install::skills).map(|it| &it.dir).collect();
-            suite.skill.iter().for_each(|own| _ = siblings.remove(&own.dir));
-            let mut tested = self.selection.suites.iter().filter(is_trigger).flat_map(|other| &other.skill);
+            let mut siblings: HashSet<_> = suite
+                .installs
+                .iter()
+                .flat_map(Install::skills)
+                .map(|it| &it.dir)
+                .collect();
+            suite
+                .skill
+                .iter()
+                .for_each(|own| _ = siblings.remove(&own.dir));
+            let mut tested = self
+                .selection
+                .suites
+                .iter()
+                .filter(is_trigger)
+                .flat_map(|other| &other.skill);
             !siblings.is_empty() && tested.any(|skill| siblings.contains(&skill.dir))
         };
         is_trigger(&suite) && (self.selection.library(suite).is_some() || has_tested_sibling())

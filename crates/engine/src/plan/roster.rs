@@ -27,8 +27,12 @@ pub(crate) struct Roster<'a> {
 
 impl<'a> Roster<'a> {
     pub fn new(host: &'a Host) -> Self {
-        let roster =
-            Self { host, found: Mutex::default(), images: Mutex::default(), secrets: Mutex::default() };
+        let roster = Self {
+            host,
+            found: Mutex::default(),
+            images: Mutex::default(),
+            secrets: Mutex::default(),
+        };
         roster.keep_secret(host.variables());
         roster
     }
@@ -36,8 +40,9 @@ impl<'a> Roster<'a> {
     /// Notes the credentials among these variables.
     pub fn keep_secret(&self, variables: &BTreeMap<String, String>) {
         // Paths such as `SSH_KEY=/home/me/key` are no secret.
-        let secrets =
-            variables.iter().filter(|(name, value)| is_secret(name, value) && !Path::new(value).exists());
+        let secrets = variables
+            .iter()
+            .filter(|(name, value)| is_secret(name, value) && !Path::new(value).exists());
         let in_addresses = variables.values().filter_map(|value| password_in(value));
         lock(&self.secrets).extend(secrets.map(|(_, value)| value.clone()).chain(in_addresses));
     }
@@ -50,7 +55,11 @@ impl<'a> Roster<'a> {
         // Only the builtin agent differs by model.
         let model = model.filter(|_| kind == AgentKind::Builtin);
         let mut found = lock(&self.found);
-        let entry = found.entry((kind, model.map(String::from), image.map(|image| image.id.clone())));
+        let entry = found.entry((
+            kind,
+            model.map(String::from),
+            image.map(|image| image.id.clone()),
+        ));
         let find = || match image {
             Some(image) => image.agent(kind, model, self.host),
             None => skilltrial_agents::find(kind, model, self.host),
@@ -74,7 +83,11 @@ impl<'a> Roster<'a> {
     }
 
     pub fn redactor(&self) -> Redactor {
-        let current: Vec<_> = self.agents().iter().flat_map(|agent| agent.sign_in().secrets).collect();
+        let current: Vec<_> = self
+            .agents()
+            .iter()
+            .flat_map(|agent| agent.sign_in().secrets)
+            .collect();
         let mut secrets = lock(&self.secrets);
         secrets.extend(current);
         Redactor::new(secrets.iter().cloned())

@@ -13,7 +13,9 @@ use crate::{Selection, hash};
 impl Plan<'_> {
     /// Call it once the plan is hashed.
     pub(super) fn keep_shard(&mut self, selection: &Selection) {
-        let Some(shard) = selection.request.shard else { return };
+        let Some(shard) = selection.request.shard else {
+            return;
+        };
         self.manifest.problems.extend(obstacles(selection));
         let part = Part {
             shard,
@@ -22,13 +24,21 @@ impl Plan<'_> {
             whole_suites: self.manifest.suites.clone(),
         };
         let dealt = deal(&part.whole_suites, shard);
-        for (position, (suite, planned)) in self.suites.iter_mut().zip(&mut self.manifest.suites).enumerate()
+        for (position, (suite, planned)) in self
+            .suites
+            .iter_mut()
+            .zip(&mut self.manifest.suites)
+            .enumerate()
         {
             let is_kept = |case: usize| dealt.contains(&(position, case));
             planned.cases = only(&planned.cases, is_kept);
-            suite.arms.iter_mut().for_each(|arm| arm.cases = only(&arm.cases, is_kept).into());
+            suite
+                .arms
+                .iter_mut()
+                .for_each(|arm| arm.cases = only(&arm.cases, is_kept).into());
         }
-        self.suites.retain(|suite| suite.arms.iter().any(|arm| !arm.cases.is_empty()));
+        self.suites
+            .retain(|suite| suite.arms.iter().any(|arm| !arm.cases.is_empty()));
         self.manifest.suites.retain(|suite| !suite.cases.is_empty());
         self.manifest.plan_hash = part_hash(&part);
         self.manifest.part = Some(part);
@@ -39,20 +49,38 @@ impl Plan<'_> {
     fn identity(&self) -> String {
         let folder = self.cwd.canonicalize().unwrap_or_else(|_| self.cwd.clone());
         let prefix = json!(folder.to_string_lossy()).to_string();
-        let portable =
-            |value: serde_json::Value| hash::of(&value.to_string().replace(prefix.trim_matches('"'), ""));
-        let suites = self.suites.iter().zip(&self.manifest.suites).map(|(suite, planned)| {
-            let arms = Vec::from_iter(suite.arms.iter().map(|arm| portable(self.describe(arm))));
-            let options = &suite.options;
-            json!([suite.id, planned.gates, arms, options.judge_model, options.judge_votes, options.blind])
-        });
+        let portable = |value: serde_json::Value| {
+            hash::of(&value.to_string().replace(prefix.trim_matches('"'), ""))
+        };
+        let suites = self
+            .suites
+            .iter()
+            .zip(&self.manifest.suites)
+            .map(|(suite, planned)| {
+                let arms =
+                    Vec::from_iter(suite.arms.iter().map(|arm| portable(self.describe(arm))));
+                let options = &suite.options;
+                json!([
+                    suite.id,
+                    planned.gates,
+                    arms,
+                    options.judge_model,
+                    options.judge_votes,
+                    options.blind
+                ])
+            });
         let manifest = &self.manifest;
         hash::of(&(
             env!("CARGO_PKG_VERSION"),
             manifest.realism,
             manifest.min_pass_rate,
             // An agent takes its default model from these.
-            Vec::from_iter(self.host.variables().iter().filter(|(name, _)| name.ends_with("_MODEL"))),
+            Vec::from_iter(
+                self.host
+                    .variables()
+                    .iter()
+                    .filter(|(name, _)| name.ends_with("_MODEL")),
+            ),
             Vec::from_iter(suites),
         ))
     }
@@ -70,12 +98,27 @@ impl Plan<'_> {
             })
         });
         let copied = copied.chain(checkers.map(|file| self.contents.of(&file)));
-        let env =
-            arm.policy.env.iter().map(|(name, value)| (name, (!is_secret(name, value)).then_some(value)));
+        let env = arm
+            .policy
+            .env
+            .iter()
+            .map(|(name, value)| (name, (!is_secret(name, value)).then_some(value)));
         json!([
             [arm.planned, *arm.cases, Vec::from_iter(copied)],
-            [arm.settings, arm.grants, arm.needs, arm.limits, arm.window, arm.timeout],
-            [arm.forced, arm.is_simulated, arm.default_user, arm.scores_every_skill],
+            [
+                arm.settings,
+                arm.grants,
+                arm.needs,
+                arm.limits,
+                arm.window,
+                arm.timeout
+            ],
+            [
+                arm.forced,
+                arm.is_simulated,
+                arm.default_user,
+                arm.scores_every_skill
+            ],
             [arm.policy.isolation, Vec::from_iter(env)],
         ])
     }
@@ -85,7 +128,8 @@ impl Plan<'_> {
 fn checker_files(command: &str, case: &Case) -> Vec<PathBuf> {
     let named = command.split("TASK_DIR").skip(1).filter_map(|rest| {
         let path = rest.trim_start_matches(['}', '"']).strip_prefix('/')?;
-        path.split(|letter: char| letter.is_whitespace() || "\"';|&)".contains(letter)).next()
+        path.split(|letter: char| letter.is_whitespace() || "\"';|&)".contains(letter))
+            .next()
     });
     let files = named.filter_map(|path| Some(case.workspace.task_dir.as_ref()?.join(path)));
     files.filter(|file| file.is_file()).collect()
@@ -105,7 +149,10 @@ fn deal(suites: &[PlannedSuite], shard: Shard) -> HashSet<(usize, usize)> {
     }
     cases.sort_unstable();
     let turns = cases.into_iter().enumerate();
-    turns.filter(|(turn, _)| shard.is_dealt(*turn)).map(|(_, (_, place))| place).collect()
+    turns
+        .filter(|(turn, _)| shard.is_dealt(*turn))
+        .map(|(_, (_, place))| place)
+        .collect()
 }
 
 fn only<T: Clone>(items: &[T], is_kept: impl Fn(usize) -> bool) -> Vec<T> {
@@ -126,11 +173,18 @@ fn obstacles(selection: &Selection) -> impl Iterator<Item = Problem> {
         )
         .remedy("leave out one of the two")
     });
-    let random = selection.suites.iter().find(|suite| is_drawn_at_random(suite, selection)).map(|suite| {
-        Problem::error("shard-needs-seed", format!("each shard would draw another sample of {}", suite.id))
+    let random = selection
+        .suites
+        .iter()
+        .find(|suite| is_drawn_at_random(suite, selection))
+        .map(|suite| {
+            Problem::error(
+                "shard-needs-seed",
+                format!("each shard would draw another sample of {}", suite.id),
+            )
             .at(&suite.source)
             .remedy("give all shards the same --seed, such as the number of the CI run")
-    });
+        });
     early.into_iter().chain(random)
 }
 
@@ -140,7 +194,10 @@ fn is_drawn_at_random(suite: &Suite, selection: &Selection) -> bool {
         options.sample.is_some() && (flags.sample.is_some() || flags.sample_per_stratum.is_none());
     let is_seeded = match takes_fixed_rows {
         true => options.seed.is_none(),
-        false => suite.sampling.as_ref().is_some_and(|sampling| sampling.seed.is_some()),
+        false => suite
+            .sampling
+            .as_ref()
+            .is_some_and(|sampling| sampling.seed.is_some()),
     };
     selection.sampled.contains(&suite.id) && selection.options.seed.is_none() && !is_seeded
 }

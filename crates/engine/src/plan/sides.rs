@@ -66,21 +66,29 @@ impl<'s> Builder<'s, '_> {
             name if self.names_an_arm(name, suite, options) => {}
             "none" => {}
             "without-skill" | "without_skill" => {
-                sides.extend(
-                    does_work.then(|| side("without_skill", ArmRole::WithoutSkill, suite, Skills::Without)),
-                );
+                sides.extend(does_work.then(|| {
+                    side(
+                        "without_skill",
+                        ArmRole::WithoutSkill,
+                        suite,
+                        Skills::Without,
+                    )
+                }));
             }
             _ if !has_skills => {}
             place => {
                 let others = self.others.find(place, subjects)?;
-                let is_older = others.iter().any(|other| subjects.iter().any(|it| it.name == other.name));
+                let is_older = others
+                    .iter()
+                    .any(|other| subjects.iter().any(|it| it.name == other.name));
                 let (name, role) = if is_older {
                     ("old_skill", ArmRole::OlderVersion)
                 } else {
                     ("other_skill", ArmRole::Baseline)
                 };
                 sides.extend(
-                    (is_older || does_work).then(|| side(name, role, suite, Skills::Replaced(others))),
+                    (is_older || does_work)
+                        .then(|| side(name, role, suite, Skills::Replaced(others))),
                 );
             }
         }
@@ -90,9 +98,16 @@ impl<'s> Builder<'s, '_> {
                     "force-which-skill",
                     "--force-skill needs one skill, and this task offers several",
                 );
-                return Err(problem.at(&suite.source).remedy("name the skill with --skill DIR"));
+                return Err(problem
+                    .at(&suite.source)
+                    .remedy("name the skill with --skill DIR"));
             }
-            sides.push(side("forced_skill", ArmRole::Forced, suite, Skills::AsTheyAre));
+            sides.push(side(
+                "forced_skill",
+                ArmRole::Forced,
+                suite,
+                Skills::AsTheyAre,
+            ));
         }
         Ok(sides)
     }
@@ -117,45 +132,82 @@ impl<'s> Builder<'s, '_> {
         let named = options.against.as_deref();
         let is_baseline = |arm: &Arm| {
             arm.is_candidate()
-                && named
-                    .map_or_else(|| is_bare(arm), |name| arm.planned.name.split('@').any(|part| part == name))
+                && named.map_or_else(
+                    || is_bare(arm),
+                    |name| arm.planned.name.split('@').any(|part| part == name),
+                )
         };
-        let baselines: Vec<String> =
-            arms.iter().filter(|arm| is_baseline(arm)).map(|arm| arm.planned.name.clone()).collect();
+        let baselines: Vec<String> = arms
+            .iter()
+            .filter(|arm| is_baseline(arm))
+            .map(|arm| arm.planned.name.clone())
+            .collect();
         if baselines.is_empty() && named.is_none() {
-            let problem =
-                Problem::note("no-baseline", "the arms are shown side by side, but none is the baseline");
-            let what = if suite.variants.is_empty() { "model or agent" } else { "variant" };
-            self.problems.push(
-                problem.remedy(format!(
-                    "pass --against with the name of a {what} to test the others against it"
-                )),
+            let problem = Problem::note(
+                "no-baseline",
+                "the arms are shown side by side, but none is the baseline",
             );
+            let what = if suite.variants.is_empty() {
+                "model or agent"
+            } else {
+                "variant"
+            };
+            self.problems.push(problem.remedy(format!(
+                "pass --against with the name of a {what} to test the others against it"
+            )));
         }
         for arm in arms {
             if baselines.contains(&arm.planned.name) {
-                arm.planned.role = if is_bare(arm) { ArmRole::WithoutSkill } else { ArmRole::Baseline };
+                arm.planned.role = if is_bare(arm) {
+                    ArmRole::WithoutSkill
+                } else {
+                    ArmRole::Baseline
+                };
             } else {
                 // In a matrix of variants and models, an arm meets the baseline that differs in one thing only.
-                let shares_a_part =
-                    |other: &&String| other.split('@').zip(arm.planned.name.split('@')).any(|(a, b)| a == b);
-                arm.planned.against = baselines.iter().find(shares_a_part).or(baselines.first()).cloned();
+                let shares_a_part = |other: &&String| {
+                    other
+                        .split('@')
+                        .zip(arm.planned.name.split('@'))
+                        .any(|(a, b)| a == b)
+                };
+                arm.planned.against = baselines
+                    .iter()
+                    .find(shares_a_part)
+                    .or(baselines.first())
+                    .cloned();
             }
         }
     }
 
     pub(super) fn cells(&self, suite: &Suite, options: &Options) -> Vec<Cell> {
         let flags = &self.selection.request.flags;
-        let agents =
-            flags.agent.clone().or(suite.agent.kind.map(|kind| vec![kind])).or(options.agent.clone());
+        let agents = flags
+            .agent
+            .clone()
+            .or(suite.agent.kind.map(|kind| vec![kind]))
+            .or(options.agent.clone());
         let agents = agents.unwrap_or_else(|| vec![first_installed(self.roster.host)]);
         let models_of = |agent: AgentKind| {
             // A model that the suite names for one agent program means nothing to another.
-            let fits = agent == AgentKind::Builtin || suite.agent.kind.is_none_or(|kind| kind == agent);
-            let suites = suite.agent.model.as_ref().filter(|_| fits).map(std::slice::from_ref);
-            let levels = [flags.model.as_deref(), suites, options.model.as_deref()].into_iter().flatten();
-            let chosen = levels.map(|models| models_for(agent, models)).find(|models| !models.is_empty());
-            chosen.unwrap_or_else(|| vec![None]).into_iter().map(move |model| Cell { agent, model })
+            let fits =
+                agent == AgentKind::Builtin || suite.agent.kind.is_none_or(|kind| kind == agent);
+            let suites = suite
+                .agent
+                .model
+                .as_ref()
+                .filter(|_| fits)
+                .map(std::slice::from_ref);
+            let levels = [flags.model.as_deref(), suites, options.model.as_deref()]
+                .into_iter()
+                .flatten();
+            let chosen = levels
+                .map(|models| models_for(agent, models))
+                .find(|models| !models.is_empty());
+            chosen
+                .unwrap_or_else(|| vec![None])
+                .into_iter()
+                .map(move |model| Cell { agent, model })
         };
         let mut cells = Vec::new();
         for cell in agents.into_iter().flat_map(models_of) {
@@ -169,10 +221,12 @@ impl<'s> Builder<'s, '_> {
 
 /// `AGENT=MODEL` is for that agent alone, and any other entry for all.
 fn models_for(agent: AgentKind, models: &[String]) -> Vec<Option<String>> {
-    let own = models.iter().filter_map(|entry| match entry.split_once('=') {
-        Some((name, model)) => (name == agent.to_string()).then_some(model),
-        None => Some(entry.as_str()),
-    });
+    let own = models
+        .iter()
+        .filter_map(|entry| match entry.split_once('=') {
+            Some((name, model)) => (name == agent.to_string()).then_some(model),
+            None => Some(entry.as_str()),
+        });
     own.map(|model| Some(model.to_owned())).collect()
 }
 
@@ -186,8 +240,13 @@ pub(super) struct Cell {
 impl Cell {
     /// What sets it apart from the others.
     pub fn label(&self, all: &[Self]) -> String {
-        let agent = all.iter().any(|other| other.agent != self.agent).then(|| self.agent.to_string());
-        let has_rival = all.iter().any(|other| other.agent == self.agent && other.model != self.model);
+        let agent = all
+            .iter()
+            .any(|other| other.agent != self.agent)
+            .then(|| self.agent.to_string());
+        let has_rival = all
+            .iter()
+            .any(|other| other.agent == self.agent && other.model != self.model);
         let model = self.model.clone().filter(|_| has_rival);
         agent.into_iter().chain(model).collect::<Vec<_>>().join("+")
     }
@@ -198,9 +257,14 @@ pub(crate) fn subjects(suite: &Suite) -> Vec<Arc<Skill>> {
     if let Some(skill) = &suite.skill {
         return vec![Arc::clone(skill)];
     }
-    let suites = [suite].into_iter().chain(suite.variants.iter().map(|variant| &variant.suite));
-    let mut skills: Vec<_> =
-        suites.flat_map(|suite| &suite.installs).flat_map(Install::skills).cloned().collect();
+    let suites = [suite]
+        .into_iter()
+        .chain(suite.variants.iter().map(|variant| &variant.suite));
+    let mut skills: Vec<_> = suites
+        .flat_map(|suite| &suite.installs)
+        .flat_map(Install::skills)
+        .cloned()
+        .collect();
     skills.sort_by(|a, b| a.name.cmp(&b.name));
     skills.dedup_by(|a, b| a.name == b.name);
     skills

@@ -42,17 +42,27 @@ impl Plan<'_> {
         for suite in &self.suites {
             for arm in &suite.arms {
                 let subjects = Vec::from_iter(
-                    suite.subjects.iter().map(|skill| (&skill.name, suite.needs_offer(skill, arm))),
+                    suite
+                        .subjects
+                        .iter()
+                        .map(|skill| (&skill.name, suite.needs_offer(skill, arm))),
                 );
-                let key =
-                    format!("{} {} {:?} {subjects:?}", arm.setup_hash(), arm.planned.skills_hash, suite.kind);
+                let key = format!(
+                    "{} {} {:?} {subjects:?}",
+                    arm.setup_hash(),
+                    arm.planned.skills_hash,
+                    suite.kind
+                );
                 shares.push(*seen.entry(key).or_insert_with(|| {
                     distinct.push((suite, arm));
                     distinct.len() - 1
                 }));
             }
         }
-        let (queue, verdicts) = (Mutex::new(distinct.iter().enumerate()), Mutex::new(Vec::new()));
+        let (queue, verdicts) = (
+            Mutex::new(distinct.iter().enumerate()),
+            Mutex::new(Vec::new()),
+        );
         let next = || lock(&queue).next();
         std::thread::scope(|scope| {
             for _ in 0..self.jobs().min(distinct.len()) {
@@ -67,8 +77,20 @@ impl Plan<'_> {
         let mut verdicts = std::mem::take(&mut *lock(&verdicts));
         verdicts.sort_by_key(|(position, _)| *position);
 
-        for (arm, share) in self.suites.iter_mut().flat_map(|suite| &mut suite.arms).zip(shares) {
-            let Some((_, Verdict { rehearsal: Some(rehearsal), usd_per_token, .. })) = verdicts.get(share)
+        for (arm, share) in self
+            .suites
+            .iter_mut()
+            .flat_map(|suite| &mut suite.arms)
+            .zip(shares)
+        {
+            let Some((
+                _,
+                Verdict {
+                    rehearsal: Some(rehearsal),
+                    usd_per_token,
+                    ..
+                },
+            )) = verdicts.get(share)
             else {
                 continue;
             };
@@ -78,20 +100,31 @@ impl Plan<'_> {
         }
         for (_, verdict) in verdicts {
             self.manifest.problems.extend(verdict.problems);
-            self.manifest
-                .rehearsals
-                .extend(verdict.rehearsal.filter(|it| !self.manifest.rehearsals.contains(it)));
+            self.manifest.rehearsals.extend(
+                verdict
+                    .rehearsal
+                    .filter(|it| !self.manifest.rehearsals.contains(it)),
+            );
         }
     }
 
     fn rehearse_arm(&self, suite: &SuitePlan, arm: &Arm, cancel: &Cancel) -> Verdict {
-        let nothing = Verdict { rehearsal: None, usd_per_token: None, problems: Vec::new() };
+        let nothing = Verdict {
+            rehearsal: None,
+            usd_per_token: None,
+            problems: Vec::new(),
+        };
         if arm.agent.is_none() || cancel.is_cancelled() {
             return nothing;
         }
         let take = match self.take(suite, arm, arm.cases.first(), cancel) {
             Ok(take) => take,
-            Err(fault) => return Verdict { problems: vec![findings::failed(arm, &fault)], ..nothing },
+            Err(fault) => {
+                return Verdict {
+                    problems: vec![findings::failed(arm, &fault)],
+                    ..nothing
+                };
+            }
         };
         let spend = take.ran.transcript.spend;
         let (rehearsal, problems) = findings::read(suite, arm, &take);
@@ -100,7 +133,11 @@ impl Plan<'_> {
             .known()
             .filter(|_| spend.tokens.total() > 0)
             .map(|usd| usd / spend.tokens.total() as f64);
-        Verdict { rehearsal, usd_per_token, problems }
+        Verdict {
+            rehearsal,
+            usd_per_token,
+            problems,
+        }
     }
 
     /// The first case's files are in place, but none of the suite's commands is run.
@@ -112,9 +149,16 @@ impl Plan<'_> {
         cancel: &Cancel,
     ) -> Result<Take, Unmeasured> {
         let empty = Workspace::default();
-        let bench = Bench::new(self.host, &arm.policy, case.map_or(&empty, |case| &case.workspace), cancel)?;
+        let bench = Bench::new(
+            self.host,
+            &arm.policy,
+            case.map_or(&empty, |case| &case.workspace),
+            cancel,
+        )?;
         let installed = install_skills(arm, &bench)?;
-        let to_load = installed.iter().filter(|it| suite.needs_offer(&it.skill, arm));
+        let to_load = installed
+            .iter()
+            .filter(|it| suite.needs_offer(&it.skill, arm));
         let tries_shell = suite.kind == SuiteKind::Task && arm.grants.allows("Bash");
         let script = Arc::new(match arm.is_simulated {
             true => Script::picking(to_load.collect()),
@@ -127,29 +171,49 @@ impl Plan<'_> {
         });
         let playing = Arc::clone(&script);
         let stand_in = StandIn::start(move |seen| playing.reply(seen)).map_err(setup_failed)?;
-        let agent = arm.agent.as_ref().ok_or_else(|| setup_failed("there is no agent"))?;
-        let agent =
-            agent.against_stand_in(&stand_in.url()).map_err(|problem| setup_failed(problem.message))?;
+        let agent = arm
+            .agent
+            .as_ref()
+            .ok_or_else(|| setup_failed("there is no agent"))?;
+        let agent = agent
+            .against_stand_in(&stand_in.url())
+            .map_err(|problem| setup_failed(problem.message))?;
         // A server may need what the suite's set-up installs.
         let needs_set_up = has_set_up(&arm.needs, case.map_or(&empty, |case| &case.workspace));
         let mut settings = arm.settings.clone();
         settings.mcp_servers.retain(|_, _| !needs_set_up);
         let brief = Brief {
             settings: &settings,
-            user: case.and_then(|case| arm.user_of(case)).map(|_| &Silent as &dyn Respondent),
+            user: case
+                .and_then(|case| arm.user_of(case))
+                .map(|_| &Silent as &dyn Respondent),
             prompt: script::PROMPT,
             max_turns: None,
             timeout: TIMEOUT,
             ..arm.brief(&installed, cancel)
         };
         let ran = agent.run(&brief, &bench.sandbox, &mut |_| Flow::Continue);
-        let first_request = stand_in.requests().into_iter().find(script::is_main_conversation);
-        Ok(Take { installed, script, first_request, ran })
+        let first_request = stand_in
+            .requests()
+            .into_iter()
+            .find(script::is_main_conversation);
+        Ok(Take {
+            installed,
+            script,
+            first_request,
+            ran,
+        })
     }
 }
 
 fn has_set_up(needs: &Needs, workspace: &Workspace) -> bool {
-    let packages =
-        [&needs.python_packages, &needs.node_packages, &workspace.python_packages, &workspace.node_packages];
-    packages.iter().any(|it| !it.is_empty()) || !needs.setup.is_empty() || !workspace.setup.is_empty()
+    let packages = [
+        &needs.python_packages,
+        &needs.node_packages,
+        &workspace.python_packages,
+        &workspace.node_packages,
+    ];
+    packages.iter().any(|it| !it.is_empty())
+        || !needs.setup.is_empty()
+        || !workspace.setup.is_empty()
 }

@@ -43,34 +43,70 @@ pub(super) fn listing(request: &Seen, ran: &Ran) -> Vec<(String, String)> {
         return known;
     }
     let text = request.text();
-    let claimed = ran.listing.iter().flatten().filter(|(name, _)| text.contains(*name));
-    let shown =
-        |description: &String| if text.contains(description) { description.clone() } else { String::new() };
-    claimed.map(|(name, description)| (name.clone(), shown(description))).collect()
+    let claimed = ran
+        .listing
+        .iter()
+        .flatten()
+        .filter(|(name, _)| text.contains(*name));
+    let shown = |description: &String| {
+        if text.contains(description) {
+            description.clone()
+        } else {
+            String::new()
+        }
+    };
+    claimed
+        .map(|(name, description)| (name.clone(), shown(description)))
+        .collect()
 }
 
 impl Script {
-    pub fn new(skills: Vec<&Installed>, set: &SkillSet, tries_reading: bool, tries_shell: bool) -> Self {
-        let file = skills.iter().find(|it| tries_reading && it.skill.form == Form::Skill).map(|skill| {
-            let files = set.files_of(&skill.skill.name);
-            let is_small = |file: &&String| {
-                skill.skill.dir.join(file).metadata().is_ok_and(|it| (1..20_000).contains(&it.len()))
-            };
-            let reference =
-                files.iter().filter(|file| file.ends_with(".md") && *file != "SKILL.md").find(is_small);
-            skill.dir.join(reference.map_or("SKILL.md", String::as_str))
-        });
-        let loads = skills.iter().map(|it| match (it.skill.form, it.listed_names()) {
-            (Form::Skill, names) => Step::Load(names, it.dir.join("SKILL.md")),
-            (Form::Subagent, [name, _]) => Step::Delegate(name),
-        });
-        let steps = loads.chain(file.map(Step::Read)).chain(tries_shell.then_some(Step::Shell));
-        Self { steps: steps.collect(), played: AtomicUsize::new(0) }
+    pub fn new(
+        skills: Vec<&Installed>,
+        set: &SkillSet,
+        tries_reading: bool,
+        tries_shell: bool,
+    ) -> Self {
+        let file = skills
+            .iter()
+            .find(|it| tries_reading && it.skill.form == Form::Skill)
+            .map(|skill| {
+                let files = set.files_of(&skill.skill.name);
+                let is_small = |file: &&String| {
+                    skill
+                        .skill
+                        .dir
+                        .join(file)
+                        .metadata()
+                        .is_ok_and(|it| (1..20_000).contains(&it.len()))
+                };
+                let reference = files
+                    .iter()
+                    .filter(|file| file.ends_with(".md") && *file != "SKILL.md")
+                    .find(is_small);
+                skill.dir.join(reference.map_or("SKILL.md", String::as_str))
+            });
+        let loads = skills
+            .iter()
+            .map(|it| match (it.skill.form, it.listed_names()) {
+                (Form::Skill, names) => Step::Load(names, it.dir.join("SKILL.md")),
+                (Form::Subagent, [name, _]) => Step::Delegate(name),
+            });
+        let steps = loads
+            .chain(file.map(Step::Read))
+            .chain(tries_shell.then_some(Step::Shell));
+        Self {
+            steps: steps.collect(),
+            played: AtomicUsize::new(0),
+        }
     }
 
     pub fn picking(skills: Vec<&Installed>) -> Self {
         let names: Vec<_> = skills.iter().map(|it| it.skill.name.as_str()).collect();
-        Self { steps: vec![Step::Pick(Selector::answer(&names))], played: AtomicUsize::new(0) }
+        Self {
+            steps: vec![Step::Pick(Selector::answer(&names))],
+            played: AtomicUsize::new(0),
+        }
     }
 
     pub fn tries_shell(&self) -> bool {
@@ -78,13 +114,15 @@ impl Script {
     }
 
     pub fn reply(&self, seen: &Seen) -> Reply {
-        let step =
-            is_main_conversation(seen).then(|| self.steps.get(self.played.fetch_add(1, Ordering::SeqCst)));
+        let step = is_main_conversation(seen)
+            .then(|| self.steps.get(self.played.fetch_add(1, Ordering::SeqCst)));
         let (name, input) = match step.flatten() {
             None => return Reply::Text("The rehearsal is over.".to_owned()),
             Some(Step::Load(names, file)) => {
                 let listing = seen.listing();
-                let listed = names.iter().find(|name| listing.iter().any(|(listed, _)| listed == *name));
+                let listed = names
+                    .iter()
+                    .find(|name| listing.iter().any(|(listed, _)| listed == *name));
                 let mut input = json!({"skill": listed.or(names.first())});
                 if !seen.tools().iter().any(|tool| tool == "Skill") {
                     input["file_path"] = json!(file.to_string_lossy());
@@ -95,10 +133,16 @@ impl Script {
                 "Agent",
                 json!({"subagent_type": name, "description": "Rehearse", "prompt": "Say that you are there."}),
             ),
-            Some(Step::Read(file)) => ("Read", json!({"file_path": file.to_string_lossy(), "limit": 5})),
+            Some(Step::Read(file)) => (
+                "Read",
+                json!({"file_path": file.to_string_lossy(), "limit": 5}),
+            ),
             Some(Step::Pick(answer)) => ("StructuredOutput", answer.clone()),
             Some(Step::Shell) => ("Bash", json!({"command": COMMAND})),
         };
-        Reply::Tool { name: name.to_owned(), input }
+        Reply::Tool {
+            name: name.to_owned(),
+            input,
+        }
     }
 }

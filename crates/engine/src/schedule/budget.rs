@@ -32,13 +32,25 @@ impl Charge {
     pub fn of(result: &TrialResult, usd_per_token: Option<f64>) -> Self {
         let price = |spend: Spend| match (spend.cost, usd_per_token) {
             (Cost::Exact(usd), _) => Some(usd),
-            (cost, Some(rate)) => Some(cost.known().unwrap_or(0.0).max(rate * as_input_tokens(spend.tokens))),
+            (cost, Some(rate)) => Some(
+                cost.known()
+                    .unwrap_or(0.0)
+                    .max(rate * as_input_tokens(spend.tokens)),
+            ),
             (cost, None) => cost.known().or((spend.requests == 0).then_some(0.0)),
         };
-        let attempts = result.retried.iter().map(|attempt| attempt.spend).chain([result.spend]);
+        let attempts = result
+            .retried
+            .iter()
+            .map(|attempt| attempt.spend)
+            .chain([result.spend]);
         let agent = price(result.spend).unwrap_or(0.0);
         Self {
-            paid: attempts.filter(|_| !result.reused).chain([result.judge_spend]).map(price).sum(),
+            paid: attempts
+                .filter(|_| !result.reused)
+                .chain([result.judge_spend])
+                .map(price)
+                .sum(),
             agent,
             request: agent / result.spend.requests.max(1) as f64,
             judge: price(result.judge_spend).unwrap_or(0.0),
@@ -47,7 +59,14 @@ impl Charge {
 }
 
 /// By the ratios of Anthropic's prices.
-fn as_input_tokens(Usage { input, output, cache_read, cache_write }: Usage) -> f64 {
+fn as_input_tokens(
+    Usage {
+        input,
+        output,
+        cache_read,
+        cache_write,
+    }: Usage,
+) -> f64 {
     input as f64 + 5.0 * output as f64 + 0.1 * cache_read as f64 + 1.25 * cache_write as f64
 }
 
@@ -72,26 +91,52 @@ impl Budget {
     /// `started` is how many trials the run paid for before it was resumed.
     pub fn new(options: &Options, jobs: usize, started: usize) -> Self {
         let max_trials = options.max_trials.map(usize::from);
-        Self { max_trials, max_usd: options.max_cost, jobs, started, ..Self::default() }
+        Self {
+            max_trials,
+            max_usd: options.max_cost,
+            jobs,
+            started,
+            ..Self::default()
+        }
     }
 
     /// Starts the work if the caps have room for the dearest of its kind so far, and gives the most that its
     /// agent may cost. `other` is what the run has spent outside its trials.
-    pub fn start(&mut self, slot: Slot, work: Work, other: Spend) -> Result<Option<f64>, Unmeasured> {
-        if let Some(max) = self.max_trials.filter(|max| work == Work::Trial && self.started >= *max) {
-            return Err(Unmeasured::new(Cause::BudgetSpent, format!("--max-trials {max} was reached")));
+    pub fn start(
+        &mut self,
+        slot: Slot,
+        work: Work,
+        other: Spend,
+    ) -> Result<Option<f64>, Unmeasured> {
+        if let Some(max) = self
+            .max_trials
+            .filter(|max| work == Work::Trial && self.started >= *max)
+        {
+            return Err(Unmeasured::new(
+                Cause::BudgetSpent,
+                format!("--max-trials {max} was reached"),
+            ));
         }
         // An agent notices that it is past its limit only after the request that took it there.
         let (dearest, overrun) = match work {
-            Work::Trial => (self.dearest_agent + self.dearest_judge, self.dearest_request),
+            Work::Trial => (
+                self.dearest_agent + self.dearest_judge,
+                self.dearest_request,
+            ),
             Work::Judging => (self.dearest_judge, 0.0),
         };
         let room = self.room_for(dearest + overrun, other)?;
         self.started += usize::from(work == Work::Trial);
         let Some(room) = room else { return Ok(None) };
         // Work whose cost nothing hints at yet holds all there is, and so runs alone.
-        let places = if dearest > 0.0 { self.jobs.saturating_sub(self.held.len()).max(1) } else { 1 };
-        let share = (room / places as f64).max(HEADROOM * dearest + overrun).min(room);
+        let places = if dearest > 0.0 {
+            self.jobs.saturating_sub(self.held.len()).max(1)
+        } else {
+            1
+        };
+        let share = (room / places as f64)
+            .max(HEADROOM * dearest + overrun)
+            .min(room);
         self.held.insert(slot, share);
         Ok(Some(share - self.dearest_judge - overrun))
     }
@@ -99,9 +144,13 @@ impl Budget {
     /// Holds a share for comparing this trial with its baseline, in both orders. `None` if there is no room
     /// until one in flight has ended.
     pub fn start_comparison(&mut self, slot: Slot, other: Spend) -> Option<Result<(), Unmeasured>> {
-        let share = self.dearest_comparison.unwrap_or(self.dearest_agent + self.dearest_judge);
+        let share = self
+            .dearest_comparison
+            .unwrap_or(self.dearest_agent + self.dearest_judge);
         match self.room_for(share, other) {
-            Ok(room) => self.held.extend(room.map(|room| (slot, room.min(HEADROOM * share)))),
+            Ok(room) => self
+                .held
+                .extend(room.map(|room| (slot, room.min(HEADROOM * share)))),
             Err(_) if !self.held.is_empty() => return None,
             Err(fault) => return Some(Err(fault)),
         }
@@ -117,8 +166,11 @@ impl Budget {
     }
 
     fn room_for(&self, usd: f64, other: Spend) -> Result<Option<f64>, Unmeasured> {
-        let Some(max) = self.max_usd else { return Ok(None) };
-        let room = max - self.spent - other.cost.known().unwrap_or(0.0) - self.held.values().sum::<f64>();
+        let Some(max) = self.max_usd else {
+            return Ok(None);
+        };
+        let room =
+            max - self.spent - other.cost.known().unwrap_or(0.0) - self.held.values().sum::<f64>();
         let detail = if self.has_unknown_cost {
             "the agent or the judge reports no cost, so --max-cost cannot be kept; use --max-trials"
                 .to_owned()
@@ -155,19 +207,43 @@ mod tests {
     use super::*;
 
     fn slot(case: usize) -> Slot {
-        Slot { suite: 0, arm: 0, case, repeat: 0 }
+        Slot {
+            suite: 0,
+            arm: 0,
+            case,
+            repeat: 0,
+        }
     }
 
     fn charge(agent: f64, judge: f64) -> Charge {
-        Charge { paid: Some(agent + judge), agent, judge, request: 0.0 }
+        Charge {
+            paid: Some(agent + judge),
+            agent,
+            judge,
+            request: 0.0,
+        }
     }
 
     fn capped(usd: f64) -> Budget {
-        Budget::new(&Options { max_cost: Some(usd), ..Options::default() }, 4, 0)
+        Budget::new(
+            &Options {
+                max_cost: Some(usd),
+                ..Options::default()
+            },
+            4,
+            0,
+        )
     }
 
     fn start_all(budget: &mut Budget, work: Work) -> Vec<f64> {
-        (1..=4).map_while(|case| budget.start(slot(case), work, Spend::NOTHING).ok().flatten()).collect()
+        (1..=4)
+            .map_while(|case| {
+                budget
+                    .start(slot(case), work, Spend::NOTHING)
+                    .ok()
+                    .flatten()
+            })
+            .collect()
     }
 
     #[test]
@@ -188,17 +264,32 @@ mod tests {
     fn room_is_kept_for_the_request_that_passes_a_trials_limit() {
         let limits = |cap| {
             let mut budget = capped(cap);
-            budget.finish(slot(0), Charge { request: 0.5, ..charge(1.0, 0.0) });
+            budget.finish(
+                slot(0),
+                Charge {
+                    request: 0.5,
+                    ..charge(1.0, 0.0)
+                },
+            );
             start_all(&mut budget, Work::Trial)
         };
-        assert_eq!((limits(2.25), limits(2.75), limits(5.0)), (vec![], vec![1.25], vec![2.0, 1.0]));
+        assert_eq!(
+            (limits(2.25), limits(2.75), limits(5.0)),
+            (vec![], vec![1.25], vec![2.0, 1.0])
+        );
     }
 
     #[test]
     fn judging_stored_trials_is_capped_too() {
         let mut budget = capped(1.0);
         assert_eq!(start_all(&mut budget, Work::Judging).len(), 1);
-        budget.finish(slot(1), Charge { paid: Some(0.6), ..charge(5.0, 0.6) });
+        budget.finish(
+            slot(1),
+            Charge {
+                paid: Some(0.6),
+                ..charge(5.0, 0.6)
+            },
+        );
         assert!(start_all(&mut budget, Work::Judging).is_empty());
     }
 
@@ -209,9 +300,18 @@ mod tests {
         let started = [1, 2, 3].map(|case| budget.start_comparison(slot(case), Spend::NOTHING));
         assert_eq!(started, [Some(Ok(())), Some(Ok(())), None]);
         for case in [1, 2] {
-            budget.finish_comparison(slot(case), Spend { cost: Cost::Exact(1.25), ..Spend::NOTHING });
+            budget.finish_comparison(
+                slot(case),
+                Spend {
+                    cost: Cost::Exact(1.25),
+                    ..Spend::NOTHING
+                },
+            );
         }
-        assert!(matches!(budget.start_comparison(slot(3), Spend::NOTHING), Some(Err(_))));
+        assert!(matches!(
+            budget.start_comparison(slot(3), Spend::NOTHING),
+            Some(Err(_))
+        ));
     }
 
     #[test]

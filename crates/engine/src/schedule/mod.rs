@@ -74,14 +74,19 @@ pub(crate) fn run(runner: &Runner<'_>, jobs: usize, listener: Listener<'_>) -> S
                 let sender = sender.clone();
                 let work = move || _ = sender.send((slot, survive(|| runner.run(slot, budget))));
                 if let Err(error) = thread::Builder::new().spawn_scoped(scope, work) {
-                    schedule
-                        .stop(Unmeasured::new(Cause::SetupFailed, format!("cannot start a thread: {error}")));
+                    schedule.stop(Unmeasured::new(
+                        Cause::SetupFailed,
+                        format!("cannot start a thread: {error}"),
+                    ));
                     break;
                 }
                 queue.start(slot);
                 in_flight += 1;
             }
-            let Some((slot, result)) = (in_flight > 0).then(|| finished.recv().ok()).flatten() else { break };
+            let Some((slot, result)) = (in_flight > 0).then(|| finished.recv().ok()).flatten()
+            else {
+                break;
+            };
             (in_flight, exclusive) = (in_flight - 1, false);
             result.iter().for_each(|result| queue.record(slot, result));
             schedule.record(runner, slot, result, listener);
@@ -105,10 +110,21 @@ impl Schedule {
             return Launch::Wait;
         }
         let Some(work) = runner.plan.recalled.work_for(slot) else {
-            return Launch::Now { budget: None, alone: false };
+            return Launch::Now {
+                budget: None,
+                alone: false,
+            };
         };
-        let checks = runner.plan.arm(slot).cases.get(slot.case).map(|case| &case.checks);
-        let needs_judge = checks.into_iter().flatten().any(|check| check.rule.needs_judge());
+        let checks = runner
+            .plan
+            .arm(slot)
+            .cases
+            .get(slot.case)
+            .map(|case| &case.checks);
+        let needs_judge = checks
+            .into_iter()
+            .flatten()
+            .any(|check| check.rule.needs_judge());
         if let Some(fault) = runner.judges.refusal().filter(|_| needs_judge) {
             self.stop(fault);
             return Launch::Wait;
@@ -149,10 +165,14 @@ impl Schedule {
                     _ => Cause::SetupFailed,
                 };
                 self.has_lost_a_trial = true;
-                return self.stop(Unmeasured::new(cause, format!("a trial could not be stored: {error}")));
+                return self.stop(Unmeasured::new(
+                    cause,
+                    format!("a trial could not be stored: {error}"),
+                ));
             }
         };
-        self.budget.finish(slot, Charge::of(&result, runner.plan.usd_per_token(slot)));
+        self.budget
+            .finish(slot, Charge::of(&result, runner.plan.usd_per_token(slot)));
         if runner.plan.recalled.work_for(slot).is_some() {
             self.watch_for_faults(&result);
         }
@@ -162,17 +182,22 @@ impl Schedule {
 
     fn watch_for_faults(&mut self, result: &TrialResult) {
         let faults = || {
-            let of_checks = result.grades.iter().filter_map(|grade| match &grade.outcome {
-                Outcome::Unmeasured(fault) => Some(fault),
-                _ => None,
-            });
+            let of_checks = result
+                .grades
+                .iter()
+                .filter_map(|grade| match &grade.outcome {
+                    Outcome::Unmeasured(fault) => Some(fault),
+                    _ => None,
+                });
             result.unmeasured.iter().chain(of_checks)
         };
         if let Some(fault) = faults().find(|fault| fault.cause.stops_the_run()) {
             self.stop(fault.clone());
         }
-        let never_answered = |fault: &Unmeasured| fault.cause == Cause::Stalled && result.turns == 0;
-        let Some(fault) = faults().find(|fault| fault.cause.is_passing() || never_answered(fault)) else {
+        let never_answered =
+            |fault: &Unmeasured| fault.cause == Cause::Stalled && result.turns == 0;
+        let Some(fault) = faults().find(|fault| fault.cause.is_passing() || never_answered(fault))
+        else {
             self.faults_in_a_row = 0;
             return;
         };

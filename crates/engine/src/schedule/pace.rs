@@ -82,7 +82,13 @@ impl<'a> Pace<'a> {
             told_until: now,
             slowed_at: None,
         };
-        Self { jobs, state: Mutex::new(state), changed: Condvar::new(), cancel, listener }
+        Self {
+            jobs,
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+            cancel,
+            listener,
+        }
     }
 
     /// Does `work` once the run is not paused and there is room.
@@ -117,7 +123,11 @@ impl<'a> Pace<'a> {
         while (state.active >= state.limit || Instant::now() < state.paused_until)
             && !self.cancel.is_cancelled()
         {
-            state = self.changed.wait_timeout(state, Cancel::POLL).unwrap_or_else(PoisonError::into_inner).0;
+            state = self
+                .changed
+                .wait_timeout(state, Cancel::POLL)
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
         }
         state.active += 1;
         Turn(self)
@@ -126,7 +136,10 @@ impl<'a> Pace<'a> {
     /// For a refusal that the agent got past by itself. Those that are reported together count as one.
     pub fn slow_down(&self) {
         let mut state = lock(&self.state);
-        if state.slowed_at.is_none_or(|slowed| slowed.elapsed() > Duration::from_secs(1)) {
+        if state
+            .slowed_at
+            .is_none_or(|slowed| slowed.elapsed() > Duration::from_secs(1))
+        {
             state.halve();
         }
     }
@@ -138,14 +151,26 @@ impl<'a> Pace<'a> {
         asked: Option<Duration>,
         backoff: &mut Backoff,
     ) -> Result<(), Unmeasured> {
-        if let Some(wait) = asked.filter(|wait| fault.cause == Cause::RateLimited && *wait > LONGEST_WAIT) {
-            return Err(Unmeasured::new(Cause::QuotaSpent, format!("{}: {}", come_back(wait), fault.detail)));
+        if let Some(wait) =
+            asked.filter(|wait| fault.cause == Cause::RateLimited && *wait > LONGEST_WAIT)
+        {
+            return Err(Unmeasured::new(
+                Cause::QuotaSpent,
+                format!("{}: {}", come_back(wait), fault.detail),
+            ));
         }
         let is_crash = fault.cause == Cause::Crashed;
-        let allowed = if is_crash { CRASH_RETRIES } else { PAUSES.len() };
-        let next =
-            PAUSES.get(backoff.retries).filter(|_| fault.cause.is_passing() && backoff.retries < allowed);
-        let Some(&seconds) = next.filter(|_| !self.cancel.is_cancelled()) else { return Err(fault.clone()) };
+        let allowed = if is_crash {
+            CRASH_RETRIES
+        } else {
+            PAUSES.len()
+        };
+        let next = PAUSES
+            .get(backoff.retries)
+            .filter(|_| fault.cause.is_passing() && backoff.retries < allowed);
+        let Some(&seconds) = next.filter(|_| !self.cancel.is_cancelled()) else {
+            return Err(fault.clone());
+        };
         backoff.retries += 1;
         if is_crash {
             return Ok(());
@@ -165,7 +190,8 @@ impl<'a> Pace<'a> {
 
 impl State {
     fn halve(&mut self) {
-        (self.limit, self.smooth_turns, self.slowed_at) = ((self.limit / 2).max(1), 0, Some(Instant::now()));
+        (self.limit, self.smooth_turns, self.slowed_at) =
+            ((self.limit / 2).max(1), 0, Some(Instant::now()));
     }
 
     fn pause(&mut self, pause: Duration) {
@@ -182,5 +208,8 @@ fn come_back(wait: Duration) -> String {
     const YEAR: u64 = 365 * 86_400;
     let wait = Duration::from_secs(wait.as_secs().min(YEAR).div_ceil(60) * 60);
     let time = humantime::format_rfc3339_seconds(SystemTime::now() + wait);
-    format!("come back in {}, at {time}", humantime::format_duration(wait))
+    format!(
+        "come back in {}, at {time}",
+        humantime::format_duration(wait)
+    )
 }

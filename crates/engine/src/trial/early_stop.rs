@@ -29,12 +29,19 @@ pub(super) fn checks_that_end_it(case: &Case) -> &[Check] {
 impl<'a> EarlyStop<'a> {
     pub fn new(case: &'a Case, arm: &'a Arm) -> Self {
         let limits = &arm.limits;
-        let token_limits = [limits.max_input_tokens, limits.max_output_tokens, limits.max_total_tokens];
+        let token_limits = [
+            limits.max_input_tokens,
+            limits.max_output_tokens,
+            limits.max_total_tokens,
+        ];
         // What a whole trial uses is itself on test under these.
         let has_usage_limit = token_limits.iter().any(Option::is_some) || limits.max_usd.is_some();
         let is_armed = case.checks.iter().any(|check| check.stop_early.is_some());
         let can_decide_live = |check: &Check| {
-            matches!(check.rule, Rule::SkillTriggered { .. } | Rule::ToolCalls(_) | Rule::ToolOrder(_))
+            matches!(
+                check.rule,
+                Rule::SkillTriggered { .. } | Rule::ToolCalls(_) | Rule::ToolOrder(_)
+            )
         };
         if limits.never_stop_early
             || (arm.scores_every_skill && !is_armed)
@@ -80,17 +87,30 @@ impl<'a> EarlyStop<'a> {
     }
 
     pub fn watch(&self, so_far: &Transcript) -> Flow {
-        let Self::WhenDecided { checks, threshold } = self else { return Flow::Continue };
-        let verdicts: Vec<_> = checks.iter().map(|check| (check, live(check, so_far))).collect();
+        let Self::WhenDecided { checks, threshold } = self else {
+            return Flow::Continue;
+        };
+        let verdicts: Vec<_> = checks
+            .iter()
+            .map(|check| (check, live(check, so_far)))
+            .collect();
         let all_decided = verdicts.iter().all(|(_, verdict)| verdict.is_some());
-        if all_decided || armed_checks_say_stop(&verdicts, *threshold) { Flow::Stop } else { Flow::Continue }
+        if all_decided || armed_checks_say_stop(&verdicts, *threshold) {
+            Flow::Stop
+        } else {
+            Flow::Continue
+        }
     }
 }
 
 /// Coder Eval's rule: wait for every armed check that could still pass, then stop on enough failed weight,
 /// or on enough passed weight among those that ask to stop on a pass.
 fn armed_checks_say_stop(verdicts: &[(&Check, Option<bool>)], threshold: f64) -> bool {
-    let armed = || verdicts.iter().filter(|(check, _)| check.stop_early.is_some());
+    let armed = || {
+        verdicts
+            .iter()
+            .filter(|(check, _)| check.stop_early.is_some())
+    };
     let can_pass_early = |check: &Check| match &check.rule {
         Rule::SkillTriggered { expected, .. } => *expected,
         Rule::ToolCalls(rule) => rule.count.min > 0 && rule.count.max.is_none(),
@@ -102,8 +122,10 @@ fn armed_checks_say_stop(verdicts: &[(&Check, Option<bool>)], threshold: f64) ->
     let share = |among: &dyn Fn(&Check) -> bool| {
         let weights = || armed().filter(|(check, _)| among(check));
         let total: f64 = weights().map(|(check, _)| check.weight).sum();
-        let standing: f64 =
-            weights().filter(|(_, verdict)| *verdict != Some(false)).map(|(check, _)| check.weight).sum();
+        let standing: f64 = weights()
+            .filter(|(_, verdict)| *verdict != Some(false))
+            .map(|(check, _)| check.weight)
+            .sum();
         (total > 0.0).then(|| standing / total)
     };
     let stops_on_pass =

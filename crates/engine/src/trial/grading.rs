@@ -8,7 +8,8 @@ use serde_json::json;
 use skilltrial_agents::{Area, Host, Policy, files};
 use skilltrial_core::rule::{Material, RubricMethod, Target};
 use skilltrial_core::{
-    Cancel, Case, Cause, Check, Ending, Grade, Grader, Needs, Outcome, Rule, Skill, Spend, Unmeasured,
+    Cancel, Case, Cause, Check, Ending, Grade, Grader, Needs, Outcome, Rule, Skill, Spend,
+    Unmeasured,
 };
 use skilltrial_grade::{Judge, Trial};
 use skilltrial_models::{Shell, ShellCommand, ShellOutput};
@@ -33,7 +34,10 @@ pub(crate) struct Grading<'a> {
 
 impl Grading<'_> {
     pub fn may_be_slow(&self) -> bool {
-        self.case.checks.iter().any(|check| check.rule.needs_judge() || runs_commands(check))
+        self.case
+            .checks
+            .iter()
+            .any(|check| check.rule.needs_judge() || runs_commands(check))
     }
 
     pub fn grade_live(&self, trial: &mut StoredTrial, bench: &Bench<'_>) {
@@ -46,9 +50,15 @@ impl Grading<'_> {
     /// Whether a stored trial can be given these checks' grades without running any command again.
     pub fn can_take(&self, trial: &StoredTrial) -> bool {
         let checks = self.stored_checks();
-        let mut open =
-            self.case.checks.iter().zip(&checks).filter(|(_, now)| standing_grades(trial, now).is_empty());
-        open.all(|(check, _)| !reads_workspace(check) || (trial.restorable && !runs_commands(check)))
+        let mut open = self
+            .case
+            .checks
+            .iter()
+            .zip(&checks)
+            .filter(|(_, now)| standing_grades(trial, now).is_empty());
+        open.all(|(check, _)| {
+            !reads_workspace(check) || (trial.restorable && !runs_commands(check))
+        })
     }
 
     /// Whether giving a stored trial these checks' grades takes a request to the judge.
@@ -56,12 +66,23 @@ impl Grading<'_> {
         let is_open = |(check, now): (&Check, StoredCheck)| {
             check.rule.needs_judge() && standing_grades(trial, &now).is_empty()
         };
-        trial.result.forfeited.is_none() && self.case.checks.iter().zip(self.stored_checks()).any(is_open)
+        trial.result.forfeited.is_none()
+            && self
+                .case
+                .checks
+                .iter()
+                .zip(self.stored_checks())
+                .any(is_open)
     }
 
     /// Keeps the grades of unchanged checks and grades the rest. Gives whether anything changed.
     pub fn grade_stored(&self, trial: &mut StoredTrial, dir: &TrialDir) -> bool {
-        if trial.result.unmeasured.as_ref().is_some_and(|fault| fault.cause != Cause::Denied) {
+        if trial
+            .result
+            .unmeasured
+            .as_ref()
+            .is_some_and(|fault| fault.cause != Cause::Denied)
+        {
             return false;
         }
         let checks = self.stored_checks();
@@ -74,20 +95,32 @@ impl Grading<'_> {
             } else {
                 standing
             };
-            grades.extend(standing.into_iter().map(|grade| Grade { check: position, ..grade.clone() }));
+            grades.extend(standing.into_iter().map(|grade| Grade {
+                check: position,
+                ..grade.clone()
+            }));
         }
         let changed = !open.is_empty() || checks != trial.checks;
         (trial.checks, trial.result.grades) = (checks, grades);
 
-        let all_kept = trial.result.artifacts.iter().all(|artifact| artifact.not_kept.is_none());
+        let all_kept = trial
+            .result
+            .artifacts
+            .iter()
+            .all(|artifact| artifact.not_kept.is_none());
         let is_lost = |check: &Check| {
             (reads_workspace(check) && !all_kept) || (runs_commands(check) && !trial.restorable)
         };
-        let (lost, open): (Vec<_>, Vec<_>) =
-            open.into_iter().partition(|&position| is_lost(&self.case.checks[position]));
-        let detail = "the agent left more than its artifacts hold, such as packages or very large files";
+        let (lost, open): (Vec<_>, Vec<_>) = open
+            .into_iter()
+            .partition(|&position| is_lost(&self.case.checks[position]));
+        let detail =
+            "the agent left more than its artifacts hold, such as packages or very large files";
         give_up(&lost, &Unmeasured::new(Cause::CutShort, detail), trial);
-        if open.iter().any(|&position| reads_workspace(&self.case.checks[position])) {
+        if open
+            .iter()
+            .any(|&position| reads_workspace(&self.case.checks[position]))
+        {
             self.grade_in_rebuilt_workspace(&open, trial, dir);
         } else {
             self.grade(&open, trial, None);
@@ -102,7 +135,8 @@ impl Grading<'_> {
             Err(fault) => return give_up(open, &fault, trial),
         };
         let workspace = bench.sandbox.outside(Area::Workspace);
-        let restore = |()| Changes::restore(&trial.result.artifacts, dir, &workspace).map_err(setup_failed);
+        let restore =
+            |()| Changes::restore(&trial.result.artifacts, dir, &workspace).map_err(setup_failed);
         match bench.set_up(self.needs).and_then(restore) {
             Ok(()) => self.grade(open, trial, Some(&bench)),
             Err(fault) => give_up(open, &fault, trial),
@@ -119,20 +153,30 @@ impl Grading<'_> {
             return give_up(positions, &setup_failed(error), trial);
         }
         // A command may prepare what a later check reads, so earlier ones run even if their grades stand.
-        let last =
-            positions.iter().copied().filter(|&it| reads_workspace(&self.case.checks[it])).max().unwrap_or(0);
+        let last = positions
+            .iter()
+            .copied()
+            .filter(|&it| reads_workspace(&self.case.checks[it]))
+            .max()
+            .unwrap_or(0);
         let prepares = |it: &usize| {
             *it < last && trial.restorable && matches!(self.case.checks[*it].rule, Rule::Command(_))
         };
-        let graded_now: Vec<_> =
-            (0..self.case.checks.len()).filter(|it| positions.contains(it) || prepares(it)).collect();
+        let graded_now: Vec<_> = (0..self.case.checks.len())
+            .filter(|it| positions.contains(it) || prepares(it))
+            .collect();
         let case = Case {
-            checks: graded_now.iter().map(|&it| self.case.checks[it].clone()).collect(),
+            checks: graded_now
+                .iter()
+                .map(|&it| self.case.checks[it].clone())
+                .collect(),
             ..self.case.clone()
         };
 
-        let (shell, workspace) =
-            (bench.map(Bench::shell), bench.map(|bench| bench.sandbox.outside(Area::Workspace)));
+        let (shell, workspace) = (
+            bench.map(Bench::shell),
+            bench.map(|bench| bench.sandbox.outside(Area::Workspace)),
+        );
         let grade = |judge: Option<Judge<'_>>| {
             skilltrial_grade::grade(&Trial {
                 case: &case,
@@ -145,30 +189,51 @@ impl Grading<'_> {
                 judge,
             })
         };
-        let graded = match self.judges.zip(self.seat).filter(|_| trial.result.forfeited.is_none()) {
-            Some((judges, seat)) => judges.with(seat, &case, self.subjects, |judge| grade(Some(judge))),
+        let graded = match self
+            .judges
+            .zip(self.seat)
+            .filter(|_| trial.result.forfeited.is_none())
+        {
+            Some((judges, seat)) => {
+                judges.with(seat, &case, self.subjects, |judge| grade(Some(judge)))
+            }
             None => grade(None),
         };
         trial.result.judge_spend = trial.result.judge_spend + graded.judge_spend;
         if let Some(fault) = bench.and_then(Bench::lack_of_room) {
             return give_up(positions, &fault, trial);
         }
-        for (grade, position) in
-            graded.grades.into_iter().zip(graded_now).filter(|(_, it)| positions.contains(it))
+        for (grade, position) in graded
+            .grades
+            .into_iter()
+            .zip(graded_now)
+            .filter(|(_, it)| positions.contains(it))
         {
             let outcome = self.excuse(&self.case.checks[position], grade.outcome, trial);
-            trial.result.grades.push(Grade { check: position, by: grade.by, outcome });
+            trial.result.grades.push(Grade {
+                check: position,
+                by: grade.by,
+                outcome,
+            });
         }
     }
 
     /// Sets aside a check that this trial was never meant to answer.
     fn excuse(&self, check: &Check, outcome: Outcome, trial: &StoredTrial) -> Outcome {
         let ending = &trial.transcript.ending;
-        let is_armed = self.case.checks.iter().any(|check| check.stop_early.is_some());
+        let is_armed = self
+            .case
+            .checks
+            .iter()
+            .any(|check| check.stop_early.is_some());
         let reason = match (&check.rule, &outcome) {
-            (Rule::SkillTriggered { skill, expected: true }, _) if trial.skills_withheld.contains(skill) => {
-                "this arm does not have the skill"
-            }
+            (
+                Rule::SkillTriggered {
+                    skill,
+                    expected: true,
+                },
+                _,
+            ) if trial.skills_withheld.contains(skill) => "this arm does not have the skill",
             (_, Outcome::Unmeasured(fault))
                 if fault.cause == Cause::CutShort && *ending == Ending::Decided && is_armed =>
             {
@@ -176,7 +241,9 @@ impl Grading<'_> {
             }
             _ => return outcome,
         };
-        Outcome::NotApplicable { reason: reason.to_owned() }
+        Outcome::NotApplicable {
+            reason: reason.to_owned(),
+        }
     }
 
     /// A task that failed after we denied it something might have passed without us.
@@ -186,10 +253,12 @@ impl Grading<'_> {
             let score = trial.result.outcome(position).and_then(Outcome::score);
             check.weight > 0.0 && score.is_some_and(|score| score < check.pass_threshold)
         };
-        let has_failed = trial.result.forfeited.is_some() || self.case.checks.iter().enumerate().any(failed);
+        let has_failed =
+            trial.result.forfeited.is_some() || self.case.checks.iter().enumerate().any(failed);
         let denial = trial.imposed_denial.as_ref().filter(|_| has_failed);
-        trial.result.unmeasured =
-            denial.map(|call| Unmeasured::new(Cause::Denied, format!("it failed after {call} was refused")));
+        trial.result.unmeasured = denial.map(|call| {
+            Unmeasured::new(Cause::Denied, format!("it failed after {call} was refused"))
+        });
     }
 
     fn stored_checks(&self) -> Vec<StoredCheck> {
@@ -212,7 +281,10 @@ impl Grading<'_> {
                 judge,
                 Vec::from_iter(own_files)
             ]));
-            StoredCheck { description: check.description.clone(), hash }
+            StoredCheck {
+                description: check.description.clone(),
+                hash,
+            }
         });
         stored.collect()
     }
@@ -242,23 +314,39 @@ pub(crate) fn copy_trial(
 ) -> io::Result<()> {
     dir.begin(&source.log(), redactor)?;
     (trial.result.reused, trial.result.judge_spend) = (true, Spend::NOTHING);
-    files::copy_into(&dir.artifacts(), Path::new(""), &source.artifacts(), |_| true)
+    files::copy_into(&dir.artifacts(), Path::new(""), &source.artifacts(), |_| {
+        true
+    })
 }
 
 /// The stored grades of the check with this hash, if they gave it a result.
 fn standing_grades<'t>(trial: &'t StoredTrial, check: &StoredCheck) -> Vec<&'t Grade> {
-    let position = trial.checks.iter().position(|stored| stored.hash == check.hash);
-    let has_result =
-        |position: &usize| !matches!(trial.result.outcome(*position), None | Some(Outcome::Unmeasured(_)));
+    let position = trial
+        .checks
+        .iter()
+        .position(|stored| stored.hash == check.hash);
+    let has_result = |position: &usize| {
+        !matches!(
+            trial.result.outcome(*position),
+            None | Some(Outcome::Unmeasured(_))
+        )
+    };
     let position = position.filter(has_result);
-    trial.result.grades.iter().filter(|grade| Some(grade.check) == position).collect()
+    trial
+        .result
+        .grades
+        .iter()
+        .filter(|grade| Some(grade.check) == position)
+        .collect()
 }
 
 /// A person's verdict on a statement holds while its words do, whoever judges it beside them.
 fn persons_grades<'t>(trial: &'t StoredTrial, check: &Check) -> Vec<&'t Grade> {
     let is_statement = matches!(check.rule, Rule::Statement { .. } | Rule::ByPerson { .. });
-    let position =
-        trial.checks.iter().position(|stored| is_statement && stored.description == check.description);
+    let position = trial
+        .checks
+        .iter()
+        .position(|stored| is_statement && stored.description == check.description);
     trial
         .result
         .grades
@@ -285,9 +373,10 @@ fn runs_commands(check: &Check) -> bool {
 
 fn reads_workspace(check: &Check) -> bool {
     match &check.rule {
-        Rule::SkillTriggered { .. } | Rule::ToolCalls(_) | Rule::ToolOrder(_) | Rule::Efficiency { .. } => {
-            false
-        }
+        Rule::SkillTriggered { .. }
+        | Rule::ToolCalls(_)
+        | Rule::ToolOrder(_)
+        | Rule::Efficiency { .. } => false,
         Rule::Text(rule) => matches!(rule.target, Target::File(_) | Target::AnyFile(_)),
         _ => true,
     }
@@ -298,6 +387,9 @@ struct NoShell;
 
 impl Shell for NoShell {
     fn run(&self, _: &ShellCommand<'_>) -> Result<ShellOutput, Unmeasured> {
-        Err(Unmeasured::new(Cause::CheckBroken, "there is no workspace to run a command in"))
+        Err(Unmeasured::new(
+            Cause::CheckBroken,
+            "there is no workspace to run a command in",
+        ))
     }
 }

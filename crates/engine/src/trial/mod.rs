@@ -15,7 +15,8 @@ use std::time::SystemTime;
 use serde_json::json;
 use skilltrial_agents::{Area, Installed, Ran};
 use skilltrial_core::{
-    AgentKind, Attempt, Cancel, Case, Ending, Input, Realism, Spend, Transcript, TrialResult, Unmeasured,
+    AgentKind, Attempt, Cancel, Case, Ending, Input, Realism, Spend, Transcript, TrialResult,
+    Unmeasured,
 };
 use skilltrial_store::{RunDir, StoredTrial, TrialDir};
 
@@ -51,14 +52,23 @@ struct Try<'a> {
 
 /// Of the prompt, the user and the starting files.
 pub(crate) fn case_hash(case: &Case, contents: &Contents) -> String {
-    hash::of(&(&case.prompt, &case.user, &case.workspace, copied_inputs(case, contents)))
+    hash::of(&(
+        &case.prompt,
+        &case.user,
+        &case.workspace,
+        copied_inputs(case, contents),
+    ))
 }
 
 pub(crate) fn copied_inputs(case: &Case, contents: &Contents) -> Vec<String> {
-    let copied = case.workspace.inputs.iter().filter_map(|input| match input {
-        Input::Copy { from, .. } => Some(contents.of(from)),
-        _ => None,
-    });
+    let copied = case
+        .workspace
+        .inputs
+        .iter()
+        .filter_map(|input| match input {
+            Input::Copy { from, .. } => Some(contents.of(from)),
+            _ => None,
+        });
     copied.collect()
 }
 
@@ -70,21 +80,38 @@ fn set_up_sources<'c>(case: &'c Case, arm: &'c Arm) -> impl Iterator<Item = &'c 
         Input::Repo { url, .. } => Some(Path::new(url)).filter(|path| path.is_absolute()),
         _ => None,
     });
-    scripts.flat_map(|script| workspace.places_named_in(&script.command)).chain(repositories)
+    scripts
+        .flat_map(|script| workspace.places_named_in(&script.command))
+        .chain(repositories)
 }
 
 /// Of all that a trial depends on but the files of the skills it goes on to use, which are known only after.
 pub(crate) fn fingerprint(plan: &Plan<'_>, slot: Slot, setup_hash: &str) -> String {
     let arm = plan.arm(slot);
     let case = &arm.cases[slot.case];
-    let lent = arm.settings.history.iter().chain(&arm.settings.readable_dirs).map(AsRef::as_ref);
-    let read =
-        lent.chain(set_up_sources(case, arm)).chain(server_sources(arm)).map(|path| plan.contents.of(path));
+    let lent = arm
+        .settings
+        .history
+        .iter()
+        .chain(&arm.settings.readable_dirs)
+        .map(AsRef::as_ref);
+    let read = lent
+        .chain(set_up_sources(case, arm))
+        .chain(server_sources(arm))
+        .map(|path| plan.contents.of(path));
     // `--method simulated` and `--method both` make the same simulated trials.
-    let realism =
-        Some(plan.manifest.realism).filter(|it| *it != Realism::Simulated).unwrap_or(Realism::Model);
+    let realism = Some(plan.manifest.realism)
+        .filter(|it| *it != Realism::Simulated)
+        .unwrap_or(Realism::Model);
     hash::of(&json!([
-        [plan.key(slot), setup_hash, arm.rehearsed_model, arm.limits, arm.window, realism],
+        [
+            plan.key(slot),
+            setup_hash,
+            arm.rehearsed_model,
+            arm.limits,
+            arm.window,
+            realism
+        ],
         [
             case_hash(case, &plan.contents),
             arm.skills.listing_hash(),
@@ -98,8 +125,10 @@ pub(crate) fn fingerprint(plan: &Plan<'_>, slot: Slot, setup_hash: &str) -> Stri
 impl Runner<'_> {
     /// Fails only when the result cannot be stored.
     pub fn run(&self, slot: Slot, budget: Option<f64>) -> io::Result<TrialResult> {
-        let dir =
-            self.dir.trial(&self.plan.key(slot)).ok_or_else(|| io::Error::other("it is not in the plan"))?;
+        let dir = self
+            .dir
+            .trial(&self.plan.key(slot))
+            .ok_or_else(|| io::Error::other("it is not in the plan"))?;
         let stored = match self.plan.recalled.source(slot) {
             Some(source) => self.take_stored(slot, source, &dir)?,
             None => self.run_afresh(slot, budget, &dir)?,
@@ -110,13 +139,24 @@ impl Runner<'_> {
         Ok(stored.result)
     }
 
-    fn run_afresh(&self, slot: Slot, mut budget: Option<f64>, dir: &TrialDir) -> io::Result<StoredTrial> {
+    fn run_afresh(
+        &self,
+        slot: Slot,
+        mut budget: Option<f64>,
+        dir: &TrialDir,
+    ) -> io::Result<StoredTrial> {
         let started_at = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-        let (mut retried, mut backoff, mut log) = (earlier_attempts(dir), Backoff::default(), String::new());
+        let (mut retried, mut backoff, mut log) =
+            (earlier_attempts(dir), Backoff::default(), String::new());
         let mut last = loop {
             let mut attempt = self.attempt(slot, budget);
-            let Ending::Fault(fault) = &mut attempt.ran.transcript.ending else { break attempt };
-            if let Err(lasting) = self.pace.wait_out(fault, attempt.ran.retry_after, &mut backoff) {
+            let Ending::Fault(fault) = &mut attempt.ran.transcript.ending else {
+                break attempt;
+            };
+            if let Err(lasting) = self
+                .pace
+                .wait_out(fault, attempt.ran.retry_after, &mut backoff)
+            {
                 *fault = lasting;
                 break attempt;
             }
@@ -127,13 +167,27 @@ impl Runner<'_> {
                 break attempt;
             }
             log += &format!("--- tried again after {fault} ---\n");
-            retried.push(Attempt { fault: fault.clone(), spend });
-            log += &attempt.bench.as_ref().map(Bench::tear_down).unwrap_or_default();
+            retried.push(Attempt {
+                fault: fault.clone(),
+                spend,
+            });
+            log += &attempt
+                .bench
+                .as_ref()
+                .map(Bench::tear_down)
+                .unwrap_or_default();
         };
         log += &last.ran.log;
         let mut trial = self.record(slot, &mut last, retried, started_at);
         let stored = self.grade_and_store(slot, &mut trial, &mut last, &log, dir);
-        dir.append_log(&last.bench.as_ref().map(Bench::tear_down).unwrap_or_default(), &self.plan.redactor());
+        dir.append_log(
+            &last
+                .bench
+                .as_ref()
+                .map(Bench::tear_down)
+                .unwrap_or_default(),
+            &self.plan.redactor(),
+        );
         stored.map(|()| trial)
     }
 
@@ -154,19 +208,36 @@ impl Runner<'_> {
             Ok(bench) => bench,
             Err(fault) => return failed(None, fault),
         };
-        let installed = match bench.set_up(&arm.needs).and_then(|()| install_skills(arm, &bench)) {
+        let installed = match bench
+            .set_up(&arm.needs)
+            .and_then(|()| install_skills(arm, &bench))
+        {
             Ok(installed) => installed,
             Err(fault) => return failed(Some(bench), fault),
         };
         let before = Snapshot::take(&bench.sandbox);
-        let stage = Stage { slot, bench: &bench, installed: &installed, before: &before, budget };
+        let stage = Stage {
+            slot,
+            bench: &bench,
+            installed: &installed,
+            before: &before,
+            budget,
+        };
         let mut user_spend = Spend::NOTHING;
-        let mut ran = self.pace.take_turn(|| self.hold_session(&stage, &mut user_spend));
+        let mut ran = self
+            .pace
+            .take_turn(|| self.hold_session(&stage, &mut user_spend));
         if let Some(fault) = bench.lack_of_room() {
             ran.transcript.ending = Ending::Fault(fault);
         }
         let changes = Some(Snapshot::take(&bench.sandbox).since(&before));
-        Try { bench: Some(bench), installed, ran, user_spend, changes }
+        Try {
+            bench: Some(bench),
+            installed,
+            ran,
+            user_spend,
+            changes,
+        }
     }
 
     /// The trial as it stands before grading.
@@ -179,8 +250,10 @@ impl Runner<'_> {
     ) -> StoredTrial {
         let (suite, arm) = (&self.plan.suites[slot.suite], self.plan.arm(slot));
         let case = &arm.cases[slot.case];
-        let mut transcript =
-            std::mem::replace(&mut last.ran.transcript, Transcript::empty(Ending::Completed));
+        let mut transcript = std::mem::replace(
+            &mut last.ran.transcript,
+            Transcript::empty(Ending::Completed),
+        );
         for activation in &mut transcript.activations {
             if suite
                 .subjects
@@ -190,10 +263,20 @@ impl Runner<'_> {
                 activation.skill += " (built in)";
             }
         }
-        let (unmeasured, forfeited) =
-            review::before_grading(suite, arm, case, &transcript, last.ran.listing.as_ref(), &last.installed);
-        let subject =
-            last.installed.iter().find(|it| suite.subjects.iter().any(|skill| skill.name == it.skill.name));
+        let (unmeasured, forfeited) = review::before_grading(
+            suite,
+            arm,
+            case,
+            &transcript,
+            last.ran.listing.as_ref(),
+            &last.installed,
+        );
+        let subject = last.installed.iter().find(|it| {
+            suite
+                .subjects
+                .iter()
+                .any(|skill| skill.name == it.skill.name)
+        });
         StoredTrial {
             prompt: case.prompt.clone(),
             case_hash: case_hash(case, &self.plan.contents),
@@ -220,7 +303,11 @@ impl Runner<'_> {
                 reused: false,
             },
             skills_used: review::skills_used(&last.installed, &arm.skills, &transcript),
-            skill_dirs: last.installed.iter().map(|it| it.dir.to_string_lossy().into_owned()).collect(),
+            skill_dirs: last
+                .installed
+                .iter()
+                .map(|it| it.dir.to_string_lossy().into_owned())
+                .collect(),
             skills_withheld: review::skills_withheld(suite, arm),
             imposed_denial: review::imposed_denial(suite, arm, &transcript),
             restorable: false,
@@ -241,13 +328,21 @@ impl Runner<'_> {
         if let (Some(bench), Some(changes)) = (&last.bench, &mut last.changes) {
             changes.keep(&bench.sandbox.outside(Area::Workspace), dir, &redactor)?;
             // A command may have changed any part of a container, and only its workspace is kept.
-            let ran_commands =
-                || trial.transcript.tool_calls().any(|call| !["Skill", "Read"].contains(&call.name.as_str()));
-            trial.restorable =
-                changes.is_restorable() && !(self.plan.arm(slot).policy.image.is_some() && ran_commands());
+            let ran_commands = || {
+                trial
+                    .transcript
+                    .tool_calls()
+                    .any(|call| !["Skill", "Read"].contains(&call.name.as_str()))
+            };
+            trial.restorable = changes.is_restorable()
+                && !(self.plan.arm(slot).policy.image.is_some() && ran_commands());
             trial.result.artifacts = std::mem::take(&mut changes.artifacts);
         }
-        if let Some(bench) = last.bench.as_ref().filter(|_| trial.result.unmeasured.is_none()) {
+        if let Some(bench) = last
+            .bench
+            .as_ref()
+            .filter(|_| trial.result.unmeasured.is_none())
+        {
             let grading = self.grading(slot);
             if grading.may_be_slow() {
                 // What the agent was paid for is safe before any judge is asked.
@@ -259,7 +354,12 @@ impl Runner<'_> {
     }
 
     /// A trial of this run before it was resumed, or of an earlier run.
-    fn take_stored(&self, slot: Slot, source: &TrialDir, dir: &TrialDir) -> io::Result<StoredTrial> {
+    fn take_stored(
+        &self,
+        slot: Slot,
+        source: &TrialDir,
+        dir: &TrialDir,
+    ) -> io::Result<StoredTrial> {
         let mut trial = source
             .load()
             .map_err(io::Error::other)?
@@ -281,17 +381,34 @@ impl Runner<'_> {
 
 /// What a resumed run paid for this trial without getting a result.
 fn earlier_attempts(dir: &TrialDir) -> Vec<Attempt> {
-    let Ok(Some(StoredTrial { result, .. })) = dir.load() else { return Vec::new() };
+    let Ok(Some(StoredTrial { result, .. })) = dir.load() else {
+        return Vec::new();
+    };
     let fault = result.unmeasured.unwrap_or_else(Unmeasured::interrupted);
     if result.reused {
-        return vec![Attempt { fault, spend: result.judge_spend }];
+        return vec![Attempt {
+            fault,
+            spend: result.judge_spend,
+        }];
     }
-    [result.retried, vec![Attempt { fault, spend: result.spend + result.judge_spend }]].concat()
+    [
+        result.retried,
+        vec![Attempt {
+            fault,
+            spend: result.spend + result.judge_spend,
+        }],
+    ]
+    .concat()
 }
 
 pub(crate) fn install_skills(arm: &Arm, bench: &Bench<'_>) -> Result<Vec<Installed>, Unmeasured> {
-    let Some(agent) = &arm.agent else { return Ok(Vec::new()) };
-    let mut installed = arm.skills.install(&bench.sandbox, agent.skills_folder()).map_err(setup_failed)?;
+    let Some(agent) = &arm.agent else {
+        return Ok(Vec::new());
+    };
+    let mut installed = arm
+        .skills
+        .install(&bench.sandbox, agent.skills_folder())
+        .map_err(setup_failed)?;
     if !agent.names_plugins() {
         installed.iter_mut().for_each(|it| it.plugin = None);
     }

@@ -31,9 +31,9 @@ impl Conversations {
         let warn = |(limit, trials): (&&str, &BTreeSet<TrialKey>)| {
             let TrialKey { suite, case, .. } = trials.first()?;
             let cut = count(trials.len(), "conversation");
-            let message = format!("the user's `{limit}` ended {cut}, starting with case {case} of {suite}");
-            let remedy =
-                "the work was graded as it stood; read a transcript, and raise the limit if it needed more";
+            let message =
+                format!("the user's `{limit}` ended {cut}, starting with case {case} of {suite}");
+            let remedy = "the work was graded as it stood; read a transcript, and raise the limit if it needed more";
             Some(Problem::warning("conversation-limit", message).remedy(remedy))
         };
         lock(&self.cut_off).iter().filter_map(warn).collect()
@@ -71,7 +71,10 @@ impl Runner<'_> {
             Err(fault) => Ran::failed(fault),
         };
         if let Some(limit) = conversation.limit() {
-            lock(&self.conversations.cut_off).entry(limit).or_default().insert(self.plan.key(stage.slot));
+            lock(&self.conversations.cut_off)
+                .entry(limit)
+                .or_default()
+                .insert(self.plan.key(stage.slot));
         }
         *user_spend = conversation.close(&mut ran);
         ran
@@ -86,9 +89,15 @@ impl Runner<'_> {
     ) -> Ran {
         let arm = self.plan.arm(stage.slot);
         let pair = (arm.planned.agent, arm.planned.model.clone());
-        let model = lock(&self.pinned).get(&pair).cloned().or(arm.planned.model.clone());
+        let model = lock(&self.pinned)
+            .get(&pair)
+            .cloned()
+            .or(arm.planned.model.clone());
         let early_stop = EarlyStop::new(&arm.cases[stage.slot.case], arm);
-        let forced = stage.installed.iter().find(|it| Some(&it.skill.name) == arm.forced.as_ref());
+        let forced = stage
+            .installed
+            .iter()
+            .find(|it| Some(&it.skill.name) == arm.forced.as_ref());
         let forcing = forced.map(|skill| format!("/{} {prompt}", skill.listed_names()[0]));
         let brief = Brief {
             prompt: forcing.as_deref().unwrap_or(prompt),
@@ -106,10 +115,16 @@ impl Runner<'_> {
         if ran.was_throttled {
             self.pace.slow_down();
         }
-        if let Some(exact) = ran.pinned_model.clone().filter(|_| ran.transcript.turns > 0) {
+        if let Some(exact) = ran
+            .pinned_model
+            .clone()
+            .filter(|_| ran.transcript.turns > 0)
+        {
             lock(&self.pinned).entry(pair).or_insert(exact);
         }
-        let used_window = arm.window.is_some_and(|window| ran.transcript.turns >= window);
+        let used_window = arm
+            .window
+            .is_some_and(|window| ran.transcript.turns >= window);
         if used_window && ran.transcript.ending == Ending::LimitReached {
             ran.transcript.ending = Ending::WindowClosed;
         }
@@ -117,9 +132,14 @@ impl Runner<'_> {
     }
 
     fn voice(&self, slot: Slot, user: &User) -> Option<Voice<'_>> {
-        let User::Simulated(persona) = user else { return None };
+        let User::Simulated(persona) = user else {
+            return None;
+        };
         let seat = self.plan.suites[slot.suite].seat.as_ref()?;
-        Some(Voice::new(seat.model(persona.model.as_deref(), self.plan.host, self.cancel), &self.plan.roster))
+        Some(Voice::new(
+            seat.model(persona.model.as_deref(), self.plan.host, self.cancel),
+            &self.plan.roster,
+        ))
     }
 
     /// It starts with what the user said in the case's stored trials, since those stand beside the new ones.
@@ -127,10 +147,15 @@ impl Runner<'_> {
         let start = || {
             let mut memory = Memory::default();
             let arms = self.plan.suites[slot.suite].arms.iter().enumerate();
-            let alike =
-                arms.filter(|(_, arm)| arm.cases.get(slot.case).and_then(|it| arm.user_of(it)) == Some(user));
+            let alike = arms.filter(|(_, arm)| {
+                arm.cases.get(slot.case).and_then(|it| arm.user_of(it)) == Some(user)
+            });
             let slots = alike.flat_map(|(arm, it)| {
-                (0..it.planned.repeats).map(move |repeat| Slot { arm, repeat, ..slot })
+                (0..it.planned.repeats).map(move |repeat| Slot {
+                    arm,
+                    repeat,
+                    ..slot
+                })
             });
             let stored = slots.filter_map(|slot| self.plan.recalled.source(slot)?.load().ok()?);
             stored.for_each(|trial| memory.learn(&trial.transcript));
@@ -156,7 +181,16 @@ impl Runner<'_> {
             shell: &shell,
             judge: None,
         });
-        let mut counted = case.checks.iter().zip(graded.grades).filter(|(check, _)| check.weight > 0.0);
-        counted.all(|(check, grade)| grade.outcome.score().is_some_and(|score| score >= check.pass_threshold))
+        let mut counted = case
+            .checks
+            .iter()
+            .zip(graded.grades)
+            .filter(|(check, _)| check.weight > 0.0);
+        counted.all(|(check, grade)| {
+            grade
+                .outcome
+                .score()
+                .is_some_and(|score| score >= check.pass_threshold)
+        })
     }
 }

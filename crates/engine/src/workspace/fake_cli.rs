@@ -12,9 +12,17 @@ pub const SUBCOMMAND: &str = "fake-cli";
 
 pub(super) fn install(fake: &FakeCli, sandbox: &Sandbox<'_>, host: &Host) -> io::Result<()> {
     let script = Path::new("share").join(format!("{}.json", fake.tool));
-    files::write_into(&sandbox.outside(Area::Tools), &script, serde_json::to_vec(fake)?)?;
+    files::write_into(
+        &sandbox.outside(Area::Tools),
+        &script,
+        serde_json::to_vec(fake)?,
+    )?;
     // An empty log says that nothing was called; a missing one could not be told from a deleted one.
-    files::write_into(&sandbox.outside(Area::Workspace), Path::new(FakeCli::LOG), "")?;
+    files::write_into(
+        &sandbox.outside(Area::Workspace),
+        Path::new(FakeCli::LOG),
+        "",
+    )?;
     let paths = [
         host.own_program(),
         &sandbox.inside(Area::Tools).join(script),
@@ -35,7 +43,14 @@ pub fn answer(script: &Path, log: &Path, argv: &[String]) -> io::Result<FakeResp
     let fake: FakeCli = serde_json::from_slice(&fs_err::read(script)?)?;
     let line = format!("{}\n", json!({"tool": fake.tool, "argv": argv}));
     // One write to a file in append mode, so that calls in parallel do not mix their lines.
-    fs_err::OpenOptions::new().create(true).append(true).open(log)?.write_all(line.as_bytes())?;
-    let matching = fake.responses.into_iter().find(|(when, _)| skilltrial_grade::argv_matches(when, argv));
+    fs_err::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(log)?
+        .write_all(line.as_bytes())?;
+    let matching = fake
+        .responses
+        .into_iter()
+        .find(|(when, _)| skilltrial_grade::argv_matches(when, argv));
     Ok(matching.map_or(fake.otherwise, |(_, response)| response))
 }

@@ -8,8 +8,11 @@ use crate::document::same_key;
 use crate::fields::{Field, Fields};
 use crate::problems::quote;
 
-const CATEGORIES: [(&str, Category); 3] =
-    [("process", Category::Process), ("outcome", Category::Outcome), ("compliance", Category::Compliance)];
+const CATEGORIES: [(&str, Category); 3] = [
+    ("process", Category::Process),
+    ("outcome", Category::Outcome),
+    ("compliance", Category::Compliance),
+];
 /// `"judge": "person"` leaves a check to a person.
 pub const JUDGE_KEY: &str = "judge";
 pub const PERSON: &str = "person";
@@ -42,8 +45,14 @@ const REMARK_KEYS: [&str; 14] = [
     "weight",
     JUDGE_KEY,
 ];
-const GUIDANCE_KEYS: [&str; 6] =
-    ["verification", "rubric", "how_to_verify", "guidance", "criteria", "description"];
+const GUIDANCE_KEYS: [&str; 6] = [
+    "verification",
+    "rubric",
+    "how_to_verify",
+    "guidance",
+    "criteria",
+    "description",
+];
 
 /// What the entries of a list of checks are.
 #[derive(Clone, Copy)]
@@ -90,12 +99,18 @@ pub fn is_check_list(key: &str) -> bool {
 
 /// Whether the entries of this list are simply things that must be true.
 pub fn holds_statements(key: &str) -> bool {
-    LISTS.iter().any(|(list, meaning)| same_key(list, key) && matches!(meaning, Meaning::Holds))
+    LISTS
+        .iter()
+        .any(|(list, meaning)| same_key(list, key) && matches!(meaning, Meaning::Holds))
 }
 
 pub fn read(case: &Fields) -> Vec<Check> {
-    let lists = LISTS.iter().filter_map(|(key, meaning)| Some((case.get(key)?, *meaning)));
-    lists.flat_map(|(list, meaning)| checks(list, meaning)).collect()
+    let lists = LISTS
+        .iter()
+        .filter_map(|(key, meaning)| Some((case.get(key)?, *meaning)));
+    lists
+        .flat_map(|(list, meaning)| checks(list, meaning))
+        .collect()
 }
 
 pub fn read_list(list: Field) -> Vec<Check> {
@@ -106,13 +121,22 @@ fn checks(list: Field, meaning: Meaning) -> Vec<Check> {
     if list.node.is_blank() {
         return Vec::new();
     }
-    let is_one_check = ["type"].iter().chain(&WORDING_KEYS).any(|key| list.node.find(key).is_some());
+    let is_one_check = ["type"]
+        .iter()
+        .chain(&WORDING_KEYS)
+        .any(|key| list.node.find(key).is_some());
     if list.node.as_map().is_none() || is_one_check {
-        return list.items().filter_map(|item| check(item, meaning)).collect();
+        return list
+            .items()
+            .filter_map(|item| check(item, meaning))
+            .collect();
     }
     // Checks by name or by group. A group may be called `process`, or `must_not`.
     let of_group = |group: Field| {
-        let own = LISTS.iter().find(|(key, _)| same_key(key, group.name)).map_or(meaning, |(_, own)| *own);
+        let own = LISTS
+            .iter()
+            .find(|(key, _)| same_key(key, group.name))
+            .map_or(meaning, |(_, own)| *own);
         if group.node.as_list().is_some()
             && group.name.to_lowercase().contains("not")
             && !is_check_list(group.name)
@@ -121,13 +145,21 @@ fn checks(list: Field, meaning: Meaning) -> Vec<Check> {
             return Vec::new();
         }
         let checks = checks(group, own).into_iter();
-        checks.map(|check| Check { category: check.category.or(category(group.name)), ..check }).collect()
+        checks
+            .map(|check| Check {
+                category: check.category.or(category(group.name)),
+                ..check
+            })
+            .collect()
     };
     list.entries().flat_map(of_group).collect()
 }
 
 fn category(name: &str) -> Option<Category> {
-    CATEGORIES.iter().find(|(known, _)| same_key(known, name)).map(|(_, category)| *category)
+    CATEGORIES
+        .iter()
+        .find(|(known, _)| same_key(known, name))
+        .map(|(_, category)| *category)
 }
 
 fn check(item: Field, meaning: Meaning) -> Option<Check> {
@@ -138,12 +170,18 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
         return Some(worded(item.nonblank()?, None, meaning, item));
     }
     let fields = item.fields()?;
-    let kind = fields.any(&["type", "kind"]).and_then(|kind| kind.node.as_str());
-    let negation = fields.any(&["negate", "not", "invert"]).filter(|flag| flag.flag() == Some(true));
+    let kind = fields
+        .any(&["type", "kind"])
+        .and_then(|kind| kind.node.as_str());
+    let negation = fields
+        .any(&["negate", "not", "invert"])
+        .filter(|flag| flag.flag() == Some(true));
     let machine = match (kind.and_then(Machine::named), negation) {
-        (Some(machine), Some(flag)) => {
-            Some(machine.negated().or_else(|| flag.expected("left out of this type"))?)
-        }
+        (Some(machine), Some(flag)) => Some(
+            machine
+                .negated()
+                .or_else(|| flag.expected("left out of this type"))?,
+        ),
         (machine, _) => machine,
     };
     let has_operand = machine_checks::has_operand(item);
@@ -154,27 +192,44 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
             let rule = machine_checks::rule(machine, &fields)?;
             fields.allow(&WORDING_KEYS);
             fields.allow(&REMARK_KEYS);
-            let unread = fields.others().into_iter().filter(|other| !other.name.starts_with('_'));
+            let unread = fields
+                .others()
+                .into_iter()
+                .filter(|other| !other.name.starts_with('_'));
             unread.for_each(|other| report_unread(other, fields.meant(other.name)));
-            let description = wording.map_or_else(|| item.node.to_json().to_string(), str::to_owned);
+            let description =
+                wording.map_or_else(|| item.node.to_json().to_string(), str::to_owned);
             Check::new(description, rule, item.source().clone())
         }
         (_, Some(text)) => {
             if has_operand {
-                let what =
-                    kind.map_or("this kind of check".to_owned(), |kind| format!("the type {}", quote(kind)));
-                let message = format!("{what} is not known, so a judge decides it from its wording");
+                let what = kind.map_or("this kind of check".to_owned(), |kind| {
+                    format!("the type {}", quote(kind))
+                });
+                let message =
+                    format!("{what} is not known, so a judge decides it from its wording");
                 item.warn(
                     "unread-check",
                     message,
                     "To check it by machine, use a type from docs/formats.md.",
                 );
             }
-            let is_forbidden = negation.is_some() || (kind.is_some_and(is_negative) && !is_negative(text));
-            let meaning = if is_forbidden { Meaning::Absent } else { meaning };
-            let other =
-                |key: &&'static str| fields.get(key).filter(|field| field.node.as_str() != Some(text));
-            let guidance = GUIDANCE_KEYS.iter().find_map(other).and_then(super::answer_text);
+            let is_forbidden =
+                negation.is_some() || (kind.is_some_and(is_negative) && !is_negative(text));
+            let meaning = if is_forbidden {
+                Meaning::Absent
+            } else {
+                meaning
+            };
+            let other = |key: &&'static str| {
+                fields
+                    .get(key)
+                    .filter(|field| field.node.as_str() != Some(text))
+            };
+            let guidance = GUIDANCE_KEYS
+                .iter()
+                .find_map(other)
+                .and_then(super::answer_text);
             worded(
                 text,
                 guidance.or_else(|| has_operand.then(|| item.node.to_json().to_string())),
@@ -191,14 +246,24 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
                 format!("{name} is not understood"),
                 "Say under `text` what must hold.",
             );
-            Check::new(name.clone(), Rule::Unsupported { name }, item.source().clone())
+            Check::new(
+                name.clone(),
+                Rule::Unsupported { name },
+                item.source().clone(),
+            )
         }
     };
     if fields.get(JUDGE_KEY).and_then(|judge| judge.node.as_str()) == Some(PERSON) {
-        check.rule = Rule::ByPerson { text: check.description.clone() };
+        check.rule = Rule::ByPerson {
+            text: check.description.clone(),
+        };
     }
     let stated = fields.get("category").and_then(|field| field.node.as_str());
-    check.category = stated.into_iter().chain(kind).find_map(category).or(check.category);
+    check.category = stated
+        .into_iter()
+        .chain(kind)
+        .find_map(category)
+        .or(check.category);
     check.weight = fields.read("weight", Field::weight).unwrap_or(check.weight);
     Some(check)
 }
@@ -233,17 +298,23 @@ fn worded(text: &str, guidance: Option<String>, meaning: Meaning, item: Field) -
     };
     let rule = match meaning {
         Meaning::InReply(wanted) => literal_text(Target::Reply, vec![text.to_owned()], wanted),
-        _ => Rule::Statement { text: description.clone(), guidance },
+        _ => Rule::Statement {
+            text: description.clone(),
+            guidance,
+        },
     };
     let category = matches!(meaning, Meaning::Process).then_some(Category::Process);
-    Check { category, ..Check::new(description, rule, item.source().clone()) }
+    Check {
+        category,
+        ..Check::new(description, rule, item.source().clone())
+    }
 }
 
 /// Reports an unknown key if it looks like a check, or like a slip for the key `meant`.
 pub fn report_if_check(entry: Field, meant: Option<&str>) {
     const SIGNS: [&str; 14] = [
-        "assert", "expect", "check", "criteri", "rubric", "must", "should", "forbid", "grade", "verif",
-        "valid", "require", "contain", "negative",
+        "assert", "expect", "check", "criteri", "rubric", "must", "should", "forbid", "grade",
+        "verif", "valid", "require", "contain", "negative",
     ];
     let name = entry.name.to_lowercase();
     let meant = meant.filter(|key| key.len() > 4);
@@ -255,12 +326,18 @@ pub fn report_if_check(entry: Field, meant: Option<&str>) {
 
 fn report_unread(entry: Field, meant: Option<&str>) {
     let remedy = meant.map_or_else(
-        || "Move it into a case's `expectations`, or start its name with `_` if it is a remark.".to_owned(),
+        || {
+            "Move it into a case's `expectations`, or start its name with `_` if it is a remark."
+                .to_owned()
+        },
         |key| format!("Did you mean `{key}`?"),
     );
     entry.warn(
         "unread-check",
-        format!("{} is not understood, so nothing checks it", quote(entry.name)),
+        format!(
+            "{} is not understood, so nothing checks it",
+            quote(entry.name)
+        ),
         remedy,
     );
 }

@@ -30,18 +30,35 @@ pub struct Finder {
 }
 
 impl Finder {
-    pub fn new(test_file: &Path, skill: Option<&Skill>, head: Option<&Fields>, reader: &Reader) -> Self {
+    pub fn new(
+        test_file: &Path,
+        skill: Option<&Skill>,
+        head: Option<&Fields>,
+        reader: &Reader,
+    ) -> Self {
         let folder = paths::parent(test_file);
         let rings = reader.around.rings(folder);
-        let near = skill.map(|skill| skill.dir.as_path()).into_iter().chain(rings.iter().copied());
+        let near = skill
+            .map(|skill| skill.dir.as_path())
+            .into_iter()
+            .chain(rings.iter().copied());
         let mut bases: Vec<PathBuf> = near.map(Path::to_owned).collect();
         let project = bases.clone();
         let root = head.and_then(|head| head.read("fixture_root", Field::str));
         let root = root.and_then(|root| bases.iter().find_map(|base| paths::existing(base, root)));
         bases.splice(..0, root);
         let above = paths::parent(folder);
-        bases.extend([folder, above].iter().flat_map(|folder| USUAL_FOLDERS.map(|name| folder.join(name))));
-        Self { test_file: test_file.to_owned(), bases, project, empty: Arc::default() }
+        bases.extend(
+            [folder, above]
+                .iter()
+                .flat_map(|folder| USUAL_FOLDERS.map(|name| folder.join(name))),
+        );
+        Self {
+            test_file: test_file.to_owned(),
+            bases,
+            project,
+            empty: Arc::default(),
+        }
     }
 
     pub fn empty_workspace(&self) -> Arc<Workspace> {
@@ -57,15 +74,27 @@ impl Finder {
         };
         let mut inputs = Vec::new();
         for scaffold in given(&SCAFFOLD_KEYS) {
-            let Some(from) = self.find(scaffold) else { continue };
-            let to = if from.is_dir() { WorkspacePath::default() } else { landing(&from, prompt) };
+            let Some(from) = self.find(scaffold) else {
+                continue;
+            };
+            let to = if from.is_dir() {
+                WorkspacePath::default()
+            } else {
+                landing(&from, prompt)
+            };
             inputs.push(self.copy(from, to));
         }
         for entry in given(&FILE_KEYS).into_iter().flat_map(Field::items) {
             match entry.node.as_map() {
-                None => inputs
-                    .extend(self.find(entry).map(|from| self.copy(from.clone(), landing(&from, prompt)))),
-                Some(_) if FILE_NAME_KEYS.iter().any(|key| entry.node.find(key).is_some()) => {
+                None => inputs.extend(
+                    self.find(entry)
+                        .map(|from| self.copy(from.clone(), landing(&from, prompt))),
+                ),
+                Some(_)
+                    if FILE_NAME_KEYS
+                        .iter()
+                        .any(|key| entry.node.find(key).is_some()) =>
+                {
                     inputs.extend(self.described(entry, prompt));
                 }
                 Some(_) => inputs.extend(entry.entries().filter_map(by_name)),
@@ -75,7 +104,10 @@ impl Finder {
         if inputs.is_empty() {
             self.empty_workspace()
         } else {
-            Arc::new(Workspace { inputs, ..Workspace::default() })
+            Arc::new(Workspace {
+                inputs,
+                ..Workspace::default()
+            })
         }
     }
 
@@ -85,7 +117,10 @@ impl Finder {
         let path = fields.any(&["path", "name"]);
         let destination = fields.any(&["dest", "destination", "target", "to"]);
         if let Some(content) = fields.any(&["content", "contents"]) {
-            let to = destination.or(path).or_else(|| fields.missing("path"))?.workspace_path()?;
+            let to = destination
+                .or(path)
+                .or_else(|| fields.missing("path"))?
+                .workspace_path()?;
             return Some(Input::Inline {
                 to,
                 content: content.text()?,
@@ -103,7 +138,11 @@ impl Finder {
 
     fn find(&self, entry: Field) -> Option<PathBuf> {
         let written = entry.nonblank()?;
-        let Some(path) = self.bases.iter().find_map(|base| paths::existing(base, written)) else {
+        let Some(path) = self
+            .bases
+            .iter()
+            .find_map(|base| paths::existing(base, written))
+        else {
             let remedy = if written.starts_with('<') {
                 "Replace the placeholder with the path of a real file."
             } else {
@@ -118,7 +157,11 @@ impl Finder {
         let real = std::fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
         if !self.project.iter().any(|folder| real.starts_with(folder)) {
             let message = format!("the input {} lies outside the project", quote(written));
-            return entry.reject("path-escapes", message, "Copy it to a place beside the test file.");
+            return entry.reject(
+                "path-escapes",
+                message,
+                "Copy it to a place beside the test file.",
+            );
         }
         if real == self.test_file {
             return entry.reject(
@@ -131,10 +174,20 @@ impl Finder {
     }
 
     fn copy(&self, from: PathBuf, to: WorkspacePath) -> Input {
-        let answers =
-            self.test_file.starts_with(&from).then(|| globset::escape(paths::name(&self.test_file)));
-        let ignore = [".DS_Store".to_owned(), ".skilltrial".to_owned()].into_iter().chain(answers).collect();
-        Input::Copy { to, from, ignore, include: Vec::new() }
+        let answers = self
+            .test_file
+            .starts_with(&from)
+            .then(|| globset::escape(paths::name(&self.test_file)));
+        let ignore = [".DS_Store".to_owned(), ".skilltrial".to_owned()]
+            .into_iter()
+            .chain(answers)
+            .collect();
+        Input::Copy {
+            to,
+            from,
+            ignore,
+            include: Vec::new(),
+        }
     }
 }
 
@@ -142,37 +195,62 @@ impl Finder {
 fn by_name(entry: Field) -> Option<Input> {
     let path = crate::document::Node::text(entry.name, entry.source().clone());
     let to = entry.reader.field("files", &path).workspace_path()?;
-    Some(Input::Inline { to, content: entry.text()?, protected: false })
+    Some(Input::Inline {
+        to,
+        content: entry.text()?,
+        protected: false,
+    })
 }
 
 /// The path by which the prompt names the file, else its own name.
 fn landing(from: &Path, prompt: &str) -> WorkspacePath {
     let name = paths::name(from);
     let is_name_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    let mentions = prompt.match_indices(name).take(MENTIONS).filter_map(|(at, _)| {
-        let (before, after) = (prompt.get(..at)?, prompt.get(at + name.len()..)?);
-        let goes_on = after.strip_prefix('.').unwrap_or(after).starts_with(is_name_part);
-        let lead = before.trim_end_matches(|c| is_name_part(c) || matches!(c, '.' | '/' | '\\' | '~'));
-        let folders = before.get(lead.len()..)?;
-        let is_whole = !goes_on && (folders.is_empty() || folders.ends_with(['/', '\\']));
-        // Folders with spaces or other letters are known only from the file's real path.
-        let mut tails = from.ancestors().skip(1).filter_map(|top| from.strip_prefix(top).ok()?.to_str());
-        let upto = prompt.get(..at + name.len())?;
-        let tail = tails.by_ref().take_while(|tail| upto.ends_with(tail)).last().unwrap_or(name);
-        let written = if tail.len() > folders.len() + name.len() {
-            tail.to_owned()
-        } else {
-            format!("{folders}{name}")
-        };
-        WorkspacePath::new(&written).filter(|_| is_whole)
-    });
+    let mentions = prompt
+        .match_indices(name)
+        .take(MENTIONS)
+        .filter_map(|(at, _)| {
+            let (before, after) = (prompt.get(..at)?, prompt.get(at + name.len()..)?);
+            let goes_on = after
+                .strip_prefix('.')
+                .unwrap_or(after)
+                .starts_with(is_name_part);
+            let lead =
+                before.trim_end_matches(|c| is_name_part(c) || matches!(c, '.' | '/' | '\\' | '~'));
+            let folders = before.get(lead.len()..)?;
+            let is_whole = !goes_on && (folders.is_empty() || folders.ends_with(['/', '\\']));
+            // Folders with spaces or other letters are known only from the file's real path.
+            let mut tails = from
+                .ancestors()
+                .skip(1)
+                .filter_map(|top| from.strip_prefix(top).ok()?.to_str());
+            let upto = prompt.get(..at + name.len())?;
+            let tail = tails
+                .by_ref()
+                .take_while(|tail| upto.ends_with(tail))
+                .last()
+                .unwrap_or(name);
+            let written = if tail.len() > folders.len() + name.len() {
+                tail.to_owned()
+            } else {
+                format!("{folders}{name}")
+            };
+            WorkspacePath::new(&written).filter(|_| is_whole)
+        });
     // Of two files with one name, each takes the mention that agrees longest with its real path.
     let agreement = |path: &WorkspacePath| {
-        let shared =
-            path.as_ref().iter().rev().zip(from.iter().rev()).take_while(|(one, other)| one == other);
+        let shared = path
+            .as_ref()
+            .iter()
+            .rev()
+            .zip(from.iter().rev())
+            .take_while(|(one, other)| one == other);
         (shared.count(), path.as_str().len())
     };
-    mentions.max_by_key(agreement).or_else(|| WorkspacePath::new(name)).unwrap_or_default()
+    mentions
+        .max_by_key(agreement)
+        .or_else(|| WorkspacePath::new(name))
+        .unwrap_or_default()
 }
 
 /// Copies that would overwrite each other keep the folders that tell them apart.
@@ -186,14 +264,19 @@ fn keep_apart(inputs: &mut [Input]) {
         }
     }
     for group in groups.into_values() {
-        let Some((_, first)) = group.first().filter(|(_, first)| group.iter().any(|(_, from)| from != first))
+        let Some((_, first)) = group
+            .first()
+            .filter(|(_, first)| group.iter().any(|(_, from)| from != first))
         else {
             continue;
         };
-        let common =
-            first.ancestors().skip(1).find(|top| group.iter().all(|(_, from)| from.starts_with(top)));
+        let common = first
+            .ancestors()
+            .skip(1)
+            .find(|top| group.iter().all(|(_, from)| from.starts_with(top)));
         for (to, from) in group {
-            let distinct = common.and_then(|top| WorkspacePath::new(from.strip_prefix(top).ok()?.to_str()?));
+            let distinct =
+                common.and_then(|top| WorkspacePath::new(from.strip_prefix(top).ok()?.to_str()?));
             *to = distinct.unwrap_or_else(|| to.clone());
         }
     }

@@ -10,7 +10,15 @@ use crate::patterns::Syntax;
 const COMMAND_SECONDS: u64 = 300;
 const IGNORE_CASE: u32 = 2;
 const PATTERN_KEYS: [&str; 3] = ["pattern", "regex", "content_pattern"];
-const LITERAL_KEYS: [&str; 7] = ["value", "values", "substring", "contains", "content", "needle", "expected"];
+const LITERAL_KEYS: [&str; 7] = [
+    "value",
+    "values",
+    "substring",
+    "contains",
+    "content",
+    "needle",
+    "expected",
+];
 const PATH_KEYS: [&str; 3] = ["path", "glob", "file"];
 
 /// What a machine check does. The flag says whether the thing is wanted or forbidden.
@@ -25,26 +33,46 @@ pub enum Machine {
 
 const MACHINES: [(&[&str], Machine); 10] = [
     (
-        &["output_contains", "contains_pattern", "response_contains", "contains", "regex", "matches"],
+        &[
+            "output_contains",
+            "contains_pattern",
+            "response_contains",
+            "contains",
+            "regex",
+            "matches",
+        ],
         Machine::Reply(true),
     ),
     (
-        &["output_not_contains", "not_contains_pattern", "response_not_contains", "not_contains"],
+        &[
+            "output_not_contains",
+            "not_contains_pattern",
+            "response_not_contains",
+            "not_contains",
+        ],
         Machine::Reply(false),
     ),
     (&["file_contains", "file_matches"], Machine::FileText(true)),
     (&["file_not_contains"], Machine::FileText(false)),
-    (&["file_exists", "file_matches_glob"], Machine::Exists(FileKind::Any, true)),
+    (
+        &["file_exists", "file_matches_glob"],
+        Machine::Exists(FileKind::Any, true),
+    ),
     (&["file_not_exists"], Machine::Exists(FileKind::Any, false)),
     (&["dir_exists"], Machine::Exists(FileKind::Folder, true)),
-    (&["dir_not_exists"], Machine::Exists(FileKind::Folder, false)),
+    (
+        &["dir_not_exists"],
+        Machine::Exists(FileKind::Folder, false),
+    ),
     (&["max_file_count"], Machine::MostFiles),
     (&["command_succeeds"], Machine::Command),
 ];
 
 impl Machine {
     pub fn named(kind: &str) -> Option<Self> {
-        let entry = MACHINES.iter().find(|(names, _)| names.iter().any(|name| same_key(name, kind)));
+        let entry = MACHINES
+            .iter()
+            .find(|(names, _)| names.iter().any(|name| same_key(name, kind)));
         entry.map(|(_, machine)| *machine)
     }
 
@@ -61,12 +89,21 @@ impl Machine {
 
 /// Whether it has something for code to look for.
 pub fn has_operand(item: Field) -> bool {
-    let mut keys = PATTERN_KEYS.iter().chain(&LITERAL_KEYS).chain(&PATH_KEYS).chain(&["command", "script"]);
+    let mut keys = PATTERN_KEYS
+        .iter()
+        .chain(&LITERAL_KEYS)
+        .chain(&PATH_KEYS)
+        .chain(&["command", "script"]);
     keys.any(|key| item.node.find(key).is_some())
 }
 
 pub fn rule(machine: Machine, fields: &Fields) -> Option<Rule> {
-    let path = || fields.any(&PATH_KEYS).or_else(|| fields.missing("path"))?.checked_path();
+    let path = || {
+        fields
+            .any(&PATH_KEYS)
+            .or_else(|| fields.missing("path"))?
+            .checked_path()
+    };
     let files = |path, kind, count| Rule::Files(Box::new(Files { path, kind, count }));
     match machine {
         Machine::Reply(wanted) if fields.any(&PATH_KEYS).is_none() => {
@@ -83,16 +120,33 @@ pub fn rule(machine: Machine, fields: &Fields) -> Option<Rule> {
                 .any(&["pattern", "value"])
                 .filter(|_| fields.any(&PATH_KEYS).is_none())
                 .map_or_else(path, Field::checked_path);
-            Some(files(path?, kind, if wanted { Count::SOME } else { Count::NONE }))
+            Some(files(
+                path?,
+                kind,
+                if wanted { Count::SOME } else { Count::NONE },
+            ))
         }
         Machine::MostFiles => {
             let (path, max) = (path()?, fields.need("max", |max| max.whole(0))?);
-            let glob = if path.contains('*') { path } else { format!("{path}/**/*").replace("./**", "**") };
-            Some(files(glob, FileKind::Any, Count { min: 0, max: Some(max) }))
+            let glob = if path.contains('*') {
+                path
+            } else {
+                format!("{path}/**/*").replace("./**", "**")
+            };
+            Some(files(
+                glob,
+                FileKind::Any,
+                Count {
+                    min: 0,
+                    max: Some(max),
+                },
+            ))
         }
         Machine::Command => Some(Rule::Command(Box::new(Command {
             command: fields.need("command", Field::nonblank)?.to_owned(),
-            timeout_seconds: fields.read("timeout", Field::seconds).unwrap_or(COMMAND_SECONDS),
+            timeout_seconds: fields
+                .read("timeout", Field::seconds)
+                .unwrap_or(COMMAND_SECONDS),
             exit_code: fields
                 .any(&["expected_exit_code", "exit_code"])
                 .and_then(|code| code.whole(0))
@@ -110,35 +164,79 @@ fn text_rule(target: Target, wanted: bool, fields: &Fields) -> Option<Rule> {
         || !fields.flag("case_sensitive", true);
     let syntax = Syntax::python_with(flags)?.ignoring_case(ignore_case);
     let is_counted = wanted && fields.any(&["min_count", "max_count"]).is_some();
-    let kind = fields.any(&["type", "kind"]).and_then(|kind| kind.node.as_str()).unwrap_or_default();
-    let is_regex_type = ["regex", "matches", "pattern"].iter().any(|word| kind.contains(word));
+    let kind = fields
+        .any(&["type", "kind"])
+        .and_then(|kind| kind.node.as_str())
+        .unwrap_or_default();
+    let is_regex_type = ["regex", "matches", "pattern"]
+        .iter()
+        .any(|word| kind.contains(word));
     let patterns: Option<Vec<_>> = match (fields.any(&PATTERN_KEYS), fields.any(&LITERAL_KEYS)) {
-        (Some(patterns), _) => patterns.items().map(|pattern| pattern.pattern(syntax)).collect(),
-        (None, Some(patterns)) if is_regex_type => {
-            patterns.items().map(|pattern| pattern.pattern(syntax)).collect()
-        }
+        (Some(patterns), _) => patterns
+            .items()
+            .map(|pattern| pattern.pattern(syntax))
+            .collect(),
+        (None, Some(patterns)) if is_regex_type => patterns
+            .items()
+            .map(|pattern| pattern.pattern(syntax))
+            .collect(),
         (None, Some(texts)) if ignore_case || is_counted => {
-            let compile = |text: &String| texts.reader.patterns.compile(&fancy_regex::escape(text), syntax);
-            texts.texts().iter().map(|text| texts.compiled(compile(text), syntax)).collect()
+            let compile = |text: &String| {
+                texts
+                    .reader
+                    .patterns
+                    .compile(&fancy_regex::escape(text), syntax)
+            };
+            texts
+                .texts()
+                .iter()
+                .map(|text| texts.compiled(compile(text), syntax))
+                .collect()
         }
         (None, Some(texts)) => return Some(literal_text(target, texts.texts(), wanted)),
         (None, None) => fields.missing("pattern"),
     };
-    let count = if wanted { fields.count("min_count", "max_count")? } else { Count::NONE };
-    let patterns = patterns?.into_iter().map(|pattern| (pattern, count)).collect();
-    Some(Rule::Text(Box::new(Text { target, includes: Vec::new(), excludes: Vec::new(), patterns })))
+    let count = if wanted {
+        fields.count("min_count", "max_count")?
+    } else {
+        Count::NONE
+    };
+    let patterns = patterns?
+        .into_iter()
+        .map(|pattern| (pattern, count))
+        .collect();
+    Some(Rule::Text(Box::new(Text {
+        target,
+        includes: Vec::new(),
+        excludes: Vec::new(),
+        patterns,
+    })))
 }
 
 /// From letters such as `im` to Python's sum of flags.
 fn regex_flags(field: Field) -> Option<u32> {
     let flag = |letter| {
-        [('i', IGNORE_CASE), ('m', 8), ('s', 16), ('x', 64), ('g', 0)].into_iter().find(|it| it.0 == letter)
+        [('i', IGNORE_CASE), ('m', 8), ('s', 16), ('x', 64), ('g', 0)]
+            .into_iter()
+            .find(|it| it.0 == letter)
     };
-    let flags = field.str()?.chars().try_fold(0, |flags, letter| Some(flags | flag(letter)?.1));
+    let flags = field
+        .str()?
+        .chars()
+        .try_fold(0, |flags, letter| Some(flags | flag(letter)?.1));
     flags.or_else(|| field.expected("letters among i, m, s and x"))
 }
 
 pub fn literal_text(target: Target, texts: Vec<String>, wanted: bool) -> Rule {
-    let (includes, excludes) = if wanted { (texts, Vec::new()) } else { (Vec::new(), texts) };
-    Rule::Text(Box::new(Text { target, includes, excludes, patterns: Vec::new() }))
+    let (includes, excludes) = if wanted {
+        (texts, Vec::new())
+    } else {
+        (Vec::new(), texts)
+    };
+    Rule::Text(Box::new(Text {
+        target,
+        includes,
+        excludes,
+        patterns: Vec::new(),
+    }))
 }

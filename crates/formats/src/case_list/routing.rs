@@ -14,8 +14,18 @@ use crate::reader::Reader;
 use crate::skills::{bare_name, offered};
 use crate::test_file::TestFile;
 
-const VERBS: [&str; 8] = ["trigger", "fire", "activate", "invoke", "load", "match", "use", "select"];
-const NEGATIONS: [&str; 7] = ["shouldnot", "mustnot", "doesnot", "donot", "dont", "not", "no"];
+const VERBS: [&str; 8] = [
+    "trigger", "fire", "activate", "invoke", "load", "match", "use", "select",
+];
+const NEGATIONS: [&str; 7] = [
+    "shouldnot",
+    "mustnot",
+    "doesnot",
+    "donot",
+    "dont",
+    "not",
+    "no",
+];
 const QUIET: [&str; 7] = ["negative", "none", "null", "quiet", "skip", "ignore", ""];
 
 pub enum Label<'a> {
@@ -34,25 +44,48 @@ impl Label<'_> {
 pub fn label<'a>(fields: &Fields<'a>, has_work: bool) -> Option<Label<'a>> {
     let written = |keys: &[&'static str]| keys.iter().find_map(|key| fields.written(key));
     let (flag, skill) = (written(&FLAG_KEYS), written(&[SKILL_KEY]));
-    if let Some(flag) = flag.filter(|flag| !(flag.node.is_blank() && (has_work || skill.is_some()))) {
-        let fires = flag.node.as_str().filter(|word| !word.trim().is_empty()).and_then(verdict);
-        return Some(Label::Fires(fires.or_else(|| flag.expected("true or false")).unwrap_or_default()));
+    if let Some(flag) = flag.filter(|flag| !(flag.node.is_blank() && (has_work || skill.is_some())))
+    {
+        let fires = flag
+            .node
+            .as_str()
+            .filter(|word| !word.trim().is_empty())
+            .and_then(verdict);
+        return Some(Label::Fires(
+            fires
+                .or_else(|| flag.expected("true or false"))
+                .unwrap_or_default(),
+        ));
     }
     if let Some(flag) = fields.get("should_not_trigger") {
         return Some(Label::Fires(flag.flag() == Some(false)));
     }
     let is_label = |key: &&'static str| {
-        let Some(node) = fields.field.node.find(key) else { return false };
-        let Some(word) = node.as_str().or(node.is_null().then_some("")) else { return false };
+        let Some(node) = fields.field.node.find(key) else {
+            return false;
+        };
+        let Some(word) = node.as_str().or(node.is_null().then_some("")) else {
+            return false;
+        };
         let is_name = *key == "expect" && !word.trim().contains(' ');
         (verdict(word).is_some() || is_name) && (*key == "trigger" || !has_work)
     };
     let field = skill.or_else(|| fields.written(VERDICT_KEYS.into_iter().find(is_label)?))?;
-    let word = if field.node.is_null() { "" } else { field.str()? };
+    let word = if field.node.is_null() {
+        ""
+    } else {
+        field.str()?
+    };
     // Under a key that asks for a skill, `load` or `match` may well be one's name.
-    let is_name = skill.is_some() && VERBS.iter().skip(3).any(|verb| verb.eq_ignore_ascii_case(word));
+    let is_name = skill.is_some()
+        && VERBS
+            .iter()
+            .skip(3)
+            .any(|verb| verb.eq_ignore_ascii_case(word));
     Some(
-        verdict(word).filter(|_| !is_name).map_or_else(|| Label::Skill(bare_name(word), field), Label::Fires),
+        verdict(word)
+            .filter(|_| !is_name)
+            .map_or_else(|| Label::Skill(bare_name(word), field), Label::Fires),
     )
 }
 
@@ -60,13 +93,22 @@ pub fn label<'a>(fields: &Fields<'a>, has_work: bool) -> Option<Label<'a>> {
 fn verdict(word: &str) -> Option<bool> {
     let letters: String = word.to_lowercase().matches(char::is_alphanumeric).collect();
     let is_verb = |word: &str| {
-        let word = word.strip_prefix("should").or(word.strip_prefix("must")).unwrap_or(word);
+        let word = word
+            .strip_prefix("should")
+            .or(word.strip_prefix("must"))
+            .unwrap_or(word);
         let endings = VERBS.iter().filter_map(|verb| word.strip_prefix(verb));
-        endings.into_iter().any(|ending| ["", "s", "es", "d", "ed"].contains(&ending))
+        endings
+            .into_iter()
+            .any(|ending| ["", "s", "es", "d", "ed"].contains(&ending))
     };
-    let is_negated = NEGATIONS.iter().any(|negation| letters.strip_prefix(negation).is_some_and(is_verb));
+    let is_negated = NEGATIONS
+        .iter()
+        .any(|negation| letters.strip_prefix(negation).is_some_and(is_verb));
     let is_quiet = is_negated || QUIET.contains(&letters.as_str());
-    truth(word).or((is_verb(&letters) || letters == "positive").then_some(true)).or(is_quiet.then_some(false))
+    truth(word)
+        .or((is_verb(&letters) || letters == "positive").then_some(true))
+        .or(is_quiet.then_some(false))
 }
 
 /// The skill under test, or the several skills among which a file routes.
@@ -83,19 +125,35 @@ pub struct Subject {
 
 impl Subject {
     pub fn find(file: &TestFile, stated: Option<Field>, reader: &Reader) -> Self {
-        let stated_name =
-            stated.and_then(|field| field.node.as_str()).map(bare_name).filter(|name| !name.is_empty());
+        let stated_name = stated
+            .and_then(|field| field.node.as_str())
+            .map(bare_name)
+            .filter(|name| !name.is_empty());
         let skill = paired_skill(file, stated_name, reader);
         if let (Some(skill), Some(field), Some(name)) = (&skill, stated, stated_name)
             && !skill.answers_to(name)
         {
-            let message = format!("the file names the skill {}, but runs with `{}`", quote(name), skill.name);
-            field.warn("skill-name-differs", message, "Correct the name, or choose a skill with `--skill`.");
+            let message = format!(
+                "the file names the skill {}, but runs with `{}`",
+                quote(name),
+                skill.name
+            );
+            field.warn(
+                "skill-name-differs",
+                message,
+                "Correct the name, or choose a skill with `--skill`.",
+            );
         }
         let folders = file.path.ancestors().skip(1).map(paths::name);
-        let folder = folders.take(3).find(|name| !paths::speaks_of_tests(name)).unwrap_or("tests");
+        let folder = folders
+            .take(3)
+            .find(|name| !paths::speaks_of_tests(name))
+            .unwrap_or("tests");
         Self {
-            name: skill.as_ref().map_or(stated_name.unwrap_or(folder), |skill| &skill.name).to_owned(),
+            name: skill
+                .as_ref()
+                .map_or(stated_name.unwrap_or(folder), |skill| &skill.name)
+                .to_owned(),
             installs: reader.catalog.installs_for(skill.as_slice()),
             routed: Vec::new(),
             stated: stated_name.map(str::to_owned),
@@ -125,7 +183,9 @@ impl Subject {
                 {
                     self.report_slip(name, field);
                 } else {
-                    field.expected::<()>("`trigger`, `no-trigger` or the name of a skill near this file");
+                    field.expected::<()>(
+                        "`trigger`, `no-trigger` or the name of a skill near this file",
+                    );
                 }
             }
             return;
@@ -133,13 +193,21 @@ impl Subject {
         let mut skills = Vec::new();
         let mut seen = std::collections::HashSet::new();
         for (name, field) in named.by_ref().filter(|(name, _)| seen.insert(*name)) {
-            let given = offered(&reader.given).find(|skill| skill.answers_to(name)).cloned();
-            let skill = given.or_else(|| reader.catalog.skill(&reader.around.named(file.path, name)?));
+            let given = offered(&reader.given)
+                .find(|skill| skill.answers_to(name))
+                .cloned();
+            let skill =
+                given.or_else(|| reader.catalog.skill(&reader.around.named(file.path, name)?));
             if skill.is_none() {
                 let remedy = "Correct the name, or give the folder of the skills with `--skill`.";
-                field.error("no-skill", format!("no skill called {} is near this file", quote(name)), remedy);
+                field.error(
+                    "no-skill",
+                    format!("no skill called {} is near this file", quote(name)),
+                    remedy,
+                );
             }
-            self.routed.push(skill.as_ref().map_or(name, |skill| &skill.name).to_owned());
+            self.routed
+                .push(skill.as_ref().map_or(name, |skill| &skill.name).to_owned());
             skills.extend(skill);
         }
         self.installs = reader.catalog.installs_for(&skills);
@@ -151,10 +219,11 @@ impl Subject {
                 Some(name) => format!("no skill called {} is near this file", quote(name)),
                 None => "it is not clear which skill these cases test".to_owned(),
             };
-            let remedy =
-                "Name the skill with `--skill DIR`, or move the file into the skill's `evals` folder.";
+            let remedy = "Name the skill with `--skill DIR`, or move the file into the skill's `evals` folder.";
             reader.problems.add(
-                Problem::error("no-skill", message).at(&Source::file(file.path).at_line(1)).remedy(remedy),
+                Problem::error("no-skill", message)
+                    .at(&Source::file(file.path).at_line(1))
+                    .remedy(remedy),
             );
         }
     }
@@ -162,15 +231,25 @@ impl Subject {
     fn is_meant(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name)
             || self.stated.as_deref() == Some(name)
-            || self.skill.as_ref().is_some_and(|skill| skill.answers_to(name))
+            || self
+                .skill
+                .as_ref()
+                .is_some_and(|skill| skill.answers_to(name))
     }
 
     /// A slip in the name would turn a positive case into a negative one.
     fn report_slip(&self, name: &str, field: Field) {
         if !self.is_meant(name) && nearest(name, [self.name.as_str()]).is_some() {
-            let message =
-                format!("{} is another skill, so `{}` must stay quiet here", quote(name), self.name);
-            field.warn("unknown-skill", message, format!("Did you mean `{}`?", self.name));
+            let message = format!(
+                "{} is another skill, so `{}` must stay quiet here",
+                quote(name),
+                self.name
+            );
+            field.warn(
+                "unknown-skill",
+                message,
+                format!("Did you mean `{}`?", self.name),
+            );
         }
     }
 
@@ -179,12 +258,17 @@ impl Subject {
             let description = format!("{skill} {}", if expected { "fires" } else { "stays quiet" });
             Check::new(
                 description,
-                Rule::SkillTriggered { skill: skill.to_owned(), expected },
+                Rule::SkillTriggered {
+                    skill: skill.to_owned(),
+                    expected,
+                },
                 source.clone(),
             )
         };
         match label {
-            Label::Skill(name, _) if self.skill.is_some() => vec![check(&self.name, self.is_meant(name))],
+            Label::Skill(name, _) if self.skill.is_some() => {
+                vec![check(&self.name, self.is_meant(name))]
+            }
             Label::Skill(name, _) => {
                 let skill = offered(&self.installs).find(|skill| skill.answers_to(name));
                 vec![check(skill.map_or(name, |skill| &skill.name), true)]
@@ -210,7 +294,11 @@ impl Subject {
 fn paired_skill(file: &TestFile, stated: Option<&str>, reader: &Reader) -> Option<Arc<Skill>> {
     let load = |folder: Option<std::path::PathBuf>| reader.catalog.skill(&folder?);
     let around = &reader.around;
-    let given = || offered(&reader.given).find(|s| stated.is_some_and(|name| s.answers_to(name))).cloned();
+    let given = || {
+        offered(&reader.given)
+            .find(|s| stated.is_some_and(|name| s.answers_to(name)))
+            .cloned()
+    };
     let given = || reader.given_skill().or_else(given);
     if let Some(skill) = given().filter(|_| file.named) {
         return Some(skill);
@@ -218,19 +306,27 @@ fn paired_skill(file: &TestFile, stated: Option<&str>, reader: &Reader) -> Optio
     if let Some(enclosing) = load(around.enclosing(file.path)) {
         // A repository may be one skill and hold others.
         let other = stated.filter(|name| !enclosing.answers_to(name));
-        let inner = other.and_then(|name| around.named_under(&enclosing.dir, name).into_iter().next());
+        let inner =
+            other.and_then(|name| around.named_under(&enclosing.dir, name).into_iter().next());
         return load(inner).or(Some(enclosing));
     }
     let by_name = || load(stated.and_then(|name| around.named(file.path, name)));
-    given().or_else(by_name).or_else(|| load(around.namesake(file.path))).or_else(|| {
-        let skill = load(around.only_one_near(file.path))?;
-        let note = Problem::note(
-            "guessed-skill",
-            format!("these cases test `{}`, the only skill near them", skill.name),
-        );
-        reader
-            .problems
-            .add(note.at(&Source::file(file.path).at_line(1)).remedy("For another, pass `--skill DIR`."));
-        Some(skill)
-    })
+    given()
+        .or_else(by_name)
+        .or_else(|| load(around.namesake(file.path)))
+        .or_else(|| {
+            let skill = load(around.only_one_near(file.path))?;
+            let note = Problem::note(
+                "guessed-skill",
+                format!(
+                    "these cases test `{}`, the only skill near them",
+                    skill.name
+                ),
+            );
+            reader.problems.add(
+                note.at(&Source::file(file.path).at_line(1))
+                    .remedy("For another, pass `--skill DIR`."),
+            );
+            Some(skill)
+        })
 }

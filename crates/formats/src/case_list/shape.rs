@@ -8,8 +8,16 @@ use crate::{dataset, paths};
 
 const PLAIN_PROMPT_KEYS: [&str; 4] = ["prompt", "query", "user_prompt", "user_message"];
 /// All kinds of data use these words.
-const VAGUE_PROMPT_KEYS: [&str; 8] =
-    ["question", "task", "input", "request", "utterance", "text", "q", "message"];
+const VAGUE_PROMPT_KEYS: [&str; 8] = [
+    "question",
+    "task",
+    "input",
+    "request",
+    "utterance",
+    "text",
+    "q",
+    "message",
+];
 pub const ID_KEYS: [&str; 5] = ["id", "eval_id", "case_id", "name", "eval_name"];
 pub const ANSWER_KEYS: [&str; 7] = [
     "expected_output",
@@ -76,14 +84,29 @@ pub fn prompt_keys() -> Vec<&'static str> {
 
 /// The columns by which the header of a table of cases is found.
 pub fn columns() -> Vec<&'static str> {
-    [&prompt_keys()[..], &FLAG_KEYS, &VERDICT_KEYS, &[SKILL_KEY, "id", "expected_output"]].concat()
+    [
+        &prompt_keys()[..],
+        &FLAG_KEYS,
+        &VERDICT_KEYS,
+        &[SKILL_KEY, "id", "expected_output"],
+    ]
+    .concat()
 }
 
 pub fn cases(root: Field) -> Vec<Listed> {
     let lists = lists(root.name, root.node);
-    let listed = lists.into_iter().flat_map(|List { name, entries, fires }| {
-        entries.iter().map(move |node| Listed { case: Field { name, node, ..root }, fires })
-    });
+    let listed = lists.into_iter().flat_map(
+        |List {
+             name,
+             entries,
+             fires,
+         }| {
+            entries.iter().map(move |node| Listed {
+                case: Field { name, node, ..root },
+                fires,
+            })
+        },
+    );
     listed.collect()
 }
 
@@ -95,23 +118,41 @@ struct List<'a> {
 
 fn lists<'a>(name: &'a str, root: &'a Node) -> Vec<List<'a>> {
     if let Some(entries) = root.as_list() {
-        return vec![List { name, entries, fires: None }];
+        return vec![List {
+            name,
+            entries,
+            fires: None,
+        }];
     }
-    let holding = root.entries().iter().filter(|(name, node)| is_list_of_cases(name, node));
+    let holding = root
+        .entries()
+        .iter()
+        .filter(|(name, node)| is_list_of_cases(name, node));
     let found: Vec<_> = holding
         .flat_map(|(name, node)| match node.as_list() {
-            Some(entries) => vec![List { name, entries, fires: label_of_list(name) }],
+            Some(entries) => vec![List {
+                name,
+                entries,
+                fires: label_of_list(name),
+            }],
             None => lists(name, node),
         })
         .collect();
     if found.is_empty() && has_any(root, &prompt_keys()) {
-        return vec![List { name, entries: std::slice::from_ref(root), fires: None }];
+        return vec![List {
+            name,
+            entries: std::slice::from_ref(root),
+            fires: None,
+        }];
     }
     found
 }
 
 pub fn label_of_list(name: &str) -> Option<bool> {
-    LABELLED_LISTS.iter().find(|(list, _)| same_key(list, name)).map(|(_, fires)| *fires)
+    LABELLED_LISTS
+        .iter()
+        .find(|(list, _)| same_key(list, name))
+        .map(|(_, fires)| *fires)
 }
 
 /// A list under a usual name, a list of plain cases under any name, or a map around labelled lists.
@@ -134,8 +175,11 @@ fn has_any(node: &Node, keys: &[&str]) -> bool {
 }
 
 fn is_plainly_a_case(node: &Node) -> bool {
-    (has_any(node, &PLAIN_PROMPT_KEYS) && has_any(node, &["expectations", "assertions", "expected_behavior"]))
-        || (node.find("should_trigger").is_some_and(|flag| flag.as_list().is_none())
+    (has_any(node, &PLAIN_PROMPT_KEYS)
+        && has_any(node, &["expectations", "assertions", "expected_behavior"]))
+        || (node
+            .find("should_trigger")
+            .is_some_and(|flag| flag.as_list().is_none())
             && has_any(node, &prompt_keys()))
 }
 
@@ -150,7 +194,9 @@ pub fn recognises(file: &TestFile) -> bool {
             .next()
             .is_some_and(|entry| has_any(entry, &["trigger_rate", "triggered", "actual_output"]));
     if file.expected {
-        return lists.iter().any(|list| !list.name.is_empty() || list.entries.is_empty())
+        return lists
+            .iter()
+            .any(|list| !list.name.is_empty() || list.entries.is_empty())
             || entries().any(|entry| has_any(entry, &prompt_keys()) || has_any(entry, &FLAG_KEYS));
     }
     // A table without a flag is some task's dataset.
@@ -158,10 +204,17 @@ pub fn recognises(file: &TestFile) -> bool {
         return !is_output && entries().take(1).any(is_plainly_a_case);
     }
     let says_what_to_expect = |entry: &Node| {
-        [&ANSWER_KEYS[..], &FLAG_KEYS, &[SKILL_KEY, "expect", "trigger"]]
-            .iter()
-            .any(|keys| has_any(entry, keys))
-            || entry.entries().iter().any(|(key, _)| assertions::is_check_list(key))
+        [
+            &ANSWER_KEYS[..],
+            &FLAG_KEYS,
+            &[SKILL_KEY, "expect", "trigger"],
+        ]
+        .iter()
+        .any(|keys| has_any(entry, keys))
+            || entry
+                .entries()
+                .iter()
+                .any(|(key, _)| assertions::is_check_list(key))
     };
     let is_likely = paths::lies_among_tests(file.path) || has_list("evals");
     let is_likely_case =
@@ -182,5 +235,7 @@ pub fn resembles(text: &str) -> bool {
     };
     has_key("should_trigger")
         || (has_key("prompt")
-            && ["evals", "expectations", "assertions", "expected_output"].into_iter().any(has_key))
+            && ["evals", "expectations", "assertions", "expected_output"]
+                .into_iter()
+                .any(has_key))
 }

@@ -14,9 +14,12 @@ pub fn read(text: &str, file: &Source, columns: &[&str], problems: &Problems) ->
     let (mut records, mut width) = (Vec::new(), 0);
     for record in Splitter::new(text, separator(text, columns)) {
         let record = problems.ok(record.map_err(|line| {
-            Problem::error("bad-table", "a quote opens here and is not closed at the end of a value")
-                .at(&file.at_line(line))
-                .remedy("Close it, and double each quote inside a quoted value.")
+            Problem::error(
+                "bad-table",
+                "a quote opens here and is not closed at the end of a value",
+            )
+            .at(&file.at_line(line))
+            .remedy("Close it, and double each quote inside a quoted value.")
         }))?;
         // A table pasted from a chat keeps its code fence.
         if matches!(&record.cells[..], [(_, only)] if only.starts_with("```")) {
@@ -32,13 +35,23 @@ pub fn read(text: &str, file: &Source, columns: &[&str], problems: &Problems) ->
 /// Every line of a CSV or TSV text as its cells. `None` if a quote is not closed.
 pub fn table_cells(text: &str) -> Option<Vec<Vec<String>>> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let cells = |record: Record| record.cells.into_iter().map(|(_, text)| text.to_string()).collect();
-    Splitter::new(&text, separator(&text, &[])).map(|record| record.ok().map(cells)).collect()
+    let cells = |record: Record| {
+        record
+            .cells
+            .into_iter()
+            .map(|(_, text)| text.to_string())
+            .collect()
+    };
+    Splitter::new(&text, separator(&text, &[]))
+        .map(|record| record.ok().map(cells))
+        .collect()
 }
 
 fn separator(text: &str, columns: &[&str]) -> char {
     let fit = |separator: &char| {
-        let top = Splitter::new(text, *separator).map_while(Result::ok).take(HEADER_DEPTH);
+        let top = Splitter::new(text, *separator)
+            .map_while(Result::ok)
+            .take(HEADER_DEPTH);
         table::find_header(&top.collect::<Vec<_>>(), columns).1
     };
     SEPARATORS.into_iter().rev().max_by_key(fit).unwrap_or(',')
@@ -53,7 +66,11 @@ struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     fn new(text: &'a str, separator: char) -> Self {
-        Self { rest: text, separator, line: 1 }
+        Self {
+            rest: text,
+            separator,
+            line: 1,
+        }
     }
 
     fn cell(&mut self) -> Result<(Kind, std::rc::Rc<str>), u32> {
@@ -71,7 +88,9 @@ impl<'a> Splitter<'a> {
                 return Err(self.line);
             }
         }
-        let (value, rest) = self.rest.split_at(self.rest.find(ends).unwrap_or(self.rest.len()));
+        let (value, rest) = self
+            .rest
+            .split_at(self.rest.find(ends).unwrap_or(self.rest.len()));
         self.rest = rest;
         Ok((Kind::Text, value.trim().into()))
     }
@@ -93,7 +112,10 @@ impl Iterator for Splitter<'_> {
     type Item = Result<Record, u32>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let mut record = Record { line: self.line, cells: Vec::new() };
+        let mut record = Record {
+            line: self.line,
+            cells: Vec::new(),
+        };
         while !self.rest.is_empty() {
             match self.cell() {
                 Ok(cell) if record.cells.len() <= limits::COLUMNS => record.cells.push(cell),

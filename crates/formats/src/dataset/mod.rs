@@ -16,7 +16,10 @@ pub use delimited::table_cells;
 
 /// Whether the name is that of a file of rows, other than plain JSON or YAML.
 pub fn is_table(path: &Path) -> bool {
-    matches!(paths::extension(path).as_str(), "jsonl" | "ndjson" | "csv" | "tsv" | "xlsx")
+    matches!(
+        paths::extension(path).as_str(),
+        "jsonl" | "ndjson" | "csv" | "tsv" | "xlsx"
+    )
 }
 
 /// Each row is a map. `columns` are the fields that the caller will look for, by which a table's header is found.
@@ -25,14 +28,18 @@ pub fn read_rows(path: &Path, columns: &[&str], problems: &Problems) -> Option<V
     let rows = match paths::extension(path).as_str() {
         "xlsx" | "xlsm" => workbook::read(&file, columns, problems)?,
         "xls" | "ods" | "numbers" | "parquet" => {
-            let problem = Problem::error("unsupported", "datasets of this file type cannot be read");
-            return problems.ok(Err(problem.at(&file).remedy("Save it as xlsx, CSV or JSONL.")));
+            let problem =
+                Problem::error("unsupported", "datasets of this file type cannot be read");
+            return problems.ok(Err(problem
+                .at(&file)
+                .remedy("Save it as xlsx, CSV or JSONL.")));
         }
         "yaml" | "yml" => listed(&document::load(path, problems)?),
         extension => {
             let text = encoding::read_text(path, limits::DATASET_BYTES, problems)?;
             let is_json = matches!(extension, "json" | "jsonl" | "ndjson")
-                || (!matches!(extension, "csv" | "tsv") && text.trim_start().starts_with(['{', '[']));
+                || (!matches!(extension, "csv" | "tsv")
+                    && text.trim_start().starts_with(['{', '[']));
             if is_json {
                 json_rows(&text, &file, problems)?
             } else {
@@ -46,7 +53,8 @@ pub fn read_rows(path: &Path, columns: &[&str], problems: &Problems) -> Option<V
 pub fn maps_only(mut rows: Vec<Node>, problems: &Problems) -> Vec<Node> {
     rows.retain(|row| {
         if row.as_map().is_none() {
-            let problem = Problem::error("bad-value", "this row is not a map of fields").at(&row.source);
+            let problem =
+                Problem::error("bad-value", "this row is not a map of fields").at(&row.source);
             problems.add(problem.remedy(r#"Write it like {"id": "a", "prompt": "..."}."#));
         }
         row.as_map().is_some()
@@ -56,7 +64,11 @@ pub fn maps_only(mut rows: Vec<Node>, problems: &Problems) -> Vec<Node> {
 
 /// One row a line, or one document, whatever the file's name says.
 fn json_rows(text: &str, file: &Source, problems: &Problems) -> Option<Vec<Node>> {
-    let lines = || (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let lines = || {
+        (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| !line.trim().is_empty())
+    };
     let first = lines().next().map_or("", |(_, line)| line.trim());
     if first.starts_with('[') || first == "{" || paths::extension(&file.file) == "json" {
         let is_line_by_line = lines().nth(1).is_some() && document::parse_json(first, file).is_ok();
@@ -71,7 +83,8 @@ fn json_rows(text: &str, file: &Source, problems: &Problems) -> Option<Vec<Node>
     let (mut rows, mut values) = (Vec::new(), 0);
     for (number, line) in lines() {
         // Joining files leaves their byte-order marks in the middle.
-        let parsed = document::parse_json(line.trim_start_matches('\u{feff}'), &file.at_line(number));
+        let parsed =
+            document::parse_json(line.trim_start_matches('\u{feff}'), &file.at_line(number));
         let is_over_limit = parsed.as_ref().is_err_and(|error| error.over_limit);
         values += parsed.as_ref().map_or(0, |parsed| parsed.values);
         rows.extend(document::accept(parsed, "JSON", file, problems));
@@ -87,14 +100,30 @@ fn json_rows(text: &str, file: &Source, problems: &Problems) -> Option<Vec<Node>
 
 /// The rows of a list, of a map around one list of rows, or the one row that the document is.
 fn listed(root: &Node) -> Vec<Node> {
-    let holds_rows = |node: &&Node| node.items().first().is_some_and(|row| row.as_map().is_some());
-    let mut lists = root.entries().iter().map(|(_, node)| node).filter(holds_rows);
-    let wrapped = lists.next().filter(|_| lists.next().is_none() && root.find("id").is_none());
-    wrapped.unwrap_or(root).as_list().map_or_else(|| vec![root.clone()], <[Node]>::to_vec)
+    let holds_rows = |node: &&Node| {
+        node.items()
+            .first()
+            .is_some_and(|row| row.as_map().is_some())
+    };
+    let mut lists = root
+        .entries()
+        .iter()
+        .map(|(_, node)| node)
+        .filter(holds_rows);
+    let wrapped = lists
+        .next()
+        .filter(|_| lists.next().is_none() && root.find("id").is_none());
+    wrapped
+        .unwrap_or(root)
+        .as_list()
+        .map_or_else(|| vec![root.clone()], <[Node]>::to_vec)
 }
 
 pub fn too_many_rows(source: &Source) -> Problem {
-    Problem::error("too-large", format!("the dataset has more than {} rows", limits::ROWS))
-        .at(source)
-        .remedy("Split it over several tasks.")
+    Problem::error(
+        "too-large",
+        format!("the dataset has more than {} rows", limits::ROWS),
+    )
+    .at(source)
+    .remedy("Split it over several tasks.")
 }

@@ -19,7 +19,10 @@ pub struct Record {
 
 impl Record {
     fn filled(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(|(_, text)| &**text).filter(|text| !text.is_empty())
+        self.cells
+            .iter()
+            .map(|(_, text)| &**text)
+            .filter(|text| !text.is_empty())
     }
 }
 
@@ -33,63 +36,115 @@ pub struct Fit {
 /// The position of the header, and how well it fits.
 pub fn find_header(records: &[Record], columns: &[&str]) -> (usize, Fit) {
     let fit = |record: &Record| {
-        let named =
-            columns.iter().filter(|column| record.filled().any(|cell| same_key(cell, column))).count();
+        let named = columns
+            .iter()
+            .filter(|column| record.filled().any(|cell| same_key(cell, column)))
+            .count();
         // Of two lines that name as much, the first is the header, however wide the other.
-        Fit { named, width: record.filled().count().min(2) }
+        Fit {
+            named,
+            width: record.filled().count().min(2),
+        }
     };
     let fits = records.iter().take(HEADER_DEPTH).map(fit).enumerate();
     fits.rev().max_by_key(|(_, fit)| *fit).unwrap_or_default()
 }
 
-pub fn rows(records: Vec<Record>, file: &Source, columns: &[&str], problems: &Problems) -> Vec<Node> {
+pub fn rows(
+    records: Vec<Record>,
+    file: &Source,
+    columns: &[&str],
+    problems: &Problems,
+) -> Vec<Node> {
     let (at, _) = find_header(&records, columns);
     let mut records = records.into_iter().skip(at);
-    let Some(header) = records.next() else { return Vec::new() };
+    let Some(header) = records.next() else {
+        return Vec::new();
+    };
     let mut seen = HashSet::new();
     let mut names = Vec::new();
     for (_, written) in &header.cells {
         let wanted = columns.iter().find(|name| **name == &**written);
         let is_taken = |name: &&&str| header.filled().any(|cell| cell == **name);
-        let wanted =
-            wanted.or_else(|| columns.iter().filter(|n| !is_taken(n)).find(|n| same_key(n, written)));
+        let wanted = wanted.or_else(|| {
+            columns
+                .iter()
+                .filter(|n| !is_taken(n))
+                .find(|n| same_key(n, written))
+        });
         let name: Rc<str> = wanted.map_or_else(|| Rc::clone(written), |name| (*name).into());
         let is_new = seen.insert(Rc::clone(&name));
         if !is_new && wanted.is_some() {
-            let problem = Problem::error("duplicate-key", format!("two columns are called {}", quote(&name)));
-            problems.add(problem.at(&file.at_line(header.line)).remedy("Rename or remove one."));
+            let problem = Problem::error(
+                "duplicate-key",
+                format!("two columns are called {}", quote(&name)),
+            );
+            problems.add(
+                problem
+                    .at(&file.at_line(header.line))
+                    .remedy("Rename or remove one."),
+            );
         }
         names.push(Some(name).filter(|name| is_new && !name.is_empty()));
     }
-    let width = header.cells.iter().rposition(|(_, name)| !name.is_empty()).map_or(0, |last| last + 1);
+    let width = header
+        .cells
+        .iter()
+        .rposition(|(_, name)| !name.is_empty())
+        .map_or(0, |last| last + 1);
     let row = |record: Record| {
         let source = file.at_line(record.line);
-        if let Some((_, extra)) = record.cells.iter().skip(width).find(|(_, text)| !text.is_empty()) {
-            let message =
-                format!("{} lies beyond the last column of the header on line {}", quote(extra), header.line);
-            let remedy = "Put double quotes around a value that holds the separator, or name the column.";
-            problems.add(Problem::error("bad-table", message).at(&source).remedy(remedy));
+        if let Some((_, extra)) = record
+            .cells
+            .iter()
+            .skip(width)
+            .find(|(_, text)| !text.is_empty())
+        {
+            let message = format!(
+                "{} lies beyond the last column of the header on line {}",
+                quote(extra),
+                header.line
+            );
+            let remedy =
+                "Put double quotes around a value that holds the separator, or name the column.";
+            problems.add(
+                Problem::error("bad-table", message)
+                    .at(&source)
+                    .remedy(remedy),
+            );
         }
-        let cells = record.cells.into_iter().map(|(kind, text)| Value::Scalar(kind, text));
+        let cells = record
+            .cells
+            .into_iter()
+            .map(|(kind, text)| Value::Scalar(kind, text));
         let cells = cells.chain(std::iter::repeat(Value::Null));
         let entries = names.iter().zip(cells).filter_map(|(name, value)| {
             let is_empty = matches!(&value, Value::Scalar(_, text) if text.is_empty());
             Some((
                 name.clone()?,
-                Node { value: if is_empty { Value::Null } else { value }, source: source.clone() },
+                Node {
+                    value: if is_empty { Value::Null } else { value },
+                    source: source.clone(),
+                },
             ))
         });
         Node::map(entries.collect(), source.clone())
     };
     // Joined exports repeat their header.
-    records.filter(|record| !record.filled().eq(header.filled())).map(row).collect()
+    records
+        .filter(|record| !record.filled().eq(header.filled()))
+        .map(row)
+        .collect()
 }
 
 pub fn too_many_cells(file: &Source) -> Problem {
     let (columns, cells) = (crate::limits::COLUMNS, crate::limits::CELLS);
-    Problem::error("too-large", format!("the table has more than {columns} columns or {cells} cells"))
-        .at(file)
-        .remedy("Remove the columns that the task does not use.")
+    Problem::error(
+        "too-large",
+        format!("the table has more than {columns} columns or {cells} cells"),
+    )
+    .at(file)
+    .remedy("Remove the columns that the task does not use.")
 }
 
 /// Counts a table as the rectangle that its rows become.

@@ -24,53 +24,82 @@ pub fn read(file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<
     problems.ok(check_unpacked_size(&bytes, file))?;
     // calamine indexes with numbers that it takes from the file.
     let sheets = catch_unwind(AssertUnwindSafe(|| sheets(&bytes, file)));
-    let mut sheets =
-        problems.ok(sheets.unwrap_or_else(|_| Err(damaged("its parts do not fit together", file))))?;
+    let mut sheets = problems
+        .ok(sheets.unwrap_or_else(|_| Err(damaged("its parts do not fit together", file))))?;
     let named = |sheet: &Sheet| table::find_header(&sheet.records, columns).1.named;
     let most = sheets.iter().map(named).max().unwrap_or_default();
     sheets.retain(|sheet| named(sheet) == most);
     if let ([first, second, ..], 1..) = (&sheets[..], most) {
-        let message =
-            format!("the sheets {} and {} both have the columns", quote(&first.name), quote(&second.name));
+        let message = format!(
+            "the sheets {} and {} both have the columns",
+            quote(&first.name),
+            quote(&second.name)
+        );
         problems.add(
-            Problem::error("bad-table", message).at(file).remedy("Hide one, or give each its own file."),
+            Problem::error("bad-table", message)
+                .at(file)
+                .remedy("Hide one, or give each its own file."),
         );
     }
-    let Some(sheet) = sheets.into_iter().next() else { return Some(Vec::new()) };
-    let header = sheet.records.get(table::find_header(&sheet.records, columns).0);
+    let Some(sheet) = sheets.into_iter().next() else {
+        return Some(Vec::new());
+    };
+    let header = sheet
+        .records
+        .get(table::find_header(&sheet.records, columns).0);
     for (line, column) in &sheet.valueless {
-        let name = header.filter(|header| header.line < *line).and_then(|header| header.cells.get(*column));
+        let name = header
+            .filter(|header| header.line < *line)
+            .and_then(|header| header.cells.get(*column));
         if let Some((_, name)) =
             name.filter(|(_, name)| columns.iter().any(|c| crate::document::same_key(c, name)))
         {
-            let message =
-                format!("the cell under {} holds an error, or a formula with no result", quote(name));
+            let message = format!(
+                "the cell under {} holds an error, or a formula with no result",
+                quote(name)
+            );
             let remedy = "Open the workbook, mend the cell and save it, or paste values only.";
-            problems.add(Problem::error("bad-table", message).at(&file.at_line(*line)).remedy(remedy));
+            problems.add(
+                Problem::error("bad-table", message)
+                    .at(&file.at_line(*line))
+                    .remedy(remedy),
+            );
         }
     }
     Some(table::rows(sheet.records, file, columns, problems))
 }
 
 fn damaged(cause: impl std::fmt::Display, file: &Source) -> Problem {
-    Problem::error("bad-table", format!("this is not a readable xlsx workbook: {cause}"))
-        .at(file)
-        .remedy("Save it again as xlsx with no password, or as CSV.")
+    Problem::error(
+        "bad-table",
+        format!("this is not a readable xlsx workbook: {cause}"),
+    )
+    .at(file)
+    .remedy("Save it again as xlsx with no password, or as CSV.")
 }
 
 /// Counts the bytes that really come out, since an archive can understate its sizes.
 fn check_unpacked_size(bytes: &[u8], file: &Source) -> Result<(), Problem> {
-    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(error, file))?;
+    let mut archive =
+        zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(error, file))?;
     let mut left = limits::DATASET_BYTES;
     for index in 0..archive.len() {
-        let part = archive.by_index(index).map_err(|error| damaged(error, file))?;
+        let part = archive
+            .by_index(index)
+            .map_err(|error| damaged(error, file))?;
         let size = match part.size() {
             declared if declared > left => declared,
-            _ => io::copy(&mut part.take(left + 1), &mut io::sink()).map_err(|error| damaged(error, file))?,
+            _ => io::copy(&mut part.take(left + 1), &mut io::sink())
+                .map_err(|error| damaged(error, file))?,
         };
         left = left.checked_sub(size).ok_or_else(|| {
-            let message = format!("the workbook unpacks to more than {} MiB", limits::DATASET_BYTES >> 20);
-            Problem::error("too-large", message).at(file).remedy("Save the sheet with the rows as CSV.")
+            let message = format!(
+                "the workbook unpacks to more than {} MiB",
+                limits::DATASET_BYTES >> 20
+            );
+            Problem::error("too-large", message)
+                .at(file)
+                .remedy("Save the sheet with the rows as CSV.")
         })?;
     }
     Ok(())
@@ -79,20 +108,35 @@ fn check_unpacked_size(bytes: &[u8], file: &Source) -> Result<(), Problem> {
 fn sheets(bytes: &[u8], file: &Source) -> Result<Vec<Sheet>, Problem> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error| damaged(error, file))?;
     let shown = workbook.sheets_metadata().iter();
-    let shown =
-        shown.filter(|sheet| sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet);
+    let shown = shown.filter(|sheet| {
+        sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet
+    });
     let names: Vec<String> = shown.map(|sheet| sheet.name.clone()).collect();
     let (mut sheets, mut text_bytes) = (Vec::new(), 0);
     for name in names {
-        let mut cells = workbook.worksheet_cells_reader(&name).map_err(|error| damaged(error, file))?;
-        let mut sheet = Sheet { name, records: Vec::new(), valueless: Vec::new() };
+        let mut cells = workbook
+            .worksheet_cells_reader(&name)
+            .map_err(|error| damaged(error, file))?;
+        let mut sheet = Sheet {
+            name,
+            records: Vec::new(),
+            valueless: Vec::new(),
+        };
         let mut width = 0;
-        while let Some(cell) = cells.next_cell_with_formula().map_err(|error| damaged(error, file))? {
+        while let Some(cell) = cells
+            .next_cell_with_formula()
+            .map_err(|error| damaged(error, file))?
+        {
             let (line, column) = (cell.pos.0.saturating_add(1), cell.pos.1 as usize);
-            if matches!((&cell.value, &cell.formula), (DataRef::Error(_), _) | (DataRef::Empty, Some(_))) {
+            if matches!(
+                (&cell.value, &cell.formula),
+                (DataRef::Error(_), _) | (DataRef::Empty, Some(_))
+            ) {
                 sheet.valueless.push((line, column));
             }
-            let Some(value) = scalar(&cell.value).filter(|(_, text)| !text.is_empty()) else { continue };
+            let Some(value) = scalar(&cell.value).filter(|(_, text)| !text.is_empty()) else {
+                continue;
+            };
             width = width.max(column + 1);
             table::check_size(sheet.records.len(), width, file)?;
             // One shared string can stand in any number of cells.
@@ -100,8 +144,15 @@ fn sheets(bytes: &[u8], file: &Source) -> Result<Vec<Sheet>, Problem> {
             if text_bytes > limits::DATASET_BYTES {
                 return Err(table::too_many_cells(file));
             }
-            if sheet.records.last().is_none_or(|record| record.line != line) {
-                sheet.records.push(Record { line, cells: Vec::new() });
+            if sheet
+                .records
+                .last()
+                .is_none_or(|record| record.line != line)
+            {
+                sheet.records.push(Record {
+                    line,
+                    cells: Vec::new(),
+                });
             }
             if let Some(Record { cells, .. }) = sheet.records.last_mut() {
                 cells.resize_with(cells.len().max(column + 1), || (Kind::Text, "".into()));
@@ -121,11 +172,15 @@ fn scalar(value: &DataRef) -> Option<(Kind, Rc<str>)> {
         DataRef::Int(number) => (Kind::Number, number.to_string().into()),
         DataRef::Float(number) => (Kind::Number, number.to_string().into()),
         DataRef::SharedString(value) => text(value),
-        DataRef::String(value) | DataRef::DateTimeIso(value) | DataRef::DurationIso(value) => text(value),
+        DataRef::String(value) | DataRef::DateTimeIso(value) | DataRef::DurationIso(value) => {
+            text(value)
+        }
         DataRef::DateTime(moment) => {
             let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
-            let (date, time) =
-                (format!("{year}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}"));
+            let (date, time) = (
+                format!("{year}-{month:02}-{day:02}"),
+                format!("{hour:02}:{minute:02}:{second:02}"),
+            );
             match moment.as_f64() {
                 days if days < 1.0 => text(&time),
                 days if days.fract() == 0.0 => text(&date),

@@ -10,10 +10,21 @@ use crate::limits;
 /// `start` is where the text begins in its file.
 pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
     let line = start.line.unwrap_or(1);
-    let mut parser = Parser { text, rest: text, file: start, line, values: 0, repeated: Vec::new() };
+    let mut parser = Parser {
+        text,
+        rest: text,
+        file: start,
+        line,
+        values: 0,
+        repeated: Vec::new(),
+    };
     let root = parser.value(0)?;
     match parser.peek() {
-        None => Ok(Parsed { root, repeated: parser.repeated, values: parser.values }),
+        None => Ok(Parsed {
+            root,
+            repeated: parser.repeated,
+            values: parser.values,
+        }),
         Some(_) => Err(parser.expected("the end")),
     }
 }
@@ -31,14 +42,24 @@ impl Parser<'_> {
     fn value(&mut self, depth: usize) -> Result<Node, SyntaxError> {
         self.values += 1;
         if depth > limits::NESTING || self.values > limits::JSON_VALUES {
-            let message = if depth > limits::NESTING { too_deep() } else { too_many(limits::JSON_VALUES) };
-            return Err(SyntaxError { over_limit: true, ..self.error(message) });
+            let message = if depth > limits::NESTING {
+                too_deep()
+            } else {
+                too_many(limits::JSON_VALUES)
+            };
+            return Err(SyntaxError {
+                over_limit: true,
+                ..self.error(message)
+            });
         }
         let next = self.peek();
         let source = self.file.at_line(self.line);
         let value = match next {
             Some(b'"') => Value::Scalar(Kind::Text, self.string()?),
-            Some(b'[') => Value::List(self.separated(b']', |parser| parser.value(depth + 1))?.into()),
+            Some(b'[') => Value::List(
+                self.separated(b']', |parser| parser.value(depth + 1))?
+                    .into(),
+            ),
             Some(b'{') => {
                 let entries = self.separated(b'}', |parser| parser.entry(depth + 1))?;
                 Value::Map(unique(entries, &mut self.repeated).into())
@@ -91,17 +112,24 @@ impl Parser<'_> {
             plain &= byte != b'\\' && byte >= b' ';
             ends
         });
-        let literal = length.and_then(|length| self.rest.get(..length + 2)).filter(|s| s.ends_with('"'));
+        let literal = length
+            .and_then(|length| self.rest.get(..length + 2))
+            .filter(|s| s.ends_with('"'));
         let Some(literal) = literal else {
-            return Err(
-                self.error("the string is not closed on its line; write a line break as `\\n`".into())
-            );
+            return Err(self.error(
+                "the string is not closed on its line; write a line break as `\\n`".into(),
+            ));
         };
         let text = match literal.get(1..literal.len() - 1) {
             Some(inner) if plain => inner.into(),
-            _ => serde_json::from_str::<String>(literal).map(Rc::from).map_err(|_| {
-                self.error("the string has a bad escape or a raw tab; write a backslash as `\\\\`".into())
-            })?,
+            _ => serde_json::from_str::<String>(literal)
+                .map(Rc::from)
+                .map_err(|_| {
+                    self.error(
+                        "the string has a bad escape or a raw tab; write a backslash as `\\\\`"
+                            .into(),
+                    )
+                })?,
         };
         self.skip(literal.len());
         Ok(text)
@@ -113,7 +141,9 @@ impl Parser<'_> {
         let value = match word {
             "null" => Value::Null,
             "true" | "false" => Value::Scalar(Kind::Bool(word == "true"), word.into()),
-            _ if word.parse::<serde_json::Number>().is_ok() => Value::Scalar(Kind::Number, word.into()),
+            _ if word.parse::<serde_json::Number>().is_ok() => {
+                Value::Scalar(Kind::Number, word.into())
+            }
             _ => return Err(self.expected("a value")),
         };
         self.skip(word.len());
@@ -123,8 +153,9 @@ impl Parser<'_> {
     /// The next byte that is not white space.
     fn peek(&mut self) -> Option<u8> {
         let blank = self.rest.bytes().take_while(u8::is_ascii_whitespace);
-        let (length, lines) =
-            blank.fold((0, 0), |(n, lines), byte| (n + 1, lines + u32::from(byte == b'\n')));
+        let (length, lines) = blank.fold((0, 0), |(n, lines), byte| {
+            (n + 1, lines + u32::from(byte == b'\n'))
+        });
         self.line += lines;
         self.skip(length);
         self.rest.bytes().next()
@@ -152,6 +183,11 @@ impl Parser<'_> {
         let before = self.text.strip_suffix(self.rest).unwrap_or_default();
         let column = before.chars().rev().take_while(|c| *c != '\n').count() as u32 + 1;
         let message = explained(&message, self.text, before.matches('\n').count());
-        SyntaxError { line: self.line, column, message, over_limit: false }
+        SyntaxError {
+            line: self.line,
+            column,
+            message,
+            over_limit: false,
+        }
     }
 }

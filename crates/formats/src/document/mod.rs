@@ -60,15 +60,24 @@ pub struct Parsed {
 
 impl Node {
     pub fn text(text: &str, source: Source) -> Self {
-        Self { value: Value::Scalar(Kind::Text, text.into()), source }
+        Self {
+            value: Value::Scalar(Kind::Text, text.into()),
+            source,
+        }
     }
 
     pub fn list(items: Vec<Node>, source: Source) -> Self {
-        Self { value: Value::List(items.into()), source }
+        Self {
+            value: Value::List(items.into()),
+            source,
+        }
     }
 
     pub fn map(entries: Vec<Entry>, source: Source) -> Self {
-        Self { value: Value::Map(entries.into()), source }
+        Self {
+            value: Value::Map(entries.into()),
+            source,
+        }
     }
 
     /// Any scalar, as written.
@@ -113,18 +122,30 @@ impl Node {
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entries().iter().find(|(name, _)| **name == *key).map(|(_, node)| node)
+        self.entries()
+            .iter()
+            .find(|(name, _)| **name == *key)
+            .map(|(_, node)| node)
     }
 
     /// Like [`Node::get`], but falls back on [`same_key`].
     pub fn find(&self, key: &str) -> Option<&Node> {
-        self.get(key).or_else(|| self.entries().iter().find(|(name, _)| same_key(name, key)).map(|e| &e.1))
+        self.get(key).or_else(|| {
+            self.entries()
+                .iter()
+                .find(|(name, _)| same_key(name, key))
+                .map(|e| &e.1)
+        })
     }
 
     pub fn as_number(&self) -> Option<f64> {
         let text = self.as_str()?.trim().replace('_', "");
-        let hex = text.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok());
-        hex.map(f64::from).or_else(|| text.parse().ok()).filter(|number: &f64| number.is_finite())
+        let hex = text
+            .strip_prefix("0x")
+            .and_then(|digits| u32::from_str_radix(digits, 16).ok());
+        hex.map(f64::from)
+            .or_else(|| text.parse().ok())
+            .filter(|number: &f64| number.is_finite())
     }
 
     pub fn to_json(&self) -> serde_json::Value {
@@ -132,14 +153,19 @@ impl Node {
             Value::Null => serde_json::Value::Null,
             Value::Scalar(Kind::Bool(value), _) => (*value).into(),
             Value::Scalar(Kind::Text, text) => (**text).into(),
-            Value::Scalar(Kind::Number, text) => match (serde_json::from_str(text), self.as_number()) {
-                (Ok(number), _) => number,
-                (_, Some(number)) if !text.contains('.') => (number as i64).into(),
-                (_, Some(number)) => number.into(),
-                (_, None) => (**text).into(),
-            },
+            Value::Scalar(Kind::Number, text) => {
+                match (serde_json::from_str(text), self.as_number()) {
+                    (Ok(number), _) => number,
+                    (_, Some(number)) if !text.contains('.') => (number as i64).into(),
+                    (_, Some(number)) => number.into(),
+                    (_, None) => (**text).into(),
+                }
+            }
             Value::List(items) => items.iter().map(Self::to_json).collect(),
-            Value::Map(entries) => entries.iter().map(|(key, node)| (&**key, node.to_json())).collect(),
+            Value::Map(entries) => entries
+                .iter()
+                .map(|(key, node)| (&**key, node.to_json()))
+                .collect(),
         }
     }
 
@@ -155,16 +181,28 @@ impl Node {
 
     /// This map with `key` set to `node`, or removed.
     pub fn with(&self, key: &str, node: Option<Node>) -> Self {
-        let others = self.entries().iter().filter(|(name, _)| **name != *key).cloned();
-        Self::map(others.chain(node.map(|node| (key.into(), node))).collect(), self.source.clone())
+        let others = self
+            .entries()
+            .iter()
+            .filter(|(name, _)| **name != *key)
+            .cloned();
+        Self::map(
+            others.chain(node.map(|node| (key.into(), node))).collect(),
+            self.source.clone(),
+        )
     }
 
     /// Maps merge by key; anything else in `upper` replaces what is here.
     pub fn overlaid(&self, upper: &Self) -> Self {
-        let (Some(lower), Some(entries)) = (self.as_map(), upper.as_map()) else { return upper.clone() };
+        let (Some(lower), Some(entries)) = (self.as_map(), upper.as_map()) else {
+            return upper.clone();
+        };
         let mut merged = lower.to_vec();
-        let places: HashMap<&str, usize> =
-            lower.iter().enumerate().map(|(at, (key, _))| (&**key, at)).collect();
+        let places: HashMap<&str, usize> = lower
+            .iter()
+            .enumerate()
+            .map(|(at, (key, _))| (&**key, at))
+            .collect();
         for (key, node) in entries {
             match places.get(&**key).and_then(|at| merged.get_mut(*at)) {
                 Some((_, below)) => *below = below.overlaid(node),
@@ -178,17 +216,30 @@ impl Node {
 /// Whether two keys differ only in letter case and word separators: `Expected Skill`, `expectedSkill`.
 pub fn same_key(one: &str, other: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = char> {
-        key.chars().filter(|c| !matches!(c, '_' | '-') && !c.is_whitespace()).flat_map(char::to_lowercase)
+        key.chars()
+            .filter(|c| !matches!(c, '_' | '-') && !c.is_whitespace())
+            .flat_map(char::to_lowercase)
     }
     // Nearly every call compares two keys that differ in their first letter.
-    let first =
-        |key: &str| key.bytes().next().filter(u8::is_ascii_alphanumeric).map(|it| it.to_ascii_lowercase());
-    first(one).zip(first(other)).is_none_or(|(one, other)| one == other) && letters(one).eq(letters(other))
+    let first = |key: &str| {
+        key.bytes()
+            .next()
+            .filter(u8::is_ascii_alphanumeric)
+            .map(|it| it.to_ascii_lowercase())
+    };
+    first(one)
+        .zip(first(other))
+        .is_none_or(|(one, other)| one == other)
+        && letters(one).eq(letters(other))
 }
 
 /// Yes or no, as people and spreadsheets write them.
 pub fn truth(text: &str) -> Option<bool> {
-    let is_one_of = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text.trim()));
+    let is_one_of = |words: &[&str]| {
+        words
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(text.trim()))
+    };
     if is_one_of(&["true", "yes", "y", "on", "1", "1.0"]) {
         Some(true)
     } else {
@@ -198,17 +249,33 @@ pub fn truth(text: &str) -> Option<bool> {
 
 /// Reads a YAML or JSON file.
 pub fn load(path: &Path, problems: &Problems) -> Option<Node> {
-    parse(&encoding::read_text(path, limits::FILE_BYTES, problems)?, path, problems)
+    parse(
+        &encoding::read_text(path, limits::FILE_BYTES, problems)?,
+        path,
+        problems,
+    )
 }
 
 pub fn parse(text: &str, path: &Path, problems: &Problems) -> Option<Node> {
     let start = Source::file(path).at_line(1);
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+    if path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+    {
         return accept(parse_json(text, &start), "JSON", &start, problems);
     }
     // YAML parsers refuse some JSON, such as tab indentation and surrogate pairs.
-    let as_json = text.trim_start().starts_with(['{', '[']).then(|| parse_json(text, &start).ok()).flatten();
-    accept(as_json.map_or_else(|| pyyaml::parse(text, &start), Ok), "YAML", &start, problems)
+    let as_json = text
+        .trim_start()
+        .starts_with(['{', '['])
+        .then(|| parse_json(text, &start).ok())
+        .flatten();
+    accept(
+        as_json.map_or_else(|| pyyaml::parse(text, &start), Ok),
+        "YAML",
+        &start,
+        problems,
+    )
 }
 
 /// The tree, after reporting what was wrong with its text.
@@ -218,10 +285,18 @@ pub fn accept(
     file: &Source,
     problems: &Problems,
 ) -> Option<Node> {
-    let parsed = problems.ok(parsed.map_err(|error| error.problem(language).at(&file.at_line(error.line))))?;
+    let parsed = problems
+        .ok(parsed.map_err(|error| error.problem(language).at(&file.at_line(error.line))))?;
     for (key, node) in &parsed.repeated {
-        let message = format!("{} is written twice, and only this last one counts", quote(key));
-        problems.add(Problem::warning("duplicate-key", message).at(&node.source).remedy("Merge the two."));
+        let message = format!(
+            "{} is written twice, and only this last one counts",
+            quote(key)
+        );
+        problems.add(
+            Problem::warning("duplicate-key", message)
+                .at(&node.source)
+                .remedy("Merge the two."),
+        );
     }
     Some(parsed.root)
 }
@@ -229,21 +304,28 @@ pub fn accept(
 impl SyntaxError {
     fn problem(&self, language: &str) -> Problem {
         if self.over_limit {
-            return Problem::error("too-large", &self.message).remedy("Simplify the file, or split it.");
+            return Problem::error("too-large", &self.message)
+                .remedy("Simplify the file, or split it.");
         }
         let remedy = if language == "YAML" {
             "Indent with spaces, and quote values that hold `: ` or start with a symbol."
         } else {
             "Look for a missing or extra comma, quote or bracket here or just above."
         };
-        let message = format!("not valid {language} at column {}: {}", self.column, self.message);
+        let message = format!(
+            "not valid {language} at column {}: {}",
+            self.column, self.message
+        );
         Problem::error("bad-syntax", message).remedy(remedy)
     }
 }
 
 /// Adds a cause that pasting from a chat or a document brings, and that is hard to see.
 fn explained(message: &str, text: &str, line_index: usize) -> String {
-    let mut near = text.lines().take(line_index + 1).skip(line_index.saturating_sub(1));
+    let mut near = text
+        .lines()
+        .take(line_index + 1)
+        .skip(line_index.saturating_sub(1));
     let cause = near.find_map(|line| match line.trim_start() {
         fence if fence.starts_with("```") => Some("remove the Markdown code fence"),
         _ if line.contains(":\u{a0}") || line.starts_with('\u{a0}') => {
@@ -254,13 +336,18 @@ fn explained(message: &str, text: &str, line_index: usize) -> String {
         }
         _ => None,
     });
-    cause.map_or_else(|| message.to_owned(), |cause| format!("{message} ({cause})"))
+    cause.map_or_else(
+        || message.to_owned(),
+        |cause| format!("{message} ({cause})"),
+    )
 }
 
 /// Keeps the last value of each key, in the place of the first.
 fn unique(entries: Vec<Entry>, repeated: &mut Vec<Entry>) -> Vec<Entry> {
     let mut earlier = entries.iter().enumerate();
-    if entries.len() <= 16 && earlier.all(|(at, (key, _))| entries.iter().take(at).all(|e| e.0 != *key)) {
+    if entries.len() <= 16
+        && earlier.all(|(at, (key, _))| entries.iter().take(at).all(|e| e.0 != *key))
+    {
         return entries;
     }
     let mut places = HashMap::new();

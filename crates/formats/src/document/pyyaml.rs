@@ -27,13 +27,22 @@ fn parse_repaired(text: &str, first: &SyntaxError, start: &Source) -> Option<Par
 }
 
 fn repair(text: &str, error: &SyntaxError) -> Option<String> {
-    let lines_before = text.split_inclusive('\n').take((error.line as usize).checked_sub(1)?);
+    let lines_before = text
+        .split_inclusive('\n')
+        .take((error.line as usize).checked_sub(1)?);
     let (before, rest) = text.split_at_checked(lines_before.map(str::len).sum())?;
     let indent = " ".repeat(INDENT);
     if !error.message.contains("quoted scalar") {
-        return error.message.starts_with("invalid indentation").then(|| format!("{before}{indent}{rest}"));
+        return error
+            .message
+            .starts_with("invalid indentation")
+            .then(|| format!("{before}{indent}{rest}"));
     }
-    let (lead, rest) = rest.split_at(rest.char_indices().nth((error.column as usize).checked_sub(1)?)?.0);
+    let (lead, rest) = rest.split_at(
+        rest.char_indices()
+            .nth((error.column as usize).checked_sub(1)?)?
+            .0,
+    );
     let (scalar, after) = rest.split_at_checked(quoted_length(rest)?)?;
     let scalar = match error.message.contains("Unicode") {
         true => join_surrogates(scalar),
@@ -45,7 +54,9 @@ fn repair(text: &str, error: &SyntaxError) -> Option<String> {
 /// The length of the quoted scalar that starts the text, with both its quotes.
 fn quoted_length(text: &str) -> Option<usize> {
     let mut bytes = text.bytes().enumerate().peekable();
-    let (_, quote) = bytes.next().filter(|(_, byte)| matches!(byte, b'"' | b'\''))?;
+    let (_, quote) = bytes
+        .next()
+        .filter(|(_, byte)| matches!(byte, b'"' | b'\''))?;
     while let Some((at, byte)) = bytes.next() {
         let escapes = match quote {
             b'"' => byte == b'\\',
@@ -64,11 +75,19 @@ fn join_surrogates(scalar: &str) -> String {
     const PAIR: usize = r"\ud83d\ude00".len();
     let (mut joined, mut rest) = (String::new(), scalar);
     while let Some((before, escape)) = rest.find('\\').map(|at| rest.split_at(at)) {
-        let decoded =
-            escape.get(..PAIR).and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
-        let length = if decoded.is_some() { PAIR } else { escape.ceil_char_boundary(2) };
+        let decoded = escape
+            .get(..PAIR)
+            .and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
+        let length = if decoded.is_some() {
+            PAIR
+        } else {
+            escape.ceil_char_boundary(2)
+        };
         let (written, after) = escape.split_at(length);
-        joined.extend([before, &decoded.map_or_else(|| written.to_owned(), String::from)]);
+        joined.extend([
+            before,
+            &decoded.map_or_else(|| written.to_owned(), String::from),
+        ]);
         rest = after;
     }
     joined + rest

@@ -25,17 +25,28 @@ pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
         builder.at = Marker::new(0, before.matches('\n').count() + 1, 0);
         return Err(builder.error("the text holds a NUL character"));
     }
-    let mut root = Node { value: Value::Null, source: start.clone() };
+    let mut root = Node {
+        value: Value::Null,
+        source: start.clone(),
+    };
     loop {
         match builder.next()? {
             Event::StreamEnd => {
-                return Ok(Parsed { root, repeated: builder.repeated, values: builder.size.values });
+                return Ok(Parsed {
+                    root,
+                    repeated: builder.repeated,
+                    values: builder.size.values,
+                });
             }
             Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing => {}
             event => match builder.node(event, 0)? {
                 node if root.is_null() => root = node,
                 node if node.is_null() => {}
-                _ => return Err(builder.error("a second document follows `---`; give each its own file")),
+                _ => {
+                    return Err(
+                        builder.error("a second document follows `---`; give each its own file")
+                    );
+                }
             },
         }
     }
@@ -68,7 +79,11 @@ impl<'a> Builder<'a> {
             }
             Some(Err(error)) => {
                 self.at = *error.marker();
-                Err(self.error(&explained(error.info(), self.text, self.at.line().saturating_sub(1))))
+                Err(self.error(&explained(
+                    error.info(),
+                    self.text,
+                    self.at.line().saturating_sub(1),
+                )))
             }
             None => Err(self.error("the text ends too early")),
         }
@@ -78,28 +93,54 @@ impl<'a> Builder<'a> {
         let source = self.start.at_line(self.line());
         let before = self.size;
         self.size.depth = 0;
-        self.grow(Size { values: 1, bytes: 0, depth })?;
+        self.grow(Size {
+            values: 1,
+            bytes: 0,
+            depth,
+        })?;
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
-                self.grow(Size { values: 0, bytes: text.len(), depth })?;
+                self.grow(Size {
+                    values: 0,
+                    bytes: text.len(),
+                    depth,
+                })?;
                 let is_text = tag.map_or(style != ScalarStyle::Plain, |tag| tag.suffix == "str");
-                (if is_text { Value::Scalar(Kind::Text, (*text).into()) } else { resolve(&text) }, anchor)
+                (
+                    if is_text {
+                        Value::Scalar(Kind::Text, (*text).into())
+                    } else {
+                        resolve(&text)
+                    },
+                    anchor,
+                )
             }
             Event::SequenceStart(anchor, _) => (self.list(depth + 1)?, anchor),
             Event::MappingStart(anchor, _) => (self.map(depth + 1)?, anchor),
             Event::Alias(anchor) => {
                 let anchored = self.anchors.get(&anchor).cloned();
-                let (node, size) = anchored.ok_or_else(|| self.error("an alias refers to itself"))?;
-                self.grow(Size { depth: depth + size.depth, ..size })?;
+                let (node, size) =
+                    anchored.ok_or_else(|| self.error("an alias refers to itself"))?;
+                self.grow(Size {
+                    depth: depth + size.depth,
+                    ..size
+                })?;
                 (node.value, 0)
             }
             _ => return Err(self.error("a value is missing")),
         };
         let node = Node { value, source };
         if anchor != 0 {
-            let Size { values, bytes, depth: deepest } = self.size;
-            let size =
-                Size { values: values - before.values, bytes: bytes - before.bytes, depth: deepest - depth };
+            let Size {
+                values,
+                bytes,
+                depth: deepest,
+            } = self.size;
+            let size = Size {
+                values: values - before.values,
+                bytes: bytes - before.bytes,
+                depth: deepest - depth,
+            };
             self.anchors.insert(anchor, (node.clone(), size));
         }
         self.size.depth = self.size.depth.max(before.depth);
@@ -127,25 +168,34 @@ impl<'a> Builder<'a> {
                 Value::Scalar(_, name) => name,
                 Value::Null => "null".into(),
                 _ => {
-                    return Err(
-                        self.error("a key is a list or a map; quote text that starts with `{` or `[`")
-                    );
+                    return Err(self.error(
+                        "a key is a list or a map; quote text that starts with `{` or `[`",
+                    ));
                 }
             };
             let event = self.next()?;
-            let node = Node { source: key.source, ..self.node(event, depth)? };
+            let node = Node {
+                source: key.source,
+                ..self.node(event, depth)?
+            };
             if &*name != "<<" {
                 entries.push((name, node));
                 continue;
             }
             for map in node.as_list().unwrap_or(std::slice::from_ref(&node)) {
-                merged.extend_from_slice(map.as_map().ok_or_else(|| self.error("`<<` takes maps"))?);
+                merged
+                    .extend_from_slice(map.as_map().ok_or_else(|| self.error("`<<` takes maps"))?);
             }
         }
         let mut entries = unique(entries, &mut self.repeated);
         if !merged.is_empty() {
-            let mut taken: HashSet<Rc<str>> = entries.iter().map(|(key, _)| Rc::clone(key)).collect();
-            entries.extend(merged.into_iter().filter(|(key, _)| taken.insert(Rc::clone(key))));
+            let mut taken: HashSet<Rc<str>> =
+                entries.iter().map(|(key, _)| Rc::clone(key)).collect();
+            entries.extend(
+                merged
+                    .into_iter()
+                    .filter(|(key, _)| taken.insert(Rc::clone(key))),
+            );
         }
         Ok(Value::Map(entries.into()))
     }
@@ -160,13 +210,22 @@ impl<'a> Builder<'a> {
         let message = if size.depth > limits::NESTING {
             too_deep()
         } else if size.values > limits::YAML_VALUES {
-            format!("{}, counting what its aliases stand for", too_many(limits::YAML_VALUES))
+            format!(
+                "{}, counting what its aliases stand for",
+                too_many(limits::YAML_VALUES)
+            )
         } else if size.bytes > limits::EXPANDED_BYTES {
-            format!("its aliases expand to more than {} MiB", limits::EXPANDED_BYTES >> 20)
+            format!(
+                "its aliases expand to more than {} MiB",
+                limits::EXPANDED_BYTES >> 20
+            )
         } else {
             return Ok(());
         };
-        Err(SyntaxError { over_limit: true, ..self.error(&message) })
+        Err(SyntaxError {
+            over_limit: true,
+            ..self.error(&message)
+        })
     }
 
     fn line(&self) -> u32 {
@@ -175,7 +234,12 @@ impl<'a> Builder<'a> {
 
     fn error(&self, message: &str) -> SyntaxError {
         let column = self.at.col() as u32 + 1;
-        SyntaxError { line: self.line(), column, message: message.to_owned(), over_limit: false }
+        SyntaxError {
+            line: self.line(),
+            column,
+            message: message.to_owned(),
+            over_limit: false,
+        }
     }
 }
 
@@ -184,7 +248,9 @@ fn resolve(text: &str) -> Value {
     let kind = match text {
         "" | "~" | "null" | "Null" | "NULL" => return Value::Null,
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Kind::Bool(true),
-        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Kind::Bool(false),
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => {
+            Kind::Bool(false)
+        }
         _ if is_number(text) => Kind::Number,
         _ => Kind::Text,
     };

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::entry::{Entry, get, items, key, text};
-use crate::case_list::assertions::{JUDGE_KEY, PERSON, WORDING_KEYS, holds_statements, is_check_list};
+use crate::case_list::assertions::{
+    JUDGE_KEY, PERSON, WORDING_KEYS, holds_statements, is_check_list,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Statement {
@@ -20,7 +22,10 @@ pub struct Statement {
 
 impl Statement {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     fn read(list: &str, item: &Value, position: usize) -> Self {
@@ -35,7 +40,9 @@ impl Statement {
 
     fn write(&self, item: &Value) -> Value {
         let old = Self::read("", item, 0);
-        let wording = item.as_object().and_then(|fields| key(fields, &WORDING_KEYS));
+        let wording = item
+            .as_object()
+            .and_then(|fields| key(fields, &WORDING_KEYS));
         let mut item = match (item.clone(), wording) {
             (item, _) if self.text == old.text => item,
             (Value::Object(mut fields), Some(key)) => {
@@ -43,12 +50,16 @@ impl Statement {
                 fields.into()
             }
             _ => {
-                let machine = serde_json::from_str(&self.text).ok().filter(Value::is_object);
+                let machine = serde_json::from_str(&self.text)
+                    .ok()
+                    .filter(Value::is_object);
                 machine.unwrap_or_else(|| self.text.as_str().into())
             }
         };
         match &mut item {
-            Value::Object(fields) if self.by_person => _ = fields.insert(JUDGE_KEY.into(), PERSON.into()),
+            Value::Object(fields) if self.by_person => {
+                _ = fields.insert(JUDGE_KEY.into(), PERSON.into())
+            }
             Value::Object(fields) if old.by_person => {
                 fields.shift_remove(JUDGE_KEY);
                 if fields.keys().eq(["text"]) {
@@ -64,7 +75,9 @@ impl Statement {
 
 /// Checks in named groups are not among them, and stay as they are.
 fn lists(fields: &Entry) -> impl Iterator<Item = (&String, &Value)> {
-    fields.iter().filter(|(name, list)| is_check_list(name) && !list.is_object())
+    fields
+        .iter()
+        .filter(|(name, list)| is_check_list(name) && !list.is_object())
 }
 
 fn written(fields: &Entry) -> Vec<(String, Value)> {
@@ -74,26 +87,41 @@ fn written(fields: &Entry) -> Vec<(String, Value)> {
 }
 
 pub fn read(fields: &Entry) -> Vec<Statement> {
-    written(fields).iter().enumerate().map(|(at, (list, item))| Statement::read(list, item, at)).collect()
+    written(fields)
+        .iter()
+        .enumerate()
+        .map(|(at, (list, item))| Statement::read(list, item, at))
+        .collect()
 }
 
 pub fn write(checks: &[Statement], fields: &mut Entry, neighbour: &Entry) {
     let (old, as_read) = (written(fields), read(fields));
-    let is_free = |name: &&str| holds_statements(name) && !fields.get(*name).is_some_and(Value::is_object);
-    let known = lists(fields).chain(lists(neighbour)).map(|(name, _)| name.as_str());
-    let usual = known.chain(["expectations", "assertions", "checks"]).find(is_free).unwrap_or("criteria");
+    let is_free =
+        |name: &&str| holds_statements(name) && !fields.get(*name).is_some_and(Value::is_object);
+    let known = lists(fields)
+        .chain(lists(neighbour))
+        .map(|(name, _)| name.as_str());
+    let usual = known
+        .chain(["expectations", "assertions", "checks"])
+        .find(is_free)
+        .unwrap_or("criteria");
     let usual = usual.to_owned();
     let mut new: Vec<(&str, Value)> = Vec::new();
     for check in checks {
-        let was = check.was.or_else(|| as_read.iter().position(|it| it.text == check.text));
+        let was = check
+            .was
+            .or_else(|| as_read.iter().position(|it| it.text == check.text));
         new.push(match was.and_then(|was| old.get(was)) {
             Some((list, item)) => (list, check.write(item)),
             None => (&usual, check.write(&Value::Null)),
         });
     }
     for name in old.iter().map(|(name, _)| name).chain([&usual]) {
-        let list: Vec<_> =
-            new.iter().filter(|(list, _)| list == name).map(|(_, item)| item.clone()).collect();
+        let list: Vec<_> = new
+            .iter()
+            .filter(|(list, _)| list == name)
+            .map(|(_, item)| item.clone())
+            .collect();
         if list != items(fields.get(name)) {
             fields.insert(name.clone(), list.into());
         }

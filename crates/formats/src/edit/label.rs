@@ -10,9 +10,12 @@ const INVERTED: &str = "should_not_trigger";
 
 /// The key that holds the label of an entry which has one of its own.
 pub fn key_of(fields: &Entry) -> Option<&str> {
-    let flag = key(fields, &FLAG_KEYS).filter(|key| fields.get(*key).is_some_and(|flag| !flag.is_null()));
+    let flag =
+        key(fields, &FLAG_KEYS).filter(|key| fields.get(*key).is_some_and(|flag| !flag.is_null()));
     flag.or_else(|| {
-        [&[INVERTED, SKILL_KEY][..], &VERDICT_KEYS].into_iter().find_map(|keys| key(fields, keys))
+        [&[INVERTED, SKILL_KEY][..], &VERDICT_KEYS]
+            .into_iter()
+            .find_map(|keys| key(fields, keys))
     })
 }
 

@@ -6,13 +6,31 @@ use serde_json::Value;
 /// `old` must be valid JSON.
 pub fn rewrite(old: &str, new: &Value) -> String {
     let Padded { lead, text, trail } = Padded::of(old);
-    let step = old.lines().map(indentation).find(|indent| !indent.is_empty()).unwrap_or("  ");
-    format!("{lead}{}{trail}", over(text, new, Layout { indent: Some(""), step }))
+    let step = old
+        .lines()
+        .map(indentation)
+        .find(|indent| !indent.is_empty())
+        .unwrap_or("  ");
+    format!(
+        "{lead}{}{trail}",
+        over(
+            text,
+            new,
+            Layout {
+                indent: Some(""),
+                step
+            }
+        )
+    )
 }
 
 /// The same for a list that is written as one item a line.
 pub fn rewrite_lines(old: &str, new: &[Value]) -> String {
-    let lines: Vec<_> = old.lines().filter(|line| !line.trim().is_empty()).map(Padded::of).collect();
+    let lines: Vec<_> = old
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(Padded::of)
+        .collect();
     let written = items(&lines, new, "");
     written.into_iter().map(|(_, text)| text + "\n").collect()
 }
@@ -40,7 +58,10 @@ impl<'a> Padded<'a> {
     }
 
     fn layout(self, step: &'a str) -> Layout<'a> {
-        Layout { indent: self.lead.rsplit_once('\n').map(|(_, indent)| indent), step }
+        Layout {
+            indent: self.lead.rsplit_once('\n').map(|(_, indent)| indent),
+            step,
+        }
     }
 }
 
@@ -57,8 +78,13 @@ fn over(old: &str, new: &Value, layout: Layout) -> String {
         return old.to_owned();
     }
     let inside = old.get(1..old.len().saturating_sub(1)).unwrap_or_default();
-    let members: Vec<_> = split(inside, b',').map(Padded::of).filter(|it| !it.text.is_empty()).collect();
-    let (Some(first), Some(last)) = (members.first(), members.last()) else { return fresh(new, layout) };
+    let members: Vec<_> = split(inside, b',')
+        .map(Padded::of)
+        .filter(|it| !it.text.is_empty())
+        .collect();
+    let (Some(first), Some(last)) = (members.first(), members.last()) else {
+        return fresh(new, layout);
+    };
     let (open, written, close) = match new {
         Value::Array(new) if old.starts_with('[') && !new.is_empty() => {
             ('[', items(&members, new, layout.step), ']')
@@ -68,7 +94,11 @@ fn over(old: &str, new: &Value, layout: Layout) -> String {
         }
         _ => return fresh(new, layout),
     };
-    let usual = if members.len() > 1 || last.lead.contains('\n') { last.lead } else { " " };
+    let usual = if members.len() > 1 || last.lead.contains('\n') {
+        last.lead
+    } else {
+        " "
+    };
     let mut text = format!("{open}{}", first.lead);
     for (position, (was, member)) in written.into_iter().enumerate() {
         if position > 0 {
@@ -85,30 +115,52 @@ fn items(old: &[Padded], new: &[Value], step: &str) -> Vec<(Option<usize>, Strin
     let values: Vec<_> = old.iter().map(|member| parse(member.text)).collect();
     let mut next = 0;
     let write = |item: &Value| {
-        let is_same = |at: &usize| values.get(*at).is_some_and(|value| value.as_ref() == Some(item));
+        let is_same = |at: &usize| {
+            values
+                .get(*at)
+                .is_some_and(|value| value.as_ref() == Some(item))
+        };
         let was = (next..old.len()).chain(0..next).find(is_same);
         let model = old.get(was.unwrap_or(next)).or(old.last());
         next = was.map_or((next + 1).min(old.len()), |was| was + 1);
         let inline = Layout { indent: None, step };
-        (was, model.map_or_else(|| fresh(item, inline), |it| over(it.text, item, it.layout(step))))
+        (
+            was,
+            model.map_or_else(
+                || fresh(item, inline),
+                |it| over(it.text, item, it.layout(step)),
+            ),
+        )
     };
     new.iter().map(write).collect()
 }
 
-fn entries(old: &[Padded], new: &serde_json::Map<String, Value>, step: &str) -> Vec<(Option<usize>, String)> {
+fn entries(
+    old: &[Padded],
+    new: &serde_json::Map<String, Value>,
+    step: &str,
+) -> Vec<(Option<usize>, String)> {
     let halves: Vec<_> = (old.iter())
         .map(|member| {
             let mut parts = split(member.text, b':');
-            (parts.next().unwrap_or_default(), Padded::of(parts.next().unwrap_or_default()))
+            (
+                parts.next().unwrap_or_default(),
+                Padded::of(parts.next().unwrap_or_default()),
+            )
         })
         .collect();
     let write = |(name, value): (&String, &Value)| {
         let name = Value::from(name.as_str());
-        let was = halves.iter().rposition(|(key, _)| parse(key).as_ref() == Some(&name));
+        let was = halves
+            .iter()
+            .rposition(|(key, _)| parse(key).as_ref() == Some(&name));
         let model = was.unwrap_or(old.len().saturating_sub(1));
         let (layout, (key, old)) = (old.get(model)?.layout(step), halves.get(model)?);
         Some(match was {
-            Some(_) => (was, format!("{key}:{}{}", old.lead, over(old.text, value, layout))),
+            Some(_) => (
+                was,
+                format!("{key}:{}{}", old.lead, over(old.text, value, layout)),
+            ),
             None => (None, format!("{name}:{}{}", old.lead, fresh(value, layout))),
         })
     };
@@ -116,22 +168,33 @@ fn entries(old: &[Padded], new: &serde_json::Map<String, Value>, step: &str) -> 
 }
 
 fn fresh(value: &Value, layout: Layout) -> String {
-    let deeper = layout.indent.map(|indent| format!("{indent}{}", layout.step));
-    let inner = Layout { indent: deeper.as_deref(), ..layout };
+    let deeper = layout
+        .indent
+        .map(|indent| format!("{indent}{}", layout.step));
+    let inner = Layout {
+        indent: deeper.as_deref(),
+        ..layout
+    };
     let (open, members, close): (_, Vec<_>, _) = match value {
-        Value::Array(items) if !items.is_empty() => {
-            ('[', items.iter().map(|item| fresh(item, inner)).collect(), ']')
-        }
+        Value::Array(items) if !items.is_empty() => (
+            '[',
+            items.iter().map(|item| fresh(item, inner)).collect(),
+            ']',
+        ),
         Value::Object(map) if !map.is_empty() => {
-            let entry =
-                |(key, value): (&String, _)| format!("{}: {}", Value::from(&**key), fresh(value, inner));
+            let entry = |(key, value): (&String, _)| {
+                format!("{}: {}", Value::from(&**key), fresh(value, inner))
+            };
             ('{', map.iter().map(entry).collect(), '}')
         }
         _ => return value.to_string(),
     };
     match layout.indent.zip(inner.indent) {
         Some((outer, inner)) => {
-            format!("{open}\n{inner}{}\n{outer}{close}", members.join(&format!(",\n{inner}")))
+            format!(
+                "{open}\n{inner}{}\n{outer}{close}",
+                members.join(&format!(",\n{inner}"))
+            )
         }
         None => format!("{open}{}{close}", members.join(", ")),
     }

@@ -30,7 +30,10 @@ impl TextFile {
                     .remedy("Save the file as UTF-8.")
             })
         };
-        Ok(Self { path: path.to_owned(), content: path.symlink_metadata().is_ok().then(read).transpose()? })
+        Ok(Self {
+            path: path.to_owned(),
+            content: path.symlink_metadata().is_ok().then(read).transpose()?,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -40,12 +43,20 @@ impl TextFile {
     /// Without a byte-order mark, and with lines that end in `\n`. Saving puts both back as they were.
     pub fn text(&self) -> String {
         let content = self.content.as_deref().unwrap_or_default();
-        content.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n")
+        content
+            .trim_start_matches(BYTE_ORDER_MARK)
+            .replace("\r\n", "\n")
     }
 
     /// A hash of the file's bytes, or `new`.
     pub fn revision(&self) -> String {
-        let hash = |content: &String| blake3::hash(content.as_bytes()).to_hex().chars().take(16).collect();
+        let hash = |content: &String| {
+            blake3::hash(content.as_bytes())
+                .to_hex()
+                .chars()
+                .take(16)
+                .collect()
+        };
         self.content.as_ref().map_or_else(|| "new".to_owned(), hash)
     }
 
@@ -54,7 +65,10 @@ impl TextFile {
         if self.revision() == revision {
             return Ok(());
         }
-        let message = format!("{} was changed elsewhere, so nothing was saved", paths::name(&self.path));
+        let message = format!(
+            "{} was changed elsewhere, so nothing was saved",
+            paths::name(&self.path)
+        );
         Err(Problem::error(EDITED_ELSEWHERE, message)
             .at(&Source::file(&self.path))
             .remedy("Look at the file as it is now, then make the change again."))
@@ -68,8 +82,17 @@ impl TextFile {
             return Ok(());
         }
         let old = self.content.as_deref().unwrap_or_default();
-        let mark = if old.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
-        let content = mark.to_owned() + &if old.contains("\r\n") { text.replace('\n', "\r\n") } else { text };
+        let mark = if old.starts_with(BYTE_ORDER_MARK) {
+            BYTE_ORDER_MARK
+        } else {
+            ""
+        };
+        let content = mark.to_owned()
+            + &if old.contains("\r\n") {
+                text.replace('\n', "\r\n")
+            } else {
+                text
+            };
         replace(&self.path, &content).map_err(|error| {
             Problem::error("unwritable-file", format!("cannot write the file: {error}"))
                 .at(&Source::file(&self.path))
@@ -83,11 +106,15 @@ impl TextFile {
 /// A link stays a link, and the file keeps its mode.
 fn replace(path: &Path, content: &str) -> io::Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let mode = fs::metadata(&target).map_or(Permissions::from_mode(0o644), |found| found.permissions());
+    let mode =
+        fs::metadata(&target).map_or(Permissions::from_mode(0o644), |found| found.permissions());
     fs::create_dir_all(paths::parent(&target))?;
     let mut partial = tempfile::NamedTempFile::new_in(paths::parent(&target))?;
     partial.write_all(content.as_bytes())?;
     partial.as_file().set_permissions(mode)?;
     partial.as_file().sync_data()?;
-    partial.persist(&target).map(drop).map_err(|error| error.error)
+    partial
+        .persist(&target)
+        .map(drop)
+        .map_err(|error| error.error)
 }

@@ -10,18 +10,33 @@ use crate::test_file::{self, TestFile};
 use crate::{Request, paths};
 
 /// What [`crate::read`] would make of the file with this text. `None` unless it is JSON, JSONL or YAML.
-pub fn read_unsaved(path: &Path, text: &str, request: &Request) -> Option<(Vec<Suite>, Vec<Problem>)> {
-    if !matches!(paths::extension(path).as_str(), "json" | "jsonl" | "ndjson" | "yaml" | "yml") {
+pub fn read_unsaved(
+    path: &Path,
+    text: &str,
+    request: &Request,
+) -> Option<(Vec<Suite>, Vec<Problem>)> {
+    if !matches!(
+        paths::extension(path).as_str(),
+        "json" | "jsonl" | "ndjson" | "yaml" | "yml"
+    ) {
         return None;
     }
     let reader = Reader::new(request);
-    let file = parse(path, text, &reader).map(|root| TestFile { path, root, expected: true, named: false });
-    let suites = file.map(|file| test_file::read_tree(file, &reader)).unwrap_or_default();
+    let file = parse(path, text, &reader).map(|root| TestFile {
+        path,
+        root,
+        expected: true,
+        named: false,
+    });
+    let suites = file
+        .map(|file| test_file::read_tree(file, &reader))
+        .unwrap_or_default();
     Some((suites, reader.problems.take()))
 }
 
 pub fn is_line_by_line(path: &Path, text: &str) -> bool {
-    matches!(paths::extension(path).as_str(), "jsonl" | "ndjson") && !text.trim_start().starts_with('[')
+    matches!(paths::extension(path).as_str(), "jsonl" | "ndjson")
+        && !text.trim_start().starts_with('[')
 }
 
 pub fn parse(path: &Path, text: &str, reader: &Reader) -> Option<Node> {
@@ -30,8 +45,19 @@ pub fn parse(path: &Path, text: &str, reader: &Reader) -> Option<Node> {
     }
     let file = Source::file(path);
     let row = |(line, number)| {
-        document::accept(document::parse_json(line, &file.at_line(number)), "JSON", &file, &reader.problems)
+        document::accept(
+            document::parse_json(line, &file.at_line(number)),
+            "JSON",
+            &file,
+            &reader.problems,
+        )
     };
-    let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-    Some(Node::list(lines.map(row).collect::<Option<_>>()?, file.at_line(1)))
+    let lines = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty());
+    Some(Node::list(
+        lines.map(row).collect::<Option<_>>()?,
+        file.at_line(1),
+    ))
 }

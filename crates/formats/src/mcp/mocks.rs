@@ -48,7 +48,10 @@ impl Mocks {
         let mut found = BTreeMap::<String, Vec<PathBuf>>::new();
         for server in folders.iter().flat_map(|folder| paths::children(folder)) {
             if !paths::name(&server).starts_with('.') {
-                found.entry(paths::name(&server).to_owned()).or_default().extend(paths::children(&server));
+                found
+                    .entry(paths::name(&server).to_owned())
+                    .or_default()
+                    .extend(paths::children(&server));
             }
         }
         let prefix = installs.iter().find_map(|install| match install {
@@ -58,26 +61,45 @@ impl Mocks {
         let mut mocks = Self::default();
         for (server, files) in found {
             let tools = mocks.tools(&server, &files, reader);
-            let name = in_tool_names(&format!("{}{server}", prefix.as_deref().unwrap_or_default()));
-            mocks.servers.extend((!tools.is_empty()).then_some(MockServer { name, tools }));
+            let name = in_tool_names(&format!(
+                "{}{server}",
+                prefix.as_deref().unwrap_or_default()
+            ));
+            mocks
+                .servers
+                .extend((!tools.is_empty()).then_some(MockServer { name, tools }));
         }
         mocks
     }
 
     pub fn tool_names(&self) -> Vec<String> {
-        self.servers.iter().flat_map(MockServer::tool_names).collect()
+        self.servers
+            .iter()
+            .flat_map(MockServer::tool_names)
+            .collect()
     }
 
     fn tools(&mut self, server: &str, files: &[PathBuf], reader: &Reader) -> Vec<MockTool> {
         let saved = files.iter().find(|file| paths::name(file) == "_tools.json");
-        let saved = saved.and_then(|file| document::load(file, &reader.problems)).map(|root| root.to_json());
-        let is_mock = |file: &&PathBuf| paths::extension(file) == "md" && paths::stem(file) != "README";
-        let by_tool: BTreeMap<_, _> =
-            files.iter().filter(is_mock).rev().map(|it| (paths::stem(it), it)).collect();
+        let saved = saved
+            .and_then(|file| document::load(file, &reader.problems))
+            .map(|root| root.to_json());
+        let is_mock =
+            |file: &&PathBuf| paths::extension(file) == "md" && paths::stem(file) != "README";
+        let by_tool: BTreeMap<_, _> = files
+            .iter()
+            .filter(is_mock)
+            .rev()
+            .map(|it| (paths::stem(it), it))
+            .collect();
         let mut tools = Vec::new();
         for (name, file) in by_tool {
-            let Some(page) = read_page(file, reader) else { continue };
-            let Some(keys) = reader.field("mock", &page.keys).fields() else { continue };
+            let Some(page) = read_page(file, reader) else {
+                continue;
+            };
+            let Some(keys) = reader.field("mock", &page.keys).fields() else {
+                continue;
+            };
             if name == WHOLE_SERVER
                 || keys.read("type", |kind| kind.one_of(&["fixed", "agent"])) == Some("agent")
             {
@@ -89,15 +111,28 @@ impl Mocks {
                 ));
                 continue;
             }
-            let listed = saved.as_ref().and_then(|saved| listed(saved, name)).unwrap_or(&Value::Null);
+            let listed = saved
+                .as_ref()
+                .and_then(|saved| listed(saved, name))
+                .unwrap_or(&Value::Null);
             let expect = keys.get("expect").into_iter().flat_map(Field::entries);
             tools.push(MockTool {
                 name: name.to_owned(),
                 description: listed["description"].as_str().unwrap_or(name).to_owned(),
-                input_schema: listed.get("inputSchema").cloned().unwrap_or_else(|| json!({"type": "object"})),
-                reply: page.body.as_ref().and_then(Node::as_str).unwrap_or_default().to_owned(),
+                input_schema: listed
+                    .get("inputSchema")
+                    .cloned()
+                    .unwrap_or_else(|| json!({"type": "object"})),
+                reply: page
+                    .body
+                    .as_ref()
+                    .and_then(Node::as_str)
+                    .unwrap_or_default()
+                    .to_owned(),
                 error: keys.flag("error", false),
-                expect: expect.filter_map(|entry| Some((entry.name.to_owned(), expected(entry)?))).collect(),
+                expect: expect
+                    .filter_map(|entry| Some((entry.name.to_owned(), expected(entry)?)))
+                    .collect(),
                 files: page
                     .body
                     .as_ref()
@@ -112,7 +147,9 @@ impl Mocks {
 
 /// A tool's entry in a saved reply to `tools/list`.
 fn listed<'a>(saved: &'a Value, name: &str) -> Option<&'a Value> {
-    let tools = [&saved["result"]["tools"], &saved["tools"], saved].into_iter().find_map(Value::as_array)?;
+    let tools = [&saved["result"]["tools"], &saved["tools"], saved]
+        .into_iter()
+        .find_map(Value::as_array)?;
     tools.iter().find(|tool| tool["name"] == name)
 }
 
@@ -121,7 +158,9 @@ fn expected(field: Field) -> Option<Expected> {
         return field.expected("a type's name, a `/pattern/`, a value or a list of values");
     }
     let text = field.node.as_str().unwrap_or_default();
-    let pattern = text.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
+    let pattern = text
+        .strip_prefix('/')
+        .and_then(|rest| rest.rsplit_once('/'));
     if let Some((source, syntax)) =
         pattern.and_then(|(source, flags)| Some((source, Syntax::javascript(flags)?)))
     {
@@ -137,12 +176,24 @@ fn expected(field: Field) -> Option<Expected> {
 /// The text of each file that a `{{file:NAME}}` in the reply could stand for.
 fn named_files(reply: Field) -> BTreeMap<String, String> {
     let (home, mut files) = (reply.folder(), BTreeMap::new());
-    for after in reply.node.as_str().unwrap_or_default().split("{{file:").skip(1) {
-        let name = after.split("}}").next().unwrap_or_default().trim().trim_start_matches("./");
+    for after in reply
+        .node
+        .as_str()
+        .unwrap_or_default()
+        .split("{{file:")
+        .skip(1)
+    {
+        let name = after
+            .split("}}")
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .trim_start_matches("./");
         let candidates = match name.split_once('{') {
-            Some((start, _)) => {
-                files_under(&home.join(start.rsplit_once('/').map_or("", |(folder, _)| folder)), 3)
-            }
+            Some((start, _)) => files_under(
+                &home.join(start.rsplit_once('/').map_or("", |(folder, _)| folder)),
+                3,
+            ),
             None => Vec::from_iter(reply.existing(home, name).map(|_| home.join(name))),
         };
         for file in candidates {
@@ -154,7 +205,11 @@ fn named_files(reply: Field) -> BTreeMap<String, String> {
                 );
                 break;
             }
-            let relative = file.strip_prefix(home).unwrap_or(&file).to_string_lossy().into_owned();
+            let relative = file
+                .strip_prefix(home)
+                .unwrap_or(&file)
+                .to_string_lossy()
+                .into_owned();
             files.extend(
                 encoding::read_text(&file, limits::FILE_BYTES, &reply.reader.problems)
                     .map(|it| (relative, it)),
@@ -165,9 +220,16 @@ fn named_files(reply: Field) -> BTreeMap<String, String> {
 }
 
 fn files_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let children =
-        paths::children(folder).into_iter().filter(|it| depth > 0 && !paths::name(it).starts_with('.'));
+    let children = paths::children(folder)
+        .into_iter()
+        .filter(|it| depth > 0 && !paths::name(it).starts_with('.'));
     children
-        .flat_map(|child| if child.is_dir() { files_under(&child, depth - 1) } else { vec![child] })
+        .flat_map(|child| {
+            if child.is_dir() {
+                files_under(&child, depth - 1)
+            } else {
+                vec![child]
+            }
+        })
         .collect()
 }

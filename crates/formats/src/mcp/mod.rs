@@ -19,15 +19,28 @@ pub fn servers(field: Field) -> Option<BTreeMap<String, Value>> {
         Some(_) => document::load(&field.existing_path()?, &field.reader.problems)?,
         None => field.node.clone(),
     };
-    let entries = field.reader.field(field.name, root.get("mcpServers").unwrap_or(&root)).entries();
-    Some(entries.filter_map(|entry| Some((in_tool_names(entry.name), server(&entry.fields()?)?))).collect())
+    let entries = field
+        .reader
+        .field(field.name, root.get("mcpServers").unwrap_or(&root))
+        .entries();
+    Some(
+        entries
+            .filter_map(|entry| Some((in_tool_names(entry.name), server(&entry.fields()?)?)))
+            .collect(),
+    )
 }
 
 /// Gives every suite the servers and mocks of `skilltrial.yaml`. Its own come first, and a mock before a server.
 pub fn add_configured(suite: &mut Suite, config: &Config) {
     let settings = config.for_skill(suite.skill.as_ref().map(|skill| skill.name.as_str()));
-    let variants = suite.variants.iter_mut().map(|variant| &mut variant.suite.agent);
-    for agent in variants.chain([&mut suite.agent]).filter(|agent| !agent.absent) {
+    let variants = suite
+        .variants
+        .iter_mut()
+        .map(|variant| &mut variant.suite.agent);
+    for agent in variants
+        .chain([&mut suite.agent])
+        .filter(|agent| !agent.absent)
+    {
         for mock in &settings.mocks {
             if !agent.mcp_servers.contains_key(&mock.name)
                 && agent.mocks.iter().all(|own| own.name != mock.name)
@@ -36,29 +49,46 @@ pub fn add_configured(suite: &mut Suite, config: &Config) {
             }
         }
         for (name, server) in &settings.mcp_servers {
-            agent.mcp_servers.entry(name.clone()).or_insert_with(|| server.clone());
+            agent
+                .mcp_servers
+                .entry(name.clone())
+                .or_insert_with(|| server.clone());
         }
-        agent.mcp_servers.retain(|name, _| agent.mocks.iter().all(|mock| mock.name != *name));
+        agent
+            .mcp_servers
+            .retain(|name, _| agent.mocks.iter().all(|mock| mock.name != *name));
     }
 }
 
 /// A server's name as Claude Code spells it in `mcp__<server>__<tool>`.
 fn in_tool_names(name: &str) -> String {
-    name.replace(|sign: char| !sign.is_ascii_alphanumeric() && sign != '-', "_")
+    name.replace(
+        |sign: char| !sign.is_ascii_alphanumeric() && sign != '-',
+        "_",
+    )
 }
 
 fn server(fields: &Fields) -> Option<Value> {
     let map = |key| -> Map<_, _> {
         let entries = fields.get(key).into_iter().flat_map(Field::entries);
-        entries.filter_map(|entry| Some((entry.name.to_owned(), json!(expand(entry)?)))).collect()
+        entries
+            .filter_map(|entry| Some((entry.name.to_owned(), json!(expand(entry)?))))
+            .collect()
     };
     let kind = fields.read("type", |kind| kind.one_of(&["stdio", "http", "sse"]));
-    let start = fields.at_most_one(&["command", "url"]).or_else(|| fields.missing("command"))?;
+    let start = fields
+        .at_most_one(&["command", "url"])
+        .or_else(|| fields.missing("command"))?;
     let server = match start.name {
-        "url" => json!({"type": kind.unwrap_or("http"), "url": expand(start)?, "headers": map("headers")}),
+        "url" => {
+            json!({"type": kind.unwrap_or("http"), "url": expand(start)?, "headers": map("headers")})
+        }
         _ => json!({"command": word(start)?, "args": fields.each("args", word), "env": map("env")}),
     };
-    fields.others().into_iter().for_each(|other| other.not_applied("Remove it."));
+    fields
+        .others()
+        .into_iter()
+        .for_each(|other| other.not_applied("Remove it."));
     Some(server)
 }
 
@@ -67,7 +97,8 @@ fn word(field: Field) -> Option<String> {
     let word = expand(field)?;
     let looks_like_path =
         word.contains('/') || (field.name == "args" && Path::new(&word).extension().is_some());
-    let file = paths::existing(field.folder(), &word).filter(|_| looks_like_path && !word.starts_with('/'));
+    let file = paths::existing(field.folder(), &word)
+        .filter(|_| looks_like_path && !word.starts_with('/'));
     Some(file.map_or(word, |file| file.to_string_lossy().into_owned()))
 }
 
@@ -77,16 +108,31 @@ fn expand(field: Field) -> Option<String> {
     let mut text = pieces.next().unwrap_or_default().to_owned();
     let folder = field.folder().to_string_lossy();
     for piece in pieces {
-        let (inside, rest) =
-            piece.split_once('}').or_else(|| field.expected("text in which each `${` has its `}`"))?;
-        let (name, default) =
-            inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
-        let set =
-            field.reader.request.variables.get(name).map(String::as_str).filter(|value| !value.is_empty());
-        let value = (name == "CLAUDE_PLUGIN_ROOT").then_some(&*folder).or(set).or(default).or_else(|| {
-            let remedy = format!("Export it, or write `${{{name}:-a default}}`.");
-            field.reject("unset-variable", format!("the variable {} is not set", quote(name)), remedy)
-        })?;
+        let (inside, rest) = piece
+            .split_once('}')
+            .or_else(|| field.expected("text in which each `${` has its `}`"))?;
+        let (name, default) = inside
+            .split_once(":-")
+            .map_or((inside, None), |(name, default)| (name, Some(default)));
+        let set = field
+            .reader
+            .request
+            .variables
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty());
+        let value = (name == "CLAUDE_PLUGIN_ROOT")
+            .then_some(&*folder)
+            .or(set)
+            .or(default)
+            .or_else(|| {
+                let remedy = format!("Export it, or write `${{{name}:-a default}}`.");
+                field.reject(
+                    "unset-variable",
+                    format!("the variable {} is not set", quote(name)),
+                    remedy,
+                )
+            })?;
         text.extend([value, rest]);
     }
     Some(text)

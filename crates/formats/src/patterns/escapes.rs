@@ -22,7 +22,11 @@ impl Piece {
 }
 
 pub fn literal(c: char) -> String {
-    if r"\.+*?()|[]{}^$#".contains(c) { format!(r"\{c}") } else { c.to_string() }
+    if r"\.+*?()|[]{}^$#".contains(c) {
+        format!(r"\{c}")
+    } else {
+        c.to_string()
+    }
 }
 
 impl Translator<'_> {
@@ -48,12 +52,14 @@ impl Translator<'_> {
             'A' if !in_class => Piece::Anchor(r"\A".into()),
             'Z' | 'z' if !in_class => Piece::Anchor(r"\z".into()),
             'x' | 'u' | 'U' => {
-                let digits =
-                    [('x', 2), ('u', 4)].iter().find(|(kind, _)| *kind == c).map_or(8, |kind| kind.1);
+                let digits = [('x', 2), ('u', 4)]
+                    .iter()
+                    .find(|(kind, _)| *kind == c)
+                    .map_or(8, |kind| kind.1);
                 let code = self.hex(digits).and_then(char::from_u32);
-                Piece::Char(
-                    code.ok_or_else(|| format!(r"`\{c}` needs {digits} hex digits that name a character"))?,
-                )
+                Piece::Char(code.ok_or_else(|| {
+                    format!(r"`\{c}` needs {digits} hex digits that name a character")
+                })?)
             }
             'N' => return Err(r"`\N{...}` is not supported; write the character itself".into()),
             _ if c.is_ascii_alphabetic() => return Err(format!(r"`\{c}` is not an escape")),
@@ -83,32 +89,53 @@ impl Translator<'_> {
             _ => None,
         };
         let c = code.map_or(Some(c), char::from_u32);
-        Ok(Piece::Char(c.ok_or(r"a `\u` escape names no whole character")?))
+        Ok(Piece::Char(
+            c.ok_or(r"a `\u` escape names no whole character")?,
+        ))
     }
 
     fn with_low_surrogate(&mut self, high: u32) -> u32 {
-        let low = ((0xd800..0xdc00).contains(&high) && self.eat(r"\u")).then(|| self.hex(4)).flatten();
+        let low = ((0xd800..0xdc00).contains(&high) && self.eat(r"\u"))
+            .then(|| self.hex(4))
+            .flatten();
         let low = low.filter(|low| (0xdc00..0xe000).contains(low));
-        low.map_or(high, |low| 0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00))
+        low.map_or(high, |low| {
+            0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00)
+        })
     }
 
     fn hex(&mut self, digits: usize) -> Option<u32> {
         let (hex, rest) = self.rest.split_at_checked(digits)?;
-        let code = u32::from_str_radix(hex, 16).ok().filter(|_| !hex.starts_with('+'))?;
+        let code = u32::from_str_radix(hex, 16)
+            .ok()
+            .filter(|_| !hex.starts_with('+'))?;
         self.rest = rest;
         Some(code)
     }
 
     /// An octal escape or a back-reference.
     fn numbered(&mut self, in_class: bool) -> Result<Piece, String> {
-        let octal = self.rest.bytes().take(3).take_while(|digit| (b'0'..=b'7').contains(digit)).count();
+        let octal = self
+            .rest
+            .bytes()
+            .take(3)
+            .take_while(|digit| (b'0'..=b'7').contains(digit))
+            .count();
         let is_octal = in_class || octal == 3 || self.rest.starts_with('0');
-        let length =
-            if is_octal { octal } else { self.rest.bytes().take(2).take_while(u8::is_ascii_digit).count() };
+        let length = if is_octal {
+            octal
+        } else {
+            self.rest
+                .bytes()
+                .take(2)
+                .take_while(u8::is_ascii_digit)
+                .count()
+        };
         let (digits, rest) = self.rest.split_at(length);
         self.rest = rest;
         if is_octal {
-            let code = u8::from_str_radix(digits, 8).map_err(|_| "an octal escape is out of range")?;
+            let code =
+                u8::from_str_radix(digits, 8).map_err(|_| "an octal escape is out of range")?;
             return Ok(Piece::Char(code.into()));
         }
         match digits.parse::<usize>() {
@@ -124,7 +151,10 @@ impl Translator<'_> {
             ('s', true) if !self.syntax.javascript => r" \t-\r",
             _ => return format!(r"\{c}"),
         };
-        format!("[{}{members}]", if c.is_ascii_uppercase() { "^" } else { "" })
+        format!(
+            "[{}{members}]",
+            if c.is_ascii_uppercase() { "^" } else { "" }
+        )
     }
 
     fn boundary(&self, c: char) -> String {

@@ -33,36 +33,57 @@ impl Syntax {
     }
 
     pub fn dot_all(self) -> Self {
-        Self { dot_all: true, ..self }
+        Self {
+            dot_all: true,
+            ..self
+        }
     }
 
     pub fn ignoring_case(self, ignore_case: bool) -> Self {
-        Self { ignore_case: self.ignore_case || ignore_case, ..self }
+        Self {
+            ignore_case: self.ignore_case || ignore_case,
+            ..self
+        }
     }
 
     /// From a sum of the `re` module's flags.
     pub fn python_with(flags: u32) -> Option<Self> {
         let has = |flag: u32| flags & flag != 0;
-        let (ignore_case, multiline, dot_all, verbose, ascii) = (has(2), has(8), has(16), has(64), has(256));
+        let (ignore_case, multiline, dot_all, verbose, ascii) =
+            (has(2), has(8), has(16), has(64), has(256));
         let known = flags & !(2 | 8 | 16 | 32 | 64 | 256) == 0;
-        known.then_some(Self { ignore_case, multiline, dot_all, verbose, ascii, ..Self::default() })
-    }
-
-    pub fn javascript(flags: &str) -> Option<Self> {
-        flags.chars().all(|flag| "dgimsuvy".contains(flag)).then(|| Self {
-            javascript: true,
-            ignore_case: flags.contains('i'),
-            multiline: flags.contains('m'),
-            dot_all: flags.contains('s'),
-            verbose: false,
-            ascii: true,
-            unicode_escapes: flags.contains(['u', 'v']),
-            sticky: flags.contains('y'),
+        known.then_some(Self {
+            ignore_case,
+            multiline,
+            dot_all,
+            verbose,
+            ascii,
+            ..Self::default()
         })
     }
 
+    pub fn javascript(flags: &str) -> Option<Self> {
+        flags
+            .chars()
+            .all(|flag| "dgimsuvy".contains(flag))
+            .then(|| Self {
+                javascript: true,
+                ignore_case: flags.contains('i'),
+                multiline: flags.contains('m'),
+                dot_all: flags.contains('s'),
+                verbose: false,
+                ascii: true,
+                unicode_escapes: flags.contains(['u', 'v']),
+                sticky: flags.contains('y'),
+            })
+    }
+
     pub fn language(self) -> &'static str {
-        if self.javascript { "JavaScript" } else { "Python" }
+        if self.javascript {
+            "JavaScript"
+        } else {
+            "Python"
+        }
     }
 }
 
@@ -77,9 +98,17 @@ impl Patterns {
         }
         let compile = || {
             let translation = translate::translate(written, syntax, true)?;
-            let build = if translation.is_plain { Pattern::deferred } else { Pattern::new };
+            let build = if translation.is_plain {
+                Pattern::deferred
+            } else {
+                Pattern::new
+            };
             build(written, &translation.pattern)
         };
-        self.0.borrow_mut().entry((written.to_owned(), syntax)).or_insert_with(compile).clone()
+        self.0
+            .borrow_mut()
+            .entry((written.to_owned(), syntax))
+            .or_insert_with(compile)
+            .clone()
     }
 }

@@ -16,12 +16,20 @@ enum Part {
 
 impl Substitution {
     pub fn new(pattern: &str, replacement: &str) -> Result<Self, String> {
-        let translate::Translation { pattern: translated, groups, .. } =
-            translate::translate(pattern, Syntax::python(), false)?;
+        let translate::Translation {
+            pattern: translated,
+            groups,
+            ..
+        } = translate::translate(pattern, Syntax::python(), false)?;
         let regex = Regex::new(&translated).map_err(|error| error.to_string())?;
         let group = |name: &str| {
-            let named = groups.iter().position(|group| !name.is_empty() && *group == name).map(|at| at + 1);
-            let number = named.or_else(|| name.parse().ok()).filter(|number| *number <= groups.len());
+            let named = groups
+                .iter()
+                .position(|group| !name.is_empty() && *group == name)
+                .map(|at| at + 1);
+            let number = named
+                .or_else(|| name.parse().ok())
+                .filter(|number| *number <= groups.len());
             number
                 .map(Part::Group)
                 .ok_or_else(|| format!("the replacement names a group `{name}` that it lacks"))
@@ -29,15 +37,24 @@ impl Substitution {
         let mut parts = Vec::new();
         let mut chars = replacement.chars().peekable();
         while let Some(c) = chars.next() {
-            let escaped =
-                (c == '\\').then(|| chars.next_if(|c| matches!(c, 'n' | 't' | '\\' | 'g' | '1'..='9')));
+            let escaped = (c == '\\')
+                .then(|| chars.next_if(|c| matches!(c, 'n' | 't' | '\\' | 'g' | '1'..='9')));
             parts.push(match escaped.flatten() {
                 None | Some('\\') => Part::Char(c),
                 Some('n') => Part::Char('\n'),
                 Some('t') => Part::Char('\t'),
-                Some('g') => group(&chars.by_ref().skip(1).take_while(|c| *c != '>').collect::<String>())?,
+                Some('g') => group(
+                    &chars
+                        .by_ref()
+                        .skip(1)
+                        .take_while(|c| *c != '>')
+                        .collect::<String>(),
+                )?,
                 Some(digit) => group(
-                    &[digit].into_iter().chain(chars.next_if(char::is_ascii_digit)).collect::<String>(),
+                    &[digit]
+                        .into_iter()
+                        .chain(chars.next_if(char::is_ascii_digit))
+                        .collect::<String>(),
                 )?,
             });
         }
@@ -51,11 +68,16 @@ impl Substitution {
             for part in &self.parts {
                 match part {
                     Part::Char(c) => replacement.push(*c),
-                    Part::Group(number) => replacement.extend(found.get(*number).map(|group| group.as_str())),
+                    Part::Group(number) => {
+                        replacement.extend(found.get(*number).map(|group| group.as_str()))
+                    }
                 }
             }
             replacement
         };
-        self.regex.try_replacen(text, 0, expand).ok().map(Into::into)
+        self.regex
+            .try_replacen(text, 0, expand)
+            .ok()
+            .map(Into::into)
     }
 }

@@ -31,7 +31,11 @@ pub struct Translation<'a> {
     pub is_plain: bool,
 }
 
-pub fn translate(pattern: &str, syntax: Syntax, search_only: bool) -> Result<Translation<'_>, String> {
+pub fn translate(
+    pattern: &str,
+    syntax: Syntax,
+    search_only: bool,
+) -> Result<Translation<'_>, String> {
     let mut translator = Translator {
         rest: pattern,
         syntax,
@@ -49,13 +53,26 @@ pub fn translate(pattern: &str, syntax: Syntax, search_only: bool) -> Result<Tra
         return Err("a `(` is never closed".into());
     }
     let flags = if syntax.ignore_case { "(?i)" } else { "" };
-    let Translator { out: body, groups, repeats, .. } = translator;
-    let has_hard_part =
-        ["(?<=", "(?<!", "(?(", "(?P=", r"\k<", r"\p{", r"\P{"].iter().any(|part| pattern.contains(part))
-            || pattern.split('\\').skip(1).any(|escaped| escaped.starts_with(|c: char| c.is_ascii_digit()));
+    let Translator {
+        out: body,
+        groups,
+        repeats,
+        ..
+    } = translator;
+    let has_hard_part = ["(?<=", "(?<!", "(?(", "(?P=", r"\k<", r"\p{", r"\P{"]
+        .iter()
+        .any(|part| pattern.contains(part))
+        || pattern
+            .split('\\')
+            .skip(1)
+            .any(|escaped| escaped.starts_with(|c: char| c.is_ascii_digit()));
     let classes = 1 + pattern.matches(['\\', '[', '.']).count();
     Ok(Translation {
-        pattern: if syntax.sticky { format!(r"{flags}\A(?:{body})") } else { format!("{flags}{body}") },
+        pattern: if syntax.sticky {
+            format!(r"{flags}\A(?:{body})")
+        } else {
+            format!("{flags}{body}")
+        },
         groups,
         is_plain: !has_hard_part && classes.saturating_mul(repeats) <= PLAIN_CLASSES,
     })
@@ -70,23 +87,41 @@ impl<'a> Translator<'a> {
     }
 
     pub fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     /// The text up to `end`, which is skipped.
     pub fn until(&mut self, end: char) -> Result<&'a str, String> {
-        let (text, rest) = self.rest.split_once(end).ok_or_else(|| format!("a `{end}` is missing"))?;
+        let (text, rest) = self
+            .rest
+            .split_once(end)
+            .ok_or_else(|| format!("a `{end}` is missing"))?;
         self.rest = rest;
         Ok(text)
     }
 
     pub fn group_number(&self, name: &str) -> Result<usize, String> {
-        let named = self.groups.iter().position(|group| !name.is_empty() && *group == name).map(|at| at + 1);
-        named.or_else(|| name.parse().ok()).ok_or_else(|| format!("no group is named `{name}`"))
+        let named = self
+            .groups
+            .iter()
+            .position(|group| !name.is_empty() && *group == name)
+            .map(|at| at + 1);
+        named
+            .or_else(|| name.parse().ok())
+            .ok_or_else(|| format!("no group is named `{name}`"))
     }
 
     fn piece(&mut self, c: char) -> Result<(), String> {
-        let Syntax { javascript, multiline, dot_all, verbose, .. } = self.syntax;
+        let Syntax {
+            javascript,
+            multiline,
+            dot_all,
+            verbose,
+            ..
+        } = self.syntax;
         let (text, can_repeat) = match c {
             ' ' | '\t'..='\r' if verbose => return Ok(()),
             '#' if verbose => {
@@ -149,7 +184,10 @@ impl<'a> Translator<'a> {
     fn bounds(&mut self) -> Option<Result<String, String>> {
         let (inside, rest) = self.rest.split_once('}')?;
         let (low, high) = inside.split_once(',').unwrap_or((inside, inside));
-        let is_count = low.bytes().chain(high.bytes()).all(|byte| byte.is_ascii_digit());
+        let is_count = low
+            .bytes()
+            .chain(high.bytes())
+            .all(|byte| byte.is_ascii_digit());
         if !is_count || inside.is_empty() || (low.is_empty() && self.syntax.javascript) {
             return None;
         }
@@ -183,7 +221,9 @@ impl<'a> Translator<'a> {
             self.groups.push("");
             return Ok("(".into());
         }
-        let mut kinds = [":", "=", "!", "<=", "<!"].into_iter().chain(python.then_some(">"));
+        let mut kinds = [":", "=", "!", "<=", "<!"]
+            .into_iter()
+            .chain(python.then_some(">"));
         if let Some(kind) = kinds.find(|kind| self.eat(kind)) {
             return Ok(format!("(?{kind}"));
         }
@@ -221,7 +261,9 @@ impl<'a> Translator<'a> {
                     });
                 }
                 Some(')') => return Err("it has no inline flags; put them under `flags`".into()),
-                Some('<') if python => return Err("a named group is written `(?P<name>...)`".into()),
+                Some('<') if python => {
+                    return Err("a named group is written `(?P<name>...)`".into());
+                }
                 _ => return Err("what follows `(?` is no kind of group".into()),
             }
         }
@@ -243,7 +285,9 @@ impl<'a> Translator<'a> {
                 (Piece::Char(low), last @ Piece::Char(high)) if *low <= high => {
                     format!("-{}", last.in_class())
                 }
-                (Piece::Char(_), Piece::Char(_)) => return Err("a range in `[...]` runs backwards".into()),
+                (Piece::Char(_), Piece::Char(_)) => {
+                    return Err("a range in `[...]` runs backwards".into());
+                }
                 (_, last) if self.syntax.javascript => format!(r"\-{}", last.in_class()),
                 _ => return Err("a range in `[...]` must run between two characters".into()),
             };

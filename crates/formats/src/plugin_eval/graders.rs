@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use skilltrial_core::rule::{
-    Count, FileKind, Files, InputView, Material, Rubric, RubricMethod, Target, Text, ToolCalls, ToolMatch,
-    ToolOrder,
+    Count, FileKind, Files, InputView, Material, Rubric, RubricMethod, Target, Text, ToolCalls,
+    ToolMatch, ToolOrder,
 };
 use skilltrial_core::{Check, Install, Problem, Rule, Severity, Skill};
 
@@ -49,18 +49,29 @@ pub fn read(case: &Fields, folder: &Path, mocks: &Mocks) -> Vec<Check> {
             "Add one under `graders`, or as `graders/<name>.md`.",
         );
     }
-    let mut checks: Vec<Check> =
-        nodes.iter().filter_map(|node| grader(reader.field("grader", node))).collect();
-    checks.iter_mut().for_each(|check| aim_at_mocks(check, mocks, case.field));
+    let mut checks: Vec<Check> = nodes
+        .iter()
+        .filter_map(|node| grader(reader.field("grader", node)))
+        .collect();
+    checks
+        .iter_mut()
+        .for_each(|check| aim_at_mocks(check, mocks, case.field));
     let mut taken = HashMap::new();
     for check in &checks {
         if let Some(first) = taken.insert(&check.description, &check.source) {
-            reader.problems.add(test_file::duplicate_id("grader", &check.description, first, &check.source));
+            reader.problems.add(test_file::duplicate_id(
+                "grader",
+                &check.description,
+                first,
+                &check.source,
+            ));
         }
     }
     // With nothing else to score, they count in both arms.
     if checks.iter().all(|check| check.with_skill_only) {
-        checks.iter_mut().for_each(|check| check.with_skill_only = false);
+        checks
+            .iter_mut()
+            .for_each(|check| check.with_skill_only = false);
     }
     checks
 }
@@ -69,17 +80,29 @@ pub fn read(case: &Fields, folder: &Path, mocks: &Mocks) -> Vec<Check> {
 fn aim_at_mocks(check: &mut Check, mocks: &Mocks, case: Field) {
     let target = match &mut check.rule {
         Rule::Text(rule) => Some(&mut rule.target),
-        Rule::Rubric(rule) => rule.material.iter_mut().find_map(|material| match material {
-            Material::Output(target) => Some(target),
-            _ => None,
-        }),
+        Rule::Rubric(rule) => rule
+            .material
+            .iter_mut()
+            .find_map(|material| match material {
+                Material::Output(target) => Some(target),
+                _ => None,
+            }),
         _ => None,
     };
-    let Some(Target::MockCalls(tools)) = target else { return };
+    let Some(Target::MockCalls(tools)) = target else {
+        return;
+    };
     *tools = mocks.tool_names();
     if tools.is_empty() && mocks.refusals.is_empty() {
-        let problem = Problem::error("no-mocks", "this grader reads `mock_calls`, but the case has no mock");
-        case.reader.problems.add(problem.at(&check.source).remedy("Add one as `mocks/<server>/<tool>.md`."));
+        let problem = Problem::error(
+            "no-mocks",
+            "this grader reads `mock_calls`, but the case has no mock",
+        );
+        case.reader.problems.add(
+            problem
+                .at(&check.source)
+                .remedy("Add one as `mocks/<server>/<tool>.md`."),
+        );
     }
 }
 
@@ -104,14 +127,20 @@ fn from_file(file: &Path, case: Field) -> Option<Node> {
         keys = keys.with(key, body);
     }
     let name = Node::text(paths::stem(file), keys.source.clone());
-    Some(if keys.get("name").is_some() { keys } else { keys.with("name", Some(name)) })
+    Some(if keys.get("name").is_some() {
+        keys
+    } else {
+        keys.with("name", Some(name))
+    })
 }
 
 fn grader(field: Field) -> Option<Check> {
     let fields = field.fields()?;
     let name = fields.need("name", Field::nonblank).unwrap_or("grader");
     let weight = fields.read("weight", Field::weight).unwrap_or(1.0);
-    let with_only = fields.read("arm", |arm| arm.choice(&[("with-only", true), ("both", false)]));
+    let with_only = fields.read("arm", |arm| {
+        arm.choice(&[("with-only", true), ("both", false)])
+    });
     let kind = fields.require("type")?;
     let written = kind.str()?;
     let rule = match TYPES.iter().find(|(name, ..)| same_key(name, written)) {
@@ -122,12 +151,22 @@ fn grader(field: Field) -> Option<Check> {
         }
         None => {
             let message = format!("{} is not a type of grader", quote(written));
-            kind.reject("unknown-criterion", message, suggest(written, &TYPES.map(|(name, ..)| name)))
+            kind.reject(
+                "unknown-criterion",
+                message,
+                suggest(written, &TYPES.map(|(name, ..)| name)),
+            )
         }
     };
-    let rule = rule.unwrap_or_else(|| Rule::Unsupported { name: written.to_owned() });
+    let rule = rule.unwrap_or_else(|| Rule::Unsupported {
+        name: written.to_owned(),
+    });
     let with_skill_only = with_only.unwrap_or(skill_calls(&rule).is_some());
-    Some(Check { weight, with_skill_only, ..Check::new(name, rule, field.source().clone()) })
+    Some(Check {
+        weight,
+        with_skill_only,
+        ..Check::new(name, rule, field.source().clone())
+    })
 }
 
 fn skill_calls(rule: &Rule) -> Option<&ToolMatch> {
@@ -139,23 +178,35 @@ fn skill_calls(rule: &Rule) -> Option<&ToolMatch> {
 
 /// The one skill whose loading the graders look for.
 pub fn skill_looked_for(checks: &[Check], installs: &[Install]) -> Option<Arc<Skill>> {
-    let patterns: Vec<_> =
-        checks.iter().filter_map(|check| skill_calls(&check.rule)?.input.as_ref()).collect();
+    let patterns: Vec<_> = checks
+        .iter()
+        .filter_map(|check| skill_calls(&check.rule)?.input.as_ref())
+        .collect();
     let is_looked_for = |install: &Install, skill: &Skill| {
         let prefix = match install {
             Install::Plugin(plugin) => format!("{}:", plugin.name),
             Install::Skill(_) => String::new(),
         };
         let call = serde_json::json!({ "skill": format!("{prefix}{}", skill.name) }).to_string();
-        patterns.iter().any(|pattern| matches!(pattern.find(&call), Ok(Some(_))))
+        patterns
+            .iter()
+            .any(|pattern| matches!(pattern.find(&call), Ok(Some(_))))
     };
-    let matching =
-        installs.iter().flat_map(|install| install.skills().iter().filter(|s| is_looked_for(install, s)));
+    let matching = installs.iter().flat_map(|install| {
+        install
+            .skills()
+            .iter()
+            .filter(|s| is_looked_for(install, s))
+    });
     skills::only_skill(&matching.cloned().map(Install::Skill).collect::<Vec<_>>())
 }
 
 /// Builds a rule on the text that `key` names.
-fn on_target(fields: &Fields, key: &'static str, rule: impl FnOnce(Target) -> Option<Rule>) -> Option<Rule> {
+fn on_target(
+    fields: &Fields,
+    key: &'static str,
+    rule: impl FnOnce(Target) -> Option<Rule>,
+) -> Option<Rule> {
     let choices = [
         ("last_message", Target::Reply),
         ("trace", Target::Trace),
@@ -179,7 +230,12 @@ fn regex(fields: &Fields) -> Option<Rule> {
         Syntax::javascript(flags.str()?).or_else(|| flags.expected("letters of `dgimsuvy`"))
     });
     let count = fields.read("match", |field| {
-        let exactly = |n: &str| n.trim().parse().ok().map(|n| Count { min: n, max: Some(n) });
+        let exactly = |n: &str| {
+            n.trim().parse().ok().map(|n| Count {
+                min: n,
+                max: Some(n),
+            })
+        };
         match field.str()? {
             "contains" => Some(Count::SOME),
             "not_contains" => Some(Count::NONE),
@@ -189,17 +245,28 @@ fn regex(fields: &Fields) -> Option<Rule> {
                 .or_else(|| field.expected("`contains`, `not_contains` or `count:N`")),
         }
     });
-    let pattern =
-        fields.need("pattern", |pattern| pattern.pattern(flags.or_else(|| Syntax::javascript(""))?));
+    let pattern = fields.need("pattern", |pattern| {
+        pattern.pattern(flags.or_else(|| Syntax::javascript(""))?)
+    });
     on_target(fields, "target", |target| {
         let patterns = vec![(pattern?, count.unwrap_or(Count::SOME))];
-        Some(Rule::Text(Box::new(Text { target, includes: Vec::new(), excludes: Vec::new(), patterns })))
+        Some(Rule::Text(Box::new(Text {
+            target,
+            includes: Vec::new(),
+            excludes: Vec::new(),
+            patterns,
+        })))
     })
 }
 
 fn tool_match(fields: &Fields) -> Option<ToolMatch> {
-    let input = fields.read("input_match", |pattern| pattern.pattern(Syntax::javascript("")?));
-    Some(ToolMatch { input, ..any_call(fields.need("tool", Field::nonblank)?) })
+    let input = fields.read("input_match", |pattern| {
+        pattern.pattern(Syntax::javascript("")?)
+    });
+    Some(ToolMatch {
+        input,
+        ..any_call(fields.need("tool", Field::nonblank)?)
+    })
 }
 
 /// A skill has fired only if it loaded.
@@ -216,7 +283,11 @@ fn any_call(tool: &str) -> ToolMatch {
 
 fn tool_used(fields: &Fields) -> Option<Rule> {
     let (calls, count) = (tool_match(fields), fields.count("min", "max"));
-    Some(Rule::ToolCalls(Box::new(ToolCalls { calls: calls?, count: count?, partial_credit: false })))
+    Some(Rule::ToolCalls(Box::new(ToolCalls {
+        calls: calls?,
+        count: count?,
+        partial_credit: false,
+    })))
 }
 
 fn tool_order(fields: &Fields) -> Option<Rule> {
@@ -225,31 +296,61 @@ fn tool_order(fields: &Fields) -> Option<Rule> {
         None => call.nonblank().map(any_call),
     };
     let (before, after) = (fields.need("before", read), fields.need("after", read));
-    Some(Rule::ToolOrder(Box::new(ToolOrder { before: before?, after: after? })))
+    Some(Rule::ToolOrder(Box::new(ToolOrder {
+        before: before?,
+        after: after?,
+    })))
 }
 
 fn file_exists(fields: &Fields) -> Option<Rule> {
-    let count = if fields.flag("exists", true) { Count::SOME } else { Count::NONE };
+    let count = if fields.flag("exists", true) {
+        Count::SOME
+    } else {
+        Count::NONE
+    };
     let path = fields.need("path", Field::checked_path)?;
-    Some(Rule::Files(Box::new(Files { path, kind: FileKind::Created, count })))
+    Some(Rule::Files(Box::new(Files {
+        path,
+        kind: FileKind::Created,
+        count,
+    })))
 }
 
 fn llm(fields: &Fields) -> Option<Rule> {
     let criteria = fields.need("criteria", Field::nonblank);
-    on_target(fields, "focus", |focus| Some(vote(criteria?.to_owned(), vec![Material::Output(focus)])))
+    on_target(fields, "focus", |focus| {
+        Some(vote(criteria?.to_owned(), vec![Material::Output(focus)]))
+    })
 }
 
 fn baseline(fields: &Fields) -> Option<Rule> {
     let criteria = fields.need("criteria", Field::nonblank);
     let file = fields.require("baseline_file")?;
     let folder = Some(file.folder()).filter(|folder| paths::name(folder) != "graders");
-    let earlier = file.existing(folder.unwrap_or(paths::parent(file.folder())), file.nonblank()?)?;
-    let prompt =
-        format!("Pass if this run is no worse than the reference run, by these criteria:\n{}", criteria?);
-    Some(vote(prompt, vec![Material::Output(Target::Trace), Material::Reference(earlier)]))
+    let earlier = file.existing(
+        folder.unwrap_or(paths::parent(file.folder())),
+        file.nonblank()?,
+    )?;
+    let prompt = format!(
+        "Pass if this run is no worse than the reference run, by these criteria:\n{}",
+        criteria?
+    );
+    Some(vote(
+        prompt,
+        vec![
+            Material::Output(Target::Trace),
+            Material::Reference(earlier),
+        ],
+    ))
 }
 
 fn vote(prompt: String, material: Vec<Material>) -> Rule {
     let method = RubricMethod::Majority(VOTES);
-    Rule::Rubric(Box::new(Rubric { prompt, material, model: None, max_file_chars: MAX_FILE_CHARS, method }))
+    Rule::Rubric(Box::new(Rubric {
+        prompt,
+        material,
+        model: None,
+        max_file_chars: MAX_FILE_CHARS,
+        method,
+    }))
 }

@@ -35,7 +35,9 @@ pub fn with_description(text: &str, description: &str) -> Result<String, String>
         .into_iter()
         .map(|value| format!("{before}{lead} {value}{tail}{after}"))
         .find(|edited| changes_only_the_description(&front, edited, &description))
-        .ok_or_else(|| "its frontmatter cannot be edited safely; `skilltrial lint` shows what to mend".into())
+        .ok_or_else(|| {
+            "its frontmatter cannot be edited safely; `skilltrial lint` shows what to mend".into()
+        })
 }
 
 /// The offset of a line, counted from 0.
@@ -46,7 +48,11 @@ fn line_start(text: &str, line: usize) -> usize {
 /// From the colon to the value's last character.
 fn value_span(text: &str, front: &Frontmatter) -> Option<Range<usize>> {
     let key = front.key(KEY)?;
-    let next = front.keys.iter().map(|other| other.line as usize).find(|line| *line > key.line as usize);
+    let next = front
+        .keys
+        .iter()
+        .map(|other| other.line as usize)
+        .find(|line| *line > key.line as usize);
     let first = line_start(text, (key.line as usize).checked_sub(1)?);
     let entry = text.get(first..line_start(text, next.unwrap_or(front.lines.len() + 2) - 1))?;
     let colon = entry.find(':')? + 1;
@@ -56,7 +62,9 @@ fn value_span(text: &str, front: &Frontmatter) -> Option<Range<usize>> {
         let alone = Frontmatter::parse(&format!("---\n{KEY}:{}\n---\n", value.trim_end()));
         key.value.is_some() && alone.key(KEY).is_some_and(|it| it.value == key.value)
     };
-    let mut starts = whole.match_indices('#').filter_map(|(at, _)| whole.get(..at));
+    let mut starts = whole
+        .match_indices('#')
+        .filter_map(|(at, _)| whole.get(..at));
     let value = starts.find(|start| start.ends_with(char::is_whitespace) && reads_the_same(start));
     Some(first + colon..first + colon + value.unwrap_or(whole).trim_end().len())
 }
@@ -67,8 +75,15 @@ fn spellings(old: &str, description: &str, newline: &str) -> Vec<String> {
     let header = old.split_whitespace().next().unwrap_or_default();
     let like_old = match header.chars().next() {
         Some(style @ ('>' | '|')) => {
-            let line = old.lines().skip(1).find(|line| !line.trim().is_empty()).unwrap_or("  .");
-            let indent = format!("{newline}{}", " ".repeat(line.len() - line.trim_start().len()));
+            let line = old
+                .lines()
+                .skip(1)
+                .find(|line| !line.trim().is_empty())
+                .unwrap_or("  .");
+            let indent = format!(
+                "{newline}{}",
+                " ".repeat(line.len() - line.trim_start().len())
+            );
             // A literal block would keep the line breaks.
             let lines = wrap(description, if style == '>' { WRAP_AT } else { usize::MAX });
             format!("{header}{indent}{}", lines.join(&indent))
@@ -83,7 +98,10 @@ fn spellings(old: &str, description: &str, newline: &str) -> Vec<String> {
 fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split(' ') {
-        match lines.last_mut().filter(|line| line.len() + word.len() < width) {
+        match lines
+            .last_mut()
+            .filter(|line| line.len() + word.len() < width)
+        {
             Some(line) => line.extend([" ", word]),
             None => lines.push(word.to_owned()),
         }
@@ -95,12 +113,20 @@ fn changes_only_the_description(old: &Frontmatter, edited: &str, description: &s
     let new = Frontmatter::parse(edited);
     let others = |front: &Frontmatter| {
         Vec::from_iter(
-            front.keys.iter().filter(|it| it.name != KEY).map(|it| (it.name.clone(), it.written.clone())),
+            front
+                .keys
+                .iter()
+                .filter(|it| it.name != KEY)
+                .map(|it| (it.name.clone(), it.written.clone())),
         )
     };
-    let Some(key) = new.key(KEY) else { return false };
+    let Some(key) = new.key(KEY) else {
+        return false;
+    };
     // Claude Code repairs some values that other agents refuse, so the new one must be sound alone.
-    let is_strict = Frontmatter::parse(&format!("---\n{KEY}: {}\n---\n", key.written)).fault.is_none();
+    let is_strict = Frontmatter::parse(&format!("---\n{KEY}: {}\n---\n", key.written))
+        .fault
+        .is_none();
     key.value.as_ref().and_then(Value::as_str).map(str::trim) == Some(description)
         && is_strict
         && others(&new) == others(old)

@@ -29,7 +29,11 @@ pub struct Library {
 }
 
 /// The skills and plugins in these folders, or in `installed`. One that cannot be read is left out.
-pub fn read_library(places: &[String], cwd: &Path, variables: &BTreeMap<String, String>) -> Library {
+pub fn read_library(
+    places: &[String],
+    cwd: &Path,
+    variables: &BTreeMap<String, String>,
+) -> Library {
     let (mut search, mut roots, mut problems) = (Search::default(), Vec::new(), Vec::new());
     let remedy = "Give a folder of skills, a plugin, or `installed`.";
     for place in places.iter().filter(|place| *place != INSTALLED) {
@@ -44,11 +48,21 @@ pub fn read_library(places: &[String], cwd: &Path, variables: &BTreeMap<String, 
     let named = search.installs.len();
     if places.iter().any(|place| place == INSTALLED) {
         let found = installed::find(cwd, variables, &search.catalog.problems);
-        found.folders.iter().for_each(|folder| search.visit(folder, 0));
-        found.plugins.iter().for_each(|root| search.add_plugin(root));
+        found
+            .folders
+            .iter()
+            .for_each(|folder| search.visit(folder, 0));
+        found
+            .plugins
+            .iter()
+            .for_each(|root| search.add_plugin(root));
         roots.extend(found.folders.into_iter().chain(found.plugins));
     }
-    let Search { catalog, mut installs, .. } = search;
+    let Search {
+        catalog,
+        mut installs,
+        ..
+    } = search;
     // A neighbour's fault is not the tested skill's.
     let soften = |problem: Problem| match problem.severity {
         Severity::Error => Problem {
@@ -65,7 +79,11 @@ pub fn read_library(places: &[String], cwd: &Path, variables: &BTreeMap<String, 
         let message = format!("the library {} holds no skill", quote(&places.join(", ")));
         problems.push(Problem::warning("no-skill", message).remedy(remedy));
     }
-    Library { installs, roots, problems }
+    Library {
+        installs,
+        roots,
+        problems,
+    }
 }
 
 #[derive(Default)]
@@ -84,7 +102,9 @@ impl Search {
             return self.add_plugin(folder);
         }
         if folder.join(skill::FILE).is_file() {
-            return self.installs.extend(self.catalog.skill(folder).map(Install::Skill));
+            return self
+                .installs
+                .extend(self.catalog.skill(folder).map(Install::Skill));
         }
         if let Err(error) = fs::read_dir(folder) {
             return self.unreadable(folder, &error.to_string());
@@ -92,9 +112,14 @@ impl Search {
         if folder.join(skill::FILE).symlink_metadata().is_ok() {
             return self.unreadable(&folder.join(skill::FILE), "it is not a file");
         }
-        for child in paths::children(folder).iter().filter(|child| depth < DEPTH && may_hold_skills(child)) {
+        for child in paths::children(folder)
+            .iter()
+            .filter(|child| depth < DEPTH && may_hold_skills(child))
+        {
             match fs::canonicalize(child) {
-                Ok(real) if real.is_dir() && !folder.starts_with(&real) => self.visit(&real, depth + 1),
+                Ok(real) if real.is_dir() && !folder.starts_with(&real) => {
+                    self.visit(&real, depth + 1)
+                }
                 Ok(_) => {}
                 Err(error) => self.unreadable(child, &format!("the link leads nowhere ({error})")),
             }
@@ -105,19 +130,27 @@ impl Search {
         let (plugin, faults) = self.catalog.problems.apart(|| self.catalog.plugin(root));
         // An agent loads nothing of a plugin whose manifest is broken.
         let is_fatal = |fault: &Problem| {
-            fault.is_error() && fault.file.as_deref().is_some_and(|file| paths::name(file) != skill::FILE)
+            fault.is_error()
+                && fault
+                    .file
+                    .as_deref()
+                    .is_some_and(|file| paths::name(file) != skill::FILE)
         };
         let is_there = self.installs.iter().any(|it| it.root() == root);
         if !faults.iter().any(is_fatal) && !is_there {
             self.visited.extend(plugin.skill_dirs.iter().cloned());
             self.installs.push(Install::Plugin(plugin));
         }
-        faults.into_iter().for_each(|fault| self.catalog.problems.add(fault));
+        faults
+            .into_iter()
+            .for_each(|fault| self.catalog.problems.add(fault));
     }
 
     fn unreadable(&self, path: &Path, why: &str) {
         let problem = Problem::error(UNREADABLE, why).at(&Source::file(path));
-        self.catalog.problems.add(problem.remedy("Mend it or remove it."));
+        self.catalog
+            .problems
+            .add(problem.remedy("Mend it or remove it."));
     }
 }
 
@@ -138,10 +171,21 @@ fn drop_repeated_names(installs: &mut Vec<Install>, named: usize) -> Vec<Problem
         let is_loose = matches!(install, Install::Skill(_));
         let mut keeps = |skill: &Arc<Skill>| {
             // Loose skills share one folder, and an agent lists them by their folders' names.
-            let names = [Some(skill.name.as_str()), is_loose.then(|| skill.folder_name())];
-            let Some((name, first)) = names.iter().flatten().find_map(|name| taken.get_key_value(*name))
+            let names = [
+                Some(skill.name.as_str()),
+                is_loose.then(|| skill.folder_name()),
+            ];
+            let Some((name, first)) = names
+                .iter()
+                .flatten()
+                .find_map(|name| taken.get_key_value(*name))
             else {
-                taken.extend(names.into_iter().flatten().map(|name| (name.to_owned(), Arc::clone(skill))));
+                taken.extend(
+                    names
+                        .into_iter()
+                        .flatten()
+                        .map(|name| (name.to_owned(), Arc::clone(skill))),
+                );
                 return true;
             };
             // Installers leave a copy for each agent.
@@ -150,11 +194,16 @@ fn drop_repeated_names(installs: &mut Vec<Install>, named: usize) -> Vec<Problem
                 let message = format!("{name} is the name of both {one} and {two}");
                 let problem = match is_named {
                     true => Problem::error("duplicate-skill", message),
-                    false => {
-                        Problem::warning("duplicate-skill", format!("{message}; the second is left out"))
-                    }
+                    false => Problem::warning(
+                        "duplicate-skill",
+                        format!("{message}; the second is left out"),
+                    ),
                 };
-                problems.push(problem.at(&skill.source).remedy("Rename one, or take it out of the library."));
+                problems.push(
+                    problem
+                        .at(&skill.source)
+                        .remedy("Rename one, or take it out of the library."),
+                );
             }
             false
         };

@@ -48,13 +48,20 @@ impl Catalog {
             }
         };
         let mut skills = self.skills.borrow_mut();
-        skills.entry(folder.to_owned()).or_insert_with(|| read().map(Arc::new)).clone()
+        skills
+            .entry(folder.to_owned())
+            .or_insert_with(|| read().map(Arc::new))
+            .clone()
     }
 
     /// The plugin with all its skills offered.
     pub fn plugin(&self, root: &Path) -> Arc<Plugin> {
         let mut plugins = self.plugins.borrow_mut();
-        Arc::clone(plugins.entry(root.to_owned()).or_insert_with(|| Arc::new(plugin::read(root, self))))
+        Arc::clone(
+            plugins
+                .entry(root.to_owned())
+                .or_insert_with(|| Arc::new(plugin::read(root, self))),
+        )
     }
 
     pub fn offer_whole(&self, root: &Path) {
@@ -63,55 +70,85 @@ impl Catalog {
 
     /// What a skill, a plugin or a bare folder of skills installs.
     pub fn installs(&self, path: &Path) -> Result<Vec<Install>, Problem> {
-        self.installs.borrow_mut().entry(path.to_owned()).or_insert_with(|| self.read_installs(path)).clone()
+        self.installs
+            .borrow_mut()
+            .entry(path.to_owned())
+            .or_insert_with(|| self.read_installs(path))
+            .clone()
     }
 
     fn read_installs(&self, path: &Path) -> Result<Vec<Install>, Problem> {
         if is_subagent(path) {
             return Ok(self.installs_for(self.skill(path).as_slice()));
         }
-        let folder = if paths::name(path) == skill::FILE { paths::parent(path) } else { path };
+        let folder = if paths::name(path) == skill::FILE {
+            paths::parent(path)
+        } else {
+            path
+        };
         let is_plugin = || !skills_in(&folder.join("skills")).is_empty();
         if has_manifest(folder) || (!is_skill(folder) && is_plugin()) {
             return Ok(vec![Install::Plugin(self.plugin(folder))]);
         }
         let homes = ["", ".claude/skills", ".agents/skills"];
-        let folders = homes.iter().map(|home| skills_in(&folder.join(home))).find(|found| !found.is_empty());
+        let folders = homes
+            .iter()
+            .map(|home| skills_in(&folder.join(home)))
+            .find(|found| !found.is_empty());
         let folders = folders.ok_or_else(|| {
             Problem::error("no-skill", format!("{} holds no skill", folder.display()))
                 .at(&Source::file(folder))
                 .remedy("Name a folder with SKILL.md (in capitals), a folder of such folders, or a plugin.")
         })?;
-        Ok(folders.iter().filter_map(|folder| self.skill(folder)).map(Install::Skill).collect())
+        Ok(folders
+            .iter()
+            .filter_map(|folder| self.skill(folder))
+            .map(Install::Skill)
+            .collect())
     }
 
     /// What these skills' own tests install: the skills alone, each inside its plugin if it has one.
     pub fn installs_for(&self, skills: &[Arc<Skill>]) -> Vec<Install> {
         let mut installs = Vec::new();
-        let (subagents, skills): (Vec<_>, Vec<_>) =
-            skills.iter().cloned().partition(|it| it.form == Form::Subagent);
+        let (subagents, skills): (Vec<_>, Vec<_>) = skills
+            .iter()
+            .cloned()
+            .partition(|it| it.form == Form::Subagent);
         for skill in &skills {
             let mut manifests = skill.dir.ancestors().filter(|folder| has_manifest(folder));
             let owner = manifests.find(|root| plugin::skill_folders(root).contains(&skill.dir));
             match owner {
                 None => installs.push(Install::Skill(Arc::clone(skill))),
-                Some(root) if installs.iter().any(|i| matches!(i, Install::Plugin(p) if p.root == root)) => {}
+                Some(root)
+                    if installs
+                        .iter()
+                        .any(|i| matches!(i, Install::Plugin(p) if p.root == root)) => {}
                 Some(root) if self.whole.borrow().contains(root) => {
                     installs.push(Install::Plugin(self.plugin(root)))
                 }
                 Some(root) => {
                     let mut plugin = plugin::read_without_skills(root, &self.problems);
-                    plugin.skills =
-                        skills.iter().filter(|s| plugin.skill_dirs.contains(&s.dir)).cloned().collect();
+                    plugin.skills = skills
+                        .iter()
+                        .filter(|s| plugin.skill_dirs.contains(&s.dir))
+                        .cloned()
+                        .collect();
                     installs.push(Install::Plugin(Arc::new(plugin)));
                 }
             }
         }
         for subagent in subagents {
-            let root = subagent.dir.ancestors().nth(2).filter(|root| has_manifest(root));
+            let root = subagent
+                .dir
+                .ancestors()
+                .nth(2)
+                .filter(|root| has_manifest(root));
             // A plugin's sub-agent may rely on the plugin's skills.
             let is_new = |root: &&Path| installs.iter().all(|it| it.root() != *root);
-            installs.extend(root.filter(is_new).map(|root| Install::Plugin(self.plugin(root))));
+            installs.extend(
+                root.filter(is_new)
+                    .map(|root| Install::Plugin(self.plugin(root))),
+            );
             match installs.iter_mut().find(|it| Some(it.root()) == root) {
                 Some(Install::Plugin(plugin)) => put_on_trial(subagent, plugin),
                 _ => installs.push(Install::Skill(subagent)),
@@ -123,13 +160,22 @@ impl Catalog {
     /// Puts those of the plugins' sub-agents on trial that have one of these names.
     pub fn with_subagents(&self, mut installs: Vec<Install>, names: &[&str]) -> Vec<Install> {
         let is_unknown = |name: &&str| !offered(&installs).any(|skill| skill.answers_to(name));
-        let names: Vec<_> = names.iter().map(|name| bare_name(name)).filter(is_unknown).collect();
+        let names: Vec<_> = names
+            .iter()
+            .map(|name| bare_name(name))
+            .filter(is_unknown)
+            .collect();
         for install in installs.iter_mut().filter(|_| !names.is_empty()) {
-            let Install::Plugin(plugin) = install else { continue };
+            let Install::Plugin(plugin) = install else {
+                continue;
+            };
             let files = subagent::files_in(&plugin.root.join("agents"));
-            let all = files.iter().filter_map(|file| subagent::read(file, &Problems::default()));
-            let named =
-                all.filter(|it| names.contains(&it.name.as_str())).filter_map(|it| self.skill(&it.dir));
+            let all = files
+                .iter()
+                .filter_map(|file| subagent::read(file, &Problems::default()));
+            let named = all
+                .filter(|it| names.contains(&it.name.as_str()))
+                .filter_map(|it| self.skill(&it.dir));
             named.for_each(|subagent| put_on_trial(subagent, plugin));
         }
         installs
@@ -145,8 +191,16 @@ fn put_on_trial(subagent: Arc<Skill>, plugin: &mut Arc<Plugin>) {
 
 /// The folder itself if it is a skill, else those of its children that are.
 fn skills_in(folder: &Path) -> Vec<PathBuf> {
-    let folders = if is_skill(folder) { vec![folder.to_owned()] } else { paths::children(folder) };
-    folders.iter().filter(|folder| is_skill(folder)).filter_map(|folder| paths::real(folder)).collect()
+    let folders = if is_skill(folder) {
+        vec![folder.to_owned()]
+    } else {
+        paths::children(folder)
+    };
+    folders
+        .iter()
+        .filter(|folder| is_skill(folder))
+        .filter_map(|folder| paths::real(folder))
+        .collect()
 }
 
 pub fn offered(installs: &[Install]) -> impl Iterator<Item = &Arc<Skill>> {
@@ -161,5 +215,9 @@ pub fn only_skill(installs: &[Install]) -> Option<Arc<Skill>> {
 
 /// A skill's name without the slash or plugin prefix that it may be called with.
 pub fn bare_name(name: &str) -> &str {
-    name.trim().trim_start_matches('/').rsplit(':').next().unwrap_or_default()
+    name.trim()
+        .trim_start_matches('/')
+        .rsplit(':')
+        .next()
+        .unwrap_or_default()
 }

@@ -25,27 +25,49 @@ pub struct Neighbourhood {
 
 impl Neighbourhood {
     pub fn new(cwd: &Path, home: Option<PathBuf>) -> Self {
-        Self { cwd: cwd.to_owned(), home, searched: RefCell::default(), glanced: Catalog::default() }
+        Self {
+            cwd: cwd.to_owned(),
+            home,
+            searched: RefCell::default(),
+            glanced: Catalog::default(),
+        }
     }
 
     /// `folder` and those above it that belong to the same project, nearest first.
     pub fn rings<'a>(&self, folder: &'a Path) -> Vec<&'a Path> {
         let is_shared = |path: &Path| {
-            self.home.as_deref().is_some_and(|home| home.starts_with(path))
-                || (path.components().count() <= 2 && !path.join(".git").exists() && path != self.cwd)
+            self.home
+                .as_deref()
+                .is_some_and(|home| home.starts_with(path))
+                || (path.components().count() <= 2
+                    && !path.join(".git").exists()
+                    && path != self.cwd)
                 || path.parent().is_none()
         };
         let mut rings = vec![folder];
-        rings.extend(folder.ancestors().skip(1).take_while(|path| !is_shared(path)));
+        rings.extend(
+            folder
+                .ancestors()
+                .skip(1)
+                .take_while(|path| !is_shared(path)),
+        );
         let top = rings.iter().position(|path| path.join(".git").exists());
-        let top = top.or_else(|| rings.iter().position(|path| *path == self.cwd).map(|cwd| cwd.max(2)));
+        let top = top.or_else(|| {
+            rings
+                .iter()
+                .position(|path| *path == self.cwd)
+                .map(|cwd| cwd.max(2))
+        });
         rings.truncate(top.map_or(LEVELS_WITHOUT_ROOT, |top| top + 1));
         rings
     }
 
     /// The folder of the skill that holds this file.
     pub fn enclosing(&self, file: &Path) -> Option<PathBuf> {
-        self.rings(paths::parent(file)).into_iter().find(|folder| is_skill(folder)).map(Path::to_owned)
+        self.rings(paths::parent(file))
+            .into_iter()
+            .find(|folder| is_skill(folder))
+            .map(Path::to_owned)
     }
 
     /// The folder of the closest skill of this name.
@@ -59,7 +81,10 @@ impl Neighbourhood {
     pub fn namesake(&self, file: &Path) -> Option<PathBuf> {
         let rings = self.rings(paths::parent(file));
         let stem = paths::stem(file).split('.').next().unwrap_or_default();
-        let names: Vec<&str> = [stem].into_iter().chain(rings.iter().map(|ring| paths::name(ring))).collect();
+        let names: Vec<&str> = [stem]
+            .into_iter()
+            .chain(rings.iter().map(|ring| paths::name(ring)))
+            .collect();
         // `pdf-forms-evals.json` belongs to `pdf-forms`.
         let without_suffix = |name: &'_ str| {
             name.rsplit_once(['-', '_'])
@@ -68,14 +93,21 @@ impl Neighbourhood {
         };
         rings.iter().find_map(|ring| {
             let find = |name: &str| self.named_under(ring, name).into_iter().next();
-            names.iter().find_map(|name| find(name).or_else(|| find(&without_suffix(name)?)))
+            names
+                .iter()
+                .find_map(|name| find(name).or_else(|| find(&without_suffix(name)?)))
         })
     }
 
     /// The folder of the closest skill, if no other is as close.
     pub fn only_one_near(&self, file: &Path) -> Option<PathBuf> {
         let skills = |ring| {
-            Vec::from_iter(self.skills_under(ring).iter().filter(|it| it.form == Form::Skill).cloned())
+            Vec::from_iter(
+                self.skills_under(ring)
+                    .iter()
+                    .filter(|it| it.form == Form::Skill)
+                    .cloned(),
+            )
         };
         let mut rings = self.rings(paths::parent(file)).into_iter().map(skills);
         match &*rings.find(|skills| !skills.is_empty())? {
@@ -98,7 +130,11 @@ impl Neighbourhood {
             .filter(|it| Some(it.form) == form)
             .map(|it| it.dir.clone())
             .collect();
-        found.sort_by_key(|dir| dir.iter().filter(|part| part.as_encoded_bytes().starts_with(b".")).count());
+        found.sort_by_key(|dir| {
+            dir.iter()
+                .filter(|part| part.as_encoded_bytes().starts_with(b"."))
+                .count()
+        });
         found
     }
 
@@ -108,11 +144,21 @@ impl Neighbourhood {
             // An `agents` folder inside a skill holds that skill's own prompts.
             let is_in_a_skill =
                 |dir: &&PathBuf| is_skill(paths::parent(dir)) && !has_manifest(paths::parent(dir));
-            let subagents =
-                folders.iter().filter(|dir| !is_in_a_skill(dir)).flat_map(|dir| subagent::files_in(dir));
+            let subagents = folders
+                .iter()
+                .filter(|dir| !is_in_a_skill(dir))
+                .flat_map(|dir| subagent::files_in(dir));
             let skills = folders.iter().filter(|dir| is_skill(dir)).cloned();
-            skills.chain(subagents).filter_map(|place| self.glanced.skill(&place)).collect()
+            skills
+                .chain(subagents)
+                .filter_map(|place| self.glanced.skill(&place))
+                .collect()
         };
-        Rc::clone(self.searched.borrow_mut().entry(folder.to_owned()).or_insert_with(search))
+        Rc::clone(
+            self.searched
+                .borrow_mut()
+                .entry(folder.to_owned())
+                .or_insert_with(search),
+        )
     }
 }

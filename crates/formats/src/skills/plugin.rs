@@ -17,7 +17,14 @@ pub fn has_manifest(folder: &Path) -> bool {
 
 pub fn read(root: &Path, catalog: &Catalog) -> Plugin {
     let plugin = read_without_skills(root, &catalog.problems);
-    Plugin { skills: plugin.skill_dirs.iter().filter_map(|folder| catalog.skill(folder)).collect(), ..plugin }
+    Plugin {
+        skills: plugin
+            .skill_dirs
+            .iter()
+            .filter_map(|folder| catalog.skill(folder))
+            .collect(),
+        ..plugin
+    }
 }
 
 pub fn skill_folders(root: &Path) -> Vec<PathBuf> {
@@ -25,7 +32,9 @@ pub fn skill_folders(root: &Path) -> Vec<PathBuf> {
 }
 
 pub fn read_without_skills(root: &Path, problems: &Problems) -> Plugin {
-    let manifest = has_manifest(root).then(|| document::load(&root.join(MANIFEST), problems)).flatten();
+    let manifest = has_manifest(root)
+        .then(|| document::load(&root.join(MANIFEST), problems))
+        .flatten();
     let key = |key| manifest.as_ref().and_then(|manifest| manifest.get(key));
     let mut skill_dirs = skills_in(&root.join("skills"));
     let declared = key("skills").map(|node| node.as_list().unwrap_or(std::slice::from_ref(node)));
@@ -34,9 +43,12 @@ pub fn read_without_skills(root: &Path, problems: &Problems) -> Plugin {
         match paths::existing(root, written).filter(|folder| folder.starts_with(root)) {
             Some(folder) => skill_dirs.extend(skills_in(&folder)),
             None => problems.add(
-                Problem::warning("missing-file", format!("the plugin has no folder {}", quote(written)))
-                    .at(&node.source)
-                    .remedy("List folders inside the plugin, each starting with `./`."),
+                Problem::warning(
+                    "missing-file",
+                    format!("the plugin has no folder {}", quote(written)),
+                )
+                .at(&node.source)
+                .remedy("List folders inside the plugin, each starting with `./`."),
             ),
         }
     }
@@ -46,7 +58,10 @@ pub fn read_without_skills(root: &Path, problems: &Problems) -> Plugin {
     skill_dirs.sort();
     skill_dirs.dedup();
     Plugin {
-        name: key("name").and_then(Node::as_str).unwrap_or(paths::name(root)).to_owned(),
+        name: key("name")
+            .and_then(Node::as_str)
+            .unwrap_or(paths::name(root))
+            .to_owned(),
         root: root.to_owned(),
         skills: Vec::new(),
         skill_dirs,

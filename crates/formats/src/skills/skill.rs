@@ -18,17 +18,32 @@ pub fn is_skill(folder: &Path) -> bool {
 /// Reads as leniently as Claude Code does. Finding fault with the frontmatter is left to lint.
 pub fn read(folder: &Path, problems: &Problems) -> Option<Skill> {
     let path = folder.join(FILE);
-    let text =
-        encoding::decode(problems.ok(encoding::read_bytes(&path, limits::FILE_BYTES))?, &path, problems)?;
+    let text = encoding::decode(
+        problems.ok(encoding::read_bytes(&path, limits::FILE_BYTES))?,
+        &path,
+        problems,
+    )?;
     let file = Source::file(&path).at_line(1);
     let (_, keys) = Frontmatter::with_tree(&text, &file);
-    let text_of = |key| keys.get(key).and_then(Node::as_str).map(str::trim).filter(|text| !text.is_empty());
+    let text_of = |key| {
+        keys.get(key)
+            .and_then(Node::as_str)
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
+    };
     let has = |key| keys.get(key).is_some_and(|node| !node.is_blank());
     let allowed_tools = match text_of("allowed-tools") {
         Some(tools) => split_list(tools, |c| c == ',' || c.is_whitespace()),
         None => {
-            let tools = keys.get("allowed-tools").map(Node::items).unwrap_or_default();
-            tools.iter().filter_map(Node::as_str).map(str::to_owned).collect()
+            let tools = keys
+                .get("allowed-tools")
+                .map(Node::items)
+                .unwrap_or_default();
+            tools
+                .iter()
+                .filter_map(Node::as_str)
+                .map(str::to_owned)
+                .collect()
         }
     };
     Some(Skill {
@@ -40,7 +55,9 @@ pub fn read(folder: &Path, problems: &Problems) -> Option<Skill> {
         path_gated: has("paths"),
         allowed_tools,
         has_hooks: has("hooks"),
-        source: keys.get("description").map_or(file, |node| node.source.clone()),
+        source: keys
+            .get("description")
+            .map_or(file, |node| node.source.clone()),
         text,
     })
 }

@@ -12,9 +12,12 @@ const FOLDER: &str = "agents";
 /// Outside an `agents` folder, only its frontmatter tells it from other Markdown.
 pub fn is_subagent(path: &Path) -> bool {
     let has_keys = || {
-        let text = encoding::read_text(path, limits::FILE_BYTES, &Problems::default()).unwrap_or_default();
+        let text =
+            encoding::read_text(path, limits::FILE_BYTES, &Problems::default()).unwrap_or_default();
         let frontmatter = Frontmatter::parse(&text);
-        ["name", "description"].iter().all(|key| frontmatter.key(key).is_some())
+        ["name", "description"]
+            .iter()
+            .all(|key| frontmatter.key(key).is_some())
     };
     let is_other = ["skill.md", "prompt.md"].contains(&paths::name(path).to_lowercase().as_str());
     paths::extension(path) == "md"
@@ -25,15 +28,25 @@ pub fn is_subagent(path: &Path) -> bool {
 
 /// The Markdown files of an `agents` folder. Any other folder has none.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let files = if paths::name(folder) == FOLDER { paths::children(folder) } else { Vec::new() };
+    let files = if paths::name(folder) == FOLDER {
+        paths::children(folder)
+    } else {
+        Vec::new()
+    };
     files.into_iter().filter(|file| is_subagent(file)).collect()
 }
 
 /// The sub-agents that a project or a plugin with this root has, with or without tests.
 pub fn subagents_in(root: &Path) -> Vec<Skill> {
-    let folders = [root.to_owned(), root.join(FOLDER), root.join(".claude").join(FOLDER)];
+    let folders = [
+        root.to_owned(),
+        root.join(FOLDER),
+        root.join(".claude").join(FOLDER),
+    ];
     let files = folders.iter().flat_map(|folder| files_in(folder));
-    files.filter_map(|file| read(&paths::real(&file)?, &Problems::default())).collect()
+    files
+        .filter_map(|file| read(&paths::real(&file)?, &Problems::default()))
+        .collect()
 }
 
 pub fn read(file: &Path, problems: &Problems) -> Option<Skill> {
@@ -41,11 +54,16 @@ pub fn read(file: &Path, problems: &Problems) -> Option<Skill> {
     let source = Source::file(file).at_line(1);
     let (_, keys) = Frontmatter::with_tree(&text, &source);
     let required = |key| {
-        let node = keys.get(key).filter(|node| node.as_str().is_some_and(|text| !text.trim().is_empty()));
+        let node = keys
+            .get(key)
+            .filter(|node| node.as_str().is_some_and(|text| !text.trim().is_empty()));
         let missing = || {
-            Problem::error("missing-key", format!("a sub-agent without a `{key}` is never loaded"))
-                .at(&source)
-                .remedy(format!("Add `{key}` to its frontmatter."))
+            Problem::error(
+                "missing-key",
+                format!("a sub-agent without a `{key}` is never loaded"),
+            )
+            .at(&source)
+            .remedy(format!("Add `{key}` to its frontmatter."))
         };
         problems.ok(node.ok_or_else(missing))
     };

@@ -20,10 +20,21 @@ const KINDS: [(&str, Option<AgentKind>); 7] = [
     ("builtin", Some(AgentKind::Builtin)),
     ("none", None),
 ];
-const PERMISSION_MODES: [&str; 5] = ["acceptEdits", "default", "plan", "bypassPermissions", "dontAsk"];
+const PERMISSION_MODES: [&str; 5] = [
+    "acceptEdits",
+    "default",
+    "plan",
+    "bypassPermissions",
+    "dontAsk",
+];
 /// Settings of agents that we do not drive, or drive another way.
-const FOREIGN_KEYS: [&str; 5] =
-    ["thinking_level", "variant", "project_id", "session_id", "enable_computer_use"];
+const FOREIGN_KEYS: [&str; 5] = [
+    "thinking_level",
+    "variant",
+    "project_id",
+    "session_id",
+    "enable_computer_use",
+];
 
 pub fn settings(block: Field) -> Option<AgentSettings> {
     block.strictly(|fields| {
@@ -37,8 +48,13 @@ pub fn settings(block: Field) -> Option<AgentSettings> {
         for setting in FOREIGN_KEYS.iter().filter_map(|key| fields.get(key)) {
             setting.not_applied("Remove it.");
         }
-        let sources = fields.each("setting_sources", |source| source.one_of(&["user", "project", "local"]));
-        if let Some(field) = fields.get("setting_sources").filter(|_| sources.contains(&"user")) {
+        let sources = fields.each("setting_sources", |source| {
+            source.one_of(&["user", "project", "local"])
+        });
+        if let Some(field) = fields
+            .get("setting_sources")
+            .filter(|_| sources.contains(&"user"))
+        {
             field.not_applied(
                 "Your own settings stay out of trials; put what is needed under `claude_settings`.",
             );
@@ -62,7 +78,9 @@ pub fn settings(block: Field) -> Option<AgentSettings> {
             disallowed_tools: fields.names("disallowed_tools"),
             system_prompt,
             replace_system_prompt: replace_system_prompt.unwrap_or(false),
-            claude_settings: fields.read("claude_settings", claude_settings).unwrap_or_default(),
+            claude_settings: fields
+                .read("claude_settings", claude_settings)
+                .unwrap_or_default(),
             effort: fields.read("sdk_options", effort),
             context_window: fields.read("context_window", |tokens| tokens.whole(1)),
             mcp_servers: fields.read("mcp_servers", mcp::servers).unwrap_or_default(),
@@ -76,7 +94,11 @@ fn kind(field: Field) -> Option<Option<AgentKind>> {
     match field.str()? {
         name @ ("antigravity" | "pi" | "delegate") => {
             let remedy = "Choose another, as with `-D agent.type=claude-code`.";
-            field.reject("unsupported", format!("skilltrial cannot drive the agent `{name}`"), remedy)
+            field.reject(
+                "unsupported",
+                format!("skilltrial cannot drive the agent `{name}`"),
+                remedy,
+            )
         }
         _ => field.choice(&KINDS),
     }
@@ -84,7 +106,11 @@ fn kind(field: Field) -> Option<Option<AgentKind>> {
 
 fn system_prompt(fields: &Fields) -> Option<String> {
     let field = fields.at_most_one(&["system_prompt", "system_prompt_file"])?;
-    let text = if field.name == "system_prompt" { field.text() } else { super::file_text(field) };
+    let text = if field.name == "system_prompt" {
+        field.text()
+    } else {
+        super::file_text(field)
+    };
     text.filter(|text| !text.trim().is_empty())
 }
 
@@ -108,7 +134,9 @@ fn effort(sdk_options: Field) -> Option<String> {
     let fields = sdk_options.fields()?;
     let effort = fields.read("effort", Field::text);
     for option in fields.others() {
-        option.not_applied("Of `sdk_options`, only `effort` reaches the agent. Try `claude_settings`.");
+        option.not_applied(
+            "Of `sdk_options`, only `effort` reaches the agent. Try `claude_settings`.",
+        );
     }
     effort
 }
@@ -135,8 +163,11 @@ pub fn limits(block: Field) -> Option<Limits> {
 
 /// What the task installs, or `None` after a fault in its `plugins`.
 pub fn installs(task: &Layered, reader: &Reader) -> Option<Vec<Install>> {
-    let plugins =
-        task.root.find("agent").and_then(|agent| agent.find("plugins")).filter(|node| !node.is_null());
+    let plugins = task
+        .root
+        .find("agent")
+        .and_then(|agent| agent.find("plugins"))
+        .filter(|node| !node.is_null());
     match plugins {
         Some(node) if !node.is_blank() => {
             let each: Vec<_> = reader.field("plugins", node).items().map(plugin).collect();
@@ -146,11 +177,19 @@ pub fn installs(task: &Layered, reader: &Reader) -> Option<Vec<Install>> {
             Some(installs)
         }
         Some(_) if task.chooses_plugins => Some(Vec::new()),
-        _ if reader.request.skill.is_some() => Some(reader.given.clone()).filter(|given| !given.is_empty()),
+        _ if reader.request.skill.is_some() => {
+            Some(reader.given.clone()).filter(|given| !given.is_empty())
+        }
         Some(_) => Some(Vec::new()),
         None => {
             let enclosing = reader.around.enclosing(&task.root.source.file);
-            Some(reader.catalog.installs_for(enclosing.and_then(|dir| reader.catalog.skill(&dir)).as_slice()))
+            Some(
+                reader.catalog.installs_for(
+                    enclosing
+                        .and_then(|dir| reader.catalog.skill(&dir))
+                        .as_slice(),
+                ),
+            )
         }
     }
 }
@@ -165,7 +204,10 @@ fn plugin(entry: Field) -> Option<Vec<Install>> {
     };
     let reader = entry.reader;
     let folder = path_with_variables(path, &[&reader.cwd, path.folder()])?;
-    reader.problems.ok(reader.catalog.installs(&folder).map_err(|problem| problem.at(path.source())))
+    reader.problems.ok(reader
+        .catalog
+        .installs(&folder)
+        .map_err(|problem| problem.at(path.source())))
 }
 
 /// An existing path from one of `bases`, in which `$NAME`, `${NAME}` and a leading `~` are expanded.
@@ -182,14 +224,27 @@ pub fn with_variables(field: Field, text: &str) -> Option<String> {
     let mut pieces = text.split('$');
     let mut path = field.reader.expand_home(pieces.next().unwrap_or_default());
     for piece in pieces {
-        let bare = piece
-            .split_at(piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len()));
-        let (name, rest) = piece.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or(bare);
-        let value = match field.reader.request.variables.get(name).filter(|value| !value.is_empty()) {
+        let bare = piece.split_at(
+            piece
+                .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .unwrap_or(piece.len()),
+        );
+        let (name, rest) = piece
+            .strip_prefix('{')
+            .and_then(|braced| braced.split_once('}'))
+            .unwrap_or(bare);
+        let value = match field
+            .reader
+            .request
+            .variables
+            .get(name)
+            .filter(|value| !value.is_empty())
+        {
             Some(value) => value,
             None if name.is_empty() => "$",
             None => {
-                let remedy = format!("Run `export {name}=/the/folder` first, or write the path itself.");
+                let remedy =
+                    format!("Run `export {name}=/the/folder` first, or write the path itself.");
                 return field.reject(
                     "unset-variable",
                     format!("the variable {} is not set", quote(name)),

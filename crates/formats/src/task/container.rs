@@ -15,11 +15,23 @@ pub fn read(sandbox: &Fields, agent: &mut AgentSettings) {
     let mut container = is_asked_for.then(Container::default);
     sandbox.read("docker", |block| {
         block.strictly(|docker| {
-            let names =
-                ["env_passthrough", "env_passthrough_extra"].into_iter().flat_map(|key| docker.texts(key));
-            agent.pass_env = names.filter(|name| !matches!(name.as_str(), "HOME" | "PATH")).collect();
-            docker.allow(&["image", "dockerfile_path", "build", "network", "working_dir", "extra_mounts"]);
-            container.as_mut().map(|container| settings(docker, container))
+            let names = ["env_passthrough", "env_passthrough_extra"]
+                .into_iter()
+                .flat_map(|key| docker.texts(key));
+            agent.pass_env = names
+                .filter(|name| !matches!(name.as_str(), "HOME" | "PATH"))
+                .collect();
+            docker.allow(&[
+                "image",
+                "dockerfile_path",
+                "build",
+                "network",
+                "working_dir",
+                "extra_mounts",
+            ]);
+            container
+                .as_mut()
+                .map(|container| settings(docker, container))
         })
     });
     sandbox.read("limits", |block| {
@@ -45,7 +57,8 @@ pub fn read(sandbox: &Fields, agent: &mut AgentSettings) {
 fn settings(docker: &Fields, container: &mut Container) {
     let built = docker.read("dockerfile_path", |path| dockerfile(path, docker));
     container.image = built.or_else(|| docker.read("image", image_name));
-    container.offline = docker.read("network", |network| network.one_of(&["bridge", "none"])) == Some("none");
+    container.offline =
+        docker.read("network", |network| network.one_of(&["bridge", "none"])) == Some("none");
     container.working_dir = docker.read("working_dir", working_dir).unwrap_or_default();
     container.mounts = docker.each("extra_mounts", mount);
 }
@@ -66,15 +79,22 @@ fn dockerfile(field: Field, docker: &Fields) -> Option<ImageSource> {
             extra.not_applied("Build the image yourself, and name it in `image`.");
         }
         let written = build.get("args").into_iter().flat_map(Field::entries);
-        let args = written.filter_map(|arg| Some((arg.name.to_owned(), with_variables(arg, &arg.text()?)?)));
+        let args = written
+            .filter_map(|arg| Some((arg.name.to_owned(), with_variables(arg, &arg.text()?)?)));
         Some((args.collect(), build.texts("secrets")))
     };
-    let (args, secrets) = docker.read("build", |block| block.strictly(build)).unwrap_or_default();
+    let (args, secrets) = docker
+        .read("build", |block| block.strictly(build))
+        .unwrap_or_default();
     let path = path_with_variables(field, &[field.folder()])?;
     if !path.is_file() {
         return field.expected("a Dockerfile");
     }
-    Some(ImageSource::Dockerfile { path, args, secrets })
+    Some(ImageSource::Dockerfile {
+        path,
+        args,
+        secrets,
+    })
 }
 
 fn working_dir(field: Field) -> Option<WorkingDir> {
@@ -87,7 +107,9 @@ fn working_dir(field: Field) -> Option<WorkingDir> {
 }
 
 fn folder_inside(path: &str) -> Option<PathBuf> {
-    Some(Path::new(path)).filter(|path| path.is_absolute() && path.parent().is_some()).map(Path::to_owned)
+    Some(Path::new(path))
+        .filter(|path| path.is_absolute() && path.parent().is_some())
+        .map(Path::to_owned)
 }
 
 /// Whether its source exists is checked only when a container is started.
@@ -98,8 +120,14 @@ fn mount(field: Field) -> Option<Mount> {
         [outside, inside, "ro"] => Some((outside, inside, false)),
         _ => None,
     };
-    let mount = parts.filter(|(outside, ..)| !outside.is_empty()).and_then(|(outside, inside, writable)| {
-        Some(Mount { outside: field.folder().join(outside), inside: folder_inside(inside)?, writable })
-    });
+    let mount = parts.filter(|(outside, ..)| !outside.is_empty()).and_then(
+        |(outside, inside, writable)| {
+            Some(Mount {
+                outside: field.folder().join(outside),
+                inside: folder_inside(inside)?,
+                writable,
+            })
+        },
+    );
     mount.or_else(|| field.expected("`SOURCE:/DESTINATION`, with `:ro` or `:rw` after it or not"))
 }

@@ -53,9 +53,15 @@ pub struct Context<'a> {
 
 /// The criteria that are turned on.
 pub fn list<'a>(task: &Fields<'a>) -> Vec<Field<'a>> {
-    let Some(list) = task.require("success_criteria") else { return Vec::new() };
+    let Some(list) = task.require("success_criteria") else {
+        return Vec::new();
+    };
     let is_off = |criterion: &Field| {
-        let enabled = criterion.node.find("enabled").and_then(Node::as_str).and_then(truth);
+        let enabled = criterion
+            .node
+            .find("enabled")
+            .and_then(Node::as_str)
+            .and_then(truth);
         if enabled == Some(false) {
             criterion.report(
                 Severity::Note,
@@ -88,15 +94,29 @@ pub fn check(criterion: Field, context: &Context) -> Check {
     let written = |key| criterion.node.find(key).and_then(Node::as_str);
     let kind = written("type").unwrap_or("criterion");
     let description = written("description").unwrap_or(kind).trim();
-    let mut check =
-        Check::new(description, Rule::Unsupported { name: String::new() }, criterion.source().clone());
-    let rule = Field { name: kind, ..criterion }.fields().and_then(|fields| {
-        let Some((name, read)) = type_of(criterion) else { return unknown_type(&fields) };
+    let mut check = Check::new(
+        description,
+        Rule::Unsupported {
+            name: String::new(),
+        },
+        criterion.source().clone(),
+    );
+    let rule = Field {
+        name: kind,
+        ..criterion
+    }
+    .fields()
+    .and_then(|fields| {
+        let Some((name, read)) = type_of(criterion) else {
+            return unknown_type(&fields);
+        };
         fields.allow(&["type", "description", "suite_thresholds", "enabled"]);
         let rule = read(&fields, context);
         read_shared(&fields, name, &mut check);
-        let watches_agent =
-            matches!(rule, Some(Rule::SkillTriggered { .. } | Rule::ToolCalls(_) | Rule::Efficiency { .. }));
+        let watches_agent = matches!(
+            rule,
+            Some(Rule::SkillTriggered { .. } | Rule::ToolCalls(_) | Rule::Efficiency { .. })
+        );
         if watches_agent && !context.has_agent {
             criterion.error(
                 "conflicting-keys",
@@ -109,17 +129,28 @@ pub fn check(criterion: Field, context: &Context) -> Check {
         }
         rule
     });
-    Check { rule: rule.unwrap_or_else(|| Rule::Unsupported { name: kind.to_owned() }), ..check }
+    Check {
+        rule: rule.unwrap_or_else(|| Rule::Unsupported {
+            name: kind.to_owned(),
+        }),
+        ..check
+    }
 }
 
 fn unknown_type(fields: &Fields) -> Option<Rule> {
     let field = fields.require("type")?;
     let written = field.str()?;
     let remedy = match written {
-        "program_stdout_equals" | "code_lints" | "scored_command" => "Use `run_command` instead.".to_owned(),
+        "program_stdout_equals" | "code_lints" | "scored_command" => {
+            "Use `run_command` instead.".to_owned()
+        }
         _ => suggest(written, &TYPES.map(|(name, _)| name)),
     };
-    field.reject("unknown-criterion", format!("{} is not a type of criterion", quote(written)), remedy)
+    field.reject(
+        "unknown-criterion",
+        format!("{} is not a type of criterion", quote(written)),
+        remedy,
+    )
 }
 
 fn read_shared(fields: &Fields, kind: &str, check: &mut Check) {
@@ -128,39 +159,71 @@ fn read_shared(fields: &Fields, kind: &str, check: &mut Check) {
         ("outcome", Category::Outcome),
         ("compliance", Category::Compliance),
     ];
-    let threshold = if kind.ends_with("_judge") { JUDGE_PASS_THRESHOLD } else { check.pass_threshold };
-    check.pass_threshold = fields.read("pass_threshold", Field::share).unwrap_or(threshold);
+    let threshold = if kind.ends_with("_judge") {
+        JUDGE_PASS_THRESHOLD
+    } else {
+        check.pass_threshold
+    };
+    check.pass_threshold = fields
+        .read("pass_threshold", Field::share)
+        .unwrap_or(threshold);
     check.weight = fields.read("weight", Field::weight).unwrap_or(check.weight);
     check.category = fields.read("category", |category| category.choice(&categories));
-    if matches!(kind, "skill_triggered" | "command_executed" | "command_not_executed") {
+    if matches!(
+        kind,
+        "skill_triggered" | "command_executed" | "command_not_executed"
+    ) {
         check.stop_early = fields.read("stop_early", |block| block.strictly(stop_early));
     }
     if check.weight == 0.0
         && let Some(block) = fields.any(&["suite_thresholds", "stop_early"])
     {
-        let message = format!("a criterion of weight 0 decides nothing, so it cannot have `{}`", block.name);
-        block.error("conflicting-keys", message, "Give it a weight, or remove this block.");
+        let message = format!(
+            "a criterion of weight 0 decides nothing, so it cannot have `{}`",
+            block.name
+        );
+        block.error(
+            "conflicting-keys",
+            message,
+            "Give it a weight, or remove this block.",
+        );
     }
 }
 
 fn stop_early(fields: &Fields) -> Option<StopEarly> {
-    let on_pass = fields.read("on_pass", |action| action.choice(&[("stop", true), ("continue", false)]));
+    let on_pass = fields.read("on_pass", |action| {
+        action.choice(&[("stop", true), ("continue", false)])
+    });
     let decide_within = fields.read("decide_within", |calls| calls.whole(1));
-    Some(StopEarly { on_pass: on_pass.unwrap_or(false), decide_within })
+    Some(StopEarly {
+        on_pass: on_pass.unwrap_or(false),
+        decide_within,
+    })
 }
 
 /// A criterion with thresholds is gated by them alone. Any other that has weight must hold in every trial.
 pub fn gates(criteria: &[Field]) -> Vec<Gate> {
     let mut all = Vec::new();
     for (position, criterion) in criteria.iter().enumerate() {
-        let Some(thresholds) = criterion.node.find("suite_thresholds").filter(|node| !node.is_blank()) else {
+        let Some(thresholds) = criterion
+            .node
+            .find("suite_thresholds")
+            .filter(|node| !node.is_blank())
+        else {
             let is_counted = criterion.node.find("weight").and_then(Node::as_number) != Some(0.0);
             all.extend(is_counted.then(|| Gate::always_holds(position)));
             continue;
         };
-        let allowed = criterion.node.find("allowed_labels").map(Node::items).unwrap_or_default();
-        let allowed: Vec<&str> =
-            allowed.iter().filter_map(Node::as_str).chain(outputs::STRAY_LABELS).collect();
+        let allowed = criterion
+            .node
+            .find("allowed_labels")
+            .map(Node::items)
+            .unwrap_or_default();
+        let allowed: Vec<&str> = allowed
+            .iter()
+            .filter_map(Node::as_str)
+            .chain(outputs::STRAY_LABELS)
+            .collect();
         let labels = match type_of(*criterion).map(|(name, _)| name) {
             Some("skill_triggered") => YES_AND_NO,
             Some("classification_match") if !allowed.iter().any(|label| label.contains("${")) => {
@@ -169,20 +232,33 @@ pub fn gates(criteria: &[Field]) -> Vec<Gate> {
             Some("classification_match") | None => Labels::Any,
             Some(_) => Labels::None,
         };
-        let entries = Field { name: "suite_thresholds", node: thresholds, ..*criterion }.entries();
+        let entries = Field {
+            name: "suite_thresholds",
+            node: thresholds,
+            ..*criterion
+        }
+        .entries();
         let floors = entries.filter_map(|entry| gates::floor(entry, labels));
-        all.extend(floors.map(|(metric, floor)| Gate { scope: Scope::Check(position), metric, floor }));
+        all.extend(floors.map(|(metric, floor)| Gate {
+            scope: Scope::Check(position),
+            metric,
+            floor,
+        }));
     }
     all
 }
 
 fn skill_triggered(fields: &Fields, context: &Context) -> Option<Rule> {
-    let label = fields.written("expected_skill").or_else(|| fields.missing("expected_skill"));
+    let label = fields
+        .written("expected_skill")
+        .or_else(|| fields.missing("expected_skill"));
     let field = fields.require("skill_name")?;
     let name = bare_name(field.nonblank()?);
     let skills = context.skills.unwrap_or_default();
-    let skill =
-        skills.iter().find(|skill| skill.name == name).or_else(|| skills.iter().find(|s| s.answers_to(name)));
+    let skill = skills
+        .iter()
+        .find(|skill| skill.name == name)
+        .or_else(|| skills.iter().find(|s| s.answers_to(name)));
     if skill.is_none() && context.skills.is_some() {
         let remedy = match skills {
             [] => "List its plugin under `agent.plugins`, or pass `--skill DIR` or an experiment that installs it.".into(),
@@ -195,16 +271,28 @@ fn skill_triggered(fields: &Fields, context: &Context) -> Option<Rule> {
         );
     }
     let label = label?;
-    let wanted = bare_name(if label.node.is_null() { "" } else { label.str()? });
-    let is_this = wanted.eq_ignore_ascii_case(name) || skill.is_some_and(|skill| skill.answers_to(wanted));
-    let is_other =
-        || wanted.is_empty() || context.skills.is_none() || skills.iter().any(|s| s.answers_to(wanted));
+    let wanted = bare_name(if label.node.is_null() {
+        ""
+    } else {
+        label.str()?
+    });
+    let is_this =
+        wanted.eq_ignore_ascii_case(name) || skill.is_some_and(|skill| skill.answers_to(wanted));
+    let is_other = || {
+        wanted.is_empty() || context.skills.is_none() || skills.iter().any(|s| s.answers_to(wanted))
+    };
     if !is_this && skill.is_some() && !is_other() && nearest(wanted, [name]).is_some() {
-        let message = format!("{} is no installed skill, so `{name}` must stay quiet here", quote(wanted));
+        let message = format!(
+            "{} is no installed skill, so `{name}` must stay quiet here",
+            quote(wanted)
+        );
         label.warn("unknown-skill", message, format!("Did you mean `{name}`?"));
     }
     let expected = is_this || truth(wanted) == Some(true);
-    Some(Rule::SkillTriggered { skill: skill.map_or(name, |skill| &skill.name).to_owned(), expected })
+    Some(Rule::SkillTriggered {
+        skill: skill.map_or(name, |skill| &skill.name).to_owned(),
+        expected,
+    })
 }
 
 fn tool_calls(fields: &Fields, count: Option<Count>) -> Option<Rule> {
@@ -216,7 +304,11 @@ fn tool_calls(fields: &Fields, count: Option<Count>) -> Option<Rule> {
         view: InputView::CommandLine,
         require_success: fields.flag("require_success", false),
     };
-    Some(Rule::ToolCalls(Box::new(ToolCalls { calls, count: count?, partial_credit: true })))
+    Some(Rule::ToolCalls(Box::new(ToolCalls {
+        calls,
+        count: count?,
+        partial_credit: true,
+    })))
 }
 
 fn command_executed(fields: &Fields, _: &Context) -> Option<Rule> {
@@ -229,22 +321,39 @@ fn command_not_executed(fields: &Fields, _: &Context) -> Option<Rule> {
 }
 
 fn cli_called(fields: &Fields, _: &Context) -> Option<Rule> {
-    let log = fields.read("log", Field::checked_path).unwrap_or_else(|| FakeCli::LOG.to_owned());
-    let (tool, argv) = (fields.read("tool", Field::text), argv::read(fields, &["output"]));
+    let log = fields
+        .read("log", Field::checked_path)
+        .unwrap_or_else(|| FakeCli::LOG.to_owned());
+    let (tool, argv) = (
+        fields.read("tool", Field::text),
+        argv::read(fields, &["output"]),
+    );
     let count = fields.count("min_count", "max_count")?;
-    if fields.any(&["tool", "verb", "verb_any_of", "positional", "flags"]).is_none() {
+    if fields
+        .any(&["tool", "verb", "verb_any_of", "positional", "flags"])
+        .is_none()
+    {
         return fields.missing("verb");
     }
     if count == (Count { min: 0, max: None }) {
         return fields.missing("max_count");
     }
-    Some(Rule::CliCalled(Box::new(CliCalled { log, tool, argv, count })))
+    Some(Rule::CliCalled(Box::new(CliCalled {
+        log,
+        tool,
+        argv,
+        count,
+    })))
 }
 
 fn commands_efficiency(fields: &Fields, _: &Context) -> Option<Rule> {
-    Some(Rule::Efficiency { expected_calls: fields.need("expected_commands", |calls| calls.whole(1))? })
+    Some(Rule::Efficiency {
+        expected_calls: fields.need("expected_commands", |calls| calls.whole(1))?,
+    })
 }
 
 fn unsupported(fields: &Fields, _: &Context) -> Option<Rule> {
-    Some(Rule::Unsupported { name: fields.read("type", Field::text)? })
+    Some(Rule::Unsupported {
+        name: fields.read("type", Field::text)?,
+    })
 }

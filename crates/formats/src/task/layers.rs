@@ -14,7 +14,13 @@ use crate::{limits, paths, test_file};
 
 /// Stands for the file of values given with `-D`, so that their paths start from the working directory.
 const COMMAND_LINE: &str = "(command line)";
-const BLOCKS: [&str; 5] = ["agent", "run_limits", "sandbox", "simulation", "checker_context"];
+const BLOCKS: [&str; 5] = [
+    "agent",
+    "run_limits",
+    "sandbox",
+    "simulation",
+    "checker_context",
+];
 const OVERRIDABLE: [&str; 3] = ["agent", "run_limits", "sandbox"];
 
 #[derive(Default)]
@@ -42,7 +48,11 @@ pub struct Layered {
 
 impl Layers {
     pub fn read(reader: &Reader) -> Self {
-        let experiment = reader.request.experiment.as_deref().and_then(|path| read_experiment(path, reader));
+        let experiment = reader
+            .request
+            .experiment
+            .as_deref()
+            .and_then(|path| read_experiment(path, reader));
         let overrides = reader
             .request
             .overrides
@@ -69,32 +79,65 @@ impl Layers {
         let layers = [defaults, Some(task), upper, overrides];
         let mut root = task.clone();
         for key in BLOCKS {
-            let blocks = layers.iter().filter_map(|layer| at(*layer, &[key]).cloned());
+            let blocks = layers
+                .iter()
+                .filter_map(|layer| at(*layer, &[key]).cloned());
             root = blocks
                 .reduce(|lower, upper| overlay(&lower, &upper))
                 .map_or(root.clone(), |block| set(&root, &[key], block));
         }
         let mut append = |path: &[&str], lists: &[Option<&Node>]| {
-            if let Some(first) = lists.iter().flatten().next().filter(|_| at(overrides, path).is_none()) {
+            if let Some(first) = lists
+                .iter()
+                .flatten()
+                .next()
+                .filter(|_| at(overrides, path).is_none())
+            {
                 root = set(&root, path, Node::list(joined(lists), first.source.clone()));
             }
         };
         let sources = ["sandbox", "template_sources"];
-        append(&sources, &[at(Some(task), &sources), at(defaults, &sources[1..]), at(upper, &sources[1..])]);
+        append(
+            &sources,
+            &[
+                at(Some(task), &sources),
+                at(defaults, &sources[1..]),
+                at(upper, &sources[1..]),
+            ],
+        );
         let passed = ["sandbox", "docker", "env_passthrough_extra"];
         append(&passed, &[at(defaults, &passed), at(Some(task), &passed)]);
-        append(&["pre_run"], &[at(defaults, &["pre_run"]), at(Some(task), &["pre_run"])]);
-        append(&["post_run"], &[at(Some(task), &["post_run"]), at(defaults, &["post_run"])]);
+        append(
+            &["pre_run"],
+            &[at(defaults, &["pre_run"]), at(Some(task), &["pre_run"])],
+        );
+        append(
+            &["post_run"],
+            &[at(Some(task), &["post_run"]), at(defaults, &["post_run"])],
+        );
 
-        let mut mutations = joined(&[at(defaults, &["prompt_mutations"]), at(upper, &["prompt_mutations"])]);
-        if let Some((key, prompt)) = PROMPT_KEYS.into_iter().find_map(|key| Some((key, at(upper, &[key])?))) {
-            root = set(&root.with(PROMPT_KEYS[0], None).with(PROMPT_KEYS[1], None), &[key], prompt.clone());
+        let mut mutations = joined(&[
+            at(defaults, &["prompt_mutations"]),
+            at(upper, &["prompt_mutations"]),
+        ]);
+        if let Some((key, prompt)) = PROMPT_KEYS
+            .into_iter()
+            .find_map(|key| Some((key, at(upper, &[key])?)))
+        {
+            root = set(
+                &root.with(PROMPT_KEYS[0], None).with(PROMPT_KEYS[1], None),
+                &[key],
+                prompt.clone(),
+            );
             mutations.clear();
         }
         Layered {
             name: variant.map(|layer| layer.name.clone()).unwrap_or_default(),
             root,
-            repeats: variant.into_iter().chain(&self.defaults).find_map(|layer| layer.repeats),
+            repeats: variant
+                .into_iter()
+                .chain(&self.defaults)
+                .find_map(|layer| layer.repeats),
             mutations,
             chooses_plugins: [upper, overrides]
                 .into_iter()
@@ -104,27 +147,46 @@ impl Layers {
 
     pub fn report_if_unused(&self, suites: &[Suite], reader: &Reader) {
         let is_given = self.overrides.is_some() || !self.variants.is_empty();
-        if let Some(suite) = suites.iter().find(|suite| is_given && suite.format != Format::TaskYaml) {
-            let message =
-                format!("`-D` and `-e` change task files only, so {} runs without them", quote(&suite.id));
+        if let Some(suite) = suites
+            .iter()
+            .find(|suite| is_given && suite.format != Format::TaskYaml)
+        {
+            let message = format!(
+                "`-D` and `-e` change task files only, so {} runs without them",
+                quote(&suite.id)
+            );
             let remedy = "Use flags such as `--model` and `--against` for other test files.";
-            reader.problems.add(Problem::warning("not-applied", message).at(&suite.source).remedy(remedy));
+            reader.problems.add(
+                Problem::warning("not-applied", message)
+                    .at(&suite.source)
+                    .remedy(remedy),
+            );
         }
     }
 }
 
 fn at<'a>(node: Option<&'a Node>, path: &[&str]) -> Option<&'a Node> {
-    path.iter().try_fold(node?, |node, key| node.find(key)).filter(|node| !node.is_null())
+    path.iter()
+        .try_fold(node?, |node, key| node.find(key))
+        .filter(|node| !node.is_null())
 }
 
 /// The map with the value at `path` replaced. Something else in the way is kept, for its reader to report.
 fn set(map: &Node, path: &[&str], value: Node) -> Node {
-    let Some((key, rest)) = path.split_first() else { return value };
+    let Some((key, rest)) = path.split_first() else {
+        return value;
+    };
     if map.as_map().is_none() {
         return map.clone();
     }
-    let written = map.entries().iter().map(|(name, _)| &**name).find(|name| document::same_key(name, key));
-    let inner = at(Some(map), &[key]).cloned().unwrap_or_else(|| Node::map(Vec::new(), value.source.clone()));
+    let written = map
+        .entries()
+        .iter()
+        .map(|(name, _)| &**name)
+        .find(|name| document::same_key(name, key));
+    let inner = at(Some(map), &[key])
+        .cloned()
+        .unwrap_or_else(|| Node::map(Vec::new(), value.source.clone()));
     map.with(written.unwrap_or(key), Some(set(&inner, rest, value)))
 }
 
@@ -141,7 +203,10 @@ fn joined(lists: &[Option<&Node>]) -> Vec<Node> {
 fn overlay(lower: &Node, upper: &Node) -> Node {
     let forms = ["system_prompt", "system_prompt_file"];
     if lower.as_map().is_some() && forms.iter().any(|form| upper.get(form).is_some()) {
-        return lower.with(forms[0], None).with(forms[1], None).overlaid(upper);
+        return lower
+            .with(forms[0], None)
+            .with(forms[1], None)
+            .overlaid(upper);
     }
     lower.overlaid(upper)
 }
@@ -161,10 +226,19 @@ fn read_experiment(path: &Path, reader: &Reader) -> Option<Layers> {
         let mut taken = HashMap::new();
         for Layer { name, node, .. } in &variants {
             if let Some(first) = taken.insert(name, &node.source) {
-                reader.problems.add(test_file::duplicate_id("variant", name, first, &node.source));
+                reader.problems.add(test_file::duplicate_id(
+                    "variant",
+                    name,
+                    first,
+                    &node.source,
+                ));
             }
         }
-        Some(Layers { defaults, variants, overrides: None })
+        Some(Layers {
+            defaults,
+            variants,
+            overrides: None,
+        })
     })
 }
 
@@ -173,9 +247,17 @@ fn read_defaults(fields: &Fields) -> Option<Layer> {
     let mut layer = read_layer(fields, "");
     let sandbox = at(Some(&layer.node), &["sandbox"]);
     if let Some((sandbox, node)) = sandbox.zip(at(sandbox, &["template_sources"])) {
-        Field { name: "template_sources", node, ..fields.field }
-            .not_applied("Move it up, directly under `defaults`.");
-        layer.node = set(&layer.node, &["sandbox"], sandbox.with("template_sources", None));
+        Field {
+            name: "template_sources",
+            node,
+            ..fields.field
+        }
+        .not_applied("Move it up, directly under `defaults`.");
+        layer.node = set(
+            &layer.node,
+            &["sandbox"],
+            sandbox.with("template_sources", None),
+        );
     }
     Some(layer)
 }
@@ -189,34 +271,49 @@ fn read_variant(fields: &Fields) -> Option<Layer> {
 
 /// The blocks are checked when a task is read with them merged in.
 fn read_layer(fields: &Fields, name: &str) -> Layer {
-    fields.allow(&["agent", "run_limits", "template_sources", "simulation", "checker_context"]);
+    fields.allow(&[
+        "agent",
+        "run_limits",
+        "template_sources",
+        "simulation",
+        "checker_context",
+    ]);
     let node = fields.field.node;
     Layer {
         name: name.to_owned(),
-        node: fields
-            .get("driver")
-            .map_or(node.clone(), |driver| set(node, &["sandbox", "driver"], driver.node.clone())),
+        node: fields.get("driver").map_or(node.clone(), |driver| {
+            set(node, &["sandbox", "driver"], driver.node.clone())
+        }),
         repeats: fields.read("repeats", |repeats| repeats.whole(1)),
     }
 }
 
 /// `agent.model=x` as the map `{agent: {model: x}}`. The value is YAML, or else plain text.
 fn read_override(text: &str, reader: &Reader) -> Result<Node, Problem> {
-    let fail = |cause: &str| Problem::error("bad-override", format!("`-D` {} {cause}", quote(text)));
+    let fail =
+        |cause: &str| Problem::error("bad-override", format!("`-D` {} {cause}", quote(text)));
     let usage = "Write it like `-D run_limits.max_turns=20`.";
-    let (path, value) = text.split_once('=').ok_or_else(|| fail("has no `=`").remedy(usage))?;
+    let (path, value) = text
+        .split_once('=')
+        .ok_or_else(|| fail("has no `=`").remedy(usage))?;
     let keys: Vec<&str> = path.trim().split('.').collect();
-    let [block, _, ..] = keys[..] else { return Err(fail("names no key inside a block").remedy(usage)) };
+    let [block, _, ..] = keys[..] else {
+        return Err(fail("names no key inside a block").remedy(usage));
+    };
     if keys.len() > limits::NESTING || keys.contains(&"") {
         return Err(fail("is not a path of keys").remedy(usage));
     }
     if !OVERRIDABLE.contains(&block) {
-        return Err(fail("is outside the blocks that can be overridden").remedy(suggest(block, &OVERRIDABLE)));
+        return Err(fail("is outside the blocks that can be overridden")
+            .remedy(suggest(block, &OVERRIDABLE)));
     }
     let source = Source::file(reader.cwd.join(COMMAND_LINE));
-    let parsed = document::parse_yaml(value, &source).ok().map(|parsed| parsed.root);
+    let parsed = document::parse_yaml(value, &source)
+        .ok()
+        .map(|parsed| parsed.root);
     // `system_prompt=Note: be brief` is text, not a map.
-    let parsed = parsed.filter(|node| node.as_map().is_none() || value.trim_start().starts_with('{'));
+    let parsed =
+        parsed.filter(|node| node.as_map().is_none() || value.trim_start().starts_with('{'));
     let value = parsed.unwrap_or_else(|| Node::text(value, source.clone()));
     Ok(set(&Node::map(Vec::new(), source), &keys, value))
 }
@@ -224,9 +321,12 @@ fn read_override(text: &str, reader: &Reader) -> Result<Node, Problem> {
 /// A fault in a value given with `-D` has no file.
 pub fn blame_override(problem: Problem) -> Problem {
     match &problem.file {
-        Some(file) if paths::name(file) == COMMAND_LINE => {
-            Problem { message: format!("in `-D`: {}", problem.message), file: None, line: None, ..problem }
-        }
+        Some(file) if paths::name(file) == COMMAND_LINE => Problem {
+            message: format!("in `-D`: {}", problem.message),
+            file: None,
+            line: None,
+            ..problem
+        },
         _ => problem,
     }
 }

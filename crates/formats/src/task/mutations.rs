@@ -19,11 +19,18 @@ enum Mutation {
 }
 
 pub fn apply(mutations: &[Node], cases: &mut [Case], reader: &Reader) {
-    for field in mutations.iter().map(|node| reader.field("prompt_mutations", node)) {
-        let Some(mutation) = field.strictly(read) else { continue };
+    for field in mutations
+        .iter()
+        .map(|node| reader.field("prompt_mutations", node))
+    {
+        let Some(mutation) = field.strictly(read) else {
+            continue;
+        };
         let mut changed = false;
         for case in cases.iter_mut().filter(|case| !case.prompt.is_empty()) {
-            let Some(prompt) = mutation.apply(&case.prompt).filter(|p| p.len() as u64 <= limits::FILE_BYTES)
+            let Some(prompt) = mutation
+                .apply(&case.prompt)
+                .filter(|p| p.len() as u64 <= limits::FILE_BYTES)
             else {
                 return field.error(
                     "too-large",
@@ -36,19 +43,30 @@ pub fn apply(mutations: &[Node], cases: &mut [Case], reader: &Reader) {
         }
         if let Some(case) = cases.first().filter(|_| !changed) {
             let message = format!("this changes no prompt of {}", case.source.file.display());
-            field.warn("not-applied", message, "Check that what it looks for is in the prompt.");
+            field.warn(
+                "not-applied",
+                message,
+                "Check that what it looks for is in the prompt.",
+            );
         }
     }
 }
 
 fn read(fields: &Fields) -> Option<Mutation> {
-    match fields.need("type", |kind| kind.one_of(&["prefix", "suffix", "replace", "template"])) {
+    match fields.need("type", |kind| {
+        kind.one_of(&["prefix", "suffix", "replace", "template"])
+    }) {
         Some("template") => Some(Mutation::Template(fields.require("variables")?.text_map())),
         Some("replace") => {
-            let (is_regex, with) = (fields.flag("regex", false), fields.need("replacement", Field::text));
+            let (is_regex, with) = (
+                fields.flag("regex", false),
+                fields.need("replacement", Field::text),
+            );
             let pattern = fields.require("pattern")?;
-            let text =
-                pattern.text().filter(|text| !text.is_empty()).or_else(|| pattern.expected("some text"))?;
+            let text = pattern
+                .text()
+                .filter(|text| !text.is_empty())
+                .or_else(|| pattern.expected("some text"))?;
             if is_regex {
                 return pattern
                     .compiled(Substitution::new(&text, &with?), Syntax::python())
@@ -65,7 +83,14 @@ fn read(fields: &Fields) -> Option<Mutation> {
             })
         }
         None => {
-            fields.allow(&["content", "separator", "pattern", "replacement", "regex", "variables"]);
+            fields.allow(&[
+                "content",
+                "separator",
+                "pattern",
+                "replacement",
+                "regex",
+                "variables",
+            ]);
             None
         }
     }
@@ -82,11 +107,11 @@ impl Mutation {
             Self::Suffix(text) => Some(format!("{prompt}{text}")),
             Self::Replace { text, with } => replace(prompt, text, with),
             Self::Substitute(substitution) => substitution.apply(prompt),
-            Self::Template(variables) => {
-                variables.iter().try_fold(prompt.to_owned(), |prompt, (name, value)| {
+            Self::Template(variables) => variables
+                .iter()
+                .try_fold(prompt.to_owned(), |prompt, (name, value)| {
                     replace(&prompt, &format!("{{{name}}}"), value)
-                })
-            }
+                }),
         }
     }
 }

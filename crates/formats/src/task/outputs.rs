@@ -1,7 +1,8 @@
 //! Criteria on what the agent left: its files, its reply, and commands run afterwards.
 
 use skilltrial_core::rule::{
-    Classification, Command, Count, FileKind, Files, Json, JsonAssertion, JsonTest, Stdout, Target, Text,
+    Classification, Command, Count, FileKind, Files, Json, JsonAssertion, JsonTest, Stdout, Target,
+    Text,
 };
 use skilltrial_core::{Pattern, Rule};
 
@@ -12,15 +13,29 @@ use crate::patterns::Syntax;
 use crate::problems::{quote, suggest};
 
 const COMMAND_SECONDS: u64 = 30;
-const OPERATORS: [&str; 10] =
-    ["equals", "not_equals", "contains", "gt", "gte", "lt", "lte", "type", "regex", "exists"];
+const OPERATORS: [&str; 10] = [
+    "equals",
+    "not_equals",
+    "contains",
+    "gt",
+    "gte",
+    "lt",
+    "lte",
+    "type",
+    "regex",
+    "exists",
+];
 const JSON_TYPES: [&str; 6] = ["string", "number", "boolean", "array", "object", "null"];
 /// What `classification_match` observes when the file is empty, or holds no allowed label.
 pub const STRAY_LABELS: [&str; 2] = ["(none)", "(other)"];
 
 /// The reply for the `reply_` criteria, else the file under `path`.
 fn target(fields: &Fields) -> Option<Target> {
-    if fields.read("type", Field::str)?.to_lowercase().starts_with("reply") {
+    if fields
+        .read("type", Field::str)?
+        .to_lowercase()
+        .starts_with("reply")
+    {
         return Some(Target::Reply);
     }
     fields.need("path", Field::checked_path).map(Target::File)
@@ -28,20 +43,35 @@ fn target(fields: &Fields) -> Option<Target> {
 
 pub fn file_exists(fields: &Fields, _: &Context) -> Option<Rule> {
     let path = fields.need("path", Field::checked_path)?;
-    Some(Rule::Files(Box::new(Files { path, kind: FileKind::Any, count: Count::SOME })))
+    Some(Rule::Files(Box::new(Files {
+        path,
+        kind: FileKind::Any,
+        count: Count::SOME,
+    })))
 }
 
 pub fn contains(fields: &Fields, _: &Context) -> Option<Rule> {
     if fields.get("excludes").is_none() {
         fields.require("includes");
     }
-    text(fields, fields.texts("includes"), fields.texts("excludes"), Vec::new())
+    text(
+        fields,
+        fields.texts("includes"),
+        fields.texts("excludes"),
+        Vec::new(),
+    )
 }
 
 pub fn matches_regex(fields: &Fields, _: &Context) -> Option<Rule> {
     let pattern = pattern(fields);
     let is_sound = pattern.is_some();
-    text(fields, Vec::new(), Vec::new(), pattern.into_iter().collect()).filter(|_| is_sound)
+    text(
+        fields,
+        Vec::new(),
+        Vec::new(),
+        pattern.into_iter().collect(),
+    )
+    .filter(|_| is_sound)
 }
 
 pub fn text_check(fields: &Fields, _: &Context) -> Option<Rule> {
@@ -49,7 +79,12 @@ pub fn text_check(fields: &Fields, _: &Context) -> Option<Rule> {
         Some(_) => entry.strictly(pattern),
         None => Some((entry.pattern(Syntax::python())?, Count::SOME)),
     });
-    text(fields, fields.texts("includes"), fields.texts("excludes"), patterns)
+    text(
+        fields,
+        fields.texts("includes"),
+        fields.texts("excludes"),
+        patterns,
+    )
 }
 
 fn text(
@@ -58,18 +93,31 @@ fn text(
     excludes: Vec<String>,
     patterns: Vec<(Pattern, Count)>,
 ) -> Option<Rule> {
-    Some(Rule::Text(Box::new(Text { target: target(fields)?, includes, excludes, patterns })))
+    Some(Rule::Text(Box::new(Text {
+        target: target(fields)?,
+        includes,
+        excludes,
+        patterns,
+    })))
 }
 
 fn pattern(fields: &Fields) -> Option<(Pattern, Count)> {
-    let count = if fields.flag("must_match", true) { Count::SOME } else { Count::NONE };
+    let count = if fields.flag("must_match", true) {
+        Count::SOME
+    } else {
+        Count::NONE
+    };
     let syntax = python_syntax(fields);
     Some((fields.require("pattern")?.pattern(syntax)?, count))
 }
 
 pub fn python_syntax(fields: &Fields) -> Syntax {
     let read = |flags: Field| {
-        let sum = flags.node.as_str().and_then(|sum| sum.trim().parse().ok()).and_then(Syntax::python_with);
+        let sum = flags
+            .node
+            .as_str()
+            .and_then(|sum| sum.trim().parse().ok())
+            .and_then(Syntax::python_with);
         sum.or_else(|| {
             flags.expected("a sum of 2 (ignore case), 8 (multiline), 16 (dot-all) and 64 (verbose)")
         })
@@ -80,12 +128,18 @@ pub fn python_syntax(fields: &Fields) -> Syntax {
 pub fn json_check(fields: &Fields, _: &Context) -> Option<Rule> {
     let schema = fields.read("json_schema", Field::checked_path);
     let assertions = fields.each("assertions", |entry| entry.strictly(json_assertion));
-    Some(Rule::Json(Box::new(Json { target: target(fields)?, schema, assertions })))
+    Some(Rule::Json(Box::new(Json {
+        target: target(fields)?,
+        schema,
+        assertions,
+    })))
 }
 
 fn json_assertion(fields: &Fields) -> Option<JsonAssertion> {
     let expected = fields.written("expected");
-    let operator = fields.get("operator").map_or(Some("equals"), |operator| operator.one_of(&OPERATORS));
+    let operator = fields
+        .get("operator")
+        .map_or(Some("equals"), |operator| operator.one_of(&OPERATORS));
     let expression = fields.need("expression", jmespath_expression);
     let test = match (operator?, expected) {
         ("exists", _) => JsonTest::Exists,
@@ -106,13 +160,20 @@ fn json_assertion(fields: &Fields) -> Option<JsonAssertion> {
             compare(expected.node.to_json())
         }
     };
-    Some(JsonAssertion { expression: expression?, test })
+    Some(JsonAssertion {
+        expression: expression?,
+        test,
+    })
 }
 
 fn jmespath_expression(field: Field) -> Option<String> {
     let text = field.nonblank()?;
     // The parser recurses once for each of these.
-    if text.matches(['(', '[', '{', '!', '&', '.', '|', '*']).count() > 200 {
+    if text
+        .matches(['(', '[', '{', '!', '&', '.', '|', '*'])
+        .count()
+        > 200
+    {
         return field.reject(
             "too-large",
             "the expression has too many parts",
@@ -120,38 +181,64 @@ fn jmespath_expression(field: Field) -> Option<String> {
         );
     }
     let cause = match std::panic::catch_unwind(|| {
-        jmespath::parse(text).map(drop).map_err(|e| e.reason.to_string())
+        jmespath::parse(text)
+            .map(drop)
+            .map_err(|e| e.reason.to_string())
     }) {
         Ok(Ok(())) => return Some(text.to_owned()),
         Ok(Err(cause)) => cause,
         Err(_) => "a number in it is too large".to_owned(),
     };
     let message = format!("{} is not a JMESPath expression: {cause}", quote(text));
-    field.reject("bad-pattern", message, "Write it like `items[0].name`, with no leading `$`.")
+    field.reject(
+        "bad-pattern",
+        message,
+        "Write it like `items[0].name`, with no leading `$`.",
+    )
 }
 
 pub fn run_command(fields: &Fields, context: &Context) -> Option<Rule> {
     fields.flag("read_only", false);
-    let timeout_seconds = fields.read("timeout", Field::seconds).unwrap_or(COMMAND_SECONDS);
-    let exit_code = fields.read("expected_exit_code", |code| code.whole(-255)).unwrap_or(0);
-    let matching = fields.read("stdout_match", |mode| mode.one_of(&["exact", "contains", "regex"]));
-    let stdout = match (fields.get("expected_stdout"), fields.flag("score_from_stdout", false), matching) {
+    let timeout_seconds = fields
+        .read("timeout", Field::seconds)
+        .unwrap_or(COMMAND_SECONDS);
+    let exit_code = fields
+        .read("expected_exit_code", |code| code.whole(-255))
+        .unwrap_or(0);
+    let matching = fields.read("stdout_match", |mode| {
+        mode.one_of(&["exact", "contains", "regex"])
+    });
+    let stdout = match (
+        fields.get("expected_stdout"),
+        fields.flag("score_from_stdout", false),
+        matching,
+    ) {
         (None, false, _) => Some(Stdout::Any),
         (None, true, _) => Some(Stdout::Score),
         (Some(expected), true, _) => {
             let message = "`expected_stdout` and `score_from_stdout` cannot both be given";
             expected.reject("conflicting-keys", message, "Remove one of them.")
         }
-        (Some(expected), _, Some("regex")) => expected.pattern(Syntax::python()).map(Stdout::Matches),
+        (Some(expected), _, Some("regex")) => {
+            expected.pattern(Syntax::python()).map(Stdout::Matches)
+        }
         (Some(expected), _, Some("contains")) => expected.text().map(Stdout::Contains),
         (Some(expected), _, _) => expected.text().map(Stdout::Exact),
     };
     let field = fields.require("command")?;
     let command = field.nonblank()?.to_owned();
-    if ["$REFERENCE_DIR", "${REFERENCE_DIR}"].iter().any(|variable| command.contains(variable)) {
+    if ["$REFERENCE_DIR", "${REFERENCE_DIR}"]
+        .iter()
+        .any(|variable| command.contains(variable))
+    {
         context.reference.folder(field);
     }
-    Some(Rule::Command(Box::new(Command { command, timeout_seconds, exit_code, stdout: stdout? })))
+    Some(Rule::Command(Box::new(Command {
+        command,
+        timeout_seconds,
+        exit_code,
+        stdout: stdout?,
+    })))
 }
 
 pub fn classification(fields: &Fields, _: &Context) -> Option<Rule> {
@@ -160,15 +247,29 @@ pub fn classification(fields: &Fields, _: &Context) -> Option<Rule> {
     let field = fields.require("expected_label");
     let allowed = fields.require("allowed_labels")?.texts();
     let (field, written) = (field?, field?.str()?.trim());
-    let labels: Vec<&str> = allowed.iter().map(String::as_str).chain(STRAY_LABELS).collect();
+    let labels: Vec<&str> = allowed
+        .iter()
+        .map(String::as_str)
+        .chain(STRAY_LABELS)
+        .collect();
     let find = |same: &dyn Fn(&str) -> bool| labels.iter().find(|label| same(label));
     let expected = find(&|label| label == written)
-        .or_else(|| find(&|label| !case_sensitive && label.to_lowercase() == written.to_lowercase()))
+        .or_else(|| {
+            find(&|label| !case_sensitive && label.to_lowercase() == written.to_lowercase())
+        })
         // A spreadsheet turns `yes` into TRUE.
         .or_else(|| find(&|label| truth(written).is_some() && truth(label) == truth(written)));
     let expected = expected.map(|label| (*label).to_owned()).or_else(|| {
-        let message = format!("the expected label {} is not among `allowed_labels`", quote(written));
+        let message = format!(
+            "the expected label {} is not among `allowed_labels`",
+            quote(written)
+        );
         field.reject("bad-value", message, suggest(written, &labels))
     })?;
-    Some(Rule::Classification(Box::new(Classification { path: path?, expected, allowed, case_sensitive })))
+    Some(Rule::Classification(Box::new(Classification {
+        path: path?,
+        expected,
+        allowed,
+        case_sensitive,
+    })))
 }

@@ -36,7 +36,12 @@ type Uses<'a> = BTreeMap<&'a str, (&'a Source, usize)>;
 
 impl Dataset {
     pub fn read(task: &Fields, layered: &[Layered], prompts: &[Option<Node>]) -> Self {
-        let texts = || prompts.iter().flatten().chain(task.field.node.find("success_criteria"));
+        let texts = || {
+            prompts
+                .iter()
+                .flatten()
+                .chain(task.field.node.find("success_criteria"))
+        };
         let problems = &task.field.reader.problems;
         let Some(block) = task.get("dataset") else {
             texts().for_each(|text| {
@@ -45,10 +50,16 @@ impl Dataset {
             return Self::default();
         };
         // Starter files may hold code with placeholders of its own, so a field that no row has is left there.
-        let starters =
-            || layered.iter().filter_map(|task| task.root.find("sandbox")?.find("template_sources"));
+        let starters = || {
+            layered
+                .iter()
+                .filter_map(|task| task.root.find("sandbox")?.find("template_sources"))
+        };
         let (required, optional) = (uses(texts()), uses(starters()));
-        let mut dataset = Self { sampling: Some(Sampling::default()), ..Self::default() };
+        let mut dataset = Self {
+            sampling: Some(Sampling::default()),
+            ..Self::default()
+        };
         block.strictly(|fields| dataset.load(fields, &required, &optional));
         if let Some(problem) = dataset.excess(task, texts(), starters()) {
             problems.add(problem.at(block.source()));
@@ -70,7 +81,9 @@ impl Dataset {
         columns.extend([id_field, stratum_field]);
         columns.sort_unstable();
         columns.dedup();
-        let source = fields.at_most_one(&["paths", "rows"]).or_else(|| fields.missing("paths"))?;
+        let source = fields
+            .at_most_one(&["paths", "rows"])
+            .or_else(|| fields.missing("paths"))?;
         let rows = self.rows_from(source, &columns)?;
 
         let stated = |key| fields.get(key).map_or(fields.field.source(), Field::source);
@@ -81,20 +94,38 @@ impl Dataset {
         for (name, (source, _)) in optional {
             check_field(&rows, name, source, false, problems);
         }
-        if let Some(name) = stratify.filter(|name| rows.iter().all(|row| row.find(name).is_none())) {
+        if let Some(name) = stratify.filter(|name| rows.iter().all(|row| row.find(name).is_none()))
+        {
             check_field(&rows, name, stated("stratify_field"), true, problems);
         }
         let mut taken = HashMap::with_capacity(rows.len());
         for (position, row) in (1..).zip(&rows) {
-            let id = row.find(id_field).and_then(|node| row_id(Field { name: id_field, node, ..source }));
+            let id = row.find(id_field).and_then(|node| {
+                row_id(Field {
+                    name: id_field,
+                    node,
+                    ..source
+                })
+            });
             if let Some((id, first)) = id.map(|id| (id, *taken.entry(id).or_insert(row)))
                 && !std::ptr::eq(first, row)
             {
-                problems.add(test_file::duplicate_id("row", id, &first.source, &row.source));
+                problems.add(test_file::duplicate_id(
+                    "row",
+                    id,
+                    &first.source,
+                    &row.source,
+                ));
             }
-            let stratum = row.find(stratum_field).map(|value| python_text(value).trim().to_owned());
+            let stratum = row
+                .find(stratum_field)
+                .map(|value| python_text(value).trim().to_owned());
             let id = id.map_or_else(|| format!("row-{position}"), str::to_owned);
-            self.rows.push(Row { id, stratum: stratum.unwrap_or_default(), fields: row.clone() });
+            self.rows.push(Row {
+                id,
+                stratum: stratum.unwrap_or_default(),
+                fields: row.clone(),
+            });
         }
         Some(())
     }
@@ -103,11 +134,16 @@ impl Dataset {
         let problems = &source.reader.problems;
         let (mut rows, mut is_whole) = (Vec::new(), true);
         if source.name == "rows" {
-            rows = dataset::maps_only(source.items().map(|row| row.node.clone()).collect(), problems);
+            rows = dataset::maps_only(
+                source.items().map(|row| row.node.clone()).collect(),
+                problems,
+            );
         }
         for entry in source.items().filter(|_| source.name == "paths") {
             let path = entry.existing_path();
-            let found = path.as_ref().and_then(|path| dataset::read_rows(path, columns, problems));
+            let found = path
+                .as_ref()
+                .and_then(|path| dataset::read_rows(path, columns, problems));
             is_whole &= found.is_some();
             rows.extend(found.unwrap_or_default());
             self.files.extend(path);
@@ -116,9 +152,11 @@ impl Dataset {
             }
         }
         match rows.len() {
-            0 if is_whole => {
-                source.reject("no-cases", "the dataset has no rows", "Add a row for each request.")
-            }
+            0 if is_whole => source.reject(
+                "no-cases",
+                "the dataset has no rows",
+                "Add a row for each request.",
+            ),
             0 => None,
             1..=limits::ROWS => Some(rows),
             _ => problems.ok(Err(dataset::too_many_rows(source.source()))),
@@ -132,16 +170,31 @@ impl Dataset {
         texts: impl Iterator<Item = &'a Node>,
         starters: impl Iterator<Item = &'a Node>,
     ) -> Option<Problem> {
-        let copied: Vec<_> =
-            texts.chain(starters.filter(|node| !uses([*node].into_iter()).is_empty())).collect();
+        let copied: Vec<_> = texts
+            .chain(starters.filter(|node| !uses([*node].into_iter()).is_empty()))
+            .collect();
         let mut each_row = 0;
-        copied.iter().for_each(|node| node.each_scalar(&mut |text, _| each_row += text.len()));
+        copied
+            .iter()
+            .for_each(|node| node.each_scalar(&mut |text, _| each_row += text.len()));
         let uses = uses(copied.into_iter());
         let filled = |row: &Row| {
-            let size = |name| row.fields.find(name).map_or(0, |value| python_text(value).len());
-            each_row + uses.iter().map(|(name, (_, times))| size(name) * times).sum::<usize>()
+            let size = |name| {
+                row.fields
+                    .find(name)
+                    .map_or(0, |value| python_text(value).len())
+            };
+            each_row
+                + uses
+                    .iter()
+                    .map(|(name, (_, times))| size(name) * times)
+                    .sum::<usize>()
         };
-        let criteria = task.field.node.find("success_criteria").map_or(0, |list| list.items().len());
+        let criteria = task
+            .field
+            .node
+            .find("success_criteria")
+            .map_or(0, |list| list.items().len());
         let is_excessive = self.rows.len() * criteria > limits::CHECKS
             || self.rows.iter().map(filled).sum::<usize>() > limits::FILLED_BYTES;
         let message = format!(
@@ -149,16 +202,31 @@ impl Dataset {
             limits::CHECKS,
             limits::FILLED_BYTES >> 20
         );
-        is_excessive
-            .then(|| Problem::error("too-large", message).remedy("Split the dataset over several tasks."))
+        is_excessive.then(|| {
+            Problem::error("too-large", message).remedy("Split the dataset over several tasks.")
+        })
     }
 
     /// One case for each row, or the template itself without a dataset.
-    pub fn cases(&self, template: Case, criteria: &[Field], context: &Context, reader: &Reader) -> Vec<Case> {
+    pub fn cases(
+        &self,
+        template: Case,
+        criteria: &[Field],
+        context: &Context,
+        reader: &Reader,
+    ) -> Vec<Case> {
         let problems = &reader.problems;
-        let read_all = || criteria.iter().map(|criterion| criteria::check(*criterion, context)).collect();
+        let read_all = || {
+            criteria
+                .iter()
+                .map(|criterion| criteria::check(*criterion, context))
+                .collect()
+        };
         if self.sampling.is_none() {
-            return vec![Case { checks: read_all(), ..template }];
+            return vec![Case {
+                checks: read_all(),
+                ..template
+            }];
         }
         // Faults in values that still hold a placeholder are left for the rows to show.
         let (unfilled, faults): (Vec<_>, _) = problems.apart(read_all);
@@ -168,18 +236,23 @@ impl Dataset {
                 open_lines.extend(source.line.filter(|_| text.contains(OPENING)))
             });
         }
-        let is_certain = |fault: &Problem| !fault.line.is_some_and(|line| open_lines.contains(&line));
-        faults.into_iter().filter(is_certain).for_each(|fault| problems.add(fault));
+        let is_certain =
+            |fault: &Problem| !fault.line.is_some_and(|line| open_lines.contains(&line));
+        faults
+            .into_iter()
+            .filter(is_certain)
+            .for_each(|fault| problems.add(fault));
 
         let fills_workspace = template.workspace.inputs.iter().any(|input| {
             matches!(input, Input::Inline { to, content, .. } if content.contains(OPENING) || to.as_str().contains(OPENING))
         });
         let case = |row: &Row| {
-            let checks =
-                criteria.iter().zip(&unfilled).map(|(criterion, same)| match row.fill_node(criterion.node) {
+            let checks = criteria.iter().zip(&unfilled).map(|(criterion, same)| {
+                match row.fill_node(criterion.node) {
                     Some(node) => criteria::check(reader.field(criterion.name, &node), context),
                     None => same.clone(),
-                });
+                }
+            });
             Case {
                 user: template.user.clone(),
                 id: row.id.clone(),
@@ -216,9 +289,15 @@ impl Row {
     fn prompt(&self, template: &str, problems: &Problems) -> String {
         let prompt = self.fill(template);
         if prompt.trim().is_empty() && !template.is_empty() {
-            let problem =
-                Problem::error("bad-value", format!("the row {} gives an empty prompt", quote(&self.id)));
-            problems.add(problem.at(&self.fields.source).remedy("Fill it in, or remove the row."));
+            let problem = Problem::error(
+                "bad-value",
+                format!("the row {} gives an empty prompt", quote(&self.id)),
+            );
+            problems.add(
+                problem
+                    .at(&self.fields.source)
+                    .remedy("Fill it in, or remove the row."),
+            );
         }
         prompt
     }
@@ -230,7 +309,10 @@ impl Row {
                 return Some(Node::text(&self.fill(text), self.fields.source.clone()));
             }
             Value::List(items) if holds_placeholder(node) => Value::List(
-                items.iter().map(|item| self.fill_node(item).unwrap_or_else(|| item.clone())).collect(),
+                items
+                    .iter()
+                    .map(|item| self.fill_node(item).unwrap_or_else(|| item.clone()))
+                    .collect(),
             ),
             Value::Map(entries) if holds_placeholder(node) => {
                 let fill = |key: &str, node: &Node| self.fill_node(node).filter(|_| key != "type");
@@ -243,21 +325,29 @@ impl Row {
             }
             _ => return None,
         };
-        Some(Node { value, source: node.source.clone() })
+        Some(Node {
+            value,
+            source: node.source.clone(),
+        })
     }
 
     fn fill_workspace(&self, template: &Workspace, problems: &Problems) -> Workspace {
         let mut workspace = template.clone();
         for input in &mut workspace.inputs {
-            let Input::Inline { to, content, .. } = input else { continue };
+            let Input::Inline { to, content, .. } = input else {
+                continue;
+            };
             *content = self.fill(content);
             let path = self.fill(to.as_str());
             match WorkspacePath::new(&path).filter(|path| !path.as_str().is_empty()) {
                 Some(path) => *to = path,
                 None => problems.add(
-                    Problem::error("path-escapes", format!("{} is no file in the workspace", quote(&path)))
-                        .at(&self.fields.source)
-                        .remedy("Use a relative path that does not climb out with `..`."),
+                    Problem::error(
+                        "path-escapes",
+                        format!("{} is no file in the workspace", quote(&path)),
+                    )
+                    .at(&self.fields.source)
+                    .remedy("Use a relative path that does not climb out with `..`."),
                 ),
             }
         }
@@ -269,8 +359,13 @@ impl Row {
 fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
     text.match_indices('$').find_map(|(at, _)| {
         let inside = text.get(at..)?.strip_prefix(OPENING)?;
-        let (name, rest) = inside.split_at(inside.find(|c: char| !c.is_alphanumeric() && c != '_')?);
-        Some((text.get(..at)?, name, rest.strip_prefix('}').filter(|_| !name.is_empty())?))
+        let (name, rest) =
+            inside.split_at(inside.find(|c: char| !c.is_alphanumeric() && c != '_')?);
+        Some((
+            text.get(..at)?,
+            name,
+            rest.strip_prefix('}').filter(|_| !name.is_empty())?,
+        ))
     })
 }
 
@@ -306,31 +401,62 @@ fn python_text(value: &Node) -> Cow<'_, str> {
 fn report_unfilled(text: &str, source: &Source, problems: &Problems) {
     if let Some((before, name, after)) = next_placeholder(text) {
         let is_in_code = before.contains('`') && after.contains('`');
-        let problem = if is_in_code { Problem::warning } else { Problem::error };
+        let problem = if is_in_code {
+            Problem::warning
+        } else {
+            Problem::error
+        };
         let message = format!("`{OPENING}{name}}}` is used, but the task has no `dataset`");
         problems.add(
-            problem("missing-dataset", message).at(source).remedy("Add `dataset` with `paths` or `rows`."),
+            problem("missing-dataset", message)
+                .at(source)
+                .remedy("Add `dataset` with `paths` or `rows`."),
         );
     }
 }
 
-fn check_field(rows: &[Node], name: &str, used_at: &Source, is_required: bool, problems: &Problems) {
+fn check_field(
+    rows: &[Node],
+    name: &str,
+    used_at: &Source,
+    is_required: bool,
+    problems: &Problems,
+) {
     let lacking: Vec<_> = rows.iter().filter(|row| row.find(name).is_none()).collect();
     if let Some(first) = lacking.first().filter(|_| lacking.len() == rows.len()) {
         let known: Vec<&str> = first.entries().iter().map(|(key, _)| &**key).collect();
-        let problem = if is_required { Problem::error } else { Problem::warning };
+        let problem = if is_required {
+            Problem::error
+        } else {
+            Problem::warning
+        };
         let message = format!("no row of the dataset has the field {}", quote(name));
-        return problems.add(problem("missing-row-field", message).at(used_at).remedy(suggest(name, &known)));
+        return problems.add(
+            problem("missing-row-field", message)
+                .at(used_at)
+                .remedy(suggest(name, &known)),
+        );
     }
     for row in lacking {
-        let problem = Problem::error("missing-row-field", format!("this row has no field {}", quote(name)));
-        problems.add(problem.at(&row.source).remedy(r#"Add it; "" is a value too."#));
+        let problem = Problem::error(
+            "missing-row-field",
+            format!("this row has no field {}", quote(name)),
+        );
+        problems.add(
+            problem
+                .at(&row.source)
+                .remedy(r#"Add it; "" is a value too."#),
+        );
     }
 }
 
 pub fn row_id(field: Field<'_>) -> Option<&str> {
     let id = task_id(field)?;
-    if id.contains('/') { field.expected("an id without slashes") } else { Some(id) }
+    if id.contains('/') {
+        field.expected("an id without slashes")
+    } else {
+        Some(id)
+    }
 }
 
 /// Ids name folders in a stored run.
@@ -339,5 +465,9 @@ pub fn task_id(field: Field<'_>) -> Option<&str> {
     let is_safe = id.len() <= 200
         && !id.contains(|c: char| c.is_control() || c == '\\')
         && id.split('/').all(|part| !matches!(part, "" | "." | ".."));
-    if is_safe { Some(id) } else { field.expected("a short name that could be a folder's") }
+    if is_safe {
+        Some(id)
+    } else {
+        field.expected("a short name that could be a folder's")
+    }
 }

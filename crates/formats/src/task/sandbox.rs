@@ -14,11 +14,14 @@ const IGNORED: &str = ".venv venv ENV env virtualenv .git .svn .hg __pycache__ *
     .ruff_cache *.egg-info .eggs dist build .vscode .idea *.swp *.swo *~ .DS_Store Thumbs.db node_modules .npm \
     bower_components .coverage htmlcov .tox .nox *.so *.dylib *.dll cli_mocks .skilltrial";
 /// Faking these would break the fakes themselves, or the set-up.
-const RESERVED_TOOLS: [&str; 11] =
-    ["python", "python3", "py", "env", "sh", "bash", "zsh", "cmd", "node", "uv", "git"];
+const RESERVED_TOOLS: [&str; 11] = [
+    "python", "python3", "py", "env", "sh", "bash", "zsh", "cmd", "node", "uv", "git",
+];
 
 pub fn workspace(task: &Fields, agent: &mut AgentSettings) -> Workspace {
-    let sandbox = task.read("sandbox", |block| block.strictly(|fields| Some(sandbox(fields, agent))));
+    let sandbox = task.read("sandbox", |block| {
+        block.strictly(|fields| Some(sandbox(fields, agent)))
+    });
     Workspace {
         setup: task.each("pre_run", |step| script(step, SCRIPT_SECONDS, true)),
         teardown: task.each("post_run", |step| script(step, SCRIPT_SECONDS, false)),
@@ -29,12 +32,17 @@ pub fn workspace(task: &Fields, agent: &mut AgentSettings) -> Workspace {
 
 fn sandbox(fields: &Fields, agent: &mut AgentSettings) -> Workspace {
     container::read(fields, agent);
-    let packages =
-        |key| fields.read(key, |block| block.strictly(|fields| Some(fields.texts("env_packages"))));
+    let packages = |key| {
+        fields.read(key, |block| {
+            block.strictly(|fields| Some(fields.texts("env_packages")))
+        })
+    };
     let ignore = ignored_names(fields);
     Workspace {
         inputs: fields
-            .each("template_sources", |source| source.strictly(|fields| inputs(fields, &ignore)))
+            .each("template_sources", |source| {
+                source.strictly(|fields| inputs(fields, &ignore))
+            })
             .concat(),
         python_packages: packages("python").unwrap_or_default(),
         node_packages: packages("node").unwrap_or_default(),
@@ -46,8 +54,9 @@ fn sandbox(fields: &Fields, agent: &mut AgentSettings) -> Workspace {
 
 fn ignored_names(sandbox: &Fields) -> Vec<String> {
     let mut names: Vec<String> = IGNORED.split_whitespace().map(str::to_owned).collect();
-    for pattern in
-        ["ignore_patterns", "additional_ignore_patterns"].into_iter().flat_map(|key| sandbox.each(key, glob))
+    for pattern in ["ignore_patterns", "additional_ignore_patterns"]
+        .into_iter()
+        .flat_map(|key| sandbox.each(key, glob))
     {
         match pattern.strip_prefix('!') {
             Some(kept) => names.retain(|name| name != kept),
@@ -67,7 +76,9 @@ fn glob(field: Field) -> Option<String> {
 }
 
 fn inputs(source: &Fields, ignore: &[String]) -> Option<Vec<Input>> {
-    let kind = source.need("type", |kind| kind.one_of(&["starter_files", "template_dir", "repo"]));
+    let kind = source.need("type", |kind| {
+        kind.one_of(&["starter_files", "template_dir", "repo"])
+    });
     match kind {
         Some("starter_files") => {
             source.require("files")?;
@@ -77,12 +88,23 @@ fn inputs(source: &Fields, ignore: &[String]) -> Option<Vec<Input>> {
         Some(_) => {
             let commit = source.read("commit", git_argument);
             let url = source.need("url", git_argument)?;
-            let local =
-                paths::existing(source.field.folder(), &url).map(|path| path.to_string_lossy().into_owned());
-            Some(vec![Input::Repo { to: WorkspacePath::new("repo")?, url: local.unwrap_or(url), commit }])
+            let local = paths::existing(source.field.folder(), &url)
+                .map(|path| path.to_string_lossy().into_owned());
+            Some(vec![Input::Repo {
+                to: WorkspacePath::new("repo")?,
+                url: local.unwrap_or(url),
+                commit,
+            }])
         }
         None => {
-            source.allow(&["files", "path", "mount_point", "include_patterns", "url", "commit"]);
+            source.allow(&[
+                "files",
+                "path",
+                "mount_point",
+                "include_patterns",
+                "url",
+                "commit",
+            ]);
             None
         }
     }
@@ -105,13 +127,23 @@ fn starter_file(file: &Fields) -> Option<Input> {
     };
     let to = file.need("path", |path| {
         let to = path.workspace_path()?;
-        if to.as_str().is_empty() { path.expected("the path of a file") } else { Some(to) }
+        if to.as_str().is_empty() {
+            path.expected("the path of a file")
+        } else {
+            Some(to)
+        }
     });
-    Some(Input::Inline { to: to?, content: content?, protected })
+    Some(Input::Inline {
+        to: to?,
+        content: content?,
+        protected,
+    })
 }
 
 fn template_dir(source: &Fields, ignore: &[String]) -> Option<Input> {
-    let to = source.read("mount_point", Field::workspace_path).unwrap_or_default();
+    let to = source
+        .read("mount_point", Field::workspace_path)
+        .unwrap_or_default();
     let include = source.each("include_patterns", glob);
     let path = source.require("path")?;
     let from = agent::path_with_variables(path, &[path.folder()])?;
@@ -120,30 +152,58 @@ fn template_dir(source: &Fields, ignore: &[String]) -> Option<Input> {
     }
     // The task file holds the answers.
     let task_file = &path.source().file;
-    let answers = task_file.starts_with(&from).then(|| globset::escape(paths::name(task_file)));
-    Some(Input::Copy { to, from, ignore: ignore.iter().cloned().chain(answers).collect(), include })
+    let answers = task_file
+        .starts_with(&from)
+        .then(|| globset::escape(paths::name(task_file)));
+    Some(Input::Copy {
+        to,
+        from,
+        ignore: ignore.iter().cloned().chain(answers).collect(),
+        include,
+    })
 }
 
 fn fake_cli(fields: &Fields) -> Option<FakeCli> {
     let answer = |entry: &Fields| {
         let answer = response(entry, 0);
-        Some((entry.need("when", |when| when.strictly(|when| Some(argv::read(when, &[]))))?, answer))
+        Some((
+            entry.need("when", |when| {
+                when.strictly(|when| Some(argv::read(when, &[])))
+            })?,
+            answer,
+        ))
     };
     let responses = fields.each("responses", |entry| entry.strictly(answer));
     let otherwise = response(fields, 1);
     let field = fields.require("tool")?;
     let tool = field.nonblank()?;
-    let is_plain = tool.chars().all(|c| c.is_alphanumeric() || "._-+".contains(c)) && !tool.starts_with('.');
+    let is_plain = tool
+        .chars()
+        .all(|c| c.is_alphanumeric() || "._-+".contains(c))
+        && !tool.starts_with('.');
     if RESERVED_TOOLS.contains(&tool) || !is_plain {
-        let remedy = format!("Give a plain program name other than {}.", RESERVED_TOOLS.join(", "));
-        return field.reject("bad-value", format!("{} cannot be faked", quote(tool)), remedy);
+        let remedy = format!(
+            "Give a plain program name other than {}.",
+            RESERVED_TOOLS.join(", ")
+        );
+        return field.reject(
+            "bad-value",
+            format!("{} cannot be faked", quote(tool)),
+            remedy,
+        );
     }
-    Some(FakeCli { tool: tool.to_owned(), responses, otherwise })
+    Some(FakeCli {
+        tool: tool.to_owned(),
+        responses,
+        otherwise,
+    })
 }
 
 fn response(fields: &Fields, default_exit_code: i32) -> FakeResponse {
     FakeResponse {
-        exit_code: fields.read("exit_code", |code| code.whole(0)).unwrap_or(default_exit_code),
+        exit_code: fields
+            .read("exit_code", |code| code.whole(0))
+            .unwrap_or(default_exit_code),
         stdout: fields.read("stdout", Field::text).unwrap_or_default(),
         stderr: fields.read("stderr", Field::text).unwrap_or_default(),
     }

@@ -6,18 +6,19 @@ use skilltrial_formats::Project;
 
 use crate::support::*;
 
-const CHECK: &str =
-    "success_criteria: [{type: skill_triggered, skill_name: pdf, expected_skill: '${row.expected_skill}'}]";
+const CHECK: &str = "success_criteria: [{type: skill_triggered, skill_name: pdf, expected_skill: '${row.expected_skill}'}]";
 const FIRST: &str = "Résumé; des \"notes\", s'il vous plaît";
-const CSV: &str = "id,prompt,expected_skill\na,\"Résumé; des \"\"notes\"\", s'il vous plaît\",pdf\n2,Où,\n";
+const CSV: &str =
+    "id,prompt,expected_skill\na,\"Résumé; des \"\"notes\"\", s'il vous plaît\",pdf\n2,Où,\n";
 const JSONL: &str = r#"{"id": "a", "prompt": "Résumé; des \"notes\", s'il vous plaît", "expected_skill": "pdf"}
 {"id": 2, "prompt": "Où", "expected_skill": null}
 "#;
 
 pub fn read(name: &str, content: impl AsRef<[u8]>) -> Project {
     let repo = Repo::with_skill();
-    repo.write(name, content)
-        .task(&format!("initial_prompt: ${{row.prompt}}\ndataset: {{paths: [{name}]}}\n{CHECK}"))
+    repo.write(name, content).task(&format!(
+        "initial_prompt: ${{row.prompt}}\ndataset: {{paths: [{name}]}}\n{CHECK}"
+    ))
 }
 
 fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -28,24 +29,37 @@ fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
 pub fn workbook(sheets: &[&str]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let mut add = |name: &str, xml: &str| {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive
+            .start_file(name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         archive.write_all(xml.as_bytes()).unwrap();
     };
     let kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let (mut listed, mut links) = (String::new(), String::new());
     for (n, rows) in (1..).zip(sheets) {
         listed += &format!(r#"<sheet name="S{n}" sheetId="{n}" r:id="r{n}"/>"#);
-        links +=
-            &format!(r#"<Relationship Id="r{n}" Type="{kinds}/worksheet" Target="worksheets/{n}.xml"/>"#);
+        links += &format!(
+            r#"<Relationship Id="r{n}" Type="{kinds}/worksheet" Target="worksheets/{n}.xml"/>"#
+        );
         add(
             &format!("xl/worksheets/{n}.xml"),
             &format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
         );
     }
-    let book = format!(r#"<Relationship Id="r" Type="{kinds}/officeDocument" Target="xl/workbook.xml"/>"#);
-    add("_rels/.rels", &format!("<Relationships>{book}</Relationships>"));
-    add("xl/workbook.xml", &format!(r#"<workbook xmlns:r="{kinds}"><sheets>{listed}</sheets></workbook>"#));
-    add("xl/_rels/workbook.xml.rels", &format!("<Relationships>{links}</Relationships>"));
+    let book =
+        format!(r#"<Relationship Id="r" Type="{kinds}/officeDocument" Target="xl/workbook.xml"/>"#);
+    add(
+        "_rels/.rels",
+        &format!("<Relationships>{book}</Relationships>"),
+    );
+    add(
+        "xl/workbook.xml",
+        &format!(r#"<workbook xmlns:r="{kinds}"><sheets>{listed}</sheets></workbook>"#),
+    );
+    add(
+        "xl/_rels/workbook.xml.rels",
+        &format!("<Relationships>{links}</Relationships>"),
+    );
     archive.finish().unwrap().into_inner()
 }
 
@@ -55,7 +69,9 @@ pub fn sheet(rows: &[&[&str]]) -> String {
         true => (*text).to_owned(),
         false => format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#),
     };
-    rows.iter().map(|row| format!("<row>{}</row>", row.iter().map(cell).collect::<String>())).collect()
+    rows.iter()
+        .map(|row| format!("<row>{}</row>", row.iter().map(cell).collect::<String>()))
+        .collect()
 }
 
 #[test]
@@ -71,14 +87,29 @@ fn every_way_of_saving_gives_the_clean_result() {
     ]);
     let forms: [(&str, Vec<u8>); 14] = [
         ("r.jsonl", JSONL.into()),
-        ("r.jsonl", format!("\u{feff}{}", JSONL.replace('\n', "\r\n\r\n")).into()),
-        ("r.jsonl", utf16(&format!("\u{feff}{JSONL}"), u16::to_le_bytes)),
+        (
+            "r.jsonl",
+            format!("\u{feff}{}", JSONL.replace('\n', "\r\n\r\n")).into(),
+        ),
+        (
+            "r.jsonl",
+            utf16(&format!("\u{feff}{JSONL}"), u16::to_le_bytes),
+        ),
         ("r.jsonl", utf16(JSONL, u16::to_be_bytes)),
         ("r.json", JSONL.into()),
-        ("r.json", format!("[\n{}]", JSONL.replacen('\n', ",\n", 1)).into()),
-        ("r.json", format!("{{\"rows\": [{}]}}", JSONL.replacen('\n', ",\n", 1)).into()),
+        (
+            "r.json",
+            format!("[\n{}]", JSONL.replacen('\n', ",\n", 1)).into(),
+        ),
+        (
+            "r.json",
+            format!("{{\"rows\": [{}]}}", JSONL.replacen('\n', ",\n", 1)).into(),
+        ),
         ("r.csv", CSV.into()),
-        ("r.csv", format!("sep=,\r{}", CSV.replace('\n', "\r")).into()),
+        (
+            "r.csv",
+            format!("sep=,\r{}", CSV.replace('\n', "\r")).into(),
+        ),
         ("r.csv", CSV.chars().map(|c| c as u8).collect()),
         ("r.csv", semicolons.into()),
         ("r.tsv", tabs.clone().into()),
@@ -87,7 +118,11 @@ fn every_way_of_saving_gives_the_clean_result() {
     ];
     for (number, (name, content)) in forms.into_iter().enumerate() {
         let suite = sound(read(name, content));
-        assert_eq!(labelled(&suite), [(FIRST, Some(true)), ("Où", Some(false))], "form {number}");
+        assert_eq!(
+            labelled(&suite),
+            [(FIRST, Some(true)), ("Où", Some(false))],
+            "form {number}"
+        );
         assert_eq!((&*suite.cases[0].id, &*suite.cases[1].id), ("a", "2"));
     }
 }
@@ -97,7 +132,9 @@ fn a_guessed_code_page_is_shown() {
     let prompt = "Заполни эту форму и сохрани её";
     let project = read(
         "r.csv",
-        encoding_rs::WINDOWS_1251.encode(&format!("id,prompt,expected_skill\na,{prompt},\n")).0,
+        encoding_rs::WINDOWS_1251
+            .encode(&format!("id,prompt,expected_skill\na,{prompt},\n"))
+            .0,
     );
     assert_eq!(
         (faults(&project), &*project.suites[0].cases[0].prompt),
@@ -110,22 +147,63 @@ fn what_is_ambiguous_is_refused_at_its_line() {
     let header: &[&str] = &["id", "prompt", "expected_skill"];
     let rows = sheet(&[header, &["a", "p", "pdf"]]);
     let cases: [(&str, Vec<u8>, &str); 13] = [
-        ("r.csv", format!("{CSV}c,one, two,pdf\n").into(), "bad-table:4"),
-        ("r.csv", format!("{CSV}c,\"open,pdf\nd,\"next\",pdf\n").into(), "bad-table:4"),
-        ("r.csv", format!("{CSV}c,\"two\nlines\",\na,again,\n").into(), "duplicate-id:6"),
+        (
+            "r.csv",
+            format!("{CSV}c,one, two,pdf\n").into(),
+            "bad-table:4",
+        ),
+        (
+            "r.csv",
+            format!("{CSV}c,\"open,pdf\nd,\"next\",pdf\n").into(),
+            "bad-table:4",
+        ),
+        (
+            "r.csv",
+            format!("{CSV}c,\"two\nlines\",\na,again,\n").into(),
+            "duplicate-id:6",
+        ),
         ("r.csv", format!("{CSV}Total\n").into(), "bad-value:4"),
         ("r.csv", format!("{CSV}../c,p,\n").into(), "bad-value:4"),
-        ("r.csv", [CSV.as_bytes(), b"c,caf\xe9,\n"].concat(), "bad-encoding:4"),
-        ("r.csv", "id,prompt,Prompt,prompt,expected_skill\na,b,c,d,\n".into(), "duplicate-key:1"),
-        ("r.csv", "id,promt,expected_skill\na,b,\n".into(), "missing-row-field:3"),
-        ("r.jsonl", format!("{JSONL}{{\"id\": \"c\", \"prompt\": \"p\"}}").into(), "missing-row-field:3"),
-        ("r.jsonl", format!("{JSONL}{{'id': 1}}").into(), "bad-syntax:3"),
+        (
+            "r.csv",
+            [CSV.as_bytes(), b"c,caf\xe9,\n"].concat(),
+            "bad-encoding:4",
+        ),
+        (
+            "r.csv",
+            "id,prompt,Prompt,prompt,expected_skill\na,b,c,d,\n".into(),
+            "duplicate-key:1",
+        ),
+        (
+            "r.csv",
+            "id,promt,expected_skill\na,b,\n".into(),
+            "missing-row-field:3",
+        ),
+        (
+            "r.jsonl",
+            format!("{JSONL}{{\"id\": \"c\", \"prompt\": \"p\"}}").into(),
+            "missing-row-field:3",
+        ),
+        (
+            "r.jsonl",
+            format!("{JSONL}{{'id': 1}}").into(),
+            "bad-syntax:3",
+        ),
         ("r.jsonl", "\n".into(), "no-cases:4"),
         ("r.xlsx", workbook(&[&rows, &rows]), "bad-table:1"),
-        ("r.xlsx", workbook(&[&sheet(&[header, &["a", "p", "<c><f>A1</f></c>"]])]), "bad-table:2"),
+        (
+            "r.xlsx",
+            workbook(&[&sheet(&[header, &["a", "p", "<c><f>A1</f></c>"]])]),
+            "bad-table:2",
+        ),
     ];
     for (name, content, fault) in cases {
-        assert_eq!(faults(&read(name, &content)), [fault], "{}", String::from_utf8_lossy(&content));
+        assert_eq!(
+            faults(&read(name, &content)),
+            [fault],
+            "{}",
+            String::from_utf8_lossy(&content)
+        );
     }
 }
 
@@ -144,11 +222,22 @@ sandbox:
 success_criteria: [{type: file_contains, path: "${row.key}.txt", includes: ["${row.key}"]}]"#,
     ));
     let case = &suite.cases[0];
-    assert_eq!((&*case.prompt, &*case.stratum), ("${row.b} True [1] $HOME", "True"));
-    assert_eq!(suite.sampling, Some(Sampling { per_stratum: Some(2), seed: Some(7) }));
+    assert_eq!(
+        (&*case.prompt, &*case.stratum),
+        ("${row.b} True [1] $HOME", "True")
+    );
+    assert_eq!(
+        suite.sampling,
+        Some(Sampling {
+            per_stratum: Some(2),
+            seed: Some(7)
+        })
+    );
     assert_eq!(rules(case)[0]["text"]["target"]["file"], "x.txt");
     assert_eq!(destinations(case), ["x.js"]);
-    assert!(matches!(&case.workspace.inputs[0], Input::Inline { content, .. } if content == "x ${row.own}"));
+    assert!(
+        matches!(&case.workspace.inputs[0], Input::Inline { content, .. } if content == "x ${row.own}")
+    );
 }
 
 #[test]
@@ -170,5 +259,8 @@ fn a_placeholder_needs_a_dataset() {
 #[test]
 fn rows_share_a_workspace_that_they_do_not_fill() {
     let suite = sound(read("r.csv", CSV));
-    assert!(Arc::ptr_eq(&suite.cases[0].workspace, &suite.cases[1].workspace));
+    assert!(Arc::ptr_eq(
+        &suite.cases[0].workspace,
+        &suite.cases[1].workspace
+    ));
 }

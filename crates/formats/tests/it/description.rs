@@ -9,7 +9,10 @@ fn only_the_value_changes_and_its_style_is_kept() {
     for (old, written) in [
         (" Old.", " \"Fills in forms. Use for: W-9s\""),
         (" 'It''s old'", " 'Fills in forms. Use for: W-9s'"),
-        (" >-\n    Old\n\n    text", " >-\n    Fills in forms. Use for: W-9s"),
+        (
+            " >-\n    Old\n\n    text",
+            " >-\n    Fills in forms. Use for: W-9s",
+        ),
         (" |\n  Old\n  # text", " |\n  Fills in forms. Use for: W-9s"),
         ("\n  Old\n  text", " \"Fills in forms. Use for: W-9s\""),
         (" Old: loose", " \"Fills in forms. Use for: W-9s\""),
@@ -21,7 +24,11 @@ fn only_the_value_changes_and_its_style_is_kept() {
                 )
                 .replace('\n', newline)
             };
-            assert_eq!(with_description(&file(old), new), Ok(file(written)), "{old:?}");
+            assert_eq!(
+                with_description(&file(old), new),
+                Ok(file(written)),
+                "{old:?}"
+            );
         }
     }
 }
@@ -33,7 +40,10 @@ fn a_comment_stays_and_a_missing_key_is_added() {
         edit("---\ndescription: \"a # b\"  # c\n---\n").unwrap(),
         "---\ndescription: \"New.\"  # c\n---\n"
     );
-    assert_eq!(edit("---\nname: a\n---\nBody").unwrap(), "---\nname: a\ndescription: New.\n---\nBody");
+    assert_eq!(
+        edit("---\nname: a\n---\nBody").unwrap(),
+        "---\nname: a\ndescription: New.\n---\nBody"
+    );
     assert!(edit("No frontmatter").is_err());
     assert!(edit("---\n{name: a, description: b}\n---\n").is_err());
 }

@@ -62,8 +62,10 @@ fn every_trigger_dialect_is_kept() {
 #[test]
 fn layout_line_endings_and_escapes_survive() {
     let before = "\u{feff}[\r\n\t{ \"query\": \"caf\\u00e9\", \"should_trigger\": true },\r\n\r\n\t{ \"query\": \"x\", \"should_trigger\": false }\r\n]";
-    let (text, _) =
-        edited(FILE, before, |list| list.change(1, &Test::trigger("да, \"[y]\"", false)).unwrap());
+    let (text, _) = edited(FILE, before, |list| {
+        list.change(1, &Test::trigger("да, \"[y]\"", false))
+            .unwrap()
+    });
     assert_eq!(text, before.replace("\"x\"", r#""да, \"[y]\"""#));
 
     let rows = "{\"query\":\"a\",\"should_trigger\":1}\n{\"query\":\"b\",\"should_trigger\":0}\n";
@@ -71,7 +73,10 @@ fn layout_line_endings_and_escapes_survive() {
         list.remove(0).unwrap();
         list.add(&Test::trigger("c", true)).unwrap();
     });
-    assert_eq!(text, "{\"query\":\"b\",\"should_trigger\":0}\n{\"query\":\"c\",\"should_trigger\":1}\n");
+    assert_eq!(
+        text,
+        "{\"query\":\"b\",\"should_trigger\":0}\n{\"query\":\"c\",\"should_trigger\":1}\n"
+    );
 }
 
 #[test]
@@ -82,29 +87,50 @@ fn a_task_keeps_its_machine_checks_and_their_lists() {
     let (text, repo) = edited(name, before, |list| {
         let mut test = list.tests()[0].clone();
         test.checks[0].text = "New".into();
-        test.checks[2] = Statement { by_person: true, ..Statement::new("Reads well") };
+        test.checks[2] = Statement {
+            by_person: true,
+            ..Statement::new("Reads well")
+        };
         list.change(0, &test).unwrap();
     });
     let person = r#"{"text": "Reads well", "judge": "person"}"#;
-    assert_eq!(text, before.replace("Old", "New").replace("\"Gone\"", person));
-    assert!(matches!(sound(repo.read(&[name])).cases[0].checks[2].rule, Rule::ByPerson { .. }));
+    assert_eq!(
+        text,
+        before.replace("Old", "New").replace("\"Gone\"", person)
+    );
+    assert!(matches!(
+        sound(repo.read(&[name])).cases[0].checks[2].rule,
+        Rule::ByPerson { .. }
+    ));
 }
 
 #[test]
 fn first_tests_go_to_the_usual_files() {
     let repo = Repo::with_skill();
     let skill = repo.read(&["skills/pdf"]).skills.remove(0);
-    let task =
-        Test { prompt: "Fill it".into(), checks: vec![Statement::new("It is full")], ..Test::default() };
-    for (kind, test) in [(SuiteKind::Trigger, Test::trigger("Fill", true)), (SuiteKind::Task, task)] {
+    let task = Test {
+        prompt: "Fill it".into(),
+        checks: vec![Statement::new("It is full")],
+        ..Test::default()
+    };
+    for (kind, test) in [
+        (SuiteKind::Trigger, Test::trigger("Fill", true)),
+        (SuiteKind::Task, task),
+    ] {
         let mut list = TestList::open(&TestList::path_for(kind, &skill, &[]), &skill).unwrap();
         list.add(&test).unwrap();
         list.save().unwrap();
     }
     let written = |name| fs::read_to_string(repo.path(name)).unwrap();
-    assert_eq!(written(FILE), "[\n  {\n    \"query\": \"Fill\",\n    \"should_trigger\": true\n  }\n]\n");
+    assert_eq!(
+        written(FILE),
+        "[\n  {\n    \"query\": \"Fill\",\n    \"should_trigger\": true\n  }\n]\n"
+    );
     let evals = serde_json::json!({"skill_name": "pdf", "evals": [{"id": 1, "prompt": "Fill it", "expectations": ["It is full"]}]});
-    assert_eq!(written("skills/pdf/evals/evals.json"), format!("{evals:#}\n"));
+    assert_eq!(
+        written("skills/pdf/evals/evals.json"),
+        format!("{evals:#}\n")
+    );
 }
 
 #[test]
@@ -115,29 +141,62 @@ fn an_edit_made_elsewhere_is_not_overwritten() {
     list.add(&Test::trigger("mine", true)).unwrap();
     repo.write(FILE, crate::support::TRIGGERS);
     assert_eq!(list.save().unwrap_err().code, EDITED_ELSEWHERE);
-    assert_eq!(open(&repo, FILE).file().expect(&shown).unwrap_err().code, EDITED_ELSEWHERE);
-    assert_eq!(fs::read_to_string(repo.path(FILE)).unwrap(), crate::support::TRIGGERS);
+    assert_eq!(
+        open(&repo, FILE).file().expect(&shown).unwrap_err().code,
+        EDITED_ELSEWHERE
+    );
+    assert_eq!(
+        fs::read_to_string(repo.path(FILE)).unwrap(),
+        crate::support::TRIGGERS
+    );
 }
 
 #[test]
 fn bad_input_is_refused_with_its_place() {
     let repo = Repo::with_skill();
     let mut list = open(&repo, FILE);
-    assert_eq!(list.add(&Test::trigger(" ", true)).unwrap_err().code, "bad-value");
+    assert_eq!(
+        list.add(&Test::trigger(" ", true)).unwrap_err().code,
+        "bad-value"
+    );
     assert_eq!(list.remove(0).unwrap_err().code, "no-such-test");
-    let skill = repo.write(FILE, "[\n{]").read(&["skills/pdf"]).skills.remove(0);
+    let skill = repo
+        .write(FILE, "[\n{]")
+        .read(&["skills/pdf"])
+        .skills
+        .remove(0);
     let fault = TestList::open(&repo.path(FILE), &skill).err().unwrap();
     assert_eq!((&*fault.code, fault.line), ("bad-syntax", Some(2)));
 }
 
 #[test]
 fn a_starting_file_that_is_written_out_is_never_lost() {
-    for files in [r#"{"a.txt": "A", "b.txt": "B"}"#, r#"[{"path": "b.txt", "content": "B"}]"#] {
-        let before = format!(r#"{{"evals": [{{"prompt": "p", "expectations": ["x"], "files": {files}}}]}}"#);
+    for files in [
+        r#"{"a.txt": "A", "b.txt": "B"}"#,
+        r#"[{"path": "b.txt", "content": "B"}]"#,
+    ] {
+        let before =
+            format!(r#"{{"evals": [{{"prompt": "p", "expectations": ["x"], "files": {files}}}]}}"#);
         let (after, _) = edited("skills/pdf/evals/evals.json", &before, |list| {
             let test = list.tests()[0].clone();
-            assert!(list.change(0, &Test { files: vec!["a.txt".into()], ..test.clone() }).is_err());
-            list.change(0, &Test { prompt: "q".into(), ..test }).unwrap();
+            assert!(
+                list.change(
+                    0,
+                    &Test {
+                        files: vec!["a.txt".into()],
+                        ..test.clone()
+                    }
+                )
+                .is_err()
+            );
+            list.change(
+                0,
+                &Test {
+                    prompt: "q".into(),
+                    ..test
+                },
+            )
+            .unwrap();
         });
         assert_eq!(after, before.replace("\"p\"", "\"q\""));
     }

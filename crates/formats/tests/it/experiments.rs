@@ -45,7 +45,14 @@ variants:
     template_sources: [{type: starter_files, files: [{path: variant, content: ""}]}]
 "#;
     let suite = sound(read(experiment, &["run_limits.turn_timeout=40"]));
-    assert_eq!(suite.variants.iter().map(|variant| &variant.name).collect::<Vec<_>>(), ["with", "without"]);
+    assert_eq!(
+        suite
+            .variants
+            .iter()
+            .map(|variant| &variant.name)
+            .collect::<Vec<_>>(),
+        ["with", "without"]
+    );
     let (with, without) = (&suite.variants[0].suite, &suite.variants[1].suite);
     assert_eq!(
         (with.agent.model.as_deref(), without.agent.model.as_deref()),
@@ -53,14 +60,36 @@ variants:
     );
     assert_eq!(without.agent.system_prompt.as_deref(), Some("From a file"));
     assert_eq!((with.repeats, without.repeats), (Some(2), Some(4)));
-    assert_eq!((offered(&with.installs).len(), offered(&without.installs).len()), (1, 0));
+    assert_eq!(
+        (
+            offered(&with.installs).len(),
+            offered(&without.installs).len()
+        ),
+        (1, 0)
+    );
     let limits = &without.limits;
-    assert_eq!((limits.max_turns, limits.max_usd, limits.timeout_seconds), (Some(5), Some(2.0), Some(40)));
-    assert_eq!(destinations(&without.cases[0]), ["task", "defaults", "variant"]);
-    let commands =
-        |scripts: &[Script]| scripts.iter().map(|script| script.command.clone()).collect::<Vec<_>>();
-    assert_eq!(commands(&with.cases[0].workspace.setup), ["defaults", "task"]);
-    assert_eq!(commands(&with.cases[0].workspace.teardown), ["task", "defaults"]);
+    assert_eq!(
+        (limits.max_turns, limits.max_usd, limits.timeout_seconds),
+        (Some(5), Some(2.0), Some(40))
+    );
+    assert_eq!(
+        destinations(&without.cases[0]),
+        ["task", "defaults", "variant"]
+    );
+    let commands = |scripts: &[Script]| {
+        scripts
+            .iter()
+            .map(|script| script.command.clone())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        commands(&with.cases[0].workspace.setup),
+        ["defaults", "task"]
+    );
+    assert_eq!(
+        commands(&with.cases[0].workspace.teardown),
+        ["task", "defaults"]
+    );
     assert_eq!(
         (&without.cases[0].id, rules(&without.cases[0])),
         (&suite.cases[0].id, rules(&suite.cases[0]))
@@ -85,8 +114,19 @@ variants:
     initial_prompt_file: text.txt
 "#;
     let suite = sound(read(experiment, &[]));
-    let prompts: Vec<_> = suite.variants.iter().map(|variant| &variant.suite.cases[0].prompt).collect();
-    assert_eq!(prompts, ["Please: Fill W-9 for {who}", "Now: Fill 9/W for Ann\n\nThanks", "From a file"]);
+    let prompts: Vec<_> = suite
+        .variants
+        .iter()
+        .map(|variant| &variant.suite.cases[0].prompt)
+        .collect();
+    assert_eq!(
+        prompts,
+        [
+            "Please: Fill W-9 for {who}",
+            "Now: Fill 9/W for Ann\n\nThanks",
+            "From a file"
+        ]
+    );
     assert_eq!(suite.skill.unwrap().name, "pdf");
 }
 
@@ -100,6 +140,19 @@ variants:
   - {variant_id: c, prompt_mutations: [{type: replace, pattern: nowhere, replacement: x}]}
 "#;
     let project = read(experiment, &[]);
-    assert_eq!(faults(&project), ["unknown-key:5", "duplicate-id:4", "missing-file:3", "not-applied:6"]);
-    assert!(project.problems.iter().all(|problem| problem.file.as_ref().unwrap().ends_with("e.yaml")));
+    assert_eq!(
+        faults(&project),
+        [
+            "unknown-key:5",
+            "duplicate-id:4",
+            "missing-file:3",
+            "not-applied:6"
+        ]
+    );
+    assert!(
+        project
+            .problems
+            .iter()
+            .all(|problem| problem.file.as_ref().unwrap().ends_with("e.yaml"))
+    );
 }

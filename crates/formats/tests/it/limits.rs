@@ -4,21 +4,40 @@ use crate::support::*;
 #[test]
 fn aliases_cannot_multiply_without_bound() {
     let repo = Repo::new();
-    for (seed, width, levels) in
-        [("x".to_owned(), 9, 12), ("x".repeat(100_000), 9, 4), ("x".to_owned(), 1, 100)]
-    {
-        let level = |n: usize| format!("l{n}: &l{n} [{}]\n", vec![format!("*l{}", n - 1); width].join(", "));
-        let text = format!("task_id: t\nl0: &l0 [{seed}]\n{}", (1..levels).map(level).collect::<String>());
+    for (seed, width, levels) in [
+        ("x".to_owned(), 9, 12),
+        ("x".repeat(100_000), 9, 4),
+        ("x".to_owned(), 1, 100),
+    ] {
+        let level = |n: usize| {
+            format!(
+                "l{n}: &l{n} [{}]\n",
+                vec![format!("*l{}", n - 1); width].join(", ")
+            )
+        };
+        let text = format!(
+            "task_id: t\nl0: &l0 [{seed}]\n{}",
+            (1..levels).map(level).collect::<String>()
+        );
         assert_eq!(repo.file("task.yaml", text).problems[0].code, "too-large");
     }
-    assert_eq!(faults(&repo.file("task.yaml", "a: &a [*a]")), ["bad-syntax:1"]);
+    assert_eq!(
+        faults(&repo.file("task.yaml", "a: &a [*a]")),
+        ["bad-syntax:1"]
+    );
 }
 
 #[test]
 fn deep_nesting_is_refused() {
     let repo = Repo::new();
-    assert_eq!(faults(&repo.file("a.json", "[".repeat(100_000))), ["too-large:1"]);
-    assert_eq!(faults(&repo.file("a.yaml", "- ".repeat(100_000))), ["too-large:1"]);
+    assert_eq!(
+        faults(&repo.file("a.json", "[".repeat(100_000))),
+        ["too-large:1"]
+    );
+    assert_eq!(
+        faults(&repo.file("a.yaml", "- ".repeat(100_000))),
+        ["too-large:1"]
+    );
 }
 
 #[test]
@@ -31,9 +50,16 @@ fn a_huge_file_is_refused_unread() {
 
 #[test]
 fn rows_and_columns_are_bounded() {
-    assert_eq!(faults(&datasets::read("r.jsonl", "{}\n".repeat(500_001))), ["too-large:1"]);
-    assert_eq!(faults(&datasets::read("r.csv", "a,".repeat(2_000))), ["too-large:1"]);
-    let far_cell = datasets::workbook(&[r#"<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>"#]);
+    assert_eq!(
+        faults(&datasets::read("r.jsonl", "{}\n".repeat(500_001))),
+        ["too-large:1"]
+    );
+    assert_eq!(
+        faults(&datasets::read("r.csv", "a,".repeat(2_000))),
+        ["too-large:1"]
+    );
+    let far_cell =
+        datasets::workbook(&[r#"<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>"#]);
     assert_eq!(faults(&datasets::read("r.xlsx", far_cell)), ["too-large:1"]);
 }
 
@@ -48,7 +74,15 @@ fn rows_cannot_multiply_text_without_bound() {
 
 #[test]
 fn a_flood_of_one_fault_is_counted() {
-    let project = datasets::read("r.csv", format!("id,prompt,expected_skill\n{}", "a,p,\n".repeat(201)));
+    let project = datasets::read(
+        "r.csv",
+        format!("id,prompt,expected_skill\n{}", "a,p,\n".repeat(201)),
+    );
     assert_eq!(project.problems.len(), 51);
-    assert!(project.problems.iter().any(|problem| problem.message.starts_with("150 more")));
+    assert!(
+        project
+            .problems
+            .iter()
+            .any(|problem| problem.message.starts_with("150 more"))
+    );
 }

@@ -11,7 +11,10 @@ fn only_pattern(project: &Project) -> Option<Pattern> {
         Rule::Text(text) => Some(text.patterns[0].0.clone()),
         _ => {
             assert!(
-                project.problems.iter().any(|problem| problem.code == "bad-pattern"),
+                project
+                    .problems
+                    .iter()
+                    .any(|problem| problem.code == "bad-pattern"),
                 "{:?}",
                 project.problems
             );
@@ -28,12 +31,10 @@ pub fn python(repo: &Repo, pattern: &str, flags: u32) -> Option<Pattern> {
 
 pub fn javascript(repo: &Repo, pattern: &str, flags: &str) -> Option<Pattern> {
     let grader = json!({"name": "g", "type": "regex", "pattern": pattern, "flags": flags});
-    only_pattern(
-        &repo.file(
-            "evals/c/case.yaml",
-            json!({"execution": {"prompt": "p"}, "graders": [grader]}).to_string(),
-        ),
-    )
+    only_pattern(&repo.file(
+        "evals/c/case.yaml",
+        json!({"execution": {"prompt": "p"}, "graders": [grader]}).to_string(),
+    ))
 }
 
 #[test]
@@ -63,9 +64,10 @@ fn python_patterns_behave_as_in_python() {
         assert!(compiled.find(matching).unwrap().is_some(), "{pattern}");
         assert_eq!(compiled.find(other), Ok(None), "{pattern}");
     }
-    for refused in
-        ["(a", "a)", "[a", "*a", "a**", "[z-a]", r"[\w-a]", r"\p{L}", r"\1", "(?<n>a)", "a{3,1}", "\\"]
-    {
+    for refused in [
+        "(a", "a)", "[a", "*a", "a**", "[z-a]", r"[\w-a]", r"\p{L}", r"\1", "(?<n>a)", "a{3,1}",
+        "\\",
+    ] {
         assert!(python(&repo, refused, 0).is_none(), "{refused}");
     }
 }

@@ -10,7 +10,10 @@ use crate::support::*;
 use crate::{datasets, patterns};
 
 const SAMPLES: [(&str, &str); 10] = [
-    ("skills/pdf/SKILL.md", "---\nname: pdf\ndescription: >\n  Fills forms\nallowed-tools: Read\n---\nBody"),
+    (
+        "skills/pdf/SKILL.md",
+        "---\nname: pdf\ndescription: >\n  Fills forms\nallowed-tools: Read\n---\nBody",
+    ),
     (
         "skills/pdf/triggers.json",
         r#"{"skill": "pdf", "should_trigger": ["a"], "queries": [{"id": 1, "q": "é", "expect": "pdf"}]}"#,
@@ -36,7 +39,10 @@ const SAMPLES: [(&str, &str); 10] = [
         r#"{"schema_version": "1.1", "execution": {"env": {"EVAL_A": "b"}}, "graders": [{"name": "g",
         "type": "regex", "pattern": "a", "match": "count:1", "target": {"source": "file", "path": "a"}}]}"#,
     ),
-    ("evals/c/prompt.md", "---\nruns: &n 2\nmax_turns: *n\n---\nGo"),
+    (
+        "evals/c/prompt.md",
+        "---\nruns: &n 2\nmax_turns: *n\n---\nGo",
+    ),
     (
         "skilltrial.yaml",
         r#"{"jobs": 2, "env": ["A"], "gates": {"per_case": {"score": 1}}, "skills": {"pdf": {"setup": ["a"]}}}"#,
@@ -74,29 +80,52 @@ const SYMBOLS: [&str; 24] = [
     "9999999999999999999999",
 ];
 const PATTERN_PARTS: [&str; 34] = [
-    "a", "é", "\\", "(", ")", "(?:", "(?=", "(?<!", "(?P<n>", "(?<n>", "(?i)", "(?x)", "(?(1)", "[", "[^",
-    "]", "-", "|", "*", "+", "?", "{", "{2,}", "{0}", "}", "^", "$", ".", r"\b", r"\w", r"\1", r"\u", " ",
-    "#",
+    "a", "é", "\\", "(", ")", "(?:", "(?=", "(?<!", "(?P<n>", "(?<n>", "(?i)", "(?x)", "(?(1)",
+    "[", "[^", "]", "-", "|", "*", "+", "?", "{", "{2,}", "{0}", "}", "^", "$", ".", r"\b", r"\w",
+    r"\1", r"\u", " ", "#",
 ];
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 fn read_with(name: &str, content: &[u8]) -> Project {
     let repo = Repo::new();
     for (sample, text) in SAMPLES {
-        repo.write(sample, if sample == name { content } else { text.as_bytes() });
+        repo.write(
+            sample,
+            if sample == name {
+                content
+            } else {
+                text.as_bytes()
+            },
+        );
     }
-    let named =
-        ["skills/pdf/triggers.json", "skills/pdf/evals.json", "skills/pdf/task.yaml", "evals/c/case.yaml"];
+    let named = [
+        "skills/pdf/triggers.json",
+        "skills/pdf/evals.json",
+        "skills/pdf/task.yaml",
+        "evals/c/case.yaml",
+    ];
     let project = skilltrial_formats::read(&Request {
         experiment: Some("experiment.yaml".into()),
         ..repo.request(&named)
     });
     for file in named.map(|name| repo.path(name)) {
-        let is_read = project.suites.iter().any(|suite| *suite.source.file == file);
-        assert!(is_read || !faults(&project).is_empty(), "{} was lost", file.display());
+        let is_read = project
+            .suites
+            .iter()
+            .any(|suite| *suite.source.file == file);
+        assert!(
+            is_read || !faults(&project).is_empty(),
+            "{} was lost",
+            file.display()
+        );
     }
     project
 }
@@ -131,7 +160,11 @@ fn odd_value() -> impl Strategy<Value = Value> {
 #[test]
 fn the_samples_are_sound() {
     let project = read_with("", b"");
-    assert!(project.problems.iter().all(|problem| !problem.is_error()), "{:#?}", project.problems);
+    assert!(
+        project.problems.iter().all(|problem| !problem.is_error()),
+        "{:#?}",
+        project.problems
+    );
 }
 
 proptest! {

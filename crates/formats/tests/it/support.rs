@@ -16,7 +16,9 @@ pub struct Repo {
 
 impl Repo {
     pub fn new() -> Self {
-        let repo = Self { folder: TempDir::new().unwrap() };
+        let repo = Self {
+            folder: TempDir::new().unwrap(),
+        };
         repo.write(".git/HEAD", "").write("../home/.profile", "");
         repo
     }
@@ -29,7 +31,12 @@ impl Repo {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().canonicalize().unwrap().join("repo").join(name)
+        self.folder
+            .path()
+            .canonicalize()
+            .unwrap()
+            .join("repo")
+            .join(name)
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -51,7 +58,11 @@ impl Repo {
         Request {
             paths: paths.iter().map(|path| (*path).to_owned()).collect(),
             cwd: self.path(""),
-            variables: [("HOME".to_owned(), self.path("../home").display().to_string())].into(),
+            variables: [(
+                "HOME".to_owned(),
+                self.path("../home").display().to_string(),
+            )]
+            .into(),
             ..Request::default()
         }
     }
@@ -86,17 +97,29 @@ pub fn faults(project: &Project) -> Vec<String> {
 /// The one suite of a project that has no error.
 #[track_caller]
 pub fn sound(project: Project) -> Suite {
-    assert!(!project.problems.iter().any(|problem| problem.is_error()), "{:#?}", project.problems);
+    assert!(
+        !project.problems.iter().any(|problem| problem.is_error()),
+        "{:#?}",
+        project.problems
+    );
     assert_eq!(project.suites.len(), 1);
     project.suites.into_iter().next().unwrap()
 }
 
 pub fn ids(project: &Project) -> Vec<&str> {
-    project.suites.iter().map(|suite| suite.id.as_str()).collect()
+    project
+        .suites
+        .iter()
+        .map(|suite| suite.id.as_str())
+        .collect()
 }
 
 pub fn labelled(suite: &Suite) -> Vec<(&str, Option<bool>)> {
-    suite.cases.iter().map(|case| (case.prompt.as_str(), case.should_trigger())).collect()
+    suite
+        .cases
+        .iter()
+        .map(|case| (case.prompt.as_str(), case.should_trigger()))
+        .collect()
 }
 
 pub fn rules(case: &Case) -> Value {
@@ -104,15 +127,26 @@ pub fn rules(case: &Case) -> Value {
 }
 
 pub fn destinations(case: &Case) -> Vec<String> {
-    case.workspace.inputs.iter().map(|input| input.destination().to_string()).collect()
+    case.workspace
+        .inputs
+        .iter()
+        .map(|input| input.destination().to_string())
+        .collect()
 }
 
 /// `skill`, or `plugin:skill` for a skill offered inside a plugin.
 pub fn offered(installs: &[Install]) -> Vec<String> {
     let names = |install: &Install| {
-        let prefix =
-            if let Install::Plugin(plugin) = install { format!("{}:", plugin.name) } else { String::new() };
-        install.skills().iter().map(|skill| format!("{prefix}{}", skill.name)).collect::<Vec<_>>()
+        let prefix = if let Install::Plugin(plugin) = install {
+            format!("{}:", plugin.name)
+        } else {
+            String::new()
+        };
+        install
+            .skills()
+            .iter()
+            .map(|skill| format!("{prefix}{}", skill.name))
+            .collect::<Vec<_>>()
     };
     installs.iter().flat_map(names).collect()
 }

@@ -13,13 +13,18 @@ pub fn try_match(wanted: &ArgvMatch, argv: &[String]) -> Result<bool, Obstacle> 
     let Arguments { words, flags } = split(wanted, argv);
     let starts_with = |verb: &[String]| {
         let mut given = words.iter();
-        verb.iter().chain(&wanted.positional).all(|word| given.next() == Some(&word.as_str()))
+        verb.iter()
+            .chain(&wanted.positional)
+            .all(|word| given.next() == Some(&word.as_str()))
     };
     let words_fit = match wanted.verbs.as_slice() {
         [] => starts_with(&[]),
         verbs => verbs.iter().any(|verb| starts_with(verb)),
     };
-    wanted.flags.iter().try_fold(words_fit, |fits, flag| Ok(fits && holds(flag, &flags)?))
+    wanted
+        .flags
+        .iter()
+        .try_fold(words_fit, |fits, flag| Ok(fits && holds(flag, &flags)?))
 }
 
 /// A name without dashes, and its value if it has one.
@@ -32,10 +37,16 @@ struct Arguments<'a> {
 
 fn split<'a>(wanted: &ArgvMatch, argv: &'a [String]) -> Arguments<'a> {
     let listed = |names: &[String], name: &str| names.iter().any(|listed| listed == name);
-    let predicates = |name| wanted.flags.iter().filter(move |flag| listed(&flag.names, name));
+    let predicates = |name| {
+        wanted
+            .flags
+            .iter()
+            .filter(move |flag| listed(&flag.names, name))
+    };
     let takes_value = |name| {
         listed(&wanted.value_flags, name)
-            || predicates(name).any(|flag| !matches!(flag.test, FlagTest::Present | FlagTest::Absent))
+            || predicates(name)
+                .any(|flag| !matches!(flag.test, FlagTest::Present | FlagTest::Absent))
     };
     let (mut words, mut flags) = (Vec::new(), Vec::new());
     let mut rest = argv.iter().map(String::as_str);
@@ -59,7 +70,14 @@ fn split<'a>(wanted: &ArgvMatch, argv: &'a [String]) -> Arguments<'a> {
             for (start, letter) in name.char_indices() {
                 let (switch, attached) = name[start..].split_at(letter.len_utf8());
                 if takes_value(switch) {
-                    flags.push((switch, if attached.is_empty() { rest.next() } else { Some(attached) }));
+                    flags.push((
+                        switch,
+                        if attached.is_empty() {
+                            rest.next()
+                        } else {
+                            Some(attached)
+                        },
+                    ));
                     break;
                 }
                 flags.push((switch, None));
@@ -67,27 +85,36 @@ fn split<'a>(wanted: &ArgvMatch, argv: &'a [String]) -> Arguments<'a> {
         }
     }
     // A flag that the check asks about is never ignored.
-    flags.retain(|(name, _)| !listed(&wanted.ignore_flags, name) || predicates(name).next().is_some());
+    flags.retain(|(name, _)| {
+        !listed(&wanted.ignore_flags, name) || predicates(name).next().is_some()
+    });
     Arguments { words, flags }
 }
 
 fn is_flag(argument: &str) -> bool {
     let is_number = |text: &str| {
-        text.starts_with(|first: char| first.is_ascii_digit() || first == '.') && text.parse::<f64>().is_ok()
+        text.starts_with(|first: char| first.is_ascii_digit() || first == '.')
+            && text.parse::<f64>().is_ok()
     };
-    argument.strip_prefix('-').is_some_and(|rest| !rest.is_empty() && !is_number(rest))
+    argument
+        .strip_prefix('-')
+        .is_some_and(|rest| !rest.is_empty() && !is_number(rest))
 }
 
 /// Of a repeated flag, any one value may satisfy the test.
 fn holds(wanted: &FlagMatch, flags: &[Flag<'_>]) -> Result<bool, Obstacle> {
-    let mut given =
-        flags.iter().filter(|(name, _)| wanted.names.iter().any(|wanted| wanted == name)).peekable();
+    let mut given = flags
+        .iter()
+        .filter(|(name, _)| wanted.names.iter().any(|wanted| wanted == name))
+        .peekable();
     let is_present = given.peek().is_some();
     let mut values = given.filter_map(|(_, value)| *value);
     match &wanted.test {
         FlagTest::Present => Ok(is_present),
         FlagTest::Absent => Ok(!is_present),
-        FlagTest::AnyOf(allowed) => Ok(values.any(|value| allowed.iter().any(|allowed| allowed == value))),
+        FlagTest::AnyOf(allowed) => {
+            Ok(values.any(|value| allowed.iter().any(|allowed| allowed == value)))
+        }
         FlagTest::Contains(part) => Ok(values.any(|value| value.contains(part))),
         FlagTest::Matches(pattern) => {
             values.try_fold(false, |found, value| Ok(found || is_match(pattern, value)?))

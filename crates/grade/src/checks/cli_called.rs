@@ -19,13 +19,24 @@ struct Call {
 pub fn grade(rule: &CliCalled, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
     let log = target::read(&Target::File(rule.log.clone()), trial)?;
     let (mut matching, mut others) = (Vec::new(), Vec::new());
-    for (line, text) in (1..).zip(log.text.lines()).filter(|(_, text)| !text.trim().is_empty()) {
+    for (line, text) in (1..)
+        .zip(log.text.lines())
+        .filter(|(_, text)| !text.trim().is_empty())
+    {
         // The damaged line could be the very call that is forbidden.
-        let damaged = |_| Obstacle::Fails(format!("line {line} of {} is not the record of a call", log.name));
+        let damaged = |_| {
+            Obstacle::Fails(format!(
+                "line {line} of {} is not the record of a call",
+                log.name
+            ))
+        };
         let call: Call = serde_json::from_str(text).map_err(damaged)?;
         let is_tool = rule.tool.as_ref().is_none_or(|tool| *tool == call.tool);
-        let list =
-            if is_tool && argv::try_match(&rule.argv, &call.argv)? { &mut matching } else { &mut others };
+        let list = if is_tool && argv::try_match(&rule.argv, &call.argv)? {
+            &mut matching
+        } else {
+            &mut others
+        };
         list.push(call);
     }
     let show = |call: &Call| quoted(&format!("{} {}", call.tool, call.argv.join(" ")));
@@ -34,7 +45,13 @@ pub fn grade(rule: &CliCalled, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
         (None, Some(last)) => format!("the last of {} was {}", others.len(), show(last)),
         (None, None) => "no call was recorded".to_owned(),
     };
-    let evidence =
-        format!("matching calls: found {}, wanted {}; {example}", matching.len(), wanted(rule.count));
-    Ok(Outcome::scored(rule.count.contains(matching.len()), evidence))
+    let evidence = format!(
+        "matching calls: found {}, wanted {}; {example}",
+        matching.len(),
+        wanted(rule.count)
+    );
+    Ok(Outcome::scored(
+        rule.count.contains(matching.len()),
+        evidence,
+    ))
 }

@@ -13,7 +13,10 @@ use crate::Trial;
 use crate::obstacle::{Obstacle, is_match};
 
 pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
-    let command = ShellCommand { script: &rule.command, timeout: Duration::from_secs(rule.timeout_seconds) };
+    let command = ShellCommand {
+        script: &rule.command,
+        timeout: Duration::from_secs(rule.timeout_seconds),
+    };
     let output = match trial.shell.run(&command) {
         Ok(output) => output,
         Err(fault) => return Ok(Outcome::Unmeasured(fault)),
@@ -30,7 +33,9 @@ pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
             let (score, remark) = score_stdout(&rule.stdout, &output.stdout)?;
             (score, format!("exit {code}{remark}"))
         }
-        Some(code @ (126 | 127)) if !missing_program::is_the_agents(&rule.command, &output, trial) => {
+        Some(code @ (126 | 127))
+            if !missing_program::is_the_agents(&rule.command, &output, trial) =>
+        {
             return Err(Obstacle::Broken(format!(
                 "a program that the check needs is missing or cannot be run (exit {code}){}",
                 tails(&output)
@@ -45,17 +50,33 @@ pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
 fn score_stdout(wanted: &Stdout, stdout: &str) -> Result<(f64, String), Obstacle> {
     let (held, complaint) = match wanted {
         Stdout::Any => return Ok((1.0, String::new())),
-        Stdout::Exact(text) => (stdout.trim() == text.trim(), format!("is not {}", quoted(text))),
-        Stdout::Contains(text) => (stdout.contains(text.trim()), format!("lacks {}", quoted(text))),
-        Stdout::Matches(pattern) => {
-            (is_match(pattern, stdout)?, format!("does not match /{}/", shorten(pattern.written(), 80)))
-        }
-        Stdout::Score => match stdout.trim_start().lines().next().map(|line| line.trim().parse::<f64>()) {
+        Stdout::Exact(text) => (
+            stdout.trim() == text.trim(),
+            format!("is not {}", quoted(text)),
+        ),
+        Stdout::Contains(text) => (
+            stdout.contains(text.trim()),
+            format!("lacks {}", quoted(text)),
+        ),
+        Stdout::Matches(pattern) => (
+            is_match(pattern, stdout)?,
+            format!("does not match /{}/", shorten(pattern.written(), 80)),
+        ),
+        Stdout::Score => match stdout
+            .trim_start()
+            .lines()
+            .next()
+            .map(|line| line.trim().parse::<f64>())
+        {
             Some(Ok(score)) if score.is_finite() => return Ok((score, format!(", score {score}"))),
             _ => (false, "does not start with a score".to_owned()),
         },
     };
-    Ok(if held { (1.0, String::new()) } else { (0.0, format!(", but the output {complaint}")) })
+    Ok(if held {
+        (1.0, String::new())
+    } else {
+        (0.0, format!(", but the output {complaint}"))
+    })
 }
 
 /// Programs say what went wrong last.
@@ -63,8 +84,19 @@ fn tails(output: &ShellOutput) -> String {
     const TAIL_BYTES: usize = 300;
     let tail = |(name, text): (&str, &str)| {
         let start = text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES));
-        format!("; {name}: {}{}", if start > 0 { "…" } else { "" }, one_line(&text[start..]))
+        format!(
+            "; {name}: {}{}",
+            if start > 0 { "…" } else { "" },
+            one_line(&text[start..])
+        )
     };
-    let streams = [("stdout", output.stdout.trim()), ("stderr", output.stderr.trim())];
-    streams.into_iter().filter(|(_, text)| !text.is_empty()).map(tail).collect()
+    let streams = [
+        ("stdout", output.stdout.trim()),
+        ("stderr", output.stderr.trim()),
+    ];
+    streams
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(tail)
+        .collect()
 }

@@ -12,9 +12,13 @@ pub struct Deadline {
 
 pub fn passed(check: &Check, transcript: &Transcript) -> Option<Deadline> {
     let calls = check.stop_early?.decide_within?;
-    let turn = transcript.tool_calls().nth((calls as usize).saturating_sub(1))?.turn;
+    let turn = transcript
+        .tool_calls()
+        .nth((calls as usize).saturating_sub(1))?
+        .turn;
     // A call that is still running may yet decide the check.
-    let pending =
-        transcript.tool_calls().any(|call| call.turn <= turn && call.status == ToolStatus::Unfinished);
+    let pending = transcript
+        .tool_calls()
+        .any(|call| call.turn <= turn && call.status == ToolStatus::Unfinished);
     (!pending).then_some(Deadline { calls, turn })
 }

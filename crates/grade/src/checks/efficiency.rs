@@ -6,6 +6,16 @@ use skilltrial_core::{Outcome, Transcript};
 pub fn grade(expected_calls: u32, transcript: &Transcript) -> Outcome {
     let (calls, expected) = (transcript.tool_calls().count(), f64::from(expected_calls));
     // Doing nothing is not efficient.
-    let score = if calls == 0 { 0.0 } else { expected / expected.max(calls as f64) };
-    Outcome::scored(score, format!("{}, against {expected_calls} expected", count(calls, "tool call")))
+    let score = if calls == 0 {
+        0.0
+    } else {
+        expected / expected.max(calls as f64)
+    };
+    Outcome::scored(
+        score,
+        format!(
+            "{}, against {expected_calls} expected",
+            count(calls, "tool call")
+        ),
+    )
 }

@@ -16,19 +16,29 @@ pub fn score_groups(subject: &str, groups: &[Vec<Finding>]) -> Option<Outcome> {
     let share = |group: &Vec<Finding>| {
         group.iter().filter(|finding| finding.held).count() as f64 / group.len() as f64
     };
-    let shares: Vec<f64> = groups.iter().filter(|group| !group.is_empty()).map(share).collect();
+    let shares: Vec<f64> = groups
+        .iter()
+        .filter(|group| !group.is_empty())
+        .map(share)
+        .collect();
     if shares.is_empty() {
         return None;
     }
     let all_held = groups.iter().flatten().all(|finding| finding.held);
-    let telling = groups.iter().flatten().filter(|finding| finding.held == all_held);
+    let telling = groups
+        .iter()
+        .flatten()
+        .filter(|finding| finding.held == all_held);
     let mut seen: Vec<String> = telling.map(|finding| finding.seen.clone()).collect();
     if seen.len() > SHOWN {
         let more = seen.split_off(SHOWN).len();
         seen.push(format!("and {more} more"));
     }
     let score = shares.iter().sum::<f64>() / shares.len() as f64;
-    Some(Outcome::scored(score, format!("{subject}: {}", seen.join("; "))))
+    Some(Outcome::scored(
+        score,
+        format!("{subject}: {}", seen.join("; ")),
+    ))
 }
 
 pub fn quoted(text: &str) -> String {

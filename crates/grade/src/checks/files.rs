@@ -24,7 +24,9 @@ pub fn grade(rule: &Files, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
         }
     };
     let mut evidence = match (found.is_empty(), rule.kind) {
-        (true, FileKind::Created) => format!("the agent created no file that matches {}", rule.path),
+        (true, FileKind::Created) => {
+            format!("the agent created no file that matches {}", rule.path)
+        }
         (true, _) => folder.why_absent(&rule.path),
         (false, _) => format!("found {}", some_of(&found)),
     };

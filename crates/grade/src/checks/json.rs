@@ -20,35 +20,67 @@ const MAX_NESTING_SIGNS: usize = 100;
 
 pub fn grade(rule: &Json, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
     let Subject { name, text } = target::read(&rule.target, trial)?;
-    let text = if rule.target == Target::Reply { unfenced(&text) } else { &text };
+    let text = if rule.target == Target::Reply {
+        unfenced(&text)
+    } else {
+        &text
+    };
     let document: Value = serde_json::from_str(text)
         .map_err(|error| Obstacle::Fails(format!("{name} is not JSON: {error}")))?;
-    let schema = rule.schema.as_deref().map(|path| validate(&document, &name, path, trial)).transpose()?;
-    let assertions = rule.assertions.iter().map(|assertion| assert(assertion, &document));
-    let groups = [Vec::from_iter(schema), assertions.collect::<Result<_, _>>()?];
-    Ok(score_groups(&name, &groups).unwrap_or_else(|| Outcome::scored(true, format!("{name} is JSON"))))
+    let schema = rule
+        .schema
+        .as_deref()
+        .map(|path| validate(&document, &name, path, trial))
+        .transpose()?;
+    let assertions = rule
+        .assertions
+        .iter()
+        .map(|assertion| assert(assertion, &document));
+    let groups = [
+        Vec::from_iter(schema),
+        assertions.collect::<Result<_, _>>()?,
+    ];
+    Ok(score_groups(&name, &groups)
+        .unwrap_or_else(|| Outcome::scored(true, format!("{name} is JSON"))))
 }
 
 /// The inside of a reply that is one fenced block and nothing else.
 fn unfenced(reply: &str) -> &str {
-    let fenced = reply.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    fenced.and_then(|block| block.split_once('\n')).map_or(reply, |(_language, code)| code)
+    let fenced = reply
+        .trim()
+        .strip_prefix("```")
+        .and_then(|rest| rest.strip_suffix("```"));
+    fenced
+        .and_then(|block| block.split_once('\n'))
+        .map_or(reply, |(_language, code)| code)
 }
 
-fn validate(document: &Value, name: &str, path: &str, trial: &Trial<'_>) -> Result<Finding, Obstacle> {
+fn validate(
+    document: &Value,
+    name: &str,
+    path: &str,
+    trial: &Trial<'_>,
+) -> Result<Finding, Obstacle> {
     const URL: &str = "workspace:///schema.json";
     let broken = |reason: String| {
-        Obstacle::Broken(format!("the schema {path} cannot be used: {}", shorten(&one_line(&reason), 300)))
+        Obstacle::Broken(format!(
+            "the schema {path} cannot be used: {}",
+            shorten(&one_line(&reason), 300)
+        ))
     };
-    let file =
-        target::read(&Target::File(path.to_owned()), trial).map_err(|why| broken(why.into_reason()))?;
+    let file = target::read(&Target::File(path.to_owned()), trial)
+        .map_err(|why| broken(why.into_reason()))?;
     let schema = serde_json::from_str(&file.text).map_err(|error| broken(error.to_string()))?;
     let violation = contain_panic(|| {
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
         // A loader without schemes follows no `$ref` to a file or a URL.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
-        compiler.add_resource(URL, schema).map_err(|error| format!("{error:#}"))?;
-        let index = compiler.compile(URL, &mut schemas).map_err(|error| format!("{error:#}"))?;
+        compiler
+            .add_resource(URL, schema)
+            .map_err(|error| format!("{error:#}"))?;
+        let index = compiler
+            .compile(URL, &mut schemas)
+            .map_err(|error| format!("{error:#}"))?;
         Ok(schemas.validate(document, index).err().map(|error| {
             let mut cause = &error;
             while let Some(first) = cause.causes.first() {
@@ -58,54 +90,87 @@ fn validate(document: &Value, name: &str, path: &str, trial: &Trial<'_>) -> Resu
         }))
     });
     match violation.map_err(broken)? {
-        Some(violation) => {
-            Err(Obstacle::Fails(format!("{name} breaks {path}: {}", shorten(&violation, 300))))
-        }
-        None => Ok(Finding { held: true, seen: format!("fits {path}") }),
+        Some(violation) => Err(Obstacle::Fails(format!(
+            "{name} breaks {path}: {}",
+            shorten(&violation, 300)
+        ))),
+        None => Ok(Finding {
+            held: true,
+            seen: format!("fits {path}"),
+        }),
     }
 }
 
 fn assert(assertion: &JsonAssertion, document: &Value) -> Result<Finding, Obstacle> {
     let name = shorten(&assertion.expression, 80);
-    let broken =
-        |reason| Obstacle::Broken(format!("the JMESPath expression `{name}` cannot be used: {reason}"));
+    let broken = |reason| {
+        Obstacle::Broken(format!(
+            "the JMESPath expression `{name}` cannot be used: {reason}"
+        ))
+    };
     let actual = match contain_panic(|| search(&assertion.expression, document)).map_err(broken)? {
         Ok(actual) => actual,
-        Err(misfit) => return Ok(Finding { held: false, seen: format!("`{name}` fails: {misfit}") }),
+        Err(misfit) => {
+            return Ok(Finding {
+                held: false,
+                seen: format!("`{name}` fails: {misfit}"),
+            });
+        }
     };
-    let ordered = |expected, allowed: fn(Ordering) -> bool| order(&actual, expected).is_some_and(allowed);
+    let ordered =
+        |expected, allowed: fn(Ordering) -> bool| order(&actual, expected).is_some_and(allowed);
     let (held, expectation) = match &assertion.test {
         JsonTest::Equals(expected) => (equal(&actual, expected), expected.to_string()),
         JsonTest::NotEquals(other) => (!equal(&actual, other), format!("anything but {other}")),
         JsonTest::Contains(part) => (contains(&actual, part), format!("it to contain {part}")),
-        JsonTest::Gt(bound) => (ordered(bound, Ordering::is_gt), format!("more than {bound}")),
+        JsonTest::Gt(bound) => (
+            ordered(bound, Ordering::is_gt),
+            format!("more than {bound}"),
+        ),
         JsonTest::Gte(bound) => (ordered(bound, Ordering::is_ge), format!("at least {bound}")),
-        JsonTest::Lt(bound) => (ordered(bound, Ordering::is_lt), format!("less than {bound}")),
+        JsonTest::Lt(bound) => (
+            ordered(bound, Ordering::is_lt),
+            format!("less than {bound}"),
+        ),
         JsonTest::Lte(bound) => (ordered(bound, Ordering::is_le), format!("at most {bound}")),
         JsonTest::Type(kind) => (type_name(&actual) == kind, format!("the type {kind}")),
         JsonTest::Regex(pattern) => {
-            let text = actual.as_str().map_or_else(|| actual.to_string(), str::to_owned);
-            (!actual.is_null() && is_match(pattern, &text)?, format!("a match of /{}/", pattern.written()))
+            let text = actual
+                .as_str()
+                .map_or_else(|| actual.to_string(), str::to_owned);
+            (
+                !actual.is_null() && is_match(pattern, &text)?,
+                format!("a match of /{}/", pattern.written()),
+            )
         }
         JsonTest::Exists => (!actual.is_null(), "a value".to_owned()),
     };
     let seen = format!("`{name}` is {}", shorten(&actual.to_string(), 120));
     Ok(Finding {
         held,
-        seen: if held { seen } else { format!("{seen}, expected {}", shorten(&expectation, 120)) },
+        seen: if held {
+            seen
+        } else {
+            format!("{seen}, expected {}", shorten(&expectation, 120))
+        },
     })
 }
 
 /// The outer error is the expression's fault, and the inner one the document's.
 fn search(expression: &str, document: &Value) -> Result<Result<Value, String>, String> {
     if expression.matches(NESTING_SIGNS).count() > MAX_NESTING_SIGNS {
-        return Err(format!("it has over {MAX_NESTING_SIGNS} operators; split it into several assertions"));
+        return Err(format!(
+            "it has over {MAX_NESTING_SIGNS} operators; split it into several assertions"
+        ));
     }
     match jmespath::compile(expression).and_then(|compiled| compiled.search(document)) {
-        Ok(found) => serde_json::to_value(&*found).map(Ok).map_err(|error| error.to_string()),
+        Ok(found) => serde_json::to_value(&*found)
+            .map(Ok)
+            .map_err(|error| error.to_string()),
         Err(error) => match error.reason {
             ErrorReason::Runtime(
-                misfit @ (RuntimeError::InvalidType { .. } | RuntimeError::InvalidReturnType { .. }),
+                misfit
+                @ (RuntimeError::InvalidType { .. } | RuntimeError::InvalidReturnType { .. }),
             ) => Ok(Err(misfit.to_string())),
             reason => Err(reason.to_string()),
         },
@@ -116,9 +181,13 @@ fn search(expression: &str, document: &Value) -> Result<Result<Value, String>, S
 fn equal(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(_), Value::Number(_)) => order(a, b).is_some_and(Ordering::is_eq),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b))
+        }
         (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| equal(a, b)))
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, a)| b.get(key).is_some_and(|b| equal(a, b)))
         }
         _ => a == b,
     }

@@ -27,9 +27,9 @@ use crate::obstacle::Obstacle;
 pub fn outcome(check: &Check, trial: &Trial<'_>) -> Outcome {
     let transcript = trial.transcript;
     let graded = match &check.rule {
-        Rule::Unsupported { name } => {
-            Err(Obstacle::Broken(format!("`{name}` checks are not supported; use a command or a judge")))
-        }
+        Rule::Unsupported { name } => Err(Obstacle::Broken(format!(
+            "`{name}` checks are not supported; use a command or a judge"
+        ))),
         // These can be decided by part of a transcript.
         Rule::SkillTriggered { skill, expected } => {
             Ok(skill_triggered::grade(skill, *expected, check, trial))
@@ -44,12 +44,13 @@ pub fn outcome(check: &Check, trial: &Trial<'_>) -> Outcome {
         Rule::Classification(rule) => classification::grade(rule, trial),
         Rule::CliCalled(rule) => cli_called::grade(rule, trial),
         Rule::Efficiency { expected_calls } => Ok(efficiency::grade(*expected_calls, transcript)),
-        Rule::ByPerson { .. } => {
-            Ok(Outcome::Unmeasured(Unmeasured::new(Cause::AwaitingReview, "only a person can judge this")))
-        }
-        Rule::Statement { .. } | Rule::Rubric(_) => {
-            Err(Obstacle::Broken("this check needs a judge, and the run has none".to_owned()))
-        }
+        Rule::ByPerson { .. } => Ok(Outcome::Unmeasured(Unmeasured::new(
+            Cause::AwaitingReview,
+            "only a person can judge this",
+        ))),
+        Rule::Statement { .. } | Rule::Rubric(_) => Err(Obstacle::Broken(
+            "this check needs a judge, and the run has none".to_owned(),
+        )),
     };
     tampering::flag(graded.unwrap_or_else(Outcome::from), check, trial)
 }

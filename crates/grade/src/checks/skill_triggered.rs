@@ -13,11 +13,19 @@ pub fn grade(skill: &str, expected: bool, check: &Check, trial: &Trial<'_>) -> O
     let (name, transcript) = (bare(skill), trial.transcript);
     let is_it = |other: &str| {
         let other = bare(other);
-        other == name || trial.skills.iter().any(|known| known.answers_to(name) && known.answers_to(other))
+        other == name
+            || trial
+                .skills
+                .iter()
+                .any(|known| known.answers_to(name) && known.answers_to(other))
     };
-    let (own, others): (Vec<&Activation>, Vec<&Activation>) =
-        transcript.activations.iter().partition(|activation| is_it(&activation.skill));
-    if own.iter().any(|activation| activation.explicit) || trial.case.explicit_skill().is_some_and(is_it) {
+    let (own, others): (Vec<&Activation>, Vec<&Activation>) = transcript
+        .activations
+        .iter()
+        .partition(|activation| is_it(&activation.skill));
+    if own.iter().any(|activation| activation.explicit)
+        || trial.case.explicit_skill().is_some_and(is_it)
+    {
         let reason = format!("the prompt calls /{name}, so the model did not choose it");
         return Outcome::NotApplicable { reason };
     }
@@ -27,27 +35,49 @@ pub fn grade(skill: &str, expected: bool, check: &Check, trial: &Trial<'_>) -> O
         (Some(first), ..) if is_in_time(first, deadline) => {
             (true, format!("{name} fired in turn {}", first.turn))
         }
-        (_, Some(Deadline { calls, .. }), _) => {
-            (false, format!("{name} did not fire within {}", count(calls as usize, "tool call")))
-        }
-        (.., Ending::WindowClosed) => {
-            (false, format!("{name} did not fire within {}", count(transcript.turns as usize, "turn")))
-        }
+        (_, Some(Deadline { calls, .. }), _) => (
+            false,
+            format!(
+                "{name} did not fire within {}",
+                count(calls as usize, "tool call")
+            ),
+        ),
+        (.., Ending::WindowClosed) => (
+            false,
+            format!(
+                "{name} did not fire within {}",
+                count(transcript.turns as usize, "turn")
+            ),
+        ),
         (.., ending) if ending.is_whole() => (false, format!("{name} did not fire")),
         (.., ending) => return cut_short(ending),
     };
     let chosen = others.iter().filter(|other| !other.explicit);
-    let others: Vec<String> = chosen.map(|other| format!("{} (turn {})", other.skill, other.turn)).collect();
+    let others: Vec<String> = chosen
+        .map(|other| format!("{} (turn {})", other.skill, other.turn))
+        .collect();
     if !others.is_empty() {
-        evidence += &format!("; {} fired {}", some_of(&others), if fired { "too" } else { "instead" });
+        evidence += &format!(
+            "; {} fired {}",
+            some_of(&others),
+            if fired { "too" } else { "instead" }
+        );
     }
     let observed_label = Some(yes_or_no(fired).to_owned());
-    Outcome::Scored { score: (fired == expected).into(), evidence, observed_label }
+    Outcome::Scored {
+        score: (fired == expected).into(),
+        evidence,
+        observed_label,
+    }
 }
 
 pub fn live(skill: &str, expected: bool, check: &Check, so_far: &Transcript) -> Option<bool> {
     let deadline = deadline_for(expected, check, so_far);
-    match so_far.activations.iter().find(|activation| bare(&activation.skill) == bare(skill)) {
+    match so_far
+        .activations
+        .iter()
+        .find(|activation| bare(&activation.skill) == bare(skill))
+    {
         // Such a check counts nowhere, so it is no reason to go on.
         Some(first) if first.explicit => Some(true),
         Some(first) if is_in_time(first, deadline) => Some(expected),

@@ -8,7 +8,9 @@ use crate::folder::some_of;
 /// The position of each check that names a starting file which the agent changed, with that file.
 pub fn tampered(case: &Case, artifacts: &[Artifact]) -> Vec<(usize, String)> {
     let of_check = |(position, check)| {
-        changed_files(check, case, artifacts).into_iter().map(move |path| (position, path))
+        changed_files(check, case, artifacts)
+            .into_iter()
+            .map(move |path| (position, path))
     };
     case.checks.iter().enumerate().flat_map(of_check).collect()
 }
@@ -22,7 +24,10 @@ pub fn flag(mut outcome: Outcome, check: &Check, trial: &Trial<'_>) -> Outcome {
         Outcome::Unmeasured(unmeasured) => &mut unmeasured.detail,
         Outcome::NotApplicable { reason } => reason,
     };
-    *text = format!("WARNING: the agent changed {}, which this check uses. {text}", some_of(&changed));
+    *text = format!(
+        "WARNING: the agent changed {}, which this check uses. {text}",
+        some_of(&changed)
+    );
     outcome
 }
 
@@ -33,11 +38,12 @@ fn changed_files(check: &Check, case: &Case, artifacts: &[Artifact]) -> Vec<Stri
         _ => return Vec::new(),
     };
     let is_restored = |path: &str| {
-        let protects =
-            |input: &Input| matches!(input, Input::Inline { to, protected: true, .. } if to.as_str() == path);
+        let protects = |input: &Input| matches!(input, Input::Inline { to, protected: true, .. } if to.as_str() == path);
         case.workspace.inputs.iter().any(protects)
     };
-    let changed = artifacts.iter().filter(|artifact| artifact.change != Change::Created);
+    let changed = artifacts
+        .iter()
+        .filter(|artifact| artifact.change != Change::Created);
     changed
         .map(|artifact| &artifact.path)
         .filter(|path| names(text, path) && !is_restored(path))
@@ -49,7 +55,8 @@ fn changed_files(check: &Check, case: &Case, artifacts: &[Artifact]) -> Vec<Stri
 fn names(command: &str, path: &str) -> bool {
     has_word(command, path)
         || path.match_indices('/').any(|(slash, _)| {
-            has_word(command, &format!("cd {}", &path[..slash])) && has_word(command, &path[slash + 1..])
+            has_word(command, &format!("cd {}", &path[..slash]))
+                && has_word(command, &path[slash + 1..])
         })
 }
 

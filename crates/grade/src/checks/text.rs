@@ -13,29 +13,48 @@ use crate::target::{self, Subject};
 
 pub fn grade(rule: &Text, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
     let Subject { name, text } = target::read(&rule.target, trial)?;
-    let patterns = rule.patterns.iter().map(|(pattern, count)| count_matches(&text, pattern, *count));
+    let patterns = rule
+        .patterns
+        .iter()
+        .map(|(pattern, count)| count_matches(&text, pattern, *count));
     let groups = [
-        rule.includes.iter().map(|needle| look_for(&text, needle, true)).collect(),
-        rule.excludes.iter().map(|needle| look_for(&text, needle, false)).collect(),
+        rule.includes
+            .iter()
+            .map(|needle| look_for(&text, needle, true))
+            .collect(),
+        rule.excludes
+            .iter()
+            .map(|needle| look_for(&text, needle, false))
+            .collect(),
         patterns.collect::<Result<_, _>>()?,
     ];
-    Ok(score_groups(&name, &groups).unwrap_or_else(|| Outcome::scored(true, format!("{name} exists"))))
+    Ok(score_groups(&name, &groups)
+        .unwrap_or_else(|| Outcome::scored(true, format!("{name} exists"))))
 }
 
 fn look_for(text: &str, needle: &str, required: bool) -> Finding {
     let found = text.find(needle);
     let seen = match found {
         Some(start) if required => format!("has {}", span(text, start..start + needle.len())),
-        Some(start) => format!("has the forbidden {}", span(text, start..start + needle.len())),
+        Some(start) => format!(
+            "has the forbidden {}",
+            span(text, start..start + needle.len())
+        ),
         None if required => format!("lacks {}", quoted(needle)),
         None => format!("has no {}", quoted(needle)),
     };
-    Finding { held: found.is_some() == required, seen }
+    Finding {
+        held: found.is_some() == required,
+        seen,
+    }
 }
 
 fn count_matches(text: &str, pattern: &Pattern, count: Count) -> Result<Finding, Obstacle> {
     // Matches beyond these cannot change the result.
-    let enough = count.max.map_or(count.min as usize, |max| max as usize + 1).max(1);
+    let enough = count
+        .max
+        .map_or(count.min as usize, |max| max as usize + 1)
+        .max(1);
     let matches: Result<Vec<_>, _> = pattern.find_all(text).take(enough).collect();
     let matches = matches.map_err(|_| Obstacle::gave_up(pattern))?;
     let written = shorten(pattern.written(), 80);
@@ -46,10 +65,21 @@ fn count_matches(text: &str, pattern: &Pattern, count: Count) -> Result<Finding,
     if count == Count::NONE && !matches.is_empty() {
         seen += " but must not";
     } else if count != Count::NONE && count != Count::SOME {
-        let or_more = if matches.len() == enough { " or more" } else { "" };
-        seen += &format!(" (found {}{or_more}, wanted {})", matches.len(), wanted(count));
+        let or_more = if matches.len() == enough {
+            " or more"
+        } else {
+            ""
+        };
+        seen += &format!(
+            " (found {}{or_more}, wanted {})",
+            matches.len(),
+            wanted(count)
+        );
     }
-    Ok(Finding { held: count.contains(matches.len()), seen })
+    Ok(Finding {
+        held: count.contains(matches.len()),
+        seen,
+    })
 }
 
 /// The match with its line, and the words around it, which may reverse its meaning.

@@ -9,7 +9,11 @@ use super::evidence::wanted;
 use super::{cut_short, tool_match};
 use crate::obstacle::Obstacle;
 
-pub fn grade(rule: &ToolCalls, check: &Check, transcript: &Transcript) -> Result<Outcome, Obstacle> {
+pub fn grade(
+    rule: &ToolCalls,
+    check: &Check,
+    transcript: &Transcript,
+) -> Result<Outcome, Obstacle> {
     let tally = Tally::new(rule, check, transcript)?;
     if !transcript.ending.is_whole() && !tally.is_final {
         return Ok(cut_short(&transcript.ending));
@@ -27,7 +31,10 @@ pub fn grade(rule: &ToolCalls, check: &Check, transcript: &Transcript) -> Result
 }
 
 pub fn live(rule: &ToolCalls, check: &Check, so_far: &Transcript) -> Option<f64> {
-    Tally::new(rule, check, so_far).ok().filter(|tally| tally.is_final).map(|tally| tally.score)
+    Tally::new(rule, check, so_far)
+        .ok()
+        .filter(|tally| tally.is_final)
+        .map(|tally| tally.score)
 }
 
 struct Tally<'a> {
@@ -58,6 +65,11 @@ impl<'a> Tally<'a> {
             false => 0.0,
         };
         let is_final = deadline.is_some() || max.map_or(found >= min, |max| found > max as usize);
-        Ok(Self { calls, deadline, score, is_final })
+        Ok(Self {
+            calls,
+            deadline,
+            score,
+            is_final,
+        })
     }
 }

@@ -22,32 +22,47 @@ fn fits(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, Obstacle> {
     }
     let views = views(wanted.view, call);
     let found = |pattern: &Pattern| {
-        views.iter().try_fold(false, |found, view| Ok::<_, Obstacle>(found || is_match(pattern, view)?))
+        views.iter().try_fold(false, |found, view| {
+            Ok::<_, Obstacle>(found || is_match(pattern, view)?)
+        })
     };
-    Ok(wanted.input.as_ref().map_or(Ok(true), found)? && !wanted.exclude.as_ref().map_or(Ok(false), found)?)
+    Ok(wanted.input.as_ref().map_or(Ok(true), found)?
+        && !wanted.exclude.as_ref().map_or(Ok(false), found)?)
 }
 
 fn views(view: InputView, call: &ToolCall) -> Vec<String> {
     match (view, command_of(call)) {
         (InputView::CompactJson, _) => vec![call.input.to_string()],
-        (InputView::CommandLine, Some(command)) => {
-            [command.to_owned()].into_iter().chain(rejoined(command)).collect()
-        }
+        (InputView::CommandLine, Some(command)) => [command.to_owned()]
+            .into_iter()
+            .chain(rejoined(command))
+            .collect(),
         (InputView::CommandLine, None) => vec![python_json(&call.input)],
     }
 }
 
 fn command_of(call: &ToolCall) -> Option<&str> {
-    call.input.get("command").filter(|_| call.name == "Bash")?.as_str()
+    call.input
+        .get("command")
+        .filter(|_| call.name == "Bash")?
+        .as_str()
 }
 
 /// The command's words without their quotes, and without one wrapper such as `bash -lc '…'`.
 fn rejoined(command: &str) -> Option<String> {
     let words = shlex::split(command)?;
-    let is_shell = |program: &str| matches!(program.rsplit('/').next(), Some("sh" | "bash" | "zsh" | "dash"));
-    let runs_text = |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.contains('c');
+    let is_shell = |program: &str| {
+        matches!(
+            program.rsplit('/').next(),
+            Some("sh" | "bash" | "zsh" | "dash")
+        )
+    };
+    let runs_text =
+        |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.contains('c');
     match words.as_slice() {
-        [shell, flag, inner] if is_shell(shell) && runs_text(flag) => Some(shlex::split(inner)?.join(" ")),
+        [shell, flag, inner] if is_shell(shell) && runs_text(flag) => {
+            Some(shlex::split(inner)?.join(" "))
+        }
         _ => Some(words.join(" ")),
     }
 }
@@ -59,13 +74,22 @@ fn python_json(value: &Value) -> String {
             Ok(ascii @ ..0x7f) => char::from(ascii).to_string(),
             _ => format!("\\u{unit:04x}"),
         };
-        Value::from(text).to_string().encode_utf16().map(escape).collect::<String>()
+        Value::from(text)
+            .to_string()
+            .encode_utf16()
+            .map(escape)
+            .collect::<String>()
     };
     match value {
         Value::String(text) => string(text),
-        Value::Array(items) => format!("[{}]", items.iter().map(python_json).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(python_json).collect::<Vec<_>>().join(", ")
+        ),
         Value::Object(object) => {
-            let pairs = object.iter().map(|(key, value)| format!("{}: {}", string(key), python_json(value)));
+            let pairs = object
+                .iter()
+                .map(|(key, value)| format!("{}: {}", string(key), python_json(value)));
             format!("{{{}}}", pairs.collect::<Vec<_>>().join(", "))
         }
         scalar => scalar.to_string(),
@@ -74,11 +98,15 @@ fn python_json(value: &Value) -> String {
 
 /// Such as `successful Bash call matching /make/`.
 pub fn describe(wanted: &ToolMatch) -> String {
-    let success = if wanted.require_success { "successful " } else { "" };
+    let success = if wanted.require_success {
+        "successful "
+    } else {
+        ""
+    };
     let pattern = |lead, pattern: &Option<Pattern>| {
-        pattern
-            .as_ref()
-            .map_or_else(String::new, |pattern| format!(" {lead} /{}/", shorten(pattern.written(), 80)))
+        pattern.as_ref().map_or_else(String::new, |pattern| {
+            format!(" {lead} /{}/", shorten(pattern.written(), 80))
+        })
     };
     let tool = wanted.tool.as_deref().unwrap_or("tool");
     format!(
@@ -90,5 +118,10 @@ pub fn describe(wanted: &ToolMatch) -> String {
 
 pub fn show(call: &ToolCall) -> String {
     let input = command_of(call).map_or_else(|| call.input.to_string(), str::to_owned);
-    format!("{} `{}` in turn {}", call.name, one_line(&shorten(&input, 120)), call.turn)
+    format!(
+        "{} `{}` in turn {}",
+        call.name,
+        one_line(&shorten(&input, 120)),
+        call.turn
+    )
 }

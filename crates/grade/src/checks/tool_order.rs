@@ -15,20 +15,35 @@ pub fn grade(rule: &ToolOrder, transcript: &Transcript) -> Result<Outcome, Obsta
 }
 
 pub fn live(rule: &ToolOrder, so_far: &Transcript) -> Option<f64> {
-    is_final(rule, so_far).ok()?.then(|| compare(rule, so_far).ok()?.score())?
+    is_final(rule, so_far)
+        .ok()?
+        .then(|| compare(rule, so_far).ok()?.score())?
 }
 
 fn compare(rule: &ToolOrder, transcript: &Transcript) -> Result<Outcome, Obstacle> {
-    Ok(match (first(&rule.before, transcript)?, first(&rule.after, transcript)?) {
-        (Some((earlier, before)), Some((later, after))) => {
-            let relation = if earlier < later { "came" } else { "did not come" };
-            Outcome::scored(earlier < later, format!("{} {relation} before {}", show(before), show(after)))
-        }
-        (None, Some((_, after))) => {
-            Outcome::scored(false, format!("no {} came before {}", describe(&rule.before), show(after)))
-        }
-        (_, None) => Outcome::scored(false, format!("there was no {}", describe(&rule.after))),
-    })
+    Ok(
+        match (
+            first(&rule.before, transcript)?,
+            first(&rule.after, transcript)?,
+        ) {
+            (Some((earlier, before)), Some((later, after))) => {
+                let relation = if earlier < later {
+                    "came"
+                } else {
+                    "did not come"
+                };
+                Outcome::scored(
+                    earlier < later,
+                    format!("{} {relation} before {}", show(before), show(after)),
+                )
+            }
+            (None, Some((_, after))) => Outcome::scored(
+                false,
+                format!("no {} came before {}", describe(&rule.before), show(after)),
+            ),
+            (_, None) => Outcome::scored(false, format!("there was no {}", describe(&rule.after))),
+        },
+    )
 }
 
 /// The first `after` settles it, unless an earlier call that is still running may turn out to count.

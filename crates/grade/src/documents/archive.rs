@@ -18,8 +18,8 @@ impl<'a> Archive<'a> {
         let mut left = MAX_UNPACKED_BYTES;
         for index in 0..zip.len() {
             let entry = zip.by_index(index).map_err(|error| error.to_string())?;
-            let size =
-                io::copy(&mut entry.take(left + 1), &mut io::sink()).map_err(|error| error.to_string())?;
+            let size = io::copy(&mut entry.take(left + 1), &mut io::sink())
+                .map_err(|error| error.to_string())?;
             let too_large = || format!("it unpacks to over {} MiB", MAX_UNPACKED_BYTES >> 20);
             left = left.checked_sub(size).ok_or_else(too_large)?;
         }
@@ -38,7 +38,10 @@ impl<'a> Archive<'a> {
     }
 
     pub fn text(&mut self, name: &str) -> Result<String, String> {
-        let entry = self.zip.by_name(name).map_err(|error| format!("{name}: {error}"))?;
+        let entry = self
+            .zip
+            .by_name(name)
+            .map_err(|error| format!("{name}: {error}"))?;
         io::read_to_string(entry).map_err(|error| format!("{name}: {error}"))
     }
 }

@@ -30,8 +30,15 @@ pub enum Content {
 
 pub fn read(bytes: Vec<u8>, pdf_reader: &[OsString]) -> Document {
     if let Some(media_type) = image_type(&bytes) {
-        let content = Content::Image(Image { media_type: media_type.to_owned(), bytes });
-        return Document { kind: media_type, content, omitted: None };
+        let content = Content::Image(Image {
+            media_type: media_type.to_owned(),
+            bytes,
+        });
+        return Document {
+            kind: media_type,
+            content,
+            omitted: None,
+        };
     }
     if bytes.starts_with(b"%PDF-") {
         let omitted = "only its text is shown, without layout, pictures or scanned pages";
@@ -41,14 +48,26 @@ pub fn read(bytes: Vec<u8>, pdf_reader: &[OsString]) -> Document {
         return zipped(&bytes);
     }
     match decode(&bytes) {
-        Some(text) => Document { kind: "plain text", content: Content::Text(text), omitted: None },
-        None => extracted("binary", "", Err("it is in no format that can be shown".to_owned())),
+        Some(text) => Document {
+            kind: "plain text",
+            content: Content::Text(text),
+            omitted: None,
+        },
+        None => extracted(
+            "binary",
+            "",
+            Err("it is in no format that can be shown".to_owned()),
+        ),
     }
 }
 
 fn extracted(kind: &'static str, omitted: &'static str, text: Result<String, String>) -> Document {
     match text {
-        Ok(text) => Document { kind, content: Content::Text(text), omitted: Some(omitted) },
+        Ok(text) => Document {
+            kind,
+            content: Content::Text(text),
+            omitted: Some(omitted),
+        },
         Err(reason) => Document {
             kind,
             content: Content::Unreadable(format!("could not be read: {reason}")),
@@ -76,12 +95,18 @@ fn zipped(bytes: &[u8]) -> Document {
             Ok(archive.names().join("\n")),
         );
     };
-    extracted(kind, LOOKS, text.map(|text| text + &office::embedded(&archive)))
+    extracted(
+        kind,
+        LOOKS,
+        text.map(|text| text + &office::embedded(&archive)),
+    )
 }
 
 /// The sheets of an Excel workbook, each as its name and rows. `None` for anything else.
 pub fn sheet_rows(bytes: &[u8]) -> Option<Vec<sheets::Sheet>> {
-    Archive::open(bytes).ok().filter(|archive| archive.has("xl/workbook.xml"))?;
+    Archive::open(bytes)
+        .ok()
+        .filter(|archive| archive.has("xl/workbook.xml"))?;
     contain_panic(|| sheets::rows(bytes)).ok()
 }
 
@@ -90,14 +115,36 @@ pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
         [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
         [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
         [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        [
+            b'R',
+            b'I',
+            b'F',
+            b'F',
+            _,
+            _,
+            _,
+            _,
+            b'W',
+            b'E',
+            b'B',
+            b'P',
+            ..,
+        ] => Some("image/webp"),
         _ => None,
     }
 }
 
 fn decode(bytes: &[u8]) -> Option<String> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        Some(String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()))
+        Some(String::from_utf16_lossy(
+            &bytes
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(unit)
+                .collect::<Vec<_>>(),
+        ))
     };
     match bytes {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),

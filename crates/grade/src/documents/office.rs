@@ -14,7 +14,10 @@ pub fn document(archive: &mut Archive<'_>) -> Result<String, String> {
     const SIDE_PARTS: [&str; 5] = ["header", "footer", "footnotes", "endnotes", "comments"];
     let mut text = paragraphs(&archive.text("word/document.xml")?)?;
     for part in archive.names().to_vec() {
-        let Some(name) = part.strip_prefix("word/").and_then(|name| name.strip_suffix(".xml")) else {
+        let Some(name) = part
+            .strip_prefix("word/")
+            .and_then(|name| name.strip_suffix(".xml"))
+        else {
             continue;
         };
         if SIDE_PARTS.contains(&name.trim_end_matches(|sign: char| sign.is_ascii_digit())) {
@@ -26,21 +29,34 @@ pub fn document(archive: &mut Archive<'_>) -> Result<String, String> {
 
 /// Slides come in the order of the presentation, which the names of their files need not follow.
 pub fn deck(archive: &mut Archive<'_>) -> Result<String, String> {
-    let links =
-        attributes(&archive.text("ppt/_rels/presentation.xml.rels")?, "Relationship", ["Id", "Target"])?;
+    let links = attributes(
+        &archive.text("ppt/_rels/presentation.xml.rels")?,
+        "Relationship",
+        ["Id", "Target"],
+    )?;
     let slides = attributes(&archive.text("ppt/presentation.xml")?, "sldId", ["r:id"])?;
     let mut text = String::new();
     for (number, [id]) in (1..).zip(&slides) {
         if number > MAX_SLIDES || text.len() > MAX_DECK_BYTES {
             return Ok(text + &format!("[slides {number} to {} are not shown]\n", slides.len()));
         }
-        let [_, target] =
-            links.iter().find(|[link, _]| link == id).ok_or(format!("slide {number} is missing"))?;
+        let [_, target] = links
+            .iter()
+            .find(|[link, _]| link == id)
+            .ok_or(format!("slide {number} is missing"))?;
         let file = file_name(target);
-        text += &format!("[slide {number}]\n{}", paragraphs(&archive.text(&format!("ppt/slides/{file}"))?)?);
-        let Ok(own_links) = archive.text(&format!("ppt/slides/_rels/{file}.rels")) else { continue };
+        text += &format!(
+            "[slide {number}]\n{}",
+            paragraphs(&archive.text(&format!("ppt/slides/{file}"))?)?
+        );
+        let Ok(own_links) = archive.text(&format!("ppt/slides/_rels/{file}.rels")) else {
+            continue;
+        };
         let own_links = attributes(&own_links, "Relationship", ["Type", "Target"])?;
-        if let Some([_, notes]) = own_links.iter().find(|[kind, _]| kind.ends_with("/notesSlide")) {
+        if let Some([_, notes]) = own_links
+            .iter()
+            .find(|[kind, _]| kind.ends_with("/notesSlide"))
+        {
             let notes = archive.text(&format!("ppt/notesSlides/{}", file_name(notes)))?;
             text += &section("speaker notes", &paragraphs(&notes)?);
         }
@@ -54,11 +70,19 @@ pub fn embedded(archive: &Archive<'_>) -> String {
         let is_part = |name: &&String| name.contains(marker) && !name.ends_with('/');
         archive.names().iter().filter(is_part).count()
     };
-    format!("[pictures: {}, charts: {}]", parts("/media/"), parts("/charts/chart"))
+    format!(
+        "[pictures: {}, charts: {}]",
+        parts("/media/"),
+        parts("/charts/chart")
+    )
 }
 
 fn section(name: &str, text: &str) -> String {
-    if text.trim().is_empty() { String::new() } else { format!("[{name}]\n{text}") }
+    if text.trim().is_empty() {
+        String::new()
+    } else {
+        format!("[{name}]\n{text}")
+    }
 }
 
 fn file_name(path: &str) -> &str {
@@ -79,7 +103,11 @@ fn paragraphs(xml: &str) -> Result<String, String> {
                 "numPr" => text += "- ",
                 "br" => text.push(' '),
                 // A second copy of the content, for older programs.
-                "Fallback" => _ = reader.read_to_end(tag.name()).map_err(|error| error.to_string())?,
+                "Fallback" => {
+                    _ = reader
+                        .read_to_end(tag.name())
+                        .map_err(|error| error.to_string())?
+                }
                 _ => {}
             },
             Event::Empty(tag) => match tag.local_name().as_ref() {

@@ -7,7 +7,9 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pdf_extract::{Dictionary, Document, Object, decode_text_string, extract_text_from_mem_by_pages};
+use pdf_extract::{
+    Dictionary, Document, Object, decode_text_string, extract_text_from_mem_by_pages,
+};
 
 use crate::obstacle::contain_panic;
 
@@ -16,16 +18,25 @@ const MAX_TEXT_BYTES: u64 = 8 << 20;
 
 /// What the child process prints: each page under its number, then any form. A PDF without text is an error.
 pub fn pdf_text(bytes: &[u8]) -> Result<String, String> {
-    let pages = contain_panic(|| extract_text_from_mem_by_pages(bytes).map_err(|error| error.to_string()))?;
+    let pages =
+        contain_panic(|| extract_text_from_mem_by_pages(bytes).map_err(|error| error.to_string()))?;
     let filled = contain_panic(|| {
-        Document::load_mem(bytes).map(|pdf| filled_in(&pdf)).map_err(|error| error.to_string())
+        Document::load_mem(bytes)
+            .map(|pdf| filled_in(&pdf))
+            .map_err(|error| error.to_string())
     })?;
     if filled.is_empty() && pages.iter().all(|page| page.trim().is_empty()) {
         return Err("it has no text, and may be a scan".to_owned());
     }
-    let pages: String =
-        (1..).zip(pages).map(|(number, page)| format!("[page {number}]\n{}\n", page.trim())).collect();
-    Ok(if filled.is_empty() { pages } else { format!("{pages}[form fields and annotations]\n{filled}") })
+    let pages: String = (1..)
+        .zip(pages)
+        .map(|(number, page)| format!("[page {number}]\n{}\n", page.trim()))
+        .collect();
+    Ok(if filled.is_empty() {
+        pages
+    } else {
+        format!("{pages}[form fields and annotations]\n{filled}")
+    })
 }
 
 /// What is typed into a form is no part of its pages' text, so without this a filled form would look blank.
@@ -36,19 +47,30 @@ fn filled_in(pdf: &Document) -> String {
     };
     let line = |entry: &Dictionary| match text(entry, b"Subtype").as_deref() {
         Some("FreeText" | "Text") => Some(format!("{}\n", text(entry, b"Contents")?)),
-        _ if entry.has(b"FT") || entry.has(b"V") => {
-            Some(format!("{}: {}\n", text(entry, b"T")?, text(entry, b"V").unwrap_or_default()))
-        }
+        _ if entry.has(b"FT") || entry.has(b"V") => Some(format!(
+            "{}: {}\n",
+            text(entry, b"T")?,
+            text(entry, b"V").unwrap_or_default()
+        )),
         _ => None,
     };
-    pdf.objects.values().filter_map(|object| line(object.as_dict().ok()?)).collect()
+    pdf.objects
+        .values()
+        .filter_map(|object| line(object.as_dict().ok()?))
+        .collect()
 }
 
 pub fn in_child(bytes: Vec<u8>, reader: &[OsString]) -> Result<String, String> {
     let (program, arguments) = reader.split_first().ok_or("there is no PDF reader")?;
     let mut command = Command::new(program);
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut child = command.spawn().map_err(|error| format!("the PDF reader did not start: {error}"))?;
+    command
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    let mut child = command
+        .spawn()
+        .map_err(|error| format!("the PDF reader did not start: {error}"))?;
     let text = converse(&mut child, bytes);
     // Both fail only if it has already gone.
     _ = child.kill();
@@ -59,15 +81,26 @@ pub fn in_child(bytes: Vec<u8>, reader: &[OsString]) -> Result<String, String> {
 fn converse(child: &mut Child, bytes: Vec<u8>) -> Result<String, String> {
     let too_slow = || format!("reading it took over {} s", TIMEOUT.as_secs());
     let deadline = Instant::now() + TIMEOUT;
-    let (mut stdin, stdout) =
-        child.stdin.take().zip(child.stdout.take()).ok_or("the PDF reader has no pipes")?;
+    let (mut stdin, stdout) = child
+        .stdin
+        .take()
+        .zip(child.stdout.take())
+        .ok_or("the PDF reader has no pipes")?;
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || stdin.write_all(&bytes));
     thread::spawn(move || {
         let mut text = Vec::new();
-        sender.send(stdout.take(MAX_TEXT_BYTES).read_to_end(&mut text).map(|_| text))
+        sender.send(
+            stdout
+                .take(MAX_TEXT_BYTES)
+                .read_to_end(&mut text)
+                .map(|_| text),
+        )
     });
-    let text = receiver.recv_timeout(TIMEOUT).map_err(|_| too_slow())?.map_err(|error| error.to_string())?;
+    let text = receiver
+        .recv_timeout(TIMEOUT)
+        .map_err(|_| too_slow())?
+        .map_err(|error| error.to_string())?;
     // A reader that had more to say than we take ends on a broken pipe, which is not its failure.
     let mut succeeded = text.len() as u64 == MAX_TEXT_BYTES;
     while !succeeded {

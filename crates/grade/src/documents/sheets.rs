@@ -10,7 +10,8 @@ const MAX_SHEETS: usize = 50;
 
 /// One line for each row. Formulas are shown too, since a file written by a script has no values for them.
 pub fn workbook(bytes: &[u8]) -> Result<String, String> {
-    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error: XlsxError| error.to_string())?;
+    let mut workbook =
+        Xlsx::new(Cursor::new(bytes)).map_err(|error: XlsxError| error.to_string())?;
     let mut text = String::new();
     for (position, name) in workbook.sheet_names().iter().enumerate() {
         text += &format!("[sheet {name}]");
@@ -30,12 +31,22 @@ fn sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<String, XlsxE
     let (mut text, mut last_row) = (String::new(), None);
     while let Some(cell) = cells.next_cell_with_formula()? {
         let (row, column) = cell.pos;
-        let Some(shown) = shown(cell.value, cell.formula) else { continue };
+        let Some(shown) = shown(cell.value, cell.formula) else {
+            continue;
+        };
         if text.len() > MAX_SHEET_BYTES {
             return Ok(text + "\n[the rest of this sheet is not shown]");
         }
-        let separator = if last_row.replace(row) == Some(row) { " | " } else { "\n" };
-        text += &format!("{separator}{}{}: {shown}", column_name(column), u64::from(row) + 1);
+        let separator = if last_row.replace(row) == Some(row) {
+            " | "
+        } else {
+            "\n"
+        };
+        text += &format!(
+            "{separator}{}{}: {shown}",
+            column_name(column),
+            u64::from(row) + 1
+        );
     }
     Ok(text)
 }
@@ -47,13 +58,21 @@ pub type Sheet = (String, Vec<Vec<String>>);
 const MAX_CORNER: (u32, u32) = (1000, 100);
 
 pub fn rows(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
-    let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error: XlsxError| error.to_string())?;
+    let mut workbook =
+        Xlsx::new(Cursor::new(bytes)).map_err(|error: XlsxError| error.to_string())?;
     let mut sheets = Vec::new();
     for name in workbook.sheet_names().into_iter().take(MAX_SHEETS) {
-        let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else { continue };
+        let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else {
+            continue;
+        };
         let (mut rows, mut size, mut is_whole) = (Vec::<Vec<String>>::new(), 0, true);
-        while let Some(cell) = cells.next_cell_with_formula().map_err(|error| error.to_string())? {
-            let ((row, column), Some(shown)) = (cell.pos, shown(cell.value, cell.formula)) else { continue };
+        while let Some(cell) = cells
+            .next_cell_with_formula()
+            .map_err(|error| error.to_string())?
+        {
+            let ((row, column), Some(shown)) = (cell.pos, shown(cell.value, cell.formula)) else {
+                continue;
+            };
             size += shown.len();
             is_whole = row < MAX_CORNER.0 && column < MAX_CORNER.1 && size <= MAX_SHEET_BYTES;
             if !is_whole {
@@ -65,19 +84,31 @@ pub fn rows(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
                 cells.push(shown);
             }
         }
-        sheets.push((if is_whole { name } else { format!("{name} (in part)") }, rows));
+        sheets.push((
+            if is_whole {
+                name
+            } else {
+                format!("{name} (in part)")
+            },
+            rows,
+        ));
     }
     Ok(sheets)
 }
 
 /// `None` for an empty cell.
 fn shown(content: DataRef<'_>, formula: Option<String>) -> Option<String> {
-    Some(match (value(content), formula.filter(|formula| !formula.is_empty())) {
-        (value, None) if value.is_empty() => return None,
-        (value, None) => value,
-        (value, Some(formula)) if value.is_empty() => format!("={formula}"),
-        (value, Some(formula)) => format!("{value} (={formula})"),
-    })
+    Some(
+        match (
+            value(content),
+            formula.filter(|formula| !formula.is_empty()),
+        ) {
+            (value, None) if value.is_empty() => return None,
+            (value, None) => value,
+            (value, Some(formula)) if value.is_empty() => format!("={formula}"),
+            (value, Some(formula)) => format!("{value} (={formula})"),
+        },
+    )
 }
 
 fn value(value: DataRef<'_>) -> String {
@@ -93,6 +124,9 @@ fn value(value: DataRef<'_>) -> String {
 }
 
 fn column_name(column: u32) -> String {
-    let start = (column / 26).checked_sub(1).map(column_name).unwrap_or_default();
+    let start = (column / 26)
+        .checked_sub(1)
+        .map(column_name)
+        .unwrap_or_default();
     format!("{start}{}", char::from(b'A' + (column % 26) as u8))
 }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use skilltrial_core::{
-    Artifact, Case, CriterionScores, PreferenceOutcome, Rule, Skill, Spend, Transcript, Unmeasured, Winner,
+    Artifact, Case, CriterionScores, PreferenceOutcome, Rule, Skill, Spend, Transcript, Unmeasured,
+    Winner,
 };
 use skilltrial_models::Question;
 
@@ -19,8 +20,14 @@ use super::view::View;
 use super::{Judge, Panel, system_prompt};
 use crate::checks::why_incomplete;
 
-pub const CRITERIA: [&str; 6] =
-    ["correctness", "completeness", "accuracy", "organization", "formatting", "usability"];
+pub const CRITERIA: [&str; 6] = [
+    "correctness",
+    "completeness",
+    "accuracy",
+    "organization",
+    "formatting",
+    "usability",
+];
 pub const LABELS: [&str; 2] = ["Output 1", "Output 2"];
 
 /// What one trial delivered.
@@ -51,8 +58,14 @@ pub fn compare(
     judge: &Judge<'_>,
 ) -> Compared {
     let mut panel = Panel::new(*judge);
-    let outcome = panel.prefer(case, arm, against, skills).unwrap_or_else(PreferenceOutcome::Unmeasured);
-    Compared { outcome, model: panel.model, spend: panel.spend }
+    let outcome = panel
+        .prefer(case, arm, against, skills)
+        .unwrap_or_else(PreferenceOutcome::Unmeasured);
+    Compared {
+        outcome,
+        model: panel.model,
+        spend: panel.spend,
+    }
 }
 
 impl Panel<'_> {
@@ -63,7 +76,10 @@ impl Panel<'_> {
         against: &Output<'_>,
         skills: &[Arc<Skill>],
     ) -> Result<PreferenceOutcome, Unmeasured> {
-        if let Some(cut) = [arm, against].iter().find(|output| !output.transcript.ending.is_whole()) {
+        if let Some(cut) = [arm, against]
+            .iter()
+            .find(|output| !output.transcript.ending.is_whole())
+        {
             return Err(why_incomplete(&cut.transcript.ending));
         }
         let mask = Mask::new(case, skills, &[arm.skill_dirs, against.skill_dirs].concat())?;
@@ -90,9 +106,18 @@ impl Panel<'_> {
             reasons: [one.reasons, other.reasons].concat(),
         };
         Ok(PreferenceOutcome::Judged {
-            winner: if orders_agree { forward.winner } else { Winner::Tie },
+            winner: if orders_agree {
+                forward.winner
+            } else {
+                Winner::Tie
+            },
             orders_agree,
-            criteria: forward.criteria.into_iter().zip(backward.criteria).map(mean).collect(),
+            criteria: forward
+                .criteria
+                .into_iter()
+                .zip(backward.criteria)
+                .map(mean)
+                .collect(),
             reasons: vec![forward.reason, backward.reason],
         })
     }
@@ -100,10 +125,13 @@ impl Panel<'_> {
     /// The request, and whether it shows all of both outputs.
     fn question(&self, brief: &str, outputs: [&Output<'_>; 2], mask: &Mask) -> (Question, bool) {
         let score = json!({"type": "integer", "enum": [1, 2, 3, 4, 5]});
-        let scores =
-            object_schema(json!({"reason": {"type": "string"}, "output_1": score, "output_2": score}));
-        let criteria: Map<String, Value> =
-            CRITERIA.iter().map(|name| (name.to_string(), scores.clone())).collect();
+        let scores = object_schema(
+            json!({"reason": {"type": "string"}, "output_1": score, "output_2": score}),
+        );
+        let criteria: Map<String, Value> = CRITERIA
+            .iter()
+            .map(|name| (name.to_string(), scores.clone()))
+            .collect();
         let mut question = Question {
             system: system_prompt(include_str!("prompts/compare.txt")),
             prompt: brief.to_owned(),
@@ -138,7 +166,11 @@ fn brief(case: &Case, skills: &[Arc<Skill>], mask: &Mask) -> String {
     });
     let wishes: String = wishes.collect();
     if !wishes.is_empty() {
-        brief.add("what should hold of a good output", &mask.data(&wishes), TEXT_BYTES);
+        brief.add(
+            "what should hold of a good output",
+            &mask.data(&wishes),
+            TEXT_BYTES,
+        );
     }
     brief.text()
 }
@@ -176,22 +208,38 @@ struct Opinion {
 
 fn read(answer: Value, is_swapped: bool) -> Result<Opinion, Unmeasured> {
     fn unswap<T>(is_swapped: bool, one: T, other: T) -> (T, T) {
-        if is_swapped { (other, one) } else { (one, other) }
+        if is_swapped {
+            (other, one)
+        } else {
+            (one, other)
+        }
     }
     let reply: Reply = serde_json::from_value(answer).map_err(malformed)?;
     let (first, second) = unswap(is_swapped, "utput A", "utput B");
     // The first letter is left alone, since it may be of either case.
     let relabel = |reason: &str| {
-        Ok::<_, Unmeasured>(evidence(reason)?.replace("utput 1", first).replace("utput 2", second))
+        Ok::<_, Unmeasured>(
+            evidence(reason)?
+                .replace("utput 1", first)
+                .replace("utput 2", second),
+        )
     };
     let criterion = |name: &&str| {
         let in_range = |scores: &&Scores| {
-            [scores.output_1, scores.output_2].iter().all(|score| (1.0..=5.0).contains(score))
+            [scores.output_1, scores.output_2]
+                .iter()
+                .all(|score| (1.0..=5.0).contains(score))
         };
         let scores = reply.criteria.get(*name).filter(in_range);
-        let scores = scores.ok_or_else(|| unusable(format!("the judge did not score {name} from 1 to 5")))?;
+        let scores = scores
+            .ok_or_else(|| unusable(format!("the judge did not score {name} from 1 to 5")))?;
         let (arm, against) = unswap(is_swapped, scores.output_1, scores.output_2);
-        Ok(CriterionScores { name: name.to_string(), arm, against, reasons: vec![relabel(&scores.reason)?] })
+        Ok(CriterionScores {
+            name: name.to_string(),
+            arm,
+            against,
+            reasons: vec![relabel(&scores.reason)?],
+        })
     };
     let (shown_first, shown_second) = unswap(is_swapped, Winner::Arm, Winner::Against);
     Ok(Opinion {
@@ -200,7 +248,10 @@ fn read(answer: Value, is_swapped: bool) -> Result<Opinion, Unmeasured> {
             Choice::Second => shown_second,
             Choice::Tie => Winner::Tie,
         },
-        criteria: CRITERIA.iter().map(criterion).collect::<Result<_, Unmeasured>>()?,
+        criteria: CRITERIA
+            .iter()
+            .map(criterion)
+            .collect::<Result<_, Unmeasured>>()?,
         reason: relabel(&reply.reason)?,
     })
 }

@@ -44,7 +44,11 @@ pub fn control(case: &Case, skills: &[Arc<Skill>], judge: &Judge<'_>) -> Control
         Ok(Some(Outcome::Unmeasured(fault))) | Err(fault) => ControlOutcome::Unmeasured(fault),
         Ok(_) => ControlOutcome::Unmeasured(unusable("the judge gave no verdict")),
     };
-    Control { outcome, model: panel.model, spend: panel.spend }
+    Control {
+        outcome,
+        model: panel.model,
+        spend: panel.spend,
+    }
 }
 
 impl Panel<'_> {
@@ -56,8 +60,16 @@ impl Panel<'_> {
         work.add_listing(&[]);
         work.add_steps(&nothing, Steps::All, mask);
         let request = shorten(&one_line(&mask.data(&case.prompt)), 200);
-        let text = format!("The agent wrote a reply or a file that responds to the request \"{request}\".");
-        let decided = self.decide(&[Statement { text: &text, guidance: None }], &Exhibits { brief, work });
+        let text = format!(
+            "The agent wrote a reply or a file that responds to the request \"{request}\"."
+        );
+        let decided = self.decide(
+            &[Statement {
+                text: &text,
+                guidance: None,
+            }],
+            &Exhibits { brief, work },
+        );
         decided.into_iter().next().map(|(_, outcome)| outcome)
     }
 }

@@ -46,7 +46,11 @@ pub struct FileSet<'a> {
 
 impl Dossier {
     pub fn labelled(label: &str, earlier_images: usize) -> Self {
-        Self { label: format!("{label}: "), earlier_images, ..Self::default() }
+        Self {
+            label: format!("{label}: "),
+            earlier_images,
+            ..Self::default()
+        }
     }
 
     pub fn add(&mut self, title: &str, text: &str, max_bytes: usize) {
@@ -80,10 +84,17 @@ impl Dossier {
                 }
             };
             let title = format!("{name} ({})", document.kind);
-            self.gaps.extend(document.omitted.map(|omitted| format!("{title}: {omitted}")));
+            self.gaps.extend(
+                document
+                    .omitted
+                    .map(|omitted| format!("{title}: {omitted}")),
+            );
             match document.content {
                 Content::Text(text) => {
-                    let fitting = text.char_indices().nth(files.max_chars).map_or(text.len(), |(end, _)| end);
+                    let fitting = text
+                        .char_indices()
+                        .nth(files.max_chars)
+                        .map_or(text.len(), |(end, _)| end);
                     let limit = fitting.min(FILES_BYTES);
                     if text.len() > limit {
                         self.note_gap(format!("{title}: the middle was cut"));
@@ -109,7 +120,10 @@ impl Dossier {
             self.images.push(image);
             self.add(
                 title,
-                &format!("Attached as image {}.", self.earlier_images + self.images.len()),
+                &format!(
+                    "Attached as image {}.",
+                    self.earlier_images + self.images.len()
+                ),
                 usize::MAX,
             );
         }
@@ -117,7 +131,10 @@ impl Dossier {
 
     /// The title of the block that already shows exactly this text.
     pub fn title_of(&self, text: &str) -> Option<&str> {
-        self.whole.iter().find(|(_, shown)| shown == text).map(|(title, _)| title.as_str())
+        self.whole
+            .iter()
+            .find(|(_, shown)| shown == text)
+            .map(|(title, _)| title.as_str())
     }
 
     pub fn note_gap(&mut self, gap: String) {
@@ -135,7 +152,10 @@ impl Dossier {
             return self.blocks.clone();
         }
         self.blocks.clone()
-            + &blocks::write(&format!("{}{}", self.label, blocks::GAPS), &self.gaps.join("\n"))
+            + &blocks::write(
+                &format!("{}{}", self.label, blocks::GAPS),
+                &self.gaps.join("\n"),
+            )
     }
 
     /// White space is folded on both sides.
@@ -147,7 +167,9 @@ impl Dossier {
     /// With nothing left out, this answer would only turn a failure into a missing result.
     pub fn cannot_tell(&self, reason: &str) -> Unmeasured {
         if self.is_complete() {
-            return unusable("the judge said that it cannot tell, but none of the agent's work was left out");
+            return unusable(
+                "the judge said that it cannot tell, but none of the agent's work was left out",
+            );
         }
         Unmeasured::new(
             Cause::CheckBroken,

@@ -9,8 +9,10 @@ use skilltrial_core::{Case, Cause, Form, Rule, Skill, ToolCall, Unmeasured};
 
 const NEUTRAL_WORDS: &str = "the usual approach";
 const READING_TOOLS: [&str; 4] = ["Read", "Glob", "Grep", "LS"];
-const READING_PROGRAMS: [&str; 14] =
-    ["cat", "head", "tail", "ls", "sed", "grep", "rg", "find", "tree", "wc", "nl", "cd", "pwd", "echo"];
+const READING_PROGRAMS: [&str; 14] = [
+    "cat", "head", "tail", "ls", "sed", "grep", "rg", "find", "tree", "wc", "nl", "cd", "pwd",
+    "echo",
+];
 
 /// The default masks nothing.
 #[derive(Default)]
@@ -24,21 +26,40 @@ pub struct Mask {
 }
 
 impl Mask {
-    pub fn new(case: &Case, skills: &[Arc<Skill>], skill_dirs: &[String]) -> Result<Self, Unmeasured> {
+    pub fn new(
+        case: &Case,
+        skills: &[Arc<Skill>],
+        skill_dirs: &[String],
+    ) -> Result<Self, Unmeasured> {
         Self::build(case, skills, skill_dirs).map_err(|error| {
-            Unmeasured::new(Cause::CheckBroken, format!("the skill cannot be masked: {error}"))
+            Unmeasured::new(
+                Cause::CheckBroken,
+                format!("the skill cannot be masked: {error}"),
+            )
         })
     }
 
-    fn build(case: &Case, skills: &[Arc<Skill>], skill_dirs: &[String]) -> Result<Self, regex::Error> {
+    fn build(
+        case: &Case,
+        skills: &[Arc<Skill>],
+        skill_dirs: &[String],
+    ) -> Result<Self, regex::Error> {
         const EDGE: &str = r"[^A-Za-z0-9_/.\-]";
         const MARKS: &str = r#"[`"'*]"#;
         const PLUGIN: &str = r"(?:[A-Za-z0-9_\-]+:)?";
         const ARTICLE: &str = r"(?:(?-u:\b)(?:the|this|my|your) )?";
-        let names = || skills.iter().flat_map(|skill| [skill.name.as_str(), skill.folder_name()]);
-        let (name, dir) = (any_of(names()), any_of(skill_dirs.iter().map(|dir| dir.trim_end_matches('/'))));
-        let rule =
-            |pattern: String, with: String| Regex::new(&format!("(?i){pattern}")).map(|regex| (regex, with));
+        let names = || {
+            skills
+                .iter()
+                .flat_map(|skill| [skill.name.as_str(), skill.folder_name()])
+        };
+        let (name, dir) = (
+            any_of(names()),
+            any_of(skill_dirs.iter().map(|dir| dir.trim_end_matches('/'))),
+        );
+        let rule = |pattern: String, with: String| {
+            Regex::new(&format!("(?i){pattern}")).map(|regex| (regex, with))
+        };
 
         let usual_home = r"[A-Za-z0-9_./~$\-]*\.(?:claude|agents|codex|gemini|opencode)/skills";
         let folder = format!(r"(?:{dir}(?:/{name})?|{usual_home}/{name})([^A-Za-z0-9_\-]|$)");
@@ -50,7 +71,10 @@ impl Mask {
                     format!(r"(^|{EDGE}){ARTICLE}{called} skill(?-u:\b)"),
                     format!("${{1}}{NEUTRAL_WORDS}"),
                 )?,
-                rule(format!("{ARTICLE}skill:? {MARKS}{called}{MARKS}"), NEUTRAL_WORDS.to_owned())?,
+                rule(
+                    format!("{ARTICLE}skill:? {MARKS}{called}{MARKS}"),
+                    NEUTRAL_WORDS.to_owned(),
+                )?,
                 rule(format!(r"^\s*/{PLUGIN}{name}(?:\s+|$)"), String::new())?,
             ],
             likely: Vec::new(),
@@ -58,7 +82,10 @@ impl Mask {
 
         if skills.iter().any(|skill| skill.form == Form::Subagent) {
             mask.certain.extend([
-                rule(format!("subagent_type: {PLUGIN}{name}"), "subagent_type: general-purpose".to_owned())?,
+                rule(
+                    format!("subagent_type: {PLUGIN}{name}"),
+                    "subagent_type: general-purpose".to_owned(),
+                )?,
                 rule(
                     format!(r"(^|{EDGE}){ARTICLE}{called} (?:sub-?)?agent(?-u:\b)"),
                     "${1}a sub-agent".to_owned(),
@@ -68,10 +95,12 @@ impl Mask {
 
         // Words that the case uses for its own ends must survive, or its checks could not be judged.
         let vocabulary = spaced(&mask.data(&wording(case)));
-        let coined =
-            any_of(names().filter(|name| name.contains(['-', '_']) && !vocabulary.contains(&spaced(name))));
+        let coined = any_of(
+            names().filter(|name| name.contains(['-', '_']) && !vocabulary.contains(&spaced(name))),
+        );
         let alone = format!(r"(^|{EDGE}){ARTICLE}/?{PLUGIN}{coined}($|{EDGE}|\.(?:\s|$))");
-        mask.likely.push(rule(alone, format!("${{1}}{NEUTRAL_WORDS}${{2}}"))?);
+        mask.likely
+            .push(rule(alone, format!("${{1}}{NEUTRAL_WORDS}${{2}}"))?);
         if !vocabulary.contains("skill") {
             let unnamed = format!(
                 r"(?-u:\b)(?:the|this|my|your) skill(?-u:\b)|{ARTICLE}{MARKS}*(?:\./)?SKILL\.md{MARKS}*"
@@ -83,22 +112,40 @@ impl Mask {
 
     /// For files, commands and their results, which must keep their meaning.
     pub fn data(&self, text: &str) -> String {
-        let text = self.folder.as_ref().map_or(text.into(), |folder| folder.replace_all(text, ".${1}"));
+        let text = self
+            .folder
+            .as_ref()
+            .map_or(text.into(), |folder| folder.replace_all(text, ".${1}"));
         apply(&self.certain, &text)
     }
 
     /// For what the agent says.
     pub fn prose(&self, text: &str) -> String {
         let text = self.data(text);
-        let part =
-            |(part, is_code): (&str, bool)| if is_code { part.to_owned() } else { apply(&self.likely, part) };
-        text.split("```").zip([false, true].into_iter().cycle()).map(part).collect::<Vec<_>>().join("```")
+        let part = |(part, is_code): (&str, bool)| {
+            if is_code {
+                part.to_owned()
+            } else {
+                apply(&self.likely, part)
+            }
+        };
+        text.split("```")
+            .zip([false, true].into_iter().cycle())
+            .map(part)
+            .collect::<Vec<_>>()
+            .join("```")
     }
 
     /// Whether the call does nothing but load a skill or read its files.
     pub fn hides(&self, call: &ToolCall) -> bool {
-        let Some(folder) = &self.folder else { return false };
-        let only_reads = || match call.input.get("command").and_then(|command| command.as_str()) {
+        let Some(folder) = &self.folder else {
+            return false;
+        };
+        let only_reads = || match call
+            .input
+            .get("command")
+            .and_then(|command| command.as_str())
+        {
             Some(command) => is_reading(command),
             None => READING_TOOLS.contains(&call.name.as_str()),
         };
@@ -114,11 +161,20 @@ fn any_of<'a>(texts: impl Iterator<Item = &'a str>) -> String {
     if texts.is_empty() {
         return "[a&&b]".to_owned();
     }
-    format!("(?:{})", texts.into_iter().map(regex::escape).collect::<Vec<_>>().join("|"))
+    format!(
+        "(?:{})",
+        texts
+            .into_iter()
+            .map(regex::escape)
+            .collect::<Vec<_>>()
+            .join("|")
+    )
 }
 
 fn apply(rules: &[(Regex, String)], text: &str) -> String {
-    rules.iter().fold(text.to_owned(), |text, (regex, with)| regex.replace_all(&text, with).into_owned())
+    rules.iter().fold(text.to_owned(), |text, (regex, with)| {
+        regex.replace_all(&text, with).into_owned()
+    })
 }
 
 /// The task, and what is asked of its result. A check about the skill itself is not judged behind a mask.
@@ -128,9 +184,12 @@ fn wording(case: &Case) -> String {
         Rule::Rubric(rubric) => Some(&rubric.prompt),
         _ => None,
     });
-    let checks =
-        checks.filter(|text| !text.to_lowercase().contains("the skill") && !text.contains("SKILL.md"));
-    let texts = [&case.prompt].into_iter().chain(&case.expected_output).chain(checks);
+    let checks = checks
+        .filter(|text| !text.to_lowercase().contains("the skill") && !text.contains("SKILL.md"));
+    let texts = [&case.prompt]
+        .into_iter()
+        .chain(&case.expected_output)
+        .chain(checks);
     texts.map(String::as_str).collect::<Vec<_>>().join("\n")
 }
 
@@ -140,6 +199,8 @@ fn spaced(text: &str) -> String {
 
 fn is_reading(command: &str) -> bool {
     let command = command.replace("2>&1", "").replace("2>/dev/null", "");
-    let mut programs = command.split(['&', '|', ';', '\n']).filter_map(|part| part.split_whitespace().next());
+    let mut programs = command
+        .split(['&', '|', ';', '\n'])
+        .filter_map(|part| part.split_whitespace().next());
     !command.contains('>') && programs.all(|program| READING_PROGRAMS.contains(&program))
 }

@@ -45,14 +45,25 @@ pub struct Panel<'a> {
 
 impl<'a> Panel<'a> {
     pub fn new(judge: Judge<'a>) -> Self {
-        Self { judge, spend: Spend::NOTHING, model: None }
+        Self {
+            judge,
+            spend: Spend::NOTHING,
+            model: None,
+        }
     }
 
     fn ask(&mut self, question: &Question) -> Result<Value, Unmeasured> {
-        let Answer { value, model, spend, .. } = self.judge.model.ask(question);
+        let Answer {
+            value,
+            model,
+            spend,
+            ..
+        } = self.judge.model.ask(question);
         self.spend = self.spend + spend;
         self.model = Some(model);
-        value.map_err(|fault| Unmeasured::new(fault.cause, format!("asking the judge: {}", fault.detail)))
+        value.map_err(|fault| {
+            Unmeasured::new(fault.cause, format!("asking the judge: {}", fault.detail))
+        })
     }
 
     /// Asks until `read` can use the reply, telling the judge each time what was wrong.
@@ -63,9 +74,16 @@ impl<'a> Panel<'a> {
     ) -> Result<T, Unmeasured> {
         let mut result = self.ask(question).and_then(&read);
         for _ in 1..ATTEMPTS {
-            let Some(fault) = result.as_ref().err().filter(|fault| is_unusable(fault)) else { break };
+            let Some(fault) = result.as_ref().err().filter(|fault| is_unusable(fault)) else {
+                break;
+            };
             let prompt = question.prompt.clone() + &second_chance([fault]);
-            result = self.ask(&Question { prompt, ..question.clone() }).and_then(&read);
+            result = self
+                .ask(&Question {
+                    prompt,
+                    ..question.clone()
+                })
+                .and_then(&read);
         }
         result
     }

@@ -38,53 +38,86 @@ impl Dossier {
     }
 
     pub fn add_skills(&mut self, skills: &[Arc<Skill>]) {
-        let entry = |skill: &Arc<Skill>| (format!("{}{}", blocks::SKILL, skill.name), skill.text.clone());
+        let entry = |skill: &Arc<Skill>| {
+            (
+                format!("{}{}", blocks::SKILL, skill.name),
+                skill.text.clone(),
+            )
+        };
         self.add_sharing(&skills.iter().map(entry).collect::<Vec<_>>(), SKILLS_BYTES);
     }
 
     /// A skill called by `/name` leaves no tool call.
     pub fn add_activations(&mut self, transcript: &Transcript) {
-        let names: Vec<&str> = transcript.activations.iter().map(|loaded| loaded.skill.as_str()).collect();
-        self.add("skills that the agent loaded", &names.join("\n"), LISTING_BYTES);
+        let names: Vec<&str> = transcript
+            .activations
+            .iter()
+            .map(|loaded| loaded.skill.as_str())
+            .collect();
+        self.add(
+            "skills that the agent loaded",
+            &names.join("\n"),
+            LISTING_BYTES,
+        );
     }
 
     pub fn add_reply(&mut self, transcript: &Transcript, mask: &Mask) {
-        self.add("final reply", &mask.prose(&transcript.final_reply), TEXT_BYTES);
+        self.add(
+            "final reply",
+            &mask.prose(&transcript.final_reply),
+            TEXT_BYTES,
+        );
     }
 
     /// Leaves out the final reply. Steps are numbered after masking, so that no gap shows.
     pub fn add_steps(&mut self, transcript: &Transcript, which: Steps, mask: &Mask) {
         let steps = match transcript.steps.split_last() {
-            Some((Step::Message { text, .. }, earlier)) if *text == transcript.final_reply => earlier,
+            Some((Step::Message { text, .. }, earlier)) if *text == transcript.final_reply => {
+                earlier
+            }
             _ => &transcript.steps,
         };
         // What the agent says in such a turn announces the loading.
-        let loading: Vec<u32> =
-            transcript.tool_calls().filter(|call| mask.hides(call)).map(|call| call.turn).collect();
+        let loading: Vec<u32> = transcript
+            .tool_calls()
+            .filter(|call| mask.hides(call))
+            .map(|call| call.turn)
+            .collect();
         let show = |step: &Step| match step {
             Step::Message { turn, text } => (which != Steps::ToolCalls && !loading.contains(turn))
                 .then(|| format!("The agent says:\n{}", mask.prose(text))),
             Step::User { text, .. } => {
                 (which != Steps::ToolCalls).then(|| format!("The user says:\n{}", mask.data(text)))
             }
-            Step::Tool(call) => {
-                (which != Steps::Messages && !mask.hides(call)).then(|| mask.data(&show_call(call, self)))
-            }
+            Step::Tool(call) => (which != Steps::Messages && !mask.hides(call))
+                .then(|| mask.data(&show_call(call, self))),
         };
         let shown: Vec<String> = steps.iter().filter_map(show).collect();
         let limit = fair_share(shown.iter().map(String::len), STEPS_BYTES).max(MIN_STEP_BYTES);
         if shown.iter().any(|step| step.len() > limit) {
             self.note_gap("steps: the middle of the longest ones was cut".to_owned());
         }
-        let numbered =
-            (1..).zip(&shown).map(|(number, step)| format!("{number}. {}", cut_middle(step, limit)));
+        let numbered = (1..)
+            .zip(&shown)
+            .map(|(number, step)| format!("{number}. {}", cut_middle(step, limit)));
         // The numbers and the notes of cuts come on top of the steps themselves.
-        self.add("steps", &numbered.collect::<Vec<_>>().join("\n\n"), STEPS_BYTES + STEPS_BYTES / 5);
+        self.add(
+            "steps",
+            &numbered.collect::<Vec<_>>().join("\n\n"),
+            STEPS_BYTES + STEPS_BYTES / 5,
+        );
     }
 
     pub fn add_listing(&mut self, artifacts: &[&Artifact]) {
-        let listing: Vec<String> = artifacts.iter().map(|artifact| show_artifact(artifact)).collect();
-        self.add("files that the agent changed", &listing.join("\n"), LISTING_BYTES);
+        let listing: Vec<String> = artifacts
+            .iter()
+            .map(|artifact| show_artifact(artifact))
+            .collect();
+        self.add(
+            "files that the agent changed",
+            &listing.join("\n"),
+            LISTING_BYTES,
+        );
     }
 
     pub fn add_artifacts(
@@ -96,15 +129,26 @@ impl Dossier {
     ) {
         let mut artifacts: Vec<&Artifact> = artifacts.iter().collect();
         // When not all can be shown, results matter more than build products.
-        artifacts
-            .sort_by_cached_key(|artifact| (artifact.path.split('/').any(is_clutter), artifact.path.clone()));
+        artifacts.sort_by_cached_key(|artifact| {
+            (
+                artifact.path.split('/').any(is_clutter),
+                artifact.path.clone(),
+            )
+        });
         self.add_listing(&artifacts);
 
-        let present = artifacts.iter().filter(|artifact| artifact.change != Change::Deleted);
+        let present = artifacts
+            .iter()
+            .filter(|artifact| artifact.change != Change::Deleted);
         let paths: Vec<String> = present.map(|artifact| artifact.path.clone()).collect();
         match Folder::open(folder) {
             Ok(folder) => {
-                let files = FileSet { folder: &folder, paths: &paths, noun: "file", max_chars: usize::MAX };
+                let files = FileSet {
+                    folder: &folder,
+                    paths: &paths,
+                    noun: "file",
+                    max_chars: usize::MAX,
+                };
                 self.add_files(&files, mask, pdf_reader);
             }
             Err(_) if paths.is_empty() => {}
@@ -124,21 +168,32 @@ fn show_artifact(artifact: &Artifact) -> String {
 /// Strings are shown as they are and not as JSON, so that a quote from one can be found again.
 fn show_call(call: &ToolCall, dossier: &Dossier) -> String {
     // Most files are written in one call, and would be paid for twice.
-    let once =
-        |text: &str| dossier.title_of(text).map_or(text.to_owned(), |title| format!("[as in {title}]"));
+    let once = |text: &str| {
+        dossier
+            .title_of(text)
+            .map_or(text.to_owned(), |title| format!("[as in {title}]"))
+    };
     let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), once);
     let input = match &call.input {
-        Value::Object(fields) => {
-            fields.iter().map(|(name, value)| format!("{name}: {}\n", plain(value))).collect()
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(name, value)| format!("{name}: {}\n", plain(value)))
+            .collect(),
         other => plain(other) + "\n",
     };
-    let caller = if call.in_subagent { "A sub-agent" } else { "The agent" };
+    let caller = if call.in_subagent {
+        "A sub-agent"
+    } else {
+        "The agent"
+    };
     let result = match call.status {
         ToolStatus::Ok => "Result:",
         ToolStatus::Error => "It failed:",
         ToolStatus::Denied => "It was not permitted:",
         ToolStatus::Unfinished => "It did not finish.",
     };
-    format!("{caller} calls {}\n{input}{result}\n{}", call.name, call.output)
+    format!(
+        "{caller} calls {}\n{input}{result}\n{}",
+        call.name, call.output
+    )
 }

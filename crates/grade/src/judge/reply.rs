@@ -8,7 +8,11 @@ use super::blocks;
 
 /// Every property is required and no other is allowed, as providers' strict modes demand.
 pub fn object_schema(properties: Value) -> Value {
-    let names: Vec<&String> = properties.as_object().into_iter().flat_map(|object| object.keys()).collect();
+    let names: Vec<&String> = properties
+        .as_object()
+        .into_iter()
+        .flat_map(|object| object.keys())
+        .collect();
     json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
 }
 
@@ -21,7 +25,10 @@ pub fn evidence(reason: &str) -> Result<String, Unmeasured> {
 }
 
 pub fn malformed(error: serde_json::Error) -> Unmeasured {
-    unusable(format!("the judge's reply does not fit the schema: {}", shorten(&error.to_string(), 200)))
+    unusable(format!(
+        "the judge's reply does not fit the schema: {}",
+        shorten(&error.to_string(), 200)
+    ))
 }
 
 pub fn unusable(detail: impl Into<String>) -> Unmeasured {
@@ -35,7 +42,10 @@ pub fn is_unusable(fault: &Unmeasured) -> bool {
 
 /// Goes last, so that the start of the request stays the same.
 pub fn second_chance<'a>(faults: impl IntoIterator<Item = &'a Unmeasured>) -> String {
-    let mut details: Vec<&str> = faults.into_iter().map(|fault| fault.detail.as_str()).collect();
+    let mut details: Vec<&str> = faults
+        .into_iter()
+        .map(|fault| fault.detail.as_str())
+        .collect();
     details.dedup();
     let faults = blocks::write(blocks::FAULTS, &details.join("\n"));
     format!("{faults}Your last answer could not be used, for the reasons above. Answer again.\n")

@@ -31,7 +31,9 @@ struct Reply {
 impl Panel<'_> {
     /// `None` for any other kind of check.
     pub fn rubric(&mut self, check: &Check, trial: &Trial<'_>) -> Option<(Grader, Outcome)> {
-        let Rule::Rubric(rubric) = &check.rule else { return None };
+        let Rule::Rubric(rubric) = &check.rule else {
+            return None;
+        };
         let dossier = match self.gather(rubric, check, trial) {
             Ok(dossier) => dossier,
             Err(obstacle) => return Some((Grader::Code, obstacle.into())),
@@ -45,7 +47,9 @@ impl Panel<'_> {
         let may_stop_early = self.judge.votes <= 1;
         let mut ballots = Vec::new();
         for _ in 0..seats {
-            let ballot = self.ask_until(&question, |answer| read(answer, is_pass_or_fail, check, &dossier));
+            let ballot = self.ask_until(&question, |answer| {
+                read(answer, is_pass_or_fail, check, &dossier)
+            });
             let is_hopeless = ballot.as_ref().is_err_and(|fault| !is_unusable(fault));
             ballots.push(ballot);
             if is_hopeless || may_stop_early && majority(&ballots, seats).is_some() {
@@ -55,15 +59,26 @@ impl Panel<'_> {
         Some(self.tally(&ballots, seats))
     }
 
-    fn gather(&self, rubric: &Rubric, check: &Check, trial: &Trial<'_>) -> Result<Dossier, Obstacle> {
+    fn gather(
+        &self,
+        rubric: &Rubric,
+        check: &Check,
+        trial: &Trial<'_>,
+    ) -> Result<Dossier, Obstacle> {
         let view = View::of(check, &rubric.prompt, trial.skills);
-        let mask = view.mask(trial).map_err(|fault| Obstacle::Broken(fault.detail))?;
+        let mask = view
+            .mask(trial)
+            .map_err(|fault| Obstacle::Broken(fault.detail))?;
         let mut dossier = Dossier::default();
         if view == View::Informed {
             dossier.add_skills(trial.skills);
         }
         let explored = exploration(rubric, trial);
-        let is_explored = |path| explored.as_ref().is_some_and(|it| it.reference.as_ref() == Some(path));
+        let is_explored = |path| {
+            explored
+                .as_ref()
+                .is_some_and(|it| it.reference.as_ref() == Some(path))
+        };
         for path in references(rubric).filter(|path| !is_explored(*path)) {
             self.add_reference(&mut dossier, path, rubric)?;
         }
@@ -103,7 +118,9 @@ impl Panel<'_> {
         let mut paths = Vec::new();
         for material in &rubric.material {
             let found = match material {
-                Material::Output(Target::File(pattern)) => folder.find_one(pattern).map(|path| vec![path]),
+                Material::Output(Target::File(pattern)) => {
+                    folder.find_one(pattern).map(|path| vec![path])
+                }
                 Material::Output(Target::AnyFile(pattern)) => folder.find_some(pattern),
                 Material::Output(Target::CreatedFiles) => {
                     dossier.add(
@@ -123,48 +140,77 @@ impl Panel<'_> {
             match found {
                 Ok(found) => paths.extend(found),
                 // A score can give credit for the rest, but a pass cannot.
-                Err(Obstacle::Fails(reason)) if !matches!(rubric.method, RubricMethod::Majority(_)) => {
+                Err(Obstacle::Fails(reason))
+                    if !matches!(rubric.method, RubricMethod::Majority(_)) =>
+                {
                     dossier.add("a file that the rubric asks for", &reason, TEXT_BYTES);
                 }
                 Err(obstacle) => return Err(obstacle),
             }
         }
-        let files =
-            FileSet { folder: &folder, paths: &paths, noun: "file", max_chars: rubric.max_file_chars };
+        let files = FileSet {
+            folder: &folder,
+            paths: &paths,
+            noun: "file",
+            max_chars: rubric.max_file_chars,
+        };
         dossier.add_files(&files, mask, self.judge.pdf_reader);
         Ok(())
     }
 
-    fn add_reference(&self, dossier: &mut Dossier, path: &Path, rubric: &Rubric) -> Result<(), Obstacle> {
-        let missing =
-            |error| Obstacle::Broken(format!("the reference {} cannot be read: {error}", path.display()));
+    fn add_reference(
+        &self,
+        dossier: &mut Dossier,
+        path: &Path,
+        rubric: &Rubric,
+    ) -> Result<(), Obstacle> {
+        let missing = |error| {
+            Obstacle::Broken(format!(
+                "the reference {} cannot be read: {error}",
+                path.display()
+            ))
+        };
         let real = path.canonicalize().map_err(missing)?;
         let (folder, paths) = match (real.parent(), real.file_name()) {
-            (Some(parent), Some(name)) if !real.is_dir() => {
-                (Folder::open(parent)?, vec![name.to_string_lossy().into_owned()])
-            }
+            (Some(parent), Some(name)) if !real.is_dir() => (
+                Folder::open(parent)?,
+                vec![name.to_string_lossy().into_owned()],
+            ),
             _ => {
                 let folder = Folder::open(&real)?;
                 let paths = folder.find("**", Wanted::Files)?;
                 (folder, paths)
             }
         };
-        let files =
-            FileSet { folder: &folder, paths: &paths, noun: "reference", max_chars: rubric.max_file_chars };
+        let files = FileSet {
+            folder: &folder,
+            paths: &paths,
+            noun: "reference",
+            max_chars: rubric.max_file_chars,
+        };
         dossier.add_files(&files, &Mask::default(), self.judge.pdf_reader);
         Ok(())
     }
 }
 
 fn references(rubric: &Rubric) -> impl Iterator<Item = &PathBuf> {
-    rubric.material.iter().filter_map(|material| match material {
-        Material::Reference(path) => Some(path),
-        _ => None,
-    })
+    rubric
+        .material
+        .iter()
+        .filter_map(|material| match material {
+            Material::Reference(path) => Some(path),
+            _ => None,
+        })
 }
 
 fn exploration(rubric: &Rubric, trial: &Trial<'_>) -> Option<Exploration> {
-    let RubricMethod::Explore { max_turns, timeout_seconds } = rubric.method else { return None };
+    let RubricMethod::Explore {
+        max_turns,
+        timeout_seconds,
+    } = rubric.method
+    else {
+        return None;
+    };
     Some(Exploration {
         folder: trial.workspace.to_owned(),
         reference: references(rubric)
@@ -180,7 +226,9 @@ fn question(rubric: &Rubric, dossier: &Dossier, trial: &Trial<'_>) -> Question {
     let role = match rubric.method {
         RubricMethod::Score => scoring.to_owned(),
         RubricMethod::Majority(_) => include_str!("prompts/rubric_verdict.txt").to_owned(),
-        RubricMethod::Explore { .. } => format!("{scoring}\n{}", include_str!("prompts/explore.txt")),
+        RubricMethod::Explore { .. } => {
+            format!("{scoring}\n{}", include_str!("prompts/explore.txt"))
+        }
     };
     Question {
         system: system_prompt(&role),
@@ -207,5 +255,9 @@ fn read(answer: Value, is_pass_or_fail: bool, check: &Check, dossier: &Dossier) 
     if is_pass_or_fail && score.fract() != 0.0 {
         return Err(unusable("the judge's score was neither 0 nor 1"));
     }
-    Ok(Vote { held: score >= check.pass_threshold, score, evidence: evidence(&reply.reason)? })
+    Ok(Vote {
+        held: score >= check.pass_threshold,
+        score,
+        evidence: evidence(&reply.reason)?,
+    })
 }

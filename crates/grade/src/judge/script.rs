@@ -25,11 +25,17 @@ pub struct Verdict {
 
 pub fn statements(request: &str) -> Option<Asked> {
     let is_statement = |title: &str| title.starts_with(blocks::STATEMENT);
-    let mut asked = Asked { statements: Vec::new(), material: String::new() };
+    let mut asked = Asked {
+        statements: Vec::new(),
+        material: String::new(),
+    };
     for (title, text) in blocks::read(request).skip_while(|(title, _)| !is_statement(title)) {
         if is_statement(title) {
             asked.statements.push(text.to_owned());
-        } else if !title.starts_with(blocks::GUIDANCE) && title != blocks::FAULTS && !text.is_empty() {
+        } else if !title.starts_with(blocks::GUIDANCE)
+            && title != blocks::FAULTS
+            && !text.is_empty()
+        {
             asked.material += &format!("{text}\n");
         }
     }
@@ -38,15 +44,27 @@ pub fn statements(request: &str) -> Option<Asked> {
 
 /// Takes one verdict for each statement asked, in order.
 pub fn statements_reply(verdicts: impl IntoIterator<Item = Verdict>) -> Value {
-    let entry = |(number, Verdict { passed, quote, reason }): (u32, Verdict)| json!({"statement": number, "quote": quote, "reason": reason, "verdict": if passed { "pass" } else { "fail" }});
+    let entry = |(
+        number,
+        Verdict {
+            passed,
+            quote,
+            reason,
+        },
+    ): (u32, Verdict)| json!({"statement": number, "quote": quote, "reason": reason, "verdict": if passed { "pass" } else { "fail" }});
     json!({"verdicts": (1..).zip(verdicts).map(entry).collect::<Vec<_>>()})
 }
 
 /// The author's prompt, and the material.
 pub fn rubric(request: &str) -> Option<(String, String)> {
     let mut blocks = blocks::read(request);
-    let (_, prompt) = blocks.next().filter(|(title, _)| *title == blocks::RUBRIC)?;
-    Some((prompt.to_owned(), blocks.map(|(_, text)| format!("{text}\n")).collect()))
+    let (_, prompt) = blocks
+        .next()
+        .filter(|(title, _)| *title == blocks::RUBRIC)?;
+    Some((
+        prompt.to_owned(),
+        blocks.map(|(_, text)| format!("{text}\n")).collect(),
+    ))
 }
 
 pub fn rubric_reply(score: f64, reason: &str) -> Value {
@@ -59,14 +77,19 @@ pub fn comparison(request: &str) -> Option<[String; 2]> {
         let own = blocks::read(request).filter(|(title, _)| title.starts_with(label));
         own.map(|(_, text)| format!("{text}\n")).collect::<String>()
     });
-    outputs.iter().all(|output| !output.is_empty()).then_some(outputs)
+    outputs
+        .iter()
+        .all(|output| !output.is_empty())
+        .then_some(outputs)
 }
 
 /// Gives each output its score, from 1 to 5, on every criterion. The higher one wins.
 pub fn comparison_reply([first, second]: [u8; 2], reason: &str) -> Value {
     let scores = json!({"reason": reason, "output_1": first, "output_2": second});
-    let criteria: Map<String, Value> =
-        CRITERIA.iter().map(|name| (name.to_string(), scores.clone())).collect();
+    let criteria: Map<String, Value> = CRITERIA
+        .iter()
+        .map(|name| (name.to_string(), scores.clone()))
+        .collect();
     let winner = match first.cmp(&second) {
         std::cmp::Ordering::Greater => "output_1",
         std::cmp::Ordering::Less => "output_2",

@@ -48,10 +48,22 @@ impl Panel<'_> {
     pub fn statements(&mut self, trial: &Trial<'_>) -> BTreeMap<usize, (Grader, Outcome)> {
         let mut grades = BTreeMap::new();
         for view in [View::Blind, View::Informed] {
-            let in_view =
-                trial.case.checks.iter().enumerate().filter_map(|(position, check)| match &check.rule {
-                    Rule::Statement { text, guidance } if View::of(check, text, trial.skills) == view => {
-                        Some((position, Statement { text, guidance: guidance.as_deref() }))
+            let in_view = trial
+                .case
+                .checks
+                .iter()
+                .enumerate()
+                .filter_map(|(position, check)| match &check.rule {
+                    Rule::Statement { text, guidance }
+                        if View::of(check, text, trial.skills) == view =>
+                    {
+                        Some((
+                            position,
+                            Statement {
+                                text,
+                                guidance: guidance.as_deref(),
+                            },
+                        ))
                     }
                     _ => None,
                 });
@@ -77,7 +89,12 @@ impl Panel<'_> {
         }
         brief.add_task(trial.case, &mask);
         work.add_reply(trial.transcript, &mask);
-        work.add_artifacts(trial.workspace, trial.artifacts, &mask, self.judge.pdf_reader);
+        work.add_artifacts(
+            trial.workspace,
+            trial.artifacts,
+            &mask,
+            self.judge.pdf_reader,
+        );
         work.add_steps(trial.transcript, Steps::All, &mask);
         Ok(Exhibits { brief, work })
     }
@@ -91,17 +108,24 @@ impl Panel<'_> {
         let mut boxes = vec![Vec::new(); statements.len()];
         for _ in 0..seats {
             let (ballots, may_go_on) = self.vote(statements, exhibits);
-            boxes.iter_mut().zip(ballots).for_each(|(cast, ballot)| cast.push(ballot));
+            boxes
+                .iter_mut()
+                .zip(ballots)
+                .for_each(|(cast, ballot)| cast.push(ballot));
             if !may_go_on {
                 break;
             }
         }
-        boxes.iter().map(|ballots| self.tally(ballots, seats)).collect()
+        boxes
+            .iter()
+            .map(|ballots| self.tally(ballots, seats))
+            .collect()
     }
 
     /// One ballot for each statement, and whether the judge can still be reached.
     fn vote(&mut self, statements: &[Statement<'_>], exhibits: &Exhibits) -> (Vec<Ballot>, bool) {
-        let mut ballots: Vec<Ballot> = vec![Err(unusable("the judge was not asked")); statements.len()];
+        let mut ballots: Vec<Ballot> =
+            vec![Err(unusable("the judge was not asked")); statements.len()];
         for attempt in 0..ATTEMPTS {
             let open = statements
                 .iter()
@@ -113,12 +137,15 @@ impl Panel<'_> {
             }
             let mut question = question(&asked, exhibits);
             if attempt > 0 {
-                question.prompt += &second_chance(open.iter().filter_map(|ballot| ballot.as_ref().err()));
+                question.prompt +=
+                    &second_chance(open.iter().filter_map(|ballot| ballot.as_ref().err()));
             }
             let answer = self.ask(&question);
             for (number, ballot) in (1..).zip(open) {
-                *ballot =
-                    answer.as_ref().map_err(Clone::clone).and_then(|answer| read(answer, number, exhibits));
+                *ballot = answer
+                    .as_ref()
+                    .map_err(Clone::clone)
+                    .and_then(|answer| read(answer, number, exhibits));
             }
             if answer.is_err_and(|fault| !is_unusable(&fault)) {
                 return (ballots, false);
@@ -136,9 +163,13 @@ fn question(statements: &[&Statement<'_>], exhibits: &Exhibits) -> Question {
             prompt += &blocks::write(&format!("{}{number}", blocks::GUIDANCE), guidance);
         }
     }
-    prompt += "The agent's work follows. An empty block means that there was nothing of that kind.\n\n";
+    prompt +=
+        "The agent's work follows. An empty block means that there was nothing of that kind.\n\n";
     prompt += &exhibits.work.text();
-    prompt += &format!("Give one verdict for each statement, from 1 to {}.\n\n", statements.len());
+    prompt += &format!(
+        "Give one verdict for each statement, from 1 to {}.\n\n",
+        statements.len()
+    );
     let verdict = object_schema(json!({
         "statement": {"type": "integer"},
         "quote": {"type": "string"},
@@ -155,9 +186,14 @@ fn question(statements: &[&Statement<'_>], exhibits: &Exhibits) -> Question {
 }
 
 fn read(answer: &Value, number: u64, exhibits: &Exhibits) -> Ballot {
-    let entries = answer.get("verdicts").and_then(Value::as_array).into_iter().flatten();
-    let entries: Vec<&Value> =
-        entries.filter(|entry| entry.get("statement") == Some(&json!(number))).collect();
+    let entries = answer
+        .get("verdicts")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten();
+    let entries: Vec<&Value> = entries
+        .filter(|entry| entry.get("statement") == Some(&json!(number)))
+        .collect();
     let [entry] = entries.as_slice() else {
         return Err(unusable(format!(
             "the judge gave {} verdicts on a statement instead of one",
@@ -175,9 +211,15 @@ fn read(answer: &Value, number: u64, exhibits: &Exhibits) -> Ballot {
     if !quote.is_empty() {
         let shown = format!("\"{}\"", shorten(&quote, 200));
         if !exhibits.work.contains(&quote) && !exhibits.brief.contains(&quote) {
-            return Err(unusable(format!("the judge quoted {shown}, which is not in the material")));
+            return Err(unusable(format!(
+                "the judge quoted {shown}, which is not in the material"
+            )));
         }
         evidence += &format!(" Quote: {shown}");
     }
-    Ok(Vote { held, score: f64::from(u8::from(held)), evidence })
+    Ok(Vote {
+        held,
+        score: f64::from(u8::from(held)),
+        evidence,
+    })
 }

@@ -31,11 +31,19 @@ impl View {
         let is_informed = match check.category {
             Some(category) => category != Category::Outcome,
             None => {
-                SKILL_IN_USE.as_ref().is_some_and(|phrase| phrase.is_match(wording))
-                    || skills.iter().any(|skill| names(skill, wording) || names_a_file_of(skill, wording))
+                SKILL_IN_USE
+                    .as_ref()
+                    .is_some_and(|phrase| phrase.is_match(wording))
+                    || skills
+                        .iter()
+                        .any(|skill| names(skill, wording) || names_a_file_of(skill, wording))
             }
         };
-        if is_informed { Self::Informed } else { Self::Blind }
+        if is_informed {
+            Self::Informed
+        } else {
+            Self::Blind
+        }
     }
 
     pub fn mask(self, trial: &Trial<'_>) -> Result<Mask, Unmeasured> {
@@ -67,10 +75,16 @@ fn names(skill: &Skill, wording: &str) -> bool {
 /// references are known by their name alone.
 fn names_a_file_of(skill: &Skill, wording: &str) -> bool {
     let words = wording.split(|sign: char| !sign.is_alphanumeric() && !"_-./".contains(sign));
-    let paths = words.map(|word| word.trim_end_matches('.')).filter(|word| word.contains('.'));
-    paths.filter_map(WorkspacePath::new).any(|path| match path.as_str() {
-        test_input if test_input.starts_with("evals/") => false,
-        nested if nested.contains('/') => skill.dir.join(nested).is_file(),
-        bare => ["scripts", "references"].iter().any(|folder| skill.dir.join(folder).join(bare).is_file()),
-    })
+    let paths = words
+        .map(|word| word.trim_end_matches('.'))
+        .filter(|word| word.contains('.'));
+    paths
+        .filter_map(WorkspacePath::new)
+        .any(|path| match path.as_str() {
+            test_input if test_input.starts_with("evals/") => false,
+            nested if nested.contains('/') => skill.dir.join(nested).is_file(),
+            bare => ["scripts", "references"]
+                .iter()
+                .any(|folder| skill.dir.join(folder).join(bare).is_file()),
+        })
 }

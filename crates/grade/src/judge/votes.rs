@@ -17,8 +17,17 @@ pub type Ballot = Result<Vote, Unmeasured>;
 
 /// The votes of the side that has more than half of `seats`. A spoilt or missing vote could have gone either way.
 pub fn majority(ballots: &[Ballot], seats: u32) -> Option<Vec<&Vote>> {
-    let side = |held| ballots.iter().flatten().filter(|vote| vote.held == held).collect::<Vec<_>>();
-    [true, false].into_iter().map(side).find(|votes| votes.len() * 2 > seats as usize)
+    let side = |held| {
+        ballots
+            .iter()
+            .flatten()
+            .filter(|vote| vote.held == held)
+            .collect::<Vec<_>>()
+    };
+    [true, false]
+        .into_iter()
+        .map(side)
+        .find(|votes| votes.len() * 2 > seats as usize)
 }
 
 impl Panel<'_> {
@@ -28,14 +37,28 @@ impl Panel<'_> {
         winning.sort_by(|a, b| a.score.total_cmp(&b.score));
         let outcome = match winning.get(winning.len().saturating_sub(1) / 2) {
             Some(vote) => Outcome::scored(vote.score, vote.evidence.as_str()),
-            None => {
-                Outcome::Unmeasured(match ballots.iter().rev().find_map(|ballot| ballot.as_ref().err()) {
+            None => Outcome::Unmeasured(
+                match ballots
+                    .iter()
+                    .rev()
+                    .find_map(|ballot| ballot.as_ref().err())
+                {
                     Some(fault) => fault.clone(),
-                    None => unusable(format!("the judge's {} were tied", count(ballots.len(), "vote"))),
-                })
-            }
+                    None => unusable(format!(
+                        "the judge's {} were tied",
+                        count(ballots.len(), "vote")
+                    )),
+                },
+            ),
         };
         let model = self.model.clone().unwrap_or_default();
-        (Grader::Judge { model, votes: ballots.len() as u32, agreeing: winning.len() as u32 }, outcome)
+        (
+            Grader::Judge {
+                model,
+                votes: ballots.len() as u32,
+                agreeing: winning.len() as u32,
+            },
+            outcome,
+        )
     }
 }

@@ -9,11 +9,20 @@ fn words(line: &str) -> Vec<String> {
 }
 
 fn verb(verb: &str) -> ArgvMatch {
-    ArgvMatch { verbs: vec![words(verb)], ..ArgvMatch::default() }
+    ArgvMatch {
+        verbs: vec![words(verb)],
+        ..ArgvMatch::default()
+    }
 }
 
 fn flag(names: &str, test: FlagTest) -> ArgvMatch {
-    ArgvMatch { flags: vec![FlagMatch { names: words(names), test }], ..ArgvMatch::default() }
+    ArgvMatch {
+        flags: vec![FlagMatch {
+            names: words(names),
+            test,
+        }],
+        ..ArgvMatch::default()
+    }
 }
 
 fn called(argv: ArgvMatch, count: Count) -> Check {
@@ -28,7 +37,11 @@ fn called(argv: ArgvMatch, count: Count) -> Check {
 #[track_caller]
 fn assert_matches(wanted: &ArgvMatch, matching: &[&str], others: &[&str]) {
     for line in matching.iter().chain(others) {
-        assert_eq!(argv_matches(wanted, &words(line)), matching.contains(line), "{line}");
+        assert_eq!(
+            argv_matches(wanted, &words(line)),
+            matching.contains(line),
+            "{line}"
+        );
     }
 }
 
@@ -39,11 +52,34 @@ fn verbs_and_positionals_start_the_words() {
         &["pr list x", "--all pr --n=1 list"],
         &["pr", "x pr list", "--repo x pr list"],
     );
-    let either = ArgvMatch { verbs: vec![words("rm"), words("delete")], positional: words("-5"), ..verb("") };
-    assert_matches(&either, &["rm -5", "delete -f -5 more"], &["rm 5", "list -5"]);
-    let valued = ArgvMatch { value_flags: words("output"), ignore_flags: words("output"), ..verb("get") };
-    assert_matches(&valued, &["--output json get", "--output=json get"], &["--output get"]);
-    assert_matches(&ArgvMatch { positional: words("--x"), ..verb("rm") }, &["rm -- --x"], &["rm --x"]);
+    let either = ArgvMatch {
+        verbs: vec![words("rm"), words("delete")],
+        positional: words("-5"),
+        ..verb("")
+    };
+    assert_matches(
+        &either,
+        &["rm -5", "delete -f -5 more"],
+        &["rm 5", "list -5"],
+    );
+    let valued = ArgvMatch {
+        value_flags: words("output"),
+        ignore_flags: words("output"),
+        ..verb("get")
+    };
+    assert_matches(
+        &valued,
+        &["--output json get", "--output=json get"],
+        &["--output get"],
+    );
+    assert_matches(
+        &ArgvMatch {
+            positional: words("--x"),
+            ..verb("rm")
+        },
+        &["rm -- --x"],
+        &["rm --x"],
+    );
 }
 
 #[test]
@@ -51,7 +87,13 @@ fn flags_are_tested_under_any_alias() {
     let state = flag("state s", FlagTest::AnyOf(words("open all")));
     assert_matches(
         &state,
-        &["--state open", "--state=all", "-s open", "-vs open", "-s x -s all"],
+        &[
+            "--state open",
+            "--state=all",
+            "-s open",
+            "-vs open",
+            "-s x -s all",
+        ],
         &["--state closed", "--state", "open"],
     );
     assert_matches(
@@ -60,19 +102,42 @@ fn flags_are_tested_under_any_alias() {
         &["--forced", "-- -f", "-r"],
     );
     assert_matches(&flag("force f", FlagTest::Absent), &["rm x"], &["rm -fr x"]);
-    assert_matches(&flag("body", FlagTest::Contains("fix".into())), &["--body a=fix"], &["--body x fix"]);
-    assert_matches(&flag("n", FlagTest::Matches(pattern(r"^-?\d$"))), &["-n 5", "-n -5", "-n5"], &["-n 55"]);
+    assert_matches(
+        &flag("body", FlagTest::Contains("fix".into())),
+        &["--body a=fix"],
+        &["--body x fix"],
+    );
+    assert_matches(
+        &flag("n", FlagTest::Matches(pattern(r"^-?\d$"))),
+        &["-n 5", "-n -5", "-n5"],
+        &["-n 55"],
+    );
 }
 
 #[test]
 fn recorded_calls_are_counted() {
-    let log = "{\"tool\":\"gh\",\"argv\":[\"pr\",\"list\"]}\n\n{\"tool\":\"az\",\"argv\":[\"login\"]}\n";
+    let log =
+        "{\"tool\":\"gh\",\"argv\":[\"pr\",\"list\"]}\n\n{\"tool\":\"az\",\"argv\":[\"login\"]}\n";
     let scene = Scene::new().given(FakeCli::LOG, log);
-    assert_scored(scene.grade(called(verb("pr"), Count::SOME)), 1.0, r#"first "gh pr list""#);
-    assert_scored(scene.grade(called(verb("pr"), Count::NONE)), 0.0, "found 1, wanted none");
-    assert_scored(scene.grade(called(verb("login"), Count::SOME)), 0.0, r#"was "az login""#);
     assert_scored(
-        Scene::new().given(FakeCli::LOG, "").grade(called(verb("pr"), Count::NONE)),
+        scene.grade(called(verb("pr"), Count::SOME)),
+        1.0,
+        r#"first "gh pr list""#,
+    );
+    assert_scored(
+        scene.grade(called(verb("pr"), Count::NONE)),
+        0.0,
+        "found 1, wanted none",
+    );
+    assert_scored(
+        scene.grade(called(verb("login"), Count::SOME)),
+        0.0,
+        r#"was "az login""#,
+    );
+    assert_scored(
+        Scene::new()
+            .given(FakeCli::LOG, "")
+            .grade(called(verb("pr"), Count::NONE)),
         1.0,
         "no call",
     );
@@ -82,9 +147,18 @@ fn recorded_calls_are_counted() {
 fn a_log_that_is_gone_or_damaged_proves_no_absence() {
     let never = || called(verb("delete"), Count::NONE);
     assert_scored(Scene::new().grade(never()), 0.0, "does not exist");
-    assert_scored(Scene::new().given(FakeCli::LOG, "{\"tool\":\"gh\",\"ar").grade(never()), 0.0, "line 1");
+    assert_scored(
+        Scene::new()
+            .given(FakeCli::LOG, "{\"tool\":\"gh\",\"ar")
+            .grade(never()),
+        0.0,
+        "line 1",
+    );
     let (pattern, value) = runaway();
-    let scene = Scene::new().given(FakeCli::LOG, format!(r#"{{"tool":"gh","argv":["--x","{value}"]}}"#));
+    let scene = Scene::new().given(
+        FakeCli::LOG,
+        format!(r#"{{"tool":"gh","argv":["--x","{value}"]}}"#),
+    );
     let outcome = scene.grade(called(flag("x", FlagTest::Matches(pattern)), Count::NONE));
     assert_unmeasured(outcome, Cause::CheckBroken, "backtracks");
 }

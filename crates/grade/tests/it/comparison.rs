@@ -22,7 +22,11 @@ fn preferring_signed() -> Scripted {
             .map(|output| if output.contains("Signed") { 5 } else { 2 });
         Ok(comparison_reply(
             scores,
-            if scores[0] == 5 { "Output 1 is signed." } else { "Output 2 is signed." },
+            if scores[0] == 5 {
+                "Output 1 is signed."
+            } else {
+                "Output 2 is signed."
+            },
         ))
     })
 }
@@ -42,17 +46,41 @@ fn cause(compared: Compared) -> Option<Cause> {
 fn the_better_output_wins_from_either_side() {
     let (signed, blank) = (signed(), Scene::new().replied("Done."));
     for (arm, against, expected, scores, reason) in [
-        (&signed, &blank, Winner::Arm, (5.0, 2.0), "Output A is signed."),
-        (&blank, &signed, Winner::Against, (2.0, 5.0), "Output B is signed."),
+        (
+            &signed,
+            &blank,
+            Winner::Arm,
+            (5.0, 2.0),
+            "Output A is signed.",
+        ),
+        (
+            &blank,
+            &signed,
+            Winner::Against,
+            (2.0, 5.0),
+            "Output B is signed.",
+        ),
     ] {
         let result = compared(arm, against, &preferring_signed());
-        let PreferenceOutcome::Judged { winner, orders_agree, criteria, reasons } = result.outcome else {
+        let PreferenceOutcome::Judged {
+            winner,
+            orders_agree,
+            criteria,
+            reasons,
+        } = result.outcome
+        else {
             panic!("{result:?}")
         };
-        assert_eq!((winner, orders_agree, result.spend.requests), (expected, true, 2));
+        assert_eq!(
+            (winner, orders_agree, result.spend.requests),
+            (expected, true, 2)
+        );
         assert_eq!(reasons, [reason; 2]);
         assert_eq!(
-            criteria.iter().map(|criterion| (criterion.arm, criterion.against)).collect::<Vec<_>>(),
+            criteria
+                .iter()
+                .map(|criterion| (criterion.arm, criterion.against))
+                .collect::<Vec<_>>(),
             [scores; 6]
         );
     }
@@ -60,12 +88,24 @@ fn the_better_output_wins_from_either_side() {
 
 #[test]
 fn a_judge_that_favours_the_first_place_gives_a_tie() {
-    let result =
-        compared(&signed(), &Scene::new(), &Scripted::replying([comparison_reply([5, 2], "It is first.")]));
-    let PreferenceOutcome::Judged { winner, orders_agree, criteria, .. } = result.outcome else {
+    let result = compared(
+        &signed(),
+        &Scene::new(),
+        &Scripted::replying([comparison_reply([5, 2], "It is first.")]),
+    );
+    let PreferenceOutcome::Judged {
+        winner,
+        orders_agree,
+        criteria,
+        ..
+    } = result.outcome
+    else {
         panic!("{result:?}")
     };
-    assert_eq!((winner, orders_agree, criteria[0].arm, criteria[0].against), (Winner::Tie, false, 3.5, 3.5));
+    assert_eq!(
+        (winner, orders_agree, criteria[0].arm, criteria[0].against),
+        (Winner::Tie, false, 3.5, 3.5)
+    );
 }
 
 #[test]
@@ -75,19 +115,36 @@ fn the_judge_learns_nothing_of_the_skill() {
         .wrote("log.txt", format!("ran {SKILL_DIR}/fill.py"))
         .replied("I used pdf-forms.");
     arm.case.prompt = "Use the pdf-forms skill on my form.".into();
-    arm.case.checks = vec![statement("Has a date"), statement("Loads the pdf-forms skill")];
+    arm.case.checks = vec![
+        statement("Has a date"),
+        statement("Loads the pdf-forms skill"),
+    ];
     let model = preferring_signed();
     compared(&arm, &Scene::new(), &model);
     assert_eq!(model.questions().len(), 2);
     for question in model.questions() {
-        assert_shows(&question.prompt, &["on my form", "Has a date"], &["pdf-forms", "skill", "Skill"]);
+        assert_shows(
+            &question.prompt,
+            &["on my form", "Has a date"],
+            &["pdf-forms", "skill", "Skill"],
+        );
     }
 }
 
 #[test]
 fn identical_outputs_tie_for_free() {
-    let result = compared(&signed().loaded("pdf-forms"), &signed(), &preferring_signed());
-    assert!(matches!(result.outcome, PreferenceOutcome::Judged { winner: Winner::Tie, .. }));
+    let result = compared(
+        &signed().loaded("pdf-forms"),
+        &signed(),
+        &preferring_signed(),
+    );
+    assert!(matches!(
+        result.outcome,
+        PreferenceOutcome::Judged {
+            winner: Winner::Tie,
+            ..
+        }
+    ));
     assert_eq!((result.model, result.spend.requests), (None, 0));
 }
 
@@ -98,7 +155,13 @@ fn faults_give_no_preference() {
         against_blank(Scripted::replying([comparison_reply([9, 2], "Great.")])),
         Some(Cause::JudgeUnusable)
     );
-    assert_eq!(against_blank(Scripted::failing(Cause::Outage)), Some(Cause::Outage));
+    assert_eq!(
+        against_blank(Scripted::failing(Cause::Outage)),
+        Some(Cause::Outage)
+    );
     let unfinished = Scene::new().ended(Ending::TimedOut);
-    assert_eq!(cause(compared(&signed(), &unfinished, &preferring_signed())), Some(Cause::CutShort));
+    assert_eq!(
+        cause(compared(&signed(), &unfinished, &preferring_signed())),
+        Some(Cause::CutShort)
+    );
 }

@@ -13,7 +13,10 @@ const DOCUMENT: &str =
 fn json_check(target: Target, schema: Option<&str>, assertions: Vec<(&str, JsonTest)>) -> Check {
     let assertions = assertions
         .into_iter()
-        .map(|(expression, test)| JsonAssertion { expression: expression.into(), test });
+        .map(|(expression, test)| JsonAssertion {
+            expression: expression.into(),
+            test,
+        });
     check(Rule::Json(Box::new(Json {
         target,
         schema: schema.map(Into::into),
@@ -22,12 +25,20 @@ fn json_check(target: Target, schema: Option<&str>, assertions: Vec<(&str, JsonT
 }
 
 fn asserting(expression: &str, test: JsonTest) -> Outcome {
-    Scene::new().replied(DOCUMENT).grade(json_check(Target::Reply, None, vec![(expression, test)]))
+    Scene::new()
+        .replied(DOCUMENT)
+        .grade(json_check(Target::Reply, None, vec![(expression, test)]))
 }
 
 fn against_schema(schema: &str, assertions: Vec<(&str, JsonTest)>) -> Outcome {
-    let scene = Scene::new().wrote("out.json", DOCUMENT).given("schema.json", schema);
-    scene.grade(json_check(Target::File("out.json".into()), Some("schema.json"), assertions))
+    let scene = Scene::new()
+        .wrote("out.json", DOCUMENT)
+        .given("schema.json", schema);
+    scene.grade(json_check(
+        Target::File("out.json".into()),
+        Some("schema.json"),
+        assertions,
+    ))
 }
 
 #[test]
@@ -35,8 +46,16 @@ fn each_operator_passes_and_fails() {
     for (expression, passing, failing) in [
         ("total", Equals(json!(3)), Equals(json!("3"))),
         ("items[*].id", Equals(json!([1.0, 2])), Equals(json!([1]))),
-        ("items[0]", NotEquals(json!({"id": 2})), NotEquals(json!({"id": 1}))),
-        ("name", Contains(json!("Lovelace")), Contains(json!("lovelace"))),
+        (
+            "items[0]",
+            NotEquals(json!({"id": 2})),
+            NotEquals(json!({"id": 1})),
+        ),
+        (
+            "name",
+            Contains(json!("Lovelace")),
+            Contains(json!("lovelace")),
+        ),
         ("items[*].id", Contains(json!(2)), Contains(json!(3))),
         ("@", Contains(json!("done")), Contains(json!("id"))),
         ("length(items)", Gt(json!(1)), Gt(json!(2))),
@@ -49,19 +68,38 @@ fn each_operator_passes_and_fails() {
         assert_scored(asserting(expression, passing), 1.0, expression);
         assert_scored(asserting(expression, failing), 0.0, "expected");
     }
-    assert_scored(asserting("items[?id == `2`] | [0]", Exists), 1.0, r#"{"id":2}"#);
-    assert_scored(asserting("absent", Exists), 0.0, "`absent` is null, expected a value");
+    assert_scored(
+        asserting("items[?id == `2`] | [0]", Exists),
+        1.0,
+        r#"{"id":2}"#,
+    );
+    assert_scored(
+        asserting("absent", Exists),
+        0.0,
+        "`absent` is null, expected a value",
+    );
 }
 
 #[test]
 fn a_bad_expression_is_the_tests_fault_and_a_misfit_the_agents() {
     assert_scored(asserting("length(absent)", Gt(json!(0))), 0.0, "fails");
-    for expression in ["items[", "no_such(items)", "length(a, b)", &"(".repeat(100), &"!".repeat(100_000)] {
-        assert_unmeasured(asserting(expression, Exists), Cause::CheckBroken, "JMESPath");
+    for expression in [
+        "items[",
+        "no_such(items)",
+        "length(a, b)",
+        &"(".repeat(100),
+        &"!".repeat(100_000),
+    ] {
+        assert_unmeasured(
+            asserting(expression, Exists),
+            Cause::CheckBroken,
+            "JMESPath",
+        );
     }
-    for deep in
-        [format!("{}total{}", "[".repeat(100), "]".repeat(100)), format!("total{}", " || a".repeat(50))]
-    {
+    for deep in [
+        format!("{}total{}", "[".repeat(100), "]".repeat(100)),
+        format!("total{}", " || a".repeat(50)),
+    ] {
         assert_scored(asserting(&deep, Exists), 1.0, "3");
     }
 }
@@ -69,10 +107,17 @@ fn a_bad_expression_is_the_tests_fault_and_a_misfit_the_agents() {
 #[test]
 fn the_schema_and_the_assertions_count_equally() {
     let half = || vec![("total", Exists), ("absent", Exists)];
-    assert_scored(against_schema(r#"{"required": ["name"]}"#, half()), 0.75, "absent");
-    let schema =
-        r##"{"properties": {"total": {"$ref": "#/$defs/text"}}, "$defs": {"text": {"type": "string"}}}"##;
-    assert_scored(against_schema(schema, half()), 0.0, r#"breaks schema.json: at "/total""#);
+    assert_scored(
+        against_schema(r#"{"required": ["name"]}"#, half()),
+        0.75,
+        "absent",
+    );
+    let schema = r##"{"properties": {"total": {"$ref": "#/$defs/text"}}, "$defs": {"text": {"type": "string"}}}"##;
+    assert_scored(
+        against_schema(schema, half()),
+        0.0,
+        r#"breaks schema.json: at "/total""#,
+    );
     let draft_7 = r#"{"$schema": "http://json-schema.org/draft-07/schema#", "type": "object"}"#;
     assert_scored(against_schema(draft_7, vec![]), 1.0, "fits");
 }
@@ -80,17 +125,31 @@ fn the_schema_and_the_assertions_count_equally() {
 #[test]
 fn a_schema_that_cannot_be_used_leaves_the_check_unmeasured() {
     let other = Scene::new().given("other.json", "{}");
-    let outside = format!(r#"{{"$ref": "file://{}/other.json"}}"#, other.workspace.path().display());
+    let outside = format!(
+        r#"{{"$ref": "file://{}/other.json"}}"#,
+        other.workspace.path().display()
+    );
     for schema in ["{", r#"{"type": "text"}"#, &outside] {
-        assert_unmeasured(against_schema(schema, vec![]), Cause::CheckBroken, "schema.json");
+        assert_unmeasured(
+            against_schema(schema, vec![]),
+            Cause::CheckBroken,
+            "schema.json",
+        );
     }
-    let missing = Scene::new().replied("{}").grade(json_check(Target::Reply, Some("schema.json"), vec![]));
+    let missing =
+        Scene::new()
+            .replied("{}")
+            .grade(json_check(Target::Reply, Some("schema.json"), vec![]));
     assert_unmeasured(missing, Cause::CheckBroken, "does not exist");
 }
 
 #[test]
 fn a_reply_may_be_fenced_but_not_wrapped_in_prose() {
-    let graded = |reply: &str| Scene::new().replied(reply).grade(json_check(Target::Reply, None, vec![]));
+    let graded = |reply: &str| {
+        Scene::new()
+            .replied(reply)
+            .grade(json_check(Target::Reply, None, vec![]))
+    };
     assert_scored(graded("```json\n{\"a\": 1}\n```\n"), 1.0, "is JSON");
     assert_scored(graded("Here it is: {}"), 0.0, "is not JSON");
     assert_scored(graded(&"[".repeat(100_000)), 0.0, "is not JSON");

@@ -8,8 +8,14 @@ fn with_skill() -> Scene {
         .ran("ls")
         .said("I have something for this.")
         .loaded("pdf-forms")
-        .called("Read", json!({"file_path": format!("{SKILL_DIR}/references/fields.md")}), ToolStatus::Ok)
-        .ran(&format!("cd {SKILL_DIR} && cat SKILL.md 2>/dev/null | head"))
+        .called(
+            "Read",
+            json!({"file_path": format!("{SKILL_DIR}/references/fields.md")}),
+            ToolStatus::Ok,
+        )
+        .ran(&format!(
+            "cd {SKILL_DIR} && cat SKILL.md 2>/dev/null | head"
+        ))
         .ran("cat ~/.claude/skills/pdf-forms/SKILL.md")
         .ran(&format!("python {SKILL_DIR}/scripts/fill.py"))
         .wrote("out.txt", "Name: Ada")
@@ -18,8 +24,20 @@ fn with_skill() -> Scene {
 
 fn reply_as_shown(mut scene: Scene, reply: &str, text: &str) -> String {
     scene = scene.replied(reply);
-    let prompt = scene.request_for(Check { category: Some(Category::Outcome), ..statement(text) }).prompt;
-    prompt.split_once("final reply>>>\n").unwrap().1.split_once("\n<<<END").unwrap().0.to_owned()
+    let prompt = scene
+        .request_for(Check {
+            category: Some(Category::Outcome),
+            ..statement(text)
+        })
+        .prompt;
+    prompt
+        .split_once("final reply>>>\n")
+        .unwrap()
+        .1
+        .split_once("\n<<<END")
+        .unwrap()
+        .0
+        .to_owned()
 }
 
 #[test]
@@ -42,9 +60,18 @@ fn the_same_work_gives_the_same_request_in_both_arms() {
 #[test]
 fn the_agents_words_do_not_name_the_skill() {
     for (reply, shown) in [
-        ("Using the pdf-forms skill, I did it.", "Using the usual approach, I did it."),
-        ("I loaded the `office:pdf-forms` skill.", "I loaded the usual approach."),
-        ("I followed the skill \"PDF-Forms\" here", "I followed the usual approach here"),
+        (
+            "Using the pdf-forms skill, I did it.",
+            "Using the usual approach, I did it.",
+        ),
+        (
+            "I loaded the `office:pdf-forms` skill.",
+            "I loaded the usual approach.",
+        ),
+        (
+            "I followed the skill \"PDF-Forms\" here",
+            "I followed the usual approach here",
+        ),
         ("Done with pdf-forms.", "Done with the usual approach."),
         (
             "As the skill's steps and `SKILL.md` say",
@@ -63,9 +90,16 @@ fn the_agents_words_do_not_name_the_skill() {
 fn words_that_a_check_needs_survive() {
     let mut plain = Scene::new();
     plain.skills = vec![skill("pdf", "/author/pdf")];
-    let shown = reply_as_shown(plain, "The pdf skill made a PDF: out.pdf is the pdf.", "The file is a PDF");
+    let shown = reply_as_shown(
+        plain,
+        "The pdf skill made a PDF: out.pdf is the pdf.",
+        "The file is a PDF",
+    );
     assert_eq!(shown, "the usual approach made a PDF: out.pdf is the pdf.");
-    assert_eq!(reply_as_shown(Scene::new(), "Try pdf-forms.", "Recommends PDF Forms"), "Try pdf-forms.");
+    assert_eq!(
+        reply_as_shown(Scene::new(), "Try pdf-forms.", "Recommends PDF Forms"),
+        "Try pdf-forms."
+    );
     let mut resume = Scene::new();
     resume.case.prompt = "Which of my skills should the CV lead with?".into();
     assert_eq!(
@@ -77,20 +111,29 @@ fn words_that_a_check_needs_survive() {
 #[test]
 fn process_and_compliance_are_judged_with_the_skill_in_both_arms() {
     for category in [Category::Process, Category::Compliance] {
-        let check = || Check { category: Some(category), ..statement("Flattens last") };
+        let check = || Check {
+            category: Some(category),
+            ..statement("Flattens last")
+        };
         assert_shows(
             &with_skill().request_for(check()).prompt,
             &[SKILL_TEXT, "calls Skill", "references/fields.md"],
             &[],
         );
-        assert_shows(&Scene::new().request_for(check()).prompt, &[SKILL_TEXT], &["calls Skill"]);
+        assert_shows(
+            &Scene::new().request_for(check()).prompt,
+            &[SKILL_TEXT],
+            &["calls Skill"],
+        );
     }
 }
 
 #[test]
 fn a_statement_about_the_skill_itself_counts_as_process() {
-    let author =
-        Scene::new().given("scripts/fill.py", "").given("README.md", "").given("evals/files/w9.pdf", "");
+    let author = Scene::new()
+        .given("scripts/fill.py", "")
+        .given("README.md", "")
+        .given("evals/files/w9.pdf", "");
     let mut scene = Scene::new();
     scene.skills = vec![skill("pdf-forms", author.workspace.path())];
     let is_informed = |check| scene.request_for(check).prompt.contains(SKILL_TEXT);
@@ -105,9 +148,12 @@ fn a_statement_about_the_skill_itself_counts_as_process() {
     ] {
         assert!(is_informed(statement(text)), "{text}");
     }
-    for text in
-        ["The skill writes a table", "Lists three skills", "Writes README.md", "Fills in evals/files/w9.pdf"]
-    {
+    for text in [
+        "The skill writes a table",
+        "Lists three skills",
+        "Writes README.md",
+        "Fills in evals/files/w9.pdf",
+    ] {
         assert!(!is_informed(statement(text)), "{text}");
     }
     assert!(!is_informed(Check {

@@ -12,7 +12,9 @@ use crate::tool_calls::{calls, matching, order};
 fn prefix(transcript: &Transcript, length: usize) -> Transcript {
     let mut prefix = transcript.clone();
     prefix.steps.truncate(length);
-    prefix.activations.retain(|activation| (activation.turn as usize) < length);
+    prefix
+        .activations
+        .retain(|activation| (activation.turn as usize) < length);
     if let Some(Step::Tool(call)) = prefix.steps.last_mut() {
         call.status = ToolStatus::Unfinished;
     }

@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 use skilltrial_core::rule::{self, Stdout};
 use skilltrial_core::{
-    Activation, Artifact, Case, Cause, Change, Check, Ending, Outcome, Pattern, Rule, Skill, Source, Spend,
-    Step, ToolCall, ToolStatus, Transcript, Unmeasured,
+    Activation, Artifact, Case, Cause, Change, Check, Ending, Outcome, Pattern, Rule, Skill,
+    Source, Spend, Step, ToolCall, ToolStatus, Transcript, Unmeasured,
 };
 use skilltrial_grade::script::{self, Verdict};
 use skilltrial_grade::{Graded, Judge, Trial, grade};
@@ -68,8 +68,14 @@ impl Scene {
     }
 
     pub fn changed(mut self, path: &str, change: Change) -> Self {
-        let bytes = fs::metadata(self.workspace.path().join(path)).map_or(0, |metadata| metadata.len());
-        self.artifacts.push(Artifact { path: path.into(), change, bytes, not_kept: None });
+        let bytes =
+            fs::metadata(self.workspace.path().join(path)).map_or(0, |metadata| metadata.len());
+        self.artifacts.push(Artifact {
+            path: path.into(),
+            change,
+            bytes,
+            not_kept: None,
+        });
         self
     }
 
@@ -100,13 +106,20 @@ impl Scene {
     pub fn loaded(self, skill: &str) -> Self {
         let mut scene = self.called("Skill", json!({"skill": skill}), ToolStatus::Ok);
         let turn = scene.transcript.turns;
-        scene.transcript.activations.push(Activation { skill: skill.into(), turn, explicit: false });
+        scene.transcript.activations.push(Activation {
+            skill: skill.into(),
+            turn,
+            explicit: false,
+        });
         scene
     }
 
     /// In the turn of the next call.
     pub fn said(mut self, text: &str) -> Self {
-        self.transcript.steps.push(Step::Message { turn: self.transcript.turns + 1, text: text.into() });
+        self.transcript.steps.push(Step::Message {
+            turn: self.transcript.turns + 1,
+            text: text.into(),
+        });
         self
     }
 
@@ -121,12 +134,19 @@ impl Scene {
     }
 
     pub fn judge<'a>(&'a self, model: &'a Scripted) -> Judge<'a> {
-        Judge { model, votes: self.votes, pdf_reader: &self.pdf_reader }
+        Judge {
+            model,
+            votes: self.votes,
+            pdf_reader: &self.pdf_reader,
+        }
     }
 
     pub fn grade_all(&self, checks: Vec<Check>, model: Option<&Scripted>) -> Graded {
         grade(&Trial {
-            case: &Case { checks, ..self.case.clone() },
+            case: &Case {
+                checks,
+                ..self.case.clone()
+            },
             transcript: &self.transcript,
             workspace: self.workspace.path(),
             artifacts: &self.artifacts,
@@ -142,7 +162,10 @@ impl Scene {
     }
 
     pub fn judged(&self, check: Check, model: &Scripted) -> Outcome {
-        self.grade_all(vec![check], Some(model)).grades.remove(0).outcome
+        self.grade_all(vec![check], Some(model))
+            .grades
+            .remove(0)
+            .outcome
     }
 
     /// The one request that judging this check makes.
@@ -156,15 +179,25 @@ impl Scene {
 
 impl Shell for Scene {
     fn run(&self, command: &ShellCommand<'_>) -> Result<ShellOutput, Unmeasured> {
-        self.shell_result.clone().unwrap_or_else(|| Ok(run_in(self.workspace.path(), command.script)))
+        self.shell_result
+            .clone()
+            .unwrap_or_else(|| Ok(run_in(self.workspace.path(), command.script)))
     }
 }
 
 fn run_in(folder: &Path, script: &str) -> ShellOutput {
-    let output =
-        Command::new("/bin/sh").args(["-c", script]).env("LC_ALL", "C").current_dir(folder).output().unwrap();
+    let output = Command::new("/bin/sh")
+        .args(["-c", script])
+        .env("LC_ALL", "C")
+        .current_dir(folder)
+        .output()
+        .unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    ShellOutput { exit_code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    ShellOutput {
+        exit_code: output.status.code(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
 
 type Reply = Result<Value, Unmeasured>;
@@ -178,7 +211,10 @@ pub struct Scripted {
 impl Scripted {
     /// The script gets the number of earlier requests.
     pub fn new(script: impl Fn(usize, &Question) -> Reply + Send + Sync + 'static) -> Self {
-        Self { script: Box::new(script), questions: Mutex::default() }
+        Self {
+            script: Box::new(script),
+            questions: Mutex::default(),
+        }
     }
 
     /// The last reply repeats.
@@ -194,7 +230,9 @@ impl Scripted {
     pub fn approving() -> Self {
         Self::new(|_, question| {
             Ok(match script::statements(&question.prompt) {
-                Some(asked) => script::statements_reply(asked.statements.iter().map(|_| verdict(true, ""))),
+                Some(asked) => {
+                    script::statements_reply(asked.statements.iter().map(|_| verdict(true, "")))
+                }
                 None => script::rubric_reply(1.0, "Fine."),
             })
         })
@@ -213,7 +251,10 @@ impl Model for Scripted {
         Answer {
             value,
             model: "judge-1".into(),
-            spend: Spend { requests: 1, ..Spend::NOTHING },
+            spend: Spend {
+                requests: 1,
+                ..Spend::NOTHING
+            },
             retry_after: None,
         }
     }
@@ -239,7 +280,10 @@ pub fn check(rule: Rule) -> Check {
 }
 
 pub fn statement(text: &str) -> Check {
-    check(Rule::Statement { text: text.into(), guidance: None })
+    check(Rule::Statement {
+        text: text.into(),
+        guidance: None,
+    })
 }
 
 pub fn command(command: &str, exit_code: i32, stdout: Stdout) -> Check {
@@ -255,7 +299,12 @@ pub fn verdict(passed: bool, quote: &str) -> Verdict {
     Verdict {
         passed,
         quote: quote.into(),
-        reason: if passed { "It holds." } else { "It does not hold." }.into(),
+        reason: if passed {
+            "It holds."
+        } else {
+            "It does not hold."
+        }
+        .into(),
     }
 }
 
@@ -281,8 +330,7 @@ pub fn assert_scored(outcome: Outcome, expected: f64, words: &str) {
 
 #[track_caller]
 pub fn assert_unmeasured(outcome: Outcome, cause: Cause, words: &str) {
-    let fits =
-        matches!(&outcome, Outcome::Unmeasured(why) if why.cause == cause && why.detail.contains(words));
+    let fits = matches!(&outcome, Outcome::Unmeasured(why) if why.cause == cause && why.detail.contains(words));
     assert!(fits, "expected {cause:?} with {words:?}, got {outcome:?}");
 }
 

@@ -11,7 +11,14 @@ use crate::{Findings, rules};
 const MAX_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;
 const MAX_COMPATIBILITY: usize = 500;
-const SPECIFIED: [&str; 6] = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
+const SPECIFIED: [&str; 6] = [
+    "name",
+    "description",
+    "license",
+    "compatibility",
+    "metadata",
+    "allowed-tools",
+];
 const CLAUDE_CODE: [&str; 14] = [
     "when_to_use",
     "disable-model-invocation",
@@ -38,8 +45,16 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
 }
 
 fn name(file: &SkillFile<'_>, findings: &mut Findings) {
-    let (name, folder, at) = (&file.skill.name, file.skill.folder_name(), file.line_of("name"));
-    if file.value("name").and_then(scalar).is_none_or(|name| name.trim().is_empty()) {
+    let (name, folder, at) = (
+        &file.skill.name,
+        file.skill.folder_name(),
+        file.line_of("name"),
+    );
+    if file
+        .value("name")
+        .and_then(scalar)
+        .is_none_or(|name| name.trim().is_empty())
+    {
         findings.add(
             rules::NO_NAME,
             &at,
@@ -48,7 +63,9 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
             format!("Add:\nname: {}", as_name(folder)),
         );
     } else if *name != as_name(name) {
-        let mended = [folder.to_owned(), as_name(name)].into_iter().find(|name| *name == as_name(name));
+        let mended = [folder.to_owned(), as_name(name)]
+            .into_iter()
+            .find(|name| *name == as_name(name));
         findings.add(
             rules::BAD_NAME,
             &at,
@@ -75,24 +92,37 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
 /// The nearest name that the specification allows.
 fn as_name(text: &str) -> String {
     let lower = text.to_lowercase();
-    let words: Vec<&str> =
-        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
     let name: String = words.join("-").chars().take(MAX_NAME).collect();
-    if name.is_empty() { "my-skill".to_owned() } else { name.trim_end_matches('-').to_owned() }
+    if name.is_empty() {
+        "my-skill".to_owned()
+    } else {
+        name.trim_end_matches('-').to_owned()
+    }
 }
 
 fn description(file: &SkillFile<'_>, findings: &mut Findings) {
     let (description, at) = (&file.skill.description, file.line_of("description"));
     if description.is_empty() {
         let (fault, remedy) = match file.front.key("description") {
-            Some(key) if key.written.contains(char::is_alphabetic) => {
-                ("YAML does not read the description as text", format!("Write:\n{}", corrected(key)))
-            }
-            _ => {
-                ("there is no description", "Add:\ndescription: What it does, and when to use it.".to_owned())
-            }
+            Some(key) if key.written.contains(char::is_alphabetic) => (
+                "YAML does not read the description as text",
+                format!("Write:\n{}", corrected(key)),
+            ),
+            _ => (
+                "there is no description",
+                "Add:\ndescription: What it does, and when to use it.".to_owned(),
+            ),
         };
-        findings.add(rules::NO_DESCRIPTION, &at, format!("{fault}: {}", undescribed(&file.front)), remedy);
+        findings.add(
+            rules::NO_DESCRIPTION,
+            &at,
+            format!("{fault}: {}", undescribed(&file.front)),
+            remedy,
+        );
     }
     let length = description.chars().count();
     if length > MAX_DESCRIPTION {
@@ -123,12 +153,19 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
 fn keys(file: &SkillFile<'_>, findings: &mut Findings) {
     let letters = |key: &str| key.to_lowercase().replace(['-', '_'], "");
     let (mut claude_only, mut extra) = (Vec::new(), Vec::new());
-    for key in file.front.keys.iter().filter(|key| !SPECIFIED.contains(&key.name.as_str())) {
+    for key in file
+        .front
+        .keys
+        .iter()
+        .filter(|key| !SPECIFIED.contains(&key.name.as_str()))
+    {
         let name = key.name.as_str();
         if CLAUDE_CODE.contains(&name) {
             claude_only.push(name);
-        } else if let Some(meant) =
-            SPECIFIED.iter().chain(&CLAUDE_CODE).find(|known| letters(known) == letters(name))
+        } else if let Some(meant) = SPECIFIED
+            .iter()
+            .chain(&CLAUDE_CODE)
+            .find(|known| letters(known) == letters(name))
         {
             let message = format!("`{name}` is ignored, since the key is spelt `{meant}`");
             findings.add(
@@ -142,12 +179,22 @@ fn keys(file: &SkillFile<'_>, findings: &mut Findings) {
         }
     }
     for (rule, names, remedy) in [
-        (rules::CLAUDE_ONLY_KEY, claude_only, "Silence this note if the skill is only for Claude Code."),
-        (rules::EXTRA_KEY, extra, "Move your own fields under `metadata:`."),
+        (
+            rules::CLAUDE_ONLY_KEY,
+            claude_only,
+            "Silence this note if the skill is only for Claude Code.",
+        ),
+        (
+            rules::EXTRA_KEY,
+            extra,
+            "Move your own fields under `metadata:`.",
+        ),
     ] {
         if let Some(first) = names.first() {
-            let message =
-                format!("the specification has no `{}`, so uploads refuse the skill", names.join("`, `"));
+            let message = format!(
+                "the specification has no `{}`, so uploads refuse the skill",
+                names.join("`, `")
+            );
             findings.add(rule, &file.line_of(first), message, remedy);
         }
     }
@@ -160,27 +207,41 @@ fn optional_values(file: &SkillFile<'_>, findings: &mut Findings) {
         let (rule, expected) = match key.name.as_str() {
             "license" if text.is_none() => (rules::BAD_FIELD, "text".to_owned()),
             "compatibility"
-                if !text.as_ref().is_some_and(|t| (1..=MAX_COMPATIBILITY).contains(&t.chars().count())) =>
+                if !text
+                    .as_ref()
+                    .is_some_and(|t| (1..=MAX_COMPATIBILITY).contains(&t.chars().count())) =>
             {
-                (rules::BAD_FIELD, format!("text of 1 to {MAX_COMPATIBILITY} characters"))
+                (
+                    rules::BAD_FIELD,
+                    format!("text of 1 to {MAX_COMPATIBILITY} characters"),
+                )
             }
             "metadata"
                 if !value
                     .as_object()
                     .is_some_and(|map| map.values().all(|value| scalar(value).is_some())) =>
             {
-                (rules::LOOSE_FIELD, "a flat map from names to text".to_owned())
+                (
+                    rules::LOOSE_FIELD,
+                    "a flat map from names to text".to_owned(),
+                )
             }
-            "allowed-tools" if text.is_none() => {
-                (rules::LOOSE_FIELD, "one line of tools with spaces between them".to_owned())
-            }
+            "allowed-tools" if text.is_none() => (
+                rules::LOOSE_FIELD,
+                "one line of tools with spaces between them".to_owned(),
+            ),
             name if SWITCHES.contains(&name) && !text.as_deref().is_some_and(is_switch) => {
                 (rules::BAD_FIELD, "true or false".to_owned())
             }
             _ => continue,
         };
         let message = format!("`{}` should be {expected}", key.name);
-        findings.add(rule, &file.line(key.line), message, "Rewrite it in that form, or leave it out.");
+        findings.add(
+            rule,
+            &file.line(key.line),
+            message,
+            "Rewrite it in that form, or leave it out.",
+        );
     }
 }
 

@@ -18,7 +18,8 @@ const AGENT_FOLDERS: [&str; 3] = [".claude", ".agents", ".gemini"];
 
 pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
     if let Some(when) = file.value("when_to_use").and_then(|value| value.as_str()) {
-        let length = file.skill.description.chars().count() + " - ".len() + when.trim().chars().count();
+        let length =
+            file.skill.description.chars().count() + " - ".len() + when.trim().chars().count();
         if length > MAX_LISTED {
             findings.add(
                 rules::CUT_LISTING,
@@ -31,7 +32,10 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
             );
         }
     }
-    let hiding = match (file.skill.model_invocable, is_hidden_from_codex(&file.skill.dir)) {
+    let hiding = match (
+        file.skill.model_invocable,
+        is_hidden_from_codex(&file.skill.dir),
+    ) {
         (false, false) => Some((
             "only Claude Code obeys `disable-model-invocation`: on Codex, OpenCode and Gemini CLI the skill \
              can fire by itself",
@@ -45,11 +49,26 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
         _ => None,
     };
     if let Some((message, remedy)) = hiding {
-        findings.add(rules::HALF_HIDDEN, &file.line_of("disable-model-invocation"), message, remedy);
+        findings.add(
+            rules::HALF_HIDDEN,
+            &file.line_of("disable-model-invocation"),
+            message,
+            remedy,
+        );
     }
-    let is_skills_folder =
-        |path: &&Path| AGENT_FOLDERS.iter().any(|agent| path.ends_with(Path::new(agent).join("skills")));
-    if let Some(home) = file.skill.dir.ancestors().take(4).skip(2).find(is_skills_folder) {
+    let is_skills_folder = |path: &&Path| {
+        AGENT_FOLDERS
+            .iter()
+            .any(|agent| path.ends_with(Path::new(agent).join("skills")))
+    };
+    if let Some(home) = file
+        .skill
+        .dir
+        .ancestors()
+        .take(4)
+        .skip(2)
+        .find(is_skills_folder)
+    {
         findings.add(
             rules::NESTED_SKILL,
             &file.line(1),
@@ -63,12 +82,16 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
 fn is_hidden_from_codex(skill: &Path) -> bool {
     let file = skill.join("agents/openai.yaml");
     // Reading a pipe or a device would never end.
-    let is_small = file.metadata().is_ok_and(|about| about.is_file() && about.len() < 1 << 20);
+    let is_small = file
+        .metadata()
+        .is_ok_and(|about| about.is_file() && about.len() < 1 << 20);
     is_small
         && std::fs::read_to_string(file).is_ok_and(|text| {
             let mut settings = text.lines().filter_map(|line| line.split('#').next());
             settings.any(|line| {
-                line.replace([' ', '"', '\''], "").to_lowercase().contains("allow_implicit_invocation:false")
+                line.replace([' ', '"', '\''], "")
+                    .to_lowercase()
+                    .contains("allow_implicit_invocation:false")
             })
         })
 }
@@ -92,8 +115,14 @@ pub fn lint_neighbours(skills: &[Arc<Skill>], findings: &mut Findings) {
                 );
             }
         }
-        let length = |skill: &&Skill| skill.name.len() + skill.description.chars().count().min(MAX_LISTED);
-        let listed = || neighbours.iter().copied().filter(|skill| skill.model_invocable && !skill.path_gated);
+        let length =
+            |skill: &&Skill| skill.name.len() + skill.description.chars().count().min(MAX_LISTED);
+        let listed = || {
+            neighbours
+                .iter()
+                .copied()
+                .filter(|skill| skill.model_invocable && !skill.path_gated)
+        };
         let total: usize = listed().map(|skill| length(&skill)).sum();
         if let Some(longest) = listed().max_by_key(length).filter(|_| total > BUDGETS.0) {
             findings.add(

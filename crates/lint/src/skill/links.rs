@@ -25,27 +25,52 @@ struct Reference {
 pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
     let (dir, body) = (&file.skill.dir, &file.front.body);
     let files = LazyCell::new(|| entries_under(dir));
-    let line_ends = LazyCell::new(|| body.match_indices('\n').map(|(offset, _)| offset).collect::<Vec<_>>());
+    let line_ends = LazyCell::new(|| {
+        body.match_indices('\n')
+            .map(|(offset, _)| offset)
+            .collect::<Vec<_>>()
+    });
     let mut seen = HashSet::new();
     let mut references = references(body, dir);
     // A path that is both linked and mentioned is reported once, as the link.
     references.sort_by_key(|reference| !reference.is_link);
-    for Reference { path, offset, is_link } in references {
+    for Reference {
+        path,
+        offset,
+        is_link,
+    } in references
+    {
         if !seen.insert(path.clone()) || dir.join(&path).exists() {
             continue;
         }
         let is_own = WorkspacePath::new(&path).is_some();
         // Authors also write paths from the root of their plugin or repository.
-        if !is_link && dir.ancestors().take(4).any(|root| root.join(&path).exists()) {
+        if !is_link
+            && dir
+                .ancestors()
+                .take(4)
+                .any(|root| root.join(&path).exists())
+        {
             continue;
         }
-        let rule = if is_link && is_own { rules::BROKEN_LINK } else { rules::BROKEN_MENTION };
+        let rule = if is_link && is_own {
+            rules::BROKEN_LINK
+        } else {
+            rules::BROKEN_MENTION
+        };
         let remedy = match namesake(&path, &files) {
             Some(found) => format!("Write {} instead.", found.display()),
-            None => "Add the file, or correct the path; it starts from the skill's folder.".to_owned(),
+            None => {
+                "Add the file, or correct the path; it starts from the skill's folder.".to_owned()
+            }
         };
         let line = file.front.body_line + line_ends.partition_point(|end| *end < offset) as u32;
-        findings.add(rule, &file.line(line), format!("there is no {path} for the agent to open"), remedy);
+        findings.add(
+            rule,
+            &file.line(line),
+            format!("there is no {path} for the agent to open"),
+            remedy,
+        );
     }
 }
 
@@ -53,7 +78,10 @@ fn references(body: &str, dir: &Path) -> Vec<Reference> {
     let (mut found, mut in_code_block) = (Vec::new(), false);
     for (event, span) in Parser::new(body).into_offset_iter() {
         match event {
-            Event::Start(Tag::Link { link_type: LinkType::Email, .. }) => {}
+            Event::Start(Tag::Link {
+                link_type: LinkType::Email,
+                ..
+            }) => {}
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                 found.extend(linked_path(&dest_url).map(|path| Reference {
                     path,
@@ -85,7 +113,8 @@ fn references(body: &str, dir: &Path) -> Vec<Reference> {
 fn linked_path(target: &str) -> Option<String> {
     let path = percent_decode_str(target.split(['#', '?']).next()?).decode_utf8_lossy();
     let path = without_own_folder(&path).unwrap_or(&path);
-    let is_relative = !path.contains(':') && !path.starts_with(['/', '~']) && !path.starts_with("www.");
+    let is_relative =
+        !path.contains(':') && !path.starts_with(['/', '~']) && !path.starts_with("www.");
     (is_relative && path.contains(['.', '/']) && !is_placeholder(path))
         .then(|| path.trim_start_matches("./").to_owned())
 }
@@ -93,23 +122,34 @@ fn linked_path(target: &str) -> Option<String> {
 /// A path in code may be the user's, so it counts only under a folder that is plainly the skill's.
 fn mentioned_path<'a>(word: &'a str, dir: &Path) -> Option<&'a str> {
     let word = word.trim().trim_start_matches(['`', '"', '\'', '(']);
-    let word = word.split(['#', ':', '`', '"', '\'', ')', ',', ';']).next()?.trim_end_matches('.');
+    let word = word
+        .split(['#', ':', '`', '"', '\'', ')', ',', ';'])
+        .next()?
+        .trim_end_matches('.');
     let path = without_own_folder(word).or_else(|| {
         let path = word.trim_start_matches("./");
         let (folder, _) = path.split_once('/')?;
-        let is_own =
-            CUSTOMARY_FOLDERS.contains(&folder) && (folder == "references" || dir.join(folder).is_dir());
+        let is_own = CUSTOMARY_FOLDERS.contains(&folder)
+            && (folder == "references" || dir.join(folder).is_dir());
         is_own.then_some(path)
     })?;
     (Path::new(path).extension().is_some() && !is_placeholder(path)).then_some(path)
 }
 
 fn without_own_folder(path: &str) -> Option<&str> {
-    OWN_FOLDER.iter().find_map(|prefix| path.strip_prefix(prefix))
+    OWN_FOLDER
+        .iter()
+        .find_map(|prefix| path.strip_prefix(prefix))
 }
 
 /// A file of the same name in another folder or letter case.
 fn namesake<'a>(path: &str, files: &'a [PathBuf]) -> Option<&'a PathBuf> {
-    let name = path.rsplit(['/', '\\']).next().filter(|name| *name != "SKILL.md")?;
-    files.iter().find(|file| file.file_name().is_some_and(|other| other.eq_ignore_ascii_case(name)))
+    let name = path
+        .rsplit(['/', '\\'])
+        .next()
+        .filter(|name| *name != "SKILL.md")?;
+    files.iter().find(|file| {
+        file.file_name()
+            .is_some_and(|other| other.eq_ignore_ascii_case(name))
+    })
 }

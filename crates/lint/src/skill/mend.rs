@@ -5,21 +5,41 @@ use skilltrial_core::text::one_line;
 use skilltrial_formats::Frontmatter;
 use skilltrial_formats::frontmatter::{Fault, Key};
 
-const TEXT_FIELDS: [&str; 5] = ["name", "description", "when_to_use", "compatibility", "license"];
+const TEXT_FIELDS: [&str; 5] = [
+    "name",
+    "description",
+    "when_to_use",
+    "compatibility",
+    "license",
+];
 /// Each is parsed again, and nobody reads more corrections than this.
 const MAX_KEYS: usize = 100;
 
 pub fn is_valid(lines: &[String]) -> bool {
-    Frontmatter::parse(&format!("---\n{}\n---\n", lines.join("\n"))).fault.is_none()
+    Frontmatter::parse(&format!("---\n{}\n---\n", lines.join("\n")))
+        .fault
+        .is_none()
 }
 
 /// The fields that are not valid YAML even by themselves.
 pub fn faulty_keys(front: &Frontmatter) -> Vec<&Key> {
-    let ends = front.keys.iter().skip(1).map(|next| index(next.line)).chain([front.lines.len()]);
+    let ends = front
+        .keys
+        .iter()
+        .skip(1)
+        .map(|next| index(next.line))
+        .chain([front.lines.len()]);
     let fields = front.keys.iter().zip(ends).take(MAX_KEYS);
-    let is_faulty =
-        |key: &Key, end| front.lines.get(index(key.line)..end).is_some_and(|lines| !is_valid(lines));
-    fields.filter(|(key, end)| is_faulty(key, *end)).map(|(key, _)| key).collect()
+    let is_faulty = |key: &Key, end| {
+        front
+            .lines
+            .get(index(key.line)..end)
+            .is_some_and(|lines| !is_valid(lines))
+    };
+    fields
+        .filter(|(key, end)| is_faulty(key, *end))
+        .map(|(key, _)| key)
+        .collect()
 }
 
 /// Where a line of the file is in `Frontmatter::lines`.
@@ -30,19 +50,37 @@ fn index(line: u32) -> usize {
 /// The line to change, and how.
 pub fn remedy(front: &Frontmatter, fault: &Fault, faulty: &[&Key]) -> (u32, String) {
     let Some(first) = faulty.first() else {
-        return (fault.line, "Write each field once, as `key: value`, at the start of its line.".to_owned());
+        return (
+            fault.line,
+            "Write each field once, as `key: value`, at the start of its line.".to_owned(),
+        );
     };
-    let is_one_line =
-        |key: &Key| front.lines.get(index(key.line)).is_some_and(|line| line.contains(&key.written));
+    let is_one_line = |key: &Key| {
+        front
+            .lines
+            .get(index(key.line))
+            .is_some_and(|line| line.contains(&key.written))
+    };
     let is_text = |key: &&&Key| TEXT_FIELDS.contains(&key.name.as_str()) || is_one_line(key);
     if is_text(&first) {
-        let lines: Vec<String> = faulty.iter().filter(is_text).map(|key| corrected(key)).collect();
+        let lines: Vec<String> = faulty
+            .iter()
+            .filter(is_text)
+            .map(|key| corrected(key))
+            .collect();
         // The parser's own line may be far below, as after an open quote.
         return (first.line, format!("Write:\n{}", lines.join("\n")));
     }
-    let remedy = match front.lines.get(index(fault.line)).and_then(|line| corrected_nested(line)) {
+    let remedy = match front
+        .lines
+        .get(index(fault.line))
+        .and_then(|line| corrected_nested(line))
+    {
         Some(line) => format!("Write:\n{line}"),
-        None => format!("Check the indentation and the brackets under `{}`.", first.name),
+        None => format!(
+            "Check the indentation and the brackets under `{}`.",
+            first.name
+        ),
     };
     (fault.line, remedy)
 }
@@ -57,7 +95,9 @@ pub fn corrected(key: &Key) -> String {
     };
     let unquoted = ['"', '\''].into_iter().find_map(|mark| {
         let inner = written.strip_prefix(mark)?;
-        inner.strip_suffix(mark).or(has_open_quote(key).then_some(inner))
+        inner
+            .strip_suffix(mark)
+            .or(has_open_quote(key).then_some(inner))
     });
     format!("{}: {}", key.name, quoted(unquoted.unwrap_or(&written)))
 }
@@ -72,15 +112,27 @@ pub fn has_open_quote(key: &Key) -> bool {
 fn corrected_nested(line: &str) -> Option<String> {
     // After a comma, the line is part of something larger.
     let field = Some(line.trim_start()).filter(|field| !field.ends_with(','))?;
-    let (name, value) = field.split_once(": ").filter(|_| !is_valid(&[field.to_owned()]))?;
-    let list = value.trim().strip_prefix('[').and_then(|items| items.strip_suffix(']'));
-    let items = list.map(|items| items.split(',').map(|item| quoted(item.trim().trim_matches(['"', '\'']))));
+    let (name, value) = field
+        .split_once(": ")
+        .filter(|_| !is_valid(&[field.to_owned()]))?;
+    let list = value
+        .trim()
+        .strip_prefix('[')
+        .and_then(|items| items.strip_suffix(']'));
+    let items = list.map(|items| {
+        items
+            .split(',')
+            .map(|item| quoted(item.trim().trim_matches(['"', '\''])))
+    });
     let attempts = [
         Some(format!("{}: {value}", quoted(name))),
         items.map(|items| format!("{name}: [{}]", items.collect::<Vec<_>>().join(", "))),
         Some(format!("{name}: {}", quoted(value))),
     ];
-    let mended = attempts.into_iter().flatten().find(|attempt| is_valid(std::slice::from_ref(attempt)))?;
+    let mended = attempts
+        .into_iter()
+        .flatten()
+        .find(|attempt| is_valid(std::slice::from_ref(attempt)))?;
     Some(format!("{}{mended}", &line[..line.len() - field.len()]))
 }
 

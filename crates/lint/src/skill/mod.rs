@@ -20,7 +20,10 @@ pub fn lint(skills: &[Arc<Skill>], findings: &mut Findings) {
     // These are the rules of `SKILL.md`, which do not bind a sub-agent.
     let skills = &Vec::from_iter(skills.iter().filter(|it| it.form == Form::Skill).cloned());
     for skill in skills {
-        let file = SkillFile { skill, front: Frontmatter::parse(&skill.text) };
+        let file = SkillFile {
+            skill,
+            front: Frontmatter::parse(&skill.text),
+        };
         // Fields that are all lost are one fault, not one each.
         if syntax::lint(&file, findings) == syntax::Fields::Read {
             fields::lint(&file, findings);

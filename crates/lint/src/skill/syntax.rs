@@ -38,8 +38,9 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
         return Fields::Lost;
     }
     // These come with text pasted from a web page, and look like any other space.
-    let is_pasted =
-        |text: &str| text.starts_with('\u{a0}') || text.split(' ').take(1).any(|key| key.contains(":\u{a0}"));
+    let is_pasted = |text: &str| {
+        text.starts_with('\u{a0}') || text.split(' ').take(1).any(|key| key.contains(":\u{a0}"))
+    };
     if let Some((line, text)) = (2..).zip(&front.lines).find(|(_, text)| is_pasted(text))
         && front.keys.iter().all(|key| key.value.is_none())
     {
@@ -52,7 +53,10 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
         return Fields::Lost;
     }
     // Claude Code does not wait for a line of their own.
-    for (line, _) in (2..).zip(&front.lines).filter(|(_, text)| text.contains("---")) {
+    for (line, _) in (2..)
+        .zip(&front.lines)
+        .filter(|(_, text)| text.contains("---"))
+    {
         findings.add(
             rules::BROKEN_FRONTMATTER,
             &file.line(line),
@@ -64,7 +68,10 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
     if let Some(key) = front.key("description") {
         cut_by_comment(file, key, findings);
     }
-    front.fault.as_ref().map_or(Fields::Read, |fault| invalid_yaml(file, fault, findings))
+    front
+        .fault
+        .as_ref()
+        .map_or(Fields::Read, |fault| invalid_yaml(file, fault, findings))
 }
 
 /// What the agents do with a skill that has no description.
@@ -77,7 +84,11 @@ pub fn undescribed(front: &Frontmatter) -> String {
 
 /// What Claude Code falls back on for a description.
 fn first_line(front: &Frontmatter) -> String {
-    let line = front.body.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+    let line = front
+        .body
+        .lines()
+        .find(|line| !line.trim().is_empty())
+        .unwrap_or_default();
     quote(line.trim().trim_start_matches('#'))
 }
 
@@ -97,9 +108,11 @@ fn misplacement(file: &SkillFile<'_>) -> Option<(u32, &'static str, String)> {
                 file.skill.folder_name()
             ),
         ),
-        Placement::Unclosed => {
-            (1, "the frontmatter is never closed", "Add a line with only `---` after its last field.".into())
-        }
+        Placement::Unclosed => (
+            1,
+            "the frontmatter is never closed",
+            "Add a line with only `---` after its last field.".into(),
+        ),
         Placement::Late(line) => (
             line,
             "the frontmatter is not on the first line",
@@ -110,10 +123,18 @@ fn misplacement(file: &SkillFile<'_>) -> Option<(u32, &'static str, String)> {
 
 fn invalid_yaml(file: &SkillFile<'_>, fault: &Fault, findings: &mut Findings) -> Fields {
     let front = &file.front;
-    let untabbed: Vec<String> = front.lines.iter().map(|line| line.replace('\t', "  ")).collect();
+    let untabbed: Vec<String> = front
+        .lines
+        .iter()
+        .map(|line| line.replace('\t', "  "))
+        .collect();
     let tabs_only = is_valid(&untabbed);
     let is_read = front.keys.iter().any(|key| key.value.is_some());
-    let culprits = if tabs_only { Vec::new() } else { faulty_keys(front) };
+    let culprits = if tabs_only {
+        Vec::new()
+    } else {
+        faulty_keys(front)
+    };
     let (rule, effect) = if !is_read && !tabs_only {
         let others = match &culprits[..] {
             [key] if has_open_quote(key) => "Codex and OpenCode do not list it; Gemini CLI does",
@@ -130,22 +151,35 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &Fault, findings: &mut Findings) ->
             "all four agents list the skill, but the specification's validator refuses it".into(),
         )
     } else {
-        (rules::LOOSE_FRONTMATTER, "Claude Code reads it anyway, but stricter readers refuse it".into())
+        (
+            rules::LOOSE_FRONTMATTER,
+            "Claude Code reads it anyway, but stricter readers refuse it".into(),
+        )
     };
     let (line, remedy) = match tabs_only {
         true => (fault.line, "Indent with spaces instead of tabs.".to_owned()),
         false => remedy(front, fault, &culprits),
     };
-    let Fault { line: noticed, column, message } = fault;
-    let message = format!("the frontmatter is not valid YAML ({message}, at {noticed}:{column}): {effect}");
+    let Fault {
+        line: noticed,
+        column,
+        message,
+    } = fault;
+    let message =
+        format!("the frontmatter is not valid YAML ({message}, at {noticed}:{column}): {effect}");
     findings.add(rule, &file.line(line), message, remedy);
     if is_read { Fields::Read } else { Fields::Lost }
 }
 
 fn cut_by_comment(file: &SkillFile<'_>, key: &Key, findings: &mut Findings) {
-    let Some(Value::String(kept)) = &key.value else { return };
+    let Some(Value::String(kept)) = &key.value else {
+        return;
+    };
     let written = one_line(&key.written);
-    let Some(lost) = written.strip_prefix(&one_line(kept)).filter(|lost| lost.starts_with(" #")) else {
+    let Some(lost) = written
+        .strip_prefix(&one_line(kept))
+        .filter(|lost| lost.starts_with(" #"))
+    else {
         return;
     };
     // A comment after a full sentence is meant as one.
@@ -153,7 +187,10 @@ fn cut_by_comment(file: &SkillFile<'_>, key: &Key, findings: &mut Findings) {
         findings.add(
             rules::CUT_VALUE,
             &file.line(key.line),
-            format!("YAML reads {} as a comment, so the description ends before it", quote(lost)),
+            format!(
+                "YAML reads {} as a comment, so the description ends before it",
+                quote(lost)
+            ),
             format!("Write:\n{}", corrected(key)),
         );
     }

@@ -8,8 +8,11 @@ use crate::findings::quote;
 use crate::{Findings, rules};
 
 /// Texts with no word in common. A pattern that finds all of them finds anything.
-const UNRELATED_REPLIES: [&str; 3] =
-    ["Sorry, I cannot do that.", "purple monkey dishwasher", "ERROR 502: BAD GATEWAY"];
+const UNRELATED_REPLIES: [&str; 3] = [
+    "Sorry, I cannot do that.",
+    "purple monkey dishwasher",
+    "ERROR 502: BAD GATEWAY",
+];
 
 pub fn lint(suite: &Suite, findings: &mut Findings) {
     for case in &suite.cases {
@@ -17,22 +20,36 @@ pub fn lint(suite: &Suite, findings: &mut Findings) {
             let name = || quote(&check.description);
             if let Some(why) = why_it_cannot_pass(check, case, suite) {
                 let message = format!("the check {} can never pass: {why}", name());
-                findings.add(rules::CANNOT_PASS, &check.source, message, "Correct the check, or delete it.");
+                findings.add(
+                    rules::CANNOT_PASS,
+                    &check.source,
+                    message,
+                    "Correct the check, or delete it.",
+                );
             } else if let Some(why) = why_it_cannot_fail(check).filter(|_| check.weight > 0.0) {
                 let message = format!("the check {} can never fail: {why}", name());
-                let remedy = "Check for something that a wrong result would lack, or give it a weight of 0.";
+                let remedy =
+                    "Check for something that a wrong result would lack, or give it a weight of 0.";
                 findings.add(rules::CANNOT_FAIL, &check.source, message, remedy);
-            } else if let Rule::Statement { text, guidance: None } = &check.rule
+            } else if let Rule::Statement {
+                text,
+                guidance: None,
+            } = &check.rule
                 && is_vague(text)
             {
-                let message =
-                    format!("{} names nothing to look for, so the judge's taste decides it", quote(text));
-                let remedy =
-                    "State something that can be seen in the result, such as a value, a section or a file.";
+                let message = format!(
+                    "{} names nothing to look for, so the judge's taste decides it",
+                    quote(text)
+                );
+                let remedy = "State something that can be seen in the result, such as a value, a section or a file.";
                 findings.add(rules::VAGUE_CHECK, &check.source, message, remedy);
             }
         }
-        let mut counted = case.checks.iter().filter(|check| check.weight > 0.0).peekable();
+        let mut counted = case
+            .checks
+            .iter()
+            .filter(|check| check.weight > 0.0)
+            .peekable();
         if let Some(first) = counted.peek().copied()
             && suite.kind == SuiteKind::Task
             && !suite.agent.absent
@@ -63,9 +80,15 @@ fn why_it_cannot_pass(check: &Check, case: &Case, suite: &Suite) -> Option<Strin
                 .then(|| format!("it needs {tool}, which the suite disallows"))
         }
         Rule::Text(text) => contradiction(text, check.pass_threshold),
-        Rule::SkillTriggered { skill, expected: true } => {
+        Rule::SkillTriggered {
+            skill,
+            expected: true,
+        } => {
             let is_opposite = |other: &Check| matches!(&other.rule, Rule::SkillTriggered { skill: same, expected: false } if same == skill);
-            case.checks.iter().any(is_opposite).then(|| format!("another check wants {skill} not to fire"))
+            case.checks
+                .iter()
+                .any(is_opposite)
+                .then(|| format!("another check wants {skill} not to fire"))
         }
         _ => None,
     }
@@ -73,12 +96,20 @@ fn why_it_cannot_pass(check: &Check, case: &Case, suite: &Suite) -> Option<Strin
 
 /// Text that is both required and forbidden, where the rest cannot make up the score.
 fn contradiction(text: &Text, threshold: f64) -> Option<String> {
-    let sizes = [text.includes.len(), text.excludes.len(), text.patterns.len()];
+    let sizes = [
+        text.includes.len(),
+        text.excludes.len(),
+        text.patterns.len(),
+    ];
     let groups = sizes.iter().filter(|size| **size > 0).count();
     let least_loss = 1.0 / (groups * sizes[0].max(sizes[1])) as f64;
     let forbidden = (text.excludes.iter())
         .filter(|_| 1.0 - least_loss < threshold)
-        .find(|excluded| text.includes.iter().any(|included| included.contains(*excluded)))?;
+        .find(|excluded| {
+            text.includes
+                .iter()
+                .any(|included| included.contains(*excluded))
+        })?;
     Some(format!("it both requires and forbids {}", quote(forbidden)))
 }
 
@@ -107,20 +138,29 @@ fn why_it_cannot_fail(check: &Check) -> Option<&'static str> {
 
 fn always_succeeds(command: &str) -> bool {
     let command = command.trim().trim_end_matches(';');
-    let leaves_early = command.trim_end_matches("exit 0").contains("exit") || command.contains("set -e");
+    let leaves_early =
+        command.trim_end_matches("exit 0").contains("exit") || command.contains("set -e");
     let last = command.rsplit(['\n', ';']).next().unwrap_or_default();
     let fallback = last.rsplit("||").next().unwrap_or_default().trim();
     let is_plain_echo = fallback.starts_with("echo ")
         && !fallback.contains(['|', '&', '>', ')', '}', '`'])
-        && ['"', '\''].iter().all(|mark| fallback.matches(*mark).count().is_multiple_of(2));
+        && ['"', '\'']
+            .iter()
+            .all(|mark| fallback.matches(*mark).count().is_multiple_of(2));
     !leaves_early && (["true", ":", "exit 0"].contains(&fallback) || is_plain_echo)
 }
 
 fn accepts_anything(text: &Text) -> bool {
-    let finds_anything =
-        |pattern: &Pattern| UNRELATED_REPLIES.iter().all(|reply| matches!(pattern.find(reply), Ok(Some(_))));
+    let finds_anything = |pattern: &Pattern| {
+        UNRELATED_REPLIES
+            .iter()
+            .all(|reply| matches!(pattern.find(reply), Ok(Some(_))))
+    };
     text.excludes.is_empty()
-        && text.includes.iter().all(|included| included.trim().is_empty())
+        && text
+            .includes
+            .iter()
+            .all(|included| included.trim().is_empty())
         && text.patterns.iter().all(|(pattern, count)| {
             // A look-ahead or an anchor is how a pattern forbids something.
             let may_forbid = pattern.written().contains("(?!") || pattern.written().ends_with('$');
@@ -131,8 +171,13 @@ fn accepts_anything(text: &Text) -> bool {
 
 /// Whether every part of the check is met by this text.
 pub fn satisfies(content: &str, text: &Text) -> bool {
-    text.includes.iter().all(|included| content.contains(included))
-        && !text.excludes.iter().any(|excluded| content.contains(excluded))
+    text.includes
+        .iter()
+        .all(|included| content.contains(included))
+        && !text
+            .excludes
+            .iter()
+            .any(|excluded| content.contains(excluded))
         && text.patterns.iter().all(|(pattern, count)| {
             pattern
                 .find_all(content)
@@ -146,11 +191,15 @@ fn holds_at_the_start(check: &Check, case: &Case) -> bool {
     let workspace = &case.workspace;
     let starter = |path: &str| {
         let path = WorkspacePath::new(path).filter(|_| workspace.setup.is_empty())?;
-        workspace.inputs.iter().rfind(|input| *input.destination() == path)
+        workspace
+            .inputs
+            .iter()
+            .rfind(|input| *input.destination() == path)
     };
     match &check.rule {
         Rule::Files(files) if files.count.min == 0 => {
-            files.kind == FileKind::Created || (workspace.inputs.is_empty() && workspace.setup.is_empty())
+            files.kind == FileKind::Created
+                || (workspace.inputs.is_empty() && workspace.setup.is_empty())
         }
         Rule::Files(files) => {
             files.kind == FileKind::Any && files.count.contains(1) && starter(&files.path).is_some()

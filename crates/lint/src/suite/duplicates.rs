@@ -40,7 +40,11 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
         let workspace = *workspaces
             .entry(Arc::as_ptr(&case.workspace))
             .or_insert_with(|| hash(serde_json::to_vec(&case.workspace).ok()));
-        let prompt = hash((one_line(&case.prompt), workspace, format!("{:?}", case.user)));
+        let prompt = hash((
+            one_line(&case.prompt),
+            workspace,
+            format!("{:?}", case.user),
+        ));
         let class = hash((workspace, expectations(case)));
         let first: &Case = first_with_prompt.entry(prompt).or_insert(case);
         if let Some((here, there)) = conflict(case, first) {
@@ -70,7 +74,11 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
             let mut terms = request.terms.clone();
             terms.sort_unstable();
             terms.dedup();
-            distinct.extend((terms.len() >= MIN_TERMS).then_some(Distinct { request, class, terms }));
+            distinct.extend((terms.len() >= MIN_TERMS).then_some(Distinct {
+                request,
+                class,
+                terms,
+            }));
         }
     }
     for (later, earlier) in similar_pairs(&distinct) {
@@ -90,15 +98,22 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
 /// Each label that a case expects, with the skill or file that it is about.
 fn labels(case: &Case) -> impl Iterator<Item = (&str, &str)> {
     case.checks.iter().filter_map(|check| match &check.rule {
-        Rule::SkillTriggered { skill: subject, .. } => Some((subject.as_str(), check.rule.expected_label()?)),
+        Rule::SkillTriggered { skill: subject, .. } => {
+            Some((subject.as_str(), check.rule.expected_label()?))
+        }
         Rule::Classification(rule) => Some((rule.path.as_str(), rule.expected.as_str())),
         _ => None,
     })
 }
 
 fn expectations(case: &Case) -> u64 {
-    let others = case.checks.iter().filter(|check| check.rule.expected_label().is_none());
-    let others: Vec<_> = others.map(|check| serde_json::to_vec(&check.rule).ok()).collect();
+    let others = case
+        .checks
+        .iter()
+        .filter(|check| check.rule.expected_label().is_none());
+    let others: Vec<_> = others
+        .map(|check| serde_json::to_vec(&check.rule).ok())
+        .collect();
     hash((labels(case).collect::<Vec<_>>(), others))
 }
 
@@ -117,7 +132,11 @@ fn place(other: &Case, from: &Source) -> String {
         Some(line) if other.source != *from => format!("on line {line}"),
         _ => format!("in case {}", other.id),
     };
-    let shared = from.file.ancestors().skip(1).find_map(|folder| other.source.file.strip_prefix(folder).ok());
+    let shared = from
+        .file
+        .ancestors()
+        .skip(1)
+        .find_map(|folder| other.source.file.strip_prefix(folder).ok());
     match shared.filter(|_| other.source.file != from.file) {
         Some(file) => format!("{position} of {}", file.display()),
         None => position,
@@ -131,25 +150,43 @@ fn similar_pairs<'a>(all: &[Distinct<'a>]) -> Vec<(&'a Request<'a>, &'a Request<
         // Terms are hashes already, so an odd multiplier is enough to order them afresh.
         let orders = std::array::from_fn(|row| hash((band, row)) | 1);
         let unmatched = (0..all.len()).filter(|index| like[*index].is_none());
-        let mut keyed: Vec<(u64, usize)> =
-            unmatched.map(|index| (band_key(&all[index], orders), index)).collect();
+        let mut keyed: Vec<(u64, usize)> = unmatched
+            .map(|index| (band_key(&all[index], orders), index))
+            .collect();
         keyed.sort_unstable();
         for bucket in keyed.chunk_by(|one, other| one.0 == other.0) {
             for (position, (_, index)) in bucket.iter().enumerate() {
-                let mut earlier = bucket[..position].iter().rev().take(NEIGHBOURS).map(|(_, other)| *other);
-                like[*index] = earlier.find(|other| are_similar(&all[*index].terms, &all[*other].terms));
+                let mut earlier = bucket[..position]
+                    .iter()
+                    .rev()
+                    .take(NEIGHBOURS)
+                    .map(|(_, other)| *other);
+                like[*index] =
+                    earlier.find(|other| are_similar(&all[*index].terms, &all[*other].terms));
             }
         }
     }
-    all.iter().zip(like).filter_map(|(later, earlier)| Some((later.request, all[earlier?].request))).collect()
+    all.iter()
+        .zip(like)
+        .filter_map(|(later, earlier)| Some((later.request, all[earlier?].request)))
+        .collect()
 }
 
 fn band_key(request: &Distinct<'_>, orders: [u64; HASHES_PER_BAND]) -> u64 {
-    let least = orders.map(|order| request.terms.iter().map(|term| term.wrapping_mul(order)).min());
+    let least = orders.map(|order| {
+        request
+            .terms
+            .iter()
+            .map(|term| term.wrapping_mul(order))
+            .min()
+    });
     hash((request.class, least))
 }
 
 fn are_similar(one: &[Term], other: &[Term]) -> bool {
-    let shared = one.iter().filter(|term| other.binary_search(term).is_ok()).count();
+    let shared = one
+        .iter()
+        .filter(|term| other.binary_search(term).is_ok())
+        .count();
     shared as f64 >= SIMILAR * (one.len() + other.len() - shared) as f64
 }

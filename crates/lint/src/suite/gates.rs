@@ -19,7 +19,11 @@ pub fn in_force<'a>(suite: &'a Suite, config: &'a Config) -> &'a [Gate] {
         SuiteKind::Trigger => &settings.trigger_gates,
         SuiteKind::Task => &settings.task_gates,
     };
-    if configured.is_empty() || suite.format == Format::TaskYaml { &suite.gates } else { configured }
+    if configured.is_empty() || suite.format == Format::TaskYaml {
+        &suite.gates
+    } else {
+        configured
+    }
 }
 
 /// Reports only the gate that lacks the most cases.
@@ -28,11 +32,14 @@ pub fn lint(suite: &Suite, gates: &[Gate], findings: &mut Findings) {
     if suite.cases.len() == 1 && suite.sampling.is_none() {
         return;
     }
-    let short = gates.iter().filter(|gate| gate.floor > 0.0 && gate.floor < 1.0).filter_map(|gate| {
-        let have = cases_under(gate, &suite.cases)?;
-        let need = (1.0 / (1.0 - gate.floor) - SLACK).ceil() as usize;
-        (have > 0 && have < need).then_some((gate, have, need))
-    });
+    let short = gates
+        .iter()
+        .filter(|gate| gate.floor > 0.0 && gate.floor < 1.0)
+        .filter_map(|gate| {
+            let have = cases_under(gate, &suite.cases)?;
+            let need = (1.0 / (1.0 - gate.floor) - SLACK).ceil() as usize;
+            (have > 0 && have < need).then_some((gate, have, need))
+        });
     if let Some((gate, have, need)) = short.max_by_key(|(_, have, need)| need - have) {
         findings.add(
             rules::FEW_CASES,
@@ -56,8 +63,11 @@ fn cases_under(gate: &Gate, cases: &[Case]) -> Option<usize> {
         Scope::EveryCase | Scope::Case(_) => return None,
     };
     let expects = |case: &Case, label: &str| {
-        let mut checks =
-            case.checks.iter().enumerate().filter(|(index, _)| position.is_none_or(|only| only == *index));
+        let mut checks = case
+            .checks
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| position.is_none_or(|only| only == *index));
         checks.any(|(_, check)| check.rule.expected_label() == Some(label))
     };
     match &gate.metric {
@@ -82,7 +92,11 @@ pub fn try_keywords(suite: &Suite, gates: &[Gate], findings: &mut Findings) {
             tally.0[usize::from(expected)][usize::from(router.route(&case.prompt).is_some())] += 1;
         }
     }
-    let is_met = |gate: &Gate| tally.value(&gate.metric).is_some_and(|value| value + SLACK >= gate.floor);
+    let is_met = |gate: &Gate| {
+        tally
+            .value(&gate.metric)
+            .is_some_and(|value| value + SLACK >= gate.floor)
+    };
     if tally.expected(true).min(tally.expected(false)) >= MIN_PER_LABEL
         && !gates.is_empty()
         && gates.iter().all(is_met)
@@ -123,10 +137,18 @@ impl Tally {
         let (part, whole) = match metric {
             Metric::Recall(_) => (self.right(label), self.expected(label)),
             Metric::Precision(_) => (self.right(label), self.chosen(label)),
-            Metric::F1(_) => (2 * self.right(label), self.expected(label) + self.chosen(label)),
-            Metric::Accuracy | Metric::MicroF1 | Metric::PassRate | Metric::Score | Metric::Mean => {
-                (self.right(true) + self.right(false), self.expected(true) + self.expected(false))
-            }
+            Metric::F1(_) => (
+                2 * self.right(label),
+                self.expected(label) + self.chosen(label),
+            ),
+            Metric::Accuracy
+            | Metric::MicroF1
+            | Metric::PassRate
+            | Metric::Score
+            | Metric::Mean => (
+                self.right(true) + self.right(false),
+                self.expected(true) + self.expected(false),
+            ),
             _ => return None,
         };
         (whole > 0).then(|| part as f64 / whole as f64)

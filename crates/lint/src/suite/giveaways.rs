@@ -17,15 +17,16 @@ const MIN_ANSWER_TERMS: usize = 4;
 pub fn lint(suite: &Suite, requests: &[Request<'_>], findings: &mut Findings) {
     for request in requests {
         if let Some(how) = answer_in(request.case) {
-            let remedy =
-                "Take the answer out of the prompt, or check for something that only the work produces.";
+            let remedy = "Take the answer out of the prompt, or check for something that only the work produces.";
             findings.add(rules::ANSWER_IN_PROMPT, &request.case.source, how, remedy);
         }
     }
     let Some(skill) = &suite.skill else { return };
     let instructions = Wording::of(&without_examples(&skill.text));
     for Request { case, own_text, .. } in requests {
-        if instructions.longest_passage(&terms_of(&without_examples(&case.prompt))) >= MIN_SKILL_PASSAGE {
+        if instructions.longest_passage(&terms_of(&without_examples(&case.prompt)))
+            >= MIN_SKILL_PASSAGE
+        {
             findings.add(
                 rules::SKILL_IN_PROMPT,
                 &case.source,
@@ -55,18 +56,26 @@ fn without_examples(markdown: &str) -> String {
 }
 
 fn answer_in(case: &Case) -> Option<String> {
-    let expected = case.expected_output.as_deref().map(terms_of).unwrap_or_default();
+    let expected = case
+        .expected_output
+        .as_deref()
+        .map(terms_of)
+        .unwrap_or_default();
     if expected.len() >= MIN_ANSWER_TERMS
         && Wording::of(&case.prompt).longest_passage(&expected) == expected.len()
     {
         return Some("the prompt holds the whole expected output".to_owned());
     }
     let label = case.checks.iter().find_map(|check| match &check.rule {
-        Rule::Classification(rule) if names_only_the_answer(&case.prompt, rule) => Some(&rule.expected),
+        Rule::Classification(rule) if names_only_the_answer(&case.prompt, rule) => {
+            Some(&rule.expected)
+        }
         _ => None,
     });
     if let Some(label) = label {
-        return Some(format!("the prompt names the expected label, `{label}`, and no other"));
+        return Some(format!(
+            "the prompt names the expected label, `{label}`, and no other"
+        ));
     }
     // One check that the prompt satisfies is common and harmless, as for a name that the reply must use.
     let mut work = case
@@ -83,9 +92,17 @@ fn answer_in(case: &Case) -> Option<String> {
 }
 
 fn names_only_the_answer(prompt: &str, rule: &Classification) -> bool {
-    let words =
-        |text: &str| format!(" {} ", text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " "));
+    let words = |text: &str| {
+        format!(
+            " {} ",
+            text.to_lowercase()
+                .replace(|c: char| !c.is_alphanumeric(), " ")
+        )
+    };
     let prompt = words(prompt);
-    let mut named = rule.allowed.iter().filter(|label| prompt.contains(&words(label)));
+    let mut named = rule
+        .allowed
+        .iter()
+        .filter(|label| prompt.contains(&words(label)));
     rule.allowed.len() > 1 && named.next() == Some(&rule.expected) && named.next().is_none()
 }

@@ -25,11 +25,16 @@ pub fn lint(suite: &Suite, findings: &mut Findings) {
     }
     let mut folders = Folders::default();
     // A script may make any file, and a code block may be the file itself.
-    for case in
-        suite.cases.iter().filter(|case| case.workspace.setup.is_empty() && !case.prompt.contains("```"))
+    for case in suite
+        .cases
+        .iter()
+        .filter(|case| case.workspace.setup.is_empty() && !case.prompt.contains("```"))
     {
         let is_absent = |path: &&str| {
-            let in_skill = suite.skill.as_ref().is_some_and(|skill| skill.dir.join(path).exists());
+            let in_skill = suite
+                .skill
+                .as_ref()
+                .is_some_and(|skill| skill.dir.join(path).exists());
             !in_skill && !folders.may_provide(case, path)
         };
         if let Some(path) = paths_to_read(&case.prompt).into_iter().find(is_absent) {
@@ -45,25 +50,38 @@ pub fn lint(suite: &Suite, findings: &mut Findings) {
 
 /// The paths whose first mention takes them to exist.
 fn paths_to_read(prompt: &str) -> Vec<&str> {
-    let is_among = |list: &str, word: &str| list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word));
+    let is_among = |list: &str, word: &str| {
+        list.split(' ')
+            .any(|listed| listed.eq_ignore_ascii_case(word))
+    };
     let (mut paths, mut mentioned, mut sentence) = (Vec::new(), HashSet::new(), Vec::<&str>::new());
     for written in prompt.split_whitespace() {
         let word = written.trim_start_matches(['`', '"', '\'', '(', '@']);
         let word = word.trim_end_matches(['`', '"', '\'', ')', ',', ';', ':', '.', '?', '!']);
         // Node.js and its kin are not files.
-        let is_product = word.ends_with(".js") && !word.contains('/') && word.starts_with(char::is_uppercase);
-        let is_file =
-            word.rsplit_once('.').is_some_and(|(stem, end)| !stem.is_empty() && is_among(EXTENSIONS, end));
+        let is_product =
+            word.ends_with(".js") && !word.contains('/') && word.starts_with(char::is_uppercase);
+        let is_file = word
+            .rsplit_once('.')
+            .is_some_and(|(stem, end)| !stem.is_empty() && is_among(EXTENSIONS, end));
         let is_path = (is_file || word.starts_with("./"))
             && !is_product
             && !word.contains(':')
             && !is_placeholder(word);
         if is_path && mentioned.insert(word) {
-            let mut nearby =
-                sentence.iter().rev().take(NEARBY_WORDS).take_while(|word| !is_among("to into as", word));
+            let mut nearby = sentence
+                .iter()
+                .rev()
+                .take(NEARBY_WORDS)
+                .take_while(|word| !is_among("to into as", word));
             let is_read = nearby.any(|word| is_among(READING, word))
                 || (!is_file && sentence.last().is_some_and(|word| is_among("in at", word)));
-            if is_read && !sentence.iter().rev().take(SENTENCE_WORDS).any(|word| is_among(NOT_READING, word))
+            if is_read
+                && !sentence
+                    .iter()
+                    .rev()
+                    .take(SENTENCE_WORDS)
+                    .any(|word| is_among(NOT_READING, word))
             {
                 paths.push(word);
             }
@@ -83,15 +101,20 @@ struct Folders<'a>(HashMap<&'a Path, Vec<PathBuf>>);
 impl<'a> Folders<'a> {
     /// A file of that name anywhere in the workspace will do, since an agent looks around.
     fn may_provide(&mut self, case: &'a Case, path: &str) -> bool {
-        let Some(name) = Path::new(path).file_name() else { return true };
+        let Some(name) = Path::new(path).file_name() else {
+            return true;
+        };
         case.workspace.inputs.iter().any(|input| {
-            Path::new(input.destination().as_str()).iter().any(|part| part == name)
+            Path::new(input.destination().as_str())
+                .iter()
+                .any(|part| part == name)
                 || match input {
                     Input::Inline { .. } => false,
                     Input::Repo { .. } => true,
                     Input::Copy { from, .. } => {
                         let entries = self.0.entry(from).or_insert_with(|| entries_under(from));
-                        entries.len() == MAX_ENTRIES || entries.iter().any(|entry| entry.ends_with(name))
+                        entries.len() == MAX_ENTRIES
+                            || entries.iter().any(|entry| entry.ends_with(name))
                     }
                 }
         })

@@ -23,7 +23,9 @@ pub fn lint(project: &Project, findings: &mut Findings) {
         duplicates::lint(&requests, findings);
         triggers::lint(&requests, findings);
         for requests in requests.chunk_by(|one, other| std::ptr::eq(one.suite, other.suite)) {
-            let Some(suite) = requests.first().map(|request| request.suite) else { continue };
+            let Some(suite) = requests.first().map(|request| request.suite) else {
+                continue;
+            };
             let gates = gates::in_force(suite, &project.config);
             gates::lint(suite, gates, findings);
             checks::lint(suite, findings);

@@ -20,12 +20,25 @@ pub type Term = u64;
 
 impl<'a> Request<'a> {
     pub fn all_of(suite: &'a Suite) -> impl Iterator<Item = Self> {
-        let (head, tail) = if suite.sampling.is_some() { template(&suite.cases) } else { (0, 0) };
+        let (head, tail) = if suite.sampling.is_some() {
+            template(&suite.cases)
+        } else {
+            (0, 0)
+        };
         suite.cases.iter().map(move |case| {
             let prompt = &case.prompt;
-            let own = prompt.floor_char_boundary(head)..prompt.ceil_char_boundary(prompt.len() - tail);
-            let own_text = prompt.get(own).filter(|text| !text.is_empty()).unwrap_or(prompt);
-            Self { suite, case, own_text, terms: terms_of(own_text) }
+            let own =
+                prompt.floor_char_boundary(head)..prompt.ceil_char_boundary(prompt.len() - tail);
+            let own_text = prompt
+                .get(own)
+                .filter(|text| !text.is_empty())
+                .unwrap_or(prompt);
+            Self {
+                suite,
+                case,
+                own_text,
+                terms: terms_of(own_text),
+            }
         })
     }
 
@@ -39,7 +52,9 @@ pub fn should_fire(suite: &Suite, case: &Case) -> Option<bool> {
     if case.explicit_skill().is_some() {
         return None;
     }
-    let Some(tested) = &suite.skill else { return case.should_trigger() };
+    let Some(tested) = &suite.skill else {
+        return case.should_trigger();
+    };
     case.checks.iter().find_map(|check| match &check.rule {
         Rule::SkillTriggered { skill, expected } if tested.answers_to(without_plugin(skill)) => {
             Some(*expected)
@@ -60,12 +75,17 @@ fn template(cases: &[Case]) -> (usize, usize) {
     ) -> usize {
         let common = |pair: &'a [Case]| {
             let both = words(&pair[0].prompt).zip(words(&pair[1].prompt));
-            both.take_while(|(one, other)| one == other).map(|(word, _)| word.len()).sum()
+            both.take_while(|(one, other)| one == other)
+                .map(|(word, _)| word.len())
+                .sum()
         };
         cases.windows(2).map(common).min().unwrap_or(0)
     }
     let words = |text| str::split_inclusive(text, char::is_whitespace);
-    (shared(cases, words), shared(cases, |text| words(text).rev()))
+    (
+        shared(cases, words),
+        shared(cases, |text| words(text).rev()),
+    )
 }
 
 pub fn terms_of(text: &str) -> Vec<Term> {

@@ -16,13 +16,19 @@ const MAX_TRIVIAL_WORDS: usize = 6;
 
 /// The requests are of one suite, or of one skill's trigger files.
 pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
-    let Some(suite) = requests.first().map(|request| request.suite) else { return };
-    let labelled =
-        |label| requests.iter().filter(|request| request.should_fire() == Some(label)).collect::<Vec<_>>();
+    let Some(suite) = requests.first().map(|request| request.suite) else {
+        return;
+    };
+    let labelled = |label| {
+        requests
+            .iter()
+            .filter(|request| request.should_fire() == Some(label))
+            .collect::<Vec<_>>()
+    };
     let (positives, negatives) = (labelled(true), labelled(false));
     // Other formats keep one case to a file, so the other label may be in the next.
-    let is_whole_set =
-        suite.kind == SuiteKind::Trigger && (suite.format == Format::Triggers || suite.sampling.is_some());
+    let is_whole_set = suite.kind == SuiteKind::Trigger
+        && (suite.format == Format::Triggers || suite.sampling.is_some());
     if is_whole_set && negatives.is_empty() && !positives.is_empty() && !has_rivals(requests) {
         findings.add(
             rules::NO_NEGATIVES,
@@ -47,7 +53,10 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
                 "{} should fire here, but `disable-model-invocation` hides it on Claude Code",
                 skill.name
             ),
-            format!("Remove that line from SKILL.md, or start the request with /{}.", skill.folder_name()),
+            format!(
+                "Remove that line from SKILL.md, or start the request with /{}.",
+                skill.folder_name()
+            ),
         );
     }
     if suite.kind == SuiteKind::Trigger {
@@ -60,10 +69,15 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
 fn has_rivals(requests: &[Request<'_>]) -> bool {
     let checks = requests.iter().flat_map(|request| &request.case.checks);
     let mut wanted = checks.filter_map(|check| match &check.rule {
-        Rule::SkillTriggered { skill, expected: true } => Some(skill),
+        Rule::SkillTriggered {
+            skill,
+            expected: true,
+        } => Some(skill),
         _ => None,
     });
-    wanted.next().is_some_and(|first| wanted.any(|other| other != first))
+    wanted
+        .next()
+        .is_some_and(|first| wanted.any(|other| other != first))
 }
 
 fn too_easy(positives: &[&Request<'_>], skill: &Skill, findings: &mut Findings) {
@@ -71,46 +85,62 @@ fn too_easy(positives: &[&Request<'_>], skill: &Skill, findings: &mut Findings) 
     for request in positives {
         let (text, length) = (request.own_text, request.terms.len());
         let copied = description.longest_passage(&request.terms);
-        let (rule, fault, remedy) =
-            if copied > 0 && (copied == length || (copied >= MIN_COPIED && copied * 2 > length)) {
-                (
-                    rules::COPIED_DESCRIPTION,
-                    "repeats the description's wording, so it says little about real requests",
-                    "Put it as a user would who has never read the description.",
-                )
-            } else if names(text, skill) {
-                (
-                    rules::NAMES_SKILL,
-                    "names the skill, so it does not test the description",
-                    "Say what is wanted instead.",
-                )
-            } else if is_one_step(text) {
-                (
-                    rules::TRIVIAL_REQUEST,
-                    "is one step, which an agent takes without a skill however good the description",
-                    "Ask for something that the skill would help with.",
-                )
-            } else {
-                continue;
-            };
-        findings.add(rule, &request.case.source, format!("{} {fault}", quote(text)), remedy);
+        let (rule, fault, remedy) = if copied > 0
+            && (copied == length || (copied >= MIN_COPIED && copied * 2 > length))
+        {
+            (
+                rules::COPIED_DESCRIPTION,
+                "repeats the description's wording, so it says little about real requests",
+                "Put it as a user would who has never read the description.",
+            )
+        } else if names(text, skill) {
+            (
+                rules::NAMES_SKILL,
+                "names the skill, so it does not test the description",
+                "Say what is wanted instead.",
+            )
+        } else if is_one_step(text) {
+            (
+                rules::TRIVIAL_REQUEST,
+                "is one step, which an agent takes without a skill however good the description",
+                "Ask for something that the skill would help with.",
+            )
+        } else {
+            continue;
+        };
+        findings.add(
+            rule,
+            &request.case.source,
+            format!("{} {fault}", quote(text)),
+            remedy,
+        );
     }
 }
 
 /// A name such as `pdf` or `code-review` is also an ordinary word, so it must be called a skill.
 pub fn names(text: &str, skill: &Skill) -> bool {
-    let (text, name) = (text.to_lowercase().replace(['`', '"', '\''], ""), skill.name.to_lowercase());
+    let (text, name) = (
+        text.to_lowercase().replace(['`', '"', '\''], ""),
+        skill.name.to_lowercase(),
+    );
     text.match_indices(&name).any(|(start, _)| {
         let (before, after) = (&text[..start], &text[start + name.len()..]);
-        let is_word = !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
-        is_word && (after.starts_with(" skill") || before.ends_with("skill ") || before.ends_with('$'))
+        let is_word =
+            !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
+        is_word
+            && (after.starts_with(" skill") || before.ends_with("skill ") || before.ends_with('$'))
     })
 }
 
 fn is_one_step(text: &str) -> bool {
-    let words: Vec<String> =
-        text.split_whitespace().take(MAX_TRIVIAL_WORDS + 1).map(str::to_lowercase).collect();
-    let verb = words.iter().find(|word| !["please", "can", "could", "you", "just"].contains(&word.as_str()));
+    let words: Vec<String> = text
+        .split_whitespace()
+        .take(MAX_TRIVIAL_WORDS + 1)
+        .map(str::to_lowercase)
+        .collect();
+    let verb = words
+        .iter()
+        .find(|word| !["please", "can", "could", "you", "just"].contains(&word.as_str()));
     words.len() <= MAX_TRIVIAL_WORDS
         && verb.is_some_and(|verb| ONE_STEP_VERBS.contains(&verb.as_str()))
         && !words.iter().any(|word| word == "and" || word == "then")
@@ -122,13 +152,17 @@ fn far_negatives(
     skill: &Skill,
     findings: &mut Findings,
 ) {
-    let mut topic: HashSet<Term> =
-        terms_of(&format!("{} {}", skill.name, skill.description)).into_iter().collect();
+    let mut topic: HashSet<Term> = terms_of(&format!("{} {}", skill.name, skill.description))
+        .into_iter()
+        .collect();
     topic.extend(positives.iter().flat_map(|request| &request.terms));
-    let far: Vec<_> =
-        negatives.iter().filter(|request| !request.terms.iter().any(|term| topic.contains(term))).collect();
-    if let Some(first) =
-        far.first().filter(|_| negatives.len() >= MIN_NEGATIVES && far.len() * 2 > negatives.len())
+    let far: Vec<_> = negatives
+        .iter()
+        .filter(|request| !request.terms.iter().any(|term| topic.contains(term)))
+        .collect();
+    if let Some(first) = far
+        .first()
+        .filter(|_| negatives.len() >= MIN_NEGATIVES && far.len() * 2 > negatives.len())
     {
         findings.add(
             rules::FAR_NEGATIVES,

@@ -13,14 +13,19 @@ const FILLER: &str = "output response result answer reply agent model assistant 
     overall high looks seems makes gives provides produces handles behaves done written formatted \
     structured";
 
-static PRAISE_TERMS: LazyLock<HashSet<String>> = LazyLock::new(|| terms(PRAISE).into_iter().collect());
-static FILLER_TERMS: LazyLock<HashSet<String>> = LazyLock::new(|| terms(FILLER).into_iter().collect());
+static PRAISE_TERMS: LazyLock<HashSet<String>> =
+    LazyLock::new(|| terms(PRAISE).into_iter().collect());
+static FILLER_TERMS: LazyLock<HashSet<String>> =
+    LazyLock::new(|| terms(FILLER).into_iter().collect());
 
 /// Whether it praises the result and says nothing else.
 pub fn is_vague(statement: &str) -> bool {
     let terms = terms(statement);
-    let praises = terms.iter().any(|term| PRAISE_TERMS.contains(term)) || statement.contains("well");
+    let praises =
+        terms.iter().any(|term| PRAISE_TERMS.contains(term)) || statement.contains("well");
     praises
         && !statement.contains(|c: char| c.is_ascii_digit() || c == '"' || c == '`')
-        && terms.iter().all(|term| PRAISE_TERMS.contains(term) || FILLER_TERMS.contains(term))
+        && terms
+            .iter()
+            .all(|term| PRAISE_TERMS.contains(term) || FILLER_TERMS.contains(term))
 }

@@ -37,7 +37,8 @@ fn text() -> impl Strategy<Value = String> {
         "\u{feff}",
         "\0",
     ];
-    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..30).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..30)
+        .prop_map(|pieces| pieces.concat())
 }
 
 proptest! {

@@ -7,20 +7,37 @@ use crate::support::{codes, lint_files, lint_triggers};
 
 #[test]
 fn the_manual_lists_exactly_the_rules() {
-    let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/lint.md")).unwrap();
-    let is_rule =
-        |line: &&str| ["| error |", "| warning |", "| note |"].iter().any(|cell| line.contains(cell));
+    let manual =
+        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/lint.md")).unwrap();
+    let is_rule = |line: &&str| {
+        ["| error |", "| warning |", "| note |"]
+            .iter()
+            .any(|cell| line.contains(cell))
+    };
     let rows = RULES.iter().map(|rule| {
-        format!("| `{}` | {} | {} |", rule.code, format!("{:?}", rule.severity).to_lowercase(), rule.meaning)
+        format!(
+            "| `{}` | {} | {} |",
+            rule.code,
+            format!("{:?}", rule.severity).to_lowercase(),
+            rule.meaning
+        )
     });
-    assert_eq!(manual.lines().filter(is_rule).collect::<Vec<_>>(), rows.collect::<Vec<_>>());
+    assert_eq!(
+        manual.lines().filter(is_rule).collect::<Vec<_>>(),
+        rows.collect::<Vec<_>>()
+    );
 }
 
 #[test]
 fn a_fault_that_repeats_is_folded_and_counted() {
     let problems = lint_triggers(&["sort out my tax return"; 200], &["file a tax complaint"]);
     assert_eq!(codes(&problems), ["duplicate-request"; 3]);
-    assert!(problems[2].message.contains("and 196 more like it, on lines 6, 7,"), "{problems:?}");
+    assert!(
+        problems[2]
+            .message
+            .contains("and 196 more like it, on lines 6, 7,"),
+        "{problems:?}"
+    );
 }
 
 #[test]
@@ -29,12 +46,17 @@ fn a_datasets_template_does_not_make_its_rows_alike() {
         initial_prompt: 'You staff the help desk of a large regional furniture retailer, answering politely, \
         briefly, honestly, citing store policy wherever possible. ${row.text} Sign every reply.'\n\
         success_criteria:\n- {type: file_exists, description: c, path: out.txt}\n";
-    let row = |id: usize, text: String| json!({ "id": id.to_string(), "text": text }).to_string() + "\n";
-    let mut rows: String =
-        (0..2000).map(|id| row(id, format!("order{id} sofa{} arrived scratched", id % 7))).collect();
+    let row =
+        |id: usize, text: String| json!({ "id": id.to_string(), "text": text }).to_string() + "\n";
+    let mut rows: String = (0..2000)
+        .map(|id| row(id, format!("order{id} sofa{} arrived scratched", id % 7)))
+        .collect();
     rows += &row(2000, "Scratched sofa3 arrived (order3)".into());
 
     let problems = lint_files(&[("task.yaml", task), ("rows.jsonl", &rows)]);
     assert_eq!(codes(&problems), ["similar-request"]);
-    assert!(problems[0].message.contains("order3 sofa3 arrived"), "{problems:?}");
+    assert!(
+        problems[0].message.contains("order3 sofa3 arrived"),
+        "{problems:?}"
+    );
 }

@@ -5,7 +5,8 @@ use skilltrial_core::Problem;
 use skilltrial_formats::{Request, read};
 use skilltrial_lint::lint;
 
-pub const DESCRIPTION: &str = "Fills PDF forms, merges scanned contracts and extracts invoice tables.";
+pub const DESCRIPTION: &str =
+    "Fills PDF forms, merges scanned contracts and extracts invoice tables.";
 
 pub fn skill(fields: &str, body: &str) -> String {
     format!("---\nname: paperwork\n{fields}\n---\n{body}\n")
@@ -19,14 +20,18 @@ pub fn good_skill(body: &str) -> String {
 /// Gives the findings and the reader's problems.
 pub fn lint_and_read(files: &[(&str, &str)]) -> (Vec<Problem>, Vec<Problem>) {
     let root = tempfile::tempdir().unwrap();
-    for (path, content) in
-        [("paperwork/SKILL.md", good_skill("Work carefully.").as_str())].iter().chain(files)
+    for (path, content) in [("paperwork/SKILL.md", good_skill("Work carefully.").as_str())]
+        .iter()
+        .chain(files)
     {
         let path = root.path().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
     }
-    let project = read(&Request { cwd: root.path().to_owned(), ..Request::default() });
+    let project = read(&Request {
+        cwd: root.path().to_owned(),
+        ..Request::default()
+    });
     (lint(&project), project.problems)
 }
 
@@ -42,8 +47,10 @@ pub fn lint_skill(text: &str) -> Vec<Problem> {
 
 /// A trigger file with one request a line, from line 2.
 pub fn triggers(positives: &[&str], negatives: &[&str]) -> String {
-    let labelled =
-        positives.iter().map(|query| (query, true)).chain(negatives.iter().map(|query| (query, false)));
+    let labelled = positives
+        .iter()
+        .map(|query| (query, true))
+        .chain(negatives.iter().map(|query| (query, false)));
     let rows: Vec<_> = labelled
         .map(|(query, fires)| json!({ "query": query, "should_trigger": fires }).to_string())
         .collect();
@@ -51,7 +58,10 @@ pub fn triggers(positives: &[&str], negatives: &[&str]) -> String {
 }
 
 pub fn lint_triggers(positives: &[&str], negatives: &[&str]) -> Vec<Problem> {
-    lint_files(&[("paperwork/evals/triggers.json", &triggers(positives, negatives))])
+    lint_files(&[(
+        "paperwork/evals/triggers.json",
+        &triggers(positives, negatives),
+    )])
 }
 
 pub fn evals(case: Value) -> String {
@@ -59,13 +69,22 @@ pub fn evals(case: Value) -> String {
 }
 
 pub fn codes(problems: &[Problem]) -> Vec<&str> {
-    problems.iter().map(|problem| problem.code.as_str()).collect()
+    problems
+        .iter()
+        .map(|problem| problem.code.as_str())
+        .collect()
 }
 
 /// The rule fires on the first and stays quiet on the second. Gives the finding.
 #[track_caller]
 pub fn tells_apart(code: &str, faulty: Vec<Problem>, sound: Vec<Problem>) -> Problem {
-    assert!(!codes(&sound).contains(&code), "{code} on sound input: {sound:#?}");
+    assert!(
+        !codes(&sound).contains(&code),
+        "{code} on sound input: {sound:#?}"
+    );
     assert!(codes(&faulty).contains(&code), "no {code}: {faulty:#?}");
-    faulty.into_iter().find(|problem| problem.code == code).unwrap()
+    faulty
+        .into_iter()
+        .find(|problem| problem.code == code)
+        .unwrap()
 }

@@ -4,7 +4,10 @@ use skilltrial_core::Problem;
 use crate::support::{evals, good_skill, lint_files, tells_apart};
 
 fn lint_case(case: Value) -> Vec<Problem> {
-    lint_files(&[("paperwork/evals/evals.json", &evals(case)), ("paperwork/evals/files/sales.csv", "a,b")])
+    lint_files(&[
+        ("paperwork/evals/evals.json", &evals(case)),
+        ("paperwork/evals/files/sales.csv", "a,b"),
+    ])
 }
 
 fn lint_task(prompt: &str, criterion: &str) -> Vec<Problem> {
@@ -25,12 +28,19 @@ fn lint_grader(prompt: &str, grader: &str) -> Vec<Problem> {
 
 #[test]
 fn a_check_in_words_names_something() {
-    let checked =
-        |statement| lint_case(json!({ "id": 1, "prompt": "Draft a lease", "expectations": [statement] }));
-    for vague in
-        ["The output is good", "Works as expected.", "The response is high quality and well formatted"]
-    {
-        tells_apart("vague-check", checked(vague), checked("The rent is calculated correctly"));
+    let checked = |statement| {
+        lint_case(json!({ "id": 1, "prompt": "Draft a lease", "expectations": [statement] }))
+    };
+    for vague in [
+        "The output is good",
+        "Works as expected.",
+        "The response is high quality and well formatted",
+    ] {
+        tells_apart(
+            "vague-check",
+            checked(vague),
+            checked("The rent is calculated correctly"),
+        );
     }
 }
 
@@ -52,18 +62,29 @@ fn a_check_must_be_able_to_fail() {
 #[test]
 fn a_check_must_be_able_to_pass() {
     let excluding = |text| {
-        lint_task("Do it", &format!("type: file_check, path: a, includes: [total], excludes: [{text}]"))
+        lint_task(
+            "Do it",
+            &format!("type: file_check, path: a, includes: [total], excludes: [{text}]"),
+        )
     };
     tells_apart("cannot-pass", excluding("total"), excluding("subtotal"));
-    let without =
-        |tool| lint_grader(&format!("Do it, disallowed_tools: [{tool}]"), "type: tool_used, tool: Bash");
+    let without = |tool| {
+        lint_grader(
+            &format!("Do it, disallowed_tools: [{tool}]"),
+            "type: tool_used, tool: Bash",
+        )
+    };
     tells_apart("cannot-pass", without("Bash"), without("Write"));
 }
 
 #[test]
 fn doing_nothing_must_not_pass() {
-    let including =
-        |text| lint_task("Do it", &format!("type: file_check, path: app.py, includes: ['{text}']"));
+    let including = |text| {
+        lint_task(
+            "Do it",
+            &format!("type: file_check, path: app.py, includes: ['{text}']"),
+        )
+    };
     tells_apart("idle-passes", including("print"), including("print(2)"));
     let exists = |path| lint_task("Do it", &format!("type: file_exists, path: {path}"));
     tells_apart("idle-passes", exists("app.py"), exists("new.py"));
@@ -72,10 +93,13 @@ fn doing_nothing_must_not_pass() {
 #[test]
 fn a_prompt_keeps_the_answer_to_itself() {
     let asked = |prompt| lint_grader(prompt, "type: regex, pattern: Canberra");
-    tells_apart("answer-in-prompt", asked("Is Canberra the capital"), asked("Name the capital"));
+    tells_apart(
+        "answer-in-prompt",
+        asked("Is Canberra the capital"),
+        asked("Name the capital"),
+    );
 
-    let classify =
-        "type: classification_match, path: out.txt, expected_label: spam, allowed_labels: [spam, ham]";
+    let classify = "type: classification_match, path: out.txt, expected_label: spam, allowed_labels: [spam, ham]";
     tells_apart(
         "answer-in-prompt",
         lint_task("Label this spam", classify),
@@ -83,7 +107,9 @@ fn a_prompt_keeps_the_answer_to_itself() {
     );
 
     let expecting = |prompt| {
-        lint_case(json!({ "id": 1, "prompt": prompt, "expected_output": "Rent rises 40 euros in May" }))
+        lint_case(
+            json!({ "id": 1, "prompt": prompt, "expected_output": "Rent rises 40 euros in May" }),
+        )
     };
     tells_apart(
         "answer-in-prompt",
@@ -98,14 +124,21 @@ fn a_prompt_leaves_the_method_to_the_skill() {
                   and sign the archive with the office certificate.";
     let asked = |prompt: &str| {
         let case = evals(json!({ "id": 1, "prompt": prompt, "expectations": ["It is signed"] }));
-        lint_files(&[("paperwork/SKILL.md", &good_skill(method)), ("paperwork/evals/evals.json", &case)])
+        lint_files(&[
+            ("paperwork/SKILL.md", &good_skill(method)),
+            ("paperwork/evals/evals.json", &case),
+        ])
     };
     tells_apart(
         "skill-in-prompt",
         asked(&format!("File my claim. {method}")),
         asked("Sign the archive and file my claim."),
     );
-    tells_apart("names-skill", asked("Use the `paperwork` skill"), asked("Do my paperwork"));
+    tells_apart(
+        "names-skill",
+        asked("Use the `paperwork` skill"),
+        asked("Do my paperwork"),
+    );
 }
 
 #[test]
@@ -116,9 +149,15 @@ fn files_that_a_prompt_takes_for_granted_are_there() {
         )
     };
     for (absent, fine) in [
-        ("Summarize costs.csv.", "Summarize sales.csv into report.md, then check report.md."),
+        (
+            "Summarize costs.csv.",
+            "Summarize sales.csv into report.md, then check report.md.",
+        ),
         ("Find the bug in ./my-repo", "Create a project in ./my-repo"),
-        ("Review the attached `docs/plan.docx`", "Review my Node.js setup"),
+        (
+            "Review the attached `docs/plan.docx`",
+            "Review my Node.js setup",
+        ),
     ] {
         tells_apart("absent-input", asked(absent), asked(fine));
     }

@@ -40,9 +40,16 @@ pub(crate) fn all() -> [Tool; 11] {
 }
 
 pub(crate) fn named(name: &str) -> Result<Tool, String> {
-    all().into_iter().find(|tool| tool.name == name).ok_or_else(|| {
-        format!("there is no tool `{}`; use one of {}", shorten(name, 80), all().map(|it| it.name).join(", "))
-    })
+    all()
+        .into_iter()
+        .find(|tool| tool.name == name)
+        .ok_or_else(|| {
+            format!(
+                "there is no tool `{}`; use one of {}",
+                shorten(name, 80),
+                all().map(|it| it.name).join(", ")
+            )
+        })
 }
 
 type Reply = Result<String, Refusal>;
@@ -82,23 +89,40 @@ pub(crate) struct Tool {
 impl Tool {
     fn new<A: Arguments>(name: &'static str, effect: Effect) -> Self {
         let run = |call: &Call, given: Value| parse::<A>(given)?.carry_out(call);
-        Self { name, description: A::DESCRIPTION, effect, schema: schema::<A>, run }
+        Self {
+            name,
+            description: A::DESCRIPTION,
+            effect,
+            schema: schema::<A>,
+            run,
+        }
     }
 
     /// Either text is short, and holds no secret.
     pub fn call(&self, call: &Call, arguments: Map<String, Value>) -> Result<String, String> {
         let context = &call.shared.context;
         let finish = |text: String| reply::cut(&context.redactor().text(&text));
-        (self.run)(call, arguments.into()).map(finish).map_err(|it| finish(reply::problems(&it.0, context)))
+        (self.run)(call, arguments.into())
+            .map(finish)
+            .map_err(|it| finish(reply::problems(&it.0, context)))
     }
 }
 
 fn parse<A: Arguments>(given: Value) -> Result<A, Problem> {
     serde_path_to_error::deserialize(given).map_err(|error| {
-        let place =
-            if error.path().iter().len() == 0 { String::new() } else { format!("`{}`: ", error.path()) };
-        Problem::error("bad-argument", format!("{place}{}", shorten(&error.inner().to_string(), 400)))
-            .remedy(format!("call it again with arguments such as {}", A::EXAMPLE))
+        let place = if error.path().iter().len() == 0 {
+            String::new()
+        } else {
+            format!("`{}`: ", error.path())
+        };
+        Problem::error(
+            "bad-argument",
+            format!("{place}{}", shorten(&error.inner().to_string(), 400)),
+        )
+        .remedy(format!(
+            "call it again with arguments such as {}",
+            A::EXAMPLE
+        ))
     })
 }
 
@@ -115,11 +139,16 @@ fn schema<A: Arguments>() -> Map<String, Value> {
             schema.insert("type".into(), kind);
         }
     });
-    let settings =
-        SchemaSettings::draft2020_12().with(|it| (it.inline_subschemas, it.meta_schema) = (true, None));
-    let schema = settings.with_transform(simplify).into_generator().into_root_schema_for::<A>();
+    let settings = SchemaSettings::draft2020_12()
+        .with(|it| (it.inline_subschemas, it.meta_schema) = (true, None));
+    let schema = settings
+        .with_transform(simplify)
+        .into_generator()
+        .into_root_schema_for::<A>();
     let mut schema = schema.as_object().cloned().unwrap_or_default();
-    schema.entry("properties").or_insert_with(|| Map::new().into());
+    schema
+        .entry("properties")
+        .or_insert_with(|| Map::new().into());
     schema
 }
 
@@ -154,12 +183,17 @@ impl Call {
     fn subject(&self, name: &str) -> Result<Subject, Problem> {
         Subject::find(self.context(), name).map_err(|problem| {
             let remedy = problem.remedy.clone().unwrap_or_default();
-            problem.remedy(format!("{remedy} (list_skills shows the skills of this project)"))
+            problem.remedy(format!(
+                "{remedy} (list_skills shows the skills of this project)"
+            ))
         })
     }
 
     fn alone(&self) -> MutexGuard<'_, ()> {
-        self.shared.writing.lock().unwrap_or_else(PoisonError::into_inner)
+        self.shared
+            .writing
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 

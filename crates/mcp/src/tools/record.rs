@@ -55,17 +55,28 @@ impl Arguments for UpdateEvaluation {
         let redactor = context.redactor();
         let kept = |text: &str, limit| brief(&redactor.text(text), limit);
         let (mut seen, mut results) = (HashSet::new(), Vec::new());
-        for Given { id, passed, passed_without_skill, note } in &self.results {
+        for Given {
+            id,
+            passed,
+            passed_without_skill,
+            note,
+        } in &self.results
+        {
             let (suite, case) = test_ids::find(&subject, id)?;
             if !seen.insert(id) {
-                return Err(bad_argument(format!("{id} has two results"), "give one for each test").into());
+                return Err(bad_argument(
+                    format!("{id} has two results"),
+                    "give one for each test",
+                )
+                .into());
             }
             results.push(Reported {
                 kind: suite.kind,
                 prompt: case.prompt.clone(),
                 should_trigger: case.should_trigger(),
                 passed: *passed,
-                passed_without_skill: passed_without_skill.filter(|_| suite.kind == SuiteKind::Task),
+                passed_without_skill: passed_without_skill
+                    .filter(|_| suite.kind == SuiteKind::Task),
                 note: kept(note, 600),
             });
         }

@@ -8,7 +8,11 @@ use skilltrial_report::Style;
 /// In bytes: about 4,000 tokens.
 const LONGEST: usize = 16_000;
 const PROBLEMS_SHOWN: usize = 8;
-pub(super) const STYLE: Style = Style { colour: false, width: 160, verbose: false };
+pub(super) const STYLE: Style = Style {
+    colour: false,
+    width: 160,
+    verbose: false,
+};
 
 /// The last resort. Tools page their lists well before this.
 pub(super) fn cut(text: &str) -> String {
@@ -49,10 +53,25 @@ pub(super) fn problems(problems: &[Problem], context: &Context) -> String {
             Severity::Warning => "warning",
             Severity::Note => "note",
         };
-        let file = problem.file.as_ref().map(|file| format!(" {}", context.shown(file))).unwrap_or_default();
-        let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
-        let remedy = problem.remedy.as_ref().map(|it| format!(" → {}", brief(it, 900))).unwrap_or_default();
-        format!("{severity} [{}]{file}{line}: {}{remedy}\n", problem.code, brief(&problem.message, 700))
+        let file = problem
+            .file
+            .as_ref()
+            .map(|file| format!(" {}", context.shown(file)))
+            .unwrap_or_default();
+        let line = problem
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        let remedy = problem
+            .remedy
+            .as_ref()
+            .map(|it| format!(" → {}", brief(it, 900)))
+            .unwrap_or_default();
+        format!(
+            "{severity} [{}]{file}{line}: {}{remedy}\n",
+            problem.code,
+            brief(&problem.message, 700)
+        )
     };
     let mut text: String = problems.iter().take(PROBLEMS_SHOWN).map(line).collect();
     if problems.len() > PROBLEMS_SHOWN {

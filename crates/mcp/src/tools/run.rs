@@ -56,10 +56,19 @@ pub(super) struct StartRun {
 impl StartRun {
     fn request(&self, call: &Call) -> Result<Request, Problem> {
         if self.max_cost.is_some_and(|usd| usd <= 0.0) {
-            return Err(bad_argument("`max_cost` is not above 0", "give an amount in dollars, such as 2.5"));
+            return Err(bad_argument(
+                "`max_cost` is not above 0",
+                "give an amount in dollars, such as 2.5",
+            ));
         }
-        if self.repeats.is_some_and(|repeats| repeats.get() > MAX_REPEATS) {
-            return Err(bad_argument(format!("`repeats` is above {MAX_REPEATS}"), "3 is usual"));
+        if self
+            .repeats
+            .is_some_and(|repeats| repeats.get() > MAX_REPEATS)
+        {
+            return Err(bad_argument(
+                format!("`repeats` is above {MAX_REPEATS}"),
+                "3 is usual",
+            ));
         }
         let flags = Options {
             only: choice("only", self.only.as_deref())?,
@@ -73,10 +82,20 @@ impl StartRun {
         }
         .or(&call.shared.flags);
         let (paths, cwd) = (vec![self.skill.clone()], call.context().cwd.clone());
-        let mut request = Request { paths, cwd, flags, resume: self.resume, ..Request::default() };
+        let mut request = Request {
+            paths,
+            cwd,
+            flags,
+            resume: self.resume,
+            ..Request::default()
+        };
         // As flags, the client's caps would beat the user's. The lower must hold instead.
         let user = select(request.clone(), call.shared.jobs.host()).options;
-        request.flags.max_cost = user.max_cost.into_iter().chain(self.max_cost).reduce(f64::min);
+        request.flags.max_cost = user
+            .max_cost
+            .into_iter()
+            .chain(self.max_cost)
+            .reduce(f64::min);
         request.flags.max_trials = user.max_trials.into_iter().chain(self.max_trials).min();
         Ok(request)
     }
@@ -84,9 +103,14 @@ impl StartRun {
 
 /// Reads a choice as `skilltrial.yaml` spells it.
 fn choice<T: DeserializeOwned>(argument: &str, name: Option<&str>) -> Result<Option<T>, Problem> {
-    name.map(|name| T::deserialize(name.into_deserializer())).transpose().map_err(|error: value::Error| {
-        bad_argument(format!("`{argument}`: {error}"), "use one of these, or leave it out")
-    })
+    name.map(|name| T::deserialize(name.into_deserializer()))
+        .transpose()
+        .map_err(|error: value::Error| {
+            bad_argument(
+                format!("`{argument}`: {error}"),
+                "use one of these, or leave it out",
+            )
+        })
 }
 
 impl Arguments for StartRun {
@@ -131,8 +155,10 @@ impl Arguments for PlanRun {
             return Err(refused(&manifest.problems));
         }
         let suites = Vec::from_iter(manifest.suites.iter().map(|suite| {
-            let arms =
-                suite.arms.iter().map(|arm| format!("{} × {} on {}", arm.name, arm.repeats, arm.agent));
+            let arms = suite
+                .arms
+                .iter()
+                .map(|arm| format!("{} × {} on {}", arm.name, arm.repeats, arm.agent));
             format!(
                 "- {}: {}; {}",
                 suite.id,
@@ -140,10 +166,16 @@ impl Arguments for PlanRun {
                 Vec::from_iter(arms).join(", ")
             )
         }));
-        let more =
-            if suites.len() > 20 { format!("\n… and {} more", suites.len() - 20) } else { String::new() };
-        let free =
-            if manifest.realism == Realism::Model { "" } else { "\nNo real model is used, so it is free." };
+        let more = if suites.len() > 20 {
+            format!("\n… and {} more", suites.len() - 20)
+        } else {
+            String::new()
+        };
+        let free = if manifest.realism == Realism::Model {
+            ""
+        } else {
+            "\nNo real model is used, so it is free."
+        };
         Ok(format!(
             "Ready to run, in {}.\n{}{more}\n{estimate}{free}{caps}\n{problems}",
             manifest.isolation,
@@ -153,16 +185,28 @@ impl Arguments for PlanRun {
 }
 
 fn refused(problems: &[Problem]) -> Refusal {
-    let mut reasons = Vec::from_iter(problems.iter().filter(|problem| problem.is_error()).take(6).cloned());
+    let mut reasons = Vec::from_iter(
+        problems
+            .iter()
+            .filter(|problem| problem.is_error())
+            .take(6)
+            .cloned(),
+    );
     reasons.push(Problem::note("run-refused", "nothing was run or spent").remedy(FALL_BACK));
     Refusal(reasons)
 }
 
 fn caps(flags: &Options) -> String {
     let cost = flags.max_cost.map(|usd| format!("${usd}"));
-    let caps =
-        Vec::from_iter(cost.into_iter().chain(flags.max_trials.map(|it| count(it.get(), "paid trial"))));
-    if caps.is_empty() { String::new() } else { format!("\nThe run is capped at {}.", caps.join(" and ")) }
+    let caps = Vec::from_iter(
+        cost.into_iter()
+            .chain(flags.max_trials.map(|it| count(it.get(), "paid trial"))),
+    );
+    if caps.is_empty() {
+        String::new()
+    } else {
+        format!("\nThe run is capped at {}.", caps.join(" and "))
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -199,19 +243,26 @@ impl Arguments for CancelRun {
 }
 
 fn under_way(call: &Call) -> Option<Job> {
-    call.shared.jobs.newest_first().into_iter().find(|job| !job.status().has_ended())
+    call.shared
+        .jobs
+        .newest_first()
+        .into_iter()
+        .find(|job| !job.status().has_ended())
 }
 
 fn newest(call: &Call) -> Result<Job, Problem> {
-    under_way(call).or_else(|| call.shared.jobs.newest_first().into_iter().next()).ok_or_else(|| {
-        Problem::error("no-such-run", "no run was started since the server was")
-            .remedy("start_run starts one, and get_results reads an earlier one")
-    })
+    under_way(call)
+        .or_else(|| call.shared.jobs.newest_first().into_iter().next())
+        .ok_or_else(|| {
+            Problem::error("no-such-run", "no run was started since the server was")
+                .remedy("start_run starts one, and get_results reads an earlier one")
+        })
 }
 
 /// A client that cancels the wait has been told to stop by its user, so the spending stops too.
 fn follow(job: &Job, wait_seconds: Option<u64>, call: &Call) -> Reply {
-    let deadline = Instant::now() + Duration::from_secs(wait_seconds.unwrap_or(USUAL_WAIT).min(LONGEST_WAIT));
+    let deadline =
+        Instant::now() + Duration::from_secs(wait_seconds.unwrap_or(USUAL_WAIT).min(LONGEST_WAIT));
     let (mut status, mut told) = (job.status(), None);
     loop {
         let headway = status.headway;
@@ -222,7 +273,11 @@ fn follow(job: &Job, wait_seconds: Option<u64>, call: &Call) -> Reply {
         };
         // The protocol wants each report to be further on than the last.
         if told.replace(headway.done) != Some(headway.done) {
-            (call.progress)(Step { done: headway.done, total: headway.planned, message: message.clone() });
+            (call.progress)(Step {
+                done: headway.done,
+                total: headway.planned,
+                message: message.clone(),
+            });
         }
         match &status.stage {
             Stage::Ended(summary) if summary.verdict == Verdict::Invalid => {

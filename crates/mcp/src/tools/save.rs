@@ -71,21 +71,36 @@ impl Arguments for SaveTests {
         }
         let _alone = call.alone();
         let subject = call.subject(&self.skill)?;
-        let mut edit =
-            Edit { subject: &subject, lists: BTreeMap::new(), rewritten: Vec::new(), added: 0, changed: 0 };
+        let mut edit = Edit {
+            subject: &subject,
+            lists: BTreeMap::new(),
+            rewritten: Vec::new(),
+            added: 0,
+            changed: 0,
+        };
         // Ids are looked up before anything moves.
         let mut removals = Vec::new();
         for id in &self.remove {
             removals.push(edit.place_of(id)?);
         }
-        for Trigger { id, query, should_trigger } in self.triggers {
+        for Trigger {
+            id,
+            query,
+            should_trigger,
+        } in self.triggers
+        {
             edit.put(SuiteKind::Trigger, id.as_deref(), query, |test| {
                 test.should_trigger = Some(should_trigger);
                 Ok(())
             })?;
         }
         for task in self.tasks {
-            edit.put(SuiteKind::Task, task.id.as_deref(), task.prompt.clone(), |test| task.fill(test))?;
+            edit.put(
+                SuiteKind::Task,
+                task.id.as_deref(),
+                task.prompt.clone(),
+                |test| task.fill(test),
+            )?;
         }
         // Removing a test and adding one with its request replaces it, and that has happened by now.
         removals.retain(|place| !edit.rewritten.contains(place));
@@ -95,11 +110,22 @@ impl Arguments for SaveTests {
             list.remove(position.unwrap_or(usize::MAX))?;
         }
 
-        let Edit { mut lists, added, changed, .. } = edit;
-        let mut text = format!("Added {added}, changed {changed}, removed {}.", removals.len());
+        let Edit {
+            mut lists,
+            added,
+            changed,
+            ..
+        } = edit;
+        let mut text = format!(
+            "Added {added}, changed {changed}, removed {}.",
+            removals.len()
+        );
         if changed + removals.len() > 0 {
             let saved = History::of(call.subject(&self.skill)?).save("")?;
-            text += &format!(" The tests as they were are in version {}.", saved.version.number);
+            text += &format!(
+                " The tests as they were are in version {}.",
+                saved.version.number
+            );
         }
         lists.values_mut().try_for_each(TestList::save)?;
         let (subject, context) = (call.subject(&self.skill)?, call.context());
@@ -115,22 +141,36 @@ impl Arguments for SaveTests {
 
 impl Task {
     fn fill(&self, test: &mut Test) -> Result<(), Problem> {
-        test.expected_output = self.expected_output.clone().unwrap_or_else(|| test.expected_output.clone());
+        test.expected_output = self
+            .expected_output
+            .clone()
+            .unwrap_or_else(|| test.expected_output.clone());
         test.files = self.files.clone().unwrap_or_else(|| test.files.clone());
         if let Some(expectations) = &self.expectations {
             let check = |text: &String| match test.checks.iter().find(|old| old.text == *text) {
                 Some(old) => Ok(old.clone()),
                 // The editor would make a machine check of it, and a client may not add commands to run.
-                None if serde_json::from_str(text).is_ok_and(|it: serde_json::Value| it.is_object()) => {
-                    Err(bad_argument("an expectation is a JSON object", "say in words what must hold"))
+                None if serde_json::from_str(text)
+                    .is_ok_and(|it: serde_json::Value| it.is_object()) =>
+                {
+                    Err(bad_argument(
+                        "an expectation is a JSON object",
+                        "say in words what must hold",
+                    ))
                 }
                 None => Ok(Statement::new(text)),
             };
             test.checks = expectations.iter().map(check).collect::<Result<_, _>>()?;
         }
         if test.checks.is_empty() && test.expected_output.trim().is_empty() {
-            let message = format!("the task \"{}\" checks nothing", reply::brief(&self.prompt, 60));
-            return Err(bad_argument(message, "give it `expectations` or an `expected_output`"));
+            let message = format!(
+                "the task \"{}\" checks nothing",
+                reply::brief(&self.prompt, 60)
+            );
+            return Err(bad_argument(
+                message,
+                "give it `expectations` or an `expected_output`",
+            ));
         }
         Ok(())
     }
@@ -161,14 +201,25 @@ impl Edit<'_> {
     fn place_of(&mut self, id: &str) -> Result<(PathBuf, String), Problem> {
         let (suite, case) = test_ids::find(self.subject, id)?;
         if !TestList::can_edit(suite) {
-            let problem =
-                bad_argument(format!("{id} is not in a JSON list of tests"), "edit that file yourself");
+            let problem = bad_argument(
+                format!("{id} is not in a JSON list of tests"),
+                "edit that file yourself",
+            );
             return Err(problem.at(&case.source));
         }
         let path = suite.source.file.to_path_buf();
-        if self.list(path.clone())?.tests().iter().filter(|test| test.prompt == case.prompt).count() > 1 {
-            let problem =
-                bad_argument(format!("another test has the same request as {id}"), "edit that file yourself");
+        if self
+            .list(path.clone())?
+            .tests()
+            .iter()
+            .filter(|test| test.prompt == case.prompt)
+            .count()
+            > 1
+        {
+            let problem = bad_argument(
+                format!("another test has the same request as {id}"),
+                "edit that file yourself",
+            );
             return Err(problem.at(&case.source));
         }
         Ok((path, case.prompt.clone()))
@@ -182,8 +233,10 @@ impl Edit<'_> {
         fill: impl FnOnce(&mut Test) -> Result<(), Problem>,
     ) -> Result<(), Problem> {
         let subject = self.subject;
-        let twin =
-            || test_ids::all(subject).find(|(_, suite, case)| suite.kind == kind && case.prompt == prompt);
+        let twin = || {
+            test_ids::all(subject)
+                .find(|(_, suite, case)| suite.kind == kind && case.prompt == prompt)
+        };
         let (path, known_as) = match id.map(str::to_owned).or_else(|| twin().map(|(id, ..)| id)) {
             Some(id) if test_ids::find(subject, &id)?.0.kind != kind => {
                 return Err(bad_argument(
@@ -192,13 +245,22 @@ impl Edit<'_> {
                 ));
             }
             Some(id) => self.place_of(&id)?,
-            None => (TestList::path_for(kind, &subject.skill, &subject.suites), prompt.clone()),
+            None => (
+                TestList::path_for(kind, &subject.skill, &subject.suites),
+                prompt.clone(),
+            ),
         };
         let list = self.list(path.clone())?;
-        let old =
-            list.tests().iter().enumerate().find(|(at, it)| it.prompt == known_as && list.kind(*at) == kind);
+        let old = list
+            .tests()
+            .iter()
+            .enumerate()
+            .find(|(at, it)| it.prompt == known_as && list.kind(*at) == kind);
         let old = old.map(|(position, test)| (position, test.clone()));
-        let mut test = Test { prompt, ..old.clone().map(|(_, test)| test).unwrap_or_default() };
+        let mut test = Test {
+            prompt,
+            ..old.clone().map(|(_, test)| test).unwrap_or_default()
+        };
         fill(&mut test)?;
         let place = old.is_some().then_some((path, known_as));
         match old {

@@ -7,18 +7,31 @@ use skilltrial_packages::Subject;
 use super::bad_argument;
 
 pub(super) fn id(suite: &str, skill: Option<&str>, case: &str) -> String {
-    let short = skill.and_then(|skill| suite.strip_prefix(skill)?.strip_prefix('/')).unwrap_or(suite);
+    let short = skill
+        .and_then(|skill| suite.strip_prefix(skill)?.strip_prefix('/'))
+        .unwrap_or(suite);
     format!("{short}#{case}")
 }
 
 pub(super) fn all(subject: &Subject) -> impl Iterator<Item = (String, &Suite, &Case)> {
     subject.suites.iter().flat_map(move |suite| {
-        suite.cases.iter().map(move |case| (id(&suite.id, Some(&subject.skill.name), &case.id), suite, case))
+        suite.cases.iter().map(move |case| {
+            (
+                id(&suite.id, Some(&subject.skill.name), &case.id),
+                suite,
+                case,
+            )
+        })
     })
 }
 
-pub(super) fn find<'a>(subject: &'a Subject, wanted: &str) -> Result<(&'a Suite, &'a Case), Problem> {
-    let found = all(subject).find(|(id, ..)| id == wanted).map(|(_, suite, case)| (suite, case));
+pub(super) fn find<'a>(
+    subject: &'a Subject,
+    wanted: &str,
+) -> Result<(&'a Suite, &'a Case), Problem> {
+    let found = all(subject)
+        .find(|(id, ..)| id == wanted)
+        .map(|(_, suite, case)| (suite, case));
     found.ok_or_else(|| unknown(wanted, all(subject).map(|(id, ..)| id)))
 }
 
@@ -29,5 +42,8 @@ pub(super) fn unknown(wanted: &str, ids: impl Iterator<Item = String>) -> Proble
     } else {
         format!("use ids such as {ids}")
     };
-    bad_argument(format!("there is no test `{}`", shorten(wanted, 80)), remedy)
+    bad_argument(
+        format!("there is no test `{}`", shorten(wanted, 80)),
+        remedy,
+    )
 }

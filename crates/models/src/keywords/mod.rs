@@ -12,8 +12,15 @@ use terms::weight;
 /// The least score at which a skill is picked. `docs/lint.md` says how it was chosen.
 pub const THRESHOLD: f64 = 0.1;
 /// A description's words from one of these to the end of the sentence say what the skill is not for.
-const EXCLUSIONS: [&str; 7] =
-    ["do not use", "don't use", "not for ", "do not trigger", "never use", "not when ", "skip when "];
+const EXCLUSIONS: [&str; 7] = [
+    "do not use",
+    "don't use",
+    "not for ",
+    "do not trigger",
+    "never use",
+    "not when ",
+    "skip when ",
+];
 
 /// The name of the best match among `(name, description)` pairs, if any is good enough. The first wins a tie.
 pub fn route<'a>(request: &str, skills: &'a [(String, String)]) -> Option<&'a str> {
@@ -32,16 +39,23 @@ pub struct Router<'a> {
 
 impl<'a> Router<'a> {
     pub fn new(skills: &'a [(String, String)]) -> Self {
-        let read =
-            |(name, description): &'a (String, String)| (name.as_str(), Topic::of_skill(name, description));
-        Self { skills: skills.iter().map(read).collect() }
+        let read = |(name, description): &'a (String, String)| {
+            (name.as_str(), Topic::of_skill(name, description))
+        };
+        Self {
+            skills: skills.iter().map(read).collect(),
+        }
     }
 
     pub fn route(&self, request: &str) -> Option<&'a str> {
         let request = Topic::of(request);
         // A term that several skills use does less to tell them apart.
         let rarity = |term: &str| {
-            let users = self.skills.iter().filter(|(_, topic)| topic.terms.contains(term)).count();
+            let users = self
+                .skills
+                .iter()
+                .filter(|(_, topic)| topic.terms.contains(term))
+                .count();
             1.0 / (1.0 + (users as f64).ln() / 2.0)
         };
         (self.skills.iter().rev())
@@ -61,14 +75,24 @@ struct Topic {
 impl Topic {
     fn of(text: &str) -> Self {
         let terms: BTreeSet<String> = terms(text).into_iter().collect();
-        Self { weight: terms.iter().map(|term| weight(term)).sum(), terms }
+        Self {
+            weight: terms.iter().map(|term| weight(term)).sum(),
+            terms,
+        }
     }
 
     fn of_skill(name: &str, description: &str) -> Self {
         // A plugin's prefix is shared by all its skills.
         let mut text = name.rsplit(':').next().unwrap_or(name).to_owned();
-        for sentence in description.to_lowercase().split(". ").flat_map(|part| part.split(['\n', '。'])) {
-            let end = EXCLUSIONS.iter().filter_map(|phrase| sentence.find(phrase)).min();
+        for sentence in description
+            .to_lowercase()
+            .split(". ")
+            .flat_map(|part| part.split(['\n', '。']))
+        {
+            let end = EXCLUSIONS
+                .iter()
+                .filter_map(|phrase| sentence.find(phrase))
+                .min();
             text.push(' ');
             text.push_str(&sentence[..end.unwrap_or(sentence.len())]);
         }
@@ -77,8 +101,15 @@ impl Topic {
 
     /// The cosine of the two sets of terms.
     fn score(&self, request: &Self, rarity: impl Fn(&str) -> f64) -> f64 {
-        let shared: f64 =
-            request.terms.intersection(&self.terms).map(|term| weight(term) * rarity(term)).sum();
-        if shared > 0.0 { (shared / (self.weight * request.weight).sqrt()).min(1.0) } else { 0.0 }
+        let shared: f64 = request
+            .terms
+            .intersection(&self.terms)
+            .map(|term| weight(term) * rarity(term))
+            .sum();
+        if shared > 0.0 {
+            (shared / (self.weight * request.weight).sqrt()).min(1.0)
+        } else {
+            0.0
+        }
     }
 }

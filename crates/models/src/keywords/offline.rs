@@ -24,21 +24,39 @@ impl Chat for Offline {
                 name: "Skill".into(),
                 input: json!({ "skill": skill }),
             },
-            None => {
-                Block::Text("The offline model matches keywords to skills, and does nothing else.".into())
-            }
+            None => Block::Text(
+                "The offline model matches keywords to skills, and does nothing else.".into(),
+            ),
         };
-        let spend = Spend { requests: 1, ..Spend::NOTHING };
-        Ok(ChatReply { blocks: vec![block], stop: Stop::Finished, model: Self::MODEL.to_owned(), spend })
+        let spend = Spend {
+            requests: 1,
+            ..Spend::NOTHING
+        };
+        Ok(ChatReply {
+            blocks: vec![block],
+            stop: Stop::Finished,
+            model: Self::MODEL.to_owned(),
+            spend,
+        })
     }
 }
 
 fn first_choice(request: &ChatRequest) -> Option<String> {
-    if request.messages.iter().any(|message| message.role == Role::Assistant) {
+    if request
+        .messages
+        .iter()
+        .any(|message| message.role == Role::Assistant)
+    {
         return None;
     }
     let asked: Vec<&str> = (request.messages.iter().flat_map(|message| &message.blocks))
-        .filter_map(|block| if let Block::Text(text) = block { Some(text.as_str()) } else { None })
+        .filter_map(|block| {
+            if let Block::Text(text) = block {
+                Some(text.as_str())
+            } else {
+                None
+            }
+        })
         .collect();
     route(&asked.join("\n"), &listings_in(&request.system)).map(str::to_owned)
 }

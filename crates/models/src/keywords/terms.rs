@@ -20,7 +20,10 @@ pub fn terms(text: &str) -> Vec<String> {
         let mut rest = word;
         while let Some(first) = rest.chars().next() {
             let unspaced = is_unspaced(first);
-            let (run, after) = rest.split_at(rest.find(|c| is_unspaced(c) != unspaced).unwrap_or(rest.len()));
+            let (run, after) = rest.split_at(
+                rest.find(|c| is_unspaced(c) != unspaced)
+                    .unwrap_or(rest.len()),
+            );
             rest = after;
             if unspaced {
                 let characters: Vec<char> = run.chars().collect();
@@ -35,7 +38,11 @@ pub fn terms(text: &str) -> Vec<String> {
 
 /// How much a term says about a topic, from 0 to 1.
 pub fn weight(term: &str) -> f64 {
-    if COMMON.contains(term) || term.bytes().all(|byte| byte.is_ascii_digit()) { COMMON_WEIGHT } else { 1.0 }
+    if COMMON.contains(term) || term.bytes().all(|byte| byte.is_ascii_digit()) {
+        COMMON_WEIGHT
+    } else {
+        1.0
+    }
 }
 
 /// Thai, kana, Han, and Hangul, which joins its particles to the word.
@@ -48,9 +55,15 @@ fn stem(word: &str) -> String {
     if !word.is_ascii() {
         return word.chars().take(6).collect();
     }
-    let singular = if word.ends_with("ss") { word } else { strip(word, &["s"]) };
-    let stem =
-        strip(strip(singular, &["ation", "ing", "ion", "ed", "er"]), &["ate", "at", "ie", "e", "y", "i"]);
+    let singular = if word.ends_with("ss") {
+        word
+    } else {
+        strip(word, &["s"])
+    };
+    let stem = strip(
+        strip(singular, &["ation", "ing", "ion", "ed", "er"]),
+        &["ate", "at", "ie", "e", "y", "i"],
+    );
     match stem.as_bytes() {
         [_, _, .., before, last] if before == last && last.is_ascii_alphabetic() => {
             stem[..stem.len() - 1].to_owned()
@@ -61,5 +74,8 @@ fn stem(word: &str) -> String {
 
 /// Without the first of these endings that leaves three letters.
 fn strip<'a>(word: &'a str, endings: &[&str]) -> &'a str {
-    endings.iter().find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() >= 3)).unwrap_or(word)
+    endings
+        .iter()
+        .find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() >= 3))
+        .unwrap_or(word)
 }

@@ -22,34 +22,43 @@ impl Anthropic {
                     "set ANTHROPIC_API_KEY, or ANTHROPIC_BASE_URL and ANTHROPIC_AUTH_TOKEN for a gateway",
                 ));
         }
-        let base = variables.get("ANTHROPIC_BASE_URL").unwrap_or("https://api.anthropic.com");
+        let base = variables
+            .get("ANTHROPIC_BASE_URL")
+            .unwrap_or("https://api.anthropic.com");
         let base = base.trim_end_matches('/');
         let url = format!("{}/v1/messages", base.strip_suffix("/v1").unwrap_or(base));
         let mut endpoint = Endpoint::new(&url, "ANTHROPIC_BASE_URL", variables)?;
         endpoint.header("anthropic-version", "2023-06-01", "the API version")?;
-        for (variable, header, scheme) in
-            [("ANTHROPIC_API_KEY", "x-api-key", ""), ("ANTHROPIC_AUTH_TOKEN", "authorization", "Bearer ")]
-        {
+        for (variable, header, scheme) in [
+            ("ANTHROPIC_API_KEY", "x-api-key", ""),
+            ("ANTHROPIC_AUTH_TOKEN", "authorization", "Bearer "),
+        ] {
             if let Some(secret) = variables.get(variable) {
                 endpoint.header(header, &format!("{scheme}{secret}"), variable)?;
                 endpoint.hide(secret);
             }
         }
-        let custom = variables.get("ANTHROPIC_CUSTOM_HEADERS").unwrap_or_default();
+        let custom = variables
+            .get("ANTHROPIC_CUSTOM_HEADERS")
+            .unwrap_or_default();
         for line in custom.lines().filter(|line| !line.trim().is_empty()) {
             let (name, value) = line.split_once(':').unwrap_or_default();
             endpoint.header(name.trim(), value.trim(), "ANTHROPIC_CUSTOM_HEADERS")?;
             endpoint.hide(value.trim());
         }
-        Ok(Self { endpoint, no_forced_tool: Quirk::named("tool_choice") })
+        Ok(Self {
+            endpoint,
+            no_forced_tool: Quirk::named("tool_choice"),
+        })
     }
 
     fn body(&self, request: &ChatRequest) -> Value {
         let mut messages: Vec<Value> = request.messages.iter().map(write_message).collect();
         // Writing to the cache costs extra, and a forced answer is never continued.
         if request.force_tool.is_none()
-            && let Some(last) =
-                messages.last_mut().and_then(|message| message["content"].as_array_mut()?.last_mut())
+            && let Some(last) = messages
+                .last_mut()
+                .and_then(|message| message["content"].as_array_mut()?.last_mut())
             && last.is_object()
         {
             last["cache_control"] = cache_marker();
@@ -69,8 +78,7 @@ impl Anthropic {
         }
         if !request.system.trim().is_empty() {
             // The tools and the system prompt are the same in every trial.
-            body["system"] =
-                json!([{ "type": "text", "text": request.system, "cache_control": cache_marker() }]);
+            body["system"] = json!([{ "type": "text", "text": request.system, "cache_control": cache_marker() }]);
         }
         body["messages"] = messages.into();
         body
@@ -80,11 +88,17 @@ impl Anthropic {
 impl Chat for Anthropic {
     fn complete(&self, request: &ChatRequest, cancel: &Cancel) -> Result<ChatReply, ChatError> {
         let reply = Quirk::adapt(&[&self.no_forced_tool], &request.model, || {
-            self.endpoint.post(&self.body(request), request.timeout, cancel)
+            self.endpoint
+                .post(&self.body(request), request.timeout, cancel)
         })?;
-        let content = reply["content"].as_array().ok_or_else(|| self.endpoint.unreadable(&reply))?;
+        let content = reply["content"]
+            .as_array()
+            .ok_or_else(|| self.endpoint.unreadable(&reply))?;
         let usage = &reply["usage"];
-        let (input, output) = (usage["input_tokens"].as_u64(), usage["output_tokens"].as_u64());
+        let (input, output) = (
+            usage["input_tokens"].as_u64(),
+            usage["output_tokens"].as_u64(),
+        );
         let tokens = Usage {
             input: input.unwrap_or(0),
             output: output.unwrap_or(0),
@@ -128,9 +142,17 @@ fn write_block(block: &Block) -> Option<Value> {
             let input = if input.is_object() { input } else { &json!({}) };
             json!({ "type": "tool_use", "id": id, "name": name, "input": input })
         }
-        Block::ToolResult { id, output, is_error } => {
+        Block::ToolResult {
+            id,
+            output,
+            is_error,
+        } => {
             // The API refuses an error that says nothing.
-            let output = if *is_error && output.is_empty() { "failed" } else { output };
+            let output = if *is_error && output.is_empty() {
+                "failed"
+            } else {
+                output
+            };
             json!({ "type": "tool_result", "tool_use_id": id, "content": output, "is_error": is_error })
         }
         Block::Opaque(value) => value.clone(),
@@ -141,9 +163,11 @@ fn read_block(block: &Value) -> Block {
     let text = |key: &str| block[key].as_str().unwrap_or_default().to_owned();
     match block["type"].as_str() {
         Some("text") => Block::Text(text("text")),
-        Some("tool_use") => {
-            Block::ToolUse { id: text("id"), name: text("name"), input: block["input"].clone() }
-        }
+        Some("tool_use") => Block::ToolUse {
+            id: text("id"),
+            name: text("name"),
+            input: block["input"].clone(),
+        },
         _ => Block::Opaque(block.clone()),
     }
 }

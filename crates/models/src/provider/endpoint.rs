@@ -63,14 +63,23 @@ impl Endpoint {
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .user_agent(concat!("skilltrial/", env!("CARGO_PKG_VERSION")))
             .build();
-        Ok(Self { agent: config.new_agent(), url, headers: HeaderMap::new(), secrets: Vec::new() })
+        Ok(Self {
+            agent: config.new_agent(),
+            url,
+            headers: HeaderMap::new(),
+            secrets: Vec::new(),
+        })
     }
 
     /// Sends this header with every request. `variable` is where it came from.
     pub fn header(&mut self, name: &str, value: &str, variable: &str) -> Result<(), Problem> {
-        let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value)) else {
-            return Err(Problem::error("bad-variable", format!("{variable} cannot be sent as a header"))
-                .remedy("look for a line break or another stray character in it"));
+        let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
+        else {
+            return Err(Problem::error(
+                "bad-variable",
+                format!("{variable} cannot be sent as a header"),
+            )
+            .remedy("look for a line break or another stray character in it"));
         };
         self.headers.insert(name, value);
         Ok(())
@@ -83,8 +92,17 @@ impl Endpoint {
         }
     }
 
-    pub fn post(&self, body: &Value, timeout: Duration, cancel: &Cancel) -> Result<Value, ChatError> {
-        let Received { status, retry_after, body } = self.exchange(body, timeout.min(MAX_TIMEOUT), cancel)?;
+    pub fn post(
+        &self,
+        body: &Value,
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<Value, ChatError> {
+        let Received {
+            status,
+            retry_after,
+            body,
+        } = self.exchange(body, timeout.min(MAX_TIMEOUT), cancel)?;
         let reply = match serde_json::from_slice(&body) {
             // Gemini's compatible API wraps an error in a list.
             Ok(Value::Array(list)) => list.into_iter().next().unwrap_or_default(),
@@ -94,21 +112,45 @@ impl Endpoint {
         if succeeded && reply.is_object() && reply["error"].is_null() {
             return Ok(reply);
         }
-        let message = error_message(&reply).unwrap_or_else(|| String::from_utf8_lossy(&body).into_owned());
+        let message =
+            error_message(&reply).unwrap_or_else(|| String::from_utf8_lossy(&body).into_owned());
         // Gateways that have already begun to answer put the real status in the body.
-        let inner_status = reply["error"]["code"].as_u64().and_then(|code| u16::try_from(code).ok());
-        let cause = classify(if succeeded { inner_status } else { Some(status) }, &message);
-        Err(ChatError { retry_after, ..self.error(cause, &format!("HTTP {status}: {message}")) })
+        let inner_status = reply["error"]["code"]
+            .as_u64()
+            .and_then(|code| u16::try_from(code).ok());
+        let cause = classify(
+            if succeeded {
+                inner_status
+            } else {
+                Some(status)
+            },
+            &message,
+        );
+        Err(ChatError {
+            retry_after,
+            ..self.error(cause, &format!("HTTP {status}: {message}"))
+        })
     }
 
     /// For a successful reply that is not what the protocol describes.
     pub fn unreadable(&self, reply: &Value) -> ChatError {
-        self.error(Cause::Outage, &format!("the reply holds no message: {reply}"))
+        self.error(
+            Cause::Outage,
+            &format!("the reply holds no message: {reply}"),
+        )
     }
 
     /// A blocking request cannot be interrupted, so it runs on a thread that we can stop waiting for.
-    fn exchange(&self, body: &Value, timeout: Duration, cancel: &Cancel) -> Result<Received, ChatError> {
-        let interrupted = || ChatError { fault: Unmeasured::interrupted(), retry_after: None };
+    fn exchange(
+        &self,
+        body: &Value,
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<Received, ChatError> {
+        let interrupted = || ChatError {
+            fault: Unmeasured::interrupted(),
+            retry_after: None,
+        };
         if cancel.is_cancelled() {
             return Err(interrupted());
         }
@@ -146,29 +188,48 @@ impl Endpoint {
     }
 
     fn error(&self, cause: Cause, message: &str) -> ChatError {
-        let message =
-            self.secrets.iter().fold(message.to_owned(), |text, secret| text.replace(secret, "[hidden]"));
+        let message = self
+            .secrets
+            .iter()
+            .fold(message.to_owned(), |text, secret| {
+                text.replace(secret, "[hidden]")
+            });
         let host = self.url.host().unwrap_or_default();
         let detail = format!("{host}: {}", shorten(&one_line(&message), MAX_DETAIL_CHARS));
-        ChatError { fault: Unmeasured::new(cause, detail), retry_after: None }
+        ChatError {
+            fault: Unmeasured::new(cause, detail),
+            retry_after: None,
+        }
     }
 }
 
 fn receive(mut response: ureq::http::Response<ureq::Body>) -> Result<Received, ureq::Error> {
-    let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+    let seconds = response
+        .headers()
+        .get("retry-after")
+        .and_then(|value| value.to_str().ok()?.parse().ok());
     Ok(Received {
         status: response.status().as_u16(),
         retry_after: seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
-        body: response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec()?,
+        body: response
+            .body_mut()
+            .with_config()
+            .limit(MAX_REPLY_BYTES)
+            .read_to_vec()?,
     })
 }
 
 /// The error's text, then its code or type.
 fn error_message(reply: &Value) -> Option<String> {
     let error = &reply["error"];
-    let message = [&error["message"], error, &reply["message"], &reply["detail"]]
-        .into_iter()
-        .find_map(Value::as_str)?;
+    let message = [
+        &error["message"],
+        error,
+        &reply["message"],
+        &reply["detail"],
+    ]
+    .into_iter()
+    .find_map(Value::as_str)?;
     Some(match error["code"].as_str().or(error["type"].as_str()) {
         Some(kind) => format!("{message} ({kind})"),
         None => message.to_owned(),

@@ -17,12 +17,19 @@ use anthropic::Anthropic;
 use openai::OpenAi;
 pub use openai::TOOL_FAILED as OPENAI_TOOL_FAILED;
 
-const ANTHROPIC_VARIABLES: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"];
+const ANTHROPIC_VARIABLES: [&str; 3] = [
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_BASE_URL",
+];
 const OPENAI_VARIABLES: [&str; 2] = ["OPENAI_API_KEY", "OPENAI_BASE_URL"];
 const OPENAI_FAMILIES: [&str; 5] = ["gpt-", "chatgpt-", "o1", "o3", "o4"];
 /// What Claude Code 2.1.358 sends for each of its short names.
-const ALIASES: [(&str, &str); 3] =
-    [("sonnet", "claude-sonnet-5-6"), ("opus", "claude-opus-5-6"), ("haiku", "claude-haiku-5-5")];
+const ALIASES: [(&str, &str); 3] = [
+    ("sonnet", "claude-sonnet-5-6"),
+    ("opus", "claude-opus-5-6"),
+    ("haiku", "claude-haiku-5-5"),
+];
 
 #[derive(Clone)]
 pub struct Connection {
@@ -35,11 +42,18 @@ pub struct Connection {
 
 /// Picks a provider by the model's `anthropic/` or `openai/` prefix, else by its name and the variables that
 /// are set. Nothing is sent, and the process's own environment is not consulted.
-pub fn connect(model: Option<&str>, variables: &BTreeMap<String, String>) -> Result<Connection, Problem> {
+pub fn connect(
+    model: Option<&str>,
+    variables: &BTreeMap<String, String>,
+) -> Result<Connection, Problem> {
     let model = model.map(str::trim).filter(|model| !model.is_empty());
     if model == Some(Offline::MODEL) {
         let model = Offline::MODEL.to_owned();
-        return Ok(Connection { chat: Arc::new(Offline), model, protocol: Protocol::Anthropic });
+        return Ok(Connection {
+            chat: Arc::new(Offline),
+            model,
+            protocol: Protocol::Anthropic,
+        });
     }
     let variables = Variables(variables);
     let protocol = choose(model, variables)?;
@@ -52,7 +66,11 @@ pub fn connect(model: Option<&str>, variables: &BTreeMap<String, String>) -> Res
         return Err(Problem::error("no-model", "no model is named")
             .remedy("name one that your provider serves, as in --model openai/NAME"));
     }
-    Ok(Connection { chat, model, protocol })
+    Ok(Connection {
+        chat,
+        model,
+        protocol,
+    })
 }
 
 /// The name as the provider knows it: without our prefix, and with a short name written out.
@@ -61,7 +79,11 @@ pub fn model_id(protocol: Protocol, model: &str) -> String {
         return model.strip_prefix("openai/").unwrap_or(model).to_owned();
     }
     let model = model.strip_prefix("anthropic/").unwrap_or(model);
-    ALIASES.iter().find(|(alias, _)| *alias == model).map_or(model, |(_, id)| id).to_owned()
+    ALIASES
+        .iter()
+        .find(|(alias, _)| *alias == model)
+        .map_or(model, |(_, id)| id)
+        .to_owned()
 }
 
 fn choose(model: Option<&str>, variables: Variables<'_>) -> Result<Protocol, Problem> {
@@ -76,7 +98,11 @@ fn choose(model: Option<&str>, variables: Variables<'_>) -> Result<Protocol, Pro
         Some(name) if name.starts_with("anthropic/") => false,
         Some(name) if ALIASES.iter().any(|(alias, _)| *alias == name) => false,
         Some(name) if name.contains("claude") => !has_anthropic && openai_gateway,
-        Some(name) if OPENAI_FAMILIES.iter().any(|family| name.starts_with(family)) => {
+        Some(name)
+            if OPENAI_FAMILIES
+                .iter()
+                .any(|family| name.starts_with(family)) =>
+        {
             has_openai || !anthropic_gateway
         }
         Some(_) if openai_gateway || anthropic_gateway => openai_gateway,
@@ -88,7 +114,11 @@ fn choose(model: Option<&str>, variables: Variables<'_>) -> Result<Protocol, Pro
             ));
         }
     };
-    Ok(if is_openai { Protocol::OpenAi } else { Protocol::Anthropic })
+    Ok(if is_openai {
+        Protocol::OpenAi
+    } else {
+        Protocol::Anthropic
+    })
 }
 
 /// Environment variables, of which a blank one counts as unset.
@@ -97,7 +127,10 @@ struct Variables<'a>(&'a BTreeMap<String, String>);
 
 impl<'a> Variables<'a> {
     fn get(self, name: &str) -> Option<&'a str> {
-        self.0.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.0
+            .get(name)
+            .map(|value| value.trim())
+            .filter(|value| !value.is_empty())
     }
 
     /// The name and value of the first that is set.
@@ -108,6 +141,13 @@ impl<'a> Variables<'a> {
 
 /// One answered request. Some gateways report a `cost` in dollars beside the token counts.
 fn spend(tokens: Usage, tokens_complete: bool, cost: Option<f64>) -> Spend {
-    let cost = cost.filter(|usd| *usd >= 0.0).map_or(Cost::Unknown, Cost::Exact);
-    Spend { requests: 1, tokens, tokens_complete, cost }
+    let cost = cost
+        .filter(|usd| *usd >= 0.0)
+        .map_or(Cost::Unknown, Cost::Exact);
+    Spend {
+        requests: 1,
+        tokens,
+        tokens_complete,
+        cost,
+    }
 }

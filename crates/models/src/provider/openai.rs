@@ -31,11 +31,16 @@ impl OpenAi {
             )
             .remedy("set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server"));
         }
-        let base = variables.get("OPENAI_BASE_URL").unwrap_or("https://api.openai.com");
+        let base = variables
+            .get("OPENAI_BASE_URL")
+            .unwrap_or("https://api.openai.com");
         let (base, query) = base.split_at(base.find('?').unwrap_or(base.len()));
         let base = base.trim_end_matches('/');
         let has_path = base.matches('/').count() > 2;
-        let url = format!("{base}{}/chat/completions{query}", if has_path { "" } else { "/v1" });
+        let url = format!(
+            "{base}{}/chat/completions{query}",
+            if has_path { "" } else { "/v1" }
+        );
         let mut endpoint = Endpoint::new(&url, "OPENAI_BASE_URL", variables)?;
         if let Some(key) = variables.get("OPENAI_API_KEY") {
             endpoint.header("authorization", &format!("Bearer {key}"), "OPENAI_API_KEY")?;
@@ -51,10 +56,16 @@ impl OpenAi {
     fn body(&self, request: &ChatRequest) -> Value {
         let system = json!({ "role": "system", "content": request.system });
         let messages = (!request.system.is_empty()).then_some(system).into_iter();
-        let messages: Value = messages.chain(request.messages.iter().flat_map(write_message)).collect();
-        let limit =
-            if self.newer_limit.applies_to(&request.model) { "max_completion_tokens" } else { "max_tokens" };
-        let mut body = json!({ "model": request.model, limit: request.max_tokens, "messages": messages });
+        let messages: Value = messages
+            .chain(request.messages.iter().flat_map(write_message))
+            .collect();
+        let limit = if self.newer_limit.applies_to(&request.model) {
+            "max_completion_tokens"
+        } else {
+            "max_tokens"
+        };
+        let mut body =
+            json!({ "model": request.model, limit: request.max_tokens, "messages": messages });
         if !request.tools.is_empty() {
             body["tools"] = (request.tools.iter())
                 .map(|tool| {
@@ -79,16 +90,25 @@ impl OpenAi {
 
 impl Chat for OpenAi {
     fn complete(&self, request: &ChatRequest, cancel: &Cancel) -> Result<ChatReply, ChatError> {
-        let reply = Quirk::adapt(&[&self.no_forced_tool, &self.newer_limit], &request.model, || {
-            self.endpoint.post(&self.body(request), request.timeout, cancel)
-        })?;
+        let reply = Quirk::adapt(
+            &[&self.no_forced_tool, &self.newer_limit],
+            &request.model,
+            || {
+                self.endpoint
+                    .post(&self.body(request), request.timeout, cancel)
+            },
+        )?;
         let choice = &reply["choices"][0];
         if !choice["message"].is_object() || choice["finish_reason"] == "error" {
             return Err(self.endpoint.unreadable(&reply));
         }
         Ok(ChatReply {
             blocks: read_message(&choice["message"], request.messages.len()),
-            stop: if choice["finish_reason"] == "length" { Stop::OutputLimit } else { Stop::Finished },
+            stop: if choice["finish_reason"] == "length" {
+                Stop::OutputLimit
+            } else {
+                Stop::Finished
+            },
             model: reply["model"].as_str().unwrap_or(&request.model).to_owned(),
             spend: read_usage(&reply["usage"]),
         })
@@ -97,24 +117,39 @@ impl Chat for OpenAi {
 
 /// Each tool result is a message of its own, and comes before the rest.
 fn write_message(message: &Message) -> Vec<Value> {
-    let role = if message.role == Role::User { "user" } else { "assistant" };
+    let role = if message.role == Role::User {
+        "user"
+    } else {
+        "assistant"
+    };
     let mut written = json!({ "role": role });
     let (mut messages, mut parts, mut calls) = (Vec::new(), Vec::new(), Vec::new());
     for block in &message.blocks {
         match block {
             Block::Text(text) => parts.push(json!({ "type": "text", "text": text })),
             Block::Image(image) => {
-                let url =
-                    format!("data:{};base64,{}", image.media_type, BASE64_STANDARD.encode(&image.bytes));
+                let url = format!(
+                    "data:{};base64,{}",
+                    image.media_type,
+                    BASE64_STANDARD.encode(&image.bytes)
+                );
                 parts.push(json!({ "type": "image_url", "image_url": { "url": url } }));
             }
             Block::ToolUse { id, name, input } => {
                 // Servers parse these again, and refuse a history that holds malformed ones.
-                let arguments = if input.is_object() { input.to_string() } else { "{}".to_owned() };
+                let arguments = if input.is_object() {
+                    input.to_string()
+                } else {
+                    "{}".to_owned()
+                };
                 let function = json!({ "name": name, "arguments": arguments });
                 calls.push(json!({ "id": id, "type": "function", "function": function }));
             }
-            Block::ToolResult { id, output, is_error } => {
+            Block::ToolResult {
+                id,
+                output,
+                is_error,
+            } => {
                 let content = format!("{}{output}", if *is_error { TOOL_FAILED } else { "" });
                 messages.push(json!({ "role": "tool", "tool_call_id": id, "content": content }));
             }
@@ -129,9 +164,16 @@ fn write_message(message: &Message) -> Vec<Value> {
         return messages;
     }
     // Plain text is what every server takes.
-    let has_image = message.blocks.iter().any(|block| matches!(block, Block::Image(_)));
+    let has_image = message
+        .blocks
+        .iter()
+        .any(|block| matches!(block, Block::Image(_)));
     let parts = Value::from(parts);
-    written["content"] = if has_image { parts } else { texts(&parts).join("\n\n").into() };
+    written["content"] = if has_image {
+        parts
+    } else {
+        texts(&parts).join("\n\n").into()
+    };
     if !calls.is_empty() {
         written["tool_calls"] = calls.into();
     }
@@ -141,16 +183,29 @@ fn write_message(message: &Message) -> Vec<Value> {
 
 /// `position` keeps apart the ids that we make up when a server gives none.
 fn read_message(message: &Value, position: usize) -> Vec<Block> {
-    let reasoning = REASONING_KEYS.into_iter().filter(|key| !message[key].is_null());
-    let said = texts(&message["content"]).into_iter().chain(message["refusal"].as_str());
-    let calls = items(&message["tool_calls"]).iter().enumerate().map(|(index, call)| Block::ToolUse {
-        id: (call["id"].as_str().filter(|id| !id.is_empty()))
-            .map_or_else(|| format!("call_{position}_{index}"), str::to_owned),
-        name: call["function"]["name"].as_str().unwrap_or_default().to_owned(),
-        input: read_arguments(&call["function"]["arguments"]),
-    });
+    let reasoning = REASONING_KEYS
+        .into_iter()
+        .filter(|key| !message[key].is_null());
+    let said = texts(&message["content"])
+        .into_iter()
+        .chain(message["refusal"].as_str());
+    let calls = items(&message["tool_calls"])
+        .iter()
+        .enumerate()
+        .map(|(index, call)| Block::ToolUse {
+            id: (call["id"].as_str().filter(|id| !id.is_empty()))
+                .map_or_else(|| format!("call_{position}_{index}"), str::to_owned),
+            name: call["function"]["name"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
+            input: read_arguments(&call["function"]["arguments"]),
+        });
     (reasoning.map(|key| Block::Opaque(json!({ key: message[key] }))))
-        .chain(said.filter(|text| !text.is_empty()).map(|text| Block::Text(text.to_owned())))
+        .chain(
+            said.filter(|text| !text.is_empty())
+                .map(|text| Block::Text(text.to_owned())),
+        )
         .chain(calls)
         .collect()
 }
@@ -165,9 +220,19 @@ fn read_arguments(arguments: &Value) -> Value {
 }
 
 fn read_usage(usage: &Value) -> Spend {
-    let (prompt, output) = (usage["prompt_tokens"].as_u64(), usage["completion_tokens"].as_u64());
-    let cache_read = usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0);
+    let (prompt, output) = (
+        usage["prompt_tokens"].as_u64(),
+        usage["completion_tokens"].as_u64(),
+    );
+    let cache_read = usage["prompt_tokens_details"]["cached_tokens"]
+        .as_u64()
+        .unwrap_or(0);
     let input = prompt.unwrap_or(0).saturating_sub(cache_read);
-    let tokens = Usage { input, output: output.unwrap_or(0), cache_read, cache_write: 0 };
+    let tokens = Usage {
+        input,
+        output: output.unwrap_or(0),
+        cache_read,
+        cache_write: 0,
+    };
     spend(tokens, prompt.and(output).is_some(), usage["cost"].as_f64())
 }

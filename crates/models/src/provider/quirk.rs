@@ -15,7 +15,10 @@ pub struct Quirk {
 
 impl Quirk {
     pub fn named(parameter: &'static str) -> Self {
-        Self { parameter, models: Mutex::default() }
+        Self {
+            parameter,
+            models: Mutex::default(),
+        }
     }
 
     pub fn applies_to(&self, model: &str) -> bool {
@@ -29,12 +32,17 @@ impl Quirk {
         send: impl Fn() -> Result<T, ChatError>,
     ) -> Result<T, ChatError> {
         loop {
-            let unknown: Vec<_> = quirks.iter().filter(|quirk| !quirk.applies_to(model)).collect();
+            let unknown: Vec<_> = quirks
+                .iter()
+                .filter(|quirk| !quirk.applies_to(model))
+                .collect();
             let error = match send() {
                 Err(error) if error.fault.cause == Cause::RequestRejected => error,
                 result => return result,
             };
-            let Some(quirk) = unknown.iter().find(|quirk| error.fault.detail.contains(quirk.parameter))
+            let Some(quirk) = unknown
+                .iter()
+                .find(|quirk| error.fault.detail.contains(quirk.parameter))
             else {
                 return Err(error);
             };

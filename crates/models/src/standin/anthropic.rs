@@ -35,7 +35,8 @@ pub fn events(turn: &Turn) -> Vec<Value> {
             let input = std::mem::replace(&mut block["input"], json!({}));
             json!({ "type": "input_json_delta", "partial_json": input.to_string() })
         };
-        events.push(json!({ "type": "content_block_start", "index": index, "content_block": block }));
+        events
+            .push(json!({ "type": "content_block_start", "index": index, "content_block": block }));
         events.push(json!({ "type": "content_block_delta", "index": index, "delta": delta }));
         events.push(json!({ "type": "content_block_stop", "index": index }));
     }
@@ -60,7 +61,10 @@ pub fn error(status: u16, message: &str) -> Response {
         500.. => "api_error",
         _ => "invalid_request_error",
     };
-    Response::json(status, &json!({ "type": "error", "error": { "type": kind, "message": message } }))
+    Response::json(
+        status,
+        &json!({ "type": "error", "error": { "type": kind, "message": message } }),
+    )
 }
 
 fn blocks(turn: &Turn) -> Vec<Value> {

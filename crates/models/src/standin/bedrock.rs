@@ -5,14 +5,20 @@ use serde_json::{Value, json};
 
 use super::http::Response;
 
-const HEADERS: [(&str, &str); 3] =
-    [(":event-type", "chunk"), (":content-type", "application/json"), (":message-type", "event")];
+const HEADERS: [(&str, &str); 3] = [
+    (":event-type", "chunk"),
+    (":content-type", "application/json"),
+    (":message-type", "event"),
+];
 const STRING_VALUE: u8 = 7;
 /// Two lengths and two checksums.
 const OVERHEAD: usize = 16;
 
 pub fn stream(events: &[Value]) -> Response {
-    Response::ok("application/vnd.amazon.eventstream", events.iter().flat_map(frame).collect::<Vec<u8>>())
+    Response::ok(
+        "application/vnd.amazon.eventstream",
+        events.iter().flat_map(frame).collect::<Vec<u8>>(),
+    )
 }
 
 fn frame(event: &Value) -> Vec<u8> {

@@ -8,10 +8,28 @@ use crate::json::items;
 
 /// For each of our tools: its argument, and other agents' names for it.
 const EQUIVALENTS: [(&str, &str, &[&str]); 4] = [
-    ("Skill", "skill", &["activate_skill", "skill", "load_skill", "use_skill"]),
+    (
+        "Skill",
+        "skill",
+        &["activate_skill", "skill", "load_skill", "use_skill"],
+    ),
     ("Read", "file_path", &["read_file", "read", "view_file"]),
-    ("Write", "file_path", &["write_file", "write", "create_file"]),
-    ("Bash", "command", &["run_shell_command", "bash", "exec_command", "shell", "run_command"]),
+    (
+        "Write",
+        "file_path",
+        &["write_file", "write", "create_file"],
+    ),
+    (
+        "Bash",
+        "command",
+        &[
+            "run_shell_command",
+            "bash",
+            "exec_command",
+            "shell",
+            "run_command",
+        ],
+    ),
 ];
 /// Codex's default models reach every tool through a script given to this one.
 const SCRIPT_TOOL: &str = "exec";
@@ -24,7 +42,10 @@ pub(super) fn translate(calls: Vec<(String, Value)>, seen: &Seen) -> Said {
             Said::Text(answer.to_string())
         }
         _ => Said::Calls(
-            calls.into_iter().map(|call| equivalent(&call, &tools, seen).unwrap_or(call)).collect(),
+            calls
+                .into_iter()
+                .map(|call| equivalent(&call, &tools, seen).unwrap_or(call))
+                .collect(),
         ),
     }
 }
@@ -34,7 +55,9 @@ pub(super) fn can_load_skills(seen: &Seen) -> bool {
     let tools = seen.tools();
     let (_, _, others) = EQUIVALENTS[0];
     let is_shell = |tool: &str| [SCRIPT_TOOL, "exec_command"].contains(&tool);
-    tools.iter().any(|tool| tool == "Skill" || others.contains(&tool.as_str()) || is_shell(tool))
+    tools
+        .iter()
+        .any(|tool| tool == "Skill" || others.contains(&tool.as_str()) || is_shell(tool))
 }
 
 fn equivalent(
@@ -49,9 +72,15 @@ fn equivalent(
         return None;
     }
     if let Some((tool, schema)) = others.iter().find_map(|name| offered(name)) {
-        let properties =
-            schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
-        let mut parameters = items(&schema["required"]).iter().filter_map(Value::as_str).chain(properties);
+        let properties = schema["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, _)| name.as_str());
+        let mut parameters = items(&schema["required"])
+            .iter()
+            .filter_map(Value::as_str)
+            .chain(properties);
         let mut arguments = json!({ parameters.find(|name| *name != "content")?: subject });
         if let Some(content) = input.get("content") {
             arguments["content"] = content.clone();
@@ -65,16 +94,32 @@ fn equivalent(
     let by = |name: &str, input: Value| equivalent(&(name.to_owned(), input), tools, seen);
     match name.as_str() {
         "Skill" => {
-            let file = input["file_path"].as_str().map(String::from).or_else(|| seen.skill_file(subject))?;
+            let file = input["file_path"]
+                .as_str()
+                .map(String::from)
+                .or_else(|| seen.skill_file(subject))?;
             by("Read", json!({ "file_path": file }))
         }
-        "Read" => by("Bash", json!({ "command": format!("cat {}", quote(subject)) })),
+        "Read" => by(
+            "Bash",
+            json!({ "command": format!("cat {}", quote(subject)) }),
+        ),
         "Write" => {
-            let command = format!("printf %s {} > {}", quote(input["content"].as_str()?), quote(subject));
+            let command = format!(
+                "printf %s {} > {}",
+                quote(input["content"].as_str()?),
+                quote(subject)
+            );
             by("Bash", json!({ "command": command }))
         }
         _ => offered(SCRIPT_TOOL).map(|(tool, _)| {
-            (tool.clone(), json!(format!("text(await tools.exec_command({}))", json!({ "cmd": subject }))))
+            (
+                tool.clone(),
+                json!(format!(
+                    "text(await tools.exec_command({}))",
+                    json!({ "cmd": subject })
+                )),
+            )
         }),
     }
 }

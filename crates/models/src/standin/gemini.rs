@@ -14,7 +14,11 @@ pub fn content(turn: &Turn) -> Value {
             .map(|(name, input)| json!({ "functionCall": { "name": name, "args": input } }))
             .collect(),
     };
-    let finish = if matches!(turn.said, Said::Truncated(_)) { "MAX_TOKENS" } else { "STOP" };
+    let finish = if matches!(turn.said, Said::Truncated(_)) {
+        "MAX_TOKENS"
+    } else {
+        "STOP"
+    };
     let (input, output) = (turn.input_tokens, turn.output_tokens());
     json!({
         "responseId": format!("standin-{}", turn.serial),
@@ -29,21 +33,35 @@ pub fn stream(turn: &Turn) -> Response {
 }
 
 pub fn error(status: u16, message: &str) -> Response {
-    Response::json(status, &json!({ "error": { "code": status, "message": message } }))
+    Response::json(
+        status,
+        &json!({ "error": { "code": status, "message": message } }),
+    )
 }
 
 /// Gemini CLI asks a small model for an object before a turn, to pick the model for it. That is no part of
 /// any script, and a reply that is not such an object would be retried for a quarter of a minute.
 pub fn housekeeping(body: &Value) -> Option<String> {
-    body["generationConfig"].get("responseJsonSchema").map(|schema| sample(schema).to_string())
+    body["generationConfig"]
+        .get("responseJsonSchema")
+        .map(|schema| sample(schema).to_string())
 }
 
 fn sample(schema: &Value) -> Value {
-    match schema["type"].as_str().unwrap_or_default().to_lowercase().as_str() {
+    match schema["type"]
+        .as_str()
+        .unwrap_or_default()
+        .to_lowercase()
+        .as_str()
+    {
         _ if !schema["enum"][0].is_null() => schema["enum"][0].clone(),
         "object" => {
             let properties = schema["properties"].as_object().into_iter().flatten();
-            Value::Object(properties.map(|(name, schema)| (name.clone(), sample(schema))).collect())
+            Value::Object(
+                properties
+                    .map(|(name, schema)| (name.clone(), sample(schema)))
+                    .collect(),
+            )
         }
         "array" => json!([]),
         "integer" | "number" => json!(1),
@@ -56,7 +74,10 @@ fn sample(schema: &Value) -> Value {
 pub fn as_messages(body: &Value) -> Value {
     let block = |part: &Value| match part.get("functionResponse").map(|it| &it["response"]) {
         Some(response) => {
-            let said = response.get("error").or(response.get("output")).unwrap_or(response);
+            let said = response
+                .get("error")
+                .or(response.get("output"))
+                .unwrap_or(response);
             let text = said.as_str().map_or_else(|| said.to_string(), String::from);
             json!({ "type": "tool_result", "content": text, "is_error": response.get("error").is_some() })
         }
@@ -66,7 +87,9 @@ pub fn as_messages(body: &Value) -> Value {
         let role = if content["role"] == "model" { "assistant" } else { "user" };
         json!({ "role": role, "content": Value::from_iter(items(&content["parts"]).iter().map(block)) })
     });
-    let tools = items(&body["tools"]).iter().flat_map(|group| items(&group["functionDeclarations"]));
+    let tools = items(&body["tools"])
+        .iter()
+        .flat_map(|group| items(&group["functionDeclarations"]));
     json!({
         "system": texts(&body["systemInstruction"]["parts"]).join("\n"),
         "messages": Value::from_iter(messages),

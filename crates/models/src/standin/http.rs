@@ -26,13 +26,18 @@ impl Request {
         let head = read_section(&mut reader)?;
         let mut slots = [httparse::EMPTY_HEADER; 256];
         let mut parsed = httparse::Request::new(&mut slots);
-        parsed.parse(&head).map_err(|error| malformed(&error.to_string()))?;
+        parsed
+            .parse(&head)
+            .map_err(|error| malformed(&error.to_string()))?;
         let (Some(method), Some(target)) = (parsed.method, parsed.path) else {
             return Err(malformed("no request line"));
         };
         let headers: BTreeMap<String, String> = (parsed.headers.iter())
             .map(|header| {
-                (header.name.to_ascii_lowercase(), String::from_utf8_lossy(header.value).into_owned())
+                (
+                    header.name.to_ascii_lowercase(),
+                    String::from_utf8_lossy(header.value).into_owned(),
+                )
             })
             .collect();
         if headers.contains_key("expect") {
@@ -42,10 +47,17 @@ impl Request {
         if headers.contains_key("transfer-encoding") {
             read_chunks(&mut reader, &mut body)?;
         } else if let Some(length) = headers.get("content-length") {
-            let length = length.parse().map_err(|_| malformed("bad content-length"))?;
+            let length = length
+                .parse()
+                .map_err(|_| malformed("bad content-length"))?;
             read_bytes(&mut reader, length, &mut body)?;
         }
-        Ok(Self { method: method.to_owned(), target: target.to_owned(), headers, body })
+        Ok(Self {
+            method: method.to_owned(),
+            target: target.to_owned(),
+            headers,
+            body,
+        })
     }
 }
 
@@ -67,7 +79,10 @@ fn read_section(reader: &mut impl BufRead) -> io::Result<Vec<u8>> {
 fn read_chunks(reader: &mut impl BufRead, body: &mut Vec<u8>) -> io::Result<()> {
     loop {
         let mut line = Vec::new();
-        reader.by_ref().take(MAX_HEAD).read_until(b'\n', &mut line)?;
+        reader
+            .by_ref()
+            .take(MAX_HEAD)
+            .read_until(b'\n', &mut line)?;
         let Ok(httparse::Status::Complete((_, size))) = httparse::parse_chunk_size(&line) else {
             return Err(malformed("bad chunk size"));
         };
@@ -104,7 +119,8 @@ impl Read for UntilStopped<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !self.stop.is_cancelled() {
             match self.stream.read(buffer) {
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
                 result => return result,
             }
         }
@@ -121,25 +137,46 @@ pub struct Response {
 
 impl Response {
     pub fn ok(content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status: 200, content_type, retry_after: None, body: body.into() }
+        Self {
+            status: 200,
+            content_type,
+            retry_after: None,
+            body: body.into(),
+        }
     }
 
     pub fn json(status: u16, body: &Value) -> Self {
-        Self { status, ..Self::ok("application/json", body.to_string()) }
+        Self {
+            status,
+            ..Self::ok("application/json", body.to_string())
+        }
     }
 
     /// Server-sent events, each named by its `type`.
     pub fn named_events(events: &[Value]) -> Self {
         let frame = |event: &Value| {
-            format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
+            format!(
+                "event: {}\ndata: {event}\n\n",
+                event["type"].as_str().unwrap_or_default()
+            )
         };
-        Self::ok("text/event-stream", events.iter().map(frame).collect::<String>())
+        Self::ok(
+            "text/event-stream",
+            events.iter().map(frame).collect::<String>(),
+        )
     }
 
     pub fn write(&self, mut stream: &TcpStream) -> io::Result<()> {
-        let Self { status, content_type, retry_after, body } = self;
+        let Self {
+            status,
+            content_type,
+            retry_after,
+            body,
+        } = self;
         let reason = if *status < 400 { "OK" } else { "Error" };
-        let retry = retry_after.map(|seconds| format!("retry-after: {seconds}\r\n")).unwrap_or_default();
+        let retry = retry_after
+            .map(|seconds| format!("retry-after: {seconds}\r\n"))
+            .unwrap_or_default();
         let mut bytes = format!(
             "HTTP/1.1 {status} {reason}\r\ncontent-type: {content_type}\r\ncontent-length: {}\r\n\
              {retry}connection: close\r\n\r\n",

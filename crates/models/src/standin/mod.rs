@@ -60,11 +60,18 @@ impl StandIn {
     pub fn start(script: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> io::Result<Self> {
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let address = socket.local_addr()?;
-        let server =
-            Arc::new(Server { script: Box::new(script), log: Mutex::default(), stop: Cancel::default() });
+        let server = Arc::new(Server {
+            script: Box::new(script),
+            log: Mutex::default(),
+            stop: Cancel::default(),
+        });
         let listening = Arc::clone(&server);
         let listener = thread::Builder::new().spawn(move || listening.listen(&socket))?;
-        Ok(Self { address, server, listener: Some(listener) })
+        Ok(Self {
+            address,
+            server,
+            listener: Some(listener),
+        })
     }
 
     /// Such as `http://127.0.0.1:40123`.
@@ -141,15 +148,22 @@ impl Server {
 
     fn respond(&self, request: Request) -> Option<Response> {
         let (protocol, model, streaming) = match Route::of(&request) {
-            Route::Model { protocol, model, streaming } => (protocol, model, streaming),
+            Route::Model {
+                protocol,
+                model,
+                streaming,
+            } => (protocol, model, streaming),
             Route::Proxy => {
-                self.log().refused.push(format!("{} {}", request.method, request.target));
+                self.log()
+                    .refused
+                    .push(format!("{} {}", request.method, request.target));
                 return Some(anthropic::error(403, "the stand-in forwards nothing"));
             }
             Route::CountTokens => {
                 let tokens = estimate_tokens(request.body.len());
                 // Bedrock and Gemini spell the key their own ways.
-                let counts = json!({ "input_tokens": tokens, "inputTokens": tokens, "totalTokens": tokens });
+                let counts =
+                    json!({ "input_tokens": tokens, "inputTokens": tokens, "totalTokens": tokens });
                 return Some(Response::json(200, &counts));
             }
             // Codex falls back on plain HTTP at once for this status, and only after 7 s for any other.
@@ -158,19 +172,38 @@ impl Server {
         };
         let body: Value = match serde_json::from_slice(&request.body) {
             Ok(body) => body,
-            Err(error) => return Some(refusal(protocol, 400, &format!("the body is not JSON: {error}"))),
+            Err(error) => {
+                return Some(refusal(
+                    protocol,
+                    400,
+                    &format!("the body is not JSON: {error}"),
+                ));
+            }
         };
         let streaming = streaming || body["stream"] == true;
-        let model = model.or_else(|| body["model"].as_str().map(str::to_owned)).unwrap_or_default();
+        let model = model
+            .or_else(|| body["model"].as_str().map(str::to_owned))
+            .unwrap_or_default();
         let input_tokens = estimate_tokens(request.body.len());
         if let Some(text) = gemini::housekeeping(&body) {
             return Some(answer(
                 protocol,
                 streaming,
-                &Turn { serial: 0, model, input_tokens, said: Said::Text(text) },
+                &Turn {
+                    serial: 0,
+                    model,
+                    input_tokens,
+                    said: Said::Text(text),
+                },
             ));
         }
-        let seen = Seen { protocol, path: request.target, headers: request.headers, body, model };
+        let seen = Seen {
+            protocol,
+            path: request.target,
+            headers: request.headers,
+            body,
+            model,
+        };
         let serial = {
             let mut log = self.log();
             log.requests.push(seen.clone());
@@ -181,16 +214,34 @@ impl Server {
             match reply {
                 Reply::Text(text) => break Said::Text(text),
                 Reply::Truncated(text) => break Said::Truncated(text),
-                Reply::Tool { name, input } => break dialect::translate(vec![(name, input)], &seen),
+                Reply::Tool { name, input } => {
+                    break dialect::translate(vec![(name, input)], &seen);
+                }
                 Reply::Tools(calls) => break dialect::translate(calls, &seen),
-                Reply::Error { status, message, retry_after } => {
-                    return Some(Response { retry_after, ..refusal(protocol, status, &message) });
+                Reply::Error {
+                    status,
+                    message,
+                    retry_after,
+                } => {
+                    return Some(Response {
+                        retry_after,
+                        ..refusal(protocol, status, &message)
+                    });
                 }
                 Reply::After(delay, next) if self.stop.sleep(delay) => reply = *next,
                 Reply::After(..) | Reply::Hangup => return None,
             }
         };
-        Some(answer(protocol, streaming, &Turn { serial, model: seen.model, input_tokens, said }))
+        Some(answer(
+            protocol,
+            streaming,
+            &Turn {
+                serial,
+                model: seen.model,
+                input_tokens,
+                said,
+            },
+        ))
     }
 }
 
@@ -238,9 +289,10 @@ impl Turn {
     fn output_tokens(&self) -> usize {
         estimate_tokens(match &self.said {
             Said::Text(text) | Said::Truncated(text) => text.len(),
-            Said::Calls(calls) => {
-                calls.iter().map(|(name, input)| name.len() + input.to_string().len()).sum()
-            }
+            Said::Calls(calls) => calls
+                .iter()
+                .map(|(name, input)| name.len() + input.to_string().len())
+                .sum(),
         })
     }
 }

@@ -8,17 +8,31 @@ use super::{Said, Turn};
 pub fn completion(turn: &Turn) -> Response {
     let (message, finish) = message(turn);
     let choices = json!([{ "index": 0, "message": message, "finish_reason": finish }]);
-    Response::json(200, &envelope(turn, "chat.completion", choices, usage(turn)))
+    Response::json(
+        200,
+        &envelope(turn, "chat.completion", choices, usage(turn)),
+    )
 }
 
 pub fn stream(turn: &Turn) -> Response {
     let (message, finish) = message(turn);
     let chunks = [
-        (json!([{ "index": 0, "delta": message, "finish_reason": null }]), Value::Null),
-        (json!([{ "index": 0, "delta": {}, "finish_reason": finish }]), Value::Null),
+        (
+            json!([{ "index": 0, "delta": message, "finish_reason": null }]),
+            Value::Null,
+        ),
+        (
+            json!([{ "index": 0, "delta": {}, "finish_reason": finish }]),
+            Value::Null,
+        ),
         (json!([]), usage(turn)),
     ]
-    .map(|(choices, usage)| format!("data: {}\n\n", envelope(turn, "chat.completion.chunk", choices, usage)));
+    .map(|(choices, usage)| {
+        format!(
+            "data: {}\n\n",
+            envelope(turn, "chat.completion.chunk", choices, usage)
+        )
+    });
     Response::ok("text/event-stream", chunks.concat() + "data: [DONE]\n\n")
 }
 
@@ -42,7 +56,10 @@ fn message(turn: &Turn) -> (Value, &'static str) {
                     })
                 })
                 .collect();
-            (json!({ "role": "assistant", "content": null, "tool_calls": calls }), "tool_calls")
+            (
+                json!({ "role": "assistant", "content": null, "tool_calls": calls }),
+                "tool_calls",
+            )
         }
     }
 }

@@ -27,13 +27,19 @@ pub fn stream(turn: &Turn) -> Response {
     let mut events = vec![json!({ "type": "response.created", "response": opening })];
     for (index, item) in items(&whole["output"]).iter().enumerate() {
         let mut empty = item.clone();
-        let text = empty.get_mut("content").map(|content| std::mem::replace(content, json!([])));
-        events.push(json!({ "type": "response.output_item.added", "output_index": index, "item": empty }));
+        let text = empty
+            .get_mut("content")
+            .map(|content| std::mem::replace(content, json!([])));
+        events.push(
+            json!({ "type": "response.output_item.added", "output_index": index, "item": empty }),
+        );
         events.extend(text.map(|content| {
             let delta = texts(&content).concat();
             json!({ "type": "response.output_text.delta", "item_id": item["id"], "output_index": index, "delta": delta })
         }));
-        events.push(json!({ "type": "response.output_item.done", "output_index": index, "item": item }));
+        events.push(
+            json!({ "type": "response.output_item.done", "output_index": index, "item": item }),
+        );
     }
     let end = format!("response.{}", whole["status"].as_str().unwrap_or_default());
     events.push(json!({ "type": end, "response": whole }));
@@ -47,7 +53,9 @@ fn output_items(turn: &Turn) -> Vec<Value> {
         Said::Text(text) | Said::Truncated(text) => {
             let content = json!([{ "type": "output_text", "text": text, "annotations": [] }]);
             let id = format!("msg_standin_{}", turn.serial);
-            return vec![json!({ "type": "message", "id": id, "role": "assistant", "content": content })];
+            return vec![
+                json!({ "type": "message", "id": id, "role": "assistant", "content": content }),
+            ];
         }
     };
     let item = |(index, (name, input)): (usize, &(String, Value))| {
@@ -69,7 +77,11 @@ fn output_items(turn: &Turn) -> Vec<Value> {
 /// The request as Anthropic's protocol would put it.
 pub fn as_messages(body: &Value) -> Value {
     let mut messages: Vec<Value> = Vec::new();
-    messages.extend(body["input"].as_str().map(|text| json!({ "role": "user", "content": text })));
+    messages.extend(
+        body["input"]
+            .as_str()
+            .map(|text| json!({ "role": "user", "content": text })),
+    );
     for item in items(&body["input"]) {
         let kind = item["type"].as_str().unwrap_or("message");
         let message = match kind {
@@ -82,13 +94,18 @@ pub fn as_messages(body: &Value) -> Value {
             _ => continue,
         };
         // One turn of the model's can be several items.
-        let follows_model = messages.last().is_some_and(|last| last["role"] == "assistant");
+        let follows_model = messages
+            .last()
+            .is_some_and(|last| last["role"] == "assistant");
         if !(follows_model && kind.ends_with("_call")) {
             messages.push(message);
         }
     }
     // Codex declares its tools among the input, in namespaces.
-    let declared = items(&body["input"]).iter().chain([body]).flat_map(|holder| items(&holder["tools"]));
+    let declared = items(&body["input"])
+        .iter()
+        .chain([body])
+        .flat_map(|holder| items(&holder["tools"]));
     let tools = declared.flat_map(|tool| match &tool["tools"] {
         Value::Array(members) => members.as_slice(),
         _ => std::slice::from_ref(tool),

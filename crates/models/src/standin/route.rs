@@ -31,17 +31,21 @@ impl Route {
             return Self::Other;
         }
         let path = request.target.split('?').next().unwrap_or_default();
-        let mut segments = path.rsplit('/').map(|segment| percent_decode_str(segment).decode_utf8_lossy());
-        let (last, parent) = (segments.next().unwrap_or_default(), segments.next().unwrap_or_default());
+        let mut segments = path
+            .rsplit('/')
+            .map(|segment| percent_decode_str(segment).decode_utf8_lossy());
+        let (last, parent) = (
+            segments.next().unwrap_or_default(),
+            segments.next().unwrap_or_default(),
+        );
         let model = |protocol, model: Option<&str>, streaming| Self::Model {
             protocol,
             model: model.map(str::to_owned),
             streaming,
         };
         match (&*last, last.rsplit_once(':')) {
-            ("count_tokens" | "count-tokens", _) | (_, Some(("count-tokens", _) | (_, "countTokens"))) => {
-                Self::CountTokens
-            }
+            ("count_tokens" | "count-tokens", _)
+            | (_, Some(("count-tokens", _) | (_, "countTokens"))) => Self::CountTokens,
             ("messages", _) => model(Protocol::Anthropic, None, false),
             ("completions", _) if parent == "chat" => model(Protocol::OpenAi, None, false),
             ("responses", _) => model(Protocol::Responses, None, false),

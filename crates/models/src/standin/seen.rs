@@ -25,18 +25,28 @@ pub struct Seen {
 impl Seen {
     /// The names of the tools on offer.
     pub fn tools(&self) -> Vec<String> {
-        self.tool_schemas().into_iter().map(|(name, _)| name).collect()
+        self.tool_schemas()
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect()
     }
 
     /// Each tool's name, and the schema of its input.
     pub(super) fn tool_schemas(&self) -> Vec<(String, Value)> {
         let read = |tool: &Value| {
             let tool = tool.get("function").unwrap_or(tool);
-            let schema =
-                ["input_schema", "parameters", "parametersJsonSchema"].iter().find_map(|key| tool.get(key));
-            Some((tool["name"].as_str()?.to_owned(), schema.cloned().unwrap_or_default()))
+            let schema = ["input_schema", "parameters", "parametersJsonSchema"]
+                .iter()
+                .find_map(|key| tool.get(key));
+            Some((
+                tool["name"].as_str()?.to_owned(),
+                schema.cloned().unwrap_or_default(),
+            ))
         };
-        items(&self.request()["tools"]).iter().filter_map(read).collect()
+        items(&self.request()["tools"])
+            .iter()
+            .filter_map(read)
+            .collect()
     }
 
     /// Whether a tool is on offer that loads a skill, or that the agent means skills to be read with.
@@ -46,7 +56,8 @@ impl Seen {
 
     /// Whether a model role, such as the judge, is asking for an object.
     pub fn wants_object(&self) -> bool {
-        self.tools().iter().any(|tool| tool == dialect::ANSWER_TOOL) || self.text().contains(ASK_FOR_OBJECT)
+        self.tools().iter().any(|tool| tool == dialect::ANSWER_TOOL)
+            || self.text().contains(ASK_FOR_OBJECT)
     }
 
     /// How many turns the model has had.
@@ -71,7 +82,10 @@ impl Seen {
 
     /// The text blocks of the user's messages, which include the agent's own reminders.
     pub fn user_texts(&self) -> Vec<String> {
-        contents_of(&self.request(), "user").flat_map(texts).map(str::to_owned).collect()
+        contents_of(&self.request(), "user")
+            .flat_map(texts)
+            .map(str::to_owned)
+            .collect()
     }
 
     /// Each tool result's text, and whether it is an error. The Responses protocol marks none as one.
@@ -82,18 +96,27 @@ impl Seen {
                 Some(error) => (error.to_owned(), true),
                 None => (text, false),
             };
-            return contents_of(&request, "tool").map(|content| read(texts(content).join("\n"))).collect();
+            return contents_of(&request, "tool")
+                .map(|content| read(texts(content).join("\n")))
+                .collect();
         }
         (contents_of(&request, "user").flat_map(items))
             .filter(|block| block["type"] == "tool_result")
-            .map(|block| (texts(&block["content"]).join("\n"), block["is_error"] == true))
+            .map(|block| {
+                (
+                    texts(&block["content"]).join("\n"),
+                    block["is_error"] == true,
+                )
+            })
             .collect()
     }
 
     /// The skills on offer: each name as listed, and its description, which may be empty.
     pub fn listing(&self) -> Vec<(String, String)> {
         let in_text = |text: &str| {
-            let with_files = catalog::entries(text).into_iter().map(|it| (it.name, it.description));
+            let with_files = catalog::entries(text)
+                .into_iter()
+                .map(|it| (it.name, it.description));
             Vec::from_iter(listings_in(text).into_iter().chain(with_files))
         };
         told(&self.request()).flat_map(in_text).collect()
@@ -101,7 +124,10 @@ impl Seen {
 
     /// Where the listing says that a skill's `SKILL.md` is.
     pub fn skill_file(&self, name: &str) -> Option<String> {
-        told(&self.request()).flat_map(catalog::entries).find(|it| it.name == name).map(|it| it.file)
+        told(&self.request())
+            .flat_map(catalog::entries)
+            .find(|it| it.name == name)
+            .map(|it| it.file)
     }
 
     /// With `system`, `messages` and `tools`, as in Anthropic's protocol or in chat completions.
@@ -117,11 +143,17 @@ impl Seen {
 /// The texts that come from neither the model nor a tool.
 fn told(request: &Value) -> impl Iterator<Item = &str> {
     let messages = items(&request["messages"]).iter();
-    let messages = messages.filter(|message| message["role"] != "assistant" && message["role"] != "tool");
-    [&request["system"]].into_iter().chain(messages.map(|message| &message["content"])).flat_map(texts)
+    let messages =
+        messages.filter(|message| message["role"] != "assistant" && message["role"] != "tool");
+    [&request["system"]]
+        .into_iter()
+        .chain(messages.map(|message| &message["content"]))
+        .flat_map(texts)
 }
 
 fn contents_of<'a>(request: &'a Value, role: &'a str) -> impl Iterator<Item = &'a Value> {
     let messages = items(&request["messages"]).iter();
-    messages.filter(move |message| message["role"] == role).map(|message| &message["content"])
+    messages
+        .filter(move |message| message["role"] == role)
+        .map(|message| &message["content"])
 }

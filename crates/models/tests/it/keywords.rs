@@ -9,8 +9,14 @@ use crate::support::{pairs, request};
 
 fn skills() -> Vec<(String, String)> {
     pairs(&[
-        ("forms", "Fills in PDF forms and merges PDFs. Do not use for scanned photos."),
-        ("sheets", "Analyses spreadsheets: pivot tables, formulas, charts."),
+        (
+            "forms",
+            "Fills in PDF forms and merges PDFs. Do not use for scanned photos.",
+        ),
+        (
+            "sheets",
+            "Analyses spreadsheets: pivot tables, formulas, charts.",
+        ),
         ("zhoubao", "根据提交记录生成每周工作总结"),
     ])
 }
@@ -28,7 +34,13 @@ fn the_choice_follows_names_and_descriptions() {
     ] {
         assert_eq!(route(request, &skills()), skill, "{request}");
     }
-    assert_eq!(route("I'm merging two PDFs", &pairs::<Vec<_>>(&[("forms", "Helps with documents.")])), None);
+    assert_eq!(
+        route(
+            "I'm merging two PDFs",
+            &pairs::<Vec<_>>(&[("forms", "Helps with documents.")])
+        ),
+        None
+    );
 }
 
 #[test]
@@ -41,13 +53,25 @@ fn similarity_runs_from_nothing_shared_to_everything() {
 #[test]
 fn the_offline_model_loads_its_choice_once_and_for_free() {
     let chat = connect(Some("offline"), &BTreeMap::new()).unwrap().chat;
-    let mut request = ChatRequest { system: render_listing(&skills()), ..request("merge my PDFs") };
+    let mut request = ChatRequest {
+        system: render_listing(&skills()),
+        ..request("merge my PDFs")
+    };
     let first = chat.complete(&request, &Cancel::default()).unwrap();
     assert!(
         matches!(&first.blocks[..], [Block::ToolUse { input, .. }] if *input == json!({ "skill": "forms" }))
     );
-    assert_eq!((first.spend.cost, first.spend.tokens.total()), (Cost::Exact(0.0), 0));
+    assert_eq!(
+        (first.spend.cost, first.spend.tokens.total()),
+        (Cost::Exact(0.0), 0)
+    );
 
-    request.messages.push(Message { role: Role::Assistant, blocks: first.blocks });
-    assert!(matches!(chat.complete(&request, &Cancel::default()).unwrap().blocks[..], [Block::Text(_)]));
+    request.messages.push(Message {
+        role: Role::Assistant,
+        blocks: first.blocks,
+    });
+    assert!(matches!(
+        chat.complete(&request, &Cancel::default()).unwrap().blocks[..],
+        [Block::Text(_)]
+    ));
 }

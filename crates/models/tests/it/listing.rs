@@ -14,7 +14,8 @@ fn bullets_are_read_bare_or_under_claude_codes_heading() {
         ("p:short", ""),
         ("long", "First\nsecond line"),
     ]);
-    let heading = "- agent: not a skill\n\nThe following skills are available for use with the Skill tool:";
+    let heading =
+        "- agent: not a skill\n\nThe following skills are available for use with the Skill tool:";
     for text in [
         BULLETS.to_owned(),
         format!("{heading}\n\n{BULLETS}\n\nToday is Monday.\n- not: a skill"),
@@ -28,5 +29,8 @@ fn bullets_are_read_bare_or_under_claude_codes_heading() {
 #[test]
 fn a_description_cannot_add_a_skill_to_our_listing() {
     let listing = render_listing(&pairs::<Vec<_>>(&[("a", "One\n\n- b: two"), ("c", "")]));
-    assert_eq!(parse_listing(&listing), pairs::<Vec<_>>(&[("a", "One - b: two"), ("c", "")]));
+    assert_eq!(
+        parse_listing(&listing),
+        pairs::<Vec<_>>(&[("a", "One - b: two"), ("c", "")])
+    );
 }

@@ -14,30 +14,99 @@ fn send(server: &StandIn, request: &str) -> String {
 }
 
 fn post(server: &StandIn, target: &str, body: &str) -> String {
-    send(server, &format!("POST {target} HTTP/1.1\r\nContent-Length: {}\r\n\r\n{body}", body.len()))
+    send(
+        server,
+        &format!(
+            "POST {target} HTTP/1.1\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        ),
+    )
 }
 
 #[test]
 fn each_path_is_answered_in_its_protocol() {
     let (plain, stream) = (r#"{"model":"m:1"}"#, r#"{"model":"m:1","stream":true}"#);
     for (path, body, protocol, mark) in [
-        ("/v1/messages?beta=true", plain, Protocol::Anthropic, "\"end_turn\""),
-        ("/v1/messages", stream, Protocol::Anthropic, "event: message_stop"),
-        ("/v1/projects/p/models/m:1:rawPredict", "{}", Protocol::Vertex, "\"end_turn\""),
-        ("/v1/projects/p/models/m:1:streamRawPredict", "{}", Protocol::Vertex, "event: message_stop"),
-        ("/model/m%3A1/invoke", "{}", Protocol::Bedrock, "\"end_turn\""),
-        ("/model/m%3A1/invoke-with-response-stream", "{}", Protocol::Bedrock, ":event-type"),
-        ("/v1/chat/completions", plain, Protocol::OpenAi, "\"chat.completion\""),
-        ("/v1/chat/completions", stream, Protocol::OpenAi, "data: [DONE]"),
-        ("/v1/responses", plain, Protocol::Responses, "\"output_text\""),
-        ("/v1/responses", stream, Protocol::Responses, "event: response.completed"),
-        ("/v1beta/models/m:1:generateContent", "{}", Protocol::Gemini, "\"candidates\""),
-        ("/v1beta/models/m:1:streamGenerateContent?alt=sse", "{}", Protocol::Gemini, "data: {"),
+        (
+            "/v1/messages?beta=true",
+            plain,
+            Protocol::Anthropic,
+            "\"end_turn\"",
+        ),
+        (
+            "/v1/messages",
+            stream,
+            Protocol::Anthropic,
+            "event: message_stop",
+        ),
+        (
+            "/v1/projects/p/models/m:1:rawPredict",
+            "{}",
+            Protocol::Vertex,
+            "\"end_turn\"",
+        ),
+        (
+            "/v1/projects/p/models/m:1:streamRawPredict",
+            "{}",
+            Protocol::Vertex,
+            "event: message_stop",
+        ),
+        (
+            "/model/m%3A1/invoke",
+            "{}",
+            Protocol::Bedrock,
+            "\"end_turn\"",
+        ),
+        (
+            "/model/m%3A1/invoke-with-response-stream",
+            "{}",
+            Protocol::Bedrock,
+            ":event-type",
+        ),
+        (
+            "/v1/chat/completions",
+            plain,
+            Protocol::OpenAi,
+            "\"chat.completion\"",
+        ),
+        (
+            "/v1/chat/completions",
+            stream,
+            Protocol::OpenAi,
+            "data: [DONE]",
+        ),
+        (
+            "/v1/responses",
+            plain,
+            Protocol::Responses,
+            "\"output_text\"",
+        ),
+        (
+            "/v1/responses",
+            stream,
+            Protocol::Responses,
+            "event: response.completed",
+        ),
+        (
+            "/v1beta/models/m:1:generateContent",
+            "{}",
+            Protocol::Gemini,
+            "\"candidates\"",
+        ),
+        (
+            "/v1beta/models/m:1:streamGenerateContent?alt=sse",
+            "{}",
+            Protocol::Gemini,
+            "data: {",
+        ),
     ] {
         let server = always(Reply::Text("hi".into()));
         assert!(post(&server, path, body).contains(mark), "{path}");
         let seen = &server.requests()[0];
-        assert_eq!((seen.protocol, &*seen.model, &*seen.path), (protocol, "m:1", path));
+        assert_eq!(
+            (seen.protocol, &*seen.model, &*seen.path),
+            (protocol, "m:1", path)
+        );
     }
 }
 
@@ -60,6 +129,9 @@ fn other_requests_never_reach_the_script() {
 fn a_chunked_body_is_joined() {
     let server = always(Reply::Text("hi".into()));
     let head = "POST /v1/messages HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
-    send(&server, &format!("{head}9\r\n{{\"model\":\r\n4\r\n\"m\"}}\r\n0\r\n\r\n"));
+    send(
+        &server,
+        &format!("{head}9\r\n{{\"model\":\r\n4\r\n\"m\"}}\r\n0\r\n\r\n"),
+    );
     assert_eq!(server.requests()[0].model, "m");
 }

@@ -15,7 +15,10 @@ pub const KEY: &str = "dummy-key-0123";
 pub const PROVIDERS: [&str; 2] = ["anthropic", "openai"];
 
 pub fn pairs<T: FromIterator<(String, String)>>(pairs: &[(&str, &str)]) -> T {
-    pairs.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
+    pairs
+        .iter()
+        .map(|(name, value)| (name.to_string(), value.to_string()))
+        .collect()
 }
 
 pub fn always(reply: Reply) -> StandIn {
@@ -23,13 +26,19 @@ pub fn always(reply: Reply) -> StandIn {
 }
 
 pub fn error(status: u16, message: &str) -> Reply {
-    Reply::Error { status, message: message.into(), retry_after: None }
+    Reply::Error {
+        status,
+        message: message.into(),
+        retry_after: None,
+    }
 }
 
 pub fn client(provider: &str, url: &str) -> Connection {
     let prefix = provider.to_uppercase();
-    let variables: BTreeMap<_, _> =
-        pairs(&[(&format!("{prefix}_BASE_URL"), url), (&format!("{prefix}_API_KEY"), KEY)]);
+    let variables: BTreeMap<_, _> = pairs(&[
+        (&format!("{prefix}_BASE_URL"), url),
+        (&format!("{prefix}_API_KEY"), KEY),
+    ]);
     connect(Some(&format!("{provider}/m")), &variables).unwrap()
 }
 
@@ -37,7 +46,10 @@ pub fn request(prompt: &str) -> ChatRequest {
     ChatRequest {
         model: "m".into(),
         system: "Be brief.".into(),
-        messages: vec![Message { role: Role::User, blocks: vec![Block::Text(prompt.into())] }],
+        messages: vec![Message {
+            role: Role::User,
+            blocks: vec![Block::Text(prompt.into())],
+        }],
         tools: vec![ToolSpec {
             name: "Skill".into(),
             description: "Loads one.".into(),
@@ -50,7 +62,9 @@ pub fn request(prompt: &str) -> ChatRequest {
 }
 
 pub fn say_hello(provider: &str, url: &str) -> Result<ChatReply, ChatError> {
-    client(provider, url).chat.complete(&request("hello"), &Cancel::default())
+    client(provider, url)
+        .chat
+        .complete(&request("hello"), &Cancel::default())
 }
 
 /// The URL of a server that answers one request with this body, for replies that the stand-in never gives.

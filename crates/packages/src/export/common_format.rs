@@ -9,8 +9,10 @@ use skilltrial_core::{Case, Check, Format, Input, Problem, Rule, Source, Suite};
 use crate::Subject;
 use crate::files::{File, Files};
 
-const TARGETS: [(Format, &str); 2] =
-    [(Format::Triggers, "evals/triggers.json"), (Format::Evals, "evals/evals.json")];
+const TARGETS: [(Format, &str); 2] = [
+    (Format::Triggers, "evals/triggers.json"),
+    (Format::Evals, "evals/evals.json"),
+];
 /// Keys that decide nothing and that an author would miss.
 const REMARKS: [&str; 12] = [
     "name",
@@ -34,23 +36,44 @@ type Places<'a> = &'a dyn Fn(&Path) -> Option<String>;
 
 /// Replaces each test file that the two can say in full, and tells which it did.
 pub(super) fn convert(subject: &Subject, files: &mut Files, places: Places<'_>) -> Vec<Problem> {
-    let sources: BTreeSet<&Path> = subject.suites.iter().map(|suite| &*suite.source.file).collect();
-    let suites_of =
-        |source: &Path| Vec::from_iter(subject.suites.iter().filter(|it| *it.source.file == *source));
+    let sources: BTreeSet<&Path> = subject
+        .suites
+        .iter()
+        .map(|suite| &*suite.source.file)
+        .collect();
+    let suites_of = |source: &Path| {
+        Vec::from_iter(
+            subject
+                .suites
+                .iter()
+                .filter(|it| *it.source.file == *source),
+        )
+    };
     // A request and its label are the whole of a trigger test. A task's unread key may be a check.
     let has_more = |source: &Path| {
-        let has_tasks = suites_of(source).iter().any(|suite| suite.format != Format::Triggers);
+        let has_tasks = suites_of(source)
+            .iter()
+            .any(|suite| suite.format != Format::Triggers);
         unread(subject, source).any(|problem| has_tasks || problem.is_error())
     };
     let mut convertible = Vec::from_iter(sources.into_iter().filter(|source| {
         !has_more(source)
-            && suites_of(source).iter().all(|suite| cases(suite, &Value::Null, places).is_some())
+            && suites_of(source)
+                .iter()
+                .all(|suite| cases(suite, &Value::Null, places).is_some())
     }));
     // A file that stays under one of the two names keeps the others out, and they may in turn keep out more.
     for (format, target) in TARGETS.iter().chain(&TARGETS) {
-        if files.contains_key(*target) && !convertible.iter().any(|it| places(it).as_deref() == Some(target))
+        if files.contains_key(*target)
+            && !convertible
+                .iter()
+                .any(|it| places(it).as_deref() == Some(target))
         {
-            convertible.retain(|source| suites_of(source).iter().all(|suite| suite.format != *format));
+            convertible.retain(|source| {
+                suites_of(source)
+                    .iter()
+                    .all(|suite| suite.format != *format)
+            });
         }
     }
 
@@ -61,10 +84,17 @@ pub(super) fn convert(subject: &Subject, files: &mut Files, places: Places<'_>) 
         let suites = subject.suites.iter().filter(|suite| suite.format == format);
         let suites = Vec::from_iter(suites.filter_map(|suite| {
             let file = originals.get(&*suite.source.file)?;
-            Some((suite, file, serde_json::from_slice(&file.bytes).unwrap_or(Value::Null)))
+            Some((
+                suite,
+                file,
+                serde_json::from_slice(&file.bytes).unwrap_or(Value::Null),
+            ))
         }));
         let mut all = Vec::from_iter(
-            suites.iter().filter_map(|(suite, _, written)| cases(suite, written, places)).flatten(),
+            suites
+                .iter()
+                .filter_map(|(suite, _, written)| cases(suite, written, places))
+                .flatten(),
         );
         let file = match suites.as_slice() {
             [] => continue,
@@ -80,14 +110,26 @@ pub(super) fn convert(subject: &Subject, files: &mut Files, places: Places<'_>) 
         };
         for (suite, original, _) in &suites {
             if **original != file || subject.skill.dir.join(target) != *suite.source.file {
-                let note = Problem::note("converted", format!("in the package, these tests are {target}"));
+                let note = Problem::note(
+                    "converted",
+                    format!("in the package, these tests are {target}"),
+                );
                 let remedy = unread(subject, &suite.source.file).next().map(|_| {
                     "the keys that skilltrial does not read stay behind; --as-written keeps them".into()
                 });
-                notes.push(Problem { remedy, ..note.at(&Source::file(&suite.source.file)) });
+                notes.push(Problem {
+                    remedy,
+                    ..note.at(&Source::file(&suite.source.file))
+                });
             }
         }
-        files.insert(target.to_owned(), File { is_test: true, ..file });
+        files.insert(
+            target.to_owned(),
+            File {
+                is_test: true,
+                ..file
+            },
+        );
     }
     notes
 }
@@ -101,7 +143,9 @@ fn unread<'a>(subject: &'a Subject, file: &'a Path) -> impl Iterator<Item = &'a 
 
 /// `None` if the suite holds something that the format has no words for. `written` is the author's document.
 fn cases(suite: &Suite, written: &Value, places: Places<'_>) -> Option<Vec<Map<String, Value>>> {
-    let has_own_repeats = suite.repeats.is_some_and(|repeats| repeats != suite.format.default_repeats());
+    let has_own_repeats = suite
+        .repeats
+        .is_some_and(|repeats| repeats != suite.format.default_repeats());
     if !matches!(suite.format, Format::Triggers | Format::Evals) || has_own_repeats {
         return None;
     }
@@ -110,27 +154,51 @@ fn cases(suite: &Suite, written: &Value, places: Places<'_>) -> Option<Vec<Map<S
     let case = |(position, case): (usize, &Case)| {
         let mut entry = Map::new();
         if suite.format == Format::Evals || case.id != (position + 1).to_string() {
-            let number = case.id.parse::<u32>().ok().filter(|number| number.to_string() == case.id);
-            entry.insert("id".into(), number.map_or_else(|| json!(case.id), Value::from));
+            let number = case
+                .id
+                .parse::<u32>()
+                .ok()
+                .filter(|number| number.to_string() == case.id);
+            entry.insert(
+                "id".into(),
+                number.map_or_else(|| json!(case.id), Value::from),
+            );
         }
         if suite.format == Format::Triggers {
             entry.insert("query".into(), json!(case.prompt));
-            entry.extend(case.expected_output.as_ref().map(|text| ("rationale".into(), json!(text))));
+            entry.extend(
+                case.expected_output
+                    .as_ref()
+                    .map(|text| ("rationale".into(), json!(text))),
+            );
         } else {
             entry.insert("prompt".into(), json!(case.prompt));
-            entry.extend(case.expected_output.as_ref().map(|text| ("expected_output".into(), json!(text))));
+            entry.extend(
+                case.expected_output
+                    .as_ref()
+                    .map(|text| ("expected_output".into(), json!(text))),
+            );
             entry.insert("expectations".into(), json!(statements(case)?));
         }
-        entry.extend(case.should_trigger().map(|fires| ("should_trigger".into(), json!(fires))));
+        entry.extend(
+            case.should_trigger()
+                .map(|fires| ("should_trigger".into(), json!(fires))),
+        );
         let inputs = case.workspace.inputs.iter().map(|input| match input {
             Input::Copy { to, from, .. } if lands_unasked(to.as_str(), from, case) => places(from),
             _ => None,
         });
         let inputs = inputs.collect::<Option<Vec<_>>>()?;
         entry.extend((!inputs.is_empty()).then(|| ("files".into(), json!(inputs))));
-        let remarks = by_prompt.get(case.prompt.as_str()).into_iter().copied().flatten();
+        let remarks = by_prompt
+            .get(case.prompt.as_str())
+            .into_iter()
+            .copied()
+            .flatten();
         entry.extend(
-            remarks.filter(|(key, _)| REMARKS.contains(&key.as_str())).map(|(k, v)| (k.clone(), v.clone())),
+            remarks
+                .filter(|(key, _)| REMARKS.contains(&key.as_str()))
+                .map(|(k, v)| (k.clone(), v.clone())),
         );
         Some(entry)
     };
@@ -144,13 +212,19 @@ fn lands_unasked(to: &str, from: &Path, case: &Case) -> bool {
 
 /// `None` unless every check is a plain statement.
 fn statements(case: &Case) -> Option<Vec<&str>> {
-    let checks =
-        Vec::from_iter(case.checks.iter().filter(|it| !matches!(it.rule, Rule::SkillTriggered { .. })));
+    let checks = Vec::from_iter(
+        case.checks
+            .iter()
+            .filter(|it| !matches!(it.rule, Rule::SkillTriggered { .. })),
+    );
     let is_plain = |check: &Check| check.weight == 1.0 && check.category.is_none();
     let mut statements = Vec::new();
     for check in &checks {
         match &check.rule {
-            Rule::Statement { text, guidance: None } if is_plain(check) => statements.push(text.as_str()),
+            Rule::Statement {
+                text,
+                guidance: None,
+            } if is_plain(check) => statements.push(text.as_str()),
             // The reader makes this one from `expected_output`.
             Rule::Statement { text, .. }
                 if checks.len() == 1 && case.expected_output.as_ref() == Some(text) => {}
@@ -165,8 +239,15 @@ fn index_by_text<'a>(value: &'a Value, index: &mut HashMap<&'a str, &'a Map<Stri
     match value {
         Value::Array(items) => items.iter().for_each(|item| index_by_text(item, index)),
         Value::Object(fields) => {
-            index.extend(fields.values().filter_map(Value::as_str).map(|text| (text, fields)));
-            fields.values().for_each(|inner| index_by_text(inner, index));
+            index.extend(
+                fields
+                    .values()
+                    .filter_map(Value::as_str)
+                    .map(|text| (text, fields)),
+            );
+            fields
+                .values()
+                .for_each(|inner| index_by_text(inner, index));
         }
         _ => {}
     }
@@ -174,15 +255,27 @@ fn index_by_text<'a>(value: &'a Value, index: &mut HashMap<&'a str, &'a Map<Stri
 
 /// Whether the author's file has the common shape, and so can go along byte for byte.
 fn already_says(written: &Value, format: Format, cases: &[Map<String, Value>]) -> bool {
-    let list = if format == Format::Triggers { Some(written) } else { written.get("evals") };
-    let said = |value: Option<&Value>| value.filter(|it| !it.is_null() && **it != json!([])).cloned();
+    let list = if format == Format::Triggers {
+        Some(written)
+    } else {
+        written.get("evals")
+    };
+    let said = |value: Option<&Value>| {
+        value
+            .filter(|it| !it.is_null() && **it != json!([]))
+            .cloned()
+    };
     let agrees = |(written, case): (&Value, &Map<String, Value>)| {
         let keys = ["query", "prompt", "expectations", "should_trigger", "files"];
-        keys.into_iter().all(|key| said(written.get(key)) == said(case.get(key)))
+        keys.into_iter()
+            .all(|key| said(written.get(key)) == said(case.get(key)))
     };
     // Any other list beside `evals` holds cases that go elsewhere.
-    let lists =
-        written.as_object().into_iter().flatten().filter(|(_, it)| it.get(0).is_some_and(Value::is_object));
+    let lists = written
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, it)| it.get(0).is_some_and(Value::is_object));
     lists.count() <= 1
         && list
             .and_then(Value::as_array)
@@ -190,7 +283,12 @@ fn already_says(written: &Value, format: Format, cases: &[Map<String, Value>]) -
 }
 
 fn renumber_if_ids_clash(cases: &mut [Map<String, Value>]) {
-    let ids = Vec::from_iter(cases.iter().filter_map(|case| case.get("id")).map(Value::to_string));
+    let ids = Vec::from_iter(
+        cases
+            .iter()
+            .filter_map(|case| case.get("id"))
+            .map(Value::to_string),
+    );
     if BTreeSet::from_iter(&ids).len() < ids.len() {
         for (number, case) in (1..).zip(cases) {
             case.insert("id".into(), json!(number));

@@ -43,7 +43,10 @@ enum Layout {
 impl Package {
     pub fn of(subject: &Subject, tests: Tests) -> Result<Self, Problem> {
         let (snapshot, skill) = (subject.snapshot(Links::WithinProject)?, &subject.skill);
-        let name = skill.dir.file_name().map_or("skill".into(), |name| name.to_string_lossy().into_owned());
+        let name = skill
+            .dir
+            .file_name()
+            .map_or("skill".into(), |name| name.to_string_lossy().into_owned());
         let mut package = Self {
             name,
             form: skill.form,
@@ -52,7 +55,8 @@ impl Package {
             files: Files::new(),
             origin: skill.dir.clone(),
         };
-        let has_tests = !subject.suites.is_empty() || subject.problems.iter().any(Problem::is_error);
+        let has_tests =
+            !subject.suites.is_empty() || subject.problems.iter().any(Problem::is_error);
         let is_wanted = match tests {
             Tests::Converted => has_tests,
             Tests::AsWritten => true,
@@ -62,9 +66,16 @@ impl Package {
             package.add_with_tests(subject, &snapshot, tests)?;
             // A faulty test file goes along as it is.
             let faults = subject.problems.iter().filter(|problem| problem.is_error());
-            package.problems.extend(faults.map(|it| Problem { severity: Severity::Warning, ..it.clone() }));
+            package.problems.extend(faults.map(|it| Problem {
+                severity: Severity::Warning,
+                ..it.clone()
+            }));
         } else {
-            package.files = snapshot.files.into_iter().filter(|(_, file)| !file.is_test).collect();
+            package.files = snapshot
+                .files
+                .into_iter()
+                .filter(|(_, file)| !file.is_test)
+                .collect();
         }
         if skill.form == Form::Subagent && has_tests {
             let message = "a sub-agent is one file, so its tests stay in the project";
@@ -82,11 +93,20 @@ impl Package {
         tests: Tests,
     ) -> Result<(), Problem> {
         let has_outside = snapshot.files.keys().any(|path| path.starts_with("../"));
-        let layouts = if has_outside { &[Layout::Near, Layout::Mirror][..] } else { &[Layout::Near] };
-        let conversions = if tests == Tests::Converted { &[true, false][..] } else { &[false] };
+        let layouts = if has_outside {
+            &[Layout::Near, Layout::Mirror][..]
+        } else {
+            &[Layout::Near]
+        };
+        let conversions = if tests == Tests::Converted {
+            &[true, false][..]
+        } else {
+            &[false]
+        };
         let mut best: Option<(read_back::Outcome, Files, Vec<Problem>)> = None;
-        for (&converts, &layout) in
-            conversions.iter().flat_map(|it| layouts.iter().map(move |layout| (it, layout)))
+        for (&converts, &layout) in conversions
+            .iter()
+            .flat_map(|it| layouts.iter().map(move |layout| (it, layout)))
         {
             let moved = places(snapshot, layout);
             let mut files = Files::new();
@@ -97,12 +117,17 @@ impl Package {
             if files.len() < snapshot.files.len() {
                 continue;
             }
-            let notes =
-                if converts { common_format::convert(subject, &mut files, &moved) } else { Vec::new() };
+            let notes = if converts {
+                common_format::convert(subject, &mut files, &moved)
+            } else {
+                Vec::new()
+            };
             let outcome = read_back::compare(subject, &self.name, &files)?;
             let is_whole = outcome.losses.is_empty();
             // A conversion that loses anything is never better than the author's own files.
-            let is_better = best.as_ref().is_none_or(|(best, ..)| outcome.losses.len() < best.losses.len());
+            let is_better = best
+                .as_ref()
+                .is_none_or(|(best, ..)| outcome.losses.len() < best.losses.len());
             if is_whole || (is_better && !converts) {
                 best = Some((outcome, files, notes));
             }
@@ -111,11 +136,15 @@ impl Package {
             }
         }
         let (outcome, files, notes) = best.ok_or_else(|| {
-            Problem::error("tests-collide", "tests inside and outside the skill's folder have the same names")
-                .remedy("rename the skill's `evals/project` folder")
+            Problem::error(
+                "tests-collide",
+                "tests inside and outside the skill's folder have the same names",
+            )
+            .remedy("rename the skill's `evals/project` folder")
         })?;
         (self.files, self.tests) = (files, outcome.tests);
-        self.problems.extend(notes.into_iter().chain(outcome.losses));
+        self.problems
+            .extend(notes.into_iter().chain(outcome.losses));
         Ok(())
     }
 
@@ -129,18 +158,27 @@ impl Package {
 
     /// The name without the `.md` of a sub-agent.
     pub fn stem(&self) -> &str {
-        self.name.strip_suffix(".md").filter(|_| self.form == Form::Subagent).unwrap_or(&self.name)
+        self.name
+            .strip_suffix(".md")
+            .filter(|_| self.form == Form::Subagent)
+            .unwrap_or(&self.name)
     }
 
     /// A `.skill` file is the same.
     pub fn zip(&self) -> Result<Vec<u8>, Problem> {
-        let prefix = if self.form == Form::Skill { format!("{}/", self.name) } else { String::new() };
+        let prefix = if self.form == Form::Skill {
+            format!("{}/", self.name)
+        } else {
+            String::new()
+        };
         archive::write(&self.files, &prefix)
     }
 
     pub fn write_zip(&self, file: &Path, overwrite: bool) -> Result<(), Problem> {
         if !overwrite && file.symlink_metadata().is_ok() {
-            return Err(exists(file).remedy("pass --force to overwrite it, or choose another with -o"));
+            return Err(
+                exists(file).remedy("pass --force to overwrite it, or choose another with -o")
+            );
         }
         File::plain(self.zip()?).write(file).map_err(io_problem)
     }
@@ -152,13 +190,21 @@ impl Package {
             return Err(exists(&path).remedy("delete it first, or choose another folder"));
         }
         if path.starts_with(&self.origin) {
-            let problem = Problem::error("inside-the-skill", "the copy would lie inside the skill itself");
-            return Err(problem.at(&Source::file(&path)).remedy("choose a folder outside it"));
+            let problem = Problem::error(
+                "inside-the-skill",
+                "the copy would lie inside the skill itself",
+            );
+            return Err(problem
+                .at(&Source::file(&path))
+                .remedy("choose a folder outside it"));
         }
         match self.form {
             Form::Skill => files::create_folder(&self.files, &path)?,
             Form::Subagent => {
-                self.files.values().try_for_each(|file| file.write(&path)).map_err(io_problem)?;
+                self.files
+                    .values()
+                    .try_for_each(|file| file.write(&path))
+                    .map_err(io_problem)?;
             }
         }
         Ok(path)
@@ -172,7 +218,8 @@ fn exists(path: &Path) -> Problem {
 /// Where each file of the project lies in the package, under one layout.
 fn places(snapshot: &Snapshot, layout: Layout) -> impl Fn(&Path) -> Option<String> {
     let outside = snapshot.files.keys().filter(|path| path.starts_with("../"));
-    let folders = Vec::from_iter(outside.map(|path| files::absolute(&snapshot.base, format!("{path}/.."))));
+    let folders =
+        Vec::from_iter(outside.map(|path| files::absolute(&snapshot.base, format!("{path}/.."))));
     let folders = Vec::from_iter(folders.iter().map(PathBuf::as_path));
     let (top, home) = match (layout, folders.first()) {
         (Layout::Near, Some(first)) => (files::common_folder(first, &folders).to_owned(), "evals"),
@@ -180,14 +227,25 @@ fn places(snapshot: &Snapshot, layout: Layout) -> impl Fn(&Path) -> Option<Strin
     };
     move |path| match path.starts_with(&snapshot.base) {
         true => files::relative(&snapshot.base, path),
-        false => Some(format!("{home}/{}", path.strip_prefix(&top).ok()?.to_str()?)),
+        false => Some(format!(
+            "{home}/{}",
+            path.strip_prefix(&top).ok()?.to_str()?
+        )),
     }
 }
 
 /// We add no such link, and the author's text is not ours to change.
 fn link_to_tests(subject: &Subject) -> Option<Problem> {
     let mut lines = (1..).zip(subject.skill.text.lines());
-    let (line, _) = lines.find(|(_, text)| text.contains("](evals/") || text.contains("](./evals/"))?;
-    let problem = Problem::warning("links-to-tests", "the skill links to its tests, so agents may load them");
-    Some(problem.at(&subject.skill.source.at_line(line)).remedy("remove the link"))
+    let (line, _) =
+        lines.find(|(_, text)| text.contains("](evals/") || text.contains("](./evals/"))?;
+    let problem = Problem::warning(
+        "links-to-tests",
+        "the skill links to its tests, so agents may load them",
+    );
+    Some(
+        problem
+            .at(&subject.skill.source.at_line(line))
+            .remedy("remove the link"),
+    )
 }

@@ -27,7 +27,10 @@ pub(super) fn compare(original: &Subject, name: &str, files: &Files) -> Result<O
 
     let mut arrived = HashMap::<String, usize>::new();
     for suite in &copy.suites {
-        suite.cases.iter().for_each(|case| *arrived.entry(essence(case, suite.kind)).or_default() += 1);
+        suite
+            .cases
+            .iter()
+            .for_each(|case| *arrived.entry(essence(case, suite.kind)).or_default() += 1);
     }
     let mut losses = Vec::new();
     for suite in &original.suites {
@@ -40,21 +43,46 @@ pub(super) fn compare(original: &Subject, name: &str, files: &Files) -> Result<O
         };
         let lost = suite.cases.iter().filter(is_lost).count();
         if lost > 0 {
-            let message =
-                format!("{} of this file cannot be read the same from the package", count(lost, "test"));
-            losses.push(Problem::warning("tests-differ", message).at(&suite.source).remedy(REMEDY));
+            let message = format!(
+                "{} of this file cannot be read the same from the package",
+                count(lost, "test")
+            );
+            losses.push(
+                Problem::warning("tests-differ", message)
+                    .at(&suite.source)
+                    .remedy(REMEDY),
+            );
         }
     }
     let is_new = |problem: &&Problem| {
-        problem.is_error() && !original.problems.iter().any(|it| it.is_error() && it.code == problem.code)
+        problem.is_error()
+            && !original
+                .problems
+                .iter()
+                .any(|it| it.is_error() && it.code == problem.code)
     };
-    if let Some(fault) = copy.problems.iter().find(is_new).filter(|_| losses.is_empty()) {
-        let file = fault.file.as_deref().and_then(|file| file.strip_prefix(&folder).ok());
+    if let Some(fault) = copy
+        .problems
+        .iter()
+        .find(is_new)
+        .filter(|_| losses.is_empty())
+    {
+        let file = fault
+            .file
+            .as_deref()
+            .and_then(|file| file.strip_prefix(&folder).ok());
         let message = format!("in the package, {}", fault.message);
         let source = Source::file(original.skill.dir.join(file.unwrap_or(Path::new(""))));
-        losses.push(Problem::warning("tests-differ", message).at(&source).remedy(REMEDY));
+        losses.push(
+            Problem::warning("tests-differ", message)
+                .at(&source)
+                .remedy(REMEDY),
+        );
     }
-    Ok(Outcome { tests: copy.counts(), losses })
+    Ok(Outcome {
+        tests: copy.counts(),
+        losses,
+    })
 }
 
 /// Whether `holder` has every test of `other`'s, wherever and in whatever dialect.
@@ -77,13 +105,20 @@ fn essence(case: &Case, kind: SuiteKind) -> String {
     };
     let input = |input: &Input| match input {
         Input::Copy { to, from, .. } => {
-            json!([to, fs_err::read(from).ok().map(|bytes| blake3::hash(&bytes).to_string())])
+            json!([
+                to,
+                fs_err::read(from)
+                    .ok()
+                    .map(|bytes| blake3::hash(&bytes).to_string())
+            ])
         }
         other => json!(other),
     };
     json!([
         case.prompt,
-        case.expected_output.as_ref().filter(|_| kind == SuiteKind::Task),
+        case.expected_output
+            .as_ref()
+            .filter(|_| kind == SuiteKind::Task),
         Value::from_iter(case.checks.iter().map(check)),
         Value::from_iter(case.workspace.inputs.iter().map(input)),
     ])

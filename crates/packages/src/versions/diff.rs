@@ -75,19 +75,25 @@ pub(super) fn changes(older: &Files, newer: &Files) -> Vec<Change> {
 }
 
 fn unified(before: Option<&File>, after: Option<&File>) -> String {
-    let mode = match before.zip(after).map(|(before, after)| (before.executable, after.executable)) {
+    let mode = match before
+        .zip(after)
+        .map(|(before, after)| (before.executable, after.executable))
+    {
         Some((false, true)) => "now executable\n",
         Some((true, false)) => "no longer executable\n",
         _ => "",
     };
     let [before, after] = [before, after].map(|file| file.map_or(&[][..], |file| &file.bytes));
-    let content =
-        match [before, after].map(|bytes| str::from_utf8(bytes).ok().filter(|it| !it.contains('\0'))) {
-            [Some(before), Some(after)] => {
-                TextDiff::configure().timeout(PATIENCE).diff_lines(before, after).unified_diff().to_string()
-            }
-            _ if before == after => String::new(),
-            _ => format!("binary, from {} to {} bytes\n", before.len(), after.len()),
-        };
+    let content = match [before, after]
+        .map(|bytes| str::from_utf8(bytes).ok().filter(|it| !it.contains('\0')))
+    {
+        [Some(before), Some(after)] => TextDiff::configure()
+            .timeout(PATIENCE)
+            .diff_lines(before, after)
+            .unified_diff()
+            .to_string(),
+        _ if before == after => String::new(),
+        _ => format!("binary, from {} to {} bytes\n", before.len(), after.len()),
+    };
     format!("{mode}{content}")
 }

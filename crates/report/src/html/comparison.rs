@@ -9,11 +9,18 @@ use crate::words::{self, number};
 
 pub fn comparison(run: &Run, comparison: &Comparison) -> Markup {
     let effect = &comparison.pass_rate;
-    let on_new =
-        effect.new_cases.map(|it| Estimate { low: Some(it.low), high: Some(it.high), ..effect.delta });
+    let on_new = effect.new_cases.map(|it| Estimate {
+        low: Some(it.low),
+        high: Some(it.high),
+        ..effect.delta
+    });
     let notes = (words::comparison::caveats(comparison).into_iter())
         .chain(words::comparison::blind(comparison).into_iter().flatten())
-        .chain(words::review::choices(comparison, &run.choices, &run.manifest.preferences));
+        .chain(words::review::choices(
+            comparison,
+            &run.choices,
+            &run.manifest.preferences,
+        ));
     html! {
         div.card.grow {
             h3 { (comparison.arm) " against " (comparison.against) }

@@ -48,9 +48,16 @@ pub fn output(work: &Work) -> Markup {
     }
 }
 
-fn exhibit(Exhibit { artifact, content, href }: &Exhibit) -> Markup {
+fn exhibit(
+    Exhibit {
+        artifact,
+        content,
+        href,
+    }: &Exhibit,
+) -> Markup {
     let source = |media_type: &str, bytes: &[u8]| {
-        href.clone().unwrap_or_else(|| format!("data:{media_type};base64,{}", STANDARD.encode(bytes)))
+        href.clone()
+            .unwrap_or_else(|| format!("data:{media_type};base64,{}", STANDARD.encode(bytes)))
     };
     let change = match artifact.change {
         Change::Created => "new",

@@ -16,12 +16,25 @@ const MOST_CASES: usize = 100;
 const MOST_MARKS: usize = 3000;
 
 pub fn grid(suite: Suite, links: &dyn Links, page: usize) -> Markup {
-    let Some((candidate, summary)) = suite.candidate() else { return html! {} };
+    let Some((candidate, summary)) = suite.candidate() else {
+        return html! {};
+    };
     let is_task = suite.planned.kind == SuiteKind::Task;
-    let mut cases: Vec<_> = candidate.cases.iter().zip(&summary.cases).enumerate().collect();
+    let mut cases: Vec<_> = candidate
+        .cases
+        .iter()
+        .zip(&summary.cases)
+        .enumerate()
+        .collect();
     cases.sort_by_cached_key(|(_, (case, _))| Reverse(parts::case_status(case)));
     let trials: usize = suite.arms.iter().map(|arm| arm.arm.repeats as usize).sum();
-    let checks = suite.planned.cases.iter().map(|case| case.checks.len()).max().unwrap_or(0);
+    let checks = suite
+        .planned
+        .cases
+        .iter()
+        .map(|case| case.checks.len())
+        .max()
+        .unwrap_or(0);
     let size = (MOST_MARKS / (trials * (checks + 1)).max(1)).clamp(1, MOST_CASES);
     html! {
         div.card.flush.scroll {
@@ -54,7 +67,11 @@ pub fn grid(suite: Suite, links: &dyn Links, page: usize) -> Markup {
 }
 
 fn fired_instead(case: &CaseSummary) -> Markup {
-    let others: Vec<_> = case.failures.iter().flat_map(|failure| &failure.fired_instead).collect();
+    let others: Vec<_> = case
+        .failures
+        .iter()
+        .flat_map(|failure| &failure.fired_instead)
+        .collect();
     html! { @if !others.is_empty() { " " small { "→ " (words::list(others, 3)) " fired instead" } } }
 }
 
@@ -75,14 +92,26 @@ fn check_rows(suite: Suite, position: usize, case: &CaseTrials) -> Markup {
 
 /// Why the check at this position failed, the first time that it did.
 pub fn evidence(case: &CaseTrials, check: usize) -> Markup {
-    let failure = case.trials.iter().find_map(|trial| match trial.marks.get(check)?.1 {
-        Mark::Scored { held: false, evidence, .. } if !evidence.trim().is_empty() => Some(evidence.trim()),
-        _ => None,
-    });
+    let failure = case
+        .trials
+        .iter()
+        .find_map(|trial| match trial.marks.get(check)?.1 {
+            Mark::Scored {
+                held: false,
+                evidence,
+                ..
+            } if !evidence.trim().is_empty() => Some(evidence.trim()),
+            _ => None,
+        });
     html! { @if let Some(evidence) = failure { div.evidence { (parts::text(&shorten(evidence, 300))) } } }
 }
 
-fn marks(suite: Suite, case: usize, links: Option<&dyn Links>, status: impl Fn(&Trial) -> Status) -> Markup {
+fn marks(
+    suite: Suite,
+    case: usize,
+    links: Option<&dyn Links>,
+    status: impl Fn(&Trial) -> Status,
+) -> Markup {
     html! {
         @for arm in suite.arms {
             td.marks {

@@ -35,7 +35,11 @@ pub struct Tally {
 impl Tally {
     /// `8 of 10 passed, 1 open`.
     pub fn words(&self) -> String {
-        let open = if self.open > 0 { format!(", {} open", self.open) } else { String::new() };
+        let open = if self.open > 0 {
+            format!(", {} open", self.open)
+        } else {
+            String::new()
+        };
         format!("{} of {} passed{open}", self.passed, self.tests)
     }
 }

@@ -9,7 +9,8 @@ const MOST_BYTES: usize = 200_000;
 
 pub fn markdown(text: &str) -> Markup {
     let text = cut_middle(text, MOST_BYTES);
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let mut html = String::from("<div class=\"markdown\">");
     let mut closers = Vec::new();
     for event in Parser::new_ext(&text, options) {
@@ -21,7 +22,9 @@ pub fn markdown(text: &str) -> Markup {
             }
             Event::End(_) => html.extend(closers.pop()),
             Event::Code(code) => html.extend(["<code>", &escaped(&code), "</code>"]),
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => html += &escaped(&text),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                html += &escaped(&text)
+            }
             Event::InlineMath(text) | Event::DisplayMath(text) | Event::FootnoteReference(text) => {
                 html += &escaped(&text);
             }
@@ -43,17 +46,24 @@ fn tags(tag: &Tag) -> (String, String) {
     let address = |url: &str| format!(" <span class=\"faint\">({})</span>", escaped(url));
     match tag {
         Tag::Paragraph => plain("p"),
-        Tag::Heading { level: HeadingLevel::H1, .. } => plain("h4"),
-        Tag::Heading { level: HeadingLevel::H2, .. } => plain("h5"),
+        Tag::Heading {
+            level: HeadingLevel::H1,
+            ..
+        } => plain("h4"),
+        Tag::Heading {
+            level: HeadingLevel::H2,
+            ..
+        } => plain("h5"),
         Tag::Heading { .. } => plain("h6"),
         Tag::BlockQuote(_) => plain("blockquote"),
         Tag::CodeBlock(_) | Tag::HtmlBlock => plain("pre"),
         Tag::List(Some(start)) => (format!("<ol start=\"{start}\">"), "</ol>".to_owned()),
         Tag::List(None) => plain("ul"),
         Tag::Item => plain("li"),
-        Tag::Table(_) => {
-            ("<div class=\"scroll\"><table class=\"sheet\">".to_owned(), "</table></div>".to_owned())
-        }
+        Tag::Table(_) => (
+            "<div class=\"scroll\"><table class=\"sheet\">".to_owned(),
+            "</table></div>".to_owned(),
+        ),
         Tag::TableHead => ("<thead><tr>".to_owned(), "</tr></thead>".to_owned()),
         Tag::TableRow => plain("tr"),
         Tag::TableCell => plain("td"),
@@ -61,9 +71,10 @@ fn tags(tag: &Tag) -> (String, String) {
         Tag::Strong => plain("strong"),
         Tag::Strikethrough => plain("del"),
         Tag::Link { dest_url, .. } => (String::new(), address(dest_url)),
-        Tag::Image { dest_url, .. } => {
-            ("<span class=\"tag none\">image</span> ".to_owned(), address(dest_url))
-        }
+        Tag::Image { dest_url, .. } => (
+            "<span class=\"tag none\">image</span> ".to_owned(),
+            address(dest_url),
+        ),
         _ => plain("span"),
     }
 }

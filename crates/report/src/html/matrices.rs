@@ -30,7 +30,8 @@ pub fn matrices(suite: Suite) -> Markup {
 }
 
 fn confusion(arm: &SuiteSummary) -> Vec<Count<'_>> {
-    let of_firing = arm.kind == SuiteKind::Trigger || arm.metrics.contains_key("false_positive_rate");
+    let of_firing =
+        arm.kind == SuiteKind::Trigger || arm.metrics.contains_key("false_positive_rate");
     let named = |label, yes, no| match label {
         "yes" if of_firing => yes,
         "no" if of_firing => no,
@@ -38,7 +39,11 @@ fn confusion(arm: &SuiteSummary) -> Vec<Count<'_>> {
     };
     let counts = arm.confusion.iter().map(|cell| Count {
         row: named(&cell.expected, "Should fire", "Should not"),
-        column: named(cell.observed.as_deref().unwrap_or("forfeited"), "Fired", "Quiet"),
+        column: named(
+            cell.observed.as_deref().unwrap_or("forfeited"),
+            "Fired",
+            "Quiet",
+        ),
         trials: cell.count,
         is_right: cell.observed.as_ref() == Some(&cell.expected),
     });
@@ -88,9 +93,18 @@ fn matrix(arm: Option<&str>, counts: &[Count]) -> Markup {
 
 /// Skills side by side: who took whose requests, and what the listing lost.
 pub fn who_fired(summary: &Summary) -> Markup {
-    let crowding = summary.crowding.iter().flat_map(|it| routing::crowding(it, MOST_NOTES));
-    let notes: Vec<_> =
-        crowding.chain(summary.agreement.iter().map(|it| routing::agreement(it, MOST_NOTES))).collect();
+    let crowding = summary
+        .crowding
+        .iter()
+        .flat_map(|it| routing::crowding(it, MOST_NOTES));
+    let notes: Vec<_> = crowding
+        .chain(
+            summary
+                .agreement
+                .iter()
+                .map(|it| routing::agreement(it, MOST_NOTES)),
+        )
+        .collect();
     html! {
         @for it in &summary.routing {
             section {

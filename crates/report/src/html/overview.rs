@@ -51,8 +51,13 @@ fn verdict(summary: &Summary, actions: Markup) -> Markup {
     let status = parts::verdict_status(summary);
     let caveats = [
         words::run::realism(summary).map(|(label, text)| (label, text.to_owned())),
-        words::run::rehearsal(summary).filter(|(is_sound, _)| !is_sound).map(|(_, text)| ("rehearsal", text)),
-        summary.stopped.as_ref().map(|stopped| ("stopped", stopped.to_string())),
+        words::run::rehearsal(summary)
+            .filter(|(is_sound, _)| !is_sound)
+            .map(|(_, text)| ("rehearsal", text)),
+        summary
+            .stopped
+            .as_ref()
+            .map(|stopped| ("stopped", stopped.to_string())),
         words::run::partial(summary).map(|text| ("partial", text)),
     ];
     html! {
@@ -79,7 +84,10 @@ fn verdict(summary: &Summary, actions: Markup) -> Markup {
     }
 }
 
-pub(super) fn findings<'a>(findings: impl Iterator<Item = &'a Finding>, names_suites: bool) -> Markup {
+pub(super) fn findings<'a>(
+    findings: impl Iterator<Item = &'a Finding>,
+    names_suites: bool,
+) -> Markup {
     let findings: Vec<_> = findings.collect();
     let (first, rest) = findings.split_at(findings.len().min(MOST_FINDINGS));
     let list = |findings: &[&Finding]| {
@@ -109,7 +117,10 @@ pub(super) fn findings<'a>(findings: impl Iterator<Item = &'a Finding>, names_su
 }
 
 fn suite_table(run: &Run, links: &dyn Links) -> Markup {
-    let mut suites: Vec<(_, Suite)> = run.suites().map(|suite| (run.status(suite), suite)).collect();
+    let mut suites: Vec<(_, Suite)> = run
+        .suites()
+        .map(|suite| (run.status(suite), suite))
+        .collect();
     suites.sort_by_key(|(status, _)| Reverse(*status));
     html! {
         section {
@@ -162,9 +173,14 @@ fn gaps(summary: &Summary) -> Markup {
 fn setting(run: &Run) -> Markup {
     let (summary, manifest) = (run.summary, run.manifest);
     let suites = || summary.suites.iter();
-    let agents: BTreeSet<_> = suites().map(|it| format!("{} {}", it.agent, it.agent_version)).collect();
+    let agents: BTreeSet<_> = suites()
+        .map(|it| format!("{} {}", it.agent, it.agent_version))
+        .collect();
     let models: BTreeSet<_> = suites().flat_map(|it| &it.models).collect();
-    let judges: BTreeSet<_> = suites().flat_map(|it| &it.judge).flat_map(|judge| &judge.models).collect();
+    let judges: BTreeSet<_> = suites()
+        .flat_map(|it| &it.judge)
+        .flat_map(|judge| &judge.models)
+        .collect();
     let method = match words::run::realism(summary) {
         Some((_, statement)) => statement,
         None if suites().any(|it| it.role == ArmRole::Simulated) => {
@@ -184,9 +200,20 @@ fn setting(run: &Run) -> Markup {
         ("Judge", Some(words::list(judges, 8))),
         ("Method", Some(sentence(method))),
         ("Isolation", Some(manifest.isolation.to_string())),
-        ("Rehearsal", words::run::rehearsal(summary).map(|(_, text)| text)),
-        ("Took", manifest.duration_ms.map(|ms| number::seconds(ms as f64 / 1000.0))),
-        ("Spent", (manifest.realism == Realism::Model).then_some(spend)),
+        (
+            "Rehearsal",
+            words::run::rehearsal(summary).map(|(_, text)| text),
+        ),
+        (
+            "Took",
+            manifest
+                .duration_ms
+                .map(|ms| number::seconds(ms as f64 / 1000.0)),
+        ),
+        (
+            "Spent",
+            (manifest.realism == Realism::Model).then_some(spend),
+        ),
         ("Run", Some(manifest.id.clone())),
     ];
     html! {

@@ -58,22 +58,34 @@ pub fn linked_mark(status: Status, label: &str, href: Option<&str>) -> Markup {
 }
 
 pub fn held(held: Option<bool>) -> Status {
-    held.map_or(Status::NotMeasured, |held| if held { Status::Pass } else { Status::Fail })
+    held.map_or(Status::NotMeasured, |held| {
+        if held { Status::Pass } else { Status::Fail }
+    })
 }
 
 pub fn trial_status(trial: &Trial) -> Status {
     let pass = trial.pass().filter(|_| trial.result.is_some());
-    pass.map_or(Status::NotApplicable, |pass| held(pass.value().map(|pass| pass > 0.0)))
+    pass.map_or(Status::NotApplicable, |pass| {
+        held(pass.value().map(|pass| pass > 0.0))
+    })
 }
 
 /// A case passes if every trial of it that was started did.
 pub fn case_status(case: &CaseTrials) -> Status {
-    case.trials.iter().map(trial_status).max().unwrap_or(Status::NotApplicable)
+    case.trials
+        .iter()
+        .map(trial_status)
+        .max()
+        .unwrap_or(Status::NotApplicable)
 }
 
 /// The first repeat that went worst.
 pub fn telling_repeat(case: &CaseTrials) -> u32 {
-    case.trials.iter().rev().max_by_key(|trial| trial_status(trial)).map_or(0, |trial| trial.repeat)
+    case.trials
+        .iter()
+        .rev()
+        .max_by_key(|trial| trial_status(trial))
+        .map_or(0, |trial| trial.repeat)
 }
 
 pub fn check_status(trial: &Trial, check: usize) -> Status {
@@ -99,8 +111,10 @@ pub fn verdict_word(summary: &Summary) -> String {
 
 /// With a capital, unless it starts with a name such as `with_skill`.
 pub fn sentence(text: &str) -> String {
-    let is_word =
-        text.split([' ', ':', ',']).next().is_some_and(|word| word.chars().all(char::is_alphabetic));
+    let is_word = text
+        .split([' ', ':', ','])
+        .next()
+        .is_some_and(|word| word.chars().all(char::is_alphabetic));
     let mut letters = text.chars();
     match letters.next().filter(|_| is_word) {
         Some(first) => first.to_uppercase().chain(letters).collect(),
@@ -177,7 +191,12 @@ fn problem(problem: &Problem) -> Markup {
 }
 
 /// Links to the pages before and after this one. Pages count from 0.
-pub fn pager(page: usize, size: usize, total: usize, href: impl Fn(usize) -> Option<String>) -> Markup {
+pub fn pager(
+    page: usize,
+    size: usize,
+    total: usize,
+    href: impl Fn(usize) -> Option<String>,
+) -> Markup {
     let end = page.saturating_add(1).saturating_mul(size).min(total);
     html! {
         @if total > size {

@@ -34,22 +34,41 @@ fn anchor(spot: Spot) -> String {
 
 /// `load` reads a stored trial. Of a large run, the trials that failed are kept first.
 pub fn report(run: &Run, load: &mut dyn FnMut(&TrialKey) -> Option<Work>) -> String {
-    let mut spots: Vec<_> =
-        run.suites().flat_map(|suite| suite.spots().map(move |spot| (suite, spot))).collect();
+    let mut spots: Vec<_> = run
+        .suites()
+        .flat_map(|suite| suite.spots().map(move |spot| (suite, spot)))
+        .collect();
     spots.sort_by_cached_key(|(suite, spot)| {
-        let candidate = suite.candidate().and_then(|(arm, _)| arm.cases.get(spot.case));
-        let status =
-            candidate.and_then(|case| case.trials.get(spot.repeat as usize)).map(parts::trial_status);
-        (Reverse(status), spot.repeat, suite.planned.kind == SuiteKind::Trigger)
+        let candidate = suite
+            .candidate()
+            .and_then(|(arm, _)| arm.cases.get(spot.case));
+        let status = candidate
+            .and_then(|case| case.trials.get(spot.repeat as usize))
+            .map(parts::trial_status);
+        (
+            Reverse(status),
+            spot.repeat,
+            suite.planned.kind == SuiteKind::Trigger,
+        )
     });
-    let mut anchors = Anchors(spots.iter().take(MOST_TRIAL_VIEWS).map(|(_, spot)| *spot).collect());
+    let mut anchors = Anchors(
+        spots
+            .iter()
+            .take(MOST_TRIAL_VIEWS)
+            .map(|(_, spot)| *spot)
+            .collect(),
+    );
     let mut trials = String::new();
     for (suite, spot) in spots.iter().take(MOST_TRIAL_VIEWS) {
         if trials.len() > MOST_BYTES {
             anchors.0.remove(spot);
             continue;
         }
-        let works: Vec<_> = suite.arms.iter().map(|arm| load(&suite.key(*spot, &arm.arm.name)?)).collect();
+        let works: Vec<_> = suite
+            .arms
+            .iter()
+            .map(|arm| load(&suite.key(*spot, &arm.arm.name)?))
+            .collect();
         let view = html! {
             article.view id=(anchor(*spot)) { (way_back(run, Some(*suite))) (trial(*suite, *spot, &works, &anchors, None)) }
         };
@@ -70,8 +89,7 @@ pub fn report(run: &Run, load: &mut dyn FnMut(&TrialKey) -> Option<Work>) -> Str
         }
         (PreEscaped(trials))
     };
-    let head =
-        html! { meta http-equiv="Content-Security-Policy" content=(POLICY); style { (PreEscaped(STYLE)) } };
+    let head = html! { meta http-equiv="Content-Security-Policy" content=(POLICY); style { (PreEscaped(STYLE)) } };
     let title = format!(
         "{}: {}",
         parts::verdict_word(run.summary),

@@ -44,24 +44,44 @@ pub trait Links {
 impl<'a> Run<'a> {
     pub fn new(manifest: &'a Manifest, results: &'a [TrialResult], summary: &'a Summary) -> Self {
         let arms = line_up(manifest, results);
-        Self { manifest, summary, history: Vec::new(), explanation: None, choices: Vec::new(), arms }
+        Self {
+            manifest,
+            summary,
+            history: Vec::new(),
+            explanation: None,
+            choices: Vec::new(),
+            arms,
+        }
     }
 
     pub fn suites(&self) -> impl Iterator<Item = Suite<'_>> {
         let summaries = self.summary.suites.chunk_by(|a, b| a.id == b.id);
-        by_suite(&self.arms).zip(summaries).enumerate().filter_map(|(position, (arms, summaries))| {
-            Some(Suite { position, planned: arms.first()?.suite, arms, summaries })
-        })
+        by_suite(&self.arms).zip(summaries).enumerate().filter_map(
+            |(position, (arms, summaries))| {
+                Some(Suite {
+                    position,
+                    planned: arms.first()?.suite,
+                    arms,
+                    summaries,
+                })
+            },
+        )
     }
 
     pub fn comparisons(&self, suite: Suite) -> impl Iterator<Item = &Comparison> {
         let id = suite.planned.id.clone();
-        self.summary.comparisons.iter().filter(move |comparison| comparison.suite == id)
+        self.summary
+            .comparisons
+            .iter()
+            .filter(move |comparison| comparison.suite == id)
     }
 
     /// What its gates say together, a regression included.
     pub fn status(&self, suite: Suite) -> Status {
-        let regressions = self.comparisons(suite).filter_map(|it| it.gate).filter(|&it| it > Status::Pass);
+        let regressions = self
+            .comparisons(suite)
+            .filter_map(|it| it.gate)
+            .filter(|&it| it > Status::Pass);
         suite
             .summaries
             .iter()
@@ -76,13 +96,26 @@ impl<'a> Suite<'a> {
     /// The first arm under test, else the first.
     pub fn candidate(self) -> Option<(&'a ArmTrials<'a>, &'a SuiteSummary)> {
         let mut arms = self.arms.iter().zip(self.summaries);
-        arms.clone().find(|(arm, _)| arm.arm.role == ArmRole::Candidate).or_else(|| arms.next())
+        arms.clone()
+            .find(|(arm, _)| arm.arm.role == ArmRole::Candidate)
+            .or_else(|| arms.next())
     }
 
     /// Those at which some arm has a result, in order.
     pub fn spots(self) -> impl Iterator<Item = Spot> + 'a {
-        let repeats = self.arms.iter().map(|arm| arm.arm.repeats).max().unwrap_or(0);
-        let of_case = move |case| (0..repeats).map(move |repeat| Spot { suite: self.position, case, repeat });
+        let repeats = self
+            .arms
+            .iter()
+            .map(|arm| arm.arm.repeats)
+            .max()
+            .unwrap_or(0);
+        let of_case = move |case| {
+            (0..repeats).map(move |repeat| Spot {
+                suite: self.position,
+                case,
+                repeat,
+            })
+        };
         let all = (0..self.planned.cases.len()).flat_map(of_case);
         all.filter(move |spot| self.trials(*spot).any(|(_, trial)| trial.result.is_some()))
     }
@@ -91,13 +124,21 @@ impl<'a> Suite<'a> {
         self,
         spot: Spot,
     ) -> impl Iterator<Item = (&'a ArmTrials<'a>, &'a skilltrial_summary::trials::Trial<'a>)> {
-        self.arms
-            .iter()
-            .filter_map(move |arm| Some((arm, arm.cases.get(spot.case)?.trials.get(spot.repeat as usize)?)))
+        self.arms.iter().filter_map(move |arm| {
+            Some((
+                arm,
+                arm.cases.get(spot.case)?.trials.get(spot.repeat as usize)?,
+            ))
+        })
     }
 
     pub fn key(self, spot: Spot, arm: &str) -> Option<TrialKey> {
         let case = self.planned.cases.get(spot.case)?.id.clone();
-        Some(TrialKey { suite: self.planned.id.clone(), case, arm: arm.to_owned(), repeat: spot.repeat })
+        Some(TrialKey {
+            suite: self.planned.id.clone(),
+            case,
+            arm: arm.to_owned(),
+            repeat: spot.repeat,
+        })
     }
 }

@@ -9,17 +9,26 @@ use super::{Links, Run, Suite, comparison, grid, matrices, overview, plot};
 use crate::words::gate::TRIGGER_ROWS;
 use crate::words::{self, number};
 
-const TASK_ROWS: [(&str, &str); 3] =
-    [("pass_rate", "pass rate"), ("score", "score"), ("accuracy", "right label")];
+const TASK_ROWS: [(&str, &str); 3] = [
+    ("pass_rate", "pass rate"),
+    ("score", "score"),
+    ("accuracy", "right label"),
+];
 
 /// A suite by itself, with what was found in it.
 pub fn suite_page(run: &Run, suite: Suite, links: &dyn Links, page: usize) -> Markup {
-    let findings = run.summary.findings.iter().filter(|finding| finding.suite == suite.planned.id);
+    let findings = run
+        .summary
+        .findings
+        .iter()
+        .filter(|finding| finding.suite == suite.planned.id);
     html! { (section(run, suite, links, page)) (overview::findings(findings, false)) }
 }
 
 pub(super) fn section(run: &Run, suite: Suite, links: &dyn Links, page: usize) -> Markup {
-    let size = suite.candidate().map(|(_, summary)| words::run::size(summary));
+    let size = suite
+        .candidate()
+        .map(|(_, summary)| words::run::size(summary));
     html! {
         section.suite {
             h2 {
@@ -47,11 +56,29 @@ fn gate_on<'a>(arm: &'a SuiteSummary, metric: &str) -> Option<&'a GateResult> {
 }
 
 fn rates(suite: Suite) -> Markup {
-    let names: &[_] = if suite.planned.kind == SuiteKind::Trigger { &TRIGGER_ROWS } else { &TASK_ROWS };
+    let names: &[_] = if suite.planned.kind == SuiteKind::Trigger {
+        &TRIGGER_ROWS
+    } else {
+        &TASK_ROWS
+    };
     let is_several = suite.summaries.len() > 1;
-    let of_arm = |arm: &SuiteSummary| if is_several { format!("{}: ", arm.arm) } else { String::new() };
-    let is_drawn = |arm, gate| names.iter().any(|(metric, _)| gate_on(arm, metric) == Some(gate));
-    let categories = suite.summaries.first().into_iter().flat_map(|arm| arm.categories.keys());
+    let of_arm = |arm: &SuiteSummary| {
+        if is_several {
+            format!("{}: ", arm.arm)
+        } else {
+            String::new()
+        }
+    };
+    let is_drawn = |arm, gate| {
+        names
+            .iter()
+            .any(|(metric, _)| gate_on(arm, metric) == Some(gate))
+    };
+    let categories = suite
+        .summaries
+        .first()
+        .into_iter()
+        .flat_map(|arm| arm.categories.keys());
     html! {
         div.card.grow {
             table.rates {
@@ -110,13 +137,27 @@ fn rows<'a>(
 
 fn notes(arm: &SuiteSummary) -> Vec<String> {
     let is_task = arm.kind == SuiteKind::Task;
-    let reliability = arm.reliability.last().filter(|it| it.k > 1 && is_task).map(|it| {
-        let (any, all) = (number::percent(it.pass_at_k), number::percent(it.pass_hat_k));
-        format!("of {} tries, one or more pass in {any} of cases and all in {all}", it.k)
-    });
+    let reliability = arm
+        .reliability
+        .last()
+        .filter(|it| it.k > 1 && is_task)
+        .map(|it| {
+            let (any, all) = (
+                number::percent(it.pass_at_k),
+                number::percent(it.pass_hat_k),
+            );
+            format!(
+                "of {} tries, one or more pass in {any} of cases and all in {all}",
+                it.k
+            )
+        });
     let notes = [
-        words::run::turns(arm).filter(|_| !is_task).map(|turns| format!("fired in {turns}")),
-        words::run::per_trial(&arm.resources).filter(|_| !is_task).map(|text| format!("per trial {text}")),
+        words::run::turns(arm)
+            .filter(|_| !is_task)
+            .map(|turns| format!("fired in {turns}")),
+        words::run::per_trial(&arm.resources)
+            .filter(|_| !is_task)
+            .map(|text| format!("per trial {text}")),
         reliability,
         arm.judge.as_ref().and_then(words::review::agreement),
     ];

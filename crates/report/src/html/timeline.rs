@@ -11,13 +11,20 @@ use crate::words::number;
 
 const MOST_STEPS: usize = 400;
 /// The inputs that say best what a call was for.
-const TELLING_KEYS: [&str; 8] =
-    ["skill", "command", "file_path", "pattern", "url", "query", "subagent_type", "description"];
+const TELLING_KEYS: [&str; 8] = [
+    "skill",
+    "command",
+    "file_path",
+    "pattern",
+    "url",
+    "query",
+    "subagent_type",
+    "description",
+];
 
 pub fn timeline(transcript: &Transcript) -> Markup {
     let mut last_turn = None;
-    let mut turn_label =
-        |turn: u32| html! { span.turn { @if last_turn.replace(turn) != Some(turn) { "turn " (turn) } } };
+    let mut turn_label = |turn: u32| html! { span.turn { @if last_turn.replace(turn) != Some(turn) { "turn " (turn) } } };
     html! {
         ol.timeline {
             @for step in transcript.steps.iter().take(MOST_STEPS) {
@@ -38,14 +45,21 @@ pub fn timeline(transcript: &Transcript) -> Markup {
 }
 
 fn tool(call: &ToolCall) -> Markup {
-    let gist = TELLING_KEYS.iter().find_map(|key| call.input.get(key)?.as_str()).unwrap_or_default();
+    let gist = TELLING_KEYS
+        .iter()
+        .find_map(|key| call.input.get(key)?.as_str())
+        .unwrap_or_default();
     let trouble = match call.status {
         ToolStatus::Ok => None,
         ToolStatus::Error => Some(("fail", "error")),
         ToolStatus::Denied => Some(("open", "denied")),
         ToolStatus::Unfinished => Some(("none", "unfinished")),
     };
-    let shown = |value: &Value| value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned);
+    let shown = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| format!("{value:#}"), str::to_owned)
+    };
     html! {
         details.call {
             summary {

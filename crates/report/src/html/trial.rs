@@ -34,7 +34,9 @@ pub fn trial(
     links: &dyn Links,
     controls: Option<&dyn Controls>,
 ) -> Markup {
-    let Some(case) = suite.planned.cases.get(spot.case) else { return html! {} };
+    let Some(case) = suite.planned.cases.get(spot.case) else {
+        return html! {};
+    };
     let sides = |title: &str, side: &dyn Fn(usize, &Trial, &Work) -> Markup| {
         html! {
             section {
@@ -54,7 +56,10 @@ pub fn trial(
             }
         }
     };
-    let repeats = suite.candidate().and_then(|(arm, _)| arm.cases.get(spot.case)).map(|case| &case.trials);
+    let repeats = suite
+        .candidate()
+        .and_then(|(arm, _)| arm.cases.get(spot.case))
+        .map(|case| &case.trials);
     html! {
         div.title {
             h1 { "Case " (case.id) " " small { "trial " (spot.repeat + 1) } }
@@ -82,9 +87,15 @@ pub fn trial(
 }
 
 fn checks(arm: usize, trial: &Trial, controls: Option<&dyn Controls>) -> Markup {
-    let Some(result) = trial.result else { return html! {} };
+    let Some(result) = trial.result else {
+        return html! {};
+    };
     let status = parts::trial_status(trial);
-    let set_aside = result.unmeasured.as_ref().map(ToString::to_string).or_else(|| result.forfeited.clone());
+    let set_aside = result
+        .unmeasured
+        .as_ref()
+        .map(ToString::to_string)
+        .or_else(|| result.forfeited.clone());
     html! {
         p { strong { (sentence(words::gate::status(status))) } " " small { (facts(result).join(" · ")) } }
         @if let Some(why) = &set_aside { div.evidence { (text(&sentence(why))) } }
@@ -111,7 +122,10 @@ fn checks(arm: usize, trial: &Trial, controls: Option<&dyn Controls>) -> Markup 
 }
 
 fn facts(result: &TrialResult) -> Vec<String> {
-    let fired = result.activations.iter().map(|it| format!("{} in turn {}", it.skill, it.turn));
+    let fired = result
+        .activations
+        .iter()
+        .map(|it| format!("{} in turn {}", it.skill, it.turn));
     let mut facts = vec![
         if result.activations.is_empty() {
             "no skill fired".into()
@@ -121,10 +135,24 @@ fn facts(result: &TrialResult) -> Vec<String> {
         count(result.turns as usize, "turn"),
         number::seconds(result.duration_ms as f64 / 1000.0),
     ];
-    let (tokens, at_least) =
-        (result.spend.tokens.total(), if result.spend.tokens_complete { "" } else { "≥" });
-    facts.extend((tokens > 0).then(|| format!("{at_least}{} tokens", number::tokens(tokens as f64))));
-    facts.extend(result.spend.cost.known().map(|_| number::cost(result.spend.cost)));
+    let (tokens, at_least) = (
+        result.spend.tokens.total(),
+        if result.spend.tokens_complete {
+            ""
+        } else {
+            "≥"
+        },
+    );
+    facts.extend(
+        (tokens > 0).then(|| format!("{at_least}{} tokens", number::tokens(tokens as f64))),
+    );
+    facts.extend(
+        result
+            .spend
+            .cost
+            .known()
+            .map(|_| number::cost(result.spend.cost)),
+    );
     facts.extend(result.reused.then(|| "reused".to_owned()));
     facts.extend((!result.retried.is_empty()).then(|| count(result.retried.len() + 1, "attempt")));
     facts
@@ -133,30 +161,48 @@ fn facts(result: &TrialResult) -> Vec<String> {
 /// The last grade by code or a judge, and the last by a person.
 fn standing_grades(result: &TrialResult, check: usize) -> [Option<&Grade>; 2] {
     let last = |by_person| {
-        result.grades.iter().rfind(|it| it.check == check && (it.by == Grader::Person) == by_person)
+        result
+            .grades
+            .iter()
+            .rfind(|it| it.check == check && (it.by == Grader::Person) == by_person)
     };
     [last(false), last(true)]
 }
 
 fn grades_by_person(result: &TrialResult, check: usize) -> Option<bool> {
-    standing_grades(result, check)[1]?.outcome.score().map(|score| score > 0.0)
+    standing_grades(result, check)[1]?
+        .outcome
+        .score()
+        .map(|score| score > 0.0)
 }
 
 fn grade(grade: &Grade, check: &PlannedCheck, is_reviewed: bool) -> Markup {
     let who = match &grade.by {
         Grader::Code => "code".to_owned(),
-        Grader::Judge { model, votes: ..=1, .. } => format!("the judge ({model})"),
-        Grader::Judge { model, votes, agreeing } => {
+        Grader::Judge {
+            model, votes: ..=1, ..
+        } => format!("the judge ({model})"),
+        Grader::Judge {
+            model,
+            votes,
+            agreeing,
+        } => {
             format!("the judge ({model}, {agreeing} of {votes} votes)")
         }
         Grader::Person => "a person".to_owned(),
     };
     let (said, evidence) = match &grade.outcome {
-        Outcome::Scored { score, evidence, .. } => {
+        Outcome::Scored {
+            score, evidence, ..
+        } => {
             let word = words::gate::status(parts::held(Some(holds(check, score.get()))));
             let is_whole = score.get() == 0.0 || score.get() == 1.0;
             (
-                if is_whole { word.to_owned() } else { format!("{word} at {:.2}", score.get()) },
+                if is_whole {
+                    word.to_owned()
+                } else {
+                    format!("{word} at {:.2}", score.get())
+                },
                 evidence.as_str(),
             )
         }

@@ -18,7 +18,12 @@ pub(super) fn benchmark(
     configurations: &[String],
     runs: &[Run],
 ) -> Value {
-    let tasks = || summary.suites.iter().filter(|suite| suite.kind == SuiteKind::Task);
+    let tasks = || {
+        summary
+            .suites
+            .iter()
+            .filter(|suite| suite.kind == SuiteKind::Task)
+    };
     let joined = |names: BTreeSet<&String>| embeddable(&list(names, usize::MAX));
     let metadata = json!({
         "skill_name": joined(tasks().filter_map(|suite| suite.skill.as_ref()).collect()),
@@ -56,7 +61,10 @@ fn entry(run: &Run) -> Value {
 fn run_summary(configurations: &[String], runs: &[Run]) -> Value {
     let spreads = |configuration: &String| {
         let spread = |value: fn(&Run) -> Option<f64>| {
-            let values = runs.iter().filter(|run| run.configuration == *configuration).map(value);
+            let values = runs
+                .iter()
+                .filter(|run| run.configuration == *configuration)
+                .map(value);
             Spread::of(&values.collect::<Option<Vec<f64>>>()?)
         };
         [
@@ -66,23 +74,30 @@ fn run_summary(configurations: &[String], runs: &[Run]) -> Value {
         ]
     };
     // The viewer compares the first two keys.
-    let mut sorted: Vec<_> = configurations.iter().map(|name| (name, spreads(name))).collect();
+    let mut sorted: Vec<_> = configurations
+        .iter()
+        .map(|name| (name, spreads(name)))
+        .collect();
     sorted.sort_by_key(|(name, _)| *name);
     let mut summary = Map::new();
     for (name, spreads) in &sorted {
-        let figures = QUANTITIES.iter().zip(spreads).map(|((key, _), spread)| (*key, spread.map(figures)));
+        let figures = QUANTITIES
+            .iter()
+            .zip(spreads)
+            .map(|((key, _), spread)| (*key, spread.map(figures)));
         summary.insert((*name).clone(), figures.collect());
     }
     if let [(_, first), (_, second), ..] = sorted.as_slice() {
-        let deltas =
-            QUANTITIES.iter().zip(first.iter().zip(second)).map(|(&(key, decimals), (first, second))| {
+        let deltas = QUANTITIES.iter().zip(first.iter().zip(second)).map(
+            |(&(key, decimals), (first, second))| {
                 (
                     key,
                     first
                         .zip(*second)
                         .map(|(first, second)| format!("{:+.decimals$}", first.mean - second.mean)),
                 )
-            });
+            },
+        );
         summary.insert("delta".to_owned(), deltas.collect());
     }
     summary.into()
@@ -97,8 +112,10 @@ fn figures(spread: Spread) -> Value {
 
 /// What the format has no field for: whether a difference is shown, and what is missing.
 fn notes(summary: &Summary) -> Vec<String> {
-    let mut notes: Vec<String> =
-        words::run::realism(summary).map(|(_, statement)| statement.to_owned()).into_iter().collect();
+    let mut notes: Vec<String> = words::run::realism(summary)
+        .map(|(_, statement)| statement.to_owned())
+        .into_iter()
+        .collect();
     if summary.trials.measured < summary.trials.planned {
         notes.push(format!(
             "{}; only measured trials are in these figures",
@@ -115,6 +132,11 @@ fn notes(summary: &Summary) -> Vec<String> {
             words::comparison::verdict(it)
         )
     }));
-    notes.extend(summary.findings.iter().map(|finding| format!("{}; {}", finding.message, finding.advice)));
+    notes.extend(
+        summary
+            .findings
+            .iter()
+            .map(|finding| format!("{}; {}", finding.message, finding.advice)),
+    );
     notes.iter().map(|note| embeddable(note)).collect()
 }

@@ -47,33 +47,62 @@ pub fn skill_creator_files(manifest: &Manifest, results: &[TrialResult]) -> Skil
         .and_then(|arms| arms.first())
         .map(|it| configurations(&it.suite.arms))
         .unwrap_or_default();
-    let mut eval_ids =
-        eval_ids(suites.iter().filter_map(|arms| arms.first()).flat_map(|it| &it.suite.cases)).into_iter();
+    let mut eval_ids = eval_ids(
+        suites
+            .iter()
+            .filter_map(|arms| arms.first())
+            .flat_map(|it| &it.suite.cases),
+    )
+    .into_iter();
     let mut runs = Vec::new();
     for arms in &suites {
-        let Some(suite) = arms.first().map(|arm| arm.suite) else { continue };
+        let Some(suite) = arms.first().map(|arm| arm.suite) else {
+            continue;
+        };
         for ((position, case), eval) in suite.cases.iter().enumerate().zip(&mut eval_ids) {
-            let name = if suites.len() > 1 { format!("{}/{}", suite.id, case.id) } else { case.id.clone() };
+            let name = if suites.len() > 1 {
+                format!("{}/{}", suite.id, case.id)
+            } else {
+                case.id.clone()
+            };
             let metadata = metadata(eval, &name, case);
             export.add(format!("eval-{eval}/eval_metadata.json"), &metadata);
             for (arm, configuration) in arms.iter().zip(&configurations) {
                 // The viewer looks no further up than a run's parent.
-                export.add(format!("eval-{eval}/{configuration}/eval_metadata.json"), &metadata);
-                for trial in arm.cases.get(position).into_iter().flat_map(|case| &case.trials) {
-                    let folder = format!("eval-{eval}/{configuration}/run-{}", u64::from(trial.repeat) + 1);
+                export.add(
+                    format!("eval-{eval}/{configuration}/eval_metadata.json"),
+                    &metadata,
+                );
+                for trial in arm
+                    .cases
+                    .get(position)
+                    .into_iter()
+                    .flat_map(|case| &case.trials)
+                {
+                    let folder = format!(
+                        "eval-{eval}/{configuration}/run-{}",
+                        u64::from(trial.repeat) + 1
+                    );
                     let run = Run::new(eval, &name, configuration, trial);
                     export.add_run(&folder, trial, run.as_ref());
                     runs.extend(run);
                 }
             }
-            let preferences =
-                manifest.preferences.iter().filter(|it| it.suite == suite.id && it.case == case.id);
+            let preferences = manifest
+                .preferences
+                .iter()
+                .filter(|it| it.suite == suite.id && it.case == case.id);
             let is_under_test = |name: &String| {
-                arms.iter().any(|it| it.arm.name == *name && it.arm.role == ArmRole::Candidate)
+                arms.iter()
+                    .any(|it| it.arm.name == *name && it.arm.role == ArmRole::Candidate)
             };
             let preferences = preferences.filter(|it| is_under_test(&it.arm));
             for (number, comparison) in preferences.filter_map(preference::comparison).enumerate() {
-                let suffix = if number == 0 { String::new() } else { format!("-{}", number + 1) };
+                let suffix = if number == 0 {
+                    String::new()
+                } else {
+                    format!("-{}", number + 1)
+                };
                 export.add(format!("eval-{eval}/comparison{suffix}.json"), &comparison);
             }
         }
@@ -89,26 +118,43 @@ pub fn skill_creator_files(manifest: &Manifest, results: &[TrialResult]) -> Skil
         };
     }
     let summary = summarize(manifest, results);
+    export.add(
+        "benchmark.json".to_owned(),
+        &benchmark::benchmark(manifest, &summary, &configurations, &runs),
+    );
     export
-        .add("benchmark.json".to_owned(), &benchmark::benchmark(manifest, &summary, &configurations, &runs));
-    export.files.push(("benchmark.md".to_owned(), crate::markdown(&summary)));
+        .files
+        .push(("benchmark.md".to_owned(), crate::markdown(&summary)));
     export
 }
 
 impl SkillCreatorExport {
     fn choose_suites<'t, 'a>(&mut self, arms: &'t [ArmTrials<'a>]) -> Vec<&'t [ArmTrials<'a>]> {
-        let tasks: Vec<_> =
-            by_suite(arms).filter(|arms| arms.iter().all(|it| it.suite.kind == SuiteKind::Task)).collect();
-        let shape =
-            |arms: &[ArmTrials<'a>]| arms.iter().map(|it| (&it.arm.name, it.arm.role)).collect::<Vec<_>>();
+        let tasks: Vec<_> = by_suite(arms)
+            .filter(|arms| arms.iter().all(|it| it.suite.kind == SuiteKind::Task))
+            .collect();
+        let shape = |arms: &[ArmTrials<'a>]| {
+            arms.iter()
+                .map(|it| (&it.arm.name, it.arm.role))
+                .collect::<Vec<_>>()
+        };
         let first = tasks.first().map(|arms| shape(arms));
-        let (chosen, others): (Vec<_>, Vec<_>) =
-            tasks.into_iter().partition(|arms| Some(shape(arms)) == first);
+        let (chosen, others): (Vec<_>, Vec<_>) = tasks
+            .into_iter()
+            .partition(|arms| Some(shape(arms)) == first);
         if !others.is_empty() {
-            let ids = list(others.iter().filter_map(|arms| arms.first()).map(|arm| &arm.suite.id), 5);
-            let message = format!("left out {ids}: one benchmark needs the same arms in every suite");
-            self.problems
-                .push(Problem::warning("suite-not-exported", message).remedy("run and export them apart"));
+            let ids = list(
+                others
+                    .iter()
+                    .filter_map(|arms| arms.first())
+                    .map(|arm| &arm.suite.id),
+                5,
+            );
+            let message =
+                format!("left out {ids}: one benchmark needs the same arms in every suite");
+            self.problems.push(
+                Problem::warning("suite-not-exported", message).remedy("run and export them apart"),
+            );
         }
         chosen
     }
@@ -126,21 +172,27 @@ impl SkillCreatorExport {
                 None if trial.result.is_none() => "never started".to_owned(),
                 None => "no check counts".to_owned(),
             };
-            return self.files.push((format!("{folder}/not-graded.txt"), format!("{why}\n")));
+            return self
+                .files
+                .push((format!("{folder}/not-graded.txt"), format!("{why}\n")));
         };
         // Timing stays out of grading.json, where it would make the aggregator report characters as tokens.
-        let grading = json!({ "expectations": run.expectations(embeddable), "summary": run.summary() });
+        let grading =
+            json!({ "expectations": run.expectations(embeddable), "summary": run.summary() });
         let timing = json!({ "total_tokens": run.tokens(), "duration_ms": run.result.duration_ms, "total_duration_seconds": run.seconds() });
         self.add(format!("{folder}/grading.json"), &grading);
         self.add(format!("{folder}/timing.json"), &timing);
-        self.outputs.push((run.result.key.clone(), format!("{folder}/outputs")));
+        self.outputs
+            .push((run.result.key.clone(), format!("{folder}/outputs")));
     }
 }
 
 impl<'a> Run<'a> {
     fn new(eval: u64, name: &str, configuration: &str, trial: &Trial<'a>) -> Option<Self> {
         let checks = trial.counted().filter_map(|(check, mark)| match mark {
-            Mark::Scored { held, evidence, .. } => Some((check.description.as_str(), held, evidence)),
+            Mark::Scored { held, evidence, .. } => {
+                Some((check.description.as_str(), held, evidence))
+            }
             Mark::Missing | Mark::NotApplicable => None,
         });
         let (name, configuration) = (embeddable(name), configuration.to_owned());
@@ -160,7 +212,10 @@ impl<'a> Run<'a> {
     }
 
     fn summary(&self) -> Value {
-        let (passed, total) = (self.checks.iter().filter(|(_, held, _)| *held).count(), self.checks.len());
+        let (passed, total) = (
+            self.checks.iter().filter(|(_, held, _)| *held).count(),
+            self.checks.len(),
+        );
         json!({ "passed": passed, "failed": total - passed, "total": total, "pass_rate": self.score })
     }
 
@@ -170,12 +225,19 @@ impl<'a> Run<'a> {
 
     /// The format cannot mark a lower bound.
     fn tokens(&self) -> Option<u64> {
-        self.result.spend.tokens_complete.then(|| self.result.spend.tokens.total())
+        self.result
+            .spend
+            .tokens_complete
+            .then(|| self.result.spend.tokens.total())
     }
 }
 
 fn metadata(eval: u64, name: &str, case: &PlannedCase) -> Value {
-    let assertions: Vec<String> = case.checks.iter().map(|check| embeddable(&check.description)).collect();
+    let assertions: Vec<String> = case
+        .checks
+        .iter()
+        .map(|check| embeddable(&check.description))
+        .collect();
     json!({ "eval_id": eval, "eval_name": embeddable(name), "prompt": embeddable(&case.prompt), "assertions": assertions })
 }
 
@@ -194,7 +256,10 @@ fn eval_ids<'c>(cases: impl Iterator<Item = &'c PlannedCase>) -> Vec<u64> {
 /// names sort as: the first arm under test, its baseline, the rest.
 fn configurations(arms: &[PlannedArm]) -> Vec<String> {
     let main = arms.iter().find(|arm| arm.role == ArmRole::Candidate);
-    let baseline = main.and_then(|main| arms.iter().find(|arm| Some(&arm.name) == main.against.as_ref()));
+    let baseline = main.and_then(|main| {
+        arms.iter()
+            .find(|arm| Some(&arm.name) == main.against.as_ref())
+    });
     let usual = match baseline.map(|baseline| baseline.role) {
         Some(ArmRole::WithoutSkill) => Some(["with_skill", "without_skill"]),
         Some(ArmRole::OlderVersion) => Some(["new_skill", "old_skill"]),
@@ -202,8 +267,12 @@ fn configurations(arms: &[PlannedArm]) -> Vec<String> {
         _ => None,
     };
     let name = |(position, arm): (usize, &PlannedArm)| {
-        let safe: String =
-            arm.name.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let safe: String = arm
+            .name
+            .chars()
+            .take(60)
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+            .collect();
         match usual {
             Some([usual, _]) if Some(arm) == main => usual.to_owned(),
             Some([_, usual]) if Some(arm) == baseline => usual.to_owned(),
@@ -220,8 +289,14 @@ fn embeddable(text: &str) -> String {
     let mut parts = text.split('<');
     let mut safe = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        let closes = part.get(..7).is_some_and(|start| start.eq_ignore_ascii_case("/script"));
-        safe.push_str(if closes || part.starts_with("!--") { "<\\" } else { "<" });
+        let closes = part
+            .get(..7)
+            .is_some_and(|start| start.eq_ignore_ascii_case("/script"));
+        safe.push_str(if closes || part.starts_with("!--") {
+            "<\\"
+        } else {
+            "<"
+        });
         safe.push_str(part);
     }
     safe

@@ -11,7 +11,13 @@ const GROUPS: [(&str, [&str; 3]); 2] = [
 
 /// `None` for a comparison that was not measured.
 pub(super) fn comparison(preference: &Preference) -> Option<Value> {
-    let PreferenceOutcome::Judged { winner, criteria, reasons, .. } = &preference.outcome else {
+    let PreferenceOutcome::Judged {
+        winner,
+        criteria,
+        reasons,
+        ..
+    } = &preference.outcome
+    else {
         return None;
     };
     let winner = match winner {
@@ -19,10 +25,17 @@ pub(super) fn comparison(preference: &Preference) -> Option<Value> {
         Winner::Against => "B",
         Winner::Tie => "TIE",
     };
-    let (a, b) = (rubric(criteria, |it| it.arm), rubric(criteria, |it| it.against));
+    let (a, b) = (
+        rubric(criteria, |it| it.arm),
+        rubric(criteria, |it| it.against),
+    );
     let quality = |rubric: &Value, lead: fn(&CriterionScores) -> f64| {
         let where_it = |sign: f64| {
-            criteria.iter().filter(|it| lead(it) * sign > 0.0).map(|it| it.name.as_str()).collect::<Value>()
+            criteria
+                .iter()
+                .filter(|it| lead(it) * sign > 0.0)
+                .map(|it| it.name.as_str())
+                .collect::<Value>()
         };
         json!({ "score": rubric["overall_score"], "strengths": where_it(1.0), "weaknesses": where_it(-1.0) })
     };
@@ -41,9 +54,16 @@ fn rubric(criteria: &[CriterionScores], score: fn(&CriterionScores) -> f64) -> V
     let mut rubric = Map::new();
     let mut overall = Some(0.0);
     for (group, names) in GROUPS {
-        let members = || criteria.iter().filter(|criterion| names.contains(&criterion.name.as_str()));
+        let members = || {
+            criteria
+                .iter()
+                .filter(|criterion| names.contains(&criterion.name.as_str()))
+        };
         let mean = Spread::of(&members().map(score).collect::<Vec<_>>()).map(|spread| spread.mean);
-        rubric.insert(group.to_owned(), members().map(|it| (it.name.clone(), score(it))).collect());
+        rubric.insert(
+            group.to_owned(),
+            members().map(|it| (it.name.clone(), score(it))).collect(),
+        );
         rubric.insert(format!("{group}_score"), mean.map(round).into());
         overall = overall.zip(mean).map(|(sum, mean)| sum + mean);
     }

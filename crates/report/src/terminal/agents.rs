@@ -10,11 +10,15 @@ const MOST_TABLES: usize = 6;
 const WIDEST_NAME: usize = 26;
 
 pub(super) fn draw(page: &mut Page, summary: &Summary) {
-    let candidates =
-        |arms| Vec::from_iter(<[_]>::iter(arms).filter(|arm: &&SuiteSummary| arm.role == ArmRole::Candidate));
+    let candidates = |arms| {
+        Vec::from_iter(
+            <[_]>::iter(arms).filter(|arm: &&SuiteSummary| arm.role == ArmRole::Candidate),
+        )
+    };
     let tables = summary.suites.chunk_by(|a, b| a.id == b.id).map(candidates);
-    let tables: Vec<_> =
-        tables.filter(|arms| arms.windows(2).any(|pair| pair[0].agent != pair[1].agent)).collect();
+    let tables: Vec<_> = tables
+        .filter(|arms| arms.windows(2).any(|pair| pair[0].agent != pair[1].agent))
+        .collect();
     for arms in tables.iter().take(page.cap(MOST_TABLES)) {
         page.blank();
         table(page, summary, arms);
@@ -29,15 +33,28 @@ fn table(page: &mut Page, summary: &Summary, arms: &[&SuiteSummary]) {
         SuiteKind::Task => ["", "pass rate", "baseline", "listed", "measured"],
     };
     // Arms are named `side@agent`, and the side says something only among an experiment's variants.
-    let has_one_side = arms.iter().all(|arm| arm.arm.split('@').next() == first.arm.split('@').next());
+    let has_one_side = arms
+        .iter()
+        .all(|arm| arm.arm.split('@').next() == first.arm.split('@').next());
     let rate = |arm: &SuiteSummary, metric: &str| {
-        arm.metrics.get(metric).map_or(number::UNDEFINED.to_owned(), number::rate)
+        arm.metrics
+            .get(metric)
+            .map_or(number::UNDEFINED.to_owned(), number::rate)
     };
     let row = |arm: &&SuiteSummary| {
-        let name = arm.arm.split_once('@').filter(|_| has_one_side).map_or(&*arm.arm, |(_, agent)| agent);
-        let against = summary.comparisons.iter().find(|it| it.suite == arm.id && it.arm == arm.arm);
-        let baseline =
-            summary.suites.iter().find(|it| it.id == arm.id && against.is_some_and(|c| c.against == it.arm));
+        let name = arm
+            .arm
+            .split_once('@')
+            .filter(|_| has_one_side)
+            .map_or(&*arm.arm, |(_, agent)| agent);
+        let against = summary
+            .comparisons
+            .iter()
+            .find(|it| it.suite == arm.id && it.arm == arm.arm);
+        let baseline = summary
+            .suites
+            .iter()
+            .find(|it| it.id == arm.id && against.is_some_and(|c| c.against == it.arm));
         let [one, other] = match arm.kind {
             SuiteKind::Trigger => [rate(arm, "recall.yes"), rate(arm, "recall.no")],
             SuiteKind::Task => [
@@ -46,15 +63,35 @@ fn table(page: &mut Page, summary: &Summary, arms: &[&SuiteSummary]) {
             ],
         };
         let measured = format!("{}/{}", arm.trials.measured, arm.trials.planned);
-        [clip(name, WIDEST_NAME), one, other, listed(summary, arm).to_owned(), measured]
+        [
+            clip(name, WIDEST_NAME),
+            one,
+            other,
+            listed(summary, arm).to_owned(),
+            measured,
+        ]
     };
-    let rows: Vec<_> = [heading.map(String::from)].into_iter().chain(arms.iter().map(row)).collect();
-    let widths = [0, 1, 2, 3, 4].map(|column| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0));
+    let rows: Vec<_> = [heading.map(String::from)]
+        .into_iter()
+        .chain(arms.iter().map(row))
+        .collect();
+    let widths = [0, 1, 2, 3, 4].map(|column| {
+        rows.iter()
+            .map(|row| width(&row[column]))
+            .max()
+            .unwrap_or(0)
+    });
 
-    page.put(Tone::Strong, "Agents").tab(11).flow(Tone::Plain, &first.id);
-    for (row, arm) in rows.iter().zip([None].into_iter().chain(arms.iter().map(Some))) {
+    page.put(Tone::Strong, "Agents")
+        .tab(11)
+        .flow(Tone::Plain, &first.id);
+    for (row, arm) in rows
+        .iter()
+        .zip([None].into_iter().chain(arms.iter().map(Some)))
+    {
         let tone = arm.map_or(Tone::Faint, |_| Tone::Plain);
-        arm.into_iter().for_each(|arm| _ = page.gap(2).symbol(arm.status()));
+        arm.into_iter()
+            .for_each(|arm| _ = page.gap(2).symbol(arm.status()));
         let mut start = 4;
         for (cell, width) in row.iter().zip(widths) {
             if start == 4 && arm.is_some() {

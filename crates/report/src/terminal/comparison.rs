@@ -15,23 +15,49 @@ pub(super) fn draw(page: &mut Page, comparison: &Comparison, role: ArmRole) {
         _ => [comparison.arm.as_str(), comparison.against.as_str()],
     };
     let names = names.map(|name| clip(name, 16));
-    let show = if page.verbose { number::mean_and_sd } else { number::mean };
+    let show = if page.verbose {
+        number::mean_and_sd
+    } else {
+        number::mean
+    };
     let mut rows = vec![("", names, "change".to_owned())];
     for (label, change, unit, difference) in words::rows(comparison) {
-        rows.push((label, [show(change.arm, unit), show(change.against, unit)], difference));
+        rows.push((
+            label,
+            [show(change.arm, unit), show(change.against, unit)],
+            difference,
+        ));
     }
     let widest = |side: usize| {
-        rows.iter().filter_map(|row| row.1.get(side)).map(|cell| width(cell)).max().unwrap_or(0)
+        rows.iter()
+            .filter_map(|row| row.1.get(side))
+            .map(|cell| width(cell))
+            .max()
+            .unwrap_or(0)
     };
     let rest = widest(1) + 3;
     // In line with the rates of other sections, where that leaves room for the change.
     let first = (LABEL_COLUMNS + 2 + widest(0)).max(page.room().saturating_sub(rest + 30).min(29));
     for (label, [arm, against], difference) in &rows {
-        let tone = if label.is_empty() { Tone::Faint } else { Tone::Plain };
-        page.gap(2).put(tone, label).right(first, tone, arm).right(first + rest, tone, against);
-        page.gap(3).need(width(difference), 4).put(tone, difference).end();
+        let tone = if label.is_empty() {
+            Tone::Faint
+        } else {
+            Tone::Plain
+        };
+        page.gap(2)
+            .put(tone, label)
+            .right(first, tone, arm)
+            .right(first + rest, tone, against);
+        page.gap(3)
+            .need(width(difference), 4)
+            .put(tone, difference)
+            .end();
     }
-    page.gap(2).flow_under(4, tone(comparison.pass_rate.verdict), &words::verdict(comparison));
+    page.gap(2).flow_under(
+        4,
+        tone(comparison.pass_rate.verdict),
+        &words::verdict(comparison),
+    );
     for caveat in words::caveats(comparison) {
         page.gap(2).flow_under(4, Tone::Faint, &caveat);
     }
@@ -39,7 +65,9 @@ pub(super) fn draw(page: &mut Page, comparison: &Comparison, role: ArmRole) {
 }
 
 fn blind(page: &mut Page, comparison: &Comparison) {
-    let Some([tally, criteria]) = words::blind(comparison) else { return };
+    let Some([tally, criteria]) = words::blind(comparison) else {
+        return;
+    };
     page.gap(2).flow_under(4, Tone::Plain, &tally);
     if !page.verbose {
         return;
@@ -47,7 +75,10 @@ fn blind(page: &mut Page, comparison: &Comparison) {
     if !criteria.is_empty() {
         page.gap(4).flow(Tone::Plain, &criteria);
     }
-    page.gap(4).flow(Tone::Faint, &format!("A is {}, B is {}", comparison.arm, comparison.against));
+    page.gap(4).flow(
+        Tone::Faint,
+        &format!("A is {}, B is {}", comparison.arm, comparison.against),
+    );
     for choice in comparison.blind.iter().flat_map(|blind| &blind.choices) {
         let outcome = match choice.winner {
             Some(Winner::Arm) => "A won",
@@ -59,7 +90,10 @@ fn blind(page: &mut Page, comparison: &Comparison) {
         page.gap(4).flow_under(
             6,
             Tone::Faint,
-            &format!("{}, repeat {}, {outcome}. {reason}", choice.case, choice.repeat),
+            &format!(
+                "{}, repeat {}, {outcome}. {reason}",
+                choice.case, choice.repeat
+            ),
         );
     }
 }

@@ -17,8 +17,10 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
     let suite = section.suite;
     page.blank();
     if let Some(effect) = section.comparison.map(|comparison| &comparison.pass_rate) {
-        let intervals =
-            [("on new cases", effect.new_cases), ("by bootstrap, which decides nothing", effect.bootstrap)];
+        let intervals = [
+            ("on new cases", effect.new_cases),
+            ("by bootstrap, which decides nothing", effect.bootstrap),
+        ];
         let intervals = intervals
             .into_iter()
             .filter_map(|(name, it)| Some(format!("{} {name}", number::signed_interval(it?))));
@@ -30,7 +32,12 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
         }
         facts(page, arm);
     }
-    if suite.checks.iter().filter(|check| !check.confusion.is_empty()).count() > 1
+    if suite
+        .checks
+        .iter()
+        .filter(|check| !check.confusion.is_empty())
+        .count()
+        > 1
         && !suite.confusion.is_empty()
     {
         classification(page, 2, &suite.metrics, &suite.confusion);
@@ -40,33 +47,55 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
         check(
             page,
             summary,
-            section.baseline.and_then(|baseline| Some((&baseline.arm, baseline.checks.get(position)?))),
+            section
+                .baseline
+                .and_then(|baseline| Some((&baseline.arm, baseline.checks.get(position)?))),
         );
     }
 }
 
 fn fact(page: &mut Page, label: &str, text: &str) {
     if !text.is_empty() {
-        page.gap(2).put(Tone::Faint, label).tab(15).flow(Tone::Plain, text);
+        page.gap(2)
+            .put(Tone::Faint, label)
+            .tab(15)
+            .flow(Tone::Plain, text);
     }
 }
 
 fn facts(page: &mut Page, suite: &SuiteSummary) {
-    let named = |name: &str| suite.metrics.get(name).map(number::rate).unwrap_or_default();
+    let named = |name: &str| {
+        suite
+            .metrics
+            .get(name)
+            .map(number::rate)
+            .unwrap_or_default()
+    };
     fact(
         page,
         "pass rate",
-        &format!("{} over {}", named("pass_rate"), crate::words::run::trials(suite.trials)),
+        &format!(
+            "{} over {}",
+            named("pass_rate"),
+            crate::words::run::trials(suite.trials)
+        ),
     );
     let categories = suite
         .categories
         .iter()
         .map(|(category, score)| format!("{category:?} {}", number::rate(score)).to_lowercase());
-    fact(page, "score", &list([named("score")].into_iter().chain(categories), 4));
+    fact(
+        page,
+        "score",
+        &list([named("score")].into_iter().chain(categories), 4),
+    );
     if suite.repeats > 1 {
         let by_k = |chance: fn(&skilltrial_summary::Reliability) -> f64| {
             list(
-                suite.reliability.iter().map(|it| format!("{} at {}", number::percent(chance(it)), it.k)),
+                suite
+                    .reliability
+                    .iter()
+                    .map(|it| format!("{} at {}", number::percent(chance(it)), it.k)),
                 usize::MAX,
             )
         };
@@ -77,7 +106,11 @@ fn facts(page: &mut Page, suite: &SuiteSummary) {
         fact(
             page,
             "fired",
-            &format!("in {} of {}", suite.firing.fired, count(suite.firing.chances, "trial")),
+            &format!(
+                "in {} of {}",
+                suite.firing.fired,
+                count(suite.firing.chances, "trial")
+            ),
         );
     }
     if let Some(judge) = &suite.judge {
@@ -89,21 +122,41 @@ fn facts(page: &mut Page, suite: &SuiteSummary) {
                 count(judge.voted, "verdict")
             )
         });
-        fact(page, "judge", &(list(&judge.models, 3) + &votes.unwrap_or_default()));
-        crate::words::review::agreement(judge).iter().for_each(|text| fact(page, "review", text));
+        fact(
+            page,
+            "judge",
+            &(list(&judge.models, 3) + &votes.unwrap_or_default()),
+        );
+        crate::words::review::agreement(judge)
+            .iter()
+            .for_each(|text| fact(page, "review", text));
     }
 }
 
 fn check(page: &mut Page, check: &CheckSummary, baseline: Option<(&String, &CheckSummary)>) {
     let uncounted = if check.counted { "" } else { " (not counted)" };
-    page.gap(2).flow(Tone::Strong, &format!("{}{uncounted}", check.description));
-    let rate = check.metrics.get("pass_rate").map(number::rate).unwrap_or_default();
-    let other = baseline.map(|(arm, other)| format!("; {} of {} in {arm}", other.held, other.measured));
+    page.gap(2)
+        .flow(Tone::Strong, &format!("{}{uncounted}", check.description));
+    let rate = check
+        .metrics
+        .get("pass_rate")
+        .map(number::rate)
+        .unwrap_or_default();
+    let other =
+        baseline.map(|(arm, other)| format!("; {} of {} in {arm}", other.held, other.measured));
     page.gap(4).flow(
         Tone::Plain,
-        &format!("held {} of {}, {rate}{}", check.held, check.measured, other.unwrap_or_default()),
+        &format!(
+            "held {} of {}, {rate}{}",
+            check.held,
+            check.measured,
+            other.unwrap_or_default()
+        ),
     );
-    page.gap(4).flow(Tone::Plain, &decimals(&check.metrics, &["mean", "median", "std", "min", "max"]));
+    page.gap(4).flow(
+        Tone::Plain,
+        &decimals(&check.metrics, &["mean", "median", "std", "min", "max"]),
+    );
     if !check.confusion.is_empty() {
         classification(page, 4, &check.metrics, &check.confusion);
     }
@@ -111,29 +164,51 @@ fn check(page: &mut Page, check: &CheckSummary, baseline: Option<(&String, &Chec
 
 fn decimals(metrics: &Metrics, names: &[&str]) -> String {
     list(
-        names
-            .iter()
-            .filter_map(|name| Some(format!("{name} {}", number::decimal(metrics.get(*name)?.value)))),
+        names.iter().filter_map(|name| {
+            Some(format!(
+                "{name} {}",
+                number::decimal(metrics.get(*name)?.value)
+            ))
+        }),
         usize::MAX,
     )
 }
 
 fn classification(page: &mut Page, indent: usize, metrics: &Metrics, cells: &[Cell]) {
-    page.gap(indent)
-        .flow(Tone::Plain, &decimals(metrics, &["accuracy", "macro_f1", "weighted_f1", "micro_f1"]));
+    page.gap(indent).flow(
+        Tone::Plain,
+        &decimals(
+            metrics,
+            &["accuracy", "macro_f1", "weighted_f1", "micro_f1"],
+        ),
+    );
     let rate = |name: &str| metrics.get(name).map(number::rate);
-    for label in metrics.keys().filter_map(|name| name.strip_prefix("recall.")) {
+    for label in metrics
+        .keys()
+        .filter_map(|name| name.strip_prefix("recall."))
+    {
         let of_label = |name: &str| rate(&format!("{name}.{label}"));
         let error_rate = |name| of_label(name).or_else(|| rate(name).filter(|_| label == "yes"));
         let parts = [
             ("precision", of_label("precision")),
             ("recall", of_label("recall")),
-            ("F1", metrics.get(&format!("f1.{label}")).map(|f1| number::decimal(f1.value))),
+            (
+                "F1",
+                metrics
+                    .get(&format!("f1.{label}"))
+                    .map(|f1| number::decimal(f1.value)),
+            ),
             ("false positives", error_rate("false_positive_rate")),
             ("false negatives", error_rate("false_negative_rate")),
         ];
-        let parts = parts.into_iter().filter_map(|(name, figure)| Some(format!("{name} {}", figure?)));
-        page.gap(indent).flow_under(indent + 2, Tone::Plain, &format!("{label}: {}", list(parts, 5)));
+        let parts = parts
+            .into_iter()
+            .filter_map(|(name, figure)| Some(format!("{name} {}", figure?)));
+        page.gap(indent).flow_under(
+            indent + 2,
+            Tone::Plain,
+            &format!("{label}: {}", list(parts, 5)),
+        );
     }
     matrix(page, indent, cells);
 }
@@ -143,10 +218,19 @@ fn matrix(page: &mut Page, indent: usize, cells: &[Cell]) {
         cell.observed.as_deref().unwrap_or("(no label)")
     }
     let rows: BTreeSet<&str> = cells.iter().map(|cell| cell.expected.as_str()).collect();
-    let columns: BTreeSet<&str> = cells.iter().map(observed).chain(rows.iter().copied()).collect();
+    let columns: BTreeSet<&str> = cells
+        .iter()
+        .map(observed)
+        .chain(rows.iter().copied())
+        .collect();
     if columns.len() > MOST_MATRIX_LABELS {
         for cell in cells {
-            let text = format!("expected {}, observed {}: {}", cell.expected, observed(cell), cell.count);
+            let text = format!(
+                "expected {}, observed {}: {}",
+                cell.expected,
+                observed(cell),
+                cell.count
+            );
             page.gap(indent).flow(Tone::Plain, &text);
         }
         return;
@@ -161,8 +245,14 @@ fn matrix(page: &mut Page, indent: usize, cells: &[Cell]) {
     for row in rows {
         page.gap(indent).put(Tone::Faint, &clip(row, width(CORNER)));
         for (column, label) in columns.iter().enumerate() {
-            let cell = cells.iter().find(|cell| cell.expected == row && observed(cell) == *label);
-            page.right(end_of(column), Tone::Plain, &cell.map_or(0, |cell| cell.count).to_string());
+            let cell = cells
+                .iter()
+                .find(|cell| cell.expected == row && observed(cell) == *label);
+            page.right(
+                end_of(column),
+                Tone::Plain,
+                &cell.map_or(0, |cell| cell.count).to_string(),
+            );
         }
         page.end();
     }

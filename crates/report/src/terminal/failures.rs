@@ -19,10 +19,13 @@ pub(super) fn draw_triggers(page: &mut Page, suite: &SuiteSummary, most: usize) 
         (Some(false), "fired", "false firing"),
         (None, "failed", "failed request"),
     ] {
-        let failures =
-            suite.cases.iter().flat_map(|case| case.failures.iter().map(move |failure| (case, failure)));
-        let mut failures: Vec<_> =
-            failures.filter(|(_, failure)| failure.should_trigger == should_trigger).collect();
+        let failures = suite
+            .cases
+            .iter()
+            .flat_map(|case| case.failures.iter().map(move |failure| (case, failure)));
+        let mut failures: Vec<_> = failures
+            .filter(|(_, failure)| failure.should_trigger == should_trigger)
+            .collect();
         failures.sort_by_key(|(_, failure)| failure.measured - failure.failed);
         for &(case, failure) in failures.iter().take(cap) {
             start(page, label, failure.failed, failure.measured);
@@ -37,10 +40,14 @@ pub(super) fn draw_triggers(page: &mut Page, suite: &SuiteSummary, most: usize) 
                     .then(|| format!("{} fired instead", list(&failure.fired_instead, 3))),
             ];
             for note in notes.into_iter().flatten() {
-                page.tab(TEXT_COLUMN).put(Tone::Faint, "→").gap(1).flow(Tone::Plain, &note);
+                page.tab(TEXT_COLUMN)
+                    .put(Tone::Faint, "→")
+                    .gap(1)
+                    .flow(Tone::Plain, &note);
             }
             if page.verbose {
-                page.tab(TEXT_COLUMN).flow(Tone::Faint, &format!("id: {}", case.id));
+                page.tab(TEXT_COLUMN)
+                    .flow(Tone::Faint, &format!("id: {}", case.id));
             }
             if page.verbose || should_trigger.is_none() {
                 evidence(page, TEXT_COLUMN, failure);
@@ -52,13 +59,22 @@ pub(super) fn draw_triggers(page: &mut Page, suite: &SuiteSummary, most: usize) 
 
 /// Each line shows how many of a case's trials failed. Cases that failed in the same way are shown once.
 pub(super) fn draw_tasks(page: &mut Page, cases: &[(&str, &CaseSummary)], most: usize) {
-    let mut failing: Vec<_> = cases.iter().filter(|(_, case)| !case.failures.is_empty()).collect();
+    let mut failing: Vec<_> = cases
+        .iter()
+        .filter(|(_, case)| !case.failures.is_empty())
+        .collect();
     failing.sort_by_key(|(_, case)| case.passed);
     let mut groups: Vec<(&str, &CaseSummary, Vec<&str>)> = Vec::new();
     let mut slots = HashMap::new();
     for &&(name, case) in &failing {
-        let how: Vec<_> = case.failures.iter().map(|failure| (&failure.check, &failure.evidence)).collect();
-        let slot = *slots.entry((case.passed, case.measured, how)).or_insert(groups.len());
+        let how: Vec<_> = case
+            .failures
+            .iter()
+            .map(|failure| (&failure.check, &failure.evidence))
+            .collect();
+        let slot = *slots
+            .entry((case.passed, case.measured, how))
+            .or_insert(groups.len());
         match groups.get_mut(slot) {
             Some((_, _, alike)) => alike.push(name),
             None => groups.push((name, case, Vec::new())),
@@ -73,10 +89,17 @@ pub(super) fn draw_tasks(page: &mut Page, cases: &[(&str, &CaseSummary)], most: 
         } else {
             clip(name, page.room().saturating_sub(20).max(20))
         };
-        let room = if page.verbose { width(&case.prompt) + 2 } else { 16 };
+        let room = if page.verbose {
+            width(&case.prompt) + 2
+        } else {
+            16
+        };
         page.put(Tone::Strong, &name).gap(2).need(room, TEXT_COLUMN);
         quote(page, &case.prompt);
-        case.failures.iter().take(page.cap(MOST_CHECKS)).for_each(|failure| check(page, failure));
+        case.failures
+            .iter()
+            .take(page.cap(MOST_CHECKS))
+            .for_each(|failure| check(page, failure));
         page.more(4, case.failures.len(), page.cap(MOST_CHECKS), "check");
         if !alike.is_empty() {
             let alike = list(alike, page.cap(3));
@@ -84,33 +107,68 @@ pub(super) fn draw_tasks(page: &mut Page, cases: &[(&str, &CaseSummary)], most: 
         }
     }
     page.more(2, failing.len(), shown, "failed case");
-    let hopeless: Vec<&str> =
-        failing.iter().filter(|(_, case)| case.always_fails()).map(|(name, _)| *name).collect();
+    let hopeless: Vec<&str> = failing
+        .iter()
+        .filter(|(_, case)| case.always_fails())
+        .map(|(name, _)| *name)
+        .collect();
     if !hopeless.is_empty() && !page.verbose {
-        let text =
-            format!("{} failed in every repeat: {}", count(hopeless.len(), "case"), list(&hopeless, 3));
-        page.gap(2).put(Tone::Faint, "·").gap(1).flow(Tone::Plain, &text);
+        let text = format!(
+            "{} failed in every repeat: {}",
+            count(hopeless.len(), "case"),
+            list(&hopeless, 3)
+        );
+        page.gap(2)
+            .put(Tone::Faint, "·")
+            .gap(1)
+            .flow(Tone::Plain, &text);
     }
 }
 
 fn start(page: &mut Page, label: &str, part: usize, whole: usize) {
     // Checks can fail in partly graded trials, which are in no count.
-    let share = if part > 0 { format!("{part}/{whole}") } else { String::new() };
-    page.gap(2).put(Tone::Bad, label).right(TEXT_COLUMN - 2, Tone::Plain, &share).gap(2);
+    let share = if part > 0 {
+        format!("{part}/{whole}")
+    } else {
+        String::new()
+    };
+    page.gap(2)
+        .put(Tone::Bad, label)
+        .right(TEXT_COLUMN - 2, Tone::Plain, &share)
+        .gap(2);
 }
 
 fn quote(page: &mut Page, prompt: &str) {
-    let prompt =
-        if page.verbose { prompt.trim().to_owned() } else { clip(prompt, page.room().saturating_sub(2)) };
+    let prompt = if page.verbose {
+        prompt.trim().to_owned()
+    } else {
+        clip(prompt, page.room().saturating_sub(2))
+    };
     page.flow(Tone::Plain, &format!("\"{prompt}\""));
 }
 
 fn check(page: &mut Page, failure: &Failure) {
-    let description = failure.check.as_deref().unwrap_or("the trial was forfeited");
-    let description = if page.verbose { description.to_owned() } else { clip(description, 130) };
-    let Failure { failed, measured, .. } = failure;
-    let times = if failed < measured { format!(" (in {failed} of {measured})") } else { String::new() };
-    page.gap(4).put(Tone::Bad, "✗").gap(1).flow(Tone::Plain, &format!("{description}{times}"));
+    let description = failure
+        .check
+        .as_deref()
+        .unwrap_or("the trial was forfeited");
+    let description = if page.verbose {
+        description.to_owned()
+    } else {
+        clip(description, 130)
+    };
+    let Failure {
+        failed, measured, ..
+    } = failure;
+    let times = if failed < measured {
+        format!(" (in {failed} of {measured})")
+    } else {
+        String::new()
+    };
+    page.gap(4)
+        .put(Tone::Bad, "✗")
+        .gap(1)
+        .flow(Tone::Plain, &format!("{description}{times}"));
     evidence(page, 6, failure);
 }
 

@@ -16,19 +16,30 @@ const MOST_CASES: usize = 5;
 /// The view of `compare`.
 pub fn run_comparison(runs: &RunComparison, style: &Style) -> String {
     let mut page = Page::new(style);
-    page.flow_under(2, Tone::Strong, &format!("{} (newer) against {} (older)", runs.newer, runs.older));
+    page.flow_under(
+        2,
+        Tone::Strong,
+        &format!("{} (newer) against {} (older)", runs.newer, runs.older),
+    );
     differences(&mut page, runs);
 
-    let is_pooled =
-        |suite: &&SuiteChange| suite.comparison.cases <= 1 && !runs.pooled.is_empty() && !style.verbose;
+    let is_pooled = |suite: &&SuiteChange| {
+        suite.comparison.cases <= 1 && !runs.pooled.is_empty() && !style.verbose
+    };
     let (pooled, mut apart): (Vec<&SuiteChange>, Vec<_>) = runs.suites.iter().partition(is_pooled);
     let cap = page.cap(MOST_SUITES);
     if apart.len() > cap {
         apart.sort_by_key(|suite| {
-            (suite.comparison.pass_rate.verdict != Direction::Worse, suite.regressed.is_empty())
+            (
+                suite.comparison.pass_rate.verdict != Direction::Worse,
+                suite.regressed.is_empty(),
+            )
         });
     }
-    apart.iter().take(cap).for_each(|suite| draw_suite(&mut page, suite));
+    apart
+        .iter()
+        .take(cap)
+        .for_each(|suite| draw_suite(&mut page, suite));
     page.more(0, apart.len(), cap, "suite");
     for pool in &runs.pooled {
         page.blank();
@@ -46,31 +57,55 @@ pub fn run_comparison(runs: &RunComparison, style: &Style) -> String {
         (_, Direction::NotShown) => (Tone::Strong, "NO CHANGE SHOWN"),
     };
     let total = |part: fn(&SuiteChange) -> usize| runs.suites.iter().map(part).sum::<usize>();
-    let (improved, regressed) = (total(|it| it.improved.len()), total(|it| it.regressed.len()));
+    let (improved, regressed) = (
+        total(|it| it.improved.len()),
+        total(|it| it.regressed.len()),
+    );
     let shared = count(total(|it| it.comparison.cases), "case");
-    page.put(tone, verdict)
-        .gap(3)
-        .flow(Tone::Plain, &format!("{shared} in common: {improved} improved, {regressed} regressed"));
+    page.put(tone, verdict).gap(3).flow(
+        Tone::Plain,
+        &format!("{shared} in common: {improved} improved, {regressed} regressed"),
+    );
     page.finish()
 }
 
 fn differences(page: &mut Page, runs: &RunComparison) {
     let mut seen = HashSet::new();
     let all = runs.suites.iter().flat_map(|suite| &suite.differences);
-    let words: Vec<String> = all.map(difference).filter(|words| seen.insert(words.clone())).collect();
+    let words: Vec<String> = all
+        .map(difference)
+        .filter(|words| seen.insert(words.clone()))
+        .collect();
     let differed = match words.is_empty() {
         true if runs.suites.is_empty() => String::new(),
         true => "nothing that is recorded: same skill, tests, model and agent".to_owned(),
         false => list(words, page.cap(8)),
     };
     let is_real = runs.realism.iter().all(|realism| realism.is_paid());
-    let simulated = "a model picked from descriptions alone; such trials are compared only with their like";
+    let simulated =
+        "a model picked from descriptions alone; such trials are compared only with their like";
     let facts = [
         ("differed", differed),
         ("only older", list(&runs.only_in_older, page.cap(4))),
         ("only newer", list(&runs.only_in_newer, page.cap(4))),
-        ("! simulated", if runs.realism.contains(&Realism::Simulated) { simulated } else { "" }.to_owned()),
-        ("! no model", if is_real { "" } else { "a run was scripted or a keyword estimate" }.to_owned()),
+        (
+            "! simulated",
+            if runs.realism.contains(&Realism::Simulated) {
+                simulated
+            } else {
+                ""
+            }
+            .to_owned(),
+        ),
+        (
+            "! no model",
+            if is_real {
+                ""
+            } else {
+                "a run was scripted or a keyword estimate"
+            }
+            .to_owned(),
+        ),
     ];
     for (label, text) in facts.iter().filter(|(_, text)| !text.is_empty()) {
         page.put(Tone::Faint, label).tab(14).flow(Tone::Plain, text);
@@ -81,7 +116,11 @@ fn difference(Difference { what, older, newer }: &Difference) -> String {
     match *what {
         // A hash tells a reader nothing.
         "skill" | "tests" => format!("the {what}"),
-        _ => format!("the {what} ({} → {})", shorten(older, 60), shorten(newer, 60)),
+        _ => format!(
+            "the {what} ({} → {})",
+            shorten(older, 60),
+            shorten(newer, 60)
+        ),
     }
 }
 
@@ -90,13 +129,19 @@ fn draw_suite(page: &mut Page, change: &SuiteChange) {
     suite::title(
         page,
         change.kind,
-        &format!("{}, {}: {}", change.id, change.arm, count(change.comparison.cases, "case")),
+        &format!(
+            "{}, {}: {}",
+            change.id,
+            change.arm,
+            count(change.comparison.cases, "case")
+        ),
     );
     if change.comparison.cases > 0 {
         comparison::draw(page, &change.comparison, ArmRole::Candidate);
     }
-    for (metric, label) in
-        crate::words::gate::TRIGGER_ROWS.into_iter().filter(|_| change.kind == SuiteKind::Trigger)
+    for (metric, label) in crate::words::gate::TRIGGER_ROWS
+        .into_iter()
+        .filter(|_| change.kind == SuiteKind::Trigger)
     {
         if let Some(both) = change.metrics.get(metric) {
             let [older, newer] =
@@ -111,7 +156,11 @@ fn draw_suite(page: &mut Page, change: &SuiteChange) {
     moves(page, &[change], |_, case| &case.case);
     if !change.unmatched_cases.is_empty() {
         let cases = list(&change.unmatched_cases, page.cap(MOST_CASES));
-        page.gap(2).flow_under(4, Tone::Faint, &format!("left out, as added, removed or edited: {cases}"));
+        page.gap(2).flow_under(
+            4,
+            Tone::Faint,
+            &format!("left out, as added, removed or edited: {cases}"),
+        );
     }
 }
 
@@ -122,19 +171,42 @@ fn moves<'s>(
 ) {
     let cap = page.cap(MOST_CASES);
     for (label, tone) in [("regressed", Tone::Bad), ("improved", Tone::Good)] {
-        let of = |suite: &'s SuiteChange| if tone == Tone::Bad { &suite.regressed } else { &suite.improved };
-        let cases: Vec<_> =
-            suites.iter().flat_map(|&suite| of(suite).iter().map(move |case| (suite, case))).collect();
+        let of = |suite: &'s SuiteChange| {
+            if tone == Tone::Bad {
+                &suite.regressed
+            } else {
+                &suite.improved
+            }
+        };
+        let cases: Vec<_> = suites
+            .iter()
+            .flat_map(|&suite| of(suite).iter().map(move |case| (suite, case)))
+            .collect();
         for &(suite, case) in cases.iter().take(cap) {
-            let CaseChange { passed, measured, .. } = case;
-            let counts = format!("{}/{} → {}/{}", passed.older, measured.older, passed.newer, measured.newer);
-            page.gap(2).put(tone, label).tab(13).put(Tone::Plain, &counts).gap(2);
-            page.put(Tone::Strong, &clip(name(suite, case), 30)).gap(2).need(16, 13);
+            let CaseChange {
+                passed, measured, ..
+            } = case;
+            let counts = format!(
+                "{}/{} → {}/{}",
+                passed.older, measured.older, passed.newer, measured.newer
+            );
+            page.gap(2)
+                .put(tone, label)
+                .tab(13)
+                .put(Tone::Plain, &counts)
+                .gap(2);
+            page.put(Tone::Strong, &clip(name(suite, case), 30))
+                .gap(2)
+                .need(16, 13);
             let prompt = clip(&case.prompt, page.room().saturating_sub(2));
             page.put(Tone::Plain, &format!("\"{prompt}\"")).end();
             if suite.kind == SuiteKind::Task && !case.checks.is_empty() {
-                let checks =
-                    list(case.checks.iter().map(|check| format!("\"{}\"", shorten(check, 80))), page.cap(2));
+                let checks = list(
+                    case.checks
+                        .iter()
+                        .map(|check| format!("\"{}\"", shorten(check, 80))),
+                    page.cap(2),
+                );
                 page.tab(13).flow(Tone::Faint, &checks);
             }
         }

@@ -29,6 +29,10 @@ pub struct Style {
 
 impl Default for Style {
     fn default() -> Self {
-        Self { colour: false, width: 80, verbose: false }
+        Self {
+            colour: false,
+            width: 80,
+            verbose: false,
+        }
     }
 }

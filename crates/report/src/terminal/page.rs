@@ -61,7 +61,11 @@ pub struct Page {
 
 impl Page {
     pub fn new(style: &Style) -> Self {
-        let Style { colour, width, verbose } = *style;
+        let Style {
+            colour,
+            width,
+            verbose,
+        } = *style;
         Self {
             text: String::new(),
             column: 0,
@@ -92,7 +96,8 @@ impl Page {
             return self;
         }
         let text = neutralise(text);
-        self.text.extend(std::iter::repeat_n(' ', std::mem::take(&mut self.owed)));
+        self.text
+            .extend(std::iter::repeat_n(' ', std::mem::take(&mut self.owed)));
         self.column += text.width();
         match tone.code().filter(|_| self.colour) {
             Some(code) => self.text.push_str(&format!("\x1b[{code}m{text}\x1b[0m")),
@@ -109,7 +114,11 @@ impl Page {
 
     /// Moves on to `column`, or by one space if that is already behind.
     pub fn tab(&mut self, column: usize) -> &mut Self {
-        self.gap(column.saturating_sub(self.column).max(usize::from(self.column > 0)))
+        self.gap(
+            column
+                .saturating_sub(self.column)
+                .max(usize::from(self.column > 0)),
+        )
     }
 
     /// Adds text so that it ends at `column`.
@@ -169,7 +178,8 @@ impl Page {
         let indent = self.column;
         for (number, line) in text.trim_end().split('\n').enumerate() {
             let inset = (line.len() - line.trim_start_matches(' ').len()).min(LEAST_ROOM);
-            self.gap(if number == 0 { inset } else { indent + inset }).flow(tone, line);
+            self.gap(if number == 0 { inset } else { indent + inset })
+                .flow(tone, line);
         }
     }
 
@@ -192,7 +202,12 @@ pub fn clip(text: &str, columns: usize) -> String {
     if text.width() <= columns {
         return text;
     }
-    format!("{}…", split_at_width(&text, columns.saturating_sub(1)).0.trim_end())
+    format!(
+        "{}…",
+        split_at_width(&text, columns.saturating_sub(1))
+            .0
+            .trim_end()
+    )
 }
 
 /// Breaks a word that no line can hold. Paths and addresses stay whole, so that they can be copied.

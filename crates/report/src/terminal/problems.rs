@@ -37,13 +37,23 @@ fn draw(page: &mut Page, problem: &Problem) {
     };
     page.put(tone, severity);
     if let Some(file) = &problem.file {
-        let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
-        page.gap(1).put(Tone::Strong, &format!("{}{line}", file.display()));
+        let line = problem
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        page.gap(1)
+            .put(Tone::Strong, &format!("{}{line}", file.display()));
     }
     let code = format!("[{}]", problem.code);
-    page.gap(1).need(width(&code), 2).put(Tone::Faint, &code).end();
+    page.gap(1)
+        .need(width(&code), 2)
+        .put(Tone::Faint, &code)
+        .end();
     page.gap(2).block(Tone::Plain, &problem.message);
     if let Some(remedy) = &problem.remedy {
-        page.gap(2).put(Tone::Faint, "→").gap(1).block(Tone::Plain, remedy);
+        page.gap(2)
+            .put(Tone::Faint, "→")
+            .gap(1)
+            .block(Tone::Plain, remedy);
     }
 }

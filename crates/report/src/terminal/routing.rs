@@ -16,9 +16,16 @@ pub(super) fn draw(page: &mut Page, summary: &Summary) {
     for routing in &summary.routing {
         page.blank();
         let trials = count(routing.rows.iter().map(|row| row.trials).sum(), "trial");
-        let arm = if summary.routing.len() > 1 { format!(" on {}", routing.arm) } else { String::new() };
+        let arm = if summary.routing.len() > 1 {
+            format!(" on {}", routing.arm)
+        } else {
+            String::new()
+        };
         page.put(Tone::Strong, "Who fired").tab(TEXT_COLUMN);
-        page.flow(Tone::Plain, &format!("{trials}{arm}, by the skill that each was meant for"));
+        page.flow(
+            Tone::Plain,
+            &format!("{trials}{arm}, by the skill that each was meant for"),
+        );
         if !grid(page, routing) {
             rows(page, routing);
         }
@@ -33,8 +40,14 @@ pub(super) fn draw(page: &mut Page, summary: &Summary) {
     }
     page.blank();
     let names = page.cap(MOST_NAMES);
-    for text in summary.crowding.iter().flat_map(|it| words::crowding(it, names)) {
-        page.put(Tone::Doubtful, "! crowded").tab(14).flow(Tone::Plain, &text);
+    for text in summary
+        .crowding
+        .iter()
+        .flat_map(|it| words::crowding(it, names))
+    {
+        page.put(Tone::Doubtful, "! crowded")
+            .tab(14)
+            .flow(Tone::Plain, &text);
     }
     for agreement in &summary.agreement {
         page.put(Tone::Doubtful, "! simulated")
@@ -49,16 +62,30 @@ fn grid(page: &mut Page, routing: &Routing) -> bool {
     let mut widths = Vec::new();
     for row in &matrix {
         widths.resize(row.len(), 0);
-        widths.iter_mut().zip(row).for_each(|(widest, cell)| *widest = (*widest).max(width(cell) + 2));
+        widths
+            .iter_mut()
+            .zip(row)
+            .for_each(|(widest, cell)| *widest = (*widest).max(width(cell) + 2));
     }
     if widths.iter().sum::<usize>() > page.room() {
         return false;
     }
     for (number, row) in matrix.iter().enumerate() {
-        let (tone, mut end) = (if number == 0 { Tone::Faint } else { Tone::Plain }, 0);
+        let (tone, mut end) = (
+            if number == 0 {
+                Tone::Faint
+            } else {
+                Tone::Plain
+            },
+            0,
+        );
         for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
             end += width;
-            _ = if column == 0 { page.gap(2).put(tone, cell) } else { page.right(end, tone, cell) };
+            _ = if column == 0 {
+                page.gap(2).put(tone, cell)
+            } else {
+                page.right(end, tone, cell)
+            };
         }
         page.end();
     }
@@ -68,17 +95,27 @@ fn grid(page: &mut Page, routing: &Routing) -> bool {
 /// Each row's cells as a list, those with the most strays first.
 fn rows(page: &mut Page, routing: &Routing) {
     let strays = |row: &RoutingRow| {
-        let right =
-            row.expected.as_ref().map_or(row.nothing, |skill| row.fired.get(skill).copied().unwrap_or(0));
+        let right = row.expected.as_ref().map_or(row.nothing, |skill| {
+            row.fired.get(skill).copied().unwrap_or(0)
+        });
         row.fired.values().sum::<usize>() + row.nothing - right
     };
     let mut rows: Vec<_> = routing.rows.iter().collect();
     rows.sort_by_key(|row| std::cmp::Reverse(strays(row)));
-    let label = rows.iter().map(|row| width(words::meant_for(row))).max().unwrap_or(0).min(WIDEST_LABEL);
+    let label = rows
+        .iter()
+        .map(|row| width(words::meant_for(row)))
+        .max()
+        .unwrap_or(0)
+        .min(WIDEST_LABEL);
     let (cap, names) = (page.cap(MOST_ROWS), page.cap(MOST_NAMES));
     for row in rows.iter().take(cap) {
-        page.gap(2).put(Tone::Plain, &clip(words::meant_for(row), label));
-        page.right(label + 8, Tone::Faint, &row.trials.to_string()).gap(1).put(Tone::Faint, "→").gap(1);
+        page.gap(2)
+            .put(Tone::Plain, &clip(words::meant_for(row), label));
+        page.right(label + 8, Tone::Faint, &row.trials.to_string())
+            .gap(1)
+            .put(Tone::Faint, "→")
+            .gap(1);
         page.flow(Tone::Plain, &words::fired(row, names));
     }
     page.more(2, rows.len(), cap, "row");

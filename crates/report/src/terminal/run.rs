@@ -17,7 +17,10 @@ pub fn terminal(summary: &Summary, style: &Style) -> String {
     routing::draw(&mut page, summary);
     if let Some(gate) = &summary.overall_gate {
         page.blank();
-        page.symbol(gate.status).flow(Tone::Plain, &format!("overall {}", words::gate::sentence(gate)));
+        page.symbol(gate.status).flow(
+            Tone::Plain,
+            &format!("overall {}", words::gate::sentence(gate)),
+        );
     }
     page.blank();
     gaps(&mut page, summary);
@@ -29,7 +32,9 @@ pub fn terminal(summary: &Summary, style: &Style) -> String {
 }
 
 fn notice(page: &mut Page, tone: Tone, label: &str, text: &str) {
-    page.put(tone, label).tab(NOTICE_COLUMN).flow(Tone::Plain, text);
+    page.put(tone, label)
+        .tab(NOTICE_COLUMN)
+        .flow(Tone::Plain, text);
 }
 
 fn heading(page: &mut Page, summary: &Summary) {
@@ -42,10 +47,19 @@ fn heading(page: &mut Page, summary: &Summary) {
         None => {}
     }
     if page.verbose {
-        for rehearsal in summary.setting.iter().flat_map(|setting| &setting.rehearsals) {
-            let (tools, tokens) =
-                (count(rehearsal.tools.len(), "tool"), number::tokens(rehearsal.request_tokens as f64));
-            let text = format!("{}: {tools}, about {tokens} tokens in the first request", rehearsal.arm);
+        for rehearsal in summary
+            .setting
+            .iter()
+            .flat_map(|setting| &setting.rehearsals)
+        {
+            let (tools, tokens) = (
+                count(rehearsal.tools.len(), "tool"),
+                number::tokens(rehearsal.request_tokens as f64),
+            );
+            let text = format!(
+                "{}: {tools}, about {tokens} tokens in the first request",
+                rehearsal.arm
+            );
             page.tab(NOTICE_COLUMN).flow(Tone::Faint, &text);
         }
     }
@@ -64,24 +78,39 @@ fn gaps(page: &mut Page, summary: &Summary) {
         notice(page, Tone::Doubtful, "? unmeasured", &text);
     }
     for gap in &summary.unmeasured {
-        page.gap(2).put(Tone::Plain, &format!("{} × {}", gap.trials, gap.cause)).end();
+        page.gap(2)
+            .put(Tone::Plain, &format!("{} × {}", gap.trials, gap.cause))
+            .end();
         for (case, detail) in gap.details.iter().take(page.cap(1)) {
             let text = format!("{case}: {detail}");
-            let text = if page.verbose { text } else { clip(&text, 2 * page.room()) };
+            let text = if page.verbose {
+                text
+            } else {
+                clip(&text, 2 * page.room())
+            };
             page.gap(4).block(Tone::Faint, &text);
         }
         if next != Some(gap.remedy) {
-            page.gap(4).put(Tone::Faint, "→").gap(1).flow(Tone::Plain, gap.remedy);
+            page.gap(4)
+                .put(Tone::Faint, "→")
+                .gap(1)
+                .flow(Tone::Plain, gap.remedy);
         }
     }
     let skipped = count(summary.trials.skipped, "trial");
     match &summary.stopped {
-        Some(stopped) => {
-            notice(page, Tone::Doubtful, "? stopped", &format!("{stopped}; {skipped} never started"))
-        }
-        None if summary.has_trials_to_run() => {
-            notice(page, Tone::Doubtful, "? skipped", &format!("{skipped} never started"))
-        }
+        Some(stopped) => notice(
+            page,
+            Tone::Doubtful,
+            "? stopped",
+            &format!("{stopped}; {skipped} never started"),
+        ),
+        None if summary.has_trials_to_run() => notice(
+            page,
+            Tone::Doubtful,
+            "? skipped",
+            &format!("{skipped} never started"),
+        ),
         None => {}
     }
     if let Some(text) = words::run::partial(summary) {
@@ -114,6 +143,7 @@ fn verdict(page: &mut Page, summary: &Summary) {
     }
     if let Some(run) = summary.run.as_ref().filter(|_| !page.verbose) {
         label(page, "details:");
-        page.put(Tone::Plain, &format!("skilltrial report {run} --verbose")).end();
+        page.put(Tone::Plain, &format!("skilltrial report {run} --verbose"))
+            .end();
     }
 }

@@ -27,30 +27,53 @@ pub(super) struct Section<'s> {
 
 impl Section<'_> {
     pub fn status(&self) -> Status {
-        let regression = self.comparison.and_then(|it| it.gate).filter(|&status| status > Status::Pass);
-        self.suite.status().max(regression.unwrap_or(Status::NotApplicable))
+        let regression = self
+            .comparison
+            .and_then(|it| it.gate)
+            .filter(|&status| status > Status::Pass);
+        self.suite
+            .status()
+            .max(regression.unwrap_or(Status::NotApplicable))
     }
 }
 
 pub(super) fn draw(page: &mut Page, section: &Section) {
     let suite = section.suite;
     let separator = if section.name.is_empty() { "" } else { ": " };
-    title(page, suite.kind, &format!("{}{separator}{}", section.name, words::run::size(suite)));
+    title(
+        page,
+        suite.kind,
+        &format!("{}{separator}{}", section.name, words::run::size(suite)),
+    );
 
     let mut gates: Vec<&GateResult> = suite.gates.iter().collect();
     if suite.kind == SuiteKind::Trigger || section.comparison.is_none() {
         // With one check, a gate on that check is a gate on the suite's figure of the same name.
-        let on_rows = gates.iter().copied().filter(|result| match result.gate.scope {
-            Scope::Suite => true,
-            Scope::Check(_) => suite.checks.len() == 1 && result.gate.metric.is_classification(),
-            Scope::EveryCase | Scope::Case(_) => false,
-        });
-        let drawn = rates(page, &suite.metrics, suite.kind, &on_rows.collect::<Vec<_>>());
+        let on_rows = gates
+            .iter()
+            .copied()
+            .filter(|result| match result.gate.scope {
+                Scope::Suite => true,
+                Scope::Check(_) => {
+                    suite.checks.len() == 1 && result.gate.metric.is_classification()
+                }
+                Scope::EveryCase | Scope::Case(_) => false,
+            });
+        let drawn = rates(
+            page,
+            &suite.metrics,
+            suite.kind,
+            &on_rows.collect::<Vec<_>>(),
+        );
         gates.retain(|gate| !drawn.contains(gate));
     }
-    if let Some(turns) = words::run::turns(suite).filter(|_| suite.kind == SuiteKind::Trigger || page.verbose)
+    if let Some(turns) =
+        words::run::turns(suite).filter(|_| suite.kind == SuiteKind::Trigger || page.verbose)
     {
-        page.gap(2).put(Tone::Plain, "fired in").tab(VALUE_COLUMN - 4).flow(Tone::Plain, &turns);
+        page.gap(2)
+            .put(Tone::Plain, "fired in")
+            .tab(VALUE_COLUMN - 4)
+            .flow(Tone::Plain, &turns);
     }
     match section.comparison {
         Some(comparison) => comparison::draw(page, comparison, suite.role),
@@ -71,7 +94,11 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
     match suite.kind {
         SuiteKind::Trigger => failures::draw_triggers(page, suite, MOST_FAILURES),
         SuiteKind::Task => {
-            let cases: Vec<_> = suite.cases.iter().map(|case| (case.id.as_str(), case)).collect();
+            let cases: Vec<_> = suite
+                .cases
+                .iter()
+                .map(|case| (case.id.as_str(), case))
+                .collect();
             failures::draw_tasks(page, &cases, MOST_FAILURES);
         }
     }
@@ -82,7 +109,9 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
 }
 
 pub(super) fn title(page: &mut Page, kind: SuiteKind, text: &str) {
-    page.put(Tone::Strong, words::run::kind(kind)).tab(11).flow(Tone::Plain, text);
+    page.put(Tone::Strong, words::run::kind(kind))
+        .tab(11)
+        .flow(Tone::Plain, text);
 }
 
 /// Draws the main rates, each with its gate from among `gates`, and returns the gates that it drew.
@@ -92,8 +121,12 @@ pub(super) fn rates<'g>(
     kind: SuiteKind,
     gates: &[&'g GateResult],
 ) -> Vec<&'g GateResult> {
-    let gate_on =
-        |metric: &str| gates.iter().copied().find(|result| result.gate.metric.to_string() == metric);
+    let gate_on = |metric: &str| {
+        gates
+            .iter()
+            .copied()
+            .find(|result| result.gate.metric.to_string() == metric)
+    };
     let mut rows = vec![("pass_rate", "pass rate")];
     if kind == SuiteKind::Trigger {
         rows = words::gate::TRIGGER_ROWS.to_vec();
@@ -101,22 +134,32 @@ pub(super) fn rates<'g>(
         let adds_something =
             |metric| gate_on(metric).is_some() || metrics.get(metric) != metrics.get("pass_rate");
         rows.extend(
-            [("score", "score"), ("accuracy", "right label")].into_iter().filter(|row| adds_something(row.0)),
+            [("score", "score"), ("accuracy", "right label")]
+                .into_iter()
+                .filter(|row| adds_something(row.0)),
         );
-        if let Some(row) =
-            rows.iter_mut().find(|row| row.0 == "accuracy" && metrics.contains_key("false_positive_rate"))
+        if let Some(row) = rows
+            .iter_mut()
+            .find(|row| row.0 == "accuracy" && metrics.contains_key("false_positive_rate"))
         {
             row.1 = "fires as expected";
         }
     }
     let mut drawn = Vec::new();
     for (metric, label) in rows {
-        let Some(estimate) = metrics.get(metric) else { continue };
+        let Some(estimate) = metrics.get(metric) else {
+            continue;
+        };
         let result = gate_on(metric);
         let floor = result.map_or(0.0, |result| result.gate.floor);
-        let value =
-            estimate.value.map_or(number::UNDEFINED.to_owned(), |value| number::percent_beside(value, floor));
-        page.gap(2).put(Tone::Plain, label).right(VALUE_COLUMN, Tone::Strong, &value);
+        let value = estimate
+            .value
+            .map_or(number::UNDEFINED.to_owned(), |value| {
+                number::percent_beside(value, floor)
+            });
+        page.gap(2)
+            .put(Tone::Plain, label)
+            .right(VALUE_COLUMN, Tone::Strong, &value);
         page.gap(2).put(Tone::Faint, &number::interval(estimate));
         let Some(result) = result else {
             page.end();
@@ -130,7 +173,14 @@ pub(super) fn rates<'g>(
             .symbol(result.status);
         page.gap(1)
             .need(metric.len(), 4)
-            .put(Tone::Faint, if kind == SuiteKind::Trigger { metric } else { "" })
+            .put(
+                Tone::Faint,
+                if kind == SuiteKind::Trigger {
+                    metric
+                } else {
+                    ""
+                },
+            )
             .end();
         if let Some(reason) = words::gate::reason(result) {
             page.gap(4).flow(Tone::Faint, &reason);
@@ -142,7 +192,10 @@ pub(super) fn rates<'g>(
 
 pub(super) fn per_trial(page: &mut Page, resources: &Resources) {
     if let Some(text) = words::run::per_trial(resources) {
-        page.gap(2).put(Tone::Plain, "per trial").tab(VALUE_COLUMN - 4).flow(Tone::Plain, &text);
+        page.gap(2)
+            .put(Tone::Plain, "per trial")
+            .tab(VALUE_COLUMN - 4)
+            .flow(Tone::Plain, &text);
     }
 }
 
@@ -152,7 +205,9 @@ fn draw_gates(page: &mut Page, mut gates: Vec<&GateResult>) {
         gates.sort_by_key(|gate| std::cmp::Reverse(gate.status));
     }
     for gate in gates.iter().take(cap) {
-        page.gap(2).symbol(gate.status).flow(Tone::Plain, &words::gate::sentence(gate));
+        page.gap(2)
+            .symbol(gate.status)
+            .flow(Tone::Plain, &words::gate::sentence(gate));
     }
     page.more(2, gates.len(), cap, "gate");
 }
@@ -174,10 +229,22 @@ fn findings(page: &mut Page, findings: &[&Finding]) {
             continue;
         }
         room = room.saturating_sub(1);
-        let Finding { kind, message, advice, subjects, .. } = finding;
-        let text =
-            if kind.is_fault() && !page.verbose { message.clone() } else { format!("{message}; {advice}") };
-        page.gap(2).put(Tone::Faint, "·").gap(1).flow(Tone::Plain, &text);
+        let Finding {
+            kind,
+            message,
+            advice,
+            subjects,
+            ..
+        } = finding;
+        let text = if kind.is_fault() && !page.verbose {
+            message.clone()
+        } else {
+            format!("{message}; {advice}")
+        };
+        page.gap(2)
+            .put(Tone::Faint, "·")
+            .gap(1)
+            .flow(Tone::Plain, &text);
         if page.verbose && subjects.len() > 1 {
             page.gap(4).flow(Tone::Faint, &subjects.join("; "));
         }

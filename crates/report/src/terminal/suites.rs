@@ -19,16 +19,25 @@ const MOST_POOLED_FAILURES: usize = 5;
 
 pub(super) fn draw(page: &mut Page, summary: &Summary) {
     let sections = sections(summary);
-    let large = summary.pools.iter().filter(|pool| pool.suites.len() > page.cap(FEW));
-    let folded: HashSet<(&String, &String)> =
-        large.flat_map(|pool| pool.suites.iter().map(|suite| (suite, &pool.arm))).collect();
-    let (pooled, mut apart): (Vec<&Section>, Vec<_>) =
-        sections.iter().partition(|section| folded.contains(&(&section.suite.id, &section.suite.arm)));
+    let large = summary
+        .pools
+        .iter()
+        .filter(|pool| pool.suites.len() > page.cap(FEW));
+    let folded: HashSet<(&String, &String)> = large
+        .flat_map(|pool| pool.suites.iter().map(|suite| (suite, &pool.arm)))
+        .collect();
+    let (pooled, mut apart): (Vec<&Section>, Vec<_>) = sections
+        .iter()
+        .partition(|section| folded.contains(&(&section.suite.id, &section.suite.arm)));
 
     let mut brief = Vec::new();
     if apart.len() > page.cap(FEW) {
         apart.sort_by_key(|section| Reverse(section.status()));
-        let troubled = apart.iter().take(FEW).filter(|section| section.status() > Status::Pass).count();
+        let troubled = apart
+            .iter()
+            .take(FEW)
+            .filter(|section| section.status() > Status::Pass)
+            .count();
         brief = apart.split_off(troubled);
     }
     for section in apart {
@@ -36,12 +45,16 @@ pub(super) fn draw(page: &mut Page, summary: &Summary) {
         suite::draw(page, section);
     }
     page.blank();
-    brief.iter().take(MOST_ONE_LINERS).for_each(|section| one_liner(page, section));
+    brief
+        .iter()
+        .take(MOST_ONE_LINERS)
+        .for_each(|section| one_liner(page, section));
     page.more(0, brief.len(), MOST_ONE_LINERS, "suite");
 
     for pool in &summary.pools {
         let ids: HashSet<&String> = pool.suites.iter().collect();
-        let is_member = |section: &&Section| section.suite.arm == pool.arm && ids.contains(&section.suite.id);
+        let is_member =
+            |section: &&Section| section.suite.arm == pool.arm && ids.contains(&section.suite.id);
         let members: Vec<&Section> = pooled.iter().copied().filter(is_member).collect();
         if !members.is_empty() || pool.comparison.is_some() {
             page.blank();
@@ -52,28 +65,64 @@ pub(super) fn draw(page: &mut Page, summary: &Summary) {
 
 /// One for each arm, but for baselines that are shown beside the arm that is compared with them.
 fn sections(summary: &Summary) -> Vec<Section<'_>> {
-    let suites: HashMap<_, _> = summary.suites.iter().map(|suite| ((&suite.id, &suite.arm), suite)).collect();
-    let comparisons: HashMap<_, _> =
-        summary.comparisons.iter().map(|it| ((&it.suite, &it.arm), it)).collect();
-    let baselines: HashSet<_> = summary.comparisons.iter().map(|it| (&it.suite, &it.against)).collect();
+    let suites: HashMap<_, _> = summary
+        .suites
+        .iter()
+        .map(|suite| ((&suite.id, &suite.arm), suite))
+        .collect();
+    let comparisons: HashMap<_, _> = summary
+        .comparisons
+        .iter()
+        .map(|it| ((&it.suite, &it.arm), it))
+        .collect();
+    let baselines: HashSet<_> = summary
+        .comparisons
+        .iter()
+        .map(|it| (&it.suite, &it.against))
+        .collect();
     let mut findings: HashMap<_, Vec<&Finding>> = HashMap::new();
-    summary.findings.iter().for_each(|it| findings.entry((&it.suite, &it.arm)).or_default().push(it));
+    summary
+        .findings
+        .iter()
+        .for_each(|it| findings.entry((&it.suite, &it.arm)).or_default().push(it));
     let has_several = |kind: SuiteKind| {
-        summary.suites.iter().filter(|it| it.kind == kind).map(|it| &it.id).collect::<HashSet<_>>().len() > 1
+        summary
+            .suites
+            .iter()
+            .filter(|it| it.kind == kind)
+            .map(|it| &it.id)
+            .collect::<HashSet<_>>()
+            .len()
+            > 1
     };
-    let (several_triggers, several_tasks) = (has_several(SuiteKind::Trigger), has_several(SuiteKind::Task));
+    let (several_triggers, several_tasks) = (
+        has_several(SuiteKind::Trigger),
+        has_several(SuiteKind::Task),
+    );
 
     let mut sections = Vec::new();
     for arms in summary.suites.chunk_by(|a, b| a.id == b.id) {
         let is_shown = |key, role| {
-            role == ArmRole::Candidate || comparisons.contains_key(&key) || !baselines.contains(&key)
+            role == ArmRole::Candidate
+                || comparisons.contains_key(&key)
+                || !baselines.contains(&key)
         };
-        let shown: Vec<_> = arms.iter().filter(|arm| is_shown((&arm.id, &arm.arm), arm.role)).collect();
+        let shown: Vec<_> = arms
+            .iter()
+            .filter(|arm| is_shown((&arm.id, &arm.arm), arm.role))
+            .collect();
         for &suite in &shown {
             let key = (&suite.id, &suite.arm);
             let comparison = comparisons.get(&key).copied();
-            let needs_id = if suite.kind == SuiteKind::Trigger { several_triggers } else { several_tasks };
-            let names = [needs_id.then_some(&suite.id), (shown.len() > 1).then_some(&suite.arm)];
+            let needs_id = if suite.kind == SuiteKind::Trigger {
+                several_triggers
+            } else {
+                several_tasks
+            };
+            let names = [
+                needs_id.then_some(&suite.id),
+                (shown.len() > 1).then_some(&suite.arm),
+            ];
             sections.push(Section {
                 name: words::list(names.into_iter().flatten(), 2),
                 suite,
@@ -91,16 +140,33 @@ fn one_liner(page: &mut Page, section: &Section) {
         SuiteKind::Trigger => ("accuracy", "accuracy"),
         SuiteKind::Task => ("pass rate", "pass_rate"),
     };
-    let title = if section.name.is_empty() { &section.suite.id } else { &section.name };
-    page.symbol(section.status()).put(Tone::Plain, &clip(title, 30)).tab(34).put(Tone::Faint, name);
-    page.right(48, Tone::Plain, &number::percent_if_any(section.suite.value(metric)));
+    let title = if section.name.is_empty() {
+        &section.suite.id
+    } else {
+        &section.name
+    };
+    page.symbol(section.status())
+        .put(Tone::Plain, &clip(title, 30))
+        .tab(34)
+        .put(Tone::Faint, name);
+    page.right(
+        48,
+        Tone::Plain,
+        &number::percent_if_any(section.suite.value(metric)),
+    );
     if let Some(estimate) = section.suite.metrics.get(metric) {
         page.gap(2).put(Tone::Faint, &number::interval(estimate));
     }
     if let Some(effect) = section.comparison.map(|comparison| &comparison.pass_rate) {
-        let change = effect.delta.value.map(number::signed_points).unwrap_or_default();
+        let change = effect
+            .delta
+            .value
+            .map(number::signed_points)
+            .unwrap_or_default();
         let text = format!("{change} {}", words::comparison::direction(effect.verdict));
-        page.tab(60).need(text.len(), 4).put(comparison::tone(effect.verdict), text.trim_start());
+        page.tab(60)
+            .need(text.len(), 4)
+            .put(comparison::tone(effect.verdict), text.trim_start());
     }
     page.end();
 }
@@ -124,8 +190,17 @@ fn draw_pool(page: &mut Page, pool: &Pool, members: &[&Section]) {
     if pool.role != ArmRole::Candidate {
         return;
     }
-    let with = |status| members.iter().filter(move |section| section.status() == status);
-    for status in [Status::Pass, Status::NotApplicable, Status::NotMeasured, Status::Fail] {
+    let with = |status| {
+        members
+            .iter()
+            .filter(move |section| section.status() == status)
+    };
+    for status in [
+        Status::Pass,
+        Status::NotApplicable,
+        Status::NotMeasured,
+        Status::Fail,
+    ] {
         let number = with(status).count();
         if number > 0 {
             let words = if status == Status::NotApplicable {
@@ -133,15 +208,25 @@ fn draw_pool(page: &mut Page, pool: &Pool, members: &[&Section]) {
             } else {
                 words::gate::status(status)
             };
-            page.gap(2).symbol(status).flow(Tone::Plain, &format!("{} {words}", count(number, "suite")));
+            page.gap(2)
+                .symbol(status)
+                .flow(Tone::Plain, &format!("{} {words}", count(number, "suite")));
         }
     }
-    let worse =
-        members.iter().filter(|it| it.comparison.is_some_and(|it| it.pass_rate.verdict == Direction::Worse));
+    let worse = members.iter().filter(|it| {
+        it.comparison
+            .is_some_and(|it| it.pass_rate.verdict == Direction::Worse)
+    });
     let worse = words::list(worse.map(|section| &section.suite.id), MOST_POOLED_FAILURES);
     if !worse.is_empty() {
-        page.gap(2).flow_under(4, Tone::Bad, &format!("worse than the baseline: {worse}"));
+        page.gap(2)
+            .flow_under(4, Tone::Bad, &format!("worse than the baseline: {worse}"));
     }
-    let cases = members.iter().flat_map(|it| it.suite.cases.iter().map(|case| (it.suite.id.as_str(), case)));
+    let cases = members.iter().flat_map(|it| {
+        it.suite
+            .cases
+            .iter()
+            .map(|case| (it.suite.id.as_str(), case))
+    });
     failures::draw_tasks(page, &cases.collect::<Vec<_>>(), MOST_POOLED_FAILURES);
 }

@@ -7,15 +7,43 @@ use super::number::{self, Unit};
 
 /// Each row of the benchmark: its name, figures and unit, and its change in words.
 pub fn rows(comparison: &Comparison) -> Vec<(&'static str, Change, Unit, String)> {
-    let Benchmark { pass_rate, score, time_seconds, tokens, cost_usd } = comparison.benchmark;
+    let Benchmark {
+        pass_rate,
+        score,
+        time_seconds,
+        tokens,
+        cost_usd,
+    } = comparison.benchmark;
     let used = |name, change: Change, unit: Unit| {
         // Between amounts too small to print, a percentage is only noise.
-        let is_printable = [change.arm, change.against].iter().flatten().all(|it| unit(it.mean) != unit(0.0));
-        (name, change, unit, if is_printable { number::relative(&change) } else { String::new() })
+        let is_printable = [change.arm, change.against]
+            .iter()
+            .flatten()
+            .all(|it| unit(it.mean) != unit(0.0));
+        (
+            name,
+            change,
+            unit,
+            if is_printable {
+                number::relative(&change)
+            } else {
+                String::new()
+            },
+        )
     };
     let rows = [
-        ("pass rate", pass_rate, number::percent as Unit, number::delta(&comparison.pass_rate.delta)),
-        ("score", score, number::percent, number::delta(&comparison.score.delta)),
+        (
+            "pass rate",
+            pass_rate,
+            number::percent as Unit,
+            number::delta(&comparison.pass_rate.delta),
+        ),
+        (
+            "score",
+            score,
+            number::percent,
+            number::delta(&comparison.score.delta),
+        ),
         used("time", time_seconds, number::seconds),
         used("tokens", tokens, number::tokens),
         used("cost", cost_usd, number::dollars),
@@ -39,7 +67,11 @@ pub fn verdict(comparison: &Comparison) -> String {
     let Some(p) = comparison.pass_rate.p.map(number::p_value) else {
         return "not compared: an arm has no measured trial".to_owned();
     };
-    let cases = if comparison.cases == 1 { "this case" } else { "these cases" };
+    let cases = if comparison.cases == 1 {
+        "this case"
+    } else {
+        "these cases"
+    };
     match comparison.pass_rate.verdict {
         Direction::NotShown => format!("no difference in pass rate is shown on {cases} ({p})"),
         Direction::Worse if comparison.gate == Some(Status::Fail) => {
@@ -56,7 +88,9 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
     if effect.verdict == Direction::NotShown
         && (effect.delta.low > Some(0.0) || effect.delta.high.is_some_and(|high| high < 0.0))
     {
-        caveats.push("the interval leaves out zero, but it is approximate and the test decides".to_owned());
+        caveats.push(
+            "the interval leaves out zero, but it is approximate and the test decides".to_owned(),
+        );
     }
     if let Some(interval) = effect.new_cases.map(number::signed_interval) {
         let too_few = if comparison.cases == 1 {
@@ -66,25 +100,36 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
         };
         caveats.extend(match (effect.verdict, effect.on_new_cases()) {
             (Direction::NotShown, Direction::NotShown) => None,
-            (_, Direction::NotShown) => Some(format!("{too_few} too few to speak for new ones {interval}")),
-            (Direction::NotShown, _) => {
-                Some(format!("the interval for new cases leaves out zero {interval}, but the test decides"))
-            }
-            (_, shown) => Some(format!("{} on new cases like these too {interval}", direction(shown))),
+            (_, Direction::NotShown) => Some(format!(
+                "{too_few} too few to speak for new ones {interval}"
+            )),
+            (Direction::NotShown, _) => Some(format!(
+                "the interval for new cases leaves out zero {interval}, but the test decides"
+            )),
+            (_, shown) => Some(format!(
+                "{} on new cases like these too {interval}",
+                direction(shown)
+            )),
         });
     }
     if let (Direction::NotShown, Some(p)) = (effect.verdict, score.p) {
         if score.verdict != Direction::NotShown {
             let (shown, p) = (direction(score.verdict), number::p_value(p));
-            caveats.push(format!("the score is {shown} ({p}), though that decides nothing"));
+            caveats.push(format!(
+                "the score is {shown} ({p}), though that decides nothing"
+            ));
         }
         caveats.push(detectable(&comparison.detectable));
     }
     if comparison.exploratory {
-        caveats.push("exploratory: some trials were reused, so one lucky draw can repeat itself".to_owned());
+        caveats.push(
+            "exploratory: some trials were reused, so one lucky draw can repeat itself".to_owned(),
+        );
     } else if comparison.gate == Some(Status::NotMeasured) {
-        caveats
-            .push("not measured: the missing results could make it worse than the older version".to_owned());
+        caveats.push(
+            "not measured: the missing results could make it worse than the older version"
+                .to_owned(),
+        );
     }
     caveats
 }
@@ -92,13 +137,24 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
 /// The tally of the blind comparison, then each criterion's mean scores.
 pub fn blind(comparison: &Comparison) -> Option<[String; 2]> {
     let blind = comparison.blind.as_ref()?;
-    let Blind { wins, losses, ties, order_flips, unmeasured, .. } = blind;
+    let Blind {
+        wins,
+        losses,
+        ties,
+        order_flips,
+        unmeasured,
+        ..
+    } = blind;
     let flips = if *order_flips > 0 {
         format!(" ({order_flips} as the two orders disagreed)")
     } else {
         String::new()
     };
-    let missing = if *unmeasured > 0 { format!(", {unmeasured} unmeasured") } else { String::new() };
+    let missing = if *unmeasured > 0 {
+        format!(", {unmeasured} unmeasured")
+    } else {
+        String::new()
+    };
     let reading = match blind.verdict {
         Direction::Better => format!("the judge prefers {}", comparison.arm),
         Direction::Worse => format!("the judge prefers {}", comparison.against),
@@ -109,21 +165,35 @@ pub fn blind(comparison: &Comparison) -> Option<[String; 2]> {
         comparison.arm,
         number::p_value(blind.p)
     );
-    let criteria = blind.criteria.iter().map(|it| format!("{} {:.1} to {:.1}", it.name, it.arm, it.against));
+    let criteria = blind
+        .criteria
+        .iter()
+        .map(|it| format!("{} {:.1} to {:.1}", it.name, it.arm, it.against));
     Some([tally, super::list(criteria, usize::MAX)])
 }
 
 /// What a comparison of this size can detect, and what would detect less.
 pub fn detectable(detectable: &Detectable) -> String {
     let now = match detectable.effect {
-        Some(effect) => format!("the smallest detectable change is {:.0} points", effect * 100.0),
+        Some(effect) => format!(
+            "the smallest detectable change is {:.0} points",
+            effect * 100.0
+        ),
         None => "so few trials cannot show any difference".to_owned(),
     };
-    let repeats = detectable.repeats_needed.map(|repeats| format!("--repeats {repeats}"));
-    let ways: Vec<String> =
-        repeats.into_iter().chain(detectable.cases_needed.map(|it| count(it, "case"))).collect();
+    let repeats = detectable
+        .repeats_needed
+        .map(|repeats| format!("--repeats {repeats}"));
+    let ways: Vec<String> = repeats
+        .into_iter()
+        .chain(detectable.cases_needed.map(|it| count(it, "case")))
+        .collect();
     if ways.is_empty() || detectable.effect == Some(detectable.smaller_effect) {
         return now;
     }
-    format!("{now}; {} would detect {:.0} points", ways.join(" or "), detectable.smaller_effect * 100.0)
+    format!(
+        "{now}; {} would detect {:.0} points",
+        ways.join(" or "),
+        detectable.smaller_effect * 100.0
+    )
 }

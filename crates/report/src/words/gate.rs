@@ -52,7 +52,9 @@ pub fn subject(gate: &Gate, check: Option<&str>) -> String {
     let metric = &gate.metric;
     match (&gate.scope, check) {
         (Scope::Suite, _) => metric.to_string(),
-        (Scope::Check(_), Some(check)) => format!("{metric} of \"{}\"", shorten(&one_line(check), 50)),
+        (Scope::Check(_), Some(check)) => {
+            format!("{metric} of \"{}\"", shorten(&one_line(check), 50))
+        }
         (Scope::Check(position), None) => format!("{metric} of check {}", position + 1),
         (Scope::EveryCase, _) => format!("{metric} of every case"),
         (Scope::Case(id), _) => format!("{metric} of case {id}"),
@@ -67,17 +69,36 @@ pub fn sentence(result: &GateResult) -> String {
         return match (result.status, result.value) {
             (Status::Pass, _) => check,
             (Status::Fail, Some(value)) if value > 0.0 => {
-                format!("{check} (held in {} of trials, and must in all)", number::percent(value))
+                format!(
+                    "{check} (held in {} of trials, and must in all)",
+                    number::percent(value)
+                )
             }
             (Status::Fail, _) => format!("{check} (never held)"),
             (other, _) => format!("{check} ({})", status(other)),
         };
     }
-    let value = result.value.map_or(number::UNDEFINED.to_owned(), |value| amount(gate, value));
-    let worst = if gate.scope == Scope::EveryCase { " at worst" } else { "" };
-    let worst = if result.with_competing { " with the other skills' requests as negatives" } else { worst };
-    let reason = reason(result).map(|reason| format!("; {reason}")).unwrap_or_default();
-    format!("{}: {value}{worst}, floor {}{reason}", subject(gate, result.check.as_deref()), floor(gate))
+    let value = result
+        .value
+        .map_or(number::UNDEFINED.to_owned(), |value| amount(gate, value));
+    let worst = if gate.scope == Scope::EveryCase {
+        " at worst"
+    } else {
+        ""
+    };
+    let worst = if result.with_competing {
+        " with the other skills' requests as negatives"
+    } else {
+        worst
+    };
+    let reason = reason(result)
+        .map(|reason| format!("; {reason}"))
+        .unwrap_or_default();
+    format!(
+        "{}: {value}{worst}, floor {}{reason}",
+        subject(gate, result.check.as_deref()),
+        floor(gate)
+    )
 }
 
 /// Why it came out as it did, where the value and the floor do not tell.
@@ -87,10 +108,16 @@ pub fn reason(result: &GateResult) -> Option<String> {
     Some(match (result.status, result.bounds) {
         (Status::NotApplicable, _) => "not applicable: no case counts towards it".to_owned(),
         (Status::Pass, Some(bounds)) if result.at_risk => {
-            format!("decided early: a full run should give at least {}", amount(bounds.low))
+            format!(
+                "decided early: a full run should give at least {}",
+                amount(bounds.low)
+            )
         }
         (Status::Fail, Some(bounds)) if result.at_risk => {
-            format!("decided early: a full run should give at most {}", amount(bounds.high))
+            format!(
+                "decided early: a full run should give at most {}",
+                amount(bounds.high)
+            )
         }
         _ if result.lacks_denominator() => {
             let label = result.gate.metric.label().unwrap_or_default();
@@ -110,10 +137,19 @@ pub fn reason(result: &GateResult) -> Option<String> {
         }
         (Status::NotMeasured, None) => "not measured: it needs every result".to_owned(),
         (Status::Fail, _) if !failing.is_empty() => {
-            format!("missed by {}: {}", count(failing.len(), "case"), list(failing, 5))
+            format!(
+                "missed by {}: {}",
+                count(failing.len(), "case"),
+                list(failing, 5)
+            )
         }
-        (Status::Fail, Some(bounds)) if result.value.is_none_or(|value| value > bounds.high + 1e-9) => {
-            format!("at most {}, with the failures in partly graded trials", amount(bounds.high))
+        (Status::Fail, Some(bounds))
+            if result.value.is_none_or(|value| value > bounds.high + 1e-9) =>
+        {
+            format!(
+                "at most {}, with the failures in partly graded trials",
+                amount(bounds.high)
+            )
         }
         _ => return None,
     })

@@ -1,7 +1,11 @@
 //! What the way in which a test went usually means.
 
 pub fn label(should_trigger: bool) -> &'static str {
-    if should_trigger { "should fire" } else { "near-miss" }
+    if should_trigger {
+        "should fire"
+    } else {
+        "near-miss"
+    }
 }
 
 /// For a trigger test that failed.
@@ -11,7 +15,9 @@ pub fn trigger(should_trigger: bool, another_fired: bool) -> &'static str {
         (true, false) => {
             "The description may not cover this request. Name the situation in the words that people use."
         }
-        (false, _) => "The description may claim too much. Narrow it, or say what the skill is not for.",
+        (false, _) => {
+            "The description may claim too much. Narrow it, or say what the skill is not for."
+        }
     }
 }
 

@@ -26,7 +26,11 @@ pub fn neutralise(text: &str) -> String {
 /// `a`, `a, b`, or `a, b, c and 4 more`.
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().to_owned()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(most)
+        .map(|item| item.as_ref().to_owned())
+        .collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

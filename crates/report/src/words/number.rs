@@ -9,8 +9,9 @@ pub const UNDEFINED: &str = "n/a";
 fn points_apart_from(share: f64, landmarks: &[f64]) -> String {
     let round = |share: f64, decimals: usize| format!("{:.decimals$}", share * 100.0);
     let is_clear = |decimals: &usize| {
-        let confusable =
-            |&mark: &f64| (share - mark).abs() > 1e-9 && round(share, *decimals) == round(mark, *decimals);
+        let confusable = |&mark: &f64| {
+            (share - mark).abs() > 1e-9 && round(share, *decimals) == round(mark, *decimals)
+        };
         !landmarks.iter().any(confusable)
     };
     round(share, (0..6).find(is_clear).unwrap_or(6))
@@ -41,12 +42,15 @@ pub fn decimal(value: Option<f64>) -> String {
 /// `(35–93)`, or nothing.
 pub fn interval(estimate: &Estimate) -> String {
     let ends = estimate.low.zip(estimate.high);
-    ends.map(|(low, high)| format!("({:.0}–{:.0})", low * 100.0, high * 100.0)).unwrap_or_default()
+    ends.map(|(low, high)| format!("({:.0}–{:.0})", low * 100.0, high * 100.0))
+        .unwrap_or_default()
 }
 
 /// `70% (35–93)`.
 pub fn rate(estimate: &Estimate) -> String {
-    format!("{} {}", percent_if_any(estimate.value), interval(estimate)).trim_end().to_owned()
+    format!("{} {}", percent_if_any(estimate.value), interval(estimate))
+        .trim_end()
+        .to_owned()
 }
 
 /// `+47`, `−3` or `0`, in percentage points.
@@ -70,8 +74,16 @@ pub fn signed_interval(Interval { low, high }: Interval) -> String {
 /// `+47 points (+12 to +70)`.
 pub fn delta(delta: &Estimate) -> String {
     match *delta {
-        Estimate { value: Some(value), low: Some(low), high: Some(high) } => {
-            format!("{} points {}", signed_points(value), signed_interval(Interval { low, high }))
+        Estimate {
+            value: Some(value),
+            low: Some(low),
+            high: Some(high),
+        } => {
+            format!(
+                "{} points {}",
+                signed_points(value),
+                signed_interval(Interval { low, high })
+            )
         }
         _ => UNDEFINED.to_owned(),
     }
@@ -79,12 +91,21 @@ pub fn delta(delta: &Estimate) -> String {
 
 /// `+81%`, or nothing.
 pub fn relative(change: &Change) -> String {
-    let shown = |share: f64| signed((share * 100.0).round(), format!("{:.0}%", share.abs() * 100.0));
+    let shown = |share: f64| {
+        signed(
+            (share * 100.0).round(),
+            format!("{:.0}%", share.abs() * 100.0),
+        )
+    };
     change.relative().map(shown).unwrap_or_default()
 }
 
 pub fn p_value(p: f64) -> String {
-    if p < 0.001 { "p < 0.001".to_owned() } else { format!("p = {p:.3}") }
+    if p < 0.001 {
+        "p < 0.001".to_owned()
+    } else {
+        format!("p = {p:.3}")
+    }
 }
 
 pub fn tokens(count: f64) -> String {
@@ -129,11 +150,14 @@ pub type Unit = fn(f64) -> String;
 
 /// The mean, marked with `≥` if it is a lower bound.
 pub fn mean(spread: Option<Spread>, unit: Unit) -> String {
-    spread
-        .map_or(UNDEFINED.to_owned(), |it| format!("{}{}", if it.at_least { "≥" } else { "" }, unit(it.mean)))
+    spread.map_or(UNDEFINED.to_owned(), |it| {
+        format!("{}{}", if it.at_least { "≥" } else { "" }, unit(it.mean))
+    })
 }
 
 pub fn mean_and_sd(spread: Option<Spread>, unit: Unit) -> String {
-    let sd = spread.and_then(|spread| spread.sd).map(|sd| format!(" ± {}", unit(sd)));
+    let sd = spread
+        .and_then(|spread| spread.sd)
+        .map(|sd| format!(" ± {}", unit(sd)));
     mean(spread, unit) + &sd.unwrap_or_default()
 }

@@ -13,14 +13,20 @@ fn markdown_of_a_typical_run() {
 #[test]
 fn text_cannot_become_markdown() {
     let page = markdown(&hostile().summary());
-    let unescaped =
-        ["\\\\", "\\<", "\\[", "\\|"].iter().fold(page.clone(), |page, escape| page.replace(escape, ""));
+    let unescaped = ["\\\\", "\\<", "\\[", "\\|"]
+        .iter()
+        .fold(page.clone(), |page, escape| page.replace(escape, ""));
     assert!(
-        !unescaped.contains(['<', '[', '\x1b']) && !page.contains("\n# 日本語") && !page.contains("@x"),
+        !unescaped.contains(['<', '[', '\x1b'])
+            && !page.contains("\n# 日本語")
+            && !page.contains("@x"),
         "{page}"
     );
     assert!(page.contains("Привет"));
-    let row = unescaped.lines().find(|line| line.starts_with("| case-0")).unwrap();
+    let row = unescaped
+        .lines()
+        .find(|line| line.starts_with("| case-0"))
+        .unwrap();
     assert_eq!(row.matches('|').count(), 6);
 }
 
@@ -35,7 +41,12 @@ fn no_csv_cell_can_become_a_formula() {
     let run = hostile();
     let table = csv(&run.manifest, &run.results);
     for cell in table.split([',', ';', '\t', '\n']) {
-        assert!(!cell.trim_start_matches(['"', ' ']).starts_with(['=', '+', '-', '@']), "{cell}");
+        assert!(
+            !cell
+                .trim_start_matches(['"', ' '])
+                .starts_with(['=', '+', '-', '@']),
+            "{cell}"
+        );
     }
     assert!(table.contains("\"\"Привет\"\"") && !table.contains('\x1b'));
 }
@@ -56,32 +67,48 @@ fn the_workspace_has_the_layout_that_both_scripts_read() {
     insta::assert_snapshot!(paths.join("\n"));
     assert_eq!(export.outputs.len(), 3);
     assert_eq!(export.outputs[2].1, "eval-1/without_skill/run-2/outputs");
-    assert_eq!((export.outputs[2].0.arm.as_str(), export.outputs[2].0.repeat), ("without_skill", 1));
+    assert_eq!(
+        (export.outputs[2].0.arm.as_str(), export.outputs[2].0.repeat),
+        ("without_skill", 1)
+    );
 
     let grading = read(&export, "eval-1/with_skill/run-1/grading.json");
-    assert_eq!(grading["summary"], json!({ "passed": 1, "failed": 1, "total": 2, "pass_rate": 0.5 }));
+    assert_eq!(
+        grading["summary"],
+        json!({ "passed": 1, "failed": 1, "total": 2, "pass_rate": 0.5 })
+    );
     assert_eq!(
         grading["expectations"][0],
         json!({ "text": "The file is a PDF", "passed": true, "evidence": "As asked." })
     );
     assert_eq!(grading.get("timing"), None);
-    let timing = json!({ "total_tokens": 38000, "duration_ms": 19000, "total_duration_seconds": 19.0 });
+    let timing =
+        json!({ "total_tokens": 38000, "duration_ms": 19000, "total_duration_seconds": 19.0 });
     assert_eq!(read(&export, "eval-1/with_skill/run-1/timing.json"), timing);
     let delta = json!({ "pass_rate": "+0.50", "time_seconds": "+8.0", "tokens": "+17000" });
-    assert_eq!(read(&export, "benchmark.json")["run_summary"]["delta"], delta);
+    assert_eq!(
+        read(&export, "benchmark.json")["run_summary"]["delta"],
+        delta
+    );
     let comparison = read(&export, "eval-1/comparison.json");
     assert_eq!(
-        (&comparison["winner"], &comparison["rubric"]["B"]["overall_score"]),
+        (
+            &comparison["winner"],
+            &comparison["rubric"]["B"]["overall_score"]
+        ),
         (&json!("A"), &json!(6.0))
     );
 }
 
 #[test]
 fn the_arm_under_test_sorts_before_its_baseline() {
-    for (role, first, second) in
-        [(ArmRole::OlderVersion, "new_skill", "old_skill"), (ArmRole::Baseline, "a_with_skill", "b_older")]
-    {
-        let run = tasks(&["0"]).against(role, &["1"]).arm("../forced", ArmRole::Forced, &["1"]);
+    for (role, first, second) in [
+        (ArmRole::OlderVersion, "new_skill", "old_skill"),
+        (ArmRole::Baseline, "a_with_skill", "b_older"),
+    ] {
+        let run = tasks(&["0"])
+            .against(role, &["1"])
+            .arm("../forced", ArmRole::Forced, &["1"]);
         let summary = &read(&export(&run), "benchmark.json")["run_summary"];
         assert_eq!(
             summary.as_object().unwrap().keys().collect::<Vec<_>>(),
@@ -96,7 +123,10 @@ fn integer_case_ids_are_kept() {
     let run = tasks(&["1"])
         .edit(|suite| suite.cases[0].id = "7".into())
         .each_result(|result| result.key.case = "7".into());
-    assert_eq!(read(&export(&run), "eval-7/with_skill/eval_metadata.json")["eval_id"], 7);
+    assert_eq!(
+        read(&export(&run), "eval-7/with_skill/eval_metadata.json")["eval_id"],
+        7
+    );
 }
 
 #[test]
@@ -104,7 +134,10 @@ fn text_cannot_end_the_viewers_script() {
     let export = export(&hostile());
     assert!(!export.files.is_empty());
     assert_eq!(
-        export.files.iter().find(|(path, text)| path.ends_with(".json") && text.contains("</script")),
+        export
+            .files
+            .iter()
+            .find(|(path, text)| path.ends_with(".json") && text.contains("</script")),
         None
     );
 }

@@ -6,8 +6,7 @@ use skilltrial_core::{
 
 use crate::fixture::{Run, SKILL, triggers};
 
-pub const HOSTILE: &str =
-    "=1+1;@x \x1b]0;title\x07\x1b[2J\r\u{9b}\u{202e} </script><img src=x> [a](b) | \"Привет\"\n# 日本語";
+pub const HOSTILE: &str = "=1+1;@x \x1b]0;title\x07\x1b[2J\r\u{9b}\u{202e} </script><img src=x> [a](b) | \"Привет\"\n# 日本語";
 
 /// A skill that helps, but misses some requests.
 pub fn typical() -> Run {
@@ -20,24 +19,49 @@ pub fn typical() -> Run {
     let mut run = triggers(&requests.concat())
         .each_result(|result| {
             if result.key.case == "case-0" {
-                result.activations.push(Activation { skill: "docx".into(), turn: 1, explicit: false });
+                result.activations.push(Activation {
+                    skill: "docx".into(),
+                    turn: 1,
+                    explicit: false,
+                });
             }
         })
-        .suite("evals", &["111 111 111", "111 111 111", "111 111 111", "111 111 110", "111 101 111"])
-        .without(&["100 100 100", "111 111 111", "100 110 100", "110 111 100", "111 100 111"])
+        .suite(
+            "evals",
+            &[
+                "111 111 111",
+                "111 111 111",
+                "111 111 111",
+                "111 111 110",
+                "111 101 111",
+            ],
+        )
+        .without(&[
+            "100 100 100",
+            "111 111 111",
+            "100 110 100",
+            "110 111 100",
+            "111 100 111",
+        ])
         .judged(&["www", "ttw"]);
-    run.manifest.rehearsals = [("with_skill", Listed::InFull, 14), ("without_skill", Listed::Absent, 13)]
-        .map(|(arm, listed, skills_listed)| Rehearsal {
-            neighbours: Vec::new(),
-            arm: arm.into(),
-            agent: AgentKind::ClaudeCode,
-            model: "claude-sonnet-5".into(),
-            skills_listed,
-            offers: vec![Offer { skill: SKILL.into(), listed }],
-            tools: vec!["Skill".into(), "Read".into()],
-            request_tokens: 14_200,
-        })
-        .into();
+    run.manifest.rehearsals = [
+        ("with_skill", Listed::InFull, 14),
+        ("without_skill", Listed::Absent, 13),
+    ]
+    .map(|(arm, listed, skills_listed)| Rehearsal {
+        neighbours: Vec::new(),
+        arm: arm.into(),
+        agent: AgentKind::ClaudeCode,
+        model: "claude-sonnet-5".into(),
+        skills_listed,
+        offers: vec![Offer {
+            skill: SKILL.into(),
+            listed,
+        }],
+        tools: vec!["Skill".into(), "Read".into()],
+        request_tokens: 14_200,
+    })
+    .into();
     run
 }
 
@@ -49,8 +73,9 @@ pub fn task_files(count: usize) -> Run {
             _ if number % 7 == 1 => "10",
             _ => "11",
         };
-        let run =
-            run.suite(&format!("task-{number}"), &[trial]).edit(|suite| suite.format = Format::TaskYaml);
+        let run = run
+            .suite(&format!("task-{number}"), &[trial])
+            .edit(|suite| suite.format = Format::TaskYaml);
         run.gates(&[Gate::always_holds(0), Gate::always_holds(1)])
     })
 }
@@ -68,9 +93,16 @@ pub fn hostile() -> Run {
         .each_result(|result| {
             result.model = Some(HOSTILE.into());
             result.grades[0].outcome = Outcome::scored(false, HOSTILE);
-            result.unmeasured.iter_mut().for_each(|fault| fault.detail = HOSTILE.into());
+            result
+                .unmeasured
+                .iter_mut()
+                .for_each(|fault| fault.detail = HOSTILE.into());
         });
     run.manifest.paths = vec![HOSTILE.into()];
-    run.manifest.problems.push(Problem::warning("code", HOSTILE).remedy(HOSTILE).at(&Source::file(HOSTILE)));
+    run.manifest.problems.push(
+        Problem::warning("code", HOSTILE)
+            .remedy(HOSTILE)
+            .at(&Source::file(HOSTILE)),
+    );
     run
 }

@@ -1,7 +1,9 @@
 use std::collections::BTreeMap;
 
 use insta::assert_snapshot;
-use skilltrial_core::{ArmRole, Cause, Cost, Ending, Problem, Realism, Source, TrialResult, Unmeasured};
+use skilltrial_core::{
+    ArmRole, Cause, Cost, Ending, Problem, Realism, Source, TrialResult, Unmeasured,
+};
 use skilltrial_report::{Style, csv, floors, markdown, problems, run_comparison, terminal};
 use skilltrial_summary::{Draw, Summary, compare_runs, propose_floors};
 use unicode_width::UnicodeWidthStr;
@@ -9,12 +11,23 @@ use unicode_width::UnicodeWidthStr;
 use crate::fixture::{Run, gate, tasks, triggers};
 use crate::runs::{hostile, task_files, typical};
 
-const PLAIN: Style = Style { colour: false, width: 80, verbose: false };
-const VERBOSE: Style = Style { verbose: true, ..PLAIN };
+const PLAIN: Style = Style {
+    colour: false,
+    width: 80,
+    verbose: false,
+};
+const VERBOSE: Style = Style {
+    verbose: true,
+    ..PLAIN
+};
 
 #[track_caller]
 fn within_80(view: String) -> String {
-    assert_eq!(view.lines().find(|line| line.width() > 80 || line.ends_with(' ')), None);
+    assert_eq!(
+        view.lines()
+            .find(|line| line.width() > 80 || line.ends_with(' ')),
+        None
+    );
     view
 }
 
@@ -41,7 +54,10 @@ fn a_run_that_was_decided_early() {
     while let Some(place) = draw.wanted() {
         draw.start(place);
         draw.record(place, &run.results[place.case]);
-        drawn.push(TrialResult { ending: Ending::WindowClosed, ..run.results[place.case].clone() });
+        drawn.push(TrialResult {
+            ending: Ending::WindowClosed,
+            ..run.results[place.case].clone()
+        });
     }
     run.results = drawn;
     run.manifest.other_spend.tokens.cache_read = 600_000;
@@ -52,9 +68,15 @@ fn a_run_that_was_decided_early() {
 
 #[test]
 fn a_time_too_short_to_print_has_no_percentage() {
-    let run = tasks(&["1"]).without(&["0"]).each_result(|it| it.duration_ms = it.spend.tokens.total() / 1000);
+    let run = tasks(&["1"])
+        .without(&["0"])
+        .each_result(|it| it.duration_ms = it.spend.tokens.total() / 1000);
     let view = view(&run, PLAIN);
-    assert!(view.lines().any(|line| line.contains("time") && line.ends_with("0.0s")), "{view}");
+    assert!(
+        view.lines()
+            .any(|line| line.contains("time") && line.ends_with("0.0s")),
+        "{view}"
+    );
 }
 
 #[test]
@@ -70,7 +92,10 @@ fn hundreds_of_task_files() {
 #[test]
 fn dozens_of_skills() {
     let add = |run: Run, number| {
-        run.suite(&format!("skill-{number}"), &["+ 1", if number == 9 { "! 0" } else { "! 1" }])
+        run.suite(
+            &format!("skill-{number}"),
+            &["+ 1", if number == 9 { "! 0" } else { "! 1" }],
+        )
     };
     assert_snapshot!(view(&(0..30).fold(Run::empty(), add), PLAIN));
 }
@@ -79,8 +104,15 @@ fn dozens_of_skills() {
 fn a_run_that_was_stopped() {
     let run = triggers(&["+ 1 E", "+ ? .", "+ - -", "! . ."])
         .each_result(|result| result.spend.cost = Cost::Unknown);
-    let mut run = run.gates(&[gate("recall.yes", 0.8), gate("recall.no", 0.9), gate("macro_f1", 0.5)]);
-    run.manifest.stopped = Some(Unmeasured::new(Cause::QuotaSpent, "the credit balance is too low"));
+    let mut run = run.gates(&[
+        gate("recall.yes", 0.8),
+        gate("recall.no", 0.9),
+        gate("macro_f1", 0.5),
+    ]);
+    run.manifest.stopped = Some(Unmeasured::new(
+        Cause::QuotaSpent,
+        "the credit balance is too low",
+    ));
     assert_snapshot!(view(&run, PLAIN));
 }
 
@@ -96,7 +128,9 @@ fn a_scripted_run_whose_skill_never_fires() {
 
 #[test]
 fn a_regression() {
-    let run = tasks(&["10 10"; 4]).gates(&[gate("score", 0.5)]).against(ArmRole::OlderVersion, &["11 11"; 4]);
+    let run = tasks(&["10 10"; 4])
+        .gates(&[gate("score", 0.5)])
+        .against(ArmRole::OlderVersion, &["11 11"; 4]);
     assert_snapshot!(view(&run, PLAIN));
 }
 
@@ -118,16 +152,29 @@ fn two_runs() {
     let older = triggers(&["+ 0 0 1", "! 1 1 1"]).suite("evals", &["11 11"; 5]);
     let mut newer = triggers(&["+ 1 1 1", "! 1 1 1"])
         .suite("evals", &["10 10"; 6])
-        .edit(|suite| (suite.tests_hash, suite.arms[0].agent_version) = ("edited".into(), "2.2.0".into()));
+        .edit(|suite| {
+            (suite.tests_hash, suite.arms[0].agent_version) = ("edited".into(), "2.2.0".into())
+        });
     newer.manifest.id = "run-2".into();
-    assert_snapshot!(within_80(run_comparison(&compare_runs(older.stored(), newer.stored()), &PLAIN)));
+    assert_snapshot!(within_80(run_comparison(
+        &compare_runs(older.stored(), newer.stored()),
+        &PLAIN
+    )));
 }
 
 #[test]
 fn new_floors_against_old() {
     let proposal = propose_floors(&[typical().summary(), typical().summary()]);
-    let earlier = vec![gate("recall.yes", 0.8), gate("accuracy", 0.5), gate("macro_f1", 0.5)];
-    assert_snapshot!(within_80(floors(&proposal, &BTreeMap::from([("triggers".into(), earlier)]), &PLAIN)));
+    let earlier = vec![
+        gate("recall.yes", 0.8),
+        gate("accuracy", 0.5),
+        gate("macro_f1", 0.5),
+    ];
+    assert_snapshot!(within_80(floors(
+        &proposal,
+        &BTreeMap::from([("triggers".into(), earlier)]),
+        &PLAIN
+    )));
 }
 
 #[test]
@@ -138,7 +185,13 @@ fn a_value_just_under_its_floor_does_not_look_equal_to_it() {
 
 #[test]
 fn colour_adds_nothing_but_colour() {
-    let coloured = terminal(&typical().summary(), &Style { colour: true, ..VERBOSE });
+    let coloured = terminal(
+        &typical().summary(),
+        &Style {
+            colour: true,
+            ..VERBOSE
+        },
+    );
     let mut parts = coloured.split('\x1b');
     let first = parts.next().unwrap().to_owned();
     let stripped = parts.fold(first, |text, part| text + part.split_once('m').unwrap().1);
@@ -149,9 +202,25 @@ fn colour_adds_nothing_but_colour() {
 #[test]
 fn text_cannot_command_the_terminal_at_any_width() {
     let summary = hostile().summary();
-    for (width, verbose) in [(0, false), (45, true), (80, false), (80, true), (usize::MAX, false)] {
-        let view = terminal(&summary, &Style { colour: false, width, verbose });
-        assert!(!view.contains(|c: char| c != '\n' && (c.is_control() || c == '\u{202e}')), "{view}");
+    for (width, verbose) in [
+        (0, false),
+        (45, true),
+        (80, false),
+        (80, true),
+        (usize::MAX, false),
+    ] {
+        let view = terminal(
+            &summary,
+            &Style {
+                colour: false,
+                width,
+                verbose,
+            },
+        );
+        assert!(
+            !view.contains(|c: char| c != '\n' && (c.is_control() || c == '\u{202e}')),
+            "{view}"
+        );
         assert!(view.contains("Привет") && view.contains(r"\u{1b}"));
     }
 }

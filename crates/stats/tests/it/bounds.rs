@@ -8,7 +8,11 @@ fn completions<T: Copy>(options: &[T], length: usize) -> Vec<Vec<T>> {
     (0..length).fold(vec![Vec::new()], |starts, _| {
         starts
             .iter()
-            .flat_map(|start| options.iter().map(move |&next| [start.as_slice(), &[next]].concat()))
+            .flat_map(|start| {
+                options
+                    .iter()
+                    .map(move |&next| [start.as_slice(), &[next]].concat())
+            })
             .collect()
     })
 }
@@ -18,9 +22,18 @@ fn completions<T: Copy>(options: &[T], length: usize) -> Vec<Vec<T>> {
 fn assert_bounded(partial: Figure, completed: &[Figure], tight: bool) {
     let Some(bounds) = partial.bounds else { return };
     let values = || completed.iter().filter_map(|figure| figure.value);
-    let (least, most) = (values().fold(f64::MAX, f64::min), values().fold(f64::MIN, f64::max));
-    assert!(bounds.low <= least + 1e-12 && most <= bounds.high + 1e-12, "{bounds:?} misses {least}..{most}");
-    assert!(bounds.low == 0.0 || values().count() == completed.len(), "it could pass and yet be undefined");
+    let (least, most) = (
+        values().fold(f64::MAX, f64::min),
+        values().fold(f64::MIN, f64::max),
+    );
+    assert!(
+        bounds.low <= least + 1e-12 && most <= bounds.high + 1e-12,
+        "{bounds:?} misses {least}..{most}"
+    );
+    assert!(
+        bounds.low == 0.0 || values().count() == completed.len(),
+        "it could pass and yet be undefined"
+    );
     assert!(
         !tight || least - bounds.low + bounds.high - most < 1e-12,
         "{bounds:?} is wider than {least}..{most}"
@@ -28,11 +41,25 @@ fn assert_bounded(partial: Figure, completed: &[Figure], tight: bool) {
 }
 
 fn classification_figures(confusion: &Confusion) -> Vec<Figure> {
-    let mut figures =
-        vec![confusion.accuracy(), confusion.macro_f1(), confusion.weighted_f1(), confusion.micro_f1()];
-    for label in ["a", "b"].into_iter().filter(|label| confusion.expects(label)) {
-        figures.extend([confusion.precision(label), confusion.recall(label), confusion.f1(label)]);
-        figures.extend([confusion.false_positive_rate(label), confusion.false_negative_rate(label)]);
+    let mut figures = vec![
+        confusion.accuracy(),
+        confusion.macro_f1(),
+        confusion.weighted_f1(),
+        confusion.micro_f1(),
+    ];
+    for label in ["a", "b"]
+        .into_iter()
+        .filter(|label| confusion.expects(label))
+    {
+        figures.extend([
+            confusion.precision(label),
+            confusion.recall(label),
+            confusion.f1(label),
+        ]);
+        figures.extend([
+            confusion.false_positive_rate(label),
+            confusion.false_negative_rate(label),
+        ]);
     }
     figures
 }
@@ -42,12 +69,26 @@ fn classification_bounds_hold_every_completion_and_are_tight_for_two_labels() {
     let mut random = Generator::new(1);
     for round in 0..300 {
         let is_binary = round % 2 == 0;
-        let labels: &[&str] = if is_binary { &["a", "b"] } else { &["a", "b", "c", "d"] };
-        let mut measured = if is_binary { Confusion::binary() } else { Confusion::default() };
+        let labels: &[&str] = if is_binary {
+            &["a", "b"]
+        } else {
+            &["a", "b", "c", "d"]
+        };
+        let mut measured = if is_binary {
+            Confusion::binary()
+        } else {
+            Confusion::default()
+        };
         for case in 0..random.below(7) {
-            measured.add(case, labels[random.below(2)], Observed::Label(labels[random.below(labels.len())]));
+            measured.add(
+                case,
+                labels[random.below(2)],
+                Observed::Label(labels[random.below(labels.len())]),
+            );
         }
-        let missing: Vec<&str> = (0..random.below(4)).map(|_| labels[random.below(2)]).collect();
+        let missing: Vec<&str> = (0..random.below(4))
+            .map(|_| labels[random.below(2)])
+            .collect();
         let with = |observed: &[Observed<'static>]| {
             let mut confusion = measured.clone();
             missing
@@ -58,12 +99,17 @@ fn classification_bounds_hold_every_completion_and_are_tight_for_two_labels() {
         };
         let mut outcomes: Vec<Observed> = labels.iter().copied().map(Observed::Label).collect();
         outcomes.extend((!is_binary).then_some(Observed::Nothing));
-        let completed: Vec<Vec<Figure>> =
-            completions(&outcomes, missing.len()).iter().map(|it| with(it)).collect();
+        let completed: Vec<Vec<Figure>> = completions(&outcomes, missing.len())
+            .iter()
+            .map(|it| with(it))
+            .collect();
         for (at, partial) in with(&[Observed::Missing; 4]).into_iter().enumerate() {
             assert_bounded(
                 partial,
-                &completed.iter().map(|figures| figures[at]).collect::<Vec<_>>(),
+                &completed
+                    .iter()
+                    .map(|figures| figures[at])
+                    .collect::<Vec<_>>(),
                 is_binary,
             );
         }
@@ -72,7 +118,10 @@ fn classification_bounds_hold_every_completion_and_are_tight_for_two_labels() {
 
 fn series(readings: impl IntoIterator<Item = Reading>) -> Series {
     let mut series = Series::default();
-    readings.into_iter().enumerate().for_each(|(case, reading)| series.add(case, reading));
+    readings
+        .into_iter()
+        .enumerate()
+        .for_each(|(case, reading)| series.add(case, reading));
     series
 }
 
@@ -80,14 +129,25 @@ fn series(readings: impl IntoIterator<Item = Reading>) -> Series {
 fn bounds_of_numbers_hold_every_completion_and_are_tight() {
     let mut random = Generator::new(2);
     for _ in 0..200 {
-        let measured: Vec<Reading> =
-            (0..random.below(5)).map(|_| Reading::Measured(random.fraction())).collect();
+        let measured: Vec<Reading> = (0..random.below(5))
+            .map(|_| Reading::Measured(random.fraction()))
+            .collect();
         let missing = random.below(4);
         let with = |rest: &[Reading]| series([&measured, rest].concat());
         let completed = completions(&[0.0, 0.4, 1.0].map(Reading::Measured), missing);
-        for metric in [Series::mean, Series::median, Series::min, Series::max, Series::std] {
+        for metric in [
+            Series::mean,
+            Series::median,
+            Series::min,
+            Series::max,
+            Series::std,
+        ] {
             let figures: Vec<Figure> = completed.iter().map(|rest| metric(&with(rest))).collect();
-            assert_bounded(metric(&with(&vec![Reading::UNKNOWN; missing])), &figures, true);
+            assert_bounded(
+                metric(&with(&vec![Reading::UNKNOWN; missing])),
+                &figures,
+                true,
+            );
         }
     }
 }
@@ -96,18 +156,27 @@ fn bounds_of_numbers_hold_every_completion_and_are_tight() {
 fn a_missing_result_never_makes_a_comparison_more_significant() {
     let mut random = Generator::new(3);
     for _ in 0..100 {
-        let trials: Vec<Reading> =
-            (0..18).map(|at| Reading::from(random.below(10) < if at % 6 < 3 { 8 } else { 3 })).collect();
+        let trials: Vec<Reading> = (0..18)
+            .map(|at| Reading::from(random.below(10) < if at % 6 < 3 { 8 } else { 3 }))
+            .collect();
         let holes = [0, 6, 12].map(|start| start + random.below(6));
         let with = |fills: &[Reading]| {
             let mut trials = trials.clone();
-            holes.iter().zip(fills).for_each(|(&hole, &fill)| trials[hole] = fill);
+            holes
+                .iter()
+                .zip(fills)
+                .for_each(|(&hole, &fill)| trials[hole] = fill);
             let mut paired = Paired::default();
-            trials.chunks(6).for_each(|case| paired.add(&case[..3], &case[3..]));
+            trials
+                .chunks(6)
+                .for_each(|case| paired.add(&case[..3], &case[3..]));
             paired.test()
         };
         let partial = with(&[Reading::UNKNOWN; 3]);
-        for whole in completions(&[true.into(), false.into()], 3).iter().map(|fills| with(fills)) {
+        for whole in completions(&[true.into(), false.into()], 3)
+            .iter()
+            .map(|fills| with(fills))
+        {
             assert!(whole.better <= partial.better + 1e-12 && whole.worse <= partial.worse + 1e-12);
             assert!(whole.worse >= partial.worse_at_worst - 1e-12);
         }
@@ -134,8 +203,16 @@ fn what_is_missing_fails_no_floor_on_count_or_completion() {
 
 #[test]
 fn a_value_is_never_one_that_the_partly_measured_results_rule_out() {
-    let failed_whatever_is_missing = Reading::Missing(Range { low: 0.0, high: 0.0 });
-    assert_eq!(series([true.into(), failed_whatever_is_missing]).rate().value, Some(0.5));
+    let failed_whatever_is_missing = Reading::Missing(Range {
+        low: 0.0,
+        high: 0.0,
+    });
+    assert_eq!(
+        series([true.into(), failed_whatever_is_missing])
+            .rate()
+            .value,
+        Some(0.5)
+    );
     let mut paired = Paired::default();
     paired.add(&[true.into()], &[false.into()]);
     paired.add(&[failed_whatever_is_missing], &[Reading::UNKNOWN]);

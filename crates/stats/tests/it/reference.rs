@@ -4,14 +4,16 @@
 use serde_json::{Value, from_value};
 use skilltrial_stats::sample::{Generator, python_sample};
 use skilltrial_stats::{
-    Confusion, Figure, Observed, Paired, Range, Reading, Series, holm, interval, pass_at_k, pass_hat_k,
-    sample_sd,
+    Confusion, Figure, Observed, Paired, Range, Reading, Series, holm, interval, pass_at_k,
+    pass_hat_k, sample_sd,
 };
 
 fn rows(of: &str) -> Vec<Value> {
     let lines = include_str!("reference.jsonl").lines();
-    let rows: Vec<Value> =
-        lines.map(|line| line.parse().expect("JSON")).filter(|row: &Value| row["of"] == of).collect();
+    let rows: Vec<Value> = lines
+        .map(|line| line.parse().expect("JSON"))
+        .filter(|row: &Value| row["of"] == of)
+        .collect();
     assert!(!rows.is_empty(), "no rows of {of}");
     rows
 }
@@ -23,7 +25,9 @@ fn numbers(value: &Value) -> Vec<f64> {
 #[track_caller]
 fn assert_near(ours: Option<f64>, theirs: &Value, tolerance: f64) {
     match (ours, theirs.as_f64()) {
-        (Some(ours), Some(theirs)) => assert!((ours - theirs).abs() < tolerance, "{ours} is not {theirs}"),
+        (Some(ours), Some(theirs)) => {
+            assert!((ours - theirs).abs() < tolerance, "{ours} is not {theirs}")
+        }
         (ours, theirs) => assert_eq!(ours, theirs),
     }
 }
@@ -39,8 +43,9 @@ fn classification_metrics_match_scikit_learn() {
     for row in rows("labels") {
         let [expected, observed] = ["expected", "observed"].map(|key| row[key].as_str().unwrap());
         let mut confusion = Confusion::default();
-        (0..expected.len())
-            .for_each(|at| confusion.add(at, &expected[at..=at], Observed::Label(&observed[at..=at])));
+        (0..expected.len()).for_each(|at| {
+            confusion.add(at, &expected[at..=at], Observed::Label(&observed[at..=at]))
+        });
         let check = |figure: Figure, theirs: &Value| assert_near(figure.value, theirs, 1e-12);
         check(confusion.accuracy(), &row["accuracy"]);
         check(confusion.macro_f1(), &row["macro"]);
@@ -51,7 +56,10 @@ fn classification_metrics_match_scikit_learn() {
             check(confusion.precision(label), &row["precision"][at]);
             check(confusion.recall(label), &row["recall"][at]);
             check(confusion.f1(label), &row["f1"][at]);
-            check(confusion.false_positive_rate(label), &row["false_positive_rate"][at]);
+            check(
+                confusion.false_positive_rate(label),
+                &row["false_positive_rate"][at],
+            );
             check(
                 confusion.false_negative_rate(label),
                 &row["recall"][at].as_f64().map(|recall| 1.0 - recall).into(),
@@ -71,9 +79,17 @@ fn descriptive_metrics_match_numpy() {
     for row in rows("series") {
         let values = numbers(&row["values"]);
         let mut series = Series::default();
-        values.iter().for_each(|&value| series.add(0, Reading::Measured(value)));
-        let ours = [series.mean(), series.median(), series.std(), series.min(), series.max()]
-            .map(|figure| figure.value);
+        values
+            .iter()
+            .for_each(|&value| series.add(0, Reading::Measured(value)));
+        let ours = [
+            series.mean(),
+            series.median(),
+            series.std(),
+            series.min(),
+            series.max(),
+        ]
+        .map(|figure| figure.value);
         for (at, figure) in ours.into_iter().chain([sample_sd(&values)]).enumerate() {
             assert_near(figure, &row["figures"][at], 1e-12);
         }
@@ -83,12 +99,19 @@ fn descriptive_metrics_match_numpy() {
 #[test]
 fn intervals_match_statsmodels_and_scipy() {
     for row in rows("rate") {
-        let (rate, cases) = (row["rate"].as_f64().unwrap(), from_value(row["cases"].clone()).unwrap());
+        let (rate, cases) = (
+            row["rate"].as_f64().unwrap(),
+            from_value(row["cases"].clone()).unwrap(),
+        );
         assert_ends(interval::clopper_pearson(rate, cases), &row, 1e-8);
     }
     for row in rows("agresti_caffo") {
         let counts: [usize; 4] = from_value(row["counts"].clone()).unwrap();
-        let arm = |passed, trials| (0..trials).map(|trial| f64::from(trial < passed)).collect::<Vec<_>>();
+        let arm = |passed, trials| {
+            (0..trials)
+                .map(|trial| f64::from(trial < passed))
+                .collect::<Vec<_>>()
+        };
         assert_ends(
             interval::agresti_caffo(&arm(counts[0], counts[1]), &arm(counts[2], counts[3])),
             &row,
@@ -96,18 +119,34 @@ fn intervals_match_statsmodels_and_scipy() {
         );
     }
     for row in rows("new_cases") {
-        assert_ends(interval::new_cases(&numbers(&row["differences"])), &row, 1e-8);
+        assert_ends(
+            interval::new_cases(&numbers(&row["differences"])),
+            &row,
+            1e-8,
+        );
     }
     for row in rows("bootstrap") {
         // The resamples differ, so the ends agree only to within sampling error.
-        assert_ends(interval::bootstrap(&numbers(&row["differences"])), &row, 0.015);
+        assert_ends(
+            interval::bootstrap(&numbers(&row["differences"])),
+            &row,
+            0.015,
+        );
     }
 }
 
 fn paired(cases: &[[Vec<f64>; 2]]) -> Paired {
-    let readings = |values: &[f64]| values.iter().copied().map(Reading::Measured).collect::<Vec<_>>();
+    let readings = |values: &[f64]| {
+        values
+            .iter()
+            .copied()
+            .map(Reading::Measured)
+            .collect::<Vec<_>>()
+    };
     let mut paired = Paired::default();
-    cases.iter().for_each(|[arm, other]| paired.add(&readings(arm), &readings(other)));
+    cases
+        .iter()
+        .for_each(|[arm, other]| paired.add(&readings(arm), &readings(other)));
     paired
 }
 
@@ -122,8 +161,9 @@ fn the_permutation_test_matches_scipy_and_a_full_listing() {
 #[test]
 fn a_suite_too_large_for_the_exact_test_gets_nearly_its_p_value() {
     // One repeat makes it a sign test: scipy.stats.binomtest(5100, 10000) gives 0.046586.
-    let cases: Vec<_> =
-        (0..10_000).map(|case| [case < 5100, case >= 5100].map(|won| vec![f64::from(won)])).collect();
+    let cases: Vec<_> = (0..10_000)
+        .map(|case| [case < 5100, case >= 5100].map(|won| vec![f64::from(won)]))
+        .collect();
     assert_near(Some(paired(&cases).test().p()), &0.046586.into(), 1e-4);
 }
 
@@ -152,7 +192,10 @@ fn samples_match_python() {
 #[test]
 fn the_generator_is_splitmix64_and_its_shuffle_is_even() {
     let mut generator = Generator::new(0);
-    assert_eq!([generator.next_u64(), generator.next_u64()], [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]);
+    assert_eq!(
+        [generator.next_u64(), generator.next_u64()],
+        [0xe220_a839_7b1d_cdaf, 0x6e78_9e6a_a1b9_65f4]
+    );
     let mut orders = std::collections::HashMap::new();
     for _ in 0..6000 {
         let mut items = [1, 2, 3];
@@ -160,7 +203,10 @@ fn the_generator_is_splitmix64_and_its_shuffle_is_even() {
         *orders.entry(items).or_insert(0) += 1;
     }
     assert_eq!(orders.len(), 6);
-    assert!(orders.values().all(|count| (900..1100).contains(count)), "{orders:?}");
+    assert!(
+        orders.values().all(|count| (900..1100).contains(count)),
+        "{orders:?}"
+    );
 }
 
 #[test]

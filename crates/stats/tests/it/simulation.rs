@@ -57,20 +57,32 @@ impl Simulation {
     }
 
     pub fn new_cases_half_width(self, world: World) -> f64 {
-        self.average(world, |run| run.paired.on_new_cases().map_or(f64::NAN, |it| (it.high - it.low) / 2.0))
+        self.average(world, |run| {
+            run.paired
+                .on_new_cases()
+                .map_or(f64::NAN, |it| (it.high - it.low) / 2.0)
+        })
     }
 
     pub fn average(self, world: World, measure: impl Fn(&Run) -> f64) -> f64 {
         let mut random = Generator::new(self.cases as u64 * 100 + u64::from(self.repeats));
-        (0..self.runs).map(|_| measure(&self.run(world, &mut random))).sum::<f64>() / self.runs as f64
+        (0..self.runs)
+            .map(|_| measure(&self.run(world, &mut random)))
+            .sum::<f64>()
+            / self.runs as f64
     }
 
     fn run(self, world: World, random: &mut Generator) -> Run {
-        let mut run = Run { paired: Paired::default(), passes: Series::default() };
+        let mut run = Run {
+            paired: Paired::default(),
+            passes: Series::default(),
+        };
         for case in 0..self.cases {
             let chances: [f64; 2] = world.0[random.below(world.0.len())].into();
             let [arm, baseline] = chances.map(|chance| {
-                (0..self.repeats).map(|_| Reading::from(random.fraction() < chance)).collect::<Vec<_>>()
+                (0..self.repeats)
+                    .map(|_| Reading::from(random.fraction() < chance))
+                    .collect::<Vec<_>>()
             });
             run.paired.add(&arm, &baseline);
             arm.into_iter().for_each(|pass| run.passes.add(case, pass));
@@ -86,5 +98,7 @@ impl World<'_> {
 }
 
 fn covers(interval: Option<Range>, truth: f64) -> f64 {
-    interval.is_some_and(|it| it.low - 1e-9 <= truth && truth <= it.high + 1e-9).into()
+    interval
+        .is_some_and(|it| it.low - 1e-9 <= truth && truth <= it.high + 1e-9)
+        .into()
 }

@@ -8,7 +8,11 @@ use crate::CheckSummary;
 
 pub(super) fn findings(subject: &Subject) -> Vec<Finding> {
     let mut findings = between_arms(subject);
-    findings.extend([fails_every_repeat(subject), flips(subject), fails(subject)].into_iter().flatten());
+    findings.extend(
+        [fails_every_repeat(subject), flips(subject), fails(subject)]
+            .into_iter()
+            .flatten(),
+    );
     findings
 }
 
@@ -22,17 +26,26 @@ fn constant(check: &CheckSummary) -> Option<bool> {
 }
 
 fn between_arms(subject: &Subject) -> Vec<Finding> {
-    let Some((baseline, _)) = subject.baseline.filter(|_| !subject.never_loaded()) else { return Vec::new() };
+    let Some((baseline, _)) = subject.baseline.filter(|_| !subject.never_loaded()) else {
+        return Vec::new();
+    };
     let is_bare = baseline.role == ArmRole::WithoutSkill;
     let (only_with, only_without) = if is_bare {
-        ("only with the skill".to_owned(), "only without the skill".to_owned())
+        (
+            "only with the skill".to_owned(),
+            "only without the skill".to_owned(),
+        )
     } else {
-        (format!("only in {}", subject.summary.arm), format!("only in {}", baseline.arm))
+        (
+            format!("only in {}", subject.summary.arm),
+            format!("only in {}", baseline.arm),
+        )
     };
     let passes = ["passes", "pass"];
     let pattern = |kind, wanted: (bool, bool), verb, place: &str, advice| {
         let pairs = subject.summary.checks.iter().zip(&baseline.checks);
-        let matching = pairs.filter(|(own, other)| constant(own).zip(constant(other)) == Some(wanted));
+        let matching =
+            pairs.filter(|(own, other)| constant(own).zip(constant(other)) == Some(wanted));
         let checks: Vec<String> = matching.map(|(own, _)| own.description.clone()).collect();
         let message = format!("{} {place}", first_and_rest(&checks, "check", verb)?);
         Some(subject.finding(kind, message, advice, checks))
@@ -41,12 +54,36 @@ fn between_arms(subject: &Subject) -> Vec<Finding> {
     let unreachable = "make sure that the check can pass; if it can, teach it in the skill's body";
     let too_easy = "such a check does not test the skill";
     let findings = [
-        pattern(FindingKind::PassesOnlyWithout, (false, true), passes, &only_without, harmful),
-        pattern(FindingKind::FailsInBoth, (false, false), ["fails", "fail"], "in both arms", unreachable),
+        pattern(
+            FindingKind::PassesOnlyWithout,
+            (false, true),
+            passes,
+            &only_without,
+            harmful,
+        ),
+        pattern(
+            FindingKind::FailsInBoth,
+            (false, false),
+            ["fails", "fail"],
+            "in both arms",
+            unreachable,
+        ),
         // Two versions of a skill are meant to agree.
-        pattern(FindingKind::PassesInBoth, (true, true), passes, "in both arms", too_easy)
-            .filter(|_| is_bare),
-        pattern(FindingKind::PassesOnlyWith, (true, false), passes, &only_with, "keep what teaches this"),
+        pattern(
+            FindingKind::PassesInBoth,
+            (true, true),
+            passes,
+            "in both arms",
+            too_easy,
+        )
+        .filter(|_| is_bare),
+        pattern(
+            FindingKind::PassesOnlyWith,
+            (true, false),
+            passes,
+            &only_with,
+            "keep what teaches this",
+        ),
     ];
     findings.into_iter().flatten().collect()
 }
@@ -62,24 +99,47 @@ fn revise(subject: &Subject) -> &'static str {
 }
 
 fn fails_every_repeat(subject: &Subject) -> Option<Finding> {
-    let failing = subject.summary.cases.iter().filter(|case| case.always_fails());
+    let failing = subject
+        .summary
+        .cases
+        .iter()
+        .filter(|case| case.always_fails());
     let cases: Vec<String> = failing.map(|case| case.id.clone()).collect();
-    let message = format!("case {} in every repeat", first_and_rest(&cases, "case", ["fails", "fail"])?);
-    Some(subject.finding(FindingKind::FailsEveryRepeat, message, revise(subject), cases))
+    let message = format!(
+        "case {} in every repeat",
+        first_and_rest(&cases, "case", ["fails", "fail"])?
+    );
+    Some(subject.finding(
+        FindingKind::FailsEveryRepeat,
+        message,
+        revise(subject),
+        cases,
+    ))
 }
 
 fn flips(subject: &Subject) -> Option<Finding> {
-    let flipping = subject.summary.checks.iter().filter(|check| tests_the_work(check) && check.flips > 0);
+    let flipping = subject
+        .summary
+        .checks
+        .iter()
+        .filter(|check| tests_the_work(check) && check.flips > 0);
     let checks: Vec<String> = flipping.map(|check| check.description.clone()).collect();
-    let message = format!("{} between repeats", first_and_rest(&checks, "check", ["flips", "flip"])?);
+    let message = format!(
+        "{} between repeats",
+        first_and_rest(&checks, "check", ["flips", "flip"])?
+    );
     let advice = "make the instruction behind it plainer, or the check less open to chance";
     Some(subject.finding(FindingKind::Flips, message, advice, checks))
 }
 
 fn fails(subject: &Subject) -> Option<Finding> {
-    let failing =
-        subject.summary.checks.iter().filter(|check| tests_the_work(check) && check.held < check.measured);
+    let failing = subject
+        .summary
+        .checks
+        .iter()
+        .filter(|check| tests_the_work(check) && check.held < check.measured);
     let checks: Vec<String> = failing.map(|check| check.description.clone()).collect();
     let message = format!("{} failed at least once", count(checks.len(), "check"));
-    (!checks.is_empty()).then(|| subject.finding(FindingKind::CheckFails, message, revise(subject), checks))
+    (!checks.is_empty())
+        .then(|| subject.finding(FindingKind::CheckFails, message, revise(subject), checks))
 }

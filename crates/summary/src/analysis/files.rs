@@ -11,7 +11,9 @@ const SCRIPT_EXTENSIONS: [&str; 9] = ["py", "sh", "bash", "js", "mjs", "cjs", "t
 const REFERENCE_EXTENSIONS: [&str; 4] = ["md", "mdx", "txt", "rst"];
 
 pub(super) fn findings(subject: &Subject) -> impl Iterator<Item = Finding> {
-    [unread(subject), repeated_scripts(subject)].into_iter().flatten()
+    [unread(subject), repeated_scripts(subject)]
+        .into_iter()
+        .flatten()
 }
 
 fn file_name(path: &str) -> &str {
@@ -19,27 +21,44 @@ fn file_name(path: &str) -> &str {
 }
 
 fn has_extension(path: &str, extensions: &[&str]) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
+    path.rsplit_once('.')
+        .is_some_and(|(_, extension)| extensions.contains(&extension))
 }
 
 /// Whether it is there for the model to read. Scripts and assets may be used by other scripts, unseen.
 fn is_reference(path: &str) -> bool {
     let name = file_name(path).to_ascii_uppercase();
-    let is_for_people = ["LICENSE", "LICENCE", "NOTICE", "README", "CHANGELOG", "REQUIREMENTS", "."]
-        .iter()
-        .any(|start| name.starts_with(start));
+    let is_for_people = [
+        "LICENSE",
+        "LICENCE",
+        "NOTICE",
+        "README",
+        "CHANGELOG",
+        "REQUIREMENTS",
+        ".",
+    ]
+    .iter()
+    .any(|start| name.starts_with(start));
     !is_for_people && (path.starts_with("reference") || has_extension(path, &REFERENCE_EXTENSIONS))
 }
 
 fn unread(subject: &Subject) -> Option<Finding> {
     let skill = subject.summary.skill.as_deref();
     let loaded = || {
-        subject.trials.trials().filter(|trial| trial.loaded(skill) == Some(true)).filter_map(|it| it.ran())
+        subject
+            .trials
+            .trials()
+            .filter(|trial| trial.loaded(skill) == Some(true))
+            .filter_map(|it| it.ran())
     };
-    let read: HashSet<&String> = loaded().flat_map(|result| &result.skill_files_read).collect();
+    let read: HashSet<&String> = loaded()
+        .flat_map(|result| &result.skill_files_read)
+        .collect();
     let files = subject.trials.suite.skill_files.iter();
-    let unread: Vec<String> =
-        files.filter(|file| is_reference(file) && !read.contains(file)).cloned().collect();
+    let unread: Vec<String> = files
+        .filter(|file| is_reference(file) && !read.contains(file))
+        .cloned()
+        .collect();
     let trials = Some(loaded().count()).filter(|&trials| trials > 1)?;
     let files = first_and_rest(&unread, "file", ["was", "were"])?;
     let message = format!("{files} never read in the {trials} trials that loaded the skill");
@@ -56,7 +75,10 @@ fn repeated_scripts(subject: &Subject) -> Option<Finding> {
             case.case.prompt.contains(name) || checks.iter().any(|it| it.description.contains(name))
         };
         for result in case.trials.iter().filter_map(|trial| trial.ran()) {
-            let created = result.artifacts.iter().filter(|artifact| artifact.change == Change::Created);
+            let created = result
+                .artifacts
+                .iter()
+                .filter(|artifact| artifact.change == Change::Created);
             let names: BTreeSet<&str> = created.map(|artifact| file_name(&artifact.path)).collect();
             for name in names
                 .into_iter()
@@ -66,18 +88,42 @@ fn repeated_scripts(subject: &Subject) -> Option<Finding> {
             }
         }
     }
-    let bundled: HashSet<&str> =
-        subject.trials.suite.skill_files.iter().map(|file| file_name(file)).collect();
-    let mut repeated: Vec<_> =
-        writers.into_iter().filter(|(name, trials)| *trials > 1 && !bundled.contains(name)).collect();
+    let bundled: HashSet<&str> = subject
+        .trials
+        .suite
+        .skill_files
+        .iter()
+        .map(|file| file_name(file))
+        .collect();
+    let mut repeated: Vec<_> = writers
+        .into_iter()
+        .filter(|(name, trials)| *trials > 1 && !bundled.contains(name))
+        .collect();
     repeated.sort_by_key(|&(_, trials)| std::cmp::Reverse(trials));
-    let most = count(repeated.first().filter(|_| subject.summary.skill.is_some())?.1, "trial");
-    let names: Vec<String> = repeated.into_iter().map(|(name, _)| name.to_owned()).collect();
+    let most = count(
+        repeated
+            .first()
+            .filter(|_| subject.summary.skill.is_some())?
+            .1,
+        "trial",
+    );
+    let names: Vec<String> = repeated
+        .into_iter()
+        .map(|(name, _)| name.to_owned())
+        .collect();
     let scripts = first_and_rest(
         &names,
         "script",
-        ["was written separately by", "were each written separately by up to"],
+        [
+            "was written separately by",
+            "were each written separately by up to",
+        ],
     )?;
     let advice = "if it is a helper, bundle it in the skill's scripts/ folder";
-    Some(subject.finding(FindingKind::RepeatedScript, format!("{scripts} {most}"), advice, names))
+    Some(subject.finding(
+        FindingKind::RepeatedScript,
+        format!("{scripts} {most}"),
+        advice,
+        names,
+    ))
 }

@@ -14,19 +14,35 @@ const NAME_ONLY: &str =
     "this agent showed the model only the skill's name, so no wording of the description can help";
 
 pub(super) fn findings(subject: &Subject, is_name_only: bool) -> impl Iterator<Item = Finding> {
-    let findings = [forced(subject), unfired(subject), missed(subject), fired_wrongly(subject)];
-    findings.into_iter().flatten().map(move |finding| match finding.kind {
-        FindingKind::NoHelpWhenForced => finding,
-        _ if is_name_only => Finding { advice: NAME_ONLY.to_owned(), ..finding },
-        _ => finding,
-    })
+    let findings = [
+        forced(subject),
+        unfired(subject),
+        missed(subject),
+        fired_wrongly(subject),
+    ];
+    findings
+        .into_iter()
+        .flatten()
+        .map(move |finding| match finding.kind {
+            FindingKind::NoHelpWhenForced => finding,
+            _ if is_name_only => Finding {
+                advice: NAME_ONLY.to_owned(),
+                ..finding
+            },
+            _ => finding,
+        })
 }
 
 fn trigger_failures<'s>(subject: &'s Subject, expected: bool) -> Vec<(&'s String, &'s Failure)> {
     let cases = subject.summary.cases.iter();
     cases
         .filter_map(|case| {
-            Some((&case.id, case.failures.iter().find(|it| it.should_trigger == Some(expected))?))
+            Some((
+                &case.id,
+                case.failures
+                    .iter()
+                    .find(|it| it.should_trigger == Some(expected))?,
+            ))
         })
         .collect()
 }
@@ -43,56 +59,103 @@ fn missed(subject: &Subject) -> Option<Finding> {
     };
     let rate = |metric| subject.summary.value(metric).unwrap_or(1.0);
     let is_lesser_fault = !failed("recall.yes")
-        && (failed("recall.no") || failed("precision.yes") || rate("recall.no") < rate("recall.yes"));
+        && (failed("recall.no")
+            || failed("precision.yes")
+            || rate("recall.no") < rate("recall.yes"));
     let is_told_as_unfired = subject.summary.kind == SuiteKind::Task && subject.never_loaded();
     if misses.is_empty() || is_told_as_unfired {
         return None;
     }
-    let rivals: BTreeSet<&str> =
-        misses.iter().flat_map(|(_, miss)| &miss.fired_instead).map(String::as_str).collect();
+    let rivals: BTreeSet<&str> = misses
+        .iter()
+        .flat_map(|(_, miss)| &miss.fired_instead)
+        .map(String::as_str)
+        .collect();
     let advice = match rivals.first() {
         Some(rival) => {
-            format!("reword the description to cover the missed requests, and to set it apart from {rival}")
+            format!(
+                "reword the description to cover the missed requests, and to set it apart from {rival}"
+            )
         }
         None => "reword the description to cover the missed requests".to_owned(),
     };
-    let message = format!("the skill missed {} that it should take", count(misses.len(), "request"));
-    let kind = if is_lesser_fault { FindingKind::AlsoMissed } else { FindingKind::Missed };
-    Some(subject.finding(kind, message, &advice, misses.iter().map(|(id, _)| (*id).clone()).collect()))
+    let message = format!(
+        "the skill missed {} that it should take",
+        count(misses.len(), "request")
+    );
+    let kind = if is_lesser_fault {
+        FindingKind::AlsoMissed
+    } else {
+        FindingKind::Missed
+    };
+    Some(subject.finding(
+        kind,
+        message,
+        &advice,
+        misses.iter().map(|(id, _)| (*id).clone()).collect(),
+    ))
 }
 
 fn fired_wrongly(subject: &Subject) -> Option<Finding> {
-    let cases: Vec<String> = trigger_failures(subject, false).into_iter().map(|(id, _)| id.clone()).collect();
-    let message = format!("the skill fired on {} that it should leave", count(cases.len(), "request"));
+    let cases: Vec<String> = trigger_failures(subject, false)
+        .into_iter()
+        .map(|(id, _)| id.clone())
+        .collect();
+    let message = format!(
+        "the skill fired on {} that it should leave",
+        count(cases.len(), "request")
+    );
     let advice = "narrow the description, and say in it what the skill is not for";
     (!cases.is_empty()).then(|| subject.finding(FindingKind::FiredWrongly, message, advice, cases))
 }
 
 /// Task trials that went without the skill because the model never chose it.
 fn unfired(subject: &Subject) -> Option<Finding> {
-    let skill = subject.summary.skill.as_deref().filter(|_| subject.summary.kind == SuiteKind::Task)?;
+    let skill = subject
+        .summary
+        .skill
+        .as_deref()
+        .filter(|_| subject.summary.kind == SuiteKind::Task)?;
     if subject.never_loaded() {
         let trials = count(subject.summary.firing.chances, "task trial");
-        let message = format!("{skill} never fired in {trials}, so they say nothing about its body");
+        let message =
+            format!("{skill} never fired in {trials}, so they say nothing about its body");
         return Some(subject.finding(FindingKind::NeverFired, message, WIDEN, Vec::new()));
     }
     let (mut failed, mut unfired, mut cases) = (0, 0, Vec::new());
-    for case in subject.trials.cases.iter().filter(|case| case.should_trigger() != Some(false)) {
-        let failures =
-            || case.trials.iter().filter(|trial| trial.pass().and_then(|pass| pass.value()) == Some(0.0));
-        let without = failures().filter(|trial| trial.loaded(Some(skill)) == Some(false)).count();
+    for case in subject
+        .trials
+        .cases
+        .iter()
+        .filter(|case| case.should_trigger() != Some(false))
+    {
+        let failures = || {
+            case.trials
+                .iter()
+                .filter(|trial| trial.pass().and_then(|pass| pass.value()) == Some(0.0))
+        };
+        let without = failures()
+            .filter(|trial| trial.loaded(Some(skill)) == Some(false))
+            .count();
         failed += failures().count();
         unfired += without;
         cases.extend((without > 0).then(|| case.case.id.clone()));
     }
-    let message = format!("{skill} did not fire in {unfired} of {}", count(failed, "failed trial"));
-    (unfired * 2 > failed).then(|| subject.finding(FindingKind::FailsWhenNotFired, message, WIDEN, cases))
+    let message = format!(
+        "{skill} did not fire in {unfired} of {}",
+        count(failed, "failed trial")
+    );
+    (unfired * 2 > failed)
+        .then(|| subject.finding(FindingKind::FailsWhenNotFired, message, WIDEN, cases))
 }
 
 /// Tells "it never fired" from "it fired and did not help".
 fn forced(subject: &Subject) -> Option<Finding> {
     let (forced, comparison) = subject.forced?;
-    let (own_rate, forced_rate) = (subject.summary.value("pass_rate")?, forced.value("pass_rate")?);
+    let (own_rate, forced_rate) = (
+        subject.summary.value("pass_rate")?,
+        forced.value("pass_rate")?,
+    );
     if own_rate >= 1.0 {
         return None;
     }
@@ -105,8 +168,15 @@ fn forced(subject: &Subject) -> Option<Finding> {
         percent(own_rate)
     );
     let is_shown = comparison.is_some_and(|it| it.pass_rate.verdict == Direction::Better);
-    let (kind, reading, advice) = match (firing.fired < firing.chances && forced_rate > own_rate, is_shown) {
-        (true, true) => (FindingKind::HelpsWhenForced, "the skill helps, but fires too seldom", WIDEN),
+    let (kind, reading, advice) = match (
+        firing.fired < firing.chances && forced_rate > own_rate,
+        is_shown,
+    ) {
+        (true, true) => (
+            FindingKind::HelpsWhenForced,
+            "the skill helps, but fires too seldom",
+            WIDEN,
+        ),
         (true, false) => (
             FindingKind::HelpsWhenForced,
             "the skill may help when it fires, though that is not shown",

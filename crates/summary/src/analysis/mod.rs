@@ -74,14 +74,28 @@ struct Subject<'t, 'a> {
 }
 
 impl Subject<'_, '_> {
-    fn finding(&self, kind: FindingKind, message: String, advice: &str, subjects: Vec<String>) -> Finding {
+    fn finding(
+        &self,
+        kind: FindingKind,
+        message: String,
+        advice: &str,
+        subjects: Vec<String>,
+    ) -> Finding {
         let (suite, arm) = (self.summary.id.clone(), self.summary.arm.clone());
-        Finding { kind, suite, arm, message, advice: advice.to_owned(), subjects }
+        Finding {
+            kind,
+            suite,
+            arm,
+            message,
+            advice: advice.to_owned(),
+            subjects,
+        }
     }
 
     /// The baseline, if it is the agent without the skill.
     fn bare(&self) -> Option<(&SuiteSummary, &Comparison)> {
-        self.baseline.filter(|(baseline, _)| baseline.role == ArmRole::WithoutSkill)
+        self.baseline
+            .filter(|(baseline, _)| baseline.role == ArmRole::WithoutSkill)
     }
 
     /// Whether there is a skill under test that no trial loaded. Its body then explains nothing.
@@ -92,17 +106,33 @@ impl Subject<'_, '_> {
 }
 
 pub(crate) fn findings(arms: &[ArmTrials], summary: &Summary) -> Vec<Finding> {
-    let suites: HashMap<_, _> = summary.suites.iter().map(|suite| ((&suite.id, &suite.arm), suite)).collect();
-    let comparisons: HashMap<_, _> =
-        summary.comparisons.iter().map(|it| ((&it.suite, &it.arm), it)).collect();
-    let mut findings: Vec<Finding> = summary.all_comparisons().filter_map(worth::regressed).collect();
+    let suites: HashMap<_, _> = summary
+        .suites
+        .iter()
+        .map(|suite| ((&suite.id, &suite.arm), suite))
+        .collect();
+    let comparisons: HashMap<_, _> = summary
+        .comparisons
+        .iter()
+        .map(|it| ((&it.suite, &it.arm), it))
+        .collect();
+    let mut findings: Vec<Finding> = summary
+        .all_comparisons()
+        .filter_map(worth::regressed)
+        .collect();
     for suite in by_suite(arms) {
-        for trials in suite.iter().filter(|arm| arm.arm.role == ArmRole::Candidate) {
+        for trials in suite
+            .iter()
+            .filter(|arm| arm.arm.role == ArmRole::Candidate)
+        {
             let summary_of = |arm: &ArmTrials| suites.get(&(&arm.suite.id, &arm.arm.name)).copied();
-            let comparison_of = |arm: &ArmTrials| comparisons.get(&(&arm.suite.id, &arm.arm.name)).copied();
+            let comparison_of =
+                |arm: &ArmTrials| comparisons.get(&(&arm.suite.id, &arm.arm.name)).copied();
             let is_name_only =
                 summary_of(trials).and_then(|arm| summary.listed(arm)) == Some(Listed::NameOnly);
-            let Some(summary) = summary_of(trials) else { continue };
+            let Some(summary) = summary_of(trials) else {
+                continue;
+            };
             let forced = suite.iter().find(|other| {
                 other.arm.role == ArmRole::Forced
                     && (other.arm.agent, &other.arm.model) == (trials.arm.agent, &trials.arm.model)
@@ -110,8 +140,12 @@ pub(crate) fn findings(arms: &[ArmTrials], summary: &Summary) -> Vec<Finding> {
             let subject = Subject {
                 trials,
                 summary,
-                baseline: trials.baseline(suite).and_then(summary_of).zip(comparison_of(trials)),
-                forced: forced.and_then(|forced| Some((summary_of(forced)?, comparison_of(forced)))),
+                baseline: trials
+                    .baseline(suite)
+                    .and_then(summary_of)
+                    .zip(comparison_of(trials)),
+                forced: forced
+                    .and_then(|forced| Some((summary_of(forced)?, comparison_of(forced)))),
             };
             findings.extend(firing::findings(&subject, is_name_only));
             if summary.kind == SuiteKind::Task {
@@ -132,7 +166,10 @@ fn first_and_rest(subjects: &[String], noun: &str, [one, many]: [&str; 2]) -> Op
     Some(match rest.len() {
         0 => format!("\"{first}\" {one}"),
         more => {
-            format!("\"{first}\" and {} {many}", skilltrial_core::text::count(more, &format!("more {noun}")))
+            format!(
+                "\"{first}\" and {} {many}",
+                skilltrial_core::text::count(more, &format!("more {noun}"))
+            )
         }
     })
 }
@@ -140,5 +177,12 @@ fn first_and_rest(subjects: &[String], noun: &str, [one, many]: [&str; 2]) -> Op
 fn percent(share: f64) -> String {
     let points = (share * 100.0).round();
     // Rounding must not turn "nearly" into "always" or "never".
-    format!("{}%", if share > 0.0 && share < 1.0 - 1e-9 { points.clamp(1.0, 99.0) } else { points })
+    format!(
+        "{}%",
+        if share > 0.0 && share < 1.0 - 1e-9 {
+            points.clamp(1.0, 99.0)
+        } else {
+            points
+        }
+    )
 }

@@ -17,23 +17,33 @@ pub(super) fn findings(subject: &Subject) -> impl Iterator<Item = Finding> {
         Some(Purpose::EncodedPreference) => Some(fidelity(subject)),
         None => None,
     };
-    [harms(subject), cost(subject), purpose].into_iter().flatten()
+    [harms(subject), cost(subject), purpose]
+        .into_iter()
+        .flatten()
 }
 
 pub(super) fn regressed(comparison: &Comparison) -> Option<Finding> {
-    let Comparison { suite, arm, against, .. } = comparison;
+    let Comparison {
+        suite,
+        arm,
+        against,
+        ..
+    } = comparison;
     (comparison.gate == Some(Status::Fail)).then(|| Finding {
         kind: FindingKind::Regressed,
         suite: suite.clone(),
         arm: arm.clone(),
         message: format!("{arm} is worse than {against}"),
-        advice: "review what changed since the older version, which passes more of these cases".to_owned(),
+        advice: "review what changed since the older version, which passes more of these cases"
+            .to_owned(),
         subjects: Vec::new(),
     })
 }
 
 fn harms(subject: &Subject) -> Option<Finding> {
-    subject.bare().filter(|(_, comparison)| comparison.pass_rate.verdict == Direction::Worse)?;
+    subject
+        .bare()
+        .filter(|(_, comparison)| comparison.pass_rate.verdict == Direction::Worse)?;
     let message = "the agent does better on these cases without the skill".to_owned();
     let advice = "compare the two arms' transcripts to find the instruction that misleads it";
     Some(subject.finding(FindingKind::Harms, message, advice, Vec::new()))
@@ -41,14 +51,30 @@ fn harms(subject: &Subject) -> Option<Finding> {
 
 fn cost(subject: &Subject) -> Option<Finding> {
     let (_, comparison) = subject.bare()?;
-    let rise = comparison.benchmark.tokens.relative().filter(|&rise| rise >= NOTABLE_RISE)?;
+    let rise = comparison
+        .benchmark
+        .tokens
+        .relative()
+        .filter(|&rise| rise >= NOTABLE_RISE)?;
     let price = format!("the skill takes {} more tokens", percent(rise));
-    let gain = [("pass rate", &comparison.pass_rate), ("score", &comparison.score)]
-        .into_iter()
-        .find(|(_, effect)| effect.verdict == Direction::Better)
-        .and_then(|(name, effect)| Some(format!("{:.0} points of {name}", effect.delta.value? * 100.0)));
+    let gain = [
+        ("pass rate", &comparison.pass_rate),
+        ("score", &comparison.score),
+    ]
+    .into_iter()
+    .find(|(_, effect)| effect.verdict == Direction::Better)
+    .and_then(|(name, effect)| {
+        Some(format!(
+            "{:.0} points of {name}",
+            effect.delta.value? * 100.0
+        ))
+    });
     let (kind, message, advice) = match gain {
-        Some(gain) => (FindingKind::CostOfGain, format!("{price} for {gain}"), "trim it if that is too dear"),
+        Some(gain) => (
+            FindingKind::CostOfGain,
+            format!("{price} for {gain}"),
+            "trim it if that is too dear",
+        ),
         None => (
             FindingKind::CostWithoutGain,
             format!("{price}, and no gain is shown"),
@@ -65,24 +91,43 @@ fn uplift(subject: &Subject) -> Option<Finding> {
     let most_gain = most(&comparison.pass_rate)?.max(most(&comparison.score)?);
     let margin = RETIREMENT_MARGIN * 100.0;
     let firing = subject.summary.firing;
-    let (kind, message, advice) =
-        if [&comparison.pass_rate, &comparison.score].iter().any(|it| it.verdict == Direction::Better) {
-            (FindingKind::Keep, "the skill still lifts this model".to_owned(), "keep it")
-        } else if most_gain >= RETIREMENT_MARGIN {
-            let message = format!(
-                "the skill may still add up to {:.0} points; retiring it needs that below {margin:.0}",
-                most_gain * 100.0
-            );
-            (FindingKind::Keep, message, "keep it, or add cases to narrow that down")
-        } else if comparison.exploratory || firing.fired * 2 < firing.chances {
-            let message =
-                "the bare model looks no worse, but trials were reused or the skill seldom fired".to_owned();
-            (FindingKind::Keep, message, "keep it until fresh trials in which it fires agree")
-        } else {
-            let message =
-                format!("the bare model is no worse than with the skill, within {margin:.0} points");
-            (FindingKind::Retire, message, "consider retiring the skill for this model")
-        };
+    let (kind, message, advice) = if [&comparison.pass_rate, &comparison.score]
+        .iter()
+        .any(|it| it.verdict == Direction::Better)
+    {
+        (
+            FindingKind::Keep,
+            "the skill still lifts this model".to_owned(),
+            "keep it",
+        )
+    } else if most_gain >= RETIREMENT_MARGIN {
+        let message = format!(
+            "the skill may still add up to {:.0} points; retiring it needs that below {margin:.0}",
+            most_gain * 100.0
+        );
+        (
+            FindingKind::Keep,
+            message,
+            "keep it, or add cases to narrow that down",
+        )
+    } else if comparison.exploratory || firing.fired * 2 < firing.chances {
+        let message =
+            "the bare model looks no worse, but trials were reused or the skill seldom fired"
+                .to_owned();
+        (
+            FindingKind::Keep,
+            message,
+            "keep it until fresh trials in which it fires agree",
+        )
+    } else {
+        let message =
+            format!("the bare model is no worse than with the skill, within {margin:.0} points");
+        (
+            FindingKind::Retire,
+            message,
+            "consider retiring the skill for this model",
+        )
+    };
     Some(subject.finding(kind, message, advice, Vec::new()))
 }
 

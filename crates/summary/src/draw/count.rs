@@ -27,18 +27,26 @@ impl Subject {
 
     fn read(self, trial: &Trial) -> Went {
         let is_right = match self {
-            Self::Passes => {
-                trial.pass().map(|pass| pass.range()).filter(|it| it.low == it.high).map(|it| it.low > 0.0)
-            }
+            Self::Passes => trial
+                .pass()
+                .map(|pass| pass.range())
+                .filter(|it| it.low == it.high)
+                .map(|it| it.low > 0.0),
             Self::Holds(position) => trial.marks.get(position).and_then(|(_, mark)| mark.held()),
             Self::Label(position, expected) => {
-                match trial.marks.get(position).and_then(|(_, mark)| mark.observed(expected)) {
+                match trial
+                    .marks
+                    .get(position)
+                    .and_then(|(_, mark)| mark.observed(expected))
+                {
                     Some(Observed::Label(observed)) => Some(observed == expected),
                     _ => None,
                 }
             }
         };
-        is_right.map_or(Went::Neither, |is_right| if is_right { Went::Right } else { Went::Wrong })
+        is_right.map_or(Went::Neither, |is_right| {
+            if is_right { Went::Right } else { Went::Wrong }
+        })
     }
 }
 
@@ -76,7 +84,17 @@ pub(super) struct Count {
 impl Count {
     pub fn new(subject: Subject, trials: Vec<usize>) -> Self {
         let results = vec![None; trials.len()];
-        Self { subject, trials, results, recorded: 0, right: 0, wrong: 0, in_turn: 0, reach: 0, urns: None }
+        Self {
+            subject,
+            trials,
+            results,
+            recorded: 0,
+            right: 0,
+            wrong: 0,
+            in_turn: 0,
+            reach: 0,
+            urns: None,
+        }
     }
 
     /// Until this is called, it knows only what is certain.
@@ -85,14 +103,19 @@ impl Count {
     }
 
     pub fn record(&mut self, rank: usize, trial: &Trial) {
-        let Ok(at) = self.trials.binary_search(&rank) else { return };
-        let Some(place @ None) = self.results.get_mut(at) else { return };
+        let Ok(at) = self.trials.binary_search(&rank) else {
+            return;
+        };
+        let Some(place @ None) = self.results.get_mut(at) else {
+            return;
+        };
         let went = *place.insert(self.subject.read(trial));
         self.recorded += 1;
         self.right += usize::from(went == Went::Right);
         self.wrong += usize::from(went == Went::Wrong);
         self.reach = self.reach.max(at + 1);
-        while let (Some(urns), Some(&Some(went))) = (&mut self.urns, self.results.get(self.in_turn)) {
+        while let (Some(urns), Some(&Some(went))) = (&mut self.urns, self.results.get(self.in_turn))
+        {
             went.draw(urns);
             self.in_turn += 1;
         }
@@ -101,14 +124,22 @@ impl Count {
     /// How many would go right, and how many wrong, if all its trials were run.
     pub fn at_least(&self) -> (usize, usize) {
         let certain = (self.right, self.wrong);
-        let Some(mut urns) = self.urns else { return certain };
+        let Some(mut urns) = self.urns else {
+            return certain;
+        };
         // A slow trial keeps its turn and vouches for nothing, so faster ones neither tilt the urns nor wait for it.
-        let ahead = self.results.iter().take(self.reach).skip(self.in_turn).take(MOST_AHEAD);
+        let ahead = self
+            .results
+            .iter()
+            .take(self.reach)
+            .skip(self.in_turn)
+            .take(MOST_AHEAD);
         ahead.for_each(|went| went.unwrap_or(Went::Neither).draw(&mut urns));
         let [right, wrong] = urns.map(|urn| urn.at_least());
         let (right, wrong) = (right.max(self.right), wrong.max(self.wrong));
         // Later results can show that this was one of the unlucky orders.
-        let is_possible = right + wrong - self.right - self.wrong <= self.trials.len() - self.recorded;
+        let is_possible =
+            right + wrong - self.right - self.wrong <= self.trials.len() - self.recorded;
         if is_possible { (right, wrong) } else { certain }
     }
 }

@@ -54,7 +54,11 @@ pub struct Draw<'a> {
 /// Where a summary holds a gate's result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum GateAt {
-    Arm { suite: usize, arm: usize, gate: usize },
+    Arm {
+        suite: usize,
+        arm: usize,
+        gate: usize,
+    },
     Overall,
 }
 
@@ -81,7 +85,14 @@ impl<'a> Draw<'a> {
         let mut order = Vec::new();
         for (suite, planned) in manifest.suites.iter().enumerate() {
             for (arm, repeats) in planned.arms.iter().map(|arm| arm.repeats).enumerate() {
-                let repeats_of = |case| (0..repeats).map(move |repeat| Place { suite, arm, case, repeat });
+                let repeats_of = |case| {
+                    (0..repeats).map(move |repeat| Place {
+                        suite,
+                        arm,
+                        case,
+                        repeat,
+                    })
+                };
                 order.extend((0..planned.cases.len()).flat_map(repeats_of));
             }
         }
@@ -89,22 +100,46 @@ impl<'a> Draw<'a> {
         let (counts, questions) = needs::of(manifest, &order);
         let mut counts_of_trial = vec![Vec::new(); order.len()];
         for (number, count) in counts.iter().enumerate() {
-            count.trials.iter().for_each(|&rank| counts_of_trial[rank].push(number));
+            count
+                .trials
+                .iter()
+                .for_each(|&rank| counts_of_trial[rank].push(number));
         }
-        let ranks = order.iter().enumerate().map(|(rank, &place)| (place, rank)).collect();
+        let ranks = order
+            .iter()
+            .enumerate()
+            .map(|(rank, &place)| (place, rank))
+            .collect();
         let started = vec![false; order.len()];
-        Some(Self { manifest, order, ranks, started, counts, counts_of_trial, questions })
+        Some(Self {
+            manifest,
+            order,
+            ranks,
+            started,
+            counts,
+            counts_of_trial,
+            questions,
+        })
     }
 
     /// The trial to start next, or `None` if the verdict needs none beyond those that have started.
     pub fn wanted(&self) -> Option<Place> {
-        if self.questions.iter().any(|question| question.decision() == Decision::Fail) {
+        if self
+            .questions
+            .iter()
+            .any(|question| question.decision() == Decision::Fail)
+        {
             return None;
         }
-        let open =
-            || self.questions.iter().filter(|it| it.decision() == Decision::Open && !it.trials.is_empty());
+        let open = || {
+            self.questions
+                .iter()
+                .filter(|it| it.decision() == Decision::Open && !it.trials.is_empty())
+        };
         // One failed gate ends the run, so a gate that is heading that way is the cheapest to settle.
-        let ailing = open().filter(|question| question.is_ailing()).min_by_key(|it| it.trials.len());
+        let ailing = open()
+            .filter(|question| question.is_ailing())
+            .min_by_key(|it| it.trials.len());
         let rank = match ailing {
             Some(question) => question.trials.last(),
             None => open().filter_map(|question| question.trials.last()).min(),
@@ -114,17 +149,25 @@ impl<'a> Draw<'a> {
 
     /// Any trial may be started, wanted or not, as a stored one is. It tilts nothing: it is counted in its turn.
     pub fn start(&mut self, place: Place) {
-        let Some(&rank) = self.ranks.get(&place) else { return };
+        let Some(&rank) = self.ranks.get(&place) else {
+            return;
+        };
         self.started[rank] = true;
         self.drop_started();
     }
 
     pub fn record(&mut self, place: Place, result: &TrialResult) {
-        let Some(&rank) = self.ranks.get(&place) else { return };
+        let Some(&rank) = self.ranks.get(&place) else {
+            return;
+        };
         let case = &self.manifest.suites[place.suite].cases[place.case];
         self.count(rank, &Trial::new(case, place.repeat, Some(result)));
         let changed = &self.counts_of_trial[rank];
-        for gate in self.questions.iter_mut().filter_map(|question| question.bounded.as_mut()) {
+        for gate in self
+            .questions
+            .iter_mut()
+            .filter_map(|question| question.bounded.as_mut())
+        {
             if changed.iter().any(|count| gate.counts.contains(count)) {
                 gate.update(&self.counts);
             }
@@ -132,12 +175,18 @@ impl<'a> Draw<'a> {
     }
 
     fn count(&mut self, rank: usize, trial: &Trial) {
-        self.counts_of_trial[rank].iter().for_each(|&count| self.counts[count].record(rank, trial));
+        self.counts_of_trial[rank]
+            .iter()
+            .for_each(|&count| self.counts[count].record(rank, trial));
     }
 
     fn drop_started(&mut self) {
         for question in &mut self.questions {
-            while question.trials.last().is_some_and(|&rank| self.started[rank]) {
+            while question
+                .trials
+                .last()
+                .is_some_and(|&rank| self.started[rank])
+            {
                 question.trials.pop();
             }
         }
@@ -146,13 +195,17 @@ impl<'a> Draw<'a> {
 
 impl Question<'_> {
     fn decision(&self) -> Decision {
-        self.bounded.as_ref().map_or(Decision::Open, |gate| gate.figure.against(gate.floor))
+        self.bounded
+            .as_ref()
+            .map_or(Decision::Open, |gate| gate.figure.against(gate.floor))
     }
 
     fn is_ailing(&self) -> bool {
-        self.bounded
-            .as_ref()
-            .is_some_and(|gate| gate.figure.value.is_some_and(|value| !meets(value, gate.floor)))
+        self.bounded.as_ref().is_some_and(|gate| {
+            gate.figure
+                .value
+                .is_some_and(|value| !meets(value, gate.floor))
+        })
     }
 }
 
@@ -163,30 +216,56 @@ impl Bounded<'_> {
         let (mut all_right, mut all_wrong, mut all) = (0, 0, 0);
         for count in self.counts.iter().map(|&count| &counts[count]) {
             let (right, wrong) = count.at_least();
-            (all_right, all_wrong, all) = (all_right + right, all_wrong + wrong, all + count.trials.len());
+            (all_right, all_wrong, all) = (
+                all_right + right,
+                all_wrong + wrong,
+                all + count.trials.len(),
+            );
             if let Some(expected) = count.subject.label() {
                 labels.add_many(0, expected, Observed::Label(expected), right);
-                labels.add_many(0, expected, Observed::Label(if expected == YES { NO } else { YES }), wrong);
-                labels.add_many(0, expected, Observed::Missing, count.trials.len() - right - wrong);
+                labels.add_many(
+                    0,
+                    expected,
+                    Observed::Label(if expected == YES { NO } else { YES }),
+                    wrong,
+                );
+                labels.add_many(
+                    0,
+                    expected,
+                    Observed::Missing,
+                    count.trials.len() - right - wrong,
+                );
             }
         }
         self.figure = tally::of_labels(&labels, self.metric).unwrap_or_else(|| {
             let share = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
             let ends = share(all_right, all).zip(share(all - all_wrong, all));
             let bounds = ends.map(|(low, high)| Range { low, high });
-            Figure { value: share(all_right, all_right + all_wrong), bounds, cases: None }
+            Figure {
+                value: share(all_right, all_right + all_wrong),
+                bounds,
+                cases: None,
+            }
         });
     }
 }
 
 /// Decides the gates that the certain bounds leave open and the confidence bounds do not.
 pub(crate) fn decide(manifest: &Manifest, arms: &[ArmTrials], summary: &mut Summary) {
-    let (Some(mut draw), Some(seed)) = (Draw::new(manifest), manifest.draw_seed) else { return };
+    let (Some(mut draw), Some(seed)) = (Draw::new(manifest), manifest.draw_seed) else {
+        return;
+    };
     let suites: Vec<&[ArmTrials]> = by_suite(arms).collect();
     for rank in 0..draw.order.len() {
-        let Place { suite, arm, case, repeat } = draw.order[rank];
-        let trial =
-            suites.get(suite).and_then(|it| it.get(arm)?.cases.get(case)?.trials.get(repeat as usize));
+        let Place {
+            suite,
+            arm,
+            case,
+            repeat,
+        } = draw.order[rank];
+        let trial = suites
+            .get(suite)
+            .and_then(|it| it.get(arm)?.cases.get(case)?.trials.get(repeat as usize));
         if let Some(trial) = trial.filter(|trial| trial.result.is_some()) {
             draw.started[rank] = true;
             draw.count(rank, trial);
@@ -194,12 +273,21 @@ pub(crate) fn decide(manifest: &Manifest, arms: &[ArmTrials], summary: &mut Summ
     }
     draw.drop_started();
     let mut decided = HashMap::new();
-    for gate in draw.questions.iter_mut().filter_map(|question| question.bounded.as_mut()) {
+    for gate in draw
+        .questions
+        .iter_mut()
+        .filter_map(|question| question.bounded.as_mut())
+    {
         gate.update(&draw.counts);
         decided.insert(gate.at, gate.figure);
     }
     let settle = |at: GateAt, result: &mut GateResult| {
-        let Some(figure) = decided.get(&at).filter(|_| result.status == Status::NotMeasured) else { return };
+        let Some(figure) = decided
+            .get(&at)
+            .filter(|_| result.status == Status::NotMeasured)
+        else {
+            return;
+        };
         result.status = match figure.against(result.gate.floor) {
             Decision::Pass => Status::Pass,
             Decision::Fail => Status::Fail,
@@ -207,15 +295,24 @@ pub(crate) fn decide(manifest: &Manifest, arms: &[ArmTrials], summary: &mut Summ
         };
         (result.bounds, result.at_risk) = (figure.bounds.map(Into::into), true);
     };
-    let places =
-        suites.iter().enumerate().flat_map(|(suite, arms)| (0..arms.len()).map(move |arm| (suite, arm)));
+    let places = suites
+        .iter()
+        .enumerate()
+        .flat_map(|(suite, arms)| (0..arms.len()).map(move |arm| (suite, arm)));
     for ((suite, arm), summary) in places.zip(&mut summary.suites) {
         summary.partial = summary.trials.skipped > 0;
         for (gate, result) in summary.gates.iter_mut().enumerate() {
             settle(GateAt::Arm { suite, arm, gate }, result);
         }
     }
-    summary.overall_gate.iter_mut().for_each(|result| settle(GateAt::Overall, result));
-    let partial = Partial { risk: RISK, seed, needs_no_more: draw.wanted().is_none() };
+    summary
+        .overall_gate
+        .iter_mut()
+        .for_each(|result| settle(GateAt::Overall, result));
+    let partial = Partial {
+        risk: RISK,
+        seed,
+        needs_no_more: draw.wanted().is_none(),
+    };
     summary.partial = (summary.trials.skipped > 0).then_some(partial);
 }

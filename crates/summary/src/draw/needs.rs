@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use skilltrial_core::{ArmRole, Gate, Manifest, Metric, PlannedCase, PlannedCheck, PlannedSuite, Scope};
+use skilltrial_core::{
+    ArmRole, Gate, Manifest, Metric, PlannedCase, PlannedCheck, PlannedSuite, Scope,
+};
 use skilltrial_stats::{Figure, RISK};
 
 use super::count::{Count, Subject};
@@ -21,15 +23,26 @@ struct Needs<'a, 'o> {
 pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Place]) -> (Vec<Count>, Vec<Question<'a>>) {
     let mut ranks: HashMap<(usize, usize), Vec<usize>> = HashMap::new();
     for (rank, place) in order.iter().enumerate() {
-        ranks.entry((place.suite, place.arm)).or_default().push(rank);
+        ranks
+            .entry((place.suite, place.arm))
+            .or_default()
+            .push(rank);
     }
     let ranks_of = |suite, arm| ranks.get(&(suite, arm)).map_or(&[][..], Vec::as_slice);
-    let mut needs =
-        Needs { manifest, order, counts: Vec::new(), questions: Vec::new(), at_risk: BTreeSet::new() };
+    let mut needs = Needs {
+        manifest,
+        order,
+        counts: Vec::new(),
+        questions: Vec::new(),
+        at_risk: BTreeSet::new(),
+    };
     let mut candidates = Vec::new();
     for (suite, planned) in manifest.suites.iter().enumerate() {
-        for (arm, candidate) in
-            planned.arms.iter().enumerate().filter(|(_, it)| it.role == ArmRole::Candidate)
+        for (arm, candidate) in planned
+            .arms
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.role == ArmRole::Candidate)
         {
             let trials = ranks_of(suite, arm);
             needs.add_gates(suite, arm, trials);
@@ -48,7 +61,10 @@ pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Place]) -> (Vec<Count>, Ve
         needs.bound(GateAt::Overall, &Metric::PassRate, floor, vec![count]);
     }
     let share = RISK / needs.at_risk.len() as f64;
-    needs.at_risk.iter().for_each(|&count| needs.counts[count].allow(share));
+    needs
+        .at_risk
+        .iter()
+        .for_each(|&count| needs.counts[count].allow(share));
     (needs.counts, needs.questions)
 }
 
@@ -58,9 +74,22 @@ impl<'a> Needs<'a, '_> {
         let mut shared = HashMap::new();
         for (position, gate) in planned.gates.iter().enumerate() {
             if let Some(subjects) = subjects(planned, gate) {
-                let count = |it| *shared.entry(it).or_insert_with(|| self.add_count(it, trials));
+                let count = |it| {
+                    *shared
+                        .entry(it)
+                        .or_insert_with(|| self.add_count(it, trials))
+                };
                 let counts = subjects.into_iter().map(count).collect();
-                self.bound(GateAt::Arm { suite, arm, gate: position }, &gate.metric, gate.floor, counts);
+                self.bound(
+                    GateAt::Arm {
+                        suite,
+                        arm,
+                        gate: position,
+                    },
+                    &gate.metric,
+                    gate.floor,
+                    counts,
+                );
             } else {
                 let is_in_scope =
                     |case: &PlannedCase| !matches!(&gate.scope, Scope::Case(id) if *id != case.id);
@@ -71,18 +100,28 @@ impl<'a> Needs<'a, '_> {
 
     fn among(&self, trials: &[usize], is_wanted: impl Fn(&PlannedCase) -> bool) -> Vec<usize> {
         let case = |place: Place| &self.manifest.suites[place.suite].cases[place.case];
-        trials.iter().copied().filter(|&rank| is_wanted(case(self.order[rank]))).collect()
+        trials
+            .iter()
+            .copied()
+            .filter(|&rank| is_wanted(case(self.order[rank])))
+            .collect()
     }
 
     fn add_count(&mut self, subject: Subject, trials: &[usize]) -> usize {
-        self.counts.push(Count::new(subject, self.among(trials, |case| concerns(subject, case))));
+        self.counts.push(Count::new(
+            subject,
+            self.among(trials, |case| concerns(subject, case)),
+        ));
         self.counts.len() - 1
     }
 
     fn bound(&mut self, at: GateAt, metric: &'a Metric, floor: f64, mut counts: Vec<usize>) {
         counts.retain(|&count| !self.counts[count].trials.is_empty());
-        let is_expected =
-            |label| counts.iter().any(|&count| self.counts[count].subject.label() == Some(label));
+        let is_expected = |label| {
+            counts
+                .iter()
+                .any(|&count| self.counts[count].subject.label() == Some(label))
+        };
         if !metric.label().is_none_or(is_expected) {
             return;
         }
@@ -90,8 +129,17 @@ impl<'a> Needs<'a, '_> {
         if floor < 1.0 {
             self.at_risk.extend(&counts);
         }
-        let trials = counts.iter().flat_map(|&count| self.counts[count].trials.clone()).collect();
-        let mut gate = Bounded { at, metric, floor, counts, figure: Figure::default() };
+        let trials = counts
+            .iter()
+            .flat_map(|&count| self.counts[count].trials.clone())
+            .collect();
+        let mut gate = Bounded {
+            at,
+            metric,
+            floor,
+            counts,
+            figure: Figure::default(),
+        };
         gate.update(&self.counts);
         self.ask(trials, Some(gate));
     }
@@ -107,34 +155,48 @@ fn concerns(subject: Subject, case: &PlannedCase) -> bool {
     match subject {
         Subject::Passes => case.checks.iter().any(counts),
         Subject::Holds(position) => counted(position).is_some(),
-        Subject::Label(position, label) => {
-            counted(position).is_some_and(|it| is_trigger(it) && it.expected_label.as_deref() == Some(label))
-        }
+        Subject::Label(position, label) => counted(position)
+            .is_some_and(|it| is_trigger(it) && it.expected_label.as_deref() == Some(label)),
     }
 }
 
 /// What to count for this gate. `None` if its metric is no function of such counts.
 fn subjects(suite: &PlannedSuite, gate: &Gate) -> Option<Vec<Subject>> {
     let checks = || {
-        let all = suite.cases.iter().flat_map(|case| case.checks.iter().enumerate());
-        all.filter(|&(at, check)| counts(check) && [Scope::Suite, Scope::Check(at)].contains(&gate.scope))
+        let all = suite
+            .cases
+            .iter()
+            .flat_map(|case| case.checks.iter().enumerate());
+        all.filter(|&(at, check)| {
+            counts(check) && [Scope::Suite, Scope::Check(at)].contains(&gate.scope)
+        })
     };
-    let has_one_check = |case: &PlannedCase| case.checks.iter().filter(|check| counts(check)).count() <= 1;
+    let has_one_check =
+        |case: &PlannedCase| case.checks.iter().filter(|check| counts(check)).count() <= 1;
     let is_of_triggers = |(_, check): (usize, &PlannedCheck)| is_trigger(check);
     let has_two_labels = match (&gate.scope, &gate.metric) {
         (Scope::Suite, Metric::PassRate) => return Some(vec![Subject::Passes]),
         (Scope::Suite, Metric::Score) => {
-            return suite.cases.iter().all(has_one_check).then(|| vec![Subject::Passes]);
+            return suite
+                .cases
+                .iter()
+                .all(has_one_check)
+                .then(|| vec![Subject::Passes]);
         }
-        (&Scope::Check(at), Metric::PassRate | Metric::Score) => return Some(vec![Subject::Holds(at)]),
+        (&Scope::Check(at), Metric::PassRate | Metric::Score) => {
+            return Some(vec![Subject::Holds(at)]);
+        }
         (Scope::Suite, metric) => metric.is_classification() && checks().any(is_of_triggers),
         (Scope::Check(_), metric) => metric.is_classification() && checks().all(is_of_triggers),
         (Scope::Case(_) | Scope::EveryCase, _) => false,
     };
-    let labels =
-        [YES, NO].into_iter().filter(|label| !matches!(&gate.metric, Metric::Recall(it) if it != label));
+    let labels = [YES, NO]
+        .into_iter()
+        .filter(|label| !matches!(&gate.metric, Metric::Recall(it) if it != label));
     let positions: BTreeSet<usize> = checks().map(|(at, _)| at).collect();
     has_two_labels.then(|| {
-        labels.flat_map(|label| positions.iter().map(move |&at| Subject::Label(at, label))).collect()
+        labels
+            .flat_map(|label| positions.iter().map(move |&at| Subject::Label(at, label)))
+            .collect()
     })
 }

@@ -26,7 +26,10 @@ pub(crate) fn agreements(arms: &[ArmTrials]) -> Vec<Agreement> {
         let simulated = arms.iter().filter(|it| it.arm.role == ArmRole::Simulated);
         let pairs = simulated.filter_map(|simulated| {
             let name = simulated.arm.name.replacen(PlannedArm::SIMULATED, "", 1);
-            Some(Agreement::new(arms.iter().find(|it| it.arm.name == name)?, simulated))
+            Some(Agreement::new(
+                arms.iter().find(|it| it.arm.name == name)?,
+                simulated,
+            ))
         });
         pairs.collect::<Vec<_>>()
     };
@@ -42,8 +45,11 @@ impl Agreement {
         let (mut series, mut differing) = (Series::default(), Vec::new());
         for (number, (one, other)) in real.cases.iter().zip(&simulated.cases).enumerate() {
             let pairs = one.trials.iter().zip(&other.trials);
-            let same: Vec<_> = pairs.filter_map(|(a, b)| Some(outcomes(a)? == outcomes(b)?)).collect();
-            same.iter().for_each(|&agrees| series.add(number, Reading::from(agrees)));
+            let same: Vec<_> = pairs
+                .filter_map(|(a, b)| Some(outcomes(a)? == outcomes(b)?))
+                .collect();
+            same.iter()
+                .for_each(|&agrees| series.add(number, Reading::from(agrees)));
             differing.extend(same.contains(&false).then(|| one.case.id.clone()));
         }
         Self {
@@ -51,7 +57,11 @@ impl Agreement {
             real: real.arm.name.clone(),
             simulated: simulated.arm.name.clone(),
             pairs: series.measured().len(),
-            agreeing: series.measured().iter().filter(|&&agrees| agrees > 0.0).count(),
+            agreeing: series
+                .measured()
+                .iter()
+                .filter(|&&agrees| agrees > 0.0)
+                .count(),
             rate: series.rate().into(),
             differing,
         }

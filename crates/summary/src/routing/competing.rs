@@ -16,12 +16,18 @@ use crate::{GateResult, Status, SuiteSummary};
 pub(crate) fn gate_on_competing(arms: &[ArmTrials], summaries: &mut [SuiteSummary]) {
     let mut added = HashMap::new();
     for group in side_by_side(arms).iter().filter(|group| group.len() > 1) {
-        let candidates = group.iter().filter(|own| own.arm.role == ArmRole::Candidate);
-        added
-            .extend(candidates.filter_map(|own| Some(((&own.suite.id, &own.arm.name), pooled(own, group)?))));
+        let candidates = group
+            .iter()
+            .filter(|own| own.arm.role == ArmRole::Candidate);
+        added.extend(
+            candidates
+                .filter_map(|own| Some(((&own.suite.id, &own.arm.name), pooled(own, group)?))),
+        );
     }
     for summary in summaries {
-        let Some(tally) = added.get(&(&summary.id, &summary.arm)) else { continue };
+        let Some(tally) = added.get(&(&summary.id, &summary.arm)) else {
+            continue;
+        };
         let is_about_negatives = |own: &&GateResult| {
             let is_on_the_skill = own.gate.scope == Scope::Suite
                 || (own.gate.scope == Scope::Check(0) && summary.checks.len() == 1);
@@ -29,14 +35,18 @@ pub(crate) fn gate_on_competing(arms: &[ArmTrials], summaries: &mut [SuiteSummar
                 && own.gate.metric.is_classification()
                 && own.gate.metric != Metric::Recall(YES.into())
         };
-        let worse = summary.gates.iter().filter(is_about_negatives).filter_map(|own| {
-            let again = GateResult {
-                with_competing: true,
-                check: own.check.clone(),
-                ..GateResult::new(&own.gate, tally)
-            };
-            (again.status > own.status.max(Status::Pass)).then_some(again)
-        });
+        let worse = summary
+            .gates
+            .iter()
+            .filter(is_about_negatives)
+            .filter_map(|own| {
+                let again = GateResult {
+                    with_competing: true,
+                    check: own.check.clone(),
+                    ..GateResult::new(&own.gate, tally)
+                };
+                (again.status > own.status.max(Status::Pass)).then_some(again)
+            });
         summary.gates.extend(Vec::from_iter(worse));
     }
 }
@@ -44,10 +54,15 @@ pub(crate) fn gate_on_competing(arms: &[ArmTrials], summaries: &mut [SuiteSummar
 /// `None` if no other skill's request competes.
 fn pooled<'a>(own: &ArmTrials<'a>, group: &[&ArmTrials<'a>]) -> Option<Tally<'a>> {
     let skill = own.suite.skill.as_deref()?;
-    let (same, others): (Vec<&&ArmTrials>, Vec<_>) =
-        group.iter().partition(|it| it.suite.skill.as_deref() == Some(skill));
+    let (same, others): (Vec<&&ArmTrials>, Vec<_>) = group
+        .iter()
+        .partition(|it| it.suite.skill.as_deref() == Some(skill));
     // Where the skill's own tests have the request too, their label stands.
-    let labelled: HashSet<_> = same.iter().flat_map(|it| &it.suite.cases).map(|case| &case.prompt).collect();
+    let labelled: HashSet<_> = same
+        .iter()
+        .flat_map(|it| &it.suite.cases)
+        .map(|case| &case.prompt)
+        .collect();
     let competing = others.iter().flat_map(|other| &other.cases).filter(|case| {
         let wanted = meant_for(case.case);
         !wanted.is_empty() && !wanted.contains(skill) && !labelled.contains(&case.case.prompt)
@@ -60,7 +75,9 @@ fn pooled<'a>(own: &ArmTrials<'a>, group: &[&ArmTrials<'a>]) -> Option<Tally<'a>
             let fired = trial.loaded(Some(skill));
             tally.add_negative(
                 number,
-                fired.map_or(Observed::Missing, |it| Observed::Label(if it { YES } else { NO })),
+                fired.map_or(Observed::Missing, |it| {
+                    Observed::Label(if it { YES } else { NO })
+                }),
             );
         }
     }

@@ -23,7 +23,10 @@ impl Crowding {
         for rehearsal in rehearsals.iter().filter(|it| !it.neighbours.is_empty()) {
             let (arm, installed) = arms.entry(&rehearsal.arm).or_default();
             // A skill under test that is absent is a baseline's, or has stopped the run.
-            let tested = rehearsal.offers.iter().filter(|offer| offer.listed != Listed::Absent);
+            let tested = rehearsal
+                .offers
+                .iter()
+                .filter(|offer| offer.listed != Listed::Absent);
             for offer in tested.chain(&rehearsal.neighbours) {
                 installed.insert(&offer.skill);
                 match offer.listed {
@@ -40,6 +43,7 @@ impl Crowding {
             installed: installed.len(),
             ..it
         });
-        arms.filter(|it| it.cut.len() + it.name_only.len() + it.unlisted.len() > 0).collect()
+        arms.filter(|it| it.cut.len() + it.name_only.len() + it.unlisted.len() > 0)
+            .collect()
     }
 }

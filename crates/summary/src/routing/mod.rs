@@ -57,11 +57,19 @@ pub struct Miss {
 }
 
 pub(crate) fn routings(manifest: &Manifest, arms: &[ArmTrials]) -> Vec<Routing> {
-    let has_neighbours =
-        |arm: &str| manifest.rehearsals.iter().any(|it| it.arm == arm && !it.neighbours.is_empty());
-    let all = side_by_side(arms).into_iter().filter_map(|group| Routing::new(&group));
-    all.filter(|it| has_neighbours(&it.arm) || it.rows.iter().flat_map(|row| &row.expected).count() > 1)
-        .collect()
+    let has_neighbours = |arm: &str| {
+        manifest
+            .rehearsals
+            .iter()
+            .any(|it| it.arm == arm && !it.neighbours.is_empty())
+    };
+    let all = side_by_side(arms)
+        .into_iter()
+        .filter_map(|group| Routing::new(&group));
+    all.filter(|it| {
+        has_neighbours(&it.arm) || it.rows.iter().flat_map(|row| &row.expected).count() > 1
+    })
+    .collect()
 }
 
 /// Groups the trigger suites whose trials met the same skills in the same way.
@@ -70,7 +78,13 @@ fn side_by_side<'t, 'a>(arms: &'t [ArmTrials<'a>]) -> Vec<Vec<&'t ArmTrials<'a>>
     for trials in arms.iter().filter(|it| it.suite.kind == SuiteKind::Trigger) {
         let arm = trials.arm;
         if matches!(arm.role, ArmRole::Candidate | ArmRole::Simulated) {
-            let key = (&arm.name, &arm.skills_hash, arm.agent, &arm.model, trials.suite.window);
+            let key = (
+                &arm.name,
+                &arm.skills_hash,
+                arm.agent,
+                &arm.model,
+                trials.suite.window,
+            );
             groups.entry(key).or_default().push(trials);
         }
     }
@@ -83,23 +97,39 @@ fn meant_for(case: &PlannedCase) -> BTreeSet<&str> {
         .checks
         .iter()
         .filter(|it| is_trigger(it) && counts(it) && it.expected_label.as_deref() == Some(YES));
-    wanted.filter_map(|check| check.skill.as_deref()?.rsplit(':').next()).collect()
+    wanted
+        .filter_map(|check| check.skill.as_deref()?.rsplit(':').next())
+        .collect()
 }
 
 /// What the model chose, if the trial has a result and left the choice to it.
 fn chosen<'a>(trial: &Trial<'a>) -> Option<BTreeSet<&'a str>> {
-    let result =
-        trial.ran().filter(|_| trial.is_measured() && trial.pass().is_some() && !trial.is_explicit())?;
-    Some(result.activations.iter().map(|activation| activation.skill.as_str()).collect())
+    let result = trial
+        .ran()
+        .filter(|_| trial.is_measured() && trial.pass().is_some() && !trial.is_explicit())?;
+    Some(
+        result
+            .activations
+            .iter()
+            .map(|activation| activation.skill.as_str())
+            .collect(),
+    )
 }
 
 impl Routing {
     fn new(group: &[&ArmTrials]) -> Option<Self> {
         let (mut rows, mut misses) = (BTreeMap::<_, RoutingRow>::new(), Vec::new());
-        for (arm, case) in group.iter().flat_map(|arm| arm.cases.iter().map(move |case| (arm, case))) {
+        for (arm, case) in group
+            .iter()
+            .flat_map(|arm| arm.cases.iter().map(move |case| (arm, case)))
+        {
             let choices: Vec<_> = case.trials.iter().filter_map(chosen).collect();
             let wanted = meant_for(case.case);
-            let labels = wanted.iter().copied().map(Some).chain(wanted.is_empty().then_some(None));
+            let labels = wanted
+                .iter()
+                .copied()
+                .map(Some)
+                .chain(wanted.is_empty().then_some(None));
             for expected in labels.filter(|_| !choices.is_empty()) {
                 let row = rows.entry((expected.is_none(), expected)).or_default();
                 row.expected = expected.map(String::from);
@@ -112,7 +142,9 @@ impl Routing {
         let rows: Vec<_> = rows.into_values().collect();
         let mut skills: Vec<String> = rows.iter().filter_map(|row| row.expected.clone()).collect();
         let fired: BTreeSet<_> = rows.iter().flat_map(|row| row.fired.keys()).collect();
-        skills.extend(Vec::from_iter(fired.into_iter().filter(|it| !skills.contains(it)).cloned()));
+        skills.extend(Vec::from_iter(
+            fired.into_iter().filter(|it| !skills.contains(it)).cloned(),
+        ));
         misses.sort_by_key(|miss: &Miss| miss.trials - miss.missed);
         Some(Self {
             arm: group.first().filter(|_| !rows.is_empty())?.arm.name.clone(),
@@ -126,8 +158,16 @@ impl Routing {
 }
 
 impl Miss {
-    fn new(arm: &ArmTrials, case: &CaseTrials, skill: &str, choices: &[BTreeSet<&str>]) -> Option<Self> {
-        let missed: Vec<_> = choices.iter().filter(|fired| !fired.contains(skill)).collect();
+    fn new(
+        arm: &ArmTrials,
+        case: &CaseTrials,
+        skill: &str,
+        choices: &[BTreeSet<&str>],
+    ) -> Option<Self> {
+        let missed: Vec<_> = choices
+            .iter()
+            .filter(|fired| !fired.contains(skill))
+            .collect();
         let mut taken_by = BTreeMap::new();
         count_into(&mut taken_by, missed.iter().copied().flatten());
         (!missed.is_empty()).then(|| Self {

@@ -23,13 +23,19 @@ pub(super) fn overlaps(group: &[&ArmTrials]) -> Vec<Overlap> {
     for case in group.iter().flat_map(|arm| &arm.cases) {
         let wanted = meant_for(case.case);
         for fired in case.trials.iter().filter_map(chosen) {
-            let meetings =
-                fired.difference(&wanted).flat_map(|rival| wanted.iter().map(move |owner| (*rival, *owner)));
+            let meetings = fired
+                .difference(&wanted)
+                .flat_map(|rival| wanted.iter().map(move |owner| (*rival, *owner)));
             for (rival, owner) in meetings {
-                let ([first, second], together) =
-                    pairs.entry([rival.min(owner), rival.max(owner)]).or_default();
+                let ([first, second], together) = pairs
+                    .entry([rival.min(owner), rival.max(owner)])
+                    .or_default();
                 let taken = if rival < owner { first } else { second };
-                *if fired.contains(owner) { together } else { taken } += 1;
+                *if fired.contains(owner) {
+                    together
+                } else {
+                    taken
+                } += 1;
             }
         }
     }

@@ -4,7 +4,11 @@ use skilltrial_summary::FindingKind::{self, *};
 use crate::fixture::{Run, gate, tasks, triggers};
 
 fn kinds(run: &Run) -> Vec<FindingKind> {
-    run.summary().findings.iter().map(|finding| finding.kind).collect()
+    run.summary()
+        .findings
+        .iter()
+        .map(|finding| finding.kind)
+        .collect()
 }
 
 fn subjects(run: &Run, kind: FindingKind) -> Vec<String> {
@@ -21,7 +25,11 @@ fn next(run: &Run) -> String {
 }
 
 fn unfired(run: Run) -> Run {
-    run.each_result(|result| result.activations.retain(|_| result.key.arm != "with_skill"))
+    run.each_result(|result| {
+        result
+            .activations
+            .retain(|_| result.key.arm != "with_skill")
+    })
 }
 
 #[test]
@@ -38,8 +46,8 @@ fn a_failed_task_blames_the_body_only_if_the_skill_fired() {
     let run = tasks(&["0 0"]);
     assert!(next(&run).contains("revise its body"));
     assert!(next(&unfired(run)).starts_with("reword the description"));
-    let when_unfired =
-        tasks(&["1 0 0"]).each_result(|result| result.activations.retain(|_| result.key.repeat == 0));
+    let when_unfired = tasks(&["1 0 0"])
+        .each_result(|result| result.activations.retain(|_| result.key.repeat == 0));
     assert_eq!(kinds(&when_unfired)[0], FailsWhenNotFired);
 }
 
@@ -53,13 +61,20 @@ fn advice_is_about_the_suite_that_failed() {
 fn a_suggested_command_quotes_its_paths() {
     let mut run = tasks(&["0"]);
     run.manifest.paths = vec!["my skill's/*".into()];
-    assert_eq!(run.summary().next.unwrap().command.unwrap(), r"skilltrial improve 'my skill'\''s/*'");
+    assert_eq!(
+        run.summary().next.unwrap().command.unwrap(),
+        r"skilltrial improve 'my skill'\''s/*'"
+    );
 }
 
 #[test]
 fn the_forced_arm_tells_not_firing_from_not_helping() {
     let forced = |result| {
-        unfired(tasks(&["0 0"; 4]).without(&["0 0"; 4])).arm("forced", ArmRole::Forced, &[result; 4])
+        unfired(tasks(&["0 0"; 4]).without(&["0 0"; 4])).arm(
+            "forced",
+            ArmRole::Forced,
+            &[result; 4],
+        )
     };
     assert_eq!(kinds(&forced("1 1"))[0], HelpsWhenForced);
     assert_eq!(kinds(&forced("0 0"))[0], NoHelpWhenForced);
@@ -75,7 +90,10 @@ fn checks_are_sorted_by_how_the_arms_differ() {
     let run = tasks(&["01 00"]).without(&["0? 0?"]);
     assert_eq!(subjects(&run, FailsInBoth), ["The file is a PDF"]);
     assert_eq!(subjects(&run, Flips), ["Every field is filled"]);
-    assert!(!kinds(&tasks(&["1 1", "0 0"])).contains(&Flips), "cases that differ are not repeats that do");
+    assert!(
+        !kinds(&tasks(&["1 1", "0 0"])).contains(&Flips),
+        "cases that differ are not repeats that do"
+    );
 }
 
 #[test]
@@ -86,19 +104,30 @@ fn extra_tokens_are_weighed_against_the_gain() {
 
 #[test]
 fn unread_references_and_rewritten_scripts_are_named() {
-    let created =
-        |path: &str| Artifact { path: path.into(), change: Change::Created, bytes: 1, not_kept: None };
+    let created = |path: &str| Artifact {
+        path: path.into(),
+        change: Change::Created,
+        bytes: 1,
+        not_kept: None,
+    };
     let run = tasks(&["1 1"])
         .edit(|suite| {
-            suite.skill_files = ["references/a.md", "references/b.md", "LICENSE.txt", "assets/logo.png"]
-                .map(String::from)
-                .into();
+            suite.skill_files = [
+                "references/a.md",
+                "references/b.md",
+                "LICENSE.txt",
+                "assets/logo.png",
+            ]
+            .map(String::from)
+            .into();
             suite.cases[0].prompt = "write main.py".into();
         })
         .each_result(|result| {
             result.skill_files_read = vec!["references/a.md".into()];
             let own = format!("try{}.py", result.key.repeat);
-            result.artifacts = ["tmp/fill.py", "main.py", "out.pdf", &own].map(created).into();
+            result.artifacts = ["tmp/fill.py", "main.py", "out.pdf", &own]
+                .map(created)
+                .into();
         });
     assert_eq!(subjects(&run, UnreadFiles), ["references/b.md"]);
     assert_eq!(subjects(&run, RepeatedScript), ["fill.py"]);
@@ -129,7 +158,14 @@ fn an_encoded_preference_reports_its_fidelity() {
         suite.cases[0].checks[0].kind = "tool_order".into();
         suite.cases[0].checks[1].category = Some(Category::Compliance);
     });
-    let finding =
-        run.summary().findings.into_iter().find(|finding| finding.kind == WorkflowFidelity).unwrap();
-    assert_eq!(finding.message, "workflow fidelity: step order 100%, format and rules 50%");
+    let finding = run
+        .summary()
+        .findings
+        .into_iter()
+        .find(|finding| finding.kind == WorkflowFidelity)
+        .unwrap();
+    assert_eq!(
+        finding.message,
+        "workflow fidelity: step order 100%, format and rules 50%"
+    );
 }

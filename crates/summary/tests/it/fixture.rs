@@ -11,7 +11,11 @@ use skilltrial_core::*;
 use skilltrial_summary::{Summary, summarize};
 
 pub const SKILL: &str = "pdf-forms";
-const CHECKS: [&str; 3] = ["The file is a PDF", "Every field is filled", "The form is flattened"];
+const CHECKS: [&str; 3] = [
+    "The file is a PDF",
+    "Every field is filled",
+    "The form is flattened",
+];
 
 #[derive(Clone)]
 pub struct Run {
@@ -52,18 +56,30 @@ impl Run {
             preferences: Vec::new(),
             part: None,
         };
-        Self { manifest, results: Vec::new() }
+        Self {
+            manifest,
+            results: Vec::new(),
+        }
     }
 
     /// Adds a suite with its format's default gates, and the arm `with_skill`.
     pub fn suite(mut self, id: &str, cases: &[&str]) -> Self {
         let is_trigger = cases.iter().any(|case| case.starts_with(['+', '!']));
         let (kind, format, gates) = if is_trigger {
-            (SuiteKind::Trigger, Format::Triggers, vec![gate("accuracy", 0.85), gate("recall.yes", 0.8)])
+            (
+                SuiteKind::Trigger,
+                Format::Triggers,
+                vec![gate("accuracy", 0.85), gate("recall.yes", 0.8)],
+            )
         } else {
             (SuiteKind::Task, Format::Evals, vec![gate("score", 0.8)])
         };
-        let checks = cases.iter().flat_map(|case| words(case)).map(str::len).max().unwrap_or(1);
+        let checks = cases
+            .iter()
+            .flat_map(|case| words(case))
+            .map(str::len)
+            .max()
+            .unwrap_or(1);
         self.manifest.suites.push(PlannedSuite {
             id: id.into(),
             kind,
@@ -102,8 +118,12 @@ impl Run {
         });
         for (case, notation) in suite.cases.iter().zip(cases) {
             for (repeat, word) in (0..).zip(words(notation)).filter(|(_, word)| *word != ".") {
-                let key =
-                    TrialKey { suite: suite.id.clone(), case: case.id.clone(), arm: name.into(), repeat };
+                let key = TrialKey {
+                    suite: suite.id.clone(),
+                    case: case.id.clone(),
+                    arm: name.into(),
+                    repeat,
+                };
                 self.results.push(result(key, case, role, word));
             }
         }
@@ -112,10 +132,17 @@ impl Run {
 
     /// Adds a baseline to the last suite, for its other arms to be compared with.
     pub fn against(mut self, role: ArmRole, cases: &[&str]) -> Self {
-        let name = if role == ArmRole::WithoutSkill { "without_skill" } else { "older" };
+        let name = if role == ArmRole::WithoutSkill {
+            "without_skill"
+        } else {
+            "older"
+        };
         self = self.arm(name, role, cases);
         self.edit(|suite| {
-            suite.arms.iter_mut().for_each(|arm| arm.against = (arm.name != name).then(|| name.into()))
+            suite
+                .arms
+                .iter_mut()
+                .for_each(|arm| arm.against = (arm.name != name).then(|| name.into()))
         })
     }
 
@@ -141,16 +168,22 @@ impl Run {
     pub fn judged(mut self, cases: &[&str]) -> Self {
         let suite = self.manifest.suites.last().expect("a suite");
         for (case, choices) in suite.cases.iter().zip(cases) {
-            self.manifest.preferences.extend((0..).zip(choices.chars()).map(|(repeat, choice)| Preference {
-                suite: suite.id.clone(),
-                case: case.id.clone(),
-                repeat,
-                arm: suite.arms[0].name.clone(),
-                against: suite.arms[1].name.clone(),
-                outcome: preference(choice),
-                model: Some("claude-opus-5".into()),
-                spend: spend(1000),
-            }));
+            self.manifest
+                .preferences
+                .extend(
+                    (0..)
+                        .zip(choices.chars())
+                        .map(|(repeat, choice)| Preference {
+                            suite: suite.id.clone(),
+                            case: case.id.clone(),
+                            repeat,
+                            arm: suite.arms[0].name.clone(),
+                            against: suite.arms[1].name.clone(),
+                            outcome: preference(choice),
+                            model: Some("claude-opus-5".into()),
+                            spend: spend(1000),
+                        }),
+                );
         }
         self
     }
@@ -169,10 +202,22 @@ fn words(case: &str) -> impl Iterator<Item = &str> {
 }
 
 fn planned_case(number: usize, notation: &str, checks: usize) -> PlannedCase {
-    let label = [('+', "yes"), ('!', "no")].into_iter().find(|(sign, _)| notation.starts_with(*sign));
+    let label = [('+', "yes"), ('!', "no")]
+        .into_iter()
+        .find(|(sign, _)| notation.starts_with(*sign));
     let check = |description: &&str| PlannedCheck {
-        description: if label.is_some() { "Fires as labelled" } else { description }.to_string(),
-        kind: if label.is_some() { "skill_triggered" } else { "statement" }.into(),
+        description: if label.is_some() {
+            "Fires as labelled"
+        } else {
+            description
+        }
+        .to_string(),
+        kind: if label.is_some() {
+            "skill_triggered"
+        } else {
+            "statement"
+        }
+        .into(),
         weight: 1.0,
         pass_threshold: 0.9,
         category: None,
@@ -181,7 +226,9 @@ fn planned_case(number: usize, notation: &str, checks: usize) -> PlannedCase {
     };
     PlannedCase {
         id: format!("case-{number}"),
-        prompt: format!("my accountant sent this W-{number}, can you deal with it before Friday's deadline"),
+        prompt: format!(
+            "my accountant sent this W-{number}, can you deal with it before Friday's deadline"
+        ),
         source: Source::file("evals.json"),
         checks: CHECKS.iter().take(checks).map(check).collect(),
         hash: String::new(),
@@ -191,23 +238,51 @@ fn planned_case(number: usize, notation: &str, checks: usize) -> PlannedCase {
 
 fn spend(tokens: u64) -> Spend {
     let cost = Cost::Exact(tokens as f64 / 1e6);
-    Spend { requests: 1, tokens: Usage { input: tokens, ..Usage::default() }, tokens_complete: true, cost }
+    Spend {
+        requests: 1,
+        tokens: Usage {
+            input: tokens,
+            ..Usage::default()
+        },
+        tokens_complete: true,
+        cost,
+    }
 }
 
 fn result(key: TrialKey, case: &PlannedCase, role: ArmRole, word: &str) -> TrialResult {
     let expected = case.checks[0].expected_label.as_deref();
-    let fired = expected.map_or(role != ArmRole::WithoutSkill, |label| (label == "yes") == (word != "0"));
+    let fired = expected.map_or(role != ArmRole::WithoutSkill, |label| {
+        (label == "yes") == (word != "0")
+    });
     let outcome = |mark| match mark {
         '0' | '1' | 'T' => Outcome::Scored {
             score: (mark != '0').into(),
-            evidence: if mark == '0' { "The \"Signature date\" field is empty." } else { "As asked." }.into(),
+            evidence: if mark == '0' {
+                "The \"Signature date\" field is empty."
+            } else {
+                "As asked."
+            }
+            .into(),
             observed_label: expected.map(|_| rule::yes_or_no(fired).into()),
         },
-        '-' => Outcome::NotApplicable { reason: "called by name".into() },
-        _ => Outcome::Unmeasured(Unmeasured::new(Cause::JudgeUnusable, "the reply was not JSON")),
+        '-' => Outcome::NotApplicable {
+            reason: "called by name".into(),
+        },
+        _ => Outcome::Unmeasured(Unmeasured::new(
+            Cause::JudgeUnusable,
+            "the reply was not JSON",
+        )),
     };
-    let activation = Activation { skill: SKILL.into(), turn: 1, explicit: word == "-" };
-    let tokens = if role == ArmRole::WithoutSkill { 21_000 } else { 38_000 };
+    let activation = Activation {
+        skill: SKILL.into(),
+        turn: 1,
+        explicit: word == "-",
+    };
+    let tokens = if role == ArmRole::WithoutSkill {
+        21_000
+    } else {
+        38_000
+    };
     TrialResult {
         duration_ms: tokens / 2 + 1000 * u64::from(key.repeat),
         key,
@@ -220,7 +295,11 @@ fn result(key: TrialKey, case: &PlannedCase, role: ArmRole, word: &str) -> Trial
         grades: word
             .chars()
             .enumerate()
-            .map(|(check, mark)| Grade { check, by: Grader::Code, outcome: outcome(mark) })
+            .map(|(check, mark)| Grade {
+                check,
+                by: Grader::Code,
+                outcome: outcome(mark),
+            })
             .collect(),
         activations: fired.then_some(activation).into_iter().collect(),
         model: Some("claude-sonnet-5".into()),
@@ -238,9 +317,19 @@ fn preference(choice: char) -> PreferenceOutcome {
         'w' => (Winner::Arm, 5.0, 3.0),
         'l' => (Winner::Against, 2.0, 4.0),
         't' => (Winner::Tie, 4.0, 4.0),
-        _ => return PreferenceOutcome::Unmeasured(Unmeasured::new(Cause::JudgeUnusable, "no scores")),
+        _ => {
+            return PreferenceOutcome::Unmeasured(Unmeasured::new(
+                Cause::JudgeUnusable,
+                "no scores",
+            ));
+        }
     };
-    let scores = |name: &str| CriterionScores { name: name.into(), arm, against, reasons: Vec::new() };
+    let scores = |name: &str| CriterionScores {
+        name: name.into(),
+        arm,
+        against,
+        reasons: Vec::new(),
+    };
     let criteria = ["correctness", "formatting"].map(scores).to_vec();
     PreferenceOutcome::Judged {
         winner,

@@ -17,13 +17,38 @@ impl World {
     fn new(run: Run) -> Self {
         let place = |result: &TrialResult| {
             let key = &result.key;
-            let suite = run.manifest.suites.iter().position(|it| it.id == key.suite).unwrap();
+            let suite = run
+                .manifest
+                .suites
+                .iter()
+                .position(|it| it.id == key.suite)
+                .unwrap();
             let planned = &run.manifest.suites[suite];
-            let arm = planned.arms.iter().position(|it| it.name == key.arm).unwrap();
-            let case = planned.cases.iter().position(|it| it.id == key.case).unwrap();
-            Place { suite, arm, case, repeat: key.repeat }
+            let arm = planned
+                .arms
+                .iter()
+                .position(|it| it.name == key.arm)
+                .unwrap();
+            let case = planned
+                .cases
+                .iter()
+                .position(|it| it.id == key.case)
+                .unwrap();
+            Place {
+                suite,
+                arm,
+                case,
+                repeat: key.repeat,
+            }
         };
-        Self { results: run.results.iter().map(|result| (place(result), result.clone())).collect(), run }
+        Self {
+            results: run
+                .results
+                .iter()
+                .map(|result| (place(result), result.clone()))
+                .collect(),
+            run,
+        }
     }
 
     /// Four trials run at once, and one that went wrong ends only when all in flight have: the order of
@@ -45,7 +70,10 @@ impl World {
             if in_flight.is_empty() {
                 return summarize(&self.run.manifest, &ended);
             }
-            let first = in_flight.iter().position(|place| went_right(&self.results[place])).unwrap_or(0);
+            let first = in_flight
+                .iter()
+                .position(|place| went_right(&self.results[place]))
+                .unwrap_or(0);
             let place = in_flight.remove(first);
             draw.record(place, &self.results[&place]);
             ended.push(self.results[&place].clone());
@@ -58,17 +86,32 @@ impl World {
 }
 
 fn went_right(result: &TrialResult) -> bool {
-    result.grades.iter().all(|grade| grade.outcome.score() == Some(1.0))
+    result
+        .grades
+        .iter()
+        .all(|grade| grade.outcome.score() == Some(1.0))
 }
 
 fn rows<'a>(groups: &[(usize, &'a str)]) -> Vec<&'a str> {
-    groups.iter().flat_map(|&(rows, notation)| vec![notation; rows]).collect()
+    groups
+        .iter()
+        .flat_map(|&(rows, notation)| vec![notation; rows])
+        .collect()
 }
 
 /// 110 positives and 90 negatives.
 fn activation(hits: usize, false_alarms: usize) -> Run {
-    triggers(&rows(&[(hits, "+1"), (110 - hits, "+0"), (false_alarms, "!0"), (90 - false_alarms, "!1")]))
-        .gates(&[gate("recall.yes", 0.8), gate("precision.yes", 0.9), gate("recall.no", 0.98)])
+    triggers(&rows(&[
+        (hits, "+1"),
+        (110 - hits, "+0"),
+        (false_alarms, "!0"),
+        (90 - false_alarms, "!1"),
+    ]))
+    .gates(&[
+        gate("recall.yes", 0.8),
+        gate("precision.yes", 0.9),
+        gate("recall.no", 0.98),
+    ])
 }
 
 fn started(summary: &Summary) -> usize {
@@ -78,7 +121,8 @@ fn started(summary: &Summary) -> usize {
 #[test]
 fn few_verdicts_differ_from_the_full_run_even_one_trial_from_a_floor() {
     const SEEDS: u64 = 100;
-    let on_recall = |groups: &[(usize, &str)]| triggers(&rows(groups)).gates(&[gate("recall.yes", 0.8)]);
+    let on_recall =
+        |groups: &[(usize, &str)]| triggers(&rows(groups)).gates(&[gate("recall.yes", 0.8)]);
     let worlds = [
         activation(88, 1),
         activation(87, 0),
@@ -92,7 +136,9 @@ fn few_verdicts_differ_from_the_full_run_even_one_trial_from_a_floor() {
     ];
     for (number, run) in worlds.into_iter().enumerate() {
         let (full, mut world) = (run.summary().verdict, World::new(run));
-        let differing = (0..SEEDS).filter(|&seed| world.play(seed, |_| false).verdict != full).count();
+        let differing = (0..SEEDS)
+            .filter(|&seed| world.play(seed, |_| false).verdict != full)
+            .count();
         assert!(differing <= 5, "{differing} of {SEEDS} in world {number}");
     }
 }
@@ -112,17 +158,26 @@ fn the_bound_on_a_count_is_seldom_wrong_at_any_time() {
             (yes.at_least(), no.at_least()) != (marked, 60 - marked)
         };
         let wrong = (0..1000).filter(|_| is_ever_wrong()).count();
-        assert!((1..=50).contains(&wrong), "{wrong} of 1000 with {marked} marked");
+        assert!(
+            (1..=50).contains(&wrong),
+            "{wrong} of 1000 with {marked} marked"
+        );
     }
 }
 
 #[test]
 fn clear_cases_take_a_fraction_of_the_trials() {
-    for (hits, verdict, most) in [(0, Verdict::Fail, 10), (33, Verdict::Fail, 18), (105, Verdict::Pass, 150)]
-    {
+    for (hits, verdict, most) in [
+        (0, Verdict::Fail, 10),
+        (33, Verdict::Fail, 18),
+        (105, Verdict::Pass, 150),
+    ] {
         let mut world = World::new(activation(hits, 0));
         let runs: Vec<Summary> = (0..20).map(|seed| world.play(seed, |_| false)).collect();
-        assert!(runs.iter().all(|run| run.verdict == verdict && run.partial.unwrap().needs_no_more));
+        assert!(
+            runs.iter()
+                .all(|run| run.verdict == verdict && run.partial.unwrap().needs_no_more)
+        );
         let mean = runs.iter().map(started).sum::<usize>() / runs.len();
         assert!(mean <= most, "{mean} trials with {hits} hits");
     }
@@ -138,37 +193,71 @@ fn stored_successes_do_not_pass_a_failing_skill() {
 fn a_label_that_no_gate_depends_on_is_not_drawn() {
     let summary = World::once(activation(110, 90).gates(&[gate("recall.yes", 0.8)]));
     let suite = &summary.suites[0];
-    assert_eq!((summary.verdict, suite.value("recall.no")), (Verdict::Pass, None));
+    assert_eq!(
+        (summary.verdict, suite.value("recall.no")),
+        (Verdict::Pass, None)
+    );
     assert!(suite.partial && suite.gates[0].at_risk && suite.gates[0].bounds.unwrap().low >= 0.8);
 }
 
 #[test]
 fn every_suite_and_candidate_must_pass() {
     let good = rows(&[(60, "+1")]);
-    let with = |other: &[&str]| triggers(&good).suite("more", &good).arm("other", ArmRole::Candidate, other);
+    let with = |other: &[&str]| {
+        triggers(&good)
+            .suite("more", &good)
+            .arm("other", ArmRole::Candidate, other)
+    };
     let passed = World::once(with(&good));
     assert_eq!(passed.verdict, Verdict::Pass);
-    assert!(passed.suites.iter().all(|suite| suite.partial && suite.status() == Status::Pass));
-    assert_eq!(World::once(with(&rows(&[(30, "+1"), (30, "+0")]))).verdict, Verdict::Fail);
+    assert!(
+        passed
+            .suites
+            .iter()
+            .all(|suite| suite.partial && suite.status() == Status::Pass)
+    );
+    assert_eq!(
+        World::once(with(&rows(&[(30, "+1"), (30, "+0")]))).verdict,
+        Verdict::Fail
+    );
 }
 
 #[test]
 fn what_cannot_be_bounded_gets_all_its_trials() {
     let cases = rows(&[(40, "11")]);
-    let every_case = Gate { scope: Scope::EveryCase, metric: Metric::PassRate, floor: 0.5 };
-    for gate in [gate("score", 0.5), gate("median", 0.5), gate("pass_rate", 1.0), every_case] {
+    let every_case = Gate {
+        scope: Scope::EveryCase,
+        metric: Metric::PassRate,
+        floor: 0.5,
+    };
+    for gate in [
+        gate("score", 0.5),
+        gate("median", 0.5),
+        gate("pass_rate", 1.0),
+        every_case,
+    ] {
         let summary = World::once(tasks(&cases).gates(&[gate]));
-        assert_eq!((summary.verdict, started(&summary), summary.partial), (Verdict::Pass, 40, None));
+        assert_eq!(
+            (summary.verdict, started(&summary), summary.partial),
+            (Verdict::Pass, 40, None)
+        );
     }
-    let against = |role| World::once(tasks(&cases).gates(&[gate("pass_rate", 0.5)]).against(role, &cases));
+    let against = |role| {
+        World::once(
+            tasks(&cases)
+                .gates(&[gate("pass_rate", 0.5)])
+                .against(role, &cases),
+        )
+    };
     assert_eq!(started(&against(ArmRole::OlderVersion)), 80);
     assert_eq!(against(ArmRole::WithoutSkill).suites[1].trials.measured, 0);
 }
 
 #[test]
 fn the_overall_floor_is_bounded_across_suites_of_one_case() {
-    let mut run =
-        (0..100).fold(Run::empty(), |run, number| run.suite(&format!("t{number}"), &["1"]).gates(&[]));
+    let mut run = (0..100).fold(Run::empty(), |run, number| {
+        run.suite(&format!("t{number}"), &["1"]).gates(&[])
+    });
     run.manifest.min_pass_rate = Some(0.7);
     let summary = World::once(run);
     assert_eq!(summary.verdict, Verdict::Pass);
@@ -178,5 +267,8 @@ fn the_overall_floor_is_bounded_across_suites_of_one_case() {
 #[test]
 fn an_outage_decides_nothing() {
     let summary = World::once(triggers(&rows(&[(50, "+E")])));
-    assert_eq!((summary.verdict, summary.trials.unmeasured), (Verdict::NotMeasured, 50));
+    assert_eq!(
+        (summary.verdict, summary.trials.unmeasured),
+        (Verdict::NotMeasured, 50)
+    );
 }

@@ -7,7 +7,10 @@ use crate::fixture::{Run, gate, tasks, triggers};
 #[track_caller]
 fn assert_gates(run: &Run, statuses: &[Status], exit_code: u8) {
     let summary = run.summary();
-    assert_eq!(summary.gates().map(|gate| gate.status).collect::<Vec<_>>(), statuses);
+    assert_eq!(
+        summary.gates().map(|gate| gate.status).collect::<Vec<_>>(),
+        statuses
+    );
     assert_eq!(summary.exit_code(), exit_code);
 }
 
@@ -31,14 +34,27 @@ fn a_failed_gate_outranks_an_unmeasured_one() {
 
 #[test]
 fn a_label_with_no_case_decides_nothing() {
-    let gates = [gate("recall.yes", 0.8), gate("precision.yes", 0.9), gate("recall.no", 0.5)];
-    assert_gates(&triggers(&["! 1 1 0"]).gates(&gates), &[NotApplicable, NotApplicable, Pass], 0);
-    assert_gates(&triggers(&["! 1"]).gates(&gates[..2]), &[NotApplicable, NotApplicable], 3);
+    let gates = [
+        gate("recall.yes", 0.8),
+        gate("precision.yes", 0.9),
+        gate("recall.no", 0.5),
+    ];
+    assert_gates(
+        &triggers(&["! 1 1 0"]).gates(&gates),
+        &[NotApplicable, NotApplicable, Pass],
+        0,
+    );
+    assert_gates(
+        &triggers(&["! 1"]).gates(&gates[..2]),
+        &[NotApplicable, NotApplicable],
+        3,
+    );
 }
 
 #[test]
 fn a_skill_that_never_fires_cannot_pass_on_precision() {
-    let run = triggers(&["+ 0", "! 1"]).gates(&[gate("precision.yes", 0.9), gate("recall.no", 0.9)]);
+    let run =
+        triggers(&["+ 0", "! 1"]).gates(&[gate("precision.yes", 0.9), gate("recall.no", 0.9)]);
     assert_gates(&run, &[NotMeasured, Pass], 3);
     assert_eq!(run.summary().suites[0].value("precision.yes"), None);
 }
@@ -51,7 +67,9 @@ fn nothing_tested_is_never_a_pass() {
     assert_gates(&triggers(&["+ - -"]), &[NotApplicable, NotApplicable], 3);
     let weightless = tasks(&["1"]).edit(|suite| suite.cases[0].checks[0].weight = 0.0);
     assert_gates(
-        &weightless.clone().gates(&[gate("score", 0.0), Gate::always_holds(0)]),
+        &weightless
+            .clone()
+            .gates(&[gate("score", 0.0), Gate::always_holds(0)]),
         &[NotApplicable; 2],
         3,
     );
@@ -60,7 +78,8 @@ fn nothing_tested_is_never_a_pass() {
 
 #[test]
 fn a_forfeited_trial_holds_no_check() {
-    let run = triggers(&["+ 1", "! T"]).gates(&[gate("recall.no", 0.5), gate("precision.yes", 1.0)]);
+    let run =
+        triggers(&["+ 1", "! T"]).gates(&[gate("recall.no", 0.5), gate("precision.yes", 1.0)]);
     assert_gates(&run, &[Fail, Pass], 1);
     let lenient = tasks(&["T"]).edit(|suite| suite.cases[0].checks[0].pass_threshold = 0.0);
     assert_gates(&lenient, &[Fail], 1);
@@ -68,23 +87,40 @@ fn a_forfeited_trial_holds_no_check() {
 
 #[test]
 fn the_graded_checks_of_an_unmeasured_trial_still_bound_it() {
-    let gates = [gate("pass_rate", 1.0), gate("score", 0.5), gate("score", 0.9), Gate::always_holds(0)];
+    let gates = [
+        gate("pass_rate", 1.0),
+        gate("score", 0.5),
+        gate("score", 0.9),
+        Gate::always_holds(0),
+    ];
     let run = tasks(&["111 10?"]).gates(&gates);
     assert_gates(&run, &[Fail, Pass, Fail, Pass], 1);
     let summary = run.summary();
     assert_eq!((summary.trials.measured, summary.trials.unmeasured), (1, 1));
-    assert_eq!(summary.suites[0].value("score"), Some((1.0 + 2.0 / 3.0) / 2.0), "the most that it can be");
+    assert_eq!(
+        summary.suites[0].value("score"),
+        Some((1.0 + 2.0 / 3.0) / 2.0),
+        "the most that it can be"
+    );
 }
 
 #[test]
 fn a_check_that_was_never_graded_is_unmeasured() {
-    let summary = tasks(&["11"]).each_result(|result| result.grades.truncate(1)).summary();
-    assert_eq!((summary.verdict, summary.unmeasured[0].cause), (Verdict::NotMeasured, Cause::CheckBroken));
+    let summary = tasks(&["11"])
+        .each_result(|result| result.grades.truncate(1))
+        .summary();
+    assert_eq!(
+        (summary.verdict, summary.unmeasured[0].cause),
+        (Verdict::NotMeasured, Cause::CheckBroken)
+    );
 }
 
 #[test]
 fn a_floor_on_every_case_catches_what_the_average_hides() {
-    let on = |scope| Gate { scope, ..gate("pass_rate", 0.5) };
+    let on = |scope| Gate {
+        scope,
+        ..gate("pass_rate", 0.5)
+    };
     let gates = [
         on(Scope::Suite),
         on(Scope::EveryCase),
@@ -98,8 +134,11 @@ fn a_floor_on_every_case_catches_what_the_average_hides() {
 
 #[test]
 fn the_overall_pass_rate_is_one_gate_over_the_candidates() {
-    let mut run =
-        tasks(&["1", "1", "1"]).without(&["0", "0", "E"]).gates(&[]).suite("more", &["0"]).gates(&[]);
+    let mut run = tasks(&["1", "1", "1"])
+        .without(&["0", "0", "E"])
+        .gates(&[])
+        .suite("more", &["0"])
+        .gates(&[]);
     for (floor, status, exit_code) in [(0.75, Pass, 0), (0.76, Fail, 1)] {
         run.manifest.min_pass_rate = Some(floor);
         assert_gates(&run, &[status], exit_code);
@@ -128,17 +167,25 @@ fn the_document_has_its_fixed_keys() {
         json!({ "planned": 8, "measured": 6, "unmeasured": 1, "skipped": 1, "reused": 4 })
     );
     let (suite, comparison) = (&document["suites"][1], &document["comparisons"][0]);
-    assert_eq!([&suite["id"], &suite["kind"], &suite["arm"]], ["evals", "task", "without_skill"]);
+    assert_eq!(
+        [&suite["id"], &suite["kind"], &suite["arm"]],
+        ["evals", "task", "without_skill"]
+    );
     assert_eq!(suite["metrics"]["pass_rate"]["value"], 0.0);
     let names = ["suite", "arm", "against", "verdict"].map(|key| &comparison[key]);
     assert_eq!(names, ["evals", "with_skill", "without_skill", "not_shown"]);
     assert!(
         comparison["p"].is_f64()
-            && ["value", "low", "high"].iter().all(|key| comparison["delta"][key].is_f64())
+            && ["value", "low", "high"]
+                .iter()
+                .all(|key| comparison["delta"][key].is_f64())
     );
 
     let invalid = Summary::invalid(vec![Problem::error("no-cases", "there are none")]);
     let document = serde_json::to_value(&invalid).unwrap();
-    assert_eq!((invalid.exit_code(), &document["verdict"]), (2, &json!("invalid")));
+    assert_eq!(
+        (invalid.exit_code(), &document["verdict"]),
+        (2, &json!("invalid"))
+    );
     assert_eq!(document["problems"][0]["code"], "no-cases");
 }

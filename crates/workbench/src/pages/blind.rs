@@ -37,14 +37,24 @@ impl Pair<'_> {
 }
 
 pub fn pairs<'a>(run: &'a Run) -> impl Iterator<Item = Pair<'a>> {
-    let suites = run.suites().filter(|suite| suite.planned.kind == SuiteKind::Task);
-    let arms = suites
-        .flat_map(|suite| suite.arms.iter().filter_map(move |arm| Some((arm, arm.baseline(suite.arms)?))));
+    let suites = run
+        .suites()
+        .filter(|suite| suite.planned.kind == SuiteKind::Task);
+    let arms = suites.flat_map(|suite| {
+        suite
+            .arms
+            .iter()
+            .filter_map(move |arm| Some((arm, arm.baseline(suite.arms)?)))
+    });
     let cases = arms.flat_map(|(arm, baseline)| arm.cases.iter().zip(&baseline.cases));
     cases.flat_map(|(case, other)| {
         let trials = case.trials.iter().zip(&other.trials);
         trials.filter_map(|(one, other)| {
-            Some(Pair { prompt: &case.case.prompt, arm: one.ran()?, against: other.ran()? })
+            Some(Pair {
+                prompt: &case.case.prompt,
+                arm: one.ran()?,
+                against: other.ran()?,
+            })
         })
     })
 }
@@ -52,7 +62,10 @@ pub fn pairs<'a>(run: &'a Run) -> impl Iterator<Item = Pair<'a>> {
 pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
     let (entry, loaded) = app.runs.find(id)?;
     let (run, choices) = (loaded.view(), loaded.dir.choices()?);
-    let chosen: HashSet<_> = choices.iter().map(|it| (&it.suite, &it.case, it.repeat, &it.arm)).collect();
+    let chosen: HashSet<_> = choices
+        .iter()
+        .map(|it| (&it.suite, &it.case, it.repeat, &it.arm))
+        .collect();
     let mut all: Vec<_> = pairs(&run).collect();
     // Every case comes once before any comes again.
     all.sort_by_key(|pair| pair.arm.key.repeat);
@@ -61,14 +74,18 @@ pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
         !chosen.contains(&(&key.suite, &key.case, key.repeat, &key.arm))
     };
     let open: Vec<_> = all.iter().filter(is_open).collect();
-    let again = ask.number("pair").and_then(|id: u64| all.iter().find(|pair| pair.id() == id));
+    let again = ask
+        .number("pair")
+        .and_then(|id: u64| all.iter().find(|pair| pair.id() == id));
     let last = ask.number("last").filter(|_: &u64| again.is_none());
     let undo = html! { @if let Some(last) = last { a.button href={ "?pair=" (last) } data-key="z" { "Change the last " kbd { "z" } } } };
     let Some(pair) = again.or(open.first().copied()) else {
-        let tallies =
-            run.summary.comparisons.iter().filter_map(|it| {
-                Some((it, words::review::choices(it, &choices, &run.manifest.preferences)?))
-            });
+        let tallies = run.summary.comparisons.iter().filter_map(|it| {
+            Some((
+                it,
+                words::review::choices(it, &choices, &run.manifest.preferences)?,
+            ))
+        });
         let main = html! {
             (crumbs(&entry, None))
             div.head { h1 { "No pair is left" } div.actions { (undo) a.button.primary href=(entry.href()) { "Back to the run" } } }
@@ -76,7 +93,11 @@ pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
         };
         return layout::page(app, "Blind choice", main);
     };
-    let sides = if pair.arm_is_first() { [pair.arm, pair.against] } else { [pair.against, pair.arm] };
+    let sides = if pair.arm_is_first() {
+        [pair.arm, pair.against]
+    } else {
+        [pair.against, pair.arm]
+    };
     let main = html! {
         (crumbs(&entry, None))
         div.head {

@@ -34,8 +34,13 @@ fn work(ask: &Ask) -> Result<(Work, &'static str, &'static str), Refusal> {
 pub fn estimate(app: &App, ask: &Ask) -> Answer {
     let (subject, (work, title, what)) = (Subject::find(app, ask)?, work(ask)?);
     let request = settings::apply(ask, subject.request(app))?;
-    let studio =
-        Studio { host: app.jobs.host(), request, author_model: None, cancel: &app.cancel, listener: &|_| {} };
+    let studio = Studio {
+        host: app.jobs.host(),
+        request,
+        author_model: None,
+        cancel: &app.cancel,
+        listener: &|_| {},
+    };
     let estimate = prepare(work, &studio).map(|job| (job.estimate(), job.problems()));
     let main = html! {
         (layout::crumbs(&[("Skills", "/"), (&subject.skill.name, &subject.href())]))
@@ -62,13 +67,25 @@ pub fn start(app: &App, ask: &Ask) -> Answer {
     let (subject, (work, title, _)) = (Subject::find(app, ask)?, work(ask)?);
     let request = settings::apply(ask, subject.request(app))?;
     let skill = (subject.skill.name.clone(), subject.href());
-    let draft =
-        Draft { title: title.to_owned(), skill, cancel: Cancel::default(), progress: Default::default() };
-    go_to(&format!("/drafts/{}", app.drafts.start(draft, work, request, Arc::clone(app.jobs.host()))))
+    let draft = Draft {
+        title: title.to_owned(),
+        skill,
+        cancel: Cancel::default(),
+        progress: Default::default(),
+    };
+    go_to(&format!(
+        "/drafts/{}",
+        app.drafts
+            .start(draft, work, request, Arc::clone(app.jobs.host()))
+    ))
 }
 
 fn find(app: &App, number: &str) -> Result<Arc<Draft>, Refusal> {
-    number.parse().ok().and_then(|number| app.drafts.get(number)).ok_or_else(|| Refusal::not_found("draft"))
+    number
+        .parse()
+        .ok()
+        .and_then(|number| app.drafts.get(number))
+        .ok_or_else(|| Refusal::not_found("draft"))
 }
 
 pub fn cancel(app: &App, number: &str) -> Answer {
@@ -80,8 +97,14 @@ pub fn apply(app: &App, number: &str) -> Answer {
     let draft = find(app, number)?;
     let (_writing, mut progress) = (lock(&app.writing), lock(&draft.progress));
     if !progress.is_applied {
-        let proposal = progress.ended.iter().flatten().find_map(|outcome| outcome.proposal.as_ref());
-        proposal.ok_or_else(|| Refusal::not_found("proposal"))?.apply()?;
+        let proposal = progress
+            .ended
+            .iter()
+            .flatten()
+            .find_map(|outcome| outcome.proposal.as_ref());
+        proposal
+            .ok_or_else(|| Refusal::not_found("proposal"))?
+            .apply()?;
         progress.is_applied = true;
     }
     go_to(&draft.skill.1)

@@ -14,22 +14,36 @@ use crate::subject::Subject;
 use crate::web::{Answer, Ask, Refusal, hidden, url};
 
 const CHOICES: [(&str, Tests, &str); 3] = [
-    ("", Tests::Converted, "With tests for skill-creator and Skill Builder"),
+    (
+        "",
+        Tests::Converted,
+        "With tests for skill-creator and Skill Builder",
+    ),
     ("as-written", Tests::AsWritten, "With tests as written"),
     ("none", Tests::LeftOut, "Without tests"),
 ];
 
 fn package(app: &App, ask: &Ask) -> Result<(Subject, Package), Refusal> {
     let subject = Subject::find(app, ask)?;
-    let tests =
-        CHOICES.iter().find(|(name, ..)| *name == ask.field("tests")).map_or(Tests::Converted, |it| it.1);
-    let package = Package::of(&skilltrial_packages::Subject::find(&app.context(), &subject.path)?, tests)?;
+    let tests = CHOICES
+        .iter()
+        .find(|(name, ..)| *name == ask.field("tests"))
+        .map_or(Tests::Converted, |it| it.1);
+    let package = Package::of(
+        &skilltrial_packages::Subject::find(&app.context(), &subject.path)?,
+        tests,
+    )?;
     Ok((subject, package))
 }
 
 pub fn page(app: &App, ask: &Ask) -> Answer {
     let ((subject, package), tests) = (package(app, ask)?, ask.field("tests"));
-    let download = |ending| url("/export/file", &[("path", &subject.path), ("tests", tests), ("as", ending)]);
+    let download = |ending| {
+        url(
+            "/export/file",
+            &[("path", &subject.path), ("tests", tests), ("as", ending)],
+        )
+    };
     let main = html! {
         (layout::crumbs(&[("Skills", "/"), (&subject.skill.name, &subject.href())]))
         div.head {
@@ -73,11 +87,21 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
 
 pub fn file(app: &App, ask: &Ask) -> Answer {
     let (_, package) = package(app, ask)?;
-    let name = package.stem().replace(|it: char| !it.is_ascii_alphanumeric() && !"-_.".contains(it), "_");
-    let ending = if ask.field("as") == "skill" { "skill" } else { "zip" };
+    let name = package.stem().replace(
+        |it: char| !it.is_ascii_alphanumeric() && !"-_.".contains(it),
+        "_",
+    );
+    let ending = if ask.field("as") == "skill" {
+        "skill"
+    } else {
+        "zip"
+    };
     let headers = [
         (header::CONTENT_TYPE, "application/zip".to_owned()),
-        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}.{ending}\"")),
+        (
+            header::CONTENT_DISPOSITION,
+            format!("attachment; filename=\"{name}.{ending}\""),
+        ),
     ];
     Ok((headers, package.zip()?).into_response())
 }
@@ -86,8 +110,12 @@ pub fn folder(app: &App, ask: &Ask) -> Answer {
     let folder = ask.field("folder").trim();
     if folder.is_empty() || folder.starts_with('~') {
         let problem = Problem::error("bad-value", "this names no folder");
-        return Err(problem.remedy("give a path from the project, or a full one").into());
+        return Err(problem
+            .remedy("give a path from the project, or a full one")
+            .into());
     }
-    let path = package(app, ask)?.1.write_into(&app.request.cwd.join(folder))?;
+    let path = package(app, ask)?
+        .1
+        .write_into(&app.request.cwd.join(folder))?;
     layout::notice(html! { p { "Wrote " code { (app.relative(&path)) } "." } })
 }

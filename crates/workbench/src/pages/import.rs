@@ -51,7 +51,10 @@ pub fn import(app: &App, ask: &Ask) -> Answer {
         "" => Offer::upload(&context, uploads(ask)?)?,
         address => Offer::fetch(&context, address, &app.cancel)?,
     };
-    let names = ask.field("skills").split([',', ' ']).filter(|name| !name.is_empty() && *name != "*");
+    let names = ask
+        .field("skills")
+        .split([',', ' '])
+        .filter(|name| !name.is_empty() && *name != "*");
     let choice = Choice {
         skills: names.map(str::to_owned).collect(),
         all: ask.field("skills").trim() == "*",
@@ -60,7 +63,12 @@ pub fn import(app: &App, ask: &Ask) -> Answer {
     };
     let _writing = lock(&app.writing);
     let imported = offer.install(&context, &choice).map_err(in_this_form)?;
-    let served = Vec::from_iter(app.project().skills.iter().map(|skill| app.relative(&skill.dir)));
+    let served = Vec::from_iter(
+        app.project()
+            .skills
+            .iter()
+            .map(|skill| app.relative(&skill.dir)),
+    );
     layout::notice(html! {
         @for skill in imported {
             p {
@@ -74,13 +82,22 @@ pub fn import(app: &App, ask: &Ask) -> Answer {
 }
 
 fn uploads(ask: &Ask) -> Result<Vec<(String, Vec<u8>)>, Problem> {
-    let all = |wanted| ask.fields.iter().filter(move |(name, _)| name == wanted).map(|(_, value)| value);
+    let all = |wanted| {
+        ask.fields
+            .iter()
+            .filter(move |(name, _)| name == wanted)
+            .map(|(_, value)| value)
+    };
     let files = all("file")
         .zip(all("content"))
         .map(|(name, content)| Some((name.clone(), URL_SAFE.decode(content).ok()?)));
-    files.collect::<Option<Vec<_>>>().filter(|files| !files.is_empty()).ok_or_else(|| {
-        Problem::error("no-such-source", "no file arrived").remedy("choose a file or a folder first")
-    })
+    files
+        .collect::<Option<Vec<_>>>()
+        .filter(|files| !files.is_empty())
+        .ok_or_else(|| {
+            Problem::error("no-such-source", "no file arrived")
+                .remedy("choose a file or a folder first")
+        })
 }
 
 /// Some remedies name flags of the command line.

@@ -19,7 +19,11 @@ pub fn start(app: &App, ask: &Ask) -> Answer {
 }
 
 fn find(app: &App, number: &str) -> Result<Job, Refusal> {
-    number.parse().ok().and_then(|number| app.jobs.get(number)).ok_or_else(|| Refusal::not_found("run"))
+    number
+        .parse()
+        .ok()
+        .and_then(|number| app.jobs.get(number))
+        .ok_or_else(|| Refusal::not_found("run"))
 }
 
 pub fn cancel(app: &App, number: &str) -> Answer {

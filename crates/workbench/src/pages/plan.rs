@@ -17,8 +17,12 @@ const MOST_SUITES: usize = 12;
 
 /// For one skill, or without a `path` for the whole project.
 pub fn request(app: &App, ask: &Ask) -> Result<(Option<Subject>, Request), Refusal> {
-    let subject = (!ask.field("path").is_empty()).then(|| Subject::find(app, ask)).transpose()?;
-    let request = subject.as_ref().map_or_else(|| app.request.clone(), |subject| subject.request(app));
+    let subject = (!ask.field("path").is_empty())
+        .then(|| Subject::find(app, ask))
+        .transpose()?;
+    let request = subject
+        .as_ref()
+        .map_or_else(|| app.request.clone(), |subject| subject.request(app));
     Ok((subject, settings::apply(ask, request)?))
 }
 
@@ -54,22 +58,53 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
     layout::page(app, "Run the tests", main)
 }
 
-fn figures(Preview { estimate, manifest, paid_trials }: &Preview) -> Markup {
-    let at_least = if estimate.basis == Basis::FirstRequests { "≥" } else { "" };
+fn figures(
+    Preview {
+        estimate,
+        manifest,
+        paid_trials,
+    }: &Preview,
+) -> Markup {
+    let at_least = if estimate.basis == Basis::FirstRequests {
+        "≥"
+    } else {
+        ""
+    };
     let is_paid = manifest.realism == Realism::Model;
     let figures = [
         ("trials", Some(estimate.trials.to_string())),
-        ("already stored", (estimate.reused > 0).then(|| estimate.reused.to_string())),
+        (
+            "already stored",
+            (estimate.reused > 0).then(|| estimate.reused.to_string()),
+        ),
         ("to pay for", Some(paid_trials.to_string())),
-        ("requests", is_paid.then(|| format!("{at_least}{}", estimate.requests))),
+        (
+            "requests",
+            is_paid.then(|| format!("{at_least}{}", estimate.requests)),
+        ),
         (
             "tokens",
-            estimate.tokens.filter(|_| is_paid).map(|it| format!("{at_least}{}", number::tokens(it as f64))),
+            estimate
+                .tokens
+                .filter(|_| is_paid)
+                .map(|it| format!("{at_least}{}", number::tokens(it as f64))),
         ),
-        ("cost", is_paid.then(|| estimate.usd.map_or("unknown".to_owned(), number::dollars))),
-        ("time", estimate.seconds.map(|seconds| number::seconds(seconds as f64))),
+        (
+            "cost",
+            is_paid.then(|| estimate.usd.map_or("unknown".to_owned(), number::dollars)),
+        ),
+        (
+            "time",
+            estimate
+                .seconds
+                .map(|seconds| number::seconds(seconds as f64)),
+        ),
     ];
-    let shown = if estimate.paid_trials() == 0 { 3 } else { figures.len() };
+    let shown = if estimate.paid_trials() == 0 {
+        3
+    } else {
+        figures.len()
+    };
     html! {
         dl.figures { @for (name, figure) in figures.into_iter().take(shown) { @if let Some(figure) = figure { div { dt { (name) } dd { (figure) } } } } }
         p.faint {

@@ -14,9 +14,11 @@ use crate::{exhibits, layout};
 
 const MOST_DOWNLOAD_BYTES: u64 = 256 << 20;
 /// A file that is opened by itself can run nothing, whatever it holds.
-const FILE_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; sandbox; frame-ancestors 'self'";
+const FILE_POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; sandbox; frame-ancestors 'self'";
 /// Browsers show no PDF in a sandbox.
-const PDF_POLICY: &str = "script-src 'none'; connect-src 'none'; form-action 'none'; frame-ancestors 'self'";
+const PDF_POLICY: &str =
+    "script-src 'none'; connect-src 'none'; form-action 'none'; frame-ancestors 'self'";
 
 struct Forms<'a> {
     run: &'a str,
@@ -25,7 +27,11 @@ struct Forms<'a> {
 
 impl Forms<'_> {
     fn action(&self, what: &str, arm: usize) -> String {
-        format!("/runs/{}/{what}?{}&arm={arm}", self.run, spot_fields(self.spot))
+        format!(
+            "/runs/{}/{what}?{}&arm={arm}",
+            self.run,
+            spot_fields(self.spot)
+        )
     }
 }
 
@@ -55,7 +61,11 @@ impl Controls for Forms<'_> {
 pub fn find_spot<'a>(run: &'a Run, ask: &Ask) -> Result<(Suite<'a>, Spot), Refusal> {
     let suite = find_suite(run, ask)?;
     let spot = ask.number("case").zip(ask.number("repeat"));
-    let spot = spot.map(|(case, repeat)| Spot { suite: suite.position, case, repeat });
+    let spot = spot.map(|(case, repeat)| Spot {
+        suite: suite.position,
+        case,
+        repeat,
+    });
     Ok((
         suite,
         spot.filter(|spot| suite.trials(*spot).next().is_some())
@@ -65,7 +75,9 @@ pub fn find_spot<'a>(run: &'a Run, ask: &Ask) -> Result<(Suite<'a>, Spot), Refus
 
 fn find_trial(run: &Run, ask: &Ask) -> Result<(Spot, TrialKey), Refusal> {
     let (suite, spot) = find_spot(run, ask)?;
-    let key = ask.number("arm").and_then(|arm: usize| suite.key(spot, &suite.arms.get(arm)?.arm.name));
+    let key = ask
+        .number("arm")
+        .and_then(|arm: usize| suite.key(spot, &suite.arms.get(arm)?.arm.name));
     Ok((spot, key.ok_or_else(|| Refusal::not_found("trial"))?))
 }
 
@@ -76,26 +88,53 @@ pub fn next_pending(run: &Run, after: Option<Spot>) -> Option<Spot> {
         (0..trial.marks.len()).any(waits)
     };
     let of_suite = |suite| {
-        Suite::spots(suite).filter(move |spot| suite.trials(*spot).any(|(_, trial)| is_pending(trial)))
+        Suite::spots(suite)
+            .filter(move |spot| suite.trials(*spot).any(|(_, trial)| is_pending(trial)))
     };
-    let pending: Vec<_> = run.suites().flat_map(of_suite).filter(|spot| Some(*spot) != after).collect();
-    pending.iter().find(|spot| Some(**spot) > after).or(pending.first()).copied()
+    let pending: Vec<_> = run
+        .suites()
+        .flat_map(of_suite)
+        .filter(|spot| Some(*spot) != after)
+        .collect();
+    pending
+        .iter()
+        .find(|spot| Some(**spot) > after)
+        .or(pending.first())
+        .copied()
 }
 
 pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
     let (entry, loaded) = app.runs.find(id)?;
     let run = loaded.view();
     let (suite, spot) = find_spot(&run, ask)?;
-    let forms = Forms { run: &entry.id, spot };
+    let forms = Forms {
+        run: &entry.id,
+        spot,
+    };
     let work = |(position, arm): (usize, &skilltrial_summary::trials::ArmTrials)| {
         let href = |file| Some(format!("{}&file={file}", forms.action("file", position)));
-        exhibits::work(&loaded.dir, &suite.key(spot, &arm.arm.name)?, app.jobs.host(), &href)
+        exhibits::work(
+            &loaded.dir,
+            &suite.key(spot, &arm.arm.name)?,
+            app.jobs.host(),
+            &href,
+        )
     };
     let works: Vec<_> = suite.arms.iter().enumerate().map(work).collect();
     let spots: Vec<_> = run.suites().flat_map(Suite::spots).collect();
     let steps = [
-        (spots.iter().rfind(|other| **other < spot).copied(), "ArrowLeft", "←", "Previous"),
-        (spots.iter().find(|other| **other > spot).copied(), "ArrowRight", "→", "Next"),
+        (
+            spots.iter().rfind(|other| **other < spot).copied(),
+            "ArrowLeft",
+            "←",
+            "Previous",
+        ),
+        (
+            spots.iter().find(|other| **other > spot).copied(),
+            "ArrowRight",
+            "→",
+            "Next",
+        ),
         (next_pending(&run, Some(spot)), "u", "u", "Next pending"),
     ];
     let main = html! {
@@ -120,21 +159,26 @@ pub fn verdict(app: &App, id: &str, ask: &Ask) -> Answer {
     let _writing = lock(&app.writing);
     let (entry, loaded) = app.runs.find(id)?;
     let (spot, key) = find_trial(&loaded.view(), ask)?;
-    let check = ask.number("check").ok_or_else(|| Refusal::not_found("check"))?;
+    let check = ask
+        .number("check")
+        .ok_or_else(|| Refusal::not_found("check"))?;
     let held = match ask.field("verdict") {
         "pass" => Some(true),
         "fail" => Some(false),
         "" => None,
         _ => return Err(Refusal::not_found("verdict")),
     };
-    app.runs.amend(&loaded, loaded.dir.give_verdict(&key, check, held)?)?;
+    app.runs
+        .amend(&loaded, loaded.dir.give_verdict(&key, check, held)?)?;
     go_to(&trial_href(&entry.id, spot))
 }
 
 pub fn note(app: &App, id: &str, ask: &Ask) -> Answer {
     let _writing = lock(&app.writing);
     let (_, loaded) = app.runs.find(id)?;
-    loaded.dir.set_note(&find_trial(&loaded.view(), ask)?.1, ask.field("note"))?;
+    loaded
+        .dir
+        .set_note(&find_trial(&loaded.view(), ask)?.1, ask.field("note"))?;
     layout::notice(html! { small { "Saved to feedback.json" } })
 }
 
@@ -143,14 +187,25 @@ pub fn file(app: &App, id: &str, ask: &Ask) -> Answer {
     let (_, loaded) = app.runs.find(id)?;
     let (_, key) = find_trial(&loaded.view(), ask)?;
     let result = loaded.run.results.iter().rfind(|result| result.key == key);
-    let artifact = ask.number("file").and_then(|position: usize| result?.artifacts.get(position));
+    let artifact = ask
+        .number("file")
+        .and_then(|position: usize| result?.artifacts.get(position));
     let read = |artifact| {
-        Some((artifact, exhibits::read(&loaded.dir.trial(&key)?, artifact, MOST_DOWNLOAD_BYTES).ok()?))
+        Some((
+            artifact,
+            exhibits::read(&loaded.dir.trial(&key)?, artifact, MOST_DOWNLOAD_BYTES).ok()?,
+        ))
     };
-    let (artifact, bytes) = artifact.and_then(read).ok_or_else(|| Refusal::not_found("file"))?;
-    let media_type = exhibits::media_type(&artifact.path, &bytes).unwrap_or("application/octet-stream");
-    let (disposition, policy) =
-        if media_type == "application/pdf" { ("inline", PDF_POLICY) } else { ("attachment", FILE_POLICY) };
+    let (artifact, bytes) = artifact
+        .and_then(read)
+        .ok_or_else(|| Refusal::not_found("file"))?;
+    let media_type =
+        exhibits::media_type(&artifact.path, &bytes).unwrap_or("application/octet-stream");
+    let (disposition, policy) = if media_type == "application/pdf" {
+        ("inline", PDF_POLICY)
+    } else {
+        ("attachment", FILE_POLICY)
+    };
     let headers = [
         (header::CONTENT_TYPE, media_type),
         (header::CONTENT_DISPOSITION, disposition),

@@ -31,7 +31,13 @@ pub fn trial_href(run: &str, spot: Spot) -> String {
     format!("/runs/{run}/trial?{}", spot_fields(spot))
 }
 
-pub fn spot_fields(Spot { suite, case, repeat }: Spot) -> String {
+pub fn spot_fields(
+    Spot {
+        suite,
+        case,
+        repeat,
+    }: Spot,
+) -> String {
     format!("suite={suite}&case={case}&repeat={repeat}")
 }
 
@@ -52,7 +58,10 @@ pub fn crumbs(run: &Entry, suite: Option<Suite>) -> Markup {
 }
 
 pub fn list(app: &App, ask: &Ask) -> Answer {
-    let (runs, page) = (Vec::from_iter(app.runs.newest_first()), ask.number("page").unwrap_or(0_usize));
+    let (runs, page) = (
+        Vec::from_iter(app.runs.newest_first()),
+        ask.number("page").unwrap_or(0_usize),
+    );
     let main = html! {
         div.head { h1 { "Runs " small { (runs.len()) } } }
         @if runs.is_empty() {
@@ -81,14 +90,37 @@ pub fn list(app: &App, ask: &Ask) -> Answer {
 pub fn page(app: &App, id: &str) -> Answer {
     let (entry, loaded) = app.runs.find(id)?;
     let run = app.runs.view(&entry, &loaded);
-    let is_pending = run.summary.unmeasured.iter().any(|gap| gap.cause == Cause::AwaitingReview);
-    let first_task =
-        run.suites().filter(|it| it.planned.kind == SuiteKind::Task).flat_map(Suite::spots).next();
+    let is_pending = run
+        .summary
+        .unmeasured
+        .iter()
+        .any(|gap| gap.cause == Cause::AwaitingReview);
+    let first_task = run
+        .suites()
+        .filter(|it| it.planned.kind == SuiteKind::Task)
+        .flat_map(Suite::spots)
+        .next();
     let to_review = review::next_pending(&run, None).or(first_task);
-    let mut names = run.manifest.suites.iter().map(|suite| suite.skill.as_deref());
-    let skill = names.next().flatten().filter(|first| names.all(|name| name == Some(first)));
-    let is_latest = || app.runs.newest_first().next().is_some_and(|newest| newest.id == entry.id);
-    let job = app.jobs.newest_first().into_iter().find(|job| job.status().run.as_ref() == Some(&entry.id));
+    let mut names = run
+        .manifest
+        .suites
+        .iter()
+        .map(|suite| suite.skill.as_deref());
+    let skill = names
+        .next()
+        .flatten()
+        .filter(|first| names.all(|name| name == Some(first)));
+    let is_latest = || {
+        app.runs
+            .newest_first()
+            .next()
+            .is_some_and(|newest| newest.id == entry.id)
+    };
+    let job = app
+        .jobs
+        .newest_first()
+        .into_iter()
+        .find(|job| job.status().run.as_ref() == Some(&entry.id));
     let stopped = job.filter(|_| run.summary.stopped.is_some() && is_latest());
     let actions = html! {
         div.actions {
@@ -121,6 +153,12 @@ pub fn suite(app: &App, id: &str, ask: &Ask) -> Answer {
 pub fn report(app: &App, id: &str) -> Answer {
     let (entry, loaded) = app.runs.find(id)?;
     let report = Html(app.runs.report(&entry, &loaded, app.jobs.host()));
-    Ok(([(header::CONTENT_DISPOSITION, "attachment; filename=\"skilltrial-report.html\"")], report)
+    Ok((
+        [(
+            header::CONTENT_DISPOSITION,
+            "attachment; filename=\"skilltrial-report.html\"",
+        )],
+        report,
+    )
         .into_response())
 }

@@ -17,12 +17,22 @@ use crate::web::{Answer, Ask, Refusal, hidden, url};
 
 pub fn page(app: &App, ask: &Ask) -> Answer {
     let subject = Subject::find(app, ask)?;
-    let (skill, owner, runs) = (&subject.skill, subject.owner(), Vec::from_iter(app.runs.newest_first()));
-    let standings =
-        [SuiteKind::Trigger, SuiteKind::Task].map(|kind| (kind, app.runs.standing(&owner, kind, &runs)));
+    let (skill, owner, runs) = (
+        &subject.skill,
+        subject.owner(),
+        Vec::from_iter(app.runs.newest_first()),
+    );
+    let standings = [SuiteKind::Trigger, SuiteKind::Task]
+        .map(|kind| (kind, app.runs.standing(&owner, kind, &runs)));
     let files = subject.test_files();
-    let is_about_tests = |problem: &Problem| problem.file.as_deref().is_some_and(|file| files.contains(file));
-    let (mut of_tests, of_skill): (Vec<_>, Vec<_>) = subject.lint().into_iter().partition(is_about_tests);
+    let is_about_tests = |problem: &Problem| {
+        problem
+            .file
+            .as_deref()
+            .is_some_and(|file| files.contains(file))
+    };
+    let (mut of_tests, of_skill): (Vec<_>, Vec<_>) =
+        subject.lint().into_iter().partition(is_about_tests);
     let lists = standings.each_ref().map(|(kind, standing)| {
         test_list::section(app, ask, &subject, *kind, standing.as_ref(), &mut of_tests)
     });
@@ -30,7 +40,10 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
         html! { h2 { "Skill" } div.card { (parts::problems(&app.tidy(refusal.problems))) } }
     });
     let to = |page, work| url(page, &[("path", &subject.path), ("work", work)]);
-    let has_triggers = subject.suites.iter().any(|suite| suite.kind == SuiteKind::Trigger);
+    let has_triggers = subject
+        .suites
+        .iter()
+        .any(|suite| suite.kind == SuiteKind::Trigger);
     let main = html! {
         (layout::crumbs(&[("Skills", "/")]))
         div.head {
@@ -90,11 +103,18 @@ fn result(kind: SuiteKind, standing: &Standing) -> Markup {
 }
 
 fn open(app: &App, subject: &Subject) -> Result<TextFile, Refusal> {
-    Ok(TextFile::open(&subject.file(app, &app.relative(&subject.skill.source.file))?)?)
+    Ok(TextFile::open(
+        &subject.file(app, &app.relative(&subject.skill.source.file))?,
+    )?)
 }
 
 fn description(front: &Frontmatter) -> String {
-    one_line(front.key("description").and_then(|key| key.value.as_ref()?.as_str()).unwrap_or_default())
+    one_line(
+        front
+            .key("description")
+            .and_then(|key| key.value.as_ref()?.as_str())
+            .unwrap_or_default(),
+    )
 }
 
 fn editor(app: &App, subject: &Subject, problems: Vec<Problem>) -> Result<Markup, Refusal> {
@@ -123,11 +143,18 @@ pub fn save(app: &App, ask: &Ask) -> Answer {
     let front = Frontmatter::parse(&old);
     let head = old.strip_suffix(&front.body).unwrap_or_default();
     let is_cut_short = !head.is_empty() && !head.ends_with('\n') && !ask.field("body").is_empty();
-    let mut text = format!("{head}{}{}", if is_cut_short { "\n" } else { "" }, ask.field("body"));
+    let mut text = format!(
+        "{head}{}{}",
+        if is_cut_short { "\n" } else { "" },
+        ask.field("body")
+    );
     if wanted != description(&front) {
         text = with_description(&text, &wanted).map_err(|why| {
-            Problem::error("bad-description", format!("the description cannot be saved: {why}"))
-                .remedy("give it one, or edit the whole file as text")
+            Problem::error(
+                "bad-description",
+                format!("the description cannot be saved: {why}"),
+            )
+            .remedy("give it one, or edit the whole file as text")
         })?;
     }
     source::write(app, ask, &subject, file, &text, &subject.href())

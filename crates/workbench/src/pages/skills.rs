@@ -17,15 +17,24 @@ pub fn page(app: &App) -> Answer {
     let (project, runs) = (app.project(), Vec::from_iter(app.runs.newest_first()));
     let (mut suites, mut names) = (HashMap::<_, Vec<&Suite>>::new(), HashMap::<_, usize>::new());
     for suite in &project.suites {
-        suites.entry(suite.skill.as_ref().map(|skill| &skill.dir)).or_default().push(suite);
+        suites
+            .entry(suite.skill.as_ref().map(|skill| &skill.dir))
+            .or_default()
+            .push(suite);
     }
     let mut skills: Vec<_> = project.skills.iter().collect();
     skills.sort_by_key(|skill| &skill.name);
-    skills.iter().for_each(|skill| *names.entry(&skill.name).or_default() += 1);
+    skills
+        .iter()
+        .for_each(|skill| *names.entry(&skill.name).or_default() += 1);
     let rows: Vec<_> = (skills.iter())
         .map(|skill| {
             let suites = suites.remove(&Some(&skill.dir)).unwrap_or_default();
-            let owner = Owner { skill, suites, has_namesake: names.get(&skill.name) > Some(&1) };
+            let owner = Owner {
+                skill,
+                suites,
+                has_namesake: names.get(&skill.name) > Some(&1),
+            };
             row(
                 app,
                 &owner,
@@ -35,8 +44,12 @@ pub fn page(app: &App) -> Answer {
         })
         .collect();
     let shared = suites.remove(&None).unwrap_or_default();
-    let errors: Vec<Problem> =
-        project.problems.iter().filter(|problem| problem.is_error()).cloned().collect();
+    let errors: Vec<Problem> = project
+        .problems
+        .iter()
+        .filter(|problem| problem.is_error())
+        .cloned()
+        .collect();
     let main = html! {
         div.head {
             h1 { "Skills " small { (skills.len()) } }
@@ -76,7 +89,11 @@ pub fn page(app: &App) -> Answer {
 
 fn row(app: &App, owner: &Owner, standings: &[(SuiteKind, Option<Standing>); 2]) -> Markup {
     let (skill, path) = (owner.skill, app.relative(&owner.skill.dir));
-    let known = || standings.iter().filter_map(|(_, standing)| standing.as_ref());
+    let known = || {
+        standings
+            .iter()
+            .filter_map(|(_, standing)| standing.as_ref())
+    };
     html! {
         tr data-item {
             td {

@@ -13,11 +13,19 @@ use crate::subject::Subject;
 use crate::web::{Answer, Ask, Refusal, go_to, hidden, url};
 
 pub fn href(app: &App, subject: &Subject, file: &Path) -> String {
-    url("/source", &[("path", &subject.path), ("file", &app.relative(file))])
+    url(
+        "/source",
+        &[("path", &subject.path), ("file", &app.relative(file))],
+    )
 }
 
 pub fn link(app: &App, subject: &Subject, file: &Path) -> Markup {
-    let inner = subject.skill.source.file.parent().and_then(|folder| file.strip_prefix(folder).ok());
+    let inner = subject
+        .skill
+        .source
+        .file
+        .parent()
+        .and_then(|folder| file.strip_prefix(folder).ok());
     html! { a href=(href(app, subject, file)) { (app.relative(inner.unwrap_or(file))) } }
 }
 
@@ -51,7 +59,14 @@ pub fn save(app: &App, ask: &Ask) -> Answer {
 }
 
 /// Lints the text or saves it, as the form asks. On a conflict the author sees both, and may insist.
-pub fn write(app: &App, ask: &Ask, subject: &Subject, mut file: TextFile, text: &str, then: &str) -> Answer {
+pub fn write(
+    app: &App,
+    ask: &Ask,
+    subject: &Subject,
+    mut file: TextFile,
+    text: &str,
+    then: &str,
+) -> Answer {
     if ask.field("intent") == "lint" {
         return layout::notice(findings(app, subject.lint_unsaved(app, file.path(), text)));
     }
@@ -67,7 +82,10 @@ pub fn write(app: &App, ask: &Ask, subject: &Subject, mut file: TextFile, text: 
                 a.button href="" data-discard { "Discard mine" }
             }
         };
-        return Err(Refusal { more, ..conflict.into() });
+        return Err(Refusal {
+            more,
+            ..conflict.into()
+        });
     }
     file.save(text)?;
     go_to(then)

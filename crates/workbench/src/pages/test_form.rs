@@ -22,13 +22,19 @@ pub struct Slot<'a> {
 
 /// A form names its test by what it was, so that edits to other tests of the file do not get in its way.
 fn fingerprint(test: &Test) -> String {
-    blake3::hash(format!("{test:?}").as_bytes()).to_hex().chars().take(16).collect()
+    blake3::hash(format!("{test:?}").as_bytes())
+        .to_hex()
+        .chars()
+        .take(16)
+        .collect()
 }
 
 impl Slot<'_> {
     fn form(&self, kind: &str, fields: Markup, feedback: Markup) -> Markup {
-        let (position, was) =
-            self.saved.map(|(at, test)| (at.to_string(), fingerprint(test))).unwrap_or_default();
+        let (position, was) = self
+            .saved
+            .map(|(at, test)| (at.to_string(), fingerprint(test)))
+            .unwrap_or_default();
         html! {
             form.(kind) id={ (kind) "-" (if was.is_empty() { "new" } else { &was }) } method="post" action="/test" data-lint {
                 (hidden(&[("path", &self.subject.path), ("file", &self.file), ("then", self.then), ("kind", kind)]))
@@ -95,25 +101,43 @@ impl Slot<'_> {
 /// Whether it lies on lines that are this test's alone.
 pub fn is_about(problem: &Problem, list: &TestList, position: usize) -> bool {
     let (start, next) = (list.line(position), list.line(position + 1));
-    let is_apart = start > Some(1) && position.checked_sub(1).is_none_or(|before| list.line(before) < start);
+    let is_apart = start > Some(1)
+        && position
+            .checked_sub(1)
+            .is_none_or(|before| list.line(before) < start);
     let is_within = problem.line >= start && (next.is_none() || problem.line < next);
     problem.file.as_deref() == Some(list.file().path()) && is_apart && is_within
 }
 
 /// Beside their test, they need no file and line.
 pub fn findings(problems: Vec<Problem>) -> Markup {
-    parts::problems(&Vec::from_iter(problems.into_iter().map(|problem| Problem { file: None, ..problem })))
+    parts::problems(&Vec::from_iter(problems.into_iter().map(|problem| {
+        Problem {
+            file: None,
+            ..problem
+        }
+    })))
 }
 
 pub fn save(app: &App, ask: &Ask) -> Answer {
     let subject = Subject::find(app, ask)?;
     let _writing = lock(&app.writing);
     let mut list = TestList::open(&subject.file(app, ask.field("file"))?, &subject.skill)?;
-    let position =
-        Some(ask.field("was")).filter(|was| !was.is_empty()).map(|was| find(&list, was, ask)).transpose()?;
-    let test =
-        edited(ask, position.and_then(|position| list.tests().get(position)).cloned().unwrap_or_default());
-    let (is_lint, is_removal) = (ask.field("intent") == "lint", ask.field("intent") == "remove");
+    let position = Some(ask.field("was"))
+        .filter(|was| !was.is_empty())
+        .map(|was| find(&list, was, ask))
+        .transpose()?;
+    let test = edited(
+        ask,
+        position
+            .and_then(|position| list.tests().get(position))
+            .cloned()
+            .unwrap_or_default(),
+    );
+    let (is_lint, is_removal) = (
+        ask.field("intent") == "lint",
+        ask.field("intent") == "remove",
+    );
     if is_lint && test.prompt.trim().is_empty() {
         return layout::notice(html! {});
     }
@@ -133,35 +157,51 @@ pub fn save(app: &App, ask: &Ask) -> Answer {
             .into());
     }
     list.save()?;
-    let is_own =
-        |then: &&str| then.starts_with("/skill?") && then.bytes().all(|byte| byte.is_ascii_graphic());
-    go_to(Some(ask.field("then")).filter(is_own).unwrap_or(&subject.href()))
+    let is_own = |then: &&str| {
+        then.starts_with("/skill?") && then.bytes().all(|byte| byte.is_ascii_graphic())
+    };
+    go_to(
+        Some(ask.field("then"))
+            .filter(is_own)
+            .unwrap_or(&subject.href()),
+    )
 }
 
 fn find(list: &TestList, was: &str, ask: &Ask) -> Result<usize, Refusal> {
-    let is_it = |position: &usize| list.tests().get(*position).is_some_and(|test| fingerprint(test) == was);
-    ask.number("position").into_iter().chain(0..list.tests().len()).find(is_it).ok_or_else(|| {
-        // A task's form does not hold all of it, such as which checks are negated, so it cannot stand for a new one.
-        let is_whole = ask.field("kind") == "trigger";
-        let keep = if is_whole {
-            "keep yours as a test of its own, or"
-        } else {
-            "copy what you need of yours, then"
-        };
-        let problem = Problem::error(
-            EDITED_ELSEWHERE,
-            "this test was changed or removed elsewhere, so nothing was saved",
-        )
-        .at(&Source::file(list.file().path()))
-        .remedy(format!("{keep} discard it and see the file as it is now"));
-        let more = html! {
-            div.actions {
-                @if is_whole { button name="was" value="" { "Add mine as a new test" } }
-                a.button href="" data-discard { "Discard mine" }
+    let is_it = |position: &usize| {
+        list.tests()
+            .get(*position)
+            .is_some_and(|test| fingerprint(test) == was)
+    };
+    ask.number("position")
+        .into_iter()
+        .chain(0..list.tests().len())
+        .find(is_it)
+        .ok_or_else(|| {
+            // A task's form does not hold all of it, such as which checks are negated, so it cannot stand for a new one.
+            let is_whole = ask.field("kind") == "trigger";
+            let keep = if is_whole {
+                "keep yours as a test of its own, or"
+            } else {
+                "copy what you need of yours, then"
+            };
+            let problem = Problem::error(
+                EDITED_ELSEWHERE,
+                "this test was changed or removed elsewhere, so nothing was saved",
+            )
+            .at(&Source::file(list.file().path()))
+            .remedy(format!("{keep} discard it and see the file as it is now"));
+            let more = html! {
+                div.actions {
+                    @if is_whole { button name="was" value="" { "Add mine as a new test" } }
+                    a.button href="" data-discard { "Discard mine" }
+                }
+            };
+            Refusal {
+                more,
+                ..problem.into()
             }
-        };
-        Refusal { more, ..problem.into() }
-    })
+        })
 }
 
 /// Text that differs only in what a browser does to it stays as it was.
@@ -174,18 +214,33 @@ fn take(field: &mut String, written: &str) {
 fn edited(ask: &Ask, mut test: Test) -> Test {
     take(&mut test.prompt, ask.field("prompt"));
     if ask.field("kind") == "trigger" {
-        return Test { should_trigger: Some(ask.field("label") != "no"), ..test };
+        return Test {
+            should_trigger: Some(ask.field("label") != "no"),
+            ..test
+        };
     }
     take(&mut test.expected_output, ask.field("expected"));
-    test.files =
-        ask.field("files").lines().map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect();
+    test.files = ask
+        .field("files")
+        .lines()
+        .map(str::trim)
+        .filter(|it| !it.is_empty())
+        .map(str::to_owned)
+        .collect();
     let old = std::mem::take(&mut test.checks);
     for (name, value) in &ask.fields {
         match (name.as_str(), test.checks.last_mut()) {
             ("check-was", _) => {
-                let check =
-                    value.parse().ok().and_then(|was: usize| old.get(was)).cloned().unwrap_or_default();
-                test.checks.push(Statement { by_person: false, ..check });
+                let check = value
+                    .parse()
+                    .ok()
+                    .and_then(|was: usize| old.get(was))
+                    .cloned()
+                    .unwrap_or_default();
+                test.checks.push(Statement {
+                    by_person: false,
+                    ..check
+                });
             }
             ("check", Some(check)) => take(&mut check.text, value),
             ("check-by-person", Some(check)) => check.by_person = true,
@@ -202,7 +257,12 @@ fn lint(app: &App, subject: &Subject, list: &TestList, test: &Test) -> Vec<Probl
     let is_it = |(at, other): &(usize, &Test)| {
         other.prompt == test.prompt && (list.kind(*at) == SuiteKind::Task) == is_task
     };
-    let position = list.tests().iter().enumerate().rfind(is_it).map(|(position, _)| position);
+    let position = list
+        .tests()
+        .iter()
+        .enumerate()
+        .rfind(is_it)
+        .map(|(position, _)| position);
     let before = subject.lint();
     let mut problems = subject.lint_unsaved(app, list.file().path(), list.text());
     problems.retain(|problem| {

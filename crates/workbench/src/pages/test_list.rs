@@ -35,21 +35,43 @@ pub fn section(
     standing: Option<&Standing>,
     problems: &mut Vec<Problem>,
 ) -> Markup {
-    let suites: Vec<_> = subject.suites.iter().filter(|suite| suite.kind == kind).collect();
-    let files: BTreeSet<_> =
-        suites.iter().filter(|it| TestList::can_edit(it)).map(|it| &*it.source.file).collect();
-    let open = |file| TestList::open(&subject.file(app, &app.relative(file)).ok()?, &subject.skill).ok();
+    let suites: Vec<_> = subject
+        .suites
+        .iter()
+        .filter(|suite| suite.kind == kind)
+        .collect();
+    let files: BTreeSet<_> = suites
+        .iter()
+        .filter(|it| TestList::can_edit(it))
+        .map(|it| &*it.source.file)
+        .collect();
+    let open = |file| {
+        TestList::open(
+            &subject.file(app, &app.relative(file)).ok()?,
+            &subject.skill,
+        )
+        .ok()
+    };
     let lists: Vec<_> = files.into_iter().filter_map(open).collect();
     let mut rows = Vec::new();
     for list in &lists {
         rows.extend(
-            (0..list.tests().len()).filter(|at| list.kind(*at) == kind).map(|at| Row::Editable(list, at)),
+            (0..list.tests().len())
+                .filter(|at| list.kind(*at) == kind)
+                .map(|at| Row::Editable(list, at)),
         );
     }
-    for suite in
-        suites.iter().filter(|suite| lists.iter().all(|list| *list.file().path() != *suite.source.file))
-    {
-        rows.extend(suite.cases.iter().map(|case| Row::Fixed(case, &suite.source.file)));
+    for suite in suites.iter().filter(|suite| {
+        lists
+            .iter()
+            .all(|list| *list.file().path() != *suite.source.file)
+    }) {
+        rows.extend(
+            suite
+                .cases
+                .iter()
+                .map(|case| Row::Fixed(case, &suite.source.file)),
+        );
     }
     let cases = || suites.iter().flat_map(|suite| &suite.cases);
     let loaded = standing.and_then(|standing| app.runs.load(&standing.run).ok());
@@ -58,18 +80,33 @@ pub fn section(
 
     let (name, is_task) = (words::run::kind(kind), kind == SuiteKind::Task);
     let field = name.to_lowercase();
-    let page = ask.number(&field).unwrap_or(0_usize).min(rows.len().saturating_sub(1) / PAGE_SIZE);
-    let page_href = |page: usize| url("/skill", &[("path", &subject.path), (&field, &page.to_string())]);
+    let page = ask
+        .number(&field)
+        .unwrap_or(0_usize)
+        .min(rows.len().saturating_sub(1) / PAGE_SIZE);
+    let page_href = |page: usize| {
+        url(
+            "/skill",
+            &[("path", &subject.path), (&field, &page.to_string())],
+        )
+    };
     let then = page_href(page);
     let new_file = TestList::path_for(kind, &subject.skill, &subject.suites);
-    let positives = cases().filter(|case| case.should_trigger() == Some(true)).count();
+    let positives = cases()
+        .filter(|case| case.should_trigger() == Some(true))
+        .count();
     let mut row = |row: &Row| match *row {
         Row::Editable(list, position) => {
-            let Some(test) = list.tests().get(position) else { return html! {} };
-            let is_it = |case: &&Case| case.prompt == test.prompt && case.source.line == list.line(position);
+            let Some(test) = list.tests().get(position) else {
+                return html! {};
+            };
+            let is_it = |case: &&Case| {
+                case.prompt == test.prompt && case.source.line == list.line(position)
+            };
             let result = results.of(cases().find(is_it));
-            let own =
-                problems.extract_if(.., |problem| test_form::is_about(problem, list, position)).collect();
+            let own = problems
+                .extract_if(.., |problem| test_form::is_about(problem, list, position))
+                .collect();
             let slot = Slot {
                 subject,
                 file: app.relative(list.file().path()),
@@ -101,7 +138,12 @@ pub fn section(
         }
     };
     let last_page = page_href(rows.len() / PAGE_SIZE);
-    let new = Slot { subject, file: app.relative(&new_file), then: &last_page, saved: None };
+    let new = Slot {
+        subject,
+        file: app.relative(&new_file),
+        then: &last_page,
+        saved: None,
+    };
     html! {
         section id=(field) {
             h2 {

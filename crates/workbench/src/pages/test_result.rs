@@ -34,12 +34,24 @@ struct Ran<'a> {
 
 impl<'a> Results<'a> {
     pub fn new(newest: Option<(&'a Standing, &'a Run<'a>)>) -> Self {
-        let mut results = Self { run: "", by_prompt: HashMap::new() };
-        let Some((standing, run)) = newest else { return results };
+        let mut results = Self {
+            run: "",
+            by_prompt: HashMap::new(),
+        };
+        let Some((standing, run)) = newest else {
+            return results;
+        };
         results.run = &standing.run.id;
-        for suite in run.suites().filter(|suite| standing.suites.contains(&suite.position)) {
+        for suite in run
+            .suites()
+            .filter(|suite| standing.suites.contains(&suite.position))
+        {
             for (position, case) in suite.planned.cases.iter().enumerate() {
-                results.by_prompt.entry(&case.prompt).or_default().push((suite, position));
+                results
+                    .by_prompt
+                    .entry(&case.prompt)
+                    .or_default()
+                    .push((suite, position));
             }
         }
         results
@@ -49,36 +61,71 @@ impl<'a> Results<'a> {
         let find = |case: &Case| {
             let ran = |&(suite, position): &(Suite<'a>, usize)| {
                 let trials = suite.candidate()?.0.cases.get(position)?;
-                let then = trials.case.checks.iter().map(|check| (&check.description, check.kind.as_str()));
-                let is_same =
-                    then.eq(case.checks.iter().map(|check| (&check.description, check.rule.kind())));
+                let then = trials
+                    .case
+                    .checks
+                    .iter()
+                    .map(|check| (&check.description, check.kind.as_str()));
+                let is_same = then.eq(case
+                    .checks
+                    .iter()
+                    .map(|check| (&check.description, check.rule.kind())));
                 let repeat = parts::telling_repeat(trials);
-                let href = trial_href(self.run, Spot { suite: suite.position, case: position, repeat });
+                let href = trial_href(
+                    self.run,
+                    Spot {
+                        suite: suite.position,
+                        case: position,
+                        repeat,
+                    },
+                );
                 let has_run = trials.trials.iter().any(|trial| trial.result.is_some());
-                (is_same && has_run).then_some(Ran { suite, position, trials, href })
+                (is_same && has_run).then_some(Ran {
+                    suite,
+                    position,
+                    trials,
+                    href,
+                })
             };
-            let alike = self.by_prompt.get(case.prompt.as_str())?.iter().filter_map(ran);
+            let alike = self
+                .by_prompt
+                .get(case.prompt.as_str())?
+                .iter()
+                .filter_map(ran);
             alike.min_by_key(|ran| ran.trials.case.id != case.id)
         };
-        TestResult { case, ran: case.and_then(find) }
+        TestResult {
+            case,
+            ran: case.and_then(find),
+        }
     }
 }
 
 impl TestResult<'_> {
     pub fn mark(&self) -> Markup {
-        let Some(ran) = &self.ran else { return parts::linked_mark(Status::NotApplicable, "not run", None) };
+        let Some(ran) = &self.ran else {
+            return parts::linked_mark(Status::NotApplicable, "not run", None);
+        };
         let status = parts::case_status(ran.trials);
         parts::linked_mark(status, words::gate::status(status), Some(&ran.href))
     }
 
     /// Nothing, unless it failed or has no result.
     pub fn trigger(&self) -> Markup {
-        let Some(ran) = &self.ran else { return html! {} };
+        let Some(ran) = &self.ran else {
+            return html! {};
+        };
         let (passed, measured) = ran.trials.passes();
         let should_fire = ran.trials.should_trigger() == Some(true);
-        let case = ran.suite.candidate().and_then(|(_, summary)| summary.cases.get(ran.position));
-        let others: Vec<_> =
-            case.iter().flat_map(|it| &it.failures).flat_map(|it| &it.fired_instead).collect();
+        let case = ran
+            .suite
+            .candidate()
+            .and_then(|(_, summary)| summary.cases.get(ran.position));
+        let others: Vec<_> = case
+            .iter()
+            .flat_map(|it| &it.failures)
+            .flat_map(|it| &it.fired_instead)
+            .collect();
         html! {
             @if passed < measured {
                 div.evidence {
@@ -119,7 +166,11 @@ impl TestResult<'_> {
 
 impl Ran<'_> {
     fn without_skill(&self) -> Option<(usize, usize)> {
-        let bare = self.suite.arms.iter().find(|arm| arm.arm.role == ArmRole::WithoutSkill)?;
+        let bare = self
+            .suite
+            .arms
+            .iter()
+            .find(|arm| arm.arm.role == ArmRole::WithoutSkill)?;
         Some(bare.cases.get(self.position)?.passes()).filter(|(_, measured)| *measured > 0)
     }
 
@@ -144,10 +195,21 @@ impl Ran<'_> {
     }
 
     fn hint(&self) -> Option<&'static str> {
-        let (passed, measured) = Some(self.trials.passes()).filter(|(_, measured)| *measured > 0)?;
-        let without = self.without_skill().map(|(passed, measured)| passed == measured);
+        let (passed, measured) =
+            Some(self.trials.passes()).filter(|(_, measured)| *measured > 0)?;
+        let without = self
+            .without_skill()
+            .map(|(passed, measured)| passed == measured);
         let skill = self.suite.planned.skill.as_deref();
-        let always_fired = self.trials.trials.iter().all(|trial| trial.loaded(skill) != Some(false));
-        hint::task(passed == measured, without, always_fired || self.trials.should_trigger() == Some(false))
+        let always_fired = self
+            .trials
+            .trials
+            .iter()
+            .all(|trial| trial.loaded(skill) != Some(false));
+        hint::task(
+            passed == measured,
+            without,
+            always_fired || self.trials.should_trigger() == Some(false),
+        )
     }
 }

@@ -61,10 +61,19 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
     layout::page(app, &format!("Versions of {}", subject.skill.name), main)
 }
 
-fn row(subject: &Subject, version: &Version, previous: Option<&Version>, is_current: bool) -> Markup {
+fn row(
+    subject: &Subject,
+    version: &Version,
+    previous: Option<&Version>,
+    is_current: bool,
+) -> Markup {
     let number = version.number.to_string();
-    let diff =
-        |from: &str, to: &str| url("/versions/diff", &[("path", &subject.path), ("from", from), ("to", to)]);
+    let diff = |from: &str, to: &str| {
+        url(
+            "/versions/diff",
+            &[("path", &subject.path), ("from", from), ("to", to)],
+        )
+    };
     html! {
         tr id={ "version-" (number) } {
             td {
@@ -97,10 +106,14 @@ fn restore_form(subject: &Subject, number: &str) -> Markup {
 pub fn diff(app: &App, ask: &Ask) -> Answer {
     let (subject, history) = find(app, ask)?;
     let older = history.version(ask.field("from"))?;
-    let newer =
-        Some(ask.field("to")).filter(|to| !to.is_empty()).map(|to| history.version(to)).transpose()?;
+    let newer = Some(ask.field("to"))
+        .filter(|to| !to.is_empty())
+        .map(|to| history.version(to))
+        .transpose()?;
     let changes = history.diff(&older, newer.as_ref())?;
-    let to = newer.as_ref().map_or("now".to_owned(), |version| format!("version {}", version.number));
+    let to = newer.as_ref().map_or("now".to_owned(), |version| {
+        format!("version {}", version.number)
+    });
     let title = format!("From version {} to {to}", older.number);
     let back = url("/versions", &[("path", &subject.path)]);
     let main = html! {
@@ -137,10 +150,20 @@ pub fn restore(app: &App, ask: &Ask) -> Answer {
     let (subject, history) = find(app, ask)?;
     let version = history.version(ask.field("version"))?;
     let restored = history.restore(&version)?;
-    let kept = restored.before.map(|saved| saved.version.number.to_string()).unwrap_or_default();
+    let kept = restored
+        .before
+        .map(|saved| saved.version.number.to_string())
+        .unwrap_or_default();
     if restored.problems.is_empty() {
         let number = version.number.to_string();
-        return go_to(&url("/versions", &[("path", &subject.path), ("restored", &number), ("kept", &kept)]));
+        return go_to(&url(
+            "/versions",
+            &[
+                ("path", &subject.path),
+                ("restored", &number),
+                ("kept", &kept),
+            ],
+        ));
     }
     layout::notice(html! {
         p { "Restored, but for these files." @if !kept.is_empty() { " What was there is version " (kept) "." } }

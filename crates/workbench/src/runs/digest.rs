@@ -42,8 +42,11 @@ pub struct SuiteDigest {
 impl Head {
     pub fn new(manifest: Manifest) -> Self {
         let mut by_skill = HashMap::<_, Vec<_>>::new();
-        for (position, skill) in
-            manifest.suites.iter().enumerate().filter_map(|(at, it)| Some((at, it.skill.clone()?)))
+        for (position, skill) in manifest
+            .suites
+            .iter()
+            .enumerate()
+            .filter_map(|(at, it)| Some((at, it.skill.clone()?)))
         {
             by_skill.entry(skill).or_default().push(position);
         }
@@ -54,25 +57,39 @@ impl Head {
             tests_hash: suite.tests_hash,
             skill_hashes: suite.skill_hashes,
         });
-        Self { started_at: manifest.started_at, suites: suites.collect(), by_skill }
+        Self {
+            started_at: manifest.started_at,
+            suites: suites.collect(),
+            by_skill,
+        }
     }
 }
 
 impl Digest {
     pub fn new(run: &Run) -> Self {
-        let method =
-            words::run::realism(run.summary).map(|(label, _)| format!(" ({label})")).unwrap_or_default();
+        let method = words::run::realism(run.summary)
+            .map(|(label, _)| format!(" ({label})"))
+            .unwrap_or_default();
         let suites = run.suites().map(|suite| {
-            let (arm, summary) = suite.candidate().filter(|(_, it)| it.trials.skipped < it.trials.planned)?;
+            let (arm, summary) = suite
+                .candidate()
+                .filter(|(_, it)| it.trials.skipped < it.trials.planned)?;
             let statuses: Vec<_> = arm.cases.iter().map(parts::case_status).collect();
             let with = |status| statuses.iter().filter(|other| **other == status).count();
             let (passed, tests) = (with(Status::Pass), statuses.len());
             let pass_rate = summary.metrics.get("pass_rate").copied();
             let names: BTreeSet<_> = summary.models.iter().collect();
-            let names = [summary.agent.to_string()].into_iter().chain(names.into_iter().cloned());
+            let names = [summary.agent.to_string()]
+                .into_iter()
+                .chain(names.into_iter().cloned());
             Some(SuiteDigest {
                 status: run.status(suite),
-                tally: Tally { passed, open: tests - passed - with(Status::Fail), tests, pass_rate },
+                tally: Tally {
+                    passed,
+                    open: tests - passed - with(Status::Fail),
+                    tests,
+                    pass_rate,
+                },
                 setting: words::list(names, 3) + &method,
             })
         });

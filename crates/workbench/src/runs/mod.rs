@@ -55,27 +55,43 @@ pub struct Loaded {
 type Stamp = (u64, i64, i64);
 
 fn stamp(folder: &Path) -> Option<Stamp> {
-    folder.join("run.json").metadata().ok().map(|file| (file.ino(), file.mtime(), file.mtime_nsec()))
+    folder
+        .join("run.json")
+        .metadata()
+        .ok()
+        .map(|file| (file.ino(), file.mtime(), file.mtime_nsec()))
 }
 
 impl Runs {
     pub fn new(cwd: &Path) -> Self {
-        Self { cwd: cwd.to_owned(), entries: Mutex::default(), kept: Mutex::default() }
+        Self {
+            cwd: cwd.to_owned(),
+            entries: Mutex::default(),
+            kept: Mutex::default(),
+        }
     }
 
     /// Each is read only when it is reached. A damaged one is left out.
     pub fn newest_first(&self) -> impl Iterator<Item = Arc<Entry>> {
         let folders = Store::in_folder(&self.cwd).newest_first();
-        folders.into_iter().filter_map(|folder| self.entry(&folder).ok())
+        folders
+            .into_iter()
+            .filter_map(|folder| self.entry(&folder).ok())
     }
 
     pub fn find(&self, id: &str) -> Result<(Arc<Entry>, Arc<Loaded>), Refusal> {
         let runs = Store::in_folder(&self.cwd).root().join("runs");
         let is_inside = |folder: &PathBuf| {
-            folder.starts_with(&self.cwd) || runs.canonicalize().is_ok_and(|runs| folder.starts_with(runs))
+            folder.starts_with(&self.cwd)
+                || runs
+                    .canonicalize()
+                    .is_ok_and(|runs| folder.starts_with(runs))
         };
-        let folder =
-            runs.join(id).canonicalize().ok().filter(|folder| !id.starts_with('.') && is_inside(folder));
+        let folder = runs
+            .join(id)
+            .canonicalize()
+            .ok()
+            .filter(|folder| !id.starts_with('.') && is_inside(folder));
         let entry = self.entry(&folder.ok_or_else(|| Refusal::not_found("run"))?)?;
         let loaded = self.load(&entry)?;
         Ok((entry, loaded))
@@ -101,13 +117,21 @@ impl Runs {
     }
 
     pub fn digest<'e>(&self, entry: &'e Entry) -> Option<&'e Digest> {
-        entry.digest.get().or_else(|| self.load(entry).ok().and_then(|_| entry.digest.get()))
+        entry
+            .digest
+            .get()
+            .or_else(|| self.load(entry).ok().and_then(|_| entry.digest.get()))
     }
 
     /// Takes in one result that this server has just changed, without reading all the others again.
     pub fn amend(&self, loaded: &Loaded, result: TrialResult) -> Result<(), Problem> {
-        let Finished { folder, results, .. } = &loaded.run;
-        let others = results.iter().filter(|other| other.key != result.key).cloned();
+        let Finished {
+            folder, results, ..
+        } = &loaded.run;
+        let others = results
+            .iter()
+            .filter(|other| other.key != result.key)
+            .cloned();
         let results = others.chain([result.clone()]).collect();
         lock(&self.entries).remove(folder);
         let entry = self.entry(folder)?;
@@ -160,7 +184,9 @@ impl Runs {
     pub fn report(&self, entry: &Entry, loaded: &Loaded, host: &Host) -> String {
         let mut view = self.view(entry, loaded);
         view.history.iter_mut().for_each(|past| past.href = None);
-        html::report(&view, &mut |key| exhibits::work(&loaded.dir, key, host, &|_| None))
+        html::report(&view, &mut |key| {
+            exhibits::work(&loaded.dir, key, host, &|_| None)
+        })
     }
 }
 
@@ -170,12 +196,18 @@ impl Entry {
     }
 
     fn settle(&self, started: Instant, run: Finished) -> Result<Arc<Loaded>, Problem> {
-        let loaded = Loaded { dir: RunDir::open(&self.folder)?.0, summary: run.summary(), run };
+        let loaded = Loaded {
+            dir: RunDir::open(&self.folder)?.0,
+            summary: run.summary(),
+            run,
+        };
         self.digest.get_or_init(|| Digest::new(&loaded.view()));
         let is_growing = loaded.summary.stopped.is_none() && loaded.summary.has_trials_to_run();
         if is_growing || loaded.run.manifest.duration_ms.is_none() {
             // Reading it again and again must not starve the run itself.
-            _ = self.expires.set(Instant::now() + (started.elapsed() * 10).max(Duration::from_millis(300)));
+            _ = self
+                .expires
+                .set(Instant::now() + (started.elapsed() * 10).max(Duration::from_millis(300)));
         }
         Ok(Arc::new(loaded))
     }
@@ -188,7 +220,11 @@ impl Loaded {
 }
 
 fn with_results(run: &Finished, results: Vec<TrialResult>) -> Finished {
-    Finished { folder: run.folder.clone(), manifest: run.manifest.clone(), results }
+    Finished {
+        folder: run.folder.clone(),
+        manifest: run.manifest.clone(),
+        results,
+    }
 }
 
 /// A run as one HTML file, with the history of its tests from the store in `cwd`.

@@ -14,10 +14,16 @@ impl Stream<'_> {
     }
 
     pub(super) fn note_activation(&mut self, step: usize) {
-        let Some(Step::Tool(call)) = self.transcript.steps.get(step) else { return };
+        let Some(Step::Tool(call)) = self.transcript.steps.get(step) else {
+            return;
+        };
         let loaded = match call.name.as_str() {
-            "Skill" => call.input["skill"].as_str().map(|called| self.resolve(called)),
-            "Agent" | "Task" => call.input["subagent_type"].as_str().and_then(|called| self.subagent(called)),
+            "Skill" => call.input["skill"]
+                .as_str()
+                .map(|called| self.resolve(called)),
+            "Agent" | "Task" => call.input["subagent_type"]
+                .as_str()
+                .and_then(|called| self.subagent(called)),
             _ => None,
         };
         if let Some(name) = loaded {
@@ -26,24 +32,42 @@ impl Stream<'_> {
     }
 
     pub(super) fn note_explicit(&mut self, replayed: &str) {
-        let tagged =
-            replayed.split_once("<command-name>").and_then(|(_, rest)| rest.split_once("</command-name>"));
-        if let Some((called, _)) = tagged.filter(|_| self.brief.prompt.trim_start().starts_with('/')) {
+        let tagged = replayed
+            .split_once("<command-name>")
+            .and_then(|(_, rest)| rest.split_once("</command-name>"));
+        if let Some((called, _)) =
+            tagged.filter(|_| self.brief.prompt.trim_start().starts_with('/'))
+        {
             self.activate(self.resolve(called), 0, true);
         }
     }
 
     pub(super) fn activate(&mut self, skill: String, turn: u32, explicit: bool) {
-        if !self.transcript.activations.iter().any(|earlier| earlier.skill == skill) {
-            self.transcript.activations.push(Activation { skill, turn, explicit });
+        if !self
+            .transcript
+            .activations
+            .iter()
+            .any(|earlier| earlier.skill == skill)
+        {
+            self.transcript.activations.push(Activation {
+                skill,
+                turn,
+                explicit,
+            });
         }
     }
 
     /// The name of the skill that a call loaded.
     fn resolve(&self, called: &str) -> String {
         let called = called.trim().trim_start_matches('/');
-        let skills = || self.brief.skills.iter().filter(|it| it.skill.form == Form::Skill);
-        if let Some(exact) = skills().find(|it| it.listed_names().iter().any(|name| name == called)) {
+        let skills = || {
+            self.brief
+                .skills
+                .iter()
+                .filter(|it| it.skill.form == Form::Skill)
+        };
+        if let Some(exact) = skills().find(|it| it.listed_names().iter().any(|name| name == called))
+        {
             return exact.skill.name.clone();
         }
         // A plugin's skill answers to its bare name only while nothing else has that name.
@@ -56,9 +80,16 @@ impl Stream<'_> {
 
     /// Claude Code's own sub-agents are part of how it works, and are no activation.
     fn subagent(&self, called: &str) -> Option<String> {
-        let mut installed = self.brief.skills.iter().filter(|it| it.skill.form == Form::Subagent);
-        let found =
-            installed.find(|it| it.listed_names().iter().any(|name| name.eq_ignore_ascii_case(called)));
+        let mut installed = self
+            .brief
+            .skills
+            .iter()
+            .filter(|it| it.skill.form == Form::Subagent);
+        let found = installed.find(|it| {
+            it.listed_names()
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(called))
+        });
         found.map(|it| it.skill.name.clone())
     }
 }

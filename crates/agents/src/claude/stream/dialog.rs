@@ -23,12 +23,18 @@ pub(in crate::claude) struct Dialog {
 impl Dialog {
     pub fn open(input: Sender<Vec<u8>>, stream: &Stream<'_>) -> Self {
         _ = input.send(launch::opening(stream.brief));
-        Self { input: stream.brief.user.and(Some(input)), waited: Duration::ZERO, fault: None }
+        Self {
+            input: stream.brief.user.and(Some(input)),
+            waited: Duration::ZERO,
+            fault: None,
+        }
     }
 
     /// Says whatever the last event calls for. An ending means that the session must be stopped now.
     pub fn attend(&mut self, stream: &mut Stream<'_>) -> Option<Ending> {
-        let (Some(user), Some(input)) = (stream.brief.user, &self.input) else { return None };
+        let (Some(user), Some(input)) = (stream.brief.user, &self.input) else {
+            return None;
+        };
         let started = Instant::now();
         let said = match stream.request.take() {
             Some(request) => stream.respond(&request, user).map(Some),
@@ -50,19 +56,32 @@ impl Dialog {
 
 impl Stream<'_> {
     fn follow_up(&mut self, user: &dyn Respondent) -> Result<Option<Value>, Unmeasured> {
-        if self.result.as_ref().is_none_or(|result| self.ending_of(result) != Ending::Completed) {
+        if self
+            .result
+            .as_ref()
+            .is_none_or(|result| self.ending_of(result) != Ending::Completed)
+        {
             return Ok(None);
         }
         self.count_spend();
-        let Some(text) = user.reply(&self.transcript)? else { return Ok(None) };
+        let Some(text) = user.reply(&self.transcript)? else {
+            return Ok(None);
+        };
         // Claude Code counts its turns anew for each message.
-        if self.brief.max_turns.is_some_and(|most| self.transcript.turns >= most) {
+        if self
+            .brief
+            .max_turns
+            .is_some_and(|most| self.transcript.turns >= most)
+        {
             self.is_out_of_turns = true;
             return Ok(None);
         }
         self.result = None;
         let message = launch::user_message(json!(text));
-        self.transcript.steps.push(Step::User { turn: self.transcript.turns, text });
+        self.transcript.steps.push(Step::User {
+            turn: self.transcript.turns,
+            text,
+        });
         Ok(Some(message))
     }
 
@@ -78,7 +97,10 @@ impl Stream<'_> {
             self.patience.heard();
             self.count_spend();
             let answered = Inquiry::put_all(&request["input"], user, &self.transcript)?;
-            let step = self.open_calls.get(&call).and_then(|(step, _)| self.transcript.steps.get_mut(*step));
+            let step = self
+                .open_calls
+                .get(&call)
+                .and_then(|(step, _)| self.transcript.steps.get_mut(*step));
             if let (Some(Step::Tool(call)), Some(answered)) = (step, &answered) {
                 call.input = answered.clone();
             }

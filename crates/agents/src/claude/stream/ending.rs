@@ -17,21 +17,30 @@ impl Stream<'_> {
             (Some(result), _) => self.ending_of(result),
             (None, Some(ending)) => ending,
             (None, None) => {
-                let said = stderr.lines().rev().find(|line| !line.trim().is_empty()).unwrap_or("no message");
-                let detail =
-                    format!("claude exited with {exit_code} and no result: {}", shorten(said.trim(), 300));
+                let said = stderr
+                    .lines()
+                    .rev()
+                    .find(|line| !line.trim().is_empty())
+                    .unwrap_or("no message");
+                let detail = format!(
+                    "claude exited with {exit_code} and no result: {}",
+                    shorten(said.trim(), 300)
+                );
                 Ending::Fault(Unmeasured::new(Cause::Crashed, detail))
             }
         };
         if !stderr.trim().is_empty() {
-            self.log.push_str(&format!("--- standard error ---\n{stderr}"));
+            self.log
+                .push_str(&format!("--- standard error ---\n{stderr}"));
         }
         Ran {
             log: self.log,
             pinned_model: self.pinned_model.or_else(|| self.transcript.model.clone()),
             retry_after: self.retry_after,
             was_throttled: self.was_throttled,
-            answer: result.map(|mut result| result["structured_output"].take()).filter(Value::is_object),
+            answer: result
+                .map(|mut result| result["structured_output"].take())
+                .filter(Value::is_object),
             ..Ran::new(self.transcript)
         }
     }
@@ -67,8 +76,12 @@ impl Stream<'_> {
                 _ => Ending::Completed,
             };
         }
-        let message = result["result"].as_str().map_or_else(|| output_of(&result["errors"]), String::from);
-        let status = result["api_error_status"].as_u64().and_then(|status| u16::try_from(status).ok());
+        let message = result["result"]
+            .as_str()
+            .map_or_else(|| output_of(&result["errors"]), String::from);
+        let status = result["api_error_status"]
+            .as_u64()
+            .and_then(|status| u16::try_from(status).ok());
         let cause = match error {
             "authentication_failed" => Cause::LoginRefused,
             "billing_error" => Cause::QuotaSpent,
@@ -80,7 +93,10 @@ impl Stream<'_> {
         };
         let message = shorten(&one_line(&message), 300);
         // It gives up early only when told to wait for over a minute, and does not pass on for how long.
-        if cause == Cause::RateLimited && !self.is_last_try && !message.contains("not your usage limit") {
+        if cause == Cause::RateLimited
+            && !self.is_last_try
+            && !message.contains("not your usage limit")
+        {
             let detail = format!(
                 "come back in some minutes at the earliest (Claude Code does not say when): {message}"
             );
@@ -93,15 +109,21 @@ impl Stream<'_> {
     pub(super) fn count_spend(&mut self) {
         let spend = &mut self.transcript.spend;
         spend.requests = self.usage.len() as u64;
-        spend.tokens = self.usage.values().fold(Usage::default(), |sum, usage| sum + *usage);
+        spend.tokens = self
+            .usage
+            .values()
+            .fold(Usage::default(), |sum, usage| sum + *usage);
         (spend.tokens_complete, spend.cost) = (false, spend.cost + Cost::Unknown);
         let Some(result) = &self.result else { return };
         // Unlike `usage`, this includes sub-agents.
         if let Some(models) = result["modelUsage"].as_object() {
-            spend.tokens =
-                models.values().fold(Usage::default(), |sum, usage| sum + usage_of(usage, CAMEL_CASE));
+            spend.tokens = models.values().fold(Usage::default(), |sum, usage| {
+                sum + usage_of(usage, CAMEL_CASE)
+            });
             spend.tokens_complete = true;
         }
-        spend.cost = result["total_cost_usd"].as_f64().map_or(Cost::Unknown, Cost::Exact);
+        spend.cost = result["total_cost_usd"]
+            .as_f64()
+            .map_or(Cost::Unknown, Cost::Exact);
     }
 }

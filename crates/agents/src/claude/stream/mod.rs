@@ -76,7 +76,11 @@ impl<'a> Stream<'a> {
     }
 
     /// Takes in one line. An ending means that the session must be stopped now.
-    pub fn read(&mut self, line: &[u8], watch: &mut dyn FnMut(&Transcript) -> Flow) -> Option<Ending> {
+    pub fn read(
+        &mut self,
+        line: &[u8],
+        watch: &mut dyn FnMut(&Transcript) -> Flow,
+    ) -> Option<Ending> {
         let event: Value = serde_json::from_slice(line).unwrap_or_default();
         let kind = event["type"].as_str().unwrap_or_default();
         if kind != "stream_event" {
@@ -107,7 +111,10 @@ impl<'a> Stream<'a> {
             _ => false,
         };
         if self.kept_bytes > MAX_TRANSCRIPT {
-            return Some(Ending::Fault(Unmeasured::new(Cause::Crashed, "its output did not end")));
+            return Some(Ending::Fault(Unmeasured::new(
+                Cause::Crashed,
+                "its output did not end",
+            )));
         }
         decided.then_some(Ending::Decided)
     }
@@ -118,7 +125,8 @@ impl<'a> Stream<'a> {
 
     fn record(&mut self, line: &[u8]) {
         if self.log.len() < MAX_LOG {
-            self.log.push_str(&cut_middle(&String::from_utf8_lossy(line), MAX_LOG_LINE));
+            self.log
+                .push_str(&cut_middle(&String::from_utf8_lossy(line), MAX_LOG_LINE));
             if self.log.len() >= MAX_LOG {
                 self.log.push_str("[… the rest of the log is cut …]\n");
             }
@@ -133,14 +141,17 @@ impl<'a> Stream<'a> {
                     .into_iter()
                     .filter_map(|key| event[key].as_array())
                     .flatten();
-                self.known_names.extend(names.filter_map(|name| Some(name.as_str()?.to_owned())));
+                self.known_names
+                    .extend(names.filter_map(|name| Some(name.as_str()?.to_owned())));
                 if let Some((subagent, _)) = launch::main_agent(self.brief) {
                     self.activate(subagent.skill.name.clone(), 0, true);
                 }
                 self.patience.waiting();
             }
             "task_started" => {
-                let call = event["tool_use_id"].as_str().and_then(|id| self.open_calls.get(id));
+                let call = event["tool_use_id"]
+                    .as_str()
+                    .and_then(|id| self.open_calls.get(id));
                 if let Some(&(step, _)) = call.filter(|_| event["task_type"] == "local_agent") {
                     self.note_activation(step);
                     return self.is_overdue();
@@ -160,7 +171,9 @@ impl<'a> Stream<'a> {
                     .and_then(|ms| Duration::try_from_secs_f64(ms / 1e3).ok());
             }
             "model_fallback" => self.pinned_model = None,
-            "permission_denied" => self.denied_calls.extend(event["tool_use_id"].as_str().map(String::from)),
+            "permission_denied" => self
+                .denied_calls
+                .extend(event["tool_use_id"].as_str().map(String::from)),
             _ => {}
         }
         false
@@ -172,7 +185,9 @@ impl<'a> Stream<'a> {
             "message_start" => self.streaming_message = text_of(&event["message"]["id"]),
             "message_delta" => {
                 if let Some(usage) = self.usage.get_mut(&self.streaming_message) {
-                    usage.output = event["usage"]["output_tokens"].as_u64().unwrap_or(usage.output);
+                    usage.output = event["usage"]["output_tokens"]
+                        .as_u64()
+                        .unwrap_or(usage.output);
                 }
             }
             "message_stop" => return,
@@ -185,7 +200,10 @@ impl<'a> Stream<'a> {
         let message = &event["message"];
         // Claude Code reports an API error as a message of its own making.
         if message["model"] == "<synthetic>" {
-            self.api_error = event["error"].as_str().map(String::from).or(self.api_error.take());
+            self.api_error = event["error"]
+                .as_str()
+                .map(String::from)
+                .or(self.api_error.take());
             return false;
         }
         self.patience.heard();
@@ -197,7 +215,9 @@ impl<'a> Stream<'a> {
             self.transcript.final_reply.clear();
             self.transcript.model = message["model"].as_str().map(String::from);
         }
-        self.usage.entry(text_of(&message["id"])).or_insert_with(|| usage_of(&message["usage"], SNAKE_CASE));
+        self.usage
+            .entry(text_of(&message["id"]))
+            .or_insert_with(|| usage_of(&message["usage"], SNAKE_CASE));
         // A skill that runs in a fork has no result until it is done, but its work proves that it loaded.
         if let Some(&(step, _)) = parent.and_then(|id| self.open_calls.get(id)) {
             self.note_activation(step);
@@ -215,8 +235,10 @@ impl<'a> Stream<'a> {
                 }
                 Some("tool_use") => {
                     self.kept_bytes += block.to_string().len();
-                    self.open_calls
-                        .insert(text_of(&block["id"]), (self.transcript.steps.len(), Instant::now()));
+                    self.open_calls.insert(
+                        text_of(&block["id"]),
+                        (self.transcript.steps.len(), Instant::now()),
+                    );
                     self.transcript.steps.push(Step::Tool(ToolCall {
                         turn,
                         name: text_of(&block["name"]),
@@ -240,10 +262,19 @@ impl<'a> Stream<'a> {
             self.note_explicit(text);
         }
         let mut finished = false;
-        for block in content.as_array().into_iter().flatten().filter(|block| block["type"] == "tool_result") {
+        for block in content
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|block| block["type"] == "tool_result")
+        {
             let id = text_of(&block["tool_use_id"]);
-            let Some((step, started)) = self.open_calls.remove(&id) else { continue };
-            let Some(Step::Tool(call)) = self.transcript.steps.get_mut(step) else { continue };
+            let Some((step, started)) = self.open_calls.remove(&id) else {
+                continue;
+            };
+            let Some(Step::Tool(call)) = self.transcript.steps.get_mut(step) else {
+                continue;
+            };
             call.output = cut_middle(&output_of(&block["content"]), MAX_TOOL_OUTPUT);
             call.duration_ms = Some(millis(started.elapsed()));
             call.status = match block["is_error"] == true {
@@ -261,14 +292,28 @@ impl<'a> Stream<'a> {
     }
 }
 
-const SNAKE_CASE: [&str; 4] =
-    ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
-const CAMEL_CASE: [&str; 4] =
-    ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
+const SNAKE_CASE: [&str; 4] = [
+    "input_tokens",
+    "output_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+];
+const CAMEL_CASE: [&str; 4] = [
+    "inputTokens",
+    "outputTokens",
+    "cacheReadInputTokens",
+    "cacheCreationInputTokens",
+];
 
 fn usage_of(counts: &Value, keys: [&str; 4]) -> Usage {
-    let [input, output, cache_read, cache_write] = keys.map(|key| counts[key].as_u64().unwrap_or(0));
-    Usage { input, output, cache_read, cache_write }
+    let [input, output, cache_read, cache_write] =
+        keys.map(|key| counts[key].as_u64().unwrap_or(0));
+    Usage {
+        input,
+        output,
+        cache_read,
+        cache_write,
+    }
 }
 
 fn text_of(value: &Value) -> String {
@@ -277,10 +322,14 @@ fn text_of(value: &Value) -> String {
 
 /// Content is a string or a list of blocks.
 fn output_of(content: &Value) -> String {
-    let Some(blocks) = content.as_array() else { return text_of(content) };
-    let texts = blocks.iter().map(|block| match block.as_str().or(block["text"].as_str()) {
-        Some(text) => text.to_owned(),
-        None => format!("[{}]", text_of(&block["type"])),
-    });
+    let Some(blocks) = content.as_array() else {
+        return text_of(content);
+    };
+    let texts = blocks
+        .iter()
+        .map(|block| match block.as_str().or(block["text"].as_str()) {
+            Some(text) => text.to_owned(),
+            None => format!("[{}]", text_of(&block["type"])),
+        });
     texts.collect::<Vec<_>>().join("\n")
 }
