@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use console::Term;
 use skilltrial_core::text::shorten;
-use skilltrial_engine::{Event, Headway};
+use skilltrial_engine::{Event, RunProgress};
 use skilltrial_report::neutralise;
 
 use crate::output::tell;
@@ -20,7 +20,7 @@ pub struct Progress {
 }
 
 struct State {
-    headway: Headway,
+    headway: RunProgress,
     started: Instant,
     last_line: Instant,
 }
@@ -29,7 +29,7 @@ impl Progress {
     pub fn new() -> Self {
         let now = Instant::now();
         let state = State {
-            headway: Headway::NONE,
+            headway: RunProgress::NONE,
             started: now,
             last_line: now,
         };
@@ -53,13 +53,13 @@ impl Progress {
     pub fn on(&self, event: Event<'_>) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         if matches!(event, Event::Started { .. }) {
-            (state.headway, state.started) = (Headway::NONE, Instant::now());
+            (state.headway, state.started) = (RunProgress::NONE, Instant::now());
         }
         state.headway.add(event);
-        if let Some(remark) = Headway::remark(event) {
+        if let Some(remark) = RunProgress::remark(event) {
             self.line(&neutralise(&remark));
         }
-        let Headway { done, planned, .. } = state.headway;
+        let RunProgress { done, planned, .. } = state.headway;
         if self.terminal.is_some() {
             let filled = (done * BAR_WIDTH)
                 .checked_div(planned)

@@ -19,7 +19,7 @@ fn project_with_task(rig: Rig, first_step: Step) -> Project {
 }
 
 /// Each comparison's arm, baseline and verdict.
-fn verdicts(run: &Ran) -> Vec<String> {
+fn verdicts(run: &CommandOutput) -> Vec<String> {
     let describe = |it: &Value| {
         ["arm", "against", "verdict"]
             .map(|key| it[key].as_str().unwrap())

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use crate::support::{
-    BODY, DESCRIPTION, Project, Ran, Rig, SKILL, Step, bash, files_under, load, say,
+    BODY, CommandOutput, DESCRIPTION, Project, Rig, SKILL, Step, bash, files_under, load, say,
 };
 
 /// Four requests if it is left to finish.
@@ -40,7 +40,7 @@ fn with_evals(rig: Rig, cases: usize) -> Project {
 struct Paid {
     trials: usize,
     judge_requests: usize,
-    ran: Ran,
+    ran: CommandOutput,
 }
 
 /// What the provider saw of one run of the skill.
@@ -61,7 +61,7 @@ fn pay(project: &Project, flags: &str, exit_code: i32) -> Paid {
     }
 }
 
-fn usd(ran: &Ran) -> f64 {
+fn usd(ran: &CommandOutput) -> f64 {
     ran.json["spend"]["cost"]["usd"].as_f64().unwrap()
 }
 

@@ -6,19 +6,19 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use skilltrial_core::{
-    AgentSettings, Cancel, Cause, Ending, Problem, Realism, Transcript, Unmeasured,
+    AgentSettings, Cancel, Cause, Ending, ModelSource, Problem, Transcript, Unmeasured,
 };
 use skilltrial_models::Image;
 
-use crate::{Demands, Grants, Installed, Respondent, Sandbox};
+use crate::{Grants, Installed, RequiredCapabilities, Respondent, Sandbox};
 
 pub trait Agent: Send + Sync {
     fn version(&self) -> &str;
 
     fn sign_in(&self) -> SignIn;
 
-    fn realism(&self) -> Realism {
-        Realism::Model
+    fn realism(&self) -> ModelSource {
+        ModelSource::Model
     }
 
     /// Whether it can confine its own shell on this machine.
@@ -35,7 +35,7 @@ pub trait Agent: Send + Sync {
     }
 
     /// What it cannot do of what a suite asks.
-    fn objections(&self, _demands: &Demands<'_>) -> Vec<Problem> {
+    fn objections(&self, _demands: &RequiredCapabilities<'_>) -> Vec<Problem> {
         Vec::new()
     }
 
@@ -45,10 +45,10 @@ pub trait Agent: Send + Sync {
     /// Runs one prompt. `watch` sees the transcript after each finished tool call and may end the trial.
     fn run(
         &self,
-        brief: &Brief<'_>,
+        brief: &AgentRequest<'_>,
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
-    ) -> Ran;
+    ) -> AgentOutput;
 }
 
 /// How an agent reaches its model.
@@ -71,7 +71,7 @@ pub enum Flow {
 
 /// Everything that an agent is told for one trial.
 #[derive(Clone, Copy)]
-pub struct Brief<'a> {
+pub struct AgentRequest<'a> {
     pub prompt: &'a str,
     pub images: &'a [Image],
     pub model: Option<&'a str>,
@@ -91,7 +91,7 @@ pub struct Brief<'a> {
     pub cancel: &'a Cancel,
 }
 
-pub struct Ran {
+pub struct AgentOutput {
     pub transcript: Transcript,
     /// The agent's own account, for people.
     pub log: String,
@@ -106,7 +106,7 @@ pub struct Ran {
     pub answer: Option<Value>,
 }
 
-impl Ran {
+impl AgentOutput {
     pub fn new(transcript: Transcript) -> Self {
         Self {
             transcript,
@@ -128,7 +128,7 @@ impl Ran {
 pub(crate) const MAX_TOOL_OUTPUT: usize = 64 * 1024;
 
 /// Tells an agent that ran out of time from a provider that made it wait.
-pub(crate) struct Patience {
+pub(crate) struct StallDetector {
     timeout: Duration,
     waiting_since: Option<Instant>,
     longest_wait: Duration,
@@ -136,7 +136,7 @@ pub(crate) struct Patience {
     had_errors: bool,
 }
 
-impl Patience {
+impl StallDetector {
     pub fn new(timeout: Duration) -> Self {
         Self {
             timeout,

@@ -4,7 +4,7 @@ use skilltrial_core::{AgentKind, AgentSettings, Case, Form, Problem, Severity};
 
 use crate::{Grants, SkillSet};
 
-pub struct Demands<'a> {
+pub struct RequiredCapabilities<'a> {
     pub settings: &'a AgentSettings,
     pub grants: &'a Grants,
     pub skills: &'a SkillSet,
@@ -13,7 +13,7 @@ pub struct Demands<'a> {
     pub forces_skill: bool,
 }
 
-impl Demands<'_> {
+impl RequiredCapabilities<'_> {
     /// A problem for each demand that is made and that only Claude Code meets, or that `lacks` names.
     pub(crate) fn unmet(&self, agent: AgentKind, lacks: &[&str]) -> Vec<Problem> {
         let settings = self.settings;

@@ -23,8 +23,8 @@ mod selector;
 mod skill_set;
 pub mod supervisor;
 
-pub use agent::{Agent, Brief, Flow, Ran, SignIn};
-pub use demands::Demands;
+pub use agent::{Agent, AgentOutput, AgentRequest, Flow, SignIn};
+pub use demands::RequiredCapabilities;
 pub use grants::Grants;
 pub use host::Host;
 pub use kinds::{find, first_installed, untested_version};

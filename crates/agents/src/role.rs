@@ -8,7 +8,7 @@ use std::time::Duration;
 use skilltrial_core::{AgentSettings, Cancel, Cause, Ending, Isolation, Unmeasured};
 use skilltrial_models::{Answer, Exploration, Model, Question};
 
-use crate::{Agent, Area, Brief, Flow, Grants, Host, Policy, Ran, Sandbox, files};
+use crate::{Agent, AgentOutput, AgentRequest, Area, Flow, Grants, Host, Policy, Sandbox, files};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 /// Room for an answer that misses the schema to be put right.
@@ -26,7 +26,7 @@ impl Model for AgentModel<'_> {
     fn ask(&self, question: &Question) -> Answer {
         let model = question.model.as_deref().or(self.model.as_deref());
         let ran = self.run(question, model).unwrap_or_else(|error| {
-            Ran::failed(Unmeasured::new(Cause::SetupFailed, error.to_string()))
+            AgentOutput::failed(Unmeasured::new(Cause::SetupFailed, error.to_string()))
         });
         let value = match (ran.answer, ran.transcript.ending) {
             (Some(answer), _) => Ok(answer),
@@ -54,7 +54,7 @@ impl Model for AgentModel<'_> {
 }
 
 impl AgentModel<'_> {
-    fn run(&self, question: &Question, model: Option<&str>) -> io::Result<Ran> {
+    fn run(&self, question: &Question, model: Option<&str>) -> io::Result<AgentOutput> {
         let sandbox = Sandbox::new(self.host, self.policy.clone())?;
         let explore = question.explore.as_ref();
         let grants = match explore {
@@ -72,7 +72,7 @@ impl AgentModel<'_> {
             replace_system_prompt: true,
             ..AgentSettings::default()
         };
-        let brief = Brief {
+        let brief = AgentRequest {
             prompt: &question.prompt,
             images: &question.images,
             model,

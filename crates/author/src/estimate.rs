@@ -7,7 +7,7 @@ use skilltrial_core::text::count;
 use skilltrial_engine::Basis;
 use skilltrial_report::number;
 
-use crate::desk::Desk;
+use crate::desk::AuthorSession;
 
 const BYTES_PER_TOKEN: usize = 4;
 /// A question's instructions, its schema and what it quotes besides the skill.
@@ -33,7 +33,11 @@ pub struct Estimate {
 
 impl Estimate {
     /// `evidence_bytes` is what all the questions together show beyond the skill.
-    pub(crate) fn of_questions(questions: usize, evidence_bytes: usize, desk: &Desk<'_>) -> Self {
+    pub(crate) fn of_questions(
+        questions: usize,
+        evidence_bytes: usize,
+        desk: &AuthorSession<'_>,
+    ) -> Self {
         let bytes = questions * (desk.reading.blocks().len() + USUAL_EXTRA_BYTES) + evidence_bytes;
         let tokens = bytes / BYTES_PER_TOKEN;
         Self {

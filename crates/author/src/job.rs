@@ -5,7 +5,7 @@ use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Problem};
 use skilltrial_engine::Request;
 
-use crate::desk::Desk;
+use crate::desk::AuthorSession;
 use crate::outcome::{Conclusion, Stop};
 use crate::{DesignOptions, Estimate, ExplainOptions, ImproveOptions, OptimizeOptions, Outcome};
 use crate::{design, explain, improve, optimize};
@@ -14,7 +14,7 @@ use crate::{design, explain, improve, optimize};
 const REFUSE_ABOVE: usize = 1000;
 
 /// What all the work is done with.
-pub struct Studio<'a> {
+pub struct AuthorContext<'a> {
     pub host: &'a Host,
     /// Names one skill. Its caps hold for the whole job. `resume` continues an earlier job however old it is.
     pub request: Request,
@@ -62,25 +62,25 @@ impl Workflow {
 
 /// A workflow that has done all that is free.
 pub(crate) trait Task {
-    fn estimate(&self, desk: &Desk<'_>) -> Estimate;
+    fn estimate(&self, desk: &AuthorSession<'_>) -> Estimate;
 
-    fn run(&self, desk: &Desk<'_>) -> Result<Conclusion, Stop>;
+    fn run(&self, desk: &AuthorSession<'_>) -> Result<Conclusion, Stop>;
 }
 
 pub struct Job<'a> {
-    desk: Desk<'a>,
+    desk: AuthorSession<'a>,
     task: Box<dyn Task>,
 }
 
 /// Reads, and rehearses where there will be trials. An error means bad input.
-pub fn prepare<'a>(work: Work, studio: &'a Studio<'a>) -> Result<Job<'a>, Vec<Problem>> {
-    fn job<'a>(task: impl Task + 'static, desk: Desk<'a>) -> Job<'a> {
+pub fn prepare<'a>(work: Work, studio: &'a AuthorContext<'a>) -> Result<Job<'a>, Vec<Problem>> {
+    fn job<'a>(task: impl Task + 'static, desk: AuthorSession<'a>) -> Job<'a> {
         Job {
             desk,
             task: Box::new(task),
         }
     }
-    let open = |workflow| Desk::open(studio, studio.request.clone(), workflow, None);
+    let open = |workflow| AuthorSession::open(studio, studio.request.clone(), workflow, None);
     match work {
         Work::Design(options) => {
             let desk = open(Workflow::Design)?;

@@ -22,7 +22,7 @@ pub use design::{DesignOptions, faults_in_tests};
 pub use estimate::Estimate;
 pub use explain::{EXPLANATION_FILE, ExplainOptions};
 pub use improve::{History, ImproveOptions, history};
-pub use job::{Event, Job, Studio, Work, Workflow, prepare};
+pub use job::{AuthorContext, Event, Job, Work, Workflow, prepare};
 pub use optimize::OptimizeOptions;
 pub use outcome::{Outcome, Verdict};
 pub use proposal::{FileChange, Proposal, undo};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::desk::{Asking, Desk};
+use crate::desk::{Asking, AuthorSession};
 use crate::outcome::Stop;
 use crate::schema::{list, object, one_of, text};
 
@@ -32,7 +32,7 @@ pub struct Phase {
 }
 
 impl SkillMap {
-    pub fn ask(desk: &Desk<'_>) -> Result<Self, Stop> {
+    pub fn ask(desk: &AuthorSession<'_>) -> Result<Self, Stop> {
         let asking = Asking {
             step: "mapping the skill",
             instructions: include_str!("map.txt"),

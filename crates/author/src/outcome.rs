@@ -3,11 +3,11 @@
 use serde::Serialize;
 use serde_json::Value;
 use skilltrial_core::text::{count, one_line};
-use skilltrial_core::{Cause, Problem, Realism, Spend, Unmeasured};
+use skilltrial_core::{Cause, ModelSource, Problem, Spend, Unmeasured};
 use skilltrial_report::{neutralise, number};
 use skilltrial_store::StoreError;
 
-use crate::desk::Desk;
+use crate::desk::AuthorSession;
 use crate::{Proposal, Workflow};
 
 /// Serialized, this is the `--json` document.
@@ -30,7 +30,7 @@ pub struct Outcome {
     /// The models that answered the questions.
     pub models: Vec<String>,
     /// What played the model in the trials.
-    pub realism: Option<Realism>,
+    pub realism: Option<ModelSource>,
     pub problems: Vec<Problem>,
     #[serde(skip)]
     lines: Vec<String>,
@@ -175,7 +175,7 @@ impl From<StoreError> for Stop {
 }
 
 impl Outcome {
-    pub(crate) fn new(ended: Result<Conclusion, Stop>, desk: Desk<'_>) -> Self {
+    pub(crate) fn new(ended: Result<Conclusion, Stop>, desk: AuthorSession<'_>) -> Self {
         let Conclusion {
             verdict,
             reason,
@@ -254,11 +254,13 @@ impl Outcome {
 }
 
 /// What must be said with figures that no real agent and model gave.
-pub(crate) fn caveat(realism: Realism) -> Option<&'static str> {
+pub(crate) fn caveat(realism: ModelSource) -> Option<&'static str> {
     match realism {
-        Realism::Model => None,
-        Realism::KeywordEstimate => Some("These figures are a keyword estimate: no model chose."),
-        Realism::Simulated => Some("These figures are from simulated selection: no agent ran."),
-        Realism::Scripted => Some("These figures come from a scripted model."),
+        ModelSource::Model => None,
+        ModelSource::KeywordEstimate => {
+            Some("These figures are a keyword estimate: no model chose.")
+        }
+        ModelSource::Simulated => Some("These figures are from simulated selection: no agent ran."),
+        ModelSource::Scripted => Some("These figures come from a scripted model."),
     }
 }

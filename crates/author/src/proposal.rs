@@ -15,7 +15,7 @@ use skilltrial_engine::Request;
 use skilltrial_store::Journal;
 
 use crate::Workflow;
-use crate::desk::{Desk, find_skill, journal};
+use crate::desk::{AuthorSession, find_skill, journal};
 use crate::wording::occurs_once;
 
 const UNDO_FILE: &str = "undo.json";
@@ -44,7 +44,7 @@ struct Undos {
 }
 
 impl Proposal {
-    pub(crate) fn new(desk: &Desk<'_>, changes: Vec<FileChange>) -> Self {
+    pub(crate) fn new(desk: &AuthorSession<'_>, changes: Vec<FileChange>) -> Self {
         let (skill, cwd) = (Arc::clone(&desk.skill), desk.request.cwd.clone());
         Self {
             changes,
@@ -55,7 +55,7 @@ impl Proposal {
     }
 
     /// Gives the skill's own file this text.
-    pub(crate) fn of_skill(desk: &Desk<'_>, text: String) -> Self {
+    pub(crate) fn of_skill(desk: &AuthorSession<'_>, text: String) -> Self {
         let (file, before) = (
             desk.skill.source.file.to_path_buf(),
             Some(desk.skill.text.clone()),

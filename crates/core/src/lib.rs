@@ -32,8 +32,8 @@ pub use check::{Category, Check, StopEarly};
 pub use container::{Container, ImageSource, Mount, WorkingDir};
 pub use gate::{Gate, Metric, Scope};
 pub use manifest::{
-    ArmRole, Isolation, Listed, Manifest, Offer, PlannedArm, PlannedCase, PlannedCheck,
-    PlannedSuite, Realism, Rehearsal,
+    ArmRole, Isolation, Listed, Manifest, ModelSource, Offer, PlannedArm, PlannedCase,
+    PlannedCheck, PlannedSuite, Rehearsal,
 };
 pub use mock::{Expected, MockServer, MockTool};
 pub use options::{

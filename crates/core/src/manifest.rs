@@ -24,7 +24,7 @@ pub struct Manifest {
     #[serde(default)]
     pub flags: serde_json::Map<String, serde_json::Value>,
     pub isolation: Isolation,
-    pub realism: Realism,
+    pub realism: ModelSource,
     pub suites: Vec<PlannedSuite>,
     /// A floor on the pass rate of the whole selection.
     pub min_pass_rate: Option<f64>,
@@ -77,7 +77,7 @@ impl fmt::Display for Isolation {
 /// What played the model. Every view must say so unless it was a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Realism {
+pub enum ModelSource {
     Model,
     KeywordEstimate,
     /// A model picked from names and descriptions alone. No agent ran.
@@ -214,7 +214,7 @@ impl PlannedArm {
     }
 }
 
-impl Realism {
+impl ModelSource {
     /// Whether its requests go to a provider.
     pub fn is_paid(self) -> bool {
         matches!(self, Self::Model | Self::Simulated)

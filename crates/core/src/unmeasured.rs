@@ -76,7 +76,7 @@ pub enum Cause {
 
 impl Cause {
     /// Whether trying again may help.
-    pub fn is_passing(self) -> bool {
+    pub fn is_transient(self) -> bool {
         matches!(self, Self::RateLimited | Self::Outage | Self::Crashed)
     }
 

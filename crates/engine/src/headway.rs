@@ -9,7 +9,7 @@ use skilltrial_core::{Cost, Spend};
 use crate::Event;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Headway {
+pub struct RunProgress {
     pub planned: usize,
     pub done: usize,
     pub unmeasured: usize,
@@ -17,7 +17,7 @@ pub struct Headway {
     pub spend: Spend,
 }
 
-impl Headway {
+impl RunProgress {
     pub const NONE: Self = Self {
         planned: 0,
         done: 0,
@@ -58,7 +58,7 @@ impl Headway {
 }
 
 /// `12/60 trials, 1 unmeasured, 30 requests, $0.41`.
-impl fmt::Display for Headway {
+impl fmt::Display for RunProgress {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut parts = vec![format!("{}/{} trials", self.done, self.planned)];
         let others = [(self.unmeasured, "unmeasured"), (self.reused, "reused")];

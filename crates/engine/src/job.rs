@@ -9,7 +9,7 @@ use skilltrial_core::{Cancel, Manifest, Problem};
 use skilltrial_summary::Summary;
 
 use crate::schedule::lock;
-use crate::{Estimate, Event, Headway, Plan, Request, select};
+use crate::{Estimate, Event, Plan, Request, RunProgress, select};
 
 /// A server forgets older jobs that have ended. Their runs stay in the store.
 const JOBS_KEPT: usize = 20;
@@ -118,7 +118,7 @@ pub struct JobStatus {
     /// The run's id in the store, known once the rehearsal is over.
     pub run: Option<String>,
     pub estimate: Option<Estimate>,
-    pub headway: Headway,
+    pub headway: RunProgress,
     /// What the run is busy with, when that is not trials.
     pub note: Option<String>,
     /// Stands still once the job has ended.
@@ -147,7 +147,7 @@ impl Job {
             stage: Stage::Rehearsing,
             run: None,
             estimate: None,
-            headway: Headway::NONE,
+            headway: RunProgress::NONE,
             note: None,
             elapsed: Duration::ZERO,
         };
@@ -226,7 +226,7 @@ impl Job {
         let listener = |event: Event<'_>| {
             self.change(|status| {
                 status.headway.add(event);
-                status.note = Headway::remark(event);
+                status.note = RunProgress::remark(event);
             });
         };
         Ok(plan.run(cancel, &listener).map_err(alone)?.summary())

@@ -11,8 +11,8 @@ use skilltrial_core::{AgentKind, Cancel, Case, Cause, Options, Problem, Skill, S
 use skilltrial_grade::{ControlOutcome, Judge};
 use skilltrial_models::{Answer, Model, Question};
 
-use crate::plan::Roster;
-use crate::schedule::{Backoff, Pace, lock};
+use crate::plan::AgentCache;
+use crate::schedule::{Backoff, RateLimiter, lock};
 
 /// The hidden subcommand that reads a PDF in a process of its own, where a crash or a loop does no harm.
 pub const PDF_SUBCOMMAND: &str = "pdf-text";
@@ -21,14 +21,14 @@ const CONTROL_ATTEMPTS: u32 = 2;
 
 /// Who judges one suite, the same in all its arms.
 #[derive(Clone)]
-pub(crate) struct Seat {
+pub(crate) struct JudgeConfig {
     agent: Arc<dyn Agent>,
     model: Option<String>,
     votes: u32,
     policy: Policy,
 }
 
-impl Seat {
+impl JudgeConfig {
     /// The suite's agent serves, unless the judge's model names a provider's API. Where only the
     /// suite's image has that agent, it serves from there.
     pub fn new(
@@ -36,7 +36,7 @@ impl Seat {
         agent_model: Option<&str>,
         image: Option<&Arc<Image>>,
         options: &Options,
-        roster: &Roster<'_>,
+        roster: &AgentCache<'_>,
     ) -> Result<Self, Problem> {
         let named = options.judge_model.as_deref();
         let by_api = named.is_some_and(|model| {
@@ -100,8 +100,8 @@ enum Trust {
 }
 
 pub(crate) struct Judges<'a> {
-    roster: &'a Roster<'a>,
-    pace: &'a Pace<'a>,
+    roster: &'a AgentCache<'a>,
+    pace: &'a RateLimiter<'a>,
     cancel: &'a Cancel,
     /// By model.
     trust: Mutex<HashMap<Option<String>, Trust>>,
@@ -110,7 +110,7 @@ pub(crate) struct Judges<'a> {
 }
 
 impl<'a> Judges<'a> {
-    pub fn new(roster: &'a Roster<'a>, pace: &'a Pace<'a>, cancel: &'a Cancel) -> Self {
+    pub fn new(roster: &'a AgentCache<'a>, pace: &'a RateLimiter<'a>, cancel: &'a Cancel) -> Self {
         let pdf_reader = [roster.host.own_program().into(), PDF_SUBCOMMAND.into()];
         Self {
             roster,
@@ -142,12 +142,12 @@ impl<'a> Judges<'a> {
     /// Lends the judge of `seat` for one case.
     pub fn with<T>(
         &self,
-        seat: &Seat,
+        seat: &JudgeConfig,
         case: &Case,
         skills: &[Arc<Skill>],
         work: impl FnOnce(Judge<'_>) -> T,
     ) -> T {
-        let model = Controlled {
+        let model = VerifiedJudge {
             judges: self,
             seat,
             case,
@@ -161,8 +161,8 @@ impl<'a> Judges<'a> {
     }
 
     /// For a role that gives no verdicts, and so has no control to pass.
-    pub fn ask_unvetted(&self, seat: &Seat, question: &Question) -> Answer {
-        Patient {
+    pub fn ask_unvetted(&self, seat: &JudgeConfig, question: &Question) -> Answer {
+        RetryingModel {
             judges: self,
             seat,
             model: seat.model.as_deref(),
@@ -173,7 +173,7 @@ impl<'a> Judges<'a> {
     /// Controls run one at a time and only when a verdict is first needed.
     fn vet(
         &self,
-        asking: &Patient<'_>,
+        asking: &RetryingModel<'_>,
         case: &Case,
         skills: &[Arc<Skill>],
     ) -> Result<(), Unmeasured> {
@@ -211,7 +211,7 @@ impl<'a> Judges<'a> {
             }
             ControlOutcome::Unmeasured(fault) => {
                 let is_final = fault.cause.stops_the_run()
-                    || (attempts >= CONTROL_ATTEMPTS && !fault.cause.is_passing());
+                    || (attempts >= CONTROL_ATTEMPTS && !fault.cause.is_transient());
                 (
                     Unmeasured::new(fault.cause, format!("its control failed: {}", fault.detail)),
                     is_final,
@@ -228,18 +228,18 @@ impl<'a> Judges<'a> {
 }
 
 /// Answers only once its model has passed the control.
-struct Controlled<'a> {
+struct VerifiedJudge<'a> {
     judges: &'a Judges<'a>,
-    seat: &'a Seat,
+    seat: &'a JudgeConfig,
     case: &'a Case,
     skills: &'a [Arc<Skill>],
 }
 
-impl Model for Controlled<'_> {
+impl Model for VerifiedJudge<'_> {
     fn ask(&self, question: &Question) -> Answer {
         // `--judge-model` beats a model that a check names, as any flag beats a file.
         let model = self.seat.model.as_deref().or(question.model.as_deref());
-        let patient = Patient {
+        let patient = RetryingModel {
             judges: self.judges,
             seat: self.seat,
             model,
@@ -257,13 +257,13 @@ impl Model for Controlled<'_> {
 }
 
 /// Waits out passing faults, and shows the model no secret.
-struct Patient<'a> {
+struct RetryingModel<'a> {
     judges: &'a Judges<'a>,
-    seat: &'a Seat,
+    seat: &'a JudgeConfig,
     model: Option<&'a str>,
 }
 
-impl Model for Patient<'_> {
+impl Model for RetryingModel<'_> {
     fn ask(&self, question: &Question) -> Answer {
         let Judges {
             roster,

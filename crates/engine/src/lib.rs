@@ -30,7 +30,7 @@ pub use changed::NOTHING_CHANGED;
 pub use estimate::{Basis, Estimate};
 pub use event::Event;
 pub use freshness::{changed_since, skill_hashes};
-pub use headway::Headway;
+pub use headway::RunProgress;
 pub use job::{Job, JobStatus, Jobs, Preview, Stage};
 pub use judges::PDF_SUBCOMMAND;
 pub use merge::merge;

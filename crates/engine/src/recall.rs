@@ -15,7 +15,7 @@ use crate::{Request, trial};
 const SHELF_LIFE: Duration = Duration::from_secs(12 * 3600);
 
 #[derive(Default)]
-pub(crate) struct Recalled {
+pub(crate) struct ReusedTrials {
     sources: HashMap<Slot, Source>,
     /// What the resumed run has paid for each trial, with a result or without.
     charges: Vec<(Slot, Charge)>,
@@ -30,7 +30,7 @@ struct Source {
     needs_judging: bool,
 }
 
-impl Recalled {
+impl ReusedTrials {
     /// What is still to be paid for.
     pub fn work_for(&self, slot: Slot) -> Option<Work> {
         self.sources.get(&slot).map_or(Some(Work::Trial), |source| {
@@ -168,9 +168,9 @@ impl Plan<'_> {
             let remedy = "give the paths and flags that it was started with, or start a new run, which reuses what is unchanged";
             return Err(Problem::error("resume-changed", message).remedy(remedy));
         }
-        let mut recalled = Recalled {
+        let mut recalled = ReusedTrials {
             resumed: Some(folder),
-            ..Recalled::default()
+            ..ReusedTrials::default()
         };
         for slot in self.slots() {
             let Some(trial) = dir.trial(&self.key(slot)) else {

@@ -16,10 +16,10 @@ use skilltrial_store::{Floors, Run, RunDir, Store, StoreError};
 
 use crate::event::Event;
 use crate::hash::Contents;
-use crate::judges::{Judges, Seat};
-use crate::plan::{self, Roster};
+use crate::judges::{JudgeConfig, Judges};
+use crate::plan::{self, AgentCache};
 use crate::run::{DEFAULT_JOBS, Finished};
-use crate::schedule::{Pace, lock};
+use crate::schedule::{RateLimiter, lock};
 use crate::trial::grading::{Grading, copy_trial};
 use crate::{Request, Selection, select, trial};
 
@@ -36,7 +36,7 @@ struct Current<'a> {
     suite: &'a Suite,
     planned: PlannedSuite,
     positions: HashMap<&'a str, usize>,
-    seat: Option<Seat>,
+    seat: Option<JudgeConfig>,
     policy: Policy,
 }
 
@@ -73,7 +73,7 @@ pub fn regrade(
         ..Request::default()
     };
     let selection = select(request, host);
-    let (roster, contents) = (Roster::new(host), Contents::default());
+    let (roster, contents) = (AgentCache::new(host), Contents::default());
     let floors = Floors::load(&selection.request.cwd).map_err(failed)?;
     let mut problems = selection.problems.clone();
     let suites: Vec<_> = (run.manifest.suites.iter())
@@ -108,7 +108,7 @@ pub fn regrade(
 
     let started = Instant::now();
     let jobs = selection.options.jobs.map_or(DEFAULT_JOBS, usize::from);
-    let pace = Pace::new(jobs, cancel, listener);
+    let pace = RateLimiter::new(jobs, cancel, listener);
     let judges = Judges::new(&roster, &pace, cancel);
     let regrader = Regrader {
         selection: &selection,
@@ -184,7 +184,7 @@ fn current<'a>(
     stored: &PlannedSuite,
     selection: &'a Selection,
     floors: &Floors,
-    roster: &Roster<'_>,
+    roster: &AgentCache<'_>,
     contents: &Contents,
     problems: &mut Vec<Problem>,
 ) -> Option<Current<'a>> {
@@ -223,7 +223,7 @@ fn current<'a>(
         .map_err(|it| problems.push(it))
         .ok()?;
     let seat = stored.arms.first().filter(|_| needs_judge).map(|arm| {
-        Seat::new(
+        JudgeConfig::new(
             arm.agent,
             arm.model.as_deref(),
             image.as_ref(),
@@ -287,7 +287,7 @@ enum Regraded {
 
 struct Regrader<'a> {
     selection: &'a Selection,
-    roster: &'a Roster<'a>,
+    roster: &'a AgentCache<'a>,
     judges: &'a Judges<'a>,
     contents: &'a Contents,
     cancel: &'a Cancel,

@@ -7,15 +7,15 @@ use skilltrial_models::standin::{Reply, StandIn};
 use skilltrial_models::{Answer, ChatModel, Model, Question};
 
 use crate::event::Listener;
-use crate::judges::{Judges, Seat};
-use crate::plan::{Plan, Roster, choose_isolation};
-use crate::schedule::Pace;
+use crate::judges::{JudgeConfig, Judges};
+use crate::plan::{AgentCache, Plan, choose_isolation};
+use crate::schedule::RateLimiter;
 
 /// A model role outside any run. It waits out passing faults, and neither sees nor gives back a secret.
 pub struct Role<'a> {
-    roster: Roster<'a>,
-    seat: Seat,
-    pace: Pace<'a>,
+    roster: AgentCache<'a>,
+    seat: JudgeConfig,
+    pace: RateLimiter<'a>,
     cancel: &'a Cancel,
     options: Options,
 }
@@ -29,13 +29,13 @@ impl<'a> Role<'a> {
         cancel: &'a Cancel,
         listener: Listener<'a>,
     ) -> Result<Self, Problem> {
-        let roster = Roster::new(host);
+        let roster = AgentCache::new(host);
         let model = options.model.iter().flatten().next();
-        let seat = Seat::new(agent, model.map(String::as_str), None, options, &roster)?;
+        let seat = JudgeConfig::new(agent, model.map(String::as_str), None, options, &roster)?;
         Ok(Self {
             roster,
             seat,
-            pace: Pace::new(1, cancel, listener),
+            pace: RateLimiter::new(1, cancel, listener),
             cancel,
             options: options.clone(),
         })

@@ -11,7 +11,7 @@ use skilltrial_summary::{Summary, summarize};
 use crate::event::Event;
 use crate::judges::Judges;
 use crate::plan::Plan;
-use crate::schedule::{self, Pace};
+use crate::schedule::{self, RateLimiter};
 use crate::trial::Runner;
 
 pub(crate) const DEFAULT_JOBS: usize = 4;
@@ -111,7 +111,7 @@ impl Plan<'_> {
         listener(Event::Started {
             trials: self.slots().count(),
         });
-        let pace = Pace::new(self.jobs(), cancel, listener);
+        let pace = RateLimiter::new(self.jobs(), cancel, listener);
         let judges = Judges::new(&self.roster, &pace, cancel);
         let runner = Runner {
             plan: &self,

@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use skilltrial_core::WorkspacePath;
 use walkdir::WalkDir;
 
-use crate::obstacle::Obstacle;
+use crate::obstacle::CheckError;
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
@@ -26,27 +26,27 @@ pub enum Wanted {
 }
 
 impl Folder {
-    pub fn open(path: &Path) -> Result<Self, Obstacle> {
+    pub fn open(path: &Path) -> Result<Self, CheckError> {
         let unreadable =
-            |error| Obstacle::Broken(format!("{} cannot be opened: {error}", path.display()));
+            |error| CheckError::Broken(format!("{} cannot be opened: {error}", path.display()));
         path.canonicalize().map(Self).map_err(unreadable)
     }
 
     /// Where a path really is, provided that it exists and is inside.
-    pub fn locate(&self, path: &str) -> Result<PathBuf, Obstacle> {
+    pub fn locate(&self, path: &str) -> Result<PathBuf, CheckError> {
         let real = self.0.join(inside(path)?).canonicalize();
-        let real = real.map_err(|_| Obstacle::Fails(format!("{path} does not exist")))?;
+        let real = real.map_err(|_| CheckError::Fails(format!("{path} does not exist")))?;
         if real.starts_with(&self.0) {
             Ok(real)
         } else {
-            Err(Obstacle::Fails(format!(
+            Err(CheckError::Fails(format!(
                 "{path} is a link that leads out of the workspace"
             )))
         }
     }
 
     /// The path itself if it exists, else what it matches as a glob, sorted.
-    pub fn find(&self, pattern: &str, wanted: Wanted) -> Result<Vec<String>, Obstacle> {
+    pub fn find(&self, pattern: &str, wanted: Wanted) -> Result<Vec<String>, CheckError> {
         let pattern = inside(pattern)?.as_str().to_owned();
         if let Ok(real) = self.locate(&pattern) {
             return Ok(Vec::from_iter(
@@ -91,19 +91,19 @@ impl Folder {
     }
 
     /// Like [`Self::find`], but finding no file is an obstacle.
-    pub fn find_some(&self, pattern: &str) -> Result<Vec<String>, Obstacle> {
+    pub fn find_some(&self, pattern: &str) -> Result<Vec<String>, CheckError> {
         let found = self.find(pattern, Wanted::Files)?;
         if found.is_empty() {
-            Err(Obstacle::Fails(self.why_absent(pattern)))
+            Err(CheckError::Fails(self.why_absent(pattern)))
         } else {
             Ok(found)
         }
     }
 
-    pub fn find_one(&self, pattern: &str) -> Result<String, Obstacle> {
+    pub fn find_one(&self, pattern: &str) -> Result<String, CheckError> {
         match self.find_some(pattern)?.as_slice() {
             [path] => Ok(path.clone()),
-            many => Err(Obstacle::Fails(format!(
+            many => Err(CheckError::Fails(format!(
                 "{pattern} must match one file, but matches {}: {}",
                 many.len(),
                 some_of(many)
@@ -119,24 +119,24 @@ impl Folder {
         }
     }
 
-    pub fn read(&self, path: &str) -> Result<Vec<u8>, Obstacle> {
+    pub fn read(&self, path: &str) -> Result<Vec<u8>, CheckError> {
         let real = self.locate(path)?;
         // Opening a FIFO would block, and a device may never end.
         if !fs::metadata(&real).is_ok_and(|metadata| metadata.is_file()) {
-            return Err(Obstacle::Fails(format!("{path} is not a regular file")));
+            return Err(CheckError::Fails(format!("{path} is not a regular file")));
         }
         let mut bytes = Vec::new();
         File::open(real)
             .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|error| Obstacle::Fails(format!("{path} cannot be read: {error}")))?;
+            .map_err(|error| CheckError::Fails(format!("{path} cannot be read: {error}")))?;
         within_limit(path, bytes.len())?;
         Ok(bytes)
     }
 
     /// Strict UTF-8 without a byte-order mark, and with `\n` for every kind of line end.
-    pub fn read_text(&self, path: &str) -> Result<String, Obstacle> {
+    pub fn read_text(&self, path: &str) -> Result<String, CheckError> {
         let text = String::from_utf8(self.read(path)?)
-            .map_err(|_| Obstacle::Fails(format!("{path} is not UTF-8 text")))?;
+            .map_err(|_| CheckError::Fails(format!("{path} is not UTF-8 text")))?;
         Ok(text
             .trim_start_matches('\u{feff}')
             .replace("\r\n", "\n")
@@ -144,19 +144,19 @@ impl Folder {
     }
 }
 
-pub fn within_limit(what: &str, bytes: usize) -> Result<(), Obstacle> {
+pub fn within_limit(what: &str, bytes: usize) -> Result<(), CheckError> {
     if bytes as u64 <= MAX_FILE_BYTES {
         return Ok(());
     }
-    Err(Obstacle::Broken(format!(
+    Err(CheckError::Broken(format!(
         "{what} is over the {} MiB that a check reads",
         MAX_FILE_BYTES >> 20
     )))
 }
 
-pub fn inside(path: &str) -> Result<WorkspacePath, Obstacle> {
+pub fn inside(path: &str) -> Result<WorkspacePath, CheckError> {
     WorkspacePath::new(path).ok_or_else(|| {
-        Obstacle::Broken(format!(
+        CheckError::Broken(format!(
             "{path} is outside the workspace; give a path relative to it"
         ))
     })

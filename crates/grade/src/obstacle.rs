@@ -6,14 +6,14 @@ use skilltrial_core::text::shorten;
 use skilltrial_core::{Cause, Outcome, Pattern, Unmeasured};
 
 #[derive(Debug)]
-pub enum Obstacle {
+pub enum CheckError {
     /// The agent's doing, such as a missing file. The check scores 0.
     Fails(String),
     /// Not the agent's doing. The check is unmeasured.
     Broken(String),
 }
 
-impl Obstacle {
+impl CheckError {
     pub fn gave_up(pattern: &Pattern) -> Self {
         let written = shorten(pattern.written(), 80);
         Self::Broken(format!(
@@ -28,22 +28,22 @@ impl Obstacle {
     }
 }
 
-impl From<Obstacle> for Outcome {
-    fn from(obstacle: Obstacle) -> Self {
+impl From<CheckError> for Outcome {
+    fn from(obstacle: CheckError) -> Self {
         match obstacle {
-            Obstacle::Fails(evidence) => Self::scored(false, evidence),
-            Obstacle::Broken(detail) => {
+            CheckError::Fails(evidence) => Self::scored(false, evidence),
+            CheckError::Broken(detail) => {
                 Self::Unmeasured(Unmeasured::new(Cause::CheckBroken, detail))
             }
         }
     }
 }
 
-pub fn is_match(pattern: &Pattern, text: &str) -> Result<bool, Obstacle> {
+pub fn is_match(pattern: &Pattern, text: &str) -> Result<bool, CheckError> {
     pattern
         .find(text)
         .map(|found| found.is_some())
-        .map_err(|_| Obstacle::gave_up(pattern))
+        .map_err(|_| CheckError::gave_up(pattern))
 }
 
 /// Runs another crate's parser on an agent's output, where a panic must cost only that one reading.

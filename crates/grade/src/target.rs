@@ -6,7 +6,7 @@ use skilltrial_core::{Artifact, Change, Step, ToolStatus, Transcript};
 
 use crate::Trial;
 use crate::folder::{Folder, some_of, within_limit};
-use crate::obstacle::Obstacle;
+use crate::obstacle::CheckError;
 
 pub struct Subject {
     /// What evidence calls it.
@@ -14,7 +14,7 @@ pub struct Subject {
     pub text: String,
 }
 
-pub fn read(target: &Target, trial: &Trial<'_>) -> Result<Subject, Obstacle> {
+pub fn read(target: &Target, trial: &Trial<'_>) -> Result<Subject, CheckError> {
     let named = |name: &str, text| {
         Ok(Subject {
             name: name.to_owned(),
@@ -59,7 +59,7 @@ pub fn created(artifacts: &[Artifact]) -> Vec<String> {
 }
 
 /// A binary file among the matches does not spoil the rest.
-fn joined(folder: &Folder, pattern: &str) -> Result<Subject, Obstacle> {
+fn joined(folder: &Folder, pattern: &str) -> Result<Subject, CheckError> {
     let paths = folder.find_some(pattern)?;
     let mut text = String::new();
     for path in &paths {

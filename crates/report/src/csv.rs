@@ -1,6 +1,6 @@
 //! One row for each check of each planned trial, for spreadsheets.
 
-use skilltrial_core::{Cost, Manifest, Outcome, PlannedCheck, Realism, TrialResult};
+use skilltrial_core::{Cost, Manifest, ModelSource, Outcome, PlannedCheck, TrialResult};
 use skilltrial_summary::RISK;
 use skilltrial_summary::trials::{ArmTrials, CaseTrials, Mark, Trial, line_up};
 
@@ -13,10 +13,10 @@ const HEADER: &str = "run,suite,arm,case,repeat,status,score,check,kind,weight,c
 /// RFC 4180. What is unknown is an empty cell, and no cell can become a formula.
 pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
     let realism = match manifest.realism {
-        Realism::Model => "model",
-        Realism::KeywordEstimate => "keyword_estimate",
-        Realism::Simulated => "simulated",
-        Realism::Scripted => "scripted",
+        ModelSource::Model => "model",
+        ModelSource::KeywordEstimate => "keyword_estimate",
+        ModelSource::Simulated => "simulated",
+        ModelSource::Scripted => "scripted",
     };
     let risk = optional(manifest.draw_seed.map(|_| RISK));
     let mut table = HEADER.to_owned();

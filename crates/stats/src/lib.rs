@@ -19,7 +19,7 @@ pub use figure::{Decision, Figure, Range, meets};
 pub use paired::{Paired, Tails, holm};
 pub use repeats::{pass_at_k, pass_hat_k};
 pub use series::{Reading, Series, mean, sample_sd};
-pub use urn::Urn;
+pub use urn::SequentialBound;
 
 /// The chance of a false verdict that every test and interval allows.
 pub const RISK: f64 = 0.05;

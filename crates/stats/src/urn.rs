@@ -12,7 +12,7 @@ const UNANIMOUS: f64 = 0.25;
 /// A second urn that counts the unmarked members of the same draws adds no risk: it gives the other end of the
 /// same interval.
 #[derive(Clone, Copy, Debug)]
-pub struct Urn {
+pub struct SequentialBound {
     size: u64,
     risk: f64,
     drawn: u64,
@@ -20,7 +20,7 @@ pub struct Urn {
     at_least: u64,
 }
 
-impl Urn {
+impl SequentialBound {
     pub fn new(size: usize, risk: f64) -> Self {
         Self {
             size: size as u64,

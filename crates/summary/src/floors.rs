@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use skilltrial_core::text::count;
-use skilltrial_core::{ArmRole, Gate, Metric, Problem, Realism, SuiteKind};
+use skilltrial_core::{ArmRole, Gate, Metric, ModelSource, Problem, SuiteKind};
 
 use crate::run::SCHEMA;
 use crate::trials::{NO, YES};
@@ -99,7 +99,7 @@ pub fn propose_floors(summaries: &[Summary]) -> FloorProposal {
     if summaries
         .iter()
         .flat_map(|summary| &summary.setting)
-        .any(|setting| setting.realism != Realism::Model)
+        .any(|setting| setting.realism != ModelSource::Model)
     {
         let message =
             "these floors come from scripted replies or a keyword estimate, not from a model";

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
-use skilltrial_core::{ArmRole, Manifest, PlannedCase, Realism, SuiteKind, TrialResult};
+use skilltrial_core::{ArmRole, Manifest, ModelSource, PlannedCase, SuiteKind, TrialResult};
 
 use crate::run::SCHEMA;
 use crate::tally::Tally;
@@ -22,7 +22,7 @@ pub struct RunComparison {
     /// `Worse` if any comparison is, else `Better` if any is.
     pub verdict: Direction,
     /// What played the model in the older run and in the newer.
-    pub realism: [Realism; 2],
+    pub realism: [ModelSource; 2],
     pub suites: Vec<SuiteChange>,
     /// The suites of one case, taken together.
     pub pooled: Vec<Comparison>,

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    ArmRole, Cause, Gate, Isolation, Listed, Manifest, Metric, Preference, Problem, Realism,
+    ArmRole, Cause, Gate, Isolation, Listed, Manifest, Metric, ModelSource, Preference, Problem,
     Rehearsal, Shard, Spend, TrialResult, Unmeasured, Usage,
 };
 
@@ -72,7 +72,7 @@ pub struct Setting {
     pub started_at: String,
     pub duration_ms: Option<u64>,
     pub isolation: Isolation,
-    pub realism: Realism,
+    pub realism: ModelSource,
     pub rehearsals: Vec<Rehearsal>,
 }
 
@@ -140,7 +140,7 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     summary
         .problems
         .extend(arms.iter().filter_map(turns::window_too_short));
-    if manifest.realism == Realism::Model {
+    if manifest.realism == ModelSource::Model {
         summary.problems.extend(self_judging(&summary));
     }
     summary.findings = analysis::findings(&arms, &summary);

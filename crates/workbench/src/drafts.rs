@@ -4,9 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
 use skilltrial_agents::Host;
-use skilltrial_author::{Event, Outcome, Studio, Work, prepare};
+use skilltrial_author::{AuthorContext, Event, Outcome, Work, prepare};
 use skilltrial_core::{Cancel, Problem};
-use skilltrial_engine::{Headway, Request};
+use skilltrial_engine::{Request, RunProgress};
 
 use crate::app::lock;
 
@@ -25,7 +25,7 @@ pub struct Draft {
 pub struct Progress {
     pub steps: Vec<String>,
     /// Of the run in hand.
-    pub headway: Option<Headway>,
+    pub headway: Option<RunProgress>,
     pub ended: Option<Result<Outcome, Vec<Problem>>>,
     pub is_applied: bool,
 }
@@ -38,7 +38,7 @@ impl Drafts {
         drafts.push(Arc::clone(&draft));
         std::thread::spawn(move || {
             let listener = |event: Event<'_>| lock(&draft.progress).add(event);
-            let studio = Studio {
+            let studio = AuthorContext {
                 host: &host,
                 request,
                 author_model: None,
@@ -88,7 +88,7 @@ impl Progress {
             Event::Run(event) => {
                 self.headway
                     .take_if(|_| matches!(event, skilltrial_engine::Event::Started { .. }));
-                self.headway.get_or_insert(Headway::NONE).add(event);
+                self.headway.get_or_insert(RunProgress::NONE).add(event);
             }
         }
     }

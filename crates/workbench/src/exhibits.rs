@@ -5,7 +5,7 @@ use std::path::Path;
 use skilltrial_agents::{Host, files};
 use skilltrial_core::{Artifact, Change, TrialKey};
 use skilltrial_grade::documents;
-use skilltrial_report::html::{Content, Exhibit, Work};
+use skilltrial_report::html::{ArtifactPreview, Content, Work};
 use skilltrial_store::{RunDir, TrialDir};
 
 const MOST_FILES: usize = 30;
@@ -48,7 +48,7 @@ pub fn work(
             }
             Err(why) => Content::Absent(why),
         };
-        Exhibit {
+        ArtifactPreview {
             artifact: artifact.clone(),
             content,
             href: href(position).filter(|_| is_stored),

@@ -4,7 +4,7 @@ mod editor;
 pub mod explain;
 
 use serde::Serialize;
-use skilltrial_author::{Event, Outcome, Proposal, Studio, Work, Workflow};
+use skilltrial_author::{AuthorContext, Event, Outcome, Proposal, Work, Workflow};
 use skilltrial_core::{Problem, Severity};
 use skilltrial_engine::Request;
 use skilltrial_report::{Style, neutralise};
@@ -112,7 +112,7 @@ pub(super) fn spend(
         Event::Step(text) => progress.step(&neutralise(text)),
         Event::Run(event) => progress.on(event),
     };
-    let studio = Studio {
+    let studio = AuthorContext {
         host: &session.host,
         request,
         author_model,

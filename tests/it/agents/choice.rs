@@ -44,7 +44,7 @@ fn the_default_is_the_suites_agent_and_else_the_first_installed() {
     let mut project = project_on("builtin");
     project.configure(json!({"agent": null}));
     project.remove_programs(&["claude"]);
-    let chosen = |run: Ran| {
+    let chosen = |run: CommandOutput| {
         json!([
             run.json["suites"][0]["agent"],
             run.json["suites"][0]["models"][0]
@@ -77,7 +77,7 @@ fn the_default_is_the_suites_agent_and_else_the_first_installed() {
 fn doctor_rehearses_each_installed_agent_and_names_the_missing() {
     let mut project = project_on("builtin");
     project.remove_programs(&["claude", "gemini", "opencode"]);
-    let rows = |run: &Ran, name: &str| {
+    let rows = |run: &CommandOutput, name: &str| {
         let rows = run.json["checks"]
             .as_array()
             .unwrap()

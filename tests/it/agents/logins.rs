@@ -20,7 +20,7 @@ fn project_without_keys(agent: &str) -> Project {
 }
 
 /// Gives the run and its one paid request.
-fn run_signed_in(project: &Project) -> (Ran, Seen) {
+fn run_signed_in(project: &Project) -> (CommandOutput, Seen) {
     let home = || {
         Vec::from_iter(
             files_under(&project.path("../home"))

@@ -317,7 +317,7 @@ fn at_a_terminal_the_author_agrees_to_the_cost_and_edits_the_drafts() {
         .unwrap();
     let mut keyboard = child.stdin.take().unwrap();
     keyboard.write_all(b"y\ne\ny\n").unwrap();
-    Ran::checked(child.wait_with_output().unwrap(), 0, "design")
+    CommandOutput::checked(child.wait_with_output().unwrap(), 0, "design")
         .says("Go ahead?")
         .says("Save these tests?");
     assert!(

@@ -246,7 +246,7 @@ fn a_cap_or_an_interruption_loses_nothing() {
     });
     project.provider.script(": qa10", vec![interrupts]);
     assert_eq!(
-        Ran::checked(child.wait_with_output().unwrap(), 130, "optimize").json["verdict"],
+        CommandOutput::checked(child.wait_with_output().unwrap(), 130, "optimize").json["verdict"],
         "interrupted"
     );
 

@@ -5,10 +5,10 @@ use std::fs;
 use serde_json::json;
 
 use super::rigging::{Breakage, at_first, work};
-use crate::support::{Project, Ran, Rig, bash, say};
+use crate::support::{CommandOutput, Project, Rig, bash, say};
 
 /// Runs with a small disk at `folder`, in a mount namespace of its own. What the disk holds is copied back.
-fn run_on_small_disk(project: &Project, folder: &str) -> Ran {
+fn run_on_small_disk(project: &Project, folder: &str) -> CommandOutput {
     fs::create_dir_all(project.path(folder)).unwrap();
     let script = format!(
         r#"mount -t tmpfs -o size=1m small {folder} || exit 99
@@ -20,11 +20,11 @@ fn run_on_small_disk(project: &Project, folder: &str) -> Ran {
         &script,
         "run -j 1 --json",
     );
-    Ran::checked(command.output().unwrap(), 3, "run on a small disk")
+    CommandOutput::checked(command.output().unwrap(), 3, "run on a small disk")
 }
 
 #[track_caller]
-fn assert_stopped_after_one(ran: &Ran) {
+fn assert_stopped_after_one(ran: &CommandOutput) {
     assert_eq!((ran.counts()[0], ran.metric("pass_rate")), (1, Some(1.0)));
     assert_eq!(ran.json["stopped"]["cause"], "no_space");
     assert!(
@@ -46,7 +46,7 @@ fn assert_resumes(project: &Project) {
         3
     };
     assert_eq!(
-        Ran::checked(stored, exit_code, "report").metric("pass_rate"),
+        CommandOutput::checked(stored, exit_code, "report").metric("pass_rate"),
         Some(1.0)
     );
     assert_eq!(project.json("run --resume --fresh", 0).counts(), [3, 0, 0]);
@@ -67,7 +67,7 @@ fn a_limit_on_file_size_stops_the_run_as_resumable() {
     let output = project
         .command_in_shell(&[], r#"ulimit -f 200; exec "$@""#, "run -j 1 --json")
         .output();
-    assert_stopped_after_one(&Ran::checked(
+    assert_stopped_after_one(&CommandOutput::checked(
         output.unwrap(),
         3,
         "run with a limit on file size",
@@ -118,7 +118,7 @@ fn a_report_that_cannot_be_written_is_no_success() {
     project.file_task(vec![vec![work()]]);
     project.json("run", 0);
     let full = fs::File::options().write(true).open("/dev/full").unwrap();
-    let ran = Ran::checked(
+    let ran = CommandOutput::checked(
         project.command("report").stdout(full).output().unwrap(),
         3,
         "report",

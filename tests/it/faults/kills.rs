@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::rigging::{scene, together, work};
-use crate::support::{Project, Ran, Rig, load, say};
+use crate::support::{CommandOutput, Project, Rig, load, say};
 
 const RUN: &str = "run --resume --run-dir out";
 const JOBS: usize = 2;
@@ -81,7 +81,7 @@ fn kill_and_resume(seed: u64, whole: &Undisturbed) {
     if project.path("out/run.json").exists() {
         let output = project.command("report --json").output().unwrap();
         let has_ended = graded.len() == TRIALS && output.status.code() == Some(1);
-        let report = Ran::checked(output, if has_ended { 1 } else { 130 }, "report");
+        let report = CommandOutput::checked(output, if has_ended { 1 } else { 130 }, "report");
         assert_eq!(report.counts()[0], graded.len() as u64);
         assert_ne!(report.json["verdict"], "pass");
     }

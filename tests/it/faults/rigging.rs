@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use skilltrial_models::standin::Reply;
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
-use crate::support::{Project, Ran, Rig, Step, bash, step};
+use crate::support::{CommandOutput, Project, Rig, Step, bash, step};
 
 /// The two ways in which Claude Code's processes are started.
 pub const CLAUDE_RIGS: [Rig; 2] = [Rig::Bubblewrap, Rig::Unconfined];
@@ -221,8 +221,8 @@ impl Running {
     pub fn kill(self) {}
 
     #[track_caller]
-    pub fn finish(mut self, exit_code: i32) -> Ran {
-        Ran::checked(
+    pub fn finish(mut self, exit_code: i32) -> CommandOutput {
+        CommandOutput::checked(
             self.0.take().unwrap().wait_with_output().unwrap(),
             exit_code,
             "the started command",
@@ -255,7 +255,7 @@ pub fn wait_for(what: &str, holds: impl Fn() -> bool) {
     assert!(eventually(holds), "waited in vain for {what}");
 }
 
-impl Ran {
+impl CommandOutput {
     pub fn run_id(&self) -> &str {
         self.json["run"].as_str().unwrap()
     }

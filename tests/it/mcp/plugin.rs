@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::clients::outside;
-use crate::support::{Project, Ran, Rig, SKILL, tool};
+use crate::support::{CommandOutput, Project, Rig, SKILL, tool};
 
 fn plugin() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("plugin")
 }
 
 fn on_plugin(project: &Project, arguments: &str) -> Value {
-    Ran::checked(
+    CommandOutput::checked(
         project.command(arguments).arg(plugin()).output().unwrap(),
         0,
         arguments,

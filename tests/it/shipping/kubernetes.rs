@@ -63,7 +63,7 @@ fn the_jobs_run_in_parallel_and_a_killed_shard_is_resumed() {
     drop(release);
     pods[0] = start(0);
     for pod in pods {
-        Ran::checked(pod.wait_with_output().unwrap(), 0, "a shard");
+        CommandOutput::checked(pod.wait_with_output().unwrap(), 0, "a shard");
     }
     assert_eq!(
         project.provider.trials_started(),
@@ -72,7 +72,7 @@ fn the_jobs_run_in_parallel_and_a_killed_shard_is_resumed() {
     );
 
     let merge = &yaml_documents("examples/kubernetes/merge.yaml")[0];
-    Ran::checked(
+    CommandOutput::checked(
         pod(&project, merge, settings).output().unwrap(),
         0,
         "the merge",

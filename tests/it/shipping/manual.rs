@@ -70,7 +70,7 @@ fn the_tutorial_works_as_written() {
                     .args(["-ec", script])
                     .output()
                     .unwrap();
-                last = Some(Ran::checked(output, exit_code, script));
+                last = Some(CommandOutput::checked(output, exit_code, script));
                 blocks_run += 1;
             }
             ("text", shown) => shown

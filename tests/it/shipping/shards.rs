@@ -15,7 +15,7 @@ fn fifteen_requests() -> Project {
     project
 }
 
-fn run_shards(project: &Project, count: usize, flags: &str) -> Vec<Ran> {
+fn run_shards(project: &Project, count: usize, flags: &str) -> Vec<CommandOutput> {
     let run = |number| {
         project.json(
             &format!("run --shard {number}/{count} --run-dir parts/{number} {flags}"),
@@ -26,7 +26,7 @@ fn run_shards(project: &Project, count: usize, flags: &str) -> Vec<Ran> {
 }
 
 /// All but timings.
-fn figures(run: &Ran) -> Vec<Value> {
+fn figures(run: &CommandOutput) -> Vec<Value> {
     let suites = run.json["suites"].as_array().unwrap().iter();
     let suites = suites.map(|suite| {
         json!([
@@ -84,7 +84,7 @@ fn the_merged_shards_equal_the_whole_run() {
     );
     let whole = project.json("run --repeats 2 --blind --fresh", 0);
     assert_eq!(figures(&merged), figures(&whole));
-    let requests = |run: &Ran| run.json["spend"]["requests"].as_u64().unwrap();
+    let requests = |run: &CommandOutput| run.json["spend"]["requests"].as_u64().unwrap();
     assert_eq!(requests(&merged), shards.iter().map(requests).sum::<u64>());
 }
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub use provider::{Provider, Step, bash, fail, load, say, step, tool, write_reminder};
-pub use ran::Ran;
+pub use ran::CommandOutput;
 
 pub const SKILL: &str = "invoice-chaser";
 pub const DESCRIPTION: &str = "Drafts reminders for unpaid invoices and overdue payments.";
@@ -195,8 +195,8 @@ impl Project {
 
     /// Runs a command as a person would, and checks its exit code.
     #[track_caller]
-    pub fn text(&self, arguments: &str, exit_code: i32) -> Ran {
-        Ran::checked(
+    pub fn text(&self, arguments: &str, exit_code: i32) -> CommandOutput {
+        CommandOutput::checked(
             self.command(arguments).output().unwrap(),
             exit_code,
             &format!("{arguments} on {:?}", self.rig),
@@ -205,7 +205,7 @@ impl Project {
 
     /// Runs a command with `--json`, and checks its exit code.
     #[track_caller]
-    pub fn json(&self, arguments: &str, exit_code: i32) -> Ran {
+    pub fn json(&self, arguments: &str, exit_code: i32) -> CommandOutput {
         self.text(&format!("{arguments} --json"), exit_code)
     }
 

@@ -4,14 +4,14 @@ use std::process::Output;
 
 use serde_json::Value;
 
-pub struct Ran {
+pub struct CommandOutput {
     pub stdout: String,
     pub stderr: String,
     /// Null unless stdout is one JSON document.
     pub json: Value,
 }
 
-impl Ran {
+impl CommandOutput {
     #[track_caller]
     pub fn checked(output: Output, exit_code: i32, what: &str) -> Self {
         let [stdout, stderr] =

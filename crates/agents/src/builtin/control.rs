@@ -9,7 +9,7 @@ use skilltrial_models::{
     Block, ChatReply, ChatRequest, Connection, Message, Role, ToolSpec, render_listing,
 };
 
-use crate::{Brief, Ran};
+use crate::{AgentOutput, AgentRequest};
 
 const SKILL: &str = "tool-check";
 const ORDER: &str = "Load the skill tool-check now: call the Skill tool, and write nothing else.";
@@ -27,7 +27,7 @@ impl Control {
     }
 
     /// Takes the result from a trial in which no skill loaded, unless the model has shown that it can load one.
-    pub fn vet(&self, ran: &mut Ran, connection: &Connection, brief: &Brief<'_>) {
+    pub fn vet(&self, ran: &mut AgentOutput, connection: &Connection, brief: &AgentRequest<'_>) {
         let transcript = &mut ran.transcript;
         if brief.answer_schema.is_some() || transcript.ending.fault().is_some() {
             return;
@@ -52,7 +52,11 @@ impl Control {
     }
 }
 
-fn order(connection: &Connection, brief: &Brief<'_>, spend: &mut Spend) -> Result<(), Unmeasured> {
+fn order(
+    connection: &Connection,
+    brief: &AgentRequest<'_>,
+    spend: &mut Spend,
+) -> Result<(), Unmeasured> {
     let input_schema = json!({"type": "object", "properties": {"skill": {"type": "string"}}, "required": ["skill"]});
     let request = ChatRequest {
         model: connection.model.clone(),

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use skilltrial_core::text::{cut_middle, names_a_secret};
 use skilltrial_core::{
-    Activation, AgentKind, Cause, Cost, Ending, Problem, Realism, Step, ToolCall, ToolStatus,
+    Activation, AgentKind, Cause, Cost, Ending, ModelSource, Problem, Step, ToolCall, ToolStatus,
     Transcript, Unmeasured,
 };
 use skilltrial_models::{
@@ -19,8 +19,11 @@ use skilltrial_models::{
     connect, render_listing,
 };
 
-use crate::agent::{MAX_TOOL_OUTPUT, Patience, endpoint, millis};
-use crate::{Agent, Brief, Demands, Flow, Inquiry, Ran, Sandbox, SignIn, skill_set};
+use crate::agent::{MAX_TOOL_OUTPUT, StallDetector, endpoint, millis};
+use crate::{
+    Agent, AgentOutput, AgentRequest, Flow, Inquiry, RequiredCapabilities, Sandbox, SignIn,
+    skill_set,
+};
 use control::Control;
 use tools::Tools;
 
@@ -60,7 +63,11 @@ impl Builtin {
         })
     }
 
-    fn first_request(model: &str, brief: &Brief<'_>, listing: &[(String, String)]) -> ChatRequest {
+    fn first_request(
+        model: &str,
+        brief: &AgentRequest<'_>,
+        listing: &[(String, String)],
+    ) -> ChatRequest {
         let own = include_str!("system.txt");
         let alone = if brief.user.is_none() {
             dialog::ALONE
@@ -133,15 +140,15 @@ impl Agent for Builtin {
         }
     }
 
-    fn realism(&self) -> Realism {
+    fn realism(&self) -> ModelSource {
         if self.connection.model == OFFLINE {
-            Realism::KeywordEstimate
+            ModelSource::KeywordEstimate
         } else {
-            Realism::Model
+            ModelSource::Model
         }
     }
 
-    fn objections(&self, demands: &Demands<'_>) -> Vec<Problem> {
+    fn objections(&self, demands: &RequiredCapabilities<'_>) -> Vec<Problem> {
         demands.unmet(AgentKind::Builtin, &["effort", "context_window"])
     }
 
@@ -168,10 +175,10 @@ impl Agent for Builtin {
 
     fn run(
         &self,
-        brief: &Brief<'_>,
+        brief: &AgentRequest<'_>,
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
-    ) -> Ran {
+    ) -> AgentOutput {
         let other = brief
             .model
             .filter(|_| brief.model != self.requested.as_deref());
@@ -181,7 +188,7 @@ impl Agent for Builtin {
         {
             Ok(other) => other,
             Err(problem) => {
-                return Ran::failed(Unmeasured::new(Cause::UnknownModel, problem.message));
+                return AgentOutput::failed(Unmeasured::new(Cause::UnknownModel, problem.message));
             }
         };
         let connection = other.as_ref().unwrap_or(&self.connection);
@@ -194,8 +201,8 @@ impl Agent for Builtin {
                 sandbox,
                 started: Instant::now(),
             },
-            patience: Patience::new(brief.timeout),
-            ran: Ran::new(Transcript::empty(Ending::Completed)),
+            patience: StallDetector::new(brief.timeout),
+            ran: AgentOutput::new(Transcript::empty(Ending::Completed)),
         };
         session.load_explicit_skill();
         let ending = loop {
@@ -216,8 +223,8 @@ struct Session<'a> {
     connection: &'a Connection,
     request: ChatRequest,
     tools: Tools<'a>,
-    patience: Patience,
-    ran: Ran,
+    patience: StallDetector,
+    ran: AgentOutput,
 }
 
 impl Session<'_> {
@@ -344,7 +351,7 @@ impl Session<'_> {
             .filter(|_| self.ran.transcript.turns > 0)
         {
             let error = match self.connection.chat.complete(&self.request, cancel) {
-                Err(error) if error.fault.cause.is_passing() => error,
+                Err(error) if error.fault.cause.is_transient() => error,
                 other => return other,
             };
             let pause = Duration::from_secs(seconds).max(error.retry_after.unwrap_or_default());

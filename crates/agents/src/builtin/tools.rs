@@ -10,7 +10,7 @@ use skilltrial_models::{ToolSpec, mock_mcp};
 
 use super::dialog;
 use crate::sandbox::{Access, Actor};
-use crate::{Area, Brief, Installed, Sandbox, files, process};
+use crate::{AgentRequest, Area, Installed, Sandbox, files, process};
 
 const MAX_FILE: u64 = 8 << 20;
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(300);
@@ -45,7 +45,7 @@ const TOOLS: [(&str, &str, &[&str]); 5] = [
 ];
 
 /// A trial is offered every tool, granted or not, so that its choices do not depend on the isolation.
-pub(super) fn offered(brief: &Brief<'_>) -> Vec<ToolSpec> {
+pub(super) fn offered(brief: &AgentRequest<'_>) -> Vec<ToolSpec> {
     let is_offered = |name: &str| match brief.answer_schema {
         Some(_) => brief.grants.allows(name),
         None => !brief.grants.disallowed.iter().any(|tool| tool == name),
@@ -81,7 +81,7 @@ pub(super) fn offered(brief: &Brief<'_>) -> Vec<ToolSpec> {
 }
 
 /// Mocks answer in our own process, since they are nothing but data.
-fn mocked<'a>(brief: &Brief<'a>) -> impl Iterator<Item = (String, &'a MockTool)> {
+fn mocked<'a>(brief: &AgentRequest<'a>) -> impl Iterator<Item = (String, &'a MockTool)> {
     brief
         .settings
         .mocks
@@ -98,7 +98,7 @@ pub(super) fn instructions(skill: &Installed) -> String {
 }
 
 pub(super) struct Tools<'a> {
-    pub brief: &'a Brief<'a>,
+    pub brief: &'a AgentRequest<'a>,
     pub sandbox: &'a Sandbox<'a>,
     /// Moved on by the time that the user takes.
     pub started: Instant,

@@ -13,7 +13,7 @@ use skilltrial_core::{Cause, Form, Unmeasured};
 use super::{ClaudeCode, mcp, settings};
 use crate::headless::Installation;
 use crate::sandbox::{Access, Actor};
-use crate::{Area, Brief, Installed, Sandbox, files, quote};
+use crate::{AgentRequest, Area, Installed, Sandbox, files, quote};
 
 const SWITCHES: [(&str, &str); 6] = [
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
@@ -38,7 +38,7 @@ const REACHING_OUT: [&str; 6] = [
 
 pub(super) fn command(
     claude: &ClaudeCode,
-    brief: &Brief<'_>,
+    brief: &AgentRequest<'_>,
     sandbox: &Sandbox<'_>,
 ) -> Result<Command, Unmeasured> {
     let mut access = Access {
@@ -66,7 +66,7 @@ pub(super) fn command(
 }
 
 /// The prompt goes by standard input, where no length limit or leading dash can harm it.
-pub(super) fn opening(brief: &Brief<'_>) -> Vec<u8> {
+pub(super) fn opening(brief: &AgentRequest<'_>) -> Vec<u8> {
     let images = brief.images.iter().map(|image| {
         let source =
             json!({"type": "base64", "media_type": image.media_type, "data": STANDARD.encode(&image.bytes)});
@@ -87,7 +87,7 @@ pub(super) fn user_message(content: Value) -> Value {
 }
 
 /// A sub-agent that the prompt calls by `/name` is made the main agent, and gets the rest of the prompt.
-pub(super) fn main_agent<'a>(brief: &Brief<'a>) -> Option<(&'a Installed, &'a str)> {
+pub(super) fn main_agent<'a>(brief: &AgentRequest<'a>) -> Option<(&'a Installed, &'a str)> {
     let (called, rest) = brief
         .prompt
         .trim_start()
@@ -109,7 +109,7 @@ pub(super) fn main_agent<'a>(brief: &Brief<'a>) -> Option<(&'a Installed, &'a st
 fn configure(
     command: &mut Command,
     claude: &ClaudeCode,
-    brief: &Brief<'_>,
+    brief: &AgentRequest<'_>,
     sandbox: &Sandbox<'_>,
 ) -> io::Result<()> {
     let config_file = |name: &str, content: &str| -> io::Result<PathBuf> {
@@ -225,7 +225,11 @@ fn configure(
     Ok(())
 }
 
-fn offer_skills(command: &mut Command, brief: &Brief<'_>, sandbox: &Sandbox<'_>) -> io::Result<()> {
+fn offer_skills(
+    command: &mut Command,
+    brief: &AgentRequest<'_>,
+    sandbox: &Sandbox<'_>,
+) -> io::Result<()> {
     // Loose skills load only from the `project` source, which here holds nothing but the case's own files.
     command.args(["--setting-sources", "project"]);
     match brief.settings.permission_mode.as_deref() {

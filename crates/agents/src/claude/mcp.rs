@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use skilltrial_core::{Cause, Unmeasured};
 use skilltrial_models::mock_mcp;
 
-use crate::{Brief, Sandbox};
+use crate::{AgentRequest, Sandbox};
 
 /// The file for `--mcp-config`, if there is any server. `write` makes a file that the session can read.
 pub(super) fn config(
-    brief: &Brief<'_>,
+    brief: &AgentRequest<'_>,
     sandbox: &Sandbox<'_>,
     write: &dyn Fn(&str, &str) -> io::Result<PathBuf>,
 ) -> io::Result<Option<PathBuf>> {

@@ -16,7 +16,7 @@ use skilltrial_core::{Cause, Ending, Problem, Transcript, Unmeasured};
 
 use crate::agent::millis;
 use crate::process::{self, Next, Process};
-use crate::{Agent, Area, Brief, Flow, Host, Ran, Sandbox, SignIn};
+use crate::{Agent, AgentOutput, AgentRequest, Area, Flow, Host, Sandbox, SignIn};
 use login::Login;
 use stream::{Dialog, Stream};
 
@@ -62,10 +62,10 @@ impl ClaudeCode {
 
     fn drive(
         &self,
-        brief: &Brief<'_>,
+        brief: &AgentRequest<'_>,
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
-    ) -> Result<Ran, Unmeasured> {
+    ) -> Result<AgentOutput, Unmeasured> {
         let mut command = launch::command(self, brief, sandbox)?;
         let started = Instant::now();
         let (mut process, input) = Process::converse(&mut command).map_err(|error| {
@@ -132,11 +132,11 @@ impl Agent for ClaudeCode {
 
     fn run(
         &self,
-        brief: &Brief<'_>,
+        brief: &AgentRequest<'_>,
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
-    ) -> Ran {
+    ) -> AgentOutput {
         self.drive(brief, sandbox, watch)
-            .unwrap_or_else(Ran::failed)
+            .unwrap_or_else(AgentOutput::failed)
     }
 }

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use skilltrial_core::Isolation;
 
 use crate::grants::names_tool;
-use crate::{Area, Brief, Sandbox, quote};
+use crate::{AgentRequest, Area, Sandbox, quote};
 
 const WRITING_TOOLS: [&str; 3] = ["Write", "Edit", "NotebookEdit"];
 
 pub(super) fn for_trial(
-    brief: &Brief<'_>,
+    brief: &AgentRequest<'_>,
     sandbox: &Sandbox<'_>,
     enforced: Option<&BTreeMap<String, String>>,
 ) -> Value {
@@ -44,7 +44,7 @@ pub(super) fn for_trial(
     settings
 }
 
-fn permissions(brief: &Brief<'_>, sandbox: &Sandbox<'_>) -> Value {
+fn permissions(brief: &AgentRequest<'_>, sandbox: &Sandbox<'_>) -> Value {
     let mut allow = brief.grants.allowed.clone();
     if !sandbox.is_enclosed() && WRITING_TOOLS.iter().any(|tool| brief.grants.allows(tool)) {
         // Granted bare, these would write anywhere on the user's machine.
@@ -96,14 +96,14 @@ fn own_sandbox(sandbox: &Sandbox<'_>) -> Value {
 }
 
 /// Hooks run outside Claude Code's permissions and its sandbox, so they would be a shell that nobody granted.
-fn hooks_would_escape(brief: &Brief<'_>, sandbox: &Sandbox<'_>) -> bool {
+fn hooks_would_escape(brief: &AgentRequest<'_>, sandbox: &Sandbox<'_>) -> bool {
     let is_granted =
         sandbox.policy.isolation == Isolation::TemporaryFolder && brief.grants.allows("Bash");
     !sandbox.is_enclosed() && !is_granted && brief.skills.iter().any(|it| it.has_hooks)
 }
 
 /// Ends the session after the skill loads, with no further request and with the full cost reported.
-fn stop_hook(brief: &Brief<'_>) -> Option<Value> {
+fn stop_hook(brief: &AgentRequest<'_>) -> Option<Value> {
     let skill = brief
         .skills
         .iter()

@@ -11,7 +11,7 @@ use std::io;
 use skilltrial_core::{AgentKind, Problem};
 
 use crate::headless::{Call, Credentials, Headless, Installation, Launch, Program};
-use crate::{Area, Demands, Host, Sandbox};
+use crate::{Area, Host, RequiredCapabilities, Sandbox};
 use login::Login;
 
 pub(crate) struct Codex {
@@ -64,7 +64,7 @@ impl Program for Codex {
         self.has_own_sandbox
     }
 
-    fn caveats(&self, demands: &Demands<'_>) -> Vec<Problem> {
+    fn caveats(&self, demands: &RequiredCapabilities<'_>) -> Vec<Problem> {
         let grants = demands.grants;
         let narrows = ["Skill", "Read", "Bash"]
             .iter()

@@ -14,11 +14,11 @@ use super::{Order, SUBCOMMAND, exit_code};
 use crate::sandbox::Actor;
 use crate::supervisor::MARKER;
 
-/// The variable that holds a [`Way`]. All the others are for the command.
+/// The variable that holds a [`ExecSpec`]. All the others are for the command.
 pub(super) const WAY: &str = "SKILLTRIAL_CONTAINER";
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Way {
+pub(super) struct ExecSpec {
     pub engine: Engine,
     pub container: String,
     pub link: PathBuf,
@@ -32,7 +32,7 @@ pub(super) fn run(argv: &[String]) -> io::Result<u8> {
     let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
     let mut env =
         BTreeMap::from_iter(std::env::vars_os().map(|(name, value)| (text(name), text(value))));
-    let way: Way = serde_json::from_str(&env.remove(WAY).unwrap_or_default())?;
+    let way: ExecSpec = serde_json::from_str(&env.remove(WAY).unwrap_or_default())?;
     env.remove(MARKER);
     let routes = Arc::new(Routes::new(&way, argv, &mut env));
     let order = Order {

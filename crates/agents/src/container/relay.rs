@@ -9,7 +9,7 @@ use std::os::unix::net::UnixStream;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use super::enter::Way;
+use super::enter::ExecSpec;
 use crate::sandbox::Actor;
 
 /// Where an agent in a container without a network finds our proxy.
@@ -43,7 +43,7 @@ pub(super) struct Routes {
 
 impl Routes {
     /// Points `env` at our proxy where that is the only way out.
-    pub fn new(way: &Way, argv: &[String], env: &mut BTreeMap<String, String>) -> Self {
+    pub fn new(way: &ExecSpec, argv: &[String], env: &mut BTreeMap<String, String>) -> Self {
         let mut routes = Self::default();
         if way.is_offline {
             let proxies =

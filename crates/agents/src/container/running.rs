@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use skilltrial_core::{Cancel, Mount};
 
-use super::enter::{self, Way};
+use super::enter::{self, ExecSpec};
 use super::{ALIVE, BUSY, Image, LINK, SUBCOMMAND};
 use crate::sandbox::{Actor, NETWORK_VARIABLES};
 use crate::{Area, Sandbox, files};
@@ -116,7 +116,7 @@ impl Running {
 
     /// Whatever arguments and variables are added to the command reach the program in the container.
     pub fn command(&self, sandbox: &Sandbox<'_>, actor: Actor, program: &OsStr) -> Command {
-        let way = Way {
+        let way = ExecSpec {
             engine: self.image.engine.clone(),
             container: self.name.clone(),
             link: self.root.join("link"),

@@ -9,13 +9,13 @@ use skilltrial_models::{ASK_FOR_OBJECT, Image};
 use super::credentials::link_into;
 use super::{Credentials, Installation, Variables};
 use crate::sandbox::Actor;
-use crate::{Area, Brief, Installed, Sandbox, files, quote};
+use crate::{AgentRequest, Area, Installed, Sandbox, files, quote};
 
 pub(super) const SKILLS_FOLDER: &str = "skills";
 
 /// One message for the program.
 pub(crate) struct Call<'a> {
-    pub brief: &'a Brief<'a>,
+    pub brief: &'a AgentRequest<'a>,
     pub sandbox: &'a Sandbox<'a>,
     pub prompt: &'a str,
     /// Present for a follow-up.

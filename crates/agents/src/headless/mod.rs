@@ -18,7 +18,7 @@ use skilltrial_core::{AgentKind, Cancel, Cause, Ending, Problem, Transcript, Unm
 
 use crate::agent::millis;
 use crate::process::{Next, Process};
-use crate::{Agent, Brief, Demands, Flow, Ran, Sandbox, SignIn};
+use crate::{Agent, AgentOutput, AgentRequest, Flow, RequiredCapabilities, Sandbox, SignIn};
 pub(crate) use credentials::{Credentials, DUMMY, Variables};
 pub(crate) use installation::Installation;
 pub(crate) use journal::Journals;
@@ -28,7 +28,7 @@ pub(crate) use recorder::{Outcome, Recorder, Speaker};
 /// One agent program as the user has it set up.
 pub(crate) trait Program: Send + Sync + Sized + 'static {
     const KIND: AgentKind;
-    /// What a suite can ask for that this program cannot do, by the names in [`Demands::unmet`].
+    /// What a suite can ask for that this program cannot do, by the names in [`RequiredCapabilities::unmet`].
     const LACKS: &[&str];
     type Reader: Reader;
 
@@ -47,7 +47,7 @@ pub(crate) trait Program: Send + Sync + Sized + 'static {
     }
 
     /// What else the user should know before a suite runs on it.
-    fn caveats(&self, _demands: &Demands<'_>) -> Vec<Problem> {
+    fn caveats(&self, _demands: &RequiredCapabilities<'_>) -> Vec<Problem> {
         Vec::new()
     }
 }
@@ -100,7 +100,7 @@ impl<P: Program> Agent for Headless<P> {
         false
     }
 
-    fn objections(&self, demands: &Demands<'_>) -> Vec<Problem> {
+    fn objections(&self, demands: &RequiredCapabilities<'_>) -> Vec<Problem> {
         [
             demands.unmet(P::KIND, P::LACKS),
             self.program.caveats(demands),
@@ -117,10 +117,10 @@ impl<P: Program> Agent for Headless<P> {
 
     fn run(
         &self,
-        brief: &Brief<'_>,
+        brief: &AgentRequest<'_>,
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
-    ) -> Ran {
+    ) -> AgentOutput {
         let (mut recorder, mut reader) = (Recorder::new(brief, watch), P::reader(sandbox));
         let (mut follow_up, mut worked) = (None::<(String, String)>, Duration::ZERO);
         let ending = loop {

@@ -15,8 +15,8 @@ use skilltrial_core::{
 use skilltrial_models::{classify, last_object};
 
 use super::{items, text};
-use crate::agent::{MAX_TOOL_OUTPUT, Patience};
-use crate::{Brief, Flow, Ran};
+use crate::agent::{MAX_TOOL_OUTPUT, StallDetector};
+use crate::{AgentOutput, AgentRequest, Flow};
 
 const MAX_LOG: usize = 4 << 20;
 const MAX_LOG_LINE: usize = 16 << 10;
@@ -46,22 +46,22 @@ pub(crate) struct Outcome<'a> {
 }
 
 pub(crate) struct Recorder<'a> {
-    pub brief: &'a Brief<'a>,
-    pub patience: Patience,
+    pub brief: &'a AgentRequest<'a>,
+    pub patience: StallDetector,
     /// The program ends by itself at the turn limit and after the skill to stop after, which keeps its totals.
     pub stops_itself: bool,
     watch: &'a mut dyn FnMut(&Transcript) -> Flow,
-    ran: Ran,
+    ran: AgentOutput,
     cut: Option<Ending>,
     must_stop: bool,
     kept_bytes: usize,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(brief: &'a Brief<'a>, watch: &'a mut dyn FnMut(&Transcript) -> Flow) -> Self {
+    pub fn new(brief: &'a AgentRequest<'a>, watch: &'a mut dyn FnMut(&Transcript) -> Flow) -> Self {
         let (patience, ran) = (
-            Patience::new(brief.timeout),
-            Ran::new(Transcript::empty(Ending::Completed)),
+            StallDetector::new(brief.timeout),
+            AgentOutput::new(Transcript::empty(Ending::Completed)),
         );
         Self {
             brief,
@@ -339,7 +339,7 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    pub(super) fn finish(mut self, ending: Ending, duration_ms: u64) -> Ran {
+    pub(super) fn finish(mut self, ending: Ending, duration_ms: u64) -> AgentOutput {
         if let (Some(schema), Ending::Completed) = (self.brief.answer_schema, &ending) {
             let keys = Vec::from_iter(items(&schema["required"]).iter().map(text));
             self.ran.answer = last_object(&self.ran.transcript.final_reply, &keys);

@@ -9,7 +9,7 @@ use std::io;
 use skilltrial_core::{AgentKind, Problem};
 
 use crate::headless::{Call, Credentials, Headless, Installation, Launch, Program};
-use crate::{Demands, Host, Sandbox};
+use crate::{Host, RequiredCapabilities, Sandbox};
 use login::Login;
 
 /// Claude Code's name for each tool, and OpenCode's.
@@ -71,7 +71,7 @@ impl Program for OpenCode {
         events::Events::default()
     }
 
-    fn caveats(&self, _: &Demands<'_>) -> Vec<Problem> {
+    fn caveats(&self, _: &RequiredCapabilities<'_>) -> Vec<Problem> {
         let problem = Problem::error(
             "agent-needs-ripgrep",
             "opencode cannot load a skill without `rg`, which is not on PATH",

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use skilltrial_core::text::shorten;
 use skilltrial_core::{
-    Activation, AgentSettings, Cause, Ending, Problem, Realism, Transcript, Unmeasured,
+    Activation, AgentSettings, Cause, Ending, ModelSource, Problem, Transcript, Unmeasured,
 };
 use skilltrial_models::render_listing;
 
-use crate::{Agent, Brief, Flow, Grants, Installed, Ran, Sandbox, SignIn, skill_set};
+use crate::{
+    Agent, AgentOutput, AgentRequest, Flow, Grants, Installed, Sandbox, SignIn, skill_set,
+};
 
 /// Room for an answer that misses the schema to be put right.
 const TURNS: u32 = 4;
@@ -37,8 +39,8 @@ impl Agent for Selector {
         self.0.sign_in()
     }
 
-    fn realism(&self) -> Realism {
-        Realism::Simulated
+    fn realism(&self) -> ModelSource {
+        ModelSource::Simulated
     }
 
     fn has_own_sandbox(&self) -> bool {
@@ -56,10 +58,10 @@ impl Agent for Selector {
 
     fn run(
         &self,
-        brief: &Brief<'_>,
+        brief: &AgentRequest<'_>,
         sandbox: &Sandbox<'_>,
         _: &mut dyn FnMut(&Transcript) -> Flow,
-    ) -> Ran {
+    ) -> AgentOutput {
         let mut listing = skill_set::listing(brief.skills);
         listing.sort();
         let settings = AgentSettings {
@@ -77,7 +79,7 @@ impl Agent for Selector {
             "required": ["skills"],
             "additionalProperties": false,
         });
-        let question = Brief {
+        let question = AgentRequest {
             prompt: &format!("The request:\n\n{}", brief.prompt),
             settings: &settings,
             grants: &Grants::only(&[]),

@@ -11,7 +11,7 @@ use serde_json::json;
 use skilltrial_core::text::{count, one_line, shorten};
 use skilltrial_core::{Case, Only, Problem, Rule, Skill, SuiteKind};
 
-use crate::desk::Desk;
+use crate::desk::AuthorSession;
 use crate::job::Task;
 use crate::map::SkillMap;
 use crate::outcome::{Conclusion, Stop};
@@ -56,7 +56,7 @@ pub(crate) fn label(case: &Case, skill: &Skill) -> Option<bool> {
 }
 
 impl Design {
-    pub fn new(options: &DesignOptions, desk: &Desk<'_>) -> Self {
+    pub fn new(options: &DesignOptions, desk: &AuthorSession<'_>) -> Self {
         let cases = |kind| desk.tests(kind).into_iter().flat_map(|suite| &suite.cases);
         // A size that is asked for says which kind is meant.
         let only = desk.options.only.or(match (options.rows, options.tasks) {
@@ -98,14 +98,14 @@ impl Design {
 }
 
 impl Task for Design {
-    fn estimate(&self, desk: &Desk<'_>) -> Estimate {
+    fn estimate(&self, desk: &AuthorSession<'_>) -> Estimate {
         let questions = usize::from(!self.is_empty())
             + scenarios::questions(self.tasks)
             + self.requests.questions();
         Estimate::of_questions(questions, 0, desk)
     }
 
-    fn run(&self, desk: &Desk<'_>) -> Result<Conclusion, Stop> {
+    fn run(&self, desk: &AuthorSession<'_>) -> Result<Conclusion, Stop> {
         if self.is_empty() {
             let reason = "the skill has its tests; --rows and --tasks draft more, and --from-run adds checks";
             return Ok(Conclusion::new(Verdict::NothingToDo, reason));

@@ -13,7 +13,7 @@ use skilltrial_summary::trials::line_up;
 use super::check::DraftCheck;
 use super::save;
 use super::vet::{self, Draft};
-use crate::desk::{Asking, Desk};
+use crate::desk::{Asking, AuthorSession};
 use crate::job::Task;
 use crate::outcome::{Conclusion, Stop};
 use crate::record::{RECORD_BYTES, Records};
@@ -34,7 +34,7 @@ struct Suggestion {
 }
 
 impl MoreChecks {
-    pub fn new(run: &str, desk: &Desk<'_>) -> Result<Self, Vec<Problem>> {
+    pub fn new(run: &str, desk: &AuthorSession<'_>) -> Result<Self, Vec<Problem>> {
         let folder = Store::in_folder(&desk.request.cwd)
             .find(run)
             .map_err(|error| vec![error.into()])?;
@@ -54,7 +54,7 @@ impl MoreChecks {
     }
 
     /// Those that ran as they are now, and whose files can be edited.
-    fn tasks<'d>(&self, desk: &'d Desk<'_>) -> Vec<(&'d Suite, &'d Case)> {
+    fn tasks<'d>(&self, desk: &'d AuthorSession<'_>) -> Vec<(&'d Suite, &'d Case)> {
         let ran = |suite: &Suite, case: &Case| {
             let mut planned = self
                 .run
@@ -82,7 +82,7 @@ impl MoreChecks {
 
     fn suggest(
         &self,
-        desk: &Desk<'_>,
+        desk: &AuthorSession<'_>,
         records: &Records,
         suite: &Suite,
         case: &Case,
@@ -175,12 +175,12 @@ fn draft(case: &Case, suggestions: &[Suggestion]) -> Draft {
 }
 
 impl Task for MoreChecks {
-    fn estimate(&self, desk: &Desk<'_>) -> Estimate {
+    fn estimate(&self, desk: &AuthorSession<'_>) -> Estimate {
         let tasks = self.tasks(desk).len().min(MOST_TASKS);
         Estimate::of_questions(tasks, tasks * RECORD_BYTES, desk)
     }
 
-    fn run(&self, desk: &Desk<'_>) -> Result<Conclusion, Stop> {
+    fn run(&self, desk: &AuthorSession<'_>) -> Result<Conclusion, Stop> {
         let (records, tasks) = (Records::of(&self.run)?, self.tasks(desk));
         if tasks.len() > MOST_TASKS {
             let problem = Problem::note(

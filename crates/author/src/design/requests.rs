@@ -11,7 +11,7 @@ use skilltrial_stats::sample::Generator;
 
 use super::label;
 use super::vet::{self, Draft};
-use crate::desk::{Asking, Desk};
+use crate::desk::{Asking, AuthorSession};
 use crate::outcome::Stop;
 use crate::schema::{flag, list, number, object, one_of, text};
 
@@ -63,7 +63,11 @@ impl Wanted {
 }
 
 /// At most as many as are wanted. `languages` may be empty, to leave them to the model.
-pub fn draft(desk: &Desk<'_>, languages: &[String], wanted: Wanted) -> Result<Vec<Request>, Stop> {
+pub fn draft(
+    desk: &AuthorSession<'_>,
+    languages: &[String],
+    wanted: Wanted,
+) -> Result<Vec<Request>, Stop> {
     #[derive(Deserialize)]
     struct Reply {
         requests: Vec<Request>,
@@ -143,7 +147,7 @@ pub fn draft(desk: &Desk<'_>, languages: &[String], wanted: Wanted) -> Result<Ve
 }
 
 /// The newest first, since those are the likeliest to be repeated.
-fn existing(desk: &Desk<'_>, drafted: &[Request]) -> String {
+fn existing(desk: &AuthorSession<'_>, drafted: &[Request]) -> String {
     let cases = desk
         .tests(SuiteKind::Trigger)
         .into_iter()
@@ -165,7 +169,7 @@ fn existing(desk: &Desk<'_>, drafted: &[Request]) -> String {
 }
 
 fn sound(
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     earlier: &[Request],
     batch: Vec<Request>,
     dropped: &mut Vec<String>,
@@ -186,7 +190,7 @@ fn sound(
     (earlier.len()..).zip(batch).filter_map(keep).collect()
 }
 
-fn label_blind(desk: &Desk<'_>, requests: &mut [Request]) -> Result<(), Stop> {
+fn label_blind(desk: &AuthorSession<'_>, requests: &mut [Request]) -> Result<(), Stop> {
     #[derive(Deserialize)]
     struct Reply {
         labels: Vec<Label>,

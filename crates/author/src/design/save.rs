@@ -10,10 +10,10 @@ use super::ORIGIN;
 use super::requests::Request;
 use super::scenarios::Scenario;
 use crate::FileChange;
-use crate::desk::Desk;
+use crate::desk::AuthorSession;
 
 pub fn changes(
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     tasks: &[Scenario],
     requests: &[Request],
 ) -> Result<Vec<FileChange>, Problem> {
@@ -90,7 +90,7 @@ pub fn change(list: &TestList) -> FileChange {
 }
 
 /// The skill's own file of this kind, unless a draft could not be marked there.
-fn file_for(desk: &Desk<'_>, kind: SuiteKind) -> PathBuf {
+fn file_for(desk: &AuthorSession<'_>, kind: SuiteKind) -> PathBuf {
     let takes_marks = |file: &PathBuf| {
         let probe = |mut list: TestList| {
             let test = Test {

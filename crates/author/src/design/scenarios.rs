@@ -8,7 +8,7 @@ use skilltrial_grade::blocks;
 
 use super::check::DraftCheck;
 use super::vet::{self, Draft};
-use crate::desk::{Asking, Desk};
+use crate::desk::{Asking, AuthorSession};
 use crate::map::SkillMap;
 use crate::outcome::Stop;
 use crate::schema::{list, object, one_of, text};
@@ -48,7 +48,11 @@ pub fn questions(wanted: usize) -> usize {
     wanted.div_ceil(AT_ONCE)
 }
 
-pub fn draft(desk: &Desk<'_>, map: &SkillMap, wanted: usize) -> Result<Vec<Scenario>, Stop> {
+pub fn draft(
+    desk: &AuthorSession<'_>,
+    map: &SkillMap,
+    wanted: usize,
+) -> Result<Vec<Scenario>, Stop> {
     let mut drafted: Vec<Scenario> = Vec::new();
     for _ in 0..questions(wanted) {
         let number = AT_ONCE.min(wanted - drafted.len());
@@ -110,7 +114,7 @@ fn schema() -> Value {
 
 /// Drops what lint objects to. Dropping a check can spoil its task, so it looks again until nothing is found.
 fn sound(
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     earlier: &[Scenario],
     mut tasks: Vec<Scenario>,
     faults: &mut Vec<String>,

@@ -10,7 +10,7 @@ use skilltrial_core::{Problem, Severity, Skill, Source, Suite};
 use skilltrial_formats::Project;
 
 use crate::Proposal;
-use crate::desk::Desk;
+use crate::desk::AuthorSession;
 use crate::outcome::Stop;
 
 /// Notes that a person may overlook in their own tests, and that a draft can do without.
@@ -39,7 +39,7 @@ pub struct Fault {
 }
 
 /// What lint would say of the drafts if they followed the skill's own tests.
-pub fn faults(desk: &Desk<'_>, drafts: &[Draft]) -> Vec<Fault> {
+pub fn faults(desk: &AuthorSession<'_>, drafts: &[Draft]) -> Vec<Fault> {
     // Each case and each check gets a line of its own, so that a finding's line tells whose it is.
     let (mut text, mut owners) = ("[".to_owned(), Vec::new());
     for (position, Draft { fields, checks }) in drafts.iter().enumerate() {
@@ -107,7 +107,7 @@ pub fn faults_in_tests(proposal: &Proposal, host: &Host) -> Vec<Problem> {
 }
 
 /// The last guard before a proposal is offered: its files must load.
-pub fn report_on_the_whole(desk: &Desk<'_>, proposal: &Proposal) -> Result<(), Stop> {
+pub fn report_on_the_whole(desk: &AuthorSession<'_>, proposal: &Proposal) -> Result<(), Stop> {
     let mut before = proposal.clone();
     before.changes.retain(|change| change.before.is_some());
     before

@@ -11,7 +11,7 @@ use skilltrial_grade::blocks;
 use skilltrial_models::keywords::Offline;
 use skilltrial_models::{Model, Question};
 
-use super::Desk;
+use super::AuthorSession;
 use crate::Event;
 use crate::outcome::Stop;
 use crate::wording::hash;
@@ -38,7 +38,7 @@ struct Reply {
     spend: Spend,
 }
 
-impl Desk<'_> {
+impl AuthorSession<'_> {
     /// `vet` gives what is usable of a reply, if anything is, and lists what is wrong with it.
     pub fn ask<Raw: DeserializeOwned, Usable>(
         &self,

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
-use skilltrial_core::{Cause, Cost, Options, Problem, Realism, Spend, Unmeasured};
+use skilltrial_core::{Cause, Cost, ModelSource, Options, Problem, Spend, Unmeasured};
 
 use crate::outcome::Stop;
 
 /// As in a resumed run, what an earlier start paid for counts against the caps.
-pub struct Ledger {
+pub struct SpendTracker {
     max_cost: Option<f64>,
     max_trials: Option<usize>,
     dearest_question: f64,
@@ -18,10 +18,10 @@ pub struct Ledger {
     pub questions: usize,
     pub replayed: usize,
     pub models: BTreeSet<String>,
-    pub realism: Option<Realism>,
+    pub realism: Option<ModelSource>,
 }
 
-impl Ledger {
+impl SpendTracker {
     pub fn new(options: &Options) -> Self {
         Self {
             max_cost: options.max_cost,

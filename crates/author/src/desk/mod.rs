@@ -18,15 +18,15 @@ use skilltrial_store::Journal;
 
 use crate::outcome::Stop;
 use crate::reading::Reading;
-use crate::{Event, Studio, Workflow};
+use crate::{AuthorContext, Event, Workflow};
 pub use ask::Asking;
-use ledger::Ledger;
-use sitting::Sitting;
+use ledger::SpendTracker;
+use sitting::Checkpoint;
 pub use subject::{find_skill, journal};
 pub use trials::{Batch, CURRENT, Version, arm_is, is_mostly_measured};
 
-pub struct Desk<'a> {
-    pub studio: &'a Studio<'a>,
+pub struct AuthorSession<'a> {
+    pub studio: &'a AuthorContext<'a>,
     pub request: Request,
     pub workflow: Workflow,
     pub skill: Arc<Skill>,
@@ -36,15 +36,15 @@ pub struct Desk<'a> {
     /// The flags, over the skill's settings.
     pub options: Options,
     pub journal: Journal,
-    pub sitting: Sitting,
-    pub ledger: RefCell<Ledger>,
+    pub sitting: Checkpoint,
+    pub ledger: RefCell<SpendTracker>,
     pub problems: RefCell<Vec<Problem>>,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> AuthorSession<'a> {
     /// `name` chooses among several skills.
     pub fn open(
-        studio: &'a Studio<'a>,
+        studio: &'a AuthorContext<'a>,
         mut request: Request,
         workflow: Workflow,
         name: Option<&str>,
@@ -66,7 +66,7 @@ impl<'a> Desk<'a> {
         let options = request.flags.or(settings);
         let journal = journal(&skill, &request.cwd);
         let desk = Self {
-            sitting: Sitting::find(
+            sitting: Checkpoint::find(
                 &journal,
                 workflow,
                 &skill,
@@ -75,7 +75,7 @@ impl<'a> Desk<'a> {
                 studio.host,
             ),
             reading: Reading::of(&skill, &answer_key(&project)),
-            ledger: RefCell::new(Ledger::new(&options)),
+            ledger: RefCell::new(SpendTracker::new(&options)),
             problems: RefCell::default(),
             studio,
             request,
@@ -139,7 +139,7 @@ impl<'a> Desk<'a> {
         )
     }
 
-    /// As they were read. For running, see [`Desk::runnable`].
+    /// As they were read. For running, see [`AuthorSession::runnable`].
     pub fn tests(&self, kind: SuiteKind) -> Vec<&Suite> {
         self.project
             .suites

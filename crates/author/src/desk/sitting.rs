@@ -16,7 +16,7 @@ const SITTINGS_KEPT: usize = 5;
 const FILE: &str = "sitting.json";
 
 #[derive(Serialize, Deserialize)]
-pub struct Sitting {
+pub struct Checkpoint {
     pub id: String,
     workflow: Workflow,
     skill_hash: String,
@@ -29,7 +29,7 @@ pub struct Sitting {
     pub is_continued: bool,
 }
 
-impl Sitting {
+impl Checkpoint {
     /// The last sitting on this very skill if it may be continued, else a new one. Nothing is written yet.
     pub fn find(
         journal: &Journal,

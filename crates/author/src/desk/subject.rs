@@ -12,7 +12,7 @@ use skilltrial_grade::blocks;
 use skilltrial_models::keywords::similarity;
 use skilltrial_store::Journal;
 
-use super::Desk;
+use super::AuthorSession;
 use crate::wording::hash;
 
 const MOST_NEIGHBOURS: usize = 12;
@@ -127,7 +127,7 @@ pub fn journal(skill: &Skill, cwd: &Path) -> Journal {
     )
 }
 
-impl Desk<'_> {
+impl AuthorSession<'_> {
     /// The skills most like this one: those of the library, else those in the same folder.
     pub fn neighbours(&self) -> Vec<Arc<Skill>> {
         let mut installs = self.library();

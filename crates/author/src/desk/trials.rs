@@ -14,7 +14,7 @@ use skilltrial_core::{
 };
 use skilltrial_engine::{Estimate, Finished, Plan, Request, Selection, select};
 
-use super::{Desk, answer_key};
+use super::{AuthorSession, answer_key};
 use crate::Event;
 use crate::outcome::Stop;
 use crate::wording::hash;
@@ -34,7 +34,7 @@ type Staged = (String, Arc<Skill>);
 
 #[derive(Default)]
 pub struct Batch<'a> {
-    /// From [`Desk::runnable`], with the cases to run.
+    /// From [`AuthorSession::runnable`], with the cases to run.
     pub suites: Vec<Suite>,
     /// With none, the skill runs as it is, and the trials of ordinary runs can be reused.
     pub versions: &'a [Version],
@@ -55,7 +55,7 @@ pub fn is_mostly_measured(run: &Finished) -> bool {
     4 * trials.measured >= 3 * trials.planned
 }
 
-impl Desk<'_> {
+impl AuthorSession<'_> {
     /// The skill's suites of one kind, as a run would have them before it samples.
     pub fn runnable(&self, kind: SuiteKind) -> Result<Vec<Suite>, Vec<Problem>> {
         let only = if kind == SuiteKind::Trigger {

@@ -11,7 +11,7 @@ use skilltrial_summary::Summary;
 use super::candidates;
 use super::compliance::Compliance;
 use super::scenarios::Scenario;
-use crate::desk::{Asking, Desk};
+use crate::desk::{Asking, AuthorSession};
 use crate::outcome::Stop;
 use crate::record::{RECORD_BYTES, Records, grades};
 use crate::schema::{list, number, object, one_of, text};
@@ -105,7 +105,7 @@ pub fn misses(summary: &Summary) -> Vec<Miss<'_>> {
 
 impl Advice {
     pub fn ask(
-        desk: &Desk<'_>,
+        desk: &AuthorSession<'_>,
         summary: &Summary,
         scenarios: &[Scenario<'_, '_>],
         audits: &[(usize, Compliance)],
@@ -263,7 +263,7 @@ impl Script {
 }
 
 impl Fix {
-    fn verify(&mut self, desk: &Desk<'_>) -> Result<(), String> {
+    fn verify(&mut self, desk: &AuthorSession<'_>) -> Result<(), String> {
         let file = desk
             .reading
             .files

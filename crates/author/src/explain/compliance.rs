@@ -6,7 +6,7 @@ use skilltrial_grade::blocks;
 use skilltrial_report::Page;
 
 use super::scenarios::Scenario;
-use crate::desk::{Asking, Desk};
+use crate::desk::{Asking, AuthorSession};
 use crate::map::SkillMap;
 use crate::outcome::Stop;
 use crate::record::{Records, grades};
@@ -47,7 +47,7 @@ pub struct Unstable {
 
 impl Compliance {
     pub fn ask(
-        desk: &Desk<'_>,
+        desk: &AuthorSession<'_>,
         map: &SkillMap,
         scenario: &Scenario<'_, '_>,
         records: &Records,
@@ -156,7 +156,7 @@ impl Compliance {
     pub fn draw(
         &self,
         page: &mut Page,
-        desk: &Desk<'_>,
+        desk: &AuthorSession<'_>,
         map: &SkillMap,
         scenario: &Scenario<'_, '_>,
     ) {

@@ -6,13 +6,13 @@ use skilltrial_report::{Page, number};
 use skilltrial_store::{RunDir, Store};
 use skilltrial_summary::{CaseChange, Direction, compare_runs};
 
-use crate::desk::Desk;
+use crate::desk::AuthorSession;
 
 const RUNS_SEARCHED: usize = 50;
 const ITERATIONS_SHOWN: usize = 10;
 const CASES_SHOWN: usize = 10;
 
-pub fn draw(page: &mut Page, desk: &Desk<'_>, run: &Finished) {
+pub fn draw(page: &mut Page, desk: &AuthorSession<'_>, run: &Finished) {
     page.heading(2, "Since the last iteration");
     match earlier(desk, run) {
         Some(older) => draw_change(page, &older, run),
@@ -31,7 +31,7 @@ pub fn draw(page: &mut Page, desk: &Desk<'_>, run: &Finished) {
 }
 
 /// The newest earlier run of these suites on another version of the skill, else on this one.
-fn earlier(desk: &Desk<'_>, run: &Finished) -> Option<Finished> {
+fn earlier(desk: &AuthorSession<'_>, run: &Finished) -> Option<Finished> {
     let folders = Store::in_folder(&desk.request.cwd)
         .newest_first()
         .into_iter()

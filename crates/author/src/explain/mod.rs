@@ -18,12 +18,12 @@ use skilltrial_store::{RunDir, StoreError};
 use skilltrial_summary::Summary;
 use skilltrial_summary::trials::{ArmTrials, line_up};
 
-use crate::desk::Desk;
+use crate::desk::AuthorSession;
 use crate::job::Task;
 use crate::map::SkillMap;
 use crate::outcome::{Conclusion, Stop};
 use crate::record::{RECORD_BYTES, Records};
-use crate::{Estimate, Studio, Verdict, Workflow};
+use crate::{AuthorContext, Estimate, Verdict, Workflow};
 use advice::Advice;
 use compliance::Compliance;
 use scenarios::Scenario;
@@ -59,8 +59,8 @@ struct Commentary {
 impl Explain {
     pub fn new<'a>(
         options: &ExplainOptions,
-        studio: &'a Studio<'a>,
-    ) -> Result<(Self, Desk<'a>), Vec<Problem>> {
+        studio: &'a AuthorContext<'a>,
+    ) -> Result<(Self, AuthorSession<'a>), Vec<Problem>> {
         let origin = RunDir::open(&options.run)
             .map_err(|error| vec![error.into()])?
             .1
@@ -101,13 +101,13 @@ impl Explain {
             flags,
             ..studio.request.clone()
         };
-        let desk = Desk::open(studio, request, Workflow::Explain, Some(&name))?;
+        let desk = AuthorSession::open(studio, request, Workflow::Explain, Some(&name))?;
         Ok((Self { summary, run }, desk))
     }
 
     fn comment(
         &self,
-        desk: &Desk<'_>,
+        desk: &AuthorSession<'_>,
         scenarios: &[Scenario<'_, '_>],
         commentary: &mut Commentary,
     ) -> Result<(), Stop> {
@@ -184,7 +184,7 @@ fn choose_skill(run: &Finished, wanted: Option<&str>) -> Result<String, Problem>
 }
 
 impl Task for Explain {
-    fn estimate(&self, desk: &Desk<'_>) -> Estimate {
+    fn estimate(&self, desk: &AuthorSession<'_>) -> Estimate {
         let read = to_read(&Scenario::all(&self.arms())).len();
         Estimate::of_questions(
             1 + usize::from(read > 0) + read,
@@ -193,7 +193,7 @@ impl Task for Explain {
         )
     }
 
-    fn run(&self, desk: &Desk<'_>) -> Result<Conclusion, Stop> {
+    fn run(&self, desk: &AuthorSession<'_>) -> Result<Conclusion, Stop> {
         let arms = self.arms();
         let (scenarios, mut commentary) = (Scenario::all(&arms), Commentary::default());
         let then = self

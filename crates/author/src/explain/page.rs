@@ -10,14 +10,14 @@ use super::history::{self, direction};
 use super::scenarios::Scenario;
 use super::verdict::Readiness;
 use super::{Commentary, Explain, candidates};
-use crate::desk::Desk;
+use crate::desk::AuthorSession;
 use crate::outcome::caveat;
 
 const MOST_SCENARIOS: usize = 50;
 const MARK: &str = "(model-written)";
 
 pub fn write(
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     explain: &Explain,
     scenarios: &[Scenario<'_, '_>],
     commentary: &Commentary,
@@ -45,7 +45,7 @@ pub fn write(
     page.finish()
 }
 
-fn draw_setting(page: &mut Page, desk: &Desk<'_>, Explain { run, summary }: &Explain) {
+fn draw_setting(page: &mut Page, desk: &AuthorSession<'_>, Explain { run, summary }: &Explain) {
     let agent = summary.suites.first().map(|it| {
         format!(
             " on {} {}, {}",
@@ -128,7 +128,7 @@ fn draw_fixes(page: &mut Page, advice: Option<&Advice>) {
 
 fn draw_scenarios(
     page: &mut Page,
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     scenarios: &[Scenario<'_, '_>],
     commentary: &Commentary,
 ) {
@@ -243,7 +243,7 @@ fn rate(suite: &SuiteSummary, metric: &str) -> String {
 
 fn draw_analysis(
     page: &mut Page,
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     summary: &Summary,
     scenarios: &[Scenario<'_, '_>],
     commentary: &Commentary,

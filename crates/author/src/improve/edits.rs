@@ -7,7 +7,7 @@ use skilltrial_formats::Frontmatter;
 use skilltrial_grade::blocks;
 
 use super::evidence::{Evidence, Lesson};
-use crate::desk::{Asking, Desk};
+use crate::desk::{Asking, AuthorSession};
 use crate::outcome::Stop;
 use crate::schema::{list, object, text};
 use crate::wording::{copied, occurs_once, words};
@@ -35,7 +35,7 @@ pub struct Edit {
 
 /// `refused` describes earlier revisions of this same version.
 pub fn propose(
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     evidence: &Evidence<'_>,
     studied: &[&Lesson<'_>],
     refused: &str,

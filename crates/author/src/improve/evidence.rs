@@ -10,7 +10,7 @@ use skilltrial_grade::blocks;
 use skilltrial_store::{RunDir, Store};
 use skilltrial_summary::trials::{Trial, line_up};
 
-use crate::desk::Desk;
+use crate::desk::AuthorSession;
 use crate::outcome::Stop;
 use crate::record::{RECORD_BYTES, Records, grades};
 
@@ -42,7 +42,7 @@ pub struct Lesson<'c> {
 /// The run of this name, else the newest that tested these tasks on this agent and model, with the skill as it is
 /// now. Under `--fresh`, only a run with feedback is taken.
 pub fn find_run(
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     suites: &[PlannedSuite],
     name: Option<&str>,
 ) -> Result<Option<Finished>, Problem> {
@@ -141,7 +141,7 @@ pub fn find_run(
 
 impl<'c> Evidence<'c> {
     pub fn gather(
-        desk: &Desk<'_>,
+        desk: &AuthorSession<'_>,
         run: &Finished,
         suites: &'c [Suite],
         feedback: &[String],

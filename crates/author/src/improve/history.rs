@@ -15,7 +15,7 @@ use super::evidence::Lesson;
 use super::measure::Effect;
 use super::split::mark;
 use crate::Verdict;
-use crate::desk::{Desk, find_skill, journal};
+use crate::desk::{AuthorSession, find_skill, journal};
 use crate::wording::hash;
 
 const FILE: &str = "iterations.json";
@@ -61,7 +61,7 @@ impl History {
     }
 
     /// What earlier sittings tried on the skill as it is now.
-    pub(crate) fn refused(&self, desk: &Desk<'_>) -> String {
+    pub(crate) fn refused(&self, desk: &AuthorSession<'_>) -> String {
         let now = hash(&desk.skill.text);
         let tried = self
             .iterations
@@ -73,7 +73,7 @@ impl History {
     }
 
     /// The marks of the cases that the revisions of earlier sittings were written from.
-    pub(super) fn studied(&self, desk: &Desk<'_>) -> BTreeSet<&str> {
+    pub(super) fn studied(&self, desk: &AuthorSession<'_>) -> BTreeSet<&str> {
         let earlier = self
             .iterations
             .iter()
@@ -87,7 +87,7 @@ impl History {
     /// Gives its number. An iteration that is continued keeps the one that it has.
     pub(super) fn add(
         &mut self,
-        desk: &Desk<'_>,
+        desk: &AuthorSession<'_>,
         studied: &[&Lesson<'_>],
         revision: &Revision,
         effect: &Effect,

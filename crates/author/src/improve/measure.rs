@@ -9,7 +9,7 @@ use skilltrial_summary::Estimate;
 use skilltrial_summary::trials::{CaseTrials, Trial, by_suite, line_up};
 
 use crate::Verdict;
-use crate::desk::{Batch, CURRENT, Desk, Version, arm_is};
+use crate::desk::{AuthorSession, Batch, CURRENT, Version, arm_is};
 use crate::outcome::Stop;
 
 const REVISED: &str = "revised";
@@ -40,7 +40,7 @@ pub struct Side {
 }
 
 pub fn measure(
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     suites: Vec<Suite>,
     revised: &str,
     held_out: bool,

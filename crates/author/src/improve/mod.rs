@@ -11,7 +11,7 @@ use skilltrial_core::text::{count, one_line};
 use skilltrial_core::{Case, Cause, Problem, Source, Suite, SuiteKind, Unmeasured};
 use skilltrial_engine::Finished;
 
-use crate::desk::{Batch, Desk};
+use crate::desk::{AuthorSession, Batch};
 use crate::job::Task;
 use crate::outcome::{Conclusion, Stop};
 use crate::{Estimate, Proposal, Verdict};
@@ -36,7 +36,7 @@ pub(crate) struct Improve {
 }
 
 impl Improve {
-    pub fn new(options: ImproveOptions, desk: &Desk<'_>) -> Result<Self, Vec<Problem>> {
+    pub fn new(options: ImproveOptions, desk: &AuthorSession<'_>) -> Result<Self, Vec<Problem>> {
         desk.check_editable()?;
         let suites = desk.runnable(SuiteKind::Task)?;
         if suites.iter().all(|suite| suite.cases.is_empty()) {
@@ -90,13 +90,13 @@ impl Improve {
 }
 
 impl Task for Improve {
-    fn estimate(&self, desk: &Desk<'_>) -> Estimate {
+    fn estimate(&self, desk: &AuthorSession<'_>) -> Estimate {
         let arms = 2 + usize::from(self.source.is_none());
         Estimate::of_questions(1, evidence::USUAL_BYTES, desk)
             .and_trials(arms * self.one_arm.trials, &self.one_arm)
     }
 
-    fn run(&self, desk: &Desk<'_>) -> Result<Conclusion, Stop> {
+    fn run(&self, desk: &AuthorSession<'_>) -> Result<Conclusion, Stop> {
         let everything = || {
             desk.run(
                 "running the tasks on the current version",

@@ -11,7 +11,7 @@ use super::neighbours::Suspect;
 use super::rows::{Row, Rows, Seen};
 use crate::Verdict;
 use crate::design::requests::{self, Wanted};
-use crate::desk::{Batch, CURRENT, Desk, Version};
+use crate::desk::{AuthorSession, Batch, CURRENT, Version};
 use crate::outcome::Stop;
 use crate::wording::{are_near, keywords};
 
@@ -62,7 +62,11 @@ struct Rates {
 }
 
 /// New requests from a model that is not shown the finalist. Doubtful ones are left out.
-pub fn fresh_rows(desk: &Desk<'_>, rows: &Rows, searched: &[Row]) -> Result<Vec<Row>, Stop> {
+pub fn fresh_rows(
+    desk: &AuthorSession<'_>,
+    rows: &Rows,
+    searched: &[Row],
+) -> Result<Vec<Row>, Stop> {
     let drafts = match requests::draft(desk, &[], TO_DRAFT) {
         Err(Stop::Unusable(why)) => {
             desk.report(Problem::warning("unusable-reply", why));
@@ -91,7 +95,7 @@ pub fn fresh_rows(desk: &Desk<'_>, rows: &Rows, searched: &[Row]) -> Result<Vec<
     Ok(fresh)
 }
 
-pub fn versions(desk: &Desk<'_>, finalist: &str) -> [Version; 2] {
+pub fn versions(desk: &AuthorSession<'_>, finalist: &str) -> [Version; 2] {
     [(FINALIST, finalist), (CURRENT, &desk.skill.text)].map(|(name, text)| Version {
         name: name.into(),
         text: text.into(),
@@ -99,7 +103,7 @@ pub fn versions(desk: &Desk<'_>, finalist: &str) -> [Version; 2] {
 }
 
 pub fn confirm(
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     rows: &Rows,
     unseen: &[Row],
     fresh: bool,

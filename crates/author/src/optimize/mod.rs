@@ -10,7 +10,7 @@ use serde_json::json;
 use skilltrial_core::text::{count, one_line};
 use skilltrial_core::{Problem, Source, SuiteKind};
 
-use crate::desk::{Batch, Desk};
+use crate::desk::{AuthorSession, Batch};
 use crate::job::Task;
 use crate::outcome::{Conclusion, Stop};
 use crate::{Estimate, Proposal, Verdict};
@@ -42,7 +42,7 @@ pub(crate) struct Optimize {
 }
 
 impl Optimize {
-    pub fn new(options: OptimizeOptions, desk: &Desk<'_>) -> Result<Self, Vec<Problem>> {
+    pub fn new(options: OptimizeOptions, desk: &AuthorSession<'_>) -> Result<Self, Vec<Problem>> {
         desk.check_editable()?;
         let refuse = |code, message: String, remedy| {
             vec![
@@ -115,7 +115,7 @@ impl Optimize {
 }
 
 impl Task for Optimize {
-    fn estimate(&self, desk: &Desk<'_>) -> Estimate {
+    fn estimate(&self, desk: &AuthorSession<'_>) -> Estimate {
         let drafting = if self.held_out.is_empty() {
             confirm::TO_DRAFT.questions()
         } else {
@@ -125,7 +125,7 @@ impl Task for Optimize {
             .and_trials(self.most_trials(), &self.trial)
     }
 
-    fn run(&self, desk: &Desk<'_>) -> Result<Conclusion, Stop> {
+    fn run(&self, desk: &AuthorSession<'_>) -> Result<Conclusion, Stop> {
         let search = Search::run(desk, &self.rows, &self.searched, self.search_trials)?;
         let mut lines = search.lines();
         let before = &desk.skill.description;

@@ -8,7 +8,7 @@ use super::confirm::{FINALIST, versions};
 use super::propose::Candidate;
 use super::rows::{Row, Rows};
 use crate::design::label;
-use crate::desk::{Batch, CURRENT, Desk};
+use crate::desk::{AuthorSession, Batch, CURRENT};
 use crate::outcome::Stop;
 
 const BORROWED: usize = 10;
@@ -31,7 +31,7 @@ pub struct Taken {
 }
 
 pub fn taken(
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     rows: &Rows,
     finalist: &Candidate,
     known: &[Suspect],
@@ -102,7 +102,7 @@ pub fn taken(
 }
 
 /// Of the requests that the nearest neighbours' own tests give them, those most like the new description.
-fn borrow(desk: &Desk<'_>, rows: &Rows, description: &str) -> Vec<Suspect> {
+fn borrow(desk: &AuthorSession<'_>, rows: &Rows, description: &str) -> Vec<Suspect> {
     let ours = desk
         .tests(SuiteKind::Trigger)
         .into_iter()

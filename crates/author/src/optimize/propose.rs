@@ -5,7 +5,7 @@ use skilltrial_core::text::{one_line, shorten};
 use skilltrial_grade::blocks;
 
 use super::rows::{Row, Seen};
-use crate::desk::{Asking, Desk};
+use crate::desk::{Asking, AuthorSession};
 use crate::outcome::Stop;
 use crate::schema::{list, object, text};
 use crate::wording::copied;
@@ -38,7 +38,7 @@ pub struct Briefing<'a> {
 }
 
 pub fn candidates(
-    desk: &Desk<'_>,
+    desk: &AuthorSession<'_>,
     round: usize,
     briefing: &Briefing<'_>,
 ) -> Result<Vec<Candidate>, Stop> {
@@ -123,7 +123,7 @@ impl Briefing<'_> {
         .concat()
     }
 
-    fn text_with(&self, desk: &Desk<'_>, description: &str) -> Result<String, String> {
+    fn text_with(&self, desk: &AuthorSession<'_>, description: &str) -> Result<String, String> {
         let requests = self
             .results
             .iter()

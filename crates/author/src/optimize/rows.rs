@@ -8,7 +8,7 @@ use skilltrial_stats::sample::Generator;
 use skilltrial_summary::trials::line_up;
 
 use crate::design::label;
-use crate::desk::{Desk, arm_is};
+use crate::desk::{AuthorSession, arm_is};
 use crate::wording::{are_near, own_keywords};
 
 /// With fewer left for the search, nothing is held out.
@@ -100,7 +100,7 @@ impl Rows {
     }
 
     /// The other skills that the trials offer.
-    pub fn neighbours(&self, desk: &Desk<'_>) -> Vec<Arc<Skill>> {
+    pub fn neighbours(&self, desk: &AuthorSession<'_>) -> Vec<Arc<Skill>> {
         let own = self
             .suites
             .iter()

@@ -9,7 +9,7 @@ use skilltrial_engine::Finished;
 
 use super::propose::{self, Briefing, Candidate};
 use super::rows::{Row, Rows, Seen, alternate};
-use crate::desk::{Batch, Desk, Version, is_mostly_measured};
+use crate::desk::{AuthorSession, Batch, Version, is_mostly_measured};
 use crate::outcome::Stop;
 
 pub const USUAL_ROUNDS: usize = 2;
@@ -57,7 +57,7 @@ struct Entrant {
 type Course<'r> = Vec<(&'r Row, Seen)>;
 
 struct Track<'a, 'd> {
-    desk: &'a Desk<'d>,
+    desk: &'a AuthorSession<'d>,
     rows: &'a Rows,
     budget: usize,
     spent: usize,
@@ -68,7 +68,12 @@ fn is_right((row, seen): &(&Row, Seen)) -> bool {
 }
 
 impl Search {
-    pub fn run(desk: &Desk<'_>, rows: &Rows, pool: &[Row], budget: usize) -> Result<Self, Stop> {
+    pub fn run(
+        desk: &AuthorSession<'_>,
+        rows: &Rows,
+        pool: &[Row],
+        budget: usize,
+    ) -> Result<Self, Stop> {
         let mut track = Track {
             desk,
             rows,

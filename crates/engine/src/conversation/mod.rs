@@ -8,14 +8,14 @@ mod voice;
 use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 
-use skilltrial_agents::{Inquiry, Ran, Respondent};
+use skilltrial_agents::{AgentOutput, Inquiry, Respondent};
 use skilltrial_core::{Cause, Ending, Persona, Spend, Step, Transcript, Unmeasured, User};
 
 use crate::schedule::lock;
 use exchange::{Exchange, exchanges, questions_in};
 pub(crate) use memory::Memory;
 use prompt::Cue;
-pub(crate) use voice::Voice;
+pub(crate) use voice::SimulatedUser;
 
 /// Through the question tool, in one trial. Later ones go unanswered.
 const MOST_INQUIRIES: usize = 40;
@@ -25,7 +25,7 @@ pub(crate) struct Conversation<'a> {
     /// The first message.
     pub opening: String,
     wrote_opening: bool,
-    voice: Option<Voice<'a>>,
+    voice: Option<SimulatedUser<'a>>,
     memory: Arc<Mutex<Memory>>,
     /// Whether the checks hold already.
     has_passed: &'a dyn Fn(&Transcript) -> bool,
@@ -37,7 +37,7 @@ impl<'a> Conversation<'a> {
     pub fn new(
         user: &'a User,
         prompt: &str,
-        voice: Option<Voice<'a>>,
+        voice: Option<SimulatedUser<'a>>,
         memory: Arc<Mutex<Memory>>,
         has_passed: &'a dyn Fn(&Transcript) -> bool,
     ) -> Self {
@@ -77,7 +77,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// Adds what only the user knows to the agent's account, and gives what the user took.
-    pub fn close(self, ran: &mut Ran) -> Spend {
+    pub fn close(self, ran: &mut AgentOutput) -> Spend {
         let spend = self.spend();
         if let Some(limit) = self
             .limit

@@ -8,21 +8,21 @@ use skilltrial_agents::AgentModel;
 use skilltrial_core::{Cause, Spend, Unmeasured};
 use skilltrial_models::{Model, Question};
 
-use crate::plan::Roster;
+use crate::plan::AgentCache;
 
 /// The seconds before each new try after a passing fault. The trial keeps its place in the run's pace
 /// meanwhile, so the user cannot queue for one as a judge does.
 const PAUSES: [u64; 4] = [2, 4, 8, 16];
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 
-pub(crate) struct Voice<'a> {
+pub(crate) struct SimulatedUser<'a> {
     model: AgentModel<'a>,
-    roster: &'a Roster<'a>,
+    roster: &'a AgentCache<'a>,
     pub spend: Cell<Spend>,
 }
 
-impl<'a> Voice<'a> {
-    pub fn new(model: AgentModel<'a>, roster: &'a Roster<'a>) -> Self {
+impl<'a> SimulatedUser<'a> {
+    pub fn new(model: AgentModel<'a>, roster: &'a AgentCache<'a>) -> Self {
         Self {
             model,
             roster,
@@ -74,7 +74,7 @@ impl<'a> Voice<'a> {
             let pause = pauses
                 .next()
                 .map(|pause| pause.max(answer.retry_after.unwrap_or_default()));
-            let pause = pause.filter(|pause| fault.cause.is_passing() && *pause <= LONGEST_PAUSE);
+            let pause = pause.filter(|pause| fault.cause.is_transient() && *pause <= LONGEST_PAUSE);
             if pause.is_some_and(|pause| self.model.cancel.sleep(pause)) {
                 continue;
             }

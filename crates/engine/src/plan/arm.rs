@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
-use skilltrial_agents::{Agent, Brief, Grants, Installed, Policy, SkillSet};
+use skilltrial_agents::{Agent, AgentRequest, Grants, Installed, Policy, SkillSet};
 use skilltrial_core::{AgentSettings, ArmRole, Cancel, Case, Limits, Needs, PlannedArm, User};
 
 use crate::hash;
@@ -43,8 +43,8 @@ pub(crate) struct Arm {
 
 impl Arm {
     /// What all its trials are told, with no prompt yet.
-    pub fn brief<'a>(&'a self, skills: &'a [Installed], cancel: &'a Cancel) -> Brief<'a> {
-        Brief {
+    pub fn brief<'a>(&'a self, skills: &'a [Installed], cancel: &'a Cancel) -> AgentRequest<'a> {
+        AgentRequest {
             prompt: "",
             images: &[],
             model: self.planned.model.as_deref(),

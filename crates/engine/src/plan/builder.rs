@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use skilltrial_agents::{Demands, Grants, Host, Policy, SkillSet, untested_version};
+use skilltrial_agents::{Grants, Host, Policy, RequiredCapabilities, SkillSet, untested_version};
 use skilltrial_core::{
-    ArmRole, Case, Format, Isolation, Options, PlannedArm, PlannedSuite, Problem, Realism, Rule,
-    Skill, Suite, SuiteKind,
+    ArmRole, Case, Format, Isolation, ModelSource, Options, PlannedArm, PlannedSuite, Problem,
+    Rule, Skill, Suite, SuiteKind,
 };
 use skilltrial_store::{Floors, Store};
 
-use super::older::Others;
-use super::sides::{Cell, Side, subjects};
-use super::{Arm, Roster, SuitePlan, extras, isolation, manifest, method};
+use super::older::BaselineResolver;
+use super::sides::{AgentAndModel, ArmVariant, subjects};
+use super::{AgentCache, Arm, SuitePlan, extras, isolation, manifest, method};
 use crate::Selection;
-use crate::judges::Seat;
+use crate::judges::JudgeConfig;
 
 const DEFAULT_TIMEOUT: u64 = 600;
 const DEFAULT_WINDOW: u32 = 4;
@@ -26,10 +26,10 @@ type SkillSetKey = Vec<(PathBuf, Vec<PathBuf>)>;
 
 pub(super) struct Builder<'s, 'h> {
     pub selection: &'s Selection,
-    pub roster: Roster<'h>,
+    pub roster: AgentCache<'h>,
     pub scratch: &'s Path,
     floors: Floors,
-    pub others: Others<'s>,
+    pub others: BaselineResolver<'s>,
     /// The store and the run's folder, which no trial may see.
     pub own_folders: Vec<PathBuf>,
     pub skill_sets: HashMap<SkillSetKey, Arc<SkillSet>>,
@@ -47,10 +47,10 @@ impl<'s, 'h> Builder<'s, 'h> {
         let run_dir = selection.options.run_dir.iter().map(|dir| cwd.join(dir));
         Self {
             selection,
-            roster: Roster::new(host),
+            roster: AgentCache::new(host),
             scratch,
             floors,
-            others: Others::new(cwd, scratch),
+            others: BaselineResolver::new(cwd, scratch),
             own_folders: run_dir.chain([store.root().to_owned()]).collect(),
             skill_sets: HashMap::new(),
             weakest: None,
@@ -58,7 +58,7 @@ impl<'s, 'h> Builder<'s, 'h> {
         }
     }
 
-    pub fn finish(self) -> (Roster<'h>, Isolation, Vec<Problem>) {
+    pub fn finish(self) -> (AgentCache<'h>, Isolation, Vec<Problem>) {
         (
             self.roster,
             self.weakest.unwrap_or(Isolation::TemporaryFolder),
@@ -111,7 +111,7 @@ impl<'s, 'h> Builder<'s, 'h> {
             && arms
                 .iter()
                 .flat_map(|arm| &arm.agent)
-                .any(|it| it.realism() == Realism::KeywordEstimate)
+                .any(|it| it.realism() == ModelSource::KeywordEstimate)
         {
             let problem = Problem::warning(
                 "offline-tasks",
@@ -129,7 +129,7 @@ impl<'s, 'h> Builder<'s, 'h> {
             |Arm {
                  planned, policy, ..
              }| {
-                Seat::new(
+                JudgeConfig::new(
                     planned.agent,
                     planned.model.as_deref(),
                     policy.image.as_ref(),
@@ -171,8 +171,8 @@ impl<'s, 'h> Builder<'s, 'h> {
 
     fn arm(
         &mut self,
-        side: &Side<'_>,
-        cell: &Cell,
+        side: &ArmVariant<'_>,
+        cell: &AgentAndModel,
         subjects: &[Arc<Skill>],
         options: &Options,
         cases: Arc<[Case]>,
@@ -237,7 +237,7 @@ impl<'s, 'h> Builder<'s, 'h> {
 
         if let Some(agent) = &agent {
             let forces_skill = side.role == ArmRole::Forced;
-            let demands = Demands {
+            let demands = RequiredCapabilities {
                 settings: &suite.agent,
                 grants: &grants,
                 skills: &skills,

@@ -10,14 +10,14 @@ use skilltrial_core::{
     Isolation, IsolationChoice, Options, Problem, Settings, Skill, Suite, SuiteKind,
 };
 
-use super::Roster;
+use super::AgentCache;
 use crate::Selection;
 
 /// The image that a suite's trials run in, unless it asks for none or the user chose another isolation.
 pub(crate) fn image(
     suite: &Suite,
     options: &Options,
-    roster: &Roster<'_>,
+    roster: &AgentCache<'_>,
     problems: &mut Vec<Problem>,
 ) -> Result<Option<Arc<Image>>, Problem> {
     let Some(container) = &suite.agent.container else {
@@ -133,7 +133,7 @@ pub(crate) fn named_variables(
     suite: &Suite,
     settings: &Settings,
     options: &Options,
-    roster: &Roster<'_>,
+    roster: &AgentCache<'_>,
     problems: &mut Vec<Problem>,
 ) -> BTreeMap<String, String> {
     let mut env = settings.env_values.clone();

@@ -6,12 +6,12 @@ use std::time::SystemTime;
 use serde_json::{Map, Value, json};
 use skilltrial_core::text::is_secret;
 use skilltrial_core::{
-    Case, Isolation, Manifest, Method, Options, PlannedCase, PlannedCheck, PlannedSuite, Problem,
-    Realism, Rule, Spend, Suite,
+    Case, Isolation, Manifest, Method, ModelSource, Options, PlannedCase, PlannedCheck,
+    PlannedSuite, Problem, Rule, Spend, Suite,
 };
 use skilltrial_store::{Floors, Store};
 
-use super::{Plan, Roster, SuitePlan, gates};
+use super::{AgentCache, Plan, SuitePlan, gates};
 use crate::hash::Contents;
 use crate::{Request, Selection, hash, trial};
 
@@ -19,7 +19,7 @@ pub(super) fn new(
     selection: &Selection,
     suites: Vec<PlannedSuite>,
     isolation: Isolation,
-    roster: &Roster<'_>,
+    roster: &AgentCache<'_>,
     mut problems: Vec<Problem>,
 ) -> Manifest {
     let agents = roster.agents();
@@ -33,7 +33,7 @@ pub(super) fn new(
     let estimated = agents
         .iter()
         .map(|agent| agent.realism())
-        .find(|realism| *realism != Realism::Model);
+        .find(|realism| *realism != ModelSource::Model);
     Manifest {
         id: Store::new_run_id(),
         plan_hash: String::new(),
@@ -43,11 +43,11 @@ pub(super) fn new(
         flags: flags(&selection.request),
         isolation,
         realism: if selection.request.scripted {
-            Realism::Scripted
+            ModelSource::Scripted
         } else if selection.options.method == Some(Method::Simulated) {
-            Realism::Simulated
+            ModelSource::Simulated
         } else {
-            estimated.unwrap_or(Realism::Model)
+            estimated.unwrap_or(ModelSource::Model)
         },
         suites,
         min_pass_rate: selection.options.min_pass_rate,

@@ -3,20 +3,22 @@
 use std::sync::Arc;
 
 use skilltrial_agents::{Agent, Selector};
-use skilltrial_core::{ArmRole, Method, Options, PlannedArm, Problem, Realism, Suite, SuiteKind};
+use skilltrial_core::{
+    ArmRole, Method, ModelSource, Options, PlannedArm, Problem, Suite, SuiteKind,
+};
 
 use super::builder::Builder;
-use super::sides::Side;
+use super::sides::ArmVariant;
 
 impl<'s> Builder<'s, '_> {
     /// The sides that the method asks for, any simulated twins last. `None` leaves the suite out.
     pub(super) fn by_method(
         &mut self,
-        mut sides: Vec<Side<'s>>,
+        mut sides: Vec<ArmVariant<'s>>,
         suite: &Suite,
         options: &Options,
-    ) -> Option<Vec<Side<'s>>> {
-        let simulated = |side: &Side<'s>, role| Side {
+    ) -> Option<Vec<ArmVariant<'s>>> {
+        let simulated = |side: &ArmVariant<'s>, role| ArmVariant {
             name: format!("{}{}", side.name, PlannedArm::SIMULATED),
             role,
             is_simulated: true,
@@ -55,10 +57,13 @@ impl<'s> Builder<'s, '_> {
 }
 
 /// The agent that runs this side's trials.
-pub(super) fn agent_for(side: &Side<'_>, agent: Arc<dyn Agent>) -> Result<Arc<dyn Agent>, Problem> {
+pub(super) fn agent_for(
+    side: &ArmVariant<'_>,
+    agent: Arc<dyn Agent>,
+) -> Result<Arc<dyn Agent>, Problem> {
     match (side.is_simulated, agent.realism()) {
         (false, _) => Ok(agent),
-        (true, Realism::KeywordEstimate) => Err(Problem::error(
+        (true, ModelSource::KeywordEstimate) => Err(Problem::error(
             "simulated-offline",
             "simulated selection needs a model to ask",
         )

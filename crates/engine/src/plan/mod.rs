@@ -27,15 +27,15 @@ use skilltrial_store::{Origin, Redactor, Store};
 
 use crate::Selection;
 use crate::hash::Contents;
-use crate::judges::{Judges, Seat};
-use crate::recall::Recalled;
+use crate::judges::{JudgeConfig, Judges};
+use crate::recall::ReusedTrials;
 use crate::trial::grading::Grading;
 pub(crate) use arm::Arm;
 pub(crate) use extras::server_sources;
 pub(crate) use gates::gates;
 pub(crate) use isolation::{choose as choose_isolation, image, named_variables};
 pub(crate) use manifest::{hash_tests, lasting_flags, planned_cases};
-pub(crate) use roster::Roster;
+pub(crate) use roster::AgentCache;
 pub(crate) use shard::part_hash;
 pub(crate) use sides::subjects;
 
@@ -52,9 +52,9 @@ pub struct Plan<'a> {
     pub(crate) silenced: Vec<String>,
     /// In the manifest's order.
     pub(crate) suites: Vec<SuitePlan>,
-    pub(crate) roster: Roster<'a>,
+    pub(crate) roster: AgentCache<'a>,
     pub(crate) contents: Contents,
-    pub(crate) recalled: Recalled,
+    pub(crate) recalled: ReusedTrials,
     /// Holds the copies of the skills.
     _scratch: Scratch,
 }
@@ -68,7 +68,7 @@ pub(crate) struct SuitePlan {
     pub answer_key: Vec<PathBuf>,
     pub options: Options,
     /// Present when something in the suite needs a judge or a simulated user.
-    pub seat: Option<Seat>,
+    pub seat: Option<JudgeConfig>,
     pub arms: Vec<Arm>,
 }
 
@@ -131,7 +131,7 @@ impl<'a> Plan<'a> {
             suites,
             roster,
             contents: Contents::default(),
-            recalled: Recalled::default(),
+            recalled: ReusedTrials::default(),
             _scratch: scratch,
         };
         plan.hash_inputs();

@@ -10,14 +10,14 @@ use walkdir::WalkDir;
 
 const HOW: &str = "--against takes none, without-skill, a skill's folder, git:REF, version:N, or the name of a variant or model";
 
-pub(super) struct Others<'a> {
+pub(super) struct BaselineResolver<'a> {
     cwd: &'a Path,
     scratch: &'a Path,
     /// The skills of each repository at each ref, and of each saved version.
     checkouts: HashMap<(PathBuf, String), Vec<Arc<Skill>>>,
 }
 
-impl<'a> Others<'a> {
+impl<'a> BaselineResolver<'a> {
     pub fn new(cwd: &'a Path, scratch: &'a Path) -> Self {
         Self {
             cwd,

@@ -17,7 +17,7 @@ type Found = Result<Arc<dyn Agent>, Problem>;
 type Key = (AgentKind, Option<String>, Option<String>);
 type Prepared = Result<Arc<Image>, Problem>;
 
-pub(crate) struct Roster<'a> {
+pub(crate) struct AgentCache<'a> {
     pub host: &'a Host,
     found: Mutex<BTreeMap<Key, Found>>,
     images: Mutex<Vec<(Container, Prepared)>>,
@@ -25,7 +25,7 @@ pub(crate) struct Roster<'a> {
     secrets: Mutex<BTreeSet<String>>,
 }
 
-impl<'a> Roster<'a> {
+impl<'a> AgentCache<'a> {
     pub fn new(host: &'a Host) -> Self {
         let roster = Self {
             host,

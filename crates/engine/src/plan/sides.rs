@@ -19,7 +19,7 @@ pub(super) enum Skills {
 
 /// An arm before it is given an agent and a model.
 #[derive(Clone)]
-pub(super) struct Side<'s> {
+pub(super) struct ArmVariant<'s> {
     pub name: String,
     pub role: ArmRole,
     pub suite: &'s Suite,
@@ -33,8 +33,8 @@ impl<'s> Builder<'s, '_> {
         suite: &'s Suite,
         subjects: &[Arc<Skill>],
         options: &Options,
-    ) -> Result<Vec<Side<'s>>, Problem> {
-        let side = |name: &str, role, suite, skills| Side {
+    ) -> Result<Vec<ArmVariant<'s>>, Problem> {
+        let side = |name: &str, role, suite, skills| ArmVariant {
             name: name.to_owned(),
             role,
             suite,
@@ -180,7 +180,7 @@ impl<'s> Builder<'s, '_> {
         }
     }
 
-    pub(super) fn cells(&self, suite: &Suite, options: &Options) -> Vec<Cell> {
+    pub(super) fn cells(&self, suite: &Suite, options: &Options) -> Vec<AgentAndModel> {
         let flags = &self.selection.request.flags;
         let agents = flags
             .agent
@@ -207,7 +207,7 @@ impl<'s> Builder<'s, '_> {
             chosen
                 .unwrap_or_else(|| vec![None])
                 .into_iter()
-                .map(move |model| Cell { agent, model })
+                .map(move |model| AgentAndModel { agent, model })
         };
         let mut cells = Vec::new();
         for cell in agents.into_iter().flat_map(models_of) {
@@ -232,12 +232,12 @@ fn models_for(agent: AgentKind, models: &[String]) -> Vec<Option<String>> {
 
 /// One agent with one model.
 #[derive(PartialEq)]
-pub(super) struct Cell {
+pub(super) struct AgentAndModel {
     pub agent: AgentKind,
     pub model: Option<String>,
 }
 
-impl Cell {
+impl AgentAndModel {
     /// What sets it apart from the others.
     pub fn label(&self, all: &[Self]) -> String {
         let agent = all

@@ -8,12 +8,12 @@ use skilltrial_agents::SkillSet;
 use skilltrial_core::{ArmRole, Format, Install, Problem, Skill};
 
 use super::builder::Builder;
-use super::sides::{Side, Skills};
+use super::sides::{ArmVariant, Skills};
 
 impl Builder<'_, '_> {
     pub(super) fn skill_set(
         &mut self,
-        side: &Side<'_>,
+        side: &ArmVariant<'_>,
         subjects: &[Arc<Skill>],
     ) -> Result<Arc<SkillSet>, Problem> {
         let is_subject = |skill: &Skill| subjects.iter().any(|it| it.name == skill.name);

@@ -11,7 +11,7 @@ use skilltrial_core::{
 use skilltrial_models::standin::Seen;
 use skilltrial_models::subagents_in;
 
-use super::{Take, script};
+use super::{RehearsalRun, script};
 use crate::plan::{Arm, SuitePlan};
 
 /// A rough rule for English text and JSON.
@@ -28,7 +28,11 @@ pub(super) fn failed(arm: &Arm, fault: &Unmeasured) -> Problem {
     })
 }
 
-pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehearsal>, Vec<Problem>) {
+pub(super) fn read(
+    suite: &SuitePlan,
+    arm: &Arm,
+    take: &RehearsalRun,
+) -> (Option<Rehearsal>, Vec<Problem>) {
     let request = match (&take.ran.transcript.ending, &take.first_request) {
         (Ending::Fault(fault), _) => return (None, vec![failed(arm, fault)]),
         (_, None) => {
@@ -116,7 +120,7 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, take: &Take) -> (Option<Rehears
 }
 
 /// How the model is told of the installed skills that are not under test.
-fn neighbours(suite: &SuitePlan, take: &Take, listing: &[(String, String)]) -> Vec<Offer> {
+fn neighbours(suite: &SuitePlan, take: &RehearsalRun, listing: &[(String, String)]) -> Vec<Offer> {
     let without_alias = |entry: &str| entry.split(" (").next().unwrap_or_default().to_owned();
     let listing: HashMap<_, _> = listing
         .iter()
@@ -219,7 +223,7 @@ fn not_offered(skill: &Skill, arm: &Arm, request: &Seen) -> Problem {
         .remedy(remedy)
 }
 
-fn not_loaded(installed: &Installed, take: &Take) -> Option<Problem> {
+fn not_loaded(installed: &Installed, take: &RehearsalRun) -> Option<Problem> {
     let (skill, transcript) = (&installed.skill, &take.ran.transcript);
     if transcript
         .activations
@@ -301,7 +305,7 @@ fn cut(skill: &Skill, arm: &Arm, listed: Listed, shown: Option<&str>) -> Option<
     )
 }
 
-fn tool_faults(take: &Take) -> Vec<Problem> {
+fn tool_faults(take: &RehearsalRun) -> Vec<Problem> {
     let call = |name: &str| {
         take.ran
             .transcript

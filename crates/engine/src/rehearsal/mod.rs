@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use skilltrial_agents::{Brief, Flow, Installed, Ran, Respondent};
+use skilltrial_agents::{AgentOutput, AgentRequest, Flow, Installed, Respondent};
 use skilltrial_core::{Cancel, Case, Needs, Problem, Rehearsal, SuiteKind, Unmeasured, Workspace};
 use skilltrial_models::standin::{Seen, StandIn};
 
@@ -15,18 +15,18 @@ use crate::conversation::Silent;
 use crate::plan::{Arm, Plan, SuitePlan};
 use crate::schedule::lock;
 use crate::trial::install_skills;
-use crate::workspace::{Bench, setup_failed};
+use crate::workspace::{TrialWorkspace, setup_failed};
 use script::Script;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 /// What happened when the agent was run against the script.
-struct Take {
+struct RehearsalRun {
     installed: Vec<Installed>,
     script: Arc<Script>,
     /// The request that carried the prompt.
     first_request: Option<Seen>,
-    ran: Ran,
+    ran: AgentOutput,
 }
 
 struct Verdict {
@@ -147,9 +147,9 @@ impl Plan<'_> {
         arm: &Arm,
         case: Option<&Case>,
         cancel: &Cancel,
-    ) -> Result<Take, Unmeasured> {
+    ) -> Result<RehearsalRun, Unmeasured> {
         let empty = Workspace::default();
-        let bench = Bench::new(
+        let bench = TrialWorkspace::new(
             self.host,
             &arm.policy,
             case.map_or(&empty, |case| &case.workspace),
@@ -182,7 +182,7 @@ impl Plan<'_> {
         let needs_set_up = has_set_up(&arm.needs, case.map_or(&empty, |case| &case.workspace));
         let mut settings = arm.settings.clone();
         settings.mcp_servers.retain(|_, _| !needs_set_up);
-        let brief = Brief {
+        let brief = AgentRequest {
             settings: &settings,
             user: case
                 .and_then(|case| arm.user_of(case))
@@ -197,7 +197,7 @@ impl Plan<'_> {
             .requests()
             .into_iter()
             .find(script::is_main_conversation);
-        Ok(Take {
+        Ok(RehearsalRun {
             installed,
             script,
             first_request,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
-use skilltrial_agents::{Installed, Ran, Selector, SkillSet};
+use skilltrial_agents::{AgentOutput, Installed, Selector, SkillSet};
 use skilltrial_core::Form;
 use skilltrial_models::standin::{Reply, Seen};
 
@@ -37,7 +37,7 @@ pub(super) fn is_main_conversation(seen: &Seen) -> bool {
 
 /// The skills that the request offers. Where their format is new to us, the agent's own account is taken as far
 /// as the request bears it out.
-pub(super) fn listing(request: &Seen, ran: &Ran) -> Vec<(String, String)> {
+pub(super) fn listing(request: &Seen, ran: &AgentOutput) -> Vec<(String, String)> {
     let known = request.listing();
     if !known.is_empty() {
         return known;

@@ -16,7 +16,7 @@ use crate::event::{Event, Listener};
 use crate::plan::Slot;
 use crate::trial::Runner;
 pub(crate) use budget::{Budget, Charge, Work};
-pub(crate) use pace::{Backoff, Pace};
+pub(crate) use pace::{Backoff, RateLimiter};
 use queue::Queue;
 
 /// This many trials in a row that could not be run at all end the run.
@@ -196,7 +196,8 @@ impl Schedule {
         }
         let never_answered =
             |fault: &Unmeasured| fault.cause == Cause::Stalled && result.turns == 0;
-        let Some(fault) = faults().find(|fault| fault.cause.is_passing() || never_answered(fault))
+        let Some(fault) =
+            faults().find(|fault| fault.cause.is_transient() || never_answered(fault))
         else {
             self.faults_in_a_row = 0;
             return;

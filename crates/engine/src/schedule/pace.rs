@@ -3,7 +3,7 @@
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use skilltrial_agents::Ran;
+use skilltrial_agents::AgentOutput;
 use skilltrial_core::{Cancel, Cause, Unmeasured};
 use skilltrial_models::Answer;
 
@@ -29,7 +29,7 @@ pub(crate) trait Exchange {
     fn failure(&self) -> Option<(&Unmeasured, Option<Duration>)>;
 }
 
-impl Exchange for Ran {
+impl Exchange for AgentOutput {
     fn failure(&self) -> Option<(&Unmeasured, Option<Duration>)> {
         Some((self.transcript.ending.fault()?, self.retry_after))
     }
@@ -41,7 +41,7 @@ impl Exchange for Answer {
     }
 }
 
-pub(crate) struct Pace<'a> {
+pub(crate) struct RateLimiter<'a> {
     jobs: usize,
     state: Mutex<State>,
     changed: Condvar,
@@ -62,7 +62,7 @@ struct State {
 }
 
 /// Gives its place back, also after a panic.
-struct Turn<'a>(&'a Pace<'a>);
+struct Turn<'a>(&'a RateLimiter<'a>);
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
@@ -71,7 +71,7 @@ impl Drop for Turn<'_> {
     }
 }
 
-impl<'a> Pace<'a> {
+impl<'a> RateLimiter<'a> {
     pub fn new(jobs: usize, cancel: &'a Cancel, listener: Listener<'a>) -> Self {
         let now = Instant::now();
         let state = State {
@@ -167,7 +167,7 @@ impl<'a> Pace<'a> {
         };
         let next = PAUSES
             .get(backoff.retries)
-            .filter(|_| fault.cause.is_passing() && backoff.retries < allowed);
+            .filter(|_| fault.cause.is_transient() && backoff.retries < allowed);
         let Some(&seconds) = next.filter(|_| !self.cancel.is_cancelled()) else {
             return Err(fault.clone());
         };

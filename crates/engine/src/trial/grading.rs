@@ -16,14 +16,14 @@ use skilltrial_models::{Shell, ShellCommand, ShellOutput};
 use skilltrial_store::{Redactor, StoredCheck, StoredTrial, TrialDir};
 
 use crate::hash::{self, Contents};
-use crate::judges::{Judges, Seat};
-use crate::workspace::{Bench, Changes, setup_failed};
+use crate::judges::{JudgeConfig, Judges};
+use crate::workspace::{Changes, TrialWorkspace, setup_failed};
 
 /// One case, with the means to grade its trials.
 pub(crate) struct Grading<'a> {
     pub case: &'a Case,
     pub subjects: &'a [Arc<Skill>],
-    pub seat: Option<&'a Seat>,
+    pub seat: Option<&'a JudgeConfig>,
     pub judges: Option<&'a Judges<'a>>,
     pub host: &'a Host,
     pub policy: &'a Policy,
@@ -40,7 +40,7 @@ impl Grading<'_> {
             .any(|check| check.rule.needs_judge() || runs_commands(check))
     }
 
-    pub fn grade_live(&self, trial: &mut StoredTrial, bench: &Bench<'_>) {
+    pub fn grade_live(&self, trial: &mut StoredTrial, bench: &TrialWorkspace<'_>) {
         let all: Vec<_> = (0..self.case.checks.len()).collect();
         trial.checks = self.stored_checks();
         self.grade(&all, trial, Some(bench));
@@ -130,10 +130,11 @@ impl Grading<'_> {
     }
 
     fn grade_in_rebuilt_workspace(&self, open: &[usize], trial: &mut StoredTrial, dir: &TrialDir) {
-        let bench = match Bench::new(self.host, self.policy, &self.case.workspace, self.cancel) {
-            Ok(bench) => bench,
-            Err(fault) => return give_up(open, &fault, trial),
-        };
+        let bench =
+            match TrialWorkspace::new(self.host, self.policy, &self.case.workspace, self.cancel) {
+                Ok(bench) => bench,
+                Err(fault) => return give_up(open, &fault, trial),
+            };
         let workspace = bench.sandbox.outside(Area::Workspace);
         let restore =
             |()| Changes::restore(&trial.result.artifacts, dir, &workspace).map_err(setup_failed);
@@ -144,12 +145,17 @@ impl Grading<'_> {
         bench.tear_down();
     }
 
-    fn grade(&self, positions: &[usize], trial: &mut StoredTrial, bench: Option<&Bench<'_>>) {
+    fn grade(
+        &self,
+        positions: &[usize],
+        trial: &mut StoredTrial,
+        bench: Option<&TrialWorkspace<'_>>,
+    ) {
         if positions.is_empty() {
             return;
         }
         bench.inspect(|bench| bench.make_links_relative(&trial.result.artifacts));
-        if let Some(Err(error)) = bench.map(Bench::restore_protected) {
+        if let Some(Err(error)) = bench.map(TrialWorkspace::restore_protected) {
             return give_up(positions, &setup_failed(error), trial);
         }
         // A command may prepare what a later check reads, so earlier ones run even if their grades stand.
@@ -174,7 +180,7 @@ impl Grading<'_> {
         };
 
         let (shell, workspace) = (
-            bench.map(Bench::shell),
+            bench.map(TrialWorkspace::shell),
             bench.map(|bench| bench.sandbox.outside(Area::Workspace)),
         );
         let grade = |judge: Option<Judge<'_>>| {
@@ -200,7 +206,7 @@ impl Grading<'_> {
             None => grade(None),
         };
         trial.result.judge_spend = trial.result.judge_spend + graded.judge_spend;
-        if let Some(fault) = bench.and_then(Bench::lack_of_room) {
+        if let Some(fault) = bench.and_then(TrialWorkspace::lack_of_room) {
             return give_up(positions, &fault, trial);
         }
         for (grade, position) in graded
@@ -268,7 +274,7 @@ impl Grading<'_> {
                 // The judge reads `SKILL.md` for some statements.
                 let reads_skill = skilltrial_grade::reads_skill(check, self.subjects);
                 json!([
-                    self.seat.map(Seat::identity),
+                    self.seat.map(JudgeConfig::identity),
                     self.case.expected_output,
                     reads_skill.then_some(skills)
                 ])

@@ -13,9 +13,9 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 use serde_json::json;
-use skilltrial_agents::{Area, Installed, Ran};
+use skilltrial_agents::{AgentOutput, Area, Installed};
 use skilltrial_core::{
-    AgentKind, Attempt, Cancel, Case, Ending, Input, Realism, Spend, Transcript, TrialResult,
+    AgentKind, Attempt, Cancel, Case, Ending, Input, ModelSource, Spend, Transcript, TrialResult,
     Unmeasured,
 };
 use skilltrial_store::{RunDir, StoredTrial, TrialDir};
@@ -23,8 +23,8 @@ use skilltrial_store::{RunDir, StoredTrial, TrialDir};
 use crate::hash::{self, Contents};
 use crate::judges::Judges;
 use crate::plan::{Arm, Plan, Slot, server_sources};
-use crate::schedule::{Backoff, Pace};
-use crate::workspace::{Bench, Changes, Snapshot, lack_of_room, setup_failed};
+use crate::schedule::{Backoff, RateLimiter};
+use crate::workspace::{Changes, Snapshot, TrialWorkspace, lack_of_room, setup_failed};
 use early_stop::EarlyStop;
 use session::{Conversations, Stage};
 
@@ -32,7 +32,7 @@ use session::{Conversations, Stage};
 pub(crate) struct Runner<'a> {
     pub plan: &'a Plan<'a>,
     pub dir: &'a RunDir,
-    pub pace: &'a Pace<'a>,
+    pub pace: &'a RateLimiter<'a>,
     pub judges: &'a Judges<'a>,
     pub cancel: &'a Cancel,
     /// The exact model behind each name, so that it cannot change during the run.
@@ -42,9 +42,9 @@ pub(crate) struct Runner<'a> {
 
 /// One try at a trial, with its workspace still standing.
 struct Try<'a> {
-    bench: Option<Bench<'a>>,
+    bench: Option<TrialWorkspace<'a>>,
     installed: Vec<Installed>,
-    ran: Ran,
+    ran: AgentOutput,
     /// What the simulated user took.
     user_spend: Spend,
     changes: Option<Changes>,
@@ -101,8 +101,8 @@ pub(crate) fn fingerprint(plan: &Plan<'_>, slot: Slot, setup_hash: &str) -> Stri
         .map(|path| plan.contents.of(path));
     // `--method simulated` and `--method both` make the same simulated trials.
     let realism = Some(plan.manifest.realism)
-        .filter(|it| *it != Realism::Simulated)
-        .unwrap_or(Realism::Model);
+        .filter(|it| *it != ModelSource::Simulated)
+        .unwrap_or(ModelSource::Model);
     hash::of(&json!([
         [
             plan.key(slot),
@@ -174,7 +174,7 @@ impl Runner<'_> {
             log += &attempt
                 .bench
                 .as_ref()
-                .map(Bench::tear_down)
+                .map(TrialWorkspace::tear_down)
                 .unwrap_or_default();
         };
         log += &last.ran.log;
@@ -184,7 +184,7 @@ impl Runner<'_> {
             &last
                 .bench
                 .as_ref()
-                .map(Bench::tear_down)
+                .map(TrialWorkspace::tear_down)
                 .unwrap_or_default(),
             &self.plan.redactor(),
         );
@@ -199,15 +199,16 @@ impl Runner<'_> {
             Try {
                 bench,
                 installed: Vec::new(),
-                ran: Ran::failed(fault),
+                ran: AgentOutput::failed(fault),
                 user_spend: Spend::NOTHING,
                 changes: None,
             }
         };
-        let bench = match Bench::new(self.plan.host, &arm.policy, &case.workspace, self.cancel) {
-            Ok(bench) => bench,
-            Err(fault) => return failed(None, fault),
-        };
+        let bench =
+            match TrialWorkspace::new(self.plan.host, &arm.policy, &case.workspace, self.cancel) {
+                Ok(bench) => bench,
+                Err(fault) => return failed(None, fault),
+            };
         let installed = match bench
             .set_up(&arm.needs)
             .and_then(|()| install_skills(arm, &bench))
@@ -401,7 +402,10 @@ fn earlier_attempts(dir: &TrialDir) -> Vec<Attempt> {
     .concat()
 }
 
-pub(crate) fn install_skills(arm: &Arm, bench: &Bench<'_>) -> Result<Vec<Installed>, Unmeasured> {
+pub(crate) fn install_skills(
+    arm: &Arm,
+    bench: &TrialWorkspace<'_>,
+) -> Result<Vec<Installed>, Unmeasured> {
     let Some(agent) = &arm.agent else {
         return Ok(Vec::new());
     };

@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
-use skilltrial_agents::{Agent, Area, Brief, Flow, Installed, Ran, Respondent};
+use skilltrial_agents::{Agent, AgentOutput, AgentRequest, Area, Flow, Installed, Respondent};
 use skilltrial_core::text::count;
 use skilltrial_core::{Case, Ending, Problem, Spend, Transcript, TrialKey, Unmeasured, User};
 
 use super::early_stop::EarlyStop;
 use super::{Runner, review};
-use crate::conversation::{Conversation, Memory, Voice};
+use crate::conversation::{Conversation, Memory, SimulatedUser};
 use crate::hash;
 use crate::plan::Slot;
 use crate::schedule::lock;
-use crate::workspace::{Bench, Snapshot};
+use crate::workspace::{Snapshot, TrialWorkspace};
 
 /// What the conversations of a run share.
 #[derive(Default)]
@@ -43,7 +43,7 @@ impl Conversations {
 /// A trial's workspace, ready for the agent.
 pub(super) struct Stage<'a> {
     pub slot: Slot,
-    pub bench: &'a Bench<'a>,
+    pub bench: &'a TrialWorkspace<'a>,
     pub installed: &'a [Installed],
     pub before: &'a Snapshot,
     pub budget: Option<f64>,
@@ -51,14 +51,14 @@ pub(super) struct Stage<'a> {
 
 impl Runner<'_> {
     /// Sets `user_spend` to what the simulated user took.
-    pub(super) fn hold_session(&self, stage: &Stage<'_>, user_spend: &mut Spend) -> Ran {
+    pub(super) fn hold_session(&self, stage: &Stage<'_>, user_spend: &mut Spend) -> AgentOutput {
         let arm = self.plan.arm(stage.slot);
         let case = &arm.cases[stage.slot.case];
         let Some(agent) = arm.agent.as_deref() else {
-            return Ran::new(Transcript::empty(Ending::Completed));
+            return AgentOutput::new(Transcript::empty(Ending::Completed));
         };
         if self.cancel.is_cancelled() {
-            return Ran::failed(Unmeasured::interrupted());
+            return AgentOutput::failed(Unmeasured::interrupted());
         }
         let Some(user) = arm.user_of(case) else {
             return self.ask_agent(agent, stage, &case.prompt, None);
@@ -68,7 +68,7 @@ impl Runner<'_> {
         let mut conversation = Conversation::new(user, &case.prompt, voice, memory, &has_passed);
         let mut ran = match conversation.open() {
             Ok(()) => self.ask_agent(agent, stage, &conversation.opening, Some(&conversation)),
-            Err(fault) => Ran::failed(fault),
+            Err(fault) => AgentOutput::failed(fault),
         };
         if let Some(limit) = conversation.limit() {
             lock(&self.conversations.cut_off)
@@ -86,7 +86,7 @@ impl Runner<'_> {
         stage: &Stage<'_>,
         prompt: &str,
         user: Option<&dyn Respondent>,
-    ) -> Ran {
+    ) -> AgentOutput {
         let arm = self.plan.arm(stage.slot);
         let pair = (arm.planned.agent, arm.planned.model.clone());
         let model = lock(&self.pinned)
@@ -99,7 +99,7 @@ impl Runner<'_> {
             .iter()
             .find(|it| Some(&it.skill.name) == arm.forced.as_ref());
         let forcing = forced.map(|skill| format!("/{} {prompt}", skill.listed_names()[0]));
-        let brief = Brief {
+        let brief = AgentRequest {
             prompt: forcing.as_deref().unwrap_or(prompt),
             model: model.as_deref(),
             stop_after: early_stop.after_skill(),
@@ -131,12 +131,12 @@ impl Runner<'_> {
         ran
     }
 
-    fn voice(&self, slot: Slot, user: &User) -> Option<Voice<'_>> {
+    fn voice(&self, slot: Slot, user: &User) -> Option<SimulatedUser<'_>> {
         let User::Simulated(persona) = user else {
             return None;
         };
         let seat = self.plan.suites[slot.suite].seat.as_ref()?;
-        Some(Voice::new(
+        Some(SimulatedUser::new(
             seat.model(persona.model.as_deref(), self.plan.host, self.cancel),
             &self.plan.roster,
         ))

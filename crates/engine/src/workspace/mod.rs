@@ -18,7 +18,7 @@ pub(crate) use changes::{Changes, Snapshot};
 const INSTALL_SECONDS: u64 = 600;
 
 /// A sandbox that holds a case's files.
-pub(crate) struct Bench<'a> {
+pub(crate) struct TrialWorkspace<'a> {
     pub sandbox: Sandbox<'a>,
     spec: &'a Workspace,
     cancel: &'a Cancel,
@@ -34,7 +34,7 @@ pub(crate) fn lack_of_room(folder: &Path) -> Option<Unmeasured> {
         .then(|| Unmeasured::new(Cause::NoSpace, "the temporary folder has no room left"))
 }
 
-impl<'a> Bench<'a> {
+impl<'a> TrialWorkspace<'a> {
     /// Places the starting files, and runs nothing.
     pub fn new(
         host: &'a Host,

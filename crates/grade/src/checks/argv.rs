@@ -2,14 +2,14 @@
 
 use skilltrial_core::rule::{ArgvMatch, FlagMatch, FlagTest};
 
-use crate::obstacle::{Obstacle, is_match};
+use crate::obstacle::{CheckError, is_match};
 
 /// `argv` does not include the program. A pattern that gives up does not match.
 pub fn argv_matches(wanted: &ArgvMatch, argv: &[String]) -> bool {
     try_match(wanted, argv).unwrap_or(false)
 }
 
-pub fn try_match(wanted: &ArgvMatch, argv: &[String]) -> Result<bool, Obstacle> {
+pub fn try_match(wanted: &ArgvMatch, argv: &[String]) -> Result<bool, CheckError> {
     let Arguments { words, flags } = split(wanted, argv);
     let starts_with = |verb: &[String]| {
         let mut given = words.iter();
@@ -102,7 +102,7 @@ fn is_flag(argument: &str) -> bool {
 }
 
 /// Of a repeated flag, any one value may satisfy the test.
-fn holds(wanted: &FlagMatch, flags: &[Flag<'_>]) -> Result<bool, Obstacle> {
+fn holds(wanted: &FlagMatch, flags: &[Flag<'_>]) -> Result<bool, CheckError> {
     let mut given = flags
         .iter()
         .filter(|(name, _)| wanted.names.iter().any(|wanted| wanted == name))

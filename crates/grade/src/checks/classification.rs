@@ -4,20 +4,20 @@ use skilltrial_core::Outcome;
 use skilltrial_core::rule::{Classification, Target};
 
 use super::evidence::quoted;
-use crate::obstacle::Obstacle;
+use crate::obstacle::CheckError;
 use crate::{Trial, target};
 
 const NO_LABEL: &str = "(none)";
 const UNLISTED_LABEL: &str = "(other)";
 
-pub fn grade(rule: &Classification, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
+pub fn grade(rule: &Classification, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let (label, seen) = match target::read(&Target::File(rule.path.clone()), trial) {
         Ok(file) if file.text.trim().is_empty() => (NO_LABEL, format!("{} is empty", file.name)),
         Ok(file) => (
             label_for(file.text.trim(), rule),
             format!("{} says {}", file.name, quoted(&file.text)),
         ),
-        Err(Obstacle::Fails(reason)) => (NO_LABEL, reason),
+        Err(CheckError::Fails(reason)) => (NO_LABEL, reason),
         Err(broken) => return Err(broken),
     };
     let held = label == rule.expected;

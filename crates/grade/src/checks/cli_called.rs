@@ -6,7 +6,7 @@ use skilltrial_core::rule::{CliCalled, Target};
 
 use super::argv;
 use super::evidence::{quoted, wanted};
-use crate::obstacle::Obstacle;
+use crate::obstacle::CheckError;
 use crate::{Trial, target};
 
 #[derive(Deserialize)]
@@ -16,7 +16,7 @@ struct Call {
     argv: Vec<String>,
 }
 
-pub fn grade(rule: &CliCalled, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
+pub fn grade(rule: &CliCalled, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let log = target::read(&Target::File(rule.log.clone()), trial)?;
     let (mut matching, mut others) = (Vec::new(), Vec::new());
     for (line, text) in (1..)
@@ -25,7 +25,7 @@ pub fn grade(rule: &CliCalled, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
     {
         // The damaged line could be the very call that is forbidden.
         let damaged = |_| {
-            Obstacle::Fails(format!(
+            CheckError::Fails(format!(
                 "line {line} of {} is not the record of a call",
                 log.name
             ))

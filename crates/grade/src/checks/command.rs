@@ -10,9 +10,9 @@ use skilltrial_models::{ShellCommand, ShellOutput};
 use super::evidence::quoted;
 use super::missing_program;
 use crate::Trial;
-use crate::obstacle::{Obstacle, is_match};
+use crate::obstacle::{CheckError, is_match};
 
-pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
+pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let command = ShellCommand {
         script: &rule.command,
         timeout: Duration::from_secs(rule.timeout_seconds),
@@ -22,7 +22,7 @@ pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
         Err(fault) => return Ok(Outcome::Unmeasured(fault)),
     };
     if let Some(program) = missing_program::despite_exit_code(rule, &output, trial) {
-        return Err(Obstacle::Broken(format!(
+        return Err(CheckError::Broken(format!(
             "the check needs {program}, which is missing{}",
             tails(&output)
         )));
@@ -36,7 +36,7 @@ pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
         Some(code @ (126 | 127))
             if !missing_program::is_the_agents(&rule.command, &output, trial) =>
         {
-            return Err(Obstacle::Broken(format!(
+            return Err(CheckError::Broken(format!(
                 "a program that the check needs is missing or cannot be run (exit {code}){}",
                 tails(&output)
             )));
@@ -47,7 +47,7 @@ pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
 }
 
 /// The score, and what to add to the exit code in the evidence.
-fn score_stdout(wanted: &Stdout, stdout: &str) -> Result<(f64, String), Obstacle> {
+fn score_stdout(wanted: &Stdout, stdout: &str) -> Result<(f64, String), CheckError> {
     let (held, complaint) = match wanted {
         Stdout::Any => return Ok((1.0, String::new())),
         Stdout::Exact(text) => (

@@ -5,10 +5,10 @@ use skilltrial_core::rule::{Count, FileKind, Files};
 
 use super::evidence::wanted;
 use crate::folder::{Folder, Wanted, glob, inside, some_of};
-use crate::obstacle::Obstacle;
+use crate::obstacle::CheckError;
 use crate::{Trial, target};
 
-pub fn grade(rule: &Files, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
+pub fn grade(rule: &Files, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let folder = Folder::open(trial.workspace)?;
     let found = match rule.kind {
         FileKind::Any => folder.find(&rule.path, Wanted::Files)?,

@@ -11,14 +11,14 @@ use skilltrial_core::text::{one_line, shorten};
 
 use super::evidence::{Finding, score_groups};
 use crate::Trial;
-use crate::obstacle::{Obstacle, contain_panic, is_match};
+use crate::obstacle::{CheckError, contain_panic, is_match};
 use crate::target::{self, Subject};
 
 /// The JMESPath parser recurses on each of these signs, so their number bounds its use of the stack.
 const NESTING_SIGNS: [char; 8] = ['(', '[', '{', '!', '.', '|', '&', '='];
 const MAX_NESTING_SIGNS: usize = 100;
 
-pub fn grade(rule: &Json, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
+pub fn grade(rule: &Json, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let Subject { name, text } = target::read(&rule.target, trial)?;
     let text = if rule.target == Target::Reply {
         unfenced(&text)
@@ -26,7 +26,7 @@ pub fn grade(rule: &Json, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
         &text
     };
     let document: Value = serde_json::from_str(text)
-        .map_err(|error| Obstacle::Fails(format!("{name} is not JSON: {error}")))?;
+        .map_err(|error| CheckError::Fails(format!("{name} is not JSON: {error}")))?;
     let schema = rule
         .schema
         .as_deref()
@@ -60,10 +60,10 @@ fn validate(
     name: &str,
     path: &str,
     trial: &Trial<'_>,
-) -> Result<Finding, Obstacle> {
+) -> Result<Finding, CheckError> {
     const URL: &str = "workspace:///schema.json";
     let broken = |reason: String| {
-        Obstacle::Broken(format!(
+        CheckError::Broken(format!(
             "the schema {path} cannot be used: {}",
             shorten(&one_line(&reason), 300)
         ))
@@ -90,7 +90,7 @@ fn validate(
         }))
     });
     match violation.map_err(broken)? {
-        Some(violation) => Err(Obstacle::Fails(format!(
+        Some(violation) => Err(CheckError::Fails(format!(
             "{name} breaks {path}: {}",
             shorten(&violation, 300)
         ))),
@@ -101,10 +101,10 @@ fn validate(
     }
 }
 
-fn assert(assertion: &JsonAssertion, document: &Value) -> Result<Finding, Obstacle> {
+fn assert(assertion: &JsonAssertion, document: &Value) -> Result<Finding, CheckError> {
     let name = shorten(&assertion.expression, 80);
     let broken = |reason| {
-        Obstacle::Broken(format!(
+        CheckError::Broken(format!(
             "the JMESPath expression `{name}` cannot be used: {reason}"
         ))
     };

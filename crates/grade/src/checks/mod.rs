@@ -22,12 +22,12 @@ use skilltrial_core::{Cause, Check, Ending, Outcome, Rule, Transcript, Unmeasure
 pub use tampering::tampered;
 
 use crate::Trial;
-use crate::obstacle::Obstacle;
+use crate::obstacle::CheckError;
 
 pub fn outcome(check: &Check, trial: &Trial<'_>) -> Outcome {
     let transcript = trial.transcript;
     let graded = match &check.rule {
-        Rule::Unsupported { name } => Err(Obstacle::Broken(format!(
+        Rule::Unsupported { name } => Err(CheckError::Broken(format!(
             "`{name}` checks are not supported; use a command or a judge"
         ))),
         // These can be decided by part of a transcript.
@@ -48,7 +48,7 @@ pub fn outcome(check: &Check, trial: &Trial<'_>) -> Outcome {
             Cause::AwaitingReview,
             "only a person can judge this",
         ))),
-        Rule::Statement { .. } | Rule::Rubric(_) => Err(Obstacle::Broken(
+        Rule::Statement { .. } | Rule::Rubric(_) => Err(CheckError::Broken(
             "this check needs a judge, and the run has none".to_owned(),
         )),
     };

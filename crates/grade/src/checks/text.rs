@@ -8,10 +8,10 @@ use skilltrial_core::{Outcome, Pattern};
 
 use super::evidence::{Finding, quoted, score_groups, wanted};
 use crate::Trial;
-use crate::obstacle::Obstacle;
+use crate::obstacle::CheckError;
 use crate::target::{self, Subject};
 
-pub fn grade(rule: &Text, trial: &Trial<'_>) -> Result<Outcome, Obstacle> {
+pub fn grade(rule: &Text, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let Subject { name, text } = target::read(&rule.target, trial)?;
     let patterns = rule
         .patterns
@@ -49,14 +49,14 @@ fn look_for(text: &str, needle: &str, required: bool) -> Finding {
     }
 }
 
-fn count_matches(text: &str, pattern: &Pattern, count: Count) -> Result<Finding, Obstacle> {
+fn count_matches(text: &str, pattern: &Pattern, count: Count) -> Result<Finding, CheckError> {
     // Matches beyond these cannot change the result.
     let enough = count
         .max
         .map_or(count.min as usize, |max| max as usize + 1)
         .max(1);
     let matches: Result<Vec<_>, _> = pattern.find_all(text).take(enough).collect();
-    let matches = matches.map_err(|_| Obstacle::gave_up(pattern))?;
+    let matches = matches.map_err(|_| CheckError::gave_up(pattern))?;
     let written = shorten(pattern.written(), 80);
     let mut seen = match matches.first() {
         Some(first) => format!("/{written}/ matches {}", span(text, first.clone())),

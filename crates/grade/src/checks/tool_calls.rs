@@ -7,13 +7,13 @@ use skilltrial_core::{Check, Outcome, ToolCall, Transcript};
 use super::deadline::{self, Deadline};
 use super::evidence::wanted;
 use super::{cut_short, tool_match};
-use crate::obstacle::Obstacle;
+use crate::obstacle::CheckError;
 
 pub fn grade(
     rule: &ToolCalls,
     check: &Check,
     transcript: &Transcript,
-) -> Result<Outcome, Obstacle> {
+) -> Result<Outcome, CheckError> {
     let tally = Tally::new(rule, check, transcript)?;
     if !transcript.ending.is_whole() && !tally.is_final {
         return Ok(cut_short(&transcript.ending));
@@ -46,7 +46,11 @@ struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn new(rule: &ToolCalls, check: &Check, transcript: &'a Transcript) -> Result<Self, Obstacle> {
+    fn new(
+        rule: &ToolCalls,
+        check: &Check,
+        transcript: &'a Transcript,
+    ) -> Result<Self, CheckError> {
         let (min, max) = (rule.count.min as usize, rule.count.max);
         // With a maximum, passing cannot be shown early.
         let deadline = deadline::passed(check, transcript).filter(|_| max.is_none());

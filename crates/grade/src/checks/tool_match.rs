@@ -5,25 +5,25 @@ use skilltrial_core::rule::{InputView, ToolMatch};
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Pattern, ToolCall, ToolStatus};
 
-use crate::obstacle::{Obstacle, is_match};
+use crate::obstacle::{CheckError, is_match};
 
-pub fn matches(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, Obstacle> {
+pub fn matches(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, CheckError> {
     Ok((!wanted.require_success || call.status == ToolStatus::Ok) && fits(wanted, call)?)
 }
 
 /// Whether the call is still running, and will match if it succeeds.
-pub fn may_yet_match(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, Obstacle> {
+pub fn may_yet_match(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, CheckError> {
     Ok(wanted.require_success && call.status == ToolStatus::Unfinished && fits(wanted, call)?)
 }
 
-fn fits(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, Obstacle> {
+fn fits(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, CheckError> {
     if wanted.tool.as_ref().is_some_and(|tool| *tool != call.name) {
         return Ok(false);
     }
     let views = views(wanted.view, call);
     let found = |pattern: &Pattern| {
         views.iter().try_fold(false, |found, view| {
-            Ok::<_, Obstacle>(found || is_match(pattern, view)?)
+            Ok::<_, CheckError>(found || is_match(pattern, view)?)
         })
     };
     Ok(wanted.input.as_ref().map_or(Ok(true), found)?

@@ -5,9 +5,9 @@ use skilltrial_core::{Outcome, ToolCall, Transcript};
 
 use super::cut_short;
 use super::tool_match::{describe, matches, may_yet_match, show};
-use crate::obstacle::Obstacle;
+use crate::obstacle::CheckError;
 
-pub fn grade(rule: &ToolOrder, transcript: &Transcript) -> Result<Outcome, Obstacle> {
+pub fn grade(rule: &ToolOrder, transcript: &Transcript) -> Result<Outcome, CheckError> {
     if !transcript.ending.is_whole() && !is_final(rule, transcript)? {
         return Ok(cut_short(&transcript.ending));
     }
@@ -20,7 +20,7 @@ pub fn live(rule: &ToolOrder, so_far: &Transcript) -> Option<f64> {
         .then(|| compare(rule, so_far).ok()?.score())?
 }
 
-fn compare(rule: &ToolOrder, transcript: &Transcript) -> Result<Outcome, Obstacle> {
+fn compare(rule: &ToolOrder, transcript: &Transcript) -> Result<Outcome, CheckError> {
     Ok(
         match (
             first(&rule.before, transcript)?,
@@ -47,7 +47,7 @@ fn compare(rule: &ToolOrder, transcript: &Transcript) -> Result<Outcome, Obstacl
 }
 
 /// The first `after` settles it, unless an earlier call that is still running may turn out to count.
-fn is_final(rule: &ToolOrder, transcript: &Transcript) -> Result<bool, Obstacle> {
+fn is_final(rule: &ToolOrder, transcript: &Transcript) -> Result<bool, CheckError> {
     for call in transcript.tool_calls() {
         if matches(&rule.after, call)? {
             return Ok(true);
@@ -62,7 +62,7 @@ fn is_final(rule: &ToolOrder, transcript: &Transcript) -> Result<bool, Obstacle>
 fn first<'a>(
     wanted: &ToolMatch,
     transcript: &'a Transcript,
-) -> Result<Option<(usize, &'a ToolCall)>, Obstacle> {
+) -> Result<Option<(usize, &'a ToolCall)>, CheckError> {
     for (position, call) in transcript.tool_calls().enumerate() {
         if matches(wanted, call)? {
             return Ok(Some((position, call)));

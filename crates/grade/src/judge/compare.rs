@@ -12,7 +12,7 @@ use skilltrial_core::{
 };
 use skilltrial_models::Question;
 
-use super::dossier::Dossier;
+use super::dossier::JudgeInput;
 use super::mask::Mask;
 use super::record::TEXT_BYTES;
 use super::reply::{evidence, malformed, object_schema, unusable};
@@ -144,7 +144,7 @@ impl Panel<'_> {
         };
         let mut is_complete = true;
         for (label, output) in LABELS.into_iter().zip(outputs) {
-            let mut dossier = Dossier::labelled(label, question.images.len());
+            let mut dossier = JudgeInput::labelled(label, question.images.len());
             dossier.add_reply(output.transcript, mask);
             dossier.add_artifacts(output.folder, output.artifacts, mask, self.judge.pdf_reader);
             is_complete &= dossier.is_complete();
@@ -156,7 +156,7 @@ impl Panel<'_> {
 }
 
 fn brief(case: &Case, skills: &[Arc<Skill>], mask: &Mask) -> String {
-    let mut brief = Dossier::default();
+    let mut brief = JudgeInput::default();
     brief.add_task(case, mask);
     let wishes = case.checks.iter().filter_map(|check| match &check.rule {
         Rule::Statement { text, .. } if View::of(check, text, skills) == View::Blind => {

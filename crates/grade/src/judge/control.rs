@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Case, Ending, Outcome, Skill, Spend, Transcript, Unmeasured};
 
-use super::dossier::Dossier;
+use super::dossier::JudgeInput;
 use super::mask::Mask;
 use super::record::Steps;
 use super::reply::unusable;
-use super::statements::{Exhibits, Statement};
+use super::statements::{ArtifactPreviews, Statement};
 use super::{Judge, Panel};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub fn control(case: &Case, skills: &[Arc<Skill>], judge: &Judge<'_>) -> Control
 impl Panel<'_> {
     fn judge_nothing(&mut self, case: &Case, mask: &Mask) -> Option<Outcome> {
         let nothing = Transcript::empty(Ending::Completed);
-        let (mut brief, mut work) = (Dossier::default(), Dossier::default());
+        let (mut brief, mut work) = (JudgeInput::default(), JudgeInput::default());
         brief.add_task(case, mask);
         work.add_reply(&nothing, mask);
         work.add_listing(&[]);
@@ -68,7 +68,7 @@ impl Panel<'_> {
                 text: &text,
                 guidance: None,
             }],
-            &Exhibits { brief, work },
+            &ArtifactPreviews { brief, work },
         );
         decided.into_iter().next().map(|(_, outcome)| outcome)
     }

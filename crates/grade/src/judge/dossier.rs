@@ -21,7 +21,7 @@ const FILES_BYTES: usize = 160_000;
 const WORTH_SHOWING_ONCE: usize = 400;
 
 #[derive(Default)]
-pub struct Dossier {
+pub struct JudgeInput {
     /// Starts every title, to tell two outputs apart.
     label: String,
     blocks: String,
@@ -44,7 +44,7 @@ pub struct FileSet<'a> {
     pub max_chars: usize,
 }
 
-impl Dossier {
+impl JudgeInput {
     pub fn labelled(label: &str, earlier_images: usize) -> Self {
         Self {
             label: format!("{label}: "),

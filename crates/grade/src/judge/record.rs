@@ -9,7 +9,7 @@ use skilltrial_core::text::cut_middle;
 use skilltrial_core::{Artifact, Case, Change, Skill, Step, ToolCall, ToolStatus, Transcript};
 
 use super::blocks;
-use super::dossier::{Dossier, FileSet, fair_share};
+use super::dossier::{FileSet, JudgeInput, fair_share};
 use super::mask::Mask;
 use crate::folder::{Folder, is_clutter};
 
@@ -29,7 +29,7 @@ pub enum Steps {
     Messages,
 }
 
-impl Dossier {
+impl JudgeInput {
     pub fn add_task(&mut self, case: &Case, mask: &Mask) {
         self.add(blocks::TASK, &mask.data(&case.prompt), TEXT_BYTES);
         if let Some(expected) = &case.expected_output {
@@ -166,7 +166,7 @@ fn show_artifact(artifact: &Artifact) -> String {
 }
 
 /// Strings are shown as they are and not as JSON, so that a quote from one can be found again.
-fn show_call(call: &ToolCall, dossier: &Dossier) -> String {
+fn show_call(call: &ToolCall, dossier: &JudgeInput) -> String {
     // Most files are written in one call, and would be paid for twice.
     let once = |text: &str| {
         dossier

@@ -9,7 +9,7 @@ use skilltrial_core::rule::{Material, Rubric, RubricMethod, Target};
 use skilltrial_core::{Check, Grader, Outcome, Rule};
 use skilltrial_models::{Exploration, Question};
 
-use super::dossier::{Dossier, FileSet};
+use super::dossier::{FileSet, JudgeInput};
 use super::mask::Mask;
 use super::record::{Steps, TEXT_BYTES};
 use super::reply::{evidence, is_unusable, malformed, object_schema, unusable};
@@ -17,7 +17,7 @@ use super::view::View;
 use super::votes::{Ballot, Vote, majority};
 use super::{Panel, blocks, system_prompt};
 use crate::folder::{Folder, Wanted};
-use crate::obstacle::Obstacle;
+use crate::obstacle::CheckError;
 use crate::{Trial, target};
 
 #[derive(Deserialize)]
@@ -64,12 +64,12 @@ impl Panel<'_> {
         rubric: &Rubric,
         check: &Check,
         trial: &Trial<'_>,
-    ) -> Result<Dossier, Obstacle> {
+    ) -> Result<JudgeInput, CheckError> {
         let view = View::of(check, &rubric.prompt, trial.skills);
         let mask = view
             .mask(trial)
-            .map_err(|fault| Obstacle::Broken(fault.detail))?;
-        let mut dossier = Dossier::default();
+            .map_err(|fault| CheckError::Broken(fault.detail))?;
+        let mut dossier = JudgeInput::default();
         if view == View::Informed {
             dossier.add_skills(trial.skills);
         }
@@ -109,11 +109,11 @@ impl Panel<'_> {
 
     fn add_outputs(
         &self,
-        dossier: &mut Dossier,
+        dossier: &mut JudgeInput,
         rubric: &Rubric,
         trial: &Trial<'_>,
         mask: &Mask,
-    ) -> Result<(), Obstacle> {
+    ) -> Result<(), CheckError> {
         let folder = Folder::open(trial.workspace)?;
         let mut paths = Vec::new();
         for material in &rubric.material {
@@ -140,7 +140,7 @@ impl Panel<'_> {
             match found {
                 Ok(found) => paths.extend(found),
                 // A score can give credit for the rest, but a pass cannot.
-                Err(Obstacle::Fails(reason))
+                Err(CheckError::Fails(reason))
                     if !matches!(rubric.method, RubricMethod::Majority(_)) =>
                 {
                     dossier.add("a file that the rubric asks for", &reason, TEXT_BYTES);
@@ -160,12 +160,12 @@ impl Panel<'_> {
 
     fn add_reference(
         &self,
-        dossier: &mut Dossier,
+        dossier: &mut JudgeInput,
         path: &Path,
         rubric: &Rubric,
-    ) -> Result<(), Obstacle> {
+    ) -> Result<(), CheckError> {
         let missing = |error| {
-            Obstacle::Broken(format!(
+            CheckError::Broken(format!(
                 "the reference {} cannot be read: {error}",
                 path.display()
             ))
@@ -221,7 +221,7 @@ fn exploration(rubric: &Rubric, trial: &Trial<'_>) -> Option<Exploration> {
     })
 }
 
-fn question(rubric: &Rubric, dossier: &Dossier, trial: &Trial<'_>) -> Question {
+fn question(rubric: &Rubric, dossier: &JudgeInput, trial: &Trial<'_>) -> Question {
     let scoring = include_str!("prompts/rubric_score.txt");
     let role = match rubric.method {
         RubricMethod::Score => scoring.to_owned(),
@@ -244,7 +244,7 @@ fn question(rubric: &Rubric, dossier: &Dossier, trial: &Trial<'_>) -> Question {
     }
 }
 
-fn read(answer: Value, is_pass_or_fail: bool, check: &Check, dossier: &Dossier) -> Ballot {
+fn read(answer: Value, is_pass_or_fail: bool, check: &Check, dossier: &JudgeInput) -> Ballot {
     let reply: Reply = serde_json::from_value(answer).map_err(malformed)?;
     if reply.cannot_tell {
         return Err(dossier.cannot_tell(&reply.reason));

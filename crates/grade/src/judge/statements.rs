@@ -8,7 +8,7 @@ use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Grader, Outcome, Rule, Unmeasured};
 use skilltrial_models::Question;
 
-use super::dossier::Dossier;
+use super::dossier::JudgeInput;
 use super::record::Steps;
 use super::reply::{evidence, is_unusable, malformed, object_schema, second_chance, unusable};
 use super::view::View;
@@ -21,10 +21,10 @@ pub struct Statement<'a> {
     pub guidance: Option<&'a str>,
 }
 
-pub struct Exhibits {
+pub struct ArtifactPreviews {
     /// What was wanted. It is the same in every trial of a case, so it goes first.
-    pub brief: Dossier,
-    pub work: Dossier,
+    pub brief: JudgeInput,
+    pub work: JudgeInput,
 }
 
 #[derive(Deserialize)]
@@ -80,9 +80,9 @@ impl Panel<'_> {
         grades
     }
 
-    fn exhibits(&self, trial: &Trial<'_>, view: View) -> Result<Exhibits, Unmeasured> {
+    fn exhibits(&self, trial: &Trial<'_>, view: View) -> Result<ArtifactPreviews, Unmeasured> {
         let mask = view.mask(trial)?;
-        let (mut brief, mut work) = (Dossier::default(), Dossier::default());
+        let (mut brief, mut work) = (JudgeInput::default(), JudgeInput::default());
         if view == View::Informed {
             brief.add_skills(trial.skills);
             work.add_activations(trial.transcript);
@@ -96,13 +96,13 @@ impl Panel<'_> {
             self.judge.pdf_reader,
         );
         work.add_steps(trial.transcript, Steps::All, &mask);
-        Ok(Exhibits { brief, work })
+        Ok(ArtifactPreviews { brief, work })
     }
 
     pub(super) fn decide(
         &mut self,
         statements: &[Statement<'_>],
-        exhibits: &Exhibits,
+        exhibits: &ArtifactPreviews,
     ) -> Vec<(Grader, Outcome)> {
         let seats = self.judge.votes.max(1);
         let mut boxes = vec![Vec::new(); statements.len()];
@@ -123,7 +123,11 @@ impl Panel<'_> {
     }
 
     /// One ballot for each statement, and whether the judge can still be reached.
-    fn vote(&mut self, statements: &[Statement<'_>], exhibits: &Exhibits) -> (Vec<Ballot>, bool) {
+    fn vote(
+        &mut self,
+        statements: &[Statement<'_>],
+        exhibits: &ArtifactPreviews,
+    ) -> (Vec<Ballot>, bool) {
         let mut ballots: Vec<Ballot> =
             vec![Err(unusable("the judge was not asked")); statements.len()];
         for attempt in 0..ATTEMPTS {
@@ -155,7 +159,7 @@ impl Panel<'_> {
     }
 }
 
-fn question(statements: &[&Statement<'_>], exhibits: &Exhibits) -> Question {
+fn question(statements: &[&Statement<'_>], exhibits: &ArtifactPreviews) -> Question {
     let mut prompt = exhibits.brief.text();
     for (number, statement) in (1..).zip(statements) {
         prompt += &blocks::write(&format!("{}{number}", blocks::STATEMENT), statement.text);
@@ -185,7 +189,7 @@ fn question(statements: &[&Statement<'_>], exhibits: &Exhibits) -> Question {
     }
 }
 
-fn read(answer: &Value, number: u64, exhibits: &Exhibits) -> Ballot {
+fn read(answer: &Value, number: u64, exhibits: &ArtifactPreviews) -> Ballot {
     let entries = answer
         .get("verdicts")
         .and_then(Value::as_array)

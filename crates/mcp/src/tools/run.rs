@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use skilltrial_core::text::count;
-use skilltrial_core::{Cancel, Options, Problem, Realism};
+use skilltrial_core::{Cancel, ModelSource, Options, Problem};
 use skilltrial_engine::{Job, Request, Stage, select};
 use skilltrial_summary::Verdict;
 
@@ -171,7 +171,7 @@ impl Arguments for PlanRun {
         } else {
             String::new()
         };
-        let free = if manifest.realism == Realism::Model {
+        let free = if manifest.realism == ModelSource::Model {
             ""
         } else {
             "\nNo real model is used, so it is free."

@@ -11,7 +11,7 @@ use super::{Work, markdown};
 const MOST_ROWS: usize = 200;
 const MOST_COLUMNS: usize = 40;
 
-pub struct Exhibit {
+pub struct ArtifactPreview {
     pub artifact: Artifact,
     pub content: Content,
     /// Where the file itself is served. Without it, an image or a PDF is embedded.
@@ -49,11 +49,11 @@ pub fn output(work: &Work) -> Markup {
 }
 
 fn exhibit(
-    Exhibit {
+    ArtifactPreview {
         artifact,
         content,
         href,
-    }: &Exhibit,
+    }: &ArtifactPreview,
 ) -> Markup {
     let source = |media_type: &str, bytes: &[u8]| {
         href.clone()

@@ -18,7 +18,7 @@ mod suite;
 mod timeline;
 mod trial;
 
-pub use exhibit::{Content, Exhibit, output};
+pub use exhibit::{ArtifactPreview, Content, output};
 pub use grid::{evidence, grid};
 pub use history::{Past, Tally, history};
 pub use markdown::markdown;

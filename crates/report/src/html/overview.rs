@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 use skilltrial_core::text::count;
-use skilltrial_core::{ArmRole, Realism};
+use skilltrial_core::{ArmRole, ModelSource};
 use skilltrial_summary::{Finding, Summary};
 
 use super::parts::{self, mark, prose, sentence};
@@ -212,7 +212,7 @@ fn setting(run: &Run) -> Markup {
         ),
         (
             "Spent",
-            (manifest.realism == Realism::Model).then_some(spend),
+            (manifest.realism == ModelSource::Model).then_some(spend),
         ),
         ("Run", Some(manifest.id.clone())),
     ];

@@ -7,13 +7,13 @@ use skilltrial_summary::trials::{Mark, Trial, holds};
 
 use super::parts::{self, mark, sentence, text};
 use super::timeline::timeline;
-use super::{Exhibit, Links, Spot, Suite, output};
+use super::{ArtifactPreview, Links, Spot, Suite, output};
 use crate::words::{self, number};
 
 /// What one stored trial holds beyond its result.
 pub struct Work {
     pub transcript: Transcript,
-    pub exhibits: Vec<Exhibit>,
+    pub exhibits: Vec<ArtifactPreview>,
     pub more_files: usize,
     /// A reviewer's note on the output.
     pub note: String,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use skilltrial_core::text::{count, shorten};
-use skilltrial_core::{ArmRole, Realism, SuiteKind};
+use skilltrial_core::{ArmRole, ModelSource, SuiteKind};
 use skilltrial_summary::{CaseChange, Difference, Direction, RunComparison, SuiteChange};
 
 use super::page::{Page, Tone, clip};
@@ -90,7 +90,7 @@ fn differences(page: &mut Page, runs: &RunComparison) {
         ("only newer", list(&runs.only_in_newer, page.cap(4))),
         (
             "! simulated",
-            if runs.realism.contains(&Realism::Simulated) {
+            if runs.realism.contains(&ModelSource::Simulated) {
                 simulated
             } else {
                 ""

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use skilltrial_core::text::count;
-use skilltrial_core::{ArmRole, Listed, Realism, Rehearsal, SuiteKind};
+use skilltrial_core::{ArmRole, Listed, ModelSource, Rehearsal, SuiteKind};
 use skilltrial_summary::{Counts, Resources, Status, SuiteSummary, Summary, Verdict};
 
 use super::{list, number};
@@ -38,16 +38,16 @@ pub fn heading(summary: &Summary) -> Option<String> {
 /// A short label and a full statement, unless a real model answered.
 pub fn realism(summary: &Summary) -> Option<(&'static str, &'static str)> {
     match summary.setting.as_ref()?.realism {
-        Realism::Model => None,
-        Realism::KeywordEstimate => Some((
+        ModelSource::Model => None,
+        ModelSource::KeywordEstimate => Some((
             "estimate",
             "keywords chose the skills, not a model: a real agent may choose otherwise",
         )),
-        Realism::Simulated => Some((
+        ModelSource::Simulated => Some((
             "simulated",
             "a model picked from names and descriptions alone: a real agent may choose otherwise",
         )),
-        Realism::Scripted => Some((
+        ModelSource::Scripted => Some((
             "scripted",
             "the model's replies were scripted, so these figures say nothing about a real model",
         )),

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use insta::assert_snapshot;
 use skilltrial_core::{
-    ArmRole, Cause, Cost, Ending, Problem, Realism, Source, TrialResult, Unmeasured,
+    ArmRole, Cause, Cost, Ending, ModelSource, Problem, Source, TrialResult, Unmeasured,
 };
 use skilltrial_report::{Style, csv, floors, markdown, problems, run_comparison, terminal};
 use skilltrial_summary::{Draw, Summary, compare_runs, propose_floors};
@@ -122,7 +122,7 @@ fn a_scripted_run_whose_skill_never_fires() {
         .without(&["10 10", "10 10"])
         .each_result(|result| result.activations.clear());
     let mut run = run.arm("forced", ArmRole::Forced, &["11 11", "11 11"]);
-    run.manifest.realism = Realism::Scripted;
+    run.manifest.realism = ModelSource::Scripted;
     assert_snapshot!(view(&run, PLAIN));
 }
 

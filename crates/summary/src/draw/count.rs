@@ -1,6 +1,6 @@
 //! How many of some trials went right, and how many wrong.
 
-use skilltrial_stats::{Observed, Urn};
+use skilltrial_stats::{Observed, SequentialBound};
 
 use crate::trials::Trial;
 
@@ -59,7 +59,7 @@ enum Went {
 }
 
 impl Went {
-    fn draw(self, [right, wrong]: &mut [Urn; 2]) {
+    fn draw(self, [right, wrong]: &mut [SequentialBound; 2]) {
         right.draw(self == Self::Right);
         wrong.draw(self == Self::Wrong);
     }
@@ -78,7 +78,7 @@ pub(super) struct Count {
     /// The position after the last result.
     reach: usize,
     /// Of the right ones and of the wrong ones.
-    urns: Option<[Urn; 2]>,
+    urns: Option<[SequentialBound; 2]>,
 }
 
 impl Count {
@@ -99,7 +99,7 @@ impl Count {
 
     /// Until this is called, it knows only what is certain.
     pub fn allow(&mut self, risk: f64) {
-        self.urns = Some([Urn::new(self.trials.len(), risk); 2]);
+        self.urns = Some([SequentialBound::new(self.trials.len(), risk); 2]);
     }
 
     pub fn record(&mut self, rank: usize, trial: &Trial) {

@@ -45,7 +45,7 @@ impl Run {
             paths: vec![SKILL.into()],
             flags: Default::default(),
             isolation: Isolation::Bubblewrap,
-            realism: Realism::Model,
+            realism: ModelSource::Model,
             suites: Vec::new(),
             min_pass_rate: None,
             draw_seed: None,

@@ -150,7 +150,7 @@ fn the_bound_on_a_count_is_seldom_wrong_at_any_time() {
         let mut population: Vec<bool> = (0..60).map(|member| member < marked).collect();
         let mut is_ever_wrong = || {
             generator.shuffle(&mut population);
-            let [mut yes, mut no] = [skilltrial_stats::Urn::new(60, 0.05); 2];
+            let [mut yes, mut no] = [skilltrial_stats::SequentialBound::new(60, 0.05); 2];
             for &is_marked in &population {
                 yes.draw(is_marked);
                 no.draw(!is_marked);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use maud::{Markup, html};
-use skilltrial_author::{Outcome, Studio, Work, prepare};
+use skilltrial_author::{AuthorContext, Outcome, Work, prepare};
 use skilltrial_core::Cancel;
 use skilltrial_report::html::parts;
 
@@ -34,7 +34,7 @@ fn work(ask: &Ask) -> Result<(Work, &'static str, &'static str), Refusal> {
 pub fn estimate(app: &App, ask: &Ask) -> Answer {
     let (subject, (work, title, what)) = (Subject::find(app, ask)?, work(ask)?);
     let request = settings::apply(ask, subject.request(app))?;
-    let studio = Studio {
+    let studio = AuthorContext {
         host: app.jobs.host(),
         request,
         author_model: None,

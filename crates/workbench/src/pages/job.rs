@@ -1,7 +1,7 @@
 //! A run while it works.
 
 use maud::{Markup, html};
-use skilltrial_engine::{Headway, Job, Stage};
+use skilltrial_engine::{Job, RunProgress, Stage};
 use skilltrial_report::html::{grid, parts};
 use skilltrial_report::words::{self, number};
 
@@ -78,6 +78,6 @@ pub fn head(title: &str, cancel: &str, is_cancelled: bool) -> Markup {
     }
 }
 
-pub fn progress(headway: &Headway) -> Markup {
+pub fn progress(headway: &RunProgress) -> Markup {
     html! { progress value=(headway.done) max=(headway.planned.max(1)) {} p #headway { (headway) } }
 }

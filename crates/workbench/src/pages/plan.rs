@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use skilltrial_core::text::count;
-use skilltrial_core::{Problem, Realism};
+use skilltrial_core::{ModelSource, Problem};
 use skilltrial_engine::{Basis, Preview, Request};
 use skilltrial_report::html::parts;
 use skilltrial_report::words::{self, number};
@@ -70,7 +70,7 @@ fn figures(
     } else {
         ""
     };
-    let is_paid = manifest.realism == Realism::Model;
+    let is_paid = manifest.realism == ModelSource::Model;
     let figures = [
         ("trials", Some(estimate.trials.to_string())),
         (

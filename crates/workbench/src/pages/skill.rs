@@ -11,7 +11,7 @@ use skilltrial_report::words;
 use super::{reported, source, test_list};
 use crate::app::{App, lock};
 use crate::layout::{self, text_area};
-use crate::runs::Standing;
+use crate::runs::LatestResult;
 use crate::subject::Subject;
 use crate::web::{Answer, Ask, Refusal, hidden, url};
 
@@ -86,7 +86,7 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
     layout::page(app, &skill.name, main)
 }
 
-fn result(kind: SuiteKind, standing: &Standing) -> Markup {
+fn result(kind: SuiteKind, standing: &LatestResult) -> Markup {
     let is_stale = !standing.changed.is_empty();
     html! {
         div.card.standing.alert[is_stale].open[is_stale] {

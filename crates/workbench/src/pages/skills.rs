@@ -10,7 +10,7 @@ use skilltrial_report::words;
 
 use crate::app::App;
 use crate::layout;
-use crate::runs::{Owner, Standing};
+use crate::runs::{LatestResult, Owner};
 use crate::web::{Answer, url};
 
 pub fn page(app: &App) -> Answer {
@@ -87,7 +87,7 @@ pub fn page(app: &App) -> Answer {
     layout::page(app, "Skills", main)
 }
 
-fn row(app: &App, owner: &Owner, standings: &[(SuiteKind, Option<Standing>); 2]) -> Markup {
+fn row(app: &App, owner: &Owner, standings: &[(SuiteKind, Option<LatestResult>); 2]) -> Markup {
     let (skill, path) = (owner.skill, app.relative(&owner.skill.dir));
     let known = || {
         standings

@@ -14,7 +14,7 @@ use super::source;
 use super::test_form::{self, Slot};
 use super::test_result::Results;
 use crate::app::App;
-use crate::runs::Standing;
+use crate::runs::LatestResult;
 use crate::subject::Subject;
 use crate::web::{Ask, url};
 
@@ -32,7 +32,7 @@ pub fn section(
     ask: &Ask,
     subject: &Subject,
     kind: SuiteKind,
-    standing: Option<&Standing>,
+    standing: Option<&LatestResult>,
     problems: &mut Vec<Problem>,
 ) -> Markup {
     let suites: Vec<_> = subject

@@ -11,7 +11,7 @@ use skilltrial_summary::Status;
 use skilltrial_summary::trials::CaseTrials;
 
 use super::run::trial_href;
-use crate::runs::Standing;
+use crate::runs::LatestResult;
 
 /// By request, since ids that are positions shift when a test is removed.
 pub struct Results<'a> {
@@ -22,10 +22,10 @@ pub struct Results<'a> {
 pub struct TestResult<'a> {
     case: Option<&'a Case>,
     /// `None` if the test has not run as it is now.
-    ran: Option<Ran<'a>>,
+    ran: Option<GradedTrial<'a>>,
 }
 
-struct Ran<'a> {
+struct GradedTrial<'a> {
     suite: Suite<'a>,
     position: usize,
     trials: &'a CaseTrials<'a>,
@@ -33,7 +33,7 @@ struct Ran<'a> {
 }
 
 impl<'a> Results<'a> {
-    pub fn new(newest: Option<(&'a Standing, &'a Run<'a>)>) -> Self {
+    pub fn new(newest: Option<(&'a LatestResult, &'a Run<'a>)>) -> Self {
         let mut results = Self {
             run: "",
             by_prompt: HashMap::new(),
@@ -80,7 +80,7 @@ impl<'a> Results<'a> {
                     },
                 );
                 let has_run = trials.trials.iter().any(|trial| trial.result.is_some());
-                (is_same && has_run).then_some(Ran {
+                (is_same && has_run).then_some(GradedTrial {
                     suite,
                     position,
                     trials,
@@ -164,7 +164,7 @@ impl TestResult<'_> {
     }
 }
 
-impl Ran<'_> {
+impl GradedTrial<'_> {
     fn without_skill(&self) -> Option<(usize, usize)> {
         let bare = self
             .suite

@@ -20,7 +20,7 @@ use crate::app::lock;
 use crate::exhibits;
 use crate::web::Refusal;
 pub use digest::{Digest, Head};
-pub use standing::{Owner, Standing};
+pub use standing::{LatestResult, Owner};
 
 /// Of the others, only the digests stay.
 const RUNS_KEPT_WHOLE: usize = 6;

@@ -21,7 +21,7 @@ pub struct Owner<'a> {
 }
 
 /// The newest result of one kind of test.
-pub struct Standing {
+pub struct LatestResult {
     pub run: Arc<Entry>,
     /// The positions of the skill's suites in that run.
     pub suites: Vec<usize>,
@@ -65,7 +65,7 @@ impl Runs {
         owner: &Owner,
         kind: SuiteKind,
         runs: &[Arc<Entry>],
-    ) -> Option<Standing> {
+    ) -> Option<LatestResult> {
         runs.iter().find_map(|run| {
             let parts = self.parts(run, &|head| owner.suites_in(head, Some(kind)));
             let (_, head, digest) = parts.first()?;
@@ -73,7 +73,7 @@ impl Runs {
             let changed = |then| {
                 skilltrial_engine::changed_since(then, owner.skill, owner.suites.iter().copied())
             };
-            Some(Standing {
+            Some(LatestResult {
                 run: Arc::clone(run),
                 suites: parts.iter().map(|(position, ..)| *position).collect(),
                 status: status(&parts),

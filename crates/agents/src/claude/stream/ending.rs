@@ -6,11 +6,11 @@ use skilltrial_core::{Cause, Cost, Ending, Unmeasured, Usage};
 use skilltrial_models::classify;
 
 use super::{CAMEL_CASE, Stream, output_of, text_of, usage_of};
-use crate::Ran;
+use crate::AgentOutput;
 
 impl Stream<'_> {
     /// `cut` is the ending that we imposed, if we stopped the session.
-    pub fn finish(mut self, cut: Option<Ending>, exit_code: i32, stderr: &str) -> Ran {
+    pub fn finish(mut self, cut: Option<Ending>, exit_code: i32, stderr: &str) -> AgentOutput {
         self.count_spend();
         let result = self.result.take();
         self.transcript.ending = match (&result, cut) {
@@ -33,7 +33,7 @@ impl Stream<'_> {
             self.log
                 .push_str(&format!("--- standard error ---\n{stderr}"));
         }
-        Ran {
+        AgentOutput {
             log: self.log,
             pinned_model: self.pinned_model.or_else(|| self.transcript.model.clone()),
             retry_after: self.retry_after,
@@ -41,7 +41,7 @@ impl Stream<'_> {
             answer: result
                 .map(|mut result| result["structured_output"].take())
                 .filter(Value::is_object),
-            ..Ran::new(self.transcript)
+            ..AgentOutput::new(self.transcript)
         }
     }
 

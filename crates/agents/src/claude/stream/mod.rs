@@ -12,8 +12,8 @@ use skilltrial_core::text::cut_middle;
 use skilltrial_core::{Cause, Ending, Step, ToolCall, ToolStatus, Transcript, Unmeasured, Usage};
 
 use super::launch;
-use crate::agent::{MAX_TOOL_OUTPUT, Patience, millis};
-use crate::{Brief, Flow};
+use crate::agent::{MAX_TOOL_OUTPUT, StallDetector, millis};
+use crate::{AgentRequest, Flow};
 pub(super) use dialog::Dialog;
 
 const MAX_LOG: usize = 4 << 20;
@@ -24,8 +24,8 @@ const MAX_TRANSCRIPT: usize = 128 << 20;
 const STRAY_LINE: usize = 4 << 10;
 
 pub(super) struct Stream<'a> {
-    brief: &'a Brief<'a>,
-    pub patience: Patience,
+    brief: &'a AgentRequest<'a>,
+    pub patience: StallDetector,
     transcript: Transcript,
     log: String,
     kept_bytes: usize,
@@ -52,10 +52,10 @@ pub(super) struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    pub fn new(brief: &'a Brief<'a>) -> Self {
+    pub fn new(brief: &'a AgentRequest<'a>) -> Self {
         Self {
             brief,
-            patience: Patience::new(brief.timeout),
+            patience: StallDetector::new(brief.timeout),
             transcript: Transcript::empty(Ending::Completed),
             log: String::new(),
             kept_bytes: 0,
