@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use clap::error::ErrorKind;
-use skilltrial_core::Problem;
+use skilltrial_core::{Code, Problem};
 
 use cli::Cli;
 use output::{Exit, Output};
@@ -47,7 +47,7 @@ fn usage_error(error: &clap::Error) -> Exit {
             .unwrap_or_default()
             .trim_start_matches("error: ");
         Output::new(true, false).invalid(vec![
-            Problem::error("usage", message).remedy("see `skilltrial --help`"),
+            Problem::error(Code::Usage, message).remedy("see `skilltrial --help`"),
         ]);
     }
     Exit::INVALID

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use console::Term;
 use serde::Serialize;
-use skilltrial_core::Problem;
+use skilltrial_core::{Code, Problem};
 use skilltrial_report::Style;
 use skilltrial_summary::Summary;
 
@@ -71,7 +71,7 @@ pub fn json(document: &impl Serialize) -> String {
     let fallback = |error| {
         format!(
             "{}",
-            serde_json::json!({"schema": SCHEMA, "problems": [Problem::error("not-utf8", format!("{error}"))]})
+            serde_json::json!({"schema": SCHEMA, "problems": [Problem::error(Code::NotUtf8, format!("{error}"))]})
         )
     };
     serde_json::to_string_pretty(document).unwrap_or_else(fallback) + "\n"

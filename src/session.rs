@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Problem};
+use skilltrial_core::{Cancel, Code, Problem};
 use skilltrial_engine::Finished;
 use skilltrial_packages::Context;
 use skilltrial_store::Store;
@@ -29,7 +29,7 @@ impl Session {
         let found =
             Host::new(variables.collect()).and_then(|host| Ok((host, std::env::current_dir()?)));
         let (host, cwd) = found.map_err(|error| {
-            Problem::error("no-working-directory", error.to_string())
+            Problem::error(Code::NoWorkingDirectory, error.to_string())
                 .remedy("change to a folder that exists")
         })?;
         Ok(Self {

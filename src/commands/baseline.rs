@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use skilltrial_core::{Method, Options, Problem};
+use skilltrial_core::{Code, Method, Options, Problem};
 use skilltrial_store::{FLOORS_FILE, Floors, StoreError};
 
 use super::{Outcome, run};
@@ -26,7 +26,7 @@ pub(super) fn baseline(args: Args, session: &Session) -> Outcome {
     let flags = Options::from(args.flags);
     if flags.run_dir.is_some() {
         return Err(Problem::error(
-            "usage",
+            Code::Usage,
             "baseline makes several runs, so it takes no --run-dir",
         )
         .remedy("leave the flag out")
@@ -34,7 +34,7 @@ pub(super) fn baseline(args: Args, session: &Session) -> Outcome {
     }
     if flags.method == Some(Method::Simulated) {
         return Err(Problem::error(
-            "usage",
+            Code::Usage,
             "floors gate real runs, so simulated selection cannot measure them",
         )
         .remedy("leave --method out")

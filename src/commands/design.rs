@@ -1,7 +1,7 @@
 //! `design`: drafts the tests that a skill lacks.
 
 use skilltrial_author::{DesignOptions, Work, Workflow};
-use skilltrial_core::{Options, Problem};
+use skilltrial_core::{Code, Options, Problem};
 use skilltrial_engine::{Request, Selection};
 
 use super::authoring::{self, Consent};
@@ -64,7 +64,8 @@ pub(super) fn offer(
         .iter()
         .filter(|problem| problem.is_error());
     let has_no_tests = selection.has_errors()
-        && errors.all(|it| it.code == "no-cases" && it.file.as_deref() == Some(&skill.source.file));
+        && errors
+            .all(|it| it.code == Code::NoCases && it.file.as_deref() == Some(&skill.source.file));
     // In CI, tests that have gone missing must fail the job and not be replaced.
     let yes = request.flags.yes == Some(true) && !session.host.is_ci();
     if !has_no_tests || request.resume || request.shard.is_some() || !(yes || is_interactive()) {
@@ -88,7 +89,7 @@ pub(super) fn offer(
     tell(&authoring::describe(&outcome, &session.output.style));
     if !authoring::save(&mut outcome, Consent::new(yes, false), session)? {
         return Err(
-            Problem::error("declined", "no test was saved, so nothing was run")
+            Problem::error(Code::Declined, "no test was saved, so nothing was run")
                 .remedy("`skilltrial design` shows the drafts again")
                 .into(),
         );

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use serde::Serialize;
 use skilltrial_agents::supervisor::Scratch;
 use skilltrial_agents::{Agent, Host, container, first_installed, untested_version};
-use skilltrial_core::{AgentKind, Isolation, Options, Problem, Severity};
+use skilltrial_core::{AgentKind, Code, Isolation, Options, Problem, Severity};
 use skilltrial_engine::{Request, select};
 use skilltrial_report::neutralise;
 
@@ -80,8 +80,9 @@ pub fn doctor(session: &Session) -> Outcome {
         );
         // An agent that is installed but not in use is nothing to fail for.
         if *kind == default && sign_in.method.is_none() {
-            problems
-                .push(Problem::error("no-login", format!("{kind} is not signed in")).remedy(*how));
+            problems.push(
+                Problem::error(Code::NoLogin, format!("{kind} is not signed in")).remedy(*how),
+            );
         }
         to_rehearse.extend((*kind == default || sign_in.method.is_some()).then_some(*kind));
         let (version, role) = (
@@ -178,7 +179,7 @@ fn confinement(
         }
         Err(why) => {
             let problem = Problem::warning(
-                "no-confinement",
+                Code::NoConfinement,
                 "nothing confines a shell here, so tasks need --allow-tools Bash",
             );
             problems.push(problem.remedy("install bubblewrap, and allow it user namespaces"));
@@ -190,7 +191,7 @@ fn confinement(
 /// The errors of a rehearsal of the demo's skill.
 fn rehearse(agent: AgentKind, session: &Session) -> Result<Vec<Problem>, Refusal> {
     let unwritable = |error: std::io::Error| {
-        Problem::error("no-temp-dir", error.to_string())
+        Problem::error(Code::NoTempDir, error.to_string())
             .remedy("set TMPDIR to a folder that you can write to")
     };
     let scratch = Scratch::new(&session.host).map_err(unwritable)?;

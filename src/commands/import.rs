@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
+use skilltrial_core::Code;
 use skilltrial_packages::{Choice, Offer};
 use skilltrial_report::{neutralise, problems};
 
@@ -72,7 +73,10 @@ pub(super) fn import(args: Args, session: &Session) -> Outcome {
         },
     );
     Ok(
-        if found.iter().any(|problem| problem.code == "not-restored") {
+        if found
+            .iter()
+            .any(|problem| problem.code == Code::NotRestored)
+        {
             Exit::FAILED
         } else {
             Exit::OK

@@ -1,7 +1,7 @@
 //! `lint`: faults in skills and their tests, found without running anything.
 
 use skilltrial_core::text::count;
-use skilltrial_core::{Problem, Severity};
+use skilltrial_core::{Code, Problem, Severity};
 use skilltrial_formats::Project;
 
 use super::Outcome;
@@ -11,7 +11,7 @@ use crate::output::Exit;
 use crate::session::Session;
 
 /// These mean that the command was wrong, not the files.
-const USAGE_CODES: [&str; 1] = ["no-such-path"];
+const USAGE_CODES: [Code; 1] = [Code::NoSuchPath];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,7 +32,7 @@ pub(super) fn lint(args: Args, session: &Session) -> Outcome {
         && !problems.iter().any(Problem::is_error);
     if found_nothing {
         problems.push(
-            Problem::error("no-cases", "no skill and no test file was found")
+            Problem::error(Code::NoCases, "no skill and no test file was found")
                 .remedy("name a folder that holds a SKILL.md"),
         );
     }
@@ -61,7 +61,7 @@ pub(super) fn lint(args: Args, session: &Session) -> Outcome {
             || listing
                 .problems
                 .iter()
-                .any(|problem| USAGE_CODES.contains(&problem.code.as_str()))
+                .any(|problem| USAGE_CODES.contains(&problem.code))
         {
             Exit::INVALID
         } else if listing.has_errors() {
@@ -115,5 +115,6 @@ fn is_silenced(problem: &Problem, project: &Project, by_flag: &[String]) -> bool
     let settings = project
         .config
         .for_skill(owner.map(|skill| skill.name.as_str()));
-    by_flag.contains(&problem.code) || settings.silence.contains(&problem.code)
+    by_flag.iter().any(|name| name == problem.code.name())
+        || settings.silence.contains(&problem.code)
 }

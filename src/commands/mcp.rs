@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 use skilltrial_agents::Host;
-use skilltrial_core::{Options, Problem};
+use skilltrial_core::{Code, Options, Problem};
 use skilltrial_engine::Jobs;
 use skilltrial_mcp::{Server, Setup};
 
@@ -53,7 +53,7 @@ pub(super) fn mcp(args: Args, session: &Session) -> Outcome {
 
 fn serve(args: &Args, session: &Session) -> Result<(), Problem> {
     let host = Host::new(session.host.variables().clone())
-        .map_err(|error| Problem::error("mcp-failed", error.to_string()))?;
+        .map_err(|error| Problem::error(Code::McpFailed, error.to_string()))?;
     let caps = Options {
         max_cost: args.max_cost,
         max_trials: args.max_trials,
@@ -70,8 +70,11 @@ fn project(args: &Args, session: &Session) -> Result<PathBuf, Problem> {
         .ok()
         .filter(|real| real.is_dir())
         .ok_or_else(|| {
-            Problem::error("no-such-path", format!("{} is no folder", folder.display()))
-                .remedy("give --project the folder that holds your skills")
+            Problem::error(
+                Code::NoSuchPath,
+                format!("{} is no folder", folder.display()),
+            )
+            .remedy("give --project the folder that holds your skills")
         })
 }
 

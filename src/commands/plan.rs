@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use skilltrial_core::text::{count, one_line, shorten};
-use skilltrial_core::{Isolation, Listed, Manifest, PlannedSuite, Problem, Rehearsal, Severity};
+use skilltrial_core::{
+    Code, Isolation, Listed, Manifest, PlannedSuite, Problem, Rehearsal, Severity,
+};
 use skilltrial_engine::{Estimate, select};
 use skilltrial_report::{Style, neutralise};
 use skilltrial_summary::{Detectable, detectable};
@@ -69,8 +71,8 @@ pub fn plan(args: run::Args, session: &Session) -> Outcome {
     };
     let problems = std::mem::take(&mut plan.manifest.problems)
         .into_iter()
-        .map(|problem| match problem.code.as_str() {
-            "agent-missing" => soften(Problem {
+        .map(|problem| match problem.code {
+            Code::AgentMissing => soften(Problem {
                 message: format!("nothing was rehearsed: {}", problem.message),
                 ..problem
             }),

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use skilltrial_agents::files;
-use skilltrial_core::{Change, Problem};
+use skilltrial_core::{Change, Code, Problem};
 use skilltrial_engine::Finished;
 use skilltrial_report::{SkillCreatorExport, Style};
 use skilltrial_store::RunDir;
@@ -50,9 +50,11 @@ pub enum Format {
 /// The exit code is the run's, so that a later step of a CI job can gate on it.
 pub(super) fn report(args: &Args, session: &Session) -> Outcome {
     if args.open && args.format != Format::Html {
-        return Err(Problem::error("usage", "--open shows only the HTML report")
-            .remedy("leave out --format")
-            .into());
+        return Err(
+            Problem::error(Code::Usage, "--open shows only the HTML report")
+                .remedy("leave out --format")
+                .into(),
+        );
     }
     let run = session.load_run(&args.run)?;
     let summary = run.summary();
@@ -111,7 +113,7 @@ pub(super) fn report(args: &Args, session: &Session) -> Outcome {
 }
 
 fn unwritable(error: io::Error) -> Problem {
-    Problem::error("output-unwritable", error.to_string())
+    Problem::error(Code::OutputUnwritable, error.to_string())
         .remedy("give -o a place that you can write to")
 }
 

@@ -1,7 +1,7 @@
 //! `run`: read, plan, rehearse, ask, spend, show.
 
 use skilltrial_core::text::count;
-use skilltrial_core::{Problem, Shard};
+use skilltrial_core::{Code, Problem, Shard};
 use skilltrial_engine::{Finished, Plan, Request, Selection, select};
 
 use super::{Outcome, Refusal, design, plan, verdict};
@@ -95,7 +95,7 @@ fn approve(plan: &Plan<'_>, runs: usize, session: &Session) -> Result<(), Proble
     ) {
         Ok(())
     } else {
-        Err(Problem::error("declined", "nothing was run")
+        Err(Problem::error(Code::Declined, "nothing was run")
             .remedy("--sample and --repeats make a run smaller"))
     }
 }

@@ -1,6 +1,6 @@
 //! `schema`: JSON Schemas of the files that users write.
 
-use skilltrial_core::Problem;
+use skilltrial_core::{Code, Problem};
 
 use super::Outcome;
 use crate::output::{self, Exit, print};
@@ -12,7 +12,7 @@ pub fn schema(name: Option<&str>) -> Outcome {
         Some((_, Some((_, schema)))) => print(&output::json(schema)),
         Some((name, None)) => {
             return Err(
-                Problem::error("usage", format!("there is no schema `{name}`"))
+                Problem::error(Code::Usage, format!("there is no schema `{name}`"))
                     .remedy(format!("choose one of {names}"))
                     .into(),
             );

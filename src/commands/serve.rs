@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use serde_json::json;
 use skilltrial_agents::Host;
-use skilltrial_core::Problem;
+use skilltrial_core::{Code, Problem};
 use skilltrial_workbench::Workbench;
 
 use super::{Outcome, Refusal, lint};
@@ -31,12 +31,12 @@ pub struct Args {
 pub(super) fn serve(args: Args, session: &Session) -> Outcome {
     // Faults in the files are for the workbench to show and mend. A path that is not there is not.
     let mut problems = lint::read(args.target.clone(), session).problems;
-    problems.retain(|problem| problem.code == "no-such-path");
+    problems.retain(|problem| problem.code == Code::NoSuchPath);
     if !problems.is_empty() {
         return Err(Refusal(problems));
     }
     let host = Host::new(session.host.variables().clone()).map_err(|error| {
-        Problem::error("cannot-serve", error.to_string()).remedy("install skilltrial again")
+        Problem::error(Code::CannotServe, error.to_string()).remedy("install skilltrial again")
     })?;
     let request = args.target.request(args.flags.into(), &session.cwd);
     let workbench = Workbench::bind(request, host, args.port, session.cancel.clone())?;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use skilltrial_core::{Problem, Severity, Source};
+use skilltrial_core::{Code, Problem, Severity, Source};
 use skilltrial_engine::{Finished, NOTHING_CHANGED};
 use skilltrial_report::neutralise;
 use skilltrial_summary::{Summary, Verdict};
@@ -111,7 +111,7 @@ impl Flags {
             fs_err::write(file, xml())
         };
         write().map_err(|error| {
-            Problem::error("output-unwritable", error.to_string())
+            Problem::error(Code::OutputUnwritable, error.to_string())
                 .at(&Source::file(file))
                 .remedy("give --junit-xml a place that you can write to")
         })

@@ -1,8 +1,8 @@
 //! `version`: save, list, diff and restore a skill with its tests.
 
 use serde_json::json;
-use skilltrial_core::Problem;
 use skilltrial_core::text::{count, one_line};
+use skilltrial_core::{Code, Problem};
 use skilltrial_packages::{Change, History, Version};
 use skilltrial_report::{Style, neutralise, problems};
 
@@ -81,7 +81,8 @@ fn split<'a>(words: &'a [String], session: &Session) -> Result<(History, &'a [St
 }
 
 fn usage(message: &str, example: &str) -> Problem {
-    Problem::error("usage", message).remedy(format!("for example, `skilltrial version {example}`"))
+    Problem::error(Code::Usage, message)
+        .remedy(format!("for example, `skilltrial version {example}`"))
 }
 
 fn save(history: &History, message: &str, session: &Session) -> Outcome {

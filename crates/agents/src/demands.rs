@@ -1,6 +1,6 @@
 //! What a suite asks of an agent that not every agent can do. None of it is dropped in silence.
 
-use skilltrial_core::{AgentKind, AgentSettings, Case, Form, Problem, Severity};
+use skilltrial_core::{AgentKind, AgentSettings, Case, Code, Form, Problem, Severity};
 
 use crate::{Grants, SkillSet};
 
@@ -79,7 +79,7 @@ impl RequiredCapabilities<'_> {
             };
             Problem::new(
                 severity,
-                "agent-cannot",
+                Code::AgentCannot,
                 format!("on {agent}, skilltrial does not support {name}{outcome}"),
             )
             .remedy("leave it out, or run this suite with --agent claude-code")

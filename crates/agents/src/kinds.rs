@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use skilltrial_core::{AgentKind, Problem};
+use skilltrial_core::{AgentKind, Code, Problem};
 
 use crate::{Agent, Host, builtin, claude, codex, command, gemini, opencode};
 
@@ -50,5 +50,5 @@ pub fn untested_version(kind: AgentKind, version: &str) -> Option<Problem> {
     let message = format!(
         "skilltrial was tested with {kind} {tested}, not {version}; the rehearsal checks that it works"
     );
-    Some(Problem::note("untested-version", message))
+    Some(Problem::note(Code::UntestedVersion, message))
 }

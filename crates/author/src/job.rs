@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Problem};
+use skilltrial_core::{Cancel, Code, Problem};
 use skilltrial_engine::Request;
 
 use crate::desk::AuthorSession;
@@ -130,7 +130,7 @@ impl Job<'_> {
         let message = format!(
             "up to {trials} trials are planned, and without a terminal more than {REFUSE_ABOVE} need a cap"
         );
-        Err(Problem::error("uncapped-run", message).remedy("pass --max-cost or --max-trials"))
+        Err(Problem::error(Code::UncappedRun, message).remedy("pass --max-cost or --max-trials"))
     }
 
     /// Spends. Every reply and trial is kept, so the same job done again pays only for what is missing.

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 use skilltrial_core::text::{count, one_line};
-use skilltrial_core::{Cause, ModelSource, Problem, Spend, Unmeasured};
+use skilltrial_core::{Cause, Code, ModelSource, Problem, Spend, Unmeasured};
 use skilltrial_report::{neutralise, number};
 use skilltrial_store::StoreError;
 
@@ -136,19 +136,19 @@ impl Stop {
         match &self {
             Self::Refused(problems) => problems.clone(),
             Self::Unusable(_) => problem(
-                "unusable-reply",
+                Code::UnusableReply,
                 "try again with --fresh, or name another model with --author-model",
             ),
             Self::Fault(fault) => match fault.cause {
                 Cause::BudgetSpent => problem(
-                    "stopped",
+                    Code::Stopped,
                     "raise the cap or leave it out, and continue with --resume",
                 ),
                 Cause::LoginRefused | Cause::Crashed => {
-                    problem("stopped", "run `skilltrial doctor`")
+                    problem(Code::Stopped, "run `skilltrial doctor`")
                 }
                 _ => problem(
-                    "stopped",
+                    Code::Stopped,
                     "give the same command with --resume; nothing is paid for twice",
                 ),
             },

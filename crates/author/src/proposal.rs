@@ -10,7 +10,7 @@ use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 use skilltrial_agents::Host;
-use skilltrial_core::{Problem, Skill, Source};
+use skilltrial_core::{Code, Problem, Skill, Source};
 use skilltrial_engine::Request;
 use skilltrial_store::Journal;
 
@@ -147,7 +147,7 @@ impl Proposal {
             .find(is_changed)
             .map_or(Ok(()), |change| {
                 let problem = Problem::error(
-                    "file-changed",
+                    Code::FileChanged,
                     "the file was edited meanwhile, so nothing was written",
                 );
                 Err(problem
@@ -163,7 +163,7 @@ impl Proposal {
                     .iter()
                     .take(done)
                     .for_each(|it| _ = replace(&it.file, it.before.as_deref()));
-                let problem = Problem::error("file-unwritable", error.to_string())
+                let problem = Problem::error(Code::FileUnwritable, error.to_string())
                     .at(&Source::file(&change.file));
                 return Err(problem
                     .remedy("check its permissions, then give the command again with --resume"));
@@ -203,7 +203,7 @@ pub fn undo(workflow: Workflow, request: &Request, host: &Host) -> Result<Propos
                     workflow.name(),
                     skill.name
                 );
-                Problem::error("nothing-to-undo", message)
+                Problem::error(Code::NothingToUndo, message)
                     .remedy("give the command where the change was applied")
             })?;
         let (_, applied) = undos.applied.remove(last);
@@ -271,7 +271,7 @@ impl FileChange {
                 let remedy = format!(
                     "edit it by hand; the old text is in {UNDO_FILE} under .skilltrial/authoring"
                 );
-                return Err(Problem::error("file-changed", message)
+                return Err(Problem::error(Code::FileChanged, message)
                     .at(&Source::file(file))
                     .remedy(remedy));
             }

@@ -6,6 +6,7 @@
 mod cancel;
 mod case;
 mod check;
+mod code;
 mod container;
 mod gate;
 mod manifest;
@@ -29,6 +30,7 @@ mod workspace;
 pub use cancel::Cancel;
 pub use case::Case;
 pub use check::{Category, Check, StopEarly};
+pub use code::{Code, CodeGroup};
 pub use container::{Container, ImageSource, Mount, WorkingDir};
 pub use gate::{Gate, Metric, Scope};
 pub use manifest::{

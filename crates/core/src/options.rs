@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Gate, MockServer, Needs, Purpose};
+use crate::{Code, Gate, MockServer, Needs, Purpose};
 
 /// Declares [`Options`] once, so that no field can be forgotten when two are merged.
 macro_rules! options {
@@ -82,7 +82,7 @@ pub struct Settings {
     pub mocks: Vec<MockServer>,
     pub purpose: Option<Purpose>,
     /// Codes of warnings and notes to leave out.
-    pub silence: Vec<String>,
+    pub silence: Vec<Code>,
 }
 
 /// The whole of `skilltrial.yaml`.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    Container, ImageSource, Input, Install, Problem, Rule, Skill, Suite, SuiteKind,
+    Code, Container, ImageSource, Input, Install, Problem, Rule, Skill, Suite, SuiteKind,
 };
 use skilltrial_store::{FLOORS_FILE, RunDir};
 use walkdir::WalkDir;
@@ -17,7 +17,7 @@ use walkdir::WalkDir;
 use crate::Selection;
 
 /// The code of the error that says that no suite is left.
-pub const NOTHING_CHANGED: &str = "nothing-changed";
+pub const NOTHING_CHANGED: Code = Code::NothingChanged;
 const SKILL_FILE: &str = "SKILL.md";
 const SETTINGS: [&str; 3] = ["skilltrial.yaml", "skilltrial.yml", FLOORS_FILE];
 /// Entries of a plugin's root, without their extension, that are meant for its maintainers.
@@ -46,7 +46,7 @@ pub(crate) fn keep_touched(selection: &mut Selection) {
         Ok(change) => change,
         Err(detail) => {
             let problem = Problem::error(
-                "changed-since",
+                Code::ChangedSince,
                 format!("cannot tell what changed since {reference}: {detail}"),
             );
             let remedy = "name a commit or branch of this repository; in CI, fetch it first (fetch-depth: 0)";
@@ -85,7 +85,7 @@ pub(crate) fn keep_touched(selection: &mut Selection) {
         )
         .remedy("pass --allow-unchanged to exit 0 when that is so"),
         kept => Problem::note(
-            "changed-since",
+            Code::ChangedSince,
             format!(
                 "the changes since {reference} call for {kept} of {}",
                 count(all, "suite")
@@ -100,7 +100,7 @@ pub(crate) fn keep_touched(selection: &mut Selection) {
         let remedy = "tag each with its skill's name, or move it to a folder of that name";
         selection
             .problems
-            .push(Problem::note("unplaced-suite", message).remedy(remedy));
+            .push(Problem::note(Code::UnplacedSuite, message).remedy(remedy));
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Manifest, Problem};
+use skilltrial_core::{Cancel, Code, Manifest, Problem};
 use skilltrial_summary::Summary;
 
 use crate::schedule::lock;
@@ -66,7 +66,7 @@ impl Jobs {
         let (worker, host) = (job.clone(), Arc::clone(&self.host));
         if let Err(error) = std::thread::Builder::new().spawn(move || worker.work(&host)) {
             job.end(Err(vec![Problem::error(
-                "no-thread",
+                Code::NoThread,
                 format!("the run cannot start: {error}"),
             )]));
         }
@@ -201,7 +201,8 @@ impl Job {
     fn work(&self, host: &Host) {
         // Whoever follows the job must hear that it ended, even of a bug.
         let crashed = || {
-            Problem::error("crashed", "the run crashed").remedy("`skilltrial run --resume` goes on")
+            Problem::error(Code::Crashed, "the run crashed")
+                .remedy("`skilltrial run --resume` goes on")
         };
         self.end(
             catch_unwind(AssertUnwindSafe(|| self.run(host)))

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_agents::files;
 use skilltrial_core::text::count;
-use skilltrial_core::{Cause, Manifest, Part, PlannedArm, Problem, Source, TrialResult};
+use skilltrial_core::{Cause, Code, Manifest, Part, PlannedArm, Problem, Source, TrialResult};
 use skilltrial_store::{Origin, Redactor, Run, RunDir, Store, StoreError};
 use skilltrial_summary::summarize;
 
@@ -34,8 +34,10 @@ pub fn merge(folders: &[PathBuf], run_dir: Option<&Path>, cwd: &Path) -> Result<
     check_same_plan(&shards)?;
     drop_repeats(&mut shards, &mut problems);
     let Some(first) = shards.first() else {
-        return Err(Problem::error("no-such-run", "there is no shard to merge")
-            .remedy("name the folders that `run --shard I/N --run-dir DIR` wrote"));
+        return Err(
+            Problem::error(Code::NoSuchRun, "there is no shard to merge")
+                .remedy("name the folders that `run --shard I/N --run-dir DIR` wrote"),
+        );
     };
     problems.extend(missing(&shards, first.part.shard.count()));
     let mut manifest = joined(first, &shards, problems);
@@ -75,7 +77,7 @@ impl StoredShard {
             },
         ) = RunDir::open(folder)?;
         let refuse = |what: &str, remedy: &str| {
-            Problem::error("not-a-shard", format!("run {} {what}", manifest.id))
+            Problem::error(Code::NotAShard, format!("run {} {what}", manifest.id))
                 .at(&Source::file(folder))
                 .remedy(remedy)
         };
@@ -165,7 +167,7 @@ fn check_same_plan(shards: &[StoredShard]) -> Result<(), Problem> {
         "shard {} is not of the same plan as shard {}: they had different {difference}",
         other.part.shard, first.part.shard
     );
-    Err(Problem::error("different-plans", message)
+    Err(Problem::error(Code::DifferentPlans, message)
         .at(&Source::file(other.dir.path()))
         .remedy("run every shard from one commit, with the same flags and the same agent version"))
 }
@@ -192,7 +194,7 @@ fn drop_repeats(shards: &mut Vec<StoredShard>, problems: &mut Vec<Problem>) {
             "shard {} was given more than once, and counts once, as run {kept}",
             it.part.shard
         );
-        problems.push(Problem::note("repeated-shard", message));
+        problems.push(Problem::note(Code::RepeatedShard, message));
         false
     });
 }
@@ -210,7 +212,7 @@ fn missing(shards: &[StoredShard], of: usize) -> Option<Problem> {
         count(absent, "shard")
     );
     Some(
-        Problem::warning("missing-shard", message)
+        Problem::warning(Code::MissingShard, message)
             .remedy("run what is missing, and merge all the shards again"),
     )
 }

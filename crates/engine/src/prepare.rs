@@ -1,7 +1,7 @@
 //! The steps before spending, the same for the command line and the servers.
 
 use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Problem};
+use skilltrial_core::{Cancel, Code, Problem};
 
 use crate::{Estimate, Plan, Selection};
 
@@ -59,7 +59,7 @@ impl<'a> Plan<'a> {
         let message = format!(
             "{paid} paid trials are planned, and without a terminal more than {REFUSE_ABOVE} need a cap"
         );
-        Err(Problem::error("uncapped-run", message)
+        Err(Problem::error(Code::UncappedRun, message)
             .remedy("pass --max-cost or --max-trials, or take a --sample"))
     }
 }

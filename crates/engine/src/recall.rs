@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use skilltrial_core::{ArmRole, Cancel, Cause, Ending, Options, Problem};
+use skilltrial_core::{ArmRole, Cancel, Cause, Code, Ending, Options, Problem};
 use skilltrial_store::{RunDir, Store, StoreError, StoredTrial, TrialDir};
 
 use crate::plan::{Plan, Slot};
@@ -166,7 +166,7 @@ impl Plan<'_> {
                 run.manifest.id
             );
             let remedy = "give the paths and flags that it was started with, or start a new run, which reuses what is unchanged";
-            return Err(Problem::error("resume-changed", message).remedy(remedy));
+            return Err(Problem::error(Code::ResumeChanged, message).remedy(remedy));
         }
         let mut recalled = ReusedTrials {
             resumed: Some(folder),

@@ -9,8 +9,8 @@ use std::time::{Instant, SystemTime};
 use skilltrial_agents::{Host, Policy};
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    Cancel, Manifest, Options, PlannedSuite, Problem, Source, Spend, Suite, TrialKey, TrialResult,
-    Unmeasured,
+    Cancel, Code, Manifest, Options, PlannedSuite, Problem, Source, Spend, Suite, TrialKey,
+    TrialResult, Unmeasured,
 };
 use skilltrial_store::{Floors, Run, RunDir, Store, StoreError};
 
@@ -149,7 +149,7 @@ pub fn regrade(
             Err(error) => run
                 .manifest
                 .problems
-                .push(Problem::warning("store-io", error.to_string())),
+                .push(Problem::warning(Code::StoreIo, error.to_string())),
         }
     }
     if outdated > 0 {
@@ -158,7 +158,8 @@ pub fn regrade(
             count(outdated, "trial")
         );
         run.manifest.problems.push(
-            Problem::warning("regrade-outdated", message).remedy("only a new run can measure them"),
+            Problem::warning(Code::RegradeOutdated, message)
+                .remedy("only a new run can measure them"),
         );
     }
     run.manifest.duration_ms = u64::try_from(started.elapsed().as_millis()).ok();
@@ -190,7 +191,7 @@ fn current<'a>(
 ) -> Option<Current<'a>> {
     let Some(suite) = selection.suites.iter().find(|suite| suite.id == stored.id) else {
         let problem = Problem::error(
-            "regrade-suite-gone",
+            Code::RegradeSuiteGone,
             format!("the suite {} is no longer there", stored.id),
         );
         problems.push(
@@ -273,7 +274,7 @@ fn renew(run: &mut Run, suites: &[Current<'_>], selection: &Selection, problems:
         .for_each(|preference| preference.spend = Spend::NOTHING);
     manifest.problems = problems;
     manifest.problems.push(Problem::note(
-        "regraded",
+        Code::Regraded,
         format!("these are the trials of run {earlier}, graded again"),
     ));
     crate::run::shorten_paths(manifest, &selection.request.cwd);

@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use skilltrial_core::{Cancel, Cause, Cost, Manifest, Problem, Spend, TrialResult, Unmeasured};
+use skilltrial_core::{
+    Cancel, Cause, Code, Cost, Manifest, Problem, Spend, TrialResult, Unmeasured,
+};
 use skilltrial_store::{Run, RunDir, StoreError};
 use skilltrial_summary::{Summary, summarize};
 
@@ -155,7 +157,7 @@ impl Plan<'_> {
         if let Err(error) = dir.save(&run, &self.redactor()) {
             run.manifest
                 .problems
-                .push(Problem::warning("store-io", error.to_string()));
+                .push(Problem::warning(Code::StoreIo, error.to_string()));
         }
         Ok(Finished {
             folder: dir.path().to_owned(),
@@ -199,7 +201,7 @@ impl Plan<'_> {
                     );
                     let remedy = "if it is the checker, mark the starter file `protected: true`";
                     problems.push(
-                        Problem::warning("checker-changed", message)
+                        Problem::warning(Code::CheckerChanged, message)
                             .at(&check.source)
                             .remedy(remedy),
                     );

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use skilltrial_agents::Host;
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    Case, Config, Only, Options, Problem, Settings, Shard, Skill, Suite, SuiteKind,
+    Case, Code, Config, Only, Options, Problem, Settings, Shard, Skill, Suite, SuiteKind,
 };
 use skilltrial_formats::{Library, read_library};
 use skilltrial_stats::sample::{Generator, python_sample};
@@ -172,7 +172,7 @@ impl Selection {
         if skipped > 0 {
             let message = format!("left out {} marked `skip`", count(skipped, "task"));
             self.problems.push(
-                Problem::note("skipped", message).remedy("pass --include-skipped to run them"),
+                Problem::note(Code::Skipped, message).remedy("pass --include-skipped to run them"),
             );
         }
         if self.suites.iter().all(|suite| suite.cases.is_empty()) && !self.has_errors() {
@@ -184,11 +184,11 @@ impl Selection {
         let write_some = "write evals/triggers.json or evals/evals.json in the skill's folder; \
                           `skilltrial demo` writes an example of each";
         match (suites_read, self.skills.as_slice()) {
-            (0, [skill]) => Problem::error("no-cases", format!("{} has no tests", skill.name))
+            (0, [skill]) => Problem::error(Code::NoCases, format!("{} has no tests", skill.name))
                 .at(&skilltrial_core::Source::file(&skill.source.file))
                 .remedy(write_some),
-            (0, _) => Problem::error("no-cases", "no tests were found").remedy(write_some),
-            _ => Problem::error("no-cases", "no case is left after the filters")
+            (0, _) => Problem::error(Code::NoCases, "no tests were found").remedy(write_some),
+            _ => Problem::error(Code::NoCases, "no case is left after the filters")
                 .remedy("check --only, --tags, --exclude-tags and `skip`"),
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skilltrial_core::{
-    Config, Gate, Needs, Options, Problem, Purpose, Scope, Script, Settings, Severity, Skill,
+    Code, Config, Gate, Needs, Options, Problem, Purpose, Scope, Script, Settings, Severity, Skill,
     Source,
 };
 
@@ -41,7 +41,7 @@ pub fn read(roots: &[PathBuf], skills: &[Arc<Skill>], reader: &Reader) -> Config
     };
     for other in files.filter(|other| *other != file) {
         let problem = Problem::warning(
-            "not-applied",
+            Code::NotApplied,
             format!("this file is not read, since {} is", file.display()),
         );
         reader.problems.add(
@@ -98,7 +98,7 @@ fn skill_name(entry: Field, skills: &[Arc<Skill>]) -> String {
         let message = format!("no skill is called {}", quote(entry.name));
         entry.report(
             Severity::Warning,
-            "unknown-skill",
+            Code::UnknownSkill,
             message,
             format!("Did you mean `{name}`?"),
         );
@@ -132,8 +132,28 @@ fn settings(fields: &Fields, base: &Settings) -> Settings {
     settings.purpose = fields
         .read("purpose", |field| field.choice(&PURPOSES))
         .or(base.purpose);
-    settings.silence.extend(fields.names("silence"));
+    if let Some(silence) = fields.get("silence") {
+        settings.silence.extend(silenced_codes(silence));
+    }
     settings
+}
+
+fn silenced_codes(field: Field) -> Vec<Code> {
+    let mut codes = Vec::new();
+    for name in field.names() {
+        match name.parse() {
+            Ok(code) => codes.push(code),
+            Err(message) => {
+                let known = Code::ALL.iter().map(|code| code.name());
+                let remedy = match crate::problems::nearest(&name, known) {
+                    Some(code) => format!("Did you mean `{code}`?"),
+                    None => "The codes are listed in docs/problems.md.".to_owned(),
+                };
+                field.warn(Code::UnknownCode, message, remedy);
+            }
+        }
+    }
+    codes
 }
 
 /// Goes through serde one key at a time, so that each fault gets its own line and new options need no code here.
@@ -181,7 +201,7 @@ fn option(field: Field, kind: &str) -> Option<Options> {
             error.to_string().replace("variant", "value")
         );
         field.error(
-            "bad-value",
+            Code::BadValue,
             message,
             format!("Give what `--{}` takes.", field.name.replace('_', "-")),
         );
@@ -194,7 +214,7 @@ fn read_env(env: Field, settings: &mut Settings) {
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             let message = format!("{} is not the name of a variable", quote(name));
             return field.error(
-                "bad-value",
+                Code::BadValue,
                 message,
                 "List names, or write a map of `NAME: value`.",
             );

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
-use skilltrial_core::{Problem, Source};
+use skilltrial_core::{Code, Problem, Source};
 
 use crate::problems::{nearest, quote};
 use crate::reader::Reader;
@@ -172,7 +172,7 @@ fn misnamed_skill(file: &Path, asked_for: bool) -> Problem {
         Problem::warning
     };
     problem(
-        "misnamed-skill-file",
+        Code::MisnamedSkillFile,
         format!("no agent loads a skill from `{}`", paths::name(file)),
     )
     .at(&Source::file(file))
@@ -181,7 +181,7 @@ fn misnamed_skill(file: &Path, asked_for: bool) -> Problem {
 
 fn matching(glob: &str, reader: &Reader) -> Result<Vec<PathBuf>, Problem> {
     let fail = |message: String| {
-        Problem::error("no-such-path", message)
+        Problem::error(Code::NoSuchPath, message)
             .remedy("Check the pattern and the working directory.")
     };
     let fixed = glob
@@ -216,7 +216,7 @@ fn matching(glob: &str, reader: &Reader) -> Result<Vec<PathBuf>, Problem> {
 /// The folder of an installed skill, or of the only one of this name under the working directory.
 pub fn skill_by_name(name: &str, reader: &Reader) -> Result<PathBuf, Problem> {
     let missing = Problem::error(
-        "no-such-path",
+        Code::NoSuchPath,
         format!("there is no file, folder or skill {}", quote(name)),
     );
     let remedy = "Give a skill's folder or name, a plugin, a test file or a glob.";
@@ -248,7 +248,7 @@ pub fn skill_by_name(name: &str, reader: &Reader) -> Result<PathBuf, Problem> {
                 second.display(),
                 quote(name)
             );
-            Err(Problem::error("ambiguous-skill", message)
+            Err(Problem::error(Code::AmbiguousSkill, message)
                 .remedy("Give the folder instead of the name."))
         }
         [] => reader.home.as_deref().and_then(installed).ok_or_else(|| {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-use skilltrial_core::{Problem, Source};
+use skilltrial_core::{Code, Problem, Source};
 
 use crate::problems::Problems;
 
@@ -13,9 +13,12 @@ const RESAVE: &str = "Save the file as UTF-8.";
 
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, Problem> {
     let unreadable = |cause: String| {
-        Problem::error("unreadable-file", format!("cannot read the file: {cause}"))
-            .at(&Source::file(path))
-            .remedy("Check the path and its permissions.")
+        Problem::error(
+            Code::UnreadableFile,
+            format!("cannot read the file: {cause}"),
+        )
+        .at(&Source::file(path))
+        .remedy("Check the path and its permissions.")
     };
     let metadata = fs::metadata(path).map_err(|error| unreadable(error.to_string()))?;
     // Opening a pipe or a device could block for ever.
@@ -24,7 +27,7 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, Problem> {
     }
     if metadata.len() > limit {
         return Err(Problem::error(
-            "too-large",
+            Code::TooLarge,
             format!("the file is larger than {} MiB", limit >> 20),
         )
         .at(&Source::file(path))
@@ -52,7 +55,7 @@ pub fn read_text(path: &Path, limit: u64, problems: &Problems) -> Option<String>
 pub fn decode(bytes: Vec<u8>, path: &Path, problems: &Problems) -> Option<String> {
     let source = Source::file(path);
     let damaged = |what: &str, source: &Source| {
-        Problem::error("bad-encoding", format!("the file is {what}"))
+        Problem::error(Code::BadEncoding, format!("the file is {what}"))
             .at(source)
             .remedy(RESAVE)
     };
@@ -99,7 +102,7 @@ pub fn decode(bytes: Vec<u8>, path: &Path, problems: &Problems) -> Option<String
         crate::problems::quote(sample)
     );
     problems.add(
-        Problem::warning("guessed-encoding", message)
+        Problem::warning(Code::GuessedEncoding, message)
             .at(&source)
             .remedy(RESAVE),
     );

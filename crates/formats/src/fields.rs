@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::rule::Count;
-use skilltrial_core::{Pattern, Problem, Severity, Source, WorkspacePath};
+use skilltrial_core::{Code, Pattern, Problem, Severity, Source, WorkspacePath};
 
 use crate::document::{Node, Value, same_key, truth};
 use crate::paths;
@@ -38,7 +38,7 @@ impl<'a> Field<'a> {
     pub fn report(
         self,
         severity: Severity,
-        code: &str,
+        code: Code,
         message: impl Into<String>,
         remedy: impl Into<String>,
     ) {
@@ -52,7 +52,7 @@ impl<'a> Field<'a> {
     /// Reports an error here. Always `None`, so that it can be a reader's last word.
     pub fn reject<T>(
         self,
-        code: &str,
+        code: Code,
         message: impl Into<String>,
         remedy: impl Into<String>,
     ) -> Option<T> {
@@ -60,18 +60,18 @@ impl<'a> Field<'a> {
         None
     }
 
-    pub fn error(self, code: &str, message: impl Into<String>, remedy: impl Into<String>) {
+    pub fn error(self, code: Code, message: impl Into<String>, remedy: impl Into<String>) {
         self.report(Severity::Error, code, message, remedy);
     }
 
-    pub fn warn(self, code: &str, message: impl Into<String>, remedy: impl Into<String>) {
+    pub fn warn(self, code: Code, message: impl Into<String>, remedy: impl Into<String>) {
         self.report(Severity::Warning, code, message, remedy);
     }
 
     /// Warns that a setting which would change a trial has no effect.
     pub fn not_applied(self, remedy: &str) {
         self.warn(
-            "not-applied",
+            Code::NotApplied,
             format!("{} is read but not applied", quote(self.name)),
             remedy,
         );
@@ -87,7 +87,7 @@ impl<'a> Field<'a> {
             Value::Map(_) => "a map".to_owned(),
         };
         self.reject(
-            "bad-value",
+            Code::BadValue,
             format!("{} is {found}", quote(self.name)),
             format!("Make it {what}."),
         )
@@ -173,7 +173,7 @@ impl<'a> Field<'a> {
         chosen.or_else(|| {
             let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
             let message = format!("{} cannot be {}", quote(self.name), quote(written));
-            self.reject("bad-value", message, suggest(written, &names))
+            self.reject(Code::BadValue, message, suggest(written, &names))
         })
     }
 
@@ -255,7 +255,7 @@ impl<'a> Field<'a> {
                 quote(written)
             );
             self.reject(
-                "missing-file",
+                Code::MissingFile,
                 message,
                 format!("Create it, or give its path from {}.", base.display()),
             )
@@ -267,7 +267,7 @@ impl<'a> Field<'a> {
         WorkspacePath::new(written).or_else(|| {
             let message = format!("{} leads out of the workspace", quote(written));
             self.reject(
-                "path-escapes",
+                Code::PathEscapes,
                 message,
                 "Use a relative path that does not climb out with `..`.",
             )
@@ -288,7 +288,7 @@ impl<'a> Field<'a> {
             let written = quote(self.node.as_str().unwrap_or_default());
             let message = format!("{written} is not a {} pattern: {cause}", syntax.language());
             self.error(
-                "bad-pattern",
+                Code::BadPattern,
                 message,
                 "Put a backslash before each symbol that is meant literally.",
             );
@@ -324,8 +324,11 @@ impl<'a> Fields<'a> {
 
     pub fn missing<T>(&self, key: &str) -> Option<T> {
         let message = format!("{} has no `{key}`", quote(self.field.name));
-        self.field
-            .reject("missing-key", message, format!("Add `{key}` with a value."))
+        self.field.reject(
+            Code::MissingKey,
+            message,
+            format!("Add `{key}` with a value."),
+        )
     }
 
     /// Reads the value of `key`, if there is one.
@@ -374,7 +377,7 @@ impl<'a> Fields<'a> {
             let message =
                 format!("no count is at least {min} and at most {max}, so this can never pass");
             return self.get(max_key)?.reject(
-                "bad-value",
+                Code::BadValue,
                 message,
                 format!("Set `{min_key}: {max}`."),
             );
@@ -390,7 +393,7 @@ impl<'a> Fields<'a> {
                 "`{}` and `{}` cannot both be given",
                 first.name, second.name
             );
-            second.error("conflicting-keys", message, "Remove one of them.");
+            second.error(Code::ConflictingKeys, message, "Remove one of them.");
         }
         given.first().copied()
     }
@@ -438,7 +441,7 @@ impl<'a> Fields<'a> {
             );
             entry.report(
                 severity,
-                "unknown-key",
+                Code::UnknownKey,
                 message,
                 suggest(entry.name, &known),
             );

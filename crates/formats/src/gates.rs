@@ -1,6 +1,6 @@
 //! Maps from metric to floor.
 
-use skilltrial_core::Metric;
+use skilltrial_core::{Code, Metric};
 
 use crate::fields::Field;
 use crate::problems::{quote, suggest};
@@ -64,7 +64,7 @@ fn metric(entry: Field, labels: Labels) -> Option<Metric> {
     };
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     entry.reject(
-        "unknown-metric",
+        Code::UnknownMetric,
         format!("{} {cause}", quote(entry.name)),
         suggest(entry.name, &names),
     )

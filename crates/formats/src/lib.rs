@@ -32,7 +32,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Config, Install, Problem, Skill, Suite};
+use skilltrial_core::{Code, Config, Install, Problem, Skill, Suite};
 
 pub use dataset::table_cells;
 pub use frontmatter::Frontmatter;
@@ -74,8 +74,11 @@ pub fn read(request: &Request) -> Project {
 pub fn read_installs(path: &Path) -> (Vec<Install>, Vec<Problem>) {
     let catalog = skills::Catalog::default();
     let real = paths::real(path).ok_or_else(|| {
-        Problem::error("no-such-path", format!("{} does not exist", path.display()))
-            .remedy("Give the folder of a skill, of a plugin, or of several skills.")
+        Problem::error(
+            Code::NoSuchPath,
+            format!("{} does not exist", path.display()),
+        )
+        .remedy("Give the folder of a skill, of a plugin, or of several skills.")
     });
     let installs = catalog
         .problems

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{Problem, Severity};
+use skilltrial_core::{Code, Problem, Severity};
 
 use crate::limits;
 
@@ -16,7 +16,7 @@ pub struct Problems(RefCell<Collected>);
 struct Collected {
     kept: Vec<Problem>,
     seen: HashSet<Problem>,
-    alike: HashMap<(Severity, String, Option<PathBuf>), usize>,
+    alike: HashMap<(Severity, Code, Option<PathBuf>), usize>,
 }
 
 impl Problems {
@@ -26,7 +26,7 @@ impl Problems {
         if collected.seen.contains(&problem) {
             return;
         }
-        let kind = (problem.severity, problem.code.clone(), problem.file.clone());
+        let kind = (problem.severity, problem.code, problem.file.clone());
         let alike = collected.alike.entry(kind).or_default();
         *alike += 1;
         if *alike <= limits::ALIKE_PROBLEMS {
@@ -63,7 +63,7 @@ impl Problems {
                 count - limits::ALIKE_PROBLEMS
             );
             let problem =
-                Problem::new(severity, &code, message).remedy("Mend those shown, then run again.");
+                Problem::new(severity, code, message).remedy("Mend those shown, then run again.");
             kept.push(Problem { file, ..problem });
         }
         kept

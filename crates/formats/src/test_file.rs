@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use skilltrial_core::{
-    AgentSettings, Case, Format, Limits, Problem, Rule, Source, Suite, SuiteKind,
+    AgentSettings, Case, Code, Format, Limits, Problem, Rule, Source, Suite, SuiteKind,
 };
 
 use crate::discover::FoundFile;
@@ -122,7 +122,7 @@ fn not_a_test_file(path: &Path, root: Option<Node>) -> Problem {
              or a task with `task_id` and `success_criteria`.",
         )
     };
-    Problem::error("not-a-test-file", message)
+    Problem::error(Code::NotATestFile, message)
         .at(&Source::file(path).at_line(1))
         .remedy(remedy)
 }
@@ -164,7 +164,7 @@ pub fn duplicate_id(what: &str, id: &str, first: &Source, again: &Source) -> Pro
         format!("at {}:{line}", first.file.display())
     };
     Problem::error(
-        "duplicate-id",
+        Code::DuplicateId,
         format!(
             "the id {} is already used {place}",
             crate::problems::quote(id)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use skilltrial_core::{Persona, User};
+use skilltrial_core::{Code, Persona, User};
 
 use crate::fields::{Field, Fields};
 
@@ -30,7 +30,7 @@ impl Simulation {
             };
             if fields.get("enabled").is_none() && !is_on {
                 block.warn(
-                    "not-applied",
+                    Code::NotApplied,
                     "the simulation is off",
                     "Add `enabled: true`, or `enabled: false`.",
                 );
@@ -89,7 +89,7 @@ fn scripted(fields: &Fields, rivals: &[&'static str]) -> Option<User> {
             replies.name, rival.name
         );
         rival.error(
-            "conflicting-keys",
+            Code::ConflictingKeys,
             message,
             "Keep the fixed replies or the simulated user.",
         );
@@ -141,7 +141,7 @@ fn simulated(fields: &Fields, is_on: bool) -> Persona {
         let message =
             "the criteria are checked only at the end, so their passing cannot end the dialog";
         stop.error(
-            "conflicting-keys",
+            Code::ConflictingKeys,
             message,
             "Add `check_criteria: every_turn`.",
         );

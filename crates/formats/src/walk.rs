@@ -5,7 +5,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Problem, Source};
+use skilltrial_core::{Code, Problem, Source};
 
 use crate::paths;
 use crate::problems::Problems;
@@ -119,7 +119,7 @@ fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) 
 fn entries(folder: &Path, problems: &Problems) -> Vec<(PathBuf, fs::FileType)> {
     let listing = fs::read_dir(folder).map_err(|error| {
         Problem::warning(
-            "unreadable-file",
+            Code::UnreadableFile,
             format!("cannot look into the folder: {error}"),
         )
         .at(&Source::file(folder))

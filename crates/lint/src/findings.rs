@@ -5,16 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{Problem, Source};
-
-use crate::LintRule;
+use skilltrial_core::{Code, Problem, Source};
 
 /// How many findings of one rule in one file are shown in full.
 const SHOWN: usize = 3;
 const LINES_NAMED: usize = 8;
 
 #[derive(Default)]
-pub struct Findings(BTreeMap<(Arc<Path>, &'static str), Group>);
+pub struct Findings(BTreeMap<(Arc<Path>, Code), Group>);
 
 #[derive(Default)]
 struct Group {
@@ -26,13 +24,13 @@ struct Group {
 impl Findings {
     pub fn add(
         &mut self,
-        rule: LintRule,
+        code: Code,
         at: &Source,
         message: impl Into<String>,
         remedy: impl Into<String>,
     ) {
-        let group = self.0.entry((Arc::clone(&at.file), rule.code)).or_default();
-        let problem = Problem::new(rule.severity, rule.code, message)
+        let group = self.0.entry((Arc::clone(&at.file), code)).or_default();
+        let problem = Problem::new(code.severity(), code, message)
             .at(at)
             .remedy(remedy);
         // The rows of a dataset share their checks, and so their checks' faults.

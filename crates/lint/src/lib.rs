@@ -1,10 +1,9 @@
 //! Finds faults in skills and their tests without running them.
 //!
-//! A new rule is one line in `rules.rs`, one row in `docs/lint.md`, and a function under `skill` or `suite`.
+//! A new rule is a [`Code`](skilltrial_core::Code) and a function under `skill` or `suite`.
 
 mod findings;
 mod paths;
-mod rules;
 mod skill;
 mod suite;
 
@@ -12,7 +11,6 @@ use skilltrial_core::Problem;
 use skilltrial_formats::Project;
 
 use findings::Findings;
-pub use rules::{LintRule, RULES};
 
 /// What is wrong beyond the problems of reading, by file and line. Nothing is silenced here.
 pub fn lint(project: &Project) -> Vec<Problem> {

@@ -14,7 +14,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use skilltrial_core::{Cancel, Options, Problem};
+use skilltrial_core::{Cancel, Code, Options, Problem};
 use skilltrial_engine::Jobs;
 use skilltrial_packages::Context;
 
@@ -44,7 +44,7 @@ impl Server {
     /// Serves until the client hangs up or `stop` is set. A run that is under way then ends in good order.
     pub fn serve_stdio(self, stop: &Cancel) -> Result<(), Problem> {
         let failed = |detail: String| {
-            Problem::error("mcp-failed", detail)
+            Problem::error(Code::McpFailed, detail)
                 .remedy("`skilltrial mcp --setup` shows how to connect a client")
         };
         let runtime = tokio::runtime::Builder::new_current_thread()

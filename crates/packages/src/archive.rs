@@ -3,7 +3,7 @@
 use std::io::{Cursor, Read, Write};
 
 use skilltrial_core::text::shorten;
-use skilltrial_core::{Problem, WorkspacePath};
+use skilltrial_core::{Code, Problem, WorkspacePath};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
@@ -109,7 +109,7 @@ pub(crate) fn add(files: &mut Files, path: String, file: File) -> Result<(), Pro
 
 fn escapes(name: &str) -> Problem {
     Problem::error(
-        "archive-escapes",
+        Code::ArchiveEscapes,
         format!("`{}` would leave the archive's folder", shorten(name, 200)),
     )
     .remedy("nothing was imported; ask its author for an archive of the skill's folder alone")
@@ -117,7 +117,7 @@ fn escapes(name: &str) -> Problem {
 
 fn unreadable(cause: impl std::fmt::Display) -> Problem {
     Problem::error(
-        "bad-archive",
+        Code::BadArchive,
         format!("this is no zip file that can be read: {cause}"),
     )
     .remedy("give a .zip or .skill file without a password, or unpack it and give the folder")

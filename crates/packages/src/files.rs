@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-use skilltrial_core::Problem;
+use skilltrial_core::{Code, Problem};
 
 /// Of one skill, or of one archive or repository once unpacked.
 pub const MAX_BYTES: u64 = 256 << 20;
@@ -121,7 +121,7 @@ impl Allowance {
             _ => return Ok(()),
         };
         Err(Problem::error(
-            "too-large",
+            Code::TooLarge,
             format!("the files pass the limit of {limit} at `{name}`"),
         )
         .remedy("keep only the skill and its tests together, without large data"))
@@ -156,5 +156,6 @@ pub(crate) fn common_folder<'a>(first: &'a Path, others: &[&Path]) -> &'a Path {
 }
 
 pub(crate) fn io_problem(error: impl ToString) -> Problem {
-    Problem::error("file-io", error.to_string()).remedy("check the permissions and the free space")
+    Problem::error(Code::FileIo, error.to_string())
+        .remedy("check the permissions and the free space")
 }

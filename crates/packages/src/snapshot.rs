@@ -5,7 +5,7 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Form, Format, Input, Problem, Severity, Source, Suite};
+use skilltrial_core::{Code, Form, Format, Input, Problem, Severity, Source, Suite};
 use skilltrial_store::{FLOORS_FILE, Redactor};
 use walkdir::WalkDir;
 
@@ -253,7 +253,7 @@ impl Snapshot {
     }
 
     fn leave_out(&mut self, path: &Path, why: &str, remedy: &str) {
-        let problem = Problem::warning("left-out", format!("this file was left out: {why}"));
+        let problem = Problem::warning(Code::LeftOut, format!("this file was left out: {why}"));
         self.problems
             .push(problem.at(&Source::file(path)).remedy(remedy));
     }

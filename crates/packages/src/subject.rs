@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use skilltrial_core::text::{count, names_a_secret, shorten};
-use skilltrial_core::{Problem, Skill, Suite, SuiteKind};
+use skilltrial_core::{Code, Problem, Skill, Suite, SuiteKind};
 use skilltrial_formats::{Project, Request};
 use skilltrial_store::Redactor;
 
@@ -106,7 +106,7 @@ impl Subject {
                     .into_iter()
                     .find(Problem::is_error)
                     .unwrap_or_else(|| {
-                        Problem::error("no-skill", format!("`{name}` holds no skill"))
+                        Problem::error(Code::NoSkill, format!("`{name}` holds no skill"))
                             .remedy("name a folder with a SKILL.md, or a skill")
                     }));
             }
@@ -151,7 +151,7 @@ impl Subject {
 pub(crate) fn which_skill(place: &str, skills: &[Arc<Skill>], remedy: &str) -> Problem {
     let names = Vec::from_iter(skills.iter().map(|skill| skill.name.as_str())).join(", ");
     Problem::error(
-        "which-skill",
+        Code::WhichSkill,
         format!(
             "`{place}` holds {} skills: {}",
             skills.len(),

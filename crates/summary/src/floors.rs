@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use skilltrial_core::text::count;
-use skilltrial_core::{ArmRole, Gate, Metric, ModelSource, Problem, SuiteKind};
+use skilltrial_core::{ArmRole, Code, Gate, Metric, ModelSource, Problem, SuiteKind};
 
 use crate::run::SCHEMA;
 use crate::trials::{NO, YES};
@@ -70,7 +70,7 @@ pub fn propose_floors(summaries: &[Summary]) -> FloorProposal {
                 count(missing, "trial")
             );
             problems.push(
-                Problem::warning("incomplete-baseline", message)
+                Problem::warning(Code::IncompleteBaseline, message)
                     .remedy("mend the cause and measure again"),
             );
         }
@@ -86,13 +86,13 @@ pub fn propose_floors(summaries: &[Summary]) -> FloorProposal {
             count(runs, "run")
         );
         problems.push(
-            Problem::warning("few-baseline-runs", message)
+            Problem::warning(Code::FewBaselineRuns, message)
                 .remedy(format!("measure {ENOUGH_RUNS} or more")),
         );
     }
     if summaries.iter().any(|summary| summary.trials.reused > 0) {
         problems.push(Problem::warning(
-            "reused-baseline",
+            Code::ReusedBaseline,
             "some trials were reused, so the runs agree more than fresh ones would",
         ));
     }
@@ -103,7 +103,7 @@ pub fn propose_floors(summaries: &[Summary]) -> FloorProposal {
     {
         let message =
             "these floors come from scripted replies or a keyword estimate, not from a model";
-        problems.push(Problem::warning("baseline-without-model", message));
+        problems.push(Problem::warning(Code::BaselineWithoutModel, message));
     }
     FloorProposal {
         schema: SCHEMA,

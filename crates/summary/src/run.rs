@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    ArmRole, Cause, Gate, Isolation, Listed, Manifest, Metric, ModelSource, Preference, Problem,
-    Rehearsal, Shard, Spend, TrialResult, Unmeasured, Usage,
+    ArmRole, Cause, Code, Gate, Isolation, Listed, Manifest, Metric, ModelSource, Preference,
+    Problem, Rehearsal, Shard, Spend, TrialResult, Unmeasured, Usage,
 };
 
 use crate::routing::{self, Agreement, Crowding, Routing};
@@ -321,7 +321,7 @@ fn stray_results(results: usize, counts: Counts) -> Option<Problem> {
         count(stray, "stored result")
     );
     (stray > 0).then(|| {
-        Problem::warning("stray-result", message).remedy("give each run a folder of its own")
+        Problem::warning(Code::StrayResult, message).remedy("give each run a folder of its own")
     })
 }
 
@@ -341,7 +341,7 @@ fn unchecked_cases(arms: &[ArmTrials]) -> Vec<Problem> {
             first.id
         );
         Some(
-            Problem::warning("case-not-graded", message)
+            Problem::warning(Code::CaseNotGraded, message)
                 .at(&first.source)
                 .remedy("add a check with a weight above 0"),
         )
@@ -350,7 +350,7 @@ fn unchecked_cases(arms: &[ArmTrials]) -> Vec<Problem> {
 }
 
 fn self_judging(summary: &Summary) -> Vec<Problem> {
-    const CODE: &str = "judge-is-agent";
+    const CODE: Code = Code::JudgeIsAgent;
     if summary.problems.iter().any(|problem| problem.code == CODE) {
         return Vec::new();
     }

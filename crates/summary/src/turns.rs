@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use skilltrial_core::text::count;
-use skilltrial_core::{ArmRole, Ending, Problem};
+use skilltrial_core::{ArmRole, Code, Ending, Problem};
 
 use crate::trials::{ArmTrials, Trial};
 
@@ -55,5 +55,5 @@ pub(crate) fn window_too_short(arm: &ArmTrials) -> Option<Problem> {
         count(window as usize, "turn"),
     );
     let remedy = format!("try --window {}", window.saturating_mul(2));
-    (cut_off > 0).then(|| Problem::warning("window-too-short", message).remedy(remedy))
+    (cut_off > 0).then(|| Problem::warning(Code::WindowTooShort, message).remedy(remedy))
 }

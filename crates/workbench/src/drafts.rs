@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use skilltrial_agents::Host;
 use skilltrial_author::{AuthorContext, Event, Outcome, Work, prepare};
-use skilltrial_core::{Cancel, Problem};
+use skilltrial_core::{Cancel, Code, Problem};
 use skilltrial_engine::{Request, RunProgress};
 
 use crate::app::lock;
@@ -50,7 +50,7 @@ impl Drafts {
             }));
             let crashed = |_| {
                 Err(vec![
-                    Problem::error("crashed", "the work crashed").remedy("start it again"),
+                    Problem::error(Code::Crashed, "the work crashed").remedy("start it again"),
                 ])
             };
             lock(&draft.progress).ended = Some(ended.unwrap_or_else(crashed));

@@ -10,7 +10,7 @@ use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::{Router, middleware};
 use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Problem};
+use skilltrial_core::{Cancel, Code, Problem};
 use skilltrial_engine::Request;
 use skilltrial_mcp::{Server, Setup};
 
@@ -126,7 +126,7 @@ async fn answer(State(app): State<Arc<App>>, method: Method, uri: Uri, body: Byt
 
 fn cannot_serve(error: io::Error) -> Problem {
     Problem::error(
-        "cannot-serve",
+        Code::CannotServe,
         format!("the workbench cannot listen: {error}"),
     )
     .remedy("choose another --port, or leave it out")

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Config, Problem, Skill, Suite, SuiteKind};
+use skilltrial_core::{Code, Config, Problem, Skill, Suite, SuiteKind};
 use skilltrial_engine::Request;
 use skilltrial_formats::edit::{TestList, read_unsaved};
 use skilltrial_formats::{Frontmatter, Project};
@@ -145,7 +145,10 @@ impl Subject {
         {
             return Ok(file.to_owned());
         }
-        let problem = Problem::error("path-escapes", format!("{name} leads out of the project"));
+        let problem = Problem::error(
+            Code::PathEscapes,
+            format!("{name} leads out of the project"),
+        );
         Err(problem
             .remedy("edit it where it lies, or name its folder to `skilltrial serve`")
             .into())

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
-use skilltrial_core::Problem;
+use skilltrial_core::{Code, Problem};
 use skilltrial_formats::edit::EDITED_ELSEWHERE;
 use skilltrial_store::StoreError;
 
@@ -55,7 +55,7 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn not_found(what: &str) -> Self {
-        let problem = Problem::error("not-found", format!("there is no such {what}"));
+        let problem = Problem::error(Code::NotFound, format!("there is no such {what}"));
         Self {
             status: StatusCode::NOT_FOUND,
             ..problem.remedy("it may have been moved or deleted").into()

@@ -5,7 +5,7 @@ pub mod explain;
 
 use serde::Serialize;
 use skilltrial_author::{AuthorContext, Event, Outcome, Proposal, Work, Workflow};
-use skilltrial_core::{Problem, Severity};
+use skilltrial_core::{Code, Problem, Severity};
 use skilltrial_engine::Request;
 use skilltrial_report::{Style, neutralise};
 
@@ -133,7 +133,7 @@ pub(super) fn spend(
             skilltrial_report::problems(&problems, &session.output.style)
         ));
         if asks && !ask("Go ahead? [y/N] ", &session.cancel) && !session.cancel.is_cancelled() {
-            return Err(Problem::error("declined", "nothing was spent")
+            return Err(Problem::error(Code::Declined, "nothing was spent")
                 .remedy("--max-cost sets a cap")
                 .into());
         }

@@ -7,7 +7,7 @@ use std::io;
 use clap::{Command, CommandFactory, ValueEnum};
 use clap_complete::Shell;
 use clap_mangen::Man;
-use skilltrial_core::Problem;
+use skilltrial_core::{Code, Problem};
 
 use super::Outcome;
 use crate::cli::Cli;
@@ -40,7 +40,7 @@ pub(super) fn completions(args: Args, session: &Session) -> Outcome {
         Kind::Elvish => script(Shell::Elvish),
         Kind::Powershell => script(Shell::PowerShell),
         Kind::Man => {
-            man_page().map_err(|error| Problem::error("output-unwritable", error.to_string()))?
+            man_page().map_err(|error| Problem::error(Code::OutputUnwritable, error.to_string()))?
         }
         Kind::Markdown => reference::markdown(&built()),
     };

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use skilltrial_agents::supervisor::Scratch;
 use skilltrial_agents::{Host, files};
-use skilltrial_core::{AgentKind, Only, Options, Problem};
+use skilltrial_core::{AgentKind, Code, Only, Options, Problem};
 use skilltrial_engine::Request;
 use skilltrial_models::standin::StandIn;
 
@@ -67,7 +67,7 @@ pub fn write_example(folder: &Path) -> io::Result<()> {
 
 pub(super) fn demo(args: &Args, session: &Session) -> Outcome {
     let failed = |error: io::Error| {
-        Problem::error("demo-failed", error.to_string())
+        Problem::error(Code::DemoFailed, error.to_string())
             .remedy("run the demo in a folder that you can write to")
     };
     let stand_in = StandIn::start(script::reply).map_err(failed)?;

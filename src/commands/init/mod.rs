@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use skilltrial_core::text::count;
-use skilltrial_core::{AgentKind, Form, Problem, Rule, Severity, Skill, Source, Suite, SuiteKind};
+use skilltrial_core::{
+    AgentKind, Code, Form, Problem, Rule, Severity, Skill, Source, Suite, SuiteKind,
+};
 use skilltrial_formats::Project;
 use skilltrial_report::{Style, neutralise};
 
@@ -68,9 +70,9 @@ pub(super) fn init(args: Args, session: &Session) -> Outcome {
         || project
             .problems
             .iter()
-            .any(|problem| problem.code == "no-such-path")
+            .any(|problem| problem.code == Code::NoSuchPath)
     {
-        let none = Problem::error("no-skill", "no skill was found")
+        let none = Problem::error(Code::NoSkill, "no skill was found")
             .remedy("name a folder that holds a SKILL.md; `skilltrial demo` writes an example");
         let problems = project
             .problems
@@ -147,7 +149,7 @@ impl Document {
     fn add_tests(&mut self, skill: &Skill, all: &[&Skill], project: &Project) {
         if skill.description.trim().is_empty() {
             let problem = Problem::warning(
-                "no-description",
+                Code::NoDescription,
                 format!("{} gets no starter tests", skill.name),
             );
             return self.problems.push(
@@ -275,7 +277,7 @@ impl Document {
                 self.keep(file)
             }
             Err(error) => self.problems.push(
-                Problem::error("output-unwritable", error.to_string())
+                Problem::error(Code::OutputUnwritable, error.to_string())
                     .at(&Source::file(file))
                     .remedy("check the folder's permissions, and run `skilltrial init` again"),
             ),

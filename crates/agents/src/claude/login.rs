@@ -8,7 +8,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use skilltrial_core::{Problem, text};
+use skilltrial_core::{Code, Problem, text};
 
 use crate::agent::{endpoint, only_way_out};
 use crate::sandbox::{Access, NETWORK_VARIABLES};
@@ -234,7 +234,7 @@ impl Login {
                     "trials use your stored Claude Code login in place, and may refresh it";
                 let remedy =
                     "for full isolation, set CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`";
-                caveat = Some(Problem::note("stored-login", message).remedy(remedy));
+                caveat = Some(Problem::note(Code::StoredLogin, message).remedy(remedy));
                 "the stored login"
             }
             Method::DummyStored | Method::None => {

@@ -12,7 +12,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use skilltrial_core::{Cause, Ending, Problem, Transcript, Unmeasured};
+use skilltrial_core::{Cause, Code, Ending, Problem, Transcript, Unmeasured};
 
 use crate::agent::millis;
 use crate::process::{self, Next, Process};
@@ -34,7 +34,7 @@ pub(crate) struct ClaudeCode {
 
 impl ClaudeCode {
     pub fn find(host: &Host) -> Result<Self, Problem> {
-        let missing = |message: String| Problem::error("agent-missing", message).remedy(INSTALL);
+        let missing = |message: String| Problem::error(Code::AgentMissing, message).remedy(INSTALL);
         let program = host
             .program("claude")
             .ok_or_else(|| missing("`claude` is not on PATH".into()))?;

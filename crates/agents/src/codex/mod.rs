@@ -8,7 +8,7 @@ mod skill_reads;
 
 use std::io;
 
-use skilltrial_core::{AgentKind, Problem};
+use skilltrial_core::{AgentKind, Code, Problem};
 
 use crate::headless::{Call, Credentials, Headless, Installation, Launch, Program};
 use crate::{Area, Host, RequiredCapabilities, Sandbox};
@@ -71,6 +71,6 @@ impl Program for Codex {
             .any(|tool| grants.withheld_by_suite(tool));
         let message = "codex reads skills and files through its shell, so the suite cannot withhold or narrow it: \
                        the shell stays, inside Codex's own sandbox";
-        Vec::from_iter(narrows.then(|| Problem::warning("agent-cannot", message)))
+        Vec::from_iter(narrows.then(|| Problem::warning(Code::AgentCannot, message)))
     }
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use skilltrial_core::{AgentKind, Problem};
+use skilltrial_core::{AgentKind, Code, Problem};
 
 use crate::headless::{
     Call, Credentials, DUMMY, Headless, Installation, Launch, Program, Variables,
@@ -39,7 +39,7 @@ pub(crate) struct UsersCommand {
 impl UsersCommand {
     pub fn find(host: &Host) -> Result<Headless<Self>, Problem> {
         let missing = |message: String| {
-            Problem::error("agent-missing", message).remedy(format!(
+            Problem::error(Code::AgentMissing, message).remedy(format!(
                 "set {VARIABLE} to an executable adapter; docs/agents.md describes one"
             ))
         };

@@ -9,7 +9,7 @@ use std::time::Duration;
 use rustix::process::{Resource, getgid, getrlimit, getuid};
 use serde::{Deserialize, Serialize};
 use skilltrial_core::text::shorten;
-use skilltrial_core::{Cancel, Problem};
+use skilltrial_core::{Cancel, Code, Problem};
 
 use crate::{Host, process, quote};
 
@@ -56,7 +56,7 @@ impl Engine {
             }
         }
         let message = format!("no container engine works here ({})", reasons.join("; "));
-        Err(Problem::error("no-container-engine", message)
+        Err(Problem::error(Code::NoContainerEngine, message)
             .remedy("install or start Docker or Podman"))
     }
 

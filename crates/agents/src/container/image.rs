@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use skilltrial_core::{AgentKind, Cancel, Container, ImageSource, Mount, Problem, WorkingDir};
+use skilltrial_core::{
+    AgentKind, Cancel, Code, Container, ImageSource, Mount, Problem, WorkingDir,
+};
 
 use super::engine::{self, Engine};
 use super::own_program;
@@ -42,13 +44,13 @@ impl Image {
     pub fn prepare(spec: &Container, host: &Host) -> Result<Arc<Self>, Problem> {
         if !cfg!(target_os = "linux") {
             return Err(
-                Problem::error("no-container-engine", "containers need a Linux host")
+                Problem::error(Code::NoContainerEngine, "containers need a Linux host")
                     .remedy("use Linux"),
             );
         }
         let Some(source) = &spec.image else {
             return Err(
-                Problem::error("no-image", "`driver: docker` names no image")
+                Problem::error(Code::NoImage, "`driver: docker` names no image")
                     .remedy("set `sandbox.docker.image` or `dockerfile_path`"),
             );
         };
@@ -57,7 +59,7 @@ impl Image {
                 "{} is to be mounted, but is not there",
                 mount.outside.display()
             );
-            return Err(Problem::error("missing-file", message).remedy("correct `extra_mounts`"));
+            return Err(Problem::error(Code::MissingFile, message).remedy("correct `extra_mounts`"));
         }
         let engine = Engine::find(host)?;
         let scratch = Scratch::new(host).map_err(unusable)?;
@@ -83,7 +85,7 @@ impl Image {
             .run(["image", "inspect", &reference])
             .map_err(|why| {
                 Problem::error(
-                    "no-image",
+                    Code::NoImage,
                     format!("{} does not have {name}: {why}", engine.name),
                 )
                 .remedy(format!(
@@ -113,7 +115,7 @@ impl Image {
             scratch,
         });
         image.save_starting_files().and_then(|()| image.try_out(host)).map_err(|why| {
-            Problem::error("container-failed", format!("a container of {} does not start: {why}", image.name))
+            Problem::error(Code::ContainerFailed, format!("a container of {} does not start: {why}", image.name))
                 .remedy("the image needs /bin/sh and this machine's architecture, and limits that leave room")
         })?;
         Ok(image)
@@ -176,23 +178,22 @@ impl Image {
             return crate::find(kind, model, host);
         };
         let seen_from_here = self.stand_in_for(program, host).map_err(unusable)?;
-        let agent = crate::find(kind, model, &seen_from_here).map_err(|problem| {
-            match problem.code.as_str() {
-                "agent-missing" => Problem::error(
-                    "agent-missing",
+        let agent =
+            crate::find(kind, model, &seen_from_here).map_err(|problem| match problem.code {
+                Code::AgentMissing => Problem::error(
+                    Code::AgentMissing,
                     format!("`{program}` does not run in {}", self.name),
                 )
                 .remedy("install it in the image, or pass --agent builtin"),
                 _ => problem,
-            }
-        })?;
+            })?;
         if agent
             .sign_in()
             .caveat
-            .is_some_and(|caveat| caveat.code == "stored-login")
+            .is_some_and(|caveat| caveat.code == Code::StoredLogin)
         {
             return Err(Problem::error(
-                "stored-login",
+                Code::StoredLogin,
                 format!("your stored login to {kind} cannot be used in a container"),
             )
             .remedy(
@@ -248,7 +249,7 @@ fn build(
         .arg(dockerfile.parent().unwrap_or(dockerfile));
     engine::finish(&mut command, BUILD_TIMEOUT, &Cancel::default()).map_err(|why| {
         Problem::error(
-            "image-build-failed",
+            Code::ImageBuildFailed,
             format!("{} does not build: {why}", dockerfile.display()),
         )
         .remedy(format!(
@@ -263,6 +264,6 @@ fn build(
 }
 
 fn unusable(error: io::Error) -> Problem {
-    Problem::error("container-failed", error.to_string())
+    Problem::error(Code::ContainerFailed, error.to_string())
         .remedy("set TMPDIR to a folder that you can write to")
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use skilltrial_core::text::names_a_secret;
-use skilltrial_core::{AgentKind, Problem};
+use skilltrial_core::{AgentKind, Code, Problem};
 
 use super::user_config;
 use crate::agent::only_way_out;
@@ -81,7 +81,7 @@ impl Credentials {
         let caveat = self.stored.as_ref().map(|(file, _)| {
             collect_secrets(&user_config::json(file), false, &mut secrets);
             Problem::note(
-                "stored-login",
+                Code::StoredLogin,
                 format!("trials use your stored {agent} login in place, and may refresh it"),
             )
             .remedy("for full isolation, give the agent an API key in the environment instead")

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use skilltrial_core::Problem;
+use skilltrial_core::{Code, Problem};
 
 use super::user_config;
 use crate::{Host, process};
@@ -20,7 +20,7 @@ impl Installation {
     /// The program called `name`, which npm has as `package`.
     pub fn find(name: &str, package: &str, host: &Host) -> Result<Self, Problem> {
         let missing = |message: String| {
-            Problem::error("agent-missing", message)
+            Problem::error(Code::AgentMissing, message)
                 .remedy(format!("install it with `npm install -g {package}`"))
         };
         let program = host

@@ -6,7 +6,7 @@ mod login;
 
 use std::io;
 
-use skilltrial_core::{AgentKind, Problem};
+use skilltrial_core::{AgentKind, Code, Problem};
 
 use crate::headless::{Call, Credentials, Headless, Installation, Launch, Program};
 use crate::{Host, RequiredCapabilities, Sandbox};
@@ -73,7 +73,7 @@ impl Program for OpenCode {
 
     fn caveats(&self, _: &RequiredCapabilities<'_>) -> Vec<Problem> {
         let problem = Problem::error(
-            "agent-needs-ripgrep",
+            Code::AgentNeedsRipgrep,
             "opencode cannot load a skill without `rg`, which is not on PATH",
         );
         Vec::from_iter((!self.has_ripgrep).then(|| problem.remedy("install ripgrep")))

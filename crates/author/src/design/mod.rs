@@ -9,7 +9,7 @@ mod vet;
 
 use serde_json::json;
 use skilltrial_core::text::{count, one_line, shorten};
-use skilltrial_core::{Case, Only, Problem, Rule, Skill, SuiteKind};
+use skilltrial_core::{Case, Code, Only, Problem, Rule, Skill, SuiteKind};
 
 use crate::desk::AuthorSession;
 use crate::job::Task;
@@ -76,7 +76,7 @@ impl Design {
         };
         if !desk.skill.model_invocable {
             let message = "`disable-model-invocation` hides the skill from the model, so it gets no trigger tests";
-            desk.report(Problem::note("cannot-fire", message));
+            desk.report(Problem::note(Code::CannotFire, message));
         }
         let tasks = if only == Some(Only::Triggers) {
             0
@@ -119,7 +119,7 @@ impl Task for Design {
         );
         if drafted < wanted {
             let problem = Problem::warning(
-                "few-drafts",
+                Code::FewDrafts,
                 format!("only {drafted} of {wanted} drafts were usable"),
             );
             desk.report(problem.remedy("save these, then give the command again for the rest"));

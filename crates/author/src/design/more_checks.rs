@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 use skilltrial_core::text::{count, one_line, shorten};
-use skilltrial_core::{ArmRole, Case, Input, Problem, Suite, SuiteKind};
+use skilltrial_core::{ArmRole, Case, Code, Input, Problem, Suite, SuiteKind};
 use skilltrial_engine::Finished;
 use skilltrial_formats::edit::TestList;
 use skilltrial_grade::blocks;
@@ -47,7 +47,7 @@ impl MoreChecks {
                 work.run.manifest.id, desk.skill.name
             );
             return Err(vec![
-                Problem::error("no-outputs", message).remedy("run the skill's evals.json first"),
+                Problem::error(Code::NoOutputs, message).remedy("run the skill's evals.json first"),
             ]);
         }
         Ok(work)
@@ -184,7 +184,7 @@ impl Task for MoreChecks {
         let (records, tasks) = (Records::of(&self.run)?, self.tasks(desk));
         if tasks.len() > MOST_TASKS {
             let problem = Problem::note(
-                "many-tasks",
+                Code::ManyTasks,
                 format!(
                     "only the first {MOST_TASKS} of {} tasks were read",
                     tasks.len()
@@ -218,11 +218,12 @@ impl Task for MoreChecks {
                 .filter(|(_, test)| test.prompt.trim() == case.prompt.trim());
             let Some((position, mut test)) = found.map(|(position, test)| (position, test.clone()))
             else {
-                return Err(
-                    Problem::error("file-changed", "the task is no longer where it was")
-                        .at(&case.source)
-                        .into(),
-                );
+                return Err(Problem::error(
+                    Code::FileChanged,
+                    "the task is no longer where it was",
+                )
+                .at(&case.source)
+                .into());
             };
             // It was the one check, and would stop being checked once there are others.
             if test.checks.is_empty() && !test.expected_output.is_empty() {

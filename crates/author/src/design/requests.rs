@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{Problem, SuiteKind};
+use skilltrial_core::{Code, Problem, SuiteKind};
 use skilltrial_grade::blocks;
 use skilltrial_stats::sample::Generator;
 
@@ -140,7 +140,7 @@ pub fn draft(
         if drafted.is_empty() {
             return Err(Stop::Unusable(message));
         }
-        desk.report(Problem::note("draft-dropped", message));
+        desk.report(Problem::note(Code::DraftDropped, message));
     }
     label_blind(desk, &mut drafted)?;
     Ok(drafted)

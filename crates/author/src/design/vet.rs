@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value};
 use skilltrial_agents::supervisor::Scratch;
 use skilltrial_agents::{Host, files};
-use skilltrial_core::{Problem, Severity, Skill, Source, Suite};
+use skilltrial_core::{Code, Problem, Severity, Skill, Source, Suite};
 use skilltrial_formats::Project;
 
 use crate::Proposal;
@@ -14,15 +14,15 @@ use crate::desk::AuthorSession;
 use crate::outcome::Stop;
 
 /// Notes that a person may overlook in their own tests, and that a draft can do without.
-const ALSO_REFUSED: [&str; 3] = ["similar-request", "names-skill", "trivial-request"];
+const ALSO_REFUSED: [Code; 3] = [Code::SimilarRequest, Code::NamesSkill, Code::TrivialRequest];
 /// These are about a suite, though lint may point at one of its cases.
-const ABOUT_THE_WHOLE: [&str; 6] = [
-    "far-negatives",
-    "no-negatives",
-    "no-positives",
-    "keywords-pass",
-    "few-cases",
-    "cannot-fire",
+const ABOUT_THE_WHOLE: [Code; 6] = [
+    Code::FarNegatives,
+    Code::NoNegatives,
+    Code::NoPositives,
+    Code::KeywordsPass,
+    Code::FewCases,
+    Code::CannotFire,
 ];
 
 pub struct Draft {
@@ -75,8 +75,8 @@ pub fn faults(desk: &AuthorSession<'_>, drafts: &[Draft]) -> Vec<Fault> {
         existing,
     );
     let is_refused = |problem: &&Problem| {
-        (problem.severity != Severity::Note || ALSO_REFUSED.contains(&problem.code.as_str()))
-            && !ABOUT_THE_WHOLE.contains(&problem.code.as_str())
+        (problem.severity != Severity::Note || ALSO_REFUSED.contains(&problem.code))
+            && !ABOUT_THE_WHOLE.contains(&problem.code)
     };
     let fault = |problem: &Problem| {
         let &(draft, check) = owners.get((problem.line? as usize).checked_sub(2)?)?;
@@ -102,7 +102,7 @@ pub fn faults_in_tests(proposal: &Proposal, host: &Host) -> Vec<Problem> {
     };
     let mut problems = Vec::from_iter(proposal.changes.iter().flat_map(of_file));
     // The copy that was read lies apart from the inputs that it names.
-    problems.retain(|problem| !["missing-file", "path-escapes"].contains(&problem.code.as_str()));
+    problems.retain(|problem| ![Code::MissingFile, Code::PathEscapes].contains(&problem.code));
     problems
 }
 
@@ -121,7 +121,7 @@ pub fn report_on_the_whole(desk: &AuthorSession<'_>, proposal: &Proposal) -> Res
                 "the drafts would not load: {}",
                 problem.message
             )));
-        } else if ABOUT_THE_WHOLE.contains(&problem.code.as_str()) && problem.code != "few-cases" {
+        } else if ABOUT_THE_WHOLE.contains(&problem.code) && problem.code != Code::FewCases {
             desk.report(problem);
         }
     }
@@ -157,7 +157,7 @@ fn lint(host: &Host, skill: &Skill, file: &Path, text: &str, existing: Vec<Suite
         io::Result::Ok(read.problems)
     };
     let problems = read().unwrap_or_else(|error| {
-        vec![Problem::error("no-temp-dir", error.to_string()).at(&Source::file(file))]
+        vec![Problem::error(Code::NoTempDir, error.to_string()).at(&Source::file(file))]
     });
     problems
         .into_iter()

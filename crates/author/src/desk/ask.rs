@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skilltrial_agents::{files, first_installed};
 use skilltrial_core::text::{cut_middle, one_line, shorten};
-use skilltrial_core::{Cause, Options, Problem, Spend, Unmeasured};
+use skilltrial_core::{Cause, Code, Options, Problem, Spend, Unmeasured};
 use skilltrial_engine::Role;
 use skilltrial_grade::blocks;
 use skilltrial_models::keywords::Offline;
@@ -103,7 +103,7 @@ impl AuthorSession<'_> {
                 asking.step,
                 shorten(&one_line(&fault), 300)
             );
-            self.report(Problem::note("draft-dropped", message));
+            self.report(Problem::note(Code::DraftDropped, message));
         }
         Ok(usable)
     }
@@ -157,7 +157,7 @@ impl AuthorSession<'_> {
             .or(options.model.iter().flatten().next());
         if model.is_some_and(|model| model == Offline::MODEL) {
             let problem = Problem::error(
-                "no-author-model",
+                Code::NoAuthorModel,
                 "the offline model only matches keywords, and writes nothing",
             );
             return Err(vec![problem.remedy("name a model with --author-model")]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
-use skilltrial_core::{Cause, Cost, ModelSource, Options, Problem, Spend, Unmeasured};
+use skilltrial_core::{Cause, Code, Cost, ModelSource, Options, Problem, Spend, Unmeasured};
 
 use crate::outcome::Stop;
 
@@ -90,7 +90,7 @@ impl SpendTracker {
 
 fn unpriced() -> Stop {
     let problem = Problem::error(
-        "cost-unknown",
+        Code::CostUnknown,
         "the agent reports no cost, so --max-cost cannot be kept",
     );
     problem

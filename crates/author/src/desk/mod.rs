@@ -11,7 +11,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use skilltrial_core::{Install, Options, Problem, Severity, Skill, Source, Suite, SuiteKind};
+use skilltrial_core::{Code, Install, Options, Problem, Severity, Skill, Source, Suite, SuiteKind};
 use skilltrial_engine::Request;
 use skilltrial_formats::{Frontmatter, Project};
 use skilltrial_store::Journal;
@@ -91,7 +91,7 @@ impl<'a> AuthorSession<'a> {
                 desk.reading.cut.join(", ")
             );
             desk.report(
-                Problem::note("skill-too-long", message).at(&Source::file(&desk.skill.dir)),
+                Problem::note(Code::SkillTooLong, message).at(&Source::file(&desk.skill.dir)),
             );
         }
         Ok(desk)
@@ -155,7 +155,7 @@ impl<'a> AuthorSession<'a> {
         {
             return Ok(());
         }
-        let problem = Problem::error("bad-encoding", "only a file in UTF-8 can be edited");
+        let problem = Problem::error(Code::BadEncoding, "only a file in UTF-8 can be edited");
         Err(vec![
             problem
                 .at(&Source::file(&self.skill.source.file))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use skilltrial_agents::Host;
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{Install, Problem, Skill};
+use skilltrial_core::{Code, Install, Problem, Skill};
 use skilltrial_engine::Request;
 use skilltrial_formats::Project;
 use skilltrial_grade::blocks;
@@ -68,20 +68,20 @@ pub fn find_skill(
         }
         Some(name) => vec![
             Problem::error(
-                "no-skill",
+                Code::NoSkill,
                 format!("there is no skill called `{name}` where the run found its own"),
             )
             .remedy("give this command in the folder where the run was started"),
         ],
         None if names.is_empty() => {
             vec![
-                Problem::error("no-skill", "no skill was found")
+                Problem::error(Code::NoSkill, "no skill was found")
                     .remedy("name a folder that holds a SKILL.md"),
             ]
         }
         None => vec![
             Problem::error(
-                "several-skills",
+                Code::SeveralSkills,
                 format!("this works on one skill, and there are several: {names}"),
             )
             .remedy("name one by its folder, or with --skill; --library puts it among the others"),

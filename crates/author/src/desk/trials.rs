@@ -9,7 +9,7 @@ use std::sync::Arc;
 use skilltrial_agents::supervisor::Scratch;
 use skilltrial_agents::{SkillSet, files};
 use skilltrial_core::{
-    Cause, Form, Install, Method, Only, Options, PlannedSuite, Plugin, Problem, Skill, Suite,
+    Cause, Code, Form, Install, Method, Only, Options, PlannedSuite, Plugin, Problem, Skill, Suite,
     SuiteKind, TrialResult, Variant,
 };
 use skilltrial_engine::{Estimate, Finished, Plan, Request, Selection, select};
@@ -142,7 +142,7 @@ impl AuthorSession<'_> {
             Err(problems)
                 if problems
                     .iter()
-                    .any(|problem| problem.code == "resume-changed") =>
+                    .any(|problem| problem.code == Code::ResumeChanged) =>
             {
                 _ = files::remove(&folder);
                 attempt()
@@ -200,7 +200,7 @@ impl AuthorSession<'_> {
         let mut selection = self.select(options.or(&of_batch), resume);
         let (_scratch, staged) = self.stage(batch.versions).map_err(|error| {
             let problem = Problem::error(
-                "skill-unreadable",
+                Code::SkillUnreadable,
                 format!("the skill cannot be copied: {error}"),
             );
             vec![problem.remedy("check its permissions, and the room in TMPDIR")]
@@ -256,7 +256,7 @@ impl AuthorSession<'_> {
         let mut selection = select(request, self.studio.host);
         selection
             .problems
-            .retain(|problem| problem.code != "no-cases");
+            .retain(|problem| problem.code != Code::NoCases);
         selection
     }
 

@@ -12,7 +12,7 @@ mod verdict;
 use std::path::PathBuf;
 
 use serde_json::json;
-use skilltrial_core::{ArmRole, Options, Problem, SuiteKind};
+use skilltrial_core::{ArmRole, Code, Options, Problem, SuiteKind};
 use skilltrial_engine::{Finished, Request, changed_since};
 use skilltrial_store::{RunDir, StoreError};
 use skilltrial_summary::Summary;
@@ -118,7 +118,7 @@ impl Explain {
             for (position, scenario) in read {
                 match Compliance::ask(desk, map, scenario, &records) {
                     Err(Stop::Unusable(why)) => {
-                        desk.report(Problem::warning("unusable-reply", why))
+                        desk.report(Problem::warning(Code::UnusableReply, why))
                     }
                     compliance => commentary.compliance.push((position, compliance?)),
                 }
@@ -172,11 +172,11 @@ fn choose_skill(run: &Finished, wanted: Option<&str>) -> Result<String, Problem>
         (Some(name), _) if names.contains(&name) => Ok(name.to_owned()),
         (None, [only]) => Ok((*only).to_owned()),
         (_, []) => Err(
-            Problem::error("no-skill", "no suite of this run singles out a skill")
+            Problem::error(Code::NoSkill, "no suite of this run singles out a skill")
                 .remedy("run it with --skill DIR"),
         ),
         _ => Err(Problem::error(
-            "several-skills",
+            Code::SeveralSkills,
             format!("this run tested {}", names.join(", ")),
         )
         .remedy("name one of them with --skill")),
@@ -211,13 +211,13 @@ impl Task for Explain {
                 "{} changed after this run; quotes and fixes refer to the skill as it is now",
                 changed.join(", ")
             );
-            desk.report(Problem::warning("out-of-date", message));
+            desk.report(Problem::warning(Code::OutOfDate, message));
         }
         match self.comment(desk, &scenarios, &mut commentary) {
             Err(stop) if stop.is_interruption() => return Err(stop),
             Err(stop) => {
                 let problem = Problem::warning(
-                    "not-explained",
+                    Code::NotExplained,
                     format!("the model's parts are missing: {}", stop.reason()),
                 );
                 desk.report(

@@ -1,7 +1,7 @@
 //! The explanation as Markdown.
 
-use skilltrial_core::SuiteKind;
 use skilltrial_core::text::{count, one_line, shorten};
+use skilltrial_core::{Code, SuiteKind};
 use skilltrial_report::{Page, number};
 use skilltrial_summary::{FindingKind, SuiteSummary, Summary};
 
@@ -66,7 +66,7 @@ fn draw_setting(page: &mut Page, desk: &AuthorSession<'_>, Explain { run, summar
     let problems = desk.problems.borrow();
     let (dropped, others): (Vec<_>, Vec<_>) = problems
         .iter()
-        .partition(|problem| problem.code == "draft-dropped");
+        .partition(|problem| problem.code == Code::DraftDropped);
     let lines = [
         Some(format!(
             "Run {}{}; {trials}.",

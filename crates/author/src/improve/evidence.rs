@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 use skilltrial_core::text::cut_middle;
-use skilltrial_core::{ArmRole, Case, PlannedCase, PlannedSuite, Problem, Source, Suite};
+use skilltrial_core::{ArmRole, Case, Code, PlannedCase, PlannedSuite, Problem, Source, Suite};
 use skilltrial_engine::{Finished, changed_since};
 use skilltrial_grade::blocks;
 use skilltrial_store::{RunDir, Store};
@@ -63,7 +63,7 @@ pub fn find_run(
         let run = skilltrial_engine::load(&store.find(name)?)?;
         let no_task = || {
             Problem::error(
-                "no-outputs",
+                Code::NoOutputs,
                 format!("run {name} has no task of {}", desk.skill.name),
             )
         };
@@ -71,7 +71,7 @@ pub fn find_run(
             .ok_or_else(|| no_task().remedy("leave --run out, and the tasks are run first"))?
         {
             desk.report(Problem::warning(
-                "out-of-date",
+                Code::OutOfDate,
                 format!("the skill has changed since run {name}"),
             ));
         }
@@ -129,7 +129,7 @@ pub fn find_run(
         } else if has_feedback {
             let id = &run.manifest.id;
             let problem = Problem::note(
-                "old-feedback",
+                Code::OldFeedback,
                 format!("the feedback on run {id} is about another version, agent or model"),
             );
             desk.report(problem.remedy(format!("pass --run {id} to use it")));
@@ -259,7 +259,7 @@ fn read_feedback(file: &Path) -> Result<Vec<(String, String)>, Problem> {
     let damaged = |why: String| {
         let remedy = r#"write it as {"reviews": [{"run_id": "…", "feedback": "…"}]}, or delete it"#;
         Problem::error(
-            "bad-feedback",
+            Code::BadFeedback,
             format!("the feedback cannot be read: {why}"),
         )
         .at(&Source::file(file))

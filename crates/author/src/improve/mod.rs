@@ -8,7 +8,7 @@ mod split;
 
 use serde_json::json;
 use skilltrial_core::text::{count, one_line};
-use skilltrial_core::{Case, Cause, Problem, Source, Suite, SuiteKind, Unmeasured};
+use skilltrial_core::{Case, Cause, Code, Problem, Source, Suite, SuiteKind, Unmeasured};
 use skilltrial_engine::Finished;
 
 use crate::desk::{AuthorSession, Batch};
@@ -41,7 +41,7 @@ impl Improve {
         let suites = desk.runnable(SuiteKind::Task)?;
         if suites.iter().all(|suite| suite.cases.is_empty()) {
             let problem = Problem::error(
-                "no-cases",
+                Code::NoCases,
                 format!("{} has no task to measure a revision on", desk.skill.name),
             );
             return Err(vec![
@@ -63,7 +63,7 @@ impl Improve {
         );
         if power.effect.is_none() {
             desk.report(Problem::warning(
-                "few-trials",
+                Code::FewTrials,
                 skilltrial_report::detectable(&power),
             ));
         }

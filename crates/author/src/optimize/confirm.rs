@@ -1,8 +1,8 @@
 //! The one test of the finalist: against the current description, both drawn afresh, on unseen requests.
 
 use serde::Serialize;
-use skilltrial_core::Problem;
 use skilltrial_core::text::count;
+use skilltrial_core::{Code, Problem};
 use skilltrial_report::number;
 use skilltrial_stats::{Paired, RISK, Reading, Series};
 use skilltrial_summary::Estimate;
@@ -69,7 +69,7 @@ pub fn fresh_rows(
 ) -> Result<Vec<Row>, Stop> {
     let drafts = match requests::draft(desk, &[], TO_DRAFT) {
         Err(Stop::Unusable(why)) => {
-            desk.report(Problem::warning("unusable-reply", why));
+            desk.report(Problem::warning(Code::UnusableReply, why));
             Vec::new()
         }
         drafts => drafts?,

@@ -8,7 +8,7 @@ mod search;
 
 use serde_json::json;
 use skilltrial_core::text::{count, one_line};
-use skilltrial_core::{Problem, Source, SuiteKind};
+use skilltrial_core::{Code, Problem, Source, SuiteKind};
 
 use crate::desk::{AuthorSession, Batch};
 use crate::job::Task;
@@ -51,8 +51,13 @@ impl Optimize {
                     .remedy(remedy),
             ]
         };
-        skilltrial_formats::with_description(&desk.skill.text, "Any other.")
-            .map_err(|why| refuse("description-uneditable", why, "mend the frontmatter first"))?;
+        skilltrial_formats::with_description(&desk.skill.text, "Any other.").map_err(|why| {
+            refuse(
+                Code::DescriptionUneditable,
+                why,
+                "mend the frontmatter first",
+            )
+        })?;
         let (rows, all) = Rows::of(desk.runnable(SuiteKind::Trigger)?, &desk.skill);
         if ![true, false]
             .iter()
@@ -63,7 +68,7 @@ impl Optimize {
                 desk.skill.name
             );
             return Err(refuse(
-                "no-cases",
+                Code::NoCases,
                 message,
                 "`skilltrial design` drafts them",
             ));
@@ -98,7 +103,7 @@ impl Optimize {
                 "allow {} trials, or lower --search-trials",
                 work.most_trials()
             );
-            desk.report(Problem::warning("cap-too-low", message).remedy(remedy));
+            desk.report(Problem::warning(Code::CapTooLow, message).remedy(remedy));
         }
         Ok(work)
     }

@@ -1,7 +1,7 @@
 //! Whether the finalist takes requests that belong to other skills.
 
 use serde::Serialize;
-use skilltrial_core::{Problem, SuiteKind, Unmeasured};
+use skilltrial_core::{Code, Problem, SuiteKind, Unmeasured};
 use skilltrial_models::keywords::similarity;
 
 use super::confirm::{FINALIST, versions};
@@ -87,7 +87,7 @@ pub fn taken(
     )?;
     if taken.is_empty() && is_cut {
         let problem = Problem::warning(
-            "neighbours-in-doubt",
+            Code::NeighboursInDoubt,
             "it took some further requests from neighbours once, and those were not repeated",
         );
         desk.report(problem.remedy("run the neighbours' tests with --library after applying it"));

@@ -4,7 +4,7 @@
 
 use serde::Serialize;
 use skilltrial_core::text::{count, shorten};
-use skilltrial_core::{Cause, Problem, Unmeasured};
+use skilltrial_core::{Cause, Code, Problem, Unmeasured};
 use skilltrial_engine::Finished;
 
 use super::propose::{self, Briefing, Candidate};
@@ -116,7 +116,7 @@ impl Search {
             let round = search.rounds.len() + 1;
             let candidates = match propose::candidates(desk, round, &briefing) {
                 Err(Stop::Unusable(why)) if round > 1 => {
-                    desk.report(Problem::warning("unusable-reply", why));
+                    desk.report(Problem::warning(Code::UnusableReply, why));
                     break "the model had no further candidate".to_owned();
                 }
                 candidates => candidates?,

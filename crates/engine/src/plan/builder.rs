@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use skilltrial_agents::{Grants, Host, Policy, RequiredCapabilities, SkillSet, untested_version};
 use skilltrial_core::{
-    ArmRole, Case, Format, Isolation, ModelSource, Options, PlannedArm, PlannedSuite, Problem,
-    Rule, Skill, Suite, SuiteKind,
+    ArmRole, Case, Code, Format, Isolation, ModelSource, Options, PlannedArm, PlannedSuite,
+    Problem, Rule, Skill, Suite, SuiteKind,
 };
 use skilltrial_store::{Floors, Store};
 
@@ -114,7 +114,7 @@ impl<'s, 'h> Builder<'s, 'h> {
                 .any(|it| it.realism() == ModelSource::KeywordEstimate)
         {
             let problem = Problem::warning(
-                "offline-tasks",
+                Code::OfflineTasks,
                 "the offline model only routes requests, so tasks are left out",
             );
             self.problems
@@ -157,7 +157,7 @@ impl<'s, 'h> Builder<'s, 'h> {
         for check in suite.cases.iter().flat_map(|case| &case.checks) {
             if let Rule::Unsupported { name } = &check.rule {
                 let problem = Problem::error(
-                    "unsupported-check",
+                    Code::UnsupportedCheck,
                     format!("`{name}` cannot be run by skilltrial"),
                 );
                 self.problems.push(

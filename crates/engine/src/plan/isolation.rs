@@ -7,7 +7,7 @@ use std::sync::Arc;
 use skilltrial_agents::container::Image;
 use skilltrial_agents::{Agent, Grants, Host, Policy, SkillSet};
 use skilltrial_core::{
-    Isolation, IsolationChoice, Options, Problem, Settings, Skill, Suite, SuiteKind,
+    Code, Isolation, IsolationChoice, Options, Problem, Settings, Skill, Suite, SuiteKind,
 };
 
 use super::AgentCache;
@@ -25,7 +25,7 @@ pub(crate) fn image(
     };
     if options.isolation.unwrap_or_default() != IsolationChoice::Auto {
         let message = "`driver: docker` is set aside by the choice of isolation: tasks use this machine's programs";
-        problems.push(Problem::note("container-off", message));
+        problems.push(Problem::note(Code::ContainerOff, message));
         return Ok(None);
     }
     roster.image(container).map(Some).map_err(|mut problem| {
@@ -46,7 +46,7 @@ pub(crate) fn choose(
     let has_own = agent.is_some_and(Agent::has_own_sandbox);
     let mut unavailable = |message: String| {
         problems.push(
-            Problem::error("isolation-unavailable", message)
+            Problem::error(Code::IsolationUnavailable, message)
                 .remedy("see `skilltrial doctor`, or leave out --isolation"),
         );
         Isolation::TemporaryFolder
@@ -149,7 +149,7 @@ pub(crate) fn named_variables(
             Some((name, value)) => _ = env.insert(name, value),
             None => problems.push(
                 Problem::error(
-                    "variable-unset",
+                    Code::VariableUnset,
                     format!("the variable {entry} is to be passed to trials, but is not set"),
                 )
                 .remedy(format!(
@@ -180,11 +180,11 @@ pub(super) fn shortfalls(
         let why = host.bubblewrap().err().unwrap_or("--isolation none");
         let message = format!("tasks need a shell, and nothing confines one here ({why})");
         let remedy = "install bubblewrap, or pass --allow-tools Bash to let the agent run commands on this machine as you";
-        problems.push(Problem::error("no-confinement", message).remedy(remedy));
+        problems.push(Problem::error(Code::NoConfinement, message).remedy(remedy));
     }
     if is_unconfined && !policy.network && grants.allows_some_shell() {
         let problem = Problem::error(
-            "network-unenforced",
+            Code::NetworkUnenforced,
             "`network: false` cannot be enforced on an unconfined shell",
         );
         problems
@@ -195,7 +195,7 @@ pub(super) fn shortfalls(
         && !(is_unconfined && grants.allows("Bash"))
     {
         let problem = Problem::warning(
-            "hooks-off",
+            Code::HooksOff,
             "the skill's hooks are switched off, since they would run unconfined",
         );
         problems

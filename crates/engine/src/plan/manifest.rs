@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use serde_json::{Map, Value, json};
 use skilltrial_core::text::is_secret;
 use skilltrial_core::{
-    Case, Isolation, Manifest, Method, ModelSource, Options, PlannedCase, PlannedCheck,
+    Case, Code, Isolation, Manifest, Method, ModelSource, Options, PlannedCase, PlannedCheck,
     PlannedSuite, Problem, Rule, Spend, Suite,
 };
 use skilltrial_store::{Floors, Store};
@@ -26,7 +26,7 @@ pub(super) fn new(
     problems.extend(agents.iter().filter_map(|agent| agent.sign_in().caveat));
     if suites.is_empty() && !problems.iter().any(Problem::is_error) {
         problems.push(
-            Problem::error("no-cases", "no case is left to run")
+            Problem::error(Code::NoCases, "no case is left to run")
                 .remedy("add trigger tests, or use a real model"),
         );
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use skilltrial_agents::{Agent, Selector};
 use skilltrial_core::{
-    ArmRole, Method, ModelSource, Options, PlannedArm, Problem, Suite, SuiteKind,
+    ArmRole, Code, Method, ModelSource, Options, PlannedArm, Problem, Suite, SuiteKind,
 };
 
 use super::builder::Builder;
@@ -29,7 +29,7 @@ impl<'s> Builder<'s, '_> {
         match (suite.kind, is_all_simulated) {
             (SuiteKind::Task, true) => {
                 let message = "simulated selection does no work, so tasks are left out";
-                let problem = Problem::note("simulated-tasks", message);
+                let problem = Problem::note(Code::SimulatedTasks, message);
                 self.problems
                     .push(problem.remedy("run tasks with --method real or both"));
                 return None;
@@ -40,7 +40,7 @@ impl<'s> Builder<'s, '_> {
             (SuiteKind::Trigger, false) if options.method == Some(Method::Simulated) => {
                 let message =
                     "`method: simulated` is set for one skill, but holds only for a whole run";
-                let problem = Problem::warning("not-applied", message);
+                let problem = Problem::warning(Code::NotApplied, message);
                 self.problems
                     .push(problem.remedy("run that skill alone, or pass --method simulated"));
             }
@@ -64,7 +64,7 @@ pub(super) fn agent_for(
     match (side.is_simulated, agent.realism()) {
         (false, _) => Ok(agent),
         (true, ModelSource::KeywordEstimate) => Err(Problem::error(
-            "simulated-offline",
+            Code::SimulatedOffline,
             "simulated selection needs a model to ask",
         )
         .remedy("name one with --model, or leave out --method")),

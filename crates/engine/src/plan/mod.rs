@@ -21,7 +21,7 @@ use std::sync::Arc;
 use skilltrial_agents::Host;
 use skilltrial_agents::supervisor::{self, Scratch};
 use skilltrial_core::{
-    Cancel, Case, Check, Manifest, Options, Problem, Rule, Skill, SuiteKind, TrialKey,
+    Cancel, Case, Check, Code, Manifest, Options, Problem, Rule, Skill, SuiteKind, TrialKey,
 };
 use skilltrial_store::{Origin, Redactor, Store};
 
@@ -49,7 +49,7 @@ pub struct Plan<'a> {
     pub(crate) options: Options,
     pub(crate) resume: bool,
     /// Codes of warnings and notes to leave out.
-    pub(crate) silenced: Vec<String>,
+    pub(crate) silenced: Vec<Code>,
     /// In the manifest's order.
     pub(crate) suites: Vec<SuitePlan>,
     pub(crate) roster: AgentCache<'a>,
@@ -108,7 +108,7 @@ impl<'a> Plan<'a> {
     pub fn new(selection: &Selection, host: &'a Host) -> Result<Self, Problem> {
         supervisor::sweep(host);
         let scratch = Scratch::new(host).map_err(|error| {
-            Problem::error("no-temp-dir", error.to_string())
+            Problem::error(Code::NoTempDir, error.to_string())
                 .remedy("set TMPDIR to a folder that you can write to")
         })?;
         let store = Store::in_folder(&selection.request.cwd);

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use skilltrial_core::{Install, Problem, Skill, Suite, SuiteKind};
+use skilltrial_core::{Code, Install, Problem, Skill, Suite, SuiteKind};
 
 use super::builder::Builder;
 
@@ -38,7 +38,7 @@ impl Builder<'_, '_> {
                     ours.name
                 );
                 self.problems
-                    .push(Problem::note("neighbour-replaced", message).at(&neighbour.source));
+                    .push(Problem::note(Code::NeighbourReplaced, message).at(&neighbour.source));
             }
             false
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use skilltrial_core::{Install, Problem, Skill};
+use skilltrial_core::{Code, Install, Problem, Skill};
 use walkdir::WalkDir;
 
 const HOW: &str = "--against takes none, without-skill, a skill's folder, git:REF, version:N, or the name of a variant or model";
@@ -42,7 +42,7 @@ impl<'a> BaselineResolver<'a> {
             let found = skills_in(&self.cwd.join(place));
             if found.is_empty() {
                 return Err(Problem::error(
-                    "against-not-found",
+                    Code::AgainstNotFound,
                     format!("there is no skill at `{place}`"),
                 )
                 .remedy(HOW));
@@ -57,7 +57,7 @@ impl<'a> BaselineResolver<'a> {
         };
         let failed = |detail: String| {
             Problem::error(
-                "against-not-found",
+                Code::AgainstNotFound,
                 format!("cannot read {place}: {detail}"),
             )
             .remedy(HOW)
@@ -104,7 +104,7 @@ impl<'a> BaselineResolver<'a> {
             .cloned()
             .ok_or_else(|| {
                 Problem::error(
-                    "against-not-found",
+                    Code::AgainstNotFound,
                     format!("version {version} of {} holds no skill", subject.name),
                 )
                 .remedy("`skilltrial version list` shows the others")

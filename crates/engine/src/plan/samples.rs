@@ -1,7 +1,7 @@
 //! Warns when sampling leaves a gate too few rows to mean much.
 
 use skilltrial_core::text::count;
-use skilltrial_core::{Gate, PlannedCase, PlannedSuite, Problem, Scope};
+use skilltrial_core::{Code, Gate, PlannedCase, PlannedSuite, Problem, Scope};
 
 use crate::Selection;
 
@@ -35,7 +35,7 @@ pub(super) fn too_thin(selection: &Selection, suites: &[PlannedSuite]) -> Vec<Pr
         let remedy =
             format!("use --sample-per-stratum {ENOUGH_ROWS} or more, which draws from every label");
         Some(
-            Problem::warning("thin-sample", message)
+            Problem::warning(Code::ThinSample, message)
                 .at(&suite.source)
                 .remedy(remedy),
         )

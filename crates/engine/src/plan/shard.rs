@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use skilltrial_core::text::is_secret;
-use skilltrial_core::{Case, Input, Part, PlannedSuite, Problem, Rule, Shard, Suite};
+use skilltrial_core::{Case, Code, Input, Part, PlannedSuite, Problem, Rule, Shard, Suite};
 
 use super::{Arm, Plan};
 use crate::{Selection, hash};
@@ -168,7 +168,7 @@ fn only<T: Clone>(items: &[T], is_kept: impl Fn(usize) -> bool) -> Vec<T> {
 fn obstacles(selection: &Selection) -> impl Iterator<Item = Problem> {
     let early = (selection.options.until_decided == Some(true)).then(|| {
         Problem::error(
-            "usage",
+            Code::Usage,
             "--until-decided cannot be combined with --shard, since no shard sees every result",
         )
         .remedy("leave out one of the two")
@@ -179,7 +179,7 @@ fn obstacles(selection: &Selection) -> impl Iterator<Item = Problem> {
         .find(|suite| is_drawn_at_random(suite, selection))
         .map(|suite| {
             Problem::error(
-                "shard-needs-seed",
+                Code::ShardNeedsSeed,
                 format!("each shard would draw another sample of {}", suite.id),
             )
             .at(&suite.source)

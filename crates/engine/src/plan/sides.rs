@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use skilltrial_agents::first_installed;
-use skilltrial_core::{AgentKind, ArmRole, Install, Options, Problem, Skill, Suite, SuiteKind};
+use skilltrial_core::{
+    AgentKind, ArmRole, Code, Install, Options, Problem, Skill, Suite, SuiteKind,
+};
 
 use super::Arm;
 use super::builder::Builder;
@@ -95,7 +97,7 @@ impl<'s> Builder<'s, '_> {
         if options.force_skill == Some(true) && does_work {
             if suite.skill.is_none() {
                 let problem = Problem::error(
-                    "force-which-skill",
+                    Code::ForceWhichSkill,
                     "--force-skill needs one skill, and this task offers several",
                 );
                 return Err(problem
@@ -144,7 +146,7 @@ impl<'s> Builder<'s, '_> {
             .collect();
         if baselines.is_empty() && named.is_none() {
             let problem = Problem::note(
-                "no-baseline",
+                Code::NoBaseline,
                 "the arms are shown side by side, but none is the baseline",
             );
             let what = if suite.variants.is_empty() {

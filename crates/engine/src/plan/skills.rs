@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use skilltrial_agents::SkillSet;
-use skilltrial_core::{ArmRole, Format, Install, Problem, Skill};
+use skilltrial_core::{ArmRole, Code, Format, Install, Problem, Skill};
 
 use super::builder::Builder;
 use super::sides::{ArmVariant, Skills};
@@ -94,7 +94,7 @@ impl Builder<'_, '_> {
             .join(format!("skills-{}", self.skill_sets.len()));
         let set = SkillSet::snapshot(dir, &installs, &choose, &withheld).map_err(|error| {
             Problem::error(
-                "skill-unreadable",
+                Code::SkillUnreadable,
                 format!("a skill cannot be copied for its trials: {error}"),
             )
             .at(&side.suite.source)

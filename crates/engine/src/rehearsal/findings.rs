@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use skilltrial_agents::Installed;
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{
-    AgentKind, Ending, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall,
+    AgentKind, Code, Ending, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall,
     ToolStatus, Unmeasured,
 };
 use skilltrial_models::standin::Seen;
@@ -19,7 +19,7 @@ const BYTES_PER_TOKEN: usize = 4;
 
 pub(super) fn failed(arm: &Arm, fault: &Unmeasured) -> Problem {
     Problem::error(
-        "rehearsal-failed",
+        Code::RehearsalFailed,
         format!("{} did not get through the rehearsal: {}", arm.planned.agent, fault.detail),
     )
     .remedy(match fault.detail.starts_with("the MCP server") {
@@ -80,7 +80,7 @@ pub(super) fn read(
                     arm.planned.agent, skill.name
                 );
                 problems.push(
-                    Problem::warning("built-in-namesake", message)
+                    Problem::warning(Code::BuiltInNamesake, message)
                         .at(&skill.source)
                         .remedy("rename the skill to compare it with none"),
                 );
@@ -171,7 +171,7 @@ fn is_in_workspace(request: &Seen, skill: &str) -> bool {
 
 fn in_baseline(skill: &Skill) -> Problem {
     Problem::error(
-        "skill-in-baseline",
+        Code::SkillInBaseline,
         format!(
             "{} is offered to the arm that should be without it",
             skill.name
@@ -218,7 +218,7 @@ fn not_offered(skill: &Skill, arm: &Arm, request: &Seen) -> Problem {
         "{} does not offer {} to the model: {cause}",
         arm.planned.agent, skill.name
     );
-    Problem::error("skill-not-offered", message)
+    Problem::error(Code::SkillNotOffered, message)
         .at(&skill.source)
         .remedy(remedy)
 }
@@ -261,7 +261,7 @@ fn not_loaded(installed: &Installed, take: &RehearsalRun) -> Option<Problem> {
     Some(
         Problem::new(
             severity,
-            "skill-does-not-load",
+            Code::SkillDoesNotLoad,
             format!("{} is listed but did not load: {said}", skill.name),
         )
         .at(&skill.source)
@@ -297,7 +297,7 @@ fn cut(skill: &Skill, arm: &Arm, listed: Listed, shown: Option<&str>) -> Option<
     };
     Some(
         Problem::warning(
-            "description-cut",
+            Code::DescriptionCut,
             format!("of {}, the model sees {what}", skill.name),
         )
         .at(&skill.source)
@@ -315,7 +315,7 @@ fn tool_faults(take: &RehearsalRun) -> Vec<Problem> {
     let mut problems = Vec::new();
     if let Some(read) = call("Read").filter(|call| call.status != ToolStatus::Ok) {
         let problem = Problem::error(
-            "skill-files-unreadable",
+            Code::SkillFilesUnreadable,
             format!("the agent cannot read the skill's files: {}", said(read)),
         );
         problems.push(problem.remedy("check the suite's tool settings"));
@@ -328,7 +328,7 @@ fn tool_faults(take: &RehearsalRun) -> Vec<Problem> {
     {
         let said = shell.map_or_else(|| "the call was never made".to_owned(), said);
         let problem = Problem::error(
-            "shell-unusable",
+            Code::ShellUnusable,
             format!("the agent cannot run a shell command: {said}"),
         );
         problems.push(problem.remedy("run `skilltrial doctor`, or choose another --isolation"));

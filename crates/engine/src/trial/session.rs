@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use skilltrial_agents::{Agent, AgentOutput, AgentRequest, Area, Flow, Installed, Respondent};
 use skilltrial_core::text::count;
-use skilltrial_core::{Case, Ending, Problem, Spend, Transcript, TrialKey, Unmeasured, User};
+use skilltrial_core::{Case, Code, Ending, Problem, Spend, Transcript, TrialKey, Unmeasured, User};
 
 use super::early_stop::EarlyStop;
 use super::{Runner, review};
@@ -34,7 +34,7 @@ impl Conversations {
             let message =
                 format!("the user's `{limit}` ended {cut}, starting with case {case} of {suite}");
             let remedy = "the work was graded as it stood; read a transcript, and raise the limit if it needed more";
-            Some(Problem::warning("conversation-limit", message).remedy(remedy))
+            Some(Problem::warning(Code::ConversationLimit, message).remedy(remedy))
         };
         lock(&self.cut_off).iter().filter_map(warn).collect()
     }

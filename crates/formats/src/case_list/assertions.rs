@@ -1,7 +1,7 @@
 //! The lists of checks in a case, and the statements in them that a judge decides.
 
 use skilltrial_core::rule::Target;
-use skilltrial_core::{Category, Check, Rule};
+use skilltrial_core::{Category, Check, Code, Rule};
 
 use super::machine_checks::{self, Machine, literal_text};
 use crate::document::same_key;
@@ -209,7 +209,7 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
                 let message =
                     format!("{what} is not known, so a judge decides it from its wording");
                 item.warn(
-                    "unread-check",
+                    Code::UnreadCheck,
                     message,
                     "To check it by machine, use a type from docs/formats.md.",
                 );
@@ -242,7 +242,7 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
                 format!("the check type {}", quote(kind))
             });
             item.error(
-                "unknown-criterion",
+                Code::UnknownCriterion,
                 format!("{name} is not understood"),
                 "Say under `text` what must hold.",
             );
@@ -333,7 +333,7 @@ fn report_unread(entry: Field, meant: Option<&str>) {
         |key| format!("Did you mean `{key}`?"),
     );
     entry.warn(
-        "unread-check",
+        Code::UnreadCheck,
         format!(
             "{} is not understood, so nothing checks it",
             quote(entry.name)

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Input, Skill, Workspace, WorkspacePath};
+use skilltrial_core::{Code, Input, Skill, Workspace, WorkspacePath};
 
 use crate::fields::{Field, Fields};
 use crate::paths;
@@ -149,7 +149,7 @@ impl Finder {
                 "Add it, or give its path from the skill's folder or from this file's."
             };
             return entry.reject(
-                "missing-file",
+                Code::MissingFile,
                 format!("the input {} does not exist", quote(written)),
                 remedy,
             );
@@ -158,14 +158,14 @@ impl Finder {
         if !self.project.iter().any(|folder| real.starts_with(folder)) {
             let message = format!("the input {} lies outside the project", quote(written));
             return entry.reject(
-                "path-escapes",
+                Code::PathEscapes,
                 message,
                 "Copy it to a place beside the test file.",
             );
         }
         if real == self.test_file {
             return entry.reject(
-                "bad-value",
+                Code::BadValue,
                 "the test file is its own input, which gives the answers away",
                 "Use a copy.",
             );

@@ -10,7 +10,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use skilltrial_core::{
-    AgentSettings, Case, Check, Format, Gate, Metric, Rule, Severity, Skill, Source, Suite, User,
+    AgentSettings, Case, Check, Code, Format, Gate, Metric, Rule, Severity, Skill, Source, Suite,
+    User,
 };
 
 use crate::fields::{Field, Fields};
@@ -104,7 +105,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
         };
         root.report(
             severity,
-            "no-cases",
+            Code::NoCases,
             "the file has no cases",
             "Add some, or remove the file.",
         );
@@ -134,7 +135,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
         }
         if case.checks.is_empty() {
             let problem = skilltrial_core::Problem::error(
-                "no-checks",
+                Code::NoChecks,
                 format!("case {} checks nothing", quote(&case.id)),
             );
             let remedy = "Give it `expectations`, an `expected_output` or `should_trigger`.";
@@ -202,7 +203,7 @@ fn read_head(head: &Fields) -> Vec<Check> {
             );
             entry.report(
                 Severity::Note,
-                "not-applied",
+                Code::NotApplied,
                 message,
                 "Set `gates` in skilltrial.yaml.",
             );

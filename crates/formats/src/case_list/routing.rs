@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use skilltrial_core::rule::yes_or_no;
-use skilltrial_core::{Check, Install, Problem, Rule, Skill, Source};
+use skilltrial_core::{Check, Code, Install, Problem, Rule, Skill, Source};
 
 use super::shape::{FLAG_KEYS, SKILL_KEY, VERDICT_KEYS};
 use crate::document::{same_key, truth};
@@ -139,7 +139,7 @@ impl Subject {
                 skill.name
             );
             field.warn(
-                "skill-name-differs",
+                Code::SkillNameDiffers,
                 message,
                 "Correct the name, or choose a skill with `--skill`.",
             );
@@ -201,7 +201,7 @@ impl Subject {
             if skill.is_none() {
                 let remedy = "Correct the name, or give the folder of the skills with `--skill`.";
                 field.error(
-                    "no-skill",
+                    Code::NoSkill,
                     format!("no skill called {} is near this file", quote(name)),
                     remedy,
                 );
@@ -221,7 +221,7 @@ impl Subject {
             };
             let remedy = "Name the skill with `--skill DIR`, or move the file into the skill's `evals` folder.";
             reader.problems.add(
-                Problem::error("no-skill", message)
+                Problem::error(Code::NoSkill, message)
                     .at(&Source::file(file.path).at_line(1))
                     .remedy(remedy),
             );
@@ -246,7 +246,7 @@ impl Subject {
                 self.name
             );
             field.warn(
-                "unknown-skill",
+                Code::UnknownSkill,
                 message,
                 format!("Did you mean `{}`?", self.name),
             );
@@ -317,7 +317,7 @@ fn paired_skill(file: &TestFile, stated: Option<&str>, reader: &Reader) -> Optio
         .or_else(|| {
             let skill = load(around.only_one_near(file.path))?;
             let note = Problem::note(
-                "guessed-skill",
+                Code::GuessedSkill,
                 format!(
                     "these cases test `{}`, the only skill near them",
                     skill.name

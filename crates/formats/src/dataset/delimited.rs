@@ -1,7 +1,7 @@
 //! CSV and its relatives. Split here rather than by the `csv` crate, which lets a quote that is never
 //! closed swallow the rows after it without a word.
 
-use skilltrial_core::{Problem, Source};
+use skilltrial_core::{Code, Problem, Source};
 
 use super::table::{self, HEADER_DEPTH, Record};
 use crate::document::{Kind, Node};
@@ -15,7 +15,7 @@ pub fn read(text: &str, file: &Source, columns: &[&str], problems: &Problems) ->
     for record in Splitter::new(text, separator(text, columns)) {
         let record = problems.ok(record.map_err(|line| {
             Problem::error(
-                "bad-table",
+                Code::BadTable,
                 "a quote opens here and is not closed at the end of a value",
             )
             .at(&file.at_line(line))

@@ -6,7 +6,7 @@ mod workbook;
 
 use std::path::Path;
 
-use skilltrial_core::{Problem, Source};
+use skilltrial_core::{Code, Problem, Source};
 
 use crate::document::{self, Node};
 use crate::problems::Problems;
@@ -28,8 +28,10 @@ pub fn read_rows(path: &Path, columns: &[&str], problems: &Problems) -> Option<V
     let rows = match paths::extension(path).as_str() {
         "xlsx" | "xlsm" => workbook::read(&file, columns, problems)?,
         "xls" | "ods" | "numbers" | "parquet" => {
-            let problem =
-                Problem::error("unsupported", "datasets of this file type cannot be read");
+            let problem = Problem::error(
+                Code::Unsupported,
+                "datasets of this file type cannot be read",
+            );
             return problems.ok(Err(problem
                 .at(&file)
                 .remedy("Save it as xlsx, CSV or JSONL.")));
@@ -54,7 +56,7 @@ pub fn maps_only(mut rows: Vec<Node>, problems: &Problems) -> Vec<Node> {
     rows.retain(|row| {
         if row.as_map().is_none() {
             let problem =
-                Problem::error("bad-value", "this row is not a map of fields").at(&row.source);
+                Problem::error(Code::BadValue, "this row is not a map of fields").at(&row.source);
             problems.add(problem.remedy(r#"Write it like {"id": "a", "prompt": "..."}."#));
         }
         row.as_map().is_some()
@@ -121,7 +123,7 @@ fn listed(root: &Node) -> Vec<Node> {
 
 pub fn too_many_rows(source: &Source) -> Problem {
     Problem::error(
-        "too-large",
+        Code::TooLarge,
         format!("the dataset has more than {} rows", limits::ROWS),
     )
     .at(source)

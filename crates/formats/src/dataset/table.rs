@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use skilltrial_core::{Problem, Source};
+use skilltrial_core::{Code, Problem, Source};
 
 use crate::document::{Kind, Node, Value, same_key};
 use crate::problems::{Problems, quote};
@@ -76,7 +76,7 @@ pub fn rows(
         let is_new = seen.insert(Rc::clone(&name));
         if !is_new && wanted.is_some() {
             let problem = Problem::error(
-                "duplicate-key",
+                Code::DuplicateKey,
                 format!("two columns are called {}", quote(&name)),
             );
             problems.add(
@@ -108,7 +108,7 @@ pub fn rows(
             let remedy =
                 "Put double quotes around a value that holds the separator, or name the column.";
             problems.add(
-                Problem::error("bad-table", message)
+                Problem::error(Code::BadTable, message)
                     .at(&source)
                     .remedy(remedy),
             );
@@ -140,7 +140,7 @@ pub fn rows(
 pub fn too_many_cells(file: &Source) -> Problem {
     let (columns, cells) = (crate::limits::COLUMNS, crate::limits::CELLS);
     Problem::error(
-        "too-large",
+        Code::TooLarge,
         format!("the table has more than {columns} columns or {cells} cells"),
     )
     .at(file)

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
-use skilltrial_core::{Problem, Source};
+use skilltrial_core::{Code, Problem, Source};
 
 use super::table::{self, Record};
 use crate::document::{Kind, Node};
@@ -36,7 +36,7 @@ pub fn read(file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<
             quote(&second.name)
         );
         problems.add(
-            Problem::error("bad-table", message)
+            Problem::error(Code::BadTable, message)
                 .at(file)
                 .remedy("Hide one, or give each its own file."),
         );
@@ -60,7 +60,7 @@ pub fn read(file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<
             );
             let remedy = "Open the workbook, mend the cell and save it, or paste values only.";
             problems.add(
-                Problem::error("bad-table", message)
+                Problem::error(Code::BadTable, message)
                     .at(&file.at_line(*line))
                     .remedy(remedy),
             );
@@ -71,7 +71,7 @@ pub fn read(file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<
 
 fn damaged(cause: impl std::fmt::Display, file: &Source) -> Problem {
     Problem::error(
-        "bad-table",
+        Code::BadTable,
         format!("this is not a readable xlsx workbook: {cause}"),
     )
     .at(file)
@@ -97,7 +97,7 @@ fn check_unpacked_size(bytes: &[u8], file: &Source) -> Result<(), Problem> {
                 "the workbook unpacks to more than {} MiB",
                 limits::DATASET_BYTES >> 20
             );
-            Problem::error("too-large", message)
+            Problem::error(Code::TooLarge, message)
                 .at(file)
                 .remedy("Save the sheet with the rows as CSV.")
         })?;

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use skilltrial_core::{Problem, Source};
+use skilltrial_core::{Code, Problem, Source};
 
 use crate::problems::{Problems, quote};
 use crate::{encoding, limits};
@@ -293,7 +293,7 @@ pub fn accept(
             quote(key)
         );
         problems.add(
-            Problem::warning("duplicate-key", message)
+            Problem::warning(Code::DuplicateKey, message)
                 .at(&node.source)
                 .remedy("Merge the two."),
         );
@@ -304,7 +304,7 @@ pub fn accept(
 impl SyntaxError {
     fn problem(&self, language: &str) -> Problem {
         if self.over_limit {
-            return Problem::error("too-large", &self.message)
+            return Problem::error(Code::TooLarge, &self.message)
                 .remedy("Simplify the file, or split it.");
         }
         let remedy = if language == "YAML" {
@@ -316,7 +316,7 @@ impl SyntaxError {
             "not valid {language} at column {}: {}",
             self.column, self.message
         );
-        Problem::error("bad-syntax", message).remedy(remedy)
+        Problem::error(Code::BadSyntax, message).remedy(remedy)
     }
 }
 

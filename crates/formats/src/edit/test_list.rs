@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use skilltrial_core::{Form, Format, Problem, Skill, Source, Suite, SuiteKind};
+use skilltrial_core::{Code, Form, Format, Problem, Skill, Source, Suite, SuiteKind};
 
 use super::entry::{self, Entry, Test};
 use super::{TextFile, label, rewrite, unsaved};
@@ -184,7 +184,7 @@ impl TestList {
         if test.loses_a_file_of(&entry) {
             let message = "a starting file is written out in the test, and this change would lose its content";
             return Err(self
-                .problem("bad-value", message)
+                .problem(Code::BadValue, message)
                 .remedy("Edit the test file as text."));
         }
         let neighbour = self
@@ -241,7 +241,7 @@ impl TestList {
             .zip(self.tests.get(position))
             .ok_or_else(|| {
                 let message = format!("the file has no test at position {position}");
-                self.problem("no-such-test", &message)
+                self.problem(Code::NoSuchTest, &message)
                     .remedy("Read its tests again.")
             })
     }
@@ -254,10 +254,10 @@ impl TestList {
         } else {
             return Ok(());
         };
-        Err(self.problem("bad-value", message).remedy(remedy))
+        Err(self.problem(Code::BadValue, message).remedy(remedy))
     }
 
-    fn problem(&self, code: &str, message: &str) -> Problem {
+    fn problem(&self, code: Code, message: &str) -> Problem {
         Problem::error(code, message).at(&Source::file(self.file.path()))
     }
 
@@ -282,7 +282,7 @@ impl TestList {
         else {
             let fault = reader.problems.take().into_iter().find(Problem::is_error);
             let no_list = || {
-                self.problem("not-a-test-file", "this is no list of tests")
+                self.problem(Code::NotATestFile, "this is no list of tests")
                     .remedy("Empty the file.")
             };
             return Err(fault.unwrap_or_else(no_list));

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Problem, Source};
+use skilltrial_core::{Code, Problem, Source};
 
 use crate::{encoding, limits, paths};
 
 /// The code of the problem that a conflicting edit gets.
-pub const EDITED_ELSEWHERE: &str = "edited-elsewhere";
+pub const EDITED_ELSEWHERE: Code = Code::EditedElsewhere;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ impl TextFile {
     pub fn open(path: &Path) -> Result<Self, Problem> {
         let read = || {
             String::from_utf8(encoding::read_bytes(path, limits::FILE_BYTES)?).map_err(|_| {
-                Problem::error("bad-encoding", "only UTF-8 files can be edited")
+                Problem::error(Code::BadEncoding, "only UTF-8 files can be edited")
                     .at(&Source::file(path))
                     .remedy("Save the file as UTF-8.")
             })
@@ -94,9 +94,12 @@ impl TextFile {
                 text
             };
         replace(&self.path, &content).map_err(|error| {
-            Problem::error("unwritable-file", format!("cannot write the file: {error}"))
-                .at(&Source::file(&self.path))
-                .remedy("Check its permissions and the free space.")
+            Problem::error(
+                Code::UnwritableFile,
+                format!("cannot write the file: {error}"),
+            )
+            .at(&Source::file(&self.path))
+            .remedy("Check its permissions and the free space.")
         })?;
         self.content = Some(content);
         Ok(())

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use skilltrial_core::{Check, Expected, Install, MockServer, MockTool, Rule, Severity, Source};
+use skilltrial_core::{
+    Check, Code, Expected, Install, MockServer, MockTool, Rule, Severity, Source,
+};
 
 use super::in_tool_names;
 use crate::document::{self, Node};
@@ -30,11 +32,11 @@ pub fn named_mocks(field: Field) -> Option<Vec<MockServer>> {
     let Mocks { servers, refusals } = Mocks::read(&[field.existing_path()?], &[], field.reader);
     for refusal in &refusals {
         let message = format!("{} cannot be run by skilltrial", refusal.description);
-        field.error("unsupported", message, "Give it a fixed reply.");
+        field.error(Code::Unsupported, message, "Give it a fixed reply.");
     }
     if servers.is_empty() && refusals.is_empty() {
         return field.reject(
-            "bad-value",
+            Code::BadValue,
             "the folder holds no mock",
             "Write one as `<server>/<tool>.md` in it.",
         );
@@ -199,7 +201,7 @@ fn named_files(reply: Field) -> BTreeMap<String, String> {
         for file in candidates {
             if !std::fs::canonicalize(&file).is_ok_and(|real| real.starts_with(home)) {
                 reply.error(
-                    "path-escapes",
+                    Code::PathEscapes,
                     format!("{} leads out of the mock's folder", quote(name)),
                     "Move it there.",
                 );

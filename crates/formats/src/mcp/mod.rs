@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
-use skilltrial_core::{Config, Suite};
+use skilltrial_core::{Code, Config, Suite};
 
 use crate::fields::{Field, Fields};
 use crate::problems::quote;
@@ -128,7 +128,7 @@ fn expand(field: Field) -> Option<String> {
             .or_else(|| {
                 let remedy = format!("Export it, or write `${{{name}:-a default}}`.");
                 field.reject(
-                    "unset-variable",
+                    Code::UnsetVariable,
                     format!("the variable {} is not set", quote(name)),
                     remedy,
                 )

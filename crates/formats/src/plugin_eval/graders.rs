@@ -8,7 +8,7 @@ use skilltrial_core::rule::{
     Count, FileKind, Files, InputView, Material, Rubric, RubricMethod, Target, Text, ToolCalls,
     ToolMatch, ToolOrder,
 };
-use skilltrial_core::{Check, Install, Problem, Rule, Severity, Skill};
+use skilltrial_core::{Check, Code, Install, Problem, Rule, Severity, Skill};
 
 use crate::document::{Node, same_key};
 use crate::fields::{Field, Fields};
@@ -44,7 +44,7 @@ pub fn read(case: &Fields, folder: &Path, mocks: &Mocks) -> Vec<Check> {
     );
     if nodes.is_empty() {
         case.field.error(
-            "no-checks",
+            Code::NoChecks,
             "the case has no grader",
             "Add one under `graders`, or as `graders/<name>.md`.",
         );
@@ -95,7 +95,7 @@ fn aim_at_mocks(check: &mut Check, mocks: &Mocks, case: Field) {
     *tools = mocks.tool_names();
     if tools.is_empty() && mocks.refusals.is_empty() {
         let problem = Problem::error(
-            "no-mocks",
+            Code::NoMocks,
             "this grader reads `mock_calls`, but the case has no mock",
         );
         case.reader.problems.add(
@@ -112,7 +112,7 @@ fn from_file(file: &Path, case: Field) -> Option<Node> {
         let message = "this file has no frontmatter, so it is not a grader";
         keys.source.line = Some(1);
         case.reader.field("grader", &keys).warn(
-            "unread-check",
+            Code::UnreadCheck,
             message,
             "Start it with `---`, `type: llm` and `---`.",
         );
@@ -152,7 +152,7 @@ fn grader(field: Field) -> Option<Check> {
         None => {
             let message = format!("{} is not a type of grader", quote(written));
             kind.reject(
-                "unknown-criterion",
+                Code::UnknownCriterion,
                 message,
                 suggest(written, &TYPES.map(|(name, ..)| name)),
             )

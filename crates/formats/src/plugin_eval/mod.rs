@@ -6,8 +6,8 @@ mod graders;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::{
-    AgentSettings, Case, Format, Gate, Install, Limits, Metric, Problem, Scope, Script, Severity,
-    Source, Suite, Workspace,
+    AgentSettings, Case, Code, Format, Gate, Install, Limits, Metric, Problem, Scope, Script,
+    Severity, Source, Suite, Workspace,
 };
 
 use crate::document::Node;
@@ -92,7 +92,7 @@ pub fn read_page(path: &Path, reader: &Reader) -> Option<Page> {
     };
     if let Some((line, cause)) = fault {
         let problem = Problem::error(
-            "bad-syntax",
+            Code::BadSyntax,
             format!("the frontmatter is not valid YAML: {cause}"),
         );
         return reader.problems.ok(Err(problem
@@ -204,7 +204,7 @@ fn suite(settings: &Settings, body: Option<&Node>, file: &Path) -> Suite {
         .or(stated)
         .or_else(|| {
             top.field.reject(
-                "missing-key",
+                Code::MissingKey,
                 "the case has no prompt",
                 "Write it in prompt.md, or under `execution.prompt`.",
             )
@@ -296,7 +296,7 @@ fn agent(settings: &Settings) -> AgentSettings {
             Some((entry.name.to_owned(), entry.text()?))
         }
         _ => entry.reject(
-            "bad-value",
+            Code::BadValue,
             format!("a case cannot set {}", quote(entry.name)),
             "Name it like `EVAL_MODE`.",
         ),
@@ -350,7 +350,7 @@ fn path_in_case(field: Field) -> Option<PathBuf> {
         return Some(path);
     }
     field.reject(
-        "path-escapes",
+        Code::PathEscapes,
         format!("`{}` leads out of the case's folder", field.name),
         "Move it into the case.",
     )
@@ -385,7 +385,7 @@ fn installs(settings: &Settings, file: &Path) -> Option<Vec<Install>> {
             settings
                 .top
                 .field
-                .reject("no-skill", "the case lies in no plugin or skill", remedy)
+                .reject(Code::NoSkill, "the case lies in no plugin or skill", remedy)
         }
     }
 }

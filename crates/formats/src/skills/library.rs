@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Install, Problem, Severity, Skill, Source};
+use skilltrial_core::{Code, Install, Problem, Severity, Skill, Source};
 
 use super::{Catalog, has_manifest, installed, skill};
 use crate::paths;
@@ -15,7 +15,7 @@ use crate::problems::quote;
 const DEPTH: usize = 5;
 const AGENT_HOMES: [&str; 2] = [".claude", ".agents"];
 const LEFT_OUT: [&str; 4] = ["node_modules", "target", "venv", "fixtures"];
-const UNREADABLE: &str = "unreadable-neighbour";
+const UNREADABLE: Code = Code::UnreadableNeighbour;
 
 /// Stands for the user's own skills in a list of libraries.
 pub const INSTALLED: &str = "installed";
@@ -39,7 +39,7 @@ pub fn read_library(
     for place in places.iter().filter(|place| *place != INSTALLED) {
         let Some(root) = paths::real(&cwd.join(place)).filter(|root| root.is_dir()) else {
             let message = format!("the library {} is no folder", quote(place));
-            problems.push(Problem::error("no-such-path", message).remedy(remedy));
+            problems.push(Problem::error(Code::NoSuchPath, message).remedy(remedy));
             continue;
         };
         search.visit(&root, 0);
@@ -77,7 +77,7 @@ pub fn read_library(
     problems.extend(drop_repeated_names(&mut installs, named));
     if installs.is_empty() && !problems.iter().any(Problem::is_error) {
         let message = format!("the library {} holds no skill", quote(&places.join(", ")));
-        problems.push(Problem::warning("no-skill", message).remedy(remedy));
+        problems.push(Problem::warning(Code::NoSkill, message).remedy(remedy));
     }
     Library {
         installs,
@@ -193,9 +193,9 @@ fn drop_repeated_names(installs: &mut Vec<Install>, named: usize) -> Vec<Problem
                 let (name, one, two) = (quote(name), first.dir.display(), skill.dir.display());
                 let message = format!("{name} is the name of both {one} and {two}");
                 let problem = match is_named {
-                    true => Problem::error("duplicate-skill", message),
+                    true => Problem::error(Code::DuplicateSkill, message),
                     false => Problem::warning(
-                        "duplicate-skill",
+                        Code::DuplicateSkill,
                         format!("{message}; the second is left out"),
                     ),
                 };

@@ -13,7 +13,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Form, Install, Plugin, Problem, Skill, Source};
+use skilltrial_core::{Code, Form, Install, Plugin, Problem, Skill, Source};
 
 use crate::paths;
 use crate::problems::Problems;
@@ -96,9 +96,14 @@ impl Catalog {
             .map(|home| skills_in(&folder.join(home)))
             .find(|found| !found.is_empty());
         let folders = folders.ok_or_else(|| {
-            Problem::error("no-skill", format!("{} holds no skill", folder.display()))
-                .at(&Source::file(folder))
-                .remedy("Name a folder with SKILL.md (in capitals), a folder of such folders, or a plugin.")
+            Problem::error(
+                Code::NoSkill,
+                format!("{} holds no skill", folder.display()),
+            )
+            .at(&Source::file(folder))
+            .remedy(
+                "Name a folder with SKILL.md (in capitals), a folder of such folders, or a plugin.",
+            )
         })?;
         Ok(folders
             .iter()

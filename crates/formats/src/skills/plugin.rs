@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Plugin, Problem};
+use skilltrial_core::{Code, Plugin, Problem};
 
 use super::{Catalog, is_skill, skills_in};
 use crate::document::{self, Node};
@@ -44,7 +44,7 @@ pub fn read_without_skills(root: &Path, problems: &Problems) -> Plugin {
             Some(folder) => skill_dirs.extend(skills_in(&folder)),
             None => problems.add(
                 Problem::warning(
-                    "missing-file",
+                    Code::MissingFile,
                     format!("the plugin has no folder {}", quote(written)),
                 )
                 .at(&node.source)

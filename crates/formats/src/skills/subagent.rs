@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Form, Problem, Skill, Source};
+use skilltrial_core::{Code, Form, Problem, Skill, Source};
 
 use crate::problems::Problems;
 use crate::{Frontmatter, encoding, limits, paths};
@@ -59,7 +59,7 @@ pub fn read(file: &Path, problems: &Problems) -> Option<Skill> {
             .filter(|node| node.as_str().is_some_and(|text| !text.trim().is_empty()));
         let missing = || {
             Problem::error(
-                "missing-key",
+                Code::MissingKey,
                 format!("a sub-agent without a `{key}` is never loaded"),
             )
             .at(&source)

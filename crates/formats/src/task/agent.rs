@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{AgentKind, AgentSettings, Install, Limits};
+use skilltrial_core::{AgentKind, AgentSettings, Code, Install, Limits};
 
 use super::layers::Layered;
 use crate::fields::{Field, Fields};
@@ -95,7 +95,7 @@ fn kind(field: Field) -> Option<Option<AgentKind>> {
         name @ ("antigravity" | "pi" | "delegate") => {
             let remedy = "Choose another, as with `-D agent.type=claude-code`.";
             field.reject(
-                "unsupported",
+                Code::Unsupported,
                 format!("skilltrial cannot drive the agent `{name}`"),
                 remedy,
             )
@@ -246,7 +246,7 @@ pub fn with_variables(field: Field, text: &str) -> Option<String> {
                 let remedy =
                     format!("Run `export {name}=/the/folder` first, or write the path itself.");
                 return field.reject(
-                    "unset-variable",
+                    Code::UnsetVariable,
                     format!("the variable {} is not set", quote(name)),
                     remedy,
                 );

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use skilltrial_core::rule::{CliCalled, Count, InputView, ToolCalls, ToolMatch};
-use skilltrial_core::{Category, Check, FakeCli, Gate, Rule, Scope, Severity, Skill, StopEarly};
+use skilltrial_core::{
+    Category, Check, Code, FakeCli, Gate, Rule, Scope, Severity, Skill, StopEarly,
+};
 
 use super::judges::{self, Reference};
 use super::{argv, outputs};
@@ -65,7 +67,7 @@ pub fn list<'a>(task: &Fields<'a>) -> Vec<Field<'a>> {
         if enabled == Some(false) {
             criterion.report(
                 Severity::Note,
-                "not-applied",
+                Code::NotApplied,
                 "this criterion is turned off",
                 "Remove `enabled` to run it.",
             );
@@ -75,7 +77,7 @@ pub fn list<'a>(task: &Fields<'a>) -> Vec<Field<'a>> {
     let criteria: Vec<_> = list.items().filter(|item| !is_off(item)).collect();
     if criteria.is_empty() {
         list.error(
-            "no-checks",
+            Code::NoChecks,
             "the task checks nothing",
             "Add a criterion, such as `skill_triggered` or `file_exists`.",
         );
@@ -119,7 +121,7 @@ pub fn check(criterion: Field, context: &Context) -> Check {
         );
         if watches_agent && !context.has_agent {
             criterion.error(
-                "conflicting-keys",
+                Code::ConflictingKeys,
                 format!("`{name}` needs an agent"),
                 "Change `agent.type` from `none`.",
             );
@@ -147,7 +149,7 @@ fn unknown_type(fields: &Fields) -> Option<Rule> {
         _ => suggest(written, &TYPES.map(|(name, _)| name)),
     };
     field.reject(
-        "unknown-criterion",
+        Code::UnknownCriterion,
         format!("{} is not a type of criterion", quote(written)),
         remedy,
     )
@@ -183,7 +185,7 @@ fn read_shared(fields: &Fields, kind: &str, check: &mut Check) {
             block.name
         );
         block.error(
-            "conflicting-keys",
+            Code::ConflictingKeys,
             message,
             "Give it a weight, or remove this block.",
         );
@@ -265,7 +267,7 @@ fn skill_triggered(fields: &Fields, context: &Context) -> Option<Rule> {
             _ => suggest(name, &skills.iter().map(|skill| skill.name.as_str()).collect::<Vec<_>>()),
         };
         field.error(
-            "skill-not-installed",
+            Code::SkillNotInstalled,
             format!("the task does not install the skill {}", quote(name)),
             remedy,
         );
@@ -286,7 +288,11 @@ fn skill_triggered(fields: &Fields, context: &Context) -> Option<Rule> {
             "{} is no installed skill, so `{name}` must stay quiet here",
             quote(wanted)
         );
-        label.warn("unknown-skill", message, format!("Did you mean `{name}`?"));
+        label.warn(
+            Code::UnknownSkill,
+            message,
+            format!("Did you mean `{name}`?"),
+        );
     }
     let expected = is_this || truth(wanted) == Some(true);
     Some(Rule::SkillTriggered {

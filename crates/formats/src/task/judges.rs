@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::rule::{Material, Rubric, RubricMethod, Target};
-use skilltrial_core::{Case, Rule};
+use skilltrial_core::{Case, Code, Rule};
 
 use super::criteria::Context;
 use crate::fields::{Field, Fields};
@@ -43,7 +43,11 @@ impl Reference {
     pub fn folder(&self, user: Field) -> Option<&Path> {
         if !self.is_stated || self.code.is_some() {
             let message = "`$REFERENCE_DIR` is used, but the task has no reference folder";
-            return user.reject("missing-key", message, "Add `reference: {directory: ...}`.");
+            return user.reject(
+                Code::MissingKey,
+                message,
+                "Add `reference: {directory: ...}`.",
+            );
         }
         self.path.as_deref().map(|path| {
             if path.is_dir() {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use skilltrial_core::{Format, Problem, Source, Suite};
+use skilltrial_core::{Code, Format, Problem, Source, Suite};
 
 use super::PROMPT_KEYS;
 use crate::document::{self, Node};
@@ -157,7 +157,7 @@ impl Layers {
             );
             let remedy = "Use flags such as `--model` and `--against` for other test files.";
             reader.problems.add(
-                Problem::warning("not-applied", message)
+                Problem::warning(Code::NotApplied, message)
                     .at(&suite.source)
                     .remedy(remedy),
             );
@@ -291,7 +291,7 @@ fn read_layer(fields: &Fields, name: &str) -> Layer {
 /// `agent.model=x` as the map `{agent: {model: x}}`. The value is YAML, or else plain text.
 fn read_override(text: &str, reader: &Reader) -> Result<Node, Problem> {
     let fail =
-        |cause: &str| Problem::error("bad-override", format!("`-D` {} {cause}", quote(text)));
+        |cause: &str| Problem::error(Code::BadOverride, format!("`-D` {} {cause}", quote(text)));
     let usage = "Write it like `-D run_limits.max_turns=20`.";
     let (path, value) = text
         .split_once('=')

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skilltrial_core::{
-    AgentSettings, Case, Format, Install, Limits, Rule, Severity, Skill, Suite, User, Variant,
+    AgentSettings, Case, Code, Format, Install, Limits, Rule, Severity, Skill, Suite, User, Variant,
 };
 
 use crate::document::Node;
@@ -138,7 +138,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     {
         let remedy = "List it under `agent.plugins`, or pass `--skill DIR`.";
         fields.field.warn(
-            "no-skill",
+            Code::NoSkill,
             "the task installs no skill, so it tests the bare agent",
             remedy,
         );
@@ -268,7 +268,7 @@ fn fit_to_dialog(
 ) {
     if let Some(block) = task.get("simulation").filter(|_| agent.absent) {
         block.error(
-            "conflicting-keys",
+            Code::ConflictingKeys,
             "no agent runs, so the user has nobody to talk to",
             "Remove `simulation`.",
         );
@@ -301,13 +301,13 @@ fn report_unknown_keys(fields: &Fields) {
         match fields.meant(entry.name) {
             Some(key) => entry.report(
                 Severity::Error,
-                "unknown-key",
+                Code::UnknownKey,
                 message,
                 format!("Did you mean `{key}`?"),
             ),
             None if entry.name.starts_with(['_', '.']) || entry.name.starts_with("x-") => {}
             None => entry.warn(
-                "unknown-key",
+                Code::UnknownKey,
                 format!("{message}, and has no effect"),
                 "Remove it.",
             ),

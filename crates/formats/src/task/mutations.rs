@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use skilltrial_core::Case;
+use skilltrial_core::{Case, Code};
 
 use crate::document::Node;
 use crate::fields::{Field, Fields};
@@ -33,7 +33,7 @@ pub fn apply(mutations: &[Node], cases: &mut [Case], reader: &Reader) {
                 .filter(|p| p.len() as u64 <= limits::FILE_BYTES)
             else {
                 return field.error(
-                    "too-large",
+                    Code::TooLarge,
                     "this change takes too long, or makes too long a prompt",
                     "Simplify it.",
                 );
@@ -44,7 +44,7 @@ pub fn apply(mutations: &[Node], cases: &mut [Case], reader: &Reader) {
         if let Some(case) = cases.first().filter(|_| !changed) {
             let message = format!("this changes no prompt of {}", case.source.file.display());
             field.warn(
-                "not-applied",
+                Code::NotApplied,
                 message,
                 "Check that what it looks for is in the prompt.",
             );

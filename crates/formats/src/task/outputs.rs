@@ -4,7 +4,7 @@ use skilltrial_core::rule::{
     Classification, Command, Count, FileKind, Files, Json, JsonAssertion, JsonTest, Stdout, Target,
     Text,
 };
-use skilltrial_core::{Pattern, Rule};
+use skilltrial_core::{Code, Pattern, Rule};
 
 use super::criteria::Context;
 use crate::document::truth;
@@ -175,7 +175,7 @@ fn jmespath_expression(field: Field) -> Option<String> {
         > 200
     {
         return field.reject(
-            "too-large",
+            Code::TooLarge,
             "the expression has too many parts",
             "Split it into several assertions.",
         );
@@ -191,7 +191,7 @@ fn jmespath_expression(field: Field) -> Option<String> {
     };
     let message = format!("{} is not a JMESPath expression: {cause}", quote(text));
     field.reject(
-        "bad-pattern",
+        Code::BadPattern,
         message,
         "Write it like `items[0].name`, with no leading `$`.",
     )
@@ -217,7 +217,7 @@ pub fn run_command(fields: &Fields, context: &Context) -> Option<Rule> {
         (None, true, _) => Some(Stdout::Score),
         (Some(expected), true, _) => {
             let message = "`expected_stdout` and `score_from_stdout` cannot both be given";
-            expected.reject("conflicting-keys", message, "Remove one of them.")
+            expected.reject(Code::ConflictingKeys, message, "Remove one of them.")
         }
         (Some(expected), _, Some("regex")) => {
             expected.pattern(Syntax::python()).map(Stdout::Matches)
@@ -264,7 +264,7 @@ pub fn classification(fields: &Fields, _: &Context) -> Option<Rule> {
             "the expected label {} is not among `allowed_labels`",
             quote(written)
         );
-        field.reject("bad-value", message, suggest(written, &labels))
+        field.reject(Code::BadValue, message, suggest(written, &labels))
     })?;
     Some(Rule::Classification(Box::new(Classification {
         path: path?,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use skilltrial_core::{Case, Input, Problem, Sampling, Source, Workspace, WorkspacePath};
+use skilltrial_core::{Case, Code, Input, Problem, Sampling, Source, Workspace, WorkspacePath};
 
 use super::criteria::{self, Context};
 use super::layers::Layered;
@@ -153,7 +153,7 @@ impl Dataset {
         }
         match rows.len() {
             0 if is_whole => source.reject(
-                "no-cases",
+                Code::NoCases,
                 "the dataset has no rows",
                 "Add a row for each request.",
             ),
@@ -203,7 +203,7 @@ impl Dataset {
             limits::FILLED_BYTES >> 20
         );
         is_excessive.then(|| {
-            Problem::error("too-large", message).remedy("Split the dataset over several tasks.")
+            Problem::error(Code::TooLarge, message).remedy("Split the dataset over several tasks.")
         })
     }
 
@@ -290,7 +290,7 @@ impl Row {
         let prompt = self.fill(template);
         if prompt.trim().is_empty() && !template.is_empty() {
             let problem = Problem::error(
-                "bad-value",
+                Code::BadValue,
                 format!("the row {} gives an empty prompt", quote(&self.id)),
             );
             problems.add(
@@ -343,7 +343,7 @@ impl Row {
                 Some(path) => *to = path,
                 None => problems.add(
                     Problem::error(
-                        "path-escapes",
+                        Code::PathEscapes,
                         format!("{} is no file in the workspace", quote(&path)),
                     )
                     .at(&self.fields.source)
@@ -408,7 +408,7 @@ fn report_unfilled(text: &str, source: &Source, problems: &Problems) {
         };
         let message = format!("`{OPENING}{name}}}` is used, but the task has no `dataset`");
         problems.add(
-            problem("missing-dataset", message)
+            problem(Code::MissingDataset, message)
                 .at(source)
                 .remedy("Add `dataset` with `paths` or `rows`."),
         );
@@ -432,14 +432,14 @@ fn check_field(
         };
         let message = format!("no row of the dataset has the field {}", quote(name));
         return problems.add(
-            problem("missing-row-field", message)
+            problem(Code::MissingRowField, message)
                 .at(used_at)
                 .remedy(suggest(name, &known)),
         );
     }
     for row in lacking {
         let problem = Problem::error(
-            "missing-row-field",
+            Code::MissingRowField,
             format!("this row has no field {}", quote(name)),
         );
         problems.add(

@@ -1,6 +1,8 @@
 //! What a task's workspace holds: its `sandbox` block, `pre_run` and `post_run`.
 
-use skilltrial_core::{AgentSettings, FakeCli, FakeResponse, Input, Workspace, WorkspacePath};
+use skilltrial_core::{
+    AgentSettings, Code, FakeCli, FakeResponse, Input, Workspace, WorkspacePath,
+};
 
 use super::{agent, argv, container};
 use crate::config::script;
@@ -71,7 +73,11 @@ fn glob(field: Field) -> Option<String> {
     let text = field.text()?;
     match globset::Glob::new(&text) {
         Ok(_) => Some(text),
-        Err(error) => field.reject("bad-pattern", error.to_string(), "Close each `[` and `{`."),
+        Err(error) => field.reject(
+            Code::BadPattern,
+            error.to_string(),
+            "Close each `[` and `{`.",
+        ),
     }
 }
 
@@ -187,7 +193,7 @@ fn fake_cli(fields: &Fields) -> Option<FakeCli> {
             RESERVED_TOOLS.join(", ")
         );
         return field.reject(
-            "bad-value",
+            Code::BadValue,
             format!("{} cannot be faked", quote(tool)),
             remedy,
         );

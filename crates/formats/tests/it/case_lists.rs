@@ -19,7 +19,7 @@ fn codes(project: &Project) -> Vec<&str> {
     project
         .problems
         .iter()
-        .map(|problem| problem.code.as_str())
+        .map(|problem| problem.code.name())
         .collect()
 }
 

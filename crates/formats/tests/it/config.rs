@@ -73,7 +73,7 @@ skills:
         ("make", Some(false))
     );
     assert_eq!(
-        (pdf.purpose, &*pdf.silence[0]),
+        (pdf.purpose, pdf.silence[0].name()),
         (Some(Purpose::EncodedPreference), "unknown-key")
     );
     assert_eq!(

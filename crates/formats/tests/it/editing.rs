@@ -156,17 +156,17 @@ fn bad_input_is_refused_with_its_place() {
     let repo = Repo::with_skill();
     let mut list = open(&repo, FILE);
     assert_eq!(
-        list.add(&Test::trigger(" ", true)).unwrap_err().code,
+        list.add(&Test::trigger(" ", true)).unwrap_err().code.name(),
         "bad-value"
     );
-    assert_eq!(list.remove(0).unwrap_err().code, "no-such-test");
+    assert_eq!(list.remove(0).unwrap_err().code.name(), "no-such-test");
     let skill = repo
         .write(FILE, "[\n{]")
         .read(&["skills/pdf"])
         .skills
         .remove(0);
     let fault = TestList::open(&repo.path(FILE), &skill).err().unwrap();
-    assert_eq!((&*fault.code, fault.line), ("bad-syntax", Some(2)));
+    assert_eq!((fault.code.name(), fault.line), ("bad-syntax", Some(2)));
 }
 
 #[test]

@@ -19,7 +19,10 @@ fn aliases_cannot_multiply_without_bound() {
             "task_id: t\nl0: &l0 [{seed}]\n{}",
             (1..levels).map(level).collect::<String>()
         );
-        assert_eq!(repo.file("task.yaml", text).problems[0].code, "too-large");
+        assert_eq!(
+            repo.file("task.yaml", text).problems[0].code.name(),
+            "too-large"
+        );
     }
     assert_eq!(
         faults(&repo.file("task.yaml", "a: &a [*a]")),

@@ -14,7 +14,7 @@ fn only_pattern(project: &Project) -> Option<Pattern> {
                 project
                     .problems
                     .iter()
-                    .any(|problem| problem.code == "bad-pattern"),
+                    .any(|problem| problem.code.name() == "bad-pattern"),
                 "{:?}",
                 project.problems
             );

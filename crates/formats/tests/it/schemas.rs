@@ -28,7 +28,7 @@ fn keys_known(project: &Project) -> Option<BTreeSet<&str>> {
     let remedy = project
         .problems
         .iter()
-        .find(|problem| problem.code == "unknown-key")?
+        .find(|problem| problem.code.name() == "unknown-key")?
         .remedy
         .as_deref()?;
     Some(

@@ -99,9 +99,12 @@ fn a_skill_a_plugin_and_a_bare_folder_all_install() {
     assert_eq!(offered(&installs("p/skills")), ["a", "b"]);
     assert_eq!(offered(&installs("p/skills/a")), ["a"]);
     assert_eq!(offered(&installs("unnamed")), ["unnamed:d"]);
-    assert_eq!(read_installs(&repo.path("p/hooks")).1[0].code, "no-skill");
     assert_eq!(
-        read_installs(&repo.path("absent")).1[0].code,
+        read_installs(&repo.path("p/hooks")).1[0].code.name(),
+        "no-skill"
+    );
+    assert_eq!(
+        read_installs(&repo.path("absent")).1[0].code.name(),
         "no-such-path"
     );
 }

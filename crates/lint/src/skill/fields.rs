@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
+use skilltrial_core::Code;
+
 use super::SkillFile;
 use super::mend::corrected;
 use super::syntax::undescribed;
+use crate::Findings;
 use crate::findings::quote;
-use crate::{Findings, rules};
 
 const MAX_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;
@@ -56,7 +58,7 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
         .is_none_or(|name| name.trim().is_empty())
     {
         findings.add(
-            rules::NO_NAME,
+            Code::NoName,
             &at,
             "the skill has no name: Claude Code and Codex use the folder's; OpenCode and Gemini CLI do not \
              list it",
@@ -67,7 +69,7 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
             .into_iter()
             .find(|name| *name == as_name(name));
         findings.add(
-            rules::BAD_NAME,
+            Code::BadName,
             &at,
             format!(
                 "the name {} is not 1 to {MAX_NAME} lower-case letters and digits with single hyphens \
@@ -78,7 +80,7 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
         );
     } else if name != folder {
         findings.add(
-            rules::NAME_MISMATCH,
+            Code::NameMismatch,
             &at,
             format!(
                 "the name is not the folder's, as the specification requires: Claude Code lists the skill \
@@ -118,7 +120,7 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
             ),
         };
         findings.add(
-            rules::NO_DESCRIPTION,
+            Code::NoDescription,
             &at,
             format!("{fault}: {}", undescribed(&file.front)),
             remedy,
@@ -127,7 +129,7 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
     let length = description.chars().count();
     if length > MAX_DESCRIPTION {
         findings.add(
-            rules::LONG_DESCRIPTION,
+            Code::LongDescription,
             &at,
             format!(
                 "the description has {length} characters and the specification allows {MAX_DESCRIPTION}: \
@@ -141,7 +143,7 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
     }
     if description.contains(['<', '>']) {
         findings.add(
-            rules::ANGLE_BRACKETS,
+            Code::AngleBrackets,
             &at,
             "the description holds `<` or `>`: skill-creator will not package it, and Claude Code shows \
              `&lt;` and `&gt;`",
@@ -169,7 +171,7 @@ fn keys(file: &SkillFile<'_>, findings: &mut Findings) {
         {
             let message = format!("`{name}` is ignored, since the key is spelt `{meant}`");
             findings.add(
-                rules::MISSPELT_KEY,
+                Code::MisspeltKey,
                 &file.line(key.line),
                 message,
                 format!("Rename it to `{meant}`."),
@@ -180,12 +182,12 @@ fn keys(file: &SkillFile<'_>, findings: &mut Findings) {
     }
     for (rule, names, remedy) in [
         (
-            rules::CLAUDE_ONLY_KEY,
+            Code::ClaudeOnlyKey,
             claude_only,
             "Silence this note if the skill is only for Claude Code.",
         ),
         (
-            rules::EXTRA_KEY,
+            Code::ExtraKey,
             extra,
             "Move your own fields under `metadata:`.",
         ),
@@ -205,14 +207,14 @@ fn optional_values(file: &SkillFile<'_>, findings: &mut Findings) {
         let Some(value) = &key.value else { continue };
         let text = scalar(value);
         let (rule, expected) = match key.name.as_str() {
-            "license" if text.is_none() => (rules::BAD_FIELD, "text".to_owned()),
+            "license" if text.is_none() => (Code::BadField, "text".to_owned()),
             "compatibility"
                 if !text
                     .as_ref()
                     .is_some_and(|t| (1..=MAX_COMPATIBILITY).contains(&t.chars().count())) =>
             {
                 (
-                    rules::BAD_FIELD,
+                    Code::BadField,
                     format!("text of 1 to {MAX_COMPATIBILITY} characters"),
                 )
             }
@@ -221,17 +223,14 @@ fn optional_values(file: &SkillFile<'_>, findings: &mut Findings) {
                     .as_object()
                     .is_some_and(|map| map.values().all(|value| scalar(value).is_some())) =>
             {
-                (
-                    rules::LOOSE_FIELD,
-                    "a flat map from names to text".to_owned(),
-                )
+                (Code::LooseField, "a flat map from names to text".to_owned())
             }
             "allowed-tools" if text.is_none() => (
-                rules::LOOSE_FIELD,
+                Code::LooseField,
                 "one line of tools with spaces between them".to_owned(),
             ),
             name if SWITCHES.contains(&name) && !text.as_deref().is_some_and(is_switch) => {
-                (rules::BAD_FIELD, "true or false".to_owned())
+                (Code::BadField, "true or false".to_owned())
             }
             _ => continue,
         };

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use skilltrial_core::Skill;
+use skilltrial_core::{Code, Skill};
 
 use super::SkillFile;
-use crate::{Findings, rules};
+use crate::Findings;
 
 /// What Claude Code shows of one skill, in characters.
 const MAX_LISTED: usize = 1536;
@@ -22,7 +22,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
             file.skill.description.chars().count() + " - ".len() + when.trim().chars().count();
         if length > MAX_LISTED {
             findings.add(
-                rules::CUT_LISTING,
+                Code::CutListing,
                 &file.line_of("when_to_use"),
                 format!(
                     "the description and `when_to_use` have {length} characters; Claude Code shows \
@@ -50,7 +50,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
     };
     if let Some((message, remedy)) = hiding {
         findings.add(
-            rules::HALF_HIDDEN,
+            Code::HalfHidden,
             &file.line_of("disable-model-invocation"),
             message,
             remedy,
@@ -70,7 +70,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
         .find(is_skills_folder)
     {
         findings.add(
-            rules::NESTED_SKILL,
+            Code::NestedSkill,
             &file.line(1),
             "the skill is not directly in the skills folder: Claude Code and Gemini CLI do not list it; \
              Codex and OpenCode do",
@@ -108,7 +108,7 @@ pub fn lint_neighbours(skills: &[Arc<Skill>], findings: &mut Findings) {
             if let Some(other) = names.insert(&skill.name, skill.folder_name()) {
                 let message = format!("the skill in {other} is also named `{}`", skill.name);
                 findings.add(
-                    rules::SHARED_NAME,
+                    Code::SharedName,
                     &skill.source.at_line(1),
                     message,
                     "Name each after its folder.",
@@ -126,7 +126,7 @@ pub fn lint_neighbours(skills: &[Arc<Skill>], findings: &mut Findings) {
         let total: usize = listed().map(|skill| length(&skill)).sum();
         if let Some(longest) = listed().max_by_key(length).filter(|_| total > BUDGETS.0) {
             findings.add(
-                rules::CROWDED_LISTING,
+                Code::CrowdedListing,
                 &longest.source,
                 format!(
                     "this folder's {} skills take {total} characters to list; past {} ({} with a 1M \

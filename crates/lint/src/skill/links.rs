@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Parser, Tag};
-use skilltrial_core::WorkspacePath;
+use skilltrial_core::{Code, WorkspacePath};
 
 use super::SkillFile;
+use crate::Findings;
 use crate::paths::{entries_under, is_placeholder};
-use crate::{Findings, rules};
 
 const OWN_FOLDER: [&str; 3] = ["${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "{baseDir}/"];
 const CUSTOMARY_FOLDERS: [&str; 3] = ["references", "scripts", "assets"];
@@ -54,9 +54,9 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
             continue;
         }
         let rule = if is_link && is_own {
-            rules::BROKEN_LINK
+            Code::BrokenLink
         } else {
-            rules::BROKEN_MENTION
+            Code::BrokenMention
         };
         let remedy = match namesake(&path, &files) {
             Some(found) => format!("Write {} instead.", found.display()),

@@ -8,10 +8,10 @@ mod syntax;
 
 use std::sync::Arc;
 
-use skilltrial_core::{Form, Skill, Source};
+use skilltrial_core::{Code, Form, Skill, Source};
 use skilltrial_formats::Frontmatter;
 
-use crate::{Findings, rules};
+use crate::Findings;
 
 /// The specification's advice.
 const MAX_LINES: usize = 500;
@@ -59,14 +59,14 @@ fn body(file: &SkillFile<'_>, findings: &mut Findings) {
     let lines = file.skill.text.lines().count();
     if file.front.body.trim().is_empty() {
         findings.add(
-            rules::EMPTY_BODY,
+            Code::EmptyBody,
             &file.line(1),
             "the skill has no instructions, so loading it tells the agent nothing",
             "Write them below the frontmatter.",
         );
     } else if lines > MAX_LINES {
         findings.add(
-            rules::LONG_BODY,
+            Code::LongBody,
             &file.line(file.front.body_line),
             format!(
                 "the file has {lines} lines, all paid for at each use; the specification advises {MAX_LINES}"

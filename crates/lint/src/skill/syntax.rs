@@ -1,14 +1,15 @@
 //! A faulty frontmatter: what each agent makes of it, and the line that mends it.
 
 use serde_json::Value;
+use skilltrial_core::Code;
 use skilltrial_core::text::one_line;
 use skilltrial_formats::Frontmatter;
 use skilltrial_formats::frontmatter::{Fault, Key, Placement};
 
 use super::SkillFile;
 use super::mend::{corrected, faulty_keys, has_open_quote, is_valid, remedy};
+use crate::Findings;
 use crate::findings::quote;
-use crate::{Findings, rules};
 
 /// Whether Claude Code gets anything from the frontmatter.
 #[derive(PartialEq, Eq)]
@@ -21,7 +22,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
     let front = &file.front;
     if front.has_bom {
         findings.add(
-            rules::BYTE_ORDER_MARK,
+            Code::ByteOrderMark,
             &file.line(1),
             "the file starts with a byte-order mark: Codex drops the skill; Claude Code, OpenCode and \
              Gemini CLI list it",
@@ -30,7 +31,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
     }
     if let Some((line, fault, remedy)) = misplacement(file) {
         findings.add(
-            rules::NO_FRONTMATTER,
+            Code::NoFrontmatter,
             &file.line(line),
             format!("{fault}: {}", undescribed(front)),
             remedy,
@@ -45,7 +46,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
         && front.keys.iter().all(|key| key.value.is_none())
     {
         findings.add(
-            rules::BROKEN_FRONTMATTER,
+            Code::BrokenFrontmatter,
             &file.line(line),
             "YAML does not take this line's no-break space for a space, so no field is read",
             format!("Write:\n{}", text.replace('\u{a0}', " ")),
@@ -58,7 +59,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
         .filter(|(_, text)| text.contains("---"))
     {
         findings.add(
-            rules::BROKEN_FRONTMATTER,
+            Code::BrokenFrontmatter,
             &file.line(line),
             "Claude Code takes this `---` for the end of the frontmatter, even in quotes, and loses what \
              follows",
@@ -144,15 +145,15 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &Fault, findings: &mut Findings) ->
             "Claude Code loses every field and describes the skill as {}; {others}",
             first_line(front)
         );
-        (rules::BROKEN_FRONTMATTER, effect)
+        (Code::BrokenFrontmatter, effect)
     } else if !culprits.is_empty() && culprits.iter().all(|key| key.written.contains(": ")) {
         (
-            rules::LOOSE_FRONTMATTER,
+            Code::LooseFrontmatter,
             "all four agents list the skill, but the specification's validator refuses it".into(),
         )
     } else {
         (
-            rules::LOOSE_FRONTMATTER,
+            Code::LooseFrontmatter,
             "Claude Code reads it anyway, but stricter readers refuse it".into(),
         )
     };
@@ -185,7 +186,7 @@ fn cut_by_comment(file: &SkillFile<'_>, key: &Key, findings: &mut Findings) {
     // A comment after a full sentence is meant as one.
     if !(kept.ends_with(['.', '!', '?']) && lost.starts_with(" # ")) {
         findings.add(
-            rules::CUT_VALUE,
+            Code::CutValue,
             &file.line(key.line),
             format!(
                 "YAML reads {} as a comment, so the description ends before it",

@@ -1,11 +1,11 @@
 //! Checks whose result is known before the agent runs.
 
 use skilltrial_core::rule::{Count, FileKind, Stdout, Target, Text};
-use skilltrial_core::{Case, Check, Input, Pattern, Rule, Suite, SuiteKind, WorkspacePath};
+use skilltrial_core::{Case, Check, Code, Input, Pattern, Rule, Suite, SuiteKind, WorkspacePath};
 
 use super::vague::is_vague;
+use crate::Findings;
 use crate::findings::quote;
-use crate::{Findings, rules};
 
 /// Texts with no word in common. A pattern that finds all of them finds anything.
 const UNRELATED_REPLIES: [&str; 3] = [
@@ -21,7 +21,7 @@ pub fn lint(suite: &Suite, findings: &mut Findings) {
             if let Some(why) = why_it_cannot_pass(check, case, suite) {
                 let message = format!("the check {} can never pass: {why}", name());
                 findings.add(
-                    rules::CANNOT_PASS,
+                    Code::CannotPass,
                     &check.source,
                     message,
                     "Correct the check, or delete it.",
@@ -30,7 +30,7 @@ pub fn lint(suite: &Suite, findings: &mut Findings) {
                 let message = format!("the check {} can never fail: {why}", name());
                 let remedy =
                     "Check for something that a wrong result would lack, or give it a weight of 0.";
-                findings.add(rules::CANNOT_FAIL, &check.source, message, remedy);
+                findings.add(Code::CannotFail, &check.source, message, remedy);
             } else if let Rule::Statement {
                 text,
                 guidance: None,
@@ -42,7 +42,7 @@ pub fn lint(suite: &Suite, findings: &mut Findings) {
                     quote(text)
                 );
                 let remedy = "State something that can be seen in the result, such as a value, a section or a file.";
-                findings.add(rules::VAGUE_CHECK, &check.source, message, remedy);
+                findings.add(Code::VagueCheck, &check.source, message, remedy);
             }
         }
         let mut counted = case
@@ -57,7 +57,7 @@ pub fn lint(suite: &Suite, findings: &mut Findings) {
             && counted.all(|check| holds_at_the_start(check, case))
         {
             findings.add(
-                rules::IDLE_PASSES,
+                Code::IdlePasses,
                 &first.source,
                 "every check of this case holds before the agent does anything",
                 "Add a check for something that the agent must produce or change.",

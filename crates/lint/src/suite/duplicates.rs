@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use skilltrial_core::text::one_line;
-use skilltrial_core::{Case, Rule, Source};
+use skilltrial_core::{Case, Code, Rule, Source};
 
 use super::request::{Request, Term, hash};
+use crate::Findings;
 use crate::findings::quote;
-use crate::{Findings, rules};
 
 /// The share of their keywords that two similar requests have in common.
 const SIMILAR: f64 = 0.8;
@@ -49,7 +49,7 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
         let first: &Case = first_with_prompt.entry(prompt).or_insert(case);
         if let Some((here, there)) = conflict(case, first) {
             findings.add(
-                rules::CONFLICTING_LABELS,
+                Code::ConflictingLabels,
                 &case.source,
                 format!(
                     "{} is labelled `{here}` here and `{there}` {}",
@@ -60,7 +60,7 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
             );
         } else if let Some(earlier) = first_alike.get(&(prompt, class)).copied() {
             findings.add(
-                rules::DUPLICATE_REQUEST,
+                Code::DuplicateRequest,
                 &case.source,
                 format!(
                     "{} is also {}, so it counts twice",
@@ -84,7 +84,7 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
     for (later, earlier) in similar_pairs(&distinct) {
         let (text, other) = (quote(later.own_text), quote(earlier.own_text));
         findings.add(
-            rules::SIMILAR_REQUEST,
+            Code::SimilarRequest,
             &later.case.source,
             format!(
                 "{text} has nearly the same words as {other} {}",

@@ -1,11 +1,11 @@
 //! Gates that a suite is too small for, or that keywords alone can pass.
 
 use skilltrial_core::text::count;
-use skilltrial_core::{Case, Config, Format, Gate, Metric, Scope, Suite, SuiteKind};
+use skilltrial_core::{Case, Code, Config, Format, Gate, Metric, Scope, Suite, SuiteKind};
 use skilltrial_models::keywords::Router;
 
 use super::request::should_fire;
-use crate::{Findings, rules};
+use crate::Findings;
 
 /// With fewer of either label, keywords pass by luck.
 const MIN_PER_LABEL: usize = 3;
@@ -42,7 +42,7 @@ pub fn lint(suite: &Suite, gates: &[Gate], findings: &mut Findings) {
         });
     if let Some((gate, have, need)) = short.max_by_key(|(_, have, need)| need - have) {
         findings.add(
-            rules::FEW_CASES,
+            Code::FewCases,
             &suite.source,
             format!(
                 "the gate `{}` ≥ {} rests on {}, so one case that always fails is enough to fail it",
@@ -102,7 +102,7 @@ pub fn try_keywords(suite: &Suite, gates: &[Gate], findings: &mut Findings) {
         && gates.iter().all(is_met)
     {
         findings.add(
-            rules::KEYWORDS_PASS,
+            Code::KeywordsPass,
             &suite.source,
             format!(
                 "matching keywords gets {} of {} requests right and passes every gate, so the suite is too \

@@ -1,13 +1,13 @@
 //! Prompts that let an agent pass without the skill.
 
 use skilltrial_core::rule::{Classification, Target};
-use skilltrial_core::{Case, Rule, Suite};
+use skilltrial_core::{Case, Code, Rule, Suite};
 
 use super::checks::satisfies;
 use super::request::{Request, Wording, terms_of};
 use super::triggers::names;
+use crate::Findings;
 use crate::findings::quote;
-use crate::{Findings, rules};
 
 /// In keywords: about two sentences.
 const MIN_SKILL_PASSAGE: usize = 14;
@@ -18,7 +18,7 @@ pub fn lint(suite: &Suite, requests: &[Request<'_>], findings: &mut Findings) {
     for request in requests {
         if let Some(how) = answer_in(request.case) {
             let remedy = "Take the answer out of the prompt, or check for something that only the work produces.";
-            findings.add(rules::ANSWER_IN_PROMPT, &request.case.source, how, remedy);
+            findings.add(Code::AnswerInPrompt, &request.case.source, how, remedy);
         }
     }
     let Some(skill) = &suite.skill else { return };
@@ -28,7 +28,7 @@ pub fn lint(suite: &Suite, requests: &[Request<'_>], findings: &mut Findings) {
             >= MIN_SKILL_PASSAGE
         {
             findings.add(
-                rules::SKILL_IN_PROMPT,
+                Code::SkillInPrompt,
                 &case.source,
                 format!(
                     "{} repeats a passage of SKILL.md, so the agent has it with or without the skill",
@@ -38,7 +38,7 @@ pub fn lint(suite: &Suite, requests: &[Request<'_>], findings: &mut Findings) {
             );
         } else if suite.format.compares_by_default() && names(&case.prompt, skill) {
             findings.add(
-                rules::NAMES_SKILL,
+                Code::NamesSkill,
                 &case.source,
                 format!(
                     "{} names the skill, so the baseline is told to use what it does not have",

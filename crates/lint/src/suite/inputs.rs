@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Case, Input, Suite};
+use skilltrial_core::{Case, Code, Input, Suite};
 
+use crate::Findings;
 use crate::paths::{MAX_ENTRIES, entries_under, is_placeholder};
-use crate::{Findings, rules};
 
 const EXTENSIONS: &str = "c cpp cs css csv docx go html ipynb java jpeg jpg js json jsonl jsx kt log md mp3 \
     mp4 pdf php png pptx py rb rs sh sql svg swift tf toml ts tsv tsx txt wav xlsx xml yaml yml zip";
@@ -39,7 +39,7 @@ pub fn lint(suite: &Suite, findings: &mut Findings) {
         };
         if let Some(path) = paths_to_read(&case.prompt).into_iter().find(is_absent) {
             findings.add(
-                rules::ABSENT_INPUT,
+                Code::AbsentInput,
                 &case.source,
                 format!("the prompt refers to {path}, which is not among the case's files"),
                 "Add it to the case's files, or put what it holds in the prompt.",

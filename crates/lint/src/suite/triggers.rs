@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use skilltrial_core::{Format, Rule, Skill, SuiteKind};
+use skilltrial_core::{Code, Format, Rule, Skill, SuiteKind};
 
 use super::request::{Request, Term, Wording, terms_of};
+use crate::Findings;
 use crate::findings::quote;
-use crate::{Findings, rules};
 
 /// A copied passage has at least this many keywords, unless it is the whole request.
 const MIN_COPIED: usize = 5;
@@ -31,14 +31,14 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
         && (suite.format == Format::Triggers || suite.sampling.is_some());
     if is_whole_set && negatives.is_empty() && !positives.is_empty() && !has_rivals(requests) {
         findings.add(
-            rules::NO_NEGATIVES,
+            Code::NoNegatives,
             &suite.source,
             "every request should fire the skill, so a description that claims everything would pass",
             "Add near-misses: requests with the same words that need something else.",
         );
     } else if is_whole_set && positives.is_empty() && !negatives.is_empty() {
         findings.add(
-            rules::NO_POSITIVES,
+            Code::NoPositives,
             &suite.source,
             "no request should fire the skill, so a skill that never fires would pass",
             "Add requests that the skill is for.",
@@ -47,7 +47,7 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
     let Some(skill) = &suite.skill else { return };
     if let Some(first) = positives.first().filter(|_| !skill.model_invocable) {
         findings.add(
-            rules::CANNOT_FIRE,
+            Code::CannotFire,
             &first.case.source,
             format!(
                 "{} should fire here, but `disable-model-invocation` hides it on Claude Code",
@@ -89,19 +89,19 @@ fn too_easy(positives: &[&Request<'_>], skill: &Skill, findings: &mut Findings) 
             && (copied == length || (copied >= MIN_COPIED && copied * 2 > length))
         {
             (
-                rules::COPIED_DESCRIPTION,
+                Code::CopiedDescription,
                 "repeats the description's wording, so it says little about real requests",
                 "Put it as a user would who has never read the description.",
             )
         } else if names(text, skill) {
             (
-                rules::NAMES_SKILL,
+                Code::NamesSkill,
                 "names the skill, so it does not test the description",
                 "Say what is wanted instead.",
             )
         } else if is_one_step(text) {
             (
-                rules::TRIVIAL_REQUEST,
+                Code::TrivialRequest,
                 "is one step, which an agent takes without a skill however good the description",
                 "Ask for something that the skill would help with.",
             )
@@ -165,7 +165,7 @@ fn far_negatives(
         .filter(|_| negatives.len() >= MIN_NEGATIVES && far.len() * 2 > negatives.len())
     {
         findings.add(
-            rules::FAR_NEGATIVES,
+            Code::FarNegatives,
             &first.case.source,
             format!(
                 "{} of {} negatives, such as {}, share no keyword with the description or a positive, so \

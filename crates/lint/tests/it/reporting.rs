@@ -1,32 +1,6 @@
-use std::fs;
-
 use serde_json::json;
-use skilltrial_lint::RULES;
 
 use crate::support::{codes, lint_files, lint_triggers};
-
-#[test]
-fn the_manual_lists_exactly_the_rules() {
-    let manual =
-        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/lint.md")).unwrap();
-    let is_rule = |line: &&str| {
-        ["| error |", "| warning |", "| note |"]
-            .iter()
-            .any(|cell| line.contains(cell))
-    };
-    let rows = RULES.iter().map(|rule| {
-        format!(
-            "| `{}` | {} | {} |",
-            rule.code,
-            format!("{:?}", rule.severity).to_lowercase(),
-            rule.meaning
-        )
-    });
-    assert_eq!(
-        manual.lines().filter(is_rule).collect::<Vec<_>>(),
-        rows.collect::<Vec<_>>()
-    );
-}
 
 #[test]
 fn a_fault_that_repeats_is_folded_and_counted() {

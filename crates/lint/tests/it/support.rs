@@ -69,10 +69,7 @@ pub fn evals(case: Value) -> String {
 }
 
 pub fn codes(problems: &[Problem]) -> Vec<&str> {
-    problems
-        .iter()
-        .map(|problem| problem.code.as_str())
-        .collect()
+    problems.iter().map(|problem| problem.code.name()).collect()
 }
 
 /// The rule fires on the first and stays quiet on the second. Gives the finding.
@@ -85,6 +82,6 @@ pub fn tells_apart(code: &str, faulty: Vec<Problem>, sound: Vec<Problem>) -> Pro
     assert!(codes(&faulty).contains(&code), "no {code}: {faulty:#?}");
     faulty
         .into_iter()
-        .find(|problem| problem.code == code)
+        .find(|problem| problem.code.name() == code)
         .unwrap()
 }

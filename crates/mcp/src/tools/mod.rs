@@ -16,7 +16,7 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use skilltrial_core::text::shorten;
-use skilltrial_core::{Cancel, Options, Problem};
+use skilltrial_core::{Cancel, Code, Options, Problem};
 use skilltrial_engine::Jobs;
 use skilltrial_packages::{Context, Subject};
 
@@ -116,7 +116,7 @@ fn parse<A: Arguments>(given: Value) -> Result<A, Problem> {
             format!("`{}`: ", error.path())
         };
         Problem::error(
-            "bad-argument",
+            Code::BadArgument,
             format!("{place}{}", shorten(&error.inner().to_string(), 400)),
         )
         .remedy(format!(
@@ -198,5 +198,5 @@ impl Call {
 }
 
 fn bad_argument(message: impl Into<String>, remedy: impl Into<String>) -> Problem {
-    Problem::error("bad-argument", message).remedy(remedy)
+    Problem::error(Code::BadArgument, message).remedy(remedy)
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use skilltrial_core::text::count;
-use skilltrial_core::{Case, Form, Problem, Rule, Skill, Suite, SuiteKind};
+use skilltrial_core::{Case, Code, Form, Problem, Rule, Skill, Suite, SuiteKind};
 use skilltrial_packages::{Context, Subject, TestCounts};
 
 use super::reply::{self, brief};
@@ -39,7 +39,7 @@ impl Arguments for ListSkills {
                 .find(Problem::is_error)
                 .unwrap_or_else(|| {
                     Problem::error(
-                        "no-skill",
+                        Code::NoSkill,
                         format!(
                             "there is no skill under {}",
                             context.cwd.join(path).display()

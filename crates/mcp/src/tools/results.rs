@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use skilltrial_core::{ArmRole, Manifest, Outcome, PlannedSuite, Problem, TrialResult};
+use skilltrial_core::{ArmRole, Code, Manifest, Outcome, PlannedSuite, Problem, TrialResult};
 use skilltrial_engine::{Finished, changed_since, load};
 use skilltrial_packages::{Context, Subject};
 use skilltrial_store::{RunDir, Store};
@@ -54,7 +54,7 @@ impl Arguments for GetResults {
             .and_then(|it| newest_report(it, context, true))
             .unwrap_or_default();
         let Some(run) = folder.as_deref().map(load).transpose()? else {
-            let none = Problem::error("no-such-run", "there is no stored run").remedy(
+            let none = Problem::error(Code::NoSuchRun, "there is no stored run").remedy(
                 "start_run makes one. For results that a client reported, pass `skill` and no `test`",
             );
             return if reported.is_empty() || self.test.is_some() {

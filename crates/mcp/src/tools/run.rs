@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use skilltrial_core::text::count;
-use skilltrial_core::{Cancel, ModelSource, Options, Problem};
+use skilltrial_core::{Cancel, Code, ModelSource, Options, Problem};
 use skilltrial_engine::{Job, Request, Stage, select};
 use skilltrial_summary::Verdict;
 
@@ -126,7 +126,7 @@ impl Arguments for StartRun {
             let _alone = call.alone();
             if let Some(busy) = under_way(call) {
                 let message = format!("a run of {} is under way", busy.request().paths.join(", "));
-                return Err(Problem::error("run-busy", message)
+                return Err(Problem::error(Code::RunBusy, message)
                     .remedy("call follow_run or cancel_run first")
                     .into());
             }
@@ -192,7 +192,7 @@ fn refused(problems: &[Problem]) -> Refusal {
             .take(6)
             .cloned(),
     );
-    reasons.push(Problem::note("run-refused", "nothing was run or spent").remedy(FALL_BACK));
+    reasons.push(Problem::note(Code::RunRefused, "nothing was run or spent").remedy(FALL_BACK));
     Refusal(reasons)
 }
 
@@ -254,7 +254,7 @@ fn newest(call: &Call) -> Result<Job, Problem> {
     under_way(call)
         .or_else(|| call.shared.jobs.newest_first().into_iter().next())
         .ok_or_else(|| {
-            Problem::error("no-such-run", "no run was started since the server was")
+            Problem::error(Code::NoSuchRun, "no run was started since the server was")
                 .remedy("start_run starts one, and get_results reads an earlier one")
         })
 }

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use skilltrial_core::{Cancel, Problem, Usage};
+use skilltrial_core::{Cancel, Code, Problem, Usage};
 
 use super::endpoint::Endpoint;
 use super::quirk::Quirk;
@@ -17,7 +17,7 @@ pub struct Anthropic {
 impl Anthropic {
     pub fn new(variables: Variables<'_>) -> Result<Self, Problem> {
         if variables.first(&ANTHROPIC_VARIABLES).is_none() {
-            return Err(Problem::error("no-provider", "this model needs Anthropic's API, and no key is set")
+            return Err(Problem::error(Code::NoProvider, "this model needs Anthropic's API, and no key is set")
                 .remedy(
                     "set ANTHROPIC_API_KEY, or ANTHROPIC_BASE_URL and ANTHROPIC_AUTH_TOKEN for a gateway",
                 ));

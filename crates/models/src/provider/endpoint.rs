@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{Cancel, Cause, Problem, Unmeasured};
+use skilltrial_core::{Cancel, Cause, Code, Problem, Unmeasured};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
@@ -42,7 +42,7 @@ impl Endpoint {
         let url = (url.parse::<Uri>().ok())
             .filter(|url| matches!(url.scheme_str(), Some("http" | "https")))
             .ok_or_else(|| {
-                Problem::error("bad-variable", format!("{variable} is not a URL"))
+                Problem::error(Code::BadVariable, format!("{variable} is not a URL"))
                     .remedy("write the server's address, starting with http:// or https://")
             })?;
         #[allow(
@@ -76,7 +76,7 @@ impl Endpoint {
         let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
         else {
             return Err(Problem::error(
-                "bad-variable",
+                Code::BadVariable,
                 format!("{variable} cannot be sent as a header"),
             )
             .remedy("look for a line break or another stray character in it"));

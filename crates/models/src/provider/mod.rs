@@ -9,7 +9,7 @@ mod quirk;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use skilltrial_core::{Cost, Problem, Spend, Usage};
+use skilltrial_core::{Code, Cost, Problem, Spend, Usage};
 
 use crate::keywords::Offline;
 use crate::{Chat, Protocol};
@@ -63,7 +63,7 @@ pub fn connect(
     };
     let model = model_id(protocol, model.unwrap_or(default));
     if model.is_empty() {
-        return Err(Problem::error("no-model", "no model is named")
+        return Err(Problem::error(Code::NoModel, "no model is named")
             .remedy("name one that your provider serves, as in --model openai/NAME"));
     }
     Ok(Connection {
@@ -108,7 +108,7 @@ fn choose(model: Option<&str>, variables: Variables<'_>) -> Result<Protocol, Pro
         Some(_) if openai_gateway || anthropic_gateway => openai_gateway,
         Some(_) if has_anthropic || has_openai => has_openai,
         _ => {
-            return Err(Problem::error("no-provider", "no model provider is set up").remedy(
+            return Err(Problem::error(Code::NoProvider, "no model provider is set up").remedy(
                 "set ANTHROPIC_API_KEY or OPENAI_API_KEY, or OPENAI_BASE_URL for a local server; \
                  --model offline gives a keyword estimate without an account",
             ));

@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use skilltrial_core::{Cancel, Problem, Spend, Usage};
+use skilltrial_core::{Cancel, Code, Problem, Spend, Usage};
 
 use super::endpoint::Endpoint;
 use super::quirk::Quirk;
@@ -26,7 +26,7 @@ impl OpenAi {
     pub fn new(variables: Variables<'_>) -> Result<Self, Problem> {
         if variables.first(&OPENAI_VARIABLES).is_none() {
             return Err(Problem::error(
-                "no-provider",
+                Code::NoProvider,
                 "this model needs an OpenAI-compatible API, and none is set",
             )
             .remedy("set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server"));

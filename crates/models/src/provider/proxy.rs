@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use skilltrial_core::Problem;
+use skilltrial_core::{Code, Problem};
 use ureq::http::Uri;
 use ureq::{Proxy, ProxyProtocol};
 
@@ -43,7 +43,7 @@ pub fn proxy_for(url: &Uri, variables: Variables<'_>) -> Result<Option<Proxy>, P
         }
         // The value may hold a password, so it is not repeated.
         _ => Err(Problem::error(
-            "bad-variable",
+            Code::BadVariable,
             format!("{name} is not the URL of an HTTP proxy"),
         )
         .remedy("write it as http://HOST:PORT; SOCKS proxies are not supported")),

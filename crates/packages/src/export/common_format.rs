@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
-use skilltrial_core::{Case, Check, Format, Input, Problem, Rule, Source, Suite};
+use skilltrial_core::{Case, Check, Code, Format, Input, Problem, Rule, Source, Suite};
 
 use crate::Subject;
 use crate::files::{File, Files};
@@ -29,7 +29,7 @@ const REMARKS: [&str; 12] = [
     "tags",
 ];
 /// Any other problem means that the file says something that its cases do not show.
-const HARMLESS: [&str; 2] = ["guessed-skill", "skill-name-differs"];
+const HARMLESS: [Code; 2] = [Code::GuessedSkill, Code::SkillNameDiffers];
 
 /// Gives a file's path in the package from its path in the project.
 type Places<'a> = &'a dyn Fn(&Path) -> Option<String>;
@@ -111,7 +111,7 @@ pub(super) fn convert(subject: &Subject, files: &mut Files, places: Places<'_>) 
         for (suite, original, _) in &suites {
             if **original != file || subject.skill.dir.join(target) != *suite.source.file {
                 let note = Problem::note(
-                    "converted",
+                    Code::Converted,
                     format!("in the package, these tests are {target}"),
                 );
                 let remedy = unread(subject, &suite.source.file).next().map(|_| {
@@ -138,7 +138,7 @@ fn unread<'a>(subject: &'a Subject, file: &'a Path) -> impl Iterator<Item = &'a 
     subject
         .problems
         .iter()
-        .filter(move |it| it.file.as_deref() == Some(file) && !HARMLESS.contains(&&*it.code))
+        .filter(move |it| it.file.as_deref() == Some(file) && !HARMLESS.contains(&it.code))
 }
 
 /// `None` if the suite holds something that the format has no words for. `written` is the author's document.

@@ -5,7 +5,7 @@ pub(crate) mod read_back;
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Form, Problem, Severity, Source};
+use skilltrial_core::{Code, Form, Problem, Severity, Source};
 
 use crate::files::{self, File, Files, io_problem};
 use crate::snapshot::{Links, Snapshot};
@@ -79,7 +79,9 @@ impl Package {
         }
         if skill.form == Form::Subagent && has_tests {
             let message = "a sub-agent is one file, so its tests stay in the project";
-            package.problems.push(Problem::note("tests-stay", message));
+            package
+                .problems
+                .push(Problem::note(Code::TestsStay, message));
         }
         package.problems.extend(link_to_tests(subject));
         Ok(package)
@@ -137,7 +139,7 @@ impl Package {
         }
         let (outcome, files, notes) = best.ok_or_else(|| {
             Problem::error(
-                "tests-collide",
+                Code::TestsCollide,
                 "tests inside and outside the skill's folder have the same names",
             )
             .remedy("rename the skill's `evals/project` folder")
@@ -191,7 +193,7 @@ impl Package {
         }
         if path.starts_with(&self.origin) {
             let problem = Problem::error(
-                "inside-the-skill",
+                Code::InsideTheSkill,
                 "the copy would lie inside the skill itself",
             );
             return Err(problem
@@ -212,7 +214,7 @@ impl Package {
 }
 
 fn exists(path: &Path) -> Problem {
-    Problem::error("already-exists", "this already exists").at(&Source::file(path))
+    Problem::error(Code::AlreadyExists, "this already exists").at(&Source::file(path))
 }
 
 /// Where each file of the project lies in the package, under one layout.
@@ -240,7 +242,7 @@ fn link_to_tests(subject: &Subject) -> Option<Problem> {
     let (line, _) =
         lines.find(|(_, text)| text.contains("](evals/") || text.contains("](./evals/"))?;
     let problem = Problem::warning(
-        "links-to-tests",
+        Code::LinksToTests,
         "the skill links to its tests, so agents may load them",
     );
     Some(

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use skilltrial_core::text::count;
-use skilltrial_core::{Case, Check, Input, Problem, Rule, Source, SuiteKind};
+use skilltrial_core::{Case, Check, Code, Input, Problem, Rule, Source, SuiteKind};
 
 use crate::files::{self, Files};
 use crate::{Subject, TestCounts};
@@ -48,7 +48,7 @@ pub(super) fn compare(original: &Subject, name: &str, files: &Files) -> Result<O
                 count(lost, "test")
             );
             losses.push(
-                Problem::warning("tests-differ", message)
+                Problem::warning(Code::TestsDiffer, message)
                     .at(&suite.source)
                     .remedy(REMEDY),
             );
@@ -74,7 +74,7 @@ pub(super) fn compare(original: &Subject, name: &str, files: &Files) -> Result<O
         let message = format!("in the package, {}", fault.message);
         let source = Source::file(original.skill.dir.join(file.unwrap_or(Path::new(""))));
         losses.push(
-            Problem::warning("tests-differ", message)
+            Problem::warning(Code::TestsDiffer, message)
                 .at(&source)
                 .remedy(REMEDY),
         );

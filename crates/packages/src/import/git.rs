@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use skilltrial_core::text::shorten;
-use skilltrial_core::{Cancel, Problem};
+use skilltrial_core::{Cancel, Code, Problem};
 use walkdir::WalkDir;
 
 use crate::files::{Allowance, io_problem};
@@ -287,7 +287,7 @@ impl Git<'_> {
     fn failed(&self, why: &str) -> Problem {
         let why = Vec::from_iter(why.split(' ').map(without_login)).join(" ");
         Problem::error(
-            "git-failed",
+            Code::GitFailed,
             format!(
                 "cannot fetch {}: {}",
                 self.address.label(),
@@ -327,12 +327,12 @@ fn percent_decoded(text: &str) -> String {
 }
 
 fn no_git(error: std::io::Error) -> Problem {
-    Problem::error("git-missing", format!("git cannot be started: {error}"))
+    Problem::error(Code::GitMissing, format!("git cannot be started: {error}"))
         .remedy("install git, or download the repository as a zip and import that")
 }
 
 fn unknown(written: &str) -> Problem {
-    Problem::error("no-such-source", format!("`{}` is no folder, file or git URL", without_login(written))).remedy(
+    Problem::error(Code::NoSuchSource, format!("`{}` is no folder, file or git URL", without_login(written))).remedy(
         "give a folder, a .zip or .skill file, or a URL such as https://github.com/OWNER/REPO/tree/main/skills/NAME",
     )
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
-use skilltrial_core::{Cancel, Form, Problem, Skill, Source, WorkspacePath};
+use skilltrial_core::{Cancel, Code, Form, Problem, Skill, Source, WorkspacePath};
 use tempfile::TempDir;
 
 use crate::export::read_back::has_tests_of;
@@ -211,7 +211,7 @@ impl Offer {
             let path = files::absolute(&context.cwd, parent.join(&package.name));
             if ready.iter().any(|other| other.path == path) {
                 let message = format!("`{}` holds two skills called {}", self.label, package.name);
-                return Err(Problem::error("which-skill", message)
+                return Err(Problem::error(Code::WhichSkill, message)
                     .remedy("choose one by its path, with --skill"));
             }
             let there = occupant(context, &path)?;
@@ -230,7 +230,7 @@ impl Offer {
                     .is_some_and(|there| !is_same(there, &package, reach))
             {
                 return Err(Problem::error(
-                    "already-exists",
+                    Code::AlreadyExists,
                     format!("another {} is already here", skill.name),
                 )
                 .at(&Source::file(path))
@@ -273,7 +273,7 @@ impl Offer {
         });
         if skills.is_empty() {
             return Err(
-                Problem::error("no-skill", format!("`{}` holds no skill", self.label))
+                Problem::error(Code::NoSkill, format!("`{}` holds no skill", self.label))
                     .remedy("a skill is a folder with a SKILL.md, in capitals"),
             );
         }
@@ -360,7 +360,7 @@ impl Offer {
                 .filter(|suite| !suite.source.file.starts_with(&path))
                 .map(|suite| {
                     Problem::warning(
-                        "tests-beside",
+                        Code::TestsBeside,
                         "these tests stay, and will run beside the imported ones",
                     )
                     .at(&suite.source)
@@ -432,7 +432,7 @@ fn occupant(context: &Context, path: &Path) -> Result<Option<Subject>, Problem> 
         .filter(|it| it.skill.dir == real);
     there.map(Some).ok_or_else(|| {
         Problem::error(
-            "in-the-way",
+            Code::InTheWay,
             "the skill would go here, and what is here is no skill",
         )
         .at(&Source::file(path))

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use skilltrial_core::{Form, Problem, Severity, Skill, Source, Suite};
+use skilltrial_core::{Code, Form, Problem, Severity, Skill, Source, Suite};
 use skilltrial_store::{Store, StoreError, versioned};
 
 use crate::files::{self, File, Files, io_problem};
@@ -179,7 +179,7 @@ impl History {
             ),
         };
         Err(Problem::error(
-            "no-such-version",
+            Code::NoSuchVersion,
             format!("{} has no version `{name}`", self.name),
         )
         .remedy(remedy))
@@ -200,7 +200,7 @@ impl History {
     pub fn save(&self, message: &str) -> Result<Saved, Problem> {
         let snapshot = self.snapshot()?;
         if snapshot.files.is_empty() {
-            let problem = Problem::error("no-skill", format!("{} no longer exists", self.name));
+            let problem = Problem::error(Code::NoSkill, format!("{} no longer exists", self.name));
             return Err(problem.remedy("`skilltrial version restore` brings it back"));
         }
         let newest = self
@@ -298,7 +298,7 @@ impl History {
                         "`{path}` of version {} is missing or damaged",
                         version.number
                     );
-                    Problem::error("store-damaged", message)
+                    Problem::error(Code::StoreDamaged, message)
                         .at(&Source::file(&stored))
                         .remedy("use another version")
                 })

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use skilltrial_core::{Problem, Source};
+use skilltrial_core::{Code, Problem, Source};
 use skilltrial_formats::speaks_of_tests;
 
 use super::diff::changes;
@@ -88,7 +88,7 @@ impl History {
                 Ok(()) => done.push(change),
                 Err(why) => problems.push(
                     Problem::warning(
-                        "not-restored",
+                        Code::NotRestored,
                         format!("this file was left as it is: {why}"),
                     )
                     .at(&Source::file(path))

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 use skilltrial_core::{
-    ArmRole, Manifest, PlannedArm, PlannedCase, Problem, SuiteKind, TrialKey, TrialResult,
+    ArmRole, Code, Manifest, PlannedArm, PlannedCase, Problem, SuiteKind, TrialKey, TrialResult,
 };
 use skilltrial_summary::summarize;
 use skilltrial_summary::trials::{ArmTrials, Mark, Trial, by_suite, line_up};
@@ -109,7 +109,7 @@ pub fn skill_creator_files(manifest: &Manifest, results: &[TrialResult]) -> Skil
     }
     if runs.is_empty() {
         let problem = Problem::error(
-            "nothing-to-export",
+            Code::NothingToExport,
             "the run has no measured task trial for skill-creator to show",
         );
         return SkillCreatorExport {
@@ -153,7 +153,8 @@ impl SkillCreatorExport {
             let message =
                 format!("left out {ids}: one benchmark needs the same arms in every suite");
             self.problems.push(
-                Problem::warning("suite-not-exported", message).remedy("run and export them apart"),
+                Problem::warning(Code::SuiteNotExported, message)
+                    .remedy("run and export them apart"),
             );
         }
         chosen

@@ -19,7 +19,7 @@ pub(super) fn draw_capped(page: &mut Page, problems: &[Problem]) {
     let mut seen: HashMap<&str, usize> = HashMap::new();
     let mut shown = 0;
     for problem in problems {
-        let of_code = seen.entry(&problem.code).or_default();
+        let of_code = seen.entry(problem.code.name()).or_default();
         *of_code += 1;
         if problem.is_error() || (*of_code <= page.cap(2) && shown < page.cap(8)) {
             draw(page, problem);

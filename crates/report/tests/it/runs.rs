@@ -1,7 +1,7 @@
 //! Runs that several views are tested on.
 
 use skilltrial_core::{
-    Activation, AgentKind, Format, Gate, Listed, Offer, Outcome, Problem, Rehearsal, Source,
+    Activation, AgentKind, Code, Format, Gate, Listed, Offer, Outcome, Problem, Rehearsal, Source,
 };
 
 use crate::fixture::{Run, SKILL, triggers};
@@ -100,7 +100,7 @@ pub fn hostile() -> Run {
         });
     run.manifest.paths = vec![HOSTILE.into()];
     run.manifest.problems.push(
-        Problem::warning("code", HOSTILE)
+        Problem::warning(Code::BadValue, HOSTILE)
             .remedy(HOSTILE)
             .at(&Source::file(HOSTILE)),
     );

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use insta::assert_snapshot;
 use skilltrial_core::{
-    ArmRole, Cause, Cost, Ending, ModelSource, Problem, Source, TrialResult, Unmeasured,
+    ArmRole, Cause, Code, Cost, Ending, ModelSource, Problem, Source, TrialResult, Unmeasured,
 };
 use skilltrial_report::{Style, csv, floors, markdown, problems, run_comparison, terminal};
 use skilltrial_summary::{Draw, Summary, compare_runs, propose_floors};
@@ -137,10 +137,10 @@ fn a_regression() {
 #[test]
 fn bad_input() {
     let found = vec![
-        Problem::error("repeated-id", "the id `direct-0` is used twice")
+        Problem::error(Code::DuplicateId, "the id `direct-0` is used twice")
             .at(&Source::file("evals/rows.jsonl").at_line(3))
             .remedy("rename one"),
-        Problem::warning("no-negatives", "no request should leave the skill quiet"),
+        Problem::warning(Code::NoNegatives, "no request should leave the skill quiet"),
     ];
     let view = terminal(&Summary::invalid(found.clone()), &PLAIN);
     assert!(view.starts_with(&problems(&found, &PLAIN)));

@@ -212,7 +212,7 @@ fn judges_report_their_agreement_and_are_warned_of_judging_themselves() {
     );
     assert_eq!(judged_by("other").problems, []);
     assert_eq!(
-        judged_by("claude-sonnet-5").problems[0].code,
+        judged_by("claude-sonnet-5").problems[0].code.name(),
         "judge-is-agent"
     );
 }

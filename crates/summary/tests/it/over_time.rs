@@ -74,7 +74,7 @@ fn floors_lie_below_what_was_seen_and_leave_out_broken_runs() {
         proposal.gates()["evals"],
         [gate("pass_rate", 0.81), gate("score", 0.81)]
     );
-    assert_eq!(proposal.problems[0].code, "incomplete-baseline");
+    assert_eq!(proposal.problems[0].code.name(), "incomplete-baseline");
 }
 
 #[test]

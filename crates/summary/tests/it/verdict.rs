@@ -1,5 +1,5 @@
 use serde_json::json;
-use skilltrial_core::{Cause, Gate, Problem, Scope, Unmeasured};
+use skilltrial_core::{Cause, Code, Gate, Problem, Scope, Unmeasured};
 use skilltrial_summary::{Status, Summary, Verdict};
 
 use crate::fixture::{Run, gate, tasks, triggers};
@@ -73,7 +73,10 @@ fn nothing_tested_is_never_a_pass() {
         &[NotApplicable; 2],
         3,
     );
-    assert_eq!(weightless.summary().problems[0].code, "case-not-graded");
+    assert_eq!(
+        weightless.summary().problems[0].code.name(),
+        "case-not-graded"
+    );
 }
 
 #[test]
@@ -181,7 +184,7 @@ fn the_document_has_its_fixed_keys() {
                 .all(|key| comparison["delta"][key].is_f64())
     );
 
-    let invalid = Summary::invalid(vec![Problem::error("no-cases", "there are none")]);
+    let invalid = Summary::invalid(vec![Problem::error(Code::NoCases, "there are none")]);
     let document = serde_json::to_value(&invalid).unwrap();
     assert_eq!(
         (invalid.exit_code(), &document["verdict"]),

@@ -4,7 +4,7 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use maud::html;
 use skilltrial_core::text::count;
-use skilltrial_core::{Form, Problem};
+use skilltrial_core::{Code, Form, Problem};
 use skilltrial_packages::{Package, Tests};
 use skilltrial_report::html::parts;
 
@@ -109,7 +109,7 @@ pub fn file(app: &App, ask: &Ask) -> Answer {
 pub fn folder(app: &App, ask: &Ask) -> Answer {
     let folder = ask.field("folder").trim();
     if folder.is_empty() || folder.starts_with('~') {
-        let problem = Problem::error("bad-value", "this names no folder");
+        let problem = Problem::error(Code::BadValue, "this names no folder");
         return Err(problem
             .remedy("give a path from the project, or a full one")
             .into());

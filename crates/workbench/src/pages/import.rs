@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE;
 use maud::{Markup, html};
-use skilltrial_core::Problem;
+use skilltrial_core::{Code, Problem};
 use skilltrial_packages::{Choice, Offer};
 use skilltrial_report::html::parts;
 
@@ -95,16 +95,18 @@ fn uploads(ask: &Ask) -> Result<Vec<(String, Vec<u8>)>, Problem> {
         .collect::<Option<Vec<_>>>()
         .filter(|files| !files.is_empty())
         .ok_or_else(|| {
-            Problem::error("no-such-source", "no file arrived")
+            Problem::error(Code::NoSuchSource, "no file arrived")
                 .remedy("choose a file or a folder first")
         })
 }
 
 /// Some remedies name flags of the command line.
 fn in_this_form(problem: Problem) -> Problem {
-    match problem.code.as_str() {
-        "already-exists" => problem.remedy("tick “Replace” to save it as a version and replace it"),
-        "which-skill" => problem.remedy("give names or paths under “Which skills”"),
+    match problem.code {
+        Code::AlreadyExists => {
+            problem.remedy("tick “Replace” to save it as a version and replace it")
+        }
+        Code::WhichSkill => problem.remedy("give names or paths under “Which skills”"),
         _ => problem,
     }
 }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use serde_json::{Map, Value};
-use skilltrial_core::{AgentKind, Only, Options, Problem};
+use skilltrial_core::{AgentKind, Code, Only, Options, Problem};
 use skilltrial_engine::Request;
 
 use crate::app::App;
@@ -22,7 +22,7 @@ const FIELDS: [&str; 10] = [
 /// The request with the page's choices laid over the flags of `serve`.
 pub fn apply(ask: &Ask, request: Request) -> Result<Request, Problem> {
     let bad = |message: String| {
-        Problem::error("bad-value", message).remedy("correct it, or leave it empty")
+        Problem::error(Code::BadValue, message).remedy("correct it, or leave it empty")
     };
     let mut chosen = Map::new();
     for name in [

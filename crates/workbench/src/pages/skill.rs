@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use skilltrial_core::text::one_line;
-use skilltrial_core::{Form, Problem, SuiteKind};
+use skilltrial_core::{Code, Form, Problem, SuiteKind};
 use skilltrial_formats::edit::TextFile;
 use skilltrial_formats::{Frontmatter, with_description};
 use skilltrial_report::html::{history, parts};
@@ -151,7 +151,7 @@ pub fn save(app: &App, ask: &Ask) -> Answer {
     if wanted != description(&front) {
         text = with_description(&text, &wanted).map_err(|why| {
             Problem::error(
-                "bad-description",
+                Code::BadDescription,
                 format!("the description cannot be saved: {why}"),
             )
             .remedy("give it one, or edit the whole file as text")

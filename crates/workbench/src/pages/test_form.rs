@@ -1,7 +1,7 @@
 //! The forms of a trigger test and of a task, and what saving them does.
 
 use maud::{Markup, html};
-use skilltrial_core::{Problem, Source, SuiteKind};
+use skilltrial_core::{Code, Problem, Source, SuiteKind};
 use skilltrial_formats::edit::{EDITED_ELSEWHERE, Statement, Test, TestList};
 use skilltrial_report::html::parts;
 use skilltrial_report::words::hint;
@@ -152,7 +152,7 @@ pub fn save(app: &App, ask: &Ask) -> Answer {
     let is_unchecked =
         test.should_trigger.is_none() && test.checks.is_empty() && test.expected_output.is_empty();
     if position.is_none() && is_unchecked {
-        return Err(Problem::error("no-checks", "the task checks nothing")
+        return Err(Problem::error(Code::NoChecks, "the task checks nothing")
             .remedy("give it a check or an expected result")
             .into());
     }
