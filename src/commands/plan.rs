@@ -49,7 +49,7 @@ impl<'a> Size<'a> {
         Self {
             id: &suite.id,
             cases: suite.cases.len(),
-            arms: suite.arms.iter().map(|arm| arm.name.as_str()).collect(),
+            arms: suite.arms.iter().map(|arm| arm.id.name()).collect(),
             trials: suite
                 .arms
                 .iter()
@@ -88,10 +88,10 @@ pub fn plan(args: run::Args, session: &Session) -> Outcome {
             &selection.suites,
             manifest.problems.clone(),
         ),
-        isolation: manifest.isolation,
-        rehearsals: &manifest.rehearsals,
+        isolation: manifest.plan.isolation,
+        rehearsals: &manifest.plan.rehearsals,
         suites: manifest
-            .suites
+            .plan.suites
             .iter()
             .map(|suite| Size::of(suite, session.output.json))
             .collect(),
@@ -119,7 +119,7 @@ pub fn describe(manifest: &Manifest, estimate: &Estimate, style: &Style) -> Stri
             SUITES_SHOWN
         },
     );
-    let arms = manifest.suites.iter().flat_map(|suite| &suite.arms);
+    let arms = manifest.plan.suites.iter().flat_map(|suite| &suite.arms);
     let agents: BTreeSet<_> = arms
         .map(|arm| {
             format!("{} {}", arm.agent, arm.agent_version)
@@ -131,19 +131,19 @@ pub fn describe(manifest: &Manifest, estimate: &Estimate, style: &Style) -> Stri
         text += &format!(
             "On {}, in {}\n",
             Vec::from_iter(agents).join(" and "),
-            manifest.isolation
+            manifest.plan.isolation
         );
-        let mut lines: Vec<_> = manifest.rehearsals.iter().map(rehearsal).collect();
+        let mut lines: Vec<_> = manifest.plan.rehearsals.iter().map(rehearsal).collect();
         lines.dedup();
         text.extend(lines.into_iter().take(limit));
-        let crowding = skilltrial_summary::Crowding::of(&manifest.rehearsals);
+        let crowding = skilltrial_summary::Crowding::of(&manifest.plan.rehearsals);
         let lost = crowding
             .iter()
             .flat_map(|it| skilltrial_report::crowding(it, limit));
         text.extend(lost.map(|line| format!("  {}\n", neutralise(&line))));
         text += "\n";
     }
-    let shown = manifest.suites.iter().take(limit);
+    let shown = manifest.plan.suites.iter().take(limit);
     for suite in shown.clone() {
         let size = Size::of(suite, true);
         let repeats = suite.arms.first().map_or(1, |arm| arm.repeats);
@@ -168,10 +168,10 @@ pub fn describe(manifest: &Manifest, estimate: &Estimate, style: &Style) -> Stri
                 .map(|power| format!("  {}\n", skilltrial_report::detectable(&power))),
         );
     }
-    if shown.len() < manifest.suites.len() {
+    if shown.len() < manifest.plan.suites.len() {
         text += &format!(
             "… and {} more; --verbose shows all\n",
-            count(manifest.suites.len() - shown.len(), "suite")
+            count(manifest.plan.suites.len() - shown.len(), "suite")
         );
     }
     let problems = skilltrial_report::problems(&manifest.problems, style);

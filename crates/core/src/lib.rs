@@ -3,9 +3,11 @@
 //! What is read: [`Skill`], [`Suite`], [`Case`], [`Check`]. What a run writes: a [`Manifest`], and a
 //! [`Transcript`] with a [`TrialResult`] for each trial.
 
+mod arm;
 mod cancel;
 mod case;
 mod check;
+mod check_kind;
 mod code;
 mod container;
 mod gate;
@@ -27,15 +29,17 @@ mod unmeasured;
 mod user;
 mod workspace;
 
+pub use arm::{ArmId, ArmMethod, MatrixLabel};
 pub use cancel::Cancel;
 pub use case::Case;
 pub use check::{Category, Check, StopEarly};
+pub use check_kind::CheckKind;
 pub use code::{Code, CodeGroup};
 pub use container::{Container, ImageSource, Mount, WorkingDir};
 pub use gate::{Gate, Metric, Scope};
 pub use manifest::{
     ArmRole, Isolation, Listed, Manifest, ModelSource, Offer, PlannedArm, PlannedCase,
-    PlannedCheck, PlannedSuite, Rehearsal,
+    PlannedCheck, PlannedSuite, Rehearsal, RunOutcome, RunPlan,
 };
 pub use mock::{Expected, MockServer, MockTool};
 pub use options::{

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Pattern;
+use crate::{CheckKind, Pattern};
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,22 +46,22 @@ pub enum Rule {
 
 impl Rule {
     /// A stable name for reports.
-    pub fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> CheckKind {
         match self {
-            Self::SkillTriggered { .. } => "skill_triggered",
-            Self::Files(_) => "files",
-            Self::Text(_) => "text",
-            Self::Json(_) => "json",
-            Self::Command(_) => "command",
-            Self::Classification(_) => "classification",
-            Self::ToolCalls(_) => "tool_calls",
-            Self::ToolOrder(_) => "tool_order",
-            Self::CliCalled(_) => "cli_called",
-            Self::Efficiency { .. } => "efficiency",
-            Self::Statement { .. } => "statement",
-            Self::Rubric(_) => "rubric",
-            Self::ByPerson { .. } => "by_person",
-            Self::Unsupported { .. } => "unsupported",
+            Self::SkillTriggered { .. } => CheckKind::SkillTriggered,
+            Self::Files(_) => CheckKind::Files,
+            Self::Text(_) => CheckKind::Text,
+            Self::Json(_) => CheckKind::Json,
+            Self::Command(_) => CheckKind::Command,
+            Self::Classification(_) => CheckKind::Classification,
+            Self::ToolCalls(_) => CheckKind::ToolCalls,
+            Self::ToolOrder(_) => CheckKind::ToolOrder,
+            Self::CliCalled(_) => CheckKind::CliCalled,
+            Self::Efficiency { .. } => CheckKind::Efficiency,
+            Self::Statement { .. } => CheckKind::Statement,
+            Self::Rubric(_) => CheckKind::Rubric,
+            Self::ByPerson { .. } => CheckKind::ByPerson,
+            Self::Unsupported { .. } => CheckKind::Unsupported,
         }
     }
 

@@ -36,7 +36,7 @@ pub(crate) fn compare_all(
             let arm = suite
                 .arms
                 .iter()
-                .position(|arm| &arm.planned.name == against)?;
+                .position(|arm| &arm.planned.id == against)?;
             (!preferences.iter().any(is_done)).then_some((slot, Slot { arm, ..slot }))
         });
     let pairs: Vec<_> = pairs.collect();

@@ -222,7 +222,7 @@ impl Plan<'_> {
                 .iter()
                 .filter(|result| result.unmeasured.is_none() && !result.reused)
             {
-                if let Some(place) = places.get(&(&result.key.suite, &result.key.arm)) {
+                if let Some(place) = places.get(&(&result.key.suite, result.key.arm.as_str())) {
                     past.entry(*place).or_default().add(result);
                 }
             }
@@ -231,24 +231,25 @@ impl Plan<'_> {
     }
 
     /// From the names of suite and arm to their positions in this plan.
-    fn arms_also_in(&self, earlier: &Manifest) -> HashMap<(&String, &String), (usize, usize)> {
+    fn arms_also_in(&self, earlier: &Manifest) -> HashMap<(&String, &str), (usize, usize)> {
         let comparable = earlier
+            .plan
             .suites
             .iter()
-            .filter(|_| earlier.realism == self.manifest.realism);
+            .filter(|_| earlier.plan.model_source == self.manifest.plan.model_source);
         let then: HashSet<_> = comparable
             .flat_map(|suite| {
                 suite
                     .arms
                     .iter()
-                    .map(|arm| (&suite.id, &arm.name, arm.agent, &arm.model))
+                    .map(|arm| (&suite.id, arm.id.name(), arm.agent, &arm.model))
             })
             .collect();
         let mut places = HashMap::new();
-        for (suite, planned) in self.manifest.suites.iter().enumerate() {
+        for (suite, planned) in self.manifest.plan.suites.iter().enumerate() {
             for (arm, now) in planned.arms.iter().enumerate() {
-                if then.contains(&(&planned.id, &now.name, now.agent, &now.model)) {
-                    places.insert((&planned.id, &now.name), (suite, arm));
+                if then.contains(&(&planned.id, now.id.name(), now.agent, &now.model)) {
+                    places.insert((&planned.id, now.id.name()), (suite, arm));
                 }
             }
         }

@@ -220,7 +220,7 @@ impl Job {
         plan.allow_unattended(plan.paid_trials(&estimate))
             .map_err(alone)?;
         self.change(|status| {
-            (status.stage, status.run) = (Stage::Running, Some(plan.manifest.id.clone()));
+            (status.stage, status.run) = (Stage::Running, Some(plan.manifest.plan.id.clone()));
             status.headway.planned = estimate.trials;
             status.estimate = Some(estimate);
         });

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_agents::files;
 use skilltrial_core::text::count;
-use skilltrial_core::{Cause, Code, Manifest, Part, PlannedArm, Problem, Source, TrialResult};
+use skilltrial_core::{
+    Cause, Code, Manifest, Part, PlannedArm, Problem, RunOutcome, RunPlan, Source, TrialResult,
+};
 use skilltrial_store::{Origin, Redactor, Run, RunDir, Store, StoreError};
 use skilltrial_summary::summarize;
 
@@ -77,12 +79,12 @@ impl StoredShard {
             },
         ) = RunDir::open(folder)?;
         let refuse = |what: &str, remedy: &str| {
-            Problem::error(Code::NotAShard, format!("run {} {what}", manifest.id))
+            Problem::error(Code::NotAShard, format!("run {} {what}", manifest.plan.id))
                 .at(&Source::file(folder))
                 .remedy(remedy)
         };
-        let part = match &manifest.part {
-            Some(part) if part_hash(part) == manifest.plan_hash => part.clone(),
+        let part = match &manifest.plan.part {
+            Some(part) if part_hash(part) == manifest.plan.plan_hash => part.clone(),
             Some(_) => {
                 return Err(refuse(
                     "is a regraded shard",
@@ -140,14 +142,16 @@ impl StoredShard {
             _ if self.part.shard.count() != other.part.shard.count() => "numbers of shards",
             _ if self.part.identity == other.part.identity => return None,
             _ if self.prompts() != other.prompts() => "cases",
-            _ if differ_in(|arm| format!("{} {} {:?}", arm.name, arm.repeats, arm.model)) => {
+            _ if differ_in(|arm| format!("{} {} {:?}", arm.id.name(), arm.repeats, arm.model)) => {
                 "arms, models or repeats"
             }
             _ if differ_in(|arm| format!("{} {}", arm.agent, arm.agent_version)) => {
                 "agents or agent versions"
             }
             _ if differ_in(|arm| arm.skills_hash.clone()) => "skills",
-            _ if self.manifest.isolation != other.manifest.isolation => "kinds of isolation",
+            _ if self.manifest.plan.isolation != other.manifest.plan.isolation => {
+                "kinds of isolation"
+            }
             _ => "checks, starting files, gates, settings or versions of skilltrial",
         })
     }
@@ -180,14 +184,14 @@ fn drop_repeats(shards: &mut Vec<StoredShard>, problems: &mut Vec<Problem>) {
         (
             it.part.shard.number(),
             Reverse(measured),
-            it.manifest.id.clone(),
+            it.manifest.plan.id.clone(),
         )
     });
     let mut counted = BTreeMap::new();
     shards.retain(|it| {
         let Some(kept) = counted.get(&it.part.shard.number()) else {
             return counted
-                .insert(it.part.shard.number(), it.manifest.id.clone())
+                .insert(it.part.shard.number(), it.manifest.plan.id.clone())
                 .is_none();
         };
         let message = format!(
@@ -223,32 +227,39 @@ fn joined(first: &StoredShard, shards: &[StoredShard], mut problems: Vec<Problem
     let mut seen = HashSet::new();
     problems.retain(|problem| seen.insert(problem.clone()));
     let mut rehearsals = Vec::new();
-    for rehearsal in manifests().flat_map(|it| &it.rehearsals) {
+    for rehearsal in manifests().flat_map(|it| &it.plan.rehearsals) {
         rehearsals.extend((!rehearsals.contains(rehearsal)).then(|| rehearsal.clone()));
     }
-    let mut flags = first.manifest.flags.clone();
+    let mut flags = first.manifest.plan.flags.clone();
     flags.shift_remove("shard");
-    Manifest {
+    let plan = RunPlan {
         flags,
         id: Store::new_run_id(),
         plan_hash: first.part.whole_hash.clone(),
         started_at: manifests()
-            .map(|it| it.started_at.clone())
+            .map(|it| it.plan.started_at.clone())
             .min()
             .unwrap_or_default(),
-        duration_ms: manifests().filter_map(|it| it.duration_ms).max(),
+
         suites: first.part.whole_suites.clone(),
         rehearsals,
-        other_spend: manifests().map(|it| it.other_spend).sum(),
+        part: None,
+        ..first.manifest.plan.clone()
+    };
+    let outcome = RunOutcome {
+        duration_ms: manifests().filter_map(|it| it.outcome.duration_ms).max(),
+        other_spend: manifests().map(|it| it.outcome.other_spend).sum(),
         // The merge itself was not interrupted: what such a shard left out falls under the verdict rule.
         stopped: manifests()
-            .filter_map(|it| it.stopped.clone())
+            .filter_map(|it| it.outcome.stopped.clone())
             .find(|why| why.cause != Cause::Interrupted),
-        problems,
         preferences: manifests()
-            .flat_map(|it| it.preferences.iter().cloned())
+            .flat_map(|it| it.outcome.preferences.iter().cloned())
             .collect(),
-        part: None,
-        ..first.manifest.clone()
+    };
+    Manifest {
+        plan,
+        outcome,
+        problems,
     }
 }

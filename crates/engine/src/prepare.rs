@@ -41,7 +41,7 @@ impl<'a> Plan<'a> {
     /// How many trials a real model would be paid for, under `--max-trials`.
     pub fn paid_trials(&self, estimate: &Estimate) -> usize {
         let cap = self.options.max_trials.map_or(usize::MAX, usize::from);
-        if self.manifest.realism.is_paid() {
+        if self.manifest.plan.model_source.is_paid() {
             estimate.paid_trials().min(cap)
         } else {
             0

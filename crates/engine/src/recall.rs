@@ -112,10 +112,11 @@ impl Plan<'_> {
             .iter()
             .for_each(|&(slot, charge)| budget.finish(slot, charge));
         self.manifest
+            .outcome
             .preferences
             .iter()
             .for_each(|preference| budget.add(preference.spend));
-        budget.add(self.manifest.other_spend);
+        budget.add(self.manifest.outcome.other_spend);
         budget
     }
 
@@ -160,10 +161,10 @@ impl Plan<'_> {
                 .try_for_each(|folder| self.store.check_free(folder))?);
         };
         let (dir, run) = RunDir::open(&folder)?;
-        if run.manifest.plan_hash != self.manifest.plan_hash {
+        if run.manifest.plan.plan_hash != self.manifest.plan.plan_hash {
             let message = format!(
                 "run {} cannot be resumed: its skills, tests, flags or agent have changed",
-                run.manifest.id
+                run.manifest.plan.id
             );
             let remedy = "give the paths and flags that it was started with, or start a new run, which reuses what is unchanged";
             return Err(Problem::error(Code::ResumeChanged, message).remedy(remedy));
@@ -202,12 +203,15 @@ impl Plan<'_> {
         }
         self.recalled = recalled;
         let earlier = run.manifest;
-        (self.manifest.id, self.manifest.started_at) = (earlier.id, earlier.started_at);
-        (self.manifest.duration_ms, self.manifest.other_spend) =
-            (earlier.duration_ms, earlier.other_spend);
+        (self.manifest.plan.id, self.manifest.plan.started_at) =
+            (earlier.plan.id, earlier.plan.started_at);
+        (
+            self.manifest.outcome.duration_ms,
+            self.manifest.outcome.other_spend,
+        ) = (earlier.outcome.duration_ms, earlier.outcome.other_spend);
         // Another order would be a second chance at a lucky draw.
-        self.manifest.draw_seed = earlier.draw_seed.or(self.manifest.draw_seed);
-        self.manifest.preferences = earlier.preferences;
+        self.manifest.plan.draw_seed = earlier.plan.draw_seed.or(self.manifest.plan.draw_seed);
+        self.manifest.outcome.preferences = earlier.outcome.preferences;
         Ok(())
     }
 }

@@ -51,7 +51,7 @@ pub fn regrade(
     let failed = |error: StoreError| vec![Problem::from(error)];
     let (old_dir, mut run) = RunDir::open(folder).map_err(failed)?;
     let origin = run.origin.clone();
-    run.manifest.flags.extend(plan::lasting_flags(&flags));
+    run.manifest.plan.flags.extend(plan::lasting_flags(&flags));
     let flags = Options {
         include_skipped: Some(true),
         ..flags.or(&grading_flags(&run.manifest))
@@ -76,7 +76,7 @@ pub fn regrade(
     let (roster, contents) = (AgentCache::new(host), Contents::default());
     let floors = Floors::load(&selection.request.cwd).map_err(failed)?;
     let mut problems = selection.problems.clone();
-    let suites: Vec<_> = (run.manifest.suites.iter())
+    let suites: Vec<_> = (run.manifest.plan.suites.iter())
         .filter_map(|stored| {
             current(
                 stored,
@@ -119,7 +119,7 @@ pub fn regrade(
         from: &old_dir,
         to: &dir,
     };
-    let keys: Vec<_> = run.manifest.trial_keys().collect();
+    let keys: Vec<_> = run.manifest.plan.trial_keys().collect();
     listener(Event::Started { trials: keys.len() });
     let (queue, outcomes) = (Mutex::new(keys.iter()), Mutex::new(Vec::new()));
     let next = || lock(&queue).next().filter(|_| !cancel.is_cancelled());
@@ -162,9 +162,9 @@ pub fn regrade(
                 .remedy("only a new run can measure them"),
         );
     }
-    run.manifest.duration_ms = u64::try_from(started.elapsed().as_millis()).ok();
-    run.manifest.other_spend = judges.control_spend();
-    run.manifest.stopped = cancel.is_cancelled().then(Unmeasured::interrupted);
+    run.manifest.outcome.duration_ms = u64::try_from(started.elapsed().as_millis()).ok();
+    run.manifest.outcome.other_spend = judges.control_spend();
+    run.manifest.outcome.stopped = cancel.is_cancelled().then(Unmeasured::interrupted);
     dir.save(&run, &roster.redactor())
         .map_err(|error| failed(error.into()))?;
     Ok(Finished {
@@ -176,7 +176,7 @@ pub fn regrade(
 
 /// What the run was graded with holds, unless the user now says otherwise.
 fn grading_flags(manifest: &Manifest) -> Options {
-    let mut flags = manifest.flags.clone();
+    let mut flags = manifest.plan.flags.clone();
     flags.retain(|name, _| GRADING_FLAGS.contains(&name.as_str()));
     serde_json::from_value(flags.into()).unwrap_or_default()
 }
@@ -263,12 +263,13 @@ fn current<'a>(
 /// Makes the stored run's manifest that of the new one.
 fn renew(run: &mut Run, suites: &[Current<'_>], selection: &Selection, problems: Vec<Problem>) {
     let manifest = &mut run.manifest;
-    let earlier = std::mem::replace(&mut manifest.id, Store::new_run_id());
-    manifest.started_at = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-    manifest.suites = suites.iter().map(|suite| suite.planned.clone()).collect();
-    manifest.plan_hash = crate::hash::of(&(&manifest.plan_hash, &manifest.id));
-    manifest.min_pass_rate = selection.options.min_pass_rate;
+    let earlier = std::mem::replace(&mut manifest.plan.id, Store::new_run_id());
+    manifest.plan.started_at = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    manifest.plan.suites = suites.iter().map(|suite| suite.planned.clone()).collect();
+    manifest.plan.plan_hash = crate::hash::of(&(&manifest.plan.plan_hash, &manifest.plan.id));
+    manifest.plan.min_pass_rate = selection.options.min_pass_rate;
     manifest
+        .outcome
         .preferences
         .iter_mut()
         .for_each(|preference| preference.spend = Spend::NOTHING);
@@ -304,11 +305,13 @@ impl Regrader<'_> {
         let Some(mut stored) = source.load().map_err(io::Error::other)? else {
             return Ok(Regraded::NeverRan);
         };
-        let variant = current
-            .suite
-            .variants
-            .iter()
-            .find(|variant| key.arm.split('@').next() == Some(&variant.name));
+        let variant = current.suite.variants.iter().find(|variant| {
+            current
+                .planned
+                .arms
+                .iter()
+                .any(|arm| arm.id.name() == key.arm && arm.id.variant() == variant.name)
+        });
         let cases = &variant
             .map_or(current.suite, |variant| &variant.suite)
             .cases;

@@ -54,7 +54,7 @@ pub(crate) fn shorten_paths(manifest: &mut Manifest, cwd: &Path) {
         .problems
         .iter_mut()
         .for_each(|problem| problem.make_relative(cwd));
-    for suite in &mut manifest.suites {
+    for suite in &mut manifest.plan.suites {
         for source in suite
             .cases
             .iter_mut()
@@ -71,11 +71,11 @@ pub(crate) fn shorten_paths(manifest: &mut Manifest, cwd: &Path) {
 /// What stays in the store if the run never gets to say how it ended, or what its last trials cost.
 fn as_if_killed(run: &Run) -> Run {
     let mut manifest = run.manifest.clone();
-    manifest.stopped = Some(Unmeasured::new(
+    manifest.outcome.stopped = Some(Unmeasured::new(
         Cause::Interrupted,
         "the run was killed, or is still going",
     ));
-    manifest.other_spend = manifest.other_spend + UNRECORDED;
+    manifest.outcome.other_spend = manifest.outcome.other_spend + UNRECORDED;
     Run {
         origin: run.origin.clone(),
         manifest,
@@ -129,7 +129,7 @@ impl Plan<'_> {
             crate::blind::compare_all(
                 &runner,
                 &mut schedule,
-                &mut run.manifest.preferences,
+                &mut run.manifest.outcome.preferences,
                 listener,
             );
         }
@@ -140,12 +140,18 @@ impl Plan<'_> {
             schedule.results = dir.results(manifest).0;
         }
         let elapsed = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
-        manifest.duration_ms = Some(manifest.duration_ms.unwrap_or(0).saturating_add(elapsed));
-        manifest.other_spend = manifest.other_spend + judges.control_spend();
+        manifest.outcome.duration_ms = Some(
+            manifest
+                .outcome
+                .duration_ms
+                .unwrap_or(0)
+                .saturating_add(elapsed),
+        );
+        manifest.outcome.other_spend = manifest.outcome.other_spend + judges.control_spend();
         if schedule.has_lost_a_trial {
-            manifest.other_spend = manifest.other_spend + UNRECORDED;
+            manifest.outcome.other_spend = manifest.outcome.other_spend + UNRECORDED;
         }
-        manifest.stopped = schedule.stopped;
+        manifest.outcome.stopped = schedule.stopped;
         manifest.problems.extend(self.tampering(&schedule.results));
         let cut_off = runner.conversations.problems().into_iter();
         manifest

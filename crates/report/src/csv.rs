@@ -12,16 +12,16 @@ const HEADER: &str = "run,suite,arm,case,repeat,status,score,check,kind,weight,c
 
 /// RFC 4180. What is unknown is an empty cell, and no cell can become a formula.
 pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
-    let realism = match manifest.realism {
+    let realism = match manifest.plan.model_source {
         ModelSource::Model => "model",
         ModelSource::KeywordEstimate => "keyword_estimate",
         ModelSource::Simulated => "simulated",
         ModelSource::Scripted => "scripted",
     };
-    let risk = optional(manifest.draw_seed.map(|_| RISK));
+    let risk = optional(manifest.plan.draw_seed.map(|_| RISK));
     let mut table = HEADER.to_owned();
     for arm in line_up(manifest, results) {
-        let realism = if arm.arm.is_simulated() {
+        let realism = if arm.arm.id.is_simulated() {
             "simulated"
         } else {
             realism
@@ -46,7 +46,7 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
             );
             for check in &checks {
                 let cells = before.iter().chain(check).chain(&after).map(String::as_str);
-                let cells: Vec<String> = [manifest.id.as_str()]
+                let cells: Vec<String> = [manifest.plan.id.as_str()]
                     .into_iter()
                     .chain(cells)
                     .chain([realism, &risk])
@@ -75,7 +75,7 @@ fn trial_cells(arm: &ArmTrials, case: &CaseTrials, trial: &Trial) -> [String; 6]
     let score = optional(trial.score().and_then(|score| score.value()));
     [
         arm.suite.id.clone(),
-        arm.arm.name.clone(),
+        arm.arm.id.to_string(),
         case.case.id.clone(),
         trial.repeat.to_string(),
         status.to_owned(),
@@ -116,7 +116,7 @@ fn check_cells(trial: &Trial, position: usize, check: &PlannedCheck, mark: Mark)
     } = check.clone();
     [
         description,
-        kind,
+        kind.to_string(),
         weight.to_string(),
         status.to_owned(),
         optional(score),

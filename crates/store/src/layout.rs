@@ -18,10 +18,10 @@ impl Layout {
     pub fn new(manifest: &Manifest) -> Self {
         let (mut arms, mut cases) = (HashMap::new(), HashMap::new());
         let (mut arm_names, mut suite_names) = (Names::default(), Names::default());
-        for suite in &manifest.suites {
+        for suite in &manifest.plan.suites {
             for arm in &suite.arms {
-                arms.entry(arm.name.clone())
-                    .or_insert_with(|| arm_names.claim(&arm.name));
+                arms.entry(arm.id.to_string())
+                    .or_insert_with(|| arm_names.claim(arm.id.name()));
             }
             let folder = PathBuf::from(suite_names.claim(&suite.id));
             let mut case_names = Names::default();

@@ -80,7 +80,11 @@ impl RunDir {
     /// The results of the trials that ended. A damaged one is a warning, and counts as never run.
     pub fn results(&self, manifest: &Manifest) -> (Vec<TrialResult>, Vec<Problem>) {
         let (mut results, mut problems) = (Vec::new(), Vec::new());
-        for trial in manifest.trial_keys().filter_map(|key| self.trial(&key)) {
+        for trial in manifest
+            .plan
+            .trial_keys()
+            .filter_map(|key| self.trial(&key))
+        {
             match trial.result() {
                 Ok(result) => results.extend(result),
                 Err(error) => problems.push(Problem {

@@ -91,15 +91,20 @@ impl Store {
     ) -> Result<RunDir, StoreError> {
         self.create()?;
         let path = folder.map_or_else(
-            || self.runs().join(&manifest.id),
+            || self.runs().join(&manifest.plan.id),
             |folder| self.cwd.join(folder),
         );
         let run = RunDir::claim(&path, manifest)?;
         // Checked under the lock, since another run may have come and gone since the folder was seen empty.
-        if path.join(MANIFEST).exists() && RunDir::open(&path)?.1.manifest.id != manifest.id {
+        if path.join(MANIFEST).exists()
+            && RunDir::open(&path)?.1.manifest.plan.id != manifest.plan.id
+        {
             return Err(StoreError::Occupied(folder.unwrap_or(&path).to_owned()));
         }
-        let (target, by_id) = (self.seen_from_runs(&path), self.runs().join(&manifest.id));
+        let (target, by_id) = (
+            self.seen_from_runs(&path),
+            self.runs().join(&manifest.plan.id),
+        );
         if !by_id.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             link(&target, &by_id)?;
         }
@@ -172,7 +177,7 @@ impl Store {
             let stored = (!is_run_id(name))
                 .then(|| RunDir::open(folder).ok())
                 .flatten();
-            Reverse(stored.map_or_else(|| name.to_owned(), |(_, run)| run.manifest.id.into()))
+            Reverse(stored.map_or_else(|| name.to_owned(), |(_, run)| run.manifest.plan.id.into()))
         });
         runs
     }
@@ -217,7 +222,8 @@ impl Store {
     fn is_stale(&self, place: &Path) -> bool {
         let is_id_link =
             place.parent() == Some(&self.runs()) && place.is_symlink() && !place.ends_with(LATEST);
-        is_id_link && RunDir::open(place).is_ok_and(|(_, run)| !place.ends_with(run.manifest.id))
+        is_id_link
+            && RunDir::open(place).is_ok_and(|(_, run)| !place.ends_with(run.manifest.plan.id))
     }
 
     /// Notes where the trial with this fingerprint lies. Losing the index loses only reuse.

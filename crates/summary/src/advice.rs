@@ -28,7 +28,7 @@ pub struct Advice {
 }
 
 pub(crate) fn next(summary: &Summary, manifest: &Manifest) -> Option<Advice> {
-    let on_paths = |verb: &str| Some(command_line(verb, &manifest.paths, manifest));
+    let on_paths = |verb: &str| Some(command_line(verb, &manifest.plan.paths, manifest));
     // Authoring works on one skill at a time.
     let on_skill = |verb: &str, suite: &SuiteSummary| {
         let skill = std::slice::from_ref(suite.skill.as_ref()?);
@@ -38,7 +38,11 @@ pub(crate) fn next(summary: &Summary, manifest: &Manifest) -> Option<Advice> {
             .all(|other| other.skill == suite.skill);
         Some(command_line(
             verb,
-            if is_alone { &manifest.paths } else { skill },
+            if is_alone {
+                &manifest.plan.paths
+            } else {
+                skill
+            },
             manifest,
         ))
     };
@@ -171,6 +175,7 @@ fn command_line(verb: &str, paths: &[String], manifest: &Manifest) -> String {
             "skill" | "library" | "isolation" | "env" | "timeout" => true,
             // They take no matrix.
             "agent" | "model" => manifest
+                .plan
                 .flags
                 .get(name)
                 .and_then(|all| all.get(1))
@@ -181,7 +186,12 @@ fn command_line(verb: &str, paths: &[String], manifest: &Manifest) -> String {
         },
         _ => false,
     };
-    for (name, value) in manifest.flags.iter().filter(|(name, _)| is_taken(name)) {
+    for (name, value) in manifest
+        .plan
+        .flags
+        .iter()
+        .filter(|(name, _)| is_taken(name))
+    {
         let flag = format!("--{}", name.replace('_', "-"));
         for value in value
             .as_array()

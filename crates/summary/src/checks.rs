@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
-use skilltrial_core::{Category, Format, Grade, Grader, PlannedCheck};
+use skilltrial_core::{Category, CheckKind, Format, Grade, Grader, PlannedCheck};
 use skilltrial_stats::Series;
 
 use crate::tally::Tally;
@@ -13,7 +13,7 @@ use crate::{Cell, Estimate, Metrics};
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CheckSummary {
     pub description: String,
-    pub kind: String,
+    pub kind: CheckKind,
     pub category: Option<Category>,
     /// False for a check that is shown but is in no rate and no gate.
     pub counted: bool,
@@ -43,7 +43,7 @@ pub struct JudgeAgreement {
 enum Identity<'a> {
     /// The rows of a dataset share their checks, though each row may word them differently.
     Position(usize),
-    Wording(&'a str, &'a str),
+    Wording(CheckKind, &'a str),
 }
 
 /// Every arm of a suite gives the same checks in the same order.
@@ -55,7 +55,7 @@ pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
             let identity = match arm.suite.format {
                 Format::TaskYaml | Format::Triggers => Identity::Position(position),
                 Format::Evals | Format::PluginEval => {
-                    Identity::Wording(&check.kind, &check.description)
+                    Identity::Wording(check.kind, &check.description)
                 }
             };
             let slot = *slots.entry((identity, counts(check))).or_insert_with(|| {
@@ -87,7 +87,7 @@ pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
     let summarize =
         |(check, tally, flipping): (&PlannedCheck, Tally, BTreeSet<usize>)| CheckSummary {
             description: check.description.clone(),
-            kind: check.kind.clone(),
+            kind: check.kind,
             category: check.category,
             counted: counts(check),
             held: tally.passed().0,

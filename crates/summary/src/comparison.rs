@@ -182,8 +182,8 @@ impl Comparison {
             is_gated.then(|| comparison.status(comparison.pass_rate.tails.worse_at_worst));
         Some(Self {
             suite: suite.to_owned(),
-            arm: first.arm.name.clone(),
-            against: first_baseline.arm.name.clone(),
+            arm: first.arm.id.to_string(),
+            against: first_baseline.arm.id.to_string(),
             against_role: first_baseline.arm.role,
             ..comparison
         })

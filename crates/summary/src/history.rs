@@ -105,18 +105,18 @@ pub fn compare_runs<'a>(older: StoredRun<'a>, newer: StoredRun<'a>) -> RunCompar
             .into_iter()
             .filter(|&arm| !matched.contains(&std::ptr::from_ref(arm)));
         alone
-            .map(|arm| format!("{} ({})", arm.suite.id, arm.arm.name))
+            .map(|arm| format!("{} ({})", arm.suite.id, arm.arm.id.name()))
             .collect()
     };
     RunComparison {
         schema: SCHEMA,
-        older: older.0.id.clone(),
-        newer: newer.0.id.clone(),
+        older: older.0.plan.id.clone(),
+        newer: newer.0.plan.id.clone(),
         verdict: [Direction::Worse, Direction::Better]
             .into_iter()
             .find(is_shown)
             .unwrap_or(Direction::NotShown),
-        realism: [older.0.realism, newer.0.realism],
+        realism: [older.0.plan.model_source, newer.0.plan.model_source],
         only_in_older: unmatched(&older_arms),
         only_in_newer: unmatched(&newer_arms),
         suites,
@@ -160,8 +160,9 @@ fn match_arms<'t, 'a>(
             let is_only_pair = olders.len() == 1 && arms.len() == 1;
             let older = olders
                 .iter()
-                .find(|older| is_only_pair || older.arm.name == newer.arm.name);
-            let older = older.filter(|older| older.arm.is_simulated() == newer.arm.is_simulated());
+                .find(|older| is_only_pair || older.arm.id.name() == newer.arm.id.name());
+            let older =
+                older.filter(|older| older.arm.id.is_simulated() == newer.arm.id.is_simulated());
             matches.extend(older.map(|older| Match::new(older, newer)));
         }
     }
@@ -247,7 +248,7 @@ impl SuiteChange {
         Self {
             id: suite.id.clone(),
             kind: suite.kind,
-            arm: arms.newer.arm.name.clone(),
+            arm: arms.newer.arm.id.to_string(),
             differences: differences(*arms),
             unmatched_cases: all_ids.filter(|id| seen.insert(id)).cloned().collect(),
             metrics: newer.into_iter().map(both).collect(),

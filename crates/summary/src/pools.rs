@@ -29,9 +29,9 @@ pub(crate) fn pools(arms: &[ArmTrials]) -> Vec<Pool> {
             let baseline = arm.baseline(suite);
             let key = (
                 arm.suite.kind,
-                &arm.arm.name,
+                arm.arm.id.name(),
                 arm.arm.role,
-                baseline.map(|it| (&it.arm.name, it.arm.role)),
+                baseline.map(|it| (it.arm.id.name(), it.arm.role)),
             );
             match groups.iter_mut().find(|(other, _)| *other == key) {
                 Some((_, members)) => members.push((arm, baseline)),
@@ -66,7 +66,7 @@ impl Pool {
 
         Some(Self {
             kind: first.suite.kind,
-            arm: first.arm.name.clone(),
+            arm: first.arm.id.to_string(),
             role: first.arm.role,
             suites: members
                 .iter()

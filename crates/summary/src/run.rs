@@ -89,30 +89,31 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         }
     };
     let mut summary = Summary {
-        run: Some(manifest.id.clone()),
+        run: Some(manifest.plan.id.clone()),
         trials: Counts::of(trials()),
         suites: arms.iter().map(SuiteSummary::new).collect(),
         comparisons: by_suite(&arms).flat_map(comparisons).collect(),
         overall_gate: manifest
+            .plan
             .min_pass_rate
             .map(|floor| overall_gate(&arms, floor)),
         pools: pools::pools(&arms),
         routing: routing::routings(manifest, &arms),
-        crowding: Crowding::of(&manifest.rehearsals),
+        crowding: Crowding::of(&manifest.plan.rehearsals),
         agreement: routing::agreements(&arms),
         unmeasured: gaps::gaps(&arms),
-        stopped: manifest.stopped.clone(),
+        stopped: manifest.outcome.stopped.clone(),
         spend: trials()
             .filter_map(|trial| trial.result)
             .map(paid)
             .sum::<Spend>()
-            + manifest.other_spend,
+            + manifest.outcome.other_spend,
         setting: Some(Setting {
-            started_at: manifest.started_at.clone(),
-            duration_ms: manifest.duration_ms,
-            isolation: manifest.isolation,
-            realism: manifest.realism,
-            rehearsals: manifest.rehearsals.clone(),
+            started_at: manifest.plan.started_at.clone(),
+            duration_ms: manifest.outcome.duration_ms,
+            isolation: manifest.plan.isolation,
+            realism: manifest.plan.model_source,
+            rehearsals: manifest.plan.rehearsals.clone(),
         }),
         ..Summary::invalid(manifest.problems.clone())
     };
@@ -121,14 +122,15 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         .iter_mut()
         .filter_map(|pool| pool.comparison.as_mut());
     comparison::correct(summary.comparisons.iter_mut().chain(pooled));
-    summary.add_preferences(&manifest.preferences);
+    summary.add_preferences(&manifest.outcome.preferences);
     summary.cache_share = cache_share(summary.spend.tokens);
     // A draw stops once each suite's own gates are decided, and so leaves the competing requests unmeasured.
-    if manifest.draw_seed.is_none() {
+    if manifest.plan.draw_seed.is_none() {
         routing::gate_on_competing(&arms, &mut summary.suites);
     }
     draw::decide(manifest, &arms, &mut summary);
     manifest
+        .plan
         .part
         .iter()
         .for_each(|part| summary.lift_gates(part.shard));
@@ -140,7 +142,7 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     summary
         .problems
         .extend(arms.iter().filter_map(turns::window_too_short));
-    if manifest.realism == ModelSource::Model {
+    if manifest.plan.model_source == ModelSource::Model {
         summary.problems.extend(self_judging(&summary));
     }
     summary.findings = analysis::findings(&arms, &summary);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use skilltrial_core::{AgentKind, ArmRole, Category, SuiteKind};
+use skilltrial_core::{AgentKind, ArmId, ArmRole, Category, SuiteKind};
 use skilltrial_stats::{mean, pass_at_k, pass_hat_k};
 
 use crate::tally::Tally;
@@ -18,6 +18,9 @@ pub struct SuiteSummary {
     pub id: String,
     pub kind: SuiteKind,
     pub arm: String,
+    /// The parts that the name in `arm` is made of.
+    #[serde(skip)]
+    pub arm_id: ArmId,
     pub metrics: Metrics,
     /// Empty unless the arm is a candidate.
     pub gates: Vec<GateResult>,
@@ -74,7 +77,8 @@ impl SuiteSummary {
         Self {
             id: suite.id.clone(),
             kind: suite.kind,
-            arm: arm.name.clone(),
+            arm: arm.id.to_string(),
+            arm_id: arm.id.clone(),
             metrics: tally.suite_metrics(suite.kind),
             gates: if arm.role == ArmRole::Candidate {
                 gates::apply(trials, &tally)

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use skilltrial_core::{
-    Cause, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite, TrialKey,
-    TrialResult, Unmeasured,
+    Cause, CheckKind, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite,
+    TrialKey, TrialResult, Unmeasured,
 };
 use skilltrial_stats::{Observed, Range, Reading, meets};
 
@@ -76,7 +76,7 @@ pub fn line_up<'a>(manifest: &'a Manifest, results: &'a [TrialResult]) -> Vec<Ar
         let cases = suite.cases.iter().map(|case| {
             let result = |repeat| {
                 by_key
-                    .get(&(&suite.id, &arm.name, &case.id, repeat))
+                    .get(&(&suite.id, arm.id.name(), &case.id, repeat))
                     .copied()
             };
             let trials = (0..arm.repeats).map(|repeat| Trial::new(case, repeat, result(repeat)));
@@ -92,6 +92,7 @@ pub fn line_up<'a>(manifest: &'a Manifest, results: &'a [TrialResult]) -> Vec<Ar
         }
     };
     let arms = manifest
+        .plan
         .suites
         .iter()
         .flat_map(|suite| suite.arms.iter().map(move |arm| (suite, arm)));
@@ -111,7 +112,7 @@ impl<'a> ArmTrials<'a> {
     /// The arm that this one is compared with, among those of its suite.
     pub fn baseline<'t>(&self, arms: &'t [Self]) -> Option<&'t Self> {
         arms.iter()
-            .find(|other| Some(&other.arm.name) == self.arm.against.as_ref())
+            .find(|other| Some(&other.arm.id) == self.arm.against.as_ref())
     }
 
     /// The models that answered, else the one that was asked for.
@@ -341,7 +342,7 @@ pub(crate) const YES: &str = "yes";
 pub(crate) const NO: &str = "no";
 
 pub(crate) fn is_trigger(check: &PlannedCheck) -> bool {
-    check.kind == "skill_triggered"
+    check.kind == CheckKind::SkillTriggered
 }
 
 pub fn holds(check: &PlannedCheck, score: f64) -> bool {

@@ -51,7 +51,7 @@ pub(crate) fn window_too_short(arm: &ArmTrials) -> Option<Problem> {
         "in {} of {} on {}, the agent was still at work after {}, so the skill might have fired later",
         count(cut_off, "missed trial"),
         arm.suite.id,
-        arm.arm.name,
+        arm.arm.id.name(),
         count(window as usize, "turn"),
     );
     let remedy = format!("try --window {}", window.saturating_mul(2));

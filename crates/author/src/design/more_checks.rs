@@ -44,7 +44,7 @@ impl MoreChecks {
         if work.tasks(desk).is_empty() {
             let message = format!(
                 "run {} has no output of a task in a JSON file of {}",
-                work.run.manifest.id, desk.skill.name
+                work.run.manifest.plan.id, desk.skill.name
             );
             return Err(vec![
                 Problem::error(Code::NoOutputs, message).remedy("run the skill's evals.json first"),
@@ -59,6 +59,7 @@ impl MoreChecks {
             let mut planned = self
                 .run
                 .manifest
+                .plan
                 .suites
                 .iter()
                 .filter(|it| it.id == suite.id)
@@ -258,7 +259,7 @@ impl Task for MoreChecks {
         }
         let proposal = Proposal::new(desk, lists.iter().map(save::change).collect());
         vet::report_on_the_whole(desk, &proposal)?;
-        let run = &self.run.manifest.id;
+        let run = &self.run.manifest.plan.id;
         let reason = format!(
             "{}, model-labelled; once saved, `skilltrial regrade {run}` applies them",
             count(added, "check")

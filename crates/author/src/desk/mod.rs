@@ -23,7 +23,7 @@ pub use ask::Asking;
 use ledger::SpendTracker;
 use sitting::Checkpoint;
 pub use subject::{find_skill, journal};
-pub use trials::{Batch, CURRENT, Version, arm_is, is_mostly_measured};
+pub use trials::{Batch, CURRENT, Version, is_mostly_measured};
 
 pub struct AuthorSession<'a> {
     pub studio: &'a AuthorContext<'a>,

@@ -44,11 +44,6 @@ pub struct Batch<'a> {
     pub decides: bool,
 }
 
-/// Whether the arm runs the version of this name. The engine may add to the name.
-pub fn arm_is(arm: &str, version: &str) -> bool {
-    arm.split('@').next() == Some(version)
-}
-
 /// Whether enough of a run's trials have a result to build on.
 pub fn is_mostly_measured(run: &Finished) -> bool {
     let trials = run.summary().trials;
@@ -95,7 +90,7 @@ impl AuthorSession<'_> {
                 .problems
                 .iter()
                 .for_each(|problem| self.report(problem.clone()));
-            (plan.estimate(), plan.manifest.suites)
+            (plan.estimate(), plan.manifest.plan.suites)
         })
     }
 
@@ -126,8 +121,8 @@ impl AuthorSession<'_> {
             self.with_plan(batch, options.clone(), true, |mut plan| {
                 // Filling its gaps now could send the work down another path than the one that was paid for.
                 let was_built_on = |run: &Finished| {
-                    run.manifest.plan_hash == plan.manifest.plan_hash
-                        && run.manifest.stopped.is_none()
+                    run.manifest.plan.plan_hash == plan.manifest.plan.plan_hash
+                        && run.manifest.outcome.stopped.is_none()
                         && is_mostly_measured(run)
                 };
                 if !batch.decides && earlier.as_ref().is_some_and(was_built_on) {
@@ -150,7 +145,7 @@ impl AuthorSession<'_> {
             other => other,
         }??;
         self.enter(&finished, earlier.as_ref().map_or(&[], |run| &run.results));
-        match finished.manifest.stopped.clone() {
+        match finished.manifest.outcome.stopped.clone() {
             Some(fault) if fault.cause == Cause::BudgetSpent => {
                 Err(self.ledger.borrow().caps_reached(fault))
             }
@@ -174,7 +169,7 @@ impl AuthorSession<'_> {
             )));
         }
         ledger.spend = ledger.spend + finished.summary().spend;
-        ledger.realism = Some(finished.manifest.realism);
+        ledger.realism = Some(finished.manifest.plan.model_source);
     }
 
     fn with_plan<T>(

@@ -39,13 +39,22 @@ fn earlier(desk: &AuthorSession<'_>, run: &Finished) -> Option<Finished> {
     let stored =
         folders.filter_map(|folder| Some((RunDir::open(&folder).ok()?.1.manifest, folder)));
     let earlier = stored.filter(|(then, _)| {
-        then.id < run.manifest.id && then.realism == run.manifest.realism && then.stopped.is_none()
+        then.plan.id < run.manifest.plan.id
+            && then.plan.model_source == run.manifest.plan.model_source
+            && then.outcome.stopped.is_none()
     });
     let sharing = earlier.filter_map(|(then, folder)| {
         let is_same = |now: &skilltrial_core::PlannedSuite| {
-            Some(then.suites.iter().find(|it| it.id == now.id)?.skill_hashes == now.skill_hashes)
+            Some(
+                then.plan
+                    .suites
+                    .iter()
+                    .find(|it| it.id == now.id)?
+                    .skill_hashes
+                    == now.skill_hashes,
+            )
         };
-        Some((run.manifest.suites.iter().find_map(is_same)?, folder))
+        Some((run.manifest.plan.suites.iter().find_map(is_same)?, folder))
     });
     let (_, folder) = sharing.min_by_key(|(is_same, _)| *is_same)?;
     skilltrial_engine::load(&folder).ok()

@@ -69,16 +69,19 @@ impl Explain {
         let name = choose_skill(&run, options.skill.as_deref()).map_err(|problem| vec![problem])?;
         let summary = verdict::narrow(run.summary(), &name);
         run.manifest
+            .plan
             .suites
             .retain(|suite| suite.skill.as_ref() == Some(&name));
         run.results.retain(|result| {
             run.manifest
+                .plan
                 .suites
                 .iter()
                 .any(|suite| suite.id == result.key.suite)
         });
         let arm = run
             .manifest
+            .plan
             .suites
             .iter()
             .flat_map(|suite| &suite.arms)
@@ -162,6 +165,7 @@ fn to_read<'s, 't, 'a>(scenarios: &'s [Scenario<'t, 'a>]) -> Vec<(usize, &'s Sce
 fn choose_skill(run: &Finished, wanted: Option<&str>) -> Result<String, Problem> {
     let mut names = Vec::from_iter(
         run.manifest
+            .plan
             .suites
             .iter()
             .filter_map(|suite| suite.skill.as_deref()),
@@ -199,6 +203,7 @@ impl Task for Explain {
         let then = self
             .run
             .manifest
+            .plan
             .suites
             .first()
             .map(|suite| &suite.skill_hashes)
@@ -233,7 +238,7 @@ impl Task for Explain {
         fs_err::write(self.run.folder.join(EXPLANATION_FILE), &markdown)
             .map_err(StoreError::from)?;
         Ok(Conclusion {
-            details: json!({"run": self.run.manifest.id, "readiness": readiness, "markdown": markdown}),
+            details: json!({"run": self.run.manifest.plan.id, "readiness": readiness, "markdown": markdown}),
             ..Conclusion::new(
                 Verdict::Explained,
                 format!("{}: {reason}", readiness.label()),

@@ -70,10 +70,10 @@ fn draw_setting(page: &mut Page, desk: &AuthorSession<'_>, Explain { run, summar
     let lines = [
         Some(format!(
             "Run {}{}; {trials}.",
-            run.manifest.id,
+            run.manifest.plan.id,
             agent.unwrap_or_default()
         )),
-        caveat(run.manifest.realism).map(String::from),
+        caveat(run.manifest.plan.model_source).map(String::from),
         (!models.is_empty()).then_some(credit),
         (!dropped.is_empty()).then(|| {
             format!(

@@ -84,7 +84,7 @@ impl<'t, 'a> Scenario<'t, 'a> {
     }
 
     pub fn draw_checks(&self, page: &mut Page) {
-        let names = self.arms.iter().map(|(arm, _)| arm.arm.name.clone());
+        let names = self.arms.iter().map(|(arm, _)| arm.arm.id.to_string());
         let mut rows = vec![
             ["Check".to_owned()]
                 .into_iter()

@@ -50,6 +50,7 @@ pub fn find_run(
     let is_current = |run: &Finished| {
         let mut own = run
             .manifest
+            .plan
             .suites
             .iter()
             .filter(|then| suites.iter().any(|now| now.id == then.id))
@@ -81,6 +82,7 @@ pub fn find_run(
         suites.iter().all(|now| {
             let then = Vec::from_iter(
                 run.manifest
+                    .plan
                     .suites
                     .iter()
                     .filter(|it| it.id == now.id)
@@ -106,6 +108,7 @@ pub fn find_run(
         };
         suites.iter().all(|now| {
             run.manifest
+                .plan
                 .suites
                 .iter()
                 .filter(|then| then.id == now.id)
@@ -122,12 +125,13 @@ pub fn find_run(
             continue;
         };
         let has_feedback = run.folder.join(FEEDBACK_FILE).exists();
-        let is_usable =
-            !desk.sitting.is_fresh && run.manifest.stopped.is_none() && has_these_checks(&run);
+        let is_usable = !desk.sitting.is_fresh
+            && run.manifest.outcome.stopped.is_none()
+            && has_these_checks(&run);
         if is_current && has_this_agent(&run) && (has_feedback || is_usable) {
             return Ok(Some(run));
         } else if has_feedback {
-            let id = &run.manifest.id;
+            let id = &run.manifest.plan.id;
             let problem = Problem::note(
                 Code::OldFeedback,
                 format!("the feedback on run {id} is about another version, agent or model"),

@@ -9,7 +9,7 @@ use skilltrial_summary::Estimate;
 use skilltrial_summary::trials::{CaseTrials, Trial, by_suite, line_up};
 
 use crate::Verdict;
-use crate::desk::{AuthorSession, Batch, CURRENT, Version, arm_is};
+use crate::desk::{AuthorSession, Batch, CURRENT, Version};
 use crate::outcome::Stop;
 
 const REVISED: &str = "revised";
@@ -62,7 +62,7 @@ pub fn measure(
         let cases = |version| {
             suite
                 .iter()
-                .filter(move |arm| arm_is(&arm.arm.name, version))
+                .filter(move |arm| arm.arm.id.variant() == version)
                 .flat_map(|arm| &arm.cases)
         };
         let scores =
@@ -75,7 +75,7 @@ pub fn measure(
     }
     let tails = paired.test();
     Ok(Effect {
-        run: run.manifest.id.clone(),
+        run: run.manifest.plan.id.clone(),
         cases: paired.cases(),
         held_out,
         before: Side::of(&old_trials),

@@ -110,7 +110,7 @@ impl Task for Improve {
             Some(stored) => stored,
             None => &everything()?,
         };
-        desk.step(&format!("learning from run {}", source.manifest.id));
+        desk.step(&format!("learning from run {}", source.manifest.plan.id));
         let evidence = Evidence::gather(desk, source, &self.suites, &self.feedback)?;
         if let Some(conclusion) = nothing_to_learn(&evidence, source)? {
             return Ok(conclusion);
@@ -136,7 +136,7 @@ impl Task for Improve {
         let (verdict, reason) = effect.verdict();
         let iteration = history.add(desk, &studied, &revision, &effect, verdict)?;
 
-        let (cases, run) = (count(studied.len(), "case"), &source.manifest.id);
+        let (cases, run) = (count(studied.len(), "case"), &source.manifest.plan.id);
         let mut lines = vec![format!(
             "Iteration {iteration}   from {cases} of run {run}; the reasons are the model's"
         )];
@@ -191,6 +191,6 @@ fn nothing_to_learn(
     };
     Ok(Some(Conclusion::new(
         Verdict::NothingToDo,
-        format!("in run {}, {reason}", source.manifest.id),
+        format!("in run {}, {reason}", source.manifest.plan.id),
     )))
 }

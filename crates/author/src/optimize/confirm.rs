@@ -157,7 +157,7 @@ pub fn confirm(
         }));
     }
     confirmation.test = Some(Test {
-        run: run.manifest.id,
+        run: run.manifest.plan.id,
         unmeasured: before
             .iter()
             .chain(&after)

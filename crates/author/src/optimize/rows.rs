@@ -8,7 +8,7 @@ use skilltrial_stats::sample::Generator;
 use skilltrial_summary::trials::line_up;
 
 use crate::design::label;
-use crate::desk::{AuthorSession, arm_is};
+use crate::desk::AuthorSession;
 use crate::wording::{are_near, own_keywords};
 
 /// With fewer left for the search, nothing is held out.
@@ -113,7 +113,7 @@ impl Rows {
     pub fn seen(&self, run: &Finished, version: Option<&str>, row: &Row) -> Vec<Seen> {
         let arms = line_up(&run.manifest, &run.results);
         let arms = arms.iter().filter(|it| {
-            it.suite.id == row.suite && version.is_none_or(|name| arm_is(&it.arm.name, name))
+            it.suite.id == row.suite && version.is_none_or(|name| it.arm.id.variant() == name)
         });
         let trials = arms
             .flat_map(|arm| &arm.cases)

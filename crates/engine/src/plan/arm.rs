@@ -80,6 +80,14 @@ impl Arm {
         self.planned.role == ArmRole::Candidate
     }
 
+    pub fn identity(&self) -> serde_json::Value {
+        let mut stored = json!(self.planned);
+        if let Some(fields) = stored.as_object_mut() {
+            fields.shift_remove("id");
+        }
+        stored
+    }
+
     /// Of all that decides how the agent is started, apart from the case and the skills.
     pub fn setup_hash(&self) -> String {
         let sign_in = self

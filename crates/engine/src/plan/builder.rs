@@ -87,18 +87,13 @@ impl<'s, 'h> Builder<'s, 'h> {
             let cells = self.cells(side.suite, &options);
             let cases: Arc<[Case]> = side.suite.cases.as_slice().into();
             for cell in &cells {
-                let suffix = if cells.len() > 1 {
-                    format!("@{}", cell.label(&cells))
-                } else {
-                    String::new()
-                };
-                let name = format!("{}{suffix}", side.name);
+                let label = cell.label(&cells);
                 let against =
                     baseline.filter(|it| it.name != side.name && side.role != ArmRole::Simulated);
-                let against = against.map(|it| format!("{}{suffix}", it.name));
+                let against = against.map(|it| it.id(label.clone()));
                 let arm = self.arm(side, cell, &subjects, &options, Arc::clone(&cases));
                 let mut arm = arm.map_err(|problem| self.problems.push(problem)).ok()?;
-                (arm.planned.name, arm.planned.against) = (name, against);
+                (arm.planned.id, arm.planned.against) = (side.id(label), against);
                 arms.push(arm);
             }
         }
@@ -265,7 +260,7 @@ impl<'s, 'h> Builder<'s, 'h> {
             .or((suite.format == Format::Triggers).then_some(DEFAULT_WINDOW));
         Ok(Arm {
             planned: PlannedArm {
-                name: side.name.clone(),
+                id: side.id(Default::default()),
                 role: side.role,
                 against: None,
                 agent: cell.agent,

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use skilltrial_core::text::is_secret;
 use skilltrial_core::{
     Case, Code, Isolation, Manifest, Method, ModelSource, Options, PlannedCase, PlannedCheck,
-    PlannedSuite, Problem, Rule, Spend, Suite,
+    PlannedSuite, Problem, Rule, RunOutcome, RunPlan, Suite,
 };
 use skilltrial_store::{Floors, Store};
 
@@ -34,15 +34,15 @@ pub(super) fn new(
         .iter()
         .map(|agent| agent.realism())
         .find(|realism| *realism != ModelSource::Model);
-    Manifest {
+    let plan = RunPlan {
         id: Store::new_run_id(),
         plan_hash: String::new(),
         started_at: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
-        duration_ms: None,
+
         paths: selection.request.paths.clone(),
         flags: flags(&selection.request),
         isolation,
-        realism: if selection.request.scripted {
+        model_source: if selection.request.scripted {
             ModelSource::Scripted
         } else if selection.options.method == Some(Method::Simulated) {
             ModelSource::Simulated
@@ -53,10 +53,11 @@ pub(super) fn new(
         min_pass_rate: selection.options.min_pass_rate,
         draw_seed: (selection.options.until_decided == Some(true)).then_some(selection.seed),
         rehearsals: Vec::new(),
-        preferences: Vec::new(),
         part: None,
-        other_spend: Spend::NOTHING,
-        stopped: None,
+    };
+    Manifest {
+        plan,
+        outcome: RunOutcome::NOT_STARTED,
         problems,
     }
 }
@@ -144,7 +145,7 @@ pub(crate) fn planned_cases(cases: &[Case], is_compared: bool) -> Vec<PlannedCas
             .any(|check| !check.with_skill_only && check.weight > 0.0);
         let checks = case.checks.iter().map(|check| PlannedCheck {
             description: check.description.clone(),
-            kind: check.rule.kind().to_owned(),
+            kind: check.rule.kind(),
             weight: if is_compared && has_fair_check && check.with_skill_only {
                 0.0
             } else {
@@ -217,20 +218,20 @@ impl Plan<'_> {
     /// Fills in the hashes that tell whether two runs had the same tests, and the same plan.
     pub(super) fn hash_inputs(&mut self) {
         let mut arms = Vec::new();
-        for (suite, planned) in self.suites.iter().zip(&mut self.manifest.suites) {
+        for (suite, planned) in self.suites.iter().zip(&mut self.manifest.plan.suites) {
             let mut variants: Vec<&[Case]> = suite.arms.iter().map(|arm| &*arm.cases).collect();
             variants.dedup_by(|a, b| std::ptr::eq(*a, *b));
             hash_tests(planned, &variants, &self.contents, &self.cwd);
             let setups = suite
                 .arms
                 .iter()
-                .map(|arm| json!([arm.planned, arm.setup_hash(), arm.limits, arm.window]));
+                .map(|arm| json!([arm.identity(), arm.setup_hash(), arm.limits, arm.window]));
             arms.push(json!([
                 suite.id,
                 planned.tests_hash,
                 Vec::from_iter(setups)
             ]));
         }
-        self.manifest.plan_hash = hash::of(&arms);
+        self.manifest.plan.plan_hash = hash::of(&arms);
     }
 }

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use skilltrial_agents::{Agent, Selector};
-use skilltrial_core::{
-    ArmRole, Code, Method, ModelSource, Options, PlannedArm, Problem, Suite, SuiteKind,
-};
+use skilltrial_core::{ArmRole, Code, Method, ModelSource, Options, Problem, Suite, SuiteKind};
 
 use super::builder::Builder;
 use super::sides::ArmVariant;
@@ -19,7 +17,6 @@ impl<'s> Builder<'s, '_> {
         options: &Options,
     ) -> Option<Vec<ArmVariant<'s>>> {
         let simulated = |side: &ArmVariant<'s>, role| ArmVariant {
-            name: format!("{}{}", side.name, PlannedArm::SIMULATED),
             role,
             is_simulated: true,
             ..side.clone()

@@ -137,7 +137,7 @@ impl<'a> Plan<'a> {
         plan.hash_inputs();
         plan.manifest
             .problems
-            .extend(samples::too_thin(selection, &plan.manifest.suites));
+            .extend(samples::too_thin(selection, &plan.manifest.plan.suites));
         plan.keep_shard(selection);
         Ok(plan)
     }
@@ -191,7 +191,7 @@ impl<'a> Plan<'a> {
         TrialKey {
             suite: self.suites[slot.suite].id.clone(),
             case: arm.cases[slot.case].id.clone(),
-            arm: arm.planned.name.clone(),
+            arm: arm.planned.id.to_string(),
             repeat: slot.repeat,
         }
     }

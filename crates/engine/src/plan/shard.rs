@@ -20,14 +20,14 @@ impl Plan<'_> {
         let part = Part {
             shard,
             identity: self.identity(),
-            whole_hash: self.manifest.plan_hash.clone(),
-            whole_suites: self.manifest.suites.clone(),
+            whole_hash: self.manifest.plan.plan_hash.clone(),
+            whole_suites: self.manifest.plan.suites.clone(),
         };
         let dealt = deal(&part.whole_suites, shard);
         for (position, (suite, planned)) in self
             .suites
             .iter_mut()
-            .zip(&mut self.manifest.suites)
+            .zip(&mut self.manifest.plan.suites)
             .enumerate()
         {
             let is_kept = |case: usize| dealt.contains(&(position, case));
@@ -39,9 +39,12 @@ impl Plan<'_> {
         }
         self.suites
             .retain(|suite| suite.arms.iter().any(|arm| !arm.cases.is_empty()));
-        self.manifest.suites.retain(|suite| !suite.cases.is_empty());
-        self.manifest.plan_hash = part_hash(&part);
-        self.manifest.part = Some(part);
+        self.manifest
+            .plan
+            .suites
+            .retain(|suite| !suite.cases.is_empty());
+        self.manifest.plan.plan_hash = part_hash(&part);
+        self.manifest.plan.part = Some(part);
     }
 
     /// Unlike the plan hash, it leaves out what differs between the jobs of one CI run: the project's folder,
@@ -55,7 +58,7 @@ impl Plan<'_> {
         let suites = self
             .suites
             .iter()
-            .zip(&self.manifest.suites)
+            .zip(&self.manifest.plan.suites)
             .map(|(suite, planned)| {
                 let arms =
                     Vec::from_iter(suite.arms.iter().map(|arm| portable(self.describe(arm))));
@@ -72,8 +75,8 @@ impl Plan<'_> {
         let manifest = &self.manifest;
         hash::of(&(
             env!("CARGO_PKG_VERSION"),
-            manifest.realism,
-            manifest.min_pass_rate,
+            manifest.plan.model_source,
+            manifest.plan.min_pass_rate,
             // An agent takes its default model from these.
             Vec::from_iter(
                 self.host
@@ -104,7 +107,7 @@ impl Plan<'_> {
             .iter()
             .map(|(name, value)| (name, (!is_secret(name, value)).then_some(value)));
         json!([
-            [arm.planned, *arm.cases, Vec::from_iter(copied)],
+            [arm.identity(), *arm.cases, Vec::from_iter(copied)],
             [
                 arm.settings,
                 arm.grants,

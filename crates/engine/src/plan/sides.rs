@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use skilltrial_agents::first_installed;
 use skilltrial_core::{
-    AgentKind, ArmRole, Code, Install, Options, Problem, Skill, Suite, SuiteKind,
+    AgentKind, ArmId, ArmMethod, ArmRole, Code, Install, MatrixLabel, Options, Problem, Skill,
+    Suite, SuiteKind,
 };
 
 use super::Arm;
@@ -27,6 +28,17 @@ pub(super) struct ArmVariant<'s> {
     pub suite: &'s Suite,
     pub skills: Skills,
     pub is_simulated: bool,
+}
+
+impl ArmVariant<'_> {
+    pub fn id(&self, label: MatrixLabel) -> ArmId {
+        let method = if self.is_simulated {
+            ArmMethod::Simulated
+        } else {
+            ArmMethod::Real
+        };
+        ArmId::new(&self.name, method, label)
+    }
 }
 
 impl<'s> Builder<'s, '_> {
@@ -118,7 +130,10 @@ impl<'s> Builder<'s, '_> {
     fn names_an_arm(&self, name: &str, suite: &Suite, options: &Options) -> bool {
         let cells = self.cells(suite, options);
         suite.variants.iter().any(|variant| variant.name == name)
-            || (cells.len() > 1 && cells.iter().any(|cell| cell.label(&cells) == name))
+            || (cells.len() > 1
+                && cells
+                    .iter()
+                    .any(|cell| cell.label(&cells).to_string() == name))
     }
 
     /// Among variants and models the baseline is the one that `--against` names, or the one without skills.
@@ -136,13 +151,16 @@ impl<'s> Builder<'s, '_> {
             arm.is_candidate()
                 && named.map_or_else(
                     || is_bare(arm),
-                    |name| arm.planned.name.split('@').any(|part| part == name),
+                    |name| {
+                        arm.planned.id.variant() == name
+                            || arm.planned.id.label().to_string() == name
+                    },
                 )
         };
-        let baselines: Vec<String> = arms
+        let baselines: Vec<ArmId> = arms
             .iter()
             .filter(|arm| is_baseline(arm))
-            .map(|arm| arm.planned.name.clone())
+            .map(|arm| arm.planned.id.clone())
             .collect();
         if baselines.is_empty() && named.is_none() {
             let problem = Problem::note(
@@ -159,7 +177,7 @@ impl<'s> Builder<'s, '_> {
             )));
         }
         for arm in arms {
-            if baselines.contains(&arm.planned.name) {
+            if baselines.contains(&arm.planned.id) {
                 arm.planned.role = if is_bare(arm) {
                     ArmRole::WithoutSkill
                 } else {
@@ -167,11 +185,9 @@ impl<'s> Builder<'s, '_> {
                 };
             } else {
                 // In a matrix of variants and models, an arm meets the baseline that differs in one thing only.
-                let shares_a_part = |other: &&String| {
-                    other
-                        .split('@')
-                        .zip(arm.planned.name.split('@'))
-                        .any(|(a, b)| a == b)
+                let shares_a_part = |other: &&ArmId| {
+                    other.variant() == arm.planned.id.variant()
+                        || other.label() == arm.planned.id.label()
                 };
                 arm.planned.against = baselines
                     .iter()
@@ -241,16 +257,16 @@ pub(super) struct AgentAndModel {
 
 impl AgentAndModel {
     /// What sets it apart from the others.
-    pub fn label(&self, all: &[Self]) -> String {
+    pub fn label(&self, all: &[Self]) -> MatrixLabel {
         let agent = all
             .iter()
             .any(|other| other.agent != self.agent)
-            .then(|| self.agent.to_string());
+            .then_some(self.agent);
         let has_rival = all
             .iter()
             .any(|other| other.agent == self.agent && other.model != self.model);
         let model = self.model.clone().filter(|_| has_rival);
-        agent.into_iter().chain(model).collect::<Vec<_>>().join("+")
+        MatrixLabel { agent, model }
     }
 }
 

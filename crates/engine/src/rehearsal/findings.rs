@@ -106,7 +106,7 @@ pub(super) fn read(
         problems.extend(tool_faults(take));
     }
     let rehearsal = Rehearsal {
-        arm: arm.planned.name.clone(),
+        arm: arm.planned.id.to_string(),
         agent: arm.planned.agent,
         model: request.model.clone(),
         skills_listed: listing.len(),

@@ -100,10 +100,10 @@ impl Plan<'_> {
         }
         for (_, verdict) in verdicts {
             self.manifest.problems.extend(verdict.problems);
-            self.manifest.rehearsals.extend(
+            self.manifest.plan.rehearsals.extend(
                 verdict
                     .rehearsal
-                    .filter(|it| !self.manifest.rehearsals.contains(it)),
+                    .filter(|it| !self.manifest.plan.rehearsals.contains(it)),
             );
         }
     }

@@ -100,7 +100,7 @@ pub(crate) fn fingerprint(plan: &Plan<'_>, slot: Slot, setup_hash: &str) -> Stri
         .chain(server_sources(arm))
         .map(|path| plan.contents.of(path));
     // `--method simulated` and `--method both` make the same simulated trials.
-    let realism = Some(plan.manifest.realism)
+    let realism = Some(plan.manifest.plan.model_source)
         .filter(|it| *it != ModelSource::Simulated)
         .unwrap_or(ModelSource::Model);
     hash::of(&json!([

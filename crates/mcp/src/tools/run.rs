@@ -154,11 +154,11 @@ impl Arguments for PlanRun {
         if manifest.problems.iter().any(Problem::is_error) {
             return Err(refused(&manifest.problems));
         }
-        let suites = Vec::from_iter(manifest.suites.iter().map(|suite| {
+        let suites = Vec::from_iter(manifest.plan.suites.iter().map(|suite| {
             let arms = suite
                 .arms
                 .iter()
-                .map(|arm| format!("{} × {} on {}", arm.name, arm.repeats, arm.agent));
+                .map(|arm| format!("{} × {} on {}", arm.id.name(), arm.repeats, arm.agent));
             format!(
                 "- {}: {}; {}",
                 suite.id,
@@ -171,14 +171,14 @@ impl Arguments for PlanRun {
         } else {
             String::new()
         };
-        let free = if manifest.realism == ModelSource::Model {
+        let free = if manifest.plan.model_source == ModelSource::Model {
             ""
         } else {
             "\nNo real model is used, so it is free."
         };
         Ok(format!(
             "Ready to run, in {}.\n{}{more}\n{estimate}{free}{caps}\n{problems}",
-            manifest.isolation,
+            manifest.plan.isolation,
             Vec::from_iter(suites.into_iter().take(20)).join("\n")
         ))
     }

@@ -19,7 +19,7 @@ pub fn comparison(run: &Run, comparison: &Comparison) -> Markup {
         .chain(words::review::choices(
             comparison,
             &run.choices,
-            &run.manifest.preferences,
+            &run.manifest.outcome.preferences,
         ));
     html! {
         div.card.grow {

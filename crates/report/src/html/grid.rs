@@ -41,7 +41,7 @@ pub fn grid(suite: Suite, links: &dyn Links, page: usize) -> Markup {
             table.grid {
                 thead { tr {
                     th { @if is_task { "Task and its checks" } @else { "Request" } }
-                    @for arm in suite.arms { th { @if suite.arms.len() > 1 { (arm.arm.name) } @else { "Trials" } } }
+                    @for arm in suite.arms { th { @if suite.arms.len() > 1 { (arm.arm.id.name()) } @else { "Trials" } } }
                 } }
                 @for (position, (case, summary)) in cases.iter().skip(page.saturating_mul(size)).take(size) {
                     tbody {

@@ -44,7 +44,7 @@ pub fn overview(run: &Run, links: &dyn Links, actions: Markup) -> Markup {
 }
 
 pub(super) fn shows_suites_in_full(run: &Run) -> bool {
-    run.manifest.suites.len() <= MOST_SUITES_IN_FULL
+    run.manifest.plan.suites.len() <= MOST_SUITES_IN_FULL
 }
 
 fn verdict(summary: &Summary, actions: Markup) -> Markup {
@@ -199,7 +199,7 @@ fn setting(run: &Run) -> Markup {
         ("Model", Some(words::list(models, 8))),
         ("Judge", Some(words::list(judges, 8))),
         ("Method", Some(sentence(method))),
-        ("Isolation", Some(manifest.isolation.to_string())),
+        ("Isolation", Some(manifest.plan.isolation.to_string())),
         (
             "Rehearsal",
             words::run::rehearsal(summary).map(|(_, text)| text),
@@ -207,20 +207,21 @@ fn setting(run: &Run) -> Markup {
         (
             "Took",
             manifest
+                .outcome
                 .duration_ms
                 .map(|ms| number::seconds(ms as f64 / 1000.0)),
         ),
         (
             "Spent",
-            (manifest.realism == ModelSource::Model).then_some(spend),
+            (manifest.plan.model_source == ModelSource::Model).then_some(spend),
         ),
-        ("Run", Some(manifest.id.clone())),
+        ("Run", Some(manifest.plan.id.clone())),
     ];
     html! {
         section {
             h2 { "How it was run" }
             dl.card.facts.paired {
-                dt { "Started" } dd { (parts::time(&manifest.started_at)) }
+                dt { "Started" } dd { (parts::time(&manifest.plan.started_at)) }
                 @for (name, fact) in facts {
                     @if let Some(fact) = fact.filter(|fact| !fact.is_empty()) { dt { (name) } dd { (fact) } }
                 }

@@ -67,7 +67,7 @@ pub fn report(run: &Run, load: &mut dyn FnMut(&TrialKey) -> Option<Work>) -> Str
         let works: Vec<_> = suite
             .arms
             .iter()
-            .map(|arm| load(&suite.key(*spot, &arm.arm.name)?))
+            .map(|arm| load(&suite.key(*spot, arm.arm.id.name())?))
             .collect();
         let view = html! {
             article.view id=(anchor(*spot)) { (way_back(run, Some(*suite))) (trial(*suite, *spot, &works, &anchors, None)) }
@@ -98,7 +98,7 @@ pub fn report(run: &Run, load: &mut dyn FnMut(&TrialKey) -> Option<Work>) -> Str
     parts::document(
         &title,
         head,
-        html! { span.faint { "Report of " (parts::time(&run.manifest.started_at)) } },
+        html! { span.faint { "Report of " (parts::time(&run.manifest.plan.started_at)) } },
         main,
     )
 }

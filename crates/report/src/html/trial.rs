@@ -44,7 +44,7 @@ pub fn trial(
                 div.sides {
                     @for (position, (arm, work)) in suite.arms.iter().zip(works).enumerate() {
                         div.card {
-                            @if suite.arms.len() > 1 { h3.arm { (arm.arm.name) } }
+                            @if suite.arms.len() > 1 { h3.arm { (arm.arm.id.name()) } }
                             @let trial = arm.cases.get(spot.case).and_then(|case| case.trials.get(spot.repeat as usize));
                             @match trial.zip(work.as_ref()) {
                                 Some((trial, work)) => (side(position, trial, work)),

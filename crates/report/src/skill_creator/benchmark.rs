@@ -27,10 +27,10 @@ pub(super) fn benchmark(
     let joined = |names: BTreeSet<&String>| embeddable(&list(names, usize::MAX));
     let metadata = json!({
         "skill_name": joined(tasks().filter_map(|suite| suite.skill.as_ref()).collect()),
-        "skill_path": embeddable(&manifest.paths.join(" ")),
+        "skill_path": embeddable(&manifest.plan.paths.join(" ")),
         "executor_model": joined(tasks().flat_map(|suite| &suite.models).collect()),
         "analyzer_model": joined(tasks().flat_map(|suite| &suite.judge).flat_map(|judge| &judge.models).collect()),
-        "timestamp": manifest.started_at,
+        "timestamp": manifest.plan.started_at,
         "evals_run": runs.iter().map(|run| run.eval).collect::<BTreeSet<_>>(),
         "runs_per_configuration": tasks().map(|suite| suite.repeats).max(),
     });

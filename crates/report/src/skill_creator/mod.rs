@@ -89,12 +89,13 @@ pub fn skill_creator_files(manifest: &Manifest, results: &[TrialResult]) -> Skil
                 }
             }
             let preferences = manifest
+                .outcome
                 .preferences
                 .iter()
                 .filter(|it| it.suite == suite.id && it.case == case.id);
             let is_under_test = |name: &String| {
                 arms.iter()
-                    .any(|it| it.arm.name == *name && it.arm.role == ArmRole::Candidate)
+                    .any(|it| it.arm.id.name() == *name && it.arm.role == ArmRole::Candidate)
             };
             let preferences = preferences.filter(|it| is_under_test(&it.arm));
             for (number, comparison) in preferences.filter_map(preference::comparison).enumerate() {
@@ -135,7 +136,7 @@ impl SkillCreatorExport {
             .collect();
         let shape = |arms: &[ArmTrials<'a>]| {
             arms.iter()
-                .map(|it| (&it.arm.name, it.arm.role))
+                .map(|it| (it.arm.id.name(), it.arm.role))
                 .collect::<Vec<_>>()
         };
         let first = tasks.first().map(|arms| shape(arms));
@@ -259,7 +260,7 @@ fn configurations(arms: &[PlannedArm]) -> Vec<String> {
     let main = arms.iter().find(|arm| arm.role == ArmRole::Candidate);
     let baseline = main.and_then(|main| {
         arms.iter()
-            .find(|arm| Some(&arm.name) == main.against.as_ref())
+            .find(|arm| Some(&arm.id) == main.against.as_ref())
     });
     let usual = match baseline.map(|baseline| baseline.role) {
         Some(ArmRole::WithoutSkill) => Some(["with_skill", "without_skill"]),
@@ -269,7 +270,8 @@ fn configurations(arms: &[PlannedArm]) -> Vec<String> {
     };
     let name = |(position, arm): (usize, &PlannedArm)| {
         let safe: String = arm
-            .name
+            .id
+            .name()
             .chars()
             .take(60)
             .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })

@@ -1,6 +1,6 @@
 //! One table for each suite that ran on several agents.
 
-use skilltrial_core::{ArmRole, Listed, SuiteKind};
+use skilltrial_core::{ArmMethod, ArmRole, Listed, SuiteKind};
 use skilltrial_summary::{SuiteSummary, Summary};
 
 use super::page::{Page, Tone, clip, width};
@@ -32,21 +32,22 @@ fn table(page: &mut Page, summary: &Summary, arms: &[&SuiteSummary]) {
         SuiteKind::Trigger => ["", "fires", "stays quiet", "listed", "measured"],
         SuiteKind::Task => ["", "pass rate", "baseline", "listed", "measured"],
     };
-    // Arms are named `side@agent`, and the side says something only among an experiment's variants.
-    let has_one_side = arms
+    // The variant is worth a place in a row's name only when the rows differ in it.
+    let has_one_variant = arms
         .iter()
-        .all(|arm| arm.arm.split('@').next() == first.arm.split('@').next());
+        .all(|arm| arm.arm_id.variant() == first.arm_id.variant());
     let rate = |arm: &SuiteSummary, metric: &str| {
         arm.metrics
             .get(metric)
             .map_or(number::UNDEFINED.to_owned(), number::rate)
     };
     let row = |arm: &&SuiteSummary| {
-        let name = arm
-            .arm
-            .split_once('@')
-            .filter(|_| has_one_side)
-            .map_or(&*arm.arm, |(_, agent)| agent);
+        let label = arm.arm_id.label();
+        let name = &match (has_one_variant && !label.is_empty(), arm.arm_id.method()) {
+            (true, ArmMethod::Real) => label.to_string(),
+            (true, ArmMethod::Simulated) => format!("simulated@{label}"),
+            (false, _) => arm.arm.clone(),
+        };
         let against = summary
             .comparisons
             .iter()

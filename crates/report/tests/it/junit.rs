@@ -78,7 +78,7 @@ fn a_run_with_no_gate_is_not_green_unless_it_is_a_shard() {
     assert_eq!(with("error", &run), ["verdict"]);
     run = run.gates(&[gate("score", 1.0)]);
     let shard = "1/2".parse().unwrap();
-    run.manifest.part = Some(Part {
+    run.manifest.plan.part = Some(Part {
         shard,
         identity: "plan".into(),
         whole_hash: "plan".into(),

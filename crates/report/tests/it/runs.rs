@@ -44,7 +44,7 @@ pub fn typical() -> Run {
             "111 100 111",
         ])
         .judged(&["www", "ttw"]);
-    run.manifest.rehearsals = [
+    run.manifest.plan.rehearsals = [
         ("with_skill", Listed::InFull, 14),
         ("without_skill", Listed::Absent, 13),
     ]
@@ -98,7 +98,7 @@ pub fn hostile() -> Run {
                 .iter_mut()
                 .for_each(|fault| fault.detail = HOSTILE.into());
         });
-    run.manifest.paths = vec![HOSTILE.into()];
+    run.manifest.plan.paths = vec![HOSTILE.into()];
     run.manifest.problems.push(
         Problem::warning(Code::BadValue, HOSTILE)
             .remedy(HOSTILE)

@@ -49,7 +49,7 @@ fn a_typical_run_in_full() {
 #[test]
 fn a_run_that_was_decided_early() {
     let mut run = triggers(&["+0"; 60]);
-    run.manifest.draw_seed = Some(7);
+    run.manifest.plan.draw_seed = Some(7);
     let (mut draw, mut drawn) = (Draw::new(&run.manifest).unwrap(), Vec::new());
     while let Some(place) = draw.wanted() {
         draw.start(place);
@@ -60,7 +60,7 @@ fn a_run_that_was_decided_early() {
         });
     }
     run.results = drawn;
-    run.manifest.other_spend.tokens.cache_read = 600_000;
+    run.manifest.outcome.other_spend.tokens.cache_read = 600_000;
     assert_snapshot!(view(&run, PLAIN));
     assert!(markdown(&run.summary()).contains("another verdict is at most 5%"));
     assert!(csv(&run.manifest, &run.results).ends_with(",0.05\r\n"));
@@ -109,7 +109,7 @@ fn a_run_that_was_stopped() {
         gate("recall.no", 0.9),
         gate("macro_f1", 0.5),
     ]);
-    run.manifest.stopped = Some(Unmeasured::new(
+    run.manifest.outcome.stopped = Some(Unmeasured::new(
         Cause::QuotaSpent,
         "the credit balance is too low",
     ));
@@ -122,7 +122,7 @@ fn a_scripted_run_whose_skill_never_fires() {
         .without(&["10 10", "10 10"])
         .each_result(|result| result.activations.clear());
     let mut run = run.arm("forced", ArmRole::Forced, &["11 11", "11 11"]);
-    run.manifest.realism = ModelSource::Scripted;
+    run.manifest.plan.model_source = ModelSource::Scripted;
     assert_snapshot!(view(&run, PLAIN));
 }
 
@@ -155,7 +155,7 @@ fn two_runs() {
         .edit(|suite| {
             (suite.tests_hash, suite.arms[0].agent_version) = ("edited".into(), "2.2.0".into())
         });
-    newer.manifest.id = "run-2".into();
+    newer.manifest.plan.id = "run-2".into();
     assert_snapshot!(within_80(run_comparison(
         &compare_runs(older.stored(), newer.stored()),
         &PLAIN

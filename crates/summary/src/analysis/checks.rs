@@ -1,7 +1,7 @@
 //! Patterns in single checks: between the two arms, and between repeats.
 
-use skilltrial_core::ArmRole;
 use skilltrial_core::text::count;
+use skilltrial_core::{ArmRole, CheckKind};
 
 use super::{Finding, FindingKind, Subject, first_and_rest};
 use crate::CheckSummary;
@@ -17,7 +17,7 @@ pub(super) fn findings(subject: &Subject) -> Vec<Finding> {
 }
 
 fn tests_the_work(check: &CheckSummary) -> bool {
-    check.counted && check.measured > 0 && check.kind != "skill_triggered"
+    check.counted && check.measured > 0 && check.kind != CheckKind::SkillTriggered
 }
 
 /// `Some(true)` if it held every time, `Some(false)` if it never did.

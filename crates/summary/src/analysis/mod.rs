@@ -109,12 +109,12 @@ pub(crate) fn findings(arms: &[ArmTrials], summary: &Summary) -> Vec<Finding> {
     let suites: HashMap<_, _> = summary
         .suites
         .iter()
-        .map(|suite| ((&suite.id, &suite.arm), suite))
+        .map(|suite| ((&suite.id, suite.arm.as_str()), suite))
         .collect();
     let comparisons: HashMap<_, _> = summary
         .comparisons
         .iter()
-        .map(|it| ((&it.suite, &it.arm), it))
+        .map(|it| ((&it.suite, it.arm.as_str()), it))
         .collect();
     let mut findings: Vec<Finding> = summary
         .all_comparisons()
@@ -125,9 +125,13 @@ pub(crate) fn findings(arms: &[ArmTrials], summary: &Summary) -> Vec<Finding> {
             .iter()
             .filter(|arm| arm.arm.role == ArmRole::Candidate)
         {
-            let summary_of = |arm: &ArmTrials| suites.get(&(&arm.suite.id, &arm.arm.name)).copied();
-            let comparison_of =
-                |arm: &ArmTrials| comparisons.get(&(&arm.suite.id, &arm.arm.name)).copied();
+            let summary_of =
+                |arm: &ArmTrials| suites.get(&(&arm.suite.id, arm.arm.id.name())).copied();
+            let comparison_of = |arm: &ArmTrials| {
+                comparisons
+                    .get(&(&arm.suite.id, arm.arm.id.name()))
+                    .copied()
+            };
             let is_name_only =
                 summary_of(trials).and_then(|arm| summary.listed(arm)) == Some(Listed::NameOnly);
             let Some(summary) = summary_of(trials) else {

@@ -1,6 +1,6 @@
 //! Whether the skill earns its place: its gain, its cost, and what it was written for.
 
-use skilltrial_core::{Category, PlannedCheck, Purpose};
+use skilltrial_core::{Category, CheckKind, PlannedCheck, Purpose};
 
 use super::{Finding, FindingKind, Subject, percent};
 use crate::checks::score_over;
@@ -159,11 +159,13 @@ fn fidelity(subject: &Subject) -> Finding {
 }
 
 fn aspect(check: &PlannedCheck) -> Option<&'static str> {
-    match (check.kind.as_str(), check.category) {
-        ("tool_order", _) => Some("step order"),
+    match (check.kind, check.category) {
+        (CheckKind::ToolOrder, _) => Some("step order"),
         (_, Some(Category::Compliance)) => Some("format and rules"),
-        ("skill_triggered", _) => None,
-        ("tool_calls" | "cli_called", _) | (_, Some(Category::Process)) => Some("required steps"),
+        (CheckKind::SkillTriggered, _) => None,
+        (CheckKind::ToolCalls | CheckKind::CliCalled, _) | (_, Some(Category::Process)) => {
+            Some("required steps")
+        }
         _ => None,
     }
 }

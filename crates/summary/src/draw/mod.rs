@@ -81,9 +81,9 @@ struct Bounded<'a> {
 impl<'a> Draw<'a> {
     /// `None` unless the run is to end once its verdict is decided.
     pub fn new(manifest: &'a Manifest) -> Option<Self> {
-        let mut generator = Generator::new(manifest.draw_seed? ^ STREAM);
+        let mut generator = Generator::new(manifest.plan.draw_seed? ^ STREAM);
         let mut order = Vec::new();
-        for (suite, planned) in manifest.suites.iter().enumerate() {
+        for (suite, planned) in manifest.plan.suites.iter().enumerate() {
             for (arm, repeats) in planned.arms.iter().map(|arm| arm.repeats).enumerate() {
                 let repeats_of = |case| {
                     (0..repeats).map(move |repeat| Place {
@@ -160,7 +160,7 @@ impl<'a> Draw<'a> {
         let Some(&rank) = self.ranks.get(&place) else {
             return;
         };
-        let case = &self.manifest.suites[place.suite].cases[place.case];
+        let case = &self.manifest.plan.suites[place.suite].cases[place.case];
         self.count(rank, &Trial::new(case, place.repeat, Some(result)));
         let changed = &self.counts_of_trial[rank];
         for gate in self
@@ -252,7 +252,7 @@ impl Bounded<'_> {
 
 /// Decides the gates that the certain bounds leave open and the confidence bounds do not.
 pub(crate) fn decide(manifest: &Manifest, arms: &[ArmTrials], summary: &mut Summary) {
-    let (Some(mut draw), Some(seed)) = (Draw::new(manifest), manifest.draw_seed) else {
+    let (Some(mut draw), Some(seed)) = (Draw::new(manifest), manifest.plan.draw_seed) else {
         return;
     };
     let suites: Vec<&[ArmTrials]> = by_suite(arms).collect();

@@ -37,7 +37,7 @@ pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Place]) -> (Vec<Count>, Ve
         at_risk: BTreeSet::new(),
     };
     let mut candidates = Vec::new();
-    for (suite, planned) in manifest.suites.iter().enumerate() {
+    for (suite, planned) in manifest.plan.suites.iter().enumerate() {
         for (arm, candidate) in planned
             .arms
             .iter()
@@ -48,14 +48,14 @@ pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Place]) -> (Vec<Count>, Ve
             needs.add_gates(suite, arm, trials);
             candidates.extend(trials);
             let older = (planned.arms.iter()).position(|it| {
-                it.role == ArmRole::OlderVersion && Some(&it.name) == candidate.against.as_ref()
+                it.role == ArmRole::OlderVersion && Some(&it.id) == candidate.against.as_ref()
             });
             if let Some(older) = older {
                 needs.ask([trials, ranks_of(suite, older)].concat(), None);
             }
         }
     }
-    if let Some(floor) = manifest.min_pass_rate {
+    if let Some(floor) = manifest.plan.min_pass_rate {
         candidates.sort_unstable();
         let count = needs.add_count(Subject::Passes, &candidates);
         needs.bound(GateAt::Overall, &Metric::PassRate, floor, vec![count]);
@@ -70,7 +70,7 @@ pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Place]) -> (Vec<Count>, Ve
 
 impl<'a> Needs<'a, '_> {
     fn add_gates(&mut self, suite: usize, arm: usize, trials: &[usize]) {
-        let planned = &self.manifest.suites[suite];
+        let planned = &self.manifest.plan.suites[suite];
         let mut shared = HashMap::new();
         for (position, gate) in planned.gates.iter().enumerate() {
             if let Some(subjects) = subjects(planned, gate) {
@@ -99,7 +99,7 @@ impl<'a> Needs<'a, '_> {
     }
 
     fn among(&self, trials: &[usize], is_wanted: impl Fn(&PlannedCase) -> bool) -> Vec<usize> {
-        let case = |place: Place| &self.manifest.suites[place.suite].cases[place.case];
+        let case = |place: Place| &self.manifest.plan.suites[place.suite].cases[place.case];
         trials
             .iter()
             .copied()

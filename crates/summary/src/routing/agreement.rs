@@ -1,7 +1,7 @@
 //! How often simulated selection and the real agent made the same choice.
 
 use serde::Serialize;
-use skilltrial_core::{ArmRole, PlannedArm};
+use skilltrial_core::{ArmMethod, ArmRole};
 use skilltrial_stats::{Reading, Series};
 
 use crate::Estimate;
@@ -25,9 +25,9 @@ pub(crate) fn agreements(arms: &[ArmTrials]) -> Vec<Agreement> {
     let of_suite = |arms: &[ArmTrials]| {
         let simulated = arms.iter().filter(|it| it.arm.role == ArmRole::Simulated);
         let pairs = simulated.filter_map(|simulated| {
-            let name = simulated.arm.name.replacen(PlannedArm::SIMULATED, "", 1);
+            let real = simulated.arm.id.with_method(ArmMethod::Real);
             Some(Agreement::new(
-                arms.iter().find(|it| it.arm.name == name)?,
+                arms.iter().find(|it| it.arm.id == real)?,
                 simulated,
             ))
         });
@@ -54,8 +54,8 @@ impl Agreement {
         }
         Self {
             suite: real.suite.id.clone(),
-            real: real.arm.name.clone(),
-            simulated: simulated.arm.name.clone(),
+            real: real.arm.id.to_string(),
+            simulated: simulated.arm.id.to_string(),
             pairs: series.measured().len(),
             agreeing: series
                 .measured()

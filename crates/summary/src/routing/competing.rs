@@ -21,7 +21,7 @@ pub(crate) fn gate_on_competing(arms: &[ArmTrials], summaries: &mut [SuiteSummar
             .filter(|own| own.arm.role == ArmRole::Candidate);
         added.extend(
             candidates
-                .filter_map(|own| Some(((&own.suite.id, &own.arm.name), pooled(own, group)?))),
+                .filter_map(|own| Some(((&own.suite.id, own.arm.id.name()), pooled(own, group)?))),
         );
     }
     for summary in summaries {

@@ -59,6 +59,7 @@ pub struct Miss {
 pub(crate) fn routings(manifest: &Manifest, arms: &[ArmTrials]) -> Vec<Routing> {
     let has_neighbours = |arm: &str| {
         manifest
+            .plan
             .rehearsals
             .iter()
             .any(|it| it.arm == arm && !it.neighbours.is_empty())
@@ -79,7 +80,7 @@ fn side_by_side<'t, 'a>(arms: &'t [ArmTrials<'a>]) -> Vec<Vec<&'t ArmTrials<'a>>
         let arm = trials.arm;
         if matches!(arm.role, ArmRole::Candidate | ArmRole::Simulated) {
             let key = (
-                &arm.name,
+                arm.id.name(),
                 &arm.skills_hash,
                 arm.agent,
                 &arm.model,
@@ -147,7 +148,12 @@ impl Routing {
         ));
         misses.sort_by_key(|miss: &Miss| miss.trials - miss.missed);
         Some(Self {
-            arm: group.first().filter(|_| !rows.is_empty())?.arm.name.clone(),
+            arm: group
+                .first()
+                .filter(|_| !rows.is_empty())?
+                .arm
+                .id
+                .to_string(),
             suites: group.iter().map(|arm| arm.suite.id.clone()).collect(),
             skills,
             rows,

@@ -1,4 +1,4 @@
-use skilltrial_core::{ArmRole, Artifact, Category, Change, Purpose};
+use skilltrial_core::{ArmRole, Artifact, Category, Change, CheckKind, Purpose};
 use skilltrial_summary::FindingKind::{self, *};
 
 use crate::fixture::{Run, gate, tasks, triggers};
@@ -60,7 +60,7 @@ fn advice_is_about_the_suite_that_failed() {
 #[test]
 fn a_suggested_command_quotes_its_paths() {
     let mut run = tasks(&["0"]);
-    run.manifest.paths = vec!["my skill's/*".into()];
+    run.manifest.plan.paths = vec!["my skill's/*".into()];
     assert_eq!(
         run.summary().next.unwrap().command.unwrap(),
         r"skilltrial improve 'my skill'\''s/*'"
@@ -155,7 +155,7 @@ fn retiring_needs_a_gain_to_be_ruled_out() {
 fn an_encoded_preference_reports_its_fidelity() {
     let run = tasks(&["110 100"]).edit(|suite| {
         suite.purpose = Some(Purpose::EncodedPreference);
-        suite.cases[0].checks[0].kind = "tool_order".into();
+        suite.cases[0].checks[0].kind = CheckKind::ToolOrder;
         suite.cases[0].checks[1].category = Some(Category::Compliance);
     });
     let finding = run

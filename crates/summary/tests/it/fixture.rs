@@ -8,6 +8,7 @@
 #![allow(dead_code)]
 
 use skilltrial_core::*;
+use skilltrial_core::{ArmId, ArmMethod, CheckKind, MatrixLabel, RunOutcome, RunPlan};
 use skilltrial_summary::{Summary, summarize};
 
 pub const SKILL: &str = "pdf-forms";
@@ -37,24 +38,29 @@ pub fn tasks(cases: &[&str]) -> Run {
 
 impl Run {
     pub fn empty() -> Self {
-        let manifest = Manifest {
+        let plan = RunPlan {
             id: "run-1".into(),
             plan_hash: "plan".into(),
             started_at: "2026-01-02T03:04:05Z".into(),
-            duration_ms: Some(130_000),
+
             paths: vec![SKILL.into()],
             flags: Default::default(),
             isolation: Isolation::Bubblewrap,
-            realism: ModelSource::Model,
+            model_source: ModelSource::Model,
             suites: Vec::new(),
             min_pass_rate: None,
             draw_seed: None,
             rehearsals: Vec::new(),
-            other_spend: Spend::NOTHING,
-            stopped: None,
-            problems: Vec::new(),
-            preferences: Vec::new(),
             part: None,
+        };
+        let outcome = RunOutcome {
+            duration_ms: Some(130_000),
+            ..RunOutcome::NOT_STARTED
+        };
+        let manifest = Manifest {
+            plan,
+            outcome,
+            problems: Vec::new(),
         };
         Self {
             manifest,
@@ -80,7 +86,7 @@ impl Run {
             .map(str::len)
             .max()
             .unwrap_or(1);
-        self.manifest.suites.push(PlannedSuite {
+        self.manifest.plan.suites.push(PlannedSuite {
             id: id.into(),
             kind,
             format,
@@ -104,10 +110,10 @@ impl Run {
 
     /// Adds an arm to the last suite.
     pub fn arm(mut self, name: &str, role: ArmRole, cases: &[&str]) -> Self {
-        let suite = self.manifest.suites.last_mut().expect("a suite");
+        let suite = self.manifest.plan.suites.last_mut().expect("a suite");
         let baseline = suite.arms.iter().find_map(|arm| arm.against.clone());
         suite.arms.push(PlannedArm {
-            name: name.into(),
+            id: arm_id(name),
             role,
             against: baseline,
             agent: AgentKind::ClaudeCode,
@@ -142,7 +148,7 @@ impl Run {
             suite
                 .arms
                 .iter_mut()
-                .for_each(|arm| arm.against = (arm.name != name).then(|| name.into()))
+                .for_each(|arm| arm.against = (arm.id.name() != name).then(|| arm_id(name)))
         })
     }
 
@@ -155,7 +161,7 @@ impl Run {
     }
 
     pub fn edit(mut self, edit: impl FnOnce(&mut PlannedSuite)) -> Self {
-        edit(self.manifest.suites.last_mut().expect("a suite"));
+        edit(self.manifest.plan.suites.last_mut().expect("a suite"));
         self
     }
 
@@ -166,9 +172,10 @@ impl Run {
 
     /// Adds a blind comparison of the last suite's first two arms: `w`on, `l`ost, `t`ied or `?` for each repeat.
     pub fn judged(mut self, cases: &[&str]) -> Self {
-        let suite = self.manifest.suites.last().expect("a suite");
+        let suite = self.manifest.plan.suites.last().expect("a suite");
         for (case, choices) in suite.cases.iter().zip(cases) {
             self.manifest
+                .outcome
                 .preferences
                 .extend(
                     (0..)
@@ -177,8 +184,8 @@ impl Run {
                             suite: suite.id.clone(),
                             case: case.id.clone(),
                             repeat,
-                            arm: suite.arms[0].name.clone(),
-                            against: suite.arms[1].name.clone(),
+                            arm: suite.arms[0].id.to_string(),
+                            against: suite.arms[1].id.to_string(),
                             outcome: preference(choice),
                             model: Some("claude-opus-5".into()),
                             spend: spend(1000),
@@ -213,11 +220,10 @@ fn planned_case(number: usize, notation: &str, checks: usize) -> PlannedCase {
         }
         .to_string(),
         kind: if label.is_some() {
-            "skill_triggered"
+            CheckKind::SkillTriggered
         } else {
-            "statement"
-        }
-        .into(),
+            CheckKind::Statement
+        },
         weight: 1.0,
         pass_threshold: 0.9,
         category: None,
@@ -337,4 +343,8 @@ fn preference(choice: char) -> PreferenceOutcome {
         criteria,
         reasons: vec!["One fills more fields.".into()],
     }
+}
+
+fn arm_id(variant: &str) -> ArmId {
+    ArmId::new(variant, ArmMethod::Real, MatrixLabel::default())
 }

@@ -19,15 +19,16 @@ impl World {
             let key = &result.key;
             let suite = run
                 .manifest
+                .plan
                 .suites
                 .iter()
                 .position(|it| it.id == key.suite)
                 .unwrap();
-            let planned = &run.manifest.suites[suite];
+            let planned = &run.manifest.plan.suites[suite];
             let arm = planned
                 .arms
                 .iter()
-                .position(|it| it.name == key.arm)
+                .position(|it| it.id.name() == key.arm)
                 .unwrap();
             let case = planned
                 .cases
@@ -54,7 +55,7 @@ impl World {
     /// Four trials run at once, and one that went wrong ends only when all in flight have: the order of
     /// ending that flatters a skill most.
     fn play(&mut self, seed: u64, is_stored: impl Fn(&TrialResult) -> bool) -> Summary {
-        self.run.manifest.draw_seed = Some(seed);
+        self.run.manifest.plan.draw_seed = Some(seed);
         let mut draw = Draw::new(&self.run.manifest).unwrap();
         let (mut in_flight, mut ended) = (Vec::new(), Vec::new());
         for (&place, result) in self.results.iter().filter(|(_, result)| is_stored(result)) {
@@ -258,7 +259,7 @@ fn the_overall_floor_is_bounded_across_suites_of_one_case() {
     let mut run = (0..100).fold(Run::empty(), |run, number| {
         run.suite(&format!("t{number}"), &["1"]).gates(&[])
     });
-    run.manifest.min_pass_rate = Some(0.7);
+    run.manifest.plan.min_pass_rate = Some(0.7);
     let summary = World::once(run);
     assert_eq!(summary.verdict, Verdict::Pass);
     assert!(started(&summary) < 30, "{}", started(&summary));

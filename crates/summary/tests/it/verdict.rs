@@ -143,7 +143,7 @@ fn the_overall_pass_rate_is_one_gate_over_the_candidates() {
         .suite("more", &["0"])
         .gates(&[]);
     for (floor, status, exit_code) in [(0.75, Pass, 0), (0.76, Fail, 1)] {
-        run.manifest.min_pass_rate = Some(floor);
+        run.manifest.plan.min_pass_rate = Some(floor);
         assert_gates(&run, &[status], exit_code);
     }
 }
@@ -151,7 +151,7 @@ fn the_overall_pass_rate_is_one_gate_over_the_candidates() {
 #[test]
 fn an_interrupted_run_exits_130_whatever_its_verdict() {
     let mut run = tasks(&["0 0 ."]);
-    run.manifest.stopped = Some(Unmeasured::interrupted());
+    run.manifest.outcome.stopped = Some(Unmeasured::interrupted());
     assert_gates(&run, &[Fail], 130);
 }
 

@@ -83,7 +83,7 @@ pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
         let tallies = run.summary.comparisons.iter().filter_map(|it| {
             Some((
                 it,
-                words::review::choices(it, &choices, &run.manifest.preferences)?,
+                words::review::choices(it, &choices, &run.manifest.outcome.preferences)?,
             ))
         });
         let main = html! {

@@ -70,7 +70,7 @@ fn figures(
     } else {
         ""
     };
-    let is_paid = manifest.realism == ModelSource::Model;
+    let is_paid = manifest.plan.model_source == ModelSource::Model;
     let figures = [
         ("trials", Some(estimate.trials.to_string())),
         (
@@ -119,7 +119,7 @@ fn figures(
 }
 
 fn suites(preview: &Preview) -> Markup {
-    let suites = &preview.manifest.suites;
+    let suites = &preview.manifest.plan.suites;
     html! {
         ul.findings.planned {
             @for suite in suites.iter().take(MOST_SUITES) {
@@ -130,14 +130,14 @@ fn suites(preview: &Preview) -> Markup {
                     }
                     @if let Some(compared) = suite.arms.iter().find(|arm| arm.against.is_some()) {
                         div.faint {
-                            (words::list(suite.arms.iter().map(|arm| &arm.name), 6)) "; "
+                            (words::list(suite.arms.iter().map(|arm| arm.id.name()), 6)) "; "
                             (words::comparison::detectable(&skilltrial_summary::detectable(suite.cases.len(), compared.repeats)))
                         }
                     }
                 }
             }
             @if suites.len() > MOST_SUITES { li.faint { "and " (count(suites.len() - MOST_SUITES, "more suite")) } }
-            li.faint { "Trials run in " (preview.manifest.isolation) "." }
+            li.faint { "Trials run in " (preview.manifest.plan.isolation) "." }
         }
     }
 }

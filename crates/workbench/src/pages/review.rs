@@ -77,7 +77,7 @@ fn find_trial(run: &Run, ask: &Ask) -> Result<(Spot, TrialKey), Refusal> {
     let (suite, spot) = find_spot(run, ask)?;
     let key = ask
         .number("arm")
-        .and_then(|arm: usize| suite.key(spot, &suite.arms.get(arm)?.arm.name));
+        .and_then(|arm: usize| suite.key(spot, &suite.arms.get(arm)?.arm.id.name()));
     Ok((spot, key.ok_or_else(|| Refusal::not_found("trial"))?))
 }
 
@@ -115,7 +115,7 @@ pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
         let href = |file| Some(format!("{}&file={file}", forms.action("file", position)));
         exhibits::work(
             &loaded.dir,
-            &suite.key(spot, &arm.arm.name)?,
+            &suite.key(spot, arm.arm.id.name())?,
             app.jobs.host(),
             &href,
         )

@@ -103,6 +103,7 @@ pub fn page(app: &App, id: &str) -> Answer {
     let to_review = review::next_pending(&run, None).or(first_task);
     let mut names = run
         .manifest
+        .plan
         .suites
         .iter()
         .map(|suite| suite.skill.as_deref());

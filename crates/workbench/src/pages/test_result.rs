@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use maud::{Markup, html};
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{ArmRole, Case, Cause};
+use skilltrial_core::{ArmRole, Case, Cause, CheckKind};
 use skilltrial_report::html::{Run, Spot, Suite, evidence, parts};
 use skilltrial_report::words::{self, hint};
 use skilltrial_summary::Status;
@@ -65,7 +65,7 @@ impl<'a> Results<'a> {
                     .case
                     .checks
                     .iter()
-                    .map(|check| (&check.description, check.kind.as_str()));
+                    .map(|check| (&check.description, check.kind));
                 let is_same = then.eq(case
                     .checks
                     .iter()
@@ -150,7 +150,7 @@ impl TestResult<'_> {
                         @match status { Some(status) => (parts::mark(status)), None => span.mark.none aria-hidden="true" { "·" } }
                         div {
                             (parts::text(&shorten(&check.description, 300)))
-                            @if check.rule.kind() == "by_person" { " " span.tag.none { "judged by a person" } }
+                            @if check.rule.kind() == CheckKind::ByPerson { " " span.tag.none { "judged by a person" } }
                             @if let Some(ran) = &self.ran { (evidence(ran.trials, position)) }
                         }
                     }

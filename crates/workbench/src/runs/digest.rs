@@ -43,6 +43,7 @@ impl Head {
     pub fn new(manifest: Manifest) -> Self {
         let mut by_skill = HashMap::<_, Vec<_>>::new();
         for (position, skill) in manifest
+            .plan
             .suites
             .iter()
             .enumerate()
@@ -50,7 +51,7 @@ impl Head {
         {
             by_skill.entry(skill).or_default().push(position);
         }
-        let suites = manifest.suites.into_iter().map(|suite| SuiteHead {
+        let suites = manifest.plan.suites.into_iter().map(|suite| SuiteHead {
             id: suite.id,
             kind: suite.kind,
             source: suite.source,
@@ -58,7 +59,7 @@ impl Head {
             skill_hashes: suite.skill_hashes,
         });
         Self {
-            started_at: manifest.started_at,
+            started_at: manifest.plan.started_at,
             suites: suites.collect(),
             by_skill,
         }

@@ -159,7 +159,7 @@ impl Runs {
         }
         let manifest = RunDir::open(&folder)?.1.manifest;
         let entry = Arc::new(Entry {
-            id: manifest.id.clone(),
+            id: manifest.plan.id.clone(),
             head: Head::new(manifest),
             folder: folder.clone(),
             stamp,
@@ -203,7 +203,7 @@ impl Entry {
         };
         self.digest.get_or_init(|| Digest::new(&loaded.view()));
         let is_growing = loaded.summary.stopped.is_none() && loaded.summary.has_trials_to_run();
-        if is_growing || loaded.run.manifest.duration_ms.is_none() {
+        if is_growing || loaded.run.manifest.outcome.duration_ms.is_none() {
             // Reading it again and again must not starve the run itself.
             _ = self
                 .expires

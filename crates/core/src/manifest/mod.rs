@@ -1,4 +1,6 @@
-//! What a run set out to do. With the trial results, it is all that a summary is made from.
+//! The record of a run. With the trial results, it is all that a summary is made from.
+
+mod stored;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -6,43 +8,66 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentKind, Category, Format, Gate, Part, Preference, Problem, Purpose, Source, Spend,
-    SuiteKind, TrialKey, Unmeasured,
+    AgentKind, ArmId, Category, CheckKind, Format, Gate, Part, Preference, Problem, Purpose,
+    Source, Spend, SuiteKind, TrialKey, Unmeasured,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "stored::StoredManifest")]
 pub struct Manifest {
+    #[serde(flatten)]
+    pub plan: RunPlan,
+    #[serde(flatten)]
+    pub outcome: RunOutcome,
+    /// What was found wrong, both before the run and during it.
+    pub problems: Vec<Problem>,
+}
+
+/// What a run set out to do. It is fixed before the first paid request.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RunPlan {
     pub id: String,
-    /// A hash of the cases, arms, settings and skills.
+    /// A hash of the cases, arms, settings and skills. Only a run with the same hash can be resumed.
     pub plan_hash: String,
     pub started_at: String,
-    /// Absent until the run ends.
-    pub duration_ms: Option<u64>,
     /// The paths as the user typed them, for commands that we suggest.
     pub paths: Vec<String>,
     /// The flags that shaped the run, by name, for those commands and for `regrade`.
-    #[serde(default)]
     pub flags: serde_json::Map<String, serde_json::Value>,
+    /// The weakest isolation of any arm.
     pub isolation: Isolation,
-    pub realism: ModelSource,
+    #[serde(rename = "realism")]
+    pub model_source: ModelSource,
     pub suites: Vec<PlannedSuite>,
     /// A floor on the pass rate of the whole selection.
     pub min_pass_rate: Option<f64>,
-    /// Set under `--until-decided`. The order of the trials follows from it, and with their results the decision.
-    #[serde(default)]
+    /// Set under `--until-decided`, where it gives the order in which trials are drawn.
     pub draw_seed: Option<u64>,
     pub rehearsals: Vec<Rehearsal>,
+    /// Set under `--shard`. `suites` then has only this shard's cases.
+    pub part: Option<Part>,
+}
+
+/// How a run went, apart from the results of its trials.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct RunOutcome {
+    /// Absent until the run ends.
+    pub duration_ms: Option<u64>,
     /// Requests that belong to no trial, such as a judge's control.
     pub other_spend: Spend,
     /// Why the run ended before every trial had started.
     pub stopped: Option<Unmeasured>,
-    pub problems: Vec<Problem>,
     /// The blind comparisons. Their spend is not part of `other_spend`.
-    #[serde(default)]
     pub preferences: Vec<Preference>,
-    /// Set under `--shard`. `suites` then has only this shard's cases.
-    #[serde(default)]
-    pub part: Option<Part>,
+}
+
+impl RunOutcome {
+    pub const NOT_STARTED: Self = Self {
+        duration_ms: None,
+        other_spend: Spend::NOTHING,
+        stopped: None,
+        preferences: Vec::new(),
+    };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,17 +131,17 @@ pub struct PlannedSuite {
     /// Applied to every arm that is not a baseline.
     pub gates: Vec<Gate>,
     /// Every case runs on every arm.
+    #[serde(deserialize_with = "stored::read_arms")]
     pub arms: Vec<PlannedArm>,
     pub cases: Vec<PlannedCase>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PlannedArm {
-    /// Unique in its suite.
-    pub name: String,
+    pub id: ArmId,
     pub role: ArmRole,
     /// The arm of this suite that it is compared with.
-    pub against: Option<String>,
+    pub against: Option<ArmId>,
     pub agent: AgentKind,
     pub agent_version: String,
     /// As asked for; each trial records the model that answered.
@@ -159,8 +184,7 @@ pub struct PlannedCase {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PlannedCheck {
     pub description: String,
-    /// As in [`crate::Rule::kind`].
-    pub kind: String,
+    pub kind: CheckKind,
     /// Zero for a check that is shown but not counted in this run.
     pub weight: f64,
     pub pass_threshold: f64,
@@ -205,15 +229,6 @@ pub enum Listed {
     Absent,
 }
 
-impl PlannedArm {
-    /// Part of the name of every arm of simulated selection.
-    pub const SIMULATED: &str = "@simulated";
-
-    pub fn is_simulated(&self) -> bool {
-        self.name.contains(Self::SIMULATED)
-    }
-}
-
 impl ModelSource {
     /// Whether its requests go to a provider.
     pub fn is_paid(self) -> bool {
@@ -221,7 +236,7 @@ impl ModelSource {
     }
 }
 
-impl Manifest {
+impl RunPlan {
     /// Every trial that the run planned.
     pub fn trial_keys(&self) -> impl Iterator<Item = TrialKey> {
         self.suites.iter().flat_map(|suite| {
@@ -230,7 +245,7 @@ impl Manifest {
                     (0..arm.repeats).map(move |repeat| TrialKey {
                         suite: suite.id.clone(),
                         case: case.id.clone(),
-                        arm: arm.name.clone(),
+                        arm: arm.id.to_string(),
                         repeat,
                     })
                 })

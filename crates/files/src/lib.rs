@@ -1,0 +1,1 @@
+//! Walks, hashes and copies folders.

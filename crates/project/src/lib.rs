@@ -1,0 +1,1 @@
+//! A project as every front end sees it.
