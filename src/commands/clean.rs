@@ -108,7 +108,8 @@ pub(super) fn clean(args: &Args, session: &Session) -> Outcome {
 /// A run that cannot be read is as old as its folder.
 fn age(folder: &Path) -> Option<Duration> {
     let run = RunDir::open(folder).ok();
-    let started = run.and_then(|(_, run)| humantime::parse_rfc3339(&run.manifest.plan.started_at).ok());
+    let started =
+        run.and_then(|(_, run)| humantime::parse_rfc3339(&run.manifest.plan.started_at).ok());
     started
         .or_else(|| folder.metadata().ok()?.modified().ok())?
         .elapsed()

@@ -91,7 +91,8 @@ pub fn plan(args: run::Args, session: &Session) -> Outcome {
         isolation: manifest.plan.isolation,
         rehearsals: &manifest.plan.rehearsals,
         suites: manifest
-            .plan.suites
+            .plan
+            .suites
             .iter()
             .map(|suite| Size::of(suite, session.output.json))
             .collect(),

@@ -125,7 +125,8 @@ fn export(run: &Finished, workspace: Option<&Path>, session: &Session) -> Result
     }
     let skill = run
         .manifest
-        .plan.suites
+        .plan
+        .suites
         .iter()
         .find_map(|suite| suite.skill.as_deref())
         .unwrap_or("skill");

@@ -46,7 +46,8 @@ fn every_stored_field_is_read() {
     assert_whole(json!(run), stored_run().join("run.json"));
     let trials = Vec::from_iter(
         run.manifest
-            .plan.trial_keys()
+            .plan
+            .trial_keys()
             .map(|key| dir.trial(&key).unwrap()),
     );
     assert_eq!(trials.len(), 5);

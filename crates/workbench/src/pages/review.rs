@@ -77,7 +77,7 @@ fn find_trial(run: &Run, ask: &Ask) -> Result<(Spot, TrialKey), Refusal> {
     let (suite, spot) = find_spot(run, ask)?;
     let key = ask
         .number("arm")
-        .and_then(|arm: usize| suite.key(spot, &suite.arms.get(arm)?.arm.id.name()));
+        .and_then(|arm: usize| suite.key(spot, suite.arms.get(arm)?.arm.id.name()));
     Ok((spot, key.ok_or_else(|| Refusal::not_found("trial"))?))
 }
 
