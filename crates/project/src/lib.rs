@@ -1,1 +1,22 @@
-//! A project as every front end sees it.
+//! A project as every front end sees it: its skills, their tests, and what is wrong with them.
+//!
+//! The command line, the workbench and the MCP server only present what this crate finds. It is
+//! given the working directory and the variables, and never reads the process's own.
+
+mod environment;
+mod find;
+mod job;
+mod project;
+mod silence;
+mod skill_under_test;
+mod target;
+mod test_counts;
+
+pub use environment::Environment;
+pub use find::which_skill;
+pub use job::{Job, JobStatus, Jobs};
+pub use project::Project;
+pub use silence::Silence;
+pub use skill_under_test::SkillUnderTest;
+pub use target::Target;
+pub use test_counts::TestCounts;
