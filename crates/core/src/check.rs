@@ -2,18 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Rule, Source};
+use crate::{Outcome, PlannedCheck, Rule, Source};
+
+/// Far more than the rounding error in a score, and far less than any part of a check is worth.
+const TOLERANCE: f64 = 1e-9;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Check {
     pub description: String,
     pub rule: Rule,
-    /// Finite and not negative. Zero means shown but not counted.
+    /// The weight is finite and not negative. At zero the check is shown but not counted.
     pub weight: f64,
     /// The score, from 0 to 1, at which the check holds.
     pub pass_threshold: f64,
     pub category: Option<Category>,
-    /// Counted only in a run with one arm, since an arm without the skill could never pass it.
+    /// The check counts only in a run with one arm, since no arm without the skill could pass it.
     pub with_skill_only: bool,
     pub stop_early: Option<StopEarly>,
     #[serde(skip)]
@@ -35,6 +38,33 @@ impl Check {
             source,
         }
     }
+
+    /// Whether the check holds at this score.
+    pub fn holds(&self, score: f64) -> bool {
+        reaches(score, self.pass_threshold)
+    }
+
+    /// Whether the check held, or `None` if the outcome has no score.
+    pub fn held(&self, outcome: &Outcome) -> Option<bool> {
+        Some(self.holds(outcome.score()?))
+    }
+}
+
+impl PlannedCheck {
+    /// Whether the check holds at this score.
+    pub fn holds(&self, score: f64) -> bool {
+        reaches(score, self.pass_threshold)
+    }
+
+    /// Whether the check held, or `None` if the outcome has no score.
+    pub fn held(&self, outcome: &Outcome) -> Option<bool> {
+        Some(self.holds(outcome.score()?))
+    }
+}
+
+/// A score is often a mean of fractions, so it can miss its threshold by rounding error alone.
+fn reaches(score: f64, threshold: f64) -> bool {
+    score >= threshold - TOLERANCE
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -48,11 +78,24 @@ pub enum Category {
     Compliance,
 }
 
-/// A file's request to end a trial on this check's word.
+/// A test file's request to end the trial as soon as this check is decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct StopEarly {
-    /// Stop when it passes too, not only when it fails.
+    /// The trial ends when the check passes too, not only when it fails.
     pub on_pass: bool,
-    /// It fails if it is still undecided after this many tool calls.
+    /// The check fails if it is still undecided after this many tool calls.
     pub decide_within: Option<u32>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::reaches;
+
+    #[test]
+    fn rounding_error_does_not_fail_a_check() {
+        let mean = (1.0 + 0.7 + 0.7) / 3.0;
+        assert!(mean < 0.8);
+        assert!(reaches(mean, 0.8));
+        assert!(!reaches(0.799, 0.8));
+    }
 }

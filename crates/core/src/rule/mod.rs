@@ -2,11 +2,14 @@
 //!
 //! Paths are relative to the workspace and may be globs, unless they are a `PathBuf`.
 
+mod needs;
+
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::needs::RuleNeeds;
 use crate::{CheckKind, Pattern};
 
 #[derive(Clone, Debug, Serialize)]
@@ -65,17 +68,14 @@ impl Rule {
         }
     }
 
+    // TRANSITION
     pub fn needs_judge(&self) -> bool {
-        matches!(self, Self::Statement { .. } | Self::Rubric(_))
+        self.needs().judge
     }
 
     /// The label that a classifying check expects.
     pub fn expected_label(&self) -> Option<&str> {
-        match self {
-            Self::SkillTriggered { expected, .. } => Some(yes_or_no(*expected)),
-            Self::Classification(rule) => Some(&rule.expected),
-            _ => None,
-        }
+        self.needs().expected_label
     }
 }
 
