@@ -8,6 +8,7 @@ use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Code, Problem};
 use skilltrial_engine::Finished;
 use skilltrial_packages::Context;
+use skilltrial_project::Environment;
 use skilltrial_store::Store;
 
 use crate::output::{Exit, Output};
@@ -60,11 +61,13 @@ impl Session {
         Store::in_folder(&self.cwd)
     }
 
+    pub fn environment(&self) -> Environment {
+        Environment::new(&self.cwd, self.host.variables())
+    }
+
     pub fn context(&self) -> Context {
-        Context {
-            cwd: self.cwd.clone(),
-            variables: self.host.variables().clone(),
-        }
+        let Environment { cwd, variables } = self.environment();
+        Context { cwd, variables }
     }
 
     pub fn load_run(&self, name: &str) -> Result<Finished, Problem> {

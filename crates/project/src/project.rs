@@ -1,6 +1,6 @@
 //! Everything that a target names, read from the disk.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -52,6 +52,19 @@ impl Project {
     /// The suites that test this very skill, and not a namesake.
     pub fn suites_of<'a>(&'a self, skill: &'a Skill) -> impl Iterator<Item = &'a Suite> {
         self.suites().iter().filter(|suite| tests(suite, skill))
+    }
+
+    /// Every skill, in order, with the suites that test it.
+    pub fn skills_with_suites(&self) -> Vec<(&Arc<Skill>, Vec<&Suite>)> {
+        let mut by_skill: HashMap<&Path, Vec<&Suite>> = HashMap::new();
+        for suite in self.suites() {
+            if let Some(skill) = &suite.skill {
+                by_skill.entry(&skill.dir).or_default().push(suite);
+            }
+        }
+        let suites_of = |skill: &Skill| by_skill.get(&*skill.dir).cloned().unwrap_or_default();
+        let skills = self.skills().iter();
+        skills.map(|skill| (skill, suites_of(skill))).collect()
     }
 
     pub fn config(&self) -> &Config {

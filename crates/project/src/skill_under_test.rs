@@ -19,13 +19,13 @@ pub struct SkillUnderTest {
     /// The problems of reading it, less those that are silenced.
     pub problems: Vec<Problem>,
     pub config: Config,
-    /// Another skill that was read with this one has the same name.
-    pub has_namesake: bool,
     /// This skill is the only one selected, so its list also covers problems that name no file.
     pub silence: Silence,
     pub environment: Environment,
     /// What the project was opened with.
     target: Target,
+    /// This is unknown where only the one skill was read.
+    has_namesake: Option<bool>,
 }
 
 impl SkillUnderTest {
@@ -50,14 +50,15 @@ impl SkillUnderTest {
 
     /// Takes one skill out of a wider project, with only the problems of its own files.
     pub fn within(project: Project, skill: Arc<Skill>) -> Self {
+        let has_namesake = project.has_namesake(&skill);
         let mut tested = Self::new(project, skill);
+        tested.has_namesake = Some(has_namesake);
         let problems = std::mem::take(&mut tested.problems).into_iter();
         tested.problems = problems.filter(|problem| tested.owns(problem)).collect();
         tested
     }
 
     fn new(project: Project, skill: Arc<Skill>) -> Self {
-        let has_namesake = project.has_namesake(&skill);
         let Contents {
             mut suites,
             mut problems,
@@ -72,11 +73,19 @@ impl SkillUnderTest {
             suites,
             problems,
             config,
-            has_namesake,
+            has_namesake: None,
             silence,
             environment: project.environment,
             target: project.target,
         }
+    }
+
+    /// Whether another skill of the project has its name. For a skill that was read by itself,
+    /// this reads the working directory.
+    pub fn has_namesake(&self) -> bool {
+        self.has_namesake.unwrap_or_else(|| {
+            Project::open(&Target::default(), &self.environment).has_namesake(&self.skill)
+        })
     }
 
     pub fn counts(&self) -> TestCounts {
