@@ -4,6 +4,7 @@ mod browser;
 mod cli;
 mod commands;
 mod dialogue;
+mod exit;
 mod output;
 mod progress;
 mod session;

@@ -1,7 +1,6 @@
 //! `compare`: what changed between two stored runs.
 
 use super::Outcome;
-use crate::output::Exit;
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -24,5 +23,5 @@ pub(super) fn compare(args: &Args, session: &Session) -> Outcome {
     session.output.show(&comparison, |style| {
         skilltrial_report::run_comparison(&comparison, style)
     });
-    Ok(Exit(comparison.exit_code()))
+    Ok(comparison.conclusion().into())
 }

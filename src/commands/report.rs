@@ -109,7 +109,7 @@ pub(super) fn report(args: &Args, session: &Session) -> Outcome {
             explanation,
         }));
     }
-    Ok(Exit(summary.exit_code()))
+    Ok(summary.conclusion().into())
 }
 
 fn unwritable(error: io::Error) -> Problem {

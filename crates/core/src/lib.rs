@@ -12,6 +12,7 @@ mod code;
 mod container;
 mod gate;
 mod manifest;
+mod metric;
 mod mock;
 mod options;
 mod pattern;
@@ -36,11 +37,12 @@ pub use check::{Category, Check, StopEarly};
 pub use check_kind::CheckKind;
 pub use code::{Code, CodeGroup};
 pub use container::{Container, ImageSource, Mount, WorkingDir};
-pub use gate::{Gate, Metric, Scope};
+pub use gate::{Gate, Scope};
 pub use manifest::{
     ArmRole, Isolation, Listed, Manifest, ModelSource, Offer, PlannedArm, PlannedCase,
     PlannedCheck, PlannedSuite, Rehearsal, RunOutcome, RunPlan,
 };
+pub use metric::Metric;
 pub use mock::{Expected, MockServer, MockTool};
 pub use options::{
     AgentKind, Config, IsolationChoice, Method, Only, Options, Settings, UserChoice,

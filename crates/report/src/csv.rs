@@ -2,7 +2,7 @@
 
 use skilltrial_core::{Cost, Manifest, ModelSource, Outcome, PlannedCheck, TrialResult};
 use skilltrial_summary::RISK;
-use skilltrial_summary::trials::{ArmTrials, CaseTrials, Mark, Trial, line_up};
+use skilltrial_summary::trials::{ArmTrials, CaseTrials, Mark, MarkedTrial, line_up};
 
 use crate::words::neutralise;
 
@@ -12,7 +12,7 @@ const HEADER: &str = "run,suite,arm,case,repeat,status,score,check,kind,weight,c
 
 /// RFC 4180. What is unknown is an empty cell, and no cell can become a formula.
 pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
-    let realism = match manifest.plan.model_source {
+    let model_source = match manifest.plan.model_source {
         ModelSource::Model => "model",
         ModelSource::KeywordEstimate => "keyword_estimate",
         ModelSource::Simulated => "simulated",
@@ -21,10 +21,10 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
     let risk = optional(manifest.plan.draw_seed.map(|_| RISK));
     let mut table = HEADER.to_owned();
     for arm in line_up(manifest, results) {
-        let realism = if arm.arm.id.is_simulated() {
+        let model_source = if arm.arm.id.is_simulated() {
             "simulated"
         } else {
-            realism
+            model_source
         };
         for (case, trial) in arm
             .cases
@@ -49,7 +49,7 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
                 let cells: Vec<String> = [manifest.plan.id.as_str()]
                     .into_iter()
                     .chain(cells)
-                    .chain([realism, &risk])
+                    .chain([model_source, &risk])
                     .map(cell)
                     .collect();
                 table.push_str(&cells.join(","));
@@ -64,7 +64,7 @@ fn optional(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
-fn trial_cells(arm: &ArmTrials, case: &CaseTrials, trial: &Trial) -> [String; 6] {
+fn trial_cells(arm: &ArmTrials, case: &CaseTrials, trial: &MarkedTrial) -> [String; 6] {
     let status = match trial.pass().and_then(|pass| pass.value()) {
         _ if trial.result.is_none() => "skipped",
         _ if !trial.is_measured() => "unmeasured",
@@ -83,7 +83,12 @@ fn trial_cells(arm: &ArmTrials, case: &CaseTrials, trial: &Trial) -> [String; 6]
     ]
 }
 
-fn check_cells(trial: &Trial, position: usize, check: &PlannedCheck, mark: Mark) -> [String; 8] {
+fn check_cells(
+    trial: &MarkedTrial,
+    position: usize,
+    check: &PlannedCheck,
+    mark: Mark,
+) -> [String; 8] {
     let why = match (
         trial.result.and_then(|result| result.unmeasured.as_ref()),
         trial.result.and_then(|result| result.outcome(position)),

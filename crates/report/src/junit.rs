@@ -3,7 +3,7 @@
 use quick_xml::escape::escape;
 use skilltrial_core::text::{cut_middle, one_line, shorten};
 use skilltrial_core::{ArmRole, Manifest, Metric, PlannedCheck, Problem, Scope, TrialResult};
-use skilltrial_summary::trials::{ArmTrials, CaseTrials, Mark, Trial, line_up};
+use skilltrial_summary::trials::{ArmTrials, CaseTrials, Mark, MarkedTrial, line_up};
 use skilltrial_summary::{Comparison, GateResult, Status, SuiteSummary, Summary, Verdict};
 
 use crate::words::{self, neutralise};
@@ -20,14 +20,14 @@ struct TestCase {
     class: String,
     name: String,
     milliseconds: u64,
-    result: Ending,
+    result: TestOutcome,
     message: String,
     details: String,
 }
 
 /// All but `Passed` carry the `type` that is shown beside the message.
 #[derive(Clone, Copy)]
-enum Ending {
+enum TestOutcome {
     Passed,
     Failure(&'static str),
     Error(&'static str),
@@ -59,9 +59,9 @@ pub fn junit_of_problems(summary: &Summary) -> String {
             .as_ref()
             .map(|file| format!(" in {}{line}", file.display()));
         let result = if problem.is_error() {
-            Ending::Error("invalid")
+            TestOutcome::Error("invalid")
         } else {
-            Ending::Skipped("note")
+            TestOutcome::Skipped("note")
         };
         let name = format!("{}{}", problem.code, place.unwrap_or_default());
         let details = problem.remedy.clone().unwrap_or_default();
@@ -83,10 +83,10 @@ pub fn junit_of_problems(summary: &Summary) -> String {
 
 fn gates(summary: &Summary) -> TestSuite {
     let ending = |status| match status {
-        Status::Pass => Ending::Passed,
-        Status::Fail => Ending::Failure("gate"),
-        Status::NotMeasured => Ending::Error("not_measured"),
-        Status::NotApplicable => Ending::Skipped("not_applicable"),
+        Status::Pass => TestOutcome::Passed,
+        Status::Fail => TestOutcome::Failure("gate"),
+        Status::NotMeasured => TestOutcome::Error("not_measured"),
+        Status::NotApplicable => TestOutcome::Skipped("not_applicable"),
     };
     // The name holds no figure, so that CI can follow a gate from run to run.
     let floor = |owner: &str, result: &GateResult| {
@@ -130,10 +130,10 @@ fn gates(summary: &Summary) -> TestSuite {
         .chain(summary.all_comparisons().filter_map(no_worse))
         .collect();
     // CI shows a file with no failure and no error as green, which only a run that exits 0 may be.
-    if summary.exit_code() != 0
+    if !summary.conclusion().is_success()
         && cases
             .iter()
-            .all(|case| matches!(case.result, Ending::Passed | Ending::Skipped(_)))
+            .all(|case| matches!(case.result, TestOutcome::Passed | TestOutcome::Skipped(_)))
     {
         let message = format!(
             "{}: {}",
@@ -143,7 +143,7 @@ fn gates(summary: &Summary) -> TestSuite {
         cases.push(TestCase::new(
             "gates",
             "verdict".to_owned(),
-            Ending::Error("not_measured"),
+            TestOutcome::Error("not_measured"),
             message,
         ));
     }
@@ -152,7 +152,7 @@ fn gates(summary: &Summary) -> TestSuite {
         ("shard", summary.shard.map(String::from)),
         (
             "note",
-            words::run::realism(summary).map(|(_, statement)| statement.to_owned()),
+            words::run::model_source(summary).map(|(_, statement)| statement.to_owned()),
         ),
         ("partial", words::run::partial(summary)),
     ];
@@ -187,7 +187,7 @@ fn trials(arm: &ArmTrials, suite: &SuiteSummary, summary: &Summary) -> TestSuite
             cases.push(TestCase {
                 milliseconds: trial.result.map_or(0, |result| result.duration_ms),
                 details: match result {
-                    Ending::Passed => String::new(),
+                    TestOutcome::Passed => String::new(),
                     _ => {
                         format!(
                             "{place}\n{}{}",
@@ -217,19 +217,22 @@ fn trials(arm: &ArmTrials, suite: &SuiteSummary, summary: &Summary) -> TestSuite
 
 fn outcome(
     case: &CaseTrials,
-    trial: &Trial,
+    trial: &MarkedTrial,
     suite: &SuiteSummary,
     summary: &Summary,
-) -> (Ending, String) {
+) -> (TestOutcome, String) {
     if trial.result.is_none() {
-        return (Ending::Skipped("never_started"), "never started".to_owned());
+        return (
+            TestOutcome::Skipped("never_started"),
+            "never started".to_owned(),
+        );
     }
     if let Some(fault) = trial.fault() {
-        return (Ending::Error("unmeasured"), fault.to_string());
+        return (TestOutcome::Error("unmeasured"), fault.to_string());
     }
     if trial.pass().is_none() {
         return (
-            Ending::Skipped("not_applicable"),
+            TestOutcome::Skipped("not_applicable"),
             "no check counts in this trial".to_owned(),
         );
     }
@@ -238,11 +241,11 @@ fn outcome(
         3,
     );
     if misses(trial).next().is_none() {
-        return (Ending::Passed, String::new());
+        return (TestOutcome::Passed, String::new());
     }
     if suite.role != ArmRole::Candidate || summary.shard.is_some() {
         return (
-            Ending::Skipped("tolerated"),
+            TestOutcome::Skipped("tolerated"),
             format!("missed, where no gate applies: {missed}"),
         );
     }
@@ -263,17 +266,17 @@ fn outcome(
     if summary.verdict == Verdict::Fail
         && (failed.any(|gate| counts_against(gate, case, trial)) || has_regressed())
     {
-        (Ending::Failure("check"), missed)
+        (TestOutcome::Failure("check"), missed)
     } else {
         (
-            Ending::Skipped("tolerated"),
+            TestOutcome::Skipped("tolerated"),
             format!("missed, but failed no gate: {missed}"),
         )
     }
 }
 
 /// The counted checks that did not hold, each with its position and evidence.
-fn misses<'a>(trial: &Trial<'a>) -> impl Iterator<Item = (usize, &'a PlannedCheck, &'a str)> {
+fn misses<'a>(trial: &MarkedTrial<'a>) -> impl Iterator<Item = (usize, &'a PlannedCheck, &'a str)> {
     trial
         .marks
         .iter()
@@ -288,7 +291,7 @@ fn misses<'a>(trial: &Trial<'a>) -> impl Iterator<Item = (usize, &'a PlannedChec
         })
 }
 
-fn counts_against(result: &GateResult, case: &CaseTrials, trial: &Trial) -> bool {
+fn counts_against(result: &GateResult, case: &CaseTrials, trial: &MarkedTrial) -> bool {
     misses(trial).any(|(position, check, _)| {
         let is_in_scope = match &result.gate.scope {
             Scope::Suite => true,
@@ -307,7 +310,7 @@ fn counts_against(result: &GateResult, case: &CaseTrials, trial: &Trial) -> bool
 }
 
 impl TestCase {
-    fn new(class: &str, name: String, result: Ending, message: String) -> Self {
+    fn new(class: &str, name: String, result: TestOutcome, message: String) -> Self {
         Self {
             class: class.to_owned(),
             name,
@@ -326,16 +329,16 @@ impl TestCase {
         );
         let start = format!(r#"    <testcase classname="{class}" name="{name}" time="{time}""#);
         let (element, kind) = match self.result {
-            Ending::Passed if self.message.is_empty() => return format!("{start}/>\n"),
-            Ending::Passed => {
+            TestOutcome::Passed if self.message.is_empty() => return format!("{start}/>\n"),
+            TestOutcome::Passed => {
                 return format!(
                     "{start}><system-out>{}</system-out></testcase>\n",
                     line(&self.message)
                 );
             }
-            Ending::Failure(kind) => ("failure", kind),
-            Ending::Error(kind) => ("error", kind),
-            Ending::Skipped(kind) => ("skipped", kind),
+            TestOutcome::Failure(kind) => ("failure", kind),
+            TestOutcome::Error(kind) => ("error", kind),
+            TestOutcome::Skipped(kind) => ("skipped", kind),
         };
         let message = line(&shorten(&one_line(&self.message), 500));
         let details = Vec::from_iter(
@@ -370,7 +373,7 @@ fn document(summary: &Summary, suites: Vec<TestSuite>) -> String {
     {
         let skipped = cases
             .iter()
-            .filter(|case| matches!(case.result, Ending::Skipped(_)))
+            .filter(|case| matches!(case.result, TestOutcome::Skipped(_)))
             .count();
         let time = seconds(
             cases
@@ -402,11 +405,11 @@ fn document(summary: &Summary, suites: Vec<TestSuite>) -> String {
 fn counts<'a>(cases: impl Iterator<Item = &'a TestCase> + Clone) -> String {
     let failures = cases
         .clone()
-        .filter(|case| matches!(case.result, Ending::Failure(_)))
+        .filter(|case| matches!(case.result, TestOutcome::Failure(_)))
         .count();
     let errors = cases
         .clone()
-        .filter(|case| matches!(case.result, Ending::Error(_)))
+        .filter(|case| matches!(case.result, TestOutcome::Error(_)))
         .count();
     format!(
         r#"tests="{}" failures="{failures}" errors="{errors}""#,

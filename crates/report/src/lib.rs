@@ -10,9 +10,11 @@ pub mod words;
 
 pub use csv::csv;
 pub use junit::{junit, junit_of_problems};
-pub use markdown::{Page, markdown};
+pub use markdown::{MarkdownPage, markdown};
 pub use skill_creator::{SkillCreatorExport, skill_creator_files};
 pub use terminal::{Style, floors, problems, run_comparison, terminal};
 pub use words::comparison::detectable;
 pub use words::routing::crowding;
 pub use words::{neutralise, number};
+
+pub use MarkdownPage as Page; // TRANSITION

@@ -11,12 +11,12 @@ use crate::words::{self, neutralise, number};
 const MOST_FAILURES: usize = 20;
 
 pub fn markdown(summary: &Summary) -> String {
-    let mut page = Page::default();
+    let mut page = MarkdownPage::default();
     page.heading(1, &format!("skilltrial: {}", words::run::verdict(summary)));
     page.paragraph(&words::run::heading(summary).unwrap_or_default());
     page.paragraph(&words::run::totals(summary).join(" · "));
     let notes = [
-        words::run::realism(summary).map(|(_, statement)| format!("Note: {statement}")),
+        words::run::model_source(summary).map(|(_, statement)| format!("Note: {statement}")),
         words::run::rehearsal(summary).map(|(_, text)| format!("Rehearsal: {text}")),
         summary.overall_gate.as_ref().map(|gate| {
             format!(
@@ -89,7 +89,7 @@ pub fn markdown(summary: &Summary) -> String {
 }
 
 /// The arms of one suite, side by side.
-fn draw_suite(page: &mut Page, arms: &[SuiteSummary]) {
+fn draw_suite(page: &mut MarkdownPage, arms: &[SuiteSummary]) {
     let Some(first) = arms.first() else { return };
     page.heading(
         2,
@@ -109,7 +109,7 @@ fn draw_suite(page: &mut Page, arms: &[SuiteSummary]) {
     };
     for name in names
         .iter()
-        .filter(|name| first.metrics.contains_key(**name))
+        .filter(|name| first.metrics.get(**name).is_some())
     {
         rows.push(row(name, &|arm| arm.metrics.get(*name).map(number::rate)));
     }
@@ -173,7 +173,7 @@ fn draw_suite(page: &mut Page, arms: &[SuiteSummary]) {
     }
 }
 
-fn draw_comparison(page: &mut Page, comparison: &Comparison) {
+fn draw_comparison(page: &mut MarkdownPage, comparison: &Comparison) {
     page.heading(
         3,
         &format!("{} against {}", comparison.arm, comparison.against),
@@ -206,7 +206,7 @@ fn draw_comparison(page: &mut Page, comparison: &Comparison) {
     );
 }
 
-fn draw_failures(page: &mut Page, suite: &SuiteSummary) {
+fn draw_failures(page: &mut MarkdownPage, suite: &SuiteSummary) {
     let failures: Vec<_> = suite
         .cases
         .iter()
@@ -243,7 +243,7 @@ fn draw_failures(page: &mut Page, suite: &SuiteSummary) {
     }
 }
 
-fn draw_routing(page: &mut Page, summary: &Summary) {
+fn draw_routing(page: &mut MarkdownPage, summary: &Summary) {
     for routing in &summary.routing {
         page.heading(2, &format!("Who fired on {}", routing.arm));
         page.table(&words::routing::matrix(routing));
@@ -308,9 +308,9 @@ fn problem(problem: &Problem) -> String {
 
 /// All text passes through here, and is escaped on the way.
 #[derive(Default)]
-pub struct Page(String);
+pub struct MarkdownPage(String);
 
-impl Page {
+impl MarkdownPage {
     pub fn finish(mut self) -> String {
         self.0.truncate(self.0.trim_end().len() + 1);
         self.0

@@ -4,7 +4,7 @@
 mod simulation;
 
 use simulation::{DIFFERENT_ARMS, IDENTICAL_ARMS, Simulation, World};
-use skilltrial_stats::power::Design;
+use skilltrial_stats::power::ComparisonSize;
 
 const CASES: [usize; 9] = [1, 2, 3, 5, 8, 10, 20, 30, 50];
 const RUNS: usize = 10_000;
@@ -27,7 +27,7 @@ fn power() {
                     }
                     .power(effect)
             };
-            let effect = Design {
+            let effect = ComparisonSize {
                 cases,
                 repeats,
                 comparisons: 1,

@@ -6,7 +6,7 @@ use crate::figure::{Counter, range, ratio};
 use crate::{Figure, Range};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Observed<'a> {
+pub enum ObservedLabel<'a> {
     Label(&'a str),
     /// Wrong, without being any label.
     Nothing,
@@ -52,7 +52,7 @@ impl<'a> Confusion<'a> {
     }
 
     /// Adds a result of the case with this number. A case's results must be added together.
-    pub fn add(&mut self, case: usize, expected: &'a str, observed: Observed<'a>) {
+    pub fn add(&mut self, case: usize, expected: &'a str, observed: ObservedLabel<'a>) {
         self.add_many(case, expected, observed, 1);
     }
 
@@ -60,7 +60,7 @@ impl<'a> Confusion<'a> {
         &mut self,
         case: usize,
         expected: &'a str,
-        observed: Observed<'a>,
+        observed: ObservedLabel<'a>,
         results: usize,
     ) {
         if results == 0 {
@@ -68,9 +68,9 @@ impl<'a> Confusion<'a> {
         }
         let label = self.labels.entry(expected).or_default();
         let observed = match observed {
-            Observed::Label(observed) => Some(observed),
-            Observed::Nothing => None,
-            Observed::Missing => {
+            ObservedLabel::Label(observed) => Some(observed),
+            ObservedLabel::Nothing => None,
+            ObservedLabel::Missing => {
                 label.missing += results;
                 self.missing += results;
                 return;

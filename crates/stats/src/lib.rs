@@ -11,15 +11,17 @@ mod permutation;
 pub mod power;
 mod repeats;
 pub mod sample;
+mod sequential_bound;
 mod series;
-mod urn;
 
-pub use confusion::{Confusion, Observed};
+pub use confusion::{Confusion, ObservedLabel};
 pub use figure::{Decision, Figure, Range, meets};
 pub use paired::{Paired, Tails, holm};
 pub use repeats::{pass_at_k, pass_hat_k};
-pub use series::{Reading, Series, mean, sample_sd};
-pub use urn::SequentialBound;
+pub use sequential_bound::SequentialBound;
+pub use series::{Observation, Series, mean, sample_sd};
 
 /// The chance of a false verdict that every test and interval allows.
 pub const RISK: f64 = 0.05;
+
+pub use Observation as Reading; // TRANSITION

@@ -2,7 +2,7 @@
 
 use crate::figure::range;
 use crate::permutation::{Case, upper_tail};
-use crate::{Range, Reading, interval, mean};
+use crate::{Observation, Range, interval, mean};
 
 #[derive(Clone, Debug, Default)]
 pub struct Paired {
@@ -32,13 +32,13 @@ impl Tails {
 
 impl Paired {
     /// Adds one case's repeats. A case that either arm lacks pairs with nothing and is left out.
-    pub fn add(&mut self, arm: &[Reading], other: &[Reading]) {
+    pub fn add(&mut self, arm: &[Observation], other: &[Observation]) {
         if arm.is_empty() || other.is_empty() {
             return;
         }
         let lows =
-            |readings: &[Reading]| readings.iter().map(|reading| reading.range().low).collect();
-        let highs = |readings: &[Reading]| {
+            |readings: &[Observation]| readings.iter().map(|reading| reading.range().low).collect();
+        let highs = |readings: &[Observation]| {
             readings
                 .iter()
                 .map(|reading| reading.range().high)

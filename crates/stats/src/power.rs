@@ -8,7 +8,7 @@ pub const POWER: f64 = 0.8;
 
 /// The size of a comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Design {
+pub struct ComparisonSize {
     pub cases: usize,
     /// In each arm.
     pub repeats: u32,
@@ -16,7 +16,7 @@ pub struct Design {
     pub comparisons: usize,
 }
 
-impl Design {
+impl ComparisonSize {
     /// Whether even a clean sweep would be significant.
     pub fn can_show_anything(self) -> bool {
         let repeats = f64::from(self.repeats.min(50));

@@ -4,13 +4,13 @@ use crate::figure::{Counter, range, ratio};
 use crate::{Figure, Range};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reading {
+pub enum Observation {
     Measured(f64),
     /// Not measured, though a part that was may have narrowed it.
     Missing(Range),
 }
 
-impl Reading {
+impl Observation {
     pub const UNKNOWN: Self = Self::Missing(Range {
         low: 0.0,
         high: 1.0,
@@ -34,7 +34,7 @@ impl Reading {
     }
 }
 
-impl From<bool> for Reading {
+impl From<bool> for Observation {
     fn from(held: bool) -> Self {
         Self::Measured(f64::from(held))
     }
@@ -50,7 +50,7 @@ pub struct Series {
 
 impl Series {
     /// Adds a reading of the case with this number. A case's readings must be added together.
-    pub fn add(&mut self, case: usize, reading: Reading) {
+    pub fn add(&mut self, case: usize, reading: Observation) {
         if let Some(value) = reading.value() {
             self.measured.push(value);
             self.counter.add(case, 1);

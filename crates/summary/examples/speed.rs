@@ -5,13 +5,13 @@ mod fixture;
 
 use std::time::Instant;
 
-use fixture::{Run, tasks, triggers};
+use fixture::{FixtureRun, tasks, triggers};
 
 fn main() {
     let cycle =
         |cases: [&'static str; 2], count| cases.into_iter().cycle().take(count).collect::<Vec<_>>();
     let (own, bare) = ("111 110 111 101 E", "100 111 010 111 110");
-    let one_case = |run: Run, number| {
+    let one_case = |run: FixtureRun, number| {
         run.suite(&format!("task-{number}"), &[own])
             .without(&[bare])
     };
@@ -26,7 +26,7 @@ fn main() {
         ),
         (
             "10,000 comparisons",
-            (0..10_000).fold(Run::empty(), one_case),
+            (0..10_000).fold(FixtureRun::empty(), one_case),
         ),
     ];
     for (name, run) in runs {

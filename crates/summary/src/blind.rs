@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use skilltrial_core::{Preference, PreferenceOutcome, Winner};
-use skilltrial_stats::{Paired, RISK, Range, Reading, mean};
+use skilltrial_stats::{Observation, Paired, RISK, Range, mean};
 
 use crate::Direction;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Blind {
+pub struct BlindTally {
     pub wins: usize,
     pub losses: usize,
     pub ties: usize,
@@ -20,7 +20,7 @@ pub struct Blind {
     pub p: f64,
     pub verdict: Direction,
     pub criteria: Vec<CriterionMeans>,
-    pub choices: Vec<Choice>,
+    pub choices: Vec<BlindChoice>,
 }
 
 /// Mean scores from 1 to 5.
@@ -32,7 +32,7 @@ pub struct CriterionMeans {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Choice {
+pub struct BlindChoice {
     pub case: String,
     pub repeat: u32,
     /// `None` if the judge gave no usable answer.
@@ -41,11 +41,11 @@ pub struct Choice {
     pub reason: Option<String>,
 }
 
-impl Blind {
+impl BlindTally {
     pub(crate) fn new(preferences: &[&Preference]) -> Option<Self> {
-        let choices: Vec<Choice> = preferences
+        let choices: Vec<BlindChoice> = preferences
             .iter()
-            .map(|preference| Choice::new(preference))
+            .map(|preference| BlindChoice::new(preference))
             .collect();
         let chosen = |winner| {
             choices
@@ -82,7 +82,7 @@ impl Blind {
     }
 }
 
-impl Choice {
+impl BlindChoice {
     fn new(preference: &Preference) -> Self {
         let (winner, reason) = match &preference.outcome {
             PreferenceOutcome::Judged {
@@ -100,7 +100,7 @@ impl Choice {
 }
 
 /// Each case becomes one pair: a point to the arm that won more of its repeats.
-fn sign_test(preferences: &[&Preference], choices: &[Choice]) -> Paired {
+fn sign_test(preferences: &[&Preference], choices: &[BlindChoice]) -> Paired {
     let mut leads: BTreeMap<(&str, &str), (i64, i64)> = BTreeMap::new();
     for (preference, choice) in preferences.iter().zip(choices) {
         let (lead, missing) = leads
@@ -116,7 +116,7 @@ fn sign_test(preferences: &[&Preference], choices: &[Choice]) -> Paired {
     let mut paired = Paired::default();
     for (lead, missing) in leads.into_values() {
         let wins = |lead: i64| {
-            Reading::Missing(Range {
+            Observation::Missing(Range {
                 low: f64::from(lead > missing),
                 high: f64::from(lead > -missing),
             })

@@ -6,7 +6,7 @@ use serde::Serialize;
 use skilltrial_core::text::{cut_middle, shorten};
 use skilltrial_core::{PlannedCheck, Source};
 
-use crate::trials::{CaseTrials, Mark, NO, YES, counts, is_trigger};
+use crate::trials::{CaseTrials, Mark, NO, YES, is_counted, is_trigger};
 
 /// The stored trial has the whole of each.
 const MOST_PROMPT_CHARACTERS: usize = 400;
@@ -22,12 +22,12 @@ pub struct CaseSummary {
     pub passed: usize,
     /// Trials that were measured and have a check that counts.
     pub measured: usize,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<CheckFailure>,
 }
 
 /// A check that failed in at least one repeat of a case.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Failure {
+pub struct CheckFailure {
     /// The check's description. `None` stands for every check of the trials that were forfeited.
     pub check: Option<String>,
     pub failed: usize,
@@ -53,8 +53,9 @@ impl CaseSummary {
             .checks
             .iter()
             .enumerate()
-            .filter(|(_, check)| counts(check));
-        let failures = checks.map(|(position, check)| Failure::of_check(case, position, check));
+            .filter(|(_, check)| is_counted(check));
+        let failures =
+            checks.map(|(position, check)| CheckFailure::of_check(case, position, check));
         Self {
             id: case.case.id.clone(),
             prompt: excerpt(&case.case.prompt),
@@ -62,7 +63,7 @@ impl CaseSummary {
             should_trigger: case.should_trigger(),
             passed,
             measured,
-            failures: [Failure::of_forfeits(case)]
+            failures: [CheckFailure::of_forfeits(case)]
                 .into_iter()
                 .chain(failures)
                 .filter(|it| it.failed > 0)
@@ -76,7 +77,7 @@ impl CaseSummary {
     }
 }
 
-impl Failure {
+impl CheckFailure {
     const NONE: Self = Self {
         check: None,
         failed: 0,

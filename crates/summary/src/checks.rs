@@ -6,9 +6,9 @@ use serde::Serialize;
 use skilltrial_core::{Category, CheckKind, Format, Grade, Grader, PlannedCheck};
 use skilltrial_stats::Series;
 
-use crate::tally::Tally;
-use crate::trials::{ArmTrials, Trial, counts, holds};
-use crate::{Cell, Estimate, Metrics};
+use crate::accumulator::MetricAccumulator;
+use crate::trials::{ArmTrials, MarkedTrial, holds, is_counted};
+use crate::{ConfusionCell, IntervalEstimate, Metrics};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CheckSummary {
@@ -22,7 +22,7 @@ pub struct CheckSummary {
     /// In how many cases it held in one repeat and failed in another.
     pub flips: usize,
     pub metrics: Metrics,
-    pub confusion: Vec<Cell>,
+    pub confusion: Vec<ConfusionCell>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -49,7 +49,7 @@ enum Identity<'a> {
 /// Every arm of a suite gives the same checks in the same order.
 pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
     let mut slots = HashMap::new();
-    let mut groups: Vec<(&PlannedCheck, Tally, BTreeSet<usize>)> = Vec::new();
+    let mut groups: Vec<(&PlannedCheck, MetricAccumulator, BTreeSet<usize>)> = Vec::new();
     for (number, case) in arm.cases.iter().enumerate() {
         for (position, check) in case.case.checks.iter().enumerate() {
             let identity = match arm.suite.format {
@@ -58,14 +58,16 @@ pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
                     Identity::Wording(check.kind, &check.description)
                 }
             };
-            let slot = *slots.entry((identity, counts(check))).or_insert_with(|| {
-                groups.push((check, Tally::of_check(check), BTreeSet::new()));
-                groups.len() - 1
-            });
+            let slot = *slots
+                .entry((identity, is_counted(check)))
+                .or_insert_with(|| {
+                    groups.push((check, MetricAccumulator::of_check(check), BTreeSet::new()));
+                    groups.len() - 1
+                });
             let Some((_, tally, flipping)) = groups.get_mut(slot) else {
                 continue;
             };
-            let mark = |trial: &Trial<'a>| trial.marks.get(position).map(|&(_, mark)| mark);
+            let mark = |trial: &MarkedTrial<'a>| trial.marks.get(position).map(|&(_, mark)| mark);
             case.trials
                 .iter()
                 .filter_map(mark)
@@ -85,22 +87,24 @@ pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
         }
     }
     let summarize =
-        |(check, tally, flipping): (&PlannedCheck, Tally, BTreeSet<usize>)| CheckSummary {
-            description: check.description.clone(),
-            kind: check.kind,
-            category: check.category,
-            counted: counts(check),
-            held: tally.passed().0,
-            measured: tally.passed().1,
-            flips: flipping.len(),
-            metrics: tally.check_metrics(),
-            confusion: tally.confusion(),
+        |(check, tally, flipping): (&PlannedCheck, MetricAccumulator, BTreeSet<usize>)| {
+            CheckSummary {
+                description: check.description.clone(),
+                kind: check.kind,
+                category: check.category,
+                counted: is_counted(check),
+                held: tally.pass_count().passed,
+                measured: tally.pass_count().measured,
+                flips: flipping.len(),
+                metrics: tally.check_metrics(),
+                confusion: tally.confusion(),
+            }
         };
     groups.into_iter().map(summarize).collect()
 }
 
 /// The score over each category's checks, for the categories that have any.
-pub(crate) fn categories(arm: &ArmTrials) -> BTreeMap<Category, Estimate> {
+pub(crate) fn categories(arm: &ArmTrials) -> BTreeMap<Category, IntervalEstimate> {
     let score = |category| {
         Some((
             category,
@@ -117,7 +121,7 @@ pub(crate) fn categories(arm: &ArmTrials) -> BTreeMap<Category, Estimate> {
 pub(crate) fn score_over(
     arm: &ArmTrials,
     chosen: impl Fn(&PlannedCheck) -> bool,
-) -> Option<Estimate> {
+) -> Option<IntervalEstimate> {
     let mut series = Series::default();
     for (number, case) in arm.cases.iter().enumerate() {
         case.trials

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use skilltrial_core::ArmRole;
-use skilltrial_stats::power::Design;
-use skilltrial_stats::{Paired, RISK, Reading, Tails, holm};
+use skilltrial_stats::power::ComparisonSize;
+use skilltrial_stats::{Observation, Paired, RISK, Tails, holm};
 
-use crate::trials::{ArmTrials, CaseTrials, Trial};
-use crate::{Blind, Estimate, Interval, Resources, Spread, Status};
+use crate::trials::{ArmTrials, CaseTrials, MarkedTrial};
+use crate::{BlindTally, Interval, IntervalEstimate, Resources, Spread, Status};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
@@ -17,9 +17,9 @@ pub struct Comparison {
     pub against: String,
     /// The effect on the pass rate, which is the comparison's verdict.
     #[serde(flatten)]
-    pub pass_rate: Effect,
+    pub pass_rate: EffectEstimate,
     /// The effect on the score. It can show a gain that no trial completes, and decides nothing.
-    pub score: Effect,
+    pub score: EffectEstimate,
     pub against_role: ArmRole,
     /// Set where being worse fails the run: for a candidate against an older version.
     pub gate: Option<Status>,
@@ -29,15 +29,15 @@ pub struct Comparison {
     pub detectable: Detectable,
     pub benchmark: Benchmark,
     /// A judge's blind choices between the arms' outputs, if any were made.
-    pub blind: Option<Blind>,
+    pub blind: Option<BlindTally>,
     #[serde(skip)]
-    design: Design,
+    design: ComparisonSize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Effect {
+pub struct EffectEstimate {
     /// The arm minus its baseline, with the interval for these cases.
-    pub delta: Estimate,
+    pub delta: IntervalEstimate,
     /// Two-sided, with Holm's correction. `None` when an arm has no measured trial.
     pub p: Option<f64>,
     pub verdict: Direction,
@@ -69,15 +69,15 @@ pub struct Detectable {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Benchmark {
-    pub pass_rate: Change,
-    pub score: Change,
-    pub time_seconds: Change,
-    pub tokens: Change,
-    pub cost_usd: Change,
+    pub pass_rate: BenchmarkChange,
+    pub score: BenchmarkChange,
+    pub time_seconds: BenchmarkChange,
+    pub tokens: BenchmarkChange,
+    pub cost_usd: BenchmarkChange,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Change {
+pub struct BenchmarkChange {
     pub arm: Option<Spread>,
     pub against: Option<Spread>,
     /// The difference of the means. `None` if either is unknown or only a lower bound.
@@ -86,7 +86,7 @@ pub struct Change {
 
 /// What one comparison of this many cases and repeats can detect, before anything is spent.
 pub fn detectable(cases: usize, repeats: u32) -> Detectable {
-    Detectable::new(Design {
+    Detectable::new(ComparisonSize {
         cases,
         repeats,
         comparisons: 1,
@@ -94,7 +94,7 @@ pub fn detectable(cases: usize, repeats: u32) -> Detectable {
 }
 
 impl Detectable {
-    fn new(design: Design) -> Self {
+    fn new(design: ComparisonSize) -> Self {
         let effect = design.smallest_effect();
         let smaller_effect = effect.map_or(0.5, |effect| (effect * 50.0).ceil() / 100.0);
         Self {
@@ -106,7 +106,7 @@ impl Detectable {
     }
 }
 
-impl Change {
+impl BenchmarkChange {
     fn new(arm: Option<Spread>, against: Option<Spread>) -> Self {
         let exact = arm
             .zip(against)
@@ -124,12 +124,12 @@ impl Change {
     }
 }
 
-impl Effect {
+impl EffectEstimate {
     fn new(paired: &Paired) -> Self {
         let difference = paired.difference();
         let tails = paired.test();
         let mut effect = Self {
-            delta: Estimate::new(difference, paired.on_these_cases()),
+            delta: IntervalEstimate::new(difference, paired.on_these_cases()),
             p: None,
             verdict: Direction::NotShown,
             new_cases: difference
@@ -191,7 +191,7 @@ impl Comparison {
 
     /// A comparison with no names and no gate. The two lists hold the same cases in the same order.
     pub(crate) fn of_cases(arm: &[&CaseTrials], against: &[&CaseTrials], repeats: u32) -> Self {
-        let pair_up = |reading: fn(&Trial) -> Option<Reading>| {
+        let pair_up = |reading: fn(&MarkedTrial) -> Option<Observation>| {
             let readings =
                 |case: &CaseTrials| case.trials.iter().filter_map(reading).collect::<Vec<_>>();
             let mut paired = Paired::default();
@@ -205,14 +205,14 @@ impl Comparison {
             pair_up(|trial| trial.score()),
         );
         let change = |paired: &Paired| {
-            Change::new(
+            BenchmarkChange::new(
                 Spread::of(paired.measured().0),
                 Spread::of(paired.measured().1),
             )
         };
         let (used, baseline_used) = (Resources::new(arm), Resources::new(against));
         let mut trials = arm.iter().chain(against).flat_map(|case| &case.trials);
-        let design = Design {
+        let design = ComparisonSize {
             cases: passes.cases(),
             repeats,
             comparisons: 1,
@@ -221,8 +221,8 @@ impl Comparison {
             suite: String::new(),
             arm: String::new(),
             against: String::new(),
-            pass_rate: Effect::new(&passes),
-            score: Effect::new(&scores),
+            pass_rate: EffectEstimate::new(&passes),
+            score: EffectEstimate::new(&scores),
             against_role: ArmRole::Baseline,
             gate: None,
             blind: None,
@@ -232,9 +232,9 @@ impl Comparison {
             benchmark: Benchmark {
                 pass_rate: change(&passes),
                 score: change(&scores),
-                time_seconds: Change::new(used.time_seconds, baseline_used.time_seconds),
-                tokens: Change::new(used.tokens, baseline_used.tokens),
-                cost_usd: Change::new(used.cost_usd, baseline_used.cost_usd),
+                time_seconds: BenchmarkChange::new(used.time_seconds, baseline_used.time_seconds),
+                tokens: BenchmarkChange::new(used.tokens, baseline_used.tokens),
+                cost_usd: BenchmarkChange::new(used.cost_usd, baseline_used.cost_usd),
             },
             design,
         }
@@ -287,7 +287,7 @@ pub(crate) fn correct_together(mut family: Vec<&mut Comparison>) {
     {
         comparison.pass_rate.decide(pass_rate);
         comparison.score.decide(score);
-        comparison.detectable = Detectable::new(Design {
+        comparison.detectable = Detectable::new(ComparisonSize {
             comparisons,
             ..comparison.design
         });

@@ -99,7 +99,7 @@ pub fn propose_floors(summaries: &[Summary]) -> FloorProposal {
     if summaries
         .iter()
         .flat_map(|summary| &summary.setting)
-        .any(|setting| setting.realism != ModelSource::Model)
+        .any(|setting| setting.model_source != ModelSource::Model)
     {
         let message =
             "these floors come from scripted replies or a keyword estimate, not from a model";
@@ -161,10 +161,9 @@ impl SuiteFloors {
 
 impl Floor {
     fn new(metric: &Metric, suites: &[&SuiteSummary]) -> Option<Self> {
-        let name = metric.to_string();
         let (values, sizes): (Vec<f64>, Vec<usize>) = suites
             .iter()
-            .filter_map(|suite| Some((suite.value(&name)?, denominator(metric, suite))))
+            .filter_map(|suite| Some((suite.value(metric)?, denominator(metric, suite))))
             .unzip();
         let spread = Spread::of(&values)?;
         let (runs, size) = (values.len() as f64, *sizes.iter().min()?.max(&1) as f64);

@@ -12,7 +12,7 @@ use crate::trials::ArmTrials;
 const MOST_DETAILS: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Gap {
+pub struct UnmeasuredGroup {
     pub cause: Cause,
     pub trials: usize,
     /// The first few differing details, each after the case that it came from.
@@ -21,12 +21,12 @@ pub struct Gap {
 }
 
 /// The commonest cause comes first.
-pub(crate) fn gaps(arms: &[ArmTrials]) -> Vec<Gap> {
+pub(crate) fn gaps(arms: &[ArmTrials]) -> Vec<UnmeasuredGroup> {
     let mut gaps = BTreeMap::new();
     for case in arms.iter().flat_map(|arm| &arm.cases) {
         for fault in case.trials.iter().filter_map(|trial| trial.fault()) {
             let cause = fault.cause;
-            let gap = gaps.entry(cause).or_insert(Gap {
+            let gap = gaps.entry(cause).or_insert(UnmeasuredGroup {
                 cause,
                 trials: 0,
                 details: Vec::new(),
@@ -41,7 +41,7 @@ pub(crate) fn gaps(arms: &[ArmTrials]) -> Vec<Gap> {
             }
         }
     }
-    let mut gaps: Vec<Gap> = gaps.into_values().collect();
+    let mut gaps: Vec<UnmeasuredGroup> = gaps.into_values().collect();
     gaps.sort_by_key(|gap| Reverse(gap.trials));
     gaps
 }

@@ -7,8 +7,8 @@ use skilltrial_core::{Gate, Metric, Scope};
 use skilltrial_stats::Decision;
 
 use crate::Interval;
-use crate::tally::Tally;
-use crate::trials::{ArmTrials, counts};
+use crate::accumulator::MetricAccumulator;
+use crate::trials::{ArmTrials, is_counted};
 
 /// In rising order of precedence: of several, the greatest speaks for all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -41,7 +41,7 @@ pub struct GateResult {
 }
 
 impl GateResult {
-    pub(crate) fn new(gate: &Gate, tally: &Tally) -> Self {
+    pub(crate) fn new(gate: &Gate, tally: &MetricAccumulator) -> Self {
         let figure = tally.figure(&gate.metric);
         let status = match figure.against(gate.floor) {
             _ if !tally.has_cases_for(&gate.metric) => Status::NotApplicable,
@@ -76,7 +76,7 @@ impl GateResult {
 }
 
 /// The suite's gates on one arm. `whole` is the tally of all its trials.
-pub(crate) fn apply(arm: &ArmTrials, whole: &Tally) -> Vec<GateResult> {
+pub(crate) fn apply(arm: &ArmTrials, whole: &MetricAccumulator) -> Vec<GateResult> {
     let cases: HashMap<&str, _> = arm
         .cases
         .iter()
@@ -87,7 +87,7 @@ pub(crate) fn apply(arm: &ArmTrials, whole: &Tally) -> Vec<GateResult> {
         Scope::Check(position) => on_check(gate, arm, *position),
         Scope::Case(id) => GateResult::new(
             gate,
-            &Tally::of_trials(cases.get(id.as_str()).copied().as_slice()),
+            &MetricAccumulator::of_trials(cases.get(id.as_str()).copied().as_slice()),
         ),
         Scope::EveryCase => on_every_case(gate, arm),
     };
@@ -100,14 +100,14 @@ fn on_check(gate: &Gate, arm: &ArmTrials, position: usize) -> GateResult {
         .cases
         .iter()
         .find_map(|case| case.checks.get(position));
-    let mut tally = first.map(Tally::of_check).unwrap_or_default();
+    let mut tally = first.map(MetricAccumulator::of_check).unwrap_or_default();
     for (number, case) in arm.cases.iter().enumerate() {
         let marks = case
             .trials
             .iter()
             .filter_map(|trial| trial.marks.get(position));
         marks
-            .filter(|(check, _)| counts(check))
+            .filter(|(check, _)| is_counted(check))
             .for_each(|&(check, mark)| tally.add_mark(number, check, mark));
     }
     GateResult {
@@ -117,10 +117,10 @@ fn on_check(gate: &Gate, arm: &ArmTrials, position: usize) -> GateResult {
 }
 
 fn on_every_case(gate: &Gate, arm: &ArmTrials) -> GateResult {
-    let mut worst = GateResult::new(gate, &Tally::default());
+    let mut worst = GateResult::new(gate, &MetricAccumulator::default());
     let mut failing_cases = Vec::new();
     for case in &arm.cases {
-        let result = GateResult::new(gate, &Tally::of_trials(&[case]));
+        let result = GateResult::new(gate, &MetricAccumulator::of_trials(&[case]));
         if result.status == Status::Fail {
             failing_cases.push(case.case.id.clone());
         }

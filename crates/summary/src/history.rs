@@ -1,14 +1,14 @@
 //! Two stored runs side by side: what improved, what regressed, and what was different about them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use skilltrial_core::{ArmRole, Manifest, ModelSource, PlannedCase, SuiteKind, TrialResult};
 
+use crate::accumulator::MetricAccumulator;
 use crate::run::SCHEMA;
-use crate::tally::Tally;
-use crate::trials::{ArmTrials, CaseTrials, by_suite, counts, line_up};
-use crate::{Comparison, Direction, Estimate, comparison, pools};
+use crate::trials::{ArmTrials, CaseTrials, by_suite, is_counted, line_up};
+use crate::{Comparison, Direction, IntervalEstimate, Metrics, ReportedMetric, comparison, pools};
 
 /// A run's plan and results.
 pub type StoredRun<'a> = (&'a Manifest, &'a [TrialResult]);
@@ -22,7 +22,8 @@ pub struct RunComparison {
     /// `Worse` if any comparison is, else `Better` if any is.
     pub verdict: Direction,
     /// What played the model in the older run and in the newer.
-    pub realism: [ModelSource; 2],
+    #[serde(rename = "realism")]
+    pub model_source: [ModelSource; 2],
     pub suites: Vec<SuiteChange>,
     /// The suites of one case, taken together.
     pub pooled: Vec<Comparison>,
@@ -40,14 +41,14 @@ pub struct SuiteChange {
     pub differences: Vec<Difference>,
     /// Cases that one run lacks, or whose prompt, files or checks were edited.
     pub unmatched_cases: Vec<String>,
-    pub metrics: BTreeMap<String, Both<Estimate>>,
+    pub metrics: Metrics<OlderAndNewer<IntervalEstimate>>,
     pub comparison: Comparison,
     pub improved: Vec<CaseChange>,
     pub regressed: Vec<CaseChange>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct Both<T> {
+pub struct OlderAndNewer<T> {
     pub older: T,
     pub newer: T,
 }
@@ -65,16 +66,16 @@ pub struct Difference {
 pub struct CaseChange {
     pub case: String,
     pub prompt: String,
-    pub passed: Both<usize>,
-    pub measured: Both<usize>,
+    pub passed: OlderAndNewer<usize>,
+    pub measured: OlderAndNewer<usize>,
     /// The checks that moved the same way.
     pub checks: Vec<String>,
 }
 
 /// An arm under test in both runs, with the cases that they share.
 struct Match<'t, 'a> {
-    arms: Both<&'t ArmTrials<'a>>,
-    cases: Both<Vec<&'t CaseTrials<'a>>>,
+    arms: OlderAndNewer<&'t ArmTrials<'a>>,
+    cases: OlderAndNewer<Vec<&'t CaseTrials<'a>>>,
 }
 
 pub fn compare_runs<'a>(older: StoredRun<'a>, newer: StoredRun<'a>) -> RunComparison {
@@ -116,24 +117,11 @@ pub fn compare_runs<'a>(older: StoredRun<'a>, newer: StoredRun<'a>) -> RunCompar
             .into_iter()
             .find(is_shown)
             .unwrap_or(Direction::NotShown),
-        realism: [older.0.plan.model_source, newer.0.plan.model_source],
+        model_source: [older.0.plan.model_source, newer.0.plan.model_source],
         only_in_older: unmatched(&older_arms),
         only_in_newer: unmatched(&newer_arms),
         suites,
         pooled,
-    }
-}
-
-impl RunComparison {
-    /// 1 if the newer run is shown to be worse, 2 if the runs share no case, 3 if they share no measured one.
-    pub fn exit_code(&self) -> u8 {
-        let comparisons = || self.suites.iter().map(|suite| &suite.comparison);
-        match self.verdict {
-            Direction::Worse => 1,
-            _ if comparisons().all(|it| it.cases == 0) => 2,
-            _ if comparisons().all(|it| it.pass_rate.p.is_none()) => 3,
-            _ => 0,
-        }
     }
 }
 
@@ -184,8 +172,8 @@ impl<'t, 'a> Match<'t, 'a> {
             .filter(|(older, newer)| is_same_test(older.case, newer.case))
             .unzip();
         Self {
-            arms: Both { older, newer },
-            cases: Both {
+            arms: OlderAndNewer { older, newer },
+            cases: OlderAndNewer {
                 older: older_cases,
                 newer: newer_cases,
             },
@@ -233,10 +221,10 @@ impl SuiteChange {
         let Match { arms, cases } = matched;
         let suite = arms.newer.suite;
         let [older, newer] = [&cases.older, &cases.newer]
-            .map(|cases| Tally::of_trials(cases).suite_metrics(suite.kind));
-        let both = |(name, newer): (String, Estimate)| {
-            let older = older.get(&name).copied().unwrap_or_default();
-            (name, Both { older, newer })
+            .map(|cases| MetricAccumulator::of_trials(cases).suite_metrics(suite.kind));
+        let both = |(name, &newer): (&ReportedMetric, &IntervalEstimate)| {
+            let older = older.get(name.clone()).copied().unwrap_or_default();
+            (name.clone(), OlderAndNewer { older, newer })
         };
         let mut seen: HashSet<&String> = cases.newer.iter().map(|case| &case.case.id).collect();
         let all_ids = suite
@@ -251,7 +239,7 @@ impl SuiteChange {
             arm: arms.newer.arm.id.to_string(),
             differences: differences(*arms),
             unmatched_cases: all_ids.filter(|id| seen.insert(id)).cloned().collect(),
-            metrics: newer.into_iter().map(both).collect(),
+            metrics: newer.iter().map(both).collect(),
             comparison: compare(&suite.id, &cases.older, &cases.newer, matched.repeats()),
             improved: pairs()
                 .filter_map(|(older, newer)| CaseChange::new(older, newer, 1.0))
@@ -263,7 +251,7 @@ impl SuiteChange {
     }
 }
 
-fn differences(arms: Both<&ArmTrials>) -> Vec<Difference> {
+fn differences(arms: OlderAndNewer<&ArmTrials>) -> Vec<Difference> {
     let difference = |what, read: fn(&ArmTrials) -> String| {
         let (older, newer) = (read(arms.older), read(arms.newer));
         (older != newer).then_some(Difference { what, older, newer })
@@ -288,7 +276,7 @@ fn differences(arms: Both<&ArmTrials>) -> Vec<Difference> {
 impl CaseChange {
     /// The change, if it is in the direction of `sign`.
     fn new(older: &CaseTrials, newer: &CaseTrials, sign: f64) -> Option<Self> {
-        let moved = |value: &dyn Fn(&crate::trials::Trial) -> Option<f64>| {
+        let moved = |value: &dyn Fn(&crate::trials::MarkedTrial) -> Option<f64>| {
             let mean = |case: &CaseTrials| {
                 skilltrial_stats::mean(&case.trials.iter().filter_map(value).collect::<Vec<_>>())
             };
@@ -303,16 +291,16 @@ impl CaseChange {
             .enumerate()
             .filter(|&(position, check)| {
                 let change = moved(&|trial| trial.marks.get(position)?.1.held().map(f64::from));
-                counts(check) && change.is_some_and(|change| change > 0.0)
+                is_counted(check) && change.is_some_and(|change| change > 0.0)
             });
         (change > 0.0).then(|| Self {
             case: newer.case.id.clone(),
             prompt: crate::cases::excerpt(&newer.case.prompt),
-            passed: Both {
+            passed: OlderAndNewer {
                 older: older.passes().0,
                 newer: newer.passes().0,
             },
-            measured: Both {
+            measured: OlderAndNewer {
                 older: older.passes().1,
                 newer: newer.passes().1,
             },

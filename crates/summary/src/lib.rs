@@ -3,45 +3,59 @@
 //! [`trials`] lines the results up with the plan and decides what each counts for. Everything else is
 //! derived from that, and [`Summary`] is both what the views draw and the `--json` document.
 
+mod accumulator;
 mod advice;
 mod analysis;
 mod blind;
 mod cases;
 mod checks;
 mod comparison;
+mod conclusion;
 mod draw;
+mod estimate;
 mod floors;
 mod gaps;
 mod gates;
 mod history;
+mod metrics;
 mod pools;
 mod resources;
 mod routing;
 mod run;
 mod shard;
 mod suite;
-mod tally;
 pub mod trials;
 mod turns;
 
+pub use accumulator::ConfusionCell;
 pub use advice::Advice;
 pub use analysis::{Finding, FindingKind};
-pub use blind::{Blind, Choice, CriterionMeans};
-pub use cases::{CaseSummary, Failure};
+pub use blind::{BlindChoice, BlindTally, CriterionMeans};
+pub use cases::{CaseSummary, CheckFailure};
 pub use checks::{CheckSummary, JudgeAgreement};
-pub use comparison::{Benchmark, Change, Comparison, Detectable, Direction, Effect, detectable};
-pub use draw::{Draw, Partial, Place};
+pub use comparison::{
+    Benchmark, BenchmarkChange, Comparison, Detectable, Direction, EffectEstimate, detectable,
+};
+pub use conclusion::{ComparisonConclusion, RunConclusion};
+pub use draw::{Draw, EarlyDecision, Slot};
+pub use estimate::{Interval, IntervalEstimate};
 pub use floors::{Floor, FloorProposal, SuiteFloors, propose_floors};
-pub use gaps::Gap;
+pub use gaps::UnmeasuredGroup;
 pub use gates::{GateResult, Status};
 pub use history::{
-    Both, CaseChange, Difference, RunComparison, StoredRun, SuiteChange, compare_runs,
+    CaseChange, Difference, OlderAndNewer, RunComparison, StoredRun, SuiteChange, compare_runs,
 };
+pub use metrics::{Metrics, ReportedMetric};
 pub use pools::Pool;
 pub use resources::{Resources, Spread};
-pub use routing::{Agreement, Crowding, Miss, Overlap, Routing, RoutingRow};
-pub use run::{Setting, Summary, Verdict, summarize};
+pub use routing::{Agreement, Crowding, MissedRequest, Overlap, Routing, RoutingRow};
+pub use run::{RunConditions, Summary, Verdict, summarize};
 pub use skilltrial_stats::RISK;
 pub use suite::{Firing, Reliability, SuiteSummary};
-pub use tally::{Cell, Estimate, Interval, Metrics};
-pub use trials::Counts;
+pub use trials::TrialCounts;
+
+pub use CheckFailure as Failure; // TRANSITION
+pub use IntervalEstimate as Estimate; // TRANSITION
+pub use OlderAndNewer as Both;
+pub use Slot as Place; // TRANSITION
+pub use TrialCounts as Counts; // TRANSITION // TRANSITION

@@ -3,9 +3,9 @@
 use serde::Serialize;
 use skilltrial_core::{ArmRole, SuiteKind};
 
-use crate::tally::Tally;
+use crate::accumulator::MetricAccumulator;
 use crate::trials::{ArmTrials, CaseTrials, by_suite};
-use crate::{Comparison, Counts, Metrics, Resources};
+use crate::{Comparison, Metrics, Resources, TrialCounts};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Pool {
@@ -14,7 +14,7 @@ pub struct Pool {
     pub role: ArmRole,
     /// The ids of its suites, of which there are at least two.
     pub suites: Vec<String>,
-    pub trials: Counts,
+    pub trials: TrialCounts,
     pub metrics: Metrics,
     pub resources: Resources,
     pub comparison: Option<Comparison>,
@@ -72,8 +72,8 @@ impl Pool {
                 .iter()
                 .map(|(arm, _)| arm.suite.id.clone())
                 .collect(),
-            trials: Counts::of(cases.iter().flat_map(|case| &case.trials)),
-            metrics: Tally::of_trials(&cases).suite_metrics(first.suite.kind),
+            trials: TrialCounts::of(cases.iter().flat_map(|case| &case.trials)),
+            metrics: MetricAccumulator::of_trials(&cases).suite_metrics(first.suite.kind),
             resources: Resources::new(&cases),
             comparison: Comparison::new(name(first.suite.kind), &pairs),
         })

@@ -9,12 +9,12 @@ use skilltrial_core::{
     Problem, Rehearsal, Shard, Spend, TrialResult, Unmeasured, Usage,
 };
 
+use crate::accumulator::MetricAccumulator;
 use crate::routing::{self, Agreement, Crowding, Routing};
-use crate::tally::Tally;
-use crate::trials::{ArmTrials, by_suite, counts, line_up};
+use crate::trials::{ArmTrials, by_suite, is_counted, line_up};
 use crate::{
-    Advice, Blind, Comparison, Counts, Finding, Gap, GateResult, Partial, Pool, Status,
-    SuiteSummary, advice, analysis, comparison, draw, gaps, pools, turns,
+    Advice, BlindTally, Comparison, EarlyDecision, Finding, GateResult, Pool, Status, SuiteSummary,
+    TrialCounts, UnmeasuredGroup, advice, analysis, comparison, draw, gaps, pools, turns,
 };
 
 /// The version of the JSON documents. Keys may be added without raising it.
@@ -27,7 +27,7 @@ pub struct Summary {
     /// `None` when no run was started.
     pub run: Option<String>,
     pub verdict: Verdict,
-    pub trials: Counts,
+    pub trials: TrialCounts,
     /// One for each suite and arm, in the manifest's order.
     pub suites: Vec<SuiteSummary>,
     pub comparisons: Vec<Comparison>,
@@ -40,11 +40,11 @@ pub struct Summary {
     pub crowding: Vec<Crowding>,
     /// Of simulated selection with the real agent.
     pub agreement: Vec<Agreement>,
-    pub unmeasured: Vec<Gap>,
+    pub unmeasured: Vec<UnmeasuredGroup>,
     /// Why the run ended before every trial had started.
     pub stopped: Option<Unmeasured>,
     /// Set when `--until-decided` left trials out.
-    pub partial: Option<Partial>,
+    pub partial: Option<EarlyDecision>,
     /// Set under `--shard`. No gate is applied, so the verdict is never a pass or a failure.
     pub shard: Option<Shard>,
     /// What to look at, most pressing first.
@@ -54,7 +54,7 @@ pub struct Summary {
     pub spend: Spend,
     /// The share of its input tokens that were read from the provider's cache.
     pub cache_share: Option<f64>,
-    pub setting: Option<Setting>,
+    pub setting: Option<RunConditions>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -68,11 +68,12 @@ pub enum Verdict {
 
 /// How and when the run was made.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Setting {
+pub struct RunConditions {
     pub started_at: String,
     pub duration_ms: Option<u64>,
     pub isolation: Isolation,
-    pub realism: ModelSource,
+    #[serde(rename = "realism")]
+    pub model_source: ModelSource,
     pub rehearsals: Vec<Rehearsal>,
 }
 
@@ -90,7 +91,7 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     };
     let mut summary = Summary {
         run: Some(manifest.plan.id.clone()),
-        trials: Counts::of(trials()),
+        trials: TrialCounts::of(trials()),
         suites: arms.iter().map(SuiteSummary::new).collect(),
         comparisons: by_suite(&arms).flat_map(comparisons).collect(),
         overall_gate: manifest
@@ -108,11 +109,11 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
             .map(paid)
             .sum::<Spend>()
             + manifest.outcome.other_spend,
-        setting: Some(Setting {
+        setting: Some(RunConditions {
             started_at: manifest.plan.started_at.clone(),
             duration_ms: manifest.outcome.duration_ms,
             isolation: manifest.plan.isolation,
-            realism: manifest.plan.model_source,
+            model_source: manifest.plan.model_source,
             rehearsals: manifest.plan.rehearsals.clone(),
         }),
         ..Summary::invalid(manifest.problems.clone())
@@ -171,7 +172,7 @@ impl Summary {
             schema: SCHEMA,
             run: None,
             verdict: Verdict::Invalid,
-            trials: Counts::default(),
+            trials: TrialCounts::default(),
             suites: Vec::new(),
             comparisons: Vec::new(),
             problems,
@@ -189,17 +190,6 @@ impl Summary {
             spend: Spend::NOTHING,
             cache_share: None,
             setting: None,
-        }
-    }
-
-    pub fn exit_code(&self) -> u8 {
-        match self.verdict {
-            _ if self.was_interrupted() => 130,
-            _ if self.is_complete_shard() => 0,
-            Verdict::Pass => 0,
-            Verdict::Fail => 1,
-            Verdict::Invalid => 2,
-            Verdict::NotMeasured => 3,
         }
     }
 
@@ -254,7 +244,7 @@ impl Summary {
         let tally = |suites: &[String], comparison: &Comparison| {
             let of_suite =
                 |suite| by_comparison.get(&(suite, &comparison.arm, &comparison.against));
-            Blind::new(
+            BlindTally::new(
                 &suites
                     .iter()
                     .filter_map(of_suite)
@@ -312,11 +302,11 @@ fn overall_gate(arms: &[ArmTrials], floor: f64) -> GateResult {
     let cases: Vec<_> = candidates.flat_map(|arm| &arm.cases).collect();
     GateResult::new(
         &Gate::on_suite(Metric::PassRate, floor),
-        &Tally::of_trials(&cases),
+        &MetricAccumulator::of_trials(&cases),
     )
 }
 
-fn stray_results(results: usize, counts: Counts) -> Option<Problem> {
+fn stray_results(results: usize, counts: TrialCounts) -> Option<Problem> {
     let stray = results.saturating_sub(counts.measured + counts.unmeasured);
     let message = format!(
         "left out {} that the run's plan has no place for",
@@ -334,7 +324,7 @@ fn unchecked_cases(arms: &[ArmTrials]) -> Vec<Problem> {
         let mut unchecked = suite
             .cases
             .iter()
-            .filter(|case| !case.checks.iter().any(counts));
+            .filter(|case| !case.checks.iter().any(is_counted));
         let first = unchecked.next()?;
         let message = format!(
             "no check counts in {} of {}, starting with `{}`",

@@ -6,11 +6,11 @@ use serde::Serialize;
 use skilltrial_core::{AgentKind, ArmId, ArmRole, Category, SuiteKind};
 use skilltrial_stats::{mean, pass_at_k, pass_hat_k};
 
-use crate::tally::Tally;
+use crate::accumulator::MetricAccumulator;
 use crate::trials::{ArmTrials, CaseTrials};
 use crate::{
-    CaseSummary, Cell, CheckSummary, Counts, Estimate, GateResult, JudgeAgreement, Metrics,
-    Resources, Status, checks, gates, turns,
+    CaseSummary, CheckSummary, ConfusionCell, GateResult, IntervalEstimate, JudgeAgreement,
+    Metrics, ReportedMetric, Resources, Status, TrialCounts, checks, gates, turns,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -33,16 +33,16 @@ pub struct SuiteSummary {
     pub repeats: u32,
     /// Firing means firing within this many turns.
     pub window: Option<u32>,
-    pub trials: Counts,
+    pub trials: TrialCounts,
     /// `--until-decided` left some of its trials out, so its figures are those of a sample.
     pub partial: bool,
     pub firing: Firing,
     /// By turn, the number of trials in which the model first chose the skill then.
     pub fired_in_turn: BTreeMap<u32, usize>,
     pub resources: Resources,
-    pub confusion: Vec<Cell>,
+    pub confusion: Vec<ConfusionCell>,
     /// The score over each category's checks.
-    pub categories: BTreeMap<Category, Estimate>,
+    pub categories: BTreeMap<Category, IntervalEstimate>,
     pub reliability: Vec<Reliability>,
     pub judge: Option<JudgeAgreement>,
     pub checks: Vec<CheckSummary>,
@@ -73,7 +73,7 @@ impl SuiteSummary {
     pub(crate) fn new(trials: &ArmTrials) -> Self {
         let ArmTrials { suite, arm, .. } = trials;
         let cases: Vec<&CaseTrials> = trials.cases.iter().collect();
-        let tally = Tally::of_trials(&cases);
+        let tally = MetricAccumulator::of_trials(&cases);
         Self {
             id: suite.id.clone(),
             kind: suite.kind,
@@ -92,7 +92,7 @@ impl SuiteSummary {
             models: trials.models(),
             repeats: arm.repeats,
             window: suite.window,
-            trials: Counts::of(trials.trials()),
+            trials: TrialCounts::of(trials.trials()),
             partial: false,
             firing: Firing::new(trials),
             fired_in_turn: turns::fired_in_turn(trials),
@@ -115,8 +115,8 @@ impl SuiteSummary {
             .unwrap_or(Status::NotApplicable)
     }
 
-    /// The value of the metric with this name, if it has one.
-    pub fn value(&self, metric: &str) -> Option<f64> {
+    /// The value of this metric, if it has one.
+    pub fn value(&self, metric: impl Into<ReportedMetric>) -> Option<f64> {
         self.metrics.get(metric)?.value
     }
 }

@@ -7,7 +7,7 @@ use skilltrial_core::{
     Cause, CheckKind, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite,
     TrialKey, TrialResult, Unmeasured,
 };
-use skilltrial_stats::{Observed, Range, Reading, meets};
+use skilltrial_stats::{Observation, ObservedLabel, Range, meets};
 
 /// One suite on one arm.
 pub struct ArmTrials<'a> {
@@ -20,10 +20,10 @@ pub struct ArmTrials<'a> {
 /// The repeats of one case on one arm.
 pub struct CaseTrials<'a> {
     pub case: &'a PlannedCase,
-    pub trials: Vec<Trial<'a>>,
+    pub trials: Vec<MarkedTrial<'a>>,
 }
 
-pub struct Trial<'a> {
+pub struct MarkedTrial<'a> {
     /// From 0.
     pub repeat: u32,
     /// `None` if it was skipped.
@@ -45,9 +45,14 @@ pub enum Mark<'a> {
     NotApplicable,
 }
 
+pub struct PassCount {
+    pub passed: usize,
+    pub measured: usize,
+}
+
 /// `planned` is the sum of the next three, and `reused` is part of `measured`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Counts {
+pub struct TrialCounts {
     pub planned: usize,
     pub measured: usize,
     pub unmeasured: usize,
@@ -79,7 +84,8 @@ pub fn line_up<'a>(manifest: &'a Manifest, results: &'a [TrialResult]) -> Vec<Ar
                     .get(&(&suite.id, arm.id.name(), &case.id, repeat))
                     .copied()
             };
-            let trials = (0..arm.repeats).map(|repeat| Trial::new(case, repeat, result(repeat)));
+            let trials =
+                (0..arm.repeats).map(|repeat| MarkedTrial::new(case, repeat, result(repeat)));
             CaseTrials {
                 case,
                 trials: trials.collect(),
@@ -105,7 +111,7 @@ pub fn by_suite<'t, 'a>(arms: &'t [ArmTrials<'a>]) -> impl Iterator<Item = &'t [
 }
 
 impl<'a> ArmTrials<'a> {
-    pub fn trials(&self) -> impl Iterator<Item = &Trial<'a>> {
+    pub fn trials(&self) -> impl Iterator<Item = &MarkedTrial<'a>> {
         self.cases.iter().flat_map(|case| &case.trials)
     }
 
@@ -150,7 +156,7 @@ impl CaseTrials<'_> {
     }
 }
 
-impl<'a> Trial<'a> {
+impl<'a> MarkedTrial<'a> {
     pub(crate) fn new(case: &'a PlannedCase, repeat: u32, result: Option<&'a TrialResult>) -> Self {
         let usable = result.filter(|result| result.unmeasured.is_none());
         let mark = |position, check| {
@@ -184,7 +190,7 @@ impl<'a> Trial<'a> {
             let position = self
                 .marks
                 .iter()
-                .position(|(check, mark)| counts(check) && *mark == Mark::Missing)?;
+                .position(|(check, mark)| is_counted(check) && *mark == Mark::Missing)?;
             Some(match result.outcome(position) {
                 Some(Outcome::Unmeasured(fault)) => fault.clone(),
                 _ => Unmeasured::new(Cause::CheckBroken, "the check was never graded"),
@@ -197,11 +203,11 @@ impl<'a> Trial<'a> {
         self.marks
             .iter()
             .copied()
-            .filter(|(check, mark)| counts(check) && *mark != Mark::NotApplicable)
+            .filter(|(check, mark)| is_counted(check) && *mark != Mark::NotApplicable)
     }
 
     /// 1 if every counted check held, else 0. `None` if no check counts.
-    pub fn pass(&self) -> Option<Reading> {
+    pub fn pass(&self) -> Option<Observation> {
         self.counted().next()?;
         let failed = self.counted().any(|(_, mark)| mark.held() == Some(false));
         let could_pass = Range {
@@ -209,19 +215,19 @@ impl<'a> Trial<'a> {
             high: f64::from(!failed),
         };
         Some(if self.is_measured() {
-            Reading::from(!failed)
+            Observation::from(!failed)
         } else {
-            Reading::Missing(could_pass)
+            Observation::Missing(could_pass)
         })
     }
 
     /// The weighted share of counted checks that held. `None` if no check counts.
-    pub fn score(&self) -> Option<Reading> {
+    pub fn score(&self) -> Option<Observation> {
         self.score_of(|_| true)
     }
 
     /// The same, over some of the checks.
-    pub(crate) fn score_of(&self, chosen: impl Fn(&PlannedCheck) -> bool) -> Option<Reading> {
+    pub(crate) fn score_of(&self, chosen: impl Fn(&PlannedCheck) -> bool) -> Option<Observation> {
         let checks = || self.counted().filter(|(check, _)| chosen(check));
         // Weights are scaled first, since their sum could overflow.
         let heaviest = checks().map(|(check, _)| check.weight).reduce(f64::max)?;
@@ -237,9 +243,9 @@ impl<'a> Trial<'a> {
         );
         let whole = checks().all(|(_, mark)| mark != Mark::Missing);
         Some(if whole {
-            Reading::Measured(low)
+            Observation::Measured(low)
         } else {
-            Reading::Missing(Range { low, high })
+            Observation::Missing(Range { low, high })
         })
     }
 
@@ -296,18 +302,18 @@ impl<'a> Mark<'a> {
     }
 
     /// What a classifying check saw. `None` where it does not apply.
-    pub(crate) fn observed(self, expected: &'a str) -> Option<Observed<'a>> {
+    pub(crate) fn observed(self, expected: &'a str) -> Option<ObservedLabel<'a>> {
         Some(match self {
             Self::Scored {
                 observed: Some(label),
                 ..
-            } => Observed::Label(label),
+            } => ObservedLabel::Label(label),
             // A person's grade may name no label.
             Self::Scored {
                 held: true, score, ..
-            } if score > 0.0 => Observed::Label(expected),
-            Self::Scored { .. } => Observed::Nothing,
-            Self::Missing => Observed::Missing,
+            } if score > 0.0 => ObservedLabel::Label(expected),
+            Self::Scored { .. } => ObservedLabel::Nothing,
+            Self::Missing => ObservedLabel::Missing,
             Self::NotApplicable => return None,
         })
     }
@@ -320,8 +326,8 @@ impl<'a> Mark<'a> {
     }
 }
 
-impl Counts {
-    pub(crate) fn of<'t, 'a: 't>(trials: impl Iterator<Item = &'t Trial<'a>>) -> Self {
+impl TrialCounts {
+    pub(crate) fn of<'t, 'a: 't>(trials: impl Iterator<Item = &'t MarkedTrial<'a>>) -> Self {
         let mut counts = Self::default();
         for trial in trials {
             counts.planned += 1;
@@ -350,6 +356,8 @@ pub fn holds(check: &PlannedCheck, score: f64) -> bool {
 }
 
 /// A check with no weight is shown, but is in no rate and no gate.
-pub(crate) fn counts(check: &PlannedCheck) -> bool {
+pub(crate) fn is_counted(check: &PlannedCheck) -> bool {
     check.weight > 0.0
 }
+
+pub use MarkedTrial as Trial; // TRANSITION

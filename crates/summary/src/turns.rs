@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use skilltrial_core::text::count;
 use skilltrial_core::{ArmRole, Code, Ending, Problem};
 
-use crate::trials::{ArmTrials, Trial};
+use crate::trials::{ArmTrials, MarkedTrial};
 
 /// The turn in which the model first chose the skill under test, or any skill if there is none.
-fn first_turn(arm: &ArmTrials, trial: &Trial) -> Option<u32> {
+fn first_turn(arm: &ArmTrials, trial: &MarkedTrial) -> Option<u32> {
     let is_it = |name: &String| arm.suite.skill.as_ref().is_none_or(|skill| skill == name);
     trial
         .ran()?
@@ -32,7 +32,7 @@ pub(crate) fn window_too_short(arm: &ArmTrials) -> Option<Problem> {
         .suite
         .window
         .filter(|_| arm.arm.role == ArmRole::Candidate)?;
-    let is_cut_off = |trial: &&Trial| {
+    let is_cut_off = |trial: &&MarkedTrial| {
         trial
             .ran()
             .is_some_and(|result| result.ending == Ending::WindowClosed)

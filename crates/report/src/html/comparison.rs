@@ -1,15 +1,15 @@
 //! An arm against its baseline.
 
 use maud::{Markup, html};
-use skilltrial_summary::{Comparison, Estimate};
+use skilltrial_summary::{Comparison, IntervalEstimate};
 
 use super::parts::sentence;
-use super::{Run, plot};
+use super::{RunView, plot};
 use crate::words::{self, number};
 
-pub fn comparison(run: &Run, comparison: &Comparison) -> Markup {
+pub fn comparison(run: &RunView, comparison: &Comparison) -> Markup {
     let effect = &comparison.pass_rate;
-    let on_new = effect.new_cases.map(|it| Estimate {
+    let on_new = effect.new_cases.map(|it| IntervalEstimate {
         low: Some(it.low),
         high: Some(it.high),
         ..effect.delta

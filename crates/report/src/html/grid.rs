@@ -5,17 +5,17 @@ use std::cmp::Reverse;
 use maud::{Markup, html};
 use skilltrial_core::SuiteKind;
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_summary::trials::{CaseTrials, Mark, Trial};
+use skilltrial_summary::trials::{CaseTrials, Mark, MarkedTrial};
 use skilltrial_summary::{CaseSummary, Status};
 
 use super::parts::{self, linked_mark};
-use super::{Links, Spot, Suite};
+use super::{PageLinks, RepeatPosition, SuiteView};
 use crate::words;
 
 const MOST_CASES: usize = 100;
 const MOST_MARKS: usize = 3000;
 
-pub fn grid(suite: Suite, links: &dyn Links, page: usize) -> Markup {
+pub fn grid(suite: SuiteView, links: &dyn PageLinks, page: usize) -> Markup {
     let Some((candidate, summary)) = suite.candidate() else {
         return html! {};
     };
@@ -50,7 +50,7 @@ pub fn grid(suite: Suite, links: &dyn Links, page: usize) -> Markup {
                                 @if let Some(fires) = case.should_trigger().filter(|_| !is_task) {
                                     span.tag.label.none { (words::hint::label(fires)) }
                                 }
-                                a.prompt dir="auto" href=[links.trial(Spot { suite: suite.position, case: *position, repeat: parts::telling_repeat(case) })] {
+                                a.prompt dir="auto" href=[links.trial(RepeatPosition { suite: suite.position, case: *position, repeat: parts::telling_repeat(case) })] {
                                     (shorten(&one_line(if summary.prompt.is_empty() { &summary.id } else { &summary.prompt }), 220))
                                 }
                                 @if !is_task { (fired_instead(summary)) }
@@ -75,7 +75,7 @@ fn fired_instead(case: &CaseSummary) -> Markup {
     html! { @if !others.is_empty() { " " small { "→ " (words::list(others, 3)) " fired instead" } } }
 }
 
-fn check_rows(suite: Suite, position: usize, case: &CaseTrials) -> Markup {
+fn check_rows(suite: SuiteView, position: usize, case: &CaseTrials) -> Markup {
     html! {
         @for (number, check) in case.case.checks.iter().enumerate() {
             tr.check {
@@ -107,16 +107,16 @@ pub fn evidence(case: &CaseTrials, check: usize) -> Markup {
 }
 
 fn marks(
-    suite: Suite,
+    suite: SuiteView,
     case: usize,
-    links: Option<&dyn Links>,
-    status: impl Fn(&Trial) -> Status,
+    links: Option<&dyn PageLinks>,
+    status: impl Fn(&MarkedTrial) -> Status,
 ) -> Markup {
     html! {
         @for arm in suite.arms {
             td.marks {
                 @for trial in arm.cases.get(case).iter().flat_map(|case| &case.trials) {
-                    @let spot = Spot { suite: suite.position, case, repeat: trial.repeat };
+                    @let spot = RepeatPosition { suite: suite.position, case, repeat: trial.repeat };
                     @let outcome = if trial.result.is_some() { words::gate::status(status(trial)) } else { "not run" };
                     @let href = links.filter(|_| trial.result.is_some()).and_then(|links| links.trial(spot));
                     (linked_mark(status(trial), &format!("trial {}: {outcome}", trial.repeat + 1), href.as_deref()))

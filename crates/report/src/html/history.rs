@@ -1,14 +1,14 @@
 //! The same tests over several runs.
 
 use maud::{Markup, html};
-use skilltrial_summary::{Estimate, Status};
+use skilltrial_summary::{IntervalEstimate, Status};
 
 use super::parts::{self, mark};
 use super::plot;
 
 /// One run, as far as it bears on the tests in question.
 #[derive(Clone, Debug)]
-pub struct Past {
+pub struct HistoryEntry {
     pub href: Option<String>,
     pub is_current: bool,
     pub started_at: String,
@@ -17,22 +17,22 @@ pub struct Past {
     pub setting: String,
     /// What differs from the run before it, such as `skill changed`.
     pub changes: Vec<&'static str>,
-    pub triggers: Option<Tally>,
-    pub tasks: Option<Tally>,
+    pub triggers: Option<TestCounts>,
+    pub tasks: Option<TestCounts>,
 }
 
 /// Tests, of which one passes if all its trials did.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
+pub struct TestCounts {
     pub passed: usize,
     /// Those that neither passed nor failed.
     pub open: usize,
     pub tests: usize,
     /// Over trials. Several suites have none together.
-    pub pass_rate: Option<Estimate>,
+    pub pass_rate: Option<IntervalEstimate>,
 }
 
-impl Tally {
+impl TestCounts {
     /// `8 of 10 passed, 1 open`.
     pub fn words(&self) -> String {
         let open = if self.open > 0 {
@@ -44,7 +44,7 @@ impl Tally {
     }
 }
 
-pub fn history(runs: &[Past]) -> Markup {
+pub fn history(runs: &[HistoryEntry]) -> Markup {
     html! {
         @if !runs.is_empty() {
             section #history {

@@ -6,21 +6,21 @@ use maud::{Markup, html};
 use skilltrial_core::SuiteKind;
 use skilltrial_summary::{Routing, SuiteSummary, Summary};
 
-use super::Suite;
+use super::SuiteView;
 use super::parts::sentence;
 use crate::words::routing;
 
 const MOST_LABELS: usize = 16;
 const MOST_NOTES: usize = 10;
 
-struct Count<'a> {
+struct MatrixCell<'a> {
     row: &'a str,
     column: &'a str,
     trials: usize,
     is_right: bool,
 }
 
-pub fn matrices(suite: Suite) -> Markup {
+pub fn matrices(suite: SuiteView) -> Markup {
     html! {
         @for arm in suite.summaries {
             @let name = (suite.summaries.len() > 1).then_some(arm.arm.as_str());
@@ -29,15 +29,14 @@ pub fn matrices(suite: Suite) -> Markup {
     }
 }
 
-fn confusion(arm: &SuiteSummary) -> Vec<Count<'_>> {
-    let of_firing =
-        arm.kind == SuiteKind::Trigger || arm.metrics.contains_key("false_positive_rate");
+fn confusion(arm: &SuiteSummary) -> Vec<MatrixCell<'_>> {
+    let of_firing = arm.kind == SuiteKind::Trigger || arm.metrics.are_about_firing();
     let named = |label, yes, no| match label {
         "yes" if of_firing => yes,
         "no" if of_firing => no,
         other => other,
     };
-    let counts = arm.confusion.iter().map(|cell| Count {
+    let counts = arm.confusion.iter().map(|cell| MatrixCell {
         row: named(&cell.expected, "Should fire", "Should not"),
         column: named(
             cell.observed.as_deref().unwrap_or("forfeited"),
@@ -61,7 +60,7 @@ fn cell(trials: usize, is_right: Option<bool>) -> Markup {
     }
 }
 
-fn matrix(arm: Option<&str>, counts: &[Count]) -> Markup {
+fn matrix(arm: Option<&str>, counts: &[MatrixCell]) -> Markup {
     let rows: BTreeSet<_> = counts.iter().map(|count| count.row).collect();
     let mut columns: BTreeSet<_> = counts.iter().map(|count| count.column).collect();
     if columns.contains("Fired") || columns.contains("Quiet") {

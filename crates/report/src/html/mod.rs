@@ -4,7 +4,6 @@
 //! markup from other people's text.
 
 mod comparison;
-mod exhibit;
 mod grid;
 mod history;
 mod markdown;
@@ -12,20 +11,31 @@ mod matrices;
 mod overview;
 pub mod parts;
 mod plot;
+mod preview;
 mod report;
 mod run;
 mod suite;
 mod timeline;
 mod trial;
 
-pub use exhibit::{ArtifactPreview, Content, output};
 pub use grid::{evidence, grid};
-pub use history::{Past, Tally, history};
+pub use history::{HistoryEntry, TestCounts, history};
 pub use markdown::markdown;
 pub use overview::overview;
+pub use preview::{ArtifactPreview, PreviewContent, output};
 pub use report::report;
-pub use run::{Links, Run, Spot, Suite};
+pub use run::{PageLinks, RepeatPosition, RunView, SuiteView};
 pub use suite::suite_page;
-pub use trial::{Controls, Work, trial};
+pub use trial::{ReviewControls, TrialOutput, trial};
 
 pub const STYLE: &str = include_str!("style.css");
+
+pub use HistoryEntry as Past; // TRANSITION
+pub use PageLinks as Links; // TRANSITION
+pub use PreviewContent as Content; // TRANSITION
+pub use RepeatPosition as Spot; // TRANSITION
+pub use ReviewControls as Controls;
+pub use RunView as Run; // TRANSITION
+pub use SuiteView as Suite; // TRANSITION
+pub use TestCounts as Tally; // TRANSITION
+pub use TrialOutput as Work; // TRANSITION // TRANSITION

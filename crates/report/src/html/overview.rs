@@ -9,7 +9,7 @@ use skilltrial_core::{ArmRole, ModelSource};
 use skilltrial_summary::{Finding, Summary};
 
 use super::parts::{self, mark, prose, sentence};
-use super::{Links, Run, Suite, comparison, history, markdown, matrices, plot, suite};
+use super::{PageLinks, RunView, SuiteView, comparison, history, markdown, matrices, plot, suite};
 use crate::words::{self, number};
 
 /// More suites than this are a table, each with a page of its own.
@@ -17,7 +17,7 @@ const MOST_SUITES_IN_FULL: usize = 4;
 const MOST_FINDINGS: usize = 4;
 
 /// `actions` stand under the verdict.
-pub fn overview(run: &Run, links: &dyn Links, actions: Markup) -> Markup {
+pub fn overview(run: &RunView, links: &dyn PageLinks, actions: Markup) -> Markup {
     let summary = run.summary;
     html! {
         (verdict(summary, actions))
@@ -43,14 +43,14 @@ pub fn overview(run: &Run, links: &dyn Links, actions: Markup) -> Markup {
     }
 }
 
-pub(super) fn shows_suites_in_full(run: &Run) -> bool {
+pub(super) fn shows_suites_in_full(run: &RunView) -> bool {
     run.manifest.plan.suites.len() <= MOST_SUITES_IN_FULL
 }
 
 fn verdict(summary: &Summary, actions: Markup) -> Markup {
     let status = parts::verdict_status(summary);
     let caveats = [
-        words::run::realism(summary).map(|(label, text)| (label, text.to_owned())),
+        words::run::model_source(summary).map(|(label, text)| (label, text.to_owned())),
         words::run::rehearsal(summary)
             .filter(|(is_sound, _)| !is_sound)
             .map(|(_, text)| ("rehearsal", text)),
@@ -116,8 +116,8 @@ pub(super) fn findings<'a>(
     }
 }
 
-fn suite_table(run: &Run, links: &dyn Links) -> Markup {
-    let mut suites: Vec<(_, Suite)> = run
+fn suite_table(run: &RunView, links: &dyn PageLinks) -> Markup {
+    let mut suites: Vec<(_, SuiteView)> = run
         .suites()
         .map(|suite| (run.status(suite), suite))
         .collect();
@@ -170,7 +170,7 @@ fn gaps(summary: &Summary) -> Markup {
     }
 }
 
-fn setting(run: &Run) -> Markup {
+fn setting(run: &RunView) -> Markup {
     let (summary, manifest) = (run.summary, run.manifest);
     let suites = || summary.suites.iter();
     let agents: BTreeSet<_> = suites()
@@ -181,7 +181,7 @@ fn setting(run: &Run) -> Markup {
         .flat_map(|it| &it.judge)
         .flat_map(|judge| &judge.models)
         .collect();
-    let method = match words::run::realism(summary) {
+    let method = match words::run::model_source(summary) {
         Some((_, statement)) => statement,
         None if suites().any(|it| it.role == ArmRole::Simulated) => {
             "the real agent, beside simulated selection"

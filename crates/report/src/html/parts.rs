@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, html};
 use skilltrial_core::text::cut_middle;
 use skilltrial_core::{Problem, Severity};
-use skilltrial_summary::trials::{CaseTrials, Mark, Trial};
+use skilltrial_summary::trials::{CaseTrials, Mark, MarkedTrial};
 use skilltrial_summary::{Status, Summary, Verdict};
 
 use crate::words;
@@ -63,7 +63,7 @@ pub fn held(held: Option<bool>) -> Status {
     })
 }
 
-pub fn trial_status(trial: &Trial) -> Status {
+pub fn trial_status(trial: &MarkedTrial) -> Status {
     let pass = trial.pass().filter(|_| trial.result.is_some());
     pass.map_or(Status::NotApplicable, |pass| {
         held(pass.value().map(|pass| pass > 0.0))
@@ -88,7 +88,7 @@ pub fn telling_repeat(case: &CaseTrials) -> u32 {
         .map_or(0, |trial| trial.repeat)
 }
 
-pub fn check_status(trial: &Trial, check: usize) -> Status {
+pub fn check_status(trial: &MarkedTrial, check: usize) -> Status {
     match trial.marks.get(check).filter(|_| trial.result.is_some()) {
         None | Some((_, Mark::NotApplicable)) => Status::NotApplicable,
         Some((_, mark)) => held(mark.held()),

@@ -1,19 +1,19 @@
 //! An estimate with its interval, drawn on a line. The figures always stand beside it in words.
 
 use maud::{Markup, html};
-use skilltrial_summary::Estimate;
+use skilltrial_summary::IntervalEstimate;
 
 /// From 0 to 100%, with a tick at the floor.
-pub fn rate(estimate: &Estimate, floor: Option<f64>) -> Markup {
+pub fn rate(estimate: &IntervalEstimate, floor: Option<f64>) -> Markup {
     line(estimate, floor, |share| share)
 }
 
 /// From −100 to +100 points, with a tick at no change.
-pub fn change(estimate: &Estimate) -> Markup {
+pub fn change(estimate: &IntervalEstimate) -> Markup {
     line(estimate, Some(0.0), |change| (change + 1.0) / 2.0)
 }
 
-fn line(estimate: &Estimate, tick: Option<f64>, scale: fn(f64) -> f64) -> Markup {
+fn line(estimate: &IntervalEstimate, tick: Option<f64>, scale: fn(f64) -> f64) -> Markup {
     let x = |value: f64| format!("{:.1}%", scale(value).clamp(0.0, 1.0) * 100.0);
     html! {
         svg.plot height="16" aria-hidden="true" {

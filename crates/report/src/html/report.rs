@@ -8,7 +8,9 @@ use skilltrial_core::text::count;
 use skilltrial_core::{SuiteKind, TrialKey};
 
 use super::overview::{overview, shows_suites_in_full};
-use super::{Links, Run, STYLE, Spot, Suite, Work, parts, suite_page, trial};
+use super::{
+    PageLinks, RepeatPosition, RunView, STYLE, SuiteView, TrialOutput, parts, suite_page, trial,
+};
 use crate::words;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-src data:; base-uri 'none'; form-action 'none'";
@@ -16,24 +18,24 @@ const MOST_TRIAL_VIEWS: usize = 500;
 const MOST_BYTES: usize = 40 << 20;
 
 /// The trials that the file holds.
-struct Anchors(BTreeSet<Spot>);
+struct Anchors(BTreeSet<RepeatPosition>);
 
-impl Links for Anchors {
+impl PageLinks for Anchors {
     fn suite(&self, suite: usize, page: usize) -> Option<String> {
         (page == 0).then(|| format!("#suite-{suite}"))
     }
 
-    fn trial(&self, spot: Spot) -> Option<String> {
+    fn trial(&self, spot: RepeatPosition) -> Option<String> {
         self.0.contains(&spot).then(|| format!("#{}", anchor(spot)))
     }
 }
 
-fn anchor(spot: Spot) -> String {
+fn anchor(spot: RepeatPosition) -> String {
     format!("trial-{}-{}-{}", spot.suite, spot.case, spot.repeat)
 }
 
 /// `load` reads a stored trial. Of a large run, the trials that failed are kept first.
-pub fn report(run: &Run, load: &mut dyn FnMut(&TrialKey) -> Option<Work>) -> String {
+pub fn report(run: &RunView, load: &mut dyn FnMut(&TrialKey) -> Option<TrialOutput>) -> String {
     let mut spots: Vec<_> = run
         .suites()
         .flat_map(|suite| suite.spots().map(move |spot| (suite, spot)))
@@ -103,7 +105,7 @@ pub fn report(run: &Run, load: &mut dyn FnMut(&TrialKey) -> Option<Work>) -> Str
     )
 }
 
-fn way_back(run: &Run, suite: Option<Suite>) -> Markup {
+fn way_back(run: &RunView, suite: Option<SuiteView>) -> Markup {
     html! {
         nav.crumbs {
             a href="#run" { "← Run" }

@@ -4,13 +4,13 @@ use skilltrial_core::{ArmRole, Manifest, PlannedSuite, Preference, TrialKey, Tri
 use skilltrial_summary::trials::{ArmTrials, by_suite, line_up};
 use skilltrial_summary::{Comparison, Status, SuiteSummary, Summary};
 
-use super::Past;
+use super::HistoryEntry;
 
-pub struct Run<'a> {
+pub struct RunView<'a> {
     pub manifest: &'a Manifest,
     pub summary: &'a Summary,
     /// The runs of the same tests up to this one, newest first.
-    pub history: Vec<Past>,
+    pub history: Vec<HistoryEntry>,
     /// Markdown that a model wrote about the run.
     pub explanation: Option<String>,
     /// A person's blind choices.
@@ -20,7 +20,7 @@ pub struct Run<'a> {
 
 /// One suite on all its arms. The two lists have the same order.
 #[derive(Clone, Copy)]
-pub struct Suite<'a> {
+pub struct SuiteView<'a> {
     pub position: usize,
     pub planned: &'a PlannedSuite,
     pub arms: &'a [ArmTrials<'a>],
@@ -29,19 +29,19 @@ pub struct Suite<'a> {
 
 /// One repeat of one case on every arm, by their positions in the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Spot {
+pub struct RepeatPosition {
     pub suite: usize,
     pub case: usize,
     pub repeat: u32,
 }
 
-pub trait Links {
+pub trait PageLinks {
     /// Pages count from 0. `None` where there is no such page to go to.
     fn suite(&self, suite: usize, page: usize) -> Option<String>;
-    fn trial(&self, spot: Spot) -> Option<String>;
+    fn trial(&self, spot: RepeatPosition) -> Option<String>;
 }
 
-impl<'a> Run<'a> {
+impl<'a> RunView<'a> {
     pub fn new(manifest: &'a Manifest, results: &'a [TrialResult], summary: &'a Summary) -> Self {
         let arms = line_up(manifest, results);
         Self {
@@ -54,11 +54,11 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub fn suites(&self) -> impl Iterator<Item = Suite<'_>> {
+    pub fn suites(&self) -> impl Iterator<Item = SuiteView<'_>> {
         let summaries = self.summary.suites.chunk_by(|a, b| a.id == b.id);
         by_suite(&self.arms).zip(summaries).enumerate().filter_map(
             |(position, (arms, summaries))| {
-                Some(Suite {
+                Some(SuiteView {
                     position,
                     planned: arms.first()?.suite,
                     arms,
@@ -68,7 +68,7 @@ impl<'a> Run<'a> {
         )
     }
 
-    pub fn comparisons(&self, suite: Suite) -> impl Iterator<Item = &Comparison> {
+    pub fn comparisons(&self, suite: SuiteView) -> impl Iterator<Item = &Comparison> {
         let id = suite.planned.id.clone();
         self.summary
             .comparisons
@@ -77,7 +77,7 @@ impl<'a> Run<'a> {
     }
 
     /// What its gates say together, a regression included.
-    pub fn status(&self, suite: Suite) -> Status {
+    pub fn status(&self, suite: SuiteView) -> Status {
         let regressions = self
             .comparisons(suite)
             .filter_map(|it| it.gate)
@@ -92,7 +92,7 @@ impl<'a> Run<'a> {
     }
 }
 
-impl<'a> Suite<'a> {
+impl<'a> SuiteView<'a> {
     /// The first arm under test, else the first.
     pub fn candidate(self) -> Option<(&'a ArmTrials<'a>, &'a SuiteSummary)> {
         let mut arms = self.arms.iter().zip(self.summaries);
@@ -102,7 +102,7 @@ impl<'a> Suite<'a> {
     }
 
     /// Those at which some arm has a result, in order.
-    pub fn spots(self) -> impl Iterator<Item = Spot> + 'a {
+    pub fn spots(self) -> impl Iterator<Item = RepeatPosition> + 'a {
         let repeats = self
             .arms
             .iter()
@@ -110,7 +110,7 @@ impl<'a> Suite<'a> {
             .max()
             .unwrap_or(0);
         let of_case = move |case| {
-            (0..repeats).map(move |repeat| Spot {
+            (0..repeats).map(move |repeat| RepeatPosition {
                 suite: self.position,
                 case,
                 repeat,
@@ -122,8 +122,13 @@ impl<'a> Suite<'a> {
 
     pub fn trials(
         self,
-        spot: Spot,
-    ) -> impl Iterator<Item = (&'a ArmTrials<'a>, &'a skilltrial_summary::trials::Trial<'a>)> {
+        spot: RepeatPosition,
+    ) -> impl Iterator<
+        Item = (
+            &'a ArmTrials<'a>,
+            &'a skilltrial_summary::trials::MarkedTrial<'a>,
+        ),
+    > {
         self.arms.iter().filter_map(move |arm| {
             Some((
                 arm,
@@ -132,7 +137,7 @@ impl<'a> Suite<'a> {
         })
     }
 
-    pub fn key(self, spot: Spot, arm: &str) -> Option<TrialKey> {
+    pub fn key(self, spot: RepeatPosition, arm: &str) -> Option<TrialKey> {
         let case = self.planned.cases.get(spot.case)?.id.clone();
         Some(TrialKey {
             suite: self.planned.id.clone(),

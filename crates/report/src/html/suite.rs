@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 use skilltrial_core::{ArmRole, Scope, SuiteKind};
-use skilltrial_summary::{Estimate, GateResult, SuiteSummary};
+use skilltrial_summary::{GateResult, IntervalEstimate, SuiteSummary};
 
 use super::parts::{self, mark};
-use super::{Links, Run, Suite, comparison, grid, matrices, overview, plot};
+use super::{PageLinks, RunView, SuiteView, comparison, grid, matrices, overview, plot};
 use crate::words::gate::TRIGGER_ROWS;
 use crate::words::{self, number};
 
@@ -16,7 +16,7 @@ const TASK_ROWS: [(&str, &str); 3] = [
 ];
 
 /// A suite by itself, with what was found in it.
-pub fn suite_page(run: &Run, suite: Suite, links: &dyn Links, page: usize) -> Markup {
+pub fn suite_page(run: &RunView, suite: SuiteView, links: &dyn PageLinks, page: usize) -> Markup {
     let findings = run
         .summary
         .findings
@@ -25,7 +25,12 @@ pub fn suite_page(run: &Run, suite: Suite, links: &dyn Links, page: usize) -> Ma
     html! { (section(run, suite, links, page)) (overview::findings(findings, false)) }
 }
 
-pub(super) fn section(run: &Run, suite: Suite, links: &dyn Links, page: usize) -> Markup {
+pub(super) fn section(
+    run: &RunView,
+    suite: SuiteView,
+    links: &dyn PageLinks,
+    page: usize,
+) -> Markup {
     let size = suite
         .candidate()
         .map(|(_, summary)| words::run::size(summary));
@@ -55,7 +60,7 @@ fn gate_on<'a>(arm: &'a SuiteSummary, metric: &str) -> Option<&'a GateResult> {
     })
 }
 
-fn rates(suite: Suite) -> Markup {
+fn rates(suite: SuiteView) -> Markup {
     let names: &[_] = if suite.planned.kind == SuiteKind::Trigger {
         &TRIGGER_ROWS
     } else {
@@ -107,9 +112,9 @@ fn rates(suite: Suite) -> Markup {
 }
 
 fn rows<'a>(
-    suite: Suite<'a>,
+    suite: SuiteView<'a>,
     label: &str,
-    figure: impl Fn(&'a SuiteSummary) -> Option<(Estimate, Option<&'a GateResult>)>,
+    figure: impl Fn(&'a SuiteSummary) -> Option<(IntervalEstimate, Option<&'a GateResult>)>,
 ) -> Markup {
     html! {
         @for (position, arm) in suite.summaries.iter().enumerate() {

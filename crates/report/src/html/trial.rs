@@ -3,15 +3,15 @@
 use maud::{Markup, html};
 use skilltrial_core::text::count;
 use skilltrial_core::{Cause, Grade, Grader, Outcome, PlannedCheck, Transcript, TrialResult};
-use skilltrial_summary::trials::{Mark, Trial, holds};
+use skilltrial_summary::trials::{Mark, MarkedTrial, holds};
 
 use super::parts::{self, mark, sentence, text};
 use super::timeline::timeline;
-use super::{ArtifactPreview, Links, Spot, Suite, output};
+use super::{ArtifactPreview, PageLinks, RepeatPosition, SuiteView, output};
 use crate::words::{self, number};
 
 /// What one stored trial holds beyond its result.
-pub struct Work {
+pub struct TrialOutput {
     pub transcript: Transcript,
     pub exhibits: Vec<ArtifactPreview>,
     pub more_files: usize,
@@ -20,7 +20,7 @@ pub struct Work {
 }
 
 /// What a reviewer can do. Arms and checks are named by their positions.
-pub trait Controls {
+pub trait ReviewControls {
     /// `given` is a person's standing verdict.
     fn verdict(&self, arm: usize, check: usize, given: Option<bool>) -> Markup;
     fn note(&self, arm: usize, note: &str) -> Markup;
@@ -28,16 +28,16 @@ pub trait Controls {
 
 /// `works` has one entry for each arm.
 pub fn trial(
-    suite: Suite,
-    spot: Spot,
-    works: &[Option<Work>],
-    links: &dyn Links,
-    controls: Option<&dyn Controls>,
+    suite: SuiteView,
+    spot: RepeatPosition,
+    works: &[Option<TrialOutput>],
+    links: &dyn PageLinks,
+    controls: Option<&dyn ReviewControls>,
 ) -> Markup {
     let Some(case) = suite.planned.cases.get(spot.case) else {
         return html! {};
     };
-    let sides = |title: &str, side: &dyn Fn(usize, &Trial, &Work) -> Markup| {
+    let sides = |title: &str, side: &dyn Fn(usize, &MarkedTrial, &TrialOutput) -> Markup| {
         html! {
             section {
                 h2 { (title) }
@@ -66,7 +66,7 @@ pub fn trial(
             span.marks {
                 @for trial in repeats.into_iter().flatten().filter(|trial| trial.result.is_some()) {
                     span.here[trial.repeat == spot.repeat] {
-                        @let href = links.trial(Spot { repeat: trial.repeat, ..spot });
+                        @let href = links.trial(RepeatPosition { repeat: trial.repeat, ..spot });
                         (parts::linked_mark(parts::trial_status(trial), &format!("trial {}", trial.repeat + 1), href.as_deref()))
                     }
                 }
@@ -86,7 +86,7 @@ pub fn trial(
     }
 }
 
-fn checks(arm: usize, trial: &Trial, controls: Option<&dyn Controls>) -> Markup {
+fn checks(arm: usize, trial: &MarkedTrial, controls: Option<&dyn ReviewControls>) -> Markup {
     let Some(result) = trial.result else {
         return html! {};
     };

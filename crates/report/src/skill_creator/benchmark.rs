@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use skilltrial_core::{Manifest, SuiteKind};
 use skilltrial_summary::{Spread, Summary};
 
-use super::{Run, embeddable};
+use super::{GradedRun, embeddable};
 use crate::words::{self, list};
 
 /// Each quantity's key, and the decimals of its delta.
@@ -16,7 +16,7 @@ pub(super) fn benchmark(
     manifest: &Manifest,
     summary: &Summary,
     configurations: &[String],
-    runs: &[Run],
+    runs: &[GradedRun],
 ) -> Value {
     let tasks = || {
         summary
@@ -42,7 +42,7 @@ pub(super) fn benchmark(
     })
 }
 
-fn entry(run: &Run) -> Value {
+fn entry(run: &GradedRun) -> Value {
     let mut result = run.summary();
     result["time_seconds"] = run.seconds().into();
     result["tokens"] = run.tokens().into();
@@ -58,9 +58,9 @@ fn entry(run: &Run) -> Value {
     })
 }
 
-fn run_summary(configurations: &[String], runs: &[Run]) -> Value {
+fn run_summary(configurations: &[String], runs: &[GradedRun]) -> Value {
     let spreads = |configuration: &String| {
-        let spread = |value: fn(&Run) -> Option<f64>| {
+        let spread = |value: fn(&GradedRun) -> Option<f64>| {
             let values = runs
                 .iter()
                 .filter(|run| run.configuration == *configuration)
@@ -112,7 +112,7 @@ fn figures(spread: Spread) -> Value {
 
 /// What the format has no field for: whether a difference is shown, and what is missing.
 fn notes(summary: &Summary) -> Vec<String> {
-    let mut notes: Vec<String> = words::run::realism(summary)
+    let mut notes: Vec<String> = words::run::model_source(summary)
         .map(|(_, statement)| statement.to_owned())
         .into_iter()
         .collect();

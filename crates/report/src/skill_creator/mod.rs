@@ -10,7 +10,7 @@ use skilltrial_core::{
     ArmRole, Code, Manifest, PlannedArm, PlannedCase, Problem, SuiteKind, TrialKey, TrialResult,
 };
 use skilltrial_summary::summarize;
-use skilltrial_summary::trials::{ArmTrials, Mark, Trial, by_suite, line_up};
+use skilltrial_summary::trials::{ArmTrials, Mark, MarkedTrial, by_suite, line_up};
 
 use crate::words::list;
 
@@ -26,7 +26,7 @@ pub struct SkillCreatorExport {
 }
 
 /// A measured trial, which skill-creator calls a run.
-struct Run<'a> {
+struct GradedRun<'a> {
     eval: u64,
     name: String,
     configuration: String,
@@ -83,7 +83,7 @@ pub fn skill_creator_files(manifest: &Manifest, results: &[TrialResult]) -> Skil
                         "eval-{eval}/{configuration}/run-{}",
                         u64::from(trial.repeat) + 1
                     );
-                    let run = Run::new(eval, &name, configuration, trial);
+                    let run = GradedRun::new(eval, &name, configuration, trial);
                     export.add_run(&folder, trial, run.as_ref());
                     runs.extend(run);
                 }
@@ -165,7 +165,7 @@ impl SkillCreatorExport {
         self.files.push((path, format!("{value:#}\n")));
     }
 
-    fn add_run(&mut self, folder: &str, trial: &Trial, run: Option<&Run>) {
+    fn add_run(&mut self, folder: &str, trial: &MarkedTrial, run: Option<&GradedRun>) {
         let Some(run) = run else {
             // With no grading the aggregator leaves the run out. The folder keeps the configurations in order,
             // and so keeps the sign of its delta.
@@ -189,8 +189,8 @@ impl SkillCreatorExport {
     }
 }
 
-impl<'a> Run<'a> {
-    fn new(eval: u64, name: &str, configuration: &str, trial: &Trial<'a>) -> Option<Self> {
+impl<'a> GradedRun<'a> {
+    fn new(eval: u64, name: &str, configuration: &str, trial: &MarkedTrial<'a>) -> Option<Self> {
         let checks = trial.counted().filter_map(|(check, mark)| match mark {
             Mark::Scored { held, evidence, .. } => {
                 Some((check.description.as_str(), held, evidence))

@@ -3,13 +3,13 @@
 use skilltrial_core::{ArmMethod, ArmRole, Listed, SuiteKind};
 use skilltrial_summary::{SuiteSummary, Summary};
 
-use super::page::{Page, Tone, clip, width};
+use super::page::{TerminalPage, Tone, clip, width};
 use crate::words::number;
 
 const MOST_TABLES: usize = 6;
 const WIDEST_NAME: usize = 26;
 
-pub(super) fn draw(page: &mut Page, summary: &Summary) {
+pub(super) fn draw(page: &mut TerminalPage, summary: &Summary) {
     let candidates = |arms| {
         Vec::from_iter(
             <[_]>::iter(arms).filter(|arm: &&SuiteSummary| arm.role == ArmRole::Candidate),
@@ -26,7 +26,7 @@ pub(super) fn draw(page: &mut Page, summary: &Summary) {
     page.more(0, tables.len(), page.cap(MOST_TABLES), "table");
 }
 
-fn table(page: &mut Page, summary: &Summary, arms: &[&SuiteSummary]) {
+fn table(page: &mut TerminalPage, summary: &Summary, arms: &[&SuiteSummary]) {
     let Some(first) = arms.first() else { return };
     let heading = match first.kind {
         SuiteKind::Trigger => ["", "fires", "stays quiet", "listed", "measured"],

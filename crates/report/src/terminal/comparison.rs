@@ -3,12 +3,12 @@
 use skilltrial_core::{ArmRole, Winner};
 use skilltrial_summary::{Comparison, Direction};
 
-use super::page::{Page, Tone, clip, width};
+use super::page::{TerminalPage, Tone, clip, width};
 use crate::words::{comparison as words, number};
 
 const LABEL_COLUMNS: usize = 11;
 
-pub(super) fn draw(page: &mut Page, comparison: &Comparison, role: ArmRole) {
+pub(super) fn draw(page: &mut TerminalPage, comparison: &Comparison, role: ArmRole) {
     let names = match (role, comparison.against_role) {
         (ArmRole::Candidate, ArmRole::WithoutSkill) => ["with", "without"],
         (ArmRole::Forced, ArmRole::WithoutSkill) => ["forced", "without"],
@@ -64,7 +64,7 @@ pub(super) fn draw(page: &mut Page, comparison: &Comparison, role: ArmRole) {
     blind(page, comparison);
 }
 
-fn blind(page: &mut Page, comparison: &Comparison) {
+fn blind(page: &mut TerminalPage, comparison: &Comparison) {
     let Some([tally, criteria]) = words::blind(comparison) else {
         return;
     };

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 
 use skilltrial_core::SuiteKind;
 use skilltrial_core::text::count;
-use skilltrial_summary::{Cell, CheckSummary, Metrics, SuiteSummary};
+use skilltrial_summary::{CheckSummary, ConfusionCell, Metrics, ReportedMetric, SuiteSummary};
 
-use super::page::{Page, Tone, clip, width};
-use super::suite::Section;
+use super::page::{TerminalPage, Tone, clip, width};
+use super::suite::SuiteSection;
 use crate::words::{list, number};
 
 /// A matrix with more labels than this is listed cell by cell.
 const MOST_MATRIX_LABELS: usize = 5;
 
-pub(super) fn draw(page: &mut Page, section: &Section) {
+pub(super) fn draw(page: &mut TerminalPage, section: &SuiteSection) {
     let suite = section.suite;
     page.blank();
     if let Some(effect) = section.comparison.map(|comparison| &comparison.pass_rate) {
@@ -54,7 +54,7 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
     }
 }
 
-fn fact(page: &mut Page, label: &str, text: &str) {
+fn fact(page: &mut TerminalPage, label: &str, text: &str) {
     if !text.is_empty() {
         page.gap(2)
             .put(Tone::Faint, label)
@@ -63,7 +63,7 @@ fn fact(page: &mut Page, label: &str, text: &str) {
     }
 }
 
-fn facts(page: &mut Page, suite: &SuiteSummary) {
+fn facts(page: &mut TerminalPage, suite: &SuiteSummary) {
     let named = |name: &str| {
         suite
             .metrics
@@ -133,7 +133,11 @@ fn facts(page: &mut Page, suite: &SuiteSummary) {
     }
 }
 
-fn check(page: &mut Page, check: &CheckSummary, baseline: Option<(&String, &CheckSummary)>) {
+fn check(
+    page: &mut TerminalPage,
+    check: &CheckSummary,
+    baseline: Option<(&String, &CheckSummary)>,
+) {
     let uncounted = if check.counted { "" } else { " (not counted)" };
     page.gap(2)
         .flow(Tone::Strong, &format!("{}{uncounted}", check.description));
@@ -174,7 +178,12 @@ fn decimals(metrics: &Metrics, names: &[&str]) -> String {
     )
 }
 
-fn classification(page: &mut Page, indent: usize, metrics: &Metrics, cells: &[Cell]) {
+fn classification(
+    page: &mut TerminalPage,
+    indent: usize,
+    metrics: &Metrics,
+    cells: &[ConfusionCell],
+) {
     page.gap(indent).flow(
         Tone::Plain,
         &decimals(
@@ -183,23 +192,30 @@ fn classification(page: &mut Page, indent: usize, metrics: &Metrics, cells: &[Ce
         ),
     );
     let rate = |name: &str| metrics.get(name).map(number::rate);
-    for label in metrics
-        .keys()
-        .filter_map(|name| name.strip_prefix("recall."))
-    {
+    for label in metrics.labels() {
         let of_label = |name: &str| rate(&format!("{name}.{label}"));
-        let error_rate = |name| of_label(name).or_else(|| rate(name).filter(|_| label == "yes"));
+        let error_rate = |metric: fn(Option<String>) -> ReportedMetric| {
+            let is_firing = metrics.are_about_firing() && label == "yes";
+            let named = (!is_firing).then(|| label.to_owned());
+            metrics.get(metric(named)).map(number::rate)
+        };
         let parts = [
             ("precision", of_label("precision")),
             ("recall", of_label("recall")),
             (
                 "F1",
                 metrics
-                    .get(&format!("f1.{label}"))
+                    .get(format!("f1.{label}").as_str())
                     .map(|f1| number::decimal(f1.value)),
             ),
-            ("false positives", error_rate("false_positive_rate")),
-            ("false negatives", error_rate("false_negative_rate")),
+            (
+                "false positives",
+                error_rate(ReportedMetric::FalsePositiveRate),
+            ),
+            (
+                "false negatives",
+                error_rate(ReportedMetric::FalseNegativeRate),
+            ),
         ];
         let parts = parts
             .into_iter()
@@ -213,8 +229,8 @@ fn classification(page: &mut Page, indent: usize, metrics: &Metrics, cells: &[Ce
     matrix(page, indent, cells);
 }
 
-fn matrix(page: &mut Page, indent: usize, cells: &[Cell]) {
-    fn observed(cell: &Cell) -> &str {
+fn matrix(page: &mut TerminalPage, indent: usize, cells: &[ConfusionCell]) {
+    fn observed(cell: &ConfusionCell) -> &str {
         cell.observed.as_deref().unwrap_or("(no label)")
     }
     let rows: BTreeSet<&str> = cells.iter().map(|cell| cell.expected.as_str()).collect();

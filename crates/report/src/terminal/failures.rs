@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 
 use skilltrial_core::text::count;
-use skilltrial_summary::{CaseSummary, Failure, SuiteSummary};
+use skilltrial_summary::{CaseSummary, CheckFailure, SuiteSummary};
 
-use super::page::{Page, Tone, clip, width};
+use super::page::{TerminalPage, Tone, clip, width};
 use crate::words::list;
 
 const TEXT_COLUMN: usize = 15;
 const MOST_CHECKS: usize = 3;
 
 /// Each line shows how many of a request's trials went wrong.
-pub(super) fn draw_triggers(page: &mut Page, suite: &SuiteSummary, most: usize) {
+pub(super) fn draw_triggers(page: &mut TerminalPage, suite: &SuiteSummary, most: usize) {
     let cap = page.cap(most);
     for (should_trigger, label, noun) in [
         (Some(true), "missed", "missed request"),
@@ -58,7 +58,7 @@ pub(super) fn draw_triggers(page: &mut Page, suite: &SuiteSummary, most: usize) 
 }
 
 /// Each line shows how many of a case's trials failed. Cases that failed in the same way are shown once.
-pub(super) fn draw_tasks(page: &mut Page, cases: &[(&str, &CaseSummary)], most: usize) {
+pub(super) fn draw_tasks(page: &mut TerminalPage, cases: &[(&str, &CaseSummary)], most: usize) {
     let mut failing: Vec<_> = cases
         .iter()
         .filter(|(_, case)| !case.failures.is_empty())
@@ -125,7 +125,7 @@ pub(super) fn draw_tasks(page: &mut Page, cases: &[(&str, &CaseSummary)], most: 
     }
 }
 
-fn start(page: &mut Page, label: &str, part: usize, whole: usize) {
+fn start(page: &mut TerminalPage, label: &str, part: usize, whole: usize) {
     // Checks can fail in partly graded trials, which are in no count.
     let share = if part > 0 {
         format!("{part}/{whole}")
@@ -138,7 +138,7 @@ fn start(page: &mut Page, label: &str, part: usize, whole: usize) {
         .gap(2);
 }
 
-fn quote(page: &mut Page, prompt: &str) {
+fn quote(page: &mut TerminalPage, prompt: &str) {
     let prompt = if page.verbose {
         prompt.trim().to_owned()
     } else {
@@ -147,7 +147,7 @@ fn quote(page: &mut Page, prompt: &str) {
     page.flow(Tone::Plain, &format!("\"{prompt}\""));
 }
 
-fn check(page: &mut Page, failure: &Failure) {
+fn check(page: &mut TerminalPage, failure: &CheckFailure) {
     let description = failure
         .check
         .as_deref()
@@ -157,7 +157,7 @@ fn check(page: &mut Page, failure: &Failure) {
     } else {
         clip(description, 130)
     };
-    let Failure {
+    let CheckFailure {
         failed, measured, ..
     } = failure;
     let times = if failed < measured {
@@ -172,7 +172,7 @@ fn check(page: &mut Page, failure: &Failure) {
     evidence(page, 6, failure);
 }
 
-fn evidence(page: &mut Page, indent: usize, failure: &Failure) {
+fn evidence(page: &mut TerminalPage, indent: usize, failure: &CheckFailure) {
     for evidence in failure.evidence.iter().take(page.cap(1)) {
         page.gap(indent);
         if page.verbose {

@@ -6,7 +6,7 @@ use skilltrial_core::text::count;
 use skilltrial_core::{Gate, Scope};
 use skilltrial_summary::{Floor, FloorProposal};
 
-use super::page::{Page, Tone};
+use super::page::{TerminalPage, Tone};
 use super::{Style, problems, suite};
 use crate::words::{self, number};
 
@@ -16,7 +16,7 @@ pub fn floors(
     earlier: &BTreeMap<String, Vec<Gate>>,
     style: &Style,
 ) -> String {
-    let mut page = Page::new(style);
+    let mut page = TerminalPage::new(style);
     page.flow(
         Tone::Strong,
         &format!("Floors measured from {}", count(proposal.runs.len(), "run")),
@@ -62,7 +62,7 @@ pub fn floors(
     format!("{}\n", page.finish().trim_end())
 }
 
-fn row(page: &mut Page, floor: &Floor, before: Option<f64>, is_diff: bool) {
+fn row(page: &mut TerminalPage, floor: &Floor, before: Option<f64>, is_diff: bool) {
     let (lowest, highest) = (
         number::percent(floor.lowest),
         number::percent(floor.highest),

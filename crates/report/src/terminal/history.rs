@@ -4,9 +4,11 @@ use std::collections::HashSet;
 
 use skilltrial_core::text::{count, shorten};
 use skilltrial_core::{ArmRole, ModelSource, SuiteKind};
-use skilltrial_summary::{CaseChange, Difference, Direction, RunComparison, SuiteChange};
+use skilltrial_summary::{
+    CaseChange, ComparisonConclusion, Difference, Direction, RunComparison, SuiteChange,
+};
 
-use super::page::{Page, Tone, clip};
+use super::page::{TerminalPage, Tone, clip};
 use super::{Style, comparison, suite};
 use crate::words::{list, number};
 
@@ -15,7 +17,7 @@ const MOST_CASES: usize = 5;
 
 /// The view of `compare`.
 pub fn run_comparison(runs: &RunComparison, style: &Style) -> String {
-    let mut page = Page::new(style);
+    let mut page = TerminalPage::new(style);
     page.flow_under(
         2,
         Tone::Strong,
@@ -49,12 +51,12 @@ pub fn run_comparison(runs: &RunComparison, style: &Style) -> String {
     moves(&mut page, &pooled, |suite, _| &suite.id);
 
     page.blank();
-    let (tone, verdict) = match (runs.exit_code(), runs.verdict) {
-        (2, _) => (Tone::Bad, "NOTHING TO COMPARE"),
-        (3, _) => (Tone::Doubtful, "NOT MEASURED"),
-        (_, Direction::Better) => (Tone::Good, "BETTER"),
-        (_, Direction::Worse) => (Tone::Bad, "WORSE"),
-        (_, Direction::NotShown) => (Tone::Strong, "NO CHANGE SHOWN"),
+    let (tone, verdict) = match runs.conclusion() {
+        ComparisonConclusion::NothingToCompare => (Tone::Bad, "NOTHING TO COMPARE"),
+        ComparisonConclusion::NotMeasured => (Tone::Doubtful, "NOT MEASURED"),
+        ComparisonConclusion::Better => (Tone::Good, "BETTER"),
+        ComparisonConclusion::Worse => (Tone::Bad, "WORSE"),
+        ComparisonConclusion::NoChangeShown => (Tone::Strong, "NO CHANGE SHOWN"),
     };
     let total = |part: fn(&SuiteChange) -> usize| runs.suites.iter().map(part).sum::<usize>();
     let (improved, regressed) = (
@@ -69,7 +71,7 @@ pub fn run_comparison(runs: &RunComparison, style: &Style) -> String {
     page.finish()
 }
 
-fn differences(page: &mut Page, runs: &RunComparison) {
+fn differences(page: &mut TerminalPage, runs: &RunComparison) {
     let mut seen = HashSet::new();
     let all = runs.suites.iter().flat_map(|suite| &suite.differences);
     let words: Vec<String> = all
@@ -81,7 +83,10 @@ fn differences(page: &mut Page, runs: &RunComparison) {
         true => "nothing that is recorded: same skill, tests, model and agent".to_owned(),
         false => list(words, page.cap(8)),
     };
-    let is_real = runs.realism.iter().all(|realism| realism.is_paid());
+    let is_real = runs
+        .model_source
+        .iter()
+        .all(|model_source| model_source.is_paid());
     let simulated =
         "a model picked from descriptions alone; such trials are compared only with their like";
     let facts = [
@@ -90,7 +95,7 @@ fn differences(page: &mut Page, runs: &RunComparison) {
         ("only newer", list(&runs.only_in_newer, page.cap(4))),
         (
             "! simulated",
-            if runs.realism.contains(&ModelSource::Simulated) {
+            if runs.model_source.contains(&ModelSource::Simulated) {
                 simulated
             } else {
                 ""
@@ -124,7 +129,7 @@ fn difference(Difference { what, older, newer }: &Difference) -> String {
     }
 }
 
-fn draw_suite(page: &mut Page, change: &SuiteChange) {
+fn draw_suite(page: &mut TerminalPage, change: &SuiteChange) {
     page.blank();
     suite::title(
         page,
@@ -165,7 +170,7 @@ fn draw_suite(page: &mut Page, change: &SuiteChange) {
 }
 
 fn moves<'s>(
-    page: &mut Page,
+    page: &mut TerminalPage,
     suites: &[&'s SuiteChange],
     name: fn(&'s SuiteChange, &'s CaseChange) -> &'s String,
 ) {

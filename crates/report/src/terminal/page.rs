@@ -48,7 +48,7 @@ impl From<Status> for Tone {
     }
 }
 
-pub struct Page {
+pub struct TerminalPage {
     text: String,
     /// Where the next character goes, counting the spaces that are owed.
     column: usize,
@@ -59,7 +59,7 @@ pub struct Page {
     pub verbose: bool,
 }
 
-impl Page {
+impl TerminalPage {
     pub fn new(style: &Style) -> Self {
         let Style {
             colour,

@@ -5,17 +5,17 @@ use std::collections::HashMap;
 use skilltrial_core::{Problem, Severity};
 
 use super::Style;
-use super::page::{Page, Tone, width};
+use super::page::{TerminalPage, Tone, width};
 
 /// Every problem, in the order given: severity, place and code, then the message and its remedy.
 pub fn problems(problems: &[Problem], style: &Style) -> String {
-    let mut page = Page::new(style);
+    let mut page = TerminalPage::new(style);
     problems.iter().for_each(|problem| draw(&mut page, problem));
     page.finish()
 }
 
 /// Every error, but only the first few of each other code, so that they do not bury the verdict.
-pub(super) fn draw_capped(page: &mut Page, problems: &[Problem]) {
+pub(super) fn draw_capped(page: &mut TerminalPage, problems: &[Problem]) {
     let mut seen: HashMap<&str, usize> = HashMap::new();
     let mut shown = 0;
     for problem in problems {
@@ -29,7 +29,7 @@ pub(super) fn draw_capped(page: &mut Page, problems: &[Problem]) {
     page.more(0, problems.len(), shown, "warning");
 }
 
-fn draw(page: &mut Page, problem: &Problem) {
+fn draw(page: &mut TerminalPage, problem: &Problem) {
     let (tone, severity) = match problem.severity {
         Severity::Error => (Tone::Bad, "error"),
         Severity::Warning => (Tone::Doubtful, "warning"),

@@ -3,7 +3,7 @@
 use skilltrial_core::text::count;
 use skilltrial_summary::{Routing, RoutingRow, Summary};
 
-use super::page::{Page, Tone, clip, width};
+use super::page::{TerminalPage, Tone, clip, width};
 use crate::words::routing as words;
 
 const TEXT_COLUMN: usize = 11;
@@ -12,7 +12,7 @@ const MOST_OVERLAPS: usize = 4;
 const MOST_NAMES: usize = 5;
 const WIDEST_LABEL: usize = 30;
 
-pub(super) fn draw(page: &mut Page, summary: &Summary) {
+pub(super) fn draw(page: &mut TerminalPage, summary: &Summary) {
     for routing in &summary.routing {
         page.blank();
         let trials = count(routing.rows.iter().map(|row| row.trials).sum(), "trial");
@@ -57,7 +57,7 @@ pub(super) fn draw(page: &mut Page, summary: &Summary) {
 }
 
 /// Draws nothing, and says so, if the matrix is too wide.
-fn grid(page: &mut Page, routing: &Routing) -> bool {
+fn grid(page: &mut TerminalPage, routing: &Routing) -> bool {
     let matrix = words::matrix(routing);
     let mut widths = Vec::new();
     for row in &matrix {
@@ -93,7 +93,7 @@ fn grid(page: &mut Page, routing: &Routing) -> bool {
 }
 
 /// Each row's cells as a list, those with the most strays first.
-fn rows(page: &mut Page, routing: &Routing) {
+fn rows(page: &mut TerminalPage, routing: &Routing) {
     let strays = |row: &RoutingRow| {
         let right = row.expected.as_ref().map_or(row.nothing, |skill| {
             row.fired.get(skill).copied().unwrap_or(0)

@@ -3,14 +3,14 @@
 use skilltrial_core::text::count;
 use skilltrial_summary::{Status, Summary, Verdict};
 
-use super::page::{Page, Tone, clip, width};
+use super::page::{TerminalPage, Tone, clip, width};
 use super::{Style, agents, problems, routing, suites};
 use crate::words::{self, number};
 
 const NOTICE_COLUMN: usize = 14;
 
 pub fn terminal(summary: &Summary, style: &Style) -> String {
-    let mut page = Page::new(style);
+    let mut page = TerminalPage::new(style);
     heading(&mut page, summary);
     suites::draw(&mut page, summary);
     agents::draw(&mut page, summary);
@@ -31,13 +31,13 @@ pub fn terminal(summary: &Summary, style: &Style) -> String {
     page.finish()
 }
 
-fn notice(page: &mut Page, tone: Tone, label: &str, text: &str) {
+fn notice(page: &mut TerminalPage, tone: Tone, label: &str, text: &str) {
     page.put(tone, label)
         .tab(NOTICE_COLUMN)
         .flow(Tone::Plain, text);
 }
 
-fn heading(page: &mut Page, summary: &Summary) {
+fn heading(page: &mut TerminalPage, summary: &Summary) {
     if let Some(heading) = words::run::heading(summary) {
         page.flow_under(2, Tone::Strong, &heading);
     }
@@ -63,12 +63,12 @@ fn heading(page: &mut Page, summary: &Summary) {
             page.tab(NOTICE_COLUMN).flow(Tone::Faint, &text);
         }
     }
-    if let Some((label, statement)) = words::run::realism(summary) {
+    if let Some((label, statement)) = words::run::model_source(summary) {
         notice(page, Tone::Doubtful, &format!("! {label}"), statement);
     }
 }
 
-fn gaps(page: &mut Page, summary: &Summary) {
+fn gaps(page: &mut TerminalPage, summary: &Summary) {
     let next = summary.next.as_ref().map(|next| next.text.as_str());
     if summary.trials.unmeasured > 0 {
         let text = format!(
@@ -118,7 +118,7 @@ fn gaps(page: &mut Page, summary: &Summary) {
     }
 }
 
-fn verdict(page: &mut Page, summary: &Summary) {
+fn verdict(page: &mut TerminalPage, summary: &Summary) {
     let status = match summary.verdict {
         _ if summary.was_interrupted() => Status::NotMeasured,
         Verdict::Pass => Status::Pass,
@@ -130,7 +130,7 @@ fn verdict(page: &mut Page, summary: &Summary) {
         page.gap(3).need(width(&part), 2).put(Tone::Plain, &part);
     }
     page.end();
-    let label = |page: &mut Page, label| {
+    let label = |page: &mut TerminalPage, label| {
         page.gap(2).put(Tone::Faint, label).tab(11);
     };
     if let Some(next) = &summary.next {

@@ -6,7 +6,7 @@ use skilltrial_summary::{
     Comparison, Finding, FindingKind, GateResult, Metrics, Resources, Status, SuiteSummary,
 };
 
-use super::page::{Page, Tone};
+use super::page::{TerminalPage, Tone};
 use super::{comparison, details, failures};
 use crate::words::{self, number};
 
@@ -16,7 +16,7 @@ const MOST_GATES: usize = 8;
 const MOST_FAILURES: usize = 4;
 const MOST_FINDINGS: usize = 4;
 
-pub(super) struct Section<'s> {
+pub(super) struct SuiteSection<'s> {
     /// Empty where its kind is enough to tell it from the others.
     pub name: String,
     pub suite: &'s SuiteSummary,
@@ -25,7 +25,7 @@ pub(super) struct Section<'s> {
     pub findings: Vec<&'s Finding>,
 }
 
-impl Section<'_> {
+impl SuiteSection<'_> {
     pub fn status(&self) -> Status {
         let regression = self
             .comparison
@@ -37,7 +37,7 @@ impl Section<'_> {
     }
 }
 
-pub(super) fn draw(page: &mut Page, section: &Section) {
+pub(super) fn draw(page: &mut TerminalPage, section: &SuiteSection) {
     let suite = section.suite;
     let separator = if section.name.is_empty() { "" } else { ": " };
     title(
@@ -108,7 +108,7 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
     }
 }
 
-pub(super) fn title(page: &mut Page, kind: SuiteKind, text: &str) {
+pub(super) fn title(page: &mut TerminalPage, kind: SuiteKind, text: &str) {
     page.put(Tone::Strong, words::run::kind(kind))
         .tab(11)
         .flow(Tone::Plain, text);
@@ -116,7 +116,7 @@ pub(super) fn title(page: &mut Page, kind: SuiteKind, text: &str) {
 
 /// Draws the main rates, each with its gate from among `gates`, and returns the gates that it drew.
 pub(super) fn rates<'g>(
-    page: &mut Page,
+    page: &mut TerminalPage,
     metrics: &Metrics,
     kind: SuiteKind,
     gates: &[&'g GateResult],
@@ -140,7 +140,7 @@ pub(super) fn rates<'g>(
         );
         if let Some(row) = rows
             .iter_mut()
-            .find(|row| row.0 == "accuracy" && metrics.contains_key("false_positive_rate"))
+            .find(|row| row.0 == "accuracy" && metrics.are_about_firing())
         {
             row.1 = "fires as expected";
         }
@@ -190,7 +190,7 @@ pub(super) fn rates<'g>(
     drawn
 }
 
-pub(super) fn per_trial(page: &mut Page, resources: &Resources) {
+pub(super) fn per_trial(page: &mut TerminalPage, resources: &Resources) {
     if let Some(text) = words::run::per_trial(resources) {
         page.gap(2)
             .put(Tone::Plain, "per trial")
@@ -199,7 +199,7 @@ pub(super) fn per_trial(page: &mut Page, resources: &Resources) {
     }
 }
 
-fn draw_gates(page: &mut Page, mut gates: Vec<&GateResult>) {
+fn draw_gates(page: &mut TerminalPage, mut gates: Vec<&GateResult>) {
     let cap = page.cap(MOST_GATES);
     if gates.len() > cap {
         gates.sort_by_key(|gate| std::cmp::Reverse(gate.status));
@@ -212,7 +212,7 @@ fn draw_gates(page: &mut Page, mut gates: Vec<&GateResult>) {
     page.more(2, gates.len(), cap, "gate");
 }
 
-fn findings(page: &mut Page, findings: &[&Finding]) {
+fn findings(page: &mut TerminalPage, findings: &[&Finding]) {
     use FindingKind::*;
     let mut room = page.cap(MOST_FINDINGS);
     for finding in findings {

@@ -7,8 +7,8 @@ use skilltrial_core::text::count;
 use skilltrial_core::{ArmRole, SuiteKind};
 use skilltrial_summary::{Direction, Finding, Pool, Status, Summary};
 
-use super::page::{Page, Tone, clip};
-use super::suite::{self, Section};
+use super::page::{TerminalPage, Tone, clip};
+use super::suite::{self, SuiteSection};
 use super::{comparison, failures};
 use crate::words::{self, number};
 
@@ -17,7 +17,7 @@ const FEW: usize = 4;
 const MOST_ONE_LINERS: usize = 12;
 const MOST_POOLED_FAILURES: usize = 5;
 
-pub(super) fn draw(page: &mut Page, summary: &Summary) {
+pub(super) fn draw(page: &mut TerminalPage, summary: &Summary) {
     let sections = sections(summary);
     let large = summary
         .pools
@@ -26,7 +26,7 @@ pub(super) fn draw(page: &mut Page, summary: &Summary) {
     let folded: HashSet<(&String, &String)> = large
         .flat_map(|pool| pool.suites.iter().map(|suite| (suite, &pool.arm)))
         .collect();
-    let (pooled, mut apart): (Vec<&Section>, Vec<_>) = sections
+    let (pooled, mut apart): (Vec<&SuiteSection>, Vec<_>) = sections
         .iter()
         .partition(|section| folded.contains(&(&section.suite.id, &section.suite.arm)));
 
@@ -53,9 +53,10 @@ pub(super) fn draw(page: &mut Page, summary: &Summary) {
 
     for pool in &summary.pools {
         let ids: HashSet<&String> = pool.suites.iter().collect();
-        let is_member =
-            |section: &&Section| section.suite.arm == pool.arm && ids.contains(&section.suite.id);
-        let members: Vec<&Section> = pooled.iter().copied().filter(is_member).collect();
+        let is_member = |section: &&SuiteSection| {
+            section.suite.arm == pool.arm && ids.contains(&section.suite.id)
+        };
+        let members: Vec<&SuiteSection> = pooled.iter().copied().filter(is_member).collect();
         if !members.is_empty() || pool.comparison.is_some() {
             page.blank();
             draw_pool(page, pool, &members);
@@ -64,7 +65,7 @@ pub(super) fn draw(page: &mut Page, summary: &Summary) {
 }
 
 /// One for each arm, but for baselines that are shown beside the arm that is compared with them.
-fn sections(summary: &Summary) -> Vec<Section<'_>> {
+fn sections(summary: &Summary) -> Vec<SuiteSection<'_>> {
     let suites: HashMap<_, _> = summary
         .suites
         .iter()
@@ -123,7 +124,7 @@ fn sections(summary: &Summary) -> Vec<Section<'_>> {
                 needs_id.then_some(&suite.id),
                 (shown.len() > 1).then_some(&suite.arm),
             ];
-            sections.push(Section {
+            sections.push(SuiteSection {
                 name: words::list(names.into_iter().flatten(), 2),
                 suite,
                 comparison,
@@ -135,7 +136,7 @@ fn sections(summary: &Summary) -> Vec<Section<'_>> {
     sections
 }
 
-fn one_liner(page: &mut Page, section: &Section) {
+fn one_liner(page: &mut TerminalPage, section: &SuiteSection) {
     let (name, metric) = match section.suite.kind {
         SuiteKind::Trigger => ("accuracy", "accuracy"),
         SuiteKind::Task => ("pass rate", "pass_rate"),
@@ -172,7 +173,7 @@ fn one_liner(page: &mut Page, section: &Section) {
 }
 
 /// `members` are the pool's suites that have no section of their own.
-fn draw_pool(page: &mut Page, pool: &Pool, members: &[&Section]) {
+fn draw_pool(page: &mut TerminalPage, pool: &Pool, members: &[&SuiteSection]) {
     let size = format!(
         "{} of one case, {} on {}",
         count(pool.suites.len(), "suite"),

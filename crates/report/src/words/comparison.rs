@@ -1,12 +1,14 @@
 //! A comparison in words.
 
 use skilltrial_core::text::count;
-use skilltrial_summary::{Benchmark, Blind, Change, Comparison, Detectable, Direction, Status};
+use skilltrial_summary::{
+    Benchmark, BenchmarkChange, BlindTally, Comparison, Detectable, Direction, Status,
+};
 
 use super::number::{self, Unit};
 
 /// Each row of the benchmark: its name, figures and unit, and its change in words.
-pub fn rows(comparison: &Comparison) -> Vec<(&'static str, Change, Unit, String)> {
+pub fn rows(comparison: &Comparison) -> Vec<(&'static str, BenchmarkChange, Unit, String)> {
     let Benchmark {
         pass_rate,
         score,
@@ -14,7 +16,7 @@ pub fn rows(comparison: &Comparison) -> Vec<(&'static str, Change, Unit, String)
         tokens,
         cost_usd,
     } = comparison.benchmark;
-    let used = |name, change: Change, unit: Unit| {
+    let used = |name, change: BenchmarkChange, unit: Unit| {
         // Between amounts too small to print, a percentage is only noise.
         let is_printable = [change.arm, change.against]
             .iter()
@@ -48,7 +50,7 @@ pub fn rows(comparison: &Comparison) -> Vec<(&'static str, Change, Unit, String)
         used("tokens", tokens, number::tokens),
         used("cost", cost_usd, number::dollars),
     ];
-    let is_known = |change: &Change| change.arm.or(change.against).is_some();
+    let is_known = |change: &BenchmarkChange| change.arm.or(change.against).is_some();
     let is_repeat = |name| name == "score" && score == pass_rate;
     rows.into_iter()
         .filter(|(name, change, ..)| *name == "pass rate" || is_known(change) && !is_repeat(*name))
@@ -137,7 +139,7 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
 /// The tally of the blind comparison, then each criterion's mean scores.
 pub fn blind(comparison: &Comparison) -> Option<[String; 2]> {
     let blind = comparison.blind.as_ref()?;
-    let Blind {
+    let BlindTally {
         wins,
         losses,
         ties,

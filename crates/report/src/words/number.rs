@@ -1,7 +1,7 @@
 //! Numbers as people read them. Rounding never turns "nearly" into "always" or "never".
 
 use skilltrial_core::Cost;
-use skilltrial_summary::{Change, Estimate, Interval, Spread};
+use skilltrial_summary::{BenchmarkChange, Interval, IntervalEstimate, Spread};
 
 pub const UNDEFINED: &str = "n/a";
 
@@ -40,14 +40,14 @@ pub fn decimal(value: Option<f64>) -> String {
 }
 
 /// `(35–93)`, or nothing.
-pub fn interval(estimate: &Estimate) -> String {
+pub fn interval(estimate: &IntervalEstimate) -> String {
     let ends = estimate.low.zip(estimate.high);
     ends.map(|(low, high)| format!("({:.0}–{:.0})", low * 100.0, high * 100.0))
         .unwrap_or_default()
 }
 
 /// `70% (35–93)`.
-pub fn rate(estimate: &Estimate) -> String {
+pub fn rate(estimate: &IntervalEstimate) -> String {
     format!("{} {}", percent_if_any(estimate.value), interval(estimate))
         .trim_end()
         .to_owned()
@@ -72,9 +72,9 @@ pub fn signed_interval(Interval { low, high }: Interval) -> String {
 }
 
 /// `+47 points (+12 to +70)`.
-pub fn delta(delta: &Estimate) -> String {
+pub fn delta(delta: &IntervalEstimate) -> String {
     match *delta {
-        Estimate {
+        IntervalEstimate {
             value: Some(value),
             low: Some(low),
             high: Some(high),
@@ -90,7 +90,7 @@ pub fn delta(delta: &Estimate) -> String {
 }
 
 /// `+81%`, or nothing.
-pub fn relative(change: &Change) -> String {
+pub fn relative(change: &BenchmarkChange) -> String {
     let shown = |share: f64| {
         signed(
             (share * 100.0).round(),

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use skilltrial_core::text::count;
-use skilltrial_summary::{Agreement, Crowding, Miss, Overlap, Routing, RoutingRow};
+use skilltrial_summary::{Agreement, Crowding, MissedRequest, Overlap, Routing, RoutingRow};
 
 use super::{list, number};
 
@@ -47,7 +47,7 @@ pub fn fired(row: &RoutingRow, most: usize) -> String {
     list(skills.into_iter().chain(nothing), 2)
 }
 
-pub fn taken_by(miss: &Miss) -> String {
+pub fn taken_by(miss: &MissedRequest) -> String {
     if miss.taken_by.is_empty() {
         "nothing".to_owned()
     } else {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use skilltrial_core::text::count;
 use skilltrial_core::{ArmRole, Listed, ModelSource, Rehearsal, SuiteKind};
-use skilltrial_summary::{Counts, Resources, Status, SuiteSummary, Summary, Verdict};
+use skilltrial_summary::{Resources, Status, SuiteSummary, Summary, TrialCounts, Verdict};
 
 use super::{list, number};
 
@@ -36,8 +36,8 @@ pub fn heading(summary: &Summary) -> Option<String> {
 }
 
 /// A short label and a full statement, unless a real model answered.
-pub fn realism(summary: &Summary) -> Option<(&'static str, &'static str)> {
-    match summary.setting.as_ref()?.realism {
+pub fn model_source(summary: &Summary) -> Option<(&'static str, &'static str)> {
+    match summary.setting.as_ref()?.model_source {
         ModelSource::Model => None,
         ModelSource::KeywordEstimate => Some((
             "estimate",
@@ -148,7 +148,7 @@ pub fn size(suite: &SuiteSummary) -> String {
     let window = suite
         .window
         .map(|turns| format!(", firing within {}", count(turns as usize, "turn")));
-    let Counts {
+    let TrialCounts {
         planned, skipped, ..
     } = suite.trials;
     let partial = suite.partial.then(|| {
@@ -189,7 +189,7 @@ pub fn turns(suite: &SuiteSummary) -> Option<String> {
 pub fn partial(summary: &Summary) -> Option<String> {
     let (
         partial,
-        Counts {
+        TrialCounts {
             planned, skipped, ..
         },
     ) = (summary.partial?, summary.trials);
@@ -241,7 +241,7 @@ pub fn totals(summary: &Summary) -> Vec<String> {
         return vec![count(errors, "error"), "nothing was spent".to_owned()];
     };
     let mut parts = vec![gates(summary), trials(summary.trials)];
-    if setting.realism.is_paid() {
+    if setting.model_source.is_paid() {
         parts.push(number::cost(summary.spend.cost));
         let cached = summary.cache_share.filter(|share| *share > 0.0);
         parts.extend(cached.map(|share| format!("{} of input cached", number::percent(share))));
@@ -251,7 +251,7 @@ pub fn totals(summary: &Summary) -> Vec<String> {
             .duration_ms
             .map(|ms| number::seconds(ms as f64 / 1000.0)),
     );
-    parts.extend(realism(summary).map(|(label, _)| format!("({label})")));
+    parts.extend(model_source(summary).map(|(label, _)| format!("({label})")));
     parts.extend(
         summary
             .partial
@@ -284,7 +284,7 @@ fn gates(summary: &Summary) -> String {
 }
 
 /// `90 trials, 2 unmeasured, 15 reused`.
-pub fn trials(counts: Counts) -> String {
+pub fn trials(counts: TrialCounts) -> String {
     let rest = [
         (counts.unmeasured, "unmeasured"),
         (counts.skipped, "skipped"),
@@ -296,3 +296,5 @@ pub fn trials(counts: Counts) -> String {
         .map(|(number, what)| format!("{number} {what}"));
     list([count(counts.planned, "trial")].into_iter().chain(rest), 4)
 }
+
+pub use model_source as realism; // TRANSITION

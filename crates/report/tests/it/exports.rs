@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 use skilltrial_core::{ArmRole, Cost};
 use skilltrial_report::{SkillCreatorExport, csv, markdown, skill_creator_files};
 
-use crate::fixture::{Run, tasks, triggers};
+use crate::fixture::{FixtureRun, tasks, triggers};
 use crate::runs::{hostile, typical};
 
 #[test]
@@ -51,7 +51,7 @@ fn no_csv_cell_can_become_a_formula() {
     assert!(table.contains("\"\"Привет\"\"") && !table.contains('\x1b'));
 }
 
-fn export(run: &Run) -> SkillCreatorExport {
+fn export(run: &FixtureRun) -> SkillCreatorExport {
     skill_creator_files(&run.manifest, &run.results)
 }
 

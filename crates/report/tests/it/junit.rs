@@ -1,15 +1,16 @@
 use skilltrial_core::{ArmRole, Gate, Part};
 use skilltrial_report::junit;
+use skilltrial_summary::RunConclusion;
 
-use crate::fixture::{Run, gate, tasks, triggers};
+use crate::fixture::{FixtureRun, gate, tasks, triggers};
 use crate::runs::HOSTILE;
 
-fn xml(run: &Run) -> String {
+fn xml(run: &FixtureRun) -> String {
     junit(&run.summary(), &run.manifest, &run.results)
 }
 
 /// The names of the test cases that have this element.
-fn with(element: &str, run: &Run) -> Vec<String> {
+fn with(element: &str, run: &FixtureRun) -> Vec<String> {
     let xml = xml(run);
     let cases = xml
         .split("<testcase ")
@@ -42,7 +43,7 @@ fn every_kind_of_ending() {
 #[test]
 fn a_run_that_passes_has_no_failure_despite_its_misses() {
     let run = triggers(&["+ 1 1 1 1 0", "! 1 1 1 1 1"]);
-    assert_eq!(run.summary().exit_code(), 0);
+    assert_eq!(run.summary().conclusion(), RunConclusion::Passed);
     assert_eq!(
         (with("failure", &run).len(), with("skipped", &run)),
         (0, vec!["case-0 [04]".to_owned()])

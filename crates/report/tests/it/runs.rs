@@ -4,12 +4,12 @@ use skilltrial_core::{
     Activation, AgentKind, Code, Format, Gate, Listed, Offer, Outcome, Problem, Rehearsal, Source,
 };
 
-use crate::fixture::{Run, SKILL, triggers};
+use crate::fixture::{FixtureRun, SKILL, triggers};
 
 pub const HOSTILE: &str = "=1+1;@x \x1b]0;title\x07\x1b[2J\r\u{9b}\u{202e} </script><img src=x> [a](b) | \"Привет\"\n# 日本語";
 
 /// A skill that helps, but misses some requests.
-pub fn typical() -> Run {
+pub fn typical() -> FixtureRun {
     let requests = [
         vec!["+ 0 0 0", "+ 0 0 0", "+ 1 0 0", "+ 1 1 0"],
         vec!["+ 1 1 1"; 6],
@@ -66,8 +66,8 @@ pub fn typical() -> Run {
 }
 
 /// A folder of task files, of which every seventh fails.
-pub fn task_files(count: usize) -> Run {
-    (0..count).fold(Run::empty(), |run, number| {
+pub fn task_files(count: usize) -> FixtureRun {
+    (0..count).fold(FixtureRun::empty(), |run, number| {
         let trial = match number {
             _ if number % 49 == 1 => "01",
             _ if number % 7 == 1 => "10",
@@ -81,8 +81,8 @@ pub fn task_files(count: usize) -> Run {
 }
 
 /// Every text that a user or an agent controls is [`HOSTILE`].
-pub fn hostile() -> Run {
-    let mut run = Run::empty()
+pub fn hostile() -> FixtureRun {
+    let mut run = FixtureRun::empty()
         .suite(HOSTILE, &["00 E"])
         .without(&["11 11"])
         .edit(|suite| {

@@ -8,7 +8,7 @@ use skilltrial_report::{Style, csv, floors, markdown, problems, run_comparison, 
 use skilltrial_summary::{Draw, Summary, compare_runs, propose_floors};
 use unicode_width::UnicodeWidthStr;
 
-use crate::fixture::{Run, gate, tasks, triggers};
+use crate::fixture::{FixtureRun, gate, tasks, triggers};
 use crate::runs::{hostile, task_files, typical};
 
 const PLAIN: Style = Style {
@@ -32,7 +32,7 @@ fn within_80(view: String) -> String {
 }
 
 #[track_caller]
-fn view(run: &Run, style: Style) -> String {
+fn view(run: &FixtureRun, style: Style) -> String {
     within_80(terminal(&run.summary(), &style))
 }
 
@@ -51,12 +51,12 @@ fn a_run_that_was_decided_early() {
     let mut run = triggers(&["+0"; 60]);
     run.manifest.plan.draw_seed = Some(7);
     let (mut draw, mut drawn) = (Draw::new(&run.manifest).unwrap(), Vec::new());
-    while let Some(place) = draw.wanted() {
-        draw.start(place);
-        draw.record(place, &run.results[place.case]);
+    while let Some(slot) = draw.wanted() {
+        draw.start(slot);
+        draw.record(slot, &run.results[slot.case]);
         drawn.push(TrialResult {
             ending: Ending::WindowClosed,
-            ..run.results[place.case].clone()
+            ..run.results[slot.case].clone()
         });
     }
     run.results = drawn;
@@ -91,13 +91,13 @@ fn hundreds_of_task_files() {
 
 #[test]
 fn dozens_of_skills() {
-    let add = |run: Run, number| {
+    let add = |run: FixtureRun, number| {
         run.suite(
             &format!("skill-{number}"),
             &["+ 1", if number == 9 { "! 0" } else { "! 1" }],
         )
     };
-    assert_snapshot!(view(&(0..30).fold(Run::empty(), add), PLAIN));
+    assert_snapshot!(view(&(0..30).fold(FixtureRun::empty(), add), PLAIN));
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The verdict rule: a metric's bounds hold every way that its missing results could have gone.
 
 use skilltrial_stats::sample::Generator;
-use skilltrial_stats::{Confusion, Decision, Figure, Observed, Paired, Range, Reading, Series};
+use skilltrial_stats::{
+    Confusion, Decision, Figure, Observation, ObservedLabel, Paired, Range, Series,
+};
 
 /// Every way to choose `length` items from `options`.
 fn completions<T: Copy>(options: &[T], length: usize) -> Vec<Vec<T>> {
@@ -83,13 +85,13 @@ fn classification_bounds_hold_every_completion_and_are_tight_for_two_labels() {
             measured.add(
                 case,
                 labels[random.below(2)],
-                Observed::Label(labels[random.below(labels.len())]),
+                ObservedLabel::Label(labels[random.below(labels.len())]),
             );
         }
         let missing: Vec<&str> = (0..random.below(4))
             .map(|_| labels[random.below(2)])
             .collect();
-        let with = |observed: &[Observed<'static>]| {
+        let with = |observed: &[ObservedLabel<'static>]| {
             let mut confusion = measured.clone();
             missing
                 .iter()
@@ -97,13 +99,14 @@ fn classification_bounds_hold_every_completion_and_are_tight_for_two_labels() {
                 .for_each(|(expected, &observed)| confusion.add(99, expected, observed));
             classification_figures(&confusion)
         };
-        let mut outcomes: Vec<Observed> = labels.iter().copied().map(Observed::Label).collect();
-        outcomes.extend((!is_binary).then_some(Observed::Nothing));
+        let mut outcomes: Vec<ObservedLabel> =
+            labels.iter().copied().map(ObservedLabel::Label).collect();
+        outcomes.extend((!is_binary).then_some(ObservedLabel::Nothing));
         let completed: Vec<Vec<Figure>> = completions(&outcomes, missing.len())
             .iter()
             .map(|it| with(it))
             .collect();
-        for (at, partial) in with(&[Observed::Missing; 4]).into_iter().enumerate() {
+        for (at, partial) in with(&[ObservedLabel::Missing; 4]).into_iter().enumerate() {
             assert_bounded(
                 partial,
                 &completed
@@ -116,7 +119,7 @@ fn classification_bounds_hold_every_completion_and_are_tight_for_two_labels() {
     }
 }
 
-fn series(readings: impl IntoIterator<Item = Reading>) -> Series {
+fn series(readings: impl IntoIterator<Item = Observation>) -> Series {
     let mut series = Series::default();
     readings
         .into_iter()
@@ -129,12 +132,12 @@ fn series(readings: impl IntoIterator<Item = Reading>) -> Series {
 fn bounds_of_numbers_hold_every_completion_and_are_tight() {
     let mut random = Generator::new(2);
     for _ in 0..200 {
-        let measured: Vec<Reading> = (0..random.below(5))
-            .map(|_| Reading::Measured(random.fraction()))
+        let measured: Vec<Observation> = (0..random.below(5))
+            .map(|_| Observation::Measured(random.fraction()))
             .collect();
         let missing = random.below(4);
-        let with = |rest: &[Reading]| series([&measured, rest].concat());
-        let completed = completions(&[0.0, 0.4, 1.0].map(Reading::Measured), missing);
+        let with = |rest: &[Observation]| series([&measured, rest].concat());
+        let completed = completions(&[0.0, 0.4, 1.0].map(Observation::Measured), missing);
         for metric in [
             Series::mean,
             Series::median,
@@ -144,7 +147,7 @@ fn bounds_of_numbers_hold_every_completion_and_are_tight() {
         ] {
             let figures: Vec<Figure> = completed.iter().map(|rest| metric(&with(rest))).collect();
             assert_bounded(
-                metric(&with(&vec![Reading::UNKNOWN; missing])),
+                metric(&with(&vec![Observation::UNKNOWN; missing])),
                 &figures,
                 true,
             );
@@ -156,11 +159,11 @@ fn bounds_of_numbers_hold_every_completion_and_are_tight() {
 fn a_missing_result_never_makes_a_comparison_more_significant() {
     let mut random = Generator::new(3);
     for _ in 0..100 {
-        let trials: Vec<Reading> = (0..18)
-            .map(|at| Reading::from(random.below(10) < if at % 6 < 3 { 8 } else { 3 }))
+        let trials: Vec<Observation> = (0..18)
+            .map(|at| Observation::from(random.below(10) < if at % 6 < 3 { 8 } else { 3 }))
             .collect();
         let holes = [0, 6, 12].map(|start| start + random.below(6));
-        let with = |fills: &[Reading]| {
+        let with = |fills: &[Observation]| {
             let mut trials = trials.clone();
             holes
                 .iter()
@@ -172,7 +175,7 @@ fn a_missing_result_never_makes_a_comparison_more_significant() {
                 .for_each(|case| paired.add(&case[..3], &case[3..]));
             paired.test()
         };
-        let partial = with(&[Reading::UNKNOWN; 3]);
+        let partial = with(&[Observation::UNKNOWN; 3]);
         for whole in completions(&[true.into(), false.into()], 3)
             .iter()
             .map(|fills| with(fills))
@@ -185,7 +188,7 @@ fn a_missing_result_never_makes_a_comparison_more_significant() {
 
 #[test]
 fn a_value_at_its_floor_passes_despite_rounding() {
-    let tenths = series([Reading::Measured(0.1); 10]).mean();
+    let tenths = series([Observation::Measured(0.1); 10]).mean();
     assert!(tenths.value < Some(0.1));
     assert_eq!(tenths.against(0.1), Decision::Pass);
     assert_eq!(tenths.against(0.100_001), Decision::Fail);
@@ -193,7 +196,7 @@ fn a_value_at_its_floor_passes_despite_rounding() {
 
 #[test]
 fn what_is_missing_fails_no_floor_on_count_or_completion() {
-    let half = series([true.into(), Reading::UNKNOWN]);
+    let half = series([true.into(), Observation::UNKNOWN]);
     assert_eq!(half.completion_rate().against(0.5), Decision::Pass);
     assert_eq!(half.completion_rate().against(1.0), Decision::Open);
     assert_eq!(half.count().against(2.0), Decision::Open);
@@ -203,7 +206,7 @@ fn what_is_missing_fails_no_floor_on_count_or_completion() {
 
 #[test]
 fn a_value_is_never_one_that_the_partly_measured_results_rule_out() {
-    let failed_whatever_is_missing = Reading::Missing(Range {
+    let failed_whatever_is_missing = Observation::Missing(Range {
         low: 0.0,
         high: 0.0,
     });
@@ -215,6 +218,6 @@ fn a_value_is_never_one_that_the_partly_measured_results_rule_out() {
     );
     let mut paired = Paired::default();
     paired.add(&[true.into()], &[false.into()]);
-    paired.add(&[failed_whatever_is_missing], &[Reading::UNKNOWN]);
+    paired.add(&[failed_whatever_is_missing], &[Observation::UNKNOWN]);
     assert_eq!(paired.difference(), Some(0.5));
 }

@@ -4,8 +4,8 @@
 use serde_json::{Value, from_value};
 use skilltrial_stats::sample::{Generator, python_sample};
 use skilltrial_stats::{
-    Confusion, Figure, Observed, Paired, Range, Reading, Series, holm, interval, pass_at_k,
-    pass_hat_k, sample_sd,
+    Confusion, Figure, Observation, ObservedLabel, Paired, Range, Series, holm, interval,
+    pass_at_k, pass_hat_k, sample_sd,
 };
 
 fn rows(of: &str) -> Vec<Value> {
@@ -44,7 +44,11 @@ fn classification_metrics_match_scikit_learn() {
         let [expected, observed] = ["expected", "observed"].map(|key| row[key].as_str().unwrap());
         let mut confusion = Confusion::default();
         (0..expected.len()).for_each(|at| {
-            confusion.add(at, &expected[at..=at], Observed::Label(&observed[at..=at]))
+            confusion.add(
+                at,
+                &expected[at..=at],
+                ObservedLabel::Label(&observed[at..=at]),
+            )
         });
         let check = |figure: Figure, theirs: &Value| assert_near(figure.value, theirs, 1e-12);
         check(confusion.accuracy(), &row["accuracy"]);
@@ -81,7 +85,7 @@ fn descriptive_metrics_match_numpy() {
         let mut series = Series::default();
         values
             .iter()
-            .for_each(|&value| series.add(0, Reading::Measured(value)));
+            .for_each(|&value| series.add(0, Observation::Measured(value)));
         let ours = [
             series.mean(),
             series.median(),
@@ -140,7 +144,7 @@ fn paired(cases: &[[Vec<f64>; 2]]) -> Paired {
         values
             .iter()
             .copied()
-            .map(Reading::Measured)
+            .map(Observation::Measured)
             .collect::<Vec<_>>()
     };
     let mut paired = Paired::default();

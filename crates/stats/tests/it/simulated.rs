@@ -1,6 +1,6 @@
 //! The promises of `docs/statistics.md`, on a coarse grid. The `power` example runs the full one.
 
-use skilltrial_stats::power::{Design, POWER};
+use skilltrial_stats::power::{ComparisonSize, POWER};
 use skilltrial_stats::{Paired, RISK};
 
 use crate::simulation::{DIFFERENT_ARMS, IDENTICAL_ARMS, Simulation, World};
@@ -77,7 +77,7 @@ fn the_smallest_detectable_effect_is_detected_and_a_much_smaller_one_is_not() {
             repeats,
             runs: 400,
         };
-        match (Design {
+        match (ComparisonSize {
             cases,
             repeats,
             comparisons: 1,
@@ -105,7 +105,7 @@ fn a_design_can_show_something_exactly_when_a_clean_sweep_is_significant() {
         let mut sweep = Paired::default();
         (0..cases)
             .for_each(|_| sweep.add(&vec![true.into(); repeats], &vec![false.into(); repeats]));
-        let design = Design {
+        let design = ComparisonSize {
             cases,
             repeats: repeats as u32,
             comparisons: 1,

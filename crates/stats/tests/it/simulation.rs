@@ -1,7 +1,7 @@
 //! Seeded imaginary runs, put through the real statistics. The tests and the `power` example share this.
 
 use skilltrial_stats::sample::Generator;
-use skilltrial_stats::{Paired, RISK, Range, Reading, Series};
+use skilltrial_stats::{Observation, Paired, RISK, Range, Series};
 
 /// Kinds of case, all equally likely, each with its chance of passing in the arm and in its baseline.
 #[derive(Clone, Copy)]
@@ -81,7 +81,7 @@ impl Simulation {
             let chances: [f64; 2] = world.0[random.below(world.0.len())].into();
             let [arm, baseline] = chances.map(|chance| {
                 (0..self.repeats)
-                    .map(|_| Reading::from(random.fraction() < chance))
+                    .map(|_| Observation::from(random.fraction() < chance))
                     .collect::<Vec<_>>()
             });
             run.paired.add(&arm, &baseline);

@@ -3,15 +3,19 @@
 use skilltrial_core::text::count;
 use skilltrial_core::{ArmRole, CheckKind};
 
-use super::{Finding, FindingKind, Subject, first_and_rest};
+use super::{CandidateArm, Finding, FindingKind, first_and_rest};
 use crate::CheckSummary;
 
-pub(super) fn findings(subject: &Subject) -> Vec<Finding> {
-    let mut findings = between_arms(subject);
+pub(super) fn findings(candidate: &CandidateArm) -> Vec<Finding> {
+    let mut findings = between_arms(candidate);
     findings.extend(
-        [fails_every_repeat(subject), flips(subject), fails(subject)]
-            .into_iter()
-            .flatten(),
+        [
+            fails_every_repeat(candidate),
+            flips(candidate),
+            fails(candidate),
+        ]
+        .into_iter()
+        .flatten(),
     );
     findings
 }
@@ -25,8 +29,8 @@ fn constant(check: &CheckSummary) -> Option<bool> {
     (tests_the_work(check) && [0, check.measured].contains(&check.held)).then_some(check.held > 0)
 }
 
-fn between_arms(subject: &Subject) -> Vec<Finding> {
-    let Some((baseline, _)) = subject.baseline.filter(|_| !subject.never_loaded()) else {
+fn between_arms(candidate: &CandidateArm) -> Vec<Finding> {
+    let Some((baseline, _)) = candidate.baseline.filter(|_| !candidate.never_loaded()) else {
         return Vec::new();
     };
     let is_bare = baseline.role == ArmRole::WithoutSkill;
@@ -37,18 +41,18 @@ fn between_arms(subject: &Subject) -> Vec<Finding> {
         )
     } else {
         (
-            format!("only in {}", subject.summary.arm),
+            format!("only in {}", candidate.summary.arm),
             format!("only in {}", baseline.arm),
         )
     };
     let passes = ["passes", "pass"];
     let pattern = |kind, wanted: (bool, bool), verb, place: &str, advice| {
-        let pairs = subject.summary.checks.iter().zip(&baseline.checks);
+        let pairs = candidate.summary.checks.iter().zip(&baseline.checks);
         let matching =
             pairs.filter(|(own, other)| constant(own).zip(constant(other)) == Some(wanted));
         let checks: Vec<String> = matching.map(|(own, _)| own.description.clone()).collect();
         let message = format!("{} {place}", first_and_rest(&checks, "check", verb)?);
-        Some(subject.finding(kind, message, advice, checks))
+        Some(candidate.finding(kind, message, advice, checks))
     };
     let harmful = "find the instruction in the skill that works against this";
     let unreachable = "make sure that the check can pass; if it can, teach it in the skill's body";
@@ -89,8 +93,8 @@ fn between_arms(subject: &Subject) -> Vec<Finding> {
 }
 
 /// What to change when the work is wrong, which depends on whether a skill had a hand in it.
-fn revise(subject: &Subject) -> &'static str {
-    let firing = subject.summary.firing;
+fn revise(candidate: &CandidateArm) -> &'static str {
+    let firing = candidate.summary.firing;
     if firing.fired + firing.explicit > 0 {
         "the skill fired and the work still failed: revise its body, guided by the evidence"
     } else {
@@ -98,8 +102,8 @@ fn revise(subject: &Subject) -> &'static str {
     }
 }
 
-fn fails_every_repeat(subject: &Subject) -> Option<Finding> {
-    let failing = subject
+fn fails_every_repeat(candidate: &CandidateArm) -> Option<Finding> {
+    let failing = candidate
         .summary
         .cases
         .iter()
@@ -109,16 +113,16 @@ fn fails_every_repeat(subject: &Subject) -> Option<Finding> {
         "case {} in every repeat",
         first_and_rest(&cases, "case", ["fails", "fail"])?
     );
-    Some(subject.finding(
+    Some(candidate.finding(
         FindingKind::FailsEveryRepeat,
         message,
-        revise(subject),
+        revise(candidate),
         cases,
     ))
 }
 
-fn flips(subject: &Subject) -> Option<Finding> {
-    let flipping = subject
+fn flips(candidate: &CandidateArm) -> Option<Finding> {
+    let flipping = candidate
         .summary
         .checks
         .iter()
@@ -129,11 +133,11 @@ fn flips(subject: &Subject) -> Option<Finding> {
         first_and_rest(&checks, "check", ["flips", "flip"])?
     );
     let advice = "make the instruction behind it plainer, or the check less open to chance";
-    Some(subject.finding(FindingKind::Flips, message, advice, checks))
+    Some(candidate.finding(FindingKind::Flips, message, advice, checks))
 }
 
-fn fails(subject: &Subject) -> Option<Finding> {
-    let failing = subject
+fn fails(candidate: &CandidateArm) -> Option<Finding> {
+    let failing = candidate
         .summary
         .checks
         .iter()
@@ -141,5 +145,5 @@ fn fails(subject: &Subject) -> Option<Finding> {
     let checks: Vec<String> = failing.map(|check| check.description.clone()).collect();
     let message = format!("{} failed at least once", count(checks.len(), "check"));
     (!checks.is_empty())
-        .then(|| subject.finding(FindingKind::CheckFails, message, revise(subject), checks))
+        .then(|| candidate.finding(FindingKind::CheckFails, message, revise(candidate), checks))
 }

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use skilltrial_core::Change;
 use skilltrial_core::text::count;
 
-use super::{Finding, FindingKind, Subject, first_and_rest};
+use super::{CandidateArm, Finding, FindingKind, first_and_rest};
 
 const SCRIPT_EXTENSIONS: [&str; 9] = ["py", "sh", "bash", "js", "mjs", "cjs", "ts", "rb", "pl"];
 const REFERENCE_EXTENSIONS: [&str; 4] = ["md", "mdx", "txt", "rst"];
 
-pub(super) fn findings(subject: &Subject) -> impl Iterator<Item = Finding> {
-    [unread(subject), repeated_scripts(subject)]
+pub(super) fn findings(candidate: &CandidateArm) -> impl Iterator<Item = Finding> {
+    [unread(candidate), repeated_scripts(candidate)]
         .into_iter()
         .flatten()
 }
@@ -42,10 +42,10 @@ fn is_reference(path: &str) -> bool {
     !is_for_people && (path.starts_with("reference") || has_extension(path, &REFERENCE_EXTENSIONS))
 }
 
-fn unread(subject: &Subject) -> Option<Finding> {
-    let skill = subject.summary.skill.as_deref();
+fn unread(candidate: &CandidateArm) -> Option<Finding> {
+    let skill = candidate.summary.skill.as_deref();
     let loaded = || {
-        subject
+        candidate
             .trials
             .trials()
             .filter(|trial| trial.loaded(skill) == Some(true))
@@ -54,7 +54,7 @@ fn unread(subject: &Subject) -> Option<Finding> {
     let read: HashSet<&String> = loaded()
         .flat_map(|result| &result.skill_files_read)
         .collect();
-    let files = subject.trials.suite.skill_files.iter();
+    let files = candidate.trials.suite.skill_files.iter();
     let unread: Vec<String> = files
         .filter(|file| is_reference(file) && !read.contains(file))
         .cloned()
@@ -63,12 +63,12 @@ fn unread(subject: &Subject) -> Option<Finding> {
     let files = first_and_rest(&unread, "file", ["was", "were"])?;
     let message = format!("{files} never read in the {trials} trials that loaded the skill");
     let advice = "say in SKILL.md when to read it, add a case that needs it, or remove it";
-    Some(subject.finding(FindingKind::UnreadFiles, message, advice, unread))
+    Some(candidate.finding(FindingKind::UnreadFiles, message, advice, unread))
 }
 
-fn repeated_scripts(subject: &Subject) -> Option<Finding> {
+fn repeated_scripts(candidate: &CandidateArm) -> Option<Finding> {
     let mut writers: BTreeMap<&str, usize> = BTreeMap::new();
-    for case in &subject.trials.cases {
+    for case in &candidate.trials.cases {
         // A script that the prompt or a check names is the work itself, not a means to it.
         let checks = &case.case.checks;
         let is_asked_for = |name: &str| {
@@ -88,7 +88,7 @@ fn repeated_scripts(subject: &Subject) -> Option<Finding> {
             }
         }
     }
-    let bundled: HashSet<&str> = subject
+    let bundled: HashSet<&str> = candidate
         .trials
         .suite
         .skill_files
@@ -103,7 +103,7 @@ fn repeated_scripts(subject: &Subject) -> Option<Finding> {
     let most = count(
         repeated
             .first()
-            .filter(|_| subject.summary.skill.is_some())?
+            .filter(|_| candidate.summary.skill.is_some())?
             .1,
         "trial",
     );
@@ -120,7 +120,7 @@ fn repeated_scripts(subject: &Subject) -> Option<Finding> {
         ],
     )?;
     let advice = "if it is a helper, bundle it in the skill's scripts/ folder";
-    Some(subject.finding(
+    Some(candidate.finding(
         FindingKind::RepeatedScript,
         format!("{scripts} {most}"),
         advice,

@@ -5,20 +5,23 @@ use std::collections::BTreeSet;
 use skilltrial_core::SuiteKind;
 use skilltrial_core::text::count;
 
-use super::{Finding, FindingKind, Subject, percent};
-use crate::{Direction, Failure, Status};
+use super::{CandidateArm, Finding, FindingKind, percent};
+use crate::{CheckFailure, Direction, Status};
 
 const WIDEN: &str =
     "reword the description to cover these requests; the body is not read until the skill fires";
 const NAME_ONLY: &str =
     "this agent showed the model only the skill's name, so no wording of the description can help";
 
-pub(super) fn findings(subject: &Subject, is_name_only: bool) -> impl Iterator<Item = Finding> {
+pub(super) fn findings(
+    candidate: &CandidateArm,
+    is_name_only: bool,
+) -> impl Iterator<Item = Finding> {
     let findings = [
-        forced(subject),
-        unfired(subject),
-        missed(subject),
-        fired_wrongly(subject),
+        forced(candidate),
+        unfired(candidate),
+        missed(candidate),
+        fired_wrongly(candidate),
     ];
     findings
         .into_iter()
@@ -33,8 +36,11 @@ pub(super) fn findings(subject: &Subject, is_name_only: bool) -> impl Iterator<I
         })
 }
 
-fn trigger_failures<'s>(subject: &'s Subject, expected: bool) -> Vec<(&'s String, &'s Failure)> {
-    let cases = subject.summary.cases.iter();
+fn trigger_failures<'s>(
+    candidate: &'s CandidateArm,
+    expected: bool,
+) -> Vec<(&'s String, &'s CheckFailure)> {
+    let cases = candidate.summary.cases.iter();
     cases
         .filter_map(|case| {
             Some((
@@ -47,22 +53,22 @@ fn trigger_failures<'s>(subject: &'s Subject, expected: bool) -> Vec<(&'s String
         .collect()
 }
 
-fn missed(subject: &Subject) -> Option<Finding> {
-    let misses = trigger_failures(subject, true);
+fn missed(candidate: &CandidateArm) -> Option<Finding> {
+    let misses = trigger_failures(candidate, true);
     // Where only false firings fail a gate, widening the description would make matters worse.
     let failed = |metric: &str| {
-        subject
+        candidate
             .summary
             .gates
             .iter()
             .any(|it| it.status == Status::Fail && it.gate.metric.to_string() == metric)
     };
-    let rate = |metric| subject.summary.value(metric).unwrap_or(1.0);
+    let rate = |metric| candidate.summary.value(metric).unwrap_or(1.0);
     let is_lesser_fault = !failed("recall.yes")
         && (failed("recall.no")
             || failed("precision.yes")
             || rate("recall.no") < rate("recall.yes"));
-    let is_told_as_unfired = subject.summary.kind == SuiteKind::Task && subject.never_loaded();
+    let is_told_as_unfired = candidate.summary.kind == SuiteKind::Task && candidate.never_loaded();
     if misses.is_empty() || is_told_as_unfired {
         return None;
     }
@@ -88,7 +94,7 @@ fn missed(subject: &Subject) -> Option<Finding> {
     } else {
         FindingKind::Missed
     };
-    Some(subject.finding(
+    Some(candidate.finding(
         kind,
         message,
         &advice,
@@ -96,8 +102,8 @@ fn missed(subject: &Subject) -> Option<Finding> {
     ))
 }
 
-fn fired_wrongly(subject: &Subject) -> Option<Finding> {
-    let cases: Vec<String> = trigger_failures(subject, false)
+fn fired_wrongly(candidate: &CandidateArm) -> Option<Finding> {
+    let cases: Vec<String> = trigger_failures(candidate, false)
         .into_iter()
         .map(|(id, _)| id.clone())
         .collect();
@@ -106,24 +112,25 @@ fn fired_wrongly(subject: &Subject) -> Option<Finding> {
         count(cases.len(), "request")
     );
     let advice = "narrow the description, and say in it what the skill is not for";
-    (!cases.is_empty()).then(|| subject.finding(FindingKind::FiredWrongly, message, advice, cases))
+    (!cases.is_empty())
+        .then(|| candidate.finding(FindingKind::FiredWrongly, message, advice, cases))
 }
 
 /// Task trials that went without the skill because the model never chose it.
-fn unfired(subject: &Subject) -> Option<Finding> {
-    let skill = subject
+fn unfired(candidate: &CandidateArm) -> Option<Finding> {
+    let skill = candidate
         .summary
         .skill
         .as_deref()
-        .filter(|_| subject.summary.kind == SuiteKind::Task)?;
-    if subject.never_loaded() {
-        let trials = count(subject.summary.firing.chances, "task trial");
+        .filter(|_| candidate.summary.kind == SuiteKind::Task)?;
+    if candidate.never_loaded() {
+        let trials = count(candidate.summary.firing.chances, "task trial");
         let message =
             format!("{skill} never fired in {trials}, so they say nothing about its body");
-        return Some(subject.finding(FindingKind::NeverFired, message, WIDEN, Vec::new()));
+        return Some(candidate.finding(FindingKind::NeverFired, message, WIDEN, Vec::new()));
     }
     let (mut failed, mut unfired, mut cases) = (0, 0, Vec::new());
-    for case in subject
+    for case in candidate
         .trials
         .cases
         .iter()
@@ -146,20 +153,20 @@ fn unfired(subject: &Subject) -> Option<Finding> {
         count(failed, "failed trial")
     );
     (unfired * 2 > failed)
-        .then(|| subject.finding(FindingKind::FailsWhenNotFired, message, WIDEN, cases))
+        .then(|| candidate.finding(FindingKind::FailsWhenNotFired, message, WIDEN, cases))
 }
 
 /// Tells "it never fired" from "it fired and did not help".
-fn forced(subject: &Subject) -> Option<Finding> {
-    let (forced, comparison) = subject.forced?;
+fn forced(candidate: &CandidateArm) -> Option<Finding> {
+    let (forced, comparison) = candidate.forced?;
     let (own_rate, forced_rate) = (
-        subject.summary.value("pass_rate")?,
+        candidate.summary.value("pass_rate")?,
         forced.value("pass_rate")?,
     );
     if own_rate >= 1.0 {
         return None;
     }
-    let firing = subject.summary.firing;
+    let firing = candidate.summary.firing;
     let figures = format!(
         "loaded by force it passes {}; left to the model it fired in {} of {} and passes {}",
         percent(forced_rate),
@@ -188,5 +195,5 @@ fn forced(subject: &Subject) -> Option<Finding> {
             "revise the body: the failures remain when the skill is loaded",
         ),
     };
-    Some(subject.finding(kind, format!("{reading}: {figures}"), advice, Vec::new()))
+    Some(candidate.finding(kind, format!("{reading}: {figures}"), advice, Vec::new()))
 }

@@ -65,7 +65,7 @@ impl FindingKind {
 }
 
 /// A candidate arm with what it can be set beside.
-struct Subject<'t, 'a> {
+struct CandidateArm<'t, 'a> {
     trials: &'t ArmTrials<'a>,
     summary: &'t SuiteSummary,
     baseline: Option<(&'t SuiteSummary, &'t Comparison)>,
@@ -73,7 +73,7 @@ struct Subject<'t, 'a> {
     forced: Option<(&'t SuiteSummary, Option<&'t Comparison>)>,
 }
 
-impl Subject<'_, '_> {
+impl CandidateArm<'_, '_> {
     fn finding(
         &self,
         kind: FindingKind,
@@ -141,7 +141,7 @@ pub(crate) fn findings(arms: &[ArmTrials], summary: &Summary) -> Vec<Finding> {
                 other.arm.role == ArmRole::Forced
                     && (other.arm.agent, &other.arm.model) == (trials.arm.agent, &trials.arm.model)
             });
-            let subject = Subject {
+            let candidate = CandidateArm {
                 trials,
                 summary,
                 baseline: trials
@@ -151,11 +151,11 @@ pub(crate) fn findings(arms: &[ArmTrials], summary: &Summary) -> Vec<Finding> {
                 forced: forced
                     .and_then(|forced| Some((summary_of(forced)?, comparison_of(forced)))),
             };
-            findings.extend(firing::findings(&subject, is_name_only));
+            findings.extend(firing::findings(&candidate, is_name_only));
             if summary.kind == SuiteKind::Task {
-                findings.extend(checks::findings(&subject));
-                findings.extend(files::findings(&subject));
-                findings.extend(worth::findings(&subject));
+                findings.extend(checks::findings(&candidate));
+                findings.extend(files::findings(&candidate));
+                findings.extend(worth::findings(&candidate));
             }
         }
     }

@@ -2,22 +2,22 @@
 
 use skilltrial_core::{Category, CheckKind, PlannedCheck, Purpose};
 
-use super::{Finding, FindingKind, Subject, percent};
+use super::{CandidateArm, Finding, FindingKind, percent};
 use crate::checks::score_over;
-use crate::{Comparison, Direction, Effect, Status};
+use crate::{Comparison, Direction, EffectEstimate, Status};
 
 /// The bare model is "no worse" when the skill is shown to add less than this.
 const RETIREMENT_MARGIN: f64 = 0.10;
 /// A smaller rise in tokens is not worth a remark.
 const NOTABLE_RISE: f64 = 0.25;
 
-pub(super) fn findings(subject: &Subject) -> impl Iterator<Item = Finding> {
-    let purpose = match subject.trials.suite.purpose {
-        Some(Purpose::CapabilityUplift) => uplift(subject),
-        Some(Purpose::EncodedPreference) => Some(fidelity(subject)),
+pub(super) fn findings(candidate: &CandidateArm) -> impl Iterator<Item = Finding> {
+    let purpose = match candidate.trials.suite.purpose {
+        Some(Purpose::CapabilityUplift) => uplift(candidate),
+        Some(Purpose::EncodedPreference) => Some(fidelity(candidate)),
         None => None,
     };
-    [harms(subject), cost(subject), purpose]
+    [harms(candidate), cost(candidate), purpose]
         .into_iter()
         .flatten()
 }
@@ -40,17 +40,17 @@ pub(super) fn regressed(comparison: &Comparison) -> Option<Finding> {
     })
 }
 
-fn harms(subject: &Subject) -> Option<Finding> {
-    subject
+fn harms(candidate: &CandidateArm) -> Option<Finding> {
+    candidate
         .bare()
         .filter(|(_, comparison)| comparison.pass_rate.verdict == Direction::Worse)?;
     let message = "the agent does better on these cases without the skill".to_owned();
     let advice = "compare the two arms' transcripts to find the instruction that misleads it";
-    Some(subject.finding(FindingKind::Harms, message, advice, Vec::new()))
+    Some(candidate.finding(FindingKind::Harms, message, advice, Vec::new()))
 }
 
-fn cost(subject: &Subject) -> Option<Finding> {
-    let (_, comparison) = subject.bare()?;
+fn cost(candidate: &CandidateArm) -> Option<Finding> {
+    let (_, comparison) = candidate.bare()?;
     let rise = comparison
         .benchmark
         .tokens
@@ -81,16 +81,16 @@ fn cost(subject: &Subject) -> Option<Finding> {
             "trim what the model does not need, or add cases that need the skill",
         ),
     };
-    Some(subject.finding(kind, message, advice, Vec::new()))
+    Some(candidate.finding(kind, message, advice, Vec::new()))
 }
 
 /// Finding no difference is not enough to retire a skill: a gain as large as the margin must be ruled out.
-fn uplift(subject: &Subject) -> Option<Finding> {
-    let (_, comparison) = subject.bare().filter(|_| !subject.never_loaded())?;
-    let most = |effect: &Effect| Some(effect.new_cases?.high.max(effect.delta.high?));
+fn uplift(candidate: &CandidateArm) -> Option<Finding> {
+    let (_, comparison) = candidate.bare().filter(|_| !candidate.never_loaded())?;
+    let most = |effect: &EffectEstimate| Some(effect.new_cases?.high.max(effect.delta.high?));
     let most_gain = most(&comparison.pass_rate)?.max(most(&comparison.score)?);
     let margin = RETIREMENT_MARGIN * 100.0;
-    let firing = subject.summary.firing;
+    let firing = candidate.summary.firing;
     let (kind, message, advice) = if [&comparison.pass_rate, &comparison.score]
         .iter()
         .any(|it| it.verdict == Direction::Better)
@@ -128,14 +128,14 @@ fn uplift(subject: &Subject) -> Option<Finding> {
             "consider retiring the skill for this model",
         )
     };
-    Some(subject.finding(kind, message, advice, Vec::new()))
+    Some(candidate.finding(kind, message, advice, Vec::new()))
 }
 
 /// How closely the agent keeps to the workflow, whatever the quality of the result.
-fn fidelity(subject: &Subject) -> Finding {
+fn fidelity(candidate: &CandidateArm) -> Finding {
     let aspects = ["step order", "required steps", "format and rules"];
     let scored = |name| {
-        let score = score_over(subject.trials, |check| aspect(check) == Some(name))?.value?;
+        let score = score_over(candidate.trials, |check| aspect(check) == Some(name))?.value?;
         Some((format!("{name} {}", percent(score)), score))
     };
     let (parts, scores): (Vec<String>, Vec<f64>) = aspects.into_iter().filter_map(scored).unzip();
@@ -155,7 +155,7 @@ fn fidelity(subject: &Subject) -> Finding {
             "spell out the steps and rules that were not followed",
         )
     };
-    subject.finding(FindingKind::WorkflowFidelity, message, advice, Vec::new())
+    candidate.finding(FindingKind::WorkflowFidelity, message, advice, Vec::new())
 }
 
 fn aspect(check: &PlannedCheck) -> Option<&'static str> {

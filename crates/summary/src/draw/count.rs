@@ -1,8 +1,8 @@
 //! How many of some trials went right, and how many wrong.
 
-use skilltrial_stats::{Observed, SequentialBound};
+use skilltrial_stats::{ObservedLabel, SequentialBound};
 
-use crate::trials::Trial;
+use crate::trials::MarkedTrial;
 
 /// How far to look past a trial that has no result yet. It keeps the work for each result constant.
 const MOST_AHEAD: usize = 128;
@@ -25,7 +25,7 @@ impl Subject {
         }
     }
 
-    fn read(self, trial: &Trial) -> Went {
+    fn read(self, trial: &MarkedTrial) -> Went {
         let is_right = match self {
             Self::Passes => trial
                 .pass()
@@ -39,7 +39,7 @@ impl Subject {
                     .get(position)
                     .and_then(|(_, mark)| mark.observed(expected))
                 {
-                    Some(Observed::Label(observed)) => Some(observed == expected),
+                    Some(ObservedLabel::Label(observed)) => Some(observed == expected),
                     _ => None,
                 }
             }
@@ -102,7 +102,7 @@ impl Count {
         self.urns = Some([SequentialBound::new(self.trials.len(), risk); 2]);
     }
 
-    pub fn record(&mut self, rank: usize, trial: &Trial) {
+    pub fn record(&mut self, rank: usize, trial: &MarkedTrial) {
         let Ok(at) = self.trials.binary_search(&rank) else {
             return;
         };

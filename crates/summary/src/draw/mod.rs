@@ -12,18 +12,18 @@ use std::collections::HashMap;
 use serde::Serialize;
 use skilltrial_core::{Manifest, Metric, TrialResult};
 use skilltrial_stats::sample::Generator;
-use skilltrial_stats::{Confusion, Decision, Figure, Observed, RISK, Range, meets};
+use skilltrial_stats::{Confusion, Decision, Figure, ObservedLabel, RISK, Range, meets};
 
-use crate::trials::{ArmTrials, NO, Trial, YES, by_suite};
-use crate::{GateResult, Status, Summary, tally};
+use crate::trials::{ArmTrials, MarkedTrial, NO, YES, by_suite};
+use crate::{GateResult, Status, Summary, accumulator};
 use count::Count;
 
 /// Keeps the order apart from that of `--sample`, which has the same seed.
 const STREAM: u64 = 0x6472_6177;
 
-/// The place of one trial, by positions in the manifest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Place {
+/// The position of one trial in a plan. Each index counts from 0, in the plan's order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot {
     pub suite: usize,
     pub arm: usize,
     pub case: usize,
@@ -32,7 +32,7 @@ pub struct Place {
 
 /// What to know of a run that was to end once its verdict was decided.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub struct Partial {
+pub struct EarlyDecision {
     /// The chance, at most, that all the trials would have given another verdict.
     pub risk: f64,
     pub seed: u64,
@@ -43,8 +43,8 @@ pub struct Partial {
 pub struct Draw<'a> {
     manifest: &'a Manifest,
     /// Everything else names a trial by its rank here.
-    order: Vec<Place>,
-    ranks: HashMap<Place, usize>,
+    order: Vec<Slot>,
+    ranks: HashMap<Slot, usize>,
     started: Vec<bool>,
     counts: Vec<Count>,
     counts_of_trial: Vec<Vec<usize>>,
@@ -86,7 +86,7 @@ impl<'a> Draw<'a> {
         for (suite, planned) in manifest.plan.suites.iter().enumerate() {
             for (arm, repeats) in planned.arms.iter().map(|arm| arm.repeats).enumerate() {
                 let repeats_of = |case| {
-                    (0..repeats).map(move |repeat| Place {
+                    (0..repeats).map(move |repeat| Slot {
                         suite,
                         arm,
                         case,
@@ -123,7 +123,7 @@ impl<'a> Draw<'a> {
     }
 
     /// The trial to start next, or `None` if the verdict needs none beyond those that have started.
-    pub fn wanted(&self) -> Option<Place> {
+    pub fn wanted(&self) -> Option<Slot> {
         if self
             .questions
             .iter()
@@ -148,7 +148,7 @@ impl<'a> Draw<'a> {
     }
 
     /// Any trial may be started, wanted or not, as a stored one is. It tilts nothing: it is counted in its turn.
-    pub fn start(&mut self, place: Place) {
+    pub fn start(&mut self, place: Slot) {
         let Some(&rank) = self.ranks.get(&place) else {
             return;
         };
@@ -156,12 +156,12 @@ impl<'a> Draw<'a> {
         self.drop_started();
     }
 
-    pub fn record(&mut self, place: Place, result: &TrialResult) {
+    pub fn record(&mut self, place: Slot, result: &TrialResult) {
         let Some(&rank) = self.ranks.get(&place) else {
             return;
         };
         let case = &self.manifest.plan.suites[place.suite].cases[place.case];
-        self.count(rank, &Trial::new(case, place.repeat, Some(result)));
+        self.count(rank, &MarkedTrial::new(case, place.repeat, Some(result)));
         let changed = &self.counts_of_trial[rank];
         for gate in self
             .questions
@@ -174,7 +174,7 @@ impl<'a> Draw<'a> {
         }
     }
 
-    fn count(&mut self, rank: usize, trial: &Trial) {
+    fn count(&mut self, rank: usize, trial: &MarkedTrial) {
         self.counts_of_trial[rank]
             .iter()
             .for_each(|&count| self.counts[count].record(rank, trial));
@@ -222,31 +222,33 @@ impl Bounded<'_> {
                 all + count.trials.len(),
             );
             if let Some(expected) = count.subject.label() {
-                labels.add_many(0, expected, Observed::Label(expected), right);
+                labels.add_many(0, expected, ObservedLabel::Label(expected), right);
                 labels.add_many(
                     0,
                     expected,
-                    Observed::Label(if expected == YES { NO } else { YES }),
+                    ObservedLabel::Label(if expected == YES { NO } else { YES }),
                     wrong,
                 );
                 labels.add_many(
                     0,
                     expected,
-                    Observed::Missing,
+                    ObservedLabel::Missing,
                     count.trials.len() - right - wrong,
                 );
             }
         }
-        self.figure = tally::of_labels(&labels, self.metric).unwrap_or_else(|| {
-            let share = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
-            let ends = share(all_right, all).zip(share(all - all_wrong, all));
-            let bounds = ends.map(|(low, high)| Range { low, high });
-            Figure {
-                value: share(all_right, all_right + all_wrong),
-                bounds,
-                cases: None,
-            }
-        });
+        self.figure =
+            accumulator::classification_figure(&labels, self.metric).unwrap_or_else(|| {
+                let share =
+                    |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
+                let ends = share(all_right, all).zip(share(all - all_wrong, all));
+                let bounds = ends.map(|(low, high)| Range { low, high });
+                Figure {
+                    value: share(all_right, all_right + all_wrong),
+                    bounds,
+                    cases: None,
+                }
+            });
     }
 }
 
@@ -257,7 +259,7 @@ pub(crate) fn decide(manifest: &Manifest, arms: &[ArmTrials], summary: &mut Summ
     };
     let suites: Vec<&[ArmTrials]> = by_suite(arms).collect();
     for rank in 0..draw.order.len() {
-        let Place {
+        let Slot {
             suite,
             arm,
             case,
@@ -309,7 +311,7 @@ pub(crate) fn decide(manifest: &Manifest, arms: &[ArmTrials], summary: &mut Summ
         .overall_gate
         .iter_mut()
         .for_each(|result| settle(GateAt::Overall, result));
-    let partial = Partial {
+    let partial = EarlyDecision {
         risk: RISK,
         seed,
         needs_no_more: draw.wanted().is_none(),

@@ -8,19 +8,19 @@ use skilltrial_core::{
 use skilltrial_stats::{Figure, RISK};
 
 use super::count::{Count, Subject};
-use super::{Bounded, GateAt, Place, Question};
-use crate::trials::{NO, YES, counts, is_trigger};
+use super::{Bounded, GateAt, Question, Slot};
+use crate::trials::{NO, YES, is_counted, is_trigger};
 
 struct Needs<'a, 'o> {
     manifest: &'a Manifest,
-    order: &'o [Place],
+    order: &'o [Slot],
     counts: Vec<Count>,
     questions: Vec<Question<'a>>,
     /// The counts that share the risk.
     at_risk: BTreeSet<usize>,
 }
 
-pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Place]) -> (Vec<Count>, Vec<Question<'a>>) {
+pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Slot]) -> (Vec<Count>, Vec<Question<'a>>) {
     let mut ranks: HashMap<(usize, usize), Vec<usize>> = HashMap::new();
     for (rank, place) in order.iter().enumerate() {
         ranks
@@ -99,7 +99,7 @@ impl<'a> Needs<'a, '_> {
     }
 
     fn among(&self, trials: &[usize], is_wanted: impl Fn(&PlannedCase) -> bool) -> Vec<usize> {
-        let case = |place: Place| &self.manifest.plan.suites[place.suite].cases[place.case];
+        let case = |place: Slot| &self.manifest.plan.suites[place.suite].cases[place.case];
         trials
             .iter()
             .copied()
@@ -151,9 +151,9 @@ impl<'a> Needs<'a, '_> {
 }
 
 fn concerns(subject: Subject, case: &PlannedCase) -> bool {
-    let counted = |position: usize| case.checks.get(position).filter(|check| counts(check));
+    let counted = |position: usize| case.checks.get(position).filter(|check| is_counted(check));
     match subject {
-        Subject::Passes => case.checks.iter().any(counts),
+        Subject::Passes => case.checks.iter().any(is_counted),
         Subject::Holds(position) => counted(position).is_some(),
         Subject::Label(position, label) => counted(position)
             .is_some_and(|it| is_trigger(it) && it.expected_label.as_deref() == Some(label)),
@@ -168,11 +168,11 @@ fn subjects(suite: &PlannedSuite, gate: &Gate) -> Option<Vec<Subject>> {
             .iter()
             .flat_map(|case| case.checks.iter().enumerate());
         all.filter(|&(at, check)| {
-            counts(check) && [Scope::Suite, Scope::Check(at)].contains(&gate.scope)
+            is_counted(check) && [Scope::Suite, Scope::Check(at)].contains(&gate.scope)
         })
     };
     let has_one_check =
-        |case: &PlannedCase| case.checks.iter().filter(|check| counts(check)).count() <= 1;
+        |case: &PlannedCase| case.checks.iter().filter(|check| is_counted(check)).count() <= 1;
     let is_of_triggers = |(_, check): (usize, &PlannedCheck)| is_trigger(check);
     let has_two_labels = match (&gate.scope, &gate.metric) {
         (Scope::Suite, Metric::PassRate) => return Some(vec![Subject::Passes]),

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 use skilltrial_core::{ArmMethod, ArmRole};
-use skilltrial_stats::{Reading, Series};
+use skilltrial_stats::{Observation, Series};
 
-use crate::Estimate;
-use crate::trials::{ArmTrials, Trial, by_suite};
+use crate::IntervalEstimate;
+use crate::trials::{ArmTrials, MarkedTrial, by_suite};
 
 /// Over the pairs of trials with one case and repeat number that were both measured. A pair agrees if
 /// every check came out the same in both.
@@ -16,7 +16,7 @@ pub struct Agreement {
     pub simulated: String,
     pub pairs: usize,
     pub agreeing: usize,
-    pub rate: Estimate,
+    pub rate: IntervalEstimate,
     /// The ids of the cases with a pair that differs.
     pub differing: Vec<String>,
 }
@@ -38,7 +38,7 @@ pub(crate) fn agreements(arms: &[ArmTrials]) -> Vec<Agreement> {
 
 impl Agreement {
     fn new(real: &ArmTrials, simulated: &ArmTrials) -> Self {
-        let outcomes = |trial: &Trial| {
+        let outcomes = |trial: &MarkedTrial| {
             let held: Vec<_> = trial.counted().map(|(_, mark)| mark.held()).collect();
             (trial.is_measured() && !held.is_empty()).then_some(held)
         };
@@ -49,7 +49,7 @@ impl Agreement {
                 .filter_map(|(a, b)| Some(outcomes(a)? == outcomes(b)?))
                 .collect();
             same.iter()
-                .for_each(|&agrees| series.add(number, Reading::from(agrees)));
+                .for_each(|&agrees| series.add(number, Observation::from(agrees)));
             differing.extend(same.contains(&false).then(|| one.case.id.clone()));
         }
         Self {

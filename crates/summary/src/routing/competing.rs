@@ -5,10 +5,10 @@
 use std::collections::{HashMap, HashSet};
 
 use skilltrial_core::{ArmRole, Metric, Scope};
-use skilltrial_stats::Observed;
+use skilltrial_stats::ObservedLabel;
 
 use super::{meant_for, side_by_side};
-use crate::tally::Tally;
+use crate::accumulator::MetricAccumulator;
 use crate::trials::{ArmTrials, NO, YES};
 use crate::{GateResult, Status, SuiteSummary};
 
@@ -52,7 +52,7 @@ pub(crate) fn gate_on_competing(arms: &[ArmTrials], summaries: &mut [SuiteSummar
 }
 
 /// `None` if no other skill's request competes.
-fn pooled<'a>(own: &ArmTrials<'a>, group: &[&ArmTrials<'a>]) -> Option<Tally<'a>> {
+fn pooled<'a>(own: &ArmTrials<'a>, group: &[&ArmTrials<'a>]) -> Option<MetricAccumulator<'a>> {
     let skill = own.suite.skill.as_deref()?;
     let (same, others): (Vec<&&ArmTrials>, Vec<_>) = group
         .iter()
@@ -69,14 +69,14 @@ fn pooled<'a>(own: &ArmTrials<'a>, group: &[&ArmTrials<'a>]) -> Option<Tally<'a>
     });
     let mut competing = competing.peekable();
     competing.peek()?;
-    let mut tally = Tally::of_trials(&Vec::from_iter(&own.cases));
+    let mut tally = MetricAccumulator::of_trials(&Vec::from_iter(&own.cases));
     for (number, case) in (own.cases.len()..).zip(competing) {
         for trial in case.trials.iter().filter(|trial| !trial.is_explicit()) {
             let fired = trial.loaded(Some(skill));
             tally.add_negative(
                 number,
-                fired.map_or(Observed::Missing, |it| {
-                    Observed::Label(if it { YES } else { NO })
+                fired.map_or(ObservedLabel::Missing, |it| {
+                    ObservedLabel::Label(if it { YES } else { NO })
                 }),
             );
         }

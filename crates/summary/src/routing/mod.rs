@@ -11,7 +11,7 @@ use serde::Serialize;
 use skilltrial_core::{ArmRole, Manifest, PlannedCase, SuiteKind};
 
 use crate::cases::excerpt;
-use crate::trials::{ArmTrials, CaseTrials, Trial, YES, counts, is_trigger};
+use crate::trials::{ArmTrials, CaseTrials, MarkedTrial, YES, is_counted, is_trigger};
 pub use agreement::Agreement;
 pub(crate) use agreement::agreements;
 pub(crate) use competing::gate_on_competing;
@@ -27,7 +27,7 @@ pub struct Routing {
     pub skills: Vec<String>,
     pub rows: Vec<RoutingRow>,
     /// Most often missed first.
-    pub misses: Vec<Miss>,
+    pub misses: Vec<MissedRequest>,
     /// Most often confused first.
     pub overlaps: Vec<Overlap>,
 }
@@ -45,7 +45,7 @@ pub struct RoutingRow {
 
 /// A request on which its skill did not always fire.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Miss {
+pub struct MissedRequest {
     pub suite: String,
     pub case: String,
     pub prompt: String,
@@ -97,14 +97,14 @@ fn meant_for(case: &PlannedCase) -> BTreeSet<&str> {
     let wanted = case
         .checks
         .iter()
-        .filter(|it| is_trigger(it) && counts(it) && it.expected_label.as_deref() == Some(YES));
+        .filter(|it| is_trigger(it) && is_counted(it) && it.expected_label.as_deref() == Some(YES));
     wanted
         .filter_map(|check| check.skill.as_deref()?.rsplit(':').next())
         .collect()
 }
 
 /// What the model chose, if the trial has a result and left the choice to it.
-fn chosen<'a>(trial: &Trial<'a>) -> Option<BTreeSet<&'a str>> {
+fn chosen<'a>(trial: &MarkedTrial<'a>) -> Option<BTreeSet<&'a str>> {
     let result = trial
         .ran()
         .filter(|_| trial.is_measured() && trial.pass().is_some() && !trial.is_explicit())?;
@@ -137,7 +137,9 @@ impl Routing {
                 row.trials += choices.len();
                 row.nothing += choices.iter().filter(|fired| fired.is_empty()).count();
                 count_into(&mut row.fired, choices.iter().flatten());
-                misses.extend(expected.and_then(|skill| Miss::new(arm, case, skill, &choices)));
+                misses.extend(
+                    expected.and_then(|skill| MissedRequest::new(arm, case, skill, &choices)),
+                );
             }
         }
         let rows: Vec<_> = rows.into_values().collect();
@@ -146,7 +148,7 @@ impl Routing {
         skills.extend(Vec::from_iter(
             fired.into_iter().filter(|it| !skills.contains(it)).cloned(),
         ));
-        misses.sort_by_key(|miss: &Miss| miss.trials - miss.missed);
+        misses.sort_by_key(|miss: &MissedRequest| miss.trials - miss.missed);
         Some(Self {
             arm: group
                 .first()
@@ -163,7 +165,7 @@ impl Routing {
     }
 }
 
-impl Miss {
+impl MissedRequest {
     fn new(
         arm: &ArmTrials,
         case: &CaseTrials,

@@ -1,9 +1,9 @@
 use skilltrial_core::{ArmRole, Artifact, Category, Change, CheckKind, Purpose};
 use skilltrial_summary::FindingKind::{self, *};
 
-use crate::fixture::{Run, gate, tasks, triggers};
+use crate::fixture::{FixtureRun, gate, tasks, triggers};
 
-fn kinds(run: &Run) -> Vec<FindingKind> {
+fn kinds(run: &FixtureRun) -> Vec<FindingKind> {
     run.summary()
         .findings
         .iter()
@@ -11,7 +11,7 @@ fn kinds(run: &Run) -> Vec<FindingKind> {
         .collect()
 }
 
-fn subjects(run: &Run, kind: FindingKind) -> Vec<String> {
+fn subjects(run: &FixtureRun, kind: FindingKind) -> Vec<String> {
     run.summary()
         .findings
         .into_iter()
@@ -20,11 +20,11 @@ fn subjects(run: &Run, kind: FindingKind) -> Vec<String> {
         .collect()
 }
 
-fn next(run: &Run) -> String {
+fn next(run: &FixtureRun) -> String {
     run.summary().next.map(|next| next.text).unwrap_or_default()
 }
 
-fn unfired(run: Run) -> Run {
+fn unfired(run: FixtureRun) -> FixtureRun {
     run.each_result(|result| {
         result
             .activations

@@ -2,9 +2,9 @@ use skilltrial_core::ArmRole::{Candidate, OlderVersion};
 use skilltrial_summary::Direction::{Better, NotShown, Worse};
 use skilltrial_summary::{Comparison, Status, Verdict, detectable};
 
-use crate::fixture::{Run, gate, tasks};
+use crate::fixture::{FixtureRun, gate, tasks};
 
-fn only(run: &Run) -> Comparison {
+fn only(run: &FixtureRun) -> Comparison {
     run.summary().comparisons.remove(0)
 }
 
@@ -72,7 +72,7 @@ fn several_arms_share_the_risk() {
     assert_eq!(two.pass_rate.verdict, NotShown);
 }
 
-fn against_older(own: &[&str]) -> Run {
+fn against_older(own: &[&str]) -> FixtureRun {
     tasks(own)
         .gates(&[gate("score", 0.0)])
         .against(OlderVersion, &vec!["1 1"; own.len()])
@@ -115,12 +115,12 @@ fn a_regression_that_is_uncertain_neither_passes_nor_fails() {
 
 #[test]
 fn suites_of_one_case_are_also_compared_together() {
-    let add = |run: Run, number| {
+    let add = |run: FixtureRun, number| {
         run.suite(&format!("task-{number}"), &["0"])
             .gates(&[])
             .against(OlderVersion, &["1"])
     };
-    let summary = (0..6).fold(Run::empty(), add).summary();
+    let summary = (0..6).fold(FixtureRun::empty(), add).summary();
     assert!(
         summary
             .comparisons

@@ -19,7 +19,7 @@ const CHECKS: [&str; 3] = [
 ];
 
 #[derive(Clone)]
-pub struct Run {
+pub struct FixtureRun {
     pub manifest: Manifest,
     pub results: Vec<TrialResult>,
 }
@@ -28,15 +28,15 @@ pub fn gate(metric: &str, floor: f64) -> Gate {
     Gate::on_suite(metric.parse().expect("a metric"), floor)
 }
 
-pub fn triggers(cases: &[&str]) -> Run {
-    Run::empty().suite("triggers", cases)
+pub fn triggers(cases: &[&str]) -> FixtureRun {
+    FixtureRun::empty().suite("triggers", cases)
 }
 
-pub fn tasks(cases: &[&str]) -> Run {
-    Run::empty().suite("evals", cases)
+pub fn tasks(cases: &[&str]) -> FixtureRun {
+    FixtureRun::empty().suite("evals", cases)
 }
 
-impl Run {
+impl FixtureRun {
     pub fn empty() -> Self {
         let plan = RunPlan {
             id: "run-1".into(),

@@ -1,13 +1,22 @@
-use skilltrial_core::{Category, Cost, Format, Grade, Grader, Outcome};
+use skilltrial_core::{Category, Cost, Format, Grade, Grader, Metric, Outcome};
 use skilltrial_stats::sample::Generator;
-use skilltrial_summary::{Estimate, Metrics};
+use skilltrial_summary::{IntervalEstimate, Metrics};
 
 use crate::fixture::{tasks, triggers};
+
+/// Looks a metric up by its name in JSON, so that these tests pin the names too.
+#[track_caller]
+fn named(metrics: &Metrics, name: &str) -> IntervalEstimate {
+    let found = metrics
+        .iter()
+        .find(|(metric, _)| metric.to_string() == name);
+    *found.expect(name).1
+}
 
 #[track_caller]
 fn assert_values(metrics: &Metrics, expected: &[(&str, f64)]) {
     for (name, expected) in expected {
-        let value = metrics[*name].value.unwrap_or(f64::NAN);
+        let value = named(metrics, name).value.unwrap_or(f64::NAN);
         assert!(
             (value - expected).abs() < 1e-4,
             "{name} is {value}, not {expected}"
@@ -34,6 +43,24 @@ fn trigger_metrics_come_from_measured_trials_that_left_the_choice_to_the_model()
 }
 
 #[test]
+fn metrics_are_written_in_the_order_of_their_names() {
+    let document = serde_json::to_value(triggers(&["+ 1", "! 1"]).summary()).unwrap();
+    let metrics = document["suites"][0]["metrics"].as_object().unwrap();
+    assert_eq!(
+        metrics.keys().cloned().collect::<Vec<_>>().join(" "),
+        "accuracy f1.no f1.yes false_negative_rate false_positive_rate macro_f1 micro_f1 \
+         pass_rate precision.no precision.yes recall.no recall.yes score weighted_f1"
+    );
+}
+
+#[test]
+fn no_gate_accepts_an_error_rate() {
+    for name in ["false_positive_rate", "false_negative_rate.bug"] {
+        assert!(name.parse::<Metric>().is_err(), "{name}");
+    }
+}
+
+#[test]
 fn what_is_undefined_is_reported_as_such() {
     let summary = triggers(&["+ E", "! E"]).summary();
     for name in [
@@ -46,8 +73,8 @@ fn what_is_undefined_is_reported_as_such() {
         "macro_f1",
     ] {
         assert_eq!(
-            summary.suites[0].metrics[name],
-            Estimate::default(),
+            named(&summary.suites[0].metrics, name),
+            IntervalEstimate::default(),
             "{name}"
         );
     }
@@ -55,7 +82,7 @@ fn what_is_undefined_is_reported_as_such() {
 
 #[test]
 fn repeats_do_not_narrow_an_interval_and_cases_do() {
-    let low = |cases: &[&str]| tasks(cases).summary().suites[0].metrics["pass_rate"].low;
+    let low = |cases: &[&str]| named(&tasks(cases).summary().suites[0].metrics, "pass_rate").low;
     assert_eq!(low(&["1", "1"]), low(&["1 1 1 1", "1 1 1 1"]));
     assert!(low(&["1", "1"]) < low(&["1", "1", "1"]));
 }

@@ -1,5 +1,6 @@
+use skilltrial_core::Metric;
 use skilltrial_stats::sample::Generator;
-use skilltrial_summary::{Direction, Verdict, compare_runs, propose_floors};
+use skilltrial_summary::{ComparisonConclusion, Direction, Verdict, compare_runs, propose_floors};
 
 use crate::fixture::{gate, tasks, triggers};
 
@@ -11,7 +12,10 @@ fn two_runs_are_compared_newer_minus_older_and_what_differed_is_named() {
         .each_result(|result| result.model = Some("claude-sonnet-6".into()));
     let runs = compare_runs(older.stored(), newer.stored());
     let suite = &runs.suites[0];
-    assert_eq!((runs.verdict, runs.exit_code()), (Direction::Worse, 1));
+    assert_eq!(
+        (runs.verdict, runs.conclusion()),
+        (Direction::Worse, ComparisonConclusion::Worse)
+    );
     assert_eq!(
         suite
             .differences
@@ -37,15 +41,23 @@ fn edited_cases_are_not_compared() {
     let newer = tasks(&["1", "0", "0"]).edit(|suite| suite.cases[1].prompt = "harder".into());
     let runs = compare_runs(older.stored(), newer.stored());
     assert_eq!(runs.suites[0].unmatched_cases, ["case-1", "case-2"]);
-    assert_eq!(runs.suites[0].metrics["pass_rate"].newer.value, Some(1.0));
+    assert_eq!(
+        runs.suites[0]
+            .metrics
+            .get(Metric::PassRate)
+            .unwrap()
+            .newer
+            .value,
+        Some(1.0)
+    );
     assert_eq!(runs.only_in_older, ["gone (with_skill)"]);
     assert_eq!(
-        compare_runs(older.stored(), triggers(&["+ 1"]).stored()).exit_code(),
-        2
+        compare_runs(older.stored(), triggers(&["+ 1"]).stored()).conclusion(),
+        ComparisonConclusion::NothingToCompare
     );
     assert_eq!(
-        compare_runs(older.stored(), tasks(&["E", "."]).stored()).exit_code(),
-        3
+        compare_runs(older.stored(), tasks(&["E", "."]).stored()).conclusion(),
+        ComparisonConclusion::NotMeasured
     );
 }
 

@@ -4,18 +4,18 @@ use std::collections::HashMap;
 
 use skilltrial_core::{ArmRole, Gate, Metric, Scope, TrialResult};
 use skilltrial_stats::sample::Generator;
-use skilltrial_summary::{Draw, Place, Status, Summary, Verdict, summarize};
+use skilltrial_summary::{Draw, Slot, Status, Summary, Verdict, summarize};
 
-use crate::fixture::{Run, gate, tasks, triggers};
+use crate::fixture::{FixtureRun, gate, tasks, triggers};
 
 struct World {
-    run: Run,
-    results: HashMap<Place, TrialResult>,
+    run: FixtureRun,
+    results: HashMap<Slot, TrialResult>,
 }
 
 impl World {
-    fn new(run: Run) -> Self {
-        let place = |result: &TrialResult| {
+    fn new(run: FixtureRun) -> Self {
+        let slot = |result: &TrialResult| {
             let key = &result.key;
             let suite = run
                 .manifest
@@ -35,7 +35,7 @@ impl World {
                 .iter()
                 .position(|it| it.id == key.case)
                 .unwrap();
-            Place {
+            Slot {
                 suite,
                 arm,
                 case,
@@ -46,7 +46,7 @@ impl World {
             results: run
                 .results
                 .iter()
-                .map(|result| (place(result), result.clone()))
+                .map(|result| (slot(result), result.clone()))
                 .collect(),
             run,
         }
@@ -58,30 +58,30 @@ impl World {
         self.run.manifest.plan.draw_seed = Some(seed);
         let mut draw = Draw::new(&self.run.manifest).unwrap();
         let (mut in_flight, mut ended) = (Vec::new(), Vec::new());
-        for (&place, result) in self.results.iter().filter(|(_, result)| is_stored(result)) {
-            draw.start(place);
-            draw.record(place, result);
+        for (&slot, result) in self.results.iter().filter(|(_, result)| is_stored(result)) {
+            draw.start(slot);
+            draw.record(slot, result);
             ended.push(result.clone());
         }
         loop {
-            while let Some(place) = draw.wanted().filter(|_| in_flight.len() < 4) {
-                draw.start(place);
-                in_flight.push(place);
+            while let Some(slot) = draw.wanted().filter(|_| in_flight.len() < 4) {
+                draw.start(slot);
+                in_flight.push(slot);
             }
             if in_flight.is_empty() {
                 return summarize(&self.run.manifest, &ended);
             }
             let first = in_flight
                 .iter()
-                .position(|place| went_right(&self.results[place]))
+                .position(|slot| went_right(&self.results[slot]))
                 .unwrap_or(0);
-            let place = in_flight.remove(first);
-            draw.record(place, &self.results[&place]);
-            ended.push(self.results[&place].clone());
+            let slot = in_flight.remove(first);
+            draw.record(slot, &self.results[&slot]);
+            ended.push(self.results[&slot].clone());
         }
     }
 
-    fn once(run: Run) -> Summary {
+    fn once(run: FixtureRun) -> Summary {
         Self::new(run).play(1, |_| false)
     }
 }
@@ -101,7 +101,7 @@ fn rows<'a>(groups: &[(usize, &'a str)]) -> Vec<&'a str> {
 }
 
 /// 110 positives and 90 negatives.
-fn activation(hits: usize, false_alarms: usize) -> Run {
+fn activation(hits: usize, false_alarms: usize) -> FixtureRun {
     triggers(&rows(&[
         (hits, "+1"),
         (110 - hits, "+0"),
@@ -195,7 +195,7 @@ fn a_label_that_no_gate_depends_on_is_not_drawn() {
     let summary = World::once(activation(110, 90).gates(&[gate("recall.yes", 0.8)]));
     let suite = &summary.suites[0];
     assert_eq!(
-        (summary.verdict, suite.value("recall.no")),
+        (summary.verdict, suite.value(Metric::recall_no())),
         (Verdict::Pass, None)
     );
     assert!(suite.partial && suite.gates[0].at_risk && suite.gates[0].bounds.unwrap().low >= 0.8);
@@ -256,7 +256,7 @@ fn what_cannot_be_bounded_gets_all_its_trials() {
 
 #[test]
 fn the_overall_floor_is_bounded_across_suites_of_one_case() {
-    let mut run = (0..100).fold(Run::empty(), |run, number| {
+    let mut run = (0..100).fold(FixtureRun::empty(), |run, number| {
         run.suite(&format!("t{number}"), &["1"]).gates(&[])
     });
     run.manifest.plan.min_pass_rate = Some(0.7);

@@ -6,19 +6,19 @@ use maud::{Markup, html};
 use skilltrial_core::{Artifact, Change};
 
 use super::parts::block;
-use super::{Work, markdown};
+use super::{TrialOutput, markdown};
 
 const MOST_ROWS: usize = 200;
 const MOST_COLUMNS: usize = 40;
 
 pub struct ArtifactPreview {
     pub artifact: Artifact,
-    pub content: Content,
+    pub content: PreviewContent,
     /// Where the file itself is served. Without it, an image or a PDF is embedded.
     pub href: Option<String>,
 }
 
-pub enum Content {
+pub enum PreviewContent {
     Text(String),
     Markdown(String),
     /// Sheets of rows, each with its name.
@@ -39,16 +39,16 @@ pub enum Content {
 }
 
 /// The reply and the files. Nothing here names the arm.
-pub fn output(work: &Work) -> Markup {
+pub fn output(work: &TrialOutput) -> Markup {
     let reply = work.transcript.final_reply.trim();
     html! {
         @if reply.is_empty() { p.faint { "No final reply." } } @else { (markdown(reply)) }
-        @for it in &work.exhibits { (exhibit(it)) }
+        @for it in &work.exhibits { (preview(it)) }
         @if work.more_files > 0 { p.faint { (work.more_files) " more files are in the trial's folder." } }
     }
 }
 
-fn exhibit(
+fn preview(
     ArtifactPreview {
         artifact,
         content,
@@ -69,13 +69,13 @@ fn exhibit(
             summary { code dir="auto" { (artifact.path) } " " small { (change) ", " (size(artifact.bytes)) } }
             div {
                 @match content {
-                    Content::Text(text) => (block(text)),
-                    Content::Markdown(text) => (markdown(text)),
-                    Content::Tables(sheets) => @for (name, rows) in sheets { (table(name, rows)) },
-                    Content::Image { media_type, bytes } => img src=(source(media_type, bytes)) alt=(artifact.path);,
-                    Content::Pdf(bytes) => iframe src={ (source("application/pdf", bytes)) "#navpanes=0&view=FitH" } title=(artifact.path) loading="lazy" {},
-                    Content::Extract { text, omitted } => { p.faint.small { (super::parts::sentence(omitted)) "." } (block(text)) },
-                    Content::Absent(why) => p.faint { "Not shown: " (why) "." },
+                    PreviewContent::Text(text) => (block(text)),
+                    PreviewContent::Markdown(text) => (markdown(text)),
+                    PreviewContent::Tables(sheets) => @for (name, rows) in sheets { (table(name, rows)) },
+                    PreviewContent::Image { media_type, bytes } => img src=(source(media_type, bytes)) alt=(artifact.path);,
+                    PreviewContent::Pdf(bytes) => iframe src={ (source("application/pdf", bytes)) "#navpanes=0&view=FitH" } title=(artifact.path) loading="lazy" {},
+                    PreviewContent::Extract { text, omitted } => { p.faint.small { (super::parts::sentence(omitted)) "." } (block(text)) },
+                    PreviewContent::Absent(why) => p.faint { "Not shown: " (why) "." },
                 }
                 @if let Some(href) = href { a.small.download href=(href) download=(artifact.path.rsplit('/').next().unwrap_or_default()) { "Download" } }
             }
