@@ -1,95 +1,43 @@
 //! The skills of one arm, copied once so that an edit during the run changes no trial.
 
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Form, Install, Skill};
-use walkdir::WalkDir;
+use skilltrial_core::{Form, Install, Plugin, Skill};
+use skilltrial_files::{self as files, Tree, WalkPolicy};
 
-use crate::{Area, Sandbox, files};
+use crate::{Area, Sandbox};
 
-/// Never part of an installed skill, at any depth.
-const LEFT_OUT: [&str; 7] = [
-    "evals",
-    ".git",
-    ".skilltrial",
-    "skilltrial.yaml",
-    "skilltrial-floors.json",
-    "__pycache__",
-    ".DS_Store",
-];
+// The three folders of a snapshot. Their names are part of its hash.
+const SKILLS: &str = "skills";
 const SUBAGENTS: &str = "agents";
-/// Every trial gets its own copy.
+const PLUGINS: &str = "plugins";
+/// The size of a set is limited, since every trial gets its own copy.
 const MAX_BYTES: u64 = 256 << 20;
 
+/// A snapshot of the skills and plugins that an arm installs in each of its trials.
 pub struct SkillSet {
     dir: PathBuf,
-    members: Vec<Member>,
+    skills: Vec<CopiedSkill>,
     has_hooks: bool,
     hash: String,
     listing_hash: String,
 }
 
-struct Member {
-    hash: String,
+struct CopiedSkill {
     skill: Arc<Skill>,
+    hash: String,
     plugin: Option<String>,
-    /// Below the folder of loose skills, or of plugins.
-    place: PathBuf,
-}
-
-/// A skill as it lies in a sandbox.
-#[derive(Clone, Debug)]
-pub struct Installed {
-    pub skill: Arc<Skill>,
-    pub folder: String,
-    pub plugin: Option<String>,
-    /// As the agent sees it.
-    pub dir: PathBuf,
-    /// Whether its plugin or the skill itself declares hooks.
-    pub(crate) has_hooks: bool,
-}
-
-impl Installed {
-    /// The names under which an agent may list it.
-    pub fn listed_names(&self) -> [String; 2] {
-        let prefix = self
-            .plugin
-            .as_ref()
-            .map(|plugin| format!("{plugin}:"))
-            .unwrap_or_default();
-        [
-            format!("{prefix}{}", self.folder),
-            format!("{prefix}{}", self.skill.name),
-        ]
-    }
-
-    /// Claude Code lists a skill whose name is not its folder's as `folder (name)`.
-    pub fn is_listed_as(&self, entry: &str) -> bool {
-        let called = entry.split_once(" (").map_or(entry, |(folder, _)| folder);
-        self.listed_names()
-            .iter()
-            .any(|name| name == entry || name == called)
-    }
-}
-
-/// Each name and description, as our own agents tell a model of them.
-pub(crate) fn listing(skills: &[Installed]) -> Vec<(String, String)> {
-    let offered = skills.iter().filter(|it| it.skill.model_invocable);
-    let entries = offered.map(|it| {
-        let [_, name] = it.listed_names();
-        (name, it.skill.description.clone())
-    });
-    entries.collect()
+    /// The folder of the snapshot that it lies in.
+    group: &'static str,
+    /// Its path in that folder.
+    path: PathBuf,
 }
 
 impl SkillSet {
-    pub const LEFT_OUT: &[&str] = &LEFT_OUT;
-
-    /// Copies the installs into `dir`, without their tests or anything in `withheld`. `choose` may drop a
-    /// skill or put another version in its place.
+    /// Copies the installs into `dir`, without their tests or anything in `withheld`. `choose` may
+    /// drop a skill or put another version in its place.
     pub fn snapshot(
         dir: PathBuf,
         installs: &[Install],
@@ -100,84 +48,58 @@ impl SkillSet {
             root: &dir,
             withheld,
             bytes: 0,
-            hash: blake3::Hasher::new(),
         };
-        let (mut members, mut shared_hash) = (Vec::new(), String::new());
+        let mut skills = Vec::new();
+        let mut plugins_hash = String::new();
         for install in installs {
-            let plugin = match install {
+            let plugin: Option<&Plugin> = match install {
                 Install::Plugin(plugin) => Some(plugin),
                 Install::Skill(_) => None,
             };
-            let plugin_folder =
-                plugin.map(|plugin| plugin.name.replace(['/', '\0'], "-").replace("..", "-"));
-            if let (Some(plugin), Some(folder)) = (plugin, &plugin_folder) {
-                // A plugin whose root is itself a skill keeps all but that skill's own file.
-                let is_skill = |path: &Path| {
-                    path == plugin.root.join("SKILL.md")
-                        || plugin.skill_dirs.iter().any(|dir| dir == path)
-                };
-                shared_hash +=
-                    &copier.copy(&plugin.root, &Path::new("plugins").join(folder), &is_skill)?;
+            if let Some(plugin) = plugin {
+                plugins_hash += &copier.copy_plugin_without_skills(plugin)?;
             }
             for original in install.skills() {
                 let Some(skill) = choose(original) else {
                     continue;
                 };
-                let (own_area, own_name) = match skill.form {
-                    Form::Skill => ("skills", original.folder_name().to_owned()),
-                    Form::Subagent => (
-                        SUBAGENTS,
-                        format!("{}.md", original.name.replace(['/', '\0'], "-")),
-                    ),
-                };
-                let (area, place) = match (plugin, &plugin_folder) {
-                    (Some(plugin), Some(folder)) => {
-                        let fallback = Path::new(own_area).join(own_name);
-                        (
-                            "plugins",
-                            Path::new(folder)
-                                .join(original.dir.strip_prefix(&plugin.root).unwrap_or(&fallback)),
-                        )
-                    }
-                    _ => (own_area, PathBuf::from(own_name)),
-                };
-                let hash = copier.copy(&skill.dir, &Path::new(area).join(&place), &|_| false)?;
-                members.push(Member {
-                    hash,
+                let (group, path) = destination(original, skill.form, plugin);
+                skills.push(CopiedSkill {
+                    hash: copier.copy(&skill.dir, &Path::new(group).join(&path), |_| false)?,
                     skill,
                     plugin: plugin.map(|plugin| plugin.name.clone()),
-                    place,
+                    group,
+                    path,
                 });
             }
         }
-        let has_hooks =
-            installs.iter().any(Install::has_hooks) || members.iter().any(|it| it.skill.has_hooks);
-        let hash = hash_with(&shared_hash, &members, |member| &member.hash);
-        let listing_hash = hash_with(&shared_hash, &members, Member::listed_part);
         Ok(Self {
+            has_hooks: installs.iter().any(Install::has_hooks)
+                || skills.iter().any(|copied| copied.skill.has_hooks),
+            hash: combined_hash(&plugins_hash, &skills, |copied| &copied.hash),
+            listing_hash: combined_hash(&plugins_hash, &skills, CopiedSkill::listed_text),
             dir,
-            members,
-            has_hooks,
-            hash,
-            listing_hash,
+            skills,
         })
     }
 
-    /// Of every file's path, mode and content.
+    /// A hash of every file's path, mode and content.
     pub fn hash(&self) -> String {
         self.hash.clone()
     }
 
-    /// Of all that can shape a trial before it loads a skill: everything but the skills' bodies and files.
+    /// A hash of all that can shape a trial before it loads a skill, which is everything but the
+    /// skills' bodies and files.
     pub fn listing_hash(&self) -> String {
         self.listing_hash.clone()
     }
 
+    /// A hash of one skill's files.
     pub fn hash_of(&self, name: &str) -> Option<&str> {
-        self.members
+        self.skills
             .iter()
-            .find(|member| member.skill.name == name)
-            .map(|member| member.hash.as_str())
+            .find(|copied| copied.skill.name == name)
+            .map(|copied| copied.hash.as_str())
     }
 
     pub fn has_hooks(&self) -> bool {
@@ -185,80 +107,56 @@ impl SkillSet {
     }
 
     pub fn skills(&self) -> impl Iterator<Item = &Arc<Skill>> {
-        self.members.iter().map(|member| &member.skill)
+        self.skills.iter().map(|copied| &copied.skill)
     }
 
-    /// The files of a skill as installed, relative to it.
+    /// The paths of an installed skill's own files, relative to it.
     pub fn files_of(&self, name: &str) -> Vec<String> {
-        let Some(member) = self
-            .members
-            .iter()
-            .find(|it| it.skill.name == name && it.skill.form == Form::Skill)
-        else {
+        let is_wanted =
+            |copied: &&CopiedSkill| copied.skill.name == name && copied.skill.form == Form::Skill;
+        let Some(copied) = self.skills.iter().find(is_wanted) else {
             return Vec::new();
         };
-        let dir = self
-            .dir
-            .join(if member.plugin.is_some() {
-                "plugins"
-            } else {
-                "skills"
-            })
-            .join(&member.place);
-        let entries = WalkDir::new(&dir).sort_by_file_name().into_iter();
-        let entries = entries
-            .filter_entry(|entry| entry.file_name() != "node_modules")
-            .flatten();
-        let files = entries.filter(|entry| entry.file_type().is_file());
-        files
-            .filter_map(|file| Some(file.path().strip_prefix(&dir).ok()?.to_str()?.to_owned()))
+        let dir = self.dir.join(copied.group).join(&copied.path);
+        Tree::list(&dir, WalkPolicy::AuthoredSkill)
+            .files()
+            .filter_map(|(relative, _)| relative.to_str().map(String::from))
             .collect()
     }
 
-    /// Gives a sandbox its own copy, with loose skills in `skills_folder`, sub-agents beside it and plugins in `plugins/`.
+    /// Gives a sandbox its own copy, with loose skills in `skills_folder`, sub-agents beside that
+    /// and plugins in `plugins/`.
     pub fn install(
         &self,
         sandbox: &Sandbox<'_>,
         skills_folder: &str,
     ) -> io::Result<Vec<Installed>> {
+        let skills_folder = Path::new(skills_folder);
+        let folder_for = |group: &str| match group {
+            SKILLS => skills_folder.to_owned(),
+            SUBAGENTS => skills_folder.with_file_name(SUBAGENTS),
+            _ => PathBuf::from(PLUGINS),
+        };
         let area = sandbox.outside(Area::Skills);
-        files::make_folder(&area, Path::new(skills_folder))?;
-        let (skills, subagents) = (
-            Path::new(skills_folder),
-            Path::new(skills_folder).with_file_name(SUBAGENTS),
-        );
-        for (from, to) in [
-            ("skills", skills),
-            (SUBAGENTS, &subagents),
-            ("plugins", Path::new("plugins")),
-        ] {
-            if self.dir.join(from).exists() {
-                files::copy_into(&area, to, &self.dir.join(from), |_| true)?;
+        files::make_folder(&area, skills_folder)?;
+        for group in [SKILLS, SUBAGENTS, PLUGINS] {
+            let source = self.dir.join(group);
+            if source.exists() {
+                Tree::list(&source, WalkPolicy::Everything).copy_into(&area, &folder_for(group))?;
             }
         }
-        let installed = self.members.iter().map(|member| {
-            let parent = match (&member.plugin, member.skill.form) {
-                (Some(_), _) => Path::new("plugins"),
-                (None, Form::Skill) => skills,
-                (None, Form::Subagent) => &subagents,
+        let installed = self.skills.iter().map(|copied| {
+            let parent = sandbox.inside(Area::Skills).join(folder_for(copied.group));
+            // A plugin that is itself a skill would otherwise end in a slash.
+            let dir: PathBuf = parent.join(&copied.path).components().collect();
+            let folder = match copied.skill.form {
+                Form::Skill => dir.file_name().unwrap_or_default().display().to_string(),
+                Form::Subagent => copied.skill.name.clone(),
             };
-            let dir: PathBuf = sandbox
-                .inside(Area::Skills)
-                .join(parent)
-                .join(&member.place)
-                .components()
-                .collect();
             Installed {
-                skill: Arc::clone(&member.skill),
-                folder: match member.skill.form {
-                    Form::Skill => dir
-                        .file_name()
-                        .unwrap_or_default()
-                        .to_string_lossy()
-                        .into_owned(),
-                    Form::Subagent => member.skill.name.clone(),
-                },
-                plugin: member.plugin.clone(),
+                skill: Arc::clone(&copied.skill),
+                folder,
+                plugin: copied.plugin.clone(),
                 dir,
                 has_hooks: self.has_hooks,
             }
@@ -267,110 +165,137 @@ impl SkillSet {
     }
 }
 
-impl Member {
-    fn listed_part(&self) -> &str {
-        // Without a description in its frontmatter, a skill is listed with the start of its body.
+impl CopiedSkill {
+    /// The part of `SKILL.md` that can appear in an agent's list of skills.
+    fn listed_text(&self) -> &str {
         let text = self.skill.text.as_str();
-        let frontmatter = text
-            .find("\n---")
-            .filter(|_| !self.skill.description.is_empty());
-        frontmatter
-            .filter(|_| text.starts_with("---"))
-            .and_then(|end| text.get(..end))
-            .unwrap_or(text)
+        // Without a description in its frontmatter, a skill is listed with the start of its body.
+        if self.skill.description.is_empty() || !text.starts_with("---") {
+            return text;
+        }
+        text.split_once("\n---")
+            .map_or(text, |(frontmatter, _)| frontmatter)
     }
 }
 
-/// `shared` is a hash of the plugins' files that belong to no skill.
-fn hash_with(shared: &str, members: &[Member], part: impl Fn(&Member) -> &str) -> String {
-    let mut hash = blake3::Hasher::new();
-    hash.update(shared.as_bytes());
-    for member in members {
-        hash.update(format!("\0{}\0{}", member.place.display(), part(member)).as_bytes());
+/// A skill as it lies in a sandbox.
+#[derive(Clone, Debug)]
+pub struct Installed {
+    pub skill: Arc<Skill>,
+    /// The name of its folder, or a sub-agent's own name.
+    pub folder: String,
+    pub plugin: Option<String>,
+    /// Its path as the agent sees it.
+    pub dir: PathBuf,
+    /// Whether its plugin or the skill itself declares hooks.
+    pub(crate) has_hooks: bool,
+}
+
+impl Installed {
+    /// The names under which an agent may list it: by its folder, and by its own name.
+    pub fn listed_names(&self) -> [String; 2] {
+        [&self.folder, &self.skill.name].map(|name| match &self.plugin {
+            Some(plugin) => format!("{plugin}:{name}"),
+            None => name.clone(),
+        })
     }
-    hash.finalize().to_hex()[..16].to_owned()
+
+    /// Whether an entry of an agent's list means this skill. Claude Code lists a skill whose name
+    /// is not its folder's as `folder (name)`.
+    pub fn is_listed_as(&self, entry: &str) -> bool {
+        let folder = entry.split_once(" (").map_or(entry, |(folder, _)| folder);
+        self.listed_names()
+            .iter()
+            .any(|name| name == entry || name == folder)
+    }
 }
 
-/// As `--run-dir` leaves in a repository that is one skill. It holds every label.
-fn is_stored_run(folder: &Path) -> bool {
-    std::fs::read(folder.join("run.json"))
-        .is_ok_and(|file| memchr::memmem::find(&file, b"\"plan_hash\"").is_some())
+/// The name and description of each skill, as our own agents offer them to a model.
+pub(crate) fn listing(skills: &[Installed]) -> Vec<(String, String)> {
+    skills
+        .iter()
+        .filter(|installed| installed.skill.model_invocable)
+        .map(|installed| {
+            let [_, name] = installed.listed_names();
+            (name, installed.skill.description.clone())
+        })
+        .collect()
 }
 
+/// The folder of the snapshot and the path in it where a skill goes. Another version of a skill
+/// goes where the `original` would.
+fn destination(original: &Skill, form: Form, plugin: Option<&Plugin>) -> (&'static str, PathBuf) {
+    let (group, name) = match form {
+        Form::Skill => (SKILLS, original.folder_name().to_owned()),
+        Form::Subagent => {
+            let stem = original.name.replace(['/', '\0'], "-");
+            (SUBAGENTS, format!("{stem}.md"))
+        }
+    };
+    let Some(plugin) = plugin else {
+        return (group, name.into());
+    };
+    let fallback = Path::new(group).join(name);
+    let within = original.dir.strip_prefix(&plugin.root).unwrap_or(&fallback);
+    (PLUGINS, plugin_folder(plugin).join(within))
+}
+
+fn plugin_folder(plugin: &Plugin) -> PathBuf {
+    let name = plugin.name.replace(['/', '\0'], "-");
+    name.replace("..", "-").into()
+}
+
+/// `plugins_hash` covers the plugins' files that belong to no skill.
+fn combined_hash(
+    plugins_hash: &str,
+    skills: &[CopiedSkill],
+    part: impl Fn(&CopiedSkill) -> &str,
+) -> String {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(plugins_hash.as_bytes());
+    for copied in skills {
+        hasher.update(format!("\0{}\0{}", copied.path.display(), part(copied)).as_bytes());
+    }
+    hasher.finalize().to_hex()[..16].to_owned()
+}
+
+/// Fills a snapshot, up to [`MAX_BYTES`]. Each method returns a hash of what it copied.
 struct Copier<'a> {
     root: &'a Path,
     withheld: &'a [PathBuf],
     bytes: u64,
-    hash: blake3::Hasher,
 }
 
 impl Copier<'_> {
-    /// Gives a hash of what was copied. Links are followed, since a skill often links to files that it shares with its neighbours.
-    fn copy(&mut self, from: &Path, to: &Path, skip: &dyn Fn(&Path) -> bool) -> io::Result<String> {
-        self.hash.reset();
-        if from.is_file() {
-            fs_err::create_dir_all(self.root)?;
-            self.copy_file(from, to)?;
-            return Ok(self.hash.finalize().to_hex()[..16].to_owned());
-        }
-        fs_err::create_dir_all(self.root.join(to))?;
-        let withheld = self.withheld;
-        let entries = WalkDir::new(from)
-            .follow_links(true)
-            .min_depth(1)
-            .sort_by_file_name()
-            .into_iter();
-        let entries = entries.filter_entry(|entry| {
-            let path = entry.path();
-            let target = entry
-                .path_is_symlink()
-                .then(|| path.canonicalize().ok())
-                .flatten();
-            let is_withheld = |path: &Path| {
-                path.file_name()
-                    .is_some_and(|name| LEFT_OUT.iter().any(|left_out| name == *left_out))
-                    || withheld.iter().any(|secret| secret == path)
-            };
-            let is_build_output = entry.file_type().is_dir() && path.join("CACHEDIR.TAG").exists();
-            !(skip(path)
-                || is_build_output
-                || (entry.file_type().is_dir() && is_stored_run(path))
-                || is_withheld(path)
-                || target.as_deref().is_some_and(is_withheld))
-        });
-        for entry in entries {
-            let entry = match entry {
-                Ok(entry) => entry,
-                // A dangling or circular link holds nothing that an agent could read.
-                Err(error) if error.path().is_some_and(Path::is_symlink) => continue,
-                Err(error) => return Err(error.into()),
-            };
-            if entry.file_type().is_file() {
-                self.copy_file(
-                    entry.path(),
-                    &to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?),
-                )?;
-            }
-        }
-        Ok(self.hash.finalize().to_hex()[..16].to_owned())
+    fn copy_plugin_without_skills(&mut self, plugin: &Plugin) -> io::Result<String> {
+        // A plugin whose root is itself a skill keeps all but that skill's own file.
+        let root_skill = plugin.root.join("SKILL.md");
+        let is_skill =
+            |path: &Path| path == root_skill || plugin.skill_dirs.iter().any(|dir| dir == path);
+        let to = Path::new(PLUGINS).join(plugin_folder(plugin));
+        self.copy(&plugin.root, &to, is_skill)
     }
 
-    fn copy_file(&mut self, from: &Path, to: &Path) -> io::Result<()> {
-        let file = fs_err::metadata(from)?;
-        self.bytes += file.len();
-        if self.bytes > MAX_BYTES {
-            let limit = MAX_BYTES >> 20;
-            return Err(io::Error::other(format!(
-                "its files pass {limit} MB at {}",
-                from.display()
-            )));
+    fn copy(&mut self, from: &Path, to: &Path, skip: impl Fn(&Path) -> bool) -> io::Result<String> {
+        let tree = Tree::list_where(from, WalkPolicy::InstalledSkill, |relative| {
+            let path = from.join(relative);
+            !skip(&path) && !self.is_withheld(&path)
+        });
+        for (_, file) in tree.files() {
+            self.bytes += fs_err::metadata(&file)?.len();
+            if self.bytes > MAX_BYTES {
+                let limit = MAX_BYTES >> 20;
+                let message = format!("its files pass {limit} MB at {}", file.display());
+                return Err(io::Error::other(message));
+            }
         }
-        files::copy_into(self.root, to, from, |_| true)?;
-        let is_program = file.permissions().mode() & 0o111 != 0;
-        self.hash
-            .update(format!("{}\0{is_program}\0{}\0", to.display(), file.len()).as_bytes());
-        self.hash
-            .update_reader(fs_err::File::open(self.root.join(to))?)?;
-        Ok(())
+        fs_err::create_dir_all(self.root)?;
+        tree.copy_and_hash(self.root, to)
+    }
+
+    fn is_withheld(&self, path: &Path) -> bool {
+        let is_listed = |path: &Path| self.withheld.iter().any(|withheld| withheld == path);
+        is_listed(path)
+            || (path.is_symlink() && path.canonicalize().is_ok_and(|target| is_listed(&target)))
     }
 }

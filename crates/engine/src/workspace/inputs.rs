@@ -4,60 +4,64 @@ use std::io;
 use std::path::Path;
 
 use globset::{Glob, GlobSet};
-use skilltrial_agents::{files, quote};
+use skilltrial_agents::quote;
 use skilltrial_core::{Input, Script, WorkspacePath};
+use skilltrial_files::{self as files, Tree, WalkPolicy};
+use walkdir::WalkDir;
 
 const CLONE_SECONDS: u64 = 120;
 
-/// Does nothing for a repository, which is cloned by a command.
-pub(super) fn place(input: &Input, root: &Path) -> io::Result<()> {
+/// Writes or copies an input into the workspace. A repository is left to [`clone_script`].
+pub(super) fn place(input: &Input, workspace: &Path) -> io::Result<()> {
     match input {
-        Input::Inline { to, content, .. } => files::write_into(root, to.as_ref(), content),
+        Input::Inline { to, content, .. } => files::write_into(workspace, to.as_ref(), content),
         Input::Copy {
             to,
             from,
             ignore,
             include,
-        } => {
-            let (ignore, wanted) = (globs(ignore)?, globs(include)?);
-            let is_ignored = |path: &Path| path.iter().any(|name| ignore.is_match(name));
-            // An ignored folder is entered when something in it may be wanted.
-            let leads_to_wanted = |path: &Path| {
-                let inside = || walkdir::WalkDir::new(from.join(path)).into_iter().flatten();
-                !wanted.is_empty()
-                    && inside().any(|it| {
-                        it.path()
-                            .strip_prefix(from)
-                            .is_ok_and(|it| wanted.is_match(it))
-                    })
-            };
-            let keep = |path: &Path| {
-                !is_ignored(path)
-                    || path.ancestors().any(|it| wanted.is_match(it))
-                    || leads_to_wanted(path)
-            };
-            files::copy_into(root, to.as_ref(), from, keep)
-        }
+        } => list_starting_files(from, ignore, include)?.copy_into(workspace, to.as_ref()),
         Input::Repo { .. } => Ok(()),
     }
 }
 
-fn globs(patterns: &[String]) -> io::Result<GlobSet> {
+/// Lists what an [`Input::Copy`] brings into a workspace. Reuse hashes the same listing.
+pub(crate) fn list_starting_files(
+    from: &Path,
+    ignore: &[String],
+    include: &[String],
+) -> io::Result<Tree> {
+    let ignore = glob_set(ignore)?;
+    let include = glob_set(include)?;
+    let is_ignored = |path: &Path| path.iter().any(|name| ignore.is_match(name));
+    let is_included = |path: &Path| path.ancestors().any(|above| include.is_match(above));
+    // An ignored folder is entered when something in it is included.
+    let holds_included = |path: &Path| {
+        let mut inside = WalkDir::new(from.join(path)).into_iter().flatten();
+        !include.is_empty()
+            && inside.any(|entry| {
+                let relative = entry.path().strip_prefix(from);
+                relative.is_ok_and(|relative| include.is_match(relative))
+            })
+    };
+    Ok(Tree::list_where(from, WalkPolicy::Everything, |path| {
+        !is_ignored(path) || is_included(path) || holds_included(path)
+    }))
+}
+
+fn glob_set(patterns: &[String]) -> io::Result<GlobSet> {
     let globs: Result<Vec<_>, _> = patterns.iter().map(|pattern| Glob::new(pattern)).collect();
     globs.and_then(GlobSet::new).map_err(io::Error::other)
 }
 
-pub(super) fn clone(url: &str, commit: Option<&str>, to: &WorkspacePath) -> Script {
+/// The command that clones a repository into the workspace.
+pub(super) fn clone_script(url: &str, commit: Option<&str>, to: &WorkspacePath) -> Script {
+    let url = quote(url);
     let folder = quote(&to.to_string());
-    let mut command = format!(
-        "GIT_TERMINAL_PROMPT=0 git clone --quiet -- {} {folder}",
-        quote(url)
-    );
+    let mut command = format!("GIT_TERMINAL_PROMPT=0 git clone --quiet -- {url} {folder}");
     if let Some(commit) = commit {
-        command += &format!(
-            " && git -C {folder} checkout --quiet {} --",
-            quote(commit.trim_start_matches('-'))
-        );
+        let commit = quote(commit.trim_start_matches('-'));
+        command += &format!(" && git -C {folder} checkout --quiet {commit} --");
     }
     Script {
         command,

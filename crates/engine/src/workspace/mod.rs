@@ -14,6 +14,7 @@ use skilltrial_core::{Artifact, Cancel, Cause, Input, Needs, Script, Unmeasured,
 use skilltrial_models::{Shell, ShellCommand};
 
 pub(crate) use changes::{Changes, Snapshot};
+pub(crate) use inputs::list_starting_files;
 
 const INSTALL_SECONDS: u64 = 600;
 
@@ -90,7 +91,7 @@ impl<'a> TrialWorkspace<'a> {
         {
             match input {
                 Input::Repo { to, url, commit } => {
-                    self.run(&inputs::clone(url, commit.as_deref(), to))?
+                    self.run(&inputs::clone_script(url, commit.as_deref(), to))?
                 }
                 _ => inputs::place(input, &root).map_err(setup_failed)?,
             }
