@@ -19,6 +19,7 @@ mod pattern;
 mod preference;
 mod problem;
 pub mod rule;
+pub mod secret;
 mod shard;
 mod skill;
 mod spend;

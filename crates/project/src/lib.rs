@@ -5,8 +5,10 @@
 
 mod environment;
 mod find;
+mod git;
 mod job;
 mod project;
+mod secrets;
 mod silence;
 mod skill_under_test;
 mod target;
@@ -14,8 +16,10 @@ mod test_counts;
 
 pub use environment::Environment;
 pub use find::which_skill;
+pub use git::{Git, GitError};
 pub use job::{Job, JobStatus, Jobs};
 pub use project::Project;
+pub use secrets::{Secret, secrets};
 pub use silence::Silence;
 pub use skill_under_test::SkillUnderTest;
 pub use target::Target;

@@ -6,10 +6,9 @@ use memchr::memmem;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use skilltrial_core::secret::MIN_LENGTH;
 
 const MASK: &[u8] = b"[redacted]";
-/// Shorter values, such as `1` or `dummy`, would match ordinary text.
-const SHORTEST: usize = 8;
 /// This much of either end gives a secret away, as when a long output was cut in the middle of it.
 const TELLTALE: usize = 20;
 
@@ -22,7 +21,7 @@ impl Redactor {
     pub fn new(secrets: impl IntoIterator<Item = String>) -> Self {
         let mut secrets: Vec<_> = secrets
             .into_iter()
-            .filter(|secret| secret.len() >= SHORTEST)
+            .filter(|secret| secret.len() >= MIN_LENGTH)
             .collect();
         secrets.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
         secrets.dedup();
