@@ -292,3 +292,51 @@ fn a_plugin_eval_suite_runs_with_and_without_its_plugin() {
             .contains("Be brief.")
     );
 }
+
+#[test]
+fn no_file_can_ask_for_more_repeats_than_the_flag_can() {
+    let task = "task_id: t\ninitial_prompt: Hi\nsuccess_criteria: [{type: reply_check}]\n";
+    let simulated = format!("{task}simulation: {{replies: [Go], n_trials: COUNT}}");
+    // Each row is a file, its text, the line of the count, and what `list` is given.
+    let files = [
+        (
+            "triggers.yaml",
+            "queries: [{query: Hi, should_trigger: true}]\nruns_per_query: COUNT",
+            2,
+            "triggers.yaml",
+        ),
+        (
+            "evals.yaml",
+            "evals: [{prompt: Hi, expectations: [Greets]}]\nruns_per_eval: COUNT",
+            2,
+            "evals.yaml",
+        ),
+        (
+            "case.yaml",
+            "execution: {prompt: Hi}\ngraders: [{name: a, type: regex, pattern: b}]\nruns: COUNT",
+            3,
+            "case.yaml",
+        ),
+        ("dialog.yaml", &simulated, 4, "dialog.yaml"),
+        (
+            "experiment.yaml",
+            "experiment_id: e\nvariants: [{variant_id: a, repeats: COUNT}]",
+            2,
+            "task.yaml -e experiment.yaml",
+        ),
+    ];
+    let project = Project::new(Rig::Builtin);
+    project.write("task.yaml", task);
+    for (file, text, line, arguments) in files {
+        let list = format!("list {arguments} --skill {SKILL}");
+        project.write(file, text.replace("COUNT", "1000"));
+        project.json(&list, 0);
+        for count in ["1001", "4000000000"] {
+            project.write(file, text.replace("COUNT", count));
+            let refused = project.json(&list, 2);
+            let problem = refused.problem("bad-value");
+            assert_eq!(problem["line"], line, "{file}");
+            assert_eq!(problem["remedy"], "Make it a whole number from 1 to 1000.");
+        }
+    }
+}

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{AgentKind, Case, Container, Gate, Install, MockServer, Skill, Source};
 
+/// The most repeats that a flag, a settings file or a test file may ask for.
+pub const MAX_REPEATS: u32 = 1_000;
+
 #[derive(Clone, Debug)]
 pub struct Suite {
     /// Unique in a run.

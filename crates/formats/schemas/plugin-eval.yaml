@@ -7,7 +7,7 @@ properties:
   description: *text
   expected_outcome: *text
   tags: &texts {type: array, items: *text}
-  runs: &positive {type: integer, minimum: 1}
+  runs: {type: integer, minimum: 1, maximum: 1000}
   plugins: *texts
   persona: {type: [string, object]}
   persona_modifications: *texts
@@ -19,7 +19,7 @@ properties:
       prompt: *text
       model: *text
       append_system_prompt: *text
-      max_turns: *positive
+      max_turns: &positive {type: integer, minimum: 1}
       timeout_seconds: *positive
       allowed_tools: *texts
       disallowed_tools: *texts

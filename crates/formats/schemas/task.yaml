@@ -91,7 +91,7 @@ properties:
       check_criteria: {enum: [end_of_dialog, every_turn, both]}
       stop_on_criteria_pass: *flag
       max_total_tokens: *positive
-      n_trials: *positive
+      n_trials: {type: integer, minimum: 1, maximum: 1000}
       replies: *texts
       follow_ups: *texts
   success_criteria: {type: array, minItems: 1, items: {$ref: "#/$defs/criterion"}}

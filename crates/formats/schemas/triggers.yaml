@@ -6,7 +6,7 @@ anyOf:
     anyOf: [{required: [queries]}, {required: [should_trigger]}]
     properties:
       skill_name: {type: string}
-      runs_per_query: {type: integer, minimum: 1}
+      runs_per_query: {type: integer, minimum: 1, maximum: 1000}
       queries: {$ref: "#/$defs/queries"}
       should_trigger: &requests {type: array, items: {type: [string, object]}}
       should_not_trigger: *requests

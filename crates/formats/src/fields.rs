@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::rule::Count;
-use skilltrial_core::{Code, Pattern, Problem, Severity, Source, WorkspacePath};
+use skilltrial_core::{Code, MAX_REPEATS, Pattern, Problem, Severity, Source, WorkspacePath};
 
 use crate::document::{Node, Value, same_key, truth};
 use crate::paths;
@@ -157,6 +157,20 @@ impl<'a> Field<'a> {
             .and_then(|number| T::try_from(number).ok())
             .filter(|number| *number >= least);
         number.or_else(|| self.expected(&format!("a whole number, {least} or more and not huge")))
+    }
+
+    /// A whole number from 1 to `most`.
+    pub fn count_up_to(self, most: u32) -> Option<u32> {
+        let number = self.node.as_number();
+        match number.filter(|number| number.fract() == 0.0) {
+            Some(count) if (1.0..=f64::from(most)).contains(&count) => Some(count as u32),
+            _ => self.expected(&format!("a whole number from 1 to {most}")),
+        }
+    }
+
+    /// How often each case runs. Every key that gives repeats is read with this.
+    pub fn repeats(self) -> Option<u32> {
+        self.count_up_to(MAX_REPEATS)
     }
 
     /// A time limit. The cap keeps deadlines from overflowing a clock.

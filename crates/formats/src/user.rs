@@ -21,7 +21,7 @@ impl Simulation {
     pub fn read(block: Field) -> Option<Self> {
         block.strictly(|fields| {
             let repeats = fields
-                .read("n_trials", |trials| trials.whole(1))
+                .read("n_trials", Field::repeats)
                 .filter(|trials| *trials > 1);
             let is_on = fields.flag("enabled", fields.any(&REPLY_KEYS).is_some());
             let user = match scripted(fields, &["persona", "goal", "constraints"]) {
@@ -163,10 +163,7 @@ fn simulated(fields: &Fields, is_on: bool) -> Persona {
 }
 
 fn shared_keys(fields: &Fields) -> Persona {
-    let turns = fields.read("max_turns", |turns| match turns.whole(1)? {
-        count @ ..=MOST_EXCHANGES => Some(count),
-        _ => turns.expected(&format!("a whole number from 1 to {MOST_EXCHANGES}")),
-    });
+    let turns = fields.read("max_turns", |turns| turns.count_up_to(MOST_EXCHANGES));
     let default = Persona::default();
     Persona {
         constraints: fields.texts("constraints"),

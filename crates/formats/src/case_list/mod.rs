@@ -77,7 +77,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     let finder = inputs::Finder::new(file.path, subject.skill.as_deref(), head.as_ref(), reader);
     let repeats = head
         .as_ref()
-        .and_then(|head| head.any(&["runs_per_query", "runs_per_eval"])?.whole(1));
+        .and_then(|head| head.any(&["runs_per_query", "runs_per_eval"])?.repeats());
     let user = head
         .as_ref()
         .filter(|_| !is_one_case)

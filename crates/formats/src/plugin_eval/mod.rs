@@ -263,7 +263,7 @@ fn suite(settings: &Settings, body: Option<&Node>, file: &Path) -> Suite {
                 .or(Some(300)),
             ..Limits::default()
         },
-        repeats: settings.general("runs").and_then(|runs| runs.whole(1)),
+        repeats: settings.general("runs").and_then(Field::repeats),
         tags: settings
             .general("tags")
             .map(Field::names)

@@ -284,7 +284,7 @@ fn read_layer(fields: &Fields, name: &str) -> Layer {
         node: fields.get("driver").map_or(node.clone(), |driver| {
             set(node, &["sandbox", "driver"], driver.node.clone())
         }),
-        repeats: fields.read("repeats", |repeats| repeats.whole(1)),
+        repeats: fields.read("repeats", Field::repeats),
     }
 }
 
