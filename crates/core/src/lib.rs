@@ -55,7 +55,10 @@ pub use rule::Rule;
 pub use shard::{Part, Shard};
 pub use skill::{Form, Install, Plugin, Purpose, Skill};
 pub use spend::{Cost, Spend, Usage};
-pub use suite::{AgentSettings, Format, Limits, MAX_REPEATS, Sampling, Suite, SuiteKind, Variant};
+pub use suite::{
+    AgentSettings, CheckIdentity, Format, Limits, MAX_REPEATS, Sampling, Suite, SuiteDefaults,
+    SuiteKind, Variant,
+};
 pub use transcript::{Activation, Ending, Step, ToolCall, ToolStatus, Transcript};
 pub use trial::{Artifact, Attempt, Change, Grade, Grader, Outcome, Score, TrialKey, TrialResult};
 pub use unmeasured::{Cause, Unmeasured};

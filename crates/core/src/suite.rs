@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentKind, Case, Container, Gate, Install, MockServer, Skill, Source};
+use crate::{AgentKind, Case, Container, Gate, Install, MockServer, Scope, Skill, Source};
 
 /// The most repeats that a flag, a settings file or a test file may ask for.
 pub const MAX_REPEATS: u32 = 1_000;
@@ -16,7 +16,9 @@ pub struct Suite {
     /// Unique in a run.
     pub id: String,
     pub kind: SuiteKind,
+    /// Stored with the run. To learn how the suite should be treated, ask `defaults` instead.
     pub format: Format,
+    pub defaults: SuiteDefaults,
     pub source: Source,
     /// The skill under test, where the file's place or checks single one out.
     pub skill: Option<Arc<Skill>>,
@@ -27,7 +29,7 @@ pub struct Suite {
     pub gates: Vec<Gate>,
     pub agent: AgentSettings,
     pub limits: Limits,
-    /// Only when the file states it; see [`Format::default_repeats`].
+    /// Present only if the file states it. Otherwise see [`SuiteDefaults::repeats`].
     pub repeats: Option<u32>,
     /// Present when the cases are the rows of a dataset.
     pub sampling: Option<Sampling>,
@@ -40,7 +42,43 @@ pub struct Suite {
     pub variants: Vec<Variant>,
 }
 
-/// A task as one variant of an experiment changes it. Its case ids and checks are those of the task.
+impl Suite {
+    /// The floors that the file itself puts on its checks. Nothing replaces them.
+    pub fn stated_gates(&self) -> impl Iterator<Item = &Gate> {
+        self.gates.iter().filter(|gate| is_stated(gate))
+    }
+
+    /// The gates that come from the format. Settings and measured floors replace them.
+    pub fn default_gates(&self) -> impl Iterator<Item = &Gate> {
+        self.gates.iter().filter(|gate| !is_stated(gate))
+    }
+}
+
+fn is_stated(gate: &Gate) -> bool {
+    matches!(gate.scope, Scope::Check(check) if *gate != Gate::always_holds(check))
+}
+
+/// What the authors of a format expect where a file says nothing. Its reader fills this in, so
+/// that nothing after reading has to know the format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SuiteDefaults {
+    pub repeats: u32,
+    /// The model turns after which a trigger trial ends. `None` lets it run to its end.
+    pub window: Option<u32>,
+    /// A task suite also runs without the skill.
+    pub compares_with_baseline: bool,
+    /// The arm without the skill loses all that the suite installs, not only the skill under test.
+    pub baseline_installs_nothing: bool,
+    /// `--min-pass-rate` takes the place of the default gates, instead of adding to them.
+    pub min_pass_rate_replaces_gates: bool,
+    /// The suite's commands may use any file beside the test file.
+    pub uses_own_folder: bool,
+    /// The suite and its skill's other such suites are one set of requests, which authors split by
+    /// label or into training and held-out files.
+    pub pools_requests: bool,
+}
+
+/// A task as one variant of an experiment changes it. It has the task's case ids and checks.
 #[derive(Clone, Debug)]
 pub struct Variant {
     pub name: String,
@@ -56,7 +94,7 @@ pub enum SuiteKind {
     Task,
 }
 
-/// The family of a test file, which sets the defaults that its authors expect.
+/// The family of a test file, as a stored run records it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
@@ -66,7 +104,25 @@ pub enum Format {
     PluginEval,
 }
 
+/// What makes the checks of different cases the same check in a summary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckIdentity {
+    /// The rows of a dataset share their checks, though each row may word them differently.
+    Position,
+    /// Each case has its own checks, and those of one kind and wording are the same.
+    Wording,
+}
+
 impl Format {
+    /// This is no part of [`SuiteDefaults`], since a summary is made from a stored run alone.
+    pub fn check_identity(self) -> CheckIdentity {
+        match self {
+            Self::TaskYaml | Self::Triggers => CheckIdentity::Position,
+            Self::Evals | Self::PluginEval => CheckIdentity::Wording,
+        }
+    }
+
+    // TRANSITION: use `suite.defaults.repeats`.
     pub fn default_repeats(self) -> u32 {
         match self {
             Self::Triggers | Self::Evals | Self::PluginEval => 3,
@@ -74,7 +130,7 @@ impl Format {
         }
     }
 
-    /// Whether its task suites also run without the skill, unless told otherwise.
+    // TRANSITION: use `suite.defaults.compares_with_baseline`.
     pub fn compares_by_default(self) -> bool {
         matches!(self, Self::Evals | Self::PluginEval)
     }

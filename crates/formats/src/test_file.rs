@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use skilltrial_core::{
-    AgentSettings, Case, Code, Format, Limits, Problem, Rule, Source, Suite, SuiteKind,
+    AgentSettings, Case, Code, Format, Limits, Problem, Rule, Source, Suite, SuiteDefaults,
+    SuiteKind,
 };
 
 use crate::discover::FoundFile;
@@ -128,7 +129,13 @@ fn not_a_test_file(path: &Path, root: Option<Node>) -> Problem {
 }
 
 /// A suite with nothing chosen but its cases.
-pub fn suite(id: String, format: Format, file: &Path, cases: Vec<Case>) -> Suite {
+pub fn suite(
+    id: String,
+    format: Format,
+    defaults: SuiteDefaults,
+    file: &Path,
+    cases: Vec<Case>,
+) -> Suite {
     let mut checks = cases.iter().flat_map(|case| &case.checks).peekable();
     let only_routing = checks.peek().is_some()
         && checks.all(|check| matches!(check.rule, Rule::SkillTriggered { .. }));
@@ -140,6 +147,7 @@ pub fn suite(id: String, format: Format, file: &Path, cases: Vec<Case>) -> Suite
             SuiteKind::Task
         },
         format,
+        defaults,
         source: Source::file(file).at_line(1),
         skill: None,
         installs: Vec::new(),

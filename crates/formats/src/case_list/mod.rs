@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use skilltrial_core::{
     AgentSettings, Case, Check, Code, Format, Gate, Metric, Rule, Severity, Skill, Source, Suite,
-    User,
+    SuiteDefaults, User,
 };
 
 use crate::fields::{Field, Fields};
@@ -30,6 +30,26 @@ pub const FORMAT: TestFormat = TestFormat {
     recognises: shape::recognises,
     resembles: shape::resembles,
     read,
+};
+
+const TRIGGER_DEFAULTS: SuiteDefaults = SuiteDefaults {
+    repeats: 3,
+    window: Some(4),
+    compares_with_baseline: false,
+    baseline_installs_nothing: false,
+    min_pass_rate_replaces_gates: false,
+    uses_own_folder: false,
+    pools_requests: true,
+};
+
+const EVAL_DEFAULTS: SuiteDefaults = SuiteDefaults {
+    repeats: 3,
+    window: None,
+    compares_with_baseline: true,
+    baseline_installs_nothing: false,
+    min_pass_rate_replaces_gates: true,
+    uses_own_folder: false,
+    pools_requests: false,
 };
 
 /// Keys by which other runners change a trial in ways that we do not.
@@ -151,10 +171,10 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
         format!("{id}-triggers")
     };
     let parts = [
-        (trigger_id, Format::Triggers, triggers),
-        (id, Format::Evals, tasks),
+        (trigger_id, Format::Triggers, TRIGGER_DEFAULTS, triggers),
+        (id, Format::Evals, EVAL_DEFAULTS, tasks),
     ];
-    let suite = |(id, format, cases)| Suite {
+    let suite = |(id, format, defaults, cases)| Suite {
         skill: subject.skill.as_ref().map(Arc::<Skill>::clone),
         installs: subject.installs.clone(),
         gates: default_gates(format),
@@ -163,11 +183,11 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
             ..AgentSettings::default()
         },
         repeats,
-        ..test_file::suite(id, format, file.path, cases)
+        ..test_file::suite(id, format, defaults, file.path, cases)
     };
     parts
         .into_iter()
-        .filter(|(_, _, cases)| !cases.is_empty())
+        .filter(|(.., cases)| !cases.is_empty())
         .map(suite)
         .collect()
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_core::{
     AgentSettings, Case, Code, Format, Gate, Install, Limits, Metric, Problem, Scope, Script,
-    Severity, Source, Suite, Workspace,
+    Severity, Source, Suite, SuiteDefaults, Workspace,
 };
 
 use crate::document::Node;
@@ -24,6 +24,16 @@ pub const FORMAT: TestFormat = TestFormat {
     recognises,
     resembles,
     read,
+};
+
+const DEFAULTS: SuiteDefaults = SuiteDefaults {
+    repeats: 3,
+    window: None,
+    compares_with_baseline: true,
+    baseline_installs_nothing: true,
+    min_pass_rate_replaces_gates: true,
+    uses_own_folder: true,
+    pools_requests: false,
 };
 
 pub const PROMPT_FILE: &str = "prompt.md";
@@ -268,7 +278,7 @@ fn suite(settings: &Settings, body: Option<&Node>, file: &Path) -> Suite {
             .general("tags")
             .map(Field::names)
             .unwrap_or_default(),
-        ..test_file::suite(id, Format::PluginEval, file, vec![case])
+        ..test_file::suite(id, Format::PluginEval, DEFAULTS, file, vec![case])
     }
 }
 

@@ -15,7 +15,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skilltrial_core::{
-    AgentSettings, Case, Code, Format, Install, Limits, Rule, Severity, Skill, Suite, User, Variant,
+    AgentSettings, Case, Code, Format, Install, Limits, Rule, Severity, Skill, Suite,
+    SuiteDefaults, User, Variant,
 };
 
 use crate::document::Node;
@@ -34,6 +35,16 @@ pub const FORMAT: TestFormat = TestFormat {
     recognises,
     resembles,
     read,
+};
+
+const DEFAULTS: SuiteDefaults = SuiteDefaults {
+    repeats: 1,
+    window: None,
+    compares_with_baseline: false,
+    baseline_installs_nothing: false,
+    min_pass_rate_replaces_gates: true,
+    uses_own_folder: true,
+    pools_requests: false,
 };
 
 const DEFAULT_MAX_TURNS: u32 = 100;
@@ -217,7 +228,13 @@ fn suite(
     let mut cases = task.dataset.cases(template, &criteria, &context, reader);
     mutations::apply(&layered.mutations, &mut cases, reader);
     report_unknown_keys(&fields);
-    let mut suite = test_file::suite(task.id.clone(), Format::TaskYaml, task.file.path, cases);
+    let mut suite = test_file::suite(
+        task.id.clone(),
+        Format::TaskYaml,
+        DEFAULTS,
+        task.file.path,
+        cases,
+    );
     suite
         .answer_key
         .extend(task.dataset.files.iter().cloned().chain(reference.path));

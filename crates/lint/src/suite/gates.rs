@@ -1,7 +1,7 @@
 //! Gates that a suite is too small for, or that keywords alone can pass.
 
 use skilltrial_core::text::count;
-use skilltrial_core::{Case, Code, Config, Format, Gate, Metric, Scope, Suite, SuiteKind};
+use skilltrial_core::{Case, Code, Config, Gate, Metric, Scope, Suite, SuiteKind};
 use skilltrial_models::keywords::Router;
 
 use super::request::should_fire;
@@ -19,7 +19,7 @@ pub fn in_force<'a>(suite: &'a Suite, config: &'a Config) -> &'a [Gate] {
         SuiteKind::Trigger => &settings.trigger_gates,
         SuiteKind::Task => &settings.task_gates,
     };
-    if configured.is_empty() || suite.format == Format::TaskYaml {
+    if configured.is_empty() || suite.stated_gates().next().is_some() {
         &suite.gates
     } else {
         configured

@@ -36,7 +36,7 @@ pub fn lint(suite: &Suite, requests: &[Request<'_>], findings: &mut Findings) {
                 ),
                 "Ask for the result, and leave the method to the skill.",
             );
-        } else if suite.format.compares_by_default() && names(&case.prompt, skill) {
+        } else if suite.defaults.compares_with_baseline && names(&case.prompt, skill) {
             findings.add(
                 Code::NamesSkill,
                 &case.source,

@@ -11,7 +11,7 @@ mod vague;
 
 use std::collections::BTreeMap;
 
-use skilltrial_core::{Format, Suite, SuiteKind};
+use skilltrial_core::{Suite, SuiteKind};
 use skilltrial_formats::Project;
 
 use crate::Findings;
@@ -47,7 +47,7 @@ fn pools(suites: &[Suite]) -> Vec<Vec<&Suite>> {
     let (mut alone, mut by_skill) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for suite in suites.iter().filter(|suite| !suite.skip) {
         match &suite.skill {
-            Some(skill) if suite.format == Format::Triggers => {
+            Some(skill) if suite.defaults.pools_requests => {
                 by_skill.entry(&skill.dir).or_default().push(suite)
             }
             _ => alone.push(vec![suite]),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use skilltrial_core::{Code, Format, Rule, Skill, SuiteKind};
+use skilltrial_core::{Code, Rule, Skill, SuiteKind};
 
 use super::request::{Request, Term, Wording, terms_of};
 use crate::Findings;
@@ -28,7 +28,7 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
     let (positives, negatives) = (labelled(true), labelled(false));
     // Other formats keep one case to a file, so the other label may be in the next.
     let is_whole_set = suite.kind == SuiteKind::Trigger
-        && (suite.format == Format::Triggers || suite.sampling.is_some());
+        && (suite.defaults.pools_requests || suite.sampling.is_some());
     if is_whole_set && negatives.is_empty() && !positives.is_empty() && !has_rivals(requests) {
         findings.add(
             Code::NoNegatives,
