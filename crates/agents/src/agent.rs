@@ -103,6 +103,8 @@ pub struct AgentOutput {
     pub retry_after: Option<Duration>,
     /// The provider refused a request for its rate limit, whether or not a retry got through.
     pub was_throttled: bool,
+    /// The trial is unmeasured because one of the suite's MCP servers did not start.
+    pub mcp_server_failed: bool,
     pub answer: Option<Value>,
 }
 
@@ -115,6 +117,7 @@ impl AgentOutput {
             pinned_model: None,
             retry_after: None,
             was_throttled: false,
+            mcp_server_failed: false,
             answer: None,
         }
     }

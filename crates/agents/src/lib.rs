@@ -21,6 +21,7 @@ mod role;
 mod sandbox;
 mod selector;
 mod skill_set;
+mod spec;
 pub mod supervisor;
 
 pub use agent::{Agent, AgentOutput, AgentRequest, Flow, SignIn};
@@ -33,3 +34,4 @@ pub use role::AgentModel;
 pub use sandbox::{Area, Policy, Sandbox, SuiteShell, quote};
 pub use selector::Selector;
 pub use skill_set::{Installed, SkillSet};
+pub use spec::{AgentSpec, Capability, ProgramSpec};

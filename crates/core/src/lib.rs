@@ -33,7 +33,7 @@ mod workspace;
 
 pub use arm::{ArmId, ArmMethod, MatrixLabel};
 pub use cancel::Cancel;
-pub use case::Case;
+pub use case::{Case, SlashCommand};
 pub use check::{Category, Check, StopEarly};
 pub use check_kind::CheckKind;
 pub use code::{Code, CodeGroup};

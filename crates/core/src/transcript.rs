@@ -93,6 +93,13 @@ pub struct Activation {
     pub explicit: bool,
 }
 
+impl Activation {
+    /// Says that what loaded was the agent's own skill of this name, and not the one under test.
+    pub fn mark_built_in(&mut self) {
+        self.skill.push_str(" (built in)");
+    }
+}
+
 /// Where and why a trial ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "type")]

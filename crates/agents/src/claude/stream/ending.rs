@@ -38,6 +38,7 @@ impl Stream<'_> {
             pinned_model: self.pinned_model.or_else(|| self.transcript.model.clone()),
             retry_after: self.retry_after,
             was_throttled: self.was_throttled,
+            mcp_server_failed: self.mcp_server_failed,
             answer: result
                 .map(|mut result| result["structured_output"].take())
                 .filter(Value::is_object),

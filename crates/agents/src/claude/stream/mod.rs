@@ -42,6 +42,7 @@ pub(super) struct Stream<'a> {
     api_error: Option<String>,
     retry_after: Option<Duration>,
     was_throttled: bool,
+    mcp_server_failed: bool,
     /// The request now under way is Claude Code's last try at it.
     is_last_try: bool,
     /// What Claude Code is waiting for us to answer.
@@ -68,6 +69,7 @@ impl<'a> Stream<'a> {
             api_error: None,
             retry_after: None,
             was_throttled: false,
+            mcp_server_failed: false,
             is_last_try: false,
             request: None,
             is_out_of_turns: false,
@@ -90,6 +92,7 @@ impl<'a> Stream<'a> {
             self.kept_bytes += line.len().max(STRAY_LINE);
         }
         if let Some(fault) = super::mcp::failure(&event) {
+            self.mcp_server_failed = true;
             return Some(Ending::Fault(fault));
         }
         let decided = match kind {
