@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use globset::GlobBuilder;
 use skilltrial_core::{Code, Problem, Source};
 
-use crate::problems::{nearest, quote};
+use crate::paths::is_skill;
+use crate::problems::quote;
 use crate::reader::Reader;
-use crate::skills::{has_manifest, is_skill, is_subagent};
-use crate::{paths, plugin_eval, walk};
+use crate::skills::{has_manifest, is_subagent};
+use crate::{paths, registry, walk};
 
 #[derive(Default)]
-pub struct Found {
+pub struct Discovered {
     /// What each PATH stood for.
     pub roots: Vec<PathBuf>,
     pub skills: Vec<PathBuf>,
@@ -27,8 +28,8 @@ pub struct FoundFile {
     pub named: bool,
 }
 
-pub fn discover(reader: &Reader) -> Found {
-    let mut found = Found::default();
+pub fn discover(reader: &Reader) -> Discovered {
+    let mut found = Discovered::default();
     let here = [".".to_owned()];
     for written in if reader.request.paths.is_empty() {
         &here[..]
@@ -46,7 +47,7 @@ pub fn discover(reader: &Reader) -> Found {
             {
                 found.add(path, false, reader);
             }
-        } else if let Some(folder) = reader.problems.ok(skill_by_name(written, reader)) {
+        } else if let Some(folder) = reader.problems.ok(reader.around.skill_by_name(written)) {
             found.add(folder, true, reader);
         }
     }
@@ -63,9 +64,9 @@ pub fn discover(reader: &Reader) -> Found {
     found
 }
 
-impl Found {
+impl Discovered {
     fn add(&mut self, path: PathBuf, named: bool, reader: &Reader) {
-        let path = if paths::name(&path) == "SKILL.md" {
+        let path = if paths::name(&path) == paths::SKILL_FILE {
             paths::parent(&path).to_owned()
         } else {
             path
@@ -77,7 +78,7 @@ impl Found {
         }
         if !path.is_dir() {
             self.files.push(FoundFile {
-                path: plugin_eval::leading_file(&path),
+                path: registry::main_file(&path),
                 named,
             });
             self.roots.push(path);
@@ -92,9 +93,9 @@ impl Found {
         let tree = walk::everything(&path, &reader.problems);
         for file in &tree.files {
             let name = paths::name(file);
-            if name == "SKILL.md" {
+            if name == paths::SKILL_FILE {
                 self.skills.push(paths::parent(file).to_owned());
-            } else if name.eq_ignore_ascii_case("SKILL.md")
+            } else if name.eq_ignore_ascii_case(paths::SKILL_FILE)
                 && !self.skills.iter().any(|s| file.starts_with(s))
             {
                 reader
@@ -111,7 +112,7 @@ impl Found {
 impl FoundFile {
     fn passed_by(path: &Path) -> Self {
         Self {
-            path: plugin_eval::leading_file(path),
+            path: registry::main_file(path),
             named: false,
         }
     }
@@ -210,54 +211,5 @@ fn matching(glob: &str, reader: &Reader) -> Result<Vec<PathBuf>, Problem> {
         Err(fail(format!("nothing matches {}", quote(glob))))
     } else {
         Ok(matches)
-    }
-}
-
-/// The folder of an installed skill, or of the only one of this name under the working directory.
-pub fn skill_by_name(name: &str, reader: &Reader) -> Result<PathBuf, Problem> {
-    let missing = Problem::error(
-        Code::NoSuchPath,
-        format!("there is no file, folder or skill {}", quote(name)),
-    );
-    let remedy = "Give a skill's folder or name, a plugin, a test file or a glob.";
-    if name.is_empty() || name.contains(['/', '\\']) {
-        return Err(missing.remedy(remedy));
-    }
-    let installed = |base: &Path| {
-        let folders = [".claude/skills", ".agents/skills"].map(|home| base.join(home).join(name));
-        folders
-            .iter()
-            .find(|folder| is_skill(folder))
-            .and_then(|folder| paths::real(folder))
-    };
-    if let Some(folder) = reader
-        .around
-        .rings(&reader.cwd)
-        .into_iter()
-        .find_map(installed)
-    {
-        return Ok(folder);
-    }
-    // The copy being worked on comes before the user's installed one.
-    match &reader.around.named_under(&reader.cwd, name)[..] {
-        [only] => Ok(only.clone()),
-        [first, second, ..] => {
-            let message = format!(
-                "{} and {} are both called {}",
-                first.display(),
-                second.display(),
-                quote(name)
-            );
-            Err(Problem::error(Code::AmbiguousSkill, message)
-                .remedy("Give the folder instead of the name."))
-        }
-        [] => reader.home.as_deref().and_then(installed).ok_or_else(|| {
-            let skills = reader.around.skills_under(&reader.cwd);
-            let meant = nearest(name, skills.iter().map(|skill| skill.name.as_str()));
-            missing.remedy(meant.map_or_else(
-                || remedy.to_owned(),
-                |name| format!("Did you mean `{name}`?"),
-            ))
-        }),
     }
 }

@@ -7,7 +7,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use skilltrial_core::{Code, Problem, Source};
 
-use crate::problems::Problems;
+use crate::problems::{Problems, quote};
 
 const RESAVE: &str = "Save the file as UTF-8.";
 
@@ -99,7 +99,7 @@ pub fn decode(bytes: Vec<u8>, path: &Path, problems: &Problems) -> Option<String
     let message = format!(
         "the file is not UTF-8; read as {}, it says {}",
         encoding.name(),
-        crate::problems::quote(sample)
+        quote(sample)
     );
     problems.add(
         Problem::warning(Code::GuessedEncoding, message)

@@ -2,7 +2,8 @@
 
 use skilltrial_core::Source;
 
-use crate::document::{self, Node, Parsed, SyntaxError};
+use crate::document;
+use crate::document::{Node, Parsed, SyntaxError};
 
 /// Lines count from 1 at the top of the file.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,9 +14,9 @@ pub struct Frontmatter {
     /// The lines between the two `---`, without their endings. The first is line 2.
     pub lines: Vec<String>,
     /// Why a strict YAML parser refuses those lines. A repeated key counts.
-    pub fault: Option<Fault>,
+    pub fault: Option<SyntaxFault>,
     /// The top-level keys in order, repeated ones too.
-    pub keys: Vec<Key>,
+    pub keys: Vec<FrontmatterKey>,
     /// What follows the frontmatter, or the whole text if there is none.
     pub body: String,
     pub body_line: u32,
@@ -33,14 +34,14 @@ pub enum Placement {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct SyntaxFault {
     pub line: u32,
     pub column: u32,
     pub message: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Key {
+pub struct FrontmatterKey {
     pub name: String,
     pub line: u32,
     /// What follows the colon, with its continuation lines, trimmed.
@@ -55,7 +56,7 @@ impl Frontmatter {
     }
 
     /// The last key of this name, which is the one that counts.
-    pub fn key(&self, name: &str) -> Option<&Key> {
+    pub fn key(&self, name: &str) -> Option<&FrontmatterKey> {
         self.keys.iter().rfind(|key| key.name == name)
     }
 
@@ -82,7 +83,7 @@ impl Frontmatter {
         let tree = tree.unwrap_or_else(|| Node::map(Vec::new(), start.clone()));
         if keys.is_empty() {
             // The block is indented as a whole, or is one flow map.
-            keys.extend(tree.entries().iter().map(|(name, node)| Key {
+            keys.extend(tree.entries().iter().map(|(name, node)| FrontmatterKey {
                 name: name.to_string(),
                 line: node.source.line.unwrap_or(2),
                 written: node.to_json().to_string(),
@@ -129,14 +130,14 @@ fn locate<'a>(lines: &'a [&'a str]) -> (Placement, &'a [&'a str]) {
     }
 }
 
-fn fault(strict: &Result<Parsed, SyntaxError>) -> Option<Fault> {
-    let at = |node: &Node, message| Fault {
+fn fault(strict: &Result<Parsed, SyntaxError>) -> Option<SyntaxFault> {
+    let at = |node: &Node, message| SyntaxFault {
         line: node.source.line.unwrap_or(2),
         column: 1,
         message,
     };
     match strict {
-        Err(error) => Some(Fault {
+        Err(error) => Some(SyntaxFault {
             line: error.line,
             column: error.column,
             message: error.message.clone(),
@@ -151,8 +152,8 @@ fn fault(strict: &Result<Parsed, SyntaxError>) -> Option<Fault> {
     }
 }
 
-fn scan_keys(block: &[&str]) -> Vec<Key> {
-    let mut keys: Vec<Key> = Vec::new();
+fn scan_keys(block: &[&str]) -> Vec<FrontmatterKey> {
+    let mut keys: Vec<FrontmatterKey> = Vec::new();
     for (line, text) in (2..).zip(block) {
         let start = text
             .split_once(':')
@@ -166,7 +167,7 @@ fn scan_keys(block: &[&str]) -> Vec<Key> {
         };
         match (start, keys.last_mut()) {
             (Some((name, value)), _) if is_name(name) => {
-                keys.push(Key {
+                keys.push(FrontmatterKey {
                     name: name.to_owned(),
                     line,
                     written: value.to_owned(),
@@ -184,7 +185,7 @@ fn scan_keys(block: &[&str]) -> Vec<Key> {
 }
 
 /// Claude Code's repairs: spaces for tabs, and quotes around each one-line value that does not parse.
-fn repaired(block: &[&str], keys: &[Key]) -> String {
+fn repaired(block: &[&str], keys: &[FrontmatterKey]) -> String {
     let untabbed = |line: &&str| {
         let text = line.trim_start_matches('\t');
         "  ".repeat(line.len() - text.len()) + text

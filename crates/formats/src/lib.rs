@@ -1,26 +1,45 @@
 //! Reads users' files into the types of `core`: skills, plugins, test files, datasets and settings.
 //!
 //! Reading runs nothing and never fails: it returns all it could read, with every problem it met.
-//! Each test format is one module, registered in `test_file`. All walk the tree of `document`.
+//!
+//! The modules depend on each other one way only. Each layer uses only itself and earlier ones:
+//!
+//! 1. Basics: `limits`, `paths`, `problems`, `request`.
+//! 2. Text to trees: `encoding`, `document`, `frontmatter`, `markdown`, `dataset`, `patterns`.
+//! 3. Skills on disk: `walk`, `skills`.
+//! 4. Typed access to a tree: `reader`, `fields`.
+//! 5. Parts that formats share: `ids`, `checks`, `gates`, `user`, `mcp`, `experiment`, `config`,
+//!    `schema`, and `test_file`, which defines what a format is.
+//! 6. One folder for each format: `case_list`, `plugin_eval`, `task`. None uses another.
+//! 7. Reading a request: `registry`, `discover`, `read_all`.
+//! 8. Changing users' files: `edit`.
+//!
+//! To add a format, write a module that implements `TestFormat`, and list it in `registry`.
 
 mod case_list;
+mod checks;
 mod config;
 mod dataset;
 mod discover;
 mod document;
 pub mod edit;
 mod encoding;
+mod experiment;
 mod fields;
 pub mod frontmatter;
 mod gates;
+mod ids;
 mod limits;
+mod markdown;
 mod mcp;
 mod paths;
 mod patterns;
 mod plugin_eval;
 mod problems;
-mod project;
+mod read_all;
 mod reader;
+mod registry;
+mod request;
 mod schema;
 mod skills;
 mod task;
@@ -28,60 +47,13 @@ mod test_file;
 mod user;
 mod walk;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use skilltrial_core::{Code, Config, Install, Problem, Skill, Suite};
-
 pub use dataset::table_cells;
 pub use frontmatter::Frontmatter;
 pub use paths::speaks_of_tests;
+pub use read_all::{ReadResult, read};
+pub use request::ReadRequest;
 pub use schema::schemas;
-pub use skills::subagents_in;
-pub use skills::with_description;
-pub use skills::{Library, read_library};
+pub use skills::{Library, read_installs, read_library, subagents_in, with_description};
 
-#[derive(Clone, Debug, Default)]
-pub struct Request {
-    /// Skills, plugins, folders, test files, globs or names of skills. None means the working directory.
-    pub paths: Vec<String>,
-    /// The skill for a loose test file, or for a task with no plugins.
-    pub skill: Option<PathBuf>,
-    /// `path=value` settings laid over every task file.
-    pub overrides: Vec<String>,
-    /// An experiment file, whose variants every task is read under.
-    pub experiment: Option<PathBuf>,
-    pub cwd: PathBuf,
-    /// The environment, `HOME` included.
-    pub variables: BTreeMap<String, String>,
-}
-
-#[derive(Debug)]
-pub struct Project {
-    /// The skills under the paths, and those that the suites test.
-    pub skills: Vec<Arc<Skill>>,
-    pub suites: Vec<Suite>,
-    pub config: Config,
-    pub problems: Vec<Problem>,
-}
-
-pub fn read(request: &Request) -> Project {
-    project::read(request)
-}
-
-/// What a skill, a plugin or a bare folder of skills installs.
-pub fn read_installs(path: &Path) -> (Vec<Install>, Vec<Problem>) {
-    let catalog = skills::Catalog::default();
-    let real = paths::real(path).ok_or_else(|| {
-        Problem::error(
-            Code::NoSuchPath,
-            format!("{} does not exist", path.display()),
-        )
-        .remedy("Give the folder of a skill, of a plugin, or of several skills.")
-    });
-    let installs = catalog
-        .problems
-        .ok(real.and_then(|path| catalog.installs(&path)));
-    (installs.unwrap_or_default(), catalog.problems.take())
-}
+pub use read_all::ReadResult as Project; // TRANSITION
+pub use request::ReadRequest as Request; // TRANSITION

@@ -3,6 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub const SKILL_FILE: &str = "SKILL.md";
+
+pub fn is_skill(folder: &Path) -> bool {
+    folder.join(SKILL_FILE).is_file()
+}
+
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
@@ -77,4 +83,8 @@ pub fn lies_among_tests(file: &Path) -> bool {
     file.ancestors()
         .take(3)
         .any(|path| speaks_of_tests(name(path)))
+}
+
+pub fn is_named_for_triggers(file: &Path) -> bool {
+    name(file).to_lowercase().contains("trigger")
 }

@@ -35,6 +35,13 @@ impl Problems {
         }
     }
 
+    pub fn extend(&self, problems: impl IntoIterator<Item = Problem>) {
+        for problem in problems {
+            self.add(problem);
+        }
+    }
+
+    /// The value, or `None` after keeping the problem.
     pub fn ok<T>(&self, result: Result<T, Problem>) -> Option<T> {
         result.map_err(|problem| self.add(problem)).ok()
     }

@@ -5,16 +5,15 @@ use std::sync::Arc;
 
 use skilltrial_core::{Install, Skill};
 
-use crate::document::Node;
-use crate::fields::Field;
+use crate::paths;
+use crate::paths::is_skill;
 use crate::patterns::Patterns;
 use crate::problems::Problems;
-use crate::skills::{Catalog, Neighbourhood, is_skill, only_skill};
-use crate::task::Layers;
-use crate::{Request, discover, paths};
+use crate::request::ReadRequest;
+use crate::skills::{Catalog, Neighbourhood, only_skill};
 
 pub struct Reader<'a> {
-    pub request: &'a Request,
+    pub request: &'a ReadRequest,
     /// Real paths, as are all that the readers compare.
     pub cwd: PathBuf,
     pub home: Option<PathBuf>,
@@ -24,12 +23,10 @@ pub struct Reader<'a> {
     pub around: Neighbourhood,
     /// What `--skill` installs.
     pub given: Vec<Install>,
-    /// The experiment and the `-D` overrides.
-    pub layers: Layers,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(request: &'a Request) -> Self {
+    pub fn new(request: &'a ReadRequest) -> Self {
         let cwd = paths::real(&request.cwd).unwrap_or_else(|| request.cwd.clone());
         let home = request
             .variables
@@ -44,21 +41,20 @@ impl<'a> Reader<'a> {
             patterns: Patterns::default(),
             catalog: Catalog::default(),
             given: Vec::new(),
-            layers: Layers::default(),
         };
         reader.given = request
             .skill
             .as_deref()
             .and_then(|path| reader.read_given(path))
             .unwrap_or_default();
-        reader.layers = Layers::read(&reader);
+
         reader
     }
 
     fn read_given(&self, path: &Path) -> Option<Vec<Install>> {
         let by_name = || {
             self.problems
-                .ok(discover::skill_by_name(&path.to_string_lossy(), self))
+                .ok(self.around.skill_by_name(&path.to_string_lossy()))
         };
         let path = paths::real(&self.cwd.join(path)).or_else(by_name)?;
         if is_skill(&path) {
@@ -69,14 +65,6 @@ impl<'a> Reader<'a> {
 
     pub fn given_skill(&self) -> Option<Arc<Skill>> {
         only_skill(&self.given)
-    }
-
-    pub fn field(&'a self, name: &'a str, node: &'a Node) -> Field<'a> {
-        Field {
-            name,
-            node,
-            reader: self,
-        }
     }
 
     pub fn expand_home(&self, path: &str) -> String {

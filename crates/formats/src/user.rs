@@ -11,13 +11,13 @@ const STOP_TOKEN: &str = "<<<END>>>";
 const MOST_EXCHANGES: u32 = 100;
 
 /// A `simulation` block that is turned on.
-pub struct Simulation {
+pub struct SimulationBlock {
     pub user: User,
     /// `n_trials`, where it takes the place of the repeats.
     pub repeats: Option<u32>,
 }
 
-impl Simulation {
+impl SimulationBlock {
     pub fn read(block: Field) -> Option<Self> {
         block.strictly(|fields| {
             let repeats = fields
@@ -59,7 +59,7 @@ pub fn of_case(case: &Fields, shared: Option<&Arc<User>>) -> Option<Arc<User>> {
         .at_most_one(&["simulation", "persona"])
         .filter(|field| !field.node.is_blank());
     let own = stated.and_then(|field| match field.name {
-        "simulation" => Some(Simulation::read(field)?.user),
+        "simulation" => Some(SimulationBlock::read(field)?.user),
         _ => persona(field).map(User::Simulated),
     });
     let base = own.map(Arc::new).or(shared.cloned());

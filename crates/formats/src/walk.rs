@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use skilltrial_core::{Code, Problem, Source};
 
 use crate::paths;
+use crate::paths::is_skill;
 use crate::problems::Problems;
-use crate::skills::is_skill;
 
 const GENERATED: [&str; 9] = [
     "node_modules",
@@ -47,13 +47,13 @@ const NEARBY_DEPTH: usize = 6;
 const NEARBY_FOLDERS: usize = 5_000;
 
 #[derive(Default)]
-pub struct Tree {
+pub struct FolderListing {
     pub folders: Vec<PathBuf>,
     pub files: Vec<PathBuf>,
 }
 
 /// Everything under `root`, which is a real path, in the order of names.
-pub fn everything(root: &Path, problems: &Problems) -> Tree {
+pub fn everything(root: &Path, problems: &Problems) -> FolderListing {
     let mut tree = walk(root, usize::MAX, usize::MAX, problems);
     tree.folders.sort();
     tree.files.sort();
@@ -66,27 +66,27 @@ pub fn nearby_folders(root: &Path) -> Vec<PathBuf> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct WalkState {
     depth: usize,
     in_skill: bool,
     in_tests: bool,
 }
 
-fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) -> Tree {
-    let mut tree = Tree::default();
+fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) -> FolderListing {
+    let mut tree = FolderListing::default();
     let mut visited = HashSet::from([root.to_owned()]);
-    let mut queue = VecDeque::from([(root.to_owned(), Place::default())]);
+    let mut queue = VecDeque::from([(root.to_owned(), WalkState::default())]);
     while let Some((folder, place)) = queue.pop_front() {
         let entries = entries(&folder, problems);
         let has = |name: &str| entries.iter().any(|(path, _)| paths::name(path) == name);
-        let holds_skill = has("SKILL.md");
+        let holds_skill = has(paths::SKILL_FILE);
         // A skill among another skill's tests is their material.
         if (holds_skill && place.in_skill && place.in_tests)
             || (has("run.json") && is_stored_run(&folder))
         {
             continue;
         }
-        let inside = Place {
+        let inside = WalkState {
             depth: place.depth + 1,
             in_skill: place.in_skill || holds_skill,
             in_tests: !holds_skill
@@ -133,7 +133,7 @@ fn entries(folder: &Path, problems: &Problems) -> Vec<(PathBuf, fs::FileType)> {
     entries
 }
 
-fn is_left_out(folder: &Path, place: Place) -> bool {
+fn is_left_out(folder: &Path, place: WalkState) -> bool {
     let name = paths::name(folder);
     let is_iteration = name
         .strip_prefix("iteration-")

@@ -12,10 +12,10 @@ const SHOWN: usize = 3;
 const LINES_NAMED: usize = 8;
 
 #[derive(Default)]
-pub struct Findings(BTreeMap<(Arc<Path>, Code), Group>);
+pub struct Findings(BTreeMap<(Arc<Path>, Code), AlikeFindings>);
 
 #[derive(Default)]
-struct Group {
+struct AlikeFindings {
     shown: Vec<Problem>,
     folded: usize,
     folded_lines: BTreeSet<u32>,
@@ -49,14 +49,14 @@ impl Findings {
         let mut problems: Vec<Problem> = self
             .0
             .into_values()
-            .flat_map(Group::into_problems)
+            .flat_map(AlikeFindings::into_problems)
             .collect();
         problems.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
         problems
     }
 }
 
-impl Group {
+impl AlikeFindings {
     fn into_problems(mut self) -> Vec<Problem> {
         if let Some(last) = self.shown.last_mut().filter(|_| self.folded > 0) {
             let lines: Vec<String> = self

@@ -8,12 +8,12 @@ mod skill;
 mod suite;
 
 use skilltrial_core::Problem;
-use skilltrial_formats::Project;
+use skilltrial_formats::ReadResult;
 
 use findings::Findings;
 
 /// What is wrong beyond the problems of reading, by file and line. Nothing is silenced here.
-pub fn lint(project: &Project) -> Vec<Problem> {
+pub fn lint(project: &ReadResult) -> Vec<Problem> {
     let mut findings = Findings::default();
     skill::lint(&project.skills, &mut findings);
     suite::lint(project, &mut findings);

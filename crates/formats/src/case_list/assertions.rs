@@ -3,16 +3,13 @@
 use skilltrial_core::rule::Target;
 use skilltrial_core::{Category, Check, Code, Rule};
 
-use super::machine_checks::{self, Machine, literal_text};
+use super::machine_checks;
+use super::machine_checks::{MachineCheck, literal_text};
+use crate::checks::CATEGORIES;
 use crate::document::same_key;
 use crate::fields::{Field, Fields};
 use crate::problems::quote;
 
-const CATEGORIES: [(&str, Category); 3] = [
-    ("process", Category::Process),
-    ("outcome", Category::Outcome),
-    ("compliance", Category::Compliance),
-];
 /// `"judge": "person"` leaves a check to a person.
 pub const JUDGE_KEY: &str = "judge";
 pub const PERSON: &str = "person";
@@ -56,7 +53,7 @@ const GUIDANCE_KEYS: [&str; 6] = [
 
 /// What the entries of a list of checks are.
 #[derive(Clone, Copy)]
-enum Meaning {
+enum ListMeaning {
     Holds,
     Process,
     Forbidden,
@@ -66,31 +63,31 @@ enum Meaning {
     InReply(bool),
 }
 
-const LISTS: [(&str, Meaning); 24] = [
-    ("expectations", Meaning::Holds),
-    ("assertions", Meaning::Holds),
-    ("checks", Meaning::Holds),
-    ("criteria", Meaning::Holds),
-    ("success_criteria", Meaning::Holds),
-    ("rubric", Meaning::Holds),
-    ("expected_behavior", Meaning::Holds),
-    ("expected_behaviors", Meaning::Holds),
-    ("expected_behaviour", Meaning::Holds),
-    ("expected_chat_output", Meaning::Holds),
-    ("expected_repo_state", Meaning::Holds),
-    ("expected_outputs", Meaning::Holds),
-    ("knowledge_assertions", Meaning::Holds),
-    ("graded_dimensions", Meaning::Holds),
-    ("expected_actions", Meaning::Process),
-    ("process_assertions", Meaning::Process),
-    ("must_not", Meaning::Forbidden),
-    ("should_not", Meaning::Forbidden),
-    ("forbidden_behavior", Meaning::Forbidden),
-    ("forbidden_behaviors", Meaning::Forbidden),
-    ("must_contain", Meaning::InReply(true)),
-    ("should_contain", Meaning::InReply(true)),
-    ("must_not_contain", Meaning::InReply(false)),
-    ("should_not_contain", Meaning::InReply(false)),
+const LISTS: [(&str, ListMeaning); 24] = [
+    ("expectations", ListMeaning::Holds),
+    ("assertions", ListMeaning::Holds),
+    ("checks", ListMeaning::Holds),
+    ("criteria", ListMeaning::Holds),
+    ("success_criteria", ListMeaning::Holds),
+    ("rubric", ListMeaning::Holds),
+    ("expected_behavior", ListMeaning::Holds),
+    ("expected_behaviors", ListMeaning::Holds),
+    ("expected_behaviour", ListMeaning::Holds),
+    ("expected_chat_output", ListMeaning::Holds),
+    ("expected_repo_state", ListMeaning::Holds),
+    ("expected_outputs", ListMeaning::Holds),
+    ("knowledge_assertions", ListMeaning::Holds),
+    ("graded_dimensions", ListMeaning::Holds),
+    ("expected_actions", ListMeaning::Process),
+    ("process_assertions", ListMeaning::Process),
+    ("must_not", ListMeaning::Forbidden),
+    ("should_not", ListMeaning::Forbidden),
+    ("forbidden_behavior", ListMeaning::Forbidden),
+    ("forbidden_behaviors", ListMeaning::Forbidden),
+    ("must_contain", ListMeaning::InReply(true)),
+    ("should_contain", ListMeaning::InReply(true)),
+    ("must_not_contain", ListMeaning::InReply(false)),
+    ("should_not_contain", ListMeaning::InReply(false)),
 ];
 
 pub fn is_check_list(key: &str) -> bool {
@@ -101,7 +98,7 @@ pub fn is_check_list(key: &str) -> bool {
 pub fn holds_statements(key: &str) -> bool {
     LISTS
         .iter()
-        .any(|(list, meaning)| same_key(list, key) && matches!(meaning, Meaning::Holds))
+        .any(|(list, meaning)| same_key(list, key) && matches!(meaning, ListMeaning::Holds))
 }
 
 pub fn read(case: &Fields) -> Vec<Check> {
@@ -114,10 +111,10 @@ pub fn read(case: &Fields) -> Vec<Check> {
 }
 
 pub fn read_list(list: Field) -> Vec<Check> {
-    checks(list, Meaning::Holds)
+    checks(list, ListMeaning::Holds)
 }
 
-fn checks(list: Field, meaning: Meaning) -> Vec<Check> {
+fn checks(list: Field, meaning: ListMeaning) -> Vec<Check> {
     if list.node.is_blank() {
         return Vec::new();
     }
@@ -162,9 +159,9 @@ fn category(name: &str) -> Option<Category> {
         .map(|(_, category)| *category)
 }
 
-fn check(item: Field, meaning: Meaning) -> Option<Check> {
+fn check(item: Field, meaning: ListMeaning) -> Option<Check> {
     if item.node.as_map().is_none() {
-        if item.node.to_json().as_str().is_none() && !matches!(meaning, Meaning::InReply(_)) {
+        if item.node.to_json().as_str().is_none() && !matches!(meaning, ListMeaning::InReply(_)) {
             return item.expected("a statement in words");
         }
         return Some(worded(item.nonblank()?, None, meaning, item));
@@ -176,7 +173,7 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
     let negation = fields
         .any(&["negate", "not", "invert"])
         .filter(|flag| flag.flag() == Some(true));
-    let machine = match (kind.and_then(Machine::named), negation) {
+    let machine = match (kind.and_then(MachineCheck::named), negation) {
         (Some(machine), Some(flag)) => Some(
             machine
                 .negated()
@@ -217,7 +214,7 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
             let is_forbidden =
                 negation.is_some() || (kind.is_some_and(is_negative) && !is_negative(text));
             let meaning = if is_forbidden {
-                Meaning::Absent
+                ListMeaning::Absent
             } else {
                 meaning
             };
@@ -226,10 +223,7 @@ fn check(item: Field, meaning: Meaning) -> Option<Check> {
                     .get(key)
                     .filter(|field| field.node.as_str() != Some(text))
             };
-            let guidance = GUIDANCE_KEYS
-                .iter()
-                .find_map(other)
-                .and_then(super::answer_text);
+            let guidance = GUIDANCE_KEYS.iter().find_map(other).and_then(answer_text);
             worded(
                 text,
                 guidance.or_else(|| has_operand.then(|| item.node.to_json().to_string())),
@@ -288,22 +282,22 @@ fn is_negative(text: &str) -> bool {
         .any(|word| WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)))
 }
 
-fn worded(text: &str, guidance: Option<String>, meaning: Meaning, item: Field) -> Check {
+fn worded(text: &str, guidance: Option<String>, meaning: ListMeaning, item: Field) -> Check {
     let description = match meaning {
-        Meaning::Holds | Meaning::Process => text.to_owned(),
-        Meaning::Forbidden => format!("The agent must not: {text}"),
-        Meaning::Absent => format!("The work does not do or contain this: {text}"),
-        Meaning::InReply(true) => format!("The reply contains: {text}"),
-        Meaning::InReply(false) => format!("The reply does not contain: {text}"),
+        ListMeaning::Holds | ListMeaning::Process => text.to_owned(),
+        ListMeaning::Forbidden => format!("The agent must not: {text}"),
+        ListMeaning::Absent => format!("The work does not do or contain this: {text}"),
+        ListMeaning::InReply(true) => format!("The reply contains: {text}"),
+        ListMeaning::InReply(false) => format!("The reply does not contain: {text}"),
     };
     let rule = match meaning {
-        Meaning::InReply(wanted) => literal_text(Target::Reply, vec![text.to_owned()], wanted),
+        ListMeaning::InReply(wanted) => literal_text(Target::Reply, vec![text.to_owned()], wanted),
         _ => Rule::Statement {
             text: description.clone(),
             guidance,
         },
     };
-    let category = matches!(meaning, Meaning::Process).then_some(Category::Process);
+    let category = matches!(meaning, ListMeaning::Process).then_some(Category::Process);
     Check {
         category,
         ..Check::new(description, rule, item.source().clone())
@@ -340,4 +334,13 @@ fn report_unread(entry: Field, meant: Option<&str>) {
         ),
         remedy,
     );
+}
+
+/// Structured answers are shown to the judge as JSON.
+pub fn answer_text(field: Field) -> Option<String> {
+    let text = field
+        .node
+        .as_str()
+        .map_or_else(|| field.node.to_json().to_string(), str::to_owned);
+    (!field.node.is_blank()).then_some(text)
 }

@@ -1,10 +1,12 @@
-//! The files that a case starts with: where they are, and where they land.
+//! Finds the files that a case starts with.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skilltrial_core::{Code, Input, Skill, Workspace, WorkspacePath};
 
+use super::destinations::{keep_apart, landing};
+use crate::document::Node;
 use crate::fields::{Field, Fields};
 use crate::paths;
 use crate::problems::quote;
@@ -17,10 +19,7 @@ const SCAFFOLD_KEYS: [&str; 2] = ["fixture", "scaffold"];
 /// Where authors keep inputs that they name without a folder.
 const USUAL_FOLDERS: [&str; 5] = ["files", "fixtures", "scaffolds", "assets", "inputs"];
 
-/// How many of a name's occurrences in a prompt are looked at.
-const MENTIONS: usize = 200;
-
-pub struct Finder {
+pub struct InputFinder {
     test_file: PathBuf,
     /// The folders that an input's path may start from, in the order tried.
     bases: Vec<PathBuf>,
@@ -29,7 +28,7 @@ pub struct Finder {
     empty: Arc<Workspace>,
 }
 
-impl Finder {
+impl InputFinder {
     pub fn new(
         test_file: &Path,
         skill: Option<&Skill>,
@@ -193,91 +192,11 @@ impl Finder {
 
 /// An entry of a map from path to content.
 fn by_name(entry: Field) -> Option<Input> {
-    let path = crate::document::Node::text(entry.name, entry.source().clone());
+    let path = Node::text(entry.name, entry.source().clone());
     let to = entry.reader.field("files", &path).workspace_path()?;
     Some(Input::Inline {
         to,
         content: entry.text()?,
         protected: false,
     })
-}
-
-/// The path by which the prompt names the file, else its own name.
-fn landing(from: &Path, prompt: &str) -> WorkspacePath {
-    let name = paths::name(from);
-    let is_name_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    let mentions = prompt
-        .match_indices(name)
-        .take(MENTIONS)
-        .filter_map(|(at, _)| {
-            let (before, after) = (prompt.get(..at)?, prompt.get(at + name.len()..)?);
-            let goes_on = after
-                .strip_prefix('.')
-                .unwrap_or(after)
-                .starts_with(is_name_part);
-            let lead =
-                before.trim_end_matches(|c| is_name_part(c) || matches!(c, '.' | '/' | '\\' | '~'));
-            let folders = before.get(lead.len()..)?;
-            let is_whole = !goes_on && (folders.is_empty() || folders.ends_with(['/', '\\']));
-            // Folders with spaces or other letters are known only from the file's real path.
-            let mut tails = from
-                .ancestors()
-                .skip(1)
-                .filter_map(|top| from.strip_prefix(top).ok()?.to_str());
-            let upto = prompt.get(..at + name.len())?;
-            let tail = tails
-                .by_ref()
-                .take_while(|tail| upto.ends_with(tail))
-                .last()
-                .unwrap_or(name);
-            let written = if tail.len() > folders.len() + name.len() {
-                tail.to_owned()
-            } else {
-                format!("{folders}{name}")
-            };
-            WorkspacePath::new(&written).filter(|_| is_whole)
-        });
-    // Of two files with one name, each takes the mention that agrees longest with its real path.
-    let agreement = |path: &WorkspacePath| {
-        let shared = path
-            .as_ref()
-            .iter()
-            .rev()
-            .zip(from.iter().rev())
-            .take_while(|(one, other)| one == other);
-        (shared.count(), path.as_str().len())
-    };
-    mentions
-        .max_by_key(agreement)
-        .or_else(|| WorkspacePath::new(name))
-        .unwrap_or_default()
-}
-
-/// Copies that would overwrite each other keep the folders that tell them apart.
-fn keep_apart(inputs: &mut [Input]) {
-    let mut groups = std::collections::BTreeMap::<WorkspacePath, Vec<_>>::new();
-    for input in inputs {
-        if let Input::Copy { to, from, .. } = input
-            && !to.as_str().is_empty()
-        {
-            groups.entry(to.clone()).or_default().push((to, &*from));
-        }
-    }
-    for group in groups.into_values() {
-        let Some((_, first)) = group
-            .first()
-            .filter(|(_, first)| group.iter().any(|(_, from)| from != first))
-        else {
-            continue;
-        };
-        let common = first
-            .ancestors()
-            .skip(1)
-            .find(|top| group.iter().all(|(_, from)| from.starts_with(top)));
-        for (to, from) in group {
-            let distinct =
-                common.and_then(|top| WorkspacePath::new(from.strip_prefix(top).ok()?.to_str()?));
-            *to = distinct.unwrap_or_else(|| to.clone());
-        }
-    }
 }

@@ -23,7 +23,7 @@ const PATH_KEYS: [&str; 3] = ["path", "glob", "file"];
 
 /// What a machine check does. The flag says whether the thing is wanted or forbidden.
 #[derive(Clone, Copy)]
-pub enum Machine {
+pub enum MachineCheck {
     Reply(bool),
     FileText(bool),
     Exists(FileKind, bool),
@@ -31,7 +31,7 @@ pub enum Machine {
     Command,
 }
 
-const MACHINES: [(&[&str], Machine); 10] = [
+const MACHINES: [(&[&str], MachineCheck); 10] = [
     (
         &[
             "output_contains",
@@ -41,7 +41,7 @@ const MACHINES: [(&[&str], Machine); 10] = [
             "regex",
             "matches",
         ],
-        Machine::Reply(true),
+        MachineCheck::Reply(true),
     ),
     (
         &[
@@ -50,25 +50,34 @@ const MACHINES: [(&[&str], Machine); 10] = [
             "response_not_contains",
             "not_contains",
         ],
-        Machine::Reply(false),
+        MachineCheck::Reply(false),
     ),
-    (&["file_contains", "file_matches"], Machine::FileText(true)),
-    (&["file_not_contains"], Machine::FileText(false)),
+    (
+        &["file_contains", "file_matches"],
+        MachineCheck::FileText(true),
+    ),
+    (&["file_not_contains"], MachineCheck::FileText(false)),
     (
         &["file_exists", "file_matches_glob"],
-        Machine::Exists(FileKind::Any, true),
+        MachineCheck::Exists(FileKind::Any, true),
     ),
-    (&["file_not_exists"], Machine::Exists(FileKind::Any, false)),
-    (&["dir_exists"], Machine::Exists(FileKind::Folder, true)),
+    (
+        &["file_not_exists"],
+        MachineCheck::Exists(FileKind::Any, false),
+    ),
+    (
+        &["dir_exists"],
+        MachineCheck::Exists(FileKind::Folder, true),
+    ),
     (
         &["dir_not_exists"],
-        Machine::Exists(FileKind::Folder, false),
+        MachineCheck::Exists(FileKind::Folder, false),
     ),
-    (&["max_file_count"], Machine::MostFiles),
-    (&["command_succeeds"], Machine::Command),
+    (&["max_file_count"], MachineCheck::MostFiles),
+    (&["command_succeeds"], MachineCheck::Command),
 ];
 
-impl Machine {
+impl MachineCheck {
     pub fn named(kind: &str) -> Option<Self> {
         let entry = MACHINES
             .iter()
@@ -97,7 +106,7 @@ pub fn has_operand(item: Field) -> bool {
     keys.any(|key| item.node.find(key).is_some())
 }
 
-pub fn rule(machine: Machine, fields: &Fields) -> Option<Rule> {
+pub fn rule(machine: MachineCheck, fields: &Fields) -> Option<Rule> {
     let path = || {
         fields
             .any(&PATH_KEYS)
@@ -106,16 +115,16 @@ pub fn rule(machine: Machine, fields: &Fields) -> Option<Rule> {
     };
     let files = |path, kind, count| Rule::Files(Box::new(Files { path, kind, count }));
     match machine {
-        Machine::Reply(wanted) if fields.any(&PATH_KEYS).is_none() => {
+        MachineCheck::Reply(wanted) if fields.any(&PATH_KEYS).is_none() => {
             text_rule(Target::Reply, wanted, fields)
         }
-        Machine::Reply(wanted) | Machine::FileText(wanted) => {
+        MachineCheck::Reply(wanted) | MachineCheck::FileText(wanted) => {
             text_rule(Target::AnyFile(path()?), wanted, fields)
         }
-        Machine::Exists(_, true) if fields.get("content_pattern").is_some() => {
+        MachineCheck::Exists(_, true) if fields.get("content_pattern").is_some() => {
             text_rule(Target::AnyFile(path()?), true, fields)
         }
-        Machine::Exists(kind, wanted) => {
+        MachineCheck::Exists(kind, wanted) => {
             let path = fields
                 .any(&["pattern", "value"])
                 .filter(|_| fields.any(&PATH_KEYS).is_none())
@@ -126,7 +135,7 @@ pub fn rule(machine: Machine, fields: &Fields) -> Option<Rule> {
                 if wanted { Count::SOME } else { Count::NONE },
             ))
         }
-        Machine::MostFiles => {
+        MachineCheck::MostFiles => {
             let (path, max) = (path()?, fields.need("max", |max| max.whole(0))?);
             let glob = if path.contains('*') {
                 path
@@ -142,7 +151,7 @@ pub fn rule(machine: Machine, fields: &Fields) -> Option<Rule> {
                 },
             ))
         }
-        Machine::Command => Some(Rule::Command(Box::new(Command {
+        MachineCheck::Command => Some(Rule::Command(Box::new(Command {
             command: fields.need("command", Field::nonblank)?.to_owned(),
             timeout_seconds: fields
                 .read("timeout", Field::seconds)

@@ -1,36 +1,60 @@
 //! `evals.json` and trigger files: lists of requests with checks, with labels, or with both.
 
 pub mod assertions;
+mod case;
+mod destinations;
 mod inputs;
+pub mod labels;
 mod machine_checks;
-pub mod routing;
 pub mod shape;
+mod tested_skill;
 
-use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use skilltrial_core::{
-    AgentSettings, Case, Check, Code, Format, Gate, Metric, Rule, Severity, Skill, Source, Suite,
-    SuiteDefaults, User,
+    AgentSettings, Check, Code, Format, Gate, Metric, Severity, Skill, Source, Suite, SuiteDefaults,
 };
 
-use crate::fields::{Field, Fields};
+use crate::document::Node;
+use crate::fields::Fields;
 use crate::mcp::Mocks;
-use crate::problems::quote;
+use crate::problems::{Problems, quote};
 use crate::reader::Reader;
-use crate::test_file::{self, TestFile, TestFormat};
-use crate::{paths, user};
-use routing::{Label, Subject};
-use shape::{ANSWER_KEYS, ID_KEYS, Listed, prompt_keys};
+use crate::test_file::{LoadedFile, TestFile, TestFormat, new_suite};
+use crate::{dataset, paths, user};
+use case::PendingCase;
+use tested_skill::TestedSkill;
 
 pub use inputs::{FILE_KEYS, FILE_NAME_KEYS};
-pub use shape::columns;
 
-pub const FORMAT: TestFormat = TestFormat {
-    recognises: shape::recognises,
-    resembles: shape::resembles,
-    read,
-};
+pub struct CaseListFormat;
+
+impl TestFormat for CaseListFormat {
+    fn recognises(&self, file: &TestFile) -> bool {
+        shape::recognises(file)
+    }
+
+    fn resembles(&self, text: &str) -> bool {
+        shape::resembles(text)
+    }
+
+    fn read(&self, file: &TestFile, reader: &Reader) -> Vec<Suite> {
+        read_list(file, reader)
+    }
+
+    /// A table reads as a list with one case for each row.
+    fn load(&self, path: &Path, expected: bool, problems: &Problems) -> Option<LoadedFile> {
+        if !dataset::is_table(path) || !(expected || paths::lies_among_tests(path)) {
+            return None;
+        }
+        let rows = dataset::read_rows(path, &shape::columns(), problems);
+        Some(LoadedFile {
+            root: rows.map(|rows| Node::list(rows, Source::file(path).at_line(1))),
+            resembles_tests: paths::is_named_for_triggers(path),
+        })
+    }
+}
 
 const TRIGGER_DEFAULTS: SuiteDefaults = SuiteDefaults {
     repeats: 3,
@@ -52,31 +76,7 @@ const EVAL_DEFAULTS: SuiteDefaults = SuiteDefaults {
     pools_requests: false,
 };
 
-/// Keys by which other runners change a trial in ways that we do not.
-const SETUP_KEYS: [&str; 12] = [
-    "setup",
-    "setup_script",
-    "setup_commands",
-    "setup_notes",
-    "teardown",
-    "turns",
-    "messages",
-    "conversation",
-    "system_prompt",
-    "context",
-    "env",
-    "model",
-];
-
-/// A case before it is known which skill its label is about.
-struct Draft<'a> {
-    id: Option<&'a str>,
-    list: &'a str,
-    label: Option<Label<'a>>,
-    case: Case,
-}
-
-fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
+fn read_list(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     let root = reader.field(paths::name(file.path), &file.root);
     let listed = shape::cases(root);
     let is_one_case = listed
@@ -89,12 +89,13 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     let stated = stated
         .filter(|names| names.items().count() == 1)
         .and_then(|names| names.items().next());
-    let mut subject = Subject::find(
+    let mut subject = TestedSkill::find(
         file,
         stated.filter(|name| name.node.as_str().is_some()),
         reader,
     );
-    let finder = inputs::Finder::new(file.path, subject.skill.as_deref(), head.as_ref(), reader);
+    let finder =
+        inputs::InputFinder::new(file.path, subject.skill.as_deref(), head.as_ref(), reader);
     let repeats = head
         .as_ref()
         .and_then(|head| head.any(&["runs_per_query", "runs_per_eval"])?.repeats());
@@ -107,16 +108,16 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
         .filter(|_| !is_one_case)
         .map(read_head)
         .unwrap_or_default();
-    let mut drafts: Vec<Draft> = listed
+    let mut drafts: Vec<PendingCase> = listed
         .iter()
-        .filter_map(|listed| draft(listed, &finder, user.as_ref()))
+        .filter_map(|listed| case::read(listed, &finder, user.as_ref()))
         .collect();
     subject.settle(
         drafts.iter().filter_map(|draft| draft.label.as_ref()),
         file,
         reader,
     );
-    assign_ids(&mut drafts, reader);
+    case::assign_ids(&mut drafts, reader);
     if listed.is_empty() {
         let severity = if file.named {
             Severity::Error
@@ -137,7 +138,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
         reader,
     );
     let (mut triggers, mut tasks) = (Vec::new(), Vec::new());
-    for Draft {
+    for PendingCase {
         label, mut case, ..
     } in drafts
     {
@@ -183,7 +184,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
             ..AgentSettings::default()
         },
         repeats,
-        ..test_file::suite(id, format, defaults, file.path, cases)
+        ..new_suite(id, format, defaults, file.path, cases)
     };
     parts
         .into_iter()
@@ -232,135 +233,4 @@ fn read_head(head: &Fields) -> Vec<Check> {
         }
     }
     shared.map(assertions::read_list).unwrap_or_default()
-}
-
-fn draft<'a>(
-    listed: &Listed<'a>,
-    finder: &inputs::Finder,
-    user: Option<&Arc<User>>,
-) -> Option<Draft<'a>> {
-    let source = listed.case.source();
-    let mut draft = Draft {
-        id: None,
-        list: listed.case.name,
-        label: listed.fires.map(Label::Fires),
-        case: Case {
-            id: String::new(),
-            prompt: String::new(),
-            expected_output: None,
-            workspace: finder.empty_workspace(),
-            checks: Vec::new(),
-            user: None,
-            stratum: String::new(),
-            source: source.clone(),
-        },
-    };
-    if draft.label.is_some() && listed.case.node.as_map().is_none() {
-        draft.case.prompt = listed.case.nonblank()?.to_owned();
-        return Some(draft);
-    }
-    let fields = Field {
-        name: "case",
-        ..listed.case
-    }
-    .fields()?;
-    let prompt = fields
-        .any(&prompt_keys())
-        .or_else(|| fields.missing("prompt"))
-        .and_then(Field::nonblank);
-    draft.id = fields
-        .any(&ID_KEYS)
-        .and_then(Field::str)
-        .map(str::trim)
-        .filter(|id| !id.is_empty());
-    draft.case.checks = assertions::read(&fields);
-    let answer = fields.any(&ANSWER_KEYS).and_then(answer_text);
-    let has_work = answer.is_some() || !draft.case.checks.is_empty();
-    let own_label = routing::label(&fields, has_work);
-    let answer = answer.or_else(|| {
-        own_label
-            .is_none()
-            .then(|| fields.read("expected", answer_text))
-            .flatten()
-    });
-    draft.label = draft.label.or(own_label);
-    // Beside a "must not fire" label, an expected output only says why.
-    let is_remark = listed.fires.is_some() || draft.label.as_ref().is_some_and(Label::is_negative);
-    if let Some(text) = answer
-        .as_ref()
-        .filter(|_| draft.case.checks.is_empty() && !is_remark)
-    {
-        draft.case.checks.push(expected_output_check(text, source));
-    }
-    draft.case.expected_output = answer;
-    draft.case.workspace = finder.workspace(&fields, prompt.unwrap_or_default());
-    draft.case.user = user::of_case(&fields, user.filter(|_| has_work));
-    report_unread(&fields);
-    draft.case.prompt = prompt?.to_owned();
-    Some(draft)
-}
-
-fn report_unread(fields: &Fields) {
-    for entry in fields
-        .others()
-        .into_iter()
-        .filter(|entry| !entry.node.is_blank())
-    {
-        if SETUP_KEYS.contains(&entry.name) {
-            entry.not_applied(
-                "Put what the agent needs in the prompt, in `files` or in skilltrial.yaml.",
-            );
-        } else {
-            assertions::report_if_check(entry, fields.meant(entry.name));
-        }
-    }
-}
-
-/// Structured answers are shown to the judge as JSON.
-fn answer_text(field: Field) -> Option<String> {
-    let text = field
-        .node
-        .as_str()
-        .map_or_else(|| field.node.to_json().to_string(), str::to_owned);
-    (!field.node.is_blank()).then_some(text)
-}
-
-fn expected_output_check(expected: &str, source: &Source) -> Check {
-    let guidance =
-        "This describes the expected result. It holds if the work agrees with it in substance.";
-    Check::new(
-        expected,
-        Rule::Statement {
-            text: expected.to_owned(),
-            guidance: Some(guidance.into()),
-        },
-        source.clone(),
-    )
-}
-
-/// A case without an id gets its position. Lists may each number their cases from the start.
-fn assign_ids(drafts: &mut [Draft], reader: &Reader) {
-    let mut taken: HashMap<String, (&str, Source)> = HashMap::new();
-    for draft in drafts.iter_mut() {
-        let Some(id) = draft.id else { continue };
-        draft.case.id = match taken.get(id) {
-            Some((list, _)) if *list != draft.list => format!("{}-{id}", draft.list),
-            _ => id.to_owned(),
-        };
-        let here = (draft.list, draft.case.source.clone());
-        if let Some((_, first)) = taken.insert(draft.case.id.clone(), here) {
-            reader.problems.add(test_file::duplicate_id(
-                "case",
-                id,
-                &first,
-                &draft.case.source,
-            ));
-        }
-    }
-    for (position, draft) in (1..).zip(drafts).filter(|(_, draft)| draft.id.is_none()) {
-        let mut ids = [position.to_string()]
-            .into_iter()
-            .chain((2..).map(|n| format!("{position}-{n}")));
-        draft.case.id = ids.find(|id| !taken.contains_key(id)).unwrap_or_default();
-    }
 }

@@ -72,7 +72,7 @@ const LABELLED_LISTS: [(&str, bool); 12] = [
 ];
 
 /// One entry of a list, named after that list.
-pub struct Listed<'a> {
+pub struct ListedCase<'a> {
     pub case: Field<'a>,
     /// The label that its list gives it.
     pub fires: Option<bool>,
@@ -93,15 +93,15 @@ pub fn columns() -> Vec<&'static str> {
     .concat()
 }
 
-pub fn cases(root: Field) -> Vec<Listed> {
+pub fn cases(root: Field) -> Vec<ListedCase> {
     let lists = lists(root.name, root.node);
     let listed = lists.into_iter().flat_map(
-        |List {
+        |CaseList {
              name,
              entries,
              fires,
          }| {
-            entries.iter().map(move |node| Listed {
+            entries.iter().map(move |node| ListedCase {
                 case: Field { name, node, ..root },
                 fires,
             })
@@ -110,15 +110,15 @@ pub fn cases(root: Field) -> Vec<Listed> {
     listed.collect()
 }
 
-struct List<'a> {
+struct CaseList<'a> {
     name: &'a str,
     entries: &'a [Node],
     fires: Option<bool>,
 }
 
-fn lists<'a>(name: &'a str, root: &'a Node) -> Vec<List<'a>> {
+fn lists<'a>(name: &'a str, root: &'a Node) -> Vec<CaseList<'a>> {
     if let Some(entries) = root.as_list() {
-        return vec![List {
+        return vec![CaseList {
             name,
             entries,
             fires: None,
@@ -130,7 +130,7 @@ fn lists<'a>(name: &'a str, root: &'a Node) -> Vec<List<'a>> {
         .filter(|(name, node)| is_list_of_cases(name, node));
     let found: Vec<_> = holding
         .flat_map(|(name, node)| match node.as_list() {
-            Some(entries) => vec![List {
+            Some(entries) => vec![CaseList {
                 name,
                 entries,
                 fires: label_of_list(name),
@@ -139,7 +139,7 @@ fn lists<'a>(name: &'a str, root: &'a Node) -> Vec<List<'a>> {
         })
         .collect();
     if found.is_empty() && has_any(root, &prompt_keys()) {
-        return vec![List {
+        return vec![CaseList {
             name,
             entries: std::slice::from_ref(root),
             fires: None,

@@ -3,8 +3,9 @@
 
 use skilltrial_core::{Code, Problem, Source};
 
-use super::table::{self, HEADER_DEPTH, Record};
-use crate::document::{Kind, Node};
+use super::table;
+use super::table::{HEADER_DEPTH, TableLine};
+use crate::document::{Node, ScalarKind};
 use crate::limits;
 use crate::problems::Problems;
 
@@ -35,7 +36,7 @@ pub fn read(text: &str, file: &Source, columns: &[&str], problems: &Problems) ->
 /// Every line of a CSV or TSV text as its cells. `None` if a quote is not closed.
 pub fn table_cells(text: &str) -> Option<Vec<Vec<String>>> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let cells = |record: Record| {
+    let cells = |record: TableLine| {
         record
             .cells
             .into_iter()
@@ -73,7 +74,7 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn cell(&mut self) -> Result<(Kind, std::rc::Rc<str>), u32> {
+    fn cell(&mut self) -> Result<(ScalarKind, std::rc::Rc<str>), u32> {
         let ends = [self.separator, '\n'];
         if let Some(inside) = self.rest.trim_start_matches(' ').strip_prefix('"') {
             let (value, after) = quoted(inside).ok_or(self.line)?;
@@ -81,7 +82,7 @@ impl<'a> Splitter<'a> {
             if after.is_empty() || after.starts_with(ends) {
                 self.line += value.matches('\n').count() as u32;
                 self.rest = after;
-                return Ok((Kind::Text, value.replace("\"\"", "\"").trim().into()));
+                return Ok((ScalarKind::Text, value.replace("\"\"", "\"").trim().into()));
             }
             // `"Quoted" words and more` on one line is a value that merely starts with a quote.
             if value.contains(ends) {
@@ -92,7 +93,7 @@ impl<'a> Splitter<'a> {
             .rest
             .split_at(self.rest.find(ends).unwrap_or(self.rest.len()));
         self.rest = rest;
-        Ok((Kind::Text, value.trim().into()))
+        Ok((ScalarKind::Text, value.trim().into()))
     }
 }
 
@@ -109,10 +110,10 @@ fn quoted(inside: &str) -> Option<(&str, &str)> {
 }
 
 impl Iterator for Splitter<'_> {
-    type Item = Result<Record, u32>;
+    type Item = Result<TableLine, u32>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let mut record = Record {
+        let mut record = TableLine {
             line: self.line,
             cells: Vec::new(),
         };

@@ -8,11 +8,12 @@ use std::path::Path;
 
 use skilltrial_core::{Code, Problem, Source};
 
-use crate::document::{self, Node};
+use crate::document::Node;
 use crate::problems::Problems;
-use crate::{encoding, limits, paths};
+use crate::{document, encoding, limits, paths};
 
 pub use delimited::table_cells;
+pub use table::too_many_rows;
 
 /// Whether the name is that of a file of rows, other than plain JSON or YAML.
 pub fn is_table(path: &Path) -> bool {
@@ -119,13 +120,4 @@ fn listed(root: &Node) -> Vec<Node> {
         .unwrap_or(root)
         .as_list()
         .map_or_else(|| vec![root.clone()], <[Node]>::to_vec)
-}
-
-pub fn too_many_rows(source: &Source) -> Problem {
-    Problem::error(
-        Code::TooLarge,
-        format!("the dataset has more than {} rows", limits::ROWS),
-    )
-    .at(source)
-    .remedy("Split it over several tasks.")
 }

@@ -5,19 +5,20 @@ use std::rc::Rc;
 
 use skilltrial_core::{Code, Problem, Source};
 
-use crate::document::{Kind, Node, Value, same_key};
+use crate::document::{Node, ScalarKind, Value, same_key};
+use crate::limits;
 use crate::problems::{Problems, quote};
 
 /// How far down a header may lie, under titles and notes.
 pub const HEADER_DEPTH: usize = 50;
 
 /// A line with at least one cell that is not empty.
-pub struct Record {
+pub struct TableLine {
     pub line: u32,
-    pub cells: Vec<(Kind, Rc<str>)>,
+    pub cells: Vec<(ScalarKind, Rc<str>)>,
 }
 
-impl Record {
+impl TableLine {
     fn filled(&self) -> impl Iterator<Item = &str> {
         self.cells
             .iter()
@@ -28,20 +29,20 @@ impl Record {
 
 /// Orders the ways to read a table: by the wanted columns that a line names, then by its width.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Fit {
+pub struct HeaderFit {
     pub named: usize,
     width: usize,
 }
 
 /// The position of the header, and how well it fits.
-pub fn find_header(records: &[Record], columns: &[&str]) -> (usize, Fit) {
-    let fit = |record: &Record| {
+pub fn find_header(records: &[TableLine], columns: &[&str]) -> (usize, HeaderFit) {
+    let fit = |record: &TableLine| {
         let named = columns
             .iter()
             .filter(|column| record.filled().any(|cell| same_key(cell, column)))
             .count();
         // Of two lines that name as much, the first is the header, however wide the other.
-        Fit {
+        HeaderFit {
             named,
             width: record.filled().count().min(2),
         }
@@ -51,7 +52,7 @@ pub fn find_header(records: &[Record], columns: &[&str]) -> (usize, Fit) {
 }
 
 pub fn rows(
-    records: Vec<Record>,
+    records: Vec<TableLine>,
     file: &Source,
     columns: &[&str],
     problems: &Problems,
@@ -92,7 +93,7 @@ pub fn rows(
         .iter()
         .rposition(|(_, name)| !name.is_empty())
         .map_or(0, |last| last + 1);
-    let row = |record: Record| {
+    let row = |record: TableLine| {
         let source = file.at_line(record.line);
         if let Some((_, extra)) = record
             .cells
@@ -138,7 +139,7 @@ pub fn rows(
 }
 
 pub fn too_many_cells(file: &Source) -> Problem {
-    let (columns, cells) = (crate::limits::COLUMNS, crate::limits::CELLS);
+    let (columns, cells) = (limits::COLUMNS, limits::CELLS);
     Problem::error(
         Code::TooLarge,
         format!("the table has more than {columns} columns or {cells} cells"),
@@ -149,11 +150,20 @@ pub fn too_many_cells(file: &Source) -> Problem {
 
 /// Counts a table as the rectangle that its rows become.
 pub fn check_size(rows: usize, width: usize, file: &Source) -> Result<(), Problem> {
-    if rows > crate::limits::ROWS + HEADER_DEPTH {
-        Err(super::too_many_rows(file))
-    } else if width > crate::limits::COLUMNS || rows * width > crate::limits::CELLS {
+    if rows > limits::ROWS + HEADER_DEPTH {
+        Err(too_many_rows(file))
+    } else if width > limits::COLUMNS || rows * width > limits::CELLS {
         Err(too_many_cells(file))
     } else {
         Ok(())
     }
+}
+
+pub fn too_many_rows(source: &Source) -> Problem {
+    Problem::error(
+        Code::TooLarge,
+        format!("the dataset has more than {} rows", limits::ROWS),
+    )
+    .at(source)
+    .remedy("Split it over several tasks.")
 }

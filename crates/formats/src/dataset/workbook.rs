@@ -7,14 +7,15 @@ use std::rc::Rc;
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use skilltrial_core::{Code, Problem, Source};
 
-use super::table::{self, Record};
-use crate::document::{Kind, Node};
+use super::table;
+use super::table::TableLine;
+use crate::document::{Node, ScalarKind, same_key};
 use crate::problems::{Problems, quote};
 use crate::{encoding, limits};
 
-struct Sheet {
+struct WorkbookSheet {
     name: String,
-    records: Vec<Record>,
+    records: Vec<TableLine>,
     /// The row and column of each cell that holds an error or a formula without a result.
     valueless: Vec<(u32, usize)>,
 }
@@ -26,7 +27,7 @@ pub fn read(file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<
     let sheets = catch_unwind(AssertUnwindSafe(|| sheets(&bytes, file)));
     let mut sheets = problems
         .ok(sheets.unwrap_or_else(|_| Err(damaged("its parts do not fit together", file))))?;
-    let named = |sheet: &Sheet| table::find_header(&sheet.records, columns).1.named;
+    let named = |sheet: &WorkbookSheet| table::find_header(&sheet.records, columns).1.named;
     let most = sheets.iter().map(named).max().unwrap_or_default();
     sheets.retain(|sheet| named(sheet) == most);
     if let ([first, second, ..], 1..) = (&sheets[..], most) {
@@ -51,8 +52,7 @@ pub fn read(file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<
         let name = header
             .filter(|header| header.line < *line)
             .and_then(|header| header.cells.get(*column));
-        if let Some((_, name)) =
-            name.filter(|(_, name)| columns.iter().any(|c| crate::document::same_key(c, name)))
+        if let Some((_, name)) = name.filter(|(_, name)| columns.iter().any(|c| same_key(c, name)))
         {
             let message = format!(
                 "the cell under {} holds an error, or a formula with no result",
@@ -105,7 +105,7 @@ fn check_unpacked_size(bytes: &[u8], file: &Source) -> Result<(), Problem> {
     Ok(())
 }
 
-fn sheets(bytes: &[u8], file: &Source) -> Result<Vec<Sheet>, Problem> {
+fn sheets(bytes: &[u8], file: &Source) -> Result<Vec<WorkbookSheet>, Problem> {
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(|error| damaged(error, file))?;
     let shown = workbook.sheets_metadata().iter();
     let shown = shown.filter(|sheet| {
@@ -117,7 +117,7 @@ fn sheets(bytes: &[u8], file: &Source) -> Result<Vec<Sheet>, Problem> {
         let mut cells = workbook
             .worksheet_cells_reader(&name)
             .map_err(|error| damaged(error, file))?;
-        let mut sheet = Sheet {
+        let mut sheet = WorkbookSheet {
             name,
             records: Vec::new(),
             valueless: Vec::new(),
@@ -149,13 +149,15 @@ fn sheets(bytes: &[u8], file: &Source) -> Result<Vec<Sheet>, Problem> {
                 .last()
                 .is_none_or(|record| record.line != line)
             {
-                sheet.records.push(Record {
+                sheet.records.push(TableLine {
                     line,
                     cells: Vec::new(),
                 });
             }
-            if let Some(Record { cells, .. }) = sheet.records.last_mut() {
-                cells.resize_with(cells.len().max(column + 1), || (Kind::Text, "".into()));
+            if let Some(TableLine { cells, .. }) = sheet.records.last_mut() {
+                cells.resize_with(cells.len().max(column + 1), || {
+                    (ScalarKind::Text, "".into())
+                });
                 cells.splice(column..=column, [value]);
             }
         }
@@ -164,13 +166,13 @@ fn sheets(bytes: &[u8], file: &Source) -> Result<Vec<Sheet>, Problem> {
     Ok(sheets)
 }
 
-fn scalar(value: &DataRef) -> Option<(Kind, Rc<str>)> {
-    let text = |text: &str| (Kind::Text, text.trim().replace("\r\n", "\n").into());
+fn scalar(value: &DataRef) -> Option<(ScalarKind, Rc<str>)> {
+    let text = |text: &str| (ScalarKind::Text, text.trim().replace("\r\n", "\n").into());
     Some(match value {
         DataRef::Empty | DataRef::Error(_) => return None,
-        DataRef::Bool(value) => (Kind::Bool(*value), value.to_string().into()),
-        DataRef::Int(number) => (Kind::Number, number.to_string().into()),
-        DataRef::Float(number) => (Kind::Number, number.to_string().into()),
+        DataRef::Bool(value) => (ScalarKind::Bool(*value), value.to_string().into()),
+        DataRef::Int(number) => (ScalarKind::Number, number.to_string().into()),
+        DataRef::Float(number) => (ScalarKind::Number, number.to_string().into()),
         DataRef::SharedString(value) => text(value),
         DataRef::String(value) | DataRef::DateTimeIso(value) | DataRef::DurationIso(value) => {
             text(value)

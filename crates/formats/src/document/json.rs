@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use skilltrial_core::Source;
 
-use super::{Kind, Node, Parsed, SyntaxError, Value, explained, too_deep, too_many, unique};
+use super::node::{MapEntry, Node, ScalarKind, Value};
+use super::syntax::{Parsed, SyntaxError, explained, too_deep, too_many, unique};
 use crate::limits;
 
 /// `start` is where the text begins in its file.
@@ -35,7 +36,7 @@ struct Parser<'a> {
     file: &'a Source,
     line: u32,
     values: usize,
-    repeated: Vec<super::Entry>,
+    repeated: Vec<MapEntry>,
 }
 
 impl Parser<'_> {
@@ -55,7 +56,7 @@ impl Parser<'_> {
         let next = self.peek();
         let source = self.file.at_line(self.line);
         let value = match next {
-            Some(b'"') => Value::Scalar(Kind::Text, self.string()?),
+            Some(b'"') => Value::Scalar(ScalarKind::Text, self.string()?),
             Some(b'[') => Value::List(
                 self.separated(b']', |parser| parser.value(depth + 1))?
                     .into(),
@@ -69,7 +70,7 @@ impl Parser<'_> {
         Ok(Node { value, source })
     }
 
-    fn entry(&mut self, depth: usize) -> Result<super::Entry, SyntaxError> {
+    fn entry(&mut self, depth: usize) -> Result<MapEntry, SyntaxError> {
         if self.peek() != Some(b'"') {
             return Err(self.expected("a key in double quotes"));
         }
@@ -140,9 +141,9 @@ impl Parser<'_> {
         let word = self.rest.split(is_outside).next().unwrap_or_default();
         let value = match word {
             "null" => Value::Null,
-            "true" | "false" => Value::Scalar(Kind::Bool(word == "true"), word.into()),
+            "true" | "false" => Value::Scalar(ScalarKind::Bool(word == "true"), word.into()),
             _ if word.parse::<serde_json::Number>().is_ok() => {
-                Value::Scalar(Kind::Number, word.into())
+                Value::Scalar(ScalarKind::Number, word.into())
             }
             _ => return Err(self.expected("a value")),
         };

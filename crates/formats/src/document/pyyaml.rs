@@ -3,7 +3,8 @@
 
 use skilltrial_core::Source;
 
-use super::{Parsed, SyntaxError, yaml};
+use super::syntax::{Parsed, SyntaxError};
+use super::yaml;
 
 /// Bounds the parsing that repairs may cause.
 const REPARSED_BYTES: usize = 8 << 20;

@@ -6,18 +6,19 @@ use std::rc::Rc;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use skilltrial_core::Source;
 
-use super::{Entry, Kind, Node, Parsed, SyntaxError, Value, explained, too_deep, too_many, unique};
+use super::node::{MapEntry, Node, ScalarKind, Value};
+use super::syntax::{Parsed, SyntaxError, explained, too_deep, too_many, unique};
 use crate::limits;
 
 /// `start` is where the text begins in its file.
 pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
-    let mut builder = Builder {
+    let mut builder = TreeBuilder {
         text,
         events: Parser::new_from_str(text),
         start,
         at: Marker::default(),
         anchors: HashMap::new(),
-        size: Size::default(),
+        size: ExpandedSize::default(),
         repeated: Vec::new(),
     };
     // The scanner takes a NUL for the end, which would drop the rest in silence.
@@ -52,25 +53,25 @@ pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
     }
 }
 
-struct Builder<'a> {
+struct TreeBuilder<'a> {
     text: &'a str,
     events: Parser<'a, StrInput<'a>>,
     start: &'a Source,
     at: Marker,
-    anchors: HashMap<usize, (Node, Size)>,
-    size: Size,
-    repeated: Vec<Entry>,
+    anchors: HashMap<usize, (Node, ExpandedSize)>,
+    size: ExpandedSize,
+    repeated: Vec<MapEntry>,
 }
 
 /// What a tree would measure with its aliases written out.
 #[derive(Clone, Copy, Default)]
-struct Size {
+struct ExpandedSize {
     values: usize,
     bytes: usize,
     depth: usize,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> TreeBuilder<'a> {
     fn next(&mut self) -> Result<Event<'a>, SyntaxError> {
         match self.events.next() {
             Some(Ok((event, span))) => {
@@ -93,14 +94,14 @@ impl<'a> Builder<'a> {
         let source = self.start.at_line(self.line());
         let before = self.size;
         self.size.depth = 0;
-        self.grow(Size {
+        self.grow(ExpandedSize {
             values: 1,
             bytes: 0,
             depth,
         })?;
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
-                self.grow(Size {
+                self.grow(ExpandedSize {
                     values: 0,
                     bytes: text.len(),
                     depth,
@@ -108,7 +109,7 @@ impl<'a> Builder<'a> {
                 let is_text = tag.map_or(style != ScalarStyle::Plain, |tag| tag.suffix == "str");
                 (
                     if is_text {
-                        Value::Scalar(Kind::Text, (*text).into())
+                        Value::Scalar(ScalarKind::Text, (*text).into())
                     } else {
                         resolve(&text)
                     },
@@ -121,7 +122,7 @@ impl<'a> Builder<'a> {
                 let anchored = self.anchors.get(&anchor).cloned();
                 let (node, size) =
                     anchored.ok_or_else(|| self.error("an alias refers to itself"))?;
-                self.grow(Size {
+                self.grow(ExpandedSize {
                     depth: depth + size.depth,
                     ..size
                 })?;
@@ -131,12 +132,12 @@ impl<'a> Builder<'a> {
         };
         let node = Node { value, source };
         if anchor != 0 {
-            let Size {
+            let ExpandedSize {
                 values,
                 bytes,
                 depth: deepest,
             } = self.size;
-            let size = Size {
+            let size = ExpandedSize {
                 values: values - before.values,
                 bytes: bytes - before.bytes,
                 depth: deepest - depth,
@@ -200,9 +201,9 @@ impl<'a> Builder<'a> {
         Ok(Value::Map(entries.into()))
     }
 
-    fn grow(&mut self, by: Size) -> Result<(), SyntaxError> {
+    fn grow(&mut self, by: ExpandedSize) -> Result<(), SyntaxError> {
         let size = &mut self.size;
-        *size = Size {
+        *size = ExpandedSize {
             values: size.values + by.values,
             bytes: size.bytes + by.bytes,
             depth: size.depth.max(by.depth),
@@ -247,12 +248,14 @@ impl<'a> Builder<'a> {
 fn resolve(text: &str) -> Value {
     let kind = match text {
         "" | "~" | "null" | "Null" | "NULL" => return Value::Null,
-        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Kind::Bool(true),
-        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => {
-            Kind::Bool(false)
+        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => {
+            ScalarKind::Bool(true)
         }
-        _ if is_number(text) => Kind::Number,
-        _ => Kind::Text,
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => {
+            ScalarKind::Bool(false)
+        }
+        _ if is_number(text) => ScalarKind::Number,
+        _ => ScalarKind::Text,
     };
     Value::Scalar(kind, text.into())
 }

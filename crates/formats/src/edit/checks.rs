@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::entry::{Entry, get, items, key, text};
+use super::json::{JsonMap, find_key, get, items, text};
 use crate::case_list::assertions::{
     JUDGE_KEY, PERSON, WORDING_KEYS, holds_statements, is_check_list,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Statement {
+pub struct EditableCheck {
     /// A machine check without wording reads as its JSON, and a JSON object is written as one.
     pub text: String,
     /// Only a person can judge it.
@@ -20,7 +20,7 @@ pub struct Statement {
     pub list: Option<String>,
 }
 
-impl Statement {
+impl EditableCheck {
     pub fn new(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
@@ -42,7 +42,7 @@ impl Statement {
         let old = Self::read("", item, 0);
         let wording = item
             .as_object()
-            .and_then(|fields| key(fields, &WORDING_KEYS));
+            .and_then(|fields| find_key(fields, &WORDING_KEYS));
         let mut item = match (item.clone(), wording) {
             (item, _) if self.text == old.text => item,
             (Value::Object(mut fields), Some(key)) => {
@@ -74,27 +74,27 @@ impl Statement {
 }
 
 /// Checks in named groups are not among them, and stay as they are.
-fn lists(fields: &Entry) -> impl Iterator<Item = (&String, &Value)> {
+fn lists(fields: &JsonMap) -> impl Iterator<Item = (&String, &Value)> {
     fields
         .iter()
         .filter(|(name, list)| is_check_list(name) && !list.is_object())
 }
 
-fn written(fields: &Entry) -> Vec<(String, Value)> {
+fn written(fields: &JsonMap) -> Vec<(String, Value)> {
     lists(fields)
         .flat_map(|(name, list)| items(Some(list)).into_iter().map(|it| (name.clone(), it)))
         .collect()
 }
 
-pub fn read(fields: &Entry) -> Vec<Statement> {
+pub fn read(fields: &JsonMap) -> Vec<EditableCheck> {
     written(fields)
         .iter()
         .enumerate()
-        .map(|(at, (list, item))| Statement::read(list, item, at))
+        .map(|(at, (list, item))| EditableCheck::read(list, item, at))
         .collect()
 }
 
-pub fn write(checks: &[Statement], fields: &mut Entry, neighbour: &Entry) {
+pub fn write(checks: &[EditableCheck], fields: &mut JsonMap, neighbour: &JsonMap) {
     let (old, as_read) = (written(fields), read(fields));
     let is_free =
         |name: &&str| holds_statements(name) && !fields.get(*name).is_some_and(Value::is_object);

@@ -2,20 +2,20 @@
 
 use serde_json::Value;
 
-use super::entry::{Entry, key};
+use super::json::{JsonMap, find_key};
 use crate::case_list::shape::{FLAG_KEYS, SKILL_KEY, VERDICT_KEYS};
 use crate::document::{same_key, truth};
 
 const INVERTED: &str = "should_not_trigger";
 
 /// The key that holds the label of an entry which has one of its own.
-pub fn key_of(fields: &Entry) -> Option<&str> {
-    let flag =
-        key(fields, &FLAG_KEYS).filter(|key| fields.get(*key).is_some_and(|flag| !flag.is_null()));
+pub fn key_of(fields: &JsonMap) -> Option<&str> {
+    let flag = find_key(fields, &FLAG_KEYS)
+        .filter(|key| fields.get(*key).is_some_and(|flag| !flag.is_null()));
     flag.or_else(|| {
         [&[INVERTED, SKILL_KEY][..], &VERDICT_KEYS]
             .into_iter()
-            .find_map(|keys| key(fields, keys))
+            .find_map(|keys| find_key(fields, keys))
     })
 }
 

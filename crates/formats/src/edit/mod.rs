@@ -3,15 +3,19 @@
 //! Nothing reaches the disk before `save`.
 
 mod checks;
-mod entry;
+mod json;
 mod label;
 mod rewrite;
+mod test;
 mod test_list;
 mod text_file;
 mod unsaved;
 
-pub use checks::Statement;
-pub use entry::Test;
+pub use checks::EditableCheck;
+pub use test::EditableTest;
 pub use test_list::TestList;
 pub use text_file::{EDITED_ELSEWHERE, TextFile};
 pub use unsaved::read_unsaved;
+
+pub use checks::EditableCheck as Statement; // TRANSITION
+pub use test::EditableTest as Test; // TRANSITION

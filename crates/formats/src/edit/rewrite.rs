@@ -16,7 +16,7 @@ pub fn rewrite(old: &str, new: &Value) -> String {
         over(
             text,
             new,
-            Layout {
+            JsonLayout {
                 indent: Some(""),
                 step
             }
@@ -36,7 +36,7 @@ pub fn rewrite_lines(old: &str, new: &[Value]) -> String {
 }
 
 #[derive(Clone, Copy)]
-struct Layout<'a> {
+struct JsonLayout<'a> {
     /// Of the line that the value starts on. `None` keeps it on that line.
     indent: Option<&'a str>,
     step: &'a str,
@@ -57,8 +57,8 @@ impl<'a> Padded<'a> {
         Self { lead, text, trail }
     }
 
-    fn layout(self, step: &'a str) -> Layout<'a> {
-        Layout {
+    fn layout(self, step: &'a str) -> JsonLayout<'a> {
+        JsonLayout {
             indent: self.lead.rsplit_once('\n').map(|(_, indent)| indent),
             step,
         }
@@ -73,7 +73,7 @@ fn parse(text: &str) -> Option<Value> {
     serde_json::from_str(text).ok()
 }
 
-fn over(old: &str, new: &Value, layout: Layout) -> String {
+fn over(old: &str, new: &Value, layout: JsonLayout) -> String {
     if parse(old).as_ref() == Some(new) {
         return old.to_owned();
     }
@@ -123,7 +123,7 @@ fn items(old: &[Padded], new: &[Value], step: &str) -> Vec<(Option<usize>, Strin
         let was = (next..old.len()).chain(0..next).find(is_same);
         let model = old.get(was.unwrap_or(next)).or(old.last());
         next = was.map_or((next + 1).min(old.len()), |was| was + 1);
-        let inline = Layout { indent: None, step };
+        let inline = JsonLayout { indent: None, step };
         (
             was,
             model.map_or_else(
@@ -167,11 +167,11 @@ fn entries(
     new.iter().filter_map(write).collect()
 }
 
-fn fresh(value: &Value, layout: Layout) -> String {
+fn fresh(value: &Value, layout: JsonLayout) -> String {
     let deeper = layout
         .indent
         .map(|indent| format!("{indent}{}", layout.step));
-    let inner = Layout {
+    let inner = JsonLayout {
         indent: deeper.as_deref(),
         ..layout
     };

@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use skilltrial_core::{Code, Form, Format, Problem, Skill, Source, Suite, SuiteKind};
 
-use super::entry::{self, Entry, Test};
-use super::{TextFile, label, rewrite, unsaved};
-use crate::case_list::routing::{self, Label};
-use crate::case_list::shape;
+use super::json::{JsonMap, find_key};
+use super::test::EditableTest;
+use super::text_file::TextFile;
+use super::{label, rewrite, unsaved};
+use crate::case_list::labels::TriggerLabel;
+use crate::case_list::{labels, shape};
 use crate::document::Node;
+use crate::paths;
 use crate::reader::Reader;
-use crate::{Request, paths};
+use crate::request::ReadRequest;
 
 pub struct TestList {
     file: TextFile,
@@ -20,14 +23,14 @@ pub struct TestList {
     /// As it would be saved now.
     text: String,
     root: Value,
-    tests: Vec<Test>,
+    tests: Vec<EditableTest>,
     /// One for each test.
-    places: Vec<Place>,
+    places: Vec<TestLocation>,
     /// Where the lists of cases are, as JSON pointers, with the label that each gives its entries.
     lists: Vec<(String, Option<bool>)>,
 }
 
-struct Place {
+struct TestLocation {
     pointer: String,
     line: Option<u32>,
     is_task: bool,
@@ -38,7 +41,7 @@ struct Place {
 }
 
 impl TestList {
-    /// Whether [`TestList::open`] takes this suite's file. Any other can be edited as a [`TextFile`].
+    /// Whether [`EditableTestList::open`] takes this suite's file. Any other can be edited as a [`TextFile`].
     pub fn can_edit(suite: &Suite) -> bool {
         matches!(suite.format, Format::Triggers | Format::Evals)
             && matches!(
@@ -72,7 +75,7 @@ impl TestList {
         )
     }
 
-    /// A file that does not exist has no tests, and is created by [`TestList::save`].
+    /// A file that does not exist has no tests, and is created by [`EditableTestList::save`].
     pub fn open(path: &Path, skill: &Skill) -> Result<Self, Problem> {
         let file = TextFile::open(path)?;
         let mut text = file.text();
@@ -104,13 +107,13 @@ impl TestList {
         &self.file
     }
 
-    /// What [`TestList::save`] would write.
+    /// What [`EditableTestList::save`] would write.
     pub fn text(&self) -> &str {
         &self.text
     }
 
     /// In the file's order. The other methods name a test by its position here, which any change may move.
-    pub fn tests(&self) -> &[Test] {
+    pub fn tests(&self) -> &[EditableTest] {
         &self.tests
     }
 
@@ -128,12 +131,12 @@ impl TestList {
     }
 
     /// Appends it to the list of its kind, with the keys and the kind of id that its neighbours have.
-    pub fn add(&mut self, test: &Test) -> Result<(), Problem> {
-        self.add_with(test, Entry::new())
+    pub fn add(&mut self, test: &EditableTest) -> Result<(), Problem> {
+        self.add_with(test, JsonMap::new())
     }
 
     /// Also gives the entry these keys, in place of any of the same name. A bare text in a list has none.
-    pub fn add_with(&mut self, test: &Test, extra: Entry) -> Result<(), Problem> {
+    pub fn add_with(&mut self, test: &EditableTest, extra: JsonMap) -> Result<(), Problem> {
         self.refuse_empty(test)?;
         let is_task = test.should_trigger.is_none() || !test.checks.is_empty();
         let is_task =
@@ -176,7 +179,7 @@ impl TestList {
     }
 
     /// Touches only what differs from the test as read.
-    pub fn change(&mut self, position: usize, test: &Test) -> Result<(), Problem> {
+    pub fn change(&mut self, position: usize, test: &EditableTest) -> Result<(), Problem> {
         self.refuse_empty(test)?;
         let (place, old) = self.find(position)?;
         let pointer = place.pointer.clone();
@@ -217,7 +220,7 @@ impl TestList {
     }
 
     pub fn relabel(&mut self, position: usize, should_trigger: bool) -> Result<(), Problem> {
-        let test = Test {
+        let test = EditableTest {
             should_trigger: Some(should_trigger),
             ..self.find(position)?.1.clone()
         };
@@ -230,12 +233,12 @@ impl TestList {
         self.write()
     }
 
-    /// Fails with [`super::EDITED_ELSEWHERE`] if the file has changed since it was opened.
+    /// Fails with [`Code::EditedElsewhere`] if the file has changed since it was opened.
     pub fn save(&mut self) -> Result<(), Problem> {
         self.file.save(&self.text)
     }
 
-    fn find(&self, position: usize) -> Result<(&Place, &Test), Problem> {
+    fn find(&self, position: usize) -> Result<(&TestLocation, &EditableTest), Problem> {
         self.places
             .get(position)
             .zip(self.tests.get(position))
@@ -246,7 +249,7 @@ impl TestList {
             })
     }
 
-    fn refuse_empty(&self, test: &Test) -> Result<(), Problem> {
+    fn refuse_empty(&self, test: &EditableTest) -> Result<(), Problem> {
         let (message, remedy) = if test.prompt.trim().is_empty() {
             ("the test has no request", "Write what a user would ask.")
         } else if test.checks.iter().any(|check| check.text.trim().is_empty()) {
@@ -275,7 +278,7 @@ impl TestList {
 
     /// Finds the tests with the readers' own rules.
     fn read(&mut self) -> Result<(), Problem> {
-        let request = Request::default();
+        let request = ReadRequest::default();
         let reader = Reader::new(&request);
         let root = unsaved::parse(self.file.path(), &self.text, &reader);
         let Some(root) = root.filter(|root| root.as_list().is_some() || root.as_map().is_some())
@@ -292,28 +295,28 @@ impl TestList {
         let (mut tests, mut places) = (Vec::new(), Vec::new());
         for listed in shape::cases(reader.field("", &root)) {
             let entry = listed.case.node.to_json();
-            let mut test = Test::read(&entry);
+            let mut test = EditableTest::read(&entry);
             let has_work = !test.checks.is_empty() || !test.expected_output.trim().is_empty();
             let label = listed
                 .case
                 .fields()
-                .and_then(|fields| routing::label(&fields, has_work));
+                .and_then(|fields| labels::read(&fields, has_work));
             test.should_trigger = listed.fires.or(label.as_ref().map(|label| match label {
-                Label::Fires(fires) => *fires,
-                Label::Skill(name, _) => self.skill.answers_to(name),
+                TriggerLabel::Fires(fires) => *fires,
+                TriggerLabel::Skill(name, _) => self.skill.answers_to(name),
             }));
             let is_remark =
-                listed.fires.is_some() || label.as_ref().is_some_and(Label::is_negative);
+                listed.fires.is_some() || label.as_ref().is_some_and(TriggerLabel::is_negative);
             let own = label.zip(entry.as_object()).and_then(|(label, fields)| {
                 let key = label::key_of(fields)?;
-                let plain = if let Label::Fires(fires) = label {
+                let plain = if let TriggerLabel::Fires(fires) = label {
                     Some(fires)
                 } else {
                     None
                 };
                 Some((key.to_owned(), fields.get(key)?.clone(), plain))
             });
-            places.push(Place {
+            places.push(TestLocation {
                 pointer: pointers
                     .remove(&std::ptr::from_ref(listed.case.node))
                     .unwrap_or_default(),
@@ -331,7 +334,7 @@ impl TestList {
     }
 
     /// In the words of an entry that has this label already, else in the manner of any.
-    fn write_label(&self, entry: &mut Value, place: Option<&Place>, fires: bool) {
+    fn write_label(&self, entry: &mut Value, place: Option<&TestLocation>, fires: bool) {
         let labels = || self.places.iter().filter_map(|place| place.own.as_ref());
         let (key, value) = match place
             .and_then(|place| place.own.as_ref())
@@ -353,14 +356,16 @@ impl TestList {
     }
 
     /// The start of a new entry: the next number, or a name made from the request.
-    fn new_id(&self, neighbour: Option<&Value>, is_task: bool, prompt: &str) -> Entry {
+    fn new_id(&self, neighbour: Option<&Value>, is_task: bool, prompt: &str) -> JsonMap {
         let key = match neighbour {
             Some(entry) => entry
                 .as_object()
-                .and_then(|fields| entry::key(fields, &shape::ID_KEYS)),
+                .and_then(|fields| find_key(fields, &shape::ID_KEYS)),
             None => is_task.then_some("id"),
         };
-        let Some(key) = key else { return Entry::new() };
+        let Some(key) = key else {
+            return JsonMap::new();
+        };
         let taken: Vec<_> = self
             .places
             .iter()
@@ -392,7 +397,7 @@ impl TestList {
                 .find(|id| !taken.contains(&id) && id != "")
                 .unwrap_or_default()
         };
-        Entry::from_iter([(key.to_owned(), id)])
+        JsonMap::from_iter([(key.to_owned(), id)])
     }
 
     fn has_labelled_lists(&self) -> bool {

@@ -4,16 +4,17 @@ use std::path::Path;
 
 use skilltrial_core::{Problem, Source, Suite};
 
-use crate::document::{self, Node};
+use crate::document::Node;
 use crate::reader::Reader;
-use crate::test_file::{self, TestFile};
-use crate::{Request, paths};
+use crate::request::ReadRequest;
+use crate::test_file::TestFile;
+use crate::{document, experiment, paths, registry};
 
-/// What [`crate::read`] would make of the file with this text. `None` unless it is JSON, JSONL or YAML.
+/// What reading would make of the file with this text. `None` unless it is JSON, JSONL or YAML.
 pub fn read_unsaved(
     path: &Path,
     text: &str,
-    request: &Request,
+    request: &ReadRequest,
 ) -> Option<(Vec<Suite>, Vec<Problem>)> {
     if !matches!(
         paths::extension(path).as_str(),
@@ -22,14 +23,16 @@ pub fn read_unsaved(
         return None;
     }
     let reader = Reader::new(request);
+    let layers = experiment::read(&reader);
     let file = parse(path, text, &reader).map(|root| TestFile {
         path,
         root,
         expected: true,
         named: false,
+        layers: &layers,
     });
     let suites = file
-        .map(|file| test_file::read_tree(file, &reader))
+        .map(|file| registry::read_parsed(file, &reader))
         .unwrap_or_default();
     Some((suites, reader.problems.take()))
 }

@@ -8,14 +8,13 @@ use skilltrial_core::{
     Check, Code, Expected, Install, MockServer, MockTool, Rule, Severity, Source,
 };
 
-use super::in_tool_names;
-use crate::document::{self, Node};
+use super::servers::in_tool_names;
+use crate::document::Node;
 use crate::fields::Field;
 use crate::patterns::Syntax;
-use crate::plugin_eval::read_page;
 use crate::problems::quote;
 use crate::reader::Reader;
-use crate::{encoding, limits, paths};
+use crate::{document, encoding, limits, markdown, paths};
 
 const TYPES: [&str; 6] = ["string", "number", "integer", "boolean", "array", "object"];
 const WHOLE_SERVER: &str = "_server";
@@ -96,7 +95,7 @@ impl Mocks {
             .collect();
         let mut tools = Vec::new();
         for (name, file) in by_tool {
-            let Some(page) = read_page(file, reader) else {
+            let Some(page) = markdown::read(file, &reader.problems) else {
                 continue;
             };
             let Some(keys) = reader.field("mock", &page.keys).fields() else {

@@ -1,6 +1,6 @@
 //! What follows a backslash.
 
-use super::translate::Translator;
+use super::scanner::Scanner;
 
 const ASCII_WORD: &str = "0-9A-Za-z_";
 
@@ -29,7 +29,7 @@ pub fn literal(c: char) -> String {
     }
 }
 
-impl Translator<'_> {
+impl Scanner<'_> {
     pub fn escape(&mut self, in_class: bool) -> Result<Piece, String> {
         let escaped = self.rest;
         let c = self.next().ok_or("it ends in a backslash")?;

@@ -1,7 +1,9 @@
 //! Python's and JavaScript's regular expressions, in the syntax of `fancy-regex`.
 
 mod escapes;
+mod scanner;
 mod substitution;
+mod syntax;
 mod translate;
 
 use std::cell::RefCell;
@@ -12,80 +14,7 @@ use skilltrial_core::Pattern;
 use crate::limits;
 
 pub use substitution::Substitution;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Syntax {
-    javascript: bool,
-    ignore_case: bool,
-    multiline: bool,
-    dot_all: bool,
-    verbose: bool,
-    /// `\w`, `\d` and `\b` know only ASCII.
-    ascii: bool,
-    /// JavaScript's `u` or `v`.
-    unicode_escapes: bool,
-    sticky: bool,
-}
-
-impl Syntax {
-    pub fn python() -> Self {
-        Self::default()
-    }
-
-    pub fn dot_all(self) -> Self {
-        Self {
-            dot_all: true,
-            ..self
-        }
-    }
-
-    pub fn ignoring_case(self, ignore_case: bool) -> Self {
-        Self {
-            ignore_case: self.ignore_case || ignore_case,
-            ..self
-        }
-    }
-
-    /// From a sum of the `re` module's flags.
-    pub fn python_with(flags: u32) -> Option<Self> {
-        let has = |flag: u32| flags & flag != 0;
-        let (ignore_case, multiline, dot_all, verbose, ascii) =
-            (has(2), has(8), has(16), has(64), has(256));
-        let known = flags & !(2 | 8 | 16 | 32 | 64 | 256) == 0;
-        known.then_some(Self {
-            ignore_case,
-            multiline,
-            dot_all,
-            verbose,
-            ascii,
-            ..Self::default()
-        })
-    }
-
-    pub fn javascript(flags: &str) -> Option<Self> {
-        flags
-            .chars()
-            .all(|flag| "dgimsuvy".contains(flag))
-            .then(|| Self {
-                javascript: true,
-                ignore_case: flags.contains('i'),
-                multiline: flags.contains('m'),
-                dot_all: flags.contains('s'),
-                verbose: false,
-                ascii: true,
-                unicode_escapes: flags.contains(['u', 'v']),
-                sticky: flags.contains('y'),
-            })
-    }
-
-    pub fn language(self) -> &'static str {
-        if self.javascript {
-            "JavaScript"
-        } else {
-            "Python"
-        }
-    }
-}
+pub use syntax::Syntax;
 
 /// Builds each distinct pattern once.
 #[derive(Default)]

@@ -2,14 +2,15 @@
 
 use fancy_regex::{Captures, Regex};
 
-use super::{Syntax, translate};
+use super::syntax::Syntax;
+use super::translate;
 
 pub struct Substitution {
     regex: Regex,
-    parts: Vec<Part>,
+    parts: Vec<ReplacementPart>,
 }
 
-enum Part {
+enum ReplacementPart {
     Char(char),
     Group(usize),
 }
@@ -31,7 +32,7 @@ impl Substitution {
                 .or_else(|| name.parse().ok())
                 .filter(|number| *number <= groups.len());
             number
-                .map(Part::Group)
+                .map(ReplacementPart::Group)
                 .ok_or_else(|| format!("the replacement names a group `{name}` that it lacks"))
         };
         let mut parts = Vec::new();
@@ -40,9 +41,9 @@ impl Substitution {
             let escaped = (c == '\\')
                 .then(|| chars.next_if(|c| matches!(c, 'n' | 't' | '\\' | 'g' | '1'..='9')));
             parts.push(match escaped.flatten() {
-                None | Some('\\') => Part::Char(c),
-                Some('n') => Part::Char('\n'),
-                Some('t') => Part::Char('\t'),
+                None | Some('\\') => ReplacementPart::Char(c),
+                Some('n') => ReplacementPart::Char('\n'),
+                Some('t') => ReplacementPart::Char('\t'),
                 Some('g') => group(
                     &chars
                         .by_ref()
@@ -67,8 +68,8 @@ impl Substitution {
             let mut replacement = String::new();
             for part in &self.parts {
                 match part {
-                    Part::Char(c) => replacement.push(*c),
-                    Part::Group(number) => {
+                    ReplacementPart::Char(c) => replacement.push(*c),
+                    ReplacementPart::Group(number) => {
                         replacement.extend(found.get(*number).map(|group| group.as_str()))
                     }
                 }

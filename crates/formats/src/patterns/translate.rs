@@ -1,18 +1,16 @@
 //! Rewrites a pattern piece by piece. Flags are resolved here wherever the engines disagree on them.
 
-use super::Syntax;
 use super::escapes::{Piece, literal};
+use super::scanner::Scanner;
+use super::syntax::Syntax;
 
 const JAVASCRIPT_BREAKS: &str = r"\n\r\x{2028}\x{2029}";
 
 /// So many classes, with counted repeats written out, are well within the size that compiles.
 const PLAIN_CLASSES: usize = 1_000;
 
-pub struct Translator<'a> {
-    pub rest: &'a str,
-    pub syntax: Syntax,
-    /// The name of each capturing group so far, empty if it has none.
-    pub groups: Vec<&'a str>,
+struct Translator<'a> {
+    scanner: Scanner<'a>,
     out: String,
     /// The flags to go back to at each `)`.
     open: Vec<Syntax>,
@@ -37,16 +35,18 @@ pub fn translate(
     search_only: bool,
 ) -> Result<Translation<'_>, String> {
     let mut translator = Translator {
-        rest: pattern,
-        syntax,
-        groups: Vec::new(),
+        scanner: Scanner {
+            rest: pattern,
+            syntax,
+            groups: Vec::new(),
+        },
         out: String::new(),
         open: Vec::new(),
         search_only,
         can_repeat: false,
         repeats: 1,
     };
-    while let Some(c) = translator.next() {
+    while let Some(c) = translator.scanner.next() {
         translator.piece(c)?;
     }
     if !translator.open.is_empty() {
@@ -55,7 +55,7 @@ pub fn translate(
     let flags = if syntax.ignore_case { "(?i)" } else { "" };
     let Translator {
         out: body,
-        groups,
+        scanner,
         repeats,
         ..
     } = translator;
@@ -73,47 +73,12 @@ pub fn translate(
         } else {
             format!("{flags}{body}")
         },
-        groups,
+        groups: scanner.groups,
         is_plain: !has_hard_part && classes.saturating_mul(repeats) <= PLAIN_CLASSES,
     })
 }
 
-impl<'a> Translator<'a> {
-    pub fn next(&mut self) -> Option<char> {
-        let mut chars = self.rest.chars();
-        let next = chars.next();
-        self.rest = chars.as_str();
-        next
-    }
-
-    pub fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
-    }
-
-    /// The text up to `end`, which is skipped.
-    pub fn until(&mut self, end: char) -> Result<&'a str, String> {
-        let (text, rest) = self
-            .rest
-            .split_once(end)
-            .ok_or_else(|| format!("a `{end}` is missing"))?;
-        self.rest = rest;
-        Ok(text)
-    }
-
-    pub fn group_number(&self, name: &str) -> Result<usize, String> {
-        let named = self
-            .groups
-            .iter()
-            .position(|group| !name.is_empty() && *group == name)
-            .map(|at| at + 1);
-        named
-            .or_else(|| name.parse().ok())
-            .ok_or_else(|| format!("no group is named `{name}`"))
-    }
-
+impl Translator<'_> {
     fn piece(&mut self, c: char) -> Result<(), String> {
         let Syntax {
             javascript,
@@ -121,21 +86,27 @@ impl<'a> Translator<'a> {
             dot_all,
             verbose,
             ..
-        } = self.syntax;
+        } = self.scanner.syntax;
         let (text, can_repeat) = match c {
             ' ' | '\t'..='\r' if verbose => return Ok(()),
             '#' if verbose => {
-                self.rest = self.rest.split_once('\n').map_or("", |(_, rest)| rest);
+                self.scanner.rest = self
+                    .scanner
+                    .rest
+                    .split_once('\n')
+                    .map_or("", |(_, rest)| rest);
                 return Ok(());
             }
-            '(' if !javascript && self.eat("?#") => return self.until(')').map(drop),
-            '(' if !javascript && self.eat("?P=") => {
-                let name = self.until(')')?;
-                (format!(r"(?:\{})", self.group_number(name)?), true)
+            '(' if !javascript && self.scanner.eat("?#") => {
+                return self.scanner.until(')').map(drop);
+            }
+            '(' if !javascript && self.scanner.eat("?P=") => {
+                let name = self.scanner.until(')')?;
+                (format!(r"(?:\{})", self.scanner.group_number(name)?), true)
             }
             '(' => (self.group()?, false),
             ')' => {
-                self.syntax = self.open.pop().ok_or("a `)` closes nothing")?;
+                self.scanner.syntax = self.open.pop().ok_or("a `)` closes nothing")?;
                 (")".into(), true)
             }
             '*' | '+' | '?' => (self.repeat(c.into())?, false),
@@ -151,7 +122,7 @@ impl<'a> Translator<'a> {
             '^' if multiline && javascript => ("(?Rm:^)".into(), false),
             '^' => (if multiline { "(?m:^)" } else { r"\A" }.into(), false),
             '$' => (self.end().into(), false),
-            '\\' => match self.escape(false)? {
+            '\\' => match self.scanner.escape(false)? {
                 Piece::Char(c) => (literal(c), true),
                 Piece::Set(set) => (set, true),
                 Piece::Anchor(anchor) => (anchor, false),
@@ -165,14 +136,17 @@ impl<'a> Translator<'a> {
 
     /// Python's `$` also matches before a final line break.
     fn end(&self) -> &'static str {
-        match (self.syntax.javascript, self.syntax.multiline) {
+        match (
+            self.scanner.syntax.javascript,
+            self.scanner.syntax.multiline,
+        ) {
             (true, true) => "(?Rm:$)",
             (true, false) => r"\z",
             (false, true) => "(?m:$)",
             // Taking the line break along spares the slower engine that look-ahead needs.
             _ if self.search_only
                 && self.open.is_empty()
-                && self.rest.chars().next().is_none_or(|c| c == '|') =>
+                && self.scanner.rest.chars().next().is_none_or(|c| c == '|') =>
             {
                 r"\n?\z"
             }
@@ -182,16 +156,16 @@ impl<'a> Translator<'a> {
 
     /// What follows `{`, if it is a count of repeats.
     fn bounds(&mut self) -> Option<Result<String, String>> {
-        let (inside, rest) = self.rest.split_once('}')?;
+        let (inside, rest) = self.scanner.rest.split_once('}')?;
         let (low, high) = inside.split_once(',').unwrap_or((inside, inside));
         let is_count = low
             .bytes()
             .chain(high.bytes())
             .all(|byte| byte.is_ascii_digit());
-        if !is_count || inside.is_empty() || (low.is_empty() && self.syntax.javascript) {
+        if !is_count || inside.is_empty() || (low.is_empty() && self.scanner.syntax.javascript) {
             return None;
         }
-        self.rest = rest;
+        self.scanner.rest = rest;
         let low = if low.is_empty() { "0" } else { low };
         let most = high.parse().or_else(|_| low.parse()).unwrap_or(1_usize);
         self.repeats = self.repeats.saturating_mul(most.max(1));
@@ -206,55 +180,59 @@ impl<'a> Translator<'a> {
         if !self.can_repeat {
             return Err(format!("`{count}` has nothing to repeat"));
         }
-        if self.eat("?") {
+        if self.scanner.eat("?") {
             count.push('?');
-        } else if !self.syntax.javascript && self.eat("+") {
+        } else if !self.scanner.syntax.javascript && self.scanner.eat("+") {
             count.push('+');
         }
         Ok(count)
     }
 
     fn group(&mut self) -> Result<String, String> {
-        self.open.push(self.syntax);
-        let python = !self.syntax.javascript;
-        if !self.eat("?") {
-            self.groups.push("");
+        self.open.push(self.scanner.syntax);
+        let python = !self.scanner.syntax.javascript;
+        if !self.scanner.eat("?") {
+            self.scanner.groups.push("");
             return Ok("(".into());
         }
         let mut kinds = [":", "=", "!", "<=", "<!"]
             .into_iter()
             .chain(python.then_some(">"));
-        if let Some(kind) = kinds.find(|kind| self.eat(kind)) {
+        if let Some(kind) = kinds.find(|kind| self.scanner.eat(kind)) {
             return Ok(format!("(?{kind}"));
         }
-        if self.eat(if python { "P<" } else { "<" }) {
-            let name = self.until('>')?;
-            self.groups.push(name);
+        if self.scanner.eat(if python { "P<" } else { "<" }) {
+            let name = self.scanner.until('>')?;
+            self.scanner.groups.push(name);
             return Ok("(".into());
         }
-        if python && self.eat("(") {
-            let name = self.until(')')?;
-            return Ok(format!("(?({})", self.group_number(name)?));
+        if python && self.scanner.eat("(") {
+            let name = self.scanner.until(')')?;
+            return Ok(format!("(?({})", self.scanner.group_number(name)?));
         }
         self.flags()
     }
 
     fn flags(&mut self) -> Result<String, String> {
-        let python = !self.syntax.javascript;
+        let python = !self.scanner.syntax.javascript;
         let mut on = true;
         loop {
-            let case = if self.syntax.ignore_case { "i" } else { "-i" };
-            match self.next() {
-                Some('i') => self.syntax.ignore_case = on,
-                Some('m') => self.syntax.multiline = on,
-                Some('s') => self.syntax.dot_all = on,
-                Some('x') if python => self.syntax.verbose = on,
-                Some(flag @ ('a' | 'u')) if python => self.syntax.ascii = flag == 'a',
+            let case = if self.scanner.syntax.ignore_case {
+                "i"
+            } else {
+                "-i"
+            };
+            match self.scanner.next() {
+                Some('i') => self.scanner.syntax.ignore_case = on,
+                Some('m') => self.scanner.syntax.multiline = on,
+                Some('s') => self.scanner.syntax.dot_all = on,
+                Some('x') if python => self.scanner.syntax.verbose = on,
+                Some(flag @ ('a' | 'u')) if python => self.scanner.syntax.ascii = flag == 'a',
                 Some('-') if on => on = false,
                 Some(':') => return Ok(format!("(?{case}:")),
                 Some(')') if python => {
                     self.open.pop();
-                    return Ok(if self.syntax.ignore_case || !on {
+                    return Ok(if self.scanner.syntax.ignore_case || !on {
                         format!("(?{case})")
                     } else {
                         String::new()
@@ -270,14 +248,14 @@ impl<'a> Translator<'a> {
     }
 
     fn class(&mut self) -> Result<String, String> {
-        let negated = self.eat("^");
-        if self.syntax.javascript && self.eat("]") {
+        let negated = self.scanner.eat("^");
+        if self.scanner.syntax.javascript && self.scanner.eat("]") {
             return Ok(if negated { "(?s:.)" } else { r"[^\s\S]" }.into());
         }
         let mut members = String::new();
-        while members.is_empty() || !self.eat("]") {
+        while members.is_empty() || !self.scanner.eat("]") {
             let first = self.member()?;
-            if self.rest.starts_with("-]") || !self.eat("-") {
+            if self.scanner.rest.starts_with("-]") || !self.scanner.eat("-") {
                 members.push_str(&first.in_class());
                 continue;
             }
@@ -288,7 +266,7 @@ impl<'a> Translator<'a> {
                 (Piece::Char(_), Piece::Char(_)) => {
                     return Err("a range in `[...]` runs backwards".into());
                 }
-                (_, last) if self.syntax.javascript => format!(r"\-{}", last.in_class()),
+                (_, last) if self.scanner.syntax.javascript => format!(r"\-{}", last.in_class()),
                 _ => return Err("a range in `[...]` must run between two characters".into()),
             };
             members.extend([first.in_class(), joint]);
@@ -297,8 +275,8 @@ impl<'a> Translator<'a> {
     }
 
     fn member(&mut self) -> Result<Piece, String> {
-        match self.next().ok_or("a `[` is never closed")? {
-            '\\' => self.escape(true),
+        match self.scanner.next().ok_or("a `[` is never closed")? {
+            '\\' => self.scanner.escape(true),
             c => Ok(Piece::Char(c)),
         }
     }

@@ -10,20 +10,22 @@ use skilltrial_core::rule::{
 };
 use skilltrial_core::{Check, Code, Install, Problem, Rule, Severity, Skill};
 
+use crate::checks::MAX_FILE_CHARS;
 use crate::document::{Node, same_key};
 use crate::fields::{Field, Fields};
+use crate::ids::duplicate_id;
+use crate::markdown::MarkdownFile;
 use crate::mcp::Mocks;
 use crate::patterns::Syntax;
 use crate::problems::{quote, suggest};
-use crate::task::MAX_FILE_CHARS;
-use crate::{paths, skills, test_file};
+use crate::{markdown, paths, skills};
 
 const VOTES: u32 = 3;
 
-type Read = fn(&Fields) -> Option<Rule>;
+type GraderReader = fn(&Fields) -> Option<Rule>;
 
 /// Each type, with the key that a grader file's body fills.
-const TYPES: [(&str, Read, Option<&str>); 6] = [
+const TYPES: [(&str, GraderReader, Option<&str>); 6] = [
     ("regex", regex, Some("pattern")),
     ("tool_used", tool_used, None),
     ("tool_order", tool_order, None),
@@ -59,7 +61,7 @@ pub fn read(case: &Fields, folder: &Path, mocks: &Mocks) -> Vec<Check> {
     let mut taken = HashMap::new();
     for check in &checks {
         if let Some(first) = taken.insert(&check.description, &check.source) {
-            reader.problems.add(test_file::duplicate_id(
+            reader.problems.add(duplicate_id(
                 "grader",
                 &check.description,
                 first,
@@ -107,7 +109,7 @@ fn aim_at_mocks(check: &mut Check, mocks: &Mocks, case: Field) {
 }
 
 fn from_file(file: &Path, case: Field) -> Option<Node> {
-    let super::Page { mut keys, body } = super::read_page(file, case.reader)?;
+    let MarkdownFile { mut keys, body } = markdown::read(file, &case.reader.problems)?;
     if keys.is_blank() {
         let message = "this file has no frontmatter, so it is not a grader";
         keys.source.line = Some(1);

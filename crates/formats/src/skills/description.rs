@@ -5,8 +5,7 @@ use std::ops::Range;
 use serde_json::Value;
 use skilltrial_core::text::one_line;
 
-use crate::Frontmatter;
-use crate::frontmatter::Placement;
+use crate::frontmatter::{Frontmatter, Placement};
 
 const KEY: &str = "description";
 const WRAP_AT: usize = 100;

@@ -3,17 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::document::{self, Node, truth};
-use crate::paths;
+use crate::document::{Node, truth};
 use crate::problems::Problems;
+use crate::{document, paths};
 
-pub struct Installed {
+pub struct InstalledSkills {
     /// Folders of loose skills, the one that wins a name first.
     pub folders: Vec<PathBuf>,
     pub plugins: Vec<PathBuf>,
 }
 
-pub fn find(cwd: &Path, variables: &BTreeMap<String, String>, problems: &Problems) -> Installed {
+pub fn find(
+    cwd: &Path,
+    variables: &BTreeMap<String, String>,
+    problems: &Problems,
+) -> InstalledSkills {
     let place = |name: &str| {
         variables
             .get(name)
@@ -68,7 +72,7 @@ pub fn find(cwd: &Path, variables: &BTreeMap<String, String>, problems: &Problem
         .iter()
         .filter(|(_, on)| **on == Some(true))
         .filter_map(|(id, _)| root_of(id));
-    Installed {
+    InstalledSkills {
         folders,
         plugins: plugins.collect(),
     }

@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use skilltrial_core::{Code, Install, Problem, Severity, Skill, Source};
 
-use super::{Catalog, has_manifest, installed, skill};
+use super::catalog::Catalog;
+use super::installed;
+use super::plugin::has_manifest;
 use crate::paths;
 use crate::problems::quote;
 
@@ -34,7 +36,7 @@ pub fn read_library(
     cwd: &Path,
     variables: &BTreeMap<String, String>,
 ) -> Library {
-    let (mut search, mut roots, mut problems) = (Search::default(), Vec::new(), Vec::new());
+    let (mut search, mut roots, mut problems) = (LibrarySearch::default(), Vec::new(), Vec::new());
     let remedy = "Give a folder of skills, a plugin, or `installed`.";
     for place in places.iter().filter(|place| *place != INSTALLED) {
         let Some(root) = paths::real(&cwd.join(place)).filter(|root| root.is_dir()) else {
@@ -58,7 +60,7 @@ pub fn read_library(
             .for_each(|root| search.add_plugin(root));
         roots.extend(found.folders.into_iter().chain(found.plugins));
     }
-    let Search {
+    let LibrarySearch {
         catalog,
         mut installs,
         ..
@@ -87,13 +89,13 @@ pub fn read_library(
 }
 
 #[derive(Default)]
-struct Search {
+struct LibrarySearch {
     catalog: Catalog,
     installs: Vec<Install>,
     visited: HashSet<PathBuf>,
 }
 
-impl Search {
+impl LibrarySearch {
     fn visit(&mut self, folder: &Path, depth: usize) {
         if !self.visited.insert(folder.to_owned()) {
             return;
@@ -101,7 +103,7 @@ impl Search {
         if has_manifest(folder) {
             return self.add_plugin(folder);
         }
-        if folder.join(skill::FILE).is_file() {
+        if folder.join(paths::SKILL_FILE).is_file() {
             return self
                 .installs
                 .extend(self.catalog.skill(folder).map(Install::Skill));
@@ -109,8 +111,8 @@ impl Search {
         if let Err(error) = fs::read_dir(folder) {
             return self.unreadable(folder, &error.to_string());
         }
-        if folder.join(skill::FILE).symlink_metadata().is_ok() {
-            return self.unreadable(&folder.join(skill::FILE), "it is not a file");
+        if folder.join(paths::SKILL_FILE).symlink_metadata().is_ok() {
+            return self.unreadable(&folder.join(paths::SKILL_FILE), "it is not a file");
         }
         for child in paths::children(folder)
             .iter()
@@ -134,7 +136,7 @@ impl Search {
                 && fault
                     .file
                     .as_deref()
-                    .is_some_and(|file| paths::name(file) != skill::FILE)
+                    .is_some_and(|file| paths::name(file) != paths::SKILL_FILE)
         };
         let is_there = self.installs.iter().any(|it| it.root() == root);
         if !faults.iter().any(is_fatal) && !is_there {
@@ -158,7 +160,7 @@ fn may_hold_skills(folder: &Path) -> bool {
     let name = paths::name(folder);
     let is_hidden = name.starts_with('.') && !AGENT_HOMES.contains(&name);
     let is_other = LEFT_OUT.contains(&name) || matches!(name, "evals" | "test" | "tests");
-    !is_hidden && (!is_other || skill::is_skill(folder))
+    !is_hidden && (!is_other || paths::is_skill(folder))
 }
 
 /// A trial records only the name of what fired, so two of one name could not be told apart. That is an error

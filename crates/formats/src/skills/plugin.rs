@@ -4,27 +4,16 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Code, Plugin, Problem};
 
-use super::{Catalog, is_skill, skills_in};
-use crate::document::{self, Node};
-use crate::paths;
+use super::skill::skills_in;
+use crate::document::Node;
+use crate::paths::is_skill;
 use crate::problems::{Problems, quote};
+use crate::{document, paths};
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 
 pub fn has_manifest(folder: &Path) -> bool {
     folder.join(MANIFEST).is_file()
-}
-
-pub fn read(root: &Path, catalog: &Catalog) -> Plugin {
-    let plugin = read_without_skills(root, &catalog.problems);
-    Plugin {
-        skills: plugin
-            .skill_dirs
-            .iter()
-            .filter_map(|folder| catalog.skill(folder))
-            .collect(),
-        ..plugin
-    }
 }
 
 pub fn skill_folders(root: &Path) -> Vec<PathBuf> {

@@ -1,23 +1,18 @@
 //! `SKILL.md`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Form, Skill, Source};
 
-use crate::document::{Node, truth};
-use crate::fields::split_list;
+use crate::document::{Node, split_list, truth};
+use crate::frontmatter::Frontmatter;
+use crate::paths::is_skill;
 use crate::problems::Problems;
-use crate::{Frontmatter, encoding, limits, paths};
-
-pub const FILE: &str = "SKILL.md";
-
-pub fn is_skill(folder: &Path) -> bool {
-    folder.join(FILE).is_file()
-}
+use crate::{encoding, limits, paths};
 
 /// Reads as leniently as Claude Code does. Finding fault with the frontmatter is left to lint.
 pub fn read(folder: &Path, problems: &Problems) -> Option<Skill> {
-    let path = folder.join(FILE);
+    let path = folder.join(paths::SKILL_FILE);
     let text = encoding::decode(
         problems.ok(encoding::read_bytes(&path, limits::FILE_BYTES))?,
         &path,
@@ -60,4 +55,18 @@ pub fn read(folder: &Path, problems: &Problems) -> Option<Skill> {
             .map_or(file, |node| node.source.clone()),
         text,
     })
+}
+
+/// The folder itself if it is a skill, else those of its children that are.
+pub fn skills_in(folder: &Path) -> Vec<PathBuf> {
+    let folders = if is_skill(folder) {
+        vec![folder.to_owned()]
+    } else {
+        paths::children(folder)
+    };
+    folders
+        .iter()
+        .filter(|folder| is_skill(folder))
+        .filter_map(|folder| paths::real(folder))
+        .collect()
 }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Code, Form, Problem, Skill, Source};
 
+use crate::frontmatter::Frontmatter;
 use crate::problems::Problems;
-use crate::{Frontmatter, encoding, limits, paths};
+use crate::{encoding, limits, paths};
 
 const FOLDER: &str = "agents";
 

@@ -1,14 +1,10 @@
-//! A task's `agent` and `run_limits` blocks.
+//! A task's `agent` block.
 
-use std::path::{Path, PathBuf};
+use skilltrial_core::{AgentKind, AgentSettings, Code};
 
-use skilltrial_core::{AgentKind, AgentSettings, Code, Install, Limits};
-
-use super::layers::Layered;
+use super::values::file_text;
 use crate::fields::{Field, Fields};
-use crate::problems::quote;
-use crate::reader::Reader;
-use crate::{document, mcp, paths};
+use crate::{document, mcp};
 
 /// `None` is the type that runs no agent.
 const KINDS: [(&str, Option<AgentKind>); 7] = [
@@ -109,7 +105,7 @@ fn system_prompt(fields: &Fields) -> Option<String> {
     let text = if field.name == "system_prompt" {
         field.text()
     } else {
-        super::file_text(field)
+        file_text(field)
     };
     text.filter(|text| !text.trim().is_empty())
 }
@@ -139,120 +135,4 @@ fn effort(sdk_options: Field) -> Option<String> {
         );
     }
     effort
-}
-
-pub fn limits(block: Field) -> Option<Limits> {
-    block.strictly(|fields| {
-        fields.allow(&["expected_turns"]);
-        let tokens = |key| fields.read(key, |count| count.whole(1));
-        let timeouts = ["turn_timeout", "task_timeout"].map(|key| fields.read(key, Field::seconds));
-        Some(Limits {
-            max_turns: fields.read("max_turns", |turns| turns.whole(1)),
-            timeout_seconds: timeouts.into_iter().flatten().min(),
-            max_input_tokens: tokens("max_input_tokens"),
-            max_output_tokens: tokens("max_output_tokens"),
-            max_total_tokens: tokens("max_total_tokens"),
-            max_usd: fields.read("max_usd", |dollars| dollars.number(0.000_001..=1e6)),
-            count_cached_input: fields.flag("count_cached_input", false),
-            count_cache_creation: fields.flag("count_cache_creation", false),
-            never_stop_early: !fields.flag("stop_early", true),
-            stop_early_threshold: fields.read("stop_early_gate_threshold", Field::share),
-        })
-    })
-}
-
-/// What the task installs, or `None` after a fault in its `plugins`.
-pub fn installs(task: &Layered, reader: &Reader) -> Option<Vec<Install>> {
-    let plugins = task
-        .root
-        .find("agent")
-        .and_then(|agent| agent.find("plugins"))
-        .filter(|node| !node.is_null());
-    match plugins {
-        Some(node) if !node.is_blank() => {
-            let each: Vec<_> = reader.field("plugins", node).items().map(plugin).collect();
-            let mut installs = each.into_iter().collect::<Option<Vec<_>>>()?.concat();
-            let mut roots = std::collections::HashSet::new();
-            installs.retain(|install| roots.insert(install.root().to_owned()));
-            Some(installs)
-        }
-        Some(_) if task.chooses_plugins => Some(Vec::new()),
-        _ if reader.request.skill.is_some() => {
-            Some(reader.given.clone()).filter(|given| !given.is_empty())
-        }
-        Some(_) => Some(Vec::new()),
-        None => {
-            let enclosing = reader.around.enclosing(&task.root.source.file);
-            Some(
-                reader.catalog.installs_for(
-                    enclosing
-                        .and_then(|dir| reader.catalog.skill(&dir))
-                        .as_slice(),
-                ),
-            )
-        }
-    }
-}
-
-fn plugin(entry: Field) -> Option<Vec<Install>> {
-    let path = match entry.node.as_map() {
-        None => entry,
-        Some(_) => entry.strictly(|fields| {
-            fields.read("type", |kind| kind.one_of(&["local"]));
-            fields.require("path")
-        })?,
-    };
-    let reader = entry.reader;
-    let folder = path_with_variables(path, &[&reader.cwd, path.folder()])?;
-    reader.problems.ok(reader
-        .catalog
-        .installs(&folder)
-        .map_err(|problem| problem.at(path.source())))
-}
-
-/// An existing path from one of `bases`, in which `$NAME`, `${NAME}` and a leading `~` are expanded.
-pub fn path_with_variables(field: Field, bases: &[&Path]) -> Option<PathBuf> {
-    let path = with_variables(field, field.nonblank()?)?;
-    bases
-        .iter()
-        .find_map(|base| paths::existing(base, &path))
-        .or_else(|| field.existing(bases.first()?, &path))
-}
-
-/// The field's `text` with `$NAME`, `${NAME}` and a leading `~` expanded.
-pub fn with_variables(field: Field, text: &str) -> Option<String> {
-    let mut pieces = text.split('$');
-    let mut path = field.reader.expand_home(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let bare = piece.split_at(
-            piece
-                .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-                .unwrap_or(piece.len()),
-        );
-        let (name, rest) = piece
-            .strip_prefix('{')
-            .and_then(|braced| braced.split_once('}'))
-            .unwrap_or(bare);
-        let value = match field
-            .reader
-            .request
-            .variables
-            .get(name)
-            .filter(|value| !value.is_empty())
-        {
-            Some(value) => value,
-            None if name.is_empty() => "$",
-            None => {
-                let remedy =
-                    format!("Run `export {name}=/the/folder` first, or write the path itself.");
-                return field.reject(
-                    Code::UnsetVariable,
-                    format!("the variable {} is not set", quote(name)),
-                    remedy,
-                );
-            }
-        };
-        path.extend([value, rest]);
-    }
-    Some(path)
 }

@@ -2,7 +2,7 @@
 
 use skilltrial_core::rule::{ArgvMatch, FlagMatch, FlagTest};
 
-use super::outputs::python_syntax;
+use super::values::python_syntax;
 use crate::fields::{Field, Fields};
 
 const TESTS: [&str; 6] = [

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_core::{AgentSettings, Container, ImageSource, Mount, WorkingDir};
 
-use super::agent::{path_with_variables, with_variables};
+use super::values::{path_with_variables, with_variables};
 use crate::fields::{Field, Fields};
 
 const LIMITS: [&str; 3] = ["max_memory_mb", "max_cpus", "max_pids"];

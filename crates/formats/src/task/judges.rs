@@ -1,63 +1,13 @@
-//! Criteria that a model scores, and the reference material that it is shown.
+//! Criteria that a model scores.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-
+use skilltrial_core::Rule;
 use skilltrial_core::rule::{Material, Rubric, RubricMethod, Target};
-use skilltrial_core::{Case, Code, Rule};
 
-use super::criteria::Context;
+use super::agent;
+use super::context::CriterionContext;
+use super::reference::TaskReference;
+use crate::checks::MAX_FILE_CHARS;
 use crate::fields::{Field, Fields};
-use crate::paths;
-
-pub const MAX_FILE_CHARS: usize = 20_000;
-
-/// A task's answer material.
-#[derive(Default)]
-pub struct Reference {
-    pub path: Option<PathBuf>,
-    code: Option<String>,
-    is_stated: bool,
-}
-
-impl Reference {
-    pub fn read(block: Field) -> Option<Self> {
-        block.strictly(|fields| {
-            let given = fields
-                .at_most_one(&["directory", "file", "code"])
-                .or_else(|| fields.missing("directory"))?;
-            let (code, path) = if given.name == "code" {
-                (given.text(), None)
-            } else {
-                (None, given.existing_path())
-            };
-            Some(Self {
-                path,
-                code,
-                is_stated: true,
-            })
-        })
-    }
-
-    /// `$REFERENCE_DIR`, which `user` refers to.
-    pub fn folder(&self, user: Field) -> Option<&Path> {
-        if !self.is_stated || self.code.is_some() {
-            let message = "`$REFERENCE_DIR` is used, but the task has no reference folder";
-            return user.reject(
-                Code::MissingKey,
-                message,
-                "Add `reference: {directory: ...}`.",
-            );
-        }
-        self.path.as_deref().map(|path| {
-            if path.is_dir() {
-                path
-            } else {
-                paths::parent(path)
-            }
-        })
-    }
-}
 
 /// The judge model that `checker_context` chooses.
 pub fn routed_model(block: Field) -> Option<String> {
@@ -76,7 +26,7 @@ pub fn routed_model(block: Field) -> Option<String> {
     block.strictly(|fields| fields.get("api_route")?.strictly(route))
 }
 
-pub fn llm_judge(fields: &Fields, context: &Context) -> Option<Rule> {
+pub fn llm_judge(fields: &Fields, context: &CriterionContext) -> Option<Rule> {
     fields.allow(&["temperature", "max_tokens"]);
     rubric(
         fields,
@@ -86,7 +36,7 @@ pub fn llm_judge(fields: &Fields, context: &Context) -> Option<Rule> {
     )
 }
 
-pub fn agent_judge(fields: &Fields, context: &Context) -> Option<Rule> {
+pub fn agent_judge(fields: &Fields, context: &CriterionContext) -> Option<Rule> {
     let method = RubricMethod::Explore {
         max_turns: fields
             .read("max_turns", |turns| turns.whole(1))
@@ -94,14 +44,14 @@ pub fn agent_judge(fields: &Fields, context: &Context) -> Option<Rule> {
         timeout_seconds: fields.read("turn_timeout", Field::seconds).unwrap_or(300),
     };
     let model = fields
-        .read("agent", super::agent::settings)
+        .read("agent", agent::settings)
         .and_then(|agent| agent.model);
     rubric(fields, context, model, method)
 }
 
 fn rubric(
     fields: &Fields,
-    context: &Context,
+    context: &CriterionContext,
     model: Option<String>,
     method: RubricMethod,
 ) -> Option<Rule> {
@@ -145,7 +95,7 @@ fn rubric(
     })))
 }
 
-fn file_material(file: Field, reference: &Reference) -> Option<Material> {
+fn file_material(file: Field, reference: &TaskReference) -> Option<Material> {
     let written = file.nonblank()?;
     let under = |name: &str| {
         [format!("${name}/"), format!("${{{name}}}/")]
@@ -162,22 +112,4 @@ fn file_material(file: Field, reference: &Reference) -> Option<Material> {
         }
     };
     file.existing(base, path).map(Material::Reference)
-}
-
-/// The author's files that judges are shown.
-pub fn named_files(cases: &[Case]) -> BTreeSet<PathBuf> {
-    let rubrics = cases
-        .iter()
-        .flat_map(|case| &case.checks)
-        .filter_map(|check| match &check.rule {
-            Rule::Rubric(rubric) => Some(rubric),
-            _ => None,
-        });
-    let files = rubrics
-        .flat_map(|rubric| &rubric.material)
-        .filter_map(|material| match material {
-            Material::Reference(path) => Some(path.clone()),
-            _ => None,
-        });
-    files.collect()
 }

@@ -1,41 +1,69 @@
 //! Coder Eval's task files.
 
+mod actions;
 mod agent;
 mod argv;
 mod container;
+mod context;
 mod criteria;
 mod judges;
-mod layers;
 mod mutations;
 mod outputs;
+mod placeholders;
+mod plugins;
+mod reference;
 mod rows;
+mod run_limits;
 mod sandbox;
+mod thresholds;
+mod values;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use skilltrial_core::{
-    AgentSettings, Case, Code, Format, Install, Limits, Rule, Severity, Skill, Suite,
-    SuiteDefaults, User, Variant,
+    Case, Code, Format, Install, Rule, Severity, Skill, Suite, SuiteDefaults, User, Variant,
 };
 
+use crate::checks::files_shown_to_judges;
 use crate::document::Node;
+use crate::experiment::{LayeredTask, PROMPT_KEYS};
 use crate::fields::{Field, Fields};
+use crate::problems::quote;
 use crate::reader::Reader;
-use crate::test_file::{self, TestFile, TestFormat};
-use crate::user::Simulation;
-use crate::{encoding, limits, paths, skills};
-use layers::Layered;
+use crate::test_file::{TestFile, TestFormat, new_suite};
+use crate::user::SimulationBlock;
+use crate::{ids, paths, skills};
+use context::CriterionContext;
+use reference::TaskReference;
 use rows::Dataset;
+use values::file_text;
 
-pub use judges::{MAX_FILE_CHARS, named_files};
-pub use layers::{Layers, blame_override};
+pub struct TaskFormat;
 
-pub const FORMAT: TestFormat = TestFormat {
-    recognises,
-    resembles,
-    read,
-};
+impl TestFormat for TaskFormat {
+    fn recognises(&self, file: &TestFile) -> bool {
+        let has = |key: &str| file.root.find(key).is_some();
+        let has_prompt = PROMPT_KEYS.into_iter().any(has);
+        let marks = [has("task_id"), has("success_criteria"), has_prompt]
+            .into_iter()
+            .filter(|mark| *mark)
+            .count();
+        marks >= 2 || (file.named && (has("task_id") || has_prompt))
+    }
+
+    fn resembles(&self, text: &str) -> bool {
+        ["task_id", "success_criteria", "initial_prompt"]
+            .into_iter()
+            .filter(|key| text.contains(key))
+            .count()
+            >= 2
+    }
+
+    fn read(&self, file: &TestFile, reader: &Reader) -> Vec<Suite> {
+        read_task(file, reader)
+    }
+}
 
 const DEFAULTS: SuiteDefaults = SuiteDefaults {
     repeats: 1,
@@ -48,28 +76,9 @@ const DEFAULTS: SuiteDefaults = SuiteDefaults {
 };
 
 const DEFAULT_MAX_TURNS: u32 = 100;
-const PROMPT_KEYS: [&str; 2] = ["initial_prompt", "initial_prompt_file"];
-
-fn recognises(file: &TestFile) -> bool {
-    let has = |key: &str| file.root.find(key).is_some();
-    let has_prompt = PROMPT_KEYS.into_iter().any(has);
-    let marks = [has("task_id"), has("success_criteria"), has_prompt]
-        .into_iter()
-        .filter(|mark| *mark)
-        .count();
-    marks >= 2 || (file.named && (has("task_id") || has_prompt))
-}
-
-fn resembles(text: &str) -> bool {
-    ["task_id", "success_criteria", "initial_prompt"]
-        .into_iter()
-        .filter(|key| text.contains(key))
-        .count()
-        >= 2
-}
 
 /// What a task's variants share.
-struct Task<'a> {
+struct TaskParts<'a> {
     file: &'a TestFile<'a>,
     id: String,
     dataset: Dataset,
@@ -77,17 +86,17 @@ struct Task<'a> {
     skills: Option<Vec<Arc<Skill>>>,
 }
 
-fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
+fn read_task(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     let Some(fields) = reader.field("task", &file.root).fields() else {
         return Vec::new();
     };
     let id = fields
-        .need("task_id", rows::task_id)
+        .need("task_id", ids::task_id)
         .unwrap_or(paths::stem(file.path))
         .to_owned();
     let source = fields.get("task_id").map(Field::source);
     let (tags, skip) = (fields.names("tags"), fields.flag("skip", false));
-    let layered = reader.layers.apply(&file.root);
+    let layered = file.layers.apply(&file.root);
     let criteria = file
         .root
         .find("success_criteria")
@@ -101,7 +110,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
         Some(
             reader
                 .catalog
-                .with_subagents(agent::installs(task, reader)?, &checked),
+                .with_subagents(plugins::installs(task, reader)?, &checked),
         )
     });
     let installs: Vec<_> = installs.collect();
@@ -114,7 +123,7 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
         .flatten()
         .flat_map(|installs| skills::offered(installs))
         .cloned();
-    let task = Task {
+    let task = TaskParts {
         file,
         id,
         dataset: Dataset::read(&fields, &layered, &prompts),
@@ -167,8 +176,8 @@ fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
 }
 
 fn suite(
-    task: &Task,
-    layered: &Layered,
+    task: &TaskParts,
+    layered: &LayeredTask,
     installs: Vec<Install>,
     prompt: Option<Node>,
     reader: &Reader,
@@ -186,31 +195,33 @@ fn suite(
     ]);
     fields.allow(&[PROMPT_KEYS[0], PROMPT_KEYS[1], "$schema"]);
     let mut agent = fields.read("agent", agent::settings).unwrap_or_default();
-    let mut limits = fields.read("run_limits", agent::limits).unwrap_or_default();
+    let mut limits = fields
+        .read("run_limits", run_limits::read)
+        .unwrap_or_default();
     limits.max_turns.get_or_insert(DEFAULT_MAX_TURNS);
     let reference = fields
-        .read("reference", judges::Reference::read)
+        .read("reference", TaskReference::read)
         .unwrap_or_default();
     let mut workspace = sandbox::workspace(&fields, &mut agent);
     workspace.reference.clone_from(&reference.path);
-    let simulation = fields.read("simulation", Simulation::read);
+    let simulation = fields.read("simulation", SimulationBlock::read);
     let user_opens = simulation
         .as_ref()
         .is_some_and(|it| matches!(it.user, User::Simulated(_)));
     if let Some(simulation) = &simulation {
-        fit_to_dialog(simulation, &fields, &agent, &mut limits);
+        run_limits::fit_to_dialog(simulation, &fields, &agent, &mut limits);
     }
     if !user_opens && !agent.absent && PROMPT_KEYS.iter().all(|key| fields.get(key).is_none()) {
         fields.missing::<()>("initial_prompt");
     }
-    let context = criteria::Context {
+    let context = CriterionContext {
         skills: task.skills.as_deref(),
         reference: &reference,
         judge_model: fields.read("checker_context", judges::routed_model),
         has_agent: !agent.absent,
     };
     let criteria = criteria::list(&fields);
-    let gates = criteria::gates(&criteria);
+    let gates = thresholds::read(&criteria);
     let template = Case {
         id: task.id.clone(),
         prompt: prompt
@@ -228,7 +239,7 @@ fn suite(
     let mut cases = task.dataset.cases(template, &criteria, &context, reader);
     mutations::apply(&layered.mutations, &mut cases, reader);
     report_unknown_keys(&fields);
-    let mut suite = test_file::suite(
+    let mut suite = new_suite(
         task.id.clone(),
         Format::TaskYaml,
         DEFAULTS,
@@ -238,7 +249,7 @@ fn suite(
     suite
         .answer_key
         .extend(task.dataset.files.iter().cloned().chain(reference.path));
-    suite.answer_key.extend(judges::named_files(&suite.cases));
+    suite.answer_key.extend(files_shown_to_judges(&suite.cases));
     Some(Suite {
         skill: skill_under_test(&suite.cases, &installs, reader),
         installs,
@@ -267,54 +278,10 @@ fn prompt(root: &Node, reader: &Reader) -> Option<Node> {
     Some(prompt)
 }
 
-fn file_text(field: Field) -> Option<String> {
-    let text = encoding::read_text(
-        &field.existing_path()?,
-        limits::FILE_BYTES,
-        &field.reader.problems,
-    )?;
-    Some(text.trim().to_owned())
-}
-
-/// `turn_timeout` and `max_turns` hold for each exchange, while our limits are on the whole trial.
-fn fit_to_dialog(
-    simulation: &Simulation,
-    task: &Fields,
-    agent: &AgentSettings,
-    limits: &mut Limits,
-) {
-    if let Some(block) = task.get("simulation").filter(|_| agent.absent) {
-        block.error(
-            Code::ConflictingKeys,
-            "no agent runs, so the user has nobody to talk to",
-            "Remove `simulation`.",
-        );
-    }
-    let stated = |key| {
-        task.field
-            .node
-            .find("run_limits")?
-            .find(key)?
-            .as_number()
-            .map(|seconds| seconds as u64)
-    };
-    let all_exchanges =
-        stated("turn_timeout").map(|each| each.saturating_mul(simulation.exchanges()));
-    limits.timeout_seconds = all_exchanges
-        .into_iter()
-        .chain(stated("task_timeout"))
-        .min();
-    let exchanges = u32::try_from(simulation.exchanges()).unwrap_or(u32::MAX);
-    limits.max_turns = limits.max_turns.map(|each| each.saturating_mul(exchanges));
-}
-
 /// Coder Eval ignores these, and old files rely on that. A slip for a real key would change the task.
 fn report_unknown_keys(fields: &Fields) {
     for entry in fields.others() {
-        let message = format!(
-            "{} is not a key of a task",
-            crate::problems::quote(entry.name)
-        );
+        let message = format!("{} is not a key of a task", quote(entry.name));
         match fields.meant(entry.name) {
             Some(key) => entry.report(
                 Severity::Error,

@@ -6,7 +6,8 @@ use skilltrial_core::rule::{
 };
 use skilltrial_core::{Code, Pattern, Rule};
 
-use super::criteria::Context;
+use super::context::CriterionContext;
+use super::values::python_syntax;
 use crate::document::truth;
 use crate::fields::{Field, Fields};
 use crate::patterns::Syntax;
@@ -41,7 +42,7 @@ fn target(fields: &Fields) -> Option<Target> {
     fields.need("path", Field::checked_path).map(Target::File)
 }
 
-pub fn file_exists(fields: &Fields, _: &Context) -> Option<Rule> {
+pub fn file_exists(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     let path = fields.need("path", Field::checked_path)?;
     Some(Rule::Files(Box::new(Files {
         path,
@@ -50,7 +51,7 @@ pub fn file_exists(fields: &Fields, _: &Context) -> Option<Rule> {
     })))
 }
 
-pub fn contains(fields: &Fields, _: &Context) -> Option<Rule> {
+pub fn contains(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     if fields.get("excludes").is_none() {
         fields.require("includes");
     }
@@ -62,7 +63,7 @@ pub fn contains(fields: &Fields, _: &Context) -> Option<Rule> {
     )
 }
 
-pub fn matches_regex(fields: &Fields, _: &Context) -> Option<Rule> {
+pub fn matches_regex(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     let pattern = pattern(fields);
     let is_sound = pattern.is_some();
     text(
@@ -74,7 +75,7 @@ pub fn matches_regex(fields: &Fields, _: &Context) -> Option<Rule> {
     .filter(|_| is_sound)
 }
 
-pub fn text_check(fields: &Fields, _: &Context) -> Option<Rule> {
+pub fn text_check(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     let patterns = fields.each("patterns", |entry| match entry.node.as_map() {
         Some(_) => entry.strictly(pattern),
         None => Some((entry.pattern(Syntax::python())?, Count::SOME)),
@@ -111,21 +112,7 @@ fn pattern(fields: &Fields) -> Option<(Pattern, Count)> {
     Some((fields.require("pattern")?.pattern(syntax)?, count))
 }
 
-pub fn python_syntax(fields: &Fields) -> Syntax {
-    let read = |flags: Field| {
-        let sum = flags
-            .node
-            .as_str()
-            .and_then(|sum| sum.trim().parse().ok())
-            .and_then(Syntax::python_with);
-        sum.or_else(|| {
-            flags.expected("a sum of 2 (ignore case), 8 (multiline), 16 (dot-all) and 64 (verbose)")
-        })
-    };
-    fields.read("flags", read).unwrap_or_default()
-}
-
-pub fn json_check(fields: &Fields, _: &Context) -> Option<Rule> {
+pub fn json_check(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     let schema = fields.read("json_schema", Field::checked_path);
     let assertions = fields.each("assertions", |entry| entry.strictly(json_assertion));
     Some(Rule::Json(Box::new(Json {
@@ -197,7 +184,7 @@ fn jmespath_expression(field: Field) -> Option<String> {
     )
 }
 
-pub fn run_command(fields: &Fields, context: &Context) -> Option<Rule> {
+pub fn run_command(fields: &Fields, context: &CriterionContext) -> Option<Rule> {
     fields.flag("read_only", false);
     let timeout_seconds = fields
         .read("timeout", Field::seconds)
@@ -241,7 +228,7 @@ pub fn run_command(fields: &Fields, context: &Context) -> Option<Rule> {
     })))
 }
 
-pub fn classification(fields: &Fields, _: &Context) -> Option<Rule> {
+pub fn classification(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     let case_sensitive = fields.flag("case_sensitive", false);
     let path = fields.need("path", Field::checked_path);
     let field = fields.require("expected_label");

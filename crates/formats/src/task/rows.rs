@@ -1,41 +1,32 @@
-//! A task's `dataset`, and the `${row.field}` placeholders that make a case of each row.
+//! A task's `dataset`, each row of which makes a case.
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use skilltrial_core::{Case, Code, Input, Problem, Sampling, Source, Workspace, WorkspacePath};
+use skilltrial_core::{Case, Code, Input, Problem, Sampling, Source};
 
-use super::criteria::{self, Context};
-use super::layers::Layered;
-use crate::document::{Kind, Node, Value};
+use super::context::CriterionContext;
+use super::criteria;
+use super::placeholders::{DatasetRow, FieldUses, OPENING, python_text, report_unfilled, uses};
+use crate::document::Node;
+use crate::experiment::LayeredTask;
 use crate::fields::{Field, Fields};
+use crate::ids::{duplicate_id, row_id};
 use crate::problems::{Problems, quote, suggest};
 use crate::reader::Reader;
-use crate::{dataset, limits, test_file};
-
-const OPENING: &str = "${row.";
+use crate::{dataset, limits};
 
 #[derive(Default)]
 pub struct Dataset {
     /// Present if the task has a `dataset` block, sound or not.
     pub sampling: Option<Sampling>,
     pub files: Vec<PathBuf>,
-    rows: Vec<Row>,
+    rows: Vec<DatasetRow>,
 }
-
-struct Row {
-    id: String,
-    stratum: String,
-    fields: Node,
-}
-
-/// Each field that is asked for, with where it first is and how often.
-type Uses<'a> = BTreeMap<&'a str, (&'a Source, usize)>;
 
 impl Dataset {
-    pub fn read(task: &Fields, layered: &[Layered], prompts: &[Option<Node>]) -> Self {
+    pub fn read(task: &Fields, layered: &[LayeredTask], prompts: &[Option<Node>]) -> Self {
         let texts = || {
             prompts
                 .iter()
@@ -68,7 +59,7 @@ impl Dataset {
         dataset
     }
 
-    fn load(&mut self, fields: &Fields, required: &Uses, optional: &Uses) -> Option<()> {
+    fn load(&mut self, fields: &Fields, required: &FieldUses, optional: &FieldUses) -> Option<()> {
         let problems = &fields.field.reader.problems;
         self.sampling = Some(Sampling {
             per_stratum: fields.read("sample_per_stratum", |rows| rows.whole(1)),
@@ -110,18 +101,13 @@ impl Dataset {
             if let Some((id, first)) = id.map(|id| (id, *taken.entry(id).or_insert(row)))
                 && !std::ptr::eq(first, row)
             {
-                problems.add(test_file::duplicate_id(
-                    "row",
-                    id,
-                    &first.source,
-                    &row.source,
-                ));
+                problems.add(duplicate_id("row", id, &first.source, &row.source));
             }
             let stratum = row
                 .find(stratum_field)
                 .map(|value| python_text(value).trim().to_owned());
             let id = id.map_or_else(|| format!("row-{position}"), str::to_owned);
-            self.rows.push(Row {
+            self.rows.push(DatasetRow {
                 id,
                 stratum: stratum.unwrap_or_default(),
                 fields: row.clone(),
@@ -178,7 +164,7 @@ impl Dataset {
             .iter()
             .for_each(|node| node.each_scalar(&mut |text, _| each_row += text.len()));
         let uses = uses(copied.into_iter());
-        let filled = |row: &Row| {
+        let filled = |row: &DatasetRow| {
             let size = |name| {
                 row.fields
                     .find(name)
@@ -212,7 +198,7 @@ impl Dataset {
         &self,
         template: Case,
         criteria: &[Field],
-        context: &Context,
+        context: &CriterionContext,
         reader: &Reader,
     ) -> Vec<Case> {
         let problems = &reader.problems;
@@ -246,7 +232,7 @@ impl Dataset {
         let fills_workspace = template.workspace.inputs.iter().any(|input| {
             matches!(input, Input::Inline { to, content, .. } if content.contains(OPENING) || to.as_str().contains(OPENING))
         });
-        let case = |row: &Row| {
+        let case = |row: &DatasetRow| {
             let checks = criteria.iter().zip(&unfilled).map(|(criterion, same)| {
                 match row.fill_node(criterion.node) {
                     Some(node) => criteria::check(reader.field(criterion.name, &node), context),
@@ -268,150 +254,6 @@ impl Dataset {
             }
         };
         self.rows.iter().map(case).collect()
-    }
-}
-
-impl Row {
-    /// A placeholder for a field that the row lacks stays as written.
-    fn fill(&self, template: &str) -> String {
-        let (mut filled, mut rest) = (String::new(), template);
-        while let Some((before, name, after)) = next_placeholder(rest) {
-            filled.push_str(before);
-            match self.fields.find(name) {
-                Some(value) => filled.push_str(&python_text(value)),
-                None => filled.extend([OPENING, name, "}"]),
-            }
-            rest = after;
-        }
-        filled + rest
-    }
-
-    fn prompt(&self, template: &str, problems: &Problems) -> String {
-        let prompt = self.fill(template);
-        if prompt.trim().is_empty() && !template.is_empty() {
-            let problem = Problem::error(
-                Code::BadValue,
-                format!("the row {} gives an empty prompt", quote(&self.id)),
-            );
-            problems.add(
-                problem
-                    .at(&self.fields.source)
-                    .remedy("Fill it in, or remove the row."),
-            );
-        }
-        prompt
-    }
-
-    /// `None` if there is nothing to fill. A filled value is placed at the row, where its faults are mended.
-    fn fill_node(&self, node: &Node) -> Option<Node> {
-        let value = match &node.value {
-            Value::Scalar(_, text) if next_placeholder(text).is_some() => {
-                return Some(Node::text(&self.fill(text), self.fields.source.clone()));
-            }
-            Value::List(items) if holds_placeholder(node) => Value::List(
-                items
-                    .iter()
-                    .map(|item| self.fill_node(item).unwrap_or_else(|| item.clone()))
-                    .collect(),
-            ),
-            Value::Map(entries) if holds_placeholder(node) => {
-                let fill = |key: &str, node: &Node| self.fill_node(node).filter(|_| key != "type");
-                Value::Map(
-                    entries
-                        .iter()
-                        .map(|(k, v)| (k.clone(), fill(k, v).unwrap_or_else(|| v.clone())))
-                        .collect(),
-                )
-            }
-            _ => return None,
-        };
-        Some(Node {
-            value,
-            source: node.source.clone(),
-        })
-    }
-
-    fn fill_workspace(&self, template: &Workspace, problems: &Problems) -> Workspace {
-        let mut workspace = template.clone();
-        for input in &mut workspace.inputs {
-            let Input::Inline { to, content, .. } = input else {
-                continue;
-            };
-            *content = self.fill(content);
-            let path = self.fill(to.as_str());
-            match WorkspacePath::new(&path).filter(|path| !path.as_str().is_empty()) {
-                Some(path) => *to = path,
-                None => problems.add(
-                    Problem::error(
-                        Code::PathEscapes,
-                        format!("{} is no file in the workspace", quote(&path)),
-                    )
-                    .at(&self.fields.source)
-                    .remedy("Use a relative path that does not climb out with `..`."),
-                ),
-            }
-        }
-        workspace
-    }
-}
-
-/// The text before the first placeholder, its field, and the text after it.
-fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
-    text.match_indices('$').find_map(|(at, _)| {
-        let inside = text.get(at..)?.strip_prefix(OPENING)?;
-        let (name, rest) =
-            inside.split_at(inside.find(|c: char| !c.is_alphanumeric() && c != '_')?);
-        Some((
-            text.get(..at)?,
-            name,
-            rest.strip_prefix('}').filter(|_| !name.is_empty())?,
-        ))
-    })
-}
-
-fn holds_placeholder(node: &Node) -> bool {
-    let mut found = false;
-    node.each_scalar(&mut |text, _| found = found || next_placeholder(text).is_some());
-    found
-}
-
-fn uses<'a>(nodes: impl Iterator<Item = &'a Node>) -> Uses<'a> {
-    let mut uses = Uses::new();
-    let mut count = |mut text: &'a str, source: &'a Source| {
-        while let Some((_, name, rest)) = next_placeholder(text) {
-            uses.entry(name).or_insert((source, 0)).1 += 1;
-            text = rest;
-        }
-    };
-    nodes.for_each(|node| node.each_scalar(&mut count));
-    uses
-}
-
-/// As Python prints it, since commands in existing tasks compare with `True` and `False`.
-fn python_text(value: &Node) -> Cow<'_, str> {
-    match &value.value {
-        Value::Null => "".into(),
-        Value::Scalar(Kind::Bool(value), _) => if *value { "True" } else { "False" }.into(),
-        Value::Scalar(_, text) => (**text).into(),
-        Value::List(_) | Value::Map(_) => value.to_json().to_string().into(),
-    }
-}
-
-/// A placeholder amid other text may be code that the task is about.
-fn report_unfilled(text: &str, source: &Source, problems: &Problems) {
-    if let Some((before, name, after)) = next_placeholder(text) {
-        let is_in_code = before.contains('`') && after.contains('`');
-        let problem = if is_in_code {
-            Problem::warning
-        } else {
-            Problem::error
-        };
-        let message = format!("`{OPENING}{name}}}` is used, but the task has no `dataset`");
-        problems.add(
-            problem(Code::MissingDataset, message)
-                .at(source)
-                .remedy("Add `dataset` with `paths` or `rows`."),
-        );
     }
 }
 
@@ -447,27 +289,5 @@ fn check_field(
                 .at(&row.source)
                 .remedy(r#"Add it; "" is a value too."#),
         );
-    }
-}
-
-pub fn row_id(field: Field<'_>) -> Option<&str> {
-    let id = task_id(field)?;
-    if id.contains('/') {
-        field.expected("an id without slashes")
-    } else {
-        Some(id)
-    }
-}
-
-/// Ids name folders in a stored run.
-pub fn task_id(field: Field<'_>) -> Option<&str> {
-    let id = field.nonblank()?.trim();
-    let is_safe = id.len() <= 200
-        && !id.contains(|c: char| c.is_control() || c == '\\')
-        && id.split('/').all(|part| !matches!(part, "" | "." | ".."));
-    if is_safe {
-        Some(id)
-    } else {
-        field.expected("a short name that could be a folder's")
     }
 }

@@ -4,7 +4,8 @@ use skilltrial_core::{
     AgentSettings, Code, FakeCli, FakeResponse, Input, Workspace, WorkspacePath,
 };
 
-use super::{agent, argv, container};
+use super::values::path_with_variables;
+use super::{argv, container};
 use crate::config::script;
 use crate::fields::{Field, Fields};
 use crate::paths;
@@ -152,7 +153,7 @@ fn template_dir(source: &Fields, ignore: &[String]) -> Option<Input> {
         .unwrap_or_default();
     let include = source.each("include_patterns", glob);
     let path = source.require("path")?;
-    let from = agent::path_with_variables(path, &[path.folder()])?;
+    let from = path_with_variables(path, &[path.folder()])?;
     if !from.is_dir() {
         return path.expected("a folder");
     }

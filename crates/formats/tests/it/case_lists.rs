@@ -1,21 +1,21 @@
 use serde_json::{Value, json};
 use skilltrial_core::{Category, Format, Gate, Metric, SuiteKind};
-use skilltrial_formats::Project;
+use skilltrial_formats::ReadResult;
 
 use crate::support::*;
 
-fn read_in(repo: &Repo, document: &Value) -> Project {
+fn read_in(repo: &Repo, document: &Value) -> ReadResult {
     repo.file(
         "skills/pdf/evals/cases.json",
         serde_json::to_string_pretty(document).unwrap(),
     )
 }
 
-fn read(document: Value) -> Project {
+fn read(document: Value) -> ReadResult {
     read_in(&Repo::with_skill(), &document)
 }
 
-fn codes(project: &Project) -> Vec<&str> {
+fn codes(project: &ReadResult) -> Vec<&str> {
     project
         .problems
         .iter()

@@ -1,9 +1,9 @@
 use serde_json::{Value, json};
-use skilltrial_formats::Project;
+use skilltrial_formats::ReadResult;
 
 use crate::support::*;
 
-fn read(criterion: &str) -> Project {
+fn read(criterion: &str) -> ReadResult {
     let repo = Repo::with_skill();
     repo.task(&format!(
         "initial_prompt: Go\nsuccess_criteria:\n- {{{criterion}}}"

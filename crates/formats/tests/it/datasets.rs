@@ -2,7 +2,7 @@ use std::io::{Cursor, Write};
 use std::sync::Arc;
 
 use skilltrial_core::{Input, Sampling};
-use skilltrial_formats::Project;
+use skilltrial_formats::ReadResult;
 
 use crate::support::*;
 
@@ -14,7 +14,7 @@ const JSONL: &str = r#"{"id": "a", "prompt": "Résumé; des \"notes\", s'il vous
 {"id": 2, "prompt": "Où", "expected_skill": null}
 "#;
 
-pub fn read(name: &str, content: impl AsRef<[u8]>) -> Project {
+pub fn read(name: &str, content: impl AsRef<[u8]>) -> ReadResult {
     let repo = Repo::with_skill();
     repo.write(name, content).task(&format!(
         "initial_prompt: ${{row.prompt}}\ndataset: {{paths: [{name}]}}\n{CHECK}"

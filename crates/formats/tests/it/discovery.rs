@@ -1,4 +1,4 @@
-use skilltrial_formats::{Request, read};
+use skilltrial_formats::{ReadRequest, read};
 
 use crate::support::*;
 
@@ -134,7 +134,7 @@ fn tests_outside_a_skill_are_paired_with_it() {
     );
     assert_eq!(faults(&project), ["no-skill:1"]);
 
-    let given = Request {
+    let given = ReadRequest {
         skill: Some("skills/docx".into()),
         ..repo.request(&["loose/unknown.json"])
     };

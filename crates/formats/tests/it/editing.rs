@@ -3,7 +3,7 @@
 use std::fs;
 
 use skilltrial_core::{Rule, SuiteKind};
-use skilltrial_formats::edit::{EDITED_ELSEWHERE, Statement, Test, TestList};
+use skilltrial_formats::edit::{EDITED_ELSEWHERE, EditableCheck, EditableTest, TestList};
 
 use crate::support::{Repo, labelled, sound};
 
@@ -49,7 +49,7 @@ fn every_trigger_dialect_is_kept() {
     for (before, after) in dialects {
         let (text, repo) = edited(FILE, before, |list| {
             list.relabel(0, false).unwrap();
-            list.add(&Test::trigger("b", true)).unwrap();
+            list.add(&EditableTest::trigger("b", true)).unwrap();
         });
         assert_eq!(text, after);
         let suite = sound(repo.read(&[FILE]));
@@ -63,7 +63,7 @@ fn every_trigger_dialect_is_kept() {
 fn layout_line_endings_and_escapes_survive() {
     let before = "\u{feff}[\r\n\t{ \"query\": \"caf\\u00e9\", \"should_trigger\": true },\r\n\r\n\t{ \"query\": \"x\", \"should_trigger\": false }\r\n]";
     let (text, _) = edited(FILE, before, |list| {
-        list.change(1, &Test::trigger("да, \"[y]\"", false))
+        list.change(1, &EditableTest::trigger("да, \"[y]\"", false))
             .unwrap()
     });
     assert_eq!(text, before.replace("\"x\"", r#""да, \"[y]\"""#));
@@ -71,7 +71,7 @@ fn layout_line_endings_and_escapes_survive() {
     let rows = "{\"query\":\"a\",\"should_trigger\":1}\n{\"query\":\"b\",\"should_trigger\":0}\n";
     let (text, _) = edited("skills/pdf/evals/triggers.jsonl", rows, |list| {
         list.remove(0).unwrap();
-        list.add(&Test::trigger("c", true)).unwrap();
+        list.add(&EditableTest::trigger("c", true)).unwrap();
     });
     assert_eq!(
         text,
@@ -87,9 +87,9 @@ fn a_task_keeps_its_machine_checks_and_their_lists() {
     let (text, repo) = edited(name, before, |list| {
         let mut test = list.tests()[0].clone();
         test.checks[0].text = "New".into();
-        test.checks[2] = Statement {
+        test.checks[2] = EditableCheck {
             by_person: true,
-            ..Statement::new("Reads well")
+            ..EditableCheck::new("Reads well")
         };
         list.change(0, &test).unwrap();
     });
@@ -108,13 +108,13 @@ fn a_task_keeps_its_machine_checks_and_their_lists() {
 fn first_tests_go_to_the_usual_files() {
     let repo = Repo::with_skill();
     let skill = repo.read(&["skills/pdf"]).skills.remove(0);
-    let task = Test {
+    let task = EditableTest {
         prompt: "Fill it".into(),
-        checks: vec![Statement::new("It is full")],
-        ..Test::default()
+        checks: vec![EditableCheck::new("It is full")],
+        ..EditableTest::default()
     };
     for (kind, test) in [
-        (SuiteKind::Trigger, Test::trigger("Fill", true)),
+        (SuiteKind::Trigger, EditableTest::trigger("Fill", true)),
         (SuiteKind::Task, task),
     ] {
         let mut list = TestList::open(&TestList::path_for(kind, &skill, &[]), &skill).unwrap();
@@ -138,7 +138,7 @@ fn an_edit_made_elsewhere_is_not_overwritten() {
     let repo = Repo::with_skill();
     let mut list = open(repo.write(FILE, "[]"), FILE);
     let shown = list.file().revision();
-    list.add(&Test::trigger("mine", true)).unwrap();
+    list.add(&EditableTest::trigger("mine", true)).unwrap();
     repo.write(FILE, crate::support::TRIGGERS);
     assert_eq!(list.save().unwrap_err().code, EDITED_ELSEWHERE);
     assert_eq!(
@@ -156,7 +156,10 @@ fn bad_input_is_refused_with_its_place() {
     let repo = Repo::with_skill();
     let mut list = open(&repo, FILE);
     assert_eq!(
-        list.add(&Test::trigger(" ", true)).unwrap_err().code.name(),
+        list.add(&EditableTest::trigger(" ", true))
+            .unwrap_err()
+            .code
+            .name(),
         "bad-value"
     );
     assert_eq!(list.remove(0).unwrap_err().code.name(), "no-such-test");
@@ -182,7 +185,7 @@ fn a_starting_file_that_is_written_out_is_never_lost() {
             assert!(
                 list.change(
                     0,
-                    &Test {
+                    &EditableTest {
                         files: vec!["a.txt".into()],
                         ..test.clone()
                     }
@@ -191,7 +194,7 @@ fn a_starting_file_that_is_written_out_is_never_lost() {
             );
             list.change(
                 0,
-                &Test {
+                &EditableTest {
                     prompt: "q".into(),
                     ..test
                 },

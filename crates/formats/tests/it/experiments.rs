@@ -1,5 +1,5 @@
 use skilltrial_core::Script;
-use skilltrial_formats::{Project, Request};
+use skilltrial_formats::{ReadRequest, ReadResult};
 
 use crate::support::*;
 
@@ -14,12 +14,12 @@ post_run: [{command: task}]
 success_criteria: [{type: skill_triggered, skill_name: pdf, expected_skill: pdf}]
 "#;
 
-fn read(experiment: &str, overrides: &[&str]) -> Project {
+fn read(experiment: &str, overrides: &[&str]) -> ReadResult {
     let repo = Repo::with_skill();
     repo.write("task.yaml", TASK)
         .write("experiments/e.yaml", experiment)
         .write("experiments/text.txt", "From a file");
-    skilltrial_formats::read(&Request {
+    skilltrial_formats::read(&ReadRequest {
         experiment: Some("experiments/e.yaml".into()),
         overrides: overrides.iter().map(|text| (*text).to_owned()).collect(),
         ..repo.request(&["task.yaml"])

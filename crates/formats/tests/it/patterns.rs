@@ -2,11 +2,11 @@
 
 use serde_json::json;
 use skilltrial_core::{Pattern, Rule};
-use skilltrial_formats::Project;
+use skilltrial_formats::ReadResult;
 
 use crate::support::*;
 
-fn only_pattern(project: &Project) -> Option<Pattern> {
+fn only_pattern(project: &ReadResult) -> Option<Pattern> {
     match &project.suites[0].cases[0].checks[0].rule {
         Rule::Text(text) => Some(text.patterns[0].0.clone()),
         _ => {

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
-use skilltrial_formats::{Frontmatter, Project, Request};
+use skilltrial_formats::{Frontmatter, ReadRequest, ReadResult};
 
 use crate::support::*;
 use crate::{datasets, patterns};
@@ -94,7 +94,7 @@ fn seeded(cases: u32) -> Config {
     }
 }
 
-fn read_with(name: &str, content: &[u8]) -> Project {
+fn read_with(name: &str, content: &[u8]) -> ReadResult {
     let repo = Repo::new();
     for (sample, text) in SAMPLES {
         repo.write(
@@ -112,7 +112,7 @@ fn read_with(name: &str, content: &[u8]) -> Project {
         "skills/pdf/task.yaml",
         "evals/c/case.yaml",
     ];
-    let project = skilltrial_formats::read(&Request {
+    let project = skilltrial_formats::read(&ReadRequest {
         experiment: Some("experiment.yaml".into()),
         ..repo.request(&named)
     });

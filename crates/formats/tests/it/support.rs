@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use skilltrial_core::{Case, Install, Suite};
-use skilltrial_formats::{Project, Request};
+use skilltrial_formats::{ReadRequest, ReadResult};
 use tempfile::TempDir;
 
 pub const TRIGGERS: &str = r#"[{"query": "Fill this form", "should_trigger": true}]"#;
@@ -54,8 +54,8 @@ impl Repo {
         )
     }
 
-    pub fn request(&self, paths: &[&str]) -> Request {
-        Request {
+    pub fn request(&self, paths: &[&str]) -> ReadRequest {
+        ReadRequest {
             paths: paths.iter().map(|path| (*path).to_owned()).collect(),
             cwd: self.path(""),
             variables: [(
@@ -63,21 +63,21 @@ impl Repo {
                 self.path("../home").display().to_string(),
             )]
             .into(),
-            ..Request::default()
+            ..ReadRequest::default()
         }
     }
 
-    pub fn read(&self, paths: &[&str]) -> Project {
+    pub fn read(&self, paths: &[&str]) -> ReadResult {
         skilltrial_formats::read(&self.request(paths))
     }
 
     /// Writes one file and reads it.
-    pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> Project {
+    pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> ReadResult {
         self.write(name, content).read(&[name])
     }
 
     /// Reads `task.yaml`: two lines that name the task and install `pdf`, then `rest`.
-    pub fn task(&self, rest: &str) -> Project {
+    pub fn task(&self, rest: &str) -> ReadResult {
         self.file(
             "task.yaml",
             format!("task_id: t\nagent: {{plugins: [{{type: local, path: skills/pdf}}]}}\n{rest}"),
@@ -86,7 +86,7 @@ impl Repo {
 }
 
 /// Each problem as `code:line`.
-pub fn faults(project: &Project) -> Vec<String> {
+pub fn faults(project: &ReadResult) -> Vec<String> {
     let describe = |problem: &skilltrial_core::Problem| {
         assert!(problem.remedy.is_some(), "{problem:?}");
         format!("{}:{}", problem.code, problem.line.unwrap_or(0))
@@ -96,7 +96,7 @@ pub fn faults(project: &Project) -> Vec<String> {
 
 /// The one suite of a project that has no error.
 #[track_caller]
-pub fn sound(project: Project) -> Suite {
+pub fn sound(project: ReadResult) -> Suite {
     assert!(
         !project.problems.iter().any(|problem| problem.is_error()),
         "{:#?}",
@@ -106,7 +106,7 @@ pub fn sound(project: Project) -> Suite {
     project.suites.into_iter().next().unwrap()
 }
 
-pub fn ids(project: &Project) -> Vec<&str> {
+pub fn ids(project: &ReadResult) -> Vec<&str> {
     project
         .suites
         .iter()

@@ -1,6 +1,6 @@
 use serde_json::json;
 use skilltrial_core::{AgentKind, Gate, Input, Metric, Scope, SuiteKind};
-use skilltrial_formats::{Request, read};
+use skilltrial_formats::{ReadRequest, read};
 
 use crate::support::*;
 
@@ -180,7 +180,7 @@ fn a_skill_that_is_checked_must_be_installed() {
         (vec!["skill-not-installed:3".to_owned()], 1)
     );
 
-    let given = sound(read(&Request {
+    let given = sound(read(&ReadRequest {
         skill: Some("skills/pdf".into()),
         ..repo.request(&["task.yaml"])
     }));
@@ -262,7 +262,7 @@ fn overrides_beat_the_file() {
     let repo = Repo::with_skill();
     repo.task(&format!("{SIMPLE}run_limits: {{max_turns: 3, max_usd: 1}}"));
     let with = |overrides: &[&str]| {
-        read(&Request {
+        read(&ReadRequest {
             overrides: overrides.iter().map(|text| (*text).into()).collect(),
             ..repo.request(&["task.yaml"])
         })

@@ -1,14 +1,12 @@
 //! The frontmatter's fields, against the Agent Skills specification.
 
 use serde_json::Value;
-
 use skilltrial_core::Code;
 
-use super::SkillFile;
+use super::file::SkillFile;
 use super::mend::corrected;
 use super::syntax::undescribed;
-use crate::Findings;
-use crate::findings::quote;
+use crate::findings::{Findings, quote};
 
 const MAX_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;

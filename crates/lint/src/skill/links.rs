@@ -8,14 +8,14 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Parser, Tag};
 use skilltrial_core::{Code, WorkspacePath};
 
-use super::SkillFile;
-use crate::Findings;
+use super::file::SkillFile;
+use crate::findings::Findings;
 use crate::paths::{entries_under, is_placeholder};
 
 const OWN_FOLDER: [&str; 3] = ["${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "{baseDir}/"];
 const CUSTOMARY_FOLDERS: [&str; 3] = ["references", "scripts", "assets"];
 
-struct Reference {
+struct FileReference {
     path: String,
     /// In the body.
     offset: usize,
@@ -34,7 +34,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
     let mut references = references(body, dir);
     // A path that is both linked and mentioned is reported once, as the link.
     references.sort_by_key(|reference| !reference.is_link);
-    for Reference {
+    for FileReference {
         path,
         offset,
         is_link,
@@ -74,7 +74,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
     }
 }
 
-fn references(body: &str, dir: &Path) -> Vec<Reference> {
+fn references(body: &str, dir: &Path) -> Vec<FileReference> {
     let (mut found, mut in_code_block) = (Vec::new(), false);
     for (event, span) in Parser::new(body).into_offset_iter() {
         match event {
@@ -83,7 +83,7 @@ fn references(body: &str, dir: &Path) -> Vec<Reference> {
                 ..
             }) => {}
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                found.extend(linked_path(&dest_url).map(|path| Reference {
+                found.extend(linked_path(&dest_url).map(|path| FileReference {
                     path,
                     offset: span.start,
                     is_link: true,
@@ -95,7 +95,7 @@ fn references(body: &str, dir: &Path) -> Vec<Reference> {
                 let mut offset = span.start;
                 for word in body[span].split_inclusive(char::is_whitespace) {
                     let path = mentioned_path(word, dir);
-                    found.extend(path.map(|path| Reference {
+                    found.extend(path.map(|path| FileReference {
                         path: path.to_owned(),
                         offset,
                         is_link: false,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use skilltrial_core::text::one_line;
 use skilltrial_formats::Frontmatter;
-use skilltrial_formats::frontmatter::{Fault, Key};
+use skilltrial_formats::frontmatter::{FrontmatterKey, SyntaxFault};
 
 const TEXT_FIELDS: [&str; 5] = [
     "name",
@@ -22,7 +22,7 @@ pub fn is_valid(lines: &[String]) -> bool {
 }
 
 /// The fields that are not valid YAML even by themselves.
-pub fn faulty_keys(front: &Frontmatter) -> Vec<&Key> {
+pub fn faulty_keys(front: &Frontmatter) -> Vec<&FrontmatterKey> {
     let ends = front
         .keys
         .iter()
@@ -30,7 +30,7 @@ pub fn faulty_keys(front: &Frontmatter) -> Vec<&Key> {
         .map(|next| index(next.line))
         .chain([front.lines.len()]);
     let fields = front.keys.iter().zip(ends).take(MAX_KEYS);
-    let is_faulty = |key: &Key, end| {
+    let is_faulty = |key: &FrontmatterKey, end| {
         front
             .lines
             .get(index(key.line)..end)
@@ -48,20 +48,25 @@ fn index(line: u32) -> usize {
 }
 
 /// The line to change, and how.
-pub fn remedy(front: &Frontmatter, fault: &Fault, faulty: &[&Key]) -> (u32, String) {
+pub fn remedy(
+    front: &Frontmatter,
+    fault: &SyntaxFault,
+    faulty: &[&FrontmatterKey],
+) -> (u32, String) {
     let Some(first) = faulty.first() else {
         return (
             fault.line,
             "Write each field once, as `key: value`, at the start of its line.".to_owned(),
         );
     };
-    let is_one_line = |key: &Key| {
+    let is_one_line = |key: &FrontmatterKey| {
         front
             .lines
             .get(index(key.line))
             .is_some_and(|line| line.contains(&key.written))
     };
-    let is_text = |key: &&&Key| TEXT_FIELDS.contains(&key.name.as_str()) || is_one_line(key);
+    let is_text =
+        |key: &&&FrontmatterKey| TEXT_FIELDS.contains(&key.name.as_str()) || is_one_line(key);
     if is_text(&first) {
         let lines: Vec<String> = faulty
             .iter()
@@ -86,7 +91,7 @@ pub fn remedy(front: &Frontmatter, fault: &Fault, faulty: &[&Key]) -> (u32, Stri
 }
 
 /// The field as one quoted line.
-pub fn corrected(key: &Key) -> String {
+pub fn corrected(key: &FrontmatterKey) -> String {
     let written = match key.written.split_once('\n') {
         Some((header, rest)) if header.starts_with(['|', '>']) && header.trim_end().len() <= 3 => {
             one_line(rest)
@@ -102,7 +107,7 @@ pub fn corrected(key: &Key) -> String {
     format!("{}: {}", key.name, quoted(unquoted.unwrap_or(&written)))
 }
 
-pub fn has_open_quote(key: &Key) -> bool {
+pub fn has_open_quote(key: &FrontmatterKey) -> bool {
     ['"', '\'']
         .into_iter()
         .any(|mark| key.written.starts_with(mark) && key.written.matches(mark).count() == 1)

@@ -1,17 +1,19 @@
 //! The rules for skills.
 
+mod agents;
 mod fields;
-mod hosts;
+mod file;
 mod links;
 mod mend;
 mod syntax;
 
 use std::sync::Arc;
 
-use skilltrial_core::{Code, Form, Skill, Source};
+use skilltrial_core::{Code, Form, Skill};
 use skilltrial_formats::Frontmatter;
 
-use crate::Findings;
+use crate::findings::Findings;
+use file::SkillFile;
 
 /// The specification's advice.
 const MAX_LINES: usize = 500;
@@ -25,34 +27,14 @@ pub fn lint(skills: &[Arc<Skill>], findings: &mut Findings) {
             front: Frontmatter::parse(&skill.text),
         };
         // Fields that are all lost are one fault, not one each.
-        if syntax::lint(&file, findings) == syntax::Fields::Read {
+        if syntax::lint(&file, findings) == syntax::FieldsState::Read {
             fields::lint(&file, findings);
-            hosts::lint(&file, findings);
+            agents::lint(&file, findings);
         }
         body(&file, findings);
         links::lint(&file, findings);
     }
-    hosts::lint_neighbours(skills, findings);
-}
-
-struct SkillFile<'a> {
-    skill: &'a Skill,
-    front: Frontmatter,
-}
-
-impl SkillFile<'_> {
-    fn line(&self, line: u32) -> Source {
-        self.skill.source.at_line(line)
-    }
-
-    /// The key's line, else the first.
-    fn line_of(&self, key: &str) -> Source {
-        self.line(self.front.key(key).map_or(1, |key| key.line))
-    }
-
-    fn value(&self, key: &str) -> Option<&serde_json::Value> {
-        self.front.key(key)?.value.as_ref()
-    }
+    agents::lint_neighbours(skills, findings);
 }
 
 fn body(file: &SkillFile<'_>, findings: &mut Findings) {

@@ -4,21 +4,20 @@ use serde_json::Value;
 use skilltrial_core::Code;
 use skilltrial_core::text::one_line;
 use skilltrial_formats::Frontmatter;
-use skilltrial_formats::frontmatter::{Fault, Key, Placement};
+use skilltrial_formats::frontmatter::{FrontmatterKey, Placement, SyntaxFault};
 
-use super::SkillFile;
+use super::file::SkillFile;
 use super::mend::{corrected, faulty_keys, has_open_quote, is_valid, remedy};
-use crate::Findings;
-use crate::findings::quote;
+use crate::findings::{Findings, quote};
 
 /// Whether Claude Code gets anything from the frontmatter.
 #[derive(PartialEq, Eq)]
-pub enum Fields {
+pub enum FieldsState {
     Read,
     Lost,
 }
 
-pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
+pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> FieldsState {
     let front = &file.front;
     if front.has_bom {
         findings.add(
@@ -36,7 +35,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
             format!("{fault}: {}", undescribed(front)),
             remedy,
         );
-        return Fields::Lost;
+        return FieldsState::Lost;
     }
     // These come with text pasted from a web page, and look like any other space.
     let is_pasted = |text: &str| {
@@ -51,7 +50,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
             "YAML does not take this line's no-break space for a space, so no field is read",
             format!("Write:\n{}", text.replace('\u{a0}', " ")),
         );
-        return Fields::Lost;
+        return FieldsState::Lost;
     }
     // Claude Code does not wait for a line of their own.
     for (line, _) in (2..)
@@ -69,10 +68,9 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> Fields {
     if let Some(key) = front.key("description") {
         cut_by_comment(file, key, findings);
     }
-    front
-        .fault
-        .as_ref()
-        .map_or(Fields::Read, |fault| invalid_yaml(file, fault, findings))
+    front.fault.as_ref().map_or(FieldsState::Read, |fault| {
+        invalid_yaml(file, fault, findings)
+    })
 }
 
 /// What the agents do with a skill that has no description.
@@ -122,7 +120,7 @@ fn misplacement(file: &SkillFile<'_>) -> Option<(u32, &'static str, String)> {
     })
 }
 
-fn invalid_yaml(file: &SkillFile<'_>, fault: &Fault, findings: &mut Findings) -> Fields {
+fn invalid_yaml(file: &SkillFile<'_>, fault: &SyntaxFault, findings: &mut Findings) -> FieldsState {
     let front = &file.front;
     let untabbed: Vec<String> = front
         .lines
@@ -161,7 +159,7 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &Fault, findings: &mut Findings) ->
         true => (fault.line, "Indent with spaces instead of tabs.".to_owned()),
         false => remedy(front, fault, &culprits),
     };
-    let Fault {
+    let SyntaxFault {
         line: noticed,
         column,
         message,
@@ -169,10 +167,14 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &Fault, findings: &mut Findings) ->
     let message =
         format!("the frontmatter is not valid YAML ({message}, at {noticed}:{column}): {effect}");
     findings.add(rule, &file.line(line), message, remedy);
-    if is_read { Fields::Read } else { Fields::Lost }
+    if is_read {
+        FieldsState::Read
+    } else {
+        FieldsState::Lost
+    }
 }
 
-fn cut_by_comment(file: &SkillFile<'_>, key: &Key, findings: &mut Findings) {
+fn cut_by_comment(file: &SkillFile<'_>, key: &FrontmatterKey, findings: &mut Findings) {
     let Some(Value::String(kept)) = &key.value else {
         return;
     };

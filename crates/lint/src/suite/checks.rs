@@ -4,8 +4,7 @@ use skilltrial_core::rule::{Count, FileKind, Stdout, Target, Text};
 use skilltrial_core::{Case, Check, Code, Input, Pattern, Rule, Suite, SuiteKind, WorkspacePath};
 
 use super::vague::is_vague;
-use crate::Findings;
-use crate::findings::quote;
+use crate::findings::{Findings, quote};
 
 /// Texts with no word in common. A pattern that finds all of them finds anything.
 const UNRELATED_REPLIES: [&str; 3] = [

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use skilltrial_core::text::one_line;
 use skilltrial_core::{Case, Code, Rule, Source};
 
-use super::request::{Request, Term, hash};
-use crate::Findings;
-use crate::findings::quote;
+use super::prompt::{CasePrompt, Term, hash};
+use crate::findings::{Findings, quote};
 
 /// The share of their keywords that two similar requests have in common.
 const SIMILAR: f64 = 0.8;
@@ -20,15 +19,15 @@ const HASHES_PER_BAND: usize = 3;
 /// How many others in its band a request is compared with, which keeps a crowded band linear.
 const NEIGHBOURS: usize = 4;
 
-struct Distinct<'a> {
-    request: &'a Request<'a>,
+struct DistinctPrompt<'a> {
+    request: &'a CasePrompt<'a>,
     /// Equal for cases with the same files and the same expectations.
     class: u64,
     /// Sorted, each once.
     terms: Vec<Term>,
 }
 
-pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
+pub fn lint(requests: &[CasePrompt<'_>], findings: &mut Findings) {
     if requests.len() < 2 {
         return;
     }
@@ -74,7 +73,7 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
             let mut terms = request.terms.clone();
             terms.sort_unstable();
             terms.dedup();
-            distinct.extend((terms.len() >= MIN_TERMS).then_some(Distinct {
+            distinct.extend((terms.len() >= MIN_TERMS).then_some(DistinctPrompt {
                 request,
                 class,
                 terms,
@@ -144,7 +143,7 @@ fn place(other: &Case, from: &Source) -> String {
 }
 
 /// Each request that is much like an earlier one, with that one.
-fn similar_pairs<'a>(all: &[Distinct<'a>]) -> Vec<(&'a Request<'a>, &'a Request<'a>)> {
+fn similar_pairs<'a>(all: &[DistinctPrompt<'a>]) -> Vec<(&'a CasePrompt<'a>, &'a CasePrompt<'a>)> {
     let mut like: Vec<Option<usize>> = vec![None; all.len()];
     for band in 0..BANDS {
         // Terms are hashes already, so an odd multiplier is enough to order them afresh.
@@ -172,7 +171,7 @@ fn similar_pairs<'a>(all: &[Distinct<'a>]) -> Vec<(&'a Request<'a>, &'a Request<
         .collect()
 }
 
-fn band_key(request: &Distinct<'_>, orders: [u64; HASHES_PER_BAND]) -> u64 {
+fn band_key(request: &DistinctPrompt<'_>, orders: [u64; HASHES_PER_BAND]) -> u64 {
     let least = orders.map(|order| {
         request
             .terms

@@ -4,8 +4,8 @@ use skilltrial_core::text::count;
 use skilltrial_core::{Case, Code, Config, Gate, Metric, Scope, Suite, SuiteKind};
 use skilltrial_models::keywords::Router;
 
-use super::request::should_fire;
-use crate::Findings;
+use super::prompt::should_fire;
+use crate::findings::Findings;
 
 /// With fewer of either label, keywords pass by luck.
 const MIN_PER_LABEL: usize = 3;
@@ -86,7 +86,7 @@ pub fn try_keywords(suite: &Suite, gates: &[Gate], findings: &mut Findings) {
     let Some(skill) = &suite.skill else { return };
     let listing = [(skill.name.clone(), skill.description.clone())];
     let router = Router::new(&listing);
-    let mut tally = Tally::default();
+    let mut tally = ConfusionMatrix::default();
     for case in &suite.cases {
         if let Some(expected) = should_fire(suite, case) {
             tally.0[usize::from(expected)][usize::from(router.route(&case.prompt).is_some())] += 1;
@@ -117,9 +117,9 @@ pub fn try_keywords(suite: &Suite, gates: &[Gate], findings: &mut Findings) {
 
 /// Counts by whether the skill should have fired, then by whether it did.
 #[derive(Default)]
-struct Tally([[usize; 2]; 2]);
+struct ConfusionMatrix([[usize; 2]; 2]);
 
-impl Tally {
+impl ConfusionMatrix {
     fn right(&self, label: bool) -> usize {
         self.0[usize::from(label)][usize::from(label)]
     }

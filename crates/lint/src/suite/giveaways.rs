@@ -4,17 +4,16 @@ use skilltrial_core::rule::{Classification, Target};
 use skilltrial_core::{Case, Code, Rule, Suite};
 
 use super::checks::satisfies;
-use super::request::{Request, Wording, terms_of};
+use super::prompt::{CasePrompt, Wording, terms_of};
 use super::triggers::names;
-use crate::Findings;
-use crate::findings::quote;
+use crate::findings::{Findings, quote};
 
 /// In keywords: about two sentences.
 const MIN_SKILL_PASSAGE: usize = 14;
 /// A shorter expected output is a heading more than an answer.
 const MIN_ANSWER_TERMS: usize = 4;
 
-pub fn lint(suite: &Suite, requests: &[Request<'_>], findings: &mut Findings) {
+pub fn lint(suite: &Suite, requests: &[CasePrompt<'_>], findings: &mut Findings) {
     for request in requests {
         if let Some(how) = answer_in(request.case) {
             let remedy = "Take the answer out of the prompt, or check for something that only the work produces.";
@@ -23,7 +22,7 @@ pub fn lint(suite: &Suite, requests: &[Request<'_>], findings: &mut Findings) {
     }
     let Some(skill) = &suite.skill else { return };
     let instructions = Wording::of(&without_examples(&skill.text));
-    for Request { case, own_text, .. } in requests {
+    for CasePrompt { case, own_text, .. } in requests {
         if instructions.longest_passage(&terms_of(&without_examples(&case.prompt)))
             >= MIN_SKILL_PASSAGE
         {

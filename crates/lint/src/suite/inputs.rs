@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Case, Code, Input, Suite};
 
-use crate::Findings;
+use crate::findings::Findings;
 use crate::paths::{MAX_ENTRIES, entries_under, is_placeholder};
 
 const EXTENSIONS: &str = "c cpp cs css csv docx go html ipynb java jpeg jpg js json jsonl jsx kt log md mp3 \

@@ -5,21 +5,25 @@ mod duplicates;
 mod gates;
 mod giveaways;
 mod inputs;
-mod request;
+mod prompt;
 mod triggers;
 mod vague;
 
 use std::collections::BTreeMap;
 
 use skilltrial_core::{Suite, SuiteKind};
-use skilltrial_formats::Project;
+use skilltrial_formats::ReadResult;
 
-use crate::Findings;
-use request::Request;
+use crate::findings::Findings;
+use prompt::CasePrompt;
 
-pub fn lint(project: &Project, findings: &mut Findings) {
+pub fn lint(project: &ReadResult, findings: &mut Findings) {
     for suites in pools(&project.suites) {
-        let requests: Vec<Request<'_>> = suites.iter().copied().flat_map(Request::all_of).collect();
+        let requests: Vec<CasePrompt<'_>> = suites
+            .iter()
+            .copied()
+            .flat_map(CasePrompt::all_of)
+            .collect();
         duplicates::lint(&requests, findings);
         triggers::lint(&requests, findings);
         for requests in requests.chunk_by(|one, other| std::ptr::eq(one.suite, other.suite)) {

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use skilltrial_core::{Code, Rule, Skill, SuiteKind};
 
-use super::request::{Request, Term, Wording, terms_of};
-use crate::Findings;
-use crate::findings::quote;
+use super::prompt::{CasePrompt, Term, Wording, terms_of};
+use crate::findings::{Findings, quote};
 
 /// A copied passage has at least this many keywords, unless it is the whole request.
 const MIN_COPIED: usize = 5;
@@ -15,7 +14,7 @@ const ONE_STEP_VERBS: [&str; 6] = ["read", "open", "cat", "print", "rename", "di
 const MAX_TRIVIAL_WORDS: usize = 6;
 
 /// The requests are of one suite, or of one skill's trigger files.
-pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
+pub fn lint(requests: &[CasePrompt<'_>], findings: &mut Findings) {
     let Some(suite) = requests.first().map(|request| request.suite) else {
         return;
     };
@@ -66,7 +65,7 @@ pub fn lint(requests: &[Request<'_>], findings: &mut Findings) {
 }
 
 /// In a file that routes requests among skills, one skill's positives are another's negatives.
-fn has_rivals(requests: &[Request<'_>]) -> bool {
+fn has_rivals(requests: &[CasePrompt<'_>]) -> bool {
     let checks = requests.iter().flat_map(|request| &request.case.checks);
     let mut wanted = checks.filter_map(|check| match &check.rule {
         Rule::SkillTriggered {
@@ -80,7 +79,7 @@ fn has_rivals(requests: &[Request<'_>]) -> bool {
         .is_some_and(|first| wanted.any(|other| other != first))
 }
 
-fn too_easy(positives: &[&Request<'_>], skill: &Skill, findings: &mut Findings) {
+fn too_easy(positives: &[&CasePrompt<'_>], skill: &Skill, findings: &mut Findings) {
     let description = Wording::of(&skill.description);
     for request in positives {
         let (text, length) = (request.own_text, request.terms.len());
@@ -147,8 +146,8 @@ fn is_one_step(text: &str) -> bool {
 }
 
 fn far_negatives(
-    positives: &[&Request<'_>],
-    negatives: &[&Request<'_>],
+    positives: &[&CasePrompt<'_>],
+    negatives: &[&CasePrompt<'_>],
     skill: &Skill,
     findings: &mut Findings,
 ) {

@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use skilltrial_core::Problem;
-use skilltrial_formats::{Request, read};
+use skilltrial_formats::{ReadRequest, read};
 use skilltrial_lint::lint;
 
 pub const DESCRIPTION: &str =
@@ -28,9 +28,9 @@ pub fn lint_and_read(files: &[(&str, &str)]) -> (Vec<Problem>, Vec<Problem>) {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
     }
-    let project = read(&Request {
+    let project = read(&ReadRequest {
         cwd: root.path().to_owned(),
-        ..Request::default()
+        ..ReadRequest::default()
     });
     (lint(&project), project.problems)
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use skilltrial_core::{Code, Skill};
 
-use super::SkillFile;
-use crate::Findings;
+use super::file::SkillFile;
+use crate::findings::Findings;
 
 /// What Claude Code shows of one skill, in characters.
 const MAX_LISTED: usize = 1536;

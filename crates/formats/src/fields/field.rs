@@ -1,19 +1,16 @@
-//! Typed access to a document. A value that does not fit is reported and reads as absent, so one pass
-//! finds every fault.
+//! One value of a document, read as the type that its key calls for.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::rule::Count;
 use skilltrial_core::{Code, MAX_REPEATS, Pattern, Problem, Severity, Source, WorkspacePath};
 
-use crate::document::{Node, Value, same_key, truth};
+use crate::document::{Node, Value, same_key, split_list, truth};
 use crate::paths;
 use crate::patterns::Syntax;
-use crate::problems::{nearest, quote, suggest};
+use crate::problems::{quote, suggest};
 use crate::reader::Reader;
 
 /// A value, with the name that messages call it by.
@@ -24,10 +21,15 @@ pub struct Field<'a> {
     pub reader: &'a Reader<'a>,
 }
 
-/// A map that remembers which keys were asked for, so that it can report the others.
-pub struct Fields<'a> {
-    pub field: Field<'a>,
-    asked: RefCell<Vec<&'static str>>,
+impl<'a> Reader<'a> {
+    /// Starts reading a value, which messages call `name`.
+    pub fn field(&'a self, name: &'a str, node: &'a Node) -> Field<'a> {
+        Field {
+            name,
+            node,
+            reader: self,
+        }
+    }
 }
 
 impl<'a> Field<'a> {
@@ -233,24 +235,6 @@ impl<'a> Field<'a> {
             .collect()
     }
 
-    pub fn fields(self) -> Option<Fields<'a>> {
-        self.node
-            .as_map()
-            .or_else(|| self.expected("a map of keys and values"))?;
-        Some(Fields {
-            field: self,
-            asked: RefCell::new(Vec::with_capacity(16)),
-        })
-    }
-
-    /// Reads a map in which an unknown key is an error.
-    pub fn strictly<T>(self, read: impl FnOnce(&Fields<'a>) -> Option<T>) -> Option<T> {
-        let fields = self.fields()?;
-        let result = read(&fields);
-        fields.report_unknown(Severity::Error);
-        result
-    }
-
     /// The folder of the file in which this value stands.
     pub fn folder(self) -> &'a Path {
         paths::parent(&self.source().file)
@@ -309,170 +293,4 @@ impl<'a> Field<'a> {
         };
         result.map_err(report).ok()
     }
-}
-
-impl<'a> Fields<'a> {
-    /// The value of `key` in any letter case, null included.
-    pub fn written(&self, key: &'static str) -> Option<Field<'a>> {
-        self.asked.borrow_mut().push(key);
-        self.field.node.find(key).map(|node| Field {
-            name: key,
-            node,
-            ..self.field
-        })
-    }
-
-    pub fn get(&self, key: &'static str) -> Option<Field<'a>> {
-        self.written(key).filter(|field| !field.node.is_null())
-    }
-
-    /// The first of these keys that has a value.
-    pub fn any(&self, keys: &[&'static str]) -> Option<Field<'a>> {
-        self.allow(keys);
-        keys.iter().find_map(|key| self.get(key))
-    }
-
-    pub fn require(&self, key: &'static str) -> Option<Field<'a>> {
-        self.get(key).or_else(|| self.missing(key))
-    }
-
-    pub fn missing<T>(&self, key: &str) -> Option<T> {
-        let message = format!("{} has no `{key}`", quote(self.field.name));
-        self.field.reject(
-            Code::MissingKey,
-            message,
-            format!("Add `{key}` with a value."),
-        )
-    }
-
-    /// Reads the value of `key`, if there is one.
-    pub fn read<T>(
-        &self,
-        key: &'static str,
-        read: impl FnOnce(Field<'a>) -> Option<T>,
-    ) -> Option<T> {
-        self.get(key).and_then(read)
-    }
-
-    pub fn need<T>(
-        &self,
-        key: &'static str,
-        read: impl FnOnce(Field<'a>) -> Option<T>,
-    ) -> Option<T> {
-        self.require(key).and_then(read)
-    }
-
-    /// Reads each item of the list under `key`.
-    pub fn each<T>(&self, key: &'static str, read: impl FnMut(Field<'a>) -> Option<T>) -> Vec<T> {
-        self.get(key)
-            .into_iter()
-            .flat_map(Field::items)
-            .filter_map(read)
-            .collect()
-    }
-
-    pub fn texts(&self, key: &'static str) -> Vec<String> {
-        self.each(key, Field::text)
-    }
-
-    pub fn names(&self, key: &'static str) -> Vec<String> {
-        self.get(key).map(Field::names).unwrap_or_default()
-    }
-
-    pub fn flag(&self, key: &'static str, default: bool) -> bool {
-        self.read(key, Field::flag).unwrap_or(default)
-    }
-
-    /// A range of counts whose lower end is 1 unless stated.
-    pub fn count(&self, min_key: &'static str, max_key: &'static str) -> Option<Count> {
-        let min = self.read(min_key, |min| min.whole(0)).unwrap_or(1);
-        let max = self.read(max_key, |max| max.whole(0));
-        if let Some(max) = max.filter(|max| *max < min) {
-            let message =
-                format!("no count is at least {min} and at most {max}, so this can never pass");
-            return self.get(max_key)?.reject(
-                Code::BadValue,
-                message,
-                format!("Set `{min_key}: {max}`."),
-            );
-        }
-        Some(Count { min, max })
-    }
-
-    /// The value of one of these keys, of which only one may be given.
-    pub fn at_most_one(&self, keys: &[&'static str]) -> Option<Field<'a>> {
-        let given: Vec<_> = keys.iter().filter_map(|key| self.get(key)).collect();
-        if let [first, second, ..] = given[..] {
-            let message = format!(
-                "`{}` and `{}` cannot both be given",
-                first.name, second.name
-            );
-            second.error(Code::ConflictingKeys, message, "Remove one of them.");
-        }
-        given.first().copied()
-    }
-
-    /// Accepts keys that have no effect.
-    pub fn allow(&self, keys: &[&'static str]) {
-        self.asked.borrow_mut().extend(keys);
-    }
-
-    /// The entries that nobody asked for.
-    pub fn others(&self) -> Vec<Field<'a>> {
-        let asked = self.asked.borrow();
-        let is_read = |entry: &Field| {
-            asked.contains(&entry.name)
-                || asked.iter().any(|key| {
-                    same_key(key, entry.name)
-                        && self
-                            .field
-                            .node
-                            .find(key)
-                            .is_some_and(|n| std::ptr::eq(n, entry.node))
-                })
-        };
-        self.field
-            .entries()
-            .filter(|entry| !is_read(entry))
-            .collect()
-    }
-
-    /// The key that was asked for, is absent, and is spelt most like `name`.
-    pub fn meant(&self, name: &str) -> Option<&'static str> {
-        nearest(name, self.asked.borrow().iter().copied())
-            .filter(|key| self.field.node.find(key).is_none())
-    }
-
-    pub fn report_unknown(&self, severity: Severity) {
-        for entry in self.others() {
-            let mut known = self.asked.borrow().clone();
-            known.sort_unstable();
-            known.dedup();
-            let message = format!(
-                "{} is not a key of {}",
-                quote(entry.name),
-                quote(self.field.name)
-            );
-            entry.report(
-                severity,
-                Code::UnknownKey,
-                message,
-                suggest(entry.name, &known),
-            );
-        }
-    }
-}
-
-/// Splits at separators outside parentheses, which keeps `Bash(git add, git commit)` whole.
-pub fn split_list(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<String> {
-    let mut depth = 0_usize;
-    let parts = text.split(|c| {
-        depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
-        depth == 0 && is_separator(c)
-    });
-    parts
-        .map(str::trim)
-        .filter(|part| !part.is_empty())
-        .map(str::to_owned)
-        .collect()
 }

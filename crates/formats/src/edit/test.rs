@@ -1,16 +1,15 @@
 //! One test as an author sees it, and its entry in whichever dialect the file has.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::checks::{self, Statement};
+use super::checks;
+use super::checks::EditableCheck;
+use super::json::{JsonMap, find_key, get, items, text};
 use crate::case_list::shape::{ANSWER_KEYS, prompt_keys};
 use crate::case_list::{FILE_KEYS, FILE_NAME_KEYS};
-use crate::document::same_key;
-
-pub type Entry = Map<String, Value>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Test {
+pub struct EditableTest {
     pub prompt: String,
     /// Whether the skill should fire, if the test says.
     pub should_trigger: Option<bool>,
@@ -18,10 +17,10 @@ pub struct Test {
     pub expected_output: String,
     /// The paths of the starting files.
     pub files: Vec<String>,
-    pub checks: Vec<Statement>,
+    pub checks: Vec<EditableCheck>,
 }
 
-impl Test {
+impl EditableTest {
     pub fn trigger(prompt: impl Into<String>, should_trigger: bool) -> Self {
         Self {
             prompt: prompt.into(),
@@ -60,7 +59,7 @@ impl Test {
     }
 
     /// Writes what differs, apart from the label. A key that the entry lacks is spelt as in `neighbour`.
-    pub(super) fn write(&self, entry: &mut Value, neighbour: &Entry) {
+    pub(super) fn write(&self, entry: &mut Value, neighbour: &JsonMap) {
         let old = Self::read(entry);
         let is_bare =
             self.expected_output.is_empty() && self.files.is_empty() && self.checks.is_empty();
@@ -72,11 +71,11 @@ impl Test {
         let mut fields = if let Value::Object(fields) = entry.take() {
             fields
         } else {
-            Entry::new()
+            JsonMap::new()
         };
-        let place = |fields: &Entry, keys: &[&str], usual: &str| {
-            key(fields, keys)
-                .or_else(|| key(neighbour, keys))
+        let place = |fields: &JsonMap, keys: &[&str], usual: &str| {
+            find_key(fields, keys)
+                .or_else(|| find_key(neighbour, keys))
                 .unwrap_or(usual)
                 .to_owned()
         };
@@ -122,39 +121,6 @@ impl Test {
         }
         checks::write(&self.checks, &mut fields, neighbour);
         *entry = fields.into();
-    }
-}
-
-/// The first of these keys that the entry has, as it spells it. One with a value goes before one without.
-pub fn key<'a>(fields: &'a Entry, keys: &[&str]) -> Option<&'a str> {
-    let mut written = keys
-        .iter()
-        .flat_map(|key| fields.iter().filter(move |(name, _)| same_key(name, key)));
-    written
-        .clone()
-        .find(|(_, value)| !value.is_null())
-        .or_else(|| written.next())
-        .map(|(name, _)| &**name)
-}
-
-pub fn get<'a>(fields: &'a Entry, keys: &[&str]) -> Option<&'a Value> {
-    fields.get(key(fields, keys)?)
-}
-
-pub fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        other => other.to_string(),
-    }
-}
-
-/// Any other value stands for a list of itself.
-pub fn items(value: Option<&Value>) -> Vec<Value> {
-    match value {
-        Some(Value::Array(items)) => items.clone(),
-        Some(other) if !text(other).trim().is_empty() => vec![other.clone()],
-        _ => Vec::new(),
     }
 }
 

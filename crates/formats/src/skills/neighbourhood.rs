@@ -1,4 +1,4 @@
-//! Finds the skill of a test file that lies outside it.
+//! Finds a skill by its name, or by lying near a test file.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -6,9 +6,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use skilltrial_core::{Form, Skill};
+use skilltrial_core::{Code, Form, Problem, Skill};
 
-use super::{Catalog, has_manifest, is_skill, subagent};
+use super::catalog::Catalog;
+use super::plugin::has_manifest;
+use super::subagent;
+use crate::paths::is_skill;
+use crate::problems::{nearest, quote};
 use crate::{paths, walk};
 
 /// How far up to look where neither a repository nor the working directory marks the project's top.
@@ -60,6 +64,48 @@ impl Neighbourhood {
         });
         rings.truncate(top.map_or(LEVELS_WITHOUT_ROOT, |top| top + 1));
         rings
+    }
+
+    /// The folder of an installed skill, or of the only one of this name under the working
+    /// directory.
+    pub fn skill_by_name(&self, name: &str) -> Result<PathBuf, Problem> {
+        const REMEDY: &str = "Give a skill's folder or name, a plugin, a test file or a glob.";
+        let message = format!("there is no file, folder or skill {}", quote(name));
+        let missing = Problem::error(Code::NoSuchPath, message);
+        if name.is_empty() || name.contains(['/', '\\']) {
+            return Err(missing.remedy(REMEDY));
+        }
+        let mut project = self.rings(&self.cwd).into_iter();
+        if let Some(folder) = project.find_map(|base| installed_under(base, name)) {
+            return Ok(folder);
+        }
+        // The copy being worked on comes before the one installed in the user's home.
+        match &self.named_under(&self.cwd, name)[..] {
+            [] => {}
+            [only] => return Ok(only.clone()),
+            [first, second, ..] => {
+                let message = format!(
+                    "{} and {} are both called {}",
+                    first.display(),
+                    second.display(),
+                    quote(name)
+                );
+                return Err(Problem::error(Code::AmbiguousSkill, message)
+                    .remedy("Give the folder instead of the name."));
+            }
+        }
+        if let Some(home) = &self.home
+            && let Some(folder) = installed_under(home, name)
+        {
+            return Ok(folder);
+        }
+        let skills = self.skills_under(&self.cwd);
+        Err(
+            match nearest(name, skills.iter().map(|skill| skill.name.as_str())) {
+                Some(meant) => missing.remedy(format!("Did you mean `{meant}`?")),
+                None => missing.remedy(REMEDY),
+            },
+        )
     }
 
     /// The folder of the skill that holds this file.
@@ -161,4 +207,10 @@ impl Neighbourhood {
                 .or_insert_with(search),
         )
     }
+}
+
+/// The skill of this name that agents find in a project or a home folder.
+fn installed_under(base: &Path, name: &str) -> Option<PathBuf> {
+    let folders = [".claude/skills", ".agents/skills"].map(|home| base.join(home).join(name));
+    paths::real(folders.iter().find(|folder| is_skill(folder))?)
 }

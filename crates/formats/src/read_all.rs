@@ -4,26 +4,39 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Format, Input, Problem, Skill, Suite};
+use skilltrial_core::{Config, Format, Input, Problem, Skill, Suite};
 
-use crate::discover::{self, FoundFile};
+use crate::discover::FoundFile;
+use crate::ids::duplicate_id;
 use crate::reader::Reader;
-use crate::{Project, Request, config, mcp, paths, skills, task, test_file};
+use crate::request::ReadRequest;
+use crate::{config, discover, experiment, mcp, paths, registry, skills};
+
+/// All that could be read, with every problem that was met.
+#[derive(Debug)]
+pub struct ReadResult {
+    /// The skills under the paths, and those that the suites test.
+    pub skills: Vec<Arc<Skill>>,
+    pub suites: Vec<Suite>,
+    pub config: Config,
+    pub problems: Vec<Problem>,
+}
 
 /// What one test file gave.
-struct Reading {
+struct FileSuites {
     file: FoundFile,
     suites: Vec<Suite>,
     problems: Vec<Problem>,
 }
 
-pub fn read(request: &Request) -> Project {
+pub fn read(request: &ReadRequest) -> ReadResult {
     let reader = Reader::new(request);
+    let layers = experiment::read(&reader);
     let found = discover::discover(&reader);
     let mut readings = Vec::new();
-    let mut material = Material::default();
+    let mut material = TestMaterial::default();
     let mut seen = HashSet::new();
-    let mut read_all = |mut files: Vec<FoundFile>, readings: &mut Vec<Reading>| {
+    let mut read_all = |mut files: Vec<FoundFile>, readings: &mut Vec<FileSuites>| {
         // Tasks go first, so that their datasets are never also read as trigger files.
         files.sort_by_cached_key(|file| {
             !matches!(paths::extension(&file.path).as_str(), "yaml" | "yml")
@@ -35,11 +48,12 @@ pub fn read(request: &Request) -> Project {
             if !file.named && material.holds(&file.path) {
                 continue;
             }
-            if let (Some(suites), problems) =
-                reader.problems.apart(|| test_file::read(&file, &reader))
+            if let (Some(suites), problems) = reader
+                .problems
+                .apart(|| registry::read(&file.path, file.named, &layers, &reader))
             {
                 material.add(&file.path, &suites);
-                readings.push(Reading {
+                readings.push(FileSuites {
                     file,
                     suites,
                     problems,
@@ -88,7 +102,7 @@ pub fn read(request: &Request) -> Project {
         suites.extend(reading.suites);
     }
     settle_ids(&mut suites, &reader);
-    reader.layers.report_if_unused(&suites, &reader);
+    layers.report_if_unused(&suites, &reader);
     let walked = found
         .skills
         .iter()
@@ -112,10 +126,10 @@ pub fn read(request: &Request) -> Project {
     .into_iter()
     .flatten();
     let problems = all
-        .map(task::blame_override)
+        .map(experiment::blame_override)
         .filter(|problem| distinct.insert(problem.clone()))
         .collect();
-    Project {
+    ReadResult {
         skills,
         suites,
         config,
@@ -125,9 +139,9 @@ pub fn read(request: &Request) -> Project {
 
 /// Datasets, references and starting files. They may look like tests or skills, but are not run.
 #[derive(Default)]
-struct Material(HashSet<PathBuf>);
+struct TestMaterial(HashSet<PathBuf>);
 
-impl Material {
+impl TestMaterial {
     fn add(&mut self, test_file: &Path, suites: &[Suite]) {
         for suite in suites {
             let inputs = suite.cases.iter().flat_map(|case| &case.workspace.inputs);
@@ -157,12 +171,9 @@ fn settle_ids(suites: &mut [Suite], reader: &Reader) {
     for suite in tasks.into_iter().chain(others) {
         if let Some(first) = taken.get(&suite.id) {
             if suite.format == Format::TaskYaml {
-                reader.problems.add(test_file::duplicate_id(
-                    "task",
-                    &suite.id,
-                    first,
-                    &suite.source,
-                ));
+                reader
+                    .problems
+                    .add(duplicate_id("task", &suite.id, first, &suite.source));
             }
             let by_folder = format!(
                 "{}-{}",

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use skilltrial_core::{Case, Rule, Suite};
 use skilltrial_models::keywords::terms;
 
-pub struct Request<'a> {
+pub struct CasePrompt<'a> {
     pub suite: &'a Suite,
     pub case: &'a Case,
     /// The prompt, less the opening and ending that every row of its dataset shares.
@@ -18,7 +18,7 @@ pub struct Request<'a> {
 /// A keyword's hash, which keeps a large dataset small.
 pub type Term = u64;
 
-impl<'a> Request<'a> {
+impl<'a> CasePrompt<'a> {
     pub fn all_of(suite: &'a Suite) -> impl Iterator<Item = Self> {
         let (head, tail) = if suite.sampling.is_some() {
             template(&suite.cases)

@@ -1,118 +1,22 @@
-//! Which skill a list of cases is about, and which cases should make it fire.
+//! Which skill a list of cases is about, and the checks that its labels turn into.
 
 use std::sync::Arc;
 
 use skilltrial_core::rule::yes_or_no;
 use skilltrial_core::{Check, Code, Install, Problem, Rule, Skill, Source};
 
-use super::shape::{FLAG_KEYS, SKILL_KEY, VERDICT_KEYS};
-use crate::document::{same_key, truth};
-use crate::fields::{Field, Fields};
+use super::labels::TriggerLabel;
+use super::shape::SKILL_KEY;
+use crate::document::same_key;
+use crate::fields::Field;
 use crate::paths;
 use crate::problems::{nearest, quote};
 use crate::reader::Reader;
 use crate::skills::{bare_name, offered};
 use crate::test_file::TestFile;
 
-const VERBS: [&str; 8] = [
-    "trigger", "fire", "activate", "invoke", "load", "match", "use", "select",
-];
-const NEGATIONS: [&str; 7] = [
-    "shouldnot",
-    "mustnot",
-    "doesnot",
-    "donot",
-    "dont",
-    "not",
-    "no",
-];
-const QUIET: [&str; 7] = ["negative", "none", "null", "quiet", "skip", "ignore", ""];
-
-pub enum Label<'a> {
-    Fires(bool),
-    /// The skill of this name should win.
-    Skill(&'a str, Field<'a>),
-}
-
-impl Label<'_> {
-    pub fn is_negative(&self) -> bool {
-        matches!(self, Self::Fires(false))
-    }
-}
-
-/// `has_work` says that the case has other checks, beside which `expect` is no label.
-pub fn label<'a>(fields: &Fields<'a>, has_work: bool) -> Option<Label<'a>> {
-    let written = |keys: &[&'static str]| keys.iter().find_map(|key| fields.written(key));
-    let (flag, skill) = (written(&FLAG_KEYS), written(&[SKILL_KEY]));
-    if let Some(flag) = flag.filter(|flag| !(flag.node.is_blank() && (has_work || skill.is_some())))
-    {
-        let fires = flag
-            .node
-            .as_str()
-            .filter(|word| !word.trim().is_empty())
-            .and_then(verdict);
-        return Some(Label::Fires(
-            fires
-                .or_else(|| flag.expected("true or false"))
-                .unwrap_or_default(),
-        ));
-    }
-    if let Some(flag) = fields.get("should_not_trigger") {
-        return Some(Label::Fires(flag.flag() == Some(false)));
-    }
-    let is_label = |key: &&'static str| {
-        let Some(node) = fields.field.node.find(key) else {
-            return false;
-        };
-        let Some(word) = node.as_str().or(node.is_null().then_some("")) else {
-            return false;
-        };
-        let is_name = *key == "expect" && !word.trim().contains(' ');
-        (verdict(word).is_some() || is_name) && (*key == "trigger" || !has_work)
-    };
-    let field = skill.or_else(|| fields.written(VERDICT_KEYS.into_iter().find(is_label)?))?;
-    let word = if field.node.is_null() {
-        ""
-    } else {
-        field.str()?
-    };
-    // Under a key that asks for a skill, `load` or `match` may well be one's name.
-    let is_name = skill.is_some()
-        && VERBS
-            .iter()
-            .skip(3)
-            .any(|verb| verb.eq_ignore_ascii_case(word));
-    Some(
-        verdict(word)
-            .filter(|_| !is_name)
-            .map_or_else(|| Label::Skill(bare_name(word), field), Label::Fires),
-    )
-}
-
-/// Reads words such as `trigger`, `should_fire`, `not-invoked` and `none`.
-fn verdict(word: &str) -> Option<bool> {
-    let letters: String = word.to_lowercase().matches(char::is_alphanumeric).collect();
-    let is_verb = |word: &str| {
-        let word = word
-            .strip_prefix("should")
-            .or(word.strip_prefix("must"))
-            .unwrap_or(word);
-        let endings = VERBS.iter().filter_map(|verb| word.strip_prefix(verb));
-        endings
-            .into_iter()
-            .any(|ending| ["", "s", "es", "d", "ed"].contains(&ending))
-    };
-    let is_negated = NEGATIONS
-        .iter()
-        .any(|negation| letters.strip_prefix(negation).is_some_and(is_verb));
-    let is_quiet = is_negated || QUIET.contains(&letters.as_str());
-    truth(word)
-        .or((is_verb(&letters) || letters == "positive").then_some(true))
-        .or(is_quiet.then_some(false))
-}
-
 /// The skill under test, or the several skills among which a file routes.
-pub struct Subject {
+pub struct TestedSkill {
     pub skill: Option<Arc<Skill>>,
     /// The skill's name, else the best that the file offers.
     pub name: String,
@@ -123,7 +27,7 @@ pub struct Subject {
     stated: Option<String>,
 }
 
-impl Subject {
+impl TestedSkill {
     pub fn find(file: &TestFile, stated: Option<Field>, reader: &Reader) -> Self {
         let stated_name = stated
             .and_then(|field| field.node.as_str())
@@ -164,13 +68,13 @@ impl Subject {
     /// Finds the skills that the labels name where the file's place singles none out, or says that there is none.
     pub fn settle<'a>(
         &mut self,
-        labels: impl Iterator<Item = &'a Label<'a>>,
+        labels: impl Iterator<Item = &'a TriggerLabel<'a>>,
         file: &TestFile,
         reader: &Reader,
     ) {
         let mut named = labels.filter_map(|label| match label {
-            Label::Skill(name, field) => Some((*name, *field)),
-            Label::Fires(_) => None,
+            TriggerLabel::Skill(name, field) => Some((*name, *field)),
+            TriggerLabel::Fires(_) => None,
         });
         if self.skill.is_some() {
             let named: Vec<_> = named.collect();
@@ -253,7 +157,7 @@ impl Subject {
         }
     }
 
-    pub fn checks(&self, label: &Label, source: &Source) -> Vec<Check> {
+    pub fn checks(&self, label: &TriggerLabel, source: &Source) -> Vec<Check> {
         let check = |skill: &str, expected| {
             let description = format!("{skill} {}", if expected { "fires" } else { "stays quiet" });
             Check::new(
@@ -266,25 +170,25 @@ impl Subject {
             )
         };
         match label {
-            Label::Skill(name, _) if self.skill.is_some() => {
+            TriggerLabel::Skill(name, _) if self.skill.is_some() => {
                 vec![check(&self.name, self.is_meant(name))]
             }
-            Label::Skill(name, _) => {
+            TriggerLabel::Skill(name, _) => {
                 let skill = offered(&self.installs).find(|skill| skill.answers_to(name));
                 vec![check(skill.map_or(name, |skill| &skill.name), true)]
             }
-            Label::Fires(false) if !self.routed.is_empty() => {
+            TriggerLabel::Fires(false) if !self.routed.is_empty() => {
                 self.routed.iter().map(|s| check(s, false)).collect()
             }
-            Label::Fires(expected) => vec![check(&self.name, *expected)],
+            TriggerLabel::Fires(expected) => vec![check(&self.name, *expected)],
         }
     }
 
-    pub fn stratum(&self, label: &Label) -> String {
+    pub fn stratum(&self, label: &TriggerLabel) -> String {
         match label {
-            Label::Skill(name, _) if self.skill.is_none() => name,
-            Label::Skill(name, _) => yes_or_no(self.is_meant(name)),
-            Label::Fires(fires) => yes_or_no(*fires),
+            TriggerLabel::Skill(name, _) if self.skill.is_none() => name,
+            TriggerLabel::Skill(name, _) => yes_or_no(self.is_meant(name)),
+            TriggerLabel::Fires(fires) => yes_or_no(*fires),
         }
         .to_owned()
     }

@@ -1,0 +1,24 @@
+//! Questions about the skills that a list of installs offers.
+
+use std::sync::Arc;
+
+use skilltrial_core::{Install, Skill};
+
+pub fn offered(installs: &[Install]) -> impl Iterator<Item = &Arc<Skill>> {
+    installs.iter().flat_map(Install::skills)
+}
+
+/// The skill, if exactly one is offered.
+pub fn only_skill(installs: &[Install]) -> Option<Arc<Skill>> {
+    let mut skills = offered(installs);
+    skills.next().filter(|_| skills.next().is_none()).cloned()
+}
+
+/// A skill's name without the slash or plugin prefix that it may be called with.
+pub fn bare_name(name: &str) -> &str {
+    name.trim()
+        .trim_start_matches('/')
+        .rsplit(':')
+        .next()
+        .unwrap_or_default()
+}

@@ -1,0 +1,120 @@
+//! Criteria on what the agent did: the skills that it loaded and the tools that it called.
+
+use skilltrial_core::rule::{CliCalled, Count, InputView, ToolCalls, ToolMatch};
+use skilltrial_core::{Code, FakeCli, Rule};
+
+use super::argv;
+use super::context::CriterionContext;
+use crate::document::truth;
+use crate::fields::{Field, Fields};
+use crate::patterns::Syntax;
+use crate::problems::{nearest, quote, suggest};
+use crate::skills::bare_name;
+
+pub fn skill_triggered(fields: &Fields, context: &CriterionContext) -> Option<Rule> {
+    let label = fields
+        .written("expected_skill")
+        .or_else(|| fields.missing("expected_skill"));
+    let field = fields.require("skill_name")?;
+    let name = bare_name(field.nonblank()?);
+    let skills = context.skills.unwrap_or_default();
+    let skill = skills
+        .iter()
+        .find(|skill| skill.name == name)
+        .or_else(|| skills.iter().find(|s| s.answers_to(name)));
+    if skill.is_none() && context.skills.is_some() {
+        let remedy = match skills {
+            [] => "List its plugin under `agent.plugins`, or pass `--skill DIR` or an experiment that installs it.".into(),
+            _ => suggest(name, &skills.iter().map(|skill| skill.name.as_str()).collect::<Vec<_>>()),
+        };
+        field.error(
+            Code::SkillNotInstalled,
+            format!("the task does not install the skill {}", quote(name)),
+            remedy,
+        );
+    }
+    let label = label?;
+    let wanted = bare_name(if label.node.is_null() {
+        ""
+    } else {
+        label.str()?
+    });
+    let is_this =
+        wanted.eq_ignore_ascii_case(name) || skill.is_some_and(|skill| skill.answers_to(wanted));
+    let is_other = || {
+        wanted.is_empty() || context.skills.is_none() || skills.iter().any(|s| s.answers_to(wanted))
+    };
+    if !is_this && skill.is_some() && !is_other() && nearest(wanted, [name]).is_some() {
+        let message = format!(
+            "{} is no installed skill, so `{name}` must stay quiet here",
+            quote(wanted)
+        );
+        label.warn(
+            Code::UnknownSkill,
+            message,
+            format!("Did you mean `{name}`?"),
+        );
+    }
+    let expected = is_this || truth(wanted) == Some(true);
+    Some(Rule::SkillTriggered {
+        skill: skill.map_or(name, |skill| &skill.name).to_owned(),
+        expected,
+    })
+}
+
+fn tool_calls(fields: &Fields, count: Option<Count>) -> Option<Rule> {
+    let pattern = |key| fields.read(key, |pattern| pattern.pattern(Syntax::python().dot_all()));
+    let calls = ToolMatch {
+        tool: fields.read("tool_name", Field::text),
+        input: pattern("command_pattern"),
+        exclude: pattern("exclude_pattern"),
+        view: InputView::CommandLine,
+        require_success: fields.flag("require_success", false),
+    };
+    Some(Rule::ToolCalls(Box::new(ToolCalls {
+        calls,
+        count: count?,
+        partial_credit: true,
+    })))
+}
+
+pub fn command_executed(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
+    tool_calls(fields, fields.count("min_count", "max_count"))
+}
+
+pub fn command_not_executed(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
+    fields.allow(&["min_count", "max_count"]);
+    tool_calls(fields, Some(Count::NONE))
+}
+
+pub fn cli_called(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
+    let log = fields
+        .read("log", Field::checked_path)
+        .unwrap_or_else(|| FakeCli::LOG.to_owned());
+    let (tool, argv) = (
+        fields.read("tool", Field::text),
+        argv::read(fields, &["output"]),
+    );
+    let count = fields.count("min_count", "max_count")?;
+    if fields
+        .any(&["tool", "verb", "verb_any_of", "positional", "flags"])
+        .is_none()
+    {
+        return fields.missing("verb");
+    }
+    if count == (Count { min: 0, max: None }) {
+        return fields.missing("max_count");
+    }
+    Some(Rule::CliCalled(Box::new(CliCalled {
+        log,
+        tool,
+        argv,
+        count,
+    })))
+}
+
+pub fn commands_efficiency(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
+    Some(Rule::Efficiency {
+        expected_calls: fields.need("expected_commands", |calls| calls.whole(1))?,
+    })
+}
