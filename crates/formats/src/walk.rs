@@ -2,26 +2,15 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Code, Problem, Source};
+use skilltrial_files::{skip, stored_run};
 
 use crate::paths;
 use crate::paths::is_skill;
 use crate::problems::Problems;
 
-const GENERATED: [&str; 9] = [
-    "node_modules",
-    "target",
-    "dist",
-    "build",
-    "vendor",
-    "venv",
-    "site-packages",
-    "__pycache__",
-    "worktrees",
-];
 const AGENT_HOMES: [&str; 7] = [
     ".claude",
     ".agents",
@@ -82,7 +71,7 @@ fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) 
         let holds_skill = has(paths::SKILL_FILE);
         // A skill among another skill's tests is their material.
         if (holds_skill && place.in_skill && place.in_tests)
-            || (has("run.json") && is_stored_run(&folder))
+            || (has("run.json") && stored_run(&folder).is_some())
         {
             continue;
         }
@@ -138,7 +127,8 @@ fn is_left_out(folder: &Path, place: WalkState) -> bool {
     let is_iteration = name
         .strip_prefix("iteration-")
         .is_some_and(|number| number.parse::<u32>().is_ok());
-    let is_output = GENERATED.contains(&name) || (place.in_tests && MATERIAL.contains(&name));
+    let is_output = skip::contains(skip::NOT_SEARCHED_FOR_TESTS, name)
+        || (place.in_tests && MATERIAL.contains(&name));
     // A skill or a case may well be called `build`.
     let is_wanted = || {
         is_skill(folder) || folder.join("graders").is_dir() || folder.join("case.yaml").is_file()
@@ -147,15 +137,6 @@ fn is_left_out(folder: &Path, place: WalkState) -> bool {
         || is_iteration
         || name == "skill-snapshot"
         || (is_output && !is_wanted())
-}
-
-/// A run of ours or of Coder Eval's, whose artifacts may be copies of skills and tests.
-fn is_stored_run(folder: &Path) -> bool {
-    let mut start = Vec::new();
-    let read = fs::File::open(folder.join("run.json"))
-        .and_then(|file| file.take(1 << 14).read_to_end(&mut start));
-    let start = String::from_utf8_lossy(&start);
-    read.is_ok() && (start.contains("\"run_id\"") || start.contains("\"plan_hash\""))
 }
 
 /// Links are followed to skills and their tests only, since others may lead anywhere.

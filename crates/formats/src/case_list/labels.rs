@@ -1,7 +1,5 @@
 //! A case's label: whether the skill should fire, or which skill should.
 
-
-
 use super::shape::{FLAG_KEYS, SKILL_KEY, VERDICT_KEYS};
 use crate::document::truth;
 use crate::fields::{Field, Fields};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skilltrial_core::{Code, Install, Problem, Severity, Skill, Source};
+use skilltrial_files::skip;
 
 use super::catalog::Catalog;
 use super::installed;
@@ -16,7 +17,6 @@ use crate::problems::quote;
 /// Deep enough for `plugins/<group>/<plugin>/skills/<skill>`.
 const DEPTH: usize = 5;
 const AGENT_HOMES: [&str; 2] = [".claude", ".agents"];
-const LEFT_OUT: [&str; 4] = ["node_modules", "target", "venv", "fixtures"];
 const UNREADABLE: Code = Code::UnreadableNeighbour;
 
 /// Stands for the user's own skills in a list of libraries.
@@ -159,7 +159,8 @@ impl LibrarySearch {
 fn may_hold_skills(folder: &Path) -> bool {
     let name = paths::name(folder);
     let is_hidden = name.starts_with('.') && !AGENT_HOMES.contains(&name);
-    let is_other = LEFT_OUT.contains(&name) || matches!(name, "evals" | "test" | "tests");
+    let is_other = skip::contains(skip::NOT_SEARCHED_IN_LIBRARY, name)
+        || matches!(name, "evals" | "test" | "tests");
     !is_hidden && (!is_other || paths::is_skill(folder))
 }
 

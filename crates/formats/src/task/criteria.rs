@@ -99,10 +99,7 @@ pub fn check(criterion: Field, context: &CriterionContext) -> Check {
         fields.allow(&["type", "description", "suite_thresholds", "enabled"]);
         let rule = read(&fields, context);
         read_shared(&fields, name, &mut check);
-        let watches_agent = matches!(
-            rule,
-            Some(Rule::SkillTriggered { .. } | Rule::ToolCalls(_) | Rule::Efficiency { .. })
-        );
+        let watches_agent = rule.as_ref().is_some_and(|rule| rule.needs().agent_steps);
         if watches_agent && !context.has_agent {
             criterion.error(
                 Code::ConflictingKeys,
