@@ -24,6 +24,15 @@ impl Exit {
     pub const INVALID: Self = Self(2);
     pub const NOT_MEASURED: Self = Self(3);
     pub const INTERRUPTED: Self = Self(130);
+
+    /// The exit code of a command that only fails for bad input.
+    pub fn invalid_if_errors(problems: &[Problem]) -> Self {
+        if problems.iter().any(Problem::is_error) {
+            Self::INVALID
+        } else {
+            Self::OK
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

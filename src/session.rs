@@ -8,7 +8,7 @@ use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Code, Problem};
 use skilltrial_engine::Finished;
 use skilltrial_packages::Context;
-use skilltrial_project::Environment;
+use skilltrial_project::{Environment, Project, Target};
 use skilltrial_store::Store;
 
 use crate::output::{Exit, Output};
@@ -65,6 +65,17 @@ impl Session {
         Environment::new(&self.cwd, self.host.variables())
     }
 
+    pub fn open_project(&self, arguments: crate::cli::Target) -> Project {
+        let target = Target {
+            paths: arguments.paths,
+            skill: arguments.skill,
+            experiment: arguments.experiment,
+            overrides: arguments.overrides,
+        };
+        Project::open(&target, &self.environment())
+    }
+
+    // TRANSITION
     pub fn context(&self) -> Context {
         let Environment { cwd, variables } = self.environment();
         Context { cwd, variables }

@@ -1,190 +1,200 @@
-//! `doctor`: what this machine has, and whether a trial really works on it. It sends no paid request.
+//! `doctor`: what this machine has, and whether a trial really works on it. It sends no paid
+//! request.
 
 use std::num::NonZeroU32;
 
 use serde::Serialize;
 use skilltrial_agents::supervisor::Scratch;
-use skilltrial_agents::{Agent, Host, container, first_installed, untested_version};
+use skilltrial_agents::{Agent, AgentSpec, Host, container, first_installed, untested_version};
 use skilltrial_core::{AgentKind, Code, Isolation, Options, Problem, Severity};
 use skilltrial_engine::{Request, select};
-use skilltrial_report::neutralise;
+use skilltrial_project::{Project, Target};
+use skilltrial_report::{Style, neutralise};
 
 use super::{Outcome, Refusal, demo, run};
 use crate::output::{Exit, SCHEMA};
 use crate::session::Session;
 
+pub fn doctor(session: &Session) -> Outcome {
+    let host = &session.host;
+    let default = first_installed(host);
+    let agents = AgentSpec::ALL.map(|spec| (spec, skilltrial_agents::find(spec.kind, None, host)));
+    let none_works = agents.iter().all(|(_, found)| found.is_err());
+
+    let mut diagnosis = Diagnosis::new();
+    let mut default_agent = None;
+    let mut to_rehearse = Vec::new();
+    for (spec, found) in &agents {
+        let is_default = spec.kind == default;
+        match found {
+            Ok(agent) => {
+                let is_signed_in = diagnosis.check_login(spec, agent.as_ref(), is_default);
+                if is_default {
+                    default_agent = Some(agent.as_ref());
+                }
+                if is_default || is_signed_in {
+                    to_rehearse.push(spec.kind);
+                }
+            }
+            Err(problem) => {
+                diagnosis.fail(spec.kind, &problem.message);
+                if is_default && none_works {
+                    diagnosis.problems.push(problem.clone());
+                }
+            }
+        }
+    }
+    diagnosis.check_confinement(host, default_agent);
+    diagnosis.check_optional_programs(host);
+    for agent in to_rehearse {
+        let is_spare = agent != default && default_agent.is_some();
+        diagnosis.check_rehearsal(agent, is_spare, session);
+    }
+
+    leave_out_silenced(&mut diagnosis.problems, session);
+    diagnosis.problems = session.tidy(diagnosis.problems);
+    session
+        .output
+        .show(&diagnosis, |style| diagnosis.describe(style));
+    Ok(Exit::invalid_if_errors(&diagnosis.problems))
+}
+
+/// What `doctor` has found. It is also the command's `--json` document.
 #[derive(Serialize)]
-struct Document {
+struct Diagnosis {
     schema: u32,
-    checks: Vec<Finding>,
+    checks: Vec<MachineCheck>,
     problems: Vec<Problem>,
 }
 
 #[derive(Serialize)]
-struct Finding {
+struct MachineCheck {
     name: String,
     ok: bool,
     detail: String,
 }
 
-/// Each agent, and how a user signs in to it.
-const AGENTS: [(AgentKind, &str); 6] = [
-    (
-        AgentKind::ClaudeCode,
-        "run `claude` and /login, or set ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN",
-    ),
-    (AgentKind::Codex, "run `codex login`, or set CODEX_API_KEY"),
-    (
-        AgentKind::Gemini,
-        "run `gemini` and sign in, or set GEMINI_API_KEY",
-    ),
-    (
-        AgentKind::Opencode,
-        "run `opencode auth login`, or set a provider's API key",
-    ),
-    (
-        AgentKind::Builtin,
-        "set ANTHROPIC_API_KEY, or OPENAI_API_KEY or OPENAI_BASE_URL and pass --model",
-    ),
-    (AgentKind::Command, "set SKILLTRIAL_AGENT_COMMAND"),
-];
+impl Diagnosis {
+    fn new() -> Self {
+        Self {
+            schema: SCHEMA,
+            checks: Vec::new(),
+            problems: Vec::new(),
+        }
+    }
 
-pub fn doctor(session: &Session) -> Outcome {
-    let (host, default) = (&session.host, first_installed(&session.host));
-    let (mut checks, mut problems) = (Vec::new(), Vec::new());
-    let mut note = |name: &str, found: Result<String, String>| {
-        checks.push(Finding {
-            name: name.to_owned(),
-            ok: found.is_ok(),
-            detail: found.unwrap_or_else(|why| why),
-        });
-    };
-    let agents = AGENTS.map(|(kind, how)| (kind, skilltrial_agents::find(kind, None, host), how));
-    let none_works = agents.iter().all(|(_, found, _)| found.is_err());
-    let mut to_rehearse = Vec::new();
-    for (kind, found, how) in &agents {
-        let agent = match found {
-            Ok(agent) => agent,
-            Err(problem) => {
-                problems.extend((*kind == default && none_works).then(|| problem.clone()));
-                note(&kind.to_string(), Err(problem.message.clone()));
-                continue;
-            }
-        };
+    /// Returns whether the agent is signed in.
+    fn check_login(&mut self, spec: &AgentSpec, agent: &dyn Agent, is_default: bool) -> bool {
+        let kind = spec.kind;
         let sign_in = agent.sign_in();
-        problems.extend(
-            sign_in
-                .caveat
-                .into_iter()
-                .chain(untested_version(*kind, agent.version())),
-        );
-        // An agent that is installed but not in use is nothing to fail for.
-        if *kind == default && sign_in.method.is_none() {
-            problems.push(
-                Problem::error(Code::NoLogin, format!("{kind} is not signed in")).remedy(*how),
-            );
+        self.problems.extend(sign_in.caveat);
+        self.problems
+            .extend(untested_version(kind, agent.version()));
+        let mut version = agent.version().to_owned();
+        if is_default {
+            version += ", the default";
         }
-        to_rehearse.extend((*kind == default || sign_in.method.is_some()).then_some(*kind));
-        let (version, role) = (
-            agent.version(),
-            if *kind == default {
-                ", the default"
-            } else {
-                ""
-            },
-        );
-        let gateway = if sign_in.endpoint.is_some() {
-            ", through a gateway"
-        } else {
-            ""
+        let Some(method) = sign_in.method else {
+            let hint = spec.sign_in_hint;
+            self.fail(kind, format!("{version}; not signed in: {hint}"));
+            // An agent that is installed but not in use is nothing to fail for.
+            if is_default {
+                let problem = Problem::error(Code::NoLogin, format!("{kind} is not signed in"));
+                self.problems.push(problem.remedy(hint));
+            }
+            return false;
         };
-        let found = sign_in
-            .method
-            .map(|method| format!("{version}{role}; uses {method}{gateway}"));
-        note(
-            &kind.to_string(),
-            found.ok_or_else(|| format!("{version}{role}; not signed in: {how}")),
-        );
-    }
-    let default_agent = agents
-        .iter()
-        .find(|(kind, ..)| *kind == default)
-        .and_then(|it| it.1.as_deref().ok());
-    note(
-        "confinement",
-        confinement(host, default_agent, &mut problems),
-    );
-    note(
-        "containers",
-        container::describe_engine(host)
-            .map_err(|_| "none; only `driver: docker` needs Docker or Podman".into()),
-    );
-    let python = host.python_version().map(String::from);
-    note(
-        "python",
-        python.ok_or_else(|| "not found; only skills and checks that use it need it".into()),
-    );
-    for kind in to_rehearse {
-        let mut faults = rehearse(kind, session).unwrap_or_else(|Refusal(faults)| faults);
-        let passed = format!("{kind} listed and loaded an example skill, and ran a command");
-        note(
-            "rehearsal",
-            if faults.is_empty() {
-                Ok(passed)
-            } else {
-                Err(format!("{kind} failed"))
-            },
-        );
-        if kind != default && default_agent.is_some() {
-            faults
-                .iter_mut()
-                .for_each(|fault| fault.severity = Severity::Warning);
+        let mut detail = format!("{version}; uses {method}");
+        if sign_in.endpoint.is_some() {
+            detail += ", through a gateway";
         }
-        problems.extend(faults);
+        self.pass(kind, detail);
+        true
     }
 
-    let document = Document {
-        schema: SCHEMA,
-        checks,
-        problems: session.tidy(problems),
-    };
-    session.output.show(&document, |style| {
-        let line = |it: &Finding| {
-            format!(
-                "{} {:12} {}\n",
-                if it.ok { "✓" } else { "–" },
-                it.name,
-                neutralise(&it.detail)
-            )
-        };
-        document.checks.iter().map(line).collect::<String>()
-            + &skilltrial_report::problems(&document.problems, style)
-    });
-    Ok(if document.problems.iter().any(Problem::is_error) {
-        Exit::INVALID
-    } else {
-        Exit::OK
-    })
+    fn check_confinement(&mut self, host: &Host, agent: Option<&dyn Agent>) {
+        match host.bubblewrap() {
+            Ok(_) => self.pass("confinement", Isolation::Bubblewrap),
+            Err(_) if agent.is_some_and(Agent::has_own_sandbox) => {
+                self.pass("confinement", Isolation::AgentSandbox);
+            }
+            Err(why) => {
+                self.fail("confinement", format!("none: {why}"));
+                let message = "nothing confines a shell here, so tasks need --allow-tools Bash";
+                self.problems.push(
+                    Problem::warning(Code::NoConfinement, message)
+                        .remedy("install bubblewrap, and allow it user namespaces"),
+                );
+            }
+        }
+    }
+
+    fn check_optional_programs(&mut self, host: &Host) {
+        match container::describe_engine(host) {
+            Ok(engine) => self.pass("containers", engine),
+            Err(_) => self.fail(
+                "containers",
+                "none; only `driver: docker` needs Docker or Podman",
+            ),
+        }
+        match host.python_version() {
+            Some(version) => self.pass("python", version),
+            None => self.fail(
+                "python",
+                "not found; only skills and checks that use it need it",
+            ),
+        }
+    }
+
+    /// The failure of a spare agent, which a run would not choose, is only a warning.
+    fn check_rehearsal(&mut self, agent: AgentKind, is_spare: bool, session: &Session) {
+        let errors = rehearse(agent, session).unwrap_or_else(|Refusal(errors)| errors);
+        if errors.is_empty() {
+            let detail = format!("{agent} listed and loaded an example skill, and ran a command");
+            self.pass("rehearsal", detail);
+        } else {
+            self.fail("rehearsal", format!("{agent} failed"));
+        }
+        for mut problem in errors {
+            if is_spare {
+                problem.severity = Severity::Warning;
+            }
+            self.problems.push(problem);
+        }
+    }
+
+    fn pass(&mut self, name: impl ToString, detail: impl ToString) {
+        self.checks.push(MachineCheck {
+            name: name.to_string(),
+            ok: true,
+            detail: detail.to_string(),
+        });
+    }
+
+    fn fail(&mut self, name: impl ToString, detail: impl ToString) {
+        self.checks.push(MachineCheck {
+            name: name.to_string(),
+            ok: false,
+            detail: detail.to_string(),
+        });
+    }
+
+    fn describe(&self, style: &Style) -> String {
+        let mut text = String::new();
+        for check in &self.checks {
+            let mark = if check.ok { "✓" } else { "–" };
+            text += &format!("{mark} {:12} {}\n", check.name, neutralise(&check.detail));
+        }
+        text + &skilltrial_report::problems(&self.problems, style)
+    }
 }
 
-fn confinement(
-    host: &Host,
-    agent: Option<&dyn Agent>,
-    problems: &mut Vec<Problem>,
-) -> Result<String, String> {
-    match host.bubblewrap() {
-        Ok(_) => Ok(Isolation::Bubblewrap.to_string()),
-        Err(_) if agent.is_some_and(Agent::has_own_sandbox) => {
-            Ok(Isolation::AgentSandbox.to_string())
-        }
-        Err(why) => {
-            let problem = Problem::warning(
-                Code::NoConfinement,
-                "nothing confines a shell here, so tasks need --allow-tools Bash",
-            );
-            problems.push(problem.remedy("install bubblewrap, and allow it user namespaces"));
-            Err(format!("none: {why}"))
-        }
+/// `doctor` is often run outside any project, where it should not search the folders for skills.
+fn leave_out_silenced(problems: &mut Vec<Problem>, session: &Session) {
+    let environment = session.environment();
+    if !problems.iter().all(Problem::is_error) && environment.settings_file().is_some() {
+        let project = Project::open(&Target::default(), &environment);
+        project.silence().apply(problems);
     }
 }
 

@@ -2,16 +2,13 @@
 
 use skilltrial_core::text::count;
 use skilltrial_core::{Code, Problem, Severity};
-use skilltrial_formats::Project;
+use skilltrial_project::Project;
 
 use super::Outcome;
 use super::list::Listing;
 use crate::cli::Target;
 use crate::output::Exit;
 use crate::session::Session;
-
-/// These mean that the command was wrong, not the files.
-const USAGE_CODES: [Code; 1] = [Code::NoSuchPath];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,12 +20,11 @@ pub struct Args {
 }
 
 pub(super) fn lint(args: Args, session: &Session) -> Outcome {
-    let project = read(args.target, session);
-    let mut problems = project.problems.clone();
-    problems.retain(|problem| problem.is_error() || !is_silenced(problem, &project, &args.silence));
-    problems.extend(findings(&project, &args.silence));
-    let found_nothing = project.skills.is_empty()
-        && project.suites.is_empty()
+    let mut project = session.open_project(args.target);
+    project.silence_also(&args.silence);
+    let mut problems = project.lint();
+    let found_nothing = project.skills().is_empty()
+        && project.suites().is_empty()
         && !problems.iter().any(Problem::is_error);
     if found_nothing {
         problems.push(
@@ -36,85 +32,40 @@ pub(super) fn lint(args: Args, session: &Session) -> Outcome {
                 .remedy("name a folder that holds a SKILL.md"),
         );
     }
-    let listing = Listing::new(&project.skills, &project.suites, session.tidy(problems));
+    let listing = Listing::new(project.skills(), project.suites(), session.tidy(problems));
     session.output.show(&listing, |style| {
-        let of = |severity| {
-            listing
-                .problems
-                .iter()
-                .filter(|problem| problem.severity == severity)
-                .count()
-        };
-        let tally = format!(
-            "{}, {}",
-            count(of(Severity::Error), "error"),
-            count(of(Severity::Warning), "warning")
-        );
-        format!(
-            "{}{}: {tally}\n",
-            skilltrial_report::problems(&listing.problems, style),
-            listing.totals()
-        )
+        let problems = skilltrial_report::problems(&listing.problems, style);
+        let tally = tally(&listing.problems);
+        format!("{problems}{}: {tally}\n", listing.totals())
     });
-    Ok(
-        if found_nothing
-            || listing
-                .problems
-                .iter()
-                .any(|problem| USAGE_CODES.contains(&problem.code))
-        {
-            Exit::INVALID
-        } else if listing.has_errors() {
-            Exit::FAILED
-        } else {
-            Exit::OK
-        },
-    )
+    if found_nothing || !project.missing_paths().is_empty() {
+        Ok(Exit::INVALID)
+    } else if listing.has_errors() {
+        Ok(Exit::FAILED)
+    } else {
+        Ok(Exit::OK)
+    }
 }
 
-/// Every case, whatever a run would filter or sample.
-pub fn read(target: Target, session: &Session) -> Project {
-    let Target {
-        paths,
-        skill,
-        experiment,
-        overrides,
-    } = target;
-    let (cwd, variables) = (session.cwd.clone(), session.host.variables().clone());
-    skilltrial_formats::read(&skilltrial_formats::Request {
-        paths,
-        skill,
-        experiment,
-        overrides,
-        cwd,
-        variables,
-    })
-}
-
-/// The linter's own findings, of any severity, less those that are silenced.
-pub fn findings(project: &Project, silence: &[String]) -> Vec<Problem> {
-    let mut findings = skilltrial_lint::lint(project);
-    findings.retain(|problem| !is_silenced(problem, project, silence));
-    findings
-}
-
-fn is_silenced(problem: &Problem, project: &Project, by_flag: &[String]) -> bool {
-    let owner = problem.file.as_ref().and_then(|file| {
-        let of_suite = project
-            .suites
+/// Counts the problems, as in `0 errors, 1 warning`.
+fn tally(problems: &[Problem]) -> String {
+    let number_of = |severity| {
+        let matching = problems
             .iter()
-            .find(|suite| *suite.source.file == **file)
-            .and_then(|suite| suite.skill.as_ref());
-        of_suite.or_else(|| {
-            project
-                .skills
-                .iter()
-                .find(|skill| file.starts_with(&skill.dir))
-        })
-    });
-    let settings = project
-        .config
-        .for_skill(owner.map(|skill| skill.name.as_str()));
-    by_flag.iter().any(|name| name == problem.code.name())
-        || settings.silence.contains(&problem.code)
+            .filter(|problem| problem.severity == severity);
+        matching.count()
+    };
+    let errors = count(number_of(Severity::Error), "error");
+    let warnings = count(number_of(Severity::Warning), "warning");
+    format!("{errors}, {warnings}")
+}
+
+// TRANSITION
+pub fn read(target: Target, session: &Session) -> Project {
+    session.open_project(target)
+}
+
+// TRANSITION
+pub fn findings(project: &Project, _: &[String]) -> Vec<Problem> {
+    project.findings()
 }

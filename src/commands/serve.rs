@@ -7,7 +7,7 @@ use skilltrial_agents::Host;
 use skilltrial_core::{Code, Problem};
 use skilltrial_workbench::Workbench;
 
-use super::{Outcome, Refusal, lint};
+use super::{Outcome, Refusal};
 use crate::browser;
 use crate::cli::{RunFlags, Target};
 use crate::output::{Exit, SCHEMA, tell};
@@ -29,26 +29,24 @@ pub struct Args {
 }
 
 pub(super) fn serve(args: Args, session: &Session) -> Outcome {
-    // Faults in the files are for the workbench to show and mend. A path that is not there is not.
-    let mut problems = lint::read(args.target.clone(), session).problems;
-    problems.retain(|problem| problem.code == Code::NoSuchPath);
-    if !problems.is_empty() {
-        return Err(Refusal(problems));
+    // The workbench shows and mends faults in the files, so only a missing path stops it.
+    let missing = session.open_project(args.target.clone()).missing_paths();
+    if !missing.is_empty() {
+        return Err(Refusal(missing));
     }
     let host = Host::new(session.host.variables().clone()).map_err(|error| {
         Problem::error(Code::CannotServe, error.to_string()).remedy("install skilltrial again")
     })?;
     let request = args.target.request(args.flags.into(), &session.cwd);
     let workbench = Workbench::bind(request, host, args.port, session.cancel.clone())?;
-    let (url, mcp) = (workbench.url(), workbench.mcp_setup());
+    let url = workbench.url();
+    let mcp = workbench.mcp_setup();
     session.catch_signals();
-    session
-        .output
-        .show(&json!({"schema": SCHEMA, "url": url, "mcp": mcp}), |_| {
-            format!("{url}\n")
-        });
+    let document = json!({"schema": SCHEMA, "url": url, "mcp": mcp});
+    session.output.show(&document, |_| format!("{url}\n"));
     tell(
-        "The workbench is running. Whoever has this address can edit and spend, until Ctrl-C stops it.",
+        "The workbench is running. Whoever has this address can edit and spend, until Ctrl-C \
+         stops it.",
     );
     tell(&format!(
         "\nTo let your own agent use it over MCP until then:\n{mcp}"

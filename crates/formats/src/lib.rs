@@ -50,10 +50,12 @@ mod walk;
 pub use dataset::table_cells;
 pub use frontmatter::Frontmatter;
 pub use paths::speaks_of_tests;
+pub use problems::nearest;
 pub use read_all::{ReadResult, read};
 pub use request::ReadRequest;
 pub use schema::schemas;
 pub use skills::{Library, read_installs, read_library, subagents_in, with_description};
 
+pub use problems::nearest;
 pub use read_all::ReadResult as Project; // TRANSITION
 pub use request::ReadRequest as Request; // TRANSITION

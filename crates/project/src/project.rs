@@ -86,9 +86,22 @@ impl Project {
         self.contents
     }
 
-    /// Silences these codes everywhere, as a flag asks.
-    pub fn silence_also(&mut self, codes: impl IntoIterator<Item = Code>) {
-        self.silence.add(codes);
+    /// The errors about parts of the target that do not exist. They mean that the command was
+    /// wrong, and not the files.
+    pub fn missing_paths(&self) -> Vec<Problem> {
+        let mut problems = self.problems().to_vec();
+        problems.retain(|problem| problem.code == Code::NoSuchPath);
+        problems
+    }
+
+    /// Silences these codes everywhere, as a flag asks. A name that is no code gives a warning.
+    pub fn silence_also(&mut self, names: &[String]) {
+        for name in names {
+            match name.parse() {
+                Ok(code) => self.silence.add(code),
+                Err(message) => self.contents.problems.push(unknown_code(name, message)),
+            }
+        }
         self.silence.apply(&mut self.contents.problems);
     }
 
@@ -153,4 +166,13 @@ pub(crate) fn tests(suite: &Suite, skill: &Skill) -> bool {
         .skill
         .as_ref()
         .is_some_and(|tested| tested.dir == skill.dir)
+}
+
+fn unknown_code(name: &str, message: String) -> Problem {
+    let known = Code::ALL.iter().map(|code| code.name());
+    let remedy = match skilltrial_formats::nearest(name, known) {
+        Some(code) => format!("Did you mean `{code}`?"),
+        None => "The codes are listed in docs/problems.md.".to_owned(),
+    };
+    Problem::warning(Code::UnknownCode, message).remedy(remedy)
 }

@@ -59,8 +59,8 @@ impl Silence {
         }
     }
 
-    pub(crate) fn add(&mut self, codes: impl IntoIterator<Item = Code>) {
-        self.everywhere.extend(codes);
+    pub(crate) fn add(&mut self, code: Code) {
+        self.everywhere.insert(code);
     }
 
     /// The rule for a command that works on only these of the project's skills.

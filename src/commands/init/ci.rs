@@ -1,20 +1,25 @@
 //! The files of `examples/`, fitted to the project's agent.
 
 use clap::ValueEnum;
+use skilltrial_agents::AgentSpec;
 use skilltrial_core::AgentKind;
 
-/// No account can have this name, so a workflow that keeps it fails instead of running a stranger's action.
+/// No account can have this name, so a workflow that keeps it fails instead of running a stranger's
+/// action.
 pub(super) const PLACEHOLDER: &str = "SKILLTRIAL_OWNER/skilltrial@v0";
+/// The examples are written for Claude Code, with this package and this variable.
+const EXAMPLE_PACKAGE: &str = "@anthropic-ai/claude-code";
+const EXAMPLE_KEY_VARIABLE: &str = "ANTHROPIC_API_KEY";
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(super) enum Service {
+pub(super) enum CiService {
     /// Workflows for pull requests, for those from forks, and for every night
     Github,
     /// Jobs for merge requests and schedules, to include from .gitlab-ci.yml
     Gitlab,
 }
 
-impl Service {
+impl CiService {
     /// Each file's place in the repository, and its text.
     pub fn files(self, agent: AgentKind, action: Option<&str>) -> Vec<(&'static str, String)> {
         let examples: &[_] = match self {
@@ -37,12 +42,10 @@ impl Service {
                 include_str!("../../../examples/gitlab/skills.gitlab-ci.yml"),
             )],
         };
-        let (package, key) = needs(agent);
-        let (example_package, example_key) = needs(AgentKind::ClaudeCode);
         let fit = |text: &str| {
             text.replace(PLACEHOLDER, action.unwrap_or(PLACEHOLDER))
-                .replace(example_package, package)
-                .replace(example_key, key)
+                .replace(EXAMPLE_PACKAGE, npm_package(agent))
+                .replace(EXAMPLE_KEY_VARIABLE, key_variable(agent))
         };
         examples
             .iter()
@@ -51,32 +54,32 @@ impl Service {
     }
 }
 
-/// The agent's npm package, and the variable that signs it in.
-pub(super) fn needs(agent: AgentKind) -> (&'static str, &'static str) {
-    match agent {
-        AgentKind::ClaudeCode | AgentKind::Builtin => {
-            ("@anthropic-ai/claude-code", "ANTHROPIC_API_KEY")
-        }
-        AgentKind::Codex => ("@openai/codex", "CODEX_API_KEY"),
-        AgentKind::Gemini => ("@google/gemini-cli", "GEMINI_API_KEY"),
-        AgentKind::Opencode | AgentKind::Command => ("opencode-ai", "ANTHROPIC_API_KEY"),
-    }
+/// The package that CI installs. An agent with no program of its own leaves the examples' one.
+fn npm_package(agent: AgentKind) -> &'static str {
+    let program = AgentSpec::of(agent).program.as_ref();
+    program.map_or(EXAMPLE_PACKAGE, |program| program.npm_package)
+}
+
+/// The variable that signs the agent in.
+pub(super) fn key_variable(agent: AgentKind) -> &'static str {
+    let variable = AgentSpec::of(agent).key_variable;
+    variable.unwrap_or(EXAMPLE_KEY_VARIABLE)
 }
 
 /// Accepts `OWNER/REPO@REF`, which is safe to put in YAML as it is.
-pub(super) fn action(text: &str) -> Result<String, &'static str> {
-    let is_plain = |part: &str| {
-        !part.is_empty()
-            && part
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
-    };
-    match text.split_once('@') {
-        Some((repository, reference))
-            if repository.contains('/') && is_plain(repository) && is_plain(reference) =>
-        {
-            Ok(text.to_owned())
-        }
-        _ => Err("give OWNER/REPO@REF"),
+pub(super) fn parse_action(text: &str) -> Result<String, &'static str> {
+    if let Some((repository, reference)) = text.split_once('@')
+        && repository.contains('/')
+        && is_plain(repository)
+        && is_plain(reference)
+    {
+        Ok(text.to_owned())
+    } else {
+        Err("give OWNER/REPO@REF")
     }
+}
+
+fn is_plain(text: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_./".contains(c);
+    !text.is_empty() && text.chars().all(is_allowed)
 }
