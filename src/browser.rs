@@ -7,26 +7,24 @@ use skilltrial_agents::Host;
 
 use crate::output::tell;
 
-/// `BROWSER` names the program, else the system chooses. Having none is no failure of the command.
+/// `BROWSER` names the program, or else the system chooses. The command does not fail without one.
 pub fn open(target: &OsStr, host: &Host) {
-    let system = if cfg!(target_os = "macos") {
-        "open"
-    } else {
-        "xdg-open"
+    let program = match host.variable("BROWSER") {
+        Some(program) if !program.is_empty() => program,
+        _ if cfg!(target_os = "macos") => "open",
+        _ => "xdg-open",
     };
-    let program = host
-        .variable("BROWSER")
-        .filter(|program| !program.is_empty())
-        .unwrap_or(system);
-    let mut command = Command::new(program);
-    match command
+    let started = Command::new(program)
         .arg(target)
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
-        .spawn()
-    {
-        Ok(mut browser) => drop(std::thread::spawn(move || browser.wait())),
+        .spawn();
+    match started {
+        Ok(mut browser) => {
+            // A child that nobody waits for stays a zombie while the workbench runs.
+            std::thread::spawn(move || browser.wait());
+        }
         Err(error) => tell(&format!(
             "cannot start {program} ({error}); open it yourself, or set BROWSER"
         )),

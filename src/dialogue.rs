@@ -8,15 +8,16 @@ pub fn is_interactive() -> bool {
     std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
 }
 
-/// Whether the answer is yes.
+/// Asks a question, and returns whether the answer is yes.
 pub fn ask(question: &str, cancel: &Cancel) -> bool {
     matches!(answer(question, cancel).as_deref(), Some("y" | "yes"))
 }
 
-/// In lower case. `None` after Ctrl-C or at the end of the input.
+/// Asks a question, and returns the answer in lower case. There is none after Ctrl-C or at the end
+/// of the input.
 pub fn answer(question: &str, cancel: &Cancel) -> Option<String> {
     _ = write!(std::io::stderr(), "{question}");
-    // On a thread, since a read that Ctrl-C interrupts is started again.
+    // The line is read on a thread, since a read that Ctrl-C interrupts is started again.
     let reading =
         std::thread::spawn(|| std::io::stdin().lock().lines().next().and_then(Result::ok));
     while !reading.is_finished() {
@@ -24,5 +25,6 @@ pub fn answer(question: &str, cancel: &Cancel) -> Option<String> {
             return None;
         }
     }
-    Some(reading.join().ok()??.trim().to_lowercase())
+    let line = reading.join().unwrap_or_default()?;
+    Some(line.trim().to_lowercase())
 }

@@ -5,9 +5,10 @@ mod cli;
 mod commands;
 mod dialogue;
 mod exit;
+mod invocation;
 mod output;
 mod progress;
-mod session;
+use invocation as session; // TRANSITION
 
 use std::process::ExitCode;
 

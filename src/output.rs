@@ -11,10 +11,13 @@ use skilltrial_summary::Summary;
 
 /// The version of the `--json` documents.
 pub const SCHEMA: u32 = 1;
+/// Text is wrapped at this width when stdout is no terminal.
+const DEFAULT_WIDTH: usize = 100;
 const MAX_WIDTH: usize = 110;
 
 static WAS_LOST: AtomicBool = AtomicBool::new(false);
 
+/// The exit code of the process. `skilltrial --help` says what each means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exit(pub u8);
 
@@ -35,6 +38,7 @@ impl Exit {
     }
 }
 
+/// How the user wants results printed.
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
@@ -43,9 +47,10 @@ pub struct Output {
 
 impl Output {
     pub fn new(json: bool, verbose: bool) -> Self {
-        let width = Term::stdout()
-            .size_checked()
-            .map_or(100, |(_, columns)| usize::from(columns).min(MAX_WIDTH));
+        let width = match Term::stdout().size_checked() {
+            Some((_, columns)) => usize::from(columns).min(MAX_WIDTH),
+            None => DEFAULT_WIDTH,
+        };
         Self {
             json,
             style: Style {
@@ -56,6 +61,7 @@ impl Output {
         }
     }
 
+    /// Prints the document under `--json`, and the text otherwise.
     pub fn show(&self, document: &impl Serialize, text: impl FnOnce(&Style) -> String) {
         let shown = if self.json {
             json(document)
@@ -65,6 +71,7 @@ impl Output {
         print(&shown);
     }
 
+    /// Prints a run's summary, and returns the exit code of its verdict.
     pub fn summary(&self, summary: &Summary) -> Exit {
         self.show(summary, |style| skilltrial_report::terminal(summary, style));
         Exit(summary.exit_code())
@@ -76,22 +83,24 @@ impl Output {
 }
 
 pub fn json(document: &impl Serialize) -> String {
-    // Only a file name that is not UTF-8 can fail.
-    let fallback = |error| {
-        format!(
-            "{}",
-            serde_json::json!({"schema": SCHEMA, "problems": [Problem::error(Code::NotUtf8, format!("{error}"))]})
-        )
-    };
-    serde_json::to_string_pretty(document).unwrap_or_else(fallback) + "\n"
+    match serde_json::to_string_pretty(document) {
+        Ok(text) => text + "\n",
+        // Only a file name that is not UTF-8 can fail.
+        Err(error) => {
+            let problem = Problem::error(Code::NotUtf8, error.to_string());
+            serde_json::json!({"schema": SCHEMA, "problems": [problem]}).to_string() + "\n"
+        }
+    }
 }
 
-/// A closed pipe is the reader's choice, and changes neither the run nor its exit code.
+/// Writes to stdout. A closed pipe is the reader's choice, and changes neither the run nor its exit
+/// code.
 pub fn print(text: &str) {
     let mut stdout = std::io::stdout().lock();
-    if let Err(error) = stdout
+    let written = stdout
         .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
+        .and_then(|()| stdout.flush());
+    if let Err(error) = written
         && error.kind() != ErrorKind::BrokenPipe
         && !WAS_LOST.swap(true, Ordering::Relaxed)
     {
@@ -104,6 +113,7 @@ pub fn was_lost() -> bool {
     WAS_LOST.load(Ordering::Relaxed)
 }
 
+/// Writes a line to stderr.
 pub fn tell(line: &str) {
     _ = writeln!(std::io::stderr(), "{line}");
 }

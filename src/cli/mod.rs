@@ -24,7 +24,8 @@ Exit codes:
   3    not measured: too many trials have no result
   130  interrupted; continue with `run --resume`";
 
-/// Tests an Agent Skill on a real agent: does it fire when it should, does it help, and did a change hurt?
+/// Tests an Agent Skill on a real agent: does it fire when it should, does it help, and did a
+/// change hurt?
 #[derive(Parser)]
 #[command(name = "skilltrial", version, after_help = EXIT_CODES, max_term_width = 100)]
 pub struct Cli {

@@ -11,12 +11,12 @@ use skilltrial_engine::{Request, select};
 use skilltrial_project::{Project, Target};
 use skilltrial_report::{Style, neutralise};
 
-use super::{Outcome, Refusal, demo, run};
+use super::{CommandResult, InvalidInput, demo, run};
+use crate::invocation::Invocation;
 use crate::output::{Exit, SCHEMA};
-use crate::session::Session;
 
-pub fn doctor(session: &Session) -> Outcome {
-    let host = &session.host;
+pub fn doctor(invocation: &Invocation) -> CommandResult {
+    let host = &invocation.host;
     let default = first_installed(host);
     let agents = AgentSpec::ALL.map(|spec| (spec, skilltrial_agents::find(spec.kind, None, host)));
     let none_works = agents.iter().all(|(_, found)| found.is_err());
@@ -48,12 +48,12 @@ pub fn doctor(session: &Session) -> Outcome {
     diagnosis.check_optional_programs(host);
     for agent in to_rehearse {
         let is_spare = agent != default && default_agent.is_some();
-        diagnosis.check_rehearsal(agent, is_spare, session);
+        diagnosis.check_rehearsal(agent, is_spare, invocation);
     }
 
-    leave_out_silenced(&mut diagnosis.problems, session);
-    diagnosis.problems = session.tidy(diagnosis.problems);
-    session
+    leave_out_silenced(&mut diagnosis.problems, invocation);
+    diagnosis.problems = invocation.tidy(diagnosis.problems);
+    invocation
         .output
         .show(&diagnosis, |style| diagnosis.describe(style));
     Ok(Exit::invalid_if_errors(&diagnosis.problems))
@@ -147,8 +147,8 @@ impl Diagnosis {
     }
 
     /// The failure of a spare agent, which a run would not choose, is only a warning.
-    fn check_rehearsal(&mut self, agent: AgentKind, is_spare: bool, session: &Session) {
-        let errors = rehearse(agent, session).unwrap_or_else(|Refusal(errors)| errors);
+    fn check_rehearsal(&mut self, agent: AgentKind, is_spare: bool, invocation: &Invocation) {
+        let errors = rehearse(agent, invocation).unwrap_or_else(|InvalidInput(errors)| errors);
         if errors.is_empty() {
             let detail = format!("{agent} listed and loaded an example skill, and ran a command");
             self.pass("rehearsal", detail);
@@ -190,8 +190,8 @@ impl Diagnosis {
 }
 
 /// `doctor` is often run outside any project, where it should not search the folders for skills.
-fn leave_out_silenced(problems: &mut Vec<Problem>, session: &Session) {
-    let environment = session.environment();
+fn leave_out_silenced(problems: &mut Vec<Problem>, invocation: &Invocation) {
+    let environment = invocation.environment();
     if !problems.iter().all(Problem::is_error) && environment.settings_file().is_some() {
         let project = Project::open(&Target::default(), &environment);
         project.silence().apply(problems);
@@ -199,12 +199,12 @@ fn leave_out_silenced(problems: &mut Vec<Problem>, session: &Session) {
 }
 
 /// The errors of a rehearsal of the demo's skill.
-fn rehearse(agent: AgentKind, session: &Session) -> Result<Vec<Problem>, Refusal> {
+fn rehearse(agent: AgentKind, invocation: &Invocation) -> Result<Vec<Problem>, InvalidInput> {
     let unwritable = |error: std::io::Error| {
         Problem::error(Code::NoTempDir, error.to_string())
             .remedy("set TMPDIR to a folder that you can write to")
     };
-    let scratch = Scratch::new(&session.host).map_err(unwritable)?;
+    let scratch = Scratch::new(&invocation.host).map_err(unwritable)?;
     demo::write_example(scratch.path()).map_err(unwritable)?;
     let flags = Options {
         agent: Some(vec![agent]),
@@ -219,7 +219,7 @@ fn rehearse(agent: AgentKind, session: &Session) -> Result<Vec<Problem>, Refusal
         cwd: scratch.path().to_owned(),
         ..Request::default()
     };
-    let mut problems = run::prepare(&select(request, &session.host), false, session)?
+    let mut problems = run::prepare(&select(request, &invocation.host), false, invocation)?
         .manifest
         .problems;
     problems.retain(Problem::is_error);

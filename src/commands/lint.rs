@@ -4,11 +4,11 @@ use skilltrial_core::text::count;
 use skilltrial_core::{Code, Problem, Severity};
 use skilltrial_project::Project;
 
-use super::Outcome;
-use super::list::Listing;
+use super::CommandResult;
+use super::listing::Listing;
 use crate::cli::Target;
+use crate::invocation::Invocation;
 use crate::output::Exit;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,8 +19,8 @@ pub struct Args {
     pub silence: Vec<String>,
 }
 
-pub(super) fn lint(args: Args, session: &Session) -> Outcome {
-    let mut project = session.open_project(args.target);
+pub(super) fn lint(args: Args, invocation: &Invocation) -> CommandResult {
+    let mut project = invocation.open_project(args.target);
     project.silence_also(&args.silence);
     let mut problems = project.lint();
     let found_nothing = project.skills().is_empty()
@@ -32,8 +32,12 @@ pub(super) fn lint(args: Args, session: &Session) -> Outcome {
                 .remedy("name a folder that holds a SKILL.md"),
         );
     }
-    let listing = Listing::new(project.skills(), project.suites(), session.tidy(problems));
-    session.output.show(&listing, |style| {
+    let listing = Listing::new(
+        project.skills(),
+        project.suites(),
+        invocation.tidy(problems),
+    );
+    invocation.output.show(&listing, |style| {
         let problems = skilltrial_report::problems(&listing.problems, style);
         let tally = tally(&listing.problems);
         format!("{problems}{}: {tally}\n", listing.totals())
@@ -61,8 +65,8 @@ fn tally(problems: &[Problem]) -> String {
 }
 
 // TRANSITION
-pub fn read(target: Target, session: &Session) -> Project {
-    session.open_project(target)
+pub fn read(target: Target, invocation: &Invocation) -> Project {
+    invocation.open_project(target)
 }
 
 // TRANSITION

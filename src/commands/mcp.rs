@@ -10,11 +10,12 @@ use skilltrial_agents::Host;
 use skilltrial_core::{Code, Options, Problem};
 use skilltrial_engine::Jobs;
 use skilltrial_mcp::{Server, Setup};
+use skilltrial_report::Style;
 
-use super::Outcome;
+use super::CommandResult;
 use crate::cli::dollars;
+use crate::invocation::Invocation;
 use crate::output::{Exit, SCHEMA, tell};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,84 +33,80 @@ pub struct Args {
     max_trials: Option<NonZeroUsize>,
 }
 
-pub(super) fn mcp(args: Args, session: &Session) -> Outcome {
+pub(super) fn mcp(args: Args, invocation: &Invocation) -> CommandResult {
     if args.setup || std::io::stdin().is_terminal() {
-        let setup = setup(&args, session)?;
-        session.output.show(&json!({"schema": SCHEMA, "setup": setup, "problems": []}), |_| {
-            format!("{setup}\nThen ask the agent to test a skill, or use the evaluate-skill prompt.\n")
-        });
+        let setup = client_setup(&args, invocation)?;
+        let document = json!({"schema": SCHEMA, "setup": setup, "problems": []});
+        let next = "Then ask the agent to test a skill, or use the evaluate-skill prompt.";
+        invocation
+            .output
+            .show(&document, |_| format!("{setup}\n{next}\n"));
         return Ok(Exit::OK);
     }
-    session.catch_signals();
-    let Err(problem) = serve(&args, session) else {
-        return Ok(Exit::OK);
-    };
-    tell(&skilltrial_report::problems(
-        &[problem],
-        &Default::default(),
-    ));
-    Ok(Exit::INVALID)
+    invocation.catch_signals();
+    match serve(&args, invocation) {
+        Ok(()) => Ok(Exit::OK),
+        Err(problem) => {
+            tell(&skilltrial_report::problems(&[problem], &Style::default()));
+            Ok(Exit::INVALID)
+        }
+    }
 }
 
-fn serve(args: &Args, session: &Session) -> Result<(), Problem> {
-    let host = Host::new(session.host.variables().clone())
+fn serve(args: &Args, invocation: &Invocation) -> Result<(), Problem> {
+    let host = Host::new(invocation.host.variables().clone())
         .map_err(|error| Problem::error(Code::McpFailed, error.to_string()))?;
     let caps = Options {
         max_cost: args.max_cost,
         max_trials: args.max_trials,
         ..Options::default()
     };
-    Server::new(project(args, session)?, Jobs::new(Arc::new(host)), caps)
-        .serve_stdio(&session.cancel)
+    Server::new(
+        project_folder(args, invocation)?,
+        Jobs::new(Arc::new(host)),
+        caps,
+    )
+    .serve_stdio(&invocation.cancel)
 }
 
-fn project(args: &Args, session: &Session) -> Result<PathBuf, Problem> {
-    let folder = session.cwd.join(args.project.clone().unwrap_or_default());
-    folder
-        .canonicalize()
-        .ok()
-        .filter(|real| real.is_dir())
-        .ok_or_else(|| {
-            Problem::error(
-                Code::NoSuchPath,
-                format!("{} is no folder", folder.display()),
-            )
-            .remedy("give --project the folder that holds your skills")
-        })
+fn project_folder(args: &Args, invocation: &Invocation) -> Result<PathBuf, Problem> {
+    let folder = invocation
+        .cwd
+        .join(args.project.clone().unwrap_or_default());
+    match folder.canonicalize() {
+        Ok(real) if real.is_dir() => Ok(real),
+        _ => {
+            let message = format!("{} is no folder", folder.display());
+            Err(Problem::error(Code::NoSuchPath, message)
+                .remedy("give --project the folder that holds your skills"))
+        }
+    }
 }
 
-fn setup(args: &Args, session: &Session) -> Result<Setup, Problem> {
+/// How a client starts this server with the same flags.
+fn client_setup(args: &Args, invocation: &Invocation) -> Result<Setup, Problem> {
     let mut arguments = vec!["mcp".to_owned()];
     if args.project.is_some() {
-        arguments.extend([
-            "--project".into(),
-            project(args, session)?.display().to_string(),
-        ]);
+        let folder = project_folder(args, invocation)?;
+        arguments.extend(["--project".into(), folder.display().to_string()]);
     }
-    arguments.extend(
-        args.max_cost
-            .into_iter()
-            .flat_map(|usd| ["--max-cost".into(), usd.to_string()]),
-    );
-    arguments.extend(
-        args.max_trials
-            .into_iter()
-            .flat_map(|most| ["--max-trials".into(), most.to_string()]),
-    );
-    // The bare name outlives an upgrade, which may move the program.
-    let own = session.host.own_program();
-    let is_on_path = session
-        .host
-        .program("skilltrial")
-        .and_then(|it| it.canonicalize().ok())
-        .as_deref()
-        == Some(own);
-    Ok(Setup::stdio(
-        &if is_on_path {
-            "skilltrial".into()
-        } else {
-            own.to_string_lossy()
-        },
-        &arguments,
-    ))
+    if let Some(usd) = args.max_cost {
+        arguments.extend(["--max-cost".into(), usd.to_string()]);
+    }
+    if let Some(trials) = args.max_trials {
+        arguments.extend(["--max-trials".into(), trials.to_string()]);
+    }
+    Ok(Setup::stdio(&program_name(&invocation.host), &arguments))
+}
+
+/// The bare name is preferred, since it outlives an upgrade that moves the program.
+fn program_name(host: &Host) -> String {
+    let own = host.own_program();
+    if let Some(on_path) = host.program("skilltrial")
+        && on_path.canonicalize().is_ok_and(|real| real == own)
+    {
+        "skilltrial".to_owned()
+    } else {
+        own.to_string_lossy().into_owned()
+    }
 }

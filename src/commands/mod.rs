@@ -15,6 +15,7 @@ pub mod improve;
 pub mod init;
 pub mod lint;
 pub mod list;
+mod listing;
 pub mod mcp;
 pub mod merge;
 pub mod optimize;
@@ -30,53 +31,60 @@ pub mod version;
 use skilltrial_core::Problem;
 
 use crate::cli::{Cli, Command};
+use crate::invocation::Invocation;
 use crate::output::{Exit, Output};
-use crate::session::Session;
 
-/// `Err` is bad usage or input: the problems are shown, and the exit code is 2.
-type Outcome = Result<Exit, Refusal>;
+use CommandResult as Outcome; // TRANSITION
+use InvalidInput as Refusal; // TRANSITION
 
-struct Refusal(Vec<Problem>);
+type CommandResult = Result<Exit, InvalidInput>;
 
-impl<P: Into<Problem>> From<P> for Refusal {
+/// Bad usage or input. The problems are shown, and the exit code is 2.
+struct InvalidInput(Vec<Problem>);
+
+impl<P: Into<Problem>> From<P> for InvalidInput {
     fn from(problem: P) -> Self {
         Self(vec![problem.into()])
     }
 }
 
+/// Runs the command that the user asked for.
 pub fn dispatch(cli: Cli) -> Exit {
     let output = Output::new(cli.json, cli.verbose);
-    match Session::new(output) {
-        Ok(session) => carry_out(cli.command, &session)
-            .unwrap_or_else(|Refusal(problems)| session.refuse(problems)),
-        Err(problem) => output.invalid(vec![problem]),
+    let invocation = match Invocation::new(output) {
+        Ok(invocation) => invocation,
+        Err(problem) => return output.invalid(vec![problem]),
+    };
+    match execute(cli.command, &invocation) {
+        Ok(exit) => exit,
+        Err(InvalidInput(problems)) => invocation.refuse(problems),
     }
 }
 
-fn carry_out(command: Command, session: &Session) -> Outcome {
+fn execute(command: Command, invocation: &Invocation) -> CommandResult {
     match command {
-        Command::Run { args, ending } => run::run(*args, &ending, session),
-        Command::List(args) => list::list(*args, session),
-        Command::Lint(args) => lint::lint(args, session),
-        Command::Plan(args) => plan::plan(*args, session),
-        Command::Report(args) => report::report(&args, session),
-        Command::Regrade(args) => regrade::regrade(*args, session),
-        Command::Compare(args) => compare::compare(&args, session),
-        Command::Baseline(args) => baseline::baseline(*args, session),
-        Command::Design(args) => design::design(*args, session),
-        Command::Optimize(args) => optimize::optimize(*args, session),
-        Command::Improve(args) => improve::improve(*args, session),
-        Command::Merge(args) => merge::merge(*args, session),
-        Command::Serve(args) => serve::serve(*args, session),
-        Command::Mcp(args) => mcp::mcp(*args, session),
-        Command::Version(args) => version::version(*args, session),
-        Command::Import(args) => import::import(*args, session),
-        Command::Export(args) => export::export(*args, session),
-        Command::Init(args) => init::init(*args, session),
-        Command::Completions(args) => completions::completions(*args, session),
-        Command::Demo(args) => demo::demo(&args, session),
-        Command::Doctor => doctor::doctor(session),
-        Command::Clean(args) => clean::clean(&args, session),
+        Command::Run { args, ending } => run::run(*args, &ending, invocation),
+        Command::List(args) => list::list(*args, invocation),
+        Command::Lint(args) => lint::lint(args, invocation),
+        Command::Plan(args) => plan::plan(*args, invocation),
+        Command::Report(args) => report::report(&args, invocation),
+        Command::Regrade(args) => regrade::regrade(*args, invocation),
+        Command::Compare(args) => compare::compare(&args, invocation),
+        Command::Baseline(args) => baseline::baseline(*args, invocation),
+        Command::Design(args) => design::design(*args, invocation),
+        Command::Optimize(args) => optimize::optimize(*args, invocation),
+        Command::Improve(args) => improve::improve(*args, invocation),
+        Command::Merge(args) => merge::merge(*args, invocation),
+        Command::Serve(args) => serve::serve(*args, invocation),
+        Command::Mcp(args) => mcp::mcp(*args, invocation),
+        Command::Version(args) => version::version(*args, invocation),
+        Command::Import(args) => import::import(*args, invocation),
+        Command::Export(args) => export::export(*args, invocation),
+        Command::Init(args) => init::init(*args, invocation),
+        Command::Completions(args) => completions::completions(*args, invocation),
+        Command::Demo(args) => demo::demo(&args, invocation),
+        Command::Doctor => doctor::doctor(invocation),
+        Command::Clean(args) => clean::clean(&args, invocation),
         Command::Schema { name } => schema::schema(name.as_deref()),
         Command::Supervise { folder } => Ok(helpers::supervise(&folder)),
         Command::FakeCli { script, log, argv } => Ok(helpers::fake_cli(&script, &log, &argv)),

@@ -2,26 +2,25 @@
 
 use skilltrial_core::{Code, Problem};
 
-use super::Outcome;
+use super::CommandResult;
 use crate::output::{self, Exit, print};
 
-pub fn schema(name: Option<&str>) -> Outcome {
+pub fn schema(name: Option<&str>) -> CommandResult {
     let schemas = skilltrial_formats::schemas();
-    let names = Vec::from_iter(schemas.iter().map(|(name, _)| *name)).join(", ");
-    match name.map(|name| (name, schemas.iter().find(|(known, _)| *known == name))) {
-        Some((_, Some((_, schema)))) => print(&output::json(schema)),
-        Some((name, None)) => {
-            return Err(
-                Problem::error(Code::Usage, format!("there is no schema `{name}`"))
-                    .remedy(format!("choose one of {names}"))
-                    .into(),
-            );
+    let Some(name) = name else {
+        let mut by_name = serde_json::Map::new();
+        for (name, schema) in schemas {
+            by_name.insert(name.to_owned(), schema);
         }
-        None => print(&output::json(&serde_json::Map::from_iter(
-            schemas
-                .into_iter()
-                .map(|(name, schema)| (name.to_owned(), schema)),
-        ))),
-    }
+        print(&output::json(&by_name));
+        return Ok(Exit::OK);
+    };
+    let Some((_, schema)) = schemas.iter().find(|(known, _)| *known == name) else {
+        let names: Vec<&str> = schemas.iter().map(|(known, _)| *known).collect();
+        let problem = Problem::error(Code::Usage, format!("there is no schema `{name}`"))
+            .remedy(format!("choose one of {}", names.join(", ")));
+        return Err(problem.into());
+    };
+    print(&output::json(schema));
     Ok(Exit::OK)
 }

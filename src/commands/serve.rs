@@ -7,11 +7,11 @@ use skilltrial_agents::Host;
 use skilltrial_core::{Code, Problem};
 use skilltrial_workbench::Workbench;
 
-use super::{Outcome, Refusal};
+use super::{CommandResult, InvalidInput};
 use crate::browser;
 use crate::cli::{RunFlags, Target};
+use crate::invocation::Invocation;
 use crate::output::{Exit, SCHEMA, tell};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,22 +28,22 @@ pub struct Args {
     flags: RunFlags,
 }
 
-pub(super) fn serve(args: Args, session: &Session) -> Outcome {
+pub(super) fn serve(args: Args, invocation: &Invocation) -> CommandResult {
     // The workbench shows and mends faults in the files, so only a missing path stops it.
-    let missing = session.open_project(args.target.clone()).missing_paths();
+    let missing = invocation.open_project(args.target.clone()).missing_paths();
     if !missing.is_empty() {
-        return Err(Refusal(missing));
+        return Err(InvalidInput(missing));
     }
-    let host = Host::new(session.host.variables().clone()).map_err(|error| {
+    let host = Host::new(invocation.host.variables().clone()).map_err(|error| {
         Problem::error(Code::CannotServe, error.to_string()).remedy("install skilltrial again")
     })?;
-    let request = args.target.request(args.flags.into(), &session.cwd);
-    let workbench = Workbench::bind(request, host, args.port, session.cancel.clone())?;
+    let request = args.target.request(args.flags.into(), &invocation.cwd);
+    let workbench = Workbench::bind(request, host, args.port, invocation.cancel.clone())?;
     let url = workbench.url();
     let mcp = workbench.mcp_setup();
-    session.catch_signals();
+    invocation.catch_signals();
     let document = json!({"schema": SCHEMA, "url": url, "mcp": mcp});
-    session.output.show(&document, |_| format!("{url}\n"));
+    invocation.output.show(&document, |_| format!("{url}\n"));
     tell(
         "The workbench is running. Whoever has this address can edit and spend, until Ctrl-C \
          stops it.",
@@ -52,7 +52,7 @@ pub(super) fn serve(args: Args, session: &Session) -> Outcome {
         "\nTo let your own agent use it over MCP until then:\n{mcp}"
     ));
     if !args.no_open && std::io::stdout().is_terminal() {
-        browser::open(url.as_ref(), &session.host);
+        browser::open(url.as_ref(), &invocation.host);
     }
     workbench.serve()?;
     Ok(Exit::OK)

@@ -30,15 +30,17 @@ impl Source {
     }
 }
 
+/// Severities sort with the gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
-    /// Stops a run before anything is spent.
+    /// An error stops a run before anything is spent.
     Error,
     Warning,
     Note,
 }
 
+/// One thing to tell the user. Its code is stable, and its wording is not.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Problem {
     pub severity: Severity,
@@ -88,14 +90,14 @@ impl Problem {
         }
     }
 
-    /// Names its file from `folder`, if the file is inside it.
+    /// Names its file relative to `folder`, if the file is inside it. A problem about the folder
+    /// itself then names no file.
     pub fn make_relative(&mut self, folder: &Path) {
-        if let Some(relative) = self
-            .file
-            .as_ref()
-            .and_then(|file| file.strip_prefix(folder).ok())
-        {
-            self.file = Some(relative.to_owned()).filter(|path| !path.as_os_str().is_empty());
+        let Some(file) = &self.file else { return };
+        if file == folder {
+            self.file = None;
+        } else if let Ok(relative) = file.strip_prefix(folder) {
+            self.file = Some(relative.to_owned());
         }
     }
 

@@ -9,9 +9,9 @@ use skilltrial_agents::{AgentSpec, Host};
 use skilltrial_core::{AgentKind, Code, Form, Problem, Severity, Skill};
 use skilltrial_project::{Project, Target};
 
-use super::{Outcome, Refusal};
+use super::{CommandResult, InvalidInput};
+use crate::invocation::Invocation;
 use crate::output::Exit;
-use crate::session::Session;
 use scaffold::Scaffold;
 
 #[derive(clap::Args)]
@@ -27,8 +27,8 @@ pub struct Args {
     action: Option<String>,
 }
 
-pub(super) fn init(args: Args, session: &Session) -> Outcome {
-    let environment = session.environment();
+pub(super) fn init(args: Args, invocation: &Invocation) -> CommandResult {
+    let environment = invocation.environment();
     let target = Target {
         paths: args.paths,
         ..Target::default()
@@ -36,7 +36,7 @@ pub(super) fn init(args: Args, session: &Session) -> Outcome {
     let project = Project::open(&target, &environment);
     let skills = skills_to_set_up(&project)?;
 
-    let mut scaffold = Scaffold::new(&skills, installed_agents(&session.host), &environment);
+    let mut scaffold = Scaffold::new(&skills, installed_agents(&invocation.host), &environment);
     // It is for `lint` to fail on faults in the files that are already there.
     for error in project
         .problems()
@@ -57,15 +57,15 @@ pub(super) fn init(args: Args, session: &Session) -> Outcome {
     scaffold.suggest_first_run();
 
     project.silence().apply(&mut scaffold.problems);
-    scaffold.problems = session.tidy(scaffold.problems);
-    session
+    scaffold.problems = invocation.tidy(scaffold.problems);
+    invocation
         .output
         .show(&scaffold, |style| scaffold.describe(style));
     Ok(Exit::invalid_if_errors(&scaffold.problems))
 }
 
 /// The project's skills, without its sub-agents.
-fn skills_to_set_up(project: &Project) -> Result<Vec<&Skill>, Refusal> {
+fn skills_to_set_up(project: &Project) -> Result<Vec<&Skill>, InvalidInput> {
     let all = project.skills().iter().map(AsRef::as_ref);
     let skills: Vec<&Skill> = all
         .filter(|skill: &&Skill| skill.form == Form::Skill)
@@ -74,7 +74,7 @@ fn skills_to_set_up(project: &Project) -> Result<Vec<&Skill>, Refusal> {
         return Ok(skills);
     }
     if project.problems().iter().any(Problem::is_error) {
-        return Err(Refusal(project.problems().to_vec()));
+        return Err(InvalidInput(project.problems().to_vec()));
     }
     let remedy = "name a folder that holds a SKILL.md; `skilltrial demo` writes an example";
     Err(Problem::error(Code::NoSkill, "no skill was found")

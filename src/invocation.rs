@@ -1,7 +1,8 @@
-//! What every command works with.
+//! One invocation of the program: what every command works with.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use skilltrial_agents::Host;
@@ -13,29 +14,27 @@ use skilltrial_store::Store;
 
 use crate::output::{Exit, Output};
 
-pub struct Session {
+pub use Invocation as Session; // TRANSITION
+
+pub struct Invocation {
     pub host: Host,
     pub cwd: PathBuf,
     pub output: Output,
+    /// A signal sets this, once [`catch_signals`](Self::catch_signals) has been called.
     pub cancel: Cancel,
 }
 
-impl Session {
+impl Invocation {
     pub fn new(output: Output) -> Result<Self, Problem> {
         // Past a limit on file size, a write then fails with an error instead of killing us.
         _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
-        let variables = std::env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
-        let found =
-            Host::new(variables.collect()).and_then(|host| Ok((host, std::env::current_dir()?)));
-        let (host, cwd) = found.map_err(|error| {
+        let no_working_directory = |error: std::io::Error| {
             Problem::error(Code::NoWorkingDirectory, error.to_string())
                 .remedy("change to a folder that exists")
-        })?;
+        };
         Ok(Self {
-            host,
-            cwd,
+            host: Host::new(process_variables()).map_err(no_working_directory)?,
+            cwd: std::env::current_dir().map_err(no_working_directory)?,
             output,
             cancel: Cancel::default(),
         })
@@ -43,7 +42,7 @@ impl Session {
 
     /// From here on, the first signal ends the work in good order and a second ends it at once.
     pub fn catch_signals(&self) {
-        static ONCE: std::sync::Once = std::sync::Once::new();
+        static ONCE: Once = Once::new();
         ONCE.call_once(|| {
             for signal in [SIGINT, SIGTERM, SIGHUP] {
                 // If these fail, a signal simply kills us, and the supervisors clean up.
@@ -85,18 +84,31 @@ impl Session {
         skilltrial_engine::load(&self.store().find(name)?)
     }
 
-    /// Errors first, with paths from the working directory, and nothing twice.
+    /// Prepares problems for printing: errors come first, paths start at the working directory, and
+    /// nothing is said twice.
     pub fn tidy(&self, mut problems: Vec<Problem>) -> Vec<Problem> {
-        problems
-            .iter_mut()
-            .for_each(|problem| problem.make_relative(&self.cwd));
-        let mut seen = std::collections::HashSet::new();
+        for problem in &mut problems {
+            problem.make_relative(&self.cwd);
+        }
+        let mut seen = HashSet::new();
         problems.retain(|problem| seen.insert(problem.clone()));
         problems.sort_by_key(|problem| problem.severity);
         problems
     }
 
+    /// Prints why the command cannot be carried out, and returns the exit code for that.
     pub fn refuse(&self, problems: Vec<Problem>) -> Exit {
         self.output.invalid(self.tidy(problems))
     }
+}
+
+/// The variables of this process, without those that are not UTF-8.
+fn process_variables() -> BTreeMap<String, String> {
+    let mut variables = BTreeMap::new();
+    for (name, value) in std::env::vars_os() {
+        if let (Ok(name), Ok(value)) = (name.into_string(), value.into_string()) {
+            variables.insert(name, value);
+        }
+    }
+    variables
 }
