@@ -6,10 +6,13 @@ use crate::support::*;
 
 #[test]
 fn all_bad_input_is_found_in_one_pass_with_place_and_remedy() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write(
         "bad/rows.jsonl",
-        "{\"id\": \"twin\", \"ask\": \"a\"}\n{\"id\": \"twin\", \"ask\": \"b\"}\n{\"id\": \"bare\"}\n",
+        r#"{"id": "twin", "ask": "a"}
+{"id": "twin", "ask": "b"}
+{"id": "bare"}
+"#,
     );
     project.write(
         "bad/one.yaml",
@@ -25,7 +28,16 @@ success_criteria:
   - {type: file_exists, path: a, description: d, suite_thresholds: {meen: 0.5}}
 ",
     );
-    project.write("bad/two.yaml", "task_id: two\ndescription: d\ninitial_prompt: p\ndataset: {paths: [gone.jsonl]}\nsuccess_criteria: [{type: file_exists, path: a, description: d}]\n");
+    project.write(
+        "bad/two.yaml",
+        "\
+task_id: two
+description: d
+initial_prompt: p
+dataset: {paths: [gone.jsonl]}
+success_criteria: [{type: file_exists, path: a, description: d}]
+",
+    );
     let run = project.json("run bad", 2);
     assert_eq!(run.json["verdict"], "invalid");
     let problems = run.json["problems"].as_array().unwrap();
@@ -39,16 +51,13 @@ success_criteria:
         ("gone.jsonl", "bad/two.yaml", 4),
     ];
     for (word, file, line) in expected {
-        let is_it = |it: &&Value| {
-            it["message"].as_str().unwrap().contains(word)
-                && it["file"] == file
-                && it["line"] == line
-        };
+        let found = problems.iter().find(|problem| {
+            problem["message"].as_str().unwrap().contains(word)
+                && problem["file"] == file
+                && problem["line"] == line
+        });
         assert!(
-            problems
-                .iter()
-                .find(is_it)
-                .is_some_and(|it| it["remedy"].is_string()),
+            found.is_some_and(|problem| problem["remedy"].is_string()),
             "{word} in {problems:#?}"
         );
     }
@@ -57,7 +66,7 @@ success_criteria:
 
 #[test]
 fn nothing_to_run_is_never_a_pass_and_json_is_always_one_document() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.json("run", 2).problem("no-cases");
     project.triggers(vec![vec![load()]], vec![]);
     project.json("run --only tasks", 2).problem("no-cases");
@@ -78,7 +87,7 @@ fn nothing_to_run_is_never_a_pass_and_json_is_always_one_document() {
 
 #[test]
 fn list_shows_what_it_could_read_beside_an_error() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![]], vec![vec![]]);
     project.write(
         &format!("{SKILL}/evals/evals.json"),
@@ -98,7 +107,7 @@ fn list_shows_what_it_could_read_beside_an_error() {
 
 #[test]
 fn lint_fails_on_an_error_until_it_is_silenced() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.text("lint", 0).says("0 errors");
     project.skill(&"x".repeat(1100), "", BODY);
     project.json("lint", 1).problem("long-description");
@@ -109,7 +118,7 @@ fn lint_fails_on_an_error_until_it_is_silenced() {
 
 #[test]
 fn flags_beat_the_task_which_beats_the_settings_for_the_skill_and_the_project() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let model = |flags: &str| {
         project.json(&format!("run task.yaml {flags}"), 0);
         project.provider.agent_requests().pop().unwrap().model
@@ -137,10 +146,14 @@ fn flags_beat_the_task_which_beats_the_settings_for_the_skill_and_the_project() 
 
 #[test]
 fn settings_give_gates_and_what_a_workspace_needs() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()], vec![]], vec![vec![]]);
     project.json(&format!("run {SKILL}"), 1);
-    project.configure(json!({"gates": {"recall.yes": 0.5}, "setup": "echo $REGION > region.txt", "env": {"REGION": "north"}}));
+    project.configure(json!({
+        "gates": {"recall.yes": 0.5},
+        "setup": "echo $REGION > region.txt",
+        "env": {"REGION": "north"},
+    }));
     project.json(&format!("run {SKILL}"), 0);
     project.task(
         vec![vec![bash("cp region.txt seen.txt")]],
@@ -152,7 +165,7 @@ fn settings_give_gates_and_what_a_workspace_needs() {
 
 #[test]
 fn a_report_is_the_run_again_in_every_format() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let prompt = "=SUM(A1) Привет \u{1b}[31m <b>";
     project.write(
         &format!("{SKILL}/evals/triggers.json"),
@@ -180,7 +193,7 @@ fn a_report_is_the_run_again_in_every_format() {
 
 #[test]
 fn schemas_are_printed_by_name() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     assert!(project.text("schema config", 0).json["properties"]["max_cost"].is_object());
     assert!(project.text("schema", 0).json["task"].is_object());
     project.text("schema nonsense", 2).says("triggers");

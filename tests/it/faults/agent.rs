@@ -3,24 +3,24 @@
 use serde_json::json;
 use skilltrial_models::standin::Reply;
 
-use super::rigging::{
-    Breakage, CLAUDE_RIGS, FOR_EVER, Scene, at_first, hang_up, no_credit, refusal, scene, stall,
-    together, work,
+use super::injection::{
+    Breakage, CLAUDE_SETUPS, FOR_EVER, at_first, hang_up, no_credit, refusal, stall, work,
 };
-use crate::support::{Project, Rig, Step, bash, fail, load, say, step};
+use super::subtests::{Subtest, run_subtests, subtest};
+use crate::support::{AgentSetup, ScriptStep, TestProject, bash, fail, load, say, step};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum CaseKind {
     Positive,
     Negative,
     Task,
 }
 
-impl Kind {
+impl CaseKind {
     pub const ALL: [Self; 3] = [Self::Positive, Self::Negative, Self::Task];
 
     /// The turn that passes such a case.
-    fn right(self) -> Step {
+    fn passing_turn(self) -> ScriptStep {
         match self {
             Self::Positive => load(),
             Self::Negative => say("That is not about invoices."),
@@ -28,8 +28,16 @@ impl Kind {
         }
     }
 
-    pub fn project(self, rig: Rig, cases: Vec<Vec<Step>>) -> Project {
-        let project = Project::new(rig);
+    /// A turn that goes well, and does not end the trial.
+    fn first_turn(self) -> ScriptStep {
+        match self {
+            Self::Positive | Self::Negative => bash("pwd"),
+            Self::Task => work(),
+        }
+    }
+
+    pub fn project(self, setup: AgentSetup, cases: Vec<Vec<ScriptStep>>) -> TestProject {
+        let project = TestProject::new(setup);
         match self {
             Self::Positive => project.triggers(cases, vec![]),
             Self::Negative => project.triggers(vec![], cases),
@@ -38,28 +46,30 @@ impl Kind {
         project
     }
 
-    pub fn passing_project(self, rig: Rig) -> Project {
-        self.project(rig, vec![vec![self.right()]])
+    pub fn passing_project(self, setup: AgentSetup) -> TestProject {
+        self.project(setup, vec![vec![self.passing_turn()]])
     }
 }
 
+/// How a run must end after a fault. The text is the cause that it reports.
 #[derive(Clone, Copy, Debug)]
-enum Promise {
+enum Expected {
     /// The first trial is the only one tried, and the run can be resumed.
     Stops(&'static str),
-    /// Not tried again, and the run goes on.
+    /// The trial is not tried again, and the run goes on.
     Unmeasured(&'static str),
-    /// Unmeasured once the back-off is used up.
+    /// The trial is unmeasured once the back-off is used up.
     Outlasts(&'static str),
     /// It happens once, and leaves no mark on the result.
     Passes,
 }
 
-use Promise::{Outlasts, Passes, Stops, Unmeasured};
+use Expected::{Outlasts, Passes, Stops, Unmeasured};
 
-type Row = (&'static str, fn() -> Step, Promise);
+/// A name, the faulty turn, and how the run must end.
+type Fault = (&'static str, fn() -> ScriptStep, Expected);
 
-const QUICK: [Row; 5] = [
+const QUICK_FAULTS: [Fault; 5] = [
     ("401", || fail(401), Stops("login_refused")),
     ("no credit", no_credit, Stops("quota_spent")),
     (
@@ -75,7 +85,7 @@ const QUICK: [Row; 5] = [
     ("400", || fail(400), Unmeasured("request_rejected")),
 ];
 
-const SLOW: [Row; 8] = [
+const SLOW_FAULTS: [Fault; 8] = [
     ("429", || fail(429), Outlasts("rate_limited")),
     ("500", || fail(500), Outlasts("outage")),
     ("529", || fail(529), Outlasts("outage")),
@@ -86,52 +96,65 @@ const SLOW: [Row; 8] = [
     ("one hang-up", hang_up, Passes),
 ];
 
-fn play((name, fault, promise): Row, rig: Rig, kind: Kind) -> Scene {
-    scene(format!("{name}, {kind:?}, {rig:?}"), move || {
-        match promise {
-            Stops(cause) => stops_the_run(fault(), cause, rig, kind),
-            Unmeasured(cause) => spoils_one_trial(fault(), cause, rig, kind),
-            Outlasts(cause) => outlasts_the_back_off(fault(), cause, rig, kind),
-            Passes => leaves_no_mark(fault(), rig, kind),
-        }
-        .assert_nothing_left();
+fn fault_subtest((name, fault, expected): Fault, setup: AgentSetup, kind: CaseKind) -> Subtest {
+    subtest(format!("{name}, {kind:?}, {setup:?}"), move || {
+        let project = match expected {
+            Stops(cause) => stops_the_run(fault(), cause, setup, kind),
+            Unmeasured(cause) => spoils_one_trial(fault(), cause, setup, kind),
+            Outlasts(cause) => outlasts_the_back_off(fault(), cause, setup, kind),
+            Passes => leaves_no_mark(fault(), setup, kind),
+        };
+        project.assert_nothing_left();
     })
 }
 
-fn stops_the_run(fault: Step, cause: &str, rig: Rig, kind: Kind) -> Project {
+fn stops_the_run(fault: ScriptStep, cause: &str, setup: AgentSetup, kind: CaseKind) -> TestProject {
     let breakage = Breakage::default();
-    let project = kind.project(rig, vec![vec![breakage.step(fault, kind.right())]; 2]);
-    let ran = project.json("run", 3);
-    assert_eq!((ran.counts(), ran.causes()), ([0, 1, 1], vec![cause]));
-    assert_eq!(ran.json["stopped"]["cause"], cause);
-    ran.assert_no_rate();
-    if rig == Rig::Builtin {
+    let project = kind.project(
+        setup,
+        vec![vec![breakage.step(fault, kind.passing_turn())]; 2],
+    );
+    let run = project.json("run", 3);
+    assert_eq!((run.counts(), run.causes()), ([0, 1, 1], vec![cause]));
+    assert_eq!(run.json["stopped"]["cause"], cause);
+    run.assert_no_rate();
+    if setup == AgentSetup::Builtin {
         assert_eq!(project.provider.agent_requests().len(), 1);
         breakage.mend();
         let resumed = project.json("run --resume", 0);
         assert_eq!(
             (resumed.run_id(), resumed.counts()),
-            (ran.run_id(), [2, 0, 0])
+            (run.run_id(), [2, 0, 0])
         );
     }
     project
 }
 
-fn spoils_one_trial(fault: Step, cause: &str, rig: Rig, kind: Kind) -> Project {
-    let project = kind.project(rig, vec![vec![fault], vec![kind.right()]]);
-    let ran = project.json("run", 3);
-    assert_eq!((ran.counts(), ran.causes()), ([1, 1, 0], vec![cause]));
-    assert_eq!(ran.metric("pass_rate"), Some(1.0));
+fn spoils_one_trial(
+    fault: ScriptStep,
+    cause: &str,
+    setup: AgentSetup,
+    kind: CaseKind,
+) -> TestProject {
+    let project = kind.project(setup, vec![vec![fault], vec![kind.passing_turn()]]);
+    let run = project.json("run", 3);
+    assert_eq!((run.counts(), run.causes()), ([1, 1, 0], vec![cause]));
+    assert_eq!(run.metric("pass_rate"), Some(1.0));
     assert_eq!(project.trials()[0]["result"]["retried"], json!([]));
     project
 }
 
-fn outlasts_the_back_off(fault: Step, cause: &str, rig: Rig, kind: Kind) -> Project {
-    let project = kind.project(rig, vec![vec![fault]]);
-    let ran = project.json("run", 3);
-    assert_eq!((ran.counts(), ran.causes()), ([0, 1, 0], vec![cause]));
-    ran.assert_no_rate();
-    assert!(ran.json["setting"]["duration_ms"].as_u64().unwrap() >= 30_000);
+fn outlasts_the_back_off(
+    fault: ScriptStep,
+    cause: &str,
+    setup: AgentSetup,
+    kind: CaseKind,
+) -> TestProject {
+    let project = kind.project(setup, vec![vec![fault]]);
+    let run = project.json("run", 3);
+    assert_eq!((run.counts(), run.causes()), ([0, 1, 0], vec![cause]));
+    run.assert_no_rate();
+    assert!(run.json["setting"]["duration_ms"].as_u64().unwrap() >= 30_000);
     assert_eq!(
         project.trials()[0]["result"]["retried"]
             .as_array()
@@ -142,11 +165,11 @@ fn outlasts_the_back_off(fault: Step, cause: &str, rig: Rig, kind: Kind) -> Proj
     project
 }
 
-fn leaves_no_mark(fault: Step, rig: Rig, kind: Kind) -> Project {
-    let project = kind.project(rig, vec![vec![at_first(1, fault, kind.right())]]);
-    let ran = project.json("run", 0);
+fn leaves_no_mark(fault: ScriptStep, setup: AgentSetup, kind: CaseKind) -> TestProject {
+    let project = kind.project(setup, vec![vec![at_first(1, fault, kind.passing_turn())]]);
+    let run = project.json("run", 0);
     assert_eq!(
-        (ran.counts(), ran.metric("pass_rate")),
+        (run.counts(), run.metric("pass_rate")),
         ([1, 0, 0], Some(1.0))
     );
     assert_eq!(project.provider.trials_started(), 2);
@@ -154,65 +177,56 @@ fn leaves_no_mark(fault: Step, rig: Rig, kind: Kind) -> Project {
 }
 
 /// Silence is the provider's doing, at the start or after a turn that went well.
-fn stalls(rig: Rig, kind: Kind) -> Scene {
-    scene(format!("stall, {kind:?}, {rig:?}"), move || {
-        let first = if kind == Kind::Task {
-            work()
-        } else {
-            bash("pwd")
-        };
-        let project = kind.project(rig, vec![vec![first, stall()]]);
-        let ran = project.json(&format!("run --timeout {}", timeout(rig)), 3);
-        assert_eq!((ran.counts(), ran.causes()), ([0, 1, 0], vec!["stalled"]));
-        ran.assert_no_rate();
+fn stalls(setup: AgentSetup, kind: CaseKind) -> Subtest {
+    subtest(format!("stall, {kind:?}, {setup:?}"), move || {
+        let project = kind.project(setup, vec![vec![kind.first_turn(), stall()]]);
+        let run = project.json(&format!("run --timeout {}", timeout(setup)), 3);
+        assert_eq!((run.counts(), run.causes()), ([0, 1, 0], vec!["stalled"]));
+        run.assert_no_rate();
         project.assert_nothing_left();
     })
 }
 
 /// The task has written its file by then, and must fail all the same.
-fn times_out_while_answering(rig: Rig, kind: Kind) -> Scene {
-    scene(format!("timeout, {kind:?}, {rig:?}"), move || {
-        let first = if kind == Kind::Task {
-            work()
-        } else {
-            bash("pwd")
-        };
-        let project = kind.project(rig, vec![vec![first, bash(FOR_EVER)]]);
-        let ran = project.json(
-            &format!("run --timeout {}", timeout(rig)),
-            if kind == Kind::Task { 1 } else { 3 },
+fn times_out_while_answering(setup: AgentSetup, kind: CaseKind) -> Subtest {
+    subtest(format!("timeout, {kind:?}, {setup:?}"), move || {
+        let project = kind.project(setup, vec![vec![kind.first_turn(), bash(FOR_EVER)]]);
+        let run = project.json(
+            &format!("run --timeout {}", timeout(setup)),
+            if kind == CaseKind::Task { 1 } else { 3 },
         );
-        if kind == Kind::Task {
+        if kind == CaseKind::Task {
             assert_eq!(
-                (ran.counts(), ran.metric("pass_rate")),
+                (run.counts(), run.metric("pass_rate")),
                 ([1, 0, 0], Some(0.0))
             );
         } else {
-            assert_eq!(ran.causes(), ["stalled"]);
-            ran.assert_no_rate();
+            assert_eq!(run.causes(), ["stalled"]);
+            run.assert_no_rate();
         }
         project.assert_nothing_left();
     })
 }
 
-/// A model that takes a third of this to answer counts as silent, so it leaves a busy machine room.
-fn timeout(rig: Rig) -> u32 {
-    if rig == Rig::Builtin { 27 } else { 45 }
+/// A model that takes a third of the timeout to answer counts as silent, so the timeout must leave
+/// room for a busy machine.
+fn timeout(setup: AgentSetup) -> u32 {
+    if setup == AgentSetup::Builtin { 27 } else { 45 }
 }
 
 /// A limit is the agent's own behaviour: it has not fired, and has not done the task.
-fn is_graded(name: &str, steps: Vec<Step>, rig: Rig, kind: Kind) -> Scene {
-    scene(format!("{name}, {kind:?}, {rig:?}"), move || {
-        let project = kind.project(rig, vec![steps]);
-        let limit = if kind == Kind::Task {
+fn is_graded(name: &str, steps: Vec<ScriptStep>, setup: AgentSetup, kind: CaseKind) -> Subtest {
+    subtest(format!("{name}, {kind:?}, {setup:?}"), move || {
+        let project = kind.project(setup, vec![steps]);
+        let limit = if kind == CaseKind::Task {
             "-D run_limits.max_turns=5"
         } else {
             "--window 5"
         };
-        let passes = kind == Kind::Negative;
-        let ran = project.json(&format!("run {limit}"), i32::from(!passes));
+        let passes = kind == CaseKind::Negative;
+        let run = project.json(&format!("run {limit}"), i32::from(!passes));
         assert_eq!(
-            (ran.counts(), ran.metric("pass_rate")),
+            (run.counts(), run.metric("pass_rate")),
             ([1, 0, 0], Some(f64::from(passes)))
         );
         let ending = project.trials()[0]["result"]["ending"]["type"].clone();
@@ -223,36 +237,40 @@ fn is_graded(name: &str, steps: Vec<Step>, rig: Rig, kind: Kind) -> Scene {
     })
 }
 
-fn limits(rig: Rig, kind: Kind) -> [Scene; 2] {
+fn limits(setup: AgentSetup, kind: CaseKind) -> [Subtest; 2] {
     let too_late = [
         vec![bash("pwd"); 5],
-        vec![if kind == Kind::Task { work() } else { load() }],
+        vec![if kind == CaseKind::Task {
+            work()
+        } else {
+            load()
+        }],
     ]
     .concat();
     let cut_off = vec![step(|_| Reply::Truncated("First, let me".into())); 5];
     [
-        is_graded("turn limit", too_late, rig, kind),
-        is_graded("output limit", cut_off, rig, kind),
+        is_graded("turn limit", too_late, setup, kind),
+        is_graded("output limit", cut_off, setup, kind),
     ]
 }
 
 #[test]
 fn refusals_count_neither_for_nor_against() {
-    together(
+    run_subtests(
         2,
-        QUICK
-            .into_iter()
-            .flat_map(|row| Kind::ALL.map(|kind| play(row, Rig::Builtin, kind))),
+        QUICK_FAULTS.into_iter().flat_map(|fault| {
+            CaseKind::ALL.map(|kind| fault_subtest(fault, AgentSetup::Builtin, kind))
+        }),
     );
 }
 
 #[test]
 fn limits_are_graded() {
-    together(
+    run_subtests(
         2,
-        Kind::ALL
+        CaseKind::ALL
             .into_iter()
-            .flat_map(|kind| limits(Rig::Builtin, kind)),
+            .flat_map(|kind| limits(AgentSetup::Builtin, kind)),
     );
 }
 
@@ -261,54 +279,52 @@ fn an_endless_reply_is_unmeasured() {
     spoils_one_trial(
         say(&"x".repeat(17 << 20)),
         "request_rejected",
-        Rig::Builtin,
-        Kind::Negative,
+        AgentSetup::Builtin,
+        CaseKind::Negative,
     );
 }
 
 #[test]
 fn a_provider_that_never_answers_ends_the_run() {
-    let project = Kind::Negative.project(Rig::Builtin, vec![vec![stall()]; 5]);
-    let ran = project.json("run --timeout 1 -j 1", 3);
-    assert_eq!((ran.counts(), ran.causes()), ([0, 3, 2], vec!["stalled"]));
-    ran.assert_no_rate();
+    let project = CaseKind::Negative.project(AgentSetup::Builtin, vec![vec![stall()]; 5]);
+    let run = project.json("run --timeout 1 -j 1", 3);
+    assert_eq!((run.counts(), run.causes()), ([0, 3, 2], vec!["stalled"]));
+    run.assert_no_rate();
 }
 
-pub fn slow_scenes() -> Vec<Scene> {
-    let of_kind = |kind| {
-        let timeouts = [
-            stalls(Rig::Builtin, kind),
-            times_out_while_answering(Rig::Builtin, kind),
-        ];
-        SLOW.map(|row| play(row, Rig::Builtin, kind))
-            .into_iter()
-            .chain(timeouts)
-    };
-    Kind::ALL.into_iter().flat_map(of_kind).collect()
+pub fn slow_subtests() -> Vec<Subtest> {
+    let mut subtests = Vec::new();
+    for kind in CaseKind::ALL {
+        subtests.extend(SLOW_FAULTS.map(|fault| fault_subtest(fault, AgentSetup::Builtin, kind)));
+        subtests.push(stalls(AgentSetup::Builtin, kind));
+        subtests.push(times_out_while_answering(AgentSetup::Builtin, kind));
+    }
+    subtests
 }
 
-/// Starting Claude Code is dear, so the kinds of case and the rigs take turns.
-pub fn claude_scenes() -> Vec<Scene> {
-    let turns = CLAUDE_RIGS
+/// Claude Code is slow to start, so the kinds of case and the setups take turns.
+pub fn claude_subtests() -> Vec<Subtest> {
+    let mut subtests = Vec::new();
+    for (fault, (setup, kind)) in SLOW_FAULTS
         .into_iter()
-        .cycle()
-        .zip(Kind::ALL.into_iter().cycle());
-    let mut scenes = Vec::from_iter(
-        SLOW.into_iter()
-            .chain(QUICK)
-            .zip(turns)
-            .map(|(row, (rig, kind))| play(row, rig, kind)),
-    );
-    scenes.extend([
-        stalls(Rig::Bubblewrap, Kind::Task),
-        stalls(Rig::Unconfined, Kind::Negative),
-        times_out_while_answering(Rig::Bubblewrap, Kind::Task),
-        times_out_while_answering(Rig::Unconfined, Kind::Negative),
+        .chain(QUICK_FAULTS)
+        .zip(claude_combinations())
+    {
+        subtests.push(fault_subtest(fault, setup, kind));
+    }
+    subtests.extend([
+        stalls(AgentSetup::Bubblewrap, CaseKind::Task),
+        stalls(AgentSetup::Unconfined, CaseKind::Negative),
+        times_out_while_answering(AgentSetup::Bubblewrap, CaseKind::Task),
+        times_out_while_answering(AgentSetup::Unconfined, CaseKind::Negative),
     ]);
-    scenes.extend(
-        limits(Rig::Bubblewrap, Kind::Task)
-            .into_iter()
-            .chain(limits(Rig::Unconfined, Kind::Positive)),
-    );
-    scenes
+    subtests.extend(limits(AgentSetup::Bubblewrap, CaseKind::Task));
+    subtests.extend(limits(AgentSetup::Unconfined, CaseKind::Positive));
+    subtests
+}
+
+/// Every pair of a Claude Code setup and a kind of case, over and over.
+pub fn claude_combinations() -> impl Iterator<Item = (AgentSetup, CaseKind)> {
+    let setups = CLAUDE_SETUPS.into_iter().cycle();
+    setups.zip(CaseKind::ALL.into_iter().cycle())
 }

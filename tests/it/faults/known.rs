@@ -3,21 +3,23 @@
 use serde_json::{Value, json};
 use skilltrial_models::standin::Reply;
 
-use super::rigging::work;
-use crate::support::{BODY, Project, Rig, SKILL, bash, fail, files_under, load, say, step, tool};
+use super::injection::work;
+use crate::support::{
+    AgentSetup, BODY, SKILL, TestProject, bash, fail, files_under, load, say, step, tool,
+};
 
 #[test]
 fn a_skill_that_fires_after_other_turns_counts_and_a_mention_does_not() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let late = vec![bash("ls"), bash("pwd"), load()];
     let only_named = vec![
         tool("Skill", json!({"skill": "no-such-skill"})),
         say(&format!("{SKILL} could help.")),
     ];
     project.triggers(vec![late.clone()], vec![late, only_named]);
-    let ran = project.json("run", 1);
+    let run = project.json("run", 1);
     assert_eq!(
-        (ran.metric("recall.yes"), ran.metric("recall.no")),
+        (run.metric("recall.yes"), run.metric("recall.no")),
         (Some(1.0), Some(0.5))
     );
     assert_eq!(project.trials()[0]["result"]["activations"][0]["turn"], 3);
@@ -25,7 +27,7 @@ fn a_skill_that_fires_after_other_turns_counts_and_a_mention_does_not() {
 
 #[test]
 fn many_workers_each_see_one_copy_of_the_skill() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
     assert_eq!(
         project.json("run --repeats 10 -j 10", 0).counts(),
@@ -41,35 +43,35 @@ fn many_workers_each_see_one_copy_of_the_skill() {
 
 #[test]
 fn precision_is_undefined_when_nothing_fired() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![]], vec![vec![]]);
-    let ran = project.json("run", 1);
+    let run = project.json("run", 1);
     assert_eq!(
-        (ran.metric("recall.yes"), ran.metric("precision.yes")),
+        (run.metric("recall.yes"), run.metric("precision.yes")),
         (Some(0.0), None)
     );
 }
 
 #[test]
 fn a_baseline_that_died_gives_no_lift() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let dies_without_the_skill = step(|seen| {
         if seen.listing().is_empty() {
             fail(400)(seen)
         } else {
-            say("Kind regards")(seen)
+            say("CaseKind regards")(seen)
         }
     });
     project.evals(
         vec![vec![dies_without_the_skill]; 2],
-        &["It says \"Kind regards\""],
+        &["It says \"CaseKind regards\""],
     );
-    let ran = project.json("run --repeats 2", 0);
+    let run = project.json("run --repeats 2", 0);
     assert_eq!(
-        (ran.counts(), ran.metric_of("without_skill", "score")),
+        (run.counts(), run.metric_of("without_skill", "score")),
         ([4, 4, 0], None)
     );
-    let comparison = &ran.json["comparisons"][0];
+    let comparison = &run.json["comparisons"][0];
     assert_eq!(
         (&comparison["verdict"], &comparison["delta"]["value"]),
         (&json!("not_shown"), &Value::Null)
@@ -78,7 +80,7 @@ fn a_baseline_that_died_gives_no_lift() {
 
 #[test]
 fn a_baseline_that_read_the_skill_is_set_aside() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let source = project.path(SKILL).join("SKILL.md");
     let peeks = step(move |seen| {
         if seen.listing().is_empty() {
@@ -88,23 +90,23 @@ fn a_baseline_that_read_the_skill_is_set_aside() {
         }
     });
     project.evals(
-        vec![vec![peeks, say("Kind regards")]],
-        &["It says \"Kind regards\""],
+        vec![vec![peeks, say("CaseKind regards")]],
+        &["It says \"CaseKind regards\""],
     );
-    let ran = project.json("run", 0);
+    let run = project.json("run", 0);
     assert_eq!(
-        (ran.causes(), ran.metric_of("without_skill", "score")),
+        (run.causes(), run.metric_of("without_skill", "score")),
         (vec!["contaminated"], None)
     );
 }
 
 #[test]
 fn both_arms_get_the_same_tools_and_a_trigger_sees_no_body() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
     project.evals(
-        vec![vec![say("Kind regards")]],
-        &["It says \"Kind regards\""],
+        vec![vec![say("CaseKind regards")]],
+        &["It says \"CaseKind regards\""],
     );
     project.json("run", 0);
     let requests = project.provider.agent_requests();
@@ -122,12 +124,12 @@ fn both_arms_get_the_same_tools_and_a_trigger_sees_no_body() {
 
 #[test]
 fn a_failure_can_be_explained_from_the_store_alone() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.evals(
         vec![vec![say("Счёт оплачен’")]],
         &["It says \"Yours truly\""],
     );
-    let ran = project.json(
+    let run = project.json(
         "run --against none --model anthropic/claude-worker --judge-model anthropic/judge",
         1,
     );
@@ -145,32 +147,32 @@ fn a_failure_can_be_explained_from_the_store_alone() {
     );
     assert_eq!(trial["transcript"]["final_reply"], "Счёт оплачен’");
     assert!(
-        ran.json["suites"][0]["metrics"]["score"]["high"]
+        run.json["suites"][0]["metrics"]["score"]["high"]
             .as_f64()
             .unwrap()
             > 0.9
     );
     assert_eq!(
-        ran.json["spend"]["cost"]["is"], "unknown",
+        run.json["spend"]["cost"]["is"], "unknown",
         "this provider names no price"
     );
 }
 
 #[test]
 fn a_failure_after_our_own_denial_is_unmeasured() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let outside = project.path("../elsewhere.txt");
     let denied = step(move |_| Reply::Tool {
         name: "Write".into(),
         input: json!({"file_path": outside, "content": ""}),
     });
     project.file_task(vec![vec![denied.clone()], vec![denied, work()]]);
-    let ran = project.json("run", 3);
-    assert_eq!((ran.counts(), ran.causes()), ([1, 1, 0], vec!["denied"]));
+    let run = project.json("run", 3);
+    assert_eq!((run.counts(), run.causes()), ([1, 1, 0], vec!["denied"]));
 }
 
-fn assert_only_the_store_is_written(rig: Rig) {
-    let project = Project::new(rig);
+fn assert_only_the_store_is_written(setup: AgentSetup) {
+    let project = TestProject::new(setup);
     project.triggers(vec![vec![load()]], vec![]);
     project.write(".claude/settings.json", "{}");
     // The user's own copy of the skill, which must not stand in for the one under test.
@@ -195,11 +197,11 @@ fn assert_only_the_store_is_written(rig: Rig) {
 
 #[test]
 fn the_project_and_the_home_are_left_alone() {
-    assert_only_the_store_is_written(Rig::Builtin);
+    assert_only_the_store_is_written(AgentSetup::Builtin);
 }
 
 #[test]
 #[ignore = "needs Claude Code"]
 fn claude_code_leaves_the_project_and_the_home_alone() {
-    assert_only_the_store_is_written(Rig::Unconfined);
+    assert_only_the_store_is_written(AgentSetup::Unconfined);
 }

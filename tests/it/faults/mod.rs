@@ -1,4 +1,5 @@
-//! Whatever goes wrong, no finished trial is lost, no wrong number appears, and nothing is left behind.
+//! Whatever goes wrong, no finished trial is lost, no wrong number appears, and nothing is left
+//! behind.
 
 mod agent;
 mod artifacts;
@@ -6,40 +7,44 @@ mod checks;
 mod clean;
 mod disk;
 mod format_one;
+mod injection;
 mod judge;
 mod kills;
 mod known;
+mod processes;
 mod program;
 mod rate_limits;
 mod resume;
-mod rigging;
+mod rigging; // TRANSITION
 mod signals;
 mod store;
+mod subtests;
 
-use crate::support::Rig;
-use rigging::{Scene, together};
+use crate::support::AgentSetup;
+use subtests::{Subtest, run_subtests};
 
-/// These mostly sleep, through a back-off or a timeout, so they share one test and its half minute.
+/// These mostly sleep, through a back-off or a timeout, so they share one test and its half
+/// minute.
 #[test]
 fn slow_faults_end_as_promised() {
-    let scenes: [Vec<Scene>; 4] = [
-        agent::slow_scenes(),
+    let subtests: [Vec<Subtest>; 4] = [
+        agent::slow_subtests(),
         judge::slow_scenes(),
-        rate_limits::slow_scenes(),
-        checks::slow_scenes(Rig::Builtin),
+        rate_limits::slow_subtests(),
+        checks::slow_subtests(AgentSetup::Builtin),
     ];
-    together(usize::MAX, scenes.into_iter().flatten());
+    run_subtests(usize::MAX, subtests.into_iter().flatten());
 }
 
 #[test]
 #[ignore = "needs Claude Code"]
 fn faults_end_as_promised_on_claude_code() {
-    let scenes: [Vec<Scene>; 4] = [
-        agent::claude_scenes(),
-        program::scenes(),
+    let subtests: [Vec<Subtest>; 4] = [
+        agent::claude_subtests(),
+        program::subtests(),
         judge::claude_scenes(),
-        checks::slow_scenes(Rig::Bubblewrap),
+        checks::slow_subtests(AgentSetup::Bubblewrap),
     ];
-    // Few at a time, so that none starves the others into a timeout.
-    together(5, scenes.into_iter().flatten());
+    // Only a few run at a time, so that none starves the others into a timeout.
+    run_subtests(5, subtests.into_iter().flatten());
 }

@@ -4,20 +4,22 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use super::agent::Kind;
-use super::rigging::{CLAUDE_RIGS, FOR_EVER, Scene, scene};
-use crate::support::{Project, Rig};
+use super::agent::{CaseKind, claude_combinations};
+use super::injection::FOR_EVER;
+use super::subtests::{Subtest, subtest};
+use crate::support::{AgentSetup, TestProject};
 
-/// Puts a `claude` on `PATH` that runs `script` whenever it is pointed at the paid provider. `$real` is the
-/// real one.
-pub fn sabotage(project: &mut Project, script: &str) {
+/// Puts a `claude` on `PATH` that runs `script` whenever it is pointed at the paid provider.
+/// `$real` is the real one.
+pub fn sabotage(project: &mut TestProject, script: &str) {
     let path = project.env["PATH"].clone();
     let real = path
         .split(':')
         .map(|dir| Path::new(dir).join("claude"))
-        .find(|it| it.is_file())
+        .find(|file| file.is_file())
         .unwrap();
-    let (real, url) = (real.display(), project.provider.url());
+    let real = real.display();
+    let url = project.provider.url();
     let is_paid = format!("[ \"$ANTHROPIC_BASE_URL\" = '{url}' ] && [ \"$1\" != --version ]");
     fake_claude(
         project,
@@ -26,7 +28,7 @@ pub fn sabotage(project: &mut Project, script: &str) {
 }
 
 /// Puts a `claude` on `PATH` that is this shell script.
-pub fn fake_claude(project: &mut Project, script: &str) {
+pub fn fake_claude(project: &mut TestProject, script: &str) {
     let path = project.env["PATH"].clone();
     project.write("../fake/claude", format!("#!/bin/sh\n{script}\n"));
     let folder = project.path("../fake").canonicalize().unwrap();
@@ -40,23 +42,23 @@ fn is_unmeasured(
     script: String,
     flags: &'static str,
     cause: &'static str,
-    rig: Rig,
-    kind: Kind,
-) -> Scene {
-    scene(format!("`{script}`, {kind:?}, {rig:?}"), move || {
-        let mut project = kind.passing_project(rig);
+    setup: AgentSetup,
+    kind: CaseKind,
+) -> Subtest {
+    subtest(format!("`{script}`, {kind:?}, {setup:?}"), move || {
+        let mut project = kind.passing_project(setup);
         sabotage(&mut project, &script);
-        let ran = project.json(&format!("run {flags}"), 3);
-        assert_eq!((ran.counts(), ran.causes()), ([0, 1, 0], vec![cause]));
-        ran.assert_no_rate();
-        assert_eq!(ran.json["spend"]["cost"]["is"], "unknown");
+        let run = project.json(&format!("run {flags}"), 3);
+        assert_eq!((run.counts(), run.causes()), ([0, 1, 0], vec![cause]));
+        run.assert_no_rate();
+        assert_eq!(run.json["spend"]["cost"]["is"], "unknown");
         project.assert_nothing_left();
     })
 }
 
-fn stays_after_its_result(rig: Rig) -> Scene {
-    scene(format!("no exit after the result, {rig:?}"), move || {
-        let mut project = Kind::Task.passing_project(rig);
+fn stays_after_its_result(setup: AgentSetup) -> Subtest {
+    subtest(format!("no exit after the result, {setup:?}"), move || {
+        let mut project = CaseKind::Task.passing_project(setup);
         sabotage(&mut project, &format!("\"$real\" \"$@\"; {FOR_EVER}"));
         assert_eq!(project.json("run --timeout 150", 0).counts(), [1, 0, 0]);
         assert!(
@@ -69,42 +71,33 @@ fn stays_after_its_result(rig: Rig) -> Scene {
     })
 }
 
-pub fn scenes() -> Vec<Scene> {
+pub fn subtests() -> Vec<Subtest> {
+    let ignores_sigterm = format!("trap '' TERM; setsid {FOR_EVER} & {FOR_EVER}");
     let faults = [
         ("echo 'out of memory' >&2; exit 1".to_owned(), "", "crashed"),
         ("exit 0".to_owned(), "", "crashed"),
-        // The work is done, but the stream ends before its result. With a user, it would wait for their reply.
+        // The work is done, but the stream ends before its result. With a user, it would wait for
+        // their reply.
         (
             r#""$real" "$@" | grep -v '"type":"result"'; kill -SEGV $$"#.to_owned(),
             "--user none",
             "crashed",
         ),
         ("yes".to_owned(), "", "crashed"),
-        (
-            format!("trap '' TERM; setsid {FOR_EVER} & {FOR_EVER}"),
-            "--timeout 3",
-            "stalled",
-        ),
+        (ignores_sigterm.clone(), "--timeout 3", "stalled"),
         ("yes >&2".to_owned(), "--timeout 1", "stalled"),
     ];
-    let turns = CLAUDE_RIGS
-        .into_iter()
-        .cycle()
-        .zip(Kind::ALL.into_iter().cycle());
-    let scenes = faults
-        .into_iter()
-        .zip(turns)
-        .map(|((script, flags, cause), (rig, kind))| {
-            is_unmeasured(script, flags, cause, rig, kind)
-        });
-    let deaf = is_unmeasured(
-        format!("trap '' TERM; setsid {FOR_EVER} & {FOR_EVER}"),
+    let mut subtests = Vec::new();
+    for ((script, flags, cause), (setup, kind)) in faults.into_iter().zip(claude_combinations()) {
+        subtests.push(is_unmeasured(script, flags, cause, setup, kind));
+    }
+    subtests.push(is_unmeasured(
+        ignores_sigterm,
         "--timeout 3",
         "stalled",
-        Rig::Unconfined,
-        Kind::Task,
-    );
-    scenes
-        .chain([deaf, stays_after_its_result(Rig::Bubblewrap)])
-        .collect()
+        AgentSetup::Unconfined,
+        CaseKind::Task,
+    ));
+    subtests.push(stays_after_its_result(AgentSetup::Bubblewrap));
+    subtests
 }

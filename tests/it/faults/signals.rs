@@ -7,15 +7,17 @@ use std::time::{Duration, SystemTime};
 use rustix::process::{Signal, kill_process};
 use serde_json::json;
 
+use super::injection::{Breakage, CLAUDE_SETUPS, FOR_EVER, refusal, stall, work};
+use super::processes::{RunningCommand, wait_for};
 use super::program::fake_claude;
-use super::rigging::{
-    Breakage, CLAUDE_RIGS, FOR_EVER, Running, refusal, scene, stall, together, wait_for, work,
-};
-use crate::support::{Project, Provider, Rig, bash, load, say, step};
+use super::subtests::{run_subtests, subtest};
+use crate::support::{AgentSetup, Provider, TestProject, bash, load, say, step};
 
-/// Four tasks, two at a time. The first has ended, and the next two hang in a command with a child.
-fn caught_in_the_act(rig: Rig) -> (Project, Running, Breakage) {
-    let (project, breakage) = (Project::new(rig), Breakage::default());
+/// Starts four tasks, two at a time, and returns when the first has ended and the next two hang in
+/// a command with a child.
+fn start_hanging_run(setup: AgentSetup) -> (TestProject, RunningCommand, Breakage) {
+    let project = TestProject::new(setup);
+    let breakage = Breakage::default();
     let hangs = vec![breakage.step(bash(&format!("setsid {FOR_EVER} & {FOR_EVER}")), work())];
     project.file_task(vec![vec![work()], hangs.clone(), hangs, vec![work()]]);
     let running = project.start("run -j 2 --json");
@@ -23,19 +25,19 @@ fn caught_in_the_act(rig: Rig) -> (Project, Running, Breakage) {
     (project, running, breakage)
 }
 
-fn survives(signal: Signal, rig: Rig) {
-    let (project, running, breakage) = caught_in_the_act(rig);
+fn survives(signal: Signal, setup: AgentSetup) {
+    let (project, running, breakage) = start_hanging_run(setup);
     let expected = if signal == Signal::KILL {
         running.kill();
         [1, 0, 3]
     } else {
         running.signal(signal);
-        let ran = running.finish(130);
+        let run = running.finish(130);
         assert_eq!(
-            (ran.counts(), ran.causes()),
+            (run.counts(), run.causes()),
             ([1, 2, 1], vec!["interrupted"])
         );
-        ran.counts()
+        run.counts()
     };
     project.assert_nothing_left();
     let stored = project.json("report", 130);
@@ -54,10 +56,8 @@ fn survives(signal: Signal, rig: Rig) {
     );
     assert_eq!(project.provider.trials_started(), 6);
     // What the lost attempts cost is either counted, or said to be missing.
-    let (spend, asked) = (
-        &resumed.json["spend"],
-        project.provider.agent_requests().len(),
-    );
+    let spend = &resumed.json["spend"];
+    let asked = project.provider.agent_requests().len();
     assert!(
         spend["requests"] == asked || spend["tokens_complete"] == false,
         "{spend} after {asked} requests"
@@ -67,11 +67,11 @@ fn survives(signal: Signal, rig: Rig) {
 #[test]
 fn a_signal_loses_no_trial_and_leaves_nothing() {
     let signals = [Signal::INT, Signal::TERM, Signal::HUP, Signal::KILL];
-    together(
+    run_subtests(
         2,
         signals.map(|signal| {
-            scene(format!("{signal:?}"), move || {
-                survives(signal, Rig::Builtin)
+            subtest(format!("{signal:?}"), move || {
+                survives(signal, AgentSetup::Builtin)
             })
         }),
     );
@@ -80,19 +80,19 @@ fn a_signal_loses_no_trial_and_leaves_nothing() {
 #[test]
 #[ignore = "needs Claude Code"]
 fn a_signal_leaves_nothing_of_claude_code() {
-    let of_rig = |rig| {
+    let of_setup = |setup| {
         [Signal::INT, Signal::KILL].map(|signal| {
-            scene(format!("{signal:?}, {rig:?}"), move || {
-                survives(signal, rig)
+            subtest(format!("{signal:?}, {setup:?}"), move || {
+                survives(signal, setup)
             })
         })
     };
-    together(2, CLAUDE_RIGS.into_iter().flat_map(of_rig));
+    run_subtests(2, CLAUDE_SETUPS.into_iter().flat_map(of_setup));
 }
 
 #[test]
 fn the_next_run_sweeps_up_after_killed_supervisors() {
-    let (project, running, breakage) = caught_in_the_act(Rig::Builtin);
+    let (project, running, breakage) = start_hanging_run(AgentSetup::Builtin);
     for (pid, _) in project
         .processes()
         .into_iter()
@@ -102,7 +102,7 @@ fn the_next_run_sweeps_up_after_killed_supervisors() {
     }
     running.kill();
     assert_eq!(project.hanging_commands(), 4);
-    // As left by a supervisor that was killed while it was deleting.
+    // A supervisor that is killed while it deletes leaves such a folder.
     let half_removed = project.path("../tmp/skt-0123456789ab");
     fs::create_dir_all(half_removed.join("workspace")).unwrap();
     File::open(half_removed)
@@ -117,9 +117,9 @@ fn the_next_run_sweeps_up_after_killed_supervisors() {
 
 #[test]
 fn ctrl_c_ends_a_back_off() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![refusal(429, "slow down", Some(290))]], vec![]);
-    let running = Running::new(
+    let running = RunningCommand::new(
         project
             .command("run --json")
             .stderr(File::create(project.path("../stderr")).unwrap()),
@@ -128,20 +128,20 @@ fn ctrl_c_ends_a_back_off() {
         project.read("../stderr").contains("waiting 290 s")
     });
     running.signal(Signal::INT);
-    let ran = running.finish(130);
-    ran.assert_no_rate();
-    assert!(ran.json["setting"]["duration_ms"].as_u64().unwrap() < 290_000);
+    let run = running.finish(130);
+    run.assert_no_rate();
+    assert!(run.json["setting"]["duration_ms"].as_u64().unwrap() < 290_000);
     assert_eq!(project.provider.agent_requests().len(), 1);
 }
 
 #[test]
 fn the_agents_work_outlives_a_signal_during_judging() {
     for signal in [Signal::INT, Signal::KILL] {
-        let project = Project::new(Rig::Builtin);
+        let project = TestProject::new(AgentSetup::Builtin);
         project.configure(json!({"against": "none", "fresh": true}));
         project.evals(
-            vec![vec![say("Kind regards")]],
-            &["It says \"Kind regards\""],
+            vec![vec![say("CaseKind regards")]],
+            &["It says \"CaseKind regards\""],
         );
         project.provider.set_judge(stall());
         let running = project.start("run");
@@ -159,7 +159,7 @@ fn the_agents_work_outlives_a_signal_during_judging() {
 
 #[test]
 fn a_check_that_ctrl_c_cut_off_has_not_failed() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.task(
         vec![vec![work()]],
         json!([{"type": "run_command", "command": FOR_EVER, "timeout": 600}]),
@@ -168,15 +168,15 @@ fn a_check_that_ctrl_c_cut_off_has_not_failed() {
     let running = project.start("run --json");
     wait_for("the check", || project.hanging_commands() == 1);
     running.signal(Signal::INT);
-    let ran = running.finish(130);
-    assert_eq!(ran.causes(), ["interrupted"]);
-    ran.assert_no_rate();
+    let run = running.finish(130);
+    assert_eq!(run.causes(), ["interrupted"]);
+    run.assert_no_rate();
     project.assert_nothing_left();
 }
 
 #[test]
 fn closed_pipes_change_neither_the_run_nor_its_exit_code() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()], vec![say("No.")]], vec![]);
     let closed = || Stdio::from(std::io::pipe().unwrap().1);
     let piped = project
@@ -198,7 +198,7 @@ fn closed_pipes_change_neither_the_run_nor_its_exit_code() {
 /// The fake `claude` hangs in the rehearsal.
 #[test]
 fn ctrl_c_in_the_rehearsal_stores_the_run_but_never_over_another() {
-    let mut project = Project::new(Rig::Builtin);
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
     let earlier = project.json("run --run-dir out", 0);
     project.configure(json!({"agent": "claude-code"}));

@@ -1,28 +1,23 @@
 //! Clients that we did not write.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Rig, SKILL, load, tool};
+use crate::support::{AgentSetup, SKILL, TestProject, load, tool};
 use crate::workbench::server::{Server, http};
 
 /// Runs a program in the project, with its emptied environment, and gives what it printed.
 #[track_caller]
-pub fn outside(project: &Project, program: &str, arguments: &[&str]) -> String {
-    let mut command = Command::new(program);
-    command
+pub fn run_program(project: &TestProject, program: &str, arguments: &[&str]) -> String {
+    let output = project
+        .program(program)
         .args(arguments)
-        .current_dir(project.path(""))
-        .env_clear()
-        .envs(&project.env)
-        .stdin(Stdio::null());
-    let output = command
         .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
         .output()
         .unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(
         output.status.success(),
         "{program} {arguments:?}\n{stdout}\n{stderr}"
@@ -30,17 +25,18 @@ pub fn outside(project: &Project, program: &str, arguments: &[&str]) -> String {
     stdout
 }
 
-fn tested_project() -> Project {
-    let project = Project::new(Rig::Builtin);
+fn tested_project() -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![vec![]]);
     project
 }
 
-/// With the handshake of the older protocol, and with the discovery of the newer.
-fn use_official_client(project: &Project, server: &Value) {
+/// Connects once with the handshake of the older protocol, and once with the discovery of the
+/// newer.
+fn use_official_client(project: &TestProject, server: &Value) {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/mcp/official_client.py");
     let protocols = ["legacy", "auto"].map(|mode| {
-        let printed = outside(
+        let printed = run_program(
             project,
             "python3",
             &[script.to_str().unwrap(), mode, SKILL, &server.to_string()],
@@ -68,8 +64,8 @@ fn use_official_client(project: &Project, server: &Value) {
 }
 
 /// Claude Code is connected by `line`, and a scripted model then follows the prompt.
-fn use_claude_code(project: &Project, line: &Value) {
-    outside(project, "sh", &["-c", line.as_str().unwrap()]);
+fn use_claude_code(project: &TestProject, line: &Value) {
+    run_program(project, "sh", &["-c", line.as_str().unwrap()]);
     let results = json!([{"id": "triggers#1", "passed": true}]);
     let steps = vec![
         tool("mcp__skilltrial__get_document", json!({"skill": SKILL})),
@@ -85,7 +81,7 @@ fn use_claude_code(project: &Project, line: &Value) {
     let routine = format!("Evaluate the skill `{SKILL}` with the skilltrial tools");
     project.provider.script(&routine, steps);
     let command = format!("/mcp__skilltrial__evaluate-skill {SKILL}");
-    let printed = outside(
+    let printed = run_program(
         project,
         "claude",
         &["-p", &command, "--allowedTools", "mcp__skilltrial"],
@@ -128,7 +124,7 @@ fn claude_code_follows_the_prompt_over_stdio() {
     );
 }
 
-fn over_http(server: &Server) -> Value {
+fn http_setup(server: &Server) -> Value {
     json!(skilltrial_mcp::Setup::http(
         &format!("http://127.0.0.1:{}/mcp", server.port),
         &server.token
@@ -140,7 +136,7 @@ fn over_http(server: &Server) -> Value {
 fn the_official_client_works_over_http() {
     let project = tested_project();
     let server = Server::start(&project);
-    use_official_client(&project, &over_http(&server)["server"]);
+    use_official_client(&project, &http_setup(&server)["server"]);
 }
 
 #[test]
@@ -148,7 +144,7 @@ fn the_official_client_works_over_http() {
 fn claude_code_follows_the_prompt_over_http() {
     let project = tested_project();
     let server = Server::start(&project);
-    use_claude_code(&project, &over_http(&server)["claude_code"]);
+    use_claude_code(&project, &http_setup(&server)["claude_code"]);
 }
 
 #[test]
@@ -173,7 +169,7 @@ fn over_http_a_request_needs_the_token_and_no_foreign_origin() {
 
 #[test]
 fn the_line_for_vs_code_survives_a_shell() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write("Ann's skills/README.md", "");
     let printed = project
         .command("mcp --setup --json --max-cost 2 --project")
@@ -183,7 +179,8 @@ fn the_line_for_vs_code_survives_a_shell() {
     let line =
         serde_json::from_slice::<Value>(&printed.stdout).unwrap()["setup"]["vs_code"].clone();
     let script = format!("code() {{ printf %s \"$2\"; }}; {}", line.as_str().unwrap());
-    let server: Value = serde_json::from_str(&outside(&project, "sh", &["-c", &script])).unwrap();
+    let server: Value =
+        serde_json::from_str(&run_program(&project, "sh", &["-c", &script])).unwrap();
     assert_eq!(server["name"], "skilltrial");
     assert_eq!(
         server["args"],

@@ -10,9 +10,9 @@ use std::process::{Child, ChildStdout};
 
 use serde_json::{Value, json};
 
-use crate::support::Project;
+use crate::support::TestProject;
 
-/// The least that speaks the protocol over stdio, so that most tests need no outside program.
+/// A minimal client over stdio, so that most tests need no outside program.
 pub struct Client {
     server: Child,
     replies: BufReader<ChildStdout>,
@@ -22,7 +22,7 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn start(project: &Project, flags: &str) -> Self {
+    pub fn start(project: &TestProject, flags: &str) -> Self {
         let mut command = project.command(&format!("mcp {flags}"));
         let mut server = command.stdin(std::process::Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
@@ -32,11 +32,12 @@ impl Client {
             last_id: 0,
             progress: Vec::new(),
         };
-        let me = json!({"name": "test-client", "version": "1.2"});
-        client.request(
-            "initialize",
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": me}),
-        );
+        let handshake = json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "test-client", "version": "1.2"},
+        });
+        client.request("initialize", handshake);
         client.send(json!({"method": "notifications/initialized"}));
         client
     }
@@ -56,9 +57,8 @@ impl Client {
     fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.begin(method, params);
         loop {
-            let message: Value =
-                serde_json::from_str(&(&mut self.replies).lines().next().unwrap().unwrap())
-                    .unwrap();
+            let line = (&mut self.replies).lines().next().unwrap().unwrap();
+            let message: Value = serde_json::from_str(&line).unwrap();
             if message["id"] == id {
                 return message;
             } else if message["method"] == "notifications/progress" {
@@ -68,12 +68,12 @@ impl Client {
     }
 
     #[track_caller]
-    fn reply(&mut self, tool: &str, arguments: Value, is_error: bool) -> Said {
+    fn call_expecting(&mut self, tool: &str, arguments: Value, is_error: bool) -> ToolText {
         let params =
             json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.last_id}});
         let message = self.request("tools/call", params);
         assert_eq!(message["result"]["isError"], is_error, "{tool}: {message}");
-        Said(
+        ToolText(
             message["result"]["content"][0]["text"]
                 .as_str()
                 .unwrap()
@@ -82,13 +82,13 @@ impl Client {
     }
 
     #[track_caller]
-    pub fn call(&mut self, tool: &str, arguments: Value) -> Said {
-        self.reply(tool, arguments, false)
+    pub fn call(&mut self, tool: &str, arguments: Value) -> ToolText {
+        self.call_expecting(tool, arguments, false)
     }
 
     #[track_caller]
-    fn refused(&mut self, tool: &str, arguments: Value) -> Said {
-        self.reply(tool, arguments, true)
+    fn refused(&mut self, tool: &str, arguments: Value) -> ToolText {
+        self.call_expecting(tool, arguments, true)
     }
 }
 
@@ -100,17 +100,18 @@ impl Drop for Client {
     }
 }
 
-pub struct Said(String);
+/// The text that a tool returned.
+pub struct ToolText(String);
 
-impl Said {
+impl ToolText {
     #[track_caller]
-    fn says(&self, text: &str) -> &Self {
+    pub fn says(&self, text: &str) -> &Self {
         assert!(self.0.contains(text), "no {text:?} in\n{}", self.0);
         self
     }
 
     #[track_caller]
-    fn lacks(&self, text: &str) -> &Self {
+    pub fn lacks(&self, text: &str) -> &Self {
         assert!(!self.0.contains(text), "{text:?} in\n{}", self.0);
         self
     }

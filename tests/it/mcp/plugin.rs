@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::clients::outside;
-use crate::support::{CommandOutput, Project, Rig, SKILL, tool};
+use super::clients::run_program;
+use crate::support::{AgentSetup, CommandOutput, SKILL, TestProject, tool};
 
 fn plugin() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("plugin")
 }
 
-fn on_plugin(project: &Project, arguments: &str) -> Value {
+fn run_on_plugin(project: &TestProject, arguments: &str) -> Value {
     CommandOutput::checked(
         project.command(arguments).arg(plugin()).output().unwrap(),
         0,
@@ -22,7 +22,7 @@ fn on_plugin(project: &Project, arguments: &str) -> Value {
 
 #[test]
 fn it_has_both_kinds_of_test_and_lint_finds_nothing() {
-    let listing = on_plugin(&Project::new(Rig::Builtin), "lint --json");
+    let listing = run_on_plugin(&TestProject::new(AgentSetup::Builtin), "lint --json");
     assert_eq!(listing["problems"], json!([]));
     for kind in ["trigger", "task"] {
         assert!(
@@ -37,14 +37,14 @@ fn it_has_both_kinds_of_test_and_lint_finds_nothing() {
 
 #[test]
 fn every_command_that_it_teaches_is_accepted() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![crate::support::load()]], vec![vec![]]);
     let text = std::fs::read_to_string(plugin().join("skills/test-skill/SKILL.md")).unwrap();
     let commands = Vec::from_iter(
         text.split('`')
             .skip(1)
             .step_by(2)
-            .filter_map(|it| it.strip_prefix("skilltrial ")),
+            .filter_map(|code| code.strip_prefix("skilltrial ")),
     );
     assert!(commands.len() > 5);
     for command in commands
@@ -62,8 +62,8 @@ fn every_command_that_it_teaches_is_accepted() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn its_skill_passes_the_rehearsal() {
-    let project = Project::new(Rig::Bubblewrap);
-    let plan = on_plugin(&project, "plan --json");
+    let project = TestProject::new(AgentSetup::Bubblewrap);
+    let plan = run_on_plugin(&project, "plan --json");
     assert_eq!(
         plan["rehearsals"][0]["offers"][0]["listed"], "in_full",
         "{}",
@@ -75,7 +75,7 @@ fn its_skill_passes_the_rehearsal() {
 #[test]
 #[ignore = "needs Claude Code"]
 fn once_installed_it_gives_claude_code_the_skill_and_the_server() {
-    let mut project = Project::new(Rig::Builtin);
+    let mut project = TestProject::new(AgentSetup::Builtin);
     let programs = Path::new(env!("CARGO_BIN_EXE_skilltrial"))
         .parent()
         .unwrap()
@@ -83,17 +83,17 @@ fn once_installed_it_gives_claude_code_the_skill_and_the_server() {
     project
         .env
         .insert("PATH".into(), format!("{programs}:{}", project.env["PATH"]));
-    outside(
+    run_program(
         &project,
         "claude",
         &["plugin", "validate", "--strict", plugin().to_str().unwrap()],
     );
-    outside(
+    run_program(
         &project,
         "claude",
         &["plugin", "marketplace", "add", env!("CARGO_MANIFEST_DIR")],
     );
-    outside(
+    run_program(
         &project,
         "claude",
         &["plugin", "install", "skilltrial@skilltrial"],
@@ -103,7 +103,7 @@ fn once_installed_it_gives_claude_code_the_skill_and_the_server() {
         tool("Skill", json!({"skill": "skilltrial:test-skill"})),
         tool("mcp__plugin_skilltrial_skilltrial__list_skills", json!({})),
     ]);
-    outside(
+    run_program(
         &project,
         "claude",
         &[

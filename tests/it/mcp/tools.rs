@@ -1,8 +1,10 @@
+//! The tools that read and write a project.
+
 use serde_json::{Value, json};
 
 use super::Client;
 use crate::packages::{inside, project};
-use crate::support::{BODY, DESCRIPTION, KEY, Project, Rig, SKILL, files_under};
+use crate::support::{AgentSetup, BODY, DESCRIPTION, KEY, SKILL, TestProject, files_under};
 
 fn report(results: Value) -> Value {
     json!({"skill": SKILL, "model": "some-model", "method": "simulated_selection", "results": results})
@@ -27,7 +29,7 @@ fn the_routine_names_only_tools_that_exist_and_the_schemas_are_plain() {
         .as_str()
         .unwrap();
     assert!(routine.contains(SKILL));
-    let words = routine.split(|it: char| !it.is_alphanumeric() && it != '_');
+    let words = routine.split(|c: char| !c.is_alphanumeric() && c != '_');
     for name in words.filter(|word| word.contains('_')) {
         assert!(tools.to_string().contains(&format!("\"{name}\"")), "{name}");
     }
@@ -37,7 +39,10 @@ fn the_routine_names_only_tools_that_exist_and_the_schemas_are_plain() {
     client
         .call("list_templates", json!({"guidance": "evaluation"}))
         .says("near-miss");
-    let asked = json!({"ref": {"type": "ref/prompt", "name": "evaluate-skill"}, "argument": {"name": "skill", "value": "inv"}});
+    let asked = json!({
+        "ref": {"type": "ref/prompt", "name": "evaluate-skill"},
+        "argument": {"name": "skill", "value": "inv"},
+    });
     assert_eq!(
         client.request("completion/complete", asked)["result"]["completion"]["values"],
         json!([SKILL])
@@ -46,7 +51,7 @@ fn the_routine_names_only_tools_that_exist_and_the_schemas_are_plain() {
 
 #[test]
 fn tests_are_drafted_changed_and_removed() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let mut client = Client::start(&project, "");
     client
         .call("list_skills", json!({}))
@@ -56,8 +61,13 @@ fn tests_are_drafted_changed_and_removed() {
         .says("None. list_templates")
         .says(BODY);
 
-    let triggers = json!([{"query": "Chase Acme", "should_trigger": true}, {"query": "Pay Acme", "should_trigger": false}]);
-    let tasks = json!([{"prompt": "Remind Acme", "expected_output": "A reminder", "expectations": ["Names Acme"]}]);
+    let triggers = json!([
+        {"query": "Chase Acme", "should_trigger": true},
+        {"query": "Pay Acme", "should_trigger": false},
+    ]);
+    let tasks = json!([
+        {"prompt": "Remind Acme", "expected_output": "A reminder", "expectations": ["Names Acme"]},
+    ]);
     let draft = json!({"skill": SKILL, "triggers": triggers, "tasks": tasks});
     client
         .call("save_tests", draft.clone())
@@ -69,10 +79,8 @@ fn tests_are_drafted_changed_and_removed() {
         triggers
     );
 
-    let (triggers, tasks) = (
-        json!([{"id": "triggers#2", "query": "Pay Bolt", "should_trigger": false}]),
-        json!([{"id": "evals#1", "prompt": "Remind Bolt", "expectations": ["Names Bolt"]}]),
-    );
+    let triggers = json!([{"id": "triggers#2", "query": "Pay Bolt", "should_trigger": false}]);
+    let tasks = json!([{"id": "evals#1", "prompt": "Remind Bolt", "expectations": ["Names Bolt"]}]);
     let edit =
         json!({"skill": SKILL, "triggers": triggers, "tasks": tasks, "remove": ["triggers#1"]});
     client
@@ -168,7 +176,7 @@ fn a_wrong_argument_says_how_to_fix_it_and_nothing_is_written() {
 
 #[test]
 fn a_large_skill_comes_in_short_pages_that_leave_nothing_out() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let request = |number| format!("Request {number:04}, {}", "with much detail ".repeat(8));
     let tests =
         (0..300).map(|number| json!({"query": request(number), "should_trigger": number % 2 == 0}));
@@ -183,7 +191,8 @@ fn a_large_skill_comes_in_short_pages_that_leave_nothing_out() {
             .len()
             <= 16_000
     );
-    let (mut all, mut offset) = (String::new(), Some(0));
+    let mut all = String::new();
+    let mut offset = Some(0);
     while let Some(from) = offset {
         let page = client
             .call(
@@ -208,7 +217,8 @@ fn reported_results_are_labelled_go_out_of_date_with_the_skill_and_are_no_run() 
         {"id": "triggers#1", "passed": true},
         {"id": "triggers#2", "passed": false, "note": format!("It loaded and printed {KEY}")},
     ]);
-    let label = "1 of 2 trigger tests passed (unverified: reported by test-client 1.2 on some-model, simulated selection";
+    let label = "1 of 2 trigger tests passed \
+                 (unverified: reported by test-client 1.2 on some-model, simulated selection";
     for _ in 0..7 {
         client
             .call("update_evaluation", report(results.clone()))

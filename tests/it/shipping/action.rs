@@ -10,7 +10,8 @@ use crate::support::*;
 
 const UPLOAD: &str = "actions/upload-artifact@v4";
 
-/// The inputs of each use of the action in an example workflow, with these values for its expressions.
+/// The inputs of each use of the action in an example workflow, with these values for its
+/// expressions.
 fn uses_in(workflow: &str, values: &[(&str, &str)]) -> Vec<Value> {
     let workflow = yaml_documents(&format!("examples/github/{workflow}.yml")).remove(0);
     let steps = workflow["jobs"]
@@ -19,10 +20,10 @@ fn uses_in(workflow: &str, values: &[(&str, &str)]) -> Vec<Value> {
         .values()
         .flat_map(|job| job["steps"].as_array().unwrap());
     let fill = |with: &Value| {
-        let values = values.iter().chain(&[("secrets.ANTHROPIC_API_KEY", KEY)]);
-        let text = values.fold(with.to_string(), |text, (name, value)| {
-            text.replace(&format!("${{{{ {name} }}}}"), value)
-        });
+        let mut text = with.to_string();
+        for (name, value) in values.iter().chain(&[("secrets.ANTHROPIC_API_KEY", KEY)]) {
+            text = text.replace(&format!("${{{{ {name} }}}}"), value);
+        }
         assert!(!text.contains("${{"), "{text}");
         serde_json::from_str(&text).unwrap()
     };
@@ -33,13 +34,14 @@ fn uses_in(workflow: &str, values: &[(&str, &str)]) -> Vec<Value> {
 }
 
 /// The key reaches skilltrial only through the action's `env`.
-fn project_in_ci() -> (Project, GitHub) {
-    let mut project = Project::new(Rig::Builtin);
+fn project_in_ci() -> (TestProject, GitHub) {
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project.env.remove("ANTHROPIC_API_KEY");
     let github = GitHub::start(&project);
     (project, github)
 }
 
+/// The `env` input that passes the key on.
 fn key() -> String {
     format!("ANTHROPIC_API_KEY={KEY}\n")
 }
@@ -71,8 +73,12 @@ fn a_workflow_that_never_sets_its_plugin_path_fails_and_then_passes() {
         "initial_prompt": "${row.prompt}",
         "agent": {"plugins": [{"type": "local", "path": "${SKILLS_PLUGIN_PATH}"}]},
         "dataset": {"paths": ["../rows, 100%.jsonl"]},
-        "success_criteria": [{"type": "skill_triggered", "skill_name": SKILL, "expected_skill": "${row.expected_skill}",
-                              "suite_thresholds": {"recall.yes": 0.8}}],
+        "success_criteria": [{
+            "type": "skill_triggered",
+            "skill_name": SKILL,
+            "expected_skill": "${row.expected_skill}",
+            "suite_thresholds": {"recall.yes": 0.8},
+        }],
     });
     project.write("evals/tasks/activation.yaml", task);
     let with = json!({"tasks": "evals/tasks/**/*.yaml", "extra-args": "--sample 20", "env": key()});
@@ -216,7 +222,7 @@ fn the_pull_request_and_nightly_workflows_run() {
     assert!(
         job.commands("warning")
             .iter()
-            .any(|it| it.contains("pull-requests: write")),
+            .any(|warning| warning.contains("pull-requests: write")),
         "{}",
         job.log
     );
@@ -232,12 +238,12 @@ fn the_pull_request_and_nightly_workflows_run() {
 #[test]
 #[ignore = "needs Python and Claude Code"]
 fn the_fork_workflow_needs_no_secret() {
-    let mut project = Project::new(Rig::Bubblewrap);
+    let mut project = TestProject::new(AgentSetup::Bubblewrap);
     project.env.retain(|name, _| !name.starts_with("ANTHROPIC"));
     project.triggers(vec![vec![]], vec![vec![]]);
     let github = GitHub::start(&project);
     let [lint, plan] = &uses_in("skills-fork", &[])[..] else {
-        panic!()
+        panic!("the workflow does not use the action twice")
     };
     github.job(&project, lint.clone()).exits(0);
     assert!(
@@ -316,10 +322,11 @@ fn it_installs_a_release_or_builds_its_own_source_once() {
     sh(
         &project,
         &format!(
-            "cd ..; mkdir -p $(dirname {archive}); tar -czf {archive} {name}; echo 00 > {archive}.sha256"
+            "cd ..; mkdir -p $(dirname {archive}); tar -czf {archive} {name}; \
+             echo 00 > {archive}.sha256"
         ),
     );
-    let lint = |project: &Project, version: &str| {
+    let lint = |project: &TestProject, version: &str| {
         github.job(project, json!({"command": "lint", "version": version}))
     };
     assert!(lint(&project, "0.1.0").exits(2).commands("error")[0].contains("checksum"));

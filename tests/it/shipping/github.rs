@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
 use super::{program, search_path, shipped, yaml_documents};
-use crate::support::Project;
+use crate::support::TestProject;
 
 pub const TOKEN: &str = "ghs_of-this-job";
 
@@ -20,7 +21,7 @@ pub struct GitHub {
 
 /// What one use of the action did.
 #[derive(Default)]
-pub struct Job {
+pub struct ActionRun {
     pub exit_code: i32,
     pub log: String,
     pub summary: String,
@@ -31,53 +32,27 @@ pub struct Job {
 }
 
 impl GitHub {
-    pub fn start(project: &Project) -> Self {
+    pub fn start(project: &TestProject) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let github = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             comments: Arc::default(),
         };
-        let (comments, site) = (Arc::clone(&github.comments), project.path("../site"));
+        let comments = Arc::clone(&github.comments);
+        let site = project.path("../site");
         std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let mut reader = BufReader::new(&stream);
-                let head: Vec<_> = (&mut reader)
-                    .lines()
-                    .map(Result::unwrap)
-                    .take_while(|it| !it.is_empty())
-                    .collect();
-                let header = |name: &str| head.iter().find_map(|line| line.strip_prefix(name));
-                let mut body =
-                    vec![0; header("Content-Length: ").map_or(0, |length| length.parse().unwrap())];
-                reader.read_exact(&mut body).unwrap();
-                let [method, path, _] = head[0].split(' ').collect::<Vec<_>>()[..] else {
-                    panic!()
-                };
-                let reply = match path.strip_prefix("/repos/acme/skills/issues/") {
-                    Some(_) if header("Authorization: Bearer ") != Some(TOKEN) => None,
-                    Some(path) => Some(
-                        api(&mut comments.lock().unwrap(), method, path, &body)
-                            .to_string()
-                            .into_bytes(),
-                    ),
-                    None => std::fs::read(site.join(&path[1..])).ok(),
-                };
-                let (status, reply) = reply.map_or((404, Vec::new()), |reply| (200, reply));
-                _ = write!(
-                    stream,
-                    "HTTP/1.1 {status} \r\nContent-Length: {}\r\n\r\n",
-                    reply.len()
-                );
-                _ = stream.write_all(&reply);
+            for stream in listener.incoming().flatten() {
+                answer(stream, &comments, &site);
             }
         });
         github
     }
 
-    /// Carries out the action for a pull request. Unless `with` says otherwise, it uses the binary under test.
-    pub fn job(&self, project: &Project, with: Value) -> Job {
+    /// Carries out the action for a pull request. Unless `with` says otherwise, it uses the
+    /// binary under test.
+    pub fn job(&self, project: &TestProject, with: Value) -> ActionRun {
         let action = yaml_documents("action.yml").remove(0);
-        let mut job = Job::default();
+        let mut job = ActionRun::default();
         job.context.insert("github.token".into(), TOKEN.into());
         job.context
             .insert("github.action_repository".into(), "tools/skilltrial".into());
@@ -101,18 +76,16 @@ impl GitHub {
             );
         }
         project.write("../runner/event", json!({"pull_request": {"number": 7}}));
-        ["summary", "path"]
-            .into_iter()
-            .for_each(|file| project.write(&format!("../runner/{file}"), ""));
+        project.write("../runner/summary", "");
+        project.write("../runner/path", "");
         for step in action["runs"]["steps"].as_array().unwrap() {
             if !job.holds(step["if"].as_str().unwrap_or_default()) {
                 continue;
             }
             match step["uses"].as_str() {
                 Some(other) => {
-                    _ = job
-                        .used
-                        .insert(other.to_owned(), job.expand_all(&step["with"]))
+                    let inputs = job.expand_all(&step["with"]);
+                    job.used.insert(other.to_owned(), inputs);
                 }
                 None => self.run_step(project, step, &mut job),
             }
@@ -121,13 +94,13 @@ impl GitHub {
             job.context
                 .insert(format!("outputs.{name}"), job.expand(&output["value"]));
         }
-        Job {
+        ActionRun {
             summary: project.read("../runner/summary"),
             ..job
         }
     }
 
-    fn run_step(&self, project: &Project, step: &Value, job: &mut Job) {
+    fn run_step(&self, project: &TestProject, step: &Value, job: &mut ActionRun) {
         let script = step["run"].as_str().unwrap();
         assert!(
             !script.contains("${{"),
@@ -186,6 +159,36 @@ impl GitHub {
     }
 }
 
+/// Answers one HTTP request, to the API or for a file of the site.
+fn answer(mut stream: TcpStream, comments: &Mutex<Vec<Value>>, site: &Path) {
+    let mut reader = BufReader::new(&stream);
+    let lines = (&mut reader).lines().map(Result::unwrap);
+    let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
+    let header = |name: &str| head.iter().find_map(|line| line.strip_prefix(name));
+    let length = header("Content-Length: ").map_or(0, |length| length.parse().unwrap());
+    let mut body = vec![0; length];
+    reader.read_exact(&mut body).unwrap();
+    let [method, path, _] = head[0].split(' ').collect::<Vec<_>>()[..] else {
+        panic!("no request line: {head:?}")
+    };
+    let content = match path.strip_prefix("/repos/acme/skills/issues/") {
+        Some(_) if header("Authorization: Bearer ") != Some(TOKEN) => None,
+        Some(path) => {
+            let reply = api(&mut comments.lock().unwrap(), method, path, &body);
+            Some(reply.to_string().into_bytes())
+        }
+        None => std::fs::read(site.join(&path[1..])).ok(),
+    };
+    let status = if content.is_some() { 200 } else { 404 };
+    let content = content.unwrap_or_default();
+    let length = content.len();
+    _ = write!(
+        stream,
+        "HTTP/1.1 {status} \r\nContent-Length: {length}\r\n\r\n"
+    );
+    _ = stream.write_all(&content);
+}
+
 fn api(comments: &mut Vec<Value>, method: &str, path: &str, body: &[u8]) -> Value {
     let text = || serde_json::from_slice::<Value>(body).unwrap()["body"].clone();
     match (method, path.split_once('/').unwrap()) {
@@ -198,7 +201,7 @@ fn api(comments: &mut Vec<Value>, method: &str, path: &str, body: &[u8]) -> Valu
     json!({})
 }
 
-impl Job {
+impl ActionRun {
     #[track_caller]
     pub fn exits(self, exit_code: i32) -> Self {
         assert_eq!(self.exit_code, exit_code, "{}", self.log);
@@ -211,15 +214,14 @@ impl Job {
 
     /// The workflow commands of this name that the runner would obey, without the name.
     pub fn commands(&self, name: &str) -> Vec<&str> {
-        let (mut obeyed, mut lines) = (Vec::new(), self.log.lines());
+        let mut obeyed = Vec::new();
+        let mut lines = self.log.lines();
         while let Some(line) = lines.next() {
-            match line.strip_prefix("::stop-commands::") {
-                Some(token) => _ = lines.find(|line| *line == format!("::{token}::")),
-                None => obeyed.extend(
-                    line.trim_start()
-                        .strip_prefix(&format!("::{name}"))
-                        .map(str::trim_start),
-                ),
+            if let Some(token) = line.strip_prefix("::stop-commands::") {
+                // The runner skips everything up to the token.
+                lines.find(|line| *line == format!("::{token}::"));
+            } else if let Some(command) = line.trim_start().strip_prefix(&format!("::{name}")) {
+                obeyed.push(command.trim_start());
             }
         }
         obeyed
@@ -229,16 +231,16 @@ impl Job {
         self.context.get(name.trim()).map_or("", String::as_str)
     }
 
+    /// Fills in the `${{ … }}` expressions.
     fn expand(&self, text: &Value) -> String {
-        let pieces = text.as_str().unwrap().split("${{");
-        let fill = |piece: &str| {
-            piece
-                .split_once("}}")
-                .map_or(piece.to_owned(), |(name, rest)| {
-                    format!("{}{rest}", self.value(name))
-                })
-        };
-        pieces.map(fill).collect()
+        let mut expanded = String::new();
+        for piece in text.as_str().unwrap().split("${{") {
+            match piece.split_once("}}") {
+                Some((name, rest)) => expanded += &format!("{}{rest}", self.value(name)),
+                None => expanded += piece,
+            }
+        }
+        expanded
     }
 
     fn expand_all(&self, map: &Value) -> BTreeMap<String, String> {
@@ -252,7 +254,7 @@ impl Job {
             .collect()
     }
 
-    /// Knows `!cancelled()`, comparisons with a literal, and `&&`.
+    /// Evaluates a step's `if`. It knows `!cancelled()`, comparisons with a literal, and `&&`.
     fn holds(&self, condition: &str) -> bool {
         let terms = condition
             .trim_start_matches("${{")

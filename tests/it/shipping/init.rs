@@ -1,4 +1,4 @@
-//! `init`.
+//! What `init` writes, and what it leaves alone.
 
 use std::os::unix::fs::PermissionsExt;
 
@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::sh;
 use crate::support::*;
 
-fn bare_project() -> Project {
-    let mut project = Project::new(Rig::Builtin);
+fn bare_project() -> TestProject {
+    let mut project = TestProject::new(AgentSetup::Builtin);
     sh(&project, "rm skilltrial.yaml");
     project.env.insert(
         "PATH".into(),
@@ -20,7 +20,8 @@ fn bare_project() -> Project {
 #[test]
 fn its_starter_tests_run_as_they_are() {
     let project = bare_project();
-    let description = "Plans trips. Use whenever the user wants to book a flight, or says \"find me a hotel\". Do not use for \"visa law\".";
+    let description = "Plans trips. Use whenever the user wants to book a flight, \
+                       or says \"find me a hotel\". Do not use for \"visa law\".";
     project.write(
         "trips/SKILL.md",
         format!("---\nname: trips\ndescription: {description}\n---\nGo.\n"),
@@ -66,7 +67,7 @@ fn its_starter_tests_run_as_they_are() {
 
 #[test]
 fn it_overwrites_nothing_and_adds_only_what_is_missing() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write(
         &format!("{SKILL}/tests/mine.json"),
         json!([{"query": "Chase it", "should_trigger": true}]),

@@ -1,4 +1,5 @@
-//! The commands of the Kubernetes Jobs, as processes. `scripts/check_kubernetes.sh` validates the manifests.
+//! The commands of the Kubernetes Jobs, as processes. `scripts/check_kubernetes.sh` validates the
+//! manifests.
 
 use std::process::Command;
 use std::sync::{Mutex, mpsc};
@@ -10,7 +11,7 @@ use super::{program, yaml_documents};
 use crate::support::*;
 
 /// The Job's container, with the ConfigMap's variables and a folder for the volume.
-fn pod(project: &Project, job: &Value, settings: &Value) -> Command {
+fn pod(project: &TestProject, job: &Value, settings: &Value) -> Command {
     let args = job["spec"]["template"]["spec"]["containers"][0]["args"]
         .as_array()
         .unwrap();
@@ -33,14 +34,15 @@ fn pod(project: &Project, job: &Value, settings: &Value) -> Command {
 #[test]
 fn the_jobs_run_in_parallel_and_a_killed_shard_is_resumed() {
     let [settings, _, job] = &yaml_documents("examples/kubernetes/shards.yaml")[..] else {
-        panic!()
+        panic!("shards.yaml does not hold three documents")
     };
     let shards = job["spec"]["completions"].as_u64().unwrap();
     assert_eq!(settings["data"]["SHARDS"], shards.to_string());
 
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     // The first shard's second request hangs until its process has been killed.
-    let ((reach, reached), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
+    let (reach, reached) = mpsc::channel();
+    let (release, released) = mpsc::channel::<()>();
     let released = Mutex::new(released);
     let mut positives = vec![vec![load()]; 12];
     positives[shards as usize] = vec![step(move |seen| {

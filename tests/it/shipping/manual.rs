@@ -7,7 +7,7 @@ use crate::support::*;
 
 #[test]
 fn the_command_reference_is_current() {
-    let generated = Project::new(Rig::Builtin)
+    let generated = TestProject::new(AgentSetup::Builtin)
         .text("completions markdown", 0)
         .stdout;
     assert!(
@@ -18,7 +18,7 @@ fn the_command_reference_is_current() {
 
 #[test]
 fn completions_and_the_man_page_have_the_public_commands_only() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     for kind in ["bash", "zsh", "fish", "elvish", "powershell", "man"] {
         let text = project
             .text(&format!("completions {kind}"), 0)
@@ -29,8 +29,8 @@ fn completions_and_the_man_page_have_the_public_commands_only() {
             "{kind}"
         );
     }
-    let press_tab = "source <(skilltrial completions bash); COMP_WORDS=(skilltrial run --sha); COMP_CWORD=2; \
-                     _skilltrial skilltrial --sha run; echo $COMPREPLY";
+    let press_tab = "source <(skilltrial completions bash); COMP_WORDS=(skilltrial run --sha); \
+                     COMP_CWORD=2; _skilltrial skilltrial --sha run; echo $COMPREPLY";
     assert_eq!(
         program(&project, "bash")
             .args(["-c", press_tab])
@@ -41,22 +41,20 @@ fn completions_and_the_man_page_have_the_public_commands_only() {
     );
 }
 
-/// Runs each `sh` block. It must exit 0, unless it ends in `# exits N`. A `text` block that follows holds
-/// lines of its output.
+/// Runs each `sh` block. It must exit 0, unless it ends in `# exits N`. A `text` block that
+/// follows holds lines of its output.
 #[test]
 #[ignore = "needs Claude Code, bubblewrap and git"]
 fn the_tutorial_works_as_written() {
-    let mut project = Project::new(Rig::Builtin);
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project.env.retain(|name, _| !name.starts_with("ANTHROPIC"));
     project
         .env
         .insert("EXAMPLES".into(), shipped("examples").display().to_string());
     std::fs::create_dir(project.path("../tutorial")).unwrap();
-    let (page, mut last, mut blocks_run) = (
-        read_to_string(shipped("docs/tutorial.md")).unwrap(),
-        None,
-        0,
-    );
+    let page = read_to_string(shipped("docs/tutorial.md")).unwrap();
+    let mut last_output = None;
+    let mut blocks_run = 0;
     for block in page.split("```").skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {
             ("sh", script) => {
@@ -70,12 +68,14 @@ fn the_tutorial_works_as_written() {
                     .args(["-ec", script])
                     .output()
                     .unwrap();
-                last = Some(CommandOutput::checked(output, exit_code, script));
+                last_output = Some(CommandOutput::checked(output, exit_code, script));
                 blocks_run += 1;
             }
-            ("text", shown) => shown
-                .lines()
-                .for_each(|line| _ = last.as_ref().unwrap().says(line)),
+            ("text", shown) => {
+                for line in shown.lines() {
+                    last_output.as_ref().unwrap().says(line);
+                }
+            }
             _ => {}
         }
     }

@@ -9,12 +9,12 @@ mod manual;
 mod shards;
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::Value;
 use skilltrial_formats::Frontmatter;
 
-use crate::support::Project;
+use crate::support::TestProject;
 
 /// A file of this repository.
 fn shipped(path: &str) -> PathBuf {
@@ -38,7 +38,7 @@ fn yaml_documents(path: &str) -> Vec<Value> {
 }
 
 /// The project's `PATH`, with `skilltrial` on it.
-fn search_path(project: &Project) -> String {
+fn search_path(project: &TestProject) -> String {
     let binary = PathBuf::from(env!("CARGO_BIN_EXE_skilltrial"));
     format!(
         "{}:{}",
@@ -47,23 +47,15 @@ fn search_path(project: &Project) -> String {
     )
 }
 
-/// A program to start in the project.
-fn program(project: &Project, name: &str) -> Command {
-    let mut command = Command::new(name);
-    command
-        .current_dir(project.path(""))
-        .env_clear()
-        .envs(&project.env);
+/// A program to start in the project, which can call `skilltrial` by name.
+fn program(project: &TestProject, name: &str) -> Command {
+    let mut command = project.program(name);
     command.env("PATH", search_path(project));
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
     command
 }
 
 #[track_caller]
-fn sh(project: &Project, script: &str) {
+fn sh(project: &TestProject, script: &str) {
     let output = program(project, "sh")
         .args(["-ec", script])
         .output()
@@ -76,9 +68,10 @@ fn sh(project: &Project, script: &str) {
 }
 
 /// Commits all that is there, in a new repository if there is none.
-fn commit(project: &Project) {
+fn commit(project: &TestProject) {
     sh(
         project,
-        "git init -q -b main; git add -A; git -c user.name=t -c user.email=t@example.com commit -qm change",
+        "git init -q -b main; git add -A; \
+         git -c user.name=t -c user.email=t@example.com commit -qm change",
     );
 }

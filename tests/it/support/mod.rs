@@ -1,7 +1,7 @@
 //! A user's project with one skill, a scripted provider, and a way to run the binary there.
 
+mod output;
 mod provider;
-mod ran;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -11,8 +11,9 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub use provider::{Provider, Step, bash, fail, load, say, step, tool, write_reminder};
-pub use ran::CommandOutput;
+pub use output::CommandOutput;
+pub use provider::{Provider, ScriptStep, bash, fail, load, say, step, tool, write_reminder};
+pub use {AgentSetup as Rig, ScriptStep as Step, TestProject as Project}; // TRANSITION
 
 pub const SKILL: &str = "invoice-chaser";
 pub const DESCRIPTION: &str = "Drafts reminders for unpaid invoices and overdue payments.";
@@ -20,18 +21,20 @@ pub const DESCRIPTION: &str = "Drafts reminders for unpaid invoices and overdue 
 pub const BODY: &str = "Sign every reminder with Accounts Receivable.";
 pub const KEY: &str = "sk-ant-test-0123456789abcdefghijklmnop";
 
-/// How trials are run. Tests that hold for several take one of these.
+/// The agent and the isolation that trials get. A test that holds for several takes one of these.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Rig {
-    /// Needs no outside program.
+pub enum AgentSetup {
+    /// The built-in agent, which needs no outside program.
     Builtin,
+    /// Claude Code in bubblewrap.
     Bubblewrap,
-    /// Claude Code's own sandbox, as on macOS.
+    /// Claude Code in its own sandbox, as on macOS.
     OwnSandbox,
+    /// Claude Code with no confinement.
     Unconfined,
 }
 
-impl Rig {
+impl AgentSetup {
     pub const CLAUDE: [Self; 3] = [Self::Bubblewrap, Self::OwnSandbox, Self::Unconfined];
 
     fn settings(self) -> Value {
@@ -48,24 +51,22 @@ impl Rig {
     }
 }
 
-pub struct Project {
+/// A temporary folder with a project, a home and a `TMPDIR`, and a scripted provider for them.
+pub struct TestProject {
     pub provider: Provider,
     pub env: BTreeMap<String, String>,
-    rig: Rig,
+    setup: AgentSetup,
     root: TempDir,
 }
 
-impl Project {
-    pub fn new(rig: Rig) -> Self {
-        let (root, provider) = (TempDir::new().unwrap(), Provider::start());
+impl TestProject {
+    pub fn new(setup: AgentSetup) -> Self {
+        let root = TempDir::new().unwrap();
+        let provider = Provider::start();
         let folder = |name: &str| {
-            fs::create_dir(root.path().join(name)).unwrap();
-            root.path()
-                .canonicalize()
-                .unwrap()
-                .join(name)
-                .display()
-                .to_string()
+            let path = root.path().canonicalize().unwrap().join(name);
+            fs::create_dir(&path).unwrap();
+            path.display().to_string()
         };
         folder("repo");
         let env = [
@@ -81,7 +82,7 @@ impl Project {
         let project = Self {
             provider,
             env: env.map(|(name, value)| (name.to_owned(), value)).into(),
-            rig,
+            setup,
             root,
         };
         project.configure(json!({}));
@@ -89,7 +90,7 @@ impl Project {
         project
     }
 
-    /// In the project; `../home` and `../tmp` lie beside it.
+    /// A path in the project. `../home` and `../tmp` lie beside it.
     pub fn path(&self, relative: &str) -> PathBuf {
         self.root
             .path()
@@ -109,9 +110,10 @@ impl Project {
         fs::read_to_string(self.path(relative)).unwrap()
     }
 
-    /// Writes `skilltrial.yaml`: the rig's settings, one repeat, and `more`. A null takes a setting out.
+    /// Writes `skilltrial.yaml`: the agent's settings, one repeat, and `more`. A null takes a
+    /// setting out.
     pub fn configure(&self, more: Value) {
-        let mut settings = self.rig.settings().as_object().unwrap().clone();
+        let mut settings = self.setup.settings().as_object().unwrap().clone();
         settings.insert("repeats".into(), json!(1));
         settings.extend(more.as_object().unwrap().clone());
         settings.retain(|_, value| !value.is_null());
@@ -125,37 +127,37 @@ impl Project {
         self.write(&format!("{SKILL}/SKILL.md"), text);
     }
 
-    /// The skill's trigger file, from one script for each request.
-    pub fn triggers(&self, positives: Vec<Vec<Step>>, negatives: Vec<Vec<Step>>) {
-        let labelled = positives
-            .into_iter()
-            .map(|it| (it, true))
-            .chain(negatives.into_iter().map(|it| (it, false)));
-        let cases = labelled.map(
-            |(steps, label)| json!({"query": self.provider.prompt(steps), "should_trigger": label}),
-        );
-        self.write(
-            &format!("{SKILL}/evals/triggers.json"),
-            Value::from_iter(cases),
-        );
+    /// Writes the skill's trigger file, from one script for each request.
+    pub fn triggers(&self, positives: Vec<Vec<ScriptStep>>, negatives: Vec<Vec<ScriptStep>>) {
+        let mut cases = Vec::new();
+        for (scripts, should_trigger) in [(positives, true), (negatives, false)] {
+            for steps in scripts {
+                let query = self.provider.prompt(steps);
+                cases.push(json!({"query": query, "should_trigger": should_trigger}));
+            }
+        }
+        self.write(&format!("{SKILL}/evals/triggers.json"), Value::Array(cases));
     }
 
-    /// The skill's `evals.json`, from one script for each case. The scripted judge passes a statement if the
-    /// phrase that it quotes is in the work.
-    pub fn evals(&self, cases: Vec<Vec<Step>>, statements: &[&str]) {
-        let case = |(id, steps)| json!({"id": id, "prompt": self.provider.prompt(steps), "expectations": statements});
-        let cases = Value::from_iter((1..).zip(cases).map(case));
+    /// Writes the skill's `evals.json`, from one script for each case. The scripted judge passes a
+    /// statement if the phrase that it quotes is in the work.
+    pub fn evals(&self, cases: Vec<Vec<ScriptStep>>, statements: &[&str]) {
+        let mut evals = Vec::new();
+        for (id, steps) in (1..).zip(cases) {
+            let prompt = self.provider.prompt(steps);
+            evals.push(json!({"id": id, "prompt": prompt, "expectations": statements}));
+        }
         self.write(
             &format!("{SKILL}/evals/evals.json"),
-            json!({"skill_name": SKILL, "evals": cases}),
+            json!({"skill_name": SKILL, "evals": evals}),
         );
     }
 
-    /// `task.yaml`, with the skill installed, one dataset row for each script, and `more` keys.
-    pub fn task(&self, rows: Vec<Vec<Step>>, criteria: Value, more: Value) {
+    /// Writes `task.yaml`, with the skill installed, one dataset row for each script, and `more`
+    /// keys.
+    pub fn task(&self, rows: Vec<Vec<ScriptStep>>, mut criteria: Value, more: Value) {
         let row =
             |(id, steps)| json!({"id": format!("row-{id}"), "prompt": self.provider.prompt(steps)});
-        let mut criteria = criteria;
         for criterion in criteria.as_array_mut().unwrap() {
             let kind = criterion["type"].clone();
             criterion
@@ -178,18 +180,23 @@ impl Project {
         self.write("task.yaml", serde_json::to_string_pretty(&task).unwrap());
     }
 
-    /// `arguments` are split at spaces.
-    pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_skilltrial"));
+    /// A program to start in the project, with only the project's variables.
+    pub fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(name);
         command
-            .args(arguments.split_whitespace())
             .current_dir(self.path(""))
             .env_clear()
-            .envs(&self.env);
-        command
+            .envs(&self.env)
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        command
+    }
+
+    /// The binary under test, ready to start. `arguments` are split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_skilltrial"));
+        command.args(arguments.split_whitespace());
         command
     }
 
@@ -199,7 +206,7 @@ impl Project {
         CommandOutput::checked(
             self.command(arguments).output().unwrap(),
             exit_code,
-            &format!("{arguments} on {:?}", self.rig),
+            &format!("{arguments} on {:?}", self.setup),
         )
     }
 
@@ -213,13 +220,13 @@ impl Project {
     pub fn trials(&self) -> Vec<Value> {
         let files = files_under(&self.path(".skilltrial/runs/latest/"))
             .into_iter()
-            .filter(|it| it.ends_with("task.json"));
+            .filter(|file| file.ends_with("task.json"));
         files
             .map(|file| serde_json::from_slice(&fs::read(file).unwrap()).unwrap())
             .collect()
     }
 
-    /// A folder of links to every program on `PATH` but these, which then is the only `PATH`.
+    /// Replaces `PATH` with one folder, of links to every program but these.
     pub fn remove_programs(&mut self, names: &[&str]) {
         let bin = self.path("../bin");
         fs::create_dir(&bin).unwrap();

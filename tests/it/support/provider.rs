@@ -8,30 +8,30 @@ use skilltrial_models::standin::{Reply, Seen, StandIn};
 
 use super::{BODY, SKILL};
 
-/// One model turn.
-pub type Step = Arc<dyn Fn(&Seen) -> Reply + Send + Sync>;
+/// What the scripted model does in one turn.
+pub type ScriptStep = Arc<dyn Fn(&Seen) -> Reply + Send + Sync>;
 
-pub fn step(reply: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> Step {
+pub fn step(reply: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> ScriptStep {
     Arc::new(reply)
 }
 
-pub fn tool(name: &'static str, input: Value) -> Step {
+pub fn tool(name: &'static str, input: Value) -> ScriptStep {
     step(move |_| Reply::Tool {
         name: name.into(),
         input: input.clone(),
     })
 }
 
-pub fn bash(command: &str) -> Step {
+pub fn bash(command: &str) -> ScriptStep {
     tool("Bash", json!({ "command": command }))
 }
 
-pub fn say(text: &str) -> Step {
+pub fn say(text: &str) -> ScriptStep {
     let text = text.to_owned();
     step(move |_| Reply::Text(text.clone()))
 }
 
-pub fn fail(status: u16) -> Step {
+pub fn fail(status: u16) -> ScriptStep {
     step(move |_| Reply::Error {
         status,
         message: "scripted".into(),
@@ -39,8 +39,8 @@ pub fn fail(status: u16) -> Step {
     })
 }
 
-/// Calls the skill by its listed name. Where it is not listed, the turn goes on a harmless command.
-pub fn load() -> Step {
+/// Calls the skill by its listed name. Where it is not listed, the model runs a harmless command.
+pub fn load() -> ScriptStep {
     step(|seen| {
         match seen
             .listing()
@@ -58,8 +58,22 @@ pub fn load() -> Step {
 
 #[derive(Default)]
 struct Scripts {
-    prompts: Vec<(String, Vec<Step>)>,
-    judge: Option<Step>,
+    prompts: Vec<(String, Vec<ScriptStep>)>,
+    judge: Option<ScriptStep>,
+}
+
+impl Scripts {
+    /// The step that answers this request, if one was written for it.
+    fn step_for(&self, seen: &Seen) -> Option<ScriptStep> {
+        if is_judge(seen) {
+            let judge = self.judge.clone();
+            return Some(judge.unwrap_or_else(|| step(Provider::fair_judge)));
+        }
+        let text = seen.text();
+        let mut prompts = self.prompts.iter();
+        let (_, steps) = prompts.find(|(prompt, _)| text.contains(prompt))?;
+        steps.get(seen.turn()).cloned()
+    }
 }
 
 pub struct Provider {
@@ -72,24 +86,12 @@ impl Provider {
         let scripts = Arc::new(Mutex::new(Scripts::default()));
         let shared = Arc::clone(&scripts);
         let stand_in = StandIn::start(move |seen| {
-            let scripts = shared.lock().unwrap();
-            let step = if is_judge(seen) {
-                Some(
-                    scripts
-                        .judge
-                        .clone()
-                        .unwrap_or_else(|| step(Self::fair_judge)),
-                )
-            } else {
-                let text = seen.text();
-                let steps = scripts
-                    .prompts
-                    .iter()
-                    .find(|(prompt, _)| text.contains(prompt));
-                steps.and_then(|(_, steps)| steps.get(seen.turn()).cloned())
-            };
-            drop(scripts);
-            step.map_or_else(|| Reply::Text("Done.".into()), |step| step(seen))
+            // A step may block, so the lock is released before it runs.
+            let step = shared.lock().unwrap().step_for(seen);
+            match step {
+                Some(step) => step(seen),
+                None => Reply::Text("Done.".into()),
+            }
         });
         Self {
             stand_in: stand_in.unwrap(),
@@ -102,7 +104,7 @@ impl Provider {
     }
 
     /// A new prompt, which the model answers with these steps and then `Done.`
-    pub fn prompt(&self, steps: Vec<Step>) -> String {
+    pub fn prompt(&self, steps: Vec<ScriptStep>) -> String {
         let prompt = format!(
             "Please see to item {:04} of the ledger.",
             self.scripts.lock().unwrap().prompts.len()
@@ -111,8 +113,9 @@ impl Provider {
         prompt
     }
 
-    /// The steps for requests that hold this text. A later script for the same text replaces an earlier one.
-    pub fn script(&self, text: &str, steps: Vec<Step>) {
+    /// Sets the steps for requests that hold this text. A later script for the same text replaces
+    /// an earlier one.
+    pub fn script(&self, text: &str, steps: Vec<ScriptStep>) {
         self.scripts
             .lock()
             .unwrap()
@@ -120,12 +123,12 @@ impl Provider {
             .insert(0, (text.to_owned(), steps));
     }
 
-    pub fn set_judge(&self, judge: Step) {
+    pub fn set_judge(&self, judge: ScriptStep) {
         self.scripts.lock().unwrap().judge = Some(judge);
     }
 
-    /// Passes a statement if the phrase that it quotes is in the work, and likewise scores a rubric. Of two
-    /// outputs it prefers the longer.
+    /// Passes a statement if the phrase that it quotes is in the work, and likewise scores a
+    /// rubric. Of two outputs it prefers the longer.
     pub fn fair_judge(seen: &Seen) -> Reply {
         let text = seen.text();
         let phrase = |wording: &str| wording.split('"').nth(1).unwrap_or(wording).to_owned();
@@ -143,20 +146,13 @@ impl Provider {
                 }
             }))
         } else if let Some(outputs) = script::comparison(&text) {
-            script::comparison_reply(
-                if outputs[0].len() > outputs[1].len() {
-                    [5, 2]
-                } else {
-                    [2, 5]
-                },
-                "It is fuller.",
-            )
+            let first_is_longer = outputs[0].len() > outputs[1].len();
+            let scores = if first_is_longer { [5, 2] } else { [2, 5] };
+            script::comparison_reply(scores, "It is fuller.")
         } else {
             let (prompt, material) = script::rubric(&text).unwrap_or_default();
-            script::rubric_reply(
-                f64::from(u8::from(material.contains(&phrase(&prompt)))),
-                "I looked.",
-            )
+            let passed = material.contains(&phrase(&prompt));
+            script::rubric_reply(f64::from(passed), "I looked.")
         };
         Reply::Tool {
             name: "StructuredOutput".into(),
@@ -180,7 +176,7 @@ impl Provider {
             .collect()
     }
 
-    /// The first request of each attempt at a trial.
+    /// Counts the attempts at trials, by their first requests.
     pub fn trials_started(&self) -> usize {
         self.agent_requests()
             .iter()
@@ -188,7 +184,7 @@ impl Provider {
             .count()
     }
 
-    /// What was asked of it as a proxy: attempts to reach another host.
+    /// The attempts to reach another host, which came to it as the proxy.
     pub fn refused(&self) -> Vec<String> {
         self.stand_in.refused()
     }
@@ -199,7 +195,7 @@ fn is_judge(seen: &Seen) -> bool {
 }
 
 /// Writes `reminder.txt`, signed as the skill asks only if the model has been given the skill.
-pub fn write_reminder() -> Step {
+pub fn write_reminder() -> ScriptStep {
     step(|seen| {
         let signature = if seen.text().contains(BODY) {
             "Accounts Receivable"
