@@ -74,7 +74,7 @@ impl Output {
     /// Prints a run's summary, and returns the exit code of its verdict.
     pub fn summary(&self, summary: &Summary) -> Exit {
         self.show(summary, |style| skilltrial_report::terminal(summary, style));
-        Exit(summary.exit_code())
+        Exit::from(summary.conclusion())
     }
 
     pub fn invalid(&self, problems: Vec<Problem>) -> Exit {

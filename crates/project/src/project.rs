@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skilltrial_core::{Code, Config, Problem, Skill, Suite};
-use skilltrial_formats::Project as Contents;
+use skilltrial_formats::ReadResult;
 
 use crate::{Environment, Silence, Target};
 
 /// The skills, tests and settings under a [`Target`].
 #[derive(Debug)]
 pub struct Project {
-    pub(crate) contents: Contents,
+    pub(crate) contents: ReadResult,
     pub(crate) target: Target,
     pub(crate) environment: Environment,
     pub(crate) silence: Silence,
@@ -82,7 +82,7 @@ impl Project {
     }
 
     /// Gives up the skills, suites, settings and problems, for a caller that goes on to own them.
-    pub fn into_contents(self) -> Contents {
+    pub fn into_contents(self) -> ReadResult {
         self.contents
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Code, Problem, Skill};
-use skilltrial_formats::Project as Contents;
+use skilltrial_formats::ReadResult;
 
 /// The one rule for what is left out of a command's problems.
 ///
@@ -28,7 +28,7 @@ pub struct Silence {
 
 impl Silence {
     /// Every skill of the project is selected.
-    pub(crate) fn new(contents: &Contents, cwd: &Path) -> Self {
+    pub(crate) fn new(contents: &ReadResult, cwd: &Path) -> Self {
         let mut silence = Self {
             everywhere: contents.config.project.silence.iter().copied().collect(),
             cwd: cwd.canonicalize().unwrap_or_else(|_| cwd.to_owned()),
@@ -39,7 +39,7 @@ impl Silence {
     }
 
     /// Records the skills' lists, and which files are about which skill.
-    pub(crate) fn learn(&mut self, contents: &Contents) {
+    pub(crate) fn learn(&mut self, contents: &ReadResult) {
         self.selected.clear();
         for skill in &contents.skills {
             let settings = contents.config.for_skill(Some(&skill.name));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use skilltrial_core::{Config, Problem, Skill, Suite, SuiteKind};
 use skilltrial_formats::edit::{TestList, read_unsaved};
-use skilltrial_formats::{Frontmatter, Project as Contents};
+use skilltrial_formats::{Frontmatter, ReadResult};
 
 use crate::project::tests;
 use crate::{Environment, Project, Silence, Target, TestCounts, which_skill};
@@ -59,7 +59,7 @@ impl SkillUnderTest {
     }
 
     fn new(project: Project, skill: Arc<Skill>) -> Self {
-        let Contents {
+        let ReadResult {
             mut suites,
             mut problems,
             config,
@@ -160,7 +160,7 @@ impl SkillUnderTest {
         suites: Vec<Suite>,
         problems: Vec<Problem>,
     ) -> Vec<Problem> {
-        let contents = Contents {
+        let contents = ReadResult {
             skills: vec![skill],
             suites,
             config: self.config.clone(),

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use skilltrial_formats::ReadRequest;
+
 use crate::Environment;
 
 /// The files that a command works on, as the user named them.
@@ -27,8 +29,8 @@ impl Target {
         }
     }
 
-    pub(crate) fn read_request(&self, environment: &Environment) -> skilltrial_formats::Request {
-        skilltrial_formats::Request {
+    pub(crate) fn read_request(&self, environment: &Environment) -> ReadRequest {
+        ReadRequest {
             paths: self.paths.clone(),
             skill: self.skill.clone(),
             overrides: self.overrides.clone(),
