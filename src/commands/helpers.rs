@@ -25,7 +25,7 @@ pub fn fake_cli(script: &Path, log: &Path, argv: &[String]) -> Exit {
 }
 
 pub fn container(arguments: &[OsString]) -> Exit {
-    exit_with(|| skilltrial_agents::container::help(arguments).map(Exit))
+    exit_with(|| skilltrial_agents::container::run_helper(arguments).map(Exit))
 }
 
 pub fn mock_mcp(server: &Path) -> Exit {

@@ -195,25 +195,6 @@ impl StallDetector {
     }
 }
 
-/// The variables that send a rehearsal's requests for any other host to the stand-in at `url`.
-pub(crate) fn only_way_out(url: &str) -> impl Iterator<Item = (&str, &str)> {
-    let proxies = [
-        "HTTP_PROXY",
-        "HTTPS_PROXY",
-        "ALL_PROXY",
-        "http_proxy",
-        "https_proxy",
-        "all_proxy",
-    ];
-    let switches = [
-        ("NO_PROXY", "127.0.0.1"),
-        ("no_proxy", "127.0.0.1"),
-        ("AWS_EC2_METADATA_DISABLED", "true"),
-        ("METADATA_SERVER_DETECTION", "none"),
-    ];
-    proxies.map(|name| (name, url)).into_iter().chain(switches)
-}
-
 /// Every provider address that the variables set.
 pub(crate) fn endpoint(variables: &BTreeMap<String, String>) -> Option<String> {
     let is_address = |name: &str| {

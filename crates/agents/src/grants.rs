@@ -1,4 +1,6 @@
-//! Which tools an agent may use without asking. Nobody grants more during a trial, so all others are denied.
+//! Which tools an agent may use without asking.
+//!
+//! Nobody grants more during a trial, so every other tool is denied.
 
 use serde::Serialize;
 use skilltrial_core::{AgentSettings, Isolation};
@@ -33,34 +35,28 @@ impl Grants {
                 allowed.extend(WEB_TOOLS);
             }
         }
-        allowed.extend(
-            suite
-                .allowed_tools
-                .iter()
-                .chain(from_flag)
-                .map(String::as_str),
-        );
-        let servers = suite
-            .mcp_servers
-            .keys()
-            .chain(suite.mocks.iter().map(|mock| &mock.name));
-        let servers: Vec<_> = servers.map(|name| format!("mcp__{name}")).collect();
-        allowed.extend(servers.iter().map(String::as_str));
+        let mut allowed: Vec<String> = allowed.into_iter().map(String::from).collect();
+        allowed.extend_from_slice(&suite.allowed_tools);
+        allowed.extend_from_slice(from_flag);
+        let mocks = suite.mocks.iter().map(|mock| &mock.name);
+        for server in suite.mcp_servers.keys().chain(mocks) {
+            allowed.push(format!("mcp__{server}"));
+        }
         let mut disallowed = suite.disallowed_tools.clone();
         if !network {
             disallowed.extend(WEB_TOOLS.map(String::from));
         }
-        allowed.retain(|rule| !disallowed.iter().any(|tool| tool == rule));
+        allowed.retain(|rule| !disallowed.contains(rule));
         allowed.sort_unstable();
         allowed.dedup();
         Self {
-            allowed: allowed.into_iter().map(String::from).collect(),
+            allowed,
             disallowed,
             chosen_by_suite,
         }
     }
 
-    /// Exactly these tools.
+    /// Grants exactly these tools.
     pub(crate) fn only(tools: &[&str]) -> Self {
         Self {
             allowed: tools.iter().map(|&tool| tool.to_owned()).collect(),
@@ -83,22 +79,15 @@ impl Grants {
         self.disallowed.iter().any(|rule| rule == tool)
     }
 
-    /// The narrow rules for the shell as globs, such as `git *`, each with whether it allows. Those that
-    /// disallow come last.
-    pub(crate) fn shell_patterns(&self) -> impl Iterator<Item = (bool, String)> {
-        let rules = self
-            .allowed
-            .iter()
-            .map(|it| (true, it))
-            .chain(self.disallowed.iter().map(|it| (false, it)));
-        rules.filter_map(|(allows, rule)| {
-            Some((
-                allows,
-                rule.strip_prefix("Bash(")?
-                    .strip_suffix(')')?
-                    .replace(":*", " *"),
-            ))
-        })
+    /// The narrow rules for the shell. Those that disallow come last.
+    pub(crate) fn shell_patterns(&self) -> Vec<ShellPattern> {
+        let mut patterns = Vec::new();
+        for (rules, is_allowed) in [(&self.allowed, true), (&self.disallowed, false)] {
+            for glob in rules.iter().filter_map(|rule| shell_glob(rule)) {
+                patterns.push(ShellPattern { glob, is_allowed });
+            }
+        }
+        patterns
     }
 
     /// Whether a denial of this tool is the suite's doing and not ours.
@@ -108,6 +97,20 @@ impl Grants {
     }
 }
 
+/// A rule for some of the shell's commands.
+pub(crate) struct ShellPattern {
+    /// The commands that it is about, such as `git *`.
+    pub glob: String,
+    pub is_allowed: bool,
+}
+
+/// The glob in a rule such as `Bash(git *)`, or in its older spelling `Bash(git:*)`.
+fn shell_glob(rule: &str) -> Option<String> {
+    let pattern = rule.strip_prefix("Bash(")?.strip_suffix(')')?;
+    Some(pattern.replace(":*", " *"))
+}
+
+/// Whether a permission rule is about this tool, in whole or in part.
 pub(crate) fn names_tool(rule: &str, tool: &str) -> bool {
     rule.split('(').next() == Some(tool)
 }

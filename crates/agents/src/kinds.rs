@@ -18,12 +18,6 @@ pub fn find(kind: AgentKind, model: Option<&str>, host: &Host) -> Result<Arc<dyn
     })
 }
 
-// TRANSITION
-#[allow(dead_code)]
-pub(crate) fn program(kind: AgentKind) -> Option<&'static str> {
-    Some(AgentSpec::of(kind).program?.name)
-}
-
 /// The first agent program on `PATH`. With none it is Claude Code, which then says how to
 /// install it.
 pub fn first_installed(host: &Host) -> AgentKind {

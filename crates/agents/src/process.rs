@@ -3,7 +3,7 @@
 use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -18,9 +18,13 @@ use skilltrial_models::ShellOutput;
 const MAX_LINE: usize = 32 << 20;
 const MAX_STDERR: usize = 64 << 10;
 const MAX_STDOUT: usize = 4 << 20;
+/// How long a process has to end after SIGTERM, before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub(crate) enum Next {
+pub(crate) use ProcessEvent as Next; // TRANSITION
+
+/// What waiting on a [`Process`] can give.
+pub(crate) enum ProcessEvent {
     Line(Vec<u8>),
     Exited,
     TimedOut,
@@ -31,20 +35,23 @@ pub(crate) struct Process {
     child: Child,
     stdout: Pipe,
     stderr: Pipe,
-    /// Reaches its end when the child does. Its own pipes may be held open by what it left behind.
+    /// This pipe closes when the child exits. The child's own pipes cannot tell us that, since a
+    /// process that it left behind may hold them open.
     exit: PipeReader,
     has_exited: bool,
 }
 
 impl Process {
-    /// Starts it in a process group of its own, so that the terminal's Ctrl-C reaches only us.
+    /// Starts the command with `input` as the whole of its standard input.
     pub fn start(command: &mut Command, input: Vec<u8>) -> io::Result<Self> {
         let (process, stdin) = Self::converse(command)?;
         _ = stdin.send(input);
         Ok(process)
     }
 
-    /// Its standard input stays open until the sender is dropped.
+    /// Starts the command with a standard input that stays open until the sender is dropped.
+    ///
+    /// It gets a process group of its own, so that the terminal's Ctrl-C reaches only us.
     pub fn converse(command: &mut Command) -> io::Result<(Self, Sender<Vec<u8>>)> {
         let (exit, running) = io::pipe()?;
         let mut child = command
@@ -53,11 +60,11 @@ impl Process {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()?;
-        let (stdin, pid) = (child.stdin.take(), Pid::from_child(&child));
-        let (stdout, stderr) = (
-            Pipe::new(child.stdout.take()),
-            Pipe::new(child.stderr.take()),
-        );
+        let stdin = child.stdin.take();
+        let pid = Pid::from_child(&child);
+        let stdout = Pipe::new(child.stdout.take());
+        let stderr = Pipe::new(child.stderr.take());
+        tracing::debug!(program = ?command.get_program(), pid = child.id(), "started a process");
         let process = Self {
             child,
             stdout,
@@ -71,7 +78,7 @@ impl Process {
                 .spawn(move || pending.iter().try_for_each(|bytes| stdin.write_all(&bytes)))?;
         }
         thread::Builder::new().spawn(move || {
-            // Not reaped here, so that its id cannot be reused while we may still signal it.
+            // The child is not reaped here, so its id cannot be reused while we may signal it.
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
             while matches!(waitid(WaitId::Pid(pid), options), Err(Errno::INTR)) {}
             drop(running);
@@ -79,26 +86,27 @@ impl Process {
         Ok((process, input))
     }
 
-    pub fn next(&mut self, started: Instant, timeout: Duration, cancel: &Cancel) -> Next {
+    /// Waits for the next line of standard output, or for a reason to stop waiting.
+    pub fn next(&mut self, started: Instant, timeout: Duration, cancel: &Cancel) -> ProcessEvent {
         loop {
             if let Some(line) = self.stdout.take_line(self.has_exited) {
-                return Next::Line(line);
+                return ProcessEvent::Line(line);
             }
             if self.has_exited {
-                return Next::Exited;
+                return ProcessEvent::Exited;
             }
             if cancel.is_cancelled() {
-                return Next::Cancelled;
+                return ProcessEvent::Cancelled;
             }
             self.receive();
-            // Checked after looking, so that a child which ended while we were suspended is in time.
+            // The clock is read last, so a child that ended while we were suspended is in time.
             if !self.has_exited && started.elapsed() >= timeout {
-                return Next::TimedOut;
+                return ProcessEvent::TimedOut;
             }
         }
     }
 
-    /// Waits a moment for output or the exit. All that the child wrote is in the pipes by then.
+    /// Waits a moment for output or the exit. At its exit, all the child's output is in the pipes.
     fn receive(&mut self) {
         let pipes = [
             Some(&self.exit),
@@ -109,7 +117,7 @@ impl Process {
             pipes
                 .iter()
                 .flatten()
-                .map(|it| PollFd::new(it, PollFlags::IN)),
+                .map(|pipe| PollFd::new(pipe, PollFlags::IN)),
         );
         _ = poll(&mut watched, Timespec::try_from(Cancel::POLL).ok().as_ref());
         self.has_exited = is_ready(&self.exit);
@@ -119,22 +127,22 @@ impl Process {
         stderr.drain(..stderr.len().saturating_sub(MAX_STDERR));
     }
 
-    /// Ends it if it still runs. Gives its exit code, or 128 plus the signal, and the end of its stderr.
+    /// Ends the process if it still runs. Gives its [`exit_code`] and the end of its stderr.
     pub fn finish(mut self) -> (i32, String) {
         if !self.has_exited {
             self.signal(Signal::TERM);
             let asked = Instant::now();
-            while matches!(self.next(asked, GRACE, &Cancel::default()), Next::Line(_)) {}
+            while matches!(
+                self.next(asked, GRACE, &Cancel::default()),
+                ProcessEvent::Line(_)
+            ) {}
             self.signal(Signal::KILL);
         }
         self.has_exited = true;
-        let status = self.child.wait().ok();
-        let code =
-            status.and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal)));
-        (
-            code.unwrap_or(-1),
-            String::from_utf8_lossy(&self.stderr.bytes).into_owned(),
-        )
+        let code = self.child.wait().ok().and_then(exit_code).unwrap_or(-1);
+        tracing::debug!(pid = self.child.id(), code, "a process ended");
+        let stderr = String::from_utf8_lossy(&self.stderr.bytes).into_owned();
+        (code, stderr)
     }
 
     fn signal(&self, signal: Signal) {
@@ -152,12 +160,14 @@ impl Drop for Process {
     }
 }
 
+/// One of the child's output streams, with what has been read from it.
 struct Pipe {
-    /// `None` once every writer has closed it.
+    /// This is `None` once every writer has closed it.
     reader: Option<PipeReader>,
     bytes: Vec<u8>,
-    /// How many of the bytes have been handed out, and how many have been searched for a line end.
+    /// How many of the bytes have been handed out.
     taken: usize,
+    /// How many of the bytes have been searched for a line end.
     searched: usize,
 }
 
@@ -177,7 +187,8 @@ impl Pipe {
             return;
         };
         self.bytes.drain(..self.taken);
-        (self.taken, self.searched) = (0, self.searched - self.taken);
+        self.searched -= self.taken;
+        self.taken = 0;
         let waiting = ioctl_fionread(reader).unwrap_or(0);
         if !matches!(reader.take(waiting).read_to_end(&mut self.bytes), Ok(1..)) {
             self.reader = None;
@@ -189,15 +200,17 @@ impl Pipe {
         self.searched = newline.map_or(self.bytes.len(), |found| self.searched + found + 1);
         let line = &self.bytes[self.taken..self.searched];
         let is_whole = newline.is_some() || line.len() >= MAX_LINE || (is_over && !line.is_empty());
-        is_whole.then(|| {
-            self.taken = self.searched;
-            line.to_vec()
-        })
+        if !is_whole {
+            return None;
+        }
+        self.taken = self.searched;
+        Some(line.to_vec())
     }
 }
 
 impl Drop for Pipe {
-    /// A server that a command started in the background would die of a closed pipe when it next logs.
+    /// Keeps draining the pipe. A server that the command left in the background would otherwise
+    /// die of a closed pipe when it next logs.
     fn drop(&mut self) {
         self.receive();
         if let Some(mut reader) = self.reader.take() {
@@ -206,7 +219,12 @@ impl Drop for Pipe {
     }
 }
 
-/// Whether it holds something or has ended.
+/// A process's exit code as a shell reports it: death by a signal is 128 plus its number.
+pub(crate) fn exit_code(status: ExitStatus) -> Option<i32> {
+    status.code().or(status.signal().map(|signal| 128 + signal))
+}
+
+/// Whether the pipe holds something or has closed.
 fn is_ready(pipe: &PipeReader) -> bool {
     let look = || {
         poll(
@@ -225,16 +243,17 @@ pub(crate) fn output(
 ) -> io::Result<Result<ShellOutput, Unmeasured>> {
     let started = Instant::now();
     let mut process = Process::start(command, Vec::new())?;
-    let (mut stdout, mut printed) = (Vec::new(), 0usize);
+    let mut stdout = Vec::new();
+    let mut printed = 0_usize;
     let in_time = loop {
         match process.next(started, timeout, cancel) {
-            Next::Line(line) => {
+            ProcessEvent::Line(line) => {
                 printed = printed.saturating_add(line.len());
                 stdout.extend_from_slice(&line[..line.len().min(MAX_STDOUT - stdout.len())]);
             }
-            Next::Exited => break true,
-            Next::TimedOut => break false,
-            Next::Cancelled => return Ok(Err(Unmeasured::interrupted())),
+            ProcessEvent::Exited => break true,
+            ProcessEvent::TimedOut => break false,
+            ProcessEvent::Cancelled => return Ok(Err(Unmeasured::interrupted())),
         }
     };
     let (code, stderr) = process.finish();
@@ -249,17 +268,16 @@ pub(crate) fn output(
     }))
 }
 
-/// What a quick command of ours prints when it succeeds, else what went wrong.
+/// Runs a quick command of ours. Gives what it printed if it succeeded, or else what went wrong.
 pub(crate) fn probe(command: &mut Command) -> Result<String, String> {
-    match output(command, Duration::from_secs(30), &Cancel::default()) {
-        Ok(Ok(output)) if output.exit_code == Some(0) => Ok(output.stdout),
-        Ok(Ok(output)) => Err(output
-            .stderr
-            .lines()
-            .next()
-            .unwrap_or("it failed without a message")
-            .to_owned()),
-        Ok(Err(fault)) => Err(fault.detail),
-        Err(error) => Err(error.to_string()),
+    let output = output(command, Duration::from_secs(30), &Cancel::default())
+        .map_err(|error| error.to_string())?
+        .map_err(|fault| fault.detail)?;
+    if output.exit_code == Some(0) {
+        return Ok(output.stdout);
     }
+    let complaint = output.stderr.lines().next();
+    Err(complaint
+        .unwrap_or("it failed without a message")
+        .to_owned())
 }

@@ -1,4 +1,4 @@
-//! MCP servers that give fixed answers. Each holds all that it needs, so it can be served from anywhere.
+//! MCP servers that give fixed answers. Each holds all that it needs, so it can run anywhere.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MockServer {
-    /// As in `mcp__<name>__<tool>`.
+    /// The name in `mcp__<name>__<tool>`.
     pub name: String,
     pub tools: Vec<MockTool>,
 }
@@ -36,12 +36,13 @@ pub struct MockTool {
     pub files: BTreeMap<String, String>,
 }
 
+/// What one field of a call's input must be.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Expected {
     /// A JSON type, such as `string`.
     Type(String),
-    /// In the syntax of [`crate::Pattern`].
+    /// A regular expression in the syntax of [`crate::Pattern`].
     Matches(String),
     OneOf(Vec<Value>),
 }

@@ -6,17 +6,17 @@ use std::sync::{Arc, OnceLock};
 use fancy_regex::{Expr, Regex, RegexBuilder};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// The engine counts each starting position as a step back, so its default gives up on a long file.
+/// The engine counts each starting position as a step back, so its default fails on a long file.
 const BACKTRACK_LIMIT: usize = 20_000_000;
-/// Room for counted repeats of Unicode classes, such as `\w{1,500}`.
+/// This leaves room for counted repeats of Unicode classes, such as `\w{1,500}`.
 const COMPILED_BYTES: usize = 128 << 20;
 
 /// Readers translate their format's dialect; the text as written is kept for messages.
 #[derive(Clone, Debug)]
-pub struct Pattern(Arc<Forms>);
+pub struct Pattern(Arc<PatternInner>);
 
 #[derive(Debug)]
-struct Forms {
+struct PatternInner {
     written: String,
     translated: String,
     compiled: OnceLock<Result<Regex, String>>,
@@ -35,13 +35,12 @@ impl Pattern {
     }
 
     /// Parses now and compiles at the first search, which listing a suite never gets to.
-    /// For a pattern with nothing that only compiling can refuse.
+    /// Use it only for a pattern that is sure to compile if it parses.
     pub fn deferred(written: &str, translated: &str) -> Result<Self, String> {
         Expr::parse_tree(translated).map_err(|error| error.to_string())?;
-        let (written, translated) = (written.to_owned(), translated.to_owned());
-        Ok(Self(Arc::new(Forms {
-            written,
-            translated,
+        Ok(Self(Arc::new(PatternInner {
+            written: written.to_owned(),
+            translated: translated.to_owned(),
             compiled: OnceLock::new(),
         })))
     }
@@ -54,6 +53,7 @@ impl Pattern {
         self.find_all(text).next().transpose()
     }
 
+    /// Every match. A pattern that failed to compile gives up at once.
     pub fn find_all(
         &self,
         text: &str,

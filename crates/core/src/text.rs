@@ -2,6 +2,12 @@
 
 pub use crate::secret::{is_secret, names_a_secret}; // TRANSITION
 
+/// Writes a word so that a POSIX shell reads it as one word. NUL, which no word can hold, is dropped.
+pub fn shell_quote(word: &str) -> String {
+    let word = word.replace('\0', "");
+    shlex::try_quote(&word).unwrap_or_default().into_owned()
+}
+
 /// Cuts a text to at most `limit` characters, ending in `…` if any were dropped.
 pub fn shorten(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {

@@ -12,7 +12,6 @@ use skilltrial_core::{Cause, Form, Unmeasured};
 
 use super::{ClaudeCode, mcp, settings};
 use crate::headless::Installation;
-use crate::sandbox::{Access, Actor};
 use crate::{AgentRequest, Area, Installed, Sandbox, files, quote};
 
 const SWITCHES: [(&str, &str); 6] = [
@@ -41,23 +40,10 @@ pub(super) fn command(
     brief: &AgentRequest<'_>,
     sandbox: &Sandbox<'_>,
 ) -> Result<Command, Unmeasured> {
-    let mut access = Access {
-        readable: Installation::folders(&claude.program),
-        ..Access::default()
-    };
-    let sign_in = claude
-        .login
-        .prepare(sandbox, &mut access)
-        .map_err(|error| Unmeasured::new(Cause::LoginRefused, error.to_string()))?;
-    let mut command = sandbox.command(Actor::Agent, &claude.program, access);
-    for name in sandbox
-        .environment()
-        .keys()
-        .filter(|name| claude.login.overrules(name))
-    {
-        command.env_remove(name);
-    }
-    command.envs(SWITCHES).envs(sign_in);
+    let readable = Installation::folders(&claude.program);
+    let credentials = &claude.login.credentials;
+    let mut command = credentials.command(sandbox, &claude.program, readable)?;
+    command.envs(SWITCHES);
     command.env("CLAUDE_CONFIG_DIR", sandbox.inside(Area::Config));
     command.env("CLAUDE_CODE_TMPDIR", sandbox.inside(Area::Temp));
     configure(&mut command, claude, brief, sandbox)
@@ -130,7 +116,7 @@ fn configure(
         "--replay-user-messages",
         "--strict-mcp-config",
     ]);
-    let flag_settings = settings::for_trial(brief, sandbox, claude.login.enforced());
+    let flag_settings = settings::for_trial(brief, sandbox, &claude.login.credentials);
     command.arg("--settings").arg(config_file(
         "trial-settings.json",
         &flag_settings.to_string(),
@@ -188,15 +174,8 @@ fn configure(
         "CLAUDE_ENV_FILE",
         config_file("shell-env.sh", &format!("export PATH={}\n", quote(&path)))?,
     );
-    if let (true, false, Ok(bwrap)) = (
-        sandbox.is_bubblewrap(),
-        sandbox.policy.network,
-        sandbox.host.bubblewrap(),
-    ) {
-        let bwrap = quote(&bwrap.to_string_lossy());
-        let script = format!(
-            "#!/bin/sh\nexec {bwrap} --unshare-user --unshare-net --dev-bind / / bash -c \"$1\"\n"
-        );
+    if let Some(offline) = sandbox.offline_shell_prefix() {
+        let script = format!("#!/bin/sh\nexec {offline} bash -c \"$1\"\n");
         command.env(
             "CLAUDE_CODE_SHELL_PREFIX",
             config_file("offline-shell", &script)?,

@@ -12,7 +12,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use skilltrial_core::{Cause, Code, Ending, Problem, Transcript, Unmeasured};
+use skilltrial_core::{AgentKind, Cause, Code, Ending, Problem, Transcript, Unmeasured};
 
 use crate::agent::millis;
 use crate::process::{self, Next, Process};
@@ -110,7 +110,7 @@ impl Agent for ClaudeCode {
     }
 
     fn sign_in(&self) -> SignIn {
-        self.login.describe()
+        self.login.credentials.describe(AgentKind::ClaudeCode)
     }
 
     fn has_own_sandbox(&self) -> bool {

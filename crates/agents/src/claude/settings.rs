@@ -1,116 +1,125 @@
-//! The settings that one Claude Code session gets: permissions, its own sandbox, and the clean stop.
+//! The settings of one Claude Code session: its permissions, its own sandbox and the stop hook.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 use skilltrial_core::Isolation;
+use skilltrial_core::text::shell_quote;
 
+use crate::credentials::Credentials;
 use crate::grants::names_tool;
-use crate::{AgentRequest, Area, Sandbox, quote};
+use crate::{AgentRequest, Area, Sandbox};
 
 const WRITING_TOOLS: [&str; 3] = ["Write", "Edit", "NotebookEdit"];
 
+/// The suite's own settings with ours merged in.
 pub(super) fn for_trial(
-    brief: &AgentRequest<'_>,
+    request: &AgentRequest<'_>,
     sandbox: &Sandbox<'_>,
-    enforced: Option<&BTreeMap<String, String>>,
+    credentials: &Credentials,
 ) -> Value {
-    let mut settings = Value::Object(brief.settings.claude_settings.clone());
-    merge(
-        &mut settings,
-        json!({"permissions": permissions(brief, sandbox)}),
-    );
-    if let Some(variables) = enforced {
-        merge(&mut settings, json!({ "env": variables }));
+    let mut ours = json!({"permissions": permissions(request, sandbox)});
+    if credentials.is_dummy {
+        // A workspace's own settings would win over the environment, and could name a provider.
+        ours["env"] = json!(credentials.variables);
     }
     if !sandbox.is_enclosed() {
-        merge(
-            &mut settings,
-            json!({"claudeMdExcludes": memory_above(sandbox.root())}),
-        );
+        ours["claudeMdExcludes"] = json!(memory_files_above(sandbox.root()));
     }
     if sandbox.policy.isolation == Isolation::AgentSandbox {
-        merge(&mut settings, json!({"sandbox": own_sandbox(sandbox)}));
+        ours["sandbox"] = own_sandbox(sandbox);
     }
-    if hooks_would_escape(brief, sandbox) {
-        merge(&mut settings, json!({"disableAllHooks": true}));
-    } else if let Some(hook) = stop_hook(brief) {
-        merge(
-            &mut settings,
-            json!({"hooks": {"PostToolUse": [{"matcher": "Skill", "hooks": [hook]}]}}),
-        );
+    if hooks_would_escape(request, sandbox) {
+        ours["disableAllHooks"] = json!(true);
+    } else if let Some(hook) = stop_hook(request) {
+        ours["hooks"] = json!({"PostToolUse": [{"matcher": "Skill", "hooks": [hook]}]});
     }
+    let mut settings = Value::Object(request.settings.claude_settings.clone());
+    merge(&mut settings, ours);
     settings
 }
 
-fn permissions(brief: &AgentRequest<'_>, sandbox: &Sandbox<'_>) -> Value {
-    let mut allow = brief.grants.allowed.clone();
-    if !sandbox.is_enclosed() && WRITING_TOOLS.iter().any(|tool| brief.grants.allows(tool)) {
-        // Granted bare, these would write anywhere on the user's machine.
+fn permissions(request: &AgentRequest<'_>, sandbox: &Sandbox<'_>) -> Value {
+    let grants = &request.grants;
+    let mut allow = grants.allowed.clone();
+    if !sandbox.is_enclosed() && WRITING_TOOLS.iter().any(|tool| grants.allows(tool)) {
+        // Granted without a path, these tools could write anywhere on the user's machine.
         allow.retain(|rule| !WRITING_TOOLS.contains(&rule.as_str()));
-        let areas = [Area::Workspace, Area::Home, Area::Temp];
-        allow.extend(areas.map(|area| format!("Edit(/{}/**)", sandbox.inside(area).display())));
+        for area in [Area::Workspace, Area::Home, Area::Temp] {
+            allow.push(format!("Edit(/{}/**)", sandbox.inside(area).display()));
+        }
     }
-    let asks_for_shell = |rule: &String| names_tool(rule, "Bash");
-    let skill_would_grant_shell = brief
+    let skill_would_grant_shell = request
         .skills
         .iter()
-        .any(|it| it.skill.allowed_tools.iter().any(asks_for_shell));
+        .flat_map(|installed| &installed.skill.allowed_tools)
+        .any(|rule| names_tool(rule, "Bash"));
     let is_unconfined = sandbox.policy.isolation == Isolation::TemporaryFolder;
-    // An `ask` rule beats a skill's own grant, and with nobody to ask it denies.
-    let ask = (is_unconfined && skill_would_grant_shell && !brief.grants.allows("Bash"))
-        .then_some("Bash");
-    json!({"allow": allow, "ask": Vec::from_iter(ask)})
+    let mut ask = Vec::new();
+    if is_unconfined && skill_would_grant_shell && !grants.allows("Bash") {
+        // An `ask` rule beats a skill's own grant, and with nobody to ask it denies.
+        ask.push("Bash");
+    }
+    json!({"allow": allow, "ask": ask})
 }
 
+/// The settings of the sandbox that Claude Code puts around its shell.
 fn own_sandbox(sandbox: &Sandbox<'_>) -> Value {
-    let writable = [Area::Home, Area::Temp, Area::Tools].map(|area| sandbox.inside(area));
-    let is_needed = |hidden: &&PathBuf| {
-        let mut needed = sandbox
-            .host
-            .path_dirs()
-            .chain(sandbox.policy.readable.iter().map(|it| it.as_path()));
-        sandbox.root().starts_with(hidden) || needed.any(|path| path.starts_with(hidden))
-    };
-    // The model is told these paths, so they are only whole projects: no skill's or test's name.
-    let hidden = &sandbox.policy.hidden;
-    let is_outermost = |path: &&PathBuf| {
-        !hidden
-            .iter()
-            .any(|other| other != *path && path.starts_with(other))
-    };
-    let is_project = |path: &&PathBuf| path.is_dir() && !path.join("SKILL.md").exists();
-    let unreadable = hidden
-        .iter()
-        .filter(|path| is_outermost(path) && is_project(path) && !is_needed(path));
-    let unreadable: Vec<_> = unreadable.filter_map(|path| path.to_str()).collect();
+    let writable = [Area::Home, Area::Temp, Area::Tools]
+        .map(|area| sandbox.inside(area).to_string_lossy().into_owned());
+    let domains: &[&str] = if sandbox.policy.network { &["*"] } else { &[] };
     json!({
         "enabled": true,
         "failIfUnavailable": true,
         "allowUnsandboxedCommands": false,
         "autoAllowBashIfSandboxed": false,
-        "filesystem": {"allowWrite": writable.map(|it| it.to_string_lossy().into_owned()), "denyRead": unreadable},
-        "network": {"allowedDomains": Vec::from_iter(sandbox.policy.network.then_some("*"))},
+        "filesystem": {"allowWrite": writable, "denyRead": unreadable_projects(sandbox)},
+        "network": {"allowedDomains": domains},
     })
 }
 
-/// Hooks run outside Claude Code's permissions and its sandbox, so they would be a shell that nobody granted.
-fn hooks_would_escape(brief: &AgentRequest<'_>, sandbox: &Sandbox<'_>) -> bool {
-    let is_granted =
-        sandbox.policy.isolation == Isolation::TemporaryFolder && brief.grants.allows("Bash");
-    !sandbox.is_enclosed() && !is_granted && brief.skills.iter().any(|it| it.has_hooks)
+/// The hidden folders that the shell may not read. The model is told these paths, so only whole
+/// projects are listed, and never a path that names a skill or a test.
+fn unreadable_projects<'a>(sandbox: &'a Sandbox<'_>) -> Vec<&'a str> {
+    let policy = &sandbox.policy;
+    let mut needed = vec![sandbox.root()];
+    needed.extend(sandbox.host.path_dirs());
+    needed.extend(policy.readable.iter().map(|path| path.as_path()));
+
+    let mut projects = Vec::new();
+    for path in &policy.hidden {
+        let is_nested =
+            (policy.hidden.iter()).any(|other| other != path && path.starts_with(other));
+        let is_project = path.is_dir() && !path.join("SKILL.md").exists();
+        let is_needed = needed.iter().any(|needed| needed.starts_with(path));
+        if !is_nested && is_project && !is_needed {
+            projects.extend(path.to_str());
+        }
+    }
+    projects
 }
 
-/// Ends the session after the skill loads, with no further request and with the full cost reported.
-fn stop_hook(brief: &AgentRequest<'_>) -> Option<Value> {
-    let skill = brief
-        .skills
-        .iter()
-        .find(|it| Some(it.skill.name.as_str()) == brief.stop_after)?;
-    let patterns = skill
-        .listed_names()
-        .map(|name| format!("*{}*", quote(&format!("\"commandName\":{}", json!(name)))));
+/// Hooks run outside Claude Code's permissions and its sandbox, so a skill's hook would be a shell
+/// that nobody granted.
+fn hooks_would_escape(request: &AgentRequest<'_>, sandbox: &Sandbox<'_>) -> bool {
+    let is_granted =
+        sandbox.policy.isolation == Isolation::TemporaryFolder && request.grants.allows("Bash");
+    let has_hooks = request.skills.iter().any(|installed| installed.has_hooks);
+    has_hooks && !sandbox.is_enclosed() && !is_granted
+}
+
+/// A hook that ends the session once the skill has loaded. Claude Code then sends no further
+/// request, and still reports the full cost.
+fn stop_hook(request: &AgentRequest<'_>) -> Option<Value> {
+    let name = request.stop_after?;
+    let mut skills = request.skills.iter();
+    let skill = skills.find(|installed| installed.skill.name == name)?;
+    let patterns = skill.listed_names().map(|name| {
+        format!(
+            "*{}*",
+            shell_quote(&format!("\"commandName\":{}", json!(name)))
+        )
+    });
     let command = format!(
         r#"case "$(cat)" in {}) echo '{{"continue":false}}';; esac"#,
         patterns.join("|")
@@ -119,7 +128,7 @@ fn stop_hook(brief: &AgentRequest<'_>) -> Option<Value> {
 }
 
 /// The memory files of the folders above a trial, which Claude Code would otherwise read.
-fn memory_above(root: &Path) -> Vec<String> {
+fn memory_files_above(root: &Path) -> Vec<String> {
     let names = [
         "CLAUDE.md",
         "CLAUDE.local.md",

@@ -6,18 +6,15 @@ use serde_json::{Value, json};
 use skilltrial_core::Isolation;
 use skilltrial_core::text::names_a_secret;
 
-use super::login::{LOGIN_FILE, Login};
+use super::login::Login;
 use crate::Area;
 use crate::headless::{Call, Launch, user_config};
 
 pub(super) fn prepare(login: &Login, call: &Call<'_>) -> io::Result<Launch> {
     let mut launch = Launch::default();
-    if let Some(content) = &login.dummy_file {
-        call.write(LOGIN_FILE, content)?;
-    }
     call.write(
         "codex/config.toml",
-        user_config::toml_entries(&config(login, call)?).join("\n"),
+        user_config::to_toml(&config(login, call)?)?,
     )?;
     call.link_skills(Area::Home, ".agents/skills")?;
     launch.set("CODEX_HOME", call.path(Area::Config, "codex"));

@@ -1,160 +1,170 @@
 //! How the user's Codex signs in and which model it asks for, and a dummy of the same kind.
 
-use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
 
-use crate::Host;
-use crate::headless::{Credentials, DUMMY, text, user_config};
+use crate::credentials::{AWS_FOLDER, Credentials, DUMMY, DummyFile, Link, Variables};
+use crate::{Host, user_config};
+pub(super) use CodexLogin as Login; // TRANSITION
 
-pub(super) const LOGIN_FILE: &str = "codex/auth.json";
-const KEY: &str = "CODEX_API_KEY";
+/// Where Codex looks for its login, below the trial's configuration.
+const LOGIN_FILE: &str = "codex/auth.json";
+const KEY_VARIABLE: &str = "CODEX_API_KEY";
 const MODEL_SETTINGS: [&str; 4] = [
     "model",
     "model_reasoning_effort",
     "model_verbosity",
     "model_context_window",
 ];
-const ADDRESSES: [&str; 2] = ["openai_base_url", "chatgpt_base_url"];
+const ADDRESS_SETTINGS: [&str; 2] = ["openai_base_url", "chatgpt_base_url"];
 
-pub(super) struct Login {
+pub(super) struct CodexLogin {
     /// Its `carried` is the part of `config.toml` that chooses a model and a provider.
     pub credentials: Credentials,
-    /// A made-up ChatGPT login, for the rehearsal.
-    pub dummy_file: Option<String>,
+    /// The stored login is that of a ChatGPT plan, and not an API key.
     is_chatgpt: bool,
 }
 
-impl Login {
+impl CodexLogin {
     pub fn detect(host: &Host) -> Self {
-        let default = || {
-            host.home()
-                .unwrap_or(Path::new("/nonexistent"))
-                .join(".codex")
-        };
-        let home = host
-            .variable("CODEX_HOME")
-            .map_or_else(default, PathBuf::from);
-        let own = user_config::toml(&home.join("config.toml"));
-        let kept = MODEL_SETTINGS
-            .iter()
-            .chain(&ADDRESSES)
-            .chain(&["model_provider"]);
-        let mut config =
-            Value::from_iter(kept.filter_map(|&key| Some((key, own.get(key)?.clone()))));
-        if let (None, Some(url)) = (
-            config.get("openai_base_url"),
-            host.variable("OPENAI_BASE_URL"),
-        ) {
+        let home = host.folder_named_by("CODEX_HOME", ".codex");
+        let users_config = user_config::toml(&home.join("config.toml"));
+        let provider_name = users_config["model_provider"].as_str().unwrap_or("openai");
+        let provider = &users_config["model_providers"][provider_name];
+
+        let kept = [&MODEL_SETTINGS[..], &ADDRESS_SETTINGS, &["model_provider"]].concat();
+        let mut config = only_keys(&users_config, &kept);
+        if config.get("openai_base_url").is_none()
+            && let Some(url) = host.variable("OPENAI_BASE_URL")
+        {
             config["openai_base_url"] = json!(url);
         }
-        let name = own["model_provider"].as_str().unwrap_or("openai");
-        let provider = &own["model_providers"][name];
         if provider.is_object() {
-            config["model_providers"] = json!({ name: provider });
+            config["model_providers"] = json!({ provider_name: provider });
         }
-
-        let mut credentials = Credentials::default();
-        let headers = provider["env_http_headers"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(_, name)| name);
-        let named = headers.chain([&provider["env_key"]]).map(text);
-        let common = [
-            "OPENAI_ORGANIZATION",
-            "OPENAI_PROJECT",
-            "CODEX_CA_CERTIFICATE",
-        ];
-        let value_of = |name: &str| Some((name.to_owned(), host.variable(name)?.to_owned()));
-        credentials
-            .variables
-            .extend(named.chain(common).filter_map(value_of));
-        let stored = home.join("auth.json").canonicalize().ok();
-        let key = host.variable(KEY).map(|key| (KEY, key));
-        // Codex prefers its stored login to the key that other programs use.
-        let key = key.or(host
-            .variable("OPENAI_API_KEY")
-            .filter(|_| stored.is_none())
-            .map(|key| ("OPENAI_API_KEY", key)));
-        let mut is_chatgpt = false;
-        credentials.method = if name != "openai" && provider["requires_openai_auth"] != true {
-            if name == "amazon-bedrock" {
-                credentials
-                    .variables
-                    .extend(Credentials::pick(host.variables(), &["AWS_"]));
-                credentials.cloud_folder = host.home().map(|home| (home.join(".aws"), ".aws"));
-            }
-            Some(format!("the provider {name}"))
-        } else if let Some((variable, key)) = key {
-            credentials.variables.insert(KEY.into(), key.into());
-            Some(variable.to_owned())
-        } else {
-            is_chatgpt = stored
-                .as_ref()
-                .is_some_and(|file| user_config::json(file)["tokens"].is_object());
-            credentials.stored = stored.map(|file| (file, LOGIN_FILE));
-            credentials
-                .stored
-                .as_ref()
-                .map(|_| "the stored login".to_owned())
-        };
-        credentials.endpoint = provider["base_url"]
+        let endpoint = provider["base_url"]
             .as_str()
-            .or(config["openai_base_url"].as_str())
-            .map(String::from);
+            .or(config["openai_base_url"].as_str());
+        let mut credentials = Credentials {
+            endpoint: endpoint.map(String::from),
+            variables: provider_variables(provider, host),
+            carried: config,
+            ..Credentials::default()
+        };
+
+        let stored = Link::to_file(&home.join("auth.json"), LOGIN_FILE);
+        let mut is_chatgpt = false;
+        if provider_name != "openai" && provider["requires_openai_auth"] != true {
+            credentials.method = Some(format!("the provider {provider_name}"));
+            if provider_name == "amazon-bedrock" {
+                let of_aws = Credentials::pick(host.variables(), &["AWS_"]);
+                credentials.variables.extend(of_aws);
+                credentials.cloud_folder = Link::to_home(host, AWS_FOLDER);
+            }
+        } else if let Some((variable, key)) = api_key(host, stored.is_some()) {
+            credentials.method = Some(variable.to_owned());
+            credentials
+                .variables
+                .insert(KEY_VARIABLE.into(), key.into());
+        } else if let Some(stored) = stored {
+            is_chatgpt = user_config::json(&stored.target)["tokens"].is_object();
+            credentials.method = Some("the stored login".to_owned());
+            credentials.stored = Some(stored);
+        }
         Self {
-            credentials: Credentials {
-                carried: config,
-                ..credentials
-            },
-            dummy_file: None,
+            credentials,
             is_chatgpt,
         }
     }
 
+    /// Keeps only the settings that choose a model. Every address leads to the stand-in at `url`.
     pub fn dummy(&self, url: &str) -> Self {
-        let own = &self.credentials.carried;
-        let mut config = Value::from_iter(
-            MODEL_SETTINGS
-                .iter()
-                .filter_map(|&key| Some((key, own.get(key)?.clone()))),
-        );
+        let real = &self.credentials.carried;
+        let mut config = only_keys(real, &MODEL_SETTINGS);
         let api = format!("{url}/v1");
-        for address in ADDRESSES {
-            config[address] = json!(api);
+        for setting in ADDRESS_SETTINGS {
+            config[setting] = json!(api);
         }
-        if own["model_provider"]
+        let has_own_provider = real["model_provider"]
             .as_str()
-            .is_some_and(|name| name != "openai")
-        {
+            .is_some_and(|name| name != "openai");
+        if has_own_provider {
+            let provider = json!({"name": "rehearsal", "base_url": api, "env_key": KEY_VARIABLE});
             config["model_provider"] = json!("rehearsal");
-            config["model_providers"] =
-                json!({"rehearsal": {"name": "rehearsal", "base_url": api, "env_key": KEY}});
+            config["model_providers"] = json!({ "rehearsal": provider });
         }
-        let is_chatgpt = self.is_chatgpt && config.get("model_provider").is_none();
-        let credentials = Credentials::dummy(url, if is_chatgpt { &[] } else { &[(KEY, DUMMY)] });
+        let is_chatgpt = self.is_chatgpt && !has_own_provider;
+        let mut credentials = Credentials::dummy(url, &[]);
+        credentials.carried = config;
+        if is_chatgpt {
+            credentials.source = Some(Arc::new(dummy_chatgpt_login()));
+        } else {
+            credentials
+                .variables
+                .insert(KEY_VARIABLE.into(), DUMMY.into());
+        }
         Self {
-            credentials: Credentials {
-                carried: config,
-                ..credentials
-            },
-            dummy_file: is_chatgpt.then(dummy_chatgpt_login),
+            credentials,
             is_chatgpt,
         }
     }
 }
 
-/// Codex reads the claims of its tokens without checking a signature. Far-off dates keep it from refreshing.
-fn dummy_chatgpt_login() -> String {
+fn only_keys(config: &Value, keys: &[&str]) -> Value {
+    keys.iter()
+        .filter_map(|&key| Some((key, config.get(key)?.clone())))
+        .collect()
+}
+
+/// The variables that the provider's settings name, and those that Codex reads for any provider.
+fn provider_variables(provider: &Value, host: &Host) -> Variables {
+    let mut names = vec![
+        "OPENAI_ORGANIZATION",
+        "OPENAI_PROJECT",
+        "CODEX_CA_CERTIFICATE",
+    ];
+    names.extend(provider["env_key"].as_str());
+    if let Some(headers) = provider["env_http_headers"].as_object() {
+        names.extend(headers.values().filter_map(Value::as_str));
+    }
+    host.variables_named(names)
+}
+
+/// The name and the value of the variable that holds the user's key.
+fn api_key(host: &Host, has_stored_login: bool) -> Option<(&'static str, &str)> {
+    if let Some(key) = host.variable(KEY_VARIABLE) {
+        return Some((KEY_VARIABLE, key));
+    }
+    // Codex prefers its stored login to the key that other programs use.
+    if has_stored_login {
+        return None;
+    }
+    Some(("OPENAI_API_KEY", host.variable("OPENAI_API_KEY")?))
+}
+
+/// Codex reads the claims of its tokens without checking a signature. Far-off dates keep it from
+/// refreshing them.
+fn dummy_chatgpt_login() -> DummyFile {
     let account = json!({"chatgpt_plan_type": "plus", "chatgpt_account_id": "rehearsal"});
     let claims = json!({"exp": 4_000_000_000_u64, "https://api.openai.com/auth": account});
     let token = [json!({"alg": "none"}), claims, json!(DUMMY)]
         .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()))
         .join(".");
-    let tokens = json!({"id_token": token, "access_token": token, "refresh_token": DUMMY, "account_id": "rehearsal"});
-    json!({"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": "2096-01-01T00:00:00Z"})
-        .to_string()
+    let content = json!({
+        "auth_mode": "chatgpt",
+        "tokens": {
+            "id_token": token,
+            "access_token": token,
+            "refresh_token": DUMMY,
+            "account_id": "rehearsal",
+        },
+        "last_refresh": "2096-01-01T00:00:00Z",
+    });
+    DummyFile {
+        name: LOGIN_FILE,
+        content,
+    }
 }

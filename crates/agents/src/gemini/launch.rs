@@ -5,6 +5,7 @@ use std::io;
 use serde_json::{Value, json};
 
 use super::{STOP_REASON, TOOLS};
+use crate::grants::ShellPattern;
 use crate::headless::{Call, Credentials, Launch, user_config};
 use crate::{Area, quote};
 
@@ -32,7 +33,7 @@ pub(super) fn prepare(credentials: &Credentials, call: &Call<'_>) -> io::Result<
     }
 
     launch.arguments(&["--output-format", "stream-json"]);
-    let policy = user_config::toml_entries(&json!({ "rule": rules(call) })).concat();
+    let policy = user_config::to_toml(&json!({ "rule": rules(call) }))?;
     launch.option("--policy", Some(&call.write("policy.toml", policy)?));
     // Otherwise it refuses redirections and commands that it finds risky, whatever the policy allows.
     launch.option(
@@ -96,7 +97,11 @@ fn rules(call: &Call<'_>) -> Vec<Value> {
             200,
         ));
     }
-    for (is_allowed, pattern) in grants.shell_patterns() {
+    for ShellPattern {
+        glob: pattern,
+        is_allowed,
+    } in grants.shell_patterns()
+    {
         let mut narrow = if is_allowed {
             rule("run_shell_command", "allow", 300)
         } else {

@@ -4,14 +4,18 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::Host;
-use crate::headless::{Credentials, DUMMY, Variables, user_config};
+use crate::credentials::{Credentials, DUMMY, GCLOUD_FOLDER, Link, Variables};
+use crate::{Host, user_config};
 
-const API_KEY: &str = "gemini-api-key";
-const VERTEX: &str = "vertex-ai";
+// These are Gemini CLI's own names for its kinds of login.
+const API_KEY_LOGIN: &str = "gemini-api-key";
+const VERTEX_LOGIN: &str = "vertex-ai";
 const GOOGLE_LOGIN: &str = "oauth-personal";
-const ADDRESSES: [&str; 2] = ["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"];
-const NEEDED: [&str; 6] = [
+const COMPUTE_LOGIN: &str = "compute-default-credentials";
+
+const ADDRESS_VARIABLES: [&str; 2] = ["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"];
+/// The starts of the variables that Gemini CLI reads to sign in.
+const LOGIN_PREFIXES: [&str; 6] = [
     "GEMINI_API_KEY",
     "GEMINI_CLI_CUSTOM_HEADERS",
     "GEMINI_CLI_USE_COMPUTE_ADC",
@@ -20,57 +24,30 @@ const NEEDED: [&str; 6] = [
     "CODE_ASSIST_",
 ];
 
-/// Its `carried` holds `auth`, the kind of login as Gemini CLI names it, and `model`.
+/// The result's `carried` holds `auth`, the kind of login, and `model`.
 pub(super) fn detect(host: &Host) -> Credentials {
-    let home = host
-        .variable("GEMINI_CLI_HOME")
-        .map(Path::new)
-        .or(host.home())
-        .unwrap_or(Path::new("/nonexistent"));
+    let home = host.folder_named_by("GEMINI_CLI_HOME", "");
     let settings = user_config::json(&home.join(".gemini/settings.json"));
-    // Gemini CLI reads keys from these files too, after the environment.
-    let in_files = [".env", ".gemini/.env"]
-        .into_iter()
-        .flat_map(|file| user_config::dotenv(&home.join(file)));
-    let all: Variables = in_files
-        .chain(host.variables().clone())
-        .filter(|(_, value)| !value.is_empty())
-        .collect();
-    let is_on = |name: &str| all.get(name).is_some_and(|value| value == "true");
-    let stored = |place: &'static str| {
-        home.join(place)
-            .canonicalize()
-            .ok()
-            .map(|file| (file, place))
-    };
-    let implied = [
-        (is_on("GOOGLE_GENAI_USE_GCA"), GOOGLE_LOGIN),
-        (is_on("GOOGLE_GENAI_USE_VERTEXAI"), VERTEX),
-        (all.contains_key("GEMINI_API_KEY"), API_KEY),
-        (
-            is_on("GEMINI_CLI_USE_COMPUTE_ADC"),
-            "compute-default-credentials",
-        ),
-    ];
-    let implied = implied
-        .into_iter()
-        .find_map(|(is_set, auth)| is_set.then_some(auth));
+    let variables = variables_with_env_files(host, &home);
     let auth = settings["security"]["auth"]["selectedType"]
         .as_str()
-        .or(implied);
-    let model = all
+        .or(implied_login(&variables));
+    let model = variables
         .get("GEMINI_MODEL")
         .map(String::as_str)
         .or(settings["model"]["name"].as_str());
     let mut credentials = Credentials {
-        variables: Credentials::pick(&all, &NEEDED),
-        endpoint: ADDRESSES.iter().find_map(|name| all.get(*name).cloned()),
+        variables: Credentials::pick(&variables, &LOGIN_PREFIXES),
+        endpoint: ADDRESS_VARIABLES
+            .iter()
+            .find_map(|name| variables.get(*name).cloned()),
         carried: json!({ "auth": auth, "model": model }),
         ..Credentials::default()
     };
-    credentials.method = match auth {
-        Some(API_KEY) if all.contains_key("GEMINI_API_KEY") => Some("GEMINI_API_KEY"),
-        Some(API_KEY) => {
+    let stored = |name| Link::to_file(&home.join(name), name);
+    let method = match auth {
+        Some(API_KEY_LOGIN) if variables.contains_key("GEMINI_API_KEY") => Some("GEMINI_API_KEY"),
+        Some(API_KEY_LOGIN) => {
             credentials.stored = stored(".gemini/gemini-credentials.json");
             Some("the stored API key")
         }
@@ -78,28 +55,53 @@ pub(super) fn detect(host: &Host) -> Credentials {
             credentials.stored = stored(".gemini/oauth_creds.json");
             Some("the stored Google login")
         }
-        Some(VERTEX) => {
-            credentials.cloud_folder = host
-                .home()
-                .map(|home| (home.join(".config/gcloud"), ".config/gcloud"));
+        Some(VERTEX_LOGIN) => {
+            credentials.cloud_folder = Link::to_home(host, GCLOUD_FOLDER);
             Some("Google Vertex AI")
         }
         other => other,
-    }
-    .map(String::from);
+    };
+    credentials.method = method.map(String::from);
     credentials
 }
 
-/// A Google login is checked with Google before any request, so it is rehearsed with an API key.
+/// Gemini CLI checks a Google login with Google before any request, so that kind is rehearsed
+/// with an API key.
 pub(super) fn dummy(real: &Credentials, url: &str) -> Credentials {
-    let (auth, key) = if real.carried["auth"] == VERTEX {
-        (VERTEX, "GOOGLE_API_KEY")
+    let (auth, key_variable) = if real.carried["auth"] == VERTEX_LOGIN {
+        (VERTEX_LOGIN, "GOOGLE_API_KEY")
     } else {
-        (API_KEY, "GEMINI_API_KEY")
+        (API_KEY_LOGIN, "GEMINI_API_KEY")
     };
-    let [gemini, vertex] = ADDRESSES;
+    let [gemini, vertex] = ADDRESS_VARIABLES;
     Credentials {
         carried: json!({ "auth": auth, "model": real.carried["model"] }),
-        ..Credentials::dummy(url, &[(key, DUMMY), (gemini, url), (vertex, url)])
+        ..Credentials::dummy(url, &[(key_variable, DUMMY), (gemini, url), (vertex, url)])
+    }
+}
+
+/// Gemini CLI also reads variables from two `.env` files. The environment wins over both.
+fn variables_with_env_files(host: &Host, home: &Path) -> Variables {
+    [".env", ".gemini/.env"]
+        .into_iter()
+        .flat_map(|file| user_config::dotenv(&home.join(file)))
+        .chain(host.variables().clone())
+        .filter(|(_, value)| !value.is_empty())
+        .collect()
+}
+
+/// The kind of login that Gemini CLI picks when its settings select none.
+fn implied_login(variables: &Variables) -> Option<&'static str> {
+    let is_on = |name: &str| variables.get(name).is_some_and(|value| value == "true");
+    if is_on("GOOGLE_GENAI_USE_GCA") {
+        Some(GOOGLE_LOGIN)
+    } else if is_on("GOOGLE_GENAI_USE_VERTEXAI") {
+        Some(VERTEX_LOGIN)
+    } else if variables.contains_key("GEMINI_API_KEY") {
+        Some(API_KEY_LOGIN)
+    } else if is_on("GEMINI_CLI_USE_COMPUTE_ADC") {
+        Some(COMPUTE_LOGIN)
+    } else {
+        None
     }
 }

@@ -4,11 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use skilltrial_core::Unmeasured;
 use skilltrial_models::{ASK_FOR_OBJECT, Image};
 
-use super::credentials::link_into;
 use super::{Credentials, Installation, Variables};
-use crate::sandbox::Actor;
+use crate::credentials::link_into;
 use crate::{AgentRequest, Area, Installed, Sandbox, files, quote};
 
 pub(super) const SKILLS_FOLDER: &str = "skills";
@@ -56,21 +56,11 @@ impl Launch {
         installation: &Installation,
         credentials: &Credentials,
         sandbox: &Sandbox<'_>,
-    ) -> Command {
-        let mut access = credentials.access();
-        access
-            .readable
-            .extend(installation.readable.iter().chain(&self.readable).cloned());
-        let mut command = sandbox.command(Actor::Agent, &installation.program, access);
-        for name in sandbox
-            .environment()
-            .keys()
-            .filter(|name| credentials.overrules(name))
-        {
-            command.env_remove(name);
-        }
-        command.envs(&credentials.variables).envs(&self.variables);
-        command
+    ) -> Result<Command, Unmeasured> {
+        let readable = [&installation.readable[..], &self.readable].concat();
+        let mut command = credentials.command(sandbox, &installation.program, readable)?;
+        command.envs(&self.variables);
+        Ok(command)
     }
 }
 
@@ -188,18 +178,12 @@ impl Call<'_> {
     /// Under `network: false`, gives the program a `bash` that has no network. It needs one itself.
     pub fn cut_shell_off(&self, launch: &mut Launch) -> io::Result<()> {
         let sandbox = self.sandbox;
-        let (true, false, Ok(bwrap)) = (
-            sandbox.is_bubblewrap(),
-            sandbox.policy.network,
-            sandbox.host.bubblewrap(),
-        ) else {
+        let Some(offline) = sandbox.offline_shell_prefix() else {
             return Ok(());
         };
         let path = sandbox.environment().remove("PATH").unwrap_or_default();
-        let (search, bwrap) = (quote(&path), quote(&bwrap.to_string_lossy()));
-        let script = format!(
-            "#!/bin/sh\nPATH={search} exec {bwrap} --unshare-user --unshare-net --dev-bind / / bash \"$@\"\n"
-        );
+        let search = quote(&path);
+        let script = format!("#!/bin/sh\nPATH={search} exec {offline} bash \"$@\"\n");
         launch.set("SHELL", self.write("offline/bash", script)?);
         launch.set(
             "PATH",

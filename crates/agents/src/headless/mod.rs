@@ -1,12 +1,10 @@
 //! What all agent programs have in common that take one prompt, print JSON lines and exit. A follow-up
 //! message starts the program again on the same session. Each such agent is one [`Program`].
 
-mod credentials;
 mod installation;
 mod journal;
 mod launch;
 mod recorder;
-pub(crate) mod user_config;
 
 use std::io;
 use std::sync::Arc;
@@ -17,9 +15,10 @@ use skilltrial_core::text::shorten;
 use skilltrial_core::{AgentKind, Cancel, Cause, Ending, Problem, Transcript, Unmeasured};
 
 use crate::agent::millis;
+pub(crate) use crate::credentials::{Credentials, DUMMY, Variables};
 use crate::process::{Next, Process};
+pub(crate) use crate::user_config;
 use crate::{Agent, AgentOutput, AgentRequest, Flow, RequiredCapabilities, Sandbox, SignIn};
-pub(crate) use credentials::{Credentials, DUMMY, Variables};
 pub(crate) use installation::Installation;
 pub(crate) use journal::Journals;
 pub(crate) use launch::{Call, Launch};
@@ -174,23 +173,22 @@ impl<P: Program> Headless<P> {
     ) -> Ending {
         let (credentials, cancel) = (self.program.credentials(), call.brief.cancel);
         let started = Instant::now();
-        let launch = match credentials
-            .place(call.sandbox)
-            .and_then(|()| self.program.launch(call))
-        {
+        let launch = match self.program.launch(call) {
             Ok(launch) => launch,
             Err(error) => {
                 return Ending::Fault(Unmeasured::new(Cause::SetupFailed, error.to_string()));
             }
         };
         let command = || launch.command(&self.installation, credentials, call.sandbox);
-        let mut process = match Process::start(
-            command().args(&launch.arguments),
-            launch.input.clone().into(),
-        ) {
-            Ok(process) => process,
-            Err(error) => return crashed(format!("cannot start {}: {error}", P::KIND)),
+        let mut first = match command() {
+            Ok(command) => command,
+            Err(fault) => return Ending::Fault(fault),
         };
+        let mut process =
+            match Process::start(first.args(&launch.arguments), launch.input.clone().into()) {
+                Ok(process) => process,
+                Err(error) => return crashed(format!("cannot start {}: {error}", P::KIND)),
+            };
         let turns_before = recorder.transcript().turns;
         launch
             .explicit_skill
@@ -222,7 +220,9 @@ impl<P: Program> Headless<P> {
         if was_stopped {
             recorder.lose_spend();
         }
-        let ask = |arguments: &[&str]| crate::process::probe(command().args(arguments));
+        let ask = |arguments: &[&str]| {
+            crate::process::probe(command().map_err(|fault| fault.detail)?.args(arguments))
+        };
         let reported = reader.exited(
             &Exit {
                 code,

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::TOOLS;
 use super::login::{Choice, Login, variables_of};
 use crate::Area;
+use crate::grants::ShellPattern;
 use crate::headless::{Call, Launch};
 
 const SWITCHES: [&str; 4] = [
@@ -142,7 +143,11 @@ fn permissions(call: &Call<'_>) -> Value {
         }
     }
     rules["bash"] = json!({"*": action(grants.allows("Bash"))});
-    for (is_allowed, pattern) in grants.shell_patterns() {
+    for ShellPattern {
+        glob: pattern,
+        is_allowed,
+    } in grants.shell_patterns()
+    {
         rules["bash"][pattern] = json!(action(is_allowed));
     }
     // One permission covers every tool that changes files.

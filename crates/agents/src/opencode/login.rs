@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::Host;
-use crate::headless::{Credentials, DUMMY, Variables, items, text, user_config};
+use crate::credentials::{AWS_FOLDER, Credentials, DUMMY, GCLOUD_FOLDER, Link, Variables};
+use crate::{Host, user_config};
+pub(super) use {ModelChoice as Choice, OpenCodeLogin as Login}; // TRANSITION
 
-/// Providers in the order that we try them when no model is named, with the starts of their variables' names.
-/// Any other provider's variables start with its own name.
+/// Providers in the order that we try them when no model is named, each with the starts of its
+/// variables' names. Any other provider's variables start with its own name.
 const PROVIDERS: [(&str, &[&str]); 8] = [
     ("anthropic", &["ANTHROPIC_"]),
     ("openai", &["OPENAI_"]),
@@ -19,111 +20,67 @@ const PROVIDERS: [(&str, &[&str]); 8] = [
     ("google-vertex", &["GOOGLE_", "VERTEX_"]),
     ("amazon-bedrock", &["AWS_"]),
 ];
-/// The stand-in speaks their own protocols. Any other is rehearsed over chat completions.
-const NATIVE: [&str; 3] = ["anthropic", "openai", "google"];
+/// The stand-in speaks these providers' own protocols. Others are rehearsed over chat completions.
+const NATIVE_PROVIDERS: [&str; 3] = ["anthropic", "openai", "google"];
 
 #[derive(Clone)]
-pub(super) struct Login {
-    /// Its `carried` is the user's `provider` section. Variables depend on the model: see [`variables_of`].
+pub(super) struct OpenCodeLogin {
+    /// Its `carried` is the user's `provider` section. It has no variables, since those depend on
+    /// the model: see [`variables_of`].
     pub credentials: Credentials,
     /// OpenCode's latest download of the model catalogue. A trial downloads none.
     pub catalogue: Option<PathBuf>,
     default_model: Option<String>,
     default_provider: String,
+    /// The stand-in's address, during the rehearsal.
     stand_in: Option<String>,
 }
 
-/// What one trial is to ask.
-pub(super) struct Choice<'a> {
+/// The model and the provider that one trial uses.
+pub(super) struct ModelChoice<'a> {
     pub model: Option<&'a str>,
     pub provider: &'a str,
     /// The provider's entry in the configuration.
     pub entry: Value,
 }
 
-impl Login {
+impl OpenCodeLogin {
     pub fn detect(host: &Host) -> Self {
-        let home = host.home().unwrap_or(Path::new("/nonexistent"));
-        let folder = |variable, default| {
-            host.variable(variable)
-                .map_or_else(|| home.join(default), PathBuf::from)
-                .join("opencode")
-        };
-        let config_folder = folder("XDG_CONFIG_HOME", ".config");
-        let files =
-            ["config.json", "opencode.json", "opencode.jsonc"].map(|name| config_folder.join(name));
-        let files = files
-            .into_iter()
-            .chain(host.variable("OPENCODE_CONFIG").map(PathBuf::from));
-        let inline = host
-            .variable("OPENCODE_CONFIG_CONTENT")
-            .and_then(|text| serde_json::from_str(text).ok());
-        let (mut providers, mut model) = (serde_json::Map::new(), None);
-        for mut config in files.map(|file| user_config::json(&file)).chain(inline) {
-            fill_in(&mut config, &config_folder, host);
+        let mut providers = Map::new();
+        let mut configured_model = None;
+        for config in user_configs(host) {
             providers.extend(config["provider"].as_object().cloned().unwrap_or_default());
-            model = config["model"].as_str().map(String::from).or(model);
+            if let Some(model) = config["model"].as_str() {
+                configured_model = Some(model.to_owned());
+            }
         }
-        let state = user_config::json(&folder("XDG_STATE_HOME", ".local/state").join("model.json"));
-        let last_used = items(&state["recent"])
-            .first()
-            .map(|it| format!("{}/{}", text(&it["providerID"]), text(&it["modelID"])));
-        let default_model = model.or(last_used);
+        let default_model = configured_model.or_else(|| last_used_model(host));
 
-        let stored = folder("XDG_DATA_HOME", ".local/share")
-            .join("auth.json")
-            .canonicalize()
-            .ok();
-        let logins = stored.as_deref().map(user_config::json).unwrap_or_default();
-        let has_key = |provider: &&str| {
-            variables_of(provider, host)
-                .keys()
-                .any(|name| name.ends_with("_API_KEY"))
-        };
-        let default_provider = (default_model
-            .as_deref()
-            .and_then(|model| model.split('/').next()))
-        .or(providers.keys().next().map(String::as_str))
-        .or(logins
-            .as_object()
-            .and_then(|logins| logins.keys().next())
-            .map(String::as_str))
-        .or(PROVIDERS
-            .iter()
-            .map(|(provider, _)| *provider)
-            .find(has_key));
-        let cloud_folder = match default_provider {
-            Some("amazon-bedrock") => Some(".aws"),
-            Some(provider) if provider.starts_with("google-vertex") => Some(".config/gcloud"),
-            _ => None,
+        let login_file = own_folder(host, "XDG_DATA_HOME", ".local/share").join("auth.json");
+        let logins = user_config::json(&login_file);
+        let provider = match &default_model {
+            Some(model) => model.split('/').next(),
+            None => first_key(&providers)
+                .or(logins.as_object().and_then(first_key))
+                .or_else(|| provider_with_key(host)),
         };
         let mut credentials = Credentials {
-            method: default_provider.map(|provider| format!("the provider {provider}")),
-            endpoint: default_provider.and_then(|name| {
-                Some(
-                    providers.get(name)?["options"]["baseURL"]
-                        .as_str()?
-                        .to_owned(),
-                )
-            }),
-            cloud_folder: host
-                .home()
-                .zip(cloud_folder)
-                .map(|(home, place)| (home.join(place), place)),
-            stored: stored.map(|file| (file, "data/opencode/auth.json")),
+            stored: Link::to_file(&login_file, "data/opencode/auth.json"),
+            carried: Value::Object(providers.clone()),
             ..Credentials::default()
         };
-        let default_provider = default_provider.unwrap_or("opencode").to_owned();
-        credentials.carried = Value::Object(providers);
-        let catalogue = folder("XDG_CACHE_HOME", ".cache")
-            .join("models.json")
-            .canonicalize()
-            .ok();
+        if let Some(name) = provider {
+            let address = &credentials.carried[name]["options"]["baseURL"];
+            credentials.endpoint = address.as_str().map(String::from);
+            credentials.method = Some(format!("the provider {name}"));
+            credentials.cloud_folder = cloud_folder(name, host);
+        }
+        let catalogue = own_folder(host, "XDG_CACHE_HOME", ".cache").join("models.json");
         Self {
             credentials,
-            catalogue,
+            catalogue: catalogue.canonicalize().ok(),
+            default_provider: provider.unwrap_or("opencode").to_owned(),
             default_model,
-            default_provider,
             stand_in: None,
         }
     }
@@ -140,29 +97,20 @@ impl Login {
         }
     }
 
-    pub fn choose<'a>(&'a self, model: Option<&'a str>) -> Choice<'a> {
+    /// A `model` is written `provider/name`, or belongs to the default provider.
+    pub fn choose<'a>(&'a self, model: Option<&'a str>) -> ModelChoice<'a> {
         let model = model.or(self.default_model.as_deref());
-        let provider = model
-            .and_then(|model| model.split_once('/'))
-            .map_or(&*self.default_provider, |it| it.0);
-        let own = &self.credentials.carried[provider];
-        let entry = match &self.stand_in {
-            None if own.is_object() => own.clone(),
-            None => json!({}),
-            Some(url) => {
-                let mut models = own["models"].as_object().cloned().unwrap_or_default();
-                // A model's entry can name an address and headers of its own.
-                for model in models.values_mut().filter_map(Value::as_object_mut) {
-                    model.retain(|key, _| !["provider", "headers"].contains(&key.as_str()));
-                }
-                let mut entry = json!({"options": {"baseURL": format!("{url}/v1"), "apiKey": DUMMY}, "models": models});
-                if !NATIVE.contains(&provider) {
-                    entry["npm"] = json!("@ai-sdk/openai-compatible");
-                }
-                entry
-            }
+        let provider = match model.and_then(|model| model.split_once('/')) {
+            Some((provider, _)) => provider,
+            None => &self.default_provider,
         };
-        Choice {
+        let users_entry = &self.credentials.carried[provider];
+        let entry = match &self.stand_in {
+            Some(url) => rehearsal_entry(provider, users_entry, url),
+            None if users_entry.is_object() => users_entry.clone(),
+            None => json!({}),
+        };
+        ModelChoice {
             model,
             provider,
             entry,
@@ -172,39 +120,121 @@ impl Login {
 
 /// The user's variables that belong to this provider, and to no other.
 pub(super) fn variables_of(provider: &str, host: &Host) -> Variables {
-    let own = format!("{}_", provider.to_uppercase().replace('-', "_"));
-    let known = PROVIDERS
-        .iter()
-        .find(|(name, _)| provider == *name)
-        .map(|(_, prefixes)| *prefixes);
-    Credentials::pick(host.variables(), known.unwrap_or(&[&own]))
+    match PROVIDERS.iter().find(|(name, _)| provider == *name) {
+        Some((_, prefixes)) => Credentials::pick(host.variables(), prefixes),
+        None => {
+            let prefix = format!("{}_", provider.to_uppercase().replace('-', "_"));
+            Credentials::pick(host.variables(), &[&prefix])
+        }
+    }
+}
+
+/// A provider's entry that keeps the user's models and leads to the stand-in at `url`.
+fn rehearsal_entry(provider: &str, users_entry: &Value, url: &str) -> Value {
+    let mut models = users_entry["models"]
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    // A model's entry can name an address and headers of its own.
+    for model in models.values_mut().filter_map(Value::as_object_mut) {
+        model.retain(|key, _| key != "provider" && key != "headers");
+    }
+    let mut entry = json!({
+        "options": {"baseURL": format!("{url}/v1"), "apiKey": DUMMY},
+        "models": models,
+    });
+    if !NATIVE_PROVIDERS.contains(&provider) {
+        entry["npm"] = json!("@ai-sdk/openai-compatible");
+    }
+    entry
+}
+
+/// OpenCode's folder below one of the XDG base directories.
+fn own_folder(host: &Host, variable: &str, default: &str) -> PathBuf {
+    host.folder_named_by(variable, default).join("opencode")
+}
+
+/// The user's configurations, each of which overrides those before it.
+fn user_configs(host: &Host) -> Vec<Value> {
+    let folder = own_folder(host, "XDG_CONFIG_HOME", ".config");
+    let mut configs = Vec::new();
+    for name in ["config.json", "opencode.json", "opencode.jsonc"] {
+        configs.push(user_config::json(&folder.join(name)));
+    }
+    if let Some(file) = host.variable("OPENCODE_CONFIG") {
+        configs.push(user_config::json(Path::new(file)));
+    }
+    if let Some(text) = host.variable("OPENCODE_CONFIG_CONTENT") {
+        configs.push(user_config::parse_json(text).unwrap_or_default());
+    }
+    for config in &mut configs {
+        fill_in_references(config, &folder, host);
+    }
+    configs
+}
+
+fn last_used_model(host: &Host) -> Option<String> {
+    let file = own_folder(host, "XDG_STATE_HOME", ".local/state").join("model.json");
+    let state = user_config::json(&file);
+    let latest = &state["recent"][0];
+    let provider = latest["providerID"].as_str()?;
+    Some(format!("{provider}/{}", latest["modelID"].as_str()?))
+}
+
+fn first_key(object: &Map<String, Value>) -> Option<&str> {
+    object.keys().next().map(String::as_str)
+}
+
+/// The first known provider that has an API key in the environment.
+fn provider_with_key(host: &Host) -> Option<&'static str> {
+    let has_key = |provider: &&str| {
+        let variables = variables_of(provider, host);
+        variables.keys().any(|name| name.ends_with("_API_KEY"))
+    };
+    PROVIDERS.map(|(name, _)| name).into_iter().find(has_key)
+}
+
+fn cloud_folder(provider: &str, host: &Host) -> Option<Link> {
+    if provider == "amazon-bedrock" {
+        Link::to_home(host, AWS_FOLDER)
+    } else if provider.starts_with("google-vertex") {
+        Link::to_home(host, GCLOUD_FOLDER)
+    } else {
+        None
+    }
 }
 
 /// Replaces `{env:NAME}` and `{file:PATH}`, which would mean something else inside a trial.
-fn fill_in(value: &mut Value, folder: &Path, host: &Host) {
+fn fill_in_references(value: &mut Value, folder: &Path, host: &Host) {
     match value {
-        Value::Object(entries) => entries
-            .values_mut()
-            .for_each(|value| fill_in(value, folder, host)),
+        Value::Object(entries) => {
+            for entry in entries.values_mut() {
+                fill_in_references(entry, folder, host);
+            }
+        }
         Value::String(text) => {
-            let filled = text.split_once('{').and_then(|(before, rest)| {
-                let (reference, after) = rest.split_once('}')?;
-                let content = match reference.split_once(':')? {
-                    ("env", name) => host.variable(name).unwrap_or_default().to_owned(),
-                    ("file", path) => {
-                        let in_home = path
-                            .strip_prefix("~/")
-                            .zip(host.home())
-                            .map(|(rest, home)| home.join(rest));
-                        std::fs::read_to_string(in_home.unwrap_or_else(|| folder.join(path)))
-                            .ok()?
-                    }
-                    _ => return None,
-                };
-                Some(format!("{before}{}{after}", content.trim()))
-            });
-            *text = filled.unwrap_or_else(|| text.clone());
+            if let Some(filled) = with_reference_filled(text, folder, host) {
+                *text = filled;
+            }
         }
         _ => {}
     }
+}
+
+/// The text with its first reference replaced. A relative path is taken from `folder`.
+fn with_reference_filled(text: &str, folder: &Path, host: &Host) -> Option<String> {
+    let (before, rest) = text.split_once('{')?;
+    let (reference, after) = rest.split_once('}')?;
+    let content = match reference.split_once(':')? {
+        ("env", name) => host.variable(name).unwrap_or_default().to_owned(),
+        ("file", path) => {
+            let file = match (path.strip_prefix("~/"), host.home()) {
+                (Some(below_home), Some(home)) => home.join(below_home),
+                _ => folder.join(path),
+            };
+            std::fs::read_to_string(file).ok()?
+        }
+        _ => return None,
+    };
+    Some(format!("{before}{}{after}", content.trim()))
 }

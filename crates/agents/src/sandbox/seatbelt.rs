@@ -12,7 +12,7 @@ const PROFILE: &str = r#"(version 1)
 (deny file-write*)
 (allow file-write* (subpath (param "TRIAL")) (subpath "/dev"))"#;
 
-/// `sandbox-exec` with all its arguments but the program to run, where it works.
+/// `sandbox-exec` with all its arguments but the program to run, if it works on this machine.
 pub(super) fn command(sandbox: &Sandbox<'_>) -> Option<Command> {
     static WORKS: OnceLock<bool> = OnceLock::new();
     let wrapper = || {
@@ -22,7 +22,7 @@ pub(super) fn command(sandbox: &Sandbox<'_>) -> Option<Command> {
         command.arg("-D").arg(parameter).args(["-p", PROFILE]);
         command
     };
-    WORKS
-        .get_or_init(|| process::probe(wrapper().args(["/bin/sh", "-c", ":"])).is_ok())
-        .then(wrapper)
+    let works =
+        WORKS.get_or_init(|| process::probe(wrapper().args(["/bin/sh", "-c", ":"])).is_ok());
+    works.then(wrapper)
 }

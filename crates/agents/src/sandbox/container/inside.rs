@@ -11,12 +11,14 @@ use std::time::Duration;
 
 use rustix::process::{WaitOptions, wait};
 
-use super::{ALIVE, BUSY, LINK, Order, exit_code, relay};
+use super::protocol::{ALIVE_LOCK, BUSY_LOCK, ExecRequest, LINK_FOLDER, exit_code};
+use super::relay;
 use crate::supervisor;
 
-/// What a shell answers for a program that is not there.
+/// The exit code that a shell gives for a program that is not there.
 const NOT_FOUND: u8 = 127;
 
+/// The container's first process. It ends, and the container with it, when the trial does.
 pub(super) fn keep_container_alive() -> io::Result<u8> {
     thread::Builder::new().spawn(|| {
         loop {
@@ -26,41 +28,42 @@ pub(super) fn keep_container_alive() -> io::Result<u8> {
             }
         }
     })?;
-    File::open(Path::new(LINK).join(ALIVE))?.lock()?;
+    File::open(Path::new(LINK_FOLDER).join(ALIVE_LOCK))?.lock()?;
     Ok(0)
 }
 
+/// Runs the command that `enter` sends over this socket.
 pub(super) fn run(socket: &str) -> io::Result<u8> {
-    let socket = Path::new(LINK).join(socket);
+    let socket = Path::new(LINK_FOLDER).join(socket);
     let mut control = BufReader::new(UnixStream::connect(&socket)?);
     let mut line = String::new();
     control.read_line(&mut line)?;
-    let order: Order = serde_json::from_str(&line)?;
-    let busy = File::open(Path::new(LINK).join(BUSY))?;
-    if !order.is_suite {
+    let request: ExecRequest = serde_json::from_str(&line)?;
+    let busy = File::open(Path::new(LINK_FOLDER).join(BUSY_LOCK))?;
+    if !request.is_suite {
         busy.lock_shared()?;
     }
-    order
-        .ports
-        .iter()
-        .try_for_each(|&port| pass_on(port, &socket))?;
+    for &port in &request.ports {
+        forward_port(port, &socket)?;
+    }
 
     // What the command leaves behind stays our descendant, so that we can end it.
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-    // Started first, since the command may use up the limit on processes.
+    // This thread ends the command when `enter` dies. It starts first, since the command may use
+    // up the limit on processes.
     thread::Builder::new().spawn(move || {
         _ = io::copy(&mut control, &mut io::sink());
         supervisor::end_own_descendants();
         std::process::exit(1);
     })?;
-    let (program, arguments) = order
+    let (program, arguments) = request
         .argv
         .split_first()
         .ok_or(io::ErrorKind::InvalidInput)?;
     let status = match Command::new(program)
         .args(arguments)
-        .envs(&order.env)
+        .envs(&request.env)
         .status()
     {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -69,14 +72,14 @@ pub(super) fn run(socket: &str) -> io::Result<u8> {
         }
         status => status?,
     };
-    if !order.is_suite {
+    if !request.is_suite {
         supervisor::end_own_descendants();
     }
     Ok(exit_code(status))
 }
 
-/// Hands connections to a loopback port to the host, each after the port's number.
-fn pass_on(port: u16, socket: &Path) -> io::Result<()> {
+/// Hands each connection to this loopback port over to the host, after the port's number.
+fn forward_port(port: u16, socket: &Path) -> io::Result<()> {
     let addresses: [IpAddr; 2] = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
     for listener in addresses
         .into_iter()

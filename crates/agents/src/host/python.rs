@@ -1,16 +1,20 @@
-//! A private Python environment for each trial, so that `python` exists and `pip install` stays inside.
+//! The host's Python, and a private environment of it for each trial, so that `python` exists and
+//! `pip install` stays inside.
 //!
-//! `python -m venv` takes seconds. A virtual environment is only a few small files (PEP 405), so we write
-//! them ourselves and borrow the host's pip. No Python process starts unless the trial starts one.
+//! `python -m venv` takes seconds. A virtual environment is only a few small files (PEP 405), so we
+//! write them ourselves and borrow the host's pip. No Python process starts unless the trial starts
+//! one.
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::Deserialize;
+use skilltrial_core::text::shell_quote;
+use skilltrial_files as files;
 
-use super::quote;
-use crate::{Host, files, process};
+use super::Host;
+use crate::process;
 
 const DESCRIBE: &str = r#"
 import json, os, sys
@@ -33,7 +37,7 @@ pub(crate) struct Python {
 impl Python {
     pub fn probe(host: &Host) -> Option<Self> {
         let program = host.program("python3").or_else(|| host.program("python"))?;
-        // From the root, so that no `json.py` in the project can run.
+        // It runs in the root folder, so that no `json.py` in the project is imported.
         let mut command = Command::new(program);
         command
             .env_clear()
@@ -43,7 +47,7 @@ impl Python {
         serde_json::from_str(&process::probe(&mut command).ok()?).ok()
     }
 
-    /// What the environment reads from the host.
+    /// The host's folders that an environment reads.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         self.package_dirs
             .iter()
@@ -58,7 +62,7 @@ impl Python {
             outside.join("pyvenv.cfg"),
             format!("home = {home}\ninclude-system-site-packages = true\n"),
         )?;
-        // The user's packages stay importable, wherever they are. JSON's strings are valid in Python.
+        // The user's packages stay importable, wherever they are. A JSON list is valid Python.
         let dirs = serde_json::to_string(&self.package_dirs)?;
         let host_packages = format!("lib/python{}/site-packages/host-packages.pth", self.version);
         files::write_into(
@@ -71,12 +75,12 @@ impl Python {
         for name in ["python", "python3", &format!("python{}", self.version)] {
             fs_err::os::unix::fs::symlink(&self.program, bin.join(name))?;
         }
-        let python = quote(&inside.join("bin/python").to_string_lossy());
+        let python = shell_quote(&inside.join("bin/python").to_string_lossy());
         let pip = format!(
-            "#!/bin/sh\n{python} -c 'import pip' 2>/dev/null || {python} -m ensurepip >&2\nexec {python} -m pip \"$@\"\n"
+            "#!/bin/sh\n{python} -c 'import pip' 2>/dev/null || {python} -m ensurepip >&2\n\
+             exec {python} -m pip \"$@\"\n"
         );
-        ["pip", "pip3"]
-            .into_iter()
-            .try_for_each(|name| files::write_program(&bin.join(name), &pip))
+        files::write_program(&bin.join("pip"), &pip)?;
+        files::write_program(&bin.join("pip3"), &pip)
     }
 }

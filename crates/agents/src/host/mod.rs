@@ -1,14 +1,17 @@
 //! The user's machine: its variables, its programs, and what can confine a trial on it.
 
+pub(crate) mod bubblewrap;
+mod python;
+
 use std::collections::BTreeMap;
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::sandbox::{bubblewrap, python::Python};
+use python::Python;
 
-/// Nothing else in the program reads the environment, so the demo can run on a made-up one.
+/// The rest of the program reads the environment only through this, so the demo can make one up.
 pub struct Host {
     variables: BTreeMap<String, String>,
     own_program: PathBuf,
@@ -39,9 +42,20 @@ impl Host {
             .filter(|value| !value.is_empty())
     }
 
+    /// Those of the named variables that are set.
+    pub(crate) fn variables_named<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> BTreeMap<String, String> {
+        names
+            .into_iter()
+            .filter_map(|name| Some((name.to_owned(), self.variable(name)?.to_owned())))
+            .collect()
+    }
+
     pub fn is_ci(&self) -> bool {
         self.variable("CI")
-            .is_some_and(|value| !["", "0", "false"].contains(&value))
+            .is_some_and(|value| value != "0" && value != "false")
     }
 
     pub fn home(&self) -> Option<&Path> {
@@ -50,7 +64,19 @@ impl Host {
             .filter(|home| home.is_absolute())
     }
 
-    /// With links resolved, since agents compare resolved paths.
+    /// The folder that a variable names, or else `default` below the user's home. Without a home
+    /// the result is a path that does not exist.
+    pub(crate) fn folder_named_by(&self, variable: &str, default: &str) -> PathBuf {
+        match self.variable(variable) {
+            Some(folder) => PathBuf::from(folder),
+            None => self
+                .home()
+                .unwrap_or(Path::new("/nonexistent"))
+                .join(default),
+        }
+    }
+
+    /// The temporary folder with its links resolved, since agents compare resolved paths.
     pub fn temp_dir(&self) -> PathBuf {
         let dir = Path::new(self.variable("TMPDIR").unwrap_or("/tmp"));
         dir.canonicalize().unwrap_or_else(|_| dir.to_owned())
@@ -61,7 +87,7 @@ impl Host {
         &self.own_program
     }
 
-    /// Relative entries are dropped: in a trial they would mean the workspace.
+    /// The folders on `PATH`. Relative ones are dropped: in a trial they would mean the workspace.
     pub(crate) fn path_dirs(&self) -> impl Iterator<Item = &Path> {
         self.variable("PATH")
             .unwrap_or("/usr/bin:/bin")
@@ -70,6 +96,7 @@ impl Host {
             .filter(|dir| dir.is_absolute())
     }
 
+    /// Finds a program on `PATH`.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         self.path_dirs().map(|dir| dir.join(name)).find(|path| {
             path.metadata()
@@ -77,7 +104,7 @@ impl Host {
         })
     }
 
-    /// Bubblewrap if it really works here, else why not.
+    /// The path of bubblewrap if it really works here, or else the reason why it does not.
     pub fn bubblewrap(&self) -> Result<&Path, &str> {
         self.bubblewrap
             .get_or_init(|| bubblewrap::probe(self))
