@@ -24,6 +24,7 @@ mod shard;
 mod skill;
 mod spend;
 mod suite;
+mod test_counts;
 pub mod text;
 mod transcript;
 mod trial;
@@ -59,6 +60,7 @@ pub use suite::{
     AgentSettings, CheckIdentity, Format, Limits, MAX_REPEATS, Sampling, Suite, SuiteDefaults,
     SuiteKind, Variant,
 };
+pub use test_counts::TestCounts;
 pub use transcript::{Activation, Ending, Step, ToolCall, ToolStatus, Transcript};
 pub use trial::{Artifact, Attempt, Change, Grade, Grader, Outcome, Score, TrialKey, TrialResult};
 pub use unmeasured::{Cause, Unmeasured};

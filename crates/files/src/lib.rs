@@ -6,6 +6,8 @@
 
 mod disk;
 mod freshness;
+pub mod paths;
+mod skill_file;
 pub mod skip;
 mod stored_run;
 mod tree;
@@ -13,6 +15,7 @@ mod within;
 
 pub use disk::has_room;
 pub use freshness::{changed_since, skill_hashes};
+pub use skill_file::{SkillFile, SkillFiles, io_problem, write_all};
 pub use stored_run::{RunOwner, stored_run};
 pub use tree::{Tree, WalkPolicy, copy_into};
 pub use within::{make_executable, make_folder, read_within, remove, write_into, write_program};

@@ -12,7 +12,6 @@ mod secrets;
 mod silence;
 mod skill_under_test;
 mod target;
-mod test_counts;
 
 pub use environment::Environment;
 pub use find::which_skill;
@@ -22,5 +21,5 @@ pub use project::Project;
 pub use secrets::{Secret, secrets};
 pub use silence::Silence;
 pub use skill_under_test::SkillUnderTest;
+pub use skilltrial_core::TestCounts;
 pub use target::Target;
-pub use test_counts::TestCounts;

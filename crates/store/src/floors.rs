@@ -14,9 +14,9 @@ pub const FLOORS_FILE: &str = "skilltrial-floors.json";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Floors {
-    /// By suite id.
+    /// The gates of each suite, by its id.
     pub suites: BTreeMap<String, Vec<Gate>>,
-    /// By suite id, the runs that its floors were measured from.
+    /// The ids of the runs that each suite's floors were measured from, by the suite's id.
     #[serde(default)]
     pub measured_in: BTreeMap<String, Vec<String>>,
 }
@@ -24,24 +24,24 @@ pub struct Floors {
 impl Floors {
     /// The nearest file in `folder` or above it in the same repository, else where a new one goes.
     fn file(folder: &Path) -> PathBuf {
-        let is_end = |dir: &&Path| dir.join(FLOORS_FILE).exists() || dir.join(".git").exists();
-        let nearest = folder
-            .ancestors()
-            .find(is_end)
-            .map(|dir| dir.join(FLOORS_FILE));
-        nearest
-            .filter(|file| file.exists())
-            .unwrap_or_else(|| folder.join(FLOORS_FILE))
+        for dir in folder.ancestors() {
+            if dir.join(FLOORS_FILE).exists() {
+                return dir.join(FLOORS_FILE);
+            }
+            if dir.join(".git").exists() {
+                break;
+            }
+        }
+        folder.join(FLOORS_FILE)
     }
 
-    /// Empty when there is no such file.
+    /// Reads the nearest file. Without one, there are no floors.
     pub fn load(folder: &Path) -> Result<Self, StoreError> {
         let file = Self::file(folder);
-        if file.exists() {
-            versioned::read(&file)
-        } else {
-            Ok(Self::default())
+        if !file.exists() {
+            return Ok(Self::default());
         }
+        versioned::read(&file)
     }
 
     pub fn save(&self, folder: &Path) -> io::Result<()> {

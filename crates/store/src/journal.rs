@@ -1,4 +1,4 @@
-//! What `design`, `optimize` and `improve` keep about one skill: `.skilltrial/authoring/<skill>/`.
+//! What `design`, `optimize` and `improve` keep about one skill.
 
 use std::fs::File;
 use std::io;
@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{Store, StoreError, run_dir, versioned};
 
+/// The folder `.skilltrial/authoring/<skill>/`.
 pub struct Journal {
     store: Store,
     path: PathBuf,
@@ -35,12 +36,9 @@ impl Journal {
         run_dir::lock(&self.path.join(folder))
     }
 
-    /// `None` if there is no such file.
+    /// Returns `None` if there is no such file.
     pub fn read<T: DeserializeOwned>(&self, file: &str) -> Result<Option<T>, StoreError> {
-        match versioned::read(&self.path.join(file)) {
-            Err(StoreError::Io(error)) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            other => other.map(Some),
-        }
+        versioned::read_if_present(&self.path.join(file))
     }
 
     /// `content` must serialise as an object.
@@ -48,9 +46,7 @@ impl Journal {
         let path = self.path.join(file);
         self.store.create()?;
         fs_err::create_dir_all(path.parent().unwrap_or(&self.path))?;
-        Ok(versioned::write(
-            &path,
-            serde_json::to_value(content).map_err(io::Error::from)?,
-        )?)
+        let json = serde_json::to_value(content).map_err(io::Error::from)?;
+        Ok(versioned::write(&path, json)?)
     }
 }

@@ -10,11 +10,14 @@ mod run_dir;
 mod store;
 mod trial;
 pub mod versioned;
+mod versions;
 
 pub use error::StoreError;
 pub use floors::{FLOORS_FILE, Floors};
 pub use journal::Journal;
-pub use redact::Redactor;
-pub use run_dir::{Origin, Run, RunDir};
+pub use redact::{Redactor, holds_secret};
+pub use run_dir::RunFile as Run; // TRANSITION
+pub use run_dir::{Origin, RunDir, RunFile};
 pub use store::Store;
 pub use trial::{StoredCheck, StoredTrial, TrialDir};
+pub use versions::{FileList, NewVersion, StoredVersion, VersionStore};

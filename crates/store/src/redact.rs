@@ -1,6 +1,7 @@
 //! Keeps secrets out of everything that is stored, shown or sent to a judge.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use memchr::memmem;
 use serde::Serialize;
@@ -9,11 +10,13 @@ use serde_json::Value;
 use skilltrial_core::secret::MIN_LENGTH;
 
 const MASK: &[u8] = b"[redacted]";
-/// This much of either end gives a secret away, as when a long output was cut in the middle of it.
-const TELLTALE: usize = 20;
+/// This many bytes of either end give a secret away, as when an output was cut in the middle of it.
+const MIN_FRAGMENT: usize = 20;
 
+/// Replaces known secrets with `[redacted]`.
 #[derive(Clone, Debug, Default)]
 pub struct Redactor {
+    /// The longest come first, since one secret may hold another.
     secrets: Vec<String>,
 }
 
@@ -29,11 +32,13 @@ impl Redactor {
     }
 
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
-        self.secrets
-            .iter()
-            .fold(Cow::Borrowed(bytes), |bytes, secret| {
-                mask(&bytes, secret.as_bytes()).map_or(bytes, Cow::Owned)
-            })
+        let mut bytes = Cow::Borrowed(bytes);
+        for secret in &self.secrets {
+            if let Some(masked) = mask(&bytes, secret.as_bytes()) {
+                bytes = Cow::Owned(masked);
+            }
+        }
+        bytes
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -52,68 +57,54 @@ impl Redactor {
         Ok(())
     }
 
-    /// False only if no string of this JSON text holds a secret.
+    /// Returns false only if no string of this JSON text holds a secret.
     pub(crate) fn may_mask_in_json(&self, text: &[u8]) -> bool {
         let is_escaped = |byte: u8| byte < b' ' || b"\"\\".contains(&byte);
         self.secrets
             .iter()
-            .any(|it| it.bytes().any(is_escaped) || mask(text, it.as_bytes()).is_some())
+            .any(|secret| secret.bytes().any(is_escaped) || holds_secret(text, secret))
     }
 
-    /// Gives whether anything changed.
+    /// Masks every string inside a JSON value, and returns whether any changed.
     pub(crate) fn json(&self, value: &mut Value) -> bool {
+        let mut changed = false;
         match value {
             Value::String(text) => {
-                let Cow::Owned(masked) = self.text(text) else {
-                    return false;
-                };
-                *text = masked;
-                true
+                if let Cow::Owned(masked) = self.text(text) {
+                    *text = masked;
+                    changed = true;
+                }
             }
             Value::Array(items) => {
-                items
-                    .iter_mut()
-                    .filter_map(|item| self.json(item).then_some(()))
-                    .count()
-                    > 0
+                for item in items {
+                    changed |= self.json(item);
+                }
             }
             Value::Object(fields) => {
-                fields
-                    .values_mut()
-                    .filter_map(|field| self.json(field).then_some(()))
-                    .count()
-                    > 0
+                for field in fields.values_mut() {
+                    changed |= self.json(field);
+                }
             }
-            _ => false,
+            _ => {}
         }
+        changed
     }
 }
 
-/// `None` when the secret does not occur.
+/// Whether the bytes hold a secret, or enough of one that a [`Redactor`] would mask it.
+pub fn holds_secret(bytes: &[u8], secret: &str) -> bool {
+    occurrences(bytes, secret.as_bytes()).next().is_some()
+}
+
+/// Returns `None` when the secret does not occur.
 fn mask(bytes: &[u8], secret: &[u8]) -> Option<Vec<u8>> {
-    let telltale = TELLTALE.min(secret.len());
-    let starts = memmem::find_iter(bytes, &secret[..telltale]).map(|start| {
-        start
-            ..start
-                + bytes[start..]
-                    .iter()
-                    .zip(secret)
-                    .take_while(|(a, b)| a == b)
-                    .count()
-    });
-    let ends = memmem::find_iter(bytes, &secret[secret.len() - telltale..]).map(|found| {
-        let end = found + telltale;
-        end - bytes[..end]
-            .iter()
-            .rev()
-            .zip(secret.iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count()..end
-    });
-    let mut spans: Vec<_> = starts.chain(ends).collect();
+    let mut spans: Vec<_> = occurrences(bytes, secret).collect();
+    if spans.is_empty() {
+        return None;
+    }
     spans.sort_by_key(|span| span.start);
-    spans.first()?;
-    let (mut masked, mut done) = (Vec::with_capacity(bytes.len()), 0);
+    let mut masked = Vec::with_capacity(bytes.len());
+    let mut done = 0;
     for span in spans {
         if span.start >= done {
             masked.extend_from_slice(&bytes[done..span.start]);
@@ -123,6 +114,22 @@ fn mask(bytes: &[u8], secret: &[u8]) -> Option<Vec<u8>> {
     }
     masked.extend_from_slice(&bytes[done..]);
     Some(masked)
+}
+
+/// The spans that hold the start or the end of a secret, each as long as it goes on matching. They
+/// may overlap.
+fn occurrences(bytes: &[u8], secret: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let fragment = MIN_FRAGMENT.min(secret.len());
+    let starts = memmem::find_iter(bytes, &secret[..fragment]).map(move |start| {
+        let pairs = bytes[start..].iter().zip(secret);
+        start..start + pairs.take_while(|(a, b)| a == b).count()
+    });
+    let ends = memmem::find_iter(bytes, &secret[secret.len() - fragment..]).map(move |found| {
+        let end = found + fragment;
+        let pairs = bytes[..end].iter().rev().zip(secret.iter().rev());
+        end - pairs.take_while(|(a, b)| a == b).count()..end
+    });
+    starts.chain(ends)
 }
 
 #[cfg(test)]

@@ -12,20 +12,20 @@ use skilltrial_core::{Grade, Grader, Outcome, Preference, TrialKey, TrialResult}
 use crate::run_dir::{self, MANIFEST};
 use crate::{Redactor, RunDir, StoreError, versioned};
 
-/// In skill-creator's shape, so it has no format number.
+/// This file has skill-creator's shape, so it has no format number.
 const NOTES: &str = "feedback.json";
 const CHOICES: &str = "choices.json";
 
 #[derive(Default, Serialize, Deserialize)]
-struct Feedback {
+struct FeedbackFile {
     #[serde(default)]
-    reviews: Vec<Note>,
+    reviews: Vec<FeedbackNote>,
     #[serde(flatten)]
     others: BTreeMap<String, Value>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Note {
+struct FeedbackNote {
     /// The trial's folder in the run.
     run_id: String,
     #[serde(default)]
@@ -35,13 +35,13 @@ struct Note {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Choices {
+struct ChoicesFile {
     choices: Vec<Preference>,
 }
 
 impl RunDir {
-    /// Records a person's verdict beside the other grades of a check, or with `None` withdraws it. Gives the
-    /// trial's new result. Refuses a run that is under way.
+    /// Records a person's verdict beside the other grades of a check, or with `None` withdraws it.
+    /// Returns the trial's new result. Refuses a run that is under way.
     pub fn give_verdict(
         &self,
         key: &TrialKey,
@@ -62,11 +62,13 @@ impl RunDir {
             .ok_or_else(missing)?;
         let grades = &mut trial.result.grades;
         grades.retain(|grade| grade.check != check || grade.by != Grader::Person);
-        grades.extend(held.map(|held| Grade {
-            check,
-            by: Grader::Person,
-            outcome: Outcome::scored(held, ""),
-        }));
+        if let Some(held) = held {
+            grades.push(Grade {
+                check,
+                by: Grader::Person,
+                outcome: Outcome::scored(held, ""),
+            });
+        }
         dir.save(&mut trial, &Redactor::default())?;
         // Whoever keeps the run in memory watches this one file.
         File::open(self.path().join(MANIFEST))?.set_modified(SystemTime::now())?;
@@ -75,15 +77,16 @@ impl RunDir {
 
     /// Copies the notes and blind choices of a run with the same trials.
     pub fn take_reviews_of(&self, other: &Self) -> io::Result<()> {
-        let mut names = [NOTES, CHOICES]
-            .into_iter()
-            .filter(|name| other.path().join(name).exists());
-        names.try_for_each(|name| {
-            fs_err::copy(other.path().join(name), self.path().join(name)).map(drop)
-        })
+        for name in [NOTES, CHOICES] {
+            let file = other.path().join(name);
+            if file.exists() {
+                fs_err::copy(file, self.path().join(name))?;
+            }
+        }
+        Ok(())
     }
 
-    /// Empty if there is none.
+    /// A person's note on a trial's output, or an empty text.
     pub fn note(&self, key: &TrialKey) -> Result<String, StoreError> {
         let id = self.note_id(key);
         let note = self
@@ -94,14 +97,15 @@ impl RunDir {
         Ok(note.map(|note| note.feedback).unwrap_or_default())
     }
 
-    /// An empty text removes the note.
+    /// Replaces the note on a trial. An empty text removes it.
     pub fn set_note(&self, key: &TrialKey, text: &str) -> Result<(), StoreError> {
-        let (mut feedback, run_id) = (self.feedback()?, self.note_id(key));
+        let mut feedback = self.feedback()?;
+        let run_id = self.note_id(key);
         feedback.reviews.retain(|note| note.run_id != run_id);
         if !text.trim().is_empty() {
             let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
             let others = [("timestamp".to_owned(), now.into())].into();
-            feedback.reviews.push(Note {
+            feedback.reviews.push(FeedbackNote {
                 run_id,
                 feedback: text.to_owned(),
                 others,
@@ -111,50 +115,42 @@ impl RunDir {
             .others
             .entry("status".to_owned())
             .or_insert("in_progress".into());
+        let text = format!("{:#}\n", json!(feedback));
         Ok(versioned::write_atomically(
             &self.path().join(NOTES),
-            format!("{:#}\n", json!(feedback)).as_bytes(),
+            text.as_bytes(),
         )?)
     }
 
+    /// The blind choices that a person has made between outputs.
     pub fn choices(&self) -> Result<Vec<Preference>, StoreError> {
-        let file = self.path().join(CHOICES);
-        Ok(if file.exists() {
-            versioned::read(&file)?
-        } else {
-            Choices::default()
-        }
-        .choices)
+        let file: Option<ChoicesFile> = versioned::read_if_present(&self.path().join(CHOICES))?;
+        Ok(file.unwrap_or_default().choices)
     }
 
-    /// Replaces an earlier choice between the same two trials.
+    /// Records a blind choice, in place of any earlier one between the same two trials.
     pub fn choose(&self, choice: Preference) -> Result<(), StoreError> {
         let mut choices = self.choices()?;
         choices.retain(|earlier| !earlier.is_same_pair(&choice));
         choices.push(choice);
         Ok(versioned::write(
             &self.path().join(CHOICES),
-            json!(Choices { choices }),
+            json!(ChoicesFile { choices }),
         )?)
     }
 
     fn note_id(&self, key: &TrialKey) -> String {
-        let folder = |dir: crate::TrialDir| {
-            Some(
-                dir.path()
-                    .strip_prefix(self.path())
-                    .ok()?
-                    .to_str()?
-                    .to_owned(),
-            )
+        let Some(trial) = self.trial(key) else {
+            return String::new();
         };
-        self.trial(key).and_then(folder).unwrap_or_default()
+        let relative = trial.path().strip_prefix(self.path());
+        relative.unwrap_or(trial.path()).display().to_string()
     }
 
-    fn feedback(&self) -> Result<Feedback, StoreError> {
+    fn feedback(&self) -> Result<FeedbackFile, StoreError> {
         let file = self.path().join(NOTES);
         if !file.exists() {
-            return Ok(Feedback::default());
+            return Ok(FeedbackFile::default());
         }
         serde_json::from_slice(&fs_err::read(&file)?)
             .map_err(|cause| StoreError::Damaged { file, cause })

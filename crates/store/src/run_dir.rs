@@ -5,9 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use skilltrial_core::{Manifest, Problem, Severity, TrialKey, TrialResult};
+use skilltrial_core::{Manifest, Problem, TrialKey, TrialResult};
 
-use crate::layout::Layout;
+use crate::layout::TrialFolders;
 use crate::{Redactor, StoreError, TrialDir, versioned};
 
 pub(crate) const MANIFEST: &str = "run.json";
@@ -25,38 +25,37 @@ pub struct Origin {
 
 /// The content of `run.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Run {
+pub struct RunFile {
     pub origin: Origin,
     pub manifest: Manifest,
 }
 
 pub struct RunDir {
     path: PathBuf,
-    layout: Layout,
+    folders: TrialFolders,
+    /// This is held while the run is open for writing.
     lock: Option<File>,
 }
 
 impl RunDir {
-    /// For reading.
-    pub fn open(path: &Path) -> Result<(Self, Run), StoreError> {
-        let run: Run = versioned::read(&path.join(MANIFEST))?;
-        Ok((
-            Self {
-                path: path.to_owned(),
-                layout: Layout::new(&run.manifest),
-                lock: None,
-            },
-            run,
-        ))
+    /// Opens a run for reading.
+    pub fn open(path: &Path) -> Result<(Self, RunFile), StoreError> {
+        let run: RunFile = versioned::read(&path.join(MANIFEST))?;
+        let dir = Self {
+            path: path.to_owned(),
+            folders: TrialFolders::new(&run.manifest),
+            lock: None,
+        };
+        Ok((dir, run))
     }
 
-    /// For writing, by this process alone.
+    /// Opens a folder for writing, by this process alone.
     pub(crate) fn claim(path: &Path, manifest: &Manifest) -> Result<Self, StoreError> {
         fs_err::create_dir_all(path)?;
         let lock = lock(path)?;
         Ok(Self {
             path: path.to_owned(),
-            layout: Layout::new(manifest),
+            folders: TrialFolders::new(manifest),
             lock: Some(lock),
         })
     }
@@ -65,21 +64,22 @@ impl RunDir {
         &self.path
     }
 
-    pub fn save(&self, run: &Run, redactor: &Redactor) -> io::Result<()> {
+    pub fn save(&self, run: &RunFile, redactor: &Redactor) -> io::Result<()> {
         if self.lock.is_none() {
             return Err(io::Error::other("the run was opened for reading"));
         }
         versioned::write_masked(&self.path.join(MANIFEST), run, redactor)
     }
 
-    /// `None` for a trial that the run did not plan.
+    /// Returns `None` for a trial that the run did not plan.
     pub fn trial(&self, key: &TrialKey) -> Option<TrialDir> {
-        Some(TrialDir(self.path.join(self.layout.folder(key)?)))
+        Some(TrialDir(self.path.join(self.folders.of(key)?)))
     }
 
-    /// The results of the trials that ended. A damaged one is a warning, and counts as never run.
+    /// The results of the trials that ended. A damaged one is a warning, and counts as not run.
     pub fn results(&self, manifest: &Manifest) -> (Vec<TrialResult>, Vec<Problem>) {
-        let (mut results, mut problems) = (Vec::new(), Vec::new());
+        let mut results = Vec::new();
+        let mut problems = Vec::new();
         for trial in manifest
             .plan
             .trial_keys()
@@ -87,10 +87,7 @@ impl RunDir {
         {
             match trial.result() {
                 Ok(result) => results.extend(result),
-                Err(error) => problems.push(Problem {
-                    severity: Severity::Warning,
-                    ..error.into()
-                }),
+                Err(error) => problems.push(error.into_warning()),
             }
         }
         (results, problems)

@@ -1,4 +1,4 @@
-//! The `.skilltrial` folder: its runs, which of them is the latest, and the index of reusable trials.
+//! The `.skilltrial` folder: its runs, the link to the latest, and the index of reusable trials.
 
 use std::cmp::Reverse;
 use std::ffi::OsStr;
@@ -13,6 +13,7 @@ use crate::run_dir::{self, MANIFEST};
 use crate::{RunDir, StoreError, TrialDir, versioned};
 
 const LATEST: &str = "latest";
+/// A run has this long to write its `run.json` before its folder counts as abandoned.
 const START_GRACE: Duration = Duration::from_secs(60);
 
 pub struct Store {
@@ -32,15 +33,20 @@ impl Store {
     }
 
     /// Runs that begin from now on do not become the latest.
-    pub fn keep_latest(&mut self) {
+    pub fn leave_latest_alone(&mut self) {
         self.moves_latest = false;
+    }
+
+    // TRANSITION
+    pub fn keep_latest(&mut self) {
+        self.leave_latest_alone();
     }
 
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// Sorts by time. The process id keeps two runs of one moment apart.
+    /// Makes an id that sorts by time. The process id keeps two runs of one moment apart.
     pub fn new_run_id() -> String {
         let now = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
         let time = now
@@ -60,10 +66,10 @@ impl Store {
             .into_iter()
             .flatten()
             .flatten();
-        match entries.any(|entry| !entry.file_name().as_bytes().starts_with(b".")) {
-            true => Err(StoreError::Occupied(folder.to_owned())),
-            false => Ok(()),
+        if entries.any(|entry| !entry.file_name().as_bytes().starts_with(b".")) {
+            return Err(StoreError::Occupied(folder.to_owned()));
         }
+        Ok(())
     }
 
     pub(crate) fn create(&self) -> io::Result<()> {
@@ -82,29 +88,29 @@ impl Store {
         Ok(self.root.join(name))
     }
 
-    /// Claims `folder`, or else a new folder in the store, and makes it the latest run. A folder that holds
-    /// another run is refused.
+    /// Claims `folder`, or else a new folder in the store, and makes it the latest run. A folder
+    /// that holds another run is refused.
     pub fn begin_run(
         &self,
         folder: Option<&Path>,
         manifest: &Manifest,
     ) -> Result<RunDir, StoreError> {
         self.create()?;
-        let path = folder.map_or_else(
-            || self.runs().join(&manifest.plan.id),
-            |folder| self.cwd.join(folder),
-        );
+        let path = match folder {
+            Some(folder) => self.cwd.join(folder),
+            None => self.runs().join(&manifest.plan.id),
+        };
         let run = RunDir::claim(&path, manifest)?;
-        // Checked under the lock, since another run may have come and gone since the folder was seen empty.
+        // This is checked under the lock, since another run may have come and gone after the folder
+        // was seen empty.
         if path.join(MANIFEST).exists()
             && RunDir::open(&path)?.1.manifest.plan.id != manifest.plan.id
         {
             return Err(StoreError::Occupied(folder.unwrap_or(&path).to_owned()));
         }
-        let (target, by_id) = (
-            self.seen_from_runs(&path),
-            self.runs().join(&manifest.plan.id),
-        );
+        tracing::debug!(id = manifest.plan.id, folder = %path.display(), "beginning a run");
+        let target = self.link_target(&path);
+        let by_id = self.runs().join(&manifest.plan.id);
         if !by_id.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             link(&target, &by_id)?;
         }
@@ -114,47 +120,35 @@ impl Store {
         Ok(run)
     }
 
-    /// Relative where it can be, so that the links still hold when the project is moved.
-    fn seen_from_runs(&self, folder: &Path) -> PathBuf {
+    /// What a link in `runs/` to this folder holds. It is relative where it can be, so that the
+    /// link still works when the project is moved.
+    fn link_target(&self, folder: &Path) -> PathBuf {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let (folder, runs, project) = (
-            real(folder),
-            real(&self.runs()),
-            real(&self.runs().join("../..")),
-        );
-        let in_project = || {
-            folder
-                .strip_prefix(project)
-                .map(|inner| Path::new("../..").join(inner))
-        };
-        folder
-            .strip_prefix(runs)
-            .map(Path::to_owned)
-            .or_else(|_| in_project())
-            .unwrap_or(folder.clone())
+        let folder = real(folder);
+        if let Ok(in_runs) = folder.strip_prefix(real(&self.runs())) {
+            return in_runs.to_owned();
+        }
+        match folder.strip_prefix(real(&self.runs().join("../.."))) {
+            Ok(in_project) => Path::new("../..").join(in_project),
+            Err(_) => folder,
+        }
     }
 
     /// The folder of the run with this id, path or name (`latest`, `runs/latest`).
     pub fn find(&self, name: &str) -> Result<PathBuf, StoreError> {
-        let places = [
-            self.runs().join(name),
-            self.root.join(name),
-            self.cwd.join(name),
-        ];
-        let found = places
-            .into_iter()
-            .find(|place| place.join(MANIFEST).is_file() && !self.is_stale(place));
+        for base in [&self.runs(), &self.root, &self.cwd] {
+            let folder = base.join(name);
+            if folder.join(MANIFEST).is_file() && !self.is_stale_link(&folder) {
+                return Ok(folder.canonicalize()?);
+            }
+        }
         // The latest run may have been deleted, or killed before it wrote anything.
-        let newest = || {
-            self.newest_first()
-                .into_iter()
-                .next()
-                .filter(|_| name.trim_start_matches("runs/") == LATEST)
-        };
-        Ok(found
-            .or_else(newest)
-            .ok_or_else(|| StoreError::NoSuchRun(name.to_owned()))?
-            .canonicalize()?)
+        if name.trim_start_matches("runs/") == LATEST
+            && let Some(newest) = self.newest_first().first()
+        {
+            return Ok(newest.canonicalize()?);
+        }
+        Err(StoreError::NoSuchRun(name.to_owned()))
     }
 
     /// The folder's full path, if it holds a run.
@@ -162,7 +156,7 @@ impl Store {
         Some(self.cwd.join(folder)).filter(|folder| folder.join(MANIFEST).is_file())
     }
 
-    /// The runs inside the store.
+    /// The folders of the runs inside the store, without those that `--run-dir` put elsewhere.
     pub fn newest_first(&self) -> Vec<PathBuf> {
         let entries = self.runs().read_dir().into_iter().flatten().flatten();
         let folders = entries
@@ -174,88 +168,94 @@ impl Store {
         // A folder that `--run-dir` named does not sort by time.
         runs.sort_by_cached_key(|folder| {
             let name = folder.file_name().unwrap_or_default();
-            let stored = (!is_run_id(name))
-                .then(|| RunDir::open(folder).ok())
-                .flatten();
-            Reverse(stored.map_or_else(|| name.to_owned(), |(_, run)| run.manifest.plan.id.into()))
+            if !is_run_id(name)
+                && let Ok((_, run)) = RunDir::open(folder)
+            {
+                return Reverse(run.manifest.plan.id.into());
+            }
+            Reverse(name.to_owned())
         });
         runs
     }
 
-    /// Refuses a run that is under way.
+    /// Deletes a run, unless it is under way.
     pub fn delete_run(&self, folder: &Path) -> Result<(), StoreError> {
         let _lock = run_dir::lock(folder)?;
         fs_err::remove_file(folder.join(MANIFEST))?;
         Ok(fs_err::remove_dir_all(folder)?)
     }
 
-    /// Drops the links whose runs or trials are gone, and what is left of runs that have no `run.json`.
+    /// Removes the links whose runs or trials are gone, and the remains of runs that never wrote
+    /// their `run.json`.
     pub fn prune(&self) {
-        for entry in [self.index(), self.runs()]
-            .iter()
-            .flat_map(|it| it.read_dir())
-            .flatten()
-            .flatten()
-        {
-            let (path, Ok(found)) = (entry.path(), entry.metadata()) else {
-                continue;
-            };
-            // A run that is just starting has no `run.json` either.
-            let is_old = || {
-                found
-                    .modified()
-                    .is_ok_and(|at| at.elapsed().is_ok_and(|age| age > START_GRACE))
-            };
-            if found.is_symlink() && (!path.exists() || self.is_stale(&path)) {
-                _ = fs_err::remove_file(path);
-            } else if found.is_dir()
-                && is_run_id(&entry.file_name())
-                && !path.join(MANIFEST).exists()
-                && is_old()
-            {
-                _ = run_dir::lock(&path).map(|_lock| fs_err::remove_dir_all(path));
+        for folder in [self.reuse_index(), self.runs()] {
+            for entry in folder.read_dir().into_iter().flatten().flatten() {
+                let path = entry.path();
+                if path.is_symlink() {
+                    if !path.exists() || self.is_stale_link(&path) {
+                        _ = fs_err::remove_file(path);
+                    }
+                } else if is_abandoned(&path)
+                    && let Ok(_lock) = run_dir::lock(&path)
+                {
+                    _ = fs_err::remove_dir_all(path);
+                }
             }
         }
     }
 
     /// Whether this is the link of an id whose `--run-dir` now holds another run.
-    fn is_stale(&self, place: &Path) -> bool {
+    fn is_stale_link(&self, path: &Path) -> bool {
         let is_id_link =
-            place.parent() == Some(&self.runs()) && place.is_symlink() && !place.ends_with(LATEST);
-        is_id_link
-            && RunDir::open(place).is_ok_and(|(_, run)| !place.ends_with(run.manifest.plan.id))
+            path.parent() == Some(&self.runs()) && path.is_symlink() && !path.ends_with(LATEST);
+        is_id_link && RunDir::open(path).is_ok_and(|(_, run)| !path.ends_with(run.manifest.plan.id))
     }
 
     /// Notes where the trial with this fingerprint lies. Losing the index loses only reuse.
-    pub fn remember(&self, fingerprint: &str, trial: &TrialDir) -> io::Result<()> {
-        fs_err::create_dir_all(self.index())?;
-        let in_store = trial
-            .path()
-            .strip_prefix(&self.root)
-            .map(|inner| Path::new("..").join(inner));
-        link(
-            in_store.as_deref().unwrap_or(trial.path()),
-            &self.index().join(fingerprint),
-        )
+    pub fn index_for_reuse(&self, fingerprint: &str, trial: &TrialDir) -> io::Result<()> {
+        fs_err::create_dir_all(self.reuse_index())?;
+        let target = match trial.path().strip_prefix(&self.root) {
+            Ok(in_store) => Path::new("..").join(in_store),
+            Err(_) => trial.path().to_owned(),
+        };
+        link(&target, &self.reuse_index().join(fingerprint))
     }
 
+    /// The trial that was last indexed under this fingerprint, if its folder is still there.
+    pub fn find_reusable(&self, fingerprint: &str) -> Option<TrialDir> {
+        let link = self.reuse_index().join(fingerprint);
+        link.canonicalize().ok().map(TrialDir)
+    }
+
+    // TRANSITION
+    pub fn remember(&self, fingerprint: &str, trial: &TrialDir) -> io::Result<()> {
+        self.index_for_reuse(fingerprint, trial)
+    }
+
+    // TRANSITION
     pub fn recall(&self, fingerprint: &str) -> Option<TrialDir> {
-        self.index()
-            .join(fingerprint)
-            .canonicalize()
-            .ok()
-            .map(TrialDir)
+        self.find_reusable(fingerprint)
     }
 
     fn runs(&self) -> PathBuf {
         self.root.join("runs")
     }
 
-    fn index(&self) -> PathBuf {
+    fn reuse_index(&self) -> PathBuf {
         self.root.join("reuse")
     }
 }
 
+/// Whether this is the folder of a run that was killed before it wrote its `run.json`.
+fn is_abandoned(folder: &Path) -> bool {
+    if !folder.file_name().is_some_and(is_run_id) || folder.join(MANIFEST).exists() {
+        return false;
+    }
+    let modified = folder.metadata().and_then(|metadata| metadata.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > START_GRACE))
+}
+
+/// Whether a name has the shape that [`Store::new_run_id`] gives.
 fn is_run_id(name: &OsStr) -> bool {
     let shape = name.as_bytes().iter().map(|byte| {
         if byte.is_ascii_hexdigit() {

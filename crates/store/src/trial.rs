@@ -12,6 +12,7 @@ use skilltrial_core::{Transcript, TrialResult};
 use crate::{Redactor, StoreError, versioned};
 
 const RECORD: &str = "task.json";
+const LOG: &str = "task.log";
 
 /// The content of `task.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,18 +20,19 @@ pub struct StoredTrial {
     pub prompt: String,
     /// A hash of the prompt and the starting files.
     pub case_hash: String,
-    /// In the order that the grades refer to.
+    /// The grades refer to the checks by their position here.
     pub checks: Vec<StoredCheck>,
     pub result: TrialResult,
     /// The skills whose files shaped the trial, each with a hash of them.
     pub skills_used: BTreeMap<String, String>,
     /// The folders of the installed skills, as the agent saw them.
     pub skill_dirs: Vec<String>,
-    /// The skills that this arm was meant to do without, so that a check of their firing says nothing.
+    /// The skills that this arm was meant to do without. A check of their firing says nothing.
     pub skills_withheld: Vec<String>,
     /// The first tool call that we, and not the suite, refused.
     pub imposed_denial: Option<String>,
-    /// Whether the starting files and the artifacts are all that the agent left. Packages are not kept.
+    /// Whether the starting files and the artifacts are all that the agent left. Installed packages
+    /// are not kept.
     pub restorable: bool,
     pub transcript: Transcript,
 }
@@ -38,7 +40,7 @@ pub struct StoredTrial {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoredCheck {
     pub description: String,
-    /// Of everything that its grade depends on, apart from the trial.
+    /// A hash of everything that its grade depends on, apart from the trial.
     pub hash: String,
 }
 
@@ -62,7 +64,7 @@ impl TrialDir {
             fs_err::remove_dir_all(&self.0)?;
         }
         fs_err::create_dir_all(self.artifacts())?;
-        fs_err::write(self.0.join("task.log"), redactor.bytes(log.as_bytes()))
+        fs_err::write(self.0.join(LOG), redactor.bytes(log.as_bytes()))
     }
 
     /// The log is for people, so a failure to add to it changes no result.
@@ -70,13 +72,13 @@ impl TrialDir {
         if !text.is_empty() {
             let log = fs_err::OpenOptions::new()
                 .append(true)
-                .open(self.0.join("task.log"));
+                .open(self.0.join(LOG));
             _ = log.and_then(|mut log| log.write_all(&redactor.bytes(text.as_bytes())));
         }
     }
 
     pub fn log(&self) -> String {
-        fs_err::read_to_string(self.0.join("task.log")).unwrap_or_default()
+        fs_err::read_to_string(self.0.join(LOG)).unwrap_or_default()
     }
 
     /// Keeps a file whole, with its permissions, or not at all.
@@ -96,7 +98,8 @@ impl TrialDir {
             .inspect_err(|_| _ = fs_err::remove_file(&to))
     }
 
-    /// Masks secrets in the trial itself too, so that what is shown is what is stored.
+    /// Writes `task.json`. Secrets are masked in `trial` too, so that what is shown
+    /// is what is stored.
     pub fn save(&self, trial: &mut StoredTrial, redactor: &Redactor) -> io::Result<()> {
         let mut json = serde_json::to_value(&*trial)?;
         if redactor.json(&mut json) {
@@ -105,24 +108,18 @@ impl TrialDir {
         versioned::write(&self.0.join(RECORD), json)
     }
 
-    /// `None` for a trial that never ended.
+    /// Returns `None` for a trial that never ended.
     pub fn load(&self) -> Result<Option<StoredTrial>, StoreError> {
-        self.read()
+        versioned::read_if_present(&self.0.join(RECORD))
     }
 
-    /// Skips the transcript.
+    /// Reads the result alone, which is faster than loading the transcript too.
     pub(crate) fn result(&self) -> Result<Option<TrialResult>, StoreError> {
         #[derive(Deserialize)]
         struct OnlyResult {
             result: TrialResult,
         }
-        Ok(self.read::<OnlyResult>()?.map(|record| record.result))
-    }
-
-    fn read<T: serde::de::DeserializeOwned>(&self) -> Result<Option<T>, StoreError> {
-        match versioned::read(&self.0.join(RECORD)) {
-            Err(StoreError::Io(error)) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            other => other.map(Some),
-        }
+        let record: Option<OnlyResult> = versioned::read_if_present(&self.0.join(RECORD))?;
+        Ok(record.map(|record| record.result))
     }
 }

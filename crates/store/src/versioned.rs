@@ -11,10 +11,11 @@ use serde_json::{Map, Value};
 
 use crate::{Redactor, StoreError};
 
-/// Raise it, and migrate in [`read`], when a stored type changes in a way that `serde(default)` cannot bridge.
+/// Raise it, and migrate in [`read`], when a stored type changes in a way that `serde(default)`
+/// cannot bridge.
 const FORMAT: u32 = 1;
 
-/// `content` must be an object.
+/// Writes `content`, which must be an object, after the format number.
 pub fn write(file: &Path, content: Value) -> io::Result<()> {
     let mut document = Map::from_iter([("format".to_owned(), FORMAT.into())]);
     if let Value::Object(fields) = content {
@@ -25,20 +26,20 @@ pub fn write(file: &Path, content: Value) -> io::Result<()> {
     write_atomically(file, &bytes)
 }
 
-/// Like [`write`], without secrets. A large run would take several times its size as a tree of values, so
-/// one is built only when there is something to mask.
+/// Like [`write`], without secrets. A large run would take several times its size as a tree of
+/// values, so one is built only when there is something to mask.
 pub(crate) fn write_masked(
     file: &Path,
     content: &impl Serialize,
     redactor: &Redactor,
 ) -> io::Result<()> {
     #[derive(Serialize)]
-    struct Document<'a, T> {
+    struct WithFormat<'a, T> {
         format: u32,
         #[serde(flatten)]
         content: &'a T,
     }
-    let mut bytes = serde_json::to_vec_pretty(&Document {
+    let mut bytes = serde_json::to_vec_pretty(&WithFormat {
         format: FORMAT,
         content,
     })?;
@@ -51,6 +52,7 @@ pub(crate) fn write_masked(
     write_atomically(file, &bytes)
 }
 
+/// Replaces a file in one step, once its new content is on the disk.
 pub fn write_atomically(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let write = || {
         let mut partial = tempfile::Builder::new()
@@ -68,9 +70,18 @@ pub fn write_atomically(file: &Path, bytes: &[u8]) -> io::Result<()> {
     })
 }
 
+/// Like [`read`], but returns `None` if there is no such file.
+pub(crate) fn read_if_present<T: DeserializeOwned>(file: &Path) -> Result<Option<T>, StoreError> {
+    match read(file) {
+        Err(StoreError::Io(error)) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Reads a file that [`write`] wrote. A newer format than ours is refused.
 pub fn read<T: DeserializeOwned>(file: &Path) -> Result<T, StoreError> {
     #[derive(Deserialize)]
-    struct Header {
+    struct OnlyFormat {
         format: u32,
     }
     let bytes = fs_err::read(file)?;
@@ -78,7 +89,7 @@ pub fn read<T: DeserializeOwned>(file: &Path) -> Result<T, StoreError> {
         file: file.to_owned(),
         cause,
     };
-    let Header { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
+    let OnlyFormat { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
     if format > FORMAT {
         return Err(StoreError::TooNew {
             file: file.to_owned(),

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use skilltrial_core::text::count;
-use skilltrial_core::{Suite, SuiteKind};
+
+use crate::text::count;
+use crate::{Suite, SuiteKind};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TestCounts {
