@@ -488,6 +488,8 @@ codes! {
         InsideTheSkill = "inside-the-skill", Error;
         /// A file is left out of a version or package.
         LeftOut = "left-out", Warning;
+        /// A file was kept though it holds a secret variable's value, which reads as ordinary text.
+        PossibleSecret = "possible-secret", Warning;
         /// The skill links to its tests.
         LinksToTests = "links-to-tests", Warning;
         /// The source is no folder, file or git URL.

@@ -70,14 +70,17 @@ pub fn login_in_url(url: &str) -> Option<&str> {
     Some(login)
 }
 
-/// Whether a secret is a few plain words or a number, as in `SORT_KEY=created_at`. A file may well
-/// hold such a value by chance.
+/// Whether a secret is a few plain words, a number or a path, as in `SORT_KEY=created_at`. A file
+/// may well hold such a value by chance.
 pub fn is_ordinary_text(secret: &str) -> bool {
     let is_words = secret
         .chars()
         .all(|letter| letter.is_alphabetic() || " -_.:".contains(letter));
     let is_number = secret.chars().all(|digit| digit.is_ascii_digit());
-    secret.len() < MIN_PASSPHRASE && (is_words || is_number)
+    // A token in Base64 may start with a slash too, but it has capitals.
+    let is_path = secret.starts_with("~/")
+        || (secret.starts_with('/') && !secret.contains(char::is_uppercase));
+    is_path || (secret.len() < MIN_PASSPHRASE && (is_words || is_number))
 }
 
 fn looks_like_a_token(value: &str) -> bool {
@@ -117,8 +120,14 @@ mod tests {
     }
 
     #[test]
-    fn words_and_numbers_are_ordinary_text() {
-        for text in ["password", "created_at", "postgres:postgres", "12345678"] {
+    fn words_numbers_and_paths_are_ordinary_text() {
+        for text in [
+            "password",
+            "created_at",
+            "postgres:postgres",
+            "12345678",
+            "~/.ssh/id_ed25519",
+        ] {
             assert!(is_ordinary_text(text), "{text}");
         }
         for text in ["dummy-Hunter-2024", "pa$$word", "correct horse battery"] {

@@ -2,26 +2,22 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::iter;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use skilltrial_core::text::count;
-use skilltrial_core::{
-    Code, Container, ImageSource, Input, Install, Problem, Rule, Skill, Suite, SuiteKind,
-};
-use skilltrial_store::{FLOORS_FILE, RunDir};
+use skilltrial_core::{Code, ImageSource, Input, Install, Problem, Rule, Skill, Suite, SuiteKind};
+use skilltrial_files::{RunOwner, stored_run};
+use skilltrial_project::{Git, GitError};
+use skilltrial_store::FLOORS_FILE;
 use walkdir::WalkDir;
 
-use crate::Selection;
-
-/// The code of the error that says that no suite is left.
-pub const NOTHING_CHANGED: Code = Code::NothingChanged;
+pub const NOTHING_CHANGED: Code = Code::NothingChanged; // TRANSITION
 const SKILL_FILE: &str = "SKILL.md";
-const SETTINGS: [&str; 3] = ["skilltrial.yaml", "skilltrial.yml", FLOORS_FILE];
-/// Entries of a plugin's root, without their extension, that are meant for its maintainers.
-const FOR_PEOPLE: [&str; 11] = [
+const SETTINGS_FILES: [&str; 3] = ["skilltrial.yaml", "skilltrial.yml", FLOORS_FILE];
+/// The entries of a plugin's root, without their extension, that only its maintainers read.
+const FOR_MAINTAINERS: [&str; 11] = [
     "README",
     "LICENSE",
     "CHANGELOG",
@@ -35,86 +31,134 @@ const FOR_PEOPLE: [&str; 11] = [
     ".gitlab-ci",
 ];
 
-pub(crate) fn keep_touched(selection: &mut Selection) {
-    let Some(reference) = selection.options.changed_since.clone() else {
+// TRANSITION
+pub(crate) fn keep_touched(selection: &mut crate::Selection) {
+    let Some(revision) = selection.options.changed_since.clone() else {
         return;
     };
-    if selection.request.unsampled || selection.suites.is_empty() {
+    if selection.request.unsampled {
         return;
     }
-    let change = match Change::since(&reference, selection) {
-        Ok(change) => change,
-        Err(detail) => {
-            let problem = Problem::error(
-                Code::ChangedSince,
-                format!("cannot tell what changed since {reference}: {detail}"),
-            );
-            let remedy = "name a commit or branch of this repository; in CI, fetch it first (fetch-depth: 0)";
-            return selection.problems.push(problem.remedy(remedy));
-        }
-    };
     let suites = std::mem::take(&mut selection.suites);
-    let (all, mut unplaced) = (suites.len(), Vec::new());
-    let skills = known_skills(&selection.skills, &suites);
-    let touched: HashSet<_> = skills
-        .iter()
-        .filter(|it| change.touches_skill(it))
-        .map(|it| it.dir.clone())
-        .collect();
-    let is_kept = |suite: &Suite| {
-        let owners = owners(suite, &skills, &change.repository);
-        unplaced.extend(owners.is_empty().then(|| suite.id.clone()));
-        let is_touched = |skill: &Arc<Skill>| touched.contains(&skill.dir);
-        let has_new_neighbours = || {
-            installs(suite).flat_map(Install::skills).any(is_touched)
-                || change.touches_library(suite, selection)
-        };
-        owners.is_empty()
-            || owners.into_iter().any(is_touched)
-            || change.touches_settings(selection)
-            || change.touches_tests(suite)
-            || change.touches_plugin(suite)
-            || (suite.kind == SuiteKind::Trigger && has_new_neighbours())
+    let variables = process_variables();
+    let query = ChangeQuery {
+        revision: &revision,
+        git: Git::new(&variables),
+        cwd: &selection.request.cwd,
+        skills: &selection.skills,
+        answer_key: &selection.answer_key,
+        experiment: selection.request.experiment.as_deref(),
+        libraries_of: &|suite| selection.options_for(suite).library.unwrap_or_default(),
     };
-    selection.suites = suites.into_iter().filter(is_kept).collect();
+    let (kept, problems) = keep_changed(suites, &query);
+    selection.suites = kept;
+    selection.problems.extend(problems);
+}
 
-    selection.problems.push(match selection.suites.len() {
-        0 => Problem::error(
-            NOTHING_CHANGED,
-            format!("no tested skill and no test has changed since {reference}"),
-        )
-        .remedy("pass --allow-unchanged to exit 0 when that is so"),
-        kept => Problem::note(
-            Code::ChangedSince,
-            format!(
-                "the changes since {reference} call for {kept} of {}",
-                count(all, "suite")
-            ),
-        ),
-    });
-    if let Some(first) = unplaced.first() {
-        let message = format!(
-            "kept {} of no known skill, starting with {first}",
-            count(unplaced.len(), "suite")
-        );
-        let remedy = "tag each with its skill's name, or move it to a folder of that name";
-        selection
-            .problems
-            .push(Problem::note(Code::UnplacedSuite, message).remedy(remedy));
+// TRANSITION
+pub(crate) fn process_variables() -> std::collections::BTreeMap<String, String> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
+}
+
+/// What it takes to tell which suites a change concerns.
+pub(crate) struct ChangeQuery<'a> {
+    /// The commit or branch that `--changed-since` names.
+    pub revision: &'a str,
+    pub git: Git<'a>,
+    pub cwd: &'a Path,
+    /// The skills that were found under the run's paths.
+    pub skills: &'a [Arc<Skill>],
+    /// The test files, datasets and references of every suite that was read, selected or not.
+    pub answer_key: &'a [PathBuf],
+    /// The experiment file, as the user named it.
+    pub experiment: Option<&'a Path>,
+    /// Gives the `library` setting that holds for a suite.
+    pub libraries_of: &'a dyn Fn(&Suite) -> Vec<String>,
+}
+
+/// Returns the suites to run, and what to tell the user. If git fails, every suite is returned,
+/// with an error.
+pub(crate) fn keep_changed(
+    mut suites: Vec<Suite>,
+    query: &ChangeQuery<'_>,
+) -> (Vec<Suite>, Vec<Problem>) {
+    if suites.is_empty() {
+        return (suites, Vec::new());
     }
+    let changes = match ChangedFiles::find(query) {
+        Ok(changes) => changes,
+        Err(error) => return (suites, vec![git_problem(query.revision, &error)]),
+    };
+    let skills = known_skills(query.skills, &suites);
+    let changed_skills: HashSet<&Path> = skills
+        .iter()
+        .filter(|skill| changes.touch_skill(skill))
+        .map(|skill| skill.dir.as_path())
+        .collect();
+    let is_changed = |skill: &Arc<Skill>| changed_skills.contains(skill.dir.as_path());
+    let neighbours_changed = |suite: &Suite| {
+        installs(suite).flat_map(Install::skills).any(is_changed)
+            || changes.touch_library(suite, query)
+    };
+    let settings_changed = changes.touch_settings(query);
+
+    let total = suites.len();
+    let mut ownerless = Vec::new();
+    suites.retain(|suite| {
+        let owners = owners(suite, &skills, &changes.repository);
+        if owners.is_empty() {
+            ownerless.push(suite.id.clone());
+            return true;
+        }
+        settings_changed
+            || owners.into_iter().any(is_changed)
+            || with_variants(suite).any(|suite| changes.touch_tests(suite))
+            || installs(suite).any(|install| changes.touch_plugin(install))
+            || (suite.kind == SuiteKind::Trigger && neighbours_changed(suite))
+    });
+    let mut problems = vec![report_kept(query.revision, suites.len(), total)];
+    problems.extend(report_ownerless(&ownerless));
+    (suites, problems)
+}
+
+fn git_problem(revision: &str, error: &GitError) -> Problem {
+    let message = format!("cannot tell what changed since {revision}: {error}");
+    Problem::error(Code::ChangedSince, message).remedy(
+        "name a commit or branch of this repository; in CI, fetch it first (fetch-depth: 0)",
+    )
+}
+
+fn report_kept(revision: &str, kept: usize, total: usize) -> Problem {
+    if kept == 0 {
+        let message = format!("no tested skill and no test has changed since {revision}");
+        return Problem::error(Code::NothingChanged, message)
+            .remedy("pass --allow-unchanged to exit 0 when that is so");
+    }
+    let total = count(total, "suite");
+    let message = format!("the changes since {revision} call for {kept} of {total}");
+    Problem::note(Code::ChangedSince, message)
+}
+
+fn report_ownerless(ids: &[String]) -> Option<Problem> {
+    let first = ids.first()?;
+    let suites = count(ids.len(), "suite");
+    let message = format!("kept {suites} of no known skill, starting with {first}");
+    let remedy = "tag each with its skill's name, or move it to a folder of that name";
+    Some(Problem::note(Code::UnplacedSuite, message).remedy(remedy))
 }
 
 /// The suite, and its experiment's variants of it.
-fn versions(suite: &Suite) -> impl Iterator<Item = &Suite> {
-    [suite]
-        .into_iter()
-        .chain(suite.variants.iter().map(|variant| &variant.suite))
+fn with_variants(suite: &Suite) -> impl Iterator<Item = &Suite> {
+    iter::once(suite).chain(suite.variants.iter().map(|variant| &variant.suite))
 }
 
 fn installs(suite: &Suite) -> impl Iterator<Item = &Install> {
-    versions(suite).flat_map(|suite| &suite.installs)
+    with_variants(suite).flat_map(|suite| &suite.installs)
 }
 
+/// The skills that were found, and those that the suites install or test, each once.
 fn known_skills(found: &[Arc<Skill>], suites: &[Suite]) -> Vec<Arc<Skill>> {
     let installed = suites.iter().flat_map(installs).flat_map(Install::skills);
     let tested = suites.iter().filter_map(|suite| suite.skill.as_ref());
@@ -128,273 +172,191 @@ fn known_skills(found: &[Arc<Skill>], suites: &[Suite]) -> Vec<Arc<Skill>> {
         .collect()
 }
 
-/// The skills that a suite belongs to: by what it tests, by its checks, by a folder above it, or by a tag.
+/// The skills that a suite belongs to: by what it tests, its checks, a tag or a folder above it.
 fn owners<'a>(suite: &Suite, skills: &'a [Arc<Skill>], repository: &Path) -> Vec<&'a Arc<Skill>> {
-    let checked = suite
-        .cases
-        .iter()
-        .flat_map(|case| &case.checks)
-        .filter_map(|check| match &check.rule {
-            Rule::SkillTriggered { skill, .. } => Some(skill.as_str()),
-            _ => None,
-        });
-    let folder = suite
-        .source
-        .file
-        .parent()
-        .and_then(|folder| folder.strip_prefix(repository).ok());
-    let folders = folder.into_iter().flatten().filter_map(OsStr::to_str);
-    let tags = suite
-        .tags
-        .iter()
-        .map(|tag| tag.strip_prefix("skill:").unwrap_or(tag));
-    let tested = suite.skill.iter().map(|skill| skill.name.as_str());
-    let names: HashSet<_> = checked.chain(folders).chain(tags).chain(tested).collect();
+    let mut names = HashSet::new();
+    if let Some(tested) = &suite.skill {
+        names.insert(tested.name.as_str());
+    }
+    for check in suite.cases.iter().flat_map(|case| &case.checks) {
+        if let Rule::SkillTriggered { skill, .. } = &check.rule {
+            names.insert(skill);
+        }
+    }
+    for tag in &suite.tags {
+        names.insert(tag.strip_prefix("skill:").unwrap_or(tag));
+    }
+    if let Some(folder) = suite.source.file.parent()
+        && let Ok(relative) = folder.strip_prefix(repository)
+    {
+        names.extend(relative.iter().filter_map(OsStr::to_str));
+    }
     skills
         .iter()
         .filter(|skill| names.contains(skill.name.as_str()) || names.contains(skill.folder_name()))
         .collect()
 }
 
-/// All paths are absolute.
-struct Change {
+/// The files that git says have changed. All paths are absolute.
+struct ChangedFiles {
     repository: PathBuf,
-    files: Vec<PathBuf>,
-    /// Those of the files that are no suite's test file, dataset or reference.
+    all: Vec<PathBuf>,
+    /// Those that are no suite's test file, dataset or reference.
     besides_tests: Vec<PathBuf>,
 }
 
-impl Change {
-    /// From where the branch left `reference` to the working tree, untracked files included.
-    fn since(reference: &str, selection: &Selection) -> Result<Self, String> {
-        let top = git(&selection.request.cwd, &["rev-parse", "--show-toplevel"])?;
-        let repository = PathBuf::from(OsStr::from_bytes(top.strip_suffix(b"\n").unwrap_or(&top)));
-        let repository = repository
-            .canonicalize()
-            .map_err(|error| error.to_string())?;
-        let commit = |arguments: &[&str]| {
-            git(&repository, arguments).map(|id| String::from_utf8_lossy(&id).trim().to_owned())
-        };
-        let named = commit(&[
-            "rev-parse",
-            "--verify",
-            "--end-of-options",
-            &format!("{reference}^{{commit}}"),
-        ])
-        .map_err(|_| "git knows no such commit")?;
-        // A shallow clone may lack the fork point. Comparing with the commit itself then finds more, not less.
-        let base = commit(&["merge-base", &named, "HEAD"]).unwrap_or(named);
-        let listed = [
-            git(
-                &repository,
-                &[
-                    "diff",
-                    "--name-only",
-                    "--no-renames",
-                    "--no-ext-diff",
-                    "-z",
-                    &base,
-                    "--",
-                ],
-            )?,
-            git(
-                &repository,
-                &["ls-files", "--others", "--exclude-standard", "-z"],
-            )?,
-        ];
-        let names = listed
-            .iter()
-            .flat_map(|list| list.split(|&byte| byte == 0))
-            .filter(|name| !name.is_empty());
-        let mut files: Vec<_> = names
-            .map(|name| repository.join(OsStr::from_bytes(name)))
-            .collect();
+impl ChangedFiles {
+    fn find(query: &ChangeQuery<'_>) -> Result<Self, GitError> {
+        let repository = query.git.repository_of(query.cwd)?;
+        let mut all = query.git.changed_files(&repository, query.revision)?;
         // Stored runs are no change, and must not make the shards of one plan differ.
-        let folders: HashSet<_> = files
-            .iter()
-            .flat_map(|file| file.ancestors().skip(1))
-            .collect();
-        let is_run =
-            |folder: &&Path| folder.starts_with(&repository) && RunDir::open(folder).is_ok();
-        let runs: Vec<_> = folders
+        let folders: HashSet<_> = all.iter().flat_map(|f| f.ancestors().skip(1)).collect();
+        let runs: Vec<PathBuf> = folders
             .into_iter()
-            .filter(is_run)
+            .filter(|folder| folder.starts_with(&repository))
+            .filter(|folder| stored_run(folder) == Some(RunOwner::Skilltrial))
             .map(Path::to_owned)
             .collect();
-        files.retain(|file| !runs.iter().any(|run| file.starts_with(run)));
-        let tests: HashSet<_> = selection.answer_key.iter().map(PathBuf::as_path).collect();
-        let besides_tests = files
-            .iter()
-            .filter(|file| !tests.contains(file.as_path()))
-            .cloned()
-            .collect();
+        all.retain(|file| !runs.iter().any(|run| file.starts_with(run)));
+        tracing::debug!(files = all.len(), query.revision, "found changed files");
+
+        let tests: HashSet<_> = query.answer_key.iter().collect();
+        let mut besides_tests = all.clone();
+        besides_tests.retain(|file| !tests.contains(file));
         Ok(Self {
             repository,
-            files,
+            all,
             besides_tests,
         })
     }
 
-    /// Git cannot speak for what lies outside the repository. A changed submodule is one path above its files.
-    fn overlaps(&self, files: &[PathBuf], place: &Path) -> bool {
-        !place.starts_with(&self.repository)
-            || files
-                .iter()
-                .any(|file| file.starts_with(place) || place.starts_with(file))
+    /// Whether one of `files` may have changed what is at `path`. Git cannot speak for what lies
+    /// outside the repository, and lists a changed submodule as one path above its files.
+    fn reach(&self, files: &[PathBuf], path: &Path) -> bool {
+        let overlaps = |file: &PathBuf| file.starts_with(path) || path.starts_with(file);
+        !path.starts_with(&self.repository) || files.iter().any(overlaps)
     }
 
-    fn touches_skill(&self, skill: &Skill) -> bool {
-        let links = WalkDir::new(&skill.dir)
+    /// Whether a file changed that the skill holds, links to or names.
+    fn touch_skill(&self, skill: &Skill) -> bool {
+        let link_targets = WalkDir::new(&skill.dir)
             .into_iter()
             .flatten()
-            .filter(|entry| entry.path_is_symlink());
-        let targets = links.filter_map(|link| link.path().canonicalize().ok());
-        [skill.dir.clone()]
-            .into_iter()
-            .chain(targets)
-            .any(|place| self.overlaps(&self.besides_tests, &place))
-            || self.is_named_in(&skill.text, &skill.dir)
+            .filter(|entry| entry.path_is_symlink())
+            .filter_map(|link| link.path().canonicalize().ok());
+        let mut paths = iter::once(skill.dir.clone()).chain(link_targets);
+        paths.any(|path| self.reach(&self.besides_tests, &path))
+            || self.are_named_in(&skill.text, &skill.dir)
     }
 
-    /// Whether a text names a changed file by a path from `folder`, as in a link or a `*_file` key.
-    fn is_named_in(&self, text: &str, folder: &Path) -> bool {
-        let words =
-            text.split(|letter: char| letter.is_whitespace() || "\"'`()[]<>,#".contains(letter));
-        let mut paths = words
+    /// Whether a text names a changed file by a path from `folder`, as a link or `*_file` key does.
+    fn are_named_in(&self, text: &str, folder: &Path) -> bool {
+        text.split(|letter: char| letter.is_whitespace() || "\"'`()[]<>,#".contains(letter))
             .filter(|word| word.contains(['.', '/']))
-            .filter_map(|word| {
-                // A variable at the start may stand for the folder or for any above it.
-                let rest = word
-                    .strip_prefix('$')
-                    .and_then(|word| word.split_once('/'))
-                    .map(|(_, rest)| rest);
-                let bases = folder
-                    .ancestors()
-                    .take(if rest.is_some() { usize::MAX } else { 1 });
-                bases
-                    .into_iter()
-                    .find_map(|base| base.join(rest.unwrap_or(word)).canonicalize().ok())
-            });
-        paths.any(|path| self.besides_tests.contains(&path))
+            .filter_map(|word| resolve_mention(word, folder))
+            .any(|path| self.besides_tests.contains(&path))
     }
 
-    fn touches_settings(&self, selection: &Selection) -> bool {
-        let request = &selection.request;
-        let experiment = request
+    fn touch_settings(&self, query: &ChangeQuery<'_>) -> bool {
+        let experiment = query
             .experiment
-            .as_ref()
-            .and_then(|file| request.cwd.join(file).canonicalize().ok());
-        let is_setting = |file: &PathBuf| SETTINGS.iter().any(|name| file.ends_with(name));
-        self.files
-            .iter()
-            .any(|file| is_setting(file) || Some(file) == experiment.as_ref())
-    }
-
-    fn touches_tests(&self, suite: &Suite) -> bool {
-        versions(suite).any(|suite| {
-            let workspaces = || suite.cases.iter().map(|case| &case.workspace);
-            let copied = workspaces()
-                .flat_map(|workspace| &workspace.inputs)
-                .filter_map(|input| match input {
-                    Input::Copy { from, .. } => Some(from),
-                    _ => None,
-                });
-            let read = suite.agent.history.iter().chain(&suite.agent.readable_dirs);
-            let mut own: HashSet<_> = copied
-                .chain(read)
-                .chain(&suite.answer_key)
-                .map(PathBuf::as_path)
-                .collect();
-            if let Some(Container {
-                image: Some(ImageSource::Dockerfile { path, .. }),
-                ..
-            }) = &suite.agent.container
-            {
-                own.extend(path.parent());
-            }
-            let names_a_changed_file = |folder: &PathBuf| {
-                fs_err::read_to_string(&*suite.source.file)
-                    .is_ok_and(|text| self.is_named_in(&text, folder))
-            };
-            // Checkers lie beside the task file, and its commands reach them through this variable.
-            let uses_its_folder =
-                || serde_json::to_string(&suite.cases).is_ok_and(|text| text.contains("TASK_DIR"));
-            let folder = workspaces().find_map(|workspace| workspace.task_dir.as_ref());
-            own.into_iter()
-                .chain([&*suite.source.file])
-                .any(|place| self.overlaps(&self.files, place))
-                || folder.is_some_and(names_a_changed_file)
-                || folder.is_some_and(|folder| {
-                    self.overlaps(&self.besides_tests, folder) && uses_its_folder()
-                })
+            .and_then(|file| query.cwd.join(file).canonicalize().ok());
+        self.all.iter().any(|file| {
+            SETTINGS_FILES.iter().any(|name| file.ends_with(name))
+                || experiment.as_ref() == Some(file)
         })
     }
 
-    /// Its manifest, hooks and shared files reach every skill in it.
-    fn touches_plugin(&self, suite: &Suite) -> bool {
-        installs(suite).any(|install| {
-            let Install::Plugin(plugin) = install else {
+    /// Whether the suite's file changed, or a file that it reads.
+    fn touch_tests(&self, suite: &Suite) -> bool {
+        let mut read = paths_read_by(suite).into_iter();
+        if read.any(|path| self.reach(&self.all, path)) {
+            return true;
+        }
+        let mut cases = suite.cases.iter();
+        let Some(task_dir) = cases.find_map(|case| case.workspace.task_dir.as_ref()) else {
+            return false;
+        };
+        let text = fs_err::read_to_string(&*suite.source.file).unwrap_or_default();
+        // Checkers lie beside the task file, and its commands reach them through this variable.
+        let uses_task_dir =
+            || serde_json::to_string(&suite.cases).is_ok_and(|json| json.contains("TASK_DIR"));
+        self.are_named_in(&text, task_dir)
+            || (self.reach(&self.besides_tests, task_dir) && uses_task_dir())
+    }
+
+    /// Whether a plugin's manifest, hooks or shared files changed. They reach every skill in it.
+    fn touch_plugin(&self, install: &Install) -> bool {
+        let Install::Plugin(plugin) = install else {
+            return false;
+        };
+        self.besides_tests.iter().any(|file| {
+            let relative = file.strip_prefix(&plugin.root).ok();
+            let Some(top_entry) = relative.and_then(|relative| relative.iter().next()) else {
                 return false;
             };
-            self.besides_tests.iter().any(|file| {
-                let Some(entry) = file
-                    .strip_prefix(&plugin.root)
-                    .ok()
-                    .and_then(|inner| inner.iter().next())
-                else {
-                    return false;
-                };
-                let stem = Path::new(entry).file_stem().unwrap_or(entry);
-                !FOR_PEOPLE.iter().any(|name| stem == *name)
-                    && !plugin.skill_dirs.iter().any(|dir| file.starts_with(dir))
-            })
+            let stem = Path::new(top_entry).file_stem().unwrap_or(top_entry);
+            !FOR_MAINTAINERS.iter().any(|name| stem == *name)
+                && !plugin.skill_dirs.iter().any(|dir| file.starts_with(dir))
         })
     }
 
-    /// Whether a skill of the suite's `--library` changed, or one was added to or removed from those it is
-    /// installed with.
-    fn touches_library(&self, suite: &Suite, selection: &Selection) -> bool {
-        let cwd = &selection.request.cwd;
-        let named = selection.options_for(suite).library.unwrap_or_default();
-        let folders = named.iter().flat_map(|name| match name.as_str() {
-            "installed" => vec![cwd.join(".claude"), cwd.join(".agents")],
-            folder => vec![cwd.join(folder)],
-        });
-        let libraries: Vec<_> = folders
-            .filter_map(|folder| folder.canonicalize().ok())
-            .collect();
+    /// Whether a skill of the suite's `--library` changed, or one was added to or removed from
+    /// those that it is installed with.
+    fn touch_library(&self, suite: &Suite, query: &ChangeQuery<'_>) -> bool {
+        let libraries = library_folders(&(query.libraries_of)(suite), query.cwd);
         self.besides_tests.iter().any(|file| {
-            let is_gone = file.ends_with(SKILL_FILE) && !file.exists();
-            let is_in = |library: &PathBuf| {
-                let mut folders = file
-                    .ancestors()
-                    .take_while(|folder| folder.starts_with(library));
-                folders.any(|folder| is_gone || folder.join(SKILL_FILE).is_file())
+            let is_removed_skill = file.ends_with(SKILL_FILE) && !file.exists();
+            let is_in_a_skill_of = |library: &PathBuf| {
+                file.ancestors()
+                    .take_while(|folder| folder.starts_with(library))
+                    .any(|folder| is_removed_skill || folder.join(SKILL_FILE).is_file())
             };
-            let was_beside = |install: &Install| install.root().parent() == file.ancestors().nth(2);
-            libraries.iter().any(is_in) || (is_gone && installs(suite).any(was_beside))
+            let lay_beside = |install: &Install| install.root().parent() == file.ancestors().nth(2);
+            libraries.iter().any(is_in_a_skill_of)
+                || (is_removed_skill && installs(suite).any(lay_beside))
         })
     }
 }
 
-/// What git printed, or the first line of its complaint.
-fn git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
-    let mut command = Command::new("git");
-    command
-        .arg("-C")
-        .arg(folder)
-        .args(["--no-optional-locks", "-c", "core.fsmonitor=false"])
-        .args(arguments);
-    let output = command
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|error| format!("git: {error}"))?;
-    if output.status.success() {
-        return Ok(output.stdout);
+/// The real path that a word of a text stands for, if something is there.
+fn resolve_mention(word: &str, folder: &Path) -> Option<PathBuf> {
+    match word.split_once('/') {
+        // A variable at the start may stand for the folder or for any above it.
+        Some((variable, rest)) if variable.starts_with('$') => folder
+            .ancestors()
+            .find_map(|base| base.join(rest).canonicalize().ok()),
+        _ => folder.join(word).canonicalize().ok(),
     }
-    Err(String::from_utf8_lossy(&output.stderr)
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .to_owned())
+}
+
+/// The suite's own file, and the files and folders that its settings name.
+fn paths_read_by(suite: &Suite) -> HashSet<&Path> {
+    let mut paths = HashSet::from([&*suite.source.file]);
+    for input in suite.cases.iter().flat_map(|case| &case.workspace.inputs) {
+        if let Input::Copy { from, .. } = input {
+            paths.insert(from);
+        }
+    }
+    paths.extend(suite.agent.history.as_deref());
+    paths.extend(suite.agent.readable_dirs.iter().map(PathBuf::as_path));
+    paths.extend(suite.answer_key.iter().map(PathBuf::as_path));
+    if let Some(container) = &suite.agent.container
+        && let Some(ImageSource::Dockerfile { path, .. }) = &container.image
+    {
+        paths.extend(path.parent());
+    }
+    paths
+}
+
+/// The real folders in the project that a `library` setting names.
+fn library_folders(names: &[String], cwd: &Path) -> Vec<PathBuf> {
+    names
+        .iter()
+        .flat_map(|name| match name.as_str() {
+            "installed" => vec![".claude", ".agents"],
+            folder => vec![folder],
+        })
+        .filter_map(|folder| cwd.join(folder).canonicalize().ok())
+        .collect()
 }

@@ -4,16 +4,17 @@ use std::io::{Cursor, Read, Write};
 
 use skilltrial_core::text::shorten;
 use skilltrial_core::{Code, Problem, WorkspacePath};
+use skilltrial_files::{SkillFile, SkillFiles, io_problem};
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use crate::files::{Allowance, File, Files, io_problem};
+use crate::limits::SizeLimit;
 
 /// No real path is nearly as deep, and each level costs a folder on disk.
 const MAX_DEPTH: usize = 64;
 
-/// The same files always give the same bytes.
-pub(crate) fn write(files: &Files, prefix: &str) -> Result<Vec<u8>, Problem> {
+/// Zips the files, with `prefix` before each path. The same files always give the same bytes.
+pub(crate) fn write(files: &SkillFiles, prefix: &str) -> Result<Vec<u8>, Problem> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (path, file) in files {
         let options = SimpleFileOptions::default()
@@ -26,99 +27,97 @@ pub(crate) fn write(files: &Files, prefix: &str) -> Result<Vec<u8>, Problem> {
     Ok(zip.finish().map_err(io_problem)?.into_inner())
 }
 
-/// A link becomes a copy of what it points to in the archive.
-pub(crate) fn read(bytes: &[u8]) -> Result<Files, Problem> {
+/// Unzips an archive in memory. A link becomes a copy of what it points to in the archive.
+pub(crate) fn read(bytes: &[u8]) -> Result<SkillFiles, Problem> {
     let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let (mut files, mut links, mut allowance) = (Files::new(), Vec::new(), Allowance::default());
+    let mut files = SkillFiles::new();
+    let mut links = Vec::new();
+    let mut limit = SizeLimit::default();
     for index in 0..zip.len() {
         let mut entry = zip.by_index(index).map_err(unreadable)?;
         let name = entry.name().map_err(unreadable)?.into_owned();
         let path = safe_path(&name)?;
-        // The stated size refuses an honest giant at once. It may lie, so what comes out is counted too.
+        // An entry that states too large a size is refused unread. The stated size may be false,
+        // so the bytes that come out are counted too.
         let mut bytes = Vec::new();
-        if entry.size() <= allowance.bytes_left() {
-            entry
-                .by_ref()
-                .take(allowance.bytes_left() + 1)
-                .read_to_end(&mut bytes)
-                .map_err(unreadable)?;
+        if entry.size() <= limit.bytes_left() {
+            let mut content = entry.by_ref().take(limit.bytes_left() + 1);
+            content.read_to_end(&mut bytes).map_err(unreadable)?;
         }
-        allowance.take(entry.size().max(bytes.len() as u64), &path)?;
+        limit.count(entry.size().max(bytes.len() as u64), &path)?;
         if entry.is_symlink() {
             links.push((path, String::from_utf8_lossy(&bytes).into_owned()));
         } else if !entry.is_dir() && !name.ends_with('\\') {
-            let executable = entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
-            add(
-                &mut files,
-                path,
-                File {
-                    executable,
-                    ..File::plain(bytes)
-                },
-            )?;
+            let mut file = SkillFile::plain(bytes);
+            file.executable = entry.unix_mode().is_some_and(|mode| mode & 0o100 != 0);
+            add(&mut files, path, file)?;
         }
     }
-    for (path, target) in links {
-        let real =
-            WorkspacePath::new(&format!("{path}/../{target}")).filter(|_| !target.starts_with('/'));
-        let real = real
-            .ok_or_else(|| escapes(&format!("{path} -> {target}")))?
-            .as_str()
-            .to_owned();
-        let folder = format!("{real}/");
-        let inside = files
-            .range(folder.clone()..)
-            .take_while(|(other, _)| other.starts_with(&folder));
-        let mut copies = Vec::new();
-        for (other, file) in files.get_key_value(&real).into_iter().chain(inside) {
-            allowance.take(file.bytes.len() as u64, &path)?;
-            copies.push((safe_path(&other.replacen(&real, &path, 1))?, file.clone()));
-        }
-        copies
-            .into_iter()
-            .try_for_each(|(path, file)| add(&mut files, path, file))?;
+    for (link, target) in links {
+        copy_link_target(&mut files, &link, &target, &mut limit)?;
     }
     Ok(files)
 }
 
-/// A name from an archive or an upload, as a path that stays in its folder.
-pub(crate) fn safe_path(name: &str) -> Result<String, Problem> {
-    let mut parts = name.split(['/', '\\']);
-    let is_plain = parts.clone().count() <= MAX_DEPTH && parts.all(|part| part != "..");
-    WorkspacePath::new(name)
-        .filter(|_| is_plain)
-        .map(|it| it.as_str().to_owned())
-        .ok_or_else(|| escapes(name))
+/// Puts a copy of the file or folder that a link points to in the link's place.
+fn copy_link_target(
+    files: &mut SkillFiles,
+    link: &str,
+    target: &str,
+    limit: &mut SizeLimit,
+) -> Result<(), Problem> {
+    let resolved = match WorkspacePath::new(&format!("{link}/../{target}")) {
+        Some(resolved) if !target.starts_with('/') => resolved,
+        _ => return Err(escapes(&format!("{link} -> {target}"))),
+    };
+    let resolved = resolved.as_str();
+    let folder = format!("{resolved}/");
+    let in_folder = files
+        .range(folder.clone()..)
+        .take_while(|(path, _)| path.starts_with(&folder));
+    let mut copies = Vec::new();
+    for (path, file) in files.get_key_value(resolved).into_iter().chain(in_folder) {
+        limit.count(file.bytes.len() as u64, link)?;
+        copies.push((safe_path(&path.replacen(resolved, link, 1))?, file.clone()));
+    }
+    for (path, file) in copies {
+        add(files, path, file)?;
+    }
+    Ok(())
 }
 
-pub(crate) fn add(files: &mut Files, path: String, file: File) -> Result<(), Problem> {
-    if path
-        .split('/')
-        .any(|part| part.eq_ignore_ascii_case(".git") || part == "__MACOSX")
-    {
+/// Turns a name from an archive or an upload into a path that stays in its folder.
+pub(crate) fn safe_path(name: &str) -> Result<String, Problem> {
+    let parts = || name.split(['/', '\\']);
+    let is_plain = parts().count() <= MAX_DEPTH && parts().all(|part| part != "..");
+    match WorkspacePath::new(name) {
+        Some(path) if is_plain => Ok(path.as_str().to_owned()),
+        _ => Err(escapes(name)),
+    }
+}
+
+/// Adds a file that came from elsewhere, unless it belongs to git or to macOS's archiver.
+pub(crate) fn add(files: &mut SkillFiles, path: String, file: SkillFile) -> Result<(), Problem> {
+    let is_foreign = |part: &str| part.eq_ignore_ascii_case(".git") || part == "__MACOSX";
+    if path.split('/').any(is_foreign) {
         return Ok(());
     }
-    match path.is_empty() || files.insert(path.clone(), file).is_some() {
-        true => Err(unreadable(format!(
-            "it holds `{}` twice",
-            shorten(&path, 200)
-        ))),
-        false => Ok(()),
+    if path.is_empty() || files.contains_key(&path) {
+        let path = shorten(&path, 200);
+        return Err(unreadable(format!("it holds `{path}` twice")));
     }
+    files.insert(path, file);
+    Ok(())
 }
 
 fn escapes(name: &str) -> Problem {
-    Problem::error(
-        Code::ArchiveEscapes,
-        format!("`{}` would leave the archive's folder", shorten(name, 200)),
-    )
-    .remedy("nothing was imported; ask its author for an archive of the skill's folder alone")
+    let message = format!("`{}` would leave the archive's folder", shorten(name, 200));
+    Problem::error(Code::ArchiveEscapes, message)
+        .remedy("nothing was imported; ask its author for an archive of the skill's folder alone")
 }
 
 fn unreadable(cause: impl std::fmt::Display) -> Problem {
-    Problem::error(
-        Code::BadArchive,
-        format!("this is no zip file that can be read: {cause}"),
-    )
-    .remedy("give a .zip or .skill file without a password, or unpack it and give the folder")
+    let message = format!("this is no zip file that can be read: {cause}");
+    Problem::error(Code::BadArchive, message)
+        .remedy("give a .zip or .skill file without a password, or unpack it and give the folder")
 }

@@ -1,18 +1,21 @@
 //! Versions of a skill with its tests, and their import and export.
 //!
-//! All three start from a `snapshot`: the files of one [`Subject`], in memory and of bounded size. Nothing here
-//! runs anything from a skill, and nothing on disk is overwritten before it has been saved as a version.
+//! All three start by collecting the files of one skill in memory, up to a limit on their size.
+//! Nothing here runs anything from a skill, and nothing on disk is overwritten before it has been
+//! saved as a version.
 
 mod archive;
+mod collect;
 mod export;
-mod files;
 mod import;
-mod snapshot;
-mod subject;
+mod limits;
+mod scratch;
+mod transition; // TRANSITION
 mod versions;
 
-pub use export::{Package, Tests};
-pub use files::MAX_BYTES;
-pub use import::{Arrival, Choice, Imported, Offer};
-pub use subject::{Context, Subject, TestCounts};
-pub use versions::{Change, ChangeKind, History, Restored, Saved, Version, unpack_version};
+pub use export::{Package, PackagedTests};
+pub use import::{ImportOptions, ImportOutcome, ImportSource, ImportedSkill};
+pub use limits::MAX_BYTES;
+pub use skilltrial_store::StoredVersion;
+pub use transition::*; // TRANSITION
+pub use versions::{ChangeKind, FileChange, RestoreOutcome, SaveOutcome, SkillVersions};

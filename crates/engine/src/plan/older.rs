@@ -1,183 +1,153 @@
 //! Finds the skills that `--against DIR`, `git:REF` or `version:N` names.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use skilltrial_core::{Code, Install, Problem, Skill};
+use skilltrial_project::{Git, GitError};
+use skilltrial_store::VersionStore;
 use walkdir::WalkDir;
 
-const HOW: &str = "--against takes none, without-skill, a skill's folder, git:REF, version:N, or the name of a variant or model";
+const REMEDY: &str = "--against takes none, without-skill, a skill's folder, git:REF, version:N, \
+                      or the name of a variant or model";
 
-pub(super) struct BaselineResolver<'a> {
+/// Finds other versions of the skills under test. It unpacks each revision and version only once.
+pub(crate) struct BaselineResolver<'a> {
     cwd: &'a Path,
+    /// The temporary folder that receives them.
     scratch: &'a Path,
-    /// The skills of each repository at each ref, and of each saved version.
+    git: Git<'a>,
+    /// The skills of each repository at each revision.
     checkouts: HashMap<(PathBuf, String), Vec<Arc<Skill>>>,
+    /// Each saved version, by the path of its skill and its name.
+    saved: HashMap<(PathBuf, String), Arc<Skill>>,
 }
 
 impl<'a> BaselineResolver<'a> {
+    // TRANSITION: `with_git` takes this name.
     pub fn new(cwd: &'a Path, scratch: &'a Path) -> Self {
+        static VARIABLES: LazyLock<BTreeMap<String, String>> =
+            LazyLock::new(crate::changed::process_variables);
+        Self::with_git(cwd, scratch, Git::new(&VARIABLES))
+    }
+
+    pub fn with_git(cwd: &'a Path, scratch: &'a Path, git: Git<'a>) -> Self {
         Self {
             cwd,
             scratch,
+            git,
             checkouts: HashMap::new(),
+            saved: HashMap::new(),
         }
     }
 
-    /// The versions of `subjects` there. A folder that has none gives all its skills, as rivals.
+    /// The versions of the `tested` skills that a value of `--against` names.
     pub fn find(
         &mut self,
-        place: &str,
-        subjects: &[Arc<Skill>],
+        against: &str,
+        tested: &[Arc<Skill>],
     ) -> Result<Vec<Arc<Skill>>, Problem> {
-        if let Some(version) = place.strip_prefix("version:") {
-            return subjects
-                .iter()
-                .map(|subject| self.saved(subject, version))
-                .collect();
+        if let Some(version) = against.strip_prefix("version:") {
+            let saved = tested.iter().map(|skill| self.saved(skill, version));
+            saved.collect()
+        } else if let Some(revision) = against.strip_prefix("git:") {
+            self.at_revision(revision, tested)
+                .map_err(|why| not_found(format!("cannot read {against}: {why}")))
+        } else {
+            self.in_folder(against, tested)
         }
-        let Some(reference) = place.strip_prefix("git:") else {
-            let found = skills_in(&self.cwd.join(place));
-            if found.is_empty() {
-                return Err(Problem::error(
-                    Code::AgainstNotFound,
-                    format!("there is no skill at `{place}`"),
-                )
-                .remedy(HOW));
-            }
-            let versions = Vec::from_iter(
-                found
-                    .iter()
-                    .filter(|it| subjects.iter().any(|own| own.name == it.name))
-                    .cloned(),
-            );
-            return Ok(if versions.is_empty() { found } else { versions });
-        };
-        let failed = |detail: String| {
-            Problem::error(
-                Code::AgainstNotFound,
-                format!("cannot read {place}: {detail}"),
-            )
-            .remedy(HOW)
-        };
+    }
+
+    /// A folder that has no version of the tested skills gives all its skills, as rivals.
+    fn in_folder(&self, folder: &str, tested: &[Arc<Skill>]) -> Result<Vec<Arc<Skill>>, Problem> {
+        let mut found = skills_in(&self.cwd.join(folder));
+        if found.is_empty() {
+            return Err(not_found(format!("there is no skill at `{folder}`")));
+        }
+        let is_version = |other: &Arc<Skill>| tested.iter().any(|skill| skill.name == other.name);
+        if found.iter().any(is_version) {
+            found.retain(is_version);
+        }
+        Ok(found)
+    }
+
+    fn at_revision(
+        &mut self,
+        revision: &str,
+        tested: &[Arc<Skill>],
+    ) -> Result<Vec<Arc<Skill>>, String> {
         let mut versions = Vec::new();
-        for subject in subjects {
-            let repository = subject
-                .dir
-                .ancestors()
-                .find(|dir| dir.join(".git").exists());
-            let repository = repository
-                .ok_or_else(|| failed(format!("{} is in no git repository", subject.name)))?;
-            let same_place = subject.dir.strip_prefix(repository).unwrap_or(&subject.dir);
-            let namesakes = self
-                .checkout(repository, reference)
-                .map_err(failed)?
+        for skill in tested {
+            let Some(repository) = skill.dir.ancestors().find(|dir| dir.join(".git").exists())
+            else {
+                return Err(format!("{} is in no git repository", skill.name));
+            };
+            let same_path = skill.dir.strip_prefix(repository).unwrap_or(&skill.dir);
+            // Of several namesakes, the one at the same path is meant.
+            let version = self
+                .check_out(repository, revision)
+                .map_err(|error| error.to_string())?
                 .iter()
-                .filter(|it| it.name == subject.name && it.form == subject.form);
-            versions.extend(
-                namesakes
-                    .min_by_key(|it| !it.dir.ends_with(same_place))
-                    .cloned(),
-            );
+                .filter(|old| old.name == skill.name && old.form == skill.form)
+                .min_by_key(|old| !old.dir.ends_with(same_path));
+            versions.extend(version.cloned());
         }
         if versions.is_empty() {
-            Err(failed("it holds no skill of this name".into()))
-        } else {
-            Ok(versions)
+            return Err("it holds no skill of this name".into());
         }
+        Ok(versions)
     }
 
-    fn saved(&mut self, subject: &Skill, version: &str) -> Result<Arc<Skill>, Problem> {
-        let key = (subject.dir.clone(), format!("version:{version}"));
+    fn check_out(&mut self, repository: &Path, revision: &str) -> Result<&[Arc<Skill>], GitError> {
+        let key = (repository.to_owned(), revision.to_owned());
         if !self.checkouts.contains_key(&key) {
-            let folder = self
-                .scratch
-                .join(format!("version-{}", self.checkouts.len()));
-            let path = skilltrial_packages::unpack_version(self.cwd, subject, version, &folder)?;
-            self.checkouts.insert(key.clone(), skills_in(&path));
+            let scratch = self.scratch.join(format!("git-{}", self.checkouts.len()));
+            let folder = self.git.check_out(repository, revision, &scratch)?;
+            self.checkouts.insert(key.clone(), skills_below(&folder));
         }
-        self.checkouts
-            .get(&key)
-            .and_then(|skills| skills.first())
-            .cloned()
-            .ok_or_else(|| {
-                Problem::error(
-                    Code::AgainstNotFound,
-                    format!("version {version} of {} holds no skill", subject.name),
-                )
-                .remedy("`skilltrial version list` shows the others")
-            })
+        Ok(self.checkouts.entry(key).or_default())
     }
 
-    fn checkout(&mut self, repository: &Path, reference: &str) -> Result<&[Arc<Skill>], String> {
-        let key = (repository.to_owned(), reference.to_owned());
-        if !self.checkouts.contains_key(&key) {
-            let folder = self.scratch.join(format!("git-{}", self.checkouts.len()));
-            let tree = folder.join(repository.file_name().unwrap_or("repository".as_ref()));
-            fs_err::create_dir_all(&tree).map_err(|error| error.to_string())?;
-            // With an index of our own, nothing in the user's repository changes and no hook runs.
-            let git = |arguments: &[&str]| {
-                let mut command = Command::new("git");
-                command
-                    .arg("-C")
-                    .arg(repository)
-                    .env("GIT_INDEX_FILE", folder.join("index"))
-                    .stdin(Stdio::null());
-                let output = command
-                    .args(arguments)
-                    .output()
-                    .map_err(|error| format!("git: {error}"))?;
-                let said = String::from_utf8_lossy(&output.stderr)
-                    .lines()
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned();
-                if output.status.success() {
-                    Ok(())
-                } else {
-                    Err(said)
-                }
-            };
-            git(&[
-                "read-tree",
-                "--no-sparse-checkout",
-                "--end-of-options",
-                reference,
-            ])?;
-            git(&[
-                "checkout-index",
-                "--all",
-                &format!("--prefix={}/", tree.display()),
-            ])?;
-            let files = WalkDir::new(&tree)
-                .sort_by_file_name()
-                .into_iter()
-                .flatten();
-            let places = files.filter_map(|it| match it.path().parent()? {
-                folder if it.file_name() == "SKILL.md" => Some(folder.to_owned()),
-                folder => (folder.ends_with("agents") && it.file_type().is_file())
-                    .then(|| it.path().to_owned()),
-            });
-            self.checkouts.insert(
-                key.clone(),
-                places.flat_map(|place| skills_in(&place)).collect(),
-            );
+    fn saved(&mut self, skill: &Skill, version: &str) -> Result<Arc<Skill>, Problem> {
+        let key = (skill.dir.clone(), version.to_owned());
+        if let Some(known) = self.saved.get(&key) {
+            return Ok(Arc::clone(known));
         }
-        Ok(self
-            .checkouts
-            .get(&key)
-            .map(Vec::as_slice)
-            .unwrap_or_default())
+        let folder = self.scratch.join(format!("version-{}", self.saved.len()));
+        // A failed attempt may have left files here.
+        _ = skilltrial_files::remove(&folder);
+        let versions = VersionStore::new(self.cwd, &skill.name, &skill.dir, skill.form);
+        let path = versions.unpack(version, &folder)?;
+        let Some(old) = skills_in(&path).into_iter().next() else {
+            let message = format!("version {version} of {} holds no skill", skill.name);
+            return Err(not_found(message).remedy("`skilltrial version list` shows the others"));
+        };
+        self.saved.insert(key, Arc::clone(&old));
+        Ok(old)
     }
 }
 
-fn skills_in(folder: &Path) -> Vec<Arc<Skill>> {
-    skilltrial_formats::read_installs(folder)
-        .0
-        .iter()
-        .flat_map(Install::skills)
-        .cloned()
-        .collect()
+fn not_found(message: String) -> Problem {
+    Problem::error(Code::AgainstNotFound, message).remedy(REMEDY)
+}
+
+/// Every skill and sub-agent below a folder, at any depth.
+fn skills_below(root: &Path) -> Vec<Arc<Skill>> {
+    let mut skills = Vec::new();
+    for entry in WalkDir::new(root).sort_by_file_name().into_iter().flatten() {
+        let folder = entry.path().parent().unwrap_or(root);
+        if entry.file_name() == "SKILL.md" {
+            skills.extend(skills_in(folder));
+        } else if folder.ends_with("agents") && entry.file_type().is_file() {
+            skills.extend(skills_in(entry.path()));
+        }
+    }
+    skills
+}
+
+/// The skills of one skill's folder, plugin or sub-agent's file.
+fn skills_in(path: &Path) -> Vec<Arc<Skill>> {
+    let (installs, _problems) = skilltrial_formats::read_installs(path);
+    installs.iter().flat_map(Install::skills).cloned().collect()
 }

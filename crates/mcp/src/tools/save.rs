@@ -292,7 +292,7 @@ impl Arguments for SaveVersion {
     fn carry_out(self, call: &Call) -> Reply {
         let message = reply::brief(&call.context().redactor().text(&self.message), 200);
         let saved = History::of(call.subject(&self.skill)?).save(&message)?;
-        let (number, place) = (saved.version.number, &saved.version.place);
+        let (number, place) = (saved.version.number, &saved.version.path);
         Ok(format!(
             "Version {number} holds it: {}, {}.\nTo measure a change, pass start_run \"against\": \"version:{number}\". \
              To undo one, run `skilltrial version restore {place} {number}`.\n{}",

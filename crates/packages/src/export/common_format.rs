@@ -1,20 +1,20 @@
 //! Writes tests as the two files that skill-creator and Skill Builder read.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
-use skilltrial_core::{Case, Check, Code, Format, Input, Problem, Rule, Source, Suite};
+use skilltrial_core::{Case, Code, Format, Input, Problem, Rule, Source, Suite};
+use skilltrial_files::{SkillFile, SkillFiles};
+use skilltrial_project::SkillUnderTest;
 
-use crate::Subject;
-use crate::files::{File, Files};
-
+/// The two common formats, each with its path in a package.
 const TARGETS: [(Format, &str); 2] = [
     (Format::Triggers, "evals/triggers.json"),
     (Format::Evals, "evals/evals.json"),
 ];
-/// Keys that decide nothing and that an author would miss.
-const REMARKS: [&str; 12] = [
+/// These keys of a case decide nothing, but an author would miss them, so they are carried over.
+const REMARK_KEYS: [&str; 12] = [
     "name",
     "eval_name",
     "title",
@@ -28,270 +28,286 @@ const REMARKS: [&str; 12] = [
     "category",
     "tags",
 ];
-/// Any other problem means that the file says something that its cases do not show.
-const HARMLESS: [Code; 2] = [Code::GuessedSkill, Code::SkillNameDiffers];
+/// Any other problem of reading means that the file says something that its cases do not show.
+const HARMLESS_CODES: [Code; 2] = [Code::GuessedSkill, Code::SkillNameDiffers];
 
 /// Gives a file's path in the package from its path in the project.
-type Places<'a> = &'a dyn Fn(&Path) -> Option<String>;
+type PackagePath<'a> = &'a dyn Fn(&Path) -> Option<String>;
+type JsonObject = Map<String, Value>;
 
-/// Replaces each test file that the two can say in full, and tells which it did.
-pub(super) fn convert(subject: &Subject, files: &mut Files, places: Places<'_>) -> Vec<Problem> {
-    let sources: BTreeSet<&Path> = subject
-        .suites
-        .iter()
-        .map(|suite| &*suite.source.file)
-        .collect();
-    let suites_of = |source: &Path| {
-        Vec::from_iter(
-            subject
-                .suites
-                .iter()
-                .filter(|it| *it.source.file == *source),
-        )
-    };
-    // A request and its label are the whole of a trigger test. A task's unread key may be a check.
-    let has_more = |source: &Path| {
-        let has_tasks = suites_of(source)
-            .iter()
-            .any(|suite| suite.format != Format::Triggers);
-        unread(subject, source).any(|problem| has_tasks || problem.is_error())
-    };
-    let mut convertible = Vec::from_iter(sources.into_iter().filter(|source| {
-        !has_more(source)
-            && suites_of(source)
-                .iter()
-                .all(|suite| cases(suite, &Value::Null, places).is_some())
-    }));
-    // A file that stays under one of the two names keeps the others out, and they may in turn keep out more.
-    for (format, target) in TARGETS.iter().chain(&TARGETS) {
-        if files.contains_key(*target)
-            && !convertible
-                .iter()
-                .any(|it| places(it).as_deref() == Some(target))
-        {
-            convertible.retain(|source| {
-                suites_of(source)
-                    .iter()
-                    .all(|suite| suite.format != *format)
-            });
+/// A suite that is converted, with the file that its author wrote.
+struct OriginalSuite<'a> {
+    suite: &'a Suite,
+    file: &'a SkillFile,
+    json: Value,
+}
+
+/// Replaces each test file that the common formats can say in full. Returns a note about each.
+pub(super) fn convert(
+    tested: &SkillUnderTest,
+    files: &mut SkillFiles,
+    package_path: PackagePath<'_>,
+) -> Vec<Problem> {
+    let mut replaced = HashMap::new();
+    for source in convertible_files(tested, files, package_path) {
+        if let Some(file) = package_path(source).and_then(|path| files.remove(&path)) {
+            replaced.insert(source, file);
         }
     }
-
-    let take = |source: &&Path| Some((source.to_path_buf(), files.remove(&places(source)?)?));
-    let originals: HashMap<_, _> = convertible.iter().filter_map(take).collect();
     let mut notes = Vec::new();
     for (format, target) in TARGETS {
-        let suites = subject.suites.iter().filter(|suite| suite.format == format);
-        let suites = Vec::from_iter(suites.filter_map(|suite| {
-            let file = originals.get(&*suite.source.file)?;
-            Some((
-                suite,
-                file,
-                serde_json::from_slice(&file.bytes).unwrap_or(Value::Null),
-            ))
-        }));
-        let mut all = Vec::from_iter(
-            suites
-                .iter()
-                .filter_map(|(suite, _, written)| cases(suite, written, places))
-                .flatten(),
-        );
-        let file = match suites.as_slice() {
-            [] => continue,
-            [(_, file, written)] if already_says(written, format, &all) => (*file).clone(),
-            _ => {
-                renumber_if_ids_clash(&mut all);
-                let document = match format {
-                    Format::Triggers => json!(all),
-                    _ => json!({"skill_name": subject.skill.name, "evals": all}),
-                };
-                File::plain(format!("{document:#}\n").into_bytes())
-            }
-        };
-        for (suite, original, _) in &suites {
-            if **original != file || subject.skill.dir.join(target) != *suite.source.file {
-                let note = Problem::note(
-                    Code::Converted,
-                    format!("in the package, these tests are {target}"),
-                );
-                let remedy = unread(subject, &suite.source.file).next().map(|_| {
-                    "the keys that skilltrial does not read stay behind; --as-written keeps them".into()
-                });
-                notes.push(Problem {
-                    remedy,
-                    ..note.at(&Source::file(&suite.source.file))
-                });
+        let mut originals = Vec::new();
+        for suite in tested.suites.iter().filter(|suite| suite.format == format) {
+            if let Some(file) = replaced.get(&*suite.source.file) {
+                let json = serde_json::from_slice(&file.bytes).unwrap_or(Value::Null);
+                originals.push(OriginalSuite { suite, file, json });
             }
         }
-        files.insert(
-            target.to_owned(),
-            File {
-                is_test: true,
-                ..file
-            },
-        );
+        if originals.is_empty() {
+            continue;
+        }
+        let mut joined = join(&originals, format, &tested.skill.name, package_path);
+        joined.is_test = true;
+        for OriginalSuite { suite, file, .. } in originals {
+            if *file != joined || tested.skill.dir.join(target) != *suite.source.file {
+                notes.push(conversion_note(tested, &suite.source.file, target));
+            }
+        }
+        files.insert(target.to_owned(), joined);
     }
     notes
 }
 
-fn unread<'a>(subject: &'a Subject, file: &'a Path) -> impl Iterator<Item = &'a Problem> {
-    subject
-        .problems
-        .iter()
-        .filter(move |it| it.file.as_deref() == Some(file) && !HARMLESS.contains(&it.code))
+/// The test files that can be converted without losing anything or overwriting another.
+fn convertible_files<'a>(
+    tested: &'a SkillUnderTest,
+    files: &SkillFiles,
+    package_path: PackagePath<'_>,
+) -> Vec<&'a Path> {
+    let mut suites_by_file = BTreeMap::<&Path, Vec<&Suite>>::new();
+    for suite in &tested.suites {
+        let suites = suites_by_file.entry(&suite.source.file).or_default();
+        suites.push(suite);
+    }
+    suites_by_file.retain(|file, suites| {
+        // A request and its label are the whole of a trigger test. A task's unread key may be a
+        // check.
+        let has_tasks = suites.iter().any(|suite| suite.format != Format::Triggers);
+        let says_more = unread_parts(tested, file).any(|problem| has_tasks || problem.is_error());
+        let converts = |suite: &&Suite| convert_cases(suite, &Value::Null, package_path).is_some();
+        !says_more && suites.iter().all(converts)
+    });
+    // A file that stays under one of the two names keeps the others of that format out. One of
+    // those may have the other name, so the targets are gone through twice.
+    for (format, target) in TARGETS.into_iter().chain(TARGETS) {
+        let is_at_target = |file: &&Path| package_path(file).as_deref() == Some(target);
+        if files.contains_key(target) && !suites_by_file.keys().any(is_at_target) {
+            suites_by_file.retain(|_, suites| suites.iter().all(|suite| suite.format != format));
+        }
+    }
+    suites_by_file.into_keys().collect()
 }
 
-/// `None` if the suite holds something that the format has no words for. `written` is the author's document.
-fn cases(suite: &Suite, written: &Value, places: Places<'_>) -> Option<Vec<Map<String, Value>>> {
-    let has_own_repeats = suite
-        .repeats
-        .is_some_and(|repeats| repeats != suite.format.default_repeats());
-    if !matches!(suite.format, Format::Triggers | Format::Evals) || has_own_repeats {
+/// The problems which show that a test file says more than was read from it.
+fn unread_parts<'a>(
+    tested: &'a SkillUnderTest,
+    file: &'a Path,
+) -> impl Iterator<Item = &'a Problem> {
+    let problems = tested.problems.iter();
+    problems.filter(move |problem| {
+        problem.file.as_deref() == Some(file) && !HARMLESS_CODES.contains(&problem.code)
+    })
+}
+
+fn conversion_note(tested: &SkillUnderTest, file: &Path, target: &str) -> Problem {
+    let message = format!("in the package, these tests are {target}");
+    let note = Problem::note(Code::Converted, message).at(&Source::file(file));
+    if unread_parts(tested, file).next().is_none() {
+        return note;
+    }
+    note.remedy("the keys that skilltrial does not read stay behind; --as-written keeps them")
+}
+
+/// One file in a common format that holds all the cases of these suites.
+fn join(
+    originals: &[OriginalSuite<'_>],
+    format: Format,
+    skill_name: &str,
+    package_path: PackagePath<'_>,
+) -> SkillFile {
+    let mut cases: Vec<JsonObject> = originals
+        .iter()
+        .filter_map(|original| convert_cases(original.suite, &original.json, package_path))
+        .flatten()
+        .collect();
+    if let [only] = originals
+        && has_common_shape(&only.json, format, &cases)
+    {
+        return only.file.clone();
+    }
+    renumber_if_ids_clash(&mut cases);
+    let document = match format {
+        Format::Triggers => json!(cases),
+        _ => json!({"skill_name": skill_name, "evals": cases}),
+    };
+    SkillFile::plain(format!("{document:#}\n").into_bytes())
+}
+
+/// Returns `None` if the suite holds something that the common formats have no words for.
+/// `written` is the author's document, from which remarks are taken.
+fn convert_cases(
+    suite: &Suite,
+    written: &Value,
+    package_path: PackagePath<'_>,
+) -> Option<Vec<JsonObject>> {
+    let default_repeats = suite.defaults.repeats;
+    let has_own_repeats = suite.repeats.is_some_and(|own| own != default_repeats);
+    if has_own_repeats || !matches!(suite.format, Format::Triggers | Format::Evals) {
         return None;
     }
-    let mut by_prompt = HashMap::new();
-    index_by_text(written, &mut by_prompt);
-    let case = |(position, case): (usize, &Case)| {
-        let mut entry = Map::new();
-        if suite.format == Format::Evals || case.id != (position + 1).to_string() {
-            let number = case
-                .id
-                .parse::<u32>()
-                .ok()
-                .filter(|number| number.to_string() == case.id);
-            entry.insert(
-                "id".into(),
-                number.map_or_else(|| json!(case.id), Value::from),
-            );
+    let mut by_text = HashMap::new();
+    index_by_text(written, &mut by_text);
+    let mut cases = Vec::new();
+    for (number, case) in (1..).zip(&suite.cases) {
+        let mut converted = convert_case(case, number, suite.format, package_path)?;
+        if let Some(&as_written) = by_text.get(case.prompt.as_str()) {
+            for (key, value) in as_written {
+                if REMARK_KEYS.contains(&key.as_str()) {
+                    converted.insert(key.clone(), value.clone());
+                }
+            }
         }
-        if suite.format == Format::Triggers {
-            entry.insert("query".into(), json!(case.prompt));
-            entry.extend(
-                case.expected_output
-                    .as_ref()
-                    .map(|text| ("rationale".into(), json!(text))),
-            );
-        } else {
-            entry.insert("prompt".into(), json!(case.prompt));
-            entry.extend(
-                case.expected_output
-                    .as_ref()
-                    .map(|text| ("expected_output".into(), json!(text))),
-            );
-            entry.insert("expectations".into(), json!(statements(case)?));
-        }
-        entry.extend(
-            case.should_trigger()
-                .map(|fires| ("should_trigger".into(), json!(fires))),
-        );
-        let inputs = case.workspace.inputs.iter().map(|input| match input {
-            Input::Copy { to, from, .. } if lands_unasked(to.as_str(), from, case) => places(from),
-            _ => None,
-        });
-        let inputs = inputs.collect::<Option<Vec<_>>>()?;
-        entry.extend((!inputs.is_empty()).then(|| ("files".into(), json!(inputs))));
-        let remarks = by_prompt
-            .get(case.prompt.as_str())
-            .into_iter()
-            .copied()
-            .flatten();
-        entry.extend(
-            remarks
-                .filter(|(key, _)| REMARKS.contains(&key.as_str()))
-                .map(|(k, v)| (k.clone(), v.clone())),
-        );
-        Some(entry)
+        cases.push(converted);
+    }
+    Some(cases)
+}
+
+/// `number` is the case's position in its suite, which is also a trigger test's default id.
+fn convert_case(
+    case: &Case,
+    number: usize,
+    format: Format,
+    package_path: PackagePath<'_>,
+) -> Option<JsonObject> {
+    let mut converted = Map::new();
+    if format == Format::Evals || case.id != number.to_string() {
+        let id = match case.id.parse::<u32>() {
+            Ok(id) if id.to_string() == case.id => json!(id),
+            _ => json!(case.id),
+        };
+        converted.insert("id".into(), id);
+    }
+    let (prompt_key, output_key) = match format {
+        Format::Triggers => ("query", "rationale"),
+        _ => ("prompt", "expected_output"),
     };
-    suite.cases.iter().enumerate().map(case).collect()
+    converted.insert(prompt_key.into(), json!(case.prompt));
+    if let Some(output) = &case.expected_output {
+        converted.insert(output_key.into(), json!(output));
+    }
+    if format == Format::Evals {
+        converted.insert("expectations".into(), json!(statements(case)?));
+    }
+    if let Some(should_trigger) = case.should_trigger() {
+        converted.insert("should_trigger".into(), json!(should_trigger));
+    }
+    let files = input_paths(case, package_path)?;
+    if !files.is_empty() {
+        converted.insert("files".into(), json!(files));
+    }
+    Some(converted)
 }
 
-/// Whether a plain path in `files` puts the input where it is now.
-fn lands_unasked(to: &str, from: &Path, case: &Case) -> bool {
-    !to.is_empty() && (from.file_name() == Some(to.as_ref()) || case.prompt.contains(to))
+/// Returns `None` unless a plain path in `files` would put each input where it is now.
+fn input_paths(case: &Case, package_path: PackagePath<'_>) -> Option<Vec<String>> {
+    let mut paths = Vec::new();
+    for input in &case.workspace.inputs {
+        let Input::Copy { to, from, .. } = input else {
+            return None;
+        };
+        // The reader puts a file at the path that the prompt names, or else under its own name.
+        let to = to.as_str();
+        let is_implied = case.prompt.contains(to) || from.file_name() == Some(to.as_ref());
+        if to.is_empty() || !is_implied {
+            return None;
+        }
+        paths.push(package_path(from)?);
+    }
+    Some(paths)
 }
 
-/// `None` unless every check is a plain statement.
+/// Returns `None` unless every check is a plain statement.
 fn statements(case: &Case) -> Option<Vec<&str>> {
-    let checks = Vec::from_iter(
-        case.checks
-            .iter()
-            .filter(|it| !matches!(it.rule, Rule::SkillTriggered { .. })),
-    );
-    let is_plain = |check: &Check| check.weight == 1.0 && check.category.is_none();
+    let mut checks = Vec::from_iter(&case.checks);
+    checks.retain(|check| !matches!(check.rule, Rule::SkillTriggered { .. }));
     let mut statements = Vec::new();
     for check in &checks {
-        match &check.rule {
-            Rule::Statement {
-                text,
-                guidance: None,
-            } if is_plain(check) => statements.push(text.as_str()),
-            // The reader makes this one from `expected_output`.
-            Rule::Statement { text, .. }
-                if checks.len() == 1 && case.expected_output.as_ref() == Some(text) => {}
-            _ => return None,
+        let Rule::Statement { text, guidance } = &check.rule else {
+            return None;
+        };
+        // The reader makes a case's only check from `expected_output` if it has no other.
+        let is_implied = checks.len() == 1 && case.expected_output.as_ref() == Some(text);
+        if guidance.is_none() && check.weight == 1.0 && check.category.is_none() {
+            statements.push(text.as_str());
+        } else if !is_implied {
+            return None;
         }
     }
     Some(statements)
 }
 
-/// Every object in a document, by each text that it holds.
-fn index_by_text<'a>(value: &'a Value, index: &mut HashMap<&'a str, &'a Map<String, Value>>) {
+/// Indexes every object in a document by each text that it holds.
+fn index_by_text<'a>(value: &'a Value, index: &mut HashMap<&'a str, &'a JsonObject>) {
     match value {
-        Value::Array(items) => items.iter().for_each(|item| index_by_text(item, index)),
+        Value::Array(items) => {
+            for item in items {
+                index_by_text(item, index);
+            }
+        }
         Value::Object(fields) => {
-            index.extend(
-                fields
-                    .values()
-                    .filter_map(Value::as_str)
-                    .map(|text| (text, fields)),
-            );
-            fields
-                .values()
-                .for_each(|inner| index_by_text(inner, index));
+            for text in fields.values().filter_map(Value::as_str) {
+                index.insert(text, fields);
+            }
+            for inner in fields.values() {
+                index_by_text(inner, index);
+            }
         }
         _ => {}
     }
 }
 
-/// Whether the author's file has the common shape, and so can go along byte for byte.
-fn already_says(written: &Value, format: Format, cases: &[Map<String, Value>]) -> bool {
-    let list = if format == Format::Triggers {
-        Some(written)
-    } else {
-        written.get("evals")
+/// Whether the author's file already says these cases in the common shape, and so can go along
+/// byte for byte.
+fn has_common_shape(written: &Value, format: Format, cases: &[JsonObject]) -> bool {
+    let list = match format {
+        Format::Triggers => written,
+        _ => &written["evals"],
     };
-    let said = |value: Option<&Value>| {
-        value
-            .filter(|it| !it.is_null() && **it != json!([]))
-            .cloned()
-    };
-    let agrees = |(written, case): (&Value, &Map<String, Value>)| {
-        let keys = ["query", "prompt", "expectations", "should_trigger", "files"];
-        keys.into_iter()
-            .all(|key| said(written.get(key)) == said(case.get(key)))
+    let Some(list) = list.as_array() else {
+        return false;
     };
     // Any other list beside `evals` holds cases that go elsewhere.
-    let lists = written
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, it)| it.get(0).is_some_and(Value::is_object));
-    lists.count() <= 1
-        && list
-            .and_then(Value::as_array)
-            .is_some_and(|list| list.len() == cases.len() && list.iter().zip(cases).all(agrees))
+    let fields = written.as_object().into_iter().flat_map(Map::values);
+    let lists_of_cases = fields.filter(|field| field[0].is_object()).count();
+    let agrees = |(written, case): (&Value, &JsonObject)| {
+        ["query", "prompt", "expectations", "should_trigger", "files"]
+            .into_iter()
+            .all(|key| non_empty(written.get(key)) == non_empty(case.get(key)))
+    };
+    lists_of_cases <= 1 && list.len() == cases.len() && list.iter().zip(cases).all(agrees)
 }
 
-fn renumber_if_ids_clash(cases: &mut [Map<String, Value>]) {
-    let ids = Vec::from_iter(
-        cases
-            .iter()
-            .filter_map(|case| case.get("id"))
-            .map(Value::to_string),
-    );
-    if BTreeSet::from_iter(&ids).len() < ids.len() {
-        for (number, case) in (1..).zip(cases) {
-            case.insert("id".into(), json!(number));
-        }
+fn non_empty(value: Option<&Value>) -> Option<&Value> {
+    value.filter(|value| !value.is_null() && **value != json!([]))
+}
+
+fn renumber_if_ids_clash(cases: &mut [JsonObject]) {
+    let mut seen = BTreeSet::new();
+    let mut ids = cases.iter().filter_map(|case| case.get("id"));
+    if ids.all(|id| seen.insert(id.to_string())) {
+        return;
+    }
+    for (number, case) in (1..).zip(cases) {
+        case.insert("id".into(), json!(number));
     }
 }

@@ -1,25 +1,27 @@
 //! What differs between two versions, or between one and the files on disk.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::time::Duration;
 
 use serde::Serialize;
 use similar::TextDiff;
 use skilltrial_core::Problem;
+use skilltrial_files::{SkillFile, SkillFiles};
+use skilltrial_store::StoredVersion;
 
-use super::{History, Version};
-use crate::files::{File, Files};
+use super::SkillVersions;
 
-/// After this, a file's diff is still right but no longer the shortest.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// After this time, a file's diff is still right but no longer the shortest.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Change {
-    /// From the skill's folder.
+pub struct FileChange {
+    /// The path is relative to the skill's folder.
     pub path: String,
     pub kind: ChangeKind,
     pub is_test: bool,
-    /// In unified form, after a line about the mode if that changed.
+    /// A unified diff, after a line about the mode if that changed.
     pub diff: String,
 }
 
@@ -31,8 +33,8 @@ pub enum ChangeKind {
     Removed,
 }
 
-impl std::fmt::Display for ChangeKind {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for ChangeKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(match self {
             Self::Added => "added",
             Self::Changed => "changed",
@@ -41,59 +43,70 @@ impl std::fmt::Display for ChangeKind {
     }
 }
 
-impl History {
-    /// Without `newer`, against the files as they are now.
-    pub fn diff(&self, older: &Version, newer: Option<&Version>) -> Result<Vec<Change>, Problem> {
+impl SkillVersions {
+    /// Compares `older` with `newer`, or without that with the files as they are now.
+    pub fn diff(
+        &self,
+        older: &StoredVersion,
+        newer: Option<&StoredVersion>,
+    ) -> Result<Vec<FileChange>, Problem> {
         let newer = match newer {
-            Some(version) => self.load(version)?,
-            None => self.snapshot()?.files,
+            Some(version) => self.store().load(version)?,
+            None => self.collect()?.files,
         };
-        Ok(changes(&self.load(older)?, &newer))
+        Ok(changes(&self.store().load(older)?, &newer))
     }
 }
 
-pub(super) fn changes(older: &Files, newer: &Files) -> Vec<Change> {
-    let paths: BTreeSet<_> = older.keys().chain(newer.keys()).collect();
-    let change = |path: &String| {
-        let (before, after) = (older.get(path), newer.get(path));
-        let kind = match (before, after) {
-            _ if before == after => return None,
-            (None, _) => ChangeKind::Added,
-            (_, None) => ChangeKind::Removed,
-            _ => ChangeKind::Changed,
+/// The changes in the order of their paths, with the skill's own files before its tests.
+pub(super) fn changes(older: &SkillFiles, newer: &SkillFiles) -> Vec<FileChange> {
+    let mut changes = Vec::new();
+    for path in BTreeSet::from_iter(older.keys().chain(newer.keys())) {
+        let before = older.get(path);
+        let after = newer.get(path);
+        let (kind, file) = match (before, after) {
+            (None, Some(added)) => (ChangeKind::Added, added),
+            (Some(removed), None) => (ChangeKind::Removed, removed),
+            (Some(old), Some(new)) if old != new => (ChangeKind::Changed, new),
+            _ => continue,
         };
-        Some(Change {
+        changes.push(FileChange {
             path: path.clone(),
             kind,
-            is_test: after.or(before)?.is_test,
-            diff: unified(before, after),
-        })
-    };
-    let mut changes = Vec::from_iter(paths.into_iter().filter_map(change));
+            is_test: file.is_test,
+            diff: mode_diff(before, after).to_owned() + &content_diff(bytes(before), bytes(after)),
+        });
+    }
     changes.sort_by_key(|change| change.is_test);
     changes
 }
 
-fn unified(before: Option<&File>, after: Option<&File>) -> String {
-    let mode = match before
-        .zip(after)
-        .map(|(before, after)| (before.executable, after.executable))
-    {
-        Some((false, true)) => "now executable\n",
-        Some((true, false)) => "no longer executable\n",
+fn mode_diff(before: Option<&SkillFile>, after: Option<&SkillFile>) -> &'static str {
+    match before.zip(after) {
+        Some((old, new)) if !old.executable && new.executable => "now executable\n",
+        Some((old, new)) if old.executable && !new.executable => "no longer executable\n",
         _ => "",
-    };
-    let [before, after] = [before, after].map(|file| file.map_or(&[][..], |file| &file.bytes));
-    let content = match [before, after]
-        .map(|bytes| str::from_utf8(bytes).ok().filter(|it| !it.contains('\0')))
-    {
-        [Some(before), Some(after)] => TextDiff::configure()
-            .timeout(PATIENCE)
+    }
+}
+
+fn content_diff(before: &[u8], after: &[u8]) -> String {
+    match (as_text(before), as_text(after)) {
+        (Some(before), Some(after)) => TextDiff::configure()
+            .timeout(DIFF_TIMEOUT)
             .diff_lines(before, after)
             .unified_diff()
             .to_string(),
         _ if before == after => String::new(),
         _ => format!("binary, from {} to {} bytes\n", before.len(), after.len()),
-    };
-    format!("{mode}{content}")
+    }
+}
+
+/// A missing file counts as empty.
+fn bytes(file: Option<&SkillFile>) -> &[u8] {
+    file.map_or(&[], |file| &file.bytes)
+}
+
+fn as_text(bytes: &[u8]) -> Option<&str> {
+    let text = str::from_utf8(bytes).ok();
+    text.filter(|text| !text.contains('\0'))
 }

@@ -30,7 +30,7 @@ fn package(app: &App, ask: &Ask) -> Result<(Subject, Package), Refusal> {
         .find(|(name, ..)| *name == ask.field("tests"))
         .map_or(Tests::Converted, |it| it.1);
     let package = Package::of(
-        &skilltrial_packages::Subject::find(&app.context(), &subject.path)?,
+        &*skilltrial_packages::Subject::find(&app.context(), &subject.path)?,
         tests,
     )?;
     Ok((subject, package))

@@ -1,0 +1,224 @@
+//! Writes the chosen skills of a source into the user's project.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use skilltrial_core::{Code, Form, Problem, Source, TestCounts};
+use skilltrial_files::{SkillFile, io_problem, paths};
+use skilltrial_project::{Environment, SkillUnderTest};
+
+use super::source::ImportSource;
+use crate::collect::{CollectedFiles, FollowLinks};
+use crate::export::{Package, has_tests_of, is_occupied};
+use crate::versions::{ReplaceScope, SkillVersions};
+
+#[derive(Clone, Debug, Default)]
+pub struct ImportOptions {
+    /// The names of the skills to take. With none, the source must hold one skill, unless `all` is
+    /// set.
+    pub skills: Vec<String>,
+    pub all: bool,
+    /// The folder that receives them, if not the default one.
+    pub into: Option<PathBuf>,
+    /// Whether a skill that is already there is replaced, after it is saved as a version.
+    pub replace: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ImportedSkill {
+    pub name: String,
+    /// The path is relative to the working directory.
+    pub path: String,
+    pub tests: TestCounts,
+    #[serde(flatten)]
+    pub outcome: ImportOutcome,
+    #[serde(skip)]
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case", tag = "outcome")]
+pub enum ImportOutcome {
+    New,
+    Unchanged,
+    Replaced {
+        /// The version that holds what was there.
+        saved_as: u32,
+    },
+}
+
+/// A skill that nothing keeps from being written.
+struct PlannedImport {
+    name: String,
+    package: Package,
+    destination: PathBuf,
+    /// The skill that is at the destination now, and how much of it is replaced.
+    existing: Option<(SkillUnderTest, ReplaceScope)>,
+}
+
+impl ImportSource {
+    /// Writes nothing unless every chosen skill can be written.
+    pub fn install(
+        &self,
+        options: &ImportOptions,
+        user: &Environment,
+    ) -> Result<Vec<ImportedSkill>, Problem> {
+        let locate = |problem| self.locate(problem);
+        let mut planned = Vec::<PlannedImport>::new();
+        for skill in self.choose(&options.skills, options.all).map_err(locate)? {
+            let (incoming, package) = self.package(&skill).map_err(locate)?;
+            let parent = match &options.into {
+                Some(folder) => user.cwd.join(folder),
+                None => default_folder(&user.cwd, skill.form),
+            };
+            let destination = paths::absolute(&user.cwd, parent.join(&package.name));
+            if planned.iter().any(|other| other.destination == destination) {
+                let message = format!("`{}` holds two skills called {}", self.label, package.name);
+                return Err(Problem::error(Code::WhichSkill, message)
+                    .remedy("choose one by its path, with --skill"));
+            }
+            let existing = skill_at(&destination, user)?.map(|existing| {
+                let scope = replace_scope(&existing, &incoming);
+                (existing, scope)
+            });
+            if let Some((existing, scope)) = &existing
+                && !options.replace
+                && !is_same(existing, &package, *scope)
+            {
+                return Err(already_here(&skill.name, &destination));
+            }
+            planned.push(PlannedImport {
+                name: skill.name.clone(),
+                package,
+                destination,
+                existing,
+            });
+        }
+        let imports = planned.into_iter();
+        imports.map(|import| self.write(import, user)).collect()
+    }
+
+    fn write(&self, import: PlannedImport, user: &Environment) -> Result<ImportedSkill, Problem> {
+        let PlannedImport {
+            name,
+            package,
+            destination,
+            existing,
+        } = import;
+        let problems = package.problems.iter().cloned();
+        let mut imported = ImportedSkill {
+            name,
+            path: user.display_path(&destination),
+            tests: package.tests,
+            outcome: ImportOutcome::New,
+            problems: problems.map(|problem| self.locate(problem)).collect(),
+        };
+        let Some((existing, scope)) = existing else {
+            package.write_into(destination.parent().unwrap_or(&destination))?;
+            return Ok(imported);
+        };
+        if scope == ReplaceScope::SkillOnly {
+            imported.tests = existing.counts();
+        } else {
+            for suite in &existing.suites {
+                if !suite.source.file.starts_with(&destination) {
+                    imported.problems.push(tests_stay_beside(&suite.source));
+                }
+            }
+        }
+        let message = format!("before importing {}", self.label);
+        let replaced = SkillVersions::of(existing).replace(package.files, &message, scope)?;
+        imported.outcome = match replaced.before {
+            Some(saved) => ImportOutcome::Replaced {
+                saved_as: saved.version.number,
+            },
+            None => ImportOutcome::Unchanged,
+        };
+        imported.problems.extend(replaced.problems);
+        Ok(imported)
+    }
+}
+
+impl fmt::Display for ImportedSkill {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            name, path, tests, ..
+        } = self;
+        match self.outcome {
+            ImportOutcome::New => write!(formatter, "imported {name} to {path}, with {tests}"),
+            ImportOutcome::Unchanged => {
+                write!(formatter, "{name} is already in {path}, and the same")
+            }
+            ImportOutcome::Replaced { saved_as } => write!(
+                formatter,
+                "replaced {name} in {path}, with {tests}; what was there is version {saved_as}"
+            ),
+        }
+    }
+}
+
+/// This is never an agent's own folder, where a skill would be live before anyone has read it.
+fn default_folder(cwd: &Path, form: Form) -> PathBuf {
+    match form {
+        Form::Subagent => cwd.join("agents"),
+        Form::Skill if cwd.join("skills").is_dir() => cwd.join("skills"),
+        Form::Skill => cwd.to_owned(),
+    }
+}
+
+/// The skill at this path, if any. Anything else there is an error, so that it is never replaced,
+/// whatever a source calls its skill.
+fn skill_at(path: &Path, user: &Environment) -> Result<Option<SkillUnderTest>, Problem> {
+    if !is_occupied(path) {
+        return Ok(None);
+    }
+    let real = path.canonicalize().map_err(io_problem)?;
+    if let Ok(found) = SkillUnderTest::find(&real.to_string_lossy(), user)
+        && found.skill.dir == real
+    {
+        return Ok(Some(found));
+    }
+    let message = "the skill would go here, and what is here is no skill";
+    Err(Problem::error(Code::InTheWay, message)
+        .at(&Source::file(path))
+        .remedy("move it away, or import into another folder"))
+}
+
+/// A source that brings no new test leaves the user's as they are, neither doubled nor deleted.
+fn replace_scope(existing: &SkillUnderTest, incoming: &SkillUnderTest) -> ReplaceScope {
+    if has_tests_of(existing, incoming) {
+        ReplaceScope::SkillOnly
+    } else {
+        ReplaceScope::Folder
+    }
+}
+
+/// Whether importing the package would change nothing.
+fn is_same(existing: &SkillUnderTest, package: &Package, scope: ReplaceScope) -> bool {
+    let Ok(on_disk) = CollectedFiles::of(existing, FollowLinks::Anywhere) else {
+        return false;
+    };
+    let is_in_scope =
+        |(_, file): &(&String, &SkillFile)| scope != ReplaceScope::SkillOnly || !file.is_test;
+    on_disk
+        .files
+        .iter()
+        .filter(|(name, _)| on_disk.path_of(name).starts_with(&on_disk.skill_path))
+        .filter(is_in_scope)
+        .eq(package.files.iter().filter(is_in_scope))
+}
+
+fn already_here(name: &str, path: &Path) -> Problem {
+    let message = format!("another {name} is already here");
+    Problem::error(Code::AlreadyExists, message)
+        .at(&Source::file(path))
+        .remedy("--replace saves it as a version and replaces it; --into chooses another folder")
+}
+
+fn tests_stay_beside(source: &Source) -> Problem {
+    let message = "these tests stay, and will run beside the imported ones";
+    Problem::warning(Code::TestsBeside, message)
+        .at(source)
+        .remedy("remove whichever are the older")
+}
