@@ -45,12 +45,11 @@ impl FileHashes {
         })
     }
 
-    /// The hash that decides reuse, for a file or folder that a trial reads where it lies. Such a
-    /// folder may be the whole project, in which the store and the caches change with every run.
+    /// The hash that decides reuse, for a file or folder that a trial reads where it lies.
     #[allow(dead_code)] // TRANSITION
     pub fn exact(&self, path: &Path) -> String {
         self.cached(CacheKey::Exact(path.to_owned()), || {
-            Tree::list(path, WalkPolicy::Authored).exact_hash()
+            Tree::list(path, WalkPolicy::ReadInPlace).exact_hash()
         })
     }
 

@@ -10,6 +10,9 @@ use std::path::Path;
 /// tests, so the stored hashes leave them out. Changing this list changes those hashes.
 pub(crate) const DERIVED: &[&str] = &[".git", ".skilltrial", "node_modules", "__pycache__"];
 
+/// Folders that change merely because tests ran.
+pub(crate) const WRITTEN_BY_RUNS: &[&str] = &[".skilltrial", "__pycache__"];
+
 /// Entries that are never part of an installed skill: its tests, our own files and litter.
 /// `node_modules` is installed, since the skill's scripts may need it.
 pub(crate) const NOT_INSTALLED: &[&str] = &[

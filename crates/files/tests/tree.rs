@@ -109,6 +109,33 @@ fn the_exact_hash_notices_modes_links_and_empty_folders() {
 }
 
 #[test]
+fn a_folder_that_is_read_in_place_is_hashed_without_what_runs_write() {
+    for (file, is_noticed) in [
+        ("node_modules/a/index.js", true),
+        (".git/HEAD", true),
+        (".git/index", true),
+        ("theirs/value", true),
+        (".git/objects/ab/cdef", false),
+        (".skilltrial/runs/a", false),
+        ("__pycache__/check.pyc", false),
+        ("cache/value", false),
+        ("ours/value", false),
+    ] {
+        let file = format!("site/{file}");
+        let folder = Folder::with(&[
+            ("site/ours/run.json", OUR_RUN),
+            ("site/theirs/run.json", CODER_EVAL_RUN),
+            ("site/cache/CACHEDIR.TAG", ""),
+            (&file, "old"),
+        ]);
+        let hash = || Tree::list(&folder.path("site"), WalkPolicy::ReadInPlace).exact_hash();
+        let before = hash();
+        folder.write(&file, "newer");
+        assert_eq!(hash() != before, is_noticed, "{file}");
+    }
+}
+
+#[test]
 fn a_missing_folder_can_be_hashed_but_not_copied() {
     let folder = Folder::with(&[]);
     let missing = folder.exact_hash();

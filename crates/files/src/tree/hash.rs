@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 use super::{Tree, WalkPolicy, join};
 
 /// A link may lead anywhere, even to `/`, so the walk behind one ends after this many entries.
-const MAX_BEHIND_LINK: usize = 20_000;
+const MAX_BEHIND_LINK: usize = 100_000;
 
 impl Tree {
     /// A hash of names and contents, which is the same on every machine. It is stored with a run,
@@ -37,7 +37,9 @@ impl Tree {
         for entry in &self.entries {
             add_name(&mut hasher, &entry.path);
             let path = join(&self.root, &entry.path);
-            let added = if entry.kind.is_file() {
+            let added = if entry.kind.is_file() && self.policy.hashes_by_stamp(&entry.path) {
+                path.metadata().map(|file| add_stamp(&mut hasher, &file))
+            } else if entry.kind.is_file() {
                 add_file(&mut hasher, &path)
             } else if entry.kind.is_symlink() {
                 self.add_link(&mut hasher, &path)
@@ -96,13 +98,13 @@ fn add_what_lies_at(hasher: &mut Hasher, target: &Path) {
         .follow_links(true)
         .sort_by_file_name()
         .into_iter()
-        .filter_entry(|entry| entry.depth() == 0 || !WalkPolicy::Authored.skips(entry));
+        .filter_entry(|entry| entry.depth() == 0 || !WalkPolicy::ReadInPlace.skips(entry));
     for entry in entries.by_ref().take(MAX_BEHIND_LINK).flatten() {
         add_name(hasher, entry.path());
         if let Ok(metadata) = entry.metadata()
             && metadata.is_file()
         {
-            hasher.update(change_stamp(&metadata).as_bytes());
+            add_stamp(hasher, &metadata);
         }
     }
     if entries.next().is_some() {
@@ -112,9 +114,11 @@ fn add_what_lies_at(hasher: &mut Hasher, target: &Path) {
     }
 }
 
-/// Unlike the time of modification, the time of change cannot be set back by a program.
-fn change_stamp(file: &Metadata) -> String {
-    format!("{} {} {}", file.len(), file.ctime(), file.ctime_nsec())
+/// Adds a file's size and time of change. Unlike the time of modification, a program cannot set
+/// that back.
+fn add_stamp(hasher: &mut Hasher, file: &Metadata) {
+    let stamp = format!("{} {} {}", file.len(), file.ctime(), file.ctime_nsec());
+    hasher.update(stamp.as_bytes());
 }
 
 fn add_name(hasher: &mut Hasher, path: &Path) {

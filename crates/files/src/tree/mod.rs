@@ -15,6 +15,7 @@ pub use policy::WalkPolicy;
 /// The entries of a folder that a [`WalkPolicy`] takes, or a single file.
 pub struct Tree {
     root: PathBuf,
+    policy: WalkPolicy,
     /// In the order of a depth-first walk by name. The root comes first, with an empty path.
     entries: Vec<TreeEntry>,
     /// Why some entry could not be listed. Such a tree can be hashed, but not copied.
@@ -37,6 +38,7 @@ impl Tree {
     pub fn list_where(root: &Path, policy: WalkPolicy, keep: impl Fn(&Path) -> bool) -> Self {
         let mut tree = Self {
             root: root.to_owned(),
+            policy,
             entries: Vec::new(),
             error: None,
         };
@@ -48,7 +50,7 @@ impl Tree {
                 entry.depth() == 0 || (keep(relative(root, entry.path())) && !policy.skips(entry))
             });
         for entry in walk {
-            if let Err(error) = tree.add(entry, policy) {
+            if let Err(error) = tree.add(entry) {
                 tracing::debug!(%error, "part of a folder cannot be listed");
                 tree.error.get_or_insert(error);
             }
@@ -56,11 +58,8 @@ impl Tree {
         tree
     }
 
-    fn add(
-        &mut self,
-        entry: walkdir::Result<walkdir::DirEntry>,
-        policy: WalkPolicy,
-    ) -> io::Result<()> {
+    fn add(&mut self, entry: walkdir::Result<walkdir::DirEntry>) -> io::Result<()> {
+        let policy = self.policy;
         let entry = match entry {
             Ok(entry) => entry,
             // A dangling or circular link holds nothing that an agent could read.

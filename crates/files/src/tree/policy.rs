@@ -1,8 +1,10 @@
 //! Which entries of a folder a walk takes.
 
+use std::path::Path;
+
 use walkdir::DirEntry;
 
-use crate::skip::{self, DERIVED, NOT_INSTALLED};
+use crate::skip::{self, DERIVED, NOT_INSTALLED, WRITTEN_BY_RUNS};
 use crate::{RunOwner, stored_run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +14,9 @@ pub enum WalkPolicy {
     /// What the author wrote: everything but derived folders, caches and stored runs. Two checkouts
     /// of one project have the same listing.
     Authored,
+    /// A folder that a trial or check reads where it lies, which may be the whole project. It is
+    /// taken without what a run itself writes there, or nothing could ever be reused.
+    ReadInPlace,
     /// The files of a skill or plugin that a trial gets. Links are followed, since a skill often
     /// links to files that it shares with its neighbours. Empty folders are not taken.
     InstalledSkill,
@@ -28,10 +33,17 @@ impl WalkPolicy {
         matches!(self, Self::InstalledSkill | Self::AuthoredSkill)
     }
 
+    /// Whether a file is hashed by its size and time, and not read. A project's installed packages
+    /// are too large to read before every run.
+    pub(super) fn hashes_by_stamp(self, relative: &Path) -> bool {
+        self == Self::ReadInPlace && relative.iter().any(|name| name == "node_modules")
+    }
+
     pub(super) fn skips(self, entry: &DirEntry) -> bool {
         match self {
             Self::Everything => false,
             Self::Authored => is_derived(entry),
+            Self::ReadInPlace => is_written_by_runs(entry) || is_git_objects(entry),
             Self::InstalledSkill => is_not_installed(entry),
             Self::AuthoredSkill => {
                 skip::contains(NOT_INSTALLED, entry.file_name()) || is_derived(entry)
@@ -45,6 +57,18 @@ fn is_derived(entry: &DirEntry) -> bool {
         && (skip::contains(DERIVED, entry.file_name())
             || skip::is_cache(entry.path())
             || stored_run(entry.path()).is_some())
+}
+
+fn is_written_by_runs(entry: &DirEntry) -> bool {
+    entry.file_type().is_dir()
+        && (skip::contains(WRITTEN_BY_RUNS, entry.file_name())
+            || skip::is_cache(entry.path())
+            || stored_run(entry.path()) == Some(RunOwner::Skilltrial))
+}
+
+/// A repository's references and index already name its objects by their content.
+fn is_git_objects(entry: &DirEntry) -> bool {
+    entry.path().ends_with(".git/objects")
 }
 
 fn is_not_installed(entry: &DirEntry) -> bool {
