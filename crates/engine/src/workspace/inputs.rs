@@ -4,14 +4,11 @@ use std::io;
 use std::path::Path;
 
 use globset::{Glob, GlobSet};
-use skilltrial_agents::quote;
-use skilltrial_core::{Input, Script, WorkspacePath};
+use skilltrial_core::Input;
 use skilltrial_files::{self as files, Tree, WalkPolicy};
 use walkdir::WalkDir;
 
-const CLONE_SECONDS: u64 = 120;
-
-/// Writes or copies an input into the workspace. A repository is left to [`clone_script`].
+/// Writes or copies an input into the workspace. A repository is cloned by a script instead.
 pub(super) fn place(input: &Input, workspace: &Path) -> io::Result<()> {
     match input {
         Input::Inline { to, content, .. } => files::write_into(workspace, to.as_ref(), content),
@@ -52,20 +49,4 @@ pub(crate) fn list_starting_files(
 fn glob_set(patterns: &[String]) -> io::Result<GlobSet> {
     let globs: Result<Vec<_>, _> = patterns.iter().map(|pattern| Glob::new(pattern)).collect();
     globs.and_then(GlobSet::new).map_err(io::Error::other)
-}
-
-/// The command that clones a repository into the workspace.
-pub(super) fn clone_script(url: &str, commit: Option<&str>, to: &WorkspacePath) -> Script {
-    let url = quote(url);
-    let folder = quote(&to.to_string());
-    let mut command = format!("GIT_TERMINAL_PROMPT=0 git clone --quiet -- {url} {folder}");
-    if let Some(commit) = commit {
-        let commit = quote(commit.trim_start_matches('-'));
-        command += &format!(" && git -C {folder} checkout --quiet {commit} --");
-    }
-    Script {
-        command,
-        timeout_seconds: CLONE_SECONDS,
-        required: true,
-    }
 }
