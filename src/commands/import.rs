@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use skilltrial_core::Code;
 use skilltrial_packages::{Choice, Offer};
 use skilltrial_report::{neutralise, problems};
 
@@ -72,14 +71,9 @@ pub(super) fn import(args: Args, session: &Session) -> Outcome {
             format!("{}{lines}", problems(&found, style))
         },
     );
-    Ok(
-        if found
-            .iter()
-            .any(|problem| problem.code == Code::NotRestored)
-        {
-            Exit::FAILED
-        } else {
-            Exit::OK
-        },
-    )
+    Ok(if imported.iter().any(|skill| skill.not_replaced > 0) {
+        Exit::FAILED
+    } else {
+        Exit::OK
+    })
 }

@@ -219,13 +219,13 @@ fn restore(history: &History, version: &str, session: &Session) -> Outcome {
             .iter()
             .map(|it| format!("  {:<8} {}\n", it.kind, neutralise(&it.path)));
         let (name, number) = (neutralise(&history.name), version.number);
-        let said = match (found.is_empty(), restored.changes.is_empty()) {
+        let said = match (restored.not_restored == 0, restored.changes.is_empty()) {
             (true, true) => format!("{name} is already as in version {number}"),
             (true, false) => format!("restored version {number} of {name}"),
             (false, _) => {
                 format!(
                     "restored version {number} of {name}, but for {}",
-                    count(found.len(), "file")
+                    count(restored.not_restored, "file")
                 )
             }
         };
@@ -238,7 +238,7 @@ fn restore(history: &History, version: &str, session: &Session) -> Outcome {
             problems(&found, style)
         )
     });
-    Ok(if found.is_empty() {
+    Ok(if restored.not_restored == 0 {
         Exit::OK
     } else {
         Exit::FAILED

@@ -4,6 +4,7 @@ mod export;
 mod git;
 mod import;
 mod round_trip;
+mod secrets;
 mod subagents;
 mod versions;
 

@@ -37,6 +37,16 @@ pub enum PackagedTests {
 
 impl Package {
     pub fn of(tested: &SkillUnderTest, tests: PackagedTests) -> Result<Self, Problem> {
+        let mut package = Self::with_all_problems(tested, tests)?;
+        tested.silence.apply(&mut package.problems);
+        Ok(package)
+    }
+
+    /// It ignores `silence`, so that a source cannot hide what its import leaves out.
+    pub(crate) fn with_all_problems(
+        tested: &SkillUnderTest,
+        tests: PackagedTests,
+    ) -> Result<Self, Problem> {
         let skill = &tested.skill;
         let collected = CollectedFiles::of(tested, FollowLinks::WithinProject)?;
         let name = skill.dir.file_name().unwrap_or("skill".as_ref());

@@ -33,6 +33,9 @@ pub struct ImportedSkill {
     pub tests: TestCounts,
     #[serde(flatten)]
     pub outcome: ImportOutcome,
+    /// How many files should have been replaced, and were left as they are.
+    #[serde(skip)]
+    pub not_replaced: usize,
     #[serde(skip)]
     pub problems: Vec<Problem>,
 }
@@ -95,8 +98,17 @@ impl ImportSource {
                 existing,
             });
         }
-        let imports = planned.into_iter();
-        imports.map(|import| self.write(import, user)).collect()
+        let mut imports = Vec::new();
+        for import in planned {
+            let mut imported = self.write(import, user)?;
+            if !imported.problems.is_empty()
+                && let Ok(tested) = SkillUnderTest::find(&imported.path, user)
+            {
+                tested.silence.apply(&mut imported.problems);
+            }
+            imports.push(imported);
+        }
+        Ok(imports)
     }
 
     fn write(&self, import: PlannedImport, user: &Environment) -> Result<ImportedSkill, Problem> {
@@ -112,6 +124,7 @@ impl ImportSource {
             path: user.display_path(&destination),
             tests: package.tests,
             outcome: ImportOutcome::New,
+            not_replaced: 0,
             problems: problems.map(|problem| self.locate(problem)).collect(),
         };
         let Some((existing, scope)) = existing else {
@@ -135,6 +148,7 @@ impl ImportSource {
             },
             None => ImportOutcome::Unchanged,
         };
+        imported.not_replaced = replaced.not_restored;
         imported.problems.extend(replaced.problems);
         Ok(imported)
     }

@@ -144,7 +144,7 @@ impl ImportSource {
     /// the user's project.
     pub(super) fn package(&self, skill: &Skill) -> Result<(SkillUnderTest, Package), Problem> {
         let tested = SkillUnderTest::find(&skill.dir.to_string_lossy(), &self.environment)?;
-        let mut package = Package::of(&tested, PackagedTests::AsWritten)?;
+        let mut package = Package::with_all_problems(&tested, PackagedTests::AsWritten)?;
         // The top folder of a repository or archive is not named for the skill, and GitHub adds
         // the branch to it.
         let is_top = self.scratch.is_some() && skill.dir.parent() == Some(&self.environment.cwd);

@@ -18,8 +18,7 @@ pub use restore::RestoreOutcome;
 /// One skill, as it is on disk and in its saved versions.
 pub struct SkillVersions {
     pub name: String,
-    /// What to leave out of the problems that are shown about this skill.
-    pub silence: Silence,
+    silence: Silence,
     environment: Environment,
     /// The skill's folder, or the sub-agent's file.
     path: PathBuf,
@@ -133,10 +132,12 @@ impl SkillVersions {
             tests: TestCounts::of(&self.suites),
             unless_same_as: earlier,
         })?;
+        let mut problems = on_disk.problems.clone();
+        self.silence.apply(&mut problems);
         Ok(SaveOutcome {
             version,
             is_new,
-            problems: on_disk.problems.clone(),
+            problems,
         })
     }
 

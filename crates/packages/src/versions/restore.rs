@@ -18,7 +18,9 @@ pub struct RestoreOutcome {
     /// to change.
     pub before: Option<SaveOutcome>,
     pub changes: Vec<FileChange>,
-    /// A warning for each file that was left as it is.
+    /// How many files should have changed, and were left as they are.
+    pub not_restored: usize,
+    /// A warning for each of those, unless it is silenced.
     pub problems: Vec<Problem>,
 }
 
@@ -75,6 +77,7 @@ impl SkillVersions {
         let mut outcome = RestoreOutcome {
             before: None,
             changes: Vec::new(),
+            not_restored: 0,
             problems: Vec::new(),
         };
         if !changes.is_empty() && !on_disk.files.is_empty() {
@@ -96,6 +99,8 @@ impl SkillVersions {
                 }
             }
         }
+        outcome.not_restored = outcome.problems.len();
+        self.silence.apply(&mut outcome.problems);
         let order = |change: &FileChange| (change.is_test, change.path.clone());
         outcome.changes.sort_by_cached_key(order);
         Ok(outcome)
