@@ -5,20 +5,20 @@ use maud::{Markup, html};
 use skilltrial_report::html::parts;
 
 use crate::app::App;
-use crate::web::{Answer, Refusal};
+use crate::web::{PageError, PageResult};
 
-pub fn page(app: &App, title: &str, main: Markup) -> Answer {
+pub fn page(app: &App, title: &str, main: Markup) -> PageResult {
     Ok(document(app, title, main).into_response())
 }
 
 /// The script shows `#notice` inside the form that was refused.
 pub fn refusal(
     app: &App,
-    Refusal {
+    PageError {
         status,
         problems,
         more,
-    }: Refusal,
+    }: PageError,
 ) -> Response {
     let main = html! { div.card { div #notice { (parts::problems(&app.tidy(problems))) (more) } } };
     (
@@ -29,7 +29,7 @@ pub fn refusal(
 }
 
 /// What to show inside a form that was not saved, or needs no new page.
-pub fn notice(content: Markup) -> Answer {
+pub fn notice(content: Markup) -> PageResult {
     Ok(Html(html! { div #notice { (content) } }.into_string()).into_response())
 }
 

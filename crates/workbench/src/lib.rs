@@ -11,9 +11,11 @@ mod layout;
 mod pages;
 mod routes;
 mod runs;
+mod served_skill;
 mod server;
-mod subject;
 mod web;
 
 pub use runs::report;
 pub use server::Workbench;
+
+use served_skill as subject; // TRANSITION

@@ -9,13 +9,13 @@ use crate::pages::{
     blind, draft, export, import, job, plan, review, run, skill, skills, source, test_form,
     versions,
 };
-use crate::web::{Answer, Ask, Refusal};
+use crate::web::{PageError, PageRequest, PageResult};
 
-pub fn answer(app: &App, ask: &Ask) -> Response {
+pub fn answer(app: &App, ask: &PageRequest) -> Response {
     route(app, ask).unwrap_or_else(|refusal| layout::refusal(app, refusal))
 }
 
-fn route(app: &App, ask: &Ask) -> Answer {
+fn route(app: &App, ask: &PageRequest) -> PageResult {
     let segments: Vec<_> = ask
         .path
         .split('/')
@@ -72,11 +72,11 @@ fn route(app: &App, ask: &Ask) -> Answer {
             "text/javascript",
             include_str!("assets/import.js").to_owned(),
         ),
-        _ => Err(Refusal::not_found("page")),
+        _ => Err(PageError::not_found("page")),
     }
 }
 
-fn asset(media_type: &str, text: String) -> Answer {
+fn asset(media_type: &str, text: String) -> PageResult {
     Ok((
         [(header::CONTENT_TYPE, format!("{media_type}; charset=utf-8"))],
         text,

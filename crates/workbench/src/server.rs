@@ -17,7 +17,7 @@ use skilltrial_mcp::{Server, Setup};
 use crate::app::App;
 use crate::guard::{self, Token};
 use crate::routes;
-use crate::web::Ask;
+use crate::web::PageRequest;
 
 const USUAL_PORT: u16 = 4748;
 const MOST_BODY_BYTES: usize = 64 << 20;
@@ -111,7 +111,7 @@ impl Workbench {
 }
 
 async fn answer(State(app): State<Arc<App>>, method: Method, uri: Uri, body: Bytes) -> Response {
-    let page = move || routes::answer(&app, &Ask::new(&method, &uri, &body));
+    let page = move || routes::answer(&app, &PageRequest::new(&method, &uri, &body));
     let crashed = |_| {
         (
             StatusCode::INTERNAL_SERVER_ERROR,

@@ -9,16 +9,16 @@ use skilltrial_core::{Code, Problem};
 use skilltrial_formats::edit::EDITED_ELSEWHERE;
 use skilltrial_store::StoreError;
 
-pub type Answer = Result<Response, Refusal>;
+pub type PageResult = Result<Response, PageError>;
 
-pub struct Ask<'a> {
+pub struct PageRequest<'a> {
     pub method: &'a Method,
     pub path: &'a str,
     /// Those of the address, then those of the form, in order. Lines end in `\n`.
     pub fields: Vec<(String, String)>,
 }
 
-impl<'a> Ask<'a> {
+impl<'a> PageRequest<'a> {
     pub fn new(method: &'a Method, uri: &'a Uri, body: &'a [u8]) -> Self {
         let query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
         let fields = query.chain(form_urlencoded::parse(body));
@@ -46,14 +46,14 @@ impl<'a> Ask<'a> {
 }
 
 /// Why nothing was done.
-pub struct Refusal {
+pub struct PageError {
     pub status: StatusCode,
     pub problems: Vec<Problem>,
     /// Shown under the problems.
     pub more: Markup,
 }
 
-impl Refusal {
+impl PageError {
     pub fn not_found(what: &str) -> Self {
         let problem = Problem::error(Code::NotFound, format!("there is no such {what}"));
         Self {
@@ -63,7 +63,7 @@ impl Refusal {
     }
 }
 
-impl From<Vec<Problem>> for Refusal {
+impl From<Vec<Problem>> for PageError {
     fn from(problems: Vec<Problem>) -> Self {
         let is_conflict = problems
             .iter()
@@ -80,19 +80,19 @@ impl From<Vec<Problem>> for Refusal {
     }
 }
 
-impl From<Problem> for Refusal {
+impl From<Problem> for PageError {
     fn from(problem: Problem) -> Self {
         vec![problem].into()
     }
 }
 
-impl From<StoreError> for Refusal {
+impl From<StoreError> for PageError {
     fn from(error: StoreError) -> Self {
         Problem::from(error).into()
     }
 }
 
-pub fn go_to(url: &str) -> Answer {
+pub fn redirect(url: &str) -> PageResult {
     Ok(Redirect::to(url).into_response())
 }
 
@@ -109,6 +109,12 @@ pub fn url(path: &str, fields: &[(&str, &str)]) -> String {
     }
 }
 
-pub fn hidden(fields: &[(&str, &str)]) -> Markup {
+pub fn hidden_fields(fields: &[(&str, &str)]) -> Markup {
     html! { @for (name, value) in fields { input type="hidden" name=(name) value=(value); } }
 }
+
+pub use PageError as Refusal; // TRANSITION
+pub use PageRequest as Ask; // TRANSITION
+pub use PageResult as Answer; // TRANSITION
+pub use hidden_fields as hidden; // TRANSITION
+pub use redirect as go_to; // TRANSITION

@@ -12,7 +12,7 @@ use skilltrial_report::words;
 
 use super::run::crumbs;
 use crate::app::{App, lock};
-use crate::web::{Answer, Ask, Refusal, go_to, hidden};
+use crate::web::{PageError, PageRequest, PageResult, hidden_fields, redirect};
 use crate::{exhibits, layout};
 
 /// Decides the sides. A form that outlives it is refused, since the token changes with it.
@@ -59,7 +59,7 @@ pub fn pairs<'a>(run: &'a Run) -> impl Iterator<Item = Pair<'a>> {
     })
 }
 
-pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
+pub fn page(app: &App, id: &str, ask: &PageRequest) -> PageResult {
     let (entry, loaded) = app.runs.find(id)?;
     let (run, choices) = (loaded.view(), loaded.dir.choices()?);
     let chosen: HashSet<_> = choices
@@ -103,7 +103,7 @@ pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
         div.head {
             h1 { "Which is better? " small { (count(open.len(), "pair")) " of " (all.len()) " left" } }
             form.actions method="post" action={ (entry.href()) "/blind" } {
-                (hidden(&[("pair", &pair.id().to_string())]))
+                (hidden_fields(&[("pair", &pair.id().to_string())]))
                 (undo)
                 @for (value, label) in [("a", "A is better "), ("t", "A tie "), ("b", "B is better ")] {
                     button name="choice" value=(value) data-key=(value) { (label) kbd { (value) } }
@@ -124,18 +124,18 @@ pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
     layout::page(app, "Blind choice", main)
 }
 
-pub fn choose(app: &App, id: &str, ask: &Ask) -> Answer {
+pub fn choose(app: &App, id: &str, ask: &PageRequest) -> PageResult {
     let _writing = lock(&app.writing);
     let (entry, loaded) = app.runs.find(id)?;
     let run = loaded.view();
     let pair = pairs(&run)
         .find(|pair| Some(pair.id()) == ask.number("pair"))
-        .ok_or_else(|| Refusal::not_found("pair"))?;
+        .ok_or_else(|| PageError::not_found("pair"))?;
     let winner = match (ask.field("choice"), pair.arm_is_first()) {
         ("a", true) | ("b", false) => Winner::Arm,
         ("a", false) | ("b", true) => Winner::Against,
         ("t", _) => Winner::Tie,
-        _ => return Err(Refusal::not_found("choice")),
+        _ => return Err(PageError::not_found("choice")),
     };
     let key = pair.arm.key.clone();
     loaded.dir.choose(Preference {
@@ -153,5 +153,5 @@ pub fn choose(app: &App, id: &str, ask: &Ask) -> Answer {
         model: None,
         spend: Spend::NOTHING,
     })?;
-    go_to(&format!("{}/blind?last={}", entry.href(), pair.id()))
+    redirect(&format!("{}/blind?last={}", entry.href(), pair.id()))
 }

@@ -11,11 +11,11 @@ use super::{job, settings};
 use crate::app::{App, lock};
 use crate::drafts::Draft;
 use crate::layout;
-use crate::subject::Subject;
-use crate::web::{Answer, Ask, Refusal, go_to};
+use crate::served_skill::ServedSkill;
+use crate::web::{PageError, PageRequest, PageResult, redirect};
 
 /// The work, its title, and what it does.
-fn work(ask: &Ask) -> Result<(Work, &'static str, &'static str), Refusal> {
+fn work(ask: &PageRequest) -> Result<(Work, &'static str, &'static str), PageError> {
     match ask.field("work") {
         "design" => Ok((
             Work::Design(Default::default()),
@@ -27,12 +27,12 @@ fn work(ask: &Ask) -> Result<(Work, &'static str, &'static str), Refusal> {
             "Optimise the description",
             "A model proposes descriptions. The best is then tried on requests that the search never saw.",
         )),
-        _ => Err(Refusal::not_found("kind of work")),
+        _ => Err(PageError::not_found("kind of work")),
     }
 }
 
-pub fn estimate(app: &App, ask: &Ask) -> Answer {
-    let (subject, (work, title, what)) = (Subject::find(app, ask)?, work(ask)?);
+pub fn estimate(app: &App, ask: &PageRequest) -> PageResult {
+    let (subject, (work, title, what)) = (ServedSkill::find(app, ask)?, work(ask)?);
     let request = settings::apply(ask, subject.request(app))?;
     let studio = AuthorContext {
         host: app.jobs.host(),
@@ -63,8 +63,8 @@ pub fn estimate(app: &App, ask: &Ask) -> Answer {
     layout::page(app, title, main)
 }
 
-pub fn start(app: &App, ask: &Ask) -> Answer {
-    let (subject, (work, title, _)) = (Subject::find(app, ask)?, work(ask)?);
+pub fn start(app: &App, ask: &PageRequest) -> PageResult {
+    let (subject, (work, title, _)) = (ServedSkill::find(app, ask)?, work(ask)?);
     let request = settings::apply(ask, subject.request(app))?;
     let skill = (subject.skill.name.clone(), subject.href());
     let draft = Draft {
@@ -73,27 +73,27 @@ pub fn start(app: &App, ask: &Ask) -> Answer {
         cancel: Cancel::default(),
         progress: Default::default(),
     };
-    go_to(&format!(
+    redirect(&format!(
         "/drafts/{}",
         app.drafts
             .start(draft, work, request, Arc::clone(app.jobs.host()))
     ))
 }
 
-fn find(app: &App, number: &str) -> Result<Arc<Draft>, Refusal> {
+fn find(app: &App, number: &str) -> Result<Arc<Draft>, PageError> {
     number
         .parse()
         .ok()
         .and_then(|number| app.drafts.get(number))
-        .ok_or_else(|| Refusal::not_found("draft"))
+        .ok_or_else(|| PageError::not_found("draft"))
 }
 
-pub fn cancel(app: &App, number: &str) -> Answer {
+pub fn cancel(app: &App, number: &str) -> PageResult {
     find(app, number)?.cancel.cancel();
-    go_to(&format!("/drafts/{number}"))
+    redirect(&format!("/drafts/{number}"))
 }
 
-pub fn apply(app: &App, number: &str) -> Answer {
+pub fn apply(app: &App, number: &str) -> PageResult {
     let draft = find(app, number)?;
     let (_writing, mut progress) = (lock(&app.writing), lock(&draft.progress));
     if !progress.is_applied {
@@ -103,14 +103,14 @@ pub fn apply(app: &App, number: &str) -> Answer {
             .flatten()
             .find_map(|outcome| outcome.proposal.as_ref());
         proposal
-            .ok_or_else(|| Refusal::not_found("proposal"))?
+            .ok_or_else(|| PageError::not_found("proposal"))?
             .apply()?;
         progress.is_applied = true;
     }
-    go_to(&draft.skill.1)
+    redirect(&draft.skill.1)
 }
 
-pub fn page(app: &App, number: &str) -> Answer {
+pub fn page(app: &App, number: &str) -> PageResult {
     let draft = find(app, number)?;
     let progress = lock(&draft.progress);
     let main = html! {

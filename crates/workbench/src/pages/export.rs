@@ -10,8 +10,8 @@ use skilltrial_report::html::parts;
 
 use crate::app::App;
 use crate::layout;
-use crate::subject::Subject;
-use crate::web::{Answer, Ask, Refusal, hidden, url};
+use crate::served_skill::ServedSkill;
+use crate::web::{PageError, PageRequest, PageResult, hidden_fields, url};
 
 const CHOICES: [(&str, Tests, &str); 3] = [
     (
@@ -23,8 +23,8 @@ const CHOICES: [(&str, Tests, &str); 3] = [
     ("none", Tests::LeftOut, "Without tests"),
 ];
 
-fn package(app: &App, ask: &Ask) -> Result<(Subject, Package), Refusal> {
-    let subject = Subject::find(app, ask)?;
+fn package(app: &App, ask: &PageRequest) -> Result<(ServedSkill, Package), PageError> {
+    let subject = ServedSkill::find(app, ask)?;
     let tests = CHOICES
         .iter()
         .find(|(name, ..)| *name == ask.field("tests"))
@@ -36,7 +36,7 @@ fn package(app: &App, ask: &Ask) -> Result<(Subject, Package), Refusal> {
     Ok((subject, package))
 }
 
-pub fn page(app: &App, ask: &Ask) -> Answer {
+pub fn page(app: &App, ask: &PageRequest) -> PageResult {
     let ((subject, package), tests) = (package(app, ask)?, ask.field("tests"));
     let download = |ending| {
         url(
@@ -72,7 +72,7 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
         section {
             h2 { "As a folder" }
             form.card method="post" action="/export" {
-                (hidden(&[("path", &subject.path), ("tests", tests)]))
+                (hidden_fields(&[("path", &subject.path), ("tests", tests)]))
                 label {
                     "The folder on this machine to put it in " small { "nothing is overwritten" }
                     input name="folder" placeholder="../published" required;
@@ -85,7 +85,7 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
     layout::page(app, &format!("Export {}", subject.skill.name), main)
 }
 
-pub fn file(app: &App, ask: &Ask) -> Answer {
+pub fn file(app: &App, ask: &PageRequest) -> PageResult {
     let (_, package) = package(app, ask)?;
     let name = package.stem().replace(
         |it: char| !it.is_ascii_alphanumeric() && !"-_.".contains(it),
@@ -106,7 +106,7 @@ pub fn file(app: &App, ask: &Ask) -> Answer {
     Ok((headers, package.zip()?).into_response())
 }
 
-pub fn folder(app: &App, ask: &Ask) -> Answer {
+pub fn folder(app: &App, ask: &PageRequest) -> PageResult {
     let folder = ask.field("folder").trim();
     if folder.is_empty() || folder.starts_with('~') {
         let problem = Problem::error(Code::BadValue, "this names no folder");

@@ -9,9 +9,9 @@ use skilltrial_report::html::parts;
 
 use crate::app::{App, lock};
 use crate::layout;
-use crate::web::{Answer, Ask, url};
+use crate::web::{PageRequest, PageResult, url};
 
-pub fn page(app: &App) -> Answer {
+pub fn page(app: &App) -> PageResult {
     let upload = html! {
         label { "A .zip or .skill file, or a sub-agent's .md" input #archive type="file" accept=".zip,.skill,.md"; }
         label { "Or a skill's folder" input #folder type="file" webkitdirectory; }
@@ -45,7 +45,7 @@ fn form(id: &str, source: Markup) -> Markup {
     }
 }
 
-pub fn import(app: &App, ask: &Ask) -> Answer {
+pub fn import(app: &App, ask: &PageRequest) -> PageResult {
     let context = app.context();
     let offer = match ask.field("url") {
         "" => Offer::upload(&context, uploads(ask)?)?,
@@ -81,7 +81,7 @@ pub fn import(app: &App, ask: &Ask) -> Answer {
     })
 }
 
-fn uploads(ask: &Ask) -> Result<Vec<(String, Vec<u8>)>, Problem> {
+fn uploads(ask: &PageRequest) -> Result<Vec<(String, Vec<u8>)>, Problem> {
     let all = |wanted| {
         ask.fields
             .iter()

@@ -5,9 +5,9 @@ use skilltrial_mcp::reported::{Report, Reported};
 use skilltrial_report::html::parts;
 
 use crate::app::App;
-use crate::subject::Subject;
+use crate::served_skill::ServedSkill;
 
-pub fn section(app: &App, subject: &Subject) -> Markup {
+pub fn section(app: &App, subject: &ServedSkill) -> Markup {
     let reports = Report::all_of(&subject.skill, &app.context());
     html! {
         @if !reports.is_empty() {

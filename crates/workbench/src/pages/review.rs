@@ -7,9 +7,9 @@ use skilltrial_core::{Cause, Outcome, TrialKey};
 use skilltrial_report::html::{Controls, Run, Spot, Suite, trial};
 use skilltrial_summary::trials::Trial;
 
-use super::run::{Pages, crumbs, find_suite, spot_fields, trial_href};
+use super::run::{RunLinks, crumbs, find_suite, spot_fields, trial_href};
 use crate::app::{App, lock};
-use crate::web::{Answer, Ask, Refusal, go_to};
+use crate::web::{PageError, PageRequest, PageResult, redirect};
 use crate::{exhibits, layout};
 
 const MOST_DOWNLOAD_BYTES: u64 = 256 << 20;
@@ -58,7 +58,7 @@ impl Controls for Forms<'_> {
     }
 }
 
-pub fn find_spot<'a>(run: &'a Run, ask: &Ask) -> Result<(Suite<'a>, Spot), Refusal> {
+pub fn find_spot<'a>(run: &'a Run, ask: &PageRequest) -> Result<(Suite<'a>, Spot), PageError> {
     let suite = find_suite(run, ask)?;
     let spot = ask.number("case").zip(ask.number("repeat"));
     let spot = spot.map(|(case, repeat)| Spot {
@@ -69,16 +69,16 @@ pub fn find_spot<'a>(run: &'a Run, ask: &Ask) -> Result<(Suite<'a>, Spot), Refus
     Ok((
         suite,
         spot.filter(|spot| suite.trials(*spot).next().is_some())
-            .ok_or_else(|| Refusal::not_found("trial"))?,
+            .ok_or_else(|| PageError::not_found("trial"))?,
     ))
 }
 
-fn find_trial(run: &Run, ask: &Ask) -> Result<(Spot, TrialKey), Refusal> {
+fn find_trial(run: &Run, ask: &PageRequest) -> Result<(Spot, TrialKey), PageError> {
     let (suite, spot) = find_spot(run, ask)?;
     let key = ask
         .number("arm")
         .and_then(|arm: usize| suite.key(spot, suite.arms.get(arm)?.arm.id.name()));
-    Ok((spot, key.ok_or_else(|| Refusal::not_found("trial"))?))
+    Ok((spot, key.ok_or_else(|| PageError::not_found("trial"))?))
 }
 
 /// The first trial after `after`, else before it, with a check that waits for a person.
@@ -103,7 +103,7 @@ pub fn next_pending(run: &Run, after: Option<Spot>) -> Option<Spot> {
         .copied()
 }
 
-pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
+pub fn page(app: &App, id: &str, ask: &PageRequest) -> PageResult {
     let (entry, loaded) = app.runs.find(id)?;
     let run = loaded.view();
     let (suite, spot) = find_spot(&run, ask)?;
@@ -146,7 +146,7 @@ pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
                 }
             }
         }
-        (trial(suite, spot, &works, &Pages(&entry.id), Some(&forms)))
+        (trial(suite, spot, &works, &RunLinks(&entry.id), Some(&forms)))
         p.keys {
             span { kbd { "j" } kbd { "k" } " choose a check" } span { kbd { "p" } " pass" } span { kbd { "f" } " fail" }
             span { kbd { "n" } " write a note" } span { kbd { "Esc" } " leave the note" } span { kbd { "←" } kbd { "→" } " other trials" }
@@ -155,25 +155,25 @@ pub fn page(app: &App, id: &str, ask: &Ask) -> Answer {
     layout::page(app, &format!("Trial of {}", suite.planned.id), main)
 }
 
-pub fn verdict(app: &App, id: &str, ask: &Ask) -> Answer {
+pub fn verdict(app: &App, id: &str, ask: &PageRequest) -> PageResult {
     let _writing = lock(&app.writing);
     let (entry, loaded) = app.runs.find(id)?;
     let (spot, key) = find_trial(&loaded.view(), ask)?;
     let check = ask
         .number("check")
-        .ok_or_else(|| Refusal::not_found("check"))?;
+        .ok_or_else(|| PageError::not_found("check"))?;
     let held = match ask.field("verdict") {
         "pass" => Some(true),
         "fail" => Some(false),
         "" => None,
-        _ => return Err(Refusal::not_found("verdict")),
+        _ => return Err(PageError::not_found("verdict")),
     };
     app.runs
         .amend(&loaded, loaded.dir.give_verdict(&key, check, held)?)?;
-    go_to(&trial_href(&entry.id, spot))
+    redirect(&trial_href(&entry.id, spot))
 }
 
-pub fn note(app: &App, id: &str, ask: &Ask) -> Answer {
+pub fn note(app: &App, id: &str, ask: &PageRequest) -> PageResult {
     let _writing = lock(&app.writing);
     let (_, loaded) = app.runs.find(id)?;
     loaded
@@ -183,7 +183,7 @@ pub fn note(app: &App, id: &str, ask: &Ask) -> Answer {
 }
 
 /// An artifact, named by its position so that no path comes from the request.
-pub fn file(app: &App, id: &str, ask: &Ask) -> Answer {
+pub fn file(app: &App, id: &str, ask: &PageRequest) -> PageResult {
     let (_, loaded) = app.runs.find(id)?;
     let (_, key) = find_trial(&loaded.view(), ask)?;
     let result = loaded.run.results.iter().rfind(|result| result.key == key);
@@ -198,7 +198,7 @@ pub fn file(app: &App, id: &str, ask: &Ask) -> Answer {
     };
     let (artifact, bytes) = artifact
         .and_then(read)
-        .ok_or_else(|| Refusal::not_found("file"))?;
+        .ok_or_else(|| PageError::not_found("file"))?;
     let media_type =
         exhibits::media_type(&artifact.path, &bytes).unwrap_or("application/octet-stream");
     let (disposition, policy) = if media_type == "application/pdf" {

@@ -10,14 +10,14 @@ use super::{blind, review, settings};
 use crate::app::App;
 use crate::layout;
 use crate::runs::Entry;
-use crate::web::{Answer, Ask, Refusal, url};
+use crate::web::{PageError, PageRequest, PageResult, url};
 
 const PAGE_SIZE: usize = 25;
 
 /// The addresses within the run with this id.
-pub struct Pages<'a>(pub &'a str);
+pub struct RunLinks<'a>(pub &'a str);
 
-impl Links for Pages<'_> {
+impl Links for RunLinks<'_> {
     fn suite(&self, suite: usize, page: usize) -> Option<String> {
         Some(format!("/runs/{}/suite?suite={suite}&page={page}", self.0))
     }
@@ -41,10 +41,10 @@ pub fn spot_fields(
     format!("suite={suite}&case={case}&repeat={repeat}")
 }
 
-pub fn find_suite<'a>(run: &'a Run, ask: &Ask) -> Result<Suite<'a>, Refusal> {
+pub fn find_suite<'a>(run: &'a Run, ask: &PageRequest) -> Result<Suite<'a>, PageError> {
     ask.number("suite")
         .and_then(|position| run.suites().nth(position))
-        .ok_or_else(|| Refusal::not_found("suite"))
+        .ok_or_else(|| PageError::not_found("suite"))
 }
 
 pub fn crumbs(run: &Entry, suite: Option<Suite>) -> Markup {
@@ -52,12 +52,12 @@ pub fn crumbs(run: &Entry, suite: Option<Suite>) -> Markup {
         nav.crumbs aria-label="Breadcrumbs" {
             a href="/runs" { "Runs" }
             a href=(run.href()) { (parts::time(&run.head.started_at)) }
-            @if let Some(suite) = suite { a href=[Pages(&run.id).suite(suite.position, 0)] { (suite.planned.id) } }
+            @if let Some(suite) = suite { a href=[RunLinks(&run.id).suite(suite.position, 0)] { (suite.planned.id) } }
         }
     }
 }
 
-pub fn list(app: &App, ask: &Ask) -> Answer {
+pub fn list(app: &App, ask: &PageRequest) -> PageResult {
     let (runs, page) = (
         Vec::from_iter(app.runs.newest_first()),
         ask.number("page").unwrap_or(0_usize),
@@ -87,7 +87,7 @@ pub fn list(app: &App, ask: &Ask) -> Answer {
     layout::page(app, "Runs", main)
 }
 
-pub fn page(app: &App, id: &str) -> Answer {
+pub fn page(app: &App, id: &str) -> PageResult {
     let (entry, loaded) = app.runs.find(id)?;
     let run = app.runs.view(&entry, &loaded);
     let is_pending = run
@@ -138,20 +138,20 @@ pub fn page(app: &App, id: &str) -> Answer {
             a.button href={ (entry.href()) "/report.html" } download { "Save as one file" }
         }
     };
-    let main = html! { (crumbs(&entry, None)) (overview(&run, &Pages(&entry.id), actions)) };
+    let main = html! { (crumbs(&entry, None)) (overview(&run, &RunLinks(&entry.id), actions)) };
     layout::page(app, &parts::verdict_word(run.summary), main)
 }
 
-pub fn suite(app: &App, id: &str, ask: &Ask) -> Answer {
+pub fn suite(app: &App, id: &str, ask: &PageRequest) -> PageResult {
     let (entry, loaded) = app.runs.find(id)?;
     let mut run = loaded.view();
     run.choices = loaded.dir.choices().unwrap_or_default();
     let suite = find_suite(&run, ask)?;
-    let main = html! { (crumbs(&entry, None)) (suite_page(&run, suite, &Pages(&entry.id), ask.number("page").unwrap_or(0))) };
+    let main = html! { (crumbs(&entry, None)) (suite_page(&run, suite, &RunLinks(&entry.id), ask.number("page").unwrap_or(0))) };
     layout::page(app, &suite.planned.id, main)
 }
 
-pub fn report(app: &App, id: &str) -> Answer {
+pub fn report(app: &App, id: &str) -> PageResult {
     let (entry, loaded) = app.runs.find(id)?;
     let report = Html(app.runs.report(&entry, &loaded, app.jobs.host()));
     Ok((
@@ -163,3 +163,5 @@ pub fn report(app: &App, id: &str) -> Answer {
     )
         .into_response())
 }
+
+pub use RunLinks as Pages; // TRANSITION

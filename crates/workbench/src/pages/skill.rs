@@ -12,11 +12,11 @@ use super::{reported, source, test_list};
 use crate::app::{App, lock};
 use crate::layout::{self, text_area};
 use crate::runs::LatestResult;
-use crate::subject::Subject;
-use crate::web::{Answer, Ask, Refusal, hidden, url};
+use crate::served_skill::ServedSkill;
+use crate::web::{PageError, PageRequest, PageResult, hidden_fields, url};
 
-pub fn page(app: &App, ask: &Ask) -> Answer {
-    let subject = Subject::find(app, ask)?;
+pub fn page(app: &App, ask: &PageRequest) -> PageResult {
+    let subject = ServedSkill::find(app, ask)?;
     let (skill, owner, runs) = (
         &subject.skill,
         subject.owner(),
@@ -102,7 +102,7 @@ fn result(kind: SuiteKind, standing: &LatestResult) -> Markup {
     }
 }
 
-fn open(app: &App, subject: &Subject) -> Result<TextFile, Refusal> {
+fn open(app: &App, subject: &ServedSkill) -> Result<TextFile, PageError> {
     Ok(TextFile::open(
         &subject.file(app, &app.relative(&subject.skill.source.file))?,
     )?)
@@ -117,13 +117,13 @@ fn description(front: &Frontmatter) -> String {
     )
 }
 
-fn editor(app: &App, subject: &Subject, problems: Vec<Problem>) -> Result<Markup, Refusal> {
+fn editor(app: &App, subject: &ServedSkill, problems: Vec<Problem>) -> Result<Markup, PageError> {
     let file = open(app, subject)?;
     let front = Frontmatter::parse(&file.text());
     Ok(html! {
         h2 { "Skill " small { (source::link(app, subject, file.path())) } }
         form #skill .card.editor method="post" action="/skill" data-lint {
-            (hidden(&[("path", &subject.path), ("revision", &file.revision())]))
+            (hidden_fields(&[("path", &subject.path), ("revision", &file.revision())]))
             label {
                 "Description " small { "decides when it fires" }
                 (text_area("description", "Description", "What it does, and when to use it", &description(&front)))
@@ -135,8 +135,8 @@ fn editor(app: &App, subject: &Subject, problems: Vec<Problem>) -> Result<Markup
     })
 }
 
-pub fn save(app: &App, ask: &Ask) -> Answer {
-    let subject = Subject::find(app, ask)?;
+pub fn save(app: &App, ask: &PageRequest) -> PageResult {
+    let subject = ServedSkill::find(app, ask)?;
     let _writing = lock(&app.writing);
     let file = open(app, &subject)?;
     let (old, wanted) = (file.text(), one_line(ask.field("description")));

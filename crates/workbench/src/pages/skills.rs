@@ -11,9 +11,9 @@ use skilltrial_report::words;
 use crate::app::App;
 use crate::layout;
 use crate::runs::{LatestResult, Owner};
-use crate::web::{Answer, url};
+use crate::web::{PageResult, url};
 
-pub fn page(app: &App) -> Answer {
+pub fn page(app: &App) -> PageResult {
     let (project, runs) = (app.project(), Vec::from_iter(app.runs.newest_first()));
     let (mut suites, mut names) = (HashMap::<_, Vec<&Suite>>::new(), HashMap::<_, usize>::new());
     for suite in &project.suites {

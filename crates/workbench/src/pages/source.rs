@@ -9,17 +9,17 @@ use skilltrial_report::html::parts;
 
 use crate::app::{App, lock};
 use crate::layout;
-use crate::subject::Subject;
-use crate::web::{Answer, Ask, Refusal, go_to, hidden, url};
+use crate::served_skill::ServedSkill;
+use crate::web::{PageError, PageRequest, PageResult, hidden_fields, redirect, url};
 
-pub fn href(app: &App, subject: &Subject, file: &Path) -> String {
+pub fn href(app: &App, subject: &ServedSkill, file: &Path) -> String {
     url(
         "/source",
         &[("path", &subject.path), ("file", &app.relative(file))],
     )
 }
 
-pub fn link(app: &App, subject: &Subject, file: &Path) -> Markup {
+pub fn link(app: &App, subject: &ServedSkill, file: &Path) -> Markup {
     let inner = subject
         .skill
         .source
@@ -33,8 +33,8 @@ pub fn findings(app: &App, problems: Vec<Problem>) -> Markup {
     html! { @if problems.is_empty() { p.faint.small { "✓ Lint finds nothing." } } @else { (parts::problems(&app.tidy(problems))) } }
 }
 
-pub fn page(app: &App, ask: &Ask) -> Answer {
-    let (subject, name) = (Subject::find(app, ask)?, ask.field("file"));
+pub fn page(app: &App, ask: &PageRequest) -> PageResult {
+    let (subject, name) = (ServedSkill::find(app, ask)?, ask.field("file"));
     let file = TextFile::open(&subject.file(app, name)?)?;
     let mut problems = subject.lint();
     problems.retain(|problem| problem.file.as_deref() == Some(file.path()));
@@ -42,7 +42,7 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
         (layout::crumbs(&[("Skills", "/"), (&subject.skill.name, &subject.href())]))
         div.head { h1 { (name) } }
         form #source .card.editor method="post" action="/source" data-lint {
-            (hidden(&[("path", &subject.path), ("file", name), ("revision", &file.revision())]))
+            (hidden_fields(&[("path", &subject.path), ("file", name), ("revision", &file.revision())]))
             div.code { (layout::text_area("text", name, "", &file.text())) }
             div.feedback aria-live="polite" { (findings(app, problems)) }
             div.actions { button.primary { "Save " kbd { "Ctrl S" } } span.unsaved { "Not saved yet" } }
@@ -51,8 +51,8 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
     layout::page(app, name, main)
 }
 
-pub fn save(app: &App, ask: &Ask) -> Answer {
-    let subject = Subject::find(app, ask)?;
+pub fn save(app: &App, ask: &PageRequest) -> PageResult {
+    let subject = ServedSkill::find(app, ask)?;
     let _writing = lock(&app.writing);
     let file = TextFile::open(&subject.file(app, ask.field("file"))?)?;
     write(app, ask, &subject, file, ask.field("text"), &subject.href())
@@ -61,12 +61,12 @@ pub fn save(app: &App, ask: &Ask) -> Answer {
 /// Lints the text or saves it, as the form asks. On a conflict the author sees both, and may insist.
 pub fn write(
     app: &App,
-    ask: &Ask,
-    subject: &Subject,
+    ask: &PageRequest,
+    subject: &ServedSkill,
     mut file: TextFile,
     text: &str,
     then: &str,
-) -> Answer {
+) -> PageResult {
     if ask.field("intent") == "lint" {
         return layout::notice(findings(app, subject.lint_unsaved(app, file.path(), text)));
     }
@@ -82,11 +82,11 @@ pub fn write(
                 a.button href="" data-discard { "Discard mine" }
             }
         };
-        return Err(Refusal {
+        return Err(PageError {
             more,
             ..conflict.into()
         });
     }
     file.save(text)?;
-    go_to(then)
+    redirect(then)
 }

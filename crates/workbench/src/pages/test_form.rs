@@ -8,12 +8,12 @@ use skilltrial_report::words::hint;
 
 use crate::app::{App, lock};
 use crate::layout::{self, text_area};
-use crate::subject::Subject;
-use crate::web::{Answer, Ask, Refusal, go_to, hidden};
+use crate::served_skill::ServedSkill;
+use crate::web::{PageError, PageRequest, PageResult, hidden_fields, redirect};
 
 /// The place of a test, or of a new one.
-pub struct Slot<'a> {
-    pub subject: &'a Subject,
+pub struct TestForm<'a> {
+    pub subject: &'a ServedSkill,
     pub file: String,
     /// Where to go after saving.
     pub then: &'a str,
@@ -29,7 +29,7 @@ fn fingerprint(test: &Test) -> String {
         .collect()
 }
 
-impl Slot<'_> {
+impl TestForm<'_> {
     fn form(&self, kind: &str, fields: Markup, feedback: Markup) -> Markup {
         let (position, was) = self
             .saved
@@ -37,8 +37,8 @@ impl Slot<'_> {
             .unwrap_or_default();
         html! {
             form.(kind) id={ (kind) "-" (if was.is_empty() { "new" } else { &was }) } method="post" action="/test" data-lint {
-                (hidden(&[("path", &self.subject.path), ("file", &self.file), ("then", self.then), ("kind", kind)]))
-                (hidden(&[("position", &position), ("was", &was)]))
+                (hidden_fields(&[("path", &self.subject.path), ("file", &self.file), ("then", self.then), ("kind", kind)]))
+                (hidden_fields(&[("position", &position), ("was", &was)]))
                 (fields)
                 div.feedback aria-live="polite" { (feedback) }
             }
@@ -79,7 +79,7 @@ impl Slot<'_> {
                 legend { "Checks " small { "empty one to remove it" } }
                 @for check in test.checks.iter().chain([&new_check]) {
                     div.check {
-                        (hidden(&[("check-was", &check.was.map(|was| was.to_string()).unwrap_or_default())]))
+                        (hidden_fields(&[("check-was", &check.was.map(|was| was.to_string()).unwrap_or_default())]))
                         @if let Some(list) = &check.list { span.tag.none { (list) } }
                         (text_area("check", "Check", "Something that anyone could verify", &check.text))
                         label title="Only a person can judge it. It stays pending until you do." {
@@ -119,8 +119,8 @@ pub fn findings(problems: Vec<Problem>) -> Markup {
     })))
 }
 
-pub fn save(app: &App, ask: &Ask) -> Answer {
-    let subject = Subject::find(app, ask)?;
+pub fn save(app: &App, ask: &PageRequest) -> PageResult {
+    let subject = ServedSkill::find(app, ask)?;
     let _writing = lock(&app.writing);
     let mut list = TestList::open(&subject.file(app, ask.field("file"))?, &subject.skill)?;
     let position = Some(ask.field("was"))
@@ -160,14 +160,14 @@ pub fn save(app: &App, ask: &Ask) -> Answer {
     let is_own = |then: &&str| {
         then.starts_with("/skill?") && then.bytes().all(|byte| byte.is_ascii_graphic())
     };
-    go_to(
+    redirect(
         Some(ask.field("then"))
             .filter(is_own)
             .unwrap_or(&subject.href()),
     )
 }
 
-fn find(list: &TestList, was: &str, ask: &Ask) -> Result<usize, Refusal> {
+fn find(list: &TestList, was: &str, ask: &PageRequest) -> Result<usize, PageError> {
     let is_it = |position: &usize| {
         list.tests()
             .get(*position)
@@ -197,7 +197,7 @@ fn find(list: &TestList, was: &str, ask: &Ask) -> Result<usize, Refusal> {
                     a.button href="" data-discard { "Discard mine" }
                 }
             };
-            Refusal {
+            PageError {
                 more,
                 ..problem.into()
             }
@@ -211,7 +211,7 @@ fn take(field: &mut String, written: &str) {
     }
 }
 
-fn edited(ask: &Ask, mut test: Test) -> Test {
+fn edited(ask: &PageRequest, mut test: Test) -> Test {
     take(&mut test.prompt, ask.field("prompt"));
     if ask.field("kind") == "trigger" {
         return Test {
@@ -252,7 +252,7 @@ fn edited(ask: &Ask, mut test: Test) -> Test {
 }
 
 /// What lint would say of this test, and whatever else the edit would bring about.
-fn lint(app: &App, subject: &Subject, list: &TestList, test: &Test) -> Vec<Problem> {
+fn lint(app: &App, subject: &ServedSkill, list: &TestList, test: &Test) -> Vec<Problem> {
     let is_task = !test.checks.is_empty() || test.should_trigger.is_none();
     let is_it = |(at, other): &(usize, &Test)| {
         other.prompt == test.prompt && (list.kind(*at) == SuiteKind::Task) == is_task

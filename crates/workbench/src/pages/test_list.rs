@@ -11,16 +11,16 @@ use skilltrial_report::html::parts;
 use skilltrial_report::words;
 
 use super::source;
-use super::test_form::{self, Slot};
+use super::test_form::{self, TestForm};
 use super::test_result::Results;
 use crate::app::App;
 use crate::runs::LatestResult;
-use crate::subject::Subject;
-use crate::web::{Ask, url};
+use crate::served_skill::ServedSkill;
+use crate::web::{PageRequest, url};
 
 const PAGE_SIZE: usize = 50;
 
-enum Row<'a> {
+enum TestRow<'a> {
     Editable(&'a TestList, usize),
     /// Of a format that is edited as text.
     Fixed(&'a Case, &'a Path),
@@ -29,8 +29,8 @@ enum Row<'a> {
 /// Takes out of `problems` those that it shows beside a test.
 pub fn section(
     app: &App,
-    ask: &Ask,
-    subject: &Subject,
+    ask: &PageRequest,
+    subject: &ServedSkill,
     kind: SuiteKind,
     standing: Option<&LatestResult>,
     problems: &mut Vec<Problem>,
@@ -58,7 +58,7 @@ pub fn section(
         rows.extend(
             (0..list.tests().len())
                 .filter(|at| list.kind(*at) == kind)
-                .map(|at| Row::Editable(list, at)),
+                .map(|at| TestRow::Editable(list, at)),
         );
     }
     for suite in suites.iter().filter(|suite| {
@@ -70,7 +70,7 @@ pub fn section(
             suite
                 .cases
                 .iter()
-                .map(|case| Row::Fixed(case, &suite.source.file)),
+                .map(|case| TestRow::Fixed(case, &suite.source.file)),
         );
     }
     let cases = || suites.iter().flat_map(|suite| &suite.cases);
@@ -95,8 +95,8 @@ pub fn section(
     let positives = cases()
         .filter(|case| case.should_trigger() == Some(true))
         .count();
-    let mut row = |row: &Row| match *row {
-        Row::Editable(list, position) => {
+    let mut row = |row: &TestRow| match *row {
+        TestRow::Editable(list, position) => {
             let Some(test) = list.tests().get(position) else {
                 return html! {};
             };
@@ -107,7 +107,7 @@ pub fn section(
             let own = problems
                 .extract_if(.., |problem| test_form::is_about(problem, list, position))
                 .collect();
-            let slot = Slot {
+            let slot = TestForm {
                 subject,
                 file: app.relative(list.file().path()),
                 then: &then,
@@ -122,7 +122,7 @@ pub fn section(
                 }
             }
         }
-        Row::Fixed(case, file) => {
+        TestRow::Fixed(case, file) => {
             let result = results.of(Some(case));
             html! {
                 li { (result.mark()) div {
@@ -138,7 +138,7 @@ pub fn section(
         }
     };
     let last_page = page_href(rows.len() / PAGE_SIZE);
-    let new = Slot {
+    let new = TestForm {
         subject,
         file: app.relative(&new_file),
         then: &last_page,

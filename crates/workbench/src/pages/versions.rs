@@ -7,16 +7,16 @@ use skilltrial_report::html::parts;
 
 use crate::app::{App, lock};
 use crate::layout;
-use crate::subject::Subject;
-use crate::web::{Answer, Ask, Refusal, go_to, hidden, url};
+use crate::served_skill::ServedSkill;
+use crate::web::{PageError, PageRequest, PageResult, hidden_fields, redirect, url};
 
-fn find(app: &App, ask: &Ask) -> Result<(Subject, History), Refusal> {
-    let subject = Subject::find(app, ask)?;
+fn find(app: &App, ask: &PageRequest) -> Result<(ServedSkill, History), PageError> {
+    let subject = ServedSkill::find(app, ask)?;
     let history = History::find(&app.context(), &subject.path)?;
     Ok((subject, history))
 }
 
-pub fn page(app: &App, ask: &Ask) -> Answer {
+pub fn page(app: &App, ask: &PageRequest) -> PageResult {
     let (subject, history) = find(app, ask)?;
     let ((versions, damaged), current) = (history.versions(), history.current()?);
     let main = html! {
@@ -29,7 +29,7 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
             }
         }
         form.card method="post" action="/versions" {
-            (hidden(&[("path", &subject.path)]))
+            (hidden_fields(&[("path", &subject.path)]))
             label {
                 @match current {
                     Some(number) => { "The files are as in version " (number) "." }
@@ -62,7 +62,7 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
 }
 
 fn row(
-    subject: &Subject,
+    subject: &ServedSkill,
     version: &Version,
     previous: Option<&Version>,
     is_current: bool,
@@ -93,17 +93,17 @@ fn row(
     }
 }
 
-fn restore_form(subject: &Subject, number: &str) -> Markup {
+fn restore_form(subject: &ServedSkill, number: &str) -> Markup {
     html! {
         form method="post" action="/versions/restore" {
-            (hidden(&[("path", &subject.path), ("version", number)]))
+            (hidden_fields(&[("path", &subject.path), ("version", number)]))
             button title="What is there now is saved first" aria-label={ "Restore version " (number) } { "Restore" }
             div.feedback aria-live="polite" {}
         }
     }
 }
 
-pub fn diff(app: &App, ask: &Ask) -> Answer {
+pub fn diff(app: &App, ask: &PageRequest) -> PageResult {
     let (subject, history) = find(app, ask)?;
     let older = history.version(ask.field("from"))?;
     let newer = Some(ask.field("to"))
@@ -129,12 +129,12 @@ pub fn diff(app: &App, ask: &Ask) -> Answer {
     layout::page(app, &title, main)
 }
 
-pub fn save(app: &App, ask: &Ask) -> Answer {
+pub fn save(app: &App, ask: &PageRequest) -> PageResult {
     let (subject, history) = find(app, ask)?;
     let saved = history.save(&one_line(ask.field("message")))?;
     let href = url("/versions", &[("path", &subject.path)]);
     if saved.is_new && saved.problems.is_empty() {
-        return go_to(&href);
+        return redirect(&href);
     }
     layout::notice(html! {
         p {
@@ -145,7 +145,7 @@ pub fn save(app: &App, ask: &Ask) -> Answer {
     })
 }
 
-pub fn restore(app: &App, ask: &Ask) -> Answer {
+pub fn restore(app: &App, ask: &PageRequest) -> PageResult {
     let _writing = lock(&app.writing);
     let (subject, history) = find(app, ask)?;
     let version = history.version(ask.field("version"))?;
@@ -156,7 +156,7 @@ pub fn restore(app: &App, ask: &Ask) -> Answer {
         .unwrap_or_default();
     if restored.problems.is_empty() {
         let number = version.number.to_string();
-        return go_to(&url(
+        return redirect(&url(
             "/versions",
             &[
                 ("path", &subject.path),

@@ -18,7 +18,7 @@ use skilltrial_summary::Summary;
 
 use crate::app::lock;
 use crate::exhibits;
-use crate::web::Refusal;
+use crate::web::PageError;
 pub use digest::{Digest, Head};
 pub use standing::{LatestResult, Owner};
 
@@ -79,7 +79,7 @@ impl Runs {
             .filter_map(|folder| self.entry(&folder).ok())
     }
 
-    pub fn find(&self, id: &str) -> Result<(Arc<Entry>, Arc<Loaded>), Refusal> {
+    pub fn find(&self, id: &str) -> Result<(Arc<Entry>, Arc<Loaded>), PageError> {
         let runs = Store::in_folder(&self.cwd).root().join("runs");
         let is_inside = |folder: &PathBuf| {
             folder.starts_with(&self.cwd)
@@ -92,7 +92,7 @@ impl Runs {
             .canonicalize()
             .ok()
             .filter(|folder| !id.starts_with('.') && is_inside(folder));
-        let entry = self.entry(&folder.ok_or_else(|| Refusal::not_found("run"))?)?;
+        let entry = self.entry(&folder.ok_or_else(|| PageError::not_found("run"))?)?;
         let loaded = self.load(&entry)?;
         Ok((entry, loaded))
     }

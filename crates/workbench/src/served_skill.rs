@@ -11,9 +11,9 @@ use skilltrial_formats::{Frontmatter, Project};
 
 use crate::app::App;
 use crate::runs::Owner;
-use crate::web::{Ask, Refusal, url};
+use crate::web::{PageError, PageRequest, url};
 
-pub struct Subject {
+pub struct ServedSkill {
     pub skill: Arc<Skill>,
     /// What addresses call it.
     pub path: String,
@@ -24,9 +24,9 @@ pub struct Subject {
     config: Config,
 }
 
-impl Subject {
+impl ServedSkill {
     /// The one that the field `path` names, by its place or else by its name.
-    pub fn find(app: &App, ask: &Ask) -> Result<Self, Refusal> {
+    pub fn find(app: &App, ask: &PageRequest) -> Result<Self, PageError> {
         let Project {
             skills,
             mut suites,
@@ -37,7 +37,7 @@ impl Subject {
             .iter()
             .find(|skill| app.relative(&skill.dir) == ask.field("path"));
         let skill = skill.or_else(|| skills.iter().find(|skill| skill.name == ask.field("path")));
-        let skill = Arc::clone(skill.ok_or_else(|| Refusal::not_found("skill"))?);
+        let skill = Arc::clone(skill.ok_or_else(|| PageError::not_found("skill"))?);
         let path = app.relative(&skill.dir);
         suites.retain(|suite| {
             suite
@@ -116,7 +116,7 @@ impl Subject {
     }
 
     /// The file that `name` stands for, if it is one of its own and no link leads it out of the project.
-    pub fn file(&self, app: &App, name: &str) -> Result<PathBuf, Refusal> {
+    pub fn file(&self, app: &App, name: &str) -> Result<PathBuf, PageError> {
         let new = [SuiteKind::Trigger, SuiteKind::Task]
             .map(|kind| TestList::path_for(kind, &self.skill, &[]));
         let mut own = self
@@ -126,7 +126,7 @@ impl Subject {
             .chain([&*self.skill.source.file]);
         let file = own
             .find(|file| app.relative(file) == name)
-            .ok_or_else(|| Refusal::not_found("file"))?;
+            .ok_or_else(|| PageError::not_found("file"))?;
         let real = file
             .ancestors()
             .find_map(|path| path.canonicalize().ok())
@@ -214,3 +214,5 @@ impl Subject {
         project.problems.into_iter().chain(findings).collect()
     }
 }
+
+pub use ServedSkill as Subject; // TRANSITION
