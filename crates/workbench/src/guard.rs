@@ -1,4 +1,5 @@
-//! Who may ask. The workbench edits files and spends money, so no other site or user must reach it.
+//! Access control. The workbench edits files and spends money, so no other site or user may
+//! reach it.
 
 use std::io::{self, Read};
 
@@ -7,24 +8,67 @@ use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-/// A second line of defence: even markup that slipped through could run nothing and load nothing.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
-    frame-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
-const HEADERS: [(&str, &str); 5] = [
-    ("content-security-policy", POLICY),
+/// This is a second line of defence: markup that escaped its quoting could run and load nothing.
+const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
+    img-src 'self' data:; frame-src 'self' data:; connect-src 'self'; form-action 'self'; \
+    base-uri 'none'; frame-ancestors 'none'";
+
+/// Every response gets these headers, unless its page has set them.
+const DEFAULT_HEADERS: [(&str, &str); 5] = [
+    ("content-security-policy", CONTENT_POLICY),
     ("x-content-type-options", "nosniff"),
     ("referrer-policy", "same-origin"),
     ("cross-origin-resource-policy", "same-origin"),
     ("cache-control", "no-store"),
 ];
 
+type Denial = (StatusCode, &'static str);
+
+const WRONG_HOST: Denial = (
+    StatusCode::FORBIDDEN,
+    "The workbench answers only to 127.0.0.1 and localhost.",
+);
+const FOREIGN_SITE: Denial = (
+    StatusCode::FORBIDDEN,
+    "The workbench takes no request from another site.",
+);
+const NO_TOKEN: Denial = (
+    StatusCode::UNAUTHORIZED,
+    "Open the address that `skilltrial serve` printed, with its token.",
+);
+
+/// The middleware that lets a request through only if it carries the token.
+pub async fn guard(State(token): State<AccessToken>, request: Request, next: Next) -> Response {
+    let authorized = authorize(&token, &request);
+    let mut response = match authorized {
+        Ok(_) => next.run(request).await,
+        Err(denial) => {
+            tracing::debug!(reason = denial.1, "the workbench denied a request");
+            denial.into_response()
+        }
+    };
+    let headers = response.headers_mut();
+    if authorized == Ok(TokenSource::Query)
+        && let Ok(cookie) = HeaderValue::try_from(token.cookie())
+    {
+        headers.insert(header::SET_COOKIE, cookie);
+    }
+    for (name, value) in DEFAULT_HEADERS {
+        headers
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+/// The secret that admits a request. Each start of the server makes a new one.
 #[derive(Clone)]
-pub struct Token {
+pub struct AccessToken {
     pub secret: String,
     pub port: u16,
 }
 
-impl Token {
+impl AccessToken {
     pub fn new(port: u16) -> io::Result<Self> {
         let mut bytes = [0; 16];
         fs_err::File::open("/dev/urandom")?.read_exact(&mut bytes)?;
@@ -34,105 +78,70 @@ impl Token {
         })
     }
 
-    /// Hashes compare in constant time.
-    fn is(&self, given: &str) -> bool {
-        blake3::hash(given.as_bytes()) == blake3::hash(self.secret.as_bytes())
+    /// Whether `text` is `prefix` followed by the secret.
+    fn follows(&self, prefix: &str, text: &str) -> bool {
+        // Hashes are compared because that takes constant time.
+        text.strip_prefix(prefix).is_some_and(|given| {
+            blake3::hash(given.as_bytes()) == blake3::hash(self.secret.as_bytes())
+        })
     }
 
-    /// Cookies are shared by all ports, so each workbench names its own.
-    fn cookie_start(&self) -> String {
+    /// All ports of a host share their cookies, so each workbench puts its port in the name.
+    fn cookie_prefix(&self) -> String {
         format!("skilltrial-{}=", self.port)
+    }
+
+    fn cookie(&self) -> String {
+        let prefix = self.cookie_prefix();
+        format!("{prefix}{}; HttpOnly; SameSite=Strict; Path=/", self.secret)
     }
 }
 
+/// Where a request carried the token.
 #[derive(PartialEq)]
-enum Proof {
-    Address,
+enum TokenSource {
+    Query,
     Bearer,
     Cookie,
 }
 
-pub async fn guard(State(token): State<Token>, request: Request, next: Next) -> Response {
-    let proof = admit(&token, &request);
-    let mut response = match proof {
-        Ok(_) => next.run(request).await,
-        Err(refusal) => refusal.into_response(),
-    };
-    let cookie = format!(
-        "{}{}; HttpOnly; SameSite=Strict; Path=/",
-        token.cookie_start(),
-        token.secret
-    );
-    if let (Ok(Proof::Address), Ok(cookie)) = (proof, HeaderValue::try_from(cookie)) {
-        response.headers_mut().insert(header::SET_COOKIE, cookie);
-    }
-    for (name, value) in HEADERS {
-        response
-            .headers_mut()
-            .entry(name)
-            .or_insert(HeaderValue::from_static(value));
-    }
-    response
-}
-
-fn admit(token: &Token, request: &Request) -> Result<Proof, (StatusCode, &'static str)> {
+fn authorize(token: &AccessToken, request: &Request) -> Result<TokenSource, Denial> {
     let header = |name: &str| {
-        request
-            .headers()
-            .get(name)
-            .map(|value| value.to_str().unwrap_or_default())
+        let value = request.headers().get(name)?;
+        Some(value.to_str().unwrap_or_default())
     };
-    // Any port, since a tunnel may change it. Another name means that someone's DNS points here.
+
+    // Any port will do, since a tunnel may change it. Any other host name means that someone's
+    // DNS points here.
     let host = header("host").unwrap_or_default();
-    if !matches!(
-        host.rsplit_once(':').map_or(host, |(name, _)| name),
-        "127.0.0.1" | "localhost"
-    ) {
-        return Err((
-            StatusCode::FORBIDDEN,
-            "The workbench answers only to 127.0.0.1 and localhost.",
-        ));
+    let host_name = host.rsplit_once(':').map_or(host, |(name, _)| name);
+    if !matches!(host_name, "127.0.0.1" | "localhost") {
+        return Err(WRONG_HOST);
     }
-    let foreign = (
-        StatusCode::FORBIDDEN,
-        "The workbench takes no request from another site.",
-    );
-    if header("origin").is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
-        return Err(foreign);
+    let origin = header("origin");
+    if origin.is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
+        return Err(FOREIGN_SITE);
     }
+
     let is_reading = matches!(*request.method(), Method::GET | Method::HEAD);
     let mut query = request.uri().query().unwrap_or_default().split('&');
-    if is_reading
-        && query.any(|pair| {
-            pair.strip_prefix("token=")
-                .is_some_and(|given| token.is(given))
-        })
-    {
-        return Ok(Proof::Address);
+    if is_reading && query.any(|field| token.follows("token=", field)) {
+        return Ok(TokenSource::Query);
     }
-    if header("authorization")
-        .and_then(|value| value.strip_prefix("Bearer "))
-        .is_some_and(|given| token.is(given))
-    {
-        return Ok(Proof::Bearer);
+    if header("authorization").is_some_and(|value| token.follows("Bearer ", value)) {
+        return Ok(TokenSource::Bearer);
     }
     let mut cookies = header("cookie").unwrap_or_default().split(';');
-    if !cookies.any(|cookie| {
-        cookie
-            .trim()
-            .strip_prefix(&token.cookie_start())
-            .is_some_and(|given| token.is(given))
-    }) {
-        return Err((
-            StatusCode::UNAUTHORIZED,
-            "Open the address that `skilltrial serve` printed, with its token.",
-        ));
+    if !cookies.any(|cookie| token.follows(&token.cookie_prefix(), cookie.trim())) {
+        return Err(NO_TOKEN);
     }
-    // A page on another port of this machine is sent the cookie too.
-    let is_own = header("sec-fetch-site").is_none_or(|site| matches!(site, "same-origin" | "none"));
-    if is_own && (is_reading || header("origin").is_some()) {
-        Ok(Proof::Cookie)
+
+    // The browser also sends the cookie for a page that is on another port of this machine.
+    let is_own_page =
+        header("sec-fetch-site").is_none_or(|site| matches!(site, "same-origin" | "none"));
+    if is_own_page && (is_reading || origin.is_some()) {
+        Ok(TokenSource::Cookie)
     } else {
-        Err(foreign)
+        Err(FOREIGN_SITE)
     }
 }

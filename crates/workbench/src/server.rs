@@ -15,119 +15,123 @@ use skilltrial_engine::Request;
 use skilltrial_mcp::{Server, Setup};
 
 use crate::app::App;
-use crate::guard::{self, Token};
+use crate::guard::{self, AccessToken};
 use crate::routes;
 use crate::web::PageRequest;
 
-const USUAL_PORT: u16 = 4748;
+const DEFAULT_PORT: u16 = 4748;
 const MOST_BODY_BYTES: usize = 64 << 20;
 
+/// The web server, bound to its port.
 pub struct Workbench {
     listener: TcpListener,
-    token: Token,
+    token: AccessToken,
     app: Arc<App>,
 }
 
 impl Workbench {
-    /// `request` names the project, and holds the defaults for its runs. Without a port it takes the usual
-    /// one, or any that is free.
+    /// `request` names the project, and holds the defaults for its runs. Without a `port`, the
+    /// server takes the default one, or else any that is free.
     pub fn bind(
         request: Request,
         host: Host,
         port: Option<u16>,
         cancel: Cancel,
     ) -> Result<Self, Problem> {
-        let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-        let listener = port
-            .map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind)
-            .map_err(cannot_serve)?;
-        let token = listener
-            .local_addr()
-            .and_then(|address| Token::new(address.port()))
-            .map_err(cannot_serve)?;
+        let listener = listen(port).map_err(cannot_serve)?;
+        let address = listener.local_addr().map_err(cannot_serve)?;
         Ok(Self {
             listener,
-            token,
+            token: AccessToken::new(address.port()).map_err(cannot_serve)?,
             app: Arc::new(App::new(request, host, cancel)),
         })
     }
 
-    /// With the token.
+    /// The URL of the first page, with the token in it.
     pub fn url(&self) -> String {
-        format!(
-            "http://127.0.0.1:{}/?token={}",
-            self.token.port, self.token.secret
-        )
+        let AccessToken { port, secret } = &self.token;
+        format!("http://127.0.0.1:{port}/?token={secret}")
     }
 
     /// How an agent connects to the MCP server that runs beside the pages.
     pub fn mcp_setup(&self) -> Setup {
-        Setup::http(
-            &format!("http://127.0.0.1:{}/mcp", self.token.port),
-            &self.token.secret,
-        )
+        let AccessToken { port, secret } = &self.token;
+        Setup::http(&format!("http://127.0.0.1:{port}/mcp"), secret)
     }
 
-    /// Returns once it is cancelled, and every run that it started has stored what it has.
+    /// Serves until it is cancelled. It returns once every run that it started has stored what it
+    /// has measured.
     pub fn serve(self) -> Result<(), Problem> {
-        let Self {
-            listener,
-            token,
-            app,
-        } = self;
-        let mcp = Server::new(
-            app.request.cwd.clone(),
-            app.jobs.clone(),
-            app.request.flags.clone(),
-        );
-        let router = Router::new()
-            .merge(mcp.router())
-            .fallback(answer)
-            .with_state(Arc::clone(&app))
-            .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
-            .layer(middleware::from_fn_with_state(token, guard::guard));
-        let warming = Arc::clone(&app);
-        std::thread::spawn(move || warming.runs.warm_up());
+        let app = self.app;
+        let router = router(&app, self.token);
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()
             .map_err(cannot_serve)?;
-        let served = runtime.block_on(async {
-            listener.set_nonblocking(true)?;
-            let cancelled = async {
-                while !app.cancel.is_cancelled() {
-                    tokio::time::sleep(Cancel::POLL).await;
-                }
-            };
-            tokio::select! {
-                ended = axum::serve(tokio::net::TcpListener::from_std(listener)?, router).into_future() => ended,
-                () = cancelled => Ok(()),
-            }
-        });
+
+        let warming_app = Arc::clone(&app);
+        std::thread::spawn(move || warming_app.runs.warm_up());
+        let served = runtime.block_on(serve_until_cancelled(self.listener, router, &app.cancel));
+
         app.drafts.stop();
         app.jobs.stop();
         served.map_err(cannot_serve)
     }
 }
 
-async fn answer(State(app): State<Arc<App>>, method: Method, uri: Uri, body: Bytes) -> Response {
-    let page = move || routes::answer(&app, &PageRequest::new(&method, &uri, &body));
-    let crashed = |_| {
-        (
-            StatusCode::INTERNAL_SERVER_ERROR,
-            "The page crashed. Please report this.",
-        )
-            .into_response()
+fn listen(port: Option<u16>) -> io::Result<TcpListener> {
+    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+    match port {
+        Some(port) => bind(port),
+        None => bind(DEFAULT_PORT).or_else(|_| bind(0)),
+    }
+}
+
+/// The MCP server and the pages, both behind the guard.
+fn router(app: &Arc<App>, token: AccessToken) -> Router {
+    let mcp = Server::new(
+        app.request.cwd.clone(),
+        app.jobs.clone(),
+        app.request.flags.clone(),
+    );
+    Router::new()
+        .merge(mcp.router())
+        .fallback(respond)
+        .with_state(Arc::clone(app))
+        .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
+        .layer(middleware::from_fn_with_state(token, guard::guard))
+}
+
+async fn serve_until_cancelled(
+    listener: TcpListener,
+    router: Router,
+    cancel: &Cancel,
+) -> io::Result<()> {
+    listener.set_nonblocking(true)?;
+    let server = axum::serve(tokio::net::TcpListener::from_std(listener)?, router);
+    let cancelled = async {
+        while !cancel.is_cancelled() {
+            tokio::time::sleep(Cancel::POLL).await;
+        }
     };
-    tokio::task::spawn_blocking(page)
-        .await
-        .unwrap_or_else(crashed)
+    tokio::select! {
+        ended = server.into_future() => ended,
+        () = cancelled => Ok(()),
+    }
+}
+
+async fn respond(State(app): State<Arc<App>>, method: Method, uri: Uri, body: Bytes) -> Response {
+    let page = move || routes::respond(&app, &PageRequest::new(&method, &uri, &body));
+    match tokio::task::spawn_blocking(page).await {
+        Ok(response) => response,
+        Err(_) => {
+            let message = "The page crashed. Please report this.";
+            (StatusCode::INTERNAL_SERVER_ERROR, message).into_response()
+        }
+    }
 }
 
 fn cannot_serve(error: io::Error) -> Problem {
-    Problem::error(
-        Code::CannotServe,
-        format!("the workbench cannot listen: {error}"),
-    )
-    .remedy("choose another --port, or leave it out")
+    let message = format!("the workbench cannot listen: {error}");
+    Problem::error(Code::CannotServe, message).remedy("choose another --port, or leave it out")
 }

@@ -1,4 +1,4 @@
-//! What a page is asked, and what it answers.
+//! What a page is asked and what it answers, with helpers for URLs and forms.
 
 use std::str::FromStr;
 
@@ -6,23 +6,21 @@ use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
 use skilltrial_core::{Code, Problem};
-use skilltrial_formats::edit::EDITED_ELSEWHERE;
 use skilltrial_store::StoreError;
 
-pub type PageResult = Result<Response, PageError>;
-
+/// An HTTP request, as far as the pages need it.
 pub struct PageRequest<'a> {
     pub method: &'a Method,
     pub path: &'a str,
-    /// Those of the address, then those of the form, in order. Lines end in `\n`.
+    /// The fields of the query and then those of the form, in order. Their lines end in `\n`.
     pub fields: Vec<(String, String)>,
 }
 
 impl<'a> PageRequest<'a> {
     pub fn new(method: &'a Method, uri: &'a Uri, body: &'a [u8]) -> Self {
         let query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
-        let fields = query.chain(form_urlencoded::parse(body));
-        let fields = fields
+        let fields = query
+            .chain(form_urlencoded::parse(body))
             .map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n")))
             .collect();
         Self {
@@ -32,7 +30,8 @@ impl<'a> PageRequest<'a> {
         }
     }
 
-    /// The last of this name, which lets a button overrule a hidden field. Empty if there is none.
+    /// The value of a field, or an empty text if there is none. Of several with this name the last
+    /// counts, which lets a button overrule a hidden field.
     pub fn field(&self, name: &str) -> &str {
         self.fields
             .iter()
@@ -45,37 +44,46 @@ impl<'a> PageRequest<'a> {
     }
 }
 
-/// Why nothing was done.
+pub type PageResult = Result<Response, PageError>;
+
+/// Why a request was refused.
 pub struct PageError {
     pub status: StatusCode,
     pub problems: Vec<Problem>,
-    /// Shown under the problems.
-    pub more: Markup,
+    /// What is shown under the problems, such as the buttons that settle a conflict.
+    pub details: Markup,
 }
 
 impl PageError {
     pub fn not_found(what: &str) -> Self {
-        let problem = Problem::error(Code::NotFound, format!("there is no such {what}"));
+        let problem = Problem::error(Code::NotFound, format!("there is no such {what}"))
+            .remedy("it may have been moved or deleted");
         Self {
             status: StatusCode::NOT_FOUND,
-            ..problem.remedy("it may have been moved or deleted").into()
+            ..problem.into()
+        }
+    }
+
+    pub fn with_details(problem: Problem, details: Markup) -> Self {
+        Self {
+            details,
+            ..problem.into()
         }
     }
 }
 
 impl From<Vec<Problem>> for PageError {
     fn from(problems: Vec<Problem>) -> Self {
-        let is_conflict = problems
-            .iter()
-            .any(|problem| problem.code == EDITED_ELSEWHERE);
+        let is_conflict = |problem: &Problem| problem.code == Code::EditedElsewhere;
+        let status = if problems.iter().any(is_conflict) {
+            StatusCode::CONFLICT
+        } else {
+            StatusCode::BAD_REQUEST
+        };
         Self {
-            status: if is_conflict {
-                StatusCode::CONFLICT
-            } else {
-                StatusCode::BAD_REQUEST
-            },
+            status,
             problems,
-            more: html! {},
+            details: html! {},
         }
     }
 }
@@ -96,7 +104,7 @@ pub fn redirect(url: &str) -> PageResult {
     Ok(Redirect::to(url).into_response())
 }
 
-/// Empty fields are left out.
+/// A path with a query. Fields that are empty are left out.
 pub fn url(path: &str, fields: &[(&str, &str)]) -> String {
     let given = fields.iter().filter(|(_, value)| !value.is_empty());
     let query = form_urlencoded::Serializer::new(String::new())
@@ -110,7 +118,9 @@ pub fn url(path: &str, fields: &[(&str, &str)]) -> String {
 }
 
 pub fn hidden_fields(fields: &[(&str, &str)]) -> Markup {
-    html! { @for (name, value) in fields { input type="hidden" name=(name) value=(value); } }
+    html! {
+        @for (name, value) in fields { input type="hidden" name=(name) value=(value); }
+    }
 }
 
 pub use PageError as Refusal; // TRANSITION

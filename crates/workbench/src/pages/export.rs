@@ -1,8 +1,8 @@
-//! A skill with its tests as a zip, a `.skill` file or a folder.
+//! Exports a skill with its tests as a zip, a `.skill` file or a folder.
 
 use axum::http::header;
 use axum::response::IntoResponse;
-use maud::html;
+use maud::{Markup, html};
 use skilltrial_core::text::count;
 use skilltrial_core::{Code, Form, Problem};
 use skilltrial_packages::{Package, Tests};
@@ -13,66 +13,68 @@ use crate::layout;
 use crate::served_skill::ServedSkill;
 use crate::web::{PageError, PageRequest, PageResult, hidden_fields, url};
 
-const CHOICES: [(&str, Tests, &str); 3] = [
-    (
-        "",
-        Tests::Converted,
-        "With tests for skill-creator and Skill Builder",
-    ),
-    ("as-written", Tests::AsWritten, "With tests as written"),
-    ("none", Tests::LeftOut, "Without tests"),
+/// The values of the field `tests`, each with its label.
+const TEST_OPTIONS: [(&str, &str); 3] = [
+    ("", "With tests for skill-creator and Skill Builder"),
+    ("as-written", "With tests as written"),
+    ("none", "Without tests"),
 ];
 
-fn package(app: &App, ask: &PageRequest) -> Result<(ServedSkill, Package), PageError> {
-    let subject = ServedSkill::find(app, ask)?;
-    let tests = CHOICES
-        .iter()
-        .find(|(name, ..)| *name == ask.field("tests"))
-        .map_or(Tests::Converted, |it| it.1);
-    let package = Package::of(
-        &*skilltrial_packages::Subject::find(&app.context(), &subject.path)?,
-        tests,
-    )?;
-    Ok((subject, package))
-}
-
-pub fn page(app: &App, ask: &PageRequest) -> PageResult {
-    let ((subject, package), tests) = (package(app, ask)?, ask.field("tests"));
-    let download = |ending| {
-        url(
-            "/export/file",
-            &[("path", &subject.path), ("tests", tests), ("as", ending)],
-        )
+pub fn page(app: &App, request: &PageRequest) -> PageResult {
+    let served = ServedSkill::find(app, request)?;
+    let package = build_package(app, &served, request)?;
+    let tests = request.field("tests");
+    let is_skill = package.form == Form::Skill;
+    let download_href = |extension| {
+        let fields = [("path", &*served.path), ("tests", tests), ("as", extension)];
+        url("/export/file", &fields)
     };
     let main = html! {
-        (layout::crumbs(&[("Skills", "/"), (&subject.skill.name, &subject.href())]))
+        (served.crumbs())
         div.head {
             h1 { "Export" }
-            @if package.form == Form::Skill && !subject.suites.is_empty() {
-                nav.actions aria-label="Tests in the package" {
-                    @for (name, _, label) in CHOICES {
-                        @if name == tests { strong { (label) } } @else {
-                            a href=(url("/export", &[("path", &subject.path), ("tests", name)])) { (label) }
-                        }
-                    }
-                }
-            }
+            @if is_skill && !served.suites().is_empty() { (test_options(&served, tests)) }
         }
         div.card {
             details {
-                summary { (package.name) ": " (count(package.file_count(), "file")) ", " (package.tests) }
+                summary {
+                    (package.name) ": " (count(package.file_count(), "file")) ", " (package.tests)
+                }
                 (parts::block(&Vec::from_iter(package.paths()).join("\n")))
             }
-            (parts::problems(&app.tidy(package.problems.clone())))
+            (layout::problems(app, package.problems.clone()))
             div.actions {
-                a.button.primary href=(download("zip")) download { "Download .zip" }
-                @if package.form == Form::Skill { a.button href=(download("skill")) download { "Download .skill" } }
+                a.button.primary href=(download_href("zip")) download { "Download .zip" }
+                @if is_skill {
+                    a.button href=(download_href("skill")) download { "Download .skill" }
+                }
             }
         }
+        (folder_form(&served, tests))
+    };
+    layout::page(app, &format!("Export {}", served.name()), main)
+}
+
+fn test_options(served: &ServedSkill, chosen: &str) -> Markup {
+    html! {
+        nav.actions aria-label="Tests in the package" {
+            @for (value, label) in TEST_OPTIONS {
+                @if value == chosen {
+                    strong { (label) }
+                } @else {
+                    a href=(url("/export", &[("path", &served.path), ("tests", value)])) { (label) }
+                }
+            }
+        }
+    }
+}
+
+fn folder_form(served: &ServedSkill, tests: &str) -> Markup {
+    html! {
         section {
             h2 { "As a folder" }
             form.card method="post" action="/export" {
-                (hidden_fields(&[("path", &subject.path), ("tests", tests)]))
+                (hidden_fields(&[("path", &served.path), ("tests", tests)]))
                 label {
                     "The folder on this machine to put it in " small { "nothing is overwritten" }
                     input name="folder" placeholder="../published" required;
@@ -81,41 +83,49 @@ pub fn page(app: &App, ask: &PageRequest) -> PageResult {
                 div.actions { button { "Write the folder" } }
             }
         }
-    };
-    layout::page(app, &format!("Export {}", subject.skill.name), main)
+    }
 }
 
-pub fn file(app: &App, ask: &PageRequest) -> PageResult {
-    let (_, package) = package(app, ask)?;
-    let name = package.stem().replace(
-        |it: char| !it.is_ascii_alphanumeric() && !"-_.".contains(it),
-        "_",
-    );
-    let ending = if ask.field("as") == "skill" {
-        "skill"
-    } else {
-        "zip"
+pub fn download(app: &App, request: &PageRequest) -> PageResult {
+    let served = ServedSkill::find(app, request)?;
+    let package = build_package(app, &served, request)?;
+    let is_unsafe = |letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter);
+    let name = package.stem().replace(is_unsafe, "_");
+    let extension = match request.field("as") {
+        "skill" => "skill",
+        _ => "zip",
     };
+    let disposition = format!("attachment; filename=\"{name}.{extension}\"");
     let headers = [
         (header::CONTENT_TYPE, "application/zip".to_owned()),
-        (
-            header::CONTENT_DISPOSITION,
-            format!("attachment; filename=\"{name}.{ending}\""),
-        ),
+        (header::CONTENT_DISPOSITION, disposition),
     ];
     Ok((headers, package.zip()?).into_response())
 }
 
-pub fn folder(app: &App, ask: &PageRequest) -> PageResult {
-    let folder = ask.field("folder").trim();
+pub fn write_folder(app: &App, request: &PageRequest) -> PageResult {
+    let folder = request.field("folder").trim();
     if folder.is_empty() || folder.starts_with('~') {
-        let problem = Problem::error(Code::BadValue, "this names no folder");
-        return Err(problem
-            .remedy("give a path from the project, or a full one")
-            .into());
+        let problem = Problem::error(Code::BadValue, "this names no folder")
+            .remedy("give a path from the project, or a full one");
+        return Err(problem.into());
     }
-    let path = package(app, ask)?
-        .1
-        .write_into(&app.request.cwd.join(folder))?;
-    layout::notice(html! { p { "Wrote " code { (app.relative(&path)) } "." } })
+    let served = ServedSkill::find(app, request)?;
+    let package = build_package(app, &served, request)?;
+    let written = package.write_into(&app.request.cwd.join(folder))?;
+    layout::notice(html! { p { "Wrote " code { (app.relative(&written)) } "." } })
+}
+
+fn build_package(
+    app: &App,
+    served: &ServedSkill,
+    request: &PageRequest,
+) -> Result<Package, PageError> {
+    let tests = match request.field("tests") {
+        "as-written" => Tests::AsWritten,
+        "none" => Tests::LeftOut,
+        _ => Tests::Converted,
+    };
+    let skill = skilltrial_packages::Subject::find(&app.context(), &served.path)?;
+    Ok(Package::of(&skill, tests)?)
 }

@@ -1,4 +1,4 @@
-//! Brings in skills with their tests from an upload or a repository.
+//! Imports skills with their tests from an upload or a repository.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE;
@@ -7,101 +7,130 @@ use skilltrial_core::{Code, Problem};
 use skilltrial_packages::{Choice, Offer};
 use skilltrial_report::html::parts;
 
-use crate::app::{App, lock};
+use crate::app::App;
 use crate::layout;
-use crate::web::{PageRequest, PageResult, url};
+use crate::served_skill::skill_href;
+use crate::web::{PageRequest, PageResult};
 
 pub fn page(app: &App) -> PageResult {
-    let upload = html! {
-        label { "A .zip or .skill file, or a sub-agent's .md" input #archive type="file" accept=".zip,.skill,.md"; }
+    let upload_fields = html! {
+        label {
+            "A .zip or .skill file, or a sub-agent's .md"
+            input #archive type="file" accept=".zip,.skill,.md";
+        }
         label { "Or a skill's folder" input #folder type="file" webkitdirectory; }
-        // The script puts each file here as two fields.
+        // The script puts each chosen file here, as the fields `file` and `content`.
         div.uploads hidden {}
     };
-    let address = html! {
+    let url_field = html! {
         label {
             "A GitHub page or a git URL"
-            input name="url" required placeholder="https://github.com/owner/repo/tree/main/skills/name";
+            input name="url" required
+                placeholder="https://github.com/owner/repo/tree/main/skills/name";
         }
     };
     let main = html! {
         (layout::crumbs(&[("Skills", "/")]))
-        div.head { h1 { "Import" } p.faint { "The skill's tests come with it. Importing runs nothing. Read a stranger’s skill before you run its tests." } }
-        div.sides { (form("upload", upload)) (form("address", address)) }
+        div.head {
+            h1 { "Import" }
+            p.faint {
+                "The skill's tests come with it. Importing runs nothing. "
+                "Read a stranger’s skill before you run its tests."
+            }
+        }
+        div.sides { (form("upload", upload_fields)) (form("address", url_field)) }
         script src="/import.js" defer {}
     };
     layout::page(app, "Import", main)
 }
 
-fn form(id: &str, source: Markup) -> Markup {
+fn form(id: &str, source_fields: Markup) -> Markup {
     html! {
         form.card.editor id=(id) method="post" action="/import" {
-            (source)
-            label { "Which skills " small { "if it holds several" } input name="skills" placeholder="names, or * for all"; }
-            label { input type="checkbox" name="replace"; " Replace one that is here " small { "it is saved first" } }
+            (source_fields)
+            label {
+                "Which skills " small { "if it holds several" }
+                input name="skills" placeholder="names, or * for all";
+            }
+            label {
+                input type="checkbox" name="replace";
+                " Replace one that is here " small { "it is saved first" }
+            }
             div.feedback aria-live="polite" {}
             div.actions { button.primary { "Import" } }
         }
     }
 }
 
-pub fn import(app: &App, ask: &PageRequest) -> PageResult {
+pub fn import(app: &App, request: &PageRequest) -> PageResult {
     let context = app.context();
-    let offer = match ask.field("url") {
-        "" => Offer::upload(&context, uploads(ask)?)?,
-        address => Offer::fetch(&context, address, &app.cancel)?,
+    let source = match request.field("url") {
+        "" => Offer::upload(&context, uploaded_files(request)?)?,
+        url => Offer::fetch(&context, url, &app.cancel)?,
     };
-    let names = ask
-        .field("skills")
-        .split([',', ' '])
-        .filter(|name| !name.is_empty() && *name != "*");
-    let choice = Choice {
-        skills: names.map(str::to_owned).collect(),
-        all: ask.field("skills").trim() == "*",
-        into: None,
-        replace: !ask.field("replace").is_empty(),
+    let _writing = app.writing.lock();
+    let imported = source
+        .install(&context, &chosen_skills(request))
+        .map_err(with_remedy_for_this_form)?;
+
+    let project = app.project();
+    let is_served = |path: &str| {
+        let mut skills = project.skills.iter();
+        skills.any(|skill| app.relative(&skill.dir) == path)
     };
-    let _writing = lock(&app.writing);
-    let imported = offer.install(&context, &choice).map_err(in_this_form)?;
-    let served = Vec::from_iter(
-        app.project()
-            .skills
-            .iter()
-            .map(|skill| app.relative(&skill.dir)),
-    );
     layout::notice(html! {
         @for skill in imported {
             p {
                 (parts::sentence(&skill.to_string())) " "
-                @if served.contains(&skill.path) { a href=(url("/skill", &[("path", &skill.path)])) { "Open it" } }
-                @else { "It lies outside what this workbench was started on." }
+                @if is_served(&skill.path) {
+                    a href=(skill_href(&skill.path)) { "Open it" }
+                } @else {
+                    "It lies outside what this workbench was started on."
+                }
             }
-            (parts::problems(&app.tidy(skill.problems)))
+            (layout::problems(app, skill.problems))
         }
     })
 }
 
-fn uploads(ask: &PageRequest) -> Result<Vec<(String, Vec<u8>)>, Problem> {
-    let all = |wanted| {
-        ask.fields
-            .iter()
+fn chosen_skills(request: &PageRequest) -> Choice {
+    let written = request.field("skills");
+    let names = written
+        .split([',', ' '])
+        .filter(|name| !name.is_empty() && *name != "*");
+    Choice {
+        skills: names.map(str::to_owned).collect(),
+        all: written.trim() == "*",
+        into: None,
+        replace: !request.field("replace").is_empty(),
+    }
+}
+
+/// The path and the content of each uploaded file.
+fn uploaded_files(request: &PageRequest) -> Result<Vec<(String, Vec<u8>)>, Problem> {
+    let no_file = || {
+        Problem::error(Code::NoSuchSource, "no file arrived")
+            .remedy("choose a file or a folder first")
+    };
+    let values_of = |wanted| {
+        let fields = request.fields.iter();
+        fields
             .filter(move |(name, _)| name == wanted)
             .map(|(_, value)| value)
     };
-    let files = all("file")
-        .zip(all("content"))
-        .map(|(name, content)| Some((name.clone(), URL_SAFE.decode(content).ok()?)));
-    files
-        .collect::<Option<Vec<_>>>()
-        .filter(|files| !files.is_empty())
-        .ok_or_else(|| {
-            Problem::error(Code::NoSuchSource, "no file arrived")
-                .remedy("choose a file or a folder first")
-        })
+    let mut files = Vec::new();
+    for (path, encoded) in values_of("file").zip(values_of("content")) {
+        let content = URL_SAFE.decode(encoded).map_err(|_| no_file())?;
+        files.push((path.clone(), content));
+    }
+    if files.is_empty() {
+        return Err(no_file());
+    }
+    Ok(files)
 }
 
-/// Some remedies name flags of the command line.
-fn in_this_form(problem: Problem) -> Problem {
+/// Replaces the remedies that name flags of the command line.
+fn with_remedy_for_this_form(problem: Problem) -> Problem {
     match problem.code {
         Code::AlreadyExists => {
             problem.remedy("tick “Replace” to save it as a version and replace it")

@@ -1,92 +1,99 @@
-//! Any of a skill's files as text, for what the forms do not cover: frontmatter, YAML, CSV, a broken file.
+//! Edits any of a skill's files as text. It serves for what the forms do not cover: frontmatter,
+//! YAML, CSV, or a file that does not parse.
 
 use std::path::Path;
+use std::time::Duration;
 
 use maud::{Markup, html};
 use skilltrial_core::Problem;
 use skilltrial_formats::edit::TextFile;
 use skilltrial_report::html::parts;
 
-use crate::app::{App, lock};
+use crate::app::App;
 use crate::layout;
 use crate::served_skill::ServedSkill;
 use crate::web::{PageError, PageRequest, PageResult, hidden_fields, redirect, url};
 
-pub fn href(app: &App, subject: &ServedSkill, file: &Path) -> String {
-    url(
-        "/source",
-        &[("path", &subject.path), ("file", &app.relative(file))],
-    )
-}
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
-pub fn link(app: &App, subject: &ServedSkill, file: &Path) -> Markup {
-    let inner = subject
-        .skill
-        .source
-        .file
-        .parent()
-        .and_then(|folder| file.strip_prefix(folder).ok());
-    html! { a href=(href(app, subject, file)) { (app.relative(inner.unwrap_or(file))) } }
-}
-
-pub fn findings(app: &App, problems: Vec<Problem>) -> Markup {
-    html! { @if problems.is_empty() { p.faint.small { "✓ Lint finds nothing." } } @else { (parts::problems(&app.tidy(problems))) } }
-}
-
-pub fn page(app: &App, ask: &PageRequest) -> PageResult {
-    let (subject, name) = (ServedSkill::find(app, ask)?, ask.field("file"));
-    let file = TextFile::open(&subject.file(app, name)?)?;
-    let mut problems = subject.lint();
+pub fn page(app: &App, request: &PageRequest) -> PageResult {
+    let served = ServedSkill::find(app, request)?;
+    let name = request.field("file");
+    let file = TextFile::open(&served.editable_file(app, name)?)?;
+    let mut problems = served.lint();
     problems.retain(|problem| problem.file.as_deref() == Some(file.path()));
+    let fields = [
+        ("path", &*served.path),
+        ("file", name),
+        ("revision", &file.revision()),
+    ];
     let main = html! {
-        (layout::crumbs(&[("Skills", "/"), (&subject.skill.name, &subject.href())]))
+        (served.crumbs())
         div.head { h1 { (name) } }
         form #source .card.editor method="post" action="/source" data-lint {
-            (hidden_fields(&[("path", &subject.path), ("file", name), ("revision", &file.revision())]))
+            (hidden_fields(&fields))
             div.code { (layout::text_area("text", name, "", &file.text())) }
-            div.feedback aria-live="polite" { (findings(app, problems)) }
-            div.actions { button.primary { "Save " kbd { "Ctrl S" } } span.unsaved { "Not saved yet" } }
+            div.feedback aria-live="polite" { (lint_findings(app, problems)) }
+            (layout::save_button())
         }
     };
     layout::page(app, name, main)
 }
 
-pub fn save(app: &App, ask: &PageRequest) -> PageResult {
-    let subject = ServedSkill::find(app, ask)?;
-    let _writing = lock(&app.writing);
-    let file = TextFile::open(&subject.file(app, ask.field("file"))?)?;
-    write(app, ask, &subject, file, ask.field("text"), &subject.href())
+pub fn save(app: &App, request: &PageRequest) -> PageResult {
+    let served = ServedSkill::find(app, request)?;
+    let _writing = app.writing.lock();
+    let file = TextFile::open(&served.editable_file(app, request.field("file"))?)?;
+    lint_or_save(app, request, &served, file, request.field("text"))
 }
 
-/// Lints the text or saves it, as the form asks. On a conflict the author sees both, and may insist.
-pub fn write(
+/// Lints the text or saves it, as the form asks. If the file was edited elsewhere, the author sees
+/// both texts and chooses one.
+pub fn lint_or_save(
     app: &App,
-    ask: &PageRequest,
-    subject: &ServedSkill,
+    request: &PageRequest,
+    served: &ServedSkill,
     mut file: TextFile,
     text: &str,
-    then: &str,
 ) -> PageResult {
-    if ask.field("intent") == "lint" {
-        return layout::notice(findings(app, subject.lint_unsaved(app, file.path(), text)));
+    if request.field("intent") == "lint" {
+        let problems = served.lint_unsaved(app, file.path(), text);
+        return layout::notice(lint_findings(app, problems));
     }
-    if let Err(conflict) = file.expect(ask.field("revision")) {
-        let on_disk = file.text();
-        let diff = similar::TextDiff::configure()
-            .timeout(std::time::Duration::from_secs(1))
-            .diff_lines(on_disk.as_str(), text);
-        let more = html! {
-            (parts::diff(&diff.unified_diff().header("on the disk", "yours").to_string()))
-            div.actions {
-                button name="revision" value=(file.revision()) { "Replace it with mine" }
-                a.button href="" data-discard { "Discard mine" }
-            }
-        };
-        return Err(PageError {
-            more,
-            ..conflict.into()
-        });
+    if let Err(conflict) = file.expect(request.field("revision")) {
+        let choices = conflict_choices(&file, text);
+        return Err(PageError::with_details(conflict, choices));
     }
     file.save(text)?;
-    redirect(then)
+    redirect(&served.href())
+}
+
+fn conflict_choices(file: &TextFile, text: &str) -> Markup {
+    let on_disk = file.text();
+    let diff = similar::TextDiff::configure()
+        .timeout(DIFF_TIMEOUT)
+        .diff_lines(on_disk.as_str(), text);
+    html! {
+        (parts::diff(&diff.unified_diff().header("on the disk", "yours").to_string()))
+        div.actions {
+            button name="revision" value=(file.revision()) { "Replace it with mine" }
+            a.button href="" data-discard { "Discard mine" }
+        }
+    }
+}
+
+/// A link to this page for `file`. It is labelled with the file's path in the skill, if it has one.
+pub fn link(app: &App, served: &ServedSkill, file: &Path) -> Markup {
+    let skill_folder = served.skill().source.file.parent();
+    let in_skill = skill_folder.and_then(|folder| file.strip_prefix(folder).ok());
+    let fields = [("path", &*served.path), ("file", &app.relative(file))];
+    html! { a href=(url("/source", &fields)) { (app.relative(in_skill.unwrap_or(file))) } }
+}
+
+pub fn lint_findings(app: &App, problems: Vec<Problem>) -> Markup {
+    if problems.is_empty() {
+        html! { p.faint.small { "✓ Lint finds nothing." } }
+    } else {
+        layout::problems(app, problems)
+    }
 }

@@ -1,78 +1,99 @@
-//! A skill's saved versions: save one, see what changed, put one back.
+//! A skill's saved versions: saving one, seeing what changed, and restoring one.
 
 use maud::{Markup, html};
 use skilltrial_core::text::{count, one_line};
-use skilltrial_packages::{Change, History, Version};
+use skilltrial_packages::{History, Version};
 use skilltrial_report::html::parts;
 
-use crate::app::{App, lock};
+use crate::app::App;
 use crate::layout;
 use crate::served_skill::ServedSkill;
 use crate::web::{PageError, PageRequest, PageResult, hidden_fields, redirect, url};
 
-fn find(app: &App, ask: &PageRequest) -> Result<(ServedSkill, History), PageError> {
-    let subject = ServedSkill::find(app, ask)?;
-    let history = History::find(&app.context(), &subject.path)?;
-    Ok((subject, history))
+pub fn page(app: &App, request: &PageRequest) -> PageResult {
+    let (served, history) = find(app, request)?;
+    let (versions, problems) = history.versions();
+    let current = history.current()?;
+    let main = html! {
+        (served.crumbs())
+        div.head { h1 { "Versions " small { "of the skill with its tests" } } }
+        @if let Some(restored) = request.number::<u32>("restored") {
+            @if current == Some(restored) { (restored_notice(restored, request.number("kept"))) }
+        }
+        (save_form(&served, current, versions.is_empty()))
+        (layout::problems(app, problems))
+        @if !versions.is_empty() { (table(&served, &versions, current)) }
+    };
+    layout::page(app, &format!("Versions of {}", served.name()), main)
 }
 
-pub fn page(app: &App, ask: &PageRequest) -> PageResult {
-    let (subject, history) = find(app, ask)?;
-    let ((versions, damaged), current) = (history.versions(), history.current()?);
-    let main = html! {
-        (layout::crumbs(&[("Skills", "/"), (&subject.skill.name, &subject.href())]))
-        div.head { h1 { "Versions " small { "of the skill with its tests" } } }
-        @if let Some(restored) = ask.number::<u32>("restored").filter(|number| current == Some(*number)) {
-            p.card.alert.pass role="status" {
-                "Version " (restored) " is restored."
-                @if let Some(kept) = ask.number::<u32>("kept") { " What was there is version " (kept) "." }
-            }
+/// `kept` is the version that holds the files as they were before the restore.
+fn restored_notice(restored: u32, kept: Option<u32>) -> Markup {
+    html! {
+        p.card.alert.pass role="status" {
+            "Version " (restored) " is restored."
+            @if let Some(kept) = kept { " What was there is version " (kept) "." }
         }
+    }
+}
+
+fn save_form(served: &ServedSkill, current: Option<u32>, has_no_versions: bool) -> Markup {
+    html! {
         form.card method="post" action="/versions" {
-            (hidden_fields(&[("path", &subject.path)]))
+            (hidden_fields(&[("path", &served.path)]))
             label {
                 @match current {
                     Some(number) => { "The files are as in version " (number) "." }
-                    None if versions.is_empty() => "No version is saved yet.",
+                    None if has_no_versions => "No version is saved yet.",
                     None => "The files have changes that no version holds.",
                 }
-                input name="message" placeholder="What changed (optional)" autocomplete="off" dir="auto";
+                input name="message" placeholder="What changed (optional)" autocomplete="off"
+                    dir="auto";
             }
             div.feedback aria-live="polite" {}
             div.actions { button.primary { "Save a version" } }
         }
-        (parts::problems(&app.tidy(damaged)))
-        @if !versions.is_empty() {
-            section {
-                h2 { "Saved " small { "a restore first saves what is there" } }
-                div.card.flush {
-                    table.rows {
-                        thead { tr { th { "Version" } th.wide { "When" } th.wide { "Holds" } th { "Changes" } th {} } }
-                        tbody {
-                            @for (position, version) in versions.iter().enumerate() {
-                                (row(&subject, version, versions.get(position + 1), current == Some(version.number)))
-                            }
+    }
+}
+
+/// `versions` come newest first.
+fn table(served: &ServedSkill, versions: &[Version], current: Option<u32>) -> Markup {
+    html! {
+        section {
+            h2 { "Saved " small { "a restore first saves what is there" } }
+            div.card.flush {
+                table.rows {
+                    thead {
+                        tr {
+                            th { "Version" }
+                            th.wide { "When" }
+                            th.wide { "Holds" }
+                            th { "Changes" }
+                            th {}
+                        }
+                    }
+                    tbody {
+                        @for (position, version) in versions.iter().enumerate() {
+                            @let previous = versions.get(position + 1);
+                            (row(served, version, previous, current == Some(version.number)))
                         }
                     }
                 }
             }
         }
-    };
-    layout::page(app, &format!("Versions of {}", subject.skill.name), main)
+    }
 }
 
 fn row(
-    subject: &ServedSkill,
+    served: &ServedSkill,
     version: &Version,
     previous: Option<&Version>,
     is_current: bool,
 ) -> Markup {
     let number = version.number.to_string();
-    let diff = |from: &str, to: &str| {
-        url(
-            "/versions/diff",
-            &[("path", &subject.path), ("from", from), ("to", to)],
-        )
+    let diff_href = |from: &str, to: &str| {
+        let fields = [("path", &*served.path), ("from", from), ("to", to)];
+        url("/versions/diff", &fields)
     };
     html! {
         tr id={ "version-" (number) } {
@@ -84,89 +105,109 @@ fn row(
             td.wide.faint { (count(version.file_count(), "file")) ", " (version.tests) }
             td {
                 @if let Some(previous) = previous {
-                    div { a href=(diff(&previous.number.to_string(), &number)) { "from version " (previous.number) } }
+                    @let from = previous.number.to_string();
+                    div { a href=(diff_href(&from, &number)) { "from version " (from) } }
                 }
-                @if !is_current { div { a href=(diff(&number, "")) { "since then" } } }
+                @if !is_current { div { a href=(diff_href(&number, "")) { "since then" } } }
             }
-            td { @if !is_current { (restore_form(subject, &number)) } }
+            td { @if !is_current { (restore_form(served, version)) } }
         }
     }
 }
 
-fn restore_form(subject: &ServedSkill, number: &str) -> Markup {
+fn restore_form(served: &ServedSkill, version: &Version) -> Markup {
+    let number = version.number.to_string();
     html! {
         form method="post" action="/versions/restore" {
-            (hidden_fields(&[("path", &subject.path), ("version", number)]))
-            button title="What is there now is saved first" aria-label={ "Restore version " (number) } { "Restore" }
+            (hidden_fields(&[("path", &served.path), ("version", &number)]))
+            button title="What is there now is saved first"
+                aria-label={ "Restore version " (number) } { "Restore" }
             div.feedback aria-live="polite" {}
         }
     }
 }
 
-pub fn diff(app: &App, ask: &PageRequest) -> PageResult {
-    let (subject, history) = find(app, ask)?;
-    let older = history.version(ask.field("from"))?;
-    let newer = Some(ask.field("to"))
-        .filter(|to| !to.is_empty())
-        .map(|to| history.version(to))
-        .transpose()?;
+/// What changed from one version to another, or without `to`, to the files as they are now.
+pub fn diff(app: &App, request: &PageRequest) -> PageResult {
+    let (served, history) = find(app, request)?;
+    let older = history.version(request.field("from"))?;
+    let newer = match request.field("to") {
+        "" => None,
+        number => Some(history.version(number)?),
+    };
     let changes = history.diff(&older, newer.as_ref())?;
-    let to = newer.as_ref().map_or("now".to_owned(), |version| {
-        format!("version {}", version.number)
-    });
-    let title = format!("From version {} to {to}", older.number);
-    let back = url("/versions", &[("path", &subject.path)]);
+    let title = match &newer {
+        Some(newer) => format!("From version {} to version {}", older.number, newer.number),
+        None => format!("From version {} to now", older.number),
+    };
+    let crumbs = layout::crumbs(&[
+        ("Skills", "/"),
+        (served.name(), &served.href()),
+        ("Versions", &list_href(&served)),
+    ]);
     let main = html! {
-        (layout::crumbs(&[("Skills", "/"), (&subject.skill.name, &subject.href()), ("Versions", &back)]))
+        (crumbs)
         div.head {
             h1 { (title) " " small { (count(changes.len(), "file")) " changed" } }
-            @if newer.is_none() && !changes.is_empty() { (restore_form(&subject, &older.number.to_string())) }
+            @if newer.is_none() && !changes.is_empty() { (restore_form(&served, &older)) }
         }
-        @for Change { path, kind, diff, .. } in &changes {
-            section { h2 { (path) " " small { (kind) } } div.card { (parts::diff(diff)) } }
+        @for change in &changes {
+            section {
+                h2 { (change.path) " " small { (change.kind) } }
+                div.card { (parts::diff(&change.diff)) }
+            }
         }
     };
     layout::page(app, &title, main)
 }
 
-pub fn save(app: &App, ask: &PageRequest) -> PageResult {
-    let (subject, history) = find(app, ask)?;
-    let saved = history.save(&one_line(ask.field("message")))?;
-    let href = url("/versions", &[("path", &subject.path)]);
+pub fn save(app: &App, request: &PageRequest) -> PageResult {
+    let (served, history) = find(app, request)?;
+    let saved = history.save(&one_line(request.field("message")))?;
     if saved.is_new && saved.problems.is_empty() {
-        return redirect(&href);
+        return redirect(&list_href(&served));
     }
     layout::notice(html! {
         p {
             @if saved.is_new { "Saved as " } @else { "Nothing has changed since " }
-            a href=(href) { "version " (saved.version.number) } "."
+            a href=(list_href(&served)) { "version " (saved.version.number) } "."
         }
-        (parts::problems(&app.tidy(saved.problems)))
+        (layout::problems(app, saved.problems))
     })
 }
 
-pub fn restore(app: &App, ask: &PageRequest) -> PageResult {
-    let _writing = lock(&app.writing);
-    let (subject, history) = find(app, ask)?;
-    let version = history.version(ask.field("version"))?;
+pub fn restore(app: &App, request: &PageRequest) -> PageResult {
+    let _writing = app.writing.lock();
+    let (served, history) = find(app, request)?;
+    let version = history.version(request.field("version"))?;
     let restored = history.restore(&version)?;
-    let kept = restored
-        .before
-        .map(|saved| saved.version.number.to_string())
-        .unwrap_or_default();
+    let kept = match &restored.before {
+        Some(saved) => saved.version.number.to_string(),
+        None => String::new(),
+    };
     if restored.problems.is_empty() {
-        let number = version.number.to_string();
-        return redirect(&url(
-            "/versions",
-            &[
-                ("path", &subject.path),
-                ("restored", &number),
-                ("kept", &kept),
-            ],
-        ));
+        let fields = [
+            ("path", &*served.path),
+            ("restored", &version.number.to_string()),
+            ("kept", &kept),
+        ];
+        return redirect(&url("/versions", &fields));
     }
     layout::notice(html! {
-        p { "Restored, but for these files." @if !kept.is_empty() { " What was there is version " (kept) "." } }
-        (parts::problems(&app.tidy(restored.problems)))
+        p {
+            "Restored, but for these files."
+            @if !kept.is_empty() { " What was there is version " (kept) "." }
+        }
+        (layout::problems(app, restored.problems))
     })
+}
+
+fn find(app: &App, request: &PageRequest) -> Result<(ServedSkill, History), PageError> {
+    let served = ServedSkill::find(app, request)?;
+    let history = History::find(&app.context(), &served.path)?;
+    Ok((served, history))
+}
+
+fn list_href(served: &ServedSkill) -> String {
+    url("/versions", &[("path", &served.path)])
 }
