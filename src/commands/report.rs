@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_agents::files;
 use skilltrial_core::{Change, Code, Problem};
-use skilltrial_engine::Finished;
+use skilltrial_engine::{Finished, PDF_SUBCOMMAND};
 use skilltrial_report::{SkillCreatorExport, Style};
 use skilltrial_store::RunDir;
 
@@ -73,11 +73,7 @@ pub(super) fn report(args: &Args, session: &Session) -> Outcome {
         Format::Terminal => Some(skilltrial_report::terminal(&summary, &style)),
         Format::Json => Some(output::json(&summary)),
         Format::Markdown => Some(skilltrial_report::markdown(&summary)),
-        Format::Html => Some(skilltrial_workbench::report(
-            &run,
-            &session.cwd,
-            &session.host,
-        )?),
+        Format::Html => Some(html(&run, session)?),
         Format::Csv => Some(skilltrial_report::csv(&run.manifest, &run.results)),
         Format::Junit => Some(skilltrial_report::junit(
             &summary,
@@ -110,6 +106,17 @@ pub(super) fn report(args: &Args, session: &Session) -> Outcome {
         }));
     }
     Ok(summary.conclusion().into())
+}
+
+fn html(run: &Finished, session: &Session) -> Result<String, Problem> {
+    // TRANSITION: `Finished` becomes `StoredRun`.
+    let run = skilltrial_history::StoredRun {
+        folder: run.folder.clone(),
+        manifest: run.manifest.clone(),
+        results: run.results.clone(),
+    };
+    let pdf_reader = [session.host.own_program().into(), PDF_SUBCOMMAND.into()];
+    skilltrial_html_report::render(&run, &session.cwd, &pdf_reader)
 }
 
 fn unwritable(error: io::Error) -> Problem {

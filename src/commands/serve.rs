@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use serde_json::json;
 use skilltrial_agents::Host;
 use skilltrial_core::{Code, Problem};
+use skilltrial_mcp::{Server, Setup};
 use skilltrial_workbench::Workbench;
 
 use super::{CommandResult, InvalidInput};
@@ -38,9 +39,11 @@ pub(super) fn serve(args: Args, invocation: &Invocation) -> CommandResult {
         Problem::error(Code::CannotServe, error.to_string()).remedy("install skilltrial again")
     })?;
     let request = args.target.request(args.flags.into(), &invocation.cwd);
+    let flags = request.flags.clone();
     let workbench = Workbench::bind(request, host, args.port, invocation.cancel.clone())?;
+    let mcp_server = Server::new(invocation.cwd.clone(), workbench.jobs().clone(), flags);
+    let mcp = Setup::http(&format!("{}/mcp", workbench.origin()), workbench.token());
     let url = workbench.url();
-    let mcp = workbench.mcp_setup();
     invocation.catch_signals();
     let document = json!({"schema": SCHEMA, "url": url, "mcp": mcp});
     invocation.output.show(&document, |_| format!("{url}\n"));
@@ -54,6 +57,6 @@ pub(super) fn serve(args: Args, invocation: &Invocation) -> CommandResult {
     if !args.no_open && std::io::stdout().is_terminal() {
         browser::open(url.as_ref(), &invocation.host);
     }
-    workbench.serve()?;
+    workbench.serve(mcp_server.router())?;
     Ok(Exit::OK)
 }

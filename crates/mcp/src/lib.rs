@@ -3,7 +3,6 @@
 //! Only `server` knows the SDK or anything async. Each tool is a blocking function in `tools`, from its typed
 //! arguments to text for a model.
 
-pub mod reported;
 mod server;
 mod setup;
 mod tools;

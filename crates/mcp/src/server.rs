@@ -17,6 +17,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use skilltrial_core::{Cancel, Code, Options, Problem};
 use skilltrial_engine::Jobs;
 use skilltrial_packages::Context;
+use skilltrial_project::Environment;
 
 use crate::tools::{self, Call, Effect, Shared, Step};
 
@@ -34,6 +35,7 @@ impl Server {
             variables: jobs.host().variables().clone(),
         };
         Self(Arc::new(Shared {
+            environment: Environment::new(&context.cwd, &context.variables),
             context,
             jobs,
             flags,

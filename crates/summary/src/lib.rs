@@ -23,6 +23,7 @@ mod resources;
 mod routing;
 mod run;
 mod shard;
+mod status;
 mod suite;
 pub mod trials;
 mod turns;
@@ -51,6 +52,7 @@ pub use resources::{Resources, Spread};
 pub use routing::{Agreement, Crowding, MissedRequest, Overlap, Routing, RoutingRow};
 pub use run::{RunConditions, Summary, Verdict, summarize};
 pub use skilltrial_stats::RISK;
+pub use status::TestTally;
 pub use suite::{Firing, Reliability, SuiteSummary};
 pub use trials::TrialCounts;
 

@@ -1,94 +1,86 @@
-//! Drafting and optimising in the background. What they propose waits here until a person applies it.
+//! Drafts tests and optimises descriptions in the background. What a draft proposes waits here
+//! until a person applies it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use skilltrial_agents::Host;
 use skilltrial_author::{AuthorContext, Event, Outcome, Work, prepare};
-use skilltrial_core::{Cancel, Code, Problem};
+use skilltrial_core::{Code, Problem};
 use skilltrial_engine::{Request, RunProgress};
+use skilltrial_project::{Job, Jobs};
 
-use crate::app::lock;
+pub type DraftJob = Job<DraftState, Outcome>;
 
-#[derive(Default)]
-pub struct Drafts(Mutex<Vec<Arc<Draft>>>);
+/// The drafts that this server has started.
+pub struct Drafts(Jobs<DraftState, Outcome>);
 
-pub struct Draft {
-    pub title: String,
-    /// The name and the address of the skill.
-    pub skill: (String, String),
-    pub cancel: Cancel,
-    pub progress: Mutex<Progress>,
-}
-
-#[derive(Default)]
-pub struct Progress {
+/// What a draft's page shows, apart from its result.
+#[derive(Clone, Default)]
+pub struct DraftState {
+    pub title: &'static str,
+    pub skill_name: String,
+    pub skill_href: String,
+    /// The steps that have begun so far.
     pub steps: Vec<String>,
-    /// Of the run in hand.
-    pub headway: Option<RunProgress>,
-    pub ended: Option<Result<Outcome, Vec<Problem>>>,
+    /// The progress of the trials that the current step is running, if it runs any.
+    pub trials: Option<RunProgress>,
+    /// Whether a person has applied the proposal.
     pub is_applied: bool,
 }
 
 impl Drafts {
-    /// Gives the draft's number, from 1.
-    pub fn start(&self, draft: Draft, work: Work, request: Request, host: Arc<Host>) -> usize {
-        let draft = Arc::new(draft);
-        let mut drafts = lock(&self.0);
-        drafts.push(Arc::clone(&draft));
-        std::thread::spawn(move || {
-            let listener = |event: Event<'_>| lock(&draft.progress).add(event);
-            let studio = AuthorContext {
+    pub fn new() -> Self {
+        let crash = Problem::error(Code::Crashed, "the work crashed").remedy("start it again");
+        Self(Jobs::new(crash))
+    }
+
+    pub fn start(
+        &self,
+        state: DraftState,
+        work: Work,
+        request: Request,
+        host: Arc<Host>,
+    ) -> DraftJob {
+        self.0.start(state, move |job| {
+            let context = AuthorContext {
                 host: &host,
                 request,
                 author_model: None,
-                cancel: &draft.cancel,
-                listener: &listener,
+                cancel: job.cancel_flag(),
+                listener: &|event| job.update(|state| state.record(event)),
             };
-            let ended = catch_unwind(AssertUnwindSafe(|| {
-                prepare(work, &studio).map(|job| job.run())
-            }));
-            let crashed = |_| {
-                Err(vec![
-                    Problem::error(Code::Crashed, "the work crashed").remedy("start it again"),
-                ])
-            };
-            lock(&draft.progress).ended = Some(ended.unwrap_or_else(crashed));
-        });
-        drafts.len()
+            Ok(prepare(work, &context)?.run())
+        })
     }
 
-    pub fn get(&self, number: usize) -> Option<Arc<Draft>> {
-        lock(&self.0).get(number.checked_sub(1)?).cloned()
+    pub fn get(&self, number: usize) -> Option<DraftJob> {
+        self.0.get(number)
     }
 
-    pub fn under_way(&self) -> Option<usize> {
-        lock(&self.0)
-            .iter()
-            .rposition(|draft| lock(&draft.progress).ended.is_none())
-            .map(|position| position + 1)
+    /// The newest draft that has not ended.
+    pub fn under_way(&self) -> Option<DraftJob> {
+        self.0.under_way()
     }
 
-    /// Cancels them all, and waits.
+    /// Cancels every draft, and waits until each has ended.
     pub fn stop(&self) {
-        lock(&self.0).iter().for_each(|draft| draft.cancel.cancel());
-        while self.under_way().is_some() {
-            std::thread::sleep(Cancel::POLL);
-        }
+        self.0.stop();
     }
 }
 
-impl Progress {
-    fn add(&mut self, event: Event<'_>) {
+impl DraftState {
+    fn record(&mut self, event: Event<'_>) {
         match event {
             Event::Step(step) => {
                 self.steps.push(step.to_owned());
-                self.headway = None;
+                self.trials = None;
             }
             Event::Run(event) => {
-                self.headway
-                    .take_if(|_| matches!(event, skilltrial_engine::Event::Started { .. }));
-                self.headway.get_or_insert(RunProgress::NONE).add(event);
+                // One step may make several runs, and each is counted from zero.
+                if matches!(event, skilltrial_engine::Event::Started { .. }) {
+                    self.trials = None;
+                }
+                self.trials.get_or_insert(RunProgress::NONE).add(event);
             }
         }
     }

@@ -72,7 +72,7 @@ pub fn save_button() -> Markup {
 }
 
 fn document(app: &App, title: &str, main: Markup) -> Html<String> {
-    let project_name = app.request.cwd.file_name().unwrap_or_default();
+    let project_name = app.environment.cwd.file_name().unwrap_or_default();
     let head = html! {
         link rel="stylesheet" href="/style.css";
         script src="/script.js" defer {}
@@ -95,6 +95,6 @@ fn running_job_href(app: &App) -> Option<String> {
     if let Some(job) = jobs.iter().find(|job| !job.status().has_ended()) {
         return Some(format!("/jobs/{}", job.number()));
     }
-    let number = app.drafts.under_way()?;
+    let number = app.drafts.under_way()?.number();
     Some(format!("/drafts/{number}"))
 }

@@ -1,11 +1,11 @@
-//! The workbench in the browser, and the one-file report that shares its views.
+//! The workbench: skills, tests and runs in the browser.
 //!
-//! `server` and `guard` speak HTTP. Every page is a blocking function under `pages`, named in `routes`, that
-//! reads the files anew and renders on the server.
+//! `server` and `guard` speak HTTP. Every page is a blocking function under `pages`, named in
+//! `routes`, that reads the files anew and renders on the server. What the pages show comes from
+//! the `project` and `history` crates.
 
 mod app;
 mod drafts;
-mod exhibits;
 mod guard;
 mod layout;
 mod pages;
@@ -15,7 +15,6 @@ mod served_skill;
 mod server;
 mod web;
 
-pub use runs::report;
 pub use server::Workbench;
 
 use served_skill as subject; // TRANSITION

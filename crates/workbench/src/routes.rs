@@ -7,8 +7,8 @@ use skilltrial_report::html::STYLE as REPORT_CSS;
 use crate::app::App;
 use crate::layout;
 use crate::pages::{
-    artifact, blind, draft, export, import, job, plan, review, run, run_list, skill, skill_list,
-    source, test_edit, versions,
+    artifact, blind, draft, export, import, job, plan, review, run, run_list, skill, skill_editor,
+    skill_list, source, test_edit, versions,
 };
 use crate::web::{PageError, PageRequest, PageResult};
 
@@ -37,7 +37,7 @@ fn route(app: &App, request: &PageRequest) -> PageResult {
     match (request.method, segments.as_slice()) {
         (&Method::GET, []) => skill_list::page(app),
         (&Method::GET, ["skill"]) => skill::page(app, request),
-        (&Method::POST, ["skill"]) => skill::save(app, request),
+        (&Method::POST, ["skill"]) => skill_editor::save(app, request),
         (&Method::POST, ["test"]) => test_edit::save(app, request),
         (&Method::GET, ["source"]) => source::page(app, request),
         (&Method::POST, ["source"]) => source::save(app, request),

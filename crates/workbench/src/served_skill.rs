@@ -1,218 +1,120 @@
-//! One skill or sub-agent of the project, with its tests. A page can reach no file but theirs.
+//! The skill or sub-agent that a request is about. A page can reach no files but that skill's.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use skilltrial_core::{Code, Config, Problem, Skill, Suite, SuiteKind};
+use maud::Markup;
+use skilltrial_core::{Code, Problem, Skill, Suite};
 use skilltrial_engine::Request;
-use skilltrial_formats::edit::{TestList, read_unsaved};
-use skilltrial_formats::{Frontmatter, Project};
+use skilltrial_project::SkillUnderTest;
 
 use crate::app::App;
-use crate::runs::Owner;
+use crate::layout;
 use crate::web::{PageError, PageRequest, url};
 
+/// One of the skills that the workbench was started on, with its tests.
 pub struct ServedSkill {
-    pub skill: Arc<Skill>,
-    /// What addresses call it.
+    pub tested: SkillUnderTest,
+    /// What URLs call it: its folder, or a sub-agent's file, relative to the project.
     pub path: String,
-    pub suites: Vec<Suite>,
-    /// From reading its files.
-    problems: Vec<Problem>,
-    has_namesake: bool,
-    config: Config,
+    pub skill: std::sync::Arc<Skill>, // TRANSITION
 }
 
 impl ServedSkill {
-    /// The one that the field `path` names, by its place or else by its name.
-    pub fn find(app: &App, ask: &PageRequest) -> Result<Self, PageError> {
-        let Project {
-            skills,
-            mut suites,
-            config,
-            mut problems,
-        } = app.project();
-        let skill = skills
-            .iter()
-            .find(|skill| app.relative(&skill.dir) == ask.field("path"));
-        let skill = skill.or_else(|| skills.iter().find(|skill| skill.name == ask.field("path")));
-        let skill = Arc::clone(skill.ok_or_else(|| PageError::not_found("skill"))?);
-        let path = app.relative(&skill.dir);
-        suites.retain(|suite| {
-            suite
-                .skill
-                .as_ref()
-                .is_some_and(|tested| tested.dir == skill.dir)
-        });
-        let keys: Vec<_> = suites
-            .iter()
-            .flat_map(|suite| &suite.answer_key)
-            .cloned()
-            .collect();
-        let usual =
-            [SuiteKind::Trigger, SuiteKind::Task].map(|kind| TestList::path_for(kind, &skill, &[]));
-        let is_its_own = |file: &PathBuf| {
-            file.starts_with(&skill.dir) || keys.contains(file) || usual.contains(file)
+    /// The skill that the field `path` names, by its path or else by its name.
+    pub fn find(app: &App, request: &PageRequest) -> Result<Self, PageError> {
+        let project = app.project();
+        let skill = match project.find_skill(request.field("path")) {
+            Ok(skill) => skill,
+            Err(problem) if problem.code == Code::NoSkill => {
+                return Err(PageError::not_found("skill"));
+            }
+            Err(problem) => return Err(problem.into()),
         };
-        problems.retain(|problem| problem.file.as_ref().is_some_and(is_its_own));
-        let has_namesake = skills
-            .iter()
-            .filter(|other| other.name == skill.name)
-            .count()
-            > 1;
         Ok(Self {
-            skill,
-            path,
-            suites,
-            problems,
-            has_namesake,
-            config,
+            path: app.relative(&skill.dir),
+            skill: skill.clone(), // TRANSITION
+            tested: SkillUnderTest::within(project, skill),
         })
     }
 
+    pub fn skill(&self) -> &Skill {
+        &self.tested.skill
+    }
+
+    pub fn name(&self) -> &str {
+        &self.tested.skill.name
+    }
+
+    pub fn suites(&self) -> &[Suite] {
+        &self.tested.suites
+    }
+
     pub fn href(&self) -> String {
-        url("/skill", &[("path", &self.path)])
+        skill_href(&self.path)
     }
 
-    pub fn owner(&self) -> Owner<'_> {
-        Owner {
-            skill: &self.skill,
-            suites: self.suites.iter().collect(),
-            has_namesake: self.has_namesake,
-        }
+    /// The breadcrumbs of a page below the skill's own.
+    pub fn crumbs(&self) -> Markup {
+        layout::crumbs(&[("Skills", "/"), (self.name(), &self.href())])
     }
 
-    /// Runs this skill alone.
-    pub fn request(&self, app: &App) -> Request {
-        let files = self.suites.iter().map(|suite| &*suite.source.file);
-        let elsewhere: BTreeSet<_> = files
-            .filter(|file| !file.starts_with(&self.skill.dir))
-            .collect();
-        let paths = [self.path.clone()]
-            .into_iter()
-            .chain(elsewhere.into_iter().map(|file| app.relative(file)));
+    /// A list of problems, less those that are silenced for this skill.
+    pub fn problem_list(&self, app: &App, mut problems: Vec<Problem>) -> Markup {
+        self.tested.silence.apply(&mut problems);
+        layout::problems(app, problems)
+    }
+
+    /// A request to run this skill alone, with the defaults that `serve` was given.
+    pub fn run_request(&self, app: &App) -> Request {
         Request {
-            paths: paths.collect(),
+            paths: self.tested.target().paths,
             ..app.request.clone()
         }
     }
 
-    /// Its test files, and those of its files that could not be read.
-    pub fn test_files(&self) -> BTreeSet<&Path> {
-        let broken = self
-            .problems
-            .iter()
-            .filter(|it| it.is_error())
-            .filter_map(|it| it.file.as_deref());
-        let files = self
-            .suites
-            .iter()
-            .map(|suite| &*suite.source.file)
-            .chain(broken);
-        files
-            .filter(|file| **file != *self.skill.source.file)
-            .collect()
+    // TRANSITION
+    pub fn request(&self, app: &App) -> Request {
+        self.run_request(app)
     }
 
-    /// The file that `name` stands for, if it is one of its own and no link leads it out of the project.
-    pub fn file(&self, app: &App, name: &str) -> Result<PathBuf, PageError> {
-        let new = [SuiteKind::Trigger, SuiteKind::Task]
-            .map(|kind| TestList::path_for(kind, &self.skill, &[]));
-        let mut own = self
-            .test_files()
-            .into_iter()
-            .chain(new.iter().map(PathBuf::as_path))
-            .chain([&*self.skill.source.file]);
-        let file = own
-            .find(|file| app.relative(file) == name)
-            .ok_or_else(|| PageError::not_found("file"))?;
-        let real = file
-            .ancestors()
-            .find_map(|path| path.canonicalize().ok())
-            .unwrap_or_default();
-        let named = app
-            .request
-            .paths
-            .iter()
-            .filter_map(|path| app.request.cwd.join(path).canonicalize().ok());
-        let home = self.skill.source.file.parent().map(Path::to_owned);
-        if [app.request.cwd.clone()]
-            .into_iter()
-            .chain(home)
-            .chain(named)
-            .any(|root| real.starts_with(root))
-        {
-            return Ok(file.to_owned());
+    /// The file that a URL calls `name`. It must be the skill's own file or one of its test files,
+    /// and no link may lead it out of the project.
+    pub fn editable_file(&self, app: &App, name: &str) -> Result<PathBuf, PageError> {
+        let new_test_files = self.tested.default_test_files();
+        let mut own_files = self.tested.test_files();
+        own_files.extend(new_test_files.iter().map(PathBuf::as_path));
+        own_files.insert(&self.skill().source.file);
+        let Some(file) = own_files.iter().find(|file| app.relative(file) == name) else {
+            return Err(PageError::not_found("file"));
+        };
+        if !self.stays_in_project(app, file) {
+            let message = format!("{name} leads out of the project");
+            let problem = Problem::error(Code::PathEscapes, message)
+                .remedy("edit it where it lies, or name its folder to `skilltrial serve`");
+            return Err(problem.into());
         }
-        let problem = Problem::error(
-            Code::PathEscapes,
-            format!("{name} leads out of the project"),
-        );
-        Err(problem
-            .remedy("edit it where it lies, or name its folder to `skilltrial serve`")
-            .into())
+        Ok(file.to_path_buf())
     }
 
-    /// The problems of reading and the linter's findings, less those that are silenced.
-    pub fn lint(&self) -> Vec<Problem> {
-        self.lint_with(
-            Arc::clone(&self.skill),
-            self.suites.clone(),
-            self.problems.clone(),
-        )
-    }
-
-    /// The same about one of its files, if that had this text.
-    pub fn lint_unsaved(&self, app: &App, file: &Path, text: &str) -> Vec<Problem> {
-        let mut problems = if *file == *self.skill.source.file {
-            let front = Frontmatter::parse(text);
-            let description = front
-                .key("description")
-                .and_then(|key| key.value.as_ref()?.as_str());
-            let description = description.unwrap_or_default().trim().to_owned();
-            let skill = Skill {
-                text: text.to_owned(),
-                description,
-                ..Skill::clone(&self.skill)
-            };
-            self.lint_with(Arc::new(skill), Vec::new(), Vec::new())
-        } else {
-            let (mut suites, problems) =
-                read_unsaved(file, text, &app.reading()).unwrap_or_default();
-            suites.extend(
-                self.suites
-                    .iter()
-                    .filter(|suite| *suite.source.file != *file)
-                    .cloned(),
-            );
-            self.lint_with(Arc::clone(&self.skill), suites, problems)
+    /// Whether the file really lies in the working directory, in the skill's folder, or in a folder
+    /// that `serve` was given. Of a file that does not exist yet, its nearest folder counts.
+    fn stays_in_project(&self, app: &App, file: &Path) -> bool {
+        let Some(real) = file.ancestors().find_map(|path| path.canonicalize().ok()) else {
+            return false;
         };
-        problems.retain(|problem| problem.file.as_deref() == Some(file));
-        problems
+        let cwd = &app.environment.cwd;
+        let skill_folder = self.skill().source.file.parent();
+        let served_paths = app.request.paths.iter();
+        let mut served_folders = served_paths.filter_map(|path| cwd.join(path).canonicalize().ok());
+        real.starts_with(cwd)
+            || skill_folder.is_some_and(|folder| real.starts_with(folder))
+            || served_folders.any(|folder| real.starts_with(folder))
     }
+}
 
-    fn lint_with(
-        &self,
-        skill: Arc<Skill>,
-        suites: Vec<Suite>,
-        problems: Vec<Problem>,
-    ) -> Vec<Problem> {
-        let silenced = &self.config.for_skill(Some(&self.skill.name)).silence;
-        let mut project = Project {
-            skills: vec![skill],
-            suites,
-            config: self.config.clone(),
-            problems,
-        };
-        let findings = skilltrial_lint::lint(&project)
-            .into_iter()
-            .filter(|it| !silenced.contains(&it.code));
-        project
-            .problems
-            .retain(|problem| problem.is_error() || !silenced.contains(&problem.code));
-        project.problems.into_iter().chain(findings).collect()
-    }
+/// The URL of the page of the skill with this path or name.
+pub fn skill_href(path_or_name: &str) -> String {
+    url("/skill", &[("path", path_or_name)])
 }
 
 pub use ServedSkill as Subject; // TRANSITION

@@ -11,8 +11,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Router, middleware};
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Code, Problem};
-use skilltrial_engine::Request;
-use skilltrial_mcp::{Server, Setup};
+use skilltrial_engine::{Jobs, Request};
 
 use crate::app::App;
 use crate::guard::{self, AccessToken};
@@ -49,21 +48,29 @@ impl Workbench {
 
     /// The URL of the first page, with the token in it.
     pub fn url(&self) -> String {
-        let AccessToken { port, secret } = &self.token;
-        format!("http://127.0.0.1:{port}/?token={secret}")
+        format!("{}/?token={}", self.origin(), self.token())
     }
 
-    /// How an agent connects to the MCP server that runs beside the pages.
-    pub fn mcp_setup(&self) -> Setup {
-        let AccessToken { port, secret } = &self.token;
-        Setup::http(&format!("http://127.0.0.1:{port}/mcp"), secret)
+    /// The scheme, address and port at which the server listens.
+    pub fn origin(&self) -> String {
+        format!("http://127.0.0.1:{}", self.token.port)
     }
 
-    /// Serves until it is cancelled. It returns once every run that it started has stored what it
-    /// has measured.
-    pub fn serve(self) -> Result<(), Problem> {
+    /// The secret that admits a request.
+    pub fn token(&self) -> &str {
+        &self.token.secret
+    }
+
+    /// The runs that the pages start and show. Whatever is served beside them can share these.
+    pub fn jobs(&self) -> &Jobs {
+        &self.app.jobs
+    }
+
+    /// Serves the pages and `other_routes`, all behind the token, until it is cancelled. It returns
+    /// once every run that it started has stored what it has measured.
+    pub fn serve(self, other_routes: Router) -> Result<(), Problem> {
         let app = self.app;
-        let router = router(&app, self.token);
+        let router = router(&app, other_routes, self.token);
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()
@@ -87,17 +94,11 @@ fn listen(port: Option<u16>) -> io::Result<TcpListener> {
     }
 }
 
-/// The MCP server and the pages, both behind the guard.
-fn router(app: &Arc<App>, token: AccessToken) -> Router {
-    let mcp = Server::new(
-        app.request.cwd.clone(),
-        app.jobs.clone(),
-        app.request.flags.clone(),
-    );
+fn router(app: &Arc<App>, other_routes: Router, token: AccessToken) -> Router {
     Router::new()
-        .merge(mcp.router())
         .fallback(respond)
         .with_state(Arc::clone(app))
+        .merge(other_routes)
         .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
         .layer(middleware::from_fn_with_state(token, guard::guard))
 }

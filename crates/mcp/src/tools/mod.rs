@@ -1,5 +1,6 @@
 //! The tools. A new one is a type for its arguments, a function, and one entry in [`all`].
 
+mod evidence;
 mod guidance;
 mod read;
 mod record;
@@ -19,8 +20,13 @@ use skilltrial_core::text::shorten;
 use skilltrial_core::{Cancel, Code, Options, Problem};
 use skilltrial_engine::Jobs;
 use skilltrial_packages::{Context, Subject};
+use skilltrial_project::{Environment, SkillUnderTest};
 
 pub(crate) use guidance::routine;
+
+use Call as CallContext; // TRANSITION
+use Reply as ToolResult; // TRANSITION
+use reply as text; // TRANSITION
 
 pub(crate) fn all() -> [Tool; 11] {
     use Effect::{Reads, Spends, Writes};
@@ -154,6 +160,7 @@ fn schema<A: Arguments>() -> Map<String, Value> {
 
 pub(crate) struct Shared {
     pub context: Context,
+    pub environment: Environment,
     pub jobs: Jobs,
     pub flags: Options,
     /// A model may call several tools at once.
@@ -180,21 +187,36 @@ impl Call {
         &self.shared.context
     }
 
-    fn subject(&self, name: &str) -> Result<Subject, Problem> {
-        Subject::find(self.context(), name).map_err(|problem| {
-            let remedy = problem.remedy.clone().unwrap_or_default();
-            problem.remedy(format!(
-                "{remedy} (list_skills shows the skills of this project)"
-            ))
-        })
+    fn environment(&self) -> &Environment {
+        &self.shared.environment
     }
 
-    fn alone(&self) -> MutexGuard<'_, ()> {
+    fn find_skill(&self, name: &str) -> Result<SkillUnderTest, Problem> {
+        SkillUnderTest::find(name, self.environment()).map_err(point_to_list_skills)
+    }
+
+    // TRANSITION
+    fn subject(&self, name: &str) -> Result<Subject, Problem> {
+        Subject::find(self.context(), name).map_err(point_to_list_skills)
+    }
+
+    fn redact(&self, text: &str) -> String {
+        self.context().redactor().text(text).into_owned()
+    }
+
+    fn lock_writes(&self) -> MutexGuard<'_, ()> {
         self.shared
             .writing
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn point_to_list_skills(problem: Problem) -> Problem {
+    let remedy = problem.remedy.clone().unwrap_or_default();
+    problem.remedy(format!(
+        "{remedy} (list_skills shows the skills of this project)"
+    ))
 }
 
 fn bad_argument(message: impl Into<String>, remedy: impl Into<String>) -> Problem {

@@ -123,7 +123,7 @@ impl Arguments for StartRun {
         let request = self.request(call)?;
         let caps = caps(&request.flags);
         let job = {
-            let _alone = call.alone();
+            let _alone = call.lock_writes();
             if let Some(busy) = under_way(call) {
                 let message = format!("a run of {} is under way", busy.request().paths.join(", "));
                 return Err(Problem::error(Code::RunBusy, message)

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use skilltrial_core::text::count;
 use skilltrial_core::{Problem, SuiteKind};
 use skilltrial_formats::edit::{Statement, Test, TestList};
-use skilltrial_packages::{History, Subject};
+use skilltrial_packages::History;
+use skilltrial_project::SkillUnderTest;
 
 use super::{Arguments, Call, Reply, bad_argument, read, reply, test_ids};
 
@@ -69,8 +70,8 @@ impl Arguments for SaveTests {
             )
             .into());
         }
-        let _alone = call.alone();
-        let subject = call.subject(&self.skill)?;
+        let _alone = call.lock_writes();
+        let subject = call.find_skill(&self.skill)?;
         let mut edit = Edit {
             subject: &subject,
             lists: BTreeMap::new(),
@@ -128,7 +129,7 @@ impl Arguments for SaveTests {
             );
         }
         lists.values_mut().try_for_each(TestList::save)?;
-        let (subject, context) = (call.subject(&self.skill)?, call.context());
+        let (subject, context) = (call.find_skill(&self.skill)?, call.context());
         let files = Vec::from_iter(lists.keys().map(|path| context.shown(path))).join(" and ");
         let findings = reply::problems(&read::findings(&subject, context), context);
         Ok(format!(
@@ -178,7 +179,7 @@ impl Task {
 
 /// Changes to test files, none of which is written until all have been accepted.
 struct Edit<'a> {
-    subject: &'a Subject,
+    subject: &'a SkillUnderTest,
     lists: BTreeMap<PathBuf, TestList>,
     /// The file and former request of each test that was given anew.
     rewritten: Vec<(PathBuf, String)>,

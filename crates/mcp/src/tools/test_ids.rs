@@ -2,7 +2,7 @@
 
 use skilltrial_core::text::shorten;
 use skilltrial_core::{Case, Problem, Suite};
-use skilltrial_packages::Subject;
+use skilltrial_project::SkillUnderTest;
 
 use super::bad_argument;
 
@@ -13,7 +13,7 @@ pub(super) fn id(suite: &str, skill: Option<&str>, case: &str) -> String {
     format!("{short}#{case}")
 }
 
-pub(super) fn all(subject: &Subject) -> impl Iterator<Item = (String, &Suite, &Case)> {
+pub(super) fn all(subject: &SkillUnderTest) -> impl Iterator<Item = (String, &Suite, &Case)> {
     subject.suites.iter().flat_map(move |suite| {
         suite.cases.iter().map(move |case| {
             (
@@ -26,7 +26,7 @@ pub(super) fn all(subject: &Subject) -> impl Iterator<Item = (String, &Suite, &C
 }
 
 pub(super) fn find<'a>(
-    subject: &'a Subject,
+    subject: &'a SkillUnderTest,
     wanted: &str,
 ) -> Result<(&'a Suite, &'a Case), Problem> {
     let found = all(subject)

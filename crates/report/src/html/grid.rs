@@ -26,7 +26,7 @@ pub fn grid(suite: SuiteView, links: &dyn PageLinks, page: usize) -> Markup {
         .zip(&summary.cases)
         .enumerate()
         .collect();
-    cases.sort_by_cached_key(|(_, (case, _))| Reverse(parts::case_status(case)));
+    cases.sort_by_cached_key(|(_, (case, _))| Reverse(case.status()));
     let trials: usize = suite.arms.iter().map(|arm| arm.arm.repeats as usize).sum();
     let checks = suite
         .planned
@@ -55,7 +55,7 @@ pub fn grid(suite: SuiteView, links: &dyn PageLinks, page: usize) -> Markup {
                                 }
                                 @if !is_task { (fired_instead(summary)) }
                             }
-                            (marks(suite, *position, Some(links), parts::trial_status))
+                            (marks(suite, *position, Some(links), |trial| trial.status()))
                         }
                         @if is_task || case.case.checks.len() > 1 { (check_rows(suite, *position, case)) }
                     }
@@ -84,7 +84,7 @@ fn check_rows(suite: SuiteView, position: usize, case: &CaseTrials) -> Markup {
                     @if check.weight == 0.0 { " " small { "not counted" } }
                     (evidence(case, number))
                 }
-                (marks(suite, position, None, |trial| parts::check_status(trial, number)))
+                (marks(suite, position, None, |trial| trial.check_status(number)))
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The same tests over several runs.
 
 use maud::{Markup, html};
-use skilltrial_summary::{IntervalEstimate, Status};
+use skilltrial_summary::{Status, TestTally};
 
 use super::parts::{self, mark};
 use super::plot;
@@ -17,31 +17,8 @@ pub struct HistoryEntry {
     pub setting: String,
     /// What differs from the run before it, such as `skill changed`.
     pub changes: Vec<&'static str>,
-    pub triggers: Option<TestCounts>,
-    pub tasks: Option<TestCounts>,
-}
-
-/// Tests, of which one passes if all its trials did.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct TestCounts {
-    pub passed: usize,
-    /// Those that neither passed nor failed.
-    pub open: usize,
-    pub tests: usize,
-    /// Over trials. Several suites have none together.
-    pub pass_rate: Option<IntervalEstimate>,
-}
-
-impl TestCounts {
-    /// `8 of 10 passed, 1 open`.
-    pub fn words(&self) -> String {
-        let open = if self.open > 0 {
-            format!(", {} open", self.open)
-        } else {
-            String::new()
-        };
-        format!("{} of {} passed{open}", self.passed, self.tests)
-    }
+    pub triggers: Option<TestTally>,
+    pub tasks: Option<TestTally>,
 }
 
 pub fn history(runs: &[HistoryEntry]) -> Markup {
@@ -63,7 +40,7 @@ pub fn history(runs: &[HistoryEntry]) -> Markup {
                                     td {
                                         @if let Some(tally) = tally {
                                             div.tally {
-                                                span { (tally.words()) }
+                                                span { (tally) }
                                                 @if let Some(rate) = &tally.pass_rate {
                                                     span.wide title=(crate::words::number::rate(rate)) { (plot::rate(rate, None)) }
                                                 }

@@ -19,7 +19,7 @@ mod timeline;
 mod trial;
 
 pub use grid::{evidence, grid};
-pub use history::{HistoryEntry, TestCounts, history};
+pub use history::{HistoryEntry, history};
 pub use markdown::markdown;
 pub use overview::overview;
 pub use preview::{ArtifactPreview, PreviewContent, output};
@@ -29,13 +29,3 @@ pub use suite::suite_page;
 pub use trial::{ReviewControls, TrialOutput, trial};
 
 pub const STYLE: &str = include_str!("style.css");
-
-pub use HistoryEntry as Past; // TRANSITION
-pub use PageLinks as Links; // TRANSITION
-pub use PreviewContent as Content; // TRANSITION
-pub use RepeatPosition as Spot; // TRANSITION
-pub use ReviewControls as Controls;
-pub use RunView as Run; // TRANSITION
-pub use SuiteView as Suite; // TRANSITION
-pub use TestCounts as Tally; // TRANSITION
-pub use TrialOutput as Work; // TRANSITION // TRANSITION

@@ -48,7 +48,7 @@ pub(super) fn shows_suites_in_full(run: &RunView) -> bool {
 }
 
 fn verdict(summary: &Summary, actions: Markup) -> Markup {
-    let status = parts::verdict_status(summary);
+    let status = summary.status();
     let caveats = [
         words::run::model_source(summary).map(|(label, text)| (label, text.to_owned())),
         words::run::rehearsal(summary)

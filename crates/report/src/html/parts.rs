@@ -3,8 +3,8 @@
 use maud::{DOCTYPE, Markup, html};
 use skilltrial_core::text::cut_middle;
 use skilltrial_core::{Problem, Severity};
-use skilltrial_summary::trials::{CaseTrials, Mark, MarkedTrial};
-use skilltrial_summary::{Status, Summary, Verdict};
+use skilltrial_summary::trials::CaseTrials;
+use skilltrial_summary::{Status, Summary};
 
 use crate::words;
 
@@ -57,51 +57,13 @@ pub fn linked_mark(status: Status, label: &str, href: Option<&str>) -> Markup {
     }
 }
 
-pub fn held(held: Option<bool>) -> Status {
-    held.map_or(Status::NotMeasured, |held| {
-        if held { Status::Pass } else { Status::Fail }
-    })
-}
-
-pub fn trial_status(trial: &MarkedTrial) -> Status {
-    let pass = trial.pass().filter(|_| trial.result.is_some());
-    pass.map_or(Status::NotApplicable, |pass| {
-        held(pass.value().map(|pass| pass > 0.0))
-    })
-}
-
-/// A case passes if every trial of it that was started did.
-pub fn case_status(case: &CaseTrials) -> Status {
-    case.trials
-        .iter()
-        .map(trial_status)
-        .max()
-        .unwrap_or(Status::NotApplicable)
-}
-
 /// The first repeat that went worst.
 pub fn telling_repeat(case: &CaseTrials) -> u32 {
     case.trials
         .iter()
         .rev()
-        .max_by_key(|trial| trial_status(trial))
+        .max_by_key(|trial| trial.status())
         .map_or(0, |trial| trial.repeat)
-}
-
-pub fn check_status(trial: &MarkedTrial, check: usize) -> Status {
-    match trial.marks.get(check).filter(|_| trial.result.is_some()) {
-        None | Some((_, Mark::NotApplicable)) => Status::NotApplicable,
-        Some((_, mark)) => held(mark.held()),
-    }
-}
-
-pub fn verdict_status(summary: &Summary) -> Status {
-    match summary.verdict {
-        _ if summary.was_interrupted() => Status::NotMeasured,
-        Verdict::Pass => Status::Pass,
-        Verdict::Fail | Verdict::Invalid => Status::Fail,
-        Verdict::NotMeasured => Status::NotMeasured,
-    }
 }
 
 /// `Not measured`.

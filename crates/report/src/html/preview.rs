@@ -43,7 +43,7 @@ pub fn output(work: &TrialOutput) -> Markup {
     let reply = work.transcript.final_reply.trim();
     html! {
         @if reply.is_empty() { p.faint { "No final reply." } } @else { (markdown(reply)) }
-        @for it in &work.exhibits { (preview(it)) }
+        @for it in &work.previews { (preview(it)) }
         @if work.more_files > 0 { p.faint { (work.more_files) " more files are in the trial's folder." } }
     }
 }

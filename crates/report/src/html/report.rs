@@ -46,7 +46,7 @@ pub fn report(run: &RunView, load: &mut dyn FnMut(&TrialKey) -> Option<TrialOutp
             .and_then(|(arm, _)| arm.cases.get(spot.case));
         let status = candidate
             .and_then(|case| case.trials.get(spot.repeat as usize))
-            .map(parts::trial_status);
+            .map(|trial| trial.status());
         (
             Reverse(status),
             spot.repeat,

@@ -55,7 +55,7 @@ impl<'a> RunView<'a> {
     }
 
     pub fn suites(&self) -> impl Iterator<Item = SuiteView<'_>> {
-        let summaries = self.summary.suites.chunk_by(|a, b| a.id == b.id);
+        let summaries = self.summary.by_suite();
         by_suite(&self.arms).zip(summaries).enumerate().filter_map(
             |(position, (arms, summaries))| {
                 Some(SuiteView {
@@ -78,17 +78,7 @@ impl<'a> RunView<'a> {
 
     /// What its gates say together, a regression included.
     pub fn status(&self, suite: SuiteView) -> Status {
-        let regressions = self
-            .comparisons(suite)
-            .filter_map(|it| it.gate)
-            .filter(|&it| it > Status::Pass);
-        suite
-            .summaries
-            .iter()
-            .map(SuiteSummary::status)
-            .chain(regressions)
-            .max()
-            .unwrap_or(Status::NotApplicable)
+        self.summary.suite_status(suite.summaries)
     }
 }
 

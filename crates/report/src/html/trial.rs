@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use skilltrial_core::text::count;
 use skilltrial_core::{Cause, Grade, Grader, Outcome, PlannedCheck, Transcript, TrialResult};
+use skilltrial_summary::Status;
 use skilltrial_summary::trials::{Mark, MarkedTrial, holds};
 
 use super::parts::{self, mark, sentence, text};
@@ -13,7 +14,7 @@ use crate::words::{self, number};
 /// What one stored trial holds beyond its result.
 pub struct TrialOutput {
     pub transcript: Transcript,
-    pub exhibits: Vec<ArtifactPreview>,
+    pub previews: Vec<ArtifactPreview>,
     pub more_files: usize,
     /// A reviewer's note on the output.
     pub note: String,
@@ -67,7 +68,7 @@ pub fn trial(
                 @for trial in repeats.into_iter().flatten().filter(|trial| trial.result.is_some()) {
                     span.here[trial.repeat == spot.repeat] {
                         @let href = links.trial(RepeatPosition { repeat: trial.repeat, ..spot });
-                        (parts::linked_mark(parts::trial_status(trial), &format!("trial {}", trial.repeat + 1), href.as_deref()))
+                        (parts::linked_mark(trial.status(), &format!("trial {}", trial.repeat + 1), href.as_deref()))
                     }
                 }
             }
@@ -90,7 +91,7 @@ fn checks(arm: usize, trial: &MarkedTrial, controls: Option<&dyn ReviewControls>
     let Some(result) = trial.result else {
         return html! {};
     };
-    let status = parts::trial_status(trial);
+    let status = trial.status();
     let set_aside = result
         .unmeasured
         .as_ref()
@@ -105,7 +106,7 @@ fn checks(arm: usize, trial: &MarkedTrial, controls: Option<&dyn ReviewControls>
                 @let controls = controls.filter(|_| is_open);
                 @let id = controls.map(|_| format!("check-{arm}-{position}"));
                 li id=[id] tabindex=[controls.map(|_| "0")] {
-                    (mark(parts::check_status(trial, position)))
+                    (mark(trial.check_status(position)))
                     div {
                         (text(&check.description))
                         @if check.weight == 0.0 { " " small { "not counted" } }
@@ -195,7 +196,7 @@ fn grade(grade: &Grade, check: &PlannedCheck, is_reviewed: bool) -> Markup {
         Outcome::Scored {
             score, evidence, ..
         } => {
-            let word = words::gate::status(parts::held(Some(holds(check, score.get()))));
+            let word = words::gate::status(Status::of_held(Some(holds(check, score.get()))));
             let is_whole = score.get() == 0.0 || score.get() == 1.0;
             (
                 if is_whole {

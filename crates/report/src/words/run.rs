@@ -37,7 +37,12 @@ pub fn heading(summary: &Summary) -> Option<String> {
 
 /// A short label and a full statement, unless a real model answered.
 pub fn model_source(summary: &Summary) -> Option<(&'static str, &'static str)> {
-    match summary.setting.as_ref()?.model_source {
+    model_caveat(summary.setting.as_ref()?.model_source)
+}
+
+/// A label and a sentence that say what stood in for the model, if anything did.
+pub fn model_caveat(source: ModelSource) -> Option<(&'static str, &'static str)> {
+    match source {
         ModelSource::Model => None,
         ModelSource::KeywordEstimate => Some((
             "estimate",

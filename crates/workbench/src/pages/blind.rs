@@ -4,29 +4,43 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
-use maud::html;
+use maud::{Markup, html};
 use skilltrial_core::text::count;
 use skilltrial_core::{Preference, PreferenceOutcome, Spend, SuiteKind, TrialResult, Winner};
-use skilltrial_report::html::{Run, output, parts};
+use skilltrial_history::LoadedRun;
+use skilltrial_html_report::{run_view, trial_output};
+use skilltrial_report::html::{RunView, output, parts};
 use skilltrial_report::words;
+use skilltrial_summary::trials::ArmTrials;
 
-use super::run::crumbs;
-use crate::app::{App, lock};
+use super::run_links::{RunLinks, crumbs};
+use crate::app::App;
+use crate::layout;
 use crate::web::{PageError, PageRequest, PageResult, hidden_fields, redirect};
-use crate::{exhibits, layout};
 
-/// Decides the sides. A form that outlives it is refused, since the token changes with it.
+const TITLE: &str = "Blind choice";
+
+/// Each choice's key, which is also its value in the form, and its label.
+const CHOICES: [(&str, &str); 3] = [
+    ("a", "A is better "),
+    ("t", "A tie "),
+    ("b", "B is better "),
+];
+
+/// This decides which output is shown as A. It changes with each start of the server, but so does
+/// the token, so a form from an earlier start is refused and cannot be misread.
 static SHUFFLE: LazyLock<RandomState> = LazyLock::new(RandomState::new);
 
-/// A trial of an arm, and the same one of its baseline.
-pub struct Pair<'a> {
+/// A trial of an arm, and the same trial of its baseline.
+#[derive(Clone, Copy)]
+pub struct TrialPair<'a> {
     prompt: &'a str,
     arm: &'a TrialResult,
-    against: &'a TrialResult,
+    baseline: &'a TrialResult,
 }
 
-impl Pair<'_> {
-    /// Names it without saying what it is.
+impl TrialPair<'_> {
+    /// A number that names the pair in a form, and gives nothing about it away.
     fn id(&self) -> u64 {
         SHUFFLE.hash_one(&self.arm.key)
     }
@@ -36,114 +50,156 @@ impl Pair<'_> {
     }
 }
 
-pub fn pairs<'a>(run: &'a Run) -> impl Iterator<Item = Pair<'a>> {
-    let suites = run
-        .suites()
-        .filter(|suite| suite.planned.kind == SuiteKind::Task);
-    let arms = suites.flat_map(|suite| {
-        suite
-            .arms
-            .iter()
-            .filter_map(move |arm| Some((arm, arm.baseline(suite.arms)?)))
-    });
-    let cases = arms.flat_map(|(arm, baseline)| arm.cases.iter().zip(&baseline.cases));
-    cases.flat_map(|(case, other)| {
-        let trials = case.trials.iter().zip(&other.trials);
-        trials.filter_map(|(one, other)| {
-            Some(Pair {
-                prompt: &case.case.prompt,
-                arm: one.ran()?,
-                against: other.ran()?,
-            })
-        })
-    })
+/// The pairs of task trials in which both arms ran.
+pub fn pairs<'a>(view: &'a RunView) -> impl Iterator<Item = TrialPair<'a>> {
+    view.suites()
+        .filter(|suite| suite.planned.kind == SuiteKind::Task)
+        .flat_map(|suite| pairs_in_suite(suite.arms))
 }
 
-pub fn page(app: &App, id: &str, ask: &PageRequest) -> PageResult {
-    let (entry, loaded) = app.runs.find(id)?;
-    let (run, choices) = (loaded.view(), loaded.dir.choices()?);
-    let chosen: HashSet<_> = choices
-        .iter()
-        .map(|it| (&it.suite, &it.case, it.repeat, &it.arm))
-        .collect();
-    let mut all: Vec<_> = pairs(&run).collect();
+fn pairs_in_suite<'a>(arms: &'a [ArmTrials<'a>]) -> Vec<TrialPair<'a>> {
+    let mut pairs = Vec::new();
+    for arm in arms {
+        let Some(baseline) = arm.baseline(arms) else {
+            continue;
+        };
+        for (case, baseline_case) in arm.cases.iter().zip(&baseline.cases) {
+            for (trial, baseline_trial) in case.trials.iter().zip(&baseline_case.trials) {
+                if let (Some(arm), Some(baseline)) = (trial.ran(), baseline_trial.ran()) {
+                    pairs.push(TrialPair {
+                        prompt: &case.case.prompt,
+                        arm,
+                        baseline,
+                    });
+                }
+            }
+        }
+    }
+    pairs
+}
+
+/// Shows the next pair. The field `pair` asks for one that was already chosen, and `last` names the
+/// one that was chosen just now.
+pub fn page(app: &App, id: &str, request: &PageRequest) -> PageResult {
+    let run = app.runs.open(id)?;
+    let view = run_view(&run);
+    let choices = run.dir.choices()?;
+    let mut all: Vec<_> = pairs(&view).collect();
     // Every case comes once before any comes again.
     all.sort_by_key(|pair| pair.arm.key.repeat);
-    let is_open = |pair: &&Pair| {
-        let key = &pair.arm.key;
-        !chosen.contains(&(&key.suite, &key.case, key.repeat, &key.arm))
+    let left = without_choice(&all, &choices);
+
+    let asked_for = request.number::<u64>("pair");
+    let revisited = all.iter().find(|pair| Some(pair.id()) == asked_for);
+    let undo = match request.number("last") {
+        Some(last) if revisited.is_none() => undo_button(last),
+        _ => html! {},
     };
-    let open: Vec<_> = all.iter().filter(is_open).collect();
-    let again = ask
-        .number("pair")
-        .and_then(|id: u64| all.iter().find(|pair| pair.id() == id));
-    let last = ask.number("last").filter(|_: &u64| again.is_none());
-    let undo = html! { @if let Some(last) = last { a.button href={ "?pair=" (last) } data-key="z" { "Change the last " kbd { "z" } } } };
-    let Some(pair) = again.or(open.first().copied()) else {
-        let tallies = run.summary.comparisons.iter().filter_map(|it| {
-            Some((
-                it,
-                words::review::choices(it, &choices, &run.manifest.outcome.preferences)?,
-            ))
-        });
-        let main = html! {
-            (crumbs(&entry, None))
-            div.head { h1 { "No pair is left" } div.actions { (undo) a.button.primary href=(entry.href()) { "Back to the run" } } }
-            ul.card.findings { @for (comparison, tally) in tallies { li { (parts::sentence(&tally)) " " small { (comparison.suite) } } } }
-        };
-        return layout::page(app, "Blind choice", main);
+    let Some(pair) = revisited.or(left.first()) else {
+        return layout::page(app, TITLE, tallies(&run, &choices, undo));
     };
-    let sides = if pair.arm_is_first() {
-        [pair.arm, pair.against]
+
+    let (first, second) = if pair.arm_is_first() {
+        (pair.arm, pair.baseline)
     } else {
-        [pair.against, pair.arm]
+        (pair.baseline, pair.arm)
     };
     let main = html! {
-        (crumbs(&entry, None))
+        (crumbs(&run, None))
         div.head {
-            h1 { "Which is better? " small { (count(open.len(), "pair")) " of " (all.len()) " left" } }
-            form.actions method="post" action={ (entry.href()) "/blind" } {
+            h1 {
+                "Which is better? "
+                small { (count(left.len(), "pair")) " of " (all.len()) " left" }
+            }
+            form.actions method="post" action=(blind_href(&run)) {
                 (hidden_fields(&[("pair", &pair.id().to_string())]))
                 (undo)
-                @for (value, label) in [("a", "A is better "), ("t", "A tie "), ("b", "B is better ")] {
-                    button name="choice" value=(value) data-key=(value) { (label) kbd { (value) } }
+                @for (key, label) in CHOICES {
+                    button name="choice" value=(key) data-key=(key) { (label) kbd { (key) } }
                 }
             }
         }
         div.card.request { (parts::text(pair.prompt)) }
         section.sides {
-            @for (name, result) in ["A", "B"].into_iter().zip(sides) {
-                div.card id={ "output-" (name) } {
-                    h2 { (name) }
-                    // Files are embedded, since their addresses would name the arm.
-                    @if let Some(work) = exhibits::work(&loaded.dir, &result.key, app.jobs.host(), &|_| None) { (output(&work)) }
+            (output_card(app, &run, "A", first))
+            (output_card(app, &run, "B", second))
+        }
+    };
+    layout::page(app, TITLE, main)
+}
+
+fn without_choice<'a>(pairs: &[TrialPair<'a>], choices: &[Preference]) -> Vec<TrialPair<'a>> {
+    let chosen: HashSet<_> = choices
+        .iter()
+        .map(|choice| (&choice.suite, &choice.case, choice.repeat, &choice.arm))
+        .collect();
+    let has_no_choice = |pair: &TrialPair| {
+        let key = &pair.arm.key;
+        !chosen.contains(&(&key.suite, &key.case, key.repeat, &key.arm))
+    };
+    pairs.iter().copied().filter(has_no_choice).collect()
+}
+
+fn undo_button(last_pair: u64) -> Markup {
+    html! {
+        a.button href={ "?pair=" (last_pair) } data-key="z" { "Change the last " kbd { "z" } }
+    }
+}
+
+fn output_card(app: &App, run: &LoadedRun, label: &str, result: &TrialResult) -> Markup {
+    // The files are embedded, since their URLs would name the arm.
+    let stored = trial_output(&run.dir, &result.key, &app.pdf_reader, &|_| None);
+    html! {
+        div.card id={ "output-" (label) } {
+            h2 { (label) }
+            @if let Some(stored) = stored { (output(&stored)) }
+        }
+    }
+}
+
+/// How the choices fell in each comparison. It is shown once every pair has a choice.
+fn tallies(run: &LoadedRun, choices: &[Preference], undo: Markup) -> Markup {
+    let by_judge = &run.stored.manifest.outcome.preferences;
+    html! {
+        (crumbs(run, None))
+        div.head {
+            h1 { "No pair is left" }
+            div.actions {
+                (undo)
+                a.button.primary href=(RunLinks(run.id()).overview()) { "Back to the run" }
+            }
+        }
+        ul.card.findings {
+            @for comparison in &run.summary.comparisons {
+                @if let Some(tally) = words::review::choices(comparison, choices, by_judge) {
+                    li { (parts::sentence(&tally)) " " small { (comparison.suite) } }
                 }
             }
         }
-    };
-    layout::page(app, "Blind choice", main)
+    }
 }
 
-pub fn choose(app: &App, id: &str, ask: &PageRequest) -> PageResult {
-    let _writing = lock(&app.writing);
-    let (entry, loaded) = app.runs.find(id)?;
-    let run = loaded.view();
-    let pair = pairs(&run)
-        .find(|pair| Some(pair.id()) == ask.number("pair"))
-        .ok_or_else(|| PageError::not_found("pair"))?;
-    let winner = match (ask.field("choice"), pair.arm_is_first()) {
+pub fn choose(app: &App, id: &str, request: &PageRequest) -> PageResult {
+    let _writing = app.writing.lock();
+    let run = app.runs.open(id)?;
+    let view = run_view(&run);
+    let asked_for = request.number::<u64>("pair");
+    let Some(pair) = pairs(&view).find(|pair| Some(pair.id()) == asked_for) else {
+        return Err(PageError::not_found("pair"));
+    };
+    let winner = match (request.field("choice"), pair.arm_is_first()) {
         ("a", true) | ("b", false) => Winner::Arm,
         ("a", false) | ("b", true) => Winner::Against,
         ("t", _) => Winner::Tie,
         _ => return Err(PageError::not_found("choice")),
     };
     let key = pair.arm.key.clone();
-    loaded.dir.choose(Preference {
+    run.dir.choose(Preference {
         suite: key.suite,
         case: key.case,
         repeat: key.repeat,
         arm: key.arm,
-        against: pair.against.key.arm.clone(),
+        against: pair.baseline.key.arm.clone(),
         outcome: PreferenceOutcome::Judged {
             winner,
             orders_agree: true,
@@ -153,5 +209,9 @@ pub fn choose(app: &App, id: &str, ask: &PageRequest) -> PageResult {
         model: None,
         spend: Spend::NOTHING,
     })?;
-    redirect(&format!("{}/blind?last={}", entry.href(), pair.id()))
+    redirect(&format!("{}?last={}", blind_href(&run), pair.id()))
+}
+
+fn blind_href(run: &LoadedRun) -> String {
+    format!("{}/blind", RunLinks(run.id()).overview())
 }

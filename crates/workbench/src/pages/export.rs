@@ -42,7 +42,7 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
                 }
                 (parts::block(&Vec::from_iter(package.paths()).join("\n")))
             }
-            (layout::problems(app, package.problems.clone()))
+            (served.problem_list(app, package.problems.clone()))
             div.actions {
                 a.button.primary href=(download_href("zip")) download { "Download .zip" }
                 @if is_skill {
@@ -112,7 +112,7 @@ pub fn write_folder(app: &App, request: &PageRequest) -> PageResult {
     }
     let served = ServedSkill::find(app, request)?;
     let package = build_package(app, &served, request)?;
-    let written = package.write_into(&app.request.cwd.join(folder))?;
+    let written = package.write_into(&app.environment.cwd.join(folder))?;
     layout::notice(html! { p { "Wrote " code { (app.relative(&written)) } "." } })
 }
 

@@ -69,13 +69,16 @@ pub fn import(app: &App, request: &PageRequest) -> PageResult {
         url => Offer::fetch(&context, url, &app.cancel)?,
     };
     let _writing = app.writing.lock();
-    let imported = source
+    let mut imported = source
         .install(&context, &chosen_skills(request))
         .map_err(with_remedy_for_this_form)?;
 
     let project = app.project();
+    for skill in &mut imported {
+        project.silence().apply(&mut skill.problems);
+    }
     let is_served = |path: &str| {
-        let mut skills = project.skills.iter();
+        let mut skills = project.skills().iter();
         skills.any(|skill| app.relative(&skill.dir) == path)
     };
     layout::notice(html! {

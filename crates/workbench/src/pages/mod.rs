@@ -14,6 +14,7 @@ mod run_links;
 pub mod run_list;
 mod settings;
 pub mod skill;
+pub mod skill_editor;
 pub mod skill_list;
 pub mod source;
 pub mod test_edit;

@@ -1,28 +1,25 @@
-//! Results that an MCP client reported. They stand apart from runs, and say that nobody checked them.
+//! The results that MCP clients reported for a skill. They are shown apart from runs, and marked as
+//! unverified.
 
 use maud::{Markup, html};
-use skilltrial_mcp::reported::{Report, Reported};
+use skilltrial_history::{ReportedResult, ReportedRun};
+use skilltrial_project::SkillUnderTest;
 use skilltrial_report::html::parts;
+use skilltrial_summary::Status;
 
-use crate::app::App;
-use crate::served_skill::ServedSkill;
-
-pub fn section(app: &App, subject: &ServedSkill) -> Markup {
-    let reports = Report::all_of(&subject.skill, &app.context());
+pub fn section(tested: &SkillUnderTest) -> Markup {
+    let runs = ReportedRun::all_of(tested);
     html! {
-        @if !reports.is_empty() {
+        @if !runs.is_empty() {
             section #reported {
-                h2 { "Reported by your agent " small { "skilltrial did not see these run, and they decide no gate" } }
-                @for (position, report) in reports.iter().enumerate() {
+                h2 {
+                    "Reported by your agent "
+                    small { "skilltrial did not see these run, and they decide no gate" }
+                }
+                @for (position, run) in runs.iter().enumerate() {
                     details.card open[position == 0] {
-                        summary {
-                            strong { (report.counts()) } " " span.tag.none { "unverified" }
-                            @if report.is_out_of_date(&subject.skill, &subject.suites) { " " span.tag.open { "out of date" } }
-                            div.faint.small {
-                                (report.client) " · " (report.model) " · " (report.method) " · " (parts::time(&report.at))
-                            }
-                        }
-                        ul.tests.plain { @for result in &report.results { (row(result)) } }
+                        (heading(run, tested))
+                        ul.tests.plain { @for result in &run.results { (row(result)) } }
                     }
                 }
             }
@@ -30,8 +27,21 @@ pub fn section(app: &App, subject: &ServedSkill) -> Markup {
     }
 }
 
-fn row(result: &Reported) -> Markup {
-    let what = match (result.passed_without_skill, result.should_trigger) {
+fn heading(run: &ReportedRun, tested: &SkillUnderTest) -> Markup {
+    html! {
+        summary {
+            strong { (run.counts()) } " " span.tag.none { "unverified" }
+            @if run.is_out_of_date(tested) { " " span.tag.open { "out of date" } }
+            div.faint.small {
+                (run.client) " · " (run.model) " · " (run.method) " · "
+                (parts::time(&run.reported_at))
+            }
+        }
+    }
+}
+
+fn row(result: &ReportedResult) -> Markup {
+    let remark = match (result.passed_without_skill, result.should_trigger) {
         (Some(true), _) => "passes without the skill",
         (Some(false), _) => "fails without the skill",
         (None, Some(true)) => "should fire",
@@ -40,9 +50,9 @@ fn row(result: &Reported) -> Markup {
     };
     html! {
         li {
-            (parts::mark(parts::held(Some(result.passed))))
+            (parts::mark(Status::of_held(Some(result.passed))))
             div {
-                span dir="auto" { (result.prompt) } " " small { (what) }
+                span dir="auto" { (result.prompt) } " " small { (remark) }
                 @if !result.note.is_empty() { div.faint.small dir="auto" { (result.note) } }
             }
         }

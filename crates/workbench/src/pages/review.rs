@@ -1,215 +1,176 @@
 //! A trial's page, where a person gives verdicts and notes.
 
-use axum::http::header;
-use axum::response::IntoResponse;
 use maud::{Markup, html};
-use skilltrial_core::{Cause, Outcome, TrialKey};
-use skilltrial_report::html::{Controls, Run, Spot, Suite, trial};
-use skilltrial_summary::trials::Trial;
+use skilltrial_core::{Cause, Outcome};
+use skilltrial_history::LoadedRun;
+use skilltrial_html_report::{run_view, trial_output};
+use skilltrial_report::html::{
+    RepeatPosition, ReviewControls, RunView, SuiteView, TrialOutput, trial,
+};
+use skilltrial_summary::trials::MarkedTrial;
 
-use super::run::{RunLinks, crumbs, find_suite, spot_fields, trial_href};
-use crate::app::{App, lock};
+use super::run_links::{RunLinks, crumbs, find_repeat, find_trial};
+use crate::app::App;
+use crate::layout;
 use crate::web::{PageError, PageRequest, PageResult, redirect};
-use crate::{exhibits, layout};
 
-const MOST_DOWNLOAD_BYTES: u64 = 256 << 20;
-/// A file that is opened by itself can run nothing, whatever it holds.
-const FILE_POLICY: &str =
-    "default-src 'none'; style-src 'unsafe-inline'; sandbox; frame-ancestors 'self'";
-/// Browsers show no PDF in a sandbox.
-const PDF_POLICY: &str =
-    "script-src 'none'; connect-src 'none'; form-action 'none'; frame-ancestors 'self'";
-
-struct Forms<'a> {
-    run: &'a str,
-    spot: Spot,
+pub fn page(app: &App, id: &str, request: &PageRequest) -> PageResult {
+    let run = app.runs.open(id)?;
+    let view = run_view(&run);
+    let (suite, position) = find_repeat(&view, request)?;
+    let links = RunLinks(run.id());
+    let outputs = outputs_by_arm(app, &run, suite, position);
+    let forms = ReviewForms { links, position };
+    let main = html! {
+        div.head { (crumbs(&run, Some(suite))) (navigation(&view, links, position)) }
+        (trial(suite, position, &outputs, &links, Some(&forms)))
+        (key_legend())
+    };
+    layout::page(app, &format!("Trial of {}", suite.planned.id), main)
 }
 
-impl Forms<'_> {
-    fn action(&self, what: &str, arm: usize) -> String {
-        format!(
-            "/runs/{}/{what}?{}&arm={arm}",
-            self.run,
-            spot_fields(self.spot)
-        )
+fn outputs_by_arm(
+    app: &App,
+    run: &LoadedRun,
+    suite: SuiteView,
+    position: RepeatPosition,
+) -> Vec<Option<TrialOutput>> {
+    let mut outputs = Vec::new();
+    for (arm, trials) in suite.arms.iter().enumerate() {
+        let files_href = RunLinks(run.id()).for_trial("file", position, arm);
+        let file_href = |file| Some(format!("{files_href}&file={file}"));
+        let key = suite.key(position, trials.arm.id.name());
+        outputs.push(key.and_then(|key| trial_output(&run.dir, &key, &app.pdf_reader, &file_href)));
+    }
+    outputs
+}
+
+fn navigation(view: &RunView, links: RunLinks, current: RepeatPosition) -> Markup {
+    let all: Vec<_> = view.suites().flat_map(SuiteView::spots).collect();
+    let previous = all.iter().copied().rfind(|other| *other < current);
+    let next = all.iter().copied().find(|other| *other > current);
+    let button = |target: Option<RepeatPosition>, label: &str, key: &str, key_label: &str| {
+        html! {
+            @if let Some(target) = target {
+                a.button href=(links.review(target)) data-key=(key) {
+                    (label) " " kbd { (key_label) }
+                }
+            }
+        }
+    };
+    html! {
+        nav.actions aria-label="Trials" {
+            (button(previous, "Previous", "ArrowLeft", "←"))
+            (button(next, "Next", "ArrowRight", "→"))
+            (button(next_pending(view, Some(current)), "Next pending", "u", "u"))
+        }
     }
 }
 
-impl Controls for Forms<'_> {
+fn key_legend() -> Markup {
+    html! {
+        p.keys {
+            span { kbd { "j" } kbd { "k" } " choose a check" }
+            span { kbd { "p" } " pass" }
+            span { kbd { "f" } " fail" }
+            span { kbd { "n" } " write a note" }
+            span { kbd { "Esc" } " leave the note" }
+            span { kbd { "←" } kbd { "→" } " other trials" }
+        }
+    }
+}
+
+/// The first repeat after `current` that has a check waiting for a person. If there is none, the
+/// search starts again from the top.
+pub fn next_pending(view: &RunView, current: Option<RepeatPosition>) -> Option<RepeatPosition> {
+    let mut first_before = None;
+    for suite in view.suites() {
+        for position in suite.spots() {
+            let is_pending = suite
+                .trials(position)
+                .any(|(_, trial)| awaits_review(trial));
+            if !is_pending || Some(position) == current {
+                continue;
+            }
+            if current.is_none_or(|current| position > current) {
+                return Some(position);
+            }
+            first_before = first_before.or(Some(position));
+        }
+    }
+    first_before
+}
+
+fn awaits_review(trial: &MarkedTrial) -> bool {
+    let Some(result) = trial.ran() else {
+        return false;
+    };
+    (0..trial.marks.len()).any(|check| match result.outcome(check) {
+        Some(Outcome::Unmeasured(why)) => why.cause == Cause::AwaitingReview,
+        _ => false,
+    })
+}
+
+/// The forms that the page puts beside each check and each output.
+struct ReviewForms<'a> {
+    links: RunLinks<'a>,
+    position: RepeatPosition,
+}
+
+impl ReviewControls for ReviewForms<'_> {
     fn verdict(&self, arm: usize, check: usize, given: Option<bool>) -> Markup {
+        let action = self.links.for_trial("verdict", self.position, arm);
         html! {
-            form.choice method="post" action={ (self.action("verdict", arm)) "&check=" (check) } {
-                @for (held, word, key) in [(true, "pass", "p"), (false, "fail", "f")] {
-                    @let is_given = given == Some(held);
-                    // Pressing it again takes the verdict back.
-                    button.(word) name="verdict" value=(if is_given { "" } else { word }) aria-pressed=(is_given) data-item-key=(key) tabindex="-1" { (word) }
-                }
+            form.choice method="post" action={ (action) "&check=" (check) } {
+                (verdict_button("pass", "p", given == Some(true)))
+                (verdict_button("fail", "f", given == Some(false)))
             }
         }
     }
 
     fn note(&self, arm: usize, note: &str) -> Markup {
+        let action = self.links.for_trial("note", self.position, arm);
+        let placeholder = "Your note: what is wrong or missing here?";
         html! {
-            form.note id={ "note-" (arm) } method="post" action=(self.action("note", arm)) data-autosave {
-                (layout::text_area("note", "Your note on this output", "Your note: what is wrong or missing here?", note))
+            form.note id={ "note-" (arm) } method="post" action=(action) data-autosave {
+                (layout::text_area("note", "Your note on this output", placeholder, note))
                 div.feedback aria-live="polite" {}
             }
         }
     }
 }
 
-pub fn find_spot<'a>(run: &'a Run, ask: &PageRequest) -> Result<(Suite<'a>, Spot), PageError> {
-    let suite = find_suite(run, ask)?;
-    let spot = ask.number("case").zip(ask.number("repeat"));
-    let spot = spot.map(|(case, repeat)| Spot {
-        suite: suite.position,
-        case,
-        repeat,
-    });
-    Ok((
-        suite,
-        spot.filter(|spot| suite.trials(*spot).next().is_some())
-            .ok_or_else(|| PageError::not_found("trial"))?,
-    ))
+fn verdict_button(verdict: &str, key: &str, is_given: bool) -> Markup {
+    // Pressing the button again takes the verdict back.
+    let value = if is_given { "" } else { verdict };
+    html! {
+        button.(verdict) name="verdict" value=(value) aria-pressed=(is_given)
+            data-item-key=(key) tabindex="-1" { (verdict) }
+    }
 }
 
-fn find_trial(run: &Run, ask: &PageRequest) -> Result<(Spot, TrialKey), PageError> {
-    let (suite, spot) = find_spot(run, ask)?;
-    let key = ask
-        .number("arm")
-        .and_then(|arm: usize| suite.key(spot, suite.arms.get(arm)?.arm.id.name()));
-    Ok((spot, key.ok_or_else(|| PageError::not_found("trial"))?))
-}
-
-/// The first trial after `after`, else before it, with a check that waits for a person.
-pub fn next_pending(run: &Run, after: Option<Spot>) -> Option<Spot> {
-    let is_pending = |trial: &Trial| {
-        let waits = |check| matches!(trial.ran().and_then(|it| it.outcome(check)), Some(Outcome::Unmeasured(it)) if it.cause == Cause::AwaitingReview);
-        (0..trial.marks.len()).any(waits)
+pub fn save_verdict(app: &App, id: &str, request: &PageRequest) -> PageResult {
+    let _writing = app.writing.lock();
+    let run = app.runs.open(id)?;
+    let (position, key) = find_trial(&run_view(&run), request)?;
+    let Some(check) = request.number("check") else {
+        return Err(PageError::not_found("check"));
     };
-    let of_suite = |suite| {
-        Suite::spots(suite)
-            .filter(move |spot| suite.trials(*spot).any(|(_, trial)| is_pending(trial)))
-    };
-    let pending: Vec<_> = run
-        .suites()
-        .flat_map(of_suite)
-        .filter(|spot| Some(*spot) != after)
-        .collect();
-    pending
-        .iter()
-        .find(|spot| Some(**spot) > after)
-        .or(pending.first())
-        .copied()
-}
-
-pub fn page(app: &App, id: &str, ask: &PageRequest) -> PageResult {
-    let (entry, loaded) = app.runs.find(id)?;
-    let run = loaded.view();
-    let (suite, spot) = find_spot(&run, ask)?;
-    let forms = Forms {
-        run: &entry.id,
-        spot,
-    };
-    let work = |(position, arm): (usize, &skilltrial_summary::trials::ArmTrials)| {
-        let href = |file| Some(format!("{}&file={file}", forms.action("file", position)));
-        exhibits::work(
-            &loaded.dir,
-            &suite.key(spot, arm.arm.id.name())?,
-            app.jobs.host(),
-            &href,
-        )
-    };
-    let works: Vec<_> = suite.arms.iter().enumerate().map(work).collect();
-    let spots: Vec<_> = run.suites().flat_map(Suite::spots).collect();
-    let steps = [
-        (
-            spots.iter().rfind(|other| **other < spot).copied(),
-            "ArrowLeft",
-            "←",
-            "Previous",
-        ),
-        (
-            spots.iter().find(|other| **other > spot).copied(),
-            "ArrowRight",
-            "→",
-            "Next",
-        ),
-        (next_pending(&run, Some(spot)), "u", "u", "Next pending"),
-    ];
-    let main = html! {
-        div.head {
-            (crumbs(&entry, Some(suite)))
-            nav.actions aria-label="Trials" {
-                @for (spot, key, shown, label) in steps {
-                    @if let Some(spot) = spot { a.button href=(trial_href(&entry.id, spot)) data-key=(key) { (label) " " kbd { (shown) } } }
-                }
-            }
-        }
-        (trial(suite, spot, &works, &RunLinks(&entry.id), Some(&forms)))
-        p.keys {
-            span { kbd { "j" } kbd { "k" } " choose a check" } span { kbd { "p" } " pass" } span { kbd { "f" } " fail" }
-            span { kbd { "n" } " write a note" } span { kbd { "Esc" } " leave the note" } span { kbd { "←" } kbd { "→" } " other trials" }
-        }
-    };
-    layout::page(app, &format!("Trial of {}", suite.planned.id), main)
-}
-
-pub fn verdict(app: &App, id: &str, ask: &PageRequest) -> PageResult {
-    let _writing = lock(&app.writing);
-    let (entry, loaded) = app.runs.find(id)?;
-    let (spot, key) = find_trial(&loaded.view(), ask)?;
-    let check = ask
-        .number("check")
-        .ok_or_else(|| PageError::not_found("check"))?;
-    let held = match ask.field("verdict") {
+    let held = match request.field("verdict") {
         "pass" => Some(true),
         "fail" => Some(false),
         "" => None,
         _ => return Err(PageError::not_found("verdict")),
     };
-    app.runs
-        .amend(&loaded, loaded.dir.give_verdict(&key, check, held)?)?;
-    redirect(&trial_href(&entry.id, spot))
+    let result = run.dir.give_verdict(&key, check, held)?;
+    app.runs.cache.replace_result(&run, result)?;
+    redirect(&RunLinks(run.id()).review(position))
 }
 
-pub fn note(app: &App, id: &str, ask: &PageRequest) -> PageResult {
-    let _writing = lock(&app.writing);
-    let (_, loaded) = app.runs.find(id)?;
-    loaded
-        .dir
-        .set_note(&find_trial(&loaded.view(), ask)?.1, ask.field("note"))?;
+pub fn save_note(app: &App, id: &str, request: &PageRequest) -> PageResult {
+    let _writing = app.writing.lock();
+    let run = app.runs.open(id)?;
+    let (_, key) = find_trial(&run_view(&run), request)?;
+    run.dir.set_note(&key, request.field("note"))?;
     layout::notice(html! { small { "Saved to feedback.json" } })
-}
-
-/// An artifact, named by its position so that no path comes from the request.
-pub fn file(app: &App, id: &str, ask: &PageRequest) -> PageResult {
-    let (_, loaded) = app.runs.find(id)?;
-    let (_, key) = find_trial(&loaded.view(), ask)?;
-    let result = loaded.run.results.iter().rfind(|result| result.key == key);
-    let artifact = ask
-        .number("file")
-        .and_then(|position: usize| result?.artifacts.get(position));
-    let read = |artifact| {
-        Some((
-            artifact,
-            exhibits::read(&loaded.dir.trial(&key)?, artifact, MOST_DOWNLOAD_BYTES).ok()?,
-        ))
-    };
-    let (artifact, bytes) = artifact
-        .and_then(read)
-        .ok_or_else(|| PageError::not_found("file"))?;
-    let media_type =
-        exhibits::media_type(&artifact.path, &bytes).unwrap_or("application/octet-stream");
-    let (disposition, policy) = if media_type == "application/pdf" {
-        ("inline", PDF_POLICY)
-    } else {
-        ("attachment", FILE_POLICY)
-    };
-    let headers = [
-        (header::CONTENT_TYPE, media_type),
-        (header::CONTENT_DISPOSITION, disposition),
-        (header::CONTENT_SECURITY_POLICY, policy),
-    ];
-    Ok((headers, bytes).into_response())
 }

@@ -1,127 +1,161 @@
-//! The project's skills and sub-agents, each with its tests and newest results.
+//! The first page: the project's skills and sub-agents, each with its newest results.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
 use maud::{Markup, html};
 use skilltrial_core::text::{count, one_line, shorten};
-use skilltrial_core::{Form, Problem, Suite, SuiteKind};
+use skilltrial_core::{Form, Skill, Suite, SuiteKind};
+use skilltrial_history::{CachedRun, LatestResult, SkillHistory};
+use skilltrial_html_report::describe_tested_on;
+use skilltrial_project::{Project, TestCounts};
 use skilltrial_report::html::parts;
 use skilltrial_report::words;
 
+use super::run_links::RunLinks;
 use crate::app::App;
 use crate::layout;
-use crate::runs::{LatestResult, Owner};
-use crate::web::{PageResult, url};
+use crate::served_skill::skill_href;
+use crate::web::PageResult;
+
+/// With more skills than this, the page offers a field to filter them.
+const MOST_SKILLS_WITHOUT_FILTER: usize = 5;
+/// With more errors than this, their list starts out closed.
+const MOST_ERRORS_SHOWN_OPEN: usize = 3;
 
 pub fn page(app: &App) -> PageResult {
-    let (project, runs) = (app.project(), Vec::from_iter(app.runs.newest_first()));
-    let (mut suites, mut names) = (HashMap::<_, Vec<&Suite>>::new(), HashMap::<_, usize>::new());
-    for suite in &project.suites {
-        suites
-            .entry(suite.skill.as_ref().map(|skill| &skill.dir))
-            .or_default()
-            .push(suite);
-    }
-    let mut skills: Vec<_> = project.skills.iter().collect();
-    skills.sort_by_key(|skill| &skill.name);
-    skills
-        .iter()
-        .for_each(|skill| *names.entry(&skill.name).or_default() += 1);
-    let rows: Vec<_> = (skills.iter())
-        .map(|skill| {
-            let suites = suites.remove(&Some(&skill.dir)).unwrap_or_default();
-            let owner = Owner {
-                skill,
-                suites,
-                has_namesake: names.get(&skill.name) > Some(&1),
-            };
-            row(
-                app,
-                &owner,
-                &[SuiteKind::Trigger, SuiteKind::Task]
-                    .map(|kind| (kind, app.runs.standing(&owner, kind, &runs))),
-            )
-        })
-        .collect();
-    let shared = suites.remove(&None).unwrap_or_default();
-    let errors: Vec<Problem> = project
-        .problems
-        .iter()
-        .filter(|problem| problem.is_error())
-        .cloned()
-        .collect();
+    let project = app.project();
+    let skill_count = project.skills().len();
     let main = html! {
         div.head {
-            h1 { "Skills " small { (skills.len()) } }
+            h1 { "Skills " small { (skill_count) } }
             div.actions {
-                @if skills.len() > 5 {
-                    input type="search" placeholder="Filter  /" aria-label="Filter the skills" data-filter data-key="/";
+                @if skill_count > MOST_SKILLS_WITHOUT_FILTER {
+                    input type="search" placeholder="Filter  /" aria-label="Filter the skills"
+                        data-filter data-key="/";
                 }
                 a.button href="/import" { "Import" }
-                @if !project.suites.is_empty() { a.button.primary href="/plan" { "Run all tests…" } }
-            }
-        }
-        @if !errors.is_empty() {
-            details.card.alert.fail open[errors.len() <= 3] {
-                summary { (count(errors.len(), "error")) " in the project's files" }
-                (parts::problems(&app.tidy(errors)))
-            }
-        }
-        @if skills.is_empty() {
-            div.card.empty {
-                p { "No skill is here yet." }
-                p.faint { "Start the workbench in a folder that holds a " code { "SKILL.md" } ", or get an example with " code { "skilltrial demo" } "." }
-            }
-        } @else {
-            div.card.flush {
-                table.rows.skills {
-                    thead { tr { th { "Skill" } th { "Triggers" } th { "Tasks" } th.wide { "Newest run" } } }
-                    tbody { @for row in rows { (row) } }
+                @if !project.suites().is_empty() {
+                    a.button.primary href="/plan" { "Run all tests…" }
                 }
             }
         }
-        @if !shared.is_empty() {
-            p.faint { "Running all tests also runs those that belong to no one skill: " (words::list(shared.iter().map(|it| &it.id), 8)) "." }
-        }
+        (errors(app, &project))
+        @if skill_count == 0 { (no_skills()) } @else { (table(app, &project)) }
+        (suites_without_skill(&project))
     };
     layout::page(app, "Skills", main)
 }
 
-fn row(app: &App, owner: &Owner, standings: &[(SuiteKind, Option<LatestResult>); 2]) -> Markup {
-    let (skill, path) = (owner.skill, app.relative(&owner.skill.dir));
-    let known = || {
-        standings
-            .iter()
-            .filter_map(|(_, standing)| standing.as_ref())
-    };
+fn errors(app: &App, project: &Project) -> Markup {
+    let problems = project.problems().iter();
+    let errors: Vec<_> = problems
+        .filter(|problem| problem.is_error())
+        .cloned()
+        .collect();
     html! {
-        tr data-item {
-            td {
-                a href=(url("/skill", &[("path", &path)])) { strong { (skill.name) } }
-                @if skill.form == Form::Subagent { " " span.tag.none { "sub-agent" } }
-                @if owner.has_namesake { " " small { (path) } }
-                @if known().any(|standing| !standing.changed.is_empty()) { " " span.tag.open { "out of date" } }
-                div.faint.small.clipped dir="auto" { (shorten(&one_line(&skill.description), 160)) }
+        @if !errors.is_empty() {
+            details.card.alert.fail open[errors.len() <= MOST_ERRORS_SHOWN_OPEN] {
+                summary { (count(errors.len(), "error")) " in the project's files" }
+                (layout::problems(app, errors))
             }
-            @for (kind, standing) in standings {
-                @let tests: usize = owner.suites.iter().filter(|it| it.kind == *kind).map(|it| it.cases.len()).sum();
-                td {
-                    @match standing {
-                        Some(standing) => {
-                            div.stale[!standing.changed.is_empty()] { (parts::mark(standing.status)) " " (standing.tally.words()) }
-                            @if tests != standing.tally.tests { small { (count(tests, "test")) " now" } }
-                        }
-                        None if tests > 0 => { (count(tests, "test")) " " small { "not run" } }
-                        None => span.faint { "none" },
-                    }
+        }
+    }
+}
+
+fn no_skills() -> Markup {
+    html! {
+        div.card.empty {
+            p { "No skill is here yet." }
+            p.faint {
+                "Start the workbench in a folder that holds a " code { "SKILL.md" }
+                ", or get an example with " code { "skilltrial demo" } "."
+            }
+        }
+    }
+}
+
+fn suites_without_skill(project: &Project) -> Markup {
+    let suites = project.suites().iter();
+    let ids: Vec<_> = suites
+        .filter(|suite| suite.skill.is_none())
+        .map(|suite| &suite.id)
+        .collect();
+    html! {
+        @if !ids.is_empty() {
+            p.faint {
+                "Running all tests also runs those that belong to no one skill: "
+                (words::list(ids, 8)) "."
+            }
+        }
+    }
+}
+
+fn table(app: &App, project: &Project) -> Markup {
+    let runs: Vec<_> = app.runs.cache.newest_first().collect();
+    let mut skills = project.skills_with_suites();
+    skills.sort_by_key(|(skill, _)| &skill.name);
+    html! {
+        div.card.flush {
+            table.rows.skills {
+                thead {
+                    tr { th { "Skill" } th { "Triggers" } th { "Tasks" } th.wide { "Newest run" } }
                 }
-            }
-            td.wide {
-                @if let Some(newest) = known().max_by_key(|standing| &standing.run.id) {
-                    a href=(newest.run.href()) { (parts::time(&newest.run.head.started_at)) }
-                    div.faint.small { (newest.setting) }
+                tbody {
+                    @for (skill, suites) in &skills { (row(app, project, skill, suites, &runs)) }
                 }
             }
         }
+    }
+}
+
+fn row(
+    app: &App,
+    project: &Project,
+    skill: &Skill,
+    suites: &[&Suite],
+    runs: &[Arc<CachedRun>],
+) -> Markup {
+    let history = SkillHistory::in_project(&app.runs.cache, project, skill, suites);
+    let triggers = history.latest_result(Some(SuiteKind::Trigger), runs.iter().cloned());
+    let tasks = history.latest_result(Some(SuiteKind::Task), runs.iter().cloned());
+    let results = || triggers.iter().chain(&tasks);
+    let newest = results().max_by_key(|result| &result.run.plan.id);
+    let counts = TestCounts::of(suites.iter().copied());
+    let path = app.relative(&skill.dir);
+    html! {
+        tr data-item {
+            td {
+                a href=(skill_href(&path)) { strong { (skill.name) } }
+                @if skill.form == Form::Subagent { " " span.tag.none { "sub-agent" } }
+                @if project.has_namesake(skill) { " " small { (path) } }
+                @if results().any(LatestResult::is_out_of_date) {
+                    " " span.tag.open { "out of date" }
+                }
+                div.faint.small.clipped dir="auto" { (shorten(&one_line(&skill.description), 160)) }
+            }
+            td { (result_cell(triggers.as_ref(), counts.triggers)) }
+            td { (result_cell(tasks.as_ref(), counts.tasks)) }
+            td.wide { @if let Some(newest) = newest { (run_cell(newest)) } }
+        }
+    }
+}
+
+/// `test_count` is the number of such tests that the skill has now.
+fn result_cell(latest: Option<&LatestResult>, test_count: usize) -> Markup {
+    match latest {
+        Some(latest) => html! {
+            div.stale[latest.is_out_of_date()] { (parts::mark(latest.status)) " " (latest.tally) }
+            @if test_count != latest.tally.tests { small { (count(test_count, "test")) " now" } }
+        },
+        None if test_count > 0 => html! { (count(test_count, "test")) " " small { "not run" } },
+        None => html! { span.faint { "none" } },
+    }
+}
+
+fn run_cell(latest: &LatestResult) -> Markup {
+    let plan = &latest.run.plan;
+    html! {
+        a href=(RunLinks(&plan.id).overview()) { (parts::time(&plan.started_at)) }
+        div.faint.small { (describe_tested_on(&latest.tested_on)) }
     }
 }

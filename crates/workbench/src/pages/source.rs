@@ -20,7 +20,7 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
     let served = ServedSkill::find(app, request)?;
     let name = request.field("file");
     let file = TextFile::open(&served.editable_file(app, name)?)?;
-    let mut problems = served.lint();
+    let mut problems = served.tested.lint();
     problems.retain(|problem| problem.file.as_deref() == Some(file.path()));
     let fields = [
         ("path", &*served.path),
@@ -57,7 +57,7 @@ pub fn lint_or_save(
     text: &str,
 ) -> PageResult {
     if request.field("intent") == "lint" {
-        let problems = served.lint_unsaved(app, file.path(), text);
+        let problems = served.tested.lint_unsaved(file.path(), text);
         return layout::notice(lint_findings(app, problems));
     }
     if let Err(conflict) = file.expect(request.field("revision")) {

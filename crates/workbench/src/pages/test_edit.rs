@@ -29,7 +29,7 @@ pub fn save(app: &App, request: &PageRequest) -> PageResult {
         None => list.add(&test)?,
     }
     if intent == "lint" {
-        return layout::notice(lint_findings(lint_edit(app, &served, &list, &test)));
+        return layout::notice(lint_findings(lint_edit(&served, &list, &test)));
     }
 
     let checks_nothing =
@@ -141,13 +141,13 @@ fn update_text(text: &mut String, written: &str) {
 }
 
 /// What lint would say of this test, and any new kind of problem that the edit would cause.
-fn lint_edit(app: &App, served: &ServedSkill, list: &TestList, test: &Test) -> Vec<Problem> {
+fn lint_edit(served: &ServedSkill, list: &TestList, test: &Test) -> Vec<Problem> {
     let is_task = !test.checks.is_empty() || test.should_trigger.is_none();
     let position = list.tests().iter().enumerate().rposition(|(at, other)| {
         other.prompt == test.prompt && (list.kind(at) == SuiteKind::Task) == is_task
     });
-    let before = served.lint();
-    let mut problems = served.lint_unsaved(app, list.file().path(), list.text());
+    let before = served.tested.lint();
+    let mut problems = served.tested.lint_unsaved(list.file().path(), list.text());
     problems.retain(|problem| {
         let is_new = before.iter().all(|old| old.code != problem.code);
         is_new || position.is_some_and(|position| is_about_test(problem, list, position))

@@ -1,186 +1,199 @@
-//! How one test went in the newest run that had it, and what that usually means.
+//! How one test went in the skill's newest run, and what that usually means.
 
 use std::collections::HashMap;
 
 use maud::{Markup, html};
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{ArmRole, Case, Cause, CheckKind};
-use skilltrial_report::html::{Run, Spot, Suite, evidence, parts};
+use skilltrial_core::{ArmRole, Case, Cause, Check, CheckKind, PlannedCase};
+use skilltrial_history::LatestResult;
+use skilltrial_report::html::{RepeatPosition, RunView, SuiteView, evidence, parts};
 use skilltrial_report::words::{self, hint};
 use skilltrial_summary::Status;
 use skilltrial_summary::trials::CaseTrials;
 
-use super::run::trial_href;
-use crate::runs::LatestResult;
+use super::run_links::RunLinks;
 
-/// By request, since ids that are positions shift when a test is removed.
-pub struct Results<'a> {
-    run: &'a str,
-    by_prompt: HashMap<&'a str, Vec<(Suite<'a>, usize)>>,
+/// A prompt, a check or a fault is cut to this many characters.
+const LONGEST_TEXT: usize = 300;
+
+/// The cases of a skill's newest run. They are looked up by prompt, because ids that are positions
+/// shift when a test is removed.
+#[derive(Default)]
+pub struct ResultsByPrompt<'a> {
+    run_id: &'a str,
+    /// For each prompt, the suites that have it and its position in each.
+    cases: HashMap<&'a str, Vec<(SuiteView<'a>, usize)>>,
 }
 
-pub struct TestResult<'a> {
-    case: Option<&'a Case>,
-    /// `None` if the test has not run as it is now.
-    ran: Option<GradedTrial<'a>>,
-}
-
-struct GradedTrial<'a> {
-    suite: Suite<'a>,
-    position: usize,
-    trials: &'a CaseTrials<'a>,
-    href: String,
-}
-
-impl<'a> Results<'a> {
-    pub fn new(newest: Option<(&'a LatestResult, &'a Run<'a>)>) -> Self {
-        let mut results = Self {
-            run: "",
-            by_prompt: HashMap::new(),
-        };
-        let Some((standing, run)) = newest else {
-            return results;
-        };
-        results.run = &standing.run.id;
-        for suite in run
-            .suites()
-            .filter(|suite| standing.suites.contains(&suite.position))
-        {
+impl<'a> ResultsByPrompt<'a> {
+    pub fn new(latest: &'a LatestResult, view: &'a RunView<'a>) -> Self {
+        let mut cases: HashMap<&str, Vec<_>> = HashMap::new();
+        let is_own = |suite: &SuiteView| latest.suites.contains(&suite.position);
+        for suite in view.suites().filter(is_own) {
             for (position, case) in suite.planned.cases.iter().enumerate() {
-                results
-                    .by_prompt
+                cases
                     .entry(&case.prompt)
                     .or_default()
                     .push((suite, position));
             }
         }
-        results
-    }
-
-    pub fn of(&self, case: Option<&'a Case>) -> TestResult<'a> {
-        let find = |case: &Case| {
-            let ran = |&(suite, position): &(Suite<'a>, usize)| {
-                let trials = suite.candidate()?.0.cases.get(position)?;
-                let then = trials
-                    .case
-                    .checks
-                    .iter()
-                    .map(|check| (&check.description, check.kind));
-                let is_same = then.eq(case
-                    .checks
-                    .iter()
-                    .map(|check| (&check.description, check.rule.kind())));
-                let repeat = parts::telling_repeat(trials);
-                let href = trial_href(
-                    self.run,
-                    Spot {
-                        suite: suite.position,
-                        case: position,
-                        repeat,
-                    },
-                );
-                let has_run = trials.trials.iter().any(|trial| trial.result.is_some());
-                (is_same && has_run).then_some(GradedTrial {
-                    suite,
-                    position,
-                    trials,
-                    href,
-                })
-            };
-            let alike = self
-                .by_prompt
-                .get(case.prompt.as_str())?
-                .iter()
-                .filter_map(ran);
-            alike.min_by_key(|ran| ran.trials.case.id != case.id)
-        };
-        TestResult {
-            case,
-            ran: case.and_then(find),
+        Self {
+            run_id: &latest.run.plan.id,
+            cases,
         }
     }
+
+    /// The result of a test. `case` is `None` for a test that could not be read as a case.
+    pub fn of<'c>(&'c self, case: Option<&'c Case>) -> TestResult<'c> {
+        TestResult {
+            case,
+            stored: case.and_then(|case| self.find(case)),
+        }
+    }
+
+    /// The stored case with the same prompt and checks. Of several, one with the same id is taken.
+    fn find(&self, case: &Case) -> Option<StoredCase<'a>> {
+        let same_prompt = self.cases.get(case.prompt.as_str())?.iter();
+        same_prompt
+            .filter_map(|&(suite, position)| self.stored_case(suite, position))
+            .filter(|stored| has_same_checks(stored.trials.case, case))
+            .min_by_key(|stored| stored.trials.case.id != case.id)
+    }
+
+    /// The case at this position, if any trial of it has ended.
+    fn stored_case(&self, suite: SuiteView<'a>, position: usize) -> Option<StoredCase<'a>> {
+        let (candidate, _) = suite.candidate()?;
+        let trials = candidate.cases.get(position)?;
+        if trials.trials.iter().all(|trial| trial.result.is_none()) {
+            return None;
+        }
+        let href = RunLinks(self.run_id).review(RepeatPosition {
+            suite: suite.position,
+            case: position,
+            repeat: parts::telling_repeat(trials),
+        });
+        Some(StoredCase {
+            suite,
+            position,
+            trials,
+            href,
+        })
+    }
+}
+
+fn has_same_checks(stored: &PlannedCase, current: &Case) -> bool {
+    let then = stored.checks.iter();
+    let now = current.checks.iter();
+    then.map(|check| (&check.description, check.kind))
+        .eq(now.map(|check| (&check.description, check.rule.kind())))
+}
+
+/// One test as it is written now, with how it went.
+pub struct TestResult<'a> {
+    case: Option<&'a Case>,
+    /// This is `None` if the test has not run as it is written now.
+    stored: Option<StoredCase<'a>>,
 }
 
 impl TestResult<'_> {
     pub fn mark(&self) -> Markup {
-        let Some(ran) = &self.ran else {
+        let Some(stored) = &self.stored else {
             return parts::linked_mark(Status::NotApplicable, "not run", None);
         };
-        let status = parts::case_status(ran.trials);
-        parts::linked_mark(status, words::gate::status(status), Some(&ran.href))
+        let status = stored.trials.status();
+        parts::linked_mark(status, words::gate::status(status), Some(&stored.href))
     }
 
-    /// Nothing, unless it failed or has no result.
-    pub fn trigger(&self) -> Markup {
-        let Some(ran) = &self.ran else {
-            return html! {};
-        };
-        let (passed, measured) = ran.trials.passes();
-        let should_fire = ran.trials.should_trigger() == Some(true);
-        let case = ran
-            .suite
-            .candidate()
-            .and_then(|(_, summary)| summary.cases.get(ran.position));
-        let others: Vec<_> = case
-            .iter()
-            .flat_map(|it| &it.failures)
-            .flat_map(|it| &it.fired_instead)
-            .collect();
+    /// Why a trigger test failed or was not measured. It is empty for one that passed.
+    pub fn trigger_evidence(&self) -> Markup {
         html! {
-            @if passed < measured {
-                div.evidence {
-                    strong { @if should_fire { "Missed" } @else { "Fired" } " in " (measured - passed) " of " (measured) }
-                    @if !others.is_empty() { "; " (words::list(&others, 3)) " fired instead" }
-                    ". " (hint::trigger(should_fire, !others.is_empty()))
-                }
-            }
-            (ran.fault())
+            @if let Some(stored) = &self.stored { (stored.trigger_failures()) (stored.fault()) }
         }
     }
 
-    pub fn task(&self, prompt: &str) -> Markup {
+    pub fn task_with_checks(&self, prompt: &str) -> Markup {
+        let checks = self.case.iter().flat_map(|case| &case.checks);
         html! {
-            div.prompt dir="auto" { (shorten(&one_line(prompt), 300)) }
-            @if let Some(ran) = &self.ran { (ran.passes()) }
+            div.prompt dir="auto" { (shorten(&one_line(prompt), LONGEST_TEXT)) }
+            @if let Some(stored) = &self.stored { (stored.pass_counts()) }
             ul.checks {
-                @for (position, check) in self.case.iter().flat_map(|case| &case.checks).enumerate() {
-                    @let marks = self.ran.iter().flat_map(|ran| &ran.trials.trials);
-                    @let status = marks.map(|trial| parts::check_status(trial, position)).max();
-                    li {
-                        @match status { Some(status) => (parts::mark(status)), None => span.mark.none aria-hidden="true" { "·" } }
-                        div {
-                            (parts::text(&shorten(&check.description, 300)))
-                            @if check.rule.kind() == CheckKind::ByPerson { " " span.tag.none { "judged by a person" } }
-                            @if let Some(ran) = &self.ran { (evidence(ran.trials, position)) }
-                        }
-                    }
-                }
+                @for (position, check) in checks.enumerate() { (self.check_row(position, check)) }
             }
-            @if let Some(ran) = &self.ran {
-                (ran.fault())
-                @if let Some(hint) = ran.hint() { p.hint { (hint) } }
+            @if let Some(stored) = &self.stored {
+                (stored.fault())
+                @if let Some(hint) = stored.task_hint() { p.hint { (hint) } }
+            }
+        }
+    }
+
+    fn check_row(&self, position: usize, check: &Check) -> Markup {
+        let trials = self.stored.iter().flat_map(|stored| &stored.trials.trials);
+        let worst = trials.map(|trial| trial.check_status(position)).max();
+        html! {
+            li {
+                @match worst {
+                    Some(status) => (parts::mark(status)),
+                    None => span.mark.none aria-hidden="true" { "·" },
+                }
+                div {
+                    (parts::text(&shorten(&check.description, LONGEST_TEXT)))
+                    @if check.rule.kind() == CheckKind::ByPerson {
+                        " " span.tag.none { "judged by a person" }
+                    }
+                    @if let Some(stored) = &self.stored { (evidence(stored.trials, position)) }
+                }
             }
         }
     }
 }
 
-impl GradedTrial<'_> {
-    fn without_skill(&self) -> Option<(usize, usize)> {
-        let bare = self
-            .suite
-            .arms
-            .iter()
-            .find(|arm| arm.arm.role == ArmRole::WithoutSkill)?;
-        Some(bare.cases.get(self.position)?.passes()).filter(|(_, measured)| *measured > 0)
+/// A case of the stored run, with its trials on the arm under test.
+struct StoredCase<'a> {
+    suite: SuiteView<'a>,
+    /// The position of the case in its suite.
+    position: usize,
+    trials: &'a CaseTrials<'a>,
+    /// The URL of its worst trial.
+    href: String,
+}
+
+impl StoredCase<'_> {
+    fn trigger_failures(&self) -> Markup {
+        let (passed, measured) = self.trials.passes();
+        if passed == measured {
+            return html! {};
+        }
+        let should_fire = self.trials.should_trigger() == Some(true);
+        let failure = if should_fire { "Missed" } else { "Fired" };
+        let others = self.fired_instead();
+        html! {
+            div.evidence {
+                strong { (failure) " in " (measured - passed) " of " (measured) }
+                @if !others.is_empty() { "; " (words::list(&others, 3)) " fired instead" }
+                ". " (hint::trigger(should_fire, !others.is_empty()))
+            }
+        }
     }
 
-    fn passes(&self) -> Markup {
+    /// The other skills that fired in the trials that failed.
+    fn fired_instead(&self) -> Vec<&String> {
+        let candidate = self.suite.candidate();
+        let case = candidate.and_then(|(_, summary)| summary.cases.get(self.position));
+        case.iter()
+            .flat_map(|case| &case.failures)
+            .flat_map(|failure| &failure.fired_instead)
+            .collect()
+    }
+
+    fn pass_counts(&self) -> Markup {
         let (passed, measured) = self.trials.passes();
         html! {
             div.faint.small {
                 @if measured > 0 {
                     "Passed " (passed) " of " (measured)
-                    @if let Some((passed, measured)) = self.without_skill() { "; without the skill " (passed) " of " (measured) }
+                    @if let Some((passed, measured)) = self.passes_without_skill() {
+                        "; without the skill " (passed) " of " (measured)
+                    }
                     " · "
                 }
                 a href=(self.href) { "Review the outputs" }
@@ -188,28 +201,41 @@ impl GradedTrial<'_> {
         }
     }
 
-    fn fault(&self) -> Markup {
-        let fault = self.trials.trials.iter().find_map(|trial| trial.fault());
-        let fault = fault.filter(|fault| fault.cause != Cause::AwaitingReview);
-        html! { @if let Some(fault) = fault { div.evidence { (parts::text(&shorten(&parts::sentence(&fault.to_string()), 300))) } } }
+    /// How many trials without the skill passed, and how many were measured, if any was.
+    fn passes_without_skill(&self) -> Option<(usize, usize)> {
+        let mut arms = self.suite.arms.iter();
+        let baseline = arms.find(|trials| trials.arm.role == ArmRole::WithoutSkill)?;
+        let (passed, measured) = baseline.cases.get(self.position)?.passes();
+        (measured > 0).then_some((passed, measured))
     }
 
-    fn hint(&self) -> Option<&'static str> {
-        let (passed, measured) =
-            Some(self.trials.passes()).filter(|(_, measured)| *measured > 0)?;
-        let without = self
-            .without_skill()
+    /// Why a trial was not measured, unless it only waits for a person's verdict.
+    fn fault(&self) -> Markup {
+        match self.trials.trials.iter().find_map(|trial| trial.fault()) {
+            Some(fault) if fault.cause != Cause::AwaitingReview => {
+                let text = shorten(&parts::sentence(&fault.to_string()), LONGEST_TEXT);
+                html! { div.evidence { (parts::text(&text)) } }
+            }
+            _ => html! {},
+        }
+    }
+
+    fn task_hint(&self) -> Option<&'static str> {
+        let (passed, measured) = self.trials.passes();
+        if measured == 0 {
+            return None;
+        }
+        let passes_without_skill = self
+            .passes_without_skill()
             .map(|(passed, measured)| passed == measured);
         let skill = self.suite.planned.skill.as_deref();
-        let always_fired = self
-            .trials
-            .trials
-            .iter()
-            .all(|trial| trial.loaded(skill) != Some(false));
+        let mut trials = self.trials.trials.iter();
+        let always_fired = trials.all(|trial| trial.loaded(skill) != Some(false));
+        let should_stay_quiet = self.trials.should_trigger() == Some(false);
         hint::task(
             passed == measured,
-            without,
-            always_fired || self.trials.should_trigger() == Some(false),
+            passes_without_skill,
+            always_fired || should_stay_quiet,
         )
     }
 }

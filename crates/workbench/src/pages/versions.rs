@@ -21,7 +21,7 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
             @if current == Some(restored) { (restored_notice(restored, request.number("kept"))) }
         }
         (save_form(&served, current, versions.is_empty()))
-        (layout::problems(app, problems))
+        (served.problem_list(app, problems))
         @if !versions.is_empty() { (table(&served, &versions, current)) }
     };
     layout::page(app, &format!("Versions of {}", served.name()), main)
@@ -172,7 +172,7 @@ pub fn save(app: &App, request: &PageRequest) -> PageResult {
             @if saved.is_new { "Saved as " } @else { "Nothing has changed since " }
             a href=(list_href(&served)) { "version " (saved.version.number) } "."
         }
-        (layout::problems(app, saved.problems))
+        (served.problem_list(app, saved.problems))
     })
 }
 
@@ -198,7 +198,7 @@ pub fn restore(app: &App, request: &PageRequest) -> PageResult {
             "Restored, but for these files."
             @if !kept.is_empty() { " What was there is version " (kept) "." }
         }
-        (layout::problems(app, restored.problems))
+        (served.problem_list(app, restored.problems))
     })
 }
 
