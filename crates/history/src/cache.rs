@@ -164,13 +164,9 @@ impl RunCache {
         positions.iter().filter_map(started).collect()
     }
 
-    pub(crate) fn cwd(&self) -> &Path {
-        &self.cwd
-    }
-
     fn add(&self, folder: PathBuf, stamp: Option<FileStamp>, plan: &RunPlan) -> Arc<CachedRun> {
         let run = Arc::new(CachedRun {
-            plan: PlanOutline::new(&folder, plan),
+            plan: PlanOutline::new(&folder, plan, &self.cwd),
             stamp,
             loaded: Mutex::default(),
             digests: OnceLock::new(),

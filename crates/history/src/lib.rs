@@ -8,6 +8,7 @@
 
 mod cache;
 mod digest;
+mod namesakes;
 mod outline;
 mod reported;
 mod skill_history;

@@ -19,14 +19,17 @@ pub struct PlanOutline {
 pub(crate) struct SuiteOutline {
     pub id: String,
     pub kind: SuiteKind,
-    /// The test file. Its path is relative to the project if it lies there.
+    /// The name of the skill under test.
+    pub skill: Option<String>,
+    /// The full path of the test file.
     pub file: PathBuf,
     pub tests_hash: String,
     pub skill_hashes: BTreeMap<String, String>,
 }
 
 impl PlanOutline {
-    pub(crate) fn new(folder: &Path, plan: &RunPlan) -> Self {
+    /// `folder` is that of the run, and `cwd` that of its project.
+    pub(crate) fn new(folder: &Path, plan: &RunPlan, cwd: &Path) -> Self {
         let mut suites = Vec::new();
         let mut suites_by_skill: HashMap<String, Vec<usize>> = HashMap::new();
         for (position, suite) in plan.suites.iter().enumerate() {
@@ -37,7 +40,8 @@ impl PlanOutline {
             suites.push(SuiteOutline {
                 id: suite.id.clone(),
                 kind: suite.kind,
-                file: suite.source.file.to_path_buf(),
+                skill: suite.skill.clone(),
+                file: cwd.join(&suite.source.file),
                 tests_hash: suite.tests_hash.clone(),
                 skill_hashes: suite.skill_hashes.clone(),
             });

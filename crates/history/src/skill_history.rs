@@ -119,12 +119,19 @@ impl<'a> SkillHistory<'a> {
     }
 
     /// Whether a stored suite that bears the skill's name tested this skill and not a namesake. A
-    /// run records no skill's folder, so only the test file tells the two apart. A skill without a
-    /// namesake keeps its results when its test files are moved or renamed.
+    /// skill without a namesake keeps its results when it or its test files are moved.
     fn owns(&self, stored: &SuiteOutline) -> bool {
-        let file = self.cache.cwd().join(&stored.file);
-        let is_own_file = self.suites.iter().any(|own| *own.source.file == *file);
-        is_own_file || !*self.has_namesake
+        if self
+            .suites
+            .iter()
+            .any(|own| *own.source.file == *stored.file)
+        {
+            return true;
+        }
+        match stored.skill_folder() {
+            Some(folder) => self.skill.dir.canonicalize().is_ok_and(|own| own == folder),
+            None => !*self.has_namesake,
+        }
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Manifest, Problem, RunPlan, TrialResult};
+use skilltrial_core::{Manifest, Problem, TrialResult};
 use skilltrial_store::{RunDir, Store};
 use skilltrial_summary::{Summary, summarize};
+
+use crate::outline::PlanOutline;
 
 /// The file in a run's folder that holds what a model wrote about the run.
 pub const EXPLANATION_FILE: &str = "explanation.md";
@@ -60,6 +62,7 @@ impl StoredRun {
     /// nor does one in which something else played the model.
     pub fn previous(&self, cwd: &Path) -> Option<Self> {
         let plan = &self.manifest.plan;
+        let outline = PlanOutline::new(&self.folder, plan, cwd);
         let folders = Store::in_folder(cwd).newest_first();
         let mut same_version = None;
         for folder in folders.iter().take(RUNS_SEARCHED) {
@@ -73,7 +76,7 @@ impl StoredRun {
             if !is_comparable {
                 continue;
             }
-            match tested_same_version(plan, &earlier.plan) {
+            match tested_same_version(&outline, &PlanOutline::new(folder, &earlier.plan, cwd)) {
                 Some(false) => return Self::load(folder).ok(),
                 Some(true) => same_version = same_version.or(Some(folder)),
                 None => {}
@@ -84,9 +87,12 @@ impl StoredRun {
 }
 
 /// Whether two runs tested the same version of the skill, or `None` if they share no suite.
-fn tested_same_version(newer: &RunPlan, older: &RunPlan) -> Option<bool> {
+fn tested_same_version(newer: &PlanOutline, older: &PlanOutline) -> Option<bool> {
     newer.suites.iter().find_map(|suite| {
-        let before = older.suites.iter().find(|other| other.id == suite.id)?;
+        let before = older
+            .suites
+            .iter()
+            .find(|other| other.is_same_suite(suite))?;
         Some(before.skill_hashes == suite.skill_hashes)
     })
 }

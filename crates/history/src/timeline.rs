@@ -1,6 +1,6 @@
 //! The same tests over several runs.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use skilltrial_core::SuiteKind;
@@ -29,19 +29,27 @@ pub struct PastRun {
 /// A run and the last few runs before it that had any of its suites, newest first. It is empty if
 /// there is no such earlier run.
 pub fn timeline_of_run(cache: &RunCache, run: &LoadedRun) -> Vec<PastRun> {
-    let suites = &run.stored.manifest.plan.suites;
-    let ids: HashSet<_> = suites.iter().map(|suite| &suite.id).collect();
+    let Ok(this_run) = cache.get(&run.stored.folder) else {
+        return Vec::new();
+    };
+    let own_suites = this_run.plan.suites.iter();
+    let by_id: HashMap<_, _> = own_suites.map(|suite| (&suite.id, suite)).collect();
     let shared_suites = |plan: &PlanOutline| {
-        let suites = plan.suites.iter().enumerate();
-        suites
-            .filter(|(_, suite)| ids.contains(&suite.id))
-            .map(|(position, _)| position)
-            .collect()
+        let mut positions = Vec::new();
+        for (position, suite) in plan.suites.iter().enumerate() {
+            if by_id
+                .get(&suite.id)
+                .is_some_and(|own| own.is_same_suite(suite))
+            {
+                positions.push(position);
+            }
+        }
+        positions
     };
     let earlier = cache
         .newest_first()
         .filter(|other| other.plan.id.as_str() < run.id());
-    let runs = cache.get(&run.stored.folder).into_iter().chain(earlier);
+    let runs = std::iter::once(Arc::clone(&this_run)).chain(earlier);
     let past_runs = timeline(cache, runs, shared_suites);
     if past_runs.len() > 1 {
         past_runs

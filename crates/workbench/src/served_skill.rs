@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use maud::Markup;
+use maud::{Markup, html};
 use skilltrial_core::{Code, Problem, Skill, Suite};
 use skilltrial_engine::Request;
-use skilltrial_project::SkillUnderTest;
+use skilltrial_project::{Project, SkillUnderTest};
 
 use crate::app::App;
 use crate::layout;
@@ -23,12 +23,16 @@ impl ServedSkill {
     /// The skill that the field `path` names, by its path or else by its name.
     pub fn find(app: &App, request: &PageRequest) -> Result<Self, PageError> {
         let project = app.project();
-        let skill = match project.find_skill(request.field("path")) {
+        let wanted = request.field("path");
+        let skill = match project.find_skill(wanted) {
             Ok(skill) => skill,
             Err(problem) if problem.code == Code::NoSkill => {
                 return Err(PageError::not_found("skill"));
             }
-            Err(problem) => return Err(problem.into()),
+            Err(problem) => {
+                let choices = links_to_namesakes(app, &project, wanted);
+                return Err(PageError::with_details(problem, choices));
+            }
         };
         Ok(Self {
             path: app.relative(&skill.dir),
@@ -109,6 +113,18 @@ impl ServedSkill {
         real.starts_with(cwd)
             || skill_folder.is_some_and(|folder| real.starts_with(folder))
             || served_folders.any(|folder| real.starts_with(folder))
+    }
+}
+
+/// A link to each skill that has this name. A run's page knows its skill only by the name.
+fn links_to_namesakes(app: &App, project: &Project, name: &str) -> Markup {
+    html! {
+        div.actions {
+            @for skill in project.skills().iter().filter(|skill| skill.answers_to(name)) {
+                @let path = app.relative(&skill.dir);
+                a.button href=(skill_href(&path)) { (path) }
+            }
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The MCP server and the plugin that comes with it.
 
 mod clients;
+mod namesakes;
 mod plugin;
 mod runs;
 mod tools;

@@ -21,8 +21,13 @@ pub struct Reply {
 
 impl Server {
     pub fn start(project: &Project) -> Self {
+        Self::start_on(project, "")
+    }
+
+    /// Serves only the skills under `path`.
+    pub fn start_on(project: &Project, path: &str) -> Self {
         let mut child = project
-            .command("serve --port 0")
+            .command(&format!("serve --port 0 {path}"))
             .stderr(Stdio::null())
             .spawn()
             .unwrap();

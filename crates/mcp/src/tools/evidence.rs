@@ -6,6 +6,7 @@ use skilltrial_history::LoadedRun;
 use skilltrial_project::Environment;
 use skilltrial_store::TrialDir;
 
+use super::skill_in_run::SkillInRun;
 use super::test_ids;
 use super::text::{self, brief};
 
@@ -20,23 +21,24 @@ pub(super) struct StoredTest<'a> {
     case: &'a PlannedCase,
 }
 
-/// The test with this id. Different skills' tests have the same ids, so where the client named a
-/// skill, `skill_suites` holds the positions of its suites and other skills' suites are left out.
+/// The test with this id. Different skills' tests have the same ids, so if the client named a
+/// `skill`, the tests of other skills are left out.
 pub(super) fn find_test<'a>(
     run: &'a LoadedRun,
     wanted: &str,
-    skill_suites: Option<&[usize]>,
+    skill: Option<&SkillInRun>,
 ) -> Result<StoredTest<'a>, Problem> {
     let mut other_ids = Vec::new();
     for (position, suite) in run.stored.manifest.plan.suites.iter().enumerate() {
-        let is_of_other_skill =
-            suite.skill.is_some() && skill_suites.is_some_and(|own| !own.contains(&position));
-        if is_of_other_skill {
+        if skill.is_some_and(|skill| skill.is_foreign(position, suite)) {
             continue;
         }
+        let suite_id_alone = skill.and_then(|skill| skill.id_alone(suite));
         for case in &suite.cases {
-            let id = test_ids::id(&suite.id, suite.skill.as_deref(), &case.id);
-            if id == wanted {
+            let id_under = |suite_id| test_ids::id(suite_id, suite.skill.as_deref(), &case.id);
+            let id = id_under(&suite.id);
+            if id == wanted || suite_id_alone.is_some_and(|alone| id_under(alone) == wanted) {
+                let id = wanted.to_owned();
                 return Ok(StoredTest { id, suite, case });
             }
             other_ids.push(id);

@@ -8,6 +8,7 @@ mod reply;
 mod results;
 mod run;
 mod save;
+mod skill_in_run;
 mod test_ids;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

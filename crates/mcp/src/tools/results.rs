@@ -5,11 +5,12 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use skilltrial_core::{ArmRole, Code, Problem};
-use skilltrial_history::{CachedRun, ReportedRun, RunCache, SkillHistory};
+use skilltrial_history::{CachedRun, LoadedRun, ReportedRun, RunCache, SkillHistory};
 use skilltrial_project::SkillUnderTest;
 use skilltrial_store::Store;
-use skilltrial_summary::Summary;
+use skilltrial_summary::{SuiteSummary, Summary};
 
+use super::skill_in_run::SkillInRun;
 use super::text::{self, brief};
 use super::{Arguments, CallContext, ToolResult, evidence, test_ids};
 
@@ -56,17 +57,21 @@ impl Arguments for GetResults {
             return Ok(reported);
         };
         let loaded = cache.load(&run)?;
+        let skill = tested.zip(history).map(|(tested, history)| SkillInRun {
+            tested,
+            suites: history.suites_in(&run),
+        });
         if let Some(test) = &self.test {
-            let skill_suites = history.map(|history| history.suites_in(&run));
-            let test = evidence::find_test(&loaded, test, skill_suites.as_deref())?;
+            let test = evidence::find_test(&loaded, test, skill.as_ref())?;
             return Ok(evidence::describe(&loaded, &test, self.offset, environment));
         }
-        let changed_files = history.map(|history| history.changed_since(&run));
-        let warning = out_of_date_warning(&changed_files.unwrap_or_default());
-        Ok(format!(
-            "{}{warning}\n{reported}",
-            describe(&loaded.summary)
-        ))
+        let text = match (&skill, history) {
+            (Some(skill), Some(history)) => {
+                describe_for(&loaded, skill) + &out_of_date_warning(&history.changed_since(&run))
+            }
+            _ => describe(&loaded.summary),
+        };
+        Ok(format!("{text}\n{reported}"))
     }
 }
 
@@ -100,10 +105,25 @@ fn no_stored_run() -> Problem {
 
 /// What the terminal shows of a run, followed by the ids with which to ask for more.
 pub(super) fn describe(summary: &Summary) -> String {
+    describe_with_failures(summary, &failed_test_ids(&summary.suites))
+}
+
+/// Like [`describe`], but it says which suites are the skill's, and offers no other skill's tests.
+fn describe_for(run: &LoadedRun, skill: &SkillInRun) -> String {
+    let plan = &run.stored.manifest.plan;
+    let mut own_suites = Vec::new();
+    for (position, (suite, arms)) in plan.suites.iter().zip(run.summary.by_suite()).enumerate() {
+        if !skill.is_foreign(position, suite) {
+            own_suites.extend(arms);
+        }
+    }
+    describe_with_failures(&run.summary, &failed_test_ids(own_suites)) + &skill.note(plan)
+}
+
+fn describe_with_failures(summary: &Summary, failed: &[String]) -> String {
     let run = summary.run.as_deref().unwrap_or_default();
     let report = skilltrial_report::terminal(summary, &text::STYLE);
     let mut text = format!("Run {run}\n{report}");
-    let failed = failed_test_ids(summary);
     if !failed.is_empty() {
         text += "\nFor the evidence, pass get_results a `test` that failed: ";
         text += &failed.join(", ");
@@ -114,9 +134,9 @@ pub(super) fn describe(summary: &Summary) -> String {
     text
 }
 
-fn failed_test_ids(summary: &Summary) -> Vec<String> {
+fn failed_test_ids<'a>(suites: impl IntoIterator<Item = &'a SuiteSummary>) -> Vec<String> {
     let mut ids = Vec::new();
-    for suite in &summary.suites {
+    for suite in suites {
         for case in &suite.cases {
             if suite.role == ArmRole::Candidate && case.passed < case.measured {
                 ids.push(test_ids::id(&suite.id, suite.skill.as_deref(), &case.id));
@@ -130,17 +150,23 @@ fn failed_test_ids(summary: &Summary) -> Vec<String> {
 /// One line for the skill's newest real run, and one for its newest reported results.
 pub(super) fn newest(tested: &SkillUnderTest) -> String {
     let cache = RunCache::new(&tested.environment.cwd);
-    let latest = SkillHistory::new(&cache, tested).latest_result(None, cache.latest_first());
+    let history = SkillHistory::new(&cache, tested);
+    let latest = history.latest_result(None, cache.latest_first());
     let mut text = String::new();
     if let Some(latest) = latest
         && let Ok(run) = cache.load(&latest.run)
     {
         // The verdict is spelled as in `--json`.
         let verdict = serde_json::json!(run.summary.verdict);
+        let skill = SkillInRun {
+            tested,
+            suites: history.suites_in(&latest.run),
+        };
         text += &format!(
-            "Run {}: {}; get_results has the figures.{}\n",
+            "Run {}: {}; get_results has the figures.{}{}\n",
             run.id(),
             verdict.as_str().unwrap_or_default(),
+            skill.note(&run.stored.manifest.plan),
             out_of_date_warning(&latest.changed_files)
         );
     }
