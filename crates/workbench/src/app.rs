@@ -61,13 +61,6 @@ impl App {
         project
     }
 
-    pub fn context(&self) -> skilltrial_packages::Context {
-        skilltrial_packages::Context {
-            cwd: self.environment.cwd.clone(),
-            variables: self.environment.variables.clone(),
-        }
-    }
-
     /// A path as pages and URLs write it: relative to the working directory, if it lies there.
     pub fn relative(&self, path: &Path) -> String {
         self.environment.display_path(path)

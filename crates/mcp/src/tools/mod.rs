@@ -20,7 +20,7 @@ use serde_json::{Map, Value};
 use skilltrial_core::text::shorten;
 use skilltrial_core::{Cancel, Code, Options, Problem};
 use skilltrial_engine::Jobs;
-use skilltrial_packages::{Context, Subject};
+use skilltrial_packages::Context;
 use skilltrial_project::{Environment, SkillUnderTest};
 
 pub(crate) use guidance::routine;
@@ -194,11 +194,6 @@ impl Call {
 
     fn find_skill(&self, name: &str) -> Result<SkillUnderTest, Problem> {
         SkillUnderTest::find(name, self.environment()).map_err(point_to_list_skills)
-    }
-
-    // TRANSITION
-    fn subject(&self, name: &str) -> Result<Subject, Problem> {
-        Subject::find(self.context(), name).map_err(point_to_list_skills)
     }
 
     fn redact(&self, text: &str) -> String {

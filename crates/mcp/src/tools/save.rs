@@ -9,7 +9,7 @@ use serde::Deserialize;
 use skilltrial_core::text::count;
 use skilltrial_core::{Problem, SuiteKind};
 use skilltrial_formats::edit::{Statement, Test, TestList};
-use skilltrial_packages::History;
+use skilltrial_packages::SkillVersions;
 use skilltrial_project::SkillUnderTest;
 
 use super::{Arguments, Call, Reply, bad_argument, read, reply, test_ids};
@@ -122,7 +122,7 @@ impl Arguments for SaveTests {
             removals.len()
         );
         if changed + removals.len() > 0 {
-            let saved = History::of(call.subject(&self.skill)?).save("")?;
+            let saved = SkillVersions::of(call.find_skill(&self.skill)?).save("")?;
             text += &format!(
                 " The tests as they were are in version {}.",
                 saved.version.number
@@ -292,7 +292,7 @@ impl Arguments for SaveVersion {
 
     fn carry_out(self, call: &Call) -> Reply {
         let message = reply::brief(&call.context().redactor().text(&self.message), 200);
-        let saved = History::of(call.subject(&self.skill)?).save(&message)?;
+        let saved = SkillVersions::of(call.find_skill(&self.skill)?).save(&message)?;
         let (number, place) = (saved.version.number, &saved.version.path);
         Ok(format!(
             "Version {number} holds it: {}, {}.\nTo measure a change, pass start_run \"against\": \"version:{number}\". \

@@ -5,7 +5,8 @@ use axum::response::IntoResponse;
 use maud::{Markup, html};
 use skilltrial_core::text::count;
 use skilltrial_core::{Code, Form, Problem};
-use skilltrial_packages::{Package, Tests};
+use skilltrial_packages::{Package, PackagedTests};
+use skilltrial_project::SkillUnderTest;
 use skilltrial_report::html::parts;
 
 use crate::app::App;
@@ -42,7 +43,7 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
                 }
                 (parts::block(&Vec::from_iter(package.paths()).join("\n")))
             }
-            (served.problem_list(app, package.problems.clone()))
+            (layout::problems(app, package.problems.clone()))
             div.actions {
                 a.button.primary href=(download_href("zip")) download { "Download .zip" }
                 @if is_skill {
@@ -122,10 +123,11 @@ fn build_package(
     request: &PageRequest,
 ) -> Result<Package, PageError> {
     let tests = match request.field("tests") {
-        "as-written" => Tests::AsWritten,
-        "none" => Tests::LeftOut,
-        _ => Tests::Converted,
+        "as-written" => PackagedTests::AsWritten,
+        "none" => PackagedTests::LeftOut,
+        _ => PackagedTests::Converted,
     };
-    let skill = skilltrial_packages::Subject::find(&app.context(), &served.path)?;
+    // The skill is read as `export` reads it, whatever part of the project is being served.
+    let skill = SkillUnderTest::find(&served.path, &app.environment)?;
     Ok(Package::of(&skill, tests)?)
 }

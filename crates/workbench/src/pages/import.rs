@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE;
 use maud::{Markup, html};
 use skilltrial_core::{Code, Problem};
-use skilltrial_packages::{Choice, Offer};
+use skilltrial_packages::{ImportOptions, ImportSource};
 use skilltrial_report::html::parts;
 
 use crate::app::App;
@@ -63,20 +63,16 @@ fn form(id: &str, source_fields: Markup) -> Markup {
 }
 
 pub fn import(app: &App, request: &PageRequest) -> PageResult {
-    let context = app.context();
     let source = match request.field("url") {
-        "" => Offer::upload(&context, uploaded_files(request)?)?,
-        url => Offer::fetch(&context, url, &app.cancel)?,
+        "" => ImportSource::upload(uploaded_files(request)?, &app.environment)?,
+        url => ImportSource::fetch(url, &app.environment, &app.cancel)?,
     };
     let _writing = app.writing.lock();
-    let mut imported = source
-        .install(&context, &chosen_skills(request))
+    let imported = source
+        .install(&import_options(request), &app.environment)
         .map_err(with_remedy_for_this_form)?;
 
     let project = app.project();
-    for skill in &mut imported {
-        project.silence().apply(&mut skill.problems);
-    }
     let is_served = |path: &str| {
         let mut skills = project.skills().iter();
         skills.any(|skill| app.relative(&skill.dir) == path)
@@ -96,12 +92,12 @@ pub fn import(app: &App, request: &PageRequest) -> PageResult {
     })
 }
 
-fn chosen_skills(request: &PageRequest) -> Choice {
+fn import_options(request: &PageRequest) -> ImportOptions {
     let written = request.field("skills");
     let names = written
         .split([',', ' '])
         .filter(|name| !name.is_empty() && *name != "*");
-    Choice {
+    ImportOptions {
         skills: names.map(str::to_owned).collect(),
         all: written.trim() == "*",
         into: None,

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 use skilltrial_core::text::{count, one_line, shorten};
-use skilltrial_core::{Form, Skill, Suite, SuiteKind};
+use skilltrial_core::{Form, Skill, Suite, SuiteKind, TestCounts};
 use skilltrial_history::{CachedRun, LatestResult, SkillHistory};
 use skilltrial_html_report::describe_tested_on;
-use skilltrial_project::{Project, TestCounts};
+use skilltrial_project::Project;
 use skilltrial_report::html::parts;
 use skilltrial_report::words;
 

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use skilltrial_core::text::{count, one_line};
-use skilltrial_packages::{History, Version};
+use skilltrial_packages::{SkillVersions, StoredVersion};
 use skilltrial_report::html::parts;
 
 use crate::app::App;
@@ -57,7 +57,7 @@ fn save_form(served: &ServedSkill, current: Option<u32>, has_no_versions: bool) 
 }
 
 /// `versions` come newest first.
-fn table(served: &ServedSkill, versions: &[Version], current: Option<u32>) -> Markup {
+fn table(served: &ServedSkill, versions: &[StoredVersion], current: Option<u32>) -> Markup {
     html! {
         section {
             h2 { "Saved " small { "a restore first saves what is there" } }
@@ -86,8 +86,8 @@ fn table(served: &ServedSkill, versions: &[Version], current: Option<u32>) -> Ma
 
 fn row(
     served: &ServedSkill,
-    version: &Version,
-    previous: Option<&Version>,
+    version: &StoredVersion,
+    previous: Option<&StoredVersion>,
     is_current: bool,
 ) -> Markup {
     let number = version.number.to_string();
@@ -115,7 +115,7 @@ fn row(
     }
 }
 
-fn restore_form(served: &ServedSkill, version: &Version) -> Markup {
+fn restore_form(served: &ServedSkill, version: &StoredVersion) -> Markup {
     let number = version.number.to_string();
     html! {
         form method="post" action="/versions/restore" {
@@ -172,7 +172,7 @@ pub fn save(app: &App, request: &PageRequest) -> PageResult {
             @if saved.is_new { "Saved as " } @else { "Nothing has changed since " }
             a href=(list_href(&served)) { "version " (saved.version.number) } "."
         }
-        (served.problem_list(app, saved.problems))
+        (layout::problems(app, saved.problems))
     })
 }
 
@@ -185,7 +185,7 @@ pub fn restore(app: &App, request: &PageRequest) -> PageResult {
         Some(saved) => saved.version.number.to_string(),
         None => String::new(),
     };
-    if restored.problems.is_empty() {
+    if restored.not_restored == 0 {
         let fields = [
             ("path", &*served.path),
             ("restored", &version.number.to_string()),
@@ -198,13 +198,13 @@ pub fn restore(app: &App, request: &PageRequest) -> PageResult {
             "Restored, but for these files."
             @if !kept.is_empty() { " What was there is version " (kept) "." }
         }
-        (served.problem_list(app, restored.problems))
+        (layout::problems(app, restored.problems))
     })
 }
 
-fn find(app: &App, request: &PageRequest) -> Result<(ServedSkill, History), PageError> {
+fn find(app: &App, request: &PageRequest) -> Result<(ServedSkill, SkillVersions), PageError> {
     let served = ServedSkill::find(app, request)?;
-    let history = History::find(&app.context(), &served.path)?;
+    let history = SkillVersions::find(&served.path, &app.environment)?;
     Ok((served, history))
 }
 
