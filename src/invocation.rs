@@ -8,7 +8,6 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Code, Problem};
 use skilltrial_engine::Finished;
-use skilltrial_packages::Context;
 use skilltrial_project::{Environment, Project, Target};
 use skilltrial_store::Store;
 
@@ -72,12 +71,6 @@ impl Invocation {
             overrides: arguments.overrides,
         };
         Project::open(&target, &self.environment())
-    }
-
-    // TRANSITION
-    pub fn context(&self) -> Context {
-        let Environment { cwd, variables } = self.environment();
-        Context { cwd, variables }
     }
 
     pub fn load_run(&self, name: &str) -> Result<Finished, Problem> {

@@ -1,16 +1,17 @@
 //! `clean`: deletes old runs from the store.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
+use skilltrial_core::Problem;
 use skilltrial_core::text::count;
-use skilltrial_core::{Problem, Severity};
+use skilltrial_report::{Style, problems};
 use skilltrial_store::{Floors, RunDir};
 
-use super::Outcome;
+use super::CommandResult;
+use crate::invocation::Invocation;
 use crate::output::{Exit, SCHEMA};
-use crate::session::Session;
 
 const DEFAULT_KEEP: usize = 10;
 
@@ -28,7 +29,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Document {
+struct CleanDocument {
     schema: u32,
     deleted: Vec<String>,
     kept: Vec<String>,
@@ -36,82 +37,73 @@ struct Document {
 }
 
 /// The runs that the committed floors were measured from are always kept.
-pub(super) fn clean(args: &Args, session: &Session) -> Outcome {
-    let (store, floors) = (session.store(), Floors::load(&session.cwd)?);
-    let keep = args.keep.unwrap_or(if args.older_than.is_some() {
-        0
-    } else {
-        DEFAULT_KEEP
-    });
-    let mut document = Document {
+pub(super) fn clean(args: &Args, invocation: &Invocation) -> CommandResult {
+    let store = invocation.store();
+    let floors = Floors::load(&invocation.cwd)?;
+    let mut document = CleanDocument {
         schema: SCHEMA,
         deleted: Vec::new(),
         kept: Vec::new(),
         problems: Vec::new(),
     };
     for (position, folder) in store.newest_first().iter().enumerate() {
-        let id = folder
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
-        let is_old = args
-            .older_than
-            .is_none_or(|limit| age(folder).is_some_and(|age| age > limit));
-        let mut goes = position >= keep
-            && is_old
-            && !floors
-                .measured_in
-                .values()
-                .flatten()
-                .any(|needed| *needed == id);
-        if let Some(Err(error)) = (goes && !args.dry_run).then(|| store.delete_run(folder)) {
-            document.problems.push(Problem {
-                severity: Severity::Warning,
-                ..error.into()
-            });
-            goes = false;
-        }
-        if goes {
-            &mut document.deleted
+        let id = folder.file_name().unwrap_or_default().display().to_string();
+        let backs_floors = floors.measured_in.values().any(|runs| runs.contains(&id));
+        if backs_floors || args.keeps(position, folder) {
+            document.kept.push(id);
+        } else if args.dry_run {
+            document.deleted.push(id);
+        } else if let Err(error) = store.delete_run(folder) {
+            document.problems.push(error.into_warning());
+            document.kept.push(id);
         } else {
-            &mut document.kept
+            document.deleted.push(id);
         }
-        .push(id);
     }
     if !args.dry_run {
         store.prune();
-        skilltrial_agents::supervisor::sweep(&session.host);
+        skilltrial_agents::supervisor::sweep(&invocation.host);
     }
-    session.output.show(&document, |style| {
-        let verb = if args.dry_run {
-            "would delete"
-        } else {
-            "deleted"
-        };
-        let listed: String = document
-            .deleted
-            .iter()
-            .filter(|_| args.dry_run || style.verbose)
-            .map(|id| format!("  {id}\n"))
-            .collect();
-        let problems = skilltrial_report::problems(&document.problems, style);
-        format!(
-            "{listed}{problems}{verb} {}, leaving {}\n",
-            count(document.deleted.len(), "run"),
-            document.kept.len()
-        )
-    });
+    invocation
+        .output
+        .show(&document, |style| describe(&document, args, style));
     Ok(Exit::OK)
 }
 
+impl Args {
+    /// Whether the flags keep a run. The newest one has position 0.
+    fn keeps(&self, position: usize, run: &Path) -> bool {
+        let Some(limit) = self.older_than else {
+            return position < self.keep.unwrap_or(DEFAULT_KEEP);
+        };
+        let age = || start_time(run)?.elapsed().ok();
+        position < self.keep.unwrap_or(0) || age().is_none_or(|age| age <= limit)
+    }
+}
+
 /// A run that cannot be read is as old as its folder.
-fn age(folder: &Path) -> Option<Duration> {
-    let run = RunDir::open(folder).ok();
-    let started =
-        run.and_then(|(_, run)| humantime::parse_rfc3339(&run.manifest.plan.started_at).ok());
-    started
-        .or_else(|| folder.metadata().ok()?.modified().ok())?
-        .elapsed()
-        .ok()
+fn start_time(folder: &Path) -> Option<SystemTime> {
+    if let Ok((_, run)) = RunDir::open(folder)
+        && let Ok(started) = humantime::parse_rfc3339(&run.manifest.plan.started_at)
+    {
+        return Some(started);
+    }
+    folder.metadata().ok()?.modified().ok()
+}
+
+fn describe(document: &CleanDocument, args: &Args, style: &Style) -> String {
+    let mut text = String::new();
+    if args.dry_run || style.verbose {
+        for id in &document.deleted {
+            text += &format!("  {id}\n");
+        }
+    }
+    text += &problems(&document.problems, style);
+    let verb = if args.dry_run {
+        "would delete"
+    } else {
+        "deleted"
+    };
+    let runs = count(document.deleted.len(), "run");
+    text + &format!("{verb} {runs}, leaving {}\n", document.kept.len())
 }

@@ -1,15 +1,16 @@
 //! `export`: a skill with its tests as a folder, a zip or a `.skill` file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use skilltrial_core::text::count;
-use skilltrial_packages::{Package, Subject, Tests};
+use skilltrial_packages::{Package, PackagedTests};
+use skilltrial_project::SkillUnderTest;
 use skilltrial_report::{neutralise, problems};
 
-use super::Outcome;
+use super::CommandResult;
+use crate::invocation::Invocation;
 use crate::output::{Exit, SCHEMA};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,43 +31,53 @@ pub struct Args {
     force: bool,
 }
 
-pub(super) fn export(args: Args, session: &Session) -> Outcome {
-    let context = session.context();
-    let tests = match (args.no_tests, args.as_written) {
-        (true, _) => Tests::LeftOut,
-        (_, true) => Tests::AsWritten,
-        _ => Tests::Converted,
-    };
-    let subject = Subject::find(&context, &args.skill)?;
-    let package = Package::of(&subject, tests)?;
-    let mut path = session.cwd.join(
-        args.output
-            .unwrap_or_else(|| format!("{}.zip", package.stem()).into()),
-    );
-    if path
-        .extension()
-        .is_some_and(|it| it.eq_ignore_ascii_case("zip") || it.eq_ignore_ascii_case("skill"))
-    {
-        package.write_zip(&path, args.force)?;
+pub(super) fn export(args: Args, invocation: &Invocation) -> CommandResult {
+    let tests = if args.no_tests {
+        PackagedTests::LeftOut
+    } else if args.as_written {
+        PackagedTests::AsWritten
     } else {
-        path = package.write_into(&path)?;
-    }
-    let (name, path, found) = (
-        &subject.skill.name,
-        context.shown(&path),
-        session.tidy(package.problems.clone()),
-    );
+        PackagedTests::Converted
+    };
+    let environment = invocation.environment();
+    let tested = SkillUnderTest::find(&args.skill, &environment)?;
+    let package = Package::of(&tested, tests)?;
+
+    let default_output = || format!("{}.zip", package.stem()).into();
+    let output = invocation
+        .cwd
+        .join(args.output.unwrap_or_else(default_output));
+    let written = if is_archive(&output) {
+        if args.force {
+            package.overwrite_zip(&output)?;
+        } else {
+            package.create_zip(&output)?;
+        }
+        output
+    } else {
+        package.write_into(&output)?
+    };
+
+    let name = &tested.skill.name;
+    let path = environment.display_path(&written);
+    let warnings = invocation.tidy(package.problems.clone());
     let document = json!({
-        "schema": SCHEMA, "skill": name, "path": path, "files": package.file_count(), "tests": package.tests,
-        "problems": found,
+        "schema": SCHEMA,
+        "skill": name,
+        "path": path,
+        "files": package.file_count(),
+        "tests": package.tests,
+        "problems": warnings,
     });
-    session.output.show(&document, |style| {
-        let said = format!(
-            "exported {name} to {path}: {}, {}",
-            count(package.file_count(), "file"),
-            package.tests
-        );
-        format!("{}{}\n", problems(&found, style), neutralise(&said))
+    invocation.output.show(&document, |style| {
+        let files = count(package.file_count(), "file");
+        let line = format!("exported {name} to {path}: {files}, {}", package.tests);
+        format!("{}{}\n", problems(&warnings, style), neutralise(&line))
     });
     Ok(Exit::OK)
+}
+
+fn is_archive(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("zip") || extension.eq_ignore_ascii_case("skill")
 }

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use skilltrial_packages::{Choice, Offer};
+use skilltrial_packages::{ImportOptions, ImportSource};
 use skilltrial_report::{neutralise, problems};
 
-use super::Outcome;
+use super::CommandResult;
+use crate::invocation::Invocation;
 use crate::output::{Exit, SCHEMA};
 use crate::progress::Progress;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,51 +29,37 @@ pub struct Args {
     replace: bool,
 }
 
-pub(super) fn import(args: Args, session: &Session) -> Outcome {
-    let Args {
-        source,
-        skills,
-        all,
-        into,
-        replace,
-    } = args;
-    let (context, progress) = (session.context(), Progress::new());
-    session.catch_signals();
+pub(super) fn import(args: Args, invocation: &Invocation) -> CommandResult {
+    let environment = invocation.environment();
+    invocation.catch_signals();
+    let progress = Progress::new();
     progress.status("fetching…");
-    let offer = Offer::open(&context, &source, &session.cancel);
+    let source = ImportSource::open(&args.source, &environment, &invocation.cancel);
     drop(progress);
-    if session.cancel.is_cancelled() {
-        session.refuse(Vec::from_iter(offer.err()));
+    if invocation.cancel.is_cancelled() {
+        invocation.refuse(Vec::from_iter(source.err()));
         return Ok(Exit::INTERRUPTED);
     }
-    let imported = offer?.install(
-        &context,
-        &Choice {
-            skills,
-            all,
-            into,
-            replace,
-        },
-    )?;
-    let found = session.tidy(
-        imported
-            .iter()
-            .flat_map(|skill| skill.problems.clone())
-            .collect(),
-    );
-    session.output.show(
-        &json!({"schema": SCHEMA, "imported": imported, "problems": found}),
-        |style| {
-            let lines: String = imported
-                .iter()
-                .map(|skill| neutralise(&skill.to_string()) + "\n")
-                .collect();
-            format!("{}{lines}", problems(&found, style))
-        },
-    );
-    Ok(if imported.iter().any(|skill| skill.not_replaced > 0) {
-        Exit::FAILED
-    } else {
-        Exit::OK
-    })
+
+    let options = ImportOptions {
+        skills: args.skills,
+        all: args.all,
+        into: args.into,
+        replace: args.replace,
+    };
+    let imported = source?.install(&options, &environment)?;
+    let warnings = imported.iter().flat_map(|skill| skill.problems.clone());
+    let warnings = invocation.tidy(warnings.collect());
+    let document = json!({"schema": SCHEMA, "imported": imported, "problems": warnings});
+    invocation.output.show(&document, |style| {
+        let mut text = problems(&warnings, style);
+        for skill in &imported {
+            text += &format!("{}\n", neutralise(&skill.to_string()));
+        }
+        text
+    });
+    if imported.iter().any(|skill| skill.not_replaced > 0) {
+        return Ok(Exit::FAILED);
+    }
+    Ok(Exit::OK)
 }

@@ -1,4 +1,6 @@
-//! Runs on disk. The plain files are the truth; `docs/store.md` describes them.
+//! The `.skilltrial` folder, which holds runs, saved versions and journals, and the floors file.
+//!
+//! The plain files are the truth, and `docs/store.md` describes them.
 
 mod error;
 mod floors;
@@ -20,4 +22,4 @@ pub use run_dir::RunFile as Run; // TRANSITION
 pub use run_dir::{Origin, RunDir, RunFile};
 pub use store::Store;
 pub use trial::{StoredCheck, StoredTrial, TrialDir};
-pub use versions::{FileList, NewVersion, StoredVersion, VersionStore};
+pub use versions::{FileList, NewVersion, SavedVersion, StoredVersion, VersionStore};

@@ -61,6 +61,13 @@ pub struct NewVersion<'a> {
     pub unless_same_as: &'a [StoredVersion],
 }
 
+/// The version that holds the files that were to be saved.
+pub struct SavedVersion {
+    pub version: StoredVersion,
+    /// This is false when an earlier version already held them.
+    pub is_new: bool,
+}
+
 impl VersionStore {
     pub fn new(cwd: &Path, name: &str, path: &Path, form: Form) -> Self {
         Self {
@@ -114,8 +121,7 @@ impl VersionStore {
         Err(Problem::error(Code::NoSuchVersion, message).remedy(remedy))
     }
 
-    /// Returns the version that holds the files, and whether it had to be added.
-    pub fn save(&self, new: &NewVersion<'_>) -> Result<(StoredVersion, bool), Problem> {
+    pub fn save(&self, new: &NewVersion<'_>) -> Result<SavedVersion, Problem> {
         let area = Store::in_folder(&self.cwd)
             .area(AREA)
             .map_err(StoreError::from)?;
@@ -137,7 +143,10 @@ impl VersionStore {
             }
         }
         if let Some(same) = new.unless_same_as.iter().find(|old| old.holds(&list)) {
-            return Ok((same.clone(), false));
+            return Ok(SavedVersion {
+                version: same.clone(),
+                is_new: false,
+            });
         }
 
         let newest = version_files(&folder).first().map_or(0, |(n, _)| *n);
@@ -153,7 +162,10 @@ impl VersionStore {
         };
         let file = folder.join(format!("{:04}.json", version.number));
         versioned::write(&file, serde_json::json!(version)).map_err(io_problem)?;
-        Ok((version, true))
+        Ok(SavedVersion {
+            version,
+            is_new: true,
+        })
     }
 
     /// Reads a version's files, and checks each against its hash.

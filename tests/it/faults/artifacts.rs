@@ -5,10 +5,10 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::rigging::work;
-use crate::support::{Project, Rig, bash, files_under};
+use crate::support::{AgentSetup, TestProject, bash, files_under};
 
-fn after(command: &str) -> (Project, Value) {
-    let project = Project::new(Rig::Builtin);
+fn after(command: &str) -> (TestProject, Value) {
+    let project = TestProject::new(AgentSetup::Builtin);
     project.file_task(vec![vec![work(), bash(command)]]);
     project.json("run", 0);
     let trial = project.trials().remove(0);
@@ -24,7 +24,7 @@ fn not_kept<'a>(trial: &'a Value, path: &str) -> &'a str {
     artifact.unwrap()["not_kept"].as_str().unwrap_or_default()
 }
 
-fn kept(project: &Project) -> Vec<String> {
+fn kept(project: &TestProject) -> Vec<String> {
     let files = files_under(&project.path(".skilltrial/runs/latest/"));
     files
         .iter()
@@ -32,8 +32,8 @@ fn kept(project: &Project) -> Vec<String> {
         .collect()
 }
 
-fn assert_links_and_pipes_are_only_named(rig: Rig) {
-    let project = Project::new(rig);
+fn assert_links_and_pipes_are_only_named(rig: AgentSetup) {
+    let project = TestProject::new(rig);
     project.write("../private/notes.txt", "not for the store");
     let private = project
         .path("../private")
@@ -87,13 +87,13 @@ fn assert_links_and_pipes_are_only_named(rig: Rig) {
 
 #[test]
 fn links_and_pipes_are_named_and_never_opened() {
-    assert_links_and_pipes_are_only_named(Rig::Builtin);
+    assert_links_and_pipes_are_only_named(AgentSetup::Builtin);
 }
 
 #[test]
 #[ignore = "needs Claude Code"]
 fn links_and_pipes_are_never_opened_outside_bubblewrap() {
-    assert_links_and_pipes_are_only_named(Rig::Bubblewrap);
+    assert_links_and_pipes_are_only_named(AgentSetup::Bubblewrap);
 }
 
 #[test]

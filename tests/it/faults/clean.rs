@@ -5,18 +5,18 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::support::{Project, Rig, load};
+use crate::support::{AgentSetup, TestProject, load};
 
 const LONG_AGO: Duration = Duration::from_secs(40 * 86_400);
 
-fn project_with_runs<const N: usize>() -> (Project, [String; N]) {
-    let project = Project::new(Rig::Builtin);
+fn project_with_runs<const N: usize>() -> (TestProject, [String; N]) {
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
     let ids = std::array::from_fn(|_| project.json("run", 0).run_id().to_owned());
     (project, ids)
 }
 
-fn entries(project: &Project, folder: &str) -> Vec<String> {
+fn entries(project: &TestProject, folder: &str) -> Vec<String> {
     let entries = fs::read_dir(project.path(".skilltrial").join(folder))
         .unwrap()
         .flatten();

@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use crate::support::{Project, Rig, load};
+use crate::support::{AgentSetup, TestProject, load};
 
-fn project() -> Project {
-    let project = Project::new(Rig::Builtin);
+fn project() -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
     project
 }

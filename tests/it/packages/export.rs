@@ -1,12 +1,14 @@
+//! `export`: what a package holds, and how its tests are written.
+
 use std::fs;
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
 use super::{cases, contents, inside, names, project};
-use crate::support::{DESCRIPTION, Project, Rig, SKILL};
+use crate::support::{AgentSetup, DESCRIPTION, SKILL, TestProject};
 
-fn exported(project: &Project, file: &str) -> Value {
+fn exported(project: &TestProject, file: &str) -> Value {
     serde_json::from_str(&project.read(&format!("../out/{SKILL}/{file}"))).unwrap()
 }
 
@@ -45,7 +47,7 @@ fn each_kind_of_package_comes_back_byte_for_byte() {
 
 #[test]
 fn other_dialects_become_the_two_common_files() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let task = json!({"name": "polite", "query": "Chase a.txt", "assertions": [{"text": "Is polite"}], "files": ["a.txt"]});
     project.write(
         &format!("evals/{SKILL}/cases.json"),
@@ -84,7 +86,7 @@ fn other_dialects_become_the_two_common_files() {
 
 #[test]
 fn a_check_that_the_common_format_cannot_say_keeps_its_file() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let check = json!({"type": "file_exists", "path": "reminder.txt"});
     let tests =
         json!({"evals": [{"prompt": "Chase", "assertions": [check], "files": ["data/a.txt"]}]});
@@ -107,9 +109,9 @@ fn a_test_that_cannot_travel_is_named() {
     let agent = json!({"plugins": [{"type": "local", "path": SKILL}]});
     let task = json!({"task_id": "t", "description": "t", "initial_prompt": "Go", "agent": agent, "success_criteria": criteria});
     project.write(&inside("evals/task.yaml"), task);
-    let ran = project.json("export -o ../out", 0);
+    let output = project.json("export -o ../out", 0);
     assert_eq!(
-        ran.problem("tests-differ")["file"],
+        output.problem("tests-differ")["file"],
         inside("evals/task.yaml")
     );
     assert!(
@@ -163,9 +165,9 @@ fn private_files_stay_behind_and_a_link_to_the_tests_is_pointed_out() {
     .unwrap();
     symlink("../style.md", project.path(&inside("style.md"))).unwrap();
     project.skill(DESCRIPTION, "", "See [the tests](evals/evals.json).");
-    let ran = project.json("export -o ../out", 0);
-    ran.problem("left-out");
-    assert_eq!(ran.problem("links-to-tests")["line"], 5);
+    let output = project.json("export -o ../out", 0);
+    output.problem("left-out");
+    assert_eq!(output.problem("links-to-tests")["line"], 5);
     assert!(
         contents(&project.path("../out"))
             .values()

@@ -3,9 +3,9 @@
 use std::process::Command;
 
 use super::{names, skill_text};
-use crate::support::{Project, Rig};
+use crate::support::{AgentSetup, TestProject};
 
-fn git(project: &Project, arguments: &str) {
+fn git(project: &TestProject, arguments: &str) {
     let mut command = Command::new("git");
     command
         .args(arguments.split(' '))
@@ -17,7 +17,7 @@ fn git(project: &Project, arguments: &str) {
 }
 
 /// `pdf` and `csv` on `main`, and another `pdf` on `fix/forms`. Gives the repository's URL.
-fn repository(project: &Project) -> String {
+fn repository(project: &TestProject) -> String {
     let hub = format!("file://{}/", project.path("../hub").display());
     let config = format!(
         "[user]\nname = t\nemail = t@example.com\n[url \"{hub}\"]\ninsteadOf = https://github.com/\n\
@@ -57,7 +57,7 @@ fn repository(project: &Project) -> String {
 #[test]
 #[ignore = "needs git"]
 fn a_skill_comes_from_a_git_url_or_a_github_page_with_its_tests() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let url = repository(&project);
     let (main, branch) = (
         ["SKILL.md", "evals/triggers.json"],
@@ -93,7 +93,7 @@ fn a_skill_comes_from_a_git_url_or_a_github_page_with_its_tests() {
 #[test]
 #[ignore = "needs git"]
 fn a_wrong_address_says_what_is_wrong_without_the_password() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let url = repository(&project);
     project.text(&format!("import {url}#nope"), 2).says("nope");
     project
@@ -105,13 +105,13 @@ fn a_wrong_address_says_what_is_wrong_without_the_password() {
     project
         .json("import ext::true", 2)
         .problem("no-such-source");
-    let ran = project.json(
+    let output = project.json(
         &format!(
             "import {}/kit.git",
             project.provider.url().replace("://", "://me:hunter2@")
         ),
         2,
     );
-    ran.problem("git-failed");
-    assert!(!ran.stdout.contains("hunter2"), "{}", ran.stdout);
+    output.problem("git-failed");
+    assert!(!output.stdout.contains("hunter2"), "{}", output.stdout);
 }

@@ -1,10 +1,12 @@
+//! `import` from folders and archives.
+
 use std::fs;
 
 use super::{contents, inside, names, project, skill_text, zip_of};
-use crate::support::{DESCRIPTION, Project, Rig, SKILL, files_under};
+use crate::support::{AgentSetup, DESCRIPTION, SKILL, TestProject, files_under};
 
-fn with_zip(entries: &[(&str, &str)]) -> Project {
-    let project = Project::new(Rig::Builtin);
+fn with_zip(entries: &[(&str, &str)]) -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
     fs::write(project.path("../in.zip"), zip_of(entries)).unwrap();
     project
 }
@@ -148,7 +150,7 @@ fn an_archive_that_expands_without_bound_is_refused() {
         .json("import ../in.zip", 2)
         .problem("too-large");
 
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     for (stated, code) in [(1_u32 << 30, "too-large"), (10, "bad-archive")] {
         let mut bytes = zip_of(&[("data", &megabyte)]);
         let size = bytes
@@ -177,7 +179,7 @@ fn other_sources_say_what_is_wrong() {
 
 #[test]
 fn a_source_with_no_new_test_neither_doubles_nor_deletes_the_users() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write(
         &format!("evals/{SKILL}/triggers.json"),
         r#"{"should_trigger": ["Chase Acme"]}"#,

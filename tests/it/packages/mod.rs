@@ -17,11 +17,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 use zip::write::SimpleFileOptions;
 
-use crate::support::{Project, Rig, SKILL, files_under};
+use crate::support::{AgentSetup, SKILL, TestProject, files_under};
 
 /// A skill with a program, both kinds of test and an input.
-pub fn project() -> Project {
-    let project = Project::new(Rig::Builtin);
+pub fn project() -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write(&inside("scripts/send.sh"), "#!/bin/sh\necho sent\n");
     fs::set_permissions(
         project.path(&inside("scripts/send.sh")),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{cases, contents};
-use crate::support::{Project, Rig, files_under};
+use crate::support::{AgentSetup, TestProject, files_under};
 
 #[test]
 fn every_skill_comes_back_with_the_same_tests() {
@@ -23,7 +23,10 @@ fn every_skill_comes_back_with_the_same_tests() {
     assert!(!skills.is_empty());
     let mut tests = 0;
     for file in &skills {
-        let (project, skill) = (Project::new(Rig::Builtin), file.parent().unwrap());
+        let (project, skill) = (
+            TestProject::new(AgentSetup::Builtin),
+            file.parent().unwrap(),
+        );
         let call = |arguments: &str, path: &Path| -> Value {
             serde_json::from_slice(
                 &project
@@ -41,7 +44,7 @@ fn every_skill_comes_back_with_the_same_tests() {
             .as_array()
             .unwrap()
             .iter()
-            .any(|it| it["code"] == "tests-differ");
+            .any(|problem| problem["code"] == "tests-differ");
         assert!(
             exported["path"].is_string() && !differs,
             "{skill:?}: {exported}"
@@ -58,9 +61,9 @@ fn every_skill_comes_back_with_the_same_tests() {
         // Only a test file that was converted may differ or be gone.
         let was_converted = |path: &str| {
             let mut problems = exported["problems"].as_array().unwrap().iter();
-            problems.any(|it| {
-                it["code"] == "converted"
-                    && Path::new(it["file"].as_str().unwrap()) == skill.join(path)
+            problems.any(|problem| {
+                problem["code"] == "converted"
+                    && Path::new(problem["file"].as_str().unwrap()) == skill.join(path)
             })
         };
         let arrived = contents(&back);

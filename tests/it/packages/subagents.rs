@@ -1,14 +1,16 @@
+//! A sub-agent in versions and packages.
+
 use serde_json::json;
 
 use super::{names, skill_text};
 use crate::mcp::Client;
-use crate::support::{Project, Rig};
+use crate::support::{AgentSetup, TestProject};
 
 const AGENT: &str = ".claude/agents/reviewer.md";
 
 /// Its tests are written the way a client would.
-fn project() -> Project {
-    let project = Project::new(Rig::Builtin);
+fn project() -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write(AGENT, skill_text("reviewer"));
     project.write(".claude/agents/other.md", skill_text("other"));
     let triggers = json!([{"query": "Review my change", "should_trigger": true}]);

@@ -1,3 +1,5 @@
+//! `version`: saving, comparing and restoring.
+
 use std::fs;
 use std::os::unix::fs::symlink;
 
@@ -5,7 +7,7 @@ use serde_json::json;
 
 use super::{contents, inside, project, skill_text};
 use crate::support::{
-    BODY, DESCRIPTION, KEY, Project, Rig, SKILL, files_under, load, write_reminder,
+    AgentSetup, BODY, DESCRIPTION, KEY, SKILL, TestProject, files_under, load, write_reminder,
 };
 
 #[test]
@@ -92,7 +94,7 @@ fn results_and_secrets_are_neither_saved_nor_touched() {
 
 #[test]
 fn tests_elsewhere_in_the_project_belong_to_the_version() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let (file, input) = (
         format!("evals/{SKILL}/evals.json"),
         format!("evals/{SKILL}/files/a.txt"),
@@ -165,7 +167,7 @@ fn a_damaged_version_changes_nothing() {
 
 #[test]
 fn a_version_is_an_arm() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.evals(
         vec![vec![load(), write_reminder()]],
         &["It is signed \"Accounts Receivable\""],
@@ -173,9 +175,9 @@ fn a_version_is_an_arm() {
     project.skill(DESCRIPTION, "", "Sign as you like.");
     project.text("version save", 0);
     project.skill(DESCRIPTION, "", BODY);
-    let ran = project.json("run --against version:1", 0);
-    assert_eq!(ran.metric_of("with_skill", "pass_rate"), Some(1.0));
-    assert_eq!(ran.metric_of("old_skill", "pass_rate"), Some(0.0));
+    let output = project.json("run --against version:1", 0);
+    assert_eq!(output.metric_of("with_skill", "pass_rate"), Some(1.0));
+    assert_eq!(output.metric_of("old_skill", "pass_rate"), Some(0.0));
     project
         .json("run --against version:7", 2)
         .problem("no-such-version");
@@ -183,7 +185,7 @@ fn a_version_is_an_arm() {
 
 #[test]
 fn a_restore_leaves_the_source_code_that_a_task_starts_from() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let sandbox = json!({"template_sources": [{"type": "template_dir", "path": "../../src"}]});
     let check = json!({"type": "file_exists", "path": "app.py", "description": "It is there."});
     let task = json!({"task_id": "t", "description": "A task.", "initial_prompt": "Go", "sandbox": sandbox, "success_criteria": [check]});

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{commit, sh, yaml_documents};
 use crate::support::*;
 
-fn write_skill(project: &Project, folder: &str, name: &str) {
+fn write_skill(project: &TestProject, folder: &str, name: &str) {
     project.write(
         &format!("{folder}/{name}/SKILL.md"),
         format!("---\nname: {name}\ndescription: Does {name}.\n---\nGo.\n"),
@@ -21,8 +21,8 @@ fn write_skill(project: &Project, folder: &str, name: &str) {
 }
 
 /// Three skills that are each tested alone.
-fn separate_skills() -> Project {
-    let project = Project::new(Rig::Builtin);
+fn separate_skills() -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
     ["alpha", "beta", "gamma"]
         .into_iter()
         .for_each(|name| write_skill(&project, "skills", name));
@@ -32,7 +32,7 @@ fn separate_skills() -> Project {
 
 /// The suites that `list` keeps after this change, which is then undone.
 #[track_caller]
-fn kept_after(project: &Project, change: &str, arguments: &str) -> String {
+fn kept_after(project: &TestProject, change: &str, arguments: &str) -> String {
     sh(project, change);
     let output = project
         .command(&format!("list --json --changed-since main {arguments}"))
@@ -122,7 +122,7 @@ fn library_neighbours_rerun_their_triggers_only() {
 #[test]
 #[ignore = "needs git"]
 fn a_task_belongs_to_a_skill_by_its_checks_its_folder_or_a_tag() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write("plugin/.claude-plugin/plugin.json", json!({"name": "both"}));
     ["alpha", "beta"]
         .into_iter()
@@ -192,7 +192,7 @@ fn a_task_belongs_to_a_skill_by_its_checks_its_folder_or_a_tag() {
 #[test]
 #[ignore = "needs git"]
 fn nothing_changed_is_no_pass_but_may_exit_0() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
     project
         .json("run --changed-since main --allow-unchanged", 2)
@@ -236,7 +236,7 @@ fn nothing_changed_is_no_pass_but_may_exit_0() {
 #[test]
 #[ignore = "needs git"]
 fn the_gitlab_jobs_commands_run() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![vec![]]);
     commit(&project);
     let file = yaml_documents("examples/gitlab/skills.gitlab-ci.yml").remove(0);
@@ -260,7 +260,7 @@ fn the_gitlab_jobs_commands_run() {
 #[test]
 #[ignore = "needs git"]
 fn a_file_that_a_task_or_a_skill_names_counts_as_its_own() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.skill(DESCRIPTION, "", "Follow [the style](../docs/style.md).");
     let check = json!({"type": "file_exists", "path": "out", "description": "It is there."});
     let task = json!({"task_id": "chase", "description": "A task.", "tags": [SKILL], "initial_prompt_file": "prompt.md", "success_criteria": [check]});

@@ -6,8 +6,8 @@ use skilltrial_core::{Code, Problem};
 use skilltrial_files::{SkillFiles, paths};
 use skilltrial_project::SkillUnderTest;
 
-use super::common_format;
 use super::read_back::{ReadBack, read_back};
+use super::{PackagedTests, common_format};
 use crate::collect::CollectedFiles;
 
 /// One way to lay out a package, and what a receiver would read from it.
@@ -24,14 +24,10 @@ pub(super) fn best(
     tested: &SkillUnderTest,
     collected: &CollectedFiles,
     name: &str,
-    may_convert: bool,
+    tests: PackagedTests,
 ) -> Result<Arrangement, Problem> {
     let layouts = PackageLayout::candidates(collected);
-    let attempt = |layout: &PackageLayout, mut files: SkillFiles, converts: bool| {
-        let mut notes = Vec::new();
-        if converts {
-            notes = common_format::convert(tested, &mut files, &|path| layout.path_for(path));
-        }
+    let arrange = |files: SkillFiles, notes: Vec<Problem>| {
         read_back(tested, name, &files).map(|read_back| Arrangement {
             files,
             notes,
@@ -43,17 +39,18 @@ pub(super) fn best(
         layouts.filter_map(|layout| Some((layout, layout.apply(collected)?)))
     };
     // A conversion that loses anything is never better than the author's own files.
-    if may_convert {
-        for (layout, files) in laid_out() {
-            let converted = attempt(layout, files, true)?;
+    if tests == PackagedTests::Converted {
+        for (layout, mut files) in laid_out() {
+            let notes = common_format::convert(tested, &mut files, &|path| layout.path_for(path));
+            let converted = arrange(files, notes)?;
             if converted.losses() == 0 {
                 return Ok(converted);
             }
         }
     }
     let mut lossy = Vec::new();
-    for (layout, files) in laid_out() {
-        let as_written = attempt(layout, files, false)?;
+    for (_, files) in laid_out() {
+        let as_written = arrange(files, Vec::new())?;
         if as_written.losses() == 0 {
             return Ok(as_written);
         }

@@ -66,8 +66,7 @@ impl Package {
             PackagedTests::LeftOut => false,
         };
         if wants_tests && skill.form == Form::Skill {
-            let may_convert = tests == PackagedTests::Converted;
-            let arranged = arrange::best(tested, &collected, &package.name, may_convert)?;
+            let arranged = arrange::best(tested, &collected, &package.name, tests)?;
             package.files = arranged.files;
             package.tests = arranged.read_back.tests;
             package.problems.extend(arranged.notes);
@@ -114,11 +113,16 @@ impl Package {
         }
     }
 
-    pub fn write_zip(&self, file: &Path, overwrite: bool) -> Result<(), Problem> {
-        if !overwrite && file.symlink_metadata().is_ok() {
+    /// Writes the zip file, where nothing may be yet.
+    pub fn create_zip(&self, file: &Path) -> Result<(), Problem> {
+        if file.symlink_metadata().is_ok() {
             let remedy = "pass --force to overwrite it, or choose another with -o";
             return Err(already_exists(file).remedy(remedy));
         }
+        self.overwrite_zip(file)
+    }
+
+    pub fn overwrite_zip(&self, file: &Path) -> Result<(), Problem> {
         let zip = SkillFile::plain(self.zip()?);
         zip.write(file).map_err(io_problem)
     }

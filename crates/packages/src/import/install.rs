@@ -8,22 +8,11 @@ use skilltrial_core::{Code, Form, Problem, Source, TestCounts};
 use skilltrial_files::{SkillFile, io_problem, paths};
 use skilltrial_project::{Environment, SkillUnderTest};
 
+use super::options::ImportOptions;
 use super::source::ImportSource;
 use crate::collect::{CollectedFiles, FollowLinks};
 use crate::export::{Package, has_tests_of, is_occupied};
 use crate::versions::{ReplaceScope, SkillVersions};
-
-#[derive(Clone, Debug, Default)]
-pub struct ImportOptions {
-    /// The names of the skills to take. With none, the source must hold one skill, unless `all` is
-    /// set.
-    pub skills: Vec<String>,
-    pub all: bool,
-    /// The folder that receives them, if not the default one.
-    pub into: Option<PathBuf>,
-    /// Whether a skill that is already there is replaced, after it is saved as a version.
-    pub replace: bool,
-}
 
 #[derive(Debug, Serialize)]
 pub struct ImportedSkill {
@@ -69,7 +58,7 @@ impl ImportSource {
     ) -> Result<Vec<ImportedSkill>, Problem> {
         let locate = |problem| self.locate(problem);
         let mut planned = Vec::<PlannedImport>::new();
-        for skill in self.choose(&options.skills, options.all).map_err(locate)? {
+        for skill in self.choose(options).map_err(locate)? {
             let (incoming, package) = self.package(&skill).map_err(locate)?;
             let parent = match &options.into {
                 Some(folder) => user.cwd.join(folder),

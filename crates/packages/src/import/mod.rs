@@ -4,7 +4,9 @@
 mod address;
 mod fetch;
 mod install;
+mod options;
 mod source;
 
-pub use install::{ImportOptions, ImportOutcome, ImportedSkill};
+pub use install::{ImportOutcome, ImportedSkill};
+pub use options::ImportOptions;
 pub use source::ImportSource;

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 use super::address::GitAddress;
 use super::fetch;
+use super::options::ImportOptions;
 use crate::archive;
 use crate::export::{Package, PackagedTests};
 use crate::limits::SizeLimit;
@@ -98,13 +99,8 @@ impl ImportSource {
         })
     }
 
-    /// The skills with these names or paths. With none, the source must hold one skill, unless
-    /// `take_all` is set.
-    pub(super) fn choose(
-        &self,
-        names: &[String],
-        take_all: bool,
-    ) -> Result<Vec<Arc<Skill>>, Problem> {
+    /// The skills that the options ask for.
+    pub(super) fn choose(&self, options: &ImportOptions) -> Result<Vec<Arc<Skill>>, Problem> {
         let project = Project::open(&Target::path(&self.root), &self.environment);
         let mut every_copy = project.skills().to_vec();
         every_copy.retain(|skill| skill.dir.starts_with(&self.root));
@@ -114,8 +110,8 @@ impl ImportSource {
             return Err(Problem::error(Code::NoSkill, message)
                 .remedy("a skill is a folder with a SKILL.md, in capitals"));
         }
-        if names.is_empty() {
-            if skills.len() == 1 || take_all {
+        if options.skills.is_empty() {
+            if skills.len() == 1 || options.all {
                 return Ok(skills);
             }
             // A skill that holds others brings them along.
@@ -126,7 +122,7 @@ impl ImportSource {
             return Err(which_skill(&self.label, &skills, remedy));
         }
         let mut chosen = Vec::new();
-        for name in names {
+        for name in &options.skills {
             let mut found = Vec::from_iter(skills.iter().filter(|skill| skill.answers_to(name)));
             if found.is_empty() {
                 found.extend(every_copy.iter().filter(|skill| skill.dir.ends_with(name)));

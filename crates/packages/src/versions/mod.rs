@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use skilltrial_core::{Code, Form, Problem, Suite, TestCounts};
 use skilltrial_files::paths;
 use skilltrial_project::{Environment, Silence, SkillUnderTest};
-use skilltrial_store::{FileList, NewVersion, StoredVersion, VersionStore};
+use skilltrial_store::{FileList, NewVersion, SavedVersion, StoredVersion, VersionStore};
 
 use crate::collect::{CollectedFiles, FollowLinks};
 pub use diff::{ChangeKind, FileChange};
@@ -126,7 +126,7 @@ impl SkillVersions {
         message: &str,
         earlier: &[StoredVersion],
     ) -> Result<SaveOutcome, Problem> {
-        let (version, is_new) = self.store().save(&NewVersion {
+        let SavedVersion { version, is_new } = self.store().save(&NewVersion {
             files: &on_disk.files,
             message,
             tests: TestCounts::of(&self.suites),
