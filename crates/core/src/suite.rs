@@ -1,12 +1,12 @@
 //! The cases of one test file, with the settings that the file gives them.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentKind, Case, Container, Gate, Install, MockServer, Scope, Skill, Source};
+use crate::{AgentKind, Case, Container, Gate, Input, Install, MockServer, Scope, Skill, Source};
 
 /// The most repeats that a flag, a settings file or a test file may ask for.
 pub const MAX_REPEATS: u32 = 1_000;
@@ -51,6 +51,21 @@ impl Suite {
     /// The gates that come from the format. Settings and measured floors replace them.
     pub fn default_gates(&self) -> impl Iterator<Item = &Gate> {
         self.gates.iter().filter(|gate| !is_stated(gate))
+    }
+
+    /// The author's files and folders that it names: starting files, the answer key, and what the
+    /// agent is given to read. One may come several times.
+    pub fn named_paths(&self) -> Vec<&Path> {
+        let mut paths: Vec<&Path> = Vec::new();
+        for input in self.cases.iter().flat_map(|case| &case.workspace.inputs) {
+            if let Input::Copy { from, .. } = input {
+                paths.push(from);
+            }
+        }
+        paths.extend(self.answer_key.iter().map(PathBuf::as_path));
+        paths.extend(self.agent.history.as_deref());
+        paths.extend(self.agent.readable_dirs.iter().map(PathBuf::as_path));
+        paths
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skilltrial_core::text::count;
-use skilltrial_core::{Code, ImageSource, Input, Install, Problem, Rule, Skill, Suite, SuiteKind};
+use skilltrial_core::{Code, ImageSource, Install, Problem, Rule, Skill, Suite, SuiteKind};
 use skilltrial_files::{RunOwner, stored_run};
 use skilltrial_project::{Git, GitError};
 use skilltrial_store::FLOORS_FILE;
@@ -333,14 +333,7 @@ fn resolve_mention(word: &str, folder: &Path) -> Option<PathBuf> {
 /// The suite's own file, and the files and folders that its settings name.
 fn paths_read_by(suite: &Suite) -> HashSet<&Path> {
     let mut paths = HashSet::from([&*suite.source.file]);
-    for input in suite.cases.iter().flat_map(|case| &case.workspace.inputs) {
-        if let Input::Copy { from, .. } = input {
-            paths.insert(from);
-        }
-    }
-    paths.extend(suite.agent.history.as_deref());
-    paths.extend(suite.agent.readable_dirs.iter().map(PathBuf::as_path));
-    paths.extend(suite.answer_key.iter().map(PathBuf::as_path));
+    paths.extend(suite.named_paths());
     if let Some(container) = &suite.agent.container
         && let Some(ImageSource::Dockerfile { path, .. }) = &container.image
     {

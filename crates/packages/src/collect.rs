@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::secret::is_ordinary_text;
-use skilltrial_core::{Code, Form, Input, Problem, Severity, Source, Suite};
+use skilltrial_core::{Code, Form, Problem, Severity, Source, Suite};
 use skilltrial_files::{RunOwner, SkillFile, SkillFiles, io_problem, paths, skip, stored_run};
 use skilltrial_project::{Environment, Secret, SkillUnderTest, secrets};
 use skilltrial_store::{FLOORS_FILE, holds_secret};
@@ -293,15 +293,7 @@ fn holds_results(folder: &Path, name: &str) -> bool {
 
 /// The files and folders that a suite reads.
 fn test_material(suite: &Suite) -> Vec<&Path> {
-    let mut material: Vec<&Path> = Vec::new();
-    for input in suite.cases.iter().flat_map(|case| &case.workspace.inputs) {
-        if let Input::Copy { from, .. } = input {
-            material.push(from);
-        }
-    }
-    material.extend(suite.answer_key.iter().map(PathBuf::as_path));
-    material.extend(suite.agent.history.as_deref());
-    material.extend(suite.agent.readable_dirs.iter().map(PathBuf::as_path));
+    let mut material = suite.named_paths();
     if suite.defaults.uses_own_folder {
         material.extend(suite.source.file.parent());
     }
