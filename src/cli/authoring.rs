@@ -10,7 +10,7 @@ use skilltrial_engine::Request;
 use super::flags::{by_name, dollars};
 
 #[derive(Args)]
-pub struct Authoring {
+pub struct AuthoringFlags {
     /// The skill's folder or name, and any test files that lie elsewhere [default: .]
     #[arg(value_name = "PATH")]
     paths: Vec<String>,
@@ -49,9 +49,9 @@ pub struct Authoring {
     pub yes: bool,
 }
 
-impl Authoring {
-    /// `more` holds the command's own flags.
-    pub fn request(&self, more: Options, cwd: &Path) -> Request {
+impl AuthoringFlags {
+    /// `own` holds the flags that only this command has.
+    pub fn request(&self, own: Options, cwd: &Path) -> Request {
         let flags = Options {
             agent: self.agent.map(|agent| vec![agent]),
             model: self.model.clone().map(|model| vec![model]),
@@ -60,12 +60,11 @@ impl Authoring {
             max_cost: self.max_cost,
             fresh: self.fresh.then_some(true),
             yes: self.yes.then_some(true),
-            ..more
+            ..own
         };
-        let (paths, skill) = (self.paths.clone(), self.skill.clone());
         Request {
-            paths,
-            skill,
+            paths: self.paths.clone(),
+            skill: self.skill.clone(),
             flags,
             cwd: cwd.to_owned(),
             resume: self.resume,
@@ -77,7 +76,7 @@ impl Authoring {
 /// For the commands that run trials.
 #[derive(Args)]
 #[command(next_help_heading = "Trials")]
-pub struct Trials {
+pub struct TrialFlags {
     /// How many trials run at once [default: 4]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -95,22 +94,14 @@ pub struct Trials {
     max_trials: Option<NonZeroUsize>,
 }
 
-impl From<Trials> for Options {
-    fn from(
-        Trials {
-            jobs,
-            timeout,
-            isolation,
-            env,
-            max_trials,
-        }: Trials,
-    ) -> Self {
+impl From<TrialFlags> for Options {
+    fn from(flags: TrialFlags) -> Self {
         Self {
-            jobs,
-            timeout,
-            isolation,
-            env,
-            max_trials,
+            jobs: flags.jobs,
+            timeout: flags.timeout,
+            isolation: flags.isolation,
+            env: flags.env,
+            max_trials: flags.max_trials,
             ..Self::default()
         }
     }
@@ -118,7 +109,7 @@ impl From<Trials> for Options {
 
 #[derive(Args)]
 #[command(next_help_heading = "Explaining")]
-pub struct Explaining {
+pub struct ExplainFlags {
     /// Write the full report, in which a model says why the run went as it did and what to fix (paid)
     #[arg(long)]
     pub explain: bool,

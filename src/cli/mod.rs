@@ -13,7 +13,7 @@ use crate::commands::{
     mcp, merge, optimize, regrade, report, run, serve, verdict, version,
 };
 
-pub use authoring::{Authoring, Explaining, Trials};
+pub use authoring::{AuthoringFlags, ExplainFlags, TrialFlags};
 pub use flags::{Filters, Grading, RunFlags, Target, by_name, dollars};
 
 const EXIT_CODES: &str = "\

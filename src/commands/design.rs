@@ -1,15 +1,16 @@
 //! `design`: drafts the tests that a skill lacks.
 
-use skilltrial_author::{DesignOptions, Work, Workflow};
-use skilltrial_core::{Code, Options, Problem};
+use skilltrial_author::{DesignOptions, WorkflowOptions};
+use skilltrial_core::{Code, Options, Problem, Skill};
 use skilltrial_engine::{Request, Selection};
 
-use super::authoring::{self, Consent};
-use super::{Outcome, Refusal};
-use crate::cli::Authoring;
+use super::authoring::save::{Consent, save};
+use super::authoring::{self, show};
+use super::{CommandResult, InvalidInput};
+use crate::cli::AuthoringFlags;
 use crate::dialogue::is_interactive;
+use crate::invocation::Invocation;
 use crate::output::tell;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,78 +24,80 @@ pub struct Args {
     #[arg(long, value_name = "RUN", num_args = 0..=1, default_missing_value = "latest", conflicts_with_all = ["rows", "tasks"])]
     from_run: Option<String>,
     #[command(flatten)]
-    flags: Authoring,
+    flags: AuthoringFlags,
 }
 
-pub(super) fn design(
-    Args {
-        rows,
-        tasks,
-        from_run,
-        flags,
-    }: Args,
-    session: &Session,
-) -> Outcome {
-    let work = Work::Design(DesignOptions {
-        rows: rows.map(usize::from),
-        tasks: tasks.map(usize::from),
-        from_run,
+pub(super) fn design(args: Args, invocation: &Invocation) -> CommandResult {
+    let options = WorkflowOptions::Design(DesignOptions {
+        rows: args.rows.map(usize::from),
+        tasks: args.tasks.map(usize::from),
+        from_run: args.from_run,
     });
-    let request = flags.request(Options::default(), &session.cwd);
-    authoring::carry_out(
-        (Workflow::Design, work),
-        &flags,
-        request,
-        Consent::new(flags.yes, false),
-        session,
-    )
+    let request = args.flags.request(Options::default(), &invocation.cwd);
+    let consent = Consent::of(&args.flags);
+    authoring::run_command(options, &args.flags, request, consent, invocation)
 }
 
-/// For `run` on one skill with no tests. Gives whether tests were saved, and then takes their cost off the cap.
+/// Offers to draft tests, when `run` is given one skill that has none. It returns whether tests
+/// were saved, and then takes their cost off the request's cap.
 pub(super) fn offer(
     selection: &Selection,
     request: &mut Request,
-    session: &Session,
-) -> Result<bool, Refusal> {
-    let [skill] = selection.skills.as_slice() else {
+    invocation: &Invocation,
+) -> Result<bool, InvalidInput> {
+    let Some(skill) = only_skill_without_tests(selection) else {
         return Ok(false);
+    };
+    if request.resume || request.shard.is_some() {
+        return Ok(false);
+    }
+    // In CI, tests that have gone missing must fail the job and not be replaced.
+    let consent = if request.flags.yes == Some(true) && !invocation.host.is_ci() {
+        Consent::WhatIsWorthSaving
+    } else if is_interactive() {
+        Consent::Nothing
+    } else {
+        return Ok(false);
+    };
+
+    let name = skilltrial_report::neutralise(&skill.name);
+    tell(&format!(
+        "{name} has no tests. A model can draft some, and the run then goes on."
+    ));
+    let options = WorkflowOptions::Design(DesignOptions::default());
+    let mut outcome = authoring::run_job(options, request.clone(), None, invocation)?;
+    if outcome.proposal.is_none() {
+        return Err(InvalidInput(
+            [outcome.problems, selection.problems.clone()].concat(),
+        ));
+    }
+    tell(&show::outcome(&outcome, &invocation.output.style));
+    if !save(&mut outcome, consent, invocation)? {
+        let problem = Problem::error(Code::Declined, "no test was saved, so nothing was run");
+        return Err(problem
+            .remedy("`skilltrial design` shows the drafts again")
+            .into());
+    }
+    let spent = outcome.spend.cost.known().unwrap_or(0.0);
+    request.flags.max_cost = selection.options.max_cost.map(|max| (max - spent).max(0.0));
+    Ok(true)
+}
+
+/// The selection's one skill, if its lack of tests is all that is wrong.
+fn only_skill_without_tests(selection: &Selection) -> Option<&Skill> {
+    let [skill] = selection.skills.as_slice() else {
+        return None;
+    };
+    let is_lack_of_tests = |error: &Problem| {
+        error.code == Code::NoCases && error.file.as_deref() == Some(&skill.source.file)
     };
     let mut errors = selection
         .problems
         .iter()
         .filter(|problem| problem.is_error());
-    let has_no_tests = selection.has_errors()
-        && errors
-            .all(|it| it.code == Code::NoCases && it.file.as_deref() == Some(&skill.source.file));
-    // In CI, tests that have gone missing must fail the job and not be replaced.
-    let yes = request.flags.yes == Some(true) && !session.host.is_ci();
-    if !has_no_tests || request.resume || request.shard.is_some() || !(yes || is_interactive()) {
-        return Ok(false);
+    if selection.has_errors() && errors.all(is_lack_of_tests) {
+        Some(skill)
+    } else {
+        None
     }
-    tell(&format!(
-        "{} has no tests. A model can draft some, and the run then goes on.",
-        skilltrial_report::neutralise(&skill.name)
-    ));
-    let mut outcome = authoring::spend(
-        Work::Design(DesignOptions::default()),
-        request.clone(),
-        None,
-        session,
-    )?;
-    if outcome.proposal.is_none() {
-        return Err(Refusal(
-            [outcome.problems, selection.problems.clone()].concat(),
-        ));
-    }
-    tell(&authoring::describe(&outcome, &session.output.style));
-    if !authoring::save(&mut outcome, Consent::new(yes, false), session)? {
-        return Err(
-            Problem::error(Code::Declined, "no test was saved, so nothing was run")
-                .remedy("`skilltrial design` shows the drafts again")
-                .into(),
-        );
-    }
-    let spent = outcome.spend.cost.known().unwrap_or(0.0);
-    request.flags.max_cost = selection.options.max_cost.map(|max| (max - spent).max(0.0));
-    Ok(true)
 }

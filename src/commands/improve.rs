@@ -3,14 +3,15 @@
 use std::num::NonZeroU32;
 
 use serde::Serialize;
-use skilltrial_author::{History, ImproveOptions, Work, Workflow};
+use skilltrial_author::{ImproveOptions, IterationHistory, WorkflowOptions};
 use skilltrial_core::Options;
+use skilltrial_engine::Request;
 
-use super::authoring::{self, Consent};
-use super::{Outcome, Refusal};
-use crate::cli::{Authoring, Trials};
+use super::authoring::{self, save::Consent};
+use super::{CommandResult, InvalidInput};
+use crate::cli::{AuthoringFlags, TrialFlags};
+use crate::invocation::Invocation;
 use crate::output::{Exit, SCHEMA};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,9 +28,9 @@ pub struct Args {
     #[arg(long, conflicts_with = "undo")]
     history: bool,
     #[command(flatten)]
-    flags: Authoring,
+    flags: AuthoringFlags,
     #[command(flatten)]
-    trials: Trials,
+    trials: TrialFlags,
     /// Trials of each case on each version [default: 3; for task YAML, 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
     repeats: Option<u32>,
@@ -41,49 +42,43 @@ pub struct Args {
     judge_model: Option<String>,
 }
 
+/// What `improve --history --json` prints.
 #[derive(Serialize)]
-struct Document<'a> {
+struct HistoryDocument<'a> {
     schema: u32,
     #[serde(flatten)]
-    history: &'a History,
+    history: &'a IterationHistory,
 }
 
-pub(super) fn improve(args: Args, session: &Session) -> Outcome {
-    let Args {
-        run,
-        feedback,
-        accept_unconfirmed,
-        history,
-        flags,
-        trials,
-        repeats,
-        allow_tools,
-        judge_model,
-    } = args;
-    let repeats = repeats.and_then(NonZeroU32::new);
-    let request = flags.request(
-        Options {
-            repeats,
-            allow_tools,
-            judge_model,
-            ..trials.into()
-        },
-        &session.cwd,
-    );
-    if history {
-        let history = skilltrial_author::history(&request, &session.host).map_err(Refusal)?;
-        session.output.show(
-            &Document {
-                schema: SCHEMA,
-                history: &history,
-            },
-            |_| history.text(),
-        );
-        return Ok(Exit::OK);
+pub(super) fn improve(args: Args, invocation: &Invocation) -> CommandResult {
+    let own_flags = Options {
+        repeats: args.repeats.and_then(NonZeroU32::new),
+        allow_tools: args.allow_tools,
+        judge_model: args.judge_model,
+        ..args.trials.into()
+    };
+    let request = args.flags.request(own_flags, &invocation.cwd);
+    if args.history {
+        return show_history(&request, invocation);
     }
-    let (work, consent) = (
-        Work::Improve(ImproveOptions { run, feedback }),
-        Consent::new(flags.yes, accept_unconfirmed),
-    );
-    authoring::carry_out((Workflow::Improve, work), &flags, request, consent, session)
+    let options = WorkflowOptions::Improve(ImproveOptions {
+        run: args.run,
+        feedback: args.feedback,
+    });
+    let consent = if args.accept_unconfirmed {
+        Consent::AnyProposal
+    } else {
+        Consent::of(&args.flags)
+    };
+    authoring::run_command(options, &args.flags, request, consent, invocation)
+}
+
+fn show_history(request: &Request, invocation: &Invocation) -> CommandResult {
+    let history = skilltrial_author::history(request, &invocation.host).map_err(InvalidInput)?;
+    let document = HistoryDocument {
+        schema: SCHEMA,
+        history: &history,
+    };
+    invocation.output.show(&document, |_| history.text());
+    Ok(Exit::OK)
 }

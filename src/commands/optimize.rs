@@ -2,13 +2,13 @@
 
 use std::num::NonZeroU32;
 
-use skilltrial_author::{OptimizeOptions, Work, Workflow};
+use skilltrial_author::{OptimizeOptions, WorkflowOptions};
 use skilltrial_core::{Method, Options};
 
-use super::Outcome;
-use super::authoring::{self, Consent};
-use crate::cli::{Authoring, Trials};
-use crate::session::Session;
+use super::CommandResult;
+use super::authoring::{self, save::Consent};
+use crate::cli::{AuthoringFlags, TrialFlags};
+use crate::invocation::Invocation;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,38 +25,32 @@ pub struct Args {
     #[arg(long)]
     accept_unconfirmed: bool,
     #[command(flatten)]
-    flags: Authoring,
+    flags: AuthoringFlags,
     #[command(flatten)]
-    trials: Trials,
+    trials: TrialFlags,
 }
 
-pub(super) fn optimize(args: Args, session: &Session) -> Outcome {
-    let Args {
-        search_trials,
-        simulate_search,
-        window,
-        accept_unconfirmed,
-        flags,
-        trials,
-    } = args;
-    let options = search_trials.map_or_else(OptimizeOptions::default, |it| OptimizeOptions {
-        search_trials: it.into(),
-    });
-    let method = simulate_search.then_some(Method::Simulated);
-    let request = flags.request(
-        Options {
-            window,
-            method,
-            ..trials.into()
-        },
-        &session.cwd,
-    );
-    let consent = Consent::new(flags.yes, accept_unconfirmed);
-    authoring::carry_out(
-        (Workflow::Optimize, Work::Optimize(options)),
-        &flags,
+pub(super) fn optimize(args: Args, invocation: &Invocation) -> CommandResult {
+    let mut options = OptimizeOptions::default();
+    if let Some(trials) = args.search_trials {
+        options.search_trials = trials.into();
+    }
+    let own_flags = Options {
+        window: args.window,
+        method: args.simulate_search.then_some(Method::Simulated),
+        ..args.trials.into()
+    };
+    let request = args.flags.request(own_flags, &invocation.cwd);
+    let consent = if args.accept_unconfirmed {
+        Consent::AnyProposal
+    } else {
+        Consent::of(&args.flags)
+    };
+    authoring::run_command(
+        WorkflowOptions::Optimize(options),
+        &args.flags,
         request,
         consent,
-        session,
+        invocation,
     )
 }

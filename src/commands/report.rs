@@ -12,7 +12,7 @@ use skilltrial_store::RunDir;
 use super::authoring::explain;
 use super::{Outcome, Refusal};
 use crate::browser;
-use crate::cli::Explaining;
+use crate::cli::ExplainFlags;
 use crate::output::{self, Exit, print, tell};
 use crate::session::Session;
 
@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
     #[command(flatten)]
-    pub explaining: Explaining,
+    pub explaining: ExplainFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -62,7 +62,7 @@ pub(super) fn report(args: &Args, session: &Session) -> Outcome {
         colour: session.output.style.colour && args.output.is_none(),
         ..session.output.style
     };
-    let explanation = explain::markdown(&args.explaining, &run, session)?;
+    let explanation = explain::markdown(&args.explaining, &run.folder, session)?;
     if session.cancel.is_cancelled() {
         session.output.show(&summary, |_| String::new());
         return Ok(Exit::INTERRUPTED);

@@ -4,24 +4,18 @@ use std::fmt;
 
 use serde::Serialize;
 use skilltrial_core::text::count;
-use skilltrial_engine::Basis;
+use skilltrial_engine::{Basis, Estimate};
 use skilltrial_report::number;
 
-use crate::desk::AuthorSession;
-
-const BYTES_PER_TOKEN: usize = 4;
-/// A question's instructions, its schema and what it quotes besides the skill.
-const USUAL_EXTRA_BYTES: usize = 6000;
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Estimate {
-    /// To the author's model, if no reply has to be asked for again.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct AuthorEstimate {
+    /// How many questions go to the author's model, if no reply has to be asked for again.
     pub questions: usize,
     /// The input of all those questions, roughly.
     pub question_tokens: u64,
     /// What that input would cost. The answers come on top.
     pub question_usd: Option<f64>,
-    /// At most.
+    /// The most trials that the job may run.
     pub trials: usize,
     pub trial_tokens: Option<u64>,
     pub trial_usd: Option<f64>,
@@ -31,32 +25,9 @@ pub struct Estimate {
     pub continues: bool,
 }
 
-impl Estimate {
-    /// `evidence_bytes` is what all the questions together show beyond the skill.
-    pub(crate) fn of_questions(
-        questions: usize,
-        evidence_bytes: usize,
-        desk: &AuthorSession<'_>,
-    ) -> Self {
-        let bytes = questions * (desk.reading.blocks().len() + USUAL_EXTRA_BYTES) + evidence_bytes;
-        let tokens = bytes / BYTES_PER_TOKEN;
-        Self {
-            questions,
-            question_tokens: tokens as u64,
-            question_usd: (questions > 0)
-                .then(|| desk.usd_per_token())
-                .flatten()
-                .map(|usd| usd * tokens as f64),
-            trials: 0,
-            trial_tokens: None,
-            trial_usd: None,
-            first_requests_only: false,
-            continues: desk.continues(),
-        }
-    }
-
+impl AuthorEstimate {
     /// Adds this many trials, each like those of `sample`.
-    pub(crate) fn and_trials(self, trials: usize, sample: &skilltrial_engine::Estimate) -> Self {
+    pub(crate) fn with_trials(self, trials: usize, sample: &Estimate) -> Self {
         let scale = trials as f64 / sample.paid_trials().max(1) as f64;
         Self {
             trials,
@@ -66,47 +37,45 @@ impl Estimate {
             ..self
         }
     }
+
+    fn write_trials(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, ", and at most {}", count(self.trials, "trial"))?;
+        let figures = [
+            self.trial_tokens.map(tokens),
+            self.trial_usd.map(number::dollars),
+        ];
+        let figures = Vec::from_iter(figures.into_iter().flatten());
+        if figures.is_empty() {
+            return Ok(());
+        }
+        let basis = if self.first_requests_only {
+            "for their first requests alone, before any caching"
+        } else {
+            "going by earlier runs"
+        };
+        write!(out, " ({} {basis})", figures.join(" and "))
+    }
 }
 
-impl fmt::Display for Estimate {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tokens = |tokens: u64| format!("{} tokens", number::tokens(tokens as f64));
-        let (questions, input) = (
-            count(self.questions, "question"),
-            tokens(self.question_tokens),
-        );
-        write!(
-            formatter,
-            "About {questions} to the model, with {input} of input"
-        )?;
+impl fmt::Display for AuthorEstimate {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let questions = count(self.questions, "question");
+        let input = tokens(self.question_tokens);
+        write!(out, "About {questions} to the model, with {input} of input")?;
         if let Some(usd) = self.question_usd {
-            write!(
-                formatter,
-                " ({}, and the answers on top)",
-                number::dollars(usd)
-            )?;
+            write!(out, " ({}, and the answers on top)", number::dollars(usd))?;
         }
         if self.trials > 0 {
-            write!(formatter, ", and at most {}", count(self.trials, "trial"))?;
-            let figures = self
-                .trial_tokens
-                .map(tokens)
-                .into_iter()
-                .chain(self.trial_usd.map(number::dollars));
-            let basis = match self.first_requests_only {
-                true => "for their first requests alone, before any caching",
-                false => "going by earlier runs",
-            };
-            let figures = Vec::from_iter(figures);
-            if !figures.is_empty() {
-                write!(formatter, " ({} {basis})", figures.join(" and "))?;
-            }
+            self.write_trials(out)?;
         }
-        formatter.write_str(".")?;
+        out.write_str(".")?;
         if self.continues {
-            formatter
-                .write_str(" What an earlier start paid for is used again; --fresh starts anew.")?;
+            out.write_str(" What an earlier start paid for is used again; --fresh starts anew.")?;
         }
         Ok(())
     }
+}
+
+fn tokens(count: u64) -> String {
+    format!("{} tokens", number::tokens(count as f64))
 }

@@ -1,130 +1,124 @@
 //! One piece of authoring work, from its estimate to its outcome.
 
-use serde::{Deserialize, Serialize};
-use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Code, Problem};
-use skilltrial_engine::Request;
+use skilltrial_core::{Code, Problem};
 
-use crate::desk::AuthorSession;
-use crate::outcome::{Conclusion, Stop};
-use crate::{DesignOptions, Estimate, ExplainOptions, ImproveOptions, OptimizeOptions, Outcome};
-use crate::{design, explain, improve, optimize};
+use crate::context::AuthorContext;
+use crate::design::more_checks::MoreChecksWorkflow;
+use crate::design::{DesignOptions, DesignWorkflow};
+use crate::error::AuthorError;
+use crate::estimate::AuthorEstimate;
+use crate::explain::{ExplainOptions, ExplainWorkflow};
+use crate::improve::{ImproveOptions, ImproveWorkflow};
+use crate::optimize::{OptimizeOptions, OptimizeWorkflow};
+use crate::outcome::AuthorOutcome;
+use crate::prepared::{Conclusion, PreparedWorkflow};
+use crate::session::AuthorSession;
+use crate::verdict::AuthorVerdict;
+use crate::workflow::Workflow;
 
 /// As for a run.
 const REFUSE_ABOVE: usize = 1000;
 
-/// What all the work is done with.
-pub struct AuthorContext<'a> {
-    pub host: &'a Host,
-    /// Names one skill. Its caps hold for the whole job. `resume` continues an earlier job however old it is.
-    pub request: Request,
-    /// The model that drafts and proposes. By default it is the judge's.
-    pub author_model: Option<String>,
-    pub cancel: &'a Cancel,
-    pub listener: &'a (dyn Fn(Event<'_>) + Sync),
+/// A workflow that is ready to spend.
+pub struct AuthorJob<'a> {
+    session: AuthorSession<'a>,
+    workflow: Box<dyn PreparedWorkflow>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Event<'a> {
-    /// What is being done now, for people.
-    Step(&'a str),
-    /// A job makes several runs, and each starts its count anew.
-    Run(skilltrial_engine::Event<'a>),
-}
-
+/// Which workflow to run, with its own options.
 #[derive(Clone, Debug)]
-pub enum Work {
+pub enum WorkflowOptions {
     Design(DesignOptions),
     Optimize(OptimizeOptions),
     Improve(ImproveOptions),
     Explain(ExplainOptions),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Workflow {
-    Design,
-    Optimize,
-    Improve,
-    Explain,
-}
-
-impl Workflow {
-    pub fn name(self) -> &'static str {
+impl WorkflowOptions {
+    pub fn workflow(&self) -> Workflow {
         match self {
-            Self::Design => "design",
-            Self::Optimize => "optimize",
-            Self::Improve => "improve",
-            Self::Explain => "explain",
+            Self::Design(_) => Workflow::Design,
+            Self::Optimize(_) => Workflow::Optimize,
+            Self::Improve(_) => Workflow::Improve,
+            Self::Explain(_) => Workflow::Explain,
         }
     }
 }
 
-/// A workflow that has done all that is free.
-pub(crate) trait Task {
-    fn estimate(&self, desk: &AuthorSession<'_>) -> Estimate;
-
-    fn run(&self, desk: &AuthorSession<'_>) -> Result<Conclusion, Stop>;
-}
-
-pub struct Job<'a> {
-    desk: AuthorSession<'a>,
-    task: Box<dyn Task>,
-}
-
-/// Reads, and rehearses where there will be trials. An error means bad input.
-pub fn prepare<'a>(work: Work, studio: &'a AuthorContext<'a>) -> Result<Job<'a>, Vec<Problem>> {
-    fn job<'a>(task: impl Task + 'static, desk: AuthorSession<'a>) -> Job<'a> {
-        Job {
-            desk,
-            task: Box::new(task),
+/// Reads the skill, and rehearses where there will be trials. An error means bad input.
+pub fn prepare<'a>(
+    options: WorkflowOptions,
+    context: &'a AuthorContext<'a>,
+) -> Result<AuthorJob<'a>, Vec<Problem>> {
+    let workflow = options.workflow();
+    let open_session = || -> Result<AuthorSession<'a>, Vec<Problem>> {
+        let session = AuthorSession::open(context, workflow)?;
+        session.check_author_model()?;
+        Ok(session)
+    };
+    match options {
+        WorkflowOptions::Design(options) => {
+            let session = open_session()?;
+            if let Some(run) = &options.from_run {
+                let workflow =
+                    MoreChecksWorkflow::new(run, &session).map_err(|problem| vec![problem])?;
+                Ok(AuthorJob::new(workflow, session))
+            } else {
+                Ok(AuthorJob::new(
+                    DesignWorkflow::new(&options, &session),
+                    session,
+                ))
+            }
+        }
+        WorkflowOptions::Optimize(options) => {
+            let session = open_session()?;
+            Ok(AuthorJob::new(
+                OptimizeWorkflow::new(options, &session)?,
+                session,
+            ))
+        }
+        WorkflowOptions::Improve(options) => {
+            let session = open_session()?;
+            Ok(AuthorJob::new(
+                ImproveWorkflow::new(options, &session)?,
+                session,
+            ))
+        }
+        WorkflowOptions::Explain(options) => {
+            let workflow = ExplainWorkflow::new(&options).map_err(|problem| vec![problem])?;
+            let session = workflow.open_session(context)?;
+            Ok(AuthorJob::new(workflow, session))
         }
     }
-    let open = |workflow| AuthorSession::open(studio, studio.request.clone(), workflow, None);
-    match work {
-        Work::Design(options) => {
-            let desk = open(Workflow::Design)?;
-            desk.find_author()?;
-            Ok(match &options.from_run {
-                Some(run) => job(design::MoreChecks::new(run, &desk)?, desk),
-                None => job(design::Design::new(&options, &desk), desk),
-            })
-        }
-        Work::Optimize(options) => {
-            let desk = open(Workflow::Optimize)?;
-            desk.find_author()?;
-            Ok(job(optimize::Optimize::new(options, &desk)?, desk))
-        }
-        Work::Improve(options) => {
-            let desk = open(Workflow::Improve)?;
-            desk.find_author()?;
-            Ok(job(improve::Improve::new(options, &desk)?, desk))
-        }
-        Work::Explain(options) => {
-            explain::Explain::new(&options, studio).map(|(task, desk)| job(task, desk))
-        }
-    }
 }
 
-impl Job<'_> {
-    pub fn estimate(&self) -> Estimate {
-        self.task.estimate(&self.desk)
+impl<'a> AuthorJob<'a> {
+    fn new(workflow: impl PreparedWorkflow + 'static, session: AuthorSession<'a>) -> Self {
+        Self {
+            session,
+            workflow: Box::new(workflow),
+        }
     }
 
-    /// What is already known to be amiss, short of an error.
+    pub fn estimate(&self) -> AuthorEstimate {
+        self.workflow.estimate(&self.session)
+    }
+
+    /// The warnings and notes that preparing gave.
     pub fn problems(&self) -> Vec<Problem> {
-        self.desk.problems.borrow().clone()
+        self.session.problems()
     }
 
     /// Whether the flags or the settings say not to ask.
     pub fn is_approved(&self) -> bool {
-        self.desk.options.yes == Some(true)
+        self.session.options.yes == Some(true)
     }
 
     /// Refuses a very large job that has no cap, where nobody can be asked.
-    pub fn allow_unattended(&self, Estimate { trials, .. }: &Estimate) -> Result<(), Problem> {
-        let options = &self.desk.options;
-        if *trials <= REFUSE_ABOVE || options.max_trials.is_some() || options.max_cost.is_some() {
+    pub fn allow_unattended(&self, estimate: &AuthorEstimate) -> Result<(), Problem> {
+        let options = &self.session.options;
+        let trials = estimate.trials;
+        if trials <= REFUSE_ABOVE || options.max_trials.is_some() || options.max_cost.is_some() {
             return Ok(());
         }
         let message = format!(
@@ -133,12 +127,53 @@ impl Job<'_> {
         Err(Problem::error(Code::UncappedRun, message).remedy("pass --max-cost or --max-trials"))
     }
 
-    /// Spends. Every reply and trial is kept, so the same job done again pays only for what is missing.
-    pub fn run(self) -> Outcome {
-        let ended = self
-            .desk
-            .begin()
-            .and_then(|_lock| self.task.run(&self.desk));
-        Outcome::new(ended, self.desk)
+    /// Spends. Every reply and trial is stored, so the same job pays again only for what is missing.
+    pub fn run(self) -> AuthorOutcome {
+        let conclusion = self
+            .run_locked()
+            .unwrap_or_else(|error| self.conclude_early(error));
+        let session = &self.session;
+        let mut problems = session.problems();
+        for problem in &mut problems {
+            problem.make_relative(&session.request.cwd);
+        }
+        let totals = session.totals.borrow();
+        AuthorOutcome {
+            workflow: session.workflow,
+            skill: session.skill.name.clone(),
+            verdict: conclusion.verdict,
+            headline: format!("{}: {}", conclusion.verdict.label(), conclusion.reason),
+            details: conclusion.details,
+            proposal: conclusion.proposal,
+            trials: totals.trials,
+            questions: totals.questions,
+            replayed: totals.replayed,
+            spend: totals.spend,
+            models: totals.models.iter().cloned().collect(),
+            model_source: totals.model_source,
+            problems,
+            lines: conclusion.lines,
+        }
+    }
+
+    fn run_locked(&self) -> Result<Conclusion, AuthorError> {
+        let _lock = self.session.begin()?;
+        self.workflow.run(&self.session)
+    }
+
+    /// Reports the error that ended the workflow, and gives the verdict that goes with it.
+    fn conclude_early(&self, error: AuthorError) -> Conclusion {
+        let has_spent = self.session.totals.borrow().spend.requests > 0;
+        let verdict = if error.is_interruption() {
+            AuthorVerdict::Interrupted
+        } else if matches!(error, AuthorError::Problems(_)) && !has_spent {
+            AuthorVerdict::Invalid
+        } else {
+            AuthorVerdict::NotMeasured
+        };
+        for problem in error.into_problems() {
+            self.session.report(problem);
+        }
+        Conclusion::new(verdict, "no file was changed")
     }
 }

@@ -6,7 +6,12 @@ use serde_json::{Map, Value, json};
 pub fn object<const N: usize>(properties: [(&str, Value); N]) -> Value {
     let names = Vec::from_iter(properties.iter().map(|(name, _)| *name));
     let properties = Map::from_iter(properties.map(|(name, schema)| (name.to_owned(), schema)));
-    json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
+    json!({
+        "type": "object",
+        "properties": properties,
+        "required": names,
+        "additionalProperties": false,
+    })
 }
 
 pub fn list(item: Value) -> Value {
@@ -21,10 +26,10 @@ pub fn one_of(words: &[&str]) -> Value {
     json!({"type": "string", "enum": words})
 }
 
-pub fn number() -> Value {
+pub fn integer() -> Value {
     json!({"type": "integer"})
 }
 
-pub fn flag() -> Value {
+pub fn boolean() -> Value {
     json!({"type": "boolean"})
 }

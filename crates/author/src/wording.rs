@@ -1,14 +1,17 @@
 //! Comparing texts: which say nearly the same, which copy another, and where a quote stands.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use skilltrial_core::text::one_line;
-use skilltrial_models::keywords::terms;
+use skilltrial_models::keywords::{similarity, terms};
 
-/// The share of their keywords that near-duplicates have in common. It is looser than lint's, since to
-/// set a request aside costs little.
-const NEAR: f64 = 0.6;
-/// Anything shorter is found in most texts.
+/// The share of their keywords that near-duplicates have in common. It is looser than lint's,
+/// since it costs little to set a request aside.
+const NEAR_DUPLICATE_SHARE: f64 = 0.6;
+/// A text that shares this many words in a row with another has copied them.
+const COPIED_WORDS: usize = 7;
+/// A shorter quote is found in most texts, and so proves nothing.
 const SHORTEST_QUOTE: usize = 4;
 
 pub type Keywords = BTreeSet<String>;
@@ -17,34 +20,61 @@ pub fn keywords(text: &str) -> Keywords {
     terms(text).into_iter().collect()
 }
 
-pub fn are_near(one: &Keywords, other: &Keywords) -> bool {
-    let shared = one.intersection(other).count();
-    shared as f64 >= NEAR * (one.len() + other.len() - shared) as f64
+/// The keywords of each text, less those that nearly all have, as from a dataset's template.
+pub fn distinctive_keywords<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<Keywords> {
+    let mut all = Vec::from_iter(texts.map(keywords));
+    let total = all.len();
+    let mut texts_with = HashMap::<String, usize>::new();
+    for word in all.iter().flatten() {
+        *texts_with.entry(word.clone()).or_default() += 1;
+    }
+    for words in &mut all {
+        words.retain(|word| {
+            texts_with
+                .get(word)
+                .is_some_and(|texts| texts * 10 < total * 9)
+        });
+    }
+    all
 }
 
-/// In lower case, without the punctuation around them.
+pub fn are_near_duplicates(one: &Keywords, other: &Keywords) -> bool {
+    let shared = one.intersection(other).count();
+    shared as f64 >= NEAR_DUPLICATE_SHARE * (one.len() + other.len() - shared) as f64
+}
+
+/// A sort key that puts the texts most like `target` first.
+pub fn most_similar_first(text: &str, target: &str) -> Reverse<u64> {
+    Reverse((similarity(text, target) * 1e6) as u64)
+}
+
+/// The words of the text in lower case, without the punctuation around them.
 pub fn words(text: &str) -> Vec<String> {
-    let bare = text
-        .split_whitespace()
-        .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
-    bare.filter(|word| !word.is_empty())
+    text.split_whitespace()
+        .map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()))
+        .filter(|word| !word.is_empty())
         .map(str::to_lowercase)
         .collect()
 }
 
-/// The first run of `length` words that `text` shares with one of `sources`, and that `allowed` lacks.
-pub fn copied<'a>(
+/// The first passage that `text` has copied from one of `sources`, and that `allowed` lacks.
+pub fn copied_passage<'a>(
     text: &str,
     sources: impl IntoIterator<Item = &'a str>,
     allowed: &str,
-    length: usize,
 ) -> Option<String> {
-    let runs = |text: &str| Vec::from_iter(words(text).windows(length).map(|run| run.join(" ")));
-    let theirs: HashSet<String> = sources.into_iter().flat_map(runs).collect();
-    let allowed: HashSet<String> = runs(allowed).into_iter().collect();
-    runs(text)
+    let in_sources: HashSet<String> = sources.into_iter().flat_map(passages).collect();
+    let allowed: HashSet<String> = passages(allowed).into_iter().collect();
+    passages(text)
         .into_iter()
-        .find(|run| theirs.contains(run) && !allowed.contains(run))
+        .find(|passage| in_sources.contains(passage) && !allowed.contains(passage))
+}
+
+fn passages(text: &str) -> Vec<String> {
+    words(text)
+        .windows(COPIED_WORDS)
+        .map(|window| window.join(" "))
+        .collect()
 }
 
 /// The line, from 1, on which the quote starts. Only white space may differ.
@@ -53,25 +83,19 @@ pub fn line_of(quote: &str, source: &str) -> Option<usize> {
     if quote.chars().count() < SHORTEST_QUOTE {
         return None;
     }
-    let at = one_line(source).find(&quote)?;
-    let mut end = 0;
-    let holds_the_start = |line: &str| {
-        end += line
+    // Both offsets are into the source with each stretch of white space made one space.
+    let start = one_line(source).find(&quote)?;
+    let mut line_end = 0;
+    for (number, line) in (1..).zip(source.lines()) {
+        line_end += line
             .split_whitespace()
             .map(|word| word.len() + 1)
             .sum::<usize>();
-        end > at
-    };
-    source
-        .lines()
-        .position(holds_the_start)
-        .map(|line| line + 1)
-}
-
-/// A short name that changes with the content.
-pub fn hash(value: &impl serde::Serialize) -> String {
-    let bytes = serde_json::to_vec(value).unwrap_or_default();
-    blake3::hash(&bytes).to_hex().chars().take(16).collect()
+        if line_end > start {
+            return Some(number);
+        }
+    }
+    None
 }
 
 /// Whether there is exactly one place where `part` could be replaced.
@@ -80,21 +104,4 @@ pub fn occurs_once(part: &str, text: &str) -> bool {
         && text
             .find(part)
             .is_some_and(|first| text.rfind(part) == Some(first))
-}
-
-/// The keywords of each text, less those that nearly all have, as from a dataset's template.
-pub fn own_keywords<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<Keywords> {
-    let all = Vec::from_iter(texts.map(keywords));
-    let mut users = HashMap::<&String, usize>::new();
-    all.iter()
-        .flatten()
-        .for_each(|word| *users.entry(word).or_default() += 1);
-    let is_own = |word: &&String| {
-        users
-            .get(word)
-            .is_some_and(|users| users * 10 < all.len() * 9)
-    };
-    all.iter()
-        .map(|words| words.iter().filter(is_own).cloned().collect())
-        .collect()
 }

@@ -174,7 +174,8 @@ impl SkillUnderTest {
         problems
     }
 
-    fn skill_with_text(&self, text: &str) -> Skill {
+    /// The skill as it would be read with this text in its file.
+    pub fn skill_with_text(&self, text: &str) -> Skill {
         let frontmatter = Frontmatter::parse(text);
         let description = frontmatter
             .key("description")

@@ -1,15 +1,17 @@
-//! `report --explain`.
+//! `report --explain`: has a model explain a run.
+
+use std::path::Path;
 
 use serde::Serialize;
-use skilltrial_author::{ExplainOptions, Work};
+use skilltrial_author::{ExplainOptions, WorkflowOptions};
 use skilltrial_core::Options;
-use skilltrial_engine::{Finished, Request};
+use skilltrial_engine::Request;
 use skilltrial_summary::Summary;
 
-use crate::cli::Explaining;
-use crate::commands::Refusal;
+use crate::cli::ExplainFlags;
+use crate::commands::InvalidInput;
+use crate::invocation::Invocation;
 use crate::output::tell;
-use crate::session::Session;
 
 /// What `report --json` prints.
 #[derive(Serialize)]
@@ -20,32 +22,32 @@ pub struct Document<'a> {
     pub explanation: Option<String>,
 }
 
-/// The full report if it was asked for, unless that was interrupted. It is also stored with the run.
+/// The explanation, if it was asked for and not interrupted. It is also stored with the run.
 pub(in crate::commands) fn markdown(
-    flags: &Explaining,
-    run: &Finished,
-    session: &Session,
-) -> Result<Option<String>, Refusal> {
+    flags: &ExplainFlags,
+    run_folder: &Path,
+    invocation: &Invocation,
+) -> Result<Option<String>, InvalidInput> {
     if !flags.explain {
         return Ok(None);
     }
-    let options = Options {
+    let own_flags = Options {
         max_cost: flags.max_cost,
         fresh: flags.fresh.then_some(true),
         yes: flags.yes.then_some(true),
         ..Options::default()
     };
     let request = Request {
-        flags: options,
-        cwd: session.cwd.clone(),
+        flags: own_flags,
+        cwd: invocation.cwd.clone(),
         resume: !flags.fresh,
         ..Request::default()
     };
-    let work = Work::Explain(ExplainOptions {
-        run: run.folder.clone(),
+    let options = WorkflowOptions::Explain(ExplainOptions {
+        run: run_folder.to_owned(),
         skill: flags.skill.clone(),
     });
-    let outcome = super::spend(work, request, flags.author_model.clone(), session)?;
-    tell(super::describe(&outcome, &session.output.style).trim_end());
+    let outcome = super::run_job(options, request, flags.author_model.clone(), invocation)?;
+    tell(super::show::outcome(&outcome, &invocation.output.style).trim_end());
     Ok(outcome.details["markdown"].as_str().map(String::from))
 }

@@ -8,28 +8,32 @@ use skilltrial_core::text::one_line;
 use crate::schema::{object, one_of, text};
 
 const JUDGE: &str = "judge";
-/// Each way to decide a check, with whether it takes a path and a pattern. None runs a command: nobody may
-/// have read a draft before it is used.
-const TYPES: [(&str, bool, bool); 7] = [
-    ("file_exists", true, false),
-    ("file_not_exists", true, false),
-    ("file_contains", true, true),
-    ("file_not_contains", true, true),
-    ("output_contains", false, true),
-    ("output_not_contains", false, true),
-    (JUDGE, false, false),
+/// The ways in which a drafted check can be decided. None runs a command, since a draft may be
+/// used before anybody has read it.
+const TYPES: [DraftCheckType; 7] = [
+    DraftCheckType::new("file_exists").with_path(),
+    DraftCheckType::new("file_not_exists").with_path(),
+    DraftCheckType::new("file_contains")
+        .with_path()
+        .with_pattern(),
+    DraftCheckType::new("file_not_contains")
+        .with_path()
+        .with_pattern(),
+    DraftCheckType::new("output_contains").with_pattern(),
+    DraftCheckType::new("output_not_contains").with_pattern(),
+    DraftCheckType::new(JUDGE),
 ];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DraftCheck {
     pub text: String,
-    pub category: Category,
+    category: Category,
     #[serde(rename = "type")]
-    pub kind: String,
+    type_name: String,
     #[serde(default)]
-    pub path: String,
+    path: String,
     #[serde(default)]
-    pub pattern: String,
+    pattern: String,
 }
 
 impl DraftCheck {
@@ -37,53 +41,91 @@ impl DraftCheck {
         object([
             ("text", text()),
             ("category", one_of(&["process", "outcome", "compliance"])),
-            ("type", one_of(&TYPES.map(|(name, ..)| name))),
+            ("type", one_of(&TYPES.map(|check_type| check_type.name))),
             ("path", text()),
             ("pattern", text()),
         ])
     }
 
-    /// What the readers would not notice, since they would hand the check to a judge.
-    pub fn fault(&self) -> Option<String> {
-        let what = match TYPES.iter().find(|(name, ..)| *name == self.kind) {
+    /// Finds the faults that the readers would miss, because they would hand the check to a judge.
+    pub fn validate(&self) -> Result<(), String> {
+        let fault = match self.check_type() {
             _ if self.text.trim().is_empty() => "has no text",
             None => "has an unknown type",
-            Some((_, true, _)) if self.path.trim().is_empty() => "needs a path",
-            Some((_, _, true)) if self.pattern.is_empty() => "needs a pattern",
-            Some(_) => return None,
+            Some(known) if known.takes_path && self.path.trim().is_empty() => "needs a path",
+            Some(known) if known.takes_pattern && self.pattern.is_empty() => "needs a pattern",
+            Some(_) => return Ok(()),
         };
-        Some(format!("the check \"{}\" {what}", self.text))
+        Err(format!("the check \"{}\" {fault}", self.text))
     }
 
+    /// The check as it is saved, with only the keys that its type uses.
     pub fn entry(&self) -> Map<String, Value> {
-        let (_, has_path, has_pattern) = TYPES
-            .into_iter()
-            .find(|(name, ..)| *name == self.kind)
-            .unwrap_or_default();
-        let fields = [
-            ("text", one_line(&self.text), true),
-            ("category", self.category_name(), true),
-            ("type", self.kind.clone(), self.kind != JUDGE),
-            ("path", self.path.clone(), has_path),
-            ("pattern", self.pattern.clone(), has_pattern),
-        ];
-        fields
-            .into_iter()
-            .filter(|(.., is_used)| *is_used)
-            .map(|(key, value, _)| (key.into(), value.into()))
-            .collect()
+        let mut entry = Map::new();
+        entry.insert("text".into(), one_line(&self.text).into());
+        entry.insert("category".into(), self.category_name().into());
+        if self.type_name != JUDGE {
+            entry.insert("type".into(), self.type_name.as_str().into());
+        }
+        if self.check_type().is_some_and(|known| known.takes_path) {
+            entry.insert("path".into(), self.path.as_str().into());
+        }
+        if self.check_type().is_some_and(|known| known.takes_pattern) {
+            entry.insert("pattern".into(), self.pattern.as_str().into());
+        }
+        entry
     }
 
+    /// The check as the user is shown it.
     pub fn line(&self) -> String {
-        let by = if self.kind == JUDGE { JUDGE } else { "code" };
+        let decided_by = if self.type_name == JUDGE {
+            JUDGE
+        } else {
+            "code"
+        };
         format!(
-            "  {:<11}{by:<6}{}",
+            "  {:<11}{decided_by:<6}{}",
             self.category_name(),
             one_line(&self.text)
         )
     }
 
+    fn check_type(&self) -> Option<DraftCheckType> {
+        TYPES.into_iter().find(|known| known.name == self.type_name)
+    }
+
     fn category_name(&self) -> String {
         format!("{:?}", self.category).to_lowercase()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct DraftCheckType {
+    name: &'static str,
+    takes_path: bool,
+    takes_pattern: bool,
+}
+
+impl DraftCheckType {
+    const fn new(name: &'static str) -> Self {
+        Self {
+            name,
+            takes_path: false,
+            takes_pattern: false,
+        }
+    }
+
+    const fn with_path(self) -> Self {
+        Self {
+            takes_path: true,
+            ..self
+        }
+    }
+
+    const fn with_pattern(self) -> Self {
+        Self {
+            takes_pattern: true,
+            ..self
+        }
     }
 }

@@ -1,31 +1,29 @@
 //! `design`: drafts the tests that a skill lacks. Those that it has are kept.
 
 mod check;
-mod more_checks;
-pub(crate) mod requests;
+pub mod more_checks;
 mod save;
-mod scenarios;
-mod vet;
+mod tasks;
 
 use serde_json::json;
 use skilltrial_core::text::{count, one_line, shorten};
-use skilltrial_core::{Case, Code, Only, Problem, Rule, Skill, SuiteKind};
+use skilltrial_core::{Code, Only, Problem, SuiteKind};
 
-use crate::desk::AuthorSession;
-use crate::job::Task;
-use crate::map::SkillMap;
-use crate::outcome::{Conclusion, Stop};
-use crate::{Estimate, Proposal, Verdict};
-pub(crate) use more_checks::MoreChecks;
-use requests::{Request, Wanted};
-pub use vet::faults_in_tests;
+use crate::drafts::lint::check_proposal;
+use crate::drafts::requests::{self, DraftRequest, RequestCounts};
+use crate::error::AuthorError;
+use crate::estimate::AuthorEstimate;
+use crate::label::should_fire;
+use crate::prepared::{Conclusion, PreparedWorkflow};
+use crate::session::AuthorSession;
+use crate::skill_map::SkillMap;
+use crate::verdict::AuthorVerdict;
+use tasks::DraftTask;
 
-/// Marks what a model wrote, in the user's files.
-const ORIGIN: (&str, &str) = ("origin", "model-labelled");
-const USUAL_ROWS: usize = 20;
-/// A suite with this many of a label is not topped up unless `--rows` asks.
+const DEFAULT_REQUESTS: usize = 20;
+const DEFAULT_TASKS: usize = 3;
+/// A suite with this many requests of a label gets no more of it, unless `--rows` asks.
 const ENOUGH_OF_A_LABEL: usize = 8;
-const USUAL_TASKS: usize = 3;
 const REQUESTS_SHOWN: usize = 30;
 
 #[derive(Clone, Debug, Default)]
@@ -34,167 +32,155 @@ pub struct DesignOptions {
     pub rows: Option<usize>,
     /// How many tasks it should have in all.
     pub tasks: Option<usize>,
-    /// Instead, propose checks from the outputs of this run.
+    /// Instead of drafting tests, propose checks from the outputs of this run.
     pub from_run: Option<String>,
 }
 
-pub(crate) struct Design {
-    requests: Wanted,
+/// How many tests of each kind are to be drafted.
+pub struct DesignWorkflow {
+    requests: RequestCounts,
     tasks: usize,
 }
 
-/// Whether the skill should fire of its own accord, if the case says.
-pub(crate) fn label(case: &Case, skill: &Skill) -> Option<bool> {
-    let own = case.checks.iter().find_map(|check| match &check.rule {
-        Rule::SkillTriggered {
-            skill: name,
-            expected,
-        } if skill.answers_to(name.rsplit(':').next()?) => Some(*expected),
-        _ => None,
-    });
-    own.filter(|_| case.explicit_skill().is_none())
-}
-
-impl Design {
-    pub fn new(options: &DesignOptions, desk: &AuthorSession<'_>) -> Self {
-        let cases = |kind| desk.tests(kind).into_iter().flat_map(|suite| &suite.cases);
-        // A size that is asked for says which kind is meant.
-        let only = desk.options.only.or(match (options.rows, options.tasks) {
+impl DesignWorkflow {
+    pub fn new(options: &DesignOptions, session: &AuthorSession<'_>) -> Self {
+        // A size that is given for just one kind of test says that this kind is meant.
+        let implied = match (options.rows, options.tasks) {
             (Some(_), None) => Some(Only::Triggers),
             (None, Some(_)) => Some(Only::Tasks),
             _ => None,
-        });
-        let lacking = |fires: bool| {
-            let have = cases(SuiteKind::Trigger)
-                .filter(|case| label(case, &desk.skill) == Some(fires))
-                .count();
-            let is_left = only == Some(Only::Tasks) || !desk.skill.model_invocable;
-            if is_left || (options.rows.is_none() && have >= ENOUGH_OF_A_LABEL) {
-                return 0;
-            }
-            ((options.rows.unwrap_or(USUAL_ROWS) + usize::from(fires)) / 2).saturating_sub(have)
         };
-        if !desk.skill.model_invocable {
-            let message = "`disable-model-invocation` hides the skill from the model, so it gets no trigger tests";
-            desk.report(Problem::note(Code::CannotFire, message));
-        }
-        let tasks = if only == Some(Only::Triggers) {
-            0
-        } else {
-            options.tasks.unwrap_or(USUAL_TASKS)
+        let only = session.options.only.or(implied);
+        let mut workflow = Self {
+            requests: RequestCounts { fires: 0, quiet: 0 },
+            tasks: 0,
         };
-        Self {
-            requests: Wanted {
-                fires: lacking(true),
-                quiet: lacking(false),
-            },
-            tasks: tasks.saturating_sub(cases(SuiteKind::Task).count()),
+        if !session.skill.model_invocable {
+            let message = "`disable-model-invocation` hides the skill from the model, \
+                           so it gets no trigger tests";
+            session.report(Problem::note(Code::CannotFire, message));
+        } else if only != Some(Only::Tasks) {
+            workflow.requests = RequestCounts {
+                fires: lacking_requests(session, options.rows, true),
+                quiet: lacking_requests(session, options.rows, false),
+            };
         }
+        if only != Some(Only::Triggers) {
+            let have = session.cases(SuiteKind::Task).count();
+            workflow.tasks = options.tasks.unwrap_or(DEFAULT_TASKS).saturating_sub(have);
+        }
+        workflow
     }
 
-    fn is_empty(&self) -> bool {
-        self.tasks + self.requests.total() == 0
+    fn wanted(&self) -> usize {
+        self.tasks + self.requests.total()
     }
 }
 
-impl Task for Design {
-    fn estimate(&self, desk: &AuthorSession<'_>) -> Estimate {
-        let questions = usize::from(!self.is_empty())
-            + scenarios::questions(self.tasks)
-            + self.requests.questions();
-        Estimate::of_questions(questions, 0, desk)
+impl PreparedWorkflow for DesignWorkflow {
+    fn estimate(&self, session: &AuthorSession<'_>) -> AuthorEstimate {
+        let mapping = usize::from(self.wanted() > 0);
+        session.estimate_questions(
+            mapping + tasks::questions(self.tasks) + self.requests.questions(),
+            0,
+        )
     }
 
-    fn run(&self, desk: &AuthorSession<'_>) -> Result<Conclusion, Stop> {
-        if self.is_empty() {
-            let reason = "the skill has its tests; --rows and --tasks draft more, and --from-run adds checks";
-            return Ok(Conclusion::new(Verdict::NothingToDo, reason));
+    fn run(&self, session: &AuthorSession<'_>) -> Result<Conclusion, AuthorError> {
+        let wanted = self.wanted();
+        if wanted == 0 {
+            let reason = "the skill has its tests; --rows and --tasks draft more, \
+                          and --from-run adds checks";
+            return Ok(Conclusion::new(AuthorVerdict::NothingToDo, reason));
         }
-        let map = SkillMap::ask(desk)?;
-        let tasks = scenarios::draft(desk, &map, self.tasks)?;
-        let requests = requests::draft(desk, &map.languages, self.requests)?;
-        let (drafted, wanted) = (
-            tasks.len() + requests.len(),
-            self.tasks + self.requests.total(),
-        );
+        let map = SkillMap::ask(session)?;
+        let tasks = tasks::draft(session, &map, self.tasks)?;
+        let requests = requests::draft(session, &map.languages, self.requests)?;
+        let drafted = tasks.len() + requests.len();
         if drafted < wanted {
-            let problem = Problem::warning(
-                Code::FewDrafts,
-                format!("only {drafted} of {wanted} drafts were usable"),
+            let message = format!("only {drafted} of {wanted} drafts were usable");
+            session.report(
+                Problem::warning(Code::FewDrafts, message)
+                    .remedy("save these, then give the command again for the rest"),
             );
-            desk.report(problem.remedy("save these, then give the command again for the rest"));
         }
-        let proposal = Proposal::new(desk, save::changes(desk, &tasks, &requests)?);
-        vet::report_on_the_whole(desk, &proposal)?;
+        let proposal = session.propose(save::changes(session, &tasks, &requests)?);
+        check_proposal(session, &proposal)?;
 
-        let mut lines = vec![format!("{}, as the model reads it", desk.skill.name)];
+        let mut lines = vec![format!("{}, as the model reads it", session.skill.name)];
         lines.extend(map.lines());
-        lines.extend(tasks.iter().flat_map(scenarios::Scenario::lines));
-        lines.extend(
-            [true, false]
-                .into_iter()
-                .flat_map(|fires| request_lines(&requests, fires)),
-        );
-        let parts = [(tasks.len(), "task"), (requests.len(), "trigger request")];
-        let parts = Vec::from_iter(
-            parts
-                .into_iter()
-                .filter(|(size, _)| *size > 0)
-                .map(|(size, what)| count(size, what)),
-        );
-        let doubts = requests
-            .iter()
-            .filter(|request| request.doubt.is_some())
-            .count();
-        let doubts = if doubts > 0 {
-            format!("; check the {doubts} marked ?")
-        } else {
-            String::new()
-        };
+        lines.extend(tasks.iter().flat_map(DraftTask::lines));
+        lines.extend(request_lines(&requests, true));
+        lines.extend(request_lines(&requests, false));
         Ok(Conclusion {
+            verdict: AuthorVerdict::Drafted,
+            reason: describe_drafts(&tasks, &requests),
             lines,
             details: json!({"map": map, "tasks": tasks, "requests": requests}),
             proposal: Some(proposal),
-            ..Conclusion::new(
-                Verdict::Drafted,
-                format!("{}, all model-labelled{doubts}", parts.join(" and ")),
-            )
         })
     }
 }
 
-/// Of a long list only the start is shown, and every doubtful request.
-fn request_lines(requests: &[Request], fires: bool) -> Vec<String> {
-    let own = Vec::from_iter(
+/// How many requests of one label the skill lacks. Of an odd total, the odd one should fire.
+fn lacking_requests(session: &AuthorSession<'_>, total: Option<usize>, fires: bool) -> usize {
+    let have = session
+        .cases(SuiteKind::Trigger)
+        .filter(|case| should_fire(case, &session.skill) == Some(fires))
+        .count();
+    if total.is_none() && have >= ENOUGH_OF_A_LABEL {
+        return 0;
+    }
+    let total = total.unwrap_or(DEFAULT_REQUESTS);
+    let wanted = if fires { total.div_ceil(2) } else { total / 2 };
+    wanted.saturating_sub(have)
+}
+
+fn describe_drafts(tasks: &[DraftTask], requests: &[DraftRequest]) -> String {
+    let mut parts = Vec::new();
+    if !tasks.is_empty() {
+        parts.push(count(tasks.len(), "task"));
+    }
+    if !requests.is_empty() {
+        parts.push(count(requests.len(), "trigger request"));
+    }
+    let mut text = format!("{}, all model-labelled", parts.join(" and "));
+    let doubts = requests
+        .iter()
+        .filter(|request| request.doubt.is_some())
+        .count();
+    if doubts > 0 {
+        text += &format!("; check the {doubts} marked ?");
+    }
+    text
+}
+
+/// Lists the requests of one label. A long list shows only its start and every doubtful request.
+fn request_lines(requests: &[DraftRequest], fires: bool) -> Vec<String> {
+    let requests = Vec::from_iter(
         requests
             .iter()
             .filter(|request| request.should_trigger == fires),
     );
-    if own.is_empty() {
+    if requests.is_empty() {
         return Vec::new();
     }
-    let mut lines = vec![
-        String::new(),
-        format!(
-            "{} ({})",
-            if fires { "Should fire" } else { "Near-misses" },
-            own.len()
-        ),
-    ];
+    let title = if fires { "Should fire" } else { "Near-misses" };
+    let mut lines = vec![String::new(), format!("{title} ({})", requests.len())];
     let mut hidden = 0;
-    for (position, request) in own.iter().enumerate() {
-        let query = shorten(&one_line(&request.query), 200);
-        let rival = request
-            .meant_for
-            .as_ref()
-            .map(|rival| format!("  → {rival}"))
-            .unwrap_or_default();
+    for (position, request) in requests.iter().enumerate() {
+        let mut query = shorten(&one_line(&request.query), 200);
+        if let Some(neighbour) = &request.meant_for {
+            query += &format!("  → {neighbour}");
+        }
         match &request.doubt {
-            Some(doubt) => lines.extend([format!("  ? {query}{rival}"), format!("      {doubt}")]),
-            None if position < REQUESTS_SHOWN => lines.push(format!("    {query}{rival}")),
+            Some(doubt) => lines.extend([format!("  ? {query}"), format!("      {doubt}")]),
+            None if position < REQUESTS_SHOWN => lines.push(format!("    {query}")),
             None => hidden += 1,
         }
     }
-    lines.extend((hidden > 0).then(|| format!("    … and {hidden} more")));
+    if hidden > 0 {
+        lines.push(format!("    … and {hidden} more"));
+    }
     lines
 }

@@ -1,66 +1,79 @@
 //! Adds drafts to the skill's test files, in the dialect that those have.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
-use skilltrial_core::{Problem, SuiteKind};
+use skilltrial_core::{Problem, Skill, SuiteKind};
 use skilltrial_formats::edit::{Statement, Test, TestList};
 
-use super::ORIGIN;
-use super::requests::Request;
-use super::scenarios::Scenario;
-use crate::FileChange;
-use crate::desk::AuthorSession;
+use super::tasks::DraftTask;
+use crate::drafts::requests::DraftRequest;
+use crate::proposal::file_change::FileChange;
+use crate::session::AuthorSession;
 
+/// The `origin` that marks what a model wrote, in the user's files.
+const ORIGIN: &str = "model-labelled";
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// The changes that add these drafts to the skill's files.
 pub fn changes(
-    desk: &AuthorSession<'_>,
-    tasks: &[Scenario],
-    requests: &[Request],
+    session: &AuthorSession<'_>,
+    tasks: &[DraftTask],
+    requests: &[DraftRequest],
 ) -> Result<Vec<FileChange>, Problem> {
-    let tasks = tasks.iter().map(|task| {
-        let test = Test {
-            prompt: task.prompt.clone(),
-            expected_output: task.expected_output.clone(),
-            checks: task
-                .checks
-                .iter()
-                .map(|check| statement(check.entry()))
-                .collect(),
-            ..Test::default()
-        };
-        (test, task.extras())
-    });
-    let requests = requests.iter().map(|request| {
-        let notes = [("meant_for", &request.meant_for), ("doubt", &request.doubt)];
-        let notes = notes
-            .into_iter()
-            .filter_map(|(key, note)| Some((key.to_owned(), note.clone()?.into())));
-        (
-            Test::trigger(&request.query, request.should_trigger),
-            notes.collect(),
-        )
-    });
-    let mut lists: Vec<TestList> = Vec::new();
-    for (kind, tests) in [
-        (SuiteKind::Task, Vec::from_iter(tasks)),
-        (SuiteKind::Trigger, requests.collect()),
-    ] {
-        if tests.is_empty() {
-            continue;
-        }
-        let file = file_for(desk, kind);
-        let open = lists.pop_if(|list| list.file().path() == file);
-        let mut list = open.map_or_else(|| TestList::open(&file, &desk.skill), Ok)?;
-        for (test, extras) in tests {
-            list.add_with(&test, marked(extras))?;
+    let mut lists = Vec::new();
+    if !tasks.is_empty() {
+        let mut list = take_or_open(
+            &mut lists,
+            &file_for(session, SuiteKind::Task),
+            &session.skill,
+        )?;
+        for task in tasks {
+            let test = Test {
+                prompt: task.prompt.clone(),
+                expected_output: task.expected_output.clone(),
+                checks: task
+                    .checks
+                    .iter()
+                    .map(|check| statement(check.entry()))
+                    .collect(),
+                ..Test::default()
+            };
+            list.add_with(&test, with_origin(task.extra_keys()))?;
         }
         lists.push(list);
     }
-    Ok(lists.iter().map(change).collect())
+    if !requests.is_empty() {
+        let mut list = take_or_open(
+            &mut lists,
+            &file_for(session, SuiteKind::Trigger),
+            &session.skill,
+        )?;
+        for request in requests {
+            let test = Test::trigger(&request.query, request.should_trigger);
+            list.add_with(&test, with_origin(notes(request)))?;
+        }
+        lists.push(list);
+    }
+    Ok(lists.iter().map(file_change).collect())
 }
 
-pub fn marked(mut entry: Map<String, Value>) -> Map<String, Value> {
-    entry.insert(ORIGIN.0.to_owned(), ORIGIN.1.into());
+/// Takes the last of the edited lists if it is that of `file`, so that its edits are kept.
+/// Otherwise it opens the file.
+pub fn take_or_open(
+    edited: &mut Vec<TestList>,
+    file: &Path,
+    skill: &Skill,
+) -> Result<TestList, Problem> {
+    match edited.pop_if(|list| list.file().path() == file) {
+        Some(list) => Ok(list),
+        None => TestList::open(file, skill),
+    }
+}
+
+/// Marks the entry as written by a model.
+pub fn with_origin(mut entry: Map<String, Value>) -> Map<String, Value> {
+    entry.insert("origin".to_owned(), ORIGIN.into());
     entry
 }
 
@@ -68,20 +81,18 @@ pub fn statement(entry: Map<String, Value>) -> Statement {
     Statement::new(Value::from(entry).to_string())
 }
 
-/// With the byte-order mark and the line endings that the file has.
-pub fn change(list: &TestList) -> FileChange {
+/// The change that saves the list, with the byte-order mark and line endings that its file has.
+pub fn file_change(list: &TestList) -> FileChange {
     let file = list.file().path().to_owned();
     let before = fs_err::read_to_string(&file).ok();
     let old = before.as_deref().unwrap_or_default();
-    let mark = if old.starts_with('\u{feff}') {
-        "\u{feff}"
-    } else {
-        ""
-    };
-    let after = mark.to_owned()
-        + &list
-            .text()
-            .replace('\n', if old.contains("\r\n") { "\r\n" } else { "\n" });
+    let mut after = list.text().to_owned();
+    if old.contains("\r\n") {
+        after = after.replace('\n', "\r\n");
+    }
+    if old.starts_with(BYTE_ORDER_MARK) {
+        after.insert(0, BYTE_ORDER_MARK);
+    }
     FileChange {
         file,
         before,
@@ -89,26 +100,45 @@ pub fn change(list: &TestList) -> FileChange {
     }
 }
 
-/// The skill's own file of this kind, unless a draft could not be marked there.
-fn file_for(desk: &AuthorSession<'_>, kind: SuiteKind) -> PathBuf {
-    let takes_marks = |file: &PathBuf| {
-        let probe = |mut list: TestList| {
-            let test = Test {
-                checks: Vec::from_iter((kind == SuiteKind::Task).then(|| Statement::new("x"))),
-                ..Test::trigger("x", true)
-            };
-            let before = list.text().matches(ORIGIN.1).count();
-            list.add_with(&test, marked(Map::new())).is_ok()
-                && list.text().matches(ORIGIN.1).count() > before
-        };
-        fs_err::read_to_string(file).is_ok() && TestList::open(file, &desk.skill).is_ok_and(probe)
-    };
-    let usual = TestList::path_for(kind, &desk.skill, &[]);
+fn notes(request: &DraftRequest) -> Map<String, Value> {
+    let mut notes = Map::new();
+    if let Some(neighbour) = &request.meant_for {
+        notes.insert("meant_for".to_owned(), neighbour.as_str().into());
+    }
+    if let Some(doubt) = &request.doubt {
+        notes.insert("doubt".to_owned(), doubt.as_str().into());
+    }
+    notes
+}
+
+/// The skill's own file of this kind. If a draft could not be marked there, it is the first file
+/// with the usual name, or that name and a number, that is free or can take the mark.
+fn file_for(session: &AuthorSession<'_>, kind: SuiteKind) -> PathBuf {
+    let skill = &session.skill;
+    let own = TestList::path_for(kind, skill, &session.project_suites);
+    let usual = TestList::path_for(kind, skill, &[]);
     let stem = usual.file_stem().unwrap_or_default().to_string_lossy();
     let numbered = (2..100).map(|number| usual.with_file_name(format!("{stem}-{number}.json")));
-    let own = TestList::path_for(kind, &desk.skill, &desk.project.suites);
-    let mut files = [own, usual.clone()].into_iter().chain(numbered);
-    files
-        .find(|file| file.symlink_metadata().is_err() || takes_marks(file))
+    [own, usual.clone()]
+        .into_iter()
+        .chain(numbered)
+        .find(|file| file.symlink_metadata().is_err() || keeps_origin(file, skill, kind))
         .unwrap_or(usual.clone())
+}
+
+/// Whether a test that is added to this file keeps its `origin`. It tries one, in memory.
+fn keeps_origin(file: &Path, skill: &Skill, kind: SuiteKind) -> bool {
+    if fs_err::read_to_string(file).is_err() {
+        return false;
+    }
+    let Ok(mut list) = TestList::open(file, skill) else {
+        return false;
+    };
+    let mut test = Test::trigger("x", true);
+    if kind == SuiteKind::Task {
+        test.checks = vec![Statement::new("x")];
+    }
+    let marks_before = list.text().matches(ORIGIN).count();
+    list.add_with(&test, with_origin(Map::new())).is_ok()
+        && list.text().matches(ORIGIN).count() > marks_before
 }

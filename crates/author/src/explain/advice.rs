@@ -1,65 +1,71 @@
 //! The model's advice on the whole run: causes of trigger misses, scripts to bundle, and fixes.
 
-use std::collections::BTreeSet;
-
 use serde::Deserialize;
-use skilltrial_core::SuiteKind;
+use serde_json::Value;
 use skilltrial_core::text::{cut_middle, one_line, shorten};
 use skilltrial_grade::blocks;
 use skilltrial_summary::Summary;
 
-use super::candidates;
-use super::compliance::Compliance;
-use super::scenarios::Scenario;
-use crate::desk::{Asking, AuthorSession};
-use crate::outcome::Stop;
-use crate::record::{RECORD_BYTES, Records, grades};
-use crate::schema::{list, number, object, one_of, text};
+use super::misses::{MOST_MISSES, TriggerMiss, misses};
+use super::task_results::TaskResults;
+use crate::error::AuthorError;
+use crate::schema::{integer, list, object, one_of, text};
+use crate::session::AuthorSession;
+use crate::session::ask::{AuthorQuestion, retain_valid};
+use crate::skill_contents::SkillContents;
+use crate::trial_record::{RECORD_BYTES, TrialRecords, grades};
 use crate::wording::{line_of, occurs_once};
 
-pub const MOST_MISSES: usize = 40;
-const MOST_ATTEMPTS: usize = 12;
+/// About this many trials are shown, shared out among the tasks.
+const TRIALS_SHOWN: usize = 12;
 
 #[derive(Deserialize)]
-pub struct Advice {
-    pub causes: Vec<Cause>,
-    pub scripts: Vec<Script>,
-    pub fixes: Vec<Fix>,
+pub struct RunAdvice {
+    pub causes: Vec<MissCause>,
+    pub scripts: Vec<ScriptToBundle>,
+    pub fixes: Vec<SuggestedFix>,
 }
 
 #[derive(Deserialize)]
-pub struct Cause {
-    /// Of the misses, from 1.
+#[serde(expecting = "struct Cause")]
+pub struct MissCause {
+    /// The numbers of the misses, from 1.
     pub requests: Vec<usize>,
     pub cause: String,
-    /// Found in the description, or empty.
+    /// The words of the description that are to blame, if any are.
     pub quote: String,
 }
 
+/// Code that the agent wrote again in several trials.
 #[derive(Deserialize)]
-pub struct Script {
+#[serde(expecting = "struct Script")]
+pub struct ScriptToBundle {
     pub name: String,
     pub purpose: String,
-    pub seen_in: Vec<Sighting>,
+    pub seen_in: Vec<ScriptQuote>,
 }
 
 #[derive(Deserialize)]
-pub struct Sighting {
+#[serde(expecting = "struct Sighting")]
+pub struct ScriptQuote {
+    /// The number, from 1, under which the model was shown the trial.
     attempt: usize,
-    /// Found in that attempt.
     pub quote: String,
+    /// The task and the trial, as the reader knows them.
     #[serde(skip)]
     pub place: String,
 }
 
 #[derive(Deserialize)]
-pub struct Fix {
+#[serde(expecting = "struct Fix")]
+pub struct SuggestedFix {
     pub priority: Priority,
     pub reason: String,
     pub file: String,
-    /// Found once in that file, or empty.
+    /// The text to replace. If it is empty, `new` is added at the end.
     pub old: String,
     pub new: String,
+    /// The line on which `old` starts, if that is known.
     #[serde(skip)]
     pub line: Option<usize>,
 }
@@ -72,220 +78,180 @@ pub enum Priority {
     Low,
 }
 
-/// A trigger request on which the agent chose wrongly at least once.
-pub struct Miss<'s> {
-    pub prompt: &'s str,
-    pub kind: String,
-    pub wrong: usize,
-    pub measured: usize,
+/// A task, with what its audit found.
+pub struct AuditedTask<'t, 'a> {
+    pub task: &'t TaskResults<'a>,
+    pub findings: String,
 }
 
-pub fn misses(summary: &Summary) -> Vec<Miss<'_>> {
-    let cases = candidates(summary, SuiteKind::Trigger).flat_map(|suite| &suite.cases);
-    let mut misses = Vec::from_iter(cases.filter_map(|case| {
-        let failure = case
-            .failures
-            .iter()
-            .find(|failure| failure.should_trigger.is_some())?;
-        let kind = match (failure.should_trigger, failure.fired_instead.first()) {
-            (Some(true), Some(rival)) => format!("missed, and {rival} fired"),
-            (Some(true), None) => "missed".to_owned(),
-            _ => "fired wrongly".to_owned(),
-        };
-        Some(Miss {
-            prompt: &case.prompt,
-            kind,
-            wrong: failure.failed,
-            measured: failure.measured,
-        })
-    }));
-    misses.sort_by_key(|miss| std::cmp::Reverse(miss.wrong));
-    misses
+/// A trial that the model was shown, kept to verify its quotes.
+struct ShownTrial {
+    place: String,
+    record: String,
 }
 
-impl Advice {
+impl RunAdvice {
     pub fn ask(
-        desk: &AuthorSession<'_>,
+        session: &AuthorSession<'_>,
         summary: &Summary,
-        scenarios: &[Scenario<'_, '_>],
-        audits: &[(usize, Compliance)],
-        phases: &[&str],
-        records: &Records,
-    ) -> Result<Self, Stop> {
-        let misses = misses(summary);
-        let findings = summary
-            .findings
-            .iter()
-            .map(|finding| format!("{}\n", finding.message));
-        let wrong = (1..=MOST_MISSES)
-            .zip(&misses)
-            .map(|(number, it)| format!("{number}. {}: {}\n", it.kind, one_line(it.prompt)));
-        let mut material = blocks::write("findings", &String::from_iter(findings))
-            + &blocks::write(
-                "requests on which the agent chose wrongly",
-                &String::from_iter(wrong),
-            );
-        let mut attempts = Vec::new();
-        for (scenario, audit) in audits
-            .iter()
-            .filter_map(|(position, audit)| Some((scenarios.get(*position)?, audit)))
-        {
-            let unstable = audit
-                .unstable
-                .iter()
-                .map(|it| format!("check {} is unstable: {}\n", it.check, it.why));
-            material += &blocks::write(
-                &format!("task {}", scenario.case.id),
-                &shorten(&scenario.case.prompt, 1500),
-            );
-            material += &blocks::write(
-                "audit of that task",
-                &(audit.lapses(phases) + &String::from_iter(unstable)),
-            );
-            for trial in scenario
-                .attempts()
-                .take(MOST_ATTEMPTS.div_ceil(audits.len()))
-            {
+        audited: &[AuditedTask<'_, '_>],
+        records: &TrialRecords,
+    ) -> Result<Self, AuthorError> {
+        let mut misses = misses(summary);
+        misses.truncate(MOST_MISSES);
+        let mut material = findings_block(summary) + &misses_block(&misses);
+        let mut shown = Vec::new();
+        for AuditedTask { task, findings } in audited {
+            let title = format!("task {}", task.case.id);
+            material += &blocks::write(&title, &shorten(&task.case.prompt, 1500));
+            material += &blocks::write("audit of that task", findings);
+            let trials_per_task = TRIALS_SHOWN.div_ceil(audited.len());
+            for trial in task.trials_to_read().into_iter().take(trials_per_task) {
                 let record = records.record(trial).unwrap_or_default();
-                let shown = format!(
+                let text = format!(
                     "{}\n{}",
                     cut_middle(&record, RECORD_BYTES / 2),
                     grades(trial)
                 );
-                attempts.push((
-                    format!("task {}, trial {}", scenario.case.id, trial.repeat + 1),
+                shown.push(ShownTrial {
+                    place: format!("{title}, trial {}", trial.repeat + 1),
                     record,
-                ));
-                material += &blocks::write(&format!("attempt {}", attempts.len()), &shown);
+                });
+                material += &blocks::write(&format!("attempt {}", shown.len()), &text);
             }
         }
-        let asking = Asking {
+        let question = AuthorQuestion {
             step: "writing the advice",
             instructions: include_str!("advice.txt"),
             material,
             schema: schema(),
         };
-        desk.ask(&asking, |mut advice: Self, faults| {
-            advice.causes.retain_mut(|cause| {
-                cause
-                    .verify(&desk.skill.description, misses.len())
-                    .map_err(|it| faults.push(it))
-                    .is_ok()
+        let description = &session.skill.description;
+        session.ask(&question, |mut advice: Self, faults| {
+            retain_valid(&mut advice.causes, faults, |cause| {
+                cause.verify(description, misses.len())
             });
-            advice.scripts.retain_mut(|script| {
-                script
-                    .verify(&attempts)
-                    .map_err(|it| faults.push(it))
-                    .is_ok()
+            retain_valid(&mut advice.scripts, faults, |script| script.verify(&shown));
+            retain_valid(&mut advice.fixes, faults, |fix| {
+                fix.verify(&session.contents)
             });
-            advice
-                .fixes
-                .retain_mut(|fix| fix.verify(desk).map_err(|it| faults.push(it)).is_ok());
             advice.fixes.sort_by_key(|fix| fix.priority);
             Some(advice)
         })
     }
 }
 
-fn schema() -> serde_json::Value {
-    let sighting = object([("attempt", number()), ("quote", text())]);
-    let priority = one_of(&["high", "medium", "low"]);
-    object([
-        (
-            "causes",
-            list(object([
-                ("requests", list(number())),
-                ("cause", text()),
-                ("quote", text()),
-            ])),
-        ),
-        (
-            "scripts",
-            list(object([
-                ("name", text()),
-                ("purpose", text()),
-                ("seen_in", list(sighting)),
-            ])),
-        ),
-        (
-            "fixes",
-            list(object([
-                ("reason", text()),
-                ("priority", priority),
-                ("file", text()),
-                ("old", text()),
-                ("new", text()),
-            ])),
-        ),
-    ])
-}
-
-impl Cause {
-    fn verify(&mut self, description: &str, misses: usize) -> Result<(), String> {
+impl MissCause {
+    fn verify(&mut self, description: &str, misses_shown: usize) -> Result<(), String> {
         self.requests
-            .retain(|number| (1..=misses.min(MOST_MISSES)).contains(number));
+            .retain(|number| (1..=misses_shown).contains(number));
         if self.requests.is_empty() {
-            Err("a cause names none of the numbered requests".into())
-        } else if !self.quote.is_empty() && line_of(&self.quote, description).is_none() {
-            Err(format!(
-                "the quote for the requests {:?} is not in the description",
-                self.requests
-            ))
-        } else {
-            Ok(())
+            return Err("a cause names none of the numbered requests".into());
         }
-    }
-}
-
-impl Script {
-    fn verify(&mut self, attempts: &[(String, String)]) -> Result<(), String> {
-        let mut seen = BTreeSet::new();
-        self.seen_in.retain_mut(|sighting| {
-            let attempt = sighting
-                .attempt
-                .checked_sub(1)
-                .and_then(|position| attempts.get(position));
-            let found = attempt.filter(|(_, record)| line_of(&sighting.quote, record).is_some());
-            found.is_some_and(|(place, _)| {
-                sighting.place.clone_from(place);
-                seen.insert(sighting.attempt)
-            })
-        });
-        if seen.len() < 2 {
-            Err(format!(
-                "the code quoted for {} is not found in two attempts",
-                self.name
-            ))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-impl Fix {
-    fn verify(&mut self, desk: &AuthorSession<'_>) -> Result<(), String> {
-        let file = desk
-            .reading
-            .files
-            .iter()
-            .find(|(path, _)| *path == self.file);
-        let (_, text) = file.ok_or_else(|| {
-            format!(
-                "a fix names {}, which is not among the skill's files",
-                self.file
-            )
-        })?;
-        let text = text.replace("\r\n", "\n");
-        if self.old == self.new || !(self.old.is_empty() || occurs_once(&self.old, &text)) {
+        if !self.quote.is_empty() && line_of(&self.quote, description).is_none() {
+            let requests = &self.requests;
             return Err(format!(
-                "a fix changes nothing, or its old text does not occur exactly once in {}",
-                self.file
+                "the quote for the requests {requests:?} is not in the description"
             ));
         }
-        let before = text
-            .split_once(&self.old)
-            .filter(|_| !self.old.is_empty() && !desk.reading.cut.contains(&self.file));
-        self.line = before.map(|(before, _)| before.matches('\n').count() + 1);
         Ok(())
     }
+}
+
+impl ScriptToBundle {
+    /// Keeps the first true quote from each trial. It takes two to show that code was repeated.
+    fn verify(&mut self, shown: &[ShownTrial]) -> Result<(), String> {
+        let mut verified: Vec<ScriptQuote> = Vec::new();
+        for seen in std::mem::take(&mut self.seen_in) {
+            if let Some(position) = seen.attempt.checked_sub(1)
+                && let Some(trial) = shown.get(position)
+                && line_of(&seen.quote, &trial.record).is_some()
+                && verified.iter().all(|other| other.attempt != seen.attempt)
+            {
+                verified.push(ScriptQuote {
+                    place: trial.place.clone(),
+                    ..seen
+                });
+            }
+        }
+        if verified.len() < 2 {
+            return Err(format!(
+                "the code quoted for {} is not found in two attempts",
+                self.name
+            ));
+        }
+        self.seen_in = verified;
+        Ok(())
+    }
+}
+
+impl SuggestedFix {
+    fn verify(&mut self, contents: &SkillContents) -> Result<(), String> {
+        let path = &self.file;
+        let Some(file) = contents.files.iter().find(|file| file.path == *path) else {
+            return Err(format!(
+                "a fix names {path}, which is not among the skill's files"
+            ));
+        };
+        let text = file.text.replace("\r\n", "\n");
+        let has_a_place = self.old.is_empty() || occurs_once(&self.old, &text);
+        if self.old == self.new || !has_a_place {
+            return Err(format!(
+                "a fix changes nothing, or its old text does not occur exactly once in {path}"
+            ));
+        }
+        if !self.old.is_empty()
+            && !file.is_cut
+            && let Some((before, _)) = text.split_once(&self.old)
+        {
+            self.line = Some(before.matches('\n').count() + 1);
+        }
+        Ok(())
+    }
+}
+
+fn findings_block(summary: &Summary) -> String {
+    let lines = summary
+        .findings
+        .iter()
+        .map(|finding| format!("{}\n", finding.message));
+    blocks::write("findings", &String::from_iter(lines))
+}
+
+fn misses_block(misses: &[TriggerMiss<'_>]) -> String {
+    let mut lines = String::new();
+    for (number, miss) in (1..).zip(misses) {
+        lines += &format!(
+            "{number}. {}: {}\n",
+            miss.what_happened,
+            one_line(miss.prompt)
+        );
+    }
+    blocks::write("requests on which the agent chose wrongly", &lines)
+}
+
+fn schema() -> Value {
+    let cause = object([
+        ("requests", list(integer())),
+        ("cause", text()),
+        ("quote", text()),
+    ]);
+    let quote = object([("attempt", integer()), ("quote", text())]);
+    let script = object([
+        ("name", text()),
+        ("purpose", text()),
+        ("seen_in", list(quote)),
+    ]);
+    let fix = object([
+        ("reason", text()),
+        ("priority", one_of(&["high", "medium", "low"])),
+        ("file", text()),
+        ("old", text()),
+        ("new", text()),
+    ]);
+    object([
+        ("causes", list(cause)),
+        ("scripts", list(script)),
+        ("fixes", list(fix)),
+    ])
 }

@@ -1,36 +1,43 @@
-//! The model's audit of one scenario: the skill's phases against trials, and why checks were unstable.
+//! The model's audit of one task: which of the skill's phases each trial followed, and why some
+//! checks were unstable.
+
+use std::collections::HashMap;
 
 use serde::Deserialize;
-use skilltrial_core::text::{one_line, shorten};
+use serde_json::Value;
+use skilltrial_core::text::one_line;
 use skilltrial_grade::blocks;
-use skilltrial_report::Page;
 
-use super::scenarios::Scenario;
-use crate::desk::{Asking, AuthorSession};
-use crate::map::SkillMap;
-use crate::outcome::Stop;
-use crate::record::{Records, grades};
-use crate::schema::{list, number, object, one_of, text};
+use super::task_results::TaskResults;
+use crate::error::AuthorError;
+use crate::schema::{integer, list, object, one_of, text};
+use crate::session::AuthorSession;
+use crate::session::ask::{AuthorQuestion, retain_valid};
+use crate::skill_map::Phase;
+use crate::trial_record::{TrialRecords, grades};
 use crate::wording::line_of;
 
+/// Phases, trials and checks are all numbered from 1.
 #[derive(Deserialize)]
 pub struct Compliance {
-    phases: Vec<Audit>,
-    pub unstable: Vec<Unstable>,
+    phases: Vec<PhaseAudit>,
+    unstable: Vec<UnstableCheck>,
 }
 
-/// Everything is numbered from 1.
+/// How one trial went through one phase.
 #[derive(Deserialize)]
-struct Audit {
+#[serde(expecting = "struct Audit")]
+pub struct PhaseAudit {
     phase: usize,
     trial: u32,
-    status: Status,
-    quote: String,
+    pub status: PhaseStatus,
+    /// Words of the trial's record that show it. There are none for a phase that was left out.
+    pub quote: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Status {
+pub enum PhaseStatus {
     Followed,
     Partly,
     Skipped,
@@ -38,160 +45,119 @@ enum Status {
 }
 
 #[derive(Deserialize)]
-pub struct Unstable {
-    pub check: usize,
-    /// Found in the skill, or empty.
+#[serde(expecting = "struct Unstable")]
+pub struct UnstableCheck {
+    check: usize,
+    /// The words of the skill that bear on the check. It is empty if there are none.
     pub instruction: String,
     pub why: String,
 }
 
 impl Compliance {
     pub fn ask(
-        desk: &AuthorSession<'_>,
-        map: &SkillMap,
-        scenario: &Scenario<'_, '_>,
-        records: &Records,
-    ) -> Result<Self, Stop> {
-        let read = Vec::from_iter(
-            scenario
-                .attempts()
-                .filter_map(|it| Some((it.repeat + 1, grades(it), records.record(it)?))),
-        );
-        let unstable = Vec::from_iter(
-            scenario
-                .unstable_checks()
-                .into_iter()
-                .map(|position| position + 1),
-        );
-        let phases = (1..)
-            .zip(&map.phases)
-            .map(|(number, it)| format!("{number}. {}: {}\n", it.name, one_line(&it.quote)));
-        let mut material = blocks::write("phases", &String::from_iter(phases))
-            + &blocks::write("task", &scenario.case.prompt);
-        for (number, grades, record) in &read {
-            material += &(blocks::write(&format!("record of trial {number}"), record)
-                + &blocks::write(&format!("checks of trial {number}"), grades));
+        session: &AuthorSession<'_>,
+        phases: &[Phase],
+        task: &TaskResults<'_>,
+        records: &TrialRecords,
+    ) -> Result<Self, AuthorError> {
+        let mut material = phases_block(phases) + &blocks::write("task", &task.case.prompt);
+        let mut shown = HashMap::new();
+        for trial in task.trials_to_read() {
+            if let Some(record) = records.record(trial) {
+                let number = trial.repeat + 1;
+                material += &blocks::write(&format!("record of trial {number}"), &record);
+                material += &blocks::write(&format!("checks of trial {number}"), &grades(trial));
+                shown.insert(number, record);
+            }
         }
-        let status = one_of(&["followed", "partly", "skipped", "not_needed"]);
-        let asking = Asking {
-            step: &format!("auditing task {}", scenario.case.id),
+        let unstable = task.unstable_checks();
+        let question = AuthorQuestion {
+            step: &format!("auditing task {}", task.case.id),
             instructions: include_str!("compliance.txt"),
             material: format!("{material}Unstable checks: {unstable:?}\n"),
-            schema: object([
-                (
-                    "phases",
-                    list(object([
-                        ("phase", number()),
-                        ("trial", number()),
-                        ("quote", text()),
-                        ("status", status),
-                    ])),
-                ),
-                (
-                    "unstable",
-                    list(object([
-                        ("check", number()),
-                        ("instruction", text()),
-                        ("why", text()),
-                    ])),
-                ),
-            ]),
+            schema: schema(),
         };
-        desk.ask(&asking, |mut reply: Self, faults| {
-            reply.phases.retain_mut(
-                |Audit {
-                     phase,
-                     trial,
-                     status,
-                     quote,
-                 }| {
-                    let Some((.., record)) = read.iter().find(|(number, ..)| number == trial)
-                    else {
-                        return false;
-                    };
-                    if matches!(status, Status::Skipped | Status::NotNeeded) {
-                        quote.clear();
-                        return true;
-                    }
-                    let is_found = line_of(quote, record).is_some();
-                    faults.extend((!is_found).then(|| {
-                        format!("the quote for phase {phase} is not in the record of trial {trial}")
-                    }));
-                    is_found
-                },
-            );
-            reply.unstable.retain(
-                |Unstable {
-                     check, instruction, ..
-                 }| {
-                    let is_found =
-                        instruction.is_empty() || desk.reading.place_of(instruction).is_some();
-                    faults.extend((!is_found).then(|| {
-                        format!("the instruction quoted for check {check} is not in the skill")
-                    }));
-                    is_found && unstable.contains(check)
-                },
-            );
+        session.ask(&question, |mut reply: Self, faults| {
+            reply
+                .phases
+                .retain(|audit| shown.contains_key(&audit.trial));
+            retain_valid(&mut reply.phases, faults, |audit| audit.verify(&shown));
+            retain_valid(&mut reply.unstable, faults, |remark| remark.verify(session));
+            reply
+                .unstable
+                .retain(|remark| unstable.contains(&remark.check));
             Some(reply)
         })
     }
 
-    /// The phases that were not followed, for the next question.
-    pub fn lapses(&self, phases: &[&str]) -> String {
-        let lapses = self
-            .phases
+    pub fn phase_audit(&self, phase: usize, trial: u32) -> Option<&PhaseAudit> {
+        self.phases
             .iter()
-            .filter(|it| matches!(it.status, Status::Partly | Status::Skipped));
-        let line = |it: &Audit| {
-            Some(format!(
-                "trial {} {} the phase {}\n",
-                it.trial,
-                it.status.label(),
-                phases.get(it.phase.checked_sub(1)?)?
-            ))
-        };
-        lapses.filter_map(line).collect()
+            .find(|audit| audit.phase == phase && audit.trial == trial)
     }
 
-    pub fn draw(
-        &self,
-        page: &mut Page,
-        desk: &AuthorSession<'_>,
-        map: &SkillMap,
-        scenario: &Scenario<'_, '_>,
-    ) {
-        let trials = Vec::from_iter(scenario.attempts().map(|trial| trial.repeat + 1));
-        let header = ["Phase (model-written)".to_owned()]
-            .into_iter()
-            .chain(trials.iter().map(|number| format!("Trial {number}")));
-        let mut rows = vec![header.collect()];
-        for (number, phase) in (1..).zip(&map.phases) {
-            let cell = |trial: &u32| match self
-                .phases
-                .iter()
-                .find(|it| (it.phase, it.trial) == (number, *trial))
+    pub fn remark_on(&self, check: usize) -> Option<&UnstableCheck> {
+        self.unstable.iter().find(|remark| remark.check == check)
+    }
+
+    /// One line for each phase that was not followed, and for each unstable check.
+    pub fn findings(&self, phases: &[Phase]) -> String {
+        let mut lines = String::new();
+        for audit in &self.phases {
+            if matches!(audit.status, PhaseStatus::Partly | PhaseStatus::Skipped)
+                && let Some(position) = audit.phase.checked_sub(1)
+                && let Some(phase) = phases.get(position)
             {
-                Some(Audit { status, quote, .. }) if quote.is_empty() => status.label().to_owned(),
-                Some(Audit { status, quote, .. }) => {
-                    format!("{}: “{}”", status.label(), shorten(&one_line(quote), 120))
-                }
-                None => "no verified answer".to_owned(),
-            };
-            let name = format!(
-                "{} ({})",
-                phase.name,
-                desk.reading.place_of(&phase.quote).unwrap_or_default()
-            );
-            rows.push([name].into_iter().chain(trials.iter().map(cell)).collect());
+                let status = audit.status.label();
+                lines += &format!("trial {} {status} the phase {}\n", audit.trial, phase.name);
+            }
         }
-        if rows.len() > 1 {
-            page.table(&rows);
+        for remark in &self.unstable {
+            lines += &format!("check {} is unstable: {}\n", remark.check, remark.why);
         }
+        lines
     }
 }
 
-impl Status {
-    fn label(self) -> &'static str {
+impl PhaseAudit {
+    /// `records` holds the record of each trial that the model was shown.
+    fn verify(&mut self, records: &HashMap<u32, String>) -> Result<(), String> {
+        if matches!(self.status, PhaseStatus::Skipped | PhaseStatus::NotNeeded) {
+            self.quote.clear();
+            return Ok(());
+        }
+        let Self {
+            phase,
+            trial,
+            quote,
+            ..
+        } = self;
+        if records
+            .get(trial)
+            .is_some_and(|record| line_of(quote, record).is_some())
+        {
+            return Ok(());
+        }
+        Err(format!(
+            "the quote for phase {phase} is not in the record of trial {trial}"
+        ))
+    }
+}
+
+impl UnstableCheck {
+    fn verify(&self, session: &AuthorSession<'_>) -> Result<(), String> {
+        if self.instruction.is_empty() || session.contents.locate(&self.instruction).is_some() {
+            return Ok(());
+        }
+        Err(format!(
+            "the instruction quoted for check {} is not in the skill",
+            self.check
+        ))
+    }
+}
+
+impl PhaseStatus {
+    pub fn label(self) -> &'static str {
         match self {
             Self::Followed => "followed",
             Self::Partly => "partly followed",
@@ -199,4 +165,28 @@ impl Status {
             Self::NotNeeded => "not needed",
         }
     }
+}
+
+fn phases_block(phases: &[Phase]) -> String {
+    let mut lines = String::new();
+    for (number, phase) in (1..).zip(phases) {
+        lines += &format!("{number}. {}: {}\n", phase.name, one_line(&phase.quote));
+    }
+    blocks::write("phases", &lines)
+}
+
+fn schema() -> Value {
+    let status = one_of(&["followed", "partly", "skipped", "not_needed"]);
+    let audit = object([
+        ("phase", integer()),
+        ("trial", integer()),
+        ("quote", text()),
+        ("status", status),
+    ]);
+    let remark = object([
+        ("check", integer()),
+        ("instruction", text()),
+        ("why", text()),
+    ]);
+    object([("phases", list(audit)), ("unstable", list(remark))])
 }

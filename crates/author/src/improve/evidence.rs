@@ -1,301 +1,210 @@
 //! What a run teaches about the body: failed checks, transcripts and the author's feedback.
 
-use std::path::Path;
-
-use serde_json::Value;
 use skilltrial_core::text::cut_middle;
-use skilltrial_core::{ArmRole, Case, Code, PlannedCase, PlannedSuite, Problem, Source, Suite};
-use skilltrial_engine::{Finished, changed_since};
+use skilltrial_core::{ArmRole, Case, Skill, Suite};
 use skilltrial_grade::blocks;
-use skilltrial_store::{RunDir, Store};
-use skilltrial_summary::trials::{Trial, line_up};
+use skilltrial_history::StoredRun;
+use skilltrial_summary::trials::{ArmTrials, MarkedTrial, line_up};
 
-use crate::desk::AuthorSession;
-use crate::outcome::Stop;
-use crate::record::{RECORD_BYTES, Records, grades};
+use super::feedback::{self, FeedbackNote};
+use crate::error::AuthorError;
+use crate::trial_record::{RECORD_BYTES, TrialRecords, grades};
 
-const FEEDBACK_FILE: &str = "feedback.json";
-const RUNS_SEARCHED: usize = 20;
-const MOST_RECORDS: usize = 8;
-const MOST_CASES: usize = 30;
-const PROMPT_BYTES: usize = 3000;
+/// About this much evidence goes into a question.
 pub const USUAL_BYTES: usize = 3 * RECORD_BYTES;
+const MOST_CASES: usize = 30;
+/// Only this many of the cases are shown with a transcript.
+const MOST_RECORDS: usize = 8;
+const PROMPT_BYTES: usize = 3000;
 
-pub struct Evidence<'c> {
-    pub lessons: Vec<Lesson<'c>>,
-    /// About no case in particular.
+pub struct RunEvidence<'c> {
+    pub cases: Vec<CaseEvidence<'c>>,
+    /// The feedback that is about no case in particular.
     pub feedback: Vec<String>,
 }
 
 /// How one case went with the skill.
-pub struct Lesson<'c> {
+pub struct CaseEvidence<'c> {
     pub case: &'c Case,
     pub measured: usize,
-    /// Trials that failed though the skill was loaded.
+    /// How many trials failed though the skill was loaded.
     pub failed: usize,
-    pub failed_unfired: usize,
+    pub failed_without_firing: usize,
     pub feedback: Vec<String>,
-    /// The grades and record of the trial that has most to teach.
-    example: Option<(String, String)>,
+    example: Option<ExampleTrial>,
 }
 
-/// The run of this name, else the newest that tested these tasks on this agent and model, with the skill as it is
-/// now. Under `--fresh`, only a run with feedback is taken.
-pub fn find_run(
-    desk: &AuthorSession<'_>,
-    suites: &[PlannedSuite],
-    name: Option<&str>,
-) -> Result<Option<Finished>, Problem> {
-    let store = Store::in_folder(&desk.request.cwd);
-    let is_current = |run: &Finished| {
-        let mut own = run
-            .manifest
-            .plan
-            .suites
-            .iter()
-            .filter(|then| suites.iter().any(|now| now.id == then.id))
-            .peekable();
-        own.peek()?;
-        Some(own.all(|then| {
-            changed_since(&then.skill_hashes, &desk.skill, &desk.project.suites).is_empty()
-        }))
-    };
-    if let Some(name) = name {
-        let run = skilltrial_engine::load(&store.find(name)?)?;
-        let no_task = || {
-            Problem::error(
-                Code::NoOutputs,
-                format!("run {name} has no task of {}", desk.skill.name),
-            )
-        };
-        if !is_current(&run)
-            .ok_or_else(|| no_task().remedy("leave --run out, and the tasks are run first"))?
-        {
-            desk.report(Problem::warning(
-                Code::OutOfDate,
-                format!("the skill has changed since run {name}"),
-            ));
-        }
-        return Ok(Some(run));
-    }
-    let has_these_checks = |run: &Finished| {
-        suites.iter().all(|now| {
-            let then = Vec::from_iter(
-                run.manifest
-                    .plan
-                    .suites
-                    .iter()
-                    .filter(|it| it.id == now.id)
-                    .flat_map(|it| &it.cases),
-            );
-            let is_unchanged = |case: &PlannedCase| {
-                let checks = || case.checks.iter().map(|check| &check.description);
-                then.iter().any(|it| {
-                    (&it.id, &it.prompt) == (&case.id, &case.prompt)
-                        && it.checks.iter().map(|it| &it.description).eq(checks())
-                })
-            };
-            now.cases.iter().all(is_unchanged)
-        })
-    };
-    let has_this_agent = |run: &Finished| {
-        let agents = |suite: &PlannedSuite| {
-            let own = suite
-                .arms
-                .iter()
-                .filter(|arm| arm.role == ArmRole::Candidate);
-            Vec::from_iter(own.map(|arm| (arm.agent, arm.model.clone())))
-        };
-        suites.iter().all(|now| {
-            run.manifest
-                .plan
-                .suites
-                .iter()
-                .filter(|then| then.id == now.id)
-                .all(|then| agents(then) == agents(now))
-        })
-    };
-    let folders = store
-        .find("latest")
-        .into_iter()
-        .chain(store.newest_first())
-        .take(RUNS_SEARCHED);
-    for run in folders.filter_map(|folder| skilltrial_engine::load(&folder).ok()) {
-        let Some(is_current) = is_current(&run) else {
-            continue;
-        };
-        let has_feedback = run.folder.join(FEEDBACK_FILE).exists();
-        let is_usable = !desk.sitting.is_fresh
-            && run.manifest.outcome.stopped.is_none()
-            && has_these_checks(&run);
-        if is_current && has_this_agent(&run) && (has_feedback || is_usable) {
-            return Ok(Some(run));
-        } else if has_feedback {
-            let id = &run.manifest.plan.id;
-            let problem = Problem::note(
-                Code::OldFeedback,
-                format!("the feedback on run {id} is about another version, agent or model"),
-            );
-            desk.report(problem.remedy(format!("pass --run {id} to use it")));
-            break;
-        }
-    }
-    Ok(None)
+/// The trial of a case that has most to teach: one with feedback, else one that failed, else any.
+struct ExampleTrial {
+    grades: String,
+    record: String,
 }
 
-impl<'c> Evidence<'c> {
+impl<'c> RunEvidence<'c> {
+    /// `feedback` is what the author gave besides the run's own file.
     pub fn gather(
-        desk: &AuthorSession<'_>,
-        run: &Finished,
+        skill: &Skill,
+        run: &StoredRun,
         suites: &'c [Suite],
         feedback: &[String],
-    ) -> Result<Self, Stop> {
-        let (records, dir) = (Records::of(run)?, RunDir::open(&run.folder)?.0);
-        let mut reviews = read_feedback(&run.folder.join(FEEDBACK_FILE))?;
-        let arms = line_up(&run.manifest, &run.results);
-        let is_about = |trial: &Trial<'_>, id: &str| {
-            trial
-                .result
-                .and_then(|it| dir.trial(&it.key))
-                .is_some_and(|it| it.path() == run.folder.join(id))
+    ) -> Result<Self, AuthorError> {
+        let mut gatherer = Gatherer {
+            skill,
+            arms: &line_up(&run.manifest, &run.results),
+            records: TrialRecords::of(run)?,
+            notes: feedback::read(&run.folder)?,
         };
-        let mut lessons = Vec::new();
-        for (suite, case) in suites
-            .iter()
-            .flat_map(|suite| suite.cases.iter().map(move |case| (suite, case)))
-        {
-            let trials_of = |wanted: fn(ArmRole) -> bool| {
-                let arms = arms
-                    .iter()
-                    .filter(|arm| arm.suite.id == suite.id && wanted(arm.arm.role));
-                let cases = arms
-                    .flat_map(|arm| &arm.cases)
-                    .filter(|it| (&it.case.id, &it.case.prompt) == (&case.id, &case.prompt));
-                Vec::from_iter(cases.flat_map(|it| &it.trials))
-            };
-            let has_skill = |role| matches!(role, ArmRole::Candidate | ArmRole::Forced);
-            let (own, all) = (trials_of(has_skill), trials_of(|_| true));
-            let notes = Vec::from_iter(
-                reviews.extract_if(.., |(id, _)| all.iter().any(|trial| is_about(trial, id))),
-            );
-            let is_on_own = |id: &str| own.iter().any(|trial| is_about(trial, id));
-            let measured = Vec::from_iter(own.iter().filter(|trial| trial.is_measured()));
-            let failed = measured
-                .iter()
-                .filter(|trial| trial.pass().and_then(|pass| pass.value()) == Some(0.0));
-            let (failed, unfired): (Vec<&&&Trial<'_>>, Vec<_>) =
-                failed.partition(|it| it.loaded(Some(&desk.skill.name)) == Some(true));
-            let reviewed = own
-                .iter()
-                .find(|trial| notes.iter().any(|(id, _)| is_about(trial, id)));
-            let example = reviewed
-                .or(failed.first().map(|it| **it))
-                .or(measured.first().copied());
-            let note = |(id, text): &(String, String)| {
-                if is_on_own(id) {
-                    text.clone()
-                } else {
-                    format!("On an attempt without this version of the skill: {text}")
-                }
-            };
-            lessons.push(Lesson {
-                case,
-                measured: measured.len(),
-                failed: failed.len(),
-                failed_unfired: unfired.len(),
-                feedback: notes.iter().map(note).collect(),
-                example: example.and_then(|trial| Some((grades(trial), records.record(trial)?))),
-            });
+        let mut cases = Vec::new();
+        for suite in suites {
+            for case in &suite.cases {
+                cases.push(gatherer.case_evidence(suite, case));
+            }
         }
-        // A note on a trial that is left over is about another skill, or about a trigger.
-        reviews.retain(|(id, _)| {
-            !arms
-                .iter()
-                .flat_map(|arm| arm.trials())
-                .any(|trial| is_about(trial, id))
-        });
-        let general = feedback
-            .iter()
-            .cloned()
-            .chain(reviews.into_iter().map(|(_, text)| text));
-        Ok(Self {
-            lessons,
-            feedback: general.filter(|text| !text.trim().is_empty()).collect(),
-        })
+        let mut feedback = feedback.to_vec();
+        feedback.extend(gatherer.general_notes());
+        feedback.retain(|text| !text.trim().is_empty());
+        Ok(Self { cases, feedback })
     }
 
-    /// What the model is shown of these cases, those with most to teach first.
-    pub fn blocks(&self, studied: &[&Lesson<'_>]) -> String {
-        let mut lessons = studied.to_vec();
-        lessons.retain(|lesson| lesson.measured > 0 || !lesson.feedback.is_empty());
-        lessons.sort_by_key(|lesson| (lesson.feedback.is_empty(), lesson.failed == 0));
+    pub fn calls_for_change(&self) -> bool {
+        !self.feedback.is_empty() || self.cases.iter().any(CaseEvidence::calls_for_change)
+    }
+
+    /// What the model is shown of these cases, with those that have most to teach first.
+    pub fn blocks(&self, studied: &[&CaseEvidence<'_>]) -> String {
+        let mut cases = studied.to_vec();
+        cases.retain(|case| case.measured > 0 || !case.feedback.is_empty());
+        cases.sort_by_key(|case| (case.feedback.is_empty(), case.failed == 0));
         let mut text = blocks::write("the author's feedback", &self.feedback.join("\n"));
-        for (number, lesson) in (1..=MOST_CASES).zip(lessons) {
-            let title = format!(
-                "task {number}, which failed in {} of {} attempts",
-                lesson.failed, lesson.measured
+        for (number, case) in (1..=MOST_CASES).zip(cases) {
+            text += &case.blocks(number);
+        }
+        text
+    }
+}
+
+impl CaseEvidence<'_> {
+    pub fn calls_for_change(&self) -> bool {
+        self.failed > 0 || !self.feedback.is_empty()
+    }
+
+    fn blocks(&self, number: usize) -> String {
+        let title = format!(
+            "task {number}, which failed in {} of {} attempts",
+            self.failed, self.measured
+        );
+        let mut text = blocks::write(&title, &cut_middle(&self.case.prompt, PROMPT_BYTES));
+        if !self.feedback.is_empty() {
+            let title = format!("the author's feedback on task {number}");
+            text += &blocks::write(&title, &self.feedback.join("\n"));
+        }
+        if let Some(example) = &self.example {
+            text += &blocks::write(
+                &format!("checks of an attempt at task {number}"),
+                &example.grades,
             );
-            text += &blocks::write(&title, &cut_middle(&lesson.case.prompt, PROMPT_BYTES));
-            if !lesson.feedback.is_empty() {
-                text += &blocks::write(
-                    &format!("the author's feedback on task {number}"),
-                    &lesson.feedback.join("\n"),
-                );
-            }
-            if let Some((grades, record)) = &lesson.example {
-                text += &blocks::write(&format!("checks of an attempt at task {number}"), grades);
-                text.extend(
-                    (number <= MOST_RECORDS)
-                        .then(|| blocks::write("what the agent did in that attempt", record)),
-                );
+            if number <= MOST_RECORDS {
+                text += &blocks::write("what the agent did in that attempt", &example.record);
             }
         }
         text
     }
 }
 
-/// Each note that is not empty, with the id of its trial. Reads skill-creator's list, and a plain map.
-fn read_feedback(file: &Path) -> Result<Vec<(String, String)>, Problem> {
-    if !file.exists() {
-        return Ok(Vec::new());
-    }
-    let text = skilltrial_formats::edit::TextFile::open(file)?.text();
-    let damaged = |why: String| {
-        let remedy = r#"write it as {"reviews": [{"run_id": "…", "feedback": "…"}]}, or delete it"#;
-        Problem::error(
-            Code::BadFeedback,
-            format!("the feedback cannot be read: {why}"),
-        )
-        .at(&Source::file(file))
-        .remedy(remedy)
-    };
-    let root: Value = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
-    fn note(value: &Value) -> Option<&str> {
-        value.as_str().or(value.is_null().then_some(""))
-    }
-    let notes: Option<Vec<(&str, &str)>> = match (root.get("reviews"), root.as_object()) {
-        (Some(reviews), _) => reviews.as_array().and_then(|reviews| {
-            reviews
+/// Shares out a run's trials and feedback among the cases.
+struct Gatherer<'a> {
+    skill: &'a Skill,
+    arms: &'a [ArmTrials<'a>],
+    records: TrialRecords,
+    /// The notes that no case has taken yet.
+    notes: Vec<FeedbackNote>,
+}
+
+impl<'a> Gatherer<'a> {
+    fn case_evidence<'c>(&mut self, suite: &Suite, case: &'c Case) -> CaseEvidence<'c> {
+        let all_trials = self.trials(suite, case, |_| true);
+        let with_skill = self.trials(suite, case, |role| {
+            matches!(role, ArmRole::Candidate | ArmRole::Forced)
+        });
+        let is_about = |note: &FeedbackNote, trials: &[&MarkedTrial<'_>]| {
+            trials
                 .iter()
-                .map(|it| {
-                    Some((
-                        it.get("run_id").and_then(Value::as_str).unwrap_or_default(),
-                        note(it.get("feedback")?)?,
-                    ))
+                .any(|trial| self.records.has_id(trial, &note.trial_id))
+        };
+        let notes = Vec::from_iter(
+            self.notes
+                .extract_if(.., |note| is_about(note, &all_trials)),
+        );
+        let feedback = notes.iter().map(|note| {
+            if is_about(note, &with_skill) {
+                note.text.clone()
+            } else {
+                format!(
+                    "On an attempt without this version of the skill: {}",
+                    note.text
+                )
+            }
+        });
+
+        let measured = Vec::from_iter(
+            with_skill
+                .iter()
+                .copied()
+                .filter(|trial| trial.is_measured()),
+        );
+        let (failed, failed_without_firing): (Vec<&MarkedTrial<'_>>, Vec<_>) = measured
+            .iter()
+            .copied()
+            .filter(|trial| trial.pass().and_then(|pass| pass.value()) == Some(0.0))
+            .partition(|trial| trial.loaded(Some(&self.skill.name)) == Some(true));
+        let reviewed = with_skill
+            .iter()
+            .find(|trial| notes.iter().any(|note| is_about(note, &[trial])));
+        let example = reviewed
+            .or(failed.first())
+            .or(measured.first())
+            .and_then(|trial| {
+                Some(ExampleTrial {
+                    grades: grades(trial),
+                    record: self.records.record(trial)?,
                 })
-                .collect()
-        }),
-        (None, map) => map.and_then(|map| {
-            map.iter()
-                .map(|(id, text)| Some((id.as_str(), note(text)?)))
-                .collect()
-        }),
-    };
-    let notes = notes
-        .ok_or_else(|| damaged("a note in it is not text".into()))?
-        .into_iter();
-    Ok(notes
-        .filter(|(_, text)| !text.trim().is_empty())
-        .map(|(id, text)| (id.to_owned(), text.trim().to_owned()))
-        .collect())
+            });
+        CaseEvidence {
+            case,
+            measured: measured.len(),
+            failed: failed.len(),
+            failed_without_firing: failed_without_firing.len(),
+            feedback: feedback.collect(),
+            example,
+        }
+    }
+
+    /// The trials of the case on some arms, provided that it had the prompt that it has now.
+    fn trials(
+        &self,
+        suite: &Suite,
+        case: &Case,
+        is_wanted: fn(ArmRole) -> bool,
+    ) -> Vec<&'a MarkedTrial<'a>> {
+        self.arms
+            .iter()
+            .filter(|arm| arm.suite.id == suite.id && is_wanted(arm.arm.role))
+            .flat_map(|arm| &arm.cases)
+            .filter(|stored| stored.case.id == case.id && stored.case.prompt == case.prompt)
+            .flat_map(|stored| &stored.trials)
+            .collect()
+    }
+
+    /// The notes that name no trial. A note on a trial that no case took is about another skill or
+    /// about a trigger, and is dropped.
+    fn general_notes(&self) -> impl Iterator<Item = String> {
+        let names_a_trial = |note: &FeedbackNote| {
+            let mut trials = self.arms.iter().flat_map(|arm| arm.trials());
+            trials.any(|trial| self.records.has_id(trial, &note.trial_id))
+        };
+        self.notes
+            .iter()
+            .filter(move |note| !names_a_trial(note))
+            .map(|note| note.text.clone())
+    }
 }

@@ -1,124 +1,91 @@
 //! Runs a revision against the current version, both drawn afresh.
 
 use serde::{Deserialize, Serialize};
+use skilltrial_core::Suite;
 use skilltrial_core::text::count;
-use skilltrial_core::{Suite, TrialResult};
 use skilltrial_report::number;
-use skilltrial_stats::{Paired, RISK, Reading, mean};
-use skilltrial_summary::Estimate;
-use skilltrial_summary::trials::{CaseTrials, Trial, by_suite, line_up};
+use skilltrial_stats::{Observation, Paired, RISK, mean};
+use skilltrial_summary::IntervalEstimate;
+use skilltrial_summary::trials::{ArmTrials, CaseTrials, MarkedTrial, by_suite, line_up};
 
-use crate::Verdict;
-use crate::desk::{AuthorSession, Batch, CURRENT, Version};
-use crate::outcome::Stop;
+use crate::error::AuthorError;
+use crate::session::AuthorSession;
+use crate::session::trials::TrialBatch;
+use crate::session::versions::CURRENT;
+use crate::verdict::AuthorVerdict;
 
+/// The name of the revision's arm.
 const REVISED: &str = "revised";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Effect {
+pub struct RevisionEffect {
     pub run: String,
     pub cases: usize,
-    /// The revision's writer saw none of them.
+    /// The model that wrote the revision saw none of these cases.
     pub held_out: bool,
-    pub before: Side,
-    pub after: Side,
+    pub before: VersionMeans,
+    pub after: VersionMeans,
     /// The interval for the change in score, on these cases.
     interval: Option<(f64, f64)>,
-    /// Two-sided, however the unmeasured trials had gone.
+    /// Both p-values are two-sided, and hold however the unmeasured trials would have gone.
     p_better: f64,
     p_worse: f64,
     unmeasured: usize,
 }
 
-/// Means over the measured trials.
+/// The means over one version's measured trials.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Side {
+pub struct VersionMeans {
     pub score: Option<f64>,
     pass_rate: Option<f64>,
-    /// `None` unless every trial reported all of its own.
+    /// This is `None` unless every trial reported all its tokens.
     tokens: Option<f64>,
 }
 
-pub fn measure(
-    desk: &AuthorSession<'_>,
-    suites: Vec<Suite>,
-    revised: &str,
-    held_out: bool,
-) -> Result<Effect, Stop> {
-    let versions = [(REVISED, revised), (CURRENT, &desk.skill.text)].map(|(name, text)| Version {
-        name: name.into(),
-        text: text.into(),
-    });
-    let batch = Batch {
-        suites,
-        versions: &versions,
-        repeats: None,
-        decides: true,
-    };
-    let run = desk.run("running the revision against the current version", &batch)?;
-    let arms = line_up(&run.manifest, &run.results);
-    let (mut paired, mut old_trials, mut new_trials) = (Paired::default(), Vec::new(), Vec::new());
-    for suite in by_suite(&arms) {
-        let cases = |version| {
-            suite
+impl RevisionEffect {
+    pub fn measure(
+        session: &AuthorSession<'_>,
+        suites: Vec<Suite>,
+        revised_text: &str,
+        held_out: bool,
+    ) -> Result<Self, AuthorError> {
+        let batch = TrialBatch {
+            suites,
+            versions: &session.against_current(REVISED, revised_text),
+            repeats: None,
+            decides_verdict: true,
+        };
+        let run = session.run("running the revision against the current version", &batch)?;
+        let arms = line_up(&run.manifest, &run.results);
+        let mut paired = Paired::default();
+        let mut old_trials = Vec::new();
+        let mut new_trials = Vec::new();
+        for suite in by_suite(&arms) {
+            for (new, old) in cases_of(suite, REVISED).zip(cases_of(suite, CURRENT)) {
+                paired.add(&scores(new), &scores(old));
+                new_trials.extend(&new.trials);
+                old_trials.extend(&old.trials);
+            }
+        }
+        let tails = paired.test();
+        Ok(Self {
+            run: run.manifest.plan.id.clone(),
+            cases: paired.cases(),
+            held_out,
+            before: VersionMeans::of(&old_trials),
+            after: VersionMeans::of(&new_trials),
+            interval: paired.on_these_cases().map(|range| (range.low, range.high)),
+            p_better: tails.better,
+            p_worse: tails.worse,
+            unmeasured: old_trials
                 .iter()
-                .filter(move |arm| arm.arm.id.variant() == version)
-                .flat_map(|arm| &arm.cases)
-        };
-        let scores =
-            |case: &CaseTrials<'_>| Vec::from_iter(case.trials.iter().filter_map(Trial::score));
-        for (new, old) in cases(REVISED).zip(cases(CURRENT)) {
-            paired.add(&scores(new), &scores(old));
-            new_trials.extend(&new.trials);
-            old_trials.extend(&old.trials);
-        }
+                .chain(&new_trials)
+                .filter(|trial| !trial.is_measured())
+                .count(),
+        })
     }
-    let tails = paired.test();
-    Ok(Effect {
-        run: run.manifest.plan.id.clone(),
-        cases: paired.cases(),
-        held_out,
-        before: Side::of(&old_trials),
-        after: Side::of(&new_trials),
-        interval: paired.on_these_cases().map(|range| (range.low, range.high)),
-        p_better: tails.better,
-        p_worse: tails.worse,
-        unmeasured: old_trials
-            .iter()
-            .chain(&new_trials)
-            .filter(|trial| !trial.is_measured())
-            .count(),
-    })
-}
 
-impl Side {
-    fn of(trials: &[&Trial<'_>]) -> Self {
-        let mean_of = |of: &dyn Fn(&Trial<'_>) -> Option<Reading>| {
-            mean(&Vec::from_iter(
-                trials.iter().filter_map(|it| of(it)?.value()),
-            ))
-        };
-        let tokens = |result: &TrialResult| {
-            result
-                .spend
-                .tokens_complete
-                .then(|| result.spend.tokens.total() as f64)
-        };
-        let tokens: Option<Vec<f64>> = trials
-            .iter()
-            .filter_map(|trial| trial.ran())
-            .map(tokens)
-            .collect();
-        Self {
-            score: mean_of(&|it| it.score()),
-            pass_rate: mean_of(&|it| it.pass()),
-            tokens: tokens.and_then(|it| mean(&it)),
-        }
-    }
-}
-
-impl Effect {
-    /// `+47 points (+12 to +70)`.
+    /// The change in score, such as `+47 points (+12 to +70)`.
     pub fn change(&self) -> String {
         let value = self
             .after
@@ -126,43 +93,28 @@ impl Effect {
             .zip(self.before.score)
             .map(|(after, before)| after - before);
         let (low, high) = self.interval.unzip();
-        number::delta(&Estimate { value, low, high })
+        number::delta(&IntervalEstimate { value, low, high })
     }
 
-    pub fn basis(&self) -> String {
-        if self.held_out {
-            count(self.cases, "held-out case")
-        } else {
-            format!("the {} that it was written from", count(self.cases, "case"))
-        }
-    }
-
-    pub fn verdict(&self) -> (Verdict, String) {
-        let figures = format!(
-            "score {} on {}, {}",
-            self.change(),
-            self.basis(),
-            number::p_value(self.p_better.min(self.p_worse))
-        );
+    /// The verdict, and the reason for it.
+    pub fn verdict(&self) -> (AuthorVerdict, String) {
+        let p = number::p_value(self.p_better.min(self.p_worse));
+        let figures = format!("score {} on {}, {p}", self.change(), self.describe_cases());
         if self.p_better <= RISK {
-            (Verdict::Improved, figures)
+            (AuthorVerdict::Improved, figures)
         } else if self.p_worse <= RISK {
-            (Verdict::Worse, figures)
+            (AuthorVerdict::Worse, figures)
         } else if self.unmeasured > 0 {
-            (
-                Verdict::NotMeasured,
-                format!(
-                    "{figures}, with {}; --resume runs them again",
-                    count(self.unmeasured, "unmeasured trial")
-                ),
-            )
+            let unmeasured = count(self.unmeasured, "unmeasured trial");
+            let reason = format!("{figures}, with {unmeasured}; --resume runs them again");
+            (AuthorVerdict::NotMeasured, reason)
         } else {
-            (Verdict::NotShown, figures)
+            (AuthorVerdict::NotShown, figures)
         }
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let row = |name: &str, cell: &dyn Fn(&Side) -> String| {
+        let row = |name: &str, cell: fn(&VersionMeans) -> String| {
             format!(
                 "  {name:<12}{:<10}{}",
                 cell(&self.before),
@@ -171,25 +123,69 @@ impl Effect {
         };
         let mut lines = vec![
             String::new(),
-            format!("Effect   on {}, run {}", self.basis(), self.run),
+            format!("Effect   on {}, run {}", self.describe_cases(), self.run),
             format!("  {:<12}{CURRENT:<10}{REVISED}", ""),
-            row("score", &|side| number::percent_if_any(side.score)),
-            row("pass rate", &|side| number::percent_if_any(side.pass_rate)),
-            row("tokens", &|side| {
-                side.tokens
+            row("score", |means| number::percent_if_any(means.score)),
+            row("pass rate", |means| number::percent_if_any(means.pass_rate)),
+            row("tokens", |means| {
+                means
+                    .tokens
                     .map_or(number::UNDEFINED.to_owned(), number::tokens)
             }),
         ];
         if self.p_better <= RISK && self.interval.is_some_and(|(low, _)| low <= 0.0) {
-            lines.push(
-                "  the interval takes in zero, but it is approximate and the test decides"
-                    .to_owned(),
-            );
+            let note = "  the interval takes in zero, but it is approximate and the test decides";
+            lines.push(note.to_owned());
         }
-        lines.extend((!self.held_out).then(|| {
-            "  too few cases, or failing ones, could be held out, so this says little about new ones"
-                .to_owned()
-        }));
+        if !self.held_out {
+            let note = "  too few cases, or failing ones, could be held out, \
+                        so this says little about new ones";
+            lines.push(note.to_owned());
+        }
         lines
     }
+
+    fn describe_cases(&self) -> String {
+        if self.held_out {
+            count(self.cases, "held-out case")
+        } else {
+            format!("the {} that it was written from", count(self.cases, "case"))
+        }
+    }
+}
+
+impl VersionMeans {
+    fn of(trials: &[&MarkedTrial<'_>]) -> Self {
+        let scores = Vec::from_iter(trials.iter().filter_map(|trial| trial.score()?.value()));
+        let passes = Vec::from_iter(trials.iter().filter_map(|trial| trial.pass()?.value()));
+        Self {
+            score: mean(&scores),
+            pass_rate: mean(&passes),
+            tokens: mean_tokens(trials),
+        }
+    }
+}
+
+fn mean_tokens(trials: &[&MarkedTrial<'_>]) -> Option<f64> {
+    let mut totals = Vec::new();
+    for result in trials.iter().filter_map(|trial| trial.ran()) {
+        if !result.spend.tokens_complete {
+            return None;
+        }
+        totals.push(result.spend.tokens.total() as f64);
+    }
+    mean(&totals)
+}
+
+fn cases_of<'t, 'a>(
+    arms: &'t [ArmTrials<'a>],
+    version: &'t str,
+) -> impl Iterator<Item = &'t CaseTrials<'a>> {
+    arms.iter()
+        .filter(move |arm| arm.arm.id.variant() == version)
+        .flat_map(|arm| &arm.cases)
+}
+
+fn scores(case: &CaseTrials<'_>) -> Vec<Observation> {
+    case.trials.iter().filter_map(MarkedTrial::score).collect()
 }

@@ -1,277 +1,266 @@
-//! The one test of the finalist: against the current description, both drawn afresh, on unseen requests.
+//! The one test of the finalist: against the current description, both drawn afresh, on requests
+//! that the search never saw.
 
 use serde::Serialize;
 use skilltrial_core::text::count;
-use skilltrial_core::{Code, Problem};
+use skilltrial_history::StoredRun;
 use skilltrial_report::number;
-use skilltrial_stats::{Paired, RISK, Reading, Series};
-use skilltrial_summary::Estimate;
+use skilltrial_stats::{Observation, Paired, RISK, Series};
+use skilltrial_summary::IntervalEstimate;
 
-use super::neighbours::Suspect;
-use super::rows::{Row, Rows, Seen};
-use crate::Verdict;
-use crate::design::requests::{self, Wanted};
-use crate::desk::{AuthorSession, Batch, CURRENT, Version};
-use crate::outcome::Stop;
-use crate::wording::{are_near, keywords};
+use super::propose::Candidate;
+use super::requests::{LabelledRequest, TriggerResult, TriggerSuites};
+use crate::error::AuthorError;
+use crate::session::AuthorSession;
+use crate::session::trials::TrialBatch;
+use crate::session::versions::CURRENT;
+use crate::verdict::AuthorVerdict;
 
-pub const HELD_OUT: usize = 30;
-/// With fewer, even a large gain would seldom be shown, so no trial is spent on them.
-const FEWEST: usize = 20;
-/// Some will be doubtful.
-pub const TO_DRAFT: Wanted = Wanted {
-    fires: 18,
-    quiet: 18,
-};
+/// The name of the finalist's arm.
 pub const FINALIST: &str = "finalist";
+/// With fewer unseen requests, even a large gain would seldom be shown, so none is run.
+const FEWEST_REQUESTS: usize = 20;
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub struct Confirmation {
     requests: usize,
-    /// They were drafted for this, and so are model-labelled.
-    fresh: bool,
-    /// `None` if there were too few requests to run.
-    test: Option<Test>,
+    /// The requests were drafted for this, and so are model-labelled.
+    #[serde(rename = "fresh")]
+    is_drafted: bool,
+    /// This is `None` if there were too few requests to run.
+    test: Option<ConfirmationTest>,
     #[serde(skip)]
-    pub suspects: Vec<Suspect>,
+    pub suspects: Vec<SuspectRequest>,
+}
+
+/// A neighbour's request that the finalist may take from it.
+#[derive(Clone)]
+pub struct SuspectRequest {
+    pub request: LabelledRequest,
+    pub neighbour: String,
 }
 
 #[derive(Serialize)]
-struct Test {
+struct ConfirmationTest {
     run: String,
-    before: Rates,
-    after: Rates,
-    /// Requests that only the finalist got right, and that only the current description did.
+    before: TriggerRates,
+    after: TriggerRates,
+    /// How many requests only the finalist got right.
     fixed: usize,
+    /// How many requests only the current description got right.
     broke: usize,
     unmeasured: usize,
-    /// One-sided, with the unmeasured trials counted against the finalist.
+    /// The one-sided p-value, with the unmeasured trials counted against the finalist.
     p: f64,
-    /// The same, had they all gone its way.
+    /// The same p-value if the unmeasured trials had all gone the finalist's way.
     #[serde(skip)]
     p_at_best: f64,
 }
 
 #[derive(Serialize)]
-struct Rates {
-    accuracy: Estimate,
+struct TriggerRates {
+    accuracy: IntervalEstimate,
     #[serde(rename = "recall.yes")]
-    fires: Estimate,
+    fires: IntervalEstimate,
     #[serde(rename = "recall.no")]
-    quiet: Estimate,
+    quiet: IntervalEstimate,
 }
 
-/// New requests from a model that is not shown the finalist. Doubtful ones are left out.
-pub fn fresh_rows(
-    desk: &AuthorSession<'_>,
-    rows: &Rows,
-    searched: &[Row],
-) -> Result<Vec<Row>, Stop> {
-    let drafts = match requests::draft(desk, &[], TO_DRAFT) {
-        Err(Stop::Unusable(why)) => {
-            desk.report(Problem::warning(Code::UnusableReply, why));
-            Vec::new()
-        }
-        drafts => drafts?,
-    };
-    let mut known = Vec::from_iter(searched.iter().map(|row| keywords(&row.case.prompt)));
-    let mut fresh: Vec<Row> = Vec::new();
-    for (number, draft) in (1..).zip(drafts).filter(|(_, draft)| draft.doubt.is_none()) {
-        let words = keywords(&draft.query);
-        let has_room = fresh
-            .iter()
-            .filter(|row| row.fires == draft.should_trigger)
-            .count()
-            < HELD_OUT / 2;
-        if has_room && !known.iter().any(|other| are_near(&words, other)) {
-            known.push(words);
-            fresh.extend(rows.new_row(
-                format!("fresh-{number}"),
-                &draft.query,
-                draft.should_trigger,
-            ));
-        }
-    }
-    Ok(fresh)
-}
-
-pub fn versions(desk: &AuthorSession<'_>, finalist: &str) -> [Version; 2] {
-    [(FINALIST, finalist), (CURRENT, &desk.skill.text)].map(|(name, text)| Version {
-        name: name.into(),
-        text: text.into(),
-    })
-}
-
-pub fn confirm(
-    desk: &AuthorSession<'_>,
-    rows: &Rows,
-    unseen: &[Row],
-    fresh: bool,
-    finalist: &str,
-) -> Result<Confirmation, Stop> {
-    let mut confirmation = Confirmation {
-        requests: unseen.len(),
-        fresh,
-        ..Confirmation::default()
-    };
-    if unseen.len() < FEWEST {
-        return Ok(confirmation);
-    }
-    let batch = Batch {
-        suites: rows.suites(unseen),
-        versions: &versions(desk, finalist),
-        repeats: Some(1),
-        decides: true,
-    };
-    let run = desk.run(
-        &format!(
-            "confirming the finalist on {}",
-            count(unseen.len(), "unseen request")
-        ),
-        &batch,
-    )?;
-    let [before, after] = [CURRENT, FINALIST].map(|version| {
-        Vec::from_iter(
-            unseen
-                .iter()
-                .map(|row| rows.seen(&run, Some(version), row).pop()),
-        )
-    });
-    let (mut paired, mut at_best) = (Paired::default(), Paired::default());
-    let (mut fixed, mut broke) = (0, 0);
-    for (row, (old, new)) in unseen.iter().zip(before.iter().zip(&after)) {
-        let [was_right, is_right] = [old, new].map(|seen| right(row, seen));
-        paired.add(&[reading(is_right)], &[reading(was_right)]);
-        at_best.add(
-            &[is_right.unwrap_or(true).into()],
-            &[was_right.unwrap_or(false).into()],
-        );
-        fixed += usize::from((was_right, is_right) == (Some(false), Some(true)));
-        broke += usize::from((was_right, is_right) == (Some(true), Some(false)));
-        let rival = old.as_ref().and_then(|old| old.rival.clone());
-        let rival =
-            rival.filter(|_| !row.fires && (was_right, is_right) == (Some(true), Some(false)));
-        confirmation.suspects.extend(rival.map(|neighbour| Suspect {
-            row: row.clone(),
-            neighbour,
-        }));
-    }
-    confirmation.test = Some(Test {
-        run: run.manifest.plan.id,
-        unmeasured: before
-            .iter()
-            .chain(&after)
-            .filter(|seen| seen.is_none())
-            .count(),
-        before: Rates::of(unseen, &before),
-        after: Rates::of(unseen, &after),
-        fixed,
-        broke,
-        p: paired.one_sided(),
-        p_at_best: at_best.one_sided(),
-    });
-    Ok(confirmation)
-}
-
-fn right(row: &Row, seen: &Option<Seen>) -> Option<bool> {
-    seen.as_ref().map(|seen| seen.fired == row.fires)
-}
-
-fn reading(is_right: Option<bool>) -> Reading {
-    is_right.map_or(Reading::UNKNOWN, Reading::from)
-}
-
-impl Rates {
-    fn of(rows: &[Row], seen: &[Option<Seen>]) -> Self {
-        let rate = |label: Option<bool>| {
-            let mut series = Series::default();
-            let own = rows
-                .iter()
-                .zip(seen)
-                .enumerate()
-                .filter(|(_, (row, _))| label.is_none_or(|it| it == row.fires));
-            own.for_each(|(case, (row, seen))| series.add(case, reading(right(row, seen))));
-            series.rate().into()
-        };
-        Self {
-            accuracy: rate(None),
-            fires: rate(Some(true)),
-            quiet: rate(Some(false)),
-        }
-    }
+/// One request's trial on each description. An unmeasured trial has no result.
+struct TrialPair<'r> {
+    request: &'r LabelledRequest,
+    current: Option<TriggerResult>,
+    finalist: Option<TriggerResult>,
 }
 
 impl Confirmation {
-    pub fn verdict(&self) -> (Verdict, String) {
-        let Some(test) = &self.test else {
-            let unseen = count(self.requests, "unseen request");
-            return (
-                Verdict::Unconfirmed,
-                format!(
-                    "it did better in the search, but {unseen} cannot confirm that; it takes {FEWEST}"
-                ),
-            );
+    pub fn run(
+        session: &AuthorSession<'_>,
+        suites: &TriggerSuites,
+        unseen: &[LabelledRequest],
+        is_drafted: bool,
+        finalist: &Candidate,
+    ) -> Result<Self, AuthorError> {
+        let mut confirmation = Self {
+            requests: unseen.len(),
+            is_drafted,
+            test: None,
+            suspects: Vec::new(),
         };
+        if unseen.len() < FEWEST_REQUESTS {
+            return Ok(confirmation);
+        }
+        let step = format!(
+            "confirming the finalist on {}",
+            count(unseen.len(), "unseen request")
+        );
+        let batch = TrialBatch {
+            suites: suites.with_requests(unseen),
+            versions: &session.against_current(FINALIST, &finalist.skill_text),
+            repeats: Some(1),
+            decides_verdict: true,
+        };
+        let run = session.run(&step, &batch)?;
+        let pairs = Vec::from_iter(unseen.iter().map(|request| TrialPair {
+            request,
+            current: suites.results(&run, Some(CURRENT), request).pop(),
+            finalist: suites.results(&run, Some(FINALIST), request).pop(),
+        }));
+        confirmation.test = Some(ConfirmationTest::new(&run, &pairs));
+        confirmation.suspects = pairs.iter().filter_map(TrialPair::suspect).collect();
+        Ok(confirmation)
+    }
+
+    /// The verdict, and the reason for it.
+    pub fn verdict(&self) -> (AuthorVerdict, String) {
+        let unseen = count(self.requests, "unseen request");
+        let Some(test) = &self.test else {
+            let reason = format!(
+                "it did better in the search, but {unseen} cannot confirm that; \
+                 it takes {FEWEST_REQUESTS}"
+            );
+            return (AuthorVerdict::Unconfirmed, reason);
+        };
+        let p = number::p_value(test.p);
         let figures = format!(
-            "it fixed {} and broke {} of {} ({})",
-            test.fixed,
-            test.broke,
-            count(self.requests, "unseen request"),
-            number::p_value(test.p)
+            "it fixed {} and broke {} of {unseen} ({p})",
+            test.fixed, test.broke
         );
         if test.p <= RISK {
-            (Verdict::Improved, figures)
+            (AuthorVerdict::Improved, figures)
         } else if test.p_at_best <= RISK {
-            (
-                Verdict::NotMeasured,
-                format!(
-                    "{figures}, and it turns on {}; --resume runs them again",
-                    count(test.unmeasured, "unmeasured trial")
-                ),
-            )
+            let unmeasured = count(test.unmeasured, "unmeasured trial");
+            let reason =
+                format!("{figures}, and it turns on {unmeasured}; --resume runs them again");
+            (AuthorVerdict::NotMeasured, reason)
         } else {
-            (Verdict::NotShown, figures)
+            (AuthorVerdict::NotShown, figures)
         }
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let Some(Test {
-            run,
-            before,
-            after,
-            unmeasured,
-            ..
-        }) = &self.test
-        else {
+        let Some(test) = &self.test else {
             return Vec::new();
         };
-        let kind = if self.fresh {
+        let kind = if self.is_drafted {
             "fresh, model-labelled request"
         } else {
             "held-out request"
         };
         let row = |name: &str, old: &str, new: &str| format!("  {name:<24}{old:<16}{new}");
-        let rates = |name, rate: fn(&Rates) -> &Estimate| {
-            row(
-                name,
-                &number::rate(rate(before)),
-                &number::rate(rate(after)),
-            )
-        };
         let mut lines = vec![
             String::new(),
-            format!("Confirmation   {}, run {run}", count(self.requests, kind)),
-            row("", "before", "after"),
-            rates("accuracy", |rates| &rates.accuracy),
-            rates("fires when it should", |rates| &rates.fires),
-            rates("quiet when it should", |rates| &rates.quiet),
-        ];
-        lines.extend((*unmeasured > 0).then(|| {
             format!(
-                "  {} counted against the finalist",
-                count(*unmeasured, "unmeasured trial")
-            )
-        }));
+                "Confirmation   {}, run {}",
+                count(self.requests, kind),
+                test.run
+            ),
+            row("", "before", "after"),
+        ];
+        for (name, old, new) in [
+            ("accuracy", &test.before.accuracy, &test.after.accuracy),
+            (
+                "fires when it should",
+                &test.before.fires,
+                &test.after.fires,
+            ),
+            (
+                "quiet when it should",
+                &test.before.quiet,
+                &test.after.quiet,
+            ),
+        ] {
+            lines.push(row(name, &number::rate(old), &number::rate(new)));
+        }
+        if test.unmeasured > 0 {
+            let unmeasured = count(test.unmeasured, "unmeasured trial");
+            lines.push(format!("  {unmeasured} counted against the finalist"));
+        }
         lines
     }
+}
+
+impl ConfirmationTest {
+    fn new(run: &StoredRun, pairs: &[TrialPair<'_>]) -> Self {
+        let mut as_measured = Paired::default();
+        let mut at_best = Paired::default();
+        let mut unmeasured = 0;
+        for pair in pairs {
+            let was_right = pair.was_right();
+            let is_right = pair.is_right();
+            as_measured.add(&[observation(is_right)], &[observation(was_right)]);
+            at_best.add(
+                &[is_right.unwrap_or(true).into()],
+                &[was_right.unwrap_or(false).into()],
+            );
+            unmeasured += usize::from(was_right.is_none()) + usize::from(is_right.is_none());
+        }
+        Self {
+            run: run.manifest.plan.id.clone(),
+            before: TriggerRates::new(pairs, TrialPair::was_right),
+            after: TriggerRates::new(pairs, TrialPair::is_right),
+            fixed: pairs.iter().filter(|pair| pair.is_fixed()).count(),
+            broke: pairs.iter().filter(|pair| pair.is_broken()).count(),
+            unmeasured,
+            p: as_measured.one_sided(),
+            p_at_best: at_best.one_sided(),
+        }
+    }
+}
+
+impl TriggerRates {
+    /// `is_right` picks the description whose rates these are.
+    fn new<'r>(pairs: &[TrialPair<'r>], is_right: fn(&TrialPair<'r>) -> Option<bool>) -> Self {
+        let mut all = Series::default();
+        let mut fires = Series::default();
+        let mut quiet = Series::default();
+        for (case, pair) in pairs.iter().enumerate() {
+            let of_label = if pair.request.should_fire {
+                &mut fires
+            } else {
+                &mut quiet
+            };
+            of_label.add(case, observation(is_right(pair)));
+            all.add(case, observation(is_right(pair)));
+        }
+        Self {
+            accuracy: all.rate().into(),
+            fires: fires.rate().into(),
+            quiet: quiet.rate().into(),
+        }
+    }
+}
+
+impl TrialPair<'_> {
+    fn was_right(&self) -> Option<bool> {
+        Some(self.current.as_ref()?.fired == self.request.should_fire)
+    }
+
+    fn is_right(&self) -> Option<bool> {
+        Some(self.finalist.as_ref()?.fired == self.request.should_fire)
+    }
+
+    fn is_fixed(&self) -> bool {
+        self.was_right() == Some(false) && self.is_right() == Some(true)
+    }
+
+    fn is_broken(&self) -> bool {
+        self.was_right() == Some(true) && self.is_right() == Some(false)
+    }
+
+    /// A near-miss is suspect if the finalist fired on it where a neighbour had fired alone.
+    fn suspect(&self) -> Option<SuspectRequest> {
+        if self.request.should_fire || !self.is_broken() {
+            return None;
+        }
+        let neighbour = self.current.as_ref()?.rival.clone()?;
+        Some(SuspectRequest {
+            request: self.request.clone(),
+            neighbour,
+        })
+    }
+}
+
+fn observation(is_right: Option<bool>) -> Observation {
+    is_right.map_or(Observation::UNKNOWN, Observation::from)
 }

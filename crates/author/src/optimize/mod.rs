@@ -1,26 +1,34 @@
-//! `optimize`: searches for a better description, then confirms one finalist on requests that the search never saw.
+//! `optimize`: searches for a better description, then confirms one finalist on requests that the
+//! search never saw.
 
 mod confirm;
 mod neighbours;
 mod propose;
-mod rows;
+mod race;
+mod requests;
 mod search;
+mod split;
+mod unseen;
 
 use serde_json::json;
 use skilltrial_core::text::{count, one_line};
 use skilltrial_core::{Code, Problem, Source, SuiteKind};
 
-use crate::desk::{AuthorSession, Batch};
-use crate::job::Task;
-use crate::outcome::{Conclusion, Stop};
-use crate::{Estimate, Proposal, Verdict};
-use confirm::HELD_OUT;
-use rows::{Row, Rows};
-use search::Search;
+use crate::error::AuthorError;
+use crate::estimate::AuthorEstimate;
+use crate::prepared::{Conclusion, PreparedWorkflow};
+use crate::session::AuthorSession;
+use crate::session::trials::TrialBatch;
+use crate::verdict::AuthorVerdict;
+use confirm::Confirmation;
+use propose::Candidate;
+use requests::{LabelledRequest, TriggerSuites, has_both_labels};
+use search::DescriptionSearch;
+use split::{HELD_OUT, RequestSplit};
 
 #[derive(Clone, Copy, Debug)]
 pub struct OptimizeOptions {
-    /// The most that the search may pay for. Confirming comes on top.
+    /// The most trials that the search may pay for. Confirming comes on top.
     pub search_trials: usize,
 }
 
@@ -30,157 +38,173 @@ impl Default for OptimizeOptions {
     }
 }
 
-pub(crate) struct Optimize {
+pub struct OptimizeWorkflow {
     search_trials: usize,
-    rows: Rows,
-    /// In random order, with the labels alternating.
-    searched: Vec<Row>,
-    /// Empty when the suite is too small to spare any.
-    held_out: Vec<Row>,
+    suites: TriggerSuites,
+    split: RequestSplit,
     has_neighbours: bool,
-    trial: skilltrial_engine::Estimate,
+    /// The estimate of the search's first run, by which all the trials are priced.
+    first_run: skilltrial_engine::Estimate,
 }
 
-impl Optimize {
-    pub fn new(options: OptimizeOptions, desk: &AuthorSession<'_>) -> Result<Self, Vec<Problem>> {
-        desk.check_editable()?;
-        let refuse = |code, message: String, remedy| {
-            vec![
-                Problem::error(code, message)
-                    .at(&Source::file(&desk.skill.source.file))
-                    .remedy(remedy),
-            ]
-        };
-        skilltrial_formats::with_description(&desk.skill.text, "Any other.").map_err(|why| {
-            refuse(
-                Code::DescriptionUneditable,
-                why,
-                "mend the frontmatter first",
-            )
-        })?;
-        let (rows, all) = Rows::of(desk.runnable(SuiteKind::Trigger)?, &desk.skill);
-        if ![true, false]
-            .iter()
-            .all(|fires| all.iter().any(|row| row.fires == *fires))
-        {
+impl OptimizeWorkflow {
+    pub fn new(
+        options: OptimizeOptions,
+        session: &AuthorSession<'_>,
+    ) -> Result<Self, Vec<Problem>> {
+        let skill = &session.skill;
+        let skill_file = Source::file(&skill.source.file);
+        session.check_editable()?;
+        if let Err(why) = skilltrial_formats::with_description(&skill.text, "Any other.") {
+            let problem = Problem::error(Code::DescriptionUneditable, why).at(&skill_file);
+            return Err(vec![problem.remedy("mend the frontmatter first")]);
+        }
+        let (suites, requests) =
+            TriggerSuites::take_requests(session.runnable_suites(SuiteKind::Trigger)?, skill);
+        if !has_both_labels(&requests) {
             let message = format!(
                 "{} needs both requests that should fire it and near-misses",
-                desk.skill.name
+                skill.name
             );
-            return Err(refuse(
-                Code::NoCases,
-                message,
-                "`skilltrial design` drafts them",
-            ));
+            let problem = Problem::error(Code::NoCases, message).at(&skill_file);
+            return Err(vec![problem.remedy("`skilltrial design` drafts them")]);
         }
-        let (searched, held_out) = rows::split(all, HELD_OUT, desk.seed());
-        let first = searched
-            .chunks(search::width(options.search_trials))
-            .next()
-            .unwrap_or_default();
-        let (trial, _) = desk.rehearse(&Batch {
-            suites: rows.suites(first),
+        let split = RequestSplit::new(requests, session.seed());
+        let first_requests = split
+            .searched
+            .iter()
+            .take(race::race_size(options.search_trials));
+        let rehearsed = session.rehearse(&TrialBatch {
+            suites: suites.with_requests(first_requests),
             repeats: Some(1),
-            ..Batch::default()
+            ..TrialBatch::default()
         })?;
-        let has_neighbours = !rows.neighbours(desk).is_empty();
-        let work = Self {
+        let workflow = Self {
             search_trials: options.search_trials,
-            rows,
-            searched,
-            held_out,
-            has_neighbours,
-            trial,
+            has_neighbours: !suites.neighbours(session).is_empty(),
+            suites,
+            split,
+            first_run: rehearsed.estimate,
         };
-        if let Some(max) = desk
-            .options
-            .max_trials
-            .filter(|max| max.get() < work.most_trials())
-        {
-            let message =
-                format!("--max-trials {max} may be reached before a finalist is confirmed");
-            let remedy = format!(
-                "allow {} trials, or lower --search-trials",
-                work.most_trials()
-            );
-            desk.report(Problem::warning(Code::CapTooLow, message).remedy(remedy));
-        }
-        Ok(work)
+        workflow.warn_of_low_cap(session);
+        Ok(workflow)
     }
 
     fn most_trials(&self) -> usize {
-        self.search_trials
-            + 2 * HELD_OUT
-            + if self.has_neighbours {
-                neighbours::MOST_TRIALS
-            } else {
-                0
-            }
-    }
-}
-
-impl Task for Optimize {
-    fn estimate(&self, desk: &AuthorSession<'_>) -> Estimate {
-        let drafting = if self.held_out.is_empty() {
-            confirm::TO_DRAFT.questions()
+        let for_neighbours = if self.has_neighbours {
+            neighbours::MOST_TRIALS
         } else {
             0
         };
-        Estimate::of_questions(search::USUAL_ROUNDS + drafting, 0, desk)
-            .and_trials(self.most_trials(), &self.trial)
+        self.search_trials + 2 * HELD_OUT + for_neighbours
     }
 
-    fn run(&self, desk: &AuthorSession<'_>) -> Result<Conclusion, Stop> {
-        let search = Search::run(desk, &self.rows, &self.searched, self.search_trials)?;
+    fn warn_of_low_cap(&self, session: &AuthorSession<'_>) {
+        let needed = self.most_trials();
+        if let Some(max) = session.options.max_trials
+            && max.get() < needed
+        {
+            let message =
+                format!("--max-trials {max} may be reached before a finalist is confirmed");
+            let remedy = format!("allow {needed} trials, or lower --search-trials");
+            session.report(Problem::warning(Code::CapTooLow, message).remedy(remedy));
+        }
+    }
+
+    /// Tests the finalist on the held-out requests, or on new drafts if the suite could spare none.
+    fn confirm(
+        &self,
+        session: &AuthorSession<'_>,
+        finalist: &Candidate,
+    ) -> Result<Confirmation, AuthorError> {
+        let is_drafted = self.split.held_out.is_empty();
+        let unseen: &[LabelledRequest] = if is_drafted {
+            &unseen::draft(session, &self.suites, &self.split.searched)?
+        } else {
+            &self.split.held_out
+        };
+        Confirmation::run(session, &self.suites, unseen, is_drafted, finalist)
+    }
+}
+
+impl PreparedWorkflow for OptimizeWorkflow {
+    fn estimate(&self, session: &AuthorSession<'_>) -> AuthorEstimate {
+        let mut questions = race::USUAL_ROUNDS;
+        if self.split.held_out.is_empty() {
+            questions += unseen::TO_DRAFT.questions();
+        }
+        session
+            .estimate_questions(questions, 0)
+            .with_trials(self.most_trials(), &self.first_run)
+    }
+
+    fn run(&self, session: &AuthorSession<'_>) -> Result<Conclusion, AuthorError> {
+        let search = DescriptionSearch::run(
+            session,
+            &self.suites,
+            &self.split.searched,
+            self.search_trials,
+        )?;
         let mut lines = search.lines();
-        let before = &desk.skill.description;
+        let before = &session.skill.description;
         let Some(finalist) = search.finalist() else {
-            let details = json!({"before": before, "search": search});
             return Ok(Conclusion {
                 lines,
-                details,
-                ..Conclusion::new(Verdict::NotShown, search.ended.clone())
+                details: json!({"before": before, "search": search}),
+                ..Conclusion::new(AuthorVerdict::NotShown, search.ended)
             });
         };
-        let fresh = self
-            .held_out
-            .is_empty()
-            .then(|| confirm::fresh_rows(desk, &self.rows, &self.searched))
-            .transpose()?;
-        let unseen = fresh.as_deref().unwrap_or(&self.held_out);
-        let confirmation =
-            confirm::confirm(desk, &self.rows, unseen, fresh.is_some(), &finalist.text)?;
+
+        let confirmation = self.confirm(session, finalist)?;
+        lines.extend(confirmation.lines());
         let (mut verdict, mut reason) = confirmation.verdict();
         let mut taken = Vec::new();
-        if self.has_neighbours && matches!(verdict, Verdict::Improved | Verdict::Unconfirmed) {
-            taken = neighbours::taken(desk, &self.rows, finalist, &confirmation.suspects)?;
+        if self.has_neighbours && may_apply(verdict) {
+            taken = neighbours::taken_requests(
+                session,
+                &self.suites,
+                finalist,
+                &confirmation.suspects,
+            )?;
         }
-        lines.extend(confirmation.lines());
-        lines.extend(
-            taken
-                .iter()
-                .map(|it| format!("  takes from {}: {}", it.neighbour, one_line(&it.request))),
-        );
         if !taken.is_empty() {
-            verdict = Verdict::Worse;
+            verdict = AuthorVerdict::Worse;
             reason = format!(
                 "the finalist takes {} from its neighbours",
                 count(taken.len(), "request")
             );
+        }
+        for taken in &taken {
+            lines.push(format!(
+                "  takes from {}: {}",
+                taken.neighbour,
+                one_line(&taken.request)
+            ));
         }
         lines.extend([
             String::new(),
             format!("Before   {}", one_line(before)),
             format!("After    {}", finalist.description),
         ]);
-        let may_apply = matches!(verdict, Verdict::Improved | Verdict::Unconfirmed);
         Ok(Conclusion {
+            verdict,
+            reason,
             lines,
             details: json!({
-                "before": before, "after": finalist.description, "search": search, "confirmation": confirmation, "taken": taken,
+                "before": before,
+                "after": finalist.description,
+                "search": search,
+                "confirmation": confirmation,
+                "taken": taken,
             }),
-            proposal: may_apply.then(|| Proposal::of_skill(desk, finalist.text.clone())),
-            ..Conclusion::new(verdict, reason)
+            proposal: may_apply(verdict).then(|| session.propose_skill_text(&finalist.skill_text)),
         })
     }
+}
+
+fn may_apply(verdict: AuthorVerdict) -> bool {
+    matches!(
+        verdict,
+        AuthorVerdict::Improved | AuthorVerdict::Unconfirmed
+    )
 }

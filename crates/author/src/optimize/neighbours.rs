@@ -1,145 +1,133 @@
 //! Whether the finalist takes requests that belong to other skills.
 
 use serde::Serialize;
-use skilltrial_core::{Code, Problem, SuiteKind, Unmeasured};
-use skilltrial_models::keywords::similarity;
+use skilltrial_core::{Code, Problem, SuiteKind};
+use skilltrial_project::{Project, Target};
 
-use super::confirm::{FINALIST, versions};
+use super::confirm::{FINALIST, SuspectRequest};
 use super::propose::Candidate;
-use super::rows::{Row, Rows};
-use crate::design::label;
-use crate::desk::{AuthorSession, Batch, CURRENT};
-use crate::outcome::Stop;
+use super::requests::{LabelledRequest, TriggerSuites};
+use crate::error::AuthorError;
+use crate::label::should_fire;
+use crate::session::AuthorSession;
+use crate::session::trials::TrialBatch;
+use crate::session::versions::CURRENT;
+use crate::wording::most_similar_first;
 
+/// This many requests are borrowed from the neighbours' own tests.
 const BORROWED: usize = 10;
 const MOST_SUSPECTS: usize = 4;
-/// One trial may be chance, so a suspect is run this often on both descriptions.
+/// One trial may go either way by chance, so a suspect is run this often on both descriptions.
 const REPEATS: u32 = 3;
 pub const MOST_TRIALS: usize = 2 * (BORROWED + MOST_SUSPECTS * REPEATS as usize);
 
-/// A neighbour's request that the finalist took once, and the current description did not.
-#[derive(Clone)]
-pub struct Suspect {
-    pub row: Row,
-    pub neighbour: String,
-}
-
 #[derive(Serialize)]
-pub struct Taken {
+pub struct TakenRequest {
     pub neighbour: String,
     pub request: String,
 }
 
-pub fn taken(
-    desk: &AuthorSession<'_>,
-    rows: &Rows,
+/// Tries the finalist once on the neighbours' own requests. Then it repeats those that the finalist
+/// took, and the `known` suspects, to see which it takes as a rule.
+pub fn taken_requests(
+    session: &AuthorSession<'_>,
+    suites: &TriggerSuites,
     finalist: &Candidate,
-    known: &[Suspect],
-) -> Result<Vec<Taken>, Stop> {
-    let versions = versions(desk, &finalist.text);
-    let taken_among = |suspects: Vec<Suspect>, step: &str, repeats: u32| {
-        if suspects.is_empty() {
-            return Ok(suspects);
-        }
-        let suites = rows.suites(suspects.iter().map(|it| &it.row));
-        let run = desk.run(
-            step,
-            &Batch {
-                suites,
-                versions: &versions,
-                repeats: Some(repeats),
-                decides: true,
-            },
-        )?;
-        let summary = run.summary();
-        if let Some(gap) = summary
-            .unmeasured
-            .first()
-            .filter(|_| summary.trials.measured < summary.trials.planned)
-        {
-            let detail = "it is not known whether the finalist takes requests from its neighbours";
-            return Err(Stop::Fault(Unmeasured::new(gap.cause, detail)));
-        }
-        let mostly_fires = |version, row: &Row| {
-            2 * rows
-                .seen(&run, Some(version), row)
-                .iter()
-                .filter(|seen| seen.fired)
-                .count()
-                > repeats as usize
-        };
-        Ok(Vec::from_iter(suspects.into_iter().filter(|it| {
-            mostly_fires(FINALIST, &it.row) && !mostly_fires(CURRENT, &it.row)
-        })))
-    };
-    let mut suspects = taken_among(
-        borrow(desk, rows, &finalist.description),
-        "trying the neighbours' own requests",
-        1,
-    )?;
-    suspects.extend(known.iter().cloned());
-    let is_cut = suspects.len() > MOST_SUSPECTS;
+    known: &[SuspectRequest],
+) -> Result<Vec<TakenRequest>, AuthorError> {
+    let mut suspects = borrow_requests(session, suites, &finalist.description);
+    let step = "trying the neighbours' own requests";
+    retain_taken(session, suites, finalist, &mut suspects, step, 1)?;
+
+    suspects.extend_from_slice(known);
+    let has_too_many = suspects.len() > MOST_SUSPECTS;
     suspects.truncate(MOST_SUSPECTS);
-    let taken = taken_among(
-        suspects,
-        "repeating the requests that it seemed to take",
-        REPEATS,
-    )?;
-    if taken.is_empty() && is_cut {
-        let problem = Problem::warning(
-            Code::NeighboursInDoubt,
-            "it took some further requests from neighbours once, and those were not repeated",
+    let step = "repeating the requests that it seemed to take";
+    retain_taken(session, suites, finalist, &mut suspects, step, REPEATS)?;
+    if suspects.is_empty() && has_too_many {
+        let message =
+            "it took some further requests from neighbours once, and those were not repeated";
+        session.report(
+            Problem::warning(Code::NeighboursInDoubt, message)
+                .remedy("run the neighbours' tests with --library after applying it"),
         );
-        desk.report(problem.remedy("run the neighbours' tests with --library after applying it"));
     }
-    Ok(taken
-        .into_iter()
-        .map(|it| Taken {
-            neighbour: it.neighbour,
-            request: it.row.case.prompt,
-        })
-        .collect())
+    let taken = suspects.into_iter().map(|suspect| TakenRequest {
+        neighbour: suspect.neighbour,
+        request: suspect.request.case.prompt,
+    });
+    Ok(taken.collect())
 }
 
-/// Of the requests that the nearest neighbours' own tests give them, those most like the new description.
-fn borrow(desk: &AuthorSession<'_>, rows: &Rows, description: &str) -> Vec<Suspect> {
-    let ours = desk
-        .tests(SuiteKind::Trigger)
-        .into_iter()
-        .flat_map(|suite| &suite.cases);
-    let ours = Vec::from_iter(
-        ours.filter(|case| label(case, &desk.skill) == Some(true))
-            .map(|case| &case.prompt),
-    );
+/// Runs the suspects on both descriptions, and keeps those on which only the finalist mostly fires.
+fn retain_taken(
+    session: &AuthorSession<'_>,
+    suites: &TriggerSuites,
+    finalist: &Candidate,
+    suspects: &mut Vec<SuspectRequest>,
+    step: &str,
+    repeats: u32,
+) -> Result<(), AuthorError> {
+    if suspects.is_empty() {
+        return Ok(());
+    }
+    let batch = TrialBatch {
+        suites: suites.with_requests(suspects.iter().map(|suspect| &suspect.request)),
+        versions: &session.against_current(FINALIST, &finalist.skill_text),
+        repeats: Some(repeats),
+        decides_verdict: true,
+    };
+    let run = session.run(step, &batch)?;
+    let summary = run.summary();
+    if summary.trials.measured < summary.trials.planned && !summary.unmeasured.is_empty() {
+        let detail = "it is not known whether the finalist takes requests from its neighbours";
+        return Err(AuthorError::too_few_measured(&run, detail));
+    }
+    let mostly_fires = |version, request: &LabelledRequest| {
+        let results = suites.results(&run, Some(version), request);
+        2 * results.iter().filter(|result| result.fired).count() > repeats as usize
+    };
+    suspects.retain(|suspect| {
+        mostly_fires(FINALIST, &suspect.request) && !mostly_fires(CURRENT, &suspect.request)
+    });
+    Ok(())
+}
+
+/// Of the requests that should fire a neighbour by its own tests, those most like `description`.
+/// A request that should also fire this skill is not borrowed.
+fn borrow_requests(
+    session: &AuthorSession<'_>,
+    suites: &TriggerSuites,
+    description: &str,
+) -> Vec<SuspectRequest> {
+    let ours: Vec<&String> = session
+        .cases(SuiteKind::Trigger)
+        .filter(|case| should_fire(case, &session.skill) == Some(true))
+        .map(|case| &case.prompt)
+        .collect();
     let mut theirs = Vec::new();
-    for neighbour in rows.neighbours(desk) {
-        let project = skilltrial_formats::read(&skilltrial_formats::Request {
-            paths: vec![neighbour.dir.to_string_lossy().into_owned()],
-            cwd: desk.request.cwd.clone(),
-            variables: desk.studio.host.variables().clone(),
-            ..Default::default()
-        });
+    for neighbour in suites.neighbours(session) {
+        let project = Project::open(&Target::path(&neighbour.dir), &session.tested.environment);
         let cases = project
-            .suites
-            .into_iter()
+            .suites()
+            .iter()
             .filter(|suite| suite.kind == SuiteKind::Trigger)
-            .flat_map(|it| it.cases);
-        let own = cases
-            .filter(|case| label(case, &neighbour) == Some(true) && !ours.contains(&&case.prompt));
-        theirs.extend(own.map(|case| (case.prompt, neighbour.name.clone())));
+            .flat_map(|suite| &suite.cases);
+        for case in cases {
+            if should_fire(case, &neighbour) == Some(true) && !ours.contains(&&case.prompt) {
+                theirs.push((case.prompt.clone(), neighbour.name.clone()));
+            }
+        }
     }
     theirs.sort_by_cached_key(|(prompt, _)| {
-        (
-            std::cmp::Reverse((similarity(prompt, description) * 1e6) as u64),
-            prompt.clone(),
-        )
+        (most_similar_first(prompt, description), prompt.clone())
     });
-    theirs.dedup_by(|one, other| one.0 == other.0);
-    let suspect = |(number, (prompt, neighbour)): (usize, (String, String))| {
-        Some(Suspect {
-            row: rows.new_row(format!("neighbour-{number}"), &prompt, false)?,
-            neighbour,
-        })
-    };
-    (1..=BORROWED).zip(theirs).filter_map(suspect).collect()
+    theirs.dedup_by(|(prompt, _), (other, _)| prompt == other);
+    let mut suspects = Vec::new();
+    for (number, (prompt, neighbour)) in (1..=BORROWED).zip(theirs) {
+        if let Some(request) = suites.new_request(format!("neighbour-{number}"), &prompt, false) {
+            suspects.push(SuspectRequest { request, neighbour });
+        }
+    }
+    suspects
 }

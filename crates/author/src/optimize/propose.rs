@@ -4,18 +4,18 @@ use serde::{Deserialize, Serialize};
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_grade::blocks;
 
-use super::rows::{Row, Seen};
-use crate::desk::{Asking, AuthorSession};
-use crate::outcome::Stop;
+use super::requests::{LabelledRequest, MeasuredRequest};
+use crate::error::AuthorError;
 use crate::schema::{list, object, text};
-use crate::wording::copied;
+use crate::session::AuthorSession;
+use crate::session::ask::AuthorQuestion;
+use crate::wording::copied_passage;
 
-pub const CANDIDATES: usize = 3;
-/// The specification's limit.
+const CANDIDATES_PER_ROUND: usize = 3;
+/// The Agent Skills specification sets this limit on a description.
 const MOST_CHARACTERS: usize = 1024;
-/// So many words in a row from a request are a copy of it.
-const COPIED_WORDS: usize = 7;
-const UNMEASURED_SHOWN: usize = 40;
+/// The model is shown this many requests of each label that were not run.
+const NOT_RUN_SHOWN: usize = 20;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Candidate {
@@ -23,98 +23,83 @@ pub struct Candidate {
     pub idea: String,
     /// The skill's file with that description.
     #[serde(skip)]
-    pub text: String,
+    pub skill_text: String,
 }
 
-/// What the proposer is told. None of it is held out.
-pub struct Briefing<'a> {
+#[derive(Deserialize)]
+struct CandidatesReply {
+    candidates: Vec<Candidate>,
+}
+
+/// What the model is told of the search so far. No held-out request is part of it.
+pub struct ProposerInput<'a> {
+    /// The best description so far.
     pub description: &'a str,
     /// How that description did.
-    pub results: Vec<(&'a Row, &'a Seen)>,
-    /// Labelled, and not run.
-    pub others: Vec<&'a Row>,
+    pub results: &'a [MeasuredRequest<'a>],
+    /// The other requests that the search may use.
+    pub not_run: Vec<&'a LabelledRequest>,
+    /// Descriptions that did no better.
     pub tried: Vec<&'a str>,
-    pub neighbours: &'a str,
+    pub neighbours_block: &'a str,
 }
 
 pub fn candidates(
-    desk: &AuthorSession<'_>,
+    session: &AuthorSession<'_>,
     round: usize,
-    briefing: &Briefing<'_>,
-) -> Result<Vec<Candidate>, Stop> {
-    #[derive(Deserialize)]
-    struct Reply {
-        candidates: Vec<Candidate>,
-    }
-    let asking = Asking {
+    input: &ProposerInput<'_>,
+) -> Result<Vec<Candidate>, AuthorError> {
+    let candidate = object([("idea", text()), ("description", text())]);
+    let question = AuthorQuestion {
         step: &format!("proposing descriptions for round {round}"),
         instructions: include_str!("propose.txt"),
-        material: briefing.blocks(),
-        schema: object([(
-            "candidates",
-            list(object([("idea", text()), ("description", text())])),
-        )]),
+        material: input.blocks(),
+        schema: object([("candidates", list(candidate))]),
     };
-    desk.ask(&asking, |Reply { candidates }, faults| {
+    session.ask(&question, |CandidatesReply { candidates }, faults| {
         let mut usable: Vec<Candidate> = Vec::new();
         for (number, candidate) in (1..).zip(candidates) {
             let description = one_line(&candidate.description);
-            match briefing.text_with(desk, &description) {
-                Ok(_) if usable.iter().any(|other| other.description == description) => {}
-                Ok(text) => usable.push(Candidate {
+            if usable.iter().any(|other| other.description == description) {
+                continue;
+            }
+            match input.validate(session, &description) {
+                Ok(skill_text) => usable.push(Candidate {
                     description,
                     idea: one_line(&candidate.idea),
-                    text,
+                    skill_text,
                 }),
                 Err(why) => faults.push(format!("candidate {number}: {why}")),
             }
         }
-        usable.truncate(CANDIDATES);
-        faults.extend(
-            (usable.is_empty() && faults.is_empty()).then(|| "it holds no candidate".to_owned()),
-        );
+        usable.truncate(CANDIDATES_PER_ROUND);
+        if usable.is_empty() && faults.is_empty() {
+            faults.push("it holds no candidate".to_owned());
+        }
         (!usable.is_empty()).then_some(usable)
     })
 }
 
-impl Briefing<'_> {
+impl ProposerInput<'_> {
     fn blocks(&self) -> String {
-        let request = |row: &Row| shorten(&one_line(&row.case.prompt), 600);
-        let results = |title, fires: bool, fired: bool| {
-            let own = self
-                .results
-                .iter()
-                .filter(|(row, seen)| (row.fires, seen.fired) == (fires, fired));
-            let line = |(row, seen): &(&Row, &Seen)| {
-                let rival = seen
-                    .rival
-                    .as_ref()
-                    .map(|rival| format!(" [{rival} fired]"))
-                    .unwrap_or_default();
-                format!("{}{rival}\n", request(row))
-            };
-            blocks::write(title, &String::from_iter(own.map(line)))
-        };
-        let others = |title, fires: bool| {
-            let own = self
-                .others
-                .iter()
-                .filter(|row| row.fires == fires)
-                .take(UNMEASURED_SHOWN / 2);
-            blocks::write(
-                title,
-                &String::from_iter(own.map(|row| request(row) + "\n")),
-            )
-        };
         [
-            self.neighbours.to_owned(),
+            self.neighbours_block.to_owned(),
             blocks::write("description to improve", self.description),
-            results("should fire, and was missed", true, false),
-            results("should stay quiet, and fired", false, true),
-            results("should fire, and did", true, true),
-            results("should stay quiet, and did", false, false),
-            others("should fire, not run", true),
-            others("should stay quiet, not run", false),
+            blocks::write(
+                "should fire, and was missed",
+                &self.result_lines(true, false),
+            ),
+            blocks::write(
+                "should stay quiet, and fired",
+                &self.result_lines(false, true),
+            ),
+            blocks::write("should fire, and did", &self.result_lines(true, true)),
+            blocks::write(
+                "should stay quiet, and did",
+                &self.result_lines(false, false),
+            ),
+            blocks::write("should fire, not run", &self.not_run_lines(true)),
+            blocks::write("should stay quiet, not run", &self.not_run_lines(false)),
             blocks::write(
                 "descriptions that were tried and did no better",
                 &self.tried.join("\n"),
@@ -123,30 +108,60 @@ impl Briefing<'_> {
         .concat()
     }
 
-    fn text_with(&self, desk: &AuthorSession<'_>, description: &str) -> Result<String, String> {
-        let requests = self
-            .results
+    fn result_lines(&self, should_fire: bool, fired: bool) -> String {
+        let mut lines = String::new();
+        for MeasuredRequest { request, result } in self.results {
+            if request.should_fire == should_fire && result.fired == fired {
+                lines += &short_prompt(request);
+                if let Some(rival) = &result.rival {
+                    lines += &format!(" [{rival} fired]");
+                }
+                lines.push('\n');
+            }
+        }
+        lines
+    }
+
+    fn not_run_lines(&self, should_fire: bool) -> String {
+        self.not_run
             .iter()
-            .map(|(row, _)| *row)
-            .chain(self.others.iter().copied());
+            .filter(|request| request.should_fire == should_fire)
+            .take(NOT_RUN_SHOWN)
+            .map(|request| short_prompt(request) + "\n")
+            .collect()
+    }
+
+    /// Returns the skill's file with this description, or why the description may not be tried.
+    fn validate(&self, session: &AuthorSession<'_>, description: &str) -> Result<String, String> {
         let length = description.chars().count();
         if length > MOST_CHARACTERS {
             return Err(format!(
                 "it has {length} characters, and the limit is {MOST_CHARACTERS}"
             ));
-        } else if description.contains(['<', '>']) || description.contains(char::is_control) {
+        }
+        if description.contains(['<', '>']) || description.contains(char::is_control) {
             return Err("it holds an angle bracket or a control character".into());
-        } else if description == one_line(self.description) || self.tried.contains(&description) {
+        }
+        if description == one_line(self.description) || self.tried.contains(&description) {
             return Err("it has been tried".into());
         }
-        let requests = requests.map(|row| row.case.prompt.as_str());
-        if let Some(run) = copied(description, requests, &desk.skill.description, COPIED_WORDS) {
-            return Err(format!("it copies \"{run}\" from a request"));
+        let prompts = self
+            .results
+            .iter()
+            .map(|measured| measured.request)
+            .chain(self.not_run.iter().copied())
+            .map(|request| request.case.prompt.as_str());
+        if let Some(passage) = copied_passage(description, prompts, &session.skill.description) {
+            return Err(format!("it copies \"{passage}\" from a request"));
         }
-        let text = skilltrial_formats::with_description(&desk.skill.text, description)?;
-        desk.new_faults(&text)
-            .into_iter()
-            .next()
-            .map_or(Ok(text), Err)
+        let skill_text = skilltrial_formats::with_description(&session.skill.text, description)?;
+        match session.new_lint_faults(&skill_text).into_iter().next() {
+            Some(fault) => Err(fault),
+            None => Ok(skill_text),
+        }
     }
+}
+
+fn short_prompt(request: &LabelledRequest) -> String {
+    shorten(&one_line(&request.case.prompt), 600)
 }

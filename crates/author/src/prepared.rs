@@ -1,0 +1,40 @@
+//! What a job needs of each workflow.
+
+use serde_json::Value;
+
+use crate::error::AuthorError;
+use crate::estimate::AuthorEstimate;
+use crate::proposal::Proposal;
+use crate::session::AuthorSession;
+use crate::verdict::AuthorVerdict;
+
+/// A workflow that has done all that is free.
+pub trait PreparedWorkflow {
+    fn estimate(&self, session: &AuthorSession<'_>) -> AuthorEstimate;
+
+    fn run(&self, session: &AuthorSession<'_>) -> Result<Conclusion, AuthorError>;
+}
+
+/// What a workflow found when it ran to its end.
+pub struct Conclusion {
+    pub verdict: AuthorVerdict,
+    pub reason: String,
+    /// The findings, for people.
+    pub lines: Vec<String>,
+    /// The findings, for `--json`.
+    pub details: Value,
+    pub proposal: Option<Proposal>,
+}
+
+impl Conclusion {
+    /// A conclusion with no findings and no proposal.
+    pub fn new(verdict: AuthorVerdict, reason: impl Into<String>) -> Self {
+        Self {
+            verdict,
+            reason: reason.into(),
+            lines: Vec::new(),
+            details: Value::Null,
+            proposal: None,
+        }
+    }
+}

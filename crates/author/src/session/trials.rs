@@ -1,0 +1,246 @@
+//! Runs some cases on some versions of the skill, by the engine's ordinary path.
+
+use std::collections::HashSet;
+use std::num::NonZeroU32;
+
+use skilltrial_core::{
+    Cause, Code, Method, Only, Options, PlannedSuite, Problem, Suite, SuiteKind, TrialResult,
+};
+use skilltrial_engine::{Estimate, Plan, Request, Selection, select};
+use skilltrial_history::StoredRun;
+
+use super::AuthorSession;
+use super::versions::{CURRENT, SkillVersion};
+use crate::context::AuthorEvent;
+use crate::error::AuthorError;
+use crate::journal::short_hash;
+
+/// The trials of one run.
+#[derive(Default)]
+pub struct TrialBatch<'a> {
+    /// Suites from [`AuthorSession::runnable_suites`], with the cases to run.
+    pub suites: Vec<Suite>,
+    /// With no version, the skill runs as it is, and the trials of ordinary runs can be reused.
+    pub versions: &'a [SkillVersion],
+    /// By default there are as many repeats as in an ordinary run.
+    pub repeats: Option<u32>,
+    /// A verdict rests on this run, so it runs on the real agent and reuses nothing.
+    pub decides_verdict: bool,
+}
+
+/// What a batch would run, and what that would take if nothing were reused.
+pub struct RehearsedBatch {
+    pub suites: Vec<PlannedSuite>,
+    pub estimate: Estimate,
+}
+
+/// Whether enough of a run's trials have a result to build on.
+pub fn is_mostly_measured(run: &StoredRun) -> bool {
+    let trials = run.summary().trials;
+    4 * trials.measured >= 3 * trials.planned
+}
+
+impl AuthorSession<'_> {
+    /// The skill's suites of one kind, as a run would have them before it samples.
+    pub fn runnable_suites(&self, kind: SuiteKind) -> Result<Vec<Suite>, Vec<Problem>> {
+        let only = match kind {
+            SuiteKind::Trigger => Only::Triggers,
+            SuiteKind::Task => Only::Tasks,
+        };
+        let mut selection = self.select(Options {
+            only: Some(only),
+            ..Options::default()
+        });
+        if selection.has_errors() {
+            return Err(selection.problems);
+        }
+        selection
+            .suites
+            .retain(|suite| self.is_about_the_skill(suite) && !suite.agent.absent);
+        Ok(selection.suites)
+    }
+
+    pub fn rehearse(&self, batch: &TrialBatch<'_>) -> Result<RehearsedBatch, Vec<Problem>> {
+        self.step("rehearsing against the stand-in");
+        let options = Options {
+            fresh: Some(true),
+            ..Options::default()
+        };
+        self.with_plan(batch, &options, |plan| {
+            for problem in &plan.manifest.problems {
+                self.report(problem.clone());
+            }
+            RehearsedBatch {
+                estimate: plan.estimate(),
+                suites: plan.manifest.plan.suites,
+            }
+        })
+    }
+
+    /// Runs the batch, or what an earlier start left of it. An error means that the run was
+    /// stopped; single trials may be unmeasured without one.
+    pub fn run(&self, step: &str, batch: &TrialBatch<'_>) -> Result<StoredRun, AuthorError> {
+        self.check_cancelled()?;
+        let caps = self.totals.borrow().allow_run()?;
+        self.step(step);
+        let folder = self
+            .journal
+            .path()
+            .join(self.checkpoint.entry(&batch.run_name()));
+        let earlier = StoredRun::load(&folder).ok();
+        let options = Options {
+            run_dir: Some(folder.clone()),
+            ..caps
+        };
+        let context = self.context;
+        let attempt = || {
+            self.with_plan(batch, &options, |mut plan| {
+                if let Some(earlier) = &earlier
+                    && batch.is_settled_by(earlier)
+                    && earlier.manifest.plan.plan_hash == plan.manifest.plan.plan_hash
+                {
+                    return Ok(earlier.clone());
+                }
+                plan.set_aside();
+                plan.run(context.cancel, &|event| {
+                    (context.listener)(AuthorEvent::Run(event))
+                })?;
+                StoredRun::load(&folder)
+            })
+        };
+        let run = match attempt() {
+            // The agent or the flags are not those of the earlier start.
+            Err(problems)
+                if problems
+                    .iter()
+                    .any(|problem| problem.code == Code::ResumeChanged) =>
+            {
+                _ = skilltrial_files::remove(&folder);
+                attempt()
+            }
+            other => other,
+        }??;
+        self.count_run(&run, earlier.as_ref().map_or(&[], |run| &run.results));
+        match run.manifest.outcome.stopped.clone() {
+            Some(fault) if fault.cause == Cause::BudgetSpent => {
+                Err(self.totals.borrow().caps_reached(fault))
+            }
+            Some(fault) => Err(AuthorError::Stopped(fault)),
+            None => Ok(run),
+        }
+    }
+
+    fn count_run(&self, run: &StoredRun, earlier: &[TrialResult]) {
+        let earlier: HashSet<_> = earlier
+            .iter()
+            .map(|result| (&result.key, &result.started_at, result.duration_ms))
+            .collect();
+        let mut totals = self.totals.borrow_mut();
+        for result in run.results.iter().filter(|result| !result.reused) {
+            totals.trials += 1;
+            if earlier.contains(&(&result.key, &result.started_at, result.duration_ms)) {
+                totals.replayed += 1;
+            }
+        }
+        totals.spend = totals.spend + run.summary().spend;
+        totals.model_source = Some(run.manifest.plan.model_source);
+    }
+
+    /// Rehearses the batch, and calls `work` while the copies of its versions still exist.
+    fn with_plan<T>(
+        &self,
+        batch: &TrialBatch<'_>,
+        options: &Options,
+        work: impl FnOnce(Plan<'_>) -> T,
+    ) -> Result<T, Vec<Problem>> {
+        let mut selection = self.select(options.or(&batch.options(&self.options)));
+        let copies = self.copy_versions(batch.versions).map_err(|error| {
+            let problem = Problem::error(
+                Code::SkillUnreadable,
+                format!("the skill cannot be copied: {error}"),
+            );
+            vec![problem.remedy("check its permissions, and the room in TMPDIR")]
+        })?;
+        let with_cases = batch.suites.iter().filter(|suite| !suite.cases.is_empty());
+        selection.suites = with_cases
+            .map(|suite| copies.as_variants_of(suite))
+            .collect();
+        let plan = Plan::prepare(&selection, self.context.host, self.context.cancel, false);
+        Ok(work(plan.map_err(|problem| vec![problem])?.cleared()?))
+    }
+
+    /// Selects with one agent and one model, and without the settings that add arms or leave trials
+    /// out. If `options` name a run's folder, the run in it is resumed.
+    fn select(&self, options: Options) -> Selection {
+        let plain = Options {
+            agent: first_of_several(self.options.agent.as_deref()),
+            model: first_of_several(self.options.model.as_deref()),
+            force_skill: Some(false),
+            blind: Some(false),
+            until_decided: Some(false),
+            seed: Some(self.seed()),
+            ..Options::default()
+        };
+        let request = Request {
+            flags: options.or(&plain).or(&self.request.flags),
+            resume: options.run_dir.is_some(),
+            unsampled: true,
+            experiment: None,
+            ..self.request.clone()
+        };
+        let mut selection = select(request, self.context.host);
+        // Each workflow says in its own words that it lacks cases, or brings its own.
+        selection
+            .problems
+            .retain(|problem| problem.code != Code::NoCases);
+        selection
+    }
+}
+
+impl TrialBatch<'_> {
+    /// The name of the run's folder. The same batch always gets the same one.
+    fn run_name(&self) -> String {
+        let cases = Vec::from_iter(self.suites.iter().map(|suite| (&suite.id, &suite.cases)));
+        let versions = Vec::from_iter(
+            self.versions
+                .iter()
+                .map(|version| (&version.name, &version.text)),
+        );
+        let hash = short_hash(&(cases, versions, self.repeats, self.decides_verdict));
+        format!("run-{hash}")
+    }
+
+    /// The options that this batch lays over those of its session.
+    fn options(&self, of_session: &Options) -> Options {
+        let has_baseline = self.versions.iter().any(|version| version.name == CURRENT);
+        let against = if has_baseline { CURRENT } else { "none" };
+        let mut options = Options {
+            against: Some(against.to_owned()),
+            repeats: self.repeats.and_then(NonZeroU32::new),
+            method: Some(Method::Real),
+            ..Options::default()
+        };
+        if self.decides_verdict {
+            options.fresh = Some(true);
+        } else if of_session.method == Some(Method::Simulated) {
+            options.method = Some(Method::Simulated);
+        }
+        options
+    }
+
+    /// Whether an earlier start went on from this run as it stands. Filling its gaps now could
+    /// send the job down another path than the one that was paid for.
+    fn is_settled_by(&self, earlier: &StoredRun) -> bool {
+        !self.decides_verdict
+            && earlier.manifest.outcome.stopped.is_none()
+            && is_mostly_measured(earlier)
+    }
+}
+
+/// Cuts a list of several down to its first entry. A shorter list needs no overriding.
+fn first_of_several<T: Clone>(list: Option<&[T]>) -> Option<Vec<T>> {
+    match list? {
+        [first, _, ..] => Some(vec![first.clone()]),
+        _ => None,
+    }
+}

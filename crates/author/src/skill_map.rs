@@ -1,0 +1,89 @@
+//! What a skill is and does, as a model reads it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::AuthorError;
+use crate::schema::{list, object, one_of, text};
+use crate::session::AuthorSession;
+use crate::session::ask::{AuthorQuestion, retain_valid};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SkillMap {
+    kind: SkillKind,
+    pub languages: Vec<String>,
+    inputs: Vec<String>,
+    outputs: Vec<String>,
+    pub phases: Vec<Phase>,
+    decisions: Vec<String>,
+    /// What the skill has the agent ask the user.
+    questions: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum SkillKind {
+    Procedural,
+    Informational,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Phase {
+    pub name: String,
+    /// The words of the skill that call for this phase. They are verified to be there.
+    pub quote: String,
+}
+
+impl SkillMap {
+    pub fn ask(session: &AuthorSession<'_>) -> Result<Self, AuthorError> {
+        let phase = object([("name", text()), ("quote", text())]);
+        let question = AuthorQuestion {
+            step: "mapping the skill",
+            instructions: include_str!("skill_map.txt"),
+            material: String::new(),
+            schema: object([
+                ("kind", one_of(&["procedural", "informational"])),
+                ("languages", list(text())),
+                ("inputs", list(text())),
+                ("outputs", list(text())),
+                ("phases", list(phase)),
+                ("decisions", list(text())),
+                ("questions", list(text())),
+            ]),
+        };
+        session.ask(&question, |mut map: Self, faults| {
+            retain_valid(
+                &mut map.phases,
+                faults,
+                |Phase { name, quote }| match session.contents.locate(quote) {
+                    Some(_) => Ok(()),
+                    None => Err(format!(
+                        "the quote for the phase \"{name}\" is not in the skill"
+                    )),
+                },
+            );
+            Some(map)
+        })
+    }
+
+    /// The map as a table, which is shown to the user and to the model.
+    pub fn lines(&self) -> Vec<String> {
+        let kind = match self.kind {
+            SkillKind::Procedural => "procedural",
+            SkillKind::Informational => "informational",
+        };
+        let phases = Vec::from_iter(self.phases.iter().map(|phase| phase.name.as_str()));
+        let rows = [
+            ("kind", kind.to_owned()),
+            ("languages", self.languages.join(", ")),
+            ("inputs", self.inputs.join("; ")),
+            ("outputs", self.outputs.join("; ")),
+            ("phases", phases.join(" → ")),
+            ("decisions", self.decisions.join("; ")),
+            ("asks the user", self.questions.join("; ")),
+        ];
+        rows.into_iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(name, text)| format!("  {name:<15}{text}"))
+            .collect()
+    }
+}
