@@ -6,10 +6,14 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// Four cases that pass only when the model has been given the skill's body.
-fn project_with_task(rig: Rig, first_step: Step) -> Project {
-    let project = Project::new(rig);
-    let signed = json!([{"type": "file_check", "path": "reminder.txt", "includes": ["Accounts Receivable"]}]);
+/// A task of four cases, which pass only when the model has been given the skill's body.
+fn project_with_task(setup: AgentSetup, first_step: ScriptStep) -> TestProject {
+    let project = TestProject::new(setup);
+    let signed = json!([{
+        "type": "file_check",
+        "path": "reminder.txt",
+        "includes": ["Accounts Receivable"],
+    }]);
     project.task(
         vec![vec![first_step, write_reminder()]; 4],
         signed,
@@ -20,9 +24,9 @@ fn project_with_task(rig: Rig, first_step: Step) -> Project {
 
 /// Each comparison's arm, baseline and verdict.
 fn verdicts(run: &CommandOutput) -> Vec<String> {
-    let describe = |it: &Value| {
+    let describe = |comparison: &Value| {
         ["arm", "against", "verdict"]
-            .map(|key| it[key].as_str().unwrap())
+            .map(|key| comparison[key].as_str().unwrap())
             .join(" ")
     };
     run.json["comparisons"]
@@ -35,7 +39,7 @@ fn verdicts(run: &CommandOutput) -> Vec<String> {
 
 #[test]
 fn arms_are_interleaved_and_firing_alone_is_no_gain() {
-    let project = project_with_task(Rig::Builtin, load());
+    let project = project_with_task(AgentSetup::Builtin, load());
     let run = project.json("run task.yaml --against without-skill --repeats 2 -j 1", 0);
     assert_eq!(verdicts(&run), ["with_skill without_skill better"]);
     let firsts = project
@@ -48,7 +52,10 @@ fn arms_are_interleaved_and_firing_alone_is_no_gain() {
         [1, 0].repeat(8)
     );
 
-    let checks = json!([{"type": "skill_triggered", "skill_name": SKILL, "expected_skill": SKILL}, {"type": "file_exists", "path": "reminder.txt"}]);
+    let checks = json!([
+        {"type": "skill_triggered", "skill_name": SKILL, "expected_skill": SKILL},
+        {"type": "file_exists", "path": "reminder.txt"},
+    ]);
     project.task(vec![vec![load(), write_reminder()]; 4], checks, json!({}));
     let run = project.json("run task.yaml --against without-skill --repeats 2", 0);
     assert_eq!(run.json["comparisons"][0]["delta"]["value"], 0.0);
@@ -57,7 +64,7 @@ fn arms_are_interleaved_and_firing_alone_is_no_gain() {
 #[test]
 #[ignore = "needs git"]
 fn being_worse_than_a_git_ref_fails_the_run_and_leaves_the_repository_alone() {
-    let project = project_with_task(Rig::Builtin, load());
+    let project = project_with_task(AgentSetup::Builtin, load());
     let git = |script: &str| {
         Command::new("sh")
             .args(["-c", script])
@@ -86,7 +93,7 @@ fn being_worse_than_a_git_ref_fails_the_run_and_leaves_the_repository_alone() {
 
 #[test]
 fn a_folder_is_an_older_version_or_a_rival_by_its_name() {
-    let project = project_with_task(Rig::Builtin, load());
+    let project = project_with_task(AgentSetup::Builtin, load());
     project.write(
         "v1/SKILL.md",
         format!("---\nname: {SKILL}\ndescription: {DESCRIPTION}\n---\nWrite freely.\n"),
@@ -100,10 +107,8 @@ fn a_folder_is_an_older_version_or_a_rival_by_its_name() {
         format!("---\nname: other-{SKILL}\ndescription: {DESCRIPTION}\n---\n{BODY}\n"),
     );
     let run = project.json("run task.yaml --against rival", 0);
-    assert_eq!(
-        (verdicts(&run), run.metric_of("other_skill", "pass_rate")),
-        (vec!["with_skill other_skill not_shown".into()], Some(1.0))
-    );
+    assert_eq!(verdicts(&run), ["with_skill other_skill not_shown"]);
+    assert_eq!(run.metric_of("other_skill", "pass_rate"), Some(1.0));
     project
         .json("run task.yaml --against nowhere", 2)
         .problem("against-not-found");
@@ -118,7 +123,7 @@ fn models_make_a_matrix_whose_baseline_is_named() {
             bash("ls")(seen)
         }
     });
-    let project = project_with_task(Rig::Builtin, strong_only);
+    let project = project_with_task(AgentSetup::Builtin, strong_only);
     project.configure(json!({"model": ["claude-strong", "claude-weak"], "repeats": 2}));
     let run = project.json("run task.yaml", 1);
     assert!(verdicts(&run).is_empty());
@@ -138,7 +143,7 @@ fn models_make_a_matrix_whose_baseline_is_named() {
 
 #[test]
 fn an_experiments_variants_are_the_arms() {
-    let project = project_with_task(Rig::Builtin, load());
+    let project = project_with_task(AgentSetup::Builtin, load());
     let variants = json!([
         {"variant_id": "a-bare", "agent": {"plugins": []}},
         {"variant_id": "polite", "prompt_mutations": [{"type": "suffix", "content": "Thank you."}]},
@@ -148,10 +153,8 @@ fn an_experiments_variants_are_the_arms() {
         json!({"experiment_id": "tone", "defaults": {"repeats": 2}, "variants": variants}),
     );
     let run = project.json("run task.yaml -e experiment.yaml", 0);
-    assert_eq!(
-        (verdicts(&run), run.counts()),
-        (vec!["polite a-bare better".into()], [16, 0, 0])
-    );
+    assert_eq!(verdicts(&run), ["polite a-bare better"]);
+    assert_eq!(run.counts(), [16, 0, 0]);
     assert!(
         project
             .provider
@@ -165,8 +168,8 @@ fn an_experiments_variants_are_the_arms() {
     );
 }
 
-fn forcing_tells_never_fired_from_did_not_help(rig: Rig) {
-    let project = project_with_task(rig, bash("ls"));
+fn forcing_tells_never_fired_from_did_not_help(setup: AgentSetup) {
+    let project = project_with_task(setup, bash("ls"));
     let run = project.json("run task.yaml --against without-skill --force-skill", 1);
     let rates =
         ["with_skill", "without_skill", "forced_skill"].map(|arm| run.metric_of(arm, "pass_rate"));
@@ -176,18 +179,18 @@ fn forcing_tells_never_fired_from_did_not_help(rig: Rig) {
 
 #[test]
 fn forcing_on_the_builtin_agent() {
-    forcing_tells_never_fired_from_did_not_help(Rig::Builtin);
+    forcing_tells_never_fired_from_did_not_help(AgentSetup::Builtin);
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn forcing_on_claude_code() {
-    forcing_tells_never_fired_from_did_not_help(Rig::Bubblewrap);
+    forcing_tells_never_fired_from_did_not_help(AgentSetup::Bubblewrap);
 }
 
 #[test]
 fn the_analysis_names_unread_files_and_scripts_to_bundle() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write(&format!("{SKILL}/references/tone.md"), "Be kind.");
     project.task(
         vec![vec![load(), bash("echo 'print(1)' > fees.py"), write_reminder()]; 3],
@@ -203,7 +206,7 @@ fn the_analysis_names_unread_files_and_scripts_to_bundle() {
 
 #[test]
 fn a_task_that_we_ended_early_is_not_said_to_save_tokens() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let audit = step(|seen| {
         bash(if seen.text().contains(BODY) {
             "echo audit"

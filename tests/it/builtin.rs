@@ -11,7 +11,7 @@ fn it_loads_a_skill_and_uses_its_tools_over_both_apis() {
         ("claude-sonnet-4-6", Protocol::Anthropic),
         ("openai/local-7b", Protocol::OpenAi),
     ] {
-        let mut project = Project::new(Rig::Builtin);
+        let mut project = TestProject::new(AgentSetup::Builtin);
         project.env.insert(
             "OPENAI_BASE_URL".into(),
             format!("{}/v1", project.provider.url()),
@@ -37,9 +37,10 @@ fn it_loads_a_skill_and_uses_its_tools_over_both_apis() {
             Some(1.0)
         );
         let last = project.provider.agent_requests().pop().unwrap();
+        assert_eq!(last.protocol, protocol);
         assert_eq!(
-            (last.protocol, last.tool_results().pop().unwrap()),
-            (protocol, ("Pay 50 now".to_owned(), false))
+            last.tool_results().pop().unwrap(),
+            ("Pay 50 now".to_owned(), false)
         );
         assert!(last.text().contains(BODY));
         assert_eq!(
@@ -51,7 +52,7 @@ fn it_loads_a_skill_and_uses_its_tools_over_both_apis() {
 
 #[test]
 fn its_file_tools_stay_inside_the_trial() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write("private.txt", "not for the model");
     let outside = project.path("private.txt").display().to_string();
     let script = vec![
@@ -92,7 +93,7 @@ fn its_file_tools_stay_inside_the_trial() {
 
 #[test]
 fn the_offline_model_routes_by_keywords_and_says_so() {
-    let mut project = Project::new(Rig::Builtin);
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project.env.retain(|name, _| !name.starts_with("ANTHROPIC"));
     let cases = json!([
         {"query": "Remind them about the overdue invoice", "should_trigger": true},

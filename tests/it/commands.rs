@@ -99,10 +99,9 @@ fn list_shows_what_it_could_read_beside_an_error() {
         json!([{"name": SKILL, "description": DESCRIPTION}])
     );
     let case = &list["cases"][1];
-    assert_eq!(
-        (&case["kind"], &case["should_trigger"], &case["checks"]),
-        (&json!("trigger"), &json!(false), &json!(1))
-    );
+    assert_eq!(case["kind"], "trigger");
+    assert_eq!(case["should_trigger"], false);
+    assert_eq!(case["checks"], 1);
 }
 
 #[test]
@@ -174,9 +173,7 @@ fn a_report_is_the_run_again_in_every_format() {
     let run = project.json("run", 1);
     assert!(run.stderr.contains("1/1 trials"), "{}", run.stderr);
     assert_eq!(
-        project
-            .json(&format!("report {}", run.json["run"].as_str().unwrap()), 1)
-            .json,
+        project.json(&format!("report {}", run.run_id()), 1).json,
         run.json
     );
     for format in ["terminal", "markdown", "csv"] {

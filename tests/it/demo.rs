@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-fn shows_a_failure_then_a_pass(project: &Project, arguments: &str) {
+fn shows_a_failure_then_a_pass(project: &TestProject, arguments: &str) {
     let demo = project.text(arguments, 0);
     demo.says("Scripted:")
         .says("- description: Helps with documents.")
@@ -16,7 +16,7 @@ fn shows_a_failure_then_a_pass(project: &Project, arguments: &str) {
 
 #[test]
 fn it_needs_no_account_and_no_other_program() {
-    let mut project = Project::new(Rig::Builtin);
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project
         .env
         .insert("PATH".into(), project.path("nowhere").display().to_string());
@@ -43,5 +43,8 @@ fn it_needs_no_account_and_no_other_program() {
 #[test]
 #[ignore = "needs Claude Code"]
 fn it_drives_real_claude_code_for_free() {
-    shows_a_failure_then_a_pass(&Project::new(Rig::Bubblewrap), "demo --agent claude-code");
+    shows_a_failure_then_a_pass(
+        &TestProject::new(AgentSetup::Bubblewrap),
+        "demo --agent claude-code",
+    );
 }

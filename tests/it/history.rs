@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn edit_task(project: &Project, edit: impl FnOnce(&mut Value)) {
+fn edit_task(project: &TestProject, edit: impl FnOnce(&mut Value)) {
     let mut task: Value = serde_json::from_str(&project.read("task.yaml")).unwrap();
     edit(&mut task);
     project.write("task.yaml", task);
@@ -12,8 +12,11 @@ fn edit_task(project: &Project, edit: impl FnOnce(&mut Value)) {
 
 #[test]
 fn regrade_applies_edited_checks_to_the_rebuilt_workspace_with_no_agent_request() {
-    let project = Project::new(Rig::Builtin);
-    let files = json!([{"path": "draft.txt", "content": "old"}, {"path": "terms.txt", "content": "net 30"}]);
+    let project = TestProject::new(AgentSetup::Builtin);
+    let files = json!([
+        {"path": "draft.txt", "content": "old"},
+        {"path": "terms.txt", "content": "net 30"},
+    ]);
     let more =
         json!({"sandbox": {"template_sources": [{"type": "starter_files", "files": files}]}});
     let script = vec![load(), bash("rm draft.txt; mkdir sent"), write_reminder()];
@@ -22,10 +25,7 @@ fn regrade_applies_edited_checks_to_the_rebuilt_workspace_with_no_agent_request(
         json!([{"type": "file_exists", "path": "reminder.md"}]),
         more,
     );
-    let first = project.json("run task.yaml", 1).json["run"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+    let first = project.json("run task.yaml", 1).run_id().to_owned();
 
     let command =
         "grep -q Receivable reminder.txt && test -f terms.txt -a -d sent -a ! -e draft.txt";
@@ -50,16 +50,20 @@ fn regrade_applies_edited_checks_to_the_rebuilt_workspace_with_no_agent_request(
     });
     let partial = project.json(&format!("regrade {first}"), 3);
     partial.problem("regrade-outdated");
-    assert_eq!(
-        (partial.counts(), project.provider.trials_started()),
-        ([1, 0, 1], 2)
-    );
+    assert_eq!(partial.counts(), [1, 0, 1]);
+    assert_eq!(project.provider.trials_started(), 2);
 }
 
 #[test]
 fn a_command_is_not_regraded_without_the_packages_that_the_agent_installed() {
-    let project = Project::new(Rig::Builtin);
-    let check = |command: &str| json!([{"type": "run_command", "command": command, "description": "It runs."}]);
+    let project = TestProject::new(AgentSetup::Builtin);
+    let check = |command: &str| {
+        json!([{
+            "type": "run_command",
+            "command": command,
+            "description": "It runs.",
+        }])
+    };
     project.task(
         vec![vec![bash(
             "mkdir node_modules && touch node_modules/fees.js",
@@ -77,7 +81,7 @@ fn a_command_is_not_regraded_without_the_packages_that_the_agent_installed() {
 
 #[test]
 fn regrade_can_ask_another_judge() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.evals(
         vec![vec![load(), write_reminder()]],
         &["It is signed \"Accounts Receivable\""],
@@ -96,7 +100,7 @@ fn regrade_can_ask_another_judge() {
 
 #[test]
 fn compare_names_what_regressed_and_what_differed() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.evals(
         vec![vec![load(), write_reminder()]; 4],
         &["It is signed \"Accounts Receivable\""],
@@ -113,7 +117,7 @@ fn compare_names_what_regressed_and_what_differed() {
 
 #[test]
 fn baseline_measures_floors_that_then_gate_the_run() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let fires_unless_broken = step(|seen| {
         if seen.text().contains("Broken.") {
             say("No.")(seen)
@@ -146,7 +150,7 @@ fn baseline_measures_floors_that_then_gate_the_run() {
 
 #[test]
 fn a_per_case_floor_stands_beside_the_suites_gate() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.evals(
         [vec![vec![write_reminder()]; 9], vec![vec![]]].concat(),
         &["It says \"Please pay\""],
@@ -158,7 +162,7 @@ fn a_per_case_floor_stands_beside_the_suites_gate() {
 
 #[test]
 fn each_export_is_the_next_iteration_of_a_skill_creator_workspace() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.evals(
         vec![vec![load(), write_reminder()]],
         &["It is signed \"Accounts Receivable\""],
@@ -183,7 +187,7 @@ fn each_export_is_the_next_iteration_of_a_skill_creator_workspace() {
 
 #[test]
 fn a_recall_gate_outlasts_noisy_floors_and_a_floor_on_the_whole_selection() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(
         [vec![vec![load()]; 2], vec![vec![]; 2]].concat(),
         vec![vec![]; 16],
@@ -196,7 +200,7 @@ fn a_recall_gate_outlasts_noisy_floors_and_a_floor_on_the_whole_selection() {
             .as_array()
             .unwrap()
             .iter()
-            .find(|it| it["metric"] == metric)
+            .find(|gate| gate["metric"] == metric)
             .unwrap()["floor"]
             .as_f64()
     };
@@ -208,7 +212,7 @@ fn a_recall_gate_outlasts_noisy_floors_and_a_floor_on_the_whole_selection() {
 
 #[test]
 fn the_runs_flags_carry_over_to_regrade_and_to_the_suggested_command() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let check = json!([{"type": "run_command", "command": "test -f reminder.txt -a $WANT = yes"}]);
     project.task(
         vec![vec![write_reminder()], vec![write_reminder()], vec![]],
@@ -237,7 +241,7 @@ fn the_runs_flags_carry_over_to_regrade_and_to_the_suggested_command() {
 
 #[test]
 fn compare_leaves_out_a_case_whose_check_was_edited_and_knows_a_moved_project() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let check = json!([{"type": "file_contains", "path": "reminder.txt", "includes": ["Please"]}]);
     project.task(vec![vec![write_reminder()]; 2], check, json!({}));
     project.json("run task.yaml --run-dir first", 0);
@@ -272,7 +276,7 @@ fn compare_leaves_out_a_case_whose_check_was_edited_and_knows_a_moved_project() 
 
 #[test]
 fn a_trial_is_not_reused_after_a_file_that_its_set_up_reads_has_changed() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let check = json!([{"type": "file_contains", "path": "seed.txt", "includes": ["good"]}]);
     project.task(
         vec![vec![]],
@@ -290,12 +294,12 @@ fn a_trial_is_not_reused_after_a_file_that_its_set_up_reads_has_changed() {
 
 #[test]
 fn a_persons_verdict_and_notes_outlast_a_change_of_judge() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.evals(vec![vec![write_reminder()]], &["It says \"Please pay\""]);
     project.json("run --against none --run-dir reviewed", 0);
     let file = files_under(&project.path("reviewed"))
         .into_iter()
-        .find(|it| it.ends_with("task.json"))
+        .find(|file| file.ends_with("task.json"))
         .unwrap();
     let mut trial = project.trials().remove(0);
     let mut verdict = trial["result"]["grades"][0].clone();

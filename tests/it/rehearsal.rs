@@ -4,8 +4,8 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn project_with_triggers() -> Project {
-    let project = Project::new(Rig::Bubblewrap);
+fn project_with_triggers() -> TestProject {
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     project.triggers(vec![vec![load()]], vec![vec![]]);
     project
 }
@@ -33,9 +33,7 @@ fn a_cut_description_is_a_warning() {
     project.skill(&"Chases invoices. ".repeat(120), "", BODY);
     let run = project.json("run", 0);
     assert!(
-        run.problem("description-cut")["message"]
-            .as_str()
-            .unwrap()
+        run.message("description-cut")
             .contains("of its description's 2039 characters")
     );
 }
@@ -43,15 +41,15 @@ fn a_cut_description_is_a_warning() {
 #[test]
 #[ignore = "needs Claude Code"]
 fn a_skill_that_cannot_load_stops_the_run() {
-    let project = Project::new(Rig::Unconfined);
+    let project = TestProject::new(AgentSetup::Unconfined);
     project.triggers(vec![vec![load()]], vec![]);
     project.skill(DESCRIPTION, "", "Today is !`python3 -c 'print(1)'`.");
     project.json("plan", 0);
     project.configure(json!({"allow_tools": null}));
     assert!(
-        project.json("run", 2).problem("skill-does-not-load")["remedy"]
-            .as_str()
-            .unwrap()
+        project
+            .json("run", 2)
+            .remedy("skill-does-not-load")
             .contains("--allow-tools")
     );
 }
@@ -59,10 +57,14 @@ fn a_skill_that_cannot_load_stops_the_run() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_bare_folder_of_skills_loads_and_a_copy_in_the_baseline_is_refused() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     let skill = project.read(&format!("{SKILL}/SKILL.md"));
     project.write(&format!("shelf/{SKILL}/SKILL.md"), &skill);
-    let checks = json!([{"type": "file_check", "path": "reminder.txt", "includes": ["Accounts Receivable"]}]);
+    let checks = json!([{
+        "type": "file_check",
+        "path": "reminder.txt",
+        "includes": ["Accounts Receivable"],
+    }]);
     let mut more = json!({"agent": {"plugins": [{"type": "local", "path": "shelf"}]}});
     project.task(
         vec![vec![load(), write_reminder()]],
@@ -85,17 +87,12 @@ fn with_no_agent_installed_plan_still_counts_and_run_says_what_to_install() {
     project.configure(json!({"agent": null, "isolation": null, "repeats": null}));
     project.remove_programs(&["claude", "codex", "gemini", "opencode"]);
     let plan = project.json("plan", 0);
-    assert_eq!(
-        (
-            &plan.json["estimate"]["trials"],
-            &plan.problem("agent-missing")["severity"]
-        ),
-        (&json!(6), &json!("warning"))
-    );
+    assert_eq!(plan.json["estimate"]["trials"], 6);
+    assert_eq!(plan.problem("agent-missing")["severity"], "warning");
     assert!(
-        project.json("run", 2).problem("agent-missing")["remedy"]
-            .as_str()
-            .unwrap()
+        project
+            .json("run", 2)
+            .remedy("agent-missing")
             .contains("npm install")
     );
 }

@@ -6,21 +6,22 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use crate::support::{
-    BODY, CommandOutput, DESCRIPTION, Project, Rig, SKILL, Step, bash, files_under, load, say,
+    AgentSetup, BODY, CommandOutput, DESCRIPTION, SKILL, ScriptStep, TestProject, bash,
+    files_under, load, say,
 };
 
-/// Four requests if it is left to finish.
-fn fires() -> Vec<Step> {
+/// A script that loads the skill. It takes four requests if it is left to finish.
+fn fires() -> Vec<ScriptStep> {
     vec![load(), bash("ls"), bash("ls")]
 }
 
-/// Two requests.
-fn quiet() -> Vec<Step> {
+/// A script that loads no skill, and takes two requests.
+fn quiet() -> Vec<ScriptStep> {
     vec![bash("ls")]
 }
 
-fn with_triggers(rig: Rig, hits: usize, misses: usize, negatives: usize) -> Project {
-    let project = Project::new(rig);
+fn with_triggers(setup: AgentSetup, hits: usize, misses: usize, negatives: usize) -> TestProject {
+    let project = TestProject::new(setup);
     project.triggers(
         [vec![fires(); hits], vec![quiet(); misses]].concat(),
         vec![quiet(); negatives],
@@ -28,8 +29,8 @@ fn with_triggers(rig: Rig, hits: usize, misses: usize, negatives: usize) -> Proj
     project
 }
 
-fn with_evals(rig: Rig, cases: usize) -> Project {
-    let project = Project::new(rig);
+fn with_evals(setup: AgentSetup, cases: usize) -> TestProject {
+    let project = TestProject::new(setup);
     project.evals(
         vec![vec![load(), say("Please pay.")]; cases],
         &["It says \"Please pay\""],
@@ -37,46 +38,43 @@ fn with_evals(rig: Rig, cases: usize) -> Project {
     project
 }
 
+/// What the provider was asked for during one run.
 struct Paid {
     trials: usize,
     judge_requests: usize,
-    ran: CommandOutput,
+    run: CommandOutput,
 }
 
-/// What the provider saw of one run of the skill.
+/// Runs the skill's tests with these flags, and checks the exit code.
 #[track_caller]
-fn pay(project: &Project, flags: &str, exit_code: i32) -> Paid {
-    let seen = || {
-        (
-            project.provider.trials_started(),
-            project.provider.judge_requests().len(),
-        )
-    };
-    let before = seen();
-    let ran = project.json(&format!("run {SKILL} {flags}"), exit_code);
+fn pay(project: &TestProject, flags: &str, exit_code: i32) -> Paid {
+    let provider = &project.provider;
+    let trials_before = provider.trials_started();
+    let judge_requests_before = provider.judge_requests().len();
+    let run = project.json(&format!("run {SKILL} {flags}"), exit_code);
     Paid {
-        trials: seen().0 - before.0,
-        judge_requests: seen().1 - before.1,
-        ran,
+        trials: provider.trials_started() - trials_before,
+        judge_requests: provider.judge_requests().len() - judge_requests_before,
+        run,
     }
 }
 
-fn usd(ran: &CommandOutput) -> f64 {
-    ran.json["spend"]["cost"]["usd"].as_f64().unwrap()
+fn usd(run: &CommandOutput) -> f64 {
+    run.json["spend"]["cost"]["usd"].as_f64().unwrap()
 }
 
-fn a_fired_trial_takes_one_request_on(rig: Rig) {
-    let project = with_triggers(rig, 3, 0, 2);
-    let ran = pay(&project, "", 0).ran;
+fn a_fired_trial_takes_one_request_on(setup: AgentSetup) {
+    let project = with_triggers(setup, 3, 0, 2);
+    let run = pay(&project, "", 0).run;
     assert_eq!(project.provider.agent_requests().len(), 3 + 2 * 2);
-    assert_eq!(ran.json["spend"]["requests"], 7);
-    assert_eq!(ran.json["suites"][0]["fired_in_turn"], json!({"1": 3}));
+    assert_eq!(run.json["spend"]["requests"], 7);
+    assert_eq!(run.json["suites"][0]["fired_in_turn"], json!({"1": 3}));
 }
 
 /// The provider's cache can hold only what is the same in every trial.
-fn requests_begin_alike_on(rig: Rig) {
-    let project = Project::new(rig);
-    // Claude Code hashes a few letters of the prompt into its system prompt, unless it is told not to.
+fn requests_begin_alike_on(setup: AgentSetup) {
+    let project = TestProject::new(setup);
+    // Claude Code hashes a few letters of the prompt into its system prompt, unless told not to.
     let cases = [
         ("Chase the overdue invoice from March.", fires()),
         ("What will the weather be tomorrow?", quiet()),
@@ -94,13 +92,13 @@ fn requests_begin_alike_on(rig: Rig) {
         assert_eq!(
             prefix(&request.body),
             prefix(&requests[0].body),
-            "on {rig:?}"
+            "on {setup:?}"
         );
     }
 }
 
-fn only_what_changed_is_paid_for_on(rig: Rig) {
-    let project = with_triggers(rig, 2, 0, 1);
+fn only_what_changed_is_paid_for_on(setup: AgentSetup) {
+    let project = with_triggers(setup, 2, 0, 1);
     assert_eq!(pay(&project, "", 0).trials, 3);
     project.skill(DESCRIPTION, "", "Another body.");
     assert_eq!(pay(&project, "", 0).trials, 0);
@@ -110,81 +108,85 @@ fn only_what_changed_is_paid_for_on(rig: Rig) {
 
 #[test]
 fn a_fired_trial_takes_one_request() {
-    a_fired_trial_takes_one_request_on(Rig::Builtin);
+    a_fired_trial_takes_one_request_on(AgentSetup::Builtin);
 }
 
 #[test]
 fn requests_begin_alike() {
-    requests_begin_alike_on(Rig::Builtin);
+    requests_begin_alike_on(AgentSetup::Builtin);
 }
 
 #[test]
 fn a_new_body_reruns_no_trigger_trial_and_a_new_description_all() {
-    only_what_changed_is_paid_for_on(Rig::Builtin);
+    only_what_changed_is_paid_for_on(AgentSetup::Builtin);
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn claude_code_stops_early_and_is_reused() {
-    a_fired_trial_takes_one_request_on(Rig::Bubblewrap);
-    only_what_changed_is_paid_for_on(Rig::Bubblewrap);
+    a_fired_trial_takes_one_request_on(AgentSetup::Bubblewrap);
+    only_what_changed_is_paid_for_on(AgentSetup::Bubblewrap);
 }
 
 #[test]
 #[ignore = "needs Claude Code, bubblewrap and socat"]
 fn requests_of_claude_code_begin_alike() {
-    Rig::CLAUDE.into_iter().for_each(requests_begin_alike_on);
+    AgentSetup::CLAUDE
+        .into_iter()
+        .for_each(requests_begin_alike_on);
 }
 
 #[test]
 fn a_miss_that_the_window_cut_off_is_pointed_out() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![bash("ls"), bash("ls"), load()]], vec![quiet()]);
     assert_eq!(
         pay(&project, "--window 2", 1)
-            .ran
+            .run
             .problem("window-too-short")["remedy"],
         "try --window 4"
     );
     assert_eq!(
-        pay(&project, "--window 4", 0).ran.json["suites"][0]["fired_in_turn"],
+        pay(&project, "--window 4", 0).run.json["suites"][0]["fired_in_turn"],
         json!({"3": 1})
     );
 }
 
 #[test]
 fn editing_the_skill_reruns_its_task_trials_and_no_baseline() {
-    let project = with_evals(Rig::Builtin, 2);
+    let project = with_evals(AgentSetup::Builtin, 2);
     assert_eq!(pay(&project, "", 0).trials, 4);
     for (description, body) in [(DESCRIPTION, "Another body."), ("Chases invoices.", BODY)] {
         project.skill(description, "", body);
-        let Paid { trials, ran, .. } = pay(&project, "", 0);
-        let reused = |arm: usize| &ran.json["suites"][arm]["trials"]["reused"];
-        assert_eq!((trials, reused(0), reused(1)), (2, &json!(0), &json!(2)));
-        assert_eq!(ran.json["comparisons"][0]["exploratory"], true);
+        let Paid { trials, run, .. } = pay(&project, "", 0);
+        let reused = |arm: usize| &run.json["suites"][arm]["trials"]["reused"];
+        assert_eq!(trials, 2);
+        assert_eq!(reused(0), 0);
+        assert_eq!(reused(1), 2);
+        assert_eq!(run.json["comparisons"][0]["exploratory"], true);
     }
 }
 
 #[test]
 fn more_repeats_run_only_the_new_ones_and_each_trial_counts_once() {
-    let project = with_triggers(Rig::Builtin, 1, 1, 1);
+    let project = with_triggers(AgentSetup::Builtin, 1, 1, 1);
     pay(&project, "", 1);
-    let Paid { trials, ran, .. } = pay(&project, "--repeats 3", 1);
-    assert_eq!(
-        (trials, &ran.json["trials"]["reused"], ran.counts()),
-        (6, &json!(3), [9, 0, 0])
-    );
-    assert_eq!(ran.json["spend"]["requests"], 2 * (1 + 2 + 2));
+    let Paid { trials, run, .. } = pay(&project, "--repeats 3", 1);
+    assert_eq!(trials, 6);
+    assert_eq!(run.json["trials"]["reused"], 3);
+    assert_eq!(run.counts(), [9, 0, 0]);
+    assert_eq!(run.json["spend"]["requests"], 2 * (1 + 2 + 2));
     let fresh = pay(&project, "--repeats 3 --fresh", 1);
+    assert_eq!(fresh.trials, 9);
     assert_eq!(
-        (fresh.trials, &fresh.ran.json["suites"][0]["metrics"]),
-        (9, &ran.json["suites"][0]["metrics"])
+        fresh.run.json["suites"][0]["metrics"],
+        run.json["suites"][0]["metrics"]
     );
 }
 
 #[test]
 fn one_stored_trial_never_stands_for_two_cases_with_the_same_prompt() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let prompt = project.provider.prompt(vec![say("Please pay.")]);
     for (ids, paid) in [(1..=1, 1), (1..=3, 2)] {
         let case =
@@ -197,17 +199,12 @@ fn one_stored_trial_never_stands_for_two_cases_with_the_same_prompt() {
 
 #[test]
 fn verdicts_are_reused_until_their_statement_changes() {
-    let project = with_evals(Rig::Builtin, 2);
+    let project = with_evals(AgentSetup::Builtin, 2);
     assert!(pay(&project, "", 0).judge_requests >= 4);
     let again = pay(&project, "", 0);
-    assert_eq!(
-        (
-            again.trials,
-            again.judge_requests,
-            &again.ran.json["spend"]["requests"]
-        ),
-        (0, 0, &json!(0))
-    );
+    assert_eq!(again.trials, 0);
+    assert_eq!(again.judge_requests, 0);
+    assert_eq!(again.run.json["spend"]["requests"], 0);
 
     let file = format!("{SKILL}/evals/evals.json");
     project.write(
@@ -218,21 +215,16 @@ fn verdicts_are_reused_until_their_statement_changes() {
         project.json(&format!("plan {SKILL}"), 0).json["estimate"]["requests"],
         2
     );
-    // One case in both arms, and the judge's control.
+    // The judge is asked about one case in both arms, and about its control.
     let edited = pay(&project, "", 1);
-    assert_eq!(
-        (
-            edited.trials,
-            edited.judge_requests,
-            edited.ran.metric("score")
-        ),
-        (0, 3, Some(0.5))
-    );
+    assert_eq!(edited.trials, 0);
+    assert_eq!(edited.judge_requests, 3);
+    assert_eq!(edited.run.metric("score"), Some(0.5));
 }
 
 #[test]
 fn a_trial_is_reused_for_twelve_hours_from_when_it_ran() {
-    let project = with_triggers(Rig::Builtin, 1, 0, 1);
+    let project = with_triggers(AgentSetup::Builtin, 1, 0, 1);
     let age_by = |hours: u64| {
         let stored = files_under(&project.path(".skilltrial/runs/latest/"));
         for file in stored
@@ -256,7 +248,7 @@ fn a_trial_is_reused_for_twelve_hours_from_when_it_ran() {
 
 #[test]
 fn nothing_is_reused_in_ci_unless_the_settings_say_so() {
-    let mut project = with_triggers(Rig::Builtin, 1, 0, 1);
+    let mut project = with_triggers(AgentSetup::Builtin, 1, 0, 1);
     project.env.insert("CI".into(), "true".into());
     assert_eq!(
         [pay(&project, "", 0).trials, pay(&project, "", 0).trials],
@@ -268,33 +260,29 @@ fn nothing_is_reused_in_ci_unless_the_settings_say_so() {
 
 #[test]
 fn a_decision_stands_in_the_report_and_on_resuming() {
-    let project = with_triggers(Rig::Builtin, 12, 28, 20);
-    let Paid { trials, ran, .. } = pay(&project, "--until-decided --seed 1 -j 2", 1);
+    let project = with_triggers(AgentSetup::Builtin, 12, 28, 20);
+    let Paid { trials, run, .. } = pay(&project, "--until-decided --seed 1 -j 2", 1);
     assert!(trials <= 20, "{trials}");
     assert_eq!(
-        ran.json["partial"],
+        run.json["partial"],
         json!({"risk": 0.05, "seed": 1, "needs_no_more": true})
     );
-    assert_eq!(project.json("report", 1).json["suites"], ran.json["suites"]);
+    assert_eq!(project.json("report", 1).json["suites"], run.json["suites"]);
     project
         .text("report", 1)
         .says("the risk that a full run gives another verdict is at most 5%");
 
     let resumed = pay(&project, "--resume", 1);
-    assert_eq!(
-        (resumed.trials, &resumed.ran.json["suites"]),
-        (0, &ran.json["suites"])
-    );
+    assert_eq!(resumed.trials, 0);
+    assert_eq!(resumed.run.json["suites"], run.json["suites"]);
     let whole = pay(&project, "", 1);
-    assert_eq!(
-        (whole.trials, &whole.ran.json["partial"]),
-        (60 - trials, &Value::Null)
-    );
+    assert_eq!(whole.trials, 60 - trials);
+    assert_eq!(whole.run.json["partial"], Value::Null);
 }
 
 #[test]
 fn a_draw_that_a_cap_cut_short_goes_on_in_the_same_order() {
-    let project = with_triggers(Rig::Builtin, 40, 0, 20);
+    let project = with_triggers(AgentSetup::Builtin, 40, 0, 20);
     let undisturbed = pay(&project, "--until-decided --seed 2 -j 1", 0);
     assert!(undisturbed.trials < 60);
     let capped = pay(
@@ -302,46 +290,47 @@ fn a_draw_that_a_cap_cut_short_goes_on_in_the_same_order() {
         "--until-decided --seed 2 -j 1 --fresh --max-trials 5",
         3,
     );
-    assert_eq!(capped.ran.json["partial"]["needs_no_more"], false);
+    assert_eq!(capped.run.json["partial"]["needs_no_more"], false);
     let resumed = pay(&project, "--resume -j 1 --fresh", 0);
     assert_eq!(capped.trials + resumed.trials, undisturbed.trials);
     assert_eq!(
-        resumed.ran.json["suites"][0]["gates"],
-        undisturbed.ran.json["suites"][0]["gates"]
+        resumed.run.json["suites"][0]["gates"],
+        undisturbed.run.json["suites"][0]["gates"]
     );
 }
 
 #[test]
 fn the_cap_on_trials_counts_those_in_flight_and_those_before_resuming() {
-    let project = with_triggers(Rig::Builtin, 5, 0, 5);
-    let Paid { trials, ran, .. } = pay(&project, "--max-trials 3 -j 8", 3);
-    assert_eq!(
-        (trials, ran.counts(), &ran.json["stopped"]["cause"]),
-        (3, [3, 0, 7], &json!("budget_spent"))
-    );
+    let project = with_triggers(AgentSetup::Builtin, 5, 0, 5);
+    let Paid { trials, run, .. } = pay(&project, "--max-trials 3 -j 8", 3);
+    assert_eq!(trials, 3);
+    assert_eq!(run.counts(), [3, 0, 7]);
+    assert_eq!(run.json["stopped"]["cause"], "budget_spent");
     assert_eq!(pay(&project, "--max-trials 4 --resume", 3).trials, 1);
     // In a new run the four are reused, and free.
-    assert_eq!(pay(&project, "--max-trials 6", 0).ran.counts(), [10, 0, 0]);
+    assert_eq!(pay(&project, "--max-trials 6", 0).run.counts(), [10, 0, 0]);
 }
 
 #[test]
 fn a_run_whose_inputs_changed_is_not_resumed() {
-    let project = with_triggers(Rig::Builtin, 2, 0, 2);
+    let project = with_triggers(AgentSetup::Builtin, 2, 0, 2);
     pay(&project, "--max-trials 1", 3);
     project.skill("Chases invoices.", "", BODY);
-    let Paid { trials, ran, .. } = pay(&project, "--resume", 2);
-    assert_eq!(
-        (trials, &ran.problem("resume-changed")["severity"]),
-        (0, &json!("error"))
-    );
+    let Paid { trials, run, .. } = pay(&project, "--resume", 2);
+    assert_eq!(trials, 0);
+    assert_eq!(run.problem("resume-changed")["severity"], "error");
 }
 
 #[test]
 fn a_cap_on_a_cost_that_nobody_reports_stops_the_run() {
-    let Paid { trials, ran, .. } = pay(&with_triggers(Rig::Builtin, 3, 0, 3), "--max-cost 100", 3);
+    let Paid { trials, run, .. } = pay(
+        &with_triggers(AgentSetup::Builtin, 3, 0, 3),
+        "--max-cost 100",
+        3,
+    );
     assert_eq!(trials, 1);
     assert!(
-        ran.json["stopped"]["detail"]
+        run.json["stopped"]["detail"]
             .as_str()
             .unwrap()
             .contains("use --max-trials")
@@ -351,19 +340,19 @@ fn a_cap_on_a_cost_that_nobody_reports_stops_the_run() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn the_cap_on_cost_holds_with_judges_and_trials_in_flight() {
-    let project = with_evals(Rig::Bubblewrap, 8);
-    let cap = usd(&pay(&project, "--against none --max-trials 1", 3).ran) * 3.5;
+    let project = with_evals(AgentSetup::Bubblewrap, 8);
+    let cap = usd(&pay(&project, "--against none --max-trials 1", 3).run) * 3.5;
     let flags = format!("--against none --fresh -j 4 --max-cost {cap}");
     let Paid {
         trials,
         judge_requests,
-        ran,
+        run,
     } = pay(&project, &flags, 3);
     assert!(
         (3..8).contains(&trials) && judge_requests > trials,
         "{trials} trials, {judge_requests} verdicts"
     );
-    assert!(usd(&ran) <= cap, "{} of {cap}", usd(&ran));
+    assert!(usd(&run) <= cap, "{} of {cap}", usd(&run));
     assert_eq!(pay(&project, &format!("{flags} --resume"), 3).trials, 0);
 
     let file = format!("{SKILL}/evals/evals.json");
@@ -376,19 +365,18 @@ fn the_cap_on_cost_holds_with_judges_and_trials_in_flight() {
         &format!("--against none -j 4 --max-cost {}", cap / 1000.0),
         3,
     );
-    assert_eq!((rejudged.trials, rejudged.judge_requests), (0, 2));
+    assert_eq!(rejudged.trials, 0);
+    assert_eq!(rejudged.judge_requests, 2);
 }
 
 #[test]
 fn the_estimate_comes_from_the_rehearsal_and_then_from_earlier_runs() {
-    let project = with_evals(Rig::Builtin, 2);
+    let project = with_evals(AgentSetup::Builtin, 2);
     let estimate =
         |flags: &str| project.json(&format!("plan {SKILL} {flags}"), 0).json["estimate"].clone();
     let first = estimate("");
-    assert_eq!(
-        (&first["basis"], &first["requests"]),
-        (&json!("first_requests"), &json!(4))
-    );
+    assert_eq!(first["basis"], "first_requests");
+    assert_eq!(first["requests"], 4);
     assert!(first["tokens"].as_u64().unwrap() > 0 && first["usd"].is_null());
     assert_eq!(project.provider.trials_started(), 0);
 
@@ -396,11 +384,10 @@ fn the_estimate_comes_from_the_rehearsal_and_then_from_earlier_runs() {
     // A run that reused everything says nothing of what trials take.
     pay(&project, "", 0);
     let later = estimate("--repeats 2");
-    assert_eq!(
-        (&later["basis"], &later["trials"], &later["reused"]),
-        (&json!("earlier_runs"), &json!(8), &json!(4))
-    );
-    let spent = pay(&project, "--repeats 2", 0).ran.json["spend"]["requests"]
+    assert_eq!(later["basis"], "earlier_runs");
+    assert_eq!(later["trials"], 8);
+    assert_eq!(later["reused"], 4);
+    let spent = pay(&project, "--repeats 2", 0).run.json["spend"]["requests"]
         .as_u64()
         .unwrap();
     let control = 1;
@@ -409,13 +396,11 @@ fn the_estimate_comes_from_the_rehearsal_and_then_from_earlier_runs() {
 
 #[test]
 fn without_a_terminal_over_a_thousand_trials_need_a_cap() {
-    let project = with_triggers(Rig::Builtin, 4, 0, 3);
+    let project = with_triggers(AgentSetup::Builtin, 4, 0, 3);
     for flags in ["", "--yes", "--until-decided"] {
-        let Paid { trials, ran, .. } = pay(&project, &format!("--repeats 143 {flags}"), 2);
-        assert_eq!(
-            (trials, &ran.problem("uncapped-run")["severity"]),
-            (0, &json!("error"))
-        );
+        let Paid { trials, run, .. } = pay(&project, &format!("--repeats 143 {flags}"), 2);
+        assert_eq!(trials, 0);
+        assert_eq!(run.problem("uncapped-run")["severity"], "error");
     }
     assert_eq!(pay(&project, "--repeats 143 --max-trials 2", 3).trials, 2);
 }
@@ -423,13 +408,13 @@ fn without_a_terminal_over_a_thousand_trials_need_a_cap() {
 #[test]
 #[ignore = "needs `script` from util-linux"]
 fn at_a_terminal_it_asks_before_more_than_twenty_paid_trials() {
-    let project = with_triggers(Rig::Builtin, 2, 0, 1);
+    let project = with_triggers(AgentSetup::Builtin, 2, 0, 1);
     let answer = |reply: &str, flags: &str| {
         let run = format!(
             "{} run {SKILL} --fresh {flags}",
             env!("CARGO_BIN_EXE_skilltrial")
         );
-        let mut shell = std::process::Command::new("sh");
+        let mut shell = project.program("sh");
         shell.args([
             "-c",
             r#"echo "$0" | script -qec "$1" /dev/null"#,
@@ -437,12 +422,7 @@ fn at_a_terminal_it_asks_before_more_than_twenty_paid_trials() {
             &run,
         ]);
         let before = project.provider.trials_started();
-        let output = shell
-            .current_dir(project.path(""))
-            .env_clear()
-            .envs(&project.env)
-            .output()
-            .unwrap();
+        let output = shell.output().unwrap();
         let was_asked = String::from_utf8_lossy(&output.stdout).contains("Run 21 paid trials?");
         (was_asked, project.provider.trials_started() - before)
     };

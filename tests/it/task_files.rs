@@ -1,18 +1,20 @@
 //! Coder Eval tasks and `claude plugin eval` suites, run whole.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
 use crate::support::*;
 
+/// A check that passes if the script does.
 fn command(script: &str) -> Value {
     json!({"type": "run_command", "command": script})
 }
 
 #[test]
 fn templates_set_up_commands_and_references_are_in_place() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     for file in [
         "seed/a.txt",
         "seed/node_modules/junk.js",
@@ -24,19 +26,34 @@ fn templates_set_up_commands_and_references_are_in_place() {
         project.write(file, "true\n");
     }
     let sources = json!([
-        {"type": "template_dir", "path": "seed", "mount_point": "app", "include_patterns": ["dist/keep.js"]},
-        {"type": "starter_files", "files": [{"path": "${row.id}.txt", "content": "for ${row.id}"}, {"path": "tools/greet", "content": "#!/bin/sh\necho hello\n"}]},
+        {
+            "type": "template_dir",
+            "path": "seed",
+            "mount_point": "app",
+            "include_patterns": ["dist/keep.js"],
+        },
+        {
+            "type": "starter_files",
+            "files": [
+                {"path": "${row.id}.txt", "content": "for ${row.id}"},
+                {"path": "tools/greet", "content": "#!/bin/sh\necho hello\n"},
+            ],
+        },
     ]);
     let more = json!({
         "sandbox": {"template_sources": sources, "mock_path_dirs": ["tools"]},
         "reference": {"directory": "golden"},
-        "pre_run": [{"command": "echo ready > state"}, {"command": "false", "fail_on_error": false}],
+        "pre_run": [
+            {"command": "echo ready > state"},
+            {"command": "false", "fail_on_error": false},
+        ],
     });
     let checks = json!([
         command("test \"$(find app -type f | sort | xargs)\" = 'app/a.txt app/dist/keep.js'"),
         command("grep -q 'for row-1' row-1.txt && grep -q ready state && grep -q hello greeting"),
         command(
-            "sh $TASK_DIR/check.sh && test -f $REFERENCE_DIR/ideal.txt && test -z \"$ANTHROPIC_API_KEY\""
+            "sh $TASK_DIR/check.sh && test -f $REFERENCE_DIR/ideal.txt \
+             && test -z \"$ANTHROPIC_API_KEY\""
         ),
     ]);
     project.task(
@@ -58,11 +75,14 @@ fn templates_set_up_commands_and_references_are_in_place() {
 
 #[test]
 fn post_run_follows_every_attempt_however_it_ended() {
-    let project = Project::new(Rig::Builtin);
-    let post_run = json!([{"command": format!("echo x >> {}", project.path("closed").display())}, {"command": "exit 9"}]);
-    let once = std::sync::atomic::AtomicBool::new(true);
+    let project = TestProject::new(AgentSetup::Builtin);
+    let post_run = json!([
+        {"command": format!("echo x >> {}", project.path("closed").display())},
+        {"command": "exit 9"},
+    ]);
+    let is_first = AtomicBool::new(true);
     let flaky = step(move |seen| {
-        if once.swap(false, std::sync::atomic::Ordering::SeqCst) {
+        if is_first.swap(false, Ordering::SeqCst) {
             fail(500)(seen)
         } else {
             load()(seen)
@@ -84,7 +104,7 @@ fn post_run_follows_every_attempt_however_it_ended() {
 
 #[test]
 fn a_failed_set_up_is_unmeasured_and_costs_nothing() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.task(
         vec![vec![]],
         json!([command("true")]),
@@ -98,17 +118,34 @@ fn a_failed_set_up_is_unmeasured_and_costs_nothing() {
 
 #[test]
 fn fake_clis_answer_and_record() {
-    let project = Project::new(Rig::Builtin);
-    let response = json!({"when": {"verb": "invoices list", "flags": {"status": {"matches_regex": "^over"}}}, "stdout": "INV-7\n"});
-    let fakes = json!({"sandbox": {"record_cli": [{"tool": "ledger", "exit_code": 3, "responses": [response]}]}});
+    let project = TestProject::new(AgentSetup::Builtin);
+    let response = json!({
+        "when": {"verb": "invoices list", "flags": {"status": {"matches_regex": "^over"}}},
+        "stdout": "INV-7\n",
+    });
+    let fakes = json!({
+        "sandbox": {"record_cli": [{"tool": "ledger", "exit_code": 3, "responses": [response]}]},
+    });
     let checks = json!([
-        {"type": "cli_called", "tool": "ledger", "verb": "invoices list", "flags": {"status": "overdue"}},
-        {"type": "cli_called", "tool": "ledger", "verb": "invoices delete", "min_count": 0, "max_count": 0},
+        {
+            "type": "cli_called",
+            "tool": "ledger",
+            "verb": "invoices list",
+            "flags": {"status": "overdue"},
+        },
+        {
+            "type": "cli_called",
+            "tool": "ledger",
+            "verb": "invoices delete",
+            "min_count": 0,
+            "max_count": 0,
+        },
         command("test \"$(xargs < out)\" = 'INV-7 3'"),
     ]);
     project.task(
         vec![vec![bash(
-            "ledger invoices list --status overdue > out; ledger --help --json -- x; echo $? >> out",
+            "ledger invoices list --status overdue > out; \
+             ledger --help --json -- x; echo $? >> out",
         )]],
         checks,
         fakes,
@@ -118,9 +155,13 @@ fn fake_clis_answer_and_record() {
 
 #[test]
 fn a_protected_checker_is_restored_and_an_unprotected_one_is_flagged() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     for (protected, exit_code) in [(true, 1), (false, 0)] {
-        let files = json!([{"path": "check.sh", "content": "test -f reminder.txt\n", "protected": protected}]);
+        let files = json!([{
+            "path": "check.sh",
+            "content": "test -f reminder.txt\n",
+            "protected": protected,
+        }]);
         let more =
             json!({"sandbox": {"template_sources": [{"type": "starter_files", "files": files}]}});
         project.task(
@@ -135,7 +176,7 @@ fn a_protected_checker_is_restored_and_an_unprotected_one_is_flagged() {
 
 #[test]
 fn stop_early_and_limits() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let script = vec![bash("echo first"), bash("echo second"), write_reminder()];
     let checks = json!([
         {"type": "command_executed", "command_pattern": "first", "stop_early": {"on_pass": "stop"}},
@@ -166,7 +207,7 @@ fn stop_early_and_limits() {
 
 #[test]
 fn tags_skip_and_a_floor_on_many_tasks_together() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let tasks = [
         ("true", "smoke", false),
         ("true", "smoke", false),
@@ -176,7 +217,14 @@ fn tags_skip_and_a_floor_on_many_tasks_together() {
     ];
     for (number, (script, tag, skip)) in tasks.into_iter().enumerate() {
         let check = json!({"type": "run_command", "command": script, "description": "It holds."});
-        let task = json!({"task_id": format!("t{number}"), "description": "d", "agent": {"type": "none"}, "tags": [tag], "skip": skip, "success_criteria": [check]});
+        let task = json!({
+            "task_id": format!("t{number}"),
+            "description": "d",
+            "agent": {"type": "none"},
+            "tags": [tag],
+            "skip": skip,
+            "success_criteria": [check],
+        });
         project.write(&format!("many/t{number}.yaml"), task);
     }
     assert_eq!(project.json("run many/*.yaml", 1).counts(), [4, 0, 0]);
@@ -188,7 +236,7 @@ fn tags_skip_and_a_floor_on_many_tasks_together() {
 
 #[test]
 fn a_criterion_that_cannot_run_is_listed_and_refused_by_name() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.task(
         vec![vec![]],
         json!([{"type": "uipath_eval", "agent_name": "a", "eval_set": "s", "thresholds": {}}]),
@@ -198,9 +246,7 @@ fn a_criterion_that_cannot_run_is_listed_and_refused_by_name() {
     assert!(
         project
             .json("run task.yaml", 2)
-            .problem("unsupported-check")["message"]
-            .as_str()
-            .unwrap()
+            .message("unsupported-check")
             .contains("uipath_eval")
     );
 }
@@ -208,10 +254,12 @@ fn a_criterion_that_cannot_run_is_listed_and_refused_by_name() {
 #[test]
 #[ignore = "needs bubblewrap, git and npm"]
 fn a_repository_is_cloned_and_node_packages_are_installed_in_confinement() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     project.write("origin/version.txt", "old");
-    let git = "git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm one && git tag one \
-               && echo new > version.txt && git -c user.name=t -c user.email=t@example.com commit -qam two";
+    let git = "git init -q && git add . \
+               && git -c user.name=t -c user.email=t@example.com commit -qm one && git tag one \
+               && echo new > version.txt \
+               && git -c user.name=t -c user.email=t@example.com commit -qam two";
     assert!(
         Command::new("sh")
             .args(["-c", git])
@@ -247,7 +295,7 @@ fn a_repository_is_cloned_and_node_packages_are_installed_in_confinement() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_plugin_eval_suite_runs_with_and_without_its_plugin() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     project.write("kit/.claude-plugin/plugin.json", json!({"name": "billing"}));
     project.write(
         &format!("kit/skills/{SKILL}/SKILL.md"),
@@ -279,13 +327,8 @@ fn a_plugin_eval_suite_runs_with_and_without_its_plugin() {
         );
     }
     let run = project.json("run kit --allow-tools Bash", 0);
-    assert_eq!(
-        (
-            run.metric_of("with_skill", "score"),
-            run.metric_of("without_skill", "score")
-        ),
-        (Some(1.0), Some(2.0 / 3.0))
-    );
+    assert_eq!(run.metric_of("with_skill", "score"), Some(1.0));
+    assert_eq!(run.metric_of("without_skill", "score"), Some(2.0 / 3.0));
     assert!(
         project.provider.agent_requests()[0]
             .text()
@@ -325,7 +368,7 @@ fn no_file_can_ask_for_more_repeats_than_the_flag_can() {
             "task.yaml -e experiment.yaml",
         ),
     ];
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write("task.yaml", task);
     for (file, text, line, arguments) in files {
         let list = format!("list {arguments} --skill {SKILL}");

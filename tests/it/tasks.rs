@@ -1,5 +1,6 @@
 //! Task cases on real Claude Code: both arms, input files, packages and the stored record.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::json;
@@ -9,8 +10,8 @@ use crate::support::*;
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn evals_run_in_both_arms_and_are_judged_in_every_isolation() {
-    for rig in Rig::CLAUDE {
-        let project = Project::new(rig);
+    for setup in AgentSetup::CLAUDE {
+        let project = TestProject::new(setup);
         let prompt = "Chase the invoices in books/2026/open.csv, using the attached terms.";
         project.provider.script(
             prompt,
@@ -27,7 +28,11 @@ fn evals_run_in_both_arms_and_are_judged_in_every_isolation() {
             "prompt": prompt,
             "expected_output": "A signed reminder.",
             "files": ["evals/files/open.csv", "evals/files/terms.txt"],
-            "assertions": ["It is signed \"Accounts Receivable\"", "It read \"INV-7,overdue\"", "It read \"net 30\""],
+            "assertions": [
+                "It is signed \"Accounts Receivable\"",
+                "It read \"INV-7,overdue\"",
+                "It read \"net 30\"",
+            ],
         });
         project.write(
             &format!("{SKILL}/evals/evals.json"),
@@ -35,11 +40,11 @@ fn evals_run_in_both_arms_and_are_judged_in_every_isolation() {
         );
 
         let run = project.json(&format!("run {SKILL}"), 0);
-        assert_eq!(run.metric_of("with_skill", "score"), Some(1.0), "{rig:?}");
+        assert_eq!(run.metric_of("with_skill", "score"), Some(1.0), "{setup:?}");
         assert_eq!(
             run.metric_of("without_skill", "score"),
             Some(2.0 / 3.0),
-            "{rig:?}"
+            "{setup:?}"
         );
         assert_eq!(run.json["comparisons"][0]["verdict"], "not_shown");
 
@@ -63,19 +68,18 @@ fn evals_run_in_both_arms_and_are_judged_in_every_isolation() {
         ));
         let names: Vec<_> = files_under(&folder)
             .iter()
-            .map(|it| it.strip_prefix(&folder).unwrap().display().to_string())
+            .map(|file| file.strip_prefix(&folder).unwrap().display().to_string())
             .collect();
         assert_eq!(
             names,
             ["artifacts/reminder.txt", "task.json", "task.log"],
-            "{rig:?}"
+            "{setup:?}"
         );
         let trial = &project.trials()[0];
         let call = &trial["transcript"]["steps"][1];
-        assert_eq!(
-            (&call["name"], &call["status"], call["duration_ms"].is_u64()),
-            (&json!("Bash"), &json!("ok"), true)
-        );
+        assert_eq!(call["name"], "Bash");
+        assert_eq!(call["status"], "ok");
+        assert!(call["duration_ms"].is_u64());
         assert!(trial["result"]["spend"]["cost"]["usd"].as_f64().unwrap() > 0.0);
         assert_eq!(trial["result"]["spend"]["requests"], 4);
     }
@@ -85,16 +89,18 @@ const MAKE_WHEEL: &str = r#"
 import sys, zipfile
 with zipfile.ZipFile(sys.argv[1], "w") as wheel:
     wheel.writestr("dunning_fees.py", "FEE = 40\n")
-    wheel.writestr("dunning_fees-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: dunning-fees\nVersion: 1.0\n")
-    wheel.writestr("dunning_fees-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+    wheel.writestr("dunning_fees-1.0.dist-info/METADATA",
+                   "Metadata-Version: 2.1\nName: dunning-fees\nVersion: 1.0\n")
+    wheel.writestr("dunning_fees-1.0.dist-info/WHEEL",
+                   "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
     wheel.writestr("dunning_fees-1.0.dist-info/RECORD", "")
 "#;
 
 #[test]
 #[ignore = "needs Claude Code, bubblewrap and Python"]
 fn pip_install_works_where_only_python3_exists_and_stays_in_the_trial() {
-    for rig in Rig::CLAUDE {
-        let mut project = Project::new(rig);
+    for setup in AgentSetup::CLAUDE {
+        let mut project = TestProject::new(setup);
         project.remove_programs(&["python", "pip", "pip3"]);
         let wheel = project.path(&format!("{SKILL}/dunning_fees-1.0-py3-none-any.whl"));
         assert!(
@@ -118,9 +124,10 @@ fn pip_install_works_where_only_python3_exists_and_stays_in_the_trial() {
                 .lines()
                 .next()
                 .unwrap();
-            let fresh = "! python -c 'import dunning_fees' 2>/dev/null";
+            let not_installed = "! python -c 'import dunning_fees' 2>/dev/null";
             bash(&format!(
-                "{fresh} && pip install -q --no-index {folder}/*.whl && python {folder}/fee.py > fee.txt"
+                "{not_installed} && pip install -q --no-index {folder}/*.whl \
+                 && python {folder}/fee.py > fee.txt"
             ))(seen)
         });
         let checks = json!([
@@ -131,7 +138,7 @@ fn pip_install_works_where_only_python3_exists_and_stays_in_the_trial() {
         assert_eq!(
             project.json("run task.yaml", 0).metric("pass_rate"),
             Some(1.0),
-            "{rig:?}"
+            "{setup:?}"
         );
 
         assert!(
@@ -144,13 +151,13 @@ fn pip_install_works_where_only_python3_exists_and_stays_in_the_trial() {
         );
         assert_eq!(
             files_under(&project.path("../home")),
-            [""; 0].map(std::path::PathBuf::from),
-            "{rig:?}"
+            Vec::<PathBuf>::new(),
+            "{setup:?}"
         );
         assert_eq!(
             project.path("../tmp").read_dir().unwrap().count(),
             0,
-            "{rig:?}"
+            "{setup:?}"
         );
     }
 }
@@ -158,7 +165,7 @@ fn pip_install_works_where_only_python3_exists_and_stays_in_the_trial() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_task_with_a_dataset_a_plugin_variable_and_floors_runs_by_its_three_commands() {
-    let mut project = Project::new(Rig::Bubblewrap);
+    let mut project = TestProject::new(AgentSetup::Bubblewrap);
     project.configure(json!({"agent": null, "isolation": null, "repeats": null}));
     project.write(
         "kit/.claude-plugin/plugin.json",
@@ -253,7 +260,7 @@ success_criteria:
 
 #[test]
 fn a_case_that_forbids_the_skill_is_not_told_to_widen_its_description() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let check = json!([{"type": "command_not_executed", "tool_name": "Skill"}]);
     project.task(vec![vec![]], check, json!({}));
     assert!(

@@ -7,8 +7,8 @@ use crate::support::*;
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn fired_means_loaded_in_every_isolation() {
-    for rig in Rig::CLAUDE {
-        let project = Project::new(rig);
+    for setup in AgentSetup::CLAUDE {
+        let project = TestProject::new(setup);
         let mention = bash(&format!("echo skills/{SKILL}/SKILL.md"));
         let other_skill = tool("Skill", json!({"skill": "simplify"}));
         project.triggers(
@@ -27,11 +27,8 @@ fn fired_means_loaded_in_every_isolation() {
             ],
         );
         let run = project.json(&format!("run {SKILL}"), 1);
-        assert_eq!(
-            (run.metric("recall.yes"), run.metric("recall.no")),
-            (Some(2.0 / 3.0), Some(1.0)),
-            "{rig:?}"
-        );
+        assert_eq!(run.metric("recall.yes"), Some(2.0 / 3.0), "{setup:?}");
+        assert_eq!(run.metric("recall.no"), Some(1.0), "{setup:?}");
         let fired: Vec<_> = project
             .trials()
             .iter()
@@ -55,7 +52,7 @@ fn fired_means_loaded_in_every_isolation() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn the_window_closes_a_trial_and_is_named() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     project.triggers(
         vec![
             vec![bash("ls"), load()],
@@ -75,13 +72,17 @@ fn the_window_closes_a_trial_and_is_named() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn firing_in_a_sub_agent_or_a_fork_counts() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     project
         .provider
         .script("A delegated errand", vec![load(), bash("ls")]);
     let delegate = tool(
         "Agent",
-        json!({"description": "errand", "prompt": "A delegated errand", "subagent_type": "general-purpose"}),
+        json!({
+            "description": "errand",
+            "prompt": "A delegated errand",
+            "subagent_type": "general-purpose",
+        }),
     );
     project.triggers(vec![vec![delegate]], vec![]);
     assert_eq!(project.json("run", 0).metric("recall.yes"), Some(1.0));
@@ -94,7 +95,7 @@ fn firing_in_a_sub_agent_or_a_fork_counts() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_slash_command_counts_in_no_rate() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     let cases = json!([
         {"query": format!("/{SKILL} the March invoice"), "should_trigger": true},
         {"query": project.provider.prompt(vec![]), "should_trigger": true},
@@ -110,7 +111,7 @@ fn a_slash_command_counts_in_no_rate() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_plugin_skill_fires_by_either_name_but_not_through_a_built_in_namesake() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     project.write("team/.claude-plugin/plugin.json", json!({"name": "team"}));
     for name in ["tidy", "simplify"] {
         project.write(

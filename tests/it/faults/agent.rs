@@ -115,17 +115,16 @@ fn stops_the_run(fault: ScriptStep, cause: &str, setup: AgentSetup, kind: CaseKi
         vec![vec![breakage.step(fault, kind.passing_turn())]; 2],
     );
     let run = project.json("run", 3);
-    assert_eq!((run.counts(), run.causes()), ([0, 1, 1], vec![cause]));
+    assert_eq!(run.counts(), [0, 1, 1]);
+    assert_eq!(run.causes(), vec![cause]);
     assert_eq!(run.json["stopped"]["cause"], cause);
     run.assert_no_rate();
     if setup == AgentSetup::Builtin {
         assert_eq!(project.provider.agent_requests().len(), 1);
         breakage.mend();
         let resumed = project.json("run --resume", 0);
-        assert_eq!(
-            (resumed.run_id(), resumed.counts()),
-            (run.run_id(), [2, 0, 0])
-        );
+        assert_eq!(resumed.run_id(), run.run_id());
+        assert_eq!(resumed.counts(), [2, 0, 0]);
     }
     project
 }
@@ -138,7 +137,8 @@ fn spoils_one_trial(
 ) -> TestProject {
     let project = kind.project(setup, vec![vec![fault], vec![kind.passing_turn()]]);
     let run = project.json("run", 3);
-    assert_eq!((run.counts(), run.causes()), ([1, 1, 0], vec![cause]));
+    assert_eq!(run.counts(), [1, 1, 0]);
+    assert_eq!(run.causes(), vec![cause]);
     assert_eq!(run.metric("pass_rate"), Some(1.0));
     assert_eq!(project.trials()[0]["result"]["retried"], json!([]));
     project
@@ -152,7 +152,8 @@ fn outlasts_the_back_off(
 ) -> TestProject {
     let project = kind.project(setup, vec![vec![fault]]);
     let run = project.json("run", 3);
-    assert_eq!((run.counts(), run.causes()), ([0, 1, 0], vec![cause]));
+    assert_eq!(run.counts(), [0, 1, 0]);
+    assert_eq!(run.causes(), vec![cause]);
     run.assert_no_rate();
     assert!(run.json["setting"]["duration_ms"].as_u64().unwrap() >= 30_000);
     assert_eq!(
@@ -168,10 +169,8 @@ fn outlasts_the_back_off(
 fn leaves_no_mark(fault: ScriptStep, setup: AgentSetup, kind: CaseKind) -> TestProject {
     let project = kind.project(setup, vec![vec![at_first(1, fault, kind.passing_turn())]]);
     let run = project.json("run", 0);
-    assert_eq!(
-        (run.counts(), run.metric("pass_rate")),
-        ([1, 0, 0], Some(1.0))
-    );
+    assert_eq!(run.counts(), [1, 0, 0]);
+    assert_eq!(run.metric("pass_rate"), Some(1.0));
     assert_eq!(project.provider.trials_started(), 2);
     project
 }
@@ -181,7 +180,8 @@ fn stalls(setup: AgentSetup, kind: CaseKind) -> Subtest {
     subtest(format!("stall, {kind:?}, {setup:?}"), move || {
         let project = kind.project(setup, vec![vec![kind.first_turn(), stall()]]);
         let run = project.json(&format!("run --timeout {}", timeout(setup)), 3);
-        assert_eq!((run.counts(), run.causes()), ([0, 1, 0], vec!["stalled"]));
+        assert_eq!(run.counts(), [0, 1, 0]);
+        assert_eq!(run.causes(), ["stalled"]);
         run.assert_no_rate();
         project.assert_nothing_left();
     })
@@ -196,10 +196,8 @@ fn times_out_while_answering(setup: AgentSetup, kind: CaseKind) -> Subtest {
             if kind == CaseKind::Task { 1 } else { 3 },
         );
         if kind == CaseKind::Task {
-            assert_eq!(
-                (run.counts(), run.metric("pass_rate")),
-                ([1, 0, 0], Some(0.0))
-            );
+            assert_eq!(run.counts(), [1, 0, 0]);
+            assert_eq!(run.metric("pass_rate"), Some(0.0));
         } else {
             assert_eq!(run.causes(), ["stalled"]);
             run.assert_no_rate();
@@ -225,10 +223,8 @@ fn is_graded(name: &str, steps: Vec<ScriptStep>, setup: AgentSetup, kind: CaseKi
         };
         let passes = kind == CaseKind::Negative;
         let run = project.json(&format!("run {limit}"), i32::from(!passes));
-        assert_eq!(
-            (run.counts(), run.metric("pass_rate")),
-            ([1, 0, 0], Some(f64::from(passes)))
-        );
+        assert_eq!(run.counts(), [1, 0, 0]);
+        assert_eq!(run.metric("pass_rate"), Some(f64::from(passes)));
         let ending = project.trials()[0]["result"]["ending"]["type"].clone();
         assert!(
             ending == "limit_reached" || ending == "window_closed",
@@ -288,7 +284,8 @@ fn an_endless_reply_is_unmeasured() {
 fn a_provider_that_never_answers_ends_the_run() {
     let project = CaseKind::Negative.project(AgentSetup::Builtin, vec![vec![stall()]; 5]);
     let run = project.json("run --timeout 1 -j 1", 3);
-    assert_eq!((run.counts(), run.causes()), ([0, 3, 2], vec!["stalled"]));
+    assert_eq!(run.counts(), [0, 3, 2]);
+    assert_eq!(run.causes(), ["stalled"]);
     run.assert_no_rate();
 }
 

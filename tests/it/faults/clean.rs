@@ -51,7 +51,7 @@ fn by_count_the_newest_stay_whole() {
 }
 
 #[test]
-fn by_age_also_damaged_runs_and_stumps_go() {
+fn by_age_damaged_and_unfinished_runs_go_too() {
     let (project, [old, damaged, recent]) = project_with_runs();
     let file = |id: &str| format!(".skilltrial/runs/{id}/run.json");
     let mut run: Value = serde_json::from_str(&project.read(&file(&old))).unwrap();
@@ -59,7 +59,7 @@ fn by_age_also_damaged_runs_and_stumps_go() {
         json!(humantime::format_rfc3339_seconds(SystemTime::now() - LONG_AGO).to_string());
     project.write(&file(&old), run);
     project.write(&file(&damaged), "{");
-    // A run that was killed before its first file, and a folder of the user's.
+    // The first is a run that was killed before its first file, and the second is the user's.
     for folder in ["2020-01-01_00-00-00-000-aa", "mine", &damaged] {
         let folder = project.path(".skilltrial/runs").join(folder);
         fs::create_dir_all(&folder).unwrap();

@@ -4,11 +4,12 @@ use std::fs;
 
 use serde_json::json;
 
-use super::rigging::{Breakage, at_first, work};
-use crate::support::{CommandOutput, Project, Rig, bash, say};
+use super::injection::{Breakage, at_first, work};
+use crate::support::{AgentSetup, CommandOutput, TestProject, bash, say};
 
-/// Runs with a small disk at `folder`, in a mount namespace of its own. What the disk holds is copied back.
-fn run_on_small_disk(project: &Project, folder: &str) -> CommandOutput {
+/// Runs with a small disk at `folder`, in a mount namespace of its own. What the disk holds is
+/// copied back.
+fn run_on_small_disk(project: &TestProject, folder: &str) -> CommandOutput {
     fs::create_dir_all(project.path(folder)).unwrap();
     let script = format!(
         r#"mount -t tmpfs -o size=1m small {folder} || exit 99
@@ -24,11 +25,12 @@ fn run_on_small_disk(project: &Project, folder: &str) -> CommandOutput {
 }
 
 #[track_caller]
-fn assert_stopped_after_one(ran: &CommandOutput) {
-    assert_eq!((ran.counts()[0], ran.metric("pass_rate")), (1, Some(1.0)));
-    assert_eq!(ran.json["stopped"]["cause"], "no_space");
+fn assert_stopped_after_one(run: &CommandOutput) {
+    assert_eq!(run.counts()[0], 1);
+    assert_eq!(run.metric("pass_rate"), Some(1.0));
+    assert_eq!(run.json["stopped"]["cause"], "no_space");
     assert!(
-        ran.json["next"]["command"]
+        run.json["next"]["command"]
             .as_str()
             .unwrap()
             .ends_with("--resume")
@@ -36,7 +38,7 @@ fn assert_stopped_after_one(ran: &CommandOutput) {
 }
 
 #[track_caller]
-fn assert_resumes(project: &Project) {
+fn assert_resumes(project: &TestProject) {
     project.assert_nothing_left();
     let stored = project.command("report --json").output().unwrap();
     // The run may have had no room left to record that it ended.
@@ -54,8 +56,8 @@ fn assert_resumes(project: &Project) {
 }
 
 /// The second of three trials is too large to store, the first time.
-fn with_a_large_trial() -> Project {
-    let project = Project::new(Rig::Builtin);
+fn with_a_large_trial() -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
     let large = at_first(1, say(&"x".repeat(1 << 20)), say("Done."));
     project.file_task(vec![vec![work()], vec![work(), large], vec![work()]]);
     project
@@ -86,7 +88,8 @@ fn a_full_store_stops_the_run_as_resumable() {
 #[test]
 #[ignore = "needs unshare and mount"]
 fn a_full_workspace_is_not_the_skills_failure() {
-    let (project, breakage) = (Project::new(Rig::Builtin), Breakage::default());
+    let project = TestProject::new(AgentSetup::Builtin);
+    let breakage = Breakage::default();
     let fills = breakage.step(
         bash("head -c 2000000 /dev/zero > filler; echo done > out.txt"),
         work(),
@@ -104,7 +107,7 @@ fn a_full_workspace_is_not_the_skills_failure() {
 
 #[test]
 fn a_store_that_cannot_be_made_costs_nothing() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.file_task(vec![vec![work()]]);
     project.write(".skilltrial", "in the way");
     project.json("run", 2).problem("store-io");
@@ -114,18 +117,18 @@ fn a_store_that_cannot_be_made_costs_nothing() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_report_that_cannot_be_written_is_no_success() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.file_task(vec![vec![work()]]);
     project.json("run", 0);
     let full = fs::File::options().write(true).open("/dev/full").unwrap();
-    let ran = CommandOutput::checked(
+    let run = CommandOutput::checked(
         project.command("report").stdout(full).output().unwrap(),
         3,
         "report",
     );
     assert!(
-        ran.stderr.contains("cannot write to standard output"),
+        run.stderr.contains("cannot write to standard output"),
         "{}",
-        ran.stderr
+        run.stderr
     );
 }

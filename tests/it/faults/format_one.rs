@@ -1,5 +1,6 @@
-//! A run that was stored in format 1 opens whole in every later version. Never edit `format-one/`: a change
-//! that breaks these tests needs a default for its new field, or a new format and a migration.
+//! A run that was stored in format 1 opens whole in every later version. Never edit `format-one/`:
+//! a change that breaks these tests needs a default for its new field, or a new format and a
+//! migration.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,9 +8,10 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use skilltrial_store::RunDir;
 
-use crate::support::{Project, Rig, files_under};
+use crate::support::{AgentSetup, TestProject, files_under};
 
-/// Three trigger trials, of which one was refused, and a judged task in two arms that were compared blind.
+/// The run has three trigger trials, of which one was refused, and a judged task in two arms that
+/// were compared blind.
 fn stored_run() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/faults/format-one")
 }
@@ -18,7 +20,7 @@ fn stored_run() -> PathBuf {
 fn holds(read: &Value, stored: &Value) -> bool {
     match (read, stored) {
         (Value::Object(_), Value::Object(fields)) => {
-            fields.iter().all(|(key, it)| holds(&read[key], it))
+            fields.iter().all(|(key, value)| holds(&read[key], value))
         }
         (Value::Array(read), Value::Array(stored)) => {
             read.len() == stored.len()
@@ -61,20 +63,22 @@ fn every_stored_field_is_read() {
 
 #[test]
 fn it_is_reported_as_it_was() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     for file in files_under(&stored_run()) {
         let name = file.strip_prefix(stored_run()).unwrap().display();
         project.write(&format!("old/{name}"), fs::read_to_string(&file).unwrap());
     }
-    let ran = project.json("report old", 3);
-    assert_eq!(
-        (ran.counts(), ran.causes()),
-        ([4, 1, 0], vec!["request_rejected"])
-    );
-    let suites = ran.json["suites"].as_array().unwrap().iter();
-    let rates = Value::from_iter(
-        suites.map(|it| json!([it["kind"], it["arm"], it["metrics"]["pass_rate"]["value"]])),
-    );
+    let run = project.json("report old", 3);
+    assert_eq!(run.counts(), [4, 1, 0]);
+    assert_eq!(run.causes(), ["request_rejected"]);
+    let suites = run.json["suites"].as_array().unwrap().iter();
+    let rates = Value::from_iter(suites.map(|suite| {
+        json!([
+            suite["kind"],
+            suite["arm"],
+            suite["metrics"]["pass_rate"]["value"]
+        ])
+    }));
     let expected = json!([
         ["task", "with_skill", 1.0],
         ["task", "without_skill", 0.0],

@@ -4,11 +4,13 @@ use serde_json::{Value, json};
 use skilltrial_grade::script::{self, Verdict};
 use skilltrial_models::standin::{Reply, Seen};
 
+use super::injection::{CLAUDE_SETUPS, at_first, hang_up, no_credit, refusal, stall, work};
 use super::program::sabotage;
-use super::rigging::{
-    CLAUDE_RIGS, Scene, at_first, hang_up, no_credit, refusal, scene, stall, together, work,
+use super::subtests::{Subtest, run_subtests, subtest};
+use crate::support::{
+    AgentSetup, Provider, ScriptStep, TestProject, fail, load, say, step, tool, with_keys,
+    write_reminder,
 };
-use crate::support::{Project, Provider, Rig, Step, fail, load, say, step, tool, write_reminder};
 
 /// What the judge is asked about.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,15 +19,16 @@ enum Work {
     Good,
     /// A statement that a fair judge fails. The fault comes after the control.
     Bad,
-    /// A rubric that a fair judge passes, beside a check by code. The fault comes after the control.
+    /// A rubric that a fair judge passes, beside a check by code. The fault comes after the
+    /// control.
     Rubric,
 }
 
 impl Work {
     const ALL: [Self; 3] = [Self::Good, Self::Bad, Self::Rubric];
 
-    fn project(self, rig: Rig, cases: usize, fault: Step) -> Project {
-        let project = Project::new(rig);
+    fn project(self, setup: AgentSetup, cases: usize, fault: ScriptStep) -> TestProject {
+        let project = TestProject::new(setup);
         project.configure(json!({"against": "none"}));
         let cases = vec![vec![work(), say("Kind regards")]; cases];
         match self {
@@ -41,26 +44,23 @@ impl Work {
         project
     }
 
+    /// The exit code of the run with a fair judge.
     fn fair_exit(self) -> i32 {
         i32::from(self == Self::Bad)
     }
 }
 
 fn rubric(kind: &str, more: Value) -> Value {
-    let mut judged =
+    let judged =
         json!({"type": kind, "prompt": "It says \"Kind regards\"", "include_agent_output": true});
-    judged
-        .as_object_mut()
-        .unwrap()
-        .extend(more.as_object().unwrap().clone());
-    json!([{"type": "file_exists", "path": "out.txt"}, judged])
+    json!([{"type": "file_exists", "path": "out.txt"}, with_keys(judged, more)])
 }
 
-fn fair() -> Step {
+fn fair() -> ScriptStep {
     step(Provider::fair_judge)
 }
 
-fn after_control(fault: Step) -> Step {
+fn after_control(fault: ScriptStep) -> ScriptStep {
     let is_control = |seen: &Seen| seen.text().contains("responds to the request");
     step(move |seen| {
         if is_control(seen) {
@@ -71,10 +71,10 @@ fn after_control(fault: Step) -> Step {
     })
 }
 
-/// Each fault's name, reply and cause.
-type Row = (&'static str, fn() -> Step, &'static str);
+/// A fault's name, the judge's reply, and the cause that the run must give.
+type JudgeFault = (&'static str, fn() -> ScriptStep, &'static str);
 
-const STOPPING: [Row; 4] = [
+const STOPPING: [JudgeFault; 4] = [
     ("401", || fail(401), "login_refused"),
     ("no credit", no_credit, "quota_spent"),
     (
@@ -89,7 +89,7 @@ const STOPPING: [Row; 4] = [
     ),
 ];
 
-const UNUSABLE: [Row; 4] = [
+const UNUSABLE: [JudgeFault; 4] = [
     ("400", || fail(400), "request_rejected"),
     (
         "prose",
@@ -108,19 +108,25 @@ const UNUSABLE: [Row; 4] = [
     ),
 ];
 
-const OUTAGES: [Row; 4] = [
+const OUTAGES: [JudgeFault; 4] = [
     ("429", || fail(429), "rate_limited"),
     ("500", || fail(500), "outage"),
     ("529", || fail(529), "outage"),
     ("hang-up", hang_up, "outage"),
 ];
 
-/// With a second case, which a fault that stops the run must keep from starting.
-fn lasts((name, fault, cause): Row, cases: usize, rig: Rig, work: Work) -> Scene {
-    scene(format!("judge: {name}, {work:?}, {rig:?}"), move || {
-        let project = work.project(rig, cases, fault());
+/// The fault lasts for the whole run. Of two `cases`, a fault that stops the run must keep the
+/// second from starting.
+fn lasting_fault(
+    (name, fault, cause): JudgeFault,
+    cases: usize,
+    setup: AgentSetup,
+    work: Work,
+) -> Subtest {
+    subtest(format!("judge: {name}, {work:?}, {setup:?}"), move || {
+        let project = work.project(setup, cases, fault());
         assert_only_the_verdict_is_lost(&project, cause, cases);
-        if rig == Rig::Builtin {
+        if setup == AgentSetup::Builtin {
             project.provider.set_judge(fair());
             assert_eq!(
                 project.json("run --resume", work.fair_exit()).counts(),
@@ -137,13 +143,11 @@ fn lasts((name, fault, cause): Row, cases: usize, rig: Rig, work: Work) -> Scene
 }
 
 #[track_caller]
-fn assert_only_the_verdict_is_lost(project: &Project, cause: &str, cases: usize) {
-    let ran = project.json("run", 3);
-    assert_eq!(
-        (ran.counts(), ran.causes()),
-        ([0, 1, cases as u64 - 1], vec![cause])
-    );
-    ran.assert_no_rate();
+fn assert_only_the_verdict_is_lost(project: &TestProject, cause: &str, cases: usize) {
+    let run = project.json("run", 3);
+    assert_eq!(run.counts(), [0, 1, cases as u64 - 1]);
+    assert_eq!(run.causes(), vec![cause]);
+    run.assert_no_rate();
     let result = &project.trials()[0]["result"];
     assert_eq!(result["unmeasured"], Value::Null);
     let (judged, by_code) = result["grades"].as_array().unwrap().split_last().unwrap();
@@ -151,25 +155,24 @@ fn assert_only_the_verdict_is_lost(project: &Project, cause: &str, cases: usize)
     assert!(by_code.iter().all(|grade| grade["outcome"]["score"] == 1.0));
 }
 
-fn passes((name, fault, _): Row, rig: Rig, work: Work) -> Scene {
-    scene(format!("judge: one {name}, {work:?}, {rig:?}"), move || {
-        let project = work.project(rig, 1, at_first(1, fault(), fair()));
-        assert_eq!(project.json("run", work.fair_exit()).counts(), [1, 0, 0]);
-        assert_eq!(
-            (
-                project.provider.trials_started(),
-                project.provider.judge_requests().len()
-            ),
-            (1, 3)
-        );
-    })
+/// The fault happens once, and the judge is asked again.
+fn transient_fault((name, fault, _): JudgeFault, setup: AgentSetup, work: Work) -> Subtest {
+    subtest(
+        format!("judge: one {name}, {work:?}, {setup:?}"),
+        move || {
+            let project = work.project(setup, 1, at_first(1, fault(), fair()));
+            assert_eq!(project.json("run", work.fair_exit()).counts(), [1, 0, 0]);
+            assert_eq!(project.provider.trials_started(), 1);
+            assert_eq!(project.provider.judge_requests().len(), 3);
+        },
+    )
 }
 
-fn passes_everything(rig: Rig, work: Work) -> Scene {
-    scene(
-        format!("judge passes everything, {work:?}, {rig:?}"),
+fn passes_everything(setup: AgentSetup, work: Work) -> Subtest {
+    subtest(
+        format!("judge passes everything, {work:?}, {setup:?}"),
         move || {
-            let project = work.project(rig, 1, fair());
+            let project = work.project(setup, 1, fair());
             project.provider.set_judge(step(|seen| {
                 let verdict = || Verdict {
                     passed: true,
@@ -193,9 +196,9 @@ fn passes_everything(rig: Rig, work: Work) -> Scene {
 }
 
 /// Only a judge that explores has a time limit which a suite can set.
-fn stalls(rig: Rig) -> Scene {
-    scene(format!("judge: stall, {rig:?}"), move || {
-        let project = Work::Rubric.project(rig, 1, stall());
+fn stalls(setup: AgentSetup) -> Subtest {
+    subtest(format!("judge: stall, {setup:?}"), move || {
+        let project = Work::Rubric.project(setup, 1, stall());
         project.task(
             vec![vec![work()]],
             rubric("agent_judge", json!({"turn_timeout": 3})),
@@ -206,9 +209,9 @@ fn stalls(rig: Rig) -> Scene {
     })
 }
 
-fn crashes(how: &'static str, rig: Rig) -> Scene {
-    scene(format!("judge: `{how}`, {rig:?}"), move || {
-        let mut project = Work::Good.project(rig, 1, fair());
+fn crashes(how: &'static str, setup: AgentSetup) -> Subtest {
+    subtest(format!("judge: `{how}`, {setup:?}"), move || {
+        let mut project = Work::Good.project(setup, 1, fair());
         sabotage(
             &mut project,
             &format!("case \"$*\" in *--json-schema*) {how};; esac; exec \"$real\" \"$@\""),
@@ -218,39 +221,47 @@ fn crashes(how: &'static str, rig: Rig) -> Scene {
     })
 }
 
-fn on_all_work(rows: &[Row], play: impl Fn(Row, Work) -> Scene) -> Vec<Scene> {
-    rows.iter()
-        .flat_map(|row| Work::ALL.map(|work| play(*row, work)))
+fn on_all_work(
+    faults: &[JudgeFault],
+    subtest_for: impl Fn(JudgeFault, Work) -> Subtest,
+) -> Vec<Subtest> {
+    faults
+        .iter()
+        .flat_map(|fault| Work::ALL.map(|work| subtest_for(*fault, work)))
         .collect()
 }
 
 #[test]
 fn a_refused_judge_stops_the_run() {
-    together(
+    run_subtests(
         2,
-        on_all_work(&STOPPING, |row, work| lasts(row, 2, Rig::Builtin, work)),
+        on_all_work(&STOPPING, |fault, work| {
+            lasting_fault(fault, 2, AgentSetup::Builtin, work)
+        }),
     );
 }
 
 #[test]
 fn an_unusable_judge_gives_no_verdict() {
-    let mut scenes = on_all_work(&UNUSABLE, |row, work| lasts(row, 1, Rig::Builtin, work));
-    scenes.extend(Work::ALL.map(|work| passes_everything(Rig::Builtin, work)));
-    together(2, scenes);
+    let mut subtests = on_all_work(&UNUSABLE, |fault, work| {
+        lasting_fault(fault, 1, AgentSetup::Builtin, work)
+    });
+    subtests.extend(Work::ALL.map(|work| passes_everything(AgentSetup::Builtin, work)));
+    run_subtests(2, subtests);
 }
 
 #[test]
 fn a_judge_that_answers_in_prose_once_is_asked_again() {
-    together(
+    run_subtests(
         2,
-        Work::ALL.map(|work| passes(UNUSABLE[1], Rig::Builtin, work)),
+        Work::ALL.map(|work| transient_fault(UNUSABLE[1], AgentSetup::Builtin, work)),
     );
 }
 
 #[test]
 fn a_judge_that_never_finishes_exploring_gives_no_verdict() {
     let project = Work::Rubric.project(
-        Rig::Builtin,
+        AgentSetup::Builtin,
         1,
         tool("Read", json!({"file_path": "out.txt"})),
     );
@@ -264,7 +275,7 @@ fn a_judge_that_never_finishes_exploring_gives_no_verdict() {
 
 #[test]
 fn a_quota_spent_on_blind_comparisons_stops_them_as_resumable() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.evals(
         vec![vec![load(), write_reminder()]; 3],
         &["It wrote \"reminder.txt\""],
@@ -300,25 +311,27 @@ fn a_quota_spent_on_blind_comparisons_stops_them_as_resumable() {
     assert_eq!(project.provider.trials_started(), 6);
 }
 
-pub fn slow_scenes() -> Vec<Scene> {
-    let mut scenes = on_all_work(&OUTAGES, |row, work| lasts(row, 1, Rig::Builtin, work));
-    scenes.extend(
+pub fn slow_subtests() -> Vec<Subtest> {
+    let mut subtests = on_all_work(&OUTAGES, |fault, work| {
+        lasting_fault(fault, 1, AgentSetup::Builtin, work)
+    });
+    subtests.extend(
         OUTAGES
             .into_iter()
             .zip(Work::ALL.into_iter().cycle())
-            .map(|(row, work)| passes(row, Rig::Builtin, work)),
+            .map(|(fault, work)| transient_fault(fault, AgentSetup::Builtin, work)),
     );
-    scenes.push(stalls(Rig::Builtin));
-    scenes
+    subtests.push(stalls(AgentSetup::Builtin));
+    subtests
 }
 
-pub fn claude_scenes() -> Vec<Scene> {
-    let [confined, unconfined] = CLAUDE_RIGS;
+pub fn claude_subtests() -> Vec<Subtest> {
+    let [confined, unconfined] = CLAUDE_SETUPS;
     vec![
-        lasts(STOPPING[0], 2, confined, Work::Good),
-        lasts(STOPPING[3], 2, unconfined, Work::Rubric),
-        lasts(UNUSABLE[1], 1, confined, Work::Good),
-        passes(OUTAGES[0], unconfined, Work::Bad),
+        lasting_fault(STOPPING[0], 2, confined, Work::Good),
+        lasting_fault(STOPPING[3], 2, unconfined, Work::Rubric),
+        lasting_fault(UNUSABLE[1], 1, confined, Work::Good),
+        transient_fault(OUTAGES[0], unconfined, Work::Bad),
         stalls(confined),
         crashes("exit 1", confined),
         crashes("exec yes", unconfined),

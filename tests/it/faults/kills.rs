@@ -7,16 +7,17 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::rigging::{scene, together, work};
-use crate::support::{CommandOutput, Project, Rig, load, say};
+use super::injection::work;
+use super::subtests::{run_subtests, subtest};
+use crate::support::{AgentSetup, CommandOutput, TestProject, load, say};
 
 const RUN: &str = "run --resume --run-dir out";
 const JOBS: usize = 2;
 const TRIALS: usize = 5;
 
 /// Triggers that pass and fail, and a judged task with an artifact in two arms.
-fn project() -> Project {
-    let project = Project::new(Rig::Builtin);
+fn project() -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
     // Without reuse, only resuming can save a trial.
     project.configure(json!({"fresh": true, "jobs": JOBS}));
     project.triggers(vec![vec![load()], vec![say("No.")]], vec![vec![say("No.")]]);
@@ -27,12 +28,12 @@ fn project() -> Project {
     project
 }
 
-fn requests(project: &Project) -> usize {
+fn requests(project: &TestProject) -> usize {
     project.provider.agent_requests().len() + project.provider.judge_requests().len()
 }
 
 /// The outcome of each check of each stored trial, by the trial's key.
-fn outcomes(project: &Project) -> Vec<Value> {
+fn outcomes(project: &TestProject) -> Vec<Value> {
     let outcome = |trial: Value| {
         json!([
             trial["result"]["key"],
@@ -43,6 +44,7 @@ fn outcomes(project: &Project) -> Vec<Value> {
     project.trials().into_iter().map(outcome).collect()
 }
 
+/// How the run goes when nothing kills it.
 #[derive(Clone)]
 struct Undisturbed {
     figures: Value,
@@ -51,17 +53,20 @@ struct Undisturbed {
     took: Duration,
 }
 
-/// The moment is a number of requests and then a delay, so that it falls inside the run on any machine.
+/// Kills a run after a number of requests and a delay, so that the kill falls inside the run on any
+/// machine.
 fn kill_and_resume(seed: u64, whole: &Undisturbed) {
     let mut hasher = DefaultHasher::new();
     seed.hash(&mut hasher);
     let [count, delay, ..] = hasher.finish().to_le_bytes();
     // Several of the counts stand for the start, which has the most steps between two requests.
     let count = (usize::from(count) % (whole.requests + 4)).saturating_sub(3);
-    let delay = whole.took.mul_f64(f64::from(delay) / 255.0) / if count == 0 { 3 } else { 10 };
+    let longest_delay = whole.took / if count == 0 { 3 } else { 10 };
+    let delay = longest_delay.mul_f64(f64::from(delay) / 255.0);
 
     let project = project();
-    let (running, started) = (project.start(RUN), Instant::now());
+    let running = project.start(RUN);
+    let started = Instant::now();
     while requests(&project) < count {
         assert!(started.elapsed() < Duration::from_secs(120));
         thread::sleep(Duration::from_millis(2));
@@ -99,7 +104,8 @@ fn kill_and_resume(seed: u64, whole: &Undisturbed) {
 }
 
 fn kill_at(seeds: Range<u64>) {
-    let (project, started) = (project(), Instant::now());
+    let project = project();
+    let started = Instant::now();
     let figures = project.json(RUN, 1).figures();
     let whole = Undisturbed {
         figures,
@@ -108,13 +114,13 @@ fn kill_at(seeds: Range<u64>) {
         took: started.elapsed(),
     };
     assert_eq!(whole.outcomes.len(), TRIALS);
-    let play = |seed| {
+    let subtest_for = |seed| {
         let whole = whole.clone();
-        scene(format!("seed {seed}"), move || {
+        subtest(format!("seed {seed}"), move || {
             kill_and_resume(seed, &whole)
         })
     };
-    together(2, seeds.map(play));
+    run_subtests(2, seeds.map(subtest_for));
 }
 
 #[test]

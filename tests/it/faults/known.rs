@@ -18,10 +18,8 @@ fn a_skill_that_fires_after_other_turns_counts_and_a_mention_does_not() {
     ];
     project.triggers(vec![late.clone()], vec![late, only_named]);
     let run = project.json("run", 1);
-    assert_eq!(
-        (run.metric("recall.yes"), run.metric("recall.no")),
-        (Some(1.0), Some(0.5))
-    );
+    assert_eq!(run.metric("recall.yes"), Some(1.0));
+    assert_eq!(run.metric("recall.no"), Some(0.5));
     assert_eq!(project.trials()[0]["result"]["activations"][0]["turn"], 3);
 }
 
@@ -46,10 +44,8 @@ fn precision_is_undefined_when_nothing_fired() {
     let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![]], vec![vec![]]);
     let run = project.json("run", 1);
-    assert_eq!(
-        (run.metric("recall.yes"), run.metric("precision.yes")),
-        (Some(0.0), None)
-    );
+    assert_eq!(run.metric("recall.yes"), Some(0.0));
+    assert_eq!(run.metric("precision.yes"), None);
 }
 
 #[test]
@@ -67,15 +63,11 @@ fn a_baseline_that_died_gives_no_lift() {
         &["It says \"CaseKind regards\""],
     );
     let run = project.json("run --repeats 2", 0);
-    assert_eq!(
-        (run.counts(), run.metric_of("without_skill", "score")),
-        ([4, 4, 0], None)
-    );
+    assert_eq!(run.counts(), [4, 4, 0]);
+    assert_eq!(run.metric_of("without_skill", "score"), None);
     let comparison = &run.json["comparisons"][0];
-    assert_eq!(
-        (&comparison["verdict"], &comparison["delta"]["value"]),
-        (&json!("not_shown"), &Value::Null)
-    );
+    assert_eq!(comparison["verdict"], "not_shown");
+    assert_eq!(comparison["delta"]["value"], Value::Null);
 }
 
 #[test]
@@ -94,10 +86,8 @@ fn a_baseline_that_read_the_skill_is_set_aside() {
         &["It says \"CaseKind regards\""],
     );
     let run = project.json("run", 0);
-    assert_eq!(
-        (run.causes(), run.metric_of("without_skill", "score")),
-        (vec!["contaminated"], None)
-    );
+    assert_eq!(run.causes(), ["contaminated"]);
+    assert_eq!(run.metric_of("without_skill", "score"), None);
 }
 
 #[test]
@@ -134,7 +124,8 @@ fn a_failure_can_be_explained_from_the_store_alone() {
         1,
     );
     let trial = project.trials().remove(0);
-    let (result, grade) = (&trial["result"], &trial["result"]["grades"][0]);
+    let result = &trial["result"];
+    let grade = &result["grades"][0];
     assert_eq!(
         [&result["model"], &grade["by"]["model"]],
         ["claude-worker", "judge"]
@@ -168,7 +159,8 @@ fn a_failure_after_our_own_denial_is_unmeasured() {
     });
     project.file_task(vec![vec![denied.clone()], vec![denied, work()]]);
     let run = project.json("run", 3);
-    assert_eq!((run.counts(), run.causes()), ([1, 1, 0], vec!["denied"]));
+    assert_eq!(run.counts(), [1, 1, 0]);
+    assert_eq!(run.causes(), ["denied"]);
 }
 
 fn assert_only_the_store_is_written(setup: AgentSetup) {

@@ -15,7 +15,6 @@ mod processes;
 mod program;
 mod rate_limits;
 mod resume;
-mod rigging; // TRANSITION
 mod signals;
 mod store;
 mod subtests;
@@ -29,7 +28,7 @@ use subtests::{Subtest, run_subtests};
 fn slow_faults_end_as_promised() {
     let subtests: [Vec<Subtest>; 4] = [
         agent::slow_subtests(),
-        judge::slow_scenes(),
+        judge::slow_subtests(),
         rate_limits::slow_subtests(),
         checks::slow_subtests(AgentSetup::Builtin),
     ];
@@ -42,7 +41,7 @@ fn faults_end_as_promised_on_claude_code() {
     let subtests: [Vec<Subtest>; 4] = [
         agent::claude_subtests(),
         program::subtests(),
-        judge::claude_scenes(),
+        judge::claude_subtests(),
         checks::slow_subtests(AgentSetup::Bubblewrap),
     ];
     // Only a few run at a time, so that none starves the others into a timeout.

@@ -49,7 +49,8 @@ fn is_unmeasured(
         let mut project = kind.passing_project(setup);
         sabotage(&mut project, &script);
         let run = project.json(&format!("run {flags}"), 3);
-        assert_eq!((run.counts(), run.causes()), ([0, 1, 0], vec![cause]));
+        assert_eq!(run.counts(), [0, 1, 0]);
+        assert_eq!(run.causes(), vec![cause]);
         run.assert_no_rate();
         assert_eq!(run.json["spend"]["cost"]["is"], "unknown");
         project.assert_nothing_left();

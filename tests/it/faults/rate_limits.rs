@@ -173,10 +173,8 @@ fn a_spent_quota_says_when_to_come_back_and_keeps_what_was_measured() {
         .says("come back in 1h, at")
         .says("--resume");
     let stopped = project.json("report", 3);
-    assert_eq!(
-        (stopped.counts(), stopped.metric("recall.yes")),
-        ([2, 1, 1], Some(1.0))
-    );
+    assert_eq!(stopped.counts(), [2, 1, 1]);
+    assert_eq!(stopped.metric("recall.yes"), Some(1.0));
     assert_eq!(
         project.json("run --resume --fresh", 0).json["stopped"],
         json!(null)

@@ -5,12 +5,15 @@ use std::sync::{Arc, Barrier};
 
 use serde_json::json;
 
-use super::rigging::{at_first, stall, wait_for, work};
-use crate::support::{BODY, DESCRIPTION, Project, Rig, bash, fail, files_under, load, say, step};
+use super::injection::{at_first, stall, work};
+use super::processes::wait_for;
+use crate::support::{
+    AgentSetup, BODY, DESCRIPTION, TestProject, bash, fail, files_under, load, say, step,
+};
 
 #[test]
 fn only_what_has_no_result_is_run_again() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.configure(json!({"fresh": true}));
     let rejected_late = vec![bash("pwd"), at_first(1, fail(400), load())];
     project.triggers(
@@ -22,10 +25,8 @@ fn only_what_has_no_result_is_run_again() {
         [2, 1, 1]
     );
     let resumed = project.json("run --resume", 1);
-    assert_eq!(
-        (resumed.counts(), resumed.metric("recall.yes")),
-        ([4, 0, 0], Some(0.75))
-    );
+    assert_eq!(resumed.counts(), [4, 0, 0]);
+    assert_eq!(resumed.metric("recall.yes"), Some(0.75));
     assert_eq!(
         project.provider.trials_started(),
         5,
@@ -42,8 +43,8 @@ fn only_what_has_no_result_is_run_again() {
 
 #[test]
 fn an_edited_input_is_noticed() {
-    type Edit = fn(&Project);
-    fn replace(project: &Project, old: &str, new: &str) {
+    type Edit = fn(&TestProject);
+    fn replace(project: &TestProject, old: &str, new: &str) {
         project.write("task.yaml", project.read("task.yaml").replace(old, new));
     }
     let edits: [Edit; 7] = [
@@ -56,7 +57,7 @@ fn an_edited_input_is_noticed() {
         |project| project.configure(json!({"model": "anthropic/another"})),
     ];
     for (number, edit) in edits.into_iter().enumerate() {
-        let project = Project::new(Rig::Builtin);
+        let project = TestProject::new(AgentSetup::Builtin);
         project.write("start/ledger.csv", "1");
         let start =
             json!({"sandbox": {"template_sources": [{"type": "template_dir", "path": "start"}]}});
@@ -74,7 +75,7 @@ fn an_edited_input_is_noticed() {
 
 #[test]
 fn a_resumed_sample_is_the_same_sample() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.file_task(vec![vec![work()]; 30]);
     project.json("run --sample 2 --max-trials 1", 3);
     assert_eq!(
@@ -86,7 +87,7 @@ fn a_resumed_sample_is_the_same_sample() {
 
 #[test]
 fn a_damaged_trial_is_reported_and_run_again() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]; 2], vec![]);
     project.json("run --run-dir out", 0);
     let record = files_under(&project.path("out"))
@@ -111,7 +112,7 @@ fn a_damaged_trial_is_reported_and_run_again() {
 
 #[test]
 fn two_runs_at_once_do_not_disturb_each_other() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let both = Arc::new(Barrier::new(2));
     let meets = step(move |seen| {
         both.wait();
@@ -124,16 +125,14 @@ fn two_runs_at_once_do_not_disturb_each_other() {
     let [first, second] =
         [first, project.start("run --fresh --json")].map(|running| running.finish(1));
     assert_ne!(first.run_id(), second.run_id());
-    for ran in [first, second] {
-        assert_eq!(
-            (ran.counts(), ran.metric("pass_rate")),
-            ([3, 0, 0], Some(2.0 / 3.0))
-        );
+    for run in [first, second] {
+        assert_eq!(run.counts(), [3, 0, 0]);
+        assert_eq!(run.metric("pass_rate"), Some(2.0 / 3.0));
         assert_eq!(
             project
-                .json(&format!("report {}", ran.run_id()), 1)
+                .json(&format!("report {}", run.run_id()), 1)
                 .figures(),
-            ran.figures()
+            run.figures()
         );
     }
     project.assert_nothing_left();
@@ -141,7 +140,7 @@ fn two_runs_at_once_do_not_disturb_each_other() {
 
 #[test]
 fn a_run_under_way_is_neither_resumed_nor_replaced_nor_cleaned() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![stall()]], vec![]);
     let _running = project.start("run");
     wait_for("the run", || project.provider.trials_started() == 1);

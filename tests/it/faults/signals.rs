@@ -33,27 +33,21 @@ fn survives(signal: Signal, setup: AgentSetup) {
     } else {
         running.signal(signal);
         let run = running.finish(130);
-        assert_eq!(
-            (run.counts(), run.causes()),
-            ([1, 2, 1], vec!["interrupted"])
-        );
+        assert_eq!(run.counts(), [1, 2, 1]);
+        assert_eq!(run.causes(), ["interrupted"]);
         run.counts()
     };
     project.assert_nothing_left();
     let stored = project.json("report", 130);
-    assert_eq!(
-        (stored.counts(), stored.metric("pass_rate")),
-        (expected, Some(1.0))
-    );
+    assert_eq!(stored.counts(), expected);
+    assert_eq!(stored.metric("pass_rate"), Some(1.0));
     assert_eq!(stored.json["verdict"], "not_measured");
     assert_ne!(stored.json["spend"]["cost"]["is"], "exact");
 
     breakage.mend();
     let resumed = project.json("run --resume --fresh", 0);
-    assert_eq!(
-        (resumed.run_id(), resumed.counts()),
-        (stored.run_id(), [4, 0, 0])
-    );
+    assert_eq!(resumed.run_id(), stored.run_id());
+    assert_eq!(resumed.counts(), [4, 0, 0]);
     assert_eq!(project.provider.trials_started(), 6);
     // What the lost attempts cost is either counted, or said to be missing.
     let spend = &resumed.json["spend"];

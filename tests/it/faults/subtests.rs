@@ -15,7 +15,8 @@ pub fn subtest(name: impl ToString, run: impl FnOnce() + Send + 'static) -> Subt
 pub fn run_subtests(jobs: usize, subtests: impl IntoIterator<Item = Subtest>) {
     let subtests = Vec::from_iter(subtests);
     let jobs = jobs.min(subtests.len());
-    let (queue, failed) = (Mutex::new(subtests.into_iter()), Mutex::new(Vec::new()));
+    let queue = Mutex::new(subtests.into_iter());
+    let failed = Mutex::new(Vec::new());
     let next = || queue.lock().unwrap().next();
     thread::scope(|scope| {
         for _ in 0..jobs {

@@ -1,3 +1,5 @@
+//! The tools that plan, start, follow and cancel a run.
+
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
@@ -5,22 +7,22 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Client;
-use crate::support::{DESCRIPTION, Project, Rig, SKILL, load, say, step, write_reminder};
+use crate::support::{
+    AgentSetup, DESCRIPTION, SKILL, TestProject, load, say, step, with_keys, write_reminder,
+};
 
+/// The arguments of a call that waits for the end of the run, and `more`.
 fn to_the_end(more: Value) -> Value {
-    let mut arguments = json!({"skill": SKILL, "wait_seconds": 600});
-    arguments
-        .as_object_mut()
-        .unwrap()
-        .extend(more.as_object().unwrap().clone());
-    arguments
+    with_keys(json!({"skill": SKILL, "wait_seconds": 600}), more)
 }
 
-/// The second of three trials says when it has started, and is answered only once the sender is dropped.
-fn held_up() -> (Project, Receiver<()>, Sender<()>) {
-    let project = Project::new(Rig::Builtin);
+/// A project with three trials. The second says when it has started, and is answered only once the
+/// sender is dropped.
+fn project_with_a_held_trial() -> (TestProject, Receiver<()>, Sender<()>) {
+    let project = TestProject::new(AgentSetup::Builtin);
     project.configure(json!({"jobs": 1}));
-    let ((arrive, arrived), (release, released)) = (mpsc::channel(), mpsc::channel::<()>());
+    let (arrive, arrived) = mpsc::channel();
+    let (release, released) = mpsc::channel::<()>();
     let released = Mutex::new(released);
     let held = step(move |seen| {
         _ = arrive.send(());
@@ -33,7 +35,7 @@ fn held_up() -> (Project, Receiver<()>, Sender<()>) {
 
 #[test]
 fn a_run_is_planned_reports_progress_and_leaves_evidence() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(
         vec![vec![load()], vec![say("No skill needed.")]],
         vec![vec![]],
@@ -57,7 +59,7 @@ fn a_run_is_planned_reports_progress_and_leaves_evidence() {
         client
             .progress
             .iter()
-            .map(|it| it["progress"].as_f64().unwrap()),
+            .map(|report| report["progress"].as_f64().unwrap()),
     );
     assert!(
         done.is_sorted_by(|one, next| one < next) && done.last() == Some(&5.0),
@@ -93,7 +95,7 @@ fn a_client_can_lower_a_cap_and_never_raise_one() {
         (json!(null), "--max-trials 3", 5, 3),
         (json!(3), "", 1, 1),
     ] {
-        let project = Project::new(Rig::Builtin);
+        let project = TestProject::new(AgentSetup::Builtin);
         project.configure(json!({"max_trials": in_file}));
         project.triggers(vec![vec![load()]; 6], vec![]);
         Client::start(&project, flag)
@@ -105,7 +107,7 @@ fn a_client_can_lower_a_cap_and_never_raise_one() {
 
 #[test]
 fn a_huge_run_needs_a_cap() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]; 2], vec![]);
     let mut client = Client::start(&project, "");
     for tool in ["plan_run", "start_run"] {
@@ -118,7 +120,7 @@ fn a_huge_run_needs_a_cap() {
 
 #[test]
 fn a_long_run_is_followed_cancelled_and_resumed() {
-    let (project, arrived, release) = held_up();
+    let (project, arrived, release) = project_with_a_held_trial();
     let mut client = Client::start(&project, "");
     client
         .call("start_run", json!({"skill": SKILL, "wait_seconds": 0}))
@@ -145,7 +147,7 @@ fn a_long_run_is_followed_cancelled_and_resumed() {
 #[test]
 fn cancelling_the_call_or_hanging_up_stops_the_spending() {
     for hangs_up in [false, true] {
-        let (project, arrived, _release) = held_up();
+        let (project, arrived, _release) = project_with_a_held_trial();
         let mut client = Client::start(&project, "");
         let id = client.begin(
             "tools/call",
@@ -162,10 +164,8 @@ fn cancelling_the_call_or_hanging_up_stops_the_spending() {
         let stored: Value =
             serde_json::from_slice(&project.command("report --json").output().unwrap().stdout)
                 .unwrap();
-        assert_eq!(
-            (&stored["stopped"]["cause"], &stored["trials"]["measured"]),
-            (&json!("interrupted"), &json!(1))
-        );
+        assert_eq!(stored["stopped"]["cause"], "interrupted");
+        assert_eq!(stored["trials"]["measured"], 1);
         assert_eq!(project.provider.trials_started(), 2);
     }
 }

@@ -7,7 +7,12 @@ use crate::packages::{inside, project};
 use crate::support::{AgentSetup, BODY, DESCRIPTION, KEY, SKILL, TestProject, files_under};
 
 fn report(results: Value) -> Value {
-    json!({"skill": SKILL, "model": "some-model", "method": "simulated_selection", "results": results})
+    json!({
+        "skill": SKILL,
+        "model": "some-model",
+        "method": "simulated_selection",
+        "results": results,
+    })
 }
 
 #[test]

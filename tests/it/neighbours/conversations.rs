@@ -1,16 +1,20 @@
+//! Tasks in which a simulated user answers the agent.
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 use skilltrial_models::standin::{Reply, Seen};
 
 use super::answer;
-use crate::support::{Project, Rig, SKILL, Step, bash, fail, say, step, tool};
+use crate::support::{
+    AgentSetup, SKILL, ScriptStep, TestProject, bash, fail, say, step, tool, with_keys,
+};
 
-/// In a check, where the user must never see it.
+/// The checks hold this word, and the simulated user must never see it.
 const SECRET: &str = "OPENSESAME";
 
 /// Writes down the tone that the user chose, in a message or through the question tool.
-fn note_the_tone() -> Step {
+fn note_the_tone() -> ScriptStep {
     step(|seen| {
         let text = seen.text();
         let tone = text.split("Tone-").nth(1).map_or("none", |rest| &rest[..1]);
@@ -18,14 +22,19 @@ fn note_the_tone() -> Step {
     })
 }
 
-fn ask_with_the_tool() -> Step {
+fn ask_with_the_tool() -> ScriptStep {
     let options = ["Firm", "Kind"].map(|label| json!({"label": label, "description": "A tone."}));
-    let question = json!({"question": "Which tone?", "header": "Tone", "options": options, "multiSelect": false});
+    let question = json!({
+        "question": "Which tone?",
+        "header": "Tone",
+        "options": options,
+        "multiSelect": false,
+    });
     tool("AskUserQuestion", json!({"questions": [question]}))
 }
 
-/// Never gives the same answer twice.
-fn fickle_user() -> Step {
+/// A simulated user who never gives the same answer twice.
+fn fickle_user() -> ScriptStep {
     let asked = AtomicUsize::new(0);
     step(move |seen| {
         let message = format!("Tone-{}", asked.fetch_add(1, Ordering::SeqCst) + 1);
@@ -34,16 +43,19 @@ fn fickle_user() -> Step {
 }
 
 /// One task, with and without the skill, that passes if the agent heard the user's first answer.
-fn project(rig: Rig, steps: Vec<Step>, more: Value) -> Project {
-    let project = Project::new(rig);
+fn project(setup: AgentSetup, steps: Vec<ScriptStep>, more: Value) -> TestProject {
+    let project = TestProject::new(setup);
     let checks = [
         json!({"type": "file_contains", "path": "tone.txt", "value": "Tone-1"}),
         json!({"type": "file_not_contains", "path": "tone.txt", "value": SECRET}),
     ];
-    let mut case = json!({"id": 1, "prompt": project.provider.prompt(steps), "assertions": checks, "expected_output": SECRET});
-    case.as_object_mut()
-        .unwrap()
-        .extend(more.as_object().unwrap().clone());
+    let case = json!({
+        "id": 1,
+        "prompt": project.provider.prompt(steps),
+        "assertions": checks,
+        "expected_output": SECRET,
+    });
+    let case = with_keys(case, more);
     project.write(
         &format!("{SKILL}/evals/evals.json"),
         json!({"evals": [case]}),
@@ -60,14 +72,17 @@ fn user_messages(trial: &Value) -> Vec<&str> {
         .collect()
 }
 
-fn the_default_user_answers_every_arm_alike(rig: Rig, question: Step) -> Project {
+fn the_default_user_answers_every_arm_alike(
+    setup: AgentSetup,
+    question: ScriptStep,
+) -> TestProject {
     let project = project(
-        rig,
+        setup,
         vec![question, note_the_tone()],
         json!({"persona_modifications": ["You are in a hurry."]}),
     );
-    let ran = project.json("run invoice-chaser", 0);
-    assert_eq!(ran.metric_of("without_skill", "pass_rate"), Some(1.0));
+    let run = project.json("run invoice-chaser", 0);
+    assert_eq!(run.metric_of("without_skill", "pass_rate"), Some(1.0));
     let [asked] = &project.provider.judge_requests()[..] else {
         panic!("the user must be asked once")
     };
@@ -79,64 +94,63 @@ fn the_default_user_answers_every_arm_alike(rig: Rig, question: Step) -> Project
         "{text}"
     );
     assert_eq!(
-        ran.json["spend"]["requests"], 7,
+        run.json["spend"]["requests"], 7,
         "three turns in each arm, and the user's"
     );
     project
 }
 
-fn two_turns(rig: Rig) {
-    let project = the_default_user_answers_every_arm_alike(rig, say("Which tone?"));
+fn two_turns(setup: AgentSetup) {
+    let project = the_default_user_answers_every_arm_alike(setup, say("Which tone?"));
     for trial in project.trials() {
-        assert_eq!(
-            (user_messages(&trial), &trial["transcript"]["final_reply"]),
-            (vec!["Tone-1"], &json!("Done."))
-        );
+        assert_eq!(user_messages(&trial), ["Tone-1"]);
+        assert_eq!(trial["transcript"]["final_reply"], "Done.");
     }
 }
 
-fn question_tool(rig: Rig) {
-    let project = the_default_user_answers_every_arm_alike(rig, ask_with_the_tool());
+fn question_tool(setup: AgentSetup) {
+    let project = the_default_user_answers_every_arm_alike(setup, ask_with_the_tool());
     assert!(
         project.provider.judge_requests()[0]
             .text()
             .contains("- Kind: A tone.")
     );
     let call = &project.trials()[0]["transcript"]["steps"][0];
-    assert_eq!(
-        (&call["status"], &call["input"]["answers"]),
-        (&json!("ok"), &json!({"Which tone?": "Tone-1"}))
-    );
+    assert_eq!(call["status"], "ok");
+    assert_eq!(call["input"]["answers"], json!({"Which tone?": "Tone-1"}));
 }
 
 #[test]
 fn the_builtin_agent_converses() {
-    two_turns(Rig::Builtin);
-    question_tool(Rig::Builtin);
+    two_turns(AgentSetup::Builtin);
+    question_tool(AgentSetup::Builtin);
 }
 
 #[test]
-#[ignore = "needs claude and bubblewrap"]
+#[ignore = "needs Claude Code and bubblewrap"]
 fn claude_code_holds_a_two_turn_conversation() {
-    two_turns(Rig::Bubblewrap);
+    two_turns(AgentSetup::Bubblewrap);
 }
 
 #[test]
-#[ignore = "needs claude and bubblewrap"]
+#[ignore = "needs Claude Code and bubblewrap"]
 fn claude_code_asks_through_its_question_tool() {
-    question_tool(Rig::Bubblewrap);
+    question_tool(AgentSetup::Bubblewrap);
 }
 
 #[test]
-#[ignore = "needs claude"]
+#[ignore = "needs Claude Code"]
 fn a_user_answers_questions_but_grants_no_tool() {
-    let project = Project::new(Rig::Unconfined);
+    let project = TestProject::new(AgentSetup::Unconfined);
     project.configure(json!({"allow_tools": ["Read"]}));
     let steps = vec![
         ask_with_the_tool(),
         bash("python3 -c 'open(\"made\", \"w\")'"),
     ];
-    let more = json!({"simulation": {"replies": ["Kind"]}, "agent": {"permission_mode": "dontAsk", "plugins": [SKILL]}});
+    let more = json!({
+        "simulation": {"replies": ["Kind"]},
+        "agent": {"permission_mode": "dontAsk", "plugins": [SKILL]},
+    });
     project.task(
         vec![steps],
         json!([{"type": "file_exists", "path": "made"}]),
@@ -158,7 +172,7 @@ fn fixed_replies_need_no_model() {
         note_the_tone(),
     ];
     let project = project(
-        Rig::Builtin,
+        AgentSetup::Builtin,
         steps,
         json!({"replies": ["Kind", "Make it Tone-1"]}),
     );
@@ -170,13 +184,13 @@ fn fixed_replies_need_no_model() {
 #[test]
 fn the_default_user_costs_nothing_unless_asked_and_can_be_sent_away() {
     let quiet = project(
-        Rig::Builtin,
+        AgentSetup::Builtin,
         vec![say("See `a?` and https://example.com/?q=1\n```\nwhy?\n```")],
         json!({}),
     );
     quiet.json("run invoice-chaser", 1);
     let alone = project(
-        Rig::Builtin,
+        AgentSetup::Builtin,
         vec![say("Which tone?"), note_the_tone()],
         json!({}),
     );
@@ -190,7 +204,7 @@ fn the_default_user_costs_nothing_unless_asked_and_can_be_sent_away() {
 #[test]
 fn a_new_trial_hears_what_a_reused_one_heard() {
     let project = project(
-        Rig::Builtin,
+        AgentSetup::Builtin,
         vec![say("Which tone?"), note_the_tone()],
         json!({}),
     );
@@ -209,28 +223,23 @@ fn a_failing_simulator_leaves_the_trial_unmeasured() {
         (say("Which tone?"), say("Hm.")),
         (ask_with_the_tool(), fail(400)),
     ] {
-        let project = project(Rig::Builtin, vec![ask, note_the_tone()], json!({}));
+        let project = project(AgentSetup::Builtin, vec![ask, note_the_tone()], json!({}));
         project.provider.set_judge(broken);
-        let ran = project.json("run invoice-chaser -j 1", 3);
-        assert_eq!(
-            (ran.counts(), &ran.json["unmeasured"][0]["cause"]),
-            ([0, 2, 0], &json!("simulator_failed"))
-        );
+        let run = project.json("run invoice-chaser -j 1", 3);
+        assert_eq!(run.counts(), [0, 2, 0]);
+        assert_eq!(run.json["unmeasured"][0]["cause"], "simulator_failed");
     }
 }
 
-fn simulation(steps: Vec<Step>, keys: Value) -> Project {
-    let project = Project::new(Rig::Builtin);
-    let mut block =
+/// A task whose `simulation` block has these keys beside the usual ones.
+fn simulation(steps: Vec<ScriptStep>, keys: Value) -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
+    let usual =
         json!({"enabled": true, "persona": "A baker.", "goal": "Get paid.", "max_turns": 3});
-    block
-        .as_object_mut()
-        .unwrap()
-        .extend(keys.as_object().unwrap().clone());
     project.task(
         vec![steps],
         json!([{"type": "file_exists", "path": "tone.txt"}]),
-        json!({ "simulation": block }),
+        json!({ "simulation": with_keys(usual, keys) }),
     );
     project.provider.set_judge(fickle_user());
     project
@@ -243,10 +252,8 @@ fn a_conversation_that_never_ends_is_cut_off_and_graded() {
         .json("run task.yaml", 0)
         .problem("conversation-limit");
     let trial = &project.trials()[0];
-    assert_eq!(
-        (user_messages(trial), &trial["result"]["ending"]["type"]),
-        (vec!["Tone-1", "Tone-2"], &json!("limit_reached"))
-    );
+    assert_eq!(user_messages(trial), vec!["Tone-1", "Tone-2"]);
+    assert_eq!(trial["result"]["ending"]["type"], "limit_reached");
 
     let project = simulation(vec![note_the_tone()], json!({"max_total_tokens": 1}));
     project
@@ -264,10 +271,8 @@ fn a_stop_token_or_passing_checks_end_it() {
         let project = simulation(steps(), keys);
         project.json("run task.yaml", 0);
         let trial = &project.trials()[0];
-        assert_eq!(
-            (user_messages(trial), &trial["result"]["ending"]["type"]),
-            (vec!["Tone-1"], &json!("completed"))
-        );
+        assert_eq!(user_messages(trial), ["Tone-1"]);
+        assert_eq!(trial["result"]["ending"]["type"], "completed");
     }
 }
 
@@ -293,12 +298,16 @@ fn without_a_prompt_the_user_opens() {
 }
 
 #[test]
-#[ignore = "needs claude and bubblewrap"]
+#[ignore = "needs Claude Code and bubblewrap"]
 fn claude_code_is_not_left_waiting_for_a_simulator_that_failed() {
     for ask in [say("Which tone?"), ask_with_the_tool()] {
-        let project = project(Rig::Bubblewrap, vec![ask, note_the_tone()], json!({}));
+        let project = project(
+            AgentSetup::Bubblewrap,
+            vec![ask, note_the_tone()],
+            json!({}),
+        );
         project.provider.set_judge(fail(400));
-        let ran = project.json("run invoice-chaser --against none", 3);
-        assert_eq!(ran.json["unmeasured"][0]["cause"], "simulator_failed");
+        let run = project.json("run invoice-chaser --against none", 3);
+        assert_eq!(run.json["unmeasured"][0]["cause"], "simulator_failed");
     }
 }

@@ -1,13 +1,16 @@
+//! A skill among other skills: which one takes each request, and what the listing shows.
+
 use serde_json::{Value, json};
 
 use super::{call, neighbour};
-use crate::support::{DESCRIPTION, Project, Rig, SKILL, Step, fail, load};
+use crate::support::{AgentSetup, DESCRIPTION, SKILL, ScriptStep, TestProject, fail, load};
 
-fn listed(project: &Project) -> Vec<Vec<String>> {
+/// The different lists of skill names that the model was shown, in order.
+fn listed(project: &TestProject) -> Vec<Vec<String>> {
     let requests = project.provider.agent_requests();
     let mut all: Vec<Vec<_>> = requests
         .iter()
-        .map(|seen| seen.listing().into_iter().map(|it| it.0).collect())
+        .map(|seen| seen.listing().into_iter().map(|(name, _)| name).collect())
         .collect();
     all.sort();
     all.dedup();
@@ -16,7 +19,7 @@ fn listed(project: &Project) -> Vec<Vec<String>> {
 
 #[test]
 fn the_matrix_shows_who_took_each_request() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     neighbour(&project, "others/letters", "Writes letters.");
     neighbour(&project, "others/office/ledger", "Keeps the books.");
     project.triggers(
@@ -28,15 +31,18 @@ fn the_matrix_shows_who_took_each_request() {
         ],
         vec![vec![call("ledger")], vec![]],
     );
-    let ran = project.json("run invoice-chaser --library others", 1);
-    assert_eq!(
-        (ran.metric("recall.yes"), ran.metric("recall.no")),
-        (Some(0.5), Some(1.0))
-    );
-    let routing = &ran.json["routing"][0];
+    let run = project.json("run invoice-chaser --library others", 1);
+    assert_eq!(run.metric("recall.yes"), Some(0.5));
+    assert_eq!(run.metric("recall.no"), Some(1.0));
+    let routing = &run.json["routing"][0];
     assert_eq!(routing["skills"], json!([SKILL, "ledger", "letters"]));
     let rows = json!([
-        {"expected": SKILL, "trials": 4, "fired": {SKILL: 2, "ledger": 1, "letters": 1}, "nothing": 1},
+        {
+            "expected": SKILL,
+            "trials": 4,
+            "fired": {SKILL: 2, "ledger": 1, "letters": 1},
+            "nothing": 1,
+        },
         {"expected": null, "trials": 2, "fired": {"ledger": 1}, "nothing": 1},
     ]);
     assert_eq!(routing["rows"], rows);
@@ -44,12 +50,15 @@ fn the_matrix_shows_who_took_each_request() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| &it["taken_by"])
+        .map(|miss| &miss["taken_by"])
         .collect();
     assert_eq!(takers, [&json!({"letters": 1}), &json!({})]);
     project
         .text("report", 1)
-        .says("meant for trials invoice-chaser ledger letters nothing invoice-chaser 4 2 1 1 1 (negatives) 2 · 1 · 1")
+        .says(
+            "meant for trials invoice-chaser ledger letters nothing \
+             invoice-chaser 4 2 1 1 1 (negatives) 2 · 1 · 1",
+        )
         .says("invoice-chaser and letters: letters took 1 trial meant for invoice-chaser")
         .says("invoice-chaser and ledger: both fired in 1 trial");
     project
@@ -60,7 +69,7 @@ fn the_matrix_shows_who_took_each_request() {
 
 #[test]
 fn the_baseline_keeps_the_neighbours_but_not_the_librarys_copy_of_the_skill() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     neighbour(&project, "others/letters", "Writes letters.");
     neighbour(&project, "others/invoice-chaser", "An older copy.");
     project.configure(json!({"library": "others"}));
@@ -80,7 +89,7 @@ fn the_baseline_keeps_the_neighbours_but_not_the_librarys_copy_of_the_skill() {
 
 #[test]
 fn faults_in_a_library_are_named() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
     project
         .json("run invoice-chaser --library nowhere", 2)
@@ -88,8 +97,8 @@ fn faults_in_a_library_are_named() {
 
     neighbour(&project, "others/a/letters", "Writes letters.");
     neighbour(&project, "others/b/letters", "Sorts letters.");
-    let ran = project.json("run invoice-chaser --library others", 2);
-    let message = ran.problem("duplicate-skill")["message"].as_str().unwrap();
+    let run = project.json("run invoice-chaser --library others", 2);
+    let message = run.message("duplicate-skill");
     assert!(
         message.contains("others/a/letters") && message.contains("others/b/letters"),
         "{message}"
@@ -98,9 +107,9 @@ fn faults_in_a_library_are_named() {
 
     neighbour(&project, "others/b/letters", "Writes letters.");
     std::fs::create_dir_all(project.path("others/broken/SKILL.md")).unwrap();
-    let ran = project.json("run invoice-chaser --library others", 0);
+    let run = project.json("run invoice-chaser --library others", 0);
     assert_eq!(
-        ran.problem("unreadable-neighbour")["file"],
+        run.problem("unreadable-neighbour")["file"],
         "others/broken/SKILL.md"
     );
     assert_eq!(listed(&project), [[SKILL, "letters"]]);
@@ -108,7 +117,7 @@ fn faults_in_a_library_are_named() {
 
 #[test]
 fn installed_skills_come_in_only_on_request() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
     neighbour(
         &project,
@@ -142,17 +151,18 @@ fn installed_skills_come_in_only_on_request() {
         json!({"enabledPlugins": {"on@shop": true, "off@shop": false}}),
     );
     project.json("run invoice-chaser", 0);
-    let ran = project.json("run invoice-chaser --library installed", 0);
-    assert_eq!(ran.problem("duplicate-skill")["severity"], "warning");
+    let run = project.json("run invoice-chaser --library installed", 0);
+    assert_eq!(run.problem("duplicate-skill")["severity"], "warning");
     assert_eq!(
         listed(&project),
         [vec![SKILL], vec![SKILL, "letters", "on:switched-on"]]
     );
 }
 
-/// A plugin of two skills with two positives and one negative each. `on_letters` answers one of `letters`.
-fn plugin(on_letters: Vec<Step>) -> Project {
-    let project = Project::new(Rig::Builtin);
+/// A plugin of two skills, with two positives and one negative each. `on_letters` is the script for
+/// the second positive of `letters`.
+fn plugin(on_letters: Vec<ScriptStep>) -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write(
         "office/.claude-plugin/plugin.json",
         json!({"name": "office"}),
@@ -163,8 +173,11 @@ fn plugin(on_letters: Vec<Step>) -> Project {
             &format!("office/skills/{skill}"),
             &format!("Deals with {skill}."),
         );
-        let cases = [(vec![call(skill)], true), (second, true), (vec![], false)]
-            .map(|(steps, label)| json!({"query": project.provider.prompt(steps), "should_trigger": label}));
+        let cases = [
+            json!({"query": project.provider.prompt(vec![call(skill)]), "should_trigger": true}),
+            json!({"query": project.provider.prompt(second), "should_trigger": true}),
+            json!({"query": project.provider.prompt(vec![]), "should_trigger": false}),
+        ];
         project.write(
             &format!("office/skills/{skill}/evals/triggers.json"),
             Value::from_iter(cases),
@@ -178,25 +191,20 @@ fn a_plugins_positives_compete_with_each_other() {
     plugin(vec![call("letters")]).json("run office", 0);
 
     let project = plugin(vec![call("letters"), call("ledger")]);
-    let ran = project.json("run office", 1);
+    let run = project.json("run office", 1);
     assert_eq!(
         project.provider.trials_started(),
         6,
         "one trial scores every skill"
     );
-    let gates = ran.json["suites"][0]["gates"].as_array().unwrap();
+    let gates = run.json["suites"][0]["gates"].as_array().unwrap();
     let failed: Vec<_> = gates
         .iter()
         .filter(|gate| gate["status"] == "fail")
         .collect();
-    assert_eq!(
-        (
-            failed.len(),
-            &failed[0]["with_competing"],
-            &failed[0]["value"]
-        ),
-        (1, &json!(true), &json!(0.8))
-    );
+    assert_eq!(failed.len(), 1);
+    assert_eq!(failed[0]["with_competing"], true);
+    assert_eq!(failed[0]["value"], 0.8);
     project
         .text("report", 1)
         .says("accuracy: 80% with the other skills' requests as negatives, floor 85%");
@@ -205,17 +213,17 @@ fn a_plugins_positives_compete_with_each_other() {
 
 #[test]
 fn an_unmeasured_trial_is_in_no_cell() {
-    let ran = plugin(vec![fail(400)]).json("run office", 3);
+    let run = plugin(vec![fail(400)]).json("run office", 3);
     assert_eq!(
-        ran.json["routing"][0]["rows"][1],
+        run.json["routing"][0]["rows"][1],
         json!({"expected": "letters", "trials": 1, "fired": {"letters": 1}, "nothing": 0})
     );
 }
 
 #[test]
-#[ignore = "needs claude and bubblewrap"]
+#[ignore = "needs Claude Code and bubblewrap"]
 fn a_crowded_listing_names_what_claude_code_dropped() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     for number in 0..80 {
         neighbour(
             &project,
@@ -225,8 +233,8 @@ fn a_crowded_listing_names_what_claude_code_dropped() {
     }
     project.skill(&DESCRIPTION.repeat(9), "", "Be polite.");
     project.triggers(vec![vec![load()], vec![call("filler-00")]], vec![]);
-    let ran = project.json("run invoice-chaser --library others", 1);
-    ran.problem("description-cut");
+    let run = project.json("run invoice-chaser --library others", 1);
+    run.problem("description-cut");
 
     let shown = project.provider.agent_requests()[0].listing();
     let bare = shown
@@ -235,9 +243,9 @@ fn a_crowded_listing_names_what_claude_code_dropped() {
     let mut bare: Vec<_> = bare.map(|(name, _)| name).collect();
     bare.sort();
     assert!((10..80).contains(&bare.len()), "{bare:?}");
-    assert_eq!(ran.json["crowding"][0]["name_only"], json!(bare));
+    assert_eq!(run.json["crowding"][0]["name_only"], json!(bare));
     assert_eq!(
-        ran.json["routing"][0]["misses"][0]["taken_by"],
+        run.json["routing"][0]["misses"][0]["taken_by"],
         json!({"filler-00": 1})
     );
     project
@@ -246,9 +254,9 @@ fn a_crowded_listing_names_what_claude_code_dropped() {
 }
 
 #[test]
-#[ignore = "needs claude and bubblewrap"]
+#[ignore = "needs Claude Code and bubblewrap"]
 fn a_description_that_claude_code_only_respells_is_whole() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     project.write(
         "office/.claude-plugin/plugin.json",
         json!({"name": "office"}),
@@ -265,8 +273,8 @@ fn a_description_that_claude_code_only_respells_is_whole() {
         "books/evals/triggers.json",
         json!([{"query": prompt, "should_trigger": true}]),
     );
-    let ran = project.json("run books --library office", 0);
-    let rehearsal = &ran.json["setting"]["rehearsals"][0];
+    let run = project.json("run books --library office", 0);
+    let rehearsal = &run.json["setting"]["rehearsals"][0];
     assert_eq!(
         [
             &rehearsal["offers"][0]["listed"],

@@ -8,9 +8,10 @@ mod tools;
 
 use serde_json::json;
 
-use crate::support::{Project, Step, tool};
+use crate::support::{ScriptStep, TestProject, tool};
 
-fn neighbour(project: &Project, folder: &str, description: &str) {
+/// Writes a skill that is named after its folder.
+fn neighbour(project: &TestProject, folder: &str, description: &str) {
     let name = folder.rsplit('/').next().unwrap();
     project.write(
         &format!("{folder}/SKILL.md"),
@@ -18,11 +19,12 @@ fn neighbour(project: &Project, folder: &str, description: &str) {
     );
 }
 
-fn call(skill: &str) -> Step {
+/// Loads the skill of this name.
+fn call(skill: &str) -> ScriptStep {
     tool("Skill", json!({ "skill": skill }))
 }
 
-/// What a model role answers with.
-fn answer(object: serde_json::Value) -> Step {
+/// The structured reply of a judge, a simulated user or a selector.
+fn answer(object: serde_json::Value) -> ScriptStep {
     tool("StructuredOutput", object)
 }

@@ -1,40 +1,42 @@
+//! `--method simulated`: a model picks a skill from the names and descriptions alone.
+
 use serde_json::json;
 
 use super::{answer, neighbour};
-use crate::support::{BODY, DESCRIPTION, Project, Rig, SKILL, load, say, step};
+use crate::support::{AgentSetup, BODY, DESCRIPTION, SKILL, TestProject, load, say, step};
 
 /// Three positives, of which the agent takes all and the selector two, and one negative.
-fn project(rig: Rig) -> Project {
-    let project = Project::new(rig);
+fn project(setup: AgentSetup) -> TestProject {
+    let project = TestProject::new(setup);
     neighbour(&project, "others/letters", "Writes letters.");
     project.triggers(vec![vec![load()]; 3], vec![vec![]]);
     project.provider.set_judge(step(|seen| {
-        let picks = match ["0002", "0003"].map(|item| seen.text().contains(&format!("item {item}")))
-        {
-            [true, _] => json!(["letters"]),
-            [_, true] => json!([]),
-            _ => json!([SKILL]),
+        let text = seen.text();
+        let picks = if text.contains("item 0002") {
+            json!(["letters"])
+        } else if text.contains("item 0003") {
+            json!([])
+        } else {
+            json!([SKILL])
         };
         answer(json!({ "skills": picks }))(seen)
     }));
     project
 }
 
-fn picks_in_one_small_request(rig: Rig) {
-    let project = project(rig);
+fn picks_in_one_small_request(setup: AgentSetup) {
+    let project = project(setup);
     project.evals(vec![vec![]], &["It is polite"]);
-    let ran = project.json("run invoice-chaser --library others --method simulated", 1);
-    ran.problem("simulated-tasks");
-    assert_eq!(ran.json["setting"]["realism"], "simulated");
+    let run = project.json("run invoice-chaser --library others --method simulated", 1);
+    run.problem("simulated-tasks");
+    assert_eq!(run.json["setting"]["realism"], "simulated");
     assert_eq!(
-        ran.metric_of("with_skill@simulated", "accuracy"),
+        run.metric_of("with_skill@simulated", "accuracy"),
         Some(0.75)
     );
     let asked = project.provider.judge_requests();
-    assert_eq!(
-        (asked.len(), project.provider.agent_requests().len()),
-        (4, 0)
-    );
+    assert_eq!(asked.len(), 4);
+    assert_eq!(project.provider.agent_requests().len(), 0);
     for request in asked {
         let text = request.text();
         assert!(
@@ -50,27 +52,27 @@ fn picks_in_one_small_request(rig: Rig) {
 
 #[test]
 fn a_model_picks_through_an_api() {
-    picks_in_one_small_request(Rig::Builtin);
+    picks_in_one_small_request(AgentSetup::Builtin);
 }
 
 #[test]
-#[ignore = "needs claude and bubblewrap"]
+#[ignore = "needs Claude Code and bubblewrap"]
 fn a_model_picks_through_claude_code() {
-    picks_in_one_small_request(Rig::Bubblewrap);
+    picks_in_one_small_request(AgentSetup::Bubblewrap);
 }
 
 #[test]
 fn beside_real_trials_it_decides_nothing_and_its_agreement_is_shown() {
-    let project = project(Rig::Builtin);
+    let project = project(AgentSetup::Builtin);
     project.json("run invoice-chaser --library others --method simulated", 1);
-    let ran = project.json(
+    let run = project.json(
         "run invoice-chaser --library others --method both --min-pass-rate 1",
         0,
     );
-    assert_eq!(ran.json["trials"]["reused"], 4);
-    assert_eq!(ran.metric_of("with_skill", "accuracy"), Some(1.0));
-    assert_eq!(ran.json["comparisons"], json!([]));
-    assert_eq!(ran.json["agreement"][0]["differing"], json!(["3"]));
+    assert_eq!(run.json["trials"]["reused"], 4);
+    assert_eq!(run.metric_of("with_skill", "accuracy"), Some(1.0));
+    assert_eq!(run.json["comparisons"], json!([]));
+    assert_eq!(run.json["agreement"][0]["differing"], json!(["3"]));
     project
         .text("report", 0)
         .says("simulated selection agreed with with_skill in 3 of 4 trials");
@@ -78,17 +80,15 @@ fn beside_real_trials_it_decides_nothing_and_its_agreement_is_shown() {
 
 #[test]
 fn an_unusable_pick_is_unmeasured() {
-    let project = project(Rig::Builtin);
+    let project = project(AgentSetup::Builtin);
     for reply in [
         say("The first one."),
         answer(json!({"skills": ["made-up"]})),
     ] {
         project.provider.set_judge(reply);
-        let ran = project.json("run invoice-chaser --method simulated", 3);
-        assert_eq!(
-            (ran.counts(), &ran.json["unmeasured"][0]["cause"]),
-            ([0, 4, 0], &json!("simulator_failed"))
-        );
+        let run = project.json("run invoice-chaser --method simulated", 3);
+        assert_eq!(run.counts(), [0, 4, 0]);
+        assert_eq!(run.json["unmeasured"][0]["cause"], "simulator_failed");
     }
     project
         .json("run invoice-chaser --method simulated --model offline", 2)
@@ -97,7 +97,7 @@ fn an_unusable_pick_is_unmeasured() {
 
 #[test]
 fn it_is_never_mixed_with_real_trials_across_runs() {
-    let project = project(Rig::Builtin);
+    let project = project(AgentSetup::Builtin);
     project.json(
         "run invoice-chaser --library others --method simulated --run-dir guessed",
         1,
@@ -113,12 +113,8 @@ fn it_is_never_mixed_with_real_trials_across_runs() {
         .json("baseline invoice-chaser --method simulated", 2)
         .problem("usage");
     let csv = project.text("report real --format csv", 0).stdout;
-    assert_eq!(
-        [",model,", ",simulated,"].map(|label| csv
-            .lines()
-            .skip(1)
-            .filter(|row| row.contains(label))
-            .count()),
-        [4, 4]
-    );
+    for label in [",model,", ",simulated,"] {
+        let rows = csv.lines().skip(1).filter(|row| row.contains(label));
+        assert_eq!(rows.count(), 4, "{label}");
+    }
 }

@@ -1,18 +1,20 @@
+//! MCP servers in trials, mocked and real.
+
 use serde_json::json;
+use skilltrial_models::standin::Reply;
 
 use super::neighbour;
-use crate::support::{Project, Rig, SKILL, Step, step, tool};
-use skilltrial_models::standin::Reply;
+use crate::support::{AgentSetup, SKILL, ScriptStep, TestProject, step, tool};
 
 const LOOKUP: &str = "mcp__plugin_office_crm__lookup";
 
-fn repeat_the_result() -> Step {
+fn repeat_the_result() -> ScriptStep {
     step(|seen| Reply::Text(seen.tool_results().pop().unwrap_or_default().0))
 }
 
 /// A plugin with one mocked tool, and one case for each input.
-fn mocked(rig: Rig, inputs: &[&str]) -> Project {
-    let project = Project::new(rig);
+fn project_with_mock(setup: AgentSetup, inputs: &[&str]) -> TestProject {
+    let project = TestProject::new(setup);
     project.configure(json!({"against": "none"}));
     project.write(
         "office/.claude-plugin/plugin.json",
@@ -23,7 +25,11 @@ fn mocked(rig: Rig, inputs: &[&str]) -> Project {
         "---\nexpect:\n  id: /^c-\\d+$/\n---\n{{input.id}} is {{file:fixtures/{input.id}.txt}}\n";
     project.write("office/evals/mocks/crm/lookup.md", mock);
     project.write("office/evals/mocks/crm/fixtures/c-7.txt", "the miller");
-    let listed = json!({"name": "lookup", "description": "Finds a customer.", "inputSchema": {"type": "object"}});
+    let listed = json!({
+        "name": "lookup",
+        "description": "Finds a customer.",
+        "inputSchema": {"type": "object"},
+    });
     project.write(
         "office/evals/mocks/crm/_tools.json",
         json!({"tools": [listed]}),
@@ -37,15 +43,20 @@ fn mocked(rig: Rig, inputs: &[&str]) -> Project {
         let prompt = project
             .provider
             .prompt(vec![tool(LOOKUP, json!({ "id": id })), repeat_the_result()]);
-        let case = json!({"schema_version": "1.1", "name": id, "execution": {"prompt": prompt}, "graders": graders});
+        let case = json!({
+            "schema_version": "1.1",
+            "name": id,
+            "execution": {"prompt": prompt},
+            "graders": graders,
+        });
         project.write(&format!("office/evals/{id}/case.yaml"), case);
     }
     project
 }
 
-fn a_mock_answers_and_holds_calls_to_its_expectations(rig: Rig) {
-    let ran = mocked(rig, &["c-7", "wrong"]).json("run office", 1);
-    let suites = &ran.json["suites"];
+fn a_mock_answers_and_holds_calls_to_its_expectations(setup: AgentSetup) {
+    let run = project_with_mock(setup, &["c-7", "wrong"]).json("run office", 1);
+    let suites = &run.json["suites"];
     assert_eq!(
         [0, 1].map(|case| suites[case]["metrics"]["score"]["value"].as_f64()),
         [Some(1.0), Some(0.0)]
@@ -61,27 +72,25 @@ fn a_mock_answers_and_holds_calls_to_its_expectations(rig: Rig) {
 
 #[test]
 fn the_builtin_agent_calls_a_mock() {
-    a_mock_answers_and_holds_calls_to_its_expectations(Rig::Builtin);
+    a_mock_answers_and_holds_calls_to_its_expectations(AgentSetup::Builtin);
 }
 
 #[test]
-#[ignore = "needs claude and bubblewrap"]
+#[ignore = "needs Claude Code and bubblewrap"]
 fn claude_code_calls_a_mock() {
-    a_mock_answers_and_holds_calls_to_its_expectations(Rig::Bubblewrap);
+    a_mock_answers_and_holds_calls_to_its_expectations(AgentSetup::Bubblewrap);
 }
 
 #[test]
 fn a_mock_played_by_a_model_is_refused_by_name() {
-    let project = mocked(Rig::Builtin, &["c-7"]);
+    let project = project_with_mock(AgentSetup::Builtin, &["c-7"]);
     project.write(
         "office/evals/mocks/crm/search.md",
         "---\ntype: agent\n---\nAct as a CRM.\n",
     );
-    let ran = project.json("run office", 2);
+    let run = project.json("run office", 2);
     assert!(
-        ran.problem("unsupported-check")["message"]
-            .as_str()
-            .unwrap()
+        run.message("unsupported-check")
             .contains("model-played mock crm/search")
     );
     project.write("office/evals/c-7/mocks/crm/search.md", "Nobody.");
@@ -93,7 +102,11 @@ import json, os, sys
 for line in sys.stdin:
     call = json.loads(line)
     result = {
-        "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "bank", "version": "1"}},
+        "initialize": {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "bank", "version": "1"},
+        },
         "tools/list": {"tools": [{"name": "balance", "inputSchema": {"type": "object"}}]},
         "tools/call": {"content": [{"type": "text", "text": "12 " + os.environ["CURRENCY"]}]},
     }.get(call["method"], {})
@@ -102,25 +115,30 @@ for line in sys.stdin:
 "#;
 
 #[test]
-#[ignore = "needs claude, bubblewrap and python3"]
+#[ignore = "needs Claude Code, bubblewrap and python3"]
 fn a_real_server_is_called_and_one_that_does_not_start_costs_nothing() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     project.configure(json!({"mcp_servers": ".mcp.json", "against": "none"}));
-    let bank = json!({"command": "python3", "args": ["server/bank.py"], "env": {"CURRENCY": "${COIN:-florins}"}});
+    let bank = json!({
+        "command": "python3",
+        "args": ["server/bank.py"],
+        "env": {"CURRENCY": "${COIN:-florins}"},
+    });
     project.write(".mcp.json", json!({"mcpServers": {"bank": bank}}));
     let prompt = project.provider.prompt(vec![
         tool("mcp__bank__balance", json!({})),
         repeat_the_result(),
     ]);
-    let case = json!({"prompt": prompt, "assertions": [{"type": "output_contains", "value": "12 florins"}]});
+    let case = json!({
+        "prompt": prompt,
+        "assertions": [{"type": "output_contains", "value": "12 florins"}],
+    });
     project.write(&format!("{SKILL}/evals/evals.json"), json!([case]));
 
     project.write("server/bank.py", "raise SystemExit(1)");
-    let ran = project.json("run invoice-chaser", 2);
+    let run = project.json("run invoice-chaser", 2);
     assert!(
-        ran.problem("rehearsal-failed")["message"]
-            .as_str()
-            .unwrap()
+        run.message("rehearsal-failed")
             .contains("\"bank\" did not start")
     );
     assert_eq!(project.provider.trials_started(), 0);

@@ -84,10 +84,8 @@ fn a_workflow_that_never_sets_its_plugin_path_fails_and_then_passes() {
     let with = json!({"tasks": "evals/tasks/**/*.yaml", "extra-args": "--sample 20", "env": key()});
 
     let job = github.job(&project, with.clone()).exits(1);
-    assert_eq!(
-        (job.output("verdict"), project.provider.trials_started()),
-        ("fail", 3)
-    );
+    assert_eq!(job.output("verdict"), "fail");
+    assert_eq!(project.provider.trials_started(), 3);
     assert!(job.commands("notice")[0].ends_with("the repository's only plugin was used: plugin"));
     assert!(
         job.summary.starts_with("# skilltrial: FAILED") && job.summary.contains("only plugin"),

@@ -86,13 +86,8 @@ fn it_overwrites_nothing_and_adds_only_what_is_missing() {
             ".github/workflows/skills-nightly.yml"
         ])
     );
-    assert_eq!(
-        (
-            project.read("skilltrial.yaml"),
-            project.read(".github/workflows/skills-pr.yml")
-        ),
-        (settings, "mine".into())
-    );
+    assert_eq!(project.read("skilltrial.yaml"), settings);
+    assert_eq!(project.read(".github/workflows/skills-pr.yml"), "mine");
     assert!(!project.path("../elsewhere").exists());
     assert_eq!(
         project.json("init --ci github", 0).json["written"],

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::sh;
 use crate::support::*;
 
-/// Nine of ten positives fire, and five negatives stay quiet.
-fn fifteen_requests() -> Project {
-    let project = Project::new(Rig::Builtin);
+/// A project in which nine of ten positives fire, and five negatives stay quiet.
+fn fifteen_requests() -> TestProject {
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(
         [vec![vec![load()]; 9], vec![vec![]]].concat(),
         vec![vec![]; 5],
@@ -15,7 +15,7 @@ fn fifteen_requests() -> Project {
     project
 }
 
-fn run_shards(project: &Project, count: usize, flags: &str) -> Vec<CommandOutput> {
+fn run_shards(project: &TestProject, count: usize, flags: &str) -> Vec<CommandOutput> {
     let run = |number| {
         project.json(
             &format!("run --shard {number}/{count} --run-dir parts/{number} {flags}"),
@@ -25,7 +25,7 @@ fn run_shards(project: &Project, count: usize, flags: &str) -> Vec<CommandOutput
     (1..=count).map(run).collect()
 }
 
-/// All but timings.
+/// All that a run says, apart from its timings.
 fn figures(run: &CommandOutput) -> Vec<Value> {
     let suites = run.json["suites"].as_array().unwrap().iter();
     let suites = suites.map(|suite| {
@@ -78,7 +78,7 @@ fn the_merged_shards_equal_the_whole_run() {
     assert_eq!(
         files_under(&project.path(".skilltrial/runs/latest/"))
             .iter()
-            .filter(|it| it.ends_with("reminder.txt"))
+            .filter(|file| file.ends_with("reminder.txt"))
             .count(),
         8
     );
@@ -90,13 +90,11 @@ fn the_merged_shards_equal_the_whole_run() {
 
 #[test]
 fn a_shard_gates_nothing_and_says_so() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![]; 2], vec![]);
     let shards = run_shards(&project, 3, "--min-pass-rate 1");
-    assert_eq!(
-        (&shards[0].json["verdict"], &shards[0].json["shard"]),
-        (&json!("not_measured"), &json!("1/3"))
-    );
+    assert_eq!(shards[0].json["verdict"], "not_measured");
+    assert_eq!(shards[0].json["shard"], "1/3");
     assert_eq!(
         shards[2].counts(),
         [0, 0, 0],
@@ -113,7 +111,7 @@ fn a_shard_gates_nothing_and_says_so() {
 
 #[test]
 fn a_shard_with_an_unmeasured_trial_exits_3() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()], vec![load()], vec![fail(400)]], vec![]);
     assert_eq!(project.json("run --shard 1/2", 3).counts(), [1, 1, 0]);
     project
@@ -127,12 +125,7 @@ fn a_missing_shard_falls_under_the_verdict_rule() {
     run_shards(&project, 3, "");
     let merged = project.json("merge parts/1 parts/2", 3);
     assert_eq!(merged.counts(), [10, 0, 5]);
-    assert!(
-        merged.problem("missing-shard")["message"]
-            .as_str()
-            .unwrap()
-            .contains("(3/3)")
-    );
+    assert!(merged.message("missing-shard").contains("(3/3)"));
     assert_eq!(
         project.json("run --resume --fresh", 0).metric("recall.yes"),
         Some(0.9)
@@ -153,7 +146,7 @@ fn a_missing_shard_falls_under_the_verdict_rule() {
 
 #[test]
 fn a_repeated_shard_counts_once_and_is_no_second_chance() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![]], vec![vec![]]);
     run_shards(&project, 2, "");
     project.provider.script("item 0000", vec![load()]);
@@ -164,10 +157,8 @@ fn a_repeated_shard_counts_once_and_is_no_second_chance() {
         Some(1.0)
     );
     let merged = project.json("merge again parts parts/2", 1);
-    assert_eq!(
-        (merged.counts(), merged.metric("recall.yes")),
-        ([2, 0, 0], Some(0.0))
-    );
+    assert_eq!(merged.counts(), [2, 0, 0]);
+    assert_eq!(merged.metric("recall.yes"), Some(0.0));
     merged.problem("repeated-shard");
 
     sh(&project, "find parts/1 -name task.json -delete");
@@ -180,7 +171,7 @@ fn a_repeated_shard_counts_once_and_is_no_second_chance() {
 
 #[test]
 fn parts_of_different_plans_are_refused() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]; 2], vec![vec![]; 2]);
     project.json("run --shard 1/2 --run-dir first", 0);
     let refused = |flags: &str, difference: &str| {
@@ -213,7 +204,7 @@ fn parts_of_different_plans_are_refused() {
 
 #[test]
 fn shards_from_other_folders_and_with_other_secrets_merge() {
-    let mut project = Project::new(Rig::Builtin);
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project.write("start/ledger.txt", "unpaid");
     let files =
         json!({"sandbox": {"template_sources": [{"type": "template_dir", "path": "start"}]}});
@@ -245,7 +236,7 @@ fn shards_from_other_folders_and_with_other_secrets_merge() {
 
 #[test]
 fn what_could_not_be_merged_is_refused_before_it_is_paid_for() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]; 9], vec![vec![]; 5]);
     for shard in ["0/2", "3/2", "1/0", "2", "1/x"] {
         project
@@ -289,7 +280,7 @@ fn junit_is_written_for_a_run_and_for_a_refusal() {
 
 #[test]
 fn parts_with_another_default_model_or_checker_are_refused() {
-    let mut project = Project::new(Rig::Builtin);
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project.write("check.sh", "true");
     project.task(
         vec![vec![]; 2],
@@ -303,9 +294,9 @@ fn parts_with_another_default_model_or_checker_are_refused() {
         ("true", Some("claude-haiku-4-5"), 2),
     ] {
         project.write("check.sh", checker);
-        project
-            .env
-            .extend(model.map(|model| ("ANTHROPIC_MODEL".into(), model.into())));
+        if let Some(model) = model {
+            project.env.insert("ANTHROPIC_MODEL".into(), model.into());
+        }
         project.json("run task.yaml --shard 2/2", 0);
         project.json("merge first latest", exit_code);
     }
@@ -313,7 +304,7 @@ fn parts_with_another_default_model_or_checker_are_refused() {
 
 #[test]
 fn a_run_stored_inside_the_skill_is_no_part_of_it() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![vec![]]);
     for shard in 1..=2 {
         project.json(

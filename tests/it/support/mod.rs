@@ -113,11 +113,11 @@ impl TestProject {
     /// Writes `skilltrial.yaml`: the agent's settings, one repeat, and `more`. A null takes a
     /// setting out.
     pub fn configure(&self, more: Value) {
-        let mut settings = self.setup.settings().as_object().unwrap().clone();
-        settings.insert("repeats".into(), json!(1));
-        settings.extend(more.as_object().unwrap().clone());
-        settings.retain(|_, value| !value.is_null());
-        self.write("skilltrial.yaml", Value::Object(settings));
+        let usual = with_keys(self.setup.settings(), json!({"repeats": 1}));
+        let mut settings = with_keys(usual, more);
+        let entries = settings.as_object_mut().unwrap();
+        entries.retain(|_, value| !value.is_null());
+        self.write("skilltrial.yaml", settings);
     }
 
     pub fn skill(&self, description: &str, more_frontmatter: &str, body: &str) {
@@ -166,7 +166,7 @@ impl TestProject {
                 .entry("description")
                 .or_insert(kind);
         }
-        let mut task = json!({
+        let task = json!({
             "task_id": "chase",
             "description": "A task.",
             "initial_prompt": "${row.prompt}",
@@ -174,9 +174,7 @@ impl TestProject {
             "dataset": {"rows": Value::from_iter((1..).zip(rows).map(row))},
             "success_criteria": criteria,
         });
-        task.as_object_mut()
-            .unwrap()
-            .extend(more.as_object().unwrap().clone());
+        let task = with_keys(task, more);
         self.write("task.yaml", serde_json::to_string_pretty(&task).unwrap());
     }
 
@@ -247,6 +245,15 @@ impl TestProject {
     }
 }
 
+/// The JSON object with the keys of `more` added, or replaced.
+pub fn with_keys(mut object: Value, more: Value) -> Value {
+    for (key, value) in more.as_object().unwrap() {
+        object[key] = value.clone();
+    }
+    object
+}
+
+/// Every file below the folder, in the order of their paths.
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(folder)
         .sort_by_file_name()

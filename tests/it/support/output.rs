@@ -75,6 +75,18 @@ impl CommandOutput {
         found.unwrap_or_else(|| panic!("no {code} among {}", self.json["problems"]))
     }
 
+    /// The message of the first problem with this code.
+    #[track_caller]
+    pub fn message(&self, code: &str) -> &str {
+        self.problem(code)["message"].as_str().unwrap()
+    }
+
+    /// The remedy of the first problem with this code.
+    #[track_caller]
+    pub fn remedy(&self, code: &str) -> &str {
+        self.problem(code)["remedy"].as_str().unwrap()
+    }
+
     /// Asserts that stdout holds the text. Line breaks in the output count as spaces.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
