@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 
 from harness.cli import Row, parser, positive, print_table
-from harness.project import project
+from harness.project import throwaway_project
 from harness.provider import Handler, Json
 
 PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini", "opencode": "opencode"}
@@ -48,21 +48,31 @@ def gemini(raw: bytes) -> list[Json]:
 def rows(binary: str, trials: int, agents: list[str]) -> Iterator[Row]:
     yield ("Agent", "Agent's CPU per trial", "skilltrial's", "Share")
     for agent in agents:
-        with project(rows=trials, recall=0) as made:
-            made.provider.RequestHandlerClass = EveryProtocol
-            url = made.provider.url
-            made.write(
+        with throwaway_project(rows=trials, recall=0) as project:
+            project.provider.RequestHandlerClass = EveryProtocol
+            url = project.provider.url
+            project.write(
                 "../home/.config/opencode/opencode.json",
                 {"provider": {"anthropic": {"options": {"baseURL": f"{url}/v1"}}}},
             )
             provider = f"name = 'own'\nbase_url = '{url}/v1'"
-            made.write("../home/.codex/config.toml", f"model_provider = 'own'\n[model_providers.own]\n{provider}\n")
+            project.write("../home/.codex/config.toml", f"model_provider = 'own'\n[model_providers.own]\n{provider}\n")
             variables = ["GEMINI_API_KEY=benchmark", f"GOOGLE_GEMINI_BASE_URL={url}"]
-            run = [binary, "run", made.write_task(), "--agent", agent, "--model", MODELS, "--isolation", "bubblewrap"]
+            run = [
+                binary,
+                "run",
+                project.write_task(),
+                "--agent",
+                agent,
+                "--model",
+                MODELS,
+                "--isolation",
+                "bubblewrap",
+            ]
             # Bubblewrap does not wait for the agent, so `times` counts all that skilltrial starts but the agent.
             # No skill fires, so every agent ends by itself: the time of one that is killed is counted for nobody.
             script = '"$@" -j 2 > /dev/null; status=$?; times; exit $status'
-            usage = made.run(["env", *variables, "bash", "-c", script, "bash", *run], exit_codes=(1,))
+            usage = project.run(["env", *variables, "bash", "-c", script, "bash", *run], exit_codes=(1,))
         ours = sum(
             60 * int(minutes) + float(seconds) for minutes, seconds in re.findall(r"(\d+)m([\d.]+)s", usage.output)[-2:]
         )

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Iterator
 
 from harness.cli import Row, parser, print_table
-from harness.project import Project, project
+from harness.project import Project, throwaway_project
 from harness.provider import SKILL, prompt
 
 TASK = """\
@@ -31,23 +31,24 @@ success_criteria:
 
 
 def reading(binary: str) -> Iterator[Row]:
-    def timed(name: str, place: Project, *arguments: str) -> Row:
-        runs = [place.run([binary, *arguments]) for _ in range(5)]
-        seconds, megabytes = statistics.median(run.cpu_seconds for run in runs), max(run.megabytes for run in runs)
+    def timed(name: str, project: Project, *arguments: str) -> Row:
+        runs = [project.run([binary, *arguments]) for _ in range(5)]
+        seconds = statistics.median(run.cpu_seconds for run in runs)
+        megabytes = max(run.megabytes for run in runs)
         # A shorter run ends before its memory can be read.
         return name, f"{seconds * 1000:.0f}", f"{megabytes:.0f}" if seconds > 0.05 else ""
 
     yield "Reading", "CPU, ms", "Memory, MB"
-    with project() as place:
+    with throwaway_project() as project:
         requests = [{"query": prompt(row), "should_trigger": row < 10} for row in range(20)]
-        place.write(f"plugin/skills/{SKILL}/evals/triggers.json", json.dumps(requests))
-        yield timed("`lint` of one skill with 20 trigger cases", place, "lint", f"plugin/skills/{SKILL}")
+        project.write(f"plugin/skills/{SKILL}/evals/triggers.json", json.dumps(requests))
+        yield timed("`lint` of one skill with 20 trigger cases", project, "lint", f"plugin/skills/{SKILL}")
         for number in range(1200):
-            place.write(f"tasks/{number}.yaml", TASK.format(number=number, prompt=prompt(number)))
-        yield timed("`list` of 1,200 task files", place, "list", "tasks")
+            project.write(f"tasks/{number}.yaml", TASK.format(number=number, prompt=prompt(number)))
+        yield timed("`list` of 1,200 task files", project, "list", "tasks")
     for rows in (25_000, 50_000, 100_000):
-        with project(rows) as place:
-            yield timed(f"`list` of {rows:,} rows", place, "list", place.write_task())
+        with throwaway_project(rows) as project:
+            yield timed(f"`list` of {rows:,} rows", project, "list", project.write_task())
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ class Result:
     trials: int
 
 
-class Scripted(Provider):
+class ScriptedAuthor(Provider):
     """Proposes descriptions, drafts no requests, and lets `router` choose from the description and the request."""
 
     def __init__(self, router: Router | None) -> None:
@@ -47,7 +47,8 @@ class Scripted(Provider):
         self.router = router
 
     def next_block(self, raw: bytes, request: Json) -> Json:
-        asked, tool = text_of(request["messages"][0]["content"]), request["tools"][-1]
+        asked = text_of(request["messages"][0]["content"])
+        tool = request["tools"][-1]
         if tool["name"] == "StructuredOutput":
             wants_candidates = "candidates" in tool["input_schema"]["properties"]
             answer = {"candidates": propose(asked)} if wants_candidates else {"requests": []}
@@ -67,10 +68,7 @@ def propose(question: str) -> list[Json]:
     blocks = {title: text for _, title, text in BLOCK.findall(question)}
     lead: Counter[str] = Counter()
     for title, text in blocks.items():
-        # A request that went wrong counts double.
-        weight = (title.startswith("should fire") - title.startswith("should stay")) * (
-            2 if title.endswith(("missed", "and fired")) else 1
-        )
+        weight = weight_of(title)
         for line in text.splitlines():
             lead.update(dict.fromkeys(re.findall(r"[^\W\d_]{3,20}", line.lower()), weight))
     words = [word for word, count in lead.most_common() if count > 0]
@@ -79,40 +77,50 @@ def propose(question: str) -> list[Json]:
     return [candidate for candidate in lists if candidate["description"] not in tried][:3]
 
 
+def weight_of(title: str) -> int:
+    """How much the words in a block of requests speak for firing. A request that went wrong counts double."""
+    size = 2 if title.endswith(("missed", "and fired")) else 1
+    if title.startswith("should fire"):
+        return size
+    if title.startswith("should stay"):
+        return -size
+    return 0
+
+
 def listing(words: list[str]) -> str:
     return f"Use for {', '.join(sorted(words))}."
 
 
 @contextmanager
-def workshop(router: Router | None = None) -> Iterator[Project]:
-    with tempfile.TemporaryDirectory() as root, Scripted(router) as provider:
+def routed_project(router: Router | None = None) -> Iterator[Project]:
+    with tempfile.TemporaryDirectory() as root, ScriptedAuthor(router) as provider:
         for folder in ("home", "tmp"):
             Path(root, folder).mkdir()
-        place = Project(Path(root), provider, 0)
-        place.write(f"{SKILL}/SKILL.md", f"---\nname: {SKILL}\ndescription: {VAGUE}\n---\nDo what is asked.\n")
+        project = Project(Path(root), provider, 0)
+        project.write(f"{SKILL}/SKILL.md", f"---\nname: {SKILL}\ndescription: {VAGUE}\n---\nDo what is asked.\n")
         try:
-            yield place
+            yield project
         finally:
             provider.shutdown()
 
 
-def call(place: Project, binary: str, *arguments: str, exit_codes: tuple[int, ...] = (0, 1)) -> Json:
-    place.run(["sh", "-c", 'exec "$@" --json > ../out.json', "sh", binary, *arguments], exit_codes)
-    document: Json = json.loads((place.root / "out.json").read_text())
+def call(project: Project, binary: str, *arguments: str, exit_codes: tuple[int, ...] = (0, 1)) -> Json:
+    project.run(["sh", "-c", 'exec "$@" --json > ../out.json', "sh", binary, *arguments], exit_codes)
+    document: Json = json.loads((project.root / "out.json").read_text())
     return document
 
 
-def write_triggers(place: Project, requests: list[Request]) -> None:
+def write_triggers(project: Project, requests: list[Request]) -> None:
     rows = [{"query": query, "should_trigger": fires} for query, fires in requests]
-    place.write(f"{SKILL}/evals/triggers.json", json.dumps(rows))
+    project.write(f"{SKILL}/evals/triggers.json", json.dumps(rows))
 
 
 def trigger_files(binary: str, corpus: Path) -> Iterator[list[Request]]:
     """Each trigger suite that skilltrial finds in the corpus's repositories."""
-    with workshop() as place:
+    with routed_project() as project:
         for repository in sorted(path for path in corpus.iterdir() if path.is_dir()):
             suites: dict[str, dict[str, bool]] = defaultdict(dict)
-            for case in call(place, binary, "list", str(repository), exit_codes=(0, 2))["cases"]:
+            for case in call(project, binary, "list", str(repository), exit_codes=(0, 2))["cases"]:
                 if case["kind"] == "trigger" and case["should_trigger"] is not None:
                     suites[case["suite"]][case["prompt"]] = case["should_trigger"]
             # A larger one routes among many skills, and is read by `activation_sets`.
@@ -134,29 +142,31 @@ def activation_sets(corpus: Path) -> Iterator[list[Request]]:
 
 
 def withhold(requests: list[Request]) -> tuple[list[Request], list[Request]] | None:
-    """What `optimize` is given, and a third that it is not, with as many of one label as of the other."""
+    """Splits the requests into those for `optimize` and a third to withhold, which has as many of each label."""
     shuffled = random.Random(0).sample(requests, len(requests))
-    labels = [[it for it in shuffled if it[1] == fires and not it[0].startswith("/")] for fires in (True, False)]
-    fewest = min(map(len, labels))
+    usable = [(query, fires) for query, fires in shuffled if not query.startswith("/")]
+    positives = [(query, fires) for query, fires in usable if fires]
+    negatives = [(query, fires) for query, fires in usable if not fires]
+    fewest = min(len(positives), len(negatives))
     if fewest < FEWEST_OF_A_LABEL:
         return None
     size = min(fewest // 3, 20)
-    return [it for label in labels for it in label[size:]], [it for label in labels for it in label[:size]]
+    return positives[size:] + negatives[size:], positives[:size] + negatives[:size]
 
 
 def tune_by_keywords(binary: str, given: list[Request], withheld: list[Request]) -> Result:
     by_keywords = [*BUILTIN, "--model", "offline"]
-    with workshop() as place:
+    with routed_project() as project:
 
         def accuracy() -> float:
-            write_triggers(place, withheld)
-            run = call(place, binary, "run", *by_keywords, "--repeats", "1")
+            write_triggers(project, withheld)
+            run = call(project, binary, "run", *by_keywords, "--repeats", "1")
             return float(run["suites"][0]["metrics"]["accuracy"]["value"])
 
         before = accuracy()
-        write_triggers(place, given)
+        write_triggers(project, given)
         proposer = ["--author-model", "anthropic/scripted", "--yes", "--accept-unconfirmed"]
-        tuned = call(place, binary, "optimize", *by_keywords, *proposer)
+        tuned = call(project, binary, "optimize", *by_keywords, *proposer)
         return Result(before, accuracy(), tuned["verdict"], tuned["trials"])
 
 
@@ -193,9 +203,9 @@ def false_claims(binary: str, requests: list[Request], seeds: int) -> Iterator[R
     for name, router in (("afresh in each trial", afresh), ("fixed for each description and request", fixed)):
         outcomes = []
         for seed in range(seeds):
-            with workshop(router(seed)) as place:
-                write_triggers(place, requests)
-                outcomes.append(call(place, binary, "optimize", *BUILTIN, "--seed", str(seed), "--jobs", "1"))
+            with routed_project(router(seed)) as project:
+                write_triggers(project, requests)
+                outcomes.append(call(project, binary, "optimize", *BUILTIN, "--seed", str(seed), "--jobs", "1"))
         finalists = sum("confirmation" in outcome["details"] for outcome in outcomes)
         claims = sum(outcome["verdict"] == "improved" for outcome in outcomes)
         most = max(outcome["trials"] for outcome in outcomes)

@@ -10,12 +10,16 @@ from functools import partial
 
 from harness.cli import Row, parser, positive, print_table
 from harness.measure import Usage
-from harness.project import JOBS, TOOLS, Project, project
+from harness.project import JOBS, TOOLS, Project, throwaway_project
 from harness.provider import prompt
 
-BROKEN, HEALTHY = 0.3, 0.955
+# The recall of the scripted skill.
+BROKEN = 0.3
+HEALTHY = 0.955
+# The exit codes of a run that was measured.
 VERDICTS = (0, 1)
-BARE, OURS = "bare `claude -p`", "skilltrial"
+BARE = "bare `claude -p`"
+OURS = "skilltrial"
 
 
 @dataclass(frozen=True)
@@ -26,31 +30,32 @@ class Settings:
     seeds_agent: str
 
 
-def bare_claude(_: Settings, place: Project) -> list[str]:
-    place.write("prompts.txt", "".join(prompt(row) + "\n" for row in range(place.rows)))
+def bare_claude(_: Settings, project: Project) -> list[str]:
+    project.write("prompts.txt", "".join(prompt(row) + "\n" for row in range(project.rows)))
     each_line = ["xargs", "--arg-file=prompts.txt", "--delimiter=\\n", "--max-args=1", f"--max-procs={JOBS}"]
-    flags = ["--plugin-dir", place.plugin, "--allowedTools", ",".join(TOOLS), "--permission-mode", "acceptEdits"]
+    flags = ["--plugin-dir", project.plugin, "--allowedTools", ",".join(TOOLS), "--permission-mode", "acceptEdits"]
     return [*each_line, "claude", *flags, "-p"]
 
 
-def plugin_eval(_: Settings, place: Project) -> list[str]:
-    place.write_plugin_evals()
+def plugin_eval(_: Settings, project: Project) -> list[str]:
+    project.write_plugin_evals()
     flags = ["--runs", "1", "--ablation", "none", "--trust-plugin", "--no-publish", "--allow-tools", "Bash", "Write"]
-    return ["claude", "plugin", "eval", place.plugin, "-j", JOBS, *flags]
+    return ["claude", "plugin", "eval", project.plugin, "-j", JOBS, *flags]
 
 
-def coder_eval(_: Settings, place: Project, **on_check: object) -> list[str]:
-    return ["coder-eval", "run", place.write_task(**on_check), "-j", JOBS]
+def coder_eval(_: Settings, project: Project, **on_check: object) -> list[str]:
+    return ["coder-eval", "run", project.write_task(**on_check), "-j", JOBS]
 
 
-def skilltrial(settings: Settings, place: Project, *flags: str) -> list[str]:
-    return [settings.binary, "run", place.write_task(), "-j", JOBS, *flags]
+def skilltrial(settings: Settings, project: Project, *flags: str) -> list[str]:
+    return [settings.binary, "run", project.write_task(), "-j", JOBS, *flags]
 
 
-def run_whole(place: Project, command: list[str]) -> Usage:
-    """A tool that skipped rows, or never offered the skill, would look cheap."""
-    usage = place.run(command, VERDICTS)
-    if (len(place.provider.rows_asked), len(place.provider.rows_fired)) != (place.rows, place.provider.firing):
+def run_whole(project: Project, command: list[str]) -> Usage:
+    """Runs a tool and checks that it did all the work, since one that skipped rows or the skill would look cheap."""
+    usage = project.run(command, VERDICTS)
+    provider = project.provider
+    if len(provider.rows_asked) != project.rows or len(provider.rows_fired) != provider.firing:
         raise RuntimeError(f"{command[0]} did not run every row with the skill:\n{usage.output}")
     return usage
 
@@ -68,19 +73,19 @@ TOOLS_COMPARED: dict[str, tuple[str, Callable[[Settings, Project], list[str]]]] 
 def run_tool(settings: Settings, name: str) -> list[tuple[str, int, Usage]]:
     """The name, requests and usage of the full run, and for skilltrial of a second one."""
     _, command = TOOLS_COMPARED[name]
-    with project(settings.rows, HEALTHY) as place:
-        usage = run_whole(place, command(settings, place))
-        first = place.provider.requests
+    with throwaway_project(settings.rows, HEALTHY) as project:
+        usage = run_whole(project, command(settings, project))
+        first = project.provider.requests
         runs = [(name, first, usage)]
         if name == OURS:
-            place.write_skill("Name the invoice, the amount and the date.")
-            usage = place.run(command(settings, place), VERDICTS)
-            runs.append((f"{OURS}, after editing the skill's body", place.provider.requests - first, usage))
+            project.write_skill("Name the invoice, the amount and the date.")
+            usage = project.run(command(settings, project), VERDICTS)
+            runs.append((f"{OURS}, after editing the skill's body", project.provider.requests - first, usage))
         return runs
 
 
 def tools(settings: Settings) -> Iterator[Row]:
-    """All run at once, since CPU time depends on how busy the machine is."""
+    """Measures the tools side by side. They all run at once, since CPU time depends on how busy the machine is."""
     if not shutil.which("claude"):
         raise SystemExit("comparing tools needs `claude` on PATH")
     yield "Full run", "Requests", "CPU, s", "Against bare", "Own memory, MB"
@@ -89,7 +94,8 @@ def tools(settings: Settings) -> Iterator[Row]:
         runs = [run for of_tool in pool.map(partial(run_tool, settings), present) for run in of_tool]
     bare_seconds = runs[0][2].cpu_seconds
     for name, requests, usage in runs:
-        ratio, memory = usage.cpu_seconds / bare_seconds, "" if name == BARE else f"{usage.megabytes:.0f}"
+        ratio = usage.cpu_seconds / bare_seconds
+        memory = "" if name == BARE else f"{usage.megabytes:.0f}"
         yield name, str(requests), f"{usage.cpu_seconds:.1f}", f"{ratio:.2f}×", memory
     for name, (program, _) in TOOLS_COMPARED.items():
         if name not in present:
@@ -100,16 +106,18 @@ def deciding(settings: Settings) -> Iterator[Row]:
     yield "`--until-decided`", "Requests, full run", "Mean", "Range", "Mean trials", "Verdicts that differ"
     agent = ("--agent", settings.seeds_agent)
     for name, recall in (("broken skill", BROKEN), ("healthy skill", HEALTHY)):
-        with project(settings.rows, recall) as place:
-            verdict = run_whole(place, skilltrial(settings, place, *agent)).exit_code
-            full = str(place.provider.requests)
-        requests, trials, differing = [], [], 0
+        with throwaway_project(settings.rows, recall) as project:
+            verdict = run_whole(project, skilltrial(settings, project, *agent)).exit_code
+            full = str(project.provider.requests)
+        requests = []
+        trials = []
+        differing = 0
         for seed in range(1, settings.seeds + 1):
-            with project(settings.rows, recall) as place:
-                command = skilltrial(settings, place, *agent, "--until-decided", "--seed", str(seed))
-                differing += place.run(command, VERDICTS).exit_code != verdict
-                requests.append(place.provider.requests)
-                trials.append(len(place.provider.rows_asked))
+            with throwaway_project(settings.rows, recall) as project:
+                command = skilltrial(settings, project, *agent, "--until-decided", "--seed", str(seed))
+                differing += project.run(command, VERDICTS).exit_code != verdict
+                requests.append(project.provider.requests)
+                trials.append(len(project.provider.rows_asked))
         mean_requests, mean_trials = (f"{statistics.mean(counts):.1f}" for counts in (requests, trials))
         span = f"{min(requests)} to {max(requests)}"
         yield name, full, mean_requests, span, mean_trials, f"{differing} of {settings.seeds}"
@@ -119,16 +127,16 @@ def start_up(settings: Settings) -> Iterator[Row]:
     yield "`--help`", "CPU, ms"
     for name, program, times in (("skilltrial", settings.binary, 21), ("Coder Eval", "coder-eval", 3)):
         if shutil.which(program):
-            with project() as place:
-                seconds = statistics.median(place.run([program, "--help"]).cpu_seconds for _ in range(times))
+            with throwaway_project() as project:
+                seconds = statistics.median(project.run([program, "--help"]).cpu_seconds for _ in range(times))
             yield name, f"{seconds * 1000:.1f}"
 
 
 def memory(settings: Settings) -> Iterator[Row]:
     yield "Trials on the builtin agent", "Own memory, MB", "CPU, s"
     for trials in (settings.rows, settings.rows * 100):
-        with project(trials, HEALTHY) as place:
-            usage = run_whole(place, skilltrial(settings, place, "--agent", "builtin", "--max-trials", str(trials)))
+        with throwaway_project(trials, HEALTHY) as project:
+            usage = run_whole(project, skilltrial(settings, project, "--agent", "builtin", "--max-trials", str(trials)))
         yield f"{trials:,}", f"{usage.megabytes:.0f}", f"{usage.cpu_seconds:.1f}"
 
 

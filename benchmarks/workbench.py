@@ -45,7 +45,8 @@ class Server:
 
     def visit(self, path: str) -> tuple[float, int]:
         """Milliseconds until the last byte, and the page's size."""
-        started, connection = time.perf_counter(), HTTPConnection("127.0.0.1", self.port)
+        started = time.perf_counter()
+        connection = HTTPConnection("127.0.0.1", self.port)
         connection.request("GET", path, headers={"Authorization": f"Bearer {self.token}"})
         response = connection.getresponse()
         size = len(response.read())
@@ -65,7 +66,8 @@ def write_project(root: Path, requests_by_skill: list[int]) -> None:
         return ["".join(draw.choices(SYLLABLES, k=3)) for _ in range(count)]
 
     for number, requests in enumerate(requests_by_skill):
-        folder, topic = root / f"skills/skill-{number:03}", words(12)
+        folder = root / f"skills/skill-{number:03}"
+        topic = words(12)
         (folder / "evals").mkdir(parents=True)
         body = "\n".join(" ".join(words(12)) for _ in range(60))
         (folder / "SKILL.md").write_text(
@@ -80,25 +82,27 @@ def write_project(root: Path, requests_by_skill: list[int]) -> None:
 
 
 def command(binary: str, arguments: list[str], root: Path, env: dict[str, str]) -> Json:
-    ran = subprocess.run([binary, *arguments, "--json"], cwd=root, env=env, capture_output=True, check=False)
-    document: Json = json.loads(ran.stdout)
+    output = subprocess.run([binary, *arguments, "--json"], cwd=root, env=env, capture_output=True, check=False)
+    document: Json = json.loads(output.stdout)
     return document
 
 
 def fill_run(folder: Path) -> None:
     """Gives every planned trial a copy of the stored one with the same label. One in seven fails."""
     stored = {int(file.parent.parent.name) % 2: file.read_text() for file in folder.glob("*/*/*/*/task.json")}
-    run, draw = json.loads((folder / "run.json").read_text()), random.Random(1)
+    run = json.loads((folder / "run.json").read_text())
+    draw = random.Random(1)
     for suite in run["manifest"]["suites"]:
         for case, repeat in itertools.product(suite["cases"], range(REPEATS)):
             trial = json.loads(stored[int(case["id"]) % 2].replace("skill-000", suite["skill"]))
-            key, outcome = trial["result"]["key"], trial["result"]["grades"][0]["outcome"]
+            key = trial["result"]["key"]
+            outcome = trial["result"]["grades"][0]["outcome"]
             key |= {"case": case["id"], "repeat": repeat}
             if draw.random() < 1 / 7:
                 outcome |= {"score": 0, "observed_label": "yes" if outcome["observed_label"] == "no" else "no"}
-            place = folder / key["arm"] / suite["id"].replace("/", "-") / case["id"] / f"{repeat:02}"
-            place.mkdir(parents=True, exist_ok=True)
-            (place / "task.json").write_text(json.dumps(trial, indent=2))
+            trial_folder = folder / key["arm"] / suite["id"].replace("/", "-") / case["id"] / f"{repeat:02}"
+            trial_folder.mkdir(parents=True, exist_ok=True)
+            (trial_folder / "task.json").write_text(json.dumps(trial, indent=2))
     run["manifest"]["stopped"] = None
     (folder / "run.json").write_text(json.dumps(run, indent=2))
 
@@ -122,7 +126,8 @@ def serving(binary: str, root: Path, env: dict[str, str]) -> Iterator[Server]:
 
 def measure(binary: str, title: str, requests_by_skill: list[int]) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        root, env = Path(folder, "project"), {"PATH": os.environ["PATH"], "HOME": folder, "TMPDIR": folder}
+        root = Path(folder, "project")
+        env = {"PATH": os.environ["PATH"], "HOME": folder, "TMPDIR": folder}
         write_project(root, requests_by_skill)
         first_trials = ["--agent", "builtin", "--model", "offline", "--isolation", "none", "--max-trials", "2"]
         command(binary, ["run", *first_trials, "--repeats", str(REPEATS)], root, env)
@@ -137,7 +142,8 @@ def measure(binary: str, title: str, requests_by_skill: list[int]) -> Iterator[R
             for name, path in PAGES.items():
                 before = server.cpu_milliseconds()
                 visits = [server.visit(path) for _ in range(VISITS)]
-                cpu, times = (server.cpu_milliseconds() - before) / VISITS, [taken for taken, _ in visits]
+                cpu = (server.cpu_milliseconds() - before) / VISITS
+                times = [taken for taken, _ in visits]
                 yield (
                     name,
                     f"{statistics.median(times):.0f}",

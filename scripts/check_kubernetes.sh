@@ -45,7 +45,7 @@ kube create namespace skills > /dev/null
 kube label namespace skills pod-security.kubernetes.io/warn=restricted > /dev/null
 create() { kube --namespace skills --warnings-as-errors create --validate=strict "$@"; }
 
-# Only a server knows these rules, so a refusal shows that it is really looking.
+# Only a server knows these rules, so a refusal shows that it validates the manifests.
 for fault in 's/restartPolicy: Never/restartPolicy: OnFailure/' 's/completionMode: Indexed/completionMode: NonIndexed/' \
   's/runAsNonRoot: true/runAsNonRoot: false/'; do
   if sed "$fault" "$manifests/shards.yaml" | create --dry-run=server --filename - > /dev/null 2>&1; then

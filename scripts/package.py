@@ -19,15 +19,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 NAME = "skilltrial"
-# Where each goes below an installation prefix, so that shells and `man` find it.
+# Where each generated file goes below an installation prefix, so that shells and `man` find it.
 GENERATED = {
     "bash": f"share/bash-completion/completions/{NAME}",
     "zsh": f"share/zsh/site-functions/_{NAME}",
     "fish": f"share/fish/vendor_completions.d/{NAME}.fish",
     "man": f"share/man/man1/{NAME}.1",
 }
+# The start of 1980, which is also the date of the files in the wheel.
+FIXED_TIME = 315532800
 ELF_MACHINES = {62: "x86_64", 183: "aarch64"}
-# The oldest macOS of each is that of Rust's target.
+# Each wheel asks for the oldest macOS that Rust's target supports.
 MACH_O_MACHINES = {0x01000007: ("x86_64", "macosx_10_12_x86_64"), 0x0100000C: ("aarch64", "macosx_11_0_arm64")}
 
 
@@ -72,7 +74,9 @@ def write_archive(build: Build, folder: Path) -> Path:
     with gzip.GzipFile(path, "wb", compresslevel=6, mtime=0) as packed, tarfile.open(fileobj=packed, mode="w") as tar:
         for name, content in files.items():
             entry = tarfile.TarInfo(f"{stem}/{name}")
-            entry.size, entry.mode, entry.mtime = len(content), 0o755 if name == NAME else 0o644, 315532800
+            entry.size = len(content)
+            entry.mode = 0o755 if name == NAME else 0o644
+            entry.mtime = FIXED_TIME
             tar.addfile(entry, io.BytesIO(content))
     digest = hashlib.sha256(path.read_bytes()).hexdigest()
     Path(f"{path}.sha256").write_text(f"{digest}  {path.name}\n", encoding="utf-8")
@@ -82,14 +86,16 @@ def write_archive(build: Build, folder: Path) -> Path:
 def write_wheel(build: Build, folder: Path) -> Path:
     """The binary is the wheel's script, so starting it involves no Python."""
     version = re.sub(r"-(a|b|rc)[a-z]*\.?", r"\1", build.version)
-    stem, tag = f"{NAME}-{version}", f"py3-none-{build.wheel_platform}"
+    stem = f"{NAME}-{version}"
+    tag = f"py3-none-{build.wheel_platform}"
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     metadata = (
         f"Metadata-Version: 2.4\nName: {NAME}\nVersion: {version}\nSummary: {build.summary}\n"
         f"License-Expression: MIT\nLicense-File: LICENSE\nDescription-Content-Type: text/markdown\n\n{readme}"
     )
     wheel = f"Wheel-Version: 1.0\nGenerator: {NAME}\nRoot-Is-Purelib: false\nTag: {tag}\n"
-    program, record = f"{stem}.data/scripts/{NAME}", f"{stem}.dist-info/RECORD"
+    program = f"{stem}.data/scripts/{NAME}"
+    record = f"{stem}.dist-info/RECORD"
     files = {
         program: build.binary,
         **{f"{stem}.data/data/{place}": content for place, content in build.shared.items()},

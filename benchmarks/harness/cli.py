@@ -8,10 +8,10 @@ Row = tuple[str, ...]
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
-    """Takes `binary`, as a full path. A benchmark may add options of its own."""
-    made = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    made.add_argument("binary", type=program, help="a release build of skilltrial")
-    return made
+    """A parser for the argument `binary`, which it gives as a full path. A benchmark may add options of its own."""
+    options = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    options.add_argument("binary", type=program, help="a release build of skilltrial")
+    return options
 
 
 def program(path: str) -> str:
@@ -27,7 +27,7 @@ def positive(text: str) -> int:
 
 
 def print_table(rows: Iterable[Row]) -> None:
-    """The first row is the heading. Each is printed as soon as it is measured."""
+    """Prints each row as soon as it is measured. The first is the heading."""
     for number, row in enumerate(rows):
         print(f"| {' | '.join(row)} |", flush=True)
         if number == 0:

@@ -28,7 +28,8 @@ def measure(command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Usage:
         raise OSError("cannot become a subreaper")
     with tempfile.TemporaryFile() as output:
         child = subprocess.Popen(command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
-        peak, ended = [0.0], threading.Event()
+        peak = [0.0]
+        ended = threading.Event()
         threading.Thread(target=watch_memory, args=(child.pid, peak, ended), daemon=True).start()
         cpu_seconds = 0.0
         with contextlib.suppress(ChildProcessError):

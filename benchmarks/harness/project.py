@@ -96,15 +96,15 @@ def positives_among(rows: int) -> int:
 
 
 @contextmanager
-def project(rows: int = 0, recall: float = 0.955) -> Iterator[Project]:
-    """The rows that fire come first, so the file's order flatters the skill."""
+def throwaway_project(rows: int = 0, recall: float = 0.955) -> Iterator[Project]:
+    """A project whose suite has so many rows. Those that fire come first, so the file's order flatters the skill."""
     with tempfile.TemporaryDirectory() as root, Provider(round(positives_among(rows) * recall)) as provider:
         for folder in ("home", "tmp"):
             Path(root, folder).mkdir()
-        made = Project(Path(root), provider, rows)
-        made.write("plugin/.claude-plugin/plugin.json", {"name": "accounts", "version": "1.0.0"})
-        made.write_skill("Name the invoice and the amount.")
+        project = Project(Path(root), provider, rows)
+        project.write("plugin/.claude-plugin/plugin.json", {"name": "accounts", "version": "1.0.0"})
+        project.write_skill("Name the invoice and the amount.")
         try:
-            yield made
+            yield project
         finally:
             provider.shutdown()

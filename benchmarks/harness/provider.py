@@ -38,7 +38,8 @@ class Provider(ThreadingHTTPServer):
     def next_block(self, raw: bytes, request: Json) -> Json:
         """Counts a request as it arrives, so one that its sender abandons counts too."""
         turn = sum(message["role"] == "assistant" for message in request["messages"])
-        row, listed = ROW.search(raw), LISTED_NAME.search(raw)
+        row = ROW.search(raw)
+        listed = LISTED_NAME.search(raw)
         calls: list[Json] = []
         with self._lock:
             self.requests += 1
@@ -92,9 +93,11 @@ class Handler(BaseHTTPRequestHandler):
 def as_stream(message: Json) -> str:
     (block,) = message["content"]
     if block["type"] == "text":
-        opening, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        opening = block | {"text": ""}
+        delta = {"type": "text_delta", "text": block["text"]}
     else:
-        opening, delta = block | {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        opening = block | {"input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
     events: dict[str, Json] = {
         "message_start": {"message": message | {"content": [], "stop_reason": None}},
         "content_block_start": {"index": 0, "content_block": opening},
