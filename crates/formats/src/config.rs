@@ -73,7 +73,8 @@ pub fn read(roots: &[PathBuf], skills: &[Arc<Skill>], reader: &Reader) -> Config
     config.unwrap_or_default()
 }
 
-fn nearest_file(folder: &Path) -> Option<PathBuf> {
+/// The `skilltrial.yaml` that holds for a folder: its own, or else the nearest above it.
+pub fn nearest_file(folder: &Path) -> Option<PathBuf> {
     folder
         .ancestors()
         .flat_map(|folder| NAMES.map(|name| folder.join(name)))
@@ -138,19 +139,20 @@ fn settings(fields: &Fields, base: &Settings) -> Settings {
     settings
 }
 
+/// What to tell a user who asked to silence `name`, which is no code.
+pub fn unknown_code_remedy(name: &str) -> String {
+    match nearest(name, Code::ALL.iter().map(|code| code.name())) {
+        Some(code) => format!("Did you mean `{code}`?"),
+        None => "The codes are listed in docs/problems.md.".to_owned(),
+    }
+}
+
 fn silenced_codes(field: Field) -> Vec<Code> {
     let mut codes = Vec::new();
     for name in field.names() {
         match name.parse() {
             Ok(code) => codes.push(code),
-            Err(message) => {
-                let known = Code::ALL.iter().map(|code| code.name());
-                let remedy = match crate::problems::nearest(&name, known) {
-                    Some(code) => format!("Did you mean `{code}`?"),
-                    None => "The codes are listed in docs/problems.md.".to_owned(),
-                };
-                field.warn(Code::UnknownCode, message, remedy);
-            }
+            Err(message) => field.warn(Code::UnknownCode, message, unknown_code_remedy(&name)),
         }
     }
     codes

@@ -47,6 +47,7 @@ mod test_file;
 mod user;
 mod walk;
 
+pub use config::{nearest_file as settings_file, unknown_code_remedy};
 pub use dataset::table_cells;
 pub use frontmatter::Frontmatter;
 pub use paths::speaks_of_tests;

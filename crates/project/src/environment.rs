@@ -31,10 +31,7 @@ impl Environment {
 
     /// The `skilltrial.yaml` that holds for the working directory, there or in a folder above.
     pub fn settings_file(&self) -> Option<PathBuf> {
-        let folders = self.cwd.ancestors();
-        let names = ["skilltrial.yaml", "skilltrial.yml"];
-        let mut files = folders.flat_map(|folder| names.map(|name| folder.join(name)));
-        files.find(|file| file.is_file())
+        skilltrial_formats::settings_file(&self.cwd)
     }
 
     /// The real place of a path that the user wrote, if something is there.

@@ -64,7 +64,7 @@ impl Project {
     /// names with `--skill` or a path.
     pub fn only_skill(&self) -> Result<Arc<Skill>, Vec<Problem>> {
         match self.skills() {
-            [] if self.problems().iter().any(Problem::is_error) => Err(self.problems().to_vec()),
+            [] if self.has_errors() => Err(self.problems().to_vec()),
             [] => Err(vec![
                 Problem::error(Code::NoSkill, "no skill was found").remedy(NO_SKILL_REMEDY),
             ]),
@@ -113,7 +113,7 @@ impl Project {
 
     /// Why `place` gave no skill: the first error of reading it, if there was one.
     pub fn why_no_skill(&self, place: &str) -> Problem {
-        match self.problems().iter().find(|problem| problem.is_error()) {
+        match self.errors().next() {
             Some(error) => error.clone(),
             None => Problem::error(Code::NoSkill, format!("`{place}` holds no skill"))
                 .remedy(NO_SKILL_REMEDY),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skilltrial_core::{Code, Config, Problem, Skill, Suite};
-use skilltrial_formats::ReadResult;
+use skilltrial_formats::{ReadResult, unknown_code_remedy};
 
 use crate::{Environment, Silence, Target};
 
@@ -76,6 +76,15 @@ impl Project {
         &self.contents.problems
     }
 
+    /// The errors of reading, which are never silenced.
+    pub fn errors(&self) -> impl Iterator<Item = &Problem> {
+        self.problems().iter().filter(|problem| problem.is_error())
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors().next().is_some()
+    }
+
     /// What to leave out of any further problems that a command reports.
     pub fn silence(&self) -> &Silence {
         &self.silence
@@ -99,7 +108,11 @@ impl Project {
         for name in names {
             match name.parse() {
                 Ok(code) => self.silence.add(code),
-                Err(message) => self.contents.problems.push(unknown_code(name, message)),
+                Err(message) => {
+                    let problem = Problem::warning(Code::UnknownCode, message);
+                    let remedy = unknown_code_remedy(name);
+                    self.contents.problems.push(problem.remedy(remedy));
+                }
             }
         }
         self.silence.apply(&mut self.contents.problems);
@@ -166,13 +179,4 @@ pub(crate) fn tests(suite: &Suite, skill: &Skill) -> bool {
         .skill
         .as_ref()
         .is_some_and(|tested| tested.dir == skill.dir)
-}
-
-fn unknown_code(name: &str, message: String) -> Problem {
-    let known = Code::ALL.iter().map(|code| code.name());
-    let remedy = match skilltrial_formats::nearest(name, known) {
-        Some(code) => format!("Did you mean `{code}`?"),
-        None => "The codes are listed in docs/problems.md.".to_owned(),
-    };
-    Problem::warning(Code::UnknownCode, message).remedy(remedy)
 }

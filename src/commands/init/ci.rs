@@ -7,9 +7,8 @@ use skilltrial_core::AgentKind;
 /// No account can have this name, so a workflow that keeps it fails instead of running a stranger's
 /// action.
 pub(super) const PLACEHOLDER: &str = "SKILLTRIAL_OWNER/skilltrial@v0";
-/// The examples are written for Claude Code, with this package and this variable.
-const EXAMPLE_PACKAGE: &str = "@anthropic-ai/claude-code";
-const EXAMPLE_KEY_VARIABLE: &str = "ANTHROPIC_API_KEY";
+/// The examples name this agent's package and variable.
+const EXAMPLE_AGENT: AgentKind = AgentKind::ClaudeCode;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum CiService {
@@ -44,8 +43,8 @@ impl CiService {
         };
         let fit = |text: &str| {
             text.replace(PLACEHOLDER, action.unwrap_or(PLACEHOLDER))
-                .replace(EXAMPLE_PACKAGE, npm_package(agent))
-                .replace(EXAMPLE_KEY_VARIABLE, key_variable(agent))
+                .replace(npm_package(EXAMPLE_AGENT), npm_package(agent))
+                .replace(key_variable(EXAMPLE_AGENT), key_variable(agent))
         };
         examples
             .iter()
@@ -56,14 +55,16 @@ impl CiService {
 
 /// The package that CI installs. An agent with no program of its own leaves the examples' one.
 fn npm_package(agent: AgentKind) -> &'static str {
-    let program = AgentSpec::of(agent).program.as_ref();
-    program.map_or(EXAMPLE_PACKAGE, |program| program.npm_package)
+    let example = AgentSpec::of(EXAMPLE_AGENT).program;
+    let program = AgentSpec::of(agent).program.or(example);
+    program.map_or("", |program| program.npm_package)
 }
 
-/// The variable that signs the agent in.
+/// The variable that signs the agent in. An agent with none of its own leaves the examples' one.
 pub(super) fn key_variable(agent: AgentKind) -> &'static str {
-    let variable = AgentSpec::of(agent).key_variable;
-    variable.unwrap_or(EXAMPLE_KEY_VARIABLE)
+    let example = AgentSpec::of(EXAMPLE_AGENT).key_variable;
+    let variable = AgentSpec::of(agent).key_variable.or(example);
+    variable.unwrap_or_default()
 }
 
 /// Accepts `OWNER/REPO@REF`, which is safe to put in YAML as it is.

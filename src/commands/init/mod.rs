@@ -38,11 +38,7 @@ pub(super) fn init(args: Args, invocation: &Invocation) -> CommandResult {
 
     let mut scaffold = Scaffold::new(&skills, installed_agents(&invocation.host), &environment);
     // It is for `lint` to fail on faults in the files that are already there.
-    for error in project
-        .problems()
-        .iter()
-        .filter(|problem| problem.is_error())
-    {
+    for error in project.errors() {
         scaffold.problems.push(Problem {
             severity: Severity::Warning,
             ..error.clone()
@@ -73,7 +69,7 @@ fn skills_to_set_up(project: &Project) -> Result<Vec<&Skill>, InvalidInput> {
     if !skills.is_empty() && project.missing_paths().is_empty() {
         return Ok(skills);
     }
-    if project.problems().iter().any(Problem::is_error) {
+    if project.has_errors() {
         return Err(InvalidInput(project.problems().to_vec()));
     }
     let remedy = "name a folder that holds a SKILL.md; `skilltrial demo` writes an example";
