@@ -23,6 +23,7 @@ mod neighbours;
 mod packages;
 mod rehearsal;
 mod shipping;
+mod silence;
 mod spending;
 mod support;
 mod task_files;

@@ -75,6 +75,11 @@ impl CommandOutput {
         found.unwrap_or_else(|| panic!("no {code} among {}", self.json["problems"]))
     }
 
+    pub fn has_problem(&self, code: &str) -> bool {
+        let mut problems = self.json["problems"].as_array().unwrap().iter();
+        problems.any(|problem| problem["code"] == code)
+    }
+
     /// The message of the first problem with this code.
     #[track_caller]
     pub fn message(&self, code: &str) -> &str {
