@@ -1,4 +1,4 @@
-//! The protocol, over stdio and streamable HTTP.
+//! Answers the protocol's requests: tools, the prompt, and completions of its argument.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,103 +10,43 @@ use rmcp::model::{
     ProgressNotificationParam, Prompt, PromptArgument, PromptMessage, ProtocolVersion, Role,
     ServerCapabilities, ServerConfig, ToolAnnotations,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use skilltrial_core::{Cancel, Code, Options, Problem};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use skilltrial_core::{Cancel, Options};
 use skilltrial_engine::Jobs;
-use skilltrial_packages::Context;
-use skilltrial_project::Environment;
+use skilltrial_project::{Environment, Project, Target};
 
-use crate::tools::{self, Call, Effect, Shared, Step};
+use crate::tools::{self, CallContext, Effect, ServerState, Tool, ToolProgress};
 
 const PROMPT: &str = "evaluate-skill";
 
-/// Clones serve the same project and share its runs.
+/// The MCP server of one project. Clones share its runs.
 #[derive(Clone)]
-pub struct Server(Arc<Shared>);
+pub struct Server(Arc<ServerState>);
 
 impl Server {
-    /// `flags` are the defaults for its runs. A client can lower their caps and never raise them.
+    /// `flags` are the defaults for its runs. A client can lower their caps, but never raise them.
     pub fn new(cwd: PathBuf, jobs: Jobs, flags: Options) -> Self {
-        let context = Context {
-            cwd,
-            variables: jobs.host().variables().clone(),
-        };
-        Self(Arc::new(Shared {
-            environment: Environment::new(&context.cwd, &context.variables),
-            context,
-            jobs,
-            flags,
-            writing: Default::default(),
-        }))
+        let environment = Environment::new(&cwd, jobs.host().variables());
+        Self(Arc::new(ServerState::new(environment, jobs, flags)))
     }
 
-    /// Serves until the client hangs up or `stop` is set. A run that is under way then ends in good order.
-    pub fn serve_stdio(self, stop: &Cancel) -> Result<(), Problem> {
-        let failed = |detail: String| {
-            Problem::error(Code::McpFailed, detail)
-                .remedy("`skilltrial mcp --setup` shows how to connect a client")
-        };
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build();
-        let runtime = runtime.map_err(|error| failed(error.to_string()))?;
-        let serving = async {
-            match self
-                .clone()
-                .serve((tokio::io::stdin(), tokio::io::stdout()))
-                .await
-            {
-                Ok(service) => service
-                    .waiting()
-                    .await
-                    .map(drop)
-                    .map_err(|error| error.to_string()),
-                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-                Err(error) => Err(error.to_string()),
-            }
-        };
-        let stopped = async {
-            while !stop.is_cancelled() {
-                tokio::time::sleep(Cancel::POLL * 4).await;
-            }
-        };
-        let served = runtime.block_on(async {
-            tokio::select! {
-                served = serving => served,
-                () = stopped => Ok(()),
-            }
-        });
-        // A read of stdin cannot be interrupted, so it is not waited for.
-        runtime.shutdown_background();
+    /// Cancels the runs, and waits until each has stored what it has.
+    pub(crate) fn stop_runs(&self) {
         self.0.jobs.stop();
-        served.map_err(failed)
-    }
-
-    /// Answers at `/mcp`. It checks no token, `Host` or `Origin`: the caller must, before a request gets here.
-    pub fn router<S: Clone + Send + Sync + 'static>(self) -> axum::Router<S> {
-        let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
-        let sessions = Arc::new(LocalSessionManager::default());
-        axum::Router::new().route_service(
-            "/mcp",
-            StreamableHttpService::new(move || Ok(self.clone()), sessions, config),
-        )
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(
-            ServerCapabilities::builder()
-                .enable_completions()
-                .enable_prompts()
-                .enable_tools()
-                .build(),
-        )
-        .with_server_info(Implementation::new("skilltrial", env!("CARGO_PKG_VERSION")))
-        .with_instructions(include_str!("texts/instructions.txt"))
+        let capabilities = ServerCapabilities::builder()
+            .enable_completions()
+            .enable_prompts()
+            .enable_tools()
+            .build();
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("skilltrial", env!("CARGO_PKG_VERSION")))
+            .with_instructions(include_str!("texts/instructions.txt"))
     }
 
     async fn list_tools(
@@ -114,20 +54,12 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         request: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let described = tools::all().into_iter().map(|tool| {
-            let hints = ToolAnnotations::new()
-                .read_only(tool.effect == Effect::Reads)
-                .destructive(false)
-                .open_world(tool.effect == Effect::Spends);
-            rmcp::model::Tool::new(tool.name, tool.description, (tool.schema)())
-                .with_annotations(hints)
-        });
-        let (ttl_ms, cache_scope) = cache_hints(&request);
-        Ok(ListToolsResult {
-            ttl_ms,
-            cache_scope,
-            ..ListToolsResult::with_all_items(described.collect())
-        })
+        let mut result = ListToolsResult::with_all_items(tools::all().map(describe).into());
+        if requires_cache_hints(&request) {
+            result.ttl_ms = Some(0);
+            result.cache_scope = Some(CacheScope::Public);
+        }
+        Ok(result)
     }
 
     async fn call_tool(
@@ -137,25 +69,21 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = tools::named(&params.name)
             .map_err(|message| ErrorData::invalid_params(message, None))?;
-        let (steps, mut progress) = tokio::sync::mpsc::unbounded_channel();
-        let client = request
-            .client_info()
-            .map(|client| format!("{} {}", client.name, client.version));
-        let call = Call {
-            shared: Arc::clone(&self.0),
-            client: client.unwrap_or_else(|| "an unnamed client".into()),
-            cancel: Cancel::default(),
-            progress: Box::new(move |step| _ = steps.send(step)),
+        let (progress_sender, mut progress_receiver) = tokio::sync::mpsc::unbounded_channel();
+        let cancel = Cancel::default();
+        let call = CallContext {
+            server: Arc::clone(&self.0),
+            client: client_name(&request),
+            cancel: cancel.clone(),
+            on_progress: Box::new(move |progress| _ = progress_sender.send(progress)),
         };
-        let cancel = call.cancel.clone();
-        let work = tokio::task::spawn_blocking(move || {
-            tool.call(&call, params.arguments.unwrap_or_default())
-        });
+        let arguments = params.arguments.unwrap_or_default();
+        let work = tokio::task::spawn_blocking(move || tool.call(&call, arguments));
         // The channel closes when the tool returns.
         loop {
             tokio::select! {
-                step = progress.recv() => match step {
-                    Some(step) => notify(&request, step).await,
+                progress = progress_receiver.recv() => match progress {
+                    Some(progress) => notify(&request, progress).await,
                     None => break,
                 },
                 () = request.ct.cancelled(), if !cancel.is_cancelled() => cancel.cancel(),
@@ -177,13 +105,13 @@ impl ServerHandler for Server {
             .with_description("The skill's name or folder")
             .with_required(false);
         let purpose = "Test a skill: read or draft its tests, run them, and explain what to change";
-        let prompts = vec![Prompt::new(PROMPT, Some(purpose), Some(vec![skill]))];
-        let (ttl_ms, cache_scope) = cache_hints(&request);
-        Ok(ListPromptsResult {
-            ttl_ms,
-            cache_scope,
-            ..ListPromptsResult::with_all_items(prompts)
-        })
+        let prompt = Prompt::new(PROMPT, Some(purpose), Some(vec![skill]));
+        let mut result = ListPromptsResult::with_all_items(vec![prompt]);
+        if requires_cache_hints(&request) {
+            result.ttl_ms = Some(0);
+            result.cache_scope = Some(CacheScope::Public);
+        }
+        Ok(result)
     }
 
     async fn get_prompt(
@@ -192,69 +120,68 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
         if params.name != PROMPT {
-            return Err(ErrorData::invalid_params(
-                format!("the only prompt is `{PROMPT}`"),
-                None,
-            ));
+            let message = format!("the only prompt is `{PROMPT}`");
+            return Err(ErrorData::invalid_params(message, None));
         }
-        let skill = params
-            .arguments
-            .as_ref()
-            .and_then(|it| it.get("skill").or(it.get("name"))?.as_str());
-        Ok(GetPromptResult::new(vec![PromptMessage::new_text(
-            Role::User,
-            tools::routine(skill),
-        )])
-        .into())
+        let arguments = params.arguments.unwrap_or_default();
+        let skill = arguments.get("skill").or(arguments.get("name"));
+        let routine = tools::routine(skill.and_then(|skill| skill.as_str()));
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, routine)]).into())
     }
 
-    /// The prompt's one argument is a skill.
+    /// Completes a skill's name, which is the prompt's only argument.
     async fn complete(
         &self,
         params: CompleteRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CompleteResult, ErrorData> {
-        let shared = Arc::clone(&self.0);
-        let project = tokio::task::spawn_blocking(move || shared.context.read("."))
-            .await
-            .map_err(crashed)?;
-        let names = project.skills.iter().map(|skill| skill.name.clone());
-        let names = names
+        let state = Arc::clone(&self.0);
+        let open = move || Project::open(&Target::default(), &state.environment);
+        let project = tokio::task::spawn_blocking(open).await.map_err(crashed)?;
+        let names = project
+            .skills()
+            .iter()
+            .map(|skill| skill.name.clone())
             .filter(|name| name.contains(&params.argument.value))
             .take(CompletionInfo::MAX_VALUES);
-        Ok(CompleteResult::new(
-            CompletionInfo::new(names.collect()).unwrap_or_default(),
-        ))
+        let completion = CompletionInfo::new(names.collect()).unwrap_or_default();
+        Ok(CompleteResult::new(completion))
     }
 }
 
-async fn notify(
-    request: &RequestContext<RoleServer>,
-    Step {
-        done,
-        total,
-        message,
-    }: Step,
-) {
+fn describe(tool: Tool) -> rmcp::model::Tool {
+    let hints = ToolAnnotations::new()
+        .read_only(tool.effect == Effect::Reads)
+        .destructive(false)
+        .open_world(tool.effect == Effect::Spends);
+    rmcp::model::Tool::new(tool.name, tool.description, (tool.schema)()).with_annotations(hints)
+}
+
+fn client_name(request: &RequestContext<RoleServer>) -> String {
+    match request.client_info() {
+        Some(client) => format!("{} {}", client.name, client.version),
+        None => "an unnamed client".to_owned(),
+    }
+}
+
+/// Sends the progress to the client, if it has asked for that.
+async fn notify(request: &RequestContext<RoleServer>, progress: ToolProgress) {
     let Some(token) = request.meta.get_progress_token() else {
         return;
     };
-    let progress = ProgressNotificationParam::new(token, done as f64).with_message(message);
-    let progress = if total > 0 {
-        progress.with_total(total as f64)
-    } else {
-        progress
-    };
-    // A client that has gone is noticed elsewhere.
-    _ = request.peer.notify_progress(progress).await;
+    let mut notification =
+        ProgressNotificationParam::new(token, progress.done as f64).with_message(progress.message);
+    if progress.total > 0 {
+        notification = notification.with_total(progress.total as f64);
+    }
+    // The transport notices a client that has gone.
+    _ = request.peer.notify_progress(notification).await;
 }
 
-/// Newer clients require these, and older ones do not know them.
-fn cache_hints(request: &RequestContext<RoleServer>) -> (Option<u64>, Option<CacheScope>) {
-    let is_required = request
-        .protocol_version()
-        .is_some_and(|it| it >= ProtocolVersion::V_2026_07_28);
-    is_required.then_some((0, CacheScope::Public)).unzip()
+/// Newer clients require a list to say how it may be cached, and older ones do not know the keys.
+fn requires_cache_hints(request: &RequestContext<RoleServer>) -> bool {
+    let version = request.protocol_version();
+    version.is_some_and(|version| version >= ProtocolVersion::V_2026_07_28)
 }
 
 fn crashed(error: tokio::task::JoinError) -> ErrorData {

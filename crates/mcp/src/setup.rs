@@ -1,11 +1,12 @@
-//! The one line that connects a client.
+//! The commands that connect a client to the server.
 
 use std::fmt;
 
 use serde::Serialize;
-use serde_json::{Value, json};
-use skilltrial_agents::quote;
+use serde_json::{Map, Value, json};
+use skilltrial_core::text::shell_quote;
 
+/// How to connect each kind of client. The commands are quoted for a POSIX shell.
 #[derive(Serialize)]
 pub struct Setup {
     pub claude_code: String,
@@ -16,35 +17,32 @@ pub struct Setup {
 
 impl Setup {
     pub fn stdio(program: &str, arguments: &[String]) -> Self {
-        let words = Vec::from_iter(
-            [program]
-                .into_iter()
-                .chain(arguments.iter().map(String::as_str))
-                .map(word),
-        );
-        Self::new(
-            format!("claude mcp add skilltrial -- {}", words.join(" ")),
-            json!({"type": "stdio", "command": program, "args": arguments}),
-        )
+        let mut claude_code = format!("claude mcp add skilltrial -- {}", shell_quote(program));
+        for argument in arguments {
+            claude_code += &format!(" {}", shell_quote(argument));
+        }
+        let server = json!({"type": "stdio", "command": program, "args": arguments});
+        Self::new(claude_code, server)
     }
 
     pub fn http(url: &str, token: &str) -> Self {
-        let header = quote(&format!("Authorization: Bearer {token}"));
-        Self::new(
-            format!(
-                "claude mcp add --transport http skilltrial {} --header {header}",
-                word(url)
-            ),
-            json!({"type": "http", "url": url, "headers": {"Authorization": format!("Bearer {token}")}}),
-        )
+        let bearer = format!("Bearer {token}");
+        let claude_code = format!(
+            "claude mcp add --transport http skilltrial {} --header {}",
+            shell_quote(url),
+            shell_quote(&format!("Authorization: {bearer}"))
+        );
+        let server = json!({"type": "http", "url": url, "headers": {"Authorization": bearer}});
+        Self::new(claude_code, server)
     }
 
     fn new(claude_code: String, server: Value) -> Self {
-        let mut named = serde_json::Map::from_iter([("name".to_owned(), json!("skilltrial"))]);
-        named.extend(server.as_object().cloned().unwrap_or_default());
+        let mut named_server = Map::from_iter([("name".to_owned(), json!("skilltrial"))]);
+        named_server.extend(server.as_object().cloned().unwrap_or_default());
+        let argument = shell_quote(&Value::Object(named_server).to_string());
         Self {
             claude_code,
-            vs_code: format!("code --add-mcp {}", quote(&json!(named).to_string())),
+            vs_code: format!("code --add-mcp {argument}"),
             server,
         }
     }
@@ -52,22 +50,7 @@ impl Setup {
 
 impl fmt::Display for Setup {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            formatter,
-            "Claude Code:\n  {}\nVS Code:\n  {}",
-            self.claude_code, self.vs_code
-        )
-    }
-}
-
-/// Quoted only if a shell would misread it.
-fn word(text: &str) -> String {
-    let is_plain = text
-        .chars()
-        .all(|it| it.is_ascii_alphanumeric() || "-_./:".contains(it));
-    if is_plain {
-        text.to_owned()
-    } else {
-        quote(text)
+        writeln!(formatter, "Claude Code:\n  {}", self.claude_code)?;
+        writeln!(formatter, "VS Code:\n  {}", self.vs_code)
     }
 }

@@ -9,8 +9,9 @@ use skilltrial_core::{Problem, SuiteKind};
 use skilltrial_history::{ReportedResult, ReportedRun, TriggerMethod};
 use skilltrial_project::SkillUnderTest;
 
+use super::test_ids::{self, NamedTest};
 use super::text::brief;
-use super::{Arguments, CallContext, ToolResult, bad_argument, test_ids};
+use super::{Arguments, CallContext, ToolResult, bad_argument};
 
 const LONGEST_NAME: usize = 80;
 const LONGEST_NOTE: usize = 600;
@@ -93,7 +94,7 @@ fn match_with_tests(
     let mut seen_ids = HashSet::new();
     let mut results = Vec::new();
     for given in given_results {
-        let (suite, case) = test_ids::find(tested, &given.id)?;
+        let NamedTest { suite, case, .. } = test_ids::find(tested, &given.id)?;
         if !seen_ids.insert(&given.id) {
             let message = format!("{} has two results", given.id);
             return Err(bad_argument(message, "give one for each test"));

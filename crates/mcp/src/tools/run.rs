@@ -11,7 +11,10 @@ use skilltrial_core::{Cancel, Code, ModelSource, Options, Problem};
 use skilltrial_engine::{Job, Request, Stage, select};
 use skilltrial_summary::Verdict;
 
-use super::{Arguments, Call, Refusal, Reply, Step, bad_argument, reply, results};
+use super::arguments::agent_description;
+use super::{
+    Arguments, CallContext, ToolError, ToolProgress, ToolResult, bad_argument, results, text,
+};
 
 /// Many clients give up on a call after a minute.
 const USUAL_WAIT: u64 = 45;
@@ -29,7 +32,7 @@ pub(super) struct StartRun {
     skill: String,
     /// `triggers` or `tasks`, instead of both
     only: Option<String>,
-    /// `claude-code`, `codex`, `gemini`, `opencode` or `builtin`, instead of the project's choice
+    #[schemars(description = agent_description())]
     agent: Option<String>,
     /// A model of that agent's
     model: Option<String>,
@@ -54,7 +57,7 @@ pub(super) struct StartRun {
 }
 
 impl StartRun {
-    fn request(&self, call: &Call) -> Result<Request, Problem> {
+    fn request(&self, call: &CallContext) -> Result<Request, Problem> {
         if self.max_cost.is_some_and(|usd| usd <= 0.0) {
             return Err(bad_argument(
                 "`max_cost` is not above 0",
@@ -80,8 +83,8 @@ impl StartRun {
             fresh: self.fresh.then_some(true),
             ..Options::default()
         }
-        .or(&call.shared.flags);
-        let (paths, cwd) = (vec![self.skill.clone()], call.context().cwd.clone());
+        .or(&call.server.flags);
+        let (paths, cwd) = (vec![self.skill.clone()], call.environment().cwd.clone());
         let mut request = Request {
             paths,
             cwd,
@@ -90,7 +93,7 @@ impl StartRun {
             ..Request::default()
         };
         // As flags, the client's caps would beat the user's. The lower must hold instead.
-        let user = select(request.clone(), call.shared.jobs.host()).options;
+        let user = select(request.clone(), call.server.jobs.host()).options;
         request.flags.max_cost = user
             .max_cost
             .into_iter()
@@ -119,7 +122,7 @@ impl Arguments for StartRun {
         first. Replies with the results, or with the progress if the run outlasts the wait.";
     const EXAMPLE: &str = r#"{"skill": "pdf-forms", "only": "triggers", "max_cost": 2}"#;
 
-    fn carry_out(self, call: &Call) -> Reply {
+    fn carry_out(self, call: &CallContext) -> ToolResult {
         let request = self.request(call)?;
         let caps = caps(&request.flags);
         let job = {
@@ -130,7 +133,7 @@ impl Arguments for StartRun {
                     .remedy("call follow_run or cancel_run first")
                     .into());
             }
-            call.shared.jobs.start(request)
+            call.server.jobs.start(request)
         };
         Ok(follow(&job, self.wait_seconds, call)? + &caps)
     }
@@ -145,12 +148,12 @@ impl Arguments for PlanRun {
         offered and loads, and estimates the trials and the cost.";
     const EXAMPLE: &str = r#"{"skill": "pdf-forms"}"#;
 
-    fn carry_out(self, call: &Call) -> Reply {
+    fn carry_out(self, call: &CallContext) -> ToolResult {
         let request = self.0.request(call)?;
         let caps = caps(&request.flags);
-        let preview = call.shared.jobs.preview(request, &call.cancel)?;
+        let preview = call.server.jobs.preview(request, &call.cancel)?;
         let (manifest, estimate) = (&preview.manifest, &preview.estimate);
-        let problems = reply::problems(&manifest.problems, call.context());
+        let problems = text::problems(&manifest.problems, call.environment());
         if manifest.problems.iter().any(Problem::is_error) {
             return Err(refused(&manifest.problems));
         }
@@ -184,7 +187,7 @@ impl Arguments for PlanRun {
     }
 }
 
-fn refused(problems: &[Problem]) -> Refusal {
+fn refused(problems: &[Problem]) -> ToolError {
     let mut reasons = Vec::from_iter(
         problems
             .iter()
@@ -193,7 +196,7 @@ fn refused(problems: &[Problem]) -> Refusal {
             .cloned(),
     );
     reasons.push(Problem::note(Code::RunRefused, "nothing was run or spent").remedy(FALL_BACK));
-    Refusal(reasons)
+    ToolError(reasons)
 }
 
 fn caps(flags: &Options) -> String {
@@ -221,7 +224,7 @@ impl Arguments for FollowRun {
         "Waits for the run that is under way, and replies with its results or its progress.";
     const EXAMPLE: &str = "{}";
 
-    fn carry_out(self, call: &Call) -> Reply {
+    fn carry_out(self, call: &CallContext) -> ToolResult {
         follow(&newest(call)?, self.wait_seconds, call)
     }
 }
@@ -235,24 +238,24 @@ impl Arguments for CancelRun {
         "Stops the run that is under way. Finished trials are kept, and start_run can resume.";
     const EXAMPLE: &str = "{}";
 
-    fn carry_out(self, call: &Call) -> Reply {
+    fn carry_out(self, call: &CallContext) -> ToolResult {
         let job = newest(call)?;
         job.cancel();
         follow(&job, None, call)
     }
 }
 
-fn under_way(call: &Call) -> Option<Job> {
-    call.shared
+fn under_way(call: &CallContext) -> Option<Job> {
+    call.server
         .jobs
         .newest_first()
         .into_iter()
         .find(|job| !job.status().has_ended())
 }
 
-fn newest(call: &Call) -> Result<Job, Problem> {
+fn newest(call: &CallContext) -> Result<Job, Problem> {
     under_way(call)
-        .or_else(|| call.shared.jobs.newest_first().into_iter().next())
+        .or_else(|| call.server.jobs.newest_first().into_iter().next())
         .ok_or_else(|| {
             Problem::error(Code::NoSuchRun, "no run was started since the server was")
                 .remedy("start_run starts one, and get_results reads an earlier one")
@@ -260,7 +263,7 @@ fn newest(call: &Call) -> Result<Job, Problem> {
 }
 
 /// A client that cancels the wait has been told to stop by its user, so the spending stops too.
-fn follow(job: &Job, wait_seconds: Option<u64>, call: &Call) -> Reply {
+fn follow(job: &Job, wait_seconds: Option<u64>, call: &CallContext) -> ToolResult {
     let deadline =
         Instant::now() + Duration::from_secs(wait_seconds.unwrap_or(USUAL_WAIT).min(LONGEST_WAIT));
     let (mut status, mut told) = (job.status(), None);
@@ -273,7 +276,7 @@ fn follow(job: &Job, wait_seconds: Option<u64>, call: &Call) -> Reply {
         };
         // The protocol wants each report to be further on than the last.
         if told.replace(headway.done) != Some(headway.done) {
-            (call.progress)(Step {
+            call.report_progress(ToolProgress {
                 done: headway.done,
                 total: headway.planned,
                 message: message.clone(),

@@ -4,46 +4,45 @@ use skilltrial_core::text::shorten;
 use skilltrial_core::{Case, Problem, Suite};
 use skilltrial_project::SkillUnderTest;
 
-use super::bad_argument;
+use super::error::bad_argument;
 
-pub(super) fn id(suite: &str, skill: Option<&str>, case: &str) -> String {
-    let short = skill
-        .and_then(|skill| suite.strip_prefix(skill)?.strip_prefix('/'))
-        .unwrap_or(suite);
-    format!("{short}#{case}")
+const IDS_SUGGESTED: usize = 40;
+
+/// A test with the id that a client knows it by.
+pub(super) struct NamedTest<'a> {
+    pub id: String,
+    pub suite: &'a Suite,
+    pub case: &'a Case,
 }
 
-pub(super) fn all(subject: &SkillUnderTest) -> impl Iterator<Item = (String, &Suite, &Case)> {
-    subject.suites.iter().flat_map(move |suite| {
-        suite.cases.iter().map(move |case| {
-            (
-                id(&suite.id, Some(&subject.skill.name), &case.id),
-                suite,
-                case,
-            )
+/// Joins the ids of a suite and a case, without the skill's name with which the suite's starts.
+pub(super) fn id(suite: &str, skill: Option<&str>, case: &str) -> String {
+    let short = skill.and_then(|skill| suite.strip_prefix(skill)?.strip_prefix('/'));
+    format!("{}#{case}", short.unwrap_or(suite))
+}
+
+pub(super) fn all(tested: &SkillUnderTest) -> impl Iterator<Item = NamedTest<'_>> {
+    tested.suites.iter().flat_map(move |suite| {
+        suite.cases.iter().map(move |case| NamedTest {
+            id: id(&suite.id, Some(&tested.skill.name), &case.id),
+            suite,
+            case,
         })
     })
 }
 
-pub(super) fn find<'a>(
-    subject: &'a SkillUnderTest,
-    wanted: &str,
-) -> Result<(&'a Suite, &'a Case), Problem> {
-    let found = all(subject)
-        .find(|(id, ..)| id == wanted)
-        .map(|(_, suite, case)| (suite, case));
-    found.ok_or_else(|| unknown(wanted, all(subject).map(|(id, ..)| id)))
+pub(super) fn find<'a>(tested: &'a SkillUnderTest, id: &str) -> Result<NamedTest<'a>, Problem> {
+    let found = all(tested).find(|test| test.id == id);
+    found.ok_or_else(|| unknown(id, all(tested).map(|test| test.id)))
 }
 
-pub(super) fn unknown(wanted: &str, ids: impl Iterator<Item = String>) -> Problem {
-    let ids = Vec::from_iter(ids.take(40)).join(", ");
-    let remedy = if ids.is_empty() {
-        "add tests with save_tests first".into()
+/// Says that there is no such test, and which ones there are.
+pub(super) fn unknown(wanted: &str, known: impl Iterator<Item = String>) -> Problem {
+    let known: Vec<String> = known.take(IDS_SUGGESTED).collect();
+    let message = format!("there is no test `{}`", shorten(wanted, 80));
+    if known.is_empty() {
+        bad_argument(message, "add tests with save_tests first")
     } else {
-        format!("use ids such as {ids}")
-    };
-    bad_argument(
-        format!("there is no test `{}`", shorten(wanted, 80)),
-        remedy,
-    )
+        bad_argument(message, format!("use ids such as {}", known.join(", ")))
+    }
 }
