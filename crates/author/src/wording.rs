@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use skilltrial_core::text::one_line;
-use skilltrial_models::keywords::{similarity, terms};
+use skilltrial_keywords::{similarity, terms};
 
 /// The share of their keywords that near-duplicates have in common. It is looser than lint's,
 /// since it costs little to set a request aside.

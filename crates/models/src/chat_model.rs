@@ -7,7 +7,7 @@ use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Cancel, Cause, Cost, Spend, Unmeasured};
 
 use crate::json::{items, last_object};
-use crate::keywords::Offline;
+use crate::offline::Offline;
 use crate::provider::model_id;
 use crate::{
     Answer, Block, ChatReply, ChatRequest, Connection, Message, Model, Question, Role, Stop,

@@ -1,4 +1,4 @@
-//! Model providers, the scripted stand-in and the keyword router. Knows nothing of cases or checks.
+//! Model providers, the scripted stand-in and the offline model. Knows nothing of cases or checks.
 
 mod ask;
 pub mod catalog;
@@ -6,9 +6,9 @@ mod chat;
 mod chat_model;
 mod classify;
 mod json;
-pub mod keywords;
 mod listing;
 pub mod mock_mcp;
+mod offline;
 mod protocol;
 mod provider;
 mod shell;
@@ -20,6 +20,7 @@ pub use chat_model::ChatModel;
 pub use classify::classify;
 pub use json::last_object;
 pub use listing::{parse_listing, render_listing, subagents_in};
+pub use offline::Offline;
 pub use protocol::Protocol;
 pub use provider::{Connection, connect};
 pub use shell::{Shell, ShellCommand, ShellOutput};

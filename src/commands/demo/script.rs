@@ -2,7 +2,6 @@
 
 use serde_json::json;
 use skilltrial_grade::script::{self, Asked, Verdict};
-use skilltrial_models::keywords;
 use skilltrial_models::standin::{Reply, Seen};
 
 /// A line of the skill's body: the model has been given the skill if a request holds it.
@@ -39,7 +38,7 @@ fn agent(seen: &Seen) -> Reply {
     {
         return tool("Skill", json!({ "skill": name }));
     }
-    let skill = keywords::route(request, &listing).filter(|name| *name == super::SKILL);
+    let skill = skilltrial_keywords::route(request, &listing).filter(|name| *name == super::SKILL);
     let notes = request
         .split_whitespace()
         .map(|word| word.trim_end_matches([',', '.', ':']))

@@ -8,7 +8,7 @@ use skilltrial_core::text::{cut_middle, one_line, shorten};
 use skilltrial_core::{AgentKind, Cause, Code, Options, Problem, Spend};
 use skilltrial_engine::Role;
 use skilltrial_grade::blocks;
-use skilltrial_models::keywords::Offline;
+use skilltrial_models::Offline;
 use skilltrial_models::{Model, Question};
 
 use super::AuthorSession;

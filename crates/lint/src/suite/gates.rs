@@ -2,7 +2,7 @@
 
 use skilltrial_core::text::count;
 use skilltrial_core::{Case, Code, Config, Gate, Metric, Scope, Suite, SuiteKind};
-use skilltrial_models::keywords::Router;
+use skilltrial_keywords::Router;
 
 use super::prompt::should_fire;
 use crate::findings::Findings;

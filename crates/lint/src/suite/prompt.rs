@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use skilltrial_core::{Case, Rule, Suite};
-use skilltrial_models::keywords::terms;
+use skilltrial_keywords::terms;
 
 pub struct CasePrompt<'a> {
     pub suite: &'a Suite,

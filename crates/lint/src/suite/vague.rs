@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use skilltrial_models::keywords::terms;
+use skilltrial_keywords::terms;
 
 const PRAISE: &str = "good great nice fine correct correctly proper properly appropriate appropriately \
     reasonable accurate helpful useful clear complete quality expected successful successfully satisfactory \

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use skilltrial_core::{Code, Cost, Problem, Spend, Usage};
 
-use crate::keywords::Offline;
+use crate::offline::Offline;
 use crate::{Chat, Protocol};
 use anthropic::Anthropic;
 use openai::OpenAi;

@@ -5,7 +5,7 @@ mod classify;
 mod claude_code;
 mod clients;
 mod connect;
-mod keywords;
 mod listing;
+mod offline;
 mod standin;
 mod support;

@@ -1,11 +1,9 @@
 //! Routes a request to a skill by the words they share. An estimate, and never a stand-in for a model's choice.
 
-mod offline;
 mod terms;
 
 use std::collections::BTreeSet;
 
-pub use offline::Offline;
 pub use terms::terms;
 use terms::weight;
 
@@ -111,5 +109,60 @@ impl Topic {
         } else {
             0.0
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{route, similarity};
+
+    fn pairs(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
+        pairs
+            .iter()
+            .map(|(name, description)| (name.to_string(), description.to_string()))
+            .collect()
+    }
+
+    fn skills() -> Vec<(String, String)> {
+        pairs(&[
+            (
+                "forms",
+                "Fills in PDF forms and merges PDFs. Do not use for scanned photos.",
+            ),
+            (
+                "sheets",
+                "Analyses spreadsheets: pivot tables, formulas, charts.",
+            ),
+            ("zhoubao", "根据提交记录生成每周工作总结"),
+        ])
+    }
+
+    #[test]
+    fn the_choice_follows_names_and_descriptions() {
+        for (request, skill) in [
+            ("I'm merging two PDFs", Some("forms")),
+            ("add a chart to my spreadsheet", Some("sheets")),
+            ("zhoubao, please", Some("zhoubao")),
+            ("帮我写工作总结", Some("zhoubao")),
+            ("sharpen this scanned photo", None),
+            ("what is it for?", None),
+            ("", None),
+        ] {
+            assert_eq!(route(request, &skills()), skill, "{request}");
+        }
+        assert_eq!(
+            route(
+                "I'm merging two PDFs",
+                &pairs(&[("forms", "Helps with documents.")])
+            ),
+            None
+        );
+    }
+
+    #[test]
+    fn similarity_runs_from_nothing_shared_to_everything() {
+        assert_eq!(similarity("bake bread", "Merges PDFs"), 0.0);
+        assert_eq!(similarity("merge the PDF", "Merges PDFs"), 1.0);
+        assert_eq!(similarity("merge invoices", "Merges PDFs"), 0.5);
     }
 }

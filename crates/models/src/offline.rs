@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use skilltrial_core::{Cancel, Spend};
+use skilltrial_keywords::route;
 
-use super::route;
 use crate::listing::listings_in;
 use crate::{Block, Chat, ChatError, ChatReply, ChatRequest, Role, Stop};
 
