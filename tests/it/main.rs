@@ -19,6 +19,7 @@ mod isolation;
 mod judge;
 mod login;
 mod mcp;
+mod module_cycles;
 mod neighbours;
 mod packages;
 mod rehearsal;
