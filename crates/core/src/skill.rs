@@ -14,17 +14,17 @@ pub struct Skill {
     /// Empty when the frontmatter has none that can be read.
     pub description: String,
     pub form: Form,
-    /// Absolute. For a sub-agent, its file.
+    /// The absolute path of the skill's folder, or of a sub-agent's file.
     pub dir: PathBuf,
     /// The whole of `SKILL.md`.
     pub text: String,
     /// False under `disable-model-invocation`.
     pub model_invocable: bool,
-    /// Has `paths:`, so it is unlisted until a matching file is read.
+    /// The frontmatter has `paths:`, so the skill is unlisted until a matching file is read.
     pub path_gated: bool,
     /// What `allowed-tools` asks for.
     pub allowed_tools: Vec<String>,
-    /// Declares `hooks:`, which run commands outside the agent's permission system.
+    /// The skill declares `hooks:`, which run commands outside the agent's permission system.
     pub has_hooks: bool,
     /// `SKILL.md`, at the line of the description.
     pub source: Source,
@@ -41,10 +41,13 @@ pub enum Form {
 }
 
 impl Skill {
-    /// A sub-agent has no folder, and goes by its name alone.
+    /// The name of the skill's folder. A sub-agent has no folder, so this is its own name.
     pub fn folder_name(&self) -> &str {
-        let folder = self.dir.file_name().filter(|_| self.form == Form::Skill);
-        folder.and_then(|name| name.to_str()).unwrap_or(&self.name)
+        if self.form == Form::Subagent {
+            return &self.name;
+        }
+        let folder = self.dir.file_name().and_then(|name| name.to_str());
+        folder.unwrap_or(&self.name)
     }
 
     /// Agents and test files call a skill by its frontmatter's name or by its folder's.
@@ -66,13 +69,14 @@ pub enum Purpose {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plugin {
     pub name: String,
-    /// Absolute.
+    /// The absolute path of the plugin's folder.
     pub root: PathBuf,
     /// The skills to offer. Any other skill under the root is left out.
     pub skills: Vec<Arc<Skill>>,
-    /// The folders of all the plugin's skills, and the files of its sub-agents that have tests, offered or not.
+    /// The folders of all the plugin's skills, offered or not, and the files of those of its
+    /// sub-agents that are under test.
     pub skill_dirs: Vec<PathBuf>,
-    /// Ships hooks, which run commands outside the agent's permission system.
+    /// The plugin ships hooks, which run commands outside the agent's permission system.
     pub has_hooks: bool,
 }
 

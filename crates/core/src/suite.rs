@@ -13,7 +13,7 @@ pub const MAX_REPEATS: u32 = 1_000;
 
 #[derive(Clone, Debug)]
 pub struct Suite {
-    /// Unique in a run.
+    /// The suite's name, which is unique in a run.
     pub id: String,
     pub kind: SuiteKind,
     /// Stored with the run. To learn how the suite should be treated, ask `defaults` instead.
@@ -43,7 +43,7 @@ pub struct Suite {
 }
 
 impl Suite {
-    /// The floors that the file itself puts on its checks. Nothing replaces them.
+    /// The floors that the file itself puts on its checks. No setting replaces them.
     pub fn stated_gates(&self) -> impl Iterator<Item = &Gate> {
         self.gates.iter().filter(|gate| is_stated(gate))
     }
@@ -200,7 +200,7 @@ pub struct Limits {
     pub stop_early_threshold: Option<f64>,
 }
 
-/// A dataset's own wishes about sampling. Each case carries its stratum.
+/// How a dataset asks for its rows to be sampled. Each case carries its stratum.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Sampling {
     pub per_stratum: Option<usize>,

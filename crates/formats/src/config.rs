@@ -89,7 +89,7 @@ fn skill_name(entry: Field, skills: &[Arc<Skill>]) -> String {
     let is_elsewhere = || {
         !entry
             .reader
-            .around
+            .neighbourhood
             .named_under(entry.folder(), entry.name)
             .is_empty()
     };

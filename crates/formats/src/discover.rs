@@ -4,13 +4,15 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
-use skilltrial_core::{Code, Problem, Source};
+use skilltrial_core::{Code, Problem, Severity, Source};
 
 use crate::paths::is_skill;
 use crate::problems::quote;
 use crate::reader::Reader;
 use crate::skills::{has_manifest, is_subagent};
 use crate::{paths, registry, walk};
+
+const GLOB_SIGNS: [char; 4] = ['*', '?', '[', '{'];
 
 #[derive(Default)]
 pub struct Discovered {
@@ -30,42 +32,53 @@ pub struct FoundFile {
 
 pub fn discover(reader: &Reader) -> Discovered {
     let mut found = Discovered::default();
-    let here = [".".to_owned()];
-    for written in if reader.request.paths.is_empty() {
-        &here[..]
-    } else {
-        &reader.request.paths
-    } {
-        let expanded = reader.expand_home(written);
-        if let Some(path) = paths::existing(&reader.cwd, &expanded) {
-            found.add(path, true, reader);
-        } else if expanded.contains(['*', '?', '[', '{']) {
-            for path in reader
-                .problems
-                .ok(matching(&expanded, reader))
-                .unwrap_or_default()
-            {
-                found.add(path, false, reader);
-            }
-        } else if let Some(folder) = reader.problems.ok(reader.around.skill_by_name(written)) {
-            found.add(folder, true, reader);
-        }
+    if reader.request.paths.is_empty() {
+        found.add_argument(".", reader);
     }
-    let named: HashSet<_> = found
-        .files
-        .iter()
-        .filter(|f| f.named)
-        .map(|file| file.path.clone())
-        .collect();
-    let mut seen = HashSet::new();
-    found
-        .files
-        .retain(|file| file.named == named.contains(&file.path) && seen.insert(file.path.clone()));
+    for written in &reader.request.paths {
+        found.add_argument(written, reader);
+    }
+    found.drop_repeated_files();
     found
 }
 
+/// How a path came to be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PathOrigin {
+    Named,
+    Glob,
+}
+
 impl Discovered {
-    fn add(&mut self, path: PathBuf, named: bool, reader: &Reader) {
+    /// Adds what a PATH stands for. It is tried as a path, as a glob, and as a skill's name.
+    fn add_argument(&mut self, written: &str, reader: &Reader) {
+        let expanded = reader.expand_home(written);
+        if let Some(path) = paths::existing(&reader.cwd, &expanded) {
+            self.add(path, PathOrigin::Named, reader);
+        } else if expanded.contains(GLOB_SIGNS) {
+            let matches = reader.problems.ok(matching(&expanded, reader));
+            for path in matches.unwrap_or_default() {
+                self.add(path, PathOrigin::Glob, reader);
+            }
+        } else if let Some(folder) = reader
+            .problems
+            .ok(reader.neighbourhood.skill_by_name(written))
+        {
+            self.add(folder, PathOrigin::Named, reader);
+        }
+    }
+
+    /// Keeps each file once, as a named file if any PATH named it.
+    fn drop_repeated_files(&mut self) {
+        let named_files = self.files.iter().filter(|file| file.named);
+        let named: HashSet<_> = named_files.map(|file| file.path.clone()).collect();
+        let mut seen = HashSet::new();
+        self.files.retain(|file| {
+            file.named == named.contains(&file.path) && seen.insert(file.path.clone())
+        });
+    }
+
+    fn add(&mut self, path: PathBuf, origin: PathOrigin, reader: &Reader) {
         let path = if paths::name(&path) == paths::SKILL_FILE {
             paths::parent(&path).to_owned()
         } else {
@@ -74,12 +87,13 @@ impl Discovered {
         if is_subagent(&path) {
             self.skills.push(path.clone());
             self.named_skills.push(path.clone());
-            return self.roots.push(path);
+            self.roots.push(path);
+            return;
         }
         if !path.is_dir() {
             self.files.push(FoundFile {
                 path: registry::main_file(&path),
-                named,
+                named: origin == PathOrigin::Named,
             });
             self.roots.push(path);
             return;
@@ -98,19 +112,17 @@ impl Discovered {
             } else if name.eq_ignore_ascii_case(paths::SKILL_FILE)
                 && !self.skills.iter().any(|s| file.starts_with(s))
             {
-                reader
-                    .problems
-                    .add(misnamed_skill(file, paths::parent(file) == path));
+                reader.problems.add(misnamed_skill(file, &path));
             }
         }
         self.files
-            .extend(tree.files.iter().map(|file| FoundFile::passed_by(file)));
+            .extend(tree.files.iter().map(|file| FoundFile::unnamed(file)));
         self.roots.push(path);
     }
 }
 
 impl FoundFile {
-    fn passed_by(path: &Path) -> Self {
+    fn unnamed(path: &Path) -> Self {
         Self {
             path: registry::main_file(path),
             named: false,
@@ -118,9 +130,9 @@ impl FoundFile {
     }
 }
 
-/// Files elsewhere in the project that are named for the skill, as in `evals/<name>/`.
-/// With `loose`, also the JSON files directly in such an `evals` folder, or beside it.
-pub fn tests_elsewhere(skill: &Path, loose: bool, reader: &Reader) -> Vec<FoundFile> {
+/// Files elsewhere in the project that are named for the skill, as in `evals/<name>/`. For a skill
+/// with no tests of its own, also the JSON files directly in such an `evals` folder, or beside it.
+pub fn tests_elsewhere(skill: &Path, has_own_tests: bool, reader: &Reader) -> Vec<FoundFile> {
     let name = if skill.is_file() {
         paths::stem(skill)
     } else {
@@ -128,56 +140,61 @@ pub fn tests_elsewhere(skill: &Path, loose: bool, reader: &Reader) -> Vec<FoundF
     };
     let is_for_tests =
         |path: &PathBuf| paths::speaks_of_tests(paths::name(path)) && !skill.starts_with(path);
+
     let mut files = Vec::new();
-    for ring in reader.around.rings(skill).into_iter().skip(1) {
-        let (near, others): (Vec<_>, Vec<_>) =
-            paths::children(ring).into_iter().partition(is_for_tests);
+    for ancestor in reader.neighbourhood.project_ancestors(skill).iter().skip(1) {
+        let (for_tests, others): (Vec<_>, Vec<_>) = paths::children(ancestor)
+            .into_iter()
+            .partition(is_for_tests);
         // `misc/evals/<name>` is as deep as authors put them.
-        let deeper = others
-            .iter()
-            .chain(&near)
-            .flat_map(|child| [child.join("evals"), child.join("tasks")]);
-        let homes = near
-            .iter()
-            .cloned()
-            .chain(deeper)
-            .filter(|home| !home.starts_with(skill) && home.is_dir());
-        for home in homes {
-            if let Some(folder) =
-                paths::existing(&home, name).filter(|path| path.is_dir() && !is_skill(path))
-            {
-                files.extend(walk::everything(&folder, &reader.problems).files);
-            }
-            files.extend(paths::existing(&home, &format!("{name}.json")));
+        let mut test_folders = for_tests.clone();
+        for child in others.iter().chain(&for_tests) {
+            test_folders.extend([child.join("evals"), child.join("tasks")]);
         }
-        let beside = near
-            .iter()
-            .filter(|_| loose)
-            .flat_map(|path| [vec![path.clone()], paths::children(path)]);
-        files.extend(
-            beside
-                .flatten()
-                .filter(|path| paths::extension(path) == "json"),
-        );
+        for folder in test_folders {
+            if !folder.starts_with(skill) && folder.is_dir() {
+                files.extend(files_named_for(name, &folder, reader));
+            }
+        }
+        if !has_own_tests {
+            files.extend(for_tests.iter().flat_map(|path| json_files_at(path)));
+        }
     }
-    files
-        .iter()
-        .map(|file| FoundFile::passed_by(file))
-        .collect()
+    files.iter().map(|file| FoundFile::unnamed(file)).collect()
 }
 
-fn misnamed_skill(file: &Path, asked_for: bool) -> Problem {
-    let problem = if asked_for {
-        Problem::error
+/// The files under `<folder>/<name>/`, and `<folder>/<name>.json`.
+fn files_named_for(name: &str, folder: &Path, reader: &Reader) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    if let Some(own) = paths::existing(folder, name)
+        && own.is_dir()
+        && !is_skill(&own)
+    {
+        files = walk::everything(&own, &reader.problems).files;
+    }
+    files.extend(paths::existing(folder, &format!("{name}.json")));
+    files
+}
+
+/// The JSON files among the path and its children.
+fn json_files_at(path: &Path) -> Vec<PathBuf> {
+    let mut files = vec![path.to_owned()];
+    files.extend(paths::children(path));
+    files.retain(|file| paths::extension(file) == "json");
+    files
+}
+
+/// The problem is an error if the file's own folder is the `root` that was asked for.
+fn misnamed_skill(file: &Path, root: &Path) -> Problem {
+    let severity = if paths::parent(file) == root {
+        Severity::Error
     } else {
-        Problem::warning
+        Severity::Warning
     };
-    problem(
-        Code::MisnamedSkillFile,
-        format!("no agent loads a skill from `{}`", paths::name(file)),
-    )
-    .at(&Source::file(file))
-    .remedy("Rename it to SKILL.md.")
+    let message = format!("no agent loads a skill from `{}`", paths::name(file));
+    Problem::new(severity, Code::MisnamedSkillFile, message)
+        .at(&Source::file(file))
+        .remedy("Rename it to SKILL.md.")
 }
 
 fn matching(glob: &str, reader: &Reader) -> Result<Vec<PathBuf>, Problem> {
@@ -186,7 +203,7 @@ fn matching(glob: &str, reader: &Reader) -> Result<Vec<PathBuf>, Problem> {
             .remedy("Check the pattern and the working directory.")
     };
     let fixed = glob
-        .find(['*', '?', '[', '{'])
+        .find(GLOB_SIGNS)
         .and_then(|at| glob.get(..at)?.rfind('/'))
         .map_or(0, |at| at + 1);
     let (base, pattern) = glob.split_at(fixed);

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::string::FromUtf8Error;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
@@ -38,34 +39,38 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, Problem> {
 
 /// The file's text without a byte-order mark, its lines ending in `\n`.
 pub fn read_text(path: &Path, limit: u64, problems: &Problems) -> Option<String> {
-    let text = decode(problems.ok(read_bytes(path, limit))?, path, problems)?;
-    let text = if text.starts_with('\u{feff}') {
-        text.trim_start_matches('\u{feff}').into()
-    } else {
-        text
-    };
-    Some(if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n")
-    } else {
-        text
-    })
+    let mut text = decode(problems.ok(read_bytes(path, limit))?, path, problems)?;
+    if text.starts_with('\u{feff}') {
+        text = text.trim_start_matches('\u{feff}').to_owned();
+    }
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    }
+    Some(text)
 }
 
 /// The text as it stands, with any byte-order mark.
 pub fn decode(bytes: Vec<u8>, path: &Path, problems: &Problems) -> Option<String> {
     let source = Source::file(path);
-    let damaged = |what: &str, source: &Source| {
-        Problem::error(Code::BadEncoding, format!("the file is {what}"))
-            .at(source)
-            .remedy(RESAVE)
-    };
-    if let Some(text) = decode_wide(&bytes) {
+
+    if let Some(decode_wide) = wide_decoder(&bytes) {
+        let text = decode_wide(&bytes);
         return problems.ok(text.ok_or_else(|| damaged("damaged UTF-16 or UTF-32", &source)));
     }
-    let error = match String::from_utf8(bytes) {
-        Ok(text) => return Some(text),
-        Err(error) => error,
-    };
+    match String::from_utf8(bytes) {
+        Ok(text) => Some(text),
+        Err(error) => decode_legacy(&error, &source, problems),
+    }
+}
+
+fn damaged(what: &str, source: &Source) -> Problem {
+    Problem::error(Code::BadEncoding, format!("the file is {what}"))
+        .at(source)
+        .remedy(RESAVE)
+}
+
+/// Guesses the code page of a file that is not UTF-8, and warns of the guess.
+fn decode_legacy(error: &FromUtf8Error, source: &Source, problems: &Problems) -> Option<String> {
     let bytes = error.as_bytes();
     let line = bytes
         .iter()
@@ -74,13 +79,13 @@ pub fn decode(bytes: Vec<u8>, path: &Path, problems: &Problems) -> Option<String
         .count();
     let source = source.at_line(line as u32 + 1);
     if bytes.contains(&0) {
-        return problems.ok(Err(damaged("not text", &source)));
+        return problems.fail(damaged("not text", &source));
     }
     if is_mostly_utf8(bytes) {
-        return problems.ok(Err(damaged(
+        return problems.fail(damaged(
             "UTF-8, but this line has bytes that are not",
             &source,
-        )));
+        ));
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     let sample = bytes
@@ -90,7 +95,7 @@ pub fn decode(bytes: Vec<u8>, path: &Path, problems: &Problems) -> Option<String
     detector.feed(&sample.copied().collect::<Vec<_>>(), false);
     let encoding = detector.guess(None, Utf8Detection::Deny);
     let Some(text) = decode_as(encoding, bytes) else {
-        return problems.ok(Err(damaged("in an encoding that cannot be told", &source)));
+        return problems.fail(damaged("in an encoding that cannot be told", &source));
     };
     let sample = text
         .split_whitespace()
@@ -109,22 +114,29 @@ pub fn decode(bytes: Vec<u8>, path: &Path, problems: &Problems) -> Option<String
     Some(text)
 }
 
-/// `None` unless the bytes look like UTF-16 or UTF-32; then the text, if they are sound.
-fn decode_wide(bytes: &[u8]) -> Option<Option<String>> {
-    let utf32 = |unit: fn([u8; 4]) -> u32| {
-        let (units, rest) = bytes.as_chunks::<4>();
-        units
-            .iter()
-            .map(|bytes| char::from_u32(unit(*bytes)).filter(|_| rest.is_empty()))
-            .collect()
-    };
-    match bytes {
-        [0xff, 0xfe, 0, 0, ..] => Some(utf32(u32::from_le_bytes)),
-        [0, 0, 0xfe, 0xff, ..] => Some(utf32(u32::from_be_bytes)),
-        [0xff, 0xfe, ..] | [1..=127, 0, _, 0, ..] => Some(decode_as(UTF_16LE, bytes)),
-        [0xfe, 0xff, ..] | [0, 1..=127, 0, ..] => Some(decode_as(UTF_16BE, bytes)),
+/// Gives the text, or `None` if the bytes are damaged.
+type Decode = fn(&[u8]) -> Option<String>;
+
+/// The decoder for bytes that start like UTF-16 or UTF-32.
+fn wide_decoder(start: &[u8]) -> Option<Decode> {
+    match start {
+        [0xff, 0xfe, 0, 0, ..] => Some(|bytes| decode_utf32(bytes, u32::from_le_bytes)),
+        [0, 0, 0xfe, 0xff, ..] => Some(|bytes| decode_utf32(bytes, u32::from_be_bytes)),
+        [0xff, 0xfe, ..] | [1..=127, 0, _, 0, ..] => Some(|bytes| decode_as(UTF_16LE, bytes)),
+        [0xfe, 0xff, ..] | [0, 1..=127, 0, ..] => Some(|bytes| decode_as(UTF_16BE, bytes)),
         _ => None,
     }
+}
+
+fn decode_utf32(bytes: &[u8], read_unit: fn([u8; 4]) -> u32) -> Option<String> {
+    let (units, rest) = bytes.as_chunks::<4>();
+    if !rest.is_empty() {
+        return None;
+    }
+    units
+        .iter()
+        .map(|unit| char::from_u32(read_unit(*unit)))
+        .collect()
 }
 
 fn decode_as(encoding: &'static Encoding, bytes: &[u8]) -> Option<String> {
@@ -133,13 +145,13 @@ fn decode_as(encoding: &'static Encoding, bytes: &[u8]) -> Option<String> {
         .map(Into::into)
 }
 
-/// Reading such a file in a legacy code page would garble all its sound characters.
+/// Whether the bytes are damaged UTF-8, whose sound characters a legacy code page would garble.
 fn is_mostly_utf8(bytes: &[u8]) -> bool {
-    let (sound, broken) = bytes.utf8_chunks().fold((0, 0), |(sound, broken), chunk| {
-        (
-            sound + chunk.valid().chars().filter(|c| !c.is_ascii()).count(),
-            broken + chunk.invalid().len(),
-        )
-    });
+    let mut sound = 0;
+    let mut broken = 0;
+    for chunk in bytes.utf8_chunks() {
+        sound += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
+        broken += chunk.invalid().len();
+    }
     sound >= broken || bytes.starts_with("\u{feff}".as_bytes())
 }

@@ -1,11 +1,13 @@
 //! The YAML block at the top of a Markdown file: what is written there, and what Claude Code makes of it.
 
+use std::collections::HashMap;
+
 use skilltrial_core::Source;
 
 use crate::document;
 use crate::document::{Node, Parsed, SyntaxError};
 
-/// Lines count from 1 at the top of the file.
+/// A Markdown file, split at its frontmatter. Lines count from 1 at the top of the file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frontmatter {
     pub has_bom: bool,
@@ -60,7 +62,8 @@ impl Frontmatter {
         self.keys.iter().rfind(|key| key.name == name)
     }
 
-    /// Also gives the lenient reading as a map, empty where there is none.
+    /// Like [`Frontmatter::parse`], but also gives what a lenient reader gets, as a map that may
+    /// be empty.
     pub(crate) fn with_tree(text: &str, file: &Source) -> (Self, Node) {
         let plain = text.trim_start_matches('\u{feff}');
         let all: Vec<&str> = plain.lines().collect();
@@ -90,12 +93,11 @@ impl Frontmatter {
                 value: None,
             }));
         }
-        let values: std::collections::HashMap<_, _> =
-            tree.entries().iter().map(|(k, v)| (&**k, v)).collect();
+        let values: HashMap<_, _> = tree.entries().iter().map(|(k, v)| (&**k, v)).collect();
         for key in &mut keys {
             key.value = values.get(key.name.as_str()).map(|node| node.to_json());
         }
-        let view = Self {
+        let frontmatter = Self {
             has_bom: plain.len() < text.len(),
             has_crlf: text.contains("\r\n"),
             placement,
@@ -105,10 +107,11 @@ impl Frontmatter {
             body: plain.split_inclusive('\n').skip(skipped).collect(),
             body_line: skipped as u32 + 1,
         };
-        (view, tree)
+        (frontmatter, tree)
     }
 }
 
+/// Where the frontmatter is, and its lines if it is at the top.
 fn locate<'a>(lines: &'a [&'a str]) -> (Placement, &'a [&'a str]) {
     let is_fence = |line: &&str| line.trim_end() == "---";
     let Some(open) = lines.iter().position(is_fence) else {
@@ -152,36 +155,40 @@ fn fault(strict: &Result<Parsed, SyntaxError>) -> Option<SyntaxFault> {
     }
 }
 
+/// Finds the top-level keys line by line, which works even where the YAML does not parse.
 fn scan_keys(block: &[&str]) -> Vec<FrontmatterKey> {
     let mut keys: Vec<FrontmatterKey> = Vec::new();
     for (line, text) in (2..).zip(block) {
-        let start = text
-            .split_once(':')
-            .filter(|(_, value)| value.chars().next().is_none_or(char::is_whitespace));
-        let start = start.map(|(name, value)| (name.trim_end().trim_matches(['"', '\'']), value));
-        let is_name = |name: &str| {
-            !name.is_empty()
-                && name
-                    .chars()
-                    .all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'))
-        };
-        match (start, keys.last_mut()) {
-            (Some((name, value)), _) if is_name(name) => {
-                keys.push(FrontmatterKey {
-                    name: name.to_owned(),
-                    line,
-                    written: value.to_owned(),
-                    value: None,
-                });
-            }
-            (_, Some(key)) if !text.starts_with('#') => key.written.extend(["\n", text]),
-            _ => {}
+        if let Some((name, value)) = split_key(text) {
+            keys.push(FrontmatterKey {
+                name: name.to_owned(),
+                line,
+                written: value.to_owned(),
+                value: None,
+            });
+        } else if let Some(key) = keys.last_mut()
+            && !text.starts_with('#')
+        {
+            key.written.extend(["\n", text]);
         }
     }
     for key in &mut keys {
         key.written = key.written.trim().to_owned();
     }
     keys
+}
+
+/// The key and the rest of a line that starts a top-level entry.
+fn split_key(line: &str) -> Option<(&str, &str)> {
+    let (name, value) = line.split_once(':')?;
+    let name = name.trim_end().trim_matches(['"', '\'']);
+    let is_name_part = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
+    let is_name = !name.is_empty() && name.chars().all(is_name_part);
+    if is_name && value.chars().next().is_none_or(char::is_whitespace) {
+        Some((name, value))
+    } else {
+        None
+    }
 }
 
 /// Claude Code's repairs: spaces for tabs, and quotes around each one-line value that does not parse.

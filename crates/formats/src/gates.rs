@@ -1,4 +1,4 @@
-//! Maps from metric to floor.
+//! Reads gates, which are written as a map from metric to floor.
 
 use skilltrial_core::{Code, Metric};
 
@@ -27,32 +27,34 @@ pub fn floor(entry: Field, labels: Labels) -> Option<(Metric, f64)> {
     metric.zip(floor)
 }
 
-fn metric(entry: Field, labels: Labels) -> Option<Metric> {
-    let examples = match labels {
+/// The metrics that can be gated. Where any label will do, `yes` and `no` serve as examples.
+fn known_metrics(labels: Labels) -> Vec<Metric> {
+    let labels = match labels {
         Labels::None => &[][..],
         Labels::These(labels) => labels,
         Labels::Any => &["yes", "no"],
     };
-    let plain = Metric::PLAIN.into_iter().map(|(_, metric)| metric);
-    let labelled = [Metric::Recall, Metric::Precision, Metric::F1]
-        .into_iter()
-        .flat_map(|metric| {
-            examples
-                .iter()
-                .map(move |label| metric((*label).to_owned()))
-        });
-    let known: Vec<_> = plain
-        .filter(|m| !(m.is_classification() && examples.is_empty()))
-        .chain(labelled)
-        .collect();
+    let mut metrics = Vec::new();
+    for (_, metric) in Metric::PLAIN {
+        if !labels.is_empty() || !metric.is_classification() {
+            metrics.push(metric);
+        }
+    }
+    for with_label in [Metric::Recall, Metric::Precision, Metric::F1] {
+        metrics.extend(labels.iter().map(|label| with_label((*label).to_owned())));
+    }
+    metrics
+}
+
+fn metric(entry: Field, labels: Labels) -> Option<Metric> {
+    let known = known_metrics(labels);
     let names: Vec<String> = known.iter().map(Metric::to_string).collect();
     let exact = names.iter().position(|name| name == entry.name);
-    if let Some(at) = exact.or_else(|| {
-        names
-            .iter()
-            .position(|name| name.eq_ignore_ascii_case(entry.name))
-    }) {
-        return known.into_iter().nth(at);
+    let in_any_case = names
+        .iter()
+        .position(|name| name.eq_ignore_ascii_case(entry.name));
+    if let Some(position) = exact.or(in_any_case) {
+        return known.into_iter().nth(position);
     }
     let cause = match (entry.name.parse::<Metric>(), labels) {
         (Ok(metric), Labels::Any) => return Some(metric),

@@ -5,7 +5,7 @@ use skilltrial_core::{Code, Problem, Source};
 use crate::fields::Field;
 use crate::problems::quote;
 
-/// Ids name folders in a stored run.
+/// Reads an id that is safe as a relative path, since ids name folders in a stored run.
 pub fn task_id(field: Field<'_>) -> Option<&str> {
     let id = field.nonblank()?.trim();
     let is_safe = id.len() <= 200

@@ -8,7 +8,8 @@ pub const FILE_BYTES: u64 = 16 * MIB;
 pub const DATASET_BYTES: u64 = 128 * MIB;
 pub const NESTING: usize = 64;
 pub const JSON_VALUES: usize = 2_000_000;
-/// Counting an alias as all that it stands for. Lower than for JSON, since YAML is slower to parse.
+/// An alias counts as all that it stands for. The limit is lower than JSON's, since YAML is slower
+/// to parse.
 pub const YAML_VALUES: usize = 1_000_000;
 /// Text in one YAML document, counted the same way.
 pub const EXPANDED_BYTES: usize = 64 * MIB as usize;

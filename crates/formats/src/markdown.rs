@@ -29,9 +29,11 @@ pub fn read(path: &Path, problems: &Problems) -> Option<MarkdownFile> {
             Code::BadSyntax,
             format!("the frontmatter is not valid YAML: {cause}"),
         );
-        return problems.ok(Err(problem
-            .at(&file.at_line(line))
-            .remedy("Put patterns and text in single quotes.")));
+        return problems.fail(
+            problem
+                .at(&file.at_line(line))
+                .remedy("Put patterns and text in single quotes."),
+        );
     }
     let blank_lines = frontmatter
         .body

@@ -25,7 +25,7 @@ pub fn stem(path: &Path) -> &str {
         .unwrap_or_default()
 }
 
-/// In lower case.
+/// The extension in lower case, or the empty text.
 pub fn extension(path: &Path) -> String {
     path.extension()
         .and_then(|name| name.to_str())
@@ -58,7 +58,7 @@ pub fn children(folder: &Path) -> Vec<PathBuf> {
     children
 }
 
-/// Whether a name such as `evals`, `skills-test` or `trigger_cases.json` speaks of tests.
+/// Whether a name suggests tests, as `evals`, `skills-test` and `trigger_cases.json` do.
 pub fn speaks_of_tests(name: &str) -> bool {
     const WORDS: [&str; 12] = [
         "eval",

@@ -10,12 +10,13 @@ use skilltrial_core::{Code, Problem, Severity};
 use crate::limits;
 
 #[derive(Default)]
-pub struct Problems(RefCell<Collected>);
+pub struct Problems(RefCell<CollectedProblems>);
 
 #[derive(Default)]
-struct Collected {
+struct CollectedProblems {
     kept: Vec<Problem>,
     seen: HashSet<Problem>,
+    /// How many problems of each kind each file has, including those that were not kept.
     alike: HashMap<(Severity, Code, Option<PathBuf>), usize>,
 }
 
@@ -46,6 +47,12 @@ impl Problems {
         result.map_err(|problem| self.add(problem)).ok()
     }
 
+    /// Keeps the problem and returns `None`, which the caller can return in its turn.
+    pub fn fail<T>(&self, problem: Problem) -> Option<T> {
+        self.add(problem);
+        None
+    }
+
     /// Runs `work` and returns its problems instead of keeping them.
     pub fn apart<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Problem>) {
         let earlier = self.0.take();
@@ -56,7 +63,7 @@ impl Problems {
     }
 
     pub fn take(&self) -> Vec<Problem> {
-        let Collected {
+        let CollectedProblems {
             mut kept, alike, ..
         } = self.0.take();
         let mut crowded: Vec<_> = alike
@@ -82,7 +89,7 @@ pub fn quote(text: &str) -> String {
     format!("`{}`", shorten(&one_line(&shorten(text, 400)), 100))
 }
 
-/// The known name that `written` is probably a slip for.
+/// The known name that `written` is probably a misspelling of.
 pub fn nearest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let written = shorten(written, 100).to_lowercase();
     let allowed = (written.chars().count() / 4).clamp(1, 3);

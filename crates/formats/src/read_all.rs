@@ -4,13 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Config, Format, Input, Problem, Skill, Suite};
+use skilltrial_core::{Config, Input, Problem, Skill, Suite};
 
 use crate::discover::FoundFile;
+use crate::experiment::Layers;
 use crate::ids::duplicate_id;
 use crate::reader::Reader;
 use crate::request::ReadRequest;
-use crate::{config, discover, experiment, mcp, paths, registry, skills};
+use crate::{config, discover, experiment, mcp, paths, registry, skills, task};
 
 /// All that could be read, with every problem that was met.
 #[derive(Debug)]
@@ -33,108 +34,117 @@ pub fn read(request: &ReadRequest) -> ReadResult {
     let reader = Reader::new(request);
     let layers = experiment::read(&reader);
     let found = discover::discover(&reader);
-    let mut readings = Vec::new();
-    let mut material = TestMaterial::default();
-    let mut seen = HashSet::new();
-    let mut read_all = |mut files: Vec<FoundFile>, readings: &mut Vec<FileSuites>| {
+
+    let mut files = TestFiles {
+        reader: &reader,
+        layers: &layers,
+        seen: HashSet::new(),
+        material: TestMaterial::default(),
+    };
+    let mut suites = Vec::new();
+    let mut file_problems = Vec::new();
+    for mut file in files.read_all(found.files, &found.named_skills) {
+        file.problems
+            .sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
+        file_problems.extend(file.problems);
+        suites.extend(file.suites);
+    }
+    make_ids_unique(&mut suites, &reader);
+    if let Some(suite) = suites.iter().find(|suite| !task::is_from_task_file(suite)) {
+        layers.report_if_unused(suite, &reader);
+    }
+
+    let walked = found
+        .skills
+        .iter()
+        .filter(|folder| found.named_skills.contains(folder) || !files.material.holds(folder))
+        .filter_map(|folder| reader.catalog.skill(folder));
+    let skills = all_skills(walked, &suites, &reader);
+    let config = config::read(&found.roots, &skills, &reader);
+    for suite in &mut suites {
+        mcp::add_configured(suite, &config);
+    }
+    ReadResult {
+        skills,
+        suites,
+        config,
+        problems: all_problems(&reader, file_problems),
+    }
+}
+
+/// Reads the test files of a request, each once.
+struct TestFiles<'a> {
+    reader: &'a Reader<'a>,
+    layers: &'a Layers,
+    seen: HashSet<PathBuf>,
+    material: TestMaterial,
+}
+
+impl TestFiles<'_> {
+    /// Reads the files that were found, and the tests that the named skills have elsewhere.
+    fn read_all(&mut self, found: Vec<FoundFile>, named_skills: &[PathBuf]) -> Vec<FileSuites> {
+        let mut all = self.read(found);
+        for skill in named_skills {
+            let has_own_tests = all.iter().any(|it| it.file.path.starts_with(skill));
+            let elsewhere = self.read(discover::tests_elsewhere(skill, has_own_tests, self.reader));
+            all.extend(elsewhere.into_iter().filter(|it| it.belongs_to(skill)));
+        }
+        // A file may have been read before the test that uses it as material.
+        all.retain(|it| it.file.named || !self.material.holds(&it.file.path));
+        all
+    }
+
+    fn read(&mut self, mut files: Vec<FoundFile>) -> Vec<FileSuites> {
         // Tasks go first, so that their datasets are never also read as trigger files.
         files.sort_by_cached_key(|file| {
             !matches!(paths::extension(&file.path).as_str(), "yaml" | "yml")
         });
-        for file in files
-            .into_iter()
-            .filter(|file| seen.insert(file.path.clone()))
-        {
-            if !file.named && material.holds(&file.path) {
+        let mut results = Vec::new();
+        for file in files {
+            if !self.seen.insert(file.path.clone()) {
                 continue;
             }
-            if let (Some(suites), problems) = reader
-                .problems
-                .apart(|| registry::read(&file.path, file.named, &layers, &reader))
-            {
-                material.add(&file.path, &suites);
-                readings.push(FileSuites {
+            if !file.named && self.material.holds(&file.path) {
+                continue;
+            }
+            let read = || registry::read(&file.path, file.named, self.layers, self.reader);
+            let (suites, problems) = self.reader.problems.apart(read);
+            if let Some(suites) = suites {
+                self.material.add(&file.path, &suites);
+                results.push(FileSuites {
                     file,
                     suites,
                     problems,
                 });
             }
         }
-    };
-    read_all(found.files, &mut readings);
-    for skill in &found.named_skills {
-        let is_its_own = |suite: &Suite| {
-            suite
-                .skill
-                .as_ref()
-                .is_some_and(|tested| tested.dir == *skill)
-        };
-        let has_tests = readings
-            .iter()
-            .any(|reading| reading.file.path.starts_with(skill));
-        let mut elsewhere = Vec::new();
-        read_all(
-            discover::tests_elsewhere(skill, !has_tests, &reader),
-            &mut elsewhere,
-        );
-        // A file that could not be read is this skill's only if it is named for it.
-        let is_named_for_it = |file: &Path| {
-            file.ancestors()
-                .any(|path| paths::stem(path) == paths::name(skill))
-        };
-        readings.extend(
-            elsewhere
-                .into_iter()
-                .filter(|reading| match &reading.suites[..] {
-                    [] => is_named_for_it(&reading.file.path),
-                    suites => suites.iter().any(is_its_own),
-                }),
-        );
+        results
     }
-    readings.retain(|reading| reading.file.named || !material.holds(&reading.file.path));
+}
 
-    let (mut suites, mut problems) = (Vec::new(), Vec::new());
-    for mut reading in readings {
-        reading
-            .problems
-            .sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
-        problems.extend(reading.problems);
-        suites.extend(reading.suites);
+impl FileSuites {
+    /// A file that could not be read belongs to a skill only if it is named for it.
+    fn belongs_to(&self, skill: &Path) -> bool {
+        if self.suites.is_empty() {
+            let mut ancestors = self.file.path.ancestors();
+            return ancestors.any(|path| paths::stem(path) == paths::name(skill));
+        }
+        let mut tested = self.suites.iter().filter_map(|suite| suite.skill.as_ref());
+        tested.any(|tested| tested.dir == skill)
     }
-    settle_ids(&mut suites, &reader);
-    layers.report_if_unused(&suites, &reader);
-    let walked = found
-        .skills
-        .iter()
-        .filter(|folder| found.named_skills.contains(folder) || !material.holds(folder));
-    let skills = all_skills(
-        walked.filter_map(|folder| reader.catalog.skill(folder)),
-        &suites,
-        &reader,
-    );
-    let config = config::read(&found.roots, &skills, &reader);
-    suites
-        .iter_mut()
-        .for_each(|suite| mcp::add_configured(suite, &config));
+}
 
-    let mut distinct = HashSet::new();
-    let all = [
-        reader.problems.take(),
-        reader.catalog.problems.take(),
-        problems,
-    ]
-    .into_iter()
-    .flatten();
-    let problems = all
+/// The problems of the request, of its skills and of its test files, each once.
+fn all_problems(reader: &Reader, of_files: Vec<Problem>) -> Vec<Problem> {
+    let mut problems = reader.problems.take();
+    problems.extend(reader.catalog.problems.take());
+    problems.extend(of_files);
+    let mut seen = HashSet::new();
+    problems
+        .into_iter()
         .map(experiment::blame_override)
-        .filter(|problem| distinct.insert(problem.clone()))
-        .collect();
-    ReadResult {
-        skills,
-        suites,
-        config,
-        problems,
-    }
+        .filter(|problem| seen.insert(problem.clone()))
+        .collect()
 }
 
 /// Datasets, references and starting files. They may look like tests or skills, but are not run.
@@ -162,34 +172,29 @@ impl TestMaterial {
     }
 }
 
-/// A task's id is the author's, so a clash is an error. Other ids are ours, and get a number.
-fn settle_ids(suites: &mut [Suite], reader: &Reader) {
-    let (mut taken, mut numbers) = (HashMap::new(), HashMap::new());
+/// Renames suites whose id is taken. For a task file that is an error too, since its author chose
+/// the id.
+fn make_ids_unique(suites: &mut [Suite], reader: &Reader) {
+    let mut taken = HashMap::new();
+    let mut last_numbers = HashMap::new();
     let (tasks, others): (Vec<_>, Vec<_>) = suites
         .iter_mut()
-        .partition(|suite| suite.format == Format::TaskYaml);
+        .partition(|suite| task::is_from_task_file(suite));
     for suite in tasks.into_iter().chain(others) {
         if let Some(first) = taken.get(&suite.id) {
-            if suite.format == Format::TaskYaml {
+            if task::is_from_task_file(suite) {
                 reader
                     .problems
                     .add(duplicate_id("task", &suite.id, first, &suite.source));
             }
-            let by_folder = format!(
-                "{}-{}",
-                suite.id,
-                paths::name(paths::parent(&suite.source.file))
-            );
-            let numbered = std::iter::repeat_with(|| {
-                let last = numbers.entry(suite.id.clone()).or_insert(1);
-                *last += 1;
-                format!("{}-{last}", suite.id)
-            });
-            suite.id = [by_folder]
-                .into_iter()
-                .chain(numbered)
-                .find(|id| !taken.contains_key(id))
-                .unwrap_or_default();
+            let folder = paths::name(paths::parent(&suite.source.file));
+            let mut id = format!("{}-{folder}", suite.id);
+            while taken.contains_key(&id) {
+                let number = last_numbers.entry(suite.id.clone()).or_insert(1);
+                *number += 1;
+                id = format!("{}-{number}", suite.id);
+            }
+            suite.id = id;
         }
         taken.insert(suite.id.clone(), suite.source.clone());
     }

@@ -14,13 +14,13 @@ use crate::skills::{Catalog, Neighbourhood, only_skill};
 
 pub struct Reader<'a> {
     pub request: &'a ReadRequest,
-    /// Real paths, as are all that the readers compare.
+    /// This and `home` have their links resolved, like every path that the readers compare.
     pub cwd: PathBuf,
     pub home: Option<PathBuf>,
     pub problems: Problems,
     pub patterns: Patterns,
     pub catalog: Catalog,
-    pub around: Neighbourhood,
+    pub neighbourhood: Neighbourhood,
     /// What `--skill` installs.
     pub given: Vec<Install>,
 }
@@ -34,7 +34,7 @@ impl<'a> Reader<'a> {
             .and_then(|home| paths::real(Path::new(home)));
         let mut reader = Self {
             request,
-            around: Neighbourhood::new(&cwd, home.clone()),
+            neighbourhood: Neighbourhood::new(&cwd, home.clone()),
             cwd,
             home,
             problems: Problems::default(),
@@ -54,7 +54,7 @@ impl<'a> Reader<'a> {
     fn read_given(&self, path: &Path) -> Option<Vec<Install>> {
         let by_name = || {
             self.problems
-                .ok(self.around.skill_by_name(&path.to_string_lossy()))
+                .ok(self.neighbourhood.skill_by_name(&path.to_string_lossy()))
         };
         let path = paths::real(&self.cwd.join(path)).or_else(by_name)?;
         if is_skill(&path) {
@@ -65,6 +65,12 @@ impl<'a> Reader<'a> {
 
     pub fn given_skill(&self) -> Option<Arc<Skill>> {
         only_skill(&self.given)
+    }
+
+    /// The value of an environment variable, unless it is unset or empty.
+    pub fn variable(&self, name: &str) -> Option<&'a str> {
+        let value = self.request.variables.get(name).map(String::as_str);
+        value.filter(|value| !value.is_empty())
     }
 
     pub fn expand_home(&self, path: &str) -> String {

@@ -74,21 +74,21 @@ pub fn of_case(case: &Fields, shared: Option<&Arc<User>>) -> Option<Arc<User>> {
     Some(Arc::new(User::Simulated(persona)))
 }
 
-/// Fixed replies leave nothing for the keys in `rivals` to do.
-fn scripted(fields: &Fields, rivals: &[&'static str]) -> Option<User> {
+/// Reads fixed replies, if there are any. The `conflicting_keys` must not be given with them.
+fn scripted(fields: &Fields, conflicting_keys: &[&'static str]) -> Option<User> {
     let replies = fields
         .any(&REPLY_KEYS)
         .filter(|replies| !replies.node.is_blank())?;
-    for rival in rivals
+    for conflicting in conflicting_keys
         .iter()
         .filter_map(|key| fields.get(key))
-        .filter(|rival| !rival.node.is_blank())
+        .filter(|conflicting| !conflicting.node.is_blank())
     {
         let message = format!(
             "`{}` and `{}` cannot both be given",
-            replies.name, rival.name
+            replies.name, conflicting.name
         );
-        rival.error(
+        conflicting.error(
             Code::ConflictingKeys,
             message,
             "Keep the fixed replies or the simulated user.",
@@ -103,7 +103,7 @@ fn scripted(fields: &Fields, rivals: &[&'static str]) -> Option<User> {
     })
 }
 
-/// Text, or a map. Only a user with a goal of their own speaks without being asked.
+/// Reads a persona from a text or a map. Only a user with a goal speaks without being asked.
 fn persona(field: Field) -> Option<Persona> {
     if field.node.as_map().is_none() {
         return Some(Persona {
@@ -137,7 +137,9 @@ fn simulated(fields: &Fields, is_on: bool) -> Persona {
     let stop_on_pass = fields
         .get("stop_on_criteria_pass")
         .filter(|stop| stop.flag() == Some(true));
-    if let (Some(stop), None | Some("end_of_dialog")) = (stop_on_pass, when) {
+    if let Some(stop) = stop_on_pass
+        && matches!(when, None | Some("end_of_dialog"))
+    {
         let message =
             "the criteria are checked only at the end, so their passing cannot end the dialog";
         stop.error(

@@ -20,7 +20,7 @@ const AGENT_HOMES: [&str; 7] = [
     ".cursor",
     ".github",
 ];
-/// Under a folder of tests, these hold a test's material or an earlier run's output.
+/// Under a folder of tests, folders of these names hold a test's material or an earlier run's output.
 const MATERIAL: [&str; 8] = [
     "fixtures",
     "files",
@@ -31,7 +31,7 @@ const MATERIAL: [&str; 8] = [
     "artifacts",
     "mocks",
 ];
-/// A search that nobody asked for by path stays small.
+/// These bound the search for skills near a test file, which the user did not ask for by path.
 const NEARBY_DEPTH: usize = 6;
 const NEARBY_FOLDERS: usize = 5_000;
 
@@ -65,21 +65,21 @@ fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) 
     let mut tree = FolderListing::default();
     let mut visited = HashSet::from([root.to_owned()]);
     let mut queue = VecDeque::from([(root.to_owned(), WalkState::default())]);
-    while let Some((folder, place)) = queue.pop_front() {
+    while let Some((folder, state)) = queue.pop_front() {
         let entries = entries(&folder, problems);
         let has = |name: &str| entries.iter().any(|(path, _)| paths::name(path) == name);
         let holds_skill = has(paths::SKILL_FILE);
         // A skill among another skill's tests is their material.
-        if (holds_skill && place.in_skill && place.in_tests)
+        if (holds_skill && state.in_skill && state.in_tests)
             || (has("run.json") && stored_run(&folder).is_some())
         {
             continue;
         }
         let inside = WalkState {
-            depth: place.depth + 1,
-            in_skill: place.in_skill || holds_skill,
+            depth: state.depth + 1,
+            in_skill: state.in_skill || holds_skill,
             in_tests: !holds_skill
-                && (place.in_tests || paths::speaks_of_tests(paths::name(&folder))),
+                && (state.in_tests || paths::speaks_of_tests(paths::name(&folder))),
         };
         for (path, kind) in entries {
             if kind.is_file() || (kind.is_symlink() && path.is_file()) {
@@ -91,13 +91,13 @@ fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) 
                 let folder = if kind.is_dir() {
                     Some(path)
                 } else {
-                    followed(&path)
+                    follow_link(&path)
                 };
-                queue.extend(
-                    folder
-                        .filter(|folder| visited.insert(folder.clone()))
-                        .map(|f| (f, inside)),
-                );
+                if let Some(folder) = folder
+                    && visited.insert(folder.clone())
+                {
+                    queue.push_back((folder, inside));
+                }
             }
         }
         tree.folders.push(folder);
@@ -122,13 +122,13 @@ fn entries(folder: &Path, problems: &Problems) -> Vec<(PathBuf, fs::FileType)> {
     entries
 }
 
-fn is_left_out(folder: &Path, place: WalkState) -> bool {
+fn is_left_out(folder: &Path, state: WalkState) -> bool {
     let name = paths::name(folder);
     let is_iteration = name
         .strip_prefix("iteration-")
         .is_some_and(|number| number.parse::<u32>().is_ok());
     let is_output = skip::contains(skip::NOT_SEARCHED_FOR_TESTS, name)
-        || (place.in_tests && MATERIAL.contains(&name));
+        || (state.in_tests && MATERIAL.contains(&name));
     // A skill or a case may well be called `build`.
     let is_wanted = || {
         is_skill(folder) || folder.join("graders").is_dir() || folder.join("case.yaml").is_file()
@@ -140,7 +140,7 @@ fn is_left_out(folder: &Path, place: WalkState) -> bool {
 }
 
 /// Links are followed to skills and their tests only, since others may lead anywhere.
-fn followed(link: &Path) -> Option<PathBuf> {
+fn follow_link(link: &Path) -> Option<PathBuf> {
     let name = paths::name(link);
     let is_wanted = is_skill(link) || name == "skills" || paths::speaks_of_tests(name);
     paths::real(link).filter(|target| is_wanted && target.is_dir() && !link.starts_with(target))

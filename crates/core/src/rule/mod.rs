@@ -27,7 +27,7 @@ pub enum Rule {
     ToolCalls(Box<ToolCalls>),
     ToolOrder(Box<ToolOrder>),
     CliCalled(Box<CliCalled>),
-    /// Scores `expected / max(actual, expected)` tool calls.
+    /// Compares numbers of tool calls. The score is `expected / max(actual, expected)`.
     Efficiency {
         expected_calls: u32,
     },
@@ -41,7 +41,7 @@ pub enum Rule {
     ByPerson {
         text: String,
     },
-    /// Read so that its file loads, and refused by this name when run.
+    /// A kind of check that skilltrial cannot grade. Its file loads, but running it is refused.
     Unsupported {
         name: String,
     },
@@ -139,7 +139,8 @@ pub enum FileKind {
     Created,
 }
 
-/// Scores the mean, over its non-empty groups, of the share that holds. With no group the target must exist.
+/// Strings and patterns to look for. Each of the three lists that is not empty scores the share of
+/// its entries that hold, and the check scores their mean. With no entries the target must exist.
 #[derive(Clone, Debug, Serialize)]
 pub struct Text {
     pub target: Target,
@@ -149,6 +150,19 @@ pub struct Text {
     pub patterns: Vec<(Pattern, Count)>,
 }
 
+impl Text {
+    /// A check that only requires the target to exist.
+    pub fn of(target: Target) -> Self {
+        Self {
+            target,
+            includes: Vec::new(),
+            excludes: Vec::new(),
+            patterns: Vec::new(),
+        }
+    }
+}
+
+/// The target is JSON, fits the schema and meets the assertions.
 #[derive(Clone, Debug, Serialize)]
 pub struct Json {
     pub target: Target,
@@ -159,7 +173,7 @@ pub struct Json {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct JsonAssertion {
-    /// JMESPath.
+    /// A JMESPath expression.
     pub expression: String,
     pub test: JsonTest,
 }
@@ -195,7 +209,7 @@ pub enum Stdout {
     Exact(String),
     Contains(String),
     Matches(Pattern),
-    /// Its first line is the score.
+    /// The first line of the output is the score.
     Score,
 }
 
@@ -203,17 +217,27 @@ pub enum Stdout {
 #[derive(Clone, Debug, Serialize)]
 pub struct Classification {
     pub path: String,
-    /// Spelt as in `allowed`.
+    /// The right label, spelt as in `allowed`.
     pub expected: String,
     pub allowed: Vec<String>,
     pub case_sensitive: bool,
 }
 
+impl Classification {
+    /// The label that is observed when the file is absent or empty.
+    pub const NO_LABEL: &str = "(none)";
+    /// The label that is observed when the file holds none of the allowed ones.
+    pub const UNLISTED_LABEL: &str = "(other)";
+}
+
+/// Which tool calls a check is about.
 #[derive(Clone, Debug, Serialize)]
 pub struct ToolMatch {
-    /// Any tool when absent.
+    /// The tool's name. Without one, any tool matches.
     pub tool: Option<String>,
+    /// A pattern that the call's input must match.
     pub input: Option<Pattern>,
+    /// A pattern that the call's input must not match.
     pub exclude: Option<Pattern>,
     pub view: InputView,
     pub require_success: bool,
@@ -257,7 +281,7 @@ pub struct CliCalled {
 pub struct ArgvMatch {
     /// Alternatives, each the words that must start the non-flag arguments.
     pub verbs: Vec<Vec<String>>,
-    /// What must come next.
+    /// The words that must follow the verb.
     pub positional: Vec<String>,
     pub flags: Vec<FlagMatch>,
     /// Flags that take the next argument as their value. Names have no dashes.

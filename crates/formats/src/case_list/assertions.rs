@@ -1,10 +1,11 @@
-//! The lists of checks in a case, and the statements in them that a judge decides.
+//! Reads the lists of checks in a case. An entry is a statement in words, or a machine check.
 
 use skilltrial_core::rule::Target;
 use skilltrial_core::{Category, Check, Code, Rule};
 
 use super::machine_checks;
-use super::machine_checks::{MachineCheck, literal_text};
+use super::machine_checks::{MachineCheck, Presence, literal_text};
+use super::unread::report_unread;
 use crate::checks::CATEGORIES;
 use crate::document::same_key;
 use crate::fields::{Field, Fields};
@@ -25,7 +26,7 @@ pub const WORDING_KEYS: [&str; 10] = [
     "check",
     "name",
 ];
-/// Beside a machine check, these change nothing about what it decides.
+/// Keys that may stand beside a machine check without changing what it decides.
 const REMARK_KEYS: [&str; 14] = [
     "id",
     "label",
@@ -54,13 +55,16 @@ const GUIDANCE_KEYS: [&str; 6] = [
 /// What the entries of a list of checks are.
 #[derive(Clone, Copy)]
 enum ListMeaning {
+    /// Statements that must be true.
     Holds,
+    /// Statements about how the agent must work.
     Process,
+    /// Things that the agent must not do.
     Forbidden,
     /// What the work must not be or contain.
     Absent,
     /// Text that the reply must hold, or must not.
-    InReply(bool),
+    InReply(Presence),
 }
 
 const LISTS: [(&str, ListMeaning); 24] = [
@@ -84,72 +88,75 @@ const LISTS: [(&str, ListMeaning); 24] = [
     ("should_not", ListMeaning::Forbidden),
     ("forbidden_behavior", ListMeaning::Forbidden),
     ("forbidden_behaviors", ListMeaning::Forbidden),
-    ("must_contain", ListMeaning::InReply(true)),
-    ("should_contain", ListMeaning::InReply(true)),
-    ("must_not_contain", ListMeaning::InReply(false)),
-    ("should_not_contain", ListMeaning::InReply(false)),
+    ("must_contain", ListMeaning::InReply(Presence::Required)),
+    ("should_contain", ListMeaning::InReply(Presence::Required)),
+    (
+        "must_not_contain",
+        ListMeaning::InReply(Presence::Forbidden),
+    ),
+    (
+        "should_not_contain",
+        ListMeaning::InReply(Presence::Forbidden),
+    ),
 ];
 
+fn meaning_of(key: &str) -> Option<ListMeaning> {
+    let (_, meaning) = LISTS.iter().find(|(list, _)| same_key(list, key))?;
+    Some(*meaning)
+}
+
 pub fn is_check_list(key: &str) -> bool {
-    LISTS.iter().any(|(list, _)| same_key(list, key))
+    meaning_of(key).is_some()
 }
 
 /// Whether the entries of this list are simply things that must be true.
 pub fn holds_statements(key: &str) -> bool {
-    LISTS
-        .iter()
-        .any(|(list, meaning)| same_key(list, key) && matches!(meaning, ListMeaning::Holds))
+    matches!(meaning_of(key), Some(ListMeaning::Holds))
 }
 
 pub fn read(case: &Fields) -> Vec<Check> {
-    let lists = LISTS
-        .iter()
-        .filter_map(|(key, meaning)| Some((case.get(key)?, *meaning)));
-    lists
-        .flat_map(|(list, meaning)| checks(list, meaning))
-        .collect()
+    let mut checks = Vec::new();
+    for (key, meaning) in LISTS {
+        if let Some(list) = case.get(key) {
+            checks.extend(read_checks(list, meaning));
+        }
+    }
+    checks
 }
 
 pub fn read_list(list: Field) -> Vec<Check> {
-    checks(list, ListMeaning::Holds)
+    read_checks(list, ListMeaning::Holds)
 }
 
-fn checks(list: Field, meaning: ListMeaning) -> Vec<Check> {
+fn read_checks(list: Field, meaning: ListMeaning) -> Vec<Check> {
     if list.node.is_blank() {
         return Vec::new();
     }
-    let is_one_check = ["type"]
-        .iter()
-        .chain(&WORDING_KEYS)
-        .any(|key| list.node.find(key).is_some());
+    let is_one_check = list.node.has_any(&["type"]) || list.node.has_any(&WORDING_KEYS);
     if list.node.as_map().is_none() || is_one_check {
         return list
             .items()
-            .filter_map(|item| check(item, meaning))
+            .filter_map(|item| read_check(item, meaning))
             .collect();
     }
-    // Checks by name or by group. A group may be called `process`, or `must_not`.
-    let of_group = |group: Field| {
-        let own = LISTS
-            .iter()
-            .find(|(key, _)| same_key(key, group.name))
-            .map_or(meaning, |(_, own)| *own);
-        if group.node.as_list().is_some()
-            && group.name.to_lowercase().contains("not")
-            && !is_check_list(group.name)
-        {
-            report_unread(group, None);
-            return Vec::new();
-        }
-        let checks = checks(group, own).into_iter();
-        checks
-            .map(|check| Check {
-                category: check.category.or(category(group.name)),
-                ..check
-            })
-            .collect()
-    };
-    list.entries().flat_map(of_group).collect()
+    list.entries()
+        .flat_map(|group| read_group(group, meaning))
+        .collect()
+}
+
+/// Reads a named check or group. A name such as `process` or `must_not` says what it means.
+fn read_group(group: Field, outer_meaning: ListMeaning) -> Vec<Check> {
+    let own_meaning = meaning_of(group.name);
+    let looks_negated = group.node.as_list().is_some() && group.name.to_lowercase().contains("not");
+    if looks_negated && own_meaning.is_none() {
+        report_unread(group, None);
+        return Vec::new();
+    }
+    let mut checks = read_checks(group, own_meaning.unwrap_or(outer_meaning));
+    for check in &mut checks {
+        check.category = check.category.or(category(group.name));
+    }
+    checks
 }
 
 fn category(name: &str) -> Option<Category> {
@@ -159,111 +166,125 @@ fn category(name: &str) -> Option<Category> {
         .map(|(_, category)| *category)
 }
 
-fn check(item: Field, meaning: ListMeaning) -> Option<Check> {
+fn read_check(item: Field, meaning: ListMeaning) -> Option<Check> {
     if item.node.as_map().is_none() {
-        if item.node.to_json().as_str().is_none() && !matches!(meaning, ListMeaning::InReply(_)) {
+        let is_text = item.node.to_json().is_string();
+        if !is_text && !matches!(meaning, ListMeaning::InReply(_)) {
             return item.expected("a statement in words");
         }
-        return Some(worded(item.nonblank()?, None, meaning, item));
+        return Some(worded_check(item.nonblank()?, None, meaning, item));
     }
     let fields = item.fields()?;
-    let kind = fields
-        .any(&["type", "kind"])
-        .and_then(|kind| kind.node.as_str());
-    let negation = fields
-        .any(&["negate", "not", "invert"])
-        .filter(|flag| flag.flag() == Some(true));
-    let machine = match (kind.and_then(MachineCheck::named), negation) {
-        (Some(machine), Some(flag)) => Some(
-            machine
-                .negated()
-                .or_else(|| flag.expected("left out of this type"))?,
-        ),
-        (machine, _) => machine,
-    };
-    let has_operand = machine_checks::has_operand(item);
-    let wording = fields.any(&WORDING_KEYS).and_then(Field::nonblank);
-    let mut check = match (machine, wording) {
-        // `{"type": "contains", "text": "Explains the cause"}` is a statement with a label.
-        (Some(machine), _) if has_operand || wording.is_none() => {
-            let rule = machine_checks::rule(machine, &fields)?;
-            fields.allow(&WORDING_KEYS);
-            fields.allow(&REMARK_KEYS);
-            let unread = fields
-                .others()
-                .into_iter()
-                .filter(|other| !other.name.starts_with('_'));
-            unread.for_each(|other| report_unread(other, fields.meant(other.name)));
-            let description =
-                wording.map_or_else(|| item.node.to_json().to_string(), str::to_owned);
-            Check::new(description, rule, item.source().clone())
-        }
-        (_, Some(text)) => {
-            if has_operand {
-                let what = kind.map_or("this kind of check".to_owned(), |kind| {
-                    format!("the type {}", quote(kind))
-                });
-                let message =
-                    format!("{what} is not known, so a judge decides it from its wording");
-                item.warn(
-                    Code::UnreadCheck,
-                    message,
-                    "To check it by machine, use a type from docs/formats.md.",
-                );
-            }
-            let is_forbidden =
-                negation.is_some() || (kind.is_some_and(is_negative) && !is_negative(text));
-            let meaning = if is_forbidden {
-                ListMeaning::Absent
-            } else {
-                meaning
-            };
-            let other = |key: &&'static str| {
-                fields
-                    .get(key)
-                    .filter(|field| field.node.as_str() != Some(text))
-            };
-            let guidance = GUIDANCE_KEYS.iter().find_map(other).and_then(answer_text);
-            worded(
-                text,
-                guidance.or_else(|| has_operand.then(|| item.node.to_json().to_string())),
-                meaning,
-                item,
-            )
-        }
-        (_, None) => {
-            let name = kind.map_or("a check with no wording".to_owned(), |kind| {
-                format!("the check type {}", quote(kind))
-            });
-            item.error(
-                Code::UnknownCriterion,
-                format!("{name} is not understood"),
-                "Say under `text` what must hold.",
-            );
-            Check::new(
-                name.clone(),
-                Rule::Unsupported { name },
-                item.source().clone(),
-            )
-        }
-    };
+    let kind = machine_checks::written_type(&fields);
+    let mut check = read_by_type(&fields, kind, meaning)?;
+
     if fields.get(JUDGE_KEY).and_then(|judge| judge.node.as_str()) == Some(PERSON) {
         check.rule = Rule::ByPerson {
             text: check.description.clone(),
         };
     }
     let stated = fields.get("category").and_then(|field| field.node.as_str());
-    check.category = stated
-        .into_iter()
-        .chain(kind)
-        .find_map(category)
-        .or(check.category);
-    check.weight = fields.read("weight", Field::weight).unwrap_or(check.weight);
+    if let Some(category) = stated.and_then(category).or(kind.and_then(category)) {
+        check.category = Some(category);
+    }
+    if let Some(weight) = fields.read("weight", Field::weight) {
+        check.weight = weight;
+    }
     Some(check)
+}
+
+/// Reads a map as a machine check if its type and keys allow that, and else by its wording.
+fn read_by_type(fields: &Fields, kind: Option<&str>, meaning: ListMeaning) -> Option<Check> {
+    let item = fields.field;
+    let negation = fields
+        .any(&["negate", "not", "invert"])
+        .filter(|flag| flag.flag() == Some(true));
+    let mut machine = kind.and_then(MachineCheck::named);
+    if let (Some(plain), Some(flag)) = (machine, negation) {
+        let Some(negated) = plain.negated() else {
+            return flag.expected("left out of this type");
+        };
+        machine = Some(negated);
+    }
+    let wording = fields.any(&WORDING_KEYS).and_then(Field::nonblank);
+
+    // `{"type": "contains", "text": "Explains the cause"}` is a statement with a label.
+    if let Some(machine) = machine
+        && (machine_checks::has_operand(item) || wording.is_none())
+    {
+        return machine_check(machine, wording, fields);
+    }
+    let Some(text) = wording else {
+        return Some(unsupported_check(kind, item));
+    };
+    let is_forbidden = negation.is_some() || (kind.is_some_and(is_negative) && !is_negative(text));
+    let meaning = if is_forbidden {
+        ListMeaning::Absent
+    } else {
+        meaning
+    };
+    let mut guidance = read_guidance(fields, text);
+    if machine_checks::has_operand(item) {
+        report_unknown_type(kind, item);
+        guidance.get_or_insert_with(|| item.node.to_json().to_string());
+    }
+    Some(worded_check(text, guidance, meaning, item))
+}
+
+fn machine_check(machine: MachineCheck, wording: Option<&str>, fields: &Fields) -> Option<Check> {
+    let rule = machine_checks::rule(machine, fields)?;
+    fields.allow(&WORDING_KEYS);
+    fields.allow(&REMARK_KEYS);
+    for other in fields.others() {
+        if !other.name.starts_with('_') {
+            report_unread(other, fields.meant(other.name));
+        }
+    }
+    let description = match wording {
+        Some(text) => text.to_owned(),
+        None => fields.field.node.to_json().to_string(),
+    };
+    Some(Check::new(description, rule, fields.field.source().clone()))
+}
+
+/// The guidance for the judge, from a key other than the one that gave the statement.
+fn read_guidance(fields: &Fields, statement: &str) -> Option<String> {
+    let mut given = GUIDANCE_KEYS.iter().filter_map(|key| fields.get(key));
+    answer_text(given.find(|field| field.node.as_str() != Some(statement))?)
+}
+
+fn report_unknown_type(kind: Option<&str>, item: Field) {
+    let what = match kind {
+        Some(kind) => format!("the type {}", quote(kind)),
+        None => "this kind of check".to_owned(),
+    };
+    item.warn(
+        Code::UnreadCheck,
+        format!("{what} is not known, so a judge decides it from its wording"),
+        "To check it by machine, use a type from docs/formats.md.",
+    );
+}
+
+fn unsupported_check(kind: Option<&str>, item: Field) -> Check {
+    let name = match kind {
+        Some(kind) => format!("the check type {}", quote(kind)),
+        None => "a check with no wording".to_owned(),
+    };
+    item.error(
+        Code::UnknownCriterion,
+        format!("{name} is not understood"),
+        "Say under `text` what must hold.",
+    );
+    Check::new(
+        name.clone(),
+        Rule::Unsupported { name },
+        item.source().clone(),
+    )
 }
 
 /// Whether a type such as `must_not`, or a statement, already says that something must not be.
 fn is_negative(text: &str) -> bool {
+    // The lone `t` is the end of `don't` and its kin.
     const WORDS: [&str; 12] = [
         "not",
         "no",
@@ -282,16 +303,18 @@ fn is_negative(text: &str) -> bool {
         .any(|word| WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)))
 }
 
-fn worded(text: &str, guidance: Option<String>, meaning: ListMeaning, item: Field) -> Check {
+fn worded_check(text: &str, guidance: Option<String>, meaning: ListMeaning, item: Field) -> Check {
     let description = match meaning {
         ListMeaning::Holds | ListMeaning::Process => text.to_owned(),
         ListMeaning::Forbidden => format!("The agent must not: {text}"),
         ListMeaning::Absent => format!("The work does not do or contain this: {text}"),
-        ListMeaning::InReply(true) => format!("The reply contains: {text}"),
-        ListMeaning::InReply(false) => format!("The reply does not contain: {text}"),
+        ListMeaning::InReply(Presence::Required) => format!("The reply contains: {text}"),
+        ListMeaning::InReply(Presence::Forbidden) => format!("The reply does not contain: {text}"),
     };
     let rule = match meaning {
-        ListMeaning::InReply(wanted) => literal_text(Target::Reply, vec![text.to_owned()], wanted),
+        ListMeaning::InReply(presence) => {
+            literal_text(Target::Reply, vec![text.to_owned()], presence)
+        }
         _ => Rule::Statement {
             text: description.clone(),
             guidance,
@@ -304,43 +327,13 @@ fn worded(text: &str, guidance: Option<String>, meaning: ListMeaning, item: Fiel
     }
 }
 
-/// Reports an unknown key if it looks like a check, or like a slip for the key `meant`.
-pub fn report_if_check(entry: Field, meant: Option<&str>) {
-    const SIGNS: [&str; 14] = [
-        "assert", "expect", "check", "criteri", "rubric", "must", "should", "forbid", "grade",
-        "verif", "valid", "require", "contain", "negative",
-    ];
-    let name = entry.name.to_lowercase();
-    let meant = meant.filter(|key| key.len() > 4);
-    let is_remark = name.starts_with('_') || entry.node.is_blank();
-    if !is_remark && (meant.is_some() || SIGNS.iter().any(|sign| name.contains(sign))) {
-        report_unread(entry, meant);
-    }
-}
-
-fn report_unread(entry: Field, meant: Option<&str>) {
-    let remedy = meant.map_or_else(
-        || {
-            "Move it into a case's `expectations`, or start its name with `_` if it is a remark."
-                .to_owned()
-        },
-        |key| format!("Did you mean `{key}`?"),
-    );
-    entry.warn(
-        Code::UnreadCheck,
-        format!(
-            "{} is not understood, so nothing checks it",
-            quote(entry.name)
-        ),
-        remedy,
-    );
-}
-
-/// Structured answers are shown to the judge as JSON.
+/// The value as a judge is shown it, which is JSON for a list or a map. `None` if it is blank.
 pub fn answer_text(field: Field) -> Option<String> {
-    let text = field
-        .node
-        .as_str()
-        .map_or_else(|| field.node.to_json().to_string(), str::to_owned);
-    (!field.node.is_blank()).then_some(text)
+    if field.node.is_blank() {
+        return None;
+    }
+    match field.node.as_str() {
+        Some(text) => Some(text.to_owned()),
+        None => Some(field.node.to_json().to_string()),
+    }
 }

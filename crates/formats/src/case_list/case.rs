@@ -7,14 +7,14 @@ use skilltrial_core::{Case, Check, Rule, Source, User};
 
 use super::assertions::answer_text;
 use super::labels::TriggerLabel;
-use super::shape::{ANSWER_KEYS, ID_KEYS, ListedCase, prompt_keys};
-use super::{assertions, inputs, labels};
+use super::shape::{ANSWER_KEYS, CaseEntry, ID_KEYS, prompt_keys};
+use super::{assertions, inputs, labels, unread};
 use crate::fields::{Field, Fields};
 use crate::ids::duplicate_id;
 use crate::reader::Reader;
 use crate::user;
 
-/// Keys by which other runners change a trial in ways that we do not.
+/// Keys with which other runners set up a trial. They have no effect here.
 const SETUP_KEYS: [&str; 12] = [
     "setup",
     "setup_script",
@@ -32,19 +32,21 @@ const SETUP_KEYS: [&str; 12] = [
 
 /// A case before it is known which skill its label is about.
 pub struct PendingCase<'a> {
+    /// The id that the author gave it.
     id: Option<&'a str>,
+    /// The key of the list that holds it.
     list: &'a str,
     pub label: Option<TriggerLabel<'a>>,
     pub case: Case,
 }
 
 pub fn read<'a>(
-    listed: &ListedCase<'a>,
+    listed: &CaseEntry<'a>,
     finder: &inputs::InputFinder,
-    user: Option<&Arc<User>>,
+    mut shared_user: Option<&Arc<User>>,
 ) -> Option<PendingCase<'a>> {
     let source = listed.case.source();
-    let mut draft = PendingCase {
+    let mut pending = PendingCase {
         id: None,
         list: listed.case.name,
         label: listed.fires.map(TriggerLabel::Fires),
@@ -59,9 +61,9 @@ pub fn read<'a>(
             source: source.clone(),
         },
     };
-    if draft.label.is_some() && listed.case.node.as_map().is_none() {
-        draft.case.prompt = listed.case.nonblank()?.to_owned();
-        return Some(draft);
+    if pending.label.is_some() && listed.case.node.as_map().is_none() {
+        pending.case.prompt = listed.case.nonblank()?.to_owned();
+        return Some(pending);
     }
     let fields = Field {
         name: "case",
@@ -72,37 +74,44 @@ pub fn read<'a>(
         .any(&prompt_keys())
         .or_else(|| fields.missing("prompt"))
         .and_then(Field::nonblank);
-    draft.id = fields
+    pending.id = fields
         .any(&ID_KEYS)
         .and_then(Field::str)
         .map(str::trim)
         .filter(|id| !id.is_empty());
-    draft.case.checks = assertions::read(&fields);
-    let answer = fields.any(&ANSWER_KEYS).and_then(answer_text);
-    let has_work = answer.is_some() || !draft.case.checks.is_empty();
+    pending.case.checks = assertions::read(&fields);
+    let mut answer = fields.any(&ANSWER_KEYS).and_then(answer_text);
+    let has_work = answer.is_some() || !pending.case.checks.is_empty();
     let own_label = labels::read(&fields, has_work);
-    let answer = answer.or_else(|| {
-        own_label
-            .is_none()
-            .then(|| fields.read("expected", answer_text))
-            .flatten()
-    });
-    draft.label = draft.label.or(own_label);
-    // Beside a "must not fire" label, an expected output only says why.
-    let is_remark =
-        listed.fires.is_some() || draft.label.as_ref().is_some_and(TriggerLabel::is_negative);
-    if let Some(text) = answer
-        .as_ref()
-        .filter(|_| draft.case.checks.is_empty() && !is_remark)
-    {
-        draft.case.checks.push(expected_output_check(text, source));
+    if answer.is_none() && own_label.is_none() {
+        answer = fields.read("expected", answer_text);
     }
-    draft.case.expected_output = answer;
-    draft.case.workspace = finder.workspace(&fields, prompt.unwrap_or_default());
-    draft.case.user = user::of_case(&fields, user.filter(|_| has_work));
+    pending.label = pending.label.or(own_label);
+    // Beside a "must not fire" label, an expected output only says why.
+    let is_remark = listed.fires.is_some()
+        || pending
+            .label
+            .as_ref()
+            .is_some_and(TriggerLabel::is_negative);
+    if let Some(text) = &answer
+        && pending.case.checks.is_empty()
+        && !is_remark
+    {
+        pending
+            .case
+            .checks
+            .push(expected_output_check(text, source));
+    }
+    pending.case.expected_output = answer;
+    pending.case.workspace = finder.workspace(&fields, prompt.unwrap_or_default());
+    if !has_work {
+        // A case that only checks triggering needs nobody to answer the agent.
+        shared_user = None;
+    }
+    pending.case.user = user::of_case(&fields, shared_user);
     report_unread(&fields);
-    draft.case.prompt = prompt?.to_owned();
-    Some(draft)
+    pending.case.prompt = prompt?.to_owned();
+    Some(pending)
 }
 
 fn report_unread(fields: &Fields) {
@@ -116,7 +125,7 @@ fn report_unread(fields: &Fields) {
                 "Put what the agent needs in the prompt, in `files` or in skilltrial.yaml.",
             );
         } else {
-            assertions::report_if_check(entry, fields.meant(entry.name));
+            unread::report_if_check(entry, fields.meant(entry.name));
         }
     }
 }
@@ -135,25 +144,31 @@ fn expected_output_check(expected: &str, source: &Source) -> Check {
 }
 
 /// A case without an id gets its position. Lists may each number their cases from the start.
-pub fn assign_ids(drafts: &mut [PendingCase], reader: &Reader) {
+pub fn assign_ids(cases: &mut [PendingCase], reader: &Reader) {
     let mut taken: HashMap<String, (&str, Source)> = HashMap::new();
-    for draft in drafts.iter_mut() {
-        let Some(id) = draft.id else { continue };
-        draft.case.id = match taken.get(id) {
-            Some((list, _)) if *list != draft.list => format!("{}-{id}", draft.list),
+    for pending in cases.iter_mut() {
+        let Some(id) = pending.id else { continue };
+        pending.case.id = match taken.get(id) {
+            Some((list, _)) if *list != pending.list => format!("{}-{id}", pending.list),
             _ => id.to_owned(),
         };
-        let here = (draft.list, draft.case.source.clone());
-        if let Some((_, first)) = taken.insert(draft.case.id.clone(), here) {
+        let here = (pending.list, pending.case.source.clone());
+        if let Some((_, first)) = taken.insert(pending.case.id.clone(), here) {
             reader
                 .problems
-                .add(duplicate_id("case", id, &first, &draft.case.source));
+                .add(duplicate_id("case", id, &first, &pending.case.source));
         }
     }
-    for (position, draft) in (1..).zip(drafts).filter(|(_, draft)| draft.id.is_none()) {
-        let mut ids = [position.to_string()]
-            .into_iter()
-            .chain((2..).map(|n| format!("{position}-{n}")));
-        draft.case.id = ids.find(|id| !taken.contains_key(id)).unwrap_or_default();
+    for (position, pending) in (1..).zip(cases) {
+        if pending.id.is_some() {
+            continue;
+        }
+        let mut id = position.to_string();
+        let mut suffix = 1;
+        while taken.contains_key(&id) {
+            suffix += 1;
+            id = format!("{position}-{suffix}");
+        }
+        pending.case.id = id;
     }
 }

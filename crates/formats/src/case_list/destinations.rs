@@ -1,90 +1,99 @@
-//! Where in the workspace an input lands when its case does not say.
+//! Chooses the workspace path of an input whose case does not state one.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Input, WorkspacePath};
 
 use crate::paths;
 
 /// How many of a name's occurrences in a prompt are looked at.
-const MENTIONS: usize = 200;
+const MAX_MENTIONS: usize = 200;
 
-/// The path by which the prompt names the file, else its own name.
-pub fn landing(from: &Path, prompt: &str) -> WorkspacePath {
+/// The path by which the prompt names the file, or else the file's own name.
+pub fn destination_for(from: &Path, prompt: &str) -> WorkspacePath {
     let name = paths::name(from);
-    let is_name_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    let mentions = prompt
-        .match_indices(name)
-        .take(MENTIONS)
-        .filter_map(|(at, _)| {
-            let (before, after) = (prompt.get(..at)?, prompt.get(at + name.len()..)?);
-            let goes_on = after
-                .strip_prefix('.')
-                .unwrap_or(after)
-                .starts_with(is_name_part);
-            let lead =
-                before.trim_end_matches(|c| is_name_part(c) || matches!(c, '.' | '/' | '\\' | '~'));
-            let folders = before.get(lead.len()..)?;
-            let is_whole = !goes_on && (folders.is_empty() || folders.ends_with(['/', '\\']));
-            // Folders with spaces or other letters are known only from the file's real path.
-            let mut tails = from
-                .ancestors()
-                .skip(1)
-                .filter_map(|top| from.strip_prefix(top).ok()?.to_str());
-            let upto = prompt.get(..at + name.len())?;
-            let tail = tails
-                .by_ref()
-                .take_while(|tail| upto.ends_with(tail))
-                .last()
-                .unwrap_or(name);
-            let written = if tail.len() > folders.len() + name.len() {
-                tail.to_owned()
-            } else {
-                format!("{folders}{name}")
-            };
-            WorkspacePath::new(&written).filter(|_| is_whole)
-        });
+    let mentions = prompt.match_indices(name).take(MAX_MENTIONS);
     // Of two files with one name, each takes the mention that agrees longest with its real path.
-    let agreement = |path: &WorkspacePath| {
-        let shared = path
-            .as_ref()
-            .iter()
-            .rev()
-            .zip(from.iter().rev())
-            .take_while(|(one, other)| one == other);
-        (shared.count(), path.as_str().len())
-    };
     mentions
-        .max_by_key(agreement)
+        .filter_map(|(at, _)| mentioned_path(from, prompt, at))
+        .max_by_key(|path| (shared_ending(path.as_ref(), from), path.as_str().len()))
         .or_else(|| WorkspacePath::new(name))
         .unwrap_or_default()
 }
 
-/// Copies that would overwrite each other keep the folders that tell them apart.
+/// The path that ends with the file's name at offset `at`, unless that is part of a longer name.
+fn mentioned_path(from: &Path, prompt: &str, at: usize) -> Option<WorkspacePath> {
+    let name = paths::name(from);
+    let is_name_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    let (up_to_end, after) = prompt.split_at_checked(at + name.len())?;
+    if after
+        .strip_prefix('.')
+        .unwrap_or(after)
+        .starts_with(is_name_part)
+    {
+        return None;
+    }
+    let before = prompt.get(..at)?;
+    let prose = before.trim_end_matches(|c| is_name_part(c) || matches!(c, '.' | '/' | '\\' | '~'));
+    let folders = before.get(prose.len()..)?;
+    if !folders.is_empty() && !folders.ends_with(['/', '\\']) {
+        return None;
+    }
+
+    // Folders with spaces or other letters are known only from the file's real path.
+    let mut written = format!("{folders}{name}");
+    let tails = from
+        .ancestors()
+        .skip(1)
+        .filter_map(|top| from.strip_prefix(top).ok()?.to_str());
+    for tail in tails.take_while(|tail| up_to_end.ends_with(tail)) {
+        if tail.len() > written.len() {
+            written = tail.to_owned();
+        }
+    }
+    WorkspacePath::new(&written)
+}
+
+/// How many components two paths have in common at their end.
+fn shared_ending(one: &Path, other: &Path) -> usize {
+    let pairs = one.iter().rev().zip(other.iter().rev());
+    pairs.take_while(|(one, other)| one == other).count()
+}
+
+/// Gives copies that would overwrite each other the folders that tell them apart.
 pub fn keep_apart(inputs: &mut [Input]) {
-    let mut groups = std::collections::BTreeMap::<WorkspacePath, Vec<_>>::new();
+    let mut by_destination: BTreeMap<_, Vec<(&mut WorkspacePath, &PathBuf)>> = BTreeMap::new();
     for input in inputs {
         if let Input::Copy { to, from, .. } = input
             && !to.as_str().is_empty()
         {
-            groups.entry(to.clone()).or_default().push((to, &*from));
+            by_destination
+                .entry(to.clone())
+                .or_default()
+                .push((to, from));
         }
     }
-    for group in groups.into_values() {
-        let Some((_, first)) = group
-            .first()
-            .filter(|(_, first)| group.iter().any(|(_, from)| from != first))
-        else {
+    for copies in by_destination.into_values() {
+        let sources: Vec<&PathBuf> = copies.iter().map(|(_, from)| *from).collect();
+        let Some(common) = common_folder(&sources) else {
             continue;
         };
-        let common = first
-            .ancestors()
-            .skip(1)
-            .find(|top| group.iter().all(|(_, from)| from.starts_with(top)));
-        for (to, from) in group {
-            let distinct =
-                common.and_then(|top| WorkspacePath::new(from.strip_prefix(top).ok()?.to_str()?));
-            *to = distinct.unwrap_or_else(|| to.clone());
+        for (to, from) in copies {
+            let relative = from.strip_prefix(common).ok().and_then(Path::to_str);
+            if let Some(distinct) = relative.and_then(WorkspacePath::new) {
+                *to = distinct;
+            }
         }
     }
+}
+
+/// The deepest folder that holds all the paths. `None` if they are all the same path.
+fn common_folder<'a>(paths: &[&'a PathBuf]) -> Option<&'a Path> {
+    let first = *paths.first()?;
+    if paths.iter().all(|path| *path == first) {
+        return None;
+    }
+    let mut folders = first.ancestors().skip(1);
+    folders.find(|folder| paths.iter().all(|path| path.starts_with(folder)))
 }

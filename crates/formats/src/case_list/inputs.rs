@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use skilltrial_core::{Code, Input, Skill, Workspace, WorkspacePath};
 
-use super::destinations::{keep_apart, landing};
+use super::destinations::{destination_for, keep_apart};
 use crate::document::Node;
 use crate::fields::{Field, Fields};
 use crate::paths;
@@ -14,7 +14,7 @@ use crate::reader::Reader;
 
 pub const FILE_KEYS: [&str; 4] = ["files", "input_files", "attachments", "fixtures"];
 pub const FILE_NAME_KEYS: [&str; 4] = ["path", "name", "source", "src"];
-/// These name a folder whose contents are the workspace.
+/// Keys that name a folder whose contents are the workspace.
 const SCAFFOLD_KEYS: [&str; 2] = ["fixture", "scaffold"];
 /// Where authors keep inputs that they name without a folder.
 const USUAL_FOLDERS: [&str; 5] = ["files", "fixtures", "scaffolds", "assets", "inputs"];
@@ -23,7 +23,8 @@ pub struct InputFinder {
     test_file: PathBuf,
     /// The folders that an input's path may start from, in the order tried.
     bases: Vec<PathBuf>,
-    /// Inputs come from under these. A suite from elsewhere must not send the user's own files to a model.
+    /// The folders that inputs must lie in, so that someone else's suite cannot send the user's
+    /// own files to a model.
     project: Vec<PathBuf>,
     empty: Arc<Workspace>,
 }
@@ -36,22 +37,21 @@ impl InputFinder {
         reader: &Reader,
     ) -> Self {
         let folder = paths::parent(test_file);
-        let rings = reader.around.rings(folder);
-        let near = skill
-            .map(|skill| skill.dir.as_path())
-            .into_iter()
-            .chain(rings.iter().copied());
-        let mut bases: Vec<PathBuf> = near.map(Path::to_owned).collect();
-        let project = bases.clone();
-        let root = head.and_then(|head| head.read("fixture_root", Field::str));
-        let root = root.and_then(|root| bases.iter().find_map(|base| paths::existing(base, root)));
-        bases.splice(..0, root);
-        let above = paths::parent(folder);
-        bases.extend(
-            [folder, above]
-                .iter()
-                .flat_map(|folder| USUAL_FOLDERS.map(|name| folder.join(name))),
-        );
+        let mut project = Vec::new();
+        if let Some(skill) = skill {
+            project.push(skill.dir.clone());
+        }
+        let around = reader.neighbourhood.project_ancestors(folder);
+        project.extend(around.into_iter().map(Path::to_owned));
+
+        let mut bases = Vec::new();
+        if let Some(root) = head.and_then(|head| head.read("fixture_root", Field::str)) {
+            bases.extend(project.iter().find_map(|base| paths::existing(base, root)));
+        }
+        bases.extend(project.iter().cloned());
+        for parent in [folder, paths::parent(folder)] {
+            bases.extend(USUAL_FOLDERS.map(|name| parent.join(name)));
+        }
         Self {
             test_file: test_file.to_owned(),
             bases,
@@ -79,24 +79,18 @@ impl InputFinder {
             let to = if from.is_dir() {
                 WorkspacePath::default()
             } else {
-                landing(&from, prompt)
+                destination_for(&from, prompt)
             };
             inputs.push(self.copy(from, to));
         }
         for entry in given(&FILE_KEYS).into_iter().flat_map(Field::items) {
-            match entry.node.as_map() {
-                None => inputs.extend(
-                    self.find(entry)
-                        .map(|from| self.copy(from.clone(), landing(&from, prompt))),
-                ),
-                Some(_)
-                    if FILE_NAME_KEYS
-                        .iter()
-                        .any(|key| entry.node.find(key).is_some()) =>
-                {
-                    inputs.extend(self.described(entry, prompt));
-                }
-                Some(_) => inputs.extend(entry.entries().filter_map(by_name)),
+            if entry.node.has_any(&FILE_NAME_KEYS) {
+                inputs.extend(self.described(entry, prompt));
+            } else if entry.node.as_map().is_some() {
+                inputs.extend(entry.entries().filter_map(inline_file));
+            } else if let Some(from) = self.find(entry) {
+                let to = destination_for(&from, prompt);
+                inputs.push(self.copy(from, to));
             }
         }
         keep_apart(&mut inputs);
@@ -110,7 +104,7 @@ impl InputFinder {
         }
     }
 
-    /// `{path, content}`, `{source, dest}`, or `{path}` alone.
+    /// Reads an entry of the form `{path, content}`, `{source, dest}` or `{path}`.
     fn described(&self, entry: Field, prompt: &str) -> Option<Input> {
         let fields = entry.fields()?;
         let path = fields.any(&["path", "name"]);
@@ -130,7 +124,7 @@ impl InputFinder {
         let from = self.find(source.or(path)?)?;
         let to = match destination.or(source.and(path)) {
             Some(to) => to.workspace_path()?,
-            None => landing(&from, prompt),
+            None => destination_for(&from, prompt),
         };
         Some(self.copy(from, to))
     }
@@ -173,14 +167,11 @@ impl InputFinder {
     }
 
     fn copy(&self, from: PathBuf, to: WorkspacePath) -> Input {
-        let answers = self
-            .test_file
-            .starts_with(&from)
-            .then(|| globset::escape(paths::name(&self.test_file)));
-        let ignore = [".DS_Store".to_owned(), ".skilltrial".to_owned()]
-            .into_iter()
-            .chain(answers)
-            .collect();
+        let mut ignore = vec![".DS_Store".to_owned(), ".skilltrial".to_owned()];
+        // The test file holds the answers.
+        if self.test_file.starts_with(&from) {
+            ignore.push(globset::escape(paths::name(&self.test_file)));
+        }
         Input::Copy {
             to,
             from,
@@ -191,7 +182,7 @@ impl InputFinder {
 }
 
 /// An entry of a map from path to content.
-fn by_name(entry: Field) -> Option<Input> {
+fn inline_file(entry: Field) -> Option<Input> {
     let path = Node::text(entry.name, entry.source().clone());
     let to = entry.reader.field("files", &path).workspace_path()?;
     Some(Input::Inline {

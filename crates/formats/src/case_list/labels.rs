@@ -8,6 +8,8 @@ use crate::skills::bare_name;
 const VERBS: [&str; 8] = [
     "trigger", "fire", "activate", "invoke", "load", "match", "use", "select",
 ];
+/// The verbs that may well be a skill's name, under a key that asks for one.
+const NAME_LIKE_VERBS: [&str; 5] = ["invoke", "load", "match", "use", "select"];
 const NEGATIONS: [&str; 7] = [
     "shouldnot",
     "mustnot",
@@ -17,6 +19,7 @@ const NEGATIONS: [&str; 7] = [
     "not",
     "no",
 ];
+/// Words which say that no skill should fire.
 const QUIET: [&str; 7] = ["negative", "none", "null", "quiet", "skip", "ignore", ""];
 
 pub enum TriggerLabel<'a> {
@@ -31,72 +34,83 @@ impl TriggerLabel<'_> {
     }
 }
 
-/// `has_work` says that the case has other checks, beside which `expect` is no label.
+/// `has_work` says that the case has checks or an expected output, so that `expect` is no label.
 pub fn read<'a>(fields: &Fields<'a>, has_work: bool) -> Option<TriggerLabel<'a>> {
-    let written = |keys: &[&'static str]| keys.iter().find_map(|key| fields.written(key));
-    let (flag, skill) = (written(&FLAG_KEYS), written(&[SKILL_KEY]));
-    if let Some(flag) = flag.filter(|flag| !(flag.node.is_blank() && (has_work || skill.is_some())))
+    let flag = FLAG_KEYS.iter().find_map(|key| fields.written(key));
+    let skill = fields.written(SKILL_KEY);
+    let may_be_blank = has_work || skill.is_some();
+    if let Some(flag) = flag
+        && !(flag.node.is_blank() && may_be_blank)
     {
-        let fires = flag
-            .node
-            .as_str()
-            .filter(|word| !word.trim().is_empty())
-            .and_then(verdict);
-        return Some(TriggerLabel::Fires(
-            fires
-                .or_else(|| flag.expected("true or false"))
-                .unwrap_or_default(),
-        ));
+        return Some(TriggerLabel::Fires(read_flag(flag).unwrap_or(false)));
     }
     if let Some(flag) = fields.get("should_not_trigger") {
         return Some(TriggerLabel::Fires(flag.flag() == Some(false)));
     }
-    let is_label = |key: &&'static str| {
-        let Some(node) = fields.field.node.find(key) else {
-            return false;
-        };
-        let Some(word) = node.as_str().or(node.is_null().then_some("")) else {
-            return false;
-        };
-        let is_name = *key == "expect" && !word.trim().contains(' ');
-        (verdict(word).is_some() || is_name) && (*key == "trigger" || !has_work)
-    };
-    let field = skill.or_else(|| fields.written(VERDICT_KEYS.into_iter().find(is_label)?))?;
-    let word = if field.node.is_null() {
-        ""
-    } else {
-        field.str()?
-    };
-    // Under a key that asks for a skill, `load` or `match` may well be one's name.
+    let field = skill.or_else(|| verdict_field(fields, has_work))?;
+    let word = field.str_or_empty()?;
     let is_name = skill.is_some()
-        && VERBS
+        && NAME_LIKE_VERBS
             .iter()
-            .skip(3)
             .any(|verb| verb.eq_ignore_ascii_case(word));
-    Some(verdict(word).filter(|_| !is_name).map_or_else(
-        || TriggerLabel::Skill(bare_name(word), field),
-        TriggerLabel::Fires,
-    ))
+    match verdict(word) {
+        Some(fires) if !is_name => Some(TriggerLabel::Fires(fires)),
+        _ => Some(TriggerLabel::Skill(bare_name(word), field)),
+    }
+}
+
+fn read_flag(flag: Field) -> Option<bool> {
+    let word = flag.node.as_nonblank_str();
+    word.and_then(verdict)
+        .or_else(|| flag.expected("true or false"))
+}
+
+/// The first of the [`VERDICT_KEYS`] that holds a label, as opposed to an expected answer.
+fn verdict_field<'a>(fields: &Fields<'a>, has_work: bool) -> Option<Field<'a>> {
+    for key in VERDICT_KEYS {
+        if has_work && key != "trigger" {
+            continue;
+        }
+        let Some(node) = fields.field.node.find(key) else {
+            continue;
+        };
+        let word = match node.as_str() {
+            Some(word) => word,
+            None if node.is_null() => "",
+            None => continue,
+        };
+        let is_name = key == "expect" && !word.trim().contains(' ');
+        if is_name || verdict(word).is_some() {
+            return fields.written(key);
+        }
+    }
+    None
 }
 
 /// Reads words such as `trigger`, `should_fire`, `not-invoked` and `none`.
 fn verdict(word: &str) -> Option<bool> {
+    if let Some(fires) = truth(word) {
+        return Some(fires);
+    }
     let letters: String = word.to_lowercase().matches(char::is_alphanumeric).collect();
-    let is_verb = |word: &str| {
-        let word = word
-            .strip_prefix("should")
-            .or(word.strip_prefix("must"))
-            .unwrap_or(word);
-        let endings = VERBS.iter().filter_map(|verb| word.strip_prefix(verb));
-        endings
-            .into_iter()
-            .any(|ending| ["", "s", "es", "d", "ed"].contains(&ending))
-    };
     let is_negated = NEGATIONS
         .iter()
         .any(|negation| letters.strip_prefix(negation).is_some_and(is_verb));
-    let is_quiet = is_negated || QUIET.contains(&letters.as_str());
-    truth(word)
-        .or((is_verb(&letters) || letters == "positive").then_some(true))
-        .or(is_quiet.then_some(false))
+    if is_verb(&letters) || letters == "positive" {
+        Some(true)
+    } else if is_negated || QUIET.contains(&letters.as_str()) {
+        Some(false)
+    } else {
+        None
+    }
+}
+
+/// Whether the letters are a form of one of the [`VERBS`], with or without `should` or `must`.
+fn is_verb(letters: &str) -> bool {
+    let word = letters
+        .strip_prefix("should")
+        .or(letters.strip_prefix("must"))
+        .unwrap_or(letters);
+    let mut endings = VERBS.iter().filter_map(|verb| word.strip_prefix(verb));
+    endings.any(|ending| ["", "s", "es", "d", "ed"].contains(&ending))
 }

@@ -7,7 +7,7 @@ use crate::test_file::TestFile;
 use crate::{dataset, paths};
 
 const PLAIN_PROMPT_KEYS: [&str; 4] = ["prompt", "query", "user_prompt", "user_message"];
-/// All kinds of data use these words.
+/// Keys that may hold a prompt, but that files other than tests use too.
 const VAGUE_PROMPT_KEYS: [&str; 8] = [
     "question",
     "task",
@@ -36,7 +36,7 @@ pub const FLAG_KEYS: [&str; 6] = [
     "expected_trigger",
     "expect_trigger",
 ];
-/// These hold a word such as `no-trigger`, or a skill's name.
+/// Keys that hold a word such as `no-trigger`, or a skill's name.
 pub const VERDICT_KEYS: [&str; 3] = ["expect", "expected", "trigger"];
 pub const SKILL_KEY: &str = "expected_skill";
 
@@ -72,7 +72,7 @@ const LABELLED_LISTS: [(&str, bool); 12] = [
 ];
 
 /// One entry of a list, named after that list.
-pub struct ListedCase<'a> {
+pub struct CaseEntry<'a> {
     pub case: Field<'a>,
     /// The label that its list gives it.
     pub fires: Option<bool>,
@@ -93,21 +93,17 @@ pub fn columns() -> Vec<&'static str> {
     .concat()
 }
 
-pub fn cases(root: Field) -> Vec<ListedCase> {
-    let lists = lists(root.name, root.node);
-    let listed = lists.into_iter().flat_map(
-        |CaseList {
-             name,
-             entries,
-             fires,
-         }| {
-            entries.iter().map(move |node| ListedCase {
-                case: Field { name, node, ..root },
-                fires,
-            })
-        },
-    );
-    listed.collect()
+pub fn cases(root: Field) -> Vec<CaseEntry> {
+    let mut cases = Vec::new();
+    for list in lists(root.name, root.node) {
+        for node in list.entries {
+            cases.push(CaseEntry {
+                case: root.reader.field(list.name, node),
+                fires: list.fires,
+            });
+        }
+    }
+    cases
 }
 
 struct CaseList<'a> {
@@ -124,21 +120,22 @@ fn lists<'a>(name: &'a str, root: &'a Node) -> Vec<CaseList<'a>> {
             fires: None,
         }];
     }
-    let holding = root
-        .entries()
-        .iter()
-        .filter(|(name, node)| is_list_of_cases(name, node));
-    let found: Vec<_> = holding
-        .flat_map(|(name, node)| match node.as_list() {
-            Some(entries) => vec![CaseList {
+    let mut found = Vec::new();
+    for (name, node) in root.entries() {
+        if !is_list_of_cases(name, node) {
+            continue;
+        }
+        match node.as_list() {
+            Some(entries) => found.push(CaseList {
                 name,
                 entries,
                 fires: label_of_list(name),
-            }],
-            None => lists(name, node),
-        })
-        .collect();
-    if found.is_empty() && has_any(root, &prompt_keys()) {
+            }),
+            None => found.extend(lists(name, node)),
+        }
+    }
+    // A file may be a single case.
+    if found.is_empty() && root.has_any(&prompt_keys()) {
         return vec![CaseList {
             name,
             entries: std::slice::from_ref(root),
@@ -155,7 +152,8 @@ pub fn label_of_list(name: &str) -> Option<bool> {
         .map(|(_, fires)| *fires)
 }
 
-/// A list under a usual name, a list of plain cases under any name, or a map around labelled lists.
+/// Whether the value is a list under a usual name, a list of plain cases under any name, or a map
+/// around labelled lists.
 pub fn is_list_of_cases(name: &str, node: &Node) -> bool {
     let is_usual = CASE_LISTS.iter().any(|list| same_key(list, name));
     let Some(entries) = node.as_list() else {
@@ -170,60 +168,63 @@ pub fn is_list_of_cases(name: &str, node: &Node) -> bool {
         || (!is_result && entries.iter().any(is_plainly_a_case))
 }
 
-fn has_any(node: &Node, keys: &[&str]) -> bool {
-    keys.iter().any(|key| node.find(key).is_some())
-}
-
+/// Whether the entry can only be a test case, wherever its file lies.
 fn is_plainly_a_case(node: &Node) -> bool {
-    (has_any(node, &PLAIN_PROMPT_KEYS)
-        && has_any(node, &["expectations", "assertions", "expected_behavior"]))
-        || (node
-            .find("should_trigger")
-            .is_some_and(|flag| flag.as_list().is_none())
-            && has_any(node, &prompt_keys()))
+    if node.has_any(&PLAIN_PROMPT_KEYS)
+        && node.has_any(&["expectations", "assertions", "expected_behavior"])
+    {
+        return true;
+    }
+    let flag = node.find("should_trigger");
+    flag.is_some_and(|flag| flag.as_list().is_none()) && node.has_any(&prompt_keys())
 }
 
-/// The less a file's place and name say, the more its shape must.
+fn says_what_to_expect(entry: &Node) -> bool {
+    let mut keys = entry.entries().iter().map(|(key, _)| key);
+    entry.has_any(&ANSWER_KEYS)
+        || entry.has_any(&FLAG_KEYS)
+        || entry.has_any(&[SKILL_KEY, "expect", "trigger"])
+        || keys.any(|key| assertions::is_check_list(key))
+}
+
+/// Whether the file is a list of cases. A file whose name and place do not suggest tests must have
+/// a plainer shape than one whose name or place does.
 pub fn recognises(file: &TestFile) -> bool {
     let lists = lists("", &file.root);
     let entries = || lists.iter().flat_map(|list| list.entries);
     let has_list = |name| lists.iter().any(|list| same_key(list.name, name));
-    let is_labelled = |fires| lists.iter().any(|list| list.fires == Some(fires));
-    let is_output = file.root.get("eval_id").is_some()
-        || entries()
-            .next()
-            .is_some_and(|entry| has_any(entry, &["trigger_rate", "triggered", "actual_output"]));
+    let has_label = |fires| lists.iter().any(|list| list.fires == Some(fires));
+    let prompt_keys = prompt_keys();
+
     if file.expected {
-        return lists
+        let has_named_or_empty_list = lists
             .iter()
-            .any(|list| !list.name.is_empty() || list.entries.is_empty())
-            || entries().any(|entry| has_any(entry, &prompt_keys()) || has_any(entry, &FLAG_KEYS));
+            .any(|list| !list.name.is_empty() || list.entries.is_empty());
+        return has_named_or_empty_list
+            || entries().any(|entry| entry.has_any(&prompt_keys) || entry.has_any(&FLAG_KEYS));
+    }
+    // The results of other runners repeat the cases that they ran.
+    let result_keys = ["trigger_rate", "triggered", "actual_output"];
+    let first = entries().next();
+    if file.root.get("eval_id").is_some() || first.is_some_and(|entry| entry.has_any(&result_keys))
+    {
+        return false;
     }
     // A table without a flag is some task's dataset.
     if dataset::is_table(file.path) {
-        return !is_output && entries().take(1).any(is_plainly_a_case);
+        return first.is_some_and(is_plainly_a_case);
     }
-    let says_what_to_expect = |entry: &Node| {
-        [
-            &ANSWER_KEYS[..],
-            &FLAG_KEYS,
-            &[SKILL_KEY, "expect", "trigger"],
-        ]
-        .iter()
-        .any(|keys| has_any(entry, keys))
-            || entry
-                .entries()
-                .iter()
-                .any(|(key, _)| assertions::is_check_list(key))
-    };
-    let is_likely = paths::lies_among_tests(file.path) || has_list("evals");
-    let is_likely_case =
-        |entry| has_any(entry, &prompt_keys()) && (says_what_to_expect(entry) || has_list("evals"));
-    !is_output
-        && (entries().any(is_plainly_a_case)
-            || (has_list("should_trigger") && is_labelled(false))
-            || (paths::name(file.path).contains("trigger") && is_likely && is_labelled(true))
-            || (is_likely && entries().any(is_likely_case)))
+    if entries().any(is_plainly_a_case) || (has_list("should_trigger") && has_label(false)) {
+        return true;
+    }
+    let has_evals = has_list("evals");
+    if !has_evals && !paths::lies_among_tests(file.path) {
+        return false;
+    }
+    if paths::name(file.path).contains("trigger") && has_label(true) {
+        return true;
+    }
+    entries().any(|entry| entry.has_any(&prompt_keys) && (has_evals || says_what_to_expect(entry)))
 }
 
 pub fn resembles(text: &str) -> bool {

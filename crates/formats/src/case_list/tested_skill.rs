@@ -1,5 +1,7 @@
 //! Which skill a list of cases is about, and the checks that its labels turn into.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use skilltrial_core::rule::yes_or_no;
@@ -18,10 +20,10 @@ use crate::test_file::TestFile;
 /// The skill under test, or the several skills among which a file routes.
 pub struct TestedSkill {
     pub skill: Option<Arc<Skill>>,
-    /// The skill's name, else the best that the file offers.
+    /// The skill's name. Without a skill, the name that the file states, or that of its folder.
     pub name: String,
     pub installs: Vec<Install>,
-    /// Without a skill under test: those that the labels name.
+    /// The skills that the labels name. It is filled only if no skill under test was found.
     routed: Vec<String>,
     /// What the file calls its skill, which may be an old name.
     stated: Option<String>,
@@ -65,73 +67,89 @@ impl TestedSkill {
         }
     }
 
-    /// Finds the skills that the labels name where the file's place singles none out, or says that there is none.
-    pub fn settle<'a>(
+    /// Looks up the skill names that the labels use, and reports those that make no sense.
+    pub fn resolve_labels<'a>(
         &mut self,
         labels: impl Iterator<Item = &'a TriggerLabel<'a>>,
         file: &TestFile,
         reader: &Reader,
     ) {
-        let mut named = labels.filter_map(|label| match label {
-            TriggerLabel::Skill(name, field) => Some((*name, *field)),
-            TriggerLabel::Fires(_) => None,
-        });
+        let mut named = Vec::new();
+        for label in labels {
+            if let TriggerLabel::Skill(name, field) = label {
+                named.push((*name, *field));
+            }
+        }
         if self.skill.is_some() {
-            let named: Vec<_> = named.collect();
-            let routes_by_name = named.iter().any(|(name, _)| self.is_meant(name));
-            for (name, field) in named {
-                // Taken for another skill, a word such as `pass` would make every case a negative one.
-                if routes_by_name
-                    || same_key(field.name, SKILL_KEY)
-                    || reader.around.named(file.path, name).is_some()
-                {
-                    self.report_slip(name, field);
-                } else {
-                    field.expected::<()>(
-                        "`trigger`, `no-trigger` or the name of a skill near this file",
-                    );
-                }
-            }
-            return;
-        }
-        let mut skills = Vec::new();
-        let mut seen = std::collections::HashSet::new();
-        for (name, field) in named.by_ref().filter(|(name, _)| seen.insert(*name)) {
-            let given = offered(&reader.given)
-                .find(|skill| skill.answers_to(name))
-                .cloned();
-            let skill =
-                given.or_else(|| reader.catalog.skill(&reader.around.named(file.path, name)?));
-            if skill.is_none() {
-                let remedy = "Correct the name, or give the folder of the skills with `--skill`.";
-                field.error(
-                    Code::NoSkill,
-                    format!("no skill called {} is near this file", quote(name)),
-                    remedy,
-                );
-            }
-            self.routed
-                .push(skill.as_ref().map_or(name, |skill| &skill.name).to_owned());
-            skills.extend(skill);
-        }
-        self.installs = reader.catalog.installs_for(&skills);
-        if let ([only], [_]) = (&skills[..], &self.routed[..]) {
-            (self.name, self.skill) = (only.name.clone(), Some(Arc::clone(only)));
-        }
-        if self.routed.is_empty() {
-            let message = match &self.stated {
-                Some(name) => format!("no skill called {} is near this file", quote(name)),
-                None => "it is not clear which skill these cases test".to_owned(),
-            };
-            let remedy = "Name the skill with `--skill DIR`, or move the file into the skill's `evals` folder.";
-            reader.problems.add(
-                Problem::error(Code::NoSkill, message)
-                    .at(&Source::file(file.path).at_line(1))
-                    .remedy(remedy),
-            );
+            self.check_names(&named, file, reader);
+        } else if named.is_empty() {
+            reader.problems.add(self.no_skill(file));
+        } else {
+            self.find_routed_skills(&named, file, reader);
         }
     }
 
+    fn check_names(&self, named: &[(&str, Field)], file: &TestFile, reader: &Reader) {
+        let routes_by_name = named.iter().any(|(name, _)| self.is_meant(name));
+        for &(name, field) in named {
+            // Taken for another skill, a word such as `pass` would make every case a negative one.
+            if routes_by_name
+                || same_key(field.name, SKILL_KEY)
+                || reader.neighbourhood.named(file.path, name).is_some()
+            {
+                self.report_misspelling(name, field);
+            } else {
+                field.expected::<()>(
+                    "`trigger`, `no-trigger` or the name of a skill near this file",
+                );
+            }
+        }
+    }
+
+    /// Installs each skill that a label names. If there is only one, it is the skill under test.
+    fn find_routed_skills(&mut self, named: &[(&str, Field)], file: &TestFile, reader: &Reader) {
+        let mut skills = Vec::new();
+        let mut seen = HashSet::new();
+        for &(name, field) in named {
+            if !seen.insert(name) {
+                continue;
+            }
+            let nearby = || {
+                reader
+                    .catalog
+                    .skill(&reader.neighbourhood.named(file.path, name)?)
+            };
+            if let Some(skill) = given_skill_named(name, reader).or_else(nearby) {
+                self.routed.push(skill.name.clone());
+                skills.push(skill);
+            } else {
+                let remedy = "Correct the name, or give the folder of the skills with `--skill`.";
+                field.error(Code::NoSkill, not_near(name), remedy);
+                self.routed.push(name.to_owned());
+            }
+        }
+        self.installs = reader.catalog.installs_for(&skills);
+        if let [only] = &skills[..]
+            && self.routed.len() == 1
+        {
+            self.name = only.name.clone();
+            self.skill = Some(Arc::clone(only));
+        }
+    }
+
+    fn no_skill(&self, file: &TestFile) -> Problem {
+        let message = match &self.stated {
+            Some(name) => not_near(name),
+            None => "it is not clear which skill these cases test".to_owned(),
+        };
+        let remedy =
+            "Name the skill with `--skill DIR`, or move the file into the skill's `evals` folder.";
+        Problem::error(Code::NoSkill, message)
+            .at(&Source::file(file.path).at_line(1))
+            .remedy(remedy)
+    }
+
+    /// Whether the name stands for the skill under test.
     fn is_meant(&self, name: &str) -> bool {
         self.name.eq_ignore_ascii_case(name)
             || self.stated.as_deref() == Some(name)
@@ -141,8 +159,8 @@ impl TestedSkill {
                 .is_some_and(|skill| skill.answers_to(name))
     }
 
-    /// A slip in the name would turn a positive case into a negative one.
-    fn report_slip(&self, name: &str, field: Field) {
+    /// A misspelt name would turn a positive case into a negative one.
+    fn report_misspelling(&self, name: &str, field: Field) {
         if !self.is_meant(name) && nearest(name, [self.name.as_str()]).is_some() {
             let message = format!(
                 "{} is another skill, so `{}` must stay quiet here",
@@ -194,43 +212,53 @@ impl TestedSkill {
     }
 }
 
-/// By `--skill`, by the name that the file states, by lying inside it, by a folder's name, or by being alone.
+/// The skill that a file tests. In order, it is the one that `--skill` gives for a named file, that
+/// holds the file, that the file names, that the file is named after, or that is alone near it.
 fn paired_skill(file: &TestFile, stated: Option<&str>, reader: &Reader) -> Option<Arc<Skill>> {
-    let load = |folder: Option<std::path::PathBuf>| reader.catalog.skill(&folder?);
-    let around = &reader.around;
-    let given = || {
-        offered(&reader.given)
-            .find(|s| stated.is_some_and(|name| s.answers_to(name)))
-            .cloned()
-    };
-    let given = || reader.given_skill().or_else(given);
-    if let Some(skill) = given().filter(|_| file.named) {
-        return Some(skill);
+    let load = |folder: Option<PathBuf>| reader.catalog.skill(&folder?);
+    let neighbourhood = &reader.neighbourhood;
+    let given = reader
+        .given_skill()
+        .or_else(|| given_skill_named(stated?, reader));
+    if file.named && given.is_some() {
+        return given;
     }
-    if let Some(enclosing) = load(around.enclosing(file.path)) {
+    if let Some(enclosing) = load(neighbourhood.enclosing(file.path)) {
         // A repository may be one skill and hold others.
-        let other = stated.filter(|name| !enclosing.answers_to(name));
-        let inner =
-            other.and_then(|name| around.named_under(&enclosing.dir, name).into_iter().next());
-        return load(inner).or(Some(enclosing));
+        if let Some(name) = stated
+            && !enclosing.answers_to(name)
+            && let Some(inner) = load(neighbourhood.first_named_under(&enclosing.dir, name))
+        {
+            return Some(inner);
+        }
+        return Some(enclosing);
     }
-    let by_name = || load(stated.and_then(|name| around.named(file.path, name)));
-    given()
-        .or_else(by_name)
-        .or_else(|| load(around.namesake(file.path)))
-        .or_else(|| {
-            let skill = load(around.only_one_near(file.path))?;
-            let note = Problem::note(
-                Code::GuessedSkill,
-                format!(
-                    "these cases test `{}`, the only skill near them",
-                    skill.name
-                ),
-            );
-            reader.problems.add(
-                note.at(&Source::file(file.path).at_line(1))
-                    .remedy("For another, pass `--skill DIR`."),
-            );
-            Some(skill)
-        })
+    given
+        .or_else(|| load(neighbourhood.named(file.path, stated?)))
+        .or_else(|| load(neighbourhood.namesake(file.path)))
+        .or_else(|| guess_skill(file, reader))
+}
+
+fn given_skill_named(name: &str, reader: &Reader) -> Option<Arc<Skill>> {
+    offered(&reader.given)
+        .find(|skill| skill.answers_to(name))
+        .cloned()
+}
+
+fn guess_skill(file: &TestFile, reader: &Reader) -> Option<Arc<Skill>> {
+    let folder = reader.neighbourhood.only_one_near(file.path)?;
+    let skill = reader.catalog.skill(&folder)?;
+    let message = format!(
+        "these cases test `{}`, the only skill near them",
+        skill.name
+    );
+    let note = Problem::note(Code::GuessedSkill, message)
+        .at(&Source::file(file.path).at_line(1))
+        .remedy("For another, pass `--skill DIR`.");
+    reader.problems.add(note);
+    Some(skill)
+}
+
+fn not_near(name: &str) -> String {
+    format!("no skill called {} is near this file", quote(name))
 }

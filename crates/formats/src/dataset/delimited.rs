@@ -1,5 +1,5 @@
-//! CSV and its relatives. Split here rather than by the `csv` crate, which lets a quote that is never
-//! closed swallow the rows after it without a word.
+//! Reads CSV and its relatives. The `csv` crate is not used, since it lets a quote that is never
+//! closed swallow the rows after it without an error.
 
 use skilltrial_core::{Code, Problem, Source};
 
@@ -12,7 +12,8 @@ use crate::problems::Problems;
 const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 
 pub fn read(text: &str, file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<Node>> {
-    let (mut records, mut width) = (Vec::new(), 0);
+    let mut records = Vec::new();
+    let mut width = 0;
     for record in Splitter::new(text, separator(text, columns)) {
         let record = problems.ok(record.map_err(|line| {
             Problem::error(
@@ -48,6 +49,7 @@ pub fn table_cells(text: &str) -> Option<Vec<Vec<String>>> {
         .collect()
 }
 
+/// The separator under which the header fits best. The earlier one wins a tie.
 fn separator(text: &str, columns: &[&str]) -> char {
     let fit = |separator: &char| {
         let top = Splitter::new(text, *separator)

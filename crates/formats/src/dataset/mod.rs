@@ -33,11 +33,9 @@ pub fn read_rows(path: &Path, columns: &[&str], problems: &Problems) -> Option<V
                 Code::Unsupported,
                 "datasets of this file type cannot be read",
             );
-            return problems.ok(Err(problem
-                .at(&file)
-                .remedy("Save it as xlsx, CSV or JSONL.")));
+            return problems.fail(problem.at(&file).remedy("Save it as xlsx, CSV or JSONL."));
         }
-        "yaml" | "yml" => listed(&document::load(path, problems)?),
+        "yaml" | "yml" => rows_of(&document::load(path, problems)?),
         extension => {
             let text = encoding::read_text(path, limits::DATASET_BYTES, problems)?;
             let is_json = matches!(extension, "json" | "jsonl" | "ndjson")
@@ -53,6 +51,7 @@ pub fn read_rows(path: &Path, columns: &[&str], problems: &Problems) -> Option<V
     Some(maps_only(rows, problems))
 }
 
+/// Drops and reports each row that is not a map.
 pub fn maps_only(mut rows: Vec<Node>, problems: &Problems) -> Vec<Node> {
     rows.retain(|row| {
         if row.as_map().is_none() {
@@ -65,29 +64,21 @@ pub fn maps_only(mut rows: Vec<Node>, problems: &Problems) -> Vec<Node> {
     rows
 }
 
-/// One row a line, or one document, whatever the file's name says.
+/// Reads one row a line, or one document, whatever the file's name says.
 fn json_rows(text: &str, file: &Source, problems: &Problems) -> Option<Vec<Node>> {
-    let lines = || {
-        (1..)
-            .zip(text.lines())
-            .filter(|(_, line)| !line.trim().is_empty())
-    };
-    let first = lines().next().map_or("", |(_, line)| line.trim());
-    if first.starts_with('[') || first == "{" || paths::extension(&file.file) == "json" {
-        let is_line_by_line = lines().nth(1).is_some() && document::parse_json(first, file).is_ok();
-        if !is_line_by_line {
-            let root = document::accept(document::parse_json(text, file), "JSON", file, problems)?;
-            return Some(listed(&root));
-        }
+    if is_one_document(text, file) {
+        let root = document::accept(document::parse_json(text, file), "JSON", file, problems)?;
+        return Some(rows_of(&root));
     }
-    if lines().nth(limits::ROWS).is_some() {
-        return problems.ok(Err(too_many_rows(file)));
+    if filled_lines(text).nth(limits::ROWS).is_some() {
+        return problems.fail(too_many_rows(file));
     }
-    let (mut rows, mut values) = (Vec::new(), 0);
-    for (number, line) in lines() {
+    let mut rows = Vec::new();
+    let mut values = 0;
+    for (number, line) in filled_lines(text) {
         // Joining files leaves their byte-order marks in the middle.
-        let parsed =
-            document::parse_json(line.trim_start_matches('\u{feff}'), &file.at_line(number));
+        let line = line.trim_start_matches('\u{feff}');
+        let parsed = document::parse_json(line, &file.at_line(number));
         let is_over_limit = parsed.as_ref().is_err_and(|error| error.over_limit);
         values += parsed.as_ref().map_or(0, |parsed| parsed.values);
         rows.extend(document::accept(parsed, "JSON", file, problems));
@@ -95,29 +86,46 @@ fn json_rows(text: &str, file: &Source, problems: &Problems) -> Option<Vec<Node>
             return None;
         }
         if values > limits::CELLS {
-            return problems.ok(Err(table::too_many_cells(file)));
+            return problems.fail(table::too_many_cells(file));
         }
     }
     Some(rows)
 }
 
+/// The lines that are not blank, each with its number.
+pub fn filled_lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
+    (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| !line.trim().is_empty())
+}
+
+fn is_one_document(text: &str, file: &Source) -> bool {
+    let mut lines = filled_lines(text).map(|(_, line)| line.trim());
+    let first = lines.next().unwrap_or_default();
+    if !first.starts_with('[') && first != "{" && paths::extension(&file.file) != "json" {
+        return false;
+    }
+    let is_line_by_line = lines.next().is_some() && document::parse_json(first, file).is_ok();
+    !is_line_by_line
+}
+
 /// The rows of a list, of a map around one list of rows, or the one row that the document is.
-fn listed(root: &Node) -> Vec<Node> {
-    let holds_rows = |node: &&Node| {
-        node.items()
+fn rows_of(root: &Node) -> Vec<Node> {
+    if let Some(rows) = root.as_list() {
+        return rows.to_vec();
+    }
+    let mut lists = Vec::new();
+    for (_, node) in root.entries() {
+        if node
+            .items()
             .first()
             .is_some_and(|row| row.as_map().is_some())
-    };
-    let mut lists = root
-        .entries()
-        .iter()
-        .map(|(_, node)| node)
-        .filter(holds_rows);
-    let wrapped = lists
-        .next()
-        .filter(|_| lists.next().is_none() && root.find("id").is_none());
-    wrapped
-        .unwrap_or(root)
-        .as_list()
-        .map_or_else(|| vec![root.clone()], <[Node]>::to_vec)
+        {
+            lists.push(node.items());
+        }
+    }
+    match lists[..] {
+        [rows] if root.find("id").is_none() => rows.to_vec(),
+        _ => vec![root.clone()],
+    }
 }

@@ -41,7 +41,7 @@ pub fn find_header(records: &[TableLine], columns: &[&str]) -> (usize, HeaderFit
             .iter()
             .filter(|column| record.filled().any(|cell| same_key(cell, column)))
             .count();
-        // Of two lines that name as much, the first is the header, however wide the other.
+        // Width counts only up to 2, so that a wider row does not beat the header above it.
         HeaderFit {
             named,
             width: record.filled().count().min(2),
@@ -51,91 +51,98 @@ pub fn find_header(records: &[TableLine], columns: &[&str]) -> (usize, HeaderFit
     fits.rev().max_by_key(|(_, fit)| *fit).unwrap_or_default()
 }
 
+/// Makes a map of each line below the header.
 pub fn rows(
     records: Vec<TableLine>,
     file: &Source,
     columns: &[&str],
     problems: &Problems,
 ) -> Vec<Node> {
-    let (at, _) = find_header(&records, columns);
-    let mut records = records.into_iter().skip(at);
+    let (position, _) = find_header(&records, columns);
+    let mut records = records.into_iter().skip(position);
     let Some(header) = records.next() else {
         return Vec::new();
     };
+    let names = column_names(&header, columns, file, problems);
+    let last_named = header.cells.iter().rposition(|(_, name)| !name.is_empty());
+    let width = last_named.map_or(0, |last| last + 1);
+
+    let mut rows = Vec::new();
+    for record in records {
+        // Joined exports repeat their header.
+        if record.filled().eq(header.filled()) {
+            continue;
+        }
+        let source = file.at_line(record.line);
+        let mut beyond = record.cells.iter().skip(width);
+        if let Some((_, extra)) = beyond.find(|(_, text)| !text.is_empty()) {
+            problems.add(beyond_last_column(extra, header.line).at(&source));
+        }
+        rows.push(row(record, &names, source));
+    }
+    rows
+}
+
+/// The key for each column, spelt as in `columns` where it is one of them. A column that has no
+/// name, or repeats one, gets `None`.
+fn column_names(
+    header: &TableLine,
+    columns: &[&str],
+    file: &Source,
+    problems: &Problems,
+) -> Vec<Option<Rc<str>>> {
+    let is_in_header = |name: &str| header.filled().any(|cell| cell == name);
     let mut seen = HashSet::new();
     let mut names = Vec::new();
     for (_, written) in &header.cells {
-        let wanted = columns.iter().find(|name| **name == &**written);
-        let is_taken = |name: &&&str| header.filled().any(|cell| cell == **name);
-        let wanted = wanted.or_else(|| {
+        let exact = columns.iter().find(|name| **name == &**written);
+        let wanted = exact.or_else(|| {
             columns
                 .iter()
-                .filter(|n| !is_taken(n))
-                .find(|n| same_key(n, written))
+                .find(|name| !is_in_header(name) && same_key(name, written))
         });
-        let name: Rc<str> = wanted.map_or_else(|| Rc::clone(written), |name| (*name).into());
+        let name = match wanted {
+            Some(name) => Rc::from(*name),
+            None => Rc::clone(written),
+        };
         let is_new = seen.insert(Rc::clone(&name));
         if !is_new && wanted.is_some() {
-            let problem = Problem::error(
-                Code::DuplicateKey,
-                format!("two columns are called {}", quote(&name)),
-            );
-            problems.add(
-                problem
-                    .at(&file.at_line(header.line))
-                    .remedy("Rename or remove one."),
-            );
+            let message = format!("two columns are called {}", quote(&name));
+            let problem = Problem::error(Code::DuplicateKey, message)
+                .at(&file.at_line(header.line))
+                .remedy("Rename or remove one.");
+            problems.add(problem);
         }
-        names.push(Some(name).filter(|name| is_new && !name.is_empty()));
+        if is_new && !name.is_empty() {
+            names.push(Some(name));
+        } else {
+            names.push(None);
+        }
     }
-    let width = header
-        .cells
-        .iter()
-        .rposition(|(_, name)| !name.is_empty())
-        .map_or(0, |last| last + 1);
-    let row = |record: TableLine| {
-        let source = file.at_line(record.line);
-        if let Some((_, extra)) = record
-            .cells
-            .iter()
-            .skip(width)
-            .find(|(_, text)| !text.is_empty())
-        {
-            let message = format!(
-                "{} lies beyond the last column of the header on line {}",
-                quote(extra),
-                header.line
-            );
-            let remedy =
-                "Put double quotes around a value that holds the separator, or name the column.";
-            problems.add(
-                Problem::error(Code::BadTable, message)
-                    .at(&source)
-                    .remedy(remedy),
-            );
+    names
+}
+
+fn row(record: TableLine, names: &[Option<Rc<str>>], source: Source) -> Node {
+    let mut cells = record.cells.into_iter();
+    let mut entries = Vec::with_capacity(names.len());
+    for name in names {
+        let value = match cells.next() {
+            Some((kind, text)) if !text.is_empty() => Value::Scalar(kind, text),
+            _ => Value::Null,
+        };
+        if let Some(name) = name {
+            let source = source.clone();
+            entries.push((Rc::clone(name), Node { value, source }));
         }
-        let cells = record
-            .cells
-            .into_iter()
-            .map(|(kind, text)| Value::Scalar(kind, text));
-        let cells = cells.chain(std::iter::repeat(Value::Null));
-        let entries = names.iter().zip(cells).filter_map(|(name, value)| {
-            let is_empty = matches!(&value, Value::Scalar(_, text) if text.is_empty());
-            Some((
-                name.clone()?,
-                Node {
-                    value: if is_empty { Value::Null } else { value },
-                    source: source.clone(),
-                },
-            ))
-        });
-        Node::map(entries.collect(), source.clone())
-    };
-    // Joined exports repeat their header.
-    records
-        .filter(|record| !record.filled().eq(header.filled()))
-        .map(row)
-        .collect()
+    }
+    Node::map(entries, source)
+}
+
+fn beyond_last_column(cell: &str, header_line: u32) -> Problem {
+    let cell = quote(cell);
+    let message = format!("{cell} lies beyond the last column of the header on line {header_line}");
+    Problem::error(Code::BadTable, message)
+        .remedy("Put double quotes around a value that holds the separator, or name the column.")
 }
 
 pub fn too_many_cells(file: &Source) -> Problem {
@@ -148,7 +155,7 @@ pub fn too_many_cells(file: &Source) -> Problem {
     .remedy("Remove the columns that the task does not use.")
 }
 
-/// Counts a table as the rectangle that its rows become.
+/// Refuses a table that is too large. Short rows count in full, since they are padded.
 pub fn check_size(rows: usize, width: usize, file: &Source) -> Result<(), Problem> {
     if rows > limits::ROWS + HEADER_DEPTH {
         Err(too_many_rows(file))

@@ -1,4 +1,4 @@
-//! xlsx. A row's line is its number in the sheet.
+//! Reads xlsx workbooks. A row's line is its number in the sheet.
 
 use std::io::{self, Cursor, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,17 +20,35 @@ struct WorkbookSheet {
     valueless: Vec<(u32, usize)>,
 }
 
+impl WorkbookSheet {
+    /// Cells must be set row by row.
+    fn set_cell(&mut self, line: u32, column: usize, value: (ScalarKind, Rc<str>)) {
+        if self.records.last().is_none_or(|last| last.line != line) {
+            let cells = Vec::new();
+            self.records.push(TableLine { line, cells });
+        }
+        if let Some(TableLine { cells, .. }) = self.records.last_mut() {
+            if cells.len() <= column {
+                cells.resize(column + 1, (ScalarKind::Text, "".into()));
+            }
+            cells[column] = value;
+        }
+    }
+}
+
 pub fn read(file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<Node>> {
     let bytes = problems.ok(encoding::read_bytes(&file.file, limits::DATASET_BYTES))?;
     problems.ok(check_unpacked_size(&bytes, file))?;
-    // calamine indexes with numbers that it takes from the file.
+    // calamine indexes with numbers from the file, so a damaged one can make it panic.
     let sheets = catch_unwind(AssertUnwindSafe(|| sheets(&bytes, file)));
     let mut sheets = problems
         .ok(sheets.unwrap_or_else(|_| Err(damaged("its parts do not fit together", file))))?;
     let named = |sheet: &WorkbookSheet| table::find_header(&sheet.records, columns).1.named;
     let most = sheets.iter().map(named).max().unwrap_or_default();
     sheets.retain(|sheet| named(sheet) == most);
-    if let ([first, second, ..], 1..) = (&sheets[..], most) {
+    if most > 0
+        && let [first, second, ..] = &sheets[..]
+    {
         let message = format!(
             "the sheets {} and {} both have the columns",
             quote(&first.name),
@@ -45,14 +63,25 @@ pub fn read(file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<
     let Some(sheet) = sheets.into_iter().next() else {
         return Some(Vec::new());
     };
-    let header = sheet
-        .records
-        .get(table::find_header(&sheet.records, columns).0);
+    report_valueless_cells(&sheet, columns, file, problems);
+    Some(table::rows(sheet.records, file, columns, problems))
+}
+
+/// Reports the cells without a value that lie in a wanted column.
+fn report_valueless_cells(
+    sheet: &WorkbookSheet,
+    columns: &[&str],
+    file: &Source,
+    problems: &Problems,
+) {
+    let (position, _) = table::find_header(&sheet.records, columns);
+    let Some(header) = sheet.records.get(position) else {
+        return;
+    };
     for (line, column) in &sheet.valueless {
-        let name = header
-            .filter(|header| header.line < *line)
-            .and_then(|header| header.cells.get(*column));
-        if let Some((_, name)) = name.filter(|(_, name)| columns.iter().any(|c| same_key(c, name)))
+        if *line > header.line
+            && let Some((_, name)) = header.cells.get(*column)
+            && columns.iter().any(|wanted| same_key(wanted, name))
         {
             let message = format!(
                 "the cell under {} holds an error, or a formula with no result",
@@ -66,7 +95,6 @@ pub fn read(file: &Source, columns: &[&str], problems: &Problems) -> Option<Vec<
             );
         }
     }
-    Some(table::rows(sheet.records, file, columns, problems))
 }
 
 fn damaged(cause: impl std::fmt::Display, file: &Source) -> Problem {
@@ -112,7 +140,8 @@ fn sheets(bytes: &[u8], file: &Source) -> Result<Vec<WorkbookSheet>, Problem> {
         sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet
     });
     let names: Vec<String> = shown.map(|sheet| sheet.name.clone()).collect();
-    let (mut sheets, mut text_bytes) = (Vec::new(), 0);
+    let mut sheets = Vec::new();
+    let mut text_bytes = 0;
     for name in names {
         let mut cells = workbook
             .worksheet_cells_reader(&name)
@@ -127,7 +156,8 @@ fn sheets(bytes: &[u8], file: &Source) -> Result<Vec<WorkbookSheet>, Problem> {
             .next_cell_with_formula()
             .map_err(|error| damaged(error, file))?
         {
-            let (line, column) = (cell.pos.0.saturating_add(1), cell.pos.1 as usize);
+            let line = cell.pos.0.saturating_add(1);
+            let column = cell.pos.1 as usize;
             if matches!(
                 (&cell.value, &cell.formula),
                 (DataRef::Error(_), _) | (DataRef::Empty, Some(_))
@@ -144,24 +174,11 @@ fn sheets(bytes: &[u8], file: &Source) -> Result<Vec<WorkbookSheet>, Problem> {
             if text_bytes > limits::DATASET_BYTES {
                 return Err(table::too_many_cells(file));
             }
-            if sheet
-                .records
-                .last()
-                .is_none_or(|record| record.line != line)
-            {
-                sheet.records.push(TableLine {
-                    line,
-                    cells: Vec::new(),
-                });
-            }
-            if let Some(TableLine { cells, .. }) = sheet.records.last_mut() {
-                cells.resize_with(cells.len().max(column + 1), || {
-                    (ScalarKind::Text, "".into())
-                });
-                cells.splice(column..=column, [value]);
-            }
+            sheet.set_cell(line, column, value);
         }
-        sheets.extend(Some(sheet).filter(|sheet| !sheet.records.is_empty()));
+        if !sheet.records.is_empty() {
+            sheets.push(sheet);
+        }
     }
     Ok(sheets)
 }
@@ -179,10 +196,8 @@ fn scalar(value: &DataRef) -> Option<(ScalarKind, Rc<str>)> {
         }
         DataRef::DateTime(moment) => {
             let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
-            let (date, time) = (
-                format!("{year}-{month:02}-{day:02}"),
-                format!("{hour:02}:{minute:02}:{second:02}"),
-            );
+            let date = format!("{year}-{month:02}-{day:02}");
+            let time = format!("{hour:02}:{minute:02}:{second:02}");
             match moment.as_f64() {
                 days if days < 1.0 => text(&time),
                 days if days.fract() == 0.0 => text(&date),

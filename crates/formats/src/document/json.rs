@@ -5,13 +5,13 @@ use std::rc::Rc;
 use skilltrial_core::Source;
 
 use super::node::{MapEntry, Node, ScalarKind, Value};
-use super::syntax::{Parsed, SyntaxError, explained, too_deep, too_many, unique};
+use super::syntax::{Parsed, SyntaxError, too_deep, too_many, unique, with_likely_cause};
 use crate::limits;
 
 /// `start` is where the text begins in its file.
 pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
     let line = start.line.unwrap_or(1);
-    let mut parser = Parser {
+    let mut parser = JsonParser {
         text,
         rest: text,
         file: start,
@@ -30,7 +30,7 @@ pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
     }
 }
 
-struct Parser<'a> {
+struct JsonParser<'a> {
     text: &'a str,
     rest: &'a str,
     file: &'a Source,
@@ -39,7 +39,7 @@ struct Parser<'a> {
     repeated: Vec<MapEntry>,
 }
 
-impl Parser<'_> {
+impl JsonParser<'_> {
     fn value(&mut self, depth: usize) -> Result<Node, SyntaxError> {
         self.values += 1;
         if depth > limits::NESTING || self.values > limits::JSON_VALUES {
@@ -84,6 +84,7 @@ impl Parser<'_> {
         Ok((key, node))
     }
 
+    /// Reads the items between the opening bracket, which comes next, and `close`.
     fn separated<T>(
         &mut self,
         close: u8,
@@ -106,7 +107,9 @@ impl Parser<'_> {
     }
 
     fn string(&mut self) -> Result<Rc<str>, SyntaxError> {
-        let (mut escaped, mut plain) = (false, true);
+        let mut escaped = false;
+        // A plain string has no escape and no control character, so it needs no decoding.
+        let mut plain = true;
         let length = self.rest.bytes().skip(1).position(|byte| {
             let ends = byte == b'\n' || (byte == b'"' && !escaped);
             escaped = byte == b'\\' && !escaped;
@@ -153,18 +156,22 @@ impl Parser<'_> {
 
     /// The next byte that is not white space.
     fn peek(&mut self) -> Option<u8> {
-        let blank = self.rest.bytes().take_while(u8::is_ascii_whitespace);
-        let (length, lines) = blank.fold((0, 0), |(n, lines), byte| {
-            (n + 1, lines + u32::from(byte == b'\n'))
-        });
-        self.line += lines;
+        let mut length = 0;
+        for byte in self.rest.bytes().take_while(u8::is_ascii_whitespace) {
+            length += 1;
+            if byte == b'\n' {
+                self.line += 1;
+            }
+        }
         self.skip(length);
         self.rest.bytes().next()
     }
 
     fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
-        self.skip(usize::from(found));
+        if found {
+            self.skip(1);
+        }
         found
     }
 
@@ -183,7 +190,7 @@ impl Parser<'_> {
     fn error(&self, message: String) -> SyntaxError {
         let before = self.text.strip_suffix(self.rest).unwrap_or_default();
         let column = before.chars().rev().take_while(|c| *c != '\n').count() as u32 + 1;
-        let message = explained(&message, self.text, before.matches('\n').count());
+        let message = with_likely_cause(&message, self.text, before.matches('\n').count());
         SyntaxError {
             line: self.line,
             column,

@@ -38,20 +38,15 @@ pub fn parse(text: &str, path: &Path, problems: &Problems) -> Option<Node> {
         return accept(parse_json(text, &start), "JSON", &start, problems);
     }
     // YAML parsers refuse some JSON, such as tab indentation and surrogate pairs.
-    let as_json = text
-        .trim_start()
-        .starts_with(['{', '['])
-        .then(|| parse_json(text, &start).ok())
-        .flatten();
-    accept(
-        as_json.map_or_else(|| pyyaml::parse(text, &start), Ok),
-        "YAML",
-        &start,
-        problems,
-    )
+    if text.trim_start().starts_with(['{', '['])
+        && let Ok(parsed) = parse_json(text, &start)
+    {
+        return accept(Ok(parsed), "YAML", &start, problems);
+    }
+    accept(pyyaml::parse(text, &start), "YAML", &start, problems)
 }
 
-/// The tree, after reporting what was wrong with its text.
+/// Reports a syntax error or repeated keys, and returns the tree if there is one.
 pub fn accept(
     parsed: Result<Parsed, SyntaxError>,
     language: &str,

@@ -7,7 +7,7 @@ use skilltrial_core::Source;
 
 use super::words::same_key;
 
-/// Cheap to clone: children are shared.
+/// A value and its place. It is cheap to clone, since children are shared.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub value: Value,
@@ -63,6 +63,16 @@ impl Node {
         }
     }
 
+    /// Any scalar that is more than white space, as written.
+    pub fn as_nonblank_str(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.trim().is_empty())
+    }
+
+    /// The items of a list. Any other value stands for a list of itself.
+    pub fn one_or_many(&self) -> &[Node] {
+        self.as_list().unwrap_or(std::slice::from_ref(self))
+    }
+
     pub fn as_list(&self) -> Option<&[Node]> {
         match &self.value {
             Value::List(items) => Some(items),
@@ -83,9 +93,7 @@ impl Node {
 
     /// Null, white space, or a list or map with nothing in it.
     pub fn is_blank(&self) -> bool {
-        self.as_str().is_none_or(|text| text.trim().is_empty())
-            && self.items().is_empty()
-            && self.entries().is_empty()
+        self.as_nonblank_str().is_none() && self.items().is_empty() && self.entries().is_empty()
     }
 
     pub fn items(&self) -> &[Node] {
@@ -109,8 +117,13 @@ impl Node {
             self.entries()
                 .iter()
                 .find(|(name, _)| same_key(name, key))
-                .map(|e| &e.1)
+                .map(|(_, node)| node)
         })
+    }
+
+    /// Whether [`Node::find`] finds any of these keys.
+    pub fn has_any(&self, keys: &[&str]) -> bool {
+        keys.iter().any(|key| self.find(key).is_some())
     }
 
     pub fn as_number(&self) -> Option<f64> {
@@ -167,7 +180,7 @@ impl Node {
         )
     }
 
-    /// Maps merge by key; anything else in `upper` replaces what is here.
+    /// Lays `upper` over this value. Maps merge by key, and any other value is replaced.
     pub fn overlaid(&self, upper: &Self) -> Self {
         let (Some(lower), Some(entries)) = (self.as_map(), upper.as_map()) else {
             return upper.clone();

@@ -8,6 +8,7 @@ use super::yaml;
 
 /// Bounds the parsing that repairs may cause.
 const REPARSED_BYTES: usize = 8 << 20;
+/// More spaces than any real file indents by.
 const INDENT: usize = 40;
 
 pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
@@ -15,7 +16,9 @@ pub fn parse(text: &str, start: &Source) -> Result<Parsed, SyntaxError> {
 }
 
 fn parse_repaired(text: &str, first: &SyntaxError, start: &Source) -> Option<Parsed> {
-    let (mut text, mut error, mut budget) = (text.to_owned(), first.clone(), REPARSED_BYTES);
+    let mut text = text.to_owned();
+    let mut error = first.clone();
+    let mut budget = REPARSED_BYTES;
     loop {
         text = repair(&text, &error)?;
         budget = budget.checked_sub(text.len())?;
@@ -33,21 +36,21 @@ fn repair(text: &str, error: &SyntaxError) -> Option<String> {
         .take((error.line as usize).checked_sub(1)?);
     let (before, rest) = text.split_at_checked(lines_before.map(str::len).sum())?;
     let indent = " ".repeat(INDENT);
+    // saphyr's errors have no kinds, so their messages are all that tells them apart.
     if !error.message.contains("quoted scalar") {
-        return error
-            .message
-            .starts_with("invalid indentation")
-            .then(|| format!("{before}{indent}{rest}"));
+        if error.message.starts_with("invalid indentation") {
+            return Some(format!("{before}{indent}{rest}"));
+        }
+        return None;
     }
-    let (lead, rest) = rest.split_at(
-        rest.char_indices()
-            .nth((error.column as usize).checked_sub(1)?)?
-            .0,
-    );
+    let column = (error.column as usize).checked_sub(1)?;
+    let (offset, _) = rest.char_indices().nth(column)?;
+    let (lead, rest) = rest.split_at(offset);
     let (scalar, after) = rest.split_at_checked(quoted_length(rest)?)?;
-    let scalar = match error.message.contains("Unicode") {
-        true => join_surrogates(scalar),
-        false => scalar.replace('\n', &format!("\n{indent}")),
+    let scalar = if error.message.contains("Unicode") {
+        join_surrogates(scalar)
+    } else {
+        scalar.replace('\n', &format!("\n{indent}"))
     };
     Some(format!("{before}{lead}{scalar}{after}"))
 }
@@ -74,7 +77,8 @@ fn quoted_length(text: &str) -> Option<usize> {
 
 fn join_surrogates(scalar: &str) -> String {
     const PAIR: usize = r"\ud83d\ude00".len();
-    let (mut joined, mut rest) = (String::new(), scalar);
+    let mut joined = String::new();
+    let mut rest = scalar;
     while let Some((before, escape)) = rest.find('\\').map(|at| rest.split_at(at)) {
         let decoded = escape
             .get(..PAIR)
@@ -85,10 +89,11 @@ fn join_surrogates(scalar: &str) -> String {
             escape.ceil_char_boundary(2)
         };
         let (written, after) = escape.split_at(length);
-        joined.extend([
-            before,
-            &decoded.map_or_else(|| written.to_owned(), String::from),
-        ]);
+        joined.push_str(before);
+        match decoded {
+            Some(character) => joined.push(character),
+            None => joined.push_str(written),
+        }
         rest = after;
     }
     joined + rest

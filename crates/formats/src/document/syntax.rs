@@ -12,6 +12,7 @@ use crate::limits;
 pub struct Parsed {
     pub root: Node,
     pub repeated: Vec<MapEntry>,
+    /// How many values the tree holds.
     pub values: usize,
 }
 
@@ -21,6 +22,7 @@ pub struct SyntaxError {
     pub line: u32,
     pub column: u32,
     pub message: String,
+    /// The text may be valid, but is larger or deeper than a limit allows.
     pub over_limit: bool,
 }
 
@@ -43,34 +45,38 @@ impl SyntaxError {
     }
 }
 
-/// Adds a cause that pasting from a chat or a document brings, and that is hard to see.
-pub fn explained(message: &str, text: &str, line_index: usize) -> String {
+/// Adds a cause to an error's message, if its line or the one before shows a hard-to-see fault that
+/// comes from pasting.
+pub fn with_likely_cause(message: &str, text: &str, line_index: usize) -> String {
     let mut near = text
         .lines()
         .take(line_index + 1)
         .skip(line_index.saturating_sub(1));
-    let cause = near.find_map(|line| match line.trim_start() {
-        fence if fence.starts_with("```") => Some("remove the Markdown code fence"),
-        _ if line.contains(":\u{a0}") || line.starts_with('\u{a0}') => {
-            Some("a no-break space stands for a space")
-        }
-        quoted if quoted.starts_with('“') || quoted.contains(": “") => {
-            Some("curly quotes stand for straight ones")
-        }
-        _ => None,
-    });
-    cause.map_or_else(
-        || message.to_owned(),
-        |cause| format!("{message} ({cause})"),
-    )
+    match near.find_map(pasting_fault) {
+        Some(cause) => format!("{message} ({cause})"),
+        None => message.to_owned(),
+    }
+}
+
+fn pasting_fault(line: &str) -> Option<&'static str> {
+    let trimmed = line.trim_start();
+    if trimmed.starts_with("```") {
+        Some("remove the Markdown code fence")
+    } else if line.contains(":\u{a0}") || line.starts_with('\u{a0}') {
+        Some("a no-break space stands for a space")
+    } else if trimmed.starts_with('“') || trimmed.contains(": “") {
+        Some("curly quotes stand for straight ones")
+    } else {
+        None
+    }
 }
 
 /// Keeps the last value of each key, in the place of the first.
 pub fn unique(entries: Vec<MapEntry>, repeated: &mut Vec<MapEntry>) -> Vec<MapEntry> {
-    let mut earlier = entries.iter().enumerate();
-    if entries.len() <= 16
-        && earlier.all(|(at, (key, _))| entries.iter().take(at).all(|e| e.0 != *key))
-    {
+    // Nearly all maps are small and repeat no key, which can be seen without a hash map.
+    let is_first =
+        |(at, (key, _)): (usize, &MapEntry)| entries[..at].iter().all(|(other, _)| other != key);
+    if entries.len() <= 16 && entries.iter().enumerate().all(is_first) {
         return entries;
     }
     let mut places = HashMap::new();

@@ -7,17 +7,19 @@ pub fn same_key(one: &str, other: &str) -> bool {
             .filter(|c| !matches!(c, '_' | '-') && !c.is_whitespace())
             .flat_map(char::to_lowercase)
     }
-    // Nearly every call compares two keys that differ in their first letter.
+    // Nearly every call compares keys that differ in their first letter, so that is tried first.
     let first = |key: &str| {
         key.bytes()
             .next()
             .filter(u8::is_ascii_alphanumeric)
             .map(|it| it.to_ascii_lowercase())
     };
-    first(one)
-        .zip(first(other))
-        .is_none_or(|(one, other)| one == other)
-        && letters(one).eq(letters(other))
+    if let (Some(one), Some(other)) = (first(one), first(other))
+        && one != other
+    {
+        return false;
+    }
+    letters(one).eq(letters(other))
 }
 
 /// Yes or no, as people and spreadsheets write them.
@@ -29,8 +31,10 @@ pub fn truth(text: &str) -> Option<bool> {
     };
     if is_one_of(&["true", "yes", "y", "on", "1", "1.0"]) {
         Some(true)
+    } else if is_one_of(&["false", "no", "n", "off", "0", "0.0"]) {
+        Some(false)
     } else {
-        is_one_of(&["false", "no", "n", "off", "0", "0.0"]).then_some(false)
+        None
     }
 }
 
@@ -38,7 +42,11 @@ pub fn truth(text: &str) -> Option<bool> {
 pub fn split_list(text: &str, is_separator: impl Fn(char) -> bool) -> Vec<String> {
     let mut depth = 0_usize;
     let parts = text.split(|c| {
-        depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
+        match c {
+            '(' => depth += 1,
+            ')' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
         depth == 0 && is_separator(c)
     });
     parts

@@ -7,7 +7,7 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use skilltrial_core::Source;
 
 use super::node::{MapEntry, Node, ScalarKind, Value};
-use super::syntax::{Parsed, SyntaxError, explained, too_deep, too_many, unique};
+use super::syntax::{Parsed, SyntaxError, too_deep, too_many, unique, with_likely_cause};
 use crate::limits;
 
 /// `start` is where the text begins in its file.
@@ -80,7 +80,7 @@ impl<'a> TreeBuilder<'a> {
             }
             Some(Err(error)) => {
                 self.at = *error.marker();
-                Err(self.error(&explained(
+                Err(self.error(&with_likely_cause(
                     error.info(),
                     self.text,
                     self.at.line().saturating_sub(1),
@@ -107,14 +107,12 @@ impl<'a> TreeBuilder<'a> {
                     depth,
                 })?;
                 let is_text = tag.map_or(style != ScalarStyle::Plain, |tag| tag.suffix == "str");
-                (
-                    if is_text {
-                        Value::Scalar(ScalarKind::Text, (*text).into())
-                    } else {
-                        resolve(&text)
-                    },
-                    anchor,
-                )
+                let value = if is_text {
+                    Value::Scalar(ScalarKind::Text, (*text).into())
+                } else {
+                    resolve(&text)
+                };
+                (value, anchor)
             }
             Event::SequenceStart(anchor, _) => (self.list(depth + 1)?, anchor),
             Event::MappingStart(anchor, _) => (self.map(depth + 1)?, anchor),
@@ -159,7 +157,8 @@ impl<'a> TreeBuilder<'a> {
     }
 
     fn map(&mut self, depth: usize) -> Result<Value, SyntaxError> {
-        let (mut entries, mut merged) = (Vec::new(), Vec::new());
+        let mut entries = Vec::new();
+        let mut merged = Vec::new();
         loop {
             let key = match self.next()? {
                 Event::MappingEnd => break,
@@ -183,7 +182,7 @@ impl<'a> TreeBuilder<'a> {
                 entries.push((name, node));
                 continue;
             }
-            for map in node.as_list().unwrap_or(std::slice::from_ref(&node)) {
+            for map in node.one_or_many() {
                 merged
                     .extend_from_slice(map.as_map().ok_or_else(|| self.error("`<<` takes maps"))?);
             }
@@ -201,6 +200,7 @@ impl<'a> TreeBuilder<'a> {
         Ok(Value::Map(entries.into()))
     }
 
+    /// Adds to the tree's size, and fails once that is over a limit.
     fn grow(&mut self, by: ExpandedSize) -> Result<(), SyntaxError> {
         let size = &mut self.size;
         *size = ExpandedSize {

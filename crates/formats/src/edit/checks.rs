@@ -1,4 +1,4 @@
-//! A task's checks, over all the lists that a dialect spreads them in.
+//! Reads and writes a test's checks, which its entry may spread over several lists.
 
 use serde_json::{Value, json};
 
@@ -9,14 +9,14 @@ use crate::case_list::assertions::{
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EditableCheck {
-    /// A machine check without wording reads as its JSON, and a JSON object is written as one.
+    /// The check's wording. For a machine check that has none, this is its JSON.
     pub text: String,
     /// Only a person can judge it.
     pub by_person: bool,
-    /// The position, among the test's checks as read, of the one that this rewords. It keeps that one's
-    /// list and its other keys. A check whose text is unchanged is found without it.
+    /// The position of the existing check that this one rewords, whose list and other keys it
+    /// keeps. It need not be set if the text is unchanged.
     pub was: Option<usize>,
-    /// As read: the list that gives the text another sense than "this holds", such as `must_not`.
+    /// The list that it was read from, if that changes its sense, as `must_not` does.
     pub list: Option<String>,
 }
 
@@ -34,52 +34,62 @@ impl EditableCheck {
             text: text(of(&WORDING_KEYS).unwrap_or(item)),
             by_person: of(&[JUDGE_KEY]).and_then(Value::as_str) == Some(PERSON),
             was: Some(position),
-            list: (!holds_statements(list)).then(|| list.to_owned()),
+            list: if holds_statements(list) {
+                None
+            } else {
+                Some(list.to_owned())
+            },
         }
     }
 
+    /// The JSON of this check, keeping whatever of the old `item` it does not change.
     fn write(&self, item: &Value) -> Value {
         let old = Self::read("", item, 0);
-        let wording = item
-            .as_object()
-            .and_then(|fields| find_key(fields, &WORDING_KEYS));
-        let mut item = match (item.clone(), wording) {
-            (item, _) if self.text == old.text => item,
-            (Value::Object(mut fields), Some(key)) => {
-                fields.insert(key.to_owned(), self.text.as_str().into());
-                fields.into()
-            }
-            _ => {
-                let machine = serde_json::from_str(&self.text)
-                    .ok()
-                    .filter(Value::is_object);
-                machine.unwrap_or_else(|| self.text.as_str().into())
-            }
+        let item = if self.text == old.text {
+            item.clone()
+        } else {
+            self.reword(item)
         };
-        match &mut item {
-            Value::Object(fields) if self.by_person => {
-                _ = fields.insert(JUDGE_KEY.into(), PERSON.into())
+        let Value::Object(mut fields) = item else {
+            if self.by_person {
+                return json!({"text": self.text, JUDGE_KEY: PERSON});
             }
-            Value::Object(fields) if old.by_person => {
-                fields.shift_remove(JUDGE_KEY);
-                if fields.keys().eq(["text"]) {
-                    return self.text.as_str().into();
-                }
+            return item;
+        };
+        if self.by_person {
+            fields.insert(JUDGE_KEY.into(), PERSON.into());
+        } else if old.by_person {
+            fields.shift_remove(JUDGE_KEY);
+            if fields.keys().eq(["text"]) {
+                return self.text.as_str().into();
             }
-            _ if self.by_person => return json!({"text": self.text, JUDGE_KEY: PERSON}),
-            _ => {}
         }
-        item
+        fields.into()
+    }
+
+    fn reword(&self, item: &Value) -> Value {
+        if let Some(fields) = item.as_object()
+            && let Some(key) = find_key(fields, &WORDING_KEYS)
+        {
+            let mut reworded = fields.clone();
+            reworded.insert(key.to_owned(), self.text.as_str().into());
+            return reworded.into();
+        }
+        match serde_json::from_str(&self.text) {
+            Ok(machine_check @ Value::Object(_)) => machine_check,
+            _ => self.text.as_str().into(),
+        }
     }
 }
 
-/// Checks in named groups are not among them, and stay as they are.
+/// The entry's lists of checks. Maps of named groups are left out, and so are never changed.
 fn lists(fields: &JsonMap) -> impl Iterator<Item = (&String, &Value)> {
     fields
         .iter()
         .filter(|(name, list)| is_check_list(name) && !list.is_object())
 }
 
+/// Each check's JSON, with the key of its list.
 fn written(fields: &JsonMap) -> Vec<(String, Value)> {
     lists(fields)
         .flat_map(|(name, list)| items(Some(list)).into_iter().map(|it| (name.clone(), it)))
@@ -94,18 +104,23 @@ pub fn read(fields: &JsonMap) -> Vec<EditableCheck> {
         .collect()
 }
 
-pub fn write(checks: &[EditableCheck], fields: &mut JsonMap, neighbour: &JsonMap) {
-    let (old, as_read) = (written(fields), read(fields));
-    let is_free =
+/// The key of the list that new checks go into: one that the entry or its neighbour has already.
+fn list_for_new_checks(fields: &JsonMap, neighbour: &JsonMap) -> String {
+    let is_usable =
         |name: &&str| holds_statements(name) && !fields.get(*name).is_some_and(Value::is_object);
-    let known = lists(fields)
-        .chain(lists(neighbour))
-        .map(|(name, _)| name.as_str());
-    let usual = known
-        .chain(["expectations", "assertions", "checks"])
-        .find(is_free)
-        .unwrap_or("criteria");
-    let usual = usual.to_owned();
+    let existing = lists(fields).chain(lists(neighbour));
+    let mut names =
+        existing
+            .map(|(name, _)| name.as_str())
+            .chain(["expectations", "assertions", "checks"]);
+    names.find(is_usable).unwrap_or("criteria").to_owned()
+}
+
+pub fn write(checks: &[EditableCheck], fields: &mut JsonMap, neighbour: &JsonMap) {
+    let old = written(fields);
+    let as_read = read(fields);
+    let usual = list_for_new_checks(fields, neighbour);
+
     let mut new: Vec<(&str, Value)> = Vec::new();
     for check in checks {
         let was = check

@@ -6,7 +6,8 @@ use crate::document::same_key;
 
 pub type JsonMap = Map<String, Value>;
 
-/// The first of these keys that the entry has, as it spells it. One with a value goes before one without.
+/// The first of these keys that the entry has, as the entry spells it. A key with a value is
+/// preferred to one that is null.
 pub fn find_key<'a>(fields: &'a JsonMap, keys: &[&str]) -> Option<&'a str> {
     let mut written = keys
         .iter()
@@ -30,7 +31,7 @@ pub fn text(value: &Value) -> String {
     }
 }
 
-/// Any other value stands for a list of itself.
+/// The items of a list. Any other value that is not blank stands for a list of itself.
 pub fn items(value: Option<&Value>) -> Vec<Value> {
     match value {
         Some(Value::Array(items)) => items.clone(),

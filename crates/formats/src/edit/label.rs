@@ -10,22 +10,25 @@ const INVERTED: &str = "should_not_trigger";
 
 /// The key that holds the label of an entry which has one of its own.
 pub fn key_of(fields: &JsonMap) -> Option<&str> {
-    let flag = find_key(fields, &FLAG_KEYS)
-        .filter(|key| fields.get(*key).is_some_and(|flag| !flag.is_null()));
-    flag.or_else(|| {
-        [&[INVERTED, SKILL_KEY][..], &VERDICT_KEYS]
-            .into_iter()
-            .find_map(|keys| find_key(fields, keys))
-    })
+    if let Some(key) = find_key(fields, &FLAG_KEYS)
+        && fields.get(key).is_some_and(|flag| !flag.is_null())
+    {
+        return Some(key);
+    }
+    find_key(fields, &[INVERTED, SKILL_KEY]).or_else(|| find_key(fields, &VERDICT_KEYS))
 }
 
-/// `sample` is a value that the file has under this key.
+/// The label to write under `key`, in the style of `sample`, which the file has under that key.
 pub fn value(key: &str, sample: &Value, fires: bool, skill: &str) -> Value {
     let either = |yes: &str, no: &str| Value::from(if fires { yes } else { no });
     let word = sample.as_str().unwrap_or_default().to_lowercase();
+    if same_key(key, INVERTED) {
+        return (!fires).into();
+    }
+    if same_key(key, SKILL_KEY) {
+        return if fires { skill.into() } else { Value::Null };
+    }
     match sample {
-        _ if same_key(key, INVERTED) => (!fires).into(),
-        _ if same_key(key, SKILL_KEY) => fires.then_some(skill).into(),
         Value::Number(_) => u8::from(fires).into(),
         Value::String(_) if ["yes", "no"].contains(&&*word) => either("yes", "no"),
         Value::String(_) if truth(&word).is_some() => either("true", "false"),

@@ -5,6 +5,8 @@
 mod checks;
 mod json;
 mod label;
+mod new_id;
+mod outline;
 mod rewrite;
 mod test;
 mod test_list;

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-/// `old` must be valid JSON.
+/// The text of `new`, laid out like `old`, which must be valid JSON.
 pub fn rewrite(old: &str, new: &Value) -> String {
     let Padded { lead, text, trail } = Padded::of(old);
     let step = old
@@ -11,34 +11,29 @@ pub fn rewrite(old: &str, new: &Value) -> String {
         .map(indentation)
         .find(|indent| !indent.is_empty())
         .unwrap_or("  ");
-    format!(
-        "{lead}{}{trail}",
-        over(
-            text,
-            new,
-            JsonLayout {
-                indent: Some(""),
-                step
-            }
-        )
-    )
+    let layout = JsonLayout {
+        indent: Some(""),
+        step,
+    };
+    format!("{lead}{}{trail}", rewrite_value(text, new, layout))
 }
 
-/// The same for a list that is written as one item a line.
+/// Like [`rewrite`], for a list that is written as one item a line.
 pub fn rewrite_lines(old: &str, new: &[Value]) -> String {
     let lines: Vec<_> = old
         .lines()
         .filter(|line| !line.trim().is_empty())
         .map(Padded::of)
         .collect();
-    let written = items(&lines, new, "");
-    written.into_iter().map(|(_, text)| text + "\n").collect()
+    let written = rewrite_items(&lines, new, "");
+    written.into_iter().map(|item| item.text + "\n").collect()
 }
 
 #[derive(Clone, Copy)]
 struct JsonLayout<'a> {
-    /// Of the line that the value starts on. `None` keeps it on that line.
+    /// The indentation of the line that the value starts on. `None` keeps the value on one line.
     indent: Option<&'a str>,
+    /// One level of indentation.
     step: &'a str,
 }
 
@@ -73,7 +68,7 @@ fn parse(text: &str) -> Option<Value> {
     serde_json::from_str(text).ok()
 }
 
-fn over(old: &str, new: &Value, layout: JsonLayout) -> String {
+fn rewrite_value(old: &str, new: &Value, layout: JsonLayout) -> String {
     if parse(old).as_ref() == Some(new) {
         return old.to_owned();
     }
@@ -83,16 +78,16 @@ fn over(old: &str, new: &Value, layout: JsonLayout) -> String {
         .filter(|it| !it.text.is_empty())
         .collect();
     let (Some(first), Some(last)) = (members.first(), members.last()) else {
-        return fresh(new, layout);
+        return format_new(new, layout);
     };
     let (open, written, close) = match new {
         Value::Array(new) if old.starts_with('[') && !new.is_empty() => {
-            ('[', items(&members, new, layout.step), ']')
+            ('[', rewrite_items(&members, new, layout.step), ']')
         }
         Value::Object(new) if old.starts_with('{') && !new.is_empty() => {
-            ('{', entries(&members, new, layout.step), '}')
+            ('{', rewrite_entries(&members, new, layout.step), '}')
         }
-        _ => return fresh(new, layout),
+        _ => return format_new(new, layout),
     };
     let usual = if members.len() > 1 || last.lead.contains('\n') {
         last.lead
@@ -100,74 +95,85 @@ fn over(old: &str, new: &Value, layout: JsonLayout) -> String {
         " "
     };
     let mut text = format!("{open}{}", first.lead);
-    for (position, (was, member)) in written.into_iter().enumerate() {
+    for (position, member) in written.into_iter().enumerate() {
         if position > 0 {
-            let own = was.filter(|was| *was > 0).and_then(|was| members.get(was));
-            text.extend([",", own.map_or(usual, |member| member.lead)]);
+            // The space before the old first member follows a bracket, not a comma.
+            let own = member
+                .old_position
+                .filter(|old| *old > 0)
+                .and_then(|old| members.get(old));
+            text.push(',');
+            text.push_str(own.map_or(usual, |old| old.lead));
         }
-        text += &member;
+        text += &member.text;
     }
     format!("{text}{}{close}", last.trail)
 }
 
-/// Each new item, with its old position if it is unchanged.
-fn items(old: &[Padded], new: &[Value], step: &str) -> Vec<(Option<usize>, String)> {
-    let values: Vec<_> = old.iter().map(|member| parse(member.text)).collect();
-    let mut next = 0;
-    let write = |item: &Value| {
-        let is_same = |at: &usize| {
-            values
-                .get(*at)
-                .is_some_and(|value| value.as_ref() == Some(item))
-        };
-        let was = (next..old.len()).chain(0..next).find(is_same);
-        let model = old.get(was.unwrap_or(next)).or(old.last());
-        next = was.map_or((next + 1).min(old.len()), |was| was + 1);
-        let inline = JsonLayout { indent: None, step };
-        (
-            was,
-            model.map_or_else(
-                || fresh(item, inline),
-                |it| over(it.text, item, it.layout(step)),
-            ),
-        )
-    };
-    new.iter().map(write).collect()
+/// The new text of a list's item or of a map's entry.
+struct WrittenMember {
+    text: String,
+    /// Where the same item, or the same key, stood before.
+    old_position: Option<usize>,
 }
 
-fn entries(
+fn rewrite_items(old: &[Padded], new: &[Value], step: &str) -> Vec<WrittenMember> {
+    let old_values: Vec<_> = old.iter().map(|member| parse(member.text)).collect();
+    let mut written = Vec::new();
+    let mut next = 0;
+    for item in new {
+        let mut search_order = (next..old.len()).chain(0..next);
+        let old_position = search_order.find(|at| old_values[*at].as_ref() == Some(item));
+        // A changed item is laid out like the old one in its place.
+        let position = old_position.unwrap_or(next);
+        next = (position + 1).min(old.len());
+        let text = match old.get(position).or(old.last()) {
+            Some(model) => rewrite_value(model.text, item, model.layout(step)),
+            None => format_new(item, JsonLayout { indent: None, step }),
+        };
+        written.push(WrittenMember { text, old_position });
+    }
+    written
+}
+
+fn rewrite_entries(
     old: &[Padded],
     new: &serde_json::Map<String, Value>,
     step: &str,
-) -> Vec<(Option<usize>, String)> {
-    let halves: Vec<_> = (old.iter())
-        .map(|member| {
-            let mut parts = split(member.text, b':');
-            (
-                parts.next().unwrap_or_default(),
-                Padded::of(parts.next().unwrap_or_default()),
-            )
-        })
-        .collect();
-    let write = |(name, value): (&String, &Value)| {
+) -> Vec<WrittenMember> {
+    let old_entries: Vec<_> = old.iter().map(|entry| key_and_value(entry.text)).collect();
+    let mut written = Vec::new();
+    for (name, value) in new {
         let name = Value::from(name.as_str());
-        let was = halves
+        let old_position = old_entries
             .iter()
             .rposition(|(key, _)| parse(key).as_ref() == Some(&name));
-        let model = was.unwrap_or(old.len().saturating_sub(1));
-        let (layout, (key, old)) = (old.get(model)?.layout(step), halves.get(model)?);
-        Some(match was {
-            Some(_) => (
-                was,
-                format!("{key}:{}{}", old.lead, over(old.text, value, layout)),
-            ),
-            None => (None, format!("{name}:{}{}", old.lead, fresh(value, layout))),
-        })
-    };
-    new.iter().filter_map(write).collect()
+        // A new entry is laid out like the last old one.
+        let position = old_position.unwrap_or(old.len().saturating_sub(1));
+        let (Some(model), Some((key, old_value))) = (old.get(position), old_entries.get(position))
+        else {
+            continue;
+        };
+        let layout = model.layout(step);
+        let space = old_value.lead;
+        let text = if old_position.is_some() {
+            let value = rewrite_value(old_value.text, value, layout);
+            format!("{key}:{space}{value}")
+        } else {
+            format!("{name}:{space}{}", format_new(value, layout))
+        };
+        written.push(WrittenMember { text, old_position });
+    }
+    written
 }
 
-fn fresh(value: &Value, layout: JsonLayout) -> String {
+fn key_and_value(entry: &str) -> (&str, Padded<'_>) {
+    let mut parts = split(entry, b':');
+    let key = parts.next().unwrap_or_default();
+    (key, Padded::of(parts.next().unwrap_or_default()))
+}
+
+fn format_new(value: &Value, layout: JsonLayout) -> String {
     let deeper = layout
         .indent
         .map(|indent| format!("{indent}{}", layout.step));
@@ -178,12 +184,12 @@ fn fresh(value: &Value, layout: JsonLayout) -> String {
     let (open, members, close): (_, Vec<_>, _) = match value {
         Value::Array(items) if !items.is_empty() => (
             '[',
-            items.iter().map(|item| fresh(item, inner)).collect(),
+            items.iter().map(|item| format_new(item, inner)).collect(),
             ']',
         ),
         Value::Object(map) if !map.is_empty() => {
             let entry = |(key, value): (&String, _)| {
-                format!("{}: {}", Value::from(&**key), fresh(value, inner))
+                format!("{}: {}", Value::from(&**key), format_new(value, inner))
             };
             ('{', map.iter().map(entry).collect(), '}')
         }
@@ -202,7 +208,9 @@ fn fresh(value: &Value, layout: JsonLayout) -> String {
 
 /// Splits at the separators that lie in no string, list or map.
 fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> {
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
+    let mut escaped = false;
     text.split(move |letter: char| {
         match letter {
             _ if escaped => escaped = false,

@@ -13,7 +13,7 @@ pub struct EditableTest {
     pub prompt: String,
     /// Whether the skill should fire, if the test says.
     pub should_trigger: Option<bool>,
-    /// Empty for none.
+    /// It is empty if the test has none.
     pub expected_output: String,
     /// The paths of the starting files.
     pub files: Vec<String>,
@@ -29,7 +29,7 @@ impl EditableTest {
         }
     }
 
-    /// All but the label, which may come from the list that holds the entry.
+    /// Reads all but the label, which may come from the list that holds the entry.
     pub(super) fn read(entry: &Value) -> Self {
         let Some(fields) = entry.as_object() else {
             return Self {
@@ -73,7 +73,7 @@ impl EditableTest {
         } else {
             JsonMap::new()
         };
-        let place = |fields: &JsonMap, keys: &[&str], usual: &str| {
+        let key_for = |fields: &JsonMap, keys: &[&str], usual: &str| {
             find_key(fields, keys)
                 .or_else(|| find_key(neighbour, keys))
                 .unwrap_or(usual)
@@ -86,41 +86,44 @@ impl EditableTest {
                 "prompt"
             };
             fields.insert(
-                place(&fields, &prompt_keys(), usual),
+                key_for(&fields, &prompt_keys(), usual),
                 self.prompt.as_str().into(),
             );
         }
         if self.expected_output != old.expected_output {
-            let key = place(&fields, &ANSWER_KEYS, "expected_output");
-            // A structured answer is shown as JSON, and stays structured.
-            let is_structured = fields
-                .get(&key)
-                .is_some_and(|it| it.is_object() || it.is_array());
-            let structured = serde_json::from_str(&self.expected_output)
-                .ok()
-                .filter(|_| is_structured);
-            fields.insert(
-                key,
-                structured.unwrap_or_else(|| self.expected_output.as_str().into()),
-            );
+            let key = key_for(&fields, &ANSWER_KEYS, "expected_output");
+            let answer = self.answer_json(fields.get(&key));
+            fields.insert(key, answer);
         }
         if self.files != old.files {
-            let key = place(&fields, &FILE_KEYS, "files");
-            let written = items(fields.get(&key));
-            let kept = |name: &String| {
-                written
-                    .iter()
-                    .find(|file| file_name(file) == *name)
-                    .cloned()
-            };
-            let files = self
-                .files
-                .iter()
-                .map(|name| kept(name).unwrap_or_else(|| name.as_str().into()));
-            fields.insert(key, files.collect());
+            let key = key_for(&fields, &FILE_KEYS, "files");
+            let files = self.files_json(&items(fields.get(&key)));
+            fields.insert(key, files);
         }
         checks::write(&self.checks, &mut fields, neighbour);
         *entry = fields.into();
+    }
+
+    /// An answer that was a list or a map is edited as JSON, and stays structured if it parses.
+    fn answer_json(&self, old: Option<&Value>) -> Value {
+        if matches!(old, Some(Value::Object(_) | Value::Array(_)))
+            && let Ok(structured) = serde_json::from_str(&self.expected_output)
+        {
+            return structured;
+        }
+        self.expected_output.as_str().into()
+    }
+
+    /// A file that was there before keeps the form in which it was written.
+    fn files_json(&self, old: &[Value]) -> Value {
+        let mut files = Vec::new();
+        for name in &self.files {
+            match old.iter().find(|file| file_name(file) == *name) {
+                Some(file) => files.push(file.clone()),
+                None => files.push(name.as_str().into()),
+            }
+        }
+        files.into()
     }
 }
 

@@ -1,18 +1,17 @@
 //! The tests of one JSON or JSONL file, to add to, change, relabel and remove.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use skilltrial_core::{Code, Form, Format, Problem, Skill, Source, Suite, SuiteKind};
 
 use super::json::{JsonMap, find_key};
+use super::new_id::new_id;
+use super::outline::{Outline, TestLocation, parent_pointer};
 use super::test::EditableTest;
 use super::text_file::TextFile;
-use super::{label, rewrite, unsaved};
-use crate::case_list::labels::TriggerLabel;
-use crate::case_list::{labels, shape};
-use crate::document::Node;
+use super::{rewrite, unsaved};
+use crate::case_list::shape::ID_KEYS;
 use crate::paths;
 use crate::reader::Reader;
 use crate::request::ReadRequest;
@@ -20,28 +19,14 @@ use crate::request::ReadRequest;
 pub struct TestList {
     file: TextFile,
     skill: Skill,
-    /// As it would be saved now.
+    /// The text with all changes so far.
     text: String,
     root: Value,
-    tests: Vec<EditableTest>,
-    /// One for each test.
-    places: Vec<TestLocation>,
-    /// Where the lists of cases are, as JSON pointers, with the label that each gives its entries.
-    lists: Vec<(String, Option<bool>)>,
-}
-
-struct TestLocation {
-    pointer: String,
-    line: Option<u32>,
-    is_task: bool,
-    /// The label that its list gives it.
-    listed: Option<bool>,
-    /// The key and value of its own label, and whether that is a plain yes or no.
-    own: Option<(String, Value, Option<bool>)>,
+    outline: Outline,
 }
 
 impl TestList {
-    /// Whether [`EditableTestList::open`] takes this suite's file. Any other can be edited as a [`TextFile`].
+    /// Whether [`TestList::open`] takes this suite's file. Any other can be edited as a [`TextFile`].
     pub fn can_edit(suite: &Suite) -> bool {
         matches!(suite.format, Format::Triggers | Format::Evals)
             && matches!(
@@ -75,7 +60,7 @@ impl TestList {
         )
     }
 
-    /// A file that does not exist has no tests, and is created by [`EditableTestList::save`].
+    /// A file that does not exist has no tests, and is created by [`TestList::save`].
     pub fn open(path: &Path, skill: &Skill) -> Result<Self, Problem> {
         let file = TextFile::open(path)?;
         let mut text = file.text();
@@ -88,17 +73,15 @@ impl TestList {
             };
             text = format!("{empty:#}\n");
         }
-        let (root, tests, places, lists) = Default::default();
+
         let mut list = Self {
             file,
             skill: skill.clone(),
             text,
-            root,
-            tests,
-            places,
-            lists,
+            root: Value::Null,
+            outline: Outline::default(),
         };
-        list.read()?;
+        list.read_text()?;
         Ok(list)
     }
 
@@ -107,19 +90,20 @@ impl TestList {
         &self.file
     }
 
-    /// What [`EditableTestList::save`] would write.
+    /// What [`TestList::save`] would write.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// In the file's order. The other methods name a test by its position here, which any change may move.
+    /// The tests in the file's order. The other methods name a test by its position here, which any
+    /// change may move.
     pub fn tests(&self) -> &[EditableTest] {
-        &self.tests
+        &self.outline.tests
     }
 
     pub fn kind(&self, position: usize) -> SuiteKind {
-        let is_task = self.places.get(position).is_some_and(|place| place.is_task);
-        if is_task {
+        let location = self.outline.locations.get(position);
+        if location.is_some_and(|test| test.is_task) {
             SuiteKind::Task
         } else {
             SuiteKind::Trigger
@@ -127,62 +111,65 @@ impl TestList {
     }
 
     pub fn line(&self, position: usize) -> Option<u32> {
-        self.places.get(position)?.line
+        self.outline.locations.get(position)?.line
     }
 
-    /// Appends it to the list of its kind, with the keys and the kind of id that its neighbours have.
+    /// Appends the test to the list of its kind, with the keys and the kind of id that its neighbours have.
     pub fn add(&mut self, test: &EditableTest) -> Result<(), Problem> {
         self.add_with(test, JsonMap::new())
     }
 
-    /// Also gives the entry these keys, in place of any of the same name. A bare text in a list has none.
+    /// Like [`TestList::add`], but also sets the `extra` keys, unless the entry is a bare text.
     pub fn add_with(&mut self, test: &EditableTest, extra: JsonMap) -> Result<(), Problem> {
         self.refuse_empty(test)?;
-        let is_task = test.should_trigger.is_none() || !test.checks.is_empty();
-        let is_task =
-            is_task || (test.should_trigger == Some(true) && !test.expected_output.is_empty());
-        let kin = self.places.iter().rfind(|place| place.is_task == is_task);
-        let neighbour = kin
-            .or(self.places.last())
-            .and_then(|place| self.root.pointer(&place.pointer))
-            .cloned();
-        let is_listed =
-            !is_task && kin.map_or(self.has_labelled_lists(), |place| place.listed.is_some());
-        let beside = kin.and_then(|place| Some(place.pointer.rsplit_once('/')?.0.to_owned()));
-        let mut entry = match &neighbour {
-            Some(Value::String(_)) if is_listed => Value::from(""),
-            _ => self
-                .new_id(neighbour.as_ref(), is_task, &test.prompt)
-                .into(),
+        let is_task = match test.should_trigger {
+            None => true,
+            Some(true) => !test.checks.is_empty() || !test.expected_output.is_empty(),
+            Some(false) => !test.checks.is_empty(),
         };
-        test.write(
-            &mut entry,
-            &neighbour
-                .and_then(|it| it.as_object().cloned())
-                .unwrap_or_default(),
-        );
-        let list = match test.should_trigger {
-            Some(fires) if is_listed => self.labelled_list(fires),
-            label => {
-                label
-                    .into_iter()
-                    .for_each(|fires| self.write_label(&mut entry, None, fires));
-                beside.unwrap_or_else(|| self.plain_list())
+        let locations = &self.outline.locations;
+        let last_of_kind = locations.iter().rfind(|other| other.is_task == is_task);
+        let neighbour = last_of_kind
+            .or(locations.last())
+            .and_then(|other| self.root.pointer(&other.pointer));
+        let list_gives_label = !is_task
+            && match last_of_kind {
+                Some(other) => other.list_label.is_some(),
+                None => self.outline.has_labelled_lists(),
+            };
+
+        let mut entry = match neighbour {
+            Some(Value::String(_)) if list_gives_label => Value::from(""),
+            Some(Value::Object(fields)) => self.new_entry(find_key(fields, &ID_KEYS), test),
+            None if is_task => self.new_entry(Some("id"), test),
+            _ => self.new_entry(None, test),
+        };
+        test.write(&mut entry, &fields_of(neighbour));
+
+        let own_list = last_of_kind.and_then(|other| parent_pointer(&other.pointer));
+        let list = match (test.should_trigger, own_list) {
+            (Some(fires), _) if list_gives_label => self.outline.labelled_list(fires),
+            (_, Some(list)) => list.to_owned(),
+            (_, None) => self.outline.plain_list(),
+        };
+        if let Some(fields) = entry.as_object_mut() {
+            if let Some(fires) = test.should_trigger
+                && !list_gives_label
+            {
+                let (key, value) = self.outline.label_entry(None, fires, &self.skill);
+                fields.insert(key, value);
             }
-        };
-        entry
-            .as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.extend(extra.clone()));
-        self.push(&list, entry);
-        self.write()
+            fields.extend(extra);
+        }
+        self.push_entry(&list, entry);
+        self.update_text()
     }
 
-    /// Touches only what differs from the test as read.
+    /// Rewrites the test at this position, touching only what differs.
     pub fn change(&mut self, position: usize, test: &EditableTest) -> Result<(), Problem> {
         self.refuse_empty(test)?;
-        let (place, old) = self.find(position)?;
-        let pointer = place.pointer.clone();
+        let (location, old) = self.find(position)?;
+        let pointer = location.pointer.clone();
         let mut entry = self.root.pointer(&pointer).cloned().unwrap_or_default();
         if test.loses_a_file_of(&entry) {
             let message = "a starting file is written out in the test, and this change would lose its content";
@@ -190,47 +177,41 @@ impl TestList {
                 .problem(Code::BadValue, message)
                 .remedy("Edit the test file as text."));
         }
-        let neighbour = self
-            .places
-            .iter()
-            .rfind(|other| other.is_task && other.pointer != pointer);
-        let neighbour =
-            neighbour.and_then(|other| self.root.pointer(&other.pointer)?.as_object().cloned());
-        test.write(&mut entry, &neighbour.unwrap_or_default());
+        let mut others = self.outline.locations.iter();
+        let other_task = others.rfind(|other| other.is_task && other.pointer != pointer);
+        let neighbour = other_task.and_then(|other| self.root.pointer(&other.pointer));
+        test.write(&mut entry, &fields_of(neighbour));
+
         let is_relabelled = test.should_trigger != old.should_trigger;
-        match (test.should_trigger, &place.own, entry.as_object_mut()) {
-            _ if !is_relabelled => {}
-            (None, Some((key, ..)), Some(fields)) => _ = fields.shift_remove(key),
-            (Some(fires), own, Some(_)) if own.is_some() || place.listed.is_none() => {
-                self.write_label(&mut entry, Some(place), fires);
-            }
-            _ => {}
+        if is_relabelled && let Some(fields) = entry.as_object_mut() {
+            self.change_own_label(fields, location, test.should_trigger);
         }
-        if is_relabelled && place.listed.is_some() {
+        if is_relabelled && location.list_label.is_some() {
             let list = match test.should_trigger {
-                Some(fires) => self.labelled_list(fires),
-                None => self.plain_list(),
+                Some(fires) => self.outline.labelled_list(fires),
+                None => self.outline.plain_list(),
             };
-            self.take(&pointer);
-            self.push(&list, entry);
+            self.remove_entry(&pointer);
+            self.push_entry(&list, entry);
         } else if let Some(slot) = self.root.pointer_mut(&pointer) {
             *slot = entry;
         }
-        self.write()
+        self.update_text()
     }
 
     pub fn relabel(&mut self, position: usize, should_trigger: bool) -> Result<(), Problem> {
+        let (_, old) = self.find(position)?;
         let test = EditableTest {
             should_trigger: Some(should_trigger),
-            ..self.find(position)?.1.clone()
+            ..old.clone()
         };
         self.change(position, &test)
     }
 
     pub fn remove(&mut self, position: usize) -> Result<(), Problem> {
-        let pointer = self.find(position)?.0.pointer.clone();
-        self.take(&pointer);
-        self.write()
+        let (location, _) = self.find(position)?;
+        self.remove_entry(&location.pointer.clone());
+        self.update_text()
     }
 
     /// Fails with [`Code::EditedElsewhere`] if the file has changed since it was opened.
@@ -239,9 +220,9 @@ impl TestList {
     }
 
     fn find(&self, position: usize) -> Result<(&TestLocation, &EditableTest), Problem> {
-        self.places
-            .get(position)
-            .zip(self.tests.get(position))
+        let location = self.outline.locations.get(position);
+        location
+            .zip(self.outline.tests.get(position))
             .ok_or_else(|| {
                 let message = format!("the file has no test at position {position}");
                 self.problem(Code::NoSuchTest, &message)
@@ -264,20 +245,19 @@ impl TestList {
         Problem::error(code, message).at(&Source::file(self.file.path()))
     }
 
-    fn write(&mut self) -> Result<(), Problem> {
-        self.text = match self
-            .root
-            .as_array()
-            .filter(|_| unsaved::is_line_by_line(self.file.path(), &self.text))
-        {
-            Some(rows) => rewrite::rewrite_lines(&self.text, rows),
-            None => rewrite::rewrite(&self.text, &self.root),
+    /// Brings the text and the outline up to date with `root`.
+    fn update_text(&mut self) -> Result<(), Problem> {
+        self.text = match &self.root {
+            Value::Array(rows) if unsaved::is_line_by_line(self.file.path(), &self.text) => {
+                rewrite::rewrite_lines(&self.text, rows)
+            }
+            root => rewrite::rewrite(&self.text, root),
         };
-        self.read()
+        self.read_text()
     }
 
-    /// Finds the tests with the readers' own rules.
-    fn read(&mut self) -> Result<(), Problem> {
+    /// Sets `root` and the outline from the text.
+    fn read_text(&mut self) -> Result<(), Problem> {
         let request = ReadRequest::default();
         let reader = Reader::new(&request);
         let root = unsaved::parse(self.file.path(), &self.text, &reader);
@@ -290,202 +270,76 @@ impl TestList {
             };
             return Err(fault.unwrap_or_else(no_list));
         };
-        let (mut pointers, mut lists) = (HashMap::new(), Vec::new());
-        locate(&root, String::new(), "", &mut pointers, &mut lists);
-        let (mut tests, mut places) = (Vec::new(), Vec::new());
-        for listed in shape::cases(reader.field("", &root)) {
-            let entry = listed.case.node.to_json();
-            let mut test = EditableTest::read(&entry);
-            let has_work = !test.checks.is_empty() || !test.expected_output.trim().is_empty();
-            let label = listed
-                .case
-                .fields()
-                .and_then(|fields| labels::read(&fields, has_work));
-            test.should_trigger = listed.fires.or(label.as_ref().map(|label| match label {
-                TriggerLabel::Fires(fires) => *fires,
-                TriggerLabel::Skill(name, _) => self.skill.answers_to(name),
-            }));
-            let is_remark =
-                listed.fires.is_some() || label.as_ref().is_some_and(TriggerLabel::is_negative);
-            let own = label.zip(entry.as_object()).and_then(|(label, fields)| {
-                let key = label::key_of(fields)?;
-                let plain = if let TriggerLabel::Fires(fires) = label {
-                    Some(fires)
-                } else {
-                    None
-                };
-                Some((key.to_owned(), fields.get(key)?.clone(), plain))
-            });
-            places.push(TestLocation {
-                pointer: pointers
-                    .remove(&std::ptr::from_ref(listed.case.node))
-                    .unwrap_or_default(),
-                line: listed.case.source().line,
-                is_task: test.should_trigger.is_none()
-                    || !test.checks.is_empty()
-                    || (has_work && !is_remark),
-                listed: listed.fires,
-                own,
-            });
-            tests.push(test);
-        }
-        (self.root, self.tests, self.places, self.lists) = (root.to_json(), tests, places, lists);
+        self.outline = Outline::of(&root, &self.skill, &reader);
+        self.root = root.to_json();
         Ok(())
     }
 
-    /// In the words of an entry that has this label already, else in the manner of any.
-    fn write_label(&self, entry: &mut Value, place: Option<&TestLocation>, fires: bool) {
-        let labels = || self.places.iter().filter_map(|place| place.own.as_ref());
-        let (key, value) = match place
-            .and_then(|place| place.own.as_ref())
-            .or_else(|| labels().next_back())
-        {
-            Some((key, sample, _)) => {
-                let same = labels().find(|(other, _, plain)| other == key && *plain == Some(fires));
-                let made = || label::value(key, sample, fires, &self.skill.name);
-                (
-                    key.as_str(),
-                    same.map_or_else(made, |(_, value, _)| value.clone()),
-                )
+    /// Sets or removes the label in an entry. An entry that only its list labels is left alone.
+    fn change_own_label(
+        &self,
+        fields: &mut JsonMap,
+        location: &TestLocation,
+        should_trigger: Option<bool>,
+    ) {
+        let old = location.own_label.as_ref();
+        if let Some(fires) = should_trigger {
+            if old.is_some() || location.list_label.is_none() {
+                let (key, value) = self.outline.label_entry(old, fires, &self.skill);
+                fields.insert(key, value);
             }
-            None => ("should_trigger", fires.into()),
-        };
-        entry
-            .as_object_mut()
-            .map(|fields| fields.insert(key.to_owned(), value));
-    }
-
-    /// The start of a new entry: the next number, or a name made from the request.
-    fn new_id(&self, neighbour: Option<&Value>, is_task: bool, prompt: &str) -> JsonMap {
-        let key = match neighbour {
-            Some(entry) => entry
-                .as_object()
-                .and_then(|fields| find_key(fields, &shape::ID_KEYS)),
-            None => is_task.then_some("id"),
-        };
-        let Some(key) = key else {
-            return JsonMap::new();
-        };
-        let taken: Vec<_> = self
-            .places
-            .iter()
-            .filter_map(|it| self.root.pointer(&it.pointer)?.get(key))
-            .collect();
-        let id = if taken.iter().all(|id| id.is_u64()) {
-            taken
-                .iter()
-                .filter_map(|id| id.as_u64())
-                .max()
-                .unwrap_or(0)
-                .saturating_add(1)
-                .into()
-        } else {
-            let words = prompt
-                .split(|c: char| !c.is_alphanumeric())
-                .filter(|word| !word.is_empty());
-            let name: String = Vec::from_iter(words.take(4))
-                .join("-")
-                .to_lowercase()
-                .chars()
-                .take(40)
-                .collect();
-            let names = [name.clone()]
-                .into_iter()
-                .chain((2..).map(|number| format!("{name}-{number}")));
-            names
-                .map(Value::from)
-                .find(|id| !taken.contains(&id) && id != "")
-                .unwrap_or_default()
-        };
-        JsonMap::from_iter([(key.to_owned(), id)])
-    }
-
-    fn has_labelled_lists(&self) -> bool {
-        self.lists.iter().any(|(_, label)| label.is_some())
-    }
-
-    fn labelled_list(&self, fires: bool) -> String {
-        let existing = self.lists.iter().find(|(_, label)| *label == Some(fires));
-        existing
-            .map(|(pointer, _)| pointer.clone())
-            .unwrap_or_else(|| {
-                let opposite = self.lists.iter().find(|(_, label)| label.is_some());
-                let parent = opposite
-                    .and_then(|(pointer, _)| pointer.rsplit_once('/'))
-                    .unwrap_or_default()
-                    .0;
-                format!(
-                    "{parent}/{}",
-                    if fires {
-                        "should_trigger"
-                    } else {
-                        "should_not_trigger"
-                    }
-                )
-            })
-    }
-
-    fn plain_list(&self) -> String {
-        let is_one_case = self.places.iter().any(|place| place.pointer.is_empty());
-        let existing = self
-            .lists
-            .iter()
-            .find(|(_, label)| label.is_none())
-            .map(|(pointer, _)| &**pointer);
-        if is_one_case {
-            ""
-        } else {
-            existing.unwrap_or("/evals")
+        } else if let Some(old) = old {
+            fields.shift_remove(&old.key);
         }
-        .to_owned()
     }
 
-    /// Makes the list if there is none. A file that was one case becomes a list of them.
-    fn push(&mut self, list: &str, entry: Value) {
+    /// A map that holds only a new id, or nothing if the file's tests have no ids.
+    fn new_entry(&self, id_key: Option<&str>, test: &EditableTest) -> Value {
+        let Some(key) = id_key else {
+            return json!({});
+        };
+        let locations = self.outline.locations.iter();
+        let taken: Vec<_> = locations
+            .filter_map(|other| self.root.pointer(&other.pointer)?.get(key))
+            .collect();
+        json!({ key: new_id(&taken, &test.prompt) })
+    }
+
+    /// Appends to the list at this pointer, which is made if need be. A file that was one case
+    /// becomes a list of them.
+    fn push_entry(&mut self, list: &str, entry: Value) {
         match self.root.pointer_mut(list) {
             Some(Value::Array(entries)) => entries.push(entry),
             Some(other) if list.is_empty() => *other = json!([other.take(), entry]),
             _ => {
                 let (parent, name) = list.rsplit_once('/').unwrap_or_default();
                 let parent = self.root.pointer_mut(parent).and_then(Value::as_object_mut);
-                parent.map(|fields| fields.insert(name.to_owned(), json!([entry])));
+                if let Some(fields) = parent {
+                    fields.insert(name.to_owned(), json!([entry]));
+                }
             }
         }
     }
 
-    fn take(&mut self, pointer: &str) {
+    fn remove_entry(&mut self, pointer: &str) {
         let Some((list, position)) = pointer.rsplit_once('/') else {
-            return self.root = json!([]);
+            // The file was this one case.
+            self.root = json!([]);
+            return;
         };
-        if let Some(entries) = self.root.pointer_mut(list).and_then(Value::as_array_mut) {
-            let mut positions = 0_usize..;
-            entries.retain(|_| positions.next() != position.parse().ok());
+        if let Some(Value::Array(entries)) = self.root.pointer_mut(list)
+            && let Ok(position) = position.parse::<usize>()
+            && position < entries.len()
+        {
+            entries.remove(position);
         }
     }
 }
 
-/// Notes the JSON pointers of the lists of cases under `node`, and of their entries.
-fn locate(
-    node: &Node,
-    pointer: String,
-    name: &str,
-    entries: &mut HashMap<*const Node, String>,
-    lists: &mut Vec<(String, Option<bool>)>,
-) {
-    if let Some(items) = node.as_list() {
-        let placed = items
-            .iter()
-            .enumerate()
-            .map(|(at, it)| (std::ptr::from_ref(it), format!("{pointer}/{at}")));
-        entries.extend(placed);
-        return lists.push((pointer, shape::label_of_list(name)));
-    }
-    for (name, inner) in node
-        .entries()
-        .iter()
-        .filter(|(name, inner)| shape::is_list_of_cases(name, inner))
-    {
-        let pointer = format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
-        locate(inner, pointer, name, entries, lists);
-    }
+/// An entry's keys and values, or none if it is absent or a bare text.
+fn fields_of(entry: Option<&Value>) -> JsonMap {
+    entry
+        .and_then(Value::as_object)
+        .cloned()
+        .unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! A text file as it was read, which can be replaced only while it is still that.
+//! A text file that can be saved only if nobody else has changed it since it was read.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
@@ -23,16 +23,19 @@ pub struct TextFile {
 impl TextFile {
     /// A file that does not exist reads as empty.
     pub fn open(path: &Path) -> Result<Self, Problem> {
-        let read = || {
-            String::from_utf8(encoding::read_bytes(path, limits::FILE_BYTES)?).map_err(|_| {
+        let mut content = None;
+        if path.symlink_metadata().is_ok() {
+            let bytes = encoding::read_bytes(path, limits::FILE_BYTES)?;
+            let text = String::from_utf8(bytes).map_err(|_| {
                 Problem::error(Code::BadEncoding, "only UTF-8 files can be edited")
                     .at(&Source::file(path))
                     .remedy("Save the file as UTF-8.")
-            })
-        };
+            })?;
+            content = Some(text);
+        }
         Ok(Self {
             path: path.to_owned(),
-            content: path.symlink_metadata().is_ok().then(read).transpose()?,
+            content,
         })
     }
 
@@ -40,7 +43,7 @@ impl TextFile {
         &self.path
     }
 
-    /// Without a byte-order mark, and with lines that end in `\n`. Saving puts both back as they were.
+    /// The text without a byte-order mark, and with lines that end in `\n`. Saving restores both.
     pub fn text(&self) -> String {
         let content = self.content.as_deref().unwrap_or_default();
         content
@@ -50,14 +53,10 @@ impl TextFile {
 
     /// A hash of the file's bytes, or `new`.
     pub fn revision(&self) -> String {
-        let hash = |content: &String| {
-            blake3::hash(content.as_bytes())
-                .to_hex()
-                .chars()
-                .take(16)
-                .collect()
-        };
-        self.content.as_ref().map_or_else(|| "new".to_owned(), hash)
+        match &self.content {
+            Some(content) => blake3::hash(content.as_bytes()).to_hex()[..16].to_owned(),
+            None => "new".to_owned(),
+        }
     }
 
     /// Fails unless the file is as it was when someone was shown this revision.
@@ -82,17 +81,13 @@ impl TextFile {
             return Ok(());
         }
         let old = self.content.as_deref().unwrap_or_default();
-        let mark = if old.starts_with(BYTE_ORDER_MARK) {
-            BYTE_ORDER_MARK
-        } else {
-            ""
-        };
-        let content = mark.to_owned()
-            + &if old.contains("\r\n") {
-                text.replace('\n', "\r\n")
-            } else {
-                text
-            };
+        let mut content = text;
+        if old.contains("\r\n") {
+            content = content.replace('\n', "\r\n");
+        }
+        if old.starts_with(BYTE_ORDER_MARK) {
+            content.insert_str(0, BYTE_ORDER_MARK);
+        }
         replace(&self.path, &content).map_err(|error| {
             Problem::error(
                 Code::UnwritableFile,
@@ -106,7 +101,7 @@ impl TextFile {
     }
 }
 
-/// A link stays a link, and the file keeps its mode.
+/// Replaces the file atomically. A link stays a link, and the file keeps its mode.
 fn replace(path: &Path, content: &str) -> io::Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mode =

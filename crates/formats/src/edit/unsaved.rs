@@ -8,9 +8,10 @@ use crate::document::Node;
 use crate::reader::Reader;
 use crate::request::ReadRequest;
 use crate::test_file::TestFile;
-use crate::{document, experiment, paths, registry};
+use crate::{dataset, document, experiment, paths, registry};
 
-/// What reading would make of the file with this text. `None` unless it is JSON, JSONL or YAML.
+/// The suites and problems that the file would give if it held this text. `None` unless the file is
+/// JSON, JSONL or YAML.
 pub fn read_unsaved(
     path: &Path,
     text: &str,
@@ -47,20 +48,10 @@ pub fn parse(path: &Path, text: &str, reader: &Reader) -> Option<Node> {
         return document::parse(text, path, &reader.problems);
     }
     let file = Source::file(path);
-    let row = |(line, number)| {
-        document::accept(
-            document::parse_json(line, &file.at_line(number)),
-            "JSON",
-            &file,
-            &reader.problems,
-        )
-    };
-    let lines = text
-        .lines()
-        .zip(1..)
-        .filter(|(line, _)| !line.trim().is_empty());
-    Some(Node::list(
-        lines.map(row).collect::<Option<_>>()?,
-        file.at_line(1),
-    ))
+    let mut rows = Vec::new();
+    for (number, line) in dataset::filled_lines(text) {
+        let parsed = document::parse_json(line, &file.at_line(number));
+        rows.push(document::accept(parsed, "JSON", &file, &reader.problems)?);
+    }
+    Some(Node::list(rows, file.at_line(1)))
 }

@@ -42,13 +42,11 @@ fn read_defaults(fields: &Fields) -> Option<Layer> {
     fields.allow(&["sandbox", "pre_run", "post_run", "prompt_mutations"]);
     let mut layer = read_layer(fields, "");
     let sandbox = at(Some(&layer.node), &["sandbox"]);
-    if let Some((sandbox, node)) = sandbox.zip(at(sandbox, &["template_sources"])) {
-        Field {
-            name: "template_sources",
-            node,
-            ..fields.field
-        }
-        .not_applied("Move it up, directly under `defaults`.");
+    if let Some(sandbox) = sandbox
+        && let Some(node) = at(Some(sandbox), &["template_sources"])
+    {
+        let misplaced = fields.field.reader.field("template_sources", node);
+        misplaced.not_applied("Move it up, directly under `defaults`.");
         layer.node = set(
             &layer.node,
             &["sandbox"],
@@ -62,7 +60,9 @@ fn read_variant(fields: &Fields) -> Option<Layer> {
     fields.allow(&["description"]);
     fields.at_most_one(&["prompt_mutations", PROMPT_KEYS[0], PROMPT_KEYS[1]]);
     let name = fields.need("variant_id", ids::row_id);
-    Some(read_layer(fields, name.unwrap_or_default())).filter(|_| name.is_some())
+    // A variant without a name is read too, so that its other faults are reported.
+    let layer = read_layer(fields, name.unwrap_or_default());
+    name.and(Some(layer))
 }
 
 /// The blocks are checked when a task is read with them merged in.
@@ -74,12 +74,13 @@ fn read_layer(fields: &Fields, name: &str) -> Layer {
         "simulation",
         "checker_context",
     ]);
-    let node = fields.field.node;
+    let mut node = fields.field.node.clone();
+    if let Some(driver) = fields.get("driver") {
+        node = set(&node, &["sandbox", "driver"], driver.node.clone());
+    }
     Layer {
         name: name.to_owned(),
-        node: fields.get("driver").map_or(node.clone(), |driver| {
-            set(node, &["sandbox", "driver"], driver.node.clone())
-        }),
+        node,
         repeats: fields.read("repeats", Field::repeats),
     }
 }

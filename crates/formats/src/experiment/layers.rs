@@ -1,6 +1,6 @@
 //! Merges the layers into a task's document.
 
-use skilltrial_core::{Code, Format, Problem, Suite};
+use skilltrial_core::{Code, Problem, Suite};
 
 use super::tree::{at, joined, set};
 use crate::document::Node;
@@ -46,106 +46,117 @@ pub struct LayeredTask {
 impl Layers {
     /// The task under the defaults alone, then under each variant.
     pub fn apply(&self, task: &Node) -> Vec<LayeredTask> {
-        [None]
-            .into_iter()
-            .chain(self.variants.iter().map(Some))
-            .map(|variant| self.merge(task, variant))
-            .collect()
+        let mut tasks = vec![self.merge(task, None)];
+        for variant in &self.variants {
+            tasks.push(self.merge(task, Some(variant)));
+        }
+        tasks
     }
 
     fn merge(&self, task: &Node, variant: Option<&Layer>) -> LayeredTask {
-        let defaults = self.defaults.as_ref().map(|layer| &layer.node);
-        let (upper, overrides) = (variant.map(|layer| &layer.node), self.overrides.as_ref());
-        let layers = [defaults, Some(task), upper, overrides];
-        let mut root = task.clone();
+        let stack = LayerStack {
+            defaults: self.defaults.as_ref().map(|layer| &layer.node),
+            task,
+            variant: variant.map(|layer| &layer.node),
+            overrides: self.overrides.as_ref(),
+        };
+        let mut root = stack.join_lists(stack.merge_blocks());
+        let mut mutations = joined(&[
+            at(stack.defaults, &["prompt_mutations"]),
+            at(stack.variant, &["prompt_mutations"]),
+        ]);
+        // A variant's own prompt replaces the task's, and is not mutated.
+        for key in PROMPT_KEYS {
+            if let Some(prompt) = at(stack.variant, &[key]) {
+                let without_prompt = root.with(PROMPT_KEYS[0], None).with(PROMPT_KEYS[1], None);
+                root = set(&without_prompt, &[key], prompt.clone());
+                mutations.clear();
+                break;
+            }
+        }
+        let default_repeats = self.defaults.as_ref().and_then(|layer| layer.repeats);
+        let plugins = ["agent", "plugins"];
+        LayeredTask {
+            name: variant.map(|layer| layer.name.clone()).unwrap_or_default(),
+            root,
+            repeats: variant.and_then(|layer| layer.repeats).or(default_repeats),
+            mutations,
+            chooses_plugins: at(stack.variant, &plugins).is_some()
+                || at(stack.overrides, &plugins).is_some(),
+        }
+    }
+
+    /// Warns that layers were given for a suite whose reader does not apply them.
+    pub fn report_if_unused(&self, suite: &Suite, reader: &Reader) {
+        if self.overrides.is_none() && self.variants.is_empty() {
+            return;
+        }
+        let id = quote(&suite.id);
+        let message = format!("`-D` and `-e` change task files only, so {id} runs without them");
+        let problem = Problem::warning(Code::NotApplied, message)
+            .at(&suite.source)
+            .remedy("Use flags such as `--model` and `--against` for other test files.");
+        reader.problems.add(problem);
+    }
+}
+
+/// The documents that make up one variant of a task, from the lowest to the highest.
+struct LayerStack<'a> {
+    defaults: Option<&'a Node>,
+    task: &'a Node,
+    variant: Option<&'a Node>,
+    overrides: Option<&'a Node>,
+}
+
+impl LayerStack<'_> {
+    /// The task with each of its [`BLOCKS`] merged over all layers.
+    fn merge_blocks(&self) -> Node {
+        let layers = [self.defaults, Some(self.task), self.variant, self.overrides];
+        let mut root = self.task.clone();
         for key in BLOCKS {
             let blocks = layers
                 .iter()
                 .filter_map(|layer| at(*layer, &[key]).cloned());
-            root = blocks
-                .reduce(|lower, upper| overlay(&lower, &upper))
-                .map_or(root.clone(), |block| set(&root, &[key], block));
+            if let Some(block) = blocks.reduce(|lower, upper| overlay(&lower, &upper)) {
+                root = set(&root, &[key], block);
+            }
         }
-        let mut append = |path: &[&str], lists: &[Option<&Node>]| {
-            if let Some(first) = lists
-                .iter()
-                .flatten()
-                .next()
-                .filter(|_| at(overrides, path).is_none())
+        root
+    }
+
+    /// Sets the lists that layers add to instead of replacing. Only an override replaces them.
+    fn join_lists(&self, mut root: Node) -> Node {
+        let mut join = |path: &[&str], lists: &[Option<&Node>]| {
+            if at(self.overrides, path).is_none()
+                && let Some(first) = lists.iter().flatten().next()
             {
                 root = set(&root, path, Node::list(joined(lists), first.source.clone()));
             }
         };
-        let sources = ["sandbox", "template_sources"];
-        append(
-            &sources,
+        let in_task = |path: &[&str]| at(Some(self.task), path);
+        let in_defaults = |path: &[&str]| at(self.defaults, path);
+
+        let path = ["sandbox", "template_sources"];
+        let in_layer = |layer| at(layer, &["template_sources"]);
+        join(
+            &path,
             &[
-                at(Some(task), &sources),
-                at(defaults, &sources[1..]),
-                at(upper, &sources[1..]),
+                in_task(&path),
+                in_layer(self.defaults),
+                in_layer(self.variant),
             ],
         );
-        let passed = ["sandbox", "docker", "env_passthrough_extra"];
-        append(&passed, &[at(defaults, &passed), at(Some(task), &passed)]);
-        append(
-            &["pre_run"],
-            &[at(defaults, &["pre_run"]), at(Some(task), &["pre_run"])],
-        );
-        append(
-            &["post_run"],
-            &[at(Some(task), &["post_run"]), at(defaults, &["post_run"])],
-        );
-
-        let mut mutations = joined(&[
-            at(defaults, &["prompt_mutations"]),
-            at(upper, &["prompt_mutations"]),
-        ]);
-        if let Some((key, prompt)) = PROMPT_KEYS
-            .into_iter()
-            .find_map(|key| Some((key, at(upper, &[key])?)))
-        {
-            root = set(
-                &root.with(PROMPT_KEYS[0], None).with(PROMPT_KEYS[1], None),
-                &[key],
-                prompt.clone(),
-            );
-            mutations.clear();
-        }
-        LayeredTask {
-            name: variant.map(|layer| layer.name.clone()).unwrap_or_default(),
-            root,
-            repeats: variant
-                .into_iter()
-                .chain(&self.defaults)
-                .find_map(|layer| layer.repeats),
-            mutations,
-            chooses_plugins: [upper, overrides]
-                .into_iter()
-                .any(|layer| at(layer, &["agent", "plugins"]).is_some()),
-        }
-    }
-
-    pub fn report_if_unused(&self, suites: &[Suite], reader: &Reader) {
-        let is_given = self.overrides.is_some() || !self.variants.is_empty();
-        if let Some(suite) = suites
-            .iter()
-            .find(|suite| is_given && suite.format != Format::TaskYaml)
-        {
-            let message = format!(
-                "`-D` and `-e` change task files only, so {} runs without them",
-                quote(&suite.id)
-            );
-            let remedy = "Use flags such as `--model` and `--against` for other test files.";
-            reader.problems.add(
-                Problem::warning(Code::NotApplied, message)
-                    .at(&suite.source)
-                    .remedy(remedy),
-            );
-        }
+        let path = ["sandbox", "docker", "env_passthrough_extra"];
+        join(&path, &[in_defaults(&path), in_task(&path)]);
+        let path = ["pre_run"];
+        join(&path, &[in_defaults(&path), in_task(&path)]);
+        let path = ["post_run"];
+        join(&path, &[in_task(&path), in_defaults(&path)]);
+        root
     }
 }
 
-/// Either form of the system prompt replaces the other.
+/// Lays one block over another. Either form of the system prompt replaces the other.
 fn overlay(lower: &Node, upper: &Node) -> Node {
     let forms = ["system_prompt", "system_prompt_file"];
     if lower.as_map().is_some() && forms.iter().any(|form| upper.get(form).is_some()) {

@@ -13,7 +13,7 @@ const COMMAND_LINE: &str = "(command line)";
 
 const OVERRIDABLE: [&str; 3] = ["agent", "run_limits", "sandbox"];
 
-/// `agent.model=x` as the map `{agent: {model: x}}`. The value is YAML, or else plain text.
+/// Reads `agent.model=x` as the map `{agent: {model: x}}`. The value is YAML, or else plain text.
 pub fn read_override(text: &str, reader: &Reader) -> Result<Node, Problem> {
     let fail =
         |cause: &str| Problem::error(Code::BadOverride, format!("`-D` {} {cause}", quote(text)));
@@ -43,7 +43,7 @@ pub fn read_override(text: &str, reader: &Reader) -> Result<Node, Problem> {
     Ok(set(&Node::map(Vec::new(), source), &keys, value))
 }
 
-/// A fault in a value given with `-D` has no file.
+/// Says of a problem in a value given with `-D` that it is there, in place of a file and line.
 pub fn blame_override(problem: Problem) -> Problem {
     match &problem.file {
         Some(file) if paths::name(file) == COMMAND_LINE => Problem {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Code, MAX_REPEATS, Pattern, Problem, Severity, Source, WorkspacePath};
 
-use crate::document::{Node, Value, same_key, split_list, truth};
+use crate::document::{self, Node, Value, same_key, split_list, truth};
 use crate::paths;
 use crate::patterns::Syntax;
 use crate::problems::{quote, suggest};
@@ -51,7 +51,7 @@ impl<'a> Field<'a> {
         );
     }
 
-    /// Reports an error here. Always `None`, so that it can be a reader's last word.
+    /// Reports an error here and returns `None`, which the caller can return in its turn.
     pub fn reject<T>(
         self,
         code: Code,
@@ -79,6 +79,7 @@ impl<'a> Field<'a> {
         );
     }
 
+    /// Rejects the value, with the remedy "Make it `what`."
     pub fn expected<T>(self, what: &str) -> Option<T> {
         let found = match &self.node.value {
             Value::Null => "empty".to_owned(),
@@ -99,6 +100,15 @@ impl<'a> Field<'a> {
         self.node
             .as_str()
             .or_else(|| self.expected("text, in quotes if it holds `: `"))
+    }
+
+    /// Like [`Field::str`], but null reads as the empty text.
+    pub fn str_or_empty(self) -> Option<&'a str> {
+        if self.node.is_null() {
+            Some("")
+        } else {
+            self.str()
+        }
     }
 
     pub fn text(self) -> Option<String> {
@@ -135,6 +145,7 @@ impl<'a> Field<'a> {
         })
     }
 
+    /// A number from 0 to 1.
     pub fn share(self) -> Option<f64> {
         self.number(0.0..=1.0)
     }
@@ -199,10 +210,7 @@ impl<'a> Field<'a> {
 
     /// The items of a list. Any other value stands for a list of itself.
     pub fn items(self) -> impl Iterator<Item = Field<'a>> {
-        let items = self
-            .node
-            .as_list()
-            .unwrap_or(std::slice::from_ref(self.node));
+        let items = self.node.one_or_many();
         items.iter().map(move |node| Self { node, ..self })
     }
 
@@ -245,6 +253,14 @@ impl<'a> Field<'a> {
         self.existing(self.folder(), self.nonblank()?)
     }
 
+    /// The value itself, or the content of the YAML or JSON file that it names.
+    pub fn inline_or_file(self) -> Option<Node> {
+        if self.node.as_str().is_none() {
+            return Some(self.node.clone());
+        }
+        document::load(&self.existing_path()?, &self.reader.problems)
+    }
+
     pub fn existing(self, base: &Path, written: &str) -> Option<PathBuf> {
         paths::existing(base, written).or_else(|| {
             let message = format!(
@@ -281,6 +297,7 @@ impl<'a> Field<'a> {
         self.compiled(self.reader.patterns.compile(self.str()?, syntax), syntax)
     }
 
+    /// The result of compiling this value as a pattern, or `None` after reporting why that failed.
     pub fn compiled<T>(self, result: Result<T, String>, syntax: Syntax) -> Option<T> {
         let report = |cause| {
             let written = quote(self.node.as_str().unwrap_or_default());

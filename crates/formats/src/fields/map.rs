@@ -6,7 +6,7 @@ use skilltrial_core::rule::Count;
 use skilltrial_core::{Code, Severity};
 
 use super::field::Field;
-use crate::document::same_key;
+use crate::document::{Node, same_key};
 use crate::problems::{nearest, quote, suggest};
 
 /// A map that remembers which keys were asked for, so that it can report the others.
@@ -46,6 +46,7 @@ impl<'a> Fields<'a> {
         })
     }
 
+    /// The value of `key` in any letter case, unless it is null.
     pub fn get(&self, key: &'static str) -> Option<Field<'a>> {
         self.written(key).filter(|field| !field.node.is_null())
     }
@@ -56,10 +57,12 @@ impl<'a> Fields<'a> {
         keys.iter().find_map(|key| self.get(key))
     }
 
+    /// Like [`Fields::get`], but reports a key that is absent.
     pub fn require(&self, key: &'static str) -> Option<Field<'a>> {
         self.get(key).or_else(|| self.missing(key))
     }
 
+    /// Reports that the key is absent, and returns `None`.
     pub fn missing<T>(&self, key: &str) -> Option<T> {
         let message = format!("{} has no `{key}`", quote(self.field.name));
         self.field.reject(
@@ -78,6 +81,7 @@ impl<'a> Fields<'a> {
         self.get(key).and_then(read)
     }
 
+    /// Like [`Fields::read`], but reports a key that is absent.
     pub fn need<T>(
         &self,
         key: &'static str,
@@ -93,6 +97,11 @@ impl<'a> Fields<'a> {
             .flat_map(Field::items)
             .filter_map(read)
             .collect()
+    }
+
+    /// The entries of the map under `key`, whose own keys are the author's.
+    pub fn entries(&self, key: &'static str) -> impl Iterator<Item = Field<'a>> + use<'a> {
+        self.get(key).into_iter().flat_map(Field::entries)
     }
 
     pub fn texts(&self, key: &'static str) -> Vec<String> {
@@ -144,16 +153,13 @@ impl<'a> Fields<'a> {
     /// The entries that nobody asked for.
     pub fn others(&self) -> Vec<Field<'a>> {
         let asked = self.asked.borrow();
+        // Of two spellings of one key, only the one that a look-up finds has been read.
+        let finds = |key: &str, entry: &Field| {
+            let is_entry = |node: &Node| std::ptr::eq(node, entry.node);
+            same_key(key, entry.name) && self.field.node.find(key).is_some_and(is_entry)
+        };
         let is_read = |entry: &Field| {
-            asked.contains(&entry.name)
-                || asked.iter().any(|key| {
-                    same_key(key, entry.name)
-                        && self
-                            .field
-                            .node
-                            .find(key)
-                            .is_some_and(|n| std::ptr::eq(n, entry.node))
-                })
+            asked.contains(&entry.name) || asked.iter().any(|key| finds(key, entry))
         };
         self.field
             .entries()

@@ -8,9 +8,9 @@ use skilltrial_core::{
     Check, Code, Expected, Install, MockServer, MockTool, Rule, Severity, Source,
 };
 
-use super::servers::in_tool_names;
+use super::servers::name_in_tools;
 use crate::document::Node;
-use crate::fields::Field;
+use crate::fields::{Field, Fields};
 use crate::patterns::Syntax;
 use crate::problems::quote;
 use crate::reader::Reader;
@@ -22,11 +22,11 @@ const WHOLE_SERVER: &str = "_server";
 #[derive(Default)]
 pub struct Mocks {
     pub servers: Vec<MockServer>,
-    /// One for each mock that a model would play, to refuse the run by its name.
+    /// An unsupported check for each mock that a model would play, so that a run is refused.
     pub refusals: Vec<Check>,
 }
 
-/// The folder that a setting names.
+/// Reads the mocks in the folder that a setting names.
 pub fn named_mocks(field: Field) -> Option<Vec<MockServer>> {
     let Mocks { servers, refusals } = Mocks::read(&[field.existing_path()?], &[], field.reader);
     for refusal in &refusals {
@@ -44,7 +44,8 @@ pub fn named_mocks(field: Field) -> Option<Vec<MockServer>> {
 }
 
 impl Mocks {
-    /// Of two files for one tool, that of the earlier folder wins. The tools are named as the first plugin's.
+    /// Reads the mocks in these folders. Of two files for one tool, that of the earlier folder wins.
+    /// The servers are named as if they were the first plugin's.
     pub fn read(folders: &[PathBuf], installs: &[Install], reader: &Reader) -> Self {
         let mut found = BTreeMap::<String, Vec<PathBuf>>::new();
         for server in folders.iter().flat_map(|folder| paths::children(folder)) {
@@ -62,13 +63,13 @@ impl Mocks {
         let mut mocks = Self::default();
         for (server, files) in found {
             let tools = mocks.tools(&server, &files, reader);
-            let name = in_tool_names(&format!(
+            let name = name_in_tools(&format!(
                 "{}{server}",
                 prefix.as_deref().unwrap_or_default()
             ));
-            mocks
-                .servers
-                .extend((!tools.is_empty()).then_some(MockServer { name, tools }));
+            if !tools.is_empty() {
+                mocks.servers.push(MockServer { name, tools });
+            }
         }
         mocks
     }
@@ -112,37 +113,36 @@ impl Mocks {
                 ));
                 continue;
             }
-            let listed = saved
-                .as_ref()
-                .and_then(|saved| listed(saved, name))
-                .unwrap_or(&Value::Null);
-            let expect = keys.get("expect").into_iter().flat_map(Field::entries);
-            tools.push(MockTool {
-                name: name.to_owned(),
-                description: listed["description"].as_str().unwrap_or(name).to_owned(),
-                input_schema: listed
-                    .get("inputSchema")
-                    .cloned()
-                    .unwrap_or_else(|| json!({"type": "object"})),
-                reply: page
-                    .body
-                    .as_ref()
-                    .and_then(Node::as_str)
-                    .unwrap_or_default()
-                    .to_owned(),
-                error: keys.flag("error", false),
-                expect: expect
-                    .filter_map(|entry| Some((entry.name.to_owned(), expected(entry)?)))
-                    .collect(),
-                files: page
-                    .body
-                    .as_ref()
-                    .map(|body| named_files(reader.field("reply", body)))
-                    .unwrap_or_default(),
-            });
+            let listed = saved.as_ref().and_then(|saved| listed(saved, name));
+            tools.push(read_tool(
+                name,
+                &keys,
+                page.body.as_ref(),
+                listed.unwrap_or(&Value::Null),
+            ));
             keys.report_unknown(Severity::Error);
         }
         tools
+    }
+}
+
+/// `listed` is the tool's saved description, which may be null.
+fn read_tool(name: &str, keys: &Fields, body: Option<&Node>, listed: &Value) -> MockTool {
+    let reply = body.map(|body| keys.field.reader.field("reply", body));
+    let expect = keys.entries("expect");
+    MockTool {
+        name: name.to_owned(),
+        description: listed["description"].as_str().unwrap_or(name).to_owned(),
+        input_schema: listed
+            .get("inputSchema")
+            .cloned()
+            .unwrap_or_else(|| json!({"type": "object"})),
+        reply: body.and_then(Node::as_str).unwrap_or_default().to_owned(),
+        error: keys.flag("error", false),
+        expect: expect
+            .filter_map(|entry| Some((entry.name.to_owned(), expected(entry)?)))
+            .collect(),
+        files: reply.map(named_files).unwrap_or_default(),
     }
 }
 
@@ -159,78 +159,70 @@ fn expected(field: Field) -> Option<Expected> {
         return field.expected("a type's name, a `/pattern/`, a value or a list of values");
     }
     let text = field.node.as_str().unwrap_or_default();
-    let pattern = text
-        .strip_prefix('/')
-        .and_then(|rest| rest.rsplit_once('/'));
-    if let Some((source, syntax)) =
-        pattern.and_then(|(source, flags)| Some((source, Syntax::javascript(flags)?)))
+    if let Some(rest) = text.strip_prefix('/')
+        && let Some((source, flags)) = rest.rsplit_once('/')
+        && let Some(syntax) = Syntax::javascript(flags)
     {
         let pattern = field.compiled(field.reader.patterns.compile(source, syntax), syntax)?;
         return Some(Expected::Matches(pattern.translated().to_owned()));
     }
-    Some(match TYPES.contains(&text) {
-        true => Expected::Type(text.to_owned()),
-        false => Expected::OneOf(field.items().map(|value| value.node.to_json()).collect()),
-    })
+    if TYPES.contains(&text) {
+        return Some(Expected::Type(text.to_owned()));
+    }
+    let values = field.items().map(|value| value.node.to_json());
+    Some(Expected::OneOf(values.collect()))
 }
 
 /// The text of each file that a `{{file:NAME}}` in the reply could stand for.
 fn named_files(reply: Field) -> BTreeMap<String, String> {
-    let (home, mut files) = (reply.folder(), BTreeMap::new());
-    for after in reply
-        .node
-        .as_str()
-        .unwrap_or_default()
-        .split("{{file:")
-        .skip(1)
-    {
-        let name = after
-            .split("}}")
-            .next()
-            .unwrap_or_default()
-            .trim()
-            .trim_start_matches("./");
-        let candidates = match name.split_once('{') {
-            Some((start, _)) => files_under(
-                &home.join(start.rsplit_once('/').map_or("", |(folder, _)| folder)),
-                3,
-            ),
-            None => Vec::from_iter(reply.existing(home, name).map(|_| home.join(name))),
-        };
-        for file in candidates {
-            if !std::fs::canonicalize(&file).is_ok_and(|real| real.starts_with(home)) {
-                reply.error(
-                    Code::PathEscapes,
-                    format!("{} leads out of the mock's folder", quote(name)),
-                    "Move it there.",
-                );
+    let folder = reply.folder();
+    let text = reply.node.as_str().unwrap_or_default();
+    let mut files = BTreeMap::new();
+    for after in text.split("{{file:").skip(1) {
+        let name = after.split("}}").next().unwrap_or_default();
+        let name = name.trim().trim_start_matches("./");
+        for file in candidate_files(reply, name) {
+            if !std::fs::canonicalize(&file).is_ok_and(|real| real.starts_with(folder)) {
+                let message = format!("{} leads out of the mock's folder", quote(name));
+                reply.error(Code::PathEscapes, message, "Move it there.");
                 break;
             }
-            let relative = file
-                .strip_prefix(home)
-                .unwrap_or(&file)
-                .to_string_lossy()
-                .into_owned();
-            files.extend(
+            if let Some(content) =
                 encoding::read_text(&file, limits::FILE_BYTES, &reply.reader.problems)
-                    .map(|it| (relative, it)),
-            );
+            {
+                let relative = file.strip_prefix(folder).unwrap_or(&file);
+                files.insert(relative.to_string_lossy().into_owned(), content);
+            }
         }
     }
     files
 }
 
+/// A name with a `{placeholder}` is filled in from the call, so it may mean any file in its folder.
+fn candidate_files(reply: Field, name: &str) -> Vec<PathBuf> {
+    const DEPTH: usize = 3;
+    let folder = reply.folder();
+    if let Some((fixed, _)) = name.split_once('{') {
+        let (subfolder, _) = fixed.rsplit_once('/').unwrap_or_default();
+        return files_under(&folder.join(subfolder), DEPTH);
+    }
+    match reply.existing(folder, name) {
+        Some(_) => vec![folder.join(name)],
+        None => Vec::new(),
+    }
+}
+
 fn files_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let children = paths::children(folder)
-        .into_iter()
-        .filter(|it| depth > 0 && !paths::name(it).starts_with('.'));
-    children
-        .flat_map(|child| {
-            if child.is_dir() {
-                files_under(&child, depth - 1)
-            } else {
-                vec![child]
-            }
-        })
-        .collect()
+    let mut files = Vec::new();
+    for child in paths::children(folder) {
+        if paths::name(&child).starts_with('.') {
+            continue;
+        }
+        if !child.is_dir() {
+            files.push(child);
+        } else if depth > 1 {
+            files.extend(files_under(&child, depth - 1));
+        }
+    }
+    files
 }

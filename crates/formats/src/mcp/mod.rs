@@ -8,7 +8,8 @@ use skilltrial_core::{Config, Suite};
 pub use mocks::{Mocks, named_mocks};
 pub use servers::servers;
 
-/// Gives every suite the servers and mocks of `skilltrial.yaml`. Its own come first, and a mock before a server.
+/// Gives a suite the servers and mocks of `skilltrial.yaml`. Where names clash, the suite's own
+/// entry wins, and otherwise a mock wins over a server.
 pub fn add_configured(suite: &mut Suite, config: &Config) {
     let settings = config.for_skill(suite.skill.as_ref().map(|skill| skill.name.as_str()));
     let variants = suite

@@ -7,28 +7,25 @@ use serde_json::{Map, Value, json};
 use skilltrial_core::Code;
 
 use crate::fields::{Field, Fields};
+use crate::paths;
 use crate::problems::quote;
-use crate::{document, paths};
 
 /// A map of servers by name, or the path of a file that holds one, with or without `mcpServers` around it.
 pub fn servers(field: Field) -> Option<BTreeMap<String, Value>> {
-    let root = match field.node.as_str() {
-        Some(_) => document::load(&field.existing_path()?, &field.reader.problems)?,
-        None => field.node.clone(),
-    };
+    let root = field.inline_or_file()?;
     let entries = field
         .reader
         .field(field.name, root.get("mcpServers").unwrap_or(&root))
         .entries();
     Some(
         entries
-            .filter_map(|entry| Some((in_tool_names(entry.name), server(&entry.fields()?)?)))
+            .filter_map(|entry| Some((name_in_tools(entry.name), server(&entry.fields()?)?)))
             .collect(),
     )
 }
 
 /// A server's name as Claude Code spells it in `mcp__<server>__<tool>`.
-pub fn in_tool_names(name: &str) -> String {
+pub fn name_in_tools(name: &str) -> String {
     name.replace(
         |sign: char| !sign.is_ascii_alphanumeric() && sign != '-',
         "_",
@@ -37,8 +34,8 @@ pub fn in_tool_names(name: &str) -> String {
 
 fn server(fields: &Fields) -> Option<Value> {
     let map = |key| -> Map<_, _> {
-        let entries = fields.get(key).into_iter().flat_map(Field::entries);
-        entries
+        fields
+            .entries(key)
             .filter_map(|entry| Some((entry.name.to_owned(), json!(expand(entry)?))))
             .collect()
     };
@@ -52,10 +49,9 @@ fn server(fields: &Fields) -> Option<Value> {
         }
         _ => json!({"command": word(start)?, "args": fields.each("args", word), "env": map("env")}),
     };
-    fields
-        .others()
-        .into_iter()
-        .for_each(|other| other.not_applied("Remove it."));
+    for other in fields.others() {
+        other.not_applied("Remove it.");
+    }
     Some(server)
 }
 
@@ -64,9 +60,13 @@ fn word(field: Field) -> Option<String> {
     let word = expand(field)?;
     let looks_like_path =
         word.contains('/') || (field.name == "args" && Path::new(&word).extension().is_some());
-    let file = paths::existing(field.folder(), &word)
-        .filter(|_| looks_like_path && !word.starts_with('/'));
-    Some(file.map_or(word, |file| file.to_string_lossy().into_owned()))
+    if looks_like_path
+        && !word.starts_with('/')
+        && let Some(file) = paths::existing(field.folder(), &word)
+    {
+        return Some(file.to_string_lossy().into_owned());
+    }
+    Some(word)
 }
 
 /// Fills in `${NAME}` and `${NAME:-default}`. `CLAUDE_PLUGIN_ROOT` is the folder of the file.
@@ -81,25 +81,16 @@ fn expand(field: Field) -> Option<String> {
         let (name, default) = inside
             .split_once(":-")
             .map_or((inside, None), |(name, default)| (name, Some(default)));
-        let set = field
-            .reader
-            .request
-            .variables
-            .get(name)
-            .map(String::as_str)
-            .filter(|value| !value.is_empty());
-        let value = (name == "CLAUDE_PLUGIN_ROOT")
-            .then_some(&*folder)
-            .or(set)
-            .or(default)
-            .or_else(|| {
-                let remedy = format!("Export it, or write `${{{name}:-a default}}`.");
-                field.reject(
-                    Code::UnsetVariable,
-                    format!("the variable {} is not set", quote(name)),
-                    remedy,
-                )
-            })?;
+        let value = if name == "CLAUDE_PLUGIN_ROOT" {
+            Some(&*folder)
+        } else {
+            field.reader.variable(name).or(default)
+        };
+        let Some(value) = value else {
+            let message = format!("the variable {} is not set", quote(name));
+            let remedy = format!("Export it, or write `${{{name}:-a default}}`.");
+            return field.reject(Code::UnsetVariable, message, remedy);
+        };
         text.extend([value, rest]);
     }
     Some(text)

@@ -1,9 +1,10 @@
-//! What follows a backslash.
+//! Translates the escapes in a pattern, which start with a backslash.
 
 use super::scanner::Scanner;
 
 const ASCII_WORD: &str = "0-9A-Za-z_";
 
+/// What an escape, or a member of a `[...]` class, stands for.
 pub enum Piece {
     Char(char),
     /// Matches some text: a class or a back-reference.
@@ -52,10 +53,11 @@ impl Scanner<'_> {
             'A' if !in_class => Piece::Anchor(r"\A".into()),
             'Z' | 'z' if !in_class => Piece::Anchor(r"\z".into()),
             'x' | 'u' | 'U' => {
-                let digits = [('x', 2), ('u', 4)]
-                    .iter()
-                    .find(|(kind, _)| *kind == c)
-                    .map_or(8, |kind| kind.1);
+                let digits = match c {
+                    'x' => 2,
+                    'u' => 4,
+                    _ => 8,
+                };
                 let code = self.hex(digits).and_then(char::from_u32);
                 Piece::Char(code.ok_or_else(|| {
                     format!(r"`\{c}` needs {digits} hex digits that name a character")
@@ -94,21 +96,23 @@ impl Scanner<'_> {
         ))
     }
 
+    /// Joins a high surrogate with the `\u` escape after it. Any other code is returned as it is.
     fn with_low_surrogate(&mut self, high: u32) -> u32 {
-        let low = ((0xd800..0xdc00).contains(&high) && self.eat(r"\u"))
-            .then(|| self.hex(4))
-            .flatten();
-        let low = low.filter(|low| (0xdc00..0xe000).contains(low));
-        low.map_or(high, |low| {
-            0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00)
-        })
+        if (0xd800..0xdc00).contains(&high)
+            && self.eat(r"\u")
+            && let Some(low @ 0xdc00..0xe000) = self.hex(4)
+        {
+            return 0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00);
+        }
+        high
     }
 
     fn hex(&mut self, digits: usize) -> Option<u32> {
         let (hex, rest) = self.rest.split_at_checked(digits)?;
-        let code = u32::from_str_radix(hex, 16)
-            .ok()
-            .filter(|_| !hex.starts_with('+'))?;
+        if hex.starts_with('+') {
+            return None;
+        }
+        let code = u32::from_str_radix(hex, 16).ok()?;
         self.rest = rest;
         Some(code)
     }

@@ -12,9 +12,10 @@ use std::collections::HashMap;
 use skilltrial_core::Pattern;
 
 use crate::limits;
+use translate::PatternUse;
 
 pub use substitution::Substitution;
-pub use syntax::Syntax;
+pub use syntax::{Syntax, python_flags};
 
 /// Builds each distinct pattern once.
 #[derive(Default)]
@@ -26,7 +27,7 @@ impl Patterns {
             return Err(format!("it is longer than {} bytes", limits::PATTERN_BYTES));
         }
         let compile = || {
-            let translation = translate::translate(written, syntax, true)?;
+            let translation = translate::translate(written, syntax, PatternUse::Search)?;
             let build = if translation.is_plain {
                 Pattern::deferred
             } else {

@@ -18,11 +18,13 @@ impl<'a> Scanner<'a> {
         next
     }
 
+    /// Skips `prefix` if it comes next, and says whether it did.
     pub fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     /// The text up to `end`, which is skipped.
@@ -36,13 +38,17 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn group_number(&self, name: &str) -> Result<usize, String> {
-        let named = self
-            .groups
-            .iter()
-            .position(|group| !name.is_empty() && *group == name)
-            .map(|at| at + 1);
-        named
-            .or_else(|| name.parse().ok())
-            .ok_or_else(|| format!("no group is named `{name}`"))
+        find_group(&self.groups, name).ok_or_else(|| format!("no group is named `{name}`"))
+    }
+}
+
+/// The number of the group that a name, or a number in digits, refers to.
+pub fn find_group(groups: &[&str], name: &str) -> Option<usize> {
+    if name.is_empty() {
+        return None;
+    }
+    match groups.iter().position(|group| *group == name) {
+        Some(position) => Some(position + 1),
+        None => name.parse().ok(),
     }
 }

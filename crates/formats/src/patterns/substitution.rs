@@ -2,8 +2,9 @@
 
 use fancy_regex::{Captures, Regex};
 
+use super::scanner::find_group;
 use super::syntax::Syntax;
-use super::translate;
+use super::translate::{PatternUse, translate};
 
 pub struct Substitution {
     regex: Regex,
@@ -17,49 +18,11 @@ enum ReplacementPart {
 
 impl Substitution {
     pub fn new(pattern: &str, replacement: &str) -> Result<Self, String> {
-        let translate::Translation {
-            pattern: translated,
-            groups,
-            ..
-        } = translate::translate(pattern, Syntax::python(), false)?;
-        let regex = Regex::new(&translated).map_err(|error| error.to_string())?;
-        let group = |name: &str| {
-            let named = groups
-                .iter()
-                .position(|group| !name.is_empty() && *group == name)
-                .map(|at| at + 1);
-            let number = named
-                .or_else(|| name.parse().ok())
-                .filter(|number| *number <= groups.len());
-            number
-                .map(ReplacementPart::Group)
-                .ok_or_else(|| format!("the replacement names a group `{name}` that it lacks"))
-        };
-        let mut parts = Vec::new();
-        let mut chars = replacement.chars().peekable();
-        while let Some(c) = chars.next() {
-            let escaped = (c == '\\')
-                .then(|| chars.next_if(|c| matches!(c, 'n' | 't' | '\\' | 'g' | '1'..='9')));
-            parts.push(match escaped.flatten() {
-                None | Some('\\') => ReplacementPart::Char(c),
-                Some('n') => ReplacementPart::Char('\n'),
-                Some('t') => ReplacementPart::Char('\t'),
-                Some('g') => group(
-                    &chars
-                        .by_ref()
-                        .skip(1)
-                        .take_while(|c| *c != '>')
-                        .collect::<String>(),
-                )?,
-                Some(digit) => group(
-                    &[digit]
-                        .into_iter()
-                        .chain(chars.next_if(char::is_ascii_digit))
-                        .collect::<String>(),
-                )?,
-            });
-        }
-        Ok(Self { regex, parts })
+        let translation = translate(pattern, Syntax::python(), PatternUse::Replace)?;
+        Ok(Self {
+            regex: Regex::new(&translation.pattern).map_err(|error| error.to_string())?,
+            parts: parse_replacement(replacement, &translation.groups)?,
+        })
     }
 
     /// `None` if the search backtracks too much.
@@ -81,4 +44,35 @@ impl Substitution {
             .ok()
             .map(Into::into)
     }
+}
+
+fn parse_replacement(replacement: &str, groups: &[&str]) -> Result<Vec<ReplacementPart>, String> {
+    let group = |name: String| match find_group(groups, &name) {
+        Some(number) if number <= groups.len() => Ok(ReplacementPart::Group(number)),
+        _ => Err(format!(
+            "the replacement names a group `{name}` that it lacks"
+        )),
+    };
+    let mut parts = Vec::new();
+    let mut chars = replacement.chars().peekable();
+    while let Some(c) = chars.next() {
+        if c != '\\' {
+            parts.push(ReplacementPart::Char(c));
+            continue;
+        }
+        let part = match chars.next_if(|c| matches!(c, 'n' | 't' | '\\' | 'g' | '1'..='9')) {
+            None | Some('\\') => ReplacementPart::Char('\\'),
+            Some('n') => ReplacementPart::Char('\n'),
+            Some('t') => ReplacementPart::Char('\t'),
+            // This is `\g<name>`.
+            Some('g') => group(chars.by_ref().skip(1).take_while(|c| *c != '>').collect())?,
+            Some(digit) => {
+                let mut number = digit.to_string();
+                number.extend(chars.next_if(char::is_ascii_digit));
+                group(number)?
+            }
+        };
+        parts.push(part);
+    }
+    Ok(parts)
 }

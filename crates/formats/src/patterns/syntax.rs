@@ -33,36 +33,37 @@ impl Syntax {
         }
     }
 
-    /// From a sum of the `re` module's flags.
+    /// The syntax for a sum of [`python_flags`]. `None` if the sum holds any other flag.
     pub fn python_with(flags: u32) -> Option<Self> {
+        use python_flags::{ASCII, DOT_ALL, IGNORE_CASE, MULTILINE, UNICODE, VERBOSE};
+        if flags & !(IGNORE_CASE | MULTILINE | DOT_ALL | UNICODE | VERBOSE | ASCII) != 0 {
+            return None;
+        }
         let has = |flag: u32| flags & flag != 0;
-        let (ignore_case, multiline, dot_all, verbose, ascii) =
-            (has(2), has(8), has(16), has(64), has(256));
-        let known = flags & !(2 | 8 | 16 | 32 | 64 | 256) == 0;
-        known.then_some(Self {
-            ignore_case,
-            multiline,
-            dot_all,
-            verbose,
-            ascii,
+        Some(Self {
+            ignore_case: has(IGNORE_CASE),
+            multiline: has(MULTILINE),
+            dot_all: has(DOT_ALL),
+            verbose: has(VERBOSE),
+            ascii: has(ASCII),
             ..Self::default()
         })
     }
 
     pub fn javascript(flags: &str) -> Option<Self> {
-        flags
-            .chars()
-            .all(|flag| "dgimsuvy".contains(flag))
-            .then(|| Self {
-                javascript: true,
-                ignore_case: flags.contains('i'),
-                multiline: flags.contains('m'),
-                dot_all: flags.contains('s'),
-                verbose: false,
-                ascii: true,
-                unicode_escapes: flags.contains(['u', 'v']),
-                sticky: flags.contains('y'),
-            })
+        if !flags.chars().all(|flag| "dgimsuvy".contains(flag)) {
+            return None;
+        }
+        Some(Self {
+            javascript: true,
+            ignore_case: flags.contains('i'),
+            multiline: flags.contains('m'),
+            dot_all: flags.contains('s'),
+            verbose: false,
+            ascii: true,
+            unicode_escapes: flags.contains(['u', 'v']),
+            sticky: flags.contains('y'),
+        })
     }
 
     pub fn language(self) -> &'static str {
@@ -72,4 +73,14 @@ impl Syntax {
             "Python"
         }
     }
+}
+
+/// The flags of Python's `re` module.
+pub mod python_flags {
+    pub const IGNORE_CASE: u32 = 2;
+    pub const MULTILINE: u32 = 8;
+    pub const DOT_ALL: u32 = 16;
+    pub const UNICODE: u32 = 32;
+    pub const VERBOSE: u32 = 64;
+    pub const ASCII: u32 = 256;
 }

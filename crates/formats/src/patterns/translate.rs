@@ -6,7 +6,7 @@ use super::syntax::Syntax;
 
 const JAVASCRIPT_BREAKS: &str = r"\n\r\x{2028}\x{2029}";
 
-/// So many classes, with counted repeats written out, are well within the size that compiles.
+/// A pattern with this many classes, counting repeats, is well within the size that compiles.
 const PLAIN_CLASSES: usize = 1_000;
 
 struct Translator<'a> {
@@ -14,25 +14,34 @@ struct Translator<'a> {
     out: String,
     /// The flags to go back to at each `)`.
     open: Vec<Syntax>,
-    /// Only whether it matches will be asked, not where the match ends.
-    search_only: bool,
+    usage: PatternUse,
+    /// The last piece may be followed by a quantifier.
     can_repeat: bool,
     /// The product of all counted repeats.
     repeats: usize,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PatternUse {
+    /// Only whether the pattern matches will be asked, not where the match ends.
+    Search,
+    Replace,
+}
+
 pub struct Translation<'a> {
-    /// Its groups are only numbered.
+    /// The pattern for `fancy-regex`, in which groups have no names.
     pub pattern: String,
+    /// The name of each capturing group, empty if it has none.
     pub groups: Vec<&'a str>,
-    /// Small, and without look-behind, back-references or Unicode properties: if it parses, it compiles.
+    /// The pattern is sure to compile if it parses, since it is small and has no look-behind,
+    /// back-reference or Unicode property.
     pub is_plain: bool,
 }
 
 pub fn translate(
     pattern: &str,
     syntax: Syntax,
-    search_only: bool,
+    usage: PatternUse,
 ) -> Result<Translation<'_>, String> {
     let mut translator = Translator {
         scanner: Scanner {
@@ -42,7 +51,7 @@ pub fn translate(
         },
         out: String::new(),
         open: Vec::new(),
-        search_only,
+        usage,
         can_repeat: false,
         repeats: 1,
     };
@@ -59,13 +68,7 @@ pub fn translate(
         repeats,
         ..
     } = translator;
-    let has_hard_part = ["(?<=", "(?<!", "(?(", "(?P=", r"\k<", r"\p{", r"\P{"]
-        .iter()
-        .any(|part| pattern.contains(part))
-        || pattern
-            .split('\\')
-            .skip(1)
-            .any(|escaped| escaped.starts_with(|c: char| c.is_ascii_digit()));
+
     let classes = 1 + pattern.matches(['\\', '[', '.']).count();
     Ok(Translation {
         pattern: if syntax.sticky {
@@ -74,8 +77,15 @@ pub fn translate(
             format!("{flags}{body}")
         },
         groups: scanner.groups,
-        is_plain: !has_hard_part && classes.saturating_mul(repeats) <= PLAIN_CLASSES,
+        is_plain: !may_fail_to_compile(pattern) && classes.saturating_mul(repeats) <= PLAIN_CLASSES,
     })
+}
+
+fn may_fail_to_compile(pattern: &str) -> bool {
+    const HARD_PARTS: [&str; 7] = ["(?<=", "(?<!", "(?(", "(?P=", r"\k<", r"\p{", r"\P{"];
+    let mut escapes = pattern.split('\\').skip(1);
+    HARD_PARTS.iter().any(|part| pattern.contains(part))
+        || escapes.any(|escape| escape.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 impl Translator<'_> {
@@ -143,8 +153,8 @@ impl Translator<'_> {
             (true, true) => "(?Rm:$)",
             (true, false) => r"\z",
             (false, true) => "(?m:$)",
-            // Taking the line break along spares the slower engine that look-ahead needs.
-            _ if self.search_only
+            // Matching the line break itself avoids a look-ahead, which needs the slower engine.
+            _ if self.usage == PatternUse::Search
                 && self.open.is_empty()
                 && self.scanner.rest.chars().next().is_none_or(|c| c == '|') =>
             {
@@ -195,11 +205,13 @@ impl Translator<'_> {
             self.scanner.groups.push("");
             return Ok("(".into());
         }
-        let mut kinds = [":", "=", "!", "<=", "<!"]
-            .into_iter()
-            .chain(python.then_some(">"));
-        if let Some(kind) = kinds.find(|kind| self.scanner.eat(kind)) {
-            return Ok(format!("(?{kind}"));
+        for kind in [":", "=", "!", "<=", "<!"] {
+            if self.scanner.eat(kind) {
+                return Ok(format!("(?{kind}"));
+            }
+        }
+        if python && self.scanner.eat(">") {
+            return Ok("(?>".into());
         }
         if self.scanner.eat(if python { "P<" } else { "<" }) {
             let name = self.scanner.until('>')?;
@@ -213,6 +225,7 @@ impl Translator<'_> {
         self.flags()
     }
 
+    /// Reads inline flags, as in `(?i)` and `(?s-i:`.
     fn flags(&mut self) -> Result<String, String> {
         let python = !self.scanner.syntax.javascript;
         let mut on = true;

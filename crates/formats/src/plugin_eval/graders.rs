@@ -37,13 +37,11 @@ const TYPES: [(&str, GraderReader, Option<&str>); 6] = [
 pub fn read(case: &Fields, folder: &Path, mocks: &Mocks) -> Vec<Check> {
     let reader = case.field.reader;
     let mut nodes = case.each("graders", |grader| Some(grader.node.clone()));
-    let files = paths::children(&folder.join("graders"));
-    nodes.extend(
-        files
-            .iter()
-            .filter(|file| paths::extension(file) == "md")
-            .filter_map(|file| from_file(file, case.field)),
-    );
+    for file in paths::children(&folder.join("graders")) {
+        if paths::extension(&file) == "md" {
+            nodes.extend(from_file(&file, case.field));
+        }
+    }
     if nodes.is_empty() {
         case.field.error(
             Code::NoChecks,
@@ -55,9 +53,9 @@ pub fn read(case: &Fields, folder: &Path, mocks: &Mocks) -> Vec<Check> {
         .iter()
         .filter_map(|node| grader(reader.field("grader", node)))
         .collect();
-    checks
-        .iter_mut()
-        .for_each(|check| aim_at_mocks(check, mocks, case.field));
+    for check in &mut checks {
+        name_mocked_tools(check, mocks, case.field);
+    }
     let mut taken = HashMap::new();
     for check in &checks {
         if let Some(first) = taken.insert(&check.description, &check.source) {
@@ -69,29 +67,18 @@ pub fn read(case: &Fields, folder: &Path, mocks: &Mocks) -> Vec<Check> {
             ));
         }
     }
-    // With nothing else to score, they count in both arms.
+    // If no check would count in the arm without the skill, all count in both arms.
     if checks.iter().all(|check| check.with_skill_only) {
-        checks
-            .iter_mut()
-            .for_each(|check| check.with_skill_only = false);
+        for check in &mut checks {
+            check.with_skill_only = false;
+        }
     }
     checks
 }
 
 /// Tells a check on `mock_calls` which tools are mocks.
-fn aim_at_mocks(check: &mut Check, mocks: &Mocks, case: Field) {
-    let target = match &mut check.rule {
-        Rule::Text(rule) => Some(&mut rule.target),
-        Rule::Rubric(rule) => rule
-            .material
-            .iter_mut()
-            .find_map(|material| match material {
-                Material::Output(target) => Some(target),
-                _ => None,
-            }),
-        _ => None,
-    };
-    let Some(Target::MockCalls(tools)) = target else {
+fn name_mocked_tools(check: &mut Check, mocks: &Mocks, case: Field) {
+    let Some(Target::MockCalls(tools)) = target_of(&mut check.rule) else {
         return;
     };
     *tools = mocks.tool_names();
@@ -108,6 +95,20 @@ fn aim_at_mocks(check: &mut Check, mocks: &Mocks, case: Field) {
     }
 }
 
+/// The text that a `regex` or `llm` grader reads. No other grader lets its author choose one.
+fn target_of(rule: &mut Rule) -> Option<&mut Target> {
+    if let Rule::Text(text) = rule {
+        return Some(&mut text.target);
+    }
+    if let Rule::Rubric(rubric) = rule
+        && let Some(Material::Output(target)) = rubric.material.first_mut()
+    {
+        return Some(target);
+    }
+    None
+}
+
+/// Reads `graders/<name>.md` as the map that `case.yaml` would hold for it.
 fn from_file(file: &Path, case: Field) -> Option<Node> {
     let MarkdownFile { mut keys, body } = markdown::read(file, &case.reader.problems)?;
     if keys.is_blank() {
@@ -128,12 +129,11 @@ fn from_file(file: &Path, case: Field) -> Option<Node> {
     if let Some(key) = body_key.filter(|key| keys.get(key).is_none()) {
         keys = keys.with(key, body);
     }
-    let name = Node::text(paths::stem(file), keys.source.clone());
-    Some(if keys.get("name").is_some() {
-        keys
-    } else {
-        keys.with("name", Some(name))
-    })
+    if keys.get("name").is_none() {
+        let name = Node::text(paths::stem(file), keys.source.clone());
+        keys = keys.with("name", Some(name));
+    }
+    Some(keys)
 }
 
 fn grader(field: Field) -> Option<Check> {
@@ -172,10 +172,12 @@ fn grader(field: Field) -> Option<Check> {
 }
 
 fn skill_calls(rule: &Rule) -> Option<&ToolMatch> {
-    match rule {
-        Rule::ToolCalls(rule) if rule.calls.tool.as_deref() == Some("Skill") => Some(&rule.calls),
-        _ => None,
+    if let Rule::ToolCalls(rule) = rule
+        && rule.calls.tool.as_deref() == Some("Skill")
+    {
+        return Some(&rule.calls);
     }
+    None
 }
 
 /// The one skill whose loading the graders look for.
@@ -203,12 +205,8 @@ pub fn skill_looked_for(checks: &[Check], installs: &[Install]) -> Option<Arc<Sk
     skills::only_skill(&matching.cloned().map(Install::Skill).collect::<Vec<_>>())
 }
 
-/// Builds a rule on the text that `key` names.
-fn on_target(
-    fields: &Fields,
-    key: &'static str,
-    rule: impl FnOnce(Target) -> Option<Rule>,
-) -> Option<Rule> {
+/// Reads which text a grader looks at. It is the reply unless `key` says otherwise.
+fn read_target(fields: &Fields, key: &'static str) -> Option<Target> {
     let choices = [
         ("last_message", Target::Reply),
         ("trace", Target::Trace),
@@ -219,12 +217,11 @@ fn on_target(
         target.need("source", |source| source.one_of(&["file"]));
         target.need("path", Field::checked_path).map(Target::File)
     };
-    let target = match fields.get(key) {
-        None => Target::Reply,
-        Some(field) if field.node.as_map().is_some() => field.strictly(file)?,
-        Some(field) => field.choice(&choices)?,
-    };
-    rule(target)
+    match fields.get(key) {
+        None => Some(Target::Reply),
+        Some(field) if field.node.as_map().is_some() => field.strictly(file),
+        Some(field) => field.choice(&choices),
+    }
 }
 
 fn regex(fields: &Fields) -> Option<Rule> {
@@ -250,15 +247,11 @@ fn regex(fields: &Fields) -> Option<Rule> {
     let pattern = fields.need("pattern", |pattern| {
         pattern.pattern(flags.or_else(|| Syntax::javascript(""))?)
     });
-    on_target(fields, "target", |target| {
-        let patterns = vec![(pattern?, count.unwrap_or(Count::SOME))];
-        Some(Rule::Text(Box::new(Text {
-            target,
-            includes: Vec::new(),
-            excludes: Vec::new(),
-            patterns,
-        })))
-    })
+    let target = read_target(fields, "target")?;
+    Some(Rule::Text(Box::new(Text {
+        patterns: vec![(pattern?, count.unwrap_or(Count::SOME))],
+        ..Text::of(target)
+    })))
 }
 
 fn tool_match(fields: &Fields) -> Option<ToolMatch> {
@@ -271,8 +264,8 @@ fn tool_match(fields: &Fields) -> Option<ToolMatch> {
     })
 }
 
-/// A skill has fired only if it loaded.
 fn any_call(tool: &str) -> ToolMatch {
+    // A skill has fired only if it loaded.
     let require_success = tool == "Skill";
     ToolMatch {
         tool: Some(tool.to_owned()),
@@ -284,7 +277,8 @@ fn any_call(tool: &str) -> ToolMatch {
 }
 
 fn tool_used(fields: &Fields) -> Option<Rule> {
-    let (calls, count) = (tool_match(fields), fields.count("min", "max"));
+    let calls = tool_match(fields);
+    let count = fields.count("min", "max");
     Some(Rule::ToolCalls(Box::new(ToolCalls {
         calls: calls?,
         count: count?,
@@ -297,7 +291,8 @@ fn tool_order(fields: &Fields) -> Option<Rule> {
         Some(_) => call.strictly(tool_match),
         None => call.nonblank().map(any_call),
     };
-    let (before, after) = (fields.need("before", read), fields.need("after", read));
+    let before = fields.need("before", read);
+    let after = fields.need("after", read);
     Some(Rule::ToolOrder(Box::new(ToolOrder {
         before: before?,
         after: after?,
@@ -320,24 +315,27 @@ fn file_exists(fields: &Fields) -> Option<Rule> {
 
 fn llm(fields: &Fields) -> Option<Rule> {
     let criteria = fields.need("criteria", Field::nonblank);
-    on_target(fields, "focus", |focus| {
-        Some(vote(criteria?.to_owned(), vec![Material::Output(focus)]))
-    })
+    let focus = read_target(fields, "focus")?;
+    Some(majority_rubric(
+        criteria?.to_owned(),
+        vec![Material::Output(focus)],
+    ))
 }
 
 fn baseline(fields: &Fields) -> Option<Rule> {
     let criteria = fields.need("criteria", Field::nonblank);
     let file = fields.require("baseline_file")?;
-    let folder = Some(file.folder()).filter(|folder| paths::name(folder) != "graders");
-    let earlier = file.existing(
-        folder.unwrap_or(paths::parent(file.folder())),
-        file.nonblank()?,
-    )?;
+    // The path starts from the case's folder, even in a file under `graders`.
+    let mut folder = file.folder();
+    if paths::name(folder) == "graders" {
+        folder = paths::parent(folder);
+    }
+    let earlier = file.existing(folder, file.nonblank()?)?;
     let prompt = format!(
         "Pass if this run is no worse than the reference run, by these criteria:\n{}",
         criteria?
     );
-    Some(vote(
+    Some(majority_rubric(
         prompt,
         vec![
             Material::Output(Target::Trace),
@@ -346,7 +344,7 @@ fn baseline(fields: &Fields) -> Option<Rule> {
     ))
 }
 
-fn vote(prompt: String, material: Vec<Material>) -> Rule {
+fn majority_rubric(prompt: String, material: Vec<Material>) -> Rule {
     let method = RubricMethod::Majority(VOTES);
     Rule::Rubric(Box::new(Rubric {
         prompt,

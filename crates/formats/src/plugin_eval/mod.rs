@@ -7,8 +7,7 @@ mod settings;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::{
-    Case, Code, Format, Gate, Install, Limits, Metric, Scope, Severity, Source, Suite,
-    SuiteDefaults,
+    Case, Format, Gate, Install, Limits, Metric, Scope, Source, Suite, SuiteDefaults,
 };
 
 use crate::checks::files_shown_to_judges;
@@ -19,7 +18,7 @@ use crate::mcp::Mocks;
 use crate::problems::Problems;
 use crate::reader::Reader;
 use crate::test_file::{LoadedFile, TestFile, TestFormat, new_suite};
-use crate::{encoding, limits, markdown, paths, skills, user};
+use crate::{encoding, limits, markdown, paths, skills};
 use settings::CaseSettings;
 
 pub struct PluginEvalFormat;
@@ -82,6 +81,9 @@ const DEFAULTS: SuiteDefaults = SuiteDefaults {
     pools_requests: false,
 };
 
+const DEFAULT_MAX_TURNS: u32 = 10;
+const DEFAULT_TIMEOUT_SECONDS: u64 = 300;
+
 const PROMPT_FILE: &str = "prompt.md";
 const CASE_FILE: &str = "case.yaml";
 
@@ -96,16 +98,14 @@ fn has_case_keys(prompt_file: &Path) -> bool {
 
 fn read_case(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     let prompt_file = file.path.with_file_name(PROMPT_FILE);
-    let has_page =
-        matches!(paths::name(file.path), PROMPT_FILE | CASE_FILE) && prompt_file.is_file();
-    let page = has_page
-        .then(|| markdown::read(&prompt_file, &reader.problems))
-        .flatten();
-    let Some(top) = reader
-        .field("case", &file.root)
-        .fields()
-        .filter(|_| page.is_some() == has_page)
-    else {
+    let mut page = None;
+    if matches!(paths::name(file.path), PROMPT_FILE | CASE_FILE) && prompt_file.is_file() {
+        page = markdown::read(&prompt_file, &reader.problems);
+        if page.is_none() {
+            return Vec::new();
+        }
+    }
+    let Some(top) = reader.field("case", &file.root).fields() else {
         return Vec::new();
     };
     let settings = CaseSettings {
@@ -117,33 +117,26 @@ fn read_case(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     };
     let body = page.as_ref().and_then(|page| page.body.as_ref());
     let mut suite = suite(&settings, body, file.path);
-    suite.answer_key.extend(
-        [prompt_file, file.path.with_file_name("graders")]
-            .into_iter()
-            .filter(|p| p.exists()),
-    );
+    for path in [prompt_file, file.path.with_file_name("graders")] {
+        if path.exists() {
+            suite.answer_key.push(path);
+        }
+    }
     suite.answer_key.extend(files_shown_to_judges(&suite.cases));
     suite.answer_key.dedup();
-    settings
-        .page
-        .iter()
-        .for_each(|page| page.report_unknown(Severity::Error));
-    settings
-        .execution
-        .iter()
-        .chain([&settings.top])
-        .for_each(|fields| fields.report_unknown(Severity::Warning));
+    settings.report_unknown_keys();
     vec![suite]
 }
 
 fn suite(settings: &CaseSettings, body: Option<&Node>, file: &Path) -> Suite {
-    let (top, folder) = (&settings.top, paths::parent(file));
+    let top = &settings.top;
+    let folder = paths::parent(file);
     let reader = top.field.reader;
     top.allow(&["$schema"]);
     settings.general("description");
-    if let Some(version) = settings
-        .general("schema_version")
-        .filter(|v| v.str().is_some_and(|v| v.split('.').next() != Some("1")))
+    if let Some(version) = settings.general("schema_version")
+        && let Some(written) = version.str()
+        && written.split('.').next() != Some("1")
     {
         version.expected::<()>(r#""1.1"; only versions 1.x are known"#);
     }
@@ -151,20 +144,7 @@ fn suite(settings: &CaseSettings, body: Option<&Node>, file: &Path) -> Suite {
         .general("name")
         .and_then(Field::nonblank)
         .unwrap_or(paths::name(folder));
-    let stated = settings
-        .execution
-        .as_ref()
-        .and_then(|execution| execution.get("prompt"));
-    let prompt = body
-        .map(|body| reader.field("prompt", body))
-        .or(stated)
-        .or_else(|| {
-            top.field.reject(
-                Code::MissingKey,
-                "the case has no prompt",
-                "Write it in prompt.md, or under `execution.prompt`.",
-            )
-        });
+    let prompt = settings.prompt(body);
     let mut agent = settings::agent(settings);
     let workspace = top.read("context", |block| {
         block.strictly(|context| Some(settings::workspace(context, &mut agent)))
@@ -183,12 +163,7 @@ fn suite(settings: &CaseSettings, body: Option<&Node>, file: &Path) -> Suite {
         expected_output: settings.general("expected_outcome").and_then(Field::text),
         workspace: workspace.unwrap_or_default().into(),
         checks,
-        user: settings
-            .page
-            .iter()
-            .chain([top])
-            .map(|keys| user::of_case(keys, None))
-            .fold(None, Option::or),
+        user: settings.user(),
         stratum: String::new(),
         source: prompt.map_or(top.field.source(), Field::source).clone(),
     };
@@ -208,17 +183,7 @@ fn suite(settings: &CaseSettings, body: Option<&Node>, file: &Path) -> Suite {
             floor: 1.0,
         }],
         agent,
-        limits: Limits {
-            max_turns: settings
-                .execution("max_turns")
-                .and_then(|turns| turns.whole(1))
-                .or(Some(10)),
-            timeout_seconds: settings
-                .execution("timeout_seconds")
-                .and_then(Field::seconds)
-                .or(Some(300)),
-            ..Limits::default()
-        },
+        limits: read_limits(settings),
         repeats: settings.general("runs").and_then(Field::repeats),
         tags: settings
             .general("tags")
@@ -228,7 +193,21 @@ fn suite(settings: &CaseSettings, body: Option<&Node>, file: &Path) -> Suite {
     }
 }
 
-/// The case's own, then those of each folder up to the suite's.
+fn read_limits(settings: &CaseSettings) -> Limits {
+    let max_turns = settings
+        .execution("max_turns")
+        .and_then(|turns| turns.whole(1));
+    let timeout = settings
+        .execution("timeout_seconds")
+        .and_then(Field::seconds);
+    Limits {
+        max_turns: Some(max_turns.unwrap_or(DEFAULT_MAX_TURNS)),
+        timeout_seconds: Some(timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS)),
+        ..Limits::default()
+    }
+}
+
+/// The `mocks` folder of the case, then that of each folder above it, up to `evals`.
 fn mock_folders(case: &Path) -> Vec<PathBuf> {
     let depth = case
         .ancestors()

@@ -1,23 +1,28 @@
 //! A case's settings: its agent, its workspace and what it installs.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use skilltrial_core::{AgentSettings, Code, Install, Script, Workspace};
+use skilltrial_core::{AgentSettings, Code, Install, Script, Severity, User, Workspace};
 
+use crate::document::Node;
 use crate::fields::{Field, Fields};
-use crate::paths;
 use crate::problems::quote;
 use crate::skills::has_manifest;
+use crate::{paths, user};
 
 const SCAFFOLD_SECONDS: u64 = 300;
 
-/// Only the person who runs the suite can grant these.
+/// Tools that only the person who runs the suite can grant.
 const UNGRANTABLE: [&str; 5] = ["Bash", "PowerShell", "WebFetch", "WebSearch", "mcp__"];
 
 /// The places where a setting may stand. `prompt.md` wins.
 pub struct CaseSettings<'a> {
+    /// The frontmatter of `prompt.md`.
     pub page: Option<Fields<'a>>,
+    /// The top level of `case.yaml`.
     pub top: Fields<'a>,
+    /// The `execution` block of `case.yaml`.
     pub execution: Option<Fields<'a>>,
 }
 
@@ -36,6 +41,43 @@ impl<'a> CaseSettings<'a> {
             .and_then(|execution| execution.get(key));
         self.page.as_ref().and_then(|page| page.get(key)).or(stated)
     }
+
+    /// The `body` of `prompt.md`, or else `execution.prompt`.
+    pub fn prompt(&self, body: Option<&'a Node>) -> Option<Field<'a>> {
+        let stated = self
+            .execution
+            .as_ref()
+            .and_then(|execution| execution.get("prompt"));
+        if let Some(body) = body {
+            return Some(self.top.field.reader.field("prompt", body));
+        }
+        stated.or_else(|| {
+            self.top.field.reject(
+                Code::MissingKey,
+                "the case has no prompt",
+                "Write it in prompt.md, or under `execution.prompt`.",
+            )
+        })
+    }
+
+    pub fn user(&self) -> Option<Arc<User>> {
+        let in_page = self
+            .page
+            .as_ref()
+            .and_then(|page| user::of_case(page, None));
+        let in_top = user::of_case(&self.top, None);
+        in_page.or(in_top)
+    }
+
+    pub fn report_unknown_keys(&self) {
+        if let Some(page) = &self.page {
+            page.report_unknown(Severity::Error);
+        }
+        if let Some(execution) = &self.execution {
+            execution.report_unknown(Severity::Warning);
+        }
+        self.top.report_unknown(Severity::Warning);
+    }
 }
 
 pub fn agent(settings: &CaseSettings) -> AgentSettings {
@@ -53,20 +95,7 @@ pub fn agent(settings: &CaseSettings) -> AgentSettings {
     };
     let mut allowed_tools = tools("allowed_tools");
     allowed_tools.retain(|tool| !UNGRANTABLE.iter().any(|name| tool.starts_with(name)));
-    let variable = |entry: Field| match entry.name.strip_prefix("EVAL_") {
-        Some(rest)
-            if rest
-                .bytes()
-                .all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_') =>
-        {
-            Some((entry.name.to_owned(), entry.text()?))
-        }
-        _ => entry.reject(
-            Code::BadValue,
-            format!("a case cannot set {}", quote(entry.name)),
-            "Name it like `EVAL_MODE`.",
-        ),
-    };
+
     AgentSettings {
         model: settings.execution("model").and_then(Field::text),
         system_prompt: settings
@@ -84,6 +113,16 @@ pub fn agent(settings: &CaseSettings) -> AgentSettings {
     }
 }
 
+fn variable(entry: Field) -> Option<(String, String)> {
+    let is_name_part = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
+    if entry.name.starts_with("EVAL_") && entry.name.chars().all(is_name_part) {
+        return Some((entry.name.to_owned(), entry.text()?));
+    }
+    let message = format!("a case cannot set {}", quote(entry.name));
+    entry.reject(Code::BadValue, message, "Name it like `EVAL_MODE`.")
+}
+
+/// Reads the `context` block, two of whose keys are settings of the agent.
 pub fn workspace(context: &Fields, agent: &mut AgentSettings) -> Workspace {
     agent.history = context.read("history_file", path_in_case);
     agent.readable_dirs = context.each("add_dirs", path_in_case);
@@ -137,11 +176,14 @@ pub fn installs(settings: &CaseSettings, file: &Path) -> Option<Vec<Install>> {
         };
         return Some(plugins.items().filter_map(install).flatten().collect());
     }
-    let mut rings = reader.around.rings(paths::parent(file)).into_iter();
-    let owner = rings
-        .find(|ring| has_manifest(ring) || paths::is_skill(ring) || ring.join("skills").is_dir());
+    if reader.request.skill.is_some() {
+        return Some(reader.given.clone());
+    }
+    let ancestors = reader.neighbourhood.project_ancestors(paths::parent(file));
+    let owner = ancestors.into_iter().find(|folder| {
+        has_manifest(folder) || paths::is_skill(folder) || folder.join("skills").is_dir()
+    });
     match owner {
-        _ if reader.request.skill.is_some() => Some(reader.given.clone()),
         Some(skill) if !has_manifest(skill) && paths::is_skill(skill) => {
             Some(catalog.installs_for(&[catalog.skill(skill)?]))
         }

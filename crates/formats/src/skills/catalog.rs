@@ -16,7 +16,8 @@ use crate::paths;
 use crate::paths::is_skill;
 use crate::problems::Problems;
 
-/// Takes real paths, so that one folder is one skill however it was reached.
+/// A cache of skills and plugins. It takes paths with their links resolved, so that one folder is
+/// one skill however it was reached.
 #[derive(Default)]
 pub struct Catalog {
     /// Faults in skills and manifests, which belong to no test file.
@@ -57,6 +58,7 @@ impl Catalog {
         Arc::clone(plugins.entry(root.to_owned()).or_insert_with(read))
     }
 
+    /// Notes that the tests of this plugin's skills are to install all of the plugin.
     pub fn offer_whole(&self, root: &Path) {
         self.whole.borrow_mut().insert(root.to_owned());
     }
@@ -107,55 +109,60 @@ impl Catalog {
 
     /// What these skills' own tests install: the skills alone, each inside its plugin if it has one.
     pub fn installs_for(&self, skills: &[Arc<Skill>]) -> Vec<Install> {
-        let mut installs = Vec::new();
         let (subagents, skills): (Vec<_>, Vec<_>) = skills
             .iter()
             .cloned()
-            .partition(|it| it.form == Form::Subagent);
+            .partition(|skill| skill.form == Form::Subagent);
+        let mut installs = Vec::new();
         for skill in &skills {
-            let mut manifests = skill.dir.ancestors().filter(|folder| has_manifest(folder));
-            let owner = manifests.find(|root| plugin::skill_folders(root).contains(&skill.dir));
-            match owner {
-                None => installs.push(Install::Skill(Arc::clone(skill))),
-                Some(root)
-                    if installs
-                        .iter()
-                        .any(|i| matches!(i, Install::Plugin(p) if p.root == root)) => {}
-                Some(root) if self.whole.borrow().contains(root) => {
-                    installs.push(Install::Plugin(self.plugin(root)))
-                }
-                Some(root) => {
-                    let mut plugin = plugin::read_without_skills(root, &self.problems);
-                    plugin.skills = skills
-                        .iter()
-                        .filter(|s| plugin.skill_dirs.contains(&s.dir))
-                        .cloned()
-                        .collect();
-                    installs.push(Install::Plugin(Arc::new(plugin)));
-                }
+            let Some(root) = plugin_root_of(skill) else {
+                installs.push(Install::Skill(Arc::clone(skill)));
+                continue;
+            };
+            let is_installed = installs
+                .iter()
+                .any(|it| matches!(it, Install::Plugin(plugin) if plugin.root == root));
+            if !is_installed {
+                installs.push(Install::Plugin(self.plugin_offering(root, &skills)));
             }
         }
         for subagent in subagents {
-            let root = subagent
-                .dir
-                .ancestors()
-                .nth(2)
-                .filter(|root| has_manifest(root));
-            // A plugin's sub-agent may rely on the plugin's skills.
-            let is_new = |root: &&Path| installs.iter().all(|it| it.root() != *root);
-            installs.extend(
-                root.filter(is_new)
-                    .map(|root| Install::Plugin(self.plugin(root))),
-            );
-            match installs.iter_mut().find(|it| Some(it.root()) == root) {
-                Some(Install::Plugin(plugin)) => put_on_trial(subagent, plugin),
-                _ => installs.push(Install::Skill(subagent)),
-            }
+            self.add_subagent(subagent, &mut installs);
         }
         installs
     }
 
-    /// Puts those of the plugins' sub-agents on trial that have one of these names.
+    /// The plugin with only these skills offered, unless the user asked for all of it.
+    fn plugin_offering(&self, root: &Path, skills: &[Arc<Skill>]) -> Arc<Plugin> {
+        if self.whole.borrow().contains(root) {
+            return self.plugin(root);
+        }
+        let mut plugin = plugin::read_without_skills(root, &self.problems);
+        for skill in skills {
+            if plugin.skill_dirs.contains(&skill.dir) {
+                plugin.skills.push(Arc::clone(skill));
+            }
+        }
+        Arc::new(plugin)
+    }
+
+    /// A plugin's sub-agent is installed with its plugin, since it may rely on the plugin's skills.
+    fn add_subagent(&self, subagent: Arc<Skill>, installs: &mut Vec<Install>) {
+        let root = subagent.dir.ancestors().nth(2);
+        let Some(root) = root.filter(|root| has_manifest(root)) else {
+            installs.push(Install::Skill(subagent));
+            return;
+        };
+        if installs.iter().all(|install| install.root() != root) {
+            installs.push(Install::Plugin(self.plugin(root)));
+        }
+        match installs.iter_mut().find(|install| install.root() == root) {
+            Some(Install::Plugin(plugin)) => offer_subagent(subagent, plugin),
+            _ => installs.push(Install::Skill(subagent)),
+        }
+    }
+
+    /// Adds the plugins' sub-agents that have one of these names to the skills under test.
     pub fn with_subagents(&self, mut installs: Vec<Install>, names: &[&str]) -> Vec<Install> {
         let is_unknown = |name: &&str| !offered(&installs).any(|skill| skill.answers_to(name));
         let names: Vec<_> = names
@@ -163,25 +170,36 @@ impl Catalog {
             .map(|name| bare_name(name))
             .filter(is_unknown)
             .collect();
-        for install in installs.iter_mut().filter(|_| !names.is_empty()) {
+        if names.is_empty() {
+            return installs;
+        }
+        for install in &mut installs {
             let Install::Plugin(plugin) = install else {
                 continue;
             };
-            let files = subagent::files_in(&plugin.root.join("agents"));
-            let all = files
-                .iter()
-                .filter_map(|file| subagent::read(file, &Problems::default()));
-            let named = all
-                .filter(|it| names.contains(&it.name.as_str()))
-                .filter_map(|it| self.skill(&it.dir));
-            named.for_each(|subagent| put_on_trial(subagent, plugin));
+            for file in subagent::files_in(&plugin.root.join("agents")) {
+                // Faults in a sub-agent that no check names are not reported.
+                let candidate = subagent::read(&file, &Problems::default());
+                if candidate.is_some_and(|it| names.contains(&it.name.as_str()))
+                    && let Some(subagent) = self.skill(&file)
+                {
+                    offer_subagent(subagent, plugin);
+                }
+            }
         }
         installs
     }
 }
 
-/// Any other sub-agent of a plugin is copied with it, in every arm.
-fn put_on_trial(subagent: Arc<Skill>, plugin: &mut Arc<Plugin>) {
+/// The root of the plugin that lists this skill.
+fn plugin_root_of(skill: &Skill) -> Option<&Path> {
+    let mut roots = skill.dir.ancestors().filter(|folder| has_manifest(folder));
+    roots.find(|root| plugin::skill_folders(root).contains(&skill.dir))
+}
+
+/// Makes a sub-agent one of the plugin's offered skills, so that a baseline can leave it out. Any
+/// other sub-agent is copied with the plugin in every arm.
+fn offer_subagent(subagent: Arc<Skill>, plugin: &mut Arc<Plugin>) {
     let plugin = Arc::make_mut(plugin);
     plugin.skill_dirs.push(subagent.dir.clone());
     plugin.skills.push(subagent);

@@ -13,7 +13,8 @@ const WRAP_AT: usize = 100;
 /// The text of a `SKILL.md` with this description, in the old one's style where that can hold it. Runs of
 /// white space become one space. The error says why it cannot be done.
 pub fn with_description(text: &str, description: &str) -> Result<String, String> {
-    let (front, description) = (Frontmatter::parse(text), one_line(description));
+    let front = Frontmatter::parse(text);
+    let description = one_line(description);
     if front.placement != Placement::Top {
         return Err("the file has no frontmatter on its first line".into());
     }
@@ -29,7 +30,8 @@ pub fn with_description(text: &str, description: &str) -> Result<String, String>
         }
     };
     let part = |range: Range<usize>| text.get(range).unwrap_or_default();
-    let (before, after) = (part(0..span.start), part(span.end..text.len()));
+    let before = part(0..span.start);
+    let after = part(span.end..text.len());
     spellings(part(span), &description, newline)
         .into_iter()
         .map(|value| format!("{before}{lead} {value}{tail}{after}"))
@@ -44,7 +46,7 @@ fn line_start(text: &str, line: usize) -> usize {
     text.split_inclusive('\n').take(line).map(str::len).sum()
 }
 
-/// From the colon to the value's last character.
+/// The bytes of the description, from just after the colon to the value's last character.
 fn value_span(text: &str, front: &Frontmatter) -> Option<Range<usize>> {
     let key = front.key(KEY)?;
     let next = front

@@ -1,6 +1,6 @@
 //! Where the user's own skills are: in their home, in the project, and in the plugins that they have enabled.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::document::{Node, truth};
@@ -18,69 +18,89 @@ pub fn find(
     variables: &BTreeMap<String, String>,
     problems: &Problems,
 ) -> InstalledSkills {
-    let place = |name: &str| {
+    let absolute_path = |name: &str| {
         variables
             .get(name)
             .map(PathBuf::from)
             .filter(|path| path.is_absolute())
     };
-    let home = place("HOME");
-    let claude = place("CLAUDE_CONFIG_DIR").or_else(|| Some(home.as_ref()?.join(".claude")));
+    let home = absolute_path("HOME");
+    let user_config =
+        absolute_path("CLAUDE_CONFIG_DIR").or_else(|| Some(home.as_ref()?.join(".claude")));
     let project = cwd
         .ancestors()
         .find(|folder| folder.join(".git").exists())
         .unwrap_or(cwd);
-    let claude_homes: Vec<_> = claude
+
+    let agent_folders = [
+        user_config.clone(),
+        Some(project.join(".claude")),
+        home.map(|home| home.join(".agents")),
+        Some(project.join(".agents")),
+    ];
+    let folders = agent_folders
         .iter()
-        .cloned()
-        .chain([project.join(".claude")])
-        .collect();
-    let shared_homes = home
-        .iter()
-        .map(PathBuf::as_path)
-        .chain([project])
-        .map(|base| base.join(".agents"));
-    let homes = claude_homes.iter().cloned().chain(shared_homes);
-    let folders = homes
-        .filter_map(|home| paths::real(&home.join("skills")))
+        .flatten()
+        .filter_map(|folder| paths::real(&folder.join("skills")))
         .collect();
 
-    let load = |file: PathBuf| {
-        file.is_file()
-            .then(|| document::load(&file, problems))
-            .flatten()
-    };
-    let files = claude_homes.iter().map(|home| home.join("settings.json"));
-    let mut enabled = BTreeMap::new();
-    for settings in files
-        .chain([project.join(".claude/settings.local.json")])
-        .filter_map(load)
+    let enabled = enabled_plugins(user_config.as_deref(), project, problems);
+    let mut plugins = Vec::new();
+    if let Some(config) = user_config
+        && let Some(registry) =
+            load_if_present(&config.join("plugins/installed_plugins.json"), problems)
+        && let Some(installed) = registry.get("plugins")
     {
-        let switches = settings
-            .get("enabledPlugins")
-            .map(Node::entries)
-            .unwrap_or_default();
-        enabled.extend(
-            switches
-                .iter()
-                .map(|(id, on)| (id.to_string(), on.as_str().and_then(truth))),
-        );
+        for id in enabled {
+            plugins.extend(
+                installed
+                    .get(&id)
+                    .and_then(|entry| install_path(entry, project)),
+            );
+        }
     }
-    let registry = claude.and_then(|claude| load(claude.join("plugins/installed_plugins.json")));
-    let root_of = |id: &str| install_path(registry.as_ref()?.get("plugins")?.get(id)?, project);
-    let plugins = enabled
-        .iter()
-        .filter(|(_, on)| **on == Some(true))
-        .filter_map(|(id, _)| root_of(id));
-    InstalledSkills {
-        folders,
-        plugins: plugins.collect(),
+    InstalledSkills { folders, plugins }
+}
+
+/// The ids of the plugins that Claude Code's settings turn on. A later file overrides an earlier.
+fn enabled_plugins(
+    user_config: Option<&Path>,
+    project: &Path,
+    problems: &Problems,
+) -> BTreeSet<String> {
+    let files = [
+        user_config.map(|folder| folder.join("settings.json")),
+        Some(project.join(".claude/settings.json")),
+        Some(project.join(".claude/settings.local.json")),
+    ];
+    let mut enabled = BTreeSet::new();
+    for file in files.iter().flatten() {
+        let Some(settings) = load_if_present(file, problems) else {
+            continue;
+        };
+        let switches = settings.get("enabledPlugins").map(Node::entries);
+        for (id, switch) in switches.unwrap_or_default() {
+            if switch.as_str().and_then(truth) == Some(true) {
+                enabled.insert(id.to_string());
+            } else {
+                enabled.remove(&**id);
+            }
+        }
+    }
+    enabled
+}
+
+fn load_if_present(file: &Path, problems: &Problems) -> Option<Node> {
+    if file.is_file() {
+        document::load(file, problems)
+    } else {
+        None
     }
 }
 
 /// A plugin may be installed once for the user and once for each project.
 fn install_path(entry: &Node, project: &Path) -> Option<PathBuf> {
-    let copies = entry.as_list().unwrap_or(std::slice::from_ref(entry));
+    let copies = entry.one_or_many();
     let made_for = |wanted: Option<&Path>| {
         copies.iter().find(|copy| {
             copy.get("projectPath")

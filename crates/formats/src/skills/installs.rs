@@ -11,7 +11,10 @@ pub fn offered(installs: &[Install]) -> impl Iterator<Item = &Arc<Skill>> {
 /// The skill, if exactly one is offered.
 pub fn only_skill(installs: &[Install]) -> Option<Arc<Skill>> {
     let mut skills = offered(installs);
-    skills.next().filter(|_| skills.next().is_none()).cloned()
+    match (skills.next(), skills.next()) {
+        (Some(only), None) => Some(Arc::clone(only)),
+        _ => None,
+    }
 }
 
 /// A skill's name without the slash or plugin prefix that it may be called with.

@@ -17,7 +17,6 @@ use crate::problems::quote;
 /// Deep enough for `plugins/<group>/<plugin>/skills/<skill>`.
 const DEPTH: usize = 5;
 const AGENT_HOMES: [&str; 2] = [".claude", ".agents"];
-const UNREADABLE: Code = Code::UnreadableNeighbour;
 
 /// Stands for the user's own skills in a list of libraries.
 pub const INSTALLED: &str = "installed";
@@ -36,7 +35,9 @@ pub fn read_library(
     cwd: &Path,
     variables: &BTreeMap<String, String>,
 ) -> Library {
-    let (mut search, mut roots, mut problems) = (LibrarySearch::default(), Vec::new(), Vec::new());
+    let mut search = LibrarySearch::default();
+    let mut roots = Vec::new();
+    let mut problems = Vec::new();
     let remedy = "Give a folder of skills, a plugin, or `installed`.";
     for place in places.iter().filter(|place| *place != INSTALLED) {
         let Some(root) = paths::real(&cwd.join(place)).filter(|root| root.is_dir()) else {
@@ -50,14 +51,12 @@ pub fn read_library(
     let named = search.installs.len();
     if places.iter().any(|place| place == INSTALLED) {
         let found = installed::find(cwd, variables, &search.catalog.problems);
-        found
-            .folders
-            .iter()
-            .for_each(|folder| search.visit(folder, 0));
-        found
-            .plugins
-            .iter()
-            .for_each(|root| search.add_plugin(root));
+        for folder in &found.folders {
+            search.visit(folder, 0);
+        }
+        for root in &found.plugins {
+            search.add_plugin(root);
+        }
         roots.extend(found.folders.into_iter().chain(found.plugins));
     }
     let LibrarySearch {
@@ -65,11 +64,11 @@ pub fn read_library(
         mut installs,
         ..
     } = search;
-    // A neighbour's fault is not the tested skill's.
+    // A fault in a neighbour must not stop the tested skill's run.
     let soften = |problem: Problem| match problem.severity {
         Severity::Error => Problem {
             severity: Severity::Warning,
-            code: UNREADABLE.to_owned(),
+            code: Code::UnreadableNeighbour,
             message: format!("this is left out of the library: {}", problem.message),
             ..problem
         },
@@ -101,29 +100,32 @@ impl LibrarySearch {
             return;
         }
         if has_manifest(folder) {
-            return self.add_plugin(folder);
+            self.add_plugin(folder);
+        } else if paths::is_skill(folder) {
+            let skill = self.catalog.skill(folder);
+            self.installs.extend(skill.map(Install::Skill));
+        } else if let Err(error) = fs::read_dir(folder) {
+            self.report_unreadable(folder, &error.to_string());
+        } else if folder.join(paths::SKILL_FILE).symlink_metadata().is_ok() {
+            self.report_unreadable(&folder.join(paths::SKILL_FILE), "it is not a file");
+        } else if depth < DEPTH {
+            self.visit_children(folder, depth);
         }
-        if folder.join(paths::SKILL_FILE).is_file() {
-            return self
-                .installs
-                .extend(self.catalog.skill(folder).map(Install::Skill));
-        }
-        if let Err(error) = fs::read_dir(folder) {
-            return self.unreadable(folder, &error.to_string());
-        }
-        if folder.join(paths::SKILL_FILE).symlink_metadata().is_ok() {
-            return self.unreadable(&folder.join(paths::SKILL_FILE), "it is not a file");
-        }
+    }
+
+    fn visit_children(&mut self, folder: &Path, depth: usize) {
         for child in paths::children(folder)
             .iter()
-            .filter(|child| depth < DEPTH && may_hold_skills(child))
+            .filter(|child| may_hold_skills(child))
         {
             match fs::canonicalize(child) {
                 Ok(real) if real.is_dir() && !folder.starts_with(&real) => {
                     self.visit(&real, depth + 1)
                 }
                 Ok(_) => {}
-                Err(error) => self.unreadable(child, &format!("the link leads nowhere ({error})")),
+                Err(error) => {
+                    self.report_unreadable(child, &format!("the link leads nowhere ({error})"))
+                }
             }
         }
     }
@@ -143,13 +145,11 @@ impl LibrarySearch {
             self.visited.extend(plugin.skill_dirs.iter().cloned());
             self.installs.push(Install::Plugin(plugin));
         }
-        faults
-            .into_iter()
-            .for_each(|fault| self.catalog.problems.add(fault));
+        self.catalog.problems.extend(faults);
     }
 
-    fn unreadable(&self, path: &Path, why: &str) {
-        let problem = Problem::error(UNREADABLE, why).at(&Source::file(path));
+    fn report_unreadable(&self, path: &Path, why: &str) {
+        let problem = Problem::error(Code::UnreadableNeighbour, why).at(&Source::file(path));
         self.catalog
             .problems
             .add(problem.remedy("Mend it or remove it."));
@@ -164,59 +164,69 @@ fn may_hold_skills(folder: &Path) -> bool {
     !is_hidden && (!is_other || paths::is_skill(folder))
 }
 
-/// A trial records only the name of what fired, so two of one name could not be told apart. That is an error
-/// among the first `named` installs. The rest are the user's installed ones, which may not be theirs to rename.
+/// Keeps the first skill of each name, since a trial records only the name of what fired.
+///
+/// A clash is an error among the first `named` installs. It is a warning among the rest, which are
+/// the user's installed skills and may not be theirs to rename.
 fn drop_repeated_names(installs: &mut Vec<Install>, named: usize) -> Vec<Problem> {
-    let (mut taken, mut problems) = (HashMap::<String, Arc<Skill>>::new(), Vec::new());
-    let mut positions = 0..;
-    installs.retain_mut(|install| {
-        let is_named = positions.next().is_some_and(|position| position < named);
-        let is_loose = matches!(install, Install::Skill(_));
-        let mut keeps = |skill: &Arc<Skill>| {
-            // Loose skills share one folder, and an agent lists them by their folders' names.
-            let names = [
-                Some(skill.name.as_str()),
-                is_loose.then(|| skill.folder_name()),
-            ];
-            let Some((name, first)) = names
-                .iter()
-                .flatten()
-                .find_map(|name| taken.get_key_value(*name))
-            else {
-                taken.extend(
-                    names
-                        .into_iter()
-                        .flatten()
-                        .map(|name| (name.to_owned(), Arc::clone(skill))),
-                );
-                return true;
-            };
-            // Installers leave a copy for each agent.
-            if first.text != skill.text {
-                let (name, one, two) = (quote(name), first.dir.display(), skill.dir.display());
-                let message = format!("{name} is the name of both {one} and {two}");
-                let problem = match is_named {
-                    true => Problem::error(Code::DuplicateSkill, message),
-                    false => Problem::warning(
-                        Code::DuplicateSkill,
-                        format!("{message}; the second is left out"),
-                    ),
-                };
-                problems.push(
-                    problem
-                        .at(&skill.source)
-                        .remedy("Rename one, or take it out of the library."),
-                );
-            }
-            false
+    let mut names = TakenNames::default();
+    for (position, mut install) in std::mem::take(installs).into_iter().enumerate() {
+        let severity = if position < named {
+            Severity::Error
+        } else {
+            Severity::Warning
         };
-        match install {
-            Install::Skill(skill) => keeps(skill),
+        match &mut install {
+            // Loose skills share one folder, and an agent lists them by their folders' names.
+            Install::Skill(skill) => {
+                if !names.take(&[&skill.name, skill.folder_name()], skill, severity) {
+                    continue;
+                }
+            }
             Install::Plugin(plugin) => {
-                Arc::make_mut(plugin).skills.retain(keeps);
-                true
+                let skills = &mut Arc::make_mut(plugin).skills;
+                skills.retain(|skill| names.take(&[&skill.name], skill, severity));
             }
         }
-    });
-    problems
+        installs.push(install);
+    }
+    names.problems
+}
+
+#[derive(Default)]
+struct TakenNames {
+    owners: HashMap<String, Arc<Skill>>,
+    problems: Vec<Problem>,
+}
+
+impl TakenNames {
+    /// Gives these names to the skill if they are all free, and says whether they were.
+    fn take(&mut self, names: &[&str], skill: &Arc<Skill>, severity: Severity) -> bool {
+        let clash = names
+            .iter()
+            .find_map(|name| self.owners.get_key_value(*name));
+        let Some((name, first)) = clash else {
+            for name in names {
+                self.owners.insert((*name).to_owned(), Arc::clone(skill));
+            }
+            return true;
+        };
+        // Installers leave a copy for each agent, so an identical skill is no fault.
+        if first.text != skill.text {
+            let mut message = format!(
+                "{} is the name of both {} and {}",
+                quote(name),
+                first.dir.display(),
+                skill.dir.display()
+            );
+            if severity != Severity::Error {
+                message += "; the second is left out";
+            }
+            let problem = Problem::new(severity, Code::DuplicateSkill, message)
+                .at(&skill.source)
+                .remedy("Rename one, or take it out of the library.");
+            self.problems.push(problem);
+        }
+        false
+    }
 }

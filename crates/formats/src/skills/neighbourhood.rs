@@ -23,8 +23,8 @@ pub struct Neighbourhood {
     cwd: PathBuf,
     home: Option<PathBuf>,
     searched: RefCell<HashMap<PathBuf, Rc<[Arc<Skill>]>>>,
-    /// Keeps faults in skills that are only passed by out of the report.
-    glanced: Catalog,
+    /// A catalog of its own, so that faults in skills that are only searched are not reported.
+    catalog: Catalog,
 }
 
 impl Neighbourhood {
@@ -33,12 +33,13 @@ impl Neighbourhood {
             cwd: cwd.to_owned(),
             home,
             searched: RefCell::default(),
-            glanced: Catalog::default(),
+            catalog: Catalog::default(),
         }
     }
 
     /// `folder` and those above it that belong to the same project, nearest first.
-    pub fn rings<'a>(&self, folder: &'a Path) -> Vec<&'a Path> {
+    pub fn project_ancestors<'a>(&self, folder: &'a Path) -> Vec<&'a Path> {
+        // The home folder, those above it, and those such as `/tmp` hold many projects.
         let is_shared = |path: &Path| {
             self.home
                 .as_deref()
@@ -48,22 +49,22 @@ impl Neighbourhood {
                     && path != self.cwd)
                 || path.parent().is_none()
         };
-        let mut rings = vec![folder];
-        rings.extend(
+        let mut ancestors = vec![folder];
+        ancestors.extend(
             folder
                 .ancestors()
                 .skip(1)
                 .take_while(|path| !is_shared(path)),
         );
-        let top = rings.iter().position(|path| path.join(".git").exists());
+        let top = ancestors.iter().position(|path| path.join(".git").exists());
         let top = top.or_else(|| {
-            rings
+            ancestors
                 .iter()
                 .position(|path| *path == self.cwd)
                 .map(|cwd| cwd.max(2))
         });
-        rings.truncate(top.map_or(LEVELS_WITHOUT_ROOT, |top| top + 1));
-        rings
+        ancestors.truncate(top.map_or(LEVELS_WITHOUT_ROOT, |top| top + 1));
+        ancestors
     }
 
     /// The folder of an installed skill, or of the only one of this name under the working
@@ -75,7 +76,7 @@ impl Neighbourhood {
         if name.is_empty() || name.contains(['/', '\\']) {
             return Err(missing.remedy(REMEDY));
         }
-        let mut project = self.rings(&self.cwd).into_iter();
+        let mut project = self.project_ancestors(&self.cwd).into_iter();
         if let Some(folder) = project.find_map(|base| installed_under(base, name)) {
             return Ok(folder);
         }
@@ -110,7 +111,7 @@ impl Neighbourhood {
 
     /// The folder of the skill that holds this file.
     pub fn enclosing(&self, file: &Path) -> Option<PathBuf> {
-        self.rings(paths::parent(file))
+        self.project_ancestors(paths::parent(file))
             .into_iter()
             .find(|folder| is_skill(folder))
             .map(Path::to_owned)
@@ -118,51 +119,53 @@ impl Neighbourhood {
 
     /// The folder of the closest skill of this name.
     pub fn named(&self, file: &Path, name: &str) -> Option<PathBuf> {
-        self.rings(paths::parent(file))
-            .into_iter()
-            .find_map(|ring| self.named_under(ring, name).into_iter().next())
+        let ancestors = self.project_ancestors(paths::parent(file));
+        ancestors
+            .iter()
+            .find_map(|folder| self.first_named_under(folder, name))
     }
 
     /// The folder of the closest skill that the file or one of its folders is named after.
     pub fn namesake(&self, file: &Path) -> Option<PathBuf> {
-        let rings = self.rings(paths::parent(file));
+        let ancestors = self.project_ancestors(paths::parent(file));
         let stem = paths::stem(file).split('.').next().unwrap_or_default();
-        let names: Vec<&str> = [stem]
-            .into_iter()
-            .chain(rings.iter().map(|ring| paths::name(ring)))
-            .collect();
-        // `pdf-forms-evals.json` belongs to `pdf-forms`.
-        let without_suffix = |name: &'_ str| {
-            name.rsplit_once(['-', '_'])
-                .filter(|(_, last)| paths::speaks_of_tests(last))
-                .map(|s| s.0.to_owned())
-        };
-        rings.iter().find_map(|ring| {
-            let find = |name: &str| self.named_under(ring, name).into_iter().next();
+        let folder_names = ancestors.iter().map(|folder| paths::name(folder));
+        let mut names = Vec::new();
+        for name in [stem].into_iter().chain(folder_names) {
+            names.push(name);
+            // `pdf-forms-evals.json` belongs to `pdf-forms`.
+            if let Some((start, suffix)) = name.rsplit_once(['-', '_'])
+                && paths::speaks_of_tests(suffix)
+            {
+                names.push(start);
+            }
+        }
+        ancestors.iter().find_map(|folder| {
             names
                 .iter()
-                .find_map(|name| find(name).or_else(|| find(&without_suffix(name)?)))
+                .find_map(|name| self.first_named_under(folder, name))
         })
     }
 
     /// The folder of the closest skill, if no other is as close.
     pub fn only_one_near(&self, file: &Path) -> Option<PathBuf> {
-        let skills = |ring| {
-            Vec::from_iter(
-                self.skills_under(ring)
-                    .iter()
-                    .filter(|it| it.form == Form::Skill)
-                    .cloned(),
-            )
-        };
-        let mut rings = self.rings(paths::parent(file)).into_iter().map(skills);
-        match &*rings.find(|skills| !skills.is_empty())? {
-            [only] => Some(only.dir.clone()),
-            _ => None,
+        for folder in self.project_ancestors(paths::parent(file)) {
+            let all = self.skills_under(folder);
+            let skills: Vec<_> = all.iter().filter(|it| it.form == Form::Skill).collect();
+            match skills[..] {
+                [] => {}
+                [only] => return Some(only.dir.clone()),
+                _ => return None,
+            }
         }
+        None
     }
 
-    /// Folders of skills with this name, the copies that agents install from last.
+    pub fn first_named_under(&self, folder: &Path, name: &str) -> Option<PathBuf> {
+        self.named_under(folder, name).into_iter().next()
+    }
+
+    /// The folders of the skills with this name. Copies in hidden folders such as `.claude` come last.
     pub fn named_under(&self, folder: &Path, name: &str) -> Vec<PathBuf> {
         let skills = self.skills_under(folder);
         let is_called = |it: &&Arc<Skill>| {
@@ -184,7 +187,7 @@ impl Neighbourhood {
         found
     }
 
-    pub fn skills_under(&self, folder: &Path) -> Rc<[Arc<Skill>]> {
+    fn skills_under(&self, folder: &Path) -> Rc<[Arc<Skill>]> {
         let search = || {
             let folders = walk::nearby_folders(folder);
             // An `agents` folder inside a skill holds that skill's own prompts.
@@ -197,7 +200,7 @@ impl Neighbourhood {
             let skills = folders.iter().filter(|dir| is_skill(dir)).cloned();
             skills
                 .chain(subagents)
-                .filter_map(|place| self.glanced.skill(&place))
+                .filter_map(|place| self.catalog.skill(&place))
                 .collect()
         };
         Rc::clone(

@@ -21,12 +21,14 @@ pub fn skill_folders(root: &Path) -> Vec<PathBuf> {
 }
 
 pub fn read_without_skills(root: &Path, problems: &Problems) -> Plugin {
-    let manifest = has_manifest(root)
-        .then(|| document::load(&root.join(MANIFEST), problems))
-        .flatten();
+    let manifest = if has_manifest(root) {
+        document::load(&root.join(MANIFEST), problems)
+    } else {
+        None
+    };
     let key = |key| manifest.as_ref().and_then(|manifest| manifest.get(key));
     let mut skill_dirs = skills_in(&root.join("skills"));
-    let declared = key("skills").map(|node| node.as_list().unwrap_or(std::slice::from_ref(node)));
+    let declared = key("skills").map(Node::one_or_many);
     for node in declared.unwrap_or_default() {
         let written = node.as_str().unwrap_or_default();
         match paths::existing(root, written).filter(|folder| folder.starts_with(root)) {

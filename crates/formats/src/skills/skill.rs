@@ -1,4 +1,4 @@
-//! `SKILL.md`.
+//! Reads a skill from its `SKILL.md`.
 
 use std::path::{Path, PathBuf};
 

@@ -10,7 +10,7 @@ use crate::{encoding, limits, paths};
 
 const FOLDER: &str = "agents";
 
-/// Outside an `agents` folder, only its frontmatter tells it from other Markdown.
+/// Whether the file is a sub-agent. Outside an `agents` folder, only its frontmatter can tell.
 pub fn is_subagent(path: &Path) -> bool {
     let has_keys = || {
         let text =
@@ -57,7 +57,7 @@ pub fn read(file: &Path, problems: &Problems) -> Option<Skill> {
     let required = |key| {
         let node = keys
             .get(key)
-            .filter(|node| node.as_str().is_some_and(|text| !text.trim().is_empty()));
+            .filter(|node| node.as_nonblank_str().is_some());
         let missing = || {
             Problem::error(
                 Code::MissingKey,

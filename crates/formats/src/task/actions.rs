@@ -1,7 +1,7 @@
 //! Criteria on what the agent did: the skills that it loaded and the tools that it called.
 
 use skilltrial_core::rule::{CliCalled, Count, InputView, ToolCalls, ToolMatch};
-use skilltrial_core::{Code, FakeCli, Rule};
+use skilltrial_core::{Code, FakeCli, Rule, Skill};
 
 use super::argv;
 use super::context::CriterionContext;
@@ -17,34 +17,15 @@ pub fn skill_triggered(fields: &Fields, context: &CriterionContext) -> Option<Ru
         .or_else(|| fields.missing("expected_skill"));
     let field = fields.require("skill_name")?;
     let name = bare_name(field.nonblank()?);
-    let skills = context.skills.unwrap_or_default();
-    let skill = skills
-        .iter()
-        .find(|skill| skill.name == name)
-        .or_else(|| skills.iter().find(|s| s.answers_to(name)));
-    if skill.is_none() && context.skills.is_some() {
-        let remedy = match skills {
-            [] => "List its plugin under `agent.plugins`, or pass `--skill DIR` or an experiment that installs it.".into(),
-            _ => suggest(name, &skills.iter().map(|skill| skill.name.as_str()).collect::<Vec<_>>()),
-        };
-        field.error(
-            Code::SkillNotInstalled,
-            format!("the task does not install the skill {}", quote(name)),
-            remedy,
-        );
-    }
+    let skill = installed_skill(name, field, context);
     let label = label?;
-    let wanted = bare_name(if label.node.is_null() {
-        ""
-    } else {
-        label.str()?
-    });
+    let wanted = bare_name(label.str_or_empty()?);
     let is_this =
         wanted.eq_ignore_ascii_case(name) || skill.is_some_and(|skill| skill.answers_to(wanted));
-    let is_other = || {
-        wanted.is_empty() || context.skills.is_none() || skills.iter().any(|s| s.answers_to(wanted))
-    };
-    if !is_this && skill.is_some() && !is_other() && nearest(wanted, [name]).is_some() {
+    // A misspelt label would turn a positive case into a negative one.
+    let mut installed = context.skills.unwrap_or_default().iter();
+    let is_unknown = !is_this && !wanted.is_empty() && !installed.any(|it| it.answers_to(wanted));
+    if skill.is_some() && is_unknown && nearest(wanted, [name]).is_some() {
         let message = format!(
             "{} is no installed skill, so `{name}` must stay quiet here",
             quote(wanted)
@@ -60,6 +41,29 @@ pub fn skill_triggered(fields: &Fields, context: &CriterionContext) -> Option<Ru
         skill: skill.map_or(name, |skill| &skill.name).to_owned(),
         expected,
     })
+}
+
+/// The installed skill of this name. Its absence is reported, if the installed skills are known.
+fn installed_skill<'a>(
+    name: &str,
+    field: Field,
+    context: &CriterionContext<'a>,
+) -> Option<&'a Skill> {
+    let skills = context.skills?;
+    let exact = skills.iter().find(|skill| skill.name == name);
+    if let Some(skill) = exact.or_else(|| skills.iter().find(|skill| skill.answers_to(name))) {
+        return Some(skill);
+    }
+    let names: Vec<&str> = skills.iter().map(|skill| skill.name.as_str()).collect();
+    let remedy = if names.is_empty() {
+        "List its plugin under `agent.plugins`, or pass `--skill DIR` or an experiment that \
+         installs it."
+            .to_owned()
+    } else {
+        suggest(name, &names)
+    };
+    let message = format!("the task does not install the skill {}", quote(name));
+    field.reject(Code::SkillNotInstalled, message, remedy)
 }
 
 fn tool_calls(fields: &Fields, count: Option<Count>) -> Option<Rule> {
@@ -91,10 +95,8 @@ pub fn cli_called(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     let log = fields
         .read("log", Field::checked_path)
         .unwrap_or_else(|| FakeCli::LOG.to_owned());
-    let (tool, argv) = (
-        fields.read("tool", Field::text),
-        argv::read(fields, &["output"]),
-    );
+    let tool = fields.read("tool", Field::text);
+    let argv = argv::read(fields, &["output"]);
     let count = fields.count("min_count", "max_count")?;
     if fields
         .any(&["tool", "verb", "verb_any_of", "positional", "flags"])

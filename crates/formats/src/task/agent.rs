@@ -4,7 +4,7 @@ use skilltrial_core::{AgentKind, AgentSettings, Code};
 
 use super::values::file_text;
 use crate::fields::{Field, Fields};
-use crate::{document, mcp};
+use crate::mcp;
 
 /// `None` is the type that runs no agent.
 const KINDS: [(&str, Option<AgentKind>); 7] = [
@@ -23,7 +23,7 @@ const PERMISSION_MODES: [&str; 5] = [
     "bypassPermissions",
     "dontAsk",
 ];
-/// Settings of agents that we do not drive, or drive another way.
+/// Settings of agents that skilltrial does not drive, or drives another way.
 const FOREIGN_KEYS: [&str; 5] = [
     "thinking_level",
     "variant",
@@ -44,17 +44,7 @@ pub fn settings(block: Field) -> Option<AgentSettings> {
         for setting in FOREIGN_KEYS.iter().filter_map(|key| fields.get(key)) {
             setting.not_applied("Remove it.");
         }
-        let sources = fields.each("setting_sources", |source| {
-            source.one_of(&["user", "project", "local"])
-        });
-        if let Some(field) = fields
-            .get("setting_sources")
-            .filter(|_| sources.contains(&"user"))
-        {
-            field.not_applied(
-                "Your own settings stay out of trials; put what is needed under `claude_settings`.",
-            );
-        }
+        check_setting_sources(fields);
         let kind = fields.read("type", kind);
         let system_prompt = system_prompt(fields);
         let replace_system_prompt = fields.read("system_prompt_mode", |mode| {
@@ -86,6 +76,19 @@ pub fn settings(block: Field) -> Option<AgentSettings> {
     })
 }
 
+fn check_setting_sources(fields: &Fields) {
+    let sources = fields.each("setting_sources", |source| {
+        source.one_of(&["user", "project", "local"])
+    });
+    if sources.contains(&"user")
+        && let Some(field) = fields.get("setting_sources")
+    {
+        field.not_applied(
+            "Your own settings stay out of trials; put what is needed under `claude_settings`.",
+        );
+    }
+}
+
 fn kind(field: Field) -> Option<Option<AgentKind>> {
     match field.str()? {
         name @ ("antigravity" | "pi" | "delegate") => {
@@ -112,16 +115,11 @@ fn system_prompt(fields: &Fields) -> Option<String> {
 
 /// A map, or the path of a file that holds one.
 fn claude_settings(field: Field) -> Option<serde_json::Map<String, serde_json::Value>> {
-    let node = match field.node.as_str() {
-        Some(_) => document::load(&field.existing_path()?, &field.reader.problems)?,
-        None => field.node.clone(),
-    };
+    let node = field.inline_or_file()?;
+    let entries = field.reader.field(field.name, &node).entries();
     Some(
-        field
-            .reader
-            .field(field.name, &node)
-            .entries()
-            .map(|e| (e.name.to_owned(), e.node.to_json()))
+        entries
+            .map(|entry| (entry.name.to_owned(), entry.node.to_json()))
             .collect(),
     )
 }

@@ -24,12 +24,7 @@ pub fn read(fields: &Fields, ignored_by_default: &[&str]) -> ArgvMatch {
         )
     };
     let verbs = fields.at_most_one(&["verb", "verb_any_of"]);
-    let flags: Vec<_> = fields
-        .get("flags")
-        .into_iter()
-        .flat_map(Field::entries)
-        .filter_map(flag)
-        .collect();
+    let flags: Vec<_> = fields.entries("flags").filter_map(flag).collect();
     let names = |key, default: Vec<&str>| match fields.get(key) {
         Some(names) => names.texts().iter().map(|name| undashed(name)).collect(),
         None => default.into_iter().map(undashed).collect(),
@@ -87,6 +82,7 @@ fn flag(entry: Field) -> Option<FlagMatch> {
             "equals" | "any_of" => FlagTest::AnyOf(test.texts()),
             "contains" => FlagTest::Contains(test.text()?),
             "matches_regex" => FlagTest::Matches(test.pattern(syntax)?),
+            // `absent: false` means the same as `present: true`.
             name if test.flag()? == (name == "present") => FlagTest::Present,
             _ => FlagTest::Absent,
         };

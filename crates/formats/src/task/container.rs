@@ -2,56 +2,59 @@
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{AgentSettings, Container, ImageSource, Mount, WorkingDir};
+use skilltrial_core::{AgentSettings, Container, ImageSource, Mount, Severity, WorkingDir};
 
 use super::values::{path_with_variables, with_variables};
 use crate::fields::{Field, Fields};
 
 const LIMITS: [&str; 3] = ["max_memory_mb", "max_cpus", "max_pids"];
 
+/// Sets the agent's container, and the variables that are passed on to it.
 pub fn read(sandbox: &Fields, agent: &mut AgentSettings) {
-    let is_asked_for =
-        sandbox.read("driver", |driver| driver.one_of(&["tempdir", "docker"])) == Some("docker");
-    let mut container = is_asked_for.then(Container::default);
-    sandbox.read("docker", |block| {
-        block.strictly(|docker| {
-            let names = ["env_passthrough", "env_passthrough_extra"]
-                .into_iter()
-                .flat_map(|key| docker.texts(key));
-            agent.pass_env = names
-                .filter(|name| !matches!(name.as_str(), "HOME" | "PATH"))
-                .collect();
-            docker.allow(&[
-                "image",
-                "dockerfile_path",
-                "build",
-                "network",
-                "working_dir",
-                "extra_mounts",
-            ]);
-            container
-                .as_mut()
-                .map(|container| settings(docker, container))
-        })
-    });
-    sandbox.read("limits", |block| {
-        block.strictly(|limits| {
-            limits.allow(&["timeout", "max_disk_mb"]);
-            if container.is_none() {
-                let given = LIMITS.into_iter().filter_map(|key| limits.get(key));
-                given.for_each(|limit| {
-                    limit.not_applied("Set `driver: docker`: only a container is limited.")
-                });
-            }
-            let container = container.as_mut()?;
-            // The engines refuse less than 6 MB.
-            container.max_memory_mb = limits.read("max_memory_mb", |field| field.whole(6));
-            container.max_cpus = limits.read("max_cpus", |field| field.number(0.01..=4096.0));
-            container.max_pids = limits.read("max_pids", |field| field.whole(1));
-            Some(())
-        })
-    });
-    agent.container = container;
+    if sandbox.read("driver", |driver| driver.one_of(&["tempdir", "docker"])) == Some("docker") {
+        agent.container = Some(Container::default());
+    }
+    if let Some(docker) = sandbox.read("docker", Field::fields) {
+        read_docker(&docker, agent);
+        docker.report_unknown(Severity::Error);
+    }
+    if let Some(limits) = sandbox.read("limits", Field::fields) {
+        read_limits(&limits, agent.container.as_mut());
+        limits.report_unknown(Severity::Error);
+    }
+}
+
+fn read_docker(docker: &Fields, agent: &mut AgentSettings) {
+    agent.pass_env = docker.texts("env_passthrough");
+    agent.pass_env.extend(docker.texts("env_passthrough_extra"));
+    agent
+        .pass_env
+        .retain(|name| name != "HOME" && name != "PATH");
+    docker.allow(&[
+        "image",
+        "dockerfile_path",
+        "build",
+        "network",
+        "working_dir",
+        "extra_mounts",
+    ]);
+    if let Some(container) = &mut agent.container {
+        settings(docker, container);
+    }
+}
+
+fn read_limits(limits: &Fields, container: Option<&mut Container>) {
+    limits.allow(&["timeout", "max_disk_mb"]);
+    let Some(container) = container else {
+        for limit in LIMITS.into_iter().filter_map(|key| limits.get(key)) {
+            limit.not_applied("Set `driver: docker`: only a container is limited.");
+        }
+        return;
+    };
+    // The engines refuse less than 6 MB.
+    container.max_memory_mb = limits.read("max_memory_mb", |field| field.whole(6));
+    container.max_cpus = limits.read("max_cpus", |field| field.number(0.01..=4096.0));
+    container.max_pids = limits.read("max_pids", |field| field.whole(1));
 }
 
 fn settings(docker: &Fields, container: &mut Container) {
@@ -78,8 +81,8 @@ fn dockerfile(field: Field, docker: &Fields) -> Option<ImageSource> {
         if let Some(extra) = build.get("extra_args") {
             extra.not_applied("Build the image yourself, and name it in `image`.");
         }
-        let written = build.get("args").into_iter().flat_map(Field::entries);
-        let args = written
+        let args = build
+            .entries("args")
             .filter_map(|arg| Some((arg.name.to_owned(), with_variables(arg, &arg.text()?)?)));
         Some((args.collect(), build.texts("secrets")))
     };
@@ -112,22 +115,24 @@ fn folder_inside(path: &str) -> Option<PathBuf> {
         .map(Path::to_owned)
 }
 
-/// Whether its source exists is checked only when a container is started.
+/// Reads a mount. Whether its source exists is checked only when a container is started.
 fn mount(field: Field) -> Option<Mount> {
     let written = with_variables(field, field.nonblank()?)?;
-    let parts = match written.split(':').collect::<Vec<_>>()[..] {
-        [outside, inside] | [outside, inside, "rw"] => Some((outside, inside, true)),
-        [outside, inside, "ro"] => Some((outside, inside, false)),
-        _ => None,
+    parse_mount(&written, field.folder())
+        .or_else(|| field.expected("`SOURCE:/DESTINATION`, with `:ro` or `:rw` after it or not"))
+}
+
+fn parse_mount(written: &str, folder: &Path) -> Option<Mount> {
+    let parts: Vec<&str> = written.split(':').collect();
+    let ([outside, inside] | [outside, inside, "rw" | "ro"]) = parts[..] else {
+        return None;
     };
-    let mount = parts.filter(|(outside, ..)| !outside.is_empty()).and_then(
-        |(outside, inside, writable)| {
-            Some(Mount {
-                outside: field.folder().join(outside),
-                inside: folder_inside(inside)?,
-                writable,
-            })
-        },
-    );
-    mount.or_else(|| field.expected("`SOURCE:/DESTINATION`, with `:ro` or `:rw` after it or not"))
+    if outside.is_empty() {
+        return None;
+    }
+    Some(Mount {
+        outside: folder.join(outside),
+        inside: folder_inside(inside)?,
+        writable: parts.get(2) != Some(&"ro"),
+    })
 }

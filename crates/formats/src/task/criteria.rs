@@ -42,23 +42,20 @@ pub fn list<'a>(task: &Fields<'a>) -> Vec<Field<'a>> {
     let Some(list) = task.require("success_criteria") else {
         return Vec::new();
     };
-    let is_off = |criterion: &Field| {
-        let enabled = criterion
-            .node
-            .find("enabled")
-            .and_then(Node::as_str)
-            .and_then(truth);
-        if enabled == Some(false) {
+    let mut criteria = Vec::new();
+    for criterion in list.items() {
+        let enabled = criterion.node.find("enabled").and_then(Node::as_str);
+        if enabled.and_then(truth) == Some(false) {
             criterion.report(
                 Severity::Note,
                 Code::NotApplied,
                 "this criterion is turned off",
                 "Remove `enabled` to run it.",
             );
+        } else {
+            criteria.push(criterion);
         }
-        enabled == Some(false)
-    };
-    let criteria: Vec<_> = list.items().filter(|item| !is_off(item)).collect();
+    }
     if criteria.is_empty() {
         list.error(
             Code::NoChecks,
@@ -75,65 +72,60 @@ pub fn type_of(criterion: Field) -> Option<(&'static str, CriterionReader)> {
     exact.or_else(|| TYPES.into_iter().find(|(name, _)| same_key(name, written)))
 }
 
-/// A faulty criterion keeps its place as an unsupported check, so that positions and counts stay true.
+/// Reads a criterion. A faulty one becomes an unsupported check, so that the others keep their
+/// positions.
 pub fn check(criterion: Field, context: &CriterionContext) -> Check {
     let written = |key| criterion.node.find(key).and_then(Node::as_str);
     let kind = written("type").unwrap_or("criterion");
     let description = written("description").unwrap_or(kind).trim();
-    let mut check = Check::new(
-        description,
-        Rule::Unsupported {
-            name: String::new(),
-        },
-        criterion.source().clone(),
-    );
-    let rule = Field {
-        name: kind,
-        ..criterion
+    let unsupported = Rule::Unsupported {
+        name: kind.to_owned(),
+    };
+    let mut check = Check::new(description, unsupported, criterion.source().clone());
+
+    let Some(fields) = criterion.reader.field(kind, criterion.node).fields() else {
+        return check;
+    };
+    let Some((name, read_rule)) = type_of(criterion) else {
+        report_unknown_type(&fields);
+        return check;
+    };
+    fields.allow(&["type", "description", "suite_thresholds", "enabled"]);
+    let rule = read_rule(&fields, context);
+    read_shared(&fields, name, &mut check);
+    let watches_agent = rule.as_ref().is_some_and(|rule| rule.needs().agent_steps);
+    if watches_agent && !context.has_agent {
+        criterion.error(
+            Code::ConflictingKeys,
+            format!("`{name}` needs an agent"),
+            "Change `agent.type` from `none`.",
+        );
     }
-    .fields()
-    .and_then(|fields| {
-        let Some((name, read)) = type_of(criterion) else {
-            return unknown_type(&fields);
-        };
-        fields.allow(&["type", "description", "suite_thresholds", "enabled"]);
-        let rule = read(&fields, context);
-        read_shared(&fields, name, &mut check);
-        let watches_agent = rule.as_ref().is_some_and(|rule| rule.needs().agent_steps);
-        if watches_agent && !context.has_agent {
-            criterion.error(
-                Code::ConflictingKeys,
-                format!("`{name}` needs an agent"),
-                "Change `agent.type` from `none`.",
-            );
-        }
-        if !matches!(rule, Some(Rule::Unsupported { .. })) {
-            fields.report_unknown(Severity::Error);
-        }
-        rule
-    });
-    Check {
-        rule: rule.unwrap_or_else(|| Rule::Unsupported {
-            name: kind.to_owned(),
-        }),
-        ..check
+    // The keys of a type that is not supported are not known.
+    if !matches!(rule, Some(Rule::Unsupported { .. })) {
+        fields.report_unknown(Severity::Error);
     }
+    if let Some(rule) = rule {
+        check.rule = rule;
+    }
+    check
 }
 
-fn unknown_type(fields: &Fields) -> Option<Rule> {
-    let field = fields.require("type")?;
-    let written = field.str()?;
+fn report_unknown_type(fields: &Fields) {
+    let Some(field) = fields.require("type") else {
+        return;
+    };
+    let Some(written) = field.str() else {
+        return;
+    };
     let remedy = match written {
         "program_stdout_equals" | "code_lints" | "scored_command" => {
             "Use `run_command` instead.".to_owned()
         }
         _ => suggest(written, &TYPES.map(|(name, _)| name)),
     };
-    field.reject(
-        Code::UnknownCriterion,
-        format!("{} is not a type of criterion", quote(written)),
-        remedy,
-    )
+    let message = format!("{} is not a type of criterion", quote(written));
+    field.error(Code::UnknownCriterion, message, remedy);
 }
 
 fn read_shared(fields: &Fields, kind: &str, check: &mut Check) {

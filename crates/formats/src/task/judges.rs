@@ -66,23 +66,20 @@ fn rubric(
         ("include_tool_calls", Material::ToolCalls),
         ("include_dialog", Material::Dialog),
     ];
-    material.extend(
-        parts
-            .into_iter()
-            .filter(|(key, _)| fields.flag(key, false))
-            .map(|(_, part)| part),
-    );
-    let reference = Some(context.reference).filter(|_| fields.flag("include_reference", true));
-    material.extend(
-        reference
-            .and_then(|reference| reference.path.clone())
-            .map(Material::Reference),
-    );
+    for (key, part) in parts {
+        if fields.flag(key, false) {
+            material.push(part);
+        }
+    }
+    let shows_reference = fields.flag("include_reference", true);
+    if shows_reference && let Some(path) = &context.reference.path {
+        material.push(Material::Reference(path.clone()));
+    }
     let max_file_chars = fields
         .read("max_file_chars", |chars| chars.whole(1))
         .unwrap_or(MAX_FILE_CHARS);
     let mut prompt = fields.need("prompt", Field::nonblank)?.to_owned();
-    if let Some(code) = reference.and_then(|reference| reference.code.as_deref()) {
+    if shows_reference && let Some(code) = &context.reference.code {
         prompt.extend(["\n\nThe author's reference solution:\n", code]);
     }
     let model = model.or_else(|| context.judge_model.clone());

@@ -32,16 +32,14 @@ pub fn apply(mutations: &[Node], cases: &mut [Case], reader: &Reader) {
                 .apply(&case.prompt)
                 .filter(|p| p.len() as u64 <= limits::FILE_BYTES)
             else {
-                return field.error(
-                    Code::TooLarge,
-                    "this change takes too long, or makes too long a prompt",
-                    "Simplify it.",
-                );
+                let message = "this change takes too long, or makes too long a prompt";
+                field.error(Code::TooLarge, message, "Simplify it.");
+                return;
             };
             changed |= prompt != case.prompt;
             case.prompt = prompt;
         }
-        if let Some(case) = cases.first().filter(|_| !changed) {
+        if !changed && let Some(case) = cases.first() {
             let message = format!("this changes no prompt of {}", case.source.file.display());
             field.warn(
                 Code::NotApplied,
@@ -57,23 +55,7 @@ fn read(fields: &Fields) -> Option<Mutation> {
         kind.one_of(&["prefix", "suffix", "replace", "template"])
     }) {
         Some("template") => Some(Mutation::Template(fields.require("variables")?.text_map())),
-        Some("replace") => {
-            let (is_regex, with) = (
-                fields.flag("regex", false),
-                fields.need("replacement", Field::text),
-            );
-            let pattern = fields.require("pattern")?;
-            let text = pattern
-                .text()
-                .filter(|text| !text.is_empty())
-                .or_else(|| pattern.expected("some text"))?;
-            if is_regex {
-                return pattern
-                    .compiled(Substitution::new(&text, &with?), Syntax::python())
-                    .map(Mutation::Substitute);
-            }
-            Some(Mutation::Replace { text, with: with? })
-        }
+        Some("replace") => read_replacement(fields),
         Some(end) => {
             let separator = fields.read("separator", Field::str).unwrap_or("\n\n");
             let content = fields.need("content", Field::str)?;
@@ -96,11 +78,29 @@ fn read(fields: &Fields) -> Option<Mutation> {
     }
 }
 
+fn read_replacement(fields: &Fields) -> Option<Mutation> {
+    let is_regex = fields.flag("regex", false);
+    let with = fields.need("replacement", Field::text);
+    let pattern = fields.require("pattern")?;
+    let Some(text) = pattern.text().filter(|text| !text.is_empty()) else {
+        return pattern.expected("some text");
+    };
+    if is_regex {
+        let substitution = pattern.compiled(Substitution::new(&text, &with?), Syntax::python())?;
+        return Some(Mutation::Substitute(substitution));
+    }
+    Some(Mutation::Replace { text, with: with? })
+}
+
 impl Mutation {
+    /// The changed prompt, or `None` if making it would take too much time or memory.
     fn apply(&self, prompt: &str) -> Option<String> {
         let replace = |prompt: &str, text: &str, with: &str| {
             let growth = prompt.matches(text).count() * with.len();
-            (growth as u64 <= limits::FILE_BYTES).then(|| prompt.replace(text, with))
+            if growth as u64 > limits::FILE_BYTES {
+                return None;
+            }
+            Some(prompt.replace(text, with))
         };
         match self {
             Self::Prefix(text) => Some(format!("{text}{prompt}")),

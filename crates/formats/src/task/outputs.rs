@@ -27,8 +27,6 @@ const OPERATORS: [&str; 10] = [
     "exists",
 ];
 const JSON_TYPES: [&str; 6] = ["string", "number", "boolean", "array", "object", "null"];
-/// What `classification_match` observes when the file is empty, or holds no allowed label.
-pub const STRAY_LABELS: [&str; 2] = ["(none)", "(other)"];
 
 /// The reply for the `reply_` criteria, else the file under `path`.
 fn target(fields: &Fields) -> Option<Target> {
@@ -55,24 +53,16 @@ pub fn contains(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     if fields.get("excludes").is_none() {
         fields.require("includes");
     }
-    text(
-        fields,
-        fields.texts("includes"),
-        fields.texts("excludes"),
-        Vec::new(),
-    )
+    text_rule(fields, Vec::new())
 }
 
 pub fn matches_regex(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     let pattern = pattern(fields);
-    let is_sound = pattern.is_some();
-    text(
-        fields,
-        Vec::new(),
-        Vec::new(),
-        pattern.into_iter().collect(),
-    )
-    .filter(|_| is_sound)
+    let target = target(fields)?;
+    Some(Rule::Text(Box::new(Text {
+        patterns: vec![pattern?],
+        ..Text::of(target)
+    })))
 }
 
 pub fn text_check(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
@@ -80,20 +70,12 @@ pub fn text_check(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
         Some(_) => entry.strictly(pattern),
         None => Some((entry.pattern(Syntax::python())?, Count::SOME)),
     });
-    text(
-        fields,
-        fields.texts("includes"),
-        fields.texts("excludes"),
-        patterns,
-    )
+    text_rule(fields, patterns)
 }
 
-fn text(
-    fields: &Fields,
-    includes: Vec<String>,
-    excludes: Vec<String>,
-    patterns: Vec<(Pattern, Count)>,
-) -> Option<Rule> {
+fn text_rule(fields: &Fields, patterns: Vec<(Pattern, Count)>) -> Option<Rule> {
+    let includes = fields.texts("includes");
+    let excludes = fields.texts("excludes");
     Some(Rule::Text(Box::new(Text {
         target: target(fields)?,
         includes,
@@ -155,12 +137,10 @@ fn json_assertion(fields: &Fields) -> Option<JsonAssertion> {
 
 fn jmespath_expression(field: Field) -> Option<String> {
     let text = field.nonblank()?;
-    // The parser recurses once for each of these.
-    if text
-        .matches(['(', '[', '{', '!', '&', '.', '|', '*'])
-        .count()
-        > 200
-    {
+    // The parser recurses once for each of these signs, so too many would overflow the stack.
+    const NESTING_SIGNS: [char; 8] = ['(', '[', '{', '!', '&', '.', '|', '*'];
+    const MAX_NESTING_SIGNS: usize = 200;
+    if text.matches(NESTING_SIGNS).count() > MAX_NESTING_SIGNS {
         return field.reject(
             Code::TooLarge,
             "the expression has too many parts",
@@ -192,26 +172,7 @@ pub fn run_command(fields: &Fields, context: &CriterionContext) -> Option<Rule> 
     let exit_code = fields
         .read("expected_exit_code", |code| code.whole(-255))
         .unwrap_or(0);
-    let matching = fields.read("stdout_match", |mode| {
-        mode.one_of(&["exact", "contains", "regex"])
-    });
-    let stdout = match (
-        fields.get("expected_stdout"),
-        fields.flag("score_from_stdout", false),
-        matching,
-    ) {
-        (None, false, _) => Some(Stdout::Any),
-        (None, true, _) => Some(Stdout::Score),
-        (Some(expected), true, _) => {
-            let message = "`expected_stdout` and `score_from_stdout` cannot both be given";
-            expected.reject(Code::ConflictingKeys, message, "Remove one of them.")
-        }
-        (Some(expected), _, Some("regex")) => {
-            expected.pattern(Syntax::python()).map(Stdout::Matches)
-        }
-        (Some(expected), _, Some("contains")) => expected.text().map(Stdout::Contains),
-        (Some(expected), _, _) => expected.text().map(Stdout::Exact),
-    };
+    let stdout = expected_stdout(fields);
     let field = fields.require("command")?;
     let command = field.nonblank()?.to_owned();
     if ["$REFERENCE_DIR", "${REFERENCE_DIR}"]
@@ -228,16 +189,36 @@ pub fn run_command(fields: &Fields, context: &CriterionContext) -> Option<Rule> 
     })))
 }
 
+fn expected_stdout(fields: &Fields) -> Option<Stdout> {
+    let mode = fields.read("stdout_match", |mode| {
+        mode.one_of(&["exact", "contains", "regex"])
+    });
+    let is_score = fields.flag("score_from_stdout", false);
+    let Some(expected) = fields.get("expected_stdout") else {
+        return Some(if is_score { Stdout::Score } else { Stdout::Any });
+    };
+    if is_score {
+        let message = "`expected_stdout` and `score_from_stdout` cannot both be given";
+        return expected.reject(Code::ConflictingKeys, message, "Remove one of them.");
+    }
+    match mode {
+        Some("regex") => expected.pattern(Syntax::python()).map(Stdout::Matches),
+        Some("contains") => expected.text().map(Stdout::Contains),
+        _ => expected.text().map(Stdout::Exact),
+    }
+}
+
 pub fn classification(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     let case_sensitive = fields.flag("case_sensitive", false);
     let path = fields.need("path", Field::checked_path);
     let field = fields.require("expected_label");
     let allowed = fields.require("allowed_labels")?.texts();
-    let (field, written) = (field?, field?.str()?.trim());
+    let field = field?;
+    let written = field.str()?.trim();
     let labels: Vec<&str> = allowed
         .iter()
         .map(String::as_str)
-        .chain(STRAY_LABELS)
+        .chain([Classification::NO_LABEL, Classification::UNLISTED_LABEL])
         .collect();
     let find = |same: &dyn Fn(&str) -> bool| labels.iter().find(|label| same(label));
     let expected = find(&|label| label == written)

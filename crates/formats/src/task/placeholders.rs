@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use skilltrial_core::{Code, Input, Problem, Source, Workspace, WorkspacePath};
+use skilltrial_core::{Code, Input, Problem, Severity, Source, Workspace, WorkspacePath};
 
 use crate::document::{Node, ScalarKind, Value};
 use crate::problems::{Problems, quote};
@@ -17,9 +17,10 @@ pub struct DatasetRow {
 }
 
 impl DatasetRow {
-    /// A placeholder for a field that the row lacks stays as written.
+    /// Fills in a text. A placeholder for a field that the row lacks stays as written.
     fn fill(&self, template: &str) -> String {
-        let (mut filled, mut rest) = (String::new(), template);
+        let mut filled = String::new();
+        let mut rest = template;
         while let Some((before, name, after)) = next_placeholder(rest) {
             filled.push_str(before);
             match self.fields.find(name) {
@@ -47,7 +48,8 @@ impl DatasetRow {
         prompt
     }
 
-    /// `None` if there is nothing to fill. A filled value is placed at the row, where its faults are mended.
+    /// Fills in a tree, or gives `None` if there is nothing to fill. A filled value takes the row's
+    /// line, since that is where a fault in it must be mended.
     pub fn fill_node(&self, node: &Node) -> Option<Node> {
         let value = match &node.value {
             Value::Scalar(_, text) if next_placeholder(text).is_some() => {
@@ -60,13 +62,16 @@ impl DatasetRow {
                     .collect(),
             ),
             Value::Map(entries) if holds_placeholder(node) => {
-                let fill = |key: &str, node: &Node| self.fill_node(node).filter(|_| key != "type");
-                Value::Map(
-                    entries
-                        .iter()
-                        .map(|(k, v)| (k.clone(), fill(k, v).unwrap_or_else(|| v.clone())))
-                        .collect(),
-                )
+                let mut entries = entries.to_vec();
+                for (key, value) in &mut entries {
+                    // All rows must have the same kinds of check.
+                    if &**key != "type"
+                        && let Some(filled) = self.fill_node(value)
+                    {
+                        *value = filled;
+                    }
+                }
+                Value::Map(entries.into())
             }
             _ => return None,
         };
@@ -100,18 +105,29 @@ impl DatasetRow {
     }
 }
 
-/// Each field that is asked for, with where it first is and how often.
-pub type FieldUses<'a> = BTreeMap<&'a str, (&'a Source, usize)>;
+/// How the placeholders use each field of a row.
+pub type FieldUses<'a> = BTreeMap<&'a str, FieldUse<'a>>;
+
+pub struct FieldUse<'a> {
+    pub first: &'a Source,
+    pub times: usize,
+}
 
 pub fn uses<'a>(nodes: impl Iterator<Item = &'a Node>) -> FieldUses<'a> {
     let mut uses = FieldUses::new();
     let mut count = |mut text: &'a str, source: &'a Source| {
         while let Some((_, name, rest)) = next_placeholder(text) {
-            uses.entry(name).or_insert((source, 0)).1 += 1;
+            let unused = FieldUse {
+                first: source,
+                times: 0,
+            };
+            uses.entry(name).or_insert(unused).times += 1;
             text = rest;
         }
     };
-    nodes.for_each(|node| node.each_scalar(&mut count));
+    for node in nodes {
+        node.each_scalar(&mut count);
+    }
     uses
 }
 
@@ -121,11 +137,10 @@ fn next_placeholder(text: &str) -> Option<(&str, &str, &str)> {
         let inside = text.get(at..)?.strip_prefix(OPENING)?;
         let (name, rest) =
             inside.split_at(inside.find(|c: char| !c.is_alphanumeric() && c != '_')?);
-        Some((
-            text.get(..at)?,
-            name,
-            rest.strip_prefix('}').filter(|_| !name.is_empty())?,
-        ))
+        if name.is_empty() {
+            return None;
+        }
+        Some((text.get(..at)?, name, rest.strip_prefix('}')?))
     })
 }
 
@@ -135,7 +150,7 @@ fn holds_placeholder(node: &Node) -> bool {
     found
 }
 
-/// As Python prints it, since commands in existing tasks compare with `True` and `False`.
+/// The value as Python prints it, since commands in existing tasks compare with `True` and `False`.
 pub fn python_text(value: &Node) -> Cow<'_, str> {
     match &value.value {
         Value::Null => "".into(),
@@ -145,18 +160,19 @@ pub fn python_text(value: &Node) -> Cow<'_, str> {
     }
 }
 
-/// A placeholder amid other text may be code that the task is about.
+/// Reports a placeholder in a task that has no dataset. Between backticks it is only a warning,
+/// since it may be code that the task is about.
 pub fn report_unfilled(text: &str, source: &Source, problems: &Problems) {
     if let Some((before, name, after)) = next_placeholder(text) {
         let is_in_code = before.contains('`') && after.contains('`');
-        let problem = if is_in_code {
-            Problem::warning
+        let severity = if is_in_code {
+            Severity::Warning
         } else {
-            Problem::error
+            Severity::Error
         };
         let message = format!("`{OPENING}{name}}}` is used, but the task has no `dataset`");
         problems.add(
-            problem(Code::MissingDataset, message)
+            Problem::new(severity, Code::MissingDataset, message)
                 .at(source)
                 .remedy("Add `dataset` with `paths` or `rows`."),
         );

@@ -1,5 +1,7 @@
 //! What a task installs: its `agent.plugins`, else `--skill`, else the skill that it lies in.
 
+use std::collections::HashSet;
+
 use skilltrial_core::Install;
 
 use super::values::path_with_variables;
@@ -14,30 +16,37 @@ pub fn installs(task: &LayeredTask, reader: &Reader) -> Option<Vec<Install>> {
         .find("agent")
         .and_then(|agent| agent.find("plugins"))
         .filter(|node| !node.is_null());
-    match plugins {
-        Some(node) if !node.is_blank() => {
-            let each: Vec<_> = reader.field("plugins", node).items().map(plugin).collect();
-            let mut installs = each.into_iter().collect::<Option<Vec<_>>>()?.concat();
-            let mut roots = std::collections::HashSet::new();
-            installs.retain(|install| roots.insert(install.root().to_owned()));
-            Some(installs)
-        }
-        Some(_) if task.chooses_plugins => Some(Vec::new()),
-        _ if reader.request.skill.is_some() => {
-            Some(reader.given.clone()).filter(|given| !given.is_empty())
-        }
-        Some(_) => Some(Vec::new()),
-        None => {
-            let enclosing = reader.around.enclosing(&task.root.source.file);
-            Some(
-                reader.catalog.installs_for(
-                    enclosing
-                        .and_then(|dir| reader.catalog.skill(&dir))
-                        .as_slice(),
-                ),
-            )
-        }
+    if let Some(list) = plugins
+        && !list.is_blank()
+    {
+        return listed_plugins(reader.field("plugins", list));
     }
+    let is_empty_list = plugins.is_some();
+    if is_empty_list && task.chooses_plugins {
+        return Some(Vec::new());
+    }
+    if reader.request.skill.is_some() {
+        // It installs nothing only if it could not be read, which has been reported.
+        return Some(reader.given.clone()).filter(|given| !given.is_empty());
+    }
+    if is_empty_list {
+        return Some(Vec::new());
+    }
+    let folder = reader.neighbourhood.enclosing(&task.root.source.file);
+    let skill = folder.and_then(|folder| reader.catalog.skill(&folder));
+    Some(reader.catalog.installs_for(skill.as_slice()))
+}
+
+fn listed_plugins(list: Field) -> Option<Vec<Install>> {
+    // Every entry is read before any fault ends this, so that all faults are reported.
+    let entries: Vec<_> = list.items().map(plugin).collect();
+    let mut installs = Vec::new();
+    for entry in entries {
+        installs.extend(entry?);
+    }
+    let mut roots = HashSet::new();
+    installs.retain(|install| roots.insert(install.root().to_owned()));
+    Some(installs)
 }
 
 fn plugin(entry: Field) -> Option<Vec<Install>> {

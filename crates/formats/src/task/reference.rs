@@ -21,24 +21,24 @@ impl TaskReference {
             let given = fields
                 .at_most_one(&["directory", "file", "code"])
                 .or_else(|| fields.missing("directory"))?;
-            let (code, path) = if given.name == "code" {
-                (given.text(), None)
-            } else {
-                (None, given.existing_path())
-            };
-            Some(Self {
-                path,
-                code,
+            let mut reference = Self {
                 is_stated: true,
-            })
+                ..Self::default()
+            };
+            if given.name == "code" {
+                reference.code = given.text();
+            } else {
+                reference.path = given.existing_path();
+            }
+            Some(reference)
         })
     }
 
-    /// `$REFERENCE_DIR`, which `user` refers to.
-    pub fn folder(&self, user: Field) -> Option<&Path> {
+    /// The folder that `$REFERENCE_DIR` stands for. Its absence is reported at `used_in`.
+    pub fn folder(&self, used_in: Field) -> Option<&Path> {
         if !self.is_stated || self.code.is_some() {
             let message = "`$REFERENCE_DIR` is used, but the task has no reference folder";
-            return user.reject(
+            return used_in.reject(
                 Code::MissingKey,
                 message,
                 "Add `reference: {directory: ...}`.",

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use skilltrial_core::{Case, Code, Input, Problem, Sampling, Source};
+use skilltrial_core::{Case, Code, Input, Problem, Sampling, Severity, Source};
 
 use super::context::CriterionContext;
 use super::criteria;
@@ -35,9 +35,9 @@ impl Dataset {
         };
         let problems = &task.field.reader.problems;
         let Some(block) = task.get("dataset") else {
-            texts().for_each(|text| {
-                text.each_scalar(&mut |text, source| report_unfilled(text, source, problems))
-            });
+            for node in texts() {
+                node.each_scalar(&mut |text, source| report_unfilled(text, source, problems));
+            }
             return Self::default();
         };
         // Starter files may hold code with placeholders of its own, so a field that no row has is left there.
@@ -46,13 +46,14 @@ impl Dataset {
                 .iter()
                 .filter_map(|task| task.root.find("sandbox")?.find("template_sources"))
         };
-        let (required, optional) = (uses(texts()), uses(starters()));
+        let required = uses(texts());
+        let optional = uses(starters());
         let mut dataset = Self {
             sampling: Some(Sampling::default()),
             ..Self::default()
         };
         block.strictly(|fields| dataset.load(fields, &required, &optional));
-        if let Some(problem) = dataset.excess(task, texts(), starters()) {
+        if let Some(problem) = dataset.check_size(task, texts(), starters()) {
             problems.add(problem.at(block.source()));
             dataset.rows.clear();
         }
@@ -78,63 +79,78 @@ impl Dataset {
         let rows = self.rows_from(source, &columns)?;
 
         let stated = |key| fields.get(key).map_or(fields.field.source(), Field::source);
-        let everywhere = required.iter().map(|(name, (source, _))| (*name, *source));
-        for (name, source) in everywhere.chain([(id_field, stated("id_field"))]) {
-            check_field(&rows, name, source, true, problems);
+        for (name, usage) in required {
+            check_field(&rows, name, usage.first, Severity::Error, problems);
         }
-        for (name, (source, _)) in optional {
-            check_field(&rows, name, source, false, problems);
+        check_field(
+            &rows,
+            id_field,
+            stated("id_field"),
+            Severity::Error,
+            problems,
+        );
+        for (name, usage) in optional {
+            check_field(&rows, name, usage.first, Severity::Warning, problems);
         }
-        if let Some(name) = stratify.filter(|name| rows.iter().all(|row| row.find(name).is_none()))
+        if let Some(name) = stratify
+            && rows.iter().all(|row| row.find(name).is_none())
         {
-            check_field(&rows, name, stated("stratify_field"), true, problems);
+            check_field(
+                &rows,
+                name,
+                stated("stratify_field"),
+                Severity::Error,
+                problems,
+            );
         }
-        let mut taken = HashMap::with_capacity(rows.len());
-        for (position, row) in (1..).zip(&rows) {
-            let id = row.find(id_field).and_then(|node| {
-                row_id(Field {
-                    name: id_field,
-                    node,
-                    ..source
-                })
-            });
-            if let Some((id, first)) = id.map(|id| (id, *taken.entry(id).or_insert(row)))
-                && !std::ptr::eq(first, row)
-            {
-                problems.add(duplicate_id("row", id, &first.source, &row.source));
+        self.add_rows(&rows, id_field, stratum_field, source.reader);
+        Some(())
+    }
+
+    /// Gives each row its id and its stratum.
+    fn add_rows(&mut self, rows: &[Node], id_field: &str, stratum_field: &str, reader: &Reader) {
+        let mut first_with_id = HashMap::with_capacity(rows.len());
+        for (position, row) in (1..).zip(rows) {
+            let id = row
+                .find(id_field)
+                .and_then(|node| row_id(reader.field(id_field, node)));
+            if let Some(id) = id {
+                let first = *first_with_id.entry(id).or_insert(row);
+                if !std::ptr::eq(first, row) {
+                    reader
+                        .problems
+                        .add(duplicate_id("row", id, &first.source, &row.source));
+                }
             }
-            let stratum = row
-                .find(stratum_field)
-                .map(|value| python_text(value).trim().to_owned());
-            let id = id.map_or_else(|| format!("row-{position}"), str::to_owned);
+            let stratum = row.find(stratum_field).map(python_text).unwrap_or_default();
             self.rows.push(DatasetRow {
-                id,
-                stratum: stratum.unwrap_or_default(),
+                id: id.map_or_else(|| format!("row-{position}"), str::to_owned),
+                stratum: stratum.trim().to_owned(),
                 fields: row.clone(),
             });
         }
-        Some(())
     }
 
     fn rows_from(&mut self, source: Field, columns: &[&str]) -> Option<Vec<Node>> {
         let problems = &source.reader.problems;
-        let (mut rows, mut is_whole) = (Vec::new(), true);
+        let mut rows = Vec::new();
+        let mut is_whole = true;
         if source.name == "rows" {
-            rows = dataset::maps_only(
-                source.items().map(|row| row.node.clone()).collect(),
-                problems,
-            );
-        }
-        for entry in source.items().filter(|_| source.name == "paths") {
-            let path = entry.existing_path();
-            let found = path
-                .as_ref()
-                .and_then(|path| dataset::read_rows(path, columns, problems));
-            is_whole &= found.is_some();
-            rows.extend(found.unwrap_or_default());
-            self.files.extend(path);
-            if rows.len() > limits::ROWS {
-                break;
+            rows = dataset::maps_only(source.node.one_or_many().to_vec(), problems);
+        } else {
+            for entry in source.items() {
+                let Some(path) = entry.existing_path() else {
+                    is_whole = false;
+                    continue;
+                };
+                match dataset::read_rows(&path, columns, problems) {
+                    Some(found) => rows.extend(found),
+                    None => is_whole = false,
+                }
+                self.files.push(path);
+                if rows.len() > limits::ROWS {
+                    break;
+                }
             }
         }
         match rows.len() {
@@ -145,12 +161,12 @@ impl Dataset {
             ),
             0 => None,
             1..=limits::ROWS => Some(rows),
-            _ => problems.ok(Err(dataset::too_many_rows(source.source()))),
+            _ => problems.fail(dataset::too_many_rows(source.source())),
         }
     }
 
     /// Refuses a task whose cases would not fit in memory, before they are made.
-    fn excess<'a>(
+    fn check_size<'a>(
         &self,
         task: &Fields,
         texts: impl Iterator<Item = &'a Node>,
@@ -159,38 +175,32 @@ impl Dataset {
         let copied: Vec<_> = texts
             .chain(starters.filter(|node| !uses([*node].into_iter()).is_empty()))
             .collect();
-        let mut each_row = 0;
-        copied
-            .iter()
-            .for_each(|node| node.each_scalar(&mut |text, _| each_row += text.len()));
-        let uses = uses(copied.into_iter());
-        let filled = |row: &DatasetRow| {
-            let size = |name| {
-                row.fields
-                    .find(name)
-                    .map_or(0, |value| python_text(value).len())
-            };
-            each_row
-                + uses
-                    .iter()
-                    .map(|(name, (_, times))| size(name) * times)
-                    .sum::<usize>()
-        };
+        let mut template_bytes = 0;
+        for node in &copied {
+            node.each_scalar(&mut |text, _| template_bytes += text.len());
+        }
+        let mut filled_bytes = template_bytes * self.rows.len();
+        for (name, usage) in uses(copied.into_iter()) {
+            for value in self.rows.iter().filter_map(|row| row.fields.find(name)) {
+                filled_bytes += python_text(value).len() * usage.times;
+            }
+        }
         let criteria = task
             .field
             .node
             .find("success_criteria")
             .map_or(0, |list| list.items().len());
-        let is_excessive = self.rows.len() * criteria > limits::CHECKS
-            || self.rows.iter().map(filled).sum::<usize>() > limits::FILLED_BYTES;
+        if self.rows.len() * criteria <= limits::CHECKS && filled_bytes <= limits::FILLED_BYTES {
+            return None;
+        }
         let message = format!(
             "the rows make more than {} checks or {} MiB of text",
             limits::CHECKS,
             limits::FILLED_BYTES >> 20
         );
-        is_excessive.then(|| {
-            Problem::error(Code::TooLarge, message).remedy("Split the dataset over several tasks.")
-        })
+        Some(
+            Problem::error(Code::TooLarge, message).remedy("Split the dataset over several tasks."),
+        )
     }
 
     /// One case for each row, or the template itself without a dataset.
@@ -216,22 +226,14 @@ impl Dataset {
         }
         // Faults in values that still hold a placeholder are left for the rows to show.
         let (unfilled, faults): (Vec<_>, _) = problems.apart(read_all);
-        let mut open_lines = Vec::new();
-        for criterion in criteria {
-            criterion.node.each_scalar(&mut |text, source| {
-                open_lines.extend(source.line.filter(|_| text.contains(OPENING)))
-            });
+        let lines = lines_with_placeholders(criteria);
+        for fault in faults {
+            if !fault.line.is_some_and(|line| lines.contains(&line)) {
+                problems.add(fault);
+            }
         }
-        let is_certain =
-            |fault: &Problem| !fault.line.is_some_and(|line| open_lines.contains(&line));
-        faults
-            .into_iter()
-            .filter(is_certain)
-            .for_each(|fault| problems.add(fault));
 
-        let fills_workspace = template.workspace.inputs.iter().any(|input| {
-            matches!(input, Input::Inline { to, content, .. } if content.contains(OPENING) || to.as_str().contains(OPENING))
-        });
+        let fills_workspace = template.workspace.inputs.iter().any(has_placeholder);
         let case = |row: &DatasetRow| {
             let checks = criteria.iter().zip(&unfilled).map(|(criterion, same)| {
                 match row.fill_node(criterion.node) {
@@ -244,9 +246,10 @@ impl Dataset {
                 id: row.id.clone(),
                 prompt: row.prompt(&template.prompt, problems),
                 expected_output: None,
-                workspace: match fills_workspace {
-                    true => Arc::new(row.fill_workspace(&template.workspace, problems)),
-                    false => Arc::clone(&template.workspace),
+                workspace: if fills_workspace {
+                    Arc::new(row.fill_workspace(&template.workspace, problems))
+                } else {
+                    Arc::clone(&template.workspace)
                 },
                 checks: checks.collect(),
                 stratum: row.stratum.clone(),
@@ -257,27 +260,42 @@ impl Dataset {
     }
 }
 
+fn lines_with_placeholders(criteria: &[Field]) -> Vec<u32> {
+    let mut lines = Vec::new();
+    for criterion in criteria {
+        criterion.node.each_scalar(&mut |text, source| {
+            if text.contains(OPENING) {
+                lines.extend(source.line);
+            }
+        });
+    }
+    lines
+}
+
+fn has_placeholder(input: &Input) -> bool {
+    let Input::Inline { to, content, .. } = input else {
+        return false;
+    };
+    content.contains(OPENING) || to.as_str().contains(OPENING)
+}
+
+/// Reports each row that lacks the field. If all do, that is one problem of the given severity.
 fn check_field(
     rows: &[Node],
     name: &str,
     used_at: &Source,
-    is_required: bool,
+    if_all_lack_it: Severity,
     problems: &Problems,
 ) {
     let lacking: Vec<_> = rows.iter().filter(|row| row.find(name).is_none()).collect();
-    if let Some(first) = lacking.first().filter(|_| lacking.len() == rows.len()) {
+    if lacking.len() == rows.len()
+        && let Some(first) = rows.first()
+    {
         let known: Vec<&str> = first.entries().iter().map(|(key, _)| &**key).collect();
-        let problem = if is_required {
-            Problem::error
-        } else {
-            Problem::warning
-        };
         let message = format!("no row of the dataset has the field {}", quote(name));
-        return problems.add(
-            problem(Code::MissingRowField, message)
-                .at(used_at)
-                .remedy(suggest(name, &known)),
-        );
+        let problem = Problem::new(if_all_lack_it, Code::MissingRowField, message);
+        problems.add(problem.at(used_at).remedy(suggest(name, &known)));
+        return;
     }
     for row in lacking {
         let problem = Problem::error(

@@ -25,14 +25,17 @@ pub fn read(block: Field) -> Option<Limits> {
     })
 }
 
-/// `turn_timeout` and `max_turns` hold for each exchange, while our limits are on the whole trial.
+/// Scales the limits to a conversation. A task's `turn_timeout` and `max_turns` hold for each
+/// exchange, while [`Limits`] are on the whole trial.
 pub fn fit_to_dialog(
     simulation: &SimulationBlock,
     task: &Fields,
     agent: &AgentSettings,
     limits: &mut Limits,
 ) {
-    if let Some(block) = task.get("simulation").filter(|_| agent.absent) {
+    if agent.absent
+        && let Some(block) = task.get("simulation")
+    {
         block.error(
             Code::ConflictingKeys,
             "no agent runs, so the user has nobody to talk to",

@@ -1,5 +1,6 @@
 //! What a task's workspace holds: its `sandbox` block, `pre_run` and `post_run`.
 
+use skilltrial_core::rule::ArgvMatch;
 use skilltrial_core::{
     AgentSettings, Code, FakeCli, FakeResponse, Input, Workspace, WorkspacePath,
 };
@@ -159,28 +160,20 @@ fn template_dir(source: &Fields, ignore: &[String]) -> Option<Input> {
     }
     // The task file holds the answers.
     let task_file = &path.source().file;
-    let answers = task_file
-        .starts_with(&from)
-        .then(|| globset::escape(paths::name(task_file)));
+    let mut ignore = ignore.to_vec();
+    if task_file.starts_with(&from) {
+        ignore.push(globset::escape(paths::name(task_file)));
+    }
     Some(Input::Copy {
         to,
         from,
-        ignore: ignore.iter().cloned().chain(answers).collect(),
+        ignore,
         include,
     })
 }
 
 fn fake_cli(fields: &Fields) -> Option<FakeCli> {
-    let answer = |entry: &Fields| {
-        let answer = response(entry, 0);
-        Some((
-            entry.need("when", |when| {
-                when.strictly(|when| Some(argv::read(when, &[])))
-            })?,
-            answer,
-        ))
-    };
-    let responses = fields.each("responses", |entry| entry.strictly(answer));
+    let responses = fields.each("responses", |entry| entry.strictly(conditional_response));
     let otherwise = response(fields, 1);
     let field = fields.require("tool")?;
     let tool = field.nonblank()?;
@@ -204,6 +197,13 @@ fn fake_cli(fields: &Fields) -> Option<FakeCli> {
         responses,
         otherwise,
     })
+}
+
+fn conditional_response(entry: &Fields) -> Option<(ArgvMatch, FakeResponse)> {
+    let response = response(entry, 0);
+    let when = entry.require("when")?;
+    let arguments = when.strictly(|when| Some(argv::read(when, &[])))?;
+    Some((arguments, response))
 }
 
 fn response(fields: &Fields, default_exit_code: i32) -> FakeResponse {

@@ -9,6 +9,7 @@ use crate::patterns::Syntax;
 use crate::problems::quote;
 use crate::{encoding, limits, paths};
 
+/// The trimmed text of the file that the value names.
 pub fn file_text(field: Field) -> Option<String> {
     let text = encoding::read_text(
         &field.existing_path()?,
@@ -55,13 +56,7 @@ pub fn with_variables(field: Field, text: &str) -> Option<String> {
             .strip_prefix('{')
             .and_then(|braced| braced.split_once('}'))
             .unwrap_or(bare);
-        let value = match field
-            .reader
-            .request
-            .variables
-            .get(name)
-            .filter(|value| !value.is_empty())
-        {
+        let value = match field.reader.variable(name) {
             Some(value) => value,
             None if name.is_empty() => "$",
             None => {
