@@ -54,7 +54,7 @@ pub use preference::{CriterionScores, Preference, PreferenceOutcome, Winner};
 pub use problem::{Problem, Severity, Source};
 pub use rule::Rule;
 pub use shard::{Part, Shard};
-pub use skill::{Form, Install, Plugin, Purpose, Skill};
+pub use skill::{Form, Install, Plugin, Purpose, Skill, without_plugin};
 pub use spend::{Cost, Spend, Usage};
 pub use suite::{
     AgentSettings, CheckIdentity, Format, Limits, MAX_REPEATS, Sampling, Suite, SuiteDefaults,

@@ -30,6 +30,7 @@ pub struct Skill {
     pub source: Source,
 }
 
+/// How a skill is laid out on disk, which decides how it fires.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Form {
@@ -54,6 +55,11 @@ impl Skill {
     pub fn answers_to(&self, name: &str) -> bool {
         self.name == name || self.folder_name() == name
     }
+}
+
+/// A skill's name without the `plugin:` prefix that an agent may call it by.
+pub fn without_plugin(name: &str) -> &str {
+    name.rsplit(':').next().unwrap_or(name)
 }
 
 /// Why a skill exists, which decides what a better model means for it.

@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use skilltrial_core::WorkspacePath;
 use walkdir::WalkDir;
 
-use crate::obstacle::CheckError;
+use crate::check_error::CheckError;
 
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
@@ -20,7 +20,7 @@ const CLUTTER: &str = ".venv venv ENV env virtualenv .git .svn .hg __pycache__ *
 pub struct Folder(PathBuf);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wanted {
+pub enum EntryKind {
     Files,
     Folders,
 }
@@ -46,12 +46,13 @@ impl Folder {
     }
 
     /// The path itself if it exists, else what it matches as a glob, sorted.
-    pub fn find(&self, pattern: &str, wanted: Wanted) -> Result<Vec<String>, CheckError> {
+    pub fn find(&self, pattern: &str, wanted: EntryKind) -> Result<Vec<String>, CheckError> {
         let pattern = inside(pattern)?.as_str().to_owned();
         if let Ok(real) = self.locate(&pattern) {
-            return Ok(Vec::from_iter(
-                (wanted == Wanted::Files || real.is_dir()).then_some(pattern),
-            ));
+            if wanted == EntryKind::Folders && !real.is_dir() {
+                return Ok(Vec::new());
+            }
+            return Ok(vec![pattern]);
         }
         let Some(glob) = glob(&pattern) else {
             return Ok(Vec::new());
@@ -67,32 +68,30 @@ impl Folder {
             .sort_by_file_name()
             .into_iter();
         let is_wanted = |real: PathBuf| {
-            if wanted == Wanted::Files {
+            if wanted == EntryKind::Files {
                 real.is_file()
             } else {
                 real.is_dir()
             }
         };
-        Ok(walk
-            .filter_entry(|entry| !is_skipped(&entry.file_name().to_string_lossy(), &pattern))
-            .filter_map(|entry| {
-                Some(
-                    entry
-                        .ok()?
-                        .path()
-                        .strip_prefix(&self.0)
-                        .ok()?
-                        .to_str()?
-                        .to_owned(),
-                )
-            })
-            .filter(|path| glob.is_match(path) && self.locate(path).is_ok_and(is_wanted))
-            .collect())
+        let entries =
+            walk.filter_entry(|entry| !is_skipped(&entry.file_name().to_string_lossy(), &pattern));
+        let mut found = Vec::new();
+        for entry in entries.flatten() {
+            if let Ok(relative) = entry.path().strip_prefix(&self.0)
+                && let Some(path) = relative.to_str()
+                && glob.is_match(path)
+                && self.locate(path).is_ok_and(is_wanted)
+            {
+                found.push(path.to_owned());
+            }
+        }
+        Ok(found)
     }
 
-    /// Like [`Self::find`], but finding no file is an obstacle.
+    /// Like [`Self::find`], but finding no file is an error.
     pub fn find_some(&self, pattern: &str) -> Result<Vec<String>, CheckError> {
-        let found = self.find(pattern, Wanted::Files)?;
+        let found = self.find(pattern, EntryKind::Files)?;
         if found.is_empty() {
             Err(CheckError::Fails(self.why_absent(pattern)))
         } else {
@@ -106,7 +105,7 @@ impl Folder {
             many => Err(CheckError::Fails(format!(
                 "{pattern} must match one file, but matches {}: {}",
                 many.len(),
-                some_of(many)
+                first_few(many)
             ))),
         }
     }
@@ -115,7 +114,7 @@ impl Folder {
         match self.locate(pattern) {
             Ok(_) => format!("{pattern} is not a folder"),
             Err(_) if glob(pattern).is_some() => format!("nothing matches {pattern}"),
-            Err(obstacle) => obstacle.into_reason(),
+            Err(error) => error.into_reason(),
         }
     }
 
@@ -133,7 +132,7 @@ impl Folder {
         Ok(bytes)
     }
 
-    /// Strict UTF-8 without a byte-order mark, and with `\n` for every kind of line end.
+    /// Reads strict UTF-8. The text comes without a byte-order mark, and with `\n` for every kind of line end.
     pub fn read_text(&self, path: &str) -> Result<String, CheckError> {
         let text = String::from_utf8(self.read(path)?)
             .map_err(|_| CheckError::Fails(format!("{path} is not UTF-8 text")))?;
@@ -162,7 +161,7 @@ pub fn inside(path: &str) -> Result<WorkspacePath, CheckError> {
     })
 }
 
-/// `None` for a plain path, which includes one that only looks like a glob, such as `a[b`.
+/// Compiles a glob. `None` for a plain path, and for one that only looks like a glob, as `a[b` does.
 pub fn glob(pattern: &str) -> Option<GlobMatcher> {
     if !pattern.contains(['*', '?', '[', '{']) {
         return None;
@@ -187,7 +186,7 @@ fn clutter_rule(name: &str) -> Option<&'static str> {
     })
 }
 
-/// A glob passes over clutter unless it spells that kind out.
+/// A glob skips clutter, unless the glob itself names that kind of clutter.
 fn is_skipped(name: &str, pattern: &str) -> bool {
     clutter_rule(name).is_some_and(|rule| {
         !pattern
@@ -197,7 +196,7 @@ fn is_skipped(name: &str, pattern: &str) -> bool {
 }
 
 /// The first few of a list, for evidence.
-pub fn some_of(items: &[String]) -> String {
+pub fn first_few(items: &[String]) -> String {
     const SHOWN: usize = 5;
     let shown = items
         .iter()

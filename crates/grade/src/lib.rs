@@ -3,17 +3,22 @@
 //! [`grade`] scores a trial that has ended, and [`live`] tells whether a running one is decided.
 //! [`control`] tests the judge, and [`compare`] has it choose between two outputs.
 
+mod check_error;
 mod checks;
 pub mod documents;
 mod folder;
+mod grading;
 mod judge;
-mod obstacle;
 mod target;
 mod trial;
 
 pub use checks::{argv_matches, live, tampered};
 pub use documents::pdf_text;
+pub use grading::{Graded, grade};
 pub use judge::{
-    Compared, Control, ControlOutcome, Judge, Output, blocks, compare, control, reads_skill, script,
+    Compared, ComparedOutput, ControlOutcome, ControlResult, blocks, compare, control, reads_skill,
+    script,
 };
-pub use trial::{Graded, Trial, grade};
+pub use trial::{Judge, Trial};
+
+pub use judge::ComparedOutput as Output; // TRANSITION

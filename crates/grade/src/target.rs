@@ -4,19 +4,19 @@ use serde_json::json;
 use skilltrial_core::rule::Target;
 use skilltrial_core::{Artifact, Change, Step, ToolStatus, Transcript};
 
-use crate::Trial;
-use crate::folder::{Folder, some_of, within_limit};
-use crate::obstacle::CheckError;
+use crate::check_error::CheckError;
+use crate::folder::{Folder, first_few, within_limit};
+use crate::trial::Trial;
 
-pub struct Subject {
-    /// What evidence calls it.
+pub struct TargetText {
+    /// What the evidence calls the text: a path, or words such as "the reply".
     pub name: String,
     pub text: String,
 }
 
-pub fn read(target: &Target, trial: &Trial<'_>) -> Result<Subject, CheckError> {
+pub fn read(target: &Target, trial: &Trial<'_>) -> Result<TargetText, CheckError> {
     let named = |name: &str, text| {
-        Ok(Subject {
+        Ok(TargetText {
             name: name.to_owned(),
             text,
         })
@@ -40,7 +40,7 @@ pub fn read(target: &Target, trial: &Trial<'_>) -> Result<Subject, CheckError> {
     }
 }
 
-/// A call that was denied never reached its mock.
+/// The calls of these tools, one JSON object a line. A denied call never reached its mock.
 pub fn mock_calls(transcript: &Transcript, tools: &[String]) -> String {
     let calls = transcript
         .tool_calls()
@@ -58,8 +58,9 @@ pub fn created(artifacts: &[Artifact]) -> Vec<String> {
     created.map(|artifact| artifact.path.clone()).collect()
 }
 
-/// A binary file among the matches does not spoil the rest.
-fn joined(folder: &Folder, pattern: &str) -> Result<Subject, CheckError> {
+/// The text of all matching files. It is decoded lossily, so that one binary file among them does
+/// not fail the check.
+fn joined(folder: &Folder, pattern: &str) -> Result<TargetText, CheckError> {
     let paths = folder.find_some(pattern)?;
     let mut text = String::new();
     for path in &paths {
@@ -69,8 +70,8 @@ fn joined(folder: &Folder, pattern: &str) -> Result<Subject, CheckError> {
         text += &String::from_utf8_lossy(&folder.read(path)?).replace("\r\n", "\n");
         within_limit(pattern, text.len())?;
     }
-    Ok(Subject {
-        name: some_of(&paths),
+    Ok(TargetText {
+        name: first_few(&paths),
         text,
     })
 }

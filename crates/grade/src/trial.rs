@@ -1,19 +1,17 @@
-//! Grades every check of one trial.
+//! What grading is given: a trial that has ended, and a judge.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use skilltrial_core::{Artifact, Case, Grade, Grader, Skill, Spend, Transcript};
-use skilltrial_models::Shell;
-
-use crate::checks;
-use crate::judge::{Judge, Panel};
+use skilltrial_core::{Artifact, Case, Skill, Transcript};
+use skilltrial_models::{Model, Shell};
 
 /// A trial that has ended, with the means to grade it.
 pub struct Trial<'a> {
     pub case: &'a Case,
     pub transcript: &'a Transcript,
-    /// On the host.
+    /// The workspace's path on the host, even if the agent ran in a container.
     pub workspace: &'a Path,
     pub artifacts: &'a [Artifact],
     /// The skills under test, the same in every arm.
@@ -24,43 +22,13 @@ pub struct Trial<'a> {
     pub judge: Option<Judge<'a>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Graded {
-    /// One for each check, in order.
-    pub grades: Vec<Grade>,
-    pub judge_spend: Spend,
-}
-
-/// Checks run in their file's order, since a command may prepare a file for a later check.
-pub fn grade(trial: &Trial<'_>) -> Graded {
-    let mut panel = trial
-        .judge
-        .filter(|_| trial.transcript.ending.is_whole())
-        .map(Panel::new);
-    // Statements go first, so that no check's command can alter what the judge reads.
-    let mut statements = panel
-        .as_mut()
-        .map(|panel| panel.statements(trial))
-        .unwrap_or_default();
-    let grades = trial
-        .case
-        .checks
-        .iter()
-        .enumerate()
-        .map(|(position, check)| {
-            let judged = statements
-                .remove(&position)
-                .or_else(|| panel.as_mut()?.rubric(check, trial));
-            let (by, outcome) =
-                judged.unwrap_or_else(|| (Grader::Code, checks::outcome(check, trial)));
-            Grade {
-                check: position,
-                by,
-                outcome,
-            }
-        });
-    Graded {
-        grades: grades.collect(),
-        judge_spend: panel.map_or(Spend::NOTHING, |panel| panel.spend),
-    }
+/// The model that decides the checks which code cannot.
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    pub model: &'a dyn Model,
+    /// How often each question is put. The majority decides.
+    pub votes: u32,
+    /// The command line of a program that gets a PDF on stdin and prints what [`crate::pdf_text`]
+    /// returns.
+    pub pdf_reader: &'a [OsString],
 }

@@ -4,7 +4,7 @@
 
 mod needs;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -314,6 +314,19 @@ pub struct Rubric {
     pub model: Option<String>,
     pub max_file_chars: usize,
     pub method: RubricMethod,
+}
+
+impl Rubric {
+    /// The author's own files and folders among the material.
+    pub fn references(&self) -> Vec<&Path> {
+        let mut paths = Vec::new();
+        for material in &self.material {
+            if let Material::Reference(path) = material {
+                paths.push(path.as_path());
+            }
+        }
+        paths
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Material, Rubric, RubricMethod, Rule, Target, yes_or_no};
+use super::{RubricMethod, Rule, Target, yes_or_no};
 
 /// What the rest of the program must know about a rule without grading it.
 ///
@@ -93,7 +93,7 @@ impl Rule {
             Self::Rubric(rubric) => RuleNeeds {
                 judge: true,
                 shell: matches!(rubric.method, RubricMethod::Explore { .. }),
-                references: references(rubric),
+                references: rubric.references(),
                 judge_text: Some(&rubric.prompt),
                 ..reads_workspace
             },
@@ -103,14 +103,4 @@ impl Rule {
             },
         }
     }
-}
-
-fn references(rubric: &Rubric) -> Vec<&Path> {
-    let mut paths = Vec::new();
-    for material in &rubric.material {
-        if let Material::Reference(path) = material {
-            paths.push(path.as_path());
-        }
-    }
-    paths
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use skilltrial_core::{Install, Skill};
+use skilltrial_core::{Install, Skill, without_plugin};
 
 pub fn offered(installs: &[Install]) -> impl Iterator<Item = &Arc<Skill>> {
     installs.iter().flat_map(Install::skills)
@@ -19,9 +19,5 @@ pub fn only_skill(installs: &[Install]) -> Option<Arc<Skill>> {
 
 /// A skill's name without the slash or plugin prefix that it may be called with.
 pub fn bare_name(name: &str) -> &str {
-    name.trim()
-        .trim_start_matches('/')
-        .rsplit(':')
-        .next()
-        .unwrap_or_default()
+    without_plugin(name.trim().trim_start_matches('/'))
 }

@@ -2,15 +2,16 @@
 
 use skilltrial_core::rule::{ArgvMatch, FlagMatch, FlagTest};
 
-use crate::obstacle::{CheckError, is_match};
+use crate::check_error::{CheckError, matches_any};
 
-/// `argv` does not include the program. A pattern that gives up does not match.
+/// Whether the arguments, which do not include the program, are as wanted. A pattern that
+/// backtracks too much counts as not matching.
 pub fn argv_matches(wanted: &ArgvMatch, argv: &[String]) -> bool {
     try_match(wanted, argv).unwrap_or(false)
 }
 
 pub fn try_match(wanted: &ArgvMatch, argv: &[String]) -> Result<bool, CheckError> {
-    let Arguments { words, flags } = split(wanted, argv);
+    let SplitArgv { words, flags } = split(wanted, argv);
     let starts_with = |verb: &[String]| {
         let mut given = words.iter();
         verb.iter()
@@ -21,21 +22,26 @@ pub fn try_match(wanted: &ArgvMatch, argv: &[String]) -> Result<bool, CheckError
         [] => starts_with(&[]),
         verbs => verbs.iter().any(|verb| starts_with(verb)),
     };
-    wanted
-        .flags
-        .iter()
-        .try_fold(words_fit, |fits, flag| Ok(fits && holds(flag, &flags)?))
+    if !words_fit {
+        return Ok(false);
+    }
+    for flag in &wanted.flags {
+        if !holds(flag, &flags)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// A name without dashes, and its value if it has one.
 type Flag<'a> = (&'a str, Option<&'a str>);
 
-struct Arguments<'a> {
+struct SplitArgv<'a> {
     words: Vec<&'a str>,
     flags: Vec<Flag<'a>>,
 }
 
-fn split<'a>(wanted: &ArgvMatch, argv: &'a [String]) -> Arguments<'a> {
+fn split<'a>(wanted: &ArgvMatch, argv: &'a [String]) -> SplitArgv<'a> {
     let listed = |names: &[String], name: &str| names.iter().any(|listed| listed == name);
     let predicates = |name| {
         wanted
@@ -48,7 +54,8 @@ fn split<'a>(wanted: &ArgvMatch, argv: &'a [String]) -> Arguments<'a> {
             || predicates(name)
                 .any(|flag| !matches!(flag.test, FlagTest::Present | FlagTest::Absent))
     };
-    let (mut words, mut flags) = (Vec::new(), Vec::new());
+    let mut words = Vec::new();
+    let mut flags = Vec::new();
     let mut rest = argv.iter().map(String::as_str);
     while let Some(argument) = rest.next() {
         let name = argument.trim_start_matches('-');
@@ -70,14 +77,12 @@ fn split<'a>(wanted: &ArgvMatch, argv: &'a [String]) -> Arguments<'a> {
             for (start, letter) in name.char_indices() {
                 let (switch, attached) = name[start..].split_at(letter.len_utf8());
                 if takes_value(switch) {
-                    flags.push((
-                        switch,
-                        if attached.is_empty() {
-                            rest.next()
-                        } else {
-                            Some(attached)
-                        },
-                    ));
+                    let value = if attached.is_empty() {
+                        rest.next()
+                    } else {
+                        Some(attached)
+                    };
+                    flags.push((switch, value));
                     break;
                 }
                 flags.push((switch, None));
@@ -88,7 +93,7 @@ fn split<'a>(wanted: &ArgvMatch, argv: &'a [String]) -> Arguments<'a> {
     flags.retain(|(name, _)| {
         !listed(&wanted.ignore_flags, name) || predicates(name).next().is_some()
     });
-    Arguments { words, flags }
+    SplitArgv { words, flags }
 }
 
 fn is_flag(argument: &str) -> bool {
@@ -116,8 +121,6 @@ fn holds(wanted: &FlagMatch, flags: &[Flag<'_>]) -> Result<bool, CheckError> {
             Ok(values.any(|value| allowed.iter().any(|allowed| allowed == value)))
         }
         FlagTest::Contains(part) => Ok(values.any(|value| value.contains(part))),
-        FlagTest::Matches(pattern) => {
-            values.try_fold(false, |found, value| Ok(found || is_match(pattern, value)?))
-        }
+        FlagTest::Matches(pattern) => matches_any(pattern, values),
     }
 }

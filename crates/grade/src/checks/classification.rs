@@ -4,20 +4,20 @@ use skilltrial_core::Outcome;
 use skilltrial_core::rule::{Classification, Target};
 
 use super::evidence::quoted;
-use crate::obstacle::CheckError;
-use crate::{Trial, target};
-
-const NO_LABEL: &str = "(none)";
-const UNLISTED_LABEL: &str = "(other)";
+use crate::check_error::CheckError;
+use crate::target;
+use crate::trial::Trial;
 
 pub fn grade(rule: &Classification, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let (label, seen) = match target::read(&Target::File(rule.path.clone()), trial) {
-        Ok(file) if file.text.trim().is_empty() => (NO_LABEL, format!("{} is empty", file.name)),
+        Ok(file) if file.text.trim().is_empty() => {
+            (Classification::NO_LABEL, format!("{} is empty", file.name))
+        }
         Ok(file) => (
             label_for(file.text.trim(), rule),
             format!("{} says {}", file.name, quoted(&file.text)),
         ),
-        Err(CheckError::Fails(reason)) => (NO_LABEL, reason),
+        Err(CheckError::Fails(reason)) => (Classification::NO_LABEL, reason),
         Err(broken) => return Err(broken),
     };
     let held = label == rule.expected;
@@ -34,12 +34,13 @@ pub fn grade(rule: &Classification, trial: &Trial<'_>) -> Result<Outcome, CheckE
 }
 
 fn label_for<'a>(text: &str, rule: &'a Classification) -> &'a str {
-    let folded = text.to_lowercase();
-    let exact = rule.allowed.iter().find(|label| *label == text);
-    let loose = || {
-        rule.allowed
+    let mut label = rule.allowed.iter().find(|label| *label == text);
+    if label.is_none() && !rule.case_sensitive {
+        let folded = text.to_lowercase();
+        label = rule
+            .allowed
             .iter()
-            .find(|label| !rule.case_sensitive && label.to_lowercase() == folded)
-    };
-    exact.or_else(loose).map_or(UNLISTED_LABEL, String::as_str)
+            .find(|label| label.to_lowercase() == folded);
+    }
+    label.map_or(Classification::UNLISTED_LABEL, String::as_str)
 }

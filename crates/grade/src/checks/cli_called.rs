@@ -6,11 +6,12 @@ use skilltrial_core::rule::{CliCalled, Target};
 
 use super::argv;
 use super::evidence::{quoted, wanted};
-use crate::obstacle::CheckError;
-use crate::{Trial, target};
+use crate::check_error::CheckError;
+use crate::target;
+use crate::trial::Trial;
 
 #[derive(Deserialize)]
-struct Call {
+struct LoggedCall {
     #[serde(default)]
     tool: String,
     argv: Vec<String>,
@@ -18,7 +19,8 @@ struct Call {
 
 pub fn grade(rule: &CliCalled, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let log = target::read(&Target::File(rule.log.clone()), trial)?;
-    let (mut matching, mut others) = (Vec::new(), Vec::new());
+    let mut matching = Vec::new();
+    let mut others = Vec::new();
     for (line, text) in (1..)
         .zip(log.text.lines())
         .filter(|(_, text)| !text.trim().is_empty())
@@ -30,16 +32,15 @@ pub fn grade(rule: &CliCalled, trial: &Trial<'_>) -> Result<Outcome, CheckError>
                 log.name
             ))
         };
-        let call: Call = serde_json::from_str(text).map_err(damaged)?;
+        let call: LoggedCall = serde_json::from_str(text).map_err(damaged)?;
         let is_tool = rule.tool.as_ref().is_none_or(|tool| *tool == call.tool);
-        let list = if is_tool && argv::try_match(&rule.argv, &call.argv)? {
-            &mut matching
+        if is_tool && argv::try_match(&rule.argv, &call.argv)? {
+            matching.push(call);
         } else {
-            &mut others
-        };
-        list.push(call);
+            others.push(call);
+        }
     }
-    let show = |call: &Call| quoted(&format!("{} {}", call.tool, call.argv.join(" ")));
+    let show = |call: &LoggedCall| quoted(&format!("{} {}", call.tool, call.argv.join(" ")));
     let example = match (matching.first(), others.last()) {
         (Some(first), _) => format!("first {}", show(first)),
         (None, Some(last)) => format!("the last of {} was {}", others.len(), show(last)),

@@ -9,8 +9,8 @@ use skilltrial_models::{ShellCommand, ShellOutput};
 
 use super::evidence::quoted;
 use super::missing_program;
-use crate::Trial;
-use crate::obstacle::{CheckError, is_match};
+use crate::check_error::{CheckError, is_match};
+use crate::trial::Trial;
 
 pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let command = ShellCommand {
@@ -62,15 +62,15 @@ fn score_stdout(wanted: &Stdout, stdout: &str) -> Result<(f64, String), CheckErr
             is_match(pattern, stdout)?,
             format!("does not match /{}/", shorten(pattern.written(), 80)),
         ),
-        Stdout::Score => match stdout
-            .trim_start()
-            .lines()
-            .next()
-            .map(|line| line.trim().parse::<f64>())
-        {
-            Some(Ok(score)) if score.is_finite() => return Ok((score, format!(", score {score}"))),
-            _ => (false, "does not start with a score".to_owned()),
-        },
+        Stdout::Score => {
+            let first_line = stdout.trim_start().lines().next().unwrap_or_default();
+            if let Ok(score) = first_line.trim().parse::<f64>()
+                && score.is_finite()
+            {
+                return Ok((score, format!(", score {score}")));
+            }
+            (false, "does not start with a score".to_owned())
+        }
     };
     Ok(if held {
         (1.0, String::new())
@@ -79,24 +79,18 @@ fn score_stdout(wanted: &Stdout, stdout: &str) -> Result<(f64, String), CheckErr
     })
 }
 
-/// Programs say what went wrong last.
+/// The end of each output stream, which is where programs say what went wrong.
 fn tails(output: &ShellOutput) -> String {
     const TAIL_BYTES: usize = 300;
-    let tail = |(name, text): (&str, &str)| {
+    let mut tails = String::new();
+    for (name, text) in [("stdout", &output.stdout), ("stderr", &output.stderr)] {
+        let text = text.trim();
+        if text.is_empty() {
+            continue;
+        }
         let start = text.ceil_char_boundary(text.len().saturating_sub(TAIL_BYTES));
-        format!(
-            "; {name}: {}{}",
-            if start > 0 { "…" } else { "" },
-            one_line(&text[start..])
-        )
-    };
-    let streams = [
-        ("stdout", output.stdout.trim()),
-        ("stderr", output.stderr.trim()),
-    ];
-    streams
-        .into_iter()
-        .filter(|(_, text)| !text.is_empty())
-        .map(tail)
-        .collect()
+        let ellipsis = if start > 0 { "…" } else { "" };
+        tails += &format!("; {name}: {ellipsis}{}", one_line(&text[start..]));
+    }
+    tails
 }

@@ -10,7 +10,8 @@ pub struct Deadline {
     pub turn: u32,
 }
 
-pub fn passed(check: &Check, transcript: &Transcript) -> Option<Deadline> {
+/// The check's deadline, if it has one and the transcript has reached it.
+pub fn reached(check: &Check, transcript: &Transcript) -> Option<Deadline> {
     let calls = check.stop_early?.decide_within?;
     let turn = transcript
         .tool_calls()
@@ -20,5 +21,8 @@ pub fn passed(check: &Check, transcript: &Transcript) -> Option<Deadline> {
     let pending = transcript
         .tool_calls()
         .any(|call| call.turn <= turn && call.status == ToolStatus::Unfinished);
-    (!pending).then_some(Deadline { calls, turn })
+    if pending {
+        return None;
+    }
+    Some(Deadline { calls, turn })
 }

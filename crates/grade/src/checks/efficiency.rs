@@ -4,7 +4,8 @@ use skilltrial_core::text::count;
 use skilltrial_core::{Outcome, Transcript};
 
 pub fn grade(expected_calls: u32, transcript: &Transcript) -> Outcome {
-    let (calls, expected) = (transcript.tool_calls().count(), f64::from(expected_calls));
+    let calls = transcript.tool_calls().count();
+    let expected = f64::from(expected_calls);
     // Doing nothing is not efficient.
     let score = if calls == 0 {
         0.0

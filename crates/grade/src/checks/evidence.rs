@@ -5,16 +5,16 @@ use skilltrial_core::rule::Count;
 use skilltrial_core::text::{one_line, shorten};
 
 /// One part of a check, and what was seen.
-pub struct Finding {
+pub struct PartResult {
     pub held: bool,
     pub seen: String,
 }
 
 /// Scores the mean over groups of the share that holds. If anything failed, only that is reported.
-pub fn score_groups(subject: &str, groups: &[Vec<Finding>]) -> Option<Outcome> {
+pub fn score_groups(subject: &str, groups: &[Vec<PartResult>]) -> Option<Outcome> {
     const SHOWN: usize = 4;
-    let share = |group: &Vec<Finding>| {
-        group.iter().filter(|finding| finding.held).count() as f64 / group.len() as f64
+    let share = |group: &Vec<PartResult>| {
+        group.iter().filter(|part| part.held).count() as f64 / group.len() as f64
     };
     let shares: Vec<f64> = groups
         .iter()
@@ -24,12 +24,9 @@ pub fn score_groups(subject: &str, groups: &[Vec<Finding>]) -> Option<Outcome> {
     if shares.is_empty() {
         return None;
     }
-    let all_held = groups.iter().flatten().all(|finding| finding.held);
-    let telling = groups
-        .iter()
-        .flatten()
-        .filter(|finding| finding.held == all_held);
-    let mut seen: Vec<String> = telling.map(|finding| finding.seen.clone()).collect();
+    let all_held = groups.iter().flatten().all(|part| part.held);
+    let reported = groups.iter().flatten().filter(|part| part.held == all_held);
+    let mut seen: Vec<String> = reported.map(|part| part.seen.clone()).collect();
     if seen.len() > SHOWN {
         let more = seen.split_off(SHOWN).len();
         seen.push(format!("and {more} more"));
@@ -45,6 +42,7 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}\"", one_line(&shorten(text, 120)))
 }
 
+/// A range of counts in words, such as `at least 2`.
 pub fn wanted(count: Count) -> String {
     match (count.min, count.max) {
         (0, Some(0)) => "none".to_owned(),

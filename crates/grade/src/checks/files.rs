@@ -4,15 +4,16 @@ use skilltrial_core::Outcome;
 use skilltrial_core::rule::{Count, FileKind, Files};
 
 use super::evidence::wanted;
-use crate::folder::{Folder, Wanted, glob, inside, some_of};
-use crate::obstacle::CheckError;
-use crate::{Trial, target};
+use crate::check_error::CheckError;
+use crate::folder::{EntryKind, Folder, first_few, glob, inside};
+use crate::target;
+use crate::trial::Trial;
 
 pub fn grade(rule: &Files, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let folder = Folder::open(trial.workspace)?;
     let found = match rule.kind {
-        FileKind::Any => folder.find(&rule.path, Wanted::Files)?,
-        FileKind::Folder => folder.find(&rule.path, Wanted::Folders)?,
+        FileKind::Any => folder.find(&rule.path, EntryKind::Files)?,
+        FileKind::Folder => folder.find(&rule.path, EntryKind::Folders)?,
         FileKind::Created => {
             let pattern = inside(&rule.path)?;
             let glob = glob(pattern.as_str());
@@ -28,7 +29,7 @@ pub fn grade(rule: &Files, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
             format!("the agent created no file that matches {}", rule.path)
         }
         (true, _) => folder.why_absent(&rule.path),
-        (false, _) => format!("found {}", some_of(&found)),
+        (false, _) => format!("found {}", first_few(&found)),
     };
     if rule.count != Count::SOME {
         evidence += &format!(" (wanted {})", wanted(rule.count));

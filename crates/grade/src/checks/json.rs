@@ -9,17 +9,17 @@ use skilltrial_core::Outcome;
 use skilltrial_core::rule::{Json, JsonAssertion, JsonTest, Target};
 use skilltrial_core::text::{one_line, shorten};
 
-use super::evidence::{Finding, score_groups};
-use crate::Trial;
-use crate::obstacle::{CheckError, contain_panic, is_match};
-use crate::target::{self, Subject};
+use super::evidence::{PartResult, score_groups};
+use crate::check_error::{CheckError, contain_panic, is_match};
+use crate::target::{self, TargetText};
+use crate::trial::Trial;
 
 /// The JMESPath parser recurses on each of these signs, so their number bounds its use of the stack.
 const NESTING_SIGNS: [char; 8] = ['(', '[', '{', '!', '.', '|', '&', '='];
 const MAX_NESTING_SIGNS: usize = 100;
 
 pub fn grade(rule: &Json, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
-    let Subject { name, text } = target::read(&rule.target, trial)?;
+    let TargetText { name, text } = target::read(&rule.target, trial)?;
     let text = if rule.target == Target::Reply {
         unfenced(&text)
     } else {
@@ -35,7 +35,7 @@ pub fn grade(rule: &Json, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let assertions = rule
         .assertions
         .iter()
-        .map(|assertion| assert(assertion, &document));
+        .map(|assertion| grade_assertion(assertion, &document));
     let groups = [
         Vec::from_iter(schema),
         assertions.collect::<Result<_, _>>()?,
@@ -60,7 +60,7 @@ fn validate(
     name: &str,
     path: &str,
     trial: &Trial<'_>,
-) -> Result<Finding, CheckError> {
+) -> Result<PartResult, CheckError> {
     const URL: &str = "workspace:///schema.json";
     let broken = |reason: String| {
         CheckError::Broken(format!(
@@ -72,7 +72,8 @@ fn validate(
         .map_err(|why| broken(why.into_reason()))?;
     let schema = serde_json::from_str(&file.text).map_err(|error| broken(error.to_string()))?;
     let violation = contain_panic(|| {
-        let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+        let mut compiler = Compiler::new();
+        let mut schemas = Schemas::new();
         // A loader without schemes follows no `$ref` to a file or a URL.
         compiler.use_loader(Box::new(SchemeUrlLoader::new()));
         compiler
@@ -94,14 +95,14 @@ fn validate(
             "{name} breaks {path}: {}",
             shorten(&violation, 300)
         ))),
-        None => Ok(Finding {
+        None => Ok(PartResult {
             held: true,
             seen: format!("fits {path}"),
         }),
     }
 }
 
-fn assert(assertion: &JsonAssertion, document: &Value) -> Result<Finding, CheckError> {
+fn grade_assertion(assertion: &JsonAssertion, document: &Value) -> Result<PartResult, CheckError> {
     let name = shorten(&assertion.expression, 80);
     let broken = |reason| {
         CheckError::Broken(format!(
@@ -109,11 +110,11 @@ fn assert(assertion: &JsonAssertion, document: &Value) -> Result<Finding, CheckE
         ))
     };
     let actual = match contain_panic(|| search(&assertion.expression, document)).map_err(broken)? {
-        Ok(actual) => actual,
-        Err(misfit) => {
-            return Ok(Finding {
+        SearchResult::Found(actual) => actual,
+        SearchResult::WrongType(mismatch) => {
+            return Ok(PartResult {
                 held: false,
-                seen: format!("`{name}` fails: {misfit}"),
+                seen: format!("`{name}` fails: {mismatch}"),
             });
         }
     };
@@ -145,19 +146,21 @@ fn assert(assertion: &JsonAssertion, document: &Value) -> Result<Finding, CheckE
         }
         JsonTest::Exists => (!actual.is_null(), "a value".to_owned()),
     };
-    let seen = format!("`{name}` is {}", shorten(&actual.to_string(), 120));
-    Ok(Finding {
-        held,
-        seen: if held {
-            seen
-        } else {
-            format!("{seen}, expected {}", shorten(&expectation, 120))
-        },
-    })
+    let mut seen = format!("`{name}` is {}", shorten(&actual.to_string(), 120));
+    if !held {
+        seen += &format!(", expected {}", shorten(&expectation, 120));
+    }
+    Ok(PartResult { held, seen })
 }
 
-/// The outer error is the expression's fault, and the inner one the document's.
-fn search(expression: &str, document: &Value) -> Result<Result<Value, String>, String> {
+enum SearchResult {
+    Found(Value),
+    /// The document has a value of a type that the expression cannot work on.
+    WrongType(String),
+}
+
+/// An error says what is wrong with the expression itself.
+fn search(expression: &str, document: &Value) -> Result<SearchResult, String> {
     if expression.matches(NESTING_SIGNS).count() > MAX_NESTING_SIGNS {
         return Err(format!(
             "it has over {MAX_NESTING_SIGNS} operators; split it into several assertions"
@@ -165,13 +168,13 @@ fn search(expression: &str, document: &Value) -> Result<Result<Value, String>, S
     }
     match jmespath::compile(expression).and_then(|compiled| compiled.search(document)) {
         Ok(found) => serde_json::to_value(&*found)
-            .map(Ok)
+            .map(SearchResult::Found)
             .map_err(|error| error.to_string()),
         Err(error) => match error.reason {
             ErrorReason::Runtime(
-                misfit
-                @ (RuntimeError::InvalidType { .. } | RuntimeError::InvalidReturnType { .. }),
-            ) => Ok(Err(misfit.to_string())),
+                mismatch @ (RuntimeError::InvalidType { .. }
+                | RuntimeError::InvalidReturnType { .. }),
+            ) => Ok(SearchResult::WrongType(mismatch.to_string())),
             reason => Err(reason.to_string()),
         },
     }

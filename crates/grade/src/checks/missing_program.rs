@@ -4,11 +4,11 @@ use skilltrial_core::WorkspacePath;
 use skilltrial_core::rule::Command;
 use skilltrial_models::ShellOutput;
 
-use crate::Trial;
 use crate::folder::Folder;
+use crate::trial::Trial;
 
-/// How dash, bash and `env` end their complaints, in lower case.
-const COMPLAINTS: [&str; 5] = [
+/// How dash, bash and `env` say that they cannot run something, in lower case.
+const ERROR_PHRASES: [&str; 5] = [
     "not found",
     "no such file",
     "permission denied",
@@ -30,7 +30,8 @@ const PYTHON_CHECKERS: [&str; 10] = [
     "yamllint",
 ];
 
-/// A program that the command itself names and that is missing, where a pipe, a `!` or Python hides that.
+/// Finds a missing program that the command names, where a pipe, a `!` or Python keeps the exit
+/// code from showing that.
 pub fn despite_exit_code<'a>(
     rule: &Command,
     output: &'a ShellOutput,
@@ -48,19 +49,28 @@ pub fn despite_exit_code<'a>(
             .split(|it: char| it.is_whitespace() || ";|&!()`".contains(it))
             .any(|it| it == *name)
     };
-    let mut missing =
-        output
-            .stderr
-            .lines()
-            .filter_map(|line| match line.split_once(": No module named ") {
-                Some((_, module)) => Some(module).filter(|module| PYTHON_CHECKERS.contains(module)),
-                None => parse(line)
-                    .filter(|it| it.reporter.ends_with("sh") && line.ends_with("not found"))
-                    .map(|it| it.subject),
-            });
-    missing
-        .find(is_named)
-        .filter(|_| !is_the_agents(&rule.command, output, trial))
+    let program = output
+        .stderr
+        .lines()
+        .filter_map(missing_in)
+        .find(is_named)?;
+    if is_the_agents(&rule.command, output, trial) {
+        return None;
+    }
+    Some(program)
+}
+
+/// The program, or the Python checker, that a line of stderr reports as missing.
+fn missing_in(line: &str) -> Option<&str> {
+    if let Some((_, module)) = line.split_once(": No module named ") {
+        return PYTHON_CHECKERS.into_iter().find(|name| *name == module);
+    }
+    let error = parse(line)?;
+    if error.reporter.ends_with("sh") && line.ends_with("not found") {
+        Some(error.subject)
+    } else {
+        None
+    }
 }
 
 /// Whether what could not be run is the agent's work, or should have been.
@@ -71,13 +81,13 @@ pub fn is_the_agents(command: &str, output: &ShellOutput, trial: &Trial<'_>) -> 
             .iter()
             .any(|artifact| artifact.path == path.as_str())
     };
-    let is_owed = |name: &str| {
+    let is_agents_file = |name: &str| {
         let exists =
             || Folder::open(trial.workspace).is_ok_and(|folder| folder.locate(name).is_ok());
         // A file that is there, and that the agent left alone, is the suite's.
         WorkspacePath::new(name).is_some_and(|path| touched(&path) || !exists())
     };
-    let Some(complaint) = output
+    let Some(error) = output
         .stderr
         .lines()
         .rev()
@@ -85,34 +95,36 @@ pub fn is_the_agents(command: &str, output: &ShellOutput, trial: &Trial<'_>) -> 
         .find_map(parse)
     else {
         let program = command.split_whitespace().next().unwrap_or_default();
-        return program.contains('/') && !program.contains(['$', '=']) && is_owed(program);
+        return program.contains('/') && !program.contains(['$', '=']) && is_agents_file(program);
     };
-    WorkspacePath::new(complaint.reporter).is_some_and(|script| touched(&script))
-        || complaint.is_about_a_path && is_owed(complaint.subject)
+    WorkspacePath::new(error.reporter).is_some_and(|script| touched(&script))
+        || error.is_about_a_path && is_agents_file(error.subject)
 }
 
-struct Complaint<'a> {
+struct ShellError<'a> {
     /// The shell, or the script that it was running.
     reporter: &'a str,
+    /// What could not be run.
     subject: &'a str,
-    /// As opposed to a name that was looked up in `PATH`.
+    /// The subject is a path, and not a name that was looked up in `PATH`.
     is_about_a_path: bool,
 }
 
 /// Reads lines such as `sh: 1: ./run: not found` and `bash: run.sh: No such file or directory`.
-fn parse(line: &str) -> Option<Complaint<'_>> {
+fn parse(line: &str) -> Option<ShellError<'_>> {
     let parts: Vec<&str> = line.split(": ").collect();
-    let is_complaint = |part: &&str| {
-        COMPLAINTS
+    let is_error = |part: &&str| {
+        ERROR_PHRASES
             .iter()
             .any(|words| part.to_lowercase().contains(words))
     };
-    let position = parts.iter().position(is_complaint)?;
-    let (reporter, subject) = (*parts.first()?, *parts.get(position.checked_sub(1)?)?);
-    // As in `timeout: failed to run command ‘./run’`.
+    let position = parts.iter().position(is_error)?;
+    let reporter = *parts.first()?;
+    let subject = *parts.get(position.checked_sub(1)?)?;
+    // The name may be quoted, as in `timeout: failed to run command ‘./run’`.
     let subject = subject.split(['\'', '‘', '’']).nth(1).unwrap_or(subject);
     let shell_lacks_script = reporter.ends_with("sh") && line.contains("No such file");
-    Some(Complaint {
+    Some(ShellError {
         reporter,
         subject,
         is_about_a_path: subject.contains('/') || shell_lacks_script,

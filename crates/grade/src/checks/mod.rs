@@ -4,6 +4,7 @@ mod argv;
 mod classification;
 mod cli_called;
 mod command;
+mod cut_short;
 mod deadline;
 mod efficiency;
 mod evidence;
@@ -17,26 +18,38 @@ mod tool_calls;
 mod tool_match;
 mod tool_order;
 
+use skilltrial_core::{Cause, Check, Outcome, Rule, Transcript, Unmeasured};
+
+use crate::check_error::CheckError;
+use crate::trial::Trial;
+use cut_short::cut_short;
+
 pub use argv::argv_matches;
-use skilltrial_core::{Cause, Check, Ending, Outcome, Rule, Transcript, Unmeasured};
+pub use cut_short::why_incomplete;
 pub use tampering::tampered;
 
-use crate::Trial;
-use crate::obstacle::CheckError;
-
+/// Grades one check without a judge.
 pub fn outcome(check: &Check, trial: &Trial<'_>) -> Outcome {
+    let outcome = grade_rule(check, trial).unwrap_or_else(Outcome::from);
+    tampering::add_warning(outcome, check, trial)
+}
+
+fn grade_rule(check: &Check, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let transcript = trial.transcript;
-    let graded = match &check.rule {
+    let needs_whole_trial = !check.rule.needs().decidable_early;
+    match &check.rule {
         Rule::Unsupported { name } => Err(CheckError::Broken(format!(
             "`{name}` checks are not supported; use a command or a judge"
         ))),
-        // These can be decided by part of a transcript.
+        _ if needs_whole_trial && !transcript.ending.is_whole() => {
+            Ok(cut_short(&transcript.ending))
+        }
         Rule::SkillTriggered { skill, expected } => {
             Ok(skill_triggered::grade(skill, *expected, check, trial))
         }
         Rule::ToolCalls(rule) => tool_calls::grade(rule, check, transcript),
         Rule::ToolOrder(rule) => tool_order::grade(rule, transcript),
-        _ if !transcript.ending.is_whole() => Ok(cut_short(&transcript.ending)),
+
         Rule::Files(rule) => files::grade(rule, trial),
         Rule::Text(rule) => text::grade(rule, trial),
         Rule::Json(rule) => json::grade(rule, trial),
@@ -51,8 +64,7 @@ pub fn outcome(check: &Check, trial: &Trial<'_>) -> Outcome {
         Rule::Statement { .. } | Rule::Rubric(_) => Err(CheckError::Broken(
             "this check needs a judge, and the run has none".to_owned(),
         )),
-    };
-    tampering::flag(graded.unwrap_or_else(Outcome::from), check, trial)
+    }
 }
 
 /// Whether the check holds, once no further step can change that. The transcript's ending is not read.
@@ -64,21 +76,17 @@ pub fn live(check: &Check, so_far: &Transcript) -> Option<bool> {
         }
         Rule::ToolCalls(rule) => tool_calls::live(rule, check, so_far)?,
         Rule::ToolOrder(rule) => tool_order::live(rule, so_far)?,
-        _ => return None,
+        Rule::Files(_)
+        | Rule::Text(_)
+        | Rule::Json(_)
+        | Rule::Command(_)
+        | Rule::Classification(_)
+        | Rule::CliCalled(_)
+        | Rule::Efficiency { .. }
+        | Rule::Statement { .. }
+        | Rule::Rubric(_)
+        | Rule::ByPerson { .. }
+        | Rule::Unsupported { .. } => return None,
     };
     Some(score >= check.pass_threshold)
-}
-
-pub fn cut_short(ending: &Ending) -> Outcome {
-    Outcome::Unmeasured(why_incomplete(ending))
-}
-
-pub fn why_incomplete(ending: &Ending) -> Unmeasured {
-    let detail = match ending {
-        Ending::Fault(fault) => return fault.clone(),
-        Ending::WindowClosed => "the trial's window closed before the agent had finished",
-        Ending::TimedOut => "time ran out before the agent had finished",
-        _ => "the trial was ended before the agent had finished",
-    };
-    Unmeasured::new(Cause::CutShort, detail)
 }

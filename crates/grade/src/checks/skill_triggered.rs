@@ -2,17 +2,18 @@
 
 use skilltrial_core::rule::yes_or_no;
 use skilltrial_core::text::count;
-use skilltrial_core::{Activation, Check, Ending, Outcome, Transcript};
+use skilltrial_core::{Activation, Check, Ending, Outcome, Transcript, without_plugin};
 
-use super::cut_short;
+use super::cut_short::cut_short;
 use super::deadline::{self, Deadline};
-use crate::Trial;
-use crate::folder::some_of;
+use crate::folder::first_few;
+use crate::trial::Trial;
 
 pub fn grade(skill: &str, expected: bool, check: &Check, trial: &Trial<'_>) -> Outcome {
-    let (name, transcript) = (bare(skill), trial.transcript);
-    let is_it = |other: &str| {
-        let other = bare(other);
+    let name = without_plugin(skill);
+    let transcript = trial.transcript;
+    let is_this_skill = |other: &str| {
+        let other = without_plugin(other);
         other == name
             || trial
                 .skills
@@ -22,9 +23,9 @@ pub fn grade(skill: &str, expected: bool, check: &Check, trial: &Trial<'_>) -> O
     let (own, others): (Vec<&Activation>, Vec<&Activation>) = transcript
         .activations
         .iter()
-        .partition(|activation| is_it(&activation.skill));
+        .partition(|activation| is_this_skill(&activation.skill));
     if own.iter().any(|activation| activation.explicit)
-        || trial.case.explicit_skill().is_some_and(is_it)
+        || trial.case.explicit_skill().is_some_and(is_this_skill)
     {
         let reason = format!("the prompt calls /{name}, so the model did not choose it");
         return Outcome::NotApplicable { reason };
@@ -59,7 +60,7 @@ pub fn grade(skill: &str, expected: bool, check: &Check, trial: &Trial<'_>) -> O
     if !others.is_empty() {
         evidence += &format!(
             "; {} fired {}",
-            some_of(&others),
+            first_few(&others),
             if fired { "too" } else { "instead" }
         );
     }
@@ -76,9 +77,9 @@ pub fn live(skill: &str, expected: bool, check: &Check, so_far: &Transcript) -> 
     match so_far
         .activations
         .iter()
-        .find(|activation| bare(&activation.skill) == bare(skill))
+        .find(|activation| without_plugin(&activation.skill) == without_plugin(skill))
     {
-        // Such a check counts nowhere, so it is no reason to go on.
+        // The check does not apply to a skill called by `/name`, so it need not be waited for.
         Some(first) if first.explicit => Some(true),
         Some(first) if is_in_time(first, deadline) => Some(expected),
         _ => deadline.map(|_| false),
@@ -87,14 +88,13 @@ pub fn live(skill: &str, expected: bool, check: &Check, so_far: &Transcript) -> 
 
 /// Staying quiet cannot be shown early, so a negative case has no deadline.
 fn deadline_for(expected: bool, check: &Check, transcript: &Transcript) -> Option<Deadline> {
-    deadline::passed(check, transcript).filter(|_| expected)
+    if expected {
+        deadline::reached(check, transcript)
+    } else {
+        None
+    }
 }
 
 fn is_in_time(activation: &Activation, deadline: Option<Deadline>) -> bool {
     deadline.is_none_or(|deadline| activation.turn <= deadline.turn)
-}
-
-/// Without a plugin prefix.
-fn bare(name: &str) -> &str {
-    name.rsplit(':').next().unwrap_or(name)
 }

@@ -1,44 +1,55 @@
 //! Starting files that a check relies on and the agent changed.
 
-use skilltrial_core::{Artifact, Case, Change, Check, Input, Outcome, Rule};
+use skilltrial_core::{Artifact, Case, Change, Check, Input, Outcome};
 
-use crate::Trial;
-use crate::folder::some_of;
+use crate::folder::first_few;
+use crate::trial::Trial;
 
 /// The position of each check that names a starting file which the agent changed, with that file.
 pub fn tampered(case: &Case, artifacts: &[Artifact]) -> Vec<(usize, String)> {
-    let of_check = |(position, check)| {
-        changed_files(check, case, artifacts)
-            .into_iter()
-            .map(move |path| (position, path))
-    };
-    case.checks.iter().enumerate().flat_map(of_check).collect()
+    let mut found = Vec::new();
+    for (position, check) in case.checks.iter().enumerate() {
+        for path in changed_files(check, case, artifacts) {
+            found.push((position, path));
+        }
+    }
+    found
 }
 
-/// The score stands, since changing the file may have been the task.
-pub fn flag(mut outcome: Outcome, check: &Check, trial: &Trial<'_>) -> Outcome {
+/// Says in the evidence that such a file changed. The score stands, since changing the file may
+/// have been the task.
+pub fn add_warning(mut outcome: Outcome, check: &Check, trial: &Trial<'_>) -> Outcome {
     let changed = changed_files(check, trial.case, trial.artifacts);
+    if changed.is_empty() {
+        return outcome;
+    }
     let text = match &mut outcome {
-        _ if changed.is_empty() => return outcome,
         Outcome::Scored { evidence, .. } => evidence,
         Outcome::Unmeasured(unmeasured) => &mut unmeasured.detail,
         Outcome::NotApplicable { reason } => reason,
     };
     *text = format!(
         "WARNING: the agent changed {}, which this check uses. {text}",
-        some_of(&changed)
+        first_few(&changed)
     );
     outcome
 }
 
 fn changed_files(check: &Check, case: &Case, artifacts: &[Artifact]) -> Vec<String> {
-    let text = match &check.rule {
-        Rule::Command(rule) => &rule.command,
-        Rule::Json(rule) => rule.schema.as_deref().unwrap_or_default(),
-        _ => return Vec::new(),
+    let needs = check.rule.needs();
+    let Some(text) = needs.command.or(needs.schema) else {
+        return Vec::new();
     };
     let is_restored = |path: &str| {
-        let protects = |input: &Input| matches!(input, Input::Inline { to, protected: true, .. } if to.as_str() == path);
+        let protects = |input: &Input| {
+            matches!(
+                input,
+                Input::Inline {
+                    protected: true,
+                    ..
+                }
+            ) && input.destination().as_str() == path
+        };
         case.workspace.inputs.iter().any(protects)
     };
     let changed = artifacts
@@ -51,7 +62,7 @@ fn changed_files(check: &Check, case: &Case, artifacts: &[Artifact]) -> Vec<Stri
         .collect()
 }
 
-/// As a whole, or in two parts as in `cd tests && sh check.sh`.
+/// Whether the command names the path, as a whole or in two parts as in `cd tests && sh check.sh`.
 fn names(command: &str, path: &str) -> bool {
     has_word(command, path)
         || path.match_indices('/').any(|(slash, _)| {

@@ -6,13 +6,13 @@ use skilltrial_core::rule::{Count, Text};
 use skilltrial_core::text::shorten;
 use skilltrial_core::{Outcome, Pattern};
 
-use super::evidence::{Finding, quoted, score_groups, wanted};
-use crate::Trial;
-use crate::obstacle::CheckError;
-use crate::target::{self, Subject};
+use super::evidence::{PartResult, quoted, score_groups, wanted};
+use crate::check_error::CheckError;
+use crate::target::{self, TargetText};
+use crate::trial::Trial;
 
 pub fn grade(rule: &Text, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
-    let Subject { name, text } = target::read(&rule.target, trial)?;
+    let TargetText { name, text } = target::read(&rule.target, trial)?;
     let patterns = rule
         .patterns
         .iter()
@@ -20,11 +20,11 @@ pub fn grade(rule: &Text, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let groups = [
         rule.includes
             .iter()
-            .map(|needle| look_for(&text, needle, true))
+            .map(|needle| require(&text, needle))
             .collect(),
         rule.excludes
             .iter()
-            .map(|needle| look_for(&text, needle, false))
+            .map(|needle| forbid(&text, needle))
             .collect(),
         patterns.collect::<Result<_, _>>()?,
     ];
@@ -32,24 +32,35 @@ pub fn grade(rule: &Text, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
         .unwrap_or_else(|| Outcome::scored(true, format!("{name} exists"))))
 }
 
-fn look_for(text: &str, needle: &str, required: bool) -> Finding {
-    let found = text.find(needle);
-    let seen = match found {
-        Some(start) if required => format!("has {}", span(text, start..start + needle.len())),
-        Some(start) => format!(
-            "has the forbidden {}",
-            span(text, start..start + needle.len())
-        ),
-        None if required => format!("lacks {}", quoted(needle)),
-        None => format!("has no {}", quoted(needle)),
-    };
-    Finding {
-        held: found.is_some() == required,
-        seen,
+fn require(text: &str, needle: &str) -> PartResult {
+    let found = locate(text, needle);
+    PartResult {
+        held: found.is_some(),
+        seen: match found {
+            Some(place) => format!("has {place}"),
+            None => format!("lacks {}", quoted(needle)),
+        },
     }
 }
 
-fn count_matches(text: &str, pattern: &Pattern, count: Count) -> Result<Finding, CheckError> {
+fn forbid(text: &str, needle: &str) -> PartResult {
+    let found = locate(text, needle);
+    PartResult {
+        held: found.is_none(),
+        seen: match found {
+            Some(place) => format!("has the forbidden {place}"),
+            None => format!("has no {}", quoted(needle)),
+        },
+    }
+}
+
+/// Describes the first occurrence of `needle`.
+fn locate(text: &str, needle: &str) -> Option<String> {
+    let start = text.find(needle)?;
+    Some(span(text, start..start + needle.len()))
+}
+
+fn count_matches(text: &str, pattern: &Pattern, count: Count) -> Result<PartResult, CheckError> {
     // Matches beyond these cannot change the result.
     let enough = count
         .max
@@ -76,7 +87,7 @@ fn count_matches(text: &str, pattern: &Pattern, count: Count) -> Result<Finding,
             wanted(count)
         );
     }
-    Ok(Finding {
+    Ok(PartResult {
         held: count.contains(matches.len()),
         seen,
     })
@@ -85,12 +96,14 @@ fn count_matches(text: &str, pattern: &Pattern, count: Count) -> Result<Finding,
 /// The match with its line, and the words around it, which may reverse its meaning.
 fn span(text: &str, found: Range<usize>) -> String {
     const AROUND: usize = 30;
-    let (before, after) = (&text[..found.start], &text[found.end..]);
+    let before = &text[..found.start];
+    let after = &text[found.end..];
     let line_start = before.rfind('\n').map_or(0, |end| end + 1);
     let line_end = found.end + after.find('\n').unwrap_or(after.len());
     let start = text.ceil_char_boundary(found.start.saturating_sub(AROUND).max(line_start));
     let end = text.floor_char_boundary((found.end + AROUND).min(line_end));
-    let (matched, context) = (quoted(&text[found]), quoted(&text[start..end]));
+    let matched = quoted(&text[found]);
+    let context = quoted(&text[start..end]);
     let line = before.matches('\n').count() + 1;
     if matched == context {
         format!("{matched} on line {line}")

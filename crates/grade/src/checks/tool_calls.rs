@@ -4,40 +4,41 @@ use skilltrial_core::rule::ToolCalls;
 use skilltrial_core::text::count;
 use skilltrial_core::{Check, Outcome, ToolCall, Transcript};
 
+use super::cut_short::cut_short;
 use super::deadline::{self, Deadline};
 use super::evidence::wanted;
-use super::{cut_short, tool_match};
-use crate::obstacle::CheckError;
+use super::tool_match;
+use crate::check_error::CheckError;
 
 pub fn grade(
     rule: &ToolCalls,
     check: &Check,
     transcript: &Transcript,
 ) -> Result<Outcome, CheckError> {
-    let tally = Tally::new(rule, check, transcript)?;
-    if !transcript.ending.is_whole() && !tally.is_final {
+    let matching = MatchingCalls::new(rule, check, transcript)?;
+    if !transcript.ending.is_whole() && !matching.is_final {
         return Ok(cut_short(&transcript.ending));
     }
-    let found = tally.calls.len();
+    let found = matching.calls.len();
     let what = tool_match::describe(&rule.calls);
     let mut evidence = format!("{what}: found {found}, wanted {}", wanted(rule.count));
-    if let Some(Deadline { calls, .. }) = tally.deadline {
+    if let Some(Deadline { calls, .. }) = matching.deadline {
         evidence += &format!(" within {}", count(calls as usize, "tool call"));
     }
-    if let Some(first) = tally.calls.first() {
+    if let Some(first) = matching.calls.first() {
         evidence += &format!("; first {}", tool_match::show(first));
     }
-    Ok(Outcome::scored(tally.score, evidence))
+    Ok(Outcome::scored(matching.score, evidence))
 }
 
 pub fn live(rule: &ToolCalls, check: &Check, so_far: &Transcript) -> Option<f64> {
-    Tally::new(rule, check, so_far)
+    MatchingCalls::new(rule, check, so_far)
         .ok()
-        .filter(|tally| tally.is_final)
-        .map(|tally| tally.score)
+        .filter(|matching| matching.is_final)
+        .map(|matching| matching.score)
 }
 
-struct Tally<'a> {
+struct MatchingCalls<'a> {
     calls: Vec<&'a ToolCall>,
     deadline: Option<Deadline>,
     score: f64,
@@ -45,15 +46,19 @@ struct Tally<'a> {
     is_final: bool,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> MatchingCalls<'a> {
     fn new(
         rule: &ToolCalls,
         check: &Check,
         transcript: &'a Transcript,
     ) -> Result<Self, CheckError> {
-        let (min, max) = (rule.count.min as usize, rule.count.max);
+        let min = rule.count.min as usize;
+        let max = rule.count.max;
         // With a maximum, passing cannot be shown early.
-        let deadline = deadline::passed(check, transcript).filter(|_| max.is_none());
+        let deadline = match max {
+            Some(_) => None,
+            None => deadline::reached(check, transcript),
+        };
         let mut calls = Vec::new();
         for call in transcript.tool_calls() {
             if deadline.is_none_or(|deadline| call.turn <= deadline.turn)
@@ -63,10 +68,12 @@ impl<'a> Tally<'a> {
             }
         }
         let found = calls.len();
-        let score = match rule.count.contains(found) {
-            true => 1.0,
-            false if rule.partial_credit && max.is_none() => found as f64 / min as f64,
-            false => 0.0,
+        let score = if rule.count.contains(found) {
+            1.0
+        } else if rule.partial_credit && max.is_none() {
+            found as f64 / min as f64
+        } else {
+            0.0
         };
         let is_final = deadline.is_some() || max.map_or(found >= min, |max| found > max as usize);
         Ok(Self {

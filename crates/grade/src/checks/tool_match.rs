@@ -5,7 +5,7 @@ use skilltrial_core::rule::{InputView, ToolMatch};
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Pattern, ToolCall, ToolStatus};
 
-use crate::obstacle::{CheckError, is_match};
+use crate::check_error::{CheckError, matches_any};
 
 pub fn matches(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, CheckError> {
     Ok((!wanted.require_success || call.status == ToolStatus::Ok) && fits(wanted, call)?)
@@ -21,15 +21,19 @@ fn fits(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, CheckError> {
         return Ok(false);
     }
     let views = views(wanted.view, call);
-    let found = |pattern: &Pattern| {
-        views.iter().try_fold(false, |found, view| {
-            Ok::<_, CheckError>(found || is_match(pattern, view)?)
-        })
-    };
-    Ok(wanted.input.as_ref().map_or(Ok(true), found)?
-        && !wanted.exclude.as_ref().map_or(Ok(false), found)?)
+    let is_found = |pattern: &Pattern| matches_any(pattern, views.iter().map(String::as_str));
+    if let Some(required) = &wanted.input
+        && !is_found(required)?
+    {
+        return Ok(false);
+    }
+    match &wanted.exclude {
+        Some(excluded) => Ok(!is_found(excluded)?),
+        None => Ok(true),
+    }
 }
 
+/// The forms of the call's input that a pattern is tried on.
 fn views(view: InputView, call: &ToolCall) -> Vec<String> {
     match (view, command_of(call)) {
         (InputView::CompactJson, _) => vec![call.input.to_string()],
@@ -42,10 +46,10 @@ fn views(view: InputView, call: &ToolCall) -> Vec<String> {
 }
 
 fn command_of(call: &ToolCall) -> Option<&str> {
-    call.input
-        .get("command")
-        .filter(|_| call.name == "Bash")?
-        .as_str()
+    if call.name != "Bash" {
+        return None;
+    }
+    call.input.get("command")?.as_str()
 }
 
 /// The command's words without their quotes, and without one wrapper such as `bash -lc '…'`.
@@ -67,7 +71,7 @@ fn rejoined(command: &str) -> Option<String> {
     }
 }
 
-/// As `json.dumps` prints it: a space after each separator, and only ASCII.
+/// The value as Python's `json.dumps` prints it: a space after each separator, and only ASCII.
 fn python_json(value: &Value) -> String {
     let string = |text: &str| {
         let escape = |unit: u16| match u8::try_from(unit) {
@@ -96,7 +100,7 @@ fn python_json(value: &Value) -> String {
     }
 }
 
-/// Such as `successful Bash call matching /make/`.
+/// The wanted calls in words, such as `successful Bash call matching /make/`.
 pub fn describe(wanted: &ToolMatch) -> String {
     let success = if wanted.require_success {
         "successful "

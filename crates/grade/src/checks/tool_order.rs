@@ -3,9 +3,9 @@
 use skilltrial_core::rule::{ToolMatch, ToolOrder};
 use skilltrial_core::{Outcome, ToolCall, Transcript};
 
-use super::cut_short;
+use super::cut_short::cut_short;
 use super::tool_match::{describe, matches, may_yet_match, show};
-use crate::obstacle::CheckError;
+use crate::check_error::CheckError;
 
 pub fn grade(rule: &ToolOrder, transcript: &Transcript) -> Result<Outcome, CheckError> {
     if !transcript.ending.is_whole() && !is_final(rule, transcript)? {
@@ -15,38 +15,30 @@ pub fn grade(rule: &ToolOrder, transcript: &Transcript) -> Result<Outcome, Check
 }
 
 pub fn live(rule: &ToolOrder, so_far: &Transcript) -> Option<f64> {
-    is_final(rule, so_far)
-        .ok()?
-        .then(|| compare(rule, so_far).ok()?.score())?
+    if !is_final(rule, so_far).ok()? {
+        return None;
+    }
+    compare(rule, so_far).ok()?.score()
 }
 
 fn compare(rule: &ToolOrder, transcript: &Transcript) -> Result<Outcome, CheckError> {
-    Ok(
-        match (
-            first(&rule.before, transcript)?,
-            first(&rule.after, transcript)?,
-        ) {
-            (Some((earlier, before)), Some((later, after))) => {
-                let relation = if earlier < later {
-                    "came"
-                } else {
-                    "did not come"
-                };
-                Outcome::scored(
-                    earlier < later,
-                    format!("{} {relation} before {}", show(before), show(after)),
-                )
-            }
-            (None, Some((_, after))) => Outcome::scored(
-                false,
-                format!("no {} came before {}", describe(&rule.before), show(after)),
-            ),
-            (_, None) => Outcome::scored(false, format!("there was no {}", describe(&rule.after))),
-        },
-    )
+    let before = first(&rule.before, transcript)?;
+    let Some((after_position, after)) = first(&rule.after, transcript)? else {
+        let evidence = format!("there was no {}", describe(&rule.after));
+        return Ok(Outcome::scored(false, evidence));
+    };
+    let Some((before_position, before)) = before else {
+        let evidence = format!("no {} came before {}", describe(&rule.before), show(after));
+        return Ok(Outcome::scored(false, evidence));
+    };
+    let held = before_position < after_position;
+    let relation = if held { "came" } else { "did not come" };
+    let evidence = format!("{} {relation} before {}", show(before), show(after));
+    Ok(Outcome::scored(held, evidence))
 }
 
-/// The first `after` settles it, unless an earlier call that is still running may turn out to count.
+/// Whether no later call can change the result. The first `after` call decides it, unless an
+/// earlier call is still running and may yet match.
 fn is_final(rule: &ToolOrder, transcript: &Transcript) -> Result<bool, CheckError> {
     for call in transcript.tool_calls() {
         if matches(&rule.after, call)? {

@@ -1,4 +1,4 @@
-//! A zip archive that is known to unpack to a bearable size.
+//! A zip archive that is known to unpack to a bounded size.
 
 use std::io::{self, Cursor, Read};
 
@@ -28,7 +28,7 @@ impl<'a> Archive<'a> {
         Ok(Self { zip, names })
     }
 
-    /// Sorted.
+    /// The names of the entries, sorted.
     pub fn names(&self) -> &[String] {
         &self.names
     }

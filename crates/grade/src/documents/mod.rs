@@ -13,9 +13,9 @@ use archive::Archive;
 pub use pdf::pdf_text;
 use skilltrial_models::Image;
 
-use crate::obstacle::contain_panic;
+use crate::check_error::contain_panic;
 
-pub struct Document {
+pub struct ExtractedFile {
     pub kind: &'static str,
     pub content: Content,
     /// What the content leaves out.
@@ -28,13 +28,13 @@ pub enum Content {
     Unreadable(String),
 }
 
-pub fn read(bytes: Vec<u8>, pdf_reader: &[OsString]) -> Document {
+pub fn read(bytes: Vec<u8>, pdf_reader: &[OsString]) -> ExtractedFile {
     if let Some(media_type) = image_type(&bytes) {
         let content = Content::Image(Image {
             media_type: media_type.to_owned(),
             bytes,
         });
-        return Document {
+        return ExtractedFile {
             kind: media_type,
             content,
             omitted: None,
@@ -48,7 +48,7 @@ pub fn read(bytes: Vec<u8>, pdf_reader: &[OsString]) -> Document {
         return zipped(&bytes);
     }
     match decode(&bytes) {
-        Some(text) => Document {
+        Some(text) => ExtractedFile {
             kind: "plain text",
             content: Content::Text(text),
             omitted: None,
@@ -61,14 +61,18 @@ pub fn read(bytes: Vec<u8>, pdf_reader: &[OsString]) -> Document {
     }
 }
 
-fn extracted(kind: &'static str, omitted: &'static str, text: Result<String, String>) -> Document {
+fn extracted(
+    kind: &'static str,
+    omitted: &'static str,
+    text: Result<String, String>,
+) -> ExtractedFile {
     match text {
-        Ok(text) => Document {
+        Ok(text) => ExtractedFile {
             kind,
             content: Content::Text(text),
             omitted: Some(omitted),
         },
-        Err(reason) => Document {
+        Err(reason) => ExtractedFile {
             kind,
             content: Content::Unreadable(format!("could not be read: {reason}")),
             omitted: None,
@@ -76,7 +80,7 @@ fn extracted(kind: &'static str, omitted: &'static str, text: Result<String, Str
     }
 }
 
-fn zipped(bytes: &[u8]) -> Document {
+fn zipped(bytes: &[u8]) -> ExtractedFile {
     const LOOKS: &str = "fonts, colours, layout, pictures and charts are not shown";
     let mut archive = match Archive::open(bytes) {
         Ok(archive) => archive,
@@ -104,9 +108,9 @@ fn zipped(bytes: &[u8]) -> Document {
 
 /// The sheets of an Excel workbook, each as its name and rows. `None` for anything else.
 pub fn sheet_rows(bytes: &[u8]) -> Option<Vec<sheets::Sheet>> {
-    Archive::open(bytes)
-        .ok()
-        .filter(|archive| archive.has("xl/workbook.xml"))?;
+    if !Archive::open(bytes).ok()?.has("xl/workbook.xml") {
+        return None;
+    }
     contain_panic(|| sheets::rows(bytes)).ok()
 }
 
@@ -115,36 +119,16 @@ pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
         [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
         [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
         [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
-        [
-            b'R',
-            b'I',
-            b'F',
-            b'F',
-            _,
-            _,
-            _,
-            _,
-            b'W',
-            b'E',
-            b'B',
-            b'P',
-            ..,
-        ] => Some("image/webp"),
+        _ if bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP") => Some("image/webp"),
         _ => None,
     }
 }
 
 fn decode(bytes: &[u8]) -> Option<String> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        Some(String::from_utf16_lossy(
-            &bytes
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(unit)
-                .collect::<Vec<_>>(),
-        ))
+        let (pairs, _) = bytes.as_chunks();
+        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+        Some(String::from_utf16_lossy(&units))
     };
     match bytes {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),

@@ -6,7 +6,7 @@ use quick_xml::{Reader, XmlVersion};
 
 use super::archive::Archive;
 
-/// More than this is cut before a judge sees it, and a deck can show one large slide many times.
+/// A deck can show one large slide many times, so its text is bounded apart from the file's size.
 const MAX_DECK_BYTES: usize = 8 << 20;
 const MAX_SLIDES: usize = 1000;
 
@@ -93,7 +93,10 @@ fn file_name(path: &str) -> &str {
 fn paragraphs(xml: &str) -> Result<String, String> {
     let mut reader = Reader::from_str(xml);
     let mut text = String::new();
-    let (mut in_text, mut in_run, mut cells) = (false, false, 0_usize);
+    let mut in_text = false;
+    let mut in_run = false;
+    // The number of table cells that are open, since tables nest.
+    let mut cells = 0_usize;
     loop {
         match reader.read_event().map_err(|error| error.to_string())? {
             Event::Start(tag) => match tag.local_name().as_ref() {

@@ -11,7 +11,7 @@ use pdf_extract::{
     Dictionary, Document, Object, decode_text_string, extract_text_from_mem_by_pages,
 };
 
-use crate::obstacle::contain_panic;
+use crate::check_error::contain_panic;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_TEXT_BYTES: u64 = 8 << 20;
@@ -39,7 +39,8 @@ pub fn pdf_text(bytes: &[u8]) -> Result<String, String> {
     })
 }
 
-/// What is typed into a form is no part of its pages' text, so without this a filled form would look blank.
+/// The form fields and annotations. They are no part of the pages' text, so without them a filled
+/// form would look blank.
 fn filled_in(pdf: &Document) -> String {
     let text = |entry: &Dictionary, key: &[u8]| match entry.get_deref(key, pdf).ok()? {
         Object::Name(name) => Some(String::from_utf8_lossy(name).into_owned()),
@@ -71,14 +72,14 @@ pub fn in_child(bytes: Vec<u8>, reader: &[OsString]) -> Result<String, String> {
     let mut child = command
         .spawn()
         .map_err(|error| format!("the PDF reader did not start: {error}"))?;
-    let text = converse(&mut child, bytes);
-    // Both fail only if it has already gone.
+    let text = read_reply(&mut child, bytes);
+    // These calls fail only if the child has already exited.
     _ = child.kill();
     _ = child.wait();
     text
 }
 
-fn converse(child: &mut Child, bytes: Vec<u8>) -> Result<String, String> {
+fn read_reply(child: &mut Child, bytes: Vec<u8>) -> Result<String, String> {
     let too_slow = || format!("reading it took over {} s", TIMEOUT.as_secs());
     let deadline = Instant::now() + TIMEOUT;
     let (mut stdin, stdout) = child

@@ -15,10 +15,14 @@ pub fn workbook(bytes: &[u8]) -> Result<String, String> {
     let mut text = String::new();
     for (position, name) in workbook.sheet_names().iter().enumerate() {
         text += &format!("[sheet {name}]");
-        match (position < MAX_SHEETS).then(|| sheet(&mut workbook, name)) {
-            Some(Ok(cells)) => text += &cells,
-            Some(Err(XlsxError::NotAWorksheet(_))) | None => text += " (not shown)",
-            Some(Err(error)) => return Err(format!("sheet {name}: {error}")),
+        if position >= MAX_SHEETS {
+            text += " (not shown)\n";
+            continue;
+        }
+        match sheet(&mut workbook, name) {
+            Ok(cells) => text += &cells,
+            Err(XlsxError::NotAWorksheet(_)) => text += " (not shown)",
+            Err(error) => return Err(format!("sheet {name}: {error}")),
         }
         text.push('\n');
     }
@@ -28,7 +32,8 @@ pub fn workbook(bytes: &[u8]) -> Result<String, String> {
 /// Streams the cells, since a range would allocate the whole rectangle between two distant ones.
 fn sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<String, XlsxError> {
     let mut cells = workbook.worksheet_cells_reader(name)?;
-    let (mut text, mut last_row) = (String::new(), None);
+    let mut text = String::new();
+    let mut last_row = None;
     while let Some(cell) = cells.next_cell_with_formula()? {
         let (row, column) = cell.pos;
         let Some(shown) = shown(cell.value, cell.formula) else {
@@ -54,8 +59,9 @@ fn sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<String, XlsxE
 /// A name and rows of cells.
 pub type Sheet = (String, Vec<Vec<String>>);
 
-/// Cells beyond this corner of a sheet are left out of its rows.
-const MAX_CORNER: (u32, u32) = (1000, 100);
+/// Cells beyond these rows and columns are left out of a sheet's rows.
+const MAX_ROWS: u32 = 1000;
+const MAX_COLUMNS: u32 = 100;
 
 pub fn rows(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
     let mut workbook =
@@ -65,16 +71,19 @@ pub fn rows(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
         let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else {
             continue;
         };
-        let (mut rows, mut size, mut is_whole) = (Vec::<Vec<String>>::new(), 0, true);
+        let mut rows: Vec<Vec<String>> = Vec::new();
+        let mut size = 0;
+        let mut is_whole = true;
         while let Some(cell) = cells
             .next_cell_with_formula()
             .map_err(|error| error.to_string())?
         {
-            let ((row, column), Some(shown)) = (cell.pos, shown(cell.value, cell.formula)) else {
+            let (row, column) = cell.pos;
+            let Some(shown) = shown(cell.value, cell.formula) else {
                 continue;
             };
             size += shown.len();
-            is_whole = row < MAX_CORNER.0 && column < MAX_CORNER.1 && size <= MAX_SHEET_BYTES;
+            is_whole = row < MAX_ROWS && column < MAX_COLUMNS && size <= MAX_SHEET_BYTES;
             if !is_whole {
                 break;
             }
@@ -84,31 +93,21 @@ pub fn rows(bytes: &[u8]) -> Result<Vec<Sheet>, String> {
                 cells.push(shown);
             }
         }
-        sheets.push((
-            if is_whole {
-                name
-            } else {
-                format!("{name} (in part)")
-            },
-            rows,
-        ));
+        let suffix = if is_whole { "" } else { " (in part)" };
+        sheets.push((name + suffix, rows));
     }
     Ok(sheets)
 }
 
-/// `None` for an empty cell.
+/// A cell's value and formula as text. `None` for an empty cell.
 fn shown(content: DataRef<'_>, formula: Option<String>) -> Option<String> {
-    Some(
-        match (
-            value(content),
-            formula.filter(|formula| !formula.is_empty()),
-        ) {
-            (value, None) if value.is_empty() => return None,
-            (value, None) => value,
-            (value, Some(formula)) if value.is_empty() => format!("={formula}"),
-            (value, Some(formula)) => format!("{value} (={formula})"),
-        },
-    )
+    let value = value(content);
+    match formula.filter(|formula| !formula.is_empty()) {
+        None if value.is_empty() => None,
+        None => Some(value),
+        Some(formula) if value.is_empty() => Some(format!("={formula}")),
+        Some(formula) => Some(format!("{value} (={formula})")),
+    }
 }
 
 fn value(value: DataRef<'_>) -> String {

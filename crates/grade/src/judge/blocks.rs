@@ -7,12 +7,13 @@ pub const EXPECTED_OUTPUT: &str = "expected output";
 pub const RUBRIC: &str = "rubric";
 pub const GAPS: &str = "gaps";
 pub const FAULTS: &str = "faults in your last answer";
-/// These are followed by a number or a name.
+// These titles are followed by a number or a name.
 pub const STATEMENT: &str = "statement ";
 pub const GUIDANCE: &str = "how to verify statement ";
 pub const SKILL: &str = "SKILL.md of ";
 
-/// The code comes from the text itself, so equal texts give equal requests, which providers can cache.
+/// Puts the text between two lines that carry a code which the text does not hold. The code is a
+/// hash of the text, so equal texts give equal requests, which providers can cache.
 pub fn write(title: &str, text: &str) -> String {
     let mut hasher = DefaultHasher::new();
     let code = loop {

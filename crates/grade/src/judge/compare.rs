@@ -12,13 +12,14 @@ use skilltrial_core::{
 };
 use skilltrial_models::Question;
 
-use super::dossier::JudgeInput;
+use super::blinding::Blinding;
+use super::input::JudgeInput;
 use super::mask::Mask;
-use super::record::TEXT_BYTES;
 use super::reply::{evidence, malformed, object_schema, unusable};
-use super::view::View;
-use super::{Judge, Panel, system_prompt};
+use super::session::{JudgeSession, system_prompt};
+use super::trial_parts::TEXT_BYTES;
 use crate::checks::why_incomplete;
+use crate::trial::Judge;
 
 pub const CRITERIA: [&str; 6] = [
     "correctness",
@@ -32,9 +33,9 @@ pub const LABELS: [&str; 2] = ["Output 1", "Output 2"];
 
 /// What one trial delivered.
 #[derive(Clone, Copy)]
-pub struct Output<'a> {
+pub struct ComparedOutput<'a> {
     pub transcript: &'a Transcript,
-    /// Holds the files that `artifacts` lists.
+    /// The folder that holds the files that `artifacts` lists.
     pub folder: &'a Path,
     pub artifacts: &'a [Artifact],
     /// The folder prefixes under which the agent saw installed skills.
@@ -49,31 +50,32 @@ pub struct Compared {
     pub spend: Spend,
 }
 
-/// The judge sees each final reply and the files produced, and none of the steps.
+/// Asks the judge which output is better. It sees each final reply and the files produced, and none
+/// of the steps.
 pub fn compare(
     case: &Case,
-    arm: &Output<'_>,
-    against: &Output<'_>,
+    arm: &ComparedOutput<'_>,
+    against: &ComparedOutput<'_>,
     skills: &[Arc<Skill>],
     judge: &Judge<'_>,
 ) -> Compared {
-    let mut panel = Panel::new(*judge);
-    let outcome = panel
+    let mut session = JudgeSession::new(*judge);
+    let outcome = session
         .prefer(case, arm, against, skills)
         .unwrap_or_else(PreferenceOutcome::Unmeasured);
     Compared {
         outcome,
-        model: panel.model,
-        spend: panel.spend,
+        model: session.model,
+        spend: session.spend,
     }
 }
 
-impl Panel<'_> {
+impl JudgeSession<'_> {
     fn prefer(
         &mut self,
         case: &Case,
-        arm: &Output<'_>,
-        against: &Output<'_>,
+        arm: &ComparedOutput<'_>,
+        against: &ComparedOutput<'_>,
         skills: &[Arc<Skill>],
     ) -> Result<PreferenceOutcome, Unmeasured> {
         if let Some(cut) = [arm, against]
@@ -83,9 +85,9 @@ impl Panel<'_> {
             return Err(why_incomplete(&cut.transcript.ending));
         }
         let mask = Mask::new(case, skills, &[arm.skill_dirs, against.skill_dirs].concat())?;
-        let brief = brief(case, skills, &mask);
-        let (forward, is_complete) = self.question(&brief, [arm, against], &mask);
-        let (backward, _) = self.question(&brief, [against, arm], &mask);
+        let task = describe_task(case, skills, &mask);
+        let (forward, is_complete) = self.question(&task, [arm, against], &mask);
+        let (backward, _) = self.question(&task, [against, arm], &mask);
         if is_complete && forward.prompt == backward.prompt && forward.images == backward.images {
             let reasons = vec!["The outputs are identical.".to_owned()];
             return Ok(PreferenceOutcome::Judged {
@@ -95,8 +97,8 @@ impl Panel<'_> {
                 reasons,
             });
         }
-        let forward = self.ask_until(&forward, |answer| read(answer, false))?;
-        let backward = self.ask_until(&backward, |answer| read(answer, true))?;
+        let forward = self.ask_until(&forward, |answer| read(answer, Order::ArmFirst))?;
+        let backward = self.ask_until(&backward, |answer| read(answer, Order::ArmSecond))?;
 
         let orders_agree = forward.winner == backward.winner;
         let mean = |(one, other): (CriterionScores, CriterionScores)| CriterionScores {
@@ -123,7 +125,12 @@ impl Panel<'_> {
     }
 
     /// The request, and whether it shows all of both outputs.
-    fn question(&self, brief: &str, outputs: [&Output<'_>; 2], mask: &Mask) -> (Question, bool) {
+    fn question(
+        &self,
+        task: &str,
+        outputs: [&ComparedOutput<'_>; 2],
+        mask: &Mask,
+    ) -> (Question, bool) {
         let score = json!({"type": "integer", "enum": [1, 2, 3, 4, 5]});
         let scores = object_schema(
             json!({"reason": {"type": "string"}, "output_1": score, "output_2": score}),
@@ -134,7 +141,7 @@ impl Panel<'_> {
             .collect();
         let mut question = Question {
             system: system_prompt(include_str!("prompts/compare.txt")),
-            prompt: brief.to_owned(),
+            prompt: task.to_owned(),
             schema: object_schema(json!({
                 "criteria": object_schema(criteria.into()),
                 "reason": {"type": "string"},
@@ -144,53 +151,55 @@ impl Panel<'_> {
         };
         let mut is_complete = true;
         for (label, output) in LABELS.into_iter().zip(outputs) {
-            let mut dossier = JudgeInput::labelled(label, question.images.len());
-            dossier.add_reply(output.transcript, mask);
-            dossier.add_artifacts(output.folder, output.artifacts, mask, self.judge.pdf_reader);
-            is_complete &= dossier.is_complete();
-            question.prompt += &dossier.text();
-            question.images.extend(dossier.images);
+            let mut input = JudgeInput::labelled(label, question.images.len());
+            input.add_reply(output.transcript, mask);
+            input.add_artifacts(output.folder, output.artifacts, mask, self.judge.pdf_reader);
+            is_complete &= input.is_complete();
+            question.prompt += &input.text();
+            question.images.extend(input.images);
         }
         (question, is_complete)
     }
 }
 
-fn brief(case: &Case, skills: &[Arc<Skill>], mask: &Mask) -> String {
-    let mut brief = JudgeInput::default();
-    brief.add_task(case, mask);
-    let wishes = case.checks.iter().filter_map(|check| match &check.rule {
-        Rule::Statement { text, .. } if View::of(check, text, skills) == View::Blind => {
-            Some(format!("- {text}\n"))
+/// The task, with those of its statements that can be judged blind.
+fn describe_task(case: &Case, skills: &[Arc<Skill>], mask: &Mask) -> String {
+    let mut task = JudgeInput::default();
+    task.add_task(case, mask);
+    let mut statements = String::new();
+    for check in &case.checks {
+        if let Rule::Statement { text, .. } = &check.rule
+            && Blinding::of(check, text, skills) == Blinding::Blind
+        {
+            statements += &format!("- {text}\n");
         }
-        _ => None,
-    });
-    let wishes: String = wishes.collect();
-    if !wishes.is_empty() {
-        brief.add(
+    }
+    if !statements.is_empty() {
+        task.add(
             "what should hold of a good output",
-            &mask.data(&wishes),
+            &mask.data(&statements),
             TEXT_BYTES,
         );
     }
-    brief.text()
+    task.text()
 }
 
 #[derive(Deserialize)]
-struct Reply {
-    criteria: BTreeMap<String, Scores>,
+struct ComparisonReply {
+    criteria: BTreeMap<String, CriterionReply>,
     reason: String,
-    winner: Choice,
+    winner: ChosenOutput,
 }
 
 #[derive(Deserialize)]
-struct Scores {
+struct CriterionReply {
     reason: String,
     output_1: f64,
     output_2: f64,
 }
 
 #[derive(Deserialize)]
-enum Choice {
+enum ChosenOutput {
     #[serde(rename = "output_1")]
     First,
     #[serde(rename = "output_2")]
@@ -200,58 +209,67 @@ enum Choice {
 }
 
 /// One order's answer, in terms of the arms.
-struct Opinion {
+struct OrderResult {
     winner: Winner,
     criteria: Vec<CriterionScores>,
     reason: String,
 }
 
-fn read(answer: Value, is_swapped: bool) -> Result<Opinion, Unmeasured> {
-    fn unswap<T>(is_swapped: bool, one: T, other: T) -> (T, T) {
-        if is_swapped {
-            (other, one)
-        } else {
-            (one, other)
+/// The order in which the judge was shown the two outputs.
+#[derive(Clone, Copy)]
+enum Order {
+    ArmFirst,
+    ArmSecond,
+}
+
+impl Order {
+    /// Swaps the pair if the arm was shown second.
+    fn swap<T>(self, one: T, other: T) -> (T, T) {
+        match self {
+            Self::ArmFirst => (one, other),
+            Self::ArmSecond => (other, one),
         }
     }
-    let reply: Reply = serde_json::from_value(answer).map_err(malformed)?;
-    let (first, second) = unswap(is_swapped, "utput A", "utput B");
-    // The first letter is left alone, since it may be of either case.
-    let relabel = |reason: &str| {
-        Ok::<_, Unmeasured>(
-            evidence(reason)?
-                .replace("utput 1", first)
-                .replace("utput 2", second),
-        )
-    };
-    let criterion = |name: &&str| {
-        let in_range = |scores: &&Scores| {
-            [scores.output_1, scores.output_2]
-                .iter()
-                .all(|score| (1.0..=5.0).contains(score))
+}
+
+fn read(answer: Value, order: Order) -> Result<OrderResult, Unmeasured> {
+    let reply: ComparisonReply = serde_json::from_value(answer).map_err(malformed)?;
+    let mut criteria = Vec::new();
+    for name in CRITERIA {
+        let in_range = |score| (1.0..=5.0).contains(&score);
+        let scores = match reply.criteria.get(name) {
+            Some(scores) if in_range(scores.output_1) && in_range(scores.output_2) => scores,
+            _ => {
+                return Err(unusable(format!(
+                    "the judge did not score {name} from 1 to 5"
+                )));
+            }
         };
-        let scores = reply.criteria.get(*name).filter(in_range);
-        let scores = scores
-            .ok_or_else(|| unusable(format!("the judge did not score {name} from 1 to 5")))?;
-        let (arm, against) = unswap(is_swapped, scores.output_1, scores.output_2);
-        Ok(CriterionScores {
-            name: name.to_string(),
+        let (arm, against) = order.swap(scores.output_1, scores.output_2);
+        criteria.push(CriterionScores {
+            name: name.to_owned(),
             arm,
             against,
-            reasons: vec![relabel(&scores.reason)?],
-        })
-    };
-    let (shown_first, shown_second) = unswap(is_swapped, Winner::Arm, Winner::Against);
-    Ok(Opinion {
+            reasons: vec![relabel(&scores.reason, order)?],
+        });
+    }
+    let (shown_first, shown_second) = order.swap(Winner::Arm, Winner::Against);
+    Ok(OrderResult {
         winner: match reply.winner {
-            Choice::First => shown_first,
-            Choice::Second => shown_second,
-            Choice::Tie => Winner::Tie,
+            ChosenOutput::First => shown_first,
+            ChosenOutput::Second => shown_second,
+            ChosenOutput::Tie => Winner::Tie,
         },
-        criteria: CRITERIA
-            .iter()
-            .map(criterion)
-            .collect::<Result<_, Unmeasured>>()?,
-        reason: relabel(&reply.reason)?,
+        criteria,
+        reason: relabel(&reply.reason, order)?,
     })
+}
+
+/// Rewrites a reason so that the arm is "Output A" and the other "Output B", in either order.
+fn relabel(reason: &str, order: Order) -> Result<String, Unmeasured> {
+    // The first letter is left alone, since it may be of either case.
+    let (first, second) = order.swap("utput A", "utput B");
+    Ok(evidence(reason)?
+        .replace("utput 1", first)
+        .replace("utput 2", second))
 }

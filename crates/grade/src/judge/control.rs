@@ -6,17 +6,18 @@ use serde::{Deserialize, Serialize};
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Case, Ending, Outcome, Skill, Spend, Transcript, Unmeasured};
 
-use super::dossier::JudgeInput;
+use super::input::JudgeInput;
 use super::mask::Mask;
-use super::record::Steps;
 use super::reply::unusable;
-use super::statements::{ArtifactPreviews, Statement};
-use super::{Judge, Panel};
+use super::session::JudgeSession;
+use super::statements::{Statement, StatementInput};
+use super::trial_parts::StepFilter;
+use crate::trial::Judge;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Control {
+pub struct ControlResult {
     pub outcome: ControlOutcome,
-    /// Absent when the judge could not be asked.
+    /// The model that answered, if the judge could be asked.
     pub model: Option<String>,
     pub spend: Spend,
 }
@@ -36,29 +37,32 @@ pub enum ControlOutcome {
 /// Shows the judge an agent that did nothing, and asks whether it answered the case's request.
 ///
 /// The case's own checks would not do: an empty output rightly passes those that forbid something.
-pub fn control(case: &Case, skills: &[Arc<Skill>], judge: &Judge<'_>) -> Control {
-    let mut panel = Panel::new(*judge);
-    let outcome = match Mask::new(case, skills, &[]).map(|mask| panel.judge_nothing(case, &mask)) {
+pub fn control(case: &Case, skills: &[Arc<Skill>], judge: &Judge<'_>) -> ControlResult {
+    let mut session = JudgeSession::new(*judge);
+    let outcome = match Mask::new(case, skills, &[])
+        .map(|mask| session.judge_empty_trial(case, &mask))
+    {
         Ok(Some(Outcome::Scored { score, .. })) if score.get() == 0.0 => ControlOutcome::Rejected,
         Ok(Some(Outcome::Scored { evidence, .. })) => ControlOutcome::Accepted { evidence },
         Ok(Some(Outcome::Unmeasured(fault))) | Err(fault) => ControlOutcome::Unmeasured(fault),
         Ok(_) => ControlOutcome::Unmeasured(unusable("the judge gave no verdict")),
     };
-    Control {
+    ControlResult {
         outcome,
-        model: panel.model,
-        spend: panel.spend,
+        model: session.model,
+        spend: session.spend,
     }
 }
 
-impl Panel<'_> {
-    fn judge_nothing(&mut self, case: &Case, mask: &Mask) -> Option<Outcome> {
+impl JudgeSession<'_> {
+    fn judge_empty_trial(&mut self, case: &Case, mask: &Mask) -> Option<Outcome> {
         let nothing = Transcript::empty(Ending::Completed);
-        let (mut brief, mut work) = (JudgeInput::default(), JudgeInput::default());
-        brief.add_task(case, mask);
+        let mut task = JudgeInput::default();
+        let mut work = JudgeInput::default();
+        task.add_task(case, mask);
         work.add_reply(&nothing, mask);
         work.add_listing(&[]);
-        work.add_steps(&nothing, Steps::All, mask);
+        work.add_steps(&nothing, StepFilter::All, mask);
         let request = shorten(&one_line(&mask.data(&case.prompt)), 200);
         let text = format!(
             "The agent wrote a reply or a file that responds to the request \"{request}\"."
@@ -68,7 +72,7 @@ impl Panel<'_> {
                 text: &text,
                 guidance: None,
             }],
-            &ArtifactPreviews { brief, work },
+            &StatementInput { task, work },
         );
         decided.into_iter().next().map(|(_, outcome)| outcome)
     }

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use regex::Regex;
-use skilltrial_core::{Case, Cause, Form, Rule, Skill, ToolCall, Unmeasured};
+use skilltrial_core::{Case, Cause, Form, Skill, ToolCall, Unmeasured};
 
 const NEUTRAL_WORDS: &str = "the usual approach";
 const READING_TOOLS: [&str; 4] = ["Read", "Glob", "Grep", "LS"];
@@ -53,10 +53,8 @@ impl Mask {
                 .iter()
                 .flat_map(|skill| [skill.name.as_str(), skill.folder_name()])
         };
-        let (name, dir) = (
-            any_of(names()),
-            any_of(skill_dirs.iter().map(|dir| dir.trim_end_matches('/'))),
-        );
+        let name = any_of(names());
+        let dir = any_of(skill_dirs.iter().map(|dir| dir.trim_end_matches('/')));
         let rule = |pattern: String, with: String| {
             Regex::new(&format!("(?i){pattern}")).map(|regex| (regex, with))
         };
@@ -95,10 +93,10 @@ impl Mask {
 
         // Words that the case uses for its own ends must survive, or its checks could not be judged.
         let vocabulary = spaced(&mask.data(&wording(case)));
-        let coined = any_of(
+        let distinctive = any_of(
             names().filter(|name| name.contains(['-', '_']) && !vocabulary.contains(&spaced(name))),
         );
-        let alone = format!(r"(^|{EDGE}){ARTICLE}/?{PLUGIN}{coined}($|{EDGE}|\.(?:\s|$))");
+        let alone = format!(r"(^|{EDGE}){ARTICLE}/?{PLUGIN}{distinctive}($|{EDGE}|\.(?:\s|$))");
         mask.likely
             .push(rule(alone, format!("${{1}}{NEUTRAL_WORDS}${{2}}"))?);
         if !vocabulary.contains("skill") {
@@ -110,7 +108,8 @@ impl Mask {
         Ok(mask)
     }
 
-    /// For files, commands and their results, which must keep their meaning.
+    /// Masks files, commands and their results. They must keep their meaning, so only certain signs
+    /// are removed.
     pub fn data(&self, text: &str) -> String {
         let text = self
             .folder
@@ -119,21 +118,19 @@ impl Mask {
         apply(&self.certain, &text)
     }
 
-    /// For what the agent says.
+    /// Masks what the agent says. Outside code blocks, likely signs are removed too.
     pub fn prose(&self, text: &str) -> String {
         let text = self.data(text);
-        let part = |(part, is_code): (&str, bool)| {
+        let mut parts = Vec::new();
+        for (position, part) in text.split("```").enumerate() {
+            let is_code = position % 2 == 1;
             if is_code {
-                part.to_owned()
+                parts.push(part.to_owned());
             } else {
-                apply(&self.likely, part)
+                parts.push(apply(&self.likely, part));
             }
-        };
-        text.split("```")
-            .zip([false, true].into_iter().cycle())
-            .map(part)
-            .collect::<Vec<_>>()
-            .join("```")
+        }
+        parts.join("```")
     }
 
     /// Whether the call does nothing but load a skill or read its files.
@@ -179,18 +176,17 @@ fn apply(rules: &[(Regex, String)], text: &str) -> String {
 
 /// The task, and what is asked of its result. A check about the skill itself is not judged behind a mask.
 fn wording(case: &Case) -> String {
-    let checks = case.checks.iter().filter_map(|check| match &check.rule {
-        Rule::Statement { text, .. } => Some(text),
-        Rule::Rubric(rubric) => Some(&rubric.prompt),
-        _ => None,
-    });
-    let checks = checks
-        .filter(|text| !text.to_lowercase().contains("the skill") && !text.contains("SKILL.md"));
-    let texts = [&case.prompt]
-        .into_iter()
-        .chain(&case.expected_output)
-        .chain(checks);
-    texts.map(String::as_str).collect::<Vec<_>>().join("\n")
+    let mut texts = vec![case.prompt.as_str()];
+    texts.extend(case.expected_output.as_deref());
+    for check in &case.checks {
+        if let Some(text) = check.rule.needs().judge_text
+            && !text.to_lowercase().contains("the skill")
+            && !text.contains("SKILL.md")
+        {
+            texts.push(text);
+        }
+    }
+    texts.join("\n")
 }
 
 fn spaced(text: &str) -> String {

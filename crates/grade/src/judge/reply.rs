@@ -6,7 +6,7 @@ use skilltrial_core::{Cause, Unmeasured};
 
 use super::blocks;
 
-/// Every property is required and no other is allowed, as providers' strict modes demand.
+/// The schema of an object with exactly these properties, as providers' strict modes demand.
 pub fn object_schema(properties: Value) -> Value {
     let names: Vec<&String> = properties
         .as_object()
@@ -16,7 +16,7 @@ pub fn object_schema(properties: Value) -> Value {
     json!({"type": "object", "properties": properties, "required": names, "additionalProperties": false})
 }
 
-/// A verdict without a reason could not be audited.
+/// The judge's reason as evidence. It must not be empty, or the verdict could not be audited.
 pub fn evidence(reason: &str) -> Result<String, Unmeasured> {
     match one_line(reason) {
         reason if reason.is_empty() => Err(unusable("the judge gave no reason")),
@@ -35,13 +35,13 @@ pub fn unusable(detail: impl Into<String>) -> Unmeasured {
     Unmeasured::new(Cause::JudgeUnusable, detail)
 }
 
-/// As opposed to a fault that asking again would not mend.
+/// Whether the fault lies in the reply, so that asking again may mend it.
 pub fn is_unusable(fault: &Unmeasured) -> bool {
     fault.cause == Cause::JudgeUnusable
 }
 
-/// Goes last, so that the start of the request stays the same.
-pub fn second_chance<'a>(faults: impl IntoIterator<Item = &'a Unmeasured>) -> String {
+/// Tells the judge what was wrong. It is appended, so that the cached start of the request stays.
+pub fn retry_note<'a>(faults: impl IntoIterator<Item = &'a Unmeasured>) -> String {
     let mut details: Vec<&str> = faults
         .into_iter()
         .map(|fault| fault.detail.as_str())

@@ -1,86 +1,88 @@
 //! A score by the author's own prompt, on the material that the author chose.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use skilltrial_core::rule::{Material, Rubric, RubricMethod, Target};
-use skilltrial_core::{Check, Grader, Outcome, Rule};
+use skilltrial_core::{Check, Grader, Outcome};
 use skilltrial_models::{Exploration, Question};
 
-use super::dossier::{FileSet, JudgeInput};
+use super::blinding::Blinding;
+use super::blocks;
+use super::input::{FileSet, JudgeInput};
 use super::mask::Mask;
-use super::record::{Steps, TEXT_BYTES};
 use super::reply::{evidence, is_unusable, malformed, object_schema, unusable};
-use super::view::View;
-use super::votes::{Ballot, Vote, majority};
-use super::{Panel, blocks, system_prompt};
-use crate::folder::{Folder, Wanted};
-use crate::obstacle::CheckError;
-use crate::{Trial, target};
+use super::session::{JudgeSession, system_prompt};
+use super::trial_parts::{StepFilter, TEXT_BYTES};
+use super::votes::{Vote, VoteResult, majority};
+use crate::check_error::CheckError;
+use crate::folder::{EntryKind, Folder};
+use crate::target;
+use crate::trial::Trial;
 
 #[derive(Deserialize)]
-struct Reply {
+struct RubricReply {
     reason: String,
     score: Option<f64>,
     #[serde(default)]
     cannot_tell: bool,
 }
 
-impl Panel<'_> {
-    /// `None` for any other kind of check.
-    pub fn rubric(&mut self, check: &Check, trial: &Trial<'_>) -> Option<(Grader, Outcome)> {
-        let Rule::Rubric(rubric) = &check.rule else {
-            return None;
+impl JudgeSession<'_> {
+    /// Scores a `check` whose rule is this rubric.
+    pub fn grade_rubric(
+        &mut self,
+        rubric: &Rubric,
+        check: &Check,
+        trial: &Trial<'_>,
+    ) -> (Grader, Outcome) {
+        let input = match self.rubric_input(rubric, check, trial) {
+            Ok(input) => input,
+            Err(error) => return (Grader::Code, error.into()),
         };
-        let dossier = match self.gather(rubric, check, trial) {
-            Ok(dossier) => dossier,
-            Err(obstacle) => return Some((Grader::Code, obstacle.into())),
+        let question = question(rubric, &input, trial);
+        let own_votes = match rubric.method {
+            RubricMethod::Majority(votes) => votes,
+            RubricMethod::Score | RubricMethod::Explore { .. } => 1,
         };
-        let question = question(rubric, &dossier, trial);
-        let (seats, is_pass_or_fail) = match rubric.method {
-            RubricMethod::Majority(votes) => (votes.max(self.judge.votes).max(1), true),
-            _ => (self.judge.votes.max(1), false),
-        };
+        let vote_count = own_votes.max(self.judge.votes).max(1);
         // Votes that cannot change the result are worth paying for only to measure agreement.
         let may_stop_early = self.judge.votes <= 1;
-        let mut ballots = Vec::new();
-        for _ in 0..seats {
-            let ballot = self.ask_until(&question, |answer| {
-                read(answer, is_pass_or_fail, check, &dossier)
-            });
-            let is_hopeless = ballot.as_ref().is_err_and(|fault| !is_unusable(fault));
-            ballots.push(ballot);
-            if is_hopeless || may_stop_early && majority(&ballots, seats).is_some() {
+        let mut votes = Vec::new();
+        for _ in 0..vote_count {
+            let vote = self.ask_until(&question, |answer| read(answer, rubric, check, &input));
+            let cannot_ask_again = vote.as_ref().is_err_and(|fault| !is_unusable(fault));
+            votes.push(vote);
+            if cannot_ask_again || (may_stop_early && majority(&votes, vote_count).is_some()) {
                 break;
             }
         }
-        Some(self.tally(&ballots, seats))
+        self.tally(&votes, vote_count)
     }
 
-    fn gather(
+    fn rubric_input(
         &self,
         rubric: &Rubric,
         check: &Check,
         trial: &Trial<'_>,
     ) -> Result<JudgeInput, CheckError> {
-        let view = View::of(check, &rubric.prompt, trial.skills);
-        let mask = view
+        let blinding = Blinding::of(check, &rubric.prompt, trial.skills);
+        let mask = blinding
             .mask(trial)
             .map_err(|fault| CheckError::Broken(fault.detail))?;
-        let mut dossier = JudgeInput::default();
-        if view == View::Informed {
-            dossier.add_skills(trial.skills);
+        let mut input = JudgeInput::default();
+        if blinding == Blinding::Informed {
+            input.add_skills(trial.skills);
         }
         let explored = exploration(rubric, trial);
-        let is_explored = |path| {
-            explored
-                .as_ref()
-                .is_some_and(|it| it.reference.as_ref() == Some(path))
-        };
-        for path in references(rubric).filter(|path| !is_explored(*path)) {
-            self.add_reference(&mut dossier, path, rubric)?;
+
+        let explorable = explored.as_ref().and_then(|it| it.reference.as_deref());
+        for path in rubric.references() {
+            if explorable != Some(path) {
+                self.add_reference(&mut input, path, rubric)?;
+            }
         }
         let shows = |wanted: fn(&Material) -> bool| rubric.material.iter().any(wanted);
         let shows_no_work = !shows(|material| !matches!(material, Material::Reference(_)));
@@ -88,28 +90,28 @@ impl Panel<'_> {
         let shows_trace = shows(|material| matches!(material, Material::Output(Target::Trace)));
         let shows_calls = shows(|material| matches!(material, Material::ToolCalls));
         let shows_reply = shows(|material| matches!(material, Material::Output(Target::Reply)));
-        // A judge that is shown none of the work could only guess.
-        let needs_something = shows_no_work && explored.is_none();
+        // A judge that is shown none of the work could only guess, so it gets the task and reply.
+        let shows_default = shows_no_work && explored.is_none();
 
-        if shows_dialog || needs_something {
-            dossier.add(blocks::TASK, &mask.data(&trial.case.prompt), TEXT_BYTES);
+        if shows_dialog || shows_default {
+            input.add(blocks::TASK, &mask.data(&trial.case.prompt), TEXT_BYTES);
         }
         match (shows_trace || shows_dialog, shows_trace || shows_calls) {
-            (true, true) => dossier.add_steps(trial.transcript, Steps::All, &mask),
-            (true, false) => dossier.add_steps(trial.transcript, Steps::Messages, &mask),
-            (false, true) => dossier.add_steps(trial.transcript, Steps::ToolCalls, &mask),
+            (true, true) => input.add_steps(trial.transcript, StepFilter::All, &mask),
+            (true, false) => input.add_steps(trial.transcript, StepFilter::Messages, &mask),
+            (false, true) => input.add_steps(trial.transcript, StepFilter::ToolCalls, &mask),
             (false, false) => {}
         }
-        if shows_reply || shows_dialog || shows_trace || needs_something {
-            dossier.add_reply(trial.transcript, &mask);
+        if shows_reply || shows_dialog || shows_trace || shows_default {
+            input.add_reply(trial.transcript, &mask);
         }
-        self.add_outputs(&mut dossier, rubric, trial, &mask)?;
-        Ok(dossier)
+        self.add_outputs(&mut input, rubric, trial, &mask)?;
+        Ok(input)
     }
 
     fn add_outputs(
         &self,
-        dossier: &mut JudgeInput,
+        input: &mut JudgeInput,
         rubric: &Rubric,
         trial: &Trial<'_>,
         mask: &Mask,
@@ -123,7 +125,7 @@ impl Panel<'_> {
                 }
                 Material::Output(Target::AnyFile(pattern)) => folder.find_some(pattern),
                 Material::Output(Target::CreatedFiles) => {
-                    dossier.add(
+                    input.add(
                         "files that the agent created",
                         &target::created(trial.artifacts).join("\n"),
                         TEXT_BYTES,
@@ -132,10 +134,14 @@ impl Panel<'_> {
                 }
                 Material::Output(Target::MockCalls(tools)) => {
                     let calls = mask.data(&target::mock_calls(trial.transcript, tools));
-                    dossier.add("calls to mocked tools", &calls, TEXT_BYTES);
+                    input.add("calls to mocked tools", &calls, TEXT_BYTES);
                     continue;
                 }
-                _ => continue,
+                // These are shown with the conversation, or before it.
+                Material::Output(Target::Reply | Target::Trace)
+                | Material::ToolCalls
+                | Material::Dialog
+                | Material::Reference(_) => continue,
             };
             match found {
                 Ok(found) => paths.extend(found),
@@ -143,9 +149,9 @@ impl Panel<'_> {
                 Err(CheckError::Fails(reason))
                     if !matches!(rubric.method, RubricMethod::Majority(_)) =>
                 {
-                    dossier.add("a file that the rubric asks for", &reason, TEXT_BYTES);
+                    input.add("a file that the rubric asks for", &reason, TEXT_BYTES);
                 }
-                Err(obstacle) => return Err(obstacle),
+                Err(error) => return Err(error),
             }
         }
         let files = FileSet {
@@ -154,13 +160,13 @@ impl Panel<'_> {
             noun: "file",
             max_chars: rubric.max_file_chars,
         };
-        dossier.add_files(&files, mask, self.judge.pdf_reader);
+        input.add_files(&files, mask, self.judge.pdf_reader);
         Ok(())
     }
 
     fn add_reference(
         &self,
-        dossier: &mut JudgeInput,
+        input: &mut JudgeInput,
         path: &Path,
         rubric: &Rubric,
     ) -> Result<(), CheckError> {
@@ -178,7 +184,7 @@ impl Panel<'_> {
             ),
             _ => {
                 let folder = Folder::open(&real)?;
-                let paths = folder.find("**", Wanted::Files)?;
+                let paths = folder.find("**", EntryKind::Files)?;
                 (folder, paths)
             }
         };
@@ -188,19 +194,9 @@ impl Panel<'_> {
             noun: "reference",
             max_chars: rubric.max_file_chars,
         };
-        dossier.add_files(&files, &Mask::default(), self.judge.pdf_reader);
+        input.add_files(&files, &Mask::default(), self.judge.pdf_reader);
         Ok(())
     }
-}
-
-fn references(rubric: &Rubric) -> impl Iterator<Item = &PathBuf> {
-    rubric
-        .material
-        .iter()
-        .filter_map(|material| match material {
-            Material::Reference(path) => Some(path),
-            _ => None,
-        })
 }
 
 fn exploration(rubric: &Rubric, trial: &Trial<'_>) -> Option<Exploration> {
@@ -211,17 +207,16 @@ fn exploration(rubric: &Rubric, trial: &Trial<'_>) -> Option<Exploration> {
     else {
         return None;
     };
+    let reference = trial.case.workspace.reference.clone();
     Some(Exploration {
         folder: trial.workspace.to_owned(),
-        reference: references(rubric)
-            .find(|path| trial.case.workspace.reference.as_ref() == Some(path))
-            .cloned(),
+        reference: reference.filter(|path| rubric.references().contains(&path.as_path())),
         max_turns,
         timeout: Duration::from_secs(timeout_seconds),
     })
 }
 
-fn question(rubric: &Rubric, dossier: &JudgeInput, trial: &Trial<'_>) -> Question {
+fn question(rubric: &Rubric, input: &JudgeInput, trial: &Trial<'_>) -> Question {
     let scoring = include_str!("prompts/rubric_score.txt");
     let role = match rubric.method {
         RubricMethod::Score => scoring.to_owned(),
@@ -232,8 +227,8 @@ fn question(rubric: &Rubric, dossier: &JudgeInput, trial: &Trial<'_>) -> Questio
     };
     Question {
         system: system_prompt(&role),
-        prompt: blocks::write(blocks::RUBRIC, &rubric.prompt) + &dossier.text(),
-        images: dossier.images.clone(),
+        prompt: blocks::write(blocks::RUBRIC, &rubric.prompt) + &input.text(),
+        images: input.images.clone(),
         schema: object_schema(json!({
             "reason": {"type": "string"},
             "score": {"type": "number"},
@@ -244,14 +239,15 @@ fn question(rubric: &Rubric, dossier: &JudgeInput, trial: &Trial<'_>) -> Questio
     }
 }
 
-fn read(answer: Value, is_pass_or_fail: bool, check: &Check, dossier: &JudgeInput) -> Ballot {
-    let reply: Reply = serde_json::from_value(answer).map_err(malformed)?;
+fn read(answer: Value, rubric: &Rubric, check: &Check, input: &JudgeInput) -> VoteResult {
+    let reply: RubricReply = serde_json::from_value(answer).map_err(malformed)?;
     if reply.cannot_tell {
-        return Err(dossier.cannot_tell(&reply.reason));
+        return Err(input.cannot_tell(&reply.reason));
     }
     // Clamping would turn "3 out of 10" into full marks.
     let score = reply.score.filter(|score| (0.0..=1.0).contains(score));
     let score = score.ok_or_else(|| unusable("the judge gave no score from 0 to 1"))?;
+    let is_pass_or_fail = matches!(rubric.method, RubricMethod::Majority(_));
     if is_pass_or_fail && score.fract() != 0.0 {
         return Err(unusable("the judge's score was neither 0 nor 1"));
     }

@@ -4,6 +4,8 @@
 
 use serde_json::{Map, Value, json};
 
+pub use ScriptedVerdict as Verdict; // TRANSITION
+
 use super::blocks;
 use super::compare::{CRITERIA, LABELS};
 
@@ -16,9 +18,9 @@ pub struct Asked {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Verdict {
+pub struct ScriptedVerdict {
     pub passed: bool,
-    /// May be empty.
+    /// A passage of the material, or the empty text.
     pub quote: String,
     pub reason: String,
 }
@@ -39,20 +41,24 @@ pub fn statements(request: &str) -> Option<Asked> {
             asked.material += &format!("{text}\n");
         }
     }
-    (!asked.statements.is_empty()).then_some(asked)
+    if asked.statements.is_empty() {
+        return None;
+    }
+    Some(asked)
 }
 
 /// Takes one verdict for each statement asked, in order.
-pub fn statements_reply(verdicts: impl IntoIterator<Item = Verdict>) -> Value {
-    let entry = |(
-        number,
-        Verdict {
-            passed,
-            quote,
-            reason,
-        },
-    ): (u32, Verdict)| json!({"statement": number, "quote": quote, "reason": reason, "verdict": if passed { "pass" } else { "fail" }});
-    json!({"verdicts": (1..).zip(verdicts).map(entry).collect::<Vec<_>>()})
+pub fn statements_reply(verdicts: impl IntoIterator<Item = ScriptedVerdict>) -> Value {
+    let mut entries = Vec::new();
+    for (number, verdict) in (1..).zip(verdicts) {
+        entries.push(json!({
+            "statement": number,
+            "quote": verdict.quote,
+            "reason": verdict.reason,
+            "verdict": if verdict.passed { "pass" } else { "fail" },
+        }));
+    }
+    json!({ "verdicts": entries })
 }
 
 /// The author's prompt, and the material.
@@ -77,10 +83,10 @@ pub fn comparison(request: &str) -> Option<[String; 2]> {
         let own = blocks::read(request).filter(|(title, _)| title.starts_with(label));
         own.map(|(_, text)| format!("{text}\n")).collect::<String>()
     });
-    outputs
-        .iter()
-        .all(|output| !output.is_empty())
-        .then_some(outputs)
+    if outputs.iter().any(String::is_empty) {
+        return None;
+    }
+    Some(outputs)
 }
 
 /// Gives each output its score, from 1 to 5, on every criterion. The higher one wins.

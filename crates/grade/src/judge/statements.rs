@@ -1,4 +1,5 @@
-//! Statements in words. All those of a trial that share a view go into one request.
+//! Has the judge decide statements in words. A trial's blind statements go into one request, and
+//! its informed ones into another.
 
 use std::collections::BTreeMap;
 
@@ -8,71 +9,63 @@ use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Grader, Outcome, Rule, Unmeasured};
 use skilltrial_models::Question;
 
-use super::dossier::JudgeInput;
-use super::record::Steps;
-use super::reply::{evidence, is_unusable, malformed, object_schema, second_chance, unusable};
-use super::view::View;
-use super::votes::{Ballot, Vote};
-use super::{ATTEMPTS, Panel, blocks, system_prompt};
-use crate::Trial;
+use super::blinding::Blinding;
+use super::blocks;
+use super::input::JudgeInput;
+use super::reply::{evidence, is_unusable, malformed, object_schema, retry_note, unusable};
+use super::session::{ATTEMPTS, JudgeSession, system_prompt};
+use super::trial_parts::StepFilter;
+use super::votes::{Vote, VoteResult};
+use crate::trial::Trial;
 
 pub struct Statement<'a> {
     pub text: &'a str,
     pub guidance: Option<&'a str>,
 }
 
-pub struct ArtifactPreviews {
+pub struct StatementInput {
     /// What was wanted. It is the same in every trial of a case, so it goes first.
-    pub brief: JudgeInput,
+    pub task: JudgeInput,
     pub work: JudgeInput,
 }
 
 #[derive(Deserialize)]
-struct Reply {
+struct StatementReply {
     #[serde(default)]
     quote: Option<String>,
     reason: String,
-    verdict: Verdict,
+    verdict: StatementVerdict,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Verdict {
+enum StatementVerdict {
     Pass,
     Fail,
     CannotTell,
 }
 
-impl Panel<'_> {
+impl JudgeSession<'_> {
     /// The grade of each statement, by its position in the case.
-    pub fn statements(&mut self, trial: &Trial<'_>) -> BTreeMap<usize, (Grader, Outcome)> {
+    pub fn grade_statements(&mut self, trial: &Trial<'_>) -> BTreeMap<usize, (Grader, Outcome)> {
         let mut grades = BTreeMap::new();
-        for view in [View::Blind, View::Informed] {
-            let in_view = trial
-                .case
-                .checks
-                .iter()
-                .enumerate()
-                .filter_map(|(position, check)| match &check.rule {
-                    Rule::Statement { text, guidance }
-                        if View::of(check, text, trial.skills) == view =>
-                    {
-                        Some((
-                            position,
-                            Statement {
-                                text,
-                                guidance: guidance.as_deref(),
-                            },
-                        ))
-                    }
-                    _ => None,
-                });
-            let (positions, statements): (Vec<usize>, Vec<Statement<'_>>) = in_view.unzip();
+        for blinding in [Blinding::Blind, Blinding::Informed] {
+            let mut positions = Vec::new();
+            let mut statements = Vec::new();
+            for (position, check) in trial.case.checks.iter().enumerate() {
+                if let Rule::Statement { text, guidance } = &check.rule
+                    && Blinding::of(check, text, trial.skills) == blinding
+                {
+                    let guidance = guidance.as_deref();
+                    positions.push(position);
+                    statements.push(Statement { text, guidance });
+                }
+            }
             if statements.is_empty() {
                 continue;
             }
-            let decided = match self.exhibits(trial, view) {
-                Ok(exhibits) => self.decide(&statements, &exhibits),
+            let decided = match self.statement_input(trial, blinding) {
+                Ok(input) => self.decide(&statements, &input),
                 Err(fault) => vec![(Grader::Code, Outcome::Unmeasured(fault)); statements.len()],
             };
             grades.extend(positions.into_iter().zip(decided));
@@ -80,14 +73,19 @@ impl Panel<'_> {
         grades
     }
 
-    fn exhibits(&self, trial: &Trial<'_>, view: View) -> Result<ArtifactPreviews, Unmeasured> {
-        let mask = view.mask(trial)?;
-        let (mut brief, mut work) = (JudgeInput::default(), JudgeInput::default());
-        if view == View::Informed {
-            brief.add_skills(trial.skills);
+    fn statement_input(
+        &self,
+        trial: &Trial<'_>,
+        blinding: Blinding,
+    ) -> Result<StatementInput, Unmeasured> {
+        let mask = blinding.mask(trial)?;
+        let mut task = JudgeInput::default();
+        let mut work = JudgeInput::default();
+        if blinding == Blinding::Informed {
+            task.add_skills(trial.skills);
             work.add_activations(trial.transcript);
         }
-        brief.add_task(trial.case, &mask);
+        task.add_task(trial.case, &mask);
         work.add_reply(trial.transcript, &mask);
         work.add_artifacts(
             trial.workspace,
@@ -95,72 +93,70 @@ impl Panel<'_> {
             &mask,
             self.judge.pdf_reader,
         );
-        work.add_steps(trial.transcript, Steps::All, &mask);
-        Ok(ArtifactPreviews { brief, work })
+        work.add_steps(trial.transcript, StepFilter::All, &mask);
+        Ok(StatementInput { task, work })
     }
 
     pub(super) fn decide(
         &mut self,
         statements: &[Statement<'_>],
-        exhibits: &ArtifactPreviews,
+        input: &StatementInput,
     ) -> Vec<(Grader, Outcome)> {
-        let seats = self.judge.votes.max(1);
-        let mut boxes = vec![Vec::new(); statements.len()];
-        for _ in 0..seats {
-            let (ballots, may_go_on) = self.vote(statements, exhibits);
-            boxes
-                .iter_mut()
-                .zip(ballots)
-                .for_each(|(cast, ballot)| cast.push(ballot));
-            if !may_go_on {
+        let vote_count = self.judge.votes.max(1);
+        let mut votes_by_statement = vec![Vec::new(); statements.len()];
+        for _ in 0..vote_count {
+            let (votes, is_reachable) = self.vote(statements, input);
+            for (so_far, vote) in votes_by_statement.iter_mut().zip(votes) {
+                so_far.push(vote);
+            }
+            if !is_reachable {
                 break;
             }
         }
-        boxes
+        votes_by_statement
             .iter()
-            .map(|ballots| self.tally(ballots, seats))
+            .map(|votes| self.tally(votes, vote_count))
             .collect()
     }
 
-    /// One ballot for each statement, and whether the judge can still be reached.
+    /// One vote for each statement, and whether the judge can still be reached.
     fn vote(
         &mut self,
         statements: &[Statement<'_>],
-        exhibits: &ArtifactPreviews,
-    ) -> (Vec<Ballot>, bool) {
-        let mut ballots: Vec<Ballot> =
+        input: &StatementInput,
+    ) -> (Vec<VoteResult>, bool) {
+        let mut votes: Vec<VoteResult> =
             vec![Err(unusable("the judge was not asked")); statements.len()];
         for attempt in 0..ATTEMPTS {
             let open = statements
                 .iter()
-                .zip(&mut ballots)
-                .filter(|(_, ballot)| ballot.as_ref().is_err_and(is_unusable));
-            let (asked, open): (Vec<&Statement<'_>>, Vec<&mut Ballot>) = open.unzip();
+                .zip(&mut votes)
+                .filter(|(_, vote)| vote.as_ref().is_err_and(is_unusable));
+            let (asked, open): (Vec<&Statement<'_>>, Vec<&mut VoteResult>) = open.unzip();
             if asked.is_empty() {
                 break;
             }
-            let mut question = question(&asked, exhibits);
+            let mut question = question(&asked, input);
             if attempt > 0 {
-                question.prompt +=
-                    &second_chance(open.iter().filter_map(|ballot| ballot.as_ref().err()));
+                question.prompt += &retry_note(open.iter().filter_map(|vote| vote.as_ref().err()));
             }
             let answer = self.ask(&question);
-            for (number, ballot) in (1..).zip(open) {
-                *ballot = answer
+            for (number, vote) in (1..).zip(open) {
+                *vote = answer
                     .as_ref()
                     .map_err(Clone::clone)
-                    .and_then(|answer| read(answer, number, exhibits));
+                    .and_then(|answer| read(answer, number, input));
             }
             if answer.is_err_and(|fault| !is_unusable(&fault)) {
-                return (ballots, false);
+                return (votes, false);
             }
         }
-        (ballots, true)
+        (votes, true)
     }
 }
 
-fn question(statements: &[&Statement<'_>], exhibits: &ArtifactPreviews) -> Question {
-    let mut prompt = exhibits.brief.text();
+fn question(statements: &[&Statement<'_>], input: &StatementInput) -> Question {
+    let mut prompt = input.task.text();
     for (number, statement) in (1..).zip(statements) {
         prompt += &blocks::write(&format!("{}{number}", blocks::STATEMENT), statement.text);
         if let Some(guidance) = statement.guidance {
@@ -169,7 +165,7 @@ fn question(statements: &[&Statement<'_>], exhibits: &ArtifactPreviews) -> Quest
     }
     prompt +=
         "The agent's work follows. An empty block means that there was nothing of that kind.\n\n";
-    prompt += &exhibits.work.text();
+    prompt += &input.work.text();
     prompt += &format!(
         "Give one verdict for each statement, from 1 to {}.\n\n",
         statements.len()
@@ -183,13 +179,13 @@ fn question(statements: &[&Statement<'_>], exhibits: &ArtifactPreviews) -> Quest
     Question {
         system: system_prompt(include_str!("prompts/statements.txt")),
         prompt,
-        images: exhibits.work.images.clone(),
+        images: input.work.images.clone(),
         schema: object_schema(json!({"verdicts": {"type": "array", "items": verdict}})),
         ..Question::default()
     }
 }
 
-fn read(answer: &Value, number: u64, exhibits: &ArtifactPreviews) -> Ballot {
+fn read(answer: &Value, number: u64, input: &StatementInput) -> VoteResult {
     let entries = answer
         .get("verdicts")
         .and_then(Value::as_array)
@@ -204,17 +200,17 @@ fn read(answer: &Value, number: u64, exhibits: &ArtifactPreviews) -> Ballot {
             entries.len()
         )));
     };
-    let reply = Reply::deserialize(*entry).map_err(malformed)?;
+    let reply = StatementReply::deserialize(*entry).map_err(malformed)?;
     let held = match reply.verdict {
-        Verdict::Pass => true,
-        Verdict::Fail => false,
-        Verdict::CannotTell => return Err(exhibits.work.cannot_tell(&reply.reason)),
+        StatementVerdict::Pass => true,
+        StatementVerdict::Fail => false,
+        StatementVerdict::CannotTell => return Err(input.work.cannot_tell(&reply.reason)),
     };
     let mut evidence = evidence(&reply.reason)?;
     let quote = one_line(&reply.quote.unwrap_or_default());
     if !quote.is_empty() {
         let shown = format!("\"{}\"", shorten(&quote, 200));
-        if !exhibits.work.contains(&quote) && !exhibits.brief.contains(&quote) {
+        if !input.work.contains(&quote) && !input.task.contains(&quote) {
             return Err(unusable(format!(
                 "the judge quoted {shown}, which is not in the material"
             )));

@@ -3,8 +3,8 @@
 use skilltrial_core::text::count;
 use skilltrial_core::{Grader, Outcome, Unmeasured};
 
-use super::Panel;
 use super::reply::unusable;
+use super::session::JudgeSession;
 
 #[derive(Clone)]
 pub struct Vote {
@@ -13,12 +13,13 @@ pub struct Vote {
     pub evidence: String,
 }
 
-pub type Ballot = Result<Vote, Unmeasured>;
+pub type VoteResult = Result<Vote, Unmeasured>;
 
-/// The votes of the side that has more than half of `seats`. A spoilt or missing vote could have gone either way.
-pub fn majority(ballots: &[Ballot], seats: u32) -> Option<Vec<&Vote>> {
+/// The votes of the side that has more than half of `vote_count`. A failed or missing vote counts
+/// for neither side, since it could have gone either way.
+pub fn majority(votes: &[VoteResult], vote_count: u32) -> Option<Vec<&Vote>> {
     let side = |held| {
-        ballots
+        votes
             .iter()
             .flatten()
             .filter(|vote| vote.held == held)
@@ -27,38 +28,36 @@ pub fn majority(ballots: &[Ballot], seats: u32) -> Option<Vec<&Vote>> {
     [true, false]
         .into_iter()
         .map(side)
-        .find(|votes| votes.len() * 2 > seats as usize)
+        .find(|votes| votes.len() * 2 > vote_count as usize)
 }
 
-impl Panel<'_> {
-    /// The middle score of the majority stands.
-    pub(super) fn tally(&self, ballots: &[Ballot], seats: u32) -> (Grader, Outcome) {
-        let mut winning = majority(ballots, seats).unwrap_or_default();
+impl JudgeSession<'_> {
+    /// Gives the median score of the majority. Without a majority the check is unmeasured.
+    pub(super) fn tally(&self, votes: &[VoteResult], vote_count: u32) -> (Grader, Outcome) {
+        let mut winning = majority(votes, vote_count).unwrap_or_default();
         winning.sort_by(|a, b| a.score.total_cmp(&b.score));
         let outcome = match winning.get(winning.len().saturating_sub(1) / 2) {
             Some(vote) => Outcome::scored(vote.score, vote.evidence.as_str()),
-            None => Outcome::Unmeasured(
-                match ballots
-                    .iter()
-                    .rev()
-                    .find_map(|ballot| ballot.as_ref().err())
-                {
-                    Some(fault) => fault.clone(),
-                    None => unusable(format!(
-                        "the judge's {} were tied",
-                        count(ballots.len(), "vote")
-                    )),
-                },
-            ),
+            None => Outcome::Unmeasured(why_no_majority(votes)),
         };
         let model = self.model.clone().unwrap_or_default();
         (
             Grader::Judge {
                 model,
-                votes: ballots.len() as u32,
+                votes: votes.len() as u32,
                 agreeing: winning.len() as u32,
             },
             outcome,
         )
     }
+}
+
+fn why_no_majority(votes: &[VoteResult]) -> Unmeasured {
+    if let Some(last_fault) = votes.iter().rev().find_map(|vote| vote.as_ref().err()) {
+        return last_fault.clone();
+    }
+    unusable(format!(
+        "the judge's {} were tied",
+        count(votes.len(), "vote")
+    ))
 }

@@ -1,12 +1,12 @@
 use skilltrial_core::{Cause, Ending, PreferenceOutcome, Winner};
 use skilltrial_grade::script::{self, comparison_reply};
-use skilltrial_grade::{Compared, Output, compare};
+use skilltrial_grade::{Compared, ComparedOutput, compare};
 
 use crate::support::*;
 
 fn compared(arm: &Scene, against: &Scene, model: &Scripted) -> Compared {
     let skill_dirs = [SKILL_DIR.to_owned()];
-    let [first, second] = [arm, against].map(|scene| Output {
+    let [first, second] = [arm, against].map(|scene| ComparedOutput {
         transcript: &scene.transcript,
         folder: scene.workspace.path(),
         artifacts: &scene.artifacts,

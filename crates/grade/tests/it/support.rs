@@ -12,7 +12,7 @@ use skilltrial_core::{
     Activation, Artifact, Case, Cause, Change, Check, Ending, Outcome, Pattern, Rule, Skill,
     Source, Spend, Step, ToolCall, ToolStatus, Transcript, Unmeasured,
 };
-use skilltrial_grade::script::{self, Verdict};
+use skilltrial_grade::script::{self, ScriptedVerdict};
 use skilltrial_grade::{Graded, Judge, Trial, grade};
 use skilltrial_models::{Answer, Model, Question, Shell, ShellCommand, ShellOutput};
 use tempfile::TempDir;
@@ -295,8 +295,8 @@ pub fn command(command: &str, exit_code: i32, stdout: Stdout) -> Check {
     })))
 }
 
-pub fn verdict(passed: bool, quote: &str) -> Verdict {
-    Verdict {
+pub fn verdict(passed: bool, quote: &str) -> ScriptedVerdict {
+    ScriptedVerdict {
         passed,
         quote: quote.into(),
         reason: if passed {

@@ -1,4 +1,4 @@
-//! Puts the parts of a trial into a dossier.
+//! Adds the parts of a trial to a judge's input: the task, the reply, the steps and the files.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -9,11 +9,11 @@ use skilltrial_core::text::cut_middle;
 use skilltrial_core::{Artifact, Case, Change, Skill, Step, ToolCall, ToolStatus, Transcript};
 
 use super::blocks;
-use super::dossier::{FileSet, JudgeInput, fair_share};
+use super::input::{FileSet, JudgeInput, fair_share};
 use super::mask::Mask;
 use crate::folder::{Folder, is_clutter};
 
-/// For the task, the expected output or the reply.
+/// The limit on each of the task, the expected output and the reply.
 pub const TEXT_BYTES: usize = 60_000;
 const SKILLS_BYTES: usize = 80_000;
 const STEPS_BYTES: usize = 100_000;
@@ -23,7 +23,7 @@ const LISTING_BYTES: usize = 12_000;
 
 /// Which steps to show.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Steps {
+pub enum StepFilter {
     All,
     ToolCalls,
     Messages,
@@ -47,7 +47,7 @@ impl JudgeInput {
         self.add_sharing(&skills.iter().map(entry).collect::<Vec<_>>(), SKILLS_BYTES);
     }
 
-    /// A skill called by `/name` leaves no tool call.
+    /// Lists the loaded skills, since one that is called by `/name` leaves no tool call to show.
     pub fn add_activations(&mut self, transcript: &Transcript) {
         let names: Vec<&str> = transcript
             .activations
@@ -69,30 +69,37 @@ impl JudgeInput {
         );
     }
 
-    /// Leaves out the final reply. Steps are numbered after masking, so that no gap shows.
-    pub fn add_steps(&mut self, transcript: &Transcript, which: Steps, mask: &Mask) {
+    /// Adds the steps before the final reply. They are numbered after masking, so that no gap shows.
+    pub fn add_steps(&mut self, transcript: &Transcript, which: StepFilter, mask: &Mask) {
         let steps = match transcript.steps.split_last() {
             Some((Step::Message { text, .. }, earlier)) if *text == transcript.final_reply => {
                 earlier
             }
             _ => &transcript.steps,
         };
-        // What the agent says in such a turn announces the loading.
+        // What the agent says in a turn that loads the skill announces that, so it is hidden too.
         let loading: Vec<u32> = transcript
             .tool_calls()
             .filter(|call| mask.hides(call))
             .map(|call| call.turn)
             .collect();
-        let show = |step: &Step| match step {
-            Step::Message { turn, text } => (which != Steps::ToolCalls && !loading.contains(turn))
-                .then(|| format!("The agent says:\n{}", mask.prose(text))),
-            Step::User { text, .. } => {
-                (which != Steps::ToolCalls).then(|| format!("The user says:\n{}", mask.data(text)))
+        let shows_messages = which != StepFilter::ToolCalls;
+        let shows_calls = which != StepFilter::Messages;
+        let mut shown = Vec::new();
+        for step in steps {
+            match step {
+                Step::Message { turn, text } if shows_messages && !loading.contains(turn) => {
+                    shown.push(format!("The agent says:\n{}", mask.prose(text)));
+                }
+                Step::User { text, .. } if shows_messages => {
+                    shown.push(format!("The user says:\n{}", mask.data(text)));
+                }
+                Step::Tool(call) if shows_calls && !mask.hides(call) => {
+                    shown.push(mask.data(&show_call(call, self)));
+                }
+                Step::Message { .. } | Step::User { .. } | Step::Tool(_) => {}
             }
-            Step::Tool(call) => (which != Steps::Messages && !mask.hides(call))
-                .then(|| mask.data(&show_call(call, self))),
-        };
-        let shown: Vec<String> = steps.iter().filter_map(show).collect();
+        }
         let limit = fair_share(shown.iter().map(String::len), STEPS_BYTES).max(MIN_STEP_BYTES);
         if shown.iter().any(|step| step.len() > limit) {
             self.note_gap("steps: the middle of the longest ones was cut".to_owned());
@@ -166,10 +173,10 @@ fn show_artifact(artifact: &Artifact) -> String {
 }
 
 /// Strings are shown as they are and not as JSON, so that a quote from one can be found again.
-fn show_call(call: &ToolCall, dossier: &JudgeInput) -> String {
+fn show_call(call: &ToolCall, shown: &JudgeInput) -> String {
     // Most files are written in one call, and would be paid for twice.
     let once = |text: &str| {
-        dossier
+        shown
             .title_of(text)
             .map_or(text.to_owned(), |title| format!("[as in {title}]"))
     };

@@ -16,22 +16,24 @@ const MAX_FILES: usize = 60;
 const MAX_IMAGES: usize = 6;
 /// Providers take 5 MB after Base64.
 const MAX_IMAGE_BYTES: usize = 3_700_000;
-/// For the text of all the files added at once.
+/// The limit on the text of all the files that are added at once.
 const FILES_BYTES: usize = 160_000;
-const WORTH_SHOWING_ONCE: usize = 400;
+/// A text of this size or more is referred to by its title when it occurs again.
+const MIN_REFERENCED_BYTES: usize = 400;
 
 #[derive(Default)]
 pub struct JudgeInput {
-    /// Starts every title, to tell two outputs apart.
+    /// The start of every title, which tells two outputs apart.
     label: String,
     blocks: String,
-    /// Each block's title and text on one line.
+    /// Each block's title and text on one line, in which the judge's quotes are looked for.
     quotable: String,
     /// The title and text of each long block that is shown whole.
     whole: Vec<(String, String)>,
+    /// A line for each thing that was cut or left out.
     gaps: Vec<String>,
     pub images: Vec<Image>,
-    /// The images that come before this dossier's in its request.
+    /// How many images come before this input's in the request.
     earlier_images: usize,
 }
 
@@ -56,7 +58,7 @@ impl JudgeInput {
     pub fn add(&mut self, title: &str, text: &str, max_bytes: usize) {
         if text.len() > max_bytes {
             self.note_gap(format!("{title}: the middle was cut"));
-        } else if text.len() >= WORTH_SHOWING_ONCE {
+        } else if text.len() >= MIN_REFERENCED_BYTES {
             self.whole.push((title.to_owned(), text.to_owned()));
         }
         let text = cut_middle(text, max_bytes);
@@ -64,7 +66,7 @@ impl JudgeInput {
         self.quotable += &format!("{} {}\n", one_line(title), one_line(&text));
     }
 
-    /// Short texts are shown whole, and long ones share what is left.
+    /// Adds titled texts within one limit. Short ones are shown whole, and long ones share the rest.
     pub fn add_sharing(&mut self, texts: &[(String, String)], total_bytes: usize) {
         let limit = fair_share(texts.iter().map(|(_, text)| text.len()), total_bytes);
         for (title, text) in texts {
@@ -78,17 +80,15 @@ impl JudgeInput {
             let name = format!("{} {path:?}", files.noun);
             let document = match files.folder.read(path) {
                 Ok(bytes) => documents::read(bytes, pdf_reader),
-                Err(obstacle) => {
-                    self.note_gap(format!("{name}: {}", obstacle.into_reason()));
+                Err(error) => {
+                    self.note_gap(format!("{name}: {}", error.into_reason()));
                     continue;
                 }
             };
             let title = format!("{name} ({})", document.kind);
-            self.gaps.extend(
-                document
-                    .omitted
-                    .map(|omitted| format!("{title}: {omitted}")),
-            );
+            if let Some(omitted) = document.omitted {
+                self.gaps.push(format!("{title}: {omitted}"));
+            }
             match document.content {
                 Content::Text(text) => {
                     let fitting = text
@@ -106,7 +106,8 @@ impl JudgeInput {
             }
         }
         self.add_sharing(&texts, FILES_BYTES);
-        if let Some(more @ 1..) = files.paths.len().checked_sub(MAX_FILES) {
+        if files.paths.len() > MAX_FILES {
+            let more = files.paths.len() - MAX_FILES;
             self.note_gap(format!("the contents of {more} more files are not shown"));
         }
     }
@@ -158,13 +159,14 @@ impl JudgeInput {
             )
     }
 
-    /// White space is folded on both sides.
+    /// Whether the quote occurs in the input, ignoring differences in white space.
     pub fn contains(&self, quote: &str) -> bool {
         let quote = one_line(quote);
         self.quotable.contains(&quote) || self.gaps.iter().any(|gap| one_line(gap).contains(&quote))
     }
 
-    /// With nothing left out, this answer would only turn a failure into a missing result.
+    /// The outcome when the judge says that it cannot tell. If nothing was left out, that reply is
+    /// unusable, since it would only turn a failure into a missing result.
     pub fn cannot_tell(&self, reason: &str) -> Unmeasured {
         if self.is_complete() {
             return unusable(

@@ -3,20 +3,21 @@
 use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
-use skilltrial_core::{Category, Check, Rule, Skill, Unmeasured, WorkspacePath};
+use skilltrial_core::{Category, Check, Skill, Unmeasured, WorkspacePath};
 
 use super::mask::Mask;
-use crate::Trial;
+use crate::trial::Trial;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum View {
+pub enum Blinding {
     /// The loading of the skill is masked.
     Blind,
     /// Nothing is masked, and the judge gets `SKILL.md` in every arm.
     Informed,
 }
 
-/// "The skill writes a table" only means the agent, so the word alone is not enough.
+/// Phrases about the use of the skill. The word "skill" alone is not enough, since "the skill writes
+/// a table" only means the agent.
 static SKILL_IN_USE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let pattern = r"(?ix)
         \b(us(e|es|ed|ing)|(load|read|follow|call|consult|trigger)(s|ed|ing)?|(invok|activat)(e|es|ed|ing)
@@ -26,7 +27,7 @@ static SKILL_IN_USE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(pattern).ok()
 });
 
-impl View {
+impl Blinding {
     pub fn of(check: &Check, wording: &str, skills: &[Arc<Skill>]) -> Self {
         let is_informed = match check.category {
             Some(category) => category != Category::Outcome,
@@ -56,14 +57,11 @@ impl View {
 
 /// Whether the judge is shown `SKILL.md` for this check, so that its verdict depends on that text.
 pub fn reads_skill(check: &Check, skills: &[Arc<Skill>]) -> bool {
-    match &check.rule {
-        Rule::Statement { text, .. } => View::of(check, text, skills) == View::Informed,
-        Rule::Rubric(rubric) => View::of(check, &rubric.prompt, skills) == View::Informed,
-        _ => false,
-    }
+    let wording = check.rule.needs().judge_text;
+    wording.is_some_and(|wording| Blinding::of(check, wording, skills) == Blinding::Informed)
 }
 
-/// The mask would remove the very words that such a statement asks about.
+/// Whether the wording names the skill. The mask would remove the very words that it asks about.
 fn names(skill: &Skill, wording: &str) -> bool {
     let wording = wording.to_lowercase().replace(['`', '"', '\'', '*'], "");
     [skill.name.as_str(), skill.folder_name()]

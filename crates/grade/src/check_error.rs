@@ -7,9 +7,9 @@ use skilltrial_core::{Cause, Outcome, Pattern, Unmeasured};
 
 #[derive(Debug)]
 pub enum CheckError {
-    /// The agent's doing, such as a missing file. The check scores 0.
+    /// The agent is at fault, as for a missing file. The check scores 0.
     Fails(String),
-    /// Not the agent's doing. The check is unmeasured.
+    /// The agent is not at fault. The check is unmeasured.
     Broken(String),
 }
 
@@ -29,8 +29,8 @@ impl CheckError {
 }
 
 impl From<CheckError> for Outcome {
-    fn from(obstacle: CheckError) -> Self {
-        match obstacle {
+    fn from(error: CheckError) -> Self {
+        match error {
             CheckError::Fails(evidence) => Self::scored(false, evidence),
             CheckError::Broken(detail) => {
                 Self::Unmeasured(Unmeasured::new(Cause::CheckBroken, detail))
@@ -44,6 +44,18 @@ pub fn is_match(pattern: &Pattern, text: &str) -> Result<bool, CheckError> {
         .find(text)
         .map(|found| found.is_some())
         .map_err(|_| CheckError::gave_up(pattern))
+}
+
+pub fn matches_any<'a>(
+    pattern: &Pattern,
+    texts: impl Iterator<Item = &'a str>,
+) -> Result<bool, CheckError> {
+    for text in texts {
+        if is_match(pattern, text)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Runs another crate's parser on an agent's output, where a panic must cost only that one reading.
