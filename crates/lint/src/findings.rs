@@ -14,6 +14,7 @@ const LINES_NAMED: usize = 8;
 #[derive(Default)]
 pub struct Findings(BTreeMap<(Arc<Path>, Code), AlikeFindings>);
 
+/// The findings of one rule in one file. Those beyond the first few are only counted.
 #[derive(Default)]
 struct AlikeFindings {
     shown: Vec<Problem>,
@@ -58,7 +59,9 @@ impl Findings {
 
 impl AlikeFindings {
     fn into_problems(mut self) -> Vec<Problem> {
-        if let Some(last) = self.shown.last_mut().filter(|_| self.folded > 0) {
+        if self.folded > 0
+            && let Some(last) = self.shown.last_mut()
+        {
             let lines: Vec<String> = self
                 .folded_lines
                 .iter()

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-/// Enough for any skill or fixture, and a bound on the time that one with `node_modules` takes.
+/// This is enough for any skill or fixture, and bounds the time that `node_modules` would take.
 pub const MAX_ENTRIES: usize = 20_000;
 
-/// Relative to the folder.
+/// The files and folders under `folder`, as paths relative to it.
 pub fn entries_under(folder: &Path) -> Vec<PathBuf> {
     let entries = WalkDir::new(folder)
         .min_depth(1)
@@ -20,7 +20,7 @@ pub fn entries_under(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Whether it stands for other paths, as `scripts/<name>.py` or `path/to/file.md` does.
+/// Whether the path stands for other paths, as `scripts/<name>.py` or `path/to/file.md` does.
 pub fn is_placeholder(path: &str) -> bool {
     let stem = Path::new(path)
         .file_stem()

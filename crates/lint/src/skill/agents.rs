@@ -11,12 +11,20 @@ use crate::findings::Findings;
 
 /// What Claude Code shows of one skill, in characters.
 const MAX_LISTED: usize = 1536;
-/// What it shows of all skills together, with a context of 200,000 tokens and of a million.
-const BUDGETS: (usize, usize) = (8_000, 30_000);
+/// What Claude Code shows of all skills together, with a context of 200,000 tokens.
+const LISTING_BUDGET: usize = 8_000;
+/// The same with a context of a million tokens.
+const LARGE_LISTING_BUDGET: usize = 30_000;
 /// The folders whose `skills` Claude Code or Gemini CLI reads.
 const AGENT_FOLDERS: [&str; 3] = [".claude", ".agents", ".gemini"];
 
 pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
+    cut_listing(file, findings);
+    half_hidden(file, findings);
+    nested_skill(file, findings);
+}
+
+fn cut_listing(file: &SkillFile<'_>, findings: &mut Findings) {
     if let Some(when) = file.value("when_to_use").and_then(|value| value.as_str()) {
         let length =
             file.skill.description.chars().count() + " - ".len() + when.trim().chars().count();
@@ -32,30 +40,35 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
             );
         }
     }
-    let hiding = match (
-        file.skill.model_invocable,
-        is_hidden_from_codex(&file.skill.dir),
-    ) {
-        (false, false) => Some((
-            "only Claude Code obeys `disable-model-invocation`: on Codex, OpenCode and Gemini CLI the skill \
-             can fire by itself",
-            "For Codex, set `policy.allow_implicit_invocation: false` in agents/openai.yaml.",
-        )),
-        (true, true) => Some((
-            "agents/openai.yaml hides the skill from Codex only: on Claude Code, OpenCode and Gemini CLI it \
-             can fire by itself",
-            "For Claude Code, add:\ndisable-model-invocation: true",
-        )),
-        _ => None,
-    };
-    if let Some((message, remedy)) = hiding {
+}
+
+/// Claude Code and Codex each have their own switch for hiding a skill from the model.
+fn half_hidden(file: &SkillFile<'_>, findings: &mut Findings) {
+    let hidden_from_claude = !file.skill.model_invocable;
+    if hidden_from_claude == is_hidden_from_codex(&file.skill.dir) {
+        return;
+    }
+    let at = file.line_of("disable-model-invocation");
+    if hidden_from_claude {
         findings.add(
             Code::HalfHidden,
-            &file.line_of("disable-model-invocation"),
-            message,
-            remedy,
+            &at,
+            "only Claude Code obeys `disable-model-invocation`: on Codex, OpenCode and Gemini CLI \
+             the skill can fire by itself",
+            "For Codex, set `policy.allow_implicit_invocation: false` in agents/openai.yaml.",
+        );
+    } else {
+        findings.add(
+            Code::HalfHidden,
+            &at,
+            "agents/openai.yaml hides the skill from Codex only: on Claude Code, OpenCode and \
+             Gemini CLI it can fire by itself",
+            "For Claude Code, add:\ndisable-model-invocation: true",
         );
     }
+}
+
+fn nested_skill(file: &SkillFile<'_>, findings: &mut Findings) {
     let is_skills_folder = |path: &&Path| {
         AGENT_FOLDERS
             .iter()
@@ -103,40 +116,45 @@ pub fn lint_neighbours(skills: &[Arc<Skill>], findings: &mut Findings) {
         folders.entry(skill.dir.parent()).or_default().push(skill);
     }
     for neighbours in folders.values() {
-        let mut names = BTreeMap::new();
-        for skill in neighbours {
-            if let Some(other) = names.insert(&skill.name, skill.folder_name()) {
-                let message = format!("the skill in {other} is also named `{}`", skill.name);
-                findings.add(
-                    Code::SharedName,
-                    &skill.source.at_line(1),
-                    message,
-                    "Name each after its folder.",
-                );
-            }
-        }
-        let length =
-            |skill: &&Skill| skill.name.len() + skill.description.chars().count().min(MAX_LISTED);
-        let listed = || {
-            neighbours
-                .iter()
-                .copied()
-                .filter(|skill| skill.model_invocable && !skill.path_gated)
-        };
-        let total: usize = listed().map(|skill| length(&skill)).sum();
-        if let Some(longest) = listed().max_by_key(length).filter(|_| total > BUDGETS.0) {
+        shared_names(neighbours, findings);
+        crowded_listing(neighbours, findings);
+    }
+}
+
+fn shared_names(neighbours: &[&Skill], findings: &mut Findings) {
+    let mut names = BTreeMap::new();
+    for skill in neighbours {
+        if let Some(other) = names.insert(&skill.name, skill.folder_name()) {
+            let message = format!("the skill in {other} is also named `{}`", skill.name);
             findings.add(
-                Code::CrowdedListing,
-                &longest.source,
-                format!(
-                    "this folder's {} skills take {total} characters to list; past {} ({} with a 1M \
-                     context) Claude Code lists some by name only",
-                    listed().count(),
-                    BUDGETS.0,
-                    BUDGETS.1
-                ),
-                "Shorten the descriptions, starting with this one, the longest.",
+                Code::SharedName,
+                &skill.source.at_line(1),
+                message,
+                "Name each after its folder.",
             );
         }
+    }
+}
+
+fn crowded_listing(neighbours: &[&Skill], findings: &mut Findings) {
+    let length =
+        |skill: &&Skill| skill.name.len() + skill.description.chars().count().min(MAX_LISTED);
+    let mut listed = neighbours.to_vec();
+    listed.retain(|skill| skill.model_invocable && !skill.path_gated);
+    let count = listed.len();
+    let total: usize = listed.iter().map(length).sum();
+    if total > LISTING_BUDGET
+        && let Some(longest) = listed.into_iter().max_by_key(length)
+    {
+        findings.add(
+            Code::CrowdedListing,
+            &longest.source,
+            format!(
+                "this folder's {count} skills take {total} characters to list; past \
+                 {LISTING_BUDGET} ({LARGE_LISTING_BUDGET} with a 1M context) Claude Code lists \
+                 some by name only"
+            ),
+            "Shorten the descriptions, starting with this one, the longest.",
+        );
     }
 }

@@ -5,13 +5,13 @@ use skilltrial_core::Code;
 
 use super::file::SkillFile;
 use super::mend::corrected;
-use super::syntax::undescribed;
+use super::syntax::effect_of_no_description;
 use crate::findings::{Findings, quote};
 
 const MAX_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;
 const MAX_COMPATIBILITY: usize = 500;
-const SPECIFIED: [&str; 6] = [
+const SPECIFIED_KEYS: [&str; 6] = [
     "name",
     "description",
     "license",
@@ -19,7 +19,7 @@ const SPECIFIED: [&str; 6] = [
     "metadata",
     "allowed-tools",
 ];
-const CLAUDE_CODE: [&str; 14] = [
+const CLAUDE_CODE_KEYS: [&str; 14] = [
     "when_to_use",
     "disable-model-invocation",
     "user-invocable",
@@ -45,11 +45,9 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
 }
 
 fn name(file: &SkillFile<'_>, findings: &mut Findings) {
-    let (name, folder, at) = (
-        &file.skill.name,
-        file.skill.folder_name(),
-        file.line_of("name"),
-    );
+    let name = &file.skill.name;
+    let folder = file.skill.folder_name();
+    let at = file.line_of("name");
     if file
         .value("name")
         .and_then(scalar)
@@ -105,7 +103,8 @@ fn as_name(text: &str) -> String {
 }
 
 fn description(file: &SkillFile<'_>, findings: &mut Findings) {
-    let (description, at) = (&file.skill.description, file.line_of("description"));
+    let description = &file.skill.description;
+    let at = file.line_of("description");
     if description.is_empty() {
         let (fault, remedy) = match file.front.key("description") {
             Some(key) if key.written.contains(char::is_alphabetic) => (
@@ -120,7 +119,7 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
         findings.add(
             Code::NoDescription,
             &at,
-            format!("{fault}: {}", undescribed(&file.front)),
+            format!("{fault}: {}", effect_of_no_description(&file.front)),
             remedy,
         );
     }
@@ -152,19 +151,20 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
 
 fn keys(file: &SkillFile<'_>, findings: &mut Findings) {
     let letters = |key: &str| key.to_lowercase().replace(['-', '_'], "");
-    let (mut claude_only, mut extra) = (Vec::new(), Vec::new());
+    let mut claude_only = Vec::new();
+    let mut extra = Vec::new();
     for key in file
         .front
         .keys
         .iter()
-        .filter(|key| !SPECIFIED.contains(&key.name.as_str()))
+        .filter(|key| !SPECIFIED_KEYS.contains(&key.name.as_str()))
     {
         let name = key.name.as_str();
-        if CLAUDE_CODE.contains(&name) {
+        if CLAUDE_CODE_KEYS.contains(&name) {
             claude_only.push(name);
-        } else if let Some(meant) = SPECIFIED
+        } else if let Some(meant) = SPECIFIED_KEYS
             .iter()
-            .chain(&CLAUDE_CODE)
+            .chain(&CLAUDE_CODE_KEYS)
             .find(|known| letters(known) == letters(name))
         {
             let message = format!("`{name}` is ignored, since the key is spelt `{meant}`");
@@ -178,7 +178,7 @@ fn keys(file: &SkillFile<'_>, findings: &mut Findings) {
             extra.push(name);
         }
     }
-    for (rule, names, remedy) in [
+    for (code, names, remedy) in [
         (
             Code::ClaudeOnlyKey,
             claude_only,
@@ -195,7 +195,7 @@ fn keys(file: &SkillFile<'_>, findings: &mut Findings) {
                 "the specification has no `{}`, so uploads refuse the skill",
                 names.join("`, `")
             );
-            findings.add(rule, &file.line_of(first), message, remedy);
+            findings.add(code, &file.line_of(first), message, remedy);
         }
     }
 }
@@ -204,7 +204,7 @@ fn optional_values(file: &SkillFile<'_>, findings: &mut Findings) {
     for key in &file.front.keys {
         let Some(value) = &key.value else { continue };
         let text = scalar(value);
-        let (rule, expected) = match key.name.as_str() {
+        let (code, expected) = match key.name.as_str() {
             "license" if text.is_none() => (Code::BadField, "text".to_owned()),
             "compatibility"
                 if !text
@@ -234,7 +234,7 @@ fn optional_values(file: &SkillFile<'_>, findings: &mut Findings) {
         };
         let message = format!("`{}` should be {expected}", key.name);
         findings.add(
-            rule,
+            code,
             &file.line(key.line),
             message,
             "Rewrite it in that form, or leave it out.",

@@ -13,7 +13,7 @@ impl SkillFile<'_> {
         self.skill.source.at_line(line)
     }
 
-    /// The key's line, else the first.
+    /// The line of this key, or the first line if the key is absent.
     pub fn line_of(&self, key: &str) -> Source {
         self.line(self.front.key(key).map_or(1, |key| key.line))
     }

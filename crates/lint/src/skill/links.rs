@@ -17,13 +17,14 @@ const CUSTOMARY_FOLDERS: [&str; 3] = ["references", "scripts", "assets"];
 
 struct FileReference {
     path: String,
-    /// In the body.
+    /// Where it is in the skill's body, in bytes.
     offset: usize,
     is_link: bool,
 }
 
 pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
-    let (dir, body) = (&file.skill.dir, &file.front.body);
+    let dir = &file.skill.dir;
+    let body = &file.front.body;
     let files = LazyCell::new(|| entries_under(dir));
     let line_ends = LazyCell::new(|| {
         body.match_indices('\n')
@@ -53,7 +54,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
         {
             continue;
         }
-        let rule = if is_link && is_own {
+        let code = if is_link && is_own {
             Code::BrokenLink
         } else {
             Code::BrokenMention
@@ -66,7 +67,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
         };
         let line = file.front.body_line + line_ends.partition_point(|end| *end < offset) as u32;
         findings.add(
-            rule,
+            code,
             &file.line(line),
             format!("there is no {path} for the agent to open"),
             remedy,
@@ -75,7 +76,8 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
 }
 
 fn references(body: &str, dir: &Path) -> Vec<FileReference> {
-    let (mut found, mut in_code_block) = (Vec::new(), false);
+    let mut found = Vec::new();
+    let mut in_code_block = false;
     for (event, span) in Parser::new(body).into_offset_iter() {
         match event {
             Event::Start(Tag::Link {
@@ -109,14 +111,16 @@ fn references(body: &str, dir: &Path) -> Vec<FileReference> {
     found
 }
 
-/// `None` for a URL, an anchor or a stand-in such as `(url)`.
+/// The file that a link leads to. `None` for a URL, an anchor or a placeholder such as `(url)`.
 fn linked_path(target: &str) -> Option<String> {
     let path = percent_decode_str(target.split(['#', '?']).next()?).decode_utf8_lossy();
     let path = without_own_folder(&path).unwrap_or(&path);
     let is_relative =
         !path.contains(':') && !path.starts_with(['/', '~']) && !path.starts_with("www.");
-    (is_relative && path.contains(['.', '/']) && !is_placeholder(path))
-        .then(|| path.trim_start_matches("./").to_owned())
+    if !is_relative || !path.contains(['.', '/']) || is_placeholder(path) {
+        return None;
+    }
+    Some(path.trim_start_matches("./").to_owned())
 }
 
 /// A path in code may be the user's, so it counts only under a folder that is plainly the skill's.
@@ -126,14 +130,23 @@ fn mentioned_path<'a>(word: &'a str, dir: &Path) -> Option<&'a str> {
         .split(['#', ':', '`', '"', '\'', ')', ',', ';'])
         .next()?
         .trim_end_matches('.');
-    let path = without_own_folder(word).or_else(|| {
-        let path = word.trim_start_matches("./");
-        let (folder, _) = path.split_once('/')?;
-        let is_own = CUSTOMARY_FOLDERS.contains(&folder)
-            && (folder == "references" || dir.join(folder).is_dir());
-        is_own.then_some(path)
-    })?;
-    (Path::new(path).extension().is_some() && !is_placeholder(path)).then_some(path)
+    let path = without_own_folder(word).or_else(|| in_customary_folder(word, dir))?;
+    if Path::new(path).extension().is_none() || is_placeholder(path) {
+        return None;
+    }
+    Some(path)
+}
+
+/// The path, if it starts with `references/`, or with another customary folder that the skill has.
+fn in_customary_folder<'a>(word: &'a str, dir: &Path) -> Option<&'a str> {
+    let path = word.trim_start_matches("./");
+    let (folder, _) = path.split_once('/')?;
+    if folder == "references" || (CUSTOMARY_FOLDERS.contains(&folder) && dir.join(folder).is_dir())
+    {
+        Some(path)
+    } else {
+        None
+    }
 }
 
 fn without_own_folder(path: &str) -> Option<&str> {

@@ -12,7 +12,7 @@ const TEXT_FIELDS: [&str; 5] = [
     "compatibility",
     "license",
 ];
-/// Each is parsed again, and nobody reads more corrections than this.
+/// The most keys that are examined. Each is parsed again, and nobody reads more corrections.
 const MAX_KEYS: usize = 100;
 
 pub fn is_valid(lines: &[String]) -> bool {
@@ -98,13 +98,16 @@ pub fn corrected(key: &FrontmatterKey) -> String {
         }
         _ => one_line(&key.written),
     };
-    let unquoted = ['"', '\''].into_iter().find_map(|mark| {
-        let inner = written.strip_prefix(mark)?;
-        inner
-            .strip_suffix(mark)
-            .or(has_open_quote(key).then_some(inner))
-    });
-    format!("{}: {}", key.name, quoted(unquoted.unwrap_or(&written)))
+    let mut text = written.as_str();
+    if let Some(mark @ ('"' | '\'')) = text.chars().next() {
+        let inner = &text[1..];
+        if let Some(closed) = inner.strip_suffix(mark) {
+            text = closed;
+        } else if has_open_quote(key) {
+            text = inner;
+        }
+    }
+    format!("{}: {}", key.name, quoted(text))
 }
 
 pub fn has_open_quote(key: &FrontmatterKey) -> bool {
@@ -113,35 +116,34 @@ pub fn has_open_quote(key: &FrontmatterKey) -> bool {
         .any(|mark| key.written.starts_with(mark) && key.written.matches(mark).count() == 1)
 }
 
-/// A line inside a map, if quotes are what it lacks.
+/// Corrects a line inside a map, if quotes are all that it lacks.
 fn corrected_nested(line: &str) -> Option<String> {
+    let field = line.trim_start();
     // After a comma, the line is part of something larger.
-    let field = Some(line.trim_start()).filter(|field| !field.ends_with(','))?;
-    let (name, value) = field
-        .split_once(": ")
-        .filter(|_| !is_valid(&[field.to_owned()]))?;
-    let list = value
-        .trim()
-        .strip_prefix('[')
-        .and_then(|items| items.strip_suffix(']'));
-    let items = list.map(|items| {
-        items
+    if field.ends_with(',') || is_valid(&[field.to_owned()]) {
+        return None;
+    }
+    let (name, value) = field.split_once(": ")?;
+    let mut attempts = vec![format!("{}: {value}", quoted(name))];
+    if let Some(rest) = value.trim().strip_prefix('[')
+        && let Some(list) = rest.strip_suffix(']')
+    {
+        let items: Vec<_> = list
             .split(',')
             .map(|item| quoted(item.trim().trim_matches(['"', '\''])))
-    });
-    let attempts = [
-        Some(format!("{}: {value}", quoted(name))),
-        items.map(|items| format!("{name}: [{}]", items.collect::<Vec<_>>().join(", "))),
-        Some(format!("{name}: {}", quoted(value))),
-    ];
+            .collect();
+        attempts.push(format!("{name}: [{}]", items.join(", ")));
+    }
+    attempts.push(format!("{name}: {}", quoted(value)));
+
     let mended = attempts
         .into_iter()
-        .flatten()
         .find(|attempt| is_valid(std::slice::from_ref(attempt)))?;
-    Some(format!("{}{mended}", &line[..line.len() - field.len()]))
+    let indent = &line[..line.len() - field.len()];
+    Some(format!("{indent}{mended}"))
 }
 
-/// A JSON string is a YAML string too.
+/// Quotes the text as JSON does, which is valid YAML too.
 fn quoted(text: &str) -> String {
     Value::from(text).to_string()
 }

@@ -15,7 +15,7 @@ use skilltrial_formats::Frontmatter;
 use crate::findings::Findings;
 use file::SkillFile;
 
-/// The specification's advice.
+/// The length of `SKILL.md` that the specification advises staying within.
 const MAX_LINES: usize = 500;
 
 pub fn lint(skills: &[Arc<Skill>], findings: &mut Findings) {
@@ -26,7 +26,7 @@ pub fn lint(skills: &[Arc<Skill>], findings: &mut Findings) {
             skill,
             front: Frontmatter::parse(&skill.text),
         };
-        // Fields that are all lost are one fault, not one each.
+        // If no field can be read, that is one fault, and the fields are not checked one by one.
         if syntax::lint(&file, findings) == syntax::FieldsState::Read {
             fields::lint(&file, findings);
             agents::lint(&file, findings);

@@ -32,12 +32,12 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> FieldsState {
         findings.add(
             Code::NoFrontmatter,
             &file.line(line),
-            format!("{fault}: {}", undescribed(front)),
+            format!("{fault}: {}", effect_of_no_description(front)),
             remedy,
         );
         return FieldsState::Lost;
     }
-    // These come with text pasted from a web page, and look like any other space.
+    // No-break spaces come with text pasted from a web page, and look like any other space.
     let is_pasted = |text: &str| {
         text.starts_with('\u{a0}') || text.split(' ').take(1).any(|key| key.contains(":\u{a0}"))
     };
@@ -52,7 +52,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> FieldsState {
         );
         return FieldsState::Lost;
     }
-    // Claude Code does not wait for a line of their own.
+    // Claude Code ends the frontmatter at any `---`, even in the middle of a line.
     for (line, _) in (2..)
         .zip(&front.lines)
         .filter(|(_, text)| text.contains("---"))
@@ -74,7 +74,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> FieldsState {
 }
 
 /// What the agents do with a skill that has no description.
-pub fn undescribed(front: &Frontmatter) -> String {
+pub fn effect_of_no_description(front: &Frontmatter) -> String {
     format!(
         "Claude Code describes the skill as {}; Codex, OpenCode and Gemini CLI do not list it",
         first_line(front)
@@ -91,6 +91,7 @@ fn first_line(front: &Frontmatter) -> String {
     quote(line.trim().trim_start_matches('#'))
 }
 
+/// The line, the fault and the remedy, if the frontmatter is not where agents read it.
 fn misplacement(file: &SkillFile<'_>) -> Option<(u32, &'static str, String)> {
     Some(match file.front.placement {
         Placement::Top => return None,
@@ -129,13 +130,13 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &SyntaxFault, findings: &mut Findin
         .collect();
     let tabs_only = is_valid(&untabbed);
     let is_read = front.keys.iter().any(|key| key.value.is_some());
-    let culprits = if tabs_only {
+    let faulty = if tabs_only {
         Vec::new()
     } else {
         faulty_keys(front)
     };
-    let (rule, effect) = if !is_read && !tabs_only {
-        let others = match &culprits[..] {
+    let (code, effect) = if !is_read && !tabs_only {
+        let others = match &faulty[..] {
             [key] if has_open_quote(key) => "Codex and OpenCode do not list it; Gemini CLI does",
             _ => "other agents may not list it",
         };
@@ -144,7 +145,7 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &SyntaxFault, findings: &mut Findin
             first_line(front)
         );
         (Code::BrokenFrontmatter, effect)
-    } else if !culprits.is_empty() && culprits.iter().all(|key| key.written.contains(": ")) {
+    } else if !faulty.is_empty() && faulty.iter().all(|key| key.written.contains(": ")) {
         (
             Code::LooseFrontmatter,
             "all four agents list the skill, but the specification's validator refuses it".into(),
@@ -155,9 +156,10 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &SyntaxFault, findings: &mut Findin
             "Claude Code reads it anyway, but stricter readers refuse it".into(),
         )
     };
-    let (line, remedy) = match tabs_only {
-        true => (fault.line, "Indent with spaces instead of tabs.".to_owned()),
-        false => remedy(front, fault, &culprits),
+    let (line, remedy) = if tabs_only {
+        (fault.line, "Indent with spaces instead of tabs.".to_owned())
+    } else {
+        remedy(front, fault, &faulty)
     };
     let SyntaxFault {
         line: noticed,
@@ -166,7 +168,7 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &SyntaxFault, findings: &mut Findin
     } = fault;
     let message =
         format!("the frontmatter is not valid YAML ({message}, at {noticed}:{column}): {effect}");
-    findings.add(rule, &file.line(line), message, remedy);
+    findings.add(code, &file.line(line), message, remedy);
     if is_read {
         FieldsState::Read
     } else {

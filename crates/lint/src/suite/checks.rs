@@ -1,4 +1,6 @@
-//! Checks whose result is known before the agent runs.
+//! Finds checks whose result is known before the agent runs.
+//!
+//! Nothing is assumed about a kind of rule that is not named here, so it gives no finding.
 
 use skilltrial_core::rule::{Count, FileKind, Stdout, Target, Text};
 use skilltrial_core::{Case, Check, Code, Input, Pattern, Rule, Suite, SuiteKind, WorkspacePath};
@@ -16,52 +18,50 @@ const UNRELATED_REPLIES: [&str; 3] = [
 pub fn lint(suite: &Suite, findings: &mut Findings) {
     for case in &suite.cases {
         for check in &case.checks {
-            let name = || quote(&check.description);
-            if let Some(why) = why_it_cannot_pass(check, case, suite) {
-                let message = format!("the check {} can never pass: {why}", name());
-                findings.add(
-                    Code::CannotPass,
-                    &check.source,
-                    message,
-                    "Correct the check, or delete it.",
-                );
-            } else if let Some(why) = why_it_cannot_fail(check).filter(|_| check.weight > 0.0) {
-                let message = format!("the check {} can never fail: {why}", name());
-                let remedy =
-                    "Check for something that a wrong result would lack, or give it a weight of 0.";
-                findings.add(Code::CannotFail, &check.source, message, remedy);
-            } else if let Rule::Statement {
-                text,
-                guidance: None,
-            } = &check.rule
-                && is_vague(text)
-            {
-                let message = format!(
-                    "{} names nothing to look for, so the judge's taste decides it",
-                    quote(text)
-                );
-                let remedy = "State something that can be seen in the result, such as a value, a section or a file.";
-                findings.add(Code::VagueCheck, &check.source, message, remedy);
-            }
+            lint_check(check, case, suite, findings);
         }
-        let mut counted = case
-            .checks
-            .iter()
-            .filter(|check| check.weight > 0.0)
-            .peekable();
-        if let Some(first) = counted.peek().copied()
-            && suite.kind == SuiteKind::Task
-            && !suite.agent.absent
-            && case.should_trigger().is_none()
-            && counted.all(|check| holds_at_the_start(check, case))
-        {
-            findings.add(
-                Code::IdlePasses,
-                &first.source,
-                "every check of this case holds before the agent does anything",
-                "Add a check for something that the agent must produce or change.",
-            );
+        if suite.kind == SuiteKind::Task && !suite.agent.absent && case.should_trigger().is_none() {
+            idle_passes(case, findings);
         }
+    }
+}
+
+fn lint_check(check: &Check, case: &Case, suite: &Suite, findings: &mut Findings) {
+    let name = || quote(&check.description);
+    if let Some(why) = why_it_cannot_pass(check, case, suite) {
+        let message = format!("the check {} can never pass: {why}", name());
+        let remedy = "Correct the check, or delete it.";
+        findings.add(Code::CannotPass, &check.source, message, remedy);
+    } else if check.weight > 0.0
+        && let Some(why) = why_it_cannot_fail(check)
+    {
+        let message = format!("the check {} can never fail: {why}", name());
+        let remedy =
+            "Check for something that a wrong result would lack, or give it a weight of 0.";
+        findings.add(Code::CannotFail, &check.source, message, remedy);
+    } else if let Rule::Statement { text, guidance } = &check.rule
+        && guidance.is_none()
+        && is_vague(text)
+    {
+        let text = quote(text);
+        let message = format!("{text} names nothing to look for, so the judge's taste decides it");
+        let remedy =
+            "State something that can be seen in the result, such as a value, a section or a file.";
+        findings.add(Code::VagueCheck, &check.source, message, remedy);
+    }
+}
+
+fn idle_passes(case: &Case, findings: &mut Findings) {
+    let counted = || case.checks.iter().filter(|check| check.weight > 0.0);
+    if let Some(first) = counted().next()
+        && counted().all(|check| holds_at_the_start(check, case))
+    {
+        findings.add(
+            Code::IdlePasses,
+            &first.source,
+            "every check of this case holds before the agent does anything",
+            "Add a check for something that the agent must produce or change.",
+        );
     }
 }
 
@@ -70,27 +70,22 @@ fn why_it_cannot_pass(check: &Check, case: &Case, suite: &Suite) -> Option<Strin
         return None;
     }
     match &check.rule {
-        Rule::ToolCalls(rule) => {
-            let tool = rule.calls.tool.as_ref().filter(|_| rule.count.min > 0)?;
-            suite
-                .agent
-                .disallowed_tools
-                .contains(tool)
-                .then(|| format!("it needs {tool}, which the suite disallows"))
+        Rule::ToolCalls(rule) if rule.count.min > 0 => {
+            let mut disallowed = suite.agent.disallowed_tools.iter();
+            let tool = disallowed.find(|tool| rule.calls.tool.as_ref() == Some(tool))?;
+            Some(format!("it needs {tool}, which the suite disallows"))
         }
         Rule::Text(text) => contradiction(text, check.pass_threshold),
         Rule::SkillTriggered {
             skill,
             expected: true,
-        } => {
-            let is_opposite = |other: &Check| matches!(&other.rule, Rule::SkillTriggered { skill: same, expected: false } if same == skill);
-            case.checks
-                .iter()
-                .any(is_opposite)
-                .then(|| format!("another check wants {skill} not to fire"))
-        }
+        } if wants_quiet(case, skill) => Some(format!("another check wants {skill} not to fire")),
         _ => None,
     }
+}
+
+fn wants_quiet(case: &Case, name: &str) -> bool {
+    case.checks.iter().any(|check| matches!(&check.rule, Rule::SkillTriggered { skill, expected: false } if skill == name))
 }
 
 /// Text that is both required and forbidden, where the rest cannot make up the score.
@@ -102,13 +97,14 @@ fn contradiction(text: &Text, threshold: f64) -> Option<String> {
     ];
     let groups = sizes.iter().filter(|size| **size > 0).count();
     let least_loss = 1.0 / (groups * sizes[0].max(sizes[1])) as f64;
-    let forbidden = (text.excludes.iter())
-        .filter(|_| 1.0 - least_loss < threshold)
-        .find(|excluded| {
-            text.includes
-                .iter()
-                .any(|included| included.contains(*excluded))
-        })?;
+    if 1.0 - least_loss >= threshold {
+        return None;
+    }
+    let forbidden = text.excludes.iter().find(|excluded| {
+        text.includes
+            .iter()
+            .any(|included| included.contains(*excluded))
+    })?;
     Some(format!("it both requires and forbids {}", quote(forbidden)))
 }
 
@@ -189,7 +185,11 @@ pub fn satisfies(content: &str, text: &Text) -> bool {
 fn holds_at_the_start(check: &Check, case: &Case) -> bool {
     let workspace = &case.workspace;
     let starter = |path: &str| {
-        let path = WorkspacePath::new(path).filter(|_| workspace.setup.is_empty())?;
+        // A set-up script may change any file.
+        if !workspace.setup.is_empty() {
+            return None;
+        }
+        let path = WorkspacePath::new(path)?;
         workspace
             .inputs
             .iter()

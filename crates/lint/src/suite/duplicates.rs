@@ -6,33 +6,17 @@ use std::sync::Arc;
 use skilltrial_core::text::one_line;
 use skilltrial_core::{Case, Code, Rule, Source};
 
-use super::prompt::{CasePrompt, Term, hash};
+use super::prompt::{CasePrompt, hash};
+use super::similar::{DistinctPrompt, similar_pairs};
 use crate::findings::{Findings, quote};
-
-/// The share of their keywords that two similar requests have in common.
-const SIMILAR: f64 = 0.8;
-/// Shorter requests have too few keywords to tell.
-const MIN_TERMS: usize = 4;
-/// MinHash: a pair at the threshold shares one of ten bands of three hashes 999 times in 1,000.
-const BANDS: u64 = 10;
-const HASHES_PER_BAND: usize = 3;
-/// How many others in its band a request is compared with, which keeps a crowded band linear.
-const NEIGHBOURS: usize = 4;
-
-struct DistinctPrompt<'a> {
-    request: &'a CasePrompt<'a>,
-    /// Equal for cases with the same files and the same expectations.
-    class: u64,
-    /// Sorted, each once.
-    terms: Vec<Term>,
-}
 
 pub fn lint(requests: &[CasePrompt<'_>], findings: &mut Findings) {
     if requests.len() < 2 {
         return;
     }
-    let (mut workspaces, mut first_with_prompt, mut first_alike) =
-        (HashMap::new(), HashMap::new(), HashMap::new());
+    let mut workspaces = HashMap::new();
+    let mut first_with_prompt = HashMap::new();
+    let mut first_alike = HashMap::new();
     let mut distinct = Vec::new();
     for request in requests {
         let case = request.case;
@@ -70,18 +54,12 @@ pub fn lint(requests: &[CasePrompt<'_>], findings: &mut Findings) {
             );
         } else {
             first_alike.insert((prompt, class), case);
-            let mut terms = request.terms.clone();
-            terms.sort_unstable();
-            terms.dedup();
-            distinct.extend((terms.len() >= MIN_TERMS).then_some(DistinctPrompt {
-                request,
-                class,
-                terms,
-            }));
+            distinct.extend(DistinctPrompt::new(request, class));
         }
     }
     for (later, earlier) in similar_pairs(&distinct) {
-        let (text, other) = (quote(later.own_text), quote(earlier.own_text));
+        let text = quote(later.own_text);
+        let other = quote(earlier.own_text);
         findings.add(
             Code::SimilarRequest,
             &later.case.source,
@@ -105,6 +83,7 @@ fn labels(case: &Case) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
+/// A hash of all that the case checks.
 fn expectations(case: &Case) -> u64 {
     let others = case
         .checks
@@ -116,76 +95,37 @@ fn expectations(case: &Case) -> u64 {
     hash((labels(case).collect::<Vec<_>>(), others))
 }
 
+/// The labels of the two cases, if they expect different ones of the same subject.
 fn conflict<'a>(case: &'a Case, earlier: &'a Case) -> Option<(&'a str, &'a str)> {
     if std::ptr::eq(case, earlier) {
         return None;
     }
-    labels(case).find_map(|(subject, here)| {
-        let (_, there) = labels(earlier).find(|(other, _)| *other == subject)?;
-        (here != there).then_some((here, there))
-    })
+    for (subject, here) in labels(case) {
+        if let Some((_, there)) = labels(earlier).find(|(other, _)| *other == subject)
+            && here != there
+        {
+            return Some((here, there));
+        }
+    }
+    None
 }
 
+/// Says where the `other` case is, to someone who is looking at `from`.
 fn place(other: &Case, from: &Source) -> String {
     let position = match other.source.line {
         Some(line) if other.source != *from => format!("on line {line}"),
         _ => format!("in case {}", other.id),
     };
-    let shared = from
+    if other.source.file == from.file {
+        return position;
+    }
+    let relative = from
         .file
         .ancestors()
         .skip(1)
         .find_map(|folder| other.source.file.strip_prefix(folder).ok());
-    match shared.filter(|_| other.source.file != from.file) {
+    match relative {
         Some(file) => format!("{position} of {}", file.display()),
         None => position,
     }
-}
-
-/// Each request that is much like an earlier one, with that one.
-fn similar_pairs<'a>(all: &[DistinctPrompt<'a>]) -> Vec<(&'a CasePrompt<'a>, &'a CasePrompt<'a>)> {
-    let mut like: Vec<Option<usize>> = vec![None; all.len()];
-    for band in 0..BANDS {
-        // Terms are hashes already, so an odd multiplier is enough to order them afresh.
-        let orders = std::array::from_fn(|row| hash((band, row)) | 1);
-        let unmatched = (0..all.len()).filter(|index| like[*index].is_none());
-        let mut keyed: Vec<(u64, usize)> = unmatched
-            .map(|index| (band_key(&all[index], orders), index))
-            .collect();
-        keyed.sort_unstable();
-        for bucket in keyed.chunk_by(|one, other| one.0 == other.0) {
-            for (position, (_, index)) in bucket.iter().enumerate() {
-                let mut earlier = bucket[..position]
-                    .iter()
-                    .rev()
-                    .take(NEIGHBOURS)
-                    .map(|(_, other)| *other);
-                like[*index] =
-                    earlier.find(|other| are_similar(&all[*index].terms, &all[*other].terms));
-            }
-        }
-    }
-    all.iter()
-        .zip(like)
-        .filter_map(|(later, earlier)| Some((later.request, all[earlier?].request)))
-        .collect()
-}
-
-fn band_key(request: &DistinctPrompt<'_>, orders: [u64; HASHES_PER_BAND]) -> u64 {
-    let least = orders.map(|order| {
-        request
-            .terms
-            .iter()
-            .map(|term| term.wrapping_mul(order))
-            .min()
-    });
-    hash((request.class, least))
-}
-
-fn are_similar(one: &[Term], other: &[Term]) -> bool {
-    let shared = one
-        .iter()
-        .filter(|term| other.binary_search(term).is_ok())
-        .count();
-    shared as f64 >= SIMILAR * (one.len() + other.len() - shared) as f64
 }

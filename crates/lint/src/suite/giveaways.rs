@@ -1,14 +1,14 @@
 //! Prompts that let an agent pass without the skill.
 
 use skilltrial_core::rule::{Classification, Target};
-use skilltrial_core::{Case, Code, Rule, Suite};
+use skilltrial_core::{Case, Check, Code, Rule, Suite};
 
 use super::checks::satisfies;
 use super::prompt::{CasePrompt, Wording, terms_of};
-use super::triggers::names;
+use super::triggers::names_skill;
 use crate::findings::{Findings, quote};
 
-/// In keywords: about two sentences.
+/// A passage of this many keywords is about two sentences long.
 const MIN_SKILL_PASSAGE: usize = 14;
 /// A shorter expected output is a heading more than an answer.
 const MIN_ANSWER_TERMS: usize = 4;
@@ -35,7 +35,7 @@ pub fn lint(suite: &Suite, requests: &[CasePrompt<'_>], findings: &mut Findings)
                 ),
                 "Ask for the result, and leave the method to the skill.",
             );
-        } else if suite.defaults.compares_with_baseline && names(&case.prompt, skill) {
+        } else if suite.defaults.compares_with_baseline && names_skill(&case.prompt, skill) {
             findings.add(
                 Code::NamesSkill,
                 &case.source,
@@ -54,6 +54,7 @@ fn without_examples(markdown: &str) -> String {
     markdown.split("```").step_by(2).collect()
 }
 
+/// Says how the prompt gives the answer away, if it does.
 fn answer_in(case: &Case) -> Option<String> {
     let expected = case
         .expected_output
@@ -65,16 +66,15 @@ fn answer_in(case: &Case) -> Option<String> {
     {
         return Some("the prompt holds the whole expected output".to_owned());
     }
-    let label = case.checks.iter().find_map(|check| match &check.rule {
-        Rule::Classification(rule) if names_only_the_answer(&case.prompt, rule) => {
-            Some(&rule.expected)
+    for check in &case.checks {
+        if let Rule::Classification(rule) = &check.rule
+            && names_only_the_answer(&case.prompt, rule)
+        {
+            let label = &rule.expected;
+            return Some(format!(
+                "the prompt names the expected label, `{label}`, and no other"
+            ));
         }
-        _ => None,
-    });
-    if let Some(label) = label {
-        return Some(format!(
-            "the prompt names the expected label, `{label}`, and no other"
-        ));
     }
     // One check that the prompt satisfies is common and harmless, as for a name that the reply must use.
     let mut work = case
@@ -82,12 +82,18 @@ fn answer_in(case: &Case) -> Option<String> {
         .iter()
         .filter(|check| check.weight > 0.0 && check.rule.expected_label().is_none())
         .peekable();
-    let is_echo = work.peek().is_some()
-        && work.all(|check| {
-            matches!(&check.rule, Rule::Text(text)
-                if text.target == Target::Reply && satisfies(&case.prompt, text) && !satisfies("Done.", text))
-        });
-    is_echo.then(|| "a reply that only repeats the prompt passes every check".to_owned())
+    if work.peek().is_some() && work.all(|check| passes_by_echo(check, &case.prompt)) {
+        return Some("a reply that only repeats the prompt passes every check".to_owned());
+    }
+    None
+}
+
+/// Whether repeating the prompt passes a check that not just any reply passes.
+fn passes_by_echo(check: &Check, prompt: &str) -> bool {
+    let Rule::Text(text) = &check.rule else {
+        return false;
+    };
+    text.target == Target::Reply && satisfies(prompt, text) && !satisfies("Done.", text)
 }
 
 fn names_only_the_answer(prompt: &str, rule: &Classification) -> bool {

@@ -10,10 +10,11 @@ use crate::paths::{MAX_ENTRIES, entries_under, is_placeholder};
 
 const EXTENSIONS: &str = "c cpp cs css csv docx go html ipynb java jpeg jpg js json jsonl jsx kt log md mp3 \
     mp4 pdf php png pptx py rb rs sh sql svg swift tf toml ts tsv tsx txt wav xlsx xml yaml yml zip";
-/// Shortly before a path, these say that it exists already.
+/// Words which, shortly before a path, say that it exists already.
 const READING: &str = "read open review analyze analyse summarize summarise inspect audit fix debug \
     refactor edit update parse load convert clean check translate attached uploaded existing extract";
-/// Earlier in the sentence, these say that the agent is to make it, or that it is only talked about.
+/// Words which, earlier in the sentence, say that the agent is to make the file, or that it is only
+/// talked about.
 const NOT_READING: &str = "create write save generate make produce output export add build new called named \
     not no never don't without if how should";
 const NEARBY_WORDS: usize = 5;
@@ -23,7 +24,7 @@ pub fn lint(suite: &Suite, findings: &mut Findings) {
     if suite.agent.history.is_some() || !suite.agent.readable_dirs.is_empty() {
         return;
     }
-    let mut folders = Folders::default();
+    let mut folders = FolderContents::default();
     // A script may make any file, and a code block may be the file itself.
     for case in suite
         .cases
@@ -50,41 +51,14 @@ pub fn lint(suite: &Suite, findings: &mut Findings) {
 
 /// The paths whose first mention takes them to exist.
 fn paths_to_read(prompt: &str) -> Vec<&str> {
-    let is_among = |list: &str, word: &str| {
-        list.split(' ')
-            .any(|listed| listed.eq_ignore_ascii_case(word))
-    };
-    let (mut paths, mut mentioned, mut sentence) = (Vec::new(), HashSet::new(), Vec::<&str>::new());
+    let mut paths = Vec::new();
+    let mut mentioned = HashSet::new();
+    let mut sentence = Vec::new();
     for written in prompt.split_whitespace() {
         let word = written.trim_start_matches(['`', '"', '\'', '(', '@']);
         let word = word.trim_end_matches(['`', '"', '\'', ')', ',', ';', ':', '.', '?', '!']);
-        // Node.js and its kin are not files.
-        let is_product =
-            word.ends_with(".js") && !word.contains('/') && word.starts_with(char::is_uppercase);
-        let is_file = word
-            .rsplit_once('.')
-            .is_some_and(|(stem, end)| !stem.is_empty() && is_among(EXTENSIONS, end));
-        let is_path = (is_file || word.starts_with("./"))
-            && !is_product
-            && !word.contains(':')
-            && !is_placeholder(word);
-        if is_path && mentioned.insert(word) {
-            let mut nearby = sentence
-                .iter()
-                .rev()
-                .take(NEARBY_WORDS)
-                .take_while(|word| !is_among("to into as", word));
-            let is_read = nearby.any(|word| is_among(READING, word))
-                || (!is_file && sentence.last().is_some_and(|word| is_among("in at", word)));
-            if is_read
-                && !sentence
-                    .iter()
-                    .rev()
-                    .take(SENTENCE_WORDS)
-                    .any(|word| is_among(NOT_READING, word))
-            {
-                paths.push(word);
-            }
+        if is_path(word) && mentioned.insert(word) && is_said_to_exist(word, &sentence) {
+            paths.push(word);
         }
         sentence.push(word);
         if written.ends_with(['.', '?', '!']) {
@@ -94,12 +68,49 @@ fn paths_to_read(prompt: &str) -> Vec<&str> {
     paths
 }
 
+fn is_path(word: &str) -> bool {
+    // Names such as Node.js are not files.
+    let is_product =
+        word.ends_with(".js") && !word.contains('/') && word.starts_with(char::is_uppercase);
+    (has_file_extension(word) || word.starts_with("./"))
+        && !is_product
+        && !word.contains(':')
+        && !is_placeholder(word)
+}
+
+fn has_file_extension(word: &str) -> bool {
+    word.rsplit_once('.')
+        .is_some_and(|(stem, end)| !stem.is_empty() && is_among(EXTENSIONS, end))
+}
+
+/// Whether the words that come before a path in its sentence take it to exist.
+fn is_said_to_exist(path: &str, words_before: &[&str]) -> bool {
+    let backwards = || words_before.iter().rev();
+    let mut nearby = backwards()
+        .take(NEARBY_WORDS)
+        .take_while(|word| !is_among("to into as", word));
+    let is_read = nearby.any(|word| is_among(READING, word));
+    let is_a_place = !has_file_extension(path)
+        && words_before
+            .last()
+            .is_some_and(|word| is_among("in at", word));
+    let mut sentence = backwards().take(SENTENCE_WORDS);
+    (is_read || is_a_place) && !sentence.any(|word| is_among(NOT_READING, word))
+}
+
+fn is_among(words: &str, word: &str) -> bool {
+    words
+        .split(' ')
+        .any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
 /// What each copied folder holds, read once.
 #[derive(Default)]
-struct Folders<'a>(HashMap<&'a Path, Vec<PathBuf>>);
+struct FolderContents<'a>(HashMap<&'a Path, Vec<PathBuf>>);
 
-impl<'a> Folders<'a> {
-    /// A file of that name anywhere in the workspace will do, since an agent looks around.
+impl<'a> FolderContents<'a> {
+    /// Whether the case's files may include this one. A file of that name anywhere in the workspace
+    /// will do, since an agent looks around.
     fn may_provide(&mut self, case: &'a Case, path: &str) -> bool {
         let Some(name) = Path::new(path).file_name() else {
             return true;

@@ -5,7 +5,9 @@ mod duplicates;
 mod gates;
 mod giveaways;
 mod inputs;
+mod keywords;
 mod prompt;
+mod similar;
 mod triggers;
 mod vague;
 
@@ -34,7 +36,7 @@ pub fn lint(project: &ReadResult, findings: &mut Findings) {
             gates::lint(suite, gates, findings);
             checks::lint(suite, findings);
             match suite.kind {
-                SuiteKind::Trigger => gates::try_keywords(suite, gates, findings),
+                SuiteKind::Trigger => keywords::lint(suite, gates, findings),
                 SuiteKind::Task if suite.agent.absent => {}
                 SuiteKind::Task => {
                     giveaways::lint(suite, requests, findings);
@@ -45,10 +47,11 @@ pub fn lint(project: &ReadResult, findings: &mut Findings) {
     }
 }
 
-/// A skill's trigger files are read as one, since authors split them by label or into training and held-out
-/// sets. Any other suite stands alone.
+/// Groups the suites whose requests are linted together. A skill's trigger files form one group,
+/// since authors split them by label or into training and held-out sets.
 fn pools(suites: &[Suite]) -> Vec<Vec<&Suite>> {
-    let (mut alone, mut by_skill) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    let mut alone = Vec::new();
+    let mut by_skill: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for suite in suites.iter().filter(|suite| !suite.skip) {
         match &suite.skill {
             Some(skill) if suite.defaults.pools_requests => {

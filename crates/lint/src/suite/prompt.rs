@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
-use skilltrial_core::{Case, Rule, Suite};
+use skilltrial_core::{Case, Rule, Suite, without_plugin};
 use skilltrial_keywords::terms;
 
 pub struct CasePrompt<'a> {
@@ -11,7 +11,7 @@ pub struct CasePrompt<'a> {
     pub case: &'a Case,
     /// The prompt, less the opening and ending that every row of its dataset shares.
     pub own_text: &'a str,
-    /// Of `own_text`, in order.
+    /// The keywords of `own_text`, in order.
     pub terms: Vec<Term>,
 }
 
@@ -63,10 +63,6 @@ pub fn should_fire(suite: &Suite, case: &Case) -> Option<bool> {
     })
 }
 
-pub fn without_plugin(skill: &str) -> &str {
-    skill.rsplit(':').next().unwrap_or(skill)
-}
-
 /// How many bytes of whole words all the prompts share at their start, and at their end.
 fn template(cases: &[Case]) -> (usize, usize) {
     fn shared<'a, Words: Iterator<Item = &'a str>>(
@@ -92,7 +88,7 @@ pub fn terms_of(text: &str) -> Vec<Term> {
     terms(text).iter().map(hash).collect()
 }
 
-/// The same on every run, so that findings are too.
+/// A hash that is the same on every run, so that the findings are too.
 pub fn hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
@@ -105,12 +101,19 @@ impl Wording {
         Self(terms_of(text).array_windows().copied().collect())
     }
 
-    /// How many keywords the longest passage has that these share with the text; 0 below three.
+    /// The length, in keywords, of the longest passage that `terms` share with the text. A passage
+    /// of fewer than three counts as 0.
     pub fn longest_passage(&self, terms: &[Term]) -> usize {
-        let runs = terms.array_windows().scan(0, |run, three| {
-            *run = if self.0.contains(three) { *run + 1 } else { 0 };
-            Some(*run)
-        });
-        runs.max().filter(|run| *run > 0).map_or(0, |run| run + 2)
+        let mut longest = 0;
+        let mut run = 0;
+        for three in terms.array_windows() {
+            if self.0.contains(three) {
+                run += 1;
+                longest = longest.max(run + 2);
+            } else {
+                run = 0;
+            }
+        }
+        longest
     }
 }

@@ -24,11 +24,16 @@ pub fn lint(requests: &[CasePrompt<'_>], findings: &mut Findings) {
             .filter(|request| request.should_fire() == Some(label))
             .collect::<Vec<_>>()
     };
-    let (positives, negatives) = (labelled(true), labelled(false));
+    let positives = labelled(true);
+    let negatives = labelled(false);
     // Other formats keep one case to a file, so the other label may be in the next.
     let is_whole_set = suite.kind == SuiteKind::Trigger
         && (suite.defaults.pools_requests || suite.sampling.is_some());
-    if is_whole_set && negatives.is_empty() && !positives.is_empty() && !has_rivals(requests) {
+    if is_whole_set
+        && negatives.is_empty()
+        && !positives.is_empty()
+        && !expects_several_skills(requests)
+    {
         findings.add(
             Code::NoNegatives,
             &suite.source,
@@ -44,7 +49,9 @@ pub fn lint(requests: &[CasePrompt<'_>], findings: &mut Findings) {
         );
     }
     let Some(skill) = &suite.skill else { return };
-    if let Some(first) = positives.first().filter(|_| !skill.model_invocable) {
+    if !skill.model_invocable
+        && let Some(first) = positives.first()
+    {
         findings.add(
             Code::CannotFire,
             &first.case.source,
@@ -64,8 +71,8 @@ pub fn lint(requests: &[CasePrompt<'_>], findings: &mut Findings) {
     }
 }
 
-/// In a file that routes requests among skills, one skill's positives are another's negatives.
-fn has_rivals(requests: &[CasePrompt<'_>]) -> bool {
+/// Whether the requests are routed among skills, so that one's positives are another's negatives.
+fn expects_several_skills(requests: &[CasePrompt<'_>]) -> bool {
     let checks = requests.iter().flat_map(|request| &request.case.checks);
     let mut wanted = checks.filter_map(|check| match &check.rule {
         Rule::SkillTriggered {
@@ -82,9 +89,10 @@ fn has_rivals(requests: &[CasePrompt<'_>]) -> bool {
 fn too_easy(positives: &[&CasePrompt<'_>], skill: &Skill, findings: &mut Findings) {
     let description = Wording::of(&skill.description);
     for request in positives {
-        let (text, length) = (request.own_text, request.terms.len());
+        let text = request.own_text;
+        let length = request.terms.len();
         let copied = description.longest_passage(&request.terms);
-        let (rule, fault, remedy) = if copied > 0
+        let (code, fault, remedy) = if copied > 0
             && (copied == length || (copied >= MIN_COPIED && copied * 2 > length))
         {
             (
@@ -92,7 +100,7 @@ fn too_easy(positives: &[&CasePrompt<'_>], skill: &Skill, findings: &mut Finding
                 "repeats the description's wording, so it says little about real requests",
                 "Put it as a user would who has never read the description.",
             )
-        } else if names(text, skill) {
+        } else if names_skill(text, skill) {
             (
                 Code::NamesSkill,
                 "names the skill, so it does not test the description",
@@ -108,7 +116,7 @@ fn too_easy(positives: &[&CasePrompt<'_>], skill: &Skill, findings: &mut Finding
             continue;
         };
         findings.add(
-            rule,
+            code,
             &request.case.source,
             format!("{} {fault}", quote(text)),
             remedy,
@@ -116,14 +124,14 @@ fn too_easy(positives: &[&CasePrompt<'_>], skill: &Skill, findings: &mut Finding
     }
 }
 
-/// A name such as `pdf` or `code-review` is also an ordinary word, so it must be called a skill.
-pub fn names(text: &str, skill: &Skill) -> bool {
-    let (text, name) = (
-        text.to_lowercase().replace(['`', '"', '\''], ""),
-        skill.name.to_lowercase(),
-    );
+/// Whether the text names the skill. A name such as `pdf` is also an ordinary word, so it counts
+/// only next to "skill" or after `$`.
+pub fn names_skill(text: &str, skill: &Skill) -> bool {
+    let text = text.to_lowercase().replace(['`', '"', '\''], "");
+    let name = skill.name.to_lowercase();
     text.match_indices(&name).any(|(start, _)| {
-        let (before, after) = (&text[..start], &text[start + name.len()..]);
+        let before = &text[..start];
+        let after = &text[start + name.len()..];
         let is_word =
             !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
         is_word
@@ -159,10 +167,8 @@ fn far_negatives(
         .iter()
         .filter(|request| !request.terms.iter().any(|term| topic.contains(term)))
         .collect();
-    if let Some(first) = far
-        .first()
-        .filter(|_| negatives.len() >= MIN_NEGATIVES && far.len() * 2 > negatives.len())
-    {
+    let most_are_far = negatives.len() >= MIN_NEGATIVES && far.len() * 2 > negatives.len();
+    if most_are_far && let Some(first) = far.first() {
         findings.add(
             Code::FarNegatives,
             &first.case.source,

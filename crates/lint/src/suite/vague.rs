@@ -18,7 +18,7 @@ static PRAISE_TERMS: LazyLock<HashSet<String>> =
 static FILLER_TERMS: LazyLock<HashSet<String>> =
     LazyLock::new(|| terms(FILLER).into_iter().collect());
 
-/// Whether it praises the result and says nothing else.
+/// Whether the statement praises the result and says nothing else.
 pub fn is_vague(statement: &str) -> bool {
     let terms = terms(statement);
     let praises =
