@@ -1,8 +1,8 @@
 //! The little that lists and timelines need to know of how each suite of a run went.
 
-use skilltrial_core::{AgentKind, ArmRole, ModelSource, SuiteKind};
+use skilltrial_core::{AgentKind, ModelSource, SuiteKind};
 use skilltrial_summary::trials::{ArmTrials, by_suite, line_up};
-use skilltrial_summary::{Status, SuiteSummary, Summary, TestTally};
+use skilltrial_summary::{Status, SuiteSummary, Summary, TestTally, candidate_arm};
 
 use crate::StoredRun;
 use crate::outline::SuiteOutline;
@@ -26,9 +26,7 @@ pub struct TestedOn {
 /// A digest of each suite, in the order of the plan. A suite has none if no trial of it was started.
 pub(crate) fn digest_suites(run: &StoredRun, summary: &Summary) -> Vec<Option<SuiteDigest>> {
     let digest = |arms: &[ArmTrials], summaries: &[SuiteSummary]| {
-        let is_candidate = |trials: &ArmTrials| trials.arm.role == ArmRole::Candidate;
-        let position = arms.iter().position(is_candidate).unwrap_or(0);
-        let (trials, suite) = (arms.get(position)?, summaries.get(position)?);
+        let (trials, suite) = candidate_arm(arms, summaries)?;
         if suite.trials.skipped >= suite.trials.planned {
             return None;
         }

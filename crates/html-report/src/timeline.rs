@@ -18,7 +18,7 @@ pub fn history_entries(
             is_current,
             started_at: run.started_at.clone(),
             status: run.status,
-            setting: describe_tested_on(&run.tested_on),
+            tested_on: describe_tested_on(&run.tested_on),
             changes: changes(run),
             triggers: run.triggers,
             tasks: run.tasks,

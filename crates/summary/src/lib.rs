@@ -52,7 +52,7 @@ pub use resources::{Resources, Spread};
 pub use routing::{Agreement, Crowding, MissedRequest, Overlap, Routing, RoutingRow};
 pub use run::{RunConditions, Summary, Verdict, summarize};
 pub use skilltrial_stats::RISK;
-pub use status::TestTally;
+pub use status::{TestTally, candidate_arm};
 pub use suite::{Firing, Reliability, SuiteSummary};
 pub use trials::TrialCounts;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use skilltrial_core::Metric;
+use skilltrial_core::{ArmRole, Metric};
 
 use crate::trials::{ArmTrials, CaseTrials, Mark, MarkedTrial};
 use crate::{IntervalEstimate, Status, SuiteSummary, Summary, Verdict};
@@ -39,6 +39,17 @@ impl Summary {
         let statuses = arms.iter().map(SuiteSummary::status).chain(regressions);
         statuses.max().unwrap_or(Status::NotApplicable)
     }
+}
+
+/// The arm that speaks for a suite: the first under test, or else the first of all. `arms` and
+/// `summaries` must have the same order.
+pub fn candidate_arm<'t, 'a>(
+    arms: &'t [ArmTrials<'a>],
+    summaries: &'t [SuiteSummary],
+) -> Option<(&'t ArmTrials<'a>, &'t SuiteSummary)> {
+    let is_candidate = |trials: &ArmTrials| trials.arm.role == ArmRole::Candidate;
+    let position = arms.iter().position(is_candidate).unwrap_or(0);
+    Some((arms.get(position)?, summaries.get(position)?))
 }
 
 impl CaseTrials<'_> {

@@ -72,8 +72,8 @@ fn hostile_output_runs_nothing_and_loads_nothing() {
             "{url}"
         );
         if is_trial {
-            browser.sees(".exhibit .markdown", "Привет 你好 مرحبا");
-            browser.sees(".exhibit td", "<b>bold, is it?</b>");
+            browser.sees(".artifact .markdown", "Привет 你好 مرحبا");
+            browser.sees(".artifact td", "<b>bold, is it?</b>");
             assert_eq!(
                 browser.value("[...document.images].map(image => image.naturalWidth)"),
                 json!([9]),

@@ -73,7 +73,7 @@ fn notes_and_blind_choices_are_stored_with_the_run() {
     let server = Server::start(&project);
     let browser = Browser::open(&server.url("/runs/latest"));
     browser.press("r");
-    browser.sees(".sides .exhibit", "Accounts Receivable");
+    browser.sees(".sides .artifact", "Accounts Receivable");
     browser.press(&format!("nToo curt, past due{ESCAPE}{RIGHT}"));
     browser.sees("h1", "Case 2");
     let feedback = stored(&project, "feedback.json");

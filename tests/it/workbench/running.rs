@@ -59,7 +59,7 @@ fn a_run_is_estimated_watched_read_and_goes_out_of_date() {
     assert_eq!(project.json("report", 1).counts(), [10, 0, 0]);
 
     browser.go(&server.skill_url());
-    browser.sees(".standing", "Triggers: 2 of 3 passed");
+    browser.sees(".latest", "Triggers: 2 of 3 passed");
     browser.sees(
         "#triggers li:nth-child(2)",
         "Missed in 2 of 2. The description may not cover",
@@ -71,13 +71,13 @@ fn a_run_is_estimated_watched_read_and_goes_out_of_date() {
     );
     browser.sees("#triggers li:nth-child(1) > [title='not run']", "–");
     assert_eq!(
-        browser.count(".standing .tag"),
+        browser.count(".latest .tag"),
         0,
         "editing a test outdates nothing"
     );
     browser.fill("#skill [name=body]", "Sign nothing.");
     browser.click("#skill button");
-    browser.sees(".standing", "SKILL.md changed since");
+    browser.sees(".latest", "SKILL.md changed since");
     browser.click(".bar nav a");
     browser.sees(".skills", "out of date");
 }

@@ -1,5 +1,5 @@
-//! Markdown from an agent. Only the tags named here come out: its HTML stays text, its links are not
-//! links, and its images are not loaded.
+//! Renders Markdown that an agent wrote. Only the tags named here come out: its HTML stays text,
+//! its links cannot be followed, and its images are not loaded.
 
 use maud::{Markup, PreEscaped, Render};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
@@ -28,7 +28,7 @@ pub fn markdown(text: &str) -> Markup {
             Event::InlineMath(text) | Event::DisplayMath(text) | Event::FootnoteReference(text) => {
                 html += &escaped(&text);
             }
-            // Agents write for a chat, where a line break is one.
+            // Agents write for chat windows, which keep every line break.
             Event::SoftBreak | Event::HardBreak => html += "<br>",
             Event::Rule => html += "<hr>",
             Event::TaskListMarker(is_done) => html += if is_done { "☑ " } else { "☐ " },
@@ -41,6 +41,7 @@ fn escaped(text: &str) -> String {
     text.render().into_string()
 }
 
+/// The markup that opens an element, and the markup that closes it.
 fn tags(tag: &Tag) -> (String, String) {
     let plain = |name: &str| (format!("<{name} dir=\"auto\">"), format!("</{name}>"));
     let address = |url: &str| format!(" <span class=\"faint\">({})</span>", escaped(url));

@@ -1,4 +1,4 @@
-//! What was expected against what happened, as counts of trials.
+//! Tables of what was expected against what happened, as counts of trials.
 
 use std::collections::BTreeSet;
 
@@ -12,6 +12,26 @@ use crate::words::routing;
 
 const MOST_LABELS: usize = 16;
 const MOST_NOTES: usize = 10;
+/// The two columns of a matrix about firing. Both are shown, even if one is empty.
+const FIRING_COLUMNS: [&str; 2] = ["Fired", "Quiet"];
+
+/// The confusion matrix of each of the suite's arms.
+pub fn confusion(suite: SuiteView) -> Markup {
+    html! {
+        @for arm in suite.summaries {
+            @let cells = confusion_cells(arm);
+            @if !cells.is_empty() {
+                div.card.scroll {
+                    h3 {
+                        "Confusion "
+                        small { @if suite.summaries.len() > 1 { (arm.arm) ", " } "in trials" }
+                    }
+                    (confusion_table(&cells))
+                }
+            }
+        }
+    }
+}
 
 struct MatrixCell<'a> {
     row: &'a str,
@@ -20,36 +40,60 @@ struct MatrixCell<'a> {
     is_right: bool,
 }
 
-pub fn matrices(suite: SuiteView) -> Markup {
+fn confusion_cells(arm: &SuiteSummary) -> Vec<MatrixCell<'_>> {
+    let is_about_firing = arm.kind == SuiteKind::Trigger || arm.metrics.are_about_firing();
+    let in_words = |label, [yes, no]: [&'static str; 2]| match label {
+        "yes" if is_about_firing => yes,
+        "no" if is_about_firing => no,
+        other => other,
+    };
+    let mut cells = Vec::new();
+    for cell in &arm.confusion {
+        let observed = cell.observed.as_deref();
+        cells.push(MatrixCell {
+            row: in_words(&cell.expected, ["Should fire", "Should not"]),
+            column: in_words(observed.unwrap_or("forfeited"), FIRING_COLUMNS),
+            trials: cell.count,
+            is_right: observed == Some(&cell.expected),
+        });
+    }
+    cells
+}
+
+fn confusion_table(cells: &[MatrixCell]) -> Markup {
+    let rows: BTreeSet<_> = cells.iter().map(|cell| cell.row).collect();
+    let mut columns: BTreeSet<_> = cells.iter().map(|cell| cell.column).collect();
+    if FIRING_COLUMNS.iter().any(|name| columns.contains(name)) {
+        columns.extend(FIRING_COLUMNS);
+    }
+    let shown_columns = || columns.iter().take(MOST_LABELS);
+    let cell_at = |row: &str, column: &str| {
+        let mut cells = cells.iter();
+        match cells.find(|cell| cell.row == row && cell.column == column) {
+            Some(cell) => count_cell(cell.trials, Some(cell.is_right)),
+            None => count_cell(0, None),
+        }
+    };
     html! {
-        @for arm in suite.summaries {
-            @let name = (suite.summaries.len() > 1).then_some(arm.arm.as_str());
-            (matrix(name, &confusion(arm)))
+        table.matrix {
+            thead { tr { td {} @for column in shown_columns() { th scope="col" { (column) } } } }
+            @for row in rows.iter().take(MOST_LABELS) {
+                tr {
+                    th scope="row" { (row) }
+                    @for column in shown_columns() { (cell_at(row, column)) }
+                }
+            }
+        }
+        @if rows.len().max(columns.len()) > MOST_LABELS {
+            p.faint.small {
+                "Only the first " (MOST_LABELS) " labels. The JSON report has them all."
+            }
         }
     }
 }
 
-fn confusion(arm: &SuiteSummary) -> Vec<MatrixCell<'_>> {
-    let of_firing = arm.kind == SuiteKind::Trigger || arm.metrics.are_about_firing();
-    let named = |label, yes, no| match label {
-        "yes" if of_firing => yes,
-        "no" if of_firing => no,
-        other => other,
-    };
-    let counts = arm.confusion.iter().map(|cell| MatrixCell {
-        row: named(&cell.expected, "Should fire", "Should not"),
-        column: named(
-            cell.observed.as_deref().unwrap_or("forfeited"),
-            "Fired",
-            "Quiet",
-        ),
-        trials: cell.count,
-        is_right: cell.observed.as_ref() == Some(&cell.expected),
-    });
-    counts.collect()
-}
-
-fn cell(trials: usize, is_right: Option<bool>) -> Markup {
+/// `is_right` is `None` where these trials are neither right nor wrong.
+fn count_cell(trials: usize, is_right: Option<bool>) -> Markup {
     html! {
         @match is_right {
             _ if trials == 0 => td.faint { "0" },
@@ -60,81 +104,77 @@ fn cell(trials: usize, is_right: Option<bool>) -> Markup {
     }
 }
 
-fn matrix(arm: Option<&str>, counts: &[MatrixCell]) -> Markup {
-    let rows: BTreeSet<_> = counts.iter().map(|count| count.row).collect();
-    let mut columns: BTreeSet<_> = counts.iter().map(|count| count.column).collect();
-    if columns.contains("Fired") || columns.contains("Quiet") {
-        columns.extend(["Fired", "Quiet"]);
-    }
-    html! {
-        @if !counts.is_empty() {
-            div.card.scroll {
-                h3 { "Confusion " small { @if let Some(arm) = arm { (arm) ", " } "in trials" } }
-                table.matrix {
-                    thead { tr { td {} @for column in columns.iter().take(MOST_LABELS) { th scope="col" { (column) } } } }
-                    @for row in rows.iter().take(MOST_LABELS) {
-                        tr {
-                            th scope="row" { (row) }
-                            @for column in columns.iter().take(MOST_LABELS) {
-                                @let count = counts.iter().find(|count| (count.row, count.column) == (*row, *column));
-                                (cell(count.map_or(0, |count| count.trials), count.map(|count| count.is_right)))
-                            }
-                        }
-                    }
-                }
-                @if rows.len().max(columns.len()) > MOST_LABELS {
-                    p.faint.small { "Only the first " (MOST_LABELS) " labels. The JSON report has them all." }
-                }
-            }
-        }
-    }
-}
-
-/// Skills side by side: who took whose requests, and what the listing lost.
+/// The sections on skills that ran side by side: which took whose requests, and what the agent's
+/// listing had no room for.
 pub fn who_fired(summary: &Summary) -> Markup {
-    let crowding = summary
-        .crowding
-        .iter()
-        .flat_map(|it| routing::crowding(it, MOST_NOTES));
-    let notes: Vec<_> = crowding
-        .chain(
-            summary
-                .agreement
-                .iter()
-                .map(|it| routing::agreement(it, MOST_NOTES)),
-        )
-        .collect();
+    let mut notes = Vec::new();
+    for crowding in &summary.crowding {
+        notes.extend(routing::crowding(crowding, MOST_NOTES));
+    }
+    for agreement in &summary.agreement {
+        notes.push(routing::agreement(agreement, MOST_NOTES));
+    }
     html! {
-        @for it in &summary.routing {
-            section {
-                h2 { "Who fired " small { (it.arm) ", in trials" } }
-                div.card.scroll {
-                    (routing_matrix(it))
-                    ul.notes { @for overlap in it.overlaps.iter().take(MOST_NOTES) { li { (routing::overlap(overlap)) } } }
-                }
-            }
-        }
+        @for matrix in &summary.routing { (routing_section(matrix)) }
         @if !notes.is_empty() {
-            section { h2 { "Choosing among skills" } ul.card.findings { @for note in &notes { li { (sentence(note)) } } } }
+            section {
+                h2 { "Choosing among skills" }
+                ul.card.findings { @for note in &notes { li { (sentence(note)) } } }
+            }
         }
     }
 }
 
-fn routing_matrix(matrix: &Routing) -> Markup {
+fn routing_section(matrix: &Routing) -> Markup {
     html! {
-        @if matrix.skills.len() > MOST_LABELS {
-            dl.facts { @for row in &matrix.rows { dt { (routing::meant_for(row)) } dd { (routing::fired(row, 6)) } } }
-        } @else {
-            table.matrix.routing {
-                thead { tr { th { "Meant for" } @for skill in &matrix.skills { th scope="col" { (skill) } } th scope="col" { "nothing" } } }
-                @for row in &matrix.rows {
-                    tr {
-                        th scope="row" { (routing::meant_for(row)) }
-                        @for skill in &matrix.skills {
-                            (cell(row.fired.get(skill).copied().unwrap_or(0), row.expected.as_ref().map(|it| it == skill)))
-                        }
-                        (cell(row.nothing, Some(row.expected.is_none())))
+        section {
+            h2 { "Who fired " small { (matrix.arm) ", in trials" } }
+            div.card.scroll {
+                @if matrix.skills.len() > MOST_LABELS {
+                    (routing_list(matrix))
+                } @else {
+                    (routing_table(matrix))
+                }
+                ul.notes {
+                    @for overlap in matrix.overlaps.iter().take(MOST_NOTES) {
+                        li { (routing::overlap(overlap)) }
                     }
+                }
+            }
+        }
+    }
+}
+
+fn routing_list(matrix: &Routing) -> Markup {
+    html! {
+        dl.facts {
+            @for row in &matrix.rows {
+                dt { (routing::meant_for(row)) }
+                dd { (routing::fired(row, 6)) }
+            }
+        }
+    }
+}
+
+fn routing_table(matrix: &Routing) -> Markup {
+    html! {
+        table.matrix.routing {
+            thead {
+                tr {
+                    th { "Meant for" }
+                    @for skill in &matrix.skills { th scope="col" { (skill) } }
+                    th scope="col" { "nothing" }
+                }
+            }
+            @for row in &matrix.rows {
+                tr {
+                    th scope="row" { (routing::meant_for(row)) }
+                    @for skill in &matrix.skills {
+                        @let trials = row.fired.get(skill).copied().unwrap_or(0);
+                        @let is_right = row.expected.as_ref().map(|expected| expected == skill);
+                        (count_cell(trials, is_right))
+                    }
+                    (count_cell(row.nothing, Some(row.expected.is_none())))
                 }
             }
         }

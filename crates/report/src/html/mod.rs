@@ -1,9 +1,11 @@
 //! HTML views of a run, shared by the one-file report and the workbench.
 //!
-//! They need no script and load nothing. `maud` escapes every value, and [`markdown`] is the only writer of
-//! markup from other people's text.
+//! They need no script and load nothing. `maud` escapes every value, and [`markdown`] is the only
+//! function that makes markup from other people's text.
 
+mod checks;
 mod comparison;
+mod findings;
 mod grid;
 mod history;
 mod markdown;
@@ -13,19 +15,22 @@ pub mod parts;
 mod plot;
 mod preview;
 mod report;
-mod run;
+mod setting;
 mod suite;
-mod timeline;
+mod transcript;
 mod trial;
+mod view;
 
+pub use checks::ReviewControls;
 pub use grid::{evidence, grid};
 pub use history::{HistoryEntry, history};
-pub use markdown::markdown;
 pub use overview::overview;
-pub use preview::{ArtifactPreview, PreviewContent, output};
+pub use preview::{ArtifactPreview, PreviewContent, TrialOutput, output};
 pub use report::report;
-pub use run::{PageLinks, RepeatPosition, RunView, SuiteView};
 pub use suite::suite_page;
-pub use trial::{ReviewControls, TrialOutput, trial};
+pub use trial::trial;
+pub use view::{PageLinks, RepeatPosition, RunView, SuiteView};
+
+use markdown::markdown;
 
 pub const STYLE: &str = include_str!("style.css");

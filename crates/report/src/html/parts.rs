@@ -11,7 +11,7 @@ use crate::words;
 const MOST_PROBLEMS: usize = 50;
 const MOST_BYTES_IN_A_BLOCK: usize = 40_000;
 
-/// `head` brings the styles, and `bar` follows the product's name.
+/// A whole page. `head` must bring the styles, and `bar` is shown after the product's name.
 pub fn document(title: &str, head: Markup, bar: Markup, main: Markup) -> String {
     let page = html! {
         (DOCTYPE)
@@ -32,6 +32,7 @@ pub fn document(title: &str, head: Markup, bar: Markup, main: Markup) -> String 
     page.into_string()
 }
 
+/// The CSS class that colours something with this status.
 pub fn tone(status: Status) -> &'static str {
     match status {
         Status::Pass => "pass",
@@ -41,11 +42,12 @@ pub fn tone(status: Status) -> &'static str {
     }
 }
 
-/// A symbol as well as a colour, and words for a screen reader.
+/// A status as a coloured symbol, with words for a screen reader.
 pub fn mark(status: Status) -> Markup {
     linked_mark(status, words::gate::status(status), None)
 }
 
+/// A [`mark`] with its own label. With an `href` it is a link.
 pub fn linked_mark(status: Status, label: &str, href: Option<&str>) -> Markup {
     let symbol = words::gate::symbol(status);
     html! {
@@ -57,8 +59,8 @@ pub fn linked_mark(status: Status, label: &str, href: Option<&str>) -> Markup {
     }
 }
 
-/// The first repeat that went worst.
-pub fn telling_repeat(case: &CaseTrials) -> u32 {
+/// The repeat that went worst. Of several, it is the first.
+pub fn worst_repeat(case: &CaseTrials) -> u32 {
     case.trials
         .iter()
         .rev()
@@ -66,25 +68,24 @@ pub fn telling_repeat(case: &CaseTrials) -> u32 {
         .map_or(0, |trial| trial.repeat)
 }
 
-/// `Not measured`.
+/// The verdict in sentence case, such as `Not measured`.
 pub fn verdict_word(summary: &Summary) -> String {
     sentence(&words::run::verdict(summary).to_lowercase())
 }
 
-/// With a capital, unless it starts with a name such as `with_skill`.
+/// The text with a capital first letter, unless it starts with a name such as `with_skill`.
 pub fn sentence(text: &str) -> String {
-    let is_word = text
-        .split([' ', ':', ','])
-        .next()
-        .is_some_and(|word| word.chars().all(char::is_alphabetic));
+    let first_word = text.split([' ', ':', ',']).next().unwrap_or_default();
     let mut letters = text.chars();
-    match letters.next().filter(|_| is_word) {
-        Some(first) => first.to_uppercase().chain(letters).collect(),
-        None => text.to_owned(),
+    match letters.next() {
+        Some(first) if first_word.chars().all(char::is_alphabetic) => {
+            first.to_uppercase().chain(letters).collect()
+        }
+        _ => text.to_owned(),
     }
 }
 
-/// Our own messages, in which backticks stand around code.
+/// One of our own messages. What it has between backticks is shown as code.
 pub fn prose(text: &str) -> Markup {
     html! {
         @for (position, part) in text.split('`').enumerate() {
@@ -98,8 +99,9 @@ pub fn text(text: &str) -> Markup {
     html! { span.text dir="auto" { (text) } }
 }
 
+/// Preformatted text. The middle of a very long one is left out.
 pub fn block(text: &str) -> Markup {
-    // A parser drops one line break after the tag, which must not be the text's own.
+    // An HTML parser drops one line break after the tag, which must not be the text's own.
     html! { pre tabindex="0" { "\n" (cut_middle(text, MOST_BYTES_IN_A_BLOCK)) } }
 }
 
@@ -110,26 +112,33 @@ pub fn diff(unified: &str) -> Markup {
         [b'-', ..] => "removed",
         _ => "",
     };
-    html! { pre.diff tabindex="0" { @for line in unified.lines() { span class=(tone(line)) { (line) "\n" } } } }
+    html! {
+        pre.diff tabindex="0" {
+            @for line in unified.lines() { span class=(tone(line)) { (line) "\n" } }
+        }
+    }
 }
 
-/// A moment that is written as in RFC 3339.
+/// An RFC 3339 timestamp, shown to the minute.
 pub fn time(at: &str) -> Markup {
-    html! { time datetime=(at) { (at.get(..16).unwrap_or(at).replace('T', " ")) " UTC" } }
+    let to_the_minute = at.get(.."2000-01-01T00:00".len()).unwrap_or(at);
+    html! { time datetime=(at) { (to_the_minute.replace('T', " ")) " UTC" } }
 }
 
 pub fn problems(problems: &[Problem]) -> Markup {
     html! {
         @if !problems.is_empty() {
             ul.problems {
-                @for it in problems.iter().take(MOST_PROBLEMS) { (problem(it)) }
-                @if problems.len() > MOST_PROBLEMS { li.faint { "and " (problems.len() - MOST_PROBLEMS) " more" } }
+                @for problem in problems.iter().take(MOST_PROBLEMS) { (problem_item(problem)) }
+                @if problems.len() > MOST_PROBLEMS {
+                    li.faint { "and " (problems.len() - MOST_PROBLEMS) " more" }
+                }
             }
         }
     }
 }
 
-fn problem(problem: &Problem) -> Markup {
+fn problem_item(problem: &Problem) -> Markup {
     let (label, tone) = match problem.severity {
         Severity::Error => ("error", "fail"),
         Severity::Warning => ("warning", "open"),
@@ -140,7 +149,9 @@ fn problem(problem: &Problem) -> Markup {
             span.tag.(tone) { (label) }
             div {
                 div { (prose(&sentence(&problem.message))) }
-                @if let Some(remedy) = &problem.remedy { div.faint { (prose(&sentence(remedy))) } }
+                @if let Some(remedy) = &problem.remedy {
+                    div.faint { (prose(&sentence(remedy))) }
+                }
                 div.faint.small {
                     @if let Some(file) = &problem.file {
                         (file.display()) @if let Some(line) = problem.line { ":" (line) } " · "
@@ -159,14 +170,19 @@ pub fn pager(
     total: usize,
     href: impl Fn(usize) -> Option<String>,
 ) -> Markup {
-    let end = page.saturating_add(1).saturating_mul(size).min(total);
+    if total <= size {
+        return html! {};
+    }
+    let last = page.saturating_add(1).saturating_mul(size).min(total);
+    let first = page.saturating_mul(size).saturating_add(1).min(last);
+    let link = |page: usize, label: &str| {
+        html! { @if let Some(href) = href(page) { a href=(href) { (label) } } }
+    };
     html! {
-        @if total > size {
-            nav.pager aria-label="Pages" {
-                span.faint { (page.saturating_mul(size).saturating_add(1).min(end)) "–" (end) " of " (total) }
-                @if let Some(href) = page.checked_sub(1).and_then(&href) { a href=(href) { "← Previous" } }
-                @if let Some(href) = (end < total).then(|| href(page + 1)).flatten() { a href=(href) { "Next →" } }
-            }
+        nav.pager aria-label="Pages" {
+            span.faint { (first) "–" (last) " of " (total) }
+            @if page > 0 { (link(page - 1, "← Previous")) }
+            @if last < total { (link(page + 1, "Next →")) }
         }
     }
 }

@@ -1,18 +1,19 @@
-//! An estimate with its interval, drawn on a line. The figures always stand beside it in words.
+//! Draws an estimate with its interval on a line. The pages always give the figures beside it.
 
 use maud::{Markup, html};
 use skilltrial_summary::IntervalEstimate;
 
-/// From 0 to 100%, with a tick at the floor.
+/// A plot from 0 to 100%, with a tick at the floor.
 pub fn rate(estimate: &IntervalEstimate, floor: Option<f64>) -> Markup {
     line(estimate, floor, |share| share)
 }
 
-/// From −100 to +100 points, with a tick at no change.
+/// A plot from −100 to +100 points, with a tick at no change.
 pub fn change(estimate: &IntervalEstimate) -> Markup {
     line(estimate, Some(0.0), |change| (change + 1.0) / 2.0)
 }
 
+/// `scale` maps a value to its place on the line, from 0 to 1.
 fn line(estimate: &IntervalEstimate, tick: Option<f64>, scale: fn(f64) -> f64) -> Markup {
     let x = |value: f64| format!("{:.1}%", scale(value).clamp(0.0, 1.0) * 100.0);
     html! {
@@ -27,6 +28,7 @@ fn line(estimate: &IntervalEstimate, tick: Option<f64>, scale: fn(f64) -> f64) -
     }
 }
 
+/// The labels for the left end, the middle and the right end of a column of plots.
 pub fn axis(labels: [&str; 3]) -> Markup {
     html! { div.axis aria-hidden="true" { @for label in labels { span { (label) } } } }
 }

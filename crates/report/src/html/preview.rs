@@ -1,15 +1,25 @@
-//! What an agent produced, shown in place.
+//! An agent's reply and the files that it made, shown in place.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use maud::{Markup, html};
-use skilltrial_core::{Artifact, Change};
+use skilltrial_core::{Artifact, Change, Transcript};
 
-use super::parts::block;
-use super::{TrialOutput, markdown};
+use super::markdown;
+use super::parts::{block, sentence};
 
 const MOST_ROWS: usize = 200;
 const MOST_COLUMNS: usize = 40;
+
+/// What one stored trial holds beyond its result.
+pub struct TrialOutput {
+    pub transcript: Transcript,
+    pub previews: Vec<ArtifactPreview>,
+    /// The number of artifacts that have no preview.
+    pub more_files: usize,
+    /// A reviewer's note on the output.
+    pub note: String,
+}
 
 pub struct ArtifactPreview {
     pub artifact: Artifact,
@@ -27,7 +37,7 @@ pub enum PreviewContent {
         media_type: String,
         bytes: Vec<u8>,
     },
-    /// One that holds no script or action.
+    /// A PDF that holds no script or action.
     Pdf(Vec<u8>),
     /// The text of a document, with what that leaves out.
     Extract {
@@ -38,48 +48,66 @@ pub enum PreviewContent {
     Absent(String),
 }
 
-/// The reply and the files. Nothing here names the arm.
-pub fn output(work: &TrialOutput) -> Markup {
-    let reply = work.transcript.final_reply.trim();
+/// The reply and the files. Nothing in them names the arm, so they also serve for a blind choice.
+pub fn output(output: &TrialOutput) -> Markup {
+    let reply = output.transcript.final_reply.trim();
     html! {
         @if reply.is_empty() { p.faint { "No final reply." } } @else { (markdown(reply)) }
-        @for it in &work.previews { (preview(it)) }
-        @if work.more_files > 0 { p.faint { (work.more_files) " more files are in the trial's folder." } }
+        @for preview in &output.previews { (file(preview)) }
+        @if output.more_files > 0 {
+            p.faint { (output.more_files) " more files are in the trial's folder." }
+        }
     }
 }
 
-fn preview(
-    ArtifactPreview {
-        artifact,
-        content,
-        href,
-    }: &ArtifactPreview,
-) -> Markup {
-    let source = |media_type: &str, bytes: &[u8]| {
-        href.clone()
-            .unwrap_or_else(|| format!("data:{media_type};base64,{}", STANDARD.encode(bytes)))
-    };
+fn file(preview: &ArtifactPreview) -> Markup {
+    let artifact = &preview.artifact;
+    let file_name = artifact.path.rsplit('/').next().unwrap_or_default();
     let change = match artifact.change {
         Change::Created => "new",
         Change::Modified => "changed",
         Change::Deleted => "deleted",
     };
     html! {
-        details.exhibit open {
-            summary { code dir="auto" { (artifact.path) } " " small { (change) ", " (size(artifact.bytes)) } }
+        details.artifact open {
+            summary {
+                code dir="auto" { (artifact.path) } " "
+                small { (change) ", " (size(artifact.bytes)) }
+            }
             div {
-                @match content {
-                    PreviewContent::Text(text) => (block(text)),
-                    PreviewContent::Markdown(text) => (markdown(text)),
-                    PreviewContent::Tables(sheets) => @for (name, rows) in sheets { (table(name, rows)) },
-                    PreviewContent::Image { media_type, bytes } => img src=(source(media_type, bytes)) alt=(artifact.path);,
-                    PreviewContent::Pdf(bytes) => iframe src={ (source("application/pdf", bytes)) "#navpanes=0&view=FitH" } title=(artifact.path) loading="lazy" {},
-                    PreviewContent::Extract { text, omitted } => { p.faint.small { (super::parts::sentence(omitted)) "." } (block(text)) },
-                    PreviewContent::Absent(why) => p.faint { "Not shown: " (why) "." },
+                (content(preview))
+                @if let Some(href) = &preview.href {
+                    a.small.download href=(href) download=(file_name) { "Download" }
                 }
-                @if let Some(href) = href { a.small.download href=(href) download=(artifact.path.rsplit('/').next().unwrap_or_default()) { "Download" } }
             }
         }
+    }
+}
+
+fn content(preview: &ArtifactPreview) -> Markup {
+    let path = &preview.artifact.path;
+    let source = |media_type: &str, bytes: &[u8]| match &preview.href {
+        Some(href) => href.clone(),
+        None => format!("data:{media_type};base64,{}", STANDARD.encode(bytes)),
+    };
+    match &preview.content {
+        PreviewContent::Text(text) => block(text),
+        PreviewContent::Markdown(text) => markdown(text),
+        PreviewContent::Tables(sheets) => html! {
+            @for (name, rows) in sheets { (table(name, rows)) }
+        },
+        PreviewContent::Image { media_type, bytes } => html! {
+            img src=(source(media_type, bytes)) alt=(path);
+        },
+        PreviewContent::Pdf(bytes) => html! {
+            iframe src={ (source("application/pdf", bytes)) "#navpanes=0&view=FitH" } title=(path)
+                loading="lazy" {}
+        },
+        PreviewContent::Extract { text, omitted } => html! {
+            p.faint.small { (sentence(omitted)) "." }
+            (block(text))
+        },
+        PreviewContent::Absent(why) => html! { p.faint { "Not shown: " (why) "." } },
     }
 }
 
@@ -92,18 +120,21 @@ fn size(bytes: u64) -> String {
 }
 
 fn table(name: &str, rows: &[Vec<String>]) -> Markup {
-    let row = |cells: &[String]| html! { tr { @for cell in cells.iter().take(MOST_COLUMNS) { td dir="auto" { (cell) } } } };
     let width = rows.iter().map(Vec::len).max().unwrap_or(0);
     html! {
         @if !name.is_empty() { p.faint.small { (name) } }
         div.scroll.tall tabindex="0" {
             table.sheet {
-                @if let Some(header) = rows.first() { thead { (row(header)) } }
-                @for cells in rows.iter().take(MOST_ROWS).skip(1) { (row(cells)) }
+                @if let Some(header) = rows.first() { thead { (table_row(header)) } }
+                @for cells in rows.iter().take(MOST_ROWS).skip(1) { (table_row(cells)) }
             }
         }
         @if rows.len() > MOST_ROWS || width > MOST_COLUMNS {
             p.faint.small { "The start of " (rows.len()) " rows and " (width) " columns." }
         }
     }
+}
+
+fn table_row(cells: &[String]) -> Markup {
+    html! { tr { @for cell in cells.iter().take(MOST_COLUMNS) { td dir="auto" { (cell) } } } }
 }

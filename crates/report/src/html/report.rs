@@ -1,4 +1,5 @@
-//! A whole run as one file. Each trial and suite is a view that its address shows, so it needs no script.
+//! A whole run as one file. Each trial and each suite is a view that the URL's fragment brings up,
+//! so the file needs no script.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -13,11 +14,109 @@ use super::{
 };
 use crate::words;
 
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-src data:; base-uri 'none'; form-action 'none'";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; \
+    frame-src data:; base-uri 'none'; form-action 'none'";
 const MOST_TRIAL_VIEWS: usize = 500;
-const MOST_BYTES: usize = 40 << 20;
+const MOST_TRIAL_BYTES: usize = 40 << 20;
 
-/// The trials that the file holds.
+/// `load` reads a stored trial. Of a large run, the file holds the trials that failed first.
+pub fn report(run: &RunView, load: &mut dyn FnMut(&TrialKey) -> Option<TrialOutput>) -> String {
+    let repeats = repeats_worst_first(run);
+    let (trial_views, anchors) = trial_views(run, &repeats, load);
+    let main = html! {
+        div #run {
+            (overview(run, &anchors, html! {}))
+            @if anchors.0.len() < repeats.len() {
+                p.faint {
+                    "This file holds the transcripts of " (count(anchors.0.len(), "repeat"))
+                    " out of " (repeats.len()) ", failed ones first. "
+                    code { "skilltrial serve" } " shows them all."
+                }
+            }
+        }
+        @if !shows_suites_in_full(run) {
+            @for suite in run.suites() {
+                article.view id={ "suite-" (suite.position) } {
+                    (crumbs(run, None, &anchors))
+                    (suite_page(run, suite, &anchors, 0))
+                }
+            }
+        }
+        (trial_views)
+    };
+    let head = html! {
+        meta http-equiv="Content-Security-Policy" content=(POLICY);
+        style { (PreEscaped(STYLE)) }
+    };
+    let bar = html! { span.faint { "Report of " (parts::time(&run.manifest.plan.started_at)) } };
+    let heading = words::run::heading(run.summary).unwrap_or_default();
+    let title = format!("{}: {heading}", parts::verdict_word(run.summary));
+    parts::document(&title, head, bar, main)
+}
+
+/// Among repeats that went equally well, earlier ones come first, and tasks before triggers.
+fn repeats_worst_first<'a>(run: &'a RunView) -> Vec<(SuiteView<'a>, RepeatPosition)> {
+    let mut repeats = Vec::new();
+    for suite in run.suites() {
+        repeats.extend(suite.repeats().map(|position| (suite, position)));
+    }
+    repeats.sort_by_cached_key(|(suite, position)| {
+        let on_candidate = suite
+            .candidate()
+            .and_then(|(arm, _)| position.trial_in(arm));
+        let status = on_candidate.map(|trial| trial.status());
+        let is_trigger = suite.planned.kind == SuiteKind::Trigger;
+        (Reverse(status), position.repeat, is_trigger)
+    });
+    repeats
+}
+
+/// The views of as many of the repeats as fit in the file, and the anchors of those.
+fn trial_views(
+    run: &RunView,
+    repeats: &[(SuiteView, RepeatPosition)],
+    load: &mut dyn FnMut(&TrialKey) -> Option<TrialOutput>,
+) -> (Markup, Anchors) {
+    let wanted = || repeats.iter().copied().take(MOST_TRIAL_VIEWS);
+    let mut anchors = Anchors(wanted().map(|(_, position)| position).collect());
+    let mut views = String::new();
+    for (suite, position) in wanted() {
+        if views.len() > MOST_TRIAL_BYTES {
+            anchors.0.remove(&position);
+            continue;
+        }
+        let mut outputs = Vec::new();
+        for arm in suite.arms {
+            let key = suite.key(position, arm.arm.id.name());
+            outputs.push(key.and_then(|key| load(&key)));
+        }
+        let view = html! {
+            article.view id=(anchor(position)) {
+                (crumbs(run, Some(suite), &anchors))
+                (trial(suite, position, &outputs, &anchors, None))
+            }
+        };
+        views += &view.into_string();
+    }
+    (PreEscaped(views), anchors)
+}
+
+fn crumbs(run: &RunView, suite: Option<SuiteView>, anchors: &Anchors) -> Markup {
+    html! {
+        nav.crumbs {
+            a href="#run" { "← Run" }
+            @if let Some(suite) = suite {
+                @if shows_suites_in_full(run) {
+                    a { (suite.planned.id) }
+                } @else {
+                    a href=[anchors.suite(suite.position, 0)] { (suite.planned.id) }
+                }
+            }
+        }
+    }
+}
+
+/// The links within the file, which holds the views of only these repeats.
 struct Anchors(BTreeSet<RepeatPosition>);
 
 impl PageLinks for Anchors {
@@ -25,93 +124,15 @@ impl PageLinks for Anchors {
         (page == 0).then(|| format!("#suite-{suite}"))
     }
 
-    fn trial(&self, spot: RepeatPosition) -> Option<String> {
-        self.0.contains(&spot).then(|| format!("#{}", anchor(spot)))
+    fn trial(&self, position: RepeatPosition) -> Option<String> {
+        let is_in_file = self.0.contains(&position);
+        is_in_file.then(|| format!("#{}", anchor(position)))
     }
 }
 
-fn anchor(spot: RepeatPosition) -> String {
-    format!("trial-{}-{}-{}", spot.suite, spot.case, spot.repeat)
-}
-
-/// `load` reads a stored trial. Of a large run, the trials that failed are kept first.
-pub fn report(run: &RunView, load: &mut dyn FnMut(&TrialKey) -> Option<TrialOutput>) -> String {
-    let mut spots: Vec<_> = run
-        .suites()
-        .flat_map(|suite| suite.spots().map(move |spot| (suite, spot)))
-        .collect();
-    spots.sort_by_cached_key(|(suite, spot)| {
-        let candidate = suite
-            .candidate()
-            .and_then(|(arm, _)| arm.cases.get(spot.case));
-        let status = candidate
-            .and_then(|case| case.trials.get(spot.repeat as usize))
-            .map(|trial| trial.status());
-        (
-            Reverse(status),
-            spot.repeat,
-            suite.planned.kind == SuiteKind::Trigger,
-        )
-    });
-    let mut anchors = Anchors(
-        spots
-            .iter()
-            .take(MOST_TRIAL_VIEWS)
-            .map(|(_, spot)| *spot)
-            .collect(),
-    );
-    let mut trials = String::new();
-    for (suite, spot) in spots.iter().take(MOST_TRIAL_VIEWS) {
-        if trials.len() > MOST_BYTES {
-            anchors.0.remove(spot);
-            continue;
-        }
-        let works: Vec<_> = suite
-            .arms
-            .iter()
-            .map(|arm| load(&suite.key(*spot, arm.arm.id.name())?))
-            .collect();
-        let view = html! {
-            article.view id=(anchor(*spot)) { (way_back(run, Some(*suite))) (trial(*suite, *spot, &works, &anchors, None)) }
-        };
-        trials += &view.into_string();
-    }
-    let main = html! {
-        div #run {
-            (overview(run, &anchors, html! {}))
-            @if anchors.0.len() < spots.len() {
-                p.faint {
-                    "This file holds the transcripts of " (count(anchors.0.len(), "repeat")) " out of " (spots.len())
-                    ", failed ones first. " code { "skilltrial serve" } " shows them all."
-                }
-            }
-        }
-        @for suite in run.suites().filter(|_| !shows_suites_in_full(run)) {
-            article.view id={ "suite-" (suite.position) } { (way_back(run, None)) (suite_page(run, suite, &anchors, 0)) }
-        }
-        (PreEscaped(trials))
-    };
-    let head = html! { meta http-equiv="Content-Security-Policy" content=(POLICY); style { (PreEscaped(STYLE)) } };
-    let title = format!(
-        "{}: {}",
-        parts::verdict_word(run.summary),
-        words::run::heading(run.summary).unwrap_or_default()
-    );
-    parts::document(
-        &title,
-        head,
-        html! { span.faint { "Report of " (parts::time(&run.manifest.plan.started_at)) } },
-        main,
+fn anchor(position: RepeatPosition) -> String {
+    format!(
+        "trial-{}-{}-{}",
+        position.suite, position.case, position.repeat
     )
-}
-
-fn way_back(run: &RunView, suite: Option<SuiteView>) -> Markup {
-    html! {
-        nav.crumbs {
-            a href="#run" { "← Run" }
-            @if let Some(suite) = suite {
-                a href=[(!shows_suites_in_full(run)).then(|| format!("#suite-{}", suite.position))] { (suite.planned.id) }
-            }
-        }
-    }
 }

@@ -1,28 +1,19 @@
 //! One suite on all its arms: rates, gates, comparisons, matrices and the grid.
 
 use maud::{Markup, html};
-use skilltrial_core::{ArmRole, Scope, SuiteKind};
+use skilltrial_core::{ArmRole, Metric, Scope, SuiteKind};
 use skilltrial_summary::{GateResult, IntervalEstimate, SuiteSummary};
 
 use super::parts::{self, mark};
-use super::{PageLinks, RunView, SuiteView, comparison, grid, matrices, overview, plot};
-use crate::words::gate::TRIGGER_ROWS;
+use super::{PageLinks, RunView, SuiteView, comparison, findings, grid, matrices, plot};
 use crate::words::{self, number};
 
-const TASK_ROWS: [(&str, &str); 3] = [
-    ("pass_rate", "pass rate"),
-    ("score", "score"),
-    ("accuracy", "right label"),
-];
-
-/// A suite by itself, with what was found in it.
+/// A suite by itself, with what was found in it. `page` is that of its grid.
 pub fn suite_page(run: &RunView, suite: SuiteView, links: &dyn PageLinks, page: usize) -> Markup {
-    let findings = run
-        .summary
-        .findings
-        .iter()
-        .filter(|finding| finding.suite == suite.planned.id);
-    html! { (section(run, suite, links, page)) (overview::findings(findings, false)) }
+    html! {
+        (section(run, suite, links, page))
+        (findings::of_suite(run.summary, &suite.planned.id))
+    }
 }
 
 pub(super) fn section(
@@ -31,140 +22,180 @@ pub(super) fn section(
     links: &dyn PageLinks,
     page: usize,
 ) -> Markup {
-    let size = suite
-        .candidate()
-        .map(|(_, summary)| words::run::size(summary));
     html! {
         section.suite {
             h2 {
                 (mark(run.status(suite))) " " (words::run::kind(suite.planned.kind)) " "
-                small { (suite.planned.id) " · " (size.unwrap_or_default()) }
+                small {
+                    (suite.planned.id) " · "
+                    @if let Some((_, summary)) = suite.candidate() { (words::run::size(summary)) }
+                }
             }
             div.cards {
-                (rates(suite))
-                @for comparison in run.comparisons(suite) { (comparison::comparison(run, comparison)) }
-                (matrices::matrices(suite))
+                div.card.grow { (rates(suite)) (gates_and_notes(suite)) }
+                @for compared in run.comparisons(suite) { (comparison::card(run, compared)) }
+                (matrices::confusion(suite))
             }
-            (grid::grid(suite, links, page))
+            (grid(suite, links, page))
         }
     }
 }
 
-/// The gate that stands on this metric's row. With one check, a gate on that check is one on the suite.
-fn gate_on<'a>(arm: &'a SuiteSummary, metric: &str) -> Option<&'a GateResult> {
-    arm.gates.iter().find(|result| {
-        let is_on_check =
-            matches!(result.gate.scope, Scope::Check(_)) && result.gate.metric.is_classification();
-        result.gate.metric.to_string() == metric
-            && (result.gate.scope == Scope::Suite || (is_on_check && arm.checks.len() == 1))
-    })
+/// The metrics that the table of rates shows, each with its name in words.
+fn shown_metrics(kind: SuiteKind) -> Vec<(Metric, &'static str)> {
+    match kind {
+        SuiteKind::Trigger => {
+            let rows = words::gate::TRIGGER_ROWS.iter();
+            rows.filter_map(|(name, label)| Some((name.parse().ok()?, *label)))
+                .collect()
+        }
+        SuiteKind::Task => vec![
+            (Metric::PassRate, "pass rate"),
+            (Metric::Score, "score"),
+            (Metric::Accuracy, "right label"),
+        ],
+    }
+}
+
+/// A rate of one arm, with the gate that is shown beside it.
+struct GatedRate<'a> {
+    estimate: &'a IntervalEstimate,
+    gate: Option<&'a GateResult>,
 }
 
 fn rates(suite: SuiteView) -> Markup {
-    let names: &[_] = if suite.planned.kind == SuiteKind::Trigger {
-        &TRIGGER_ROWS
-    } else {
-        &TASK_ROWS
+    let first_arm = suite.summaries.first();
+    let categories = first_arm.iter().flat_map(|arm| arm.categories.keys());
+    html! {
+        table.rates {
+            thead {
+                tr {
+                    th colspan="3" { "With 95% intervals" }
+                    th.plotted { (plot::axis(["0", "50", "100%"])) }
+                    th {}
+                }
+            }
+            @for (metric, label) in &shown_metrics(suite.planned.kind) {
+                (rate_rows(suite, label, |arm| {
+                    let estimate = arm.metrics.get(metric)?;
+                    Some(GatedRate { estimate, gate: gate_on(arm, metric) })
+                }))
+            }
+            @for category in categories {
+                (rate_rows(suite, &format!("{category:?} checks"), |arm| {
+                    Some(GatedRate { estimate: arm.categories.get(category)?, gate: None })
+                }))
+            }
+        }
+    }
+}
+
+/// The gate to show beside this metric. If the suite has one check, a gate on that check's labels
+/// counts as a gate on the suite.
+fn gate_on<'a>(arm: &'a SuiteSummary, metric: &Metric) -> Option<&'a GateResult> {
+    arm.gates.iter().find(|result| {
+        let gate = &result.gate;
+        let is_on_only_check = matches!(gate.scope, Scope::Check(_))
+            && gate.metric.is_classification()
+            && arm.checks.len() == 1;
+        gate.metric == *metric && (gate.scope == Scope::Suite || is_on_only_check)
+    })
+}
+
+/// A row for each arm that has the rate.
+fn rate_rows<'a>(
+    suite: SuiteView<'a>,
+    label: &str,
+    rate_of: impl Fn(&'a SuiteSummary) -> Option<GatedRate<'a>>,
+) -> Markup {
+    html! {
+        @for (position, arm) in suite.summaries.iter().enumerate() {
+            @if let Some(rate) = rate_of(arm) {
+                tr.baseline[arm.role != ArmRole::Candidate] {
+                    th scope="row" { span.unseen[position > 0] { (parts::sentence(label)) } }
+                    td { @if suite.summaries.len() > 1 { small { (arm.arm) } } }
+                    (rate_cells(&rate))
+                }
+            }
+        }
+    }
+}
+
+fn rate_cells(rate: &GatedRate) -> Markup {
+    let floor = rate.gate.map(|result| result.gate.floor);
+    let value = match rate.estimate.value {
+        Some(value) => number::percent_beside(value, floor.unwrap_or(0.0)),
+        None => number::UNDEFINED.to_owned(),
     };
-    let is_several = suite.summaries.len() > 1;
-    let of_arm = |arm: &SuiteSummary| {
-        if is_several {
+    html! {
+        td.number { strong { (value) } " " small.interval { (number::interval(rate.estimate)) } }
+        td.plotted { (plot::rate(rate.estimate, floor)) }
+        td.gate {
+            @if let Some(result) = rate.gate {
+                (mark(result.status)) " " small { "floor " (words::gate::floor(&result.gate)) }
+            }
+        }
+    }
+}
+
+/// The gates that the table of rates does not show or explain, and then the notes on each arm.
+fn gates_and_notes(suite: SuiteView) -> Markup {
+    let metrics = shown_metrics(suite.planned.kind);
+    let is_in_table = |arm, gate| {
+        let mut metrics = metrics.iter();
+        metrics.any(|(metric, _)| gate_on(arm, metric) == Some(gate))
+    };
+    let prefix = |arm: &SuiteSummary| {
+        if suite.summaries.len() > 1 {
             format!("{}: ", arm.arm)
         } else {
             String::new()
         }
     };
-    let is_drawn = |arm, gate| {
-        names
-            .iter()
-            .any(|(metric, _)| gate_on(arm, metric) == Some(gate))
-    };
-    let categories = suite
-        .summaries
-        .first()
-        .into_iter()
-        .flat_map(|arm| arm.categories.keys());
     html! {
-        div.card.grow {
-            table.rates {
-                thead { tr { th colspan="3" { "With 95% intervals" } th.plotted { (plot::axis(["0", "50", "100%"])) } th {} } }
-                @for (metric, label) in names {
-                    (rows(suite, label, |arm| Some((*arm.metrics.get(*metric)?, gate_on(arm, metric)))))
-                }
-                @for category in categories {
-                    (rows(suite, &format!("{category:?} checks"), |arm| Some((*arm.categories.get(category)?, None))))
-                }
-            }
-            ul.notes {
-                @for arm in suite.summaries {
-                    @for gate in &arm.gates {
-                        @if !is_drawn(arm, gate) || words::gate::reason(gate).is_some() {
-                            li.plain { (mark(gate.status)) " " (of_arm(arm)) (words::gate::sentence(gate)) }
+        ul.notes {
+            @for arm in suite.summaries {
+                @for gate in &arm.gates {
+                    @if !is_in_table(arm, gate) || words::gate::reason(gate).is_some() {
+                        li.plain {
+                            (mark(gate.status)) " " (prefix(arm)) (words::gate::sentence(gate))
                         }
                     }
                 }
-                @for arm in suite.summaries {
-                    @for note in notes(arm) { li { (parts::sentence(&(of_arm(arm) + &note))) } }
-                }
             }
-        }
-    }
-}
-
-fn rows<'a>(
-    suite: SuiteView<'a>,
-    label: &str,
-    figure: impl Fn(&'a SuiteSummary) -> Option<(IntervalEstimate, Option<&'a GateResult>)>,
-) -> Markup {
-    html! {
-        @for (position, arm) in suite.summaries.iter().enumerate() {
-            @if let Some((estimate, gate)) = figure(arm) {
-                @let floor = gate.map(|result| result.gate.floor);
-                @let value = estimate.value.map(|value| number::percent_beside(value, floor.unwrap_or(0.0)));
-                tr.baseline[arm.role != ArmRole::Candidate] {
-                    th scope="row" { span.unseen[position > 0] { (parts::sentence(label)) } }
-                    td { @if suite.summaries.len() > 1 { small { (arm.arm) } } }
-                    td.number {
-                        strong { (value.as_deref().unwrap_or(number::UNDEFINED)) } " "
-                        small.interval { (number::interval(&estimate)) }
-                    }
-                    td.plotted { (plot::rate(&estimate, floor)) }
-                    td.gate {
-                        @if let Some(result) = gate {
-                            (mark(result.status)) " " small { "floor " (words::gate::floor(&result.gate)) }
-                        }
-                    }
-                }
+            @for arm in suite.summaries {
+                @for note in notes(arm) { li { (parts::sentence(&(prefix(arm) + &note))) } }
             }
         }
     }
 }
 
 fn notes(arm: &SuiteSummary) -> Vec<String> {
-    let is_task = arm.kind == SuiteKind::Task;
-    let reliability = arm
-        .reliability
-        .last()
-        .filter(|it| it.k > 1 && is_task)
-        .map(|it| {
-            let (any, all) = (
-                number::percent(it.pass_at_k),
-                number::percent(it.pass_hat_k),
-            );
-            format!(
-                "of {} tries, one or more pass in {any} of cases and all in {all}",
-                it.k
-            )
-        });
-    let notes = [
-        words::run::turns(arm)
-            .filter(|_| !is_task)
-            .map(|turns| format!("fired in {turns}")),
-        words::run::per_trial(&arm.resources)
-            .filter(|_| !is_task)
-            .map(|text| format!("per trial {text}")),
-        reliability,
-        arm.judge.as_ref().and_then(words::review::agreement),
-    ];
-    notes.into_iter().flatten().collect()
+    let mut notes = Vec::new();
+    match arm.kind {
+        SuiteKind::Trigger => {
+            if let Some(turns) = words::run::turns(arm) {
+                notes.push(format!("fired in {turns}"));
+            }
+            if let Some(resources) = words::run::per_trial(&arm.resources) {
+                notes.push(format!("per trial {resources}"));
+            }
+        }
+        SuiteKind::Task => {
+            if let Some(reliability) = arm.reliability.last()
+                && reliability.k > 1
+            {
+                notes.push(format!(
+                    "of {} tries, one or more pass in {} of cases and all in {}",
+                    reliability.k,
+                    number::percent(reliability.pass_at_k),
+                    number::percent(reliability.pass_hat_k)
+                ));
+            }
+        }
+    }
+    if let Some(judge) = &arm.judge {
+        notes.extend(words::review::agreement(judge));
+    }
+    notes
 }

@@ -46,7 +46,7 @@ fn outputs_by_arm(
 }
 
 fn navigation(view: &RunView, links: RunLinks, current: RepeatPosition) -> Markup {
-    let all: Vec<_> = view.suites().flat_map(SuiteView::spots).collect();
+    let all: Vec<_> = view.suites().flat_map(SuiteView::repeats).collect();
     let previous = all.iter().copied().rfind(|other| *other < current);
     let next = all.iter().copied().find(|other| *other > current);
     let button = |target: Option<RepeatPosition>, label: &str, key: &str, key_label: &str| {
@@ -85,10 +85,8 @@ fn key_legend() -> Markup {
 pub fn next_pending(view: &RunView, current: Option<RepeatPosition>) -> Option<RepeatPosition> {
     let mut first_before = None;
     for suite in view.suites() {
-        for position in suite.spots() {
-            let is_pending = suite
-                .trials(position)
-                .any(|(_, trial)| awaits_review(trial));
+        for position in suite.repeats() {
+            let is_pending = suite.trials(position).any(awaits_review);
             if !is_pending || Some(position) == current {
                 continue;
             }

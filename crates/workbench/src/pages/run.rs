@@ -76,7 +76,7 @@ fn only_skill(plan: &RunPlan) -> Option<&str> {
 fn first_task_repeat(view: &RunView) -> Option<RepeatPosition> {
     view.suites()
         .filter(|suite| suite.planned.kind == SuiteKind::Task)
-        .flat_map(SuiteView::spots)
+        .flat_map(SuiteView::repeats)
         .next()
 }
 

@@ -78,11 +78,7 @@ pub fn find_repeat<'a>(
     let (Some(case), Some(repeat)) = (request.number("case"), request.number("repeat")) else {
         return Err(PageError::not_found("trial"));
     };
-    let position = RepeatPosition {
-        suite: suite.position,
-        case,
-        repeat,
-    };
+    let position = suite.repeat_at(case, repeat);
     if suite.trials(position).next().is_none() {
         return Err(PageError::not_found("trial"));
     }

@@ -102,7 +102,7 @@ fn result_card(kind: SuiteKind, latest: &LatestResult) -> Markup {
     let is_out_of_date = latest.is_out_of_date();
     let plan = &latest.run.plan;
     html! {
-        div.card.standing.alert[is_out_of_date].open[is_out_of_date] {
+        div.card.latest.alert[is_out_of_date].open[is_out_of_date] {
             div.title {
                 h3 { (parts::mark(latest.status)) " " (words::run::kind(kind)) ": " (latest.tally) }
                 @if is_out_of_date { span.tag.open { "out of date" } }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{ArmRole, Case, Cause, Check, CheckKind, PlannedCase};
 use skilltrial_history::LatestResult;
-use skilltrial_report::html::{RepeatPosition, RunView, SuiteView, evidence, parts};
+use skilltrial_report::html::{RunView, SuiteView, evidence, parts};
 use skilltrial_report::words::{self, hint};
 use skilltrial_summary::Status;
 use skilltrial_summary::trials::CaseTrials;
@@ -67,11 +67,8 @@ impl<'a> ResultsByPrompt<'a> {
         if trials.trials.iter().all(|trial| trial.result.is_none()) {
             return None;
         }
-        let href = RunLinks(self.run_id).review(RepeatPosition {
-            suite: suite.position,
-            case: position,
-            repeat: parts::telling_repeat(trials),
-        });
+        let worst = suite.repeat_at(position, parts::worst_repeat(trials));
+        let href = RunLinks(self.run_id).review(worst);
         Some(StoredCase {
             suite,
             position,
