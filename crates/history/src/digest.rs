@@ -23,7 +23,7 @@ pub struct TestedOn {
     pub model_source: ModelSource,
 }
 
-/// A digest of each suite, in the order of the plan. A suite has none if no trial of it was started.
+/// A digest of each suite, in the order of the plan. A suite that never started has none.
 pub(crate) fn digest_suites(run: &StoredRun, summary: &Summary) -> Vec<Option<SuiteDigest>> {
     let digest = |arms: &[ArmTrials], summaries: &[SuiteSummary]| {
         let (trials, suite) = candidate_arm(arms, summaries)?;
@@ -61,8 +61,8 @@ pub(crate) fn overall_status(suites: &[StartedSuite]) -> Status {
     statuses.max().unwrap_or(Status::NotApplicable)
 }
 
-/// The tests of these suites counted together, or only those of one `kind`. It is `None` if there is
-/// no such suite.
+/// The tests of these suites counted together, or only those of one `kind`. It is `None` if there
+/// is no such suite.
 pub(crate) fn total_tally(suites: &[StartedSuite], kind: Option<SuiteKind>) -> Option<TestTally> {
     suites
         .iter()

@@ -14,7 +14,7 @@ pub const ENTER: &str = "\u{e007}";
 pub const ESCAPE: &str = "\u{e00c}";
 pub const RIGHT: &str = "\u{e014}";
 const SELECT_ALL: &str = "\u{e009}a\u{e000}";
-const PATIENCE: Duration = Duration::from_secs(90);
+const TIMEOUT: Duration = Duration::from_secs(90);
 const FLAGS: [&str; 8] = [
     "--headless",
     "--disable-gpu",
@@ -40,13 +40,14 @@ pub fn eventually<T>(mut attempt: impl FnMut() -> Result<T, String>) -> T {
     loop {
         match attempt() {
             Ok(found) => return found,
-            Err(why) if started.elapsed() > PATIENCE => panic!("gave up waiting: {why}"),
+            Err(why) if started.elapsed() > TIMEOUT => panic!("gave up waiting: {why}"),
             Err(_) => std::thread::sleep(Duration::from_millis(100)),
         }
     }
 }
 
-/// It may pick a port that is free for only one of IPv4 and IPv6, and then gives up.
+/// This can fail by chance: chromedriver may pick a port that is free for only one of IPv4 and
+/// IPv6.
 fn start_driver(home: &Path) -> Result<(Child, u16), String> {
     let mut command = Command::new("chromedriver");
     command
@@ -82,11 +83,9 @@ impl Browser {
             profile.path().join("profile").display()
         ));
         // Chromium refuses to start as root with its sandbox on.
-        flags.extend(
-            rustix::process::geteuid()
-                .is_root()
-                .then(|| "--no-sandbox".to_owned()),
-        );
+        if rustix::process::geteuid().is_root() {
+            flags.push("--no-sandbox".to_owned());
+        }
         let mut browser = Self {
             driver,
             port,

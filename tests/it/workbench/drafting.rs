@@ -5,13 +5,13 @@ use serde_json::json;
 use super::browser::Browser;
 use super::server::Server;
 use crate::authoring::writer::{Writer, route, skill_file, snapshot};
-use crate::support::{Project, Rig, step};
+use crate::support::{AgentSetup, TestProject, step};
 
 #[test]
 #[ignore = "needs chromium and chromedriver"]
 fn proposals_are_estimated_shown_and_only_then_applied() {
     const BETTER: &str = "Handles dunning: reminders for unpaid invoices.";
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.provider.script("About the ", vec![step(route)]);
     let writer = Writer::of(&project);
     let check = json!({"text": "It is signed", "category": "outcome", "type": "judge", "path": "", "pattern": ""});
@@ -27,7 +27,8 @@ fn proposals_are_estimated_shown_and_only_then_applied() {
         "candidates",
         vec![json!({"candidates": [{"idea": "name it", "description": BETTER}]})],
     );
-    let (server, before) = (Server::start(&project), snapshot(&project));
+    let server = Server::start(&project);
+    let before = snapshot(&project);
     let browser = Browser::open(&server.skill_url());
 
     browser.click("[href$='work=design']");

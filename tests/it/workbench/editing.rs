@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::browser::{Browser, ENTER};
 use super::server::Server;
-use crate::support::{BODY, DESCRIPTION, Project, Rig};
+use crate::support::{AgentSetup, BODY, DESCRIPTION, TestProject};
 
 const SKILL_FILE: &str = "invoice-chaser/SKILL.md";
 const TRIGGERS: &str = "invoice-chaser/evals/triggers.json";
@@ -15,6 +15,14 @@ const DIALECT: &str = r#"{"owner": "Зоя", "queries": [
 ]}
 "#;
 
+/// The value of the first hidden field with this name.
+fn hidden_field<'a>(page: &'a str, name: &str) -> &'a str {
+    let (_, rest) = page
+        .split_once(&format!("name=\"{name}\" value=\""))
+        .unwrap();
+    rest.split_once('"').unwrap().0
+}
+
 fn trigger(number: usize, part: &str) -> String {
     format!("#triggers li:nth-child({number}) {part}")
 }
@@ -22,10 +30,11 @@ fn trigger(number: usize, part: &str) -> String {
 #[test]
 #[ignore = "needs chromium and chromedriver"]
 fn a_skill_and_its_tests_are_edited_in_place() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.skill(DESCRIPTION, "license: MIT # ours\n", BODY);
     project.write(TRIGGERS, DIALECT);
-    let (server, skill) = (Server::start(&project), project.read(SKILL_FILE));
+    let server = Server::start(&project);
+    let skill = project.read(SKILL_FILE);
     let browser = Browser::open(&server.url("/"));
     browser.sees(".skills", "2 tests not run");
     browser.click(".skills a");
@@ -116,7 +125,7 @@ fn a_skill_and_its_tests_are_edited_in_place() {
 #[test]
 #[ignore = "needs chromium and chromedriver"]
 fn an_edit_made_elsewhere_is_shown_and_not_overwritten() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write(TRIGGERS, DIALECT);
     let server = Server::start(&project);
     let browser = Browser::open(&server.skill_url());
@@ -152,7 +161,7 @@ fn an_edit_made_elsewhere_is_shown_and_not_overwritten() {
 
 #[test]
 fn a_broken_file_is_shown_and_can_be_mended_as_text() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write(TRIGGERS, "[{\"query\": \"a\" \"should_trigger\": true}]");
     let server = Server::start(&project);
     assert!(server.ask("GET /", "").body.contains("bad-syntax"));
@@ -161,13 +170,7 @@ fn a_broken_file_is_shown_and_can_be_mended_as_text() {
     assert_eq!(refused.status, 400, "adding to it would lose what it holds");
 
     let page = server.ask(&format!("GET /source?{form}"), "").body;
-    let revision = page
-        .split("name=\"revision\" value=\"")
-        .nth(1)
-        .unwrap()
-        .split('"')
-        .next()
-        .unwrap();
+    let revision = hidden_field(&page, "revision");
     assert!(
         server
             .ask("POST /source", &format!("{form}&intent=lint&text=[1,]"))
@@ -197,7 +200,7 @@ fn a_broken_file_is_shown_and_can_be_mended_as_text() {
 
 #[test]
 fn a_subagent_without_tests_is_listed_and_gets_its_first() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.write(
         ".claude/agents/auditor.md",
         "---\nname: auditor\ndescription: Audits ledgers.\n---\nAudit.\n",
@@ -207,13 +210,7 @@ fn a_subagent_without_tests_is_listed_and_gets_its_first() {
     let page = server
         .ask("GET /skill?path=.claude/agents/auditor.md", "")
         .body;
-    let file = page
-        .split("name=\"file\" value=\"")
-        .nth(1)
-        .unwrap()
-        .split('"')
-        .next()
-        .unwrap();
+    let file = hidden_field(&page, "file");
     let form = format!(
         "path=.claude/agents/auditor.md&file={file}&kind=trigger&label=yes&prompt=Audit+this"
     );
@@ -228,4 +225,26 @@ fn a_subagent_without_tests_is_listed_and_gets_its_first() {
             .body
             .contains("Audit this")
     );
+}
+
+#[test]
+fn lint_leaves_out_what_is_silenced_for_the_skill() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.skill(DESCRIPTION, "", "Follow [the guide](guide.md).");
+    let server = Server::start(&project);
+    let shown = || {
+        let unsaved = "path=invoice-chaser&intent=lint&description=Chases.&body=[a](gone.md)";
+        [
+            server.ask("GET /skill?path=invoice-chaser", ""),
+            server.ask(
+                &format!("GET /source?path=invoice-chaser&file={SKILL_FILE}"),
+                "",
+            ),
+            server.ask("POST /skill", unsaved),
+        ]
+        .map(|response| response.body.contains("broken-link"))
+    };
+    assert_eq!(shown(), [true; 3]);
+    project.configure(json!({"skills": {"invoice-chaser": {"silence": ["broken-link"]}}}));
+    assert_eq!(shown(), [false; 3]);
 }

@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::browser::Browser;
 use super::server::{Server, http};
-use crate::support::{Project, Rig, Step, load, say, tool};
+use crate::support::{AgentSetup, ScriptStep, TestProject, load, say, tool};
 
-fn write(name: &str, content: &str) -> Step {
+fn write(name: &str, content: &str) -> ScriptStep {
     tool("Write", json!({"file_path": name, "content": content}))
 }
 
@@ -27,7 +27,7 @@ fn hostile_output_runs_nothing_and_loads_nothing() {
     let svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'><script>top.hit=1</script><image href='{far}'/></svg>"
     );
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let files = [
         write("a.md", &attack),
         write("b.html", &attack),
@@ -105,7 +105,7 @@ fn hostile_output_runs_nothing_and_loads_nothing() {
 
 #[test]
 fn only_the_token_from_its_own_origin_is_let_in() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let server = Server::start(&project);
     let status = |line: &str, headers: &[&str]| http(server.port, line, headers, "").status;
     let welcome = http(
@@ -150,7 +150,7 @@ fn only_the_token_from_its_own_origin_is_let_in() {
 
 #[test]
 fn no_path_leads_out_of_the_project() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.evals(vec![vec![write("a.txt", "Mine.")]], &["It says \"Mine\""]);
     project.text("run --against none", 0);
     project.write(

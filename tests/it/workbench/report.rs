@@ -1,11 +1,11 @@
 //! `report --format html` and `--open`.
 
 use super::browser::eventually;
-use crate::support::{Project, Rig, bash, load, say, write_reminder};
+use crate::support::{AgentSetup, TestProject, bash, load, say, write_reminder};
 
 #[test]
 fn the_report_is_one_file_with_the_verdict_the_trials_and_their_files() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![vec![say("No.")]]);
     let files =
         bash(r"printf '\211PNG' > chart.png; printf '%%PDF-1.4 /Type /Catalog' > letter.pdf");
@@ -46,7 +46,7 @@ fn the_report_is_one_file_with_the_verdict_the_trials_and_their_files() {
 
 #[test]
 fn open_writes_the_report_beside_the_run_and_starts_the_browser() {
-    let mut project = Project::new(Rig::Builtin);
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![]);
     project.text("run", 0);
     project.write(

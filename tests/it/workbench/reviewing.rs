@@ -4,16 +4,16 @@ use serde_json::{Value, json};
 
 use super::browser::{Browser, ESCAPE, RIGHT};
 use super::server::Server;
-use crate::support::{Project, Rig, load, write_reminder};
+use crate::support::{AgentSetup, TestProject, load, write_reminder};
 
-fn stored(project: &Project, name: &str) -> Value {
+fn stored(project: &TestProject, name: &str) -> Value {
     serde_json::from_str(&project.read(&format!(".skilltrial/runs/latest/{name}"))).unwrap()
 }
 
 #[test]
 #[ignore = "needs chromium and chromedriver"]
 fn a_person_settles_a_pending_check_and_overrules_the_judge() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let checks =
         json!(["It says \"Please pay\"", {"text": "It sounds like us", "judge": "person"}]);
     let prompt = project.provider.prompt(vec![load(), write_reminder()]);
@@ -64,7 +64,7 @@ fn a_person_settles_a_pending_check_and_overrules_the_judge() {
 #[test]
 #[ignore = "needs chromium and chromedriver"]
 fn notes_and_blind_choices_are_stored_with_the_run() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.evals(
         vec![vec![load(), write_reminder()]; 2],
         &["It says \"Please pay\""],

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use super::browser::{Browser, ENTER, eventually};
 use super::server::Server;
-use crate::support::{DESCRIPTION, Project, Rig, Step, load, say, step, write_reminder};
+use crate::support::{
+    AgentSetup, DESCRIPTION, ScriptStep, TestProject, load, say, step, write_reminder,
+};
 
 /// A turn that the model holds back until the flag is set.
-fn held_back(is_released: &Arc<AtomicBool>) -> Step {
+fn held_back(is_released: &Arc<AtomicBool>) -> ScriptStep {
     let is_released = Arc::clone(is_released);
     step(move |seen| {
         while !is_released.load(Ordering::SeqCst) {
@@ -22,7 +24,8 @@ fn held_back(is_released: &Arc<AtomicBool>) -> Step {
 #[test]
 #[ignore = "needs chromium and chromedriver"]
 fn a_run_is_estimated_watched_read_and_goes_out_of_date() {
-    let (project, is_released) = (Project::new(Rig::Builtin), Arc::default());
+    let project = TestProject::new(AgentSetup::Builtin);
+    let is_released = Arc::default();
     project.triggers(
         vec![vec![load()], vec![held_back(&is_released)]],
         vec![vec![say("No.")]],
@@ -85,7 +88,8 @@ fn a_run_is_estimated_watched_read_and_goes_out_of_date() {
 #[test]
 #[ignore = "needs chromium and chromedriver"]
 fn a_cancelled_run_keeps_its_trials_and_can_be_continued() {
-    let (project, is_released) = (Project::new(Rig::Builtin), Arc::default());
+    let project = TestProject::new(AgentSetup::Builtin);
+    let is_released = Arc::default();
     project.triggers(vec![vec![load()]], vec![vec![held_back(&is_released)]]);
     let server = Server::start(&project);
     let browser = Browser::open(&server.url("/plan?repeats=2"));
@@ -106,7 +110,8 @@ fn a_cancelled_run_keeps_its_trials_and_can_be_continued() {
 
 #[test]
 fn stopping_the_server_stores_the_run_in_hand() {
-    let (project, is_released) = (Project::new(Rig::Builtin), Arc::default());
+    let project = TestProject::new(AgentSetup::Builtin);
+    let is_released = Arc::default();
     project.triggers(vec![vec![load()]], vec![vec![held_back(&is_released)]]);
     let mut server = Server::start(&project);
     assert_eq!(server.ask("POST /jobs", "repeats=0").status, 400);
@@ -123,7 +128,7 @@ fn stopping_the_server_stores_the_run_in_hand() {
 
 #[test]
 fn runs_from_the_command_line_appear_with_their_history() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.triggers(vec![vec![load()]], vec![vec![say("No.")]]);
     let server = Server::start(&project);
     for number in 0..6 {

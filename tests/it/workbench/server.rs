@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
-use crate::support::{Project, SKILL};
+use crate::support::{SKILL, TestProject};
 
 pub struct Server {
     pub port: u16,
@@ -12,20 +12,20 @@ pub struct Server {
     child: Child,
 }
 
-pub struct Reply {
+pub struct HttpResponse {
     pub status: u16,
-    /// In lower case.
+    /// The status line and the headers, in lower case.
     pub head: String,
     pub body: String,
 }
 
 impl Server {
-    pub fn start(project: &Project) -> Self {
+    pub fn start(project: &TestProject) -> Self {
         Self::start_on(project, "")
     }
 
     /// Serves only the skills under `path`.
-    pub fn start_on(project: &Project, path: &str) -> Self {
+    pub fn start_on(project: &TestProject, path: &str) -> Self {
         let mut child = project
             .command(&format!("serve --port 0 {path}"))
             .stderr(Stdio::null())
@@ -48,7 +48,7 @@ impl Server {
         }
     }
 
-    /// With the token.
+    /// The URL of a page, with the token.
     pub fn url(&self, path: &str) -> String {
         format!(
             "http://127.0.0.1:{}{path}{}token={}",
@@ -63,7 +63,7 @@ impl Server {
     }
 
     /// `line` is like `GET /runs`. The body is a form.
-    pub fn ask(&self, line: &str, body: &str) -> Reply {
+    pub fn ask(&self, line: &str, body: &str) -> HttpResponse {
         http(
             self.port,
             line,
@@ -72,7 +72,7 @@ impl Server {
         )
     }
 
-    /// As Ctrl-C does. Gives the exit code.
+    /// Stops the server as Ctrl-C does, and returns its exit code.
     pub fn stop(&mut self) -> Option<i32> {
         if self.child.try_wait().unwrap().is_none() {
             let pid = rustix::process::Pid::from_child(&self.child);
@@ -89,15 +89,16 @@ impl Drop for Server {
 }
 
 /// One request to a port on loopback.
-pub fn http(port: u16, line: &str, headers: &[&str], body: &str) -> Reply {
+pub fn http(port: u16, line: &str, headers: &[&str], body: &str) -> HttpResponse {
     let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    let host = (!headers.iter().any(|header| header.starts_with("Host:")))
-        .then(|| format!("Host: 127.0.0.1:{port}\r\n"));
-    let headers: String = headers
+    let has_host = headers.iter().any(|header| header.starts_with("Host:"));
+    let mut headers: String = headers
         .iter()
         .map(|header| format!("{header}\r\n"))
-        .chain(host)
         .collect();
+    if !has_host {
+        headers += &format!("Host: 127.0.0.1:{port}\r\n");
+    }
     stream
         .write_all(
             format!(
@@ -120,7 +121,7 @@ pub fn http(port: u16, line: &str, headers: &[&str], body: &str) -> Reply {
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body).unwrap();
     let status = head[0].split(' ').nth(1).unwrap().parse().unwrap();
-    Reply {
+    HttpResponse {
         status,
         head: head.join("\n"),
         body: String::from_utf8_lossy(&body).into_owned(),

@@ -1,5 +1,5 @@
-//! The evidence on one test, for `get_results`: what the agent did in each trial, and why each check
-//! held or not.
+//! The evidence on one test, for `get_results`: what the agent did in each trial, and why each
+//! check held or not.
 
 use skilltrial_core::{Outcome, PlannedCase, PlannedCheck, PlannedSuite, Problem, TrialResult};
 use skilltrial_history::LoadedRun;

@@ -58,7 +58,10 @@ fn tool_call(call: &ToolCall) -> Markup {
         details.call {
             summary { (call_summary(call)) }
             @match call.input.as_object() {
-                Some(input) => @for (name, value) in input { small { (name) } (value_block(value)) },
+                Some(input) => @for (name, value) in input {
+                    small { (name) }
+                    (value_block(value))
+                },
                 None => (value_block(&call.input)),
             }
             @if !call.output.is_empty() { small { "result" } (block(&call.output)) }

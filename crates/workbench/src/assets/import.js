@@ -5,21 +5,29 @@
   const MOST_BYTES = 45 << 20;
   const SKIPPED = /(^|\/)(\.git|\.skilltrial|\.venv|node_modules)\//;
   const form = document.getElementById("upload");
-  const [uploads, feedback, button] = [".uploads", ".feedback", "button"].map((it) => form.querySelector(it));
-  const field = (name, value) => Object.assign(document.createElement("input"), { type: "hidden", name, value });
+  const uploads = form.querySelector(".uploads");
+  const feedback = form.querySelector(".feedback");
+  const button = form.querySelector("button");
+  const field = (name, value) =>
+    Object.assign(document.createElement("input"), { type: "hidden", name, value });
   const pathOf = (file) => file.webkitRelativePath || file.name;
 
   const encode = (file) =>
     new Promise((resolve, reject) => {
       const reader = new FileReader();
-      reader.onload = () => resolve((reader.result.split(",")[1] ?? "").replaceAll("+", "-").replaceAll("/", "_"));
+      reader.onload = () => {
+        const base64 = reader.result.split(",")[1] ?? "";
+        resolve(base64.replaceAll("+", "-").replaceAll("/", "_"));
+      };
       reader.onerror = () => reject(reader.error);
       reader.readAsDataURL(file);
     });
 
   form.addEventListener("change", async ({ target }) => {
     if (target.type !== "file") return;
-    for (const other of form.querySelectorAll("[type=file]")) if (other !== target) other.value = "";
+    for (const other of form.querySelectorAll("[type=file]")) {
+      if (other !== target) other.value = "";
+    }
     const files = [...target.files].filter((file) => !SKIPPED.test(pathOf(file)));
     uploads.replaceChildren();
     feedback.textContent = "";
@@ -29,7 +37,9 @@
     }
     button.disabled = true;
     try {
-      for (const file of files) uploads.append(field("file", pathOf(file)), field("content", await encode(file)));
+      for (const file of files) {
+        uploads.append(field("file", pathOf(file)), field("content", await encode(file)));
+      }
     } catch (error) {
       uploads.replaceChildren();
       feedback.textContent = error.message;

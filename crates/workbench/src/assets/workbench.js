@@ -1,59 +1,81 @@
-// The server renders everything. This sends forms without losing other edits, lints, polls, and binds keys.
+// The server renders every page. This script sends forms without losing other edits, asks for lint
+// while the user types, follows a run that is under way, and binds the keys.
 
 const TYPING_PAUSE_MS = 350;
 const POLL_MS = 700;
+const STATUS_MS = 4000;
 const $ = (selector, within = document) => within.querySelector(selector);
 const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-/** Requests go one at a time, so that a late lint never overwrites what a save showed. */
 let queue = Promise.resolve();
-const inTurn = (work) => (queue = queue.then(work).catch(() => say("The workbench does not answer. Is it still running?")));
 
-function say(text) {
-  $("#status").textContent = text;
-  clearTimeout(say.timer);
-  say.timer = setTimeout(() => ($("#status").textContent = ""), 4000);
+/** Requests go one at a time, so that a late lint never overwrites what a save showed. */
+function enqueue(work) {
+  queue = queue
+    .then(work)
+    .catch(() => showStatus("The workbench does not answer. Is it still running?"));
 }
 
-async function ask(url, options) {
+function showStatus(text) {
+  $("#status").textContent = text;
+  clearTimeout(showStatus.timer);
+  showStatus.timer = setTimeout(() => ($("#status").textContent = ""), STATUS_MS);
+}
+
+async function fetchPage(url, options) {
   const response = await fetch(url, options);
   const text = await response.text();
   return { response, text, page: new DOMParser().parseFromString(text, "text/html") };
 }
 
-const post = (form, fields) => ask(form.getAttribute("action"), { method: "POST", body: new URLSearchParams(fields) });
+function post(form, fields) {
+  const options = { method: "POST", body: new URLSearchParams(fields) };
+  return fetchPage(form.getAttribute("action"), options);
+}
 
 function showNotice(form, { page, text }) {
   const notice = $("#notice", page);
   const place = $(".feedback", form);
   if (notice && place) place.replaceChildren(...notice.childNodes);
-  else say(notice ? $(".problems li > div > div", notice).textContent : text);
+  else showStatus(notice ? $(".problems li > div > div", notice).textContent : text);
 }
 
 function localiseTimes(within) {
   const style = { dateStyle: "medium", timeStyle: "short" };
-  for (const time of $$("time", within)) time.textContent = new Date(time.dateTime).toLocaleString([], style);
+  for (const time of $$("time", within)) {
+    time.textContent = new Date(time.dateTime).toLocaleString([], style);
+  }
 }
 
-/** Shows the new page, but for forms with unsaved edits, and keeps the focus where it was. */
-function swap(page, sent) {
+/** Shows the new page, except for forms with unsaved edits, and keeps the focus where it was. */
+function swap(page, sentForm) {
   const active = document.activeElement;
-  const [anchor, position] = [active.closest("main [id]")?.id, $$("form").indexOf(sent)];
-  const [main, scroll] = [$("main", page), scrollY];
+  const activeId = active.closest("main [id]")?.id;
+  const sentPosition = $$("form").indexOf(sentForm);
+  const scroll = scrollY;
+  const main = $("main", page);
   localiseTimes(main);
   for (const form of $$("form.dirty[id]")) {
     const fresh = page.getElementById(form.id);
-    // Its test has changed on the disk. It stays in sight, and saving it reports the conflict.
+    // A form whose test has changed on the disk stays in sight, and saving it reports the conflict.
     if (fresh) fresh.replaceWith(form);
     else main.prepend(form);
     form.closest("details")?.setAttribute("open", "");
   }
   $("main").replaceWith(main);
-  const place = document.getElementById(anchor) ?? $$("form")[position];
-  const target = place?.matches("[tabindex]") ? place : place && $(`[name="${active.name}"]:not(button, input), textarea`, place);
-  const folded = target?.closest("details:not([open])");
-  (active.isConnected ? active : folded ? $("summary", folded) : target)?.focus({ preventScroll: true });
+  const place = document.getElementById(activeId) ?? $$("form")[sentPosition];
+  const toFocus = active.isConnected ? active : successorOf(active, place);
+  toFocus?.focus({ preventScroll: true });
   scrollTo(0, scroll);
+}
+
+/** The element within `place` that takes the focus from one that has been replaced. */
+function successorOf(replaced, place) {
+  if (!place) return null;
+  const sameField = `[name="${replaced.name}"]:not(button, input), textarea`;
+  const target = place.matches("[tabindex]") ? place : $(sameField, place);
+  const folded = target?.closest("details:not([open])");
+  return folded ? $("summary", folded) : target;
 }
 
 async function save(form, fields) {
@@ -68,11 +90,11 @@ async function save(form, fields) {
   if (to.pathname !== location.pathname || !form.closest("li, .editor")) return location.assign(to);
   history.replaceState(null, "", to);
   swap(answer.page, form);
-  say("Saved");
+  showStatus("Saved");
 }
 
-/** What is typed while a form is on its way would be lost with it. */
-function hold(form, isSending) {
+/** Locks the fields while a form is being sent, since the answer replaces what is typed then. */
+function setSending(form, isSending) {
   form.isSending = isSending;
   for (const field of $$("textarea", form)) field.readOnly = isSending;
 }
@@ -90,14 +112,16 @@ document.addEventListener("submit", (event) => {
   if (form.isSending) return;
   clearTimeout(form.timer);
   const fields = [...new FormData(form, submitter)];
-  hold(form, !form.matches("[data-autosave]"));
-  inTurn(() => save(form, fields).finally(() => hold(form, false)));
+  setSending(form, !form.matches("[data-autosave]"));
+  enqueue(() => save(form, fields).finally(() => setSending(form, false)));
 });
 
 document.addEventListener("input", ({ target }) => {
   if (target.matches("[data-filter]")) {
     const wanted = target.value.toLowerCase();
-    for (const item of $$("[data-item]")) item.hidden = !item.textContent.toLowerCase().includes(wanted);
+    for (const item of $$("[data-item]")) {
+      item.hidden = !item.textContent.toLowerCase().includes(wanted);
+    }
   }
   const form = target.form;
   if (!form) return;
@@ -109,30 +133,37 @@ document.addEventListener("input", ({ target }) => {
     $("[type=checkbox]", row.nextSibling).checked = false;
   }
   clearTimeout(form.timer);
-  if (form.matches("[data-autosave]")) form.timer = setTimeout(() => form.requestSubmit(), TYPING_PAUSE_MS);
-  else if (form.matches("[data-lint]")) form.timer = setTimeout(() => inTurn(() => lint(form)), TYPING_PAUSE_MS);
+  if (form.matches("[data-autosave]")) {
+    form.timer = setTimeout(() => form.requestSubmit(), TYPING_PAUSE_MS);
+  } else if (form.matches("[data-lint]")) {
+    form.timer = setTimeout(() => enqueue(() => lint(form)), TYPING_PAUSE_MS);
+  }
 });
 
-document.addEventListener("change", ({ target }) => target.matches("[data-saves]") && target.form.requestSubmit());
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-saves]")) target.form.requestSubmit();
+});
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
   if (link?.matches("[data-discard]")) {
     event.preventDefault();
     link.closest("form").classList.remove("dirty");
-    inTurn(async () => swap((await ask(location.href)).page));
+    enqueue(async () => swap((await fetchPage(location.href)).page));
   } else if (link && $("[data-autosave].dirty")) {
     event.preventDefault();
     for (const form of $$("[data-autosave].dirty")) form.requestSubmit();
-    inTurn(() => location.assign(link.href));
+    enqueue(() => location.assign(link.href));
   } else if (link?.matches('[href^="/plan"], [href^="/drafts?"]')) {
-    say("Rehearsing for the estimate…");
+    showStatus("Rehearsing for the estimate…");
   }
 });
 
-addEventListener("beforeunload", (event) => $("form.dirty[method=post]") && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if ($("form.dirty[method=post]")) event.preventDefault();
+});
 
-/** Keys while typing: save, or leave the field. */
+/** Handles the keys that save a form or leave a field while the user types. */
 function keyInField(event) {
   const { key, target, ctrlKey, metaKey, shiftKey, isComposing } = event;
   const isOneLine = target.form?.matches(".trigger") && target.matches("textarea");
@@ -143,17 +174,25 @@ function keyInField(event) {
   event.preventDefault();
 }
 
+/** The element that a key stands for. `check` is the check that has the focus, if one has. */
+function targetOfKey(key, check) {
+  if (key === "j" || key === "k") {
+    const checks = $$(".checks > [tabindex]");
+    if (!check) return checks.at(key === "j" ? 0 : -1);
+    const step = key === "j" ? 1 : -1;
+    return checks.at((checks.indexOf(check) + step) % checks.length);
+  }
+  if (key === "n") {
+    const side = check ? $$(".card", check.closest(".sides")).indexOf(check.closest(".card")) : 0;
+    return $(`#note-${side} textarea`);
+  }
+  const escaped = CSS.escape(key);
+  const inCheck = check && $(`[data-item-key="${escaped}"]`, check);
+  return inCheck || $(`[data-key="${escaped}"]`);
+}
+
 function keyOnPage(event) {
-  const checks = $$(".checks > [tabindex]");
-  const check = event.target.closest(".checks > [tabindex]");
-  const step = { j: 1, k: -1 }[event.key];
-  const side = check ? $$(".card", check.closest(".sides")).indexOf(check.closest(".card")) : 0;
-  const key = CSS.escape(event.key);
-  const target = step
-    ? checks.at(check ? (checks.indexOf(check) + step) % checks.length : Math.min(step, 0))
-    : event.key === "n"
-      ? $(`#note-${side} textarea`)
-      : (check && $(`[data-item-key="${key}"]`, check)) || $(`[data-key="${key}"]`);
+  const target = targetOfKey(event.key, event.target.closest(".checks > [tabindex]"));
   if (!target) return;
   event.preventDefault();
   if (target.matches("a, button")) target.click();
@@ -163,16 +202,19 @@ function keyOnPage(event) {
 document.addEventListener("keydown", (event) => {
   if (event.target.matches("textarea, input, select")) keyInField(event);
   else if (!event.ctrlKey && !event.metaKey && !event.altKey && !event.repeat) {
-    const scrolls = event.key.startsWith("Arrow") && event.target.scrollWidth > event.target.clientWidth && event.target !== document.body;
-    if (!scrolls) keyOnPage(event);
+    const { key, target } = event;
+    const canScroll = target !== document.body && target.scrollWidth > target.clientWidth;
+    if (!(canScroll && key.startsWith("Arrow"))) keyOnPage(event);
   }
 });
 
+/** Keeps the progress of a run or a draft up to date, and goes to its result when it ends. */
 async function follow() {
-  const { response, page } = await ask(location.href);
+  const { response, page } = await fetchPage(location.href);
   if (!$("#live", page)) return location.replace(response.url);
-  if ($("#live").innerHTML !== $("#live", page).innerHTML) $("#live").replaceWith($("#live", page));
-  setTimeout(() => inTurn(follow), POLL_MS);
+  const fresh = $("#live", page);
+  if ($("#live").innerHTML !== fresh.innerHTML) $("#live").replaceWith(fresh);
+  setTimeout(() => enqueue(follow), POLL_MS);
 }
 
 const address = new URL(location.href);
@@ -181,5 +223,6 @@ if (address.searchParams.has("token")) {
   history.replaceState(null, "", address);
 }
 localiseTimes(document);
-$(`.bar nav a[href="${location.pathname.startsWith("/runs") ? "/runs" : "/"}"]`).setAttribute("aria-current", "true");
-if ($("#live")) setTimeout(() => inTurn(follow), POLL_MS);
+const currentTab = location.pathname.startsWith("/runs") ? "/runs" : "/";
+$(`.bar nav a[href="${currentTab}"]`).setAttribute("aria-current", "true");
+if ($("#live")) setTimeout(() => enqueue(follow), POLL_MS);
