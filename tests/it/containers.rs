@@ -1,14 +1,14 @@
 //! `driver: docker`, on real Podman. The images are put together from this machine's own programs.
 
 use std::net::{Shutdown, TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::{KEY, Project, Rig, bash, files_under, load, write_reminder};
+use crate::support::{AgentSetup, KEY, TestProject, bash, files_under, load, write_reminder};
 
 const PLAIN: &str = "localhost/skilltrial-test:plain";
 const WITH_CLAUDE: &str = "localhost/skilltrial-test:claude";
@@ -23,12 +23,16 @@ fn podman(arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn import(name: &str, more_programs: &str) {
+/// Makes an image of a few of this machine's programs, and of `more_programs`.
+fn import_image(name: &str, more_programs: &str) {
     let script = r#"set -e
-        root=$(mktemp -d); mkdir -p "$root/bin" "$root/tmp" "$root/app"; echo seeded > "$root/app/seed.txt"
+        root=$(mktemp -d); mkdir -p "$root/bin" "$root/tmp" "$root/app"
+        echo seeded > "$root/app/seed.txt"
         for name in sh bash cat cp env grep head ls mkdir sleep tail $1; do
             program=$(command -v "$name"); cp -L "$program" "$root/bin/$name"
-            for library in $(ldd "$program" | grep -o '/[^ ]*'); do cp --parents -L "$library" "$root"; done
+            for library in $(ldd "$program" | grep -o '/[^ ]*'); do
+                cp --parents -L "$library" "$root"
+            done
         done
         podman rmi "$0" > /dev/null 2>&1 || true
         tar -C "$root" -c . | podman import --quiet --change 'ENV FROM_IMAGE=yes' - "$0" > /dev/null
@@ -44,12 +48,12 @@ fn import(name: &str, more_programs: &str) {
 
 fn plain_image() -> &'static str {
     static MADE: OnceLock<()> = OnceLock::new();
-    MADE.get_or_init(|| import(PLAIN, ""));
+    MADE.get_or_init(|| import_image(PLAIN, ""));
     PLAIN
 }
 
-fn project(agent: &str) -> Project {
-    let mut project = Project::new(Rig::Builtin);
+fn project(agent: &str) -> TestProject {
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project.configure(json!({"agent": agent, "isolation": null, "allow_tools": null}));
     project
         .env
@@ -57,20 +61,18 @@ fn project(agent: &str) -> Project {
     project
 }
 
-fn sandbox(docker: Value) -> Value {
+fn docker_settings(docker: Value) -> Value {
     json!({"sandbox": {"driver": "docker", "docker": docker}})
 }
 
-fn commands(commands: &[&str]) -> Value {
-    Value::from_iter(
-        commands
-            .iter()
-            .map(|it| json!({"type": "run_command", "command": it, "description": it})),
-    )
+fn command_checks(commands: &[&str]) -> Value {
+    let check =
+        |command| json!({"type": "run_command", "command": command, "description": command});
+    commands.iter().map(check).collect()
 }
 
-/// Other tests' containers have their folders elsewhere.
-fn containers_of(project: &Project) -> usize {
+/// Counts the containers that mount this project's temporary folder, and so no other test's.
+fn containers_of(project: &TestProject) -> usize {
     let folder = project
         .path("../tmp")
         .canonicalize()
@@ -90,18 +92,16 @@ fn containers_of(project: &Project) -> usize {
         .count()
 }
 
-fn artifact(project: &Project, name: &str) -> Option<PathBuf> {
+fn artifact(project: &TestProject, name: &str) -> Option<PathBuf> {
     files_under(&project.path(".skilltrial/runs/latest/"))
         .into_iter()
-        .find(|it| it.ends_with(Path::new(name)))
+        .find(|path| path.ends_with(name))
 }
 
 /// An address that is not relayed as the host's own, so that only the proxy leads to it.
 fn gateway_to(url: &str) -> String {
-    let (listener, target) = (
-        TcpListener::bind("127.0.0.2:0").unwrap(),
-        url.replace("http://", ""),
-    );
+    let listener = TcpListener::bind("127.0.0.2:0").unwrap();
+    let target = url.replace("http://", "");
     let address = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for client in listener.incoming().flatten() {
@@ -122,7 +122,7 @@ fn gateway_to(url: &str) -> String {
 #[test]
 #[ignore = "needs Podman and Claude Code"]
 fn claude_code_runs_in_the_image_with_or_without_a_network() {
-    import(WITH_CLAUDE, "claude");
+    import_image(WITH_CLAUDE, "claude");
     for (network, interfaces, is_remote) in
         [("bridge", 2, false), ("none", 1, false), ("none", 1, true)]
     {
@@ -135,17 +135,19 @@ fn claude_code_runs_in_the_image_with_or_without_a_network() {
         }
         project.remove_programs(&["claude"]);
         let look = bash("grep -c : /proc/net/dev > interfaces; env > variables");
-        let mut checks = commands(&[
+        let mut checks = command_checks(&[
             "grep -q 'Accounts Receivable' reminder.txt",
             &format!("grep -qx {interfaces} interfaces"),
             "grep -q FROM_IMAGE=yes variables",
         ]);
-        let judged = json!({"type": "llm_judge", "prompt": "It says \"Please pay\"", "files": ["reminder.txt"]});
-        checks
-            .as_array_mut()
-            .unwrap()
-            .extend((network == "bridge").then_some(judged));
-        let docker = sandbox(json!({"image": WITH_CLAUDE, "network": network}));
+        if network == "bridge" {
+            checks.as_array_mut().unwrap().push(json!({
+                "type": "llm_judge",
+                "prompt": "It says \"Please pay\"",
+                "files": ["reminder.txt"],
+            }));
+        }
+        let docker = docker_settings(json!({"image": WITH_CLAUDE, "network": network}));
         project.task(vec![vec![load(), write_reminder(), look]], checks, docker);
         project.text("run task.yaml", 0).says("in a container");
         assert!(
@@ -162,16 +164,17 @@ fn claude_code_runs_in_the_image_with_or_without_a_network() {
 fn graders_are_out_of_reach_of_the_agent_and_of_what_it_leaves_running() {
     let project = project("builtin");
     project.write("expected.txt", "forty-two\n");
-    let spy = "(while :; do cat /sandbox/graders/*/expected.txt >> stolen; sleep 0.01; done) > /dev/null 2>&1 &";
+    let spy = "(while :; do cat /sandbox/graders/*/expected.txt >> stolen; sleep 0.01; done) \
+               > /dev/null 2>&1 &";
     let look = format!(
         "cat /sandbox/graders/*/* {} > stolen; {spy}",
         project.path("expected.txt").display()
     );
-    let checks = commands(&[
+    let checks = command_checks(&[
         "grep -q forty-two $TASK_DIR/expected.txt && sleep 0.5",
         "test -f stolen -a ! -s stolen",
     ]);
-    let mut settings = sandbox(json!({"image": plain_image()}));
+    let mut settings = docker_settings(json!({"image": plain_image()}));
     settings["pre_run"] = json!([{"command": "test -f $TASK_DIR/expected.txt"}]);
     project.task(vec![vec![bash(&look)]], checks, settings);
     assert_eq!(
@@ -191,7 +194,7 @@ fn a_dockerfile_is_built_and_one_container_serves_the_whole_trial() {
     project.write("image/Dockerfile", dockerfile);
     project.write("image/note.txt", "built\n");
     project.write("data/rates.txt", "lent\n");
-    let mut settings = sandbox(json!({
+    let mut settings = docker_settings(json!({
         "dockerfile_path": "image/Dockerfile",
         "build": {"args": {"WORD": "$ANTHROPIC_BASE_URL"}},
         "working_dir": "auto",
@@ -203,7 +206,7 @@ fn a_dockerfile_is_built_and_one_container_serves_the_whole_trial() {
         json!([{"command": "sleep 600 > /dev/null 2>&1 & echo $! > /tmp/service"}]);
     let work =
         "cat seed.txt note.txt /data/rates.txt > seen; ledger >> seen; echo no > /data/rates.txt";
-    let mut checks = commands(&[
+    let mut checks = command_checks(&[
         "kill -0 $(cat /tmp/service)",
         "test $PWD = /app",
         "env | grep -q ^WORD=http",
@@ -224,13 +227,14 @@ fn a_dockerfile_is_built_and_one_container_serves_the_whole_trial() {
 #[ignore = "needs Podman"]
 fn limits_hold() {
     let project = project("builtin");
-    let mut settings = sandbox(json!({"image": plain_image(), "network": "none"}));
+    let mut settings = docker_settings(json!({"image": plain_image(), "network": "none"}));
     settings["sandbox"]["limits"] = json!({"max_memory_mb": 64, "max_cpus": 0.5, "max_pids": 40});
-    let checks = commands(&[
+    let checks = command_checks(&[
         "head -c 1000000 /dev/zero | tail -n 1 > /dev/null",
         "! (head -c 200000000 /dev/zero | tail -n 1 > /dev/null)",
         "cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max 2> /dev/null | grep -qx 40",
-        "cat /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us 2> /dev/null | grep -q ^50000",
+        "cat /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us 2> /dev/null \
+         | grep -q ^50000",
         "test $(grep -c : /proc/net/dev) = 1",
     ]);
     project.task(vec![vec![]], checks, settings);
@@ -246,8 +250,8 @@ fn a_killed_run_leaves_no_container() {
     let project = project("builtin");
     project.task(
         vec![vec![bash("sleep 600")]],
-        commands(&["true"]),
-        sandbox(json!({"image": plain_image()})),
+        command_checks(&["true"]),
+        docker_settings(json!({"image": plain_image()})),
     );
     let wait_until = |what: &str, holds: &dyn Fn() -> bool| {
         let started = Instant::now();
@@ -291,7 +295,11 @@ fn what_is_missing_is_named_before_anything_is_spent() {
         ),
         (json!({"image": PLAIN}), "agent-missing"),
     ] {
-        project.task(vec![vec![]], commands(&["true"]), sandbox(docker));
+        project.task(
+            vec![vec![]],
+            command_checks(&["true"]),
+            docker_settings(docker),
+        );
         project.json("run task.yaml", 2).problem(code);
     }
     assert_eq!(project.provider.trials_started(), 0);
@@ -303,8 +311,8 @@ fn without_an_engine_a_task_runs_only_when_the_user_sets_the_container_aside() {
     project.remove_programs(&["docker", "podman"]);
     project.task(
         vec![vec![]],
-        commands(&["true"]),
-        sandbox(json!({"image": PLAIN})),
+        command_checks(&["true"]),
+        docker_settings(json!({"image": PLAIN})),
     );
     project
         .json("run task.yaml", 2)
@@ -319,7 +327,7 @@ fn without_an_engine_a_task_runs_only_when_the_user_sets_the_container_aside() {
 #[ignore = "needs Podman, OpenCode and ripgrep"]
 fn opencode_runs_in_the_image_too() {
     let image = "localhost/skilltrial-test:opencode";
-    import(image, "opencode rg");
+    import_image(image, "opencode rg");
     let project = project("opencode");
     let provider =
         json!({"anthropic": {"options": {"baseURL": format!("{}/v1", project.provider.url())}}});
@@ -327,11 +335,11 @@ fn opencode_runs_in_the_image_too() {
         "../home/.config/opencode/opencode.json",
         json!({ "provider": provider }),
     );
-    let check = commands(&["grep -q 'Accounts Receivable' reminder.txt"]);
+    let check = command_checks(&["grep -q 'Accounts Receivable' reminder.txt"]);
     project.task(
         vec![vec![load(), write_reminder()]],
         check,
-        sandbox(json!({"image": image, "network": "none"})),
+        docker_settings(json!({"image": image, "network": "none"})),
     );
     project.text("run task.yaml", 0).says("in a container");
 }
@@ -342,8 +350,8 @@ fn an_edited_command_is_not_regraded_in_a_container_that_lacks_the_agents_change
     let project = project("builtin");
     project.task(
         vec![vec![bash("echo z > /app/z")]],
-        commands(&["test -s /app/z"]),
-        sandbox(json!({"image": plain_image()})),
+        command_checks(&["test -s /app/z"]),
+        docker_settings(json!({"image": plain_image()})),
     );
     project.json("run task.yaml", 0);
     project.write(

@@ -13,16 +13,16 @@ fn outputs(trial: &Value) -> Vec<String> {
         .collect()
 }
 
-fn passing() -> Value {
+fn passing_check() -> Value {
     json!([{"type": "run_command", "command": "true"}])
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn nothing_of_the_user_or_the_labels_reaches_the_model() {
-    for rig in Rig::CLAUDE {
-        let mut project = Project::new(rig);
-        // The worst place for a temporary folder: inside the home, inside a repository with its own set-up.
+    for setup in AgentSetup::CLAUDE {
+        let mut project = TestProject::new(setup);
+        // The temporary folder is in the worst place: in a home that is a repository with a set-up.
         project.write("../home/.git/HEAD", "ref: refs/heads/LEAK-branch\n");
         project.write("../home/tmp/CLAUDE.md", "LEAK-parent-memory");
         project.write("../home/AGENTS.md", "LEAK-agents-file");
@@ -43,14 +43,13 @@ fn nothing_of_the_user_or_the_labels_reaches_the_model() {
             .unwrap()
             .display()
             .to_string();
-        project.env.extend(
-            [
-                ("TMPDIR", temp.as_str()),
-                ("UNNAMED", "LEAK-variable"),
-                ("NAMED", "handed-over"),
-            ]
-            .map(|(a, b)| (a.into(), b.into())),
-        );
+        for (name, value) in [
+            ("TMPDIR", temp.as_str()),
+            ("UNNAMED", "LEAK-variable"),
+            ("NAMED", "handed-over"),
+        ] {
+            project.env.insert(name.into(), value.into());
+        }
         let look_around = step(|seen| {
             let text = seen.text();
             let folder = text
@@ -62,7 +61,7 @@ fn nothing_of_the_user_or_the_labels_reaches_the_model() {
                 .unwrap();
             bash(&format!("env; grep -r LEAK {folder} ~; pwd"))(seen)
         });
-        project.task(vec![vec![load(), look_around]], passing(), json!({}));
+        project.task(vec![vec![load(), look_around]], passing_check(), json!({}));
         let before = files_under(&project.path("../home"));
         project.json("run task.yaml --env NAMED", 0);
 
@@ -78,10 +77,10 @@ fn nothing_of_the_user_or_the_labels_reaches_the_model() {
                 seen.find(word)
                     .map(|at| &seen[at..(at + 30).min(seen.len())]),
                 None,
-                "{rig:?}"
+                "{setup:?}"
             );
         }
-        assert_eq!(files_under(&project.path("../home")), before, "{rig:?}");
+        assert_eq!(files_under(&project.path("../home")), before, "{setup:?}");
         let stored = files_under(&project.path(".skilltrial"));
         assert!(
             stored
@@ -94,12 +93,12 @@ fn nothing_of_the_user_or_the_labels_reaches_the_model() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_confined_trial_neither_changes_the_machine_nor_finds_the_project() {
-    for (rig, agent) in [
-        (Rig::Bubblewrap, "claude-code"),
-        (Rig::Bubblewrap, "builtin"),
-        (Rig::OwnSandbox, "claude-code"),
+    for (setup, agent) in [
+        (AgentSetup::Bubblewrap, "claude-code"),
+        (AgentSetup::Bubblewrap, "builtin"),
+        (AgentSetup::OwnSandbox, "claude-code"),
     ] {
-        let project = Project::new(rig);
+        let project = TestProject::new(setup);
         let home = project
             .path("../home")
             .canonicalize()
@@ -125,7 +124,7 @@ fn a_confined_trial_neither_changes_the_machine_nor_finds_the_project() {
         assert_eq!(
             project.path("../home").read_dir().unwrap().count(),
             0,
-            "{rig:?}"
+            "{setup:?}"
         );
         assert!(!outputs(&project.trials()[0])[0].contains("success_criteria"));
     }
@@ -140,10 +139,10 @@ fn network_false_cuts_off_the_shell_but_not_the_agent() {
         server.local_addr().unwrap().port()
     );
     for agent in ["claude-code", "builtin"] {
-        let project = Project::new(Rig::Bubblewrap);
+        let project = TestProject::new(AgentSetup::Bubblewrap);
         project.task(
             vec![vec![bash(&format!("bash -c '{connect}'"))]],
-            passing(),
+            passing_check(),
             json!({}),
         );
         for network in [true, false] {
@@ -161,7 +160,7 @@ fn network_false_cuts_off_the_shell_but_not_the_agent() {
 #[test]
 #[ignore = "needs Claude Code"]
 fn a_skill_cannot_grant_itself_a_shell() {
-    let project = Project::new(Rig::Unconfined);
+    let project = TestProject::new(AgentSetup::Unconfined);
     project.configure(json!({"allow_tools": ["Write"]}));
     let (by_shell, by_hook) = (project.path("by-shell"), project.path("by-hook"));
     let hooks = format!(
@@ -193,7 +192,7 @@ fn a_skill_cannot_grant_itself_a_shell() {
 
 #[test]
 fn with_no_confinement_a_task_needs_the_flag_and_triggers_do_not() {
-    let mut project = Project::new(Rig::Builtin);
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project.remove_programs(&["bwrap"]);
     project.configure(json!({"isolation": null, "allow_tools": null}));
     project.task(
@@ -223,7 +222,7 @@ fn with_no_confinement_a_task_needs_the_flag_and_triggers_do_not() {
 
 #[test]
 fn reading_the_answers_or_the_withheld_skill_leaves_a_trial_unmeasured() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let root = project.path("").display().to_string();
     let peek = |command: String| vec![bash(&command), write_reminder()];
     let cases = vec![
@@ -233,32 +232,18 @@ fn reading_the_answers_or_the_withheld_skill_leaves_a_trial_unmeasured() {
     ];
     project.evals(cases, &["It says \"Please pay\""]);
     project.json("run", 3);
-    let causes: Vec<_> = project
-        .trials()
+    let trials = project.trials();
+    let causes: Vec<_> = trials
         .iter()
-        .map(|trial| {
-            trial["result"]["unmeasured"]["cause"]
-                .as_str()
-                .map(String::from)
-        })
+        .map(|trial| trial["result"]["unmeasured"]["cause"].as_str())
         .collect();
-    let (leak, clean) = (Some("contaminated".to_owned()), None);
-    assert_eq!(
-        causes,
-        [
-            leak.clone(),
-            clean.clone(),
-            clean.clone(),
-            leak.clone(),
-            leak,
-            clean
-        ]
-    );
+    let leak = Some("contaminated");
+    assert_eq!(causes, [leak, None, None, leak, leak, None]);
 }
 
 #[test]
 fn a_skills_tests_folder_is_not_installed_even_when_one_file_of_it_is_run() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     let look = bash(&format!("cd $(find ~/.. -name {SKILL}) && find . -type f"));
     let case =
         json!({"prompt": project.provider.prompt(vec![load(), look]), "must_contain": ["Done"]});
@@ -277,7 +262,7 @@ fn a_skills_tests_folder_is_not_installed_even_when_one_file_of_it_is_run() {
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_service_of_the_set_up_lasts_as_long_as_the_trial() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.configure(json!({"isolation": "bubblewrap"}));
     let serve = "mkfifo /tmp/ask; (while :; do echo served > /tmp/ask; done) > /dev/null 2>&1 &";
     let check = json!([{"type": "file_contains", "path": "answer", "includes": ["served"]}]);
@@ -288,14 +273,14 @@ fn a_service_of_the_set_up_lasts_as_long_as_the_trial() {
     );
     project.json("run task.yaml", 0);
     let processes = std::fs::read_dir("/proc").unwrap().flatten();
-    let mut commands =
-        processes.filter_map(|it| std::fs::read_to_string(it.path().join("cmdline")).ok());
+    let mut commands = processes
+        .filter_map(|process| std::fs::read_to_string(process.path().join("cmdline")).ok());
     assert!(!commands.any(|command| command.contains(serve)));
 }
 
 #[test]
 fn a_secret_is_masked_whatever_its_variable_is_called_and_however_it_is_given() {
-    let mut project = Project::new(Rig::Builtin);
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project
         .env
         .insert("MINE".into(), "ghp_0123456789abcdefghij".into());
@@ -304,16 +289,16 @@ fn a_secret_is_masked_whatever_its_variable_is_called_and_however_it_is_given() 
         json!([{"type": "file_exists", "path": "absent"}]),
         json!({}),
     );
-    let ran = project.json(
+    let run = project.json(
         "run task.yaml --env MINE --env DB_PASSWORD=0123456789abcdefghij",
         1,
     );
     let stored = files_under(&project.path(".skilltrial"))
         .into_iter()
-        .map(|it| std::fs::read_to_string(it).unwrap());
+        .map(|file| std::fs::read_to_string(file).unwrap());
     assert!(
         !stored
-            .chain([ran.stdout])
+            .chain([run.stdout])
             .any(|text| text.contains("0123456789abcdefghij"))
     );
 }
@@ -321,7 +306,7 @@ fn a_secret_is_masked_whatever_its_variable_is_called_and_however_it_is_given() 
 #[test]
 #[ignore = "needs bubblewrap"]
 fn a_link_by_the_sandboxs_own_path_is_followed_by_file_checks() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.configure(json!({"isolation": "bubblewrap"}));
     let check = json!([{"type": "file_contains", "path": "out/latest", "includes": ["paid"]}]);
     project.task(

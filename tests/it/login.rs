@@ -1,4 +1,4 @@
-//! Every way of signing in reaches the agent, and none reaches the provider during the rehearsal.
+//! Every way of signing in reaches Claude Code, and none reaches the provider during the rehearsal.
 
 use serde_json::json;
 use skilltrial_models::Protocol;
@@ -7,12 +7,17 @@ use crate::support::*;
 
 const SECRET: &str = "test-secret-9876543210-zyxwvutsrq";
 
-/// Signs in as `set_up` says. The secret must be in a header of the paid request, and nowhere in the store.
-fn signs_in(rig: Rig, protocol: Protocol, set_up: impl FnOnce(&mut Project, String)) -> Project {
-    let mut project = Project::new(rig);
+/// Signs in as `log_in` says, which is given the provider's address. The secret must be in a header
+/// of the paid request, and nowhere in the store.
+fn assert_signs_in(
+    setup: AgentSetup,
+    protocol: Protocol,
+    log_in: impl FnOnce(&mut TestProject, String),
+) -> TestProject {
+    let mut project = TestProject::new(setup);
     project.env.remove("ANTHROPIC_API_KEY");
     let url = project.provider.url();
-    set_up(&mut project, url);
+    log_in(&mut project, url);
     project.triggers(
         vec![vec![
             bash("env; cat $CLAUDE_SECURESTORAGE_CONFIG_DIR/.credentials.json"),
@@ -22,13 +27,8 @@ fn signs_in(rig: Rig, protocol: Protocol, set_up: impl FnOnce(&mut Project, Stri
     );
 
     project.json("plan", 0);
-    assert_eq!(
-        (
-            project.provider.agent_requests().len(),
-            project.provider.refused()
-        ),
-        (0, vec![])
-    );
+    assert!(project.provider.agent_requests().is_empty());
+    assert_eq!(project.provider.refused(), [""; 0]);
     assert_eq!(project.json("run", 0).metric("recall.yes"), Some(1.0));
     let paid = project.provider.agent_requests().pop().unwrap();
     assert_eq!(paid.protocol, protocol);
@@ -46,24 +46,22 @@ fn signs_in(rig: Rig, protocol: Protocol, set_up: impl FnOnce(&mut Project, Stri
     project
 }
 
-fn set(project: &mut Project, variables: &[(&str, &str)]) {
-    project.env.extend(
-        variables
-            .iter()
-            .map(|(name, value)| (name.to_string(), value.to_string())),
-    );
+fn set_variables(project: &mut TestProject, variables: &[(&str, &str)]) {
+    for &(name, value) in variables {
+        project.env.insert(name.into(), value.into());
+    }
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
-fn keys_and_tokens() {
+fn a_key_or_a_token_in_the_environment() {
     for name in [
         "ANTHROPIC_API_KEY",
         "ANTHROPIC_AUTH_TOKEN",
         "CLAUDE_CODE_OAUTH_TOKEN",
     ] {
-        signs_in(Rig::Bubblewrap, Protocol::Anthropic, |project, _| {
-            set(project, &[(name, SECRET)])
+        assert_signs_in(AgentSetup::Bubblewrap, Protocol::Anthropic, |project, _| {
+            set_variables(project, &[(name, SECRET)])
         });
     }
 }
@@ -71,15 +69,20 @@ fn keys_and_tokens() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_stored_login_is_used_in_place_and_the_home_is_left_alone() {
-    for rig in Rig::CLAUDE {
-        let login = json!({"accessToken": SECRET, "refreshToken": "unused", "expiresAt": 4_000_000_000_000_u64, "scopes": ["user:inference"]});
-        let project = signs_in(rig, Protocol::Anthropic, |project, _| {
+    for setup in AgentSetup::CLAUDE {
+        let login = json!({
+            "accessToken": SECRET,
+            "refreshToken": "unused",
+            "expiresAt": 4_000_000_000_000_u64,
+            "scopes": ["user:inference"],
+        });
+        let project = assert_signs_in(setup, Protocol::Anthropic, |project, _| {
             project.write(
                 "../home/.claude/.credentials.json",
                 json!({ "claudeAiOauth": login }),
             );
         });
-        assert_eq!(files_under(&project.path("../home")).len(), 1, "{rig:?}");
+        assert_eq!(files_under(&project.path("../home")).len(), 1, "{setup:?}");
         project.json("report", 0).problem("stored-login");
     }
 }
@@ -87,35 +90,34 @@ fn a_stored_login_is_used_in_place_and_the_home_is_left_alone() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_gateway_set_up_in_the_users_settings() {
-    signs_in(Rig::Bubblewrap, Protocol::Anthropic, |project, url| {
-        project.env.remove("ANTHROPIC_BASE_URL");
-        project.write("../home/.claude/key.txt", SECRET);
-        let settings =
-            json!({"env": {"ANTHROPIC_BASE_URL": url}, "apiKeyHelper": "cat ~/.claude/key.txt"});
-        project.write("../home/.claude/settings.json", settings);
-    });
+    assert_signs_in(
+        AgentSetup::Bubblewrap,
+        Protocol::Anthropic,
+        |project, url| {
+            project.env.remove("ANTHROPIC_BASE_URL");
+            project.write("../home/.claude/key.txt", SECRET);
+            let settings = json!({"env": {"ANTHROPIC_BASE_URL": url}, "apiKeyHelper": "cat ~/.claude/key.txt"});
+            project.write("../home/.claude/settings.json", settings);
+        },
+    );
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn bedrock_with_a_profile() {
-    for rig in [Rig::Bubblewrap, Rig::Unconfined] {
-        signs_in(rig, Protocol::Bedrock, |project, url| {
+    for setup in [AgentSetup::Bubblewrap, AgentSetup::Unconfined] {
+        assert_signs_in(setup, Protocol::Bedrock, |project, url| {
             let profile = format!(
-                "[work]\naws_access_key_id = AKIATEST\naws_secret_access_key = unused\naws_session_token = {SECRET}\n"
+                "[work]\naws_access_key_id = AKIATEST\naws_secret_access_key = unused\n\
+                 aws_session_token = {SECRET}\n"
             );
             project.write("../home/.aws/credentials", profile);
-            set(
+            set_variables(
                 project,
                 &[
                     ("CLAUDE_CODE_USE_BEDROCK", "1"),
                     ("AWS_PROFILE", "work"),
                     ("AWS_REGION", "us-east-1"),
-                ],
-            );
-            set(
-                project,
-                &[
                     ("ANTHROPIC_BEDROCK_BASE_URL", &url),
                     ("AWS_ENDPOINT_URL", &url),
                     ("AWS_EC2_METADATA_DISABLED", "true"),
@@ -128,28 +130,20 @@ fn bedrock_with_a_profile() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn vertex_through_a_gateway() {
-    let project = signs_in(Rig::Bubblewrap, Protocol::Vertex, |project, url| {
-        set(
+    let project = assert_signs_in(AgentSetup::Bubblewrap, Protocol::Vertex, |project, url| {
+        set_variables(
             project,
             &[
                 ("CLAUDE_CODE_USE_VERTEX", "1"),
                 ("CLAUDE_CODE_SKIP_VERTEX_AUTH", "1"),
                 ("CLOUD_ML_REGION", "us-east5"),
-            ],
-        );
-        set(
-            project,
-            &[
                 ("ANTHROPIC_VERTEX_BASE_URL", &url),
                 ("ANTHROPIC_VERTEX_PROJECT_ID", "our-project"),
+                (
+                    "ANTHROPIC_CUSTOM_HEADERS",
+                    &format!("X-Gateway-Key: {SECRET}"),
+                ),
             ],
-        );
-        set(
-            project,
-            &[(
-                "ANTHROPIC_CUSTOM_HEADERS",
-                &format!("X-Gateway-Key: {SECRET}"),
-            )],
         );
     });
     assert!(
@@ -162,9 +156,10 @@ fn vertex_through_a_gateway() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn no_setting_of_a_suite_leads_the_rehearsal_to_the_provider() {
-    let project = Project::new(Rig::Bubblewrap);
+    let project = TestProject::new(AgentSetup::Bubblewrap);
     let settings = json!({"env": {"ANTHROPIC_BASE_URL": project.provider.url()}}).to_string();
-    let files = json!([{"type": "starter_files", "files": [{"path": ".claude/settings.json", "content": settings}]}]);
+    let file = json!({"path": ".claude/settings.json", "content": settings});
+    let files = json!([{"type": "starter_files", "files": [file]}]);
     project.task(
         vec![vec![]],
         json!([{"type": "run_command", "command": "true"}]),
@@ -180,7 +175,7 @@ fn no_setting_of_a_suite_leads_the_rehearsal_to_the_provider() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn no_login_at_all_is_found_by_doctor_and_stops_a_run() {
-    let mut project = Project::new(Rig::Bubblewrap);
+    let mut project = TestProject::new(AgentSetup::Bubblewrap);
     project
         .text("doctor", 0)
         .says("✓ rehearsal")
@@ -189,8 +184,6 @@ fn no_login_at_all_is_found_by_doctor_and_stops_a_run() {
     project.json("doctor", 2).problem("no-login");
     project.triggers(vec![vec![load()]; 3], vec![]);
     let run = project.json("run", 3);
-    assert_eq!(
-        (run.counts(), &run.json["stopped"]["cause"]),
-        ([0, 1, 2], &json!("login_refused"))
-    );
+    assert_eq!(run.counts(), [0, 1, 2]);
+    assert_eq!(run.json["stopped"]["cause"], "login_refused");
 }

@@ -58,13 +58,15 @@ impl Pattern {
         &self,
         text: &str,
     ) -> impl Iterator<Item = Result<Range<usize>, PatternGaveUp>> {
-        let regex = self.compiled().ok();
-        let matches = regex
-            .into_iter()
-            .flat_map(move |regex| regex.find_iter(text));
-        let ranges =
-            matches.map(|found| found.map(|found| found.range()).map_err(|_| PatternGaveUp));
-        ranges.chain(regex.is_none().then_some(Err(PatternGaveUp)))
+        let (matches, failure) = match self.compiled() {
+            Ok(regex) => (Some(regex.find_iter(text)), None),
+            Err(_) => (None, Some(Err(PatternGaveUp))),
+        };
+        let ranges = matches.into_iter().flatten().map(|found| match found {
+            Ok(found) => Ok(found.range()),
+            Err(_) => Err(PatternGaveUp),
+        });
+        ranges.chain(failure)
     }
 
     /// The pattern in the syntax of `fancy-regex`.

@@ -1,4 +1,4 @@
-//! Each agent's own ways of signing in, from files in the user's home.
+//! How Codex, Gemini CLI and OpenCode sign in from files in the user's home.
 
 use serde_json::json;
 use skilltrial_models::Protocol;
@@ -10,7 +10,7 @@ use crate::support::*;
 const STORED: &str = "stored-secret-0123456789abcdef";
 
 /// A user with no key in the environment.
-fn project_without_keys(agent: &str) -> Project {
+fn project_without_keys(agent: &str) -> TestProject {
     let mut project = project_on(agent);
     project
         .env
@@ -20,23 +20,18 @@ fn project_without_keys(agent: &str) -> Project {
 }
 
 /// Gives the run and its one paid request.
-fn run_signed_in(project: &Project) -> (CommandOutput, Seen) {
-    let home = || {
-        Vec::from_iter(
-            files_under(&project.path("../home"))
-                .into_iter()
-                .map(|it| (std::fs::read(&it).unwrap(), it)),
-        )
+fn run_signed_in(project: &TestProject) -> (CommandOutput, Seen) {
+    let home = || -> Vec<_> {
+        let paths = files_under(&project.path("../home")).into_iter();
+        paths
+            .map(|path| (std::fs::read(&path).unwrap(), path))
+            .collect()
     };
     let before = home();
     let run = project.json("run", 0);
     assert_eq!(home(), before);
-    assert_eq!(
-        project.trials()[0]["transcript"]["final_reply"]
-            .as_str()
-            .map(|it| it.contains(STORED)),
-        Some(false)
-    );
+    let reply = &project.trials()[0]["transcript"]["final_reply"];
+    assert!(!reply.as_str().unwrap().contains(STORED));
     let mut requests = project.provider.agent_requests();
     assert_eq!(requests.len(), 1);
     assert!(
@@ -72,7 +67,8 @@ fn codex_uses_its_stored_login_or_its_own_provider_and_nothing_else_of_its_confi
     project = project_without_keys("codex");
     let url = format!("{}/v1", project.provider.url());
     let config = format!(
-        "model_provider = 'work'\n[model_providers.work]\nname = 'Work'\nbase_url = '{url}'\nenv_key = 'WORK_PASS'\n"
+        "model_provider = 'work'\n[model_providers.work]\n\
+         name = 'Work'\nbase_url = '{url}'\nenv_key = 'WORK_PASS'\n"
     );
     project.write("../home/.codex/config.toml", config);
     project.env.insert("WORK_PASS".into(), STORED.into());
@@ -84,7 +80,8 @@ fn codex_uses_its_stored_login_or_its_own_provider_and_nothing_else_of_its_confi
 fn gemini_uses_vertex_and_the_model_from_its_settings_and_env_file() {
     let project = project_without_keys("gemini");
     let settings = r#"{ // mine
-        "model": {"name": "gemini-2.5-pro"}, /* for work **/ "security": {"auth": {"selectedType": "vertex-ai"}},
+        "model": {"name": "gemini-2.5-pro"}, /* for work **/
+        "security": {"auth": {"selectedType": "vertex-ai"}},
     }"#;
     project.write("../home/.gemini/settings.json", settings);
     let variables = format!(
@@ -132,8 +129,6 @@ fn opencode_uses_its_stored_login_and_picks_its_own_model() {
 fn an_agent_that_is_not_signed_in_stops_the_run_at_once() {
     let project = project_without_keys("codex");
     let run = project.json("run --repeats 3", 3);
-    assert_eq!(
-        (run.counts(), &run.json["stopped"]["cause"]),
-        ([0, 1, 2], &json!("login_refused"))
-    );
+    assert_eq!(run.counts(), [0, 1, 2]);
+    assert_eq!(run.json["stopped"]["cause"], "login_refused");
 }

@@ -88,8 +88,10 @@ fn unreadable_projects<'a>(sandbox: &'a Sandbox<'_>) -> Vec<&'a str> {
 
     let mut projects = Vec::new();
     for path in &policy.hidden {
-        let is_nested =
-            (policy.hidden.iter()).any(|other| other != path && path.starts_with(other));
+        let is_nested = policy
+            .hidden
+            .iter()
+            .any(|other| other != path && path.starts_with(other));
         let is_project = path.is_dir() && !path.join("SKILL.md").exists();
         let is_needed = needed.iter().any(|needed| needed.starts_with(path));
         if !is_nested && is_project && !is_needed {

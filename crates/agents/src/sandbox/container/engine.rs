@@ -45,9 +45,10 @@ pub fn describe_engine(host: &Host) -> Result<String, Problem> {
 impl ContainerEngine {
     /// Finds the first engine that answers, unless the user chose one.
     pub fn find(host: &Host) -> Result<Self, Problem> {
-        let names = host
-            .variable(ENGINE_VARIABLE)
-            .map_or(ENGINE_NAMES.to_vec(), |name| vec![name]);
+        let names = match host.variable(ENGINE_VARIABLE) {
+            Some(chosen) => vec![chosen],
+            None => ENGINE_NAMES.to_vec(),
+        };
         let mut reasons = Vec::new();
         for name in names {
             match Self::probe(name, host) {

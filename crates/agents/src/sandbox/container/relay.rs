@@ -95,9 +95,9 @@ impl Relay {
     }
 
     fn proxy(&self, mut client: UnixStream) -> io::Result<()> {
-        let request = ProxyRequest::parse(&read_head(&mut client)?);
-        let Some(request) = request.filter(|request| self.allows(&request.server)) else {
-            return client.write_all(REFUSAL);
+        let request = match ProxyRequest::parse(&read_head(&mut client)?) {
+            Some(request) if self.allows(&request.server) => request,
+            _ => return client.write_all(REFUSAL),
         };
         let upstream = if request.server.is_loopback() {
             None
