@@ -96,10 +96,25 @@ fn a_gateway_set_up_in_the_users_settings() {
         |project, url| {
             project.env.remove("ANTHROPIC_BASE_URL");
             project.write("../home/.claude/key.txt", SECRET);
-            let settings = json!({"env": {"ANTHROPIC_BASE_URL": url}, "apiKeyHelper": "cat ~/.claude/key.txt"});
+            let settings = json!({
+                "env": {"ANTHROPIC_BASE_URL": url},
+                "apiKeyHelper": "cat ~/.claude/key.txt",
+            });
             project.write("../home/.claude/settings.json", settings);
         },
     );
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn settings_that_start_with_a_byte_order_mark() {
+    assert_signs_in(AgentSetup::Bubblewrap, Protocol::Anthropic, |project, _| {
+        let settings = json!({"env": {"ANTHROPIC_API_KEY": SECRET}});
+        project.write(
+            "../home/.claude/settings.json",
+            format!("\u{feff}{settings}"),
+        );
+    });
 }
 
 #[test]

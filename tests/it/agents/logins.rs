@@ -100,6 +100,23 @@ fn gemini_uses_vertex_and_the_model_from_its_settings_and_env_file() {
 }
 
 #[test]
+#[ignore = "needs Gemini CLI and bubblewrap"]
+fn gemini_gets_the_values_of_its_env_file_as_it_would_read_them() {
+    let project = project_without_keys("gemini");
+    let variables = format!(
+        "GEMINI_MODEL: gemini-2.5-pro\nnot a setting\nGEMINI_API_KEY={STORED}\n\
+         GEMINI_CLI_CUSTOM_HEADERS=X-Team: Ann's $TEAM\nGOOGLE_GEMINI_BASE_URL={}\n",
+        project.provider.url()
+    );
+    let latin_1_comment = b"# caf\xe9\n";
+    let content = [latin_1_comment, variables.as_bytes()].concat();
+    std::fs::write(project.path("../home/.env"), content).unwrap();
+    let (_, request) = run_signed_in(&project);
+    assert_eq!(request.headers["x-team"], "Ann's $TEAM");
+    assert!(request.path.contains("gemini-2.5-pro"), "{}", request.path);
+}
+
+#[test]
 #[ignore = "needs OpenCode, ripgrep and bubblewrap"]
 fn opencode_uses_its_stored_login_and_picks_its_own_model() {
     let project = project_without_keys("opencode");

@@ -212,29 +212,61 @@ fn fill_in_references(value: &mut Value, folder: &Path, host: &Host) {
                 fill_in_references(entry, folder, host);
             }
         }
-        Value::String(text) => {
-            if let Some(filled) = with_reference_filled(text, folder, host) {
-                *text = filled;
-            }
-        }
+        Value::String(text) => *text = with_references_filled(text, folder, host),
         _ => {}
     }
 }
 
-/// The text with its first reference replaced. A relative path is taken from `folder`.
-fn with_reference_filled(text: &str, folder: &Path, host: &Host) -> Option<String> {
-    let (before, rest) = text.split_once('{')?;
-    let (reference, after) = rest.split_once('}')?;
-    let content = match reference.split_once(':')? {
-        ("env", name) => host.variable(name).unwrap_or_default().to_owned(),
-        ("file", path) => {
-            let file = match (path.strip_prefix("~/"), host.home()) {
-                (Some(below_home), Some(home)) => home.join(below_home),
-                _ => folder.join(path),
-            };
-            std::fs::read_to_string(file).ok()?
+fn with_references_filled(text: &str, folder: &Path, host: &Host) -> String {
+    let mut filled = String::new();
+    let mut rest = text;
+    while let Some((before, after_brace)) = rest.split_once('{') {
+        filled.push_str(before);
+        if let Some((reference, after)) = after_brace.split_once('}')
+            && let Some(content) = resolve_reference(reference, folder, host)
+        {
+            filled.push_str(content.trim());
+            rest = after;
+        } else {
+            filled.push('{');
+            rest = after_brace;
         }
-        _ => return None,
+    }
+    filled + rest
+}
+
+/// What `env:NAME` or `file:PATH` stands for. A relative path is taken from `folder`.
+fn resolve_reference(reference: &str, folder: &Path, host: &Host) -> Option<String> {
+    if let Some(name) = reference.strip_prefix("env:") {
+        return Some(host.variable(name).unwrap_or_default().to_owned());
+    }
+    let path = reference.strip_prefix("file:")?;
+    let file = match (path.strip_prefix("~/"), host.home()) {
+        (Some(below_home), Some(home)) => home.join(below_home),
+        _ => folder.join(path),
     };
-    Some(format!("{before}{}{after}", content.trim()))
+    std::fs::read_to_string(file).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inline_configuration_may_have_comments_and_several_references_in_a_string() {
+        let config = r#"{"provider": {"work": {"options": { // mine
+            "baseURL": "https://{env:GATEWAY}/{plain}/{env:UNSET}{env:VERSION}/{",
+        }}}}"#;
+        let variables = [
+            ("OPENCODE_CONFIG_CONTENT", config),
+            ("GATEWAY", "gateway.example"),
+            ("VERSION", "v1"),
+        ];
+        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let login = OpenCodeLogin::detect(&Host::new(variables.into()).unwrap());
+        assert_eq!(
+            login.credentials.endpoint.as_deref(),
+            Some("https://gateway.example/{plain}/v1/{")
+        );
+    }
 }

@@ -1,4 +1,4 @@
-//! The helper on the host. It has the engine run one command, and relays that command's connections.
+//! The helper on the host. It has the engine run one command, and relays its connections.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
