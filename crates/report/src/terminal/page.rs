@@ -1,9 +1,9 @@
 //! Lines of text within a width. All text passes through here, and is neutralised on the way.
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
-
+use anstyle::AnsiColor;
 use skilltrial_core::text::one_line;
 use skilltrial_summary::Status;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Style;
 use crate::words::{gate, neutralise};
@@ -25,14 +25,14 @@ pub enum Tone {
 }
 
 impl Tone {
-    fn code(self) -> Option<&'static str> {
+    fn ansi_style(self) -> anstyle::Style {
         match self {
-            Self::Plain => None,
-            Self::Strong => Some("1"),
-            Self::Faint => Some("2"),
-            Self::Good => Some("32"),
-            Self::Bad => Some("31"),
-            Self::Doubtful => Some("33"),
+            Self::Plain => anstyle::Style::new(),
+            Self::Strong => anstyle::Style::new().bold(),
+            Self::Faint => anstyle::Style::new().dimmed(),
+            Self::Good => AnsiColor::Green.on_default(),
+            Self::Bad => AnsiColor::Red.on_default(),
+            Self::Doubtful => AnsiColor::Yellow.on_default(),
         }
     }
 }
@@ -99,9 +99,11 @@ impl TerminalPage {
         self.text
             .extend(std::iter::repeat_n(' ', std::mem::take(&mut self.owed)));
         self.column += text.width();
-        match tone.code().filter(|_| self.colour) {
-            Some(code) => self.text.push_str(&format!("\x1b[{code}m{text}\x1b[0m")),
-            None => self.text.push_str(&text),
+        if self.colour {
+            let style = tone.ansi_style();
+            self.text.push_str(&format!("{style}{text}{style:#}"));
+        } else {
+            self.text.push_str(&text);
         }
         self
     }
