@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use console::Term;
 use serde::Serialize;
 use skilltrial_core::{Code, Problem};
-use skilltrial_report::Style;
+use skilltrial_report::{Style, SummaryDocument};
 use skilltrial_summary::Summary;
 
 /// The version of the `--json` documents.
@@ -73,7 +73,9 @@ impl Output {
 
     /// Prints a run's summary, and returns the exit code of its verdict.
     pub fn summary(&self, summary: &Summary) -> Exit {
-        self.show(summary, |style| skilltrial_report::terminal(summary, style));
+        self.show(&SummaryDocument::new(summary), |style| {
+            skilltrial_report::terminal(summary, style)
+        });
         Exit::from(summary.conclusion())
     }
 

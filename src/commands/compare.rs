@@ -1,7 +1,7 @@
 //! `compare`: what changed between two stored runs.
 
-use super::Outcome;
-use crate::session::Session;
+use super::CommandResult;
+use crate::invocation::Invocation;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,16 +11,14 @@ pub struct Args {
     pub newer: String,
 }
 
-pub(super) fn compare(args: &Args, session: &Session) -> Outcome {
-    let (older, newer) = (
-        session.load_run(&args.older)?,
-        session.load_run(&args.newer)?,
-    );
+pub(super) fn compare(args: &Args, invocation: &Invocation) -> CommandResult {
+    let older = invocation.load_run(&args.older)?;
+    let newer = invocation.load_run(&args.newer)?;
     let comparison = skilltrial_summary::compare_runs(
         (&older.manifest, &older.results),
         (&newer.manifest, &newer.results),
     );
-    session.output.show(&comparison, |style| {
+    invocation.output.show(&comparison, |style| {
         skilltrial_report::run_comparison(&comparison, style)
     });
     Ok(comparison.conclusion().into())

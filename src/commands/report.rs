@@ -3,18 +3,16 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use skilltrial_agents::files;
-use skilltrial_core::{Change, Code, Problem};
+use skilltrial_core::{Code, Problem};
 use skilltrial_engine::{Finished, PDF_SUBCOMMAND};
-use skilltrial_report::{SkillCreatorExport, Style};
-use skilltrial_store::RunDir;
+use skilltrial_report::{IterationError, SummaryDocument};
 
 use super::authoring::explain;
-use super::{Outcome, Refusal};
+use super::{CommandResult, InvalidInput};
 use crate::browser;
 use crate::cli::ExplainFlags;
+use crate::invocation::Invocation;
 use crate::output::{self, Exit, print, tell};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,7 +46,7 @@ pub enum Format {
 }
 
 /// The exit code is the run's, so that a later step of a CI job can gate on it.
-pub(super) fn report(args: &Args, session: &Session) -> Outcome {
+pub(super) fn report(args: &Args, invocation: &Invocation) -> CommandResult {
     if args.open && args.format != Format::Html {
         return Err(
             Problem::error(Code::Usage, "--open shows only the HTML report")
@@ -56,151 +54,106 @@ pub(super) fn report(args: &Args, session: &Session) -> Outcome {
                 .into(),
         );
     }
-    let run = session.load_run(&args.run)?;
+    let run = invocation.load_run(&args.run)?;
     let summary = run.summary();
-    let style = Style {
-        colour: session.output.style.colour && args.output.is_none(),
-        ..session.output.style
-    };
-    let explanation = explain::markdown(&args.explaining, &run.folder, session)?;
-    if session.cancel.is_cancelled() {
-        session.output.show(&summary, |_| String::new());
+    let document = SummaryDocument::new(&summary);
+    let explanation = explain::markdown(&args.explaining, &run.folder, invocation)?;
+    if invocation.cancel.is_cancelled() {
+        invocation.output.show(&document, |_| String::new());
         return Ok(Exit::INTERRUPTED);
     }
-    let view = match args.format {
-        Format::Terminal | Format::Markdown if explanation.is_some() => explanation.clone(),
-        Format::Terminal if session.output.json => Some(output::json(&summary)),
-        Format::Terminal => Some(skilltrial_report::terminal(&summary, &style)),
-        Format::Json => Some(output::json(&summary)),
-        Format::Markdown => Some(skilltrial_report::markdown(&summary)),
-        Format::Html => Some(html(&run, session)?),
-        Format::Csv => Some(skilltrial_report::csv(&run.manifest, &run.results)),
-        Format::Junit => Some(skilltrial_report::junit(
+
+    let mut style = invocation.output.style;
+    if args.output.is_some() {
+        style.colour = false;
+    }
+    let show = |view: &str| show_view(view, args, &run, invocation);
+    match (args.format, &explanation) {
+        (Format::Terminal | Format::Markdown, Some(explanation)) => show(explanation)?,
+        (Format::Terminal, None) if invocation.output.json => show(&output::json(&document))?,
+        (Format::Terminal, None) => show(&skilltrial_report::terminal(&summary, &style))?,
+        (Format::Markdown, None) => show(&skilltrial_report::markdown(&summary))?,
+        (Format::Json, _) => show(&output::json(&document))?,
+        (Format::Html, _) => show(&html(&run, invocation)?)?,
+        (Format::Csv, _) => show(&skilltrial_report::csv(&run.manifest, &run.results))?,
+        (Format::Junit, _) => show(&skilltrial_report::junit(
             &summary,
             &run.manifest,
             &run.results,
-        )),
-        Format::SkillCreator => None,
-    };
-    let output = args
-        .output
-        .clone()
-        .or_else(|| args.open.then(|| run.folder.join("report.html")));
-    match (view, &output) {
-        (None, workspace) => export(&run, workspace.as_deref(), session)?,
-        (Some(view), Some(file)) => fs_err::write(file, view).map_err(unwritable)?,
-        (Some(view), None) if !session.output.json => print(&view),
-        (Some(_), None) => {}
+        ))?,
+        (Format::SkillCreator, _) => export(&run, args.output.as_deref(), invocation)?,
     }
-    if let Some(file) = output
-        .filter(|_| args.open)
-        .map(|file| session.cwd.join(file))
-    {
-        tell(&format!("wrote {}", file.display()));
-        browser::open(file.as_os_str(), &session.host);
-    }
-    if session.output.json {
+    if invocation.output.json {
         print(&output::json(&explain::Document {
-            summary: &summary,
+            summary: document,
             explanation,
         }));
     }
     Ok(summary.conclusion().into())
 }
 
-fn html(run: &Finished, session: &Session) -> Result<String, Problem> {
+/// Writes a view to its file or to stdout, and opens the file if that was asked for.
+fn show_view(
+    view: &str,
+    args: &Args,
+    run: &Finished,
+    invocation: &Invocation,
+) -> Result<(), Problem> {
+    let file = match &args.output {
+        Some(file) => file.clone(),
+        None if args.open => run.folder.join("report.html"),
+        None => {
+            // Under `--json`, stdout holds only the JSON document.
+            if !invocation.output.json {
+                print(view);
+            }
+            return Ok(());
+        }
+    };
+    fs_err::write(&file, view).map_err(unwritable)?;
+    if args.open {
+        let file = invocation.cwd.join(file);
+        tell(&format!("wrote {}", file.display()));
+        browser::open(file.as_os_str(), &invocation.host);
+    }
+    Ok(())
+}
+
+fn html(run: &Finished, invocation: &Invocation) -> Result<String, Problem> {
     // TRANSITION: `Finished` becomes `StoredRun`.
     let run = skilltrial_history::StoredRun {
         folder: run.folder.clone(),
         manifest: run.manifest.clone(),
         results: run.results.clone(),
     };
-    let pdf_reader = [session.host.own_program().into(), PDF_SUBCOMMAND.into()];
-    skilltrial_html_report::render(&run, &session.cwd, &pdf_reader)
+    let pdf_reader = [invocation.host.own_program().into(), PDF_SUBCOMMAND.into()];
+    skilltrial_html_report::render(&run, &invocation.cwd, &pdf_reader)
+}
+
+fn export(
+    run: &Finished,
+    workspace: Option<&Path>,
+    invocation: &Invocation,
+) -> Result<(), InvalidInput> {
+    let written = skilltrial_report::write_skill_creator_iteration(
+        &run.folder,
+        &run.manifest,
+        &run.results,
+        workspace,
+    );
+    match written {
+        Ok(iteration) => {
+            let warnings =
+                skilltrial_report::problems(&iteration.problems, &invocation.output.style);
+            tell(&format!("{warnings}wrote {}", iteration.folder.display()));
+            Ok(())
+        }
+        Err(IterationError::Unexportable(problems)) => Err(InvalidInput(problems)),
+        Err(IterationError::Unwritable(error)) => Err(unwritable(error).into()),
+    }
 }
 
 fn unwritable(error: io::Error) -> Problem {
     Problem::error(Code::OutputUnwritable, error.to_string())
         .remedy("give -o a place that you can write to")
-}
-
-/// Writes the next `iteration-N` of a skill-creator workspace.
-fn export(run: &Finished, workspace: Option<&Path>, session: &Session) -> Result<(), Refusal> {
-    let export = skilltrial_report::skill_creator_files(&run.manifest, &run.results);
-    if export.problems.iter().any(Problem::is_error) {
-        return Err(Refusal(export.problems));
-    }
-    let skill = run
-        .manifest
-        .plan
-        .suites
-        .iter()
-        .find_map(|suite| suite.skill.as_deref())
-        .unwrap_or("skill");
-    let workspace = workspace.map_or_else(
-        || PathBuf::from(format!("{}-workspace", skill.replace('/', "-"))),
-        Path::to_owned,
-    );
-    let taken = workspace.read_dir().into_iter().flatten().flatten();
-    let last = taken
-        .filter_map(|entry| {
-            entry
-                .file_name()
-                .to_str()?
-                .strip_prefix("iteration-")?
-                .parse::<u32>()
-                .ok()
-        })
-        .max();
-    let iteration = workspace.join(format!("iteration-{}", last.unwrap_or(0).saturating_add(1)));
-    write_iteration(&iteration, &export, &RunDir::open(&run.folder)?.0).map_err(unwritable)?;
-    tell(&format!(
-        "{}wrote {}",
-        skilltrial_report::problems(&export.problems, &session.output.style),
-        iteration.display()
-    ));
-    Ok(())
-}
-
-fn write_iteration(root: &Path, export: &SkillCreatorExport, run: &RunDir) -> io::Result<()> {
-    fs_err::create_dir_all(root)?;
-    for (path, content) in &export.files {
-        files::write_into(root, Path::new(path), content)?;
-    }
-    for (key, outputs) in &export.outputs {
-        let outputs = Path::new(outputs);
-        let folder = files::make_folder(root, outputs)?;
-        let Some(dir) = run.trial(key) else { continue };
-        let Some(trial) = dir.load().map_err(io::Error::other)? else {
-            continue;
-        };
-        let free_name = |name: String| {
-            let numbered = (2..).map(|number| format!("{number}-{name}"));
-            let free = [name.clone()]
-                .into_iter()
-                .chain(numbered)
-                .find(|name| !folder.join(name).exists());
-            outputs.join(free.unwrap_or_default())
-        };
-        for artifact in trial
-            .result
-            .artifacts
-            .iter()
-            .filter(|it| it.change != Change::Deleted && it.not_kept.is_none())
-        {
-            // The viewer shows only the files directly in the folder.
-            files::copy_into(
-                root,
-                &free_name(artifact.path.replace('/', "__")),
-                &dir.artifacts().join(&artifact.path),
-                |_| true,
-            )?;
-        }
-        files::write_into(
-            root,
-            &free_name("reply.md".to_owned()),
-            &trial.transcript.final_reply,
-        )?;
-    }
-    Ok(())
 }

@@ -57,7 +57,11 @@ impl Flags {
                 .problems
                 .iter()
                 .map(|problem| neutralise(&problem.message) + "\n");
-            session.output.show(&summary, |_| notes.collect());
+            session
+                .output
+                .show(&skilltrial_report::SummaryDocument::new(&summary), |_| {
+                    notes.collect()
+                });
             return Ok(Exit::OK);
         }
         Ok(session.output.summary(&summary))

@@ -2,6 +2,7 @@
 
 mod csv;
 pub mod html;
+mod json;
 mod junit;
 mod markdown;
 mod skill_creator;
@@ -9,9 +10,13 @@ mod terminal;
 pub mod words;
 
 pub use csv::csv;
+pub use json::SummaryDocument;
 pub use junit::{junit, junit_of_problems};
 pub use markdown::{MarkdownPage, markdown};
-pub use skill_creator::{SkillCreatorExport, skill_creator_files};
+pub use skill_creator::{
+    IterationError, SkillCreatorExport, WrittenIteration, skill_creator_files,
+    write_skill_creator_iteration,
+};
 pub use terminal::{Style, floors, problems, run_comparison, terminal};
 pub use words::comparison::detectable;
 pub use words::routing::crowding;

@@ -2,15 +2,19 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
-use serde_json::Value;
-use skilltrial_core::{ArmRole, Cause, Listed, Manifest, SuiteKind};
+use serde_json::{Map, Value};
+use skilltrial_core::{ArmRole, Cause, Listed, Metric, RunPlan, SuiteKind};
 use skilltrial_stats::meets;
 
-use crate::{FindingKind, GateResult, Status, SuiteSummary, Summary, Verdict, gaps};
+use crate::{Finding, FindingKind, GateResult, Status, SuiteSummary, Summary, Verdict, gaps};
 
-/// Faults that show though the skill was loaded.
-const ABOUT_THE_BODY: [FindingKind; 7] = [
+/// A description is worth tuning when its accuracy is below this.
+const GOOD_ACCURACY: f64 = 0.85;
+/// It is also worth tuning when it fires on less than this share of its own requests.
+const GOOD_RECALL: f64 = 0.8;
+
+/// The faults that show even though the skill was loaded, and so lie in its body.
+const FAULTS_OF_THE_BODY: [FindingKind; 7] = [
     FindingKind::NoHelpWhenForced,
     FindingKind::Harms,
     FindingKind::PassesOnlyWithout,
@@ -20,215 +24,236 @@ const ABOUT_THE_BODY: [FindingKind; 7] = [
     FindingKind::CheckFails,
 ];
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Advice {
+    /// What the user should change or look at.
     pub text: String,
-    /// What to run after that, quoted for a POSIX shell.
-    pub command: Option<String>,
+    /// What to have skilltrial do after that.
+    pub step: Option<NextStep>,
 }
 
-pub(crate) fn next(summary: &Summary, manifest: &Manifest) -> Option<Advice> {
-    let on_paths = |verb: &str| Some(command_line(verb, &manifest.plan.paths, manifest));
-    // Authoring works on one skill at a time.
-    let on_skill = |verb: &str, suite: &SuiteSummary| {
-        let skill = std::slice::from_ref(suite.skill.as_ref()?);
-        let is_alone = summary
-            .suites
-            .iter()
-            .all(|other| other.skill == suite.skill);
-        Some(command_line(
-            verb,
-            if is_alone {
-                &manifest.plan.paths
-            } else {
-                skill
-            },
-            manifest,
-        ))
+/// Something for skilltrial to do. A view spells it as a command.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NextStep {
+    Run(RunArguments),
+    /// Run only the trials that have no result.
+    Resume(RunArguments),
+    /// Run again without reusing any stored trial.
+    RunFresh(RunArguments),
+    Plan(RunArguments),
+    ListCases(RunArguments),
+    Lint(RunArguments),
+    /// Let a person grade the checks that wait for one.
+    Review(RunArguments),
+    TuneDescription(RunArguments),
+    ReviseBody(RunArguments),
+    Regrade {
+        run: String,
+    },
+    /// Check that the agents are installed and signed in.
+    Diagnose,
+}
+
+/// What a step works on. It keeps the run's flags, or the step would measure something else.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunArguments {
+    pub paths: Vec<String>,
+    pub flags: Map<String, Value>,
+}
+
+pub(crate) fn next(summary: &Summary, plan: &RunPlan) -> Option<Advice> {
+    let arguments = RunArguments {
+        paths: plan.paths.clone(),
+        flags: plan.flags.clone(),
     };
-    let advise = |text: &str, command| {
-        Some(Advice {
+    let advice = if summary.was_interrupted() {
+        let remedy = gaps::remedy(Cause::Interrupted);
+        Some(Advice::new(remedy, NextStep::Resume(arguments)))
+    } else {
+        match summary.verdict {
+            Verdict::Invalid => None,
+            Verdict::Pass => after_pass(summary, &arguments),
+            Verdict::Fail => Some(after_failure(summary, arguments)),
+            Verdict::NotMeasured => Some(after_not_measured(summary, arguments)),
+        }
+    };
+    if summary.shard.is_some() {
+        return Some(for_shard(summary, advice));
+    }
+    advice
+}
+
+impl Advice {
+    fn new(text: &str, step: impl Into<Option<NextStep>>) -> Self {
+        Self {
             text: text.to_owned(),
-            command,
-        })
-    };
-    let run_with = |flag: &str| on_paths("run").map(|command| format!("{command} {flag}"));
-    let resume = || run_with("--resume");
-    match summary.verdict {
-        _ if summary.was_interrupted() => advise(gaps::remedy(Cause::Interrupted), resume()),
-        Verdict::Invalid => None,
-        Verdict::Pass => {
-            let finding = summary
-                .findings
-                .iter()
-                .find(|finding| finding.kind.is_fault())?;
-            let tuning = summary
-                .suites
-                .iter()
-                .find(|suite| needs_tuning(suite, summary));
-            let finding = summary
-                .findings
-                .iter()
-                .find(|it| tuning.is_some_and(|suite| suite.id == it.suite))
-                .unwrap_or(finding);
-            advise(
-                &finding.advice,
-                tuning.and_then(|suite| on_skill("optimize", suite)),
-            )
-        }
-        Verdict::Fail => {
-            let failed: HashSet<&String> = summary
-                .suites
-                .iter()
-                .filter(|it| it.status() == Status::Fail)
-                .map(|it| &it.id)
-                .collect();
-            let faults = || {
-                summary
-                    .findings
-                    .iter()
-                    .filter(|finding| finding.kind.is_fault())
-            };
-            let finding =
-                faults().find(|it| it.kind == FindingKind::Regressed || failed.contains(&it.suite));
-            let finding = finding.or_else(|| faults().next());
-            let text = finding.map(|finding| finding.advice.as_str());
-            let command = finding.and_then(|finding| {
-                let suite = summary
-                    .suites
-                    .iter()
-                    .find(|it| (&it.id, &it.arm) == (&finding.suite, &finding.arm))?;
-                match finding.kind {
-                    FindingKind::Regressed => None,
-                    _ if needs_tuning(suite, summary) => on_skill("optimize", suite),
-                    kind if suite.kind == SuiteKind::Task && ABOUT_THE_BODY.contains(&kind) => {
-                        on_skill("improve", suite)
-                    }
-                    _ => None,
-                }
-            });
-            advise(
-                text.unwrap_or("read the evidence for what failed"),
-                command.or_else(|| on_paths("run")),
-            )
-        }
-        Verdict::NotMeasured => {
-            let stopped = summary.stopped.as_ref().map(|stopped| stopped.cause);
-            match stopped.or(summary.unmeasured.first().map(|gap| gap.cause)) {
-                Some(cause) => {
-                    let command = match cause {
-                        Cause::LoginRefused | Cause::Crashed => {
-                            Some("skilltrial doctor".to_owned())
-                        }
-                        Cause::AwaitingReview => on_paths("serve"),
-                        Cause::NotOffered => on_paths("plan"),
-                        Cause::JudgeUnusable if stopped.is_some() => resume(),
-                        Cause::JudgeUnusable | Cause::CheckBroken => summary
-                            .run
-                            .as_ref()
-                            .map(|run| format!("skilltrial regrade {}", quote(run))),
-                        Cause::QuotaSpent
-                        | Cause::BudgetSpent
-                        | Cause::RateLimited
-                        | Cause::Outage
-                        | Cause::NoSpace => resume(),
-                        _ => on_paths("run"),
-                    };
-                    advise(gaps::remedy(cause), command)
-                }
-                None if summary.has_trials_to_run() => {
-                    advise("run the trials that were skipped", resume())
-                }
-                None if summary.gates().any(GateResult::lacks_denominator) => advise(
-                    "a gated precision is undefined, as its label was never observed: gate on its recall too",
-                    None,
-                ),
-                None if summary
-                    .all_comparisons()
-                    .any(|it| it.gate == Some(Status::NotMeasured)) =>
-                {
-                    advise(
-                        "it looks worse than the older version; confirm that on fresh trials",
-                        run_with("--fresh"),
-                    )
-                }
-                None if summary.unchecked_suites().next().is_some() => advise(
-                    "give the cases checks, since nothing was tested",
-                    on_paths("lint"),
-                ),
-                None => advise(
-                    "no gate applies to these cases: select others, or add a gate",
-                    on_paths("list"),
-                ),
-            }
+            step: step.into(),
         }
     }
 }
 
-/// With the run's own flags, or the command would measure something else.
-fn command_line(verb: &str, paths: &[String], manifest: &Manifest) -> String {
-    let mut words = [vec![verb.to_owned()], paths.to_vec()].concat();
-    let is_taken = |name: &str| match verb {
-        "run" | "plan" => true,
-        "list" | "lint" => ["skill", "experiment", "set"].contains(&name),
-        "optimize" | "improve" => match name {
-            "skill" | "library" | "isolation" | "env" | "timeout" => true,
-            // They take no matrix.
-            "agent" | "model" => manifest
-                .plan
-                .flags
-                .get(name)
-                .and_then(|all| all.get(1))
-                .is_none(),
-            "window" => verb == "optimize",
-            "allow_tools" | "judge_model" => verb == "improve",
-            _ => false,
-        },
-        _ => false,
-    };
-    for (name, value) in manifest
-        .plan
-        .flags
+/// A run can pass its gates and still have failed trials.
+fn after_pass(summary: &Summary, arguments: &RunArguments) -> Option<Advice> {
+    let first_fault = faults(summary).next()?;
+    let Some(suite) = summary
+        .suites
         .iter()
-        .filter(|(name, _)| is_taken(name))
-    {
-        let flag = format!("--{}", name.replace('_', "-"));
-        for value in value
-            .as_array()
-            .map_or(std::slice::from_ref(value), Vec::as_slice)
-        {
-            match value {
-                Value::Bool(is_on) => words.extend(is_on.then(|| flag.clone())),
-                Value::String(text) => words.extend([flag.clone(), text.clone()]),
-                number => words.extend([flag.clone(), number.to_string()]),
-            }
-        }
-    }
-    words.iter().fold("skilltrial".to_owned(), |command, word| {
-        format!("{command} {}", quote(word))
-    })
+        .find(|suite| needs_tuning(suite, summary))
+    else {
+        return Some(Advice::new(&first_fault.advice, None));
+    };
+    let finding = summary
+        .findings
+        .iter()
+        .find(|finding| finding.suite == suite.id)
+        .unwrap_or(first_fault);
+    let step = narrow_to_skill(arguments, suite, summary).map(NextStep::TuneDescription);
+    Some(Advice::new(&finding.advice, step))
 }
 
-/// Whether its accuracy is under 85%, or more than 20% of its positives are missed.
+fn after_failure(summary: &Summary, arguments: RunArguments) -> Advice {
+    let failed_suites: HashSet<&String> = summary
+        .suites
+        .iter()
+        .filter(|suite| suite.status() == Status::Fail)
+        .map(|suite| &suite.id)
+        .collect();
+    let failed_the_run = |finding: &&Finding| {
+        finding.kind == FindingKind::Regressed || failed_suites.contains(&finding.suite)
+    };
+    let finding = faults(summary)
+        .find(failed_the_run)
+        .or_else(|| faults(summary).next());
+    let Some(finding) = finding else {
+        return Advice::new(
+            "read the evidence for what failed",
+            NextStep::Run(arguments),
+        );
+    };
+    let step = authoring_step(finding, summary, &arguments).unwrap_or(NextStep::Run(arguments));
+    Advice::new(&finding.advice, step)
+}
+
+/// The step in which a model would mend this fault, if there is one.
+fn authoring_step(
+    finding: &Finding,
+    summary: &Summary,
+    arguments: &RunArguments,
+) -> Option<NextStep> {
+    if finding.kind == FindingKind::Regressed {
+        return None;
+    }
+    let suite = summary
+        .suites
+        .iter()
+        .find(|suite| suite.id == finding.suite && suite.arm == finding.arm)?;
+    let arguments = narrow_to_skill(arguments, suite, summary)?;
+    if needs_tuning(suite, summary) {
+        Some(NextStep::TuneDescription(arguments))
+    } else if suite.kind == SuiteKind::Task && FAULTS_OF_THE_BODY.contains(&finding.kind) {
+        Some(NextStep::ReviseBody(arguments))
+    } else {
+        None
+    }
+}
+
+fn after_not_measured(summary: &Summary, arguments: RunArguments) -> Advice {
+    let stop_cause = summary.stopped.as_ref().map(|stopped| stopped.cause);
+    let commonest_cause = summary.unmeasured.first().map(|group| group.cause);
+    if let Some(cause) = stop_cause.or(commonest_cause) {
+        return Advice::new(
+            gaps::remedy(cause),
+            step_for_cause(cause, summary, arguments),
+        );
+    }
+    if summary.has_trials_to_run() {
+        return Advice::new(
+            "run the trials that were skipped",
+            NextStep::Resume(arguments),
+        );
+    }
+    if summary.gates().any(GateResult::lacks_denominator) {
+        let text = "a gated precision is undefined, as its label was never observed: gate on its recall too";
+        return Advice::new(text, None);
+    }
+    let mut comparisons = summary.all_comparisons();
+    if comparisons.any(|comparison| comparison.gate == Some(Status::NotMeasured)) {
+        let text = "it looks worse than the older version; confirm that on fresh trials";
+        return Advice::new(text, NextStep::RunFresh(arguments));
+    }
+    if summary.unchecked_suites().next().is_some() {
+        let text = "give the cases checks, since nothing was tested";
+        return Advice::new(text, NextStep::Lint(arguments));
+    }
+    let text = "no gate applies to these cases: select others, or add a gate";
+    Advice::new(text, NextStep::ListCases(arguments))
+}
+
+fn step_for_cause(cause: Cause, summary: &Summary, arguments: RunArguments) -> Option<NextStep> {
+    let step = match cause {
+        Cause::LoginRefused | Cause::Crashed => NextStep::Diagnose,
+        Cause::AwaitingReview => NextStep::Review(arguments),
+        Cause::NotOffered => NextStep::Plan(arguments),
+        Cause::JudgeUnusable if summary.stopped.is_some() => NextStep::Resume(arguments),
+        Cause::JudgeUnusable | Cause::CheckBroken => NextStep::Regrade {
+            run: summary.run.clone()?,
+        },
+        Cause::QuotaSpent
+        | Cause::BudgetSpent
+        | Cause::RateLimited
+        | Cause::Outage
+        | Cause::NoSpace => NextStep::Resume(arguments),
+        _ => NextStep::Run(arguments),
+    };
+    Some(step)
+}
+
+/// A shard gets no step, because any step would start a run of all the cases.
+fn for_shard(summary: &Summary, usual: Option<Advice>) -> Advice {
+    if let Some(usual) = usual
+        && !summary.is_complete_shard()
+    {
+        let text = format!("{}, then run this shard again with --resume", usual.text);
+        return Advice::new(&text, None);
+    }
+    let text = "give the folders of all the shards to `skilltrial merge`, which applies the gates";
+    Advice::new(text, None)
+}
+
+fn faults(summary: &Summary) -> impl Iterator<Item = &Finding> {
+    summary
+        .findings
+        .iter()
+        .filter(|finding| finding.kind.is_fault())
+}
+
 fn needs_tuning(suite: &SuiteSummary, summary: &Summary) -> bool {
-    let is_under = |metric, floor| {
+    let is_below = |metric: Metric, floor| {
         suite
             .value(metric)
             .is_some_and(|value| !meets(value, floor))
     };
-    (suite.kind, suite.role) == (SuiteKind::Trigger, ArmRole::Candidate)
+    suite.kind == SuiteKind::Trigger
+        && suite.role == ArmRole::Candidate
+        // No wording helps a description that the model is never shown.
         && summary.listed(suite) != Some(Listed::NameOnly)
-        && (is_under("accuracy", 0.85) || is_under("recall.yes", 0.8))
+        && (is_below(Metric::Accuracy, GOOD_ACCURACY) || is_below(Metric::recall_yes(), GOOD_RECALL))
 }
 
-fn quote(word: &str) -> String {
-    let is_plain = !word.is_empty()
-        && word
-            .chars()
-            .all(|c| c.is_alphanumeric() || "_-./:@+,=".contains(c));
-    if is_plain {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
+/// Authoring works on one skill at a time, so the paths of a run of several give way to the suite's skill.
+fn narrow_to_skill(
+    arguments: &RunArguments,
+    suite: &SuiteSummary,
+    summary: &Summary,
+) -> Option<RunArguments> {
+    let skill = suite.skill.as_ref()?;
+    let mut arguments = arguments.clone();
+    if summary
+        .suites
+        .iter()
+        .any(|other| other.skill != suite.skill)
+    {
+        arguments.paths = vec![skill.clone()];
     }
+    Some(arguments)
 }

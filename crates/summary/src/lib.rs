@@ -1,7 +1,7 @@
 //! Turns a run's plan and trial results into its summary and verdict.
 //!
 //! [`trials`] lines the results up with the plan and decides what each counts for. Everything else is
-//! derived from that, and [`Summary`] is both what the views draw and the `--json` document.
+//! derived from that, and [`Summary`] is what the views draw.
 
 mod accumulator;
 mod advice;
@@ -29,7 +29,7 @@ pub mod trials;
 mod turns;
 
 pub use accumulator::ConfusionCell;
-pub use advice::Advice;
+pub use advice::{Advice, NextStep, RunArguments};
 pub use analysis::{Finding, FindingKind};
 pub use blind::{BlindChoice, BlindTally, CriterionMeans};
 pub use cases::{CaseSummary, CheckFailure};
@@ -50,7 +50,7 @@ pub use metrics::{Metrics, ReportedMetric};
 pub use pools::Pool;
 pub use resources::{Resources, Spread};
 pub use routing::{Agreement, Crowding, MissedRequest, Overlap, Routing, RoutingRow};
-pub use run::{RunConditions, Summary, Verdict, summarize};
+pub use run::{RunConditions, SCHEMA, Summary, Verdict, summarize};
 pub use skilltrial_stats::RISK;
 pub use status::{TestTally, candidate_arm};
 pub use suite::{Firing, Reliability, SuiteSummary};

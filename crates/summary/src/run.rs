@@ -18,12 +18,11 @@ use crate::{
 };
 
 /// The version of the JSON documents. Keys may be added without raising it.
-pub(crate) const SCHEMA: u32 = 1;
+pub const SCHEMA: u32 = 1;
 
-/// Serialized, this is the `--json` document. `docs/reports.md` lists its keys.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// All that the views of a run show.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
-    pub schema: u32,
     /// `None` when no run was started.
     pub run: Option<String>,
     pub verdict: Verdict,
@@ -147,10 +146,7 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         summary.problems.extend(self_judging(&summary));
     }
     summary.findings = analysis::findings(&arms, &summary);
-    summary.next = advice::next(&summary, manifest);
-    if summary.shard.is_some() {
-        summary.advise_shard();
-    }
+    summary.next = advice::next(&summary, &manifest.plan);
     summary
 }
 
@@ -169,7 +165,6 @@ impl Summary {
     /// For a run that could not start because of these problems.
     pub fn invalid(problems: Vec<Problem>) -> Self {
         Self {
-            schema: SCHEMA,
             run: None,
             verdict: Verdict::Invalid,
             trials: TrialCounts::default(),

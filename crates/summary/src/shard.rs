@@ -2,7 +2,7 @@
 
 use skilltrial_core::Shard;
 
-use crate::{Advice, Summary};
+use crate::Summary;
 
 impl Summary {
     /// Whether this is a shard that did all that was asked of it.
@@ -24,22 +24,5 @@ impl Summary {
             .iter_mut()
             .chain(pooled)
             .for_each(|comparison| comparison.gate = None);
-    }
-
-    /// Takes the place of advice that would start a run of all the cases.
-    pub(crate) fn advise_shard(&mut self) {
-        let text = match (&self.next, self.is_complete_shard()) {
-            (Some(next), false) => {
-                format!("{}, then run this shard again with --resume", next.text)
-            }
-            _ => {
-                "give the folders of all the shards to `skilltrial merge`, which applies the gates"
-                    .to_owned()
-            }
-        };
-        self.next = Some(Advice {
-            text,
-            command: None,
-        });
     }
 }

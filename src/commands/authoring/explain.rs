@@ -6,7 +6,7 @@ use serde::Serialize;
 use skilltrial_author::{ExplainOptions, WorkflowOptions};
 use skilltrial_core::Options;
 use skilltrial_engine::Request;
-use skilltrial_summary::Summary;
+use skilltrial_report::SummaryDocument;
 
 use crate::cli::ExplainFlags;
 use crate::commands::InvalidInput;
@@ -17,7 +17,7 @@ use crate::output::tell;
 #[derive(Serialize)]
 pub struct Document<'a> {
     #[serde(flatten)]
-    pub summary: &'a Summary,
+    pub summary: SummaryDocument<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<String>,
 }

@@ -68,7 +68,7 @@ fn verdict(summary: &Summary, actions: Markup) -> Markup {
             @if let Some(next) = &summary.next {
                 p.next {
                     strong { "Next: " } (prose(&next.text))
-                    @if let Some(command) = &next.command { ", then " code { (command) } }
+                    @if let Some(step) = &next.step { ", then " code { (words::command::of(step)) } }
                 }
             }
             @if let Some(gate) = &summary.overall_gate {

@@ -2,6 +2,7 @@
 
 mod benchmark;
 mod preference;
+mod workspace;
 
 use std::collections::HashSet;
 
@@ -13,6 +14,7 @@ use skilltrial_summary::summarize;
 use skilltrial_summary::trials::{ArmTrials, Mark, MarkedTrial, by_suite, line_up};
 
 use crate::words::list;
+pub use workspace::{IterationError, WrittenIteration, write_skill_creator_iteration};
 
 /// All paths are relative to the `iteration-N` folder, with `/` between folders.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -136,9 +136,9 @@ fn verdict(page: &mut TerminalPage, summary: &Summary) {
     if let Some(next) = &summary.next {
         label(page, "next:");
         page.flow(Tone::Plain, &next.text);
-        if let Some(command) = &next.command {
+        if let Some(step) = &next.step {
             label(page, "then:");
-            page.put(Tone::Strong, command).end();
+            page.put(Tone::Strong, &words::command::of(step)).end();
         }
     }
     if let Some(run) = summary.run.as_ref().filter(|_| !page.verbose) {

@@ -1,6 +1,7 @@
 mod exports;
 #[path = "../../../summary/tests/it/fixture.rs"]
 mod fixture;
+mod json;
 mod junit;
 mod runs;
 mod terminal;

@@ -58,16 +58,6 @@ fn advice_is_about_the_suite_that_failed() {
 }
 
 #[test]
-fn a_suggested_command_quotes_its_paths() {
-    let mut run = tasks(&["0"]);
-    run.manifest.plan.paths = vec!["my skill's/*".into()];
-    assert_eq!(
-        run.summary().next.unwrap().command.unwrap(),
-        r"skilltrial improve 'my skill'\''s/*'"
-    );
-}
-
-#[test]
 fn the_forced_arm_tells_not_firing_from_not_helping() {
     let forced = |result| {
         unfired(tasks(&["0 0"; 4]).without(&["0 0"; 4])).arm(

@@ -44,8 +44,8 @@ fn trigger_metrics_come_from_measured_trials_that_left_the_choice_to_the_model()
 
 #[test]
 fn metrics_are_written_in_the_order_of_their_names() {
-    let document = serde_json::to_value(triggers(&["+ 1", "! 1"]).summary()).unwrap();
-    let metrics = document["suites"][0]["metrics"].as_object().unwrap();
+    let suite = serde_json::to_value(&triggers(&["+ 1", "! 1"]).summary().suites[0]).unwrap();
+    let metrics = suite["metrics"].as_object().unwrap();
     assert_eq!(
         metrics.keys().cloned().collect::<Vec<_>>().join(" "),
         "accuracy f1.no f1.yes false_negative_rate false_positive_rate macro_f1 micro_f1 \

@@ -1,4 +1,3 @@
-use serde_json::json;
 use skilltrial_core::{Cause, Code, Gate, Metric, Problem, Scope, Unmeasured};
 use skilltrial_summary::Status::{Fail, NotApplicable, NotMeasured, Pass};
 use skilltrial_summary::{RunConclusion, Status, Summary, Verdict};
@@ -171,42 +170,4 @@ fn an_interrupted_run_says_so_whatever_its_verdict() {
     let mut run = tasks(&["0 0 ."]);
     run.manifest.outcome.stopped = Some(Unmeasured::interrupted());
     assert_gates(&run, &[Fail], RunConclusion::Interrupted);
-}
-
-#[test]
-fn the_document_has_its_fixed_keys() {
-    let run = tasks(&["1 1", "1 E"])
-        .without(&["0 0", "0 ."])
-        .each_result(|result| result.reused = result.key.repeat == 0);
-    let document = serde_json::to_value(run.summary()).unwrap();
-    assert_eq!(
-        (&document["schema"], &document["run"], &document["verdict"]),
-        (&json!(1), &json!("run-1"), &json!("not_measured"))
-    );
-    assert_eq!(
-        document["trials"],
-        json!({ "planned": 8, "measured": 6, "unmeasured": 1, "skipped": 1, "reused": 4 })
-    );
-    let (suite, comparison) = (&document["suites"][1], &document["comparisons"][0]);
-    assert_eq!(
-        [&suite["id"], &suite["kind"], &suite["arm"]],
-        ["evals", "task", "without_skill"]
-    );
-    assert_eq!(suite["metrics"]["pass_rate"]["value"], 0.0);
-    let names = ["suite", "arm", "against", "verdict"].map(|key| &comparison[key]);
-    assert_eq!(names, ["evals", "with_skill", "without_skill", "not_shown"]);
-    assert!(
-        comparison["p"].is_f64()
-            && ["value", "low", "high"]
-                .iter()
-                .all(|key| comparison["delta"][key].is_f64())
-    );
-
-    let invalid = Summary::invalid(vec![Problem::error(Code::NoCases, "there are none")]);
-    let document = serde_json::to_value(&invalid).unwrap();
-    assert_eq!(
-        (invalid.conclusion(), &document["verdict"]),
-        (RunConclusion::Invalid, &json!("invalid"))
-    );
-    assert_eq!(document["problems"][0]["code"], "no-cases");
 }
