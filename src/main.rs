@@ -1,11 +1,13 @@
 //! The `skilltrial` command. `cli` defines the arguments, and `commands` has one module for each command.
 
+mod approval;
 mod browser;
 mod cli;
 mod commands;
 mod dialogue;
 mod exit;
 mod invocation;
+mod logging;
 mod output;
 mod progress;
 use invocation as session; // TRANSITION
@@ -20,6 +22,7 @@ use cli::Cli;
 use output::{Exit, Output};
 
 fn main() -> ExitCode {
+    logging::start();
     let exit = match Cli::try_parse() {
         Ok(cli) => commands::dispatch(cli),
         Err(error) => usage_error(&error),

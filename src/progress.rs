@@ -1,102 +1,101 @@
 //! Live progress on stderr: one line that is redrawn at a terminal, and plain lines elsewhere.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use console::Term;
-use skilltrial_core::text::shorten;
-use skilltrial_engine::{Event, RunProgress};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use parking_lot::Mutex;
+use skilltrial_engine::{RunEvent, RunProgress};
 use skilltrial_report::neutralise;
 
 use crate::output::tell;
 
-const BAR_WIDTH: usize = 20;
+const STATUS_TEMPLATE: &str = "{wide_msg}";
+const BAR_TEMPLATE: &str = "{bar:20} {wide_msg}";
 /// Without a terminal, a line comes at most this often, and at the end.
 const PLAIN_INTERVAL: Duration = Duration::from_secs(5);
 
+/// Dropping it clears the line.
 pub struct Progress {
-    terminal: Option<Term>,
-    state: Mutex<State>,
+    /// It is hidden unless stderr is a terminal.
+    line: ProgressBar,
+    state: Mutex<ProgressState>,
 }
 
-struct State {
-    headway: RunProgress,
+struct ProgressState {
+    counts: RunProgress,
     started: Instant,
-    last_line: Instant,
+    last_plain_line: Instant,
 }
 
 impl Progress {
     pub fn new() -> Self {
         let now = Instant::now();
-        let state = State {
-            headway: RunProgress::NONE,
+        let state = ProgressState {
+            counts: RunProgress::NONE,
             started: now,
-            last_line: now,
+            last_plain_line: now,
         };
-        let is_capable = std::env::var_os("TERM").is_none_or(|kind| kind != "dumb");
+        let line = ProgressBar::no_length().with_style(style(STATUS_TEMPLATE));
         Self {
-            terminal: Some(Term::stderr()).filter(|term| term.is_term() && is_capable),
+            line: line.with_finish(ProgressFinish::AndClear),
             state: Mutex::new(state),
         }
     }
 
-    /// What is going on, at a terminal only.
-    pub fn status(&self, text: &str) {
-        if let Some(terminal) = &self.terminal {
-            let room = usize::from(terminal.size().1).saturating_sub(1);
-            _ = terminal
-                .clear_line()
-                .and_then(|()| terminal.write_str(&shorten(text, room)));
-        }
+    pub fn rehearsing() -> Self {
+        let progress = Self::new();
+        progress.status("rehearsing against the stand-in…");
+        progress
     }
 
-    pub fn on(&self, event: Event<'_>) {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        if matches!(event, Event::Started { .. }) {
-            (state.headway, state.started) = (RunProgress::NONE, Instant::now());
-        }
-        state.headway.add(event);
-        if let Some(remark) = RunProgress::remark(event) {
-            self.line(&neutralise(&remark));
-        }
-        let RunProgress { done, planned, .. } = state.headway;
-        if self.terminal.is_some() {
-            let filled = (done * BAR_WIDTH)
-                .checked_div(planned)
-                .unwrap_or(0)
-                .min(BAR_WIDTH);
-            self.status(&format!(
-                "{}{} {}",
-                "━".repeat(filled),
-                "·".repeat(BAR_WIDTH - filled),
-                state.counts()
-            ));
-        } else if done == planned || state.last_line.elapsed() > PLAIN_INTERVAL {
-            state.last_line = Instant::now();
-            tell(&state.counts());
-        }
+    /// Shows what is going on, at a terminal only.
+    pub fn status(&self, text: &str) {
+        self.line.set_style(style(STATUS_TEMPLATE));
+        self.line.set_message(text.to_owned());
     }
 
     /// Announces the next part of a longer job.
     pub fn step(&self, text: &str) {
-        self.line(&format!("{text}…"));
+        self.status("");
+        self.print(&format!("{text}…"));
     }
 
-    fn line(&self, text: &str) {
-        self.status("");
-        tell(text);
+    pub fn on(&self, event: RunEvent<'_>) {
+        let mut state = self.state.lock();
+        if let RunEvent::Started { trials } = event {
+            state.counts = RunProgress::NONE;
+            state.started = Instant::now();
+            self.line.set_style(style(BAR_TEMPLATE));
+            self.line.set_length(trials as u64);
+        }
+        state.counts.add(event);
+        if let Some(remark) = RunProgress::remark(event) {
+            self.print(&neutralise(&remark));
+        }
+        let RunProgress { done, planned, .. } = state.counts;
+        if !self.line.is_hidden() {
+            self.line.set_position(done as u64);
+            self.line.set_message(state.describe());
+        } else if done == planned || state.last_plain_line.elapsed() > PLAIN_INTERVAL {
+            state.last_plain_line = Instant::now();
+            tell(&state.describe());
+        }
+    }
+
+    fn print(&self, text: &str) {
+        self.line.suspend(|| tell(text));
     }
 }
 
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.status("");
-    }
-}
-
-impl State {
-    fn counts(&self) -> String {
+impl ProgressState {
+    fn describe(&self) -> String {
         let elapsed = Duration::from_secs(self.started.elapsed().as_secs());
-        format!("{}, {}", self.headway, humantime::format_duration(elapsed))
+        format!("{}, {}", self.counts, humantime::format_duration(elapsed))
     }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template)
+        .unwrap_or_else(|_| ProgressStyle::default_bar())
+        .progress_chars("━·")
 }

@@ -7,7 +7,7 @@ use clap::Args;
 use skilltrial_core::{AgentKind, IsolationChoice, Options};
 use skilltrial_engine::Request;
 
-use super::flags::{by_name, dollars};
+use super::flags::dollars;
 
 #[derive(Args)]
 pub struct AuthoringFlags {
@@ -27,7 +27,7 @@ pub struct AuthoringFlags {
     #[arg(long)]
     pub undo: bool,
     /// The agent that serves the model and runs any trials [default: as for `run`]
-    #[arg(long, value_parser = by_name::<AgentKind>, help_heading = "Models")]
+    #[arg(long, value_parser = skilltrial_core::parse_choice::<AgentKind>, help_heading = "Models")]
     agent: Option<AgentKind>,
     /// The agent's model [default: the agent's own]
     #[arg(short, long, help_heading = "Models")]
@@ -84,7 +84,7 @@ pub struct TrialFlags {
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<NonZeroU64>,
     /// What confines the agent, as for `run`
-    #[arg(long, value_name = "KIND", value_parser = by_name::<IsolationChoice>)]
+    #[arg(long, value_name = "KIND", value_parser = skilltrial_core::parse_choice::<IsolationChoice>)]
     isolation: Option<IsolationChoice>,
     /// Pass a variable to the trials
     #[arg(long, value_name = "NAME[=VALUE]")]

@@ -4,9 +4,11 @@ use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde::de::{DeserializeOwned, IntoDeserializer, value};
-use skilltrial_core::{AgentKind, IsolationChoice, Method, Only, Options, UserChoice};
-use skilltrial_engine::Request;
+use skilltrial_core::{
+    AgentKind, IsolationChoice, MAX_REPEATS, Method, Only, Options, UserChoice, parse_choice,
+    parse_dollars,
+};
+use skilltrial_engine::RunRequest;
 
 #[derive(Args, Clone, Default)]
 pub struct Target {
@@ -25,21 +27,21 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn request(self, flags: Options, cwd: &Path) -> Request {
+    pub fn request(self, flags: Options, cwd: &Path) -> RunRequest {
         let Self {
             paths,
             skill,
             experiment,
             overrides,
         } = self;
-        Request {
+        RunRequest {
             paths,
             skill,
             experiment,
             overrides,
             flags,
             cwd: cwd.to_owned(),
-            ..Request::default()
+            ..RunRequest::default()
         }
     }
 }
@@ -48,7 +50,7 @@ impl Target {
 #[command(next_help_heading = "Choosing cases")]
 pub struct Filters {
     /// Only `triggers` or only `tasks`
-    #[arg(long, value_name = "KIND", value_parser = by_name::<Only>)]
+    #[arg(long, value_name = "KIND", value_parser = parse_choice::<Only>)]
     only: Option<Only>,
     /// The same N cases of each suite in every run
     #[arg(long, value_name = "N")]
@@ -116,7 +118,7 @@ pub struct Grading {
     #[arg(short, long, alias = "max-parallel", value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// `bubblewrap`, `agent` (its own sandbox) or `none` [default: the first that works]
-    #[arg(long, value_name = "KIND", value_parser = by_name::<IsolationChoice>)]
+    #[arg(long, value_name = "KIND", value_parser = parse_choice::<IsolationChoice>)]
     isolation: Option<IsolationChoice>,
     /// Pass a variable to the trials
     #[arg(long, value_name = "NAME[=VALUE]")]
@@ -153,7 +155,7 @@ impl From<Grading> for Options {
 #[derive(Args)]
 pub struct RunFlags {
     /// claude-code, codex, gemini, opencode, builtin or command; several make a matrix [default: the suite's, else the first installed]
-    #[arg(short = 'T', long, alias = "type", value_delimiter = ',', value_parser = by_name::<AgentKind>, help_heading = "Arms")]
+    #[arg(short = 'T', long, alias = "type", value_delimiter = ',', value_parser = parse_choice::<AgentKind>, help_heading = "Arms")]
     agent: Option<Vec<AgentKind>>,
     /// The agent's model, or AGENT=MODEL for one agent's; several make a matrix [default: the agent's own]
     #[arg(short, long, value_delimiter = ',', help_heading = "Arms")]
@@ -165,10 +167,10 @@ pub struct RunFlags {
     #[arg(long, value_name = "DIR", help_heading = "Arms")]
     library: Option<Vec<String>>,
     /// For triggers: `real`, `simulated` (a model picks from the descriptions) or `both` [default: real]
-    #[arg(long, value_parser = by_name::<Method>, help_heading = "Arms")]
+    #[arg(long, value_parser = parse_choice::<Method>, help_heading = "Arms")]
     method: Option<Method>,
     /// Who answers the agent's questions when a task names nobody: `simulated` or `none` [default: simulated]
-    #[arg(long, value_parser = by_name::<UserChoice>, help_heading = "Arms")]
+    #[arg(long, value_parser = parse_choice::<UserChoice>, help_heading = "Arms")]
     user: Option<UserChoice>,
     /// Add an arm in which the skill is loaded by force
     #[arg(long, help_heading = "Arms")]
@@ -181,7 +183,7 @@ pub struct RunFlags {
     #[command(flatten)]
     grading: Grading,
     /// Trials of each case on each arm [default: 3; for task YAML, 1]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_REPEATS)))]
     repeats: Option<u32>,
     /// Model turns in which a skill must fire [default: 4 for trigger files]
     #[arg(long, value_name = "TURNS")]
@@ -235,12 +237,6 @@ impl From<RunFlags> for Options {
     }
 }
 
-/// Reads a choice as `skilltrial.yaml` spells it.
-pub fn by_name<T: DeserializeOwned>(name: &str) -> Result<T, String> {
-    T::deserialize(name.into_deserializer())
-        .map_err(|error: value::Error| error.to_string().replace("variant", "name"))
-}
-
 fn rate(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
@@ -249,7 +245,5 @@ fn rate(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn dollars(text: &str) -> Result<f64, &'static str> {
-    let usd = text.trim_start_matches('$').parse().ok();
-    usd.filter(|usd: &f64| usd.is_finite() && *usd > 0.0)
-        .ok_or("give an amount above 0, such as 2.50")
+    parse_dollars(text).ok_or("give an amount above 0, such as 2.50")
 }

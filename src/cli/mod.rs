@@ -14,7 +14,7 @@ use crate::commands::{
 };
 
 pub use authoring::{AuthoringFlags, ExplainFlags, TrialFlags};
-pub use flags::{Filters, Grading, RunFlags, Target, by_name, dollars};
+pub use flags::{Filters, Grading, RunFlags, Target, dollars};
 
 const EXIT_CODES: &str = "\
 Exit codes:

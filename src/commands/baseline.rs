@@ -1,14 +1,16 @@
 //! `baseline`: floors measured from repeated runs, written to a file for the project to review and commit.
 
-use std::num::NonZeroUsize;
-
 use skilltrial_core::{Code, Method, Options, Problem};
+use skilltrial_engine::{Approver, Budget, RunRequest};
 use skilltrial_store::{FLOORS_FILE, Floors, StoreError};
+use skilltrial_summary::{FloorProposal, Summary, propose_floors};
 
-use super::{Outcome, run};
+use super::{CommandResult, InvalidInput, run};
+use crate::approval::with_approver;
 use crate::cli::{RunFlags, Target};
+use crate::invocation::Invocation;
 use crate::output::{Exit, tell};
-use crate::session::Session;
+use crate::progress::Progress;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,84 +23,92 @@ pub struct Args {
     pub runs: u32,
 }
 
-pub(super) fn baseline(args: Args, session: &Session) -> Outcome {
-    let mut floors = Floors::load(&session.cwd)?;
-    let flags = Options::from(args.flags);
+pub(super) fn baseline(args: Args, invocation: &Invocation) -> CommandResult {
+    let floors = Floors::load(&invocation.cwd)?;
+    let flags = flags_for_measuring(args.flags.into())?;
+    let request = args.target.request(flags, &invocation.cwd);
+    let summaries = run_repeatedly(&request, args.runs as usize, invocation)?;
+    if let Some(last) = summaries.last()
+        && last.stopped.is_some()
+    {
+        return match invocation.output.summary(last) {
+            Exit::INTERRUPTED => Ok(Exit::INTERRUPTED),
+            _ => Ok(Exit::NOT_MEASURED),
+        };
+    }
+    let proposal = propose_floors(&summaries);
+    invocation.output.show(&proposal, |style| {
+        skilltrial_report::floors(&proposal, &floors.suites, style)
+    });
+    save(&proposal, floors, invocation)
+}
+
+fn flags_for_measuring(flags: Options) -> Result<Options, Problem> {
     if flags.run_dir.is_some() {
-        return Err(Problem::error(
-            Code::Usage,
-            "baseline makes several runs, so it takes no --run-dir",
-        )
-        .remedy("leave the flag out")
-        .into());
+        let message = "baseline makes several runs, so it takes no --run-dir";
+        return Err(Problem::error(Code::Usage, message).remedy("leave the flag out"));
     }
     if flags.method == Some(Method::Simulated) {
-        return Err(Problem::error(
-            Code::Usage,
-            "floors gate real runs, so simulated selection cannot measure them",
-        )
-        .remedy("leave --method out")
-        .into());
+        let message = "floors gate real runs, so simulated selection cannot measure them";
+        return Err(Problem::error(Code::Usage, message).remedy("leave --method out"));
     }
-    let flags = Options {
+    Ok(Options {
         method: Some(Method::Real),
-        ..flags
-    };
-    // A reused trial or an early end would hide the spread, and a baseline arm is never gated.
-    let mut flags = Options {
+        // A reused trial or an early end would hide the spread between runs.
         fresh: Some(true),
-        against: Some("none".into()),
         until_decided: Some(false),
+        // A baseline arm is never gated.
+        against: Some("none".into()),
         ..flags
-    };
-    let (runs, mut summaries) = (args.runs as usize, Vec::new());
+    })
+}
+
+/// The runs share one approval and one budget. A run that is stopped is the last.
+fn run_repeatedly(
+    request: &RunRequest,
+    runs: usize,
+    invocation: &Invocation,
+) -> Result<Vec<Summary>, InvalidInput> {
+    let mut summaries = Vec::new();
+    let mut budget = None;
     for number in 1..=runs {
         tell(&format!("run {number} of {runs}"));
-        let request = args.target.clone().request(flags.clone(), &session.cwd);
-        let summary = run::execute(request, runs + 1 - number, session)?.summary();
-        if summary.stopped.is_some() {
-            let exit = session.output.summary(&summary);
-            return Ok(if exit == Exit::INTERRUPTED {
-                exit
-            } else {
-                Exit::NOT_MEASURED
-            });
-        }
-        // The caps hold for all the runs together.
-        let started = summary.trials.planned - summary.trials.skipped;
-        let trials_left = flags
-            .max_trials
-            .map(|max| max.get().saturating_sub(started));
-        flags.max_trials = trials_left.and_then(NonZeroUsize::new);
-        flags.max_cost = flags
-            .max_cost
-            .map(|max| max - summary.spend.cost.known().unwrap_or(0.0));
-        flags.yes = Some(true);
+        let plan = run::prepare(request.clone(), invocation)?;
+        let budget = budget.get_or_insert_with(|| Budget::new(plan.settings()));
+        let approved = if number == 1 {
+            with_approver(invocation, |approver| plan.approve_first_of(runs, approver))
+        } else {
+            plan.approve(Approver::AlreadyGiven)
+        };
+        let approved = approved.map_err(InvalidInput)?;
+        let progress = Progress::new();
+        let summary = approved
+            .run(budget, &invocation.cancel, &|event| progress.on(event))?
+            .summary();
+        let is_last = summary.stopped.is_some() || budget.is_out_of_trials();
         summaries.push(summary);
-        if trials_left == Some(0) {
+        if is_last {
             break;
         }
     }
+    Ok(summaries)
+}
 
-    let proposal = skilltrial_summary::propose_floors(&summaries);
-    session.output.show(&proposal, |style| {
-        skilltrial_report::floors(&proposal, &floors.suites, style)
-    });
+fn save(proposal: &FloorProposal, mut floors: Floors, invocation: &Invocation) -> CommandResult {
+    if proposal.suites.is_empty() {
+        return Ok(Exit::NOT_MEASURED);
+    }
     let proposed = proposal.gates();
     if proposed.is_empty() {
-        return Ok(if proposal.suites.is_empty() {
-            Exit::NOT_MEASURED
-        } else {
-            Exit::FAILED
-        });
+        return Ok(Exit::FAILED);
     }
-    floors.measured_in.extend(
-        proposed
-            .keys()
-            .map(|suite| (suite.clone(), proposal.runs.clone())),
-    );
-    floors.suites.extend(proposed);
-    floors.save(&session.cwd).map_err(StoreError::from)?;
+    for (suite, gates) in proposed {
+        floors
+            .measured_in
+            .insert(suite.clone(), proposal.runs.clone());
+        floors.suites.insert(suite, gates);
+    }
+    floors.save(&invocation.cwd).map_err(StoreError::from)?;
     tell(&format!(
         "wrote {FLOORS_FILE}; review and commit it, and `run` gates on it"
     ));

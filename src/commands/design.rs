@@ -79,7 +79,11 @@ pub(super) fn offer(
             .into());
     }
     let spent = outcome.spend.cost.known().unwrap_or(0.0);
-    request.flags.max_cost = selection.options.max_cost.map(|max| (max - spent).max(0.0));
+    request.flags.max_cost = selection
+        .settings
+        .caps
+        .max_cost
+        .map(|max| (max - spent).max(0.0));
     Ok(true)
 }
 

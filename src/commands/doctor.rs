@@ -7,7 +7,7 @@ use serde::Serialize;
 use skilltrial_agents::supervisor::Scratch;
 use skilltrial_agents::{Agent, AgentSpec, Host, container, first_installed, untested_version};
 use skilltrial_core::{AgentKind, Code, Isolation, Options, Problem, Severity};
-use skilltrial_engine::{Request, select};
+use skilltrial_engine::RunRequest;
 use skilltrial_project::{Project, Target};
 use skilltrial_report::{Style, neutralise};
 
@@ -214,14 +214,12 @@ fn rehearse(agent: AgentKind, invocation: &Invocation) -> Result<Vec<Problem>, I
         allow_tools: Some(vec!["Bash".into()]),
         ..Options::default()
     };
-    let request = Request {
+    let request = RunRequest {
         flags,
         cwd: scratch.path().to_owned(),
-        ..Request::default()
+        ..RunRequest::default()
     };
-    let mut problems = run::prepare(&select(request, &invocation.host), false, invocation)?
-        .manifest
-        .problems;
+    let mut problems = run::prepare(request, invocation)?.problems().to_vec();
     problems.retain(Problem::is_error);
     Ok(problems)
 }

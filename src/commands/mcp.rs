@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde_json::json;
 use skilltrial_agents::Host;
 use skilltrial_core::{Code, Options, Problem};
-use skilltrial_engine::Jobs;
+use skilltrial_engine::RunJobs;
 use skilltrial_mcp::{Server, Setup};
 use skilltrial_report::Style;
 
@@ -63,7 +63,7 @@ fn serve(args: &Args, invocation: &Invocation) -> Result<(), Problem> {
     };
     Server::new(
         project_folder(args, invocation)?,
-        Jobs::new(Arc::new(host)),
+        RunJobs::new(Arc::new(host)),
         caps,
     )
     .serve_stdio(&invocation.cancel)

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use skilltrial_core::Problem;
 
-use super::{Outcome, Refusal, verdict};
-use crate::session::Session;
+use super::{CommandResult, InvalidInput, verdict};
+use crate::invocation::Invocation;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +20,7 @@ pub struct Args {
     junit_xml: Option<PathBuf>,
 }
 
-pub(super) fn merge(args: Args, session: &Session) -> Outcome {
+pub(super) fn merge(args: Args, invocation: &Invocation) -> CommandResult {
     let ending = verdict::Flags {
         junit_xml: args.junit_xml,
         allow_unchanged: false,
@@ -29,21 +29,21 @@ pub(super) fn merge(args: Args, session: &Session) -> Outcome {
         let folders = args
             .runs
             .iter()
-            .map(|name| shards_in(name, session))
+            .map(|name| shards_in(name, invocation))
             .collect::<Result<Vec<_>, _>>()?;
-        skilltrial_engine::merge(&folders.concat(), args.run_dir.as_deref(), &session.cwd)
+        skilltrial_engine::merge(&folders.concat(), args.run_dir.as_deref(), &invocation.cwd)
     };
-    ending.conclude(|| merged().map_err(Refusal::from), session)
+    ending.conclude(|| merged().map_err(InvalidInput::from), invocation)
 }
 
 /// A folder with no run in it is no error: a shard that died at once leaves such a one, and is then missing.
-fn shards_in(name: &str, session: &Session) -> Result<Vec<PathBuf>, Problem> {
-    let store = session.store();
+fn shards_in(name: &str, invocation: &Invocation) -> Result<Vec<PathBuf>, Problem> {
+    let store = invocation.store();
     store
         .find(name)
         .map(|folder| vec![folder])
         .or_else(|error| {
-            let entries = session.cwd.join(name).read_dir().map_err(|_| error)?;
+            let entries = invocation.cwd.join(name).read_dir().map_err(|_| error)?;
             let mut folders: Vec<_> = entries
                 .flatten()
                 .filter_map(|entry| store.run_in(&entry.path()))

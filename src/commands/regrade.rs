@@ -1,9 +1,13 @@
 //! `regrade`: today's checks and judge on a stored run's trials.
 
-use super::{Outcome, Refusal};
-use crate::cli::Grading;
+use skilltrial_core::Options;
+use skilltrial_engine::{Budget, Regrade};
+
+use super::{CommandResult, InvalidInput};
+use crate::approval::with_approver;
+use crate::cli::{Grading, dollars};
+use crate::invocation::Invocation;
 use crate::progress::Progress;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,23 +16,29 @@ pub struct Args {
     pub run: String,
     #[command(flatten)]
     pub grading: Grading,
+    /// Stop before the judge costs more than this
+    #[arg(long, value_name = "USD", value_parser = dollars, help_heading = "Spending")]
+    max_cost: Option<f64>,
+    /// Do not ask before spending
+    #[arg(short, long, help_heading = "Spending")]
+    yes: bool,
 }
 
-pub(super) fn regrade(args: Args, session: &Session) -> Outcome {
-    let folder = session.store().find(&args.run)?;
-    session.catch_signals();
+pub(super) fn regrade(args: Args, invocation: &Invocation) -> CommandResult {
+    let folder = invocation.store().find(&args.run)?;
+    let flags = Options {
+        max_cost: args.max_cost,
+        yes: args.yes.then_some(true),
+        ..args.grading.into()
+    };
+    invocation.catch_signals();
+    let plan =
+        Regrade::plan(&folder, flags, &invocation.cwd, &invocation.host).map_err(InvalidInput)?;
+    let mut budget = Budget::new(plan.settings());
+    let approved =
+        with_approver(invocation, |approver| plan.approve(approver)).map_err(InvalidInput)?;
     let progress = Progress::new();
-    let (flags, cwd) = (args.grading.into(), session.cwd.clone());
-    let finished = skilltrial_engine::regrade(
-        &folder,
-        flags,
-        cwd,
-        &session.host,
-        &session.cancel,
-        &|event| progress.on(event),
-    );
+    let run = approved.run(&mut budget, &invocation.cancel, &|event| progress.on(event))?;
     drop(progress);
-    Ok(session
-        .output
-        .summary(&finished.map_err(Refusal)?.summary()))
+    Ok(invocation.output.summary(&run.summary()))
 }

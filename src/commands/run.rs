@@ -1,17 +1,14 @@
-//! `run`: read, plan, rehearse, ask, spend, show.
+//! `run`: selects the cases, rehearses, asks, spends, and shows the result.
 
-use skilltrial_core::text::count;
-use skilltrial_core::{Code, Problem, Shard};
-use skilltrial_engine::{Finished, Plan, Request, Selection, select};
+use skilltrial_core::Shard;
+use skilltrial_engine::{Budget, RehearsedPlan, RunRequest, select};
+use skilltrial_history::StoredRun;
 
-use super::{Outcome, Refusal, design, plan, verdict};
+use super::{CommandResult, InvalidInput, design, verdict};
+use crate::approval::with_approver;
 use crate::cli::{RunFlags, Target};
-use crate::dialogue::{ask, is_interactive};
-use crate::output::tell;
+use crate::invocation::Invocation;
 use crate::progress::Progress;
-use crate::session::Session;
-
-const ASK_ABOVE: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,75 +24,49 @@ pub struct Args {
     pub shard: Option<Shard>,
 }
 
-pub(super) fn run(args: Args, ending: &verdict::Flags, session: &Session) -> Outcome {
-    ending.conclude(|| execute(request(args, session), 1, session), session)
-}
-
-pub(super) fn request(args: Args, session: &Session) -> Request {
-    Request {
-        resume: args.resume,
-        shard: args.shard,
-        ..args.target.request(args.flags.into(), &session.cwd)
+impl Args {
+    pub(super) fn into_request(self, invocation: &Invocation) -> RunRequest {
+        RunRequest {
+            resume: self.resume,
+            shard: self.shard,
+            ..self.target.request(self.flags.into(), &invocation.cwd)
+        }
     }
 }
 
-/// `runs` is how many runs like this one the user is about to agree to.
+pub(super) fn run(args: Args, ending: &verdict::Flags, invocation: &Invocation) -> CommandResult {
+    ending.conclude(
+        || execute(args.into_request(invocation), invocation),
+        invocation,
+    )
+}
+
 pub(super) fn execute(
-    mut request: Request,
-    runs: usize,
-    session: &Session,
-) -> Result<Finished, Refusal> {
-    let mut selection = select(request.clone(), &session.host);
-    if design::offer(&selection, &mut request, session)? {
-        selection = select(request, &session.host);
-    }
-    let plan = prepare(&selection, false, session)?;
-    let plan = plan.cleared().map_err(Refusal)?;
-    if !session.cancel.is_cancelled() {
-        approve(&plan, runs, session)?;
-    }
+    request: RunRequest,
+    invocation: &Invocation,
+) -> Result<StoredRun, InvalidInput> {
+    let plan = prepare(request, invocation)?;
+    let mut budget = Budget::new(plan.settings());
+    let approved =
+        with_approver(invocation, |approver| plan.approve(approver)).map_err(InvalidInput)?;
     let progress = Progress::new();
-    Ok(plan.run(&session.cancel, &|event| progress.on(event))?)
+    Ok(approved.run(&mut budget, &invocation.cancel, &|event| progress.on(event))?)
 }
 
-/// [`Plan::prepare`], with a status line and Ctrl-C.
-pub(super) fn prepare<'a>(
-    selection: &Selection,
-    despite_errors: bool,
-    session: &'a Session,
-) -> Result<Plan<'a>, Refusal> {
-    session.catch_signals();
-    let progress = Progress::new();
-    progress.status("rehearsing against the stand-in…");
-    Ok(Plan::prepare(
-        selection,
-        &session.host,
-        &session.cancel,
-        despite_errors,
+/// Does all that is free. At a terminal, a skill without tests is first offered some.
+pub(super) fn prepare(
+    mut request: RunRequest,
+    invocation: &Invocation,
+) -> Result<RehearsedPlan<'_>, InvalidInput> {
+    let mut selection = select(request.clone(), &invocation.host);
+    if design::offer(&selection, &mut request, invocation)? {
+        selection = select(request, &invocation.host);
+    }
+    invocation.catch_signals();
+    let _status = Progress::rehearsing();
+    Ok(skilltrial_engine::prepare(
+        &selection,
+        &invocation.host,
+        &invocation.cancel,
     )?)
-}
-
-fn approve(plan: &Plan<'_>, runs: usize, session: &Session) -> Result<(), Problem> {
-    let (estimate, options) = (plan.estimate(), plan.options());
-    let paid = plan.paid_trials(&estimate) * runs;
-    if !is_interactive() {
-        return plan.allow_unattended(paid);
-    }
-    if paid <= ASK_ABOVE || options.yes == Some(true) {
-        return Ok(());
-    }
-    tell(&plan::describe(
-        &plan.manifest,
-        &estimate,
-        &session.output.style,
-    ));
-    if ask(
-        &format!("Run {}? [y/N] ", count(paid, "paid trial")),
-        &session.cancel,
-    ) {
-        Ok(())
-    } else {
-        Err(Problem::error(Code::Declined, "nothing was run")
-            .remedy("--sample and --repeats make a run smaller"))
-    }
 }

@@ -4,13 +4,13 @@ use std::io;
 use std::path::PathBuf;
 
 use skilltrial_core::{Code, Problem, Severity, Source};
-use skilltrial_engine::{Finished, NOTHING_CHANGED};
+use skilltrial_history::StoredRun;
 use skilltrial_report::neutralise;
 use skilltrial_summary::{Summary, Verdict};
 
-use super::{Outcome, Refusal};
+use super::{CommandResult, InvalidInput};
+use crate::invocation::Invocation;
 use crate::output::Exit;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 #[group(id = "verdict")]
@@ -26,9 +26,9 @@ pub struct Flags {
 impl Flags {
     pub(super) fn conclude(
         &self,
-        work: impl FnOnce() -> Result<Finished, Refusal>,
-        session: &Session,
-    ) -> Outcome {
+        work: impl FnOnce() -> Result<StoredRun, InvalidInput>,
+        invocation: &Invocation,
+    ) -> CommandResult {
         self.clear()?;
         let (mut summary, written) = match work() {
             Ok(run) => {
@@ -37,8 +37,8 @@ impl Flags {
                     self.write(|| skilltrial_report::junit(&summary, &run.manifest, &run.results));
                 (summary, written)
             }
-            Err(Refusal(problems)) => {
-                let problems = session.tidy(problems);
+            Err(InvalidInput(problems)) => {
+                let problems = invocation.tidy(problems);
                 let summary = self
                     .unchanged(&problems)
                     .unwrap_or_else(|| Summary::invalid(problems));
@@ -57,14 +57,11 @@ impl Flags {
                 .problems
                 .iter()
                 .map(|problem| neutralise(&problem.message) + "\n");
-            session
-                .output
-                .show(&skilltrial_report::SummaryDocument::new(&summary), |_| {
-                    notes.collect()
-                });
+            let document = skilltrial_report::SummaryDocument::new(&summary);
+invocation.output.show(&document, |_| notes.collect());
             return Ok(Exit::OK);
         }
-        Ok(session.output.summary(&summary))
+        Ok(invocation.output.summary(&summary))
     }
 
     /// The summary of a run that had nothing to do, if that is allowed. It is no pass, since nothing was measured.
@@ -74,10 +71,10 @@ impl Flags {
             return None;
         };
         let note = Problem::note(
-            NOTHING_CHANGED,
+            Code::NothingChanged,
             format!("nothing was run: {}", error.message),
         );
-        (self.allow_unchanged && error.code == NOTHING_CHANGED).then(|| Summary {
+        (self.allow_unchanged && error.code == Code::NothingChanged).then(|| Summary {
             verdict: Verdict::NotMeasured,
             ..Summary::invalid(vec![note])
         })

@@ -28,7 +28,7 @@ pub struct AuthorEstimate {
 impl AuthorEstimate {
     /// Adds this many trials, each like those of `sample`.
     pub(crate) fn with_trials(self, trials: usize, sample: &Estimate) -> Self {
-        let scale = trials as f64 / sample.paid_trials().max(1) as f64;
+        let scale = trials as f64 / sample.trials_to_run().max(1) as f64;
         Self {
             trials,
             trial_tokens: sample.tokens.map(|tokens| (tokens as f64 * scale) as u64),

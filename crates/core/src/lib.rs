@@ -9,6 +9,7 @@ mod case;
 mod check;
 mod check_kind;
 mod code;
+mod config;
 mod container;
 mod gate;
 mod manifest;
@@ -20,6 +21,7 @@ mod preference;
 mod problem;
 pub mod rule;
 pub mod secret;
+mod settings;
 mod shard;
 mod skill;
 mod spend;
@@ -38,6 +40,8 @@ pub use case::{Case, SlashCommand};
 pub use check::{Category, Check, StopEarly};
 pub use check_kind::CheckKind;
 pub use code::{Code, CodeGroup};
+pub use config::ConfigSection as Settings; // TRANSITION
+pub use config::{Config, ConfigSection};
 pub use container::{Container, ImageSource, Mount, WorkingDir};
 pub use gate::{Gate, Scope};
 pub use manifest::{
@@ -47,12 +51,14 @@ pub use manifest::{
 pub use metric::Metric;
 pub use mock::{Expected, MockServer, MockTool};
 pub use options::{
-    AgentKind, Config, IsolationChoice, Method, Only, Options, Settings, UserChoice,
+    AgentKind, IsolationChoice, Method, Only, OptionKind, Options, UserChoice, parse_choice,
+    parse_dollars,
 };
 pub use pattern::{Pattern, PatternGaveUp};
 pub use preference::{CriterionScores, Preference, PreferenceOutcome, Winner};
 pub use problem::{Problem, Severity, Source};
 pub use rule::Rule;
+pub use settings::{Caps, JudgeSettings, RunSettings, Sample, SuiteSettings};
 pub use shard::{Part, Shard};
 pub use skill::{Form, Install, Plugin, Purpose, Skill, without_plugin};
 pub use spend::{Cost, Spend, Usage};

@@ -1,29 +1,57 @@
-//! Choices that a flag or `skilltrial.yaml` can make.
+//! Choices that a flag or `skilltrial.yaml` can make, before defaults and precedence are applied.
+//!
+//! [`RunSettings`](crate::RunSettings) and [`SuiteSettings`](crate::SuiteSettings) resolve them.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Gate, MockServer, Needs, Purpose};
+/// How an option is written in `skilltrial.yaml`. Its reader and its schema both go by this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OptionKind {
+    Switch,
+    /// A whole number from 0.
+    Whole,
+    /// A whole number from 1.
+    Count,
+    /// A count of repetitions, up to [`MAX_REPEATS`](crate::MAX_REPEATS).
+    Repeats,
+    /// A number from 0 to 1.
+    Share,
+    Dollars,
+    Text,
+    /// One of a few fixed words.
+    Choice,
+    /// A list of words, which may be written as one value with commas.
+    List,
+    Path,
+    /// A folder, or else a keyword, a revision or the name of an arm.
+    Baseline,
+    /// Folders of skills, or `installed`.
+    Libraries,
+    /// Names of variables, or a map with their values.
+    Variables,
+}
 
 /// Declares [`Options`] once, so that no field can be forgotten when two are merged.
 macro_rules! options {
-    ($($(#[$doc:meta])* $name:ident: $kind:ty,)*) => {
-        /// One field for each flag of `run`, named as in `skilltrial.yaml`. `None` means not chosen here.
+    ($($name:ident: $type:ty as $kind:ident,)*) => {
+        /// One field for each flag of `run`, named as in `skilltrial.yaml`. `None` means that
+        /// this source makes no choice.
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct Options {
-            $($(#[$doc])* pub $name: Option<$kind>,)*
+            $(pub $name: Option<$type>,)*
         }
 
         impl Options {
-            /// Each field's name and Rust type.
-            pub const FIELDS: &[(&str, &str)] = &[$((stringify!($name), stringify!($kind)),)*];
+            pub const FIELDS: &[(&str, OptionKind)] =
+                &[$((stringify!($name), OptionKind::$kind),)*];
 
-            /// These choices, with `fallback` for those not made.
+            /// These choices, with those of `fallback` for the rest.
             pub fn or(&self, fallback: &Self) -> Self {
                 Self { $($name: self.$name.clone().or_else(|| fallback.$name.clone()),)* }
             }
@@ -32,72 +60,50 @@ macro_rules! options {
 }
 
 options! {
-    agent: Vec<AgentKind>,
-    model: Vec<String>,
-    judge_model: String,
-    judge_votes: NonZeroU32,
-    jobs: NonZeroUsize,
-    repeats: NonZeroU32,
-    only: Only,
-    sample: NonZeroUsize,
-    sample_per_stratum: NonZeroUsize,
-    seed: u64,
-    tags: Vec<String>,
-    exclude_tags: Vec<String>,
-    include_skipped: bool,
-    changed_since: String,
-    against: String,
-    library: Vec<String>,
-    method: Method,
-    user: UserChoice,
-    force_skill: bool,
-    blind: bool,
-    window: NonZeroU32,
-    timeout: NonZeroU64,
-    allow_tools: Vec<String>,
-    isolation: IsolationChoice,
-    env: Vec<String>,
-    min_pass_rate: f64,
-    max_trials: NonZeroUsize,
-    max_cost: f64,
-    fresh: bool,
-    until_decided: bool,
-    run_dir: PathBuf,
-    yes: bool,
+    agent: Vec<AgentKind> as List,
+    model: Vec<String> as List,
+    judge_model: String as Text,
+    judge_votes: NonZeroU32 as Count,
+    jobs: NonZeroUsize as Count,
+    repeats: NonZeroU32 as Repeats,
+    only: Only as Choice,
+    sample: NonZeroUsize as Count,
+    sample_per_stratum: NonZeroUsize as Count,
+    seed: u64 as Whole,
+    tags: Vec<String> as List,
+    exclude_tags: Vec<String> as List,
+    include_skipped: bool as Switch,
+    changed_since: String as Text,
+    against: String as Baseline,
+    library: Vec<String> as Libraries,
+    method: Method as Choice,
+    user: UserChoice as Choice,
+    force_skill: bool as Switch,
+    blind: bool as Switch,
+    window: NonZeroU32 as Count,
+    timeout: NonZeroU64 as Count,
+    allow_tools: Vec<String> as List,
+    isolation: IsolationChoice as Choice,
+    env: Vec<String> as Variables,
+    min_pass_rate: f64 as Share,
+    max_trials: NonZeroUsize as Count,
+    max_cost: f64 as Dollars,
+    fresh: bool as Switch,
+    until_decided: bool as Switch,
+    run_dir: PathBuf as Path,
+    yes: bool as Switch,
 }
 
-/// One level of `skilltrial.yaml`: the project's, or one skill's.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Settings {
-    pub options: Options,
-    /// Variables that `env` gives a value. Those it only names are in `options.env`.
-    pub env_values: BTreeMap<String, String>,
-    /// These replace the default gates of trigger suites.
-    pub trigger_gates: Vec<Gate>,
-    /// These replace the default gates of task suites.
-    pub task_gates: Vec<Gate>,
-    pub needs: Needs,
-    /// For every suite, beside its own; see [`crate::AgentSettings`].
-    pub mcp_servers: BTreeMap<String, serde_json::Value>,
-    pub mocks: Vec<MockServer>,
-    pub purpose: Option<Purpose>,
-    /// Codes of warnings and notes to leave out.
-    pub silence: Vec<Code>,
+/// Reads one of an option's fixed words, as `skilltrial.yaml` spells it. The error lists them.
+pub fn parse_choice<T: DeserializeOwned>(name: &str) -> Result<T, String> {
+    T::deserialize(name.into_deserializer())
+        .map_err(|error: value::Error| error.to_string().replace("variant", "name"))
 }
 
-/// The whole of `skilltrial.yaml`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Config {
-    pub project: Settings,
-    /// By skill name, each already merged over the project's.
-    pub skills: BTreeMap<String, Settings>,
-}
-
-impl Config {
-    pub fn for_skill(&self, name: Option<&str>) -> &Settings {
-        name.and_then(|name| self.skills.get(name))
-            .unwrap_or(&self.project)
-    }
+/// Reads an amount above 0, with or without a dollar sign.
+pub fn parse_dollars(text: &str) -> Option<f64> {
+    let usd: f64 = text.trim_start_matches('$').parse().ok()?;
+    (usd.is_finite() && usd > 0.0).then_some(usd)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -13,7 +13,6 @@ use skilltrial_project::{Git, GitError};
 use skilltrial_store::FLOORS_FILE;
 use walkdir::WalkDir;
 
-pub const NOTHING_CHANGED: Code = Code::NothingChanged; // TRANSITION
 const SKILL_FILE: &str = "SKILL.md";
 const SETTINGS_FILES: [&str; 3] = ["skilltrial.yaml", "skilltrial.yml", FLOORS_FILE];
 /// The entries of a plugin's root, without their extension, that only its maintainers read.
@@ -30,37 +29,6 @@ const FOR_MAINTAINERS: [&str; 11] = [
     ".gitignore",
     ".gitlab-ci",
 ];
-
-// TRANSITION
-pub(crate) fn keep_touched(selection: &mut crate::Selection) {
-    let Some(revision) = selection.options.changed_since.clone() else {
-        return;
-    };
-    if selection.request.unsampled {
-        return;
-    }
-    let suites = std::mem::take(&mut selection.suites);
-    let variables = process_variables();
-    let query = ChangeQuery {
-        revision: &revision,
-        git: Git::new(&variables),
-        cwd: &selection.request.cwd,
-        skills: &selection.skills,
-        answer_key: &selection.answer_key,
-        experiment: selection.request.experiment.as_deref(),
-        libraries_of: &|suite| selection.options_for(suite).library.unwrap_or_default(),
-    };
-    let (kept, problems) = keep_changed(suites, &query);
-    selection.suites = kept;
-    selection.problems.extend(problems);
-}
-
-// TRANSITION
-pub(crate) fn process_variables() -> std::collections::BTreeMap<String, String> {
-    std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-        .collect()
-}
 
 /// What it takes to tell which suites a change concerns.
 pub(crate) struct ChangeQuery<'a> {

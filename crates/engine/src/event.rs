@@ -5,7 +5,7 @@ use std::time::Duration;
 use skilltrial_core::{TrialResult, Unmeasured};
 
 #[derive(Clone, Copy, Debug)]
-pub enum Event<'a> {
+pub enum RunEvent<'a> {
     Started {
         trials: usize,
     },
@@ -15,11 +15,11 @@ pub enum Event<'a> {
         fault: &'a Unmeasured,
         pause: Duration,
     },
-    /// The trials are over and the judge compares this many pairs of outputs.
+    /// The trials are over, and the judge compares this many pairs of outputs.
     Comparing {
         pairs: usize,
     },
 }
 
-/// Called from any thread.
-pub(crate) type Listener<'a> = &'a (dyn Fn(Event<'_>) + Sync);
+/// It may be called from any thread.
+pub type Listener<'a> = &'a (dyn Fn(RunEvent<'_>) + Sync);

@@ -22,8 +22,6 @@ pub(crate) fn of(value: &impl Serialize) -> String {
     hasher.finalize().to_hex()[..32].to_owned()
 }
 
-pub(crate) use FileHashes as Contents; // TRANSITION
-
 /// Hashes of the author's files and folders, each computed once.
 #[derive(Default)]
 pub(crate) struct FileHashes(Mutex<HashMap<CacheKey, String>>);
@@ -46,7 +44,6 @@ impl FileHashes {
     }
 
     /// The hash that decides reuse, for a file or folder that a trial reads where it lies.
-    #[allow(dead_code)] // TRANSITION
     pub fn exact(&self, path: &Path) -> String {
         self.cached(CacheKey::Exact(path.to_owned()), || {
             Tree::list(path, WalkPolicy::ReadInPlace).exact_hash()
@@ -54,7 +51,6 @@ impl FileHashes {
     }
 
     /// The hash that decides reuse, for all that an input brings into a workspace from this machine.
-    #[allow(dead_code)] // TRANSITION
     pub fn exact_input(&self, input: &Input) -> Option<String> {
         match input {
             Input::Copy {

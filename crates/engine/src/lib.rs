@@ -1,42 +1,67 @@
-//! Plans, rehearses and schedules a run. Knows nothing of terminals.
+//! Plans, rehearses and runs trials.
 //!
-//! [`select`] reads the cases, [`Plan::new`] gives them arms, [`Plan::rehearse`] proves each arm against the
-//! stand-in, and [`Plan::run`] spends, reporting through [`Event`]s.
+//! A run passes through these stages, and each is a type:
+//!
+//! 1. [`select`] reads the cases and gives a [`Selection`].
+//! 2. [`prepare`] gives them arms and tries each against the stand-in, for a [`RehearsedPlan`].
+//! 3. [`RehearsedPlan::approve`] refuses a plan with errors, or asks, and gives an [`Approved`] one.
+//! 4. Only that can `run`. It spends within a [`Budget`], and gives the stored run.
+//!
+//! The modules are listed from the bottom up: each uses only those of earlier groups.
 
-mod blind;
+// Parts that know nothing of plans.
+mod agent_cache;
 mod changed;
 mod conversation;
-mod estimate;
 mod event;
 mod freshness;
 mod hash;
-mod headway;
-mod job;
+mod isolation;
 mod judges;
-mod merge;
-mod plan;
-mod prepare;
-mod recall;
-mod regrade;
-mod rehearsal;
-mod role;
-mod run;
+mod parallel;
+mod progress;
 mod schedule;
-mod select;
-mod trial;
+mod slot;
 mod workspace;
 
-pub use changed::NOTHING_CHANGED;
-pub use estimate::{Basis, Estimate};
-pub use event::Event;
+// What a trial is made of, and how it is graded.
+mod arm;
+mod grading;
+mod inputs;
+
+// The free stages.
+mod plan;
+mod rehearsal;
+mod reuse;
+mod select;
+
+// The paid stages.
+mod regrade;
+mod role;
+mod run;
+mod trial;
+mod workload;
+
+// What is built on whole runs.
+mod job;
+mod merge;
+mod transition; // TRANSITION
+
+pub use event::RunEvent as Event; // TRANSITION
+pub use event::{Listener, RunEvent};
 pub use freshness::{changed_since, skill_hashes};
-pub use headway::RunProgress;
-pub use job::{Job, JobStatus, Jobs, Preview, Stage};
+pub use job::{RunJob, RunJobs, RunStatus};
 pub use judges::PDF_SUBCOMMAND;
 pub use merge::merge;
-pub use plan::Plan;
-pub use regrade::regrade;
-pub use role::Role;
-pub use run::{Finished, load};
-pub use select::{Request, Selection, select};
+pub use progress::RunProgress;
+pub use regrade::Regrade;
+pub use role::ModelRole;
+pub use run::{RehearsedPlan, prepare, prepare_despite_errors};
+pub use schedule::Budget;
+pub use select::RunRequest as Request; // TRANSITION
+pub use select::{RunRequest, Selection, select};
+pub use skilltrial_history::StoredRun as Finished; // TRANSITION
+pub use skilltrial_summary::{CostEstimate as Estimate, EstimateBasis as Basis}; // TRANSITION
+pub use transition::{Plan, Role, load}; // TRANSITION
+pub use workload::{Approved, Approver};
 pub use workspace::fake_cli;

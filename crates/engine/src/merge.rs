@@ -1,7 +1,7 @@
 //! Joins the shards of one plan into a new run, which is gated like any other.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -10,12 +10,13 @@ use skilltrial_core::text::count;
 use skilltrial_core::{
     Cause, Code, Manifest, Part, PlannedArm, Problem, RunOutcome, RunPlan, Source, TrialResult,
 };
-use skilltrial_store::{Origin, Redactor, Run, RunDir, Store, StoreError};
+use skilltrial_history::StoredRun;
+use skilltrial_store::{Origin, Redactor, RunDir, RunFile, Store, StoreError};
 use skilltrial_summary::summarize;
 
-use crate::plan::part_hash;
-use crate::run::{Finished, shorten_paths};
+use crate::inputs::stored_hashes::part_hash;
 
+/// A warning names at most this many missing shards.
 const MISSING_NAMED: usize = 10;
 
 struct StoredShard {
@@ -26,8 +27,13 @@ struct StoredShard {
     results: Vec<TrialResult>,
 }
 
-/// The trials of a part that is not among `folders` count as skipped. An error means that no run was stored.
-pub fn merge(folders: &[PathBuf], run_dir: Option<&Path>, cwd: &Path) -> Result<Finished, Problem> {
+/// The trials of a shard that is not among `folders` count as skipped. An error means that no run
+/// was stored.
+pub fn merge(
+    folders: &[PathBuf],
+    run_dir: Option<&Path>,
+    cwd: &Path,
+) -> Result<StoredRun, Problem> {
     let mut shards = folders
         .iter()
         .map(|folder| StoredShard::open(folder))
@@ -43,25 +49,29 @@ pub fn merge(folders: &[PathBuf], run_dir: Option<&Path>, cwd: &Path) -> Result<
     };
     problems.extend(missing(&shards, first.part.shard.count()));
     let mut manifest = joined(first, &shards, problems);
-    shorten_paths(&mut manifest, cwd);
+    manifest.plan.make_paths_relative(cwd);
+    for problem in &mut manifest.problems {
+        problem.make_relative(cwd);
+    }
 
     let store = Store::in_folder(cwd);
-    run_dir
-        .iter()
-        .try_for_each(|folder| store.check_free(folder))?;
+    if let Some(folder) = run_dir {
+        store.check_free(folder)?;
+    }
     let dir = store.begin_run(run_dir, &manifest)?;
-    let run = Run {
+    let run = RunFile {
         origin: first.origin.clone(),
         manifest,
     };
     // The run exists only once it is saved, so a merge that is killed leaves no run with trials missing.
-    let stored = shards.iter().try_for_each(|shard| shard.copy_trials(&dir));
+    for shard in &shards {
+        shard.copy_trials(&dir).map_err(StoreError::from)?;
+    }
     // The shards' files have no secrets left to mask.
-    stored
-        .and_then(|()| dir.save(&run, &Redactor::new([])))
+    dir.save(&run, &Redactor::new([]))
         .map_err(StoreError::from)?;
     let results = shards.into_iter().flat_map(|shard| shard.results).collect();
-    Ok(Finished {
+    Ok(StoredRun {
         folder: dir.path().to_owned(),
         manifest: run.manifest,
         results,
@@ -70,14 +80,11 @@ pub fn merge(folders: &[PathBuf], run_dir: Option<&Path>, cwd: &Path) -> Result<
 
 impl StoredShard {
     fn open(folder: &Path) -> Result<Self, Problem> {
-        let (
-            dir,
-            Run {
-                origin,
-                mut manifest,
-                ..
-            },
-        ) = RunDir::open(folder)?;
+        let (dir, run) = RunDir::open(folder)?;
+        let RunFile {
+            origin,
+            mut manifest,
+        } = run;
         let refuse = |what: &str, remedy: &str| {
             Problem::error(Code::NotAShard, format!("run {} {what}", manifest.plan.id))
                 .at(&Source::file(folder))
@@ -135,25 +142,30 @@ impl StoredShard {
         cases.map(|case| (&case.id, &case.prompt)).collect()
     }
 
-    /// In words for the user, if the two are not parts of one plan.
+    /// Says in what two shards differ, if they are not parts of one plan.
     fn difference(&self, other: &Self) -> Option<&'static str> {
-        let differ_in = |read: fn(&PlannedArm) -> String| self.of_arms(read) != other.of_arms(read);
-        Some(match () {
-            _ if self.part.shard.count() != other.part.shard.count() => "numbers of shards",
-            _ if self.part.identity == other.part.identity => return None,
-            _ if self.prompts() != other.prompts() => "cases",
-            _ if differ_in(|arm| format!("{} {} {:?}", arm.id.name(), arm.repeats, arm.model)) => {
-                "arms, models or repeats"
-            }
-            _ if differ_in(|arm| format!("{} {}", arm.agent, arm.agent_version)) => {
-                "agents or agent versions"
-            }
-            _ if differ_in(|arm| arm.skills_hash.clone()) => "skills",
-            _ if self.manifest.plan.isolation != other.manifest.plan.isolation => {
-                "kinds of isolation"
-            }
-            _ => "checks, starting files, gates, settings or versions of skilltrial",
-        })
+        if self.part.shard.count() != other.part.shard.count() {
+            return Some("numbers of shards");
+        }
+        if self.part.identity == other.part.identity {
+            return None;
+        }
+        let arms_differ_in =
+            |read: fn(&PlannedArm) -> String| self.of_arms(read) != other.of_arms(read);
+        let difference = if self.prompts() != other.prompts() {
+            "cases"
+        } else if arms_differ_in(|arm| format!("{} {} {:?}", arm.id, arm.repeats, arm.model)) {
+            "arms, models or repeats"
+        } else if arms_differ_in(|arm| format!("{} {}", arm.agent, arm.agent_version)) {
+            "agents or agent versions"
+        } else if arms_differ_in(|arm| arm.skills_hash.clone()) {
+            "skills"
+        } else if self.manifest.plan.isolation != other.manifest.plan.isolation {
+            "kinds of isolation"
+        } else {
+            "checks, starting files, gates, settings or versions of skilltrial"
+        };
+        Some(difference)
     }
 }
 
@@ -163,7 +175,7 @@ fn check_same_plan(shards: &[StoredShard]) -> Result<(), Problem> {
     };
     let Some((other, difference)) = others
         .iter()
-        .find_map(|it| Some((it, first.difference(it)?)))
+        .find_map(|shard| Some((shard, first.difference(shard)?)))
     else {
         return Ok(());
     };
@@ -179,33 +191,36 @@ fn check_same_plan(shards: &[StoredShard]) -> Result<(), Problem> {
 /// Of two runs of one shard, the fuller counts, and of equally full ones the earlier. The scores play no
 /// part, so running a shard again is no second chance at a lucky draw.
 fn drop_repeats(shards: &mut Vec<StoredShard>, problems: &mut Vec<Problem>) {
-    shards.sort_by_cached_key(|it| {
-        let measured = summarize(&it.manifest, &it.results).trials.measured;
+    shards.sort_by_cached_key(|shard| {
+        let measured = summarize(&shard.manifest, &shard.results).trials.measured;
         (
-            it.part.shard.number(),
+            shard.part.shard.number(),
             Reverse(measured),
-            it.manifest.plan.id.clone(),
+            shard.manifest.plan.id.clone(),
         )
     });
-    let mut counted = BTreeMap::new();
-    shards.retain(|it| {
-        let Some(kept) = counted.get(&it.part.shard.number()) else {
-            return counted
-                .insert(it.part.shard.number(), it.manifest.plan.id.clone())
-                .is_none();
-        };
-        let message = format!(
-            "shard {} was given more than once, and counts once, as run {kept}",
-            it.part.shard
-        );
-        problems.push(Problem::note(Code::RepeatedShard, message));
-        false
+    shards.dedup_by(|repeat, kept| {
+        let is_repeat = repeat.part.shard == kept.part.shard;
+        if is_repeat {
+            let message = format!(
+                "shard {} was given more than once, and counts once, as run {}",
+                kept.part.shard, kept.manifest.plan.id
+            );
+            problems.push(Problem::note(Code::RepeatedShard, message));
+        }
+        is_repeat
     });
 }
 
 fn missing(shards: &[StoredShard], of: usize) -> Option<Problem> {
-    let given: HashSet<_> = shards.iter().map(|it| it.part.shard.number()).collect();
-    let absent = of.checked_sub(given.len()).filter(|&absent| absent > 0)?;
+    let given: HashSet<_> = shards
+        .iter()
+        .map(|shard| shard.part.shard.number())
+        .collect();
+    let absent = of.saturating_sub(given.len());
+    if absent == 0 {
+        return None;
+    }
     let numbers = (1..=of)
         .filter(|number| !given.contains(number))
         .take(MISSING_NAMED);
@@ -222,13 +237,15 @@ fn missing(shards: &[StoredShard], of: usize) -> Option<Problem> {
 }
 
 fn joined(first: &StoredShard, shards: &[StoredShard], mut problems: Vec<Problem>) -> Manifest {
-    let manifests = || shards.iter().map(|it| &it.manifest);
-    problems.extend(manifests().flat_map(|it| it.problems.iter().cloned()));
+    let manifests = || shards.iter().map(|shard| &shard.manifest);
+    problems.extend(manifests().flat_map(|shard| shard.problems.iter().cloned()));
     let mut seen = HashSet::new();
     problems.retain(|problem| seen.insert(problem.clone()));
     let mut rehearsals = Vec::new();
-    for rehearsal in manifests().flat_map(|it| &it.plan.rehearsals) {
-        rehearsals.extend((!rehearsals.contains(rehearsal)).then(|| rehearsal.clone()));
+    for rehearsal in manifests().flat_map(|shard| &shard.plan.rehearsals) {
+        if !rehearsals.contains(rehearsal) {
+            rehearsals.push(rehearsal.clone());
+        }
     }
     let mut flags = first.manifest.plan.flags.clone();
     flags.shift_remove("shard");
@@ -237,24 +254,25 @@ fn joined(first: &StoredShard, shards: &[StoredShard], mut problems: Vec<Problem
         id: Store::new_run_id(),
         plan_hash: first.part.whole_hash.clone(),
         started_at: manifests()
-            .map(|it| it.plan.started_at.clone())
+            .map(|shard| shard.plan.started_at.clone())
             .min()
             .unwrap_or_default(),
-
         suites: first.part.whole_suites.clone(),
         rehearsals,
         part: None,
         ..first.manifest.plan.clone()
     };
     let outcome = RunOutcome {
-        duration_ms: manifests().filter_map(|it| it.outcome.duration_ms).max(),
-        other_spend: manifests().map(|it| it.outcome.other_spend).sum(),
+        duration_ms: manifests()
+            .filter_map(|shard| shard.outcome.duration_ms)
+            .max(),
+        other_spend: manifests().map(|shard| shard.outcome.other_spend).sum(),
         // The merge itself was not interrupted: what such a shard left out falls under the verdict rule.
         stopped: manifests()
-            .filter_map(|it| it.outcome.stopped.clone())
+            .filter_map(|shard| shard.outcome.stopped.clone())
             .find(|why| why.cause != Cause::Interrupted),
         preferences: manifests()
-            .flat_map(|it| it.outcome.preferences.iter().cloned())
+            .flat_map(|shard| shard.outcome.preferences.iter().cloned())
             .collect(),
     };
     Manifest {

@@ -1,109 +1,99 @@
-//! What authoring needs of the engine: a model to ask, served as the judge is, and runs that stay aside.
+//! A model to ask outside any run, as authoring does. It is served in the same way as a judge.
 
 use serde_json::json;
-use skilltrial_agents::{AgentModel, Host, Policy};
-use skilltrial_core::{AgentKind, Cancel, Options, Problem};
+use skilltrial_agents::{AgentModel, Host};
+use skilltrial_core::{AgentKind, Cancel, JudgeSettings, Problem, Unmeasured};
 use skilltrial_models::standin::{Reply, StandIn};
 use skilltrial_models::{Answer, ChatModel, Model, Question};
 
+use crate::agent_cache::AgentCache;
 use crate::event::Listener;
-use crate::judges::{JudgeConfig, Judges};
-use crate::plan::{AgentCache, Plan, choose_isolation};
-use crate::schedule::RateLimiter;
+use crate::judges::{JudgeConfig, RetryingModel};
+use crate::schedule::{Budget, Charge, RateLimiter, Work};
 
-/// A model role outside any run. It waits out passing faults, and neither sees nor gives back a secret.
-pub struct Role<'a> {
-    roster: AgentCache<'a>,
-    seat: JudgeConfig,
-    pace: RateLimiter<'a>,
+/// It waits out transient faults, and neither sees nor gives back a secret.
+pub struct ModelRole<'a> {
+    agents: AgentCache<'a>,
+    config: JudgeConfig,
+    limiter: RateLimiter<'a>,
     cancel: &'a Cancel,
-    options: Options,
 }
 
-impl<'a> Role<'a> {
-    /// The agent serves with `options.judge_model`, unless that names a provider's API.
+impl<'a> ModelRole<'a> {
+    /// The agent serves with the model of `settings`, unless that names a provider's API.
+    /// `agent_model` is the model of the agent's trials.
     pub fn new(
         agent: AgentKind,
-        options: &Options,
+        agent_model: Option<&str>,
+        settings: &JudgeSettings,
         host: &'a Host,
         cancel: &'a Cancel,
         listener: Listener<'a>,
     ) -> Result<Self, Problem> {
-        let roster = AgentCache::new(host);
-        let model = options.model.iter().flatten().next();
-        let seat = JudgeConfig::new(agent, model.map(String::as_str), None, options, &roster)?;
+        let agents = AgentCache::new(host);
+        let config = JudgeConfig::new(agent, agent_model, None, settings, &agents)?;
         Ok(Self {
-            roster,
-            seat,
-            pace: RateLimiter::new(1, cancel, listener),
+            agents,
+            config,
+            limiter: RateLimiter::new(1, cancel, listener),
             cancel,
-            options: options.clone(),
         })
     }
 
-    /// What a token of input costs, where the agent prices its requests. It asks only the stand-in, and so is free.
+    /// Asks, and charges the budget. An error means that the caps have no room, and that nothing
+    /// was asked.
+    pub fn ask(&self, question: &Question, budget: &mut Budget) -> Result<Answer, Unmeasured> {
+        let reservation = budget
+            .reserve(Work::Question, None, 1)
+            .map_err(|cap| cap.into_fault())?;
+        let answer = self.ask_uncounted(question);
+        budget.settle(reservation, Charge::of_requests(answer.spend));
+        Ok(answer)
+    }
+
+    pub(crate) fn ask_uncounted(&self, question: &Question) -> Answer {
+        let model = RetryingModel {
+            model: self.config.model(None, self.agents.host, self.cancel),
+            agents: &self.agents,
+            limiter: &self.limiter,
+        };
+        let mut answer = model.ask(question);
+        // Masking fails only for a value that cannot be serialised, and these always can.
+        _ = self.agents.redactor().deep(&mut answer.value);
+        answer
+    }
+
+    /// What a token of input costs, where the agent prices its requests. Only the stand-in is
+    /// asked, so finding out is free.
     pub fn usd_per_token(&self) -> Option<f64> {
-        let stand_in = StandIn::start(|seen| {
-            match seen
+        let stand_in = StandIn::start(|request| {
+            if request
                 .tools()
                 .iter()
                 .any(|tool| tool == ChatModel::ANSWER_TOOL)
             {
-                true => Reply::Tool {
+                Reply::Tool {
                     name: ChatModel::ANSWER_TOOL.into(),
                     input: json!({}),
-                },
-                false => Reply::Text("{}".into()),
+                }
+            } else {
+                Reply::Text("{}".into())
             }
         });
-        let (stand_in, agent, host) = (
-            stand_in.ok()?,
-            self.roster.agents().pop()?,
-            self.roster.host,
-        );
+        let stand_in = stand_in.ok()?;
         let model = AgentModel {
-            agent: agent.against_stand_in(&stand_in.url()).ok()?,
-            host,
-            policy: Policy::new(choose_isolation(
-                &self.options,
-                Some(&*agent),
-                host,
-                &mut Vec::new(),
-            )),
-            model: self.options.judge_model.clone(),
-            cancel: self.cancel.clone(),
+            agent: self.config.agent.against_stand_in(&stand_in.url()).ok()?,
+            ..self.config.model(None, self.agents.host, self.cancel)
         };
-        // Long enough for the answer's own price not to count.
-        let (system, prompt) = ("Answer.".to_owned(), "word ".repeat(4000));
-        let spend = model
-            .ask(&Question {
-                system,
-                prompt,
-                schema: json!({"type": "object"}),
-                ..Question::default()
-            })
-            .spend;
-        let usd = spend
-            .cost
-            .known()
-            .filter(|usd| *usd > 0.0 && spend.tokens.total() > 0)?;
-        Some(usd / spend.tokens.total() as f64)
-    }
-}
-
-impl Model for Role<'_> {
-    fn ask(&self, question: &Question) -> Answer {
-        let mut answer =
-            Judges::new(&self.roster, &self.pace, self.cancel).ask_unvetted(&self.seat, question);
-        // These types always serialise.
-        _ = self.roster.redactor().deep(&mut answer.value);
-        answer
-    }
-}
-
-impl Plan<'_> {
-    /// Its run can be found by id, but does not become `latest`.
-    pub fn set_aside(&mut self) {
-        self.store.keep_latest();
+        let question = Question {
+            system: "Answer.".to_owned(),
+            // The prompt is long enough for the answer's own price not to count.
+            prompt: "word ".repeat(4000),
+            schema: json!({"type": "object"}),
+            ..Question::default()
+        };
+        let spend = model.ask(&question).spend;
+        let (usd, tokens) = (spend.cost.known()?, spend.tokens.total());
+        (usd > 0.0 && tokens > 0).then(|| usd / tokens as f64)
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skilltrial_core::{
-    Code, Config, Gate, Needs, Options, Problem, Purpose, Scope, Script, Settings, Severity, Skill,
-    Source,
+    Code, Config, ConfigSection, Gate, Needs, OptionKind, Options, Problem, Purpose, Scope, Script,
+    Severity, Skill, Source,
 };
 
 use crate::document;
@@ -54,7 +54,7 @@ pub fn read(roots: &[PathBuf], skills: &[Arc<Skill>], reader: &Reader) -> Config
     let config = root.as_ref().and_then(|root| {
         reader.field(NAMES[0], root).strictly(|fields| {
             fields.allow(&["$schema"]);
-            let project = settings(fields, &Settings::default());
+            let project = settings(fields, &ConfigSection::default());
             let entries = fields.get("skills").into_iter().flat_map(Field::entries);
             let entries = entries
                 .filter(|entry| !entry.node.is_null())
@@ -108,15 +108,17 @@ fn skill_name(entry: Field, skills: &[Arc<Skill>]) -> String {
 }
 
 /// One level's settings, laid over `base`.
-fn settings(fields: &Fields, base: &Settings) -> Settings {
+fn settings(fields: &Fields, base: &ConfigSection) -> ConfigSection {
     let mut settings = base.clone();
-    for (name, kind) in Options::FIELDS.iter().filter(|(name, _)| *name != "env") {
-        if let Some(chosen) = fields.read(name, |field| option(field, kind)) {
+    for &(name, kind) in Options::FIELDS {
+        let Some(field) = fields.get(name) else {
+            continue;
+        };
+        if kind == OptionKind::Variables {
+            read_env(field, &mut settings);
+        } else if let Some(chosen) = option(field, kind) {
             settings.options = chosen.or(&settings.options);
         }
-    }
-    if let Some(env) = fields.get("env") {
-        read_env(env, &mut settings);
     }
     if let Some(gates) = fields.get("gates") {
         read_gates(gates, &mut settings);
@@ -158,20 +160,27 @@ fn silenced_codes(field: Field) -> Vec<Code> {
     codes
 }
 
-/// Goes through serde one key at a time, so that each fault gets its own line and new options need no code here.
-fn option(field: Field, kind: &str) -> Option<Options> {
-    let is_list = kind.starts_with("Vec");
+/// Reads one option through serde, so that each fault gets its own line and a new option needs
+/// no code here.
+fn option(field: Field, kind: OptionKind) -> Option<Options> {
     let path = |text: &str| json!(field.folder().join(field.reader.expand_home(text)));
-    let value = match (field.name, kind) {
-        ("min_pass_rate", _) => json!(field.share()?),
-        // Anything but a folder is a keyword, a revision, or a variant's or model's name.
-        ("against", _) => match field.nonblank()? {
-            text if text.starts_with(['.', '~']) || field.folder().join(text).is_dir() => {
-                path(text)
-            }
-            word => json!(word),
-        },
-        ("library", _) => {
+    let value = match kind {
+        OptionKind::Switch => json!(field.flag()?),
+        OptionKind::Whole => json!(field.whole(0_u64)?),
+        OptionKind::Count => json!(field.whole(1_u32)?),
+        OptionKind::Repeats => json!(field.repeats()?),
+        OptionKind::Share => json!(field.share()?),
+        OptionKind::Dollars => json!(field.number(0.0..=1e9)?),
+        OptionKind::Text => json!(field.nonblank()?),
+        OptionKind::Choice => field.node.to_json(),
+        OptionKind::List | OptionKind::Variables => json!(field.names()),
+        OptionKind::Path => path(field.nonblank()?),
+        OptionKind::Baseline => {
+            let text = field.nonblank()?;
+            let is_folder = text.starts_with(['.', '~']) || field.folder().join(text).is_dir();
+            if is_folder { path(text) } else { json!(text) }
+        }
+        OptionKind::Libraries => {
             let place = |text: &String| {
                 if text == crate::skills::INSTALLED {
                     json!(text)
@@ -181,17 +190,6 @@ fn option(field: Field, kind: &str) -> Option<Options> {
             };
             field.texts().iter().map(place).collect()
         }
-        (_, "PathBuf") => path(field.nonblank()?),
-        (_, "String") => json!(field.nonblank()?),
-        (_, "bool") => json!(field.flag()?),
-        (_, "f64") => json!(field.number(0.0..=1e9)?),
-        _ if is_list && kind.contains("PathBuf") => {
-            field.texts().iter().map(|text| path(text)).collect()
-        }
-        _ if is_list => json!(field.names()),
-        _ if kind.starts_with("NonZero") => json!(field.whole(1_u32)?),
-        (_, "u32" | "u64" | "usize") => json!(field.whole(0_u64)?),
-        _ => field.node.to_json(),
     };
     let chosen = serde_json::from_value(Value::Object(
         [(field.name.to_owned(), value)].into_iter().collect(),
@@ -211,7 +209,7 @@ fn option(field: Field, kind: &str) -> Option<Options> {
     chosen.map_err(report).ok()
 }
 
-fn read_env(env: Field, settings: &mut Settings) {
+fn read_env(env: Field, settings: &mut ConfigSection) {
     let mut add = |field: Field, name: &str, value: Option<&str>| {
         if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
             let message = format!("{} is not the name of a variable", quote(name));
@@ -236,7 +234,9 @@ fn read_env(env: Field, settings: &mut Settings) {
     };
     for item in env.items() {
         if item.node.as_map().is_none() {
-            item.names().iter().for_each(|name| add(item, name, None));
+            for name in item.names() {
+                add(item, &name, None);
+            }
             continue;
         }
         for entry in item.entries() {
@@ -253,7 +253,7 @@ fn read_env(env: Field, settings: &mut Settings) {
     }
 }
 
-fn read_gates(field: Field, settings: &mut Settings) {
+fn read_gates(field: Field, settings: &mut ConfigSection) {
     let (mut triggers, mut tasks) = (Vec::new(), Vec::new());
     for entry in field.entries() {
         match entry.name {

@@ -1,7 +1,7 @@
 //! JSON Schemas for editors. They are written in YAML, under `schemas/`, to share their parts by alias.
 
 use serde_json::{Map, Value, json};
-use skilltrial_core::{Options, Source};
+use skilltrial_core::{MAX_REPEATS, OptionKind, Options, Source};
 
 use crate::document;
 
@@ -43,7 +43,7 @@ fn add_options(config: &mut Value) -> Option<()> {
         .pointer_mut("/$defs/settings/properties")?
         .as_object_mut()?;
     for (name, kind) in Options::FIELDS {
-        settings.entry(*name).or_insert_with(|| option(name, kind));
+        settings.entry(*name).or_insert_with(|| option(name, *kind));
     }
     let settings: Map<_, _> = settings.clone();
     config
@@ -53,20 +53,28 @@ fn add_options(config: &mut Value) -> Option<()> {
     Some(())
 }
 
-fn option(name: &str, kind: &str) -> Value {
+fn option(name: &str, kind: OptionKind) -> Value {
     let description = format!("The default for --{}.", name.replace('_', "-"));
     match kind {
-        "bool" => json!({"description": description, "type": "boolean"}),
-        "f64" => json!({"description": description, "type": "number", "minimum": 0}),
-        "u32" | "u64" | "usize" => {
-            json!({"description": description, "type": "integer", "minimum": 0})
+        OptionKind::Switch => json!({"description": description, "type": "boolean"}),
+        OptionKind::Share | OptionKind::Dollars => {
+            json!({"description": description, "type": "number", "minimum": 0})
         }
-        _ if kind.starts_with("NonZero") => {
-            json!({"description": description, "type": "integer", "minimum": 1})
+        OptionKind::Whole => json!({"description": description, "type": "integer", "minimum": 0}),
+        OptionKind::Count => json!({"description": description, "type": "integer", "minimum": 1}),
+        OptionKind::Repeats => json!({
+            "description": description,
+            "type": "integer",
+            "minimum": 1,
+            "maximum": MAX_REPEATS,
+        }),
+        OptionKind::List | OptionKind::Libraries | OptionKind::Variables => json!({
+            "description": description,
+            "type": ["string", "array"],
+            "items": {"type": "string"},
+        }),
+        OptionKind::Text | OptionKind::Choice | OptionKind::Path | OptionKind::Baseline => {
+            json!({"description": description, "type": "string"})
         }
-        _ if kind.starts_with("Vec") => {
-            json!({"description": description, "type": ["string", "array"], "items": {"type": "string"}})
-        }
-        _ => json!({"description": description, "type": "string"}),
     }
 }

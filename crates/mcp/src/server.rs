@@ -13,7 +13,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use skilltrial_core::{Cancel, Options};
-use skilltrial_engine::Jobs;
+use skilltrial_engine::RunJobs;
 use skilltrial_project::{Environment, Project, Target};
 
 use crate::tools::{self, CallContext, Effect, ServerState, Tool, ToolProgress};
@@ -26,7 +26,7 @@ pub struct Server(Arc<ServerState>);
 
 impl Server {
     /// `flags` are the defaults for its runs. A client can lower their caps, but never raise them.
-    pub fn new(cwd: PathBuf, jobs: Jobs, flags: Options) -> Self {
+    pub fn new(cwd: PathBuf, jobs: RunJobs, flags: Options) -> Self {
         let environment = Environment::new(&cwd, jobs.host().variables());
         Self(Arc::new(ServerState::new(environment, jobs, flags)))
     }

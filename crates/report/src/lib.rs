@@ -17,7 +17,7 @@ pub use skill_creator::{
     IterationError, SkillCreatorExport, WrittenIteration, skill_creator_files,
     write_skill_creator_iteration,
 };
-pub use terminal::{Style, floors, problems, run_comparison, terminal};
+pub use terminal::{Style, floors, plan, problems, run_comparison, terminal};
 pub use words::comparison::detectable;
 pub use words::routing::crowding;
 pub use words::{neutralise, number};

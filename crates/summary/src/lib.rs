@@ -18,6 +18,7 @@ mod gaps;
 mod gates;
 mod history;
 mod metrics;
+mod plan;
 mod pools;
 mod resources;
 mod routing;
@@ -47,6 +48,7 @@ pub use history::{
     CaseChange, Difference, OlderAndNewer, RunComparison, StoredRun, SuiteChange, compare_runs,
 };
 pub use metrics::{Metrics, ReportedMetric};
+pub use plan::{CostEstimate, EstimateBasis, PaidWork, PlanSummary, SuiteSize};
 pub use pools::Pool;
 pub use resources::{Resources, Spread};
 pub use routing::{Agreement, Crowding, MissedRequest, Overlap, Routing, RoutingRow};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Problem};
-use skilltrial_engine::{Jobs, PDF_SUBCOMMAND, Request};
+use skilltrial_engine::{PDF_SUBCOMMAND, Request, RunJobs};
 use skilltrial_project::{Environment, Project, Target};
 
 use crate::drafts::Drafts;
@@ -18,7 +18,7 @@ pub struct App {
     pub request: Request,
     pub environment: Environment,
     /// The runs that this server has started.
-    pub jobs: Jobs,
+    pub jobs: RunJobs,
     pub drafts: Drafts,
     /// The runs in the store.
     pub runs: Runs,
@@ -38,7 +38,7 @@ impl App {
         Self {
             environment: Environment::new(&request.cwd, host.variables()),
             pdf_reader: [host.own_program().into(), PDF_SUBCOMMAND.into()],
-            jobs: Jobs::new(Arc::new(host)),
+            jobs: RunJobs::new(Arc::new(host)),
             drafts: Drafts::new(),
             runs: Runs::new(&request.cwd),
             request,

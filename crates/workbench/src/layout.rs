@@ -91,8 +91,7 @@ fn document(app: &App, title: &str, main: Markup) -> Html<String> {
 
 /// The page of the run that is under way, else that of the draft that is.
 fn running_job_href(app: &App) -> Option<String> {
-    let jobs = app.jobs.newest_first();
-    if let Some(job) = jobs.iter().find(|job| !job.status().has_ended()) {
+    if let Some(job) = app.jobs.under_way() {
         return Some(format!("/jobs/{}", job.number()));
     }
     let number = app.drafts.under_way()?.number();

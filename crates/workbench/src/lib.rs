@@ -16,5 +16,3 @@ mod server;
 mod web;
 
 pub use server::Workbench;
-
-use served_skill as subject; // TRANSITION

@@ -101,27 +101,3 @@ impl RunHeadline {
         }
     }
 }
-
-// TRANSITION: this and the two blocks below serve pages/job.rs.
-#[derive(Clone)]
-pub struct FoundRun {
-    pub id: String,
-    run: Arc<LoadedRun>,
-}
-
-// TRANSITION
-impl FoundRun {
-    pub fn view(&self) -> skilltrial_report::html::RunView<'_> {
-        skilltrial_html_report::run_view(&self.run)
-    }
-}
-
-// TRANSITION
-impl Runs {
-    pub fn find(&self, id: &str) -> Result<(FoundRun, FoundRun), PageError> {
-        let run = self.open(id)?;
-        let id = run.id().to_owned();
-        let found = FoundRun { id, run };
-        Ok((found.clone(), found))
-    }
-}

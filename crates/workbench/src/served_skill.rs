@@ -16,7 +16,6 @@ pub struct ServedSkill {
     pub tested: SkillUnderTest,
     /// What URLs call it: its folder, or a sub-agent's file, relative to the project.
     pub path: String,
-    pub skill: std::sync::Arc<Skill>, // TRANSITION
 }
 
 impl ServedSkill {
@@ -36,7 +35,6 @@ impl ServedSkill {
         };
         Ok(Self {
             path: app.relative(&skill.dir),
-            skill: skill.clone(), // TRANSITION
             tested: SkillUnderTest::within(project, skill),
         })
     }
@@ -74,11 +72,6 @@ impl ServedSkill {
             paths: self.tested.target().paths,
             ..app.request.clone()
         }
-    }
-
-    // TRANSITION
-    pub fn request(&self, app: &App) -> Request {
-        self.run_request(app)
     }
 
     /// The file that a URL calls `name`. It must be the skill's own file or one of its test files,
@@ -132,5 +125,3 @@ fn links_to_namesakes(app: &App, project: &Project, name: &str) -> Markup {
 pub fn skill_href(path_or_name: &str) -> String {
     url("/skill", &[("path", path_or_name)])
 }
-
-pub use ServedSkill as Subject; // TRANSITION

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Router, middleware};
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Code, Problem};
-use skilltrial_engine::{Jobs, Request};
+use skilltrial_engine::{Request, RunJobs};
 
 use crate::app::App;
 use crate::guard::{self, AccessToken};
@@ -62,7 +62,7 @@ impl Workbench {
     }
 
     /// The runs that the pages start and show. Whatever is served beside them can share these.
-    pub fn jobs(&self) -> &Jobs {
+    pub fn jobs(&self) -> &RunJobs {
         &self.app.jobs
     }
 

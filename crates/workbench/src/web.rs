@@ -122,9 +122,3 @@ pub fn hidden_fields(fields: &[(&str, &str)]) -> Markup {
         @for (name, value) in fields { input type="hidden" name=(name) value=(value); }
     }
 }
-
-pub use PageError as Refusal; // TRANSITION
-pub use PageRequest as Ask; // TRANSITION
-pub use PageResult as Answer; // TRANSITION
-pub use hidden_fields as hidden; // TRANSITION
-pub use redirect as go_to; // TRANSITION

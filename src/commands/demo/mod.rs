@@ -14,7 +14,6 @@ use skilltrial_engine::Request;
 use skilltrial_models::standin::StandIn;
 
 use super::{Outcome, run};
-use crate::cli::by_name;
 use crate::output::{Exit, print, tell};
 use crate::session::Session;
 
@@ -49,7 +48,7 @@ pub struct Args {
     #[arg(default_value = "skilltrial-demo")]
     pub folder: PathBuf,
     /// The agent program to drive. Its model is scripted either way, so this is free
-    #[arg(long, default_value = "builtin", value_parser = by_name::<AgentKind>)]
+    #[arg(long, default_value = "builtin", value_parser = skilltrial_core::parse_choice::<AgentKind>)]
     pub agent: AgentKind,
 }
 
@@ -107,7 +106,7 @@ pub(super) fn demo(args: &Args, session: &Session) -> Outcome {
             scripted: true,
             ..Request::default()
         };
-        run::execute(request, 1, &session).map(|finished| finished.summary())
+        run::execute(request, &session).map(|finished| finished.summary())
     };
 
     say(&format!(

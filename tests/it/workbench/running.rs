@@ -47,7 +47,7 @@ fn a_run_is_estimated_watched_read_and_goes_out_of_date() {
     );
 
     browser.click("#start");
-    browser.sees("#headway", "/10 trials");
+    browser.sees("#counts", "/10 trials");
     browser.sees("#live .mark.pass", "✓");
     is_released.store(true, Ordering::SeqCst);
     browser.sees(".verdict", "Failed");
@@ -94,7 +94,7 @@ fn a_cancelled_run_keeps_its_trials_and_can_be_continued() {
     let server = Server::start(&project);
     let browser = Browser::open(&server.url("/plan?repeats=2"));
     browser.click("#start");
-    browser.sees("#headway", "2/4 trials");
+    browser.sees("#counts", "2/4 trials");
     browser.click("#cancel");
     browser.sees(".verdict", "Interrupted");
     assert_eq!(project.json("report", 130).counts()[0], 2);

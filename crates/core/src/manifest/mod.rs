@@ -4,6 +4,7 @@ mod stored;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -237,6 +238,18 @@ impl ModelSource {
 }
 
 impl RunPlan {
+    /// A stored run is shared and moved, so it names files from the project's folder.
+    pub fn make_paths_relative(&mut self, project: &Path) {
+        for suite in &mut self.suites {
+            let of_cases = suite.cases.iter_mut().map(|case| &mut case.source);
+            for source in of_cases.chain([&mut suite.source]) {
+                if let Ok(relative) = source.file.strip_prefix(project) {
+                    source.file = relative.into();
+                }
+            }
+        }
+    }
+
     /// Every trial that the run planned.
     pub fn trial_keys(&self) -> impl Iterator<Item = TrialKey> {
         self.suites.iter().flat_map(|suite| {

@@ -3,7 +3,7 @@
 use skilltrial_agents::Inquiry;
 use skilltrial_core::{Step, Transcript};
 
-/// Ways of asking without a question mark.
+/// These phrases ask for something without a question mark.
 const REQUESTS: [&str; 10] = [
     "please confirm",
     "please provide",
@@ -24,7 +24,7 @@ pub(super) struct Exchange {
     pub through_tool: bool,
 }
 
-/// An opening that the user wrote is an answer to nothing.
+/// An opening that the simulated user wrote is an exchange in which nothing was asked.
 pub(super) fn exchanges(transcript: &Transcript) -> Vec<Exchange> {
     let mut exchanges = Vec::new();
     for step in &transcript.steps {

@@ -9,26 +9,24 @@ use crate::hash;
 
 #[derive(Default)]
 pub(crate) struct Memory {
-    /// `None` ended the conversation.
+    /// The answers by their [`key`]. `None` means that the user ended the conversation.
     answers: HashMap<String, Option<String>>,
+    /// The same answers in order, which the model is shown so that it stays consistent.
     pub(super) precedents: Vec<Exchange>,
 }
 
-/// A question is the same wherever it comes up, but asking it again needs a new answer. What to say to
-/// anything else depends on all that went before.
+/// Identifies a point in a conversation. A question is the same wherever it comes up, though asking
+/// it twice needs a second answer. The reply to anything else depends on all that went before.
 pub(super) fn key(asked: &str, through_tool: bool, so_far: &[Exchange]) -> String {
-    let plain = |text: &str| text.to_lowercase().split_whitespace().collect::<String>();
-    let (own, earlier) = (
-        plain(asked),
-        so_far
-            .iter()
-            .map(|it| plain(&it.asked))
-            .filter(|it| !it.is_empty()),
-    );
+    let normalise = |text: &str| text.to_lowercase().split_whitespace().collect::<String>();
+    let own = normalise(asked);
+    let mut earlier = Vec::from_iter(so_far.iter().map(|exchange| normalise(&exchange.asked)));
+    earlier.retain(|asked| !asked.is_empty());
     if through_tool || !questions_in(asked).is_empty() {
-        hash::of(&(&own, earlier.filter(|it| *it == own).count()))
+        let times_asked = earlier.iter().filter(|asked| **asked == own).count();
+        hash::of(&(&own, times_asked))
     } else {
-        hash::of(&(&own, Vec::from_iter(earlier), so_far.is_empty()))
+        hash::of(&(&own, earlier, so_far.is_empty()))
     }
 }
 
@@ -48,10 +46,11 @@ impl Memory {
         }
     }
 
-    pub(super) fn recall(&self, key: &str) -> Option<Option<String>> {
-        self.answers.get(key).cloned()
+    pub(super) fn answer_to(&self, key: &str) -> Option<&Option<String>> {
+        self.answers.get(key)
     }
 
+    /// The first answer for a key stands.
     pub(super) fn keep(
         &mut self,
         key: String,
@@ -59,14 +58,16 @@ impl Memory {
         through_tool: bool,
         answer: Option<String>,
     ) {
-        self.answers.entry(key).or_insert_with(|| {
-            let exchange = answer.clone().map(|answer| Exchange {
+        if self.answers.contains_key(&key) {
+            return;
+        }
+        if let Some(answer) = &answer {
+            self.precedents.push(Exchange {
                 asked: asked.to_owned(),
-                answer,
+                answer: answer.clone(),
                 through_tool,
             });
-            self.precedents.extend(exchange);
-            answer
-        });
+        }
+        self.answers.insert(key, answer);
     }
 }

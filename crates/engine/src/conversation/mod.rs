@@ -3,127 +3,143 @@
 mod exchange;
 mod memory;
 mod prompt;
-mod voice;
+mod simulated_user;
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex};
+use std::fmt;
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use skilltrial_agents::{AgentOutput, Inquiry, Respondent};
 use skilltrial_core::{Cause, Ending, Persona, Spend, Step, Transcript, Unmeasured, User};
 
-use crate::schedule::lock;
 use exchange::{Exchange, exchanges, questions_in};
 pub(crate) use memory::Memory;
 use prompt::Cue;
-pub(crate) use voice::SimulatedUser;
+pub(crate) use simulated_user::SimulatedUser;
 
-/// Through the question tool, in one trial. Later ones go unanswered.
+/// A simulated user answers this many uses of the agent's question tool in one trial.
 const MOST_INQUIRIES: usize = 40;
 
 pub(crate) struct Conversation<'a> {
     user: &'a User,
-    /// The first message.
+    /// The user's first message.
     pub opening: String,
+    /// The case has no prompt, so the simulated user wrote the opening.
     wrote_opening: bool,
-    voice: Option<SimulatedUser<'a>>,
+    simulated_user: Option<SimulatedUser<'a>>,
     memory: Arc<Mutex<Memory>>,
-    /// Whether the checks hold already.
+    /// Tells whether the checks hold already.
     has_passed: &'a dyn Fn(&Transcript) -> bool,
     answers_given: Cell<usize>,
-    limit: Cell<Option<&'static str>>,
+    limit: Cell<Option<ConversationLimit>>,
+}
+
+/// A setting of a persona that ends a conversation. It is displayed as its key in a test file.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ConversationLimit {
+    Tokens,
+    Turns,
+}
+
+impl fmt::Display for ConversationLimit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Tokens => "max_total_tokens",
+            Self::Turns => "max_turns",
+        })
+    }
 }
 
 impl<'a> Conversation<'a> {
     pub fn new(
         user: &'a User,
         prompt: &str,
-        voice: Option<SimulatedUser<'a>>,
+        simulated_user: Option<SimulatedUser<'a>>,
         memory: Arc<Mutex<Memory>>,
         has_passed: &'a dyn Fn(&Transcript) -> bool,
     ) -> Self {
-        let (opening, answers_given, limit) = (prompt.to_owned(), Cell::new(0), Cell::new(None));
         Self {
             user,
-            opening,
+            opening: prompt.to_owned(),
             wrote_opening: false,
-            voice,
+            simulated_user,
             memory,
             has_passed,
-            answers_given,
-            limit,
+            answers_given: Cell::new(0),
+            limit: Cell::new(None),
         }
     }
 
     /// Has the user write the first message, if the case has none.
     pub fn open(&mut self) -> Result<(), Unmeasured> {
-        if let (User::Simulated(persona), "") = (self.user, self.opening.as_str()) {
-            let silent = || {
-                Unmeasured::new(
-                    Cause::SimulatorFailed,
-                    "the user ended before saying anything",
-                )
+        if let User::Simulated(persona) = self.user
+            && self.opening.is_empty()
+        {
+            let Some(opening) = self.simulate(persona, Vec::new(), Cue::Opening)? else {
+                let detail = "the user ended before saying anything";
+                return Err(Unmeasured::new(Cause::SimulatorFailed, detail));
             };
-            self.opening = self
-                .simulate(persona, Vec::new(), Cue::Opening)?
-                .ok_or_else(silent)?;
+            self.opening = opening;
             self.wrote_opening = true;
         }
         Ok(())
     }
 
-    /// The setting that ended it while the user might have gone on.
-    pub fn limit(&self) -> Option<&'static str> {
+    /// The setting that ended the conversation while the user might have gone on.
+    pub fn limit(&self) -> Option<ConversationLimit> {
         self.limit.get()
     }
 
-    /// Adds what only the user knows to the agent's account, and gives what the user took.
-    pub fn close(self, ran: &mut AgentOutput) -> Spend {
+    /// Adds to the agent's output what only the user knows, and gives what the user cost.
+    pub fn close(self, output: &mut AgentOutput) -> Spend {
         let spend = self.spend();
-        if let Some(limit) = self
-            .limit
-            .get()
-            .filter(|_| ran.transcript.ending == Ending::Completed)
+        if let Some(limit) = self.limit()
+            && output.transcript.ending == Ending::Completed
         {
-            ran.transcript.ending = Ending::LimitReached;
-            ran.log += &format!("--- the conversation was ended at its `{limit}` ---\n");
+            output.transcript.ending = Ending::LimitReached;
+            output.log += &format!("--- the conversation was ended at its `{limit}` ---\n");
         }
         if self.wrote_opening {
-            ran.transcript.steps.insert(
-                0,
-                Step::User {
-                    turn: 0,
-                    text: self.opening,
-                },
-            );
+            let opening = Step::User {
+                turn: 0,
+                text: self.opening,
+            };
+            output.transcript.steps.insert(0, opening);
         }
         spend
     }
 
     fn spend(&self) -> Spend {
-        self.voice
+        self.simulated_user
             .as_ref()
-            .map_or(Spend::NOTHING, |voice| voice.spend.get())
+            .map_or(Spend::NOTHING, SimulatedUser::spend)
     }
 
-    fn next_of(&self, replies: &[String]) -> Option<String> {
-        replies
-            .get(self.answers_given.replace(self.answers_given.get() + 1))
-            .cloned()
+    /// Counts one more answer, and gives how many came before it.
+    fn count_answer(&self) -> usize {
+        let given = self.answers_given.get();
+        self.answers_given.set(given + 1);
+        given
     }
 
-    fn limit_reached(&self, persona: &Persona, so_far: &Transcript) -> Option<&'static str> {
-        let messages = 1 + so_far
+    fn limit_reached(&self, persona: &Persona, so_far: &Transcript) -> Option<ConversationLimit> {
+        let replies = so_far
             .steps
             .iter()
-            .filter(|step| matches!(step, Step::User { .. }))
-            .count();
+            .filter(|step| matches!(step, Step::User { .. }));
+        let messages = 1 + replies.count();
         let tokens = (so_far.spend.tokens + self.spend().tokens).total();
-        let out_of_tokens = persona.max_total_tokens.is_some_and(|most| tokens >= most);
-        (messages >= persona.max_turns as usize)
-            .then_some("max_turns")
-            .or(out_of_tokens.then_some("max_total_tokens"))
+        if messages >= persona.max_turns as usize {
+            Some(ConversationLimit::Turns)
+        } else if persona.max_total_tokens.is_some_and(|most| tokens >= most) {
+            Some(ConversationLimit::Tokens)
+        } else {
+            None
+        }
     }
 
+    /// What the persona says next. `None` ends the conversation.
     fn simulate(
         &self,
         persona: &Persona,
@@ -135,46 +151,49 @@ impl<'a> Conversation<'a> {
             Cue::Reply(text) => (text, false),
             Cue::Inquiry(inquiry) => (inquiry.text.as_str(), true),
         };
-        // As it will stand in the stored transcript.
-        let opening = Exchange {
-            asked: String::new(),
-            answer: self.opening.clone(),
-            through_tool: false,
-        };
-        let stored: Vec<_> = self
-            .wrote_opening
-            .then_some(opening)
-            .into_iter()
-            .chain(so_far.clone())
-            .collect();
-        let key = memory::key(asked, through_tool, &stored);
-        // Held while the model answers, so that two arms which ask at once cannot get two answers.
-        let mut memory = lock(&self.memory);
-        if let Some(answer) = memory.recall(&key) {
-            return Ok(answer);
+        let key = memory::key(asked, through_tool, &self.as_stored(&so_far));
+        // The lock is held while the model answers, so two arms that ask at once get one answer.
+        let mut memory = self.memory.lock();
+        if let Some(answer) = memory.answer_to(&key) {
+            return Ok(answer.clone());
         }
-        let nobody = || Unmeasured::new(Cause::SimulatorFailed, "no model can play the user");
+        let Some(simulated_user) = &self.simulated_user else {
+            return Err(Unmeasured::new(
+                Cause::SimulatorFailed,
+                "no model can play the user",
+            ));
+        };
         let question = prompt::question(persona, &self.opening, &so_far, &memory.precedents, cue);
-        let said = self
-            .voice
-            .as_ref()
-            .ok_or_else(nobody)?
-            .say(question, !matches!(cue, Cue::Reply(_)))?;
-        let said = said.filter(|text| {
-            persona
-                .stop_token
-                .as_ref()
-                .is_none_or(|token| !text.contains(token))
-        });
+        let may_end = matches!(cue, Cue::Reply(_));
+        let mut said = simulated_user.say(question, may_end)?;
+        if let (Some(text), Some(stop_token)) = (&said, &persona.stop_token)
+            && text.contains(stop_token)
+        {
+            said = None;
+        }
         memory.keep(key, asked, through_tool, said.clone());
         Ok(said)
+    }
+
+    /// The exchanges as the stored transcript will have them, so that a later run finds the same keys.
+    fn as_stored(&self, so_far: &[Exchange]) -> Vec<Exchange> {
+        let mut stored = Vec::new();
+        if self.wrote_opening {
+            stored.push(Exchange {
+                asked: String::new(),
+                answer: self.opening.clone(),
+                through_tool: false,
+            });
+        }
+        stored.extend_from_slice(so_far);
+        stored
     }
 }
 
 impl Respondent for Conversation<'_> {
     fn reply(&self, so_far: &Transcript) -> Result<Option<String>, Unmeasured> {
         let persona = match self.user {
-            User::Scripted { replies } => return Ok(self.next_of(replies)),
+            User::Scripted { replies } => return Ok(replies.get(self.count_answer()).cloned()),
             User::Simulated(persona) => persona,
         };
         let has_nothing_to_say =
@@ -183,7 +202,7 @@ impl Respondent for Conversation<'_> {
             return Ok(None);
         }
         self.limit.set(self.limit_reached(persona, so_far));
-        if self.limit.get().is_some() {
+        if self.limit().is_some() {
             return Ok(None);
         }
         self.simulate(persona, exchanges(so_far), Cue::Reply(&so_far.final_reply))
@@ -194,18 +213,18 @@ impl Respondent for Conversation<'_> {
         so_far: &Transcript,
         question: &Inquiry,
     ) -> Result<Option<String>, Unmeasured> {
+        let answers_before = self.count_answer();
         match self.user {
-            User::Scripted { replies } => Ok(self.next_of(replies)),
-            User::Simulated(_) if self.answers_given.get() >= MOST_INQUIRIES => Ok(None),
+            User::Scripted { replies } => Ok(replies.get(answers_before).cloned()),
+            User::Simulated(_) if answers_before >= MOST_INQUIRIES => Ok(None),
             User::Simulated(persona) => {
-                self.answers_given.set(self.answers_given.get() + 1);
                 self.simulate(persona, exchanges(so_far), Cue::Inquiry(question))
             }
         }
     }
 }
 
-/// Stands in for the user in a rehearsal, so that the agent is started as its trials will start it.
+/// The user of a rehearsal. It says nothing, but has the agent started as its trials will be.
 pub(crate) struct Silent;
 
 impl Respondent for Silent {

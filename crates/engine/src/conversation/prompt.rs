@@ -31,94 +31,21 @@ pub(super) fn question(
     precedents: &[Exchange],
     cue: Cue<'_>,
 ) -> Question {
-    let mut system = include_str!("system.txt").to_owned();
-    section(
-        &mut system,
-        "Who you are",
-        persona.persona.as_deref().unwrap_or(DEFAULT_PERSONA),
-    );
-    section(
-        &mut system,
-        "What you want",
-        persona
-            .goal
-            .as_deref()
-            .unwrap_or("What your first message asks for."),
-    );
-    let rules: String = persona
-        .constraints
-        .iter()
-        .map(|rule| format!("- {rule}\n"))
-        .collect();
-    section(
-        &mut system,
-        "Also true of you, whatever is said above",
-        &rules,
-    );
-
     let mut prompt = String::new();
-    let answered = precedents
-        .iter()
-        .filter(|it| !so_far.contains(it))
-        .filter_map(|it| {
-            let asked = if it.through_tool {
-                it.asked.clone()
-            } else {
-                questions_in(&it.asked).join(" ")
-            };
-            (!asked.is_empty()).then(|| {
-                format!(
-                    "- {} → {}\n",
-                    shorten(&asked, 300),
-                    shorten(&it.answer, 600)
-                )
-            })
-        });
     let heading =
         "Answers to give again if you are asked the same thing, and not to mention otherwise";
-    section(
-        &mut prompt,
-        heading,
-        &answered.take(MOST_PRECEDENTS).collect::<String>(),
-    );
+    section(&mut prompt, heading, &earlier_answers(precedents, so_far));
     section(&mut prompt, "You wrote", opening);
     for exchange in so_far {
         section(&mut prompt, "The agent wrote", &exchange.asked);
         section(&mut prompt, "You wrote", &exchange.answer);
     }
-    let task = match cue {
-        Cue::Opening => "Write your first message.",
-        Cue::Reply(text) => {
-            section(&mut prompt, "The agent wrote", text);
-            match persona.only_answers_questions {
-                true => {
-                    "If the agent needs an answer to finish what you asked for, give it. If it has finished, \
-                         or only offers to do more, end the conversation."
-                }
-                false => {
-                    "Reply. End the conversation once you have what you want, or see that you will not get it."
-                }
-            }
-        }
-        Cue::Inquiry(inquiry) => {
-            let options = inquiry
-                .options
-                .iter()
-                .map(|(label, meaning)| format!("\n- {label}: {meaning}"));
-            section(
-                &mut prompt,
-                "The agent asks",
-                &format!("{}{}", inquiry.text, options.collect::<String>()),
-            );
-            match inquiry.takes_several {
-                true => {
-                    "Answer with the labels of the options that fit, separated by commas, or in your own words."
-                }
-                false => "Answer with the label of one option, or in your own words.",
-            }
-        }
-    };
-    section(&mut prompt, "Now", task);
+    match cue {
+        Cue::Opening => {}
+        Cue::Reply(text) => section(&mut prompt, "The agent wrote", text),
+        Cue::Inquiry(inquiry) => section(&mut prompt, "The agent asks", &with_options(inquiry)),
+    }
+    section(&mut prompt, "Now", instruction(persona, cue));
     let schema = json!({
         "type": "object",
         "properties": {"message": {"type": "string"}, "end": {"type": "boolean"}},
@@ -126,10 +53,80 @@ pub(super) fn question(
         "additionalProperties": false,
     });
     Question {
-        system,
+        system: system_prompt(persona),
         prompt,
         schema,
         ..Question::default()
+    }
+}
+
+fn system_prompt(persona: &Persona) -> String {
+    let who = persona.persona.as_deref().unwrap_or(DEFAULT_PERSONA);
+    let goal = persona
+        .goal
+        .as_deref()
+        .unwrap_or("What your first message asks for.");
+    let constraints = persona
+        .constraints
+        .iter()
+        .map(|constraint| format!("- {constraint}\n"));
+    let mut system = include_str!("system.txt").to_owned();
+    section(&mut system, "Who you are", who);
+    section(&mut system, "What you want", goal);
+    section(
+        &mut system,
+        "Also true of you, whatever is said above",
+        &String::from_iter(constraints),
+    );
+    system
+}
+
+/// Lists what the user answered in other trials, and has not yet said in this one.
+fn earlier_answers(precedents: &[Exchange], so_far: &[Exchange]) -> String {
+    let mut lines = Vec::new();
+    for exchange in precedents
+        .iter()
+        .filter(|exchange| !so_far.contains(exchange))
+    {
+        let asked = if exchange.through_tool {
+            exchange.asked.clone()
+        } else {
+            questions_in(&exchange.asked).join(" ")
+        };
+        if !asked.is_empty() {
+            lines.push(format!(
+                "- {} → {}\n",
+                shorten(&asked, 300),
+                shorten(&exchange.answer, 600)
+            ));
+        }
+    }
+    lines.truncate(MOST_PRECEDENTS);
+    lines.concat()
+}
+
+fn with_options(inquiry: &Inquiry) -> String {
+    let mut text = inquiry.text.clone();
+    for (label, meaning) in &inquiry.options {
+        _ = write!(text, "\n- {label}: {meaning}");
+    }
+    text
+}
+
+fn instruction(persona: &Persona, cue: Cue<'_>) -> &'static str {
+    match cue {
+        Cue::Opening => "Write your first message.",
+        Cue::Reply(_) if persona.only_answers_questions => {
+            "If the agent needs an answer to finish what you asked for, give it. If it has finished, \
+             or only offers to do more, end the conversation."
+        }
+        Cue::Reply(_) => {
+            "Reply. End the conversation once you have what you want, or see that you will not get it."
+        }
+        Cue::Inquiry(inquiry) if inquiry.takes_several => {
+            "Answer with the labels of the options that fit, separated by commas, or in your own words."
+        }
+        Cue::Inquiry(_) => "Answer with the label of one option, or in your own words.",
     }
 }
 
@@ -137,8 +134,8 @@ pub(super) fn question(
 fn section(text: &mut String, heading: &str, body: &str) {
     if !body.trim().is_empty() {
         _ = writeln!(text, "\n{heading}:");
-        cut_middle(body.trim(), MOST_BYTES)
-            .lines()
-            .for_each(|line| _ = writeln!(text, "  {line}"));
+        for line in cut_middle(body.trim(), MOST_BYTES).lines() {
+            _ = writeln!(text, "  {line}");
+        }
     }
 }

@@ -1,302 +1,321 @@
-//! Turns each selected suite into its arms.
+//! Resolves each arm of a suite: finds its agent, copies its skills and decides what confines it.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
-use skilltrial_agents::{Grants, Host, Policy, RequiredCapabilities, SkillSet, untested_version};
-use skilltrial_core::{
-    ArmRole, Case, Code, Format, Isolation, ModelSource, Options, PlannedArm, PlannedSuite,
-    Problem, Rule, Skill, Suite, SuiteKind,
+use skilltrial_agents::{
+    Agent, Grants, Policy, RequiredCapabilities, Selector, SkillSet, untested_version,
 };
+use skilltrial_core::{
+    ArmRole, Case, Code, Isolation, ModelSource, Persona, PlannedArm, PlannedSuite, Problem, Rule,
+    Skill, Suite, SuiteKind, SuiteSettings, User,
+};
+use skilltrial_project::Git;
 use skilltrial_store::{Floors, Store};
 
+use super::layout::{ArmLayout, lay_out};
 use super::older::BaselineResolver;
-use super::sides::{AgentAndModel, ArmVariant, subjects};
-use super::{AgentCache, Arm, SuitePlan, extras, isolation, manifest, method};
-use crate::Selection;
+use super::skills::SkillSets;
+use super::{confinement, neighbours, record};
+use crate::agent_cache::AgentCache;
+use crate::arm::{Arm, SuitePlan, server_files_to_reveal, skills_under_test};
+use crate::hash::FileHashes;
+use crate::isolation;
 use crate::judges::JudgeConfig;
+use crate::select::Selection;
 
-const DEFAULT_TIMEOUT: u64 = 600;
-const DEFAULT_WINDOW: u32 = 4;
-
-/// The root of each install, with the folders of the skills that are taken from it.
-type SkillSetKey = Vec<(PathBuf, Vec<PathBuf>)>;
-
-pub(super) struct Builder<'s, 'h> {
-    pub selection: &'s Selection,
-    pub roster: AgentCache<'h>,
-    pub scratch: &'s Path,
+pub(super) struct PlanBuilder<'a> {
+    selection: &'a Selection,
+    agents: &'a AgentCache<'a>,
+    hashes: &'a FileHashes,
     floors: Floors,
-    pub others: BaselineResolver<'s>,
+    baselines: BaselineResolver<'a>,
+    skill_sets: SkillSets<'a>,
     /// The store and the run's folder, which no trial may see.
-    pub own_folders: Vec<PathBuf>,
-    pub skill_sets: HashMap<SkillSetKey, Arc<SkillSet>>,
-    weakest: Option<Isolation>,
-    pub problems: Vec<Problem>,
+    own_folders: Vec<PathBuf>,
+    problems: Vec<Problem>,
 }
 
-impl<'s, 'h> Builder<'s, 'h> {
-    pub fn new(selection: &'s Selection, host: &'h Host, store: &Store, scratch: &'s Path) -> Self {
+impl<'a> PlanBuilder<'a> {
+    pub fn new(
+        selection: &'a Selection,
+        agents: &'a AgentCache<'a>,
+        hashes: &'a FileHashes,
+        store: &Store,
+        scratch: &'a Path,
+    ) -> Self {
         let cwd = &selection.request.cwd;
         let mut problems = selection.problems.clone();
-        let floors = Floors::load(cwd)
-            .map_err(|error| problems.push(error.into()))
-            .unwrap_or_default();
-        let run_dir = selection.options.run_dir.iter().map(|dir| cwd.join(dir));
+        let floors = Floors::load(cwd).unwrap_or_else(|error| {
+            problems.push(error.into());
+            Floors::default()
+        });
+        let mut own_folders =
+            Vec::from_iter(selection.settings.run_dir.iter().map(|dir| cwd.join(dir)));
+        own_folders.push(store.root().to_owned());
         Self {
             selection,
-            roster: AgentCache::new(host),
-            scratch,
+            agents,
+            hashes,
             floors,
-            others: BaselineResolver::new(cwd, scratch),
-            own_folders: run_dir.chain([store.root().to_owned()]).collect(),
-            skill_sets: HashMap::new(),
-            weakest: None,
+            baselines: BaselineResolver::new(cwd, scratch, Git::new(agents.host.variables())),
+            skill_sets: SkillSets::new(selection, scratch, &own_folders),
+            own_folders,
             problems,
         }
     }
 
-    pub fn finish(self) -> (AgentCache<'h>, Isolation, Vec<Problem>) {
-        (
-            self.roster,
-            self.weakest.unwrap_or(Isolation::TemporaryFolder),
-            self.problems,
-        )
-    }
-
-    pub fn suite(&mut self, suite: &'s Suite) -> Option<(SuitePlan, PlannedSuite)> {
-        let options = self.selection.options_for(suite);
-        let subjects = subjects(suite);
-        self.refuse_unsupported(suite);
-        let sides = self
-            .sides(suite, &subjects, &options)
-            .map_err(|problem| self.problems.push(problem))
-            .ok()?;
-        let sides = self.by_method(sides, suite, &options)?;
-        let is_baseline = |role| {
-            !matches!(
-                role,
-                ArmRole::Candidate | ArmRole::Forced | ArmRole::Simulated
-            )
-        };
-        let baseline = sides.iter().find(|side| is_baseline(side.role));
-        let mut arms = Vec::new();
-        for side in &sides {
-            let cells = self.cells(side.suite, &options);
-            let cases: Arc<[Case]> = side.suite.cases.as_slice().into();
-            for cell in &cells {
-                let label = cell.label(&cells);
-                let against =
-                    baseline.filter(|it| it.name != side.name && side.role != ArmRole::Simulated);
-                let against = against.map(|it| it.id(label.clone()));
-                let arm = self.arm(side, cell, &subjects, &options, Arc::clone(&cases));
-                let mut arm = arm.map_err(|problem| self.problems.push(problem)).ok()?;
-                (arm.planned.id, arm.planned.against) = (side.id(label), against);
-                arms.push(arm);
-            }
+    /// It gives `None` for a suite that cannot run or is left out, and records why.
+    pub fn suite(&mut self, suite: &Suite) -> Option<(SuitePlan, PlannedSuite)> {
+        let mut problems = unsupported_checks(suite);
+        let plan = self
+            .plan_suite(suite, &mut problems)
+            .unwrap_or_else(|problem| {
+                problems.push(problem);
+                None
+            });
+        if let Some(skill) = &suite.skill {
+            problems.retain(|problem| !self.selection.silence.hides_about(problem, skill));
         }
-        let compared = arms
-            .iter()
-            .take_while(|arm| arm.planned.role != ArmRole::Simulated)
-            .count();
-        self.name_baseline(arms.split_at_mut(compared).0, suite, &options);
-        if suite.kind == SuiteKind::Task
-            && arms
-                .iter()
-                .flat_map(|arm| &arm.agent)
-                .any(|it| it.realism() == ModelSource::KeywordEstimate)
-        {
-            let problem = Problem::warning(
-                Code::OfflineTasks,
-                "the offline model only routes requests, so tasks are left out",
-            );
-            self.problems
-                .push(problem.remedy("run tasks with a real model"));
-            return None;
-        }
-        let checks = || suite.cases.iter().flat_map(|case| &case.checks);
-        let needs_judge = checks().any(|check| check.rule.needs_judge())
-            || (options.blind == Some(true) && suite.kind == SuiteKind::Task);
-        let needs_judge = needs_judge || arms.iter().any(extras::simulates_a_user);
-        let seat = arms.first().filter(|_| needs_judge).map(
-            |Arm {
-                 planned, policy, ..
-             }| {
-                JudgeConfig::new(
-                    planned.agent,
-                    planned.model.as_deref(),
-                    policy.image.as_ref(),
-                    &options,
-                    &self.roster,
-                )
-            },
-        );
-        let seat = seat.and_then(|seat| seat.map_err(|problem| self.problems.push(problem)).ok());
-        let plan = SuitePlan {
-            id: suite.id.clone(),
-            kind: suite.kind,
-            subjects,
-            singles_out_a_skill: suite.skill.is_some(),
-            answer_key: suite.answer_key.clone(),
-            options,
-            seat,
-            arms,
-        };
-        let planned = manifest::planned_suite(suite, &plan, self.selection, &self.floors);
+        self.problems.append(&mut problems);
+        let plan = plan?;
+        let planned =
+            record::planned_suite(suite, &plan, self.selection, &self.floors, self.hashes);
         Some((plan, planned))
     }
 
-    fn refuse_unsupported(&mut self, suite: &Suite) {
-        for check in suite.cases.iter().flat_map(|case| &case.checks) {
-            if let Rule::Unsupported { name } = &check.rule {
-                let problem = Problem::error(
-                    Code::UnsupportedCheck,
-                    format!("`{name}` cannot be run by skilltrial"),
-                );
-                self.problems.push(
-                    problem
-                        .at(&check.source)
-                        .remedy("remove it, or leave this file out of the run"),
-                );
-            }
+    /// Gives all the problems of planning.
+    pub fn finish(mut self, has_no_suite: bool) -> Vec<Problem> {
+        for agent in self.agents.found() {
+            self.problems.extend(agent.sign_in().caveat);
         }
+        if has_no_suite && !self.problems.iter().any(Problem::is_error) {
+            let problem = Problem::error(Code::NoCases, "no case is left to run");
+            self.problems
+                .push(problem.remedy("add trigger tests, or use a real model"));
+        }
+        self.problems
+    }
+
+    fn plan_suite(
+        &mut self,
+        suite: &Suite,
+        problems: &mut Vec<Problem>,
+    ) -> Result<Option<SuitePlan>, Problem> {
+        let is_task = suite.kind == SuiteKind::Task;
+        if is_task && self.selection.settings.is_simulated {
+            let message = "simulated selection does no work, so tasks are left out";
+            let remedy = "run tasks with --method real or both";
+            problems.push(Problem::note(Code::SimulatedTasks, message).remedy(remedy));
+            return Ok(None);
+        }
+        let settings = self.selection.settings_for(suite);
+        let under_test = skills_under_test(suite);
+        let host = self.agents.host;
+        let layouts = lay_out(
+            suite,
+            &under_test,
+            self.selection,
+            host,
+            &mut self.baselines,
+            problems,
+        )?;
+
+        let mut arms: Vec<Arm> = Vec::new();
+        for (position, layout) in layouts.iter().enumerate() {
+            // The arms of one variant share their cases, which may be very many.
+            let twin = layouts[..position]
+                .iter()
+                .position(|earlier| std::ptr::eq(earlier.suite, layout.suite));
+            let cases = match twin {
+                Some(twin) => Arc::clone(&arms[twin].cases),
+                None => layout.suite.cases.as_slice().into(),
+            };
+            arms.push(self.arm(layout, cases, &under_test, problems)?);
+        }
+        let mut agents = arms.iter().flat_map(|arm| &arm.agent);
+        if is_task && agents.any(|agent| agent.realism() == ModelSource::KeywordEstimate) {
+            let message = "the offline model only routes requests, so tasks are left out";
+            let remedy = "run tasks with a real model";
+            problems.push(Problem::warning(Code::OfflineTasks, message).remedy(remedy));
+            return Ok(None);
+        }
+        let judge = self
+            .judge(suite, &settings, &arms)
+            .unwrap_or_else(|problem| {
+                problems.push(problem);
+                None
+            });
+        Ok(Some(SuitePlan {
+            kind: suite.kind,
+            skill: suite.skill.clone(),
+            under_test,
+            answer_key: suite.answer_key.clone(),
+            settings,
+            judge,
+            arms,
+        }))
     }
 
     fn arm(
         &mut self,
-        side: &ArmVariant<'_>,
-        cell: &AgentAndModel,
-        subjects: &[Arc<Skill>],
-        options: &Options,
+        layout: &ArmLayout<'_>,
         cases: Arc<[Case]>,
+        under_test: &[Arc<Skill>],
+        problems: &mut Vec<Problem>,
     ) -> Result<Arm, Problem> {
-        let (suite, flags) = (side.suite, &self.selection.request.flags);
-        let settings = self.selection.settings(suite);
-        let image = isolation::image(suite, options, &self.roster, &mut self.problems)?;
-        let find = || {
-            self.roster
-                .find_in(image.as_deref(), cell.agent, cell.model.as_deref())
-        };
-        let agent = (!suite.agent.absent).then(find);
-        let agent =
-            agent.and_then(|found| found.map_err(|problem| self.problems.push(problem)).ok());
-        let agent = agent
-            .map(|agent| method::agent_for(side, agent))
-            .transpose()?;
-        let skills = self.skill_set(side, subjects)?;
+        let suite = layout.suite;
+        let settings = self.selection.settings_for(suite);
+        let config = self.selection.config_for(suite);
+        let host = self.agents.host;
 
-        let allow_tools = options.allow_tools.clone().unwrap_or_default();
-        let network = settings.needs.network.unwrap_or(true);
-        let isolation = match image {
-            Some(_) => Isolation::Container,
-            None => isolation::choose(
-                options,
-                agent.as_deref(),
-                self.roster.host,
-                &mut self.problems,
+        let image = confinement::image(suite, &settings, self.agents, problems)?;
+        let mut agent = None;
+        if !suite.agent.absent {
+            match self
+                .agents
+                .find(layout.agent, layout.model.as_deref(), image.as_deref())
+            {
+                Ok(found) if layout.id.is_simulated() => agent = Some(selector(found)?),
+                Ok(found) => agent = Some(found),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        let skills = self.skill_sets.for_arm(layout, under_test, problems)?;
+
+        let mut policy = match &image {
+            Some(image) => Policy::in_container(image),
+            None => Policy::new(
+                isolation::choose(settings.isolation, agent.as_deref(), host).unwrap_or_else(
+                    |problem| {
+                        problems.push(problem);
+                        Isolation::TemporaryFolder
+                    },
+                ),
             ),
         };
-        self.weakest = Some(isolation::weaker(isolation, self.weakest));
-        let grants = Grants::new(&suite.agent, &allow_tools, isolation, network);
-        let mut policy = Policy {
-            image,
-            network,
-            readable: suite.agent.readable_dirs.clone(),
-            ..Policy::new(isolation)
-        };
-        policy.hidden = isolation::hidden(
-            suite,
-            &skills,
-            subjects,
-            &self.own_folders,
-            self.selection,
-            self.roster.host,
-        );
+        policy.network = config.needs.network.unwrap_or(true);
+        policy.hidden = self.hidden(suite, &skills, under_test);
+        policy.readable = suite.agent.readable_dirs.clone();
         policy
             .readable
-            .extend(extras::server_files(&suite.agent, &policy.hidden));
-        policy.env =
-            isolation::named_variables(suite, settings, options, &self.roster, &mut self.problems);
-        if agent.is_some() {
-            self.problems.extend(isolation::shortfalls(
-                suite,
-                &policy,
-                &grants,
-                &skills,
-                &allow_tools,
-                self.roster.host,
-            ));
-        }
+            .extend(server_files_to_reveal(&suite.agent, &policy.hidden));
+        policy.env = confinement::named_variables(suite, &settings, config, self.agents, problems);
 
-        if let Some(agent) = &agent {
-            let forces_skill = side.role == ArmRole::Forced;
-            let demands = RequiredCapabilities {
-                settings: &suite.agent,
-                grants: &grants,
-                skills: &skills,
-                cases: &cases,
-                forces_skill,
-            };
-            self.problems.extend(agent.objections(&demands));
-            self.problems
-                .extend(untested_version(cell.agent, agent.version()));
-        }
-
-        let seconds = flags
-            .timeout
-            .map(u64::from)
-            .or(suite.limits.timeout_seconds)
-            .or(options.timeout.map(u64::from));
-        let repeats = flags
-            .repeats
-            .map(u32::from)
-            .or(suite.repeats)
-            .or(options.repeats.map(u32::from));
-        let window = options
-            .window
-            .map(u32::from)
-            .or((suite.format == Format::Triggers).then_some(DEFAULT_WINDOW));
-        Ok(Arm {
+        let is_forced = layout.role == ArmRole::Forced;
+        let forced = match &suite.skill {
+            Some(skill) if is_forced => Some(skill.name.clone()),
+            _ => None,
+        };
+        let version = agent.as_ref().map_or("", |agent| agent.version());
+        let arm = Arm {
             planned: PlannedArm {
-                id: side.id(Default::default()),
-                role: side.role,
-                against: None,
-                agent: cell.agent,
-                agent_version: agent
-                    .as_ref()
-                    .map(|agent| agent.version().to_owned())
-                    .unwrap_or_default(),
-                model: cell.model.clone(),
+                id: layout.id.clone(),
+                role: layout.role,
+                against: layout.against.clone(),
+                agent: layout.agent,
+                agent_version: version.to_owned(),
+                model: layout.model.clone(),
                 skills_hash: skills.hash(),
-                repeats: repeats.unwrap_or(suite.format.default_repeats()),
+                repeats: settings.repeats,
             },
             agent,
             cases,
             skills,
-            settings: suite.agent.clone(),
+            agent_settings: suite.agent.clone(),
             limits: suite.limits.clone(),
-            needs: settings.needs.clone(),
-            grants,
+            needs: config.needs.clone(),
+            grants: Grants::new(
+                &suite.agent,
+                &settings.allow_tools,
+                policy.isolation,
+                policy.network,
+            ),
             policy,
-            timeout: Duration::from_secs(seconds.unwrap_or(DEFAULT_TIMEOUT)),
-            window: window.filter(|_| suite.kind == SuiteKind::Trigger && !side.is_simulated),
-            forced: suite
-                .skill
-                .as_ref()
-                .filter(|_| side.role == ArmRole::Forced)
-                .map(|skill| skill.name.clone()),
-            scores_every_skill: self.scores_every_skill(suite),
-            has_own_skills: suite
-                .installs
-                .iter()
-                .any(|install| !install.skills().is_empty()),
-            default_user: extras::default_user(suite, options),
-            is_simulated: side.is_simulated,
-            rehearsed_model: None,
-            first_request_usd: None,
-            first_request_tokens: None,
-        })
+            timeout: settings.timeout,
+            forced,
+            // Simulated selection is one question, so it has no turns to count.
+            window: if layout.id.is_simulated() {
+                None
+            } else {
+                settings.window
+            },
+            scores_every_skill: neighbours::scores_every_skill(suite, self.selection),
+            default_user: settings
+                .simulates_user
+                .then(|| User::Simulated(Persona::default())),
+        };
+        if let Some(agent) = &arm.agent {
+            problems.extend(confinement::shortfalls(suite.kind, &arm, &settings, host));
+            problems.extend(agent.objections(&RequiredCapabilities {
+                settings: &arm.agent_settings,
+                grants: &arm.grants,
+                skills: &arm.skills,
+                cases: &arm.cases,
+                forces_skill: is_forced,
+            }));
+            problems.extend(untested_version(layout.agent, agent.version()));
+        }
+        Ok(arm)
     }
+
+    fn hidden(&self, suite: &Suite, skills: &SkillSet, under_test: &[Arc<Skill>]) -> Vec<PathBuf> {
+        let host = self.agents.host;
+        confinement::hidden(
+            suite,
+            skills,
+            under_test,
+            &self.own_folders,
+            self.selection,
+            host,
+        )
+    }
+
+    /// The first arm's agent serves as the judge of all the arms.
+    fn judge(
+        &self,
+        suite: &Suite,
+        settings: &SuiteSettings,
+        arms: &[Arm],
+    ) -> Result<Option<JudgeConfig>, Problem> {
+        let mut checks = suite.cases.iter().flat_map(|case| &case.checks);
+        let is_needed = checks.any(|check| check.rule.needs().judge)
+            || (settings.blind && suite.kind == SuiteKind::Task)
+            || arms.iter().any(Arm::simulates_a_user);
+        match arms.first() {
+            Some(Arm {
+                planned, policy, ..
+            }) if is_needed => {
+                let (model, image) = (planned.model.as_deref(), policy.image.as_ref());
+                JudgeConfig::new(planned.agent, model, image, &settings.judge, self.agents)
+                    .map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+/// The agent of a simulated arm asks this agent's model to pick from names and descriptions.
+fn selector(agent: Arc<dyn Agent>) -> Result<Arc<dyn Agent>, Problem> {
+    if agent.realism() == ModelSource::KeywordEstimate {
+        let message = "simulated selection needs a model to ask";
+        return Err(Problem::error(Code::SimulatedOffline, message)
+            .remedy("name one with --model, or leave out --method"));
+    }
+    Ok(Arc::new(Selector::new(agent)))
+}
+
+fn unsupported_checks(suite: &Suite) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for check in suite.cases.iter().flat_map(|case| &case.checks) {
+        if let Rule::Unsupported { name } = &check.rule {
+            let message = format!("`{name}` cannot be run by skilltrial");
+            problems.push(
+                Problem::error(Code::UnsupportedCheck, message)
+                    .at(&check.source)
+                    .remedy("remove it, or leave this file out of the run"),
+            );
+        }
+    }
+    problems
 }

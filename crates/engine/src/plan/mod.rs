@@ -1,223 +1,148 @@
-//! A selection with its arms: everything that is known before the first request.
+//! A selection with its arms: everything that is known before any agent is started.
 
-mod arm;
 mod builder;
-mod extras;
+mod confinement;
 mod gates;
-mod isolation;
-mod manifest;
-mod method;
+mod layout;
 mod neighbours;
 mod older;
-mod roster;
+mod record;
 mod samples;
 mod shard;
-mod sides;
 mod skills;
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use skilltrial_agents::Host;
 use skilltrial_agents::supervisor::{self, Scratch};
-use skilltrial_core::{
-    Cancel, Case, Check, Code, Manifest, Options, Problem, Rule, Skill, SuiteKind, TrialKey,
-};
-use skilltrial_store::{Origin, Redactor, Store};
+use skilltrial_core::{Cancel, Case, Code, Problem, RunPlan, RunSettings};
+use skilltrial_project::Silence;
+use skilltrial_store::{Origin, Store};
+use skilltrial_summary::Slot;
 
-use crate::Selection;
-use crate::hash::Contents;
-use crate::judges::{JudgeConfig, Judges};
-use crate::recall::ReusedTrials;
-use crate::trial::grading::Grading;
-pub(crate) use arm::Arm;
-pub(crate) use extras::server_sources;
+use crate::agent_cache::AgentCache;
+use crate::arm::{Arm, SuitePlan};
+use crate::grading::Grading;
+use crate::hash::FileHashes;
+use crate::inputs::stored_hashes;
+use crate::judges::Judges;
+use crate::select::Selection;
+use builder::PlanBuilder;
+pub(crate) use confinement::{image, named_variables};
 pub(crate) use gates::gates;
-pub(crate) use isolation::{choose as choose_isolation, image, named_variables};
-pub(crate) use manifest::{hash_tests, lasting_flags, planned_cases};
-pub(crate) use roster::AgentCache;
-pub(crate) use shard::part_hash;
-pub(crate) use sides::subjects;
+pub(crate) use record::{lasting_flags, planned_cases};
 
-pub struct Plan<'a> {
-    /// Its `problems` are all that is known to be wrong so far.
-    pub manifest: Manifest,
-    pub(crate) host: &'a Host,
-    pub(crate) cwd: PathBuf,
-    pub(crate) store: Store,
-    pub(crate) origin: Origin,
-    pub(crate) options: Options,
-    pub(crate) resume: bool,
-    /// Codes of warnings and notes to leave out.
-    pub(crate) silenced: Vec<Code>,
-    /// In the manifest's order.
-    pub(crate) suites: Vec<SuitePlan>,
-    pub(crate) roster: AgentCache<'a>,
-    pub(crate) contents: Contents,
-    pub(crate) recalled: ReusedTrials,
-    /// Holds the copies of the skills.
+pub(crate) struct Plan<'a> {
+    /// What is stored of the plan. A [`Slot`] is a position both in its suites and in `suites`.
+    pub record: RunPlan,
+    pub suites: Vec<SuitePlan>,
+    /// All that is known to be wrong so far.
+    pub problems: Vec<Problem>,
+    pub settings: RunSettings,
+    pub silence: Silence,
+    pub host: &'a Host,
+    pub cwd: PathBuf,
+    pub store: Store,
+    pub origin: Origin,
+    pub agents: AgentCache<'a>,
+    pub hashes: FileHashes,
+    /// This folder holds the copies of the skills, and is deleted with the plan.
     _scratch: Scratch,
 }
 
-pub(crate) struct SuitePlan {
-    pub id: String,
-    pub kind: SuiteKind,
-    /// The skills under test, the same for every arm.
-    pub subjects: Vec<Arc<Skill>>,
-    pub singles_out_a_skill: bool,
-    pub answer_key: Vec<PathBuf>,
-    pub options: Options,
-    /// Present when something in the suite needs a judge or a simulated user.
-    pub seat: Option<JudgeConfig>,
-    pub arms: Vec<Arm>,
-}
-
-impl SuitePlan {
-    /// Whether a trial of this case means nothing unless the model was told of the skill.
-    pub fn must_be_offered(&self, skill: &Skill, case: &Case) -> bool {
-        let is_checked = |check: &Check| matches!(&check.rule, Rule::SkillTriggered { skill: name, .. } if skill.answers_to(name));
-        // Of a whole plugin's skills, some may be meant for `/name` alone.
-        let is_on_trial = self.subjects.iter().any(|it| it.name == skill.name)
-            && (self.singles_out_a_skill || skill.model_invocable);
-        (is_on_trial || case.checks.iter().any(is_checked))
-            && !skill.path_gated
-            && case.explicit_skill().is_none()
-    }
-
-    pub fn needs_offer(&self, skill: &Skill, arm: &Arm) -> bool {
-        !arm.lacks(&skill.name)
-            && arm.forced.is_none()
-            && arm
-                .cases
-                .iter()
-                .any(|case| self.must_be_offered(skill, case))
-    }
-}
-
-/// The place of one trial in a plan.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Slot {
-    pub suite: usize,
-    pub arm: usize,
-    pub case: usize,
-    pub repeat: u32,
-}
-
 impl<'a> Plan<'a> {
-    /// Goes as far as it can, so that one pass finds every problem. Fails only without a temporary folder.
+    /// Goes as far as it can, so that one pass finds every problem. It fails only when there is no
+    /// temporary folder.
     pub fn new(selection: &Selection, host: &'a Host) -> Result<Self, Problem> {
         supervisor::sweep(host);
         let scratch = Scratch::new(host).map_err(|error| {
             Problem::error(Code::NoTempDir, error.to_string())
                 .remedy("set TMPDIR to a folder that you can write to")
         })?;
-        let store = Store::in_folder(&selection.request.cwd);
-        let mut builder = builder::Builder::new(selection, host, &store, scratch.path());
-        let (suites, planned): (Vec<_>, Vec<_>) = selection
+        let cwd = selection.request.cwd.clone();
+        let store = Store::in_folder(&cwd);
+        let agents = AgentCache::new(host);
+        let hashes = FileHashes::default();
+
+        let mut builder = PlanBuilder::new(selection, &agents, &hashes, &store, scratch.path());
+        let (mut suites, planned): (Vec<_>, Vec<_>) = selection
             .suites
             .iter()
             .filter_map(|suite| builder.suite(suite))
             .unzip();
-        let (roster, isolation, problems) = builder.finish();
-        let mut plan = Self {
-            manifest: manifest::new(selection, planned, isolation, &roster, problems),
+        let mut problems = builder.finish(suites.is_empty());
+        problems.extend(samples::too_thin(selection, &planned));
+
+        let plan_hash = stored_hashes::plan_hash(&suites, &planned);
+        let mut record = record::run_plan(selection, &suites, planned, plan_hash, &agents);
+        if let Some(shard) = selection.request.shard {
+            problems.extend(shard::objections(selection));
+            let identity = shard::identity(&suites, &record, host, &hashes, &cwd);
+            shard::keep_share(shard, identity, &mut suites, &mut record);
+        }
+        Ok(Self {
+            record,
+            suites,
+            problems,
+            settings: selection.settings.clone(),
+            silence: selection.silence.clone(),
             host,
-            cwd: selection.request.cwd.clone(),
+            cwd,
             store,
             origin: selection.origin(),
-            options: selection.options.clone(),
-            resume: selection.request.resume,
-            silenced: selection.config.project.silence.clone(),
-            suites,
-            roster,
-            contents: Contents::default(),
-            recalled: ReusedTrials::default(),
+            agents,
+            hashes,
             _scratch: scratch,
-        };
-        plan.hash_inputs();
-        plan.manifest
-            .problems
-            .extend(samples::too_thin(selection, &plan.manifest.plan.suites));
-        plan.keep_shard(selection);
-        Ok(plan)
-    }
-
-    pub fn has_errors(&self) -> bool {
-        self.manifest.problems.iter().any(Problem::is_error)
-    }
-
-    pub fn options(&self) -> &Options {
-        &self.options
-    }
-
-    /// Repeats come outermost and arms innermost, so that drift in the provider or an early end of the run
-    /// falls evenly on cases and arms.
-    pub(crate) fn slots(&self) -> impl Iterator<Item = Slot> {
-        let rounds = self
-            .arms()
-            .map(|arm| arm.planned.repeats)
-            .max()
-            .unwrap_or(0);
-        (0..rounds).flat_map(move |repeat| {
-            self.suites
-                .iter()
-                .enumerate()
-                .flat_map(move |(suite, plan)| {
-                    let cases = plan.arms.first().map_or(0, |arm| arm.cases.len());
-                    (0..cases).flat_map(move |case| {
-                        let arms = (0..plan.arms.len())
-                            .filter(move |&arm| repeat < plan.arms[arm].planned.repeats);
-                        arms.map(move |arm| Slot {
-                            suite,
-                            arm,
-                            case,
-                            repeat,
-                        })
-                    })
-                })
         })
     }
 
-    pub(crate) fn arms(&self) -> impl Iterator<Item = &Arm> {
-        self.suites.iter().flat_map(|suite| &suite.arms)
+    pub fn has_errors(&self) -> bool {
+        self.problems.iter().any(Problem::is_error)
     }
 
-    pub(crate) fn arm(&self, slot: Slot) -> &Arm {
-        &self.suites[slot.suite].arms[slot.arm]
+    pub fn suite(&self, slot: Slot) -> &SuitePlan {
+        &self.suites[slot.suite]
     }
 
-    pub(crate) fn key(&self, slot: Slot) -> TrialKey {
-        let arm = self.arm(slot);
-        TrialKey {
-            suite: self.suites[slot.suite].id.clone(),
-            case: arm.cases[slot.case].id.clone(),
-            arm: arm.planned.id.to_string(),
-            repeat: slot.repeat,
-        }
+    pub fn arm(&self, slot: Slot) -> &Arm {
+        &self.suite(slot).arms[slot.arm]
     }
 
-    pub(crate) fn grading<'g>(
+    pub fn case(&self, slot: Slot) -> &Case {
+        &self.arm(slot).cases[slot.case]
+    }
+
+    /// Without `judges`, it can only tell what grading a stored trial would take.
+    pub fn grading<'g>(
         &'g self,
         slot: Slot,
         judges: Option<&'g Judges<'g>>,
         cancel: &'g Cancel,
     ) -> Grading<'g> {
-        let (suite, arm) = (&self.suites[slot.suite], self.arm(slot));
+        let (suite, arm) = (self.suite(slot), self.arm(slot));
         Grading {
-            case: &arm.cases[slot.case],
-            subjects: &suite.subjects,
-            seat: suite.seat.as_ref(),
+            case: self.case(slot),
+            planned: &self.record.suites[slot.suite].cases[slot.case],
+            under_test: &suite.under_test,
+            judge: suite.judge.as_ref(),
             judges,
             host: self.host,
             policy: &arm.policy,
             needs: &arm.needs,
-            contents: &self.contents,
+            hashes: &self.hashes,
             cancel,
         }
     }
+}
 
-    /// Made anew for each use, since a stored login's tokens change when it is refreshed.
-    pub(crate) fn redactor(&self) -> Redactor {
-        self.roster.redactor()
+/// Drops the problems that are silenced, and the repeats that arise when several arms meet one
+/// fault. A stored run is shared and moved, so its problems name files from the project's folder.
+pub(crate) fn tidy_problems(problems: &mut Vec<Problem>, silence: &Silence, cwd: &Path) {
+    silence.apply(problems);
+    let mut seen = HashSet::new();
+    problems.retain(|problem| seen.insert(problem.clone()));
+    for problem in problems {
+        problem.make_relative(cwd);
     }
 }

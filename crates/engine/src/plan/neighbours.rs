@@ -3,110 +3,72 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use skilltrial_core::{Code, Install, Problem, Skill, Suite, SuiteKind};
+use skilltrial_core::{Code, Install, Plugin, Problem, Skill, Suite, SuiteKind};
+use skilltrial_formats::Library;
 
-use super::builder::Builder;
+use crate::select::Selection;
 
-impl Builder<'_, '_> {
-    /// `own` and the suite's library together. The library's copy of a skill under test stays out in every
-    /// arm, or the baseline would have it.
-    pub(super) fn among_neighbours(
-        &mut self,
-        mut own: Vec<Install>,
-        suite: &Suite,
-        subjects: &[Arc<Skill>],
-    ) -> Vec<Install> {
-        let Some(library) = self.selection.library(suite) else {
-            return own;
-        };
-        let ours: Vec<_> = subjects
-            .iter()
-            .chain(own.iter().flat_map(Install::skills))
-            .cloned()
-            .collect();
-        let mut stays = |neighbour: &Arc<Skill>, is_loose: bool| {
-            let shares_a_name = |it: &&Arc<Skill>| {
-                it.name == neighbour.name
-                    || (is_loose && it.folder_name() == neighbour.folder_name())
-            };
-            let Some(ours) = ours.iter().find(shares_a_name) else {
-                return true;
-            };
-            if ours.text != neighbour.text {
-                let message = format!(
-                    "the library has another {}; the one under test takes its place",
-                    ours.name
-                );
-                self.problems
-                    .push(Problem::note(Code::NeighbourReplaced, message).at(&neighbour.source));
+/// Adds the library to an arm's own installs. The library's copy of a skill under test stays out
+/// in every arm, or the baseline would have it.
+pub(super) fn among_neighbours(
+    mut installs: Vec<Install>,
+    library: &Library,
+    under_test: &[Arc<Skill>],
+    problems: &mut Vec<Problem>,
+) -> Vec<Install> {
+    let installed = installs.iter().flat_map(Install::skills);
+    let own_skills = Vec::from_iter(under_test.iter().chain(installed).cloned());
+    let mut is_replaced = |neighbour: &Skill, is_loose: bool| {
+        // Loose skills share one folder, so their folders' names must differ too.
+        let namesake = own_skills.iter().find(|own| {
+            own.name == neighbour.name || (is_loose && own.folder_name() == neighbour.folder_name())
+        });
+        if let Some(own) = namesake
+            && own.text != neighbour.text
+        {
+            let message = format!(
+                "the library has another {}; the one under test takes its place",
+                own.name
+            );
+            problems.push(Problem::note(Code::NeighbourReplaced, message).at(&neighbour.source));
+        }
+        namesake.is_some()
+    };
+    for install in &library.installs {
+        match install {
+            Install::Skill(skill) => {
+                if !is_replaced(skill, true) {
+                    installs.push(install.clone());
+                }
             }
-            false
-        };
-        for install in &library.installs {
-            let Install::Plugin(theirs) = install else {
-                own.extend(
-                    install
-                        .skills()
-                        .iter()
-                        .all(|skill| stays(skill, true))
-                        .then(|| install.clone()),
-                );
-                continue;
-            };
-            let skills: Vec<_> = theirs
-                .skills
-                .iter()
-                .filter(|skill| stays(skill, false))
-                .cloned()
-                .collect();
-            let namesake = own.iter_mut().find_map(|install| match install {
-                Install::Plugin(plugin) if plugin.name == theirs.name => {
-                    Some(Arc::make_mut(plugin))
-                }
-                _ => None,
-            });
-            match namesake {
-                Some(plugin) => {
-                    plugin.skills.extend(skills);
-                    plugin.skills.sort_by(|a, b| a.name.cmp(&b.name));
-                }
-                None => {
-                    let mut plugin = Arc::clone(theirs);
-                    Arc::make_mut(&mut plugin).skills = skills;
-                    own.push(Install::Plugin(plugin));
-                }
+            Install::Plugin(plugin) => {
+                let mut skills = plugin.skills.clone();
+                skills.retain(|skill| !is_replaced(skill, false));
+                add_plugin(&mut installs, plugin, skills);
             }
         }
-        // In one order whichever skill is under test, so that the suites of a library share one set.
-        own.sort_by(|a, b| install_name(a).cmp(install_name(b)));
-        own
     }
+    // The order is the same whichever skill is under test, so a library's suites share one copy.
+    installs.sort_by(|a, b| install_name(a).cmp(install_name(b)));
+    installs
+}
 
-    /// Whether the suite's trials also count for skills that its checks do not name: those of a library, or
-    /// the others of a plugin whose trigger tests are in the same run.
-    pub(super) fn scores_every_skill(&self, suite: &Suite) -> bool {
-        let is_trigger = |suite: &&Suite| suite.kind == SuiteKind::Trigger;
-        let has_tested_sibling = || {
-            let mut siblings: HashSet<_> = suite
-                .installs
-                .iter()
-                .flat_map(Install::skills)
-                .map(|it| &it.dir)
-                .collect();
-            suite
-                .skill
-                .iter()
-                .for_each(|own| _ = siblings.remove(&own.dir));
-            let mut tested = self
-                .selection
-                .suites
-                .iter()
-                .filter(is_trigger)
-                .flat_map(|other| &other.skill);
-            !siblings.is_empty() && tested.any(|skill| siblings.contains(&skill.dir))
-        };
-        is_trigger(&suite) && (self.selection.library(suite).is_some() || has_tested_sibling())
+/// Adds these skills of a library's plugin, to the installed plugin of that name if there is one.
+fn add_plugin(installs: &mut Vec<Install>, plugin: &Plugin, skills: Vec<Arc<Skill>>) {
+    for install in installs.iter_mut() {
+        if let Install::Plugin(installed) = install
+            && installed.name == plugin.name
+        {
+            let installed = Arc::make_mut(installed);
+            installed.skills.extend(skills);
+            installed.skills.sort_by(|a, b| a.name.cmp(&b.name));
+            return;
+        }
     }
+    installs.push(Install::Plugin(Arc::new(Plugin {
+        skills,
+        ..plugin.clone()
+    })));
 }
 
 fn install_name(install: &Install) -> &str {
@@ -114,4 +76,26 @@ fn install_name(install: &Install) -> &str {
         Install::Skill(skill) => &skill.name,
         Install::Plugin(plugin) => &plugin.name,
     }
+}
+
+/// Whether the suite's trials also count for skills that its checks do not name. Those are the
+/// skills of a library, or a plugin's other skills whose trigger tests are in the same run.
+pub(super) fn scores_every_skill(suite: &Suite, selection: &Selection) -> bool {
+    if suite.kind != SuiteKind::Trigger {
+        return false;
+    }
+    if selection.library(suite).is_some() {
+        return true;
+    }
+    let installed = suite.installs.iter().flat_map(Install::skills);
+    let mut siblings: HashSet<_> = installed.map(|skill| &skill.dir).collect();
+    if let Some(own) = &suite.skill {
+        siblings.remove(&own.dir);
+    }
+    let triggers = selection
+        .suites
+        .iter()
+        .filter(|other| other.kind == SuiteKind::Trigger);
+    let mut tested = triggers.flat_map(|other| &other.skill);
+    !siblings.is_empty() && tested.any(|skill| siblings.contains(&skill.dir))
 }

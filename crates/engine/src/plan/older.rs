@@ -1,8 +1,8 @@
 //! Finds the skills that `--against DIR`, `git:REF` or `version:N` names.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use skilltrial_core::{Code, Install, Problem, Skill};
 use skilltrial_project::{Git, GitError};
@@ -25,14 +25,7 @@ pub(crate) struct BaselineResolver<'a> {
 }
 
 impl<'a> BaselineResolver<'a> {
-    // TRANSITION: `with_git` takes this name.
-    pub fn new(cwd: &'a Path, scratch: &'a Path) -> Self {
-        static VARIABLES: LazyLock<BTreeMap<String, String>> =
-            LazyLock::new(crate::changed::process_variables);
-        Self::with_git(cwd, scratch, Git::new(&VARIABLES))
-    }
-
-    pub fn with_git(cwd: &'a Path, scratch: &'a Path, git: Git<'a>) -> Self {
+    pub fn new(cwd: &'a Path, scratch: &'a Path, git: Git<'a>) -> Self {
         Self {
             cwd,
             scratch,

@@ -1,189 +1,142 @@
-//! What a rehearsal showed, as problems with their remedies.
+//! What a rehearsal showed, as its record and as problems with their remedies.
 
-use std::collections::HashMap;
-
-use skilltrial_agents::Installed;
+use skilltrial_agents::{AgentSpec, Capability, Installed};
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{
-    AgentKind, Code, Ending, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall,
-    ToolStatus, Unmeasured,
+    AgentKind, Code, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall, ToolStatus,
 };
-use skilltrial_models::standin::Seen;
-use skilltrial_models::subagents_in;
 
-use super::{RehearsalRun, script};
-use crate::plan::{Arm, SuitePlan};
+use super::attempt::RehearsalRun;
+use super::listing::{Listing, normalise};
+use super::script;
+use crate::arm::{Arm, SuitePlan};
 
 /// A rough rule for English text and JSON.
 const BYTES_PER_TOKEN: usize = 4;
 
-pub(super) fn failed(arm: &Arm, fault: &Unmeasured) -> Problem {
-    Problem::error(
-        Code::RehearsalFailed,
-        format!("{} did not get through the rehearsal: {}", arm.planned.agent, fault.detail),
-    )
-    .remedy(match fault.detail.starts_with("the MCP server") {
-        true => "run the server's command yourself; in a trial it starts in the workspace, with only the `env` given",
-        false => "run `skilltrial doctor`, and check the suite's agent settings",
-    })
-}
-
-pub(super) fn read(
-    suite: &SuitePlan,
-    arm: &Arm,
-    take: &RehearsalRun,
-) -> (Option<Rehearsal>, Vec<Problem>) {
-    let request = match (&take.ran.transcript.ending, &take.first_request) {
-        (Ending::Fault(fault), _) => return (None, vec![failed(arm, fault)]),
-        (_, None) => {
-            return (
-                None,
-                vec![failed(
-                    arm,
-                    &crate::workspace::setup_failed("it sent the model no request with tools"),
-                )],
-            );
-        }
-        (_, Some(request)) => request,
-    };
-    let listing = script::listing(request, &take.ran);
-    let subagents = if arm.is_simulated {
-        listing.clone()
-    } else {
-        subagents_in(&request.text())
-    };
-    let (mut offers, mut problems) = (Vec::new(), Vec::new());
-    for subject in &suite.subjects {
-        let installed = take
-            .installed
-            .iter()
-            .find(|it| it.skill.name == subject.name);
-        let is_it = |entry: &str| {
-            installed.map_or_else(|| subject.answers_to(entry), |it| it.is_listed_as(entry))
+pub(super) fn read(suite: &SuitePlan, arm: &Arm, run: &RehearsalRun) -> (Rehearsal, Vec<Problem>) {
+    let skills = Listing::of_skills(run);
+    let subagents = Listing::of_subagents(run);
+    let mut offers = Vec::new();
+    let mut problems = Vec::new();
+    for skill in &suite.under_test {
+        // Simulated selection offers sub-agents among the skills.
+        let is_subagent = skill.form == Form::Subagent && !arm.planned.id.is_simulated();
+        let listing = if is_subagent { &subagents } else { &skills };
+        let (listed, problem) = match run.installed.iter().find(|it| it.skill.name == skill.name) {
+            Some(installed) => check_installed(installed, listing, suite, arm, run),
+            None => check_withheld(skill, listing, arm, run),
         };
-        let shown = if subject.form == Form::Skill {
-            &listing
-        } else {
-            &subagents
-        }
-        .iter()
-        .find(|(name, _)| is_it(name))
-        .map(|(_, description)| plain(description));
-        let skill = installed.map_or(subject, |it| &it.skill);
-        let listed = match (&shown, plain(&skill.description)) {
-            (None, _) => Listed::Absent,
-            (Some(shown), own) if !own.is_empty() && shown.contains(&own) => Listed::InFull,
-            // Without a description, only its place tells the case's copy from a skill of the agent's own.
-            (Some(_), _) if installed.is_none() && !is_in_workspace(request, &skill.name) => {
-                let message = format!(
-                    "{} has a skill of its own called {}, which the baseline keeps",
-                    arm.planned.agent, skill.name
-                );
-                problems.push(
-                    Problem::warning(Code::BuiltInNamesake, message)
-                        .at(&skill.source)
-                        .remedy("rename the skill to compare it with none"),
-                );
-                Listed::Absent
-            }
-            (Some(shown), _) if shown.is_empty() => Listed::NameOnly,
-            (Some(_), _) => Listed::InPart,
-        };
-        problems.extend(match installed {
-            None => (listed != Listed::Absent).then(|| in_baseline(skill)),
-            Some(_) if !suite.needs_offer(skill, arm) => None,
-            Some(_) if listed == Listed::Absent => Some(not_offered(skill, arm, request)),
-            Some(installed) => {
-                not_loaded(installed, take).or_else(|| cut(skill, arm, listed, shown.as_deref()))
-            }
-        });
+        problems.extend(problem);
         offers.push(Offer {
-            skill: subject.name.clone(),
+            skill: skill.name.clone(),
             listed,
         });
     }
     if !problems.iter().any(Problem::is_error) {
-        problems.extend(tool_faults(take));
+        problems.extend(tool_faults(run));
     }
+    let request = &run.first_request;
+    let request_tokens = request.body.to_string().len() / BYTES_PER_TOKEN;
     let rehearsal = Rehearsal {
         arm: arm.planned.id.to_string(),
         agent: arm.planned.agent,
         model: request.model.clone(),
-        skills_listed: listing.len(),
+        skills_listed: skills.len(),
         offers,
-        neighbours: neighbours(suite, take, &listing),
+        neighbours: neighbours(suite, run, &skills),
         tools: request.tools(),
-        request_tokens: (request.body.to_string().len() / BYTES_PER_TOKEN).next_multiple_of(100)
-            as u64,
+        request_tokens: request_tokens.next_multiple_of(100) as u64,
     };
-    (Some(rehearsal), problems)
+    (rehearsal, problems)
+}
+
+/// A skill that the arm has must be offered and must load, if its trials depend on that.
+fn check_installed(
+    installed: &Installed,
+    listing: &Listing,
+    suite: &SuitePlan,
+    arm: &Arm,
+    run: &RehearsalRun,
+) -> (Listed, Option<Problem>) {
+    let skill = &installed.skill;
+    let shown = listing.description(|name| installed.is_listed_as(name));
+    let listed = how_listed(skill, shown.as_deref());
+    if !suite.needs_offer(skill, arm) {
+        return (listed, None);
+    }
+    let problem = match shown {
+        None => Some(not_offered(skill, arm, run)),
+        Some(shown) => {
+            not_loaded(installed, run).or_else(|| description_cut(skill, arm, listed, &shown))
+        }
+    };
+    (listed, problem)
+}
+
+/// A skill that the arm is meant to lack must not be offered.
+fn check_withheld(
+    skill: &Skill,
+    listing: &Listing,
+    arm: &Arm,
+    run: &RehearsalRun,
+) -> (Listed, Option<Problem>) {
+    let shown = listing.description(|name| skill.answers_to(name));
+    let listed = how_listed(skill, shown.as_deref());
+    if listed == Listed::Absent {
+        return (listed, None);
+    }
+    // Without the description, only its place tells the case's copy from a skill of the agent's own.
+    let file = run.first_request.skill_file(&skill.name);
+    let is_in_workspace = file.is_some_and(|file| file.contains("/workspace/"));
+    if listed == Listed::InFull || is_in_workspace {
+        let message = format!(
+            "{} is offered to the arm that should be without it",
+            skill.name
+        );
+        let remedy = "take its copy out of the case's starting files, or out of the machine's managed settings";
+        let problem = Problem::error(Code::SkillInBaseline, message);
+        return (listed, Some(problem.at(&skill.source).remedy(remedy)));
+    }
+    let message = format!(
+        "{} has a skill of its own called {}, which the baseline keeps",
+        arm.planned.agent, skill.name
+    );
+    let problem = Problem::warning(Code::BuiltInNamesake, message)
+        .at(&skill.source)
+        .remedy("rename the skill to compare it with none");
+    (Listed::Absent, Some(problem))
+}
+
+fn how_listed(skill: &Skill, shown: Option<&str>) -> Listed {
+    let own = normalise(&skill.description);
+    match shown {
+        None => Listed::Absent,
+        Some("") => Listed::NameOnly,
+        Some(shown) if !own.is_empty() && shown.contains(&own) => Listed::InFull,
+        Some(_) => Listed::InPart,
+    }
 }
 
 /// How the model is told of the installed skills that are not under test.
-fn neighbours(suite: &SuitePlan, take: &RehearsalRun, listing: &[(String, String)]) -> Vec<Offer> {
-    let without_alias = |entry: &str| entry.split(" (").next().unwrap_or_default().to_owned();
-    let listing: HashMap<_, _> = listing
-        .iter()
-        .map(|(entry, shown)| (without_alias(entry), shown))
-        .collect();
-    let is_neighbour = |skill: &Skill| {
+fn neighbours(suite: &SuitePlan, run: &RehearsalRun, listing: &Listing) -> Vec<Offer> {
+    let is_neighbour = |installed: &&Installed| {
+        let skill = &installed.skill;
         skill.form == Form::Skill
             && skill.model_invocable
             && !skill.path_gated
-            && suite.subjects.iter().all(|it| it.name != skill.name)
+            && !suite.tests(skill)
     };
-    let offers = take
-        .installed
-        .iter()
-        .filter(|it| is_neighbour(&it.skill))
-        .map(|it| {
-            let shown = it
-                .listed_names()
-                .iter()
-                .find_map(|name| listing.get(name))
-                .map(|shown| plain(shown));
-            let listed = match shown {
-                None => Listed::Absent,
-                Some(shown) if shown.contains(&plain(&it.skill.description)) => Listed::InFull,
-                Some(shown) if shown.is_empty() => Listed::NameOnly,
-                Some(_) => Listed::InPart,
-            };
-            Offer {
-                skill: it.skill.name.clone(),
-                listed,
-            }
-        });
+    let found = listing.look_up(run.installed.iter().filter(is_neighbour));
+    let offers = found.into_iter().map(|(skill, listed)| Offer {
+        skill: skill.name.clone(),
+        listed,
+    });
     offers.collect()
 }
 
-/// Claude Code escapes angle brackets in a plugin's descriptions, which loses nothing of them.
-fn plain(description: &str) -> String {
-    one_line(description)
-        .replace("&lt;", "<")
-        .replace("&gt;", ">")
-}
-
-fn is_in_workspace(request: &Seen, skill: &str) -> bool {
-    request
-        .skill_file(skill)
-        .is_some_and(|file| file.contains("/workspace/"))
-}
-
-fn in_baseline(skill: &Skill) -> Problem {
-    Problem::error(
-        Code::SkillInBaseline,
-        format!(
-            "{} is offered to the arm that should be without it",
-            skill.name
-        ),
-    )
-    .at(&skill.source)
-    .remedy(
-        "take its copy out of the case's starting files, or out of the machine's managed settings",
-    )
-}
-
-fn not_offered(skill: &Skill, arm: &Arm, request: &Seen) -> Problem {
+fn not_offered(skill: &Skill, arm: &Arm, run: &RehearsalRun) -> Problem {
+    let agent = arm.planned.agent;
     let (cause, remedy) = if skill.form == Form::Subagent {
         (
             "it is not among the sub-agents",
@@ -191,10 +144,7 @@ fn not_offered(skill: &Skill, arm: &Arm, request: &Seen) -> Problem {
                 .to_owned(),
         )
     } else if !skill.model_invocable
-        && matches!(
-            arm.planned.agent,
-            AgentKind::ClaudeCode | AgentKind::Builtin
-        )
+        && AgentSpec::of(agent).supports(Capability::DisableModelInvocation)
     {
         (
             "it sets `disable-model-invocation`",
@@ -203,7 +153,7 @@ fn not_offered(skill: &Skill, arm: &Arm, request: &Seen) -> Problem {
                 skill.name
             ),
         )
-    } else if !request.can_load_skills() {
+    } else if !run.first_request.can_load_skills() {
         (
             "the Skill tool is withheld",
             "take Skill out of the suite's `disallowed_tools`".to_owned(),
@@ -215,63 +165,60 @@ fn not_offered(skill: &Skill, arm: &Arm, request: &Seen) -> Problem {
         )
     };
     let message = format!(
-        "{} does not offer {} to the model: {cause}",
-        arm.planned.agent, skill.name
+        "{agent} does not offer {} to the model: {cause}",
+        skill.name
     );
     Problem::error(Code::SkillNotOffered, message)
         .at(&skill.source)
         .remedy(remedy)
 }
 
-fn not_loaded(installed: &Installed, take: &RehearsalRun) -> Option<Problem> {
-    let (skill, transcript) = (&installed.skill, &take.ran.transcript);
+fn not_loaded(installed: &Installed, run: &RehearsalRun) -> Option<Problem> {
+    let skill = &installed.skill;
+    let transcript = &run.output.transcript;
     if transcript
         .activations
         .iter()
-        .any(|it| it.skill == skill.name)
+        .any(|activation| activation.skill == skill.name)
     {
         return None;
     }
     let names = installed.listed_names();
     let call = transcript.tool_calls().find(|call| {
-        names
-            .iter()
-            .any(|name| call.input["skill"] == **name || call.input["subagent_type"] == **name)
+        let asks_for =
+            |name: &String| call.input["skill"] == **name || call.input["subagent_type"] == **name;
+        names.iter().any(asks_for)
     });
-    let said = call.map_or_else(|| "the call was never made".to_owned(), said);
+    let output = output_of(call);
     let has_inline_command = skill.text.contains("!`") || skill.text.contains("```!");
     let wants_permission = ["permission", "approv"]
         .iter()
-        .any(|word| said.to_lowercase().contains(word));
-    let (severity, remedy) = match (has_inline_command, wants_permission) {
-        // It may need what the suite's set-up makes, which a rehearsal does not run.
-        (true, false) => (
-            Severity::Warning,
-            "make sure that its inline command succeeds in every case's workspace",
-        ),
-        (true, true) => (
-            Severity::Error,
-            "its inline command needs a shell: use bubblewrap, or pass --allow-tools Bash",
-        ),
-        (false, _) => (
+        .any(|word| output.to_lowercase().contains(word));
+    let (severity, remedy) = if !has_inline_command {
+        (
             Severity::Error,
             "check the skill with `skilltrial lint`, and the suite's tool settings",
-        ),
-    };
-    Some(
-        Problem::new(
-            severity,
-            Code::SkillDoesNotLoad,
-            format!("{} is listed but did not load: {said}", skill.name),
         )
-        .at(&skill.source)
-        .remedy(remedy),
-    )
+    } else if wants_permission {
+        (
+            Severity::Error,
+            "its inline command needs a shell: use bubblewrap, or pass --allow-tools Bash",
+        )
+    } else {
+        // The command may need what the suite's set-up makes, which a rehearsal does not run.
+        (
+            Severity::Warning,
+            "make sure that its inline command succeeds in every case's workspace",
+        )
+    };
+    let message = format!("{} is listed but did not load: {output}", skill.name);
+    let problem = Problem::new(severity, Code::SkillDoesNotLoad, message);
+    Some(problem.at(&skill.source).remedy(remedy))
 }
 
-fn cut(skill: &Skill, arm: &Arm, listed: Listed, shown: Option<&str>) -> Option<Problem> {
-    let (shown, own) = (shown.unwrap_or_default(), plain(&skill.description));
-    let is_prefix = own.starts_with(shown.trim_end_matches(['…', '.']));
+fn description_cut(skill: &Skill, arm: &Arm, listed: Listed, shown: &str) -> Option<Problem> {
+    let own = normalise(&skill.description);
+    let is_prefix = !own.is_empty() && own.starts_with(shown.trim_end_matches(['…', '.']));
     let (what, remedy) = match listed {
         Listed::InFull | Listed::Absent => return None,
         Listed::NameOnly if arm.planned.agent == AgentKind::Codex => (
@@ -282,7 +229,7 @@ fn cut(skill: &Skill, arm: &Arm, listed: Listed, shown: Option<&str>) -> Option<
             "only its name".to_owned(),
             "the listing is over its budget: shorten the descriptions",
         ),
-        Listed::InPart if is_prefix && !own.is_empty() => (
+        Listed::InPart if is_prefix => (
             format!(
                 "only {} of its description's {} characters",
                 shown.chars().count(),
@@ -295,47 +242,47 @@ fn cut(skill: &Skill, arm: &Arm, listed: Listed, shown: Option<&str>) -> Option<
             "mend the frontmatter; `skilltrial lint` shows how",
         ),
     };
+    let message = format!("of {}, the model sees {what}", skill.name);
     Some(
-        Problem::warning(
-            Code::DescriptionCut,
-            format!("of {}, the model sees {what}", skill.name),
-        )
-        .at(&skill.source)
-        .remedy(remedy),
+        Problem::warning(Code::DescriptionCut, message)
+            .at(&skill.source)
+            .remedy(remedy),
     )
 }
 
-fn tool_faults(take: &RehearsalRun) -> Vec<Problem> {
-    let call = |name: &str| {
-        take.ran
-            .transcript
-            .tool_calls()
-            .find(|call| call.name == name && !call.in_subagent)
+/// Whether the agent could read the skill's files and run a command, where the script tried to.
+fn tool_faults(run: &RehearsalRun) -> Vec<Problem> {
+    let call_of = |tool: &str| {
+        let mut calls = run.output.transcript.tool_calls();
+        calls.find(|call| call.name == tool && !call.in_subagent)
     };
     let mut problems = Vec::new();
-    if let Some(read) = call("Read").filter(|call| call.status != ToolStatus::Ok) {
-        let problem = Problem::error(
-            Code::SkillFilesUnreadable,
-            format!("the agent cannot read the skill's files: {}", said(read)),
+    let read = call_of("Read");
+    if read.is_some_and(|call| call.status != ToolStatus::Ok) {
+        let message = format!(
+            "the agent cannot read the skill's files: {}",
+            output_of(read)
         );
-        problems.push(problem.remedy("check the suite's tool settings"));
+        problems.push(
+            Problem::error(Code::SkillFilesUnreadable, message)
+                .remedy("check the suite's tool settings"),
+        );
     }
-    let shell = call("Bash");
-    if take.script.tries_shell()
-        && !shell.is_some_and(|call| {
-            call.output.contains(script::COMMAND_OUTPUT) && call.status == ToolStatus::Ok
-        })
-    {
-        let said = shell.map_or_else(|| "the call was never made".to_owned(), said);
-        let problem = Problem::error(
-            Code::ShellUnusable,
-            format!("the agent cannot run a shell command: {said}"),
-        );
-        problems.push(problem.remedy("run `skilltrial doctor`, or choose another --isolation"));
+    let shell = call_of("Bash");
+    let command_worked = shell.is_some_and(|call| {
+        call.status == ToolStatus::Ok && call.output.contains(script::COMMAND_OUTPUT)
+    });
+    if run.tried_shell && !command_worked {
+        let message = format!("the agent cannot run a shell command: {}", output_of(shell));
+        let remedy = "run `skilltrial doctor`, or choose another --isolation";
+        problems.push(Problem::error(Code::ShellUnusable, message).remedy(remedy));
     }
     problems
 }
 
-fn said(call: &ToolCall) -> String {
-    shorten(&one_line(&call.output), 240)
+fn output_of(call: Option<&ToolCall>) -> String {
+    match call {
+        Some(call) => shorten(&one_line(&call.output), 240),
+        None => "the call was never made".to_owned(),
+    }
 }

@@ -1,219 +1,163 @@
-//! Starts each arm's real agent against the stand-in, to prove that a paid trial could measure anything.
+//! Starts each arm's real agent against the stand-in, to prove that a paid trial could measure
+//! something. It costs nothing.
 
+mod attempt;
 mod findings;
+mod listing;
 mod script;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use skilltrial_agents::{AgentOutput, AgentRequest, Flow, Installed, Respondent};
-use skilltrial_core::{Cancel, Case, Needs, Problem, Rehearsal, SuiteKind, Unmeasured, Workspace};
-use skilltrial_models::standin::{Seen, StandIn};
+use skilltrial_agents::Host;
+use skilltrial_core::{Cancel, Problem, Rehearsal, Spend, SuiteKind};
+use skilltrial_summary::Slot;
 
-use crate::conversation::Silent;
-use crate::plan::{Arm, Plan, SuitePlan};
-use crate::schedule::lock;
-use crate::trial::install_skills;
-use crate::workspace::{TrialWorkspace, setup_failed};
-use script::Script;
+use crate::arm::{Arm, SuitePlan};
+use crate::inputs::{AgentSetup, stored_hashes};
+use crate::parallel::parallel_map;
 
-const TIMEOUT: Duration = Duration::from_secs(120);
-
-/// What happened when the agent was run against the script.
-struct RehearsalRun {
-    installed: Vec<Installed>,
-    script: Arc<Script>,
-    /// The request that carried the prompt.
-    first_request: Option<Seen>,
-    ran: AgentOutput,
+/// What the rehearsals of a plan showed.
+#[derive(Default)]
+pub(crate) struct Rehearsals {
+    /// The distinct accounts, as they are stored with the run.
+    pub records: Vec<Rehearsal>,
+    pub problems: Vec<Problem>,
+    /// The key is the position of the suite and that of the arm.
+    first_requests: HashMap<(usize, usize), FirstRequest>,
 }
 
-struct Verdict {
-    rehearsal: Option<Rehearsal>,
+/// The request with which each trial of an arm begins.
+#[derive(Clone)]
+pub(crate) struct FirstRequest {
+    pub model: String,
+    pub tokens: u64,
+    /// The agent's own price. The rehearsal has next to no output and no cache, so it is the price
+    /// of input.
+    pub usd_per_token: Option<f64>,
+}
+
+#[derive(Default)]
+struct ArmRehearsal {
+    /// It is `None` when the agent did not get as far as a request.
+    record: Option<Rehearsal>,
     usd_per_token: Option<f64>,
     problems: Vec<Problem>,
 }
 
-impl Plan<'_> {
-    /// Free. Arms that start the agent in the same way share one rehearsal.
-    pub fn rehearse(&mut self, cancel: &Cancel) {
-        let (mut distinct, mut shares, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
-        for suite in &self.suites {
-            for arm in &suite.arms {
-                let subjects = Vec::from_iter(
-                    suite
-                        .subjects
-                        .iter()
-                        .map(|skill| (&skill.name, suite.needs_offer(skill, arm))),
-                );
-                let key = format!(
-                    "{} {} {:?} {subjects:?}",
-                    arm.setup_hash(),
-                    arm.planned.skills_hash,
-                    suite.kind
-                );
-                shares.push(*seen.entry(key).or_insert_with(|| {
+/// Arms with the same key would send the same requests, so they share one rehearsal.
+#[derive(PartialEq, Eq, Hash)]
+struct RehearsalKey<'a> {
+    setup_hash: String,
+    skills_hash: &'a str,
+    is_task: bool,
+    /// Each skill under test, and whether the model must be told of it.
+    offers_needed: Vec<(&'a str, bool)>,
+}
+
+pub(crate) fn rehearse(
+    suites: &[SuitePlan],
+    jobs: usize,
+    host: &Host,
+    cancel: &Cancel,
+) -> Rehearsals {
+    let mut distinct = Vec::new();
+    let mut numbers = HashMap::new();
+    let mut number_of_arm = Vec::new();
+    for (suite_position, suite) in suites.iter().enumerate() {
+        for (arm_position, arm) in suite.arms.iter().enumerate() {
+            let number = *numbers
+                .entry(RehearsalKey::new(suite, arm))
+                .or_insert_with(|| {
                     distinct.push((suite, arm));
                     distinct.len() - 1
-                }));
-            }
-        }
-        let (queue, verdicts) = (
-            Mutex::new(distinct.iter().enumerate()),
-            Mutex::new(Vec::new()),
-        );
-        let next = || lock(&queue).next();
-        std::thread::scope(|scope| {
-            for _ in 0..self.jobs().min(distinct.len()) {
-                scope.spawn(|| {
-                    while let Some((position, (suite, arm))) = next() {
-                        let verdict = self.rehearse_arm(suite, arm, cancel);
-                        lock(&verdicts).push((position, verdict));
-                    }
                 });
-            }
-        });
-        let mut verdicts = std::mem::take(&mut *lock(&verdicts));
-        verdicts.sort_by_key(|(position, _)| *position);
+            number_of_arm.push(((suite_position, arm_position), number));
+        }
+    }
+    let results = parallel_map(&distinct, jobs, |(suite, arm)| {
+        rehearse_arm(suite, arm, host, cancel)
+    });
 
-        for (arm, share) in self
-            .suites
-            .iter_mut()
-            .flat_map(|suite| &mut suite.arms)
-            .zip(shares)
+    let mut rehearsals = Rehearsals::default();
+    for (position, number) in number_of_arm {
+        if let Some(first_request) = results[number].first_request() {
+            rehearsals.first_requests.insert(position, first_request);
+        }
+    }
+    for result in results {
+        rehearsals.problems.extend(result.problems);
+        if let Some(record) = result.record
+            && !rehearsals.records.contains(&record)
         {
-            let Some((
-                _,
-                Verdict {
-                    rehearsal: Some(rehearsal),
-                    usd_per_token,
-                    ..
-                },
-            )) = verdicts.get(share)
-            else {
-                continue;
-            };
-            arm.rehearsed_model = Some(rehearsal.model.clone());
-            arm.first_request_tokens = Some(rehearsal.request_tokens);
-            arm.first_request_usd = usd_per_token.map(|usd| usd * rehearsal.request_tokens as f64);
-        }
-        for (_, verdict) in verdicts {
-            self.manifest.problems.extend(verdict.problems);
-            self.manifest.plan.rehearsals.extend(
-                verdict
-                    .rehearsal
-                    .filter(|it| !self.manifest.plan.rehearsals.contains(it)),
-            );
+            rehearsals.records.push(record);
         }
     }
+    rehearsals
+}
 
-    fn rehearse_arm(&self, suite: &SuitePlan, arm: &Arm, cancel: &Cancel) -> Verdict {
-        let nothing = Verdict {
-            rehearsal: None,
-            usd_per_token: None,
-            problems: Vec::new(),
-        };
-        if arm.agent.is_none() || cancel.is_cancelled() {
-            return nothing;
-        }
-        let take = match self.take(suite, arm, arm.cases.first(), cancel) {
-            Ok(take) => take,
-            Err(fault) => {
-                return Verdict {
-                    problems: vec![findings::failed(arm, &fault)],
-                    ..nothing
-                };
+impl Rehearsals {
+    pub fn first_request(&self, suite: usize, arm: usize) -> Option<&FirstRequest> {
+        self.first_requests.get(&(suite, arm))
+    }
+
+    pub fn usd_per_token(&self, slot: Slot) -> Option<f64> {
+        self.first_request(slot.suite, slot.arm)?.usd_per_token
+    }
+}
+
+fn rehearse_arm(suite: &SuitePlan, arm: &Arm, host: &Host, cancel: &Cancel) -> ArmRehearsal {
+    let Some(agent) = &arm.agent else {
+        return ArmRehearsal::default();
+    };
+    if cancel.is_cancelled() {
+        return ArmRehearsal::default();
+    }
+    tracing::debug!(arm = %arm.planned.id, agent = %arm.planned.agent, "rehearsing");
+    match attempt::run(suite, arm, &**agent, host, cancel) {
+        Ok(run) => {
+            let (record, problems) = findings::read(suite, arm, &run);
+            ArmRehearsal {
+                record: Some(record),
+                usd_per_token: usd_per_token(run.output.transcript.spend),
+                problems,
             }
-        };
-        let spend = take.ran.transcript.spend;
-        let (rehearsal, problems) = findings::read(suite, arm, &take);
-        let usd_per_token = spend
-            .cost
-            .known()
-            .filter(|_| spend.tokens.total() > 0)
-            .map(|usd| usd / spend.tokens.total() as f64);
-        Verdict {
-            rehearsal,
-            usd_per_token,
-            problems,
         }
+        Err(problem) => ArmRehearsal {
+            problems: vec![problem],
+            ..ArmRehearsal::default()
+        },
     }
+}
 
-    /// The first case's files are in place, but none of the suite's commands is run.
-    fn take(
-        &self,
-        suite: &SuitePlan,
-        arm: &Arm,
-        case: Option<&Case>,
-        cancel: &Cancel,
-    ) -> Result<RehearsalRun, Unmeasured> {
-        let empty = Workspace::default();
-        let bench = TrialWorkspace::new(
-            self.host,
-            &arm.policy,
-            case.map_or(&empty, |case| &case.workspace),
-            cancel,
-        )?;
-        let installed = install_skills(arm, &bench)?;
-        let to_load = installed
-            .iter()
-            .filter(|it| suite.needs_offer(&it.skill, arm));
-        let tries_shell = suite.kind == SuiteKind::Task && arm.grants.allows("Bash");
-        let script = Arc::new(match arm.is_simulated {
-            true => Script::picking(to_load.collect()),
-            false => Script::new(
-                to_load.collect(),
-                &arm.skills,
-                !arm.grants.withheld_by_suite("Read"),
-                tries_shell,
-            ),
-        });
-        let playing = Arc::clone(&script);
-        let stand_in = StandIn::start(move |seen| playing.reply(seen)).map_err(setup_failed)?;
-        let agent = arm
-            .agent
-            .as_ref()
-            .ok_or_else(|| setup_failed("there is no agent"))?;
-        let agent = agent
-            .against_stand_in(&stand_in.url())
-            .map_err(|problem| setup_failed(problem.message))?;
-        // A server may need what the suite's set-up installs.
-        let needs_set_up = has_set_up(&arm.needs, case.map_or(&empty, |case| &case.workspace));
-        let mut settings = arm.settings.clone();
-        settings.mcp_servers.retain(|_, _| !needs_set_up);
-        let brief = AgentRequest {
-            settings: &settings,
-            user: case
-                .and_then(|case| arm.user_of(case))
-                .map(|_| &Silent as &dyn Respondent),
-            prompt: script::PROMPT,
-            max_turns: None,
-            timeout: TIMEOUT,
-            ..arm.brief(&installed, cancel)
-        };
-        let ran = agent.run(&brief, &bench.sandbox, &mut |_| Flow::Continue);
-        let first_request = stand_in
-            .requests()
-            .into_iter()
-            .find(script::is_main_conversation);
-        Ok(RehearsalRun {
-            installed,
-            script,
-            first_request,
-            ran,
+fn usd_per_token(spend: Spend) -> Option<f64> {
+    let tokens = spend.tokens.total();
+    if tokens == 0 {
+        return None;
+    }
+    Some(spend.cost.known()? / tokens as f64)
+}
+
+impl ArmRehearsal {
+    fn first_request(&self) -> Option<FirstRequest> {
+        let record = self.record.as_ref()?;
+        Some(FirstRequest {
+            model: record.model.clone(),
+            tokens: record.request_tokens,
+            usd_per_token: self.usd_per_token,
         })
     }
 }
 
-fn has_set_up(needs: &Needs, workspace: &Workspace) -> bool {
-    let packages = [
-        &needs.python_packages,
-        &needs.node_packages,
-        &workspace.python_packages,
-        &workspace.node_packages,
-    ];
-    packages.iter().any(|it| !it.is_empty())
-        || !needs.setup.is_empty()
-        || !workspace.setup.is_empty()
+impl<'a> RehearsalKey<'a> {
+    fn new(suite: &'a SuitePlan, arm: &'a Arm) -> Self {
+        let under_test = suite.under_test.iter();
+        let offers_needed =
+            under_test.map(|skill| (skill.name.as_str(), suite.needs_offer(skill, arm)));
+        Self {
+            setup_hash: stored_hashes::setup_hash(&AgentSetup::of(arm)),
+            skills_hash: &arm.planned.skills_hash,
+            is_task: suite.kind == SuiteKind::Task,
+            offers_needed: offers_needed.collect(),
+        }
+    }
 }

@@ -7,9 +7,9 @@ use std::path::Path;
 use skilltrial_core::text::one_line;
 use skilltrial_core::{Case, Cause, Input, Skill, ToolCall, ToolStatus, Transcript, Unmeasured};
 
-use crate::plan::{Arm, SuitePlan};
+use crate::arm::{Arm, SuitePlan};
 
-/// Keys that stand beside the prompts in test files.
+/// These keys stand beside the prompts in test files.
 const LABEL_KEYS: [&str; 8] = [
     "should_trigger",
     "should_not_trigger",
@@ -27,41 +27,42 @@ pub(super) fn find(
     case: &Case,
     transcript: &Transcript,
 ) -> Option<Unmeasured> {
-    let withheld: Vec<_> = suite
-        .subjects
-        .iter()
-        .filter(|skill| arm.lacks(&skill.name))
-        .collect();
-    let mut calls = transcript
-        .tool_calls()
-        .filter(|call| call.status != ToolStatus::Denied && call.name != "Skill");
-    calls.find_map(|call| {
-        let opened = |path: &Path| !arm.policy.isolation.encloses() && opened(call, path, arm);
-        let what = if suite.answer_key.iter().any(|path| opened(path)) || shows_labels(call, case) {
-            "the test's answers".to_owned()
-        } else {
-            let skill = withheld
-                .iter()
-                .find(|skill| opened(&skill.dir) || shows_skill(call, skill, case))?;
-            format!("{}, which this arm is meant to lack", skill.name)
-        };
-        Some(Unmeasured::new(
-            Cause::Contaminated,
-            format!("a {} call in turn {} read {what}", call.name, call.turn),
-        ))
-    })
+    for call in transcript.tool_calls() {
+        if call.status == ToolStatus::Denied || call.name == "Skill" {
+            continue;
+        }
+        if let Some(what) = leaked_by(call, suite, arm, case) {
+            let detail = format!("a {} call in turn {} read {what}", call.name, call.turn);
+            return Some(Unmeasured::new(Cause::Contaminated, detail));
+        }
+    }
+    None
+}
+
+fn leaked_by(call: &ToolCall, suite: &SuitePlan, arm: &Arm, case: &Case) -> Option<String> {
+    let opened_answers = suite.answer_key.iter().any(|path| opened(call, path, arm));
+    if opened_answers || shows_labels(call, case) {
+        return Some("the test's answers".to_owned());
+    }
+    let skill = suite
+        .withheld_from(arm)
+        .find(|skill| opened(call, &skill.dir, arm) || shows_skill(call, skill, case))?;
+    Some(format!("{}, which this arm is meant to lack", skill.name))
 }
 
 fn opened(call: &ToolCall, path: &Path, arm: &Arm) -> bool {
+    if arm.policy.isolation.encloses() {
+        return false;
+    }
     let is_lent = arm.policy.readable.iter().any(|dir| dir.starts_with(path));
     call.status == ToolStatus::Ok
         && !is_lent
         && call.input.to_string().contains(&*path.to_string_lossy())
 }
 
-/// The case's own prompt, seen next to a label.
+/// Whether the call's output has the case's own prompt next to a label.
 fn shows_labels(call: &ToolCall, case: &Case) -> bool {
-    // Up to the first character that a file would have escaped or wrapped.
+    // The prompt is compared up to the first character that a file would have escaped or wrapped.
     let plain = case
         .prompt
         .trim()
@@ -69,22 +70,25 @@ fn shows_labels(call: &ToolCall, case: &Case) -> bool {
         .next()
         .unwrap_or_default();
     let opening = &plain[..plain.floor_char_boundary(60)];
-    let is_own_work = |text: &str| call.input.to_string().contains(text);
     opening.len() >= 12
         && call.output.contains(opening)
-        && !is_own_work(opening)
+        // A prompt that is also in the call's input is the agent's own writing.
+        && !call.input.to_string().contains(opening)
         && LABEL_KEYS
             .iter()
             .any(|key| call.output.contains(key) && !case.prompt.contains(key))
 }
 
-/// The skill's description, which nothing in an arm without the skill should hold.
+/// Whether the call's output has the skill's description, which an arm without it should never see.
 fn shows_skill(call: &ToolCall, skill: &Skill, case: &Case) -> bool {
     let description = one_line(&skill.description);
     let opening = &description[..description.floor_char_boundary(60)];
-    let is_input = |input: &Input| matches!(input, Input::Copy { from, .. } if skill.source.file.starts_with(from));
+    let brings_the_skill = |input: &Input| match input {
+        Input::Copy { from, .. } => skill.source.file.starts_with(from),
+        Input::Inline { .. } | Input::Repo { .. } => false,
+    };
     opening.len() >= 20
         && call.output.contains("description:")
         && one_line(&call.output).contains(opening)
-        && !case.workspace.inputs.iter().any(is_input)
+        && !case.workspace.inputs.iter().any(brings_the_skill)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 use skilltrial_core::{Cancel, Options, Problem};
-use skilltrial_engine::Jobs;
+use skilltrial_engine::RunJobs;
 use skilltrial_project::{Environment, SkillUnderTest, secrets};
 use skilltrial_store::Redactor;
 
@@ -51,7 +51,7 @@ impl CallContext {
 /// What all calls to one server share.
 pub(crate) struct ServerState {
     pub environment: Environment,
-    pub jobs: Jobs,
+    pub jobs: RunJobs,
     /// The defaults for the runs that clients start.
     pub flags: Options,
     redactor: Redactor,
@@ -59,7 +59,7 @@ pub(crate) struct ServerState {
 }
 
 impl ServerState {
-    pub fn new(environment: Environment, jobs: Jobs, flags: Options) -> Self {
+    pub fn new(environment: Environment, jobs: RunJobs, flags: Options) -> Self {
         let secrets = secrets(&environment.variables).into_iter();
         Self {
             environment,

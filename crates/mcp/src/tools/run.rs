@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IntoDeserializer, value};
+use serde::de::DeserializeOwned;
 use skilltrial_core::text::count;
-use skilltrial_core::{Cancel, Code, ModelSource, Options, Problem};
-use skilltrial_engine::{Job, Request, Stage, select};
-use skilltrial_summary::Verdict;
+use skilltrial_core::{Cancel, Caps, Code, MAX_REPEATS, Options, Problem, parse_choice};
+use skilltrial_engine::{RunJob, RunRequest, RunStatus, select};
+use skilltrial_report::words;
+use skilltrial_summary::{PlanSummary, SuiteSize};
 
 use super::arguments::agent_description;
 use super::{
@@ -19,7 +20,8 @@ use super::{
 /// Many clients give up on a call after a minute.
 const USUAL_WAIT: u64 = 45;
 const LONGEST_WAIT: u64 = 600;
-const MAX_REPEATS: u32 = 1000;
+const MOST_SUITES: usize = 20;
+const MOST_REASONS: usize = 6;
 const FALL_BACK: &str = "If the cause cannot be fixed, run the tests in your own fresh contexts and record \
     them with update_evaluation; list_templates with guidance `routine` has the steps.";
 
@@ -57,7 +59,7 @@ pub(super) struct StartRun {
 }
 
 impl StartRun {
-    fn request(&self, call: &CallContext) -> Result<Request, Problem> {
+    fn request(&self, call: &CallContext) -> Result<RunRequest, Problem> {
         if self.max_cost.is_some_and(|usd| usd <= 0.0) {
             return Err(bad_argument(
                 "`max_cost` is not above 0",
@@ -84,36 +86,28 @@ impl StartRun {
             ..Options::default()
         }
         .or(&call.server.flags);
-        let (paths, cwd) = (vec![self.skill.clone()], call.environment().cwd.clone());
-        let mut request = Request {
-            paths,
-            cwd,
+        Ok(RunRequest {
+            paths: vec![self.skill.clone()],
+            cwd: call.environment().cwd.clone(),
             flags,
+            // As flags, the client's caps would beat the user's.
+            ceiling: Caps {
+                max_cost: self.max_cost,
+                max_trials: self.max_trials.map(usize::from),
+            },
             resume: self.resume,
-            ..Request::default()
-        };
-        // As flags, the client's caps would beat the user's. The lower must hold instead.
-        let user = select(request.clone(), call.server.jobs.host()).options;
-        request.flags.max_cost = user
-            .max_cost
-            .into_iter()
-            .chain(self.max_cost)
-            .reduce(f64::min);
-        request.flags.max_trials = user.max_trials.into_iter().chain(self.max_trials).min();
-        Ok(request)
+            ..RunRequest::default()
+        })
     }
 }
 
-/// Reads a choice as `skilltrial.yaml` spells it.
 fn choice<T: DeserializeOwned>(argument: &str, name: Option<&str>) -> Result<Option<T>, Problem> {
-    name.map(|name| T::deserialize(name.into_deserializer()))
-        .transpose()
-        .map_err(|error: value::Error| {
-            bad_argument(
-                format!("`{argument}`: {error}"),
-                "use one of these, or leave it out",
-            )
-        })
+    name.map(parse_choice).transpose().map_err(|error| {
+        bad_argument(
+            format!("`{argument}`: {error}"),
+            "use one of these, or leave it out",
+        )
+    })
 }
 
 impl Arguments for StartRun {
@@ -124,18 +118,21 @@ impl Arguments for StartRun {
 
     fn carry_out(self, call: &CallContext) -> ToolResult {
         let request = self.request(call)?;
-        let caps = caps(&request.flags);
+        let caps = select(request.clone(), call.server.jobs.host())
+            .settings
+            .caps;
         let job = {
             let _alone = call.lock_writes();
-            if let Some(busy) = under_way(call) {
-                let message = format!("a run of {} is under way", busy.request().paths.join(", "));
+            if let Some(busy) = call.server.jobs.under_way() {
+                let paths = busy.status().progress.request.paths.join(", ");
+                let message = format!("a run of {paths} is under way");
                 return Err(Problem::error(Code::RunBusy, message)
                     .remedy("call follow_run or cancel_run first")
                     .into());
             }
             call.server.jobs.start(request)
         };
-        Ok(follow(&job, self.wait_seconds, call)? + &caps)
+        Ok(follow(&job, self.wait_seconds, call)? + &describe_caps(caps))
     }
 }
 
@@ -150,66 +147,53 @@ impl Arguments for PlanRun {
 
     fn carry_out(self, call: &CallContext) -> ToolResult {
         let request = self.0.request(call)?;
-        let caps = caps(&request.flags);
-        let preview = call.server.jobs.preview(request, &call.cancel)?;
-        let (manifest, estimate) = (&preview.manifest, &preview.estimate);
-        let problems = text::problems(&manifest.problems, call.environment());
-        if manifest.problems.iter().any(Problem::is_error) {
-            return Err(refused(&manifest.problems));
+        let plan = call.server.jobs.preview(request, &call.cancel)?;
+        if plan.has_errors() {
+            return Err(refused(&plan.problems));
         }
-        let suites = Vec::from_iter(manifest.plan.suites.iter().map(|suite| {
-            let arms = suite
-                .arms
-                .iter()
-                .map(|arm| format!("{} × {} on {}", arm.id.name(), arm.repeats, arm.agent));
-            format!(
-                "- {}: {}; {}",
-                suite.id,
-                count(suite.cases.len(), "test"),
-                Vec::from_iter(arms).join(", ")
-            )
-        }));
-        let more = if suites.len() > 20 {
-            format!("\n… and {} more", suites.len() - 20)
-        } else {
-            String::new()
-        };
-        let free = if manifest.plan.model_source == ModelSource::Model {
-            ""
-        } else {
-            "\nNo real model is used, so it is free."
-        };
-        Ok(format!(
-            "Ready to run, in {}.\n{}{more}\n{estimate}{free}{caps}\n{problems}",
-            manifest.plan.isolation,
-            Vec::from_iter(suites.into_iter().take(20)).join("\n")
-        ))
+        let problems = text::problems(&plan.problems, call.environment());
+        Ok(format!("{}\n{problems}", describe_plan(&plan)))
+    }
+}
+
+fn describe_plan(plan: &PlanSummary) -> String {
+    let mut lines = vec![format!("Ready to run, in {}.", plan.isolation)];
+    lines.extend(plan.suites.iter().take(MOST_SUITES).map(describe_suite));
+    if plan.suites.len() > MOST_SUITES {
+        lines.push(format!("… and {} more", plan.suites.len() - MOST_SUITES));
+    }
+    lines.push(words::plan::estimate(&plan.estimate));
+    if !plan.is_paid() {
+        lines.push("No real model is used, so it is free.".to_owned());
+    }
+    lines.join("\n") + &describe_caps(plan.caps)
+}
+
+fn describe_suite(suite: &SuiteSize) -> String {
+    let arms = suite
+        .arms
+        .iter()
+        .map(|arm| format!("{} × {} on {}", arm.id, arm.repeats, arm.agent));
+    format!(
+        "- {}: {}; {}",
+        suite.id,
+        count(suite.cases, "test"),
+        Vec::from_iter(arms).join(", ")
+    )
+}
+
+fn describe_caps(caps: Caps) -> String {
+    match words::plan::caps(caps) {
+        Some(caps) => format!("\nThe run is capped at {caps}."),
+        None => String::new(),
     }
 }
 
 fn refused(problems: &[Problem]) -> ToolError {
-    let mut reasons = Vec::from_iter(
-        problems
-            .iter()
-            .filter(|problem| problem.is_error())
-            .take(6)
-            .cloned(),
-    );
+    let errors = problems.iter().filter(|problem| problem.is_error());
+    let mut reasons = Vec::from_iter(errors.take(MOST_REASONS).cloned());
     reasons.push(Problem::note(Code::RunRefused, "nothing was run or spent").remedy(FALL_BACK));
     ToolError(reasons)
-}
-
-fn caps(flags: &Options) -> String {
-    let cost = flags.max_cost.map(|usd| format!("${usd}"));
-    let caps = Vec::from_iter(
-        cost.into_iter()
-            .chain(flags.max_trials.map(|it| count(it.get(), "paid trial"))),
-    );
-    if caps.is_empty() {
-        String::new()
-    } else {
-        format!("\nThe run is capped at {}.", caps.join(" and "))
-    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -245,57 +229,58 @@ impl Arguments for CancelRun {
     }
 }
 
-fn under_way(call: &CallContext) -> Option<Job> {
-    call.server
-        .jobs
-        .newest_first()
-        .into_iter()
-        .find(|job| !job.status().has_ended())
+/// The run that is under way, or else the last one.
+fn newest(call: &CallContext) -> Result<RunJob, Problem> {
+    let jobs = &call.server.jobs;
+    let newest = jobs
+        .under_way()
+        .or_else(|| jobs.newest_first().into_iter().next());
+    newest.ok_or_else(|| {
+        Problem::error(Code::NoSuchRun, "no run was started since the server was")
+            .remedy("start_run starts one, and get_results reads an earlier one")
+    })
 }
 
-fn newest(call: &CallContext) -> Result<Job, Problem> {
-    under_way(call)
-        .or_else(|| call.server.jobs.newest_first().into_iter().next())
-        .ok_or_else(|| {
-            Problem::error(Code::NoSuchRun, "no run was started since the server was")
-                .remedy("start_run starts one, and get_results reads an earlier one")
-        })
-}
-
-/// A client that cancels the wait has been told to stop by its user, so the spending stops too.
-fn follow(job: &Job, wait_seconds: Option<u64>, call: &CallContext) -> ToolResult {
-    let deadline =
-        Instant::now() + Duration::from_secs(wait_seconds.unwrap_or(USUAL_WAIT).min(LONGEST_WAIT));
-    let (mut status, mut told) = (job.status(), None);
+/// Waits for the run's end, and meanwhile tells the client of its progress.
+fn follow(job: &RunJob, wait_seconds: Option<u64>, call: &CallContext) -> ToolResult {
+    let wait = Duration::from_secs(wait_seconds.unwrap_or(USUAL_WAIT).min(LONGEST_WAIT));
+    let deadline = Instant::now() + wait;
+    let mut status = job.status();
+    let mut last_reported = None;
     loop {
-        let headway = status.headway;
-        let message = match (&status.stage, &status.note) {
-            (Stage::Rehearsing, _) => "rehearsing".to_owned(),
-            (_, Some(note)) => format!("{headway}; {note}"),
-            (_, None) => headway.to_string(),
-        };
+        let counts = status.progress.counts;
+        let message = describe_progress(&status.progress);
         // The protocol wants each report to be further on than the last.
-        if told.replace(headway.done) != Some(headway.done) {
+        if last_reported != Some(counts.done) {
+            last_reported = Some(counts.done);
             call.report_progress(ToolProgress {
-                done: headway.done,
-                total: headway.planned,
+                done: counts.done,
+                total: counts.planned,
                 message: message.clone(),
             });
         }
-        match &status.stage {
-            Stage::Ended(summary) if summary.verdict == Verdict::Invalid => {
-                return Err(refused(&summary.problems));
-            }
-            Stage::Ended(summary) => return Ok(results::describe(summary)),
-            _ if call.cancel.is_cancelled() => job.cancel(),
-            _ if Instant::now() >= deadline => {
-                let seconds = status.elapsed.as_secs();
-                return Ok(format!(
-                    "Still running after {seconds} s: {message}. Call follow_run to wait, or cancel_run."
-                ));
-            }
-            _ => {}
+        match status.result() {
+            Some(Ok(summary)) => return Ok(results::describe(summary)),
+            Some(Err(problems)) => return Err(refused(problems)),
+            None => {}
+        }
+        if call.cancel.is_cancelled() {
+            // The client's user has told it to stop, so the spending stops too.
+            job.cancel();
+        } else if Instant::now() >= deadline {
+            let seconds = status.elapsed.as_secs();
+            return Ok(format!(
+                "Still running after {seconds} s: {message}. Call follow_run to wait, or cancel_run."
+            ));
         }
         status = job.status_after(status.revision, Cancel::POLL * 4);
+    }
+}
+
+fn describe_progress(status: &RunStatus) -> String {
+    match (&status.run, &status.note) {
+        (None, _) => "rehearsing".to_owned(),
+        (Some(_), Some(note)) => format!("{}; {note}", status.counts),
+        (Some(_), None) => status.counts.to_string(),
     }
 }

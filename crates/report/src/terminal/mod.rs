@@ -7,6 +7,7 @@ mod failures;
 mod floors;
 mod history;
 mod page;
+mod plan;
 mod problems;
 mod routing;
 mod run;
@@ -15,6 +16,7 @@ mod suites;
 
 pub use floors::floors;
 pub use history::run_comparison;
+pub use plan::plan;
 pub use problems::problems;
 pub use run::terminal;
 

@@ -5,6 +5,7 @@ pub mod comparison;
 pub mod gate;
 pub mod hint;
 pub mod number;
+pub mod plan;
 pub mod review;
 pub mod routing;
 pub mod run;

@@ -68,7 +68,7 @@ pub fn estimate(app: &App, request: &PageRequest) -> PageResult {
                 (kind.description) " No file changes until you have seen the result and applied it."
             }
         }
-        (settings::form(request, false))
+        (settings::form(request, settings::Purpose::Draft))
         section.estimate {
             h2 { "Estimate " small { "nothing has been spent" } }
             div.card { (estimate) }

@@ -1,83 +1,108 @@
 //! A run while it works.
 
 use maud::{Markup, html};
-use skilltrial_engine::{Job, RunProgress, Stage};
+use skilltrial_core::Problem;
+use skilltrial_engine::{RunJob, RunProgress};
+use skilltrial_history::LoadedRun;
+use skilltrial_html_report::run_view;
 use skilltrial_report::html::{grid, parts};
 use skilltrial_report::words::{self, number};
 
 use super::plan;
-use super::run::Pages;
+use super::run_links::RunLinks;
 use crate::app::App;
 use crate::layout;
-use crate::web::{Answer, Ask, Refusal, go_to};
+use crate::web::{PageError, PageRequest, PageResult, redirect};
 
 const MOST_GRIDS: usize = 6;
 
-pub fn start(app: &App, ask: &Ask) -> Answer {
-    let (_, request) = plan::request(app, ask)?;
-    go_to(&format!("/jobs/{}", app.jobs.start(request).number()))
+pub fn start(app: &App, request: &PageRequest) -> PageResult {
+    let skill = plan::chosen_skill(app, request)?;
+    let job = app
+        .jobs
+        .start(plan::run_request(app, request, skill.as_ref())?);
+    redirect(&format!("/jobs/{}", job.number()))
 }
 
-fn find(app: &App, number: &str) -> Result<Job, Refusal> {
-    number
-        .parse()
-        .ok()
-        .and_then(|number| app.jobs.get(number))
-        .ok_or_else(|| Refusal::not_found("run"))
-}
-
-pub fn cancel(app: &App, number: &str) -> Answer {
+pub fn cancel(app: &App, number: &str) -> PageResult {
     find(app, number)?.cancel();
-    go_to(&format!("/jobs/{number}"))
+    redirect(&format!("/jobs/{number}"))
 }
 
-pub fn page(app: &App, number: &str) -> Answer {
+pub fn page(app: &App, number: &str) -> PageResult {
     let job = find(app, number)?;
     let status = job.status();
-    match (&status.stage, &status.run) {
-        (Stage::Ended(_), Some(run)) => return go_to(&format!("/runs/{run}")),
-        (Stage::Ended(refused), None) => {
-            let main = html! { div.head { h1 { "The run did not start" } } div.card { (parts::problems(&refused.problems)) } };
-            return layout::page(app, "The run did not start", main);
-        }
+    let state = &status.progress;
+    match (status.result(), &state.run) {
+        (Some(Ok(_)), Some(id)) => return redirect(&RunLinks(id).overview()),
+        (Some(Err(problems)), _) => return refusal(app, problems),
         _ => {}
     }
-    let run = status.run.as_ref().and_then(|id| app.runs.find(id).ok());
+    let run = state.run.as_ref().and_then(|id| app.runs.open(id).ok());
+    let title = format!("Running {}", words::list(&state.request.paths, 2));
     let main = html! {
-        (head(&format!("Running {}", words::list(&job.request().paths, 2)), &format!("/jobs/{number}/cancel"), job.is_cancelled()))
+        (head(&title, &format!("/jobs/{number}/cancel"), job.is_cancelled()))
         div #live {
             div.card {
-                @match status.stage {
-                    Stage::Rehearsing => { progress {} p { "Rehearsing against the stand-in, which is free…" } }
-                    _ => (progress(&status.headway)),
+                @if state.run.is_some() {
+                    (progress(&state.counts))
+                } @else {
+                    progress {}
+                    p { "Rehearsing against the stand-in, which is free…" }
                 }
-                p.faint { (number::seconds(status.elapsed.as_secs_f64())) @if let Some(note) = &status.note { " · " (note) } }
-            }
-            @if let Some((entry, loaded)) = &run {
-                @for suite in loaded.view().suites().take(MOST_GRIDS) {
-                    section {
-                        h2 { (words::run::kind(suite.planned.kind)) " " small { (suite.planned.id) } }
-                        (grid(suite, &Pages(&entry.id), 0))
-                    }
+                p.faint {
+                    (number::seconds(status.elapsed.as_secs_f64()))
+                    @if let Some(note) = &state.note { " · " (note) }
                 }
             }
+            @if let Some(run) = &run { (grids(run)) }
         }
     };
     layout::page(app, "Running", main)
 }
 
-/// It stands outside `#live`, so that the button keeps its focus.
-pub fn head(title: &str, cancel: &str, is_cancelled: bool) -> Markup {
+fn find(app: &App, number: &str) -> Result<RunJob, PageError> {
+    let job = number.parse().ok().and_then(|number| app.jobs.get(number));
+    job.ok_or_else(|| PageError::not_found("run"))
+}
+
+fn refusal(app: &App, problems: &[Problem]) -> PageResult {
+    let title = "The run did not start";
+    let main = html! {
+        div.head { h1 { (title) } }
+        div.card { (parts::problems(problems)) }
+    };
+    layout::page(app, title, main)
+}
+
+fn grids(run: &LoadedRun) -> Markup {
     html! {
-        div.head {
-            h1 { (title) }
-            form.actions method="post" action=(cancel) {
-                button #cancel disabled[is_cancelled] { @if is_cancelled { "Cancelling…" } @else { "Cancel" } }
+        @for suite in run_view(run).suites().take(MOST_GRIDS) {
+            section {
+                h2 { (words::run::kind(suite.planned.kind)) " " small { (suite.planned.id) } }
+                (grid(suite, &RunLinks(run.id()), 0))
             }
         }
     }
 }
 
-pub fn progress(headway: &RunProgress) -> Markup {
-    html! { progress value=(headway.done) max=(headway.planned.max(1)) {} p #headway { (headway) } }
+/// The heading stands outside `#live`, so that its button keeps the focus.
+pub fn head(title: &str, cancel_action: &str, is_cancelled: bool) -> Markup {
+    html! {
+        div.head {
+            h1 { (title) }
+            form.actions method="post" action=(cancel_action) {
+                button #cancel disabled[is_cancelled] {
+                    @if is_cancelled { "Cancelling…" } @else { "Cancel" }
+                }
+            }
+        }
+    }
+}
+
+pub fn progress(counts: &RunProgress) -> Markup {
+    html! {
+        progress value=(counts.done) max=(counts.planned.max(1)) {}
+        p #counts { (counts) }
+    }
 }

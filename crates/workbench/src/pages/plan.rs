@@ -2,54 +2,46 @@
 
 use maud::{Markup, html};
 use skilltrial_core::text::count;
-use skilltrial_core::{ModelSource, Problem};
-use skilltrial_engine::{Basis, Preview, Request};
+use skilltrial_engine::RunRequest;
 use skilltrial_report::html::parts;
 use skilltrial_report::words::{self, number};
+use skilltrial_summary::{EstimateBasis, PlanSummary, SuiteSize};
 
-use super::settings;
+use super::settings::{self, Purpose};
 use crate::app::App;
 use crate::layout;
-use crate::subject::Subject;
-use crate::web::{Answer, Ask, Refusal};
+use crate::served_skill::ServedSkill;
+use crate::web::{PageError, PageRequest, PageResult};
 
 const MOST_SUITES: usize = 12;
 
-/// For one skill, or without a `path` for the whole project.
-pub fn request(app: &App, ask: &Ask) -> Result<(Option<Subject>, Request), Refusal> {
-    let subject = (!ask.field("path").is_empty())
-        .then(|| Subject::find(app, ask))
-        .transpose()?;
-    let request = subject
-        .as_ref()
-        .map_or_else(|| app.request.clone(), |subject| subject.request(app));
-    Ok((subject, settings::apply(ask, request)?))
-}
-
-pub fn page(app: &App, ask: &Ask) -> Answer {
-    let (subject, request) = request(app, ask)?;
-    let preview = app.jobs.preview(request, &app.cancel)?;
-    let problems = app.tidy(preview.manifest.problems.clone());
-    let can_start = !problems.iter().any(Problem::is_error);
+pub fn page(app: &App, request: &PageRequest) -> PageResult {
+    let skill = chosen_skill(app, request)?;
+    let plan = app
+        .jobs
+        .preview(run_request(app, request, skill.as_ref())?, &app.cancel)?;
+    let problems = app.tidy(plan.problems.clone());
     let main = html! {
-        @match &subject {
-            Some(subject) => (layout::crumbs(&[("Skills", "/"), (&subject.skill.name, &subject.href())])),
-            None => (layout::crumbs(&[("Skills", "/")])),
+        @if let Some(skill) = &skill {
+            (skill.crumbs())
+            div.head { h1 { "Run the tests" } }
+        } @else {
+            (layout::crumbs(&[("Skills", "/")]))
+            div.head { h1 { "Run all tests" } }
         }
-        div.head { h1 { @if subject.is_some() { "Run the tests" } @else { "Run all tests" } } }
-        (settings::form(ask, true))
+        (settings::form(request, Purpose::Run))
         section.estimate {
             h2 { "Estimate " small { "nothing has been spent" } }
             div.card {
-                @if can_start {
-                    (figures(&preview))
-                    (suites(&preview))
-                    form.actions method="post" action="/jobs" {
-                        (settings::as_estimated(ask))
-                        button.primary #start { "Start " (count(preview.estimate.trials, "trial")) }
-                    }
-                } @else {
+                @if plan.has_errors() {
                     p { strong { "This run cannot start." } }
+                } @else {
+                    (estimate(&plan))
+                    (suites(&plan))
+                    form.actions method="post" action="/jobs" {
+                        (settings::as_estimated(request))
+                        button.primary #start { "Start " (count(plan.estimate.trials, "trial")) }
+                    }
                 }
                 @if !problems.is_empty() { div.feedback { (parts::problems(&problems)) } }
             }
@@ -58,86 +50,107 @@ pub fn page(app: &App, ask: &Ask) -> Answer {
     layout::page(app, "Run the tests", main)
 }
 
-fn figures(
-    Preview {
-        estimate,
-        manifest,
-        paid_trials,
-    }: &Preview,
-) -> Markup {
-    let at_least = if estimate.basis == Basis::FirstRequests {
-        "≥"
-    } else {
-        ""
+/// Without a `path`, the run is of the whole project.
+pub fn chosen_skill(app: &App, request: &PageRequest) -> Result<Option<ServedSkill>, PageError> {
+    if request.field("path").is_empty() {
+        return Ok(None);
+    }
+    ServedSkill::find(app, request).map(Some)
+}
+
+pub fn run_request(
+    app: &App,
+    request: &PageRequest,
+    skill: Option<&ServedSkill>,
+) -> Result<RunRequest, PageError> {
+    let defaults = match skill {
+        Some(skill) => skill.run_request(app),
+        None => app.request.clone(),
     };
-    let is_paid = manifest.plan.model_source == ModelSource::Model;
-    let figures = [
-        ("trials", Some(estimate.trials.to_string())),
-        (
-            "already stored",
-            (estimate.reused > 0).then(|| estimate.reused.to_string()),
-        ),
-        ("to pay for", Some(paid_trials.to_string())),
-        (
-            "requests",
-            is_paid.then(|| format!("{at_least}{}", estimate.requests)),
-        ),
-        (
-            "tokens",
-            estimate
-                .tokens
-                .filter(|_| is_paid)
-                .map(|it| format!("{at_least}{}", number::tokens(it as f64))),
-        ),
-        (
-            "cost",
-            is_paid.then(|| estimate.usd.map_or("unknown".to_owned(), number::dollars)),
-        ),
-        (
-            "time",
-            estimate
-                .seconds
-                .map(|seconds| number::seconds(seconds as f64)),
-        ),
-    ];
-    let shown = if estimate.paid_trials() == 0 {
-        3
-    } else {
-        figures.len()
-    };
+    Ok(settings::apply(request, defaults)?)
+}
+
+fn estimate(plan: &PlanSummary) -> Markup {
     html! {
-        dl.figures { @for (name, figure) in figures.into_iter().take(shown) { @if let Some(figure) = figure { div { dt { (name) } dd { (figure) } } } } }
-        p.faint {
-            @match estimate.basis {
-                _ if !is_paid => "No model is asked, so this is free, and only an estimate of what a model would do.",
-                _ if *paid_trials == 0 => "Every trial is stored already. Checks that have changed are judged again.",
-                Basis::EarlierRuns => "Going by earlier runs of the same tests.",
-                Basis::FirstRequests => "For each trial's first request alone, before any caching. Later turns and the judge come on top.",
-            }
+        dl.figures {
+            @for (name, figure) in figures(plan) { div { dt { (name) } dd { (figure) } } }
+        }
+        p.faint { (basis(plan)) }
+    }
+}
+
+fn figures(plan: &PlanSummary) -> Vec<(&'static str, String)> {
+    let estimate = &plan.estimate;
+    let mut figures = vec![("trials", estimate.trials.to_string())];
+    if estimate.reused > 0 {
+        figures.push(("already stored", estimate.reused.to_string()));
+    }
+    figures.push(("to pay for", plan.paid.trials.to_string()));
+    if estimate.trials_to_run() == 0 {
+        return figures;
+    }
+    if plan.is_paid() {
+        let at_least = match estimate.basis {
+            EstimateBasis::FirstRequests => "≥",
+            EstimateBasis::EarlierRuns => "",
+        };
+        figures.push(("requests", format!("{at_least}{}", estimate.requests)));
+        if let Some(tokens) = estimate.tokens {
+            figures.push((
+                "tokens",
+                format!("{at_least}{}", number::tokens(tokens as f64)),
+            ));
+        }
+        figures.push((
+            "cost",
+            estimate.usd.map_or("unknown".to_owned(), number::dollars),
+        ));
+    }
+    if let Some(seconds) = estimate.seconds {
+        figures.push(("time", number::seconds(seconds as f64)));
+    }
+    figures
+}
+
+fn basis(plan: &PlanSummary) -> &'static str {
+    if !plan.is_paid() {
+        return "No model is asked, so this is free, and only an estimate of what a model would do.";
+    }
+    if plan.paid.trials == 0 {
+        return "Every trial is stored already. Checks that have changed are judged again.";
+    }
+    match plan.estimate.basis {
+        EstimateBasis::EarlierRuns => "Going by earlier runs of the same tests.",
+        EstimateBasis::FirstRequests => {
+            "For each trial's first request alone, before any caching. \
+             Later turns and the judge come on top."
         }
     }
 }
 
-fn suites(preview: &Preview) -> Markup {
-    let suites = &preview.manifest.plan.suites;
+fn suites(plan: &PlanSummary) -> Markup {
+    let not_shown = plan.suites.len().saturating_sub(MOST_SUITES);
     html! {
         ul.findings.planned {
-            @for suite in suites.iter().take(MOST_SUITES) {
-                li {
-                    strong { (words::run::kind(suite.kind)) } " " (suite.id) ": " (count(suite.cases.len(), "case"))
-                    @if let Some(arm) = suite.arms.first() {
-                        " × " (arm.repeats) " on " (arm.agent) @if let Some(model) = &arm.model { ", " (model) }
-                    }
-                    @if let Some(compared) = suite.arms.iter().find(|arm| arm.against.is_some()) {
-                        div.faint {
-                            (words::list(suite.arms.iter().map(|arm| arm.id.name()), 6)) "; "
-                            (words::comparison::detectable(&skilltrial_summary::detectable(suite.cases.len(), compared.repeats)))
-                        }
-                    }
-                }
+            @for size in plan.suites.iter().take(MOST_SUITES) { li { (suite(size)) } }
+            @if not_shown > 0 { li.faint { "and " (count(not_shown, "more suite")) } }
+            li.faint { "Trials run in " (plan.isolation) "." }
+        }
+    }
+}
+
+fn suite(suite: &SuiteSize) -> Markup {
+    html! {
+        strong { (words::run::kind(suite.kind)) } " " (suite.id) ": " (count(suite.cases, "case"))
+        @if let Some(arm) = suite.arms.first() {
+            " × " (arm.repeats) " on " (arm.agent)
+            @if let Some(model) = &arm.model { ", " (model) }
+        }
+        @if let Some(detectable) = suite.detectable() {
+            div.faint {
+                (words::list(suite.arms.iter().map(|arm| arm.id.name()), 6)) "; "
+                (words::comparison::detectable(&detectable))
             }
-            @if suites.len() > MOST_SUITES { li.faint { "and " (count(suites.len() - MOST_SUITES, "more suite")) } }
-            li.faint { "Trials run in " (preview.manifest.plan.isolation) "." }
         }
     }
 }

@@ -56,14 +56,13 @@ fn actions(app: &App, run: &LoadedRun, view: &RunView) -> Markup {
 
 /// A run can be continued here if it was stopped, is still the newest, and this server started it.
 fn resume_href(app: &App, run: &LoadedRun) -> Option<String> {
-    let jobs = app.jobs.newest_first();
-    let job = jobs
-        .iter()
-        .find(|job| job.status().run.as_deref() == Some(run.id()))?;
+    let jobs = app.jobs.newest_first().into_iter();
+    let mut states = jobs.map(|job| job.status().progress);
+    let state = states.find(|state| state.run.as_deref() == Some(run.id()))?;
     if run.summary.stopped.is_none() || app.runs.cache.newest_first().next()?.plan.id != run.id() {
         return None;
     }
-    Some(settings::resume_href(app, job.request()))
+    Some(settings::resume_href(app, &state.request))
 }
 
 /// The name of the skill that every suite of the run tests, if there is such a skill.
@@ -99,5 +98,3 @@ pub fn download_report(app: &App, id: &str) -> PageResult {
     let disposition = "attachment; filename=\"skilltrial-report.html\"";
     Ok(([(header::CONTENT_DISPOSITION, disposition)], Html(report)).into_response())
 }
-
-pub use super::run_links::RunLinks as Pages; // TRANSITION

@@ -1,14 +1,23 @@
 //! The choices that a page offers before spending. Each is a flag of `run`.
 
+use std::num::NonZeroU32;
+
 use maud::{Markup, html};
-use serde_json::{Map, Value};
-use skilltrial_core::{AgentKind, Code, Only, Options, Problem};
-use skilltrial_engine::Request;
+use skilltrial_agents::AgentSpec;
+use skilltrial_core::{
+    AgentKind, Code, MAX_REPEATS, Only, Options, Problem, parse_choice, parse_dollars,
+};
+use skilltrial_engine::RunRequest;
 
 use crate::app::App;
-use crate::web::{Ask, hidden, url};
+use crate::web::{PageRequest, hidden_fields, url};
 
-const MOST_REPEATS: u32 = 1000;
+/// Each choice has its value in the form, and its label.
+const KINDS: [(&str, &str); 3] = [
+    ("", "all"),
+    ("triggers", "triggers only"),
+    ("tasks", "tasks only"),
+];
 const BASELINES: [(&str, &str); 4] = [
     ("", "default"),
     ("none", "nothing"),
@@ -19,137 +28,172 @@ const FIELDS: [&str; 10] = [
     "path", "work", "only", "agent", "model", "repeats", "against", "max_cost", "fresh", "resume",
 ];
 
-/// The request with the page's choices laid over the flags of `serve`.
-pub fn apply(ask: &Ask, request: Request) -> Result<Request, Problem> {
-    let bad = |message: String| {
+/// What the form is for. Drafting has no use for some of a run's choices.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Run,
+    Draft,
+}
+
+/// Lays the page's choices over `defaults`, which has the flags of `serve`.
+pub fn apply(request: &PageRequest, defaults: RunRequest) -> Result<RunRequest, Problem> {
+    let chosen = read_choices(request).map_err(|message| {
         Problem::error(Code::BadValue, message).remedy("correct it, or leave it empty")
-    };
-    let mut chosen = Map::new();
-    for name in [
-        "only", "agent", "model", "repeats", "against", "max_cost", "fresh",
-    ] {
-        let written = ask.field(name).trim();
-        let value = match name {
-            _ if written.is_empty() => continue,
-            "agent" | "model" => written.split(',').map(str::trim).collect(),
-            "repeats" => (ask
-                .number(name)
-                .filter(|repeats| (1..=MOST_REPEATS).contains(repeats)))
-            .ok_or_else(|| bad(format!("repeats must be from 1 to {MOST_REPEATS}")))?
-            .into(),
-            "max_cost" => (ask
-                .number(name)
-                .filter(|usd: &f64| usd.is_finite() && *usd > 0.0))
-            .ok_or_else(|| bad("the cap must be a number of dollars above 0".to_owned()))?
-            .into(),
-            "fresh" => true.into(),
-            _ => written.into(),
-        };
-        chosen.insert(name.to_owned(), value);
-    }
-    if !BASELINES
-        .iter()
-        .any(|(value, _)| *value == ask.field("against"))
-    {
-        return Err(bad(
-            "a baseline other than those on offer is given to `serve`, with --against".to_owned(),
-        ));
-    }
-    let options: Options =
-        serde_json::from_value(Value::Object(chosen)).map_err(|error| bad(error.to_string()))?;
-    Ok(Request {
-        flags: options.or(&request.flags),
-        resume: !ask.field("resume").is_empty(),
-        ..request
+    })?;
+    Ok(RunRequest {
+        flags: chosen.or(&defaults.flags),
+        resume: is_checked(request, "resume"),
+        ..defaults
     })
 }
 
-/// The estimate for the rest of a run, with the choices that it was started with. Its cap is left to set anew.
-pub fn resume_href(app: &App, request: &Request) -> String {
-    let Options {
-        only,
-        agent,
-        model,
-        repeats,
-        against,
-        ..
-    } = &request.flags;
-    let path = request
-        .paths
-        .first()
-        .filter(|_| request.paths != app.request.paths);
-    let only = only.map(|only| {
-        if only == Only::Triggers {
-            "triggers"
-        } else {
-            "tasks"
+fn read_choices(request: &PageRequest) -> Result<Options, String> {
+    let given = |name| Some(request.field(name).trim()).filter(|value| !value.is_empty());
+    let mut options = Options::default();
+    if let Some(only) = given("only") {
+        options.only = Some(parse_choice(only)?);
+    }
+    if let Some(agents) = given("agent") {
+        let agents = agents.split(',').map(|agent| parse_choice(agent.trim()));
+        options.agent = Some(agents.collect::<Result<_, _>>()?);
+    }
+    if let Some(models) = given("model") {
+        options.model = Some(
+            models
+                .split(',')
+                .map(|model| model.trim().to_owned())
+                .collect(),
+        );
+    }
+    if let Some(repeats) = given("repeats") {
+        match repeats.parse::<NonZeroU32>() {
+            Ok(repeats) if repeats.get() <= MAX_REPEATS => options.repeats = Some(repeats),
+            _ => return Err(format!("repeats must be from 1 to {MAX_REPEATS}")),
         }
-    });
-    let agents = Vec::from_iter(agent.iter().flatten().map(AgentKind::to_string));
-    let against = against
+    }
+    if let Some(cap) = given("max_cost") {
+        let usd = parse_dollars(cap).ok_or("the cap must be a number of dollars above 0")?;
+        options.max_cost = Some(usd);
+    }
+    if let Some(against) = given("against") {
+        // A folder or a revision would let a page read files that `serve` was not given.
+        if !is_on_offer(against) {
+            return Err(
+                "a baseline other than those on offer is given to `serve`, with --against"
+                    .to_owned(),
+            );
+        }
+        options.against = Some(against.to_owned());
+    }
+    if is_checked(request, "fresh") {
+        options.fresh = Some(true);
+    }
+    Ok(options)
+}
+
+fn is_checked(request: &PageRequest, name: &str) -> bool {
+    !request.field(name).is_empty()
+}
+
+fn is_on_offer(baseline: &str) -> bool {
+    BASELINES.iter().any(|(value, _)| *value == baseline)
+}
+
+/// The page that estimates the rest of a run, with the choices that it was started with. Its cap is
+/// left to be set anew.
+pub fn resume_href(app: &App, request: &RunRequest) -> String {
+    let flags = &request.flags;
+    let path = match request.paths.first() {
+        Some(path) if request.paths != app.request.paths => path,
+        _ => "",
+    };
+    let only = match flags.only {
+        Some(Only::Triggers) => "triggers",
+        Some(Only::Tasks) => "tasks",
+        None => "",
+    };
+    let agents = Vec::from_iter(flags.agent.iter().flatten().map(AgentKind::to_string)).join(",");
+    let models = flags.model.as_deref().unwrap_or_default().join(",");
+    let repeats = flags.repeats.map(|repeats| repeats.to_string());
+    let against = flags
+        .against
         .as_deref()
-        .filter(|against| BASELINES.iter().any(|(value, _)| value == against));
+        .filter(|against| is_on_offer(against));
     let fields = [
-        ("path", path.map_or("", String::as_str)),
-        ("only", only.unwrap_or_default()),
-        ("agent", &agents.join(",")),
-        ("model", &model.as_deref().unwrap_or_default().join(",")),
-        (
-            "repeats",
-            &repeats
-                .map(|repeats| repeats.to_string())
-                .unwrap_or_default(),
-        ),
+        ("path", path),
+        ("only", only),
+        ("agent", &agents),
+        ("model", &models),
+        ("repeats", &repeats.unwrap_or_default()),
         ("against", against.unwrap_or_default()),
         ("resume", "on"),
     ];
     url("/plan", &fields)
 }
 
-/// Sent with the start, so that what starts is what was estimated.
-pub fn as_estimated(ask: &Ask) -> Markup {
-    hidden(&FIELDS.map(|name| (name, ask.field(name))))
+/// These fields are sent with the start, so that what starts is what was estimated.
+pub fn as_estimated(request: &PageRequest) -> Markup {
+    hidden_fields(&FIELDS.map(|name| (name, request.field(name))))
 }
 
-/// `is_run` adds the choices that drafting has no use for.
-pub fn form(ask: &Ask, is_run: bool) -> Markup {
-    let select = |name: &str, label: &str, choices: &[(&str, &str)]| {
-        html! {
-            label { (label) select name=(name) {
-                @for (value, words) in choices { option value=(value) selected[ask.field(name) == *value] { (words) } }
-            } }
-        }
-    };
-    let agents = [
-        AgentKind::ClaudeCode,
-        AgentKind::Codex,
-        AgentKind::Gemini,
-        AgentKind::Opencode,
-        AgentKind::Builtin,
-    ];
-    let agents = agents.map(|agent| agent.to_string());
-    let agents: Vec<_> = [("", "default")]
-        .into_iter()
-        .chain(agents.iter().map(|name| (&**name, &**name)))
-        .collect();
+pub fn form(request: &PageRequest, purpose: Purpose) -> Markup {
+    let is_run = purpose == Purpose::Run;
     html! {
-        form.card.settings method="get" action=(ask.path) {
-            (hidden(&[("path", ask.field("path")), ("work", ask.field("work"))]))
-            @if is_run { (select("only", "Tests", &[("", "all"), ("triggers", "triggers only"), ("tasks", "tasks only")])) }
-            (select("agent", "Agent", &agents))
-            label { "Model" input name="model" value=(ask.field("model")) placeholder="default"; }
+        form.card.settings method="get" action=(request.path) {
+            (hidden_fields(&[("path", request.field("path")), ("work", request.field("work"))]))
+            @if is_run { (select(request, "only", "Tests", &KINDS)) }
+            (select_agent(request))
+            label { "Model" input name="model" value=(request.field("model")) placeholder="default"; }
             @if is_run {
-                (select("against", "Against", &BASELINES))
-                label { "Repeats" input type="number" name="repeats" min="1" max=(MOST_REPEATS) value=(ask.field("repeats")) placeholder="default"; }
-            }
-            label { "Cap, in dollars" input type="number" name="max_cost" min="0" step="any" value=(ask.field("max_cost")) placeholder="default"; }
-            div.actions {
-                label { input type="checkbox" name="fresh" checked[!ask.field("fresh").is_empty()]; " Reuse nothing that is stored" }
-                @if is_run {
-                    label { input type="checkbox" name="resume" checked[!ask.field("resume").is_empty()]; " Continue the latest run" }
+                (select(request, "against", "Against", &BASELINES))
+                label {
+                    "Repeats"
+                    input type="number" name="repeats" min="1" max=(MAX_REPEATS)
+                        value=(request.field("repeats")) placeholder="default";
                 }
+            }
+            label {
+                "Cap, in dollars"
+                input type="number" name="max_cost" min="0" step="any"
+                    value=(request.field("max_cost")) placeholder="default";
+            }
+            div.actions {
+                (checkbox(request, "fresh", "Reuse nothing that is stored"))
+                @if is_run { (checkbox(request, "resume", "Continue the latest run")) }
                 button.unsaved.primary { "Estimate again" }
             }
         }
+    }
+}
+
+/// A user's own adapter is not on offer, since only `skilltrial.yaml` can say how to start it.
+fn select_agent(request: &PageRequest) -> Markup {
+    let kinds = AgentSpec::ALL.iter().map(|spec| spec.kind);
+    let names = Vec::from_iter(
+        kinds
+            .filter(|kind| *kind != AgentKind::Command)
+            .map(|kind| kind.to_string()),
+    );
+    let mut choices = vec![("", "default")];
+    choices.extend(names.iter().map(|name| (name.as_str(), name.as_str())));
+    select(request, "agent", "Agent", &choices)
+}
+
+fn select(request: &PageRequest, name: &str, label: &str, choices: &[(&str, &str)]) -> Markup {
+    html! {
+        label {
+            (label)
+            select name=(name) {
+                @for (value, words) in choices {
+                    option value=(value) selected[request.field(name) == *value] { (words) }
+                }
+            }
+        }
+    }
+}
+
+fn checkbox(request: &PageRequest, name: &str, label: &str) -> Markup {
+    html! {
+        label { input type="checkbox" name=(name) checked[is_checked(request, name)]; " " (label) }
     }
 }

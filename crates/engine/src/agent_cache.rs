@@ -1,0 +1,94 @@
+//! The agents and images of a run, each found once, and the secrets that they hold.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use skilltrial_agents::container::Image;
+use skilltrial_agents::{Agent, Host};
+use skilltrial_core::{AgentKind, Container, Problem};
+use skilltrial_store::Redactor;
+
+type FoundAgent = Result<Arc<dyn Agent>, Problem>;
+type PreparedImage = Result<Arc<Image>, Problem>;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct AgentKey {
+    kind: AgentKind,
+    /// Only the builtin agent differs by model.
+    model: Option<String>,
+    image_id: Option<String>,
+}
+
+pub(crate) struct AgentCache<'a> {
+    pub host: &'a Host,
+    agents: Mutex<BTreeMap<AgentKey, FoundAgent>>,
+    images: Mutex<Vec<(Container, PreparedImage)>>,
+    /// None is ever removed, since a token that was replaced may still be in a transcript.
+    secrets: Mutex<BTreeSet<String>>,
+}
+
+impl<'a> AgentCache<'a> {
+    pub fn new(host: &'a Host) -> Self {
+        let cache = Self {
+            host,
+            agents: Mutex::default(),
+            images: Mutex::default(),
+            secrets: Mutex::default(),
+        };
+        cache.add_secrets(host.variables());
+        cache
+    }
+
+    /// Takes note of the credentials among these variables, so that they are masked.
+    pub fn add_secrets(&self, variables: &BTreeMap<String, String>) {
+        let secrets = skilltrial_project::secrets(variables).into_iter();
+        self.secrets
+            .lock()
+            .extend(secrets.map(|secret| secret.value));
+    }
+
+    /// The agent program of the image, or without one that of this machine.
+    pub fn find(&self, kind: AgentKind, model: Option<&str>, image: Option<&Image>) -> FoundAgent {
+        let model = if kind == AgentKind::Builtin {
+            model
+        } else {
+            None
+        };
+        let key = AgentKey {
+            kind,
+            model: model.map(String::from),
+            image_id: image.map(|image| image.id.clone()),
+        };
+        let find = || match image {
+            Some(image) => image.agent(kind, model, self.host),
+            None => skilltrial_agents::find(kind, model, self.host),
+        };
+        self.agents.lock().entry(key).or_insert_with(find).clone()
+    }
+
+    /// Each image is built and tried once.
+    pub fn image(&self, container: &Container) -> PreparedImage {
+        let mut images = self.images.lock();
+        if let Some((_, prepared)) = images.iter().find(|(known, _)| known == container) {
+            return prepared.clone();
+        }
+        let prepared = Image::prepare(container, self.host);
+        images.push((container.clone(), prepared.clone()));
+        prepared
+    }
+
+    /// The agents that have been found so far.
+    pub fn found(&self) -> Vec<Arc<dyn Agent>> {
+        self.agents.lock().values().flatten().cloned().collect()
+    }
+
+    /// Make one for each use, since a stored login's tokens change when it is refreshed.
+    pub fn redactor(&self) -> Redactor {
+        let agents = self.found();
+        let current = Vec::from_iter(agents.iter().flat_map(|agent| agent.sign_in().secrets));
+        let mut secrets = self.secrets.lock();
+        secrets.extend(current);
+        Redactor::new(secrets.iter().cloned())
+    }
+}

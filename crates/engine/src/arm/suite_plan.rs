@@ -1,0 +1,76 @@
+//! A suite with its arms.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use skilltrial_core::{Case, Check, Install, Skill, Suite, SuiteKind, SuiteSettings};
+
+use super::Arm;
+use crate::judges::JudgeConfig;
+
+pub(crate) struct SuitePlan {
+    pub kind: SuiteKind,
+    /// The one skill that the suite is about, if it singles one out.
+    pub skill: Option<Arc<Skill>>,
+    /// That skill, or else all that the suite installs. They are the same for every arm.
+    pub under_test: Vec<Arc<Skill>>,
+    pub answer_key: Vec<PathBuf>,
+    pub settings: SuiteSettings,
+    /// It is present when something in the suite needs a judge or a simulated user.
+    pub judge: Option<JudgeConfig>,
+    pub arms: Vec<Arm>,
+}
+
+impl SuitePlan {
+    pub fn tests(&self, skill: &Skill) -> bool {
+        self.under_test
+            .iter()
+            .any(|tested| tested.name == skill.name)
+    }
+
+    /// The skills under test that the arm is meant to do without.
+    pub fn withheld_from<'a>(&'a self, arm: &'a Arm) -> impl Iterator<Item = &'a Arc<Skill>> {
+        self.under_test
+            .iter()
+            .filter(|skill| arm.lacks(&skill.name))
+    }
+
+    /// Whether a trial of this case means nothing unless the model was told of the skill.
+    pub fn must_be_offered(&self, skill: &Skill, case: &Case) -> bool {
+        let is_about_it = |check: &Check| {
+            let checked = check.rule.needs().skill;
+            checked.is_some_and(|name| skill.answers_to(name))
+        };
+        // Some of a whole plugin's skills may be meant for `/name` alone.
+        let is_tested = self.tests(skill) && (self.skill.is_some() || skill.model_invocable);
+        (is_tested || case.checks.iter().any(is_about_it))
+            && !skill.path_gated
+            && case.explicit_skill().is_none()
+    }
+
+    /// Whether any trial of the arm needs the model to be told of the skill.
+    pub fn needs_offer(&self, skill: &Skill, arm: &Arm) -> bool {
+        !arm.lacks(&skill.name)
+            && arm.forced.is_none()
+            && arm
+                .cases
+                .iter()
+                .any(|case| self.must_be_offered(skill, case))
+    }
+}
+
+/// The skill that the suite singles out, or else all that it or its variants install.
+pub(crate) fn skills_under_test(suite: &Suite) -> Vec<Arc<Skill>> {
+    if let Some(skill) = &suite.skill {
+        return vec![Arc::clone(skill)];
+    }
+    let variants = suite.variants.iter().map(|variant| &variant.suite);
+    let installs = [suite]
+        .into_iter()
+        .chain(variants)
+        .flat_map(|suite| &suite.installs);
+    let mut skills: Vec<_> = installs.flat_map(Install::skills).cloned().collect();
+    skills.sort_by(|a, b| a.name.cmp(&b.name));
+    skills.dedup_by(|a, b| a.name == b.name);
+    skills
+}

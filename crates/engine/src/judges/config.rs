@@ -1,0 +1,93 @@
+//! Which agent and model serve as a suite's judge and as its simulated user.
+
+use std::sync::Arc;
+
+use skilltrial_agents::container::Image;
+use skilltrial_agents::{Agent, AgentModel, Host, Policy};
+use skilltrial_core::{AgentKind, Cancel, Isolation, JudgeSettings, Problem};
+
+use crate::agent_cache::AgentCache;
+use crate::isolation;
+
+/// A judge's model with one of these prefixes is asked through that provider's API.
+const API_PREFIXES: [&str; 2] = ["anthropic/", "openai/"];
+
+/// It is the same in all the arms of a suite.
+#[derive(Clone)]
+pub(crate) struct JudgeConfig {
+    pub agent: Arc<dyn Agent>,
+    /// `None` leaves the model to a check that names one, or else to the agent.
+    pub model: Option<String>,
+    pub votes: u32,
+    policy: Policy,
+}
+
+impl JudgeConfig {
+    /// The suite's agent serves, unless the judge's model names a provider's API. Where only the
+    /// suite's image has that agent, it serves from there.
+    pub fn new(
+        agent: AgentKind,
+        agent_model: Option<&str>,
+        image: Option<&Arc<Image>>,
+        settings: &JudgeSettings,
+        agents: &AgentCache<'_>,
+    ) -> Result<Self, Problem> {
+        let names_an_api = |model: &str| API_PREFIXES.iter().any(|api| model.starts_with(api));
+        let (kind, model) = match settings.model.as_deref() {
+            Some(model) if names_an_api(model) => (AgentKind::Builtin, Some(model)),
+            Some(model) => (agent, Some(model)),
+            // The builtin agent has no default model to leave the choice to.
+            None if agent == AgentKind::Builtin => (agent, agent_model),
+            None => (agent, None),
+        };
+        let (agent, policy) = match (agents.find(kind, model, None), image) {
+            (Ok(agent), _) => {
+                // A choice of isolation that does not work is reported for the suite's arms.
+                let isolation = isolation::choose(settings.isolation, Some(&*agent), agents.host);
+                (
+                    agent,
+                    Policy::new(isolation.unwrap_or(Isolation::TemporaryFolder)),
+                )
+            }
+            (Err(_), Some(image)) => (
+                agents.find(kind, model, Some(image))?,
+                Policy::in_container(image),
+            ),
+            (Err(problem), None) => return Err(problem),
+        };
+        Ok(Self {
+            agent,
+            model: model.map(String::from),
+            votes: settings.votes,
+            policy,
+        })
+    }
+
+    /// The name of the model to ask, given the one that a test file names. `--judge-model` beats
+    /// that, as any flag beats a file.
+    pub fn model_name<'a>(&'a self, named: Option<&'a str>) -> Option<&'a str> {
+        self.model.as_deref().or(named)
+    }
+
+    /// The bare model, with no retries and no control.
+    pub fn model<'a>(
+        &self,
+        named: Option<&str>,
+        host: &'a Host,
+        cancel: &Cancel,
+    ) -> AgentModel<'a> {
+        AgentModel {
+            agent: Arc::clone(&self.agent),
+            host,
+            policy: self.policy.clone(),
+            model: self.model_name(named).map(String::from),
+            cancel: cancel.clone(),
+        }
+    }
+
+    /// What a stored verdict must share with this judge to be kept. Its form is part of the
+    /// stored hash of a check.
+    pub fn identity(&self) -> String {
+        format!("{} {:?} {}", self.agent.version(), self.model, self.votes)
+    }
+}

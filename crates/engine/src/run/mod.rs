@@ -1,0 +1,166 @@
+//! The stages of a run: [`prepare`] does all that is free, and only an approved plan can spend.
+
+mod blind;
+mod execute;
+mod tampering;
+
+use std::collections::HashMap;
+
+use skilltrial_agents::Host;
+use skilltrial_core::{Cancel, Problem, RunPlan, RunSettings};
+use skilltrial_summary::PlanSummary;
+
+use crate::plan::{Plan, tidy_problems};
+use crate::rehearsal::{Rehearsals, rehearse};
+use crate::reuse::{Fingerprints, ResumedRun, ReusedTrials};
+use crate::select::Selection;
+use crate::slot::slots;
+use crate::workload::{Approved, Approver, TrialWork, Workload, approve};
+
+/// A plan that knows what its agents would send, and which of its trials are stored already.
+pub struct RehearsedPlan<'a> {
+    plan: Plan<'a>,
+    rehearsals: Rehearsals,
+    reused: ReusedTrials,
+    resumed: Option<ResumedRun>,
+}
+
+/// Plans and rehearses. What is wrong with the plan is among its problems, so this fails only when
+/// there is no temporary folder. A plan with errors is not rehearsed.
+pub fn prepare<'a>(
+    selection: &Selection,
+    host: &'a Host,
+    cancel: &Cancel,
+) -> Result<RehearsedPlan<'a>, Problem> {
+    let mut prepared = RehearsedPlan::new(Plan::new(selection, host)?);
+    if !prepared.plan.has_errors() {
+        prepared.rehearse(cancel);
+        if cancel.is_cancelled() {
+            // Ctrl-C is what broke the rehearsal. The run is stored, with every trial still to do.
+            prepared.plan.problems.retain(|problem| !problem.is_error());
+        }
+        prepared.find_stored_trials(selection);
+    }
+    Ok(prepared.tidied())
+}
+
+/// Like [`prepare`], but it rehearses whatever can be, to find every problem at once.
+pub fn prepare_despite_errors<'a>(
+    selection: &Selection,
+    host: &'a Host,
+    cancel: &Cancel,
+) -> Result<RehearsedPlan<'a>, Problem> {
+    let mut prepared = RehearsedPlan::new(Plan::new(selection, host)?);
+    prepared.rehearse(cancel);
+    prepared.find_stored_trials(selection);
+    Ok(prepared.tidied())
+}
+
+impl<'a> RehearsedPlan<'a> {
+    /// The plan as it will be stored.
+    pub fn record(&self) -> &RunPlan {
+        &self.plan.record
+    }
+
+    pub fn problems(&self) -> &[Problem] {
+        &self.plan.problems
+    }
+
+    pub fn settings(&self) -> &RunSettings {
+        &self.plan.settings
+    }
+
+    /// What the plan would run and cost. It reads earlier runs for the estimate.
+    pub fn summary(&self) -> PlanSummary {
+        self.workload()
+            .summary(&self.plan.store, &self.plan.problems)
+    }
+
+    /// The run will not become the store's `latest`.
+    pub fn leave_latest_alone(&mut self) {
+        self.plan.store.leave_latest_alone();
+    }
+
+    pub fn approve(self, approver: Approver<'_>) -> Result<Approved<Self>, Vec<Problem>> {
+        self.approve_first_of(1, approver)
+    }
+
+    /// Asks once for this run and those like it that are to follow.
+    pub fn approve_first_of(
+        self,
+        runs: usize,
+        approver: Approver<'_>,
+    ) -> Result<Approved<Self>, Vec<Problem>> {
+        approve(self.summary(), self.settings(), runs, approver)?;
+        Ok(Approved(self))
+    }
+
+    fn new(plan: Plan<'a>) -> Self {
+        Self {
+            plan,
+            rehearsals: Rehearsals::default(),
+            reused: ReusedTrials::default(),
+            resumed: None,
+        }
+    }
+
+    fn rehearse(&mut self, cancel: &Cancel) {
+        let plan = &mut self.plan;
+        self.rehearsals = rehearse(&plan.suites, plan.settings.jobs, plan.host, cancel);
+        plan.record.rehearsals = std::mem::take(&mut self.rehearsals.records);
+        plan.problems.append(&mut self.rehearsals.problems);
+    }
+
+    fn find_stored_trials(&mut self, selection: &Selection) {
+        if let Err(problem) = self.choose_run_folder(selection.request.resume) {
+            self.plan.problems.push(problem);
+            return;
+        }
+        let fingerprints = Fingerprints::new(&self.plan, &self.rehearsals);
+        self.reused.add_unchanged(&self.plan, &fingerprints);
+    }
+
+    /// A run that is not resumed needs a `--run-dir` to be empty.
+    fn choose_run_folder(&mut self, resume: bool) -> Result<(), Problem> {
+        if resume {
+            self.resumed = ResumedRun::take_up(&mut self.plan, &self.rehearsals, &mut self.reused)?;
+        }
+        if self.resumed.is_none()
+            && let Some(folder) = &self.plan.settings.run_dir
+        {
+            self.plan.store.check_free(folder)?;
+        }
+        Ok(())
+    }
+
+    fn tidied(mut self) -> Self {
+        let plan = &mut self.plan;
+        tidy_problems(&mut plan.problems, &plan.silence, &plan.cwd);
+        plan.record.make_paths_relative(&plan.cwd);
+        self
+    }
+
+    fn workload(&self) -> Workload<'_> {
+        let plan = &self.plan;
+        let mut trials = HashMap::new();
+        for slot in slots(&plan.record) {
+            let checks = &plan.case(slot).checks;
+            let trial = TrialWork {
+                work: self.reused.work_for(slot),
+                has_agent: !plan.arm(slot).agent_settings.absent,
+                has_judged_check: checks.iter().any(|check| check.rule.needs().judge),
+                first_request: self.rehearsals.first_request(slot.suite, slot.arm),
+                already_paid: self
+                    .resumed
+                    .as_ref()
+                    .map_or(0.0, |resumed| resumed.paid_for(slot)),
+            };
+            trials.insert(slot, trial);
+        }
+        Workload {
+            plan: &plan.record,
+            settings: &plan.settings,
+            trials,
+        }
+    }
+}

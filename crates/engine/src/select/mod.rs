@@ -1,0 +1,261 @@
+//! From what the user typed to the cases in question.
+
+mod sampling;
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use skilltrial_agents::Host;
+use skilltrial_core::text::count;
+use skilltrial_core::{
+    Caps, Code, Config, ConfigSection, Options, Problem, RunSettings, Shard, Skill, Source, Suite,
+    SuiteSettings,
+};
+use skilltrial_formats::{Library, read_library};
+use skilltrial_project::{Environment, Git, Project, Silence, Target};
+use skilltrial_store::{Origin, RunDir, Store, StoreError};
+
+use crate::changed::{self, ChangeQuery};
+
+/// What a front end asks the engine to run.
+#[derive(Clone, Debug, Default)]
+pub struct RunRequest {
+    pub paths: Vec<String>,
+    pub skill: Option<PathBuf>,
+    pub experiment: Option<PathBuf>,
+    pub overrides: Vec<String>,
+    pub flags: Options,
+    /// Caps that can lower the user's own, but never raise them.
+    pub ceiling: Caps,
+    pub cwd: PathBuf,
+    /// Continue the run in `run_dir`, or else the latest.
+    pub resume: bool,
+    /// Run only this share of the cases.
+    pub shard: Option<Shard>,
+    /// Keep every case, whatever the files and settings say about sampling.
+    pub unsampled: bool,
+    /// The provider is a script of ours, as in the demo.
+    pub scripted: bool,
+}
+
+pub struct Selection {
+    pub skills: Vec<Arc<Skill>>,
+    /// The suites and cases that are left after filters and sampling.
+    pub suites: Vec<Suite>,
+    /// The problems so far, less those that are silenced.
+    pub problems: Vec<Problem>,
+    pub settings: RunSettings,
+    pub(crate) config: Config,
+    pub(crate) silence: Silence,
+    pub(crate) request: RunRequest,
+    /// The seed of the run's random draws.
+    pub(crate) seed: u64,
+    /// The ids of the suites of which only a sample is left.
+    pub(crate) sampled: Vec<String>,
+    /// The answer keys of every suite that was read, whether or not it is selected.
+    pub(crate) answer_key: Vec<PathBuf>,
+    /// The libraries that the suites use, by the places that name them.
+    libraries: HashMap<Vec<String>, Library>,
+    is_ci: bool,
+}
+
+pub fn select(request: RunRequest, host: &Host) -> Selection {
+    let target = Target {
+        paths: request.paths.clone(),
+        skill: request.skill.clone(),
+        experiment: request.experiment.clone(),
+        overrides: request.overrides.clone(),
+    };
+    let environment = Environment {
+        cwd: request.cwd.clone(),
+        variables: host.variables().clone(),
+    };
+    let project = Project::open(&target, &environment);
+    let silence = project.silence().clone();
+    let contents = project.into_contents();
+
+    let skills = contents.suites.iter().map(skill_name);
+    let (mut settings, not_applied) =
+        RunSettings::resolve(&request.flags, &contents.config, skills);
+    settings.caps = settings.caps.min(request.ceiling);
+    let seed = settings
+        .seed
+        .or_else(|| seed_to_resume(&request, &settings));
+    let answer_keys = contents.suites.iter().flat_map(|suite| &suite.answer_key);
+    let mut selection = Selection {
+        skills: contents.skills,
+        suites: Vec::new(),
+        problems: [contents.problems, not_applied].concat(),
+        settings,
+        config: contents.config,
+        silence,
+        request,
+        seed: seed.unwrap_or_else(random_seed),
+        sampled: Vec::new(),
+        answer_key: answer_keys.cloned().collect(),
+        libraries: HashMap::new(),
+        is_ci: host.is_ci(),
+    };
+    selection.keep_wanted(contents.suites);
+    selection.read_libraries(host);
+    selection.keep_changed(host);
+    selection.apply_silence();
+    tracing::debug!(suites = selection.suites.len(), settings = ?selection.settings, "selected");
+    selection
+}
+
+impl Selection {
+    pub fn has_errors(&self) -> bool {
+        self.problems.iter().any(Problem::is_error)
+    }
+
+    pub fn settings_for(&self, suite: &Suite) -> SuiteSettings {
+        let config = &self.config_for(suite).options;
+        SuiteSettings::resolve(&self.request.flags, suite, config, self.is_ci)
+    }
+
+    /// The section of `skilltrial.yaml` for the suite's skill.
+    pub(crate) fn config_for(&self, suite: &Suite) -> &ConfigSection {
+        self.config.for_skill(skill_name(suite))
+    }
+
+    /// The skills among which this suite's are put.
+    pub fn library(&self, suite: &Suite) -> Option<&Library> {
+        if self.libraries.is_empty() {
+            return None;
+        }
+        self.libraries.get(&self.settings_for(suite).library)
+    }
+
+    /// What a stored run needs in order to read its tests again.
+    pub(crate) fn origin(&self) -> Origin {
+        let request = self.request.clone();
+        Origin {
+            paths: request.paths,
+            skill: request.skill,
+            experiment: request.experiment,
+            overrides: request.overrides,
+            seed: self.seed,
+        }
+    }
+
+    fn keep_wanted(&mut self, suites: Vec<Suite>) {
+        let suites_read = suites.len();
+        let mut skipped = 0;
+        for mut suite in suites {
+            let settings = self.settings_for(&suite);
+            if settings.is_skipped {
+                skipped += 1;
+            } else if settings.is_wanted {
+                let all = suite.cases.len();
+                if !self.request.unsampled {
+                    sampling::keep_sample(&mut suite, settings.sample, self.seed);
+                }
+                if suite.cases.len() < all {
+                    self.sampled.push(suite.id.clone());
+                }
+                self.suites.push(suite);
+            }
+        }
+        if skipped > 0 {
+            let message = format!("left out {} marked `skip`", count(skipped, "task"));
+            let remedy = "pass --include-skipped to run them";
+            self.problems
+                .push(Problem::note(Code::Skipped, message).remedy(remedy));
+        }
+        if self.suites.iter().all(|suite| suite.cases.is_empty()) && !self.has_errors() {
+            self.problems.push(self.no_cases(suites_read));
+        }
+    }
+
+    fn no_cases(&self, suites_read: usize) -> Problem {
+        let write_some = "write evals/triggers.json or evals/evals.json in the skill's folder; \
+                          `skilltrial demo` writes an example of each";
+        match (suites_read, self.skills.as_slice()) {
+            (0, [skill]) => Problem::error(Code::NoCases, format!("{} has no tests", skill.name))
+                .at(&Source::file(&skill.source.file))
+                .remedy(write_some),
+            (0, _) => Problem::error(Code::NoCases, "no tests were found").remedy(write_some),
+            _ => Problem::error(Code::NoCases, "no case is left after the filters")
+                .remedy("check --only, --tags, --exclude-tags and `skip`"),
+        }
+    }
+
+    fn read_libraries(&mut self, host: &Host) {
+        for suite in &self.suites {
+            let places = self.settings_for(suite).library;
+            if !places.is_empty() && !self.libraries.contains_key(&places) {
+                let mut library = read_library(&places, &self.request.cwd, host.variables());
+                self.problems.append(&mut library.problems);
+                self.libraries.insert(places, library);
+            }
+        }
+    }
+
+    /// Applies `--changed-since`.
+    fn keep_changed(&mut self, host: &Host) {
+        let Some(revision) = &self.settings.changed_since else {
+            return;
+        };
+        if self.request.unsampled {
+            return;
+        }
+        let suites = std::mem::take(&mut self.suites);
+        let query = ChangeQuery {
+            revision,
+            git: Git::new(host.variables()),
+            cwd: &self.request.cwd,
+            skills: &self.skills,
+            answer_key: &self.answer_key,
+            experiment: self.request.experiment.as_deref(),
+            libraries_of: &|suite| self.settings_for(suite).library,
+        };
+        let (kept, problems) = changed::keep_changed(suites, &query);
+        self.suites = kept;
+        self.problems.extend(problems);
+    }
+
+    fn apply_silence(&mut self) {
+        if !self.suites.is_empty() {
+            let tested = self
+                .suites
+                .iter()
+                .filter_map(|suite| suite.skill.as_deref());
+            self.silence = self.silence.selecting(tested);
+        }
+        self.silence.apply(&mut self.problems);
+    }
+}
+
+fn skill_name(suite: &Suite) -> Option<&str> {
+    suite.skill.as_ref().map(|skill| skill.name.as_str())
+}
+
+/// The folder of the run that `--resume` continues. A `--run-dir` that holds no run yet is simply
+/// started, so that one command serves a job and its retries.
+pub(crate) fn run_to_resume(
+    store: &Store,
+    settings: &RunSettings,
+) -> Result<Option<PathBuf>, StoreError> {
+    match &settings.run_dir {
+        Some(folder) => Ok(store.run_in(folder)),
+        None => store.find("latest").map(Some),
+    }
+}
+
+/// A resumed run must draw the same sample as before.
+fn seed_to_resume(request: &RunRequest, settings: &RunSettings) -> Option<u64> {
+    if !request.resume {
+        return None;
+    }
+    let folder = run_to_resume(&Store::in_folder(&request.cwd), settings).ok()??;
+    let (_, run) = RunDir::open(&folder).ok()?;
+    Some(run.origin.seed)
+}
+
+/// It is small enough for JSON readers that have only doubles.
+fn random_seed() -> u64 {
+    RandomState::new().hash_one(0) >> 32
+}
