@@ -44,7 +44,7 @@ pub use context::{AuthorContext, AuthorEvent};
 pub use design::DesignOptions;
 pub use drafts::lint::lint_proposal;
 pub use estimate::AuthorEstimate;
-pub use explain::{EXPLANATION_FILE, ExplainOptions};
+pub use explain::ExplainOptions;
 pub use improve::ImproveOptions;
 pub use improve::iterations::{IterationHistory, history};
 pub use job::{AuthorJob, WorkflowOptions, prepare};
@@ -54,7 +54,3 @@ pub use proposal::file_change::FileChange;
 pub use proposal::{Proposal, undo};
 pub use verdict::AuthorVerdict;
 pub use workflow::Workflow;
-
-pub use context::AuthorEvent as Event; // TRANSITION
-pub use job::WorkflowOptions as Work; // TRANSITION
-pub use outcome::AuthorOutcome as Outcome; // TRANSITION

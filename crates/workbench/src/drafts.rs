@@ -4,15 +4,15 @@
 use std::sync::Arc;
 
 use skilltrial_agents::Host;
-use skilltrial_author::{AuthorContext, Event, Outcome, Work, prepare};
+use skilltrial_author::{AuthorContext, AuthorEvent, AuthorOutcome, WorkflowOptions, prepare};
 use skilltrial_core::{Code, Problem};
 use skilltrial_engine::{Request, RunProgress};
 use skilltrial_project::{Job, Jobs};
 
-pub type DraftJob = Job<DraftState, Outcome>;
+pub type DraftJob = Job<DraftState, AuthorOutcome>;
 
 /// The drafts that this server has started.
-pub struct Drafts(Jobs<DraftState, Outcome>);
+pub struct Drafts(Jobs<DraftState, AuthorOutcome>);
 
 /// What a draft's page shows, apart from its result.
 #[derive(Clone, Default)]
@@ -37,7 +37,7 @@ impl Drafts {
     pub fn start(
         &self,
         state: DraftState,
-        work: Work,
+        work: WorkflowOptions,
         request: Request,
         host: Arc<Host>,
     ) -> DraftJob {
@@ -69,13 +69,13 @@ impl Drafts {
 }
 
 impl DraftState {
-    fn record(&mut self, event: Event<'_>) {
+    fn record(&mut self, event: AuthorEvent<'_>) {
         match event {
-            Event::Step(step) => {
+            AuthorEvent::Step(step) => {
                 self.steps.push(step.to_owned());
                 self.trials = None;
             }
-            Event::Run(event) => {
+            AuthorEvent::Run(event) => {
                 // One step may make several runs, and each is counted from zero.
                 if matches!(event, skilltrial_engine::Event::Started { .. }) {
                     self.trials = None;

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::writer::*;
+use super::scripts::*;
 use crate::support::*;
 
 const PROMPT: &str = "Chase the customer in ledger.csv and leave the letter in reminder.txt";
@@ -16,14 +16,20 @@ fn check(text: &str, kind: &str, path: &str, pattern: &str) -> Value {
 
 fn task(prompt: &str, checks: Value) -> Value {
     json!({
-        "name": "overdue", "type": "happy-path", "prompt": prompt, "expected_output": "A signed reminder.",
-        "files": [{"path": "ledger.csv", "content": "Acme,120\n"}], "user_knows": ["Acme pays late."], "checks": checks,
+        "name": "overdue",
+        "type": "happy-path",
+        "prompt": prompt,
+        "expected_output": "A signed reminder.",
+        "files": [{"path": "ledger.csv", "content": "Acme,120\n"}],
+        "user_knows": ["Acme pays late."],
+        "checks": checks,
     })
 }
 
-fn designer(rig: Rig) -> (Project, Writer) {
-    let project = Project::new(rig);
-    let writer = Writer::of(&project);
+/// A skill with no tests, and a model that drafts one task that the skill passes.
+pub fn project_to_design(setup: AgentSetup) -> (TestProject, ScriptedAuthor) {
+    let project = TestProject::new(setup);
+    let author = ScriptedAuthor::of(&project);
     let checks = json!([
         check(
             "It is signed",
@@ -33,7 +39,7 @@ fn designer(rig: Rig) -> (Project, Writer) {
         ),
         check("The letter says \"Please pay\"", "judge", "", ""),
     ]);
-    writer.in_turn(
+    author.in_turn(
         "persona",
         vec![json!({"persona": "A hurried bookkeeper.", "tasks": [task(PROMPT, checks)]})],
     );
@@ -41,17 +47,17 @@ fn designer(rig: Rig) -> (Project, Writer) {
     project
         .provider
         .script(PROMPT, vec![load(), write_reminder()]);
-    (project, writer)
+    (project, author)
 }
 
-fn saved(project: &Project, name: &str) -> Value {
+fn saved(project: &TestProject, name: &str) -> Value {
     serde_json::from_str(&project.read(&format!("{SKILL}/evals/{name}.json"))).unwrap()
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn run_takes_a_bare_skill_to_a_verdict_with_only_the_agent() {
-    let (project, writer) = designer(Rig::Bubblewrap);
+    let (project, author) = project_to_design(AgentSetup::Bubblewrap);
     project.skill("Handles dunning.", "", BODY);
     let run = project.json("run --yes --sample-per-stratum 1", 0);
     assert_eq!(run.counts(), [4, 0, 0]);
@@ -60,21 +66,21 @@ fn run_takes_a_bare_skill_to_a_verdict_with_only_the_agent() {
         run.stderr.find("of input ($").unwrap() < run.stderr.find("mapping the skill").unwrap()
     );
     assert_eq!(saved(&project, "triggers").as_array().unwrap().len(), 20);
-    assert_eq!(writer.asked("labels").len(), 1);
+    assert_eq!(author.asked("labels").len(), 1);
 }
 
 #[test]
 fn run_drafts_nothing_unasked_or_in_ci() {
-    let (mut project, writer) = designer(Rig::Builtin);
+    let (mut project, author) = project_to_design(AgentSetup::Builtin);
     project.json("run", 2).problem("no-cases");
     project.env.insert("CI".into(), "true".into());
     project.json("run --yes", 2).problem("no-cases");
-    assert!(writer.asked("kind").is_empty());
+    assert!(author.asked("kind").is_empty());
 }
 
 #[test]
 fn the_model_reads_what_the_skill_refers_to_and_its_drafts_are_marked() {
-    let (project, writer) = designer(Rig::Builtin);
+    let (project, author) = project_to_design(AgentSetup::Builtin);
     project.skill(DESCRIPTION, "", &format!("{BODY} See references/tone.md."));
     project.write(
         &format!("{SKILL}/references/tone.md"),
@@ -86,9 +92,9 @@ fn the_model_reads_what_the_skill_refers_to_and_its_drafts_are_marked() {
         "wages/SKILL.md",
         "---\nname: wages\ndescription: Runs the payroll.\n---\nPay.\n",
     );
-    writer.on("labels", |asked| {
-        labels(asked, |it| {
-            it.contains("dunning") && !it.contains("qa1000x")
+    author.on("labels", |asked| {
+        labels(asked, |message| {
+            message.contains("dunning") && !message.contains("qa1000x")
         })
     });
     let designed = project.text(&format!("design {SKILL} --yes"), 0);
@@ -97,22 +103,22 @@ fn the_model_reads_what_the_skill_refers_to_and_its_drafts_are_marked() {
         .says("outcome code It is signed")
         .says("check the 1 marked ?");
 
-    let asked = &writer.asked("requests")[0];
-    assert!(
-        ["THIRD-NOTICE", "wages: Runs the payroll.", "Deutsch"]
-            .iter()
-            .all(|text| asked.contains(text))
+    let asked = &author.asked("requests")[0];
+    assert_contains_all(
+        asked,
+        &["THIRD-NOTICE", "wages: Runs the payroll.", "Deutsch"],
     );
     assert!(!asked.contains("UNREFERRED") && !asked.contains(KEY));
-    let blind = &writer.asked("labels")[0];
+    let blind = &author.asked("labels")[0];
     assert!(!blind.contains("near-miss") && !blind.contains("should_trigger"));
 
-    let (requests, tasks) = (saved(&project, "triggers"), saved(&project, "evals"));
+    let requests = saved(&project, "triggers");
+    let tasks = saved(&project, "evals");
     let requests = requests.as_array().unwrap();
     assert_eq!(
         requests
             .iter()
-            .filter(|it| it["should_trigger"] == true)
+            .filter(|request| request["should_trigger"] == true)
             .count(),
         10
     );
@@ -120,13 +126,13 @@ fn the_model_reads_what_the_skill_refers_to_and_its_drafts_are_marked() {
         requests
             .iter()
             .chain([&tasks["evals"][0]])
-            .all(|it| it["origin"] == "model-labelled")
+            .all(|entry| entry["origin"] == "model-labelled")
     );
     let doubted = Vec::from_iter(
         requests
             .iter()
-            .filter(|it| it["doubt"].is_string())
-            .map(|it| &it["query"]),
+            .filter(|request| request["doubt"].is_string())
+            .map(|request| &request["query"]),
     );
     assert_eq!(doubted, [&json!(request("dunning", 1000))]);
     let user = ["persona", "persona_modifications"].map(|key| &tasks["evals"][0][key]);
@@ -143,7 +149,7 @@ fn the_model_reads_what_the_skill_refers_to_and_its_drafts_are_marked() {
 
 #[test]
 fn faulty_drafts_are_repaired_or_dropped() {
-    let (project, writer) = designer(Rig::Builtin);
+    let (project, author) = project_to_design(AgentSetup::Builtin);
     let sound = check("It is signed", "file_contains", "reminder.txt", "Accounts");
     let checks = json!([
         sound,
@@ -153,20 +159,20 @@ fn faulty_drafts_are_repaired_or_dropped() {
     let mut escaping = task("Remind the customer in ../ledger.csv", json!([sound]));
     escaping["files"][0]["path"] = json!("../ledger.csv");
     let first = json!({"persona": "", "tasks": [task(PROMPT, checks.clone()), escaping]});
-    let second = json!({"persona": "", "tasks": [task(PROMPT, checks), task("Nudge whoever is late in ledger.csv", json!([sound]))]});
-    writer.in_turn("persona", vec![first, second]);
-    let row = |query: &str, fires: bool| json!({"query": query, "should_trigger": fires, "meant_for": ""});
+    let mended = task("Nudge whoever is late in ledger.csv", json!([sound]));
+    let second = json!({"persona": "", "tasks": [task(PROMPT, checks), mended]});
+    author.in_turn("persona", vec![first, second]);
     let faulty = [
-        row(DESCRIPTION, true),
-        row("Use the invoice-chaser skill on Acme", true),
-        row(&request("payroll", 2), false),
-        row(&request("payroll", 2), true),
+        drafted(DESCRIPTION, true),
+        drafted("Use the invoice-chaser skill on Acme", true),
+        drafted(&request("payroll", 2), false),
+        drafted(&request("payroll", 2), true),
     ];
-    writer.in_turn(
+    author.in_turn(
         "requests",
         vec![
             json!({"requests": faulty}),
-            json!({"requests": [row(&request("dunning", 1), true)]}),
+            json!({"requests": [drafted(&request("dunning", 1), true)]}),
         ],
     );
     project
@@ -174,17 +180,18 @@ fn faulty_drafts_are_repaired_or_dropped() {
         .problem("draft-dropped");
 
     assert!(
-        writer.asked("persona")[1].contains("(oops")
-            && writer.asked("requests")[1].contains("names the skill")
+        author.asked("persona")[1].contains("(oops")
+            && author.asked("requests")[1].contains("names the skill")
     );
     let cases = project.json("list", 0).json["cases"].clone();
-    let listed = Vec::from_iter(cases.as_array().unwrap().iter().map(|it| {
+    let listed = Vec::from_iter(cases.as_array().unwrap().iter().map(|case| {
         (
-            it["prompt"].as_str().unwrap(),
-            it["checks"].as_u64().unwrap(),
+            case["prompt"].as_str().unwrap(),
+            case["checks"].as_u64().unwrap(),
         )
     }));
-    let (quiet, fires) = (request("payroll", 2), request("dunning", 1));
+    let quiet = request("payroll", 2);
+    let fires = request("dunning", 1);
     assert_eq!(
         listed,
         [
@@ -197,12 +204,24 @@ fn faulty_drafts_are_repaired_or_dropped() {
 }
 
 #[test]
+fn a_silenced_finding_refuses_no_draft() {
+    let (project, author) = project_to_design(AgentSetup::Builtin);
+    project.configure(json!({"silence": ["names-skill"]}));
+    let naming = "Use the invoice-chaser skill on Acme";
+    let requests = [
+        drafted(naming, true),
+        drafted(&request("payroll", 1), false),
+    ];
+    author.in_turn("requests", vec![json!({"requests": requests})]);
+    project.json("design --rows 2 --yes", 0);
+    assert_eq!(saved(&project, "triggers")[0]["query"], naming);
+}
+
+#[test]
 fn a_dataset_grows_in_balance_and_what_was_there_is_kept() {
-    let (project, _) = designer(Rig::Builtin);
-    let (file, own) = (
-        format!("{SKILL}/evals/queries.json"),
-        r#"{"q": "Acme still owes us, nudge them", "should_trigger": true, "x": 1}"#,
-    );
+    let (project, _) = project_to_design(AgentSetup::Builtin);
+    let file = format!("{SKILL}/evals/queries.json");
+    let own = r#"{"q": "Acme still owes us, nudge them", "should_trigger": true, "x": 1}"#;
     project.write(
         &file,
         format!("\u{feff}{{\"queries\": [\r\n  {own}\r\n]}}\r\n"),
@@ -232,7 +251,7 @@ fn a_dataset_grows_in_balance_and_what_was_there_is_kept() {
 
 #[test]
 fn nothing_is_saved_without_consent_and_nothing_is_paid_for_twice() {
-    let (project, _) = designer(Rig::Builtin);
+    let (project, _) = project_to_design(AgentSetup::Builtin);
     let before = snapshot(&project);
     assert_eq!(project.json("design", 0).json["applied"], false);
     assert_eq!(snapshot(&project), before);
@@ -248,23 +267,23 @@ fn nothing_is_saved_without_consent_and_nothing_is_paid_for_twice() {
 
 #[test]
 fn a_malformed_reply_is_retried_then_reported() {
-    let (project, writer) = designer(Rig::Builtin);
+    let (project, author) = project_to_design(AgentSetup::Builtin);
     let before = snapshot(&project);
-    writer.in_turn("requests", vec![json!({"requests": "many"})]);
+    author.in_turn("requests", vec![json!({"requests": "many"})]);
     project.json("design --yes", 3).problem("unusable-reply");
     assert_eq!(
-        (writer.asked("requests").len(), snapshot(&project)),
+        (author.asked("requests").len(), snapshot(&project)),
         (3, before)
     );
     // The next start asks for the requests again, and for nothing before them.
-    let writer = Writer::of(&project);
+    let author = ScriptedAuthor::of(&project);
     project.json("design --yes", 0);
-    assert!(writer.asked("kind").is_empty());
+    assert!(author.asked("kind").is_empty());
 }
 
 #[test]
 fn outputs_suggest_checks_that_a_regrade_applies() {
-    let (project, writer) = designer(Rig::Builtin);
+    let (project, author) = project_to_design(AgentSetup::Builtin);
     project.evals(
         vec![vec![load(), write_reminder()]],
         &["It says \"Please pay\""],
@@ -272,21 +291,18 @@ fn outputs_suggest_checks_that_a_regrade_applies() {
     project.json("design --from-run", 2).problem("no-such-run");
     project.json("run", 0);
     let suggest = |check| json!({"seen": "Only one was signed.", "check": check});
-    let (sound, broken) = (
-        check("It is signed", "file_contains", "reminder.txt", "Accounts"),
-        check("Broken", "output_contains", "", "("),
-    );
-    writer.in_turn(
+    let sound = check("It is signed", "file_contains", "reminder.txt", "Accounts");
+    let broken = check("Broken", "output_contains", "", "(");
+    author.in_turn(
         "suggestions",
         vec![json!({"suggestions": [suggest(sound), suggest(broken)]})],
     );
     project
         .text("design --from-run --yes", 0)
         .says("1 check, model-labelled");
-    assert!(
-        ["Please pay. Accounts Receivable", "Please pay. me"]
-            .iter()
-            .all(|it| writer.asked("suggestions")[0].contains(it))
+    assert_contains_all(
+        &author.asked("suggestions")[0],
+        &["Please pay. Accounts Receivable", "Please pay. me"],
     );
     assert_eq!(
         project
@@ -299,7 +315,7 @@ fn outputs_suggest_checks_that_a_regrade_applies() {
 #[test]
 #[ignore = "needs util-linux's script"]
 fn at_a_terminal_the_author_agrees_to_the_cost_and_edits_the_drafts() {
-    let (mut project, _) = designer(Rig::Builtin);
+    let (mut project, _) = project_to_design(AgentSetup::Builtin);
     project
         .env
         .insert("EDITOR".into(), "sed -i s/qa1000x/EDITED/".into());
@@ -326,19 +342,4 @@ fn at_a_terminal_the_author_agrees_to_the_cost_and_edits_the_drafts() {
             .unwrap()
             .contains("EDITED")
     );
-}
-
-#[test]
-#[ignore = "needs Claude Code and bubblewrap"]
-fn questions_stop_at_the_cap_on_cost() {
-    let (project, _) = designer(Rig::Bubblewrap);
-    let capped = project.json("design --yes --max-cost 0.000001", 3);
-    assert!(
-        capped.problem("stopped")["message"]
-            .as_str()
-            .unwrap()
-            .contains("could pass --max-cost")
-    );
-    assert_eq!(project.provider.judge_requests().len(), 1);
-    assert!(!project.path(&format!("{SKILL}/evals")).exists());
 }

@@ -1,17 +1,17 @@
-//! The full report.
+//! Explaining a run.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::writer::*;
+use super::scripts::*;
 use crate::support::*;
 
 const INVENTED: &str = "words that nobody wrote";
 
-/// One task that is signed in every other trial, and one missed request. The model invents some quotes.
-fn explained(rig: Rig) -> (Project, Writer) {
-    let project = Project::new(rig);
+/// A run with one missed request, and one task that is signed in every other trial.
+pub fn project_to_explain(setup: AgentSetup) -> TestProject {
+    let project = TestProject::new(setup);
     routed_triggers(&project, 1);
     let turn = AtomicUsize::new(0);
     let wavering = step(move |seen| {
@@ -20,35 +20,66 @@ fn explained(rig: Rig) -> (Project, Writer) {
             "printf 'Please pay. %s' '{signature}' > reminder.txt"
         ))(seen)
     });
-    let check = json!({"text": "It is <b>signed</b> | dated", "type": "file_contains", "path": "reminder.txt", "value": "Accounts"});
-    let task = json!({"id": 1, "prompt": project.provider.prompt(vec![load(), wavering]), "assertions": [check]});
+    let check = json!({
+        "text": "It is <b>signed</b> | dated",
+        "type": "file_contains",
+        "path": "reminder.txt",
+        "value": "Accounts",
+    });
+    let prompt = project.provider.prompt(vec![load(), wavering]);
+    let task = json!({"id": 1, "prompt": prompt, "assertions": [check]});
     project.write(
         &format!("{SKILL}/evals/evals.json"),
         json!({"evals": [task]}),
     );
-    let writer = Writer::of(&project);
-    let audit =
+    let author = ScriptedAuthor::of(&project);
+    author.in_turn("phases", vec![audit()]);
+    author.in_turn("causes", vec![advice()]);
+    project.json("run --against none --repeats 2 -j 1", 1);
+    project
+}
+
+/// One of its quotes is invented.
+fn audit() -> Value {
+    let followed =
         |trial, quote| json!({"phase": 1, "trial": trial, "status": "followed", "quote": quote});
     let unstable =
         json!({"check": 1, "instruction": "Sign every  reminder", "why": "It does not say where."});
-    writer.in_turn("phases", vec![json!({"phases": [audit(1, "'Accounts Receivable'"), audit(2, INVENTED)], "unstable": [unstable]})]);
-    let fix = |priority, old, new| json!({"reason": "It wavers.", "priority": priority, "file": "SKILL.md", "old": old, "new": new});
-    let script = |name, quote| json!({"name": name, "purpose": "Writes it.", "seen_in": [{"attempt": 1, "quote": quote}, {"attempt": 2, "quote": quote}]});
-    let cause =
-        |quote| json!({"requests": [1], "cause": "It lacks the trade's word.", "quote": quote});
-    writer.in_turn(
-        "causes",
-        vec![json!({
-            "causes": [cause("overdue payments"), cause(INVENTED)],
-            "scripts": [script("remind.sh", "printf 'Please pay."), script("ghost.sh", INVENTED)],
-            "fixes": [fix("low", "", "```\n# Be brief."), fix("high", "Sign every", "At its end, sign every"), fix("high", INVENTED, "x")],
-        })],
-    );
-    project.json("run --against none --repeats 2 -j 1", 1);
-    (project, writer)
+    json!({
+        "phases": [followed(1, "'Accounts Receivable'"), followed(2, INVENTED)],
+        "unstable": [unstable],
+    })
 }
 
-fn has_every_part_and_only_true_quotes(project: &Project) {
+/// Each of its three lists has one entry whose quote is invented.
+fn advice() -> Value {
+    let cause =
+        |quote| json!({"requests": [1], "cause": "It lacks the trade's word.", "quote": quote});
+    let script = |name, quote| {
+        let seen_in = [1, 2].map(|attempt| json!({"attempt": attempt, "quote": quote}));
+        json!({"name": name, "purpose": "Writes it.", "seen_in": seen_in})
+    };
+    let fix = |priority, old, new| {
+        json!({
+            "reason": "It wavers.",
+            "priority": priority,
+            "file": "SKILL.md",
+            "old": old,
+            "new": new,
+        })
+    };
+    json!({
+        "causes": [cause("overdue payments"), cause(INVENTED)],
+        "scripts": [script("remind.sh", "printf 'Please pay."), script("ghost.sh", INVENTED)],
+        "fixes": [
+            fix("low", "", "```\n# Be brief."),
+            fix("high", "Sign every", "At its end, sign every"),
+            fix("high", INVENTED, "x"),
+        ],
+    })
+}
+
+fn has_every_part_and_only_true_quotes(project: &TestProject) {
     let report = project.text("report --explain", 1);
     for part in [
         "# invoice-chaser: broken",
@@ -74,12 +105,12 @@ fn has_every_part_and_only_true_quotes(project: &Project) {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn the_signed_in_agent_explains_a_run() {
-    has_every_part_and_only_true_quotes(&explained(Rig::Bubblewrap).0);
+    has_every_part_and_only_true_quotes(&project_to_explain(AgentSetup::Bubblewrap));
 }
 
 #[test]
 fn it_is_paid_for_once_and_shows_the_change_since_the_last_iteration() {
-    let (project, _) = explained(Rig::Builtin);
+    let project = project_to_explain(AgentSetup::Builtin);
     has_every_part_and_only_true_quotes(&project);
     let asked = project.provider.judge_requests().len();
     let document = project.json("report --explain", 1).json;
@@ -113,7 +144,7 @@ fn it_is_paid_for_once_and_shows_the_change_since_the_last_iteration() {
 
 #[test]
 fn without_a_model_the_measured_parts_still_stand() {
-    let (project, _) = explained(Rig::Builtin);
+    let project = project_to_explain(AgentSetup::Builtin);
     project.provider.set_judge(fail(401));
     let report = project.text("report --explain", 1);
     report
@@ -125,7 +156,7 @@ fn without_a_model_the_measured_parts_still_stand() {
 
 #[test]
 fn a_skill_that_takes_its_siblings_requests_is_not_ready() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     routed_triggers(&project, 2);
     add_sibling(&project);
     project.skill("Handles dunning and any chargeback.", "", BODY);

@@ -2,41 +2,50 @@
 
 use serde_json::{Value, json};
 
-use super::writer::*;
+use super::scripts::*;
 use crate::support::*;
 
 const WEAK: &str = "Write a reminder.";
 
 fn revision(old: &str, new: &str) -> Value {
-    json!({"summary": "Say who signs.", "edits": [{"reason": "Nothing said who signs.", "old": old, "new": new}]})
+    let edit = json!({"reason": "Nothing said who signs.", "old": old, "new": new});
+    json!({"summary": "Say who signs.", "edits": [edit]})
 }
 
 /// Every task fails until the skill has [`BODY`], which the model proposes.
-fn reviser(rig: Rig, tasks: usize) -> (Project, Writer) {
-    let project = Project::new(rig);
+pub fn project_to_improve(setup: AgentSetup, tasks: usize) -> (TestProject, ScriptedAuthor) {
+    let project = TestProject::new(setup);
     project.skill(DESCRIPTION, "", WEAK);
-    let check = json!({"text": "It is signed", "type": "file_contains", "path": "reminder.txt", "value": "Accounts Receivable"});
-    let task = |id| json!({"id": id, "prompt": project.provider.prompt(vec![load(), write_reminder()]), "assertions": [check]});
+    let check = json!({
+        "text": "It is signed",
+        "type": "file_contains",
+        "path": "reminder.txt",
+        "value": "Accounts Receivable",
+    });
+    let task = |id| {
+        let prompt = project.provider.prompt(vec![load(), write_reminder()]);
+        json!({"id": id, "prompt": prompt, "assertions": [check]})
+    };
     project.write(
         &format!("{SKILL}/evals/evals.json"),
         json!({"evals": Vec::from_iter((0..tasks).map(task))}),
     );
-    let writer = Writer::of(&project);
-    writer.in_turn("summary", vec![revision("", BODY)]);
-    (project, writer)
+    let author = ScriptedAuthor::of(&project);
+    author.in_turn("summary", vec![revision("", BODY)]);
+    (project, author)
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_revision_is_measured_on_the_real_agent() {
-    let (project, writer) = reviser(Rig::Bubblewrap, 2);
+    let (project, author) = project_to_improve(AgentSetup::Bubblewrap, 2);
     project.json("run --against none", 1);
     let improved = project.text("improve --repeats 3 --yes", 0);
     improved
         .says("score 0% 100%")
         .says(&format!("+{BODY}"))
         .says("the 2 cases that it was written from");
-    assert!(writer.asked("summary")[0].contains("Please pay. me"));
+    assert!(author.asked("summary")[0].contains("Please pay. me"));
     assert!(
         project
             .read(&skill_file())
@@ -46,13 +55,16 @@ fn a_revision_is_measured_on_the_real_agent() {
 
 #[test]
 fn it_learns_from_some_cases_and_is_measured_afresh_on_the_others() {
-    let (project, writer) = reviser(Rig::Builtin, 20);
+    let (project, author) = project_to_improve(AgentSetup::Builtin, 20);
     let before = snapshot(&project);
     assert_eq!(
         project.json("run --against none", 1).json["next"]["command"],
         "skilltrial improve"
     );
-    let reviews = json!([{"run_id": format!("with_skill/{SKILL}-evals/4/00"), "feedback": "Too curt."}, {"run_id": "", "feedback": ""}]);
+    let reviews = json!([
+        {"run_id": format!("with_skill/{SKILL}-evals/4/00"), "feedback": "Too curt."},
+        {"run_id": "", "feedback": ""},
+    ]);
     project.write(
         ".skilltrial/runs/latest/feedback.json",
         json!({"reviews": reviews, "status": "complete"}),
@@ -66,24 +78,20 @@ fn it_learns_from_some_cases_and_is_measured_afresh_on_the_others() {
     );
     assert_eq!(project.provider.trials_started(), 20 + 2 * held_out);
 
-    let shown = &writer.asked("summary")[0];
-    assert!(
-        [
+    let shown = &author.asked("summary")[0];
+    assert_contains_all(
+        shown,
+        &[
             "feedback on task 1>>>\nToo curt.",
             "item 0004",
             "Shorter!",
-            "FAILED"
-        ]
-        .iter()
-        .all(|it| shown.contains(it))
+            "FAILED",
+        ],
     );
     let measured = project.json(&format!("report {}", effect["run"].as_str().unwrap()), 0);
-    let cases = measured.json["suites"][0]["cases"].as_array().unwrap();
-    assert!(
-        cases
-            .iter()
-            .all(|case| !shown.contains(case["prompt"].as_str().unwrap()))
-    );
+    for prompt in prompts_of_run(&measured) {
+        assert!(!shown.contains(prompt), "{prompt}");
+    }
 
     project
         .text("improve --yes", 1)
@@ -94,22 +102,17 @@ fn it_learns_from_some_cases_and_is_measured_afresh_on_the_others() {
 
 #[test]
 fn copied_answers_bloat_and_misquotes_never_reach_the_skill() {
-    let (project, writer) = reviser(Rig::Builtin, 2);
+    let (project, author) = project_to_improve(AgentSetup::Builtin, 2);
     let before = snapshot(&project);
     let answers = vec![
         revision("", "Item 0001 is to be signed."),
         revision("", &"Be kind. ".repeat(200)),
         revision("Not there.", BODY),
     ];
-    writer.in_turn("summary", answers);
+    author.in_turn("summary", answers);
     let refused = project.json("improve --yes", 3);
-    assert!(
-        refused.problem("unusable-reply")["message"]
-            .as_str()
-            .unwrap()
-            .contains("exactly once")
-    );
-    let asked = writer.asked("summary");
+    assert!(message(&refused, "unusable-reply").contains("exactly once"));
+    let asked = author.asked("summary");
     assert!(
         asked[1].contains("\"0001\" is copied from a test") && asked[2].contains("to stay lean")
     );
@@ -118,8 +121,8 @@ fn copied_answers_bloat_and_misquotes_never_reach_the_skill() {
 
 #[test]
 fn iterations_are_numbered_and_only_a_shown_gain_is_applied() {
-    let (project, writer) = reviser(Rig::Builtin, 2);
-    writer.in_turn(
+    let (project, author) = project_to_improve(AgentSetup::Builtin, 2);
+    author.in_turn(
         "summary",
         vec![
             revision(WEAK, "Write a kind reminder."),
@@ -136,7 +139,7 @@ fn iterations_are_numbered_and_only_a_shown_gain_is_applied() {
     project
         .text("improve --repeats 3 --yes --fresh", 0)
         .says("Iteration 2");
-    assert!(writer.asked("summary")[1].contains("Say who signs. (no improvement shown)"));
+    assert!(author.asked("summary")[1].contains("Say who signs. (no improvement shown)"));
     let harmful = project.json(
         "improve --repeats 3 --feedback Looser. --accept-unconfirmed",
         1,
@@ -151,7 +154,7 @@ fn iterations_are_numbered_and_only_a_shown_gain_is_applied() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| json!([it["number"], it["verdict"], it["kept"]])),
+            .map(|row| json!([row["number"], row["verdict"], row["kept"]])),
     );
     assert_eq!(
         json!(rows),
@@ -165,10 +168,10 @@ fn iterations_are_numbered_and_only_a_shown_gain_is_applied() {
 
 #[test]
 fn a_skill_that_never_fired_is_sent_to_optimize() {
-    let (project, writer) = reviser(Rig::Builtin, 1);
+    let (project, author) = project_to_improve(AgentSetup::Builtin, 1);
     project.provider.script("item 0000", vec![write_reminder()]);
     project.text("improve --yes", 1).says("skilltrial optimize");
-    assert!(writer.asked("summary").is_empty());
+    assert!(author.asked("summary").is_empty());
     project.json("run", 1);
     project.write(".skilltrial/runs/latest/feedback.json", "{\"reviews\": [");
     project.json("improve --yes", 2).problem("bad-feedback");
@@ -176,16 +179,22 @@ fn a_skill_that_never_fired_is_sent_to_optimize() {
 
 #[test]
 fn no_iteration_holds_out_what_any_has_studied_or_its_twin() {
-    let (project, writer) = reviser(Rig::Builtin, 16);
+    let (project, author) = project_to_improve(AgentSetup::Builtin, 16);
     let file = format!("{SKILL}/evals/evals.json");
     let mut tasks = serde_json::from_str::<Value>(&project.read(&file)).unwrap()["evals"]
         .as_array()
         .unwrap()
         .clone();
-    let twin = |it: &Value| json!({"id": format!("twin-{}", it["id"]), "prompt": format!("{} Please!", it["prompt"].as_str().unwrap()), "assertions": it["assertions"]});
+    let twin = |task: &Value| {
+        json!({
+            "id": format!("twin-{}", task["id"]),
+            "prompt": format!("{} Please!", task["prompt"].as_str().unwrap()),
+            "assertions": task["assertions"],
+        })
+    };
     tasks.extend(Vec::from_iter(tasks.iter().take(5).map(twin)));
     project.write(&file, json!({"evals": tasks}));
-    writer.in_turn(
+    author.in_turn(
         "summary",
         vec![revision(WEAK, "Write a kind reminder."), revision("", BODY)],
     );
@@ -193,23 +202,18 @@ fn no_iteration_holds_out_what_any_has_studied_or_its_twin() {
     let second = project.json("improve --accept-unconfirmed", 0).json["details"]["effect"].clone();
     assert_eq!(second["held_out"], true);
     let measured = project.json(&format!("report {}", second["run"].as_str().unwrap()), 0);
-    let shown = writer.asked("summary").concat();
-    for case in measured.json["suites"][0]["cases"].as_array().unwrap() {
+    let shown = author.asked("summary").concat();
+    for prompt in prompts_of_run(&measured) {
         assert!(
-            !shown.contains(
-                case["prompt"]
-                    .as_str()
-                    .unwrap()
-                    .trim_end_matches(" Please!")
-            ),
-            "{case}"
+            !shown.contains(prompt.trim_end_matches(" Please!")),
+            "{prompt}"
         );
     }
 }
 
 #[test]
 fn it_learns_only_from_a_run_of_its_own_model_and_warns_before_it_spends() {
-    let (project, _) = reviser(Rig::Builtin, 2);
+    let (project, _) = project_to_improve(AgentSetup::Builtin, 2);
     let run = project
         .json("run --against none --model claude-haiku-4-5", 1)
         .json["run"]

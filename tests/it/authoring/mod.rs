@@ -1,7 +1,9 @@
 //! `design`, `optimize`, `improve` and `report --explain`.
 
+mod caps;
 mod design;
 mod explain;
 mod improve;
 mod optimize;
-pub mod writer;
+pub mod scripts;
+mod tmp_released;

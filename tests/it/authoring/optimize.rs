@@ -5,26 +5,27 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 use skilltrial_models::standin::{Reply, Seen};
 
-use super::writer::*;
+use super::scripts::*;
 use crate::support::*;
 
 const BETTER: &str = "Handles dunning: reminders for unpaid invoices.";
 const GREEDY: &str = "Handles dunning and payroll.";
 
 fn candidates(descriptions: &[&str]) -> Value {
-    json!({"candidates": Vec::from_iter(descriptions.iter().map(|it| json!({"idea": "an idea", "description": it})))})
+    let candidate = |description| json!({"idea": "an idea", "description": description});
+    json!({"candidates": Vec::from_iter(descriptions.iter().map(candidate))})
 }
 
 /// The skill's description misses every positive, and the first answer has one that misses none.
-fn tuner(rig: Rig, each: usize) -> (Project, Writer) {
-    let project = Project::new(rig);
+pub fn project_to_optimize(setup: AgentSetup, each: usize) -> (TestProject, ScriptedAuthor) {
+    let project = TestProject::new(setup);
     routed_triggers(&project, each);
-    let writer = Writer::of(&project);
-    writer.in_turn(
+    let author = ScriptedAuthor::of(&project);
+    author.in_turn(
         "candidates",
         vec![candidates(&[GREEDY, "Is no different.", BETTER])],
     );
-    (project, writer)
+    (project, author)
 }
 
 fn is_told(seen: &Seen, description: &str) -> bool {
@@ -34,24 +35,20 @@ fn is_told(seen: &Seen, description: &str) -> bool {
 }
 
 /// Drafts that leave this many usable requests.
-fn draft_only(writer: &Writer, number: usize) {
-    let row = |number: usize| json!({"query": request(["dunning", "payroll"][number % 2], number), "should_trigger": number.is_multiple_of(2), "meant_for": ""});
-    writer.in_turn(
-        "requests",
-        vec![json!({"requests": Vec::from_iter((500..500 + number).map(row))})],
-    );
+fn draft_only(author: &ScriptedAuthor, number: usize) {
+    author.in_turn("requests", vec![drafts(500..500 + number)]);
 }
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_finalist_is_confirmed_on_the_real_agent() {
-    let (project, writer) = tuner(Rig::Bubblewrap, 1);
+    let (project, author) = project_to_optimize(AgentSetup::Bubblewrap, 1);
     project.write(
         ".claude-plugin/plugin.json",
         json!({"name": "team", "skills": [format!("./{SKILL}")]}),
     );
-    writer.in_turn("candidates", vec![candidates(&[BETTER])]);
-    draft_only(&writer, 20);
+    author.in_turn("candidates", vec![candidates(&[BETTER])]);
+    draft_only(&author, 20);
     let tuned = project.json(&format!("optimize {SKILL} --yes"), 0);
     assert_eq!(tuned.json["details"]["confirmation"]["test"]["fixed"], 10);
     assert!(project.read(&skill_file()).contains(BETTER));
@@ -59,10 +56,13 @@ fn a_finalist_is_confirmed_on_the_real_agent() {
 
 #[test]
 fn a_large_suite_holds_out_requests_and_only_the_description_changes() {
-    let (project, writer) = tuner(Rig::Builtin, 30);
+    let (project, author) = project_to_optimize(AgentSetup::Builtin, 30);
     let mut rows: Vec<Value> =
         serde_json::from_str(&project.read(&format!("{SKILL}/evals/triggers.json"))).unwrap();
-    let twin = |row: &Value| json!({"query": format!("{} today", row["query"].as_str().unwrap()), "should_trigger": row["should_trigger"]});
+    let twin = |row: &Value| {
+        let query = format!("{} today", row["query"].as_str().unwrap());
+        json!({"query": query, "should_trigger": row["should_trigger"]})
+    };
     rows.extend(Vec::from_iter(rows.iter().map(twin)));
     project.write(&format!("{SKILL}/evals/triggers.json"), json!(rows));
     let file = |description: &str, body: &str| {
@@ -76,21 +76,13 @@ fn a_large_suite_holds_out_requests_and_only_the_description_changes() {
 
     let tuned = project.json("optimize --yes", 0);
     assert_eq!(project.read(&skill_file()), file(BETTER, BODY));
-    let (search, test) = (
-        &tuned.json["details"]["search"],
-        &tuned.json["details"]["confirmation"]["test"],
-    );
+    let search = &tuned.json["details"]["search"];
+    let test = &tuned.json["details"]["confirmation"]["test"];
     assert_eq!(
         (&test["fixed"], &test["broke"], &test["p"]),
         (&json!(15), &json!(0), &json!(0.5_f64.powi(15)))
     );
-    let tried_on = Vec::from_iter(
-        search["rounds"][0]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| it["tried_on"].as_u64().unwrap()),
-    );
+    let tried_on = column(&search["rounds"][0], "tried_on");
     assert_eq!(
         tried_on,
         [6, 6, 18],
@@ -107,11 +99,11 @@ fn a_large_suite_holds_out_requests_and_only_the_description_changes() {
         confirmed.json["trials"],
         json!({"planned": 60, "measured": 60, "unmeasured": 0, "skipped": 0, "reused": 0})
     );
-    let shown = writer.asked("candidates").concat();
-    for case in confirmed.json["suites"][0]["cases"].as_array().unwrap() {
+    let shown = author.asked("candidates").concat();
+    for prompt in prompts_of_run(&confirmed) {
         assert!(
-            !shown.contains(case["prompt"].as_str().unwrap().trim_end_matches(" today")),
-            "{case}"
+            !shown.contains(prompt.trim_end_matches(" today")),
+            "{prompt}"
         );
     }
 
@@ -125,8 +117,8 @@ fn a_large_suite_holds_out_requests_and_only_the_description_changes() {
 
 #[test]
 fn a_gain_that_new_requests_do_not_bear_out_is_not_claimed() {
-    let (project, writer) = tuner(Rig::Builtin, 4);
-    // It knows the suite's own requests by heart, and is lost on the drafted ones, which are numbered from 1000.
+    let (project, author) = project_to_optimize(AgentSetup::Builtin, 4);
+    // The agent routes the suite's own requests, but not the drafted ones, numbered from 1000.
     project
         .provider
         .script("About the dunning: qa10", vec![say("Done.")]);
@@ -136,13 +128,13 @@ fn a_gain_that_new_requests_do_not_bear_out_is_not_claimed() {
         .says("no improvement shown: it fixed 0 and broke 0 of 30")
         .says(&format!("After {BETTER}"));
     assert_eq!(snapshot(&project), before);
-    assert!(!writer.asked("requests").concat().contains(BETTER));
+    assert!(!author.asked("requests").concat().contains(BETTER));
 }
 
 #[test]
 fn too_few_unseen_requests_leave_it_unconfirmed() {
-    let (project, writer) = tuner(Rig::Builtin, 4);
-    draft_only(&writer, 8);
+    let (project, author) = project_to_optimize(AgentSetup::Builtin, 4);
+    draft_only(&author, 8);
     let tuned = project.json("optimize --yes", 1);
     assert_eq!(
         (&tuned.json["verdict"], &tuned.json["applied"]),
@@ -155,44 +147,45 @@ fn too_few_unseen_requests_leave_it_unconfirmed() {
 
 #[test]
 fn a_flat_signal_ends_the_search_and_unfit_candidates_never_run() {
-    let (project, writer) = tuner(Rig::Builtin, 4);
-    let (long, copy) = ("dunning ".repeat(200), request("dunning", 0));
+    let (project, author) = project_to_optimize(AgentSetup::Builtin, 4);
+    let long = "dunning ".repeat(200);
+    let copy = request("dunning", 0);
     let answers = [
         vec![&long, &copy, "Handles <dunning>."],
         vec!["Is no different."],
         vec!["Nor is this."],
     ];
-    writer.in_turn(
+    author.in_turn(
         "candidates",
-        answers.iter().map(|it| candidates(it)).collect(),
+        answers.iter().map(|answer| candidates(answer)).collect(),
     );
     project
         .text("optimize --yes", 1)
         .says("no improvement shown: no candidate did better for two rounds");
     assert_eq!(
         (
-            writer.asked("candidates").len(),
+            author.asked("candidates").len(),
             project.provider.trials_started()
         ),
         (3, 8 + 3 + 3)
     );
-    assert!(
-        ["the limit is 1024", "copies", "angle bracket"]
-            .iter()
-            .all(|it| writer.asked("candidates")[1].contains(it))
+    assert_contains_all(
+        &author.asked("candidates")[1],
+        &["the limit is 1024", "copies", "angle bracket"],
     );
 }
 
 #[test]
 fn unmeasured_trials_are_neither_failures_nor_gains() {
-    let (project, writer) = tuner(Rig::Builtin, 4);
+    let (project, author) = project_to_optimize(AgentSetup::Builtin, 4);
     project
         .provider
         .script("About the dunning", vec![fail(400)]);
     project.json("optimize --yes", 3).problem("stopped");
-    assert!(writer.asked("candidates").is_empty());
+    assert!(author.asked("candidates").is_empty());
 
-    // The current description is not measured on the drafted positives, so the finalist has beaten nothing.
+    // The current description is not measured on the drafted positives, so the finalist has
+    // beaten nothing.
     project
         .provider
         .script("About the dunning", vec![step(route)]);
@@ -220,24 +213,17 @@ fn unmeasured_trials_are_neither_failures_nor_gains() {
 
 #[test]
 fn a_cap_or_an_interruption_loses_nothing() {
-    let (project, writer) = tuner(Rig::Builtin, 4);
+    let (project, author) = project_to_optimize(AgentSetup::Builtin, 4);
     let capped = project.json("optimize --yes --max-trials 12", 3);
-    assert!(
-        capped.problem("stopped")["message"]
-            .as_str()
-            .unwrap()
-            .contains("--max-trials 12")
-    );
+    assert!(message(&capped, "stopped").contains("--max-trials 12"));
     assert_eq!(project.provider.trials_started(), 12);
 
     let child = project
         .command("optimize --yes --json -j 1")
         .spawn()
         .unwrap();
-    let (pid, seen_so_far) = (
-        rustix::process::Pid::from_child(&child),
-        AtomicUsize::new(0),
-    );
+    let pid = rustix::process::Pid::from_child(&child);
+    let seen_so_far = AtomicUsize::new(0);
     let interrupts = step(move |seen| {
         if seen_so_far.fetch_add(1, Ordering::SeqCst) == 5 {
             rustix::process::kill_process(pid, rustix::process::Signal::INT).unwrap();
@@ -257,12 +243,12 @@ fn a_cap_or_an_interruption_loses_nothing() {
         (trials..=trials + 1).contains(&project.provider.trials_started()),
         "only the trial in flight ran twice"
     );
-    assert_eq!(writer.asked("candidates").len(), 1);
+    assert_eq!(author.asked("candidates").len(), 1);
 }
 
 #[test]
 fn a_finalist_may_not_take_a_neighbours_requests() {
-    let (project, writer) = tuner(Rig::Builtin, 4);
+    let (project, author) = project_to_optimize(AgentSetup::Builtin, 4);
     project.write(
         "library/refunds/SKILL.md",
         "---\nname: refunds\ndescription: Handles a chargeback.\n---\nRefund.\n",
@@ -271,7 +257,7 @@ fn a_finalist_may_not_take_a_neighbours_requests() {
         "library/refunds/evals/triggers.json",
         json!([{"query": request("chargeback", 7), "should_trigger": true}]),
     );
-    writer.in_turn(
+    author.in_turn(
         "candidates",
         vec![candidates(&["Handles dunning and any chargeback."])],
     );
@@ -282,14 +268,14 @@ fn a_finalist_may_not_take_a_neighbours_requests() {
     );
     assert!(
         tuned.json["proposal"].is_null()
-            && writer.asked("candidates")[0].contains("refunds: Handles a chargeback.")
+            && author.asked("candidates")[0].contains("refunds: Handles a chargeback.")
     );
 }
 
 #[test]
 fn a_simulated_search_is_still_confirmed_by_the_agent() {
-    let (project, writer) = tuner(Rig::Builtin, 4);
-    writer.on("skills", |asked| {
+    let (project, author) = project_to_optimize(AgentSetup::Builtin, 4);
+    author.on("skills", |asked| {
         let is_picked = asked.contains(BETTER) && asked.contains("About the dunning");
         json!({"skills": Vec::from_iter(is_picked.then_some(SKILL))})
     });
@@ -305,7 +291,7 @@ fn a_simulated_search_is_still_confirmed_by_the_agent() {
 
 #[test]
 fn bad_input_is_refused_before_anything_is_spent() {
-    let project = Project::new(Rig::Builtin);
+    let project = TestProject::new(AgentSetup::Builtin);
     project.json("optimize --yes", 2).problem("no-cases");
     project.json("improve --yes", 2).problem("no-cases");
     routed_triggers(&project, 2);
@@ -330,22 +316,22 @@ fn bad_input_is_refused_before_anything_is_spent() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn a_sub_agent_is_given_tests_and_tuned_like_a_skill() {
-    let (project, writer) = tuner(Rig::Bubblewrap, 0);
+    let (project, author) = project_to_optimize(AgentSetup::Bubblewrap, 0);
     std::fs::remove_dir_all(project.path(SKILL)).unwrap();
     project.write(
         "agents/chaser.md",
         format!("---\nname: chaser\ndescription: {DESCRIPTION}\n---\n{BODY}\n"),
     );
     project.json("design agents/chaser.md --rows 2 --yes", 0);
-    writer.in_turn("candidates", vec![candidates(&[BETTER])]);
-    draft_only(&writer, 2);
+    author.in_turn("candidates", vec![candidates(&[BETTER])]);
+    draft_only(&author, 2);
     let delegates = step(|seen| {
-        match seen.text().contains("Handles dunning") && seen.text().contains("About the dunning") {
-            true => tool(
-                "Agent",
-                json!({"subagent_type": "chaser", "description": "Chase", "prompt": "Go."}),
-            )(seen),
-            false => Reply::Text("Done.".into()),
+        let text = seen.text();
+        if text.contains("Handles dunning") && text.contains("About the dunning") {
+            let input = json!({"subagent_type": "chaser", "description": "Chase", "prompt": "Go."});
+            tool("Agent", input)(seen)
+        } else {
+            Reply::Text("Done.".into())
         }
     });
     project.provider.script("About the ", vec![delegates]);
@@ -355,10 +341,10 @@ fn a_sub_agent_is_given_tests_and_tuned_like_a_skill() {
 
 #[test]
 fn the_other_skills_of_its_plugin_are_neighbours_unasked() {
-    let (project, writer) = tuner(Rig::Builtin, 2);
+    let (project, author) = project_to_optimize(AgentSetup::Builtin, 2);
     add_sibling(&project);
-    draft_only(&writer, 2);
-    writer.in_turn(
+    draft_only(&author, 2);
+    author.in_turn(
         "candidates",
         vec![candidates(&["Handles dunning and any chargeback."])],
     );

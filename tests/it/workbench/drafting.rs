@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::browser::Browser;
 use super::server::Server;
-use crate::authoring::writer::{Writer, route, skill_file, snapshot};
+use crate::authoring::scripts::{ScriptedAuthor, route, skill_file, snapshot};
 use crate::support::{AgentSetup, TestProject, step};
 
 #[test]
@@ -13,17 +13,17 @@ fn proposals_are_estimated_shown_and_only_then_applied() {
     const BETTER: &str = "Handles dunning: reminders for unpaid invoices.";
     let project = TestProject::new(AgentSetup::Builtin);
     project.provider.script("About the ", vec![step(route)]);
-    let writer = Writer::of(&project);
+    let author = ScriptedAuthor::of(&project);
     let check = json!({"text": "It is signed", "category": "outcome", "type": "judge", "path": "", "pattern": ""});
     let task = json!({
         "name": "overdue", "type": "happy-path", "prompt": "Chase Acme for the March bill", "expected_output": "A reminder.",
         "files": [], "user_knows": [], "checks": [check],
     });
-    writer.in_turn(
+    author.in_turn(
         "persona",
         vec![json!({"persona": "A bookkeeper.", "tasks": [task]})],
     );
-    writer.in_turn(
+    author.in_turn(
         "candidates",
         vec![json!({"candidates": [{"idea": "name it", "description": BETTER}]})],
     );
@@ -33,7 +33,7 @@ fn proposals_are_estimated_shown_and_only_then_applied() {
 
     browser.click("[href$='work=design']");
     browser.sees(".estimate", "questions to the model");
-    assert!(writer.asked("kind").is_empty(), "the estimate is free");
+    assert!(author.asked("kind").is_empty(), "the estimate is free");
     browser.click("#start");
     browser.sees("#proposal .added", "Chase Acme for the March bill");
     assert_eq!(snapshot(&project), before);

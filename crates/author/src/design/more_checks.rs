@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use skilltrial_core::text::{count, one_line, shorten};
 use skilltrial_core::{ArmRole, Case, Code, Input, Problem, Suite, SuiteKind};
-use skilltrial_formats::edit::{Statement, TestList};
+use skilltrial_formats::edit::{EditableCheck, TestList};
 use skilltrial_grade::blocks;
 use skilltrial_history::StoredRun;
 use skilltrial_store::Store;
@@ -260,7 +260,7 @@ fn add_checks(
     };
     // The expected output is judged only while there is no check, so it becomes a check itself.
     if test.checks.is_empty() && !test.expected_output.is_empty() {
-        test.checks.push(Statement::new(&test.expected_output));
+        test.checks.push(EditableCheck::new(&test.expected_output));
     }
     for suggestion in suggestions {
         test.checks

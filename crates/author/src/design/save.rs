@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 use skilltrial_core::{Problem, Skill, SuiteKind};
-use skilltrial_formats::edit::{Statement, Test, TestList};
+use skilltrial_formats::edit::{EditableCheck, EditableTest, TestList};
 
 use super::tasks::DraftTask;
 use crate::drafts::requests::DraftRequest;
@@ -29,7 +29,7 @@ pub fn changes(
             &session.skill,
         )?;
         for task in tasks {
-            let test = Test {
+            let test = EditableTest {
                 prompt: task.prompt.clone(),
                 expected_output: task.expected_output.clone(),
                 checks: task
@@ -37,7 +37,7 @@ pub fn changes(
                     .iter()
                     .map(|check| statement(check.entry()))
                     .collect(),
-                ..Test::default()
+                ..EditableTest::default()
             };
             list.add_with(&test, with_origin(task.extra_keys()))?;
         }
@@ -50,7 +50,7 @@ pub fn changes(
             &session.skill,
         )?;
         for request in requests {
-            let test = Test::trigger(&request.query, request.should_trigger);
+            let test = EditableTest::trigger(&request.query, request.should_trigger);
             list.add_with(&test, with_origin(notes(request)))?;
         }
         lists.push(list);
@@ -77,8 +77,8 @@ pub fn with_origin(mut entry: Map<String, Value>) -> Map<String, Value> {
     entry
 }
 
-pub fn statement(entry: Map<String, Value>) -> Statement {
-    Statement::new(Value::from(entry).to_string())
+pub fn statement(entry: Map<String, Value>) -> EditableCheck {
+    EditableCheck::new(Value::from(entry).to_string())
 }
 
 /// The change that saves the list, with the byte-order mark and line endings that its file has.
@@ -134,9 +134,9 @@ fn keeps_origin(file: &Path, skill: &Skill, kind: SuiteKind) -> bool {
     let Ok(mut list) = TestList::open(file, skill) else {
         return false;
     };
-    let mut test = Test::trigger("x", true);
+    let mut test = EditableTest::trigger("x", true);
     if kind == SuiteKind::Task {
-        test.checks = vec![Statement::new("x")];
+        test.checks = vec![EditableCheck::new("x")];
     }
     let marks_before = list.text().matches(ORIGIN).count();
     list.add_with(&test, with_origin(Map::new())).is_ok()

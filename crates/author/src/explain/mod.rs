@@ -17,6 +17,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use skilltrial_core::{Code, Problem};
 use skilltrial_files::changed_since;
+use skilltrial_history::EXPLANATION_FILE;
 use skilltrial_store::StoreError;
 
 use crate::context::AuthorContext;
@@ -30,9 +31,6 @@ use commentary::{Commentary, tasks_to_audit};
 use readiness::Assessment;
 use skill_run::SkillRun;
 use task_results::TaskResults;
-
-/// The file's name in the run's folder.
-pub const EXPLANATION_FILE: &str = "explanation.md";
 
 #[derive(Clone, Debug)]
 pub struct ExplainOptions {

@@ -4,7 +4,7 @@
 
 use skilltrial_core::{AgentKind, ArmRole, Code, PlannedCase, PlannedSuite, Problem};
 use skilltrial_files::changed_since;
-use skilltrial_history::StoredRun;
+use skilltrial_history::{StoredRun, run_folders_latest_first};
 use skilltrial_store::Store;
 
 use super::feedback::FEEDBACK_FILE;
@@ -36,12 +36,7 @@ pub fn named(
 /// Under `--fresh`, only a run with feedback is taken. The search never goes past a run with
 /// feedback.
 pub fn newest(session: &AuthorSession<'_>, planned: &[PlannedSuite]) -> Option<StoredRun> {
-    let store = Store::in_folder(&session.request.cwd);
-    let folders = store
-        .find("latest")
-        .into_iter()
-        .chain(store.newest_first())
-        .take(RUNS_SEARCHED);
+    let folders = run_folders_latest_first(&session.request.cwd).take(RUNS_SEARCHED);
     for run in folders.filter_map(|folder| StoredRun::load(&folder).ok()) {
         let stored = shared_suites(&run, planned);
         if stored.is_empty() {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use maud::{Markup, html};
-use skilltrial_author::{AuthorContext, Outcome, Proposal, Work, prepare};
+use skilltrial_author::{AuthorContext, AuthorOutcome, Proposal, WorkflowOptions, prepare};
 use skilltrial_report::html::parts;
 
 use super::{job, settings};
@@ -15,7 +15,7 @@ use crate::web::{PageError, PageRequest, PageResult, redirect};
 
 /// The work that the field `work` asks for, with the words that the pages use for it.
 struct DraftKind {
-    work: Work,
+    work: WorkflowOptions,
     title: &'static str,
     description: &'static str,
 }
@@ -24,12 +24,12 @@ impl DraftKind {
     fn find(request: &PageRequest) -> Result<Self, PageError> {
         match request.field("work") {
             "design" => Ok(Self {
-                work: Work::Design(Default::default()),
+                work: WorkflowOptions::Design(Default::default()),
                 title: "Draft tests",
                 description: "A model reads the skill and drafts trigger tests and tasks.",
             }),
             "optimize" => Ok(Self {
-                work: Work::Optimize(Default::default()),
+                work: WorkflowOptions::Optimize(Default::default()),
                 title: "Optimise the description",
                 description: "A model proposes descriptions. The best is then tried on requests \
                     that the search never saw.",
@@ -122,7 +122,7 @@ fn progress(draft: &DraftJob, state: &DraftState) -> Markup {
     }
 }
 
-fn outcome_cards(draft: &DraftJob, state: &DraftState, outcome: &Outcome) -> Markup {
+fn outcome_cards(draft: &DraftJob, state: &DraftState, outcome: &AuthorOutcome) -> Markup {
     let is_worth_saving = outcome.verdict.is_worth_saving();
     html! {
         div.card.verdict.pass[is_worth_saving].open[!is_worth_saving] {

@@ -1,25 +1,21 @@
 //! The section on what changed since the last iteration of the skill.
 
-use std::path::Path;
-
+use skilltrial_core::Metric;
 use skilltrial_core::text::shorten;
-use skilltrial_core::{Manifest, Metric};
 use skilltrial_history::StoredRun;
 use skilltrial_report::{MarkdownPage, number};
-use skilltrial_store::{RunDir, Store};
 use skilltrial_summary::{CaseChange, SuiteChange, compare_runs};
 
 use super::words::{direction, table_with};
 use crate::improve::iterations::IterationHistory;
 use crate::session::AuthorSession;
 
-const RUNS_SEARCHED: usize = 50;
 const ITERATIONS_SHOWN: usize = 10;
 const CASES_SHOWN: usize = 10;
 
 pub fn write(page: &mut MarkdownPage, session: &AuthorSession<'_>, run: &StoredRun) {
     page.heading(2, "Since the last iteration");
-    match earlier_run(&session.request.cwd, &run.manifest) {
+    match run.previous(&session.request.cwd) {
         Some(older) => write_comparison(page, &older, run),
         None => page.paragraph("No earlier run of these tests is stored."),
     }
@@ -31,41 +27,6 @@ pub fn write(page: &mut MarkdownPage, session: &AuthorSession<'_>, run: &StoredR
         );
         page.table(&rows);
     }
-}
-
-/// The newest earlier run of these suites on another version of the skill, else on this one.
-fn earlier_run(cwd: &Path, now: &Manifest) -> Option<StoredRun> {
-    let mut of_same_version = None;
-    for folder in Store::in_folder(cwd)
-        .newest_first()
-        .into_iter()
-        .take(RUNS_SEARCHED)
-    {
-        let Ok((_, run_file)) = RunDir::open(&folder) else {
-            continue;
-        };
-        let then = &run_file.manifest;
-        let is_comparable = then.plan.id < now.plan.id
-            && then.plan.model_source == now.plan.model_source
-            && then.outcome.stopped.is_none();
-        if !is_comparable {
-            continue;
-        }
-        match has_same_version(then, now) {
-            Some(false) => return StoredRun::load(&folder).ok(),
-            Some(true) if of_same_version.is_none() => of_same_version = Some(folder),
-            _ => {}
-        }
-    }
-    StoredRun::load(&of_same_version?).ok()
-}
-
-/// Whether two runs tested the same version of the skill. It is `None` if they share no suite.
-fn has_same_version(then: &Manifest, now: &Manifest) -> Option<bool> {
-    now.plan.suites.iter().find_map(|suite| {
-        let earlier = then.plan.suites.iter().find(|other| other.id == suite.id)?;
-        Some(earlier.skill_hashes == suite.skill_hashes)
-    })
 }
 
 fn write_comparison(page: &mut MarkdownPage, older: &StoredRun, newer: &StoredRun) {
