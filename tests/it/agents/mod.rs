@@ -3,6 +3,7 @@
 mod choice;
 mod command;
 mod conformance;
+mod golden;
 mod local_server;
 mod logins;
 mod quirks;
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 const EXAMPLE_ADAPTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/command-agent.py");
+const ERRAND: &str = "Run this errand for me.";
 
 /// A project that runs on `agent` in bubblewrap. Its user has every agent pointed at the scripted provider.
 fn project_on(agent: &str) -> Project {
@@ -58,4 +60,33 @@ fn calls(trial: &Value) -> Vec<String> {
 
 fn file_holds(path: &str, text: &str) -> Value {
     json!([{"type": "file_check", "path": path, "includes": [text]}])
+}
+
+/// The turns in which `agent` hands [`ERRAND`] to a sub-agent.
+fn delegation(agent: &str) -> Vec<Step> {
+    let task = |kind| json!({"subagent_type": kind, "description": "Errand", "prompt": ERRAND});
+    match agent {
+        "codex" => vec![
+            tool(
+                "collaboration.spawn_agent",
+                json!({"task_name": "errand", "message": ERRAND, "fork_turns": "none"}),
+            ),
+            tool("collaboration.wait_agent", json!({"timeout_ms": 60_000})),
+        ],
+        "gemini" => vec![tool(
+            "invoke_agent",
+            json!({"agent_name": "generalist", "prompt": ERRAND}),
+        )],
+        "opencode" => vec![tool("task", task("general"))],
+        _ => vec![tool("Agent", task("general-purpose"))],
+    }
+}
+
+/// The text by which a script knows a request of that sub-agent's.
+fn errand_marker(agent: &str) -> &'static str {
+    if agent == "codex" {
+        "Message Type: NEW_TASK\nTask name: /root/errand"
+    } else {
+        ERRAND
+    }
 }

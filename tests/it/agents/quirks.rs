@@ -3,39 +3,13 @@
 use serde_json::{Value, json};
 use skilltrial_models::standin::Reply;
 
-use super::{calls, file_holds, project_on};
+use super::{calls, delegation, errand_marker, file_holds, project_on};
 use crate::support::*;
-
-const ERRAND: &str = "Run this errand for me.";
 
 #[test]
 #[ignore = "needs the agent programs, bubblewrap and ripgrep"]
 fn a_skill_that_a_subagent_loads_has_fired() {
-    let spawn = json!({"task_name": "errand", "message": ERRAND, "fork_turns": "none"});
-    let delegations = [
-        (
-            "codex",
-            vec![
-                tool("collaboration.spawn_agent", spawn),
-                tool("collaboration.wait_agent", json!({"timeout_ms": 60_000})),
-            ],
-        ),
-        (
-            "gemini",
-            vec![tool(
-                "invoke_agent",
-                json!({"agent_name": "generalist", "prompt": ERRAND}),
-            )],
-        ),
-        (
-            "opencode",
-            vec![tool(
-                "task",
-                json!({"subagent_type": "general", "description": "Errand", "prompt": ERRAND}),
-            )],
-        ),
-    ];
-    for (agent, delegation) in delegations {
+    for agent in ["codex", "gemini", "opencode"] {
         let project = project_on(agent);
         // Longer than a pipe holds, since OpenCode's account of a sub-agent comes through one.
         let errand = vec![
@@ -43,15 +17,8 @@ fn a_skill_that_a_subagent_loads_has_fired() {
             bash("seq 9000"),
             tool("Skill", json!({ "skill": SKILL })),
         ];
-        project.provider.script(
-            if agent == "codex" {
-                "Message Type: NEW_TASK\nTask name: /root/errand"
-            } else {
-                ERRAND
-            },
-            errand,
-        );
-        project.triggers(vec![delegation], vec![]);
+        project.provider.script(errand_marker(agent), errand);
+        project.triggers(vec![delegation(agent)], vec![]);
         assert_eq!(
             project.json("run", 0).metric("recall.yes"),
             Some(1.0),
