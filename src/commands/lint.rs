@@ -63,13 +63,3 @@ fn tally(problems: &[Problem]) -> String {
     let warnings = count(number_of(Severity::Warning), "warning");
     format!("{errors}, {warnings}")
 }
-
-// TRANSITION
-pub fn read(target: Target, invocation: &Invocation) -> Project {
-    invocation.open_project(target)
-}
-
-// TRANSITION
-pub fn findings(project: &Project, _: &[String]) -> Vec<Problem> {
-    project.findings()
-}

@@ -2,23 +2,30 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::Value;
 use skilltrial_core::{
-    AgentSettings, Cancel, Cause, Ending, ModelSource, Problem, Transcript, Unmeasured,
+    AgentSettings, Cancel, Ending, ModelSource, Problem, Transcript, Unmeasured,
 };
 use skilltrial_models::Image;
 
-use crate::{Grants, Installed, RequiredCapabilities, Respondent, Sandbox};
+use crate::{AgentSpec, Capability, Grants, Installed, RequiredCapabilities, Respondent, Sandbox};
 
 pub trait Agent: Send + Sync {
+    fn spec(&self) -> &'static AgentSpec;
+
     fn version(&self) -> &str;
 
     fn sign_in(&self) -> SignIn;
 
-    fn realism(&self) -> ModelSource {
+    fn model_source(&self) -> ModelSource {
         ModelSource::Model
+    }
+
+    // TRANSITION
+    fn realism(&self) -> ModelSource {
+        self.model_source()
     }
 
     /// Whether it can confine its own shell on this machine.
@@ -27,25 +34,27 @@ pub trait Agent: Send + Sync {
     }
 
     /// Where it looks for loose skills, inside the sandbox's skills area.
-    fn skills_folder(&self) -> &'static str;
+    fn skills_folder(&self) -> &'static str {
+        self.spec().skills_folder
+    }
 
     /// Whether it lists a plugin's skills as `plugin:name`, and not by their names alone.
     fn names_plugins(&self) -> bool {
-        true
+        self.spec().supports(Capability::PluginPrefixes)
     }
 
     /// What it cannot do of what a suite asks.
-    fn objections(&self, _demands: &RequiredCapabilities<'_>) -> Vec<Problem> {
-        Vec::new()
+    fn objections(&self, required: &RequiredCapabilities<'_>) -> Vec<Problem> {
+        required.unmet(self.spec())
     }
 
     /// The same agent, talking only to the stand-in at `url`, with a dummy credential of the same kind.
     fn against_stand_in(&self, url: &str) -> Result<Arc<dyn Agent>, Problem>;
 
-    /// Runs one prompt. `watch` sees the transcript after each finished tool call and may end the trial.
+    /// Runs one trial. `watch` sees the transcript whenever tool calls have ended, and may end it.
     fn run(
         &self,
-        brief: &AgentRequest<'_>,
+        request: &AgentRequest<'_>,
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
     ) -> AgentOutput;
@@ -53,7 +62,7 @@ pub trait Agent: Send + Sync {
 
 /// How an agent reaches its model.
 pub struct SignIn {
-    /// For people, such as `an API key`. `None` when no credential was found.
+    /// The way in words for people, such as `an API key`. It is `None` when no credential was found.
     pub method: Option<String>,
     /// Where requests go, when that is not the provider's own address.
     pub endpoint: Option<String>,
@@ -63,6 +72,7 @@ pub struct SignIn {
     pub caveat: Option<Problem>,
 }
 
+/// Whether a trial that is being watched goes on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flow {
     Continue,
@@ -91,6 +101,7 @@ pub struct AgentRequest<'a> {
     pub cancel: &'a Cancel,
 }
 
+/// What came of one trial.
 pub struct AgentOutput {
     pub transcript: Transcript,
     /// The agent's own account, for people.
@@ -105,6 +116,7 @@ pub struct AgentOutput {
     pub was_throttled: bool,
     /// The trial is unmeasured because one of the suite's MCP servers did not start.
     pub mcp_server_failed: bool,
+    /// The object that [`AgentRequest::answer_schema`] asked for.
     pub answer: Option<Value>,
 }
 
@@ -127,87 +139,17 @@ impl AgentOutput {
     }
 }
 
-/// Tool output past this is cut from the transcript.
-pub(crate) const MAX_TOOL_OUTPUT: usize = 64 * 1024;
-
-/// Tells an agent that ran out of time from a provider that made it wait.
-pub(crate) struct StallDetector {
-    timeout: Duration,
-    waiting_since: Option<Instant>,
-    longest_wait: Duration,
-    answered: bool,
-    had_errors: bool,
-}
-
-impl StallDetector {
-    pub fn new(timeout: Duration) -> Self {
-        Self {
-            timeout,
-            waiting_since: None,
-            longest_wait: Duration::ZERO,
-            answered: false,
-            had_errors: false,
-        }
-    }
-
-    /// The model is now expected to say something.
-    pub fn waiting(&mut self) {
-        self.waiting_since.get_or_insert_with(Instant::now);
-    }
-
-    pub fn heard(&mut self) {
-        self.answered = true;
-        self.end_wait();
-    }
-
-    /// The time since the model last spoke was a tool's.
-    pub fn excuse(&mut self) {
-        self.waiting_since = None;
-    }
-
-    pub fn provider_failed(&mut self) {
-        self.had_errors = true;
-    }
-
-    fn end_wait(&mut self) {
-        if let Some(since) = self.waiting_since.take() {
-            self.longest_wait = self.longest_wait.max(since.elapsed());
-        }
-    }
-
-    /// The ending of a trial whose time has just run out.
-    pub fn ending(&mut self) -> Ending {
-        self.end_wait();
-        let seconds = self.timeout.as_secs();
-        let detail = if self.had_errors {
-            format!("the provider's errors used up part of the {seconds} s")
-        } else if !self.answered {
-            format!("the model did not answer in {seconds} s")
-        } else if self.longest_wait > (self.timeout / 3).min(Duration::from_secs(120)) {
-            format!(
-                "the model was silent for {} of the {seconds} s",
-                self.longest_wait.as_secs()
-            )
-        } else {
-            return Ending::TimedOut;
-        };
-        Ending::Fault(Unmeasured::new(Cause::Stalled, detail))
-    }
-}
-
 /// Every provider address that the variables set.
 pub(crate) fn endpoint(variables: &BTreeMap<String, String>) -> Option<String> {
-    let is_address = |name: &str| {
-        name.ends_with("_BASE_URL")
-            && (name.starts_with("ANTHROPIC_") || name.starts_with("OPENAI_"))
-    };
-    let addresses = variables
-        .iter()
-        .filter(|(name, _)| is_address(name))
-        .map(|(_, url)| url.clone());
-    addresses.reduce(|all, url| format!("{all}, {url}"))
-}
-
-pub(crate) fn millis(duration: Duration) -> u64 {
-    u64::try_from(duration.as_millis()).unwrap_or(u64::MAX)
+    let mut addresses = Vec::new();
+    for (name, url) in variables {
+        let is_providers = name.starts_with("ANTHROPIC_") || name.starts_with("OPENAI_");
+        if is_providers && name.ends_with("_BASE_URL") {
+            addresses.push(url.as_str());
+        }
+    }
+    if addresses.is_empty() {
+        return None;
+    }
+    Some(addresses.join(", "))
 }

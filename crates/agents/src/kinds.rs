@@ -13,7 +13,7 @@ pub fn find(kind: AgentKind, model: Option<&str>, host: &Host) -> Result<Arc<dyn
         AgentKind::Codex => Arc::new(codex::Codex::find(host)?),
         AgentKind::Gemini => Arc::new(gemini::Gemini::find(host)?),
         AgentKind::Opencode => Arc::new(opencode::OpenCode::find(host)?),
-        AgentKind::Command => Arc::new(command::UsersCommand::find(host)?),
+        AgentKind::Command => Arc::new(command::UserAdapter::find(host)?),
         AgentKind::Builtin => Arc::new(builtin::Builtin::connect(model, host.variables())?),
     })
 }
@@ -31,7 +31,7 @@ pub fn first_installed(host: &Host) -> AgentKind {
     AgentKind::ClaudeCode
 }
 
-/// A note, not an error: the rehearsal decides whether another version works.
+/// This is only a note, because the rehearsal decides whether another version works.
 pub fn untested_version(kind: AgentKind, version: &str) -> Option<Problem> {
     let tested = AgentSpec::of(kind).program?.tested_version;
     if tested == version {

@@ -21,8 +21,6 @@ const MAX_STDOUT: usize = 4 << 20;
 /// How long a process has to end after SIGTERM, before it is killed.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub(crate) use ProcessEvent as Next; // TRANSITION
-
 /// What waiting on a [`Process`] can give.
 pub(crate) enum ProcessEvent {
     Line(Vec<u8>),

@@ -1,13 +1,16 @@
 //! The other side of a conversation: whoever answers an agent during a trial.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use skilltrial_core::{Transcript, Unmeasured};
 
-/// A call may block on a model. That time is not the agent's, so an adapter leaves it out of the trial's
+use crate::wire::{self, lenient_structs};
+
+/// A call may block on a model. That time is not the agent's, so it is left out of the trial's
 /// timeout and duration. An error ends the trial as `Ending::Fault`.
 pub trait Respondent {
-    /// The agent has completed its turn with `so_far.final_reply`. `None` ends the conversation; a message
-    /// is recorded as a `Step::User` and sent as the next prompt of the same session.
+    /// The agent has completed its turn with `so_far.final_reply`. `None` ends the conversation. A
+    /// message is recorded as a `Step::User` and sent as the next prompt of the same session, unless
+    /// the turns are used up, which ends the trial as `Ending::LimitReached`.
     fn reply(&self, so_far: &Transcript) -> Result<Option<String>, Unmeasured>;
 
     /// The agent has put a question through its question tool. `None` declines to answer.
@@ -31,45 +34,53 @@ impl Inquiry {
     /// What the agent is told when the user answers none of a call's questions.
     pub(crate) const UNANSWERED: &str = "The user gave no answer. Carry on as you think best.";
 
-    /// A call's input with `answers` added, by question. `None` if there are none.
-    pub(crate) fn put_all(
+    /// Puts each question in a call's input to the user. Gives the input with `answers` added, by
+    /// question, or `None` if there are none.
+    pub(crate) fn ask_all(
         input: &Value,
         user: &dyn Respondent,
         so_far: &Transcript,
     ) -> Result<Option<Value>, Unmeasured> {
+        let Some(mut answered) = input.as_object().cloned() else {
+            return Ok(None);
+        };
         let mut answers = Map::new();
-        for question in Self::all_in(input) {
-            answers.extend(
-                user.answer(so_far, &question)?
-                    .map(|answer| (question.text, json!(answer))),
-            );
+        for asked in wire::read::<QuestionToolInput>(input).questions {
+            if asked.question.is_empty() {
+                continue;
+            }
+            let options = asked.options.into_iter();
+            let inquiry = Self {
+                text: asked.question,
+                options: options.map(|it| (it.label, it.description)).collect(),
+                takes_several: asked.multi_select,
+            };
+            if let Some(answer) = user.answer(so_far, &inquiry)? {
+                answers.insert(inquiry.text, answer.into());
+            }
         }
-        let mut answered = input.as_object().filter(|_| !answers.is_empty()).cloned();
-        answered
-            .iter_mut()
-            .for_each(|input| _ = input.insert("answers".into(), json!(answers)));
-        Ok(answered.map(Value::Object))
+        if answers.is_empty() {
+            return Ok(None);
+        }
+        answered.insert("answers".into(), answers.into());
+        Ok(Some(answered.into()))
+    }
+}
+
+lenient_structs! {
+    struct QuestionToolInput {
+        questions: Vec<AskedQuestion>,
     }
 
-    /// From `{"questions": [{"question", "options": [{"label", "description"}], "multiSelect"}]}`.
-    fn all_in(input: &Value) -> Vec<Self> {
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let questions = input["questions"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|question| {
-                let options = question["options"].as_array().into_iter().flatten();
-                Self {
-                    text: text(&question["question"]),
-                    options: options
-                        .map(|it| (text(&it["label"]), text(&it["description"])))
-                        .collect(),
-                    takes_several: question["multiSelect"] == true,
-                }
-            });
-        questions
-            .filter(|question| !question.text.is_empty())
-            .collect()
+    #[serde(rename_all = "camelCase")]
+    struct AskedQuestion {
+        question: String,
+        options: Vec<OfferedOption>,
+        multi_select: bool,
+    }
+
+    struct OfferedOption {
+        label: String,
+        description: String,
     }
 }

@@ -1,18 +1,21 @@
 //! Lets any agent serve a model role, such as the judge, so that a subscription needs no API key.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use skilltrial_core::{AgentSettings, Cancel, Cause, Ending, Isolation, Unmeasured};
+use skilltrial_files as files;
 use skilltrial_models::{Answer, Exploration, Model, Question};
 
-use crate::{Agent, AgentOutput, AgentRequest, Area, Flow, Grants, Host, Policy, Sandbox, files};
+use crate::{Agent, AgentOutput, AgentRequest, Area, Flow, Grants, Host, Policy, Sandbox};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
-/// Room for an answer that misses the schema to be put right.
-const TURNS: u32 = 4;
+/// This leaves room for an answer that misses the schema to be put right.
+pub(crate) const ANSWER_TURNS: u32 = 4;
+/// Where an exploring judge finds the author's reference, in its workspace.
+const REFERENCE: &str = "_reference";
 
 pub struct AgentModel<'a> {
     pub agent: Arc<dyn Agent>,
@@ -25,30 +28,18 @@ pub struct AgentModel<'a> {
 impl Model for AgentModel<'_> {
     fn ask(&self, question: &Question) -> Answer {
         let model = question.model.as_deref().or(self.model.as_deref());
-        let ran = self.run(question, model).unwrap_or_else(|error| {
+        let output = self.run(question, model).unwrap_or_else(|error| {
             AgentOutput::failed(Unmeasured::new(Cause::SetupFailed, error.to_string()))
         });
-        let value = match (ran.answer, ran.transcript.ending) {
-            (Some(answer), _) => Ok(answer),
-            (None, Ending::Fault(fault)) => Err(fault),
-            (None, Ending::TimedOut) => {
-                Err(Unmeasured::new(Cause::Stalled, "the model ran out of time"))
-            }
-            (None, _) => Err(Unmeasured::new(
-                Cause::JudgeUnusable,
-                "the model gave no structured answer",
-            )),
-        };
-        let model = ran
-            .transcript
-            .model
-            .or(model.map(String::from))
-            .unwrap_or_else(|| "unknown".to_owned());
+        let transcript = output.transcript;
+        let model = transcript.model.as_deref().or(model).unwrap_or("unknown");
         Answer {
-            value,
-            model,
-            spend: ran.transcript.spend,
-            retry_after: ran.retry_after,
+            value: output
+                .answer
+                .ok_or_else(|| why_no_answer(transcript.ending)),
+            model: model.to_owned(),
+            spend: transcript.spend,
+            retry_after: output.retry_after,
         }
     }
 }
@@ -72,14 +63,14 @@ impl AgentModel<'_> {
             replace_system_prompt: true,
             ..AgentSettings::default()
         };
-        let brief = AgentRequest {
+        let request = AgentRequest {
             prompt: &question.prompt,
             images: &question.images,
             model,
             settings: &settings,
             grants: &grants,
             skills: &[],
-            max_turns: Some(explore.map_or(TURNS, |explore| explore.max_turns)),
+            max_turns: Some(explore.map_or(ANSWER_TURNS, |explore| explore.max_turns)),
             timeout: explore.map_or(TIMEOUT, |explore| explore.timeout),
             budget: None,
             stop_after: None,
@@ -87,32 +78,33 @@ impl AgentModel<'_> {
             user: None,
             cancel: &self.cancel,
         };
-        Ok(self.agent.run(&brief, &sandbox, &mut |_| Flow::Continue))
+        Ok(self.agent.run(&request, &sandbox, &mut |_| Flow::Continue))
+    }
+}
+
+fn why_no_answer(ending: Ending) -> Unmeasured {
+    match ending {
+        Ending::Fault(fault) => fault,
+        Ending::TimedOut => Unmeasured::new(Cause::Stalled, "the model ran out of time"),
+        _ => Unmeasured::new(Cause::JudgeUnusable, "the model gave no structured answer"),
     }
 }
 
 fn copy_for_exploring(explore: &Exploration, workspace: &Path) -> io::Result<()> {
-    // These would configure the judge, or pose as the author's reference.
-    let steers_the_judge = |path: &Path| {
-        path == Path::new("_reference")
-            || [".claude", ".gemini", ".mcp.json"]
-                .iter()
-                .any(|name| path.ends_with(name))
-    };
-    files::copy_into(workspace, Path::new(""), &explore.folder, |path| {
-        !steers_the_judge(path)
-    })?;
+    let is_copied = |path: &Path| !steers_the_judge(path);
+    files::copy_into(workspace, Path::new(""), &explore.folder, is_copied)?;
     let Some(reference) = &explore.reference else {
         return Ok(());
     };
-    let name = reference
-        .file_name()
-        .filter(|_| reference.is_file())
-        .unwrap_or_default();
-    files::copy_into(
-        workspace,
-        &Path::new("_reference").join(name),
-        reference,
-        |_| true,
-    )
+    let mut place = PathBuf::from(REFERENCE);
+    if reference.is_file() {
+        place.extend(reference.file_name());
+    }
+    files::copy_into(workspace, &place, reference, |_| true)
+}
+
+/// Whether a file of the work would configure the judge, or pose as the author's reference.
+fn steers_the_judge(path: &Path) -> bool {
+    let configuration = [".claude", ".gemini", ".mcp.json"];
+    path == Path::new(REFERENCE) || configuration.iter().any(|name| path.ends_with(name))
 }

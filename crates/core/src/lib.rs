@@ -67,7 +67,7 @@ pub use suite::{
     SuiteKind, Variant,
 };
 pub use test_counts::TestCounts;
-pub use transcript::{Activation, Ending, Step, ToolCall, ToolStatus, Transcript};
+pub use transcript::{Activation, Ending, LoadedSkill, Step, ToolCall, ToolStatus, Transcript};
 pub use trial::{Artifact, Attempt, Change, Grade, Grader, Outcome, Score, TrialKey, TrialResult};
 pub use unmeasured::{Cause, Unmeasured};
 pub use user::{Persona, User};

@@ -133,10 +133,10 @@ fn check_cells(
 
 fn result_cells(result: &TrialResult) -> [String; 9] {
     let spend = result.spend;
-    let fired: Vec<&str> = result
+    let fired: Vec<String> = result
         .activations
         .iter()
-        .map(|activation| activation.skill.as_str())
+        .map(|activation| activation.skill.to_string())
         .collect();
     [
         fired.join(" "),

@@ -132,13 +132,15 @@ impl CheckFailure {
             }
             failure.add(evidence);
             if should_trigger == Some(true) {
-                let others = result
-                    .activations
-                    .iter()
-                    .filter(|other| Some(&other.skill) != check.skill.as_ref());
+                let others = result.activations.iter().filter(|other| {
+                    check
+                        .skill
+                        .as_ref()
+                        .is_none_or(|skill| other.skill != *skill)
+                });
                 failure
                     .fired_instead
-                    .extend(others.map(|other| other.skill.clone()));
+                    .extend(others.map(|other| other.skill.to_string()));
             }
         }
         Self {

@@ -9,7 +9,9 @@ use crate::trials::{ArmTrials, MarkedTrial};
 
 /// The turn in which the model first chose the skill under test, or any skill if there is none.
 fn first_turn(arm: &ArmTrials, trial: &MarkedTrial) -> Option<u32> {
-    let is_it = |name: &String| arm.suite.skill.as_ref().is_none_or(|skill| skill == name);
+    let is_it = |loaded: &skilltrial_core::LoadedSkill| {
+        arm.suite.skill.as_ref().is_none_or(|skill| loaded == skill)
+    };
     trial
         .ran()?
         .activations

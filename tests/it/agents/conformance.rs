@@ -16,6 +16,7 @@ macro_rules! conform {
                 finds_the_planted_recall_with_the_users_setup_kept_out,
                 does_a_task_and_judges_it,
                 takes_a_follow_up_message,
+                ends_a_conversation_at_its_turn_limit,
                 rides_out_a_rate_limit_and_an_outage,
                 leaves_a_stall_and_a_refused_login_unmeasured,
             );
@@ -225,6 +226,48 @@ fn takes_a_follow_up_message(agent: &str) {
     );
     assert_eq!(trial["result"]["turns"], 4);
     counts_every_token(&project, agent);
+}
+
+/// The limit covers the whole conversation, though a program counts anew for each message.
+fn ends_a_conversation_at_its_turn_limit(agent: &str) {
+    let project = project_on(agent);
+    let pay = || bash("echo paid > note.txt");
+    let runs_out_before_the_follow_up = vec![pay(), say("Which invoice?")];
+    let runs_out_in_the_follow_up = vec![say("Which invoice?"), pay(), say("It is paid.")];
+    let ends_on_its_last_turn = vec![say("Which invoice?"), say("Nothing is due.")];
+    project.task(
+        vec![
+            runs_out_before_the_follow_up,
+            runs_out_in_the_follow_up,
+            ends_on_its_last_turn,
+        ],
+        file_holds("note.txt", "paid"),
+        json!({
+            "run_limits": {"max_turns": 2},
+            "simulation": {"enabled": true, "replies": ["Invoice 17."]},
+        }),
+    );
+    assert_eq!(project.json("run task.yaml", 1).counts(), [3, 0, 0]);
+
+    let mut seen = Vec::new();
+    for trial in project.trials() {
+        let steps = trial["transcript"]["steps"].as_array().unwrap();
+        let follow_ups = steps.iter().filter(|step| step["type"] == "user").count();
+        let result = &trial["result"];
+        seen.push(json!([
+            result["ending"]["type"],
+            result["turns"],
+            follow_ups
+        ]));
+    }
+    assert_eq!(
+        json!(seen),
+        json!([
+            ["limit_reached", 2, 0],
+            ["limit_reached", 2, 1],
+            ["completed", 2, 1]
+        ])
+    );
 }
 
 fn rides_out_a_rate_limit_and_an_outage(agent: &str) {

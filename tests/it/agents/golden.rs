@@ -41,7 +41,12 @@ fn scenes(agent: &str) -> Vec<Scene> {
         steps,
         ..Scene::default()
     };
-    let work = vec![load(), bash("echo paid"), bash("exit 3"), say("It is sent.")];
+    let work = vec![
+        load(),
+        bash("echo paid"),
+        bash("exit 3"),
+        say("It is sent."),
+    ];
     vec![
         task("answer", vec![say("Nothing is overdue.")]),
         task("tools", work),
@@ -104,7 +109,7 @@ fn record(kind: AgentKind, program: ProgramSpec, scene: &Scene) {
     trim(&mut trial);
     let expected = json!({
         "version": program.tested_version,
-        "skill": {"name": SKILL, "text": project.read(&format!("{SKILL}/SKILL.md"))},
+        "skill_text": project.read(&format!("{SKILL}/SKILL.md")),
         "prompt": trial["prompt"],
         "replies": scene.replies,
         "max_turns": scene.max_turns,
@@ -212,7 +217,10 @@ impl GoldenFolder {
         save("exit-code", read("exit-code"));
         save("stdout.jsonl", trim_lines(&read("stdout")));
         let is_not_a_stack_frame = |line: &str| !line.trim_start().starts_with("at ");
-        save("stderr.txt", keep_lines(&read("stderr"), is_not_a_stack_frame));
+        save(
+            "stderr.txt",
+            keep_lines(&read("stderr"), is_not_a_stack_frame),
+        );
         if let Ok(mut export) = serde_json::from_str(&read("export")) {
             trim(&mut export);
             save("export.json", format!("{export}\n"));

@@ -3,50 +3,46 @@
 use std::io;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use skilltrial_core::{Cause, Unmeasured};
 use skilltrial_models::mock_mcp;
 
+use super::wire::McpServer;
 use crate::{AgentRequest, Sandbox};
 
-/// The file for `--mcp-config`, if there is any server. `write` makes a file that the session can read.
+/// Writes the file for `--mcp-config`, if there is any server. `write` makes a file that the
+/// session can read.
 pub(super) fn config(
-    brief: &AgentRequest<'_>,
+    request: &AgentRequest<'_>,
     sandbox: &Sandbox<'_>,
-    write: &dyn Fn(&str, &str) -> io::Result<PathBuf>,
+    write: impl Fn(&str, &str) -> io::Result<PathBuf>,
 ) -> io::Result<Option<PathBuf>> {
-    let mut servers = brief.settings.mcp_servers.clone();
-    for (number, mock) in brief.settings.mocks.iter().enumerate() {
-        let file = write(
-            &format!("server-{number}.json"),
-            &serde_json::to_string(mock)?,
-        )?;
-        let command = sandbox.host.own_program().to_string_lossy();
-        servers.insert(
-            mock.name.clone(),
-            json!({"command": command, "args": [mock_mcp::SUBCOMMAND, file.to_string_lossy()]}),
-        );
+    let mut servers = request.settings.mcp_servers.clone();
+    for (number, mock) in request.settings.mocks.iter().enumerate() {
+        let name = format!("server-{number}.json");
+        let file = write(&name, &serde_json::to_string(mock)?)?;
+        let server = json!({
+            "command": sandbox.host.own_program().to_string_lossy(),
+            "args": [mock_mcp::SUBCOMMAND, file.to_string_lossy()],
+        });
+        servers.insert(mock.name.clone(), server);
     }
-    (!servers.is_empty())
-        .then(|| write("mcp.json", &json!({ "mcpServers": servers }).to_string()))
-        .transpose()
+    if servers.is_empty() {
+        return Ok(None);
+    }
+    write("mcp.json", &json!({ "mcpServers": servers }).to_string()).map(Some)
 }
 
 /// Claude Code carries on without a server that failed, and the skill would take the blame.
-pub(super) fn failure(event: &Value) -> Option<Unmeasured> {
-    let servers = event["mcp_servers"]
-        .as_array()
-        .filter(|_| event["subtype"] == "init")?;
-    let server = servers
-        .iter()
-        .find(|it| it["status"] == "failed" || it["status"] == "needs-auth")?;
-    let how = if server["status"] == "failed" {
-        "did not start"
-    } else {
-        "asks for a login"
-    };
-    Some(Unmeasured::new(
-        Cause::SetupFailed,
-        format!("the MCP server {} {how}", server["name"]),
-    ))
+pub(super) fn failure(servers: &[McpServer]) -> Option<Unmeasured> {
+    for server in servers {
+        let how = match server.status.as_str() {
+            "failed" => "did not start",
+            "needs-auth" => "asks for a login",
+            _ => continue,
+        };
+        let detail = format!("the MCP server {} {how}", json!(server.name));
+        return Some(Unmeasured::new(Cause::SetupFailed, detail));
+    }
+    None
 }

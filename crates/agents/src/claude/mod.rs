@@ -1,112 +1,68 @@
-//! Drives the real `claude` program.
+//! Drives the real `claude` program, which keeps running for a whole conversation.
 
+mod control;
+mod decoder;
+mod ending;
 mod launch;
 mod login;
 mod mcp;
+mod session;
 mod session_file;
 mod settings;
-mod stream;
+mod skill_names;
+mod wire;
 
-use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use skilltrial_core::{AgentKind, Cause, Code, Ending, Problem, Transcript, Unmeasured};
+use skilltrial_core::{AgentKind, Cause, Problem, Transcript, Unmeasured};
 
-use crate::agent::millis;
-use crate::process::{self, Next, Process};
-use crate::{Agent, AgentOutput, AgentRequest, Area, Flow, Host, Sandbox, SignIn};
-use login::Login;
-use stream::{Dialog, Stream};
-
-const INSTALL: &str =
-    "install it with `npm install -g @anthropic-ai/claude-code`, or pass --agent builtin";
-/// After its result, it only has to write its session file and exit.
-const EXIT_GRACE: Duration = Duration::from_secs(5);
+use crate::installation::Installation;
+use crate::process::Process;
+use crate::{Agent, AgentOutput, AgentRequest, AgentSpec, Area, Flow, Host, Sandbox, SignIn};
+use login::ClaudeLogin;
+pub(crate) use session::converse;
+pub(crate) use session_file::listing;
 
 pub(crate) struct ClaudeCode {
-    program: PathBuf,
-    version: String,
+    installation: Installation,
     has_own_sandbox: bool,
-    login: Login,
+    login: ClaudeLogin,
 }
 
 impl ClaudeCode {
     pub fn find(host: &Host) -> Result<Self, Problem> {
-        let missing = |message: String| Problem::error(Code::AgentMissing, message).remedy(INSTALL);
-        let program = host
-            .program("claude")
-            .ok_or_else(|| missing("`claude` is not on PATH".into()))?;
-        let printed = process::probe(
-            Command::new(&program)
-                .env_clear()
-                .envs(host.variables())
-                .arg("--version"),
-        )
-        .map_err(|error| missing(format!("`{} --version` failed: {error}", program.display())))?;
-        let version = printed
-            .split_whitespace()
-            .next()
-            .unwrap_or("unknown")
-            .to_owned();
-        let has_own_sandbox = cfg!(target_os = "macos")
-            || (host.program("socat").is_some() && host.bubblewrap().is_ok());
         Ok(Self {
-            program,
-            version,
-            has_own_sandbox,
-            login: Login::detect(host),
+            installation: Installation::find(AgentKind::ClaudeCode, host)?,
+            has_own_sandbox: cfg!(target_os = "macos")
+                || (host.program("socat").is_some() && host.bubblewrap().is_ok()),
+            login: ClaudeLogin::detect(host),
         })
     }
 
-    fn drive(
+    fn try_run(
         &self,
-        brief: &AgentRequest<'_>,
+        request: &AgentRequest<'_>,
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
     ) -> Result<AgentOutput, Unmeasured> {
-        let mut command = launch::command(self, brief, sandbox)?;
-        let started = Instant::now();
-        let (mut process, input) = Process::converse(&mut command).map_err(|error| {
+        let credentials = &self.login.credentials;
+        let mut command = launch::command(&self.installation, credentials, request, sandbox)?;
+        let (process, input) = Process::converse(&mut command).map_err(|error| {
             Unmeasured::new(Cause::Crashed, format!("cannot start claude: {error}"))
         })?;
-        let mut stream = Stream::new(brief);
-        let mut dialog = Dialog::open(input, &stream);
-        let mut limit = brief.timeout;
-        let cut = loop {
-            let started = started + dialog.waited;
-            if stream.has_result() {
-                limit = limit.min(started.elapsed() + EXIT_GRACE);
-            }
-            match process.next(started, limit, brief.cancel) {
-                Next::Line(line) => {
-                    if let Some(ending) = stream
-                        .read(&line, watch)
-                        .or_else(|| dialog.attend(&mut stream))
-                    {
-                        break Some(ending);
-                    }
-                }
-                Next::Exited => break None,
-                Next::TimedOut => break Some(stream.patience.ending()),
-                Next::Cancelled => break Some(Ending::Fault(Unmeasured::interrupted())),
-            }
-        };
-        let (exit_code, stderr) = process.finish();
-        let mut ran = stream.finish(cut, exit_code, &stderr);
-        ran.transcript.duration_ms = millis(started.elapsed().saturating_sub(dialog.waited));
-        if let Some(fault) = dialog.fault {
-            ran.transcript.ending = Ending::Fault(fault);
-        }
-        ran.listing = session_file::listing(&sandbox.outside(Area::Config));
-        Ok(ran)
+        let mut output = converse(process, input, request, watch);
+        output.listing = listing(&sandbox.outside(Area::Config).join("projects"));
+        Ok(output)
     }
 }
 
 impl Agent for ClaudeCode {
+    fn spec(&self) -> &'static AgentSpec {
+        AgentSpec::of(AgentKind::ClaudeCode)
+    }
+
     fn version(&self) -> &str {
-        &self.version
+        &self.installation.version
     }
 
     fn sign_in(&self) -> SignIn {
@@ -117,14 +73,9 @@ impl Agent for ClaudeCode {
         self.has_own_sandbox
     }
 
-    fn skills_folder(&self) -> &'static str {
-        ".claude/skills"
-    }
-
     fn against_stand_in(&self, url: &str) -> Result<Arc<dyn Agent>, Problem> {
         Ok(Arc::new(Self {
-            program: self.program.clone(),
-            version: self.version.clone(),
+            installation: self.installation.clone(),
             has_own_sandbox: self.has_own_sandbox,
             login: self.login.dummy(url),
         }))
@@ -132,11 +83,11 @@ impl Agent for ClaudeCode {
 
     fn run(
         &self,
-        brief: &AgentRequest<'_>,
+        request: &AgentRequest<'_>,
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
     ) -> AgentOutput {
-        self.drive(brief, sandbox, watch)
+        self.try_run(request, sandbox, watch)
             .unwrap_or_else(AgentOutput::failed)
     }
 }

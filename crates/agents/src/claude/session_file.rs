@@ -1,58 +1,71 @@
-//! Claude Code's record of a session, the only place where it says which skills it offered.
+//! Reads Claude Code's record of a session, the only place where it says which skills it offered.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use serde_json::Value;
+use serde::Deserialize;
 use skilltrial_models::parse_listing;
 use walkdir::WalkDir;
 
+use crate::wire;
+
 const MAX_BYTES: u64 = 32 << 20;
 
-/// Each listed skill or sub-agent with its description. `None` if no listing was recorded, as after an early kill.
-pub(super) fn listing(config: &Path) -> Option<BTreeMap<String, String>> {
-    let entries = WalkDir::new(config.join("projects"))
-        .follow_root_links(false)
-        .max_depth(2)
-        .into_iter()
-        .flatten();
-    let sessions = entries.filter(|it| {
-        it.file_type().is_file() && it.path().extension().is_some_and(|it| it == "jsonl")
-    });
-    let lines = sessions
-        .filter_map(|session| File::open(session.path()).ok())
-        .flat_map(|file| {
-            BufReader::new(file.take(MAX_BYTES))
-                .lines()
-                .map_while(Result::ok)
-        });
-    let is_listing = |line: &String| {
-        line.contains("\"skill_listing\"") || line.contains("\"agent_listing_delta\"")
+#[derive(Deserialize)]
+struct Entry {
+    attachment: Listing,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type")]
+enum Listing {
+    #[serde(rename = "skill_listing")]
+    Skills { content: String },
+    #[serde(rename = "agent_listing_delta", rename_all = "camelCase")]
+    Subagents { added_lines: Vec<String> },
+}
+
+/// Each listed skill or sub-agent with its description, from the session files below `folder`.
+/// It is `None` if no listing was recorded, as after an early kill.
+pub(crate) fn listing(folder: &Path) -> Option<BTreeMap<String, String>> {
+    let mut skill_texts = Vec::new();
+    let mut subagent_texts = Vec::new();
+    let entries = WalkDir::new(folder).follow_root_links(false).max_depth(2);
+    for entry in entries.into_iter().flatten() {
+        let is_jsonl = entry.path().extension().is_some_and(|it| it == "jsonl");
+        if !is_jsonl || !entry.file_type().is_file() {
+            continue;
+        }
+        for listing in listings_in(entry.path()) {
+            match listing {
+                Listing::Skills { content } => skill_texts.push(content),
+                Listing::Subagents { added_lines } => subagent_texts.extend(added_lines),
+            }
+        }
+    }
+    if skill_texts.is_empty() {
+        return None;
+    }
+    // A skill comes last, so that it replaces a sub-agent of the same name.
+    let texts = subagent_texts.iter().chain(&skill_texts);
+    Some(texts.flat_map(|text| parse_listing(text)).collect())
+}
+
+fn listings_in(path: &Path) -> Vec<Listing> {
+    let Ok(file) = File::open(path) else {
+        return Vec::new();
     };
-    let entries: Vec<Value> = lines
-        .filter(is_listing)
-        .filter_map(|line| serde_json::from_str(&line).ok())
-        .collect();
-    let attached = |kind| {
-        entries
-            .iter()
-            .map(|entry| &entry["attachment"])
-            .filter(move |it| it["type"] == kind)
-    };
-    let mut skills = attached("skill_listing")
-        .filter_map(|it| it["content"].as_str())
-        .peekable();
-    skills.peek()?;
-    let subagents = attached("agent_listing_delta")
-        .filter_map(|it| it["addedLines"].as_array())
-        .flatten();
-    Some(
-        subagents
-            .filter_map(Value::as_str)
-            .chain(skills)
-            .flat_map(parse_listing)
-            .collect(),
-    )
+    let mut listings = Vec::new();
+    let lines = BufReader::new(file.take(MAX_BYTES)).lines();
+    for line in lines.map_while(Result::ok) {
+        // Most lines are long and of no use, so they are not parsed.
+        if line.contains("_listing")
+            && let Some(Entry { attachment }) = wire::parse(line.as_bytes())
+        {
+            listings.push(attachment);
+        }
+    }
+    listings
 }

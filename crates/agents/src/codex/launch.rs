@@ -4,56 +4,82 @@ use std::io;
 
 use serde_json::{Value, json};
 use skilltrial_core::Isolation;
-use skilltrial_core::text::names_a_secret;
+use skilltrial_core::secret::names_a_secret;
 
-use super::login::Login;
-use crate::Area;
-use crate::headless::{Call, Launch, user_config};
+use crate::credentials::Credentials;
+use crate::headless::{Launch, LaunchContext};
+use crate::{AgentRequest, Area, user_config};
 
-pub(super) fn prepare(login: &Login, call: &Call<'_>) -> io::Result<Launch> {
+pub(super) fn prepare(
+    credentials: &Credentials,
+    context: &LaunchContext<'_>,
+) -> io::Result<Launch> {
+    let config = user_config::to_toml(&config(credentials, context)?)?;
+    context.write("codex/config.toml", config)?;
+    context.link_skills(Area::Home, ".agents/skills")?;
+
     let mut launch = Launch::default();
-    call.write(
-        "codex/config.toml",
-        user_config::to_toml(&config(login, call)?)?,
-    )?;
-    call.link_skills(Area::Home, ".agents/skills")?;
-    launch.set("CODEX_HOME", call.path(Area::Config, "codex"));
-    // A container relays only the addresses that a variable names.
-    launch.variables.extend(
-        login
-            .credentials
-            .endpoint
-            .clone()
-            .map(|url| ("CODEX_ENDPOINT".to_owned(), url)),
-    );
+    launch.set("CODEX_HOME", context.path(Area::Config, "codex"));
+    if let Some(url) = &credentials.endpoint {
+        // A container relays only the addresses that a variable names.
+        launch.set("CODEX_ENDPOINT", url);
+    }
     launch.arguments(&["exec", "--json", "--skip-git-repo-check"]);
-    for image in call.write_images(Area::Config)? {
+    for image in context.write_images(Area::Config)? {
         launch.option("--image", Some(&image));
     }
-    if let Some(session) = call.session {
+    if let Some(session) = context.session {
         launch.arguments(&["resume", session, "-"]);
     }
-    launch.input = match call.explicit_skill() {
-        Some((skill, rest)) => format!("${} {rest}", skill.skill.name),
-        None => call.prompt.to_owned(),
+    launch.input = match context.explicit_skill() {
+        Some(skill) => format!("${} {}", skill.name, skill.rest),
+        None => context.prompt.to_owned(),
     };
     Ok(launch)
 }
 
-fn config(login: &Login, call: &Call<'_>) -> io::Result<Value> {
-    let (brief, credentials) = (call.brief, &login.credentials);
-    let secrets = Vec::from_iter(
-        credentials
-            .variables
-            .keys()
-            .filter(|name| names_a_secret(name)),
-    );
-    let mut config = json!({
+fn config(credentials: &Credentials, context: &LaunchContext<'_>) -> io::Result<Value> {
+    let request = context.request;
+    let mut config = base_config(credentials, context);
+    if let Some(carried) = credentials.carried.as_object() {
+        for (key, value) in carried {
+            config[key] = value.clone();
+        }
+    }
+    choose_model(&mut config, request);
+    if !request.grants.allows("WebSearch") {
+        config["web_search"] = json!("disabled");
+    }
+    match context.system_prompt() {
+        Some(prompt) if request.settings.replace_system_prompt => {
+            let file = context.write("codex/system-prompt.md", prompt)?;
+            config["model_instructions_file"] = json!(file);
+        }
+        prompt => config["developer_instructions"] = json!(prompt),
+    }
+    if credentials.is_dummy {
+        config["features"]["enable_request_compression"] = json!(false);
+    }
+    if context.is_role() {
+        restrict_to_role(&mut config, request);
+    }
+    if context.is_role() || request.grants.forbids("Agent") || request.grants.forbids("Task") {
+        config["agents"] = json!({"enabled": false});
+    }
+    Ok(config)
+}
+
+fn base_config(credentials: &Credentials, context: &LaunchContext<'_>) -> Value {
+    let variables = credentials.variables.keys();
+    let secrets: Vec<_> = variables.filter(|name| names_a_secret(name)).collect();
+    let writable = [Area::Home, Area::Temp, Area::Tools].map(|area| context.path(area, ""));
+    let has_network = context.sandbox.policy.network && context.request.grants.allows("Bash");
+    json!({
         "approval_policy": "never",
-        "sandbox_mode": sandbox_mode(call),
+        "sandbox_mode": sandbox_mode(context),
         "sandbox_workspace_write": {
-            "writable_roots": ([Area::Home, Area::Temp, Area::Tools].map(|area| call.path(area, ""))),
-            "network_access": call.sandbox.policy.network && brief.grants.allows("Bash"),
+            "writable_roots": writable,
+            "network_access": has_network,
             "exclude_slash_tmp": true,
         },
         // The system's profile would reorder `PATH`, and so bypass the trial's Python.
@@ -61,59 +87,44 @@ fn config(login: &Login, call: &Call<'_>) -> io::Result<Value> {
         "shell_environment_policy": {"exclude": secrets},
         "check_for_update_on_startup": false,
         "analytics": {"enabled": false},
-        // Plugins and apps come from the user's account. Outages are the scheduler's to wait out.
-        "features": {"plugins": false, "apps": false, "unbounded_connection_retries": false, "shell_snapshot": false},
-    });
-    for (key, value) in credentials.carried.as_object().into_iter().flatten() {
-        config[key] = value.clone();
-    }
-    let chosen = [
-        ("model", json!(brief.model)),
-        ("model_reasoning_effort", json!(brief.settings.effort)),
-        (
-            "model_auto_compact_token_limit",
-            json!(brief.settings.context_window),
-        ),
-        (
-            "web_search",
-            json!((!brief.grants.allows("WebSearch")).then_some("disabled")),
-        ),
-    ];
-    for (key, value) in chosen.into_iter().filter(|(_, value)| !value.is_null()) {
-        config[key] = value;
-    }
-    match call.system_prompt() {
-        Some(prompt) if brief.settings.replace_system_prompt => {
-            config["model_instructions_file"] =
-                json!(call.write("codex/system-prompt.md", prompt)?);
-        }
-        prompt => config["developer_instructions"] = json!(prompt),
-    }
-    if credentials.is_dummy {
-        config["features"]["enable_request_compression"] = json!(false);
-    }
-    if call.is_role() {
-        for feature in ["goals", "sleep_tool", "image_generation"] {
-            config["features"][feature] = json!(false);
-        }
-        config["features"]["shell_tool"] = json!(brief.grants.allows("Read"));
-        config["features"]["view_image"] = json!(brief.grants.allows("Read"));
-        config["skills"] = json!({"include_instructions": false, "bundled": {"enabled": false}});
-        config["project_doc_max_bytes"] = json!(0);
-    }
-    if call.is_role()
-        || ["Agent", "Task"]
-            .iter()
-            .any(|tool| brief.grants.forbids(tool))
-    {
-        config["agents"] = json!({"enabled": false});
-    }
-    Ok(config)
+        "features": {
+            // Plugins and apps come from the user's account.
+            "plugins": false,
+            "apps": false,
+            // The scheduler waits out an outage.
+            "unbounded_connection_retries": false,
+            "shell_snapshot": false,
+        },
+    })
 }
 
-/// Codex cannot load a skill without its shell, so what is not granted is held back by its sandbox.
-fn sandbox_mode(call: &Call<'_>) -> &'static str {
-    let (grants, policy) = (call.brief.grants, &call.sandbox.policy);
+fn choose_model(config: &mut Value, request: &AgentRequest<'_>) {
+    if let Some(model) = request.model {
+        config["model"] = json!(model);
+    }
+    if let Some(effort) = &request.settings.effort {
+        config["model_reasoning_effort"] = json!(effort);
+    }
+    if let Some(tokens) = request.settings.context_window {
+        config["model_auto_compact_token_limit"] = json!(tokens);
+    }
+}
+
+fn restrict_to_role(config: &mut Value, request: &AgentRequest<'_>) {
+    for feature in ["goals", "sleep_tool", "image_generation"] {
+        config["features"][feature] = json!(false);
+    }
+    for feature in ["shell_tool", "view_image"] {
+        config["features"][feature] = json!(request.grants.allows("Read"));
+    }
+    config["skills"] = json!({"include_instructions": false, "bundled": {"enabled": false}});
+    config["project_doc_max_bytes"] = json!(0);
+}
+
+/// Codex cannot load a skill without its shell, so its sandbox holds back what is not granted.
+fn sandbox_mode(context: &LaunchContext<'_>) -> &'static str {
+    let grants = context.request.grants;
+    let policy = &context.sandbox.policy;
     let is_free =
         grants.allows("Bash") && policy.network && policy.isolation != Isolation::AgentSandbox;
     // A container has no network to hold back, and no room for a sandbox inside it.

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use crate::credentials::{AWS_FOLDER, Credentials, DUMMY, DummyFile, Link, Variables};
 use crate::{Host, user_config};
-pub(super) use CodexLogin as Login; // TRANSITION
 
 /// Where Codex looks for its login, below the trial's configuration.
 const LOGIN_FILE: &str = "codex/auth.json";

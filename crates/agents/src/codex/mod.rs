@@ -1,33 +1,36 @@
 //! Drives the real `codex` program.
 
 mod action;
+mod decoder;
 mod launch;
 mod login;
-mod rollout;
 mod skill_reads;
+mod thread;
+mod wire;
 
 use std::io;
 
 use skilltrial_core::{AgentKind, Code, Problem};
 
-use crate::headless::{Call, Credentials, Headless, Installation, Launch, Program};
-use crate::{Area, Host, RequiredCapabilities, Sandbox};
-use login::Login;
+use crate::credentials::Credentials;
+use crate::headless::{Decoder, Headless, Launch, LaunchContext, Program};
+use crate::installation::Installation;
+use crate::{AgentRequest, Host, RequiredCapabilities, Sandbox};
+pub(crate) use decoder::CodexDecoder;
+use login::CodexLogin;
 
 pub(crate) struct Codex {
-    login: Login,
+    login: CodexLogin,
     has_own_sandbox: bool,
 }
 
 impl Codex {
     pub fn find(host: &Host) -> Result<Headless<Self>, Problem> {
-        let installation = Installation::find("codex", "@openai/codex", host)?;
-        let has_own_sandbox = cfg!(target_os = "macos") || host.bubblewrap().is_ok();
         Ok(Headless {
-            installation,
+            installation: Installation::find(Self::KIND, host)?,
             program: Self {
-                login: Login::detect(host),
-                has_own_sandbox,
+                login: CodexLogin::detect(host),
+                has_own_sandbox: cfg!(target_os = "macos") || host.bubblewrap().is_ok(),
             },
         })
     }
@@ -35,8 +38,7 @@ impl Codex {
 
 impl Program for Codex {
     const KIND: AgentKind = AgentKind::Codex;
-    const LACKS: &[&str] = &[];
-    type Reader = rollout::Rollouts;
+    const SESSION_FOLDER: Option<&str> = Some("codex/sessions");
 
     fn credentials(&self) -> &Credentials {
         &self.login.credentials
@@ -49,28 +51,25 @@ impl Program for Codex {
         }
     }
 
-    fn launch(&self, call: &Call<'_>) -> io::Result<Launch> {
-        launch::prepare(&self.login, call)
+    fn launch(&self, context: &LaunchContext<'_>) -> io::Result<Launch> {
+        launch::prepare(self.credentials(), context)
     }
 
-    fn reader(sandbox: &Sandbox<'_>) -> Self::Reader {
-        rollout::Rollouts::below(
-            sandbox.outside(Area::Config).join("codex/sessions"),
-            sandbox.policy.network,
-        )
+    fn decoder(request: &AgentRequest<'_>, sandbox: &Sandbox<'_>) -> impl Decoder {
+        CodexDecoder::new(request.skills, &sandbox.policy)
     }
 
     fn has_own_sandbox(&self) -> bool {
         self.has_own_sandbox
     }
 
-    fn caveats(&self, demands: &RequiredCapabilities<'_>) -> Vec<Problem> {
-        let grants = demands.grants;
-        let narrows = ["Skill", "Read", "Bash"]
-            .iter()
-            .any(|tool| grants.withheld_by_suite(tool));
-        let message = "codex reads skills and files through its shell, so the suite cannot withhold or narrow it: \
-                       the shell stays, inside Codex's own sandbox";
-        Vec::from_iter(narrows.then(|| Problem::warning(Code::AgentCannot, message)))
+    fn caveats(&self, required: &RequiredCapabilities<'_>) -> Vec<Problem> {
+        let is_withheld = |tool| required.grants.withheld_by_suite(tool);
+        if !["Skill", "Read", "Bash"].into_iter().any(is_withheld) {
+            return Vec::new();
+        }
+        let message = "codex reads skills and files through its shell, so the suite cannot \
+                       withhold or narrow it: the shell stays, inside Codex's own sandbox";
+        vec![Problem::warning(Code::AgentCannot, message)]
     }
 }

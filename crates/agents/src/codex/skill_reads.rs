@@ -1,53 +1,121 @@
-//! Codex has no tool for skills: its model reads `SKILL.md` with a shell command. A skill counts as loaded
-//! when the opening of its body is in what a tool gave back to the model.
+//! Tells when Codex has loaded a skill. It has no tool for that: its model reads `SKILL.md` with a
+//! shell command. A skill counts as loaded when the opening of its body is in what a tool gave
+//! back to the model.
 
-use serde_json::Value;
+use std::collections::HashSet;
 
+use serde_json::{Value, json};
+use skilltrial_core::ToolStatus;
+
+use super::action::Action;
 use crate::Installed;
 
-/// More than a look at the frontmatter shows, and less than Codex keeps of a long output.
+/// This is more than a look at the frontmatter shows, and less than Codex keeps of a long output.
 const OPENING_LINES: usize = 10;
 
-/// `request` is the model's calls that led to `output`.
-pub(super) fn loads(skill: &Installed, request: &str, output: &str) -> bool {
-    let text = skill.skill.text.trim_start_matches('\u{feff}');
+/// Records the first read of each skill as a call of `Skill`.
+pub(super) struct SkillReads {
+    ours: Vec<Installed>,
+    loaded: HashSet<String>,
+}
+
+impl SkillReads {
+    pub fn new(ours: &[Installed]) -> Self {
+        Self {
+            ours: ours.to_vec(),
+            loaded: HashSet::new(),
+        }
+    }
+
+    pub fn note_loaded(&mut self, name: &str) {
+        self.loaded.insert(name.to_owned());
+    }
+
+    /// Adds an action for each installed skill that `output` shows. `inputs` is the text of the
+    /// model's calls that led to it.
+    pub fn mark_ours(&mut self, inputs: &str, output: &str, actions: &mut Vec<Action>) {
+        for installed in &self.ours {
+            let name = &installed.skill.name;
+            if !self.loaded.contains(name) && shows_skill(installed, inputs, output) {
+                self.loaded.insert(name.clone());
+                add_load(name, &installed.folder, actions);
+            }
+        }
+    }
+
+    /// We do not have the text of Codex's own skills, so for them a read of the file is enough.
+    pub fn mark_codexs_own(&mut self, listed: &[String], actions: &mut Vec<Action>) {
+        let succeeded = actions.iter().filter(|it| it.status == ToolStatus::Ok);
+        let folders: Vec<_> = succeeded
+            .filter_map(folder_read)
+            .map(String::from)
+            .collect();
+        for folder in folders {
+            let is_ours = self.ours.iter().any(|it| it.folder == folder);
+            if !is_ours && listed.contains(&folder) && self.loaded.insert(folder.clone()) {
+                add_load(&folder, &folder, actions);
+            }
+        }
+    }
+}
+
+/// The load takes the place of a plain read of the skill's file, if there was one.
+fn add_load(name: &str, folder: &str, actions: &mut Vec<Action>) {
+    let mut load = Action {
+        tool: "Skill".into(),
+        input: json!({ "skill": name }),
+        status: ToolStatus::Ok,
+        output: String::new(),
+        duration_ms: None,
+    };
+    if let Some(position) = actions
+        .iter()
+        .position(|it| folder_read(it) == Some(folder))
+    {
+        let read = actions.remove(position);
+        load.output = read.output;
+        load.duration_ms = read.duration_ms;
+    }
+    actions.push(load);
+}
+
+/// The name of the skill's folder, if the action reads a skill's file.
+fn folder_read(action: &Action) -> Option<&str> {
+    if action.tool != "Read" {
+        return None;
+    }
+    let file = action.input["file_path"].as_str()?;
+    file.strip_suffix("/SKILL.md")?.rsplit('/').next()
+}
+
+fn shows_skill(installed: &Installed, inputs: &str, output: &str) -> bool {
+    let text = installed.skill.text.trim_start_matches('\u{feff}');
     let parts = text
         .strip_prefix("---")
         .and_then(|rest| rest.split_once("\n---"));
     let (frontmatter, body) = parts.unwrap_or(("", text));
-    // A script often returns a command's result as JSON.
-    let shows = |line: &str| {
-        let quoted = Value::from(line).to_string();
-        output.contains(line)
-            || quoted
-                .get(1..quoted.len() - 1)
-                .is_some_and(|escaped| output.contains(escaped))
-    };
-    let shows_opening = |part: &str| lines(part).take(OPENING_LINES).all(shows);
     // Skills made from one template can open alike.
-    let is_this_one =
-        names(request, &skill.folder) || (!frontmatter.is_empty() && shows_opening(frontmatter));
-    is_this_one
-        && shows_opening(if lines(body).next().is_some() {
-            body
-        } else {
-            text
-        })
+    let is_this_one = names_file(inputs, &installed.folder)
+        || (!frontmatter.is_empty() && shows_opening(frontmatter, output));
+    let instructions = if body.trim().is_empty() { text } else { body };
+    is_this_one && shows_opening(instructions, output)
 }
 
-/// The name of the skill's folder, if this is a skill's file.
-pub(super) fn folder_of(file: &str) -> Option<&str> {
-    file.strip_suffix("/SKILL.md")?.rsplit('/').next()
+fn shows_opening(text: &str, output: &str) -> bool {
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    lines
+        .take(OPENING_LINES)
+        .all(|line| shows_line(line, output))
 }
 
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().map(str::trim).filter(|line| !line.is_empty())
+fn shows_line(line: &str, output: &str) -> bool {
+    // A script often returns a command's result as JSON.
+    let quoted = Value::from(line).to_string();
+    let escaped = quoted.get(1..quoted.len() - 1).unwrap_or(line);
+    output.contains(line) || output.contains(escaped)
 }
 
-fn names(request: &str, folder: &str) -> bool {
-    let is_inside_a_name = |it: char| it.is_alphanumeric() || "-_.".contains(it);
-    request.contains("SKILL.md")
-        && request
-            .split(|it| !is_inside_a_name(it))
-            .any(|word| word == folder)
+fn names_file(inputs: &str, folder: &str) -> bool {
+    let ends_a_name = |it: char| !it.is_alphanumeric() && !"-_.".contains(it);
+    inputs.contains("SKILL.md") && inputs.split(ends_a_name).any(|word| word == folder)
 }

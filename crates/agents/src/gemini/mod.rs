@@ -1,34 +1,20 @@
 //! Drives the real `gemini` program.
 
-mod chat;
+mod decoder;
 mod launch;
 mod login;
+mod tools;
+mod wire;
 
 use std::io;
 
 use skilltrial_core::{AgentKind, Problem};
 
-use crate::headless::{Call, Credentials, Headless, Installation, Launch, Program};
-use crate::{Area, Host, Sandbox};
-
-/// Claude Code's name for each tool, and Gemini CLI's.
-const TOOLS: [(&str, &str); 13] = [
-    ("Skill", "activate_skill"),
-    ("Bash", "run_shell_command"),
-    ("Read", "read_file"),
-    ("Read", "read_many_files"),
-    ("Write", "write_file"),
-    ("Edit", "replace"),
-    ("Glob", "glob"),
-    ("Glob", "list_directory"),
-    ("Grep", "grep_search"),
-    ("WebFetch", "web_fetch"),
-    ("WebSearch", "google_web_search"),
-    ("Agent", "invoke_agent"),
-    ("TodoWrite", "write_todos"),
-];
-/// What our hook gives as its reason for ending the session.
-const STOP_REASON: &str = "The skill has loaded, which ends this trial.";
+use crate::credentials::Credentials;
+use crate::headless::{Decoder, Headless, Launch, LaunchContext, Program};
+use crate::installation::Installation;
+use crate::{AgentRequest, Host, Sandbox};
+pub(crate) use decoder::GeminiDecoder;
 
 pub(crate) struct Gemini {
     credentials: Credentials,
@@ -36,9 +22,8 @@ pub(crate) struct Gemini {
 
 impl Gemini {
     pub fn find(host: &Host) -> Result<Headless<Self>, Problem> {
-        let installation = Installation::find("gemini", "@google/gemini-cli", host)?;
         Ok(Headless {
-            installation,
+            installation: Installation::find(Self::KIND, host)?,
             program: Self {
                 credentials: login::detect(host),
             },
@@ -48,8 +33,7 @@ impl Gemini {
 
 impl Program for Gemini {
     const KIND: AgentKind = AgentKind::Gemini;
-    const LACKS: &[&str] = &["--force-skill", "/name", "effort", "context_window"];
-    type Reader = chat::Chats;
+    const SESSION_FOLDER: Option<&str> = Some(".gemini/tmp");
 
     fn credentials(&self) -> &Credentials {
         &self.credentials
@@ -61,11 +45,11 @@ impl Program for Gemini {
         }
     }
 
-    fn launch(&self, call: &Call<'_>) -> io::Result<Launch> {
-        launch::prepare(&self.credentials, call)
+    fn launch(&self, context: &LaunchContext<'_>) -> io::Result<Launch> {
+        launch::prepare(&self.credentials, context)
     }
 
-    fn reader(sandbox: &Sandbox<'_>) -> Self::Reader {
-        chat::Chats::below(sandbox.outside(Area::Config).join(".gemini/tmp"))
+    fn decoder(_: &AgentRequest<'_>, _: &Sandbox<'_>) -> impl Decoder {
+        GeminiDecoder::default()
     }
 }

@@ -4,31 +4,24 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use skilltrial_core::Unmeasured;
-use skilltrial_models::{ASK_FOR_OBJECT, Image};
+use skilltrial_core::text::shell_quote;
+use skilltrial_core::{SlashCommand, Unmeasured};
+use skilltrial_files as files;
+use skilltrial_models::ASK_FOR_OBJECT;
 
-use super::{Credentials, Installation, Variables};
-use crate::credentials::link_into;
-use crate::{AgentRequest, Area, Installed, Sandbox, files, quote};
+use super::tool_names::ToolName;
+use crate::credentials::{Credentials, Variables, link_into};
+use crate::installation::Installation;
+use crate::{AgentRequest, AgentSpec, Area, Installed, Sandbox};
 
-pub(super) const SKILLS_FOLDER: &str = "skills";
-
-/// One message for the program.
-pub(crate) struct Call<'a> {
-    pub brief: &'a AgentRequest<'a>,
-    pub sandbox: &'a Sandbox<'a>,
-    pub prompt: &'a str,
-    /// Present for a follow-up.
-    pub session: Option<&'a str>,
-}
-
+/// How to start the program for one message.
 #[derive(Default)]
 pub(crate) struct Launch {
     pub arguments: Vec<String>,
     pub variables: Variables,
     /// A prompt goes by standard input, where no length limit or leading dash can harm it.
     pub input: String,
-    /// Files of the user's that it reads.
+    /// Files of the user's that the program reads.
     pub readable: Vec<PathBuf>,
     /// The skill that these arguments load, where the program would not report it.
     pub explicit_skill: Option<String>,
@@ -36,21 +29,23 @@ pub(crate) struct Launch {
 
 impl Launch {
     pub fn arguments(&mut self, arguments: &[&str]) {
-        self.arguments
-            .extend(arguments.iter().map(|&argument| argument.to_owned()));
+        for &argument in arguments {
+            self.arguments.push(argument.to_owned());
+        }
     }
 
-    /// `--flag=value`, if there is a value.
+    /// Adds `--flag=value`, if there is a value.
     pub fn option(&mut self, flag: &str, value: Option<&str>) {
-        self.arguments
-            .extend(value.map(|value| format!("{flag}={value}")));
+        if let Some(value) = value {
+            self.arguments.push(format!("{flag}={value}"));
+        }
     }
 
     pub fn set(&mut self, variable: &str, value: impl Into<String>) {
         self.variables.insert(variable.to_owned(), value.into());
     }
 
-    /// Without its arguments.
+    /// The program in its sandbox and with its environment, but without its arguments.
     pub(super) fn command(
         &self,
         installation: &Installation,
@@ -64,131 +59,144 @@ impl Launch {
     }
 }
 
-impl Call<'_> {
-    /// Whether it serves a model role, such as the judge, and so gets only the granted tools and no skills.
+/// What an adapter makes a [`Launch`] from.
+pub(crate) struct LaunchContext<'a> {
+    pub(super) spec: &'static AgentSpec,
+    pub request: &'a AgentRequest<'a>,
+    pub sandbox: &'a Sandbox<'a>,
+    /// The request's prompt, or a follow-up message.
+    pub prompt: &'a str,
+    /// The session that a follow-up resumes.
+    pub session: Option<&'a str>,
+}
+
+/// A skill that a prompt calls as `/name`.
+pub(crate) struct ExplicitSkill<'a> {
+    pub name: &'a str,
+    /// The prompt after the name.
+    pub rest: &'a str,
+}
+
+impl LaunchContext<'_> {
+    /// Whether the agent serves a model role, such as the judge. It then gets only the granted
+    /// tools, and no skills.
     pub fn is_role(&self) -> bool {
-        self.brief.answer_schema.is_some()
+        self.request.answer_schema.is_some()
+    }
+
+    /// Whether the model may use a tool. A harmless one needs no grant, except in a role.
+    pub fn permits(&self, tool: &ToolName) -> bool {
+        let grants = self.request.grants;
+        grants.allows(tool.common)
+            || (tool.is_harmless() && !self.is_role() && !grants.forbids(tool.common))
     }
 
     /// A path in one of the trial's folders, as the program sees it.
     pub fn path(&self, area: Area, relative: &str) -> String {
-        let path: PathBuf = self
-            .sandbox
-            .inside(area)
-            .join(relative)
-            .components()
-            .collect();
+        let joined = self.sandbox.inside(area).join(relative);
+        // An empty `relative` would otherwise leave a slash at the end.
+        let path: PathBuf = joined.components().collect();
         path.to_string_lossy().into_owned()
     }
 
     /// Writes a file of the program's configuration, and gives its path.
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> io::Result<String> {
-        files::write_into(
-            &self.sandbox.outside(Area::Config),
-            Path::new(relative),
-            content,
-        )?;
+        let folder = self.sandbox.outside(Area::Config);
+        files::write_into(&folder, Path::new(relative), content)?;
         Ok(self.path(Area::Config, relative))
     }
 
-    /// The suite's or the role's system prompt. None of these programs enforces a schema, so it is asked for.
+    /// The suite's or the role's system prompt. None of these programs enforces a schema, so the
+    /// prompt asks for it.
     pub fn system_prompt(&self) -> Option<String> {
-        let asked = self
-            .brief
-            .answer_schema
-            .map(|schema| format!("{ASK_FOR_OBJECT}{schema}"));
-        self.brief
-            .settings
-            .system_prompt
-            .iter()
-            .cloned()
-            .chain(asked)
-            .reduce(|own, asked| format!("{own}\n\n{asked}"))
-    }
-
-    /// The skill that the prompt calls as `/name`, and the rest of the prompt.
-    pub fn explicit_skill(&self) -> Option<(&Installed, &str)> {
-        let command = self.prompt.trim_start().strip_prefix('/')?;
-        let (called, rest) = command
-            .split_once(char::is_whitespace)
-            .unwrap_or((command, ""));
-        let name = called.rsplit(':').next()?;
-        Some((
-            self.brief
-                .skills
-                .iter()
-                .find(|it| it.skill.name == name || it.folder == name)?,
-            rest,
-        ))
-    }
-
-    /// Writes the prompt's images into one of the trial's folders, and gives their paths.
-    pub fn write_images(&self, area: Area) -> io::Result<Vec<String>> {
-        let images = self.brief.images.iter().filter(|_| self.session.is_none());
-        let write = |(number, image): (u32, &Image)| {
-            let name = format!(
-                "attached-{number}.{}",
-                image.media_type.rsplit('/').next().unwrap_or("png")
-            );
-            files::write_into(&self.sandbox.outside(area), Path::new(&name), &image.bytes)?;
-            Ok(self.path(area, &name))
+        let own = self.request.settings.system_prompt.clone();
+        let Some(schema) = self.request.answer_schema else {
+            return own;
         };
-        (1..).zip(images).map(write).collect()
+        Some(match own {
+            Some(own) => format!("{own}\n\n{ASK_FOR_OBJECT}{schema}"),
+            None => format!("{ASK_FOR_OBJECT}{schema}"),
+        })
     }
 
-    /// Gathers all the skills in one folder, and gives its path. These programs do not load Claude Code's
-    /// plugins, so a plugin's skills are linked in, which keeps them beside the files that they share.
+    pub fn explicit_skill(&self) -> Option<ExplicitSkill<'_>> {
+        let command = SlashCommand::parse(self.prompt)?;
+        let name = command.skill_name()?;
+        let is_called = |it: &&Installed| it.skill.name == name || it.folder == name;
+        Some(ExplicitSkill {
+            name: &self.request.skills.iter().find(is_called)?.skill.name,
+            rest: command.rest,
+        })
+    }
+
+    /// Writes the images of the first message into one of the trial's folders, and gives their paths.
+    pub fn write_images(&self, area: Area) -> io::Result<Vec<String>> {
+        let mut paths = Vec::new();
+        if self.is_follow_up() {
+            return Ok(paths);
+        }
+        for (number, image) in (1..).zip(self.request.images) {
+            let extension = image.media_type.rsplit('/').next().unwrap_or("png");
+            let name = format!("attached-{number}.{extension}");
+            files::write_into(&self.sandbox.outside(area), Path::new(&name), &image.bytes)?;
+            paths.push(self.path(area, &name));
+        }
+        Ok(paths)
+    }
+
+    /// Gathers all the skills in one folder, and gives its path. These programs do not load Claude
+    /// Code's plugins, so a plugin's skills are linked in, which keeps them beside the files that
+    /// they share.
     pub fn gather_skills(&self) -> io::Result<String> {
         let area = self.sandbox.outside(Area::Skills);
-        let folder = self.sandbox.inside(Area::Skills).join(SKILLS_FOLDER);
-        for skill in self
-            .brief
-            .skills
-            .iter()
-            .filter(|it| !it.dir.starts_with(&folder))
-        {
-            link_into(
-                &area,
-                &Path::new(SKILLS_FOLDER).join(&skill.folder),
-                &skill.dir,
-            )?;
+        let relative = Path::new(self.spec.skills_folder);
+        let folder = self.sandbox.inside(Area::Skills).join(relative);
+        for skill in self.request.skills {
+            if !skill.dir.starts_with(&folder) {
+                link_into(&area, &relative.join(&skill.folder), &skill.dir)?;
+            }
         }
-        // Codex would put the name in a manifest before those of the skills.
-        for plugin in area
-            .join("plugins")
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .filter(|_| self.session.is_none())
+        if !self.is_follow_up()
+            && let Ok(plugins) = area.join("plugins").read_dir()
         {
-            files::remove(&plugin?.path().join(".claude-plugin"))?;
+            // Codex would put the name in a plugin's manifest before the names of its skills.
+            for plugin in plugins {
+                files::remove(&plugin?.path().join(".claude-plugin"))?;
+            }
         }
-        Ok(self.path(Area::Skills, SKILLS_FOLDER))
+        Ok(self.path(Area::Skills, self.spec.skills_folder))
     }
 
     /// Makes the skills appear at `place`, in the area where the program looks for its user's own.
     pub fn link_skills(&self, area: Area, place: &str) -> io::Result<()> {
+        let skills = self.gather_skills()?;
         link_into(
             &self.sandbox.outside(area),
             Path::new(place),
-            Path::new(&self.gather_skills()?),
+            Path::new(&skills),
         )
     }
 
-    /// Under `network: false`, gives the program a `bash` that has no network. It needs one itself.
-    pub fn cut_shell_off(&self, launch: &mut Launch) -> io::Result<()> {
-        let sandbox = self.sandbox;
-        let Some(offline) = sandbox.offline_shell_prefix() else {
+    /// Under `network: false`, gives the program a `bash` that has no network. The program itself
+    /// needs one, to reach its model.
+    pub fn use_offline_shell(&self, launch: &mut Launch) -> io::Result<()> {
+        let Some(offline) = self.sandbox.offline_shell_prefix() else {
             return Ok(());
         };
-        let path = sandbox.environment().remove("PATH").unwrap_or_default();
-        let search = quote(&path);
-        let script = format!("#!/bin/sh\nPATH={search} exec {offline} bash \"$@\"\n");
+        let search_path = self
+            .sandbox
+            .environment()
+            .remove("PATH")
+            .unwrap_or_default();
+        let quoted = shell_quote(&search_path);
+        let script = format!("#!/bin/sh\nPATH={quoted} exec {offline} bash \"$@\"\n");
         launch.set("SHELL", self.write("offline/bash", script)?);
-        launch.set(
-            "PATH",
-            format!("{}:{path}", self.path(Area::Config, "offline")),
-        );
-        files::make_executable(&sandbox.outside(Area::Config).join("offline/bash"))
+        let folder = self.path(Area::Config, "offline");
+        launch.set("PATH", format!("{folder}:{search_path}"));
+        files::make_executable(&self.sandbox.outside(Area::Config).join("offline/bash"))
+    }
+
+    fn is_follow_up(&self) -> bool {
+        self.session.is_some()
     }
 }

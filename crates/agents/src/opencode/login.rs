@@ -6,7 +6,6 @@ use serde_json::{Map, Value, json};
 
 use crate::credentials::{AWS_FOLDER, Credentials, DUMMY, GCLOUD_FOLDER, Link, Variables};
 use crate::{Host, user_config};
-pub(super) use {ModelChoice as Choice, OpenCodeLogin as Login}; // TRANSITION
 
 /// Providers in the order that we try them when no model is named, each with the starts of its
 /// variables' names. Any other provider's variables start with its own name.

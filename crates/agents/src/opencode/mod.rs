@@ -1,56 +1,42 @@
 //! Drives the real `opencode` program.
 
-mod events;
+mod decoder;
 mod launch;
+mod log;
 mod login;
+mod tools;
+mod wire;
 
 use std::io;
 
 use skilltrial_core::{AgentKind, Code, Problem};
 
-use crate::headless::{Call, Credentials, Headless, Installation, Launch, Program};
-use crate::{Host, RequiredCapabilities, Sandbox};
-use login::Login;
-
-/// Claude Code's name for each tool, and OpenCode's.
-const TOOLS: [(&str, &str); 12] = [
-    ("Skill", "skill"),
-    ("Bash", "bash"),
-    ("Read", "read"),
-    ("Write", "write"),
-    ("Edit", "edit"),
-    ("Edit", "apply_patch"),
-    ("Glob", "glob"),
-    ("Grep", "grep"),
-    ("WebFetch", "webfetch"),
-    ("WebSearch", "websearch"),
-    ("Agent", "task"),
-    ("TodoWrite", "todowrite"),
-];
+use crate::credentials::Credentials;
+use crate::headless::{Decoder, Headless, Launch, LaunchContext, Program};
+use crate::installation::Installation;
+use crate::{AgentRequest, Host, RequiredCapabilities, Sandbox};
+pub(crate) use decoder::OpenCodeDecoder;
+use login::OpenCodeLogin;
 
 pub(crate) struct OpenCode {
-    login: Login,
+    login: OpenCodeLogin,
     has_ripgrep: bool,
 }
 
 impl OpenCode {
     pub fn find(host: &Host) -> Result<Headless<Self>, Problem> {
-        let installation = Installation::find("opencode", "opencode-ai", host)?;
-        let program = Self {
-            login: Login::detect(host),
-            has_ripgrep: host.program("rg").is_some(),
-        };
         Ok(Headless {
-            installation,
-            program,
+            installation: Installation::find(Self::KIND, host)?,
+            program: Self {
+                login: OpenCodeLogin::detect(host),
+                has_ripgrep: host.program("rg").is_some(),
+            },
         })
     }
 }
 
 impl Program for OpenCode {
     const KIND: AgentKind = AgentKind::Opencode;
-    const LACKS: &[&str] = &["context_window"];
-    type Reader = events::Events;
 
     fn credentials(&self) -> &Credentials {
         &self.login.credentials
@@ -63,19 +49,19 @@ impl Program for OpenCode {
         }
     }
 
-    fn launch(&self, call: &Call<'_>) -> io::Result<Launch> {
-        launch::prepare(&self.login, call)
+    fn launch(&self, context: &LaunchContext<'_>) -> io::Result<Launch> {
+        launch::prepare(&self.login, context)
     }
 
-    fn reader(_: &Sandbox<'_>) -> Self::Reader {
-        events::Events::default()
+    fn decoder(_: &AgentRequest<'_>, _: &Sandbox<'_>) -> impl Decoder {
+        OpenCodeDecoder::default()
     }
 
     fn caveats(&self, _: &RequiredCapabilities<'_>) -> Vec<Problem> {
-        let problem = Problem::error(
-            Code::AgentNeedsRipgrep,
-            "opencode cannot load a skill without `rg`, which is not on PATH",
-        );
-        Vec::from_iter((!self.has_ripgrep).then(|| problem.remedy("install ripgrep")))
+        if self.has_ripgrep {
+            return Vec::new();
+        }
+        let message = "opencode cannot load a skill without `rg`, which is not on PATH";
+        vec![Problem::error(Code::AgentNeedsRipgrep, message).remedy("install ripgrep")]
     }
 }

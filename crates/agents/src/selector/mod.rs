@@ -9,12 +9,11 @@ use skilltrial_core::{
 };
 use skilltrial_models::render_listing;
 
+use crate::role::ANSWER_TURNS;
 use crate::{
-    Agent, AgentOutput, AgentRequest, Flow, Grants, Installed, Sandbox, SignIn, skill_set,
+    Agent, AgentOutput, AgentRequest, AgentSpec, Flow, Grants, Installed, RequiredCapabilities,
+    Sandbox, SignIn, skill_set,
 };
-
-/// Room for an answer that misses the schema to be put right.
-const TURNS: u32 = 4;
 
 /// Asks through another agent, so that whatever signs that one in is enough.
 pub struct Selector(Arc<dyn Agent>);
@@ -31,6 +30,10 @@ impl Selector {
 }
 
 impl Agent for Selector {
+    fn spec(&self) -> &'static AgentSpec {
+        self.0.spec()
+    }
+
     fn version(&self) -> &str {
         self.0.version()
     }
@@ -39,7 +42,7 @@ impl Agent for Selector {
         self.0.sign_in()
     }
 
-    fn realism(&self) -> ModelSource {
+    fn model_source(&self) -> ModelSource {
         ModelSource::Simulated
     }
 
@@ -52,17 +55,27 @@ impl Agent for Selector {
         "unlisted/skills"
     }
 
+    /// The listing is ours, whichever agent is asked.
+    fn names_plugins(&self) -> bool {
+        true
+    }
+
+    /// The agent only answers one question, so it needs none of what the suite asks for.
+    fn objections(&self, _: &RequiredCapabilities<'_>) -> Vec<Problem> {
+        Vec::new()
+    }
+
     fn against_stand_in(&self, url: &str) -> Result<Arc<dyn Agent>, Problem> {
         Ok(Arc::new(Self(self.0.against_stand_in(url)?)))
     }
 
     fn run(
         &self,
-        brief: &AgentRequest<'_>,
+        request: &AgentRequest<'_>,
         sandbox: &Sandbox<'_>,
         _: &mut dyn FnMut(&Transcript) -> Flow,
     ) -> AgentOutput {
-        let mut listing = skill_set::listing(brief.skills);
+        let mut listing = skill_set::listing(request.skills);
         listing.sort();
         let settings = AgentSettings {
             system_prompt: Some(format!(
@@ -80,31 +93,39 @@ impl Agent for Selector {
             "additionalProperties": false,
         });
         let question = AgentRequest {
-            prompt: &format!("The request:\n\n{}", brief.prompt),
+            prompt: &format!("The request:\n\n{}", request.prompt),
             settings: &settings,
             grants: &Grants::only(&[]),
             skills: &[],
-            max_turns: Some(TURNS),
+            max_turns: Some(ANSWER_TURNS),
             stop_after: None,
             answer_schema: Some(&schema),
             user: None,
-            ..*brief
+            ..*request
         };
-        let mut ran = self.0.run(&question, sandbox, &mut |_| Flow::Continue);
-        let transcript = &mut ran.transcript;
-        if matches!(transcript.ending, Ending::Completed | Ending::LimitReached) {
-            match picks(ran.answer.as_ref(), brief.skills) {
-                Ok(picks) => {
-                    (transcript.activations, transcript.ending) = (picks, Ending::Completed)
-                }
-                Err(detail) => {
-                    transcript.ending =
-                        Ending::Fault(Unmeasured::new(Cause::SimulatorFailed, detail))
-                }
-            }
+        let mut output = self.0.run(&question, sandbox, &mut |_| Flow::Continue);
+        if output.transcript.ending.is_whole() {
+            record_picks(
+                &mut output.transcript,
+                output.answer.as_ref(),
+                request.skills,
+            );
         }
-        ran.listing = Some(listing.into_iter().collect());
-        ran
+        output.listing = Some(listing.into_iter().collect());
+        output
+    }
+}
+
+/// The model's picks are the trial's activations.
+fn record_picks(transcript: &mut Transcript, answer: Option<&Value>, skills: &[Installed]) {
+    match picks(answer, skills) {
+        Ok(picks) => {
+            transcript.activations = picks;
+            transcript.ending = Ending::Completed;
+        }
+        Err(detail) => {
+            transcript.ending = Ending::Fault(Unmeasured::new(Cause::SimulatorFailed, detail));
+        }
     }
 }
 
@@ -114,24 +135,25 @@ fn picks(answer: Option<&Value>, skills: &[Installed]) -> Result<Vec<Activation>
         .ok_or("the model gave no list of skills")?;
     let mut picks = Vec::new();
     for name in names {
-        let bare = name
-            .as_str()
-            .and_then(|name| name.trim().rsplit(':').next());
-        let listed = skills
-            .iter()
-            .find(|it| it.skill.model_invocable && Some(it.skill.name.as_str()) == bare);
-        let unknown = || {
-            format!(
-                "the model picked {}, which is not listed",
-                shorten(&name.to_string(), 80)
-            )
+        let Some(listed) = name.as_str().and_then(|name| listed_as(name, skills)) else {
+            let name = shorten(&name.to_string(), 80);
+            return Err(format!("the model picked {name}, which is not listed"));
         };
         let pick = Activation {
-            skill: listed.ok_or_else(unknown)?.skill.name.clone(),
+            skill: listed.skill.name.as_str().into(),
             turn: 1,
             explicit: false,
         };
-        picks.extend((!picks.contains(&pick)).then_some(pick));
+        if !picks.contains(&pick) {
+            picks.push(pick);
+        }
     }
     Ok(picks)
+}
+
+fn listed_as<'a>(name: &str, skills: &'a [Installed]) -> Option<&'a Installed> {
+    let bare = name.trim().rsplit(':').next()?;
+    skills
+        .iter()
+        .find(|it| it.skill.model_invocable && it.skill.name == bare)
 }

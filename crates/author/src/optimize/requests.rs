@@ -159,7 +159,9 @@ impl TriggerSuites {
             .map(|activation| &activation.skill);
         TriggerResult {
             fired: skills.clone().any(|name| *name == self.skill.name),
-            rival: skills.find(|name| **name != self.skill.name).cloned(),
+            rival: skills
+                .find(|name| **name != self.skill.name)
+                .map(ToString::to_string),
         }
     }
 }

@@ -23,7 +23,7 @@ pub fn grade(skill: &str, expected: bool, check: &Check, trial: &Trial<'_>) -> O
     let (own, others): (Vec<&Activation>, Vec<&Activation>) = transcript
         .activations
         .iter()
-        .partition(|activation| is_this_skill(&activation.skill));
+        .partition(|activation| activation.skill.listed_name().is_some_and(is_this_skill));
     if own.iter().any(|activation| activation.explicit)
         || trial.case.explicit_skill().is_some_and(is_this_skill)
     {
@@ -77,7 +77,7 @@ pub fn live(skill: &str, expected: bool, check: &Check, so_far: &Transcript) -> 
     match so_far
         .activations
         .iter()
-        .find(|activation| without_plugin(&activation.skill) == without_plugin(skill))
+        .find(|activation| activation.skill.listed_name().map(without_plugin) == Some(without_plugin(skill)))
     {
         // The check does not apply to a skill called by `/name`, so it need not be waited for.
         Some(first) if first.explicit => Some(true),

@@ -49,10 +49,10 @@ impl JudgeInput {
 
     /// Lists the loaded skills, since one that is called by `/name` leaves no tool call to show.
     pub fn add_activations(&mut self, transcript: &Transcript) {
-        let names: Vec<&str> = transcript
+        let names: Vec<String> = transcript
             .activations
             .iter()
-            .map(|loaded| loaded.skill.as_str())
+            .map(|loaded| loaded.skill.to_string())
             .collect();
         self.add(
             "skills that the agent loaded",

@@ -104,7 +104,7 @@ fn meant_for(case: &PlannedCase) -> BTreeSet<&str> {
 }
 
 /// What the model chose, if the trial has a result and left the choice to it.
-fn chosen<'a>(trial: &MarkedTrial<'a>) -> Option<BTreeSet<&'a str>> {
+fn chosen(trial: &MarkedTrial) -> Option<BTreeSet<String>> {
     let result = trial
         .ran()
         .filter(|_| trial.is_measured() && trial.pass().is_some() && !trial.is_explicit())?;
@@ -112,7 +112,7 @@ fn chosen<'a>(trial: &MarkedTrial<'a>) -> Option<BTreeSet<&'a str>> {
         result
             .activations
             .iter()
-            .map(|activation| activation.skill.as_str())
+            .map(|activation| activation.skill.to_string())
             .collect(),
     )
 }
@@ -170,7 +170,7 @@ impl MissedRequest {
         arm: &ArmTrials,
         case: &CaseTrials,
         skill: &str,
-        choices: &[BTreeSet<&str>],
+        choices: &[BTreeSet<String>],
     ) -> Option<Self> {
         let missed: Vec<_> = choices
             .iter()
@@ -190,6 +190,6 @@ impl MissedRequest {
     }
 }
 
-fn count_into<'s>(counts: &mut BTreeMap<String, usize>, skills: impl Iterator<Item = &'s &'s str>) {
-    skills.for_each(|skill| *counts.entry((*skill).to_owned()).or_default() += 1);
+fn count_into<'s>(counts: &mut BTreeMap<String, usize>, skills: impl Iterator<Item = &'s String>) {
+    skills.for_each(|skill| *counts.entry(skill.clone()).or_default() += 1);
 }

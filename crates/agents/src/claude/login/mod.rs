@@ -13,7 +13,6 @@ use crate::agent::endpoint;
 use crate::credentials::{Credentials, DUMMY, Link, Variables, starts_with_any};
 use crate::sandbox::is_network_variable;
 use crate::{Host, user_config};
-pub(super) use ClaudeLogin as Login; // TRANSITION
 use cloud::Cloud;
 use key_helper::KeyHelper;
 use stored::StoredLogin;
