@@ -7,13 +7,11 @@ use std::sync::{Arc, Once};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Code, Problem};
-use skilltrial_engine::Finished;
+use skilltrial_history::StoredRun;
 use skilltrial_project::{Environment, Project, Target};
 use skilltrial_store::Store;
 
 use crate::output::{Exit, Output};
-
-pub use Invocation as Session; // TRANSITION
 
 pub struct Invocation {
     pub host: Host,
@@ -73,8 +71,8 @@ impl Invocation {
         Project::open(&target, &self.environment())
     }
 
-    pub fn load_run(&self, name: &str) -> Result<Finished, Problem> {
-        skilltrial_engine::load(&self.store().find(name)?)
+    pub fn load_run(&self, name: &str) -> Result<StoredRun, Problem> {
+        StoredRun::load(&self.store().find(name)?)
     }
 
     /// Prepares problems for printing: errors come first, paths start at the working directory, and

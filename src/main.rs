@@ -10,7 +10,6 @@ mod invocation;
 mod logging;
 mod output;
 mod progress;
-use invocation as session; // TRANSITION
 
 use std::process::ExitCode;
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use skilltrial_core::{AgentKind, IsolationChoice, Options};
-use skilltrial_engine::Request;
+use skilltrial_engine::RunRequest;
 
 use super::flags::dollars;
 
@@ -51,7 +51,7 @@ pub struct AuthoringFlags {
 
 impl AuthoringFlags {
     /// `own` holds the flags that only this command has.
-    pub fn request(&self, own: Options, cwd: &Path) -> Request {
+    pub fn request(&self, own: Options, cwd: &Path) -> RunRequest {
         let flags = Options {
             agent: self.agent.map(|agent| vec![agent]),
             model: self.model.clone().map(|model| vec![model]),
@@ -62,13 +62,13 @@ impl AuthoringFlags {
             yes: self.yes.then_some(true),
             ..own
         };
-        Request {
+        RunRequest {
             paths: self.paths.clone(),
             skill: self.skill.clone(),
             flags,
             cwd: cwd.to_owned(),
             resume: self.resume,
-            ..Request::default()
+            ..RunRequest::default()
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use skilltrial_author::{DesignOptions, WorkflowOptions};
 use skilltrial_core::{Code, Options, Problem, Skill};
-use skilltrial_engine::{Request, Selection};
+use skilltrial_engine::{RunRequest, Selection};
 
 use super::authoring::save::{Consent, save};
 use super::authoring::{self, show};
@@ -42,7 +42,7 @@ pub(super) fn design(args: Args, invocation: &Invocation) -> CommandResult {
 /// were saved, and then takes their cost off the request's cap.
 pub(super) fn offer(
     selection: &Selection,
-    request: &mut Request,
+    request: &mut RunRequest,
     invocation: &Invocation,
 ) -> Result<bool, InvalidInput> {
     let Some(skill) = only_skill_without_tests(selection) else {

@@ -205,7 +205,7 @@ fn rehearse(agent: AgentKind, invocation: &Invocation) -> Result<Vec<Problem>, I
             .remedy("set TMPDIR to a folder that you can write to")
     };
     let scratch = Scratch::new(&invocation.host).map_err(unwritable)?;
-    demo::write_example(scratch.path()).map_err(unwritable)?;
+    demo::example::write(scratch.path()).map_err(unwritable)?;
     let flags = Options {
         agent: Some(vec![agent]),
         against: Some("none".into()),

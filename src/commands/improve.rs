@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use serde::Serialize;
 use skilltrial_author::{ImproveOptions, IterationHistory, WorkflowOptions};
 use skilltrial_core::Options;
-use skilltrial_engine::Request;
+use skilltrial_engine::RunRequest;
 
 use super::authoring::{self, save::Consent};
 use super::{CommandResult, InvalidInput};
@@ -73,7 +73,7 @@ pub(super) fn improve(args: Args, invocation: &Invocation) -> CommandResult {
     authoring::run_command(options, &args.flags, request, consent, invocation)
 }
 
-fn show_history(request: &Request, invocation: &Invocation) -> CommandResult {
+fn show_history(request: &RunRequest, invocation: &Invocation) -> CommandResult {
     let history = skilltrial_author::history(request, &invocation.host).map_err(InvalidInput)?;
     let document = HistoryDocument {
         schema: SCHEMA,

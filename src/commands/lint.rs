@@ -2,7 +2,6 @@
 
 use skilltrial_core::text::count;
 use skilltrial_core::{Code, Problem, Severity};
-use skilltrial_project::Project;
 
 use super::CommandResult;
 use super::listing::Listing;

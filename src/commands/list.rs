@@ -8,7 +8,7 @@ use skilltrial_engine::select;
 use skilltrial_report::{Style, neutralise};
 
 use super::CommandResult;
-pub use super::listing::Listing; // TRANSITION: a plain `use`, once plan.rs names `listing`
+use super::listing::Listing;
 use crate::cli::{Filters, Target};
 use crate::invocation::Invocation;
 use crate::output::Exit;

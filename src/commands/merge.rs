@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use skilltrial_core::Problem;
 
-use super::{CommandResult, InvalidInput, verdict};
+use super::{CommandResult, verdict};
 use crate::invocation::Invocation;
 
 #[derive(clap::Args)]
@@ -21,34 +21,36 @@ pub struct Args {
 }
 
 pub(super) fn merge(args: Args, invocation: &Invocation) -> CommandResult {
-    let ending = verdict::Flags {
+    let flags = verdict::Flags {
         junit_xml: args.junit_xml,
         allow_unchanged: false,
     };
-    let merged = || {
-        let folders = args
-            .runs
-            .iter()
-            .map(|name| shards_in(name, invocation))
-            .collect::<Result<Vec<_>, _>>()?;
-        skilltrial_engine::merge(&folders.concat(), args.run_dir.as_deref(), &invocation.cwd)
+    let merge_shards = || {
+        let mut shards = Vec::new();
+        for name in &args.runs {
+            shards.extend(shards_in(name, invocation)?);
+        }
+        let run_dir = args.run_dir.as_deref();
+        Ok(skilltrial_engine::merge(&shards, run_dir, &invocation.cwd)?)
     };
-    ending.conclude(|| merged().map_err(InvalidInput::from), invocation)
+    flags.conclude(merge_shards, invocation)
 }
 
-/// A folder with no run in it is no error: a shard that died at once leaves such a one, and is then missing.
+/// The run of this name, or the runs in the folder of this name. A folder with no run in it is no
+/// error: a shard that died at once leaves such a one, and is then reported as missing.
 fn shards_in(name: &str, invocation: &Invocation) -> Result<Vec<PathBuf>, Problem> {
     let store = invocation.store();
-    store
-        .find(name)
-        .map(|folder| vec![folder])
-        .or_else(|error| {
-            let entries = invocation.cwd.join(name).read_dir().map_err(|_| error)?;
-            let mut folders: Vec<_> = entries
-                .flatten()
-                .filter_map(|entry| store.run_in(&entry.path()))
-                .collect();
-            folders.sort();
-            Ok(folders)
-        })
+    let no_such_run = match store.find(name) {
+        Ok(folder) => return Ok(vec![folder]),
+        Err(problem) => problem,
+    };
+    let Ok(entries) = invocation.cwd.join(name).read_dir() else {
+        return Err(no_such_run.into());
+    };
+    let mut folders: Vec<_> = entries
+        .flatten()
+        .filter_map(|entry| store.run_in(&entry.path()))
+        .collect();
+    folders.sort();
+    Ok(folders)
 }

@@ -34,9 +34,6 @@ use crate::cli::{Cli, Command};
 use crate::invocation::Invocation;
 use crate::output::{Exit, Output};
 
-use CommandResult as Outcome; // TRANSITION
-use InvalidInput as Refusal; // TRANSITION
-
 type CommandResult = Result<Exit, InvalidInput>;
 
 /// Bad usage or input. The problems are shown, and the exit code is 2.

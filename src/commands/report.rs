@@ -4,7 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Code, Problem};
-use skilltrial_engine::{Finished, PDF_SUBCOMMAND};
+use skilltrial_engine::PDF_SUBCOMMAND;
+use skilltrial_history::StoredRun;
 use skilltrial_report::{IterationError, SummaryDocument};
 
 use super::authoring::explain;
@@ -96,7 +97,7 @@ pub(super) fn report(args: &Args, invocation: &Invocation) -> CommandResult {
 fn show_view(
     view: &str,
     args: &Args,
-    run: &Finished,
+    run: &StoredRun,
     invocation: &Invocation,
 ) -> Result<(), Problem> {
     let file = match &args.output {
@@ -119,19 +120,13 @@ fn show_view(
     Ok(())
 }
 
-fn html(run: &Finished, invocation: &Invocation) -> Result<String, Problem> {
-    // TRANSITION: `Finished` becomes `StoredRun`.
-    let run = skilltrial_history::StoredRun {
-        folder: run.folder.clone(),
-        manifest: run.manifest.clone(),
-        results: run.results.clone(),
-    };
+fn html(run: &StoredRun, invocation: &Invocation) -> Result<String, Problem> {
     let pdf_reader = [invocation.host.own_program().into(), PDF_SUBCOMMAND.into()];
-    skilltrial_html_report::render(&run, &invocation.cwd, &pdf_reader)
+    skilltrial_html_report::render(run, &invocation.cwd, &pdf_reader)
 }
 
 fn export(
-    run: &Finished,
+    run: &StoredRun,
     workspace: Option<&Path>,
     invocation: &Invocation,
 ) -> Result<(), InvalidInput> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use skilltrial_core::{Code, Problem, Severity, Source};
 use skilltrial_history::StoredRun;
-use skilltrial_report::neutralise;
+use skilltrial_report::{SummaryDocument, neutralise};
 use skilltrial_summary::{Summary, Verdict};
 
 use super::{CommandResult, InvalidInput};
@@ -24,17 +24,19 @@ pub struct Flags {
 }
 
 impl Flags {
+    /// Does the work, and reports the run or the reason that there is none.
     pub(super) fn conclude(
         &self,
         work: impl FnOnce() -> Result<StoredRun, InvalidInput>,
         invocation: &Invocation,
     ) -> CommandResult {
-        self.clear()?;
+        self.clear_junit_file()?;
         let (mut summary, written) = match work() {
             Ok(run) => {
                 let summary = run.summary();
-                let written =
-                    self.write(|| skilltrial_report::junit(&summary, &run.manifest, &run.results));
+                let written = self.write_junit_file(|| {
+                    skilltrial_report::junit(&summary, &run.manifest, &run.results)
+                });
                 (summary, written)
             }
             Err(InvalidInput(problems)) => {
@@ -42,23 +44,23 @@ impl Flags {
                 let summary = self
                     .unchanged(&problems)
                     .unwrap_or_else(|| Summary::invalid(problems));
-                let written = self.write(|| skilltrial_report::junit_of_problems(&summary));
+                let written =
+                    self.write_junit_file(|| skilltrial_report::junit_of_problems(&summary));
                 (summary, written)
             }
         };
-        summary
-            .problems
-            .extend(written.err().map(|problem| Problem {
-                severity: Severity::Warning,
-                ..problem
-            }));
+        // The run is paid for by now, so an unwritable file does not take its verdict away.
+        if let Err(mut problem) = written {
+            problem.severity = Severity::Warning;
+            summary.problems.push(problem);
+        }
         if summary.run.is_none() && summary.verdict == Verdict::NotMeasured {
             let notes = summary
                 .problems
                 .iter()
                 .map(|problem| neutralise(&problem.message) + "\n");
-            let document = skilltrial_report::SummaryDocument::new(&summary);
-invocation.output.show(&document, |_| notes.collect());
+            let document = SummaryDocument::new(&summary);
+            invocation.output.show(&document, |_| notes.collect());
             return Ok(Exit::OK);
         }
         Ok(invocation.output.summary(&summary))
@@ -70,11 +72,14 @@ invocation.output.show(&document, |_| notes.collect());
         let [error] = errors.as_slice() else {
             return None;
         };
+        if !self.allow_unchanged || error.code != Code::NothingChanged {
+            return None;
+        }
         let note = Problem::note(
             Code::NothingChanged,
             format!("nothing was run: {}", error.message),
         );
-        (self.allow_unchanged && error.code == Code::NothingChanged).then(|| Summary {
+        Some(Summary {
             verdict: Verdict::NotMeasured,
             ..Summary::invalid(vec![note])
         })
@@ -82,7 +87,7 @@ invocation.output.show(&document, |_| notes.collect());
 
     /// Finds an unwritable place before anything is spent, and keeps a killed run from showing an older result.
     /// It leaves nothing behind, since the place may be inside --run-dir, which must be empty.
-    fn clear(&self) -> Result<(), Problem> {
+    fn clear_junit_file(&self) -> Result<(), Problem> {
         let Some(file) = &self.junit_xml else {
             return Ok(());
         };
@@ -91,24 +96,24 @@ invocation.output.show(&document, |_| notes.collect());
             .skip(1)
             .take_while(|folder| !folder.exists())
             .collect();
-        self.write(String::new)?;
+        self.write_junit_file(String::new)?;
         if file.symlink_metadata().is_ok_and(|found| found.is_file()) {
             _ = fs_err::remove_file(file);
         }
-        new_folders
-            .into_iter()
-            .for_each(|folder| _ = fs_err::remove_dir(folder));
+        for folder in new_folders {
+            _ = fs_err::remove_dir(folder);
+        }
         Ok(())
     }
 
-    fn write(&self, xml: impl FnOnce() -> String) -> Result<(), Problem> {
+    fn write_junit_file(&self, xml: impl FnOnce() -> String) -> Result<(), Problem> {
         let Some(file) = &self.junit_xml else {
             return Ok(());
         };
         let write = || -> io::Result<()> {
-            file.parent()
-                .into_iter()
-                .try_for_each(fs_err::create_dir_all)?;
+            if let Some(folder) = file.parent() {
+                fs_err::create_dir_all(folder)?;
+            }
             fs_err::write(file, xml())
         };
         write().map_err(|error| {

@@ -1,7 +1,7 @@
 //! What the judge is shown, and when its word counts.
 
 use serde_json::json;
-use skilltrial_grade::script::{self, Verdict};
+use skilltrial_grade::script::{self, ScriptedVerdict};
 use skilltrial_models::standin::Reply;
 
 use crate::support::*;
@@ -13,7 +13,7 @@ fn lenient(quote: &'static str) -> ScriptStep {
     step(move |seen| {
         let asked = script::statements(&seen.text()).unwrap();
         let passed = asked.material.contains("reminder.txt");
-        let verdict = Verdict {
+        let verdict = ScriptedVerdict {
             passed,
             quote: if passed { quote.into() } else { String::new() },
             reason: "So it is.".into(),

@@ -23,6 +23,7 @@ mod module_cycles;
 mod neighbours;
 mod packages;
 mod rehearsal;
+mod reuse;
 mod shipping;
 mod silence;
 mod spending;

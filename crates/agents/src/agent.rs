@@ -23,11 +23,6 @@ pub trait Agent: Send + Sync {
         ModelSource::Model
     }
 
-    // TRANSITION
-    fn realism(&self) -> ModelSource {
-        self.model_source()
-    }
-
     /// Whether it can confine its own shell on this machine.
     fn has_own_sandbox(&self) -> bool {
         false

@@ -12,7 +12,6 @@ mod codex;
 mod command;
 mod credentials;
 mod event;
-pub mod files;
 mod gemini;
 #[cfg(test)]
 mod golden;
@@ -48,5 +47,4 @@ pub use role::AgentModel;
 pub use sandbox::{Area, Policy, Sandbox, SuiteShell, container};
 pub use selector::Selector;
 pub use skill_set::{Installed, SkillSet};
-pub use skilltrial_core::text::shell_quote as quote; // TRANSITION
 pub use spec::{AgentSpec, Capability, ProgramSpec};

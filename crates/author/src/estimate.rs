@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 use skilltrial_core::text::count;
-use skilltrial_engine::{Basis, Estimate};
 use skilltrial_report::number;
+use skilltrial_summary::{CostEstimate, EstimateBasis};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct AuthorEstimate {
@@ -27,13 +27,13 @@ pub struct AuthorEstimate {
 
 impl AuthorEstimate {
     /// Adds this many trials, each like those of `sample`.
-    pub(crate) fn with_trials(self, trials: usize, sample: &Estimate) -> Self {
+    pub(crate) fn with_trials(self, trials: usize, sample: &CostEstimate) -> Self {
         let scale = trials as f64 / sample.trials_to_run().max(1) as f64;
         Self {
             trials,
             trial_tokens: sample.tokens.map(|tokens| (tokens as f64 * scale) as u64),
             trial_usd: sample.usd.map(|usd| usd * scale),
-            first_requests_only: sample.basis == Basis::FirstRequests,
+            first_requests_only: sample.basis == EstimateBasis::FirstRequests,
             ..self
         }
     }

@@ -1,6 +1,8 @@
 //! One piece of authoring work, from its estimate to its outcome.
 
-use skilltrial_core::{Code, Problem};
+use skilltrial_core::{Caps, Problem};
+use skilltrial_engine::refuse_uncapped;
+use skilltrial_summary::PaidWork;
 
 use crate::context::AuthorContext;
 use crate::design::more_checks::MoreChecksWorkflow;
@@ -15,9 +17,6 @@ use crate::prepared::{Conclusion, PreparedWorkflow};
 use crate::session::AuthorSession;
 use crate::verdict::AuthorVerdict;
 use crate::workflow::Workflow;
-
-/// As for a run.
-const REFUSE_ABOVE: usize = 1000;
 
 /// A workflow that is ready to spend.
 pub struct AuthorJob<'a> {
@@ -116,15 +115,19 @@ impl<'a> AuthorJob<'a> {
 
     /// Refuses a very large job that has no cap, where nobody can be asked.
     pub fn allow_unattended(&self, estimate: &AuthorEstimate) -> Result<(), Problem> {
-        let options = &self.session.options;
-        let trials = estimate.trials;
-        if trials <= REFUSE_ABOVE || options.max_trials.is_some() || options.max_cost.is_some() {
+        if !Caps::of(&self.session.options).is_unlimited() {
             return Ok(());
         }
-        let message = format!(
-            "up to {trials} trials are planned, and without a terminal more than {REFUSE_ABOVE} need a cap"
-        );
-        Err(Problem::error(Code::UncappedRun, message).remedy("pass --max-cost or --max-trials"))
+        let paid = PaidWork {
+            trials: estimate.trials,
+            uncapped_trials: estimate.trials,
+            ..PaidWork::default()
+        };
+        match refuse_uncapped(paid) {
+            // Unlike a run, a job takes no `--sample`.
+            Some(refusal) => Err(refusal.remedy("pass --max-cost or --max-trials")),
+            None => Ok(()),
+        }
     }
 
     /// Spends. Every reply and trial is stored, so the same job pays again only for what is missing.

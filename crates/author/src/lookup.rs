@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use skilltrial_agents::Host;
 use skilltrial_core::{Code, Problem, Skill};
-use skilltrial_engine::Request;
+use skilltrial_engine::RunRequest;
 use skilltrial_project::{Environment, Project, SkillUnderTest, Target};
 
 /// Any experiment is left out, since a job runs only versions of its own.
-pub fn open_project(request: &Request, host: &Host) -> Project {
+pub fn open_project(request: &RunRequest, host: &Host) -> Project {
     let target = Target {
         paths: request.paths.clone(),
         skill: request.skill.clone(),
@@ -19,7 +19,7 @@ pub fn open_project(request: &Request, host: &Host) -> Project {
 }
 
 /// The skill that the request names, or is alone in finding.
-pub fn find_skill(request: &Request, host: &Host) -> Result<SkillUnderTest, Vec<Problem>> {
+pub fn find_skill(request: &RunRequest, host: &Host) -> Result<SkillUnderTest, Vec<Problem>> {
     let project = open_project(request, host);
     let skill = project.only_skill()?;
     Ok(SkillUnderTest::within(project, skill))

@@ -40,7 +40,6 @@ pub use case::{Case, SlashCommand};
 pub use check::{Category, Check, StopEarly};
 pub use check_kind::CheckKind;
 pub use code::{Code, CodeGroup};
-pub use config::ConfigSection as Settings; // TRANSITION
 pub use config::{Config, ConfigSection};
 pub use container::{Container, ImageSource, Mount, WorkingDir};
 pub use gate::{Gate, Scope};

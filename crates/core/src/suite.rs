@@ -136,19 +136,6 @@ impl Format {
             Self::Evals | Self::PluginEval => CheckIdentity::Wording,
         }
     }
-
-    // TRANSITION: use `suite.defaults.repeats`.
-    pub fn default_repeats(self) -> u32 {
-        match self {
-            Self::Triggers | Self::Evals | Self::PluginEval => 3,
-            Self::TaskYaml => 1,
-        }
-    }
-
-    // TRANSITION: use `suite.defaults.compares_with_baseline`.
-    pub fn compares_by_default(self) -> bool {
-        matches!(self, Self::Evals | Self::PluginEval)
-    }
 }
 
 /// What a file says about the agent. Anything absent is left to flags and `skilltrial.yaml`.

@@ -1,7 +1,5 @@
 //! Small helpers for putting other people's text into messages.
 
-pub use crate::secret::{is_secret, names_a_secret}; // TRANSITION
-
 /// Writes a word so that a POSIX shell reads it as one word. NUL, which no word can hold, is dropped.
 pub fn shell_quote(word: &str) -> String {
     let word = word.replace('\0', "");

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use skilltrial_agents::container::Image;
+use skilltrial_agents::container::ContainerImage;
 use skilltrial_agents::{Agent, Host};
 use skilltrial_core::{AgentKind, Container, Problem};
 use skilltrial_store::Redactor;
 
 type FoundAgent = Result<Arc<dyn Agent>, Problem>;
-type PreparedImage = Result<Arc<Image>, Problem>;
+type PreparedImage = Result<Arc<ContainerImage>, Problem>;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct AgentKey {
@@ -49,7 +49,12 @@ impl<'a> AgentCache<'a> {
     }
 
     /// The agent program of the image, or without one that of this machine.
-    pub fn find(&self, kind: AgentKind, model: Option<&str>, image: Option<&Image>) -> FoundAgent {
+    pub fn find(
+        &self,
+        kind: AgentKind,
+        model: Option<&str>,
+        image: Option<&ContainerImage>,
+    ) -> FoundAgent {
         let model = if kind == AgentKind::Builtin {
             model
         } else {
@@ -73,7 +78,7 @@ impl<'a> AgentCache<'a> {
         if let Some((_, prepared)) = images.iter().find(|(known, _)| known == container) {
             return prepared.clone();
         }
-        let prepared = Image::prepare(container, self.host);
+        let prepared = ContainerImage::prepare(container, self.host);
         images.push((container.clone(), prepared.clone()));
         prepared
     }

@@ -14,7 +14,6 @@ mod agent_cache;
 mod changed;
 mod conversation;
 mod event;
-mod freshness;
 mod hash;
 mod isolation;
 mod judges;
@@ -45,11 +44,8 @@ mod workload;
 // What is built on whole runs.
 mod job;
 mod merge;
-mod transition; // TRANSITION
 
-pub use event::RunEvent as Event; // TRANSITION
 pub use event::{Listener, RunEvent};
-pub use freshness::{changed_since, skill_hashes};
 pub use job::{RunJob, RunJobs, RunStatus};
 pub use judges::PDF_SUBCOMMAND;
 pub use merge::merge;
@@ -58,10 +54,6 @@ pub use regrade::Regrade;
 pub use role::ModelRole;
 pub use run::{RehearsedPlan, prepare, prepare_despite_errors};
 pub use schedule::Budget;
-pub use select::RunRequest as Request; // TRANSITION
 pub use select::{RunRequest, Selection, select};
-pub use skilltrial_history::StoredRun as Finished; // TRANSITION
-pub use skilltrial_summary::{CostEstimate as Estimate, EstimateBasis as Basis}; // TRANSITION
-pub use transition::{Plan, Role, load}; // TRANSITION
-pub use workload::{Approved, Approver};
+pub use workload::{Approved, Approver, refuse_uncapped};
 pub use workspace::fake_cli;

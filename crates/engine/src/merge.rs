@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use skilltrial_agents::files;
 use skilltrial_core::text::count;
 use skilltrial_core::{
     Cause, Code, Manifest, Part, PlannedArm, Problem, RunOutcome, RunPlan, Source, TrialResult,
@@ -123,7 +122,7 @@ impl StoredShard {
                 continue;
             };
             fs_err::create_dir_all(to.path())?;
-            files::copy_into(to.path(), Path::new(""), from.path(), |_| true)?;
+            skilltrial_files::copy_into(to.path(), Path::new(""), from.path(), |_| true)?;
         }
         Ok(())
     }

@@ -51,7 +51,7 @@ impl<'a> ModelRole<'a> {
         Ok(answer)
     }
 
-    pub(crate) fn ask_uncounted(&self, question: &Question) -> Answer {
+    fn ask_uncounted(&self, question: &Question) -> Answer {
         let model = RetryingModel {
             model: self.config.model(None, self.agents.host, self.cancel),
             agents: &self.agents,

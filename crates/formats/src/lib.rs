@@ -56,6 +56,3 @@ pub use read_all::{ReadResult, read};
 pub use request::ReadRequest;
 pub use schema::schemas;
 pub use skills::{Library, read_installs, read_library, subagents_in, with_description};
-
-pub use read_all::ReadResult as Project; // TRANSITION
-pub use request::ReadRequest as Request; // TRANSITION

@@ -20,5 +20,3 @@ pub use judge::{
     script,
 };
 pub use trial::{Judge, Trial};
-
-pub use judge::ComparedOutput as Output; // TRANSITION

@@ -10,12 +10,10 @@ mod export;
 mod import;
 mod limits;
 mod scratch;
-mod transition; // TRANSITION
 mod versions;
 
 pub use export::{Package, PackagedTests};
 pub use import::{ImportOptions, ImportOutcome, ImportSource, ImportedSkill};
 pub use limits::MAX_BYTES;
 pub use skilltrial_store::StoredVersion;
-pub use transition::*; // TRANSITION
 pub use versions::{ChangeKind, FileChange, RestoreOutcome, SaveOutcome, SkillVersions};

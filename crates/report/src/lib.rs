@@ -21,5 +21,3 @@ pub use terminal::{Style, floors, plan, problems, run_comparison, terminal};
 pub use words::comparison::detectable;
 pub use words::routing::crowding;
 pub use words::{neutralise, number};
-
-pub use MarkdownPage as Page; // TRANSITION

@@ -23,5 +23,3 @@ pub use series::{Observation, Series, mean, sample_sd};
 
 /// The chance of a false verdict that every test and interval allows.
 pub const RISK: f64 = 0.05;
-
-pub use Observation as Reading; // TRANSITION

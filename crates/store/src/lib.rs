@@ -18,7 +18,6 @@ pub use error::StoreError;
 pub use floors::{FLOORS_FILE, Floors};
 pub use journal::Journal;
 pub use redact::{Redactor, holds_secret};
-pub use run_dir::RunFile as Run; // TRANSITION
 pub use run_dir::{Origin, RunDir, RunFile};
 pub use store::Store;
 pub use trial::{StoredCheck, StoredTrial, TrialDir};

@@ -37,11 +37,6 @@ impl Store {
         self.moves_latest = false;
     }
 
-    // TRANSITION
-    pub fn keep_latest(&mut self) {
-        self.leave_latest_alone();
-    }
-
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -225,16 +220,6 @@ impl Store {
     pub fn find_reusable(&self, fingerprint: &str) -> Option<TrialDir> {
         let link = self.reuse_index().join(fingerprint);
         link.canonicalize().ok().map(TrialDir)
-    }
-
-    // TRANSITION
-    pub fn remember(&self, fingerprint: &str, trial: &TrialDir) -> io::Result<()> {
-        self.index_for_reuse(fingerprint, trial)
-    }
-
-    // TRANSITION
-    pub fn recall(&self, fingerprint: &str) -> Option<TrialDir> {
-        self.find_reusable(fingerprint)
     }
 
     fn runs(&self) -> PathBuf {

@@ -42,6 +42,18 @@ pub struct StoredCheck {
     pub description: String,
     /// A hash of everything that its grade depends on, apart from the trial.
     pub hash: String,
+    /// A finer hash of the author's files that the check reads, which holds only on this machine.
+    /// Trials of the first release have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files_hash: Option<String>,
+}
+
+impl StoredCheck {
+    /// Whether a grade that this check gave is also the grade of `newer`.
+    pub fn stands_for(&self, newer: &Self) -> bool {
+        self.hash == newer.hash
+            && (self.files_hash.is_none() || self.files_hash == newer.files_hash)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -43,17 +43,6 @@ impl Summary {
             Verdict::NotMeasured => RunConclusion::NotMeasured,
         }
     }
-
-    // TRANSITION: the command line's `Exit::from(summary.conclusion())` replaces this.
-    pub fn exit_code(&self) -> u8 {
-        match self.conclusion() {
-            RunConclusion::Passed | RunConclusion::ShardMeasured => 0,
-            RunConclusion::Failed => 1,
-            RunConclusion::Invalid => 2,
-            RunConclusion::NotMeasured => 3,
-            RunConclusion::Interrupted => 130,
-        }
-    }
 }
 
 impl RunConclusion {

@@ -28,6 +28,7 @@ mod status;
 mod suite;
 pub mod trials;
 mod turns;
+mod warnings;
 
 pub use accumulator::ConfusionCell;
 pub use advice::{Advice, NextStep, RunArguments};
@@ -58,8 +59,4 @@ pub use status::{TestTally, candidate_arm};
 pub use suite::{Firing, Reliability, SuiteSummary};
 pub use trials::TrialCounts;
 
-pub use CheckFailure as Failure; // TRANSITION
-pub use IntervalEstimate as Estimate; // TRANSITION
 pub use OlderAndNewer as Both;
-pub use Slot as Place; // TRANSITION
-pub use TrialCounts as Counts; // TRANSITION // TRANSITION

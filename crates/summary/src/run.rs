@@ -1,20 +1,19 @@
 //! The summary of a whole run, and its verdict.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use serde::Serialize;
-use skilltrial_core::text::count;
 use skilltrial_core::{
-    ArmRole, Cause, Code, Gate, Isolation, Listed, Manifest, Metric, ModelSource, Preference,
-    Problem, Rehearsal, Shard, Spend, TrialResult, Unmeasured, Usage,
+    ArmRole, Cause, Gate, Isolation, Listed, Manifest, Metric, ModelSource, Preference, Problem,
+    Rehearsal, Shard, Spend, TrialResult, Unmeasured, Usage,
 };
 
 use crate::accumulator::MetricAccumulator;
 use crate::routing::{self, Agreement, Crowding, Routing};
-use crate::trials::{ArmTrials, by_suite, is_counted, line_up};
+use crate::trials::{ArmTrials, by_suite, line_up};
 use crate::{
     Advice, BlindTally, Comparison, EarlyDecision, Finding, GateResult, Pool, Status, SuiteSummary,
-    TrialCounts, UnmeasuredGroup, advice, analysis, comparison, draw, gaps, pools, turns,
+    TrialCounts, UnmeasuredGroup, advice, analysis, comparison, draw, gaps, pools, warnings,
 };
 
 /// The version of the JSON documents. Keys may be added without raising it.
@@ -128,23 +127,13 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     if manifest.plan.draw_seed.is_none() {
         routing::gate_on_competing(&arms, &mut summary.suites);
     }
-    draw::decide(manifest, &arms, &mut summary);
-    manifest
-        .plan
-        .part
-        .iter()
-        .for_each(|part| summary.lift_gates(part.shard));
-    summary.verdict = summary.decide();
-    summary
-        .problems
-        .extend(stray_results(results.len(), summary.trials));
-    summary.problems.extend(unchecked_cases(&arms));
-    summary
-        .problems
-        .extend(arms.iter().filter_map(turns::window_too_short));
-    if manifest.plan.model_source == ModelSource::Model {
-        summary.problems.extend(self_judging(&summary));
+    draw::decide(&manifest.plan, &arms, &mut summary);
+    if let Some(part) = &manifest.plan.part {
+        summary.lift_gates(part.shard);
     }
+    summary.verdict = summary.decide();
+    let warnings = warnings::of_run(&manifest.plan, &arms, results.len(), &summary);
+    summary.problems.extend(warnings);
     summary.findings = analysis::findings(&arms, &summary);
     summary.next = advice::next(&summary, &manifest.plan);
     summary
@@ -299,66 +288,4 @@ fn overall_gate(arms: &[ArmTrials], floor: f64) -> GateResult {
         &Gate::on_suite(Metric::PassRate, floor),
         &MetricAccumulator::of_trials(&cases),
     )
-}
-
-fn stray_results(results: usize, counts: TrialCounts) -> Option<Problem> {
-    let stray = results.saturating_sub(counts.measured + counts.unmeasured);
-    let message = format!(
-        "left out {} that the run's plan has no place for",
-        count(stray, "stored result")
-    );
-    (stray > 0).then(|| {
-        Problem::warning(Code::StrayResult, message).remedy("give each run a folder of its own")
-    })
-}
-
-/// Such cases are in no rate, so the others could pass a run in which they were never tested.
-fn unchecked_cases(arms: &[ArmTrials]) -> Vec<Problem> {
-    let warn = |arms: &[ArmTrials]| {
-        let suite = arms.first()?.suite;
-        let mut unchecked = suite
-            .cases
-            .iter()
-            .filter(|case| !case.checks.iter().any(is_counted));
-        let first = unchecked.next()?;
-        let message = format!(
-            "no check counts in {} of {}, starting with `{}`",
-            count(unchecked.count() + 1, "case"),
-            suite.id,
-            first.id
-        );
-        Some(
-            Problem::warning(Code::CaseNotGraded, message)
-                .at(&first.source)
-                .remedy("add a check with a weight above 0"),
-        )
-    };
-    by_suite(arms).filter_map(warn).collect()
-}
-
-fn self_judging(summary: &Summary) -> Vec<Problem> {
-    const CODE: Code = Code::JudgeIsAgent;
-    if summary.problems.iter().any(|problem| problem.code == CODE) {
-        return Vec::new();
-    }
-    let judged = summary
-        .suites
-        .iter()
-        .filter_map(|suite| Some((suite, suite.judge.as_ref()?)));
-    let models: BTreeSet<&String> = judged
-        .flat_map(|(suite, judge)| {
-            suite
-                .models
-                .iter()
-                .filter(|model| judge.models.contains(*model))
-        })
-        .collect();
-    let warn = |model| {
-        Problem::warning(
-            CODE,
-            format!("{model} judged its own work, and may overlook its own mistakes"),
-        )
-        .remedy("choose another model with --judge-model")
-    };
-    models.into_iter().map(warn).collect()
 }

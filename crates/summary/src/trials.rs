@@ -359,5 +359,3 @@ pub fn holds(check: &PlannedCheck, score: f64) -> bool {
 pub(crate) fn is_counted(check: &PlannedCheck) -> bool {
     check.weight > 0.0
 }
-
-pub use MarkedTrial as Trial; // TRANSITION

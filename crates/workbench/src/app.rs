@@ -7,7 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Problem};
-use skilltrial_engine::{PDF_SUBCOMMAND, Request, RunJobs};
+use skilltrial_engine::{PDF_SUBCOMMAND, RunJobs, RunRequest};
 use skilltrial_project::{Environment, Project, Target};
 
 use crate::drafts::Drafts;
@@ -15,7 +15,7 @@ use crate::runs::Runs;
 
 pub struct App {
     /// What `serve` was given: the project's paths, and the defaults for its runs.
-    pub request: Request,
+    pub request: RunRequest,
     pub environment: Environment,
     /// The runs that this server has started.
     pub jobs: RunJobs,
@@ -31,7 +31,7 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(mut request: Request, host: Host, cancel: Cancel) -> Self {
+    pub fn new(mut request: RunRequest, host: Host, cancel: Cancel) -> Self {
         if let Ok(real) = request.cwd.canonicalize() {
             request.cwd = real;
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use skilltrial_agents::Host;
 use skilltrial_author::{AuthorContext, AuthorEvent, AuthorOutcome, WorkflowOptions, prepare};
 use skilltrial_core::{Code, Problem};
-use skilltrial_engine::{Request, RunProgress};
+use skilltrial_engine::{RunProgress, RunRequest};
 use skilltrial_project::{Job, Jobs};
 
 pub type DraftJob = Job<DraftState, AuthorOutcome>;
@@ -38,7 +38,7 @@ impl Drafts {
         &self,
         state: DraftState,
         work: WorkflowOptions,
-        request: Request,
+        request: RunRequest,
         host: Arc<Host>,
     ) -> DraftJob {
         self.0.start(state, move |job| {
@@ -77,7 +77,7 @@ impl DraftState {
             }
             AuthorEvent::Run(event) => {
                 // One step may make several runs, and each is counted from zero.
-                if matches!(event, skilltrial_engine::Event::Started { .. }) {
+                if matches!(event, skilltrial_engine::RunEvent::Started { .. }) {
                     self.trials = None;
                 }
                 self.trials.get_or_insert(RunProgress::NONE).add(event);

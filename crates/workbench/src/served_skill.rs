@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use maud::{Markup, html};
 use skilltrial_core::{Code, Problem, Skill, Suite};
-use skilltrial_engine::Request;
+use skilltrial_engine::RunRequest;
 use skilltrial_project::{Project, SkillUnderTest};
 
 use crate::app::App;
@@ -67,8 +67,8 @@ impl ServedSkill {
     }
 
     /// A request to run this skill alone, with the defaults that `serve` was given.
-    pub fn run_request(&self, app: &App) -> Request {
-        Request {
+    pub fn run_request(&self, app: &App) -> RunRequest {
+        RunRequest {
             paths: self.tested.target().paths,
             ..app.request.clone()
         }

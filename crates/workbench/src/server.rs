@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Router, middleware};
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Code, Problem};
-use skilltrial_engine::{Request, RunJobs};
+use skilltrial_engine::{RunJobs, RunRequest};
 
 use crate::app::App;
 use crate::guard::{self, AccessToken};
@@ -32,7 +32,7 @@ impl Workbench {
     /// `request` names the project, and holds the defaults for its runs. Without a `port`, the
     /// server takes the default one, or else any that is free.
     pub fn bind(
-        request: Request,
+        request: RunRequest,
         host: Host,
         port: Option<u16>,
         cancel: Cancel,

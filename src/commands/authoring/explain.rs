@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use skilltrial_author::{ExplainOptions, WorkflowOptions};
 use skilltrial_core::Options;
-use skilltrial_engine::Request;
+use skilltrial_engine::RunRequest;
 use skilltrial_report::SummaryDocument;
 
 use crate::cli::ExplainFlags;
@@ -37,11 +37,11 @@ pub(in crate::commands) fn markdown(
         yes: flags.yes.then_some(true),
         ..Options::default()
     };
-    let request = Request {
+    let request = RunRequest {
         flags: own_flags,
         cwd: invocation.cwd.clone(),
         resume: !flags.fresh,
-        ..Request::default()
+        ..RunRequest::default()
     };
     let options = WorkflowOptions::Explain(ExplainOptions {
         run: run_folder.to_owned(),

@@ -10,7 +10,7 @@ use skilltrial_author::{
     AuthorContext, AuthorEvent, AuthorJob, AuthorOutcome, Workflow, WorkflowOptions,
 };
 use skilltrial_core::{Code, Problem, Severity};
-use skilltrial_engine::Request;
+use skilltrial_engine::RunRequest;
 use skilltrial_report::neutralise;
 
 use super::{CommandResult, InvalidInput};
@@ -34,7 +34,7 @@ struct OutcomeDocument<'a> {
 pub(super) fn run_command(
     options: WorkflowOptions,
     flags: &AuthoringFlags,
-    request: Request,
+    request: RunRequest,
     consent: Consent,
     invocation: &Invocation,
 ) -> CommandResult {
@@ -72,7 +72,7 @@ pub(super) fn run_command(
 /// Shows the estimate, asks at a terminal, and spends.
 pub(super) fn run_job(
     options: WorkflowOptions,
-    request: Request,
+    request: RunRequest,
     author_model: Option<String>,
     invocation: &Invocation,
 ) -> Result<AuthorOutcome, InvalidInput> {
@@ -136,7 +136,7 @@ fn end_unsaved(outcome: &AuthorOutcome, invocation: &Invocation) -> Exit {
     }
 }
 
-fn undo(workflow: Workflow, request: &Request, invocation: &Invocation) -> CommandResult {
+fn undo(workflow: Workflow, request: &RunRequest, invocation: &Invocation) -> CommandResult {
     let undone =
         skilltrial_author::undo(workflow, request, &invocation.host).map_err(InvalidInput)?;
     let document = serde_json::json!({"schema": SCHEMA, "workflow": workflow, "undone": undone});

@@ -1,7 +1,7 @@
 //! What the demo's stand-in answers, as the agent's model and as the judge.
 
 use serde_json::json;
-use skilltrial_grade::script::{self, Asked, Verdict};
+use skilltrial_grade::script::{self, Asked, ScriptedVerdict};
 use skilltrial_models::standin::{Reply, Seen};
 
 /// A line of the skill's body: the model has been given the skill if a request holds it.
@@ -94,7 +94,7 @@ fn judge(asked: &Asked) -> Reply {
             "\"{phrase}\" is {}in the work",
             if passed { "" } else { "not " }
         );
-        Verdict {
+        ScriptedVerdict {
             passed,
             quote: if passed {
                 phrase.to_owned()

@@ -112,7 +112,7 @@ fn an_untested_version_is_a_note_and_the_rehearsal_decides() {
         "../newer/codex",
         "#!/bin/sh\necho 'codex-cli 99.0.0'\necho '{\"type\": \"turn.completed\"}'\n",
     );
-    skilltrial_agents::files::make_executable(&project.path("../newer/codex")).unwrap();
+    skilltrial_files::make_executable(&project.path("../newer/codex")).unwrap();
     let path = format!(
         "{}:{}",
         project.path("../newer").canonicalize().unwrap().display(),

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{EXAMPLE_ADAPTER, project_on};
 use crate::support::*;
 
-fn project_with_adapter(replacements: &[(&str, &str)]) -> Project {
+fn project_with_adapter(replacements: &[(&str, &str)]) -> TestProject {
     let mut project = project_on("command");
     let mut program = std::fs::read_to_string(EXAMPLE_ADAPTER).unwrap();
     for (old, new) in replacements {
@@ -13,7 +13,7 @@ fn project_with_adapter(replacements: &[(&str, &str)]) -> Project {
         program = program.replace(old, new);
     }
     project.write("adapter.py", program);
-    skilltrial_agents::files::make_executable(&project.path("adapter.py")).unwrap();
+    skilltrial_files::make_executable(&project.path("adapter.py")).unwrap();
     project
         .env
         .insert("SKILLTRIAL_AGENT_COMMAND".into(), "./adapter.py".into());

@@ -311,7 +311,7 @@ fn leaves_a_stall_and_a_refused_login_unmeasured(agent: &str) {
 
 /// The stand-in bills a token for every four bytes of a request. Gemini CLI makes further ones, to pick a model.
 #[track_caller]
-fn counts_every_token(project: &Project, agent: &str) {
+fn counts_every_token(project: &TestProject, agent: &str) {
     let billed = |seen: Seen| {
         seen.headers["content-length"]
             .parse::<u64>()

@@ -28,7 +28,7 @@ const LONGEST_STRING: usize = 1000;
 #[derive(Default)]
 struct Scene {
     name: &'static str,
-    steps: Vec<Step>,
+    steps: Vec<ScriptStep>,
     is_trigger: bool,
     max_turns: Option<u32>,
     /// The user's messages after the prompt.
@@ -119,7 +119,7 @@ fn record(kind: AgentKind, program: ProgramSpec, scene: &Scene) {
     folder.save("scene.json", format!("{expected:#}\n"));
 }
 
-fn play(project: &Project, scene: &Scene) {
+fn play(project: &TestProject, scene: &Scene) {
     let scripts = vec![scene.steps.clone()];
     let arguments = if scene.is_trigger {
         project.triggers(scripts, vec![]);
@@ -147,7 +147,7 @@ struct Tap {
 }
 
 impl Tap {
-    fn install(project: &mut Project, program: &str) -> Self {
+    fn install(project: &mut TestProject, program: &str) -> Self {
         let search_path = project.env["PATH"].clone();
         let real_program = std::env::split_paths(&search_path)
             .map(|folder| folder.join(program))
@@ -188,7 +188,7 @@ exit "$(cat "$start/exit-code")"
     }
 
     /// Each text that belongs to this machine or this run, and what to write in its place.
-    fn machine_paths(&self, project: &Project) -> Vec<(String, &'static str)> {
+    fn machine_paths(&self, project: &TestProject) -> Vec<(String, &'static str)> {
         let sandbox = fs::read_to_string(self.copies.join("sandbox")).unwrap();
         let sandbox = sandbox.trim();
         let user = project.path("..").canonicalize().unwrap();

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn project_on_local_model() -> Project {
-    let mut project = Project::new(Rig::Builtin);
+fn project_on_local_model() -> TestProject {
+    let mut project = TestProject::new(AgentSetup::Builtin);
     project.env.insert(
         "OPENAI_BASE_URL".into(),
         format!("{}/v1", project.provider.url()),

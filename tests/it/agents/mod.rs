@@ -16,8 +16,8 @@ const EXAMPLE_ADAPTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/com
 const ERRAND: &str = "Run this errand for me.";
 
 /// A project that runs on `agent` in bubblewrap. Its user has every agent pointed at the scripted provider.
-fn project_on(agent: &str) -> Project {
-    let mut project = Project::new(Rig::Bubblewrap);
+fn project_on(agent: &str) -> TestProject {
+    let mut project = TestProject::new(AgentSetup::Bubblewrap);
     let url = project.provider.url();
     let variables = [
         ("OPENAI_BASE_URL", format!("{url}/v1")),
@@ -63,7 +63,7 @@ fn file_holds(path: &str, text: &str) -> Value {
 }
 
 /// The turns in which `agent` hands [`ERRAND`] to a sub-agent.
-fn delegation(agent: &str) -> Vec<Step> {
+fn delegation(agent: &str) -> Vec<ScriptStep> {
     let task = |kind| json!({"subagent_type": kind, "description": "Errand", "prompt": ERRAND});
     match agent {
         "codex" => vec![

@@ -6,4 +6,3 @@ mod explain;
 mod improve;
 mod optimize;
 pub mod scripts;
-mod tmp_released;

@@ -1,7 +1,7 @@
 //! The fault matrix for the judge. Its faults cost a check its result, and never the agent's work.
 
 use serde_json::{Value, json};
-use skilltrial_grade::script::{self, Verdict};
+use skilltrial_grade::script::{self, ScriptedVerdict};
 use skilltrial_models::standin::{Reply, Seen};
 
 use super::injection::{CLAUDE_SETUPS, at_first, hang_up, no_credit, refusal, stall, work};
@@ -174,7 +174,7 @@ fn passes_everything(setup: AgentSetup, work: Work) -> Subtest {
         move || {
             let project = work.project(setup, 1, fair());
             project.provider.set_judge(step(|seen| {
-                let verdict = || Verdict {
+                let verdict = || ScriptedVerdict {
                     passed: true,
                     quote: "Please see to".into(),
                     reason: "Fine.".into(),

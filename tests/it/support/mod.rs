@@ -13,7 +13,6 @@ use tempfile::TempDir;
 
 pub use output::CommandOutput;
 pub use provider::{Provider, ScriptStep, bash, fail, load, say, step, tool, write_reminder};
-pub use {AgentSetup as Rig, ScriptStep as Step, TestProject as Project}; // TRANSITION
 
 pub const SKILL: &str = "invoice-chaser";
 pub const DESCRIPTION: &str = "Drafts reminders for unpaid invoices and overdue payments.";

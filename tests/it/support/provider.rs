@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use skilltrial_grade::script::{self, Verdict};
+use skilltrial_grade::script::{self, ScriptedVerdict};
 use skilltrial_models::standin::{Reply, Seen, StandIn};
 
 use super::{BODY, SKILL};
@@ -135,7 +135,7 @@ impl Provider {
         let input = if let Some(asked) = script::statements(&text) {
             script::statements_reply(asked.statements.iter().map(|statement| {
                 let passed = asked.material.contains(&phrase(statement));
-                Verdict {
+                ScriptedVerdict {
                     passed,
                     quote: if passed {
                         phrase(statement)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use skilltrial_core::{ArmRole, Code, Options, Problem, SuiteKind};
-use skilltrial_engine::Request;
+use skilltrial_engine::RunRequest;
 use skilltrial_history::StoredRun;
 use skilltrial_store::{Origin, RunDir};
 use skilltrial_summary::trials::{ArmTrials, line_up};
@@ -40,14 +40,14 @@ impl SkillRun {
     }
 
     /// The user's request with the run's paths, and by default with its agent and model.
-    pub fn request(&self, given: &Request) -> Request {
+    pub fn request(&self, given: &RunRequest) -> RunRequest {
         let mut as_run = Options::default();
         let suites = &self.stored.manifest.plan.suites;
         if let Some(arm) = suites.iter().flat_map(|suite| &suite.arms).next() {
             as_run.agent = Some(vec![arm.agent]);
             as_run.model = arm.model.clone().map(|model| vec![model]);
         }
-        Request {
+        RunRequest {
             paths: self.origin.paths.clone(),
             skill: self.origin.skill.clone(),
             overrides: self.origin.overrides.clone(),

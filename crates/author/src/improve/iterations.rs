@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use skilltrial_agents::Host;
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Problem, Skill};
-use skilltrial_engine::Request;
+use skilltrial_engine::RunRequest;
 use skilltrial_report::{neutralise, number};
 use skilltrial_store::{Journal, StoreError};
 
@@ -57,7 +57,7 @@ struct Iteration {
 }
 
 /// The history of the skill that the request names.
-pub fn history(request: &Request, host: &Host) -> Result<IterationHistory, Vec<Problem>> {
+pub fn history(request: &RunRequest, host: &Host) -> Result<IterationHistory, Vec<Problem>> {
     let skill = find_skill(request, host)?.skill;
     IterationHistory::read(&skill, &journal_of(&skill, &request.cwd))
         .map_err(|error| vec![error.into()])

@@ -41,7 +41,7 @@ pub struct ImproveWorkflow {
     source: Option<StoredRun>,
     feedback: Vec<String>,
     /// The estimate of running every case on one version.
-    one_arm: skilltrial_engine::Estimate,
+    one_arm: skilltrial_summary::CostEstimate,
 }
 
 impl ImproveWorkflow {

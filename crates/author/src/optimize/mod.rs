@@ -44,7 +44,7 @@ pub struct OptimizeWorkflow {
     split: RequestSplit,
     has_neighbours: bool,
     /// The estimate of the search's first run, by which all the trials are priced.
-    first_run: skilltrial_engine::Estimate,
+    first_run: skilltrial_summary::CostEstimate,
 }
 
 impl OptimizeWorkflow {

@@ -11,7 +11,7 @@ use serde::ser::SerializeStruct;
 use skilltrial_agents::Host;
 use skilltrial_core::text::shell_quote;
 use skilltrial_core::{Code, Problem, Source};
-use skilltrial_engine::Request;
+use skilltrial_engine::RunRequest;
 use skilltrial_project::SkillUnderTest;
 
 use crate::journal::journal_of;
@@ -111,7 +111,11 @@ impl Serialize for Proposal {
 
 /// Takes back the last change that this workflow applied to the skill, and returns what undoing
 /// it changed. Edits made since then to other lines are kept.
-pub fn undo(workflow: Workflow, request: &Request, host: &Host) -> Result<Proposal, Vec<Problem>> {
+pub fn undo(
+    workflow: Workflow,
+    request: &RunRequest,
+    host: &Host,
+) -> Result<Proposal, Vec<Problem>> {
     let tested = find_skill(request, host)?;
     undo_last(workflow, tested).map_err(|problem| vec![problem])
 }

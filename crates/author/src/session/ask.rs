@@ -5,11 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skilltrial_agents::first_installed;
 use skilltrial_core::text::{cut_middle, one_line, shorten};
-use skilltrial_core::{AgentKind, Cause, Code, Options, Problem, Spend};
-use skilltrial_engine::Role;
+use skilltrial_core::{AgentKind, Cause, Code, JudgeSettings, Options, Problem, Spend};
+use skilltrial_engine::{ModelRole, RunEvent};
 use skilltrial_grade::blocks;
-use skilltrial_models::Offline;
-use skilltrial_models::{Model, Question};
+use skilltrial_models::{Offline, Question};
 
 use super::AuthorSession;
 use crate::context::AuthorEvent;
@@ -152,6 +151,7 @@ impl AuthorSession<'_> {
         let reply = match self.journal.read::<StoredReply>(entry) {
             Ok(Some(stored)) => {
                 self.totals.borrow_mut().replayed += 1;
+                self.budget.borrow_mut().add_question(stored.spend);
                 stored
             }
             _ => self.pay_for(question, entry)?,
@@ -164,8 +164,8 @@ impl AuthorSession<'_> {
 
     fn pay_for(&self, question: &Question, entry: &str) -> Result<StoredReply, AuthorError> {
         self.check_cancelled()?;
-        self.totals.borrow().allow_question()?;
-        let asked = self.with_author(|model| model.ask(question))?;
+        let asked = self.with_author(|model| model.ask(question, &mut self.budget.borrow_mut()))?;
+        let asked = asked.map_err(|cap| self.stopped_by(cap))?;
         let answer = match asked.value {
             Ok(value) => Ok(value),
             Err(fault) if fault.cause == Cause::JudgeUnusable => Err(fault.detail),
@@ -190,13 +190,15 @@ impl AuthorSession<'_> {
         self.with_author(|author| author.usd_per_token()).ok()?
     }
 
-    fn with_author<T>(&self, work: impl FnOnce(&Role<'_>) -> T) -> Result<T, Problem> {
+    fn with_author<T>(&self, work: impl FnOnce(&ModelRole<'_>) -> T) -> Result<T, Problem> {
         let context = self.context;
-        let listener =
-            |event: skilltrial_engine::Event<'_>| (context.listener)(AuthorEvent::Run(event));
-        let author = Role::new(
+        let listener = |event: RunEvent<'_>| (context.listener)(AuthorEvent::Run(event));
+        let options = self.author_options();
+        let agent_model = options.model.iter().flatten().next();
+        let author = ModelRole::new(
             self.author_agent(),
-            &self.author_options(),
+            agent_model.map(String::as_str),
+            &JudgeSettings::of(&options),
             context.host,
             context.cancel,
             &listener,

@@ -4,9 +4,9 @@
 //! do.
 
 pub mod ask;
-mod budget;
 mod checkpoint;
 pub mod neighbours;
+mod totals;
 pub mod trials;
 pub mod versions;
 
@@ -16,9 +16,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skilltrial_core::{
-    Case, Code, Install, Options, Problem, Skill, Source, Suite, SuiteKind, Unmeasured,
+    Caps, Case, Cause, Code, Install, Options, Problem, Skill, Source, Suite, SuiteKind, Unmeasured,
 };
-use skilltrial_engine::Request;
+use skilltrial_engine::{Budget, RunRequest};
 use skilltrial_project::{Project, SkillUnderTest};
 use skilltrial_store::Journal;
 
@@ -30,12 +30,12 @@ use crate::proposal::Proposal;
 use crate::proposal::file_change::FileChange;
 use crate::skill_contents::SkillContents;
 use crate::workflow::Workflow;
-use budget::SpendTracker;
 use checkpoint::Checkpoint;
+use totals::JobTotals;
 
 pub struct AuthorSession<'a> {
     pub context: &'a AuthorContext<'a>,
-    pub request: Request,
+    pub request: RunRequest,
     pub workflow: Workflow,
     pub skill: Arc<Skill>,
     /// The skill with its settings, and what is silenced for it.
@@ -47,7 +47,9 @@ pub struct AuthorSession<'a> {
     pub options: Options,
     pub journal: Journal,
     pub checkpoint: Checkpoint,
-    pub totals: RefCell<SpendTracker>,
+    /// The caps hold over all of the job's questions and runs, also those of an earlier start.
+    budget: RefCell<Budget>,
+    pub totals: RefCell<JobTotals>,
     problems: RefCell<Vec<Problem>>,
 }
 
@@ -76,7 +78,7 @@ impl<'a> AuthorSession<'a> {
     /// since the run holds all that is needed of them.
     pub fn open_to_explain(
         context: &'a AuthorContext<'a>,
-        request: Request,
+        request: RunRequest,
         skill_name: &str,
     ) -> Result<Self, Vec<Problem>> {
         let project = open_project(&request, context.host);
@@ -92,7 +94,7 @@ impl<'a> AuthorSession<'a> {
 
     fn new(
         context: &'a AuthorContext<'a>,
-        request: Request,
+        request: RunRequest,
         workflow: Workflow,
         project: Project,
         skill: Arc<Skill>,
@@ -116,7 +118,8 @@ impl<'a> AuthorSession<'a> {
             project_suites: project.suites().to_vec(),
             tested: Arc::new(SkillUnderTest::within(project, Arc::clone(&skill))),
             skill,
-            totals: RefCell::new(SpendTracker::new(&options)),
+            budget: RefCell::new(Budget::with_caps(Caps::of(&options))),
+            totals: RefCell::new(JobTotals::NOTHING),
             options,
             journal,
             checkpoint,
@@ -197,6 +200,22 @@ impl<'a> AuthorSession<'a> {
                 .flat_map(Install::skills)
                 .any(is_this_skill),
         }
+    }
+
+    /// The error for a fault that stopped a question or a run.
+    fn stopped_by(&self, fault: Unmeasured) -> AuthorError {
+        let budget = self.budget.borrow();
+        if fault.cause == Cause::BudgetSpent
+            && budget.has_unknown_cost()
+            && !budget.is_out_of_trials()
+        {
+            let message = "the agent reports no cost, so --max-cost cannot be kept";
+            let remedy = "continue with --resume and without it; --max-trials caps the trials";
+            return Problem::error(Code::CostUnknown, message)
+                .remedy(remedy)
+                .into();
+        }
+        AuthorError::Stopped(fault)
     }
 
     fn check_cancelled(&self) -> Result<(), AuthorError> {

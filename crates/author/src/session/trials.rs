@@ -1,13 +1,12 @@
 //! Runs some cases on some versions of the skill, by the engine's ordinary path.
 
-use std::collections::HashSet;
 use std::num::NonZeroU32;
+use std::path::Path;
 
-use skilltrial_core::{
-    Cause, Code, Method, Only, Options, PlannedSuite, Problem, Suite, SuiteKind, TrialResult,
-};
-use skilltrial_engine::{Estimate, Plan, Request, Selection, select};
+use skilltrial_core::{Code, Method, Only, Options, PlannedSuite, Problem, Suite, SuiteKind};
+use skilltrial_engine::{Approver, RehearsedPlan, RunRequest, Selection, prepare, select};
 use skilltrial_history::StoredRun;
+use skilltrial_summary::CostEstimate;
 
 use super::AuthorSession;
 use super::versions::{CURRENT, SkillVersion};
@@ -31,7 +30,7 @@ pub struct TrialBatch<'a> {
 /// What a batch would run, and what that would take if nothing were reused.
 pub struct RehearsedBatch {
     pub suites: Vec<PlannedSuite>,
-    pub estimate: Estimate,
+    pub estimate: CostEstimate,
 }
 
 /// Whether enough of a run's trials have a result to build on.
@@ -67,12 +66,12 @@ impl AuthorSession<'_> {
             ..Options::default()
         };
         self.with_plan(batch, &options, |plan| {
-            for problem in &plan.manifest.problems {
+            for problem in plan.problems() {
                 self.report(problem.clone());
             }
             RehearsedBatch {
-                estimate: plan.estimate(),
-                suites: plan.manifest.plan.suites,
+                estimate: plan.summary().estimate,
+                suites: plan.record().suites.clone(),
             }
         })
     }
@@ -81,69 +80,59 @@ impl AuthorSession<'_> {
     /// stopped; single trials may be unmeasured without one.
     pub fn run(&self, step: &str, batch: &TrialBatch<'_>) -> Result<StoredRun, AuthorError> {
         self.check_cancelled()?;
-        let caps = self.totals.borrow().allow_run()?;
+        let has_room = self.budget.borrow().allow_trial();
+        has_room.map_err(|cap| self.stopped_by(cap))?;
         self.step(step);
-        let folder = self
-            .journal
-            .path()
-            .join(self.checkpoint.entry(&batch.run_name()));
+        let entry = self.checkpoint.entry(&batch.run_name());
+        let folder = self.journal.path().join(entry);
         let earlier = StoredRun::load(&folder).ok();
-        let options = Options {
-            run_dir: Some(folder.clone()),
-            ..caps
-        };
-        let context = self.context;
-        let attempt = || {
-            self.with_plan(batch, &options, |mut plan| {
-                if let Some(earlier) = &earlier
-                    && batch.is_settled_by(earlier)
-                    && earlier.manifest.plan.plan_hash == plan.manifest.plan.plan_hash
-                {
-                    return Ok(earlier.clone());
-                }
-                plan.set_aside();
-                plan.run(context.cancel, &|event| {
-                    (context.listener)(AuthorEvent::Run(event))
-                })?;
-                StoredRun::load(&folder)
-            })
-        };
-        let run = match attempt() {
+        let has_changed = |problem: &Problem| problem.code == Code::ResumeChanged;
+        let run = match self.run_in(&folder, batch, earlier.as_ref()) {
             // The agent or the flags are not those of the earlier start.
-            Err(problems)
-                if problems
-                    .iter()
-                    .any(|problem| problem.code == Code::ResumeChanged) =>
-            {
+            Err(problems) if problems.iter().any(has_changed) => {
                 _ = skilltrial_files::remove(&folder);
-                attempt()
+                self.run_in(&folder, batch, None)?
             }
-            other => other,
-        }??;
-        self.count_run(&run, earlier.as_ref().map_or(&[], |run| &run.results));
+            other => other?,
+        };
+        let earlier_results = earlier.map(|run| run.results).unwrap_or_default();
+        self.totals.borrow_mut().add_run(&run, &earlier_results);
         match run.manifest.outcome.stopped.clone() {
-            Some(fault) if fault.cause == Cause::BudgetSpent => {
-                Err(self.totals.borrow().caps_reached(fault))
-            }
-            Some(fault) => Err(AuthorError::Stopped(fault)),
+            Some(fault) => Err(self.stopped_by(fault)),
             None => Ok(run),
         }
     }
 
-    fn count_run(&self, run: &StoredRun, earlier: &[TrialResult]) {
-        let earlier: HashSet<_> = earlier
-            .iter()
-            .map(|result| (&result.key, &result.started_at, result.duration_ms))
-            .collect();
-        let mut totals = self.totals.borrow_mut();
-        for result in run.results.iter().filter(|result| !result.reused) {
-            totals.trials += 1;
-            if earlier.contains(&(&result.key, &result.started_at, result.duration_ms)) {
-                totals.replayed += 1;
+    /// `earlier` is the run that an earlier start left in the folder.
+    fn run_in(
+        &self,
+        folder: &Path,
+        batch: &TrialBatch<'_>,
+        earlier: Option<&StoredRun>,
+    ) -> Result<StoredRun, Vec<Problem>> {
+        let options = Options {
+            run_dir: Some(folder.to_owned()),
+            ..Options::default()
+        };
+        let context = self.context;
+        self.with_plan(batch, &options, |mut plan| {
+            let mut budget = self.budget.borrow_mut();
+            if let Some(earlier) = earlier
+                && batch.is_settled_by(earlier)
+                && earlier.manifest.plan.plan_hash == plan.record().plan_hash
+            {
+                budget.add_run(&earlier.results, earlier.manifest.outcome.other_spend);
+                return Ok(earlier.clone());
             }
-        }
-        totals.spend = totals.spend + run.summary().spend;
-        totals.model_source = Some(run.manifest.plan.model_source);
+            plan.leave_latest_alone();
+            plan.approve(Approver::AlreadyGiven)?
+                .run(&mut budget, context.cancel, &|event| {
+                    (context.listener)(AuthorEvent::Run(event))
+                })
+                // A later start reads the run from its folder, and must see the same as this one.
+                .and_then(|_| StoredRun::load(folder))
+                .map_err(|problem| vec![problem])
+        })?
     }
 
     /// Rehearses the batch, and calls `work` while the copies of its versions still exist.
@@ -151,7 +140,7 @@ impl AuthorSession<'_> {
         &self,
         batch: &TrialBatch<'_>,
         options: &Options,
-        work: impl FnOnce(Plan<'_>) -> T,
+        work: impl FnOnce(RehearsedPlan<'_>) -> T,
     ) -> Result<T, Vec<Problem>> {
         let mut selection = self.select(options.or(&batch.options(&self.options)));
         let copies = self.copy_versions(batch.versions).map_err(|error| {
@@ -165,8 +154,12 @@ impl AuthorSession<'_> {
         selection.suites = with_cases
             .map(|suite| copies.as_variants_of(suite))
             .collect();
-        let plan = Plan::prepare(&selection, self.context.host, self.context.cancel, false);
-        Ok(work(plan.map_err(|problem| vec![problem])?.cleared()?))
+        let plan = prepare(&selection, self.context.host, self.context.cancel)
+            .map_err(|problem| vec![problem])?;
+        if plan.problems().iter().any(Problem::is_error) {
+            return Err(plan.problems().to_vec());
+        }
+        Ok(work(plan))
     }
 
     /// Selects with one agent and one model, and without the settings that add arms or leave trials
@@ -181,7 +174,7 @@ impl AuthorSession<'_> {
             seed: Some(self.seed()),
             ..Options::default()
         };
-        let request = Request {
+        let request = RunRequest {
             flags: options.or(&plain).or(&self.request.flags),
             resume: options.run_dir.is_some(),
             unsampled: true,

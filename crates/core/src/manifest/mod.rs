@@ -9,7 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentKind, ArmId, Category, CheckKind, Format, Gate, Part, Preference, Problem, Purpose,
+    AgentKind, ArmId, Category, CheckKind, Code, Format, Gate, Part, Preference, Problem, Purpose,
     Source, Spend, SuiteKind, TrialKey, Unmeasured,
 };
 
@@ -47,6 +47,9 @@ pub struct RunPlan {
     pub rehearsals: Vec<Rehearsal>,
     /// Set under `--shard`. `suites` then has only this shard's cases.
     pub part: Option<Part>,
+    /// The codes to leave out of the summary's warnings about the whole run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub silenced: Vec<Code>,
 }
 
 /// How a run went, apart from the results of its trials.
@@ -135,6 +138,9 @@ pub struct PlannedSuite {
     #[serde(deserialize_with = "stored::read_arms")]
     pub arms: Vec<PlannedArm>,
     pub cases: Vec<PlannedCase>,
+    /// The codes to leave out of the summary's warnings about this suite.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub silenced: Vec<Code>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

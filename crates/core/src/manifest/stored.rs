@@ -6,7 +6,7 @@ use super::{
     ArmRole, Isolation, Manifest, ModelSource, PlannedArm, PlannedSuite, Rehearsal, RunOutcome,
     RunPlan,
 };
-use crate::{AgentKind, ArmId, Part, Preference, Problem, Spend, Unmeasured};
+use crate::{AgentKind, ArmId, Code, Part, Preference, Problem, Spend, Unmeasured};
 
 /// The plan and the outcome share one object. Reading it with `flatten` would buffer every case.
 #[derive(Deserialize)]
@@ -30,6 +30,8 @@ pub(super) struct StoredManifest {
     #[serde(default)]
     preferences: Vec<Preference>,
     part: Option<Part>,
+    #[serde(default)]
+    silenced: Vec<Code>,
 }
 
 impl From<StoredManifest> for Manifest {
@@ -48,6 +50,7 @@ impl From<StoredManifest> for Manifest {
                 draw_seed: stored.draw_seed,
                 rehearsals: stored.rehearsals,
                 part: stored.part,
+                silenced: stored.silenced,
             },
             outcome: RunOutcome {
                 duration_ms: stored.duration_ms,

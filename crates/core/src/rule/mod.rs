@@ -68,11 +68,6 @@ impl Rule {
         }
     }
 
-    // TRANSITION
-    pub fn needs_judge(&self) -> bool {
-        self.needs().judge
-    }
-
     /// The label that a classifying check expects.
     pub fn expected_label(&self) -> Option<&str> {
         self.needs().expected_label

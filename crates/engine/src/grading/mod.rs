@@ -191,6 +191,7 @@ impl Grading<'_> {
         let store = |check: &Check| StoredCheck {
             description: check.description.clone(),
             hash: self.check_hash(check),
+            files_hash: self.files_hash(check),
         };
         self.case.checks.iter().map(store).collect()
     }
@@ -209,10 +210,7 @@ impl Grading<'_> {
                 skill_texts
             ])
         });
-        let author_files = match needs.command {
-            Some(command) => self.case.workspace.places_named_in(command),
-            None => needs.references,
-        };
+        let author_files = self.author_files(check);
         let files = Vec::from_iter(author_files.into_iter().map(|path| self.hashes.of(path)));
         hash::of(&json!([
             check.rule,
@@ -221,6 +219,25 @@ impl Grading<'_> {
             judge,
             files
         ]))
+    }
+
+    /// It also covers what the check's hash leaves out, such as packages and executable bits.
+    fn files_hash(&self, check: &Check) -> Option<String> {
+        let files = self.author_files(check);
+        if files.is_empty() {
+            return None;
+        }
+        let hashes = files.into_iter().map(|path| self.hashes.exact(path));
+        Some(hash::of(&Vec::from_iter(hashes)))
+    }
+
+    /// The files and folders outside the workspace that the check reads.
+    fn author_files<'c>(&'c self, check: &'c Check) -> Vec<&'c Path> {
+        let needs = check.rule.needs();
+        match needs.command {
+            Some(command) => self.case.workspace.places_named_in(command),
+            None => needs.references,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use skilltrial_agents::{Area, files};
+use skilltrial_agents::Area;
 use skilltrial_core::{Cause, Check, Grade, Grader, Outcome, Spend, Unmeasured};
 use skilltrial_store::{Redactor, StoredCheck, StoredTrial, TrialDir};
 
@@ -121,7 +121,7 @@ pub(crate) fn copy_trial(
     dir.begin(&source.log(), redactor)?;
     trial.result.reused = true;
     trial.result.judge_spend = Spend::NOTHING;
-    files::copy_into(&dir.artifacts(), Path::new(""), &source.artifacts(), |_| {
+    skilltrial_files::copy_into(&dir.artifacts(), Path::new(""), &source.artifacts(), |_| {
         true
     })
 }
@@ -132,12 +132,12 @@ fn is_gradable(trial: &StoredTrial) -> bool {
     fault.is_none_or(|fault| fault.cause == Cause::Denied)
 }
 
-/// The stored grades of the check with this hash, if they gave it a result.
+/// The stored grades of this check, if they gave it a result.
 fn grades_of<'t>(check: &StoredCheck, trial: &'t StoredTrial) -> Vec<&'t Grade> {
     let Some(position) = trial
         .checks
         .iter()
-        .position(|stored| stored.hash == check.hash)
+        .position(|stored| stored.stands_for(check))
     else {
         return Vec::new();
     };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use skilltrial_agents::container::Image;
+use skilltrial_agents::container::ContainerImage;
 use skilltrial_agents::{Agent, AgentModel, Host, Policy};
 use skilltrial_core::{AgentKind, Cancel, Isolation, JudgeSettings, Problem};
 
@@ -28,7 +28,7 @@ impl JudgeConfig {
     pub fn new(
         agent: AgentKind,
         agent_model: Option<&str>,
-        image: Option<&Arc<Image>>,
+        image: Option<&Arc<ContainerImage>>,
         settings: &JudgeSettings,
         agents: &AgentCache<'_>,
     ) -> Result<Self, Problem> {

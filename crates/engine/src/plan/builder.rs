@@ -134,7 +134,7 @@ impl<'a> PlanBuilder<'a> {
             arms.push(self.arm(layout, cases, &under_test, problems)?);
         }
         let mut agents = arms.iter().flat_map(|arm| &arm.agent);
-        if is_task && agents.any(|agent| agent.realism() == ModelSource::KeywordEstimate) {
+        if is_task && agents.any(|agent| agent.model_source() == ModelSource::KeywordEstimate) {
             let message = "the offline model only routes requests, so tasks are left out";
             let remedy = "run tasks with a real model";
             problems.push(Problem::warning(Code::OfflineTasks, message).remedy(remedy));
@@ -297,7 +297,7 @@ impl<'a> PlanBuilder<'a> {
 
 /// The agent of a simulated arm asks this agent's model to pick from names and descriptions.
 fn selector(agent: Arc<dyn Agent>) -> Result<Arc<dyn Agent>, Problem> {
-    if agent.realism() == ModelSource::KeywordEstimate {
+    if agent.model_source() == ModelSource::KeywordEstimate {
         let message = "simulated selection needs a model to ask";
         return Err(Problem::error(Code::SimulatedOffline, message)
             .remedy("name one with --model, or leave out --method"));

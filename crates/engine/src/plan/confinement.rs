@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_agents::container::Image;
+use skilltrial_agents::container::ContainerImage;
 use skilltrial_agents::{Host, SkillSet};
 use skilltrial_core::{
     Code, ConfigSection, Isolation, IsolationChoice, Problem, Skill, Suite, SuiteKind,
@@ -21,7 +21,7 @@ pub(crate) fn image(
     settings: &SuiteSettings,
     agents: &AgentCache<'_>,
     problems: &mut Vec<Problem>,
-) -> Result<Option<Arc<Image>>, Problem> {
+) -> Result<Option<Arc<ContainerImage>>, Problem> {
     let Some(container) = &suite.agent.container else {
         return Ok(None);
     };

@@ -39,6 +39,7 @@ pub(super) fn run_plan(
         draw_seed: selection.settings.until_decided.then_some(selection.seed),
         rehearsals: Vec::new(),
         part: None,
+        silenced: selection.silence.codes(None),
     }
 }
 
@@ -50,7 +51,7 @@ fn model_source(selection: &Selection, agents: &AgentCache<'_>) -> ModelSource {
         return ModelSource::Simulated;
     }
     let agents = agents.found();
-    let mut sources = agents.iter().map(|agent| agent.realism());
+    let mut sources = agents.iter().map(|agent| agent.model_source());
     sources
         .find(|source| *source != ModelSource::Model)
         .unwrap_or(ModelSource::Model)
@@ -125,6 +126,7 @@ pub(super) fn planned_suite(
         gates: gates(suite, selection, floors),
         arms: plan.arms.iter().map(|arm| arm.planned.clone()).collect(),
         cases: planned_cases(&suite.cases, is_compared),
+        silenced: selection.silence.codes(skill),
     };
     let mut variants = Vec::from_iter(plan.arms.iter().map(|arm| &*arm.cases));
     variants.dedup_by(|one, other| std::ptr::eq(*one, *other));

@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use skilltrial_core::{Preference, PreferenceOutcome, Spend, SuiteKind, TrialKey};
-use skilltrial_grade::Output;
+use skilltrial_grade::ComparedOutput;
 use skilltrial_store::{RunDir, StoredTrial};
 use skilltrial_summary::Slot;
 
@@ -184,8 +184,8 @@ impl MeasuredTrial {
         })
     }
 
-    fn output(&self) -> Output<'_> {
-        Output {
+    fn output(&self) -> ComparedOutput<'_> {
+        ComparedOutput {
             transcript: &self.trial.transcript,
             folder: &self.artifacts,
             artifacts: &self.trial.result.artifacts,

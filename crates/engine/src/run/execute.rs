@@ -55,8 +55,7 @@ impl Approved<RehearsedPlan<'_>> {
         listener(RunEvent::Started {
             trials: workload.trials.len(),
         });
-        let manifest = writer.manifest().clone(); // TRANSITION: `Draw` is to take the plan.
-        let mut queue = TrialQueue::new(&workload, Draw::new(&manifest), &judges, listener);
+        let mut queue = TrialQueue::new(&workload, Draw::new(&plan.record), &judges, listener);
         scheduler.run(&mut queue, |slot, cost_limit| runner.run(slot, cost_limit));
         if !scheduler.is_halted() {
             blind::compare_all(plan, &dir, &judges, &mut scheduler, &mut writer, listener);

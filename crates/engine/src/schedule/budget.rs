@@ -67,6 +67,14 @@ impl Budget {
         }
     }
 
+    /// A budget in which no skill has caps of its own.
+    pub fn with_caps(caps: Caps) -> Self {
+        Self {
+            whole: Account::new(caps, None),
+            by_skill: BTreeMap::new(),
+        }
+    }
+
     /// Whether the run's caps leave room for another trial.
     pub fn allow_trial(&self) -> Result<(), Unmeasured> {
         self.whole.share_for(Work::Trial, 1).map(drop)

@@ -79,9 +79,8 @@ pub(super) fn ungraded_trial(
 /// A skill that loads in an arm that lacks ours of that name must be one of the agent's own.
 fn mark_built_in_namesakes(transcript: &mut Transcript, suite: &SuitePlan, arm: &Arm) {
     for activation in &mut transcript.activations {
-        if suite
-            .withheld_from(arm)
-            .any(|skill| skill.answers_to(&activation.skill))
+        if let Some(name) = activation.skill.listed_name()
+            && suite.withheld_from(arm).any(|skill| skill.answers_to(name))
         {
             activation.mark_built_in();
         }

@@ -58,12 +58,12 @@ pub(crate) fn approve(
 }
 
 /// The error for an unattended run that is very large and has no cap.
-pub(crate) fn refuse_uncapped(paid: PaidWork) -> Option<Problem> {
+pub fn refuse_uncapped(paid: PaidWork) -> Option<Problem> {
     if paid.uncapped_trials <= REFUSE_ABOVE {
         return None;
     }
     let message = format!(
-        "{} paid trials are planned, and without a terminal more than {REFUSE_ABOVE} need a cap",
+        "up to {} paid trials are planned, and without a terminal more than {REFUSE_ABOVE} need a cap",
         paid.trials
     );
     let remedy = "pass --max-cost or --max-trials, or take a --sample";

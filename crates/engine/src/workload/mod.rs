@@ -15,8 +15,8 @@ use skilltrial_summary::{PlanSummary, Slot};
 use crate::rehearsal::FirstRequest;
 use crate::schedule::Work;
 use crate::slot::slots;
-pub use approval::{Approved, Approver};
-pub(crate) use approval::{approve, refuse_uncapped};
+pub(crate) use approval::approve;
+pub use approval::{Approved, Approver, refuse_uncapped};
 pub(crate) use queue::{TrialQueue, not_stored};
 pub(crate) use run_writer::{RunWriter, UNRECORDED};
 

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::json;
-use skilltrial_agents::{Area, Host, Sandbox, quote};
+use skilltrial_agents::{Area, Host, Sandbox};
+use skilltrial_core::text::shell_quote;
 use skilltrial_core::{FakeCli, FakeResponse};
 use skilltrial_files::{make_executable, write_into};
 
@@ -19,7 +20,7 @@ pub(super) fn install(fake: &FakeCli, sandbox: &Sandbox<'_>, host: &Host) -> io:
     // An empty log says that nothing was called. A missing one might have been deleted.
     write_into(&sandbox.outside(Area::Workspace), FakeCli::LOG.as_ref(), "")?;
 
-    let quote_path = |path: &Path| quote(&path.to_string_lossy());
+    let quote_path = |path: &Path| shell_quote(&path.to_string_lossy());
     let program = quote_path(host.own_program());
     let script = quote_path(&sandbox.inside(Area::Tools).join(script));
     let log = quote_path(&sandbox.inside(Area::Workspace).join(FakeCli::LOG));

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use skilltrial_agents::{SuiteShell, quote};
+use skilltrial_agents::SuiteShell;
+use skilltrial_core::text::shell_quote;
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Script, Unmeasured, WorkspacePath};
 use skilltrial_models::{Shell, ShellCommand};
@@ -38,7 +39,7 @@ pub(super) fn install<'a>(
     installer: &str,
     packages: impl Iterator<Item = &'a String>,
 ) -> Option<Script> {
-    let packages = Vec::from_iter(packages.map(|package| quote(package)));
+    let packages = Vec::from_iter(packages.map(|package| shell_quote(package)));
     if packages.is_empty() {
         return None;
     }
@@ -51,11 +52,11 @@ pub(super) fn install<'a>(
 
 /// The script that clones a repository into the workspace.
 pub(super) fn git_clone(url: &str, commit: Option<&str>, to: &WorkspacePath) -> Script {
-    let url = quote(url);
-    let folder = quote(&to.to_string());
+    let url = shell_quote(url);
+    let folder = shell_quote(&to.to_string());
     let mut command = format!("GIT_TERMINAL_PROMPT=0 git clone --quiet -- {url} {folder}");
     if let Some(commit) = commit {
-        let commit = quote(commit.trim_start_matches('-'));
+        let commit = shell_quote(commit.trim_start_matches('-'));
         command += &format!(" && git -C {folder} checkout --quiet {commit} --");
     }
     Script {

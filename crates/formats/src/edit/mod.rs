@@ -18,6 +18,3 @@ pub use test::EditableTest;
 pub use test_list::TestList;
 pub use text_file::{EDITED_ELSEWHERE, TextFile};
 pub use unsaved::read_unsaved;
-
-pub use checks::EditableCheck as Statement; // TRANSITION
-pub use test::EditableTest as Test; // TRANSITION

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use skilltrial_formats::{Project, schemas};
+use skilltrial_formats::{ReadResult, schemas};
 
 use crate::support::*;
 
@@ -24,7 +24,7 @@ fn keys_in(schema: &Value) -> BTreeSet<&str> {
         .collect()
 }
 
-fn keys_known(project: &Project) -> Option<BTreeSet<&str>> {
+fn keys_known(project: &ReadResult) -> Option<BTreeSet<&str>> {
     let remedy = project
         .problems
         .iter()

@@ -74,11 +74,9 @@ pub fn grade(skill: &str, expected: bool, check: &Check, trial: &Trial<'_>) -> O
 
 pub fn live(skill: &str, expected: bool, check: &Check, so_far: &Transcript) -> Option<bool> {
     let deadline = deadline_for(expected, check, so_far);
-    match so_far
-        .activations
-        .iter()
-        .find(|activation| activation.skill.listed_name().map(without_plugin) == Some(without_plugin(skill)))
-    {
+    match so_far.activations.iter().find(|activation| {
+        activation.skill.listed_name().map(without_plugin) == Some(without_plugin(skill))
+    }) {
         // The check does not apply to a skill called by `/name`, so it need not be waited for.
         Some(first) if first.explicit => Some(true),
         Some(first) if is_in_time(first, deadline) => Some(expected),

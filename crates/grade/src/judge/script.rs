@@ -4,8 +4,6 @@
 
 use serde_json::{Map, Value, json};
 
-pub use ScriptedVerdict as Verdict; // TRANSITION
-
 use super::blocks;
 use super::compare::{CRITERIA, LABELS};
 

@@ -301,5 +301,3 @@ pub fn trials(counts: TrialCounts) -> String {
         .map(|(number, what)| format!("{number} {what}"));
     list([count(counts.planned, "trial")].into_iter().chain(rest), 4)
 }
-
-pub use model_source as realism; // TRANSITION

@@ -50,7 +50,7 @@ fn a_typical_run_in_full() {
 fn a_run_that_was_decided_early() {
     let mut run = triggers(&["+0"; 60]);
     run.manifest.plan.draw_seed = Some(7);
-    let (mut draw, mut drawn) = (Draw::new(&run.manifest).unwrap(), Vec::new());
+    let (mut draw, mut drawn) = (Draw::new(&run.manifest.plan).unwrap(), Vec::new());
     while let Some(slot) = draw.wanted() {
         draw.start(slot);
         draw.record(slot, &run.results[slot.case]);

@@ -1,7 +1,7 @@
 //! `--until-decided`: which trial to run next, and which gates the results so far decide.
 //!
 //! All the planned trials are shuffled once, so any subset of them is in random order too. A gate is a
-//! function of a few counts, each over such a subset. The decision depends only on the manifest and the set
+//! function of a few counts, each over such a subset. The decision depends only on the plan and the set
 //! of results, so the scheduler, a resumed run and a report all reach the same one.
 
 mod count;
@@ -10,7 +10,7 @@ mod needs;
 use std::collections::HashMap;
 
 use serde::Serialize;
-use skilltrial_core::{Manifest, Metric, TrialResult};
+use skilltrial_core::{Metric, RunPlan, TrialResult};
 use skilltrial_stats::sample::Generator;
 use skilltrial_stats::{Confusion, Decision, Figure, ObservedLabel, RISK, Range, meets};
 
@@ -41,7 +41,7 @@ pub struct EarlyDecision {
 }
 
 pub struct Draw<'a> {
-    manifest: &'a Manifest,
+    plan: &'a RunPlan,
     /// Everything else names a trial by its rank here.
     order: Vec<Slot>,
     ranks: HashMap<Slot, usize>,
@@ -80,10 +80,10 @@ struct Bounded<'a> {
 
 impl<'a> Draw<'a> {
     /// `None` unless the run is to end once its verdict is decided.
-    pub fn new(manifest: &'a Manifest) -> Option<Self> {
-        let mut generator = Generator::new(manifest.plan.draw_seed? ^ STREAM);
+    pub fn new(plan: &'a RunPlan) -> Option<Self> {
+        let mut generator = Generator::new(plan.draw_seed? ^ STREAM);
         let mut order = Vec::new();
-        for (suite, planned) in manifest.plan.suites.iter().enumerate() {
+        for (suite, planned) in plan.suites.iter().enumerate() {
             for (arm, repeats) in planned.arms.iter().map(|arm| arm.repeats).enumerate() {
                 let repeats_of = |case| {
                     (0..repeats).map(move |repeat| Slot {
@@ -97,7 +97,7 @@ impl<'a> Draw<'a> {
             }
         }
         generator.shuffle(&mut order);
-        let (counts, questions) = needs::of(manifest, &order);
+        let (counts, questions) = needs::of(plan, &order);
         let mut counts_of_trial = vec![Vec::new(); order.len()];
         for (number, count) in counts.iter().enumerate() {
             count
@@ -112,7 +112,7 @@ impl<'a> Draw<'a> {
             .collect();
         let started = vec![false; order.len()];
         Some(Self {
-            manifest,
+            plan,
             order,
             ranks,
             started,
@@ -160,7 +160,7 @@ impl<'a> Draw<'a> {
         let Some(&rank) = self.ranks.get(&place) else {
             return;
         };
-        let case = &self.manifest.plan.suites[place.suite].cases[place.case];
+        let case = &self.plan.suites[place.suite].cases[place.case];
         self.count(rank, &MarkedTrial::new(case, place.repeat, Some(result)));
         let changed = &self.counts_of_trial[rank];
         for gate in self
@@ -253,8 +253,8 @@ impl Bounded<'_> {
 }
 
 /// Decides the gates that the certain bounds leave open and the confidence bounds do not.
-pub(crate) fn decide(manifest: &Manifest, arms: &[ArmTrials], summary: &mut Summary) {
-    let (Some(mut draw), Some(seed)) = (Draw::new(manifest), manifest.plan.draw_seed) else {
+pub(crate) fn decide(plan: &RunPlan, arms: &[ArmTrials], summary: &mut Summary) {
+    let (Some(mut draw), Some(seed)) = (Draw::new(plan), plan.draw_seed) else {
         return;
     };
     let suites: Vec<&[ArmTrials]> = by_suite(arms).collect();

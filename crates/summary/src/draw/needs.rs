@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use skilltrial_core::{
-    ArmRole, Gate, Manifest, Metric, PlannedCase, PlannedCheck, PlannedSuite, Scope,
+    ArmRole, Gate, Metric, PlannedCase, PlannedCheck, PlannedSuite, RunPlan, Scope,
 };
 use skilltrial_stats::{Figure, RISK};
 
@@ -12,7 +12,7 @@ use super::{Bounded, GateAt, Question, Slot};
 use crate::trials::{NO, YES, is_counted, is_trigger};
 
 struct Needs<'a, 'o> {
-    manifest: &'a Manifest,
+    plan: &'a RunPlan,
     order: &'o [Slot],
     counts: Vec<Count>,
     questions: Vec<Question<'a>>,
@@ -20,7 +20,7 @@ struct Needs<'a, 'o> {
     at_risk: BTreeSet<usize>,
 }
 
-pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Slot]) -> (Vec<Count>, Vec<Question<'a>>) {
+pub(super) fn of<'a>(plan: &'a RunPlan, order: &[Slot]) -> (Vec<Count>, Vec<Question<'a>>) {
     let mut ranks: HashMap<(usize, usize), Vec<usize>> = HashMap::new();
     for (rank, place) in order.iter().enumerate() {
         ranks
@@ -30,14 +30,14 @@ pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Slot]) -> (Vec<Count>, Vec
     }
     let ranks_of = |suite, arm| ranks.get(&(suite, arm)).map_or(&[][..], Vec::as_slice);
     let mut needs = Needs {
-        manifest,
+        plan,
         order,
         counts: Vec::new(),
         questions: Vec::new(),
         at_risk: BTreeSet::new(),
     };
     let mut candidates = Vec::new();
-    for (suite, planned) in manifest.plan.suites.iter().enumerate() {
+    for (suite, planned) in plan.suites.iter().enumerate() {
         for (arm, candidate) in planned
             .arms
             .iter()
@@ -55,7 +55,7 @@ pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Slot]) -> (Vec<Count>, Vec
             }
         }
     }
-    if let Some(floor) = manifest.plan.min_pass_rate {
+    if let Some(floor) = plan.min_pass_rate {
         candidates.sort_unstable();
         let count = needs.add_count(Subject::Passes, &candidates);
         needs.bound(GateAt::Overall, &Metric::PassRate, floor, vec![count]);
@@ -70,7 +70,7 @@ pub(super) fn of<'a>(manifest: &'a Manifest, order: &[Slot]) -> (Vec<Count>, Vec
 
 impl<'a> Needs<'a, '_> {
     fn add_gates(&mut self, suite: usize, arm: usize, trials: &[usize]) {
-        let planned = &self.manifest.plan.suites[suite];
+        let planned = &self.plan.suites[suite];
         let mut shared = HashMap::new();
         for (position, gate) in planned.gates.iter().enumerate() {
             if let Some(subjects) = subjects(planned, gate) {
@@ -99,7 +99,7 @@ impl<'a> Needs<'a, '_> {
     }
 
     fn among(&self, trials: &[usize], is_wanted: impl Fn(&PlannedCase) -> bool) -> Vec<usize> {
-        let case = |place: Slot| &self.manifest.plan.suites[place.suite].cases[place.case];
+        let case = |place: Slot| &self.plan.suites[place.suite].cases[place.case];
         trials
             .iter()
             .copied()

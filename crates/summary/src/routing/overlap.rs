@@ -18,33 +18,36 @@ pub struct Overlap {
     pub together: usize,
 }
 
+/// The pairs that were confused most often come first.
 pub(super) fn overlaps(group: &[&ArmTrials]) -> Vec<Overlap> {
-    let mut pairs = BTreeMap::<[&str; 2], ([usize; 2], usize)>::new();
+    let mut pairs = BTreeMap::new();
     for case in group.iter().flat_map(|arm| &arm.cases) {
-        let wanted = meant_for(case.case);
+        let owners = meant_for(case.case);
         for fired in case.trials.iter().filter_map(chosen) {
-            let meetings = fired
-                .difference(&wanted)
-                .flat_map(|rival| wanted.iter().map(move |owner| (*rival, *owner)));
-            for (rival, owner) in meetings {
-                let ([first, second], together) = pairs
-                    .entry([rival.min(owner), rival.max(owner)])
-                    .or_default();
-                let taken = if rival < owner { first } else { second };
-                *if fired.contains(owner) {
-                    together
-                } else {
-                    taken
-                } += 1;
+            for rival in fired
+                .iter()
+                .filter(|skill| !owners.contains(skill.as_str()))
+            {
+                for &owner in &owners {
+                    let mut skills = [rival.clone(), owner.to_owned()];
+                    skills.sort();
+                    let overlap = pairs.entry(skills.clone()).or_insert(Overlap {
+                        skills,
+                        took: [0, 0],
+                        together: 0,
+                    });
+                    if fired.contains(owner) {
+                        overlap.together += 1;
+                    } else if overlap.skills[0] == *rival {
+                        overlap.took[0] += 1;
+                    } else {
+                        overlap.took[1] += 1;
+                    }
+                }
             }
         }
     }
-    let overlaps = pairs.into_iter().map(|(skills, (took, together))| Overlap {
-        skills: skills.map(String::from),
-        took,
-        together,
-    });
-    let mut overlaps: Vec<_> = overlaps.collect();
-    overlaps.sort_by_key(|it| Reverse(it.took.iter().sum::<usize>() + it.together));
+    let mut overlaps = Vec::from_iter(pairs.into_values());
+    overlaps.sort_by_key(|overlap| Reverse(overlap.took.iter().sum::<usize>() + overlap.together));
     overlaps
 }

@@ -39,6 +39,7 @@ pub fn tasks(cases: &[&str]) -> FixtureRun {
 impl FixtureRun {
     pub fn empty() -> Self {
         let plan = RunPlan {
+            silenced: Vec::new(),
             id: "run-1".into(),
             plan_hash: "plan".into(),
             started_at: "2026-01-02T03:04:05Z".into(),
@@ -87,6 +88,7 @@ impl FixtureRun {
             .max()
             .unwrap_or(1);
         self.manifest.plan.suites.push(PlannedSuite {
+            silenced: Vec::new(),
             id: id.into(),
             kind,
             format,

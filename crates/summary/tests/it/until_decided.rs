@@ -56,7 +56,7 @@ impl World {
     /// ending that flatters a skill most.
     fn play(&mut self, seed: u64, is_stored: impl Fn(&TrialResult) -> bool) -> Summary {
         self.run.manifest.plan.draw_seed = Some(seed);
-        let mut draw = Draw::new(&self.run.manifest).unwrap();
+        let mut draw = Draw::new(&self.run.manifest.plan).unwrap();
         let (mut in_flight, mut ended) = (Vec::new(), Vec::new());
         for (&slot, result) in self.results.iter().filter(|(_, result)| is_stored(result)) {
             draw.start(slot);

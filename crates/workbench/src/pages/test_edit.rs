@@ -2,7 +2,7 @@
 
 use maud::html;
 use skilltrial_core::{Code, Problem, Source, SuiteKind};
-use skilltrial_formats::edit::{Statement, Test, TestList};
+use skilltrial_formats::edit::{EditableCheck, EditableTest, TestList};
 
 use super::test_form::{fingerprint, is_about_test, lint_findings};
 use crate::app::App;
@@ -55,7 +55,7 @@ fn find_saved_test(list: &TestList, request: &PageRequest) -> Result<Option<usiz
     if wanted.is_empty() {
         return Ok(None);
     }
-    let is_wanted = |test: &Test| fingerprint(test) == wanted;
+    let is_wanted = |test: &EditableTest| fingerprint(test) == wanted;
     // The old position is tried first, since the file may hold the same test twice.
     if let Some(position) = request.number::<usize>("position")
         && list.tests().get(position).is_some_and(is_wanted)
@@ -91,7 +91,7 @@ fn edited_elsewhere(list: &TestList, request: &PageRequest) -> PageError {
 }
 
 /// The test with the form's fields laid over it.
-fn apply_form(request: &PageRequest, mut test: Test) -> Test {
+fn apply_form(request: &PageRequest, mut test: EditableTest) -> EditableTest {
     update_text(&mut test.prompt, request.field("prompt"));
     if request.field("kind") == "trigger" {
         test.should_trigger = Some(request.field("label") != "no");
@@ -110,15 +110,15 @@ fn apply_form(request: &PageRequest, mut test: Test) -> Test {
 }
 
 /// Each check's fields start with `check-was`, which is its position among the `saved` checks.
-fn checks_in_form(request: &PageRequest, saved: &[Statement]) -> Vec<Statement> {
-    let mut checks: Vec<Statement> = Vec::new();
+fn checks_in_form(request: &PageRequest, saved: &[EditableCheck]) -> Vec<EditableCheck> {
+    let mut checks: Vec<EditableCheck> = Vec::new();
     for (name, value) in &request.fields {
         match (name.as_str(), checks.last_mut()) {
             ("check-was", _) => {
                 let position = value.parse::<usize>().ok();
                 let check = position.and_then(|position| saved.get(position));
                 // A browser sends nothing for a box that is not ticked.
-                checks.push(Statement {
+                checks.push(EditableCheck {
                     by_person: false,
                     ..check.cloned().unwrap_or_default()
                 });
@@ -141,7 +141,7 @@ fn update_text(text: &mut String, written: &str) {
 }
 
 /// What lint would say of this test, and any new kind of problem that the edit would cause.
-fn lint_edit(served: &ServedSkill, list: &TestList, test: &Test) -> Vec<Problem> {
+fn lint_edit(served: &ServedSkill, list: &TestList, test: &EditableTest) -> Vec<Problem> {
     let is_task = !test.checks.is_empty() || test.should_trigger.is_none();
     let position = list.tests().iter().enumerate().rposition(|(at, other)| {
         other.prompt == test.prompt && (list.kind(at) == SuiteKind::Task) == is_task

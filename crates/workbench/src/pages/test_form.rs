@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use skilltrial_core::Problem;
-use skilltrial_formats::edit::{Statement, Test, TestList};
+use skilltrial_formats::edit::{EditableCheck, EditableTest, TestList};
 use skilltrial_report::html::parts;
 use skilltrial_report::words::hint;
 
@@ -18,7 +18,7 @@ pub struct TestForm<'a> {
     /// The page to go to after saving.
     pub return_to: &'a str,
     /// The test and its position in the file. A form for a new test has none.
-    pub saved: Option<(usize, &'a Test)>,
+    pub saved: Option<(usize, &'a EditableTest)>,
 }
 
 impl TestForm<'_> {
@@ -31,7 +31,7 @@ impl TestForm<'_> {
     }
 
     pub fn task(&self) -> Markup {
-        let blank = Test::default();
+        let blank = EditableTest::default();
         let test = self.saved.map_or(&blank, |(_, test)| test);
         let prompt_hint = "A realistic task, with the details that it needs";
         let expected_hint = "What a good result looks like";
@@ -48,7 +48,7 @@ impl TestForm<'_> {
             fieldset {
                 legend { "Checks " small { "empty one to remove it" } }
                 @for check in &test.checks { (check_fields(check)) }
-                (check_fields(&Statement::default()))
+                (check_fields(&EditableCheck::default()))
             }
             div.actions {
                 @if self.saved.is_some() {
@@ -89,7 +89,7 @@ impl TestForm<'_> {
     }
 }
 
-fn saved_trigger_fields(test: &Test) -> Markup {
+fn saved_trigger_fields(test: &EditableTest) -> Markup {
     html! {
         (text_area("prompt", "Request", "", &test.prompt))
         button.primary.unsaved { "Save" }
@@ -113,7 +113,7 @@ fn new_trigger_fields() -> Markup {
     }
 }
 
-fn check_fields(check: &Statement) -> Markup {
+fn check_fields(check: &EditableCheck) -> Markup {
     let saved_position = check.was.map(|position| position.to_string());
     html! {
         div.check {
@@ -130,7 +130,7 @@ fn check_fields(check: &Statement) -> Markup {
 
 /// A form names its test by a hash of what it was, so that it still finds the test after edits to
 /// other tests of the file.
-pub fn fingerprint(test: &Test) -> String {
+pub fn fingerprint(test: &EditableTest) -> String {
     let hash = blake3::hash(format!("{test:?}").as_bytes());
     hash.to_hex().chars().take(16).collect()
 }

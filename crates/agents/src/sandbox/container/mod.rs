@@ -21,7 +21,6 @@ use std::io;
 
 pub use engine::describe_engine;
 pub use image::ContainerImage;
-pub use image::ContainerImage as Image; // TRANSITION
 pub(super) use running::RunningContainer;
 
 /// The hidden subcommand that calls [`run_helper`].
