@@ -142,6 +142,25 @@ fn models_make_a_matrix_whose_baseline_is_named() {
 }
 
 #[test]
+fn a_baseline_is_found_whatever_signs_its_models_name_holds() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.triggers(vec![vec![load()]], vec![]);
+    for [old, new] in [
+        ["claude-a@20250514", "claude-b@20250929"],
+        ["claude-a@1", "claude-a"],
+        ["claude-a", "claude-a@simulated"],
+    ] {
+        let run = project.json(&format!("run --model {old},{new} --against {old}"), 0);
+        for output in [run, project.json("report", 0), project.json("regrade", 0)] {
+            let comparisons = output.json["comparisons"].as_array().unwrap();
+            assert_eq!(comparisons.len(), 1, "{old}");
+            assert_eq!(comparisons[0]["arm"], format!("with_skill@{new}"));
+            assert_eq!(comparisons[0]["against"], format!("with_skill@{old}"));
+        }
+    }
+}
+
+#[test]
 fn an_experiments_variants_are_the_arms() {
     let project = project_with_task(AgentSetup::Builtin, load());
     let variants = json!([

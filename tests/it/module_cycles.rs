@@ -8,7 +8,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use walkdir::WalkDir;
 
 /// The folders under `crates/` that are checked.
-const CRATES: &[&str] = &["formats"];
+const CRATES: &[&str] = &["author", "engine", "formats"];
 
 /// For each top-level module, the others that it uses.
 type Dependencies = BTreeMap<String, BTreeSet<String>>;

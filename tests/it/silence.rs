@@ -1,4 +1,4 @@
-//! `silence` in the free commands and in the MCP server, for the project and for one skill.
+//! `silence` in the commands and in the MCP server, for the project and for one skill.
 
 use serde_json::{Value, json};
 
@@ -112,4 +112,25 @@ fn the_mcp_server_leaves_out_findings_and_warnings_of_reading() {
             }
         }
     }
+}
+
+#[test]
+fn a_run_leaves_out_notes_of_planning() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.triggers(vec![vec![load()]], vec![vec![]]);
+    for command in ["plan", "run"] {
+        let command = format!("{command} --model claude-a,claude-b");
+        assert_can_be_silenced(&project, &command, "no-baseline");
+    }
+}
+
+#[test]
+fn a_warning_of_the_summary_is_left_out_of_the_run_and_of_its_reports() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    let mut positives = vec![vec![load()]; 9];
+    positives.push(vec![bash("ls"), load()]);
+    project.triggers(positives, vec![vec![]]);
+    assert_can_be_silenced(&project, "run --window 1", "window-too-short");
+    assert!(!project.json("report", 0).has_problem("window-too-short"));
+    assert_can_be_silenced(&project, "regrade", "window-too-short");
 }

@@ -410,24 +410,72 @@ fn without_a_terminal_over_a_thousand_trials_need_a_cap() {
 fn at_a_terminal_it_asks_before_more_than_twenty_paid_trials() {
     let project = with_triggers(AgentSetup::Builtin, 2, 0, 1);
     let answer = |reply: &str, flags: &str| {
-        let run = format!(
-            "{} run {SKILL} --fresh {flags}",
-            env!("CARGO_BIN_EXE_skilltrial")
-        );
-        let mut shell = project.program("sh");
-        shell.args([
-            "-c",
-            r#"echo "$0" | script -qec "$1" /dev/null"#,
-            reply,
-            &run,
-        ]);
         let before = project.provider.trials_started();
-        let output = shell.output().unwrap();
-        let was_asked = String::from_utf8_lossy(&output.stdout).contains("Run 21 paid trials?");
+        let shown = at_a_terminal(&project, &format!("run {SKILL} --fresh {flags}"), reply);
+        let was_asked = shown.contains("Run 21 paid trials?");
         (was_asked, project.provider.trials_started() - before)
     };
     assert_eq!(answer("n", "--repeats 7"), (true, 0));
     assert_eq!(answer("y", "--repeats 7"), (true, 21));
     assert_eq!(answer("n", "--repeats 7 --yes"), (false, 21));
     assert_eq!(answer("n", "--repeats 6"), (false, 18));
+}
+
+/// Runs a command at a terminal where `reply` is typed, and gives what the terminal showed.
+fn at_a_terminal(project: &TestProject, arguments: &str, reply: &str) -> String {
+    let command = format!("{} {arguments}", env!("CARGO_BIN_EXE_skilltrial"));
+    let mut shell = project.program("sh");
+    shell.args([
+        "-c",
+        r#"echo "$0" | script -qec "$1" /dev/null"#,
+        reply,
+        &command,
+    ]);
+    String::from_utf8_lossy(&shell.output().unwrap().stdout).into_owned()
+}
+
+/// A project with a run of judged tasks, whose statement has been reworded since.
+fn with_stale_grades(setup: AgentSetup, cases: usize) -> TestProject {
+    let project = with_evals(setup, cases);
+    pay(&project, "--against none", 0);
+    let file = format!("{SKILL}/evals/evals.json");
+    project.write(
+        &file,
+        project.read(&file).replace("It says", "The reply says"),
+    );
+    project
+}
+
+#[test]
+fn regrading_stops_under_a_cap_on_a_cost_that_nobody_reports() {
+    let project = with_stale_grades(AgentSetup::Builtin, 4);
+    project.configure(json!({"max_cost": 100}));
+    let regraded = project.json("regrade", 3);
+    assert_eq!(regraded.counts(), [1, 3, 0]);
+    assert_eq!(regraded.json["stopped"]["cause"], "budget_spent");
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn regrading_keeps_the_cap_on_cost() {
+    let project = with_stale_grades(AgentSetup::Bubblewrap, 6);
+    let first_run = project.json("report", 0).run_id().to_owned();
+    let cap = usd(&project.json("regrade", 0)) * 0.7;
+    let capped = project.json(&format!("regrade {first_run} --max-cost {cap}"), 3);
+    assert!(usd(&capped) <= cap, "{} of {cap}", usd(&capped));
+    assert!(capped.counts()[0] > 0);
+    // The trials that it did not get to are kept, so another regrade can finish the work.
+    assert_eq!(project.json("regrade", 0).counts(), [6, 0, 0]);
+}
+
+#[test]
+#[ignore = "needs `script` from util-linux"]
+fn at_a_terminal_regrade_asks_before_judging_more_than_twenty_trials() {
+    let project = with_stale_grades(AgentSetup::Builtin, 21);
+    let before = project.provider.judge_requests().len();
+    let shown = at_a_terminal(&project, "regrade", "n");
+    assert!(shown.contains("21 stored trials"), "{shown}");
+    assert_eq!(project.provider.judge_requests().len(), before);
+    at_a_terminal(&project, "regrade", "y");
+    assert!(project.provider.judge_requests().len() >= before + 21);
 }

@@ -6,10 +6,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use skilltrial_grade::script;
+use skilltrial_models::standin::Seen;
 
-use super::injection::work;
+use super::injection::{Breakage, at_first, stall, work};
+use super::processes::wait_for;
 use super::subtests::{run_subtests, subtest};
-use crate::support::{AgentSetup, CommandOutput, TestProject, load, say};
+use crate::support::{
+    AgentSetup, CommandOutput, Provider, TestProject, load, say, step, write_reminder,
+};
 
 const RUN: &str = "run --resume --run-dir out";
 const JOBS: usize = 2;
@@ -132,4 +137,43 @@ fn five_killed_runs_resume_to_the_same_result() {
 #[ignore = "takes a minute of CPU"]
 fn fifty_killed_runs_resume_to_the_same_result() {
     kill_at(5..55);
+}
+
+#[test]
+fn blind_comparisons_that_were_paid_for_outlast_a_kill() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.evals(
+        vec![vec![load(), write_reminder()]; 3],
+        &["It says \"Please pay\""],
+    );
+    let is_comparison = |seen: &Seen| script::comparison(&seen.text()).is_some();
+    let comparison_requests = || {
+        let requests = project.provider.judge_requests();
+        requests.iter().filter(|seen| is_comparison(seen)).count()
+    };
+    // A comparison takes two requests, so the third of them hangs in its first.
+    let breakage = Breakage::default();
+    let fair_judge = step(Provider::fair_judge);
+    let compare = at_first(4, fair_judge.clone(), breakage.step(stall(), fair_judge));
+    project.provider.set_judge(step(move |seen| {
+        if is_comparison(seen) {
+            compare(seen)
+        } else {
+            Provider::fair_judge(seen)
+        }
+    }));
+    let running = project.start("run --blind -j 1 --json");
+    wait_for("the third comparison", || comparison_requests() >= 5);
+    running.kill();
+    let asked_before = comparison_requests();
+
+    breakage.mend();
+    project.json("run --blind -j 1 --resume", 0);
+    assert_eq!(comparison_requests() - asked_before, 2);
+    let stored: Value =
+        serde_json::from_str(&project.read(".skilltrial/runs/latest/run.json")).unwrap();
+    assert_eq!(
+        stored["manifest"]["preferences"].as_array().unwrap().len(),
+        3
+    );
 }

@@ -163,6 +163,20 @@ fn a_failure_after_our_own_denial_is_unmeasured() {
     assert_eq!(run.causes(), ["denied"]);
 }
 
+#[test]
+fn a_denial_takes_no_pass_away_for_a_check_that_does_not_count() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    let outside = project.path("../elsewhere.txt");
+    let denied = tool("Write", json!({"file_path": outside, "content": ""}));
+    let checks = json!([
+        {"type": "file_exists", "path": "out.txt"},
+        {"type": "file_exists", "path": "notes.txt", "weight": 0},
+    ]);
+    project.task(vec![vec![denied, work()]], checks, json!({}));
+    assert_eq!(project.json("run", 0).counts(), [1, 0, 0]);
+    assert!(project.trials()[0]["imposed_denial"].is_string());
+}
+
 fn assert_only_the_store_is_written(setup: AgentSetup) {
     let project = TestProject::new(setup);
     project.triggers(vec![vec![load()]], vec![]);

@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use super::{answer, neighbour};
+use crate::mcp::Client;
 use crate::support::{AgentSetup, BODY, DESCRIPTION, SKILL, TestProject, load, say, step};
+use crate::workbench::server::Server;
 
 /// Three positives, of which the agent takes all and the selector two, and one negative.
 fn project(setup: AgentSetup) -> TestProject {
@@ -117,4 +119,21 @@ fn it_is_never_mixed_with_real_trials_across_runs() {
         let rows = csv.lines().skip(1).filter(|row| row.contains(label));
         assert_eq!(rows.count(), 4, "{label}");
     }
+}
+
+#[test]
+fn the_servers_do_not_call_it_free() {
+    let project = project(AgentSetup::Builtin);
+    project.configure(json!({"method": "simulated"}));
+    Client::start(&project, "")
+        .call("plan_run", json!({"skill": SKILL}))
+        .says("4 trials")
+        .lacks("free");
+    let page = Server::start(&project).ask(&format!("GET /plan?path={SKILL}"), "");
+    assert!(
+        page.body.contains("<dt>to pay for</dt><dd>4</dd>"),
+        "{}",
+        page.body
+    );
+    assert!(!page.body.contains("this is free"));
 }

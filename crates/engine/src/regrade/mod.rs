@@ -175,6 +175,7 @@ impl<'a> Regrade<'a> {
         // No plan has this hash, so the new run can be neither resumed nor merged as a shard.
         plan.plan_hash = hash::of(&(&plan.plan_hash, &plan.id));
         plan.min_pass_rate = selection.settings.min_pass_rate;
+        plan.silenced = selection.silence.codes(None);
         plan.make_paths_relative(cwd);
 
         let mut preferences = std::mem::take(&mut manifest.outcome.preferences);

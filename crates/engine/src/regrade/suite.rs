@@ -55,6 +55,7 @@ impl RegradedSuite {
         let cases = cases_of(suite);
         let is_compared = planned.arms.iter().any(|arm| arm.against.is_some());
         planned.kind = suite.kind;
+        planned.silenced = selection.silence.codes(suite.skill.as_deref());
         planned.gates = plan::gates(suite, selection, floors);
         planned.cases = plan::planned_cases(&cases, is_compared);
         stored_hashes::hash_tests(planned, &[&cases], hashes, &selection.request.cwd);

@@ -1,6 +1,6 @@
-use skilltrial_core::{Cause, Code, Gate, Metric, Problem, Scope, Unmeasured};
+use skilltrial_core::{Cause, Gate, Metric, Scope, Unmeasured};
 use skilltrial_summary::Status::{Fail, NotApplicable, NotMeasured, Pass};
-use skilltrial_summary::{RunConclusion, Status, Summary, Verdict};
+use skilltrial_summary::{RunConclusion, Status, Verdict};
 
 use crate::fixture::{FixtureRun, gate, tasks, triggers};
 
