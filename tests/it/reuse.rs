@@ -157,12 +157,12 @@ fn an_edit_to_what_a_set_up_command_copies_is_noticed() {
 }
 
 #[test]
-fn an_edit_to_a_checkers_packages_grades_the_stored_trial_again() {
+fn an_edit_to_a_checkers_packages_is_noticed() {
     let project = with_task(json!([]), "sh \"$TASK_DIR/node_modules/check.sh\"");
     let checker = "tasks/node_modules/check.sh";
     project.write(checker, "true");
     assert_eq!(
         reused_after_breaking(&project, || project.write(checker, "false")),
-        1
+        0
     );
 }

@@ -31,7 +31,7 @@ fn write_triggers_with_unknown_key(project: &TestProject, skill: &str) {
     let case = json!({"query": "Chase Acme", "should_trigger": true});
     project.write(
         &format!("{skill}/evals/triggers.json"),
-        json!({"queries": [case], "runs_per_querry": 2}),
+        json!({"queries": [case], "must_also": "be polite"}),
     );
 }
 
@@ -40,7 +40,7 @@ fn lint_leaves_out_findings_and_warnings_of_reading() {
     let project = TestProject::new(AgentSetup::Builtin);
     write_triggers_with_unknown_key(&project, SKILL);
     assert_can_be_silenced(&project, "lint", "no-negatives");
-    assert_can_be_silenced(&project, "lint", "unknown-key");
+    assert_can_be_silenced(&project, "lint", "unread-check");
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_skills_list_leaves_out_nothing_of_another_skill() {
     for skill in [SKILL, OTHER_SKILL] {
         write_triggers_with_unknown_key(&project, skill);
     }
-    let codes = ["no-negatives", "unknown-key"];
+    let codes = ["no-negatives", "unread-check"];
     project.configure(json!({"skills": {SKILL: {"silence": codes}}}));
     let lint = project.json("lint", 0);
     for code in codes {
@@ -103,7 +103,7 @@ fn the_mcp_server_leaves_out_findings_and_warnings_of_reading() {
         ("save_tests", json!({"skill": SKILL, "triggers": [trigger]})),
     ];
     for (tool, arguments) in calls {
-        for code in ["no-negatives", "unknown-key"] {
+        for code in ["no-negatives", "unread-check"] {
             project.configure(json!({}));
             client.call(tool, arguments.clone()).says(code);
             for settings in settings_that_silence(code) {

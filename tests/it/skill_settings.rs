@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{AgentSetup, CommandOutput, SKILL, TestProject, load, say, tool};
+use crate::support::{AgentSetup, CommandOutput, SKILL, TestProject, load, tool};
 
 const OTHER_SKILL: &str = "letters";
 
@@ -78,7 +78,6 @@ fn a_setting_that_holds_only_for_a_whole_run_is_said_not_to_apply() {
     assert!(together.message("not-applied").contains("`min_pass_rate`"));
     assert!(together.json["overall_gate"].is_null());
 
-    project.triggers(vec![vec![load()], vec![say("No.")]], vec![]);
     let alone = project.json(&format!("run {SKILL}"), 0);
     assert!(!alone.has_problem("not-applied"));
     assert!(alone.json["overall_gate"].is_object());

@@ -127,8 +127,8 @@ impl Scene {
     #[track_caller]
     fn assert_transcript(&self, output: AgentOutput) {
         assert_eq!(
-            without_durations(output.transcript),
-            without_durations(self.file.transcript.clone()),
+            without_timing(output.transcript),
+            without_timing(self.file.transcript.clone()),
             "{}",
             self.folder.display()
         );
@@ -240,7 +240,12 @@ impl RunningProgram for Recording {
     }
 }
 
-fn without_durations(mut transcript: Transcript) -> Transcript {
+/// Drops the durations, and puts a sub-agent's steps last. A sub-agent can have a session file of
+/// its own, and a recording does not say how that was interleaved with its parent's.
+fn without_timing(mut transcript: Transcript) -> Transcript {
+    transcript
+        .steps
+        .sort_by_key(|step| matches!(step, Step::Tool(call) if call.in_subagent));
     transcript.duration_ms = 0;
     for step in &mut transcript.steps {
         if let Step::Tool(call) = step {

@@ -70,23 +70,44 @@ fn scenes(agent: &str) -> Vec<Scene> {
 
 #[test]
 #[ignore = "needs the agent programs, ripgrep and GNU coreutils"]
-fn the_golden_files_are_recorded_on_request() {
-    let Ok(wanted) = std::env::var("UPDATE_GOLDEN") else {
-        return;
-    };
+fn the_programs_still_act_as_they_were_recorded() {
+    let to_update = std::env::var("UPDATE_GOLDEN").unwrap_or_default();
     for spec in AgentSpec::ALL {
+        let Some(program) = spec.program else {
+            continue;
+        };
         let agent = spec.kind.to_string();
-        if let Some(program) = spec.program
-            && (wanted == "all" || wanted == agent)
-        {
-            for scene in scenes(&agent) {
-                record(spec.kind, program, &scene);
+        for scene in scenes(&agent) {
+            let golden = Path::new(GOLDEN).join(&agent).join(scene.name);
+            if to_update == "all" || to_update == agent {
+                record(spec.kind, program, &scene, &golden);
+            }
+            // This one scene has most kinds of event, and each takes seconds to play.
+            if scene.name == "tools" {
+                let today = tempfile::tempdir().unwrap();
+                record(spec.kind, program, &scene, today.path());
+                assert_eq!(outline(today.path()), outline(&golden), "{agent}");
             }
         }
     }
 }
 
-fn record(kind: AgentKind, program: ProgramSpec, scene: &Scene) {
+/// The parts of a scene's transcript that are the same whenever it is played.
+fn outline(folder: &Path) -> Value {
+    let scene: Value =
+        serde_json::from_slice(&fs::read(folder.join("scene.json")).unwrap()).unwrap();
+    let transcript = &scene["transcript"];
+    let steps = transcript["steps"].as_array().unwrap().iter();
+    let steps = Value::from_iter(steps.map(|step| json!([step["name"], step["status"]])));
+    json!([
+        transcript["ending"],
+        transcript["turns"],
+        transcript["activations"],
+        steps
+    ])
+}
+
+fn record(kind: AgentKind, program: ProgramSpec, scene: &Scene, folder: &Path) {
     let agent = kind.to_string();
     let mut project = project_on(&agent);
     project.configure(json!({"agent": agent, "isolation": "none", "allow_tools": ["Bash"]}));
@@ -95,7 +116,7 @@ fn record(kind: AgentKind, program: ProgramSpec, scene: &Scene) {
     play(&project, scene);
 
     let folder = GoldenFolder {
-        path: Path::new(GOLDEN).join(&agent).join(scene.name),
+        path: folder.to_owned(),
         replacements: tap.machine_paths(&project),
     };
     _ = fs::remove_dir_all(&folder.path);
@@ -230,6 +251,9 @@ impl GoldenFolder {
             if kind == AgentKind::ClaudeCode {
                 // Only the listing is read from its session file.
                 text = keep_lines(&text, |line| line.contains("_listing"));
+            } else if kind == AgentKind::Codex {
+                // No decoder reads the long descriptions of its tools.
+                text = keep_lines(&text, |line| !line.contains(r#""type":"additional_tools""#));
             }
             save(&format!("sessions/{number}.jsonl"), trim_lines(&text));
         }
