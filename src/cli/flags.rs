@@ -154,8 +154,7 @@ impl From<Grading> for Options {
 
 #[derive(Args)]
 pub struct RunFlags {
-    /// claude-code, codex, gemini, opencode, builtin or command; several make a matrix [default: the suite's, else the first installed]
-    #[arg(short = 'T', long, alias = "type", value_delimiter = ',', value_parser = parse_choice::<AgentKind>, help_heading = "Arms")]
+    #[arg(short = 'T', long, alias = "type", value_delimiter = ',', value_parser = parse_choice::<AgentKind>, help = agent_help(), help_heading = "Arms")]
     agent: Option<Vec<AgentKind>>,
     /// The agent's model, or AGENT=MODEL for one agent's; several make a matrix [default: the agent's own]
     #[arg(short, long, value_delimiter = ',', help_heading = "Arms")]
@@ -235,6 +234,14 @@ impl From<RunFlags> for Options {
         };
         own.or(&flags.filters.into()).or(&flags.grading.into())
     }
+}
+
+fn agent_help() -> String {
+    let [others @ .., last] = AgentKind::ALL.map(AgentKind::name);
+    format!(
+        "{} or {last}; several make a matrix [default: the suite's, else the first installed]",
+        others.join(", ")
+    )
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {

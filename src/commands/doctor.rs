@@ -18,7 +18,8 @@ use crate::output::{Exit, SCHEMA};
 pub fn doctor(invocation: &Invocation) -> CommandResult {
     let host = &invocation.host;
     let default = first_installed(host);
-    let agents = AgentSpec::ALL.map(|spec| (spec, skilltrial_agents::find(spec.kind, None, host)));
+    let agents =
+        AgentSpec::all().map(|spec| (spec, skilltrial_agents::find(spec.kind, None, host)));
     let none_works = agents.iter().all(|(_, found)| found.is_err());
 
     let mut diagnosis = Diagnosis::new();

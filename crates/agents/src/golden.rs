@@ -105,7 +105,7 @@ impl Scene {
     /// Every scene of every agent that has a program.
     fn all() -> impl Iterator<Item = Self> {
         let mut scenes = Vec::new();
-        for spec in AgentSpec::ALL {
+        for spec in AgentSpec::all() {
             let Some(program) = spec.program else {
                 continue;
             };

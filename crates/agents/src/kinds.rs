@@ -21,7 +21,7 @@ pub fn find(kind: AgentKind, model: Option<&str>, host: &Host) -> Result<Arc<dyn
 /// The first agent program on `PATH`. With none it is Claude Code, which then says how to
 /// install it.
 pub fn first_installed(host: &Host) -> AgentKind {
-    for spec in AgentSpec::ALL {
+    for spec in AgentSpec::all() {
         if let Some(program) = spec.program
             && host.program(program.name).is_some()
         {

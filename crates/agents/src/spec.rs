@@ -60,10 +60,10 @@ pub enum Capability {
 
 impl AgentSpec {
     /// Every agent, in the order in which a default is chosen.
-    pub const ALL: [&'static Self; 6] =
-        [&CLAUDE_CODE, &CODEX, &GEMINI, &OPENCODE, &BUILTIN, &COMMAND];
+    pub fn all() -> [&'static Self; AgentKind::ALL.len()] {
+        AgentKind::ALL.map(Self::of)
+    }
 
-    /// A new row also belongs in [`Self::ALL`].
     pub const fn of(kind: AgentKind) -> &'static Self {
         match kind {
             AgentKind::ClaudeCode => &CLAUDE_CODE,

@@ -3,6 +3,7 @@
 //! What is read: [`Skill`], [`Suite`], [`Case`], [`Check`]. What a run writes: a [`Manifest`], and a
 //! [`Transcript`] with a [`TrialResult`] for each trial.
 
+mod agent_kind;
 mod arm;
 mod cancel;
 mod case;
@@ -34,6 +35,7 @@ mod unmeasured;
 mod user;
 mod workspace;
 
+pub use agent_kind::AgentKind;
 pub use arm::{ArmId, ArmMethod, MatrixLabel};
 pub use cancel::Cancel;
 pub use case::{Case, SlashCommand};
@@ -50,8 +52,7 @@ pub use manifest::{
 pub use metric::Metric;
 pub use mock::{Expected, MockServer, MockTool};
 pub use options::{
-    AgentKind, IsolationChoice, Method, Only, OptionKind, Options, UserChoice, parse_choice,
-    parse_dollars,
+    IsolationChoice, Method, Only, OptionKind, Options, UserChoice, parse_choice, parse_dollars,
 };
 pub use pattern::{Pattern, PatternGaveUp};
 pub use preference::{CriterionScores, Preference, PreferenceOutcome, Winner};

@@ -2,10 +2,10 @@
 //!
 //! [`RunSettings`](crate::RunSettings) and [`SuiteSettings`](crate::SuiteSettings) resolve them.
 
-use std::fmt;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
+use crate::AgentKind;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, Serialize};
 
@@ -104,31 +104,6 @@ pub fn parse_choice<T: DeserializeOwned>(name: &str) -> Result<T, String> {
 pub fn parse_dollars(text: &str) -> Option<f64> {
     let usd: f64 = text.trim_start_matches('$').parse().ok()?;
     (usd.is_finite() && usd > 0.0).then_some(usd)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum AgentKind {
-    ClaudeCode,
-    Codex,
-    Gemini,
-    Opencode,
-    Builtin,
-    /// Any other agent, through an adapter of the user's.
-    Command,
-}
-
-impl fmt::Display for AgentKind {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Opencode => "opencode",
-            Self::Builtin => "builtin",
-            Self::Command => "command",
-        })
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -15,7 +15,7 @@ $defs:
     additionalProperties: false
     properties:
       agent:
-        anyOf: [&agent {enum: [claude-code, codex, gemini, opencode, builtin, command]}, {type: array, items: *agent}]
+        anyOf: [&agent {enum: [AGENTS]}, {type: array, items: *agent}]
       only: {enum: [triggers, tasks]}
       min_pass_rate: &share {type: number, minimum: 0, maximum: 1}
       env:

@@ -99,7 +99,7 @@ $defs:
   agent:
     type: object
     properties:
-      type: {enum: [claude-code, codex, gemini, opencode, builtin, command, none]}
+      type: {enum: [AGENTS, none]}
       model: *text
       permission_mode: {enum: [acceptEdits, default, plan, bypassPermissions, dontAsk]}
       allowed_tools: *texts

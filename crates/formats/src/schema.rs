@@ -1,7 +1,8 @@
 //! JSON Schemas for editors. They are written in YAML, under `schemas/`, to share their parts by alias.
+//! There, `[AGENTS` starts a list with the name of every agent.
 
 use serde_json::{Map, Value, json};
-use skilltrial_core::{MAX_REPEATS, OptionKind, Options, Source};
+use skilltrial_core::{AgentKind, MAX_REPEATS, OptionKind, Options, Source};
 
 use crate::document;
 
@@ -16,7 +17,9 @@ const SCHEMAS: [(&str, &str); 5] = [
 /// Each kind of file, with the schema of its usual spelling. The readers accept more.
 pub fn schemas() -> Vec<(&'static str, Value)> {
     let build = |(name, text): (&'static str, &str)| {
-        let mut schema = document::parse_yaml(text, &Source::file(name))
+        let agents = AgentKind::ALL.map(AgentKind::name).join(", ");
+        let text = text.replace("[AGENTS", &format!("[{agents}"));
+        let mut schema = document::parse_yaml(&text, &Source::file(name))
             .ok()?
             .root
             .to_json();

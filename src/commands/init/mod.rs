@@ -81,7 +81,7 @@ fn skills_to_set_up(project: &Project) -> Result<Vec<&Skill>, InvalidInput> {
 /// The agents whose programs are on this machine.
 fn installed_agents(host: &Host) -> Vec<AgentKind> {
     let mut installed = Vec::new();
-    for spec in AgentSpec::ALL {
+    for spec in AgentSpec::all() {
         if spec.program.is_some() && skilltrial_agents::find(spec.kind, None, host).is_ok() {
             installed.push(spec.kind);
         }

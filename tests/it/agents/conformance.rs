@@ -243,7 +243,8 @@ fn ends_a_conversation_at_its_turn_limit(agent: &str) {
         ],
         file_holds("note.txt", "paid"),
         json!({
-            "run_limits": {"max_turns": 2},
+            // A task file's limit is for each of the two exchanges.
+            "run_limits": {"max_turns": 1},
             "simulation": {"enabled": true, "replies": ["Invoice 17."]},
         }),
     );

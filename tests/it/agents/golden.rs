@@ -72,7 +72,7 @@ fn scenes(agent: &str) -> Vec<Scene> {
 #[ignore = "needs the agent programs, ripgrep and GNU coreutils"]
 fn the_programs_still_act_as_they_were_recorded() {
     let to_update = std::env::var("UPDATE_GOLDEN").unwrap_or_default();
-    for spec in AgentSpec::ALL {
+    for spec in AgentSpec::all() {
         let Some(program) = spec.program else {
             continue;
         };

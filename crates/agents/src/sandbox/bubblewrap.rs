@@ -111,7 +111,9 @@ fn private_paths(host: &Host) -> Vec<PathBuf> {
     // The temporary folder holds the other trials.
     let mut paths = vec![host.temp_dir()];
     if let Some(home) = host.home() {
-        let of_agents = AgentSpec::ALL.iter().flat_map(|agent| agent.private_paths);
+        let of_agents = AgentSpec::all()
+            .into_iter()
+            .flat_map(|agent| agent.private_paths);
         paths.extend(
             PRIVATE_PATHS
                 .iter()
@@ -119,7 +121,10 @@ fn private_paths(host: &Host) -> Vec<PathBuf> {
                 .map(|name| home.join(name)),
         );
     }
-    for (variable, below) in AgentSpec::ALL.iter().flat_map(|agent| agent.home_variables) {
+    for (variable, below) in AgentSpec::all()
+        .into_iter()
+        .flat_map(|agent| agent.home_variables)
+    {
         if let Some(folder) = host.variable(variable) {
             paths.push(Path::new(folder).join(below));
         }

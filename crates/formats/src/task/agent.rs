@@ -6,16 +6,6 @@ use super::values::file_text;
 use crate::fields::{Field, Fields};
 use crate::mcp;
 
-/// `None` is the type that runs no agent.
-const KINDS: [(&str, Option<AgentKind>); 7] = [
-    ("claude-code", Some(AgentKind::ClaudeCode)),
-    ("codex", Some(AgentKind::Codex)),
-    ("gemini", Some(AgentKind::Gemini)),
-    ("opencode", Some(AgentKind::Opencode)),
-    ("command", Some(AgentKind::Command)),
-    ("builtin", Some(AgentKind::Builtin)),
-    ("none", None),
-];
 const PERMISSION_MODES: [&str; 5] = [
     "acceptEdits",
     "default",
@@ -99,7 +89,12 @@ fn kind(field: Field) -> Option<Option<AgentKind>> {
                 remedy,
             )
         }
-        _ => field.choice(&KINDS),
+        _ => {
+            let mut kinds = Vec::from(AgentKind::ALL.map(|kind| (kind.name(), Some(kind))));
+            // This type runs no agent.
+            kinds.push(("none", None));
+            field.choice(&kinds)
+        }
     }
 }
 

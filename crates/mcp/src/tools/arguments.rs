@@ -62,7 +62,7 @@ fn simplify(schema: &mut Schema) {
 
 /// Describes an argument that names an agent.
 pub(super) fn agent_description() -> String {
-    let [others @ .., last] = AgentSpec::ALL.map(|spec| format!("`{}`", spec.kind));
+    let [others @ .., last] = AgentSpec::all().map(|spec| format!("`{}`", spec.kind));
     let others = others.join(", ");
     format!("{others} or {last}, instead of the project's choice")
 }

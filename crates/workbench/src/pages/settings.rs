@@ -168,7 +168,7 @@ pub fn form(request: &PageRequest, purpose: Purpose) -> Markup {
 
 /// A user's own adapter is not on offer, since only `skilltrial.yaml` can say how to start it.
 fn select_agent(request: &PageRequest) -> Markup {
-    let kinds = AgentSpec::ALL.iter().map(|spec| spec.kind);
+    let kinds = AgentSpec::all().into_iter().map(|spec| spec.kind);
     let names = Vec::from_iter(
         kinds
             .filter(|kind| *kind != AgentKind::Command)
