@@ -86,7 +86,7 @@ pub struct AgentRequest<'a> {
     pub max_turns: Option<u32>,
     pub timeout: Duration,
     /// What is left of the run's budget, in US dollars.
-    pub budget: Option<f64>,
+    pub cost_limit: Option<f64>,
     /// End the trial, without another request, once the skill of this name has loaded.
     pub stop_after: Option<&'a str>,
     /// Makes this a question to answer with an object of this schema, using only the granted tools.

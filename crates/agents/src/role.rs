@@ -72,7 +72,7 @@ impl AgentModel<'_> {
             skills: &[],
             max_turns: Some(explore.map_or(ANSWER_TURNS, |explore| explore.max_turns)),
             timeout: explore.map_or(TIMEOUT, |explore| explore.timeout),
-            budget: None,
+            cost_limit: None,
             stop_after: None,
             answer_schema: Some(&question.schema),
             user: None,

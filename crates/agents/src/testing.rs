@@ -59,7 +59,7 @@ impl Fixture {
             skills: &self.skills,
             max_turns: None,
             timeout: Duration::from_secs(600),
-            budget: None,
+            cost_limit: None,
             stop_after: None,
             answer_schema: None,
             user: None,

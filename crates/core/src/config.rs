@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Code, Gate, MockServer, Needs, Options, Purpose};
+use crate::{Code, Gate, MockServer, Options, Purpose, SetupNeeds};
 
 /// One level of `skilltrial.yaml`: the project's, or one skill's.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,7 +14,7 @@ pub struct ConfigSection {
     pub trigger_gates: Vec<Gate>,
     /// These replace the default gates of task suites.
     pub task_gates: Vec<Gate>,
-    pub needs: Needs,
+    pub needs: SetupNeeds,
     /// For every suite, beside its own; see [`crate::AgentSettings`].
     pub mcp_servers: BTreeMap<String, serde_json::Value>,
     pub mocks: Vec<MockServer>,

@@ -71,4 +71,4 @@ pub use transcript::{Activation, Ending, LoadedSkill, Step, ToolCall, ToolStatus
 pub use trial::{Artifact, Attempt, Change, Grade, Grader, Outcome, Score, TrialKey, TrialResult};
 pub use unmeasured::{Cause, Unmeasured};
 pub use user::{Persona, User};
-pub use workspace::{FakeCli, FakeResponse, Input, Needs, Script, Workspace, WorkspacePath};
+pub use workspace::{FakeCli, FakeResponse, Input, Script, SetupNeeds, Workspace, WorkspacePath};

@@ -35,7 +35,8 @@ impl Workspace {
         ]
         .into_iter();
         places
-            .filter_map(|(name, path)| path.as_deref().filter(|_| command.contains(name)))
+            .filter(|(name, _)| command.contains(name))
+            .filter_map(|(_, path)| path.as_deref())
             .collect()
     }
 }
@@ -105,7 +106,7 @@ pub struct FakeResponse {
 
 /// What `skilltrial.yaml` says every workspace needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Needs {
+pub struct SetupNeeds {
     pub python_packages: Vec<String>,
     pub node_packages: Vec<String>,
     pub setup: Vec<Script>,

@@ -37,7 +37,7 @@ enum CacheKey {
 impl FileHashes {
     /// The hash that is stored with a run, to say whether two runs had the same tests. It is the
     /// same in every checkout, so it is too coarse to decide whether a trial may be reused.
-    pub fn of(&self, path: &Path) -> String {
+    pub fn portable(&self, path: &Path) -> String {
         self.cached(CacheKey::Portable(path.to_owned()), || {
             Tree::list(path, WalkPolicy::Authored).portable_hash()
         })

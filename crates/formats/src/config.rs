@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skilltrial_core::{
-    Code, Config, ConfigSection, Gate, Needs, OptionKind, Options, Problem, Purpose, Scope, Script,
-    Severity, Skill, Source,
+    Code, Config, ConfigSection, Gate, OptionKind, Options, Problem, Purpose, Scope, Script,
+    SetupNeeds, Severity, Skill, Source,
 };
 
 use crate::document;
@@ -93,8 +93,9 @@ fn skill_name(entry: Field, skills: &[Arc<Skill>]) -> String {
             .named_under(entry.folder(), entry.name)
             .is_empty()
     };
-    if let Some(name) =
-        nearest(entry.name, skills.iter().map(|s| s.name.as_str())).filter(|_| !is_elsewhere())
+    let names = skills.iter().map(|skill| skill.name.as_str());
+    if let Some(name) = nearest(entry.name, names)
+        && !is_elsewhere()
     {
         let message = format!("no skill is called {}", quote(entry.name));
         entry.report(
@@ -304,7 +305,7 @@ fn gates_of(entry: Field, labels: Labels) -> Vec<Gate> {
     }
 }
 
-fn read_needs(fields: &Fields, needs: &mut Needs) {
+fn read_needs(fields: &Fields, needs: &mut SetupNeeds) {
     match fields.get("packages") {
         Some(packages) if packages.node.as_map().is_some() => {
             packages.strictly(|packages| {

@@ -91,7 +91,7 @@ impl CommandBuilder<'_> {
         let request = self.request;
         self.option("--model", request.model);
         self.option("--max-turns", request.max_turns);
-        self.option("--max-budget-usd", request.budget);
+        self.option("--max-budget-usd", request.cost_limit);
         self.option("--effort", request.settings.effort.as_ref());
         self.option("--autocompact", request.settings.context_window);
         if let Some(main) = MainAgent::of(request) {

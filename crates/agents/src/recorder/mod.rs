@@ -266,7 +266,7 @@ impl<'a> Recorder<'a> {
             self.stop(Ending::Decided);
         } else if self.has_used_its_turns() && !self.builder.has_open_calls() {
             self.stop(Ending::LimitReached);
-        } else if self.is_over_budget() {
+        } else if self.is_over_cost_limit() {
             self.abort(Unmeasured::share_spent());
         }
     }
@@ -293,7 +293,7 @@ impl<'a> Recorder<'a> {
         if speaker == Speaker::Main && self.has_used_its_turns() {
             self.cut_short(Ending::LimitReached);
         }
-        if self.cut.is_none() && self.is_over_budget() {
+        if self.cut.is_none() && self.is_over_cost_limit() {
             self.abort(Unmeasured::share_spent());
         }
     }
@@ -339,9 +339,12 @@ impl<'a> Recorder<'a> {
         limit.is_some_and(|limit| self.transcript().turns >= limit)
     }
 
-    fn is_over_budget(&self) -> bool {
-        match (self.transcript().spend.cost.known(), self.request.budget) {
-            (Some(cost), Some(budget)) => cost > budget,
+    fn is_over_cost_limit(&self) -> bool {
+        match (
+            self.transcript().spend.cost.known(),
+            self.request.cost_limit,
+        ) {
+            (Some(cost), Some(limit)) => cost > limit,
             _ => false,
         }
     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use skilltrial_agents::{Agent, AgentRequest, Grants, Installed, Policy, SkillSet};
 use skilltrial_core::{
-    AgentKind, AgentSettings, Cancel, Case, Limits, Needs, PlannedArm, Unmeasured, User,
+    AgentKind, AgentSettings, Cancel, Case, Limits, PlannedArm, SetupNeeds, Unmeasured, User,
 };
 
 use crate::workspace::{TrialWorkspace, setup_failed};
@@ -27,7 +27,7 @@ pub(crate) struct Arm {
     pub skills: Arc<SkillSet>,
     pub agent_settings: AgentSettings,
     pub limits: Limits,
-    pub needs: Needs,
+    pub needs: SetupNeeds,
     pub grants: Grants,
     pub policy: Policy,
     pub timeout: Duration,
@@ -57,7 +57,7 @@ impl Arm {
             skills,
             max_turns: self.window.into_iter().chain(self.limits.max_turns).min(),
             timeout: self.timeout,
-            budget: None,
+            cost_limit: None,
             stop_after: None,
             answer_schema: None,
             user: None,

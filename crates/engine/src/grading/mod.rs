@@ -8,8 +8,8 @@ use std::sync::Arc;
 use serde_json::json;
 use skilltrial_agents::{Area, Host, Policy};
 use skilltrial_core::{
-    Cancel, Case, Cause, Check, Ending, Grade, Grader, Needs, Outcome, PlannedCase, Rule, Skill,
-    Unmeasured,
+    Cancel, Case, Cause, Check, Ending, Grade, Grader, Outcome, PlannedCase, Rule, SetupNeeds,
+    Skill, Unmeasured,
 };
 use skilltrial_grade::{Judge, Trial};
 use skilltrial_models::{Shell, ShellCommand, ShellOutput};
@@ -30,7 +30,7 @@ pub(crate) struct Grading<'a> {
     pub judges: Option<&'a Judges<'a>>,
     pub host: &'a Host,
     pub policy: &'a Policy,
-    pub needs: &'a Needs,
+    pub needs: &'a SetupNeeds,
     pub hashes: &'a FileHashes,
     pub cancel: &'a Cancel,
 }
@@ -211,7 +211,11 @@ impl Grading<'_> {
             ])
         });
         let author_files = self.author_files(check);
-        let files = Vec::from_iter(author_files.into_iter().map(|path| self.hashes.of(path)));
+        let files = Vec::from_iter(
+            author_files
+                .into_iter()
+                .map(|path| self.hashes.portable(path)),
+        );
         hash::of(&json!([
             check.rule,
             check.category,

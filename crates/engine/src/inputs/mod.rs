@@ -13,7 +13,7 @@ use std::path::Path;
 use serde::Serialize;
 use skilltrial_agents::{Grants, Policy};
 use skilltrial_core::{
-    AgentKind, AgentSettings, Case, Check, Isolation, Limits, ModelSource, Needs, PlannedArm,
+    AgentKind, AgentSettings, Case, Check, Isolation, Limits, ModelSource, PlannedArm, SetupNeeds,
     TrialKey, User, Workspace,
 };
 
@@ -58,7 +58,7 @@ pub(crate) struct AgentSetup<'a> {
     sign_in: Option<(Option<String>, Option<String>)>,
     settings: &'a AgentSettings,
     grants: &'a Grants,
-    needs: &'a Needs,
+    needs: &'a SetupNeeds,
     isolation: Isolation,
     image_id: Option<&'a str>,
     network: bool,

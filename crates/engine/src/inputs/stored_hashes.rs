@@ -159,7 +159,7 @@ fn portable_arm(arm: &Arm, hashes: &FileHashes) -> Value {
         arm.cases
             .iter()
             .flat_map(checker_files)
-            .map(|file| hashes.of(&file)),
+            .map(|file| hashes.portable(&file)),
     );
     let env = env
         .iter()
@@ -191,7 +191,7 @@ fn copied_inputs(case: &Case, hashes: &FileHashes) -> Vec<String> {
         .inputs
         .iter()
         .filter_map(|input| match input {
-            Input::Copy { from, .. } => Some(hashes.of(from)),
+            Input::Copy { from, .. } => Some(hashes.portable(from)),
             Input::Inline { .. } | Input::Repo { .. } => None,
         });
     copied.collect()

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use skilltrial_agents::Policy;
-use skilltrial_core::{Case, Code, Needs, PlannedArm, PlannedSuite, Problem, Skill, Source, Suite};
+use skilltrial_core::{
+    Case, Code, PlannedArm, PlannedSuite, Problem, SetupNeeds, Skill, Source, Suite,
+};
 use skilltrial_store::Floors;
 use skilltrial_summary::Slot;
 
@@ -20,7 +22,7 @@ pub(super) struct RegradedSuite {
     /// For each arm, the cases that ran, as its variant has them now.
     cases: Vec<Vec<Case>>,
     pub under_test: Vec<Arc<Skill>>,
-    pub needs: Needs,
+    pub needs: SetupNeeds,
     pub judge: Option<JudgeConfig>,
     /// What confines the checks' commands.
     pub policy: Policy,

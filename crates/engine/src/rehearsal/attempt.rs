@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skilltrial_agents::{Agent, AgentOutput, AgentRequest, Flow, Host, Installed, Respondent};
-use skilltrial_core::{Cancel, Code, Needs, Problem, SuiteKind, Workspace};
+use skilltrial_core::{Cancel, Code, Problem, SetupNeeds, SuiteKind, Workspace};
 use skilltrial_models::standin::{Seen, StandIn};
 
 use super::script::{self, Script};
@@ -106,7 +106,7 @@ fn script_for(suite: &SuitePlan, arm: &Arm, installed: &[Installed]) -> Script {
     script
 }
 
-fn has_set_up(needs: &Needs, workspace: &Workspace) -> bool {
+fn has_set_up(needs: &SetupNeeds, workspace: &Workspace) -> bool {
     let packages = [
         &needs.python_packages,
         &needs.node_packages,

@@ -37,7 +37,7 @@ pub(crate) struct Reservation {
     skill: Option<String>,
     held: f64,
     /// The most that the work's agent may cost, in US dollars.
-    pub agent_limit: Option<f64>,
+    pub cost_limit: Option<f64>,
 }
 
 #[derive(Debug)]
@@ -160,7 +160,7 @@ impl Budget {
             work,
             skill: skill.map(str::to_owned),
             held,
-            agent_limit: shares().map(|share| share.for_agent).reduce(f64::min),
+            cost_limit: shares().map(|share| share.for_agent).reduce(f64::min),
         })
     }
 
@@ -347,22 +347,22 @@ mod tests {
             .collect()
     }
 
-    fn agent_limits(mut budget: Budget) -> Vec<f64> {
+    fn cost_limits(mut budget: Budget) -> Vec<f64> {
         let reservations = reserve_all(&mut budget, Work::Trial);
         reservations
             .iter()
-            .flat_map(|held| held.agent_limit)
+            .flat_map(|held| held.cost_limit)
             .collect()
     }
 
     #[test]
     fn trials_in_flight_share_what_is_left_and_leave_room_for_their_judges() {
-        assert_eq!(agent_limits(capped(21.0, charge(0.75, 0.25))), [4.75; 4]);
+        assert_eq!(cost_limits(capped(21.0, charge(0.75, 0.25))), [4.75; 4]);
     }
 
     #[test]
     fn fewer_run_at_once_near_the_cap() {
-        assert_eq!(agent_limits(capped(4.5, charge(1.0, 0.0))), [2.0, 1.5]);
+        assert_eq!(cost_limits(capped(4.5, charge(1.0, 0.0))), [2.0, 1.5]);
     }
 
     #[test]
@@ -371,7 +371,7 @@ mod tests {
             request: 0.5,
             ..charge(1.0, 0.0)
         };
-        let limits = [2.25, 2.75, 5.0].map(|cap| agent_limits(capped(cap, first)));
+        let limits = [2.25, 2.75, 5.0].map(|cap| cost_limits(capped(cap, first)));
         assert_eq!(limits, [vec![], vec![1.25], vec![2.0, 1.0]]);
     }
 
@@ -407,7 +407,7 @@ mod tests {
     fn a_trial_that_ends_again_after_resuming_is_charged_once() {
         let mut budget = capped(10.0, charge(4.0, 0.0));
         budget.add(Work::Judging, None, charge(4.0, 1.0).plus(-4.0));
-        assert_eq!(agent_limits(budget), [4.0]);
+        assert_eq!(cost_limits(budget), [4.0]);
     }
 
     #[test]
@@ -417,7 +417,7 @@ mod tests {
             .by_skill
             .insert("pdf".into(), account(1.5, Some("pdf")));
         let first = budget.reserve(Work::Trial, Some("pdf"), JOBS).unwrap();
-        assert_eq!(first.agent_limit, Some(1.5));
+        assert_eq!(first.cost_limit, Some(1.5));
         budget.settle(first, charge(1.0, 0.0));
         let Err(CapReached::OfSkill(fault)) = budget.reserve(Work::Trial, Some("pdf"), JOBS) else {
             panic!("the skill's cap was not kept");

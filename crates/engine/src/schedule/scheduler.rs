@@ -102,7 +102,7 @@ impl<'a> Scheduler<'a> {
                     };
                     let (id, sender, execute) = (task.id, sender.clone(), &execute);
                     let work = move || {
-                        let limit = reservation.as_ref().and_then(|held| held.agent_limit);
+                        let limit = reservation.as_ref().and_then(|held| held.cost_limit);
                         let output = without_panic(|| execute(id, limit));
                         _ = sender.send((id, reservation, output));
                     };

@@ -169,7 +169,7 @@ impl<'a> AgentRunner<'a> {
             prompt: &prompt,
             model: pinned_model.as_deref().or(arm.planned.model.as_deref()),
             stop_after: early_stop.after_skill(),
-            budget: trial.cost_limit,
+            cost_limit: trial.cost_limit,
             user,
             ..arm.request(trial.installed, self.cancel)
         };

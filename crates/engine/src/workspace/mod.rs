@@ -10,7 +10,7 @@ use std::io;
 use std::path::Path;
 
 use skilltrial_agents::{Area, Host, Policy, Sandbox, SuiteShell};
-use skilltrial_core::{Artifact, Cancel, Cause, Input, Needs, Script, Unmeasured, Workspace};
+use skilltrial_core::{Artifact, Cancel, Cause, Input, Script, SetupNeeds, Unmeasured, Workspace};
 use skilltrial_files as files;
 
 pub(crate) use changes::Changes;
@@ -48,7 +48,7 @@ impl<'a> TrialWorkspace<'a> {
     }
 
     /// Clones repositories, installs packages and runs the suite's set-up commands.
-    pub fn set_up(&self, needs: &Needs) -> Result<(), Unmeasured> {
+    pub fn set_up(&self, needs: &SetupNeeds) -> Result<(), Unmeasured> {
         for input in &self.spec.inputs[self.first_clone()..] {
             if let Input::Repo { to, url, commit } = input {
                 self.run_set_up(&scripts::git_clone(url, commit.as_deref(), to))?;
