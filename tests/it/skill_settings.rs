@@ -82,3 +82,15 @@ fn a_setting_that_holds_only_for_a_whole_run_is_said_not_to_apply() {
     assert!(!alone.has_problem("not-applied"));
     assert!(alone.json["overall_gate"].is_object());
 }
+
+#[test]
+fn a_skill_that_the_filters_leave_out_changes_no_setting() {
+    let project = two_skills(json!({}));
+    project.configure(json!({"skills": {
+        SKILL: {"min_pass_rate": 1.0},
+        OTHER_SKILL: {"only": "tasks"},
+    }}));
+    let run = run_both(&project, "", 0);
+    assert!(run.json["overall_gate"].is_object());
+    assert!(!run.has_problem("not-applied"));
+}

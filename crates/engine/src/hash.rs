@@ -17,7 +17,7 @@ const GIT_REFS: [&str; 4] = ["HEAD", "refs", "packed-refs", "reftable"];
 /// Hashes a value's JSON form.
 pub(crate) fn of(value: &impl Serialize) -> String {
     let mut hasher = blake3::Hasher::new();
-    // Only a path that is not UTF-8 fails, and then the hash covers what came before it.
+    // Only a path that is not UTF-8 fails, and `Selection::check_paths` has refused those.
     _ = serde_json::to_writer(BufWriter::new(&mut hasher), value);
     hasher.finalize().to_hex()[..32].to_owned()
 }

@@ -25,6 +25,9 @@ pub struct StoredTrial {
     pub result: TrialResult,
     /// The skills whose files shaped the trial, each with a hash of them.
     pub skills_used: BTreeMap<String, String>,
+    /// The agent and model that played the user, if a simulated user had a say in the trial.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub simulated_user: Option<String>,
     /// The folders of the installed skills, as the agent saw them.
     pub skill_dirs: Vec<String>,
     /// The skills that this arm was meant to do without. A check of their firing says nothing.

@@ -152,3 +152,19 @@ fn a_run_under_way_is_neither_resumed_nor_replaced_nor_cleaned() {
     project.json("report", 130).assert_no_rate();
     assert_eq!(project.provider.trials_started(), 1);
 }
+
+#[test]
+fn a_lost_attempt_still_counts_after_another_run_has_finished_that_trial() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.triggers(
+        vec![vec![bash("pwd"), at_first(1, fail(400), load())]],
+        vec![],
+    );
+    assert_eq!(
+        project.json("run --run-dir first", 3).json["spend"]["requests"],
+        1
+    );
+    project.json("run --run-dir second", 0);
+    let resumed = project.json("run --run-dir first --resume", 0);
+    assert_eq!(resumed.json["spend"]["requests"], 3);
+}

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{AgentSetup, TestProject, load};
+use crate::support::{AgentSetup, CommandOutput, SKILL, TestProject, load};
 
 fn project() -> TestProject {
     let project = TestProject::new(AgentSetup::Builtin);
@@ -65,4 +65,27 @@ fn a_damaged_or_newer_run_is_refused_with_its_place() {
         .text("report out", 2)
         .says("it has format 2")
         .says("upgrade skilltrial");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_folder_whose_name_is_not_utf8_is_refused_before_anything_is_spent() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.evals(vec![vec![]], &["It says \"Done\""]);
+    let folder = project
+        .path("")
+        .join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    std::fs::create_dir(&folder).unwrap();
+    std::fs::rename(project.path(SKILL), folder.join(SKILL)).unwrap();
+    for command in ["plan", "run", "baseline", "improve --yes"] {
+        let output = project
+            .command(command)
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        CommandOutput::checked(output, 2, command).says("not valid UTF-8");
+    }
+    assert_eq!(project.provider.trials_started(), 0);
 }

@@ -311,3 +311,21 @@ fn claude_code_is_not_left_waiting_for_a_simulator_that_failed() {
         assert_eq!(run.json["unmeasured"][0]["cause"], "simulator_failed");
     }
 }
+
+#[test]
+fn another_model_for_the_user_reruns_only_the_trials_in_which_the_user_had_a_say() {
+    let asks = vec![say("Which tone?"), note_the_tone()];
+    let asks_nothing = vec![bash("echo Tone-1 > tone.txt")];
+    for (steps, reused_after_the_change) in [(asks, 0), (asks_nothing, 2)] {
+        let project = project(AgentSetup::Builtin, steps, json!({}));
+        project
+            .provider
+            .set_judge(answer(json!({"message": "Tone-1", "end": false})));
+        let reused = |model: &str| {
+            let run = project.json(&format!("run --judge-model {model}"), 0);
+            run.json["trials"]["reused"].as_u64().unwrap()
+        };
+        let counts = ["claude-a", "claude-a", "claude-b"].map(reused);
+        assert_eq!(counts, [0, 2, reused_after_the_change]);
+    }
+}

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use skilltrial_core::{Case, Check, Install, Skill, Suite, SuiteKind, SuiteSettings};
+use skilltrial_core::{Case, Check, Install, Skill, Suite, SuiteKind, SuiteSettings, User};
 
 use super::Arm;
 use crate::judges::JudgeConfig;
@@ -33,6 +33,17 @@ impl SuitePlan {
         self.under_test
             .iter()
             .filter(|skill| arm.lacks(&skill.name))
+    }
+
+    /// Names the agent and model that would play this case's user, if a model plays it.
+    pub fn simulated_user(&self, arm: &Arm, case: &Case) -> Option<String> {
+        let User::Simulated(persona) = arm.user_of(case)? else {
+            return None;
+        };
+        let judge = self.judge.as_ref()?;
+        let model = judge.model_name(persona.model.as_deref());
+        let version = judge.agent.version();
+        Some(format!("{version} {}", model.unwrap_or("default")))
     }
 
     /// Whether a trial of this case means nothing unless the model was told of the skill.

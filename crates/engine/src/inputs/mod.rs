@@ -1,9 +1,9 @@
 //! What a trial depended on. A stored trial is reused only if all of this is unchanged.
 //!
 //! [`Arm`], [`Policy`] and [`Case`] are taken apart field by field here, so a new field of theirs
-//! does not compile until it is either listed or left out with a reason. The one thing that is
-//! not listed is the files of the skills that a trial goes on to use: those are known only
-//! afterwards, and are stored with the trial.
+//! does not compile until it is either listed or left out with a reason. Two things are not listed,
+//! because only the trial shows whether they matter: the files of the skills that it goes on to
+//! use, and the model that plays its user. Those are stored with the trial.
 
 pub(crate) mod stored_hashes;
 

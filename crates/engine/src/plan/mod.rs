@@ -53,8 +53,9 @@ pub(crate) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     /// Goes as far as it can, so that one pass finds every problem. It fails only when there is no
-    /// temporary folder.
+    /// temporary folder, or a path cannot be stored.
     pub fn new(selection: &Selection, host: &'a Host) -> Result<Self, Problem> {
+        selection.check_paths()?;
         supervisor::sweep(host);
         let scratch = Scratch::new(host).map_err(|error| {
             Problem::error(Code::NoTempDir, error.to_string())

@@ -49,6 +49,7 @@ impl Approved<Regrade<'_>> {
             })
         });
 
+        writer.add_spend(queue.other_spend());
         let mut results = queue.results;
         let mut problems = Vec::new();
         let stopped = scheduler.stopped();
@@ -57,7 +58,6 @@ impl Approved<Regrade<'_>> {
         {
             problems.push(Problem::warning(Code::StoreIo, error.to_string()));
         }
-        writer.add_spend(judges.control_spend());
         Ok(writer.finish(results, stopped, problems))
     }
 }

@@ -65,6 +65,7 @@ impl<'a> Regrade<'a> {
             request(&run.origin, flags.or(&grading_flags(earlier)), cwd),
             host,
         );
+        selection.check_paths().map_err(|problem| vec![problem])?;
 
         let agents = AgentCache::new(host);
         let hashes = FileHashes::default();

@@ -32,9 +32,18 @@ struct ReusedTrial {
 
 impl ReusedTrials {
     /// Looks in the store for each trial that is still missing.
-    pub fn add_unchanged(&mut self, plan: &Plan<'_>, fingerprints: &Fingerprints<'_>) {
+    pub fn add_unchanged(
+        &mut self,
+        plan: &Plan<'_>,
+        fingerprints: &Fingerprints<'_>,
+        resumed: Option<&ResumedRun>,
+    ) {
         for slot in slots(&plan.record) {
             if self.0.contains_key(&slot) || !allows_reuse(plan.suite(slot)) {
+                continue;
+            }
+            // Another run's trial would overwrite the record of what this run paid for its own try.
+            if resumed.is_some_and(|resumed| resumed.has_tried(slot)) {
                 continue;
             }
             let fingerprint = fingerprints.of(slot);
@@ -91,7 +100,10 @@ fn is_reusable(stored: &StoredTrial, slot: Slot, plan: &Plan<'_>) -> bool {
     let ended_in_time = result.ending != Ending::TimedOut
         && Duration::from_millis(result.duration_ms) < arm.timeout;
     let mut skills_used = stored.skills_used.iter();
+    let has_same_user = stored.simulated_user.is_none()
+        || stored.simulated_user == plan.suite(slot).simulated_user(arm, plan.case(slot));
     is_recent
+        && has_same_user
         && ended_in_time
         && result.unmeasured.is_none()
         && skills_used.all(|(name, hash)| arm.skills.hash_of(name) == Some(hash))

@@ -99,6 +99,11 @@ impl ResumedRun {
         budget.add_overhead(None, self.outcome.other_spend);
     }
 
+    /// Whether it stored this trial before it stopped, with a result or without.
+    pub fn has_tried(&self, slot: Slot) -> bool {
+        self.charges.contains_key(&slot)
+    }
+
     /// The US dollars that [`Self::charge_to`] counts for this trial.
     pub fn paid_for(&self, slot: Slot) -> f64 {
         self.charges

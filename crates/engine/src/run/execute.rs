@@ -12,7 +12,7 @@ use crate::plan::tidy_problems;
 use crate::reuse::Fingerprints;
 use crate::schedule::{Budget, RateLimiter, Scheduler};
 use crate::trial::Runner;
-use crate::workload::{Approved, RunWriter, TrialQueue, UNRECORDED};
+use crate::workload::{Approved, RunWriter, TrialQueue};
 
 impl Approved<RehearsedPlan<'_>> {
     /// Runs the trials within the budget, and stores them. An error means that nothing was spent.
@@ -61,14 +61,11 @@ impl Approved<RehearsedPlan<'_>> {
             blind::compare_all(plan, &dir, &judges, &mut scheduler, &mut writer, listener);
         }
 
+        writer.add_spend(queue.other_spend());
         let mut results = queue.results;
         if resumed.is_some() && results.len() < workload.trials.len() {
             // The trials that it did not get to again still stand as they were.
             results = dir.results(writer.manifest()).0;
-        }
-        writer.add_spend(judges.control_spend());
-        if queue.has_lost_a_trial {
-            writer.add_spend(UNRECORDED);
         }
         let mut problems = tampering::warnings(plan, &results);
         problems.extend(runner.conversation_problems());

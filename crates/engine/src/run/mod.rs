@@ -26,7 +26,7 @@ pub struct RehearsedPlan<'a> {
 }
 
 /// Plans and rehearses. What is wrong with the plan is among its problems, so this fails only when
-/// there is no temporary folder. A plan with errors is not rehearsed.
+/// no plan can be made at all. A plan with errors is not rehearsed.
 pub fn prepare<'a>(
     selection: &Selection,
     host: &'a Host,
@@ -117,7 +117,8 @@ impl<'a> RehearsedPlan<'a> {
             return;
         }
         let fingerprints = Fingerprints::new(&self.plan, &self.rehearsals);
-        self.reused.add_unchanged(&self.plan, &fingerprints);
+        self.reused
+            .add_unchanged(&self.plan, &fingerprints, self.resumed.as_ref());
     }
 
     /// A run that is not resumed needs a `--run-dir` to be empty.

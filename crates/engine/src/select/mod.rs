@@ -76,10 +76,9 @@ pub fn select(request: RunRequest, host: &Host) -> Selection {
     let silence = project.silence().clone();
     let contents = project.into_contents();
 
+    // Sampling needs the seed, so this is resolved for all suites first, and again after the filters.
     let skills = contents.suites.iter().map(skill_name);
-    let (mut settings, not_applied) =
-        RunSettings::resolve(&request.flags, &contents.config, skills);
-    settings.caps = settings.caps.min(request.ceiling);
+    let (settings, _) = RunSettings::resolve(&request.flags, &contents.config, skills);
     let seed = settings
         .seed
         .or_else(|| seed_to_resume(&request, &settings));
@@ -87,7 +86,7 @@ pub fn select(request: RunRequest, host: &Host) -> Selection {
     let mut selection = Selection {
         skills: contents.skills,
         suites: Vec::new(),
-        problems: [contents.problems, not_applied].concat(),
+        problems: contents.problems,
         settings,
         config: contents.config,
         silence,
@@ -99,6 +98,8 @@ pub fn select(request: RunRequest, host: &Host) -> Selection {
         is_ci: host.is_ci(),
     };
     selection.keep_wanted(contents.suites);
+    // This comes before `--changed-since`, so that a job's gates and caps are the same for every commit.
+    selection.resolve_settings();
     selection.read_libraries(host);
     selection.keep_changed(host);
     selection.apply_silence();
@@ -127,6 +128,20 @@ impl Selection {
             return None;
         }
         self.libraries.get(&self.settings_for(suite).library)
+    }
+
+    /// Cases are hashed and stored as JSON, which cannot hold a path that is not UTF-8.
+    pub(crate) fn check_paths(&self) -> Result<(), Problem> {
+        for suite in &self.suites {
+            let paths = (&self.request.cwd, &suite.source, &suite.agent, &suite.cases);
+            if serde_json::to_writer(std::io::sink(), &paths).is_err() {
+                let file = suite.source.file.display();
+                let message = format!("a path that {file} lies in or names is not valid UTF-8");
+                let remedy = "rename the file or folder, or move the project";
+                return Err(Problem::error(Code::NotUtf8, message).remedy(remedy));
+            }
+        }
+        Ok(())
     }
 
     /// What a stored run needs in order to read its tests again.
@@ -168,6 +183,15 @@ impl Selection {
         if self.suites.iter().all(|suite| suite.cases.is_empty()) && !self.has_errors() {
             self.problems.push(self.no_cases(suites_read));
         }
+    }
+
+    fn resolve_settings(&mut self) {
+        let skills = self.suites.iter().map(skill_name);
+        let (mut settings, not_applied) =
+            RunSettings::resolve(&self.request.flags, &self.config, skills);
+        settings.caps = settings.caps.min(self.request.ceiling);
+        self.settings = settings;
+        self.problems.extend(not_applied);
     }
 
     fn no_cases(&self, suites_read: usize) -> Problem {

@@ -1,6 +1,6 @@
 //! Turns a trial's last attempt into the record that is stored.
 
-use skilltrial_core::{Attempt, Ending, SuiteKind, Transcript, TrialResult};
+use skilltrial_core::{Attempt, Ending, Step, SuiteKind, Transcript, TrialResult};
 use skilltrial_store::StoredTrial;
 use skilltrial_summary::Slot;
 
@@ -44,6 +44,11 @@ pub(super) fn ungraded_trial(
         .installed
         .iter()
         .map(|it| it.dir.to_string_lossy().into_owned());
+    let simulated_user = if last.user_spend.requests > 0 || has_heard_the_user(&transcript) {
+        suite.simulated_user(arm, case)
+    } else {
+        None
+    };
     StoredTrial {
         prompt: case.prompt.clone(),
         case_hash: stored_hashes::case_hash(case, &plan.hashes),
@@ -68,12 +73,22 @@ pub(super) fn ungraded_trial(
             reused: false,
         },
         skills_used: skills_used::with_hashes(&last.installed, &arm.skills, &transcript),
+        simulated_user,
         skill_dirs: skill_dirs.collect(),
         skills_withheld: skills_withheld(suite, arm),
         imposed_denial: validity::imposed_denial(suite, arm, &transcript),
         restorable: false,
         transcript,
     }
+}
+
+/// A user who repeats an answer from another trial makes no request, so the transcript must tell.
+fn has_heard_the_user(transcript: &Transcript) -> bool {
+    transcript.steps.iter().any(|step| match step {
+        Step::User { .. } => true,
+        Step::Tool(call) => call.name == "AskUserQuestion",
+        Step::Message { .. } => false,
+    })
 }
 
 /// A skill that loads in an arm that lacks ours of that name must be one of the agent's own.

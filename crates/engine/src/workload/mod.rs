@@ -18,7 +18,7 @@ use crate::slot::slots;
 pub(crate) use approval::approve;
 pub use approval::{Approved, Approver, refuse_uncapped};
 pub(crate) use queue::{TrialQueue, not_stored};
-pub(crate) use run_writer::{RunWriter, UNRECORDED};
+pub(crate) use run_writer::RunWriter;
 
 pub(crate) struct Workload<'a> {
     pub plan: &'a RunPlan,

@@ -3,10 +3,11 @@
 use std::collections::{HashSet, VecDeque};
 use std::io::{self, ErrorKind};
 
-use skilltrial_core::{Cause, Outcome, TrialResult, Unmeasured};
+use skilltrial_core::{Cause, Outcome, Spend, TrialResult, Unmeasured};
 use skilltrial_summary::{Draw, Slot};
 
 use super::Workload;
+use super::run_writer::UNRECORDED;
 use crate::arm::AgentAndModel;
 use crate::event::{Listener, RunEvent};
 use crate::judges::Judges;
@@ -28,7 +29,7 @@ pub(crate) struct TrialQueue<'a> {
     faults_in_a_row: usize,
     pub results: Vec<TrialResult>,
     /// A trial could not be stored, so the results do not hold all that the run spent.
-    pub has_lost_a_trial: bool,
+    has_lost_a_trial: bool,
 }
 
 impl<'a> TrialQueue<'a> {
@@ -60,6 +61,16 @@ impl<'a> TrialQueue<'a> {
             faults_in_a_row: 0,
             results: Vec::new(),
             has_lost_a_trial: false,
+        }
+    }
+
+    /// What has been spent that no result accounts for.
+    pub fn other_spend(&self) -> Spend {
+        let controls = self.judges.control_spend();
+        if self.has_lost_a_trial {
+            controls + UNRECORDED
+        } else {
+            controls
         }
     }
 

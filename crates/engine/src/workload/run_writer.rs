@@ -12,7 +12,7 @@ use skilltrial_store::{RunDir, RunFile, StoreError};
 use crate::agent_cache::AgentCache;
 
 /// Stands for the spend of trials that left no record, and makes the run's total a lower bound.
-pub(crate) const UNRECORDED: Spend = Spend {
+pub(super) const UNRECORDED: Spend = Spend {
     tokens_complete: false,
     cost: Cost::Unknown,
     ..Spend::NOTHING
