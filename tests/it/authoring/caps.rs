@@ -25,14 +25,14 @@ fn the_cap_on_trials_holds_over_every_run_and_every_start() {
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn the_cap_on_cost_holds_over_questions_and_trials_together() {
-    let (project, _) = project_to_improve(AgentSetup::Bubblewrap, 1);
-    // A long file and a dear model make the one question cost more than all three trials.
+    let (project, _) = project_to_improve(AgentSetup::Bubblewrap, 2);
+    // A long file and a dear model make the one question cost more than any of the six trials.
     project.skill(DESCRIPTION, "", "Write a reminder, as in tone.md.");
     project.write(&format!("{SKILL}/tone.md"), "Be kind. ".repeat(6000));
     let improve = "improve --model claude-haiku-4-5 --author-model claude-opus-4-1";
-    let trial = cost(&project.json("run --model claude-haiku-4-5 --against none", 1));
+    let trial = cost(&project.json("run --model claude-haiku-4-5 --against none", 1)) / 2.0;
     let whole = cost(&project.json(&format!("{improve} --fresh"), 1));
-    assert!(whole > 6.0 * trial, "{whole} against {trial}");
+    assert!(whole > 7.0 * trial, "{whole} against {trial}");
 
     // This cap has room for the question, or for the trials, but not for both.
     let cap = whole - trial / 2.0;
