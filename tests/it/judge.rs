@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use skilltrial_grade::script::{self, ScriptedVerdict};
-use skilltrial_models::standin::Reply;
+use skilltrial_models::standin::ScriptedReply;
 
 use crate::support::*;
 
@@ -18,7 +18,7 @@ fn lenient(quote: &'static str) -> ScriptStep {
             quote: if passed { quote.into() } else { String::new() },
             reason: "So it is.".into(),
         };
-        Reply::Tool {
+        ScriptedReply::Tool {
             name: "StructuredOutput".into(),
             input: script::statements_reply(vec![verdict; asked.statements.len()]),
         }
@@ -110,7 +110,7 @@ fn an_exploring_judge_sees_a_copy_with_the_reference() {
             return bash("cat reminder.txt _reference/ideal.txt; rm reminder.txt")(seen);
         };
         let saw_both = read.contains("Please pay.") && read.contains("THE-IDEAL-REMINDER");
-        Reply::Tool {
+        ScriptedReply::Tool {
             name: "StructuredOutput".into(),
             input: script::rubric_reply(f64::from(saw_both), "I explored."),
         }

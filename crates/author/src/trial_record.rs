@@ -35,7 +35,7 @@ impl TrialRecords {
     /// What the agent said and did, and the text files that it left. A trial that did not run has
     /// no record.
     pub fn record(&self, trial: &MarkedTrial<'_>) -> Option<String> {
-        let dir = self.run_dir.trial(&trial.ran()?.key)?;
+        let dir = self.run_dir.trial(&trial.usable_result()?.key)?;
         let stored = dir.load().ok()??;
         let steps = Vec::from_iter(stored.transcript.steps.iter().map(describe_step)).join("\n");
         let files: String = stored

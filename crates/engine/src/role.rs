@@ -3,8 +3,8 @@
 use serde_json::json;
 use skilltrial_agents::{AgentModel, Host};
 use skilltrial_core::{AgentKind, Cancel, JudgeSettings, Problem, Unmeasured};
-use skilltrial_models::standin::{Reply, StandIn};
-use skilltrial_models::{Answer, ChatModel, Model, Question};
+use skilltrial_models::standin::{ScriptedReply, StandIn};
+use skilltrial_models::{ANSWER_TOOL, Answer, Model, Question};
 
 use crate::agent_cache::AgentCache;
 use crate::event::Listener;
@@ -67,17 +67,13 @@ impl<'a> ModelRole<'a> {
     /// asked, so finding out is free.
     pub fn usd_per_token(&self) -> Option<f64> {
         let stand_in = StandIn::start(|request| {
-            if request
-                .tools()
-                .iter()
-                .any(|tool| tool == ChatModel::ANSWER_TOOL)
-            {
-                Reply::Tool {
-                    name: ChatModel::ANSWER_TOOL.into(),
+            if request.tools().iter().any(|tool| tool == ANSWER_TOOL) {
+                ScriptedReply::Tool {
+                    name: ANSWER_TOOL.into(),
                     input: json!({}),
                 }
             } else {
-                Reply::Text("{}".into())
+                ScriptedReply::Text("{}".into())
             }
         });
         let stand_in = stand_in.ok()?;

@@ -6,6 +6,9 @@ use std::time::Duration;
 use serde_json::Value;
 use skilltrial_core::{Spend, Unmeasured};
 
+/// The tool that carries the answer. Claude Code gives its own the same name.
+pub const ANSWER_TOOL: &str = "StructuredOutput";
+
 /// Comes before the schema, for an agent that cannot be made to keep to one.
 pub const ASK_FOR_OBJECT: &str = include_str!("ask_for_object.txt");
 

@@ -10,8 +10,8 @@ use crate::json::{items, last_object};
 use crate::offline::Offline;
 use crate::provider::model_id;
 use crate::{
-    Answer, Block, ChatReply, ChatRequest, Connection, Message, Model, Question, Role, Stop,
-    ToolSpec,
+    ANSWER_TOOL, Answer, Block, ChatReply, ChatRequest, Connection, Message, Model, Question, Role,
+    Stop, ToolSpec,
 };
 
 const MAX_TOKENS: u32 = 16_000;
@@ -24,9 +24,6 @@ pub struct ChatModel {
 }
 
 impl ChatModel {
-    /// The tool that carries the answer. Claude Code gives its own the same name.
-    pub const ANSWER_TOOL: &str = "StructuredOutput";
-
     pub fn new(connection: Connection, cancel: Cancel) -> Self {
         Self { connection, cancel }
     }
@@ -49,11 +46,11 @@ impl ChatModel {
                     .collect(),
             }],
             tools: vec![ToolSpec {
-                name: Self::ANSWER_TOOL.to_owned(),
+                name: ANSWER_TOOL.to_owned(),
                 description: "Give your answer by calling this tool, once.".to_owned(),
                 input_schema: question.schema.clone(),
             }],
-            force_tool: Some(Self::ANSWER_TOOL.to_owned()),
+            force_tool: Some(ANSWER_TOOL.to_owned()),
             max_tokens: MAX_TOKENS,
             timeout: TIMEOUT,
         }
@@ -114,9 +111,7 @@ fn object_in(reply: &ChatReply, schema: &Value) -> Result<Value, Unmeasured> {
     let mut said = String::new();
     for block in &reply.blocks {
         match block {
-            Block::ToolUse { name, input, .. }
-                if name == ChatModel::ANSWER_TOOL && input.is_object() =>
-            {
+            Block::ToolUse { name, input, .. } if name == ANSWER_TOOL && input.is_object() => {
                 return Ok(input.clone());
             }
             Block::Text(text)

@@ -14,7 +14,7 @@ mod provider;
 mod shell;
 pub mod standin;
 
-pub use ask::{ASK_FOR_OBJECT, Answer, Exploration, Image, Model, Question};
+pub use ask::{ANSWER_TOOL, ASK_FOR_OBJECT, Answer, Exploration, Image, Model, Question};
 pub use chat::{Block, Chat, ChatError, ChatReply, ChatRequest, Message, Role, Stop, ToolSpec};
 pub use chat_model::ChatModel;
 pub use classify::classify;

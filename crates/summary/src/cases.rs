@@ -6,7 +6,7 @@ use serde::Serialize;
 use skilltrial_core::text::{cut_middle, shorten};
 use skilltrial_core::{PlannedCheck, Source};
 
-use crate::trials::{CaseTrials, Mark, NO, YES, is_counted, is_trigger};
+use crate::trials::{CaseTrials, Mark, NO, PassCount, YES, is_counted, is_trigger};
 
 /// The stored trial has the whole of each.
 const MOST_PROMPT_CHARACTERS: usize = 400;
@@ -47,7 +47,7 @@ pub(crate) fn excerpt(prompt: &str) -> String {
 
 impl CaseSummary {
     pub(crate) fn new(case: &CaseTrials) -> Self {
-        let (passed, measured) = case.passes();
+        let PassCount { passed, measured } = case.pass_count();
         let checks = case
             .case
             .checks
@@ -94,7 +94,7 @@ impl CheckFailure {
             .trials
             .iter()
             .filter(|trial| trial.pass().is_some())
-            .filter_map(|trial| trial.ran())
+            .filter_map(|trial| trial.usable_result())
         {
             failure.measured += 1;
             result
@@ -120,7 +120,10 @@ impl CheckFailure {
             ..Self::NONE
         };
         for trial in &case.trials {
-            let Some(result) = trial.ran().filter(|result| result.forfeited.is_none()) else {
+            let Some(result) = trial
+                .usable_result()
+                .filter(|result| result.forfeited.is_none())
+            else {
                 continue;
             };
             let Some(&(_, Mark::Scored { held, evidence, .. })) = trial.marks.get(position) else {

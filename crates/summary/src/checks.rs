@@ -74,9 +74,11 @@ pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
                 .for_each(|mark| tally.add_mark(number, check, mark));
             // A forfeit fails every check, and so says nothing about this one.
             let graded = || {
-                case.trials
-                    .iter()
-                    .filter(|trial| trial.ran().is_some_and(|it| it.forfeited.is_none()))
+                case.trials.iter().filter(|trial| {
+                    trial
+                        .usable_result()
+                        .is_some_and(|it| it.forfeited.is_none())
+                })
             };
             if [true, false]
                 .into_iter()
@@ -136,7 +138,10 @@ pub(crate) fn score_over(
 pub(crate) fn judge_agreement(arm: &ArmTrials) -> Option<JudgeAgreement> {
     let mut judge = JudgeAgreement::default();
     let (mut all_votes, mut all_agreeing) = (0.0, 0.0);
-    for (trial, result) in arm.trials().filter_map(|trial| Some((trial, trial.ran()?))) {
+    for (trial, result) in arm
+        .trials()
+        .filter_map(|trial| Some((trial, trial.usable_result()?)))
+    {
         let grades = |by_person| {
             result
                 .grades

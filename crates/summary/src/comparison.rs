@@ -227,7 +227,8 @@ impl Comparison {
             gate: None,
             blind: None,
             cases: passes.cases(),
-            exploratory: trials.any(|trial| trial.ran().is_some_and(|result| result.reused)),
+            exploratory: trials
+                .any(|trial| trial.usable_result().is_some_and(|result| result.reused)),
             detectable: Detectable::new(design),
             benchmark: Benchmark {
                 pass_rate: change(&passes),

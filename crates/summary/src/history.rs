@@ -297,12 +297,12 @@ impl CaseChange {
             case: newer.case.id.clone(),
             prompt: crate::cases::excerpt(&newer.case.prompt),
             passed: OlderAndNewer {
-                older: older.passes().0,
-                newer: newer.passes().0,
+                older: older.pass_count().passed,
+                newer: newer.pass_count().passed,
             },
             measured: OlderAndNewer {
-                older: older.passes().1,
-                newer: newer.passes().1,
+                older: older.pass_count().measured,
+                newer: newer.pass_count().measured,
             },
             checks: checks.map(|(_, check)| check.description.clone()).collect(),
         })

@@ -11,7 +11,7 @@ mod cases;
 mod checks;
 mod comparison;
 mod conclusion;
-mod draw;
+mod early_decision;
 mod estimate;
 mod floors;
 mod gaps;
@@ -40,7 +40,7 @@ pub use comparison::{
     Benchmark, BenchmarkChange, Comparison, Detectable, Direction, EffectEstimate, detectable,
 };
 pub use conclusion::{ComparisonConclusion, RunConclusion};
-pub use draw::{Draw, EarlyDecision, Slot};
+pub use early_decision::{EarlyDecider, EarlyDecision, Slot};
 pub use estimate::{Interval, IntervalEstimate};
 pub use floors::{Floor, FloorProposal, SuiteFloors, propose_floors};
 pub use gaps::UnmeasuredGroup;
@@ -58,5 +58,3 @@ pub use skilltrial_stats::RISK;
 pub use status::{TestTally, candidate_arm};
 pub use suite::{Firing, Reliability, SuiteSummary};
 pub use trials::TrialCounts;
-
-pub use OlderAndNewer as Both;

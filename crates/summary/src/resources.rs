@@ -30,7 +30,7 @@ impl Resources {
         let results: Vec<&TrialResult> = cases
             .iter()
             .flat_map(|case| &case.trials)
-            .filter_map(|trial| trial.ran())
+            .filter_map(|trial| trial.usable_result())
             .collect();
         // A task that we ended once its checks were decided would have gone on.
         let is_work = |case: &&&CaseTrials| !case.case.checks.iter().all(is_trigger);
@@ -38,7 +38,7 @@ impl Resources {
             .iter()
             .filter(is_work)
             .flat_map(|case| &case.trials)
-            .filter_map(|trial| trial.ran());
+            .filter_map(|trial| trial.usable_result());
         let is_cut = tasks.any(|result| result.ending == Ending::Decided);
         let spread = |amount: fn(&TrialResult) -> f64, is_exact: fn(&TrialResult) -> bool| {
             let spread = Spread::of(

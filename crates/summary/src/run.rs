@@ -13,7 +13,8 @@ use crate::routing::{self, Agreement, Crowding, Routing};
 use crate::trials::{ArmTrials, by_suite, line_up};
 use crate::{
     Advice, BlindTally, Comparison, EarlyDecision, Finding, GateResult, Pool, Status, SuiteSummary,
-    TrialCounts, UnmeasuredGroup, advice, analysis, comparison, draw, gaps, pools, warnings,
+    TrialCounts, UnmeasuredGroup, advice, analysis, comparison, early_decision, gaps, pools,
+    warnings,
 };
 
 /// The version of the JSON documents. Keys may be added without raising it.
@@ -127,7 +128,7 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
     if manifest.plan.draw_seed.is_none() {
         routing::gate_on_competing(&arms, &mut summary.suites);
     }
-    draw::decide(&manifest.plan, &arms, &mut summary);
+    early_decision::decide(&manifest.plan, &arms, &mut summary);
     if let Some(part) = &manifest.plan.part {
         summary.lift_gates(part.shard);
     }

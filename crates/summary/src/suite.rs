@@ -7,7 +7,7 @@ use skilltrial_core::{AgentKind, ArmId, ArmRole, Category, SuiteKind};
 use skilltrial_stats::{mean, pass_at_k, pass_hat_k};
 
 use crate::accumulator::MetricAccumulator;
-use crate::trials::{ArmTrials, CaseTrials};
+use crate::trials::{ArmTrials, CaseTrials, PassCount};
 use crate::{
     CaseSummary, CheckSummary, ConfusionCell, GateResult, IntervalEstimate, JudgeAgreement,
     Metrics, ReportedMetric, Resources, Status, TrialCounts, checks, gates, turns,
@@ -142,13 +142,13 @@ impl Firing {
 }
 
 fn reliability(arm: &ArmTrials) -> Vec<Reliability> {
-    let passes: Vec<(usize, usize)> = arm.cases.iter().map(CaseTrials::passes).collect();
+    let passes: Vec<PassCount> = arm.cases.iter().map(CaseTrials::pass_count).collect();
     let repeats = arm.arm.repeats as usize;
     let over_cases = |k, chance: fn(usize, usize, usize) -> Option<f64>| {
         mean(
             &passes
                 .iter()
-                .filter_map(|&(passed, trials)| chance(passed, trials, k))
+                .filter_map(|count| chance(count.passed, count.measured, k))
                 .collect::<Vec<_>>(),
         )
     };

@@ -45,6 +45,7 @@ pub enum Mark<'a> {
     NotApplicable,
 }
 
+#[derive(Clone, Copy, Debug, Default)]
 pub struct PassCount {
     pub passed: usize,
     pub measured: usize,
@@ -125,7 +126,7 @@ impl<'a> ArmTrials<'a> {
     pub fn models(&self) -> Vec<String> {
         let mut models: Vec<&String> = self
             .trials()
-            .filter_map(|trial| trial.ran()?.model.as_ref())
+            .filter_map(|trial| trial.usable_result()?.model.as_ref())
             .collect();
         models.sort_unstable();
         models.dedup();
@@ -139,11 +140,13 @@ impl<'a> ArmTrials<'a> {
 
 impl CaseTrials<'_> {
     /// How many trials passed, and how many were measured and count.
-    pub fn passes(&self) -> (usize, usize) {
-        let passes = self.trials.iter().filter_map(|trial| trial.pass()?.value());
-        passes.fold((0, 0), |(passed, measured), pass| {
-            (passed + usize::from(pass > 0.0), measured + 1)
-        })
+    pub fn pass_count(&self) -> PassCount {
+        let mut count = PassCount::default();
+        for pass in self.trials.iter().filter_map(|trial| trial.pass()?.value()) {
+            count.measured += 1;
+            count.passed += usize::from(pass > 0.0);
+        }
+        count
     }
 
     /// Whether some skill is meant to fire, if the case checks that at all.
@@ -175,12 +178,12 @@ impl<'a> MarkedTrial<'a> {
     }
 
     /// Its result, if the agent's part of it stands. Some of its checks may still be unmeasured.
-    pub fn ran(&self) -> Option<&'a TrialResult> {
+    pub fn usable_result(&self) -> Option<&'a TrialResult> {
         self.result.filter(|result| result.unmeasured.is_none())
     }
 
     pub fn is_measured(&self) -> bool {
-        self.ran().is_some() && self.counted().all(|(_, mark)| mark != Mark::Missing)
+        self.usable_result().is_some() && self.counted().all(|(_, mark)| mark != Mark::Missing)
     }
 
     /// Why a trial that was started is not measured.
@@ -251,13 +254,13 @@ impl<'a> MarkedTrial<'a> {
 
     /// Whether the skill with this name, or any skill if there is none, was loaded by any means.
     pub fn loaded(&self, skill: Option<&str>) -> Option<bool> {
-        let mut activations = self.ran()?.activations.iter();
+        let mut activations = self.usable_result()?.activations.iter();
         Some(activations.any(|activation| skill.is_none_or(|skill| activation.skill == skill)))
     }
 
     /// Whether the prompt called a skill by `/name`.
     pub fn is_explicit(&self) -> bool {
-        self.ran().is_some_and(|result| {
+        self.usable_result().is_some_and(|result| {
             result
                 .activations
                 .iter()

@@ -13,7 +13,7 @@ fn first_turn(arm: &ArmTrials, trial: &MarkedTrial) -> Option<u32> {
         arm.suite.skill.as_ref().is_none_or(|skill| loaded == skill)
     };
     trial
-        .ran()?
+        .usable_result()?
         .activations
         .iter()
         .find(|it| !it.explicit && is_it(&it.skill))
@@ -36,7 +36,7 @@ pub(crate) fn window_too_short(arm: &ArmTrials) -> Option<Problem> {
         .filter(|_| arm.arm.role == ArmRole::Candidate)?;
     let is_cut_off = |trial: &&MarkedTrial| {
         trial
-            .ran()
+            .usable_result()
             .is_some_and(|result| result.ending == Ending::WindowClosed)
             && trial.pass().and_then(|pass| pass.value()) == Some(0.0)
             && first_turn(arm, trial).is_none()

@@ -2,28 +2,28 @@
 
 use serde_json::json;
 use skilltrial_grade::script::{self, Asked, ScriptedVerdict};
-use skilltrial_models::standin::{Reply, Seen};
+use skilltrial_models::standin::{ModelRequest, ScriptedReply};
 
 /// A line of the skill's body: the model has been given the skill if a request holds it.
 const HOUSE_RULE: &str = "Start every action with its owner";
 const OUTPUT: &str = "minutes.md";
 
-pub fn reply(seen: &Seen) -> Reply {
+pub fn reply(seen: &ModelRequest) -> ScriptedReply {
     match script::statements(&seen.text()) {
         Some(asked) => judge(&asked),
         None => agent(seen),
     }
 }
 
-fn tool(name: &str, input: serde_json::Value) -> Reply {
-    Reply::Tool {
+fn tool(name: &str, input: serde_json::Value) -> ScriptedReply {
+    ScriptedReply::Tool {
         name: name.to_owned(),
         input,
     }
 }
 
 /// Picks a skill by keywords, then reads the notes that the request names and writes them up.
-fn agent(seen: &Seen) -> Reply {
+fn agent(seen: &ModelRequest) -> ScriptedReply {
     let texts = seen.user_texts();
     let request = texts
         .iter()
@@ -57,8 +57,8 @@ fn agent(seen: &Seen) -> Reply {
                 json!({"file_path": OUTPUT, "content": minutes(&read, seen.text().contains(HOUSE_RULE))}),
             )
         }
-        (_, Some(_)) => Reply::Text(format!("I wrote {OUTPUT}.")),
-        (_, None) => Reply::Text("Here is my answer.".to_owned()),
+        (_, Some(_)) => ScriptedReply::Text(format!("I wrote {OUTPUT}.")),
+        (_, None) => ScriptedReply::Text("Here is my answer.".to_owned()),
     }
 }
 
@@ -86,7 +86,7 @@ fn minutes(notes: &str, has_skill: bool) -> String {
 }
 
 /// A statement holds if the phrase that it quotes is in the agent's work.
-fn judge(asked: &Asked) -> Reply {
+fn judge(asked: &Asked) -> ScriptedReply {
     let verdicts = asked.statements.iter().map(|statement| {
         let phrase = statement.split('"').nth(1).unwrap_or(statement);
         let passed = asked.material.contains(phrase);

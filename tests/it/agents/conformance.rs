@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use skilltrial_models::standin::{Reply, Seen};
+use skilltrial_models::standin::{ModelRequest, ScriptedReply};
 
 use super::{calls, file_holds, project_on};
 use crate::support::*;
@@ -303,7 +303,7 @@ fn leaves_a_stall_and_a_refused_login_unmeasured(agent: &str) {
     project.triggers(
         vec![],
         vec![vec![step(|_| {
-            Reply::After(Duration::from_secs(600), Box::new(Reply::Hangup))
+            ScriptedReply::After(Duration::from_secs(600), Box::new(ScriptedReply::Hangup))
         })]],
     );
     assert_eq!(project.json("run --timeout 2", 3).metric("recall.no"), None);
@@ -313,7 +313,7 @@ fn leaves_a_stall_and_a_refused_login_unmeasured(agent: &str) {
 /// The stand-in bills a token for every four bytes of a request. Gemini CLI makes further ones, to pick a model.
 #[track_caller]
 fn counts_every_token(project: &TestProject, agent: &str) {
-    let billed = |seen: Seen| {
+    let billed = |seen: ModelRequest| {
         seen.headers["content-length"]
             .parse::<u64>()
             .unwrap()

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use skilltrial_models::Protocol;
-use skilltrial_models::standin::Seen;
+use skilltrial_models::standin::ModelRequest;
 
 use super::project_on;
 use crate::support::*;
@@ -20,7 +20,7 @@ fn project_without_keys(agent: &str) -> TestProject {
 }
 
 /// Gives the run and its one paid request.
-fn run_signed_in(project: &TestProject) -> (CommandOutput, Seen) {
+fn run_signed_in(project: &TestProject) -> (CommandOutput, ModelRequest) {
     let home = || -> Vec<_> {
         let paths = files_under(&project.path("../home")).into_iter();
         paths

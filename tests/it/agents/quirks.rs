@@ -1,7 +1,7 @@
 //! Where agents differ: sub-agents, skills called by name, their own sandboxes, and what they cannot do.
 
 use serde_json::{Value, json};
-use skilltrial_models::standin::Reply;
+use skilltrial_models::standin::ScriptedReply;
 
 use super::{calls, delegation, errand_marker, file_holds, project_on};
 use crate::support::*;
@@ -165,7 +165,7 @@ fn on_codex_a_skill_has_loaded_only_once_its_body_reaches_the_model() {
 fn a_rejected_request_is_unmeasured_and_a_turn_limit_is_graded() {
     for agent in ["codex", "gemini", "opencode"] {
         let project = project_on(agent);
-        let rejection = step(|_| Reply::Error {
+        let rejection = step(|_| ScriptedReply::Error {
             status: 400,
             message: "That is not allowed.".into(),
             retry_after: None,

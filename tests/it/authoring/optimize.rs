@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
-use skilltrial_models::standin::{Reply, Seen};
+use skilltrial_models::standin::{ModelRequest, ScriptedReply};
 
 use super::scripts::*;
 use crate::support::*;
@@ -28,7 +28,7 @@ pub fn project_to_optimize(setup: AgentSetup, each: usize) -> (TestProject, Scri
     (project, author)
 }
 
-fn is_told(seen: &Seen, description: &str) -> bool {
+fn is_told(seen: &ModelRequest, description: &str) -> bool {
     seen.listing()
         .iter()
         .any(|(_, listed)| listed == description)
@@ -279,9 +279,10 @@ fn a_simulated_search_is_still_confirmed_by_the_agent() {
         let is_picked = asked.contains(BETTER) && asked.contains("About the dunning");
         json!({"skills": Vec::from_iter(is_picked.then_some(SKILL))})
     });
-    project
-        .provider
-        .script("About the ", vec![step(|_| Reply::Text("Done.".into()))]);
+    project.provider.script(
+        "About the ",
+        vec![step(|_| ScriptedReply::Text("Done.".into()))],
+    );
     let tuned = project.json("optimize --simulate-search --yes", 1);
     assert_eq!(
         (&tuned.json["verdict"], project.provider.trials_started()),
@@ -331,7 +332,7 @@ fn a_sub_agent_is_given_tests_and_tuned_like_a_skill() {
             let input = json!({"subagent_type": "chaser", "description": "Chase", "prompt": "Go."});
             tool("Agent", input)(seen)
         } else {
-            Reply::Text("Done.".into())
+            ScriptedReply::Text("Done.".into())
         }
     });
     project.provider.script("About the ", vec![delegates]);

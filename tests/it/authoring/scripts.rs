@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use skilltrial_grade::blocks;
-use skilltrial_models::standin::{Reply, Seen};
+use skilltrial_models::standin::{ModelRequest, ScriptedReply};
 
 use crate::support::*;
 
@@ -76,7 +76,7 @@ impl ScriptedAuthor {
             .collect()
     }
 
-    fn reply(&self, seen: &Seen) -> Reply {
+    fn reply(&self, seen: &ModelRequest) -> ScriptedReply {
         let mut tools = seen.body["tools"].as_array().unwrap().iter();
         let tool = tools.find(|tool| tool["name"] == ANSWER_TOOL).unwrap();
         let first_key = tool["input_schema"]["required"][0].as_str().unwrap();
@@ -87,7 +87,7 @@ impl ScriptedAuthor {
             .lock()
             .unwrap()
             .push((first_key.to_owned(), seen.text()));
-        Reply::Tool {
+        ScriptedReply::Tool {
             name: ANSWER_TOOL.into(),
             input: answer(&seen.text()),
         }
@@ -128,7 +128,7 @@ pub fn request(topic: &str, number: usize) -> String {
 }
 
 /// Loads the first listed skill whose description has the request's topic.
-pub fn route(seen: &Seen) -> Reply {
+pub fn route(seen: &ModelRequest) -> ScriptedReply {
     let text = seen.user_texts().join("\n");
     let topic = text
         .split_once("About the ")
@@ -141,11 +141,11 @@ pub fn route(seen: &Seen) -> Reply {
         .into_iter()
         .find(|(_, description)| !topic.is_empty() && description.contains(topic))
     {
-        Some((name, _)) => Reply::Tool {
+        Some((name, _)) => ScriptedReply::Tool {
             name: "Skill".into(),
             input: json!({ "skill": name }),
         },
-        None => Reply::Text("Done.".into()),
+        None => ScriptedReply::Text("Done.".into()),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The fault matrix for the agent's own requests, on positive, negative and task cases.
 
 use serde_json::json;
-use skilltrial_models::standin::Reply;
+use skilltrial_models::standin::ScriptedReply;
 
 use super::injection::{
     Breakage, CLAUDE_SETUPS, FOR_EVER, at_first, hang_up, no_credit, refusal, stall, work,
@@ -243,7 +243,7 @@ fn limits(setup: AgentSetup, kind: CaseKind) -> [Subtest; 2] {
         }],
     ]
     .concat();
-    let cut_off = vec![step(|_| Reply::Truncated("First, let me".into())); 5];
+    let cut_off = vec![step(|_| ScriptedReply::Truncated("First, let me".into())); 5];
     [
         is_graded("turn limit", too_late, setup, kind),
         is_graded("output limit", cut_off, setup, kind),

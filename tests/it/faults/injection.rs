@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use serde_json::json;
-use skilltrial_models::standin::Reply;
+use skilltrial_models::standin::ScriptedReply;
 
 use crate::support::{AgentSetup, ScriptStep, TestProject, bash, step};
 
@@ -15,7 +15,7 @@ pub const CLAUDE_SETUPS: [AgentSetup; 2] = [AgentSetup::Bubblewrap, AgentSetup::
 pub const FOR_EVER: &str = "tail -f /dev/null";
 
 pub fn refusal(status: u16, message: &'static str, retry_after: Option<u64>) -> ScriptStep {
-    step(move |_| Reply::Error {
+    step(move |_| ScriptedReply::Error {
         status,
         message: message.into(),
         retry_after,
@@ -31,11 +31,11 @@ pub fn no_credit() -> ScriptStep {
 }
 
 pub fn hang_up() -> ScriptStep {
-    step(|_| Reply::Hangup)
+    step(|_| ScriptedReply::Hangup)
 }
 
 pub fn stall() -> ScriptStep {
-    step(|_| Reply::After(Duration::from_secs(3600), Box::new(Reply::Hangup)))
+    step(|_| ScriptedReply::After(Duration::from_secs(3600), Box::new(ScriptedReply::Hangup)))
 }
 
 /// Answers with `fault` so many times, and with `then` after that.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use skilltrial_grade::script::{self, ScriptedVerdict};
-use skilltrial_models::standin::{Reply, Seen};
+use skilltrial_models::standin::{ModelRequest, ScriptedReply};
 
 use super::injection::{CLAUDE_SETUPS, at_first, hang_up, no_credit, refusal, stall, work};
 use super::program::sabotage;
@@ -61,7 +61,7 @@ fn fair() -> ScriptStep {
 }
 
 fn after_control(fault: ScriptStep) -> ScriptStep {
-    let is_control = |seen: &Seen| seen.text().contains("responds to the request");
+    let is_control = |seen: &ModelRequest| seen.text().contains("responds to the request");
     step(move |seen| {
         if is_control(seen) {
             Provider::fair_judge(seen)
@@ -103,7 +103,7 @@ const UNUSABLE: [JudgeFault; 4] = [
     ),
     (
         "output limit",
-        || step(|_| Reply::Truncated("{\"verdicts\": [".into())),
+        || step(|_| ScriptedReply::Truncated("{\"verdicts\": [".into())),
         "judge_unusable",
     ),
 ];
@@ -185,7 +185,7 @@ fn passes_everything(setup: AgentSetup, work: Work) -> Subtest {
                     }
                     None => script::rubric_reply(1.0, "Fine."),
                 };
-                Reply::Tool {
+                ScriptedReply::Tool {
                     name: "StructuredOutput".into(),
                     input,
                 }
@@ -280,7 +280,7 @@ fn a_quota_spent_on_blind_comparisons_stops_them_as_resumable() {
         vec![vec![load(), write_reminder()]; 3],
         &["It wrote \"reminder.txt\""],
     );
-    let compares = |seen: &Seen| script::comparison(&seen.text()).is_some();
+    let compares = |seen: &ModelRequest| script::comparison(&seen.text()).is_some();
     project.provider.set_judge(step(move |seen| {
         if compares(seen) {
             no_credit()(seen)

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use skilltrial_grade::script;
-use skilltrial_models::standin::Seen;
+use skilltrial_models::standin::ModelRequest;
 
 use super::injection::{Breakage, at_first, stall, work};
 use super::processes::wait_for;
@@ -146,7 +146,7 @@ fn blind_comparisons_that_were_paid_for_outlast_a_kill() {
         vec![vec![load(), write_reminder()]; 3],
         &["It says \"Please pay\""],
     );
-    let is_comparison = |seen: &Seen| script::comparison(&seen.text()).is_some();
+    let is_comparison = |seen: &ModelRequest| script::comparison(&seen.text()).is_some();
     let comparison_requests = || {
         let requests = project.provider.judge_requests();
         requests.iter().filter(|seen| is_comparison(seen)).count()

@@ -1,7 +1,7 @@
 //! Wrong numbers that users have reported from other skill-testing tools.
 
 use serde_json::{Value, json};
-use skilltrial_models::standin::Reply;
+use skilltrial_models::standin::ScriptedReply;
 
 use super::injection::work;
 use crate::support::{
@@ -153,7 +153,7 @@ fn a_failure_can_be_explained_from_the_store_alone() {
 fn a_failure_after_our_own_denial_is_unmeasured() {
     let project = TestProject::new(AgentSetup::Builtin);
     let outside = project.path("../elsewhere.txt");
-    let denied = step(move |_| Reply::Tool {
+    let denied = step(move |_| ScriptedReply::Tool {
         name: "Write".into(),
         input: json!({"file_path": outside, "content": ""}),
     });

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
-use skilltrial_models::standin::{Reply, Seen};
+use skilltrial_models::standin::{ModelRequest, ScriptedReply};
 
 use super::answer;
 use crate::support::{
@@ -287,7 +287,7 @@ fn without_a_prompt_the_user_opens() {
     project
         .provider
         .script("Chase the miller", vec![note_the_tone()]);
-    project.provider.set_judge(step(|seen: &Seen| -> Reply {
+    project.provider.set_judge(step(|seen: &ModelRequest| -> ScriptedReply {
         assert!(seen.text().contains("A baker.") && seen.text().contains("Get paid."));
         answer(
             json!({"message": "Chase the miller.", "end": seen.text().contains("The agent wrote")}),

@@ -1,7 +1,7 @@
 //! MCP servers in trials, mocked and real.
 
 use serde_json::json;
-use skilltrial_models::standin::Reply;
+use skilltrial_models::standin::ScriptedReply;
 
 use super::neighbour;
 use crate::support::{AgentSetup, SKILL, ScriptStep, TestProject, step, tool};
@@ -9,7 +9,7 @@ use crate::support::{AgentSetup, SKILL, ScriptStep, TestProject, step, tool};
 const LOOKUP: &str = "mcp__plugin_office_crm__lookup";
 
 fn repeat_the_result() -> ScriptStep {
-    step(|seen| Reply::Text(seen.tool_results().pop().unwrap_or_default().0))
+    step(|seen| ScriptedReply::Text(seen.tool_results().pop().unwrap_or_default().0))
 }
 
 /// A plugin with one mocked tool, and one case for each input.

@@ -4,19 +4,19 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use skilltrial_grade::script::{self, ScriptedVerdict};
-use skilltrial_models::standin::{Reply, Seen, StandIn};
+use skilltrial_models::standin::{ModelRequest, ScriptedReply, StandIn};
 
 use super::{BODY, SKILL};
 
 /// What the scripted model does in one turn.
-pub type ScriptStep = Arc<dyn Fn(&Seen) -> Reply + Send + Sync>;
+pub type ScriptStep = Arc<dyn Fn(&ModelRequest) -> ScriptedReply + Send + Sync>;
 
-pub fn step(reply: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> ScriptStep {
+pub fn step(reply: impl Fn(&ModelRequest) -> ScriptedReply + Send + Sync + 'static) -> ScriptStep {
     Arc::new(reply)
 }
 
 pub fn tool(name: &'static str, input: Value) -> ScriptStep {
-    step(move |_| Reply::Tool {
+    step(move |_| ScriptedReply::Tool {
         name: name.into(),
         input: input.clone(),
     })
@@ -28,11 +28,11 @@ pub fn bash(command: &str) -> ScriptStep {
 
 pub fn say(text: &str) -> ScriptStep {
     let text = text.to_owned();
-    step(move |_| Reply::Text(text.clone()))
+    step(move |_| ScriptedReply::Text(text.clone()))
 }
 
 pub fn fail(status: u16) -> ScriptStep {
-    step(move |_| Reply::Error {
+    step(move |_| ScriptedReply::Error {
         status,
         message: "scripted".into(),
         retry_after: None,
@@ -47,7 +47,7 @@ pub fn load() -> ScriptStep {
             .into_iter()
             .find(|(name, _)| name.ends_with(SKILL))
         {
-            Some((name, _)) => Reply::Tool {
+            Some((name, _)) => ScriptedReply::Tool {
                 name: "Skill".into(),
                 input: json!({ "skill": name }),
             },
@@ -64,7 +64,7 @@ struct Scripts {
 
 impl Scripts {
     /// The step that answers this request, if one was written for it.
-    fn step_for(&self, seen: &Seen) -> Option<ScriptStep> {
+    fn step_for(&self, seen: &ModelRequest) -> Option<ScriptStep> {
         if is_judge(seen) {
             let judge = self.judge.clone();
             return Some(judge.unwrap_or_else(|| step(Provider::fair_judge)));
@@ -90,7 +90,7 @@ impl Provider {
             let step = shared.lock().unwrap().step_for(seen);
             match step {
                 Some(step) => step(seen),
-                None => Reply::Text("Done.".into()),
+                None => ScriptedReply::Text("Done.".into()),
             }
         });
         Self {
@@ -129,7 +129,7 @@ impl Provider {
 
     /// Passes a statement if the phrase that it quotes is in the work, and likewise scores a
     /// rubric. Of two outputs it prefers the longer.
-    pub fn fair_judge(seen: &Seen) -> Reply {
+    pub fn fair_judge(seen: &ModelRequest) -> ScriptedReply {
         let text = seen.text();
         let phrase = |wording: &str| wording.split('"').nth(1).unwrap_or(wording).to_owned();
         let input = if let Some(asked) = script::statements(&text) {
@@ -154,13 +154,13 @@ impl Provider {
             let passed = material.contains(&phrase(&prompt));
             script::rubric_reply(f64::from(passed), "I looked.")
         };
-        Reply::Tool {
+        ScriptedReply::Tool {
             name: "StructuredOutput".into(),
             input,
         }
     }
 
-    pub fn agent_requests(&self) -> Vec<Seen> {
+    pub fn agent_requests(&self) -> Vec<ModelRequest> {
         self.stand_in
             .requests()
             .into_iter()
@@ -168,7 +168,7 @@ impl Provider {
             .collect()
     }
 
-    pub fn judge_requests(&self) -> Vec<Seen> {
+    pub fn judge_requests(&self) -> Vec<ModelRequest> {
         self.stand_in
             .requests()
             .into_iter()
@@ -190,7 +190,7 @@ impl Provider {
     }
 }
 
-fn is_judge(seen: &Seen) -> bool {
+fn is_judge(seen: &ModelRequest) -> bool {
     seen.wants_object()
 }
 

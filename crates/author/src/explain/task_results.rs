@@ -48,7 +48,11 @@ impl<'a> TaskResults<'a> {
 
     /// The trials that the model reads: a few of those that ran, as different as they can be.
     pub fn trials_to_read(&self) -> Vec<&'a MarkedTrial<'a>> {
-        let ran = Vec::from_iter(self.trials().iter().filter(|trial| trial.ran().is_some()));
+        let ran = Vec::from_iter(
+            self.trials()
+                .iter()
+                .filter(|trial| trial.usable_result().is_some()),
+        );
         let is_like_an_earlier = |trial: &MarkedTrial<'_>| {
             ran.iter().any(|other| {
                 other.repeat < trial.repeat && checks_held(other) == checks_held(trial)
@@ -69,8 +73,11 @@ impl<'a> TaskResults<'a> {
     /// The numbers, from 1, of the checks that held in one trial and failed in another.
     pub fn unstable_checks(&self) -> Vec<usize> {
         // A forfeit fails every check, and so says nothing about any one.
-        let is_graded =
-            |trial: &&MarkedTrial<'_>| trial.ran().is_some_and(|result| result.forfeited.is_none());
+        let is_graded = |trial: &&MarkedTrial<'_>| {
+            trial
+                .usable_result()
+                .is_some_and(|result| result.forfeited.is_none())
+        };
         let graded = Vec::from_iter(self.trials().iter().filter(is_graded));
         let mut unstable = Vec::new();
         for position in 0..self.case.checks.len() {

@@ -168,7 +168,7 @@ impl VersionMeans {
 
 fn mean_tokens(trials: &[&MarkedTrial<'_>]) -> Option<f64> {
     let mut totals = Vec::new();
-    for result in trials.iter().filter_map(|trial| trial.ran()) {
+    for result in trials.iter().filter_map(|trial| trial.usable_result()) {
         if !result.spend.tokens_complete {
             return None;
         }

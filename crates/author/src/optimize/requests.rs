@@ -145,7 +145,7 @@ impl TriggerSuites {
             .filter(|case| case.case.id == request.case.id)
             .flat_map(|case| &case.trials)
             .filter(|trial| trial.is_measured())
-            .filter_map(|trial| trial.ran())
+            .filter_map(|trial| trial.usable_result())
             // A trial that ran out of time says nothing about the description.
             .filter(|result| result.forfeited.is_none())
             .map(|result| self.what_fired(result))

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use skilltrial_agents::{Agent, AgentOutput, AgentRequest, Flow, Host, Installed, Respondent};
 use skilltrial_core::{Cancel, Code, Problem, SetupNeeds, SuiteKind, Workspace};
-use skilltrial_models::standin::{Seen, StandIn};
+use skilltrial_models::standin::{ModelRequest, StandIn};
 
 use super::script::{self, Script};
 use crate::arm::{Arm, SuitePlan};
@@ -20,7 +20,7 @@ pub(super) struct RehearsalRun {
     pub installed: Vec<Installed>,
     pub tried_shell: bool,
     /// The request that carried the prompt.
-    pub first_request: Seen,
+    pub first_request: ModelRequest,
     pub output: AgentOutput,
 }
 

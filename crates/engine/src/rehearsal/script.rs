@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 use skilltrial_agents::{Installed, Selector, SkillSet};
 use skilltrial_core::Form;
-use skilltrial_models::standin::{Reply, Seen};
+use skilltrial_models::standin::{ModelRequest, ScriptedReply};
 
 pub(super) const PROMPT: &str = "This is a rehearsal. Follow the script.";
 /// It redirects, so no agent takes it for a harmless read and runs it without a grant.
@@ -39,7 +39,7 @@ enum ScriptStep {
 }
 
 /// A skill that runs in a fork, or the agent itself, may send requests of its own.
-pub(super) fn is_main_conversation(seen: &Seen) -> bool {
+pub(super) fn is_main_conversation(seen: &ModelRequest) -> bool {
     seen.user_texts().iter().any(|text| text.contains(PROMPT))
         && (!seen.tools().is_empty() || seen.wants_object())
 }
@@ -102,9 +102,9 @@ impl Script {
             .any(|step| matches!(step, ScriptStep::Shell))
     }
 
-    pub fn reply(&self, seen: &Seen) -> Reply {
+    pub fn reply(&self, seen: &ModelRequest) -> ScriptedReply {
         let Some(step) = self.next_step(seen) else {
-            return Reply::Text("The rehearsal is over.".to_owned());
+            return ScriptedReply::Text("The rehearsal is over.".to_owned());
         };
         let (tool, input) = match step {
             ScriptStep::Load { names, file } => ("Skill", load_input(names, file, seen)),
@@ -123,13 +123,13 @@ impl Script {
             ScriptStep::Shell => ("Bash", json!({"command": COMMAND})),
             ScriptStep::Pick(answer) => ("StructuredOutput", answer.clone()),
         };
-        Reply::Tool {
+        ScriptedReply::Tool {
             name: tool.to_owned(),
             input,
         }
     }
 
-    fn next_step(&self, seen: &Seen) -> Option<&ScriptStep> {
+    fn next_step(&self, seen: &ModelRequest) -> Option<&ScriptStep> {
         if !is_main_conversation(seen) {
             return None;
         }
@@ -137,7 +137,7 @@ impl Script {
     }
 }
 
-fn load_input(names: &[String], file: &Path, seen: &Seen) -> Value {
+fn load_input(names: &[String], file: &Path, seen: &ModelRequest) -> Value {
     let listing = seen.listing();
     let listed = names
         .iter()

@@ -3,7 +3,7 @@
 use skilltrial_core::{Cancel, Manifest, Problem, RunOutcome};
 use skilltrial_history::StoredRun;
 use skilltrial_store::RunFile;
-use skilltrial_summary::Draw;
+use skilltrial_summary::EarlyDecider;
 
 use super::{RehearsedPlan, blind, tampering};
 use crate::event::{Listener, RunEvent};
@@ -55,7 +55,12 @@ impl Approved<RehearsedPlan<'_>> {
         listener(RunEvent::Started {
             trials: workload.trials.len(),
         });
-        let mut queue = TrialQueue::new(&workload, Draw::new(&plan.record), &judges, listener);
+        let mut queue = TrialQueue::new(
+            &workload,
+            EarlyDecider::new(&plan.record),
+            &judges,
+            listener,
+        );
         scheduler.run(&mut queue, |slot, cost_limit| runner.run(slot, cost_limit));
         if !scheduler.is_halted() {
             blind::compare_all(plan, &dir, &judges, &mut scheduler, &mut writer, listener);

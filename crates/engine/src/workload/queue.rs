@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::io::{self, ErrorKind};
 
 use skilltrial_core::{Cause, Outcome, Spend, TrialResult, Unmeasured};
-use skilltrial_summary::{Draw, Slot};
+use skilltrial_summary::{EarlyDecider, Slot};
 
 use super::Workload;
 use super::run_writer::UNRECORDED;
@@ -23,7 +23,7 @@ pub(crate) struct TrialQueue<'a> {
     /// These trials start whatever the results are.
     waiting: VecDeque<Slot>,
     /// Under `--until-decided`, it chooses the paid trials.
-    draw: Option<Draw<'a>>,
+    draw: Option<EarlyDecider<'a>>,
     /// The agents and models that have had their first trial.
     tried: HashSet<AgentAndModel>,
     faults_in_a_row: usize,
@@ -35,7 +35,7 @@ pub(crate) struct TrialQueue<'a> {
 impl<'a> TrialQueue<'a> {
     pub fn new(
         workload: &'a Workload<'a>,
-        draw: Option<Draw<'a>>,
+        draw: Option<EarlyDecider<'a>>,
         judges: &'a Judges<'a>,
         listener: Listener<'a>,
     ) -> Self {

@@ -3,7 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Said, Seen};
+use super::{ModelRequest, Said};
+use crate::ANSWER_TOOL;
 use crate::json::items;
 
 /// For each of our tools: its argument, and other agents' names for it.
@@ -33,9 +34,8 @@ const EQUIVALENTS: [(&str, &str, &[&str]); 4] = [
 ];
 /// Codex's default models reach every tool through a script given to this one.
 const SCRIPT_TOOL: &str = "exec";
-pub(super) const ANSWER_TOOL: &str = "StructuredOutput";
 
-pub(super) fn translate(calls: Vec<(String, Value)>, seen: &Seen) -> Said {
+pub(super) fn translate(calls: Vec<(String, Value)>, seen: &ModelRequest) -> Said {
     let tools = seen.tool_schemas();
     match calls.as_slice() {
         [(name, answer)] if name == ANSWER_TOOL && !tools.iter().any(|(tool, _)| tool == name) => {
@@ -51,7 +51,7 @@ pub(super) fn translate(calls: Vec<(String, Value)>, seen: &Seen) -> Said {
 }
 
 /// Whether the model has some way to load a listed skill.
-pub(super) fn can_load_skills(seen: &Seen) -> bool {
+pub(super) fn can_load_skills(seen: &ModelRequest) -> bool {
     let tools = seen.tools();
     let (_, _, others) = EQUIVALENTS[0];
     let is_shell = |tool: &str| [SCRIPT_TOOL, "exec_command"].contains(&tool);
@@ -63,7 +63,7 @@ pub(super) fn can_load_skills(seen: &Seen) -> bool {
 fn equivalent(
     (name, input): &(String, Value),
     tools: &[(String, Value)],
-    seen: &Seen,
+    seen: &ModelRequest,
 ) -> Option<(String, Value)> {
     let (_, argument, others) = EQUIVALENTS.iter().find(|(ours, ..)| ours == name)?;
     let subject = input[argument].as_str()?;

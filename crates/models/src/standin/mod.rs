@@ -5,10 +5,10 @@ mod bedrock;
 mod dialect;
 mod gemini;
 mod http;
+mod model_request;
 mod openai;
 mod responses;
 mod route;
-mod seen;
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -22,8 +22,8 @@ use skilltrial_core::Cancel;
 pub use crate::listing::{parse_listing, render_listing};
 pub use crate::protocol::Protocol;
 use http::{Request, Response};
+pub use model_request::ModelRequest;
 use route::Route;
-pub use seen::Seen;
 
 /// Serves until it is dropped.
 pub struct StandIn {
@@ -35,7 +35,7 @@ pub struct StandIn {
 /// What the scripted model does with one request. `Skill`, `Read`, `Write`, `Bash` and `StructuredOutput`
 /// stand for whatever the agent offers in their place.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Reply {
+pub enum ScriptedReply {
     Text(String),
     /// Text that ends at the output limit.
     Truncated(String),
@@ -51,13 +51,15 @@ pub enum Reply {
         message: String,
         retry_after: Option<u64>,
     },
-    After(Duration, Box<Reply>),
+    After(Duration, Box<ScriptedReply>),
     /// Closes the connection without an answer.
     Hangup,
 }
 
 impl StandIn {
-    pub fn start(script: impl Fn(&Seen) -> Reply + Send + Sync + 'static) -> io::Result<Self> {
+    pub fn start(
+        script: impl Fn(&ModelRequest) -> ScriptedReply + Send + Sync + 'static,
+    ) -> io::Result<Self> {
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let address = socket.local_addr()?;
         let server = Arc::new(Server {
@@ -80,7 +82,7 @@ impl StandIn {
     }
 
     /// The model requests so far, in order of arrival.
-    pub fn requests(&self) -> Vec<Seen> {
+    pub fn requests(&self) -> Vec<ModelRequest> {
         self.server.log().requests.clone()
     }
 
@@ -103,14 +105,14 @@ impl Drop for StandIn {
 }
 
 struct Server {
-    script: Box<dyn Fn(&Seen) -> Reply + Send + Sync>,
+    script: Box<dyn Fn(&ModelRequest) -> ScriptedReply + Send + Sync>,
     log: Mutex<Log>,
     stop: Cancel,
 }
 
 #[derive(Default)]
 struct Log {
-    requests: Vec<Seen>,
+    requests: Vec<ModelRequest>,
     refused: Vec<String>,
 }
 
@@ -197,7 +199,7 @@ impl Server {
                 },
             ));
         }
-        let seen = Seen {
+        let seen = ModelRequest {
             protocol,
             path: request.target,
             headers: request.headers,
@@ -212,13 +214,13 @@ impl Server {
         let mut reply = (self.script)(&seen);
         let said = loop {
             match reply {
-                Reply::Text(text) => break Said::Text(text),
-                Reply::Truncated(text) => break Said::Truncated(text),
-                Reply::Tool { name, input } => {
+                ScriptedReply::Text(text) => break Said::Text(text),
+                ScriptedReply::Truncated(text) => break Said::Truncated(text),
+                ScriptedReply::Tool { name, input } => {
                     break dialect::translate(vec![(name, input)], &seen);
                 }
-                Reply::Tools(calls) => break dialect::translate(calls, &seen),
-                Reply::Error {
+                ScriptedReply::Tools(calls) => break dialect::translate(calls, &seen),
+                ScriptedReply::Error {
                     status,
                     message,
                     retry_after,
@@ -228,8 +230,8 @@ impl Server {
                         ..refusal(protocol, status, &message)
                     });
                 }
-                Reply::After(delay, next) if self.stop.sleep(delay) => reply = *next,
-                Reply::After(..) | Reply::Hangup => return None,
+                ScriptedReply::After(delay, next) if self.stop.sleep(delay) => reply = *next,
+                ScriptedReply::After(..) | ScriptedReply::Hangup => return None,
             }
         };
         Some(answer(

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use skilltrial_core::{Cancel, Cause};
-use skilltrial_models::standin::Reply;
+use skilltrial_models::standin::ScriptedReply;
 use skilltrial_models::{ChatModel, Exploration, Image, Model, Question, connect};
 
 use crate::support::{PROVIDERS, always, client, error};
@@ -19,7 +19,7 @@ fn question() -> Question {
 #[test]
 fn the_answer_comes_through_a_forced_tool() {
     for provider in PROVIDERS {
-        let server = always(Reply::Tool {
+        let server = always(ScriptedReply::Tool {
             name: "StructuredOutput".into(),
             input: json!({ "passed": true }),
         });
@@ -47,7 +47,7 @@ fn the_answer_comes_through_a_forced_tool() {
 
 #[test]
 fn text_counts_only_when_it_holds_a_whole_answer() {
-    let text = |text: &str| Reply::Text(text.into());
+    let text = |text: &str| ScriptedReply::Text(text.into());
     for (reply, expected, paid) in [
         (
             text("It says {\"passed\": true} {sic}:\n```json\n{\"passed\": false}\n``` {}"),
@@ -78,7 +78,7 @@ fn text_counts_only_when_it_holds_a_whole_answer() {
 
 #[test]
 fn what_it_cannot_do_is_said_without_asking() {
-    let server = always(Reply::Hangup);
+    let server = always(ScriptedReply::Hangup);
     let explore = Exploration {
         folder: ".".into(),
         reference: None,

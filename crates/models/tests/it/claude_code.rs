@@ -4,16 +4,16 @@ use std::fs;
 use std::process::{Command, Stdio};
 
 use serde_json::json;
-use skilltrial_models::standin::{Protocol, Reply, StandIn};
+use skilltrial_models::standin::{Protocol, ScriptedReply, StandIn};
 
 /// `variables` are `NAME=value` pairs, in which `{url}` is the stand-in and `{home}` the throwaway home.
 fn loads_a_skill(protocol: Protocol, variables: &str) {
     let server = StandIn::start(|seen| match seen.turn() {
-        0 => Reply::Tool {
+        0 => ScriptedReply::Tool {
             name: "Skill".into(),
             input: json!({ "skill": "tides" }),
         },
-        _ => Reply::Text("High water at noon.".into()),
+        _ => ScriptedReply::Text("High water at noon.".into()),
     })
     .unwrap();
     let (url, home) = (server.url(), tempfile::tempdir().unwrap());

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use skilltrial_core::{Cancel, Cause, Cost, Usage};
-use skilltrial_models::standin::{Reply, StandIn};
+use skilltrial_models::standin::{ScriptedReply, StandIn};
 use skilltrial_models::{Block, ChatRequest, Message, Role, Stop, connect, render_listing};
 
 use crate::support::{KEY, PROVIDERS, always, canned, client, error, pairs, request, say_hello};
@@ -11,11 +11,11 @@ use crate::support::{KEY, PROVIDERS, always, canned, client, error, pairs, reque
 fn a_conversation_with_tools_reads_the_same_in_both_protocols() {
     for provider in PROVIDERS {
         let server = StandIn::start(|seen| match seen.turn() {
-            0 => Reply::Tools(vec![
+            0 => ScriptedReply::Tools(vec![
                 ("Skill".into(), json!({ "skill": "a" })),
                 ("Skill".into(), json!({})),
             ]),
-            _ => Reply::Text("готово".into()),
+            _ => ScriptedReply::Text("готово".into()),
         })
         .unwrap();
         let chat = client(provider, &server.url()).chat;
@@ -78,7 +78,10 @@ fn a_conversation_with_tools_reads_the_same_in_both_protocols() {
 
 #[test]
 fn a_gateway_gets_its_token_headers_and_cache_markers_and_is_not_proxied_on_loopback() {
-    let (server, proxy) = (always(Reply::Text("hi".into())), always(Reply::Hangup));
+    let (server, proxy) = (
+        always(ScriptedReply::Text("hi".into())),
+        always(ScriptedReply::Hangup),
+    );
     let variables = pairs(&[
         ("ANTHROPIC_BASE_URL", &format!("{}/team/v1/", server.url())),
         ("ANTHROPIC_AUTH_TOKEN", "token"),
@@ -109,7 +112,7 @@ fn failures_get_a_cause_and_are_not_retried() {
             (error(401, &format!("{KEY} is wrong")), Cause::LoginRefused),
             (error(400, "bad"), Cause::RequestRejected),
             (error(529, "busy"), Cause::Outage),
-            (Reply::Hangup, Cause::Outage),
+            (ScriptedReply::Hangup, Cause::Outage),
         ] {
             let server = always(reply);
             let fault = say_hello(provider, &server.url()).unwrap_err().fault;
@@ -120,7 +123,7 @@ fn failures_get_a_cause_and_are_not_retried() {
             );
             assert!(!fault.detail.contains(KEY));
         }
-        let server = always(Reply::Error {
+        let server = always(ScriptedReply::Error {
             status: 429,
             message: "slow down".into(),
             retry_after: Some(7),
@@ -155,7 +158,8 @@ fn a_reply_that_is_no_message_is_an_error() {
 
 #[test]
 fn a_silent_server_is_left_on_timeout_or_cancel() {
-    let forever = || Reply::After(Duration::from_secs(3600), Box::new(Reply::Hangup));
+    let forever =
+        || ScriptedReply::After(Duration::from_secs(3600), Box::new(ScriptedReply::Hangup));
     let server = always(forever());
     let hurried = ChatRequest {
         timeout: Duration::from_millis(50),
@@ -189,7 +193,7 @@ fn a_refused_parameter_is_given_up_once_and_for_all() {
                 (Value::Null, Value::Number(_)) if provider == "openai" => {
                     error(400, "use 'max_completion_tokens'")
                 }
-                (Value::Null, _) => Reply::Text("fine".into()),
+                (Value::Null, _) => ScriptedReply::Text("fine".into()),
                 _ => error(400, "tool_choice is not supported"),
             }
         })

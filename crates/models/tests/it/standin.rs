@@ -1,7 +1,7 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
-use skilltrial_models::standin::{Protocol, Reply, StandIn};
+use skilltrial_models::standin::{Protocol, ScriptedReply, StandIn};
 
 use crate::support::always;
 
@@ -100,7 +100,7 @@ fn each_path_is_answered_in_its_protocol() {
             "data: {",
         ),
     ] {
-        let server = always(Reply::Text("hi".into()));
+        let server = always(ScriptedReply::Text("hi".into()));
         assert!(post(&server, path, body).contains(mark), "{path}");
         let seen = &server.requests()[0];
         assert_eq!(
@@ -112,7 +112,7 @@ fn each_path_is_answered_in_its_protocol() {
 
 #[test]
 fn other_requests_never_reach_the_script() {
-    let server = always(Reply::Hangup);
+    let server = always(ScriptedReply::Hangup);
     let absolute = format!("{}/v1/messages", server.url());
     let tunnel = format!("CONNECT {}", server.url().trim_start_matches("http://"));
     assert!(post(&server, "/v1/messages/count_tokens", "12345678").contains("\"input_tokens\":2"));
@@ -127,7 +127,7 @@ fn other_requests_never_reach_the_script() {
 
 #[test]
 fn a_chunked_body_is_joined() {
-    let server = always(Reply::Text("hi".into()));
+    let server = always(ScriptedReply::Text("hi".into()));
     let head = "POST /v1/messages HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n";
     send(
         &server,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use skilltrial_core::Cancel;
-use skilltrial_models::standin::{Reply, StandIn};
+use skilltrial_models::standin::{ScriptedReply, StandIn};
 use skilltrial_models::{
     Block, ChatError, ChatReply, ChatRequest, Connection, Message, Role, ToolSpec, connect,
 };
@@ -21,12 +21,12 @@ pub fn pairs<T: FromIterator<(String, String)>>(pairs: &[(&str, &str)]) -> T {
         .collect()
 }
 
-pub fn always(reply: Reply) -> StandIn {
+pub fn always(reply: ScriptedReply) -> StandIn {
     StandIn::start(move |_| reply.clone()).unwrap()
 }
 
-pub fn error(status: u16, message: &str) -> Reply {
-    Reply::Error {
+pub fn error(status: u16, message: &str) -> ScriptedReply {
+    ScriptedReply::Error {
         status,
         message: message.into(),
         retry_after: None,

@@ -204,7 +204,7 @@ impl<'a> GradedRun<'a> {
             eval,
             name,
             configuration,
-            result: trial.ran()?,
+            result: trial.usable_result()?,
             score: trial.score()?.value()?,
             checks: checks.collect(),
         })

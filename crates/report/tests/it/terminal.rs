@@ -5,7 +5,7 @@ use skilltrial_core::{
     ArmRole, Cause, Code, Cost, Ending, ModelSource, Problem, Source, TrialResult, Unmeasured,
 };
 use skilltrial_report::{Style, csv, floors, markdown, problems, run_comparison, terminal};
-use skilltrial_summary::{Draw, Summary, compare_runs, propose_floors};
+use skilltrial_summary::{EarlyDecider, Summary, compare_runs, propose_floors};
 use unicode_width::UnicodeWidthStr;
 
 use crate::fixture::{FixtureRun, gate, tasks, triggers};
@@ -50,7 +50,7 @@ fn a_typical_run_in_full() {
 fn a_run_that_was_decided_early() {
     let mut run = triggers(&["+0"; 60]);
     run.manifest.plan.draw_seed = Some(7);
-    let (mut draw, mut drawn) = (Draw::new(&run.manifest.plan).unwrap(), Vec::new());
+    let (mut draw, mut drawn) = (EarlyDecider::new(&run.manifest.plan).unwrap(), Vec::new());
     while let Some(slot) = draw.wanted() {
         draw.start(slot);
         draw.record(slot, &run.results[slot.case]);

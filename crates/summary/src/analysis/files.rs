@@ -49,7 +49,7 @@ fn unread(candidate: &CandidateArm) -> Option<Finding> {
             .trials
             .trials()
             .filter(|trial| trial.loaded(skill) == Some(true))
-            .filter_map(|it| it.ran())
+            .filter_map(|it| it.usable_result())
     };
     let read: HashSet<&String> = loaded()
         .flat_map(|result| &result.skill_files_read)
@@ -74,7 +74,7 @@ fn repeated_scripts(candidate: &CandidateArm) -> Option<Finding> {
         let is_asked_for = |name: &str| {
             case.case.prompt.contains(name) || checks.iter().any(|it| it.description.contains(name))
         };
-        for result in case.trials.iter().filter_map(|trial| trial.ran()) {
+        for result in case.trials.iter().filter_map(|trial| trial.usable_result()) {
             let created = result
                 .artifacts
                 .iter()

@@ -106,7 +106,7 @@ fn meant_for(case: &PlannedCase) -> BTreeSet<&str> {
 /// What the model chose, if the trial has a result and left the choice to it.
 fn chosen(trial: &MarkedTrial) -> Option<BTreeSet<String>> {
     let result = trial
-        .ran()
+        .usable_result()
         .filter(|_| trial.is_measured() && trial.pass().is_some() && !trial.is_explicit())?;
     Some(
         result

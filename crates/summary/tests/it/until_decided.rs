@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use skilltrial_core::{ArmRole, Gate, Metric, Scope, TrialResult};
 use skilltrial_stats::sample::Generator;
-use skilltrial_summary::{Draw, Slot, Status, Summary, Verdict, summarize};
+use skilltrial_summary::{EarlyDecider, Slot, Status, Summary, Verdict, summarize};
 
 use crate::fixture::{FixtureRun, gate, tasks, triggers};
 
@@ -56,7 +56,7 @@ impl World {
     /// ending that flatters a skill most.
     fn play(&mut self, seed: u64, is_stored: impl Fn(&TrialResult) -> bool) -> Summary {
         self.run.manifest.plan.draw_seed = Some(seed);
-        let mut draw = Draw::new(&self.run.manifest.plan).unwrap();
+        let mut draw = EarlyDecider::new(&self.run.manifest.plan).unwrap();
         let (mut in_flight, mut ended) = (Vec::new(), Vec::new());
         for (&slot, result) in self.results.iter().filter(|(_, result)| is_stored(result)) {
             draw.start(slot);

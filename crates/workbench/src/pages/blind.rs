@@ -65,7 +65,9 @@ fn pairs_in_suite<'a>(arms: &'a [ArmTrials<'a>]) -> Vec<TrialPair<'a>> {
         };
         for (case, baseline_case) in arm.cases.iter().zip(&baseline.cases) {
             for (trial, baseline_trial) in case.trials.iter().zip(&baseline_case.trials) {
-                if let (Some(arm), Some(baseline)) = (trial.ran(), baseline_trial.ran()) {
+                if let (Some(arm), Some(baseline)) =
+                    (trial.usable_result(), baseline_trial.usable_result())
+                {
                     pairs.push(TrialPair {
                         prompt: &case.case.prompt,
                         arm,

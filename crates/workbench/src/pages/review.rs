@@ -100,7 +100,7 @@ pub fn next_pending(view: &RunView, current: Option<RepeatPosition>) -> Option<R
 }
 
 fn awaits_review(trial: &MarkedTrial) -> bool {
-    let Some(result) = trial.ran() else {
+    let Some(result) = trial.usable_result() else {
         return false;
     };
     (0..trial.marks.len()).any(|check| match result.outcome(check) {

@@ -9,7 +9,7 @@ use skilltrial_history::LatestResult;
 use skilltrial_report::html::{RunView, SuiteView, evidence, parts};
 use skilltrial_report::words::{self, hint};
 use skilltrial_summary::Status;
-use skilltrial_summary::trials::CaseTrials;
+use skilltrial_summary::trials::{CaseTrials, PassCount};
 
 use super::run_links::RunLinks;
 
@@ -156,7 +156,7 @@ struct StoredCase<'a> {
 
 impl StoredCase<'_> {
     fn trigger_failures(&self) -> Markup {
-        let (passed, measured) = self.trials.passes();
+        let PassCount { passed, measured } = self.trials.pass_count();
         if passed == measured {
             return html! {};
         }
@@ -183,7 +183,7 @@ impl StoredCase<'_> {
     }
 
     fn pass_counts(&self) -> Markup {
-        let (passed, measured) = self.trials.passes();
+        let PassCount { passed, measured } = self.trials.pass_count();
         html! {
             div.faint.small {
                 @if measured > 0 {
@@ -202,7 +202,7 @@ impl StoredCase<'_> {
     fn passes_without_skill(&self) -> Option<(usize, usize)> {
         let mut arms = self.suite.arms.iter();
         let baseline = arms.find(|trials| trials.arm.role == ArmRole::WithoutSkill)?;
-        let (passed, measured) = baseline.cases.get(self.position)?.passes();
+        let PassCount { passed, measured } = baseline.cases.get(self.position)?.pass_count();
         (measured > 0).then_some((passed, measured))
     }
 
@@ -218,7 +218,7 @@ impl StoredCase<'_> {
     }
 
     fn task_hint(&self) -> Option<&'static str> {
-        let (passed, measured) = self.trials.passes();
+        let PassCount { passed, measured } = self.trials.pass_count();
         if measured == 0 {
             return None;
         }

@@ -153,7 +153,7 @@ fn phase_cell(audit: Option<&PhaseAudit>) -> String {
 /// In how many trials the skill was loaded, and each of its files was read.
 fn describe_loading(task: &TaskResults<'_>, skill_name: &str) -> String {
     let trials = task.trials();
-    let ran = Vec::from_iter(trials.iter().filter_map(MarkedTrial::ran));
+    let ran = Vec::from_iter(trials.iter().filter_map(MarkedTrial::usable_result));
     let loaded = trials
         .iter()
         .filter(|trial| trial.loaded(Some(skill_name)) == Some(true))

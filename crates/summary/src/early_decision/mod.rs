@@ -40,7 +40,7 @@ pub struct EarlyDecision {
     pub needs_no_more: bool,
 }
 
-pub struct Draw<'a> {
+pub struct EarlyDecider<'a> {
     plan: &'a RunPlan,
     /// Everything else names a trial by its rank here.
     order: Vec<Slot>,
@@ -78,7 +78,7 @@ struct Bounded<'a> {
     figure: Figure,
 }
 
-impl<'a> Draw<'a> {
+impl<'a> EarlyDecider<'a> {
     /// `None` unless the run is to end once its verdict is decided.
     pub fn new(plan: &'a RunPlan) -> Option<Self> {
         let mut generator = Generator::new(plan.draw_seed? ^ STREAM);
@@ -254,7 +254,7 @@ impl Bounded<'_> {
 
 /// Decides the gates that the certain bounds leave open and the confidence bounds do not.
 pub(crate) fn decide(plan: &RunPlan, arms: &[ArmTrials], summary: &mut Summary) {
-    let (Some(mut draw), Some(seed)) = (Draw::new(plan), plan.draw_seed) else {
+    let (Some(mut draw), Some(seed)) = (EarlyDecider::new(plan), plan.draw_seed) else {
         return;
     };
     let suites: Vec<&[ArmTrials]> = by_suite(arms).collect();

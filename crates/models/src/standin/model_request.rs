@@ -9,10 +9,10 @@ use super::{dialect, gemini, responses};
 use crate::json::{items, texts};
 use crate::listing::listings_in;
 use crate::provider::OPENAI_TOOL_FAILED;
-use crate::{ASK_FOR_OBJECT, Protocol, catalog};
+use crate::{ANSWER_TOOL, ASK_FOR_OBJECT, Protocol, catalog};
 
 #[derive(Clone, Debug)]
-pub struct Seen {
+pub struct ModelRequest {
     pub protocol: Protocol,
     /// With its query.
     pub path: String,
@@ -22,7 +22,7 @@ pub struct Seen {
     pub model: String,
 }
 
-impl Seen {
+impl ModelRequest {
     /// The names of the tools on offer.
     pub fn tools(&self) -> Vec<String> {
         self.tool_schemas()
@@ -56,8 +56,7 @@ impl Seen {
 
     /// Whether a model role, such as the judge, is asking for an object.
     pub fn wants_object(&self) -> bool {
-        self.tools().iter().any(|tool| tool == dialect::ANSWER_TOOL)
-            || self.text().contains(ASK_FOR_OBJECT)
+        self.tools().iter().any(|tool| tool == ANSWER_TOOL) || self.text().contains(ASK_FOR_OBJECT)
     }
 
     /// How many turns the model has had.
