@@ -40,7 +40,7 @@ pub struct JudgeAgreement {
 
 /// What makes the checks of different cases the same check.
 #[derive(PartialEq, Eq, Hash)]
-enum Identity<'a> {
+enum CheckIdentity<'a> {
     /// The rows of a dataset share their checks, though each row may word them differently.
     Position(usize),
     Wording(CheckKind, &'a str),
@@ -53,9 +53,9 @@ pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
     for (number, case) in arm.cases.iter().enumerate() {
         for (position, check) in case.case.checks.iter().enumerate() {
             let identity = match arm.suite.format {
-                Format::TaskYaml | Format::Triggers => Identity::Position(position),
+                Format::TaskYaml | Format::Triggers => CheckIdentity::Position(position),
                 Format::Evals | Format::PluginEval => {
-                    Identity::Wording(check.kind, &check.description)
+                    CheckIdentity::Wording(check.kind, &check.description)
                 }
             };
             let slot = *slots

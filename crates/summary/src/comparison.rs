@@ -31,7 +31,7 @@ pub struct Comparison {
     /// A judge's blind choices between the arms' outputs, if any were made.
     pub blind: Option<BlindTally>,
     #[serde(skip)]
-    design: ComparisonSize,
+    size: ComparisonSize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -94,14 +94,14 @@ pub fn detectable(cases: usize, repeats: u32) -> Detectable {
 }
 
 impl Detectable {
-    fn new(design: ComparisonSize) -> Self {
-        let effect = design.smallest_effect();
+    fn new(size: ComparisonSize) -> Self {
+        let effect = size.smallest_effect();
         let smaller_effect = effect.map_or(0.5, |effect| (effect * 50.0).ceil() / 100.0);
         Self {
             effect,
             smaller_effect,
-            repeats_needed: design.repeats_to_detect(smaller_effect),
-            cases_needed: design.cases_to_detect(smaller_effect),
+            repeats_needed: size.repeats_to_detect(smaller_effect),
+            cases_needed: size.cases_to_detect(smaller_effect),
         }
     }
 }
@@ -212,7 +212,7 @@ impl Comparison {
         };
         let (used, baseline_used) = (Resources::new(arm), Resources::new(against));
         let mut trials = arm.iter().chain(against).flat_map(|case| &case.trials);
-        let design = ComparisonSize {
+        let size = ComparisonSize {
             cases: passes.cases(),
             repeats,
             comparisons: 1,
@@ -229,7 +229,7 @@ impl Comparison {
             cases: passes.cases(),
             exploratory: trials
                 .any(|trial| trial.usable_result().is_some_and(|result| result.reused)),
-            detectable: Detectable::new(design),
+            detectable: Detectable::new(size),
             benchmark: Benchmark {
                 pass_rate: change(&passes),
                 score: change(&scores),
@@ -237,7 +237,7 @@ impl Comparison {
                 tokens: BenchmarkChange::new(used.tokens, baseline_used.tokens),
                 cost_usd: BenchmarkChange::new(used.cost_usd, baseline_used.cost_usd),
             },
-            design,
+            size,
         }
     }
 
@@ -266,7 +266,7 @@ pub(crate) fn correct<'c>(comparisons: impl Iterator<Item = &'c mut Comparison>)
 pub(crate) fn correct_together(mut family: Vec<&mut Comparison>) {
     // One that is too small ever to be significant adds no risk, so it need not weaken the others.
     family.retain(|comparison| {
-        comparison.design.can_show_anything() || comparison.pass_rate.tails.p() <= RISK
+        comparison.size.can_show_anything() || comparison.pass_rate.tails.p() <= RISK
     });
     if family.len() < 2 {
         return;
@@ -290,7 +290,7 @@ pub(crate) fn correct_together(mut family: Vec<&mut Comparison>) {
         comparison.score.decide(score);
         comparison.detectable = Detectable::new(ComparisonSize {
             comparisons,
-            ..comparison.design
+            ..comparison.size
         });
         let at_worst = at_worst.max(comparison.pass_rate.tails.worse_at_worst);
         comparison.gate = comparison.gate.map(|_| comparison.status(at_worst));

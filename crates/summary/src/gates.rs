@@ -41,10 +41,10 @@ pub struct GateResult {
 }
 
 impl GateResult {
-    pub(crate) fn new(gate: &Gate, tally: &MetricAccumulator) -> Self {
-        let figure = tally.figure(&gate.metric);
+    pub(crate) fn new(gate: &Gate, accumulator: &MetricAccumulator) -> Self {
+        let figure = accumulator.figure(&gate.metric);
         let status = match figure.against(gate.floor) {
-            _ if !tally.has_cases_for(&gate.metric) => Status::NotApplicable,
+            _ if !accumulator.has_cases_for(&gate.metric) => Status::NotApplicable,
             Decision::Pass => Status::Pass,
             Decision::Fail => Status::Fail,
             Decision::Open => Status::NotMeasured,
@@ -100,7 +100,7 @@ fn on_check(gate: &Gate, arm: &ArmTrials, position: usize) -> GateResult {
         .cases
         .iter()
         .find_map(|case| case.checks.get(position));
-    let mut tally = first.map(MetricAccumulator::of_check).unwrap_or_default();
+    let mut accumulator = first.map(MetricAccumulator::of_check).unwrap_or_default();
     for (number, case) in arm.cases.iter().enumerate() {
         let marks = case
             .trials
@@ -108,11 +108,11 @@ fn on_check(gate: &Gate, arm: &ArmTrials, position: usize) -> GateResult {
             .filter_map(|trial| trial.marks.get(position));
         marks
             .filter(|(check, _)| is_counted(check))
-            .for_each(|&(check, mark)| tally.add_mark(number, check, mark));
+            .for_each(|&(check, mark)| accumulator.add_mark(number, check, mark));
     }
     GateResult {
         check: first.map(|check| check.description.clone()),
-        ..GateResult::new(gate, &tally)
+        ..GateResult::new(gate, &accumulator)
     }
 }
 

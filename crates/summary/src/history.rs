@@ -73,7 +73,7 @@ pub struct CaseChange {
 }
 
 /// An arm under test in both runs, with the cases that they share.
-struct Match<'t, 'a> {
+struct MatchedArms<'t, 'a> {
     arms: OlderAndNewer<&'t ArmTrials<'a>>,
     cases: OlderAndNewer<Vec<&'t CaseTrials<'a>>>,
 }
@@ -135,7 +135,7 @@ fn candidates<'t, 'a>(arms: &'t [ArmTrials<'a>]) -> Vec<&'t ArmTrials<'a>> {
 fn match_arms<'t, 'a>(
     older: &'t [ArmTrials<'a>],
     newer: &'t [ArmTrials<'a>],
-) -> Vec<Match<'t, 'a>> {
+) -> Vec<MatchedArms<'t, 'a>> {
     let older: HashMap<&String, _> = by_suite(older)
         .filter_map(|arms| Some((&arms.first()?.suite.id, candidates(arms))))
         .collect();
@@ -151,13 +151,13 @@ fn match_arms<'t, 'a>(
                 .find(|older| is_only_pair || older.arm.id.name() == newer.arm.id.name());
             let older =
                 older.filter(|older| older.arm.id.is_simulated() == newer.arm.id.is_simulated());
-            matches.extend(older.map(|older| Match::new(older, newer)));
+            matches.extend(older.map(|older| MatchedArms::new(older, newer)));
         }
     }
     matches
 }
 
-impl<'t, 'a> Match<'t, 'a> {
+impl<'t, 'a> MatchedArms<'t, 'a> {
     fn new(older: &'t ArmTrials<'a>, newer: &'t ArmTrials<'a>) -> Self {
         let by_id: HashMap<&String, _> = older
             .cases
@@ -196,9 +196,9 @@ fn compare(suite: &str, older: &[&CaseTrials], newer: &[&CaseTrials], repeats: u
     comparison
 }
 
-fn pool(matches: &[Match], kind: SuiteKind) -> Option<Comparison> {
+fn pool(matches: &[MatchedArms], kind: SuiteKind) -> Option<Comparison> {
     let is_member =
-        |it: &&Match| it.arms.newer.suite.kind == kind && it.arms.newer.cases.len() == 1;
+        |it: &&MatchedArms| it.arms.newer.suite.kind == kind && it.arms.newer.cases.len() == 1;
     let members = || matches.iter().filter(is_member);
     let (older, newer): (Vec<&CaseTrials>, Vec<&CaseTrials>) = members()
         .flat_map(|it| {
@@ -210,15 +210,15 @@ fn pool(matches: &[Match], kind: SuiteKind) -> Option<Comparison> {
         })
         .unzip();
     let repeats = members()
-        .map(Match::repeats)
+        .map(MatchedArms::repeats)
         .min()
         .filter(|_| newer.len() > 1)?;
     Some(compare(pools::name(kind), &older, &newer, repeats))
 }
 
 impl SuiteChange {
-    fn new(matched: &Match) -> Self {
-        let Match { arms, cases } = matched;
+    fn new(matched: &MatchedArms) -> Self {
+        let MatchedArms { arms, cases } = matched;
         let suite = arms.newer.suite;
         let [older, newer] = [&cases.older, &cases.newer]
             .map(|cases| MetricAccumulator::of_trials(cases).suite_metrics(suite.kind));

@@ -73,15 +73,15 @@ impl SuiteSummary {
     pub(crate) fn new(trials: &ArmTrials) -> Self {
         let ArmTrials { suite, arm, .. } = trials;
         let cases: Vec<&CaseTrials> = trials.cases.iter().collect();
-        let tally = MetricAccumulator::of_trials(&cases);
+        let accumulator = MetricAccumulator::of_trials(&cases);
         Self {
             id: suite.id.clone(),
             kind: suite.kind,
             arm: arm.id.to_string(),
             arm_id: arm.id.clone(),
-            metrics: tally.suite_metrics(suite.kind),
+            metrics: accumulator.suite_metrics(suite.kind),
             gates: if arm.role == ArmRole::Candidate {
-                gates::apply(trials, &tally)
+                gates::apply(trials, &accumulator)
             } else {
                 Vec::new()
             },
@@ -97,7 +97,7 @@ impl SuiteSummary {
             firing: Firing::new(trials),
             fired_in_turn: turns::fired_in_turn(trials),
             resources: Resources::new(&cases),
-            confusion: tally.confusion(),
+            confusion: accumulator.confusion(),
             categories: checks::categories(trials),
             reliability: reliability(trials),
             judge: checks::judge_agreement(trials),

@@ -33,8 +33,8 @@ fn between_arms(candidate: &CandidateArm) -> Vec<Finding> {
     let Some((baseline, _)) = candidate.baseline.filter(|_| !candidate.never_loaded()) else {
         return Vec::new();
     };
-    let is_bare = baseline.role == ArmRole::WithoutSkill;
-    let (only_with, only_without) = if is_bare {
+    let is_without_skill = baseline.role == ArmRole::WithoutSkill;
+    let (only_with, only_without) = if is_without_skill {
         (
             "only with the skill".to_owned(),
             "only without the skill".to_owned(),
@@ -80,7 +80,7 @@ fn between_arms(candidate: &CandidateArm) -> Vec<Finding> {
             "in both arms",
             too_easy,
         )
-        .filter(|_| is_bare),
+        .filter(|_| is_without_skill),
         pattern(
             FindingKind::PassesOnlyWith,
             (true, false),

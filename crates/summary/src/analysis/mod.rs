@@ -93,7 +93,7 @@ impl CandidateArm<'_, '_> {
     }
 
     /// The baseline, if it is the agent without the skill.
-    fn bare(&self) -> Option<(&SuiteSummary, &Comparison)> {
+    fn without_skill(&self) -> Option<(&SuiteSummary, &Comparison)> {
         self.baseline
             .filter(|(baseline, _)| baseline.role == ArmRole::WithoutSkill)
     }

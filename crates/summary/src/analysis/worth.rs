@@ -42,7 +42,7 @@ pub(super) fn regressed(comparison: &Comparison) -> Option<Finding> {
 
 fn harms(candidate: &CandidateArm) -> Option<Finding> {
     candidate
-        .bare()
+        .without_skill()
         .filter(|(_, comparison)| comparison.pass_rate.verdict == Direction::Worse)?;
     let message = "the agent does better on these cases without the skill".to_owned();
     let advice = "compare the two arms' transcripts to find the instruction that misleads it";
@@ -50,7 +50,7 @@ fn harms(candidate: &CandidateArm) -> Option<Finding> {
 }
 
 fn cost(candidate: &CandidateArm) -> Option<Finding> {
-    let (_, comparison) = candidate.bare()?;
+    let (_, comparison) = candidate.without_skill()?;
     let rise = comparison
         .benchmark
         .tokens
@@ -86,7 +86,9 @@ fn cost(candidate: &CandidateArm) -> Option<Finding> {
 
 /// Finding no difference is not enough to retire a skill: a gain as large as the margin must be ruled out.
 fn uplift(candidate: &CandidateArm) -> Option<Finding> {
-    let (_, comparison) = candidate.bare().filter(|_| !candidate.never_loaded())?;
+    let (_, comparison) = candidate
+        .without_skill()
+        .filter(|_| !candidate.never_loaded())?;
     let most = |effect: &EffectEstimate| Some(effect.new_cases?.high.max(effect.delta.high?));
     let most_gain = most(&comparison.pass_rate)?.max(most(&comparison.score)?);
     let margin = RETIREMENT_MARGIN * 100.0;

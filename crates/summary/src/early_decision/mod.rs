@@ -4,8 +4,8 @@
 //! function of a few counts, each over such a subset. The decision depends only on the plan and the set
 //! of results, so the scheduler, a resumed run and a report all reach the same one.
 
-mod count;
-mod needs;
+mod builder;
+mod counter;
 
 use std::collections::HashMap;
 
@@ -16,7 +16,7 @@ use skilltrial_stats::{Confusion, Decision, Figure, ObservedLabel, RISK, Range, 
 
 use crate::trials::{ArmTrials, MarkedTrial, NO, YES, by_suite};
 use crate::{GateResult, Status, Summary, accumulator};
-use count::Count;
+use counter::OutcomeCounter;
 
 /// Keeps the order apart from that of `--sample`, which has the same seed.
 const STREAM: u64 = 0x6472_6177;
@@ -46,14 +46,14 @@ pub struct EarlyDecider<'a> {
     order: Vec<Slot>,
     ranks: HashMap<Slot, usize>,
     started: Vec<bool>,
-    counts: Vec<Count>,
-    counts_of_trial: Vec<Vec<usize>>,
-    questions: Vec<Question<'a>>,
+    counters: Vec<OutcomeCounter>,
+    counters_of_trial: Vec<Vec<usize>>,
+    requirements: Vec<Requirement<'a>>,
 }
 
 /// Where a summary holds a gate's result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum GateAt {
+enum GatePosition {
     Arm {
         suite: usize,
         arm: usize,
@@ -63,18 +63,18 @@ enum GateAt {
 }
 
 /// Something that the verdict waits for.
-struct Question<'a> {
+struct Requirement<'a> {
     /// The trials that it depends on and that may not have started, the next one last.
     trials: Vec<usize>,
     /// Without one, it needs all its trials.
-    bounded: Option<Bounded<'a>>,
+    bounded: Option<BoundedGate<'a>>,
 }
 
-struct Bounded<'a> {
-    at: GateAt,
+struct BoundedGate<'a> {
+    at: GatePosition,
     metric: &'a Metric,
     floor: f64,
-    counts: Vec<usize>,
+    counters: Vec<usize>,
     figure: Figure,
 }
 
@@ -97,18 +97,18 @@ impl<'a> EarlyDecider<'a> {
             }
         }
         generator.shuffle(&mut order);
-        let (counts, questions) = needs::of(plan, &order);
-        let mut counts_of_trial = vec![Vec::new(); order.len()];
-        for (number, count) in counts.iter().enumerate() {
-            count
+        let (counters, requirements) = builder::of(plan, &order);
+        let mut counters_of_trial = vec![Vec::new(); order.len()];
+        for (number, counter) in counters.iter().enumerate() {
+            counter
                 .trials
                 .iter()
-                .for_each(|&rank| counts_of_trial[rank].push(number));
+                .for_each(|&rank| counters_of_trial[rank].push(number));
         }
         let ranks = order
             .iter()
             .enumerate()
-            .map(|(rank, &place)| (place, rank))
+            .map(|(rank, &slot)| (slot, rank))
             .collect();
         let started = vec![false; order.len()];
         Some(Self {
@@ -116,91 +116,96 @@ impl<'a> EarlyDecider<'a> {
             order,
             ranks,
             started,
-            counts,
-            counts_of_trial,
-            questions,
+            counters,
+            counters_of_trial,
+            requirements,
         })
     }
 
     /// The trial to start next, or `None` if the verdict needs none beyond those that have started.
     pub fn wanted(&self) -> Option<Slot> {
         if self
-            .questions
+            .requirements
             .iter()
-            .any(|question| question.decision() == Decision::Fail)
+            .any(|requirement| requirement.decision() == Decision::Fail)
         {
             return None;
         }
         let open = || {
-            self.questions
+            self.requirements
                 .iter()
                 .filter(|it| it.decision() == Decision::Open && !it.trials.is_empty())
         };
         // One failed gate ends the run, so a gate that is heading that way is the cheapest to settle.
-        let ailing = open()
-            .filter(|question| question.is_ailing())
+        let failing = open()
+            .filter(|requirement| requirement.is_below_floor())
             .min_by_key(|it| it.trials.len());
-        let rank = match ailing {
-            Some(question) => question.trials.last(),
-            None => open().filter_map(|question| question.trials.last()).min(),
+        let rank = match failing {
+            Some(requirement) => requirement.trials.last(),
+            None => open()
+                .filter_map(|requirement| requirement.trials.last())
+                .min(),
         };
         self.order.get(*rank?).copied()
     }
 
     /// Any trial may be started, wanted or not, as a stored one is. It tilts nothing: it is counted in its turn.
-    pub fn start(&mut self, place: Slot) {
-        let Some(&rank) = self.ranks.get(&place) else {
+    pub fn start(&mut self, slot: Slot) {
+        let Some(&rank) = self.ranks.get(&slot) else {
             return;
         };
         self.started[rank] = true;
         self.drop_started();
     }
 
-    pub fn record(&mut self, place: Slot, result: &TrialResult) {
-        let Some(&rank) = self.ranks.get(&place) else {
+    pub fn record(&mut self, slot: Slot, result: &TrialResult) {
+        let Some(&rank) = self.ranks.get(&slot) else {
             return;
         };
-        let case = &self.plan.suites[place.suite].cases[place.case];
-        self.count(rank, &MarkedTrial::new(case, place.repeat, Some(result)));
-        let changed = &self.counts_of_trial[rank];
+        let case = &self.plan.suites[slot.suite].cases[slot.case];
+        self.count(rank, &MarkedTrial::new(case, slot.repeat, Some(result)));
+        let changed = &self.counters_of_trial[rank];
         for gate in self
-            .questions
+            .requirements
             .iter_mut()
-            .filter_map(|question| question.bounded.as_mut())
+            .filter_map(|requirement| requirement.bounded.as_mut())
         {
-            if changed.iter().any(|count| gate.counts.contains(count)) {
-                gate.update(&self.counts);
+            if changed
+                .iter()
+                .any(|counter| gate.counters.contains(counter))
+            {
+                gate.update(&self.counters);
             }
         }
     }
 
     fn count(&mut self, rank: usize, trial: &MarkedTrial) {
-        self.counts_of_trial[rank]
+        self.counters_of_trial[rank]
             .iter()
-            .for_each(|&count| self.counts[count].record(rank, trial));
+            .for_each(|&counter| self.counters[counter].record(rank, trial));
     }
 
     fn drop_started(&mut self) {
-        for question in &mut self.questions {
-            while question
+        for requirement in &mut self.requirements {
+            while requirement
                 .trials
                 .last()
                 .is_some_and(|&rank| self.started[rank])
             {
-                question.trials.pop();
+                requirement.trials.pop();
             }
         }
     }
 }
 
-impl Question<'_> {
+impl Requirement<'_> {
     fn decision(&self) -> Decision {
         self.bounded
             .as_ref()
             .map_or(Decision::Open, |gate| gate.figure.against(gate.floor))
     }
 
-    fn is_ailing(&self) -> bool {
+    fn is_below_floor(&self) -> bool {
         self.bounded.as_ref().is_some_and(|gate| {
             gate.figure
                 .value
@@ -209,19 +214,19 @@ impl Question<'_> {
     }
 }
 
-impl Bounded<'_> {
+impl BoundedGate<'_> {
     /// The verdict rule's own bounds, once the results that the counts vouch for are filled in.
-    fn update(&mut self, counts: &[Count]) {
+    fn update(&mut self, counters: &[OutcomeCounter]) {
         let mut labels = Confusion::binary();
         let (mut all_right, mut all_wrong, mut all) = (0, 0, 0);
-        for count in self.counts.iter().map(|&count| &counts[count]) {
-            let (right, wrong) = count.at_least();
+        for counter in self.counters.iter().map(|&counter| &counters[counter]) {
+            let (right, wrong) = counter.at_least();
             (all_right, all_wrong, all) = (
                 all_right + right,
                 all_wrong + wrong,
-                all + count.trials.len(),
+                all + counter.trials.len(),
             );
-            if let Some(expected) = count.subject.label() {
+            if let Some(expected) = counter.criterion.label() {
                 labels.add_many(0, expected, ObservedLabel::Label(expected), right);
                 labels.add_many(
                     0,
@@ -233,7 +238,7 @@ impl Bounded<'_> {
                     0,
                     expected,
                     ObservedLabel::Missing,
-                    count.trials.len() - right - wrong,
+                    counter.trials.len() - right - wrong,
                 );
             }
         }
@@ -254,36 +259,36 @@ impl Bounded<'_> {
 
 /// Decides the gates that the certain bounds leave open and the confidence bounds do not.
 pub(crate) fn decide(plan: &RunPlan, arms: &[ArmTrials], summary: &mut Summary) {
-    let (Some(mut draw), Some(seed)) = (EarlyDecider::new(plan), plan.draw_seed) else {
+    let (Some(mut decider), Some(seed)) = (EarlyDecider::new(plan), plan.draw_seed) else {
         return;
     };
     let suites: Vec<&[ArmTrials]> = by_suite(arms).collect();
-    for rank in 0..draw.order.len() {
+    for rank in 0..decider.order.len() {
         let Slot {
             suite,
             arm,
             case,
             repeat,
-        } = draw.order[rank];
+        } = decider.order[rank];
         let trial = suites
             .get(suite)
             .and_then(|it| it.get(arm)?.cases.get(case)?.trials.get(repeat as usize));
         if let Some(trial) = trial.filter(|trial| trial.result.is_some()) {
-            draw.started[rank] = true;
-            draw.count(rank, trial);
+            decider.started[rank] = true;
+            decider.count(rank, trial);
         }
     }
-    draw.drop_started();
+    decider.drop_started();
     let mut decided = HashMap::new();
-    for gate in draw
-        .questions
+    for gate in decider
+        .requirements
         .iter_mut()
-        .filter_map(|question| question.bounded.as_mut())
+        .filter_map(|requirement| requirement.bounded.as_mut())
     {
-        gate.update(&draw.counts);
+        gate.update(&decider.counters);
         decided.insert(gate.at, gate.figure);
     }
-    let settle = |at: GateAt, result: &mut GateResult| {
+    let settle = |at: GatePosition, result: &mut GateResult| {
         let Some(figure) = decided
             .get(&at)
             .filter(|_| result.status == Status::NotMeasured)
@@ -304,17 +309,17 @@ pub(crate) fn decide(plan: &RunPlan, arms: &[ArmTrials], summary: &mut Summary) 
     for ((suite, arm), summary) in places.zip(&mut summary.suites) {
         summary.partial = summary.trials.skipped > 0;
         for (gate, result) in summary.gates.iter_mut().enumerate() {
-            settle(GateAt::Arm { suite, arm, gate }, result);
+            settle(GatePosition::Arm { suite, arm, gate }, result);
         }
     }
     summary
         .overall_gate
         .iter_mut()
-        .for_each(|result| settle(GateAt::Overall, result));
+        .for_each(|result| settle(GatePosition::Overall, result));
     let partial = EarlyDecision {
         risk: RISK,
         seed,
-        needs_no_more: draw.wanted().is_none(),
+        needs_no_more: decider.wanted().is_none(),
     };
     summary.partial = (summary.trials.skipped > 0).then_some(partial);
 }

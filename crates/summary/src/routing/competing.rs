@@ -25,7 +25,7 @@ pub(crate) fn gate_on_competing(arms: &[ArmTrials], summaries: &mut [SuiteSummar
         );
     }
     for summary in summaries {
-        let Some(tally) = added.get(&(&summary.id, &summary.arm)) else {
+        let Some(accumulator) = added.get(&(&summary.id, &summary.arm)) else {
             continue;
         };
         let is_about_negatives = |own: &&GateResult| {
@@ -43,7 +43,7 @@ pub(crate) fn gate_on_competing(arms: &[ArmTrials], summaries: &mut [SuiteSummar
                 let again = GateResult {
                     with_competing: true,
                     check: own.check.clone(),
-                    ..GateResult::new(&own.gate, tally)
+                    ..GateResult::new(&own.gate, accumulator)
                 };
                 (again.status > own.status.max(Status::Pass)).then_some(again)
             });
@@ -69,11 +69,11 @@ fn pooled<'a>(own: &ArmTrials<'a>, group: &[&ArmTrials<'a>]) -> Option<MetricAcc
     });
     let mut competing = competing.peekable();
     competing.peek()?;
-    let mut tally = MetricAccumulator::of_trials(&Vec::from_iter(&own.cases));
+    let mut accumulator = MetricAccumulator::of_trials(&Vec::from_iter(&own.cases));
     for (number, case) in (own.cases.len()..).zip(competing) {
         for trial in case.trials.iter().filter(|trial| !trial.is_explicit()) {
             let fired = trial.loaded(Some(skill));
-            tally.add_negative(
+            accumulator.add_negative(
                 number,
                 fired.map_or(ObservedLabel::Missing, |it| {
                     ObservedLabel::Label(if it { YES } else { NO })
@@ -81,5 +81,5 @@ fn pooled<'a>(own: &ArmTrials<'a>, group: &[&ArmTrials<'a>]) -> Option<MetricAcc
             );
         }
     }
-    Some(tally)
+    Some(accumulator)
 }

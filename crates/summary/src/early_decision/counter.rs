@@ -5,11 +5,11 @@ use skilltrial_stats::{ObservedLabel, SequentialBound};
 use crate::trials::MarkedTrial;
 
 /// How far to look past a trial that has no result yet. It keeps the work for each result constant.
-const MOST_AHEAD: usize = 128;
+const MOST_LOOKAHEAD: usize = 128;
 
 /// What can go right or wrong in a trial.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Subject {
+pub(super) enum Criterion {
     Passes,
     /// The check at this position.
     Holds(usize),
@@ -17,7 +17,7 @@ pub(super) enum Subject {
     Label(usize, &'static str),
 }
 
-impl Subject {
+impl Criterion {
     pub fn label(self) -> Option<&'static str> {
         match self {
             Self::Label(_, label) => Some(label),
@@ -25,7 +25,7 @@ impl Subject {
         }
     }
 
-    fn read(self, trial: &MarkedTrial) -> Went {
+    fn read(self, trial: &MarkedTrial) -> Correctness {
         let is_right = match self {
             Self::Passes => trial
                 .pass()
@@ -44,87 +44,92 @@ impl Subject {
                 }
             }
         };
-        is_right.map_or(Went::Neither, |is_right| {
-            if is_right { Went::Right } else { Went::Wrong }
+        is_right.map_or(Correctness::Unknown, |is_right| {
+            if is_right {
+                Correctness::Right
+            } else {
+                Correctness::Wrong
+            }
         })
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Went {
+enum Correctness {
     Right,
     Wrong,
     /// As an unmeasured trial, which stays open to both ends of the bounds.
-    Neither,
+    Unknown,
 }
 
-impl Went {
+impl Correctness {
     fn draw(self, [right, wrong]: &mut [SequentialBound; 2]) {
         right.draw(self == Self::Right);
         wrong.draw(self == Self::Wrong);
     }
 }
 
-pub(super) struct Count {
-    pub subject: Subject,
+pub(super) struct OutcomeCounter {
+    pub criterion: Criterion,
     /// By rising rank, which is their order of launch.
     pub trials: Vec<usize>,
-    results: Vec<Option<Went>>,
+    results: Vec<Option<Correctness>>,
     recorded: usize,
     right: usize,
     wrong: usize,
     /// How many results the urns have had: all those before the first that is still to come.
-    in_turn: usize,
+    drawn: usize,
     /// The position after the last result.
     reach: usize,
     /// Of the right ones and of the wrong ones.
-    urns: Option<[SequentialBound; 2]>,
+    bounds: Option<[SequentialBound; 2]>,
 }
 
-impl Count {
-    pub fn new(subject: Subject, trials: Vec<usize>) -> Self {
+impl OutcomeCounter {
+    pub fn new(criterion: Criterion, trials: Vec<usize>) -> Self {
         let results = vec![None; trials.len()];
         Self {
-            subject,
+            criterion,
             trials,
             results,
             recorded: 0,
             right: 0,
             wrong: 0,
-            in_turn: 0,
+            drawn: 0,
             reach: 0,
-            urns: None,
+            bounds: None,
         }
     }
 
     /// Until this is called, it knows only what is certain.
-    pub fn allow(&mut self, risk: f64) {
-        self.urns = Some([SequentialBound::new(self.trials.len(), risk); 2]);
+    pub fn allow_risk(&mut self, risk: f64) {
+        self.bounds = Some([SequentialBound::new(self.trials.len(), risk); 2]);
     }
 
     pub fn record(&mut self, rank: usize, trial: &MarkedTrial) {
         let Ok(at) = self.trials.binary_search(&rank) else {
             return;
         };
-        let Some(place @ None) = self.results.get_mut(at) else {
+        let Some(slot @ None) = self.results.get_mut(at) else {
             return;
         };
-        let went = *place.insert(self.subject.read(trial));
+        let correctness = *slot.insert(self.criterion.read(trial));
         self.recorded += 1;
-        self.right += usize::from(went == Went::Right);
-        self.wrong += usize::from(went == Went::Wrong);
+        self.right += usize::from(correctness == Correctness::Right);
+        self.wrong += usize::from(correctness == Correctness::Wrong);
         self.reach = self.reach.max(at + 1);
-        while let (Some(urns), Some(&Some(went))) = (&mut self.urns, self.results.get(self.in_turn))
+        while let (Some(bounds), Some(&Some(correctness))) =
+            (&mut self.bounds, self.results.get(self.drawn))
         {
-            went.draw(urns);
-            self.in_turn += 1;
+            correctness.draw(bounds);
+            self.drawn += 1;
         }
     }
 
     /// How many would go right, and how many wrong, if all its trials were run.
     pub fn at_least(&self) -> (usize, usize) {
         let certain = (self.right, self.wrong);
-        let Some(mut urns) = self.urns else {
+        let Some(mut bounds) = self.bounds else {
             return certain;
         };
         // A slow trial keeps its turn and vouches for nothing, so faster ones neither tilt the urns nor wait for it.
@@ -132,10 +137,14 @@ impl Count {
             .results
             .iter()
             .take(self.reach)
-            .skip(self.in_turn)
-            .take(MOST_AHEAD);
-        ahead.for_each(|went| went.unwrap_or(Went::Neither).draw(&mut urns));
-        let [right, wrong] = urns.map(|urn| urn.at_least());
+            .skip(self.drawn)
+            .take(MOST_LOOKAHEAD);
+        ahead.for_each(|correctness| {
+            correctness
+                .unwrap_or(Correctness::Unknown)
+                .draw(&mut bounds)
+        });
+        let [right, wrong] = bounds.map(|bound| bound.at_least());
         let (right, wrong) = (right.max(self.right), wrong.max(self.wrong));
         // Later results can show that this was one of the unlucky orders.
         let is_possible =

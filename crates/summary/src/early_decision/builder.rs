@@ -7,33 +7,33 @@ use skilltrial_core::{
 };
 use skilltrial_stats::{Figure, RISK};
 
-use super::count::{Count, Subject};
-use super::{Bounded, GateAt, Question, Slot};
+use super::counter::{Criterion, OutcomeCounter};
+use super::{BoundedGate, GatePosition, Requirement, Slot};
 use crate::trials::{NO, YES, is_counted, is_trigger};
 
-struct Needs<'a, 'o> {
+struct RequirementsBuilder<'a, 'o> {
     plan: &'a RunPlan,
     order: &'o [Slot],
-    counts: Vec<Count>,
-    questions: Vec<Question<'a>>,
+    counters: Vec<OutcomeCounter>,
+    requirements: Vec<Requirement<'a>>,
     /// The counts that share the risk.
     at_risk: BTreeSet<usize>,
 }
 
-pub(super) fn of<'a>(plan: &'a RunPlan, order: &[Slot]) -> (Vec<Count>, Vec<Question<'a>>) {
+pub(super) fn of<'a>(
+    plan: &'a RunPlan,
+    order: &[Slot],
+) -> (Vec<OutcomeCounter>, Vec<Requirement<'a>>) {
     let mut ranks: HashMap<(usize, usize), Vec<usize>> = HashMap::new();
-    for (rank, place) in order.iter().enumerate() {
-        ranks
-            .entry((place.suite, place.arm))
-            .or_default()
-            .push(rank);
+    for (rank, slot) in order.iter().enumerate() {
+        ranks.entry((slot.suite, slot.arm)).or_default().push(rank);
     }
     let ranks_of = |suite, arm| ranks.get(&(suite, arm)).map_or(&[][..], Vec::as_slice);
-    let mut needs = Needs {
+    let mut builder = RequirementsBuilder {
         plan,
         order,
-        counts: Vec::new(),
-        questions: Vec::new(),
+        counters: Vec::new(),
+        requirements: Vec::new(),
         at_risk: BTreeSet::new(),
     };
     let mut candidates = Vec::new();
@@ -45,61 +45,66 @@ pub(super) fn of<'a>(plan: &'a RunPlan, order: &[Slot]) -> (Vec<Count>, Vec<Ques
             .filter(|(_, it)| it.role == ArmRole::Candidate)
         {
             let trials = ranks_of(suite, arm);
-            needs.add_gates(suite, arm, trials);
+            builder.add_gates(suite, arm, trials);
             candidates.extend(trials);
             let older = (planned.arms.iter()).position(|it| {
                 it.role == ArmRole::OlderVersion && Some(&it.id) == candidate.against.as_ref()
             });
             if let Some(older) = older {
-                needs.ask([trials, ranks_of(suite, older)].concat(), None);
+                builder.require([trials, ranks_of(suite, older)].concat(), None);
             }
         }
     }
     if let Some(floor) = plan.min_pass_rate {
         candidates.sort_unstable();
-        let count = needs.add_count(Subject::Passes, &candidates);
-        needs.bound(GateAt::Overall, &Metric::PassRate, floor, vec![count]);
+        let counter = builder.add_counter(Criterion::Passes, &candidates);
+        builder.require_bounded(
+            GatePosition::Overall,
+            &Metric::PassRate,
+            floor,
+            vec![counter],
+        );
     }
-    let share = RISK / needs.at_risk.len() as f64;
-    needs
+    let share = RISK / builder.at_risk.len() as f64;
+    builder
         .at_risk
         .iter()
-        .for_each(|&count| needs.counts[count].allow(share));
-    (needs.counts, needs.questions)
+        .for_each(|&counter| builder.counters[counter].allow_risk(share));
+    (builder.counters, builder.requirements)
 }
 
-impl<'a> Needs<'a, '_> {
+impl<'a> RequirementsBuilder<'a, '_> {
     fn add_gates(&mut self, suite: usize, arm: usize, trials: &[usize]) {
         let planned = &self.plan.suites[suite];
         let mut shared = HashMap::new();
         for (position, gate) in planned.gates.iter().enumerate() {
-            if let Some(subjects) = subjects(planned, gate) {
-                let count = |it| {
+            if let Some(criteria) = criteria(planned, gate) {
+                let counter = |it| {
                     *shared
                         .entry(it)
-                        .or_insert_with(|| self.add_count(it, trials))
+                        .or_insert_with(|| self.add_counter(it, trials))
                 };
-                let counts = subjects.into_iter().map(count).collect();
-                self.bound(
-                    GateAt::Arm {
+                let counters = criteria.into_iter().map(counter).collect();
+                self.require_bounded(
+                    GatePosition::Arm {
                         suite,
                         arm,
                         gate: position,
                     },
                     &gate.metric,
                     gate.floor,
-                    counts,
+                    counters,
                 );
             } else {
                 let is_in_scope =
                     |case: &PlannedCase| !matches!(&gate.scope, Scope::Case(id) if *id != case.id);
-                self.ask(self.among(trials, is_in_scope), None);
+                self.require(self.among(trials, is_in_scope), None);
             }
         }
     }
 
     fn among(&self, trials: &[usize], is_wanted: impl Fn(&PlannedCase) -> bool) -> Vec<usize> {
-        let case = |place: Slot| &self.plan.suites[place.suite].cases[place.case];
+        let case = |slot: Slot| &self.plan.suites[slot.suite].cases[slot.case];
         trials
             .iter()
             .copied()
@@ -107,61 +112,67 @@ impl<'a> Needs<'a, '_> {
             .collect()
     }
 
-    fn add_count(&mut self, subject: Subject, trials: &[usize]) -> usize {
-        self.counts.push(Count::new(
-            subject,
-            self.among(trials, |case| concerns(subject, case)),
+    fn add_counter(&mut self, criterion: Criterion, trials: &[usize]) -> usize {
+        self.counters.push(OutcomeCounter::new(
+            criterion,
+            self.among(trials, |case| concerns(criterion, case)),
         ));
-        self.counts.len() - 1
+        self.counters.len() - 1
     }
 
-    fn bound(&mut self, at: GateAt, metric: &'a Metric, floor: f64, mut counts: Vec<usize>) {
-        counts.retain(|&count| !self.counts[count].trials.is_empty());
+    fn require_bounded(
+        &mut self,
+        at: GatePosition,
+        metric: &'a Metric,
+        floor: f64,
+        mut counters: Vec<usize>,
+    ) {
+        counters.retain(|&counter| !self.counters[counter].trials.is_empty());
         let is_expected = |label| {
-            counts
+            counters
                 .iter()
-                .any(|&count| self.counts[count].subject.label() == Some(label))
+                .any(|&counter| self.counters[counter].criterion.label() == Some(label))
         };
         if !metric.label().is_none_or(is_expected) {
             return;
         }
         // No sample can show that nothing at all goes wrong, so such a floor has no use for a share of the risk.
         if floor < 1.0 {
-            self.at_risk.extend(&counts);
+            self.at_risk.extend(&counters);
         }
-        let trials = counts
+        let trials = counters
             .iter()
-            .flat_map(|&count| self.counts[count].trials.clone())
+            .flat_map(|&counter| self.counters[counter].trials.clone())
             .collect();
-        let mut gate = Bounded {
+        let mut gate = BoundedGate {
             at,
             metric,
             floor,
-            counts,
+            counters,
             figure: Figure::default(),
         };
-        gate.update(&self.counts);
-        self.ask(trials, Some(gate));
+        gate.update(&self.counters);
+        self.require(trials, Some(gate));
     }
 
-    fn ask(&mut self, mut trials: Vec<usize>, bounded: Option<Bounded<'a>>) {
+    fn require(&mut self, mut trials: Vec<usize>, bounded: Option<BoundedGate<'a>>) {
         trials.sort_unstable_by(|a, b| b.cmp(a));
-        self.questions.push(Question { trials, bounded });
+        self.requirements.push(Requirement { trials, bounded });
     }
 }
 
-fn concerns(subject: Subject, case: &PlannedCase) -> bool {
+fn concerns(criterion: Criterion, case: &PlannedCase) -> bool {
     let counted = |position: usize| case.checks.get(position).filter(|check| is_counted(check));
-    match subject {
-        Subject::Passes => case.checks.iter().any(is_counted),
-        Subject::Holds(position) => counted(position).is_some(),
-        Subject::Label(position, label) => counted(position)
+    match criterion {
+        Criterion::Passes => case.checks.iter().any(is_counted),
+        Criterion::Holds(position) => counted(position).is_some(),
+        Criterion::Label(position, label) => counted(position)
             .is_some_and(|it| is_trigger(it) && it.expected_label.as_deref() == Some(label)),
     }
 }
 
 /// What to count for this gate. `None` if its metric is no function of such counts.
-fn subjects(suite: &PlannedSuite, gate: &Gate) -> Option<Vec<Subject>> {
+fn criteria(suite: &PlannedSuite, gate: &Gate) -> Option<Vec<Criterion>> {
     let checks = || {
         let all = suite
             .cases
@@ -175,16 +186,16 @@ fn subjects(suite: &PlannedSuite, gate: &Gate) -> Option<Vec<Subject>> {
         |case: &PlannedCase| case.checks.iter().filter(|check| is_counted(check)).count() <= 1;
     let is_of_triggers = |(_, check): (usize, &PlannedCheck)| is_trigger(check);
     let has_two_labels = match (&gate.scope, &gate.metric) {
-        (Scope::Suite, Metric::PassRate) => return Some(vec![Subject::Passes]),
+        (Scope::Suite, Metric::PassRate) => return Some(vec![Criterion::Passes]),
         (Scope::Suite, Metric::Score) => {
             return suite
                 .cases
                 .iter()
                 .all(has_one_check)
-                .then(|| vec![Subject::Passes]);
+                .then(|| vec![Criterion::Passes]);
         }
         (&Scope::Check(at), Metric::PassRate | Metric::Score) => {
-            return Some(vec![Subject::Holds(at)]);
+            return Some(vec![Criterion::Holds(at)]);
         }
         (Scope::Suite, metric) => metric.is_classification() && checks().any(is_of_triggers),
         (Scope::Check(_), metric) => metric.is_classification() && checks().all(is_of_triggers),
@@ -196,7 +207,7 @@ fn subjects(suite: &PlannedSuite, gate: &Gate) -> Option<Vec<Subject>> {
     let positions: BTreeSet<usize> = checks().map(|(at, _)| at).collect();
     has_two_labels.then(|| {
         labels
-            .flat_map(|label| positions.iter().map(move |&at| Subject::Label(at, label)))
+            .flat_map(|label| positions.iter().map(move |&at| Criterion::Label(at, label)))
             .collect()
     })
 }
