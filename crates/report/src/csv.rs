@@ -18,7 +18,11 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
         ModelSource::Simulated => "simulated",
         ModelSource::Scripted => "scripted",
     };
-    let risk = optional(manifest.plan.draw_seed.map(|_| RISK));
+    let risk = if manifest.plan.draw_seed.is_some() {
+        RISK.to_string()
+    } else {
+        String::new()
+    };
     let mut table = HEADER.to_owned();
     for arm in line_up(manifest, results) {
         let model_source = if arm.arm.id.is_simulated() {
@@ -40,10 +44,8 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
             if checks.is_empty() {
                 checks.push(Default::default());
             }
-            let (before, after) = (
-                trial_cells(&arm, case, trial),
-                trial.result.map(result_cells).unwrap_or_default(),
-            );
+            let before = trial_cells(&arm, case, trial);
+            let after = trial.result.map(result_cells).unwrap_or_default();
             for check in &checks {
                 let cells = before.iter().chain(check).chain(&after).map(String::as_str);
                 let cells: Vec<String> = [manifest.plan.id.as_str()]
@@ -133,6 +135,10 @@ fn check_cells(
 
 fn result_cells(result: &TrialResult) -> [String; 9] {
     let spend = result.spend;
+    let tokens = match spend.tokens.total() {
+        0 if !spend.tokens_complete => String::new(),
+        total => total.to_string(),
+    };
     let fired: Vec<String> = result
         .activations
         .iter()
@@ -143,7 +149,7 @@ fn result_cells(result: &TrialResult) -> [String; 9] {
         optional(result.model.as_ref()),
         result.turns.to_string(),
         (result.duration_ms as f64 / 1000.0).to_string(),
-        optional(Some(spend.tokens.total()).filter(|&tokens| tokens > 0 || spend.tokens_complete)),
+        tokens,
         spend.tokens_complete.to_string(),
         optional(spend.cost.known()),
         matches!(spend.cost, Cost::Exact(_)).to_string(),

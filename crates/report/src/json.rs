@@ -9,7 +9,8 @@ use skilltrial_summary::{
 
 use crate::words;
 
-/// A [`Summary`] that can be serialized: it has a version, and its next step is spelled as a command.
+/// A [`Summary`] that can be serialized: it has a version, and its next step is spelled as a
+/// command.
 #[derive(Serialize)]
 pub struct SummaryDocument<'a> {
     schema: u32,

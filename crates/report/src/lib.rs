@@ -1,4 +1,5 @@
-//! Views of a run's summary. They compute no figure of their own, and users' and agents' text stays text.
+//! Views of a run's summary. They compute no figure of their own, and users' and agents' text stays
+//! text.
 
 mod csv;
 pub mod html;

@@ -44,11 +44,7 @@ pub(super) fn section(
 /// The metrics that the table of rates shows, each with its name in words.
 fn shown_metrics(kind: SuiteKind) -> Vec<(Metric, &'static str)> {
     match kind {
-        SuiteKind::Trigger => {
-            let rows = words::gate::TRIGGER_ROWS.iter();
-            rows.filter_map(|(name, label)| Some((name.parse().ok()?, *label)))
-                .collect()
-        }
+        SuiteKind::Trigger => words::gate::trigger_rows(),
         SuiteKind::Task => vec![
             (Metric::PassRate, "pass rate"),
             (Metric::Score, "score"),

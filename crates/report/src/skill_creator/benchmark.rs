@@ -1,4 +1,5 @@
-//! `benchmark.json`, with the figures that skill-creator's aggregator would take from the same folders.
+//! `benchmark.json`, with the figures that skill-creator's aggregator would take from the same
+//! folders.
 
 use std::collections::BTreeSet;
 
@@ -88,17 +89,17 @@ fn run_summary(configurations: &[String], runs: &[GradedRun]) -> Value {
         summary.insert((*name).clone(), figures.collect());
     }
     if let [(_, first), (_, second), ..] = sorted.as_slice() {
-        let deltas = QUANTITIES.iter().zip(first.iter().zip(second)).map(
-            |(&(key, decimals), (first, second))| {
-                (
-                    key,
-                    first
-                        .zip(*second)
-                        .map(|(first, second)| format!("{:+.decimals$}", first.mean - second.mean)),
-                )
-            },
-        );
-        summary.insert("delta".to_owned(), deltas.collect());
+        let mut deltas = Map::new();
+        for (position, (key, decimals)) in QUANTITIES.into_iter().enumerate() {
+            let delta = match (first[position], second[position]) {
+                (Some(first), Some(second)) => {
+                    format!("{:+.decimals$}", first.mean - second.mean).into()
+                }
+                _ => Value::Null,
+            };
+            deltas.insert(key.to_owned(), delta);
+        }
+        summary.insert("delta".to_owned(), deltas.into());
     }
     summary.into()
 }
@@ -112,10 +113,10 @@ fn figures(spread: Spread) -> Value {
 
 /// What the format has no field for: whether a difference is shown, and what is missing.
 fn notes(summary: &Summary) -> Vec<String> {
-    let mut notes: Vec<String> = words::run::model_source(summary)
-        .map(|(_, statement)| statement.to_owned())
-        .into_iter()
-        .collect();
+    let mut notes = Vec::new();
+    if let Some((_, statement)) = words::run::model_source(summary) {
+        notes.push(statement.to_owned());
+    }
     if summary.trials.measured < summary.trials.planned {
         notes.push(format!(
             "{}; only measured trials are in these figures",
@@ -123,13 +124,13 @@ fn notes(summary: &Summary) -> Vec<String> {
         ));
     }
     notes.extend(words::run::partial(summary));
-    notes.extend(summary.all_comparisons().map(|it| {
+    notes.extend(summary.all_comparisons().map(|comparison| {
         format!(
             "{}, {} against {}, by trials that pass every check: {}",
-            it.suite,
-            it.arm,
-            it.against,
-            words::comparison::verdict(it)
+            comparison.suite,
+            comparison.arm,
+            comparison.against,
+            words::comparison::verdict(comparison)
         )
     }));
     notes.extend(

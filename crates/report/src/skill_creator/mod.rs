@@ -1,4 +1,5 @@
-//! One `iteration-N` folder of a skill-creator workspace, as its aggregator and its viewer both read it.
+//! One `iteration-N` folder of a skill-creator workspace, as its aggregator and its viewer both
+//! read it.
 
 mod benchmark;
 mod preference;
@@ -8,7 +9,8 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 use skilltrial_core::{
-    ArmRole, Code, Manifest, PlannedArm, PlannedCase, Problem, SuiteKind, TrialKey, TrialResult,
+    ArmRole, Code, Manifest, PlannedArm, PlannedCase, Preference, Problem, SuiteKind, TrialKey,
+    TrialResult,
 };
 use skilltrial_summary::summarize;
 use skilltrial_summary::trials::{ArmTrials, Mark, MarkedTrial, by_suite, line_up};
@@ -21,7 +23,8 @@ pub use workspace::{IterationError, WrittenIteration, write_skill_creator_iterat
 pub struct SkillCreatorExport {
     /// Each file's path and contents.
     pub files: Vec<(String, String)>,
-    /// The `outputs` folder of each graded trial. Create it even if it stays empty: the viewer finds runs by it.
+    /// The `outputs` folder of each graded trial. Create it even if it stays empty: the viewer
+    /// finds runs by it.
     pub outputs: Vec<(TrialKey, String)>,
     /// What was left out. With an error among them there are no files.
     pub problems: Vec<Problem>,
@@ -39,7 +42,8 @@ struct GradedRun<'a> {
     checks: Vec<(&'a str, bool, &'a str)>,
 }
 
-/// Exports the task suites that have the same arms as the first. Trigger suites have no place in the layout.
+/// Exports the task suites that have the same arms as the first. Trigger suites have no place in
+/// the layout.
 pub fn skill_creator_files(manifest: &Manifest, results: &[TrialResult]) -> SkillCreatorExport {
     let arms = line_up(manifest, results);
     let mut export = SkillCreatorExport::default();
@@ -47,13 +51,13 @@ pub fn skill_creator_files(manifest: &Manifest, results: &[TrialResult]) -> Skil
     let configurations = suites
         .first()
         .and_then(|arms| arms.first())
-        .map(|it| configurations(&it.suite.arms))
+        .map(|trials| configurations(&trials.suite.arms))
         .unwrap_or_default();
     let mut eval_ids = eval_ids(
         suites
             .iter()
             .filter_map(|arms| arms.first())
-            .flat_map(|it| &it.suite.cases),
+            .flat_map(|trials| &trials.suite.cases),
     )
     .into_iter();
     let mut runs = Vec::new();
@@ -90,24 +94,7 @@ pub fn skill_creator_files(manifest: &Manifest, results: &[TrialResult]) -> Skil
                     runs.extend(run);
                 }
             }
-            let preferences = manifest
-                .outcome
-                .preferences
-                .iter()
-                .filter(|it| it.suite == suite.id && it.case == case.id);
-            let is_under_test = |name: &String| {
-                arms.iter()
-                    .any(|it| it.arm.id.name() == *name && it.arm.role == ArmRole::Candidate)
-            };
-            let preferences = preferences.filter(|it| is_under_test(&it.arm));
-            for (number, comparison) in preferences.filter_map(preference::comparison).enumerate() {
-                let suffix = if number == 0 {
-                    String::new()
-                } else {
-                    format!("-{}", number + 1)
-                };
-                export.add(format!("eval-{eval}/comparison{suffix}.json"), &comparison);
-            }
+            export.add_comparisons(eval, case, arms, &manifest.outcome.preferences);
         }
     }
     if runs.is_empty() {
@@ -134,11 +121,14 @@ pub fn skill_creator_files(manifest: &Manifest, results: &[TrialResult]) -> Skil
 impl SkillCreatorExport {
     fn choose_suites<'t, 'a>(&mut self, arms: &'t [ArmTrials<'a>]) -> Vec<&'t [ArmTrials<'a>]> {
         let tasks: Vec<_> = by_suite(arms)
-            .filter(|arms| arms.iter().all(|it| it.suite.kind == SuiteKind::Task))
+            .filter(|arms| {
+                arms.iter()
+                    .all(|trials| trials.suite.kind == SuiteKind::Task)
+            })
             .collect();
         let shape = |arms: &[ArmTrials<'a>]| {
             arms.iter()
-                .map(|it| (it.arm.id.name(), it.arm.role))
+                .map(|trials| (trials.arm.id.name(), trials.arm.role))
                 .collect::<Vec<_>>()
         };
         let first = tasks.first().map(|arms| shape(arms));
@@ -167,10 +157,40 @@ impl SkillCreatorExport {
         self.files.push((path, format!("{value:#}\n")));
     }
 
+    /// Adds a file for each blind comparison of an arm under test on this case.
+    fn add_comparisons(
+        &mut self,
+        eval: u64,
+        case: &PlannedCase,
+        arms: &[ArmTrials],
+        preferences: &[Preference],
+    ) {
+        let mut number = 0;
+        for preference in preferences {
+            let is_of_candidate = |trials: &ArmTrials| {
+                trials.suite.id == preference.suite
+                    && trials.arm.id.name() == preference.arm
+                    && trials.arm.role == ArmRole::Candidate
+            };
+            if preference.case != case.id || !arms.iter().any(is_of_candidate) {
+                continue;
+            }
+            let Some(comparison) = preference::comparison(preference) else {
+                continue;
+            };
+            number += 1;
+            let path = match number {
+                1 => format!("eval-{eval}/comparison.json"),
+                _ => format!("eval-{eval}/comparison-{number}.json"),
+            };
+            self.add(path, &comparison);
+        }
+    }
+
     fn add_run(&mut self, folder: &str, trial: &MarkedTrial, run: Option<&GradedRun>) {
         let Some(run) = run else {
-            // With no grading the aggregator leaves the run out. The folder keeps the configurations in order,
-            // and so keeps the sign of its delta.
+            // With no grading the aggregator leaves the run out. The folder keeps the
+            // configurations in order, and so keeps the sign of its delta.
             let why = match trial.fault() {
                 Some(fault) => fault.to_string(),
                 None if trial.result.is_none() => "never started".to_owned(),
@@ -180,7 +200,8 @@ impl SkillCreatorExport {
                 .files
                 .push((format!("{folder}/not-graded.txt"), format!("{why}\n")));
         };
-        // Timing stays out of grading.json, where it would make the aggregator report characters as tokens.
+        // Timing stays out of grading.json, where it would make the aggregator report characters as
+        // tokens.
         let grading =
             json!({ "expectations": run.expectations(embeddable), "summary": run.summary() });
         let timing = json!({ "total_tokens": run.tokens(), "duration_ms": run.result.duration_ms, "total_duration_seconds": run.seconds() });
@@ -199,7 +220,8 @@ impl<'a> GradedRun<'a> {
             }
             Mark::Missing | Mark::NotApplicable => None,
         });
-        let (name, configuration) = (embeddable(name), configuration.to_owned());
+        let name = embeddable(name);
+        let configuration = configuration.to_owned();
         Some(Self {
             eval,
             name,
@@ -216,10 +238,8 @@ impl<'a> GradedRun<'a> {
     }
 
     fn summary(&self) -> Value {
-        let (passed, total) = (
-            self.checks.iter().filter(|(_, held, _)| *held).count(),
-            self.checks.len(),
-        );
+        let passed = self.checks.iter().filter(|(_, held, _)| *held).count();
+        let total = self.checks.len();
         json!({ "passed": passed, "failed": total - passed, "total": total, "pass_rate": self.score })
     }
 
@@ -227,12 +247,13 @@ impl<'a> GradedRun<'a> {
         self.result.duration_ms as f64 / 1000.0
     }
 
-    /// The format cannot mark a lower bound.
+    /// `None` for a count that is only a lower bound, since the format cannot mark one.
     fn tokens(&self) -> Option<u64> {
-        self.result
-            .spend
-            .tokens_complete
-            .then(|| self.result.spend.tokens.total())
+        let spend = self.result.spend;
+        if !spend.tokens_complete {
+            return None;
+        }
+        Some(spend.tokens.total())
     }
 }
 
@@ -256,8 +277,8 @@ fn eval_ids<'c>(cases: impl Iterator<Item = &'c PlannedCase>) -> Vec<u64> {
     }
 }
 
-/// A folder name for each arm. The aggregator subtracts the second in name order from the first, so the
-/// names sort as: the first arm under test, its baseline, the rest.
+/// A folder name for each arm. The aggregator subtracts the second in name order from the first, so
+/// the names sort as: the first arm under test, its baseline, the rest.
 fn configurations(arms: &[PlannedArm]) -> Vec<String> {
     let main = arms.iter().find(|arm| arm.role == ArmRole::Candidate);
     let baseline = main.and_then(|main| {
@@ -289,7 +310,8 @@ fn configurations(arms: &[PlannedArm]) -> Vec<String> {
     arms.iter().enumerate().map(name).collect()
 }
 
-/// The viewer puts its data in a script element without escaping it. A backslash keeps it from ending that.
+/// The viewer puts its data in a script element without escaping it. A backslash keeps it from
+/// ending that.
 fn embeddable(text: &str) -> String {
     let mut parts = text.split('<');
     let mut safe = parts.next().unwrap_or_default().to_owned();

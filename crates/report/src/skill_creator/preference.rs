@@ -25,24 +25,22 @@ pub(super) fn comparison(preference: &Preference) -> Option<Value> {
         Winner::Against => "B",
         Winner::Tie => "TIE",
     };
-    let (a, b) = (
-        rubric(criteria, |it| it.arm),
-        rubric(criteria, |it| it.against),
-    );
+    let a = rubric(criteria, |criterion| criterion.arm);
+    let b = rubric(criteria, |criterion| criterion.against);
     let quality = |rubric: &Value, lead: fn(&CriterionScores) -> f64| {
-        let where_it = |sign: f64| {
+        let criteria_with_sign = |sign: f64| {
             criteria
                 .iter()
-                .filter(|it| lead(it) * sign > 0.0)
-                .map(|it| it.name.as_str())
+                .filter(|criterion| lead(criterion) * sign > 0.0)
+                .map(|criterion| criterion.name.as_str())
                 .collect::<Value>()
         };
-        json!({ "score": rubric["overall_score"], "strengths": where_it(1.0), "weaknesses": where_it(-1.0) })
+        json!({ "score": rubric["overall_score"], "strengths": criteria_with_sign(1.0), "weaknesses": criteria_with_sign(-1.0) })
     };
     Some(json!({
         "winner": winner,
         "reasoning": reasons.join("\n\n"),
-        "output_quality": { "A": quality(&a, |it| it.arm - it.against), "B": quality(&b, |it| it.against - it.arm) },
+        "output_quality": { "A": quality(&a, |criterion| criterion.arm - criterion.against), "B": quality(&b, |criterion| criterion.against - criterion.arm) },
         "rubric": { "A": a, "B": b },
         "arms": { "A": preference.arm, "B": preference.against },
         "run_number": u64::from(preference.repeat) + 1,
@@ -62,7 +60,9 @@ fn rubric(criteria: &[CriterionScores], score: fn(&CriterionScores) -> f64) -> V
         let mean = Spread::of(&members().map(score).collect::<Vec<_>>()).map(|spread| spread.mean);
         rubric.insert(
             group.to_owned(),
-            members().map(|it| (it.name.clone(), score(it))).collect(),
+            members()
+                .map(|criterion| (criterion.name.clone(), score(criterion)))
+                .collect(),
         );
         rubric.insert(format!("{group}_score"), mean.map(round).into());
         overall = overall.zip(mean).map(|(sum, mean)| sum + mean);

@@ -1,24 +1,29 @@
 //! One table for each suite that ran on several agents.
 
-use skilltrial_core::{ArmMethod, ArmRole, Listed, SuiteKind};
+use skilltrial_core::{ArmMethod, ArmRole, Listed, Metric, SuiteKind};
 use skilltrial_summary::{SuiteSummary, Summary};
 
 use super::page::{TerminalPage, Tone, clip, width};
 use crate::words::number;
 
 const MOST_TABLES: usize = 6;
+const NAME_COLUMN: usize = 4;
 const WIDEST_NAME: usize = 26;
 
 pub(super) fn draw(page: &mut TerminalPage, summary: &Summary) {
-    let candidates = |arms| {
-        Vec::from_iter(
-            <[_]>::iter(arms).filter(|arm: &&SuiteSummary| arm.role == ArmRole::Candidate),
-        )
-    };
-    let tables = summary.suites.chunk_by(|a, b| a.id == b.id).map(candidates);
-    let tables: Vec<_> = tables
-        .filter(|arms| arms.windows(2).any(|pair| pair[0].agent != pair[1].agent))
-        .collect();
+    let mut tables = Vec::new();
+    for arms in summary.by_suite() {
+        let candidates: Vec<_> = arms
+            .iter()
+            .filter(|arm| arm.role == ArmRole::Candidate)
+            .collect();
+        if candidates
+            .windows(2)
+            .any(|pair| pair[0].agent != pair[1].agent)
+        {
+            tables.push(candidates);
+        }
+    }
     for arms in tables.iter().take(page.cap(MOST_TABLES)) {
         page.blank();
         table(page, summary, arms);
@@ -36,74 +41,92 @@ fn table(page: &mut TerminalPage, summary: &Summary, arms: &[&SuiteSummary]) {
     let has_one_variant = arms
         .iter()
         .all(|arm| arm.arm_id.variant() == first.arm_id.variant());
-    let rate = |arm: &SuiteSummary, metric: &str| {
-        arm.metrics
-            .get(metric)
-            .map_or(number::UNDEFINED.to_owned(), number::rate)
-    };
-    let row = |arm: &&SuiteSummary| {
-        let label = arm.arm_id.label();
-        let name = &match (has_one_variant && !label.is_empty(), arm.arm_id.method()) {
-            (true, ArmMethod::Real) => label.to_string(),
-            (true, ArmMethod::Simulated) => format!("simulated@{label}"),
-            (false, _) => arm.arm.clone(),
+    let heading = heading.map(String::from);
+    let mut rows = Vec::new();
+    for arm in arms {
+        let name = if has_one_variant {
+            name_without_variant(arm)
+        } else {
+            arm.arm.clone()
         };
-        let against = summary
-            .comparisons
-            .iter()
-            .find(|it| it.suite == arm.id && it.arm == arm.arm);
-        let baseline = summary
-            .suites
-            .iter()
-            .find(|it| it.id == arm.id && against.is_some_and(|c| c.against == it.arm));
-        let [one, other] = match arm.kind {
-            SuiteKind::Trigger => [rate(arm, "recall.yes"), rate(arm, "recall.no")],
-            SuiteKind::Task => [
-                rate(arm, "pass_rate"),
-                baseline.map_or(number::UNDEFINED.to_owned(), |it| rate(it, "pass_rate")),
-            ],
-        };
-        let measured = format!("{}/{}", arm.trials.measured, arm.trials.planned);
-        [
-            clip(name, WIDEST_NAME),
-            one,
-            other,
-            listed(summary, arm).to_owned(),
-            measured,
-        ]
-    };
-    let rows: Vec<_> = [heading.map(String::from)]
-        .into_iter()
-        .chain(arms.iter().map(row))
-        .collect();
-    let widths = [0, 1, 2, 3, 4].map(|column| {
-        rows.iter()
-            .map(|row| width(&row[column]))
-            .max()
-            .unwrap_or(0)
-    });
+        rows.push(row(summary, arm, &name));
+    }
+    let mut widths = heading.each_ref().map(|cell| width(cell));
+    for row in &rows {
+        for (widest, cell) in widths.iter_mut().zip(row) {
+            *widest = (*widest).max(width(cell));
+        }
+    }
 
     page.put(Tone::Strong, "Agents")
         .tab(11)
         .flow(Tone::Plain, &first.id);
-    for (row, arm) in rows
-        .iter()
-        .zip([None].into_iter().chain(arms.iter().map(Some)))
-    {
-        let tone = arm.map_or(Tone::Faint, |_| Tone::Plain);
-        arm.into_iter()
-            .for_each(|arm| _ = page.gap(2).symbol(arm.status()));
-        let mut start = 4;
-        for (cell, width) in row.iter().zip(widths) {
-            if start == 4 && arm.is_some() {
-                page.put(tone, cell)
-            } else {
-                page.tab(start).put(tone, cell)
-            };
-            start += width + 2;
-        }
-        page.end();
+    page.tab(NAME_COLUMN);
+    draw_row(page, Tone::Faint, &heading, &widths);
+    for (arm, row) in arms.iter().zip(&rows) {
+        page.gap(2).symbol(arm.status());
+        draw_row(page, Tone::Plain, row, &widths);
     }
+}
+
+fn name_without_variant(arm: &SuiteSummary) -> String {
+    let label = arm.arm_id.label();
+    if label.is_empty() {
+        return arm.arm.clone();
+    }
+    match arm.arm_id.method() {
+        ArmMethod::Real => label.to_string(),
+        ArmMethod::Simulated => format!("simulated@{label}"),
+    }
+}
+
+fn row(summary: &Summary, arm: &SuiteSummary, name: &str) -> [String; 5] {
+    let rate = |arm: Option<&SuiteSummary>, metric: Metric| {
+        let estimate = arm.and_then(|arm| arm.metrics.get(metric));
+        estimate.map_or(number::UNDEFINED.to_owned(), number::rate)
+    };
+    let [one, other] = match arm.kind {
+        SuiteKind::Trigger => [
+            rate(Some(arm), Metric::recall_yes()),
+            rate(Some(arm), Metric::recall_no()),
+        ],
+        SuiteKind::Task => [
+            rate(Some(arm), Metric::PassRate),
+            rate(baseline(summary, arm), Metric::PassRate),
+        ],
+    };
+    let measured = format!("{}/{}", arm.trials.measured, arm.trials.planned);
+    [
+        clip(name, WIDEST_NAME),
+        one,
+        other,
+        listed(summary, arm).to_owned(),
+        measured,
+    ]
+}
+
+fn baseline<'s>(summary: &'s Summary, arm: &SuiteSummary) -> Option<&'s SuiteSummary> {
+    let comparison = summary
+        .comparisons
+        .iter()
+        .find(|comparison| comparison.suite == arm.id && comparison.arm == arm.arm)?;
+    summary
+        .suites
+        .iter()
+        .find(|other| other.id == arm.id && other.arm == comparison.against)
+}
+
+/// The page must already be at [`NAME_COLUMN`].
+fn draw_row(page: &mut TerminalPage, tone: Tone, row: &[String], widths: &[usize]) {
+    let mut start = NAME_COLUMN;
+    for (column, (cell, width)) in row.iter().zip(widths).enumerate() {
+        if column > 0 {
+            page.tab(start);
+        }
+        page.put(tone, cell);
+        start += width + 2;
+    }
+    page.end();
 }
 
 fn listed(summary: &Summary, arm: &SuiteSummary) -> &'static str {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use skilltrial_core::SuiteKind;
+use skilltrial_core::rule::yes_or_no;
 use skilltrial_core::text::count;
+use skilltrial_core::{Metric, SuiteKind};
 use skilltrial_summary::{CheckSummary, ConfusionCell, Metrics, ReportedMetric, SuiteSummary};
 
 use super::page::{TerminalPage, Tone, clip, width};
@@ -21,9 +22,9 @@ pub(super) fn draw(page: &mut TerminalPage, section: &SuiteSection) {
             ("on new cases", effect.new_cases),
             ("by bootstrap, which decides nothing", effect.bootstrap),
         ];
-        let intervals = intervals
-            .into_iter()
-            .filter_map(|(name, it)| Some(format!("{} {name}", number::signed_interval(it?))));
+        let intervals = intervals.into_iter().filter_map(|(name, interval)| {
+            Some(format!("{} {name}", number::signed_interval(interval?)))
+        });
         fact(page, "change", &intervals.collect::<Vec<_>>().join("; "));
     }
     for arm in [Some(suite), section.baseline].into_iter().flatten() {
@@ -32,14 +33,12 @@ pub(super) fn draw(page: &mut TerminalPage, section: &SuiteSection) {
         }
         facts(page, arm);
     }
-    if suite
+    let classifying_checks = suite
         .checks
         .iter()
         .filter(|check| !check.confusion.is_empty())
-        .count()
-        > 1
-        && !suite.confusion.is_empty()
-    {
+        .count();
+    if classifying_checks > 1 && !suite.confusion.is_empty() {
         classification(page, 2, &suite.metrics, &suite.confusion);
     }
     page.blank();
@@ -64,10 +63,10 @@ fn fact(page: &mut TerminalPage, label: &str, text: &str) {
 }
 
 fn facts(page: &mut TerminalPage, suite: &SuiteSummary) {
-    let named = |name: &str| {
+    let rate = |metric: Metric| {
         suite
             .metrics
-            .get(name)
+            .get(metric)
             .map(number::rate)
             .unwrap_or_default()
     };
@@ -76,7 +75,7 @@ fn facts(page: &mut TerminalPage, suite: &SuiteSummary) {
         "pass rate",
         &format!(
             "{} over {}",
-            named("pass_rate"),
+            rate(Metric::PassRate),
             crate::words::run::trials(suite.trials)
         ),
     );
@@ -87,20 +86,23 @@ fn facts(page: &mut TerminalPage, suite: &SuiteSummary) {
     fact(
         page,
         "score",
-        &list([named("score")].into_iter().chain(categories), 4),
+        &list([rate(Metric::Score)].into_iter().chain(categories), 4),
     );
     if suite.repeats > 1 {
         let by_k = |chance: fn(&skilltrial_summary::Reliability) -> f64| {
             list(
-                suite
-                    .reliability
-                    .iter()
-                    .map(|it| format!("{} at {}", number::percent(chance(it)), it.k)),
+                suite.reliability.iter().map(|reliability| {
+                    format!(
+                        "{} at {}",
+                        number::percent(chance(reliability)),
+                        reliability.k
+                    )
+                }),
                 usize::MAX,
             )
         };
-        fact(page, "pass@k", &by_k(|it| it.pass_at_k));
-        fact(page, "pass^k", &by_k(|it| it.pass_hat_k));
+        fact(page, "pass@k", &by_k(|reliability| reliability.pass_at_k));
+        fact(page, "pass^k", &by_k(|reliability| reliability.pass_hat_k));
     }
     if suite.kind == SuiteKind::Task && suite.skill.is_some() && suite.firing.fired > 0 {
         fact(
@@ -127,9 +129,9 @@ fn facts(page: &mut TerminalPage, suite: &SuiteSummary) {
             "judge",
             &(list(&judge.models, 3) + &votes.unwrap_or_default()),
         );
-        crate::words::review::agreement(judge)
-            .iter()
-            .for_each(|text| fact(page, "review", text));
+        if let Some(text) = crate::words::review::agreement(judge) {
+            fact(page, "review", &text);
+        }
     }
 }
 
@@ -143,7 +145,7 @@ fn check(
         .flow(Tone::Strong, &format!("{}{uncounted}", check.description));
     let rate = check
         .metrics
-        .get("pass_rate")
+        .get(Metric::PassRate)
         .map(number::rate)
         .unwrap_or_default();
     let other =
@@ -159,23 +161,30 @@ fn check(
     );
     page.gap(4).flow(
         Tone::Plain,
-        &decimals(&check.metrics, &["mean", "median", "std", "min", "max"]),
+        &decimals(
+            &check.metrics,
+            &[
+                Metric::Mean,
+                Metric::Median,
+                Metric::Std,
+                Metric::Min,
+                Metric::Max,
+            ],
+        ),
     );
     if !check.confusion.is_empty() {
         classification(page, 4, &check.metrics, &check.confusion);
     }
 }
 
-fn decimals(metrics: &Metrics, names: &[&str]) -> String {
-    list(
-        names.iter().filter_map(|name| {
-            Some(format!(
-                "{name} {}",
-                number::decimal(metrics.get(*name)?.value)
-            ))
-        }),
-        usize::MAX,
-    )
+fn decimals(metrics: &Metrics, wanted: &[Metric]) -> String {
+    let mut parts = Vec::new();
+    for metric in wanted {
+        if let Some(estimate) = metrics.get(metric) {
+            parts.push(format!("{metric} {}", number::decimal(estimate.value)));
+        }
+    }
+    parts.join(", ")
 }
 
 fn classification(
@@ -188,45 +197,47 @@ fn classification(
         Tone::Plain,
         &decimals(
             metrics,
-            &["accuracy", "macro_f1", "weighted_f1", "micro_f1"],
+            &[
+                Metric::Accuracy,
+                Metric::MacroF1,
+                Metric::WeightedF1,
+                Metric::MicroF1,
+            ],
         ),
     );
-    let rate = |name: &str| metrics.get(name).map(number::rate);
     for label in metrics.labels() {
-        let of_label = |name: &str| rate(&format!("{name}.{label}"));
-        let error_rate = |metric: fn(Option<String>) -> ReportedMetric| {
-            let is_firing = metrics.are_about_firing() && label == "yes";
-            let named = (!is_firing).then(|| label.to_owned());
-            metrics.get(metric(named)).map(number::rate)
-        };
-        let parts = [
-            ("precision", of_label("precision")),
-            ("recall", of_label("recall")),
-            (
-                "F1",
-                metrics
-                    .get(format!("f1.{label}").as_str())
-                    .map(|f1| number::decimal(f1.value)),
-            ),
-            (
-                "false positives",
-                error_rate(ReportedMetric::FalsePositiveRate),
-            ),
-            (
-                "false negatives",
-                error_rate(ReportedMetric::FalseNegativeRate),
-            ),
-        ];
-        let parts = parts
-            .into_iter()
-            .filter_map(|(name, figure)| Some(format!("{name} {}", figure?)));
-        page.gap(indent).flow_under(
-            indent + 2,
-            Tone::Plain,
-            &format!("{label}: {}", list(parts, 5)),
-        );
+        let text = format!("{label}: {}", label_figures(metrics, label));
+        page.gap(indent).flow_under(indent + 2, Tone::Plain, &text);
     }
     matrix(page, indent, cells);
+}
+
+/// The precision, recall, F1 and error rates of one label.
+fn label_figures(metrics: &Metrics, label: &str) -> String {
+    let mut parts = Vec::new();
+    if let Some(precision) = metrics.get(Metric::Precision(label.to_owned())) {
+        parts.push(format!("precision {}", number::rate(precision)));
+    }
+    if let Some(recall) = metrics.get(Metric::Recall(label.to_owned())) {
+        parts.push(format!("recall {}", number::rate(recall)));
+    }
+    if let Some(f1) = metrics.get(Metric::F1(label.to_owned())) {
+        parts.push(format!("F1 {}", number::decimal(f1.value)));
+    }
+    // The error rates of firing carry no label in their names.
+    let is_firing = metrics.are_about_firing() && label == yes_or_no(true);
+    let named = if is_firing {
+        None
+    } else {
+        Some(label.to_owned())
+    };
+    if let Some(rate) = metrics.get(ReportedMetric::FalsePositiveRate(named.clone())) {
+        parts.push(format!("false positives {}", number::rate(rate)));
+    }
+    if let Some(rate) = metrics.get(ReportedMetric::FalseNegativeRate(named)) {
+        parts.push(format!("false negatives {}", number::rate(rate)));
+    }
+    parts.join(", ")
 }
 
 fn matrix(page: &mut TerminalPage, indent: usize, cells: &[ConfusionCell]) {

@@ -30,16 +30,17 @@ pub(super) fn draw_triggers(page: &mut TerminalPage, suite: &SuiteSummary, most:
         for &(case, failure) in failures.iter().take(cap) {
             start(page, label, failure.failed, failure.measured);
             quote(page, &case.prompt);
-            let other = failure
-                .skill
-                .as_ref()
-                .filter(|&skill| suite.checks.len() > 1 && Some(skill) != suite.skill.as_ref());
-            let notes = [
-                other.map(|skill| format!("this check is on {skill}")),
-                (!failure.fired_instead.is_empty())
-                    .then(|| format!("{} fired instead", list(&failure.fired_instead, 3))),
-            ];
-            for note in notes.into_iter().flatten() {
+            let mut notes = Vec::new();
+            if let Some(skill) = &failure.skill
+                && suite.checks.len() > 1
+                && failure.skill != suite.skill
+            {
+                notes.push(format!("this check is on {skill}"));
+            }
+            if !failure.fired_instead.is_empty() {
+                notes.push(format!("{} fired instead", list(&failure.fired_instead, 3)));
+            }
+            for note in notes {
                 page.tab(TEXT_COLUMN)
                     .put(Tone::Faint, "→")
                     .gap(1)
@@ -57,7 +58,8 @@ pub(super) fn draw_triggers(page: &mut TerminalPage, suite: &SuiteSummary, most:
     }
 }
 
-/// Each line shows how many of a case's trials failed. Cases that failed in the same way are shown once.
+/// Each line shows how many of a case's trials failed. Cases that failed in the same way are shown
+/// once.
 pub(super) fn draw_tasks(page: &mut TerminalPage, cases: &[(&str, &CaseSummary)], most: usize) {
     let mut failing: Vec<_> = cases
         .iter()
@@ -65,17 +67,17 @@ pub(super) fn draw_tasks(page: &mut TerminalPage, cases: &[(&str, &CaseSummary)]
         .collect();
     failing.sort_by_key(|(_, case)| case.passed);
     let mut groups: Vec<(&str, &CaseSummary, Vec<&str>)> = Vec::new();
-    let mut slots = HashMap::new();
+    let mut group_numbers = HashMap::new();
     for &&(name, case) in &failing {
         let how: Vec<_> = case
             .failures
             .iter()
             .map(|failure| (&failure.check, &failure.evidence))
             .collect();
-        let slot = *slots
+        let group_number = *group_numbers
             .entry((case.passed, case.measured, how))
             .or_insert(groups.len());
-        match groups.get_mut(slot) {
+        match groups.get_mut(group_number) {
             Some((_, _, alike)) => alike.push(name),
             None => groups.push((name, case, Vec::new())),
         }
@@ -96,10 +98,9 @@ pub(super) fn draw_tasks(page: &mut TerminalPage, cases: &[(&str, &CaseSummary)]
         };
         page.put(Tone::Strong, &name).gap(2).need(room, TEXT_COLUMN);
         quote(page, &case.prompt);
-        case.failures
-            .iter()
-            .take(page.cap(MOST_CHECKS))
-            .for_each(|failure| check(page, failure));
+        for failure in case.failures.iter().take(page.cap(MOST_CHECKS)) {
+            check(page, failure);
+        }
         page.more(4, case.failures.len(), page.cap(MOST_CHECKS), "check");
         if !alike.is_empty() {
             let alike = list(alike, page.cap(3));
@@ -107,16 +108,16 @@ pub(super) fn draw_tasks(page: &mut TerminalPage, cases: &[(&str, &CaseSummary)]
         }
     }
     page.more(2, failing.len(), shown, "failed case");
-    let hopeless: Vec<&str> = failing
+    let always_failing: Vec<&str> = failing
         .iter()
         .filter(|(_, case)| case.always_fails())
         .map(|(name, _)| *name)
         .collect();
-    if !hopeless.is_empty() && !page.verbose {
+    if !always_failing.is_empty() && !page.verbose {
         let text = format!(
             "{} failed in every repeat: {}",
-            count(hopeless.len(), "case"),
-            list(&hopeless, 3)
+            count(always_failing.len(), "case"),
+            list(&always_failing, 3)
         );
         page.gap(2)
             .put(Tone::Faint, "·")

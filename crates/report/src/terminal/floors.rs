@@ -10,7 +10,8 @@ use super::page::{TerminalPage, Tone};
 use super::{Style, problems, suite};
 use crate::words::{self, number};
 
-/// The view of `baseline`. `earlier` holds the floors measured last time, by suite id, and may be empty.
+/// The view of `baseline`. `earlier` holds the floors measured last time, by suite id, and may be
+/// empty.
 pub fn floors(
     proposal: &FloorProposal,
     earlier: &BTreeMap<String, Vec<Gate>>,
@@ -63,10 +64,8 @@ pub fn floors(
 }
 
 fn row(page: &mut TerminalPage, floor: &Floor, before: Option<f64>, is_diff: bool) {
-    let (lowest, highest) = (
-        number::percent(floor.lowest),
-        number::percent(floor.highest),
-    );
+    let lowest = number::percent(floor.lowest);
+    let highest = number::percent(floor.highest);
     let observed = if lowest == highest {
         lowest
     } else {

@@ -10,7 +10,7 @@ use skilltrial_summary::{
 
 use super::page::{TerminalPage, Tone, clip};
 use super::{Style, comparison, suite};
-use crate::words::{list, number};
+use crate::words::{gate, list, number};
 
 const MOST_SUITES: usize = 6;
 const MOST_CASES: usize = 5;
@@ -38,10 +38,9 @@ pub fn run_comparison(runs: &RunComparison, style: &Style) -> String {
             )
         });
     }
-    apart
-        .iter()
-        .take(cap)
-        .for_each(|suite| draw_suite(&mut page, suite));
+    for suite in apart.iter().take(cap) {
+        draw_suite(&mut page, suite);
+    }
     page.more(0, apart.len(), cap, "suite");
     for pool in &runs.pooled {
         page.blank();
@@ -59,11 +58,9 @@ pub fn run_comparison(runs: &RunComparison, style: &Style) -> String {
         ComparisonConclusion::NoChangeShown => (Tone::Strong, "NO CHANGE SHOWN"),
     };
     let total = |part: fn(&SuiteChange) -> usize| runs.suites.iter().map(part).sum::<usize>();
-    let (improved, regressed) = (
-        total(|it| it.improved.len()),
-        total(|it| it.regressed.len()),
-    );
-    let shared = count(total(|it| it.comparison.cases), "case");
+    let improved = total(|suite| suite.improved.len());
+    let regressed = total(|suite| suite.regressed.len());
+    let shared = count(total(|suite| suite.comparison.cases), "case");
     page.put(tone, verdict).gap(3).flow(
         Tone::Plain,
         &format!("{shared} in common: {improved} improved, {regressed} regressed"),
@@ -78,41 +75,30 @@ fn differences(page: &mut TerminalPage, runs: &RunComparison) {
         .map(difference)
         .filter(|words| seen.insert(words.clone()))
         .collect();
-    let differed = match words.is_empty() {
-        true if runs.suites.is_empty() => String::new(),
-        true => "nothing that is recorded: same skill, tests, model and agent".to_owned(),
-        false => list(words, page.cap(8)),
-    };
-    let is_real = runs
-        .model_source
-        .iter()
-        .all(|model_source| model_source.is_paid());
-    let simulated =
-        "a model picked from descriptions alone; such trials are compared only with their like";
-    let facts = [
-        ("differed", differed),
-        ("only older", list(&runs.only_in_older, page.cap(4))),
-        ("only newer", list(&runs.only_in_newer, page.cap(4))),
-        (
-            "! simulated",
-            if runs.model_source.contains(&ModelSource::Simulated) {
-                simulated
-            } else {
-                ""
-            }
-            .to_owned(),
-        ),
-        (
+    if !words.is_empty() {
+        fact(page, "differed", &list(words, page.cap(8)));
+    } else if !runs.suites.is_empty() {
+        let text = "nothing that is recorded: same skill, tests, model and agent";
+        fact(page, "differed", text);
+    }
+    fact(page, "only older", &list(&runs.only_in_older, page.cap(4)));
+    fact(page, "only newer", &list(&runs.only_in_newer, page.cap(4)));
+    if runs.model_source.contains(&ModelSource::Simulated) {
+        let text =
+            "a model picked from descriptions alone; such trials are compared only with their like";
+        fact(page, "! simulated", text);
+    }
+    if !runs.model_source.iter().all(|source| source.is_paid()) {
+        fact(
+            page,
             "! no model",
-            if is_real {
-                ""
-            } else {
-                "a run was scripted or a keyword estimate"
-            }
-            .to_owned(),
-        ),
-    ];
-    for (label, text) in facts.iter().filter(|(_, text)| !text.is_empty()) {
+            "a run was scripted or a keyword estimate",
+        );
+    }
+}
+
+fn fact(page: &mut TerminalPage, label: &str, text: &str) {
+    if !text.is_empty() {
         page.put(Tone::Faint, label).tab(14).flow(Tone::Plain, text);
     }
 }
@@ -144,19 +130,8 @@ fn draw_suite(page: &mut TerminalPage, change: &SuiteChange) {
     if change.comparison.cases > 0 {
         comparison::draw(page, &change.comparison, ArmRole::Candidate);
     }
-    for (metric, label) in crate::words::gate::TRIGGER_ROWS
-        .into_iter()
-        .filter(|_| change.kind == SuiteKind::Trigger)
-    {
-        if let Some(both) = change.metrics.get(metric) {
-            let [older, newer] =
-                [both.older, both.newer].map(|estimate| number::percent_if_any(estimate.value));
-            page.gap(2)
-                .put(Tone::Plain, label)
-                .right(29, Tone::Plain, &newer)
-                .gap(2)
-                .flow(Tone::Faint, &format!("was {older}"));
-        }
+    if change.kind == SuiteKind::Trigger {
+        trigger_rates(page, change);
     }
     moves(page, &[change], |_, case| &case.case);
     if !change.unmatched_cases.is_empty() {
@@ -169,6 +144,21 @@ fn draw_suite(page: &mut TerminalPage, change: &SuiteChange) {
     }
 }
 
+fn trigger_rates(page: &mut TerminalPage, change: &SuiteChange) {
+    for (metric, label) in gate::trigger_rows() {
+        if let Some(both) = change.metrics.get(metric) {
+            let [older, newer] =
+                [both.older, both.newer].map(|estimate| number::percent_if_any(estimate.value));
+            page.gap(2)
+                .put(Tone::Plain, label)
+                .right(29, Tone::Plain, &newer)
+                .gap(2)
+                .flow(Tone::Faint, &format!("was {older}"));
+        }
+    }
+}
+
+/// Lists the cases that regressed, then those that improved. `name` gives each case's label.
 fn moves<'s>(
     page: &mut TerminalPage,
     suites: &[&'s SuiteChange],

@@ -50,10 +50,10 @@ impl From<Status> for Tone {
 
 pub struct TerminalPage {
     text: String,
-    /// Where the next character goes, counting the spaces that are owed.
+    /// Where the next character goes, counting the pending spaces.
     column: usize,
     /// Spaces are written only once something follows them.
-    owed: usize,
+    pending_spaces: usize,
     colour: bool,
     width: usize,
     pub verbose: bool,
@@ -69,7 +69,7 @@ impl TerminalPage {
         Self {
             text: String::new(),
             column: 0,
-            owed: 0,
+            pending_spaces: 0,
             colour,
             width: width.clamp(NARROWEST, WIDEST),
             verbose,
@@ -96,8 +96,10 @@ impl TerminalPage {
             return self;
         }
         let text = neutralise(text);
-        self.text
-            .extend(std::iter::repeat_n(' ', std::mem::take(&mut self.owed)));
+        self.text.extend(std::iter::repeat_n(
+            ' ',
+            std::mem::take(&mut self.pending_spaces),
+        ));
         self.column += text.width();
         if self.colour {
             let style = tone.ansi_style();
@@ -109,7 +111,7 @@ impl TerminalPage {
     }
 
     pub fn gap(&mut self, spaces: usize) -> &mut Self {
-        self.owed += spaces;
+        self.pending_spaces += spaces;
         self.column += spaces;
         self
     }
@@ -143,7 +145,8 @@ impl TerminalPage {
 
     pub fn end(&mut self) -> &mut Self {
         self.text.push('\n');
-        (self.column, self.owed) = (0, 0);
+        self.column = 0;
+        self.pending_spaces = 0;
         self
     }
 
@@ -169,7 +172,9 @@ impl TerminalPage {
             if !line.is_empty() && line.width() + 1 + word.width() > self.room() {
                 self.put(tone, &std::mem::take(&mut line)).end().gap(indent);
             }
-            line.push_str(if line.is_empty() { "" } else { " " });
+            if !line.is_empty() {
+                line.push(' ');
+            }
             line.push_str(word);
         }
         self.put(tone, &line).end();
@@ -214,23 +219,26 @@ pub fn clip(text: &str, columns: usize) -> String {
 
 /// Breaks a word that no line can hold. Paths and addresses stay whole, so that they can be copied.
 fn pieces(word: &str, columns: usize) -> Vec<&str> {
+    if word.is_ascii() && word.contains('/') {
+        return vec![word];
+    }
     let mut pieces = Vec::new();
     let mut rest = word;
-    let is_copyable = word.is_ascii() && word.contains('/');
-    while !is_copyable && !rest.is_empty() {
+    while !rest.is_empty() {
         let (piece, after) = split_at_width(rest, columns.max(LEAST_ROOM));
         pieces.push(piece);
         rest = after;
     }
-    pieces.extend(is_copyable.then_some(word));
     pieces
 }
 
 fn split_at_width(text: &str, columns: usize) -> (&str, &str) {
     let mut used = 0;
-    let overflow = text.char_indices().find(|(_, character)| {
+    for (at, character) in text.char_indices() {
         used += character.width().unwrap_or(0);
-        used > columns
-    });
-    text.split_at(overflow.map_or(text.len(), |(at, _)| at))
+        if used > columns {
+            return text.split_at(at);
+        }
+    }
+    (text, "")
 }

@@ -10,7 +10,9 @@ use super::page::{TerminalPage, Tone, width};
 /// Every problem, in the order given: severity, place and code, then the message and its remedy.
 pub fn problems(problems: &[Problem], style: &Style) -> String {
     let mut page = TerminalPage::new(style);
-    problems.iter().for_each(|problem| draw(&mut page, problem));
+    for problem in problems {
+        draw(&mut page, problem);
+    }
     page.finish()
 }
 

@@ -43,7 +43,7 @@ pub(super) fn draw(page: &mut TerminalPage, summary: &Summary) {
     for text in summary
         .crowding
         .iter()
-        .flat_map(|it| words::crowding(it, names))
+        .flat_map(|crowding| words::crowding(crowding, names))
     {
         page.put(Tone::Doubtful, "! crowded")
             .tab(14)
@@ -56,59 +56,57 @@ pub(super) fn draw(page: &mut TerminalPage, summary: &Summary) {
     }
 }
 
-/// Draws nothing, and says so, if the matrix is too wide.
+/// Draws the matrix as a grid. If that is too wide, it draws nothing and returns false.
 fn grid(page: &mut TerminalPage, routing: &Routing) -> bool {
     let matrix = words::matrix(routing);
     let mut widths = Vec::new();
     for row in &matrix {
         widths.resize(row.len(), 0);
-        widths
-            .iter_mut()
-            .zip(row)
-            .for_each(|(widest, cell)| *widest = (*widest).max(width(cell) + 2));
+        for (widest, cell) in widths.iter_mut().zip(row) {
+            *widest = (*widest).max(width(cell) + 2);
+        }
     }
     if widths.iter().sum::<usize>() > page.room() {
         return false;
     }
     for (number, row) in matrix.iter().enumerate() {
-        let (tone, mut end) = (
-            if number == 0 {
-                Tone::Faint
-            } else {
-                Tone::Plain
-            },
-            0,
-        );
+        let tone = if number == 0 {
+            Tone::Faint
+        } else {
+            Tone::Plain
+        };
+        let mut end = 0;
         for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
             end += width;
-            _ = if column == 0 {
-                page.gap(2).put(tone, cell)
+            if column == 0 {
+                page.gap(2).put(tone, cell);
             } else {
-                page.right(end, tone, cell)
-            };
+                page.right(end, tone, cell);
+            }
         }
         page.end();
     }
     true
 }
 
-/// Each row's cells as a list, those with the most strays first.
+/// Each row's cells as a list, starting with the rows in which most went wrong.
 fn rows(page: &mut TerminalPage, routing: &Routing) {
-    let strays = |row: &RoutingRow| {
+    let mistakes = |row: &RoutingRow| {
         let right = row.expected.as_ref().map_or(row.nothing, |skill| {
             row.fired.get(skill).copied().unwrap_or(0)
         });
         row.fired.values().sum::<usize>() + row.nothing - right
     };
     let mut rows: Vec<_> = routing.rows.iter().collect();
-    rows.sort_by_key(|row| std::cmp::Reverse(strays(row)));
+    rows.sort_by_key(|row| std::cmp::Reverse(mistakes(row)));
     let label = rows
         .iter()
         .map(|row| width(words::meant_for(row)))
         .max()
         .unwrap_or(0)
         .min(WIDEST_LABEL);
-    let (cap, names) = (page.cap(MOST_ROWS), page.cap(MOST_NAMES));
+    let cap = page.cap(MOST_ROWS);
+    let names = page.cap(MOST_NAMES);
     for row in rows.iter().take(cap) {
         page.gap(2)
             .put(Tone::Plain, &clip(words::meant_for(row), label));

@@ -1,7 +1,7 @@
 //! The summary of a run, from its heading to its verdict.
 
 use skilltrial_core::text::count;
-use skilltrial_summary::{Status, Summary, Verdict};
+use skilltrial_summary::Summary;
 
 use super::page::{TerminalPage, Tone, clip, width};
 use super::{Style, agents, problems, routing, suites};
@@ -52,10 +52,8 @@ fn heading(page: &mut TerminalPage, summary: &Summary) {
             .iter()
             .flat_map(|setting| &setting.rehearsals)
         {
-            let (tools, tokens) = (
-                count(rehearsal.tools.len(), "tool"),
-                number::tokens(rehearsal.request_tokens as f64),
-            );
+            let tools = count(rehearsal.tools.len(), "tool");
+            let tokens = number::tokens(rehearsal.request_tokens as f64);
             let text = format!(
                 "{}: {tools}, about {tokens} tokens in the first request",
                 rehearsal.arm
@@ -119,13 +117,7 @@ fn gaps(page: &mut TerminalPage, summary: &Summary) {
 }
 
 fn verdict(page: &mut TerminalPage, summary: &Summary) {
-    let status = match summary.verdict {
-        _ if summary.was_interrupted() => Status::NotMeasured,
-        Verdict::Pass => Status::Pass,
-        Verdict::Fail | Verdict::Invalid => Status::Fail,
-        Verdict::NotMeasured => Status::NotMeasured,
-    };
-    page.put(status.into(), words::run::verdict(summary));
+    page.put(summary.status().into(), words::run::verdict(summary));
     for part in words::run::totals(summary) {
         page.gap(3).need(width(&part), 2).put(Tone::Plain, &part);
     }
@@ -141,7 +133,9 @@ fn verdict(page: &mut TerminalPage, summary: &Summary) {
             page.put(Tone::Strong, &words::command::of(step)).end();
         }
     }
-    if let Some(run) = summary.run.as_ref().filter(|_| !page.verbose) {
+    if let Some(run) = &summary.run
+        && !page.verbose
+    {
         label(page, "details:");
         page.put(Tone::Plain, &format!("skilltrial report {run} --verbose"))
             .end();

@@ -1,7 +1,7 @@
 //! One suite on one arm, in full.
 
 use skilltrial_core::text::count;
-use skilltrial_core::{Scope, SuiteKind};
+use skilltrial_core::{Metric, Scope, SuiteKind};
 use skilltrial_summary::{
     Comparison, Finding, FindingKind, GateResult, Metrics, Resources, Status, SuiteSummary,
 };
@@ -29,7 +29,7 @@ impl SuiteSection<'_> {
     pub fn status(&self) -> Status {
         let regression = self
             .comparison
-            .and_then(|it| it.gate)
+            .and_then(|comparison| comparison.gate)
             .filter(|&status| status > Status::Pass);
         self.suite
             .status()
@@ -67,8 +67,8 @@ pub(super) fn draw(page: &mut TerminalPage, section: &SuiteSection) {
         );
         gates.retain(|gate| !drawn.contains(gate));
     }
-    if let Some(turns) =
-        words::run::turns(suite).filter(|_| suite.kind == SuiteKind::Trigger || page.verbose)
+    if (suite.kind == SuiteKind::Trigger || page.verbose)
+        && let Some(turns) = words::run::turns(suite)
     {
         page.gap(2)
             .put(Tone::Plain, "fired in")
@@ -80,7 +80,7 @@ pub(super) fn draw(page: &mut TerminalPage, section: &SuiteSection) {
         None => per_trial(page, &suite.resources),
     }
     if suite.kind == SuiteKind::Task && suite.cases.len() == 1 {
-        // These come next, with their evidence.
+        // The failed checks are drawn below, with their evidence.
         gates.retain(|gate| !(gate.is_always_holds() && gate.status == Status::Fail));
     }
     draw_gates(page, gates);
@@ -121,36 +121,16 @@ pub(super) fn rates<'g>(
     kind: SuiteKind,
     gates: &[&'g GateResult],
 ) -> Vec<&'g GateResult> {
-    let gate_on = |metric: &str| {
-        gates
-            .iter()
-            .copied()
-            .find(|result| result.gate.metric.to_string() == metric)
+    let rows = match kind {
+        SuiteKind::Trigger => words::gate::trigger_rows(),
+        SuiteKind::Task => task_rows(metrics, gates),
     };
-    let mut rows = vec![("pass_rate", "pass rate")];
-    if kind == SuiteKind::Trigger {
-        rows = words::gate::TRIGGER_ROWS.to_vec();
-    } else {
-        let adds_something =
-            |metric| gate_on(metric).is_some() || metrics.get(metric) != metrics.get("pass_rate");
-        rows.extend(
-            [("score", "score"), ("accuracy", "right label")]
-                .into_iter()
-                .filter(|row| adds_something(row.0)),
-        );
-        if let Some(row) = rows
-            .iter_mut()
-            .find(|row| row.0 == "accuracy" && metrics.are_about_firing())
-        {
-            row.1 = "fires as expected";
-        }
-    }
     let mut drawn = Vec::new();
     for (metric, label) in rows {
-        let Some(estimate) = metrics.get(metric) else {
+        let Some(estimate) = metrics.get(&metric) else {
             continue;
         };
-        let result = gate_on(metric);
+        let result = gate_on(gates, &metric);
         let floor = result.map_or(0.0, |result| result.gate.floor);
         let value = estimate
             .value
@@ -171,23 +151,44 @@ pub(super) fn rates<'g>(
             .put(Tone::Plain, &format!("{floor:11}"))
             .gap(1)
             .symbol(result.status);
-        page.gap(1)
-            .need(metric.len(), 4)
-            .put(
-                Tone::Faint,
-                if kind == SuiteKind::Trigger {
-                    metric
-                } else {
-                    ""
-                },
-            )
-            .end();
+        let name = metric.to_string();
+        page.gap(1).need(name.len(), 4);
+        if kind == SuiteKind::Trigger {
+            page.put(Tone::Faint, &name);
+        }
+        page.end();
         if let Some(reason) = words::gate::reason(result) {
             page.gap(4).flow(Tone::Faint, &reason);
         }
         drawn.push(result);
     }
     drawn
+}
+
+/// The main metrics of a task suite, each with its name in words. A metric that has no gate and
+/// equals the pass rate is left out.
+fn task_rows(metrics: &Metrics, gates: &[&GateResult]) -> Vec<(Metric, &'static str)> {
+    let accuracy_label = if metrics.are_about_firing() {
+        "fires as expected"
+    } else {
+        "right label"
+    };
+    let mut rows = vec![(Metric::PassRate, "pass rate")];
+    for (metric, label) in [(Metric::Score, "score"), (Metric::Accuracy, accuracy_label)] {
+        if gate_on(gates, &metric).is_some()
+            || metrics.get(&metric) != metrics.get(Metric::PassRate)
+        {
+            rows.push((metric, label));
+        }
+    }
+    rows
+}
+
+fn gate_on<'g>(gates: &[&'g GateResult], metric: &Metric) -> Option<&'g GateResult> {
+    gates
+        .iter()
+        .copied()
+        .find(|result| result.gate.metric == *metric)
 }
 
 pub(super) fn per_trial(page: &mut TerminalPage, resources: &Resources) {
@@ -218,7 +219,7 @@ fn findings(page: &mut TerminalPage, findings: &[&Finding]) {
     for finding in findings {
         let is_shown = match finding.kind {
             _ if page.verbose => true,
-            // The lines above have said these.
+            // The rates and failures above already show these findings.
             Regressed | Missed | AlsoMissed | FiredWrongly | CheckFails | Harms | CostOfGain
             | FailsEveryRepeat => false,
             // The author asked for these by giving the skill a purpose.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use skilltrial_core::text::count;
-use skilltrial_core::{ArmRole, SuiteKind};
+use skilltrial_core::{ArmRole, Metric, SuiteKind};
 use skilltrial_summary::{Direction, Finding, Pool, Status, Summary};
 
 use super::page::{TerminalPage, Tone, clip};
@@ -45,10 +45,9 @@ pub(super) fn draw(page: &mut TerminalPage, summary: &Summary) {
         suite::draw(page, section);
     }
     page.blank();
-    brief
-        .iter()
-        .take(MOST_ONE_LINERS)
-        .for_each(|section| one_liner(page, section));
+    for section in brief.iter().take(MOST_ONE_LINERS) {
+        one_liner(page, section);
+    }
     page.more(0, brief.len(), MOST_ONE_LINERS, "suite");
 
     for pool in &summary.pools {
@@ -64,7 +63,7 @@ pub(super) fn draw(page: &mut TerminalPage, summary: &Summary) {
     }
 }
 
-/// One for each arm, but for baselines that are shown beside the arm that is compared with them.
+/// A section for each arm. A baseline has none, since it is shown beside the arm under test.
 fn sections(summary: &Summary) -> Vec<SuiteSection<'_>> {
     let suites: HashMap<_, _> = summary
         .suites
@@ -74,35 +73,35 @@ fn sections(summary: &Summary) -> Vec<SuiteSection<'_>> {
     let comparisons: HashMap<_, _> = summary
         .comparisons
         .iter()
-        .map(|it| ((&it.suite, &it.arm), it))
+        .map(|comparison| ((&comparison.suite, &comparison.arm), comparison))
         .collect();
     let baselines: HashSet<_> = summary
         .comparisons
         .iter()
-        .map(|it| (&it.suite, &it.against))
+        .map(|comparison| (&comparison.suite, &comparison.against))
         .collect();
     let mut findings: HashMap<_, Vec<&Finding>> = HashMap::new();
-    summary
-        .findings
-        .iter()
-        .for_each(|it| findings.entry((&it.suite, &it.arm)).or_default().push(it));
+    for finding in &summary.findings {
+        findings
+            .entry((&finding.suite, &finding.arm))
+            .or_default()
+            .push(finding);
+    }
     let has_several = |kind: SuiteKind| {
         summary
             .suites
             .iter()
-            .filter(|it| it.kind == kind)
-            .map(|it| &it.id)
+            .filter(|suite| suite.kind == kind)
+            .map(|suite| &suite.id)
             .collect::<HashSet<_>>()
             .len()
             > 1
     };
-    let (several_triggers, several_tasks) = (
-        has_several(SuiteKind::Trigger),
-        has_several(SuiteKind::Task),
-    );
+    let several_triggers = has_several(SuiteKind::Trigger);
+    let several_tasks = has_several(SuiteKind::Task);
 
     let mut sections = Vec::new();
-    for arms in summary.suites.chunk_by(|a, b| a.id == b.id) {
+    for arms in summary.by_suite() {
         let is_shown = |key, role| {
             role == ArmRole::Candidate
                 || comparisons.contains_key(&key)
@@ -120,15 +119,22 @@ fn sections(summary: &Summary) -> Vec<SuiteSection<'_>> {
             } else {
                 several_tasks
             };
-            let names = [
-                needs_id.then_some(&suite.id),
-                (shown.len() > 1).then_some(&suite.arm),
-            ];
+            let mut names = Vec::new();
+            if needs_id {
+                names.push(&suite.id);
+            }
+            if shown.len() > 1 {
+                names.push(&suite.arm);
+            }
             sections.push(SuiteSection {
-                name: words::list(names.into_iter().flatten(), 2),
+                name: words::list(names, 2),
                 suite,
                 comparison,
-                baseline: comparison.and_then(|it| suites.get(&(&it.suite, &it.against)).copied()),
+                baseline: comparison.and_then(|comparison| {
+                    suites
+                        .get(&(&comparison.suite, &comparison.against))
+                        .copied()
+                }),
                 findings: findings.remove(&key).unwrap_or_default(),
             });
         }
@@ -138,8 +144,8 @@ fn sections(summary: &Summary) -> Vec<SuiteSection<'_>> {
 
 fn one_liner(page: &mut TerminalPage, section: &SuiteSection) {
     let (name, metric) = match section.suite.kind {
-        SuiteKind::Trigger => ("accuracy", "accuracy"),
-        SuiteKind::Task => ("pass rate", "pass_rate"),
+        SuiteKind::Trigger => ("accuracy", Metric::Accuracy),
+        SuiteKind::Task => ("pass rate", Metric::PassRate),
     };
     let title = if section.name.is_empty() {
         &section.suite.id
@@ -153,7 +159,7 @@ fn one_liner(page: &mut TerminalPage, section: &SuiteSection) {
     page.right(
         48,
         Tone::Plain,
-        &number::percent_if_any(section.suite.value(metric)),
+        &number::percent_if_any(section.suite.value(&metric)),
     );
     if let Some(estimate) = section.suite.metrics.get(metric) {
         page.gap(2).put(Tone::Faint, &number::interval(estimate));
@@ -214,20 +220,22 @@ fn draw_pool(page: &mut TerminalPage, pool: &Pool, members: &[&SuiteSection]) {
                 .flow(Tone::Plain, &format!("{} {words}", count(number, "suite")));
         }
     }
-    let worse = members.iter().filter(|it| {
-        it.comparison
-            .is_some_and(|it| it.pass_rate.verdict == Direction::Worse)
+    let worse = members.iter().filter(|section| {
+        section
+            .comparison
+            .is_some_and(|comparison| comparison.pass_rate.verdict == Direction::Worse)
     });
     let worse = words::list(worse.map(|section| &section.suite.id), MOST_POOLED_FAILURES);
     if !worse.is_empty() {
         page.gap(2)
             .flow_under(4, Tone::Bad, &format!("worse than the baseline: {worse}"));
     }
-    let cases = members.iter().flat_map(|it| {
-        it.suite
+    let cases = members.iter().flat_map(|section| {
+        section
+            .suite
             .cases
             .iter()
-            .map(|case| (it.suite.id.as_str(), case))
+            .map(|case| (section.suite.id.as_str(), case))
     });
     failures::draw_tasks(page, &cases.collect::<Vec<_>>(), MOST_POOLED_FAILURES);
 }

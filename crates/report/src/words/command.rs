@@ -75,7 +75,8 @@ impl AcceptedFlags {
 }
 
 fn quote(word: &str) -> String {
-    // `shell_quote` would also quote `KEY=a,b` and words in other alphabets, which read better bare.
+    // `shell_quote` would also quote `KEY=a,b` and words in other alphabets, which read better
+    // bare.
     let is_plain = |character: char| character.is_alphanumeric() || "_-./:@+,=".contains(character);
     if !word.is_empty() && word.chars().all(is_plain) {
         return word.to_owned();

@@ -16,45 +16,38 @@ pub fn rows(comparison: &Comparison) -> Vec<(&'static str, BenchmarkChange, Unit
         tokens,
         cost_usd,
     } = comparison.benchmark;
-    let used = |name, change: BenchmarkChange, unit: Unit| {
-        // Between amounts too small to print, a percentage is only noise.
-        let is_printable = [change.arm, change.against]
-            .iter()
-            .flatten()
-            .all(|it| unit(it.mean) != unit(0.0));
-        (
-            name,
-            change,
-            unit,
-            if is_printable {
-                number::relative(&change)
-            } else {
-                String::new()
-            },
-        )
-    };
-    let rows = [
-        (
-            "pass rate",
-            pass_rate,
-            number::percent as Unit,
-            number::delta(&comparison.pass_rate.delta),
-        ),
-        (
-            "score",
-            score,
-            number::percent,
-            number::delta(&comparison.score.delta),
-        ),
-        used("time", time_seconds, number::seconds),
-        used("tokens", tokens, number::tokens),
-        used("cost", cost_usd, number::dollars),
+    let pass_rate_delta = number::delta(&comparison.pass_rate.delta);
+    let mut rows = vec![(
+        "pass rate",
+        pass_rate,
+        number::percent as Unit,
+        pass_rate_delta,
+    )];
+    let is_known = |change: &BenchmarkChange| change.arm.is_some() || change.against.is_some();
+    if is_known(&score) && score != pass_rate {
+        let score_delta = number::delta(&comparison.score.delta);
+        rows.push(("score", score, number::percent, score_delta));
+    }
+    let resources: [(_, _, Unit); 3] = [
+        ("time", time_seconds, number::seconds),
+        ("tokens", tokens, number::tokens),
+        ("cost", cost_usd, number::dollars),
     ];
-    let is_known = |change: &BenchmarkChange| change.arm.or(change.against).is_some();
-    let is_repeat = |name| name == "score" && score == pass_rate;
-    rows.into_iter()
-        .filter(|(name, change, ..)| *name == "pass rate" || is_known(change) && !is_repeat(*name))
-        .collect()
+    for (name, change, unit) in resources {
+        if is_known(&change) {
+            rows.push((name, change, unit, relative_change(&change, unit)));
+        }
+    }
+    rows
+}
+
+/// Empty if either amount is too small to print, since a percentage is then only noise.
+fn relative_change(change: &BenchmarkChange, unit: Unit) -> String {
+    let mut spreads = change.arm.iter().chain(&change.against);
+    if spreads.any(|spread| unit(spread.mean) == unit(0.0)) {
+        return String::new();
+    }
+    number::relative(change)
 }
 
 pub fn direction(direction: Direction) -> &'static str {
@@ -85,7 +78,8 @@ pub fn verdict(comparison: &Comparison) -> String {
 
 /// What must be read with the verdict.
 pub fn caveats(comparison: &Comparison) -> Vec<String> {
-    let (effect, score) = (&comparison.pass_rate, &comparison.score);
+    let effect = &comparison.pass_rate;
+    let score = &comparison.score;
     let mut caveats = Vec::new();
     if effect.verdict == Direction::NotShown
         && (effect.delta.low > Some(0.0) || effect.delta.high.is_some_and(|high| high < 0.0))
@@ -114,9 +108,12 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
             )),
         });
     }
-    if let (Direction::NotShown, Some(p)) = (effect.verdict, score.p) {
+    if effect.verdict == Direction::NotShown
+        && let Some(p) = score.p
+    {
         if score.verdict != Direction::NotShown {
-            let (shown, p) = (direction(score.verdict), number::p_value(p));
+            let shown = direction(score.verdict);
+            let p = number::p_value(p);
             caveats.push(format!(
                 "the score is {shown} ({p}), though that decides nothing"
             ));
@@ -167,10 +164,12 @@ pub fn blind(comparison: &Comparison) -> Option<[String; 2]> {
         comparison.arm,
         number::p_value(blind.p)
     );
-    let criteria = blind
-        .criteria
-        .iter()
-        .map(|it| format!("{} {:.1} to {:.1}", it.name, it.arm, it.against));
+    let criteria = blind.criteria.iter().map(|criterion| {
+        format!(
+            "{} {:.1} to {:.1}",
+            criterion.name, criterion.arm, criterion.against
+        )
+    });
     Some([tally, super::list(criteria, usize::MAX)])
 }
 
@@ -188,7 +187,7 @@ pub fn detectable(detectable: &Detectable) -> String {
         .map(|repeats| format!("--repeats {repeats}"));
     let ways: Vec<String> = repeats
         .into_iter()
-        .chain(detectable.cases_needed.map(|it| count(it, "case")))
+        .chain(detectable.cases_needed.map(|cases| count(cases, "case")))
         .collect();
     if ways.is_empty() || detectable.effect == Some(detectable.smaller_effect) {
         return now;

@@ -7,12 +7,14 @@ use skilltrial_summary::{GateResult, Status};
 use super::{list, number};
 
 /// The main metrics of a trigger suite, each with its name in words.
-pub const TRIGGER_ROWS: [(&str, &str); 4] = [
-    ("recall.yes", "fires when it should"),
-    ("recall.no", "quiet when it should"),
-    ("precision.yes", "right when it fires"),
-    ("accuracy", "right overall"),
-];
+pub fn trigger_rows() -> Vec<(Metric, &'static str)> {
+    vec![
+        (Metric::recall_yes(), "fires when it should"),
+        (Metric::recall_no(), "quiet when it should"),
+        (Metric::precision_yes(), "right when it fires"),
+        (Metric::Accuracy, "right overall"),
+    ]
+}
 
 pub fn symbol(status: Status) -> &'static str {
     match status {
@@ -64,7 +66,9 @@ pub fn subject(gate: &Gate, check: Option<&str>) -> String {
 /// The whole gate in one sentence, without its symbol.
 pub fn sentence(result: &GateResult) -> String {
     let gate = &result.gate;
-    if let (true, Some(check)) = (result.is_always_holds(), &result.check) {
+    if result.is_always_holds()
+        && let Some(check) = &result.check
+    {
         let check = one_line(check);
         return match (result.status, result.value) {
             (Status::Pass, _) => check,
@@ -81,21 +85,18 @@ pub fn sentence(result: &GateResult) -> String {
     let value = result
         .value
         .map_or(number::UNDEFINED.to_owned(), |value| amount(gate, value));
-    let worst = if gate.scope == Scope::EveryCase {
+    let qualifier = if result.with_competing {
+        " with the other skills' requests as negatives"
+    } else if gate.scope == Scope::EveryCase {
         " at worst"
     } else {
         ""
-    };
-    let worst = if result.with_competing {
-        " with the other skills' requests as negatives"
-    } else {
-        worst
     };
     let reason = reason(result)
         .map(|reason| format!("; {reason}"))
         .unwrap_or_default();
     format!(
-        "{}: {value}{worst}, floor {}{reason}",
+        "{}: {value}{qualifier}, floor {}{reason}",
         subject(gate, result.check.as_deref()),
         floor(gate)
     )
@@ -121,7 +122,7 @@ pub fn reason(result: &GateResult) -> Option<String> {
         }
         _ if result.lacks_denominator() => {
             let label = result.gate.metric.label().unwrap_or_default();
-            let never = if label == "yes" {
+            let never = if result.gate.metric == Metric::precision_yes() {
                 "nothing fired".to_owned()
             } else {
                 format!("{label} was never observed")

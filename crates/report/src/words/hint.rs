@@ -1,4 +1,4 @@
-//! What the way in which a test went usually means.
+//! Hints on what a test's result usually means, and what to try.
 
 pub fn label(should_trigger: bool) -> &'static str {
     if should_trigger {

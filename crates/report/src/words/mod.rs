@@ -10,8 +10,8 @@ pub mod review;
 pub mod routing;
 pub mod run;
 
-/// Makes text safe to print: characters that would command a terminal or reorder a line become visible
-/// escapes such as `\u{1b}`. Line breaks are escaped too, and a tab becomes a space.
+/// Makes text safe to print: characters that would command a terminal or reorder a line become
+/// visible escapes such as `\u{1b}`. Line breaks are escaped too, and a tab becomes a space.
 pub fn neutralise(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {

@@ -26,7 +26,7 @@ pub fn percent_beside(share: f64, floor: f64) -> String {
     format!("{}%", points_apart_from(share, &[0.0, 1.0, floor]))
 }
 
-/// With the decimals that its author gave it.
+/// A share as a percentage, with the decimals that its author gave it.
 pub fn exact_percent(share: f64) -> String {
     format!("{}%", (share * 1e6).round() / 1e4)
 }
@@ -59,10 +59,12 @@ pub fn signed_points(share: f64) -> String {
 }
 
 fn signed(value: f64, size: String) -> String {
-    match value {
-        _ if value.abs() < 1e-9 => size,
-        _ if value > 0.0 => format!("+{size}"),
-        _ => format!("−{size}"),
+    if value.abs() < 1e-9 {
+        size
+    } else if value > 0.0 {
+        format!("+{size}")
+    } else {
+        format!("−{size}")
     }
 }
 
@@ -150,8 +152,12 @@ pub type Unit = fn(f64) -> String;
 
 /// The mean, marked with `≥` if it is a lower bound.
 pub fn mean(spread: Option<Spread>, unit: Unit) -> String {
-    spread.map_or(UNDEFINED.to_owned(), |it| {
-        format!("{}{}", if it.at_least { "≥" } else { "" }, unit(it.mean))
+    spread.map_or(UNDEFINED.to_owned(), |spread| {
+        format!(
+            "{}{}",
+            if spread.at_least { "≥" } else { "" },
+            unit(spread.mean)
+        )
     })
 }
 

@@ -11,7 +11,10 @@ pub fn agreement(judge: &JudgeAgreement) -> Option<String> {
     let JudgeAgreement {
         reviewed, upheld, ..
     } = *judge;
-    let share = (reviewed > 0).then(|| number::percent(upheld as f64 / reviewed as f64))?;
+    if reviewed == 0 {
+        return None;
+    }
+    let share = number::percent(upheld as f64 / reviewed as f64);
     Some(format!(
         "the judge agreed with a person in {upheld} of {} ({share})",
         count(reviewed, "reviewed verdict")
@@ -24,28 +27,35 @@ pub fn choices(
     by_person: &[Preference],
     by_judge: &[Preference],
 ) -> Option<String> {
-    let is_here = |it: &&Preference| {
-        (&it.suite, &it.arm, &it.against)
+    let is_here = |choice: &&Preference| {
+        (&choice.suite, &choice.arm, &choice.against)
             == (&comparison.suite, &comparison.arm, &comparison.against)
     };
     let chosen: Vec<_> = by_person.iter().filter(is_here).collect();
-    chosen.first()?;
+    if chosen.is_empty() {
+        return None;
+    }
     let [wins, losses, ties] = [Winner::Arm, Winner::Against, Winner::Tie].map(|winner| {
         chosen
             .iter()
-            .filter(|it| it.winner() == Some(winner))
+            .filter(|choice| choice.winner() == Some(winner))
             .count()
     });
-    let agrees = |mine: &&Preference| {
-        Some(by_judge.iter().find(|it| it.is_same_pair(mine))?.winner()? == mine.winner()?)
-    };
-    let both: Vec<bool> = chosen.iter().filter_map(agrees).collect();
-    let agreed = both.iter().filter(|agrees| **agrees).count();
-    let judge = (!both.is_empty())
-        .then(|| format!("; the judge chose the same in {agreed} of {}", both.len()));
+    let mut compared = 0;
+    let mut agreed = 0;
+    for choice in chosen {
+        let judged = by_judge.iter().find(|other| other.is_same_pair(choice));
+        if let (Some(judge), Some(person)) = (judged.and_then(Preference::winner), choice.winner())
+        {
+            compared += 1;
+            agreed += usize::from(judge == person);
+        }
+    }
     let arm = &comparison.arm;
-    Some(format!(
-        "chosen blind by a person, {arm} won {wins}, lost {losses} and tied {ties}{}",
-        judge.unwrap_or_default()
-    ))
+    let mut text =
+        format!("chosen blind by a person, {arm} won {wins}, lost {losses} and tied {ties}");
+    if compared > 0 {
+        text += &format!("; the judge chose the same in {agreed} of {compared}");
+    }
+    Some(text)
 }

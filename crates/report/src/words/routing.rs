@@ -10,30 +10,23 @@ use super::{list, number};
 
 /// The matrix as text, with its header first.
 pub fn matrix(routing: &Routing) -> Vec<Vec<String>> {
-    let header = ["meant for", "trials"]
-        .into_iter()
-        .chain(routing.skills.iter().map(String::as_str));
-    let rows = routing.rows.iter().map(|row| {
-        let fired = routing
-            .skills
-            .iter()
-            .map(|skill| row.fired.get(skill).copied().unwrap_or(0));
-        let cells = fired.chain([row.nothing]).map(|trials| {
-            if trials == 0 {
-                "·".into()
-            } else {
-                trials.to_string()
-            }
-        });
-        [meant_for(row).to_owned(), row.trials.to_string()]
-            .into_iter()
-            .chain(cells)
-            .collect()
-    });
-    [header.chain(["nothing"]).map(String::from).collect()]
-        .into_iter()
-        .chain(rows)
-        .collect()
+    let mut header = vec!["meant for".to_owned(), "trials".to_owned()];
+    header.extend(routing.skills.iter().cloned());
+    header.push("nothing".to_owned());
+    let cell = |trials: usize| match trials {
+        0 => "·".to_owned(),
+        _ => trials.to_string(),
+    };
+    let mut matrix = vec![header];
+    for row in &routing.rows {
+        let mut cells = vec![meant_for(row).to_owned(), row.trials.to_string()];
+        for skill in &routing.skills {
+            cells.push(cell(row.fired.get(skill).copied().unwrap_or(0)));
+        }
+        cells.push(cell(row.nothing));
+        matrix.push(cells);
+    }
+    matrix
 }
 
 pub fn meant_for(row: &RoutingRow) -> &str {
@@ -42,9 +35,14 @@ pub fn meant_for(row: &RoutingRow) -> &str {
 
 /// `pdf 12, docx 3, nothing 1`, for a matrix too wide to draw.
 pub fn fired(row: &RoutingRow, most: usize) -> String {
-    let nothing = (row.nothing > 0).then(|| format!("nothing {}", row.nothing));
-    let skills = (!row.fired.is_empty()).then(|| by_count(&row.fired, most));
-    list(skills.into_iter().chain(nothing), 2)
+    let mut parts = Vec::new();
+    if !row.fired.is_empty() {
+        parts.push(by_count(&row.fired, most));
+    }
+    if row.nothing > 0 {
+        parts.push(format!("nothing {}", row.nothing));
+    }
+    parts.join(", ")
 }
 
 pub fn taken_by(miss: &MissedRequest) -> String {
@@ -73,14 +71,16 @@ pub fn overlap(overlap: &Overlap) -> String {
         took: [by_one, by_other],
         together,
     } = overlap;
-    let took = |rival, trials: usize, owner| {
-        (trials > 0).then(|| format!("{rival} took {} meant for {owner}", count(trials, "trial")))
-    };
-    let both = (*together > 0).then(|| format!("both fired in {}", count(*together, "trial")));
-    let parts: Vec<_> = [took(one, *by_one, other), took(other, *by_other, one), both]
-        .into_iter()
-        .flatten()
-        .collect();
+    let mut parts = Vec::new();
+    for (rival, trials, owner) in [(one, *by_one, other), (other, *by_other, one)] {
+        if trials > 0 {
+            let trials = count(trials, "trial");
+            parts.push(format!("{rival} took {trials} meant for {owner}"));
+        }
+    }
+    if *together > 0 {
+        parts.push(format!("both fired in {}", count(*together, "trial")));
+    }
     format!("{one} and {other}: {}", parts.join("; "))
 }
 

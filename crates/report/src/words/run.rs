@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use skilltrial_core::text::count;
 use skilltrial_core::{ArmRole, Listed, ModelSource, Rehearsal, SuiteKind};
-use skilltrial_summary::{Resources, Status, SuiteSummary, Summary, TrialCounts, Verdict};
+use skilltrial_summary::{Resources, RunConclusion, Status, SuiteSummary, Summary, TrialCounts};
 
 use super::{list, number};
 
@@ -62,44 +62,44 @@ pub fn model_caveat(source: ModelSource) -> Option<(&'static str, &'static str)>
 /// Whether the skills were offered as they should be, and what the agent showed the model.
 pub fn rehearsal(summary: &Summary) -> Option<(bool, String)> {
     let rehearsals = &summary.setting.as_ref()?.rehearsals;
-    let bare: BTreeSet<&String> = summary
+    let without_skill: BTreeSet<&String> = summary
         .suites
         .iter()
         .filter(|suite| suite.role == ArmRole::WithoutSkill)
         .map(|suite| &suite.arm)
         .collect();
-    let (baselines, others): (Vec<&Rehearsal>, Vec<_>) =
-        rehearsals.iter().partition(|it| bare.contains(&it.arm));
-    let offers = |rehearsals: &[&Rehearsal], listed| -> BTreeSet<String> {
-        let offers = rehearsals.iter().flat_map(|rehearsal| &rehearsal.offers);
-        offers
-            .filter(|offer| offer.listed == listed)
-            .map(|offer| offer.skill.clone())
-            .collect()
-    };
+    let (baselines, others): (Vec<&Rehearsal>, Vec<_>) = rehearsals
+        .iter()
+        .partition(|rehearsal| without_skill.contains(&rehearsal.arm));
     let faults = [
         (Listed::InPart, "listed in part"),
         (Listed::NameOnly, "listed by name only"),
         (Listed::Absent, "not listed"),
     ];
-    let fault = |(listed, words)| {
-        let agents = others
-            .iter()
-            .filter(|it| !offers(&[it], listed).is_empty())
-            .map(|it| it.agent.to_string());
-        let is_one_agent = others
-            .iter()
-            .all(|it| Some(it.agent) == others.first().map(|first| first.agent));
-        let on = if is_one_agent {
-            String::new()
-        } else {
-            format!(" on {}", list(BTreeSet::from_iter(agents), 4))
-        };
-        Some(offers(&others, listed))
-            .filter(|it| !it.is_empty())
-            .map(|it| format!("{} {words}{on}", list(it, 3)))
-    };
-    let mut parts: Vec<String> = faults.into_iter().filter_map(fault).collect();
+    let has_one_agent = others.windows(2).all(|pair| pair[0].agent == pair[1].agent);
+    let mut parts = Vec::new();
+    for (listed, words) in faults {
+        let mut skills = BTreeSet::new();
+        let mut agents = BTreeSet::new();
+        for rehearsal in &others {
+            for offer in rehearsal
+                .offers
+                .iter()
+                .filter(|offer| offer.listed == listed)
+            {
+                skills.insert(&offer.skill);
+                agents.insert(rehearsal.agent.to_string());
+            }
+        }
+        if skills.is_empty() {
+            continue;
+        }
+        let mut part = format!("{} {words}", list(skills, 3));
+        if !has_one_agent {
+            part += &format!(" on {}", list(agents, 4));
+        }
+        parts.push(part);
+    }
     let mut is_sound = parts.is_empty();
     let among = count(
         rehearsals
@@ -110,7 +110,7 @@ pub fn rehearsal(summary: &Summary) -> Option<(bool, String)> {
     );
     match parts.last_mut() {
         Some(last) => last.push_str(&format!(" among {among}")),
-        None if offers(&others, Listed::InFull).is_empty() => {
+        None if others.iter().all(|rehearsal| rehearsal.offers.is_empty()) => {
             parts.push(format!("the agent starts and lists {among}"))
         }
         None => parts.push(format!("listed in full among {among}")),
@@ -118,7 +118,7 @@ pub fn rehearsal(summary: &Summary) -> Option<(bool, String)> {
     if !baselines.is_empty() {
         let is_absent = baselines
             .iter()
-            .flat_map(|it| &it.offers)
+            .flat_map(|rehearsal| &rehearsal.offers)
             .all(|offer| offer.listed == Listed::Absent);
         is_sound &= is_absent;
         parts.push(
@@ -142,62 +142,44 @@ pub fn kind(kind: SuiteKind) -> &'static str {
 
 /// `20 requests × 3, firing within 4 turns`.
 pub fn size(suite: &SuiteSummary) -> String {
-    let cases = count(
-        suite.cases.len(),
-        if suite.kind == SuiteKind::Trigger {
-            "request"
-        } else {
-            "case"
-        },
-    );
-    let window = suite
-        .window
-        .map(|turns| format!(", firing within {}", count(turns as usize, "turn")));
-    let TrialCounts {
-        planned, skipped, ..
-    } = suite.trials;
-    let partial = suite.partial.then(|| {
-        format!(
-            "; partial, {} of {}",
-            planned - skipped,
-            count(planned, "trial")
-        )
-    });
-    format!(
-        "{cases} × {}{}{}",
-        suite.repeats,
-        window.unwrap_or_default(),
-        partial.unwrap_or_default()
-    )
+    let noun = match suite.kind {
+        SuiteKind::Trigger => "request",
+        SuiteKind::Task => "case",
+    };
+    let mut text = format!("{} × {}", count(suite.cases.len(), noun), suite.repeats);
+    if let Some(turns) = suite.window {
+        text += &format!(", firing within {}", count(turns as usize, "turn"));
+    }
+    if suite.partial {
+        let started = suite.trials.planned - suite.trials.skipped;
+        let planned = count(suite.trials.planned, "trial");
+        text += &format!("; partial, {started} of {planned}");
+    }
+    text
 }
 
 /// `turn 1 (28 trials), turn 3 (2)`, or `None` if the skill never fired.
 pub fn turns(suite: &SuiteSummary) -> Option<String> {
-    let turns = suite
-        .fired_in_turn
-        .iter()
-        .enumerate()
-        .map(|(position, (turn, &trials))| {
-            format!(
-                "turn {turn} ({})",
-                if position == 0 {
-                    count(trials, "trial")
-                } else {
-                    trials.to_string()
-                }
-            )
-        });
-    Some(list(turns, 8)).filter(|turns| !turns.is_empty())
+    let mut parts = Vec::new();
+    for (turn, &trials) in &suite.fired_in_turn {
+        if parts.is_empty() {
+            parts.push(format!("turn {turn} ({})", count(trials, "trial")));
+        } else {
+            parts.push(format!("turn {turn} ({trials})"));
+        }
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    Some(list(parts, 8))
 }
 
 /// What `--until-decided` left out, and at what risk.
 pub fn partial(summary: &Summary) -> Option<String> {
-    let (
-        partial,
-        TrialCounts {
-            planned, skipped, ..
-        },
-    ) = (summary.partial?, summary.trials);
+    let partial = summary.partial?;
+    let TrialCounts {
+        planned, skipped, ..
+    } = summary.trials;
     let left_out = if partial.needs_no_more {
         "were not needed"
     } else {
@@ -214,24 +196,25 @@ pub fn partial(summary: &Summary) -> Option<String> {
 
 /// `12s, 38k tokens, $0.041`, or `None` if no trial ran.
 pub fn per_trial(resources: &Resources) -> Option<String> {
-    let time = number::seconds(resources.time_seconds?.mean);
-    let tokens = resources
-        .tokens
-        .map(|_| format!("{} tokens", number::mean(resources.tokens, number::tokens)));
-    let cost = resources
-        .cost_usd
-        .map(|_| number::mean(resources.cost_usd, number::dollars));
-    Some(list([Some(time), tokens, cost].into_iter().flatten(), 3))
+    let mut parts = vec![number::seconds(resources.time_seconds?.mean)];
+    if resources.tokens.is_some() {
+        let tokens = number::mean(resources.tokens, number::tokens);
+        parts.push(format!("{tokens} tokens"));
+    }
+    if resources.cost_usd.is_some() {
+        parts.push(number::mean(resources.cost_usd, number::dollars));
+    }
+    Some(parts.join(", "))
 }
 
 pub fn verdict(summary: &Summary) -> &'static str {
-    match summary.verdict {
-        _ if summary.was_interrupted() => "INTERRUPTED",
-        _ if summary.is_complete_shard() => "MEASURED",
-        Verdict::Pass => "PASSED",
-        Verdict::Fail => "FAILED",
-        Verdict::NotMeasured => "NOT MEASURED",
-        Verdict::Invalid => "INVALID",
+    match summary.conclusion() {
+        RunConclusion::Interrupted => "INTERRUPTED",
+        RunConclusion::ShardMeasured => "MEASURED",
+        RunConclusion::Passed => "PASSED",
+        RunConclusion::Failed => "FAILED",
+        RunConclusion::NotMeasured => "NOT MEASURED",
+        RunConclusion::Invalid => "INVALID",
     }
 }
 
@@ -248,20 +231,21 @@ pub fn totals(summary: &Summary) -> Vec<String> {
     let mut parts = vec![gates(summary), trials(summary.trials)];
     if setting.model_source.is_paid() {
         parts.push(number::cost(summary.spend.cost));
-        let cached = summary.cache_share.filter(|share| *share > 0.0);
-        parts.extend(cached.map(|share| format!("{} of input cached", number::percent(share))));
+        if let Some(share) = summary.cache_share
+            && share > 0.0
+        {
+            parts.push(format!("{} of input cached", number::percent(share)));
+        }
     }
-    parts.extend(
-        setting
-            .duration_ms
-            .map(|ms| number::seconds(ms as f64 / 1000.0)),
-    );
-    parts.extend(model_source(summary).map(|(label, _)| format!("({label})")));
-    parts.extend(
-        summary
-            .partial
-            .map(|it| format!("(partial, {} risk)", number::percent(it.risk))),
-    );
+    if let Some(milliseconds) = setting.duration_ms {
+        parts.push(number::seconds(milliseconds as f64 / 1000.0));
+    }
+    if let Some((label, _)) = model_source(summary) {
+        parts.push(format!("({label})"));
+    }
+    if let Some(partial) = summary.partial {
+        parts.push(format!("(partial, {} risk)", number::percent(partial.risk)));
+    }
     parts
 }
 
@@ -271,7 +255,7 @@ fn gates(summary: &Summary) -> String {
     }
     let regressions = summary
         .all_comparisons()
-        .filter_map(|it| it.gate)
+        .filter_map(|comparison| comparison.gate)
         .filter(|&status| status > Status::Pass);
     let statuses: Vec<Status> = summary
         .gates()

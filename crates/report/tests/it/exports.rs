@@ -1,3 +1,5 @@
+//! The CSV, Markdown and skill-creator exports.
+
 use serde_json::{Value, json};
 use skilltrial_core::{ArmRole, Cost};
 use skilltrial_report::{SkillCreatorExport, csv, markdown, skill_creator_files};

@@ -1,3 +1,5 @@
+//! The `--json` document of a run.
+
 use serde_json::{Value, json};
 use skilltrial_core::{Code, Problem, Unmeasured};
 use skilltrial_report::SummaryDocument;
@@ -68,7 +70,8 @@ fn the_document_has_its_fixed_keys() {
         document["trials"],
         json!({ "planned": 8, "measured": 6, "unmeasured": 1, "skipped": 1, "reused": 4 })
     );
-    let (suite, comparison) = (&document["suites"][1], &document["comparisons"][0]);
+    let suite = &document["suites"][1];
+    let comparison = &document["comparisons"][0];
     assert_eq!(
         [&suite["id"], &suite["kind"], &suite["arm"]],
         ["evals", "task", "without_skill"]

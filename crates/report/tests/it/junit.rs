@@ -1,3 +1,5 @@
+//! The JUnit report.
+
 use skilltrial_core::{ArmRole, Gate, Part};
 use skilltrial_report::junit;
 use skilltrial_summary::RunConclusion;

@@ -1,3 +1,5 @@
+//! Tests of the views of a run.
+
 mod exports;
 #[path = "../../../summary/tests/it/fixture.rs"]
 mod fixture;

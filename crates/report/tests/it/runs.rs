@@ -93,10 +93,9 @@ pub fn hostile() -> FixtureRun {
         .each_result(|result| {
             result.model = Some(HOSTILE.into());
             result.grades[0].outcome = Outcome::scored(false, HOSTILE);
-            result
-                .unmeasured
-                .iter_mut()
-                .for_each(|fault| fault.detail = HOSTILE.into());
+            if let Some(fault) = &mut result.unmeasured {
+                fault.detail = HOSTILE.into();
+            }
         });
     run.manifest.plan.paths = vec![HOSTILE.into()];
     run.manifest.problems.push(

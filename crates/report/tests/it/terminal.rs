@@ -1,3 +1,5 @@
+//! The terminal views.
+
 use std::collections::BTreeMap;
 
 use insta::assert_snapshot;
@@ -50,10 +52,11 @@ fn a_typical_run_in_full() {
 fn a_run_that_was_decided_early() {
     let mut run = triggers(&["+0"; 60]);
     run.manifest.plan.draw_seed = Some(7);
-    let (mut draw, mut drawn) = (EarlyDecider::new(&run.manifest.plan).unwrap(), Vec::new());
-    while let Some(slot) = draw.wanted() {
-        draw.start(slot);
-        draw.record(slot, &run.results[slot.case]);
+    let mut decider = EarlyDecider::new(&run.manifest.plan).unwrap();
+    let mut drawn = Vec::new();
+    while let Some(slot) = decider.wanted() {
+        decider.start(slot);
+        decider.record(slot, &run.results[slot.case]);
         drawn.push(TrialResult {
             ending: Ending::WindowClosed,
             ..run.results[slot.case].clone()
@@ -70,7 +73,7 @@ fn a_run_that_was_decided_early() {
 fn a_time_too_short_to_print_has_no_percentage() {
     let run = tasks(&["1"])
         .without(&["0"])
-        .each_result(|it| it.duration_ms = it.spend.tokens.total() / 1000);
+        .each_result(|result| result.duration_ms = result.spend.tokens.total() / 1000);
     let view = view(&run, PLAIN);
     assert!(
         view.lines()

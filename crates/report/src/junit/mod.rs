@@ -1,38 +1,15 @@
-//! A run as JUnit XML: a test case for each gate and each trial. Only what failed the run is a failure.
+//! A run as JUnit XML: a test case for each gate and each trial. Only what failed the run is a
+//! failure.
 
-use quick_xml::escape::escape;
-use skilltrial_core::text::{cut_middle, one_line, shorten};
+mod xml;
+
+use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{ArmRole, Manifest, Metric, PlannedCheck, Problem, Scope, TrialResult};
 use skilltrial_summary::trials::{ArmTrials, CaseTrials, Mark, MarkedTrial, line_up};
 use skilltrial_summary::{Comparison, GateResult, Status, SuiteSummary, Summary, Verdict};
 
-use crate::words::{self, neutralise};
-
-const MOST_DETAIL_BYTES: usize = 4000;
-
-struct TestSuite {
-    name: String,
-    properties: Vec<(&'static str, String)>,
-    cases: Vec<TestCase>,
-}
-
-struct TestCase {
-    class: String,
-    name: String,
-    milliseconds: u64,
-    result: TestOutcome,
-    message: String,
-    details: String,
-}
-
-/// All but `Passed` carry the `type` that is shown beside the message.
-#[derive(Clone, Copy)]
-enum TestOutcome {
-    Passed,
-    Failure(&'static str),
-    Error(&'static str),
-    Skipped(&'static str),
-}
+use crate::words;
+use xml::{TestCase, TestOutcome, TestSuite, document};
 
 /// `summary` is that of the manifest and the results.
 pub fn junit(summary: &Summary, manifest: &Manifest, results: &[TrialResult]) -> String {
@@ -116,19 +93,16 @@ fn gates(summary: &Summary) -> TestSuite {
             words::comparison::verdict(comparison),
         ))
     };
-    let of_suites = summary
-        .suites
-        .iter()
-        .flat_map(|it| it.gates.iter().map(|gate| floor(&title(it), gate)));
-    let mut cases: Vec<_> = of_suites
-        .chain(
-            summary
-                .overall_gate
-                .iter()
-                .map(|gate| floor("overall", gate)),
-        )
-        .chain(summary.all_comparisons().filter_map(no_worse))
-        .collect();
+    let mut cases = Vec::new();
+    for suite in &summary.suites {
+        for gate in &suite.gates {
+            cases.push(floor(&title(suite), gate));
+        }
+    }
+    if let Some(gate) = &summary.overall_gate {
+        cases.push(floor("overall", gate));
+    }
+    cases.extend(summary.all_comparisons().filter_map(no_worse));
     // CI shows a file with no failure and no error as green, which only a run that exits 0 may be.
     if !summary.conclusion().is_success()
         && cases
@@ -259,9 +233,12 @@ fn outcome(
             .pools
             .iter()
             .filter(|pool| pool.suites.contains(&suite.id));
-        let own = summary.comparisons.iter().filter(|it| it.suite == suite.id);
+        let own = summary
+            .comparisons
+            .iter()
+            .filter(|comparison| comparison.suite == suite.id);
         own.chain(pooled.filter_map(|pool| pool.comparison.as_ref()))
-            .any(|it| it.arm == suite.arm && it.gate == Some(Status::Fail))
+            .any(|comparison| comparison.arm == suite.arm && comparison.gate == Some(Status::Fail))
     };
     if summary.verdict == Verdict::Fail
         && (failed.any(|gate| counts_against(gate, case, trial)) || has_regressed())
@@ -307,121 +284,4 @@ fn counts_against(result: &GateResult, case: &CaseTrials, trial: &MarkedTrial) -
                 metric => expected.is_some() || !metric.is_classification(),
             }
     })
-}
-
-impl TestCase {
-    fn new(class: &str, name: String, result: TestOutcome, message: String) -> Self {
-        Self {
-            class: class.to_owned(),
-            name,
-            milliseconds: 0,
-            result,
-            message,
-            details: String::new(),
-        }
-    }
-
-    fn xml(&self) -> String {
-        let (class, name, time) = (
-            line(&self.class),
-            line(&self.name),
-            seconds(self.milliseconds),
-        );
-        let start = format!(r#"    <testcase classname="{class}" name="{name}" time="{time}""#);
-        let (element, kind) = match self.result {
-            TestOutcome::Passed if self.message.is_empty() => return format!("{start}/>\n"),
-            TestOutcome::Passed => {
-                return format!(
-                    "{start}><system-out>{}</system-out></testcase>\n",
-                    line(&self.message)
-                );
-            }
-            TestOutcome::Failure(kind) => ("failure", kind),
-            TestOutcome::Error(kind) => ("error", kind),
-            TestOutcome::Skipped(kind) => ("skipped", kind),
-        };
-        let message = line(&shorten(&one_line(&self.message), 500));
-        let details = Vec::from_iter(
-            cut_middle(&self.details, MOST_DETAIL_BYTES)
-                .lines()
-                .map(line),
-        )
-        .join("\n");
-        format!(
-            "{start}>\n      <{element} type=\"{kind}\" message=\"{message}\">{details}</{element}>\n    </testcase>\n"
-        )
-    }
-}
-
-fn document(summary: &Summary, suites: Vec<TestSuite>) -> String {
-    let duration = summary
-        .setting
-        .as_ref()
-        .and_then(|setting| setting.duration_ms)
-        .unwrap_or(0);
-    let all = counts(suites.iter().flat_map(|suite| &suite.cases));
-    let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    xml += &format!(
-        "<testsuites name=\"skilltrial\" {all} time=\"{}\">\n",
-        seconds(duration)
-    );
-    for TestSuite {
-        name,
-        properties,
-        cases,
-    } in suites.iter().filter(|suite| !suite.cases.is_empty())
-    {
-        let skipped = cases
-            .iter()
-            .filter(|case| matches!(case.result, TestOutcome::Skipped(_)))
-            .count();
-        let time = seconds(
-            cases
-                .iter()
-                .fold(0, |sum, case| case.milliseconds.saturating_add(sum)),
-        );
-        let (name, counts) = (line(name), counts(cases.iter()));
-        xml += &format!(
-            "  <testsuite name=\"{name}\" {counts} skipped=\"{skipped}\" time=\"{time}\">\n"
-        );
-        if !properties.is_empty() {
-            let property = |(name, value): &(_, String)| {
-                format!(
-                    "      <property name=\"{name}\" value=\"{}\"/>\n",
-                    line(value)
-                )
-            };
-            xml += &format!(
-                "    <properties>\n{}    </properties>\n",
-                String::from_iter(properties.iter().map(property))
-            );
-        }
-        xml.extend(cases.iter().map(TestCase::xml));
-        xml += "  </testsuite>\n";
-    }
-    xml + "</testsuites>\n"
-}
-
-fn counts<'a>(cases: impl Iterator<Item = &'a TestCase> + Clone) -> String {
-    let failures = cases
-        .clone()
-        .filter(|case| matches!(case.result, TestOutcome::Failure(_)))
-        .count();
-    let errors = cases
-        .clone()
-        .filter(|case| matches!(case.result, TestOutcome::Error(_)))
-        .count();
-    format!(
-        r#"tests="{}" failures="{failures}" errors="{errors}""#,
-        cases.count()
-    )
-}
-
-fn seconds(milliseconds: u64) -> String {
-    format!("{}.{:03}", milliseconds / 1000, milliseconds % 1000)
-}
-
-/// XML cannot hold control characters or the two non-characters, even escaped.
-fn line(text: &str) -> String {
-    escape(neutralise(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into_owned()
 }

@@ -1,12 +1,15 @@
 //! The summary as Markdown, for a pull request or a job's page.
 
+mod page;
+
 use std::collections::HashMap;
 
-use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{ArmRole, Problem, SuiteKind};
+use skilltrial_core::text::shorten;
+use skilltrial_core::{ArmRole, Metric, Problem, SuiteKind};
 use skilltrial_summary::{Comparison, SuiteSummary, Summary};
 
-use crate::words::{self, neutralise, number};
+use crate::words::{self, number};
+pub use page::MarkdownPage;
 
 const MOST_FAILURES: usize = 20;
 
@@ -48,27 +51,30 @@ pub fn markdown(summary: &Summary) -> String {
     let comparisons: HashMap<_, _> = summary
         .comparisons
         .iter()
-        .map(|it| ((&it.suite, &it.arm), it))
+        .map(|comparison| ((&comparison.suite, &comparison.arm), comparison))
         .collect();
-    for arms in summary.suites.chunk_by(|a, b| a.id == b.id) {
+    for arms in summary.by_suite() {
         draw_suite(&mut page, arms);
         for arm in arms {
-            comparisons
-                .get(&(&arm.id, &arm.arm))
-                .into_iter()
-                .for_each(|it| draw_comparison(&mut page, it));
+            if let Some(comparison) = comparisons.get(&(&arm.id, &arm.arm)) {
+                draw_comparison(&mut page, comparison);
+            }
         }
-        arms.iter()
-            .filter(|arm| arm.role == ArmRole::Candidate)
-            .for_each(|arm| draw_failures(&mut page, arm));
+        for arm in arms {
+            if arm.role == ArmRole::Candidate {
+                draw_failures(&mut page, arm);
+            }
+        }
     }
 
     draw_routing(&mut page, summary);
 
-    let findings = summary
-        .findings
-        .iter()
-        .map(|it| format!("{}, {}: {}; {}", it.suite, it.arm, it.message, it.advice));
+    let findings = summary.findings.iter().map(|finding| {
+        format!(
+            "{}, {}: {}; {}",
+            finding.suite, finding.arm, finding.message, finding.advice
+        )
+    });
     page.list(Some((2, "Findings")), findings);
     let gaps = summary.unmeasured.iter().map(|gap| {
         let detail = gap
@@ -103,23 +109,42 @@ fn draw_suite(page: &mut MarkdownPage, arms: &[SuiteSummary]) {
         [name.to_owned()].into_iter().chain(cells).collect()
     };
     let mut rows = vec![row("Metric (95% interval)", &|arm| Some(arm.arm.clone()))];
-    let names: &[&str] = match first.kind {
-        SuiteKind::Trigger => &["recall.yes", "recall.no", "precision.yes", "accuracy"],
-        SuiteKind::Task => &["pass_rate", "score", "accuracy", "macro_f1"],
+    let metrics = match first.kind {
+        SuiteKind::Trigger => [
+            Metric::recall_yes(),
+            Metric::recall_no(),
+            Metric::precision_yes(),
+            Metric::Accuracy,
+        ],
+        SuiteKind::Task => [
+            Metric::PassRate,
+            Metric::Score,
+            Metric::Accuracy,
+            Metric::MacroF1,
+        ],
     };
-    for name in names
-        .iter()
-        .filter(|name| first.metrics.get(**name).is_some())
-    {
-        rows.push(row(name, &|arm| arm.metrics.get(*name).map(number::rate)));
+    for metric in &metrics {
+        if first.metrics.get(metric).is_some() {
+            rows.push(row(&metric.to_string(), &|arm| {
+                arm.metrics.get(metric).map(number::rate)
+            }));
+        }
     }
     for category in first.categories.keys() {
         rows.push(row(&format!("{category:?} score").to_lowercase(), &|arm| {
             arm.categories.get(category).map(number::rate)
         }));
     }
-    if let Some(k) = first.reliability.last().map(|it| it.k).filter(|&k| k > 1) {
-        let at_k = |arm: &SuiteSummary| arm.reliability.iter().find(|it| it.k == k).copied();
+    if let Some(last) = first.reliability.last()
+        && last.k > 1
+    {
+        let k = last.k;
+        let at_k = |arm: &SuiteSummary| {
+            arm.reliability
+                .iter()
+                .find(|reliability| reliability.k == k)
+                .copied()
+        };
         rows.push(row(&format!("pass@{k}"), &|arm| {
             Some(number::percent(at_k(arm)?.pass_at_k))
         }));
@@ -135,41 +160,29 @@ fn draw_suite(page: &mut MarkdownPage, arms: &[SuiteSummary]) {
     }));
     page.table(&rows);
 
-    let gates = arms
-        .iter()
-        .flat_map(|arm| arm.gates.iter().map(move |gate| (arm, gate)));
-    page.list(
-        None,
-        gates.map(|(arm, gate)| {
-            let arm = if arms.len() > 1 {
-                format!("{}: ", arm.arm)
-            } else {
-                String::new()
-            };
-            format!(
-                "{} {arm}{}",
-                words::gate::symbol(gate.status),
-                words::gate::sentence(gate)
-            )
-        }),
-    );
-    if first.kind == SuiteKind::Task && !first.checks.is_empty() {
-        let held = |position, arm: &SuiteSummary| {
-            arm.checks
-                .get(position)
-                .map(|it: &skilltrial_summary::CheckSummary| format!("{}/{}", it.held, it.measured))
+    let mut gates = Vec::new();
+    for arm in arms {
+        let prefix = if arms.len() > 1 {
+            format!("{}: ", arm.arm)
+        } else {
+            String::new()
         };
-        let checks = first
-            .checks
-            .iter()
-            .enumerate()
-            .map(|(position, check)| row(&check.description, &|arm| held(position, arm)));
-        page.table(
-            &[row("Check", &|arm| Some(arm.arm.clone()))]
-                .into_iter()
-                .chain(checks)
-                .collect::<Vec<_>>(),
-        );
+        for gate in &arm.gates {
+            let symbol = words::gate::symbol(gate.status);
+            gates.push(format!("{symbol} {prefix}{}", words::gate::sentence(gate)));
+        }
+    }
+    page.list(None, gates.into_iter());
+
+    if first.kind == SuiteKind::Task && !first.checks.is_empty() {
+        let mut rows = vec![row("Check", &|arm| Some(arm.arm.clone()))];
+        for (position, check) in first.checks.iter().enumerate() {
+            rows.push(row(&check.description, &|arm| {
+                let check = arm.checks.get(position)?;
+                Some(format!("{}/{}", check.held, check.measured))
+            }));
+        }
+        page.table(&rows);
     }
 }
 
@@ -192,25 +205,22 @@ fn draw_comparison(page: &mut MarkdownPage, comparison: &Comparison) {
         ]);
     }
     page.table(&rows);
-    page.list(
-        None,
-        [words::comparison::verdict(comparison)]
-            .into_iter()
-            .chain(words::comparison::caveats(comparison))
-            .chain(
-                words::comparison::blind(comparison)
-                    .into_iter()
-                    .flatten()
-                    .filter(|line| !line.is_empty()),
-            ),
-    );
+    let mut lines = vec![words::comparison::verdict(comparison)];
+    lines.extend(words::comparison::caveats(comparison));
+    if let Some([tally, criteria]) = words::comparison::blind(comparison) {
+        lines.push(tally);
+        if !criteria.is_empty() {
+            lines.push(criteria);
+        }
+    }
+    page.list(None, lines.into_iter());
 }
 
 fn draw_failures(page: &mut MarkdownPage, suite: &SuiteSummary) {
     let failures: Vec<_> = suite
         .cases
         .iter()
-        .flat_map(|case| case.failures.iter().map(move |it| (case, it)))
+        .flat_map(|case| case.failures.iter().map(move |failure| (case, failure)))
         .collect();
     if failures.is_empty() {
         return;
@@ -276,12 +286,12 @@ fn draw_routing(page: &mut MarkdownPage, summary: &Summary) {
     let crowding = summary
         .crowding
         .iter()
-        .flat_map(|it| words::routing::crowding(it, MOST_FAILURES));
+        .flat_map(|crowding| words::routing::crowding(crowding, MOST_FAILURES));
     page.list(Some((2, "Crowded listing")), crowding);
     let agreement = summary
         .agreement
         .iter()
-        .map(|it| words::routing::agreement(it, MOST_FAILURES));
+        .map(|agreement| words::routing::agreement(agreement, MOST_FAILURES));
     page.list(Some((2, "Simulated selection")), agreement);
 }
 
@@ -304,102 +314,4 @@ fn problem(problem: &Problem) -> String {
         "{:?}{place} ({}): {}{remedy}",
         problem.severity, problem.code, problem.message
     )
-}
-
-/// All text passes through here, and is escaped on the way.
-#[derive(Default)]
-pub struct MarkdownPage(String);
-
-impl MarkdownPage {
-    pub fn finish(mut self) -> String {
-        self.0.truncate(self.0.trim_end().len() + 1);
-        self.0
-    }
-
-    /// Lines as they are, in a fence that they cannot close.
-    pub fn code(&mut self, language: &str, text: &str) {
-        let longest = text
-            .split(|character| character != '`')
-            .map(str::len)
-            .max()
-            .unwrap_or(0);
-        let fence = "`".repeat(longest.max(2) + 1);
-        let lines: String = text.lines().map(|line| neutralise(line) + "\n").collect();
-        self.0
-            .push_str(&format!("{fence}{language}\n{lines}{fence}\n\n"));
-    }
-
-    pub fn heading(&mut self, level: usize, text: &str) {
-        self.0
-            .push_str(&format!("{} {}\n\n", "#".repeat(level), escape(text)));
-    }
-
-    pub fn paragraph(&mut self, text: &str) {
-        if !text.is_empty() {
-            self.0.push_str(&format!("{}\n\n", escape_block(text)));
-        }
-    }
-
-    /// The heading is left out with the list, if that is empty.
-    pub fn list(&mut self, heading: Option<(usize, &str)>, items: impl Iterator<Item = String>) {
-        let items: String = items
-            .map(|item| format!("- {}\n", escape_block(&item)))
-            .collect();
-        if !items.is_empty() {
-            heading
-                .into_iter()
-                .for_each(|(level, text)| self.heading(level, text));
-            self.0.push_str(&format!("{items}\n"));
-        }
-    }
-
-    /// The first row is the header.
-    pub fn table(&mut self, rows: &[Vec<String>]) {
-        for (number, row) in rows.iter().enumerate() {
-            self.0
-                .extend(row.iter().map(|cell| format!("| {} ", escape(cell))));
-            self.0.push_str("|\n");
-            if number == 0 {
-                self.0.push_str(&format!("{}|\n", "|---".repeat(row.len())));
-            }
-        }
-        self.0.push('\n');
-    }
-}
-
-fn escape(text: &str) -> String {
-    let characters: Vec<char> = neutralise(&one_line(text)).chars().collect();
-    let is_word = |at: Option<usize>| {
-        at.and_then(|at| characters.get(at))
-            .is_some_and(|it| it.is_alphanumeric())
-    };
-    let mut escaped = String::new();
-    for (at, &character) in characters.iter().enumerate() {
-        let is_markup = match character {
-            '_' => !is_word(at.checked_sub(1)) || !is_word(Some(at + 1)),
-            _ => "\\`*[]<>|#~&$".contains(character),
-        };
-        escaped.extend(is_markup.then_some('\\'));
-        escaped.push(character);
-        // A word joiner, so that a posted report notifies nobody whom an agent happened to name.
-        if character == '@' && !is_word(at.checked_sub(1)) {
-            escaped.push_str("&#8288;");
-        }
-    }
-    escaped
-}
-
-/// For text that starts a line, where it could also begin a list or a rule.
-fn escape_block(text: &str) -> String {
-    let mut escaped = escape(text);
-    let digits = escaped.bytes().take_while(u8::is_ascii_digit).count();
-    let markers: &[u8] = if digits > 0 { b".)" } else { b"-+=" };
-    if escaped
-        .as_bytes()
-        .get(digits)
-        .is_some_and(|next| markers.contains(next))
-    {
-        escaped.insert(digits, '\\');
-    }
-    escaped
 }
