@@ -1,4 +1,5 @@
-//! Times the summary of 100,000 trials: `cargo run --release -p skilltrial-summary --example speed`.
+//! Times the summary of 100,000 trials:
+//! `cargo run --release -p skilltrial-summary --example speed`.
 
 #[path = "../tests/it/fixture.rs"]
 mod fixture;
@@ -10,7 +11,8 @@ use fixture::{FixtureRun, tasks, triggers};
 fn main() {
     let cycle =
         |cases: [&'static str; 2], count| cases.into_iter().cycle().take(count).collect::<Vec<_>>();
-    let (own, bare) = ("111 110 111 101 E", "100 111 010 111 110");
+    let own = "111 110 111 101 E";
+    let bare = "100 111 010 111 110";
     let one_case = |run: FixtureRun, number| {
         run.suite(&format!("task-{number}"), &[own])
             .without(&[bare])

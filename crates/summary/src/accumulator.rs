@@ -210,7 +210,7 @@ impl<'a> MetricAccumulator<'a> {
     }
 }
 
-/// `None` unless the metric is one of classification.
+/// The figure of a classification metric. It is `None` for any other metric.
 pub(crate) fn classification_figure(labels: &Confusion, metric: &Metric) -> Option<Figure> {
     Some(match metric {
         Metric::Accuracy => labels.accuracy(),

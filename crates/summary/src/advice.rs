@@ -240,7 +240,7 @@ fn needs_tuning(suite: &SuiteSummary, summary: &Summary) -> bool {
         && (is_below(Metric::Accuracy, GOOD_ACCURACY) || is_below(Metric::recall_yes(), GOOD_RECALL))
 }
 
-/// Authoring works on one skill at a time, so the paths of a run of several give way to the suite's skill.
+/// Authoring works on one skill at a time, so a run of several is narrowed to this suite's skill.
 fn narrow_to_skill(
     arguments: &RunArguments,
     suite: &SuiteSummary,

@@ -16,7 +16,8 @@ pub struct BlindTally {
     /// The ties in which the choice changed with the order of the outputs.
     pub order_flips: usize,
     pub unmeasured: usize,
-    /// From a sign test over cases, since a case's repeats tend to go the same way. It decides nothing.
+    /// The p-value of a sign test over cases, since a case's repeats tend to go the same way. It
+    /// decides nothing.
     pub p: f64,
     pub verdict: Direction,
     pub criteria: Vec<CriterionMeans>,
@@ -43,41 +44,45 @@ pub struct BlindChoice {
 
 impl BlindTally {
     pub(crate) fn new(preferences: &[&Preference]) -> Option<Self> {
-        let choices: Vec<BlindChoice> = preferences
-            .iter()
-            .map(|preference| BlindChoice::new(preference))
-            .collect();
+        if preferences.is_empty() {
+            return None;
+        }
+        let mut choices = Vec::new();
+        let mut order_flips = 0;
+        for preference in preferences {
+            choices.push(BlindChoice::new(preference));
+            if let PreferenceOutcome::Judged {
+                orders_agree: false,
+                ..
+            } = preference.outcome
+            {
+                order_flips += 1;
+            }
+        }
         let chosen = |winner| {
             choices
                 .iter()
                 .filter(|choice| choice.winner == winner)
                 .count()
         };
-        let flipped = |it: &&&Preference| {
-            matches!(
-                it.outcome,
-                PreferenceOutcome::Judged {
-                    orders_agree: false,
-                    ..
-                }
-            )
-        };
         let tails = sign_test(preferences, &choices).test();
-        let verdict = match tails {
-            _ if tails.better <= RISK => Direction::Better,
-            _ if tails.worse <= RISK => Direction::Worse,
-            _ => Direction::NotShown,
+        let verdict = if tails.better <= RISK {
+            Direction::Better
+        } else if tails.worse <= RISK {
+            Direction::Worse
+        } else {
+            Direction::NotShown
         };
-        (!preferences.is_empty()).then(|| Self {
+        Some(Self {
             wins: chosen(Some(Winner::Arm)),
             losses: chosen(Some(Winner::Against)),
             ties: chosen(Some(Winner::Tie)),
-            order_flips: preferences.iter().filter(flipped).count(),
+            order_flips,
             unmeasured: chosen(None),
             p: tails.p(),
             verdict,
             criteria: criteria(preferences),
-            choices: choices.clone(),
+            choices,
         })
     }
 }
@@ -133,18 +138,20 @@ fn criteria(preferences: &[&Preference]) -> Vec<CriterionMeans> {
             continue;
         };
         for criterion in criteria {
-            scores
-                .entry(&criterion.name)
-                .or_default()
-                .extend([(criterion.arm, criterion.against)]);
+            let (arm, against) = scores.entry(&criterion.name).or_default();
+            arm.push(criterion.arm);
+            against.push(criterion.against);
         }
     }
-    let means = scores.into_iter().map(|(name, (arm, against))| {
-        Some(CriterionMeans {
-            name: name.clone(),
-            arm: mean(&arm)?,
-            against: mean(&against)?,
-        })
-    });
-    means.flatten().collect()
+    let mut means = Vec::new();
+    for (name, (arm, against)) in scores {
+        if let (Some(arm), Some(against)) = (mean(&arm), mean(&against)) {
+            means.push(CriterionMeans {
+                name: name.clone(),
+                arm,
+                against,
+            });
+        }
+    }
+    means
 }

@@ -8,7 +8,7 @@ use skilltrial_core::{PlannedCheck, Source};
 
 use crate::trials::{CaseTrials, Mark, NO, PassCount, YES, is_counted, is_trigger};
 
-/// The stored trial has the whole of each.
+// A summary keeps only excerpts. The stored trial has the whole prompt and all the evidence.
 const MOST_PROMPT_CHARACTERS: usize = 400;
 const MOST_EVIDENCE_BYTES: usize = 2000;
 const MOST_PIECES_OF_EVIDENCE: usize = 5;
@@ -34,7 +34,8 @@ pub struct CheckFailure {
     pub measured: usize,
     /// What differing evidence the repeats gave.
     pub evidence: Vec<String>,
-    /// For a `skill_triggered` check, the skill that it is about and whether that should have fired.
+    /// For a `skill_triggered` check, the skill that it is about and whether that should have
+    /// fired.
     pub skill: Option<String>,
     pub should_trigger: Option<bool>,
     /// The other skills that fired in the trials where that one should have and did not.
@@ -48,14 +49,13 @@ pub(crate) fn excerpt(prompt: &str) -> String {
 impl CaseSummary {
     pub(crate) fn new(case: &CaseTrials) -> Self {
         let PassCount { passed, measured } = case.pass_count();
-        let checks = case
-            .case
-            .checks
-            .iter()
-            .enumerate()
-            .filter(|(_, check)| is_counted(check));
-        let failures =
-            checks.map(|(position, check)| CheckFailure::of_check(case, position, check));
+        let mut failures = vec![CheckFailure::of_forfeits(case)];
+        for (position, check) in case.case.checks.iter().enumerate() {
+            if is_counted(check) {
+                failures.push(CheckFailure::of_check(case, position, check));
+            }
+        }
+        failures.retain(|failure| failure.failed > 0);
         Self {
             id: case.case.id.clone(),
             prompt: excerpt(&case.case.prompt),
@@ -63,11 +63,7 @@ impl CaseSummary {
             should_trigger: case.should_trigger(),
             passed,
             measured,
-            failures: [CheckFailure::of_forfeits(case)]
-                .into_iter()
-                .chain(failures)
-                .filter(|it| it.failed > 0)
-                .collect(),
+            failures,
         }
     }
 
@@ -90,43 +86,38 @@ impl CheckFailure {
 
     fn of_forfeits(case: &CaseTrials) -> Self {
         let mut failure = Self::NONE;
-        for result in case
-            .trials
-            .iter()
-            .filter(|trial| trial.pass().is_some())
-            .filter_map(|trial| trial.usable_result())
-        {
+        for trial in &case.trials {
+            let Some(result) = trial.usable_result() else {
+                continue;
+            };
+            if trial.pass().is_none() {
+                continue;
+            }
             failure.measured += 1;
-            result
-                .forfeited
-                .iter()
-                .for_each(|reason| failure.add(reason));
+            if let Some(reason) = &result.forfeited {
+                failure.add(reason);
+            }
         }
         failure
     }
 
     fn of_check(case: &CaseTrials, position: usize, check: &PlannedCheck) -> Self {
-        let should_trigger = match check
-            .expected_label
-            .as_deref()
-            .filter(|_| is_trigger(check))
-        {
-            Some(YES) => Some(true),
-            Some(NO) => Some(false),
+        let should_trigger = match check.expected_label.as_deref() {
+            Some(YES) if is_trigger(check) => Some(true),
+            Some(NO) if is_trigger(check) => Some(false),
             _ => None,
         };
         let mut failure = Self {
+            check: Some(check.description.clone()),
+            skill: check.skill.clone(),
             should_trigger,
             ..Self::NONE
         };
         for trial in &case.trials {
-            let Some(result) = trial
-                .usable_result()
-                .filter(|result| result.forfeited.is_none())
-            else {
+            let Some(result) = trial.unforfeited_result() else {
                 continue;
             };
-            let Some(&(_, Mark::Scored { held, evidence, .. })) = trial.marks.get(position) else {
+            let Some(Mark::Scored { held, evidence, .. }) = trial.mark(position) else {
                 continue;
             };
             failure.measured += 1;
@@ -134,23 +125,20 @@ impl CheckFailure {
                 continue;
             }
             failure.add(evidence);
-            if should_trigger == Some(true) {
-                let others = result.activations.iter().filter(|other| {
-                    check
-                        .skill
-                        .as_ref()
-                        .is_none_or(|skill| other.skill != *skill)
-                });
-                failure
-                    .fired_instead
-                    .extend(others.map(|other| other.skill.to_string()));
+            if should_trigger != Some(true) {
+                continue;
+            }
+            for activation in &result.activations {
+                if check
+                    .skill
+                    .as_ref()
+                    .is_none_or(|skill| activation.skill != *skill)
+                {
+                    failure.fired_instead.insert(activation.skill.to_string());
+                }
             }
         }
-        Self {
-            check: Some(check.description.clone()),
-            skill: check.skill.clone(),
-            ..failure
-        }
+        failure
     }
 
     fn add(&mut self, evidence: &str) {

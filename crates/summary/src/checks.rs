@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
-use skilltrial_core::{Category, CheckKind, Format, Grade, Grader, PlannedCheck};
+use skilltrial_core::{Category, CheckKind, Format, PlannedCheck};
 use skilltrial_stats::Series;
 
 use crate::accumulator::MetricAccumulator;
-use crate::trials::{ArmTrials, MarkedTrial, holds, is_counted};
+use crate::trials::{ArmTrials, CaseTrials, Mark, is_counted};
 use crate::{ConfusionCell, IntervalEstimate, Metrics};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -25,19 +25,6 @@ pub struct CheckSummary {
     pub confusion: Vec<ConfusionCell>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct JudgeAgreement {
-    pub models: BTreeSet<String>,
-    /// Verdicts that were put to more than one vote.
-    pub voted: usize,
-    pub unanimous: usize,
-    /// The share of their votes that went with the verdict.
-    pub agreement: Option<f64>,
-    /// Its verdicts on which a person gave one too, and those of them in which the two agree.
-    pub reviewed: usize,
-    pub upheld: usize,
-}
-
 /// What makes the checks of different cases the same check.
 #[derive(PartialEq, Eq, Hash)]
 enum CheckIdentity<'a> {
@@ -46,10 +33,19 @@ enum CheckIdentity<'a> {
     Wording(CheckKind, &'a str),
 }
 
+/// The marks of one check, over all the cases that have it.
+struct CheckGroup<'a> {
+    /// The check as the first case words it.
+    check: &'a PlannedCheck,
+    accumulator: MetricAccumulator<'a>,
+    /// The numbers of the cases in which it held in one repeat and failed in another.
+    flipping_cases: BTreeSet<usize>,
+}
+
 /// Every arm of a suite gives the same checks in the same order.
-pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
-    let mut slots = HashMap::new();
-    let mut groups: Vec<(&PlannedCheck, MetricAccumulator, BTreeSet<usize>)> = Vec::new();
+pub(crate) fn summarize(arm: &ArmTrials) -> Vec<CheckSummary> {
+    let mut group_numbers = HashMap::new();
+    let mut groups: Vec<CheckGroup> = Vec::new();
     for (number, case) in arm.cases.iter().enumerate() {
         for (position, check) in case.case.checks.iter().enumerate() {
             let identity = match arm.suite.format {
@@ -58,65 +54,76 @@ pub(crate) fn summarize<'a>(arm: &ArmTrials<'a>) -> Vec<CheckSummary> {
                     CheckIdentity::Wording(check.kind, &check.description)
                 }
             };
-            let slot = *slots
+            let group_number = *group_numbers
                 .entry((identity, is_counted(check)))
-                .or_insert_with(|| {
-                    groups.push((check, MetricAccumulator::of_check(check), BTreeSet::new()));
-                    groups.len() - 1
-                });
-            let Some((_, tally, flipping)) = groups.get_mut(slot) else {
-                continue;
-            };
-            let mark = |trial: &MarkedTrial<'a>| trial.marks.get(position).map(|&(_, mark)| mark);
-            case.trials
-                .iter()
-                .filter_map(mark)
-                .for_each(|mark| tally.add_mark(number, check, mark));
-            // A forfeit fails every check, and so says nothing about this one.
-            let graded = || {
-                case.trials.iter().filter(|trial| {
-                    trial
-                        .usable_result()
-                        .is_some_and(|it| it.forfeited.is_none())
-                })
-            };
-            if [true, false]
-                .into_iter()
-                .all(|held| graded().filter_map(mark).any(|it| it.held() == Some(held)))
-            {
-                flipping.insert(number);
+                .or_insert(groups.len());
+            if group_number == groups.len() {
+                groups.push(CheckGroup::new(check));
+            }
+            let group = &mut groups[group_number];
+            for mark in case.trials.iter().filter_map(|trial| trial.mark(position)) {
+                group.accumulator.add_mark(number, check, mark);
+            }
+            if flips(case, position) {
+                group.flipping_cases.insert(number);
             }
         }
     }
-    let summarize =
-        |(check, tally, flipping): (&PlannedCheck, MetricAccumulator, BTreeSet<usize>)| {
-            CheckSummary {
-                description: check.description.clone(),
-                kind: check.kind,
-                category: check.category,
-                counted: is_counted(check),
-                held: tally.pass_count().passed,
-                measured: tally.pass_count().measured,
-                flips: flipping.len(),
-                metrics: tally.check_metrics(),
-                confusion: tally.confusion(),
-            }
-        };
-    groups.into_iter().map(summarize).collect()
+    groups.iter().map(CheckGroup::summary).collect()
+}
+
+impl<'a> CheckGroup<'a> {
+    fn new(check: &'a PlannedCheck) -> Self {
+        Self {
+            check,
+            accumulator: MetricAccumulator::of_check(check),
+            flipping_cases: BTreeSet::new(),
+        }
+    }
+
+    fn summary(&self) -> CheckSummary {
+        let count = self.accumulator.pass_count();
+        CheckSummary {
+            description: self.check.description.clone(),
+            kind: self.check.kind,
+            category: self.check.category,
+            counted: is_counted(self.check),
+            held: count.passed,
+            measured: count.measured,
+            flips: self.flipping_cases.len(),
+            metrics: self.accumulator.check_metrics(),
+            confusion: self.accumulator.confusion(),
+        }
+    }
+}
+
+/// Whether the check at this position held in one repeat of the case and failed in another.
+fn flips(case: &CaseTrials, position: usize) -> bool {
+    let mut has_held = false;
+    let mut has_failed = false;
+    for trial in &case.trials {
+        // A forfeit fails every check, and so says nothing about this one.
+        if trial.unforfeited_result().is_none() {
+            continue;
+        }
+        match trial.mark(position).and_then(Mark::held) {
+            Some(true) => has_held = true,
+            Some(false) => has_failed = true,
+            None => {}
+        }
+    }
+    has_held && has_failed
 }
 
 /// The score over each category's checks, for the categories that have any.
 pub(crate) fn categories(arm: &ArmTrials) -> BTreeMap<Category, IntervalEstimate> {
-    let score = |category| {
-        Some((
-            category,
-            score_over(arm, |check| check.category == Some(category))?,
-        ))
-    };
-    [Category::Process, Category::Outcome, Category::Compliance]
-        .into_iter()
-        .filter_map(score)
-        .collect()
+    let mut scores = BTreeMap::new();
+    for category in [Category::Process, Category::Outcome, Category::Compliance] {
+        if let Some(score) = score_over(arm, |check| check.category == Some(category)) {
+            scores.insert(category, score);
+        }
+    }
+    scores
 }
 
 /// The score over some of the checks, if any of them counts.
@@ -126,58 +133,14 @@ pub(crate) fn score_over(
 ) -> Option<IntervalEstimate> {
     let mut series = Series::default();
     for (number, case) in arm.cases.iter().enumerate() {
-        case.trials
-            .iter()
-            .filter_map(|trial| trial.score_of(&chosen))
-            .for_each(|score| series.add(number, score));
-    }
-    (!series.is_empty()).then(|| series.rate().into())
-}
-
-/// `None` if no judge graded anything. Grades that a regrade replaced are left out.
-pub(crate) fn judge_agreement(arm: &ArmTrials) -> Option<JudgeAgreement> {
-    let mut judge = JudgeAgreement::default();
-    let (mut all_votes, mut all_agreeing) = (0.0, 0.0);
-    for (trial, result) in arm
-        .trials()
-        .filter_map(|trial| Some((trial, trial.usable_result()?)))
-    {
-        let grades = |by_person| {
-            result
-                .grades
-                .iter()
-                .filter(move |it| (it.by == Grader::Person) == by_person)
-        };
-        let latest: HashMap<usize, _> = grades(false).map(|grade| (grade.check, grade)).collect();
-        for grade in latest
-            .values()
-            .filter(|grade| grade.outcome.score().is_some())
-        {
-            let Grader::Judge {
-                model,
-                votes,
-                agreeing,
-            } = &grade.by
-            else {
-                continue;
-            };
-            if !judge.models.contains(model) {
-                judge.models.insert(model.clone());
-            }
-            if let Some(review) = grades(true).rfind(|review| review.check == grade.check) {
-                let held =
-                    |it: &Grade| Some(holds(trial.marks.get(it.check)?.0, it.outcome.score()?));
-                judge.reviewed += 1;
-                judge.upheld += usize::from(held(review) == held(grade));
-            }
-            if *votes > 1 {
-                judge.voted += 1;
-                judge.unanimous += usize::from(agreeing >= votes);
-                all_votes += f64::from(*votes);
-                all_agreeing += f64::from(*agreeing.min(votes));
+        for trial in &case.trials {
+            if let Some(score) = trial.score_of(&chosen) {
+                series.add(number, score);
             }
         }
     }
-    judge.agreement = (judge.voted > 0).then(|| all_agreeing / all_votes);
-    (!judge.models.is_empty()).then_some(judge)
+    if series.is_empty() {
+        return None;
+    }
+    Some(series.rate().into())
 }

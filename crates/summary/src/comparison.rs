@@ -38,11 +38,11 @@ pub struct Comparison {
 pub struct EffectEstimate {
     /// The arm minus its baseline, with the interval for these cases.
     pub delta: IntervalEstimate,
-    /// Two-sided, with Holm's correction. `None` when an arm has no measured trial.
+    /// The two-sided p-value, with Holm's correction. `None` when an arm has no measured trial.
     pub p: Option<f64>,
     pub verdict: Direction,
     pub new_cases: Option<Interval>,
-    /// For reference only: with few cases it is too narrow.
+    /// The bootstrap interval is for reference only, since with few cases it is too narrow.
     pub bootstrap: Option<Interval>,
     #[serde(skip)]
     tails: Tails,
@@ -108,13 +108,16 @@ impl Detectable {
 
 impl BenchmarkChange {
     fn new(arm: Option<Spread>, against: Option<Spread>) -> Self {
-        let exact = arm
-            .zip(against)
-            .filter(|(arm, against)| !arm.at_least && !against.at_least);
+        let change = match (arm, against) {
+            (Some(arm), Some(against)) if !arm.at_least && !against.at_least => {
+                Some(arm.mean - against.mean)
+            }
+            _ => None,
+        };
         Self {
             arm,
             against,
-            change: exact.map(|(arm, against)| arm.mean - against.mean),
+            change,
         }
     }
 
@@ -132,20 +135,24 @@ impl EffectEstimate {
             delta: IntervalEstimate::new(difference, paired.on_these_cases()),
             p: None,
             verdict: Direction::NotShown,
-            new_cases: difference
-                .and_then(|_| paired.on_new_cases())
-                .map(Interval::from),
-            bootstrap: difference
-                .and_then(|_| paired.bootstrap())
-                .map(Interval::from),
+            new_cases: None,
+            bootstrap: None,
             tails,
         };
+        if difference.is_some() {
+            effect.new_cases = paired.on_new_cases().map(Interval::from);
+            effect.bootstrap = paired.bootstrap().map(Interval::from);
+        }
         effect.decide(tails.p());
         effect
     }
 
     fn decide(&mut self, p: f64) {
-        self.p = self.delta.value.map(|_| p);
+        self.p = if self.delta.value.is_some() {
+            Some(p)
+        } else {
+            None
+        };
         self.verdict = match self.p {
             Some(p) if p <= RISK && self.tails.better < self.tails.worse => Direction::Better,
             Some(p) if p <= RISK => Direction::Worse,
@@ -178,8 +185,9 @@ impl Comparison {
         let mut comparison = Self::of_cases(&arm, &against, repeats);
         let is_gated = first.arm.role == ArmRole::Candidate
             && first_baseline.arm.role == ArmRole::OlderVersion;
-        comparison.gate =
-            is_gated.then(|| comparison.status(comparison.pass_rate.tails.worse_at_worst));
+        if is_gated {
+            comparison.gate = Some(comparison.status(comparison.pass_rate.tails.worse_at_worst));
+        }
         Some(Self {
             suite: suite.to_owned(),
             arm: first.arm.id.to_string(),
@@ -191,26 +199,14 @@ impl Comparison {
 
     /// A comparison with no names and no gate. The two lists hold the same cases in the same order.
     pub(crate) fn of_cases(arm: &[&CaseTrials], against: &[&CaseTrials], repeats: u32) -> Self {
-        let pair_up = |reading: fn(&MarkedTrial) -> Option<Observation>| {
-            let readings =
-                |case: &CaseTrials| case.trials.iter().filter_map(reading).collect::<Vec<_>>();
-            let mut paired = Paired::default();
-            arm.iter()
-                .zip(against)
-                .for_each(|(arm, against)| paired.add(&readings(arm), &readings(against)));
-            paired
-        };
-        let (passes, scores) = (
-            pair_up(|trial| trial.pass()),
-            pair_up(|trial| trial.score()),
-        );
+        let passes = pair_up(arm, against, |trial| trial.pass());
+        let scores = pair_up(arm, against, |trial| trial.score());
         let change = |paired: &Paired| {
-            BenchmarkChange::new(
-                Spread::of(paired.measured().0),
-                Spread::of(paired.measured().1),
-            )
+            let (arm, against) = paired.measured();
+            BenchmarkChange::new(Spread::of(arm), Spread::of(against))
         };
-        let (used, baseline_used) = (Resources::new(arm), Resources::new(against));
+        let used = Resources::new(arm);
+        let baseline_used = Resources::new(against);
         let mut trials = arm.iter().chain(against).flat_map(|case| &case.trials);
         let size = ComparisonSize {
             cases: passes.cases(),
@@ -243,56 +239,88 @@ impl Comparison {
 
     /// `worse_at_worst` is the p-value for "worse" had every missing result gone against the arm.
     fn status(&self, worse_at_worst: f64) -> Status {
-        match self.pass_rate.verdict {
-            _ if self.cases == 0 => Status::NotApplicable,
-            Direction::Worse if !self.exploratory => Status::Fail,
-            _ if worse_at_worst <= RISK => Status::NotMeasured,
-            _ => Status::Pass,
+        if self.cases == 0 {
+            Status::NotApplicable
+        } else if self.pass_rate.verdict == Direction::Worse && !self.exploratory {
+            Status::Fail
+        } else if worse_at_worst <= RISK {
+            Status::NotMeasured
+        } else {
+            Status::Pass
         }
     }
 }
 
-/// Applies Holm's correction among the comparisons of each suite. Those that can fail the run are instead
-/// corrected among themselves, or a run of many suites would often fail by chance.
-pub(crate) fn correct<'c>(comparisons: impl Iterator<Item = &'c mut Comparison>) {
-    let mut families: HashMap<Option<String>, Vec<&mut Comparison>> = HashMap::new();
-    for comparison in comparisons {
-        let family = comparison.gate.is_none().then(|| comparison.suite.clone());
-        families.entry(family).or_default().push(comparison);
+/// Sets the observations of each case's trials in one arm beside those in the other.
+fn pair_up(
+    arm: &[&CaseTrials],
+    against: &[&CaseTrials],
+    observe: fn(&MarkedTrial) -> Option<Observation>,
+) -> Paired {
+    let observations = |case: &CaseTrials| -> Vec<Observation> {
+        case.trials.iter().filter_map(observe).collect()
+    };
+    let mut paired = Paired::default();
+    for (own, other) in arm.iter().zip(against) {
+        paired.add(&observations(own), &observations(other));
     }
-    families.into_values().for_each(correct_together);
+    paired
 }
 
+/// Applies Holm's correction among the comparisons of each suite. Those that can fail the run are
+/// instead corrected among themselves, or a run of many suites would often fail by chance.
+pub(crate) fn correct<'c>(comparisons: impl Iterator<Item = &'c mut Comparison>) {
+    let mut gated = Vec::new();
+    let mut by_suite: HashMap<String, Vec<&mut Comparison>> = HashMap::new();
+    for comparison in comparisons {
+        if comparison.gate.is_some() {
+            gated.push(comparison);
+        } else {
+            by_suite
+                .entry(comparison.suite.clone())
+                .or_default()
+                .push(comparison);
+        }
+    }
+    correct_together(gated);
+    for family in by_suite.into_values() {
+        correct_together(family);
+    }
+}
+
+/// Applies Holm's correction to one family of comparisons, and decides each of them again.
 pub(crate) fn correct_together(mut family: Vec<&mut Comparison>) {
-    // One that is too small ever to be significant adds no risk, so it need not weaken the others.
+    // A comparison too small ever to be significant adds no risk, so it need not weaken the others.
     family.retain(|comparison| {
         comparison.size.can_show_anything() || comparison.pass_rate.tails.p() <= RISK
     });
     if family.len() < 2 {
         return;
     }
-    let corrected =
-        |p: fn(&Comparison) -> f64| holm(&family.iter().map(|it| p(it)).collect::<Vec<_>>());
+    let corrected = |p_value: fn(&Comparison) -> f64| {
+        let p_values: Vec<f64> = family
+            .iter()
+            .map(|comparison| p_value(comparison))
+            .collect();
+        holm(&p_values)
+    };
     let pass_rates = corrected(|comparison| comparison.pass_rate.tails.p());
     let scores = corrected(|comparison| comparison.score.tails.p());
     let at_worst = corrected(|comparison| {
-        comparison
-            .pass_rate
-            .tails
-            .p()
-            .min(comparison.pass_rate.tails.worse_at_worst)
+        let tails = comparison.pass_rate.tails;
+        tails.p().min(tails.worse_at_worst)
     });
     let comparisons = family.len();
-    for (((comparison, pass_rate), score), at_worst) in
-        family.into_iter().zip(pass_rates).zip(scores).zip(at_worst)
-    {
-        comparison.pass_rate.decide(pass_rate);
-        comparison.score.decide(score);
+    for (position, comparison) in family.into_iter().enumerate() {
+        comparison.pass_rate.decide(pass_rates[position]);
+        comparison.score.decide(scores[position]);
         comparison.detectable = Detectable::new(ComparisonSize {
             comparisons,
             ..comparison.size
         });
-        let at_worst = at_worst.max(comparison.pass_rate.tails.worse_at_worst);
-        comparison.gate = comparison.gate.map(|_| comparison.status(at_worst));
+        if comparison.gate.is_some() {
+            let worse_at_worst = at_worst[position].max(comparison.pass_rate.tails.worse_at_worst);
+            comparison.gate = Some(comparison.status(worse_at_worst));
+        }
     }
 }

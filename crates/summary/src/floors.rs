@@ -7,12 +7,12 @@ use skilltrial_core::text::count;
 use skilltrial_core::{ArmRole, Code, Gate, Metric, ModelSource, Problem, SuiteKind};
 
 use crate::run::SCHEMA;
-use crate::trials::{NO, YES};
 use crate::{Spread, SuiteSummary, Summary};
 
 /// Every floor is at least this far below the lowest value seen.
 const LEAST_MARGIN: f64 = 0.05;
-/// A floor is also this many standard errors below the mean, which chance exceeds once in a hundred runs.
+/// A floor is also this many standard errors below the mean, which chance exceeds once in a hundred
+/// runs.
 const STANDARD_ERRORS: f64 = 2.33;
 const ENOUGH_RUNS: usize = 3;
 
@@ -43,7 +43,8 @@ pub struct Floor {
     pub floor: Option<f64>,
 }
 
-/// Takes the candidate arms in which every trial was measured. Several such arms get floors that suit all.
+/// Takes the candidate arms in which every trial was measured. Several such arms get floors that
+/// suit all.
 pub fn propose_floors(summaries: &[Summary]) -> FloorProposal {
     let mut problems = Vec::new();
     let mut suites: BTreeMap<&String, BTreeMap<&String, Vec<&SuiteSummary>>> = BTreeMap::new();
@@ -117,18 +118,19 @@ pub fn propose_floors(summaries: &[Summary]) -> FloorProposal {
 }
 
 impl FloorProposal {
-    /// By suite id. A suite with no useful floor is absent, and should keep the gates that it has.
+    /// The floors as gates, by suite id. A suite with no useful floor is absent, and should keep
+    /// the gates that it has.
     pub fn gates(&self) -> BTreeMap<String, Vec<Gate>> {
-        let gate = |floor: &Floor| Some(Gate::on_suite(floor.metric.clone(), floor.floor?));
-        let gates = self.suites.iter().map(|suite| {
-            (
-                suite.id.clone(),
-                suite.floors.iter().filter_map(gate).collect(),
-            )
-        });
-        gates
-            .filter(|(_, gates): &(_, Vec<Gate>)| !gates.is_empty())
-            .collect()
+        let mut by_suite: BTreeMap<String, Vec<Gate>> = BTreeMap::new();
+        for suite in &self.suites {
+            for proposed in &suite.floors {
+                if let Some(floor) = proposed.floor {
+                    let gate = Gate::on_suite(proposed.metric.clone(), floor);
+                    by_suite.entry(suite.id.clone()).or_default().push(gate);
+                }
+            }
+        }
+        by_suite
     }
 }
 
@@ -138,9 +140,9 @@ impl SuiteFloors {
         let metrics = match first.kind {
             SuiteKind::Trigger => {
                 vec![
-                    Metric::Recall(YES.into()),
-                    Metric::Recall(NO.into()),
-                    Metric::Precision(YES.into()),
+                    Metric::recall_yes(),
+                    Metric::recall_no(),
+                    Metric::precision_yes(),
                     Metric::Accuracy,
                 ]
             }
@@ -166,8 +168,10 @@ impl Floor {
             .filter_map(|suite| Some((suite.value(metric)?, denominator(metric, suite))))
             .unzip();
         let spread = Spread::of(&values)?;
-        let (runs, size) = (values.len() as f64, *sizes.iter().min()?.max(&1) as f64);
-        // A few runs that agree do not show that the next will, so the trials' own noise sets a least spread.
+        let runs = values.len() as f64;
+        let size = *sizes.iter().min()?.max(&1) as f64;
+        // A few runs that agree do not show that the next will, so the trials' own noise sets a
+        // least spread.
         let rate = (spread.mean * runs * size + 1.0) / (runs * size + 2.0);
         let noise = (rate * (1.0 - rate) / size)
             .sqrt()

@@ -10,7 +10,7 @@ use crate::Interval;
 use crate::accumulator::MetricAccumulator;
 use crate::trials::{ArmTrials, is_counted};
 
-/// In rising order of precedence: of several, the greatest speaks for all.
+/// How a gate came out. The variants rise in precedence: the status of several is the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -28,11 +28,12 @@ pub struct GateResult {
     pub status: Status,
     /// The description of the check that it is about.
     pub check: Option<String>,
-    /// Over the measured results. For a gate on every case, that of the case which does worst.
+    /// The metric over the measured results. For a gate on every case, it is the worst case's.
     pub value: Option<f64>,
     /// What the value could be, however the missing results had gone.
     pub bounds: Option<Interval>,
-    /// `--until-decided` settled it before all its results were in, so `bounds` are confidence bounds.
+    /// `--until-decided` settled it before all its results were in, so `bounds` are confidence
+    /// bounds.
     pub at_risk: bool,
     /// For a gate on every case, those that fail it.
     pub failing_cases: Vec<String>,
@@ -75,7 +76,7 @@ impl GateResult {
     }
 }
 
-/// The suite's gates on one arm. `whole` is the tally of all its trials.
+/// The suite's gates on one arm. `whole` has gathered all the arm's trials.
 pub(crate) fn apply(arm: &ArmTrials, whole: &MetricAccumulator) -> Vec<GateResult> {
     let cases: HashMap<&str, _> = arm
         .cases
@@ -102,13 +103,13 @@ fn on_check(gate: &Gate, arm: &ArmTrials, position: usize) -> GateResult {
         .find_map(|case| case.checks.get(position));
     let mut accumulator = first.map(MetricAccumulator::of_check).unwrap_or_default();
     for (number, case) in arm.cases.iter().enumerate() {
-        let marks = case
-            .trials
-            .iter()
-            .filter_map(|trial| trial.marks.get(position));
-        marks
-            .filter(|(check, _)| is_counted(check))
-            .for_each(|&(check, mark)| accumulator.add_mark(number, check, mark));
+        for trial in &case.trials {
+            if let Some(&(check, mark)) = trial.marks.get(position)
+                && is_counted(check)
+            {
+                accumulator.add_mark(number, check, mark);
+            }
+        }
     }
     GateResult {
         check: first.map(|check| check.description.clone()),

@@ -7,7 +7,7 @@ use skilltrial_core::{ArmRole, Manifest, ModelSource, PlannedCase, SuiteKind, Tr
 
 use crate::accumulator::MetricAccumulator;
 use crate::run::SCHEMA;
-use crate::trials::{ArmTrials, CaseTrials, by_suite, is_counted, line_up};
+use crate::trials::{ArmTrials, CaseTrials, MarkedTrial, by_suite, is_counted, line_up};
 use crate::{Comparison, Direction, IntervalEstimate, Metrics, ReportedMetric, comparison, pools};
 
 /// A run's plan and results.
@@ -79,7 +79,8 @@ struct MatchedArms<'t, 'a> {
 }
 
 pub fn compare_runs<'a>(older: StoredRun<'a>, newer: StoredRun<'a>) -> RunComparison {
-    let (older_arms, newer_arms) = (line_up(older.0, older.1), line_up(newer.0, newer.1));
+    let older_arms = line_up(older.0, older.1);
+    let newer_arms = line_up(newer.0, newer.1);
     let matches = match_arms(&older_arms, &newer_arms);
     let mut suites: Vec<SuiteChange> = matches.iter().map(SuiteChange::new).collect();
     let mut pooled: Vec<Comparison> = [SuiteKind::Trigger, SuiteKind::Task]
@@ -95,34 +96,41 @@ pub fn compare_runs<'a>(older: StoredRun<'a>, newer: StoredRun<'a>) -> RunCompar
     );
 
     let all = || suites.iter().map(|suite| &suite.comparison).chain(&pooled);
-    let is_shown = |direction: &Direction| all().any(|it| it.pass_rate.verdict == *direction);
-    let matched: HashSet<*const ArmTrials> = matches
-        .iter()
-        .flat_map(|it| [it.arms.older, it.arms.newer])
-        .map(std::ptr::from_ref)
-        .collect();
-    let unmatched = |arms: &[ArmTrials<'a>]| {
-        let alone = candidates(arms)
-            .into_iter()
-            .filter(|&arm| !matched.contains(&std::ptr::from_ref(arm)));
-        alone
-            .map(|arm| format!("{} ({})", arm.suite.id, arm.arm.id.name()))
-            .collect()
+    let is_shown = |direction| all().any(|comparison| comparison.pass_rate.verdict == direction);
+    let verdict = if is_shown(Direction::Worse) {
+        Direction::Worse
+    } else if is_shown(Direction::Better) {
+        Direction::Better
+    } else {
+        Direction::NotShown
     };
     RunComparison {
         schema: SCHEMA,
         older: older.0.plan.id.clone(),
         newer: newer.0.plan.id.clone(),
-        verdict: [Direction::Worse, Direction::Better]
-            .into_iter()
-            .find(is_shown)
-            .unwrap_or(Direction::NotShown),
+        verdict,
         model_source: [older.0.plan.model_source, newer.0.plan.model_source],
-        only_in_older: unmatched(&older_arms),
-        only_in_newer: unmatched(&newer_arms),
+        only_in_older: unmatched(&older_arms, &matches),
+        only_in_newer: unmatched(&newer_arms, &matches),
         suites,
         pooled,
     }
+}
+
+/// Names the candidate arms that have no counterpart in the other run.
+fn unmatched<'a>(arms: &[ArmTrials<'a>], matches: &[MatchedArms<'_, 'a>]) -> Vec<String> {
+    let mut matched_arms = HashSet::new();
+    for matched in matches {
+        matched_arms.insert(std::ptr::from_ref(matched.arms.older));
+        matched_arms.insert(std::ptr::from_ref(matched.arms.newer));
+    }
+    let mut names = Vec::new();
+    for arm in candidates(arms) {
+        if !matched_arms.contains(&std::ptr::from_ref(arm)) {
+            names.push(format!("{} ({})", arm.suite.id, arm.arm.id.name()));
+        }
+    }
+    names
 }
 
 fn candidates<'t, 'a>(arms: &'t [ArmTrials<'a>]) -> Vec<&'t ArmTrials<'a>> {
@@ -149,9 +157,11 @@ fn match_arms<'t, 'a>(
             let older = olders
                 .iter()
                 .find(|older| is_only_pair || older.arm.id.name() == newer.arm.id.name());
-            let older =
-                older.filter(|older| older.arm.id.is_simulated() == newer.arm.id.is_simulated());
-            matches.extend(older.map(|older| MatchedArms::new(older, newer)));
+            if let Some(older) = older
+                && older.arm.id.is_simulated() == newer.arm.id.is_simulated()
+            {
+                matches.push(MatchedArms::new(older, newer));
+            }
         }
     }
     matches
@@ -191,28 +201,27 @@ fn is_same_test(older: &PlannedCase, newer: &PlannedCase) -> bool {
 
 fn compare(suite: &str, older: &[&CaseTrials], newer: &[&CaseTrials], repeats: u32) -> Comparison {
     let mut comparison = Comparison::of_cases(newer, older, repeats);
-    (comparison.suite, comparison.arm, comparison.against) =
-        (suite.into(), "newer".into(), "older".into());
+    comparison.suite = suite.into();
+    comparison.arm = "newer".into();
+    comparison.against = "older".into();
     comparison
 }
 
+/// Compares the one-case suites of this kind as one, if they share at least two cases.
 fn pool(matches: &[MatchedArms], kind: SuiteKind) -> Option<Comparison> {
-    let is_member =
-        |it: &&MatchedArms| it.arms.newer.suite.kind == kind && it.arms.newer.cases.len() == 1;
-    let members = || matches.iter().filter(is_member);
-    let (older, newer): (Vec<&CaseTrials>, Vec<&CaseTrials>) = members()
-        .flat_map(|it| {
-            it.cases
-                .older
-                .iter()
-                .copied()
-                .zip(it.cases.newer.iter().copied())
-        })
-        .unzip();
-    let repeats = members()
-        .map(MatchedArms::repeats)
-        .min()
-        .filter(|_| newer.len() > 1)?;
+    let mut older: Vec<&CaseTrials> = Vec::new();
+    let mut newer: Vec<&CaseTrials> = Vec::new();
+    let mut repeats = u32::MAX;
+    for matched in matches {
+        if matched.arms.newer.suite.kind == kind && matched.arms.newer.cases.len() == 1 {
+            older.extend(&matched.cases.older);
+            newer.extend(&matched.cases.newer);
+            repeats = repeats.min(matched.repeats());
+        }
+    }
+    if newer.len() < 2 {
+        return None;
+    }
     Some(compare(pools::name(kind), &older, &newer, repeats))
 }
 
@@ -232,7 +241,17 @@ impl SuiteChange {
             .iter()
             .chain(&arms.older.suite.cases)
             .map(|case| &case.id);
-        let pairs = || cases.older.iter().zip(&cases.newer);
+        let mut improved = Vec::new();
+        let mut regressed = Vec::new();
+        for (older, newer) in cases.older.iter().zip(&cases.newer) {
+            match case_direction(older, newer) {
+                Direction::Better => {
+                    improved.push(CaseChange::new(older, newer, Direction::Better))
+                }
+                Direction::Worse => regressed.push(CaseChange::new(older, newer, Direction::Worse)),
+                Direction::NotShown => {}
+            }
+        }
         Self {
             id: suite.id.clone(),
             kind: suite.kind,
@@ -241,70 +260,87 @@ impl SuiteChange {
             unmatched_cases: all_ids.filter(|id| seen.insert(id)).cloned().collect(),
             metrics: newer.iter().map(both).collect(),
             comparison: compare(&suite.id, &cases.older, &cases.newer, matched.repeats()),
-            improved: pairs()
-                .filter_map(|(older, newer)| CaseChange::new(older, newer, 1.0))
-                .collect(),
-            regressed: pairs()
-                .filter_map(|(older, newer)| CaseChange::new(older, newer, -1.0))
-                .collect(),
+            improved,
+            regressed,
         }
     }
 }
 
 fn differences(arms: OlderAndNewer<&ArmTrials>) -> Vec<Difference> {
     let difference = |what, read: fn(&ArmTrials) -> String| {
-        let (older, newer) = (read(arms.older), read(arms.newer));
-        (older != newer).then_some(Difference { what, older, newer })
+        let older = read(arms.older);
+        let newer = read(arms.newer);
+        if older == newer {
+            return None;
+        }
+        Some(Difference { what, older, newer })
     };
     let differences = [
-        difference("skill", |it| it.arm.skills_hash.clone()),
-        difference("tests", |it| it.suite.tests_hash.clone()),
-        difference("model", |it| it.models().join(", ")),
-        difference("agent", |it| {
-            format!("{} {}", it.arm.agent, it.arm.agent_version)
+        difference("skill", |trials| trials.arm.skills_hash.clone()),
+        difference("tests", |trials| trials.suite.tests_hash.clone()),
+        difference("model", |trials| trials.models().join(", ")),
+        difference("agent", |trials| {
+            format!("{} {}", trials.arm.agent, trials.arm.agent_version)
         }),
-        difference("window", |it| {
-            it.suite
+        difference("window", |trials| {
+            trials
+                .suite
                 .window
                 .map_or("none".to_owned(), |turns| turns.to_string())
         }),
-        difference("repeats", |it| it.arm.repeats.to_string()),
+        difference("repeats", |trials| trials.arm.repeats.to_string()),
     ];
     differences.into_iter().flatten().collect()
 }
 
 impl CaseChange {
-    /// The change, if it is in the direction of `sign`.
-    fn new(older: &CaseTrials, newer: &CaseTrials, sign: f64) -> Option<Self> {
-        let moved = |value: &dyn Fn(&crate::trials::MarkedTrial) -> Option<f64>| {
-            let mean = |case: &CaseTrials| {
-                skilltrial_stats::mean(&case.trials.iter().filter_map(value).collect::<Vec<_>>())
-            };
-            Some(sign * (mean(newer)? - mean(older)?)).filter(|change| change.abs() > 1e-9)
-        };
-        let change = moved(&|trial| trial.pass()?.value())
-            .or_else(|| moved(&|trial| trial.score()?.value()))?;
-        let checks = newer
-            .case
-            .checks
-            .iter()
-            .enumerate()
-            .filter(|&(position, check)| {
-                let change = moved(&|trial| trial.marks.get(position)?.1.held().map(f64::from));
-                is_counted(check) && change.is_some_and(|change| change > 0.0)
-            });
-        (change > 0.0).then(|| Self {
+    fn new(older: &CaseTrials, newer: &CaseTrials, direction: Direction) -> Self {
+        let mut checks = Vec::new();
+        for (position, check) in newer.case.checks.iter().enumerate() {
+            let held = |trial: &MarkedTrial| trial.mark(position)?.held().map(f64::from);
+            if is_counted(check) && direction_of_mean(older, newer, held) == direction {
+                checks.push(check.description.clone());
+            }
+        }
+        let older_count = older.pass_count();
+        let newer_count = newer.pass_count();
+        Self {
             case: newer.case.id.clone(),
             prompt: crate::cases::excerpt(&newer.case.prompt),
             passed: OlderAndNewer {
-                older: older.pass_count().passed,
-                newer: newer.pass_count().passed,
+                older: older_count.passed,
+                newer: newer_count.passed,
             },
             measured: OlderAndNewer {
-                older: older.pass_count().measured,
-                newer: newer.pass_count().measured,
+                older: older_count.measured,
+                newer: newer_count.measured,
             },
-            checks: checks.map(|(_, check)| check.description.clone()).collect(),
-        })
+            checks,
+        }
+    }
+}
+
+/// Which way the case's pass rate moved or, if that stayed the same, which way its score did.
+fn case_direction(older: &CaseTrials, newer: &CaseTrials) -> Direction {
+    match direction_of_mean(older, newer, |trial| trial.pass()?.value()) {
+        Direction::NotShown => direction_of_mean(older, newer, |trial| trial.score()?.value()),
+        direction => direction,
+    }
+}
+
+/// Which way the mean of `value` over a case's trials moved, by more than rounding error.
+fn direction_of_mean(
+    older: &CaseTrials,
+    newer: &CaseTrials,
+    value: impl Fn(&MarkedTrial) -> Option<f64>,
+) -> Direction {
+    let mean = |case: &CaseTrials| {
+        let values: Vec<f64> = case.trials.iter().filter_map(&value).collect();
+        skilltrial_stats::mean(&values)
+    };
+    match (mean(older), mean(newer)) {
+        (Some(older), Some(newer)) if newer - older > 1e-9 => Direction::Better,
+        (Some(older), Some(newer)) if older - newer > 1e-9 => Direction::Worse,
+        _ => Direction::NotShown,
     }
 }

@@ -1,7 +1,7 @@
 //! Turns a run's plan and trial results into its summary and verdict.
 //!
-//! [`trials`] lines the results up with the plan and decides what each counts for. Everything else is
-//! derived from that, and [`Summary`] is what the views draw.
+//! [`trials`] lines the results up with the plan and decides what each counts for. Everything else
+//! is derived from that, and [`Summary`] is what the views draw.
 
 mod accumulator;
 mod advice;
@@ -17,6 +17,7 @@ mod floors;
 mod gaps;
 mod gates;
 mod history;
+mod judge;
 mod metrics;
 mod plan;
 mod pools;
@@ -35,7 +36,7 @@ pub use advice::{Advice, NextStep, RunArguments};
 pub use analysis::{Finding, FindingKind};
 pub use blind::{BlindChoice, BlindTally, CriterionMeans};
 pub use cases::{CaseSummary, CheckFailure};
-pub use checks::{CheckSummary, JudgeAgreement};
+pub use checks::CheckSummary;
 pub use comparison::{
     Benchmark, BenchmarkChange, Comparison, Detectable, Direction, EffectEstimate, detectable,
 };
@@ -48,6 +49,7 @@ pub use gates::{GateResult, Status};
 pub use history::{
     CaseChange, Difference, OlderAndNewer, RunComparison, StoredRun, SuiteChange, compare_runs,
 };
+pub use judge::JudgeAgreement;
 pub use metrics::{Metrics, ReportedMetric};
 pub use plan::{CostEstimate, EstimateBasis, PaidWork, PlanSummary, SuiteSize};
 pub use pools::Pool;

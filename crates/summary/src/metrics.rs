@@ -74,13 +74,6 @@ impl From<&Metric> for ReportedMetric {
     }
 }
 
-// TRANSITION: lets `metrics.get("pass_rate")` compile. An unknown name finds nothing.
-impl From<&str> for ReportedMetric {
-    fn from(name: &str) -> Self {
-        Self::Gateable(name.parse().unwrap_or(Metric::F1(String::new())))
-    }
-}
-
 impl fmt::Display for ReportedMetric {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (name, label) = match self {

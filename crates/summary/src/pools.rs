@@ -1,4 +1,5 @@
-//! Suites of one case, taken together. A folder of task files is one test set, and each alone shows little.
+//! Suites of one case, taken together. A folder of task files is one test set, and each alone shows
+//! little.
 
 use serde::Serialize;
 use skilltrial_core::{ArmRole, SuiteKind};
@@ -31,7 +32,7 @@ pub(crate) fn pools(arms: &[ArmTrials]) -> Vec<Pool> {
                 arm.suite.kind,
                 arm.arm.id.name(),
                 arm.arm.role,
-                baseline.map(|it| (it.arm.id.name(), it.arm.role)),
+                baseline.map(|baseline| (baseline.arm.id.name(), baseline.arm.role)),
             );
             match groups.iter_mut().find(|(other, _)| *other == key) {
                 Some((_, members)) => members.push((arm, baseline)),

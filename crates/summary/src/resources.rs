@@ -1,4 +1,5 @@
-//! The time, tokens and money that the agent took for each trial. Judges and retries are not its doing.
+//! The time, tokens and money that the agent took for each trial. Judges and retries are not its
+//! doing.
 
 use serde::Serialize;
 use skilltrial_core::{Cost, Ending, TrialResult};
@@ -17,7 +18,7 @@ pub struct Resources {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Spread {
     pub mean: f64,
-    /// With n − 1. One trial has none, and neither have lower bounds.
+    /// The standard deviation with n − 1. It is `None` for one trial, and for lower bounds.
     pub sd: Option<f64>,
     pub min: f64,
     pub max: f64,
@@ -50,12 +51,16 @@ impl Resources {
             if !is_cut && results.iter().all(|result| is_exact(result)) {
                 return Some(spread);
             }
-            // "At least nothing" is no figure.
-            (spread.mean > 0.0).then_some(Spread {
-                sd: None,
-                at_least: true,
-                ..spread
-            })
+            // A lower bound of zero says nothing.
+            if spread.mean > 0.0 {
+                Some(Spread {
+                    sd: None,
+                    at_least: true,
+                    ..spread
+                })
+            } else {
+                None
+            }
         };
         Self {
             time_seconds: spread(|result| result.duration_ms as f64 / 1000.0, |_| true),

@@ -37,7 +37,7 @@ pub struct Summary {
     /// Who fired on whose requests, where skills ran side by side.
     pub routing: Vec<Routing>,
     pub crowding: Vec<Crowding>,
-    /// Of simulated selection with the real agent.
+    /// How often simulated selection agreed with the real agent.
     pub agreement: Vec<Agreement>,
     pub unmeasured: Vec<UnmeasuredGroup>,
     /// Why the run ended before every trial had started.
@@ -117,14 +117,11 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         }),
         ..Summary::invalid(manifest.problems.clone())
     };
-    let pooled = summary
-        .pools
-        .iter_mut()
-        .filter_map(|pool| pool.comparison.as_mut());
-    comparison::correct(summary.comparisons.iter_mut().chain(pooled));
+    comparison::correct(summary.all_comparisons_mut());
     summary.add_preferences(&manifest.outcome.preferences);
     summary.cache_share = cache_share(summary.spend.tokens);
-    // A draw stops once each suite's own gates are decided, and so leaves the competing requests unmeasured.
+    // `--until-decided` stops once each suite's own gates are decided, and so leaves the competing
+    // requests unmeasured.
     if manifest.plan.draw_seed.is_none() {
         routing::gate_on_competing(&arms, &mut summary.suites);
     }
@@ -145,8 +142,8 @@ impl Summary {
     pub fn listed(&self, arm: &SuiteSummary) -> Option<Listed> {
         let rehearsals = self.setting.iter().flat_map(|setting| &setting.rehearsals);
         let mut offers = rehearsals
-            .filter(|it| (&it.arm, it.agent) == (&arm.arm, arm.agent))
-            .flat_map(|it| &it.offers);
+            .filter(|rehearsal| (&rehearsal.arm, rehearsal.agent) == (&arm.arm, arm.agent))
+            .flat_map(|rehearsal| &rehearsal.offers);
         offers
             .find(|offer| Some(&offer.skill) == arm.skill.as_ref())
             .map(|offer| offer.listed)
@@ -206,6 +203,14 @@ impl Summary {
         )
     }
 
+    pub(crate) fn all_comparisons_mut(&mut self) -> impl Iterator<Item = &mut Comparison> {
+        let pooled = self
+            .pools
+            .iter_mut()
+            .filter_map(|pool| pool.comparison.as_mut());
+        self.comparisons.iter_mut().chain(pooled)
+    }
+
     /// The ids of the suites in which a candidate has cases and no check that could count.
     pub fn unchecked_suites(&self) -> impl Iterator<Item = &str> {
         let is_unchecked = |suite: &&SuiteSummary| {
@@ -249,10 +254,11 @@ impl Summary {
     }
 
     fn decide(&self) -> Verdict {
-        // Not being shown worse is no evidence of being good, so a comparison can only take a pass away.
+        // Not being shown worse is no evidence of being good, so a comparison can only take a pass
+        // away.
         let regressions = self
             .all_comparisons()
-            .filter_map(|it| it.gate)
+            .filter_map(|comparison| comparison.gate)
             .filter(|&status| status != Status::Pass);
         match self
             .gates()
@@ -273,7 +279,10 @@ fn cache_share(tokens: Usage) -> Option<f64> {
         ..tokens
     }
     .total();
-    (input > 0).then(|| tokens.cache_read as f64 / input as f64)
+    if input == 0 {
+        return None;
+    }
+    Some(tokens.cache_read as f64 / input as f64)
 }
 
 fn comparisons(arms: &[ArmTrials]) -> Vec<Comparison> {

@@ -15,14 +15,11 @@ impl Summary {
     pub(crate) fn lift_gates(&mut self, shard: Shard) {
         self.shard = Some(shard);
         self.overall_gate = None;
-        self.suites.iter_mut().for_each(|suite| suite.gates.clear());
-        let pooled = self
-            .pools
-            .iter_mut()
-            .filter_map(|pool| pool.comparison.as_mut());
-        self.comparisons
-            .iter_mut()
-            .chain(pooled)
-            .for_each(|comparison| comparison.gate = None);
+        for suite in &mut self.suites {
+            suite.gates.clear();
+        }
+        for comparison in self.all_comparisons_mut() {
+            comparison.gate = None;
+        }
     }
 }

@@ -52,7 +52,7 @@ pub struct SuiteSummary {
 /// How often the skill under test was loaded, in trials that ran.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Firing {
-    /// Trials that left the choice to the model, but for those in which no skill should fire.
+    /// Trials that left the choice to the model, other than those in which no skill should fire.
     pub chances: usize,
     pub fired: usize,
     /// Trials whose prompt called a skill by `/name`. They are in no trigger rate.
@@ -100,7 +100,7 @@ impl SuiteSummary {
             confusion: accumulator.confusion(),
             categories: checks::categories(trials),
             reliability: reliability(trials),
-            judge: checks::judge_agreement(trials),
+            judge: JudgeAgreement::of(trials),
             checks: checks::summarize(trials),
             cases: trials.cases.iter().map(CaseSummary::new).collect(),
         }
@@ -127,13 +127,11 @@ impl Firing {
         for case in &arm.cases {
             let wanted = case.should_trigger() != Some(false);
             for trial in &case.trials {
-                match trial.loaded(arm.suite.skill.as_deref()) {
-                    _ if trial.is_explicit() => firing.explicit += 1,
-                    Some(fired) if wanted => {
-                        firing.chances += 1;
-                        firing.fired += usize::from(fired);
-                    }
-                    _ => {}
+                if trial.is_explicit() {
+                    firing.explicit += 1;
+                } else if wanted && let Some(fired) = trial.loaded(arm.suite.skill.as_deref()) {
+                    firing.chances += 1;
+                    firing.fired += usize::from(fired);
                 }
             }
         }

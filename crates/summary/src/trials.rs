@@ -7,13 +7,13 @@ use skilltrial_core::{
     Cause, CheckKind, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite,
     TrialKey, TrialResult, Unmeasured,
 };
-use skilltrial_stats::{Observation, ObservedLabel, Range, meets};
+use skilltrial_stats::{Observation, ObservedLabel, Range};
 
 /// One suite on one arm.
 pub struct ArmTrials<'a> {
     pub suite: &'a PlannedSuite,
     pub arm: &'a PlannedArm,
-    /// In the suite's order.
+    /// The cases, in the suite's order.
     pub cases: Vec<CaseTrials<'a>>,
 }
 
@@ -24,7 +24,7 @@ pub struct CaseTrials<'a> {
 }
 
 pub struct MarkedTrial<'a> {
-    /// From 0.
+    /// Repeats are numbered from 0.
     pub repeat: u32,
     /// `None` if it was skipped.
     pub result: Option<&'a TrialResult>,
@@ -61,49 +61,38 @@ pub struct TrialCounts {
     pub reused: usize,
 }
 
-/// The trials of each suite and arm, in the manifest's order. Of two results for one trial the later counts.
+/// The trials of each suite and arm, in the manifest's order. Of two results for one trial the
+/// later counts.
 pub fn line_up<'a>(manifest: &'a Manifest, results: &'a [TrialResult]) -> Vec<ArmTrials<'a>> {
-    let by_key: HashMap<(&str, &str, &str, u32), &TrialResult> = results
-        .iter()
-        .map(|result| {
-            let TrialKey {
-                suite,
-                case,
-                arm,
-                repeat,
-            } = &result.key;
-            (
-                (suite.as_str(), arm.as_str(), case.as_str(), *repeat),
-                result,
-            )
-        })
-        .collect();
-    let line_up_arm = |suite: &'a PlannedSuite, arm: &'a PlannedArm| {
-        let cases = suite.cases.iter().map(|case| {
-            let result = |repeat| {
-                by_key
-                    .get(&(&suite.id, arm.id.name(), &case.id, repeat))
-                    .copied()
-            };
-            let trials =
-                (0..arm.repeats).map(|repeat| MarkedTrial::new(case, repeat, result(repeat)));
-            CaseTrials {
-                case,
-                trials: trials.collect(),
-            }
-        });
-        ArmTrials {
+    let mut by_key = HashMap::with_capacity(results.len());
+    for result in results {
+        let TrialKey {
             suite,
+            case,
             arm,
-            cases: cases.collect(),
+            repeat,
+        } = &result.key;
+        by_key.insert(
+            (suite.as_str(), arm.as_str(), case.as_str(), *repeat),
+            result,
+        );
+    }
+    let mut arms = Vec::new();
+    for suite in &manifest.plan.suites {
+        for arm in &suite.arms {
+            let mut cases = Vec::with_capacity(suite.cases.len());
+            for case in &suite.cases {
+                let mut trials = Vec::new();
+                for repeat in 0..arm.repeats {
+                    let key = (suite.id.as_str(), arm.id.name(), case.id.as_str(), repeat);
+                    trials.push(MarkedTrial::new(case, repeat, by_key.get(&key).copied()));
+                }
+                cases.push(CaseTrials { case, trials });
+            }
+            arms.push(ArmTrials { suite, arm, cases });
         }
-    };
-    let arms = manifest
-        .plan
-        .suites
-        .iter()
-        .flat_map(|suite| suite.arms.iter().map(move |arm| (suite, arm)));
-    arms.map(|(suite, arm)| line_up_arm(suite, arm)).collect()
+    }
+    arms
 }
 
 /// Splits what [`line_up`] gives into the arms of each suite.
@@ -151,11 +140,17 @@ impl CaseTrials<'_> {
 
     /// Whether some skill is meant to fire, if the case checks that at all.
     pub fn should_trigger(&self) -> Option<bool> {
-        let triggers = self.case.checks.iter().filter(|check| is_trigger(check));
-        triggers
-            .map(|check| check.expected_label.as_deref() == Some(YES))
-            .reduce(|any, expected| any || expected)
-            .or(self.case.forbids_skills.then_some(false))
+        let mut triggers = self.case.checks.iter().filter(|check| is_trigger(check));
+        if triggers
+            .clone()
+            .any(|check| check.expected_label.as_deref() == Some(YES))
+        {
+            Some(true)
+        } else if triggers.next().is_some() || self.case.forbids_skills {
+            Some(false)
+        } else {
+            None
+        }
     }
 }
 
@@ -180,6 +175,22 @@ impl<'a> MarkedTrial<'a> {
     /// Its result, if the agent's part of it stands. Some of its checks may still be unmeasured.
     pub fn usable_result(&self) -> Option<&'a TrialResult> {
         self.result.filter(|result| result.unmeasured.is_none())
+    }
+
+    /// Its usable result, unless the trial was forfeited.
+    pub(crate) fn unforfeited_result(&self) -> Option<&'a TrialResult> {
+        self.usable_result()
+            .filter(|result| result.forfeited.is_none())
+    }
+
+    /// The mark of the check at this position.
+    pub(crate) fn mark(&self, position: usize) -> Option<Mark<'a>> {
+        self.marks.get(position).map(|&(_, mark)| mark)
+    }
+
+    /// Whether it was measured and did not pass.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.pass().and_then(Observation::value) == Some(0.0)
     }
 
     pub fn is_measured(&self) -> bool {
@@ -229,27 +240,31 @@ impl<'a> MarkedTrial<'a> {
         self.score_of(|_| true)
     }
 
-    /// The same, over some of the checks.
+    /// The score over the checks that are `chosen`.
     pub(crate) fn score_of(&self, chosen: impl Fn(&PlannedCheck) -> bool) -> Option<Observation> {
         let checks = || self.counted().filter(|(check, _)| chosen(check));
         // Weights are scaled first, since their sum could overflow.
         let heaviest = checks().map(|(check, _)| check.weight).reduce(f64::max)?;
-        let weight = |wanted: fn(Option<bool>) -> bool| {
-            checks()
-                .filter(|(_, mark)| wanted(mark.held()))
-                .fold(0.0, |sum, (check, _)| sum + check.weight / heaviest)
-        };
-        let all = weight(|_| true);
-        let (low, high) = (
-            weight(|held| held == Some(true)) / all,
-            weight(|held| held != Some(false)) / all,
-        );
-        let whole = checks().all(|(_, mark)| mark != Mark::Missing);
-        Some(if whole {
-            Observation::Measured(low)
-        } else {
-            Observation::Missing(Range { low, high })
-        })
+        let mut total = 0.0;
+        let mut held = 0.0;
+        let mut not_failed = 0.0;
+        for (check, mark) in checks() {
+            let weight = check.weight / heaviest;
+            total += weight;
+            if mark.held() == Some(true) {
+                held += weight;
+            }
+            if mark.held() != Some(false) {
+                not_failed += weight;
+            }
+        }
+        if checks().any(|(_, mark)| mark == Mark::Missing) {
+            return Some(Observation::Missing(Range {
+                low: held / total,
+                high: not_failed / total,
+            }));
+        }
+        Some(Observation::Measured(held / total))
     }
 
     /// Whether the skill with this name, or any skill if there is none, was loaded by any means.
@@ -296,7 +311,7 @@ impl<'a> Mark<'a> {
                 None,
             ) => Self::Scored {
                 score: score.get(),
-                held: holds(check, score.get()),
+                held: check.holds(score.get()),
                 observed,
                 evidence,
             },
@@ -352,10 +367,6 @@ pub(crate) const NO: &str = "no";
 
 pub(crate) fn is_trigger(check: &PlannedCheck) -> bool {
     check.kind == CheckKind::SkillTriggered
-}
-
-pub fn holds(check: &PlannedCheck, score: f64) -> bool {
-    meets(score, check.pass_threshold)
 }
 
 /// A check with no weight is shown, but is in no rate and no gate.

@@ -9,15 +9,15 @@ use crate::trials::{ArmTrials, MarkedTrial};
 
 /// The turn in which the model first chose the skill under test, or any skill if there is none.
 fn first_turn(arm: &ArmTrials, trial: &MarkedTrial) -> Option<u32> {
-    let is_it = |loaded: &skilltrial_core::LoadedSkill| {
+    let is_under_test = |loaded: &skilltrial_core::LoadedSkill| {
         arm.suite.skill.as_ref().is_none_or(|skill| loaded == skill)
     };
     trial
         .usable_result()?
         .activations
         .iter()
-        .find(|it| !it.explicit && is_it(&it.skill))
-        .map(|it| it.turn)
+        .find(|activation| !activation.explicit && is_under_test(&activation.skill))
+        .map(|activation| activation.turn)
 }
 
 pub(crate) fn fired_in_turn(arm: &ArmTrials) -> BTreeMap<u32, usize> {
@@ -28,17 +28,17 @@ pub(crate) fn fired_in_turn(arm: &ArmTrials) -> BTreeMap<u32, usize> {
     trials
 }
 
-/// Misses in which the agent was still at work when the window closed.
+/// Warns of misses in which the agent was still at work when the window closed.
 pub(crate) fn window_too_short(arm: &ArmTrials) -> Option<Problem> {
-    let window = arm
-        .suite
-        .window
-        .filter(|_| arm.arm.role == ArmRole::Candidate)?;
+    if arm.arm.role != ArmRole::Candidate {
+        return None;
+    }
+    let window = arm.suite.window?;
     let is_cut_off = |trial: &&MarkedTrial| {
         trial
             .usable_result()
             .is_some_and(|result| result.ending == Ending::WindowClosed)
-            && trial.pass().and_then(|pass| pass.value()) == Some(0.0)
+            && trial.has_failed()
             && first_turn(arm, trial).is_none()
     };
     let positives = arm
@@ -49,6 +49,9 @@ pub(crate) fn window_too_short(arm: &ArmTrials) -> Option<Problem> {
         .flat_map(|case| &case.trials)
         .filter(is_cut_off)
         .count();
+    if cut_off == 0 {
+        return None;
+    }
     let message = format!(
         "in {} of {} on {}, the agent was still at work after {}, so the skill might have fired later",
         count(cut_off, "missed trial"),
@@ -57,5 +60,5 @@ pub(crate) fn window_too_short(arm: &ArmTrials) -> Option<Problem> {
         count(window as usize, "turn"),
     );
     let remedy = format!("try --window {}", window.saturating_mul(2));
-    (cut_off > 0).then(|| Problem::warning(Code::WindowTooShort, message).remedy(remedy))
+    Some(Problem::warning(Code::WindowTooShort, message).remedy(remedy))
 }

@@ -51,7 +51,8 @@ fn stray_results(stored_results: usize, counts: TrialCounts) -> Option<Problem> 
     Some(Problem::warning(Code::StrayResult, message).remedy("give each run a folder of its own"))
 }
 
-/// Such cases are in no rate, so the others could pass a run in which they were never tested.
+/// Cases with no counted check are in no rate, so the others could pass a run in which they were
+/// never tested.
 fn unchecked_cases(suite: &PlannedSuite) -> Option<Problem> {
     let mut unchecked = suite
         .cases

@@ -8,15 +8,9 @@ use crate::CheckSummary;
 
 pub(super) fn findings(candidate: &CandidateArm) -> Vec<Finding> {
     let mut findings = between_arms(candidate);
-    findings.extend(
-        [
-            fails_every_repeat(candidate),
-            flips(candidate),
-            fails(candidate),
-        ]
-        .into_iter()
-        .flatten(),
-    );
+    findings.extend(fails_every_repeat(candidate));
+    findings.extend(flips(candidate));
+    findings.extend(fails(candidate));
     findings
 }
 
@@ -25,14 +19,26 @@ fn tests_the_work(check: &CheckSummary) -> bool {
 }
 
 /// `Some(true)` if it held every time, `Some(false)` if it never did.
-fn constant(check: &CheckSummary) -> Option<bool> {
-    (tests_the_work(check) && [0, check.measured].contains(&check.held)).then_some(check.held > 0)
+fn constant_outcome(check: &CheckSummary) -> Option<bool> {
+    if !tests_the_work(check) {
+        return None;
+    }
+    if check.held == check.measured {
+        Some(true)
+    } else if check.held == 0 {
+        Some(false)
+    } else {
+        None
+    }
 }
 
 fn between_arms(candidate: &CandidateArm) -> Vec<Finding> {
-    let Some((baseline, _)) = candidate.baseline.filter(|_| !candidate.never_loaded()) else {
+    let Some((baseline, _)) = candidate.baseline else {
         return Vec::new();
     };
+    if candidate.never_loaded() {
+        return Vec::new();
+    }
     let is_without_skill = baseline.role == ArmRole::WithoutSkill;
     let (only_with, only_without) = if is_without_skill {
         (
@@ -48,8 +54,9 @@ fn between_arms(candidate: &CandidateArm) -> Vec<Finding> {
     let passes = ["passes", "pass"];
     let pattern = |kind, wanted: (bool, bool), verb, place: &str, advice| {
         let pairs = candidate.summary.checks.iter().zip(&baseline.checks);
-        let matching =
-            pairs.filter(|(own, other)| constant(own).zip(constant(other)) == Some(wanted));
+        let matching = pairs.filter(|(own, other)| {
+            constant_outcome(own).zip(constant_outcome(other)) == Some(wanted)
+        });
         let checks: Vec<String> = matching.map(|(own, _)| own.description.clone()).collect();
         let message = format!("{} {place}", first_and_rest(&checks, "check", verb)?);
         Some(candidate.finding(kind, message, advice, checks))
@@ -57,43 +64,43 @@ fn between_arms(candidate: &CandidateArm) -> Vec<Finding> {
     let harmful = "find the instruction in the skill that works against this";
     let unreachable = "make sure that the check can pass; if it can, teach it in the skill's body";
     let too_easy = "such a check does not test the skill";
-    let findings = [
-        pattern(
-            FindingKind::PassesOnlyWithout,
-            (false, true),
-            passes,
-            &only_without,
-            harmful,
-        ),
-        pattern(
-            FindingKind::FailsInBoth,
-            (false, false),
-            ["fails", "fail"],
-            "in both arms",
-            unreachable,
-        ),
-        // Two versions of a skill are meant to agree.
-        pattern(
+    let mut findings = Vec::new();
+    findings.extend(pattern(
+        FindingKind::PassesOnlyWithout,
+        (false, true),
+        passes,
+        &only_without,
+        harmful,
+    ));
+    findings.extend(pattern(
+        FindingKind::FailsInBoth,
+        (false, false),
+        ["fails", "fail"],
+        "in both arms",
+        unreachable,
+    ));
+    // Two versions of a skill are meant to agree, so this pattern counts only against no skill.
+    if is_without_skill {
+        findings.extend(pattern(
             FindingKind::PassesInBoth,
             (true, true),
             passes,
             "in both arms",
             too_easy,
-        )
-        .filter(|_| is_without_skill),
-        pattern(
-            FindingKind::PassesOnlyWith,
-            (true, false),
-            passes,
-            &only_with,
-            "keep what teaches this",
-        ),
-    ];
-    findings.into_iter().flatten().collect()
+        ));
+    }
+    findings.extend(pattern(
+        FindingKind::PassesOnlyWith,
+        (true, false),
+        passes,
+        &only_with,
+        "keep what teaches this",
+    ));
+    findings
 }
 
 /// What to change when the work is wrong, which depends on whether a skill had a hand in it.
-fn revise(candidate: &CandidateArm) -> &'static str {
+fn advice_for_wrong_work(candidate: &CandidateArm) -> &'static str {
     let firing = candidate.summary.firing;
     if firing.fired + firing.explicit > 0 {
         "the skill fired and the work still failed: revise its body, guided by the evidence"
@@ -116,7 +123,7 @@ fn fails_every_repeat(candidate: &CandidateArm) -> Option<Finding> {
     Some(candidate.finding(
         FindingKind::FailsEveryRepeat,
         message,
-        revise(candidate),
+        advice_for_wrong_work(candidate),
         cases,
     ))
 }
@@ -143,7 +150,14 @@ fn fails(candidate: &CandidateArm) -> Option<Finding> {
         .iter()
         .filter(|check| tests_the_work(check) && check.held < check.measured);
     let checks: Vec<String> = failing.map(|check| check.description.clone()).collect();
+    if checks.is_empty() {
+        return None;
+    }
     let message = format!("{} failed at least once", count(checks.len(), "check"));
-    (!checks.is_empty())
-        .then(|| candidate.finding(FindingKind::CheckFails, message, revise(candidate), checks))
+    Some(candidate.finding(
+        FindingKind::CheckFails,
+        message,
+        advice_for_wrong_work(candidate),
+        checks,
+    ))
 }

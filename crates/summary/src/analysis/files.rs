@@ -25,7 +25,8 @@ fn has_extension(path: &str, extensions: &[&str]) -> bool {
         .is_some_and(|(_, extension)| extensions.contains(&extension))
 }
 
-/// Whether it is there for the model to read. Scripts and assets may be used by other scripts, unseen.
+/// Whether it is there for the model to read. Scripts and assets may be used by other scripts,
+/// unseen.
 fn is_reference(path: &str) -> bool {
     let name = file_name(path).to_ascii_uppercase();
     let is_for_people = [
@@ -49,7 +50,7 @@ fn unread(candidate: &CandidateArm) -> Option<Finding> {
             .trials
             .trials()
             .filter(|trial| trial.loaded(skill) == Some(true))
-            .filter_map(|it| it.usable_result())
+            .filter_map(|trial| trial.usable_result())
     };
     let read: HashSet<&String> = loaded()
         .flat_map(|result| &result.skill_files_read)
@@ -59,7 +60,10 @@ fn unread(candidate: &CandidateArm) -> Option<Finding> {
         .filter(|file| is_reference(file) && !read.contains(file))
         .cloned()
         .collect();
-    let trials = Some(loaded().count()).filter(|&trials| trials > 1)?;
+    let trials = loaded().count();
+    if trials < 2 {
+        return None;
+    }
     let files = first_and_rest(&unread, "file", ["was", "were"])?;
     let message = format!("{files} never read in the {trials} trials that loaded the skill");
     let advice = "say in SKILL.md when to read it, add a case that needs it, or remove it";
@@ -67,12 +71,15 @@ fn unread(candidate: &CandidateArm) -> Option<Finding> {
 }
 
 fn repeated_scripts(candidate: &CandidateArm) -> Option<Finding> {
+    // Without a skill under test there is nowhere to bundle a script.
+    candidate.summary.skill.as_ref()?;
     let mut writers: BTreeMap<&str, usize> = BTreeMap::new();
     for case in &candidate.trials.cases {
         // A script that the prompt or a check names is the work itself, not a means to it.
         let checks = &case.case.checks;
         let is_asked_for = |name: &str| {
-            case.case.prompt.contains(name) || checks.iter().any(|it| it.description.contains(name))
+            case.case.prompt.contains(name)
+                || checks.iter().any(|check| check.description.contains(name))
         };
         for result in case.trials.iter().filter_map(|trial| trial.usable_result()) {
             let created = result
@@ -100,13 +107,8 @@ fn repeated_scripts(candidate: &CandidateArm) -> Option<Finding> {
         .filter(|(name, trials)| *trials > 1 && !bundled.contains(name))
         .collect();
     repeated.sort_by_key(|&(_, trials)| std::cmp::Reverse(trials));
-    let most = count(
-        repeated
-            .first()
-            .filter(|_| candidate.summary.skill.is_some())?
-            .1,
-        "trial",
-    );
+    let &(_, most_trials) = repeated.first()?;
+    let most = count(most_trials, "trial");
     let names: Vec<String> = repeated
         .into_iter()
         .map(|(name, _)| name.to_owned())

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use skilltrial_core::SuiteKind;
 use skilltrial_core::text::count;
+use skilltrial_core::{Metric, SuiteKind};
 
 use super::{CandidateArm, Finding, FindingKind, percent};
 use crate::{CheckFailure, Direction, Status};
@@ -13,61 +13,38 @@ const WIDEN: &str =
 const NAME_ONLY: &str =
     "this agent showed the model only the skill's name, so no wording of the description can help";
 
-pub(super) fn findings(
-    candidate: &CandidateArm,
-    is_name_only: bool,
-) -> impl Iterator<Item = Finding> {
-    let findings = [
-        forced(candidate),
-        unfired(candidate),
-        missed(candidate),
-        fired_wrongly(candidate),
-    ];
+pub(super) fn findings(candidate: &CandidateArm, is_name_only: bool) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    findings.extend(forced(candidate));
+    findings.extend(unfired(candidate));
+    findings.extend(missed(candidate));
+    findings.extend(fired_wrongly(candidate));
+    if is_name_only {
+        for finding in &mut findings {
+            if finding.kind != FindingKind::NoHelpWhenForced {
+                finding.advice = NAME_ONLY.to_owned();
+            }
+        }
+    }
     findings
-        .into_iter()
-        .flatten()
-        .map(move |finding| match finding.kind {
-            FindingKind::NoHelpWhenForced => finding,
-            _ if is_name_only => Finding {
-                advice: NAME_ONLY.to_owned(),
-                ..finding
-            },
-            _ => finding,
-        })
 }
 
 fn trigger_failures<'s>(
     candidate: &'s CandidateArm,
     expected: bool,
 ) -> Vec<(&'s String, &'s CheckFailure)> {
-    let cases = candidate.summary.cases.iter();
-    cases
-        .filter_map(|case| {
-            Some((
-                &case.id,
-                case.failures
-                    .iter()
-                    .find(|it| it.should_trigger == Some(expected))?,
-            ))
-        })
-        .collect()
+    let mut failures = Vec::new();
+    for case in &candidate.summary.cases {
+        let is_wanted = |failure: &&CheckFailure| failure.should_trigger == Some(expected);
+        if let Some(failure) = case.failures.iter().find(is_wanted) {
+            failures.push((&case.id, failure));
+        }
+    }
+    failures
 }
 
 fn missed(candidate: &CandidateArm) -> Option<Finding> {
     let misses = trigger_failures(candidate, true);
-    // Where only false firings fail a gate, widening the description would make matters worse.
-    let failed = |metric: &str| {
-        candidate
-            .summary
-            .gates
-            .iter()
-            .any(|it| it.status == Status::Fail && it.gate.metric.to_string() == metric)
-    };
-    let rate = |metric| candidate.summary.value(metric).unwrap_or(1.0);
-    let is_lesser_fault = !failed("recall.yes")
-        && (failed("recall.no")
-            || failed("precision.yes")
-            || rate("recall.no") < rate("recall.yes"));
     let is_told_as_unfired = candidate.summary.kind == SuiteKind::Task && candidate.never_loaded();
     if misses.is_empty() || is_told_as_unfired {
         return None;
@@ -89,7 +66,7 @@ fn missed(candidate: &CandidateArm) -> Option<Finding> {
         "the skill missed {} that it should take",
         count(misses.len(), "request")
     );
-    let kind = if is_lesser_fault {
+    let kind = if is_false_firing_worse(candidate) {
         FindingKind::AlsoMissed
     } else {
         FindingKind::Missed
@@ -102,67 +79,83 @@ fn missed(candidate: &CandidateArm) -> Option<Finding> {
     ))
 }
 
+/// Whether false firings are the greater fault, so that widening the description would do harm.
+fn is_false_firing_worse(candidate: &CandidateArm) -> bool {
+    let failed = |metric: Metric| {
+        let mut results = candidate.summary.gates.iter();
+        results.any(|result| result.status == Status::Fail && result.gate.metric == metric)
+    };
+    let rate = |metric: Metric| candidate.summary.value(metric).unwrap_or(1.0);
+    if failed(Metric::recall_yes()) {
+        return false;
+    }
+    failed(Metric::recall_no())
+        || failed(Metric::precision_yes())
+        || rate(Metric::recall_no()) < rate(Metric::recall_yes())
+}
+
 fn fired_wrongly(candidate: &CandidateArm) -> Option<Finding> {
     let cases: Vec<String> = trigger_failures(candidate, false)
         .into_iter()
         .map(|(id, _)| id.clone())
         .collect();
+    if cases.is_empty() {
+        return None;
+    }
     let message = format!(
         "the skill fired on {} that it should leave",
         count(cases.len(), "request")
     );
     let advice = "narrow the description, and say in it what the skill is not for";
-    (!cases.is_empty())
-        .then(|| candidate.finding(FindingKind::FiredWrongly, message, advice, cases))
+    Some(candidate.finding(FindingKind::FiredWrongly, message, advice, cases))
 }
 
 /// Task trials that went without the skill because the model never chose it.
 fn unfired(candidate: &CandidateArm) -> Option<Finding> {
-    let skill = candidate
-        .summary
-        .skill
-        .as_deref()
-        .filter(|_| candidate.summary.kind == SuiteKind::Task)?;
+    if candidate.summary.kind != SuiteKind::Task {
+        return None;
+    }
+    let skill = candidate.summary.skill.as_deref()?;
     if candidate.never_loaded() {
         let trials = count(candidate.summary.firing.chances, "task trial");
         let message =
             format!("{skill} never fired in {trials}, so they say nothing about its body");
         return Some(candidate.finding(FindingKind::NeverFired, message, WIDEN, Vec::new()));
     }
-    let (mut failed, mut unfired, mut cases) = (0, 0, Vec::new());
-    for case in candidate
-        .trials
-        .cases
-        .iter()
-        .filter(|case| case.should_trigger() != Some(false))
-    {
-        let failures = || {
-            case.trials
-                .iter()
-                .filter(|trial| trial.pass().and_then(|pass| pass.value()) == Some(0.0))
-        };
-        let without = failures()
-            .filter(|trial| trial.loaded(Some(skill)) == Some(false))
-            .count();
-        failed += failures().count();
-        unfired += without;
-        cases.extend((without > 0).then(|| case.case.id.clone()));
+    let mut failed = 0;
+    let mut unfired = 0;
+    let mut cases = Vec::new();
+    for case in &candidate.trials.cases {
+        if case.should_trigger() == Some(false) {
+            continue;
+        }
+        let mut unfired_in_case = 0;
+        for trial in case.trials.iter().filter(|trial| trial.has_failed()) {
+            failed += 1;
+            if trial.loaded(Some(skill)) == Some(false) {
+                unfired_in_case += 1;
+            }
+        }
+        if unfired_in_case > 0 {
+            unfired += unfired_in_case;
+            cases.push(case.case.id.clone());
+        }
+    }
+    if unfired * 2 <= failed {
+        return None;
     }
     let message = format!(
         "{skill} did not fire in {unfired} of {}",
         count(failed, "failed trial")
     );
-    (unfired * 2 > failed)
-        .then(|| candidate.finding(FindingKind::FailsWhenNotFired, message, WIDEN, cases))
+    Some(candidate.finding(FindingKind::FailsWhenNotFired, message, WIDEN, cases))
 }
 
 /// Tells "it never fired" from "it fired and did not help".
 fn forced(candidate: &CandidateArm) -> Option<Finding> {
     let (forced, comparison) = candidate.forced?;
-    let (own_rate, forced_rate) = (
-        candidate.summary.value("pass_rate")?,
-        forced.value("pass_rate")?,
-    );
+    let own_rate = candidate.summary.value(Metric::PassRate)?;
+    let forced_rate = forced.value(Metric::PassRate)?;
     if own_rate >= 1.0 {
         return None;
     }
@@ -174,11 +167,10 @@ fn forced(candidate: &CandidateArm) -> Option<Finding> {
         count(firing.chances, "trial"),
         percent(own_rate)
     );
-    let is_shown = comparison.is_some_and(|it| it.pass_rate.verdict == Direction::Better);
-    let (kind, reading, advice) = match (
-        firing.fired < firing.chances && forced_rate > own_rate,
-        is_shown,
-    ) {
+    let is_shown =
+        comparison.is_some_and(|comparison| comparison.pass_rate.verdict == Direction::Better);
+    let does_better_forced = firing.fired < firing.chances && forced_rate > own_rate;
+    let (kind, reading, advice) = match (does_better_forced, is_shown) {
         (true, true) => (
             FindingKind::HelpsWhenForced,
             "the skill helps, but fires too seldom",

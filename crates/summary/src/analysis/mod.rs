@@ -27,7 +27,7 @@ pub struct Finding {
     pub subjects: Vec<String>,
 }
 
-/// In the order in which they deserve attention.
+/// The kinds are declared in the order in which they deserve attention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FindingKind {
@@ -64,7 +64,7 @@ impl FindingKind {
     }
 }
 
-/// A candidate arm with what it can be set beside.
+/// A candidate arm, and the other arms of its suite that it can be compared with.
 struct CandidateArm<'t, 'a> {
     trials: &'t ArmTrials<'a>,
     summary: &'t SuiteSummary,
@@ -81,7 +81,8 @@ impl CandidateArm<'_, '_> {
         advice: &str,
         subjects: Vec<String>,
     ) -> Finding {
-        let (suite, arm) = (self.summary.id.clone(), self.summary.arm.clone());
+        let suite = self.summary.id.clone();
+        let arm = self.summary.arm.clone();
         Finding {
             kind,
             suite,
@@ -114,7 +115,7 @@ pub(crate) fn findings(arms: &[ArmTrials], summary: &Summary) -> Vec<Finding> {
     let comparisons: HashMap<_, _> = summary
         .comparisons
         .iter()
-        .map(|it| ((&it.suite, it.arm.as_str()), it))
+        .map(|comparison| ((&comparison.suite, comparison.arm.as_str()), comparison))
         .collect();
     let mut findings: Vec<Finding> = summary
         .all_comparisons()
@@ -179,14 +180,10 @@ fn first_and_rest(subjects: &[String], noun: &str, [one, many]: [&str; 2]) -> Op
 }
 
 fn percent(share: f64) -> String {
-    let points = (share * 100.0).round();
+    let mut points = (share * 100.0).round();
     // Rounding must not turn "nearly" into "always" or "never".
-    format!(
-        "{}%",
-        if share > 0.0 && share < 1.0 - 1e-9 {
-            points.clamp(1.0, 99.0)
-        } else {
-            points
-        }
-    )
+    if share > 0.0 && share < 1.0 - 1e-9 {
+        points = points.clamp(1.0, 99.0);
+    }
+    format!("{points}%")
 }

@@ -29,7 +29,10 @@ pub(super) fn regressed(comparison: &Comparison) -> Option<Finding> {
         against,
         ..
     } = comparison;
-    (comparison.gate == Some(Status::Fail)).then(|| Finding {
+    if comparison.gate != Some(Status::Fail) {
+        return None;
+    }
+    Some(Finding {
         kind: FindingKind::Regressed,
         suite: suite.clone(),
         arm: arm.clone(),
@@ -41,9 +44,10 @@ pub(super) fn regressed(comparison: &Comparison) -> Option<Finding> {
 }
 
 fn harms(candidate: &CandidateArm) -> Option<Finding> {
-    candidate
-        .without_skill()
-        .filter(|(_, comparison)| comparison.pass_rate.verdict == Direction::Worse)?;
+    let (_, comparison) = candidate.without_skill()?;
+    if comparison.pass_rate.verdict != Direction::Worse {
+        return None;
+    }
     let message = "the agent does better on these cases without the skill".to_owned();
     let advice = "compare the two arms' transcripts to find the instruction that misleads it";
     Some(candidate.finding(FindingKind::Harms, message, advice, Vec::new()))
@@ -84,19 +88,20 @@ fn cost(candidate: &CandidateArm) -> Option<Finding> {
     Some(candidate.finding(kind, message, advice, Vec::new()))
 }
 
-/// Finding no difference is not enough to retire a skill: a gain as large as the margin must be ruled out.
+/// Finding no difference is not enough to retire a skill: a gain as large as the margin must be
+/// ruled out.
 fn uplift(candidate: &CandidateArm) -> Option<Finding> {
-    let (_, comparison) = candidate
-        .without_skill()
-        .filter(|_| !candidate.never_loaded())?;
+    if candidate.never_loaded() {
+        return None;
+    }
+    let (_, comparison) = candidate.without_skill()?;
     let most = |effect: &EffectEstimate| Some(effect.new_cases?.high.max(effect.delta.high?));
     let most_gain = most(&comparison.pass_rate)?.max(most(&comparison.score)?);
     let margin = RETIREMENT_MARGIN * 100.0;
     let firing = candidate.summary.firing;
-    let (kind, message, advice) = if [&comparison.pass_rate, &comparison.score]
-        .iter()
-        .any(|it| it.verdict == Direction::Better)
-    {
+    let is_better = comparison.pass_rate.verdict == Direction::Better
+        || comparison.score.verdict == Direction::Better;
+    let (kind, message, advice) = if is_better {
         (
             FindingKind::Keep,
             "the skill still lifts this model".to_owned(),

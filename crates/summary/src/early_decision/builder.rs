@@ -1,4 +1,4 @@
-//! Which trials and counts each gate depends on.
+//! Turns a plan's gates into requirements, each with the trials and counters that it depends on.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -7,8 +7,9 @@ use skilltrial_core::{
 };
 use skilltrial_stats::{Figure, RISK};
 
+use super::Slot;
 use super::counter::{Criterion, OutcomeCounter};
-use super::{BoundedGate, GatePosition, Requirement, Slot};
+use super::requirement::{BoundedGate, GatePosition, Requirement};
 use crate::trials::{NO, YES, is_counted, is_trigger};
 
 struct RequirementsBuilder<'a, 'o> {
@@ -16,11 +17,11 @@ struct RequirementsBuilder<'a, 'o> {
     order: &'o [Slot],
     counters: Vec<OutcomeCounter>,
     requirements: Vec<Requirement<'a>>,
-    /// The counts that share the risk.
+    /// The counters that share the risk.
     at_risk: BTreeSet<usize>,
 }
 
-pub(super) fn of<'a>(
+pub(super) fn build<'a>(
     plan: &'a RunPlan,
     order: &[Slot],
 ) -> (Vec<OutcomeCounter>, Vec<Requirement<'a>>) {
@@ -38,17 +39,15 @@ pub(super) fn of<'a>(
     };
     let mut candidates = Vec::new();
     for (suite, planned) in plan.suites.iter().enumerate() {
-        for (arm, candidate) in planned
-            .arms
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.role == ArmRole::Candidate)
-        {
+        for (arm, candidate) in planned.arms.iter().enumerate() {
+            if candidate.role != ArmRole::Candidate {
+                continue;
+            }
             let trials = ranks_of(suite, arm);
             builder.add_gates(suite, arm, trials);
             candidates.extend(trials);
-            let older = (planned.arms.iter()).position(|it| {
-                it.role == ArmRole::OlderVersion && Some(&it.id) == candidate.against.as_ref()
+            let older = (planned.arms.iter()).position(|other| {
+                other.role == ArmRole::OlderVersion && Some(&other.id) == candidate.against.as_ref()
             });
             if let Some(older) = older {
                 builder.require([trials, ranks_of(suite, older)].concat(), None);
@@ -66,10 +65,9 @@ pub(super) fn of<'a>(
         );
     }
     let share = RISK / builder.at_risk.len() as f64;
-    builder
-        .at_risk
-        .iter()
-        .for_each(|&counter| builder.counters[counter].allow_risk(share));
+    for &counter in &builder.at_risk {
+        builder.counters[counter].allow_risk(share);
+    }
     (builder.counters, builder.requirements)
 }
 
@@ -79,12 +77,13 @@ impl<'a> RequirementsBuilder<'a, '_> {
         let mut shared = HashMap::new();
         for (position, gate) in planned.gates.iter().enumerate() {
             if let Some(criteria) = criteria(planned, gate) {
-                let counter = |it| {
-                    *shared
-                        .entry(it)
-                        .or_insert_with(|| self.add_counter(it, trials))
-                };
-                let counters = criteria.into_iter().map(counter).collect();
+                let mut counters = Vec::new();
+                for criterion in criteria {
+                    let counter = shared
+                        .entry(criterion)
+                        .or_insert_with(|| self.add_counter(criterion, trials));
+                    counters.push(*counter);
+                }
                 self.require_bounded(
                     GatePosition::Arm {
                         suite,
@@ -103,6 +102,7 @@ impl<'a> RequirementsBuilder<'a, '_> {
         }
     }
 
+    /// The ranks among `trials` whose case is wanted.
     fn among(&self, trials: &[usize], is_wanted: impl Fn(&PlannedCase) -> bool) -> Vec<usize> {
         let case = |slot: Slot| &self.plan.suites[slot.suite].cases[slot.case];
         trials
@@ -120,6 +120,7 @@ impl<'a> RequirementsBuilder<'a, '_> {
         self.counters.len() - 1
     }
 
+    /// Adds a requirement that these counters can decide before all its trials have run.
     fn require_bounded(
         &mut self,
         at: GatePosition,
@@ -136,7 +137,8 @@ impl<'a> RequirementsBuilder<'a, '_> {
         if !metric.label().is_none_or(is_expected) {
             return;
         }
-        // No sample can show that nothing at all goes wrong, so such a floor has no use for a share of the risk.
+        // No sample can show that nothing at all goes wrong, so such a floor has no use for a share
+        // of the risk.
         if floor < 1.0 {
             self.at_risk.extend(&counters);
         }
@@ -161,13 +163,15 @@ impl<'a> RequirementsBuilder<'a, '_> {
     }
 }
 
+/// Whether this case's trials count towards the criterion.
 fn concerns(criterion: Criterion, case: &PlannedCase) -> bool {
     let counted = |position: usize| case.checks.get(position).filter(|check| is_counted(check));
     match criterion {
         Criterion::Passes => case.checks.iter().any(is_counted),
         Criterion::Holds(position) => counted(position).is_some(),
-        Criterion::Label(position, label) => counted(position)
-            .is_some_and(|it| is_trigger(it) && it.expected_label.as_deref() == Some(label)),
+        Criterion::Label(position, label) => counted(position).is_some_and(|check| {
+            is_trigger(check) && check.expected_label.as_deref() == Some(label)
+        }),
     }
 }
 
@@ -188,11 +192,11 @@ fn criteria(suite: &PlannedSuite, gate: &Gate) -> Option<Vec<Criterion>> {
     let has_two_labels = match (&gate.scope, &gate.metric) {
         (Scope::Suite, Metric::PassRate) => return Some(vec![Criterion::Passes]),
         (Scope::Suite, Metric::Score) => {
-            return suite
-                .cases
-                .iter()
-                .all(has_one_check)
-                .then(|| vec![Criterion::Passes]);
+            // With one check to a case, the score is the pass rate.
+            if !suite.cases.iter().all(has_one_check) {
+                return None;
+            }
+            return Some(vec![Criterion::Passes]);
         }
         (&Scope::Check(at), Metric::PassRate | Metric::Score) => {
             return Some(vec![Criterion::Holds(at)]);
@@ -201,13 +205,19 @@ fn criteria(suite: &PlannedSuite, gate: &Gate) -> Option<Vec<Criterion>> {
         (Scope::Check(_), metric) => metric.is_classification() && checks().all(is_of_triggers),
         (Scope::Case(_) | Scope::EveryCase, _) => false,
     };
-    let labels = [YES, NO]
-        .into_iter()
-        .filter(|label| !matches!(&gate.metric, Metric::Recall(it) if it != label));
+    if !has_two_labels {
+        return None;
+    }
     let positions: BTreeSet<usize> = checks().map(|(at, _)| at).collect();
-    has_two_labels.then(|| {
-        labels
-            .flat_map(|label| positions.iter().map(move |&at| Criterion::Label(at, label)))
-            .collect()
-    })
+    let mut criteria = Vec::new();
+    for label in [YES, NO] {
+        // A recall depends only on the cases that expect its label.
+        if matches!(&gate.metric, Metric::Recall(recalled) if recalled != label) {
+            continue;
+        }
+        for &position in &positions {
+            criteria.push(Criterion::Label(position, label));
+        }
+    }
+    Some(criteria)
 }

@@ -27,30 +27,24 @@ impl Criterion {
 
     fn read(self, trial: &MarkedTrial) -> Correctness {
         let is_right = match self {
-            Self::Passes => trial
-                .pass()
-                .map(|pass| pass.range())
-                .filter(|it| it.low == it.high)
-                .map(|it| it.low > 0.0),
-            Self::Holds(position) => trial.marks.get(position).and_then(|(_, mark)| mark.held()),
-            Self::Label(position, expected) => {
-                match trial
-                    .marks
-                    .get(position)
-                    .and_then(|(_, mark)| mark.observed(expected))
-                {
-                    Some(ObservedLabel::Label(observed)) => Some(observed == expected),
-                    _ => None,
-                }
-            }
+            Self::Passes => match trial.pass().map(|pass| pass.range()) {
+                Some(range) if range.low == range.high => Some(range.low > 0.0),
+                _ => None,
+            },
+            Self::Holds(position) => trial.mark(position).and_then(|mark| mark.held()),
+            Self::Label(position, expected) => match trial
+                .mark(position)
+                .and_then(|mark| mark.observed(expected))
+            {
+                Some(ObservedLabel::Label(observed)) => Some(observed == expected),
+                _ => None,
+            },
         };
-        is_right.map_or(Correctness::Unknown, |is_right| {
-            if is_right {
-                Correctness::Right
-            } else {
-                Correctness::Wrong
-            }
-        })
+        match is_right {
+            Some(true) => Correctness::Right,
+            Some(false) => Correctness::Wrong,
+            None => Correctness::Unknown,
+        }
     }
 }
 
@@ -58,31 +52,40 @@ impl Criterion {
 enum Correctness {
     Right,
     Wrong,
-    /// As an unmeasured trial, which stays open to both ends of the bounds.
+    /// The trial is unmeasured, so it could have gone either way.
     Unknown,
 }
 
-impl Correctness {
-    fn draw(self, [right, wrong]: &mut [SequentialBound; 2]) {
-        right.draw(self == Self::Right);
-        wrong.draw(self == Self::Wrong);
+/// Lower confidence bounds on how many of all the trials go right, and on how many go wrong.
+#[derive(Clone, Copy)]
+struct LowerBounds {
+    right: SequentialBound,
+    wrong: SequentialBound,
+}
+
+impl LowerBounds {
+    fn draw(&mut self, correctness: Correctness) {
+        self.right.draw(correctness == Correctness::Right);
+        self.wrong.draw(correctness == Correctness::Wrong);
     }
 }
 
+/// Counts the trials that meet a criterion and those that miss it, and bounds what the rest will
+/// do.
 pub(super) struct OutcomeCounter {
     pub criterion: Criterion,
-    /// By rising rank, which is their order of launch.
+    /// The trials' ranks in rising order, which is their order of launch.
     pub trials: Vec<usize>,
     results: Vec<Option<Correctness>>,
     recorded: usize,
     right: usize,
     wrong: usize,
-    /// How many results the urns have had: all those before the first that is still to come.
+    /// How many results the bounds have been given: all those before the first missing one.
     drawn: usize,
     /// The position after the last result.
     reach: usize,
-    /// Of the right ones and of the wrong ones.
-    bounds: Option<[SequentialBound; 2]>,
+    /// `None` unless the counter was allowed a share of the risk.
+    bounds: Option<LowerBounds>,
 }
 
 impl OutcomeCounter {
@@ -101,9 +104,13 @@ impl OutcomeCounter {
         }
     }
 
-    /// Until this is called, it knows only what is certain.
+    /// Lets the counter use confidence bounds. Without this, it reports only what is certain.
     pub fn allow_risk(&mut self, risk: f64) {
-        self.bounds = Some([SequentialBound::new(self.trials.len(), risk); 2]);
+        let bound = SequentialBound::new(self.trials.len(), risk);
+        self.bounds = Some(LowerBounds {
+            right: bound,
+            wrong: bound,
+        });
     }
 
     pub fn record(&mut self, rank: usize, trial: &MarkedTrial) {
@@ -121,7 +128,7 @@ impl OutcomeCounter {
         while let (Some(bounds), Some(&Some(correctness))) =
             (&mut self.bounds, self.results.get(self.drawn))
         {
-            correctness.draw(bounds);
+            bounds.draw(correctness);
             self.drawn += 1;
         }
     }
@@ -132,20 +139,14 @@ impl OutcomeCounter {
         let Some(mut bounds) = self.bounds else {
             return certain;
         };
-        // A slow trial keeps its turn and vouches for nothing, so faster ones neither tilt the urns nor wait for it.
-        let ahead = self
-            .results
-            .iter()
-            .take(self.reach)
-            .skip(self.drawn)
-            .take(MOST_LOOKAHEAD);
-        ahead.for_each(|correctness| {
-            correctness
-                .unwrap_or(Correctness::Unknown)
-                .draw(&mut bounds)
-        });
-        let [right, wrong] = bounds.map(|bound| bound.at_least());
-        let (right, wrong) = (right.max(self.right), wrong.max(self.wrong));
+        // A trial that is still running is drawn in its turn, as unknown. Faster trials thus
+        // neither bias the bounds nor wait for it.
+        let waiting = self.results.iter().take(self.reach).skip(self.drawn);
+        for result in waiting.take(MOST_LOOKAHEAD) {
+            bounds.draw(result.unwrap_or(Correctness::Unknown));
+        }
+        let right = bounds.right.at_least().max(self.right);
+        let wrong = bounds.wrong.at_least().max(self.wrong);
         // Later results can show that this was one of the unlucky orders.
         let is_possible =
             right + wrong - self.right - self.wrong <= self.trials.len() - self.recorded;

@@ -7,8 +7,8 @@ use skilltrial_stats::{Observation, Series};
 use crate::IntervalEstimate;
 use crate::trials::{ArmTrials, MarkedTrial, by_suite};
 
-/// Over the pairs of trials with one case and repeat number that were both measured. A pair agrees if
-/// every check came out the same in both.
+/// The figures are over the pairs of measured trials with the same case and repeat. A pair agrees
+/// if every check came out the same in both.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Agreement {
     pub suite: String,
@@ -22,35 +22,43 @@ pub struct Agreement {
 }
 
 pub(crate) fn agreements(arms: &[ArmTrials]) -> Vec<Agreement> {
-    let of_suite = |arms: &[ArmTrials]| {
-        let simulated = arms.iter().filter(|it| it.arm.role == ArmRole::Simulated);
-        let pairs = simulated.filter_map(|simulated| {
-            let real = simulated.arm.id.with_method(ArmMethod::Real);
-            Some(Agreement::new(
-                arms.iter().find(|it| it.arm.id == real)?,
-                simulated,
-            ))
-        });
-        pairs.collect::<Vec<_>>()
-    };
-    by_suite(arms).flat_map(of_suite).collect()
+    let mut agreements = Vec::new();
+    for suite in by_suite(arms) {
+        for simulated in suite {
+            if simulated.arm.role != ArmRole::Simulated {
+                continue;
+            }
+            let real_id = simulated.arm.id.with_method(ArmMethod::Real);
+            if let Some(real) = suite.iter().find(|other| other.arm.id == real_id) {
+                agreements.push(Agreement::new(real, simulated));
+            }
+        }
+    }
+    agreements
 }
 
 impl Agreement {
     fn new(real: &ArmTrials, simulated: &ArmTrials) -> Self {
         let outcomes = |trial: &MarkedTrial| {
             let held: Vec<_> = trial.counted().map(|(_, mark)| mark.held()).collect();
-            (trial.is_measured() && !held.is_empty()).then_some(held)
+            if !trial.is_measured() || held.is_empty() {
+                return None;
+            }
+            Some(held)
         };
-        let (mut series, mut differing) = (Series::default(), Vec::new());
+        let mut series = Series::default();
+        let mut differing = Vec::new();
         for (number, (one, other)) in real.cases.iter().zip(&simulated.cases).enumerate() {
             let pairs = one.trials.iter().zip(&other.trials);
             let same: Vec<_> = pairs
                 .filter_map(|(a, b)| Some(outcomes(a)? == outcomes(b)?))
                 .collect();
-            same.iter()
-                .for_each(|&agrees| series.add(number, Observation::from(agrees)));
-            differing.extend(same.contains(&false).then(|| one.case.id.clone()));
+            for &agrees in &same {
+                series.add(number, Observation::from(agrees));
+            }
+            if same.contains(&false) {
+                differing.push(one.case.id.clone());
+            }
         }
         Self {
             suite: real.suite.id.clone(),

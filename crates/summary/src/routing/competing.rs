@@ -1,6 +1,8 @@
-//! Holds a skill to its gates once more, with the requests of the skills beside it as further negatives.
+//! Holds a skill to its gates once more, with the requests of the skills beside it as further
+//! negatives.
 //!
-//! The gates must also hold on its own cases alone, since many easy negatives would hide its near misses.
+//! The gates must also hold on its own cases alone, since many easy negatives would hide its near
+//! misses.
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,13 +18,13 @@ use crate::{GateResult, Status, SuiteSummary};
 pub(crate) fn gate_on_competing(arms: &[ArmTrials], summaries: &mut [SuiteSummary]) {
     let mut added = HashMap::new();
     for group in side_by_side(arms).iter().filter(|group| group.len() > 1) {
-        let candidates = group
-            .iter()
-            .filter(|own| own.arm.role == ArmRole::Candidate);
-        added.extend(
-            candidates
-                .filter_map(|own| Some(((&own.suite.id, own.arm.id.name()), pooled(own, group)?))),
-        );
+        for own in group {
+            if own.arm.role == ArmRole::Candidate
+                && let Some(accumulator) = with_competing_requests(own, group)
+            {
+                added.insert((&own.suite.id, own.arm.id.name()), accumulator);
+            }
+        }
     }
     for summary in summaries {
         let Some(accumulator) = added.get(&(&summary.id, &summary.arm)) else {
@@ -33,34 +35,37 @@ pub(crate) fn gate_on_competing(arms: &[ArmTrials], summaries: &mut [SuiteSummar
                 || (own.gate.scope == Scope::Check(0) && summary.checks.len() == 1);
             is_on_the_skill
                 && own.gate.metric.is_classification()
-                && own.gate.metric != Metric::Recall(YES.into())
+                && own.gate.metric != Metric::recall_yes()
         };
-        let worse = summary
-            .gates
-            .iter()
-            .filter(is_about_negatives)
-            .filter_map(|own| {
-                let again = GateResult {
-                    with_competing: true,
-                    check: own.check.clone(),
-                    ..GateResult::new(&own.gate, accumulator)
-                };
-                (again.status > own.status.max(Status::Pass)).then_some(again)
-            });
-        summary.gates.extend(Vec::from_iter(worse));
+        let mut worse = Vec::new();
+        for own in summary.gates.iter().filter(is_about_negatives) {
+            let again = GateResult {
+                with_competing: true,
+                check: own.check.clone(),
+                ..GateResult::new(&own.gate, accumulator)
+            };
+            if again.status > own.status.max(Status::Pass) {
+                worse.push(again);
+            }
+        }
+        summary.gates.extend(worse);
     }
 }
 
-/// `None` if no other skill's request competes.
-fn pooled<'a>(own: &ArmTrials<'a>, group: &[&ArmTrials<'a>]) -> Option<MetricAccumulator<'a>> {
+/// The arm's own results, plus the other skills' requests as negatives.
+/// It is `None` if no other skill's request competes.
+fn with_competing_requests<'a>(
+    own: &ArmTrials<'a>,
+    group: &[&ArmTrials<'a>],
+) -> Option<MetricAccumulator<'a>> {
     let skill = own.suite.skill.as_deref()?;
     let (same, others): (Vec<&&ArmTrials>, Vec<_>) = group
         .iter()
-        .partition(|it| it.suite.skill.as_deref() == Some(skill));
+        .partition(|arm| arm.suite.skill.as_deref() == Some(skill));
     // Where the skill's own tests have the request too, their label stands.
     let labelled: HashSet<_> = same
         .iter()
-        .flat_map(|it| &it.suite.cases)
+        .flat_map(|arm| &arm.suite.cases)
         .map(|case| &case.prompt)
         .collect();
     let competing = others.iter().flat_map(|other| &other.cases).filter(|case| {
@@ -72,13 +77,12 @@ fn pooled<'a>(own: &ArmTrials<'a>, group: &[&ArmTrials<'a>]) -> Option<MetricAcc
     let mut accumulator = MetricAccumulator::of_trials(&Vec::from_iter(&own.cases));
     for (number, case) in (own.cases.len()..).zip(competing) {
         for trial in case.trials.iter().filter(|trial| !trial.is_explicit()) {
-            let fired = trial.loaded(Some(skill));
-            accumulator.add_negative(
-                number,
-                fired.map_or(ObservedLabel::Missing, |it| {
-                    ObservedLabel::Label(if it { YES } else { NO })
-                }),
-            );
+            let observed = match trial.loaded(Some(skill)) {
+                Some(true) => ObservedLabel::Label(YES),
+                Some(false) => ObservedLabel::Label(NO),
+                None => ObservedLabel::Missing,
+            };
+            accumulator.add_negative(number, observed);
         }
     }
     Some(accumulator)

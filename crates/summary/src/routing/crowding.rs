@@ -20,7 +20,10 @@ impl Crowding {
     /// One for each arm in which some description is not whole.
     pub fn of(rehearsals: &[Rehearsal]) -> Vec<Self> {
         let mut arms = BTreeMap::<_, (Self, BTreeSet<_>)>::new();
-        for rehearsal in rehearsals.iter().filter(|it| !it.neighbours.is_empty()) {
+        for rehearsal in rehearsals
+            .iter()
+            .filter(|rehearsal| !rehearsal.neighbours.is_empty())
+        {
             let (arm, installed) = arms.entry(&rehearsal.arm).or_default();
             // A skill under test that is absent is a baseline's, or has stopped the run.
             let tested = rehearsal
@@ -29,21 +32,27 @@ impl Crowding {
                 .filter(|offer| offer.listed != Listed::Absent);
             for offer in tested.chain(&rehearsal.neighbours) {
                 installed.insert(&offer.skill);
-                match offer.listed {
+                let skills = match offer.listed {
                     Listed::InFull => continue,
                     Listed::InPart => &mut arm.cut,
                     Listed::NameOnly => &mut arm.name_only,
                     Listed::Absent => &mut arm.unlisted,
-                }
-                .insert(offer.skill.clone());
+                };
+                skills.insert(offer.skill.clone());
             }
         }
-        let arms = arms.into_iter().map(|(arm, (it, installed))| Self {
-            arm: arm.clone(),
-            installed: installed.len(),
-            ..it
-        });
-        arms.filter(|it| it.cut.len() + it.name_only.len() + it.unlisted.len() > 0)
-            .collect()
+        let mut crowded = Vec::new();
+        for (arm, (mut crowding, installed)) in arms {
+            if crowding.cut.is_empty()
+                && crowding.name_only.is_empty()
+                && crowding.unlisted.is_empty()
+            {
+                continue;
+            }
+            crowding.arm = arm.clone();
+            crowding.installed = installed.len();
+            crowded.push(crowding);
+        }
+        crowded
     }
 }

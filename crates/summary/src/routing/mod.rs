@@ -26,13 +26,14 @@ pub struct Routing {
     /// The columns: every skill that should have fired or did, those that should have first.
     pub skills: Vec<String>,
     pub rows: Vec<RoutingRow>,
-    /// Most often missed first.
+    /// The requests that were missed most often come first.
     pub misses: Vec<MissedRequest>,
-    /// Most often confused first.
+    /// The pairs that were confused most often come first.
     pub overlaps: Vec<Overlap>,
 }
 
-/// The measured trials of the requests meant for one skill. A trial counts for every skill that fired in it.
+/// The measured trials of the requests meant for one skill. A trial counts for every skill that
+/// fired in it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct RoutingRow {
     /// `None` for requests that the skills under test should leave alone.
@@ -62,21 +63,28 @@ pub(crate) fn routings(manifest: &Manifest, arms: &[ArmTrials]) -> Vec<Routing> 
             .plan
             .rehearsals
             .iter()
-            .any(|it| it.arm == arm && !it.neighbours.is_empty())
+            .any(|rehearsal| rehearsal.arm == arm && !rehearsal.neighbours.is_empty())
     };
-    let all = side_by_side(arms)
-        .into_iter()
-        .filter_map(|group| Routing::new(&group));
-    all.filter(|it| {
-        has_neighbours(&it.arm) || it.rows.iter().flat_map(|row| &row.expected).count() > 1
-    })
-    .collect()
+    let mut routings = Vec::new();
+    for group in side_by_side(arms) {
+        let Some(routing) = Routing::new(&group) else {
+            continue;
+        };
+        let expected_skills = routing.rows.iter().flat_map(|row| &row.expected).count();
+        if expected_skills > 1 || has_neighbours(&routing.arm) {
+            routings.push(routing);
+        }
+    }
+    routings
 }
 
 /// Groups the trigger suites whose trials met the same skills in the same way.
 fn side_by_side<'t, 'a>(arms: &'t [ArmTrials<'a>]) -> Vec<Vec<&'t ArmTrials<'a>>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for trials in arms.iter().filter(|it| it.suite.kind == SuiteKind::Trigger) {
+    for trials in arms
+        .iter()
+        .filter(|trials| trials.suite.kind == SuiteKind::Trigger)
+    {
         let arm = trials.arm;
         if matches!(arm.role, ArmRole::Candidate | ArmRole::Simulated) {
             let key = (
@@ -94,10 +102,9 @@ fn side_by_side<'t, 'a>(arms: &'t [ArmTrials<'a>]) -> Vec<Vec<&'t ArmTrials<'a>>
 
 /// The skills that a case's request is meant for.
 fn meant_for(case: &PlannedCase) -> BTreeSet<&str> {
-    let wanted = case
-        .checks
-        .iter()
-        .filter(|it| is_trigger(it) && is_counted(it) && it.expected_label.as_deref() == Some(YES));
+    let wanted = case.checks.iter().filter(|check| {
+        is_trigger(check) && is_counted(check) && check.expected_label.as_deref() == Some(YES)
+    });
     wanted
         .filter_map(|check| check.skill.as_deref()?.rsplit(':').next())
         .collect()
@@ -105,13 +112,12 @@ fn meant_for(case: &PlannedCase) -> BTreeSet<&str> {
 
 /// What the model chose, if the trial has a result and left the choice to it.
 fn chosen(trial: &MarkedTrial) -> Option<BTreeSet<String>> {
-    let result = trial
-        .usable_result()
-        .filter(|_| trial.is_measured() && trial.pass().is_some() && !trial.is_explicit())?;
+    if !trial.is_measured() || trial.pass().is_none() || trial.is_explicit() {
+        return None;
+    }
+    let activations = trial.usable_result()?.activations.iter();
     Some(
-        result
-            .activations
-            .iter()
+        activations
             .map(|activation| activation.skill.to_string())
             .collect(),
     )
@@ -119,49 +125,60 @@ fn chosen(trial: &MarkedTrial) -> Option<BTreeSet<String>> {
 
 impl Routing {
     fn new(group: &[&ArmTrials]) -> Option<Self> {
-        let (mut rows, mut misses) = (BTreeMap::<_, RoutingRow>::new(), Vec::new());
-        for (arm, case) in group
-            .iter()
-            .flat_map(|arm| arm.cases.iter().map(move |case| (arm, case)))
-        {
-            let choices: Vec<_> = case.trials.iter().filter_map(chosen).collect();
-            let wanted = meant_for(case.case);
-            let labels = wanted
-                .iter()
-                .copied()
-                .map(Some)
-                .chain(wanted.is_empty().then_some(None));
-            for expected in labels.filter(|_| !choices.is_empty()) {
-                let row = rows.entry((expected.is_none(), expected)).or_default();
-                row.expected = expected.map(String::from);
-                row.trials += choices.len();
-                row.nothing += choices.iter().filter(|fired| fired.is_empty()).count();
-                count_into(&mut row.fired, choices.iter().flatten());
-                misses.extend(
-                    expected.and_then(|skill| MissedRequest::new(arm, case, skill, &choices)),
-                );
+        let mut skill_rows: BTreeMap<&str, RoutingRow> = BTreeMap::new();
+        let mut negatives = RoutingRow::default();
+        let mut misses = Vec::new();
+        for arm in group {
+            for case in &arm.cases {
+                let choices: Vec<_> = case.trials.iter().filter_map(chosen).collect();
+                if choices.is_empty() {
+                    continue;
+                }
+                let wanted = meant_for(case.case);
+                if wanted.is_empty() {
+                    negatives.add(&choices);
+                }
+                for skill in wanted {
+                    let row = skill_rows.entry(skill).or_default();
+                    row.expected = Some(skill.to_owned());
+                    row.add(&choices);
+                    misses.extend(MissedRequest::new(arm, case, skill, &choices));
+                }
             }
         }
-        let rows: Vec<_> = rows.into_values().collect();
+        misses.sort_by_key(|miss| miss.trials - miss.missed);
+
+        let mut rows: Vec<_> = skill_rows.into_values().collect();
+        if negatives.trials > 0 {
+            rows.push(negatives);
+        }
+        if rows.is_empty() {
+            return None;
+        }
         let mut skills: Vec<String> = rows.iter().filter_map(|row| row.expected.clone()).collect();
         let fired: BTreeSet<_> = rows.iter().flat_map(|row| row.fired.keys()).collect();
-        skills.extend(Vec::from_iter(
-            fired.into_iter().filter(|it| !skills.contains(it)).cloned(),
-        ));
-        misses.sort_by_key(|miss: &MissedRequest| miss.trials - miss.missed);
+        for skill in fired {
+            if !skills.contains(skill) {
+                skills.push(skill.clone());
+            }
+        }
         Some(Self {
-            arm: group
-                .first()
-                .filter(|_| !rows.is_empty())?
-                .arm
-                .id
-                .to_string(),
+            arm: group.first()?.arm.id.to_string(),
             suites: group.iter().map(|arm| arm.suite.id.clone()).collect(),
             skills,
             rows,
             misses,
             overlaps: overlap::overlaps(group),
         })
+    }
+}
+
+impl RoutingRow {
+    /// Adds the trials of one request, each given by the skills that fired in it.
+    fn add(&mut self, choices: &[BTreeSet<String>]) {
+        self.trials += choices.len();
+        self.nothing += choices.iter().filter(|fired| fired.is_empty()).count();
+        count_into(&mut self.fired, choices.iter().flatten());
     }
 }
 
@@ -176,9 +193,12 @@ impl MissedRequest {
             .iter()
             .filter(|fired| !fired.contains(skill))
             .collect();
+        if missed.is_empty() {
+            return None;
+        }
         let mut taken_by = BTreeMap::new();
         count_into(&mut taken_by, missed.iter().copied().flatten());
-        (!missed.is_empty()).then(|| Self {
+        Some(Self {
             suite: arm.suite.id.clone(),
             case: case.case.id.clone(),
             prompt: excerpt(&case.case.prompt),
@@ -191,5 +211,7 @@ impl MissedRequest {
 }
 
 fn count_into<'s>(counts: &mut BTreeMap<String, usize>, skills: impl Iterator<Item = &'s String>) {
-    skills.for_each(|skill| *counts.entry(skill.clone()).or_default() += 1);
+    for skill in skills {
+        *counts.entry(skill.clone()).or_default() += 1;
+    }
 }

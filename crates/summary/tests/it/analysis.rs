@@ -1,3 +1,5 @@
+//! The findings of a run, and the advice that follows from them.
+
 use skilltrial_core::{ArmRole, Artifact, Category, Change, CheckKind, Purpose};
 use skilltrial_summary::FindingKind::{self, *};
 
@@ -16,7 +18,7 @@ fn subjects(run: &FixtureRun, kind: FindingKind) -> Vec<String> {
         .findings
         .into_iter()
         .filter(|finding| finding.kind == kind)
-        .flat_map(|it| it.subjects)
+        .flat_map(|finding| finding.subjects)
         .collect()
 }
 

@@ -1,3 +1,5 @@
+//! Comparisons of an arm with its baseline.
+
 use skilltrial_core::ArmRole::{Candidate, OlderVersion};
 use skilltrial_summary::Direction::{Better, NotShown, Worse};
 use skilltrial_summary::{Comparison, Status, Verdict, detectable};

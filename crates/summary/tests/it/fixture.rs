@@ -1,8 +1,9 @@
 //! Builds runs from a short notation. The report crate's tests share this file.
 //!
-//! A case is a string with one word for each repeat. A word has one character for each check: `1` held,
-//! `0` failed, `?` unmeasured, `-` not applicable. Or it stands for the whole trial: `E` unmeasured,
-//! `T` forfeited, `.` skipped. A trigger case starts with `+` if the skill should fire, else with `!`.
+//! A case is a string with one word for each repeat. A word has one character for each check: `1`
+//! held, `0` failed, `?` unmeasured, `-` not applicable. Or it stands for the whole trial: `E`
+//! unmeasured, `T` forfeited, `.` skipped. A trigger case starts with `+` if the skill should fire,
+//! else with `!`.
 
 // Neither crate uses all of it.
 #![allow(dead_code)]
@@ -147,10 +148,9 @@ impl FixtureRun {
         };
         self = self.arm(name, role, cases);
         self.edit(|suite| {
-            suite
-                .arms
-                .iter_mut()
-                .for_each(|arm| arm.against = (arm.id.name() != name).then(|| arm_id(name)))
+            for arm in &mut suite.arms {
+                arm.against = (arm.id.name() != name).then(|| arm_id(name));
+            }
         })
     }
 
@@ -172,7 +172,8 @@ impl FixtureRun {
         self
     }
 
-    /// Adds a blind comparison of the last suite's first two arms: `w`on, `l`ost, `t`ied or `?` for each repeat.
+    /// Adds a blind comparison of the last suite's first two arms: `w`on, `l`ost, `t`ied or `?` for
+    /// each repeat.
     pub fn judged(mut self, cases: &[&str]) -> Self {
         let suite = self.manifest.plan.suites.last().expect("a suite");
         for (case, choices) in suite.cases.iter().zip(cases) {

@@ -1,3 +1,5 @@
+//! Tests of a run's summary.
+
 #![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
 mod analysis;

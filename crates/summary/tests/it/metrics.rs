@@ -1,3 +1,5 @@
+//! The metrics of suites and checks.
+
 use skilltrial_core::{Category, Cost, Format, Grade, Grader, Metric, Outcome};
 use skilltrial_stats::sample::Generator;
 use skilltrial_summary::{IntervalEstimate, Metrics};
@@ -147,7 +149,9 @@ fn a_suite_takes_its_labels_from_its_classification_check() {
     let run = tasks(&["1", "0", "1"])
         .edit(|suite| {
             let cases = suite.cases.iter_mut().zip(["bug", "bug", "idea"]);
-            cases.for_each(|(case, label)| case.checks[0].expected_label = Some(label.into()));
+            for (case, label) in cases {
+                case.checks[0].expected_label = Some(label.into());
+            }
         })
         .each_result(|result| {
             if let Outcome::Scored { observed_label, .. } = &mut result.grades[0].outcome {
@@ -187,7 +191,8 @@ fn an_unknown_cost_is_never_taken_for_zero() {
         })
         .summary()
     };
-    let (some, all) = (with_unknown(1), with_unknown(2));
+    let some = with_unknown(1);
+    let all = with_unknown(2);
     assert!(
         some.suites[0]
             .resources
@@ -248,7 +253,8 @@ fn judges_report_their_agreement_and_are_warned_of_judging_themselves() {
 fn no_mix_of_outcomes_gives_a_number_that_is_not_one() {
     let mut random = Generator::new(4);
     for round in 0..150 {
-        let (cases, repeats) = (1 + random.below(3), 1 + random.below(3));
+        let cases = 1 + random.below(3);
+        let repeats = 1 + random.below(3);
         let mut arm = || -> Vec<String> {
             let sign = |case: usize| ["", "", "+", "!"][round % 2 * 2 + case % 2];
             let mut word = |_| [" 1", " 0", " ?", " -", " E", " T", " ."][random.below(7)];

@@ -1,3 +1,5 @@
+//! Comparisons of two runs, and floors measured from several.
+
 use skilltrial_core::Metric;
 use skilltrial_stats::sample::Generator;
 use skilltrial_summary::{ComparisonConclusion, Direction, Verdict, compare_runs, propose_floors};
@@ -20,7 +22,7 @@ fn two_runs_are_compared_newer_minus_older_and_what_differed_is_named() {
         suite
             .differences
             .iter()
-            .map(|it| it.what)
+            .map(|difference| difference.what)
             .collect::<Vec<_>>(),
         ["skill", "model"]
     );
@@ -101,11 +103,11 @@ fn a_floor_that_anything_would_pass_is_not_proposed() {
 #[test]
 fn measured_floors_pass_the_same_skill_and_fail_a_broken_one() {
     let mut random = Generator::new(5);
-    let mut run = |chance: f64| {
+    let mut run = |percent: usize| {
         let mut case = |_| {
             (0..3)
                 .map(|_| {
-                    if random.fraction() < chance {
+                    if random.below(100) < percent {
                         "1 "
                     } else {
                         "0 "
@@ -116,11 +118,13 @@ fn measured_floors_pass_the_same_skill_and_fail_a_broken_one() {
         let cases: Vec<String> = (0..10).map(&mut case).collect();
         tasks(&cases.iter().map(String::as_str).collect::<Vec<_>>())
     };
-    let (mut false_alarms, mut caught) = (0, 0);
+    let mut false_alarms = 0;
+    let mut caught = 0;
     for _ in 0..100 {
-        let gates = &propose_floors(&[0.9; 3].map(|chance| run(chance).summary())).gates()["evals"];
-        false_alarms += usize::from(run(0.9).gates(gates).summary().verdict == Verdict::Fail);
-        caught += usize::from(run(0.5).gates(gates).summary().verdict == Verdict::Fail);
+        let gates =
+            &propose_floors(&[90; 3].map(|percent| run(percent).summary())).gates()["evals"];
+        false_alarms += usize::from(run(90).gates(gates).summary().verdict == Verdict::Fail);
+        caught += usize::from(run(50).gates(gates).summary().verdict == Verdict::Fail);
     }
     assert!(
         false_alarms <= 5 && caught >= 90,

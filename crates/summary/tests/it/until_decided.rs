@@ -1,4 +1,4 @@
-//! Runs the draw as the scheduler does, on worlds whose every result is known beforehand.
+//! Runs the early decider as the scheduler does, on worlds whose every result is known beforehand.
 
 use std::collections::HashMap;
 
@@ -22,18 +22,18 @@ impl World {
                 .plan
                 .suites
                 .iter()
-                .position(|it| it.id == key.suite)
+                .position(|suite| suite.id == key.suite)
                 .unwrap();
             let planned = &run.manifest.plan.suites[suite];
             let arm = planned
                 .arms
                 .iter()
-                .position(|it| it.id.name() == key.arm)
+                .position(|arm| arm.id.name() == key.arm)
                 .unwrap();
             let case = planned
                 .cases
                 .iter()
-                .position(|it| it.id == key.case)
+                .position(|case| case.id == key.case)
                 .unwrap();
             Slot {
                 suite,
@@ -52,20 +52,23 @@ impl World {
         }
     }
 
-    /// Four trials run at once, and one that went wrong ends only when all in flight have: the order of
-    /// ending that flatters a skill most.
+    /// Four trials run at once, and one that went wrong ends only when all in flight have: the
+    /// order of ending that flatters a skill most.
     fn play(&mut self, seed: u64, is_stored: impl Fn(&TrialResult) -> bool) -> Summary {
         self.run.manifest.plan.draw_seed = Some(seed);
-        let mut draw = EarlyDecider::new(&self.run.manifest.plan).unwrap();
-        let (mut in_flight, mut ended) = (Vec::new(), Vec::new());
+        let mut decider = EarlyDecider::new(&self.run.manifest.plan).unwrap();
+        let mut in_flight = Vec::new();
+        let mut ended = Vec::new();
         for (&slot, result) in self.results.iter().filter(|(_, result)| is_stored(result)) {
-            draw.start(slot);
-            draw.record(slot, result);
+            decider.start(slot);
+            decider.record(slot, result);
             ended.push(result.clone());
         }
         loop {
-            while let Some(slot) = draw.wanted().filter(|_| in_flight.len() < 4) {
-                draw.start(slot);
+            while in_flight.len() < 4
+                && let Some(slot) = decider.wanted()
+            {
+                decider.start(slot);
                 in_flight.push(slot);
             }
             if in_flight.is_empty() {
@@ -76,7 +79,7 @@ impl World {
                 .position(|slot| went_right(&self.results[slot]))
                 .unwrap_or(0);
             let slot = in_flight.remove(first);
-            draw.record(slot, &self.results[&slot]);
+            decider.record(slot, &self.results[&slot]);
             ended.push(self.results[&slot].clone());
         }
     }
@@ -136,7 +139,8 @@ fn few_verdicts_differ_from_the_full_run_even_one_trial_from_a_floor() {
         on_recall(&[(47, "+1"), (13, "+E")]),
     ];
     for (number, run) in worlds.into_iter().enumerate() {
-        let (full, mut world) = (run.summary().verdict, World::new(run));
+        let full = run.summary().verdict;
+        let mut world = World::new(run);
         let differing = (0..SEEDS)
             .filter(|&seed| world.play(seed, |_| false).verdict != full)
             .count();

@@ -1,3 +1,5 @@
+//! The gates and the verdict of a run.
+
 use skilltrial_core::{Cause, Gate, Metric, Scope, Unmeasured};
 use skilltrial_summary::Status::{Fail, NotApplicable, NotMeasured, Pass};
 use skilltrial_summary::{RunConclusion, Status, Verdict};
