@@ -1,4 +1,5 @@
-//! Prints the tables of `docs/statistics.md`: `cargo run --release -p skilltrial-stats --example power`.
+//! Prints the tables of `docs/statistics.md`:
+//! `cargo run --release -p skilltrial-stats --example power`.
 
 #[path = "../tests/it/simulation.rs"]
 mod simulation;

@@ -77,11 +77,9 @@ impl<'a> Confusion<'a> {
             }
         };
         label.expected.add(case, results);
-        label.hits += if observed == Some(expected) {
-            results
-        } else {
-            0
-        };
+        if observed == Some(expected) {
+            label.hits += results;
+        }
         if let Some(observed) = observed {
             self.labels
                 .entry(observed)
@@ -138,7 +136,8 @@ impl<'a> Confusion<'a> {
         let label = self.label(label);
         let mut others = self.measured;
         others.results -= label.expected.results;
-        // A case that expects both this label and another is left out, which can only widen the interval.
+        // A case that expects both this label and another is left out, which can only widen the
+        // interval.
         others.cases = (others.cases - label.expected.cases).max(others.results.min(1));
         share(
             label.observed.results - label.hits,
@@ -221,14 +220,20 @@ impl<'a> Confusion<'a> {
         full_weight: fn(&Label) -> usize,
     ) -> Figure {
         let average = |weight: fn(&Label) -> usize, part: fn(Figure) -> Option<f64>| {
-            let terms = self
-                .labels
-                .values()
-                .filter_map(|label| Some((weight(label) as f64, part(self.f1_of(label))?)));
-            let (weights, sum) = terms.fold((0.0, 0.0), |(weights, sum), (weight, f1)| {
-                (weights + weight, sum + weight * f1)
-            });
-            (weights > 0.0).then(|| sum / weights)
+            let mut weights = 0.0;
+            let mut sum = 0.0;
+            for label in self.labels.values() {
+                if let Some(f1) = part(self.f1_of(label)) {
+                    let weight = weight(label) as f64;
+                    weights += weight;
+                    sum += weight * f1;
+                }
+            }
+            if weights > 0.0 {
+                Some(sum / weights)
+            } else {
+                None
+            }
         };
         let low = average(full_weight, |f1| f1.bounds.map(|Range { low, .. }| low));
         let high = average(full_weight, |f1| f1.bounds.map(|Range { high, .. }| high));

@@ -12,7 +12,8 @@ pub struct Range {
 }
 
 impl Range {
-    /// A value over the measured results can lie outside what the partly measured ones leave possible.
+    /// Clamps `value` to the range. A value over the measured results can lie outside what the
+    /// partly measured ones leave possible.
     pub(crate) fn nearest_to(self, value: f64) -> f64 {
         value.max(self.low).min(self.high)
     }
@@ -20,7 +21,7 @@ impl Range {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Figure {
-    /// Over the measured results, and within the bounds. `None` without a denominator.
+    /// The metric over the measured results, kept within the bounds. `None` without a denominator.
     pub value: Option<f64>,
     /// The least and the most that it could be, however the missing results had gone.
     pub bounds: Option<Range>,
@@ -58,7 +59,10 @@ pub fn meets(value: f64, floor: f64) -> bool {
 }
 
 pub(crate) fn ratio(part: usize, whole: usize) -> Option<f64> {
-    (whole > 0).then(|| part as f64 / whole as f64)
+    if whole == 0 {
+        return None;
+    }
+    Some(part as f64 / whole as f64)
 }
 
 pub(crate) fn range(low: Option<f64>, high: Option<f64>) -> Option<Range> {
@@ -79,6 +83,9 @@ pub(crate) struct Counter {
 impl Counter {
     pub fn add(&mut self, case: usize, results: usize) {
         self.results += results;
-        self.cases += usize::from(self.last_case.replace(case) != Some(case));
+        if self.last_case != Some(case) {
+            self.last_case = Some(case);
+            self.cases += 1;
+        }
     }
 }

@@ -11,7 +11,8 @@ pub fn clopper_pearson(rate: f64, cases: usize) -> Option<Range> {
         return None;
     }
     let lower_end = |rate: f64| {
-        let (successes, cases) = (rate.clamp(0.0, 1.0) * cases as f64, cases as f64);
+        let cases = cases as f64;
+        let successes = rate.clamp(0.0, 1.0) * cases;
         if successes == cases {
             return (RISK / 2.0).powf(1.0 / cases);
         }
@@ -24,7 +25,8 @@ pub fn clopper_pearson(rate: f64, cases: usize) -> Option<Range> {
     })
 }
 
-/// The Agresti–Caffo interval for the mean of `arm` minus that of `other`, all values being from 0 to 1.
+/// The Agresti–Caffo interval for the mean of `arm` minus that of `other`, all values being from 0
+/// to 1.
 pub fn agresti_caffo(arm: &[f64], other: &[f64]) -> Option<Range> {
     if arm.is_empty() || other.is_empty() {
         return None;
@@ -42,8 +44,9 @@ pub fn agresti_caffo(arm: &[f64], other: &[f64]) -> Option<Range> {
 
 /// The interval for the mean difference on new cases like these, from each case's difference.
 ///
-/// A t interval over the differences with a +1 and a −1 added, so that a few cases which happen to agree
-/// cannot make it narrow. Moving its centre back to the raw mean would cut its worst coverage to 86%.
+/// A t interval over the differences with a +1 and a −1 added, so that a few cases which happen to
+/// agree cannot make it narrow. Moving its centre back to the raw mean would cut its worst coverage
+/// to 86%.
 pub fn new_cases(differences: &[f64]) -> Option<Range> {
     if differences.is_empty() {
         return None;
@@ -58,7 +61,8 @@ pub fn new_cases(differences: &[f64]) -> Option<Range> {
     ))
 }
 
-/// The percentile bootstrap interval for the mean of `differences`. Too narrow with few cases to decide by.
+/// The percentile bootstrap interval for the mean of `differences`. With few cases it is too narrow
+/// to decide by.
 pub fn bootstrap(differences: &[f64]) -> Option<Range> {
     const MOST_DRAWS: usize = 4_000_000;
     let cases = differences.len();
@@ -89,17 +93,18 @@ fn around(centre: f64, half_width: f64) -> Range {
     }
 }
 
-/// Where a rising function reaches `target` between 0 and `limit`. Bisection ends on any input, which
-/// Newton's method does not promise for the tiny shapes that fractional successes give.
+/// Where a rising function reaches `target` between 0 and `limit`. Bisection ends on any input,
+/// which Newton's method does not promise for the tiny shapes that fractional successes give.
 fn solve(function: impl Fn(f64) -> f64, target: f64, limit: f64) -> f64 {
-    let (mut low, mut high) = (0.0, limit);
+    let mut low = 0.0;
+    let mut high = limit;
     for _ in 0..36 {
         let middle = f64::midpoint(low, high);
-        *(if function(middle) < target {
-            &mut low
+        if function(middle) < target {
+            low = middle;
         } else {
-            &mut high
-        }) = middle;
+            high = middle;
+        }
     }
     low
 }

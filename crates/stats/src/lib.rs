@@ -1,4 +1,5 @@
-//! Metrics, intervals, tests and the verdict rule. `docs/statistics.md` gives the reasons for each method.
+//! Metrics, intervals, tests and the verdict rule. `docs/statistics.md` gives the reasons for each
+//! method.
 //!
 //! A [`Series`] of numbers or a [`Confusion`] of labels yields a [`Figure`] for each metric, whose
 //! [`Figure::against`] is the verdict rule. Two arms that share cases are compared as [`Paired`].

@@ -1,4 +1,5 @@
-//! Two arms on the same cases. Missing results are filled in oppositely, so they never make a difference.
+//! Two arms on the same cases. Each claim is tested with the missing results filled in against it,
+//! so that they can never show a difference.
 
 use crate::figure::range;
 use crate::permutation::{Case, upper_tail};
@@ -6,9 +7,9 @@ use crate::{Observation, Range, interval, mean};
 
 #[derive(Clone, Debug, Default)]
 pub struct Paired {
-    /// Filled in against the arm under test.
+    /// The cases, with every missing result filled in against the arm under test.
     worst: Vec<Case>,
-    /// Filled in in its favour.
+    /// The cases, with every missing result filled in to favour the arm under test.
     best: Vec<Case>,
     measured: Case,
 }
@@ -16,11 +17,11 @@ pub struct Paired {
 /// Two-sided p-values: each is twice one tail of the permutation test.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tails {
-    /// For "better", however the missing results had gone.
+    /// The p-value for "better", however the missing results had gone.
     pub better: f64,
-    /// For "worse", however the missing results had gone.
+    /// The p-value for "worse", however the missing results had gone.
     pub worse: f64,
-    /// For "worse", had the missing results all gone against the arm.
+    /// The p-value for "worse", had the missing results all gone against the arm.
     pub worse_at_worst: f64,
 }
 
@@ -36,22 +37,26 @@ impl Paired {
         if arm.is_empty() || other.is_empty() {
             return;
         }
-        let lows =
-            |readings: &[Observation]| readings.iter().map(|reading| reading.range().low).collect();
-        let highs = |readings: &[Observation]| {
-            readings
+        let lows = |observations: &[Observation]| {
+            observations
                 .iter()
-                .map(|reading| reading.range().high)
+                .map(|observation| observation.range().low)
+                .collect()
+        };
+        let highs = |observations: &[Observation]| {
+            observations
+                .iter()
+                .map(|observation| observation.range().high)
                 .collect()
         };
         self.worst.push((lows(arm), highs(other)));
         self.best.push((highs(arm), lows(other)));
         self.measured
             .0
-            .extend(arm.iter().filter_map(|reading| reading.value()));
+            .extend(arm.iter().filter_map(|observation| observation.value()));
         self.measured
             .1
-            .extend(other.iter().filter_map(|reading| reading.value()));
+            .extend(other.iter().filter_map(|observation| observation.value()));
     }
 
     pub fn cases(&self) -> usize {
@@ -93,8 +98,8 @@ impl Paired {
         }
     }
 
-    /// The one-sided p-value for "better", however the missing results had gone. With one reading of each case
-    /// in each arm, this is the sign-flip test over cases.
+    /// The one-sided p-value for "better", however the missing results had gone. With one
+    /// observation of each case in each arm, this is the sign-flip test over cases.
     pub fn one_sided(&self) -> f64 {
         upper_tail(&self.worst)
     }
@@ -149,7 +154,8 @@ fn differences(cases: &[Case]) -> Vec<f64> {
         .collect()
 }
 
-/// Holm's correction: p-values, in the order given, that keep the risk of any false verdict among them.
+/// Holm's correction: p-values, in the order given, that keep the risk of any false verdict among
+/// them.
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut ranked: Vec<(usize, f64)> = p_values.iter().copied().enumerate().collect();
     ranked.sort_by(|a, b| a.1.total_cmp(&b.1));

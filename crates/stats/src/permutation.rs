@@ -1,7 +1,8 @@
-//! The permutation test within cases: if the arms are alike, any of a case's trials could be either's.
+//! The permutation test within cases: if the arms are alike, any of a case's trials could be
+//! either's.
 //!
-//! The statistic is the first arm's total. Its distribution is the convolution of each case's, so it is
-//! computed exactly, with no sampling.
+//! The statistic is the first arm's total. Its distribution is the convolution of each case's, so
+//! it is computed exactly, with no sampling.
 
 use statrs::distribution::{ContinuousCDF, Normal};
 
@@ -27,10 +28,11 @@ pub(crate) fn upper_tail(cases: &[Case]) -> f64 {
         .iter()
         .flat_map(|stratum| &stratum.values)
         .fold(0, |unit, &value| gcd(unit, value));
-    strata
-        .iter_mut()
-        .flat_map(|stratum| &mut stratum.values)
-        .for_each(|value| *value /= unit);
+    for stratum in &mut strata {
+        for value in &mut stratum.values {
+            *value /= unit;
+        }
+    }
     let observed = strata
         .iter()
         .flat_map(|stratum| stratum.values.iter().take(stratum.drawn))
@@ -40,24 +42,24 @@ pub(crate) fn upper_tail(cases: &[Case]) -> f64 {
         .min(1.0)
 }
 
+/// The exact chance of a total of at least `observed`, or `None` if that takes too much work.
 fn exact(strata: &[Stratum], observed: usize) -> Option<f64> {
     let mut work = 0.0;
-    let mut afford = |more: f64| {
-        work += more;
-        (work <= MOST_WORK).then_some(())
-    };
     let mut totals = vec![1.0];
     for stratum in strata {
-        afford(stratum.values.len() as f64 * stratum.drawn as f64 * stratum.most() as f64)?;
-        let chances = stratum.chance_of_each_total();
+        work += stratum.values.len() as f64 * stratum.drawn as f64 * stratum.most() as f64;
+        if work > MOST_WORK {
+            return None;
+        }
         let mut next = vec![0.0; totals.len() + stratum.most()];
-        for (total, &chance) in chances
-            .iter()
-            .enumerate()
-            .filter(|(_, chance)| **chance > 0.0)
-        {
-            afford(totals.len() as f64)?;
-            add_shifted(&mut next, &totals, total, chance);
+        for (total, chance) in stratum.chance_of_each_total().into_iter().enumerate() {
+            if chance > 0.0 {
+                work += totals.len() as f64;
+                if work > MOST_WORK {
+                    return None;
+                }
+                add_shifted(&mut next, &totals, total, chance);
+            }
         }
         totals = next;
     }
@@ -65,9 +67,11 @@ fn exact(strata: &[Stratum], observed: usize) -> Option<f64> {
 }
 
 fn approximate(strata: &[Stratum], observed: usize) -> f64 {
-    let (mut expected, mut variance) = (0.0, 0.0);
+    let mut expected = 0.0;
+    let mut variance = 0.0;
     for Stratum { values, drawn } in strata {
-        let (count, drawn) = (values.len() as f64, *drawn as f64);
+        let count = values.len() as f64;
+        let drawn = *drawn as f64;
         let mean = values.iter().sum::<usize>() as f64 / count;
         let squares: f64 = values
             .iter()
@@ -88,7 +92,10 @@ impl Stratum {
         };
         let least = steps().min()?;
         let informative = !arm.is_empty() && !other.is_empty() && steps().any(|step| step > least);
-        informative.then(|| Self {
+        if !informative {
+            return None;
+        }
+        Some(Self {
             values: steps().map(|step| step - least).collect(),
             drawn: arm.len(),
         })
@@ -116,11 +123,9 @@ impl Stratum {
 }
 
 fn add_shifted(target: &mut [f64], source: &[f64], shift: usize, factor: f64) {
-    target
-        .iter_mut()
-        .skip(shift)
-        .zip(source)
-        .for_each(|(target, source)| *target += source * factor);
+    for (target, source) in target.iter_mut().skip(shift).zip(source) {
+        *target += source * factor;
+    }
 }
 
 fn gcd(a: usize, b: usize) -> usize {

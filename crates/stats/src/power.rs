@@ -10,7 +10,7 @@ pub const POWER: f64 = 0.8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ComparisonSize {
     pub cases: usize,
-    /// In each arm.
+    /// The repeats of each case in each arm.
     pub repeats: u32,
     /// How many comparisons share the risk, this one included.
     pub comparisons: usize,
@@ -50,13 +50,14 @@ impl ComparisonSize {
     /// Assumes the hardest setting, rates either side of 50% on every case, and approximates the
     /// permutation test by a normal one with a continuity correction.
     fn detects(self, effect: f64) -> bool {
-        let (cases, repeats) = (self.cases as f64, f64::from(self.repeats));
+        let cases = self.cases as f64;
+        let repeats = f64::from(self.repeats);
         let trial_variance = (1.0 - effect * effect) / 4.0;
-        let if_alike =
+        let null_variance =
             cases * repeats * (repeats - 2.0 * trial_variance) / (4.0 * (2.0 * repeats - 1.0));
-        let in_truth = cases * repeats * trial_variance / 2.0;
-        let needed = normal_quantile(1.0 - self.risk() / 2.0) * if_alike.sqrt()
-            + normal_quantile(POWER) * in_truth.sqrt();
+        let true_variance = cases * repeats * trial_variance / 2.0;
+        let needed = normal_quantile(1.0 - self.risk() / 2.0) * null_variance.sqrt()
+            + normal_quantile(POWER) * true_variance.sqrt();
         self.can_show_anything()
             && (effect >= 1.0 || cases * repeats * effect / 2.0 - 0.5 >= needed)
     }

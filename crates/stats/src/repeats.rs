@@ -8,7 +8,8 @@ pub fn pass_at_k(passed: usize, trials: usize, k: usize) -> Option<f64> {
 /// The chance that all of `k` tries pass, written pass^k. It needs `k` trials or more.
 pub fn pass_hat_k(passed: usize, trials: usize, k: usize) -> Option<f64> {
     let draw = |drawn: usize| passed.saturating_sub(drawn) as f64 / (trials - drawn) as f64;
-    (1..=trials)
-        .contains(&k)
-        .then(|| (0..k).map(draw).product())
+    if !(1..=trials).contains(&k) {
+        return None;
+    }
+    Some((0..k).map(draw).product())
 }

@@ -23,11 +23,6 @@ impl Generator {
         ((u128::from(self.next_u64()) * limit as u128) >> 64) as usize
     }
 
-    /// A number from 0 up to but not including 1.
-    pub fn fraction(&mut self) -> f64 {
-        (self.next_u64() >> 11) as f64 / (1_u64 << 53) as f64
-    }
-
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));
@@ -92,7 +87,8 @@ impl Twister {
     }
 
     fn next_word(&mut self) -> u32 {
-        let (at, next) = (self.position, (self.position + 1) % WORDS);
+        let at = self.position;
+        let next = (self.position + 1) % WORDS;
         let joined = (self.state[at] & 0x8000_0000) | (self.state[next] & 0x7fff_ffff);
         let mut word =
             self.state[(at + 397) % WORDS] ^ (joined >> 1) ^ ((joined & 1) * 0x9908_b0df);

@@ -5,12 +5,13 @@ use statrs::function::factorial::ln_binomial;
 /// The prior's weight on "all are marked", and again on "none is". The rest is spread evenly.
 const UNANIMOUS: f64 = 0.25;
 
-/// A confidence sequence for how many members of a population are marked: the prior-posterior ratio of
-/// Waudby-Smith and Ramdas (2020). Any prior is valid. Ours expects what skills often do: all right or all wrong.
+/// A confidence sequence for how many members of a population are marked: the prior-posterior ratio
+/// of Waudby-Smith and Ramdas (2020). Any prior is valid. Ours expects what skills often do: all
+/// right or all wrong.
 ///
-/// The members must be drawn in random order. Then the chance that the bound is ever wrong is at most `risk`.
-/// A second urn that counts the unmarked members of the same draws adds no risk: it gives the other end of the
-/// same interval.
+/// The members must be drawn in random order. Then the chance that the bound is ever wrong is at
+/// most `risk`. A second bound that counts the unmarked members of the same draws adds no risk: it
+/// gives the other end of the same interval.
 #[derive(Clone, Copy, Debug)]
 pub struct SequentialBound {
     size: u64,

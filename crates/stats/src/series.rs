@@ -49,17 +49,18 @@ pub struct Series {
 }
 
 impl Series {
-    /// Adds a reading of the case with this number. A case's readings must be added together.
-    pub fn add(&mut self, case: usize, reading: Observation) {
-        if let Some(value) = reading.value() {
+    /// Adds an observation of the case with this number. A case's observations must be added
+    /// together.
+    pub fn add(&mut self, case: usize, observation: Observation) {
+        if let Some(value) = observation.value() {
             self.measured.push(value);
             self.counter.add(case, 1);
         }
-        self.lows.push(reading.range().low);
-        self.highs.push(reading.range().high);
+        self.lows.push(observation.range().low);
+        self.highs.push(observation.range().high);
     }
 
-    /// Whether it has no reading, measured or missing.
+    /// Whether it has no observation, measured or missing.
     pub fn is_empty(&self) -> bool {
         self.lows.is_empty()
     }
@@ -69,7 +70,8 @@ impl Series {
     }
 
     pub fn count(&self) -> Figure {
-        let (low, high) = (self.measured.len() as f64, self.lows.len() as f64);
+        let low = self.measured.len() as f64;
+        let high = self.lows.len() as f64;
         Figure {
             value: Some(low),
             bounds: Some(Range { low, high }),
@@ -115,7 +117,11 @@ impl Series {
     pub fn std(&self) -> Figure {
         let value =
             squared_deviations(&self.measured).map(|sum| (sum / self.measured.len() as f64).sqrt());
-        let bounds = range(value, value).filter(|_| self.measured.len() == self.lows.len());
+        let bounds = if self.measured.len() == self.lows.len() {
+            range(value, value)
+        } else {
+            None
+        };
         Figure {
             value,
             bounds,
@@ -123,7 +129,8 @@ impl Series {
         }
     }
 
-    /// A statistic that never falls when a reading rises has its extremes where the readings have theirs.
+    /// A statistic that never falls when an observation rises has its extremes where the
+    /// observations have theirs.
     fn monotone(&self, statistic: fn(&[f64]) -> Option<f64>) -> Figure {
         let bounds = range(statistic(&self.lows), statistic(&self.highs));
         let value = statistic(&self.measured)
@@ -138,12 +145,18 @@ impl Series {
 }
 
 pub fn mean(values: &[f64]) -> Option<f64> {
-    (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+    if values.is_empty() {
+        return None;
+    }
+    Some(values.iter().sum::<f64>() / values.len() as f64)
 }
 
 /// The standard deviation with n − 1, which one value does not have.
 pub fn sample_sd(values: &[f64]) -> Option<f64> {
-    let sum = squared_deviations(values).filter(|_| values.len() > 1)?;
+    if values.len() < 2 {
+        return None;
+    }
+    let sum = squared_deviations(values)?;
     Some((sum / (values.len() - 1) as f64).sqrt())
 }
 

@@ -5,6 +5,8 @@ use skilltrial_stats::{
     Confusion, Decision, Figure, Observation, ObservedLabel, Paired, Range, Series,
 };
 
+use crate::simulation::fraction;
+
 /// Every way to choose `length` items from `options`.
 fn completions<T: Copy>(options: &[T], length: usize) -> Vec<Vec<T>> {
     (0..length).fold(vec![Vec::new()], |starts, _| {
@@ -24,10 +26,8 @@ fn completions<T: Copy>(options: &[T], length: usize) -> Vec<Vec<T>> {
 fn assert_bounded(partial: Figure, completed: &[Figure], tight: bool) {
     let Some(bounds) = partial.bounds else { return };
     let values = || completed.iter().filter_map(|figure| figure.value);
-    let (least, most) = (
-        values().fold(f64::MAX, f64::min),
-        values().fold(f64::MIN, f64::max),
-    );
+    let least = values().fold(f64::MAX, f64::min);
+    let most = values().fold(f64::MIN, f64::max);
     assert!(
         bounds.low <= least + 1e-12 && most <= bounds.high + 1e-12,
         "{bounds:?} misses {least}..{most}"
@@ -93,18 +93,19 @@ fn classification_bounds_hold_every_completion_and_are_tight_for_two_labels() {
             .collect();
         let with = |observed: &[ObservedLabel<'static>]| {
             let mut confusion = measured.clone();
-            missing
-                .iter()
-                .zip(observed)
-                .for_each(|(expected, &observed)| confusion.add(99, expected, observed));
+            for (expected, &observed) in missing.iter().zip(observed) {
+                confusion.add(99, expected, observed);
+            }
             classification_figures(&confusion)
         };
         let mut outcomes: Vec<ObservedLabel> =
             labels.iter().copied().map(ObservedLabel::Label).collect();
-        outcomes.extend((!is_binary).then_some(ObservedLabel::Nothing));
+        if !is_binary {
+            outcomes.push(ObservedLabel::Nothing);
+        }
         let completed: Vec<Vec<Figure>> = completions(&outcomes, missing.len())
             .iter()
-            .map(|it| with(it))
+            .map(|observed| with(observed))
             .collect();
         for (at, partial) in with(&[ObservedLabel::Missing; 4]).into_iter().enumerate() {
             assert_bounded(
@@ -121,10 +122,9 @@ fn classification_bounds_hold_every_completion_and_are_tight_for_two_labels() {
 
 fn series(readings: impl IntoIterator<Item = Observation>) -> Series {
     let mut series = Series::default();
-    readings
-        .into_iter()
-        .enumerate()
-        .for_each(|(case, reading)| series.add(case, reading));
+    for (case, reading) in readings.into_iter().enumerate() {
+        series.add(case, reading);
+    }
     series
 }
 
@@ -133,7 +133,7 @@ fn bounds_of_numbers_hold_every_completion_and_are_tight() {
     let mut random = Generator::new(2);
     for _ in 0..200 {
         let measured: Vec<Observation> = (0..random.below(5))
-            .map(|_| Observation::Measured(random.fraction()))
+            .map(|_| Observation::Measured(fraction(&mut random)))
             .collect();
         let missing = random.below(4);
         let with = |rest: &[Observation]| series([&measured, rest].concat());
@@ -165,14 +165,13 @@ fn a_missing_result_never_makes_a_comparison_more_significant() {
         let holes = [0, 6, 12].map(|start| start + random.below(6));
         let with = |fills: &[Observation]| {
             let mut trials = trials.clone();
-            holes
-                .iter()
-                .zip(fills)
-                .for_each(|(&hole, &fill)| trials[hole] = fill);
+            for (&hole, &fill) in holes.iter().zip(fills) {
+                trials[hole] = fill;
+            }
             let mut paired = Paired::default();
-            trials
-                .chunks(6)
-                .for_each(|case| paired.add(&case[..3], &case[3..]));
+            for case in trials.chunks(6) {
+                paired.add(&case[..3], &case[3..]);
+            }
             paired.test()
         };
         let partial = with(&[Observation::UNKNOWN; 3]);

@@ -1,3 +1,5 @@
+//! Tests of the statistics.
+
 mod bounds;
 mod reference;
 mod simulated;

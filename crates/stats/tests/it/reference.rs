@@ -43,13 +43,13 @@ fn classification_metrics_match_scikit_learn() {
     for row in rows("labels") {
         let [expected, observed] = ["expected", "observed"].map(|key| row[key].as_str().unwrap());
         let mut confusion = Confusion::default();
-        (0..expected.len()).for_each(|at| {
+        for at in 0..expected.len() {
             confusion.add(
                 at,
                 &expected[at..=at],
                 ObservedLabel::Label(&observed[at..=at]),
-            )
-        });
+            );
+        }
         let check = |figure: Figure, theirs: &Value| assert_near(figure.value, theirs, 1e-12);
         check(confusion.accuracy(), &row["accuracy"]);
         check(confusion.macro_f1(), &row["macro"]);
@@ -83,9 +83,9 @@ fn descriptive_metrics_match_numpy() {
     for row in rows("series") {
         let values = numbers(&row["values"]);
         let mut series = Series::default();
-        values
-            .iter()
-            .for_each(|&value| series.add(0, Observation::Measured(value)));
+        for &value in &values {
+            series.add(0, Observation::Measured(value));
+        }
         let ours = [
             series.mean(),
             series.median(),
@@ -103,10 +103,8 @@ fn descriptive_metrics_match_numpy() {
 #[test]
 fn intervals_match_statsmodels_and_scipy() {
     for row in rows("rate") {
-        let (rate, cases) = (
-            row["rate"].as_f64().unwrap(),
-            from_value(row["cases"].clone()).unwrap(),
-        );
+        let rate = row["rate"].as_f64().unwrap();
+        let cases = from_value(row["cases"].clone()).unwrap();
         assert_ends(interval::clopper_pearson(rate, cases), &row, 1e-8);
     }
     for row in rows("agresti_caffo") {
@@ -148,9 +146,9 @@ fn paired(cases: &[[Vec<f64>; 2]]) -> Paired {
             .collect::<Vec<_>>()
     };
     let mut paired = Paired::default();
-    cases
-        .iter()
-        .for_each(|[arm, other]| paired.add(&readings(arm), &readings(other)));
+    for [arm, other] in cases {
+        paired.add(&readings(arm), &readings(other));
+    }
     paired
 }
 

@@ -16,7 +16,8 @@ const SIZES: [(usize, u32); 8] = [
     (50, 1),
 ];
 
-/// Each world's figure averaged over the sizes, which evens out the noise of so few runs, and the figures.
+/// Each world's figure averaged over the sizes, which evens out the noise of so few runs, and the
+/// figures.
 fn over_sizes(world: World, measure: fn(Simulation, World) -> f64) -> (f64, [f64; 8]) {
     let figures = SIZES.map(|(cases, repeats)| {
         measure(
@@ -103,8 +104,9 @@ fn the_smallest_detectable_effect_is_detected_and_a_much_smaller_one_is_not() {
 fn a_design_can_show_something_exactly_when_a_clean_sweep_is_significant() {
     for (cases, repeats) in (1..8).flat_map(|cases| (1..6).map(move |repeats| (cases, repeats))) {
         let mut sweep = Paired::default();
-        (0..cases)
-            .for_each(|_| sweep.add(&vec![true.into(); repeats], &vec![false.into(); repeats]));
+        for _ in 0..cases {
+            sweep.add(&vec![true.into(); repeats], &vec![false.into(); repeats]);
+        }
         let design = ComparisonSize {
             cases,
             repeats: repeats as u32,

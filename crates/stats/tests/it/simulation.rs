@@ -1,9 +1,11 @@
-//! Seeded imaginary runs, put through the real statistics. The tests and the `power` example share this.
+//! Seeded imaginary runs, put through the real statistics. The tests and the `power` example share
+//! this.
 
 use skilltrial_stats::sample::Generator;
 use skilltrial_stats::{Observation, Paired, RISK, Range, Series};
 
-/// Kinds of case, all equally likely, each with its chance of passing in the arm and in its baseline.
+/// Kinds of case, all equally likely, each with its chance of passing in the arm and in its
+/// baseline.
 #[derive(Clone, Copy)]
 pub struct World<'a>(pub &'a [(f64, f64)]);
 
@@ -60,7 +62,7 @@ impl Simulation {
         self.average(world, |run| {
             run.paired
                 .on_new_cases()
-                .map_or(f64::NAN, |it| (it.high - it.low) / 2.0)
+                .map_or(f64::NAN, |range| (range.high - range.low) / 2.0)
         })
     }
 
@@ -81,11 +83,13 @@ impl Simulation {
             let chances: [f64; 2] = world.0[random.below(world.0.len())].into();
             let [arm, baseline] = chances.map(|chance| {
                 (0..self.repeats)
-                    .map(|_| Observation::from(random.fraction() < chance))
+                    .map(|_| Observation::from(fraction(random) < chance))
                     .collect::<Vec<_>>()
             });
             run.paired.add(&arm, &baseline);
-            arm.into_iter().for_each(|pass| run.passes.add(case, pass));
+            for pass in arm {
+                run.passes.add(case, pass);
+            }
         }
         run
     }
@@ -99,6 +103,11 @@ impl World<'_> {
 
 fn covers(interval: Option<Range>, truth: f64) -> f64 {
     interval
-        .is_some_and(|it| it.low - 1e-9 <= truth && truth <= it.high + 1e-9)
+        .is_some_and(|range| range.low - 1e-9 <= truth && truth <= range.high + 1e-9)
         .into()
+}
+
+/// A number from 0 up to but not including 1.
+pub fn fraction(random: &mut Generator) -> f64 {
+    (random.next_u64() >> 11) as f64 / (1_u64 << 53) as f64
 }
