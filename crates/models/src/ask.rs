@@ -14,7 +14,8 @@ pub const ASK_FOR_OBJECT: &str = include_str!("ask_for_object.txt");
 
 /// Served by a provider's API or by a signed-in agent program.
 pub trait Model: Send + Sync {
-    /// Whoever hands out a `Model` has it retry passing outages, so callers retry only unusable replies.
+    /// Whoever hands out a `Model` has it retry transient outages, so callers retry only unusable
+    /// replies.
     fn ask(&self, question: &Question) -> Answer;
 }
 

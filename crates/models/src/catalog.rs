@@ -1,4 +1,5 @@
-//! The lists of skills that name each skill's file: Codex's bullets, and the XML of the Agent Skills standard.
+//! The lists of skills that name each skill's file: Codex's bullets, and the XML of the Agent
+//! Skills standard.
 
 /// One listed skill.
 pub struct Entry {
@@ -9,29 +10,32 @@ pub struct Entry {
 }
 
 pub fn entries(text: &str) -> Vec<Entry> {
-    let in_xml = between(text, "<available_skills>", "</available_skills>")
-        .flat_map(|list| between(list, "<skill>", "</skill>"))
-        .map(|skill| {
-            let field = |tag: &str| {
-                let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
-                between(skill, &open, &close)
-                    .next()
-                    .unwrap_or_default()
-                    .trim()
-                    .to_owned()
-            };
-            Entry {
-                name: field("name"),
-                description: field("description"),
-                file: field("location"),
-            }
-        });
-    in_xml
-        .chain(between(text, "<skills_instructions>", "</skills_instructions>").flat_map(bullets))
-        .collect()
+    let mut entries = Vec::new();
+    for list in between(text, "<available_skills>", "</available_skills>") {
+        for skill in between(list, "<skill>", "</skill>") {
+            entries.push(Entry {
+                name: element(skill, "name"),
+                description: element(skill, "description"),
+                file: element(skill, "location"),
+            });
+        }
+    }
+    for section in between(text, "<skills_instructions>", "</skills_instructions>") {
+        entries.extend(bullets(section));
+    }
+    entries
 }
 
-/// `- name: description (file: r0/name/SKILL.md)`, after a table of roots such as ``- `r0` = `/path` ``.
+/// The trimmed text of the first element with this tag. It is empty if there is none.
+fn element(xml: &str, tag: &str) -> String {
+    let open = format!("<{tag}>");
+    let close = format!("</{tag}>");
+    let text = between(xml, &open, &close).next().unwrap_or_default();
+    text.trim().to_owned()
+}
+
+/// `- name: description (file: r0/name/SKILL.md)`, after a table of roots such as
+/// ``- `r0` = `/path` ``.
 fn bullets(section: &str) -> Vec<Entry> {
     let roots: Vec<_> = (section.lines())
         .filter_map(|line| {

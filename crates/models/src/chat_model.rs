@@ -17,7 +17,7 @@ use crate::{
 const MAX_TOKENS: u32 = 16_000;
 const TIMEOUT: Duration = Duration::from_secs(300);
 
-/// Asks once. Retrying is the caller's.
+/// Asks each question once, and leaves retries to the caller.
 pub struct ChatModel {
     connection: Connection,
     cancel: Cancel,

@@ -2,7 +2,8 @@
 
 use skilltrial_core::Cause;
 
-/// Waiting will not help. Providers send these as 400, 402, 403 or 429.
+/// Phrases for a spent quota, where waiting will not help. Providers
+/// send these as 400, 402, 403 or 429.
 const QUOTA: &[&str] = &[
     "insufficient_quota",
     "exceeded your current quota",
@@ -26,8 +27,8 @@ const QUOTA: &[&str] = &[
     "budget has been exceeded",
     "budget_exceeded",
 ];
-/// Claude Code and Gemini's API say these of a limit that passes, in the same breath as a word above.
-const PASSING: &[&str] = &["not your usage limit", "please retry in"];
+/// Claude Code and Gemini's API say these of a transient limit, along with a phrase of `QUOTA`.
+const TRANSIENT: &[&str] = &["not your usage limit", "please retry in"];
 const LOGIN: &[&str] = &[
     "authentication_error",
     "authentication_failed",
@@ -44,7 +45,7 @@ const LOGIN: &[&str] = &[
     "load the default credentials",
     "organization has been disabled",
 ];
-/// Counted only beside the word "model".
+/// These phrases count only in a message that also has the word "model".
 const NO_SUCH_MODEL: &[&str] = &[
     "model_not_found",
     "not_found_error",
@@ -77,8 +78,8 @@ const REJECTED: &[&str] = &[
     "output token maximum",
 ];
 
-/// `status` is the HTTP status, if there was a response. Put the provider's error type or code in `message`
-/// too. An error that says nothing recognisable and has no status is an outage.
+/// `status` is the HTTP status, if there was a response. Put the provider's error type or code in
+/// `message` too. An error that says nothing recognisable and has no status is an outage.
 pub fn classify(status: Option<u16>, message: &str) -> Cause {
     let message = message.to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
@@ -86,7 +87,7 @@ pub fn classify(status: Option<u16>, message: &str) -> Cause {
         Some(401 | 407) => Cause::LoginRefused,
         Some(402) => Cause::QuotaSpent,
         Some(408 | 409 | 425 | 500..) => Cause::Outage,
-        _ if says(QUOTA) && !says(PASSING) => Cause::QuotaSpent,
+        _ if says(QUOTA) && !says(TRANSIENT) => Cause::QuotaSpent,
         Some(429) => Cause::RateLimited,
         _ if message.contains("model") && says(NO_SUCH_MODEL) => Cause::UnknownModel,
         Some(403) => Cause::LoginRefused,

@@ -15,13 +15,15 @@ pub fn texts(content: &Value) -> Vec<&str> {
     content.as_str().into_iter().chain(blocks).collect()
 }
 
-/// How many braces are tried as the start of an object, which bounds the time that a long reply takes.
+/// How many braces are tried as the start of an object, which bounds the time that a long reply
+/// takes.
 const MAX_STARTS: usize = 200;
 
 /// The last object in a text that has every one of these keys. A model may quote an example, or the
 /// material it was given, before it answers.
 pub fn last_object(text: &str, keys: &[&str]) -> Option<Value> {
-    let (mut found, mut rest) = (None, text);
+    let mut found = None;
+    let mut rest = text;
     for _ in 0..MAX_STARTS {
         let Some(start) = rest.find('{') else {
             return found;

@@ -9,7 +9,8 @@ const HEADINGS: [&str; 2] = [
     OUR_HEADING,
 ];
 
-/// Each skill's name as listed, such as `plugin:folder (name)`, and its description, which may be empty.
+/// Each skill's name as listed, such as `plugin:folder (name)`, and its description, which may be
+/// empty.
 ///
 /// The text either holds listings under their headings, or is nothing but the bullets of one.
 pub fn parse_listing(text: &str) -> Vec<(String, String)> {
@@ -34,8 +35,8 @@ pub fn render_listing(skills: &[(String, String)]) -> String {
     format!("{OUR_HEADING}\n\n{}\n", bullets.collect::<String>())
 }
 
-/// The sub-agents that Claude Code lists in a request. A description may hold blank lines and bullets, so each
-/// entry is known by the list of tools that ends it.
+/// The sub-agents that Claude Code lists in a request. A description may hold blank lines and
+/// bullets, so each entry is known by the list of tools that ends it.
 pub fn subagents_in(text: &str) -> Vec<(String, String)> {
     let mut rest = text
         .split_once("Available agent types for the Agent tool:")
@@ -44,7 +45,7 @@ pub fn subagents_in(text: &str) -> Vec<(String, String)> {
     while let Some((entry, after)) = rest
         .trim_start()
         .strip_prefix("- ")
-        .and_then(|it| it.split_once(" (Tools: "))
+        .and_then(|bullet| bullet.split_once(" (Tools: "))
     {
         let (name, description) = split_bullet(entry);
         subagents.push((name.to_owned(), description.trim().to_owned()));

@@ -93,7 +93,8 @@ pub fn call(tool: &MockTool, input: &Value) -> Result<String, String> {
     }
     let text_at = |path: &str| field(input, path).map(text).unwrap_or_default();
     let from_input = |inner: &str| inner.strip_prefix("input.").map(|path| Ok(text_at(path)));
-    // A file's name may end in `{input.x}`, so the last two of a run of braces close the placeholder.
+    // A file's name may end in `{input.x}`, so the last two of a run of braces close the
+    // placeholder.
     let reply = fill(&tool.reply, ("{{", "}}"), |inner| {
         let Some(name) = inner.strip_prefix("file:") else {
             return from_input(inner);
@@ -107,13 +108,15 @@ pub fn call(tool: &MockTool, input: &Value) -> Result<String, String> {
     if tool.error { Err(reply) } else { Ok(reply) }
 }
 
-/// One pass, so that what is filled in is never read as a placeholder. Unknown ones stay as written.
+/// One pass, so that what is filled in is never read as a placeholder. Unknown ones stay as
+/// written.
 fn fill(
     template: &str,
     (open, close): (&str, &str),
     value: impl Fn(&str) -> Option<Result<String, String>>,
 ) -> Result<String, String> {
-    let (mut filled, mut rest) = (String::new(), template);
+    let mut filled = String::new();
+    let mut rest = template;
     while let Some(start) = rest.find(open) {
         filled += &rest[..start];
         let inside = &rest[start + open.len()..];

@@ -49,14 +49,11 @@ fn first_choice(request: &ChatRequest) -> Option<String> {
     {
         return None;
     }
-    let asked: Vec<&str> = (request.messages.iter().flat_map(|message| &message.blocks))
-        .filter_map(|block| {
-            if let Block::Text(text) = block {
-                Some(text.as_str())
-            } else {
-                None
-            }
-        })
-        .collect();
+    let mut asked = Vec::new();
+    for block in request.messages.iter().flat_map(|message| &message.blocks) {
+        if let Block::Text(text) = block {
+            asked.push(text.as_str());
+        }
+    }
     route(&asked.join("\n"), &listings_in(&request.system)).map(str::to_owned)
 }

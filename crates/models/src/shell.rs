@@ -5,8 +5,8 @@ use std::time::Duration;
 use skilltrial_core::Unmeasured;
 
 pub trait Shell {
-    /// Runs a command with `/bin/sh` in the workspace. An error means that it could not be run to its end
-    /// for a reason of ours.
+    /// Runs a command with `/bin/sh` in the workspace. An error means that it could not be run to
+    /// its end for a reason of ours.
     fn run(&self, command: &ShellCommand<'_>) -> Result<ShellOutput, Unmeasured>;
 }
 

@@ -95,10 +95,8 @@ impl Chat for Anthropic {
             .as_array()
             .ok_or_else(|| self.endpoint.unreadable(&reply))?;
         let usage = &reply["usage"];
-        let (input, output) = (
-            usage["input_tokens"].as_u64(),
-            usage["output_tokens"].as_u64(),
-        );
+        let input = usage["input_tokens"].as_u64();
+        let output = usage["output_tokens"].as_u64();
         let tokens = Usage {
             input: input.unwrap_or(0),
             output: output.unwrap_or(0),

@@ -58,7 +58,7 @@ impl Endpoint {
             .tls_config(tls)
             .proxy(proxy_for(&url, variables)?)
             .http_status_as_error(false)
-            // Following one would hand the key to whichever host it names.
+            // Following a redirect would hand the key to whichever host it names.
             .max_redirects(0)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .user_agent(concat!("skilltrial/", env!("CARGO_PKG_VERSION")))
@@ -140,7 +140,8 @@ impl Endpoint {
         )
     }
 
-    /// A blocking request cannot be interrupted, so it runs on a thread that we can stop waiting for.
+    /// A blocking request cannot be interrupted, so it runs on a thread that we can stop waiting
+    /// for.
     fn exchange(
         &self,
         body: &Value,
@@ -159,7 +160,8 @@ impl Endpoint {
             request = request.header(name, value);
         }
         let request = request.config().timeout_global(Some(timeout)).build();
-        let (body, started) = (body.to_string(), Instant::now());
+        let body = body.to_string();
+        let started = Instant::now();
         let (sender, receiver) = mpsc::channel();
         thread::Builder::new()
             .spawn(move || drop(sender.send(request.send(body).and_then(receive))))
@@ -188,12 +190,10 @@ impl Endpoint {
     }
 
     fn error(&self, cause: Cause, message: &str) -> ChatError {
-        let message = self
-            .secrets
-            .iter()
-            .fold(message.to_owned(), |text, secret| {
-                text.replace(secret, "[hidden]")
-            });
+        let mut message = message.to_owned();
+        for secret in &self.secrets {
+            message = message.replace(secret, "[hidden]");
+        }
         let host = self.url.host().unwrap_or_default();
         let detail = format!("{host}: {}", shorten(&one_line(&message), MAX_DETAIL_CHARS));
         ChatError {

@@ -40,8 +40,8 @@ pub struct Connection {
     pub protocol: Protocol,
 }
 
-/// Picks a provider by the model's `anthropic/` or `openai/` prefix, else by its name and the variables that
-/// are set. Nothing is sent, and the process's own environment is not consulted.
+/// Picks a provider by the model's `anthropic/` or `openai/` prefix, else by its name and the
+/// variables that are set. Nothing is sent, and the process's own environment is not consulted.
 pub fn connect(
     model: Option<&str>,
     variables: &BTreeMap<String, String>,

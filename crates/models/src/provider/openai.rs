@@ -54,11 +54,13 @@ impl OpenAi {
     }
 
     fn body(&self, request: &ChatRequest) -> Value {
-        let system = json!({ "role": "system", "content": request.system });
-        let messages = (!request.system.is_empty()).then_some(system).into_iter();
-        let messages: Value = messages
-            .chain(request.messages.iter().flat_map(write_message))
-            .collect();
+        let mut messages = Vec::new();
+        if !request.system.is_empty() {
+            messages.push(json!({ "role": "system", "content": request.system }));
+        }
+        for message in &request.messages {
+            messages.extend(write_message(message));
+        }
         let limit = if self.newer_limit.applies_to(&request.model) {
             "max_completion_tokens"
         } else {
@@ -123,7 +125,9 @@ fn write_message(message: &Message) -> Vec<Value> {
         "assistant"
     };
     let mut written = json!({ "role": role });
-    let (mut messages, mut parts, mut calls) = (Vec::new(), Vec::new(), Vec::new());
+    let mut messages = Vec::new();
+    let mut parts = Vec::new();
+    let mut calls = Vec::new();
     for block in &message.blocks {
         match block {
             Block::Text(text) => parts.push(json!({ "type": "text", "text": text })),
@@ -183,31 +187,32 @@ fn write_message(message: &Message) -> Vec<Value> {
 
 /// `position` keeps apart the ids that we make up when a server gives none.
 fn read_message(message: &Value, position: usize) -> Vec<Block> {
-    let reasoning = REASONING_KEYS
-        .into_iter()
-        .filter(|key| !message[key].is_null());
-    let said = texts(&message["content"])
-        .into_iter()
-        .chain(message["refusal"].as_str());
-    let calls = items(&message["tool_calls"])
-        .iter()
-        .enumerate()
-        .map(|(index, call)| Block::ToolUse {
-            id: (call["id"].as_str().filter(|id| !id.is_empty()))
-                .map_or_else(|| format!("call_{position}_{index}"), str::to_owned),
-            name: call["function"]["name"]
-                .as_str()
-                .unwrap_or_default()
-                .to_owned(),
-            input: read_arguments(&call["function"]["arguments"]),
+    let mut blocks = Vec::new();
+    for key in REASONING_KEYS {
+        if !message[key].is_null() {
+            blocks.push(Block::Opaque(json!({ key: message[key] })));
+        }
+    }
+    let mut said = texts(&message["content"]);
+    said.extend(message["refusal"].as_str());
+    for text in said {
+        if !text.is_empty() {
+            blocks.push(Block::Text(text.to_owned()));
+        }
+    }
+    for (index, call) in items(&message["tool_calls"]).iter().enumerate() {
+        let id = match call["id"].as_str() {
+            Some(id) if !id.is_empty() => id.to_owned(),
+            _ => format!("call_{position}_{index}"),
+        };
+        let function = &call["function"];
+        blocks.push(Block::ToolUse {
+            id,
+            name: function["name"].as_str().unwrap_or_default().to_owned(),
+            input: read_arguments(&function["arguments"]),
         });
-    (reasoning.map(|key| Block::Opaque(json!({ key: message[key] }))))
-        .chain(
-            said.filter(|text| !text.is_empty())
-                .map(|text| Block::Text(text.to_owned())),
-        )
-        .chain(calls)
-        .collect()
+    }
+    blocks
 }
 
 /// Arguments that are not JSON stay a string: the tool then fails, and the model is told.
@@ -220,10 +225,8 @@ fn read_arguments(arguments: &Value) -> Value {
 }
 
 fn read_usage(usage: &Value) -> Spend {
-    let (prompt, output) = (
-        usage["prompt_tokens"].as_u64(),
-        usage["completion_tokens"].as_u64(),
-    );
+    let prompt = usage["prompt_tokens"].as_u64();
+    let output = usage["completion_tokens"].as_u64();
     let cache_read = usage["prompt_tokens_details"]["cached_tokens"]
         .as_u64()
         .unwrap_or(0);

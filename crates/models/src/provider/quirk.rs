@@ -1,4 +1,5 @@
-//! Parameters that only some models take. Nothing but a refusal, which is free, tells which.
+//! Parameters that only some models take. The only way to learn which is from a request's
+//! refusal, which costs nothing.
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -25,7 +26,8 @@ impl Quirk {
         self.models().contains(model)
     }
 
-    /// Sends, and sends again for each quirk that a refusal reveals. `send` must consult the quirks.
+    /// Sends, and sends again for each quirk that a refusal reveals. `send` must consult the
+    /// quirks.
     pub fn adapt<T>(
         quirks: &[&Self],
         model: &str,

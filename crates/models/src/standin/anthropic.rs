@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::http::Response;
-use super::{Said, Turn};
+use super::turn::{Turn, TurnContent};
 
 pub fn message(turn: &Turn) -> Value {
     json!({
@@ -68,9 +68,11 @@ pub fn error(status: u16, message: &str) -> Response {
 }
 
 fn blocks(turn: &Turn) -> Vec<Value> {
-    match &turn.said {
-        Said::Text(text) | Said::Truncated(text) => vec![json!({ "type": "text", "text": text })],
-        Said::Calls(calls) => (calls.iter().enumerate())
+    match &turn.content {
+        TurnContent::Text(text) | TurnContent::Truncated(text) => {
+            vec![json!({ "type": "text", "text": text })]
+        }
+        TurnContent::Calls(calls) => (calls.iter().enumerate())
             .map(|(index, (name, input))| {
                 let id = format!("toolu_standin_{}_{index}", turn.serial);
                 json!({ "type": "tool_use", "id": id, "name": name, "input": input })
@@ -80,9 +82,9 @@ fn blocks(turn: &Turn) -> Vec<Value> {
 }
 
 fn stop_reason(turn: &Turn) -> &'static str {
-    match &turn.said {
-        Said::Calls(calls) if !calls.is_empty() => "tool_use",
-        Said::Truncated(_) => "max_tokens",
+    match &turn.content {
+        TurnContent::Calls(calls) if !calls.is_empty() => "tool_use",
+        TurnContent::Truncated(_) => "max_tokens",
         _ => "end_turn",
     }
 }

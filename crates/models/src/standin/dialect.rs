@@ -1,9 +1,10 @@
-//! Lets one script drive every agent. Scripts call tools by Claude Code's names; where a request offers no
-//! tool of that name, the call goes to the one that does the same job.
+//! Lets one script drive every agent. Scripts call tools by Claude Code's names; where a request
+//! offers no tool of that name, the call goes to the one that does the same job.
 
 use serde_json::{Value, json};
 
-use super::{ModelRequest, Said};
+use super::ModelRequest;
+use super::turn::TurnContent;
 use crate::ANSWER_TOOL;
 use crate::json::items;
 
@@ -35,24 +36,24 @@ const EQUIVALENTS: [(&str, &str, &[&str]); 4] = [
 /// Codex's default models reach every tool through a script given to this one.
 const SCRIPT_TOOL: &str = "exec";
 
-pub(super) fn translate(calls: Vec<(String, Value)>, seen: &ModelRequest) -> Said {
-    let tools = seen.tool_schemas();
+pub(super) fn translate(calls: Vec<(String, Value)>, request: &ModelRequest) -> TurnContent {
+    let tools = request.tool_schemas();
     match calls.as_slice() {
         [(name, answer)] if name == ANSWER_TOOL && !tools.iter().any(|(tool, _)| tool == name) => {
-            Said::Text(answer.to_string())
+            TurnContent::Text(answer.to_string())
         }
-        _ => Said::Calls(
+        _ => TurnContent::Calls(
             calls
                 .into_iter()
-                .map(|call| equivalent(&call, &tools, seen).unwrap_or(call))
+                .map(|call| equivalent(&call, &tools, request).unwrap_or(call))
                 .collect(),
         ),
     }
 }
 
 /// Whether the model has some way to load a listed skill.
-pub(super) fn can_load_skills(seen: &ModelRequest) -> bool {
-    let tools = seen.tools();
+pub(super) fn can_load_skills(request: &ModelRequest) -> bool {
+    let tools = request.tools();
     let (_, _, others) = EQUIVALENTS[0];
     let is_shell = |tool: &str| [SCRIPT_TOOL, "exec_command"].contains(&tool);
     tools
@@ -63,7 +64,7 @@ pub(super) fn can_load_skills(seen: &ModelRequest) -> bool {
 fn equivalent(
     (name, input): &(String, Value),
     tools: &[(String, Value)],
-    seen: &ModelRequest,
+    request: &ModelRequest,
 ) -> Option<(String, Value)> {
     let (_, argument, others) = EQUIVALENTS.iter().find(|(ours, ..)| ours == name)?;
     let subject = input[argument].as_str()?;
@@ -91,13 +92,13 @@ fn equivalent(
     if EQUIVALENTS.iter().any(|(ours, ..)| offered(ours).is_some()) {
         return None;
     }
-    let by = |name: &str, input: Value| equivalent(&(name.to_owned(), input), tools, seen);
+    let by = |name: &str, input: Value| equivalent(&(name.to_owned(), input), tools, request);
     match name.as_str() {
         "Skill" => {
             let file = input["file_path"]
                 .as_str()
                 .map(String::from)
-                .or_else(|| seen.skill_file(subject))?;
+                .or_else(|| request.skill_file(subject))?;
             by("Read", json!({ "file_path": file }))
         }
         "Read" => by(

@@ -3,23 +3,24 @@
 use serde_json::{Value, json};
 
 use super::http::Response;
-use super::{Said, Turn};
+use super::turn::{Turn, TurnContent};
 use crate::json::{items, texts};
 
 pub fn content(turn: &Turn) -> Value {
-    let parts = match &turn.said {
-        Said::Text(text) | Said::Truncated(text) => json!([{ "text": text }]),
-        Said::Calls(calls) => calls
+    let parts = match &turn.content {
+        TurnContent::Text(text) | TurnContent::Truncated(text) => json!([{ "text": text }]),
+        TurnContent::Calls(calls) => calls
             .iter()
             .map(|(name, input)| json!({ "functionCall": { "name": name, "args": input } }))
             .collect(),
     };
-    let finish = if matches!(turn.said, Said::Truncated(_)) {
+    let finish = if matches!(turn.content, TurnContent::Truncated(_)) {
         "MAX_TOKENS"
     } else {
         "STOP"
     };
-    let (input, output) = (turn.input_tokens, turn.output_tokens());
+    let input = turn.input_tokens;
+    let output = turn.output_tokens();
     json!({
         "responseId": format!("standin-{}", turn.serial),
         "modelVersion": turn.model,
@@ -39,8 +40,9 @@ pub fn error(status: u16, message: &str) -> Response {
     )
 }
 
-/// Gemini CLI asks a small model for an object before a turn, to pick the model for it. That is no part of
-/// any script, and a reply that is not such an object would be retried for a quarter of a minute.
+/// Gemini CLI asks a small model for an object before a turn, to pick the model for it. That is no
+/// part of any script, and a reply that is not such an object would be retried for a quarter of a
+/// minute.
 pub fn housekeeping(body: &Value) -> Option<String> {
     body["generationConfig"]
         .get("responseJsonSchema")
@@ -72,7 +74,7 @@ fn sample(schema: &Value) -> Value {
 
 /// The request as Anthropic's protocol would put it.
 pub fn as_messages(body: &Value) -> Value {
-    let block = |part: &Value| match part.get("functionResponse").map(|it| &it["response"]) {
+    let block = |part: &Value| match part.get("functionResponse").map(|call| &call["response"]) {
         Some(response) => {
             let said = response
                 .get("error")

@@ -14,9 +14,9 @@ use crate::{ANSWER_TOOL, ASK_FOR_OBJECT, Protocol, catalog};
 #[derive(Clone, Debug)]
 pub struct ModelRequest {
     pub protocol: Protocol,
-    /// With its query.
+    /// The path, with its query.
     pub path: String,
-    /// By lower-case name.
+    /// The headers, by lower-case name.
     pub headers: BTreeMap<String, String>,
     pub body: Value,
     pub model: String,
@@ -49,7 +49,8 @@ impl ModelRequest {
             .collect()
     }
 
-    /// Whether a tool is on offer that loads a skill, or that the agent means skills to be read with.
+    /// Whether a tool is on offer that loads a skill, or that the agent means skills to be read
+    /// with.
     pub fn can_load_skills(&self) -> bool {
         dialect::can_load_skills(self)
     }
@@ -87,7 +88,8 @@ impl ModelRequest {
             .collect()
     }
 
-    /// Each tool result's text, and whether it is an error. The Responses protocol marks none as one.
+    /// Each tool result's text, and whether it is an error. The Responses protocol marks none as
+    /// one.
     pub fn tool_results(&self) -> Vec<(String, bool)> {
         let request = self.request();
         if self.protocol == Protocol::OpenAi {
@@ -115,21 +117,22 @@ impl ModelRequest {
         let in_text = |text: &str| {
             let with_files = catalog::entries(text)
                 .into_iter()
-                .map(|it| (it.name, it.description));
+                .map(|entry| (entry.name, entry.description));
             Vec::from_iter(listings_in(text).into_iter().chain(with_files))
         };
-        told(&self.request()).flat_map(in_text).collect()
+        prompt_texts(&self.request()).flat_map(in_text).collect()
     }
 
     /// Where the listing says that a skill's `SKILL.md` is.
     pub fn skill_file(&self, name: &str) -> Option<String> {
-        told(&self.request())
+        prompt_texts(&self.request())
             .flat_map(catalog::entries)
-            .find(|it| it.name == name)
-            .map(|it| it.file)
+            .find(|entry| entry.name == name)
+            .map(|entry| entry.file)
     }
 
-    /// With `system`, `messages` and `tools`, as in Anthropic's protocol or in chat completions.
+    /// The body with `system`, `messages` and `tools`, as in Anthropic's protocol or in chat
+    /// completions.
     fn request(&self) -> Cow<'_, Value> {
         match self.protocol {
             Protocol::Responses => Cow::Owned(responses::as_messages(&self.body)),
@@ -140,7 +143,7 @@ impl ModelRequest {
 }
 
 /// The texts that come from neither the model nor a tool.
-fn told(request: &Value) -> impl Iterator<Item = &str> {
+fn prompt_texts(request: &Value) -> impl Iterator<Item = &str> {
     let messages = items(&request["messages"]).iter();
     let messages =
         messages.filter(|message| message["role"] != "assistant" && message["role"] != "tool");

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::http::Response;
-use super::{Said, Turn};
+use super::turn::{Turn, TurnContent};
 
 pub fn completion(turn: &Turn) -> Response {
     let (message, finish) = message(turn);
@@ -42,10 +42,10 @@ fn envelope(turn: &Turn, object: &str, choices: Value, usage: Value) -> Value {
 }
 
 fn message(turn: &Turn) -> (Value, &'static str) {
-    match &turn.said {
-        Said::Text(text) => (json!({ "role": "assistant", "content": text }), "stop"),
-        Said::Truncated(text) => (json!({ "role": "assistant", "content": text }), "length"),
-        Said::Calls(calls) => {
+    match &turn.content {
+        TurnContent::Text(text) => (json!({ "role": "assistant", "content": text }), "stop"),
+        TurnContent::Truncated(text) => (json!({ "role": "assistant", "content": text }), "length"),
+        TurnContent::Calls(calls) => {
             let calls: Vec<Value> = (calls.iter().enumerate())
                 .map(|(index, (name, input))| {
                     json!({
@@ -65,6 +65,7 @@ fn message(turn: &Turn) -> (Value, &'static str) {
 }
 
 fn usage(turn: &Turn) -> Value {
-    let (input, output) = (turn.input_tokens, turn.output_tokens());
+    let input = turn.input_tokens;
+    let output = turn.output_tokens();
     json!({ "prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output })
 }

@@ -3,19 +3,20 @@
 use serde_json::{Value, json};
 
 use super::http::Response;
-use super::{Said, Turn};
+use super::turn::{Turn, TurnContent};
 use crate::json::{items, texts};
 
 pub fn response(turn: &Turn) -> Value {
-    let (input, output) = (turn.input_tokens, turn.output_tokens());
-    let is_cut = matches!(turn.said, Said::Truncated(_));
+    let input = turn.input_tokens;
+    let output = turn.output_tokens();
+    let is_cut = matches!(turn.content, TurnContent::Truncated(_));
     json!({
         "id": format!("resp_standin_{}", turn.serial),
         "object": "response",
         "created_at": 0,
         "model": turn.model,
         "status": if is_cut { "incomplete" } else { "completed" },
-        "incomplete_details": is_cut.then(|| json!({ "reason": "max_output_tokens" })),
+        "incomplete_details": if is_cut { json!({ "reason": "max_output_tokens" }) } else { Value::Null },
         "output": output_items(turn),
         "usage": { "input_tokens": input, "output_tokens": output, "total_tokens": input + output },
     })
@@ -33,10 +34,14 @@ pub fn stream(turn: &Turn) -> Response {
         events.push(
             json!({ "type": "response.output_item.added", "output_index": index, "item": empty }),
         );
-        events.extend(text.map(|content| {
-            let delta = texts(&content).concat();
-            json!({ "type": "response.output_text.delta", "item_id": item["id"], "output_index": index, "delta": delta })
-        }));
+        if let Some(content) = text {
+            events.push(json!({
+                "type": "response.output_text.delta",
+                "item_id": item["id"],
+                "output_index": index,
+                "delta": texts(&content).concat(),
+            }));
+        }
         events.push(
             json!({ "type": "response.output_item.done", "output_index": index, "item": item }),
         );
@@ -46,11 +51,12 @@ pub fn stream(turn: &Turn) -> Response {
     Response::named_events(&events)
 }
 
-/// A call whose input is a string goes to a free-form tool. `namespace.tool` names one in a namespace.
+/// A call whose input is a string goes to a free-form tool. `namespace.tool` names one in a
+/// namespace.
 fn output_items(turn: &Turn) -> Vec<Value> {
-    let calls = match &turn.said {
-        Said::Calls(calls) => calls,
-        Said::Text(text) | Said::Truncated(text) => {
+    let calls = match &turn.content {
+        TurnContent::Calls(calls) => calls,
+        TurnContent::Text(text) | TurnContent::Truncated(text) => {
             let content = json!([{ "type": "output_text", "text": text, "annotations": [] }]);
             let id = format!("msg_standin_{}", turn.serial);
             return vec![
@@ -64,7 +70,8 @@ fn output_items(turn: &Turn) -> Vec<Value> {
             _ => json!({ "type": "function_call", "name": name, "arguments": input.to_string() }),
         };
         if let Some((namespace, name)) = name.split_once('.') {
-            (item["namespace"], item["name"]) = (json!(namespace), json!(name));
+            item["namespace"] = json!(namespace);
+            item["name"] = json!(name);
         }
         item["id"] = json!(format!("fc_standin_{}_{index}", turn.serial));
         item["call_id"] = json!(format!("call_standin_{}_{index}", turn.serial));
@@ -77,11 +84,9 @@ fn output_items(turn: &Turn) -> Vec<Value> {
 /// The request as Anthropic's protocol would put it.
 pub fn as_messages(body: &Value) -> Value {
     let mut messages: Vec<Value> = Vec::new();
-    messages.extend(
-        body["input"]
-            .as_str()
-            .map(|text| json!({ "role": "user", "content": text })),
-    );
+    if let Some(text) = body["input"].as_str() {
+        messages.push(json!({ "role": "user", "content": text }));
+    }
     for item in items(&body["input"]) {
         let kind = item["type"].as_str().unwrap_or("message");
         let message = match kind {

@@ -13,7 +13,7 @@ pub enum Route {
         streaming: bool,
     },
     CountTokens,
-    /// Meant for another host.
+    /// The request is meant for another host.
     Proxy,
     WebSocket,
     Other,
@@ -34,10 +34,8 @@ impl Route {
         let mut segments = path
             .rsplit('/')
             .map(|segment| percent_decode_str(segment).decode_utf8_lossy());
-        let (last, parent) = (
-            segments.next().unwrap_or_default(),
-            segments.next().unwrap_or_default(),
-        );
+        let last = segments.next().unwrap_or_default();
+        let parent = segments.next().unwrap_or_default();
         let model = |protocol, model: Option<&str>, streaming| Self::Model {
             protocol,
             model: model.map(str::to_owned),

@@ -1,3 +1,5 @@
+//! Asking a model for an object over each provider's API.
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 

@@ -1,3 +1,5 @@
+//! The cause that each provider's error is given.
+
 use skilltrial_core::Cause::{
     LoginRefused, Outage, QuotaSpent, RateLimited, RequestRejected, UnknownModel,
 };

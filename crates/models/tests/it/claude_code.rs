@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 use skilltrial_models::standin::{Protocol, ScriptedReply, StandIn};
 
-/// `variables` are `NAME=value` pairs, in which `{url}` is the stand-in and `{home}` the throwaway home.
+/// `variables` are `NAME=value` pairs, in which `{url}` is the stand-in and `{home}` the throwaway
+/// home.
 fn loads_a_skill(protocol: Protocol, variables: &str) {
     let server = StandIn::start(|seen| match seen.turn() {
         0 => ScriptedReply::Tool {
@@ -16,7 +17,8 @@ fn loads_a_skill(protocol: Protocol, variables: &str) {
         _ => ScriptedReply::Text("High water at noon.".into()),
     })
     .unwrap();
-    let (url, home) = (server.url(), tempfile::tempdir().unwrap());
+    let url = server.url();
+    let home = tempfile::tempdir().unwrap();
     let project = home.path().join("project");
     let skill = project.join(".claude/skills/tides");
     fs::create_dir_all(&skill).unwrap();

@@ -1,3 +1,5 @@
+//! The providers' clients, against the stand-in.
+
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -78,10 +80,8 @@ fn a_conversation_with_tools_reads_the_same_in_both_protocols() {
 
 #[test]
 fn a_gateway_gets_its_token_headers_and_cache_markers_and_is_not_proxied_on_loopback() {
-    let (server, proxy) = (
-        always(ScriptedReply::Text("hi".into())),
-        always(ScriptedReply::Hangup),
-    );
+    let server = always(ScriptedReply::Text("hi".into()));
+    let proxy = always(ScriptedReply::Hangup);
     let variables = pairs(&[
         ("ANTHROPIC_BASE_URL", &format!("{}/team/v1/", server.url())),
         ("ANTHROPIC_AUTH_TOKEN", "token"),

@@ -1,3 +1,5 @@
+//! The choice of a provider and a model.
+
 use skilltrial_models::Protocol::{Anthropic, OpenAi};
 use skilltrial_models::connect;
 

@@ -1,3 +1,5 @@
+//! Reading and writing the list of skills.
+
 use skilltrial_models::{parse_listing, render_listing};
 
 use crate::support::pairs;

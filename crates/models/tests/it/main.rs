@@ -1,3 +1,5 @@
+//! Tests of the model clients and the stand-in.
+
 #![allow(clippy::unwrap_used)]
 
 mod chat_model;

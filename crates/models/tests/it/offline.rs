@@ -1,3 +1,5 @@
+//! The offline model.
+
 use std::collections::BTreeMap;
 
 use serde_json::json;

@@ -1,3 +1,5 @@
+//! The stand-in's protocols and HTTP.
+
 use std::io::{Read, Write};
 use std::net::TcpStream;
 
@@ -25,7 +27,8 @@ fn post(server: &StandIn, target: &str, body: &str) -> String {
 
 #[test]
 fn each_path_is_answered_in_its_protocol() {
-    let (plain, stream) = (r#"{"model":"m:1"}"#, r#"{"model":"m:1","stream":true}"#);
+    let plain = r#"{"model":"m:1"}"#;
+    let stream = r#"{"model":"m:1","stream":true}"#;
     for (path, body, protocol, mark) in [
         (
             "/v1/messages?beta=true",

@@ -1,3 +1,5 @@
+//! Helpers that these tests share.
+
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener};
@@ -67,7 +69,8 @@ pub fn say_hello(provider: &str, url: &str) -> Result<ChatReply, ChatError> {
         .complete(&request("hello"), &Cancel::default())
 }
 
-/// The URL of a server that answers one request with this body, for replies that the stand-in never gives.
+/// The URL of a server that answers one request with this body, for replies that the stand-in never
+/// gives.
 pub fn canned(body: impl ToString) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
