@@ -47,7 +47,7 @@ pub use container::{Container, ImageSource, Mount, WorkingDir};
 pub use gate::{Gate, Scope};
 pub use manifest::{
     ArmRole, Isolation, Listed, Manifest, ModelSource, Offer, PlannedArm, PlannedCase,
-    PlannedCheck, PlannedSuite, Rehearsal, RunOutcome, RunPlan,
+    PlannedCheck, PlannedSuite, Rehearsal, RunOutcome, RunPlan, Slot,
 };
 pub use metric::Metric;
 pub use mock::{Expected, MockServer, MockTool};

@@ -20,7 +20,6 @@ mod judges;
 mod parallel;
 mod progress;
 mod schedule;
-mod slot;
 mod workspace;
 
 // What a trial is made of, and how it is graded.

@@ -11,7 +11,7 @@ use crate::trials::{ArmTrials, CaseTrials, MarkedTrial, by_suite, is_counted, li
 use crate::{Comparison, Direction, IntervalEstimate, Metrics, ReportedMetric, comparison, pools};
 
 /// A run's plan and results.
-pub type StoredRun<'a> = (&'a Manifest, &'a [TrialResult]);
+pub type RunToCompare<'a> = (&'a Manifest, &'a [TrialResult]);
 
 /// Serialized, this is the `--json` document of `compare`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -78,7 +78,7 @@ struct MatchedArms<'t, 'a> {
     cases: OlderAndNewer<Vec<&'t CaseTrials<'a>>>,
 }
 
-pub fn compare_runs<'a>(older: StoredRun<'a>, newer: StoredRun<'a>) -> RunComparison {
+pub fn compare_runs<'a>(older: RunToCompare<'a>, newer: RunToCompare<'a>) -> RunComparison {
     let older_arms = line_up(older.0, older.1);
     let newer_arms = line_up(newer.0, newer.1);
     let matches = match_arms(&older_arms, &newer_arms);

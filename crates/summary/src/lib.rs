@@ -41,13 +41,13 @@ pub use comparison::{
     Benchmark, BenchmarkChange, Comparison, Detectable, Direction, EffectEstimate, detectable,
 };
 pub use conclusion::{ComparisonConclusion, RunConclusion};
-pub use early_decision::{EarlyDecider, EarlyDecision, Slot};
+pub use early_decision::{EarlyDecider, EarlyDecision};
 pub use estimate::{Interval, IntervalEstimate};
 pub use floors::{Floor, FloorProposal, SuiteFloors, propose_floors};
 pub use gaps::UnmeasuredGroup;
 pub use gates::{GateResult, Status};
 pub use history::{
-    CaseChange, Difference, OlderAndNewer, RunComparison, StoredRun, SuiteChange, compare_runs,
+    CaseChange, Difference, OlderAndNewer, RunComparison, RunToCompare, SuiteChange, compare_runs,
 };
 pub use judge::JudgeAgreement;
 pub use metrics::{Metrics, ReportedMetric};

@@ -1,5 +1,6 @@
 //! The record of a run. With the trial results, it is all that a summary is made from.
 
+mod slot;
 mod stored;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,8 @@ use crate::{
     AgentKind, ArmId, Category, CheckKind, Code, Format, Gate, Part, Preference, Problem, Purpose,
     Source, Spend, SuiteKind, TrialKey, Unmeasured,
 };
+
+pub use slot::Slot;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "stored::StoredManifest")]

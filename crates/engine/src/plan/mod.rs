@@ -16,10 +16,9 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_agents::Host;
 use skilltrial_agents::supervisor::{self, Scratch};
-use skilltrial_core::{Cancel, Case, Code, Problem, RunPlan, RunSettings};
+use skilltrial_core::{Cancel, Case, Code, Problem, RunPlan, RunSettings, Slot};
 use skilltrial_project::Silence;
 use skilltrial_store::{Origin, Store};
-use skilltrial_summary::Slot;
 
 use crate::agent_cache::AgentCache;
 use crate::arm::{Arm, SuitePlan};

@@ -3,17 +3,15 @@
 use std::collections::HashSet;
 use std::io;
 
-use skilltrial_core::{Cancel, Code, Problem, TrialResult, Unmeasured};
+use skilltrial_core::{Cancel, Code, Problem, Slot, TrialResult, Unmeasured};
 use skilltrial_history::StoredRun;
 use skilltrial_store::{RunDir, StoreError, StoredTrial, TrialDir};
-use skilltrial_summary::Slot;
 
 use super::Regrade;
 use crate::event::{Listener, RunEvent};
 use crate::grading::copy_trial;
 use crate::judges::Judges;
 use crate::schedule::{Budget, RateLimiter, Scheduler};
-use crate::slot::{slots, trial_key};
 use crate::workload::{Approved, RunWriter, TrialQueue};
 
 impl Approved<Regrade<'_>> {
@@ -72,9 +70,8 @@ impl Regrade<'_> {
         results: &mut Vec<TrialResult>,
     ) -> io::Result<()> {
         let graded: HashSet<_> = results.iter().map(|result| result.key.clone()).collect();
-        for slot in slots(self.record()) {
-            if self.trials.contains_key(&slot) && !graded.contains(&trial_key(self.record(), slot))
-            {
+        for slot in self.record().slots() {
+            if self.trials.contains_key(&slot) && !graded.contains(&self.record().trial_key(slot)) {
                 results.push(self.copy(slot, dir, |trial, _| {
                     self.grading(slot, None, &Cancel::default())
                         .leave_ungraded(trial, reason);
@@ -90,7 +87,7 @@ impl Regrade<'_> {
         to: &RunDir,
         grade: impl FnOnce(&mut StoredTrial, &TrialDir),
     ) -> io::Result<TrialResult> {
-        let key = trial_key(self.record(), slot);
+        let key = self.record().trial_key(slot);
         let gone = || io::Error::other("a stored trial has gone");
         let source = self.source.trial(&key).ok_or_else(gone)?;
         let dir = to.trial(&key).ok_or_else(gone)?;

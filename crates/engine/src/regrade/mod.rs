@@ -10,9 +10,11 @@ use std::time::SystemTime;
 
 use skilltrial_agents::Host;
 use skilltrial_core::text::count;
-use skilltrial_core::{Cancel, Code, Options, Problem, RunOutcome, RunPlan, RunSettings, Spend};
+use skilltrial_core::{
+    Cancel, Code, Options, Problem, RunOutcome, RunPlan, RunSettings, Slot, Spend,
+};
 use skilltrial_store::{Floors, Origin, RunDir, RunFile, Store, StoredTrial};
-use skilltrial_summary::{PlanSummary, Slot};
+use skilltrial_summary::PlanSummary;
 
 use crate::agent_cache::AgentCache;
 use crate::grading::Grading;
@@ -22,7 +24,6 @@ use crate::judges::Judges;
 use crate::plan::{lasting_flags, tidy_problems};
 use crate::schedule::Work;
 use crate::select::{RunRequest, Selection, select};
-use crate::slot::{slots, trial_key};
 use crate::workload::{Approved, Approver, TrialWork, Workload, approve};
 use suite::RegradedSuite;
 
@@ -129,8 +130,8 @@ impl<'a> Regrade<'a> {
 
     fn find_trials(&mut self, problems: &mut Vec<Problem>) {
         let mut outdated = 0;
-        for slot in slots(self.record()) {
-            let Some(dir) = self.source.trial(&trial_key(self.record(), slot)) else {
+        for slot in self.record().slots() {
+            let Some(dir) = self.source.trial(&self.record().trial_key(slot)) else {
                 continue;
             };
             match dir.load() {

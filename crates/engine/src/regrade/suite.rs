@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use skilltrial_agents::Policy;
 use skilltrial_core::{
-    Case, Code, PlannedArm, PlannedSuite, Problem, SetupNeeds, Skill, Source, Suite,
+    Case, Code, PlannedArm, PlannedSuite, Problem, SetupNeeds, Skill, Slot, Source, Suite,
 };
 use skilltrial_store::Floors;
-use skilltrial_summary::Slot;
 
 use crate::agent_cache::AgentCache;
 use crate::arm::skills_under_test;

@@ -9,8 +9,7 @@ mod script;
 use std::collections::HashMap;
 
 use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Problem, Rehearsal, Spend, SuiteKind};
-use skilltrial_summary::Slot;
+use skilltrial_core::{Cancel, Problem, Rehearsal, Slot, Spend, SuiteKind};
 
 use crate::arm::{Arm, SuitePlan};
 use crate::inputs::{AgentSetup, stored_hashes};

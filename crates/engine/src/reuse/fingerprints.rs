@@ -1,11 +1,10 @@
 //! The hash of each trial's inputs, by which the store finds it again.
 
-use skilltrial_summary::Slot;
+use skilltrial_core::Slot;
 
 use crate::inputs::{ArmInputs, TrialInputs};
 use crate::plan::Plan;
 use crate::rehearsal::Rehearsals;
-use crate::slot::trial_key;
 
 pub(crate) struct Fingerprints<'a> {
     plan: &'a Plan<'a>,
@@ -30,7 +29,7 @@ impl<'a> Fingerprints<'a> {
 
     pub fn of(&self, slot: Slot) -> String {
         let plan = self.plan;
-        let key = trial_key(&plan.record, slot);
+        let key = plan.record.trial_key(slot);
         let arm_inputs = &self.arms[slot.suite][slot.arm];
         TrialInputs::new(
             key,

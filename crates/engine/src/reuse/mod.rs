@@ -7,14 +7,12 @@ mod resume;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use skilltrial_core::{ArmRole, Cancel, Ending};
+use skilltrial_core::{ArmRole, Cancel, Ending, Slot};
 use skilltrial_store::{StoredTrial, TrialDir};
-use skilltrial_summary::Slot;
 
 use crate::arm::SuitePlan;
 use crate::plan::Plan;
 use crate::schedule::Work;
-use crate::slot::slots;
 pub(crate) use fingerprints::Fingerprints;
 pub(crate) use resume::ResumedRun;
 
@@ -38,7 +36,7 @@ impl ReusedTrials {
         fingerprints: &Fingerprints<'_>,
         resumed: Option<&ResumedRun>,
     ) {
-        for slot in slots(&plan.record) {
+        for slot in plan.record.slots() {
             if self.0.contains_key(&slot) || !allows_reuse(plan.suite(slot)) {
                 continue;
             }

@@ -3,16 +3,14 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use skilltrial_core::{Cancel, Cause, Code, Problem, RunOutcome};
+use skilltrial_core::{Cancel, Cause, Code, Problem, RunOutcome, Slot};
 use skilltrial_store::{RunDir, StoredTrial};
-use skilltrial_summary::Slot;
 
 use super::ReusedTrials;
 use crate::plan::Plan;
 use crate::rehearsal::Rehearsals;
 use crate::schedule::{Budget, Charge, Work};
 use crate::select::run_to_resume;
-use crate::slot::{slots, trial_key};
 
 pub(crate) struct ResumedRun {
     pub folder: PathBuf,
@@ -57,8 +55,8 @@ impl ResumedRun {
             charges: HashMap::new(),
             started: Vec::new(),
         };
-        for slot in slots(&plan.record) {
-            let Some(trial_dir) = dir.trial(&trial_key(&plan.record, slot)) else {
+        for slot in plan.record.slots() {
+            let Some(trial_dir) = dir.trial(&plan.record.trial_key(slot)) else {
                 continue;
             };
             let Ok(Some(stored)) = trial_dir.load() else {

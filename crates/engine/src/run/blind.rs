@@ -4,16 +4,14 @@ use std::collections::{HashSet, VecDeque};
 use std::io;
 use std::path::PathBuf;
 
-use skilltrial_core::{Preference, PreferenceOutcome, Spend, SuiteKind, TrialKey};
+use skilltrial_core::{Preference, PreferenceOutcome, Slot, Spend, SuiteKind, TrialKey};
 use skilltrial_grade::ComparedOutput;
 use skilltrial_store::{RunDir, StoredTrial};
-use skilltrial_summary::Slot;
 
 use crate::event::{Listener, RunEvent};
 use crate::judges::Judges;
 use crate::plan::Plan;
 use crate::schedule::{Charge, Completion, Queue, Scheduler, Task, Work};
-use crate::slot::{slots, trial_key};
 use crate::workload::{RunWriter, not_stored};
 
 /// A trial, and its baseline's trial of the same case and repeat.
@@ -58,11 +56,13 @@ fn missing_pairs(plan: &Plan<'_>, preferences: &[Preference]) -> VecDeque<Pair> 
             });
         }
     }
-    let pairs = slots(&plan.record)
+    let pairs = plan
+        .record
+        .slots()
         .into_iter()
         .filter_map(|slot| pair_of(slot, plan));
     pairs
-        .filter(|pair| !compared.contains(&trial_key(&plan.record, pair.own)))
+        .filter(|pair| !compared.contains(&plan.record.trial_key(pair.own)))
         .collect()
 }
 
@@ -139,8 +139,8 @@ impl Queue for PairQueue<'_, '_> {
 
 /// It gives `None` unless both trials were measured.
 fn compare(pair: Pair, plan: &Plan<'_>, dir: &RunDir, judges: &Judges<'_>) -> Option<Preference> {
-    let key = trial_key(&plan.record, pair.own);
-    let baseline_key = trial_key(&plan.record, pair.baseline);
+    let key = plan.record.trial_key(pair.own);
+    let baseline_key = plan.record.trial_key(pair.baseline);
     let own = MeasuredTrial::load(dir, &key)?;
     let baseline = MeasuredTrial::load(dir, &baseline_key)?;
     let suite = plan.suite(pair.own);

@@ -14,7 +14,6 @@ use crate::plan::{Plan, tidy_problems};
 use crate::rehearsal::{Rehearsals, rehearse};
 use crate::reuse::{Fingerprints, ResumedRun, ReusedTrials};
 use crate::select::Selection;
-use crate::slot::slots;
 use crate::workload::{Approved, Approver, TrialWork, Workload, approve};
 
 /// A plan that knows what its agents would send, and which of its trials are stored already.
@@ -144,7 +143,7 @@ impl<'a> RehearsedPlan<'a> {
     fn workload(&self) -> Workload<'_> {
         let plan = &self.plan;
         let mut trials = HashMap::new();
-        for slot in slots(&plan.record) {
+        for slot in plan.record.slots() {
             let checks = &plan.case(slot).checks;
             let trial = TrialWork {
                 work: self.reused.work_for(slot),

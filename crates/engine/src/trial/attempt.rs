@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use parking_lot::Mutex;
 use skilltrial_agents::{Agent, AgentOutput, AgentRequest, Area, Flow, Installed, Respondent};
-use skilltrial_core::{Cancel, Ending, Spend, Transcript, Unmeasured, User};
-use skilltrial_summary::Slot;
+use skilltrial_core::{Cancel, Ending, Slot, Spend, Transcript, Unmeasured, User};
 
 use super::conversations::Conversations;
 use super::validity;

@@ -5,14 +5,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use skilltrial_core::text::count;
-use skilltrial_core::{Code, Problem, TrialKey, User};
-use skilltrial_summary::Slot;
+use skilltrial_core::{Code, Problem, Slot, TrialKey, User};
 
 use crate::conversation::{ConversationLimit, Memory};
 use crate::hash;
 use crate::plan::Plan;
 use crate::reuse::ReusedTrials;
-use crate::slot::trial_key;
 
 pub(super) struct Conversations<'a> {
     plan: &'a Plan<'a>,
@@ -77,7 +75,7 @@ impl<'a> Conversations<'a> {
     }
 
     pub fn note_cut_off(&self, slot: Slot, limit: ConversationLimit) {
-        let key = trial_key(&self.plan.record, slot);
+        let key = self.plan.record.trial_key(slot);
         self.cut_off.lock().entry(limit).or_default().insert(key);
     }
 

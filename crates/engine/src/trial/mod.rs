@@ -14,16 +14,16 @@ use std::io;
 use std::time::SystemTime;
 
 use skilltrial_agents::Area;
-use skilltrial_core::{Attempt, Cancel, Ending, Problem, Transcript, TrialResult, Unmeasured};
+use skilltrial_core::{
+    Attempt, Cancel, Ending, Problem, Slot, Transcript, TrialResult, Unmeasured,
+};
 use skilltrial_store::{RunDir, StoredTrial, TrialDir};
-use skilltrial_summary::Slot;
 
 use crate::grading::{Grading, copy_trial};
 use crate::judges::Judges;
 use crate::plan::Plan;
 use crate::reuse::{Fingerprints, ReusedTrials};
 use crate::schedule::{Backoff, RateLimiter};
-use crate::slot::trial_key;
 use attempt::{AgentRunner, LiveAttempt};
 use record::Provenance;
 
@@ -64,7 +64,7 @@ impl<'a> Runner<'a> {
     /// `cost_limit` is the most that the agent may cost, in US dollars. A fault of the agent is
     /// part of the result, so this fails only when the result cannot be stored.
     pub fn run(&self, slot: Slot, cost_limit: Option<f64>) -> io::Result<TrialResult> {
-        let key = trial_key(&self.plan.record, slot);
+        let key = self.plan.record.trial_key(slot);
         let _span =
             tracing::debug_span!("trial", key.suite, key.case, key.arm, key.repeat).entered();
         let Some(dir) = self.dir.trial(&key) else {

@@ -1,15 +1,13 @@
 //! Turns a trial's last attempt into the record that is stored.
 
-use skilltrial_core::{Attempt, Ending, Step, SuiteKind, Transcript, TrialResult};
+use skilltrial_core::{Attempt, Ending, Slot, Step, SuiteKind, Transcript, TrialResult};
 use skilltrial_store::StoredTrial;
-use skilltrial_summary::Slot;
 
 use super::attempt::LiveAttempt;
 use super::{skills_used, validity};
 use crate::arm::{Arm, SuitePlan};
 use crate::inputs::stored_hashes;
 use crate::plan::Plan;
-use crate::slot::trial_key;
 
 /// What is known of a trial apart from its last attempt.
 pub(super) struct Provenance {
@@ -54,7 +52,7 @@ pub(super) fn ungraded_trial(
         case_hash: stored_hashes::case_hash(case, &plan.hashes),
         checks: Vec::new(),
         result: TrialResult {
-            key: trial_key(&plan.record, slot),
+            key: plan.record.trial_key(slot),
             fingerprint: provenance.fingerprint,
             started_at: provenance.started_at,
             retried: provenance.retried,

@@ -8,13 +8,12 @@ mod run_writer;
 
 use std::collections::HashMap;
 
-use skilltrial_core::{Problem, RunPlan, RunSettings};
+use skilltrial_core::{Problem, RunPlan, RunSettings, Slot};
 use skilltrial_store::Store;
-use skilltrial_summary::{PlanSummary, Slot};
+use skilltrial_summary::PlanSummary;
 
 use crate::rehearsal::FirstRequest;
 use crate::schedule::Work;
-use crate::slot::slots;
 pub(crate) use approval::approve;
 pub use approval::{Approved, Approver, refuse_uncapped};
 pub(crate) use queue::{TrialQueue, not_stored};
@@ -52,7 +51,7 @@ impl<'a> Workload<'a> {
 
     /// The trials in the plan's order.
     fn in_order(&self) -> impl Iterator<Item = (Slot, &TrialWork<'a>)> {
-        let slots = slots(self.plan).into_iter();
+        let slots = self.plan.slots().into_iter();
         slots.filter_map(|slot| Some((slot, self.trials.get(&slot)?)))
     }
 

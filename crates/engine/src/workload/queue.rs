@@ -3,8 +3,8 @@
 use std::collections::{HashSet, VecDeque};
 use std::io::{self, ErrorKind};
 
-use skilltrial_core::{Cause, Outcome, Spend, TrialResult, Unmeasured};
-use skilltrial_summary::{EarlyDecider, Slot};
+use skilltrial_core::{Cause, Outcome, Slot, Spend, TrialResult, Unmeasured};
+use skilltrial_summary::EarlyDecider;
 
 use super::Workload;
 use super::run_writer::UNRECORDED;

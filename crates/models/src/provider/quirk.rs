@@ -2,8 +2,8 @@
 //! refusal, which costs nothing.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use skilltrial_core::Cause;
 
 use crate::ChatError;
@@ -23,7 +23,7 @@ impl Quirk {
     }
 
     pub fn applies_to(&self, model: &str) -> bool {
-        self.models().contains(model)
+        self.models.lock().contains(model)
     }
 
     /// Sends, and sends again for each quirk that a refusal reveals. `send` must consult the
@@ -48,11 +48,7 @@ impl Quirk {
             else {
                 return Err(error);
             };
-            quirk.models().insert(model.to_owned());
+            quirk.models.lock().insert(model.to_owned());
         }
-    }
-
-    fn models(&self) -> MutexGuard<'_, BTreeSet<String>> {
-        self.models.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

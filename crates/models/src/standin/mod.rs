@@ -14,7 +14,7 @@ mod turn;
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -65,7 +65,7 @@ impl StandIn {
         let address = socket.local_addr()?;
         let server = Arc::new(Server {
             script: Box::new(script),
-            log: Mutex::default(),
+            log: Default::default(),
             stop: Cancel::default(),
         });
         let listening = Arc::clone(&server);
@@ -84,12 +84,12 @@ impl StandIn {
 
     /// The model requests so far, in order of arrival.
     pub fn requests(&self) -> Vec<ModelRequest> {
-        self.server.log().requests.clone()
+        self.server.log.lock().requests.clone()
     }
 
     /// What clients asked of it as a proxy, such as `CONNECT example.com:443`. It forwards nothing.
     pub fn refused(&self) -> Vec<String> {
-        self.server.log().refused.clone()
+        self.server.log.lock().refused.clone()
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::io;
 use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use skilltrial_core::Cancel;
 
@@ -27,10 +28,6 @@ pub(super) struct Log {
 }
 
 impl Server {
-    pub fn log(&self) -> MutexGuard<'_, Log> {
-        self.log.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn listen(self: Arc<Self>, socket: &TcpListener) {
         for connection in socket.incoming() {
             if self.stop.is_cancelled() {
@@ -67,7 +64,8 @@ impl Server {
                 streaming,
             } => (protocol, model, streaming),
             Route::Proxy => {
-                self.log()
+                self.log
+                    .lock()
                     .refused
                     .push(format!("{} {}", request.method, request.target));
                 return Some(anthropic::error(403, "the stand-in forwards nothing"));
@@ -119,7 +117,7 @@ impl Server {
             model,
         };
         let serial = {
-            let mut log = self.log();
+            let mut log = self.log.lock();
             log.requests.push(model_request.clone());
             log.requests.len()
         };

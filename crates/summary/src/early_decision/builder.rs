@@ -3,11 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use skilltrial_core::{
-    ArmRole, Gate, Metric, PlannedCase, PlannedCheck, PlannedSuite, RunPlan, Scope,
+    ArmRole, Gate, Metric, PlannedCase, PlannedCheck, PlannedSuite, RunPlan, Scope, Slot,
 };
 use skilltrial_stats::{Figure, RISK};
 
-use super::Slot;
 use super::counter::{Criterion, OutcomeCounter};
 use super::requirement::{BoundedGate, GatePosition, Requirement};
 use crate::trials::{NO, YES, is_counted, is_trigger};

@@ -11,7 +11,7 @@ mod requirement;
 use std::collections::HashMap;
 
 use serde::Serialize;
-use skilltrial_core::{RunPlan, TrialResult};
+use skilltrial_core::{RunPlan, Slot, TrialResult};
 use skilltrial_stats::sample::Generator;
 use skilltrial_stats::{Decision, Figure, RISK};
 
@@ -22,15 +22,6 @@ use requirement::{GatePosition, Requirement};
 
 /// Mixed into the seed, so that the order differs from that of `--sample`, which has the same seed.
 const STREAM: u64 = 0x6472_6177;
-
-/// The position of one trial in a plan. Each index counts from 0, in the plan's order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Slot {
-    pub suite: usize,
-    pub arm: usize,
-    pub case: usize,
-    pub repeat: u32,
-}
 
 /// How `--until-decided` ended a run before all its trials had run.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use skilltrial_core::{ArmRole, Gate, Metric, Scope, TrialResult};
+use skilltrial_core::{ArmRole, Gate, Metric, Scope, Slot, TrialResult};
 use skilltrial_stats::sample::Generator;
-use skilltrial_summary::{EarlyDecider, Slot, Status, Summary, Verdict, summarize};
+use skilltrial_summary::{EarlyDecider, Status, Summary, Verdict, summarize};
 
 use crate::fixture::{FixtureRun, gate, tasks, triggers};
 
