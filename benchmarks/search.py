@@ -145,8 +145,8 @@ def withhold(requests: list[Request]) -> tuple[list[Request], list[Request]] | N
     """Splits the requests into those for `optimize` and a third to withhold, which has as many of each label."""
     shuffled = random.Random(0).sample(requests, len(requests))
     usable = [(query, fires) for query, fires in shuffled if not query.startswith("/")]
-    positives = [(query, fires) for query, fires in usable if fires]
-    negatives = [(query, fires) for query, fires in usable if not fires]
+    positives: list[Request] = [(query, fires) for query, fires in usable if fires]
+    negatives: list[Request] = [(query, fires) for query, fires in usable if not fires]
     fewest = min(len(positives), len(negatives))
     if fewest < FEWEST_OF_A_LABEL:
         return None

@@ -23,6 +23,7 @@ mod mcp;
 mod module_cycles;
 mod neighbours;
 mod packages;
+mod real_install;
 mod rehearsal;
 mod reuse;
 mod shipping;

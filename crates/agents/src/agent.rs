@@ -103,6 +103,8 @@ pub struct AgentOutput {
     pub log: String,
     /// The skills that the model was told of, by listed name, where the agent records it.
     pub listing: Option<BTreeMap<String, String>>,
+    /// The installed skills in whose place something else of the same name loaded.
+    pub shadowed_skills: Vec<String>,
     /// The name by which later trials can ask for exactly this model.
     pub pinned_model: Option<String>,
     /// How long the provider asked us to wait.
@@ -121,6 +123,7 @@ impl AgentOutput {
             transcript,
             log: String::new(),
             listing: None,
+            shadowed_skills: Vec::new(),
             pinned_model: None,
             retry_after: None,
             was_throttled: false,

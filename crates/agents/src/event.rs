@@ -91,6 +91,8 @@ pub(crate) enum AgentEvent {
     // Endings.
     /// The agent has finished with one message of the user's.
     Ended(ReportedEnding),
+    /// The body that loaded under this skill's name is not the skill's.
+    SkillShadowed(String),
     /// One of the suite's MCP servers did not start.
     McpServerFailed(Unmeasured),
     /// Part of what happened cannot be read, so the trial has no result however it ended.

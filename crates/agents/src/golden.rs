@@ -159,7 +159,13 @@ impl Scene {
     fn replay_claude(&self, request: &AgentRequest<'_>, edit: Edit<'_>) -> AgentOutput {
         let start = self.folder.join("start-1");
         let program = Recording::of(&start, edit);
-        let mut output = claude::converse(program, channel().0, request, &mut |_| Flow::Continue);
+        let mut output = claude::converse(
+            program,
+            channel().0,
+            request,
+            claude::ProtectedPaths::Closed,
+            &mut |_| Flow::Continue,
+        );
         output.listing = claude::listing(&start.join("sessions"));
         output
     }

@@ -1,10 +1,12 @@
 //! The skills of one arm, copied once so that an edit during the run changes no trial.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skilltrial_core::{Form, Install, Plugin, Skill};
+use skilltrial_files::paths::{absolute, relative};
 use skilltrial_files::{self as files, Tree, WalkPolicy};
 
 use crate::{Area, Sandbox};
@@ -13,6 +15,8 @@ use crate::{Area, Sandbox};
 const SKILLS: &str = "skills";
 const SUBAGENTS: &str = "agents";
 const PLUGINS: &str = "plugins";
+/// This folder of a snapshot holds what the skills refer to, each under a number.
+const REFERENCED: &str = "referenced";
 /// The size of a set is limited, since every trial gets its own copy.
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -27,7 +31,9 @@ pub struct SkillSet {
 
 struct CopiedSkill {
     skill: Arc<Skill>,
+    /// It covers the files that the skill refers to.
     hash: String,
+    referenced: Vec<ReferencedCopy>,
     plugin: Option<String>,
     /// The folder of the snapshot that it lies in.
     group: &'static str,
@@ -35,27 +41,35 @@ struct CopiedSkill {
     path: PathBuf,
 }
 
+/// A file or folder that a skill refers to, and that its own copy lacks.
+struct ReferencedCopy {
+    /// Its path in the snapshot.
+    stored: PathBuf,
+    /// The way to it from the skill's folder.
+    from_skill: String,
+}
+
 impl SkillSet {
     /// Copies the installs into `dir`, without their tests or anything in `withheld`. `choose` may
-    /// drop a skill or put another version in its place.
+    /// drop a skill or put another version in its place. `referenced` has, by the folder of an
+    /// installed skill, the further paths that must be at the same place relative to it.
     pub fn snapshot(
         dir: PathBuf,
         installs: &[Install],
         choose: &dyn Fn(&Arc<Skill>) -> Option<Arc<Skill>>,
         withheld: &[PathBuf],
+        referenced: &HashMap<PathBuf, Vec<PathBuf>>,
     ) -> io::Result<Self> {
         let mut copier = Copier {
             root: &dir,
             withheld,
             bytes: 0,
+            referenced_so_far: 0,
         };
         let mut skills = Vec::new();
         let mut plugins_hash = String::new();
         for install in installs {
-            let plugin: Option<&Plugin> = match install {
-                Install::Plugin(plugin) => Some(plugin),
-                Install::Skill(_) => None,
-            };
+            let plugin = install.plugin();
             if let Some(plugin) = plugin {
                 plugins_hash += &copier.copy_plugin_without_skills(plugin)?;
             }
@@ -64,8 +78,18 @@ impl SkillSet {
                     continue;
                 };
                 let (group, path) = destination(original, skill.form, plugin);
+                let mut hash = copier.copy(&skill.dir, &Path::new(group).join(&path), |_| false)?;
+                let mut copies = Vec::new();
+                for target in referenced.get(&original.dir).into_iter().flatten() {
+                    let (copy, its_hash) =
+                        copier.copy_referenced(target, original.source_folder())?;
+                    let both = format!("{hash}\0{}\0{its_hash}", copy.from_skill);
+                    hash = blake3::hash(both.as_bytes()).to_hex()[..16].to_owned();
+                    copies.push(copy);
+                }
                 skills.push(CopiedSkill {
-                    hash: copier.copy(&skill.dir, &Path::new(group).join(&path), |_| false)?,
+                    hash,
+                    referenced: copies,
                     skill,
                     plugin: plugin.map(|plugin| plugin.name.clone()),
                     group,
@@ -143,6 +167,19 @@ impl SkillSet {
             let source = self.dir.join(group);
             if source.exists() {
                 Tree::list(&source, WalkPolicy::Everything).copy_into(&area, &folder_for(group))?;
+            }
+        }
+        for copied in &self.skills {
+            let skill_folder = area.join(folder_for(copied.group)).join(&copied.path);
+            for copy in &copied.referenced {
+                let source = self.dir.join(&copy.stored);
+                let place = absolute(&skill_folder, &copy.from_skill);
+                // A folder without files was not copied.
+                if source.exists()
+                    && let Ok(within) = place.strip_prefix(&area)
+                {
+                    Tree::list(&source, WalkPolicy::Everything).copy_into(&area, within)?;
+                }
             }
         }
         let installed = self.skills.iter().map(|copied| {
@@ -264,6 +301,7 @@ struct Copier<'a> {
     root: &'a Path,
     withheld: &'a [PathBuf],
     bytes: u64,
+    referenced_so_far: usize,
 }
 
 impl Copier<'_> {
@@ -273,7 +311,30 @@ impl Copier<'_> {
         let is_skill =
             |path: &Path| path == root_skill || plugin.skill_dirs.iter().any(|dir| dir == path);
         let to = Path::new(PLUGINS).join(plugin_folder(plugin));
-        self.copy(&plugin.root, &to, is_skill)
+        let mut hash = self.copy(&plugin.root, &to, is_skill)?;
+        if let Some(manifest) = &plugin.manifest {
+            let text = manifest.to_string();
+            files::write_into(self.root, &to.join(Plugin::MANIFEST_FILE), &text)?;
+            hash += &text;
+        }
+        Ok(hash)
+    }
+
+    fn copy_referenced(
+        &mut self,
+        target: &Path,
+        skill_folder: &Path,
+    ) -> io::Result<(ReferencedCopy, String)> {
+        let from_skill = relative(skill_folder, target).ok_or(io::ErrorKind::InvalidFilename)?;
+        let stored = Path::new(REFERENCED).join(self.referenced_so_far.to_string());
+        self.referenced_so_far += 1;
+        // With its `SKILL.md`, another skill's folder would be offered to the model.
+        let is_left_out = |path: &Path| {
+            path.ends_with("SKILL.md")
+                || path.strip_prefix(target).is_ok_and(files::paths::is_hidden)
+        };
+        let hash = self.copy(target, &stored, is_left_out)?;
+        Ok((ReferencedCopy { stored, from_skill }, hash))
     }
 
     fn copy(&mut self, from: &Path, to: &Path, skip: impl Fn(&Path) -> bool) -> io::Result<String> {

@@ -332,6 +332,12 @@ codes! {
         ContainerOff = "container-off", Note;
         /// The model sees only part of the description, or none of it.
         DescriptionCut = "description-cut", Warning;
+        /// The skill refers to a file that its trials cannot be given.
+        FileNotInstalled = "file-not-installed", Warning;
+        /// The isolation cannot hide all of the home folder.
+        HomeReadable = "home-readable", Note;
+        /// The baseline runs without the plugin's hooks, since they can give it the skill.
+        HooksLeftOut = "hooks-left-out", Warning;
         /// A skill's hooks are switched off, since they would run unconfined.
         HooksOff = "hooks-off", Warning;
         /// A task's image does not build.
@@ -362,6 +368,8 @@ codes! {
         SkillFilesUnreadable = "skill-files-unreadable", Error;
         /// In the rehearsal, the baseline was offered the skill.
         SkillInBaseline = "skill-in-baseline", Error;
+        /// In the rehearsal, a command or another skill of the same name loaded in the skill's place.
+        SkillShadowed = "skill-shadowed", Error;
         /// In the rehearsal, the model was not told of the skill.
         SkillNotOffered = "skill-not-offered", Error;
         /// A stored login is used in place, or cannot be used in this isolation.

@@ -51,6 +51,17 @@ impl Skill {
         folder.unwrap_or(&self.name)
     }
 
+    /// The folder in which its author keeps it. The `dir` of a proposed version is a temporary one.
+    pub fn source_folder(&self) -> &Path {
+        self.source.file.parent().unwrap_or(&self.dir)
+    }
+
+    /// Whether the body has commands that Claude Code runs as it loads the skill.
+    pub fn has_inline_commands(&self) -> bool {
+        let mut words = self.text.split_whitespace();
+        words.any(|word| word.starts_with("!`") || word == "```!")
+    }
+
     /// Agents and test files call a skill by its frontmatter's name or by its folder's.
     pub fn answers_to(&self, name: &str) -> bool {
         self.name == name || self.folder_name() == name
@@ -84,6 +95,13 @@ pub struct Plugin {
     pub skill_dirs: Vec<PathBuf>,
     /// The plugin ships hooks, which run commands outside the agent's permission system.
     pub has_hooks: bool,
+    /// A manifest to install in place of the plugin's own, or where it has none.
+    pub manifest: Option<serde_json::Value>,
+}
+
+impl Plugin {
+    pub const MANIFEST_FILE: &str = ".claude-plugin/plugin.json";
+    pub const HOOKS_FILE: &str = "hooks/hooks.json";
 }
 
 /// Something to install for a trial. A bare folder of skills is one `Skill` each.
@@ -98,6 +116,13 @@ impl Install {
         match self {
             Self::Skill(skill) => std::slice::from_ref(skill),
             Self::Plugin(plugin) => &plugin.skills,
+        }
+    }
+
+    pub fn plugin(&self) -> Option<&Plugin> {
+        match self {
+            Self::Skill(_) => None,
+            Self::Plugin(plugin) => Some(plugin),
         }
     }
 

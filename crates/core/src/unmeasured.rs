@@ -58,6 +58,8 @@ pub enum Cause {
     SetupFailed,
     /// The skill was not in the listing that this trial's model saw.
     NotOffered,
+    /// The model chose the skill, and its body did not load.
+    NotLoaded,
     /// The task failed after we denied it a tool.
     Denied,
     /// The trial read the answer key, or a baseline read the skill.
@@ -110,6 +112,7 @@ impl fmt::Display for Cause {
             Self::NoSpace => "disk full",
             Self::SetupFailed => "set-up failed",
             Self::NotOffered => "skill not offered",
+            Self::NotLoaded => "skill did not load",
             Self::Denied => "tool denied",
             Self::Contaminated => "contaminated",
             Self::CutShort => "cut short",

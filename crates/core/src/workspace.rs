@@ -104,7 +104,7 @@ pub struct FakeResponse {
     pub stderr: String,
 }
 
-/// What `skilltrial.yaml` says every workspace needs.
+/// What every workspace of a suite needs. All but `repository` is set in `skilltrial.yaml`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct SetupNeeds {
     pub python_packages: Vec<String>,
@@ -112,6 +112,12 @@ pub struct SetupNeeds {
     pub setup: Vec<Script>,
     /// Whether the agent's commands may use the network. They may by default.
     pub network: Option<bool>,
+    /// Files and folders in the hidden home folder that trials may read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub readable: Vec<PathBuf>,
+    /// A workspace that is no git repository is made one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub repository: bool,
 }
 
 /// A relative path that cannot leave the workspace. The empty path is the workspace itself.

@@ -28,3 +28,9 @@ pub fn common_folder<'a>(first: &'a Path, others: &[impl AsRef<Path>]) -> &'a Pa
     let holds_all = |folder: &&Path| others.iter().all(|path| path.as_ref().starts_with(folder));
     first.ancestors().find(holds_all).unwrap_or(first)
 }
+
+/// Whether the name of any part of the path starts with a dot.
+pub fn is_hidden(path: &Path) -> bool {
+    path.iter()
+        .any(|name| name.as_encoded_bytes().starts_with(b"."))
+}

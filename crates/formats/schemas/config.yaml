@@ -44,6 +44,7 @@ $defs:
             properties: {command: {type: string}, timeout: {type: integer, minimum: 1}, fail_on_error: {type: boolean}}
           - {type: array, items: *script}
       network: {type: boolean, description: Whether the agent's commands may use the network.}
+      readable: {type: [string, array], items: {type: string}, description: Files and folders in the home folder that confined trials may read.}
       mcp_servers: {type: [object, string], description: "Servers as in `.mcp.json`, or the path of such a file."}
       mocks: {type: string, description: "A folder of `<server>/<tool>.md` files."}
       purpose: {enum: [capability-uplift, encoded-preference]}

@@ -320,6 +320,10 @@ fn read_needs(fields: &Fields, needs: &mut SetupNeeds) {
         .setup
         .extend(fields.each("setup", |step| script(step, SETUP_SECONDS, true)));
     needs.network = fields.read("network", Field::flag).or(needs.network);
+    needs.readable.extend(fields.each("readable", |entry| {
+        let path = entry.reader.expand_home(entry.nonblank()?);
+        Some(skilltrial_files::paths::absolute(entry.folder(), path))
+    }));
 }
 
 /// A command, bare or as `{command, timeout, fail_on_error}`.

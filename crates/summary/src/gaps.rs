@@ -64,7 +64,12 @@ pub(crate) fn remedy(cause: Cause) -> &'static str {
         Cause::NoSpace => "free some disk space, in the project and in TMPDIR",
         Cause::SetupFailed => "fix the suite's set-up; the trial's task.log has its output",
         Cause::NotOffered => "find out why the agent does not list the skill",
-        Cause::Denied => "grant the tool with --allow-tools, if the task needs it",
+        Cause::NotLoaded => {
+            "give the case what the skill's inline commands need, or rename what shadows it"
+        }
+        Cause::Denied => {
+            "grant the tool with --allow-tools, if the task needs it; only bubblewrap and containers let an agent write its own settings, such as .claude/"
+        }
         Cause::Contaminated => "move the answers and the skill's source out of the agent's reach",
         Cause::CutShort => "run these cases again, since their stored transcripts end too early",
         Cause::JudgeUnusable => "grade again, perhaps with another --judge-model",

@@ -10,7 +10,7 @@ use super::skill_names::MainAgent;
 use super::wire::{ControlQuestion, ControlRequest};
 use crate::event::AgentEvent;
 use crate::recorder::Recorder;
-use crate::{AgentRequest, Inquiry};
+use crate::{AgentRequest, Inquiry, Sandbox};
 
 const DENIED: &str = "Permission to use this tool has been denied.";
 
@@ -34,9 +34,39 @@ pub(super) fn user_message(content: Value) -> Value {
     json!({"type": "user", "message": {"role": "user", "content": content}})
 }
 
-/// Only the question tool is allowed. Any other tool that asks for permission was not granted.
+/// What may be written in the paths that Claude Code protects, such as `.claude/` and `.vscode/`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ProtectedPaths {
+    /// Settings that are written there could start commands outside the agent's sandbox.
+    Closed,
+    /// The whole program is confined, so a granted tool may write there as a user would let it.
+    Open,
+}
+
+impl ProtectedPaths {
+    pub(super) fn of(request: &AgentRequest<'_>, sandbox: &Sandbox<'_>) -> Self {
+        let asks = !matches!(
+            request.settings.permission_mode.as_deref(),
+            Some("plan" | "dontAsk")
+        );
+        if sandbox.is_enclosed() && request.answer_schema.is_none() && asks {
+            Self::Open
+        } else {
+            Self::Closed
+        }
+    }
+
+    /// Whether Claude Code must be able to ask us, which it does over its standard input.
+    pub(super) fn needs_answers(self, request: &AgentRequest<'_>) -> bool {
+        self == Self::Open || request.user.is_some()
+    }
+}
+
+/// Any other tool than the question tool asks because it was not granted, or for a protected path.
 pub(super) fn respond(
     control: ControlRequest,
+    request: &AgentRequest<'_>,
+    protected: ProtectedPaths,
     decoder: &mut ClaudeDecoder<'_>,
     recorder: &mut Recorder<'_>,
 ) -> Result<Value, Unmeasured> {
@@ -45,6 +75,12 @@ pub(super) fn respond(
         json!({"subtype": "error", "request_id": id, "error": "not supported"})
     } else if control.request.tool_name == Inquiry::TOOL {
         let decision = ask_user(&control.request, recorder)?;
+        json!({"subtype": "success", "request_id": id, "response": decision})
+    } else if protected == ProtectedPaths::Open
+        && !["rule", "hook"].contains(&control.request.decision_reason_type.as_str())
+        && request.grants.allows(&control.request.tool_name)
+    {
+        let decision = json!({"behavior": "allow", "updatedInput": control.request.input});
         json!({"subtype": "success", "request_id": id, "response": decision})
     } else {
         decoder.note_denied(control.request.tool_use_id);

@@ -22,6 +22,12 @@ pub(super) struct ClaudeDecoder<'a> {
     events: Vec<AgentEvent>,
     /// The skill or sub-agent that each open call loads if it succeeds.
     pending_loads: HashMap<String, LoadedSkill>,
+    /// The installed skill that has just loaded. Its body comes in the next message.
+    awaited_body: Option<String>,
+    /// The installed skills that have loaded. A second call of one brings no body.
+    loaded: HashSet<String>,
+    /// The prompt has called a skill that runs in a fork.
+    is_forked: bool,
     denied_calls: HashSet<String>,
     /// The output tokens that have been counted for each message, by its id.
     output_tokens: HashMap<String, u64>,
@@ -37,6 +43,9 @@ impl<'a> ClaudeDecoder<'a> {
             progress: Progress::default(),
             events: Vec::new(),
             pending_loads: HashMap::new(),
+            awaited_body: None,
+            loaded: HashSet::new(),
+            is_forked: false,
             denied_calls: HashSet::new(),
             output_tokens: HashMap::new(),
             streaming_message: String::new(),
@@ -69,6 +78,7 @@ impl<'a> ClaudeDecoder<'a> {
                     && task.task_type == "local_agent"
                 {
                     self.confirm_load(call_id);
+                    self.awaited_body = None;
                     self.events.push(AgentEvent::SubagentWorking);
                 }
             }
@@ -135,10 +145,14 @@ impl<'a> ClaudeDecoder<'a> {
     }
 
     fn assistant(&mut self, event: AssistantEvent) {
+        self.awaited_body = None;
         // Claude Code reports an API error as a message of its own making.
         if event.message.model.as_deref() == Some("<synthetic>") {
             if event.error.is_some() {
                 self.progress.api_error = event.error;
+            } else if self.is_forked {
+                // So it does with the reply of a skill that the prompt called into a fork.
+                self.add_texts(event.message.content);
             }
             return;
         }
@@ -149,6 +163,11 @@ impl<'a> ClaudeDecoder<'a> {
                 // A skill that runs in a fork has no result until it is done, but its work proves
                 // that it loaded.
                 self.confirm_load(parent);
+                self.awaited_body = None;
+                if let Some(skill) = self.names.called_in_fork(parent) {
+                    self.is_forked = true;
+                    self.called_by_name(skill);
+                }
                 Speaker::Subagent
             }
             None => Speaker::Main,
@@ -167,6 +186,14 @@ impl<'a> ClaudeDecoder<'a> {
         }
         if speaker == Speaker::Subagent {
             self.events.push(AgentEvent::SubagentWorking);
+        }
+    }
+
+    fn add_texts(&mut self, blocks: Vec<Block>) {
+        for block in blocks {
+            if let Block::Text(block) = block {
+                self.events.push(AgentEvent::Message(block.text));
+            }
         }
     }
 
@@ -200,7 +227,15 @@ impl<'a> ClaudeDecoder<'a> {
     }
 
     fn user(&mut self, event: UserEvent) {
+        let awaited_body = self.awaited_body.take();
         match event.message.content {
+            Some(UserContent::Blocks(blocks)) if event.is_synthetic => {
+                if let (Some(skill), Some(Block::Text(body))) = (awaited_body, blocks.first())
+                    && !self.names.is_installed_body(&body.text)
+                {
+                    self.events.push(AgentEvent::SkillShadowed(skill));
+                }
+            }
             Some(UserContent::Text(text)) if event.is_replay => {
                 if let Some(skill) = self.names.called_in(&text) {
                     self.called_by_name(skill);
@@ -245,6 +280,11 @@ impl<'a> ClaudeDecoder<'a> {
     fn confirm_load(&mut self, call_id: &str) {
         if let Some(skill) = self.pending_loads.remove(call_id) {
             self.progress.has_loaded_skill = true;
+            if let Some(name) = self.names.installed_name(&skill)
+                && self.loaded.insert(name.clone())
+            {
+                self.awaited_body = Some(name);
+            }
             self.events.push(AgentEvent::SkillLoaded(skill));
         }
     }

@@ -9,11 +9,12 @@ use serde_json::Value;
 use skilltrial_core::text::shell_quote;
 use skilltrial_core::{Cause, Unmeasured};
 
+use super::control::ProtectedPaths;
 use super::skill_names::MainAgent;
 use super::{mcp, settings};
 use crate::credentials::Credentials;
 use crate::installation::Installation;
-use crate::{AgentRequest, Area, Sandbox};
+use crate::{AgentRequest, Area, Inquiry, Sandbox};
 
 const SWITCHES: [(&str, &str); 6] = [
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
@@ -166,9 +167,12 @@ impl CommandBuilder<'_> {
             .arg("--disallowedTools")
             .args(OUTSIDE_TOOLS)
             .args(&self.request.grants.disallowed);
-        if has_user {
+        if ProtectedPaths::of(self.request, self.sandbox).needs_answers(self.request) {
             // The question tool comes only with a host to ask. So do the tools for plan mode,
             // which would wait for approval, and which therefore join the disallowed ones.
+            if !has_user {
+                self.command.arg(Inquiry::TOOL);
+            }
             self.command
                 .args(["EnterPlanMode", "ExitPlanMode"])
                 .args(["--permission-prompt-tool", "stdio"]);

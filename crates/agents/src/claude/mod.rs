@@ -19,6 +19,7 @@ use skilltrial_core::{AgentKind, Cause, Problem, Transcript, Unmeasured};
 use crate::installation::Installation;
 use crate::process::Process;
 use crate::{Agent, AgentOutput, AgentRequest, AgentSpec, Area, Flow, Host, Sandbox, SignIn};
+pub(crate) use control::ProtectedPaths;
 use login::ClaudeLogin;
 pub(crate) use session::converse;
 pub(crate) use session_file::listing;
@@ -50,7 +51,13 @@ impl ClaudeCode {
         let (process, input) = Process::converse(&mut command).map_err(|error| {
             Unmeasured::new(Cause::Crashed, format!("cannot start claude: {error}"))
         })?;
-        let mut output = converse(process, input, request, watch);
+        let mut output = converse(
+            process,
+            input,
+            request,
+            ProtectedPaths::of(request, sandbox),
+            watch,
+        );
         output.listing = listing(&sandbox.outside(Area::Config).join("projects"));
         Ok(output)
     }

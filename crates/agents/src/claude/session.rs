@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use skilltrial_core::{Ending, Transcript, Unmeasured};
 
-use super::control;
+use super::control::{self, ProtectedPaths};
 use super::decoder::ClaudeDecoder;
 use super::wire::{ControlRequest, Line};
 use crate::event::AgentEvent;
@@ -23,15 +23,18 @@ pub(crate) fn converse(
     mut program: impl RunningProgram,
     input: Sender<Vec<u8>>,
     request: &AgentRequest<'_>,
+    protected: ProtectedPaths,
     watch: &mut dyn FnMut(&Transcript) -> Flow,
 ) -> AgentOutput {
     let mut session = Session {
+        request,
+        protected,
         decoder: ClaudeDecoder::new(request),
         recorder: Recorder::new(request, watch),
         input: Some(input),
     };
     session.send(&control::opening(request));
-    if request.user.is_none() {
+    if !protected.needs_answers(request) {
         session.input = None;
     }
     let reported = session.read_to_last_result(&mut program, request);
@@ -50,6 +53,8 @@ pub(crate) fn converse(
 }
 
 struct Session<'a> {
+    request: &'a AgentRequest<'a>,
+    protected: ProtectedPaths,
     decoder: ClaudeDecoder<'a>,
     recorder: Recorder<'a>,
     /// Claude Code's standard input. It exits once this is dropped and its work is done.
@@ -94,7 +99,13 @@ impl Session<'_> {
     }
 
     fn respond(&mut self, request: ControlRequest) {
-        match control::respond(request, &mut self.decoder, &mut self.recorder) {
+        match control::respond(
+            request,
+            self.request,
+            self.protected,
+            &mut self.decoder,
+            &mut self.recorder,
+        ) {
             Ok(response) => self.send(&response),
             Err(fault) => self.recorder.abort(fault),
         }

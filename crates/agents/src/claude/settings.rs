@@ -1,5 +1,6 @@
 //! The settings of one Claude Code session: its permissions, its own sandbox and the stop hook.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -8,6 +9,7 @@ use skilltrial_core::text::shell_quote;
 
 use crate::credentials::Credentials;
 use crate::grants::names_tool;
+use crate::sandbox::{credential_paths, shown_paths};
 use crate::{AgentRequest, Area, Sandbox};
 
 const WRITING_TOOLS: [&str; 3] = ["Write", "Edit", "NotebookEdit"];
@@ -60,7 +62,18 @@ fn permissions(request: &AgentRequest<'_>, sandbox: &Sandbox<'_>) -> Value {
         // An `ask` rule beats a skill's own grant, and with nobody to ask it denies.
         ask.push("Bash");
     }
-    json!({"allow": allow, "ask": ask})
+    let mut deny = Vec::new();
+    if !sandbox.is_enclosed() {
+        // Its own sandbox covers only the shell, so the file tools need rules of their own.
+        for path in credential_paths(sandbox.host)
+            .iter()
+            .filter(|path| path.exists())
+        {
+            let below = if path.is_dir() { "/**" } else { "" };
+            deny.push(format!("Read(/{}{below})", path.display()));
+        }
+    }
+    json!({"allow": allow, "ask": ask, "deny": deny})
 }
 
 /// The settings of the sandbox that Claude Code puts around its shell.
@@ -68,12 +81,23 @@ fn own_sandbox(sandbox: &Sandbox<'_>) -> Value {
     let writable = [Area::Home, Area::Temp, Area::Tools]
         .map(|area| sandbox.inside(area).to_string_lossy().into_owned());
     let domains: &[&str] = if sandbox.policy.network { &["*"] } else { &[] };
+    let mut unreadable = unreadable_projects(sandbox);
+    let mut readable = BTreeSet::new();
+    if let Some(home) = sandbox.host.home().filter(|home| home.parent().is_some()) {
+        unreadable.extend(home.to_str());
+        let needed = shown_paths(sandbox)
+            .into_iter()
+            .chain([sandbox.root().to_owned()]);
+        for path in needed.filter(|path| path.starts_with(home) && path.exists()) {
+            readable.insert(path.to_string_lossy().into_owned());
+        }
+    }
     json!({
         "enabled": true,
         "failIfUnavailable": true,
         "allowUnsandboxedCommands": false,
         "autoAllowBashIfSandboxed": false,
-        "filesystem": {"allowWrite": writable, "denyRead": unreadable_projects(sandbox)},
+        "filesystem": {"allowWrite": writable, "denyRead": unreadable, "allowRead": readable},
         "network": {"allowedDomains": domains},
     })
 }

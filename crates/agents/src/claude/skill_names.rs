@@ -1,6 +1,7 @@
 //! Works out which skill or sub-agent Claude Code means by a name.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use skilltrial_core::{Form, LoadedSkill, SlashCommand};
 
@@ -45,6 +46,31 @@ impl<'a> SkillNames<'a> {
         let (_, rest) = replayed.split_once("<command-name>")?;
         let (called, _) = rest.split_once("</command-name>")?;
         Some(self.skill(called))
+    }
+
+    /// The skill that the prompt calls as `/name`, if it runs in a fork with this id.
+    pub fn called_in_fork(&self, fork_id: &str) -> Option<LoadedSkill> {
+        Some(self.skill(fork_id.strip_prefix("forked-command-")?))
+    }
+
+    /// The name of the skill, if it is one of the installed ones.
+    pub fn installed_name(&self, skill: &LoadedSkill) -> Option<String> {
+        let mut skills = installed(&self.request, Form::Skill);
+        let found = skills.find(|installed| *skill == installed.skill.name)?;
+        Some(found.skill.name.clone())
+    }
+
+    /// Whether the text is the body of an installed skill, which starts by naming its folder.
+    pub fn is_installed_body(&self, text: &str) -> bool {
+        let first_line = text.lines().next().unwrap_or_default();
+        let Some(folder) = first_line.strip_prefix("Base directory for this skill: ") else {
+            return false;
+        };
+        let folder = Path::new(folder);
+        installed(&self.request, Form::Skill).any(|skill| {
+            // Claude Code may have resolved a link in the temporary folder's path.
+            folder == skill.dir || skill.dir.canonicalize().is_ok_and(|real| real == folder)
+        })
     }
 
     fn skill(&self, called: &str) -> LoadedSkill {

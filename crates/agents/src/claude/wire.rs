@@ -153,6 +153,9 @@ lenient_structs! {
         /// This is our own message, as Claude Code understood it.
         #[serde(rename = "isReplay")]
         pub is_replay: bool,
+        /// Claude Code wrote this message itself, as it does with the body of a skill.
+        #[serde(rename = "isSynthetic")]
+        pub is_synthetic: bool,
         pub tool_use_result: ToolOutcome,
     }
 
@@ -197,6 +200,8 @@ lenient_structs! {
         pub tool_name: String,
         pub tool_use_id: String,
         pub input: Value,
+        /// Why it asks. With `rule` or `hook`, it is the suite or the skill that wants the question.
+        pub decision_reason_type: String,
     }
 }
 

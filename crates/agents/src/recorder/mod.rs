@@ -115,6 +115,7 @@ impl<'a> Recorder<'a> {
             }
             AgentEvent::SkillLoaded(skill) => self.builder.activate(skill, Chooser::Model),
             AgentEvent::SkillCalledByName(skill) => self.builder.activate(skill, Chooser::User),
+            AgentEvent::SkillShadowed(skill) => self.output.shadowed_skills.push(skill),
             AgentEvent::Answer(answer) => self.output.answer = Some(answer),
             AgentEvent::Belated { turn, events } => {
                 let present = self.builder.go_back_to(turn);

@@ -1,28 +1,11 @@
-//! Confinement on Linux: a read-only view of the machine that hides secrets and the author's files.
+//! Confinement on Linux: a read-only view of the machine without the home folder and the author's files.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Access, Actor, Area, ROOT, Sandbox, network};
+use super::{Access, Actor, Area, ROOT, Sandbox, credential_paths, shown_paths};
 use crate::host::bubblewrap::NAMESPACES;
-use crate::{AgentSpec, Host};
-
-/// The usual places of credentials in the user's home. Agents' own are in their [`AgentSpec`].
-const PRIVATE_PATHS: [&str; 12] = [
-    ".ssh",
-    ".gnupg",
-    ".aws",
-    ".azure",
-    ".kube",
-    ".docker",
-    ".netrc",
-    ".npmrc",
-    ".pypirc",
-    ".git-credentials",
-    ".config/gcloud",
-    ".config/gh",
-];
 
 /// Bubblewrap with all its arguments but the program to run.
 pub(super) fn command(
@@ -51,13 +34,20 @@ pub(super) fn command(
         Path::new("/tmp"),
     );
 
-    let mut shown = needed_paths(sandbox, access.readable);
-    let mut hidden = private_paths(sandbox.host);
-    if actor == Actor::Suite {
-        shown.extend_from_slice(&sandbox.policy.hidden);
-    } else {
-        hidden.extend_from_slice(&sandbox.policy.hidden);
+    let host = sandbox.host;
+    let mut hidden = credential_paths(host);
+    // The temporary folder holds the other trials.
+    hidden.push(host.temp_dir());
+    hidden.extend(host.home().map(Path::to_owned));
+    hidden.extend(access.unreadable);
+    for path in &sandbox.policy.hidden {
+        let is_named = access.readable.iter().any(|named| path.starts_with(named));
+        if actor != Actor::Suite || !is_named {
+            hidden.push(path.clone());
+        }
     }
+    let mut shown = shown_paths(sandbox);
+    shown.extend(access.readable);
     mount_layers(&mut command, &hidden, &shown);
 
     for area in Area::ALL {
@@ -104,52 +94,6 @@ fn mount_machine(command: &mut Command) {
     }
     // `/run` holds the sockets of services, such as Docker, that would act outside the sandbox.
     command.args(["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/run"]);
-}
-
-/// What no command of a trial may see.
-fn private_paths(host: &Host) -> Vec<PathBuf> {
-    // The temporary folder holds the other trials.
-    let mut paths = vec![host.temp_dir()];
-    if let Some(home) = host.home() {
-        let of_agents = AgentSpec::all()
-            .into_iter()
-            .flat_map(|agent| agent.private_paths);
-        paths.extend(
-            PRIVATE_PATHS
-                .iter()
-                .chain(of_agents)
-                .map(|name| home.join(name)),
-        );
-    }
-    for (variable, below) in AgentSpec::all()
-        .into_iter()
-        .flat_map(|agent| agent.home_variables)
-    {
-        if let Some(folder) = host.variable(variable) {
-            paths.push(Path::new(folder).join(below));
-        }
-    }
-    paths
-}
-
-/// Adds to `paths` what else must stay readable, even where it lies in a hidden folder.
-fn needed_paths(sandbox: &Sandbox<'_>, mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    let host = sandbox.host;
-    for dir in host.path_dirs() {
-        // npm's and a Python environment's programs need the rest of their installation.
-        let installation = dir.parent().filter(|parent| {
-            parent.ends_with("node_modules") || parent.join("pyvenv.cfg").exists()
-        });
-        paths.push(installation.unwrap_or(dir).to_owned());
-    }
-    paths.extend(network::certificates(host));
-    if let Some(python) = host.python() {
-        paths.extend(python.folders().map(Path::to_owned));
-    }
-    paths.extend_from_slice(&sandbox.policy.readable);
-    paths.extend(["/etc/resolv.conf", "/run/current-system"].map(PathBuf::from));
-    paths.push(host.own_program().to_owned());
-    paths
 }
 
 /// The order matters: where one path is both hidden and shown, showing comes last and wins.

@@ -10,7 +10,7 @@ const INHERITED: [&str; 4] = ["LANG", "TZ", "USER", "LOGNAME"];
 
 /// Version managers find their programs through these variables, or else at these paths below a
 /// home folder that we replace.
-const TOOLCHAIN_HOMES: [(&str, &str); 5] = [
+pub(super) const TOOLCHAIN_HOMES: [(&str, &str); 5] = [
     ("RUSTUP_HOME", ".rustup"),
     ("PYENV_ROOT", ".pyenv"),
     ("ASDF_DATA_DIR", ".asdf"),

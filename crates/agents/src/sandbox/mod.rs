@@ -6,6 +6,7 @@ mod environment;
 mod network;
 mod seatbelt;
 mod shell;
+mod visibility;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -24,9 +25,21 @@ use crate::supervisor::Scratch;
 use container::{ContainerImage, RunningContainer};
 pub(crate) use network::{PROXY_VARIABLES, is_network_variable};
 pub use shell::SuiteShell;
+pub use visibility::can_be_shown;
+pub(crate) use visibility::{credential_paths, shown_paths};
 
 /// Where a trial's folders appear in bubblewrap and in a container.
 const ROOT: &str = "/sandbox";
+/// Users have a git identity, and a trial's empty home would have none. A sandbox may run as
+/// another user than the owner of its folders, which git refuses unless they are called safe.
+const GIT_CONFIG: &str = "[user]
+name = User
+email = user@example.com
+[init]
+defaultBranch = main
+[safe]
+directory = *
+";
 
 /// Where one trial runs. Dropping it ends its processes and deletes its folders.
 pub struct Sandbox<'a> {
@@ -49,6 +62,7 @@ impl<'a> Sandbox<'a> {
             fs_err::create_dir(sandbox.outside(area))?;
         }
         fs_err::create_dir(sandbox.outside(Area::Tools).join("bin"))?;
+        fs_err::write(sandbox.outside(Area::Home).join(".gitconfig"), GIT_CONFIG)?;
         if let Some(image) = &sandbox.policy.image {
             sandbox.container = Some(RunningContainer::start(image, &sandbox)?);
         } else if let Some(python) = host.python() {
@@ -180,10 +194,12 @@ pub struct Policy {
     pub image: Option<Arc<ContainerImage>>,
     /// Whether the agent's commands may use the network.
     pub network: bool,
-    /// The author's files, which the agent must not find and the suite's own commands may read.
+    /// The author's files, which the agent must not find. A suite's command sees those that it names.
     pub hidden: Vec<PathBuf>,
     /// Paths that stay readable to the agent inside hidden ones.
     pub readable: Vec<PathBuf>,
+    /// What `skilltrial.yaml` lets trials read of the home folder.
+    pub home_paths: Vec<PathBuf>,
     /// The variables that the suite or the user named.
     pub env: BTreeMap<String, String>,
     /// Folders of the workspace that come first on `PATH`.
@@ -205,6 +221,7 @@ impl Policy {
             network: true,
             hidden: Vec::new(),
             readable: Vec::new(),
+            home_paths: Vec::new(),
             env: BTreeMap::new(),
             path_dirs: Vec::new(),
         }
@@ -261,6 +278,8 @@ pub(crate) enum Actor {
 #[derive(Default)]
 pub(crate) struct Access {
     pub readable: Vec<PathBuf>,
+    /// Files inside those that stay hidden all the same.
+    pub unreadable: Vec<PathBuf>,
     /// Paths of the host that are mounted in bubblewrap.
     pub mounts: Vec<Mount>,
     /// What the command starts in the background goes on until the trial ends.

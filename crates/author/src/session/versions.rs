@@ -1,5 +1,6 @@
 //! Other versions of the skill's file: checking them, installing them for trials, and proposing one.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -112,6 +113,7 @@ impl AuthorSession<'_> {
                     &installs,
                     &|skill| Some(Arc::clone(skill)),
                     &withheld,
+                    &HashMap::new(),
                 )?;
                 let dir = folder.join("skills").join(self.skill.folder_name());
                 write_into(&dir, file_name, text)?;

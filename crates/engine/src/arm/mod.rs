@@ -15,7 +15,7 @@ use skilltrial_core::{
 use crate::workspace::{TrialWorkspace, setup_failed};
 pub(crate) use early_stop::EarlyStop;
 pub(crate) use mcp_files::{server_files_to_reveal, server_sources};
-pub(crate) use suite_plan::{SuitePlan, skills_under_test};
+pub(crate) use suite_plan::{SuitePlan, setup_needs, skills_under_test};
 
 pub(crate) struct Arm {
     /// What is stored of the arm.

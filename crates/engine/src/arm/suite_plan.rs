@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use skilltrial_core::{Case, Check, Install, Skill, Suite, SuiteKind, SuiteSettings, User};
+use skilltrial_core::{
+    Case, Check, ConfigSection, Install, SetupNeeds, Skill, Suite, SuiteKind, SuiteSettings, User,
+};
 
 use super::Arm;
 use crate::judges::JudgeConfig;
@@ -46,17 +48,20 @@ impl SuitePlan {
         Some(format!("{version} {}", model.unwrap_or("default")))
     }
 
-    /// Whether a trial of this case means nothing unless the model was told of the skill.
+    /// Whether the model must be told of the skill from the start of this case.
     pub fn must_be_offered(&self, skill: &Skill, case: &Case) -> bool {
+        self.depends_on(skill, case) && !skill.path_gated && case.explicit_skill().is_none()
+    }
+
+    /// Whether the case is about this skill.
+    pub fn depends_on(&self, skill: &Skill, case: &Case) -> bool {
         let is_about_it = |check: &Check| {
             let checked = check.rule.needs().skill;
             checked.is_some_and(|name| skill.answers_to(name))
         };
         // Some of a whole plugin's skills may be meant for `/name` alone.
         let is_tested = self.tests(skill) && (self.skill.is_some() || skill.model_invocable);
-        (is_tested || case.checks.iter().any(is_about_it))
-            && !skill.path_gated
-            && case.explicit_skill().is_none()
+        is_tested || case.checks.iter().any(is_about_it)
     }
 
     /// Whether any trial of the arm needs the model to be told of the skill.
@@ -67,6 +72,17 @@ impl SuitePlan {
                 .cases
                 .iter()
                 .any(|case| self.must_be_offered(skill, case))
+    }
+}
+
+/// What the suite's workspaces need. It is the same for every arm.
+pub(crate) fn setup_needs(config: &ConfigSection, under_test: &[Arc<Skill>]) -> SetupNeeds {
+    // Such a skill fails to load outside a repository, and its users are always in one.
+    let loads_with_git =
+        |skill: &Arc<Skill>| skill.has_inline_commands() && skill.text.contains("git ");
+    SetupNeeds {
+        repository: under_test.iter().any(loads_with_git),
+        ..config.needs.clone()
     }
 }
 

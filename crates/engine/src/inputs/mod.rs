@@ -186,6 +186,8 @@ impl<'a> AgentSetup<'a> {
             hidden: _,
             // `ArmInputs` has the hashes of these files.
             readable: _,
+            // `needs` has these. They hold programs and packages, which are not hashed anywhere.
+            home_paths: _,
             // Each case's workspace sets these.
             path_dirs: _,
         } = policy;

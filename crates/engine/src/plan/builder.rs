@@ -18,7 +18,7 @@ use super::older::BaselineResolver;
 use super::skills::SkillSets;
 use super::{confinement, neighbours, record};
 use crate::agent_cache::AgentCache;
-use crate::arm::{Arm, SuitePlan, server_files_to_reveal, skills_under_test};
+use crate::arm::{Arm, SuitePlan, server_files_to_reveal, setup_needs, skills_under_test};
 use crate::hash::FileHashes;
 use crate::isolation;
 use crate::judges::JudgeConfig;
@@ -59,7 +59,7 @@ impl<'a> PlanBuilder<'a> {
             hashes,
             floors,
             baselines: BaselineResolver::new(cwd, scratch, Git::new(agents.host.variables())),
-            skill_sets: SkillSets::new(selection, scratch, &own_folders),
+            skill_sets: SkillSets::new(selection, scratch, &own_folders, agents.host),
             own_folders,
             problems,
         }
@@ -197,9 +197,12 @@ impl<'a> PlanBuilder<'a> {
         policy.network = config.needs.network.unwrap_or(true);
         policy.hidden = self.hidden(suite, &skills, under_test);
         policy.readable = suite.agent.readable_dirs.clone();
+        let mut out_of_sight = policy.hidden.clone();
+        out_of_sight.extend(host.home().map(Path::to_owned));
         policy
             .readable
-            .extend(server_files_to_reveal(&suite.agent, &policy.hidden));
+            .extend(server_files_to_reveal(&suite.agent, &out_of_sight));
+        policy.home_paths = config.needs.readable.clone();
         policy.env = confinement::named_variables(suite, &settings, config, self.agents, problems);
 
         let is_forced = layout.role == ArmRole::Forced;
@@ -224,7 +227,7 @@ impl<'a> PlanBuilder<'a> {
             skills,
             agent_settings: suite.agent.clone(),
             limits: suite.limits.clone(),
-            needs: config.needs.clone(),
+            needs: setup_needs(config, under_test),
             grants: Grants::new(
                 &suite.agent,
                 &settings.allow_tools,

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skilltrial_agents::container::ContainerImage;
-use skilltrial_agents::{Host, SkillSet};
+use skilltrial_agents::{Host, SkillSet, can_be_shown};
 use skilltrial_core::{
-    Code, ConfigSection, Isolation, IsolationChoice, Problem, Skill, Suite, SuiteKind,
+    AgentKind, Code, ConfigSection, Isolation, IsolationChoice, Problem, Skill, Suite, SuiteKind,
     SuiteSettings,
 };
 
@@ -48,7 +48,7 @@ pub(super) fn hidden(
     selection: &Selection,
     host: &Host,
 ) -> Vec<PathBuf> {
-    // The home folder and those above it also hold the user's programs, so they stay visible.
+    // The sandbox hides the home folder by its own rules, and those above it hold the programs.
     let can_hide_whole = |dir: &&Path| {
         dir.components().count() > 2 && !host.home().is_some_and(|home| home.starts_with(dir))
     };
@@ -149,6 +149,19 @@ pub(super) fn shortfalls(
         let remedy = "install bubblewrap, or take the setting out of skilltrial.yaml";
         problems.push(Problem::error(Code::NetworkUnenforced, message).remedy(remedy));
     }
+    if policy.isolation == Isolation::AgentSandbox {
+        problems.push(home_readable(arm.planned.agent));
+    }
+    for path in &policy.home_paths {
+        if !can_be_shown(path, host) {
+            let message = format!(
+                "`readable` cannot show {}, which holds logins or keys",
+                path.display()
+            );
+            let remedy = "name a narrower folder, or pass a token with --env";
+            problems.push(Problem::warning(Code::NotApplied, message).remedy(remedy));
+        }
+    }
     let may_run_hooks = policy.isolation.encloses() || (is_unconfined && grants.allows("Bash"));
     if arm.skills.has_hooks() && !may_run_hooks {
         let message = "the skill's hooks are switched off, since they would run unconfined";
@@ -156,4 +169,16 @@ pub(super) fn shortfalls(
         problems.push(Problem::warning(Code::HooksOff, message).remedy(remedy));
     }
     problems
+}
+
+fn home_readable(agent: AgentKind) -> Problem {
+    let message = if agent == AgentKind::ClaudeCode {
+        "the agent's own sandbox hides your home folder from its shell, \
+         but its file tools can read all there except the usual credentials"
+            .to_owned()
+    } else {
+        format!("the sandbox of {agent} limits writing only, so a trial can read your home folder")
+    };
+    Problem::note(Code::HomeReadable, message)
+        .remedy("use bubblewrap or a container for a skill that you do not trust")
 }

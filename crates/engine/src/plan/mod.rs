@@ -7,6 +7,7 @@ mod layout;
 mod neighbours;
 mod older;
 mod record;
+mod referenced;
 mod samples;
 mod shard;
 mod skills;

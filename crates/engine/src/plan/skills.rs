@@ -1,33 +1,51 @@
 //! The copy of the skills that an arm's trials get. Arms with the same skills share one.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_agents::SkillSet;
-use skilltrial_core::{ArmRole, Code, Install, Problem, Skill};
+use skilltrial_agents::{AgentSpec, Host, SkillSet};
+use skilltrial_core::{ArmRole, Code, Install, Plugin, Problem, Skill};
 
 use super::layout::{ArmLayout, ArmSkills};
 use super::neighbours::among_neighbours;
+use super::referenced::ReferenceSearch;
+use crate::arm::skills_under_test;
 use crate::select::Selection;
 
-/// The root of each install, with the folders of the skills that are taken from it.
-type SkillSetKey = Vec<(PathBuf, Vec<PathBuf>)>;
+#[derive(PartialEq, Eq, Hash)]
+struct SkillSetKey {
+    /// The root of each install, with the folders of the skills that are taken from it.
+    installs: Vec<(PathBuf, Vec<PathBuf>)>,
+    /// How many folders lie above a loose skill in a trial.
+    folders_above: usize,
+}
 
 pub(super) struct SkillSets<'a> {
     selection: &'a Selection,
     scratch: &'a Path,
     /// No trial may see these: every suite's answer key, the store and the run's folder.
     secret_paths: Vec<PathBuf>,
+    /// The files of the skills that any selected suite tests.
+    tested: HashSet<Arc<Path>>,
+    host: &'a Host,
     copied: HashMap<SkillSetKey, Arc<SkillSet>>,
 }
 
 impl<'a> SkillSets<'a> {
-    pub fn new(selection: &'a Selection, scratch: &'a Path, own_folders: &[PathBuf]) -> Self {
+    pub fn new(
+        selection: &'a Selection,
+        scratch: &'a Path,
+        own_folders: &[PathBuf],
+        host: &'a Host,
+    ) -> Self {
+        let tested = selection.suites.iter().flat_map(skills_under_test);
         Self {
             selection,
             scratch,
             secret_paths: [&selection.answer_key, own_folders].concat(),
+            tested: tested.map(|skill| skill.source.file.clone()).collect(),
+            host,
             copied: HashMap::new(),
         }
     }
@@ -57,26 +75,65 @@ impl<'a> SkillSets<'a> {
             installs = among_neighbours(installs, library, under_test, problems);
         }
 
-        let key = Vec::from_iter(installs.iter().map(|install| {
+        let mut hook_files = Vec::new();
+        if matches!(arm.skills, ArmSkills::WithoutThoseUnderTest) {
+            hook_files = leave_out_hooks(&mut installs, under_test, problems);
+        }
+
+        let chosen = Vec::from_iter(installs.iter().map(|install| {
             let chosen = install.skills().iter().filter_map(choose);
             (
                 install.root().to_owned(),
                 chosen.map(|skill| skill.dir.clone()).collect(),
             )
         }));
+        let skills_folder = Path::new(AgentSpec::of(arm.agent).skills_folder);
+        let key = SkillSetKey {
+            installs: chosen,
+            folders_above: skills_folder.components().count() + 1,
+        };
         if let Some(set) = self.copied.get(&key) {
             return Ok(Arc::clone(set));
         }
-        let withheld = self.withheld(&installs, under_test, replacements);
+        let mut withheld = self.withheld(&installs, under_test, replacements);
+        withheld.append(&mut hook_files);
+        let originals = installs.iter().flat_map(Install::skills);
+        let settled_skills = Vec::from_iter(originals.chain(under_test).map(|skill| &*skill.dir));
+        let mut referenced = HashMap::new();
+        for install in &installs {
+            let is_tested = |skill: &&Arc<Skill>| self.tested.contains(&skill.source.file);
+            for original in install.skills().iter().filter(is_tested) {
+                let Some(skill) = choose(original) else {
+                    continue;
+                };
+                let search = ReferenceSearch {
+                    skill: &skill,
+                    place: original.source_folder(),
+                    plugin: install.plugin(),
+                    folders_above: key.folders_above,
+                    answer_key: &self.secret_paths,
+                    withheld: &withheld,
+                    settled_skills: &settled_skills,
+                    home: self.host.home(),
+                };
+                referenced.insert(original.dir.clone(), search.run(problems));
+            }
+        }
+        // A folder that a skill refers to may hold other skills' tests.
+        if referenced.values().any(|paths| !paths.is_empty()) {
+            withheld.extend_from_slice(&self.secret_paths);
+        }
         let dir = self.scratch.join(format!("skills-{}", self.copied.len()));
-        let set = SkillSet::snapshot(dir, &installs, &choose, &withheld).map_err(|error| {
-            let message = format!("a skill cannot be copied for its trials: {error}");
-            Problem::error(Code::SkillUnreadable, message)
+        let set = SkillSet::snapshot(dir, &installs, &choose, &withheld, &referenced).map_err(
+            |error| {
+                let message = format!("a skill cannot be copied for its trials: {error}");
+                Problem::error(Code::SkillUnreadable, message)
                 .at(&arm.suite.source)
                 .remedy(
                     "keep only what the agent needs in the skill's folder, and make it readable",
                 )
-        })?;
+            },
+        )?;
         Ok(Arc::clone(self.copied.entry(key).or_insert(Arc::new(set))))
     }
 
@@ -94,12 +151,14 @@ impl<'a> SkillSets<'a> {
         };
         let mut withheld = Vec::from_iter(self.secret_paths.iter().filter(is_installed).cloned());
 
-        // What lies beside a test file in a skill's `tests` folder is likely to be answers too.
+        // What lies beside a test file in the `tests` folder of a skill or plugin is likely to be answers too.
         let is_for_tests = |folder: &&Path| {
-            let is_inside =
-                |skill: &Arc<Skill>| folder.starts_with(&skill.dir) && **folder != *skill.dir;
+            let is_inside = |root: &Path| folder.starts_with(root) && **folder != *root;
+            let holds_a_skill = under_test.iter().any(|skill| skill.dir.starts_with(folder));
             let name = folder.file_name().unwrap_or_default().to_string_lossy();
-            under_test.iter().any(is_inside) && skilltrial_formats::speaks_of_tests(&name)
+            installs.iter().any(|install| is_inside(install.root()))
+                && !holds_a_skill
+                && skilltrial_formats::speaks_of_tests(&name)
         };
         let folders = withheld.iter().flat_map(|path| path.ancestors().skip(1));
         withheld.extend(BTreeSet::from_iter(
@@ -119,6 +178,52 @@ impl<'a> SkillSets<'a> {
         withheld.append(&mut in_versions);
         withheld
     }
+}
+
+/// A hook can put the skill's text into any session, so a baseline gets the skill's plugin without
+/// its hooks. It gives the files of those hooks.
+fn leave_out_hooks(
+    installs: &mut [Install],
+    under_test: &[Arc<Skill>],
+    problems: &mut Vec<Problem>,
+) -> Vec<PathBuf> {
+    let mut hook_files = Vec::new();
+    for install in installs {
+        let Install::Plugin(plugin) = install else {
+            continue;
+        };
+        let has_the_skill = under_test
+            .iter()
+            .any(|skill| plugin.skill_dirs.contains(&skill.dir));
+        if !plugin.has_hooks || !has_the_skill {
+            continue;
+        }
+        let plugin = Arc::make_mut(plugin);
+        plugin.has_hooks = false;
+        plugin.manifest = manifest_without_hooks(plugin);
+        hook_files.push(plugin.root.join(Plugin::HOOKS_FILE));
+        let message = format!(
+            "the baseline runs without the hooks of {}, so the comparison measures them with the skill",
+            plugin.name
+        );
+        problems.push(
+            Problem::warning(Code::HooksLeftOut, message)
+                .remedy("compare with an older version to measure a change of the skill alone"),
+        );
+    }
+    hook_files
+}
+
+fn manifest_without_hooks(plugin: &Plugin) -> Option<serde_json::Value> {
+    let mut manifest = match &plugin.manifest {
+        Some(manifest) => manifest.clone(),
+        None => {
+            let bytes = fs_err::read(plugin.root.join(Plugin::MANIFEST_FILE)).ok()?;
+            serde_json::from_slice(&bytes).ok()?
+        }
+    };
+    manifest.as_object_mut()?.shift_remove("hooks");
+    Some(manifest)
 }
 
 /// What the arm installs, before any library is added.

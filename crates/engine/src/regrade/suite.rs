@@ -10,7 +10,7 @@ use skilltrial_core::{
 use skilltrial_store::Floors;
 
 use crate::agent_cache::AgentCache;
-use crate::arm::skills_under_test;
+use crate::arm::{setup_needs, skills_under_test};
 use crate::hash::FileHashes;
 use crate::inputs::stored_hashes;
 use crate::judges::JudgeConfig;
@@ -82,6 +82,7 @@ impl RegradedSuite {
             None => Policy::new(isolation::choose(settings.isolation, None, agents.host)?),
         };
         policy.env = plan::named_variables(suite, &settings, config, agents, problems);
+        policy.home_paths = config.needs.readable.clone();
         policy.hidden = vec![selection.request.cwd.clone()];
         Ok(Self {
             cases: planned
@@ -90,7 +91,7 @@ impl RegradedSuite {
                 .map(|arm| cases_of(variant_of(arm, suite)))
                 .collect(),
             under_test: skills_under_test(suite),
-            needs: config.needs.clone(),
+            needs: setup_needs(config, &skills_under_test(suite)),
             judge,
             policy,
         })

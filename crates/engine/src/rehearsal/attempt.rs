@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use skilltrial_agents::{Agent, AgentOutput, AgentRequest, Flow, Host, Installed, Respondent};
-use skilltrial_core::{Cancel, Code, Problem, SetupNeeds, SuiteKind, Workspace};
+use skilltrial_core::{Cancel, Code, Isolation, Problem, SetupNeeds, SuiteKind, Workspace};
 use skilltrial_models::standin::{ModelRequest, StandIn};
 
 use super::script::{self, Script};
@@ -37,6 +37,12 @@ pub(super) fn run(
     let starting_state = case.map_or(&no_files, |case| &case.workspace);
     let workspace = TrialWorkspace::new(host, &arm.policy, starting_state, cancel)
         .map_err(|fault| failed(arm, fault.detail))?;
+    // The case's files could bring a `git` of their own, so it runs only in a confinement.
+    if arm.policy.isolation != Isolation::TemporaryFolder {
+        workspace
+            .make_repository(&arm.needs)
+            .map_err(|fault| failed(arm, fault.detail))?;
+    }
     let installed = arm
         .install_skills(&workspace)
         .map_err(|fault| failed(arm, fault.detail))?;

@@ -3,7 +3,8 @@
 use skilltrial_agents::{AgentSpec, Capability, Installed};
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{
-    AgentKind, Code, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, ToolCall, ToolStatus,
+    AgentKind, Case, Code, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, SuiteKind,
+    ToolCall, ToolStatus,
 };
 
 use super::attempt::RehearsalRun;
@@ -62,16 +63,47 @@ fn check_installed(
     let skill = &installed.skill;
     let shown = listing.description(|name| installed.is_listed_as(name));
     let listed = how_listed(skill, shown.as_deref());
+    if shown.is_none() && can_never_be_listed(skill, suite, arm) {
+        return (listed, Some(not_offered(skill, arm, run)));
+    }
     if !suite.needs_offer(skill, arm) {
         return (listed, None);
     }
     let problem = match shown {
         None => Some(not_offered(skill, arm, run)),
+        Some(_) if run.output.shadowed_skills.contains(&skill.name) => Some(shadowed(skill)),
         Some(shown) => {
             not_loaded(installed, run).or_else(|| description_cut(skill, arm, listed, &shown))
         }
     };
     (listed, problem)
+}
+
+/// A skill with `paths:` is listed only once the agent has opened a matching file.
+fn can_never_be_listed(skill: &Skill, suite: &SuitePlan, arm: &Arm) -> bool {
+    let cannot_fire = |case: &Case| {
+        case.explicit_skill().is_none()
+            && case.workspace.inputs.is_empty()
+            && case.workspace.setup.is_empty()
+    };
+    skill.path_gated
+        && suite.kind == SuiteKind::Trigger
+        && arm.forced.is_none()
+        && arm.needs.setup.is_empty()
+        && arm
+            .cases
+            .iter()
+            .all(|case| suite.depends_on(skill, case) && cannot_fire(case))
+}
+
+fn shadowed(skill: &Skill) -> Problem {
+    let message = format!(
+        "a command or another skill called {} loads in place of this one, so the model never gets its body",
+        skill.name
+    );
+    Problem::error(Code::SkillShadowed, message).at(&skill.source).remedy(
+        "delete or rename the file of that name in the plugin's `commands`, or among the case's files",
+    )
 }
 
 /// A skill that the arm is meant to lack must not be offered.
@@ -153,6 +185,11 @@ fn not_offered(skill: &Skill, arm: &Arm, run: &RehearsalRun) -> Problem {
                 skill.name
             ),
         )
+    } else if skill.path_gated {
+        (
+            "its `paths:` hides it until a matching file is opened, and the cases have no files",
+            "give the cases such files, or create some with `setup` in skilltrial.yaml".to_owned(),
+        )
     } else if !run.first_request.can_load_skills() {
         (
             "the Skill tool is withheld",
@@ -190,11 +227,10 @@ fn not_loaded(installed: &Installed, run: &RehearsalRun) -> Option<Problem> {
         names.iter().any(asks_for)
     });
     let output = output_of(call);
-    let has_inline_command = skill.text.contains("!`") || skill.text.contains("```!");
     let wants_permission = ["permission", "approv"]
         .iter()
         .any(|word| output.to_lowercase().contains(word));
-    let (severity, remedy) = if !has_inline_command {
+    let (severity, remedy) = if !skill.has_inline_commands() {
         (
             Severity::Error,
             "check the skill with `skilltrial lint`, and the suite's tool settings",

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use parking_lot::Mutex;
 use skilltrial_agents::{Agent, AgentOutput, AgentRequest, Area, Flow, Installed, Respondent};
-use skilltrial_core::{Cancel, Ending, Slot, Spend, Transcript, Unmeasured, User};
+use skilltrial_core::{Cancel, Ending, SlashCommand, Slot, Spend, Transcript, Unmeasured, User};
 
 use super::conversations::Conversations;
-use super::validity;
+use super::{premises, validity};
 use crate::arm::AgentAndModel;
 use crate::conversation::{Conversation, SimulatedUser};
 use crate::plan::Plan;
@@ -74,6 +74,10 @@ impl<'a> AgentRunner<'a> {
             Ok(installed) => installed,
             Err(fault) => return self.failed_set_up(Some(workspace), fault),
         };
+        let folder = workspace.sandbox.outside(Area::Workspace);
+        if let Some(fault) = premises::copy_in_workspace(self.plan.suite(slot), arm, &folder) {
+            return self.failed_set_up(Some(workspace), fault);
+        }
         let before = Snapshot::take(&workspace.sandbox);
         let trial = ReadyTrial {
             slot,
@@ -182,7 +186,9 @@ impl<'a> AgentRunner<'a> {
             self.limiter.slow_down();
         }
         let transcript = &mut output.transcript;
+        // A skill or command that is called by name may bring a `model:` of its own.
         if let Some(exact) = &output.pinned_model
+            && SlashCommand::parse(&prompt).is_none()
             && transcript.turns > 0
         {
             self.pinned_models

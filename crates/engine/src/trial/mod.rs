@@ -6,6 +6,7 @@
 mod attempt;
 mod conversations;
 mod leaks;
+mod premises;
 mod record;
 mod skills_used;
 mod validity;

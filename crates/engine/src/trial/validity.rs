@@ -1,6 +1,5 @@
 //! Decides from a transcript whether a trial counts, before any check is looked at.
 
-use skilltrial_agents::Installed;
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{
     Case, Cause, Ending, Limits, Spend, SuiteKind, ToolCall, ToolStatus, Transcript, Unmeasured,
@@ -8,7 +7,7 @@ use skilltrial_core::{
 use skilltrial_models::mock_mcp::BREACH;
 
 use super::attempt::LiveAttempt;
-use super::leaks;
+use super::{leaks, premises};
 use crate::arm::{Arm, SuitePlan};
 
 /// Why the trial says nothing about the skill.
@@ -30,7 +29,8 @@ pub(super) fn why_unmeasured(
         );
         return Some(Unmeasured::new(Cause::Stalled, detail));
     }
-    not_offered(suite, arm, case, attempt).or_else(|| leaks::find(suite, arm, case, transcript))
+    premises::failed(suite, arm, case, &attempt.installed, &attempt.output)
+        .or_else(|| leaks::find(suite, arm, case, transcript))
 }
 
 /// Why the trial fails, whatever its checks say.
@@ -42,36 +42,6 @@ pub(super) fn why_forfeited(arm: &Arm, transcript: &Transcript) -> Option<String
         ));
     }
     mock_breach(transcript).or_else(|| over_limit(&arm.limits, transcript.spend))
-}
-
-/// A real login can change the listing that the rehearsal saw, so each trial's is checked too.
-fn not_offered(
-    suite: &SuitePlan,
-    arm: &Arm,
-    case: &Case,
-    attempt: &LiveAttempt<'_>,
-) -> Option<Unmeasured> {
-    let activations = &attempt.output.transcript.activations;
-    let has_loaded = |name: &str| {
-        activations
-            .iter()
-            .any(|activation| activation.skill == name)
-    };
-    if let Some(forced) = &arm.forced
-        && !has_loaded(forced)
-    {
-        let detail = format!("/{forced} did not load the skill");
-        return Some(Unmeasured::new(Cause::NotOffered, detail));
-    }
-    let listing = attempt.output.listing.as_ref()?;
-    let is_missing = |installed: &&Installed| {
-        suite.must_be_offered(&installed.skill, case)
-            && !has_loaded(&installed.skill.name)
-            && !listing.keys().any(|entry| installed.is_listed_as(entry))
-    };
-    let missing = attempt.installed.iter().find(is_missing)?;
-    let detail = format!("the model was not told of {}", missing.skill.name);
-    Some(Unmeasured::new(Cause::NotOffered, detail))
 }
 
 /// Describes the first call whose input is not what its mock expects.

@@ -1,7 +1,7 @@
 //! Puts a case's starting files in place.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet};
 use skilltrial_core::Input;
@@ -17,9 +17,44 @@ pub(super) fn place(input: &Input, workspace: &Path) -> io::Result<()> {
             from,
             ignore,
             include,
-        } => list_starting_files(from, ignore, include)?.copy_into(workspace, to.as_ref()),
+        } => {
+            let to: &Path = to.as_ref();
+            let tree = list_starting_files(from, ignore, include)?;
+            tree.copy_into(workspace, to)?;
+            for link in tree.links() {
+                if let Some(target) = target_to_copy(from, link) {
+                    files::copy_into(workspace, &to.join(link), &target, |_| true)?;
+                }
+            }
+            Ok(())
+        }
         Input::Repo { .. } => Ok(()),
     }
+}
+
+/// What a link of a fixture leads to, if the link's copy would not lead there. A stranger's link
+/// must not bring in the user's own files, so the target has to be a plain part of the project.
+fn target_to_copy(fixture: &Path, link: &Path) -> Option<PathBuf> {
+    let fixture = fixture.canonicalize().ok()?;
+    let link = fixture.join(link);
+    let target = link.canonicalize().ok()?;
+    let stays_inside = link.read_link().ok()?.is_relative() && target.starts_with(&fixture);
+    if stays_inside || link.starts_with(&target) {
+        return None;
+    }
+    let marks = [".git", "skilltrial.yaml", ".claude-plugin", "SKILL.md"];
+    let project = marks.iter().find_map(|mark| {
+        fixture
+            .ancestors()
+            .skip(1)
+            .find(|folder| folder.join(mark).exists())
+    })?;
+    let shared = files::paths::common_folder(&fixture, &[&target]);
+    let is_hidden = files::paths::is_hidden(target.strip_prefix(shared).ok()?);
+    if is_hidden || !target.starts_with(project) {
+        return None;
+    }
+    Some(target)
 }
 
 /// Lists what an [`Input::Copy`] brings into a workspace. Reuse hashes the same listing.

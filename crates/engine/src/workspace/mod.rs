@@ -71,7 +71,20 @@ impl<'a> TrialWorkspace<'a> {
         for script in installs.chain(&needs.setup).chain(&self.spec.setup) {
             self.run_set_up(script)?;
         }
-        Ok(())
+        self.make_repository(needs)
+    }
+
+    /// Commits the workspace as it stands, if it needs to be a repository and is none yet.
+    pub fn make_repository(&self, needs: &SetupNeeds) -> Result<(), Unmeasured> {
+        if !needs.repository {
+            return Ok(());
+        }
+        self.run_set_up(&Script {
+            command: scripts::GIT_INIT.to_owned(),
+            timeout_seconds: 60,
+            // Without git the skill's own command fails, and that is reported.
+            required: false,
+        })
     }
 
     /// Rewrites the links that name the workspace by its path inside the sandbox. They would lead

@@ -10,6 +10,8 @@ use skilltrial_models::{Shell, ShellCommand};
 
 use super::setup_failed;
 
+pub(super) const GIT_INIT: &str = "[ -e .git ] || { git init -q \
+    && git add -A -- . ':!node_modules' && git commit -q --allow-empty -m 'Initial commit'; }";
 pub(super) const PIP_INSTALL: &str = "pip install --quiet --";
 pub(super) const NPM_INSTALL: &str =
     "npm install --no-save --install-links --no-audit --no-fund --prefix . --";

@@ -3,8 +3,9 @@
 mod hash;
 mod policy;
 
-use std::fs::FileType;
+use std::fs::{FileType, Permissions};
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -89,6 +90,12 @@ impl Tree {
             .map(|entry| (entry.path.as_path(), join(&self.root, &entry.path)))
     }
 
+    /// Each link's path relative to the root.
+    pub fn links(&self) -> impl Iterator<Item = &Path> {
+        let links = self.entries.iter().filter(|entry| entry.kind.is_symlink());
+        links.map(|entry| entry.path.as_path())
+    }
+
     /// Copies the entries to `to`, which is relative to `root`. Nothing is written outside `root`.
     /// Pipes, sockets and devices are not copied.
     pub fn copy_into(&self, root: &Path, to: &Path) -> io::Result<()> {
@@ -104,7 +111,7 @@ impl Tree {
                 let target = fs_err::read_link(source)?;
                 fs_err::os::unix::fs::symlink(target, make_way_for(root, &destination)?)?;
             } else if entry.kind.is_file() {
-                fs_err::copy(source, make_way_for(root, &destination)?)?;
+                copy_writable(&source, &make_way_for(root, &destination)?)?;
             }
         }
         Ok(())
@@ -120,6 +127,17 @@ pub fn copy_into(
     keep: impl Fn(&Path) -> bool,
 ) -> io::Result<()> {
     Tree::list_where(from, WalkPolicy::Everything, keep).copy_into(root, to)
+}
+
+/// A read-only checkout says nothing about the files that users have, so a copy is always writable.
+fn copy_writable(source: &Path, destination: &Path) -> io::Result<()> {
+    const OWNER_MAY_WRITE: u32 = 0o200;
+    fs_err::copy(source, destination)?;
+    let mode = fs_err::metadata(destination)?.permissions().mode();
+    if mode & OWNER_MAY_WRITE == 0 {
+        fs_err::set_permissions(destination, Permissions::from_mode(mode | OWNER_MAY_WRITE))?;
+    }
+    Ok(())
 }
 
 fn relative<'a>(root: &Path, path: &'a Path) -> &'a Path {

@@ -73,7 +73,9 @@ fn is_git_objects(entry: &DirEntry) -> bool {
 
 fn is_not_installed(entry: &DirEntry) -> bool {
     let path = entry.path();
-    if skip::contains(NOT_INSTALLED, entry.file_name()) {
+    // Only the `evals` at the top holds tests. One further down is part of what the skill teaches.
+    let is_deeper_evals = entry.depth() > 1 && entry.file_name() == "evals";
+    if skip::contains(NOT_INSTALLED, entry.file_name()) && !is_deeper_evals {
         return true;
     }
     // A link with another name must not bring the tests in.

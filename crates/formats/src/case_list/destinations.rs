@@ -12,14 +12,51 @@ const MAX_MENTIONS: usize = 200;
 
 /// The path by which the prompt names the file, or else the file's own name.
 pub fn destination_for(from: &Path, prompt: &str) -> WorkspacePath {
+    let own_name = || WorkspacePath::new(paths::name(from));
+    named_in_prompt(from, prompt)
+        .or_else(own_name)
+        .unwrap_or_default()
+}
+
+/// The destinations of files that are listed one by one. Those that the prompt does not name keep
+/// their places relative to the others, since the files may be one small project.
+pub fn destinations_for(sources: &[PathBuf], prompt: &str) -> Vec<WorkspacePath> {
+    let top = top_folder(sources, prompt);
+    let destination = |from: &PathBuf| {
+        named_in_prompt(from, prompt)
+            .or_else(|| place_below(top?, from))
+            .unwrap_or_else(|| destination_for(from, prompt))
+    };
+    sources.iter().map(destination).collect()
+}
+
+/// The folder that stands for the workspace: that from which the prompt names a file, or else the
+/// deepest that holds them all.
+fn top_folder<'a>(sources: &'a [PathBuf], prompt: &str) -> Option<&'a Path> {
+    let from_prompt = sources.iter().find_map(|from| {
+        let named = named_in_prompt(from, prompt)?;
+        let named: &Path = named.as_ref();
+        from.ancestors().find(|above| above.join(named) == *from)
+    });
+    from_prompt.or_else(|| common_folder(&Vec::from_iter(sources)))
+}
+
+fn place_below(top: &Path, from: &Path) -> Option<WorkspacePath> {
+    let relative = from.strip_prefix(top).ok()?;
+    // Such a path would tell the model that it is being tested.
+    if relative.iter().any(|name| name == "evals") {
+        return None;
+    }
+    WorkspacePath::new(relative.to_str()?)
+}
+
+fn named_in_prompt(from: &Path, prompt: &str) -> Option<WorkspacePath> {
     let name = paths::name(from);
     let mentions = prompt.match_indices(name).take(MAX_MENTIONS);
     // Of two files with one name, each takes the mention that agrees longest with its real path.
     mentions
         .filter_map(|(at, _)| mentioned_path(from, prompt, at))
         .max_by_key(|path| (shared_ending(path.as_ref(), from), path.as_str().len()))
-        .or_else(|| WorkspacePath::new(name))
-        .unwrap_or_default()
 }
 
 /// The path that ends with the file's name at offset `at`, unless that is part of a longer name.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use skilltrial_core::{Code, Input, Skill, Workspace, WorkspacePath};
 
-use super::destinations::{destination_for, keep_apart};
+use super::destinations::{destination_for, destinations_for, keep_apart};
 use crate::document::Node;
 use crate::fields::{Field, Fields};
 use crate::paths;
@@ -83,14 +83,23 @@ impl InputFinder {
             };
             inputs.push(self.copy(from, to));
         }
+        let mut listed = Vec::new();
+        let mut listed_at = Vec::new();
         for entry in given(&FILE_KEYS).into_iter().flat_map(Field::items) {
             if entry.node.has_any(&FILE_NAME_KEYS) {
                 inputs.extend(self.described(entry, prompt));
             } else if entry.node.as_map().is_some() {
                 inputs.extend(entry.entries().filter_map(inline_file));
             } else if let Some(from) = self.find(entry) {
-                let to = destination_for(&from, prompt);
-                inputs.push(self.copy(from, to));
+                listed.push(from.clone());
+                listed_at.push(inputs.len());
+                inputs.push(self.copy(from, WorkspacePath::default()));
+            }
+        }
+        for (position, destination) in listed_at.into_iter().zip(destinations_for(&listed, prompt))
+        {
+            if let Input::Copy { to, .. } = &mut inputs[position] {
+                *to = destination;
             }
         }
         keep_apart(&mut inputs);

@@ -11,7 +11,7 @@ use super::installs::{bare_name, offered};
 use super::plugin::has_manifest;
 use super::skill::skills_in;
 use super::subagent::is_subagent;
-use super::{plugin, skill, subagent};
+use super::{marketplace, plugin, skill, subagent};
 use crate::paths;
 use crate::paths::is_skill;
 use crate::problems::Problems;
@@ -116,7 +116,7 @@ impl Catalog {
         let mut installs = Vec::new();
         for skill in &skills {
             let Some(root) = plugin_root_of(skill) else {
-                installs.push(Install::Skill(Arc::clone(skill)));
+                self.add_without_manifest(skill, &mut installs);
                 continue;
             };
             let is_installed = installs
@@ -130,6 +130,25 @@ impl Catalog {
             self.add_subagent(subagent, &mut installs);
         }
         installs
+    }
+
+    /// Adds a skill that no manifest lists. A marketplace may still make it part of a plugin.
+    fn add_without_manifest(&self, skill: &Arc<Skill>, installs: &mut Vec<Install>) {
+        let Some(mut plugin) = marketplace::plugin_of(skill, &self.problems) else {
+            installs.push(Install::Skill(Arc::clone(skill)));
+            return;
+        };
+        for install in installs.iter_mut() {
+            if let Install::Plugin(earlier) = install
+                && earlier.root == plugin.root
+                && earlier.name == plugin.name
+            {
+                Arc::make_mut(earlier).skills.push(Arc::clone(skill));
+                return;
+            }
+        }
+        plugin.skills.push(Arc::clone(skill));
+        installs.push(Install::Plugin(Arc::new(plugin)));
     }
 
     /// The plugin with only these skills offered, unless the user asked for all of it.

@@ -5,6 +5,7 @@ mod description;
 mod installed;
 mod installs;
 mod library;
+mod marketplace;
 mod neighbourhood;
 mod plugin;
 mod skill;

@@ -10,10 +10,8 @@ use crate::paths::is_skill;
 use crate::problems::{Problems, quote};
 use crate::{document, paths};
 
-const MANIFEST: &str = ".claude-plugin/plugin.json";
-
 pub fn has_manifest(folder: &Path) -> bool {
-    folder.join(MANIFEST).is_file()
+    folder.join(Plugin::MANIFEST_FILE).is_file()
 }
 
 pub fn skill_folders(root: &Path) -> Vec<PathBuf> {
@@ -22,7 +20,7 @@ pub fn skill_folders(root: &Path) -> Vec<PathBuf> {
 
 pub fn read_without_skills(root: &Path, problems: &Problems) -> Plugin {
     let manifest = if has_manifest(root) {
-        document::load(&root.join(MANIFEST), problems)
+        document::load(&root.join(Plugin::MANIFEST_FILE), problems)
     } else {
         None
     };
@@ -56,6 +54,7 @@ pub fn read_without_skills(root: &Path, problems: &Problems) -> Plugin {
         root: root.to_owned(),
         skills: Vec::new(),
         skill_dirs,
-        has_hooks: key("hooks").is_some() || root.join("hooks/hooks.json").is_file(),
+        has_hooks: key("hooks").is_some() || root.join(Plugin::HOOKS_FILE).is_file(),
+        manifest: None,
     }
 }
