@@ -110,8 +110,10 @@ def environment(root: Path, provider: Provider) -> dict[str, str]:
 
 
 def run(command: list[str], root: Path, env: dict[str, str]) -> str:
-    cwd = root / "workspace"
-    return subprocess.run(command, cwd=cwd, env=env, input="", capture_output=True, text=True, timeout=SECONDS).stdout
+    ended = subprocess.run(
+        command, cwd=root / "workspace", env=env, input="", capture_output=True, text=True, timeout=SECONDS, check=False
+    )
+    return ended.stdout
 
 
 def in_ordinary_install(skill: Path, root: Path, provider: Inspector) -> None:
