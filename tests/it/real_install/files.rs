@@ -88,6 +88,7 @@ fn what_a_trial_cannot_be_given_is_said_before_spending() {
         ("evals/evals.json", "tests or their answers"),
         ("../.env", "hidden"),
         ("../../home/.ssh/key", "hidden"),
+        ("../plugins/helper/hooks.md", "would load it"),
         ("../letters/SKILL.md", "does not install"),
     ] {
         let project = TestProject::new(AgentSetup::Builtin);

@@ -151,6 +151,12 @@ impl ReferenceSearch<'_> {
         if !self.is_within_reach(target) {
             return Some(("it is hidden, or lies too far from the skill", MOVE_IT));
         }
+        if self.plugin.is_none() && self.would_be_loaded(target) {
+            return Some((
+                "the agent would load it as a plugin, a sub-agent or a command",
+                "add it with --library",
+            ));
+        }
         if !is_small(target) {
             return Some(("it is larger than 20 MB", MOVE_IT));
         }
@@ -186,6 +192,15 @@ impl ReferenceSearch<'_> {
             home.starts_with(shared) || is_settings_folder
         });
         stays_inside && is_in_project && !is_personal && levels_up <= self.folders_above
+    }
+
+    /// What an agent loads can have hooks, and nothing would have checked where those may run.
+    fn would_be_loaded(&self, target: &Path) -> bool {
+        let shared = common_folder(self.place, &[target]);
+        shared != self.place
+            && ["plugins", "agents", "commands"]
+                .iter()
+                .any(|name| target.starts_with(shared.join(name)))
     }
 
     /// A script outside the skill usually needs the files beside it.
