@@ -77,7 +77,7 @@ runs:
 
     - id: cache
       if: inputs.version == 'local'
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ steps.source.outputs.folder }}
         key: ${{ steps.source.outputs.key }}
@@ -94,7 +94,7 @@ runs:
 
     # Saved before the run, so that a failed gate does not cost another build.
     - if: steps.install.outputs.built == 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ steps.source.outputs.folder }}
         key: ${{ steps.source.outputs.key }}
@@ -113,7 +113,7 @@ runs:
         INPUT_RUN_DIR: ${{ inputs.run-dir }}
 
     - if: ${{ !cancelled() && steps.run.outputs.html-path != '' && inputs.report-name != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.report-name }}
         path: |

@@ -27,9 +27,9 @@ jobs:
           git config --system --add safe.directory '*'
           apt-get update -qq && apt-get install -qq python3-pip python3-venv
           rustup component add clippy rustfmt
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with: { node-version: "22" }
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with: { init-shell: none }
       - run: .ci/run
 

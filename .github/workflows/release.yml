@@ -35,7 +35,7 @@ jobs:
         if: github.event_name == 'push'
         run: test "$(target/release/skilltrial --version)" = "skilltrial ${GITHUB_REF_NAME#v}"
       - run: scripts/check_packages.sh target/release/skilltrial dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: packages-${{ matrix.runner }}
           path: dist
@@ -48,7 +48,7 @@ jobs:
       contents: write
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with: { pattern: packages-*, path: dist, merge-multiple: true }
       - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes --prerelease="$IS_PRERELEASE"
         env:
@@ -67,7 +67,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with: { pattern: packages-*, path: dist, merge-multiple: true }
       - run: rm dist/*.tar.gz dist/*.sha256
       - uses: pypa/gh-action-pypi-publish@release/v1

@@ -30,7 +30,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with: { persist-credentials: false }
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with: { node-version: "22" }
       - name: Install the agent and its sandbox
         run: |
@@ -45,7 +45,7 @@ jobs:
           env: |
             ANTHROPIC_API_KEY=${{ secrets.ANTHROPIC_API_KEY }}
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: shard-${{ matrix.shard }}
           path: shard
@@ -58,7 +58,7 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with: { pattern: shard-*, path: shards }
       - uses: SKILLTRIAL_OWNER/skilltrial@v0
         with: { command: merge, tasks: shards }

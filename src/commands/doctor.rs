@@ -106,6 +106,9 @@ impl Diagnosis {
             return false;
         };
         let mut detail = format!("{version}; uses {method}");
+        if sign_in.is_assumed {
+            detail += " if the keychain has one, which was not checked";
+        }
         if sign_in.endpoint.is_some() {
             detail += ", through a gateway";
         }
@@ -123,8 +126,7 @@ impl Diagnosis {
                 self.fail("confinement", format!("none: {why}"));
                 let message = "nothing confines a shell here, so tasks need --allow-tools Bash";
                 self.problems.push(
-                    Problem::warning(Code::NoConfinement, message)
-                        .remedy("install bubblewrap, and allow it user namespaces"),
+                    Problem::warning(Code::NoConfinement, message).remedy(host.bubblewrap_remedy()),
                 );
             }
         }

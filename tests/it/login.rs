@@ -202,3 +202,83 @@ fn no_login_at_all_is_found_by_doctor_and_stops_a_run() {
     assert_eq!(run.counts(), [0, 1, 2]);
     assert_eq!(run.json["stopped"]["cause"], "login_refused");
 }
+
+fn store_personal_login(project: &TestProject) {
+    let login = json!({"accessToken": "personal-token", "expiresAt": 4_000_000_000_000_u64, "scopes": ["user:inference"], "subscriptionType": "max"});
+    project.write(
+        "../home/.claude/.credentials.json",
+        json!({ "claudeAiOauth": login }),
+    );
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_companys_provider_wins_over_a_personal_login() {
+    for (switch, address, key) in [
+        ("MANTLE", "BEDROCK_MANTLE_", "AWS_BEARER_TOKEN_BEDROCK"),
+        ("ANTHROPIC_AWS", "AWS_", "ANTHROPIC_AWS_API_KEY"),
+        (
+            "ANTHROPIC_GOOGLE_CLOUD",
+            "GOOGLE_CLOUD_",
+            "ANTHROPIC_AUTH_TOKEN",
+        ),
+        ("GATEWAY", "", "ANTHROPIC_AUTH_TOKEN"),
+    ] {
+        assert_signs_in(
+            AgentSetup::Bubblewrap,
+            Protocol::Anthropic,
+            |project, url| {
+                store_personal_login(project);
+                project.env.remove("ANTHROPIC_BASE_URL");
+                set_variables(
+                    project,
+                    &[
+                        (&format!("CLAUDE_CODE_USE_{switch}"), "1"),
+                        (&format!("ANTHROPIC_{address}BASE_URL"), &url),
+                        (key, SECRET),
+                        ("AWS_REGION", "us-east-1"),
+                        ("AWS_EC2_METADATA_DISABLED", "true"),
+                        ("ANTHROPIC_AWS_WORKSPACE_ID", "ours"),
+                        ("ANTHROPIC_GOOGLE_CLOUD_WORKSPACE_ID", "ours"),
+                        ("CLAUDE_CODE_SKIP_ANTHROPIC_GOOGLE_CLOUD_AUTH", "1"),
+                    ],
+                );
+            },
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_provider_that_cannot_be_carried_over_is_refused() {
+    for switch in ["CLAUDE_CODE_USE_NEW_CLOUD", "CLAUDE_CODE_USE_GATEWAY"] {
+        let mut project = TestProject::new(AgentSetup::Bubblewrap);
+        project.env.remove("ANTHROPIC_API_KEY");
+        store_personal_login(&project);
+        set_variables(&mut project, &[(switch, "1")]);
+        project.triggers(vec![vec![load()]], vec![]);
+        assert!(
+            project
+                .json("run", 2)
+                .message("bad-variable")
+                .contains(switch)
+        );
+        assert!(project.provider.agent_requests().is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_trial_has_the_users_effort_and_models_but_no_remote_triggers() {
+    let mut project = TestProject::new(AgentSetup::Bubblewrap);
+    project.env.remove("ANTHROPIC_API_KEY");
+    store_personal_login(&project);
+    let settings = json!({"effortLevel": "low", "modelOverrides": {"claude-opus-5-6": "our-opus"}});
+    project.write("../home/.claude/settings.json", settings);
+    project.triggers(vec![vec![load()]], vec![]);
+    project.json("run --model opus", 0);
+    let paid = project.provider.agent_requests().pop().unwrap();
+    assert_eq!(paid.model, "our-opus");
+    assert_eq!(paid.body["output_config"]["effort"], "low");
+    assert!(!paid.body.to_string().contains("RemoteTrigger"));
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use skilltrial_core::{
     AgentSettings, Cancel, Ending, ModelSource, Problem, Transcript, Unmeasured,
 };
@@ -56,9 +56,14 @@ pub trait Agent: Send + Sync {
 }
 
 /// How an agent reaches its model.
+#[derive(Default)]
 pub struct SignIn {
     /// The way in words for people, such as `an API key`. It is `None` when no credential was found.
     pub method: Option<String>,
+    /// The login is not known to exist, since it would be in the keychain.
+    pub is_assumed: bool,
+    /// The user's own settings that change what the model is asked.
+    pub tuning: Map<String, Value>,
     /// Where requests go, when that is not the provider's own address.
     pub endpoint: Option<String>,
     /// Values that must never be stored or shown.
@@ -111,6 +116,8 @@ pub struct AgentOutput {
     pub retry_after: Option<Duration>,
     /// The provider refused a request for its rate limit, whether or not a retry got through.
     pub was_throttled: bool,
+    /// The subscription's allowance is used up, and requests are billed on top of it.
+    pub paid_overage: bool,
     /// The trial is unmeasured because one of the suite's MCP servers did not start.
     pub mcp_server_failed: bool,
     /// The object that [`AgentRequest::answer_schema`] asked for.
@@ -127,6 +134,7 @@ impl AgentOutput {
             pinned_model: None,
             retry_after: None,
             was_throttled: false,
+            paid_overage: false,
             mcp_server_failed: false,
             answer: None,
         }

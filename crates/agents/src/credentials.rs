@@ -44,6 +44,8 @@ const SECRET_KEYS: [&str; 4] = ["access", "refresh", "headers", "http_headers"];
 pub(crate) struct Credentials {
     /// How the user signs in, in words for people. It is `None` when no login was found.
     pub method: Option<String>,
+    /// The login is not known to exist, since it would be in the keychain.
+    pub is_assumed: bool,
     /// The provider's address, if it is not the usual one.
     pub endpoint: Option<String>,
     pub variables: Variables,
@@ -54,6 +56,8 @@ pub(crate) struct Credentials {
     pub cloud_folder: Option<Link>,
     /// The part of the user's configuration that trials are given. It may hold keys.
     pub carried: Value,
+    /// The part of `carried` that changes what the model is asked, and holds no key.
+    pub tuning: Value,
     /// The part of the login that has to be made anew for each start of the agent.
     pub source: Option<Arc<dyn CredentialSource>>,
     /// These are the rehearsal's credentials, which lead only to the stand-in.
@@ -117,6 +121,8 @@ impl Credentials {
         }
         SignIn {
             method: self.method.clone(),
+            is_assumed: self.is_assumed,
+            tuning: self.tuning.as_object().cloned().unwrap_or_default(),
             endpoint: self.endpoint.clone(),
             secrets,
             caveat,
@@ -270,6 +276,13 @@ pub(crate) fn stored_login_note(agent: &str, alternative: &str) -> Problem {
     Problem::note(Code::StoredLogin, message).remedy(format!("for full isolation, {alternative}"))
 }
 
+/// The entries of a configuration that have one of these keys.
+pub(crate) fn only_keys(config: &Value, keys: &[&str]) -> Value {
+    keys.iter()
+        .filter_map(|&key| Some((key, config.get(key)?.clone())))
+        .collect()
+}
+
 pub(crate) fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
@@ -287,7 +300,7 @@ fn secrets_in_variable<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
 }
 
 /// Gathers the strings of a configuration that lie under a secret's name, at any depth.
-fn secrets_in_config(config: &Value) -> Vec<String> {
+pub(crate) fn secrets_in_config(config: &Value) -> Vec<String> {
     let mut secrets = Vec::new();
     let mut pending = vec![(config, false)];
     while let Some((value, is_secret)) = pending.pop() {

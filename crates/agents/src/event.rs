@@ -18,6 +18,10 @@ pub(crate) enum AgentEvent {
     /// The program ends by itself at the turn limit and after the awaited skill. It is left to do
     /// so, because it then reports its totals.
     StopsItself,
+    /// Requests are billed on top of a subscription, whose allowance is used up.
+    PayingOverage,
+    /// The provider's filter stopped a reply. What the agent does next is an answer to that.
+    Refused,
     /// The names and descriptions of skills that the model was told of.
     SkillsListed(Vec<(String, String)>),
     /// The model that answered the main agent.

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::Value;
 use skilltrial_core::{AgentSettings, Cancel, Cause, Ending, Isolation, Unmeasured};
 use skilltrial_files as files;
-use skilltrial_models::{Answer, Exploration, Model, Question};
+use skilltrial_models::{Answer, Exploration, Model, Question, last_object};
 
-use crate::{Agent, AgentOutput, AgentRequest, Area, Flow, Grants, Host, Policy, Sandbox};
+use crate::{Agent, AgentOutput, AgentRequest, Area, Flow, Grants, Host, Policy, Sandbox, wire};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 /// This leaves room for an answer that misses the schema to be put right.
@@ -80,6 +81,13 @@ impl AgentModel<'_> {
         };
         Ok(self.agent.run(&request, &sandbox, &mut |_| Flow::Continue))
     }
+}
+
+/// The answer that a model wrote as text, if there is a whole one.
+pub(crate) fn answer_in(reply: &str, schema: &Value) -> Option<Value> {
+    let required: Vec<String> = wire::read(&schema["required"]);
+    let keys: Vec<&str> = required.iter().map(String::as_str).collect();
+    last_object(reply, &keys)
 }
 
 fn why_no_answer(ending: Ending) -> Unmeasured {

@@ -135,7 +135,7 @@ const GEMINI: AgentSpec = AgentSpec {
         npm_package: "@google/gemini-cli",
         tested_version: "0.72.0",
     }),
-    sign_in_hint: "run `gemini` and sign in, or set GEMINI_API_KEY",
+    sign_in_hint: "set GEMINI_API_KEY, or set up Vertex AI in `gemini`",
     key_variable: Some("GEMINI_API_KEY"),
     private_paths: &[".gemini"],
     home_variables: &[("GEMINI_CLI_HOME", ".gemini")],

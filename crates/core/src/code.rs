@@ -408,6 +408,8 @@ codes! {
         NothingToExport = "nothing-to-export", Error;
         /// The skill has changed since the run.
         OutOfDate = "out-of-date", Warning;
+        /// Trials went past a subscription's allowance, and were billed as extra usage.
+        PaidOverage = "paid-overage", Warning;
         /// Trials whose prompt or files have changed cannot be graded again.
         RegradeOutdated = "regrade-outdated", Warning;
         /// A suite of the run is no longer there.
@@ -442,6 +444,8 @@ codes! {
         CostUnknown = "cost-unknown", Error;
         /// The description cannot be rewritten without harming the frontmatter.
         DescriptionUneditable = "description-uneditable", Error;
+        /// The agent shows its model no descriptions, so tuning one cannot help.
+        DescriptionUnseen = "description-unseen", Error;
         /// A drafted test was unusable, and is left out.
         DraftDropped = "draft-dropped", Note;
         /// Fewer drafts were usable than were asked for.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use skilltrial_core::{Cancel, Spend, Unmeasured};
+use skilltrial_core::{Cancel, Cause, Spend, Unmeasured};
 
 use crate::Image;
 
@@ -70,11 +70,27 @@ pub struct ChatReply {
     pub spend: Spend,
 }
 
+impl ChatReply {
+    /// Why nothing can be measured from this reply, if it is a refusal.
+    pub fn refusal(&self) -> Option<Unmeasured> {
+        if self.stop != Stop::Refused {
+            return None;
+        }
+        let detail = format!("the provider of {} refused to answer", self.model);
+        Some(Unmeasured::new(Cause::RequestRejected, detail))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     /// The turn is over; any tool calls are waiting for results.
     Finished,
+    /// The reply was cut off at the request's `max_tokens`.
     OutputLimit,
+    /// The reply was cut off because the model's context is full.
+    ContextFull,
+    /// The provider's filter, or the model, declined. That says nothing about a skill.
+    Refused,
 }
 
 #[derive(Clone, Debug)]

@@ -18,6 +18,7 @@ const QUOTA: &[&str] = &[
     "billing_hard_limit",
     "usage limit",
     "spend limit",
+    "spend cap",
     "spending limit",
     "hit your limit",
     "hit your session limit",
@@ -40,6 +41,8 @@ const LOGIN: &[&str] = &[
     "not logged in",
     "run /login",
     "token has expired",
+    "token could not be refreshed",
+    "session could not be refreshed",
     "security token",
     "load credentials",
     "load the default credentials",
@@ -75,6 +78,8 @@ const REJECTED: &[&str] = &[
     "context window",
     "request_too_large",
     "usage policy",
+    "content_filter",
+    "blocked due to safety",
     "output token maximum",
 ];
 
@@ -89,6 +94,9 @@ pub fn classify(status: Option<u16>, message: &str) -> Cause {
         Some(408 | 409 | 425 | 500..) => Cause::Outage,
         _ if says(QUOTA) && !says(TRANSIENT) => Cause::QuotaSpent,
         Some(429) => Cause::RateLimited,
+        // OpenRouter answers 404 when none of a model's hosts takes a parameter.
+        Some(404) if message.contains("tool_choice") => Cause::RequestRejected,
+        Some(404) if message.contains("support tool use") => Cause::ToolsUnusable,
         _ if message.contains("model") && says(NO_SUCH_MODEL) => Cause::UnknownModel,
         Some(403) => Cause::LoginRefused,
         // A wrong base URL gives this too; either way no later request can succeed.

@@ -3,7 +3,6 @@
 mod ask;
 pub mod catalog;
 mod chat;
-mod chat_model;
 mod classify;
 mod json;
 mod listing;
@@ -16,7 +15,6 @@ pub mod standin;
 
 pub use ask::{ANSWER_TOOL, ASK_FOR_OBJECT, Answer, Exploration, Image, Model, Question};
 pub use chat::{Block, Chat, ChatError, ChatReply, ChatRequest, Message, Role, Stop, ToolSpec};
-pub use chat_model::ChatModel;
 pub use classify::classify;
 pub use json::last_object;
 pub use listing::{parse_listing, render_listing, subagents_in};

@@ -1,8 +1,10 @@
 //! How Codex, Gemini CLI and OpenCode sign in from files in the user's home.
 
+use std::time::SystemTime;
+
 use serde_json::json;
 use skilltrial_models::Protocol;
-use skilltrial_models::standin::ModelRequest;
+use skilltrial_models::standin::{ModelRequest, chatgpt_token};
 
 use super::project_on;
 use crate::support::*;
@@ -148,4 +150,67 @@ fn an_agent_that_is_not_signed_in_stops_the_run_at_once() {
     let run = project.json("run --repeats 3", 3);
     assert_eq!(run.counts(), [0, 1, 2]);
     assert_eq!(run.json["stopped"]["cause"], "login_refused");
+}
+
+const CODEX_LOGIN: &str = "../home/.codex/auth.json";
+
+/// A user whose ChatGPT login expires this many seconds from now.
+fn project_with_chatgpt_login(seconds_left: i64) -> TestProject {
+    let mut project = project_without_keys("codex");
+    let url = project.provider.url();
+    let config = format!("openai_base_url = '{url}/v1'\nchatgpt_base_url = '{url}/v1'\n");
+    project.write("../home/.codex/config.toml", config);
+    project.env.insert(
+        "CODEX_REFRESH_TOKEN_URL_OVERRIDE".into(),
+        format!("{url}/oauth/token"),
+    );
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    let token = chatgpt_token(now.checked_add_signed(seconds_left));
+    let tokens = json!({"id_token": token, "access_token": token, "refresh_token": STORED, "account_id": "rehearsal"});
+    let login =
+        json!({"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": "2026-01-01T00:00:00Z"});
+    project.write(CODEX_LOGIN, login);
+    project
+}
+
+#[test]
+#[ignore = "needs Codex and bubblewrap"]
+fn a_codex_login_is_refreshed_once_and_the_new_token_is_kept() {
+    for seconds_left in [-60, 600] {
+        let project = project_with_chatgpt_login(seconds_left);
+        project.json("plan", 0);
+        assert!(project.provider.refreshes().is_empty());
+        assert_eq!(project.json("run --repeats 3 -j 3", 0).counts(), [3, 0, 0]);
+        assert_eq!(project.provider.refreshes(), [STORED]);
+        assert!(project.read(CODEX_LOGIN).contains("rotated-token-1"));
+        for request in project.provider.agent_requests() {
+            assert!(request.headers["authorization"].ends_with(&chatgpt_token(None)));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Codex and bubblewrap"]
+fn a_codex_trial_never_spends_the_refresh_token() {
+    let project = project_with_chatgpt_login(86_400);
+    let before = project.read(CODEX_LOGIN);
+    project.provider.script("", vec![fail(401)]);
+    assert_eq!(
+        project.json("run", 3).json["stopped"]["cause"],
+        "login_refused"
+    );
+    assert!(project.provider.refreshes().is_empty());
+    assert_eq!(project.read(CODEX_LOGIN), before);
+}
+
+#[test]
+#[ignore = "needs Gemini CLI and bubblewrap"]
+fn doctor_reports_no_stored_gemini_login_where_there_is_none() {
+    let mut project = project_without_keys("gemini");
+    project.remove_programs(&["claude", "codex", "opencode"]);
+    for kind in ["gemini-api-key", "oauth-personal"] {
+        let settings = json!({"security": {"auth": {"selectedType": kind}}});
+        project.write("../home/.gemini/settings.json", settings);
+        project.json("doctor", 2).problem("no-login");
+    }
 }

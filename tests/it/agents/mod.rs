@@ -6,7 +6,9 @@ mod conformance;
 mod golden;
 mod local_server;
 mod logins;
+mod providers;
 mod quirks;
+mod roles;
 
 use serde_json::{Value, json};
 

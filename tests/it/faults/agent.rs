@@ -233,7 +233,7 @@ fn is_graded(name: &str, steps: Vec<ScriptStep>, setup: AgentSetup, kind: CaseKi
     })
 }
 
-fn limits(setup: AgentSetup, kind: CaseKind) -> [Subtest; 2] {
+fn limits(setup: AgentSetup, kind: CaseKind) -> Vec<Subtest> {
     let too_late = [
         vec![bash("pwd"); 5],
         vec![if kind == CaseKind::Task {
@@ -244,10 +244,15 @@ fn limits(setup: AgentSetup, kind: CaseKind) -> [Subtest; 2] {
     ]
     .concat();
     let cut_off = vec![step(|_| ScriptedReply::Truncated("First, let me".into())); 5];
-    [
-        is_graded("turn limit", too_late, setup, kind),
-        is_graded("output limit", cut_off, setup, kind),
-    ]
+    let output_limit = if setup == AgentSetup::Builtin {
+        // This limit is ours, and not that of an agent which people use.
+        subtest(format!("our output limit, {kind:?}"), move || {
+            spoils_one_trial(cut_off[0].clone(), "cut_short", setup, kind);
+        })
+    } else {
+        is_graded("output limit", cut_off, setup, kind)
+    };
+    vec![is_graded("turn limit", too_late, setup, kind), output_limit]
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::github::{GitHub, TOKEN};
 use super::{commit, sh, yaml_documents};
 use crate::support::*;
 
-const UPLOAD: &str = "actions/upload-artifact@v4";
+const UPLOAD: &str = "actions/upload-artifact@v6";
 
 /// The inputs of each use of the action in an example workflow, with these values for its
 /// expressions.
@@ -360,11 +360,11 @@ fn it_installs_a_release_or_builds_its_own_source_once() {
             && first.log.contains("installed copy")
     );
     assert_eq!(
-        first.used["actions/cache/save@v4"],
-        first.used["actions/cache/restore@v4"]
+        first.used["actions/cache/save@v5"],
+        first.used["actions/cache/restore@v5"]
     );
     let second = lint(&project, "local").exits(0);
-    assert!(!second.log.contains("cargo") && !second.used.contains_key("actions/cache/save@v4"));
+    assert!(!second.log.contains("cargo") && !second.used.contains_key("actions/cache/save@v5"));
 }
 
 #[test]

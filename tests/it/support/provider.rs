@@ -184,6 +184,11 @@ impl Provider {
             .count()
     }
 
+    /// The refresh tokens that have been spent.
+    pub fn refreshes(&self) -> Vec<String> {
+        self.stand_in.refreshes()
+    }
+
     /// The attempts to reach another host, which came to it as the proxy.
     pub fn refused(&self) -> Vec<String> {
         self.stand_in.refused()

@@ -56,6 +56,10 @@ impl Builtin {
         sandbox: &Sandbox<'_>,
         watch: &mut dyn FnMut(&Transcript) -> Flow,
     ) -> AgentOutput {
+        if request.answer_schema.is_some() && connection.model == OFFLINE {
+            let detail = "the offline model only matches keywords; name another with --judge-model";
+            return AgentOutput::failed(Unmeasured::new(Cause::CheckBroken, detail));
+        }
         let request = AgentRequest {
             max_turns: request.max_turns.or(Some(DEFAULT_MAX_TURNS)),
             ..*request
@@ -88,7 +92,7 @@ impl Agent for Builtin {
             method: Some(format!("the API of {}", self.connection.model)),
             endpoint: endpoint(&self.variables),
             secrets,
-            caveat: None,
+            ..SignIn::default()
         }
     }
 

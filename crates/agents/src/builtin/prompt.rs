@@ -1,11 +1,11 @@
 //! The builtin agent's first request to its model.
 
-use skilltrial_models::{Block, ChatRequest, Message, Role, render_listing};
+use skilltrial_models::{ANSWER_TOOL, Block, ChatRequest, Message, Role, render_listing};
 
-use super::tool_specs::{self, ANSWER_TOOL};
-use super::tools;
+use super::{tool_specs, tools};
 use crate::{AgentRequest, Installed};
 
+/// Nearly every model and server accepts this limit on a reply, which includes its thinking.
 const MAX_TOKENS: u32 = 8192;
 const SYSTEM: &str = include_str!("system.txt");
 /// This is added to the system prompt of a trial without a user.
@@ -46,6 +46,11 @@ pub(super) fn first_request(
     }
 }
 
+/// Some models cannot be forced to call a tool, so a role is also told to.
+pub(super) fn ask_for_answer() -> String {
+    format!("Give your answer by calling the {ANSWER_TOOL} tool.")
+}
+
 fn system_prompt(request: &AgentRequest<'_>, listing: &[(String, String)]) -> String {
     let given = request.settings.system_prompt.as_deref();
     let mut system = String::new();
@@ -56,6 +61,9 @@ fn system_prompt(request: &AgentRequest<'_>, listing: &[(String, String)]) -> St
         }
     }
     system += given.unwrap_or_default();
+    if request.answer_schema.is_some() {
+        system += &format!("\n\n{}", ask_for_answer());
+    }
     if !listing.is_empty() {
         system += &format!("\n{}", render_listing(listing));
     }

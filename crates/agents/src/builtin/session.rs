@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use skilltrial_core::text::cut_middle;
 use skilltrial_core::{Cause, Ending, SlashCommand, ToolStatus, Transcript, Unmeasured};
 use skilltrial_models::{
-    Block, ChatError, ChatReply, ChatRequest, Connection, Message, Role, Stop,
+    ANSWER_TOOL, Block, ChatError, ChatReply, ChatRequest, Connection, Message, Role, Stop,
 };
 
 use super::prompt;
-use super::tool_specs::ANSWER_TOOL;
 use super::tools::{ToolFailure, Tools};
 use crate::event::{AgentEvent, Speaker};
 use crate::recorder::{AfterMessage, MAX_TOOL_OUTPUT, Recorder};
+use crate::role::answer_in;
 use crate::{AgentOutput, AgentRequest, Flow, Inquiry, Sandbox, skill_set};
 
 /// The pauses before each new try at one request.
@@ -25,6 +25,8 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_jitter();
 /// The scheduler waits out a longer pause, for the whole run.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// The limit on a reply, once one has been cut off at the usual limit.
+const RAISED_MAX_TOKENS: u32 = 32_000;
 
 pub(super) fn run(
     connection: &Connection,
@@ -41,6 +43,7 @@ pub(super) fn run(
         chat: prompt::first_request(&connection.model, request, &listing, explicit),
         tools,
         recorder: Recorder::new(request, watch),
+        was_reminded: false,
     };
     session.recorder.record(AgentEvent::SkillsListed(listing));
     if let Some(installed) = explicit {
@@ -63,6 +66,8 @@ struct Session<'a> {
     chat: ChatRequest,
     tools: Tools<'a>,
     recorder: Recorder<'a>,
+    /// A role's model has been asked once more for its answer.
+    was_reminded: bool,
 }
 
 impl Session<'_> {
@@ -73,11 +78,14 @@ impl Session<'_> {
         if self.request.cancel.is_cancelled() {
             return Break(Ending::Fault(Unmeasured::interrupted()));
         }
-        if reply.stop == Stop::OutputLimit {
-            return Break(Ending::LimitReached);
+        if let Some(ending) = self.ending_of_unfinished(&reply) {
+            return Break(ending);
         }
         if results.is_empty() {
-            return self.follow_up(reply.blocks);
+            return match self.request.answer_schema {
+                Some(schema) => self.answer_from_text(reply.blocks, schema),
+                None => self.follow_up(reply.blocks),
+            };
         }
         self.recorder.record(AgentEvent::TurnEnded(Speaker::Main));
         self.add_message(Role::Assistant, reply.blocks);
@@ -94,6 +102,13 @@ impl Session<'_> {
             return Break(ending);
         }
         match self.send_with_retries() {
+            Ok(reply)
+                if reply.stop == Stop::OutputLimit && self.chat.max_tokens < RAISED_MAX_TOKENS =>
+            {
+                self.recorder.record(AgentEvent::Spent(reply.spend));
+                self.chat.max_tokens = RAISED_MAX_TOKENS;
+                self.ask_model()
+            }
             Ok(reply) => {
                 self.recorder.record_all(vec![
                     AgentEvent::TurnStarted,
@@ -103,6 +118,25 @@ impl Session<'_> {
                 Continue(reply)
             }
             Err(error) => Break(self.ending_after(error)),
+        }
+    }
+
+    fn ending_of_unfinished(&self, reply: &ChatReply) -> Option<Ending> {
+        match reply.stop {
+            Stop::Finished => None,
+            Stop::ContextFull => Some(Ending::LimitReached),
+            Stop::Refused => reply.refusal().map(Ending::Fault),
+            // The limit is our own, so it says nothing about the skill.
+            Stop::OutputLimit => {
+                let cause = match self.request.answer_schema {
+                    Some(_) => Cause::JudgeUnusable,
+                    None => Cause::CutShort,
+                };
+                let detail = format!(
+                    "the reply was cut off at {RAISED_MAX_TOKENS} tokens, or at the server's own limit"
+                );
+                Some(Ending::Fault(Unmeasured::new(cause, detail)))
+            }
         }
     }
 
@@ -151,7 +185,6 @@ impl Session<'_> {
 
     /// Records the reply's text and runs its calls. Gives their results.
     fn act_on(&mut self, reply: &ChatReply) -> ControlFlow<Ending, Vec<Block>> {
-        let is_role = self.request.answer_schema.is_some();
         let mut results = Vec::new();
         for block in &reply.blocks {
             match block {
@@ -159,13 +192,14 @@ impl Session<'_> {
                     self.log(&json!({ "text": text }));
                     self.recorder.record(AgentEvent::Message(text.clone()));
                 }
-                Block::ToolUse { name, input, .. } if is_role && name == ANSWER_TOOL => {
-                    self.recorder.record(AgentEvent::Answer(input.clone()));
-                    return Break(Ending::Completed);
-                }
                 // A reply that was cut off may hold half a call.
                 Block::ToolUse { id, name, input } if reply.stop == Stop::Finished => {
-                    results.push(self.call(id, name, input)?);
+                    if name != ANSWER_TOOL || self.request.answer_schema.is_none() {
+                        results.push(self.call(id, name, input)?);
+                    } else if input.is_object() {
+                        self.recorder.record(AgentEvent::Answer(input.clone()));
+                        return Break(Ending::Completed);
+                    }
                 }
                 _ => {}
             }
@@ -215,11 +249,42 @@ impl Session<'_> {
     }
 
     /// The model has ended its turn with these blocks. The trial goes on only if the user does.
-    fn follow_up(&mut self, mut blocks: Vec<Block>) -> ControlFlow<Ending> {
+    fn follow_up(&mut self, blocks: Vec<Block>) -> ControlFlow<Ending> {
         let text = match self.recorder.after_message(Ending::Completed) {
             AfterMessage::FollowUp(text) => text,
             AfterMessage::End(ending) => return Break(ending),
         };
+        self.add_exchange(blocks, text);
+        Continue(())
+    }
+
+    /// A role's model has ended its turn without a usable call of the answer tool.
+    fn answer_from_text(&mut self, blocks: Vec<Block>, schema: &Value) -> ControlFlow<Ending> {
+        let mut said = String::new();
+        for block in &blocks {
+            if let Block::Text(text)
+            | Block::ToolUse {
+                input: Value::String(text),
+                ..
+            } = block
+            {
+                said.push_str(text);
+            }
+        }
+        if let Some(answer) = answer_in(&said, schema) {
+            self.recorder.record(AgentEvent::Answer(answer));
+            return Break(Ending::Completed);
+        }
+        if self.was_reminded {
+            return Break(Ending::Completed);
+        }
+        self.was_reminded = true;
+        self.add_exchange(blocks, prompt::ask_for_answer());
+        Continue(())
+    }
+
+    /// Adds what the model said in these blocks, and the user's next message.
+    fn add_exchange(&mut self, mut blocks: Vec<Block>, text: String) {
         self.log(&json!({ "user": text }));
         // A provider refuses an empty message.
         blocks.retain(|block| matches!(block, Block::Text(text) if !text.trim().is_empty()));
@@ -227,7 +292,6 @@ impl Session<'_> {
             self.add_message(Role::Assistant, blocks);
         }
         self.add_message(Role::User, vec![Block::Text(text)]);
-        Continue(())
     }
 
     fn add_message(&mut self, role: Role, blocks: Vec<Block>) {

@@ -69,7 +69,7 @@ fn order_a_load(
         let reply = connection.chat.complete(order, request.cancel);
         let reply = reply.map_err(|error| error.fault)?;
         *spend = *spend + reply.spend;
-        Ok(reply)
+        reply.refusal().map_or(Ok(reply), Err)
     };
     let order = ChatRequest {
         model: connection.model.clone(),

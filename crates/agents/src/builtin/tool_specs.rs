@@ -2,12 +2,9 @@
 
 use serde_json::{Map, Value, json};
 use skilltrial_core::MockTool;
-use skilltrial_models::ToolSpec;
+use skilltrial_models::{ANSWER_TOOL, ToolSpec};
 
 use crate::{AgentRequest, Inquiry};
-
-/// The tool through which a model role gives its answer.
-pub(super) const ANSWER_TOOL: &str = "StructuredOutput";
 
 /// A trial is offered every tool, granted or not, so that its choices do not depend on the
 /// isolation. A model role is offered only the granted ones.

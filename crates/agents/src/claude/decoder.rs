@@ -60,6 +60,12 @@ impl<'a> ClaudeDecoder<'a> {
             Line::Assistant(event) => self.assistant(event),
             Line::User(event) => self.user(event),
             Line::Result(result) => self.result(result),
+            Line::RateLimitEvent(event) => {
+                if event.rate_limit_info.is_using_overage {
+                    self.events.push(AgentEvent::PayingOverage);
+                }
+                self.progress.usage_limit = event.rate_limit_info;
+            }
             Line::ControlRequest(_) | Line::Other => {}
         }
         std::mem::take(&mut self.events)

@@ -1,9 +1,11 @@
 //! Reads from Claude Code's result how its work on a message ended.
 
+use std::time::{Duration, SystemTime};
+
 use skilltrial_core::{Cause, Ending, Unmeasured};
 use skilltrial_models::classify;
 
-use super::wire::ResultEvent;
+use super::wire::{ResultEvent, UsageLimit};
 use crate::recorder::as_detail;
 
 /// What came before a result and bears on its meaning.
@@ -15,6 +17,7 @@ pub(super) struct Progress {
     pub api_error: Option<String>,
     /// The latest request was Claude Code's last try at it.
     pub is_last_try: bool,
+    pub usage_limit: UsageLimit,
 }
 
 /// An API error arrives with the subtype `success`, so the subtype alone says little.
@@ -65,8 +68,13 @@ fn fault(result: &ResultEvent, progress: &Progress) -> Unmeasured {
         _ => Cause::Crashed,
     };
     let message = as_detail(&message);
-    // Claude Code gives up early only when it is told to wait for over a minute, and it does not
-    // pass on for how long.
+    if matches!(cause, Cause::RateLimited | Cause::QuotaSpent)
+        && let Some(time) = end_of(&progress.usage_limit)
+    {
+        return Unmeasured::new(Cause::QuotaSpent, format!("come back at {time}: {message}"));
+    }
+    // Claude Code gives up early only when it is told to wait for over a minute. It passes on for
+    // how long only for a subscription's limit.
     let gave_up_early = cause == Cause::RateLimited && !progress.is_last_try;
     if gave_up_early && !message.contains("not your usage limit") {
         let detail = format!(
@@ -75,4 +83,16 @@ fn fault(result: &ResultEvent, progress: &Progress) -> Unmeasured {
         return Unmeasured::new(Cause::QuotaSpent, detail);
     }
     Unmeasured::new(cause, message)
+}
+
+/// When a limit that has been reached is lifted.
+fn end_of(limit: &UsageLimit) -> Option<String> {
+    /// A later time cannot be written as a date.
+    const YEAR_10000: u64 = 253_402_300_800;
+    if limit.status != "rejected" || limit.is_using_overage {
+        return None;
+    }
+    let seconds = limit.resets_at.filter(|it| *it < YEAR_10000)?;
+    let time = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
+    Some(humantime::format_rfc3339_seconds(time).to_string())
 }

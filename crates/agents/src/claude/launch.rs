@@ -16,19 +16,23 @@ use crate::credentials::Credentials;
 use crate::installation::Installation;
 use crate::{AgentRequest, Area, Inquiry, Sandbox};
 
-const SWITCHES: [(&str, &str); 6] = [
+const SWITCHES: [(&str, &str); 8] = [
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
     ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
     // A sub-agent in the background would give one prompt two results.
     ("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
+    // After a refusal, it would change to an older model or tell the model not to try again.
+    ("CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK", "1"),
+    ("CLAUDE_CODE_DISABLE_REFUSAL_RETRY", "1"),
     ("ENABLE_CLAUDEAI_MCP_SERVERS", "false"),
     ("DISABLE_AUTOUPDATER", "1"),
     // Retrying one request is cheaper than rerunning its trial. The scheduler waits out longer outages.
     ("CLAUDE_CODE_MAX_RETRIES", "3"),
 ];
 
-/// These tools act outside the trial: on the user's other sessions, or after it has ended.
-const OUTSIDE_TOOLS: [&str; 6] = [
+/// These tools act outside the trial: on the user's account or sessions, or after it has ended.
+const OUTSIDE_TOOLS: [&str; 7] = [
+    "RemoteTrigger",
     "SendMessage",
     "ListAgents",
     "CronCreate",

@@ -36,7 +36,7 @@ impl ClaudeCode {
             installation: Installation::find(AgentKind::ClaudeCode, host)?,
             has_own_sandbox: cfg!(target_os = "macos")
                 || (host.program("socat").is_some() && host.bubblewrap().is_ok()),
-            login: ClaudeLogin::detect(host),
+            login: ClaudeLogin::detect(host)?,
         })
     }
 

@@ -10,11 +10,12 @@ use skilltrial_core::text::shell_quote;
 use crate::credentials::Credentials;
 use crate::grants::names_tool;
 use crate::sandbox::{credential_paths, shown_paths};
+use crate::user_config::merge;
 use crate::{AgentRequest, Area, Sandbox};
 
 const WRITING_TOOLS: [&str; 3] = ["Write", "Edit", "NotebookEdit"];
 
-/// The suite's own settings with ours merged in.
+/// The user's carried settings, with the suite's and then ours merged in.
 pub(super) fn for_trial(
     request: &AgentRequest<'_>,
     sandbox: &Sandbox<'_>,
@@ -36,7 +37,11 @@ pub(super) fn for_trial(
     } else if let Some(hook) = stop_hook(request) {
         ours["hooks"] = json!({"PostToolUse": [{"matcher": "Skill", "hooks": [hook]}]});
     }
-    let mut settings = Value::Object(request.settings.claude_settings.clone());
+    let mut settings = credentials.carried.clone();
+    merge(
+        &mut settings,
+        request.settings.claude_settings.clone().into(),
+    );
     merge(&mut settings, ours);
     settings
 }
@@ -98,7 +103,7 @@ fn own_sandbox(sandbox: &Sandbox<'_>) -> Value {
         "allowUnsandboxedCommands": false,
         "autoAllowBashIfSandboxed": false,
         "filesystem": {"allowWrite": writable, "denyRead": unreadable, "allowRead": readable},
-        "network": {"allowedDomains": domains},
+        "network": {"allowedDomains": domains, "allowLocalBinding": sandbox.policy.network},
     })
 }
 
@@ -165,17 +170,4 @@ fn memory_files_above(root: &Path) -> Vec<String> {
     root.ancestors()
         .flat_map(|dir| names.map(|name| dir.join(name).to_string_lossy().into_owned()))
         .collect()
-}
-
-/// Maps merge and lists grow, so that a suite's own settings survive beside ours.
-fn merge(into: &mut Value, from: Value) {
-    match (into, from) {
-        (Value::Object(into), Value::Object(from)) => {
-            for (key, value) in from {
-                merge(into.entry(key).or_insert(Value::Null), value);
-            }
-        }
-        (Value::Array(into), Value::Array(from)) => into.extend(from),
-        (into, from) => *into = from,
-    }
 }

@@ -18,6 +18,7 @@ pub(super) enum Line {
     User(UserEvent),
     Result(ResultEvent),
     ControlRequest(ControlRequest),
+    RateLimitEvent(RateLimitEvent),
     #[serde(other)]
     Other,
 }
@@ -91,6 +92,19 @@ lenient_structs! {
         pub max_retries: u64,
         pub error_status: Option<u16>,
         pub retry_delay_ms: Option<f64>,
+    }
+
+    pub(super) struct RateLimitEvent {
+        pub rate_limit_info: UsageLimit,
+    }
+
+    /// Where a subscription stands against its limit.
+    #[serde(rename_all = "camelCase")]
+    pub(super) struct UsageLimit {
+        pub status: String,
+        /// In seconds since 1970.
+        pub resets_at: Option<u64>,
+        pub is_using_overage: bool,
     }
 
     pub(super) struct PermissionDenied {

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use skilltrial_core::Ending;
 
+use super::refresh::NO_REFRESH;
 use super::skill_reads::SkillReads;
 use super::thread::Thread;
 use super::wire::{RolloutEntry, StdoutEvent};
@@ -49,6 +50,9 @@ impl Decoder for CodexDecoder {
             Some(StdoutEvent::TurnFailed(failure)) => {
                 let error = provider_error(failure.error.message);
                 self.ending = Some(ReportedEnding::GaveUp(error));
+            }
+            Some(StdoutEvent::Error(error)) if error.message.contains("content_filter") => {
+                events.push(AgentEvent::Refused);
             }
             // A refused WebSocket only makes Codex fall back on HTTP.
             Some(StdoutEvent::Error(error)) if !error.message.contains("WebSocket") => {
@@ -97,6 +101,11 @@ fn speaker_of(first: &RolloutEntry) -> Speaker {
 }
 
 fn provider_error(message: String) -> ProviderError {
+    if message.contains(NO_REFRESH) {
+        let message = "the stored login was refused or ran out, and a trial may not refresh it: \
+                       run `codex` once, then resume";
+        return ProviderError::new(Some(401), message);
+    }
     ProviderError::new(status_in(&message), message)
 }
 

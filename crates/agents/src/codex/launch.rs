@@ -41,11 +41,7 @@ pub(super) fn prepare(
 fn config(credentials: &Credentials, context: &LaunchContext<'_>) -> io::Result<Value> {
     let request = context.request;
     let mut config = base_config(credentials, context);
-    if let Some(carried) = credentials.carried.as_object() {
-        for (key, value) in carried {
-            config[key] = value.clone();
-        }
-    }
+    user_config::merge(&mut config, credentials.carried.clone());
     choose_model(&mut config, request);
     if !request.grants.allows("WebSearch") {
         config["web_search"] = json!("disabled");
@@ -57,7 +53,8 @@ fn config(credentials: &Credentials, context: &LaunchContext<'_>) -> io::Result<
         }
         prompt => config["developer_instructions"] = json!(prompt),
     }
-    if credentials.is_dummy {
+    // Only OpenAI is known to read a compressed request.
+    if credentials.is_dummy || credentials.endpoint.is_some() {
         config["features"]["enable_request_compression"] = json!(false);
     }
     if context.is_role() {

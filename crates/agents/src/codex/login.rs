@@ -1,12 +1,13 @@
 //! How the user's Codex signs in and which model it asks for, and a dummy of the same kind.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
+use skilltrial_models::standin::chatgpt_token;
 
-use crate::credentials::{AWS_FOLDER, Credentials, DUMMY, DummyFile, Link, Variables};
+use super::refresh::Refresher;
+use crate::credentials::{AWS_FOLDER, Credentials, DUMMY, DummyFile, Link, Variables, only_keys};
 use crate::{Host, user_config};
 
 /// Where Codex looks for its login, below the trial's configuration.
@@ -18,17 +19,22 @@ const MODEL_SETTINGS: [&str; 4] = [
     "model_verbosity",
     "model_context_window",
 ];
+/// The settings that decide what the model is told of skills, each with its table.
+const LISTING_SETTINGS: [(&str, &str); 2] = [
+    ("features", "omit_skill_descriptions"),
+    ("skills", "max_context_tokens"),
+];
 const ADDRESS_SETTINGS: [&str; 2] = ["openai_base_url", "chatgpt_base_url"];
 
 pub(super) struct CodexLogin {
-    /// Its `carried` is the part of `config.toml` that chooses a model and a provider.
+    /// Its `carried` is the part of `config.toml` that chooses a model, a provider and a listing.
     pub credentials: Credentials,
     /// The stored login is that of a ChatGPT plan, and not an API key.
     is_chatgpt: bool,
 }
 
 impl CodexLogin {
-    pub fn detect(host: &Host) -> Self {
+    pub fn detect(host: &Host, program: &Path) -> Self {
         let home = host.folder_named_by("CODEX_HOME", ".codex");
         let users_config = user_config::toml(&home.join("config.toml"));
         let provider_name = users_config["model_provider"].as_str().unwrap_or("openai");
@@ -36,6 +42,8 @@ impl CodexLogin {
 
         let kept = [&MODEL_SETTINGS[..], &ADDRESS_SETTINGS, &["model_provider"]].concat();
         let mut config = only_keys(&users_config, &kept);
+        let tuning = listing_settings(&users_config);
+        user_config::merge(&mut config, tuning.clone());
         if config.get("openai_base_url").is_none()
             && let Some(url) = host.variable("OPENAI_BASE_URL")
         {
@@ -51,6 +59,7 @@ impl CodexLogin {
             endpoint: endpoint.map(String::from),
             variables: provider_variables(provider, host),
             carried: config,
+            tuning,
             ..Credentials::default()
         };
 
@@ -70,6 +79,9 @@ impl CodexLogin {
                 .insert(KEY_VARIABLE.into(), key.into());
         } else if let Some(stored) = stored {
             is_chatgpt = user_config::json(&stored.target)["tokens"].is_object();
+            if is_chatgpt {
+                credentials.source = Some(Arc::new(Refresher::new(program, &home)));
+            }
             credentials.method = Some("the stored login".to_owned());
             credentials.stored = Some(stored);
         }
@@ -79,10 +91,11 @@ impl CodexLogin {
         }
     }
 
-    /// Keeps only the settings that choose a model. Every address leads to the stand-in at `url`.
+    /// Keeps only the settings of the model and the listing. Every address leads to the stand-in.
     pub fn dummy(&self, url: &str) -> Self {
         let real = &self.credentials.carried;
         let mut config = only_keys(real, &MODEL_SETTINGS);
+        user_config::merge(&mut config, listing_settings(real));
         let api = format!("{url}/v1");
         for setting in ADDRESS_SETTINGS {
             config[setting] = json!(api);
@@ -112,10 +125,14 @@ impl CodexLogin {
     }
 }
 
-fn only_keys(config: &Value, keys: &[&str]) -> Value {
-    keys.iter()
-        .filter_map(|&key| Some((key, config.get(key)?.clone())))
-        .collect()
+fn listing_settings(config: &Value) -> Value {
+    let mut settings = json!({});
+    for (table, key) in LISTING_SETTINGS {
+        if let Some(value) = config[table].get(key) {
+            settings[table][key] = value.clone();
+        }
+    }
+    settings
 }
 
 /// The variables that the provider's settings name, and those that Codex reads for any provider.
@@ -144,14 +161,9 @@ fn api_key(host: &Host, has_stored_login: bool) -> Option<(&'static str, &str)> 
     Some(("OPENAI_API_KEY", host.variable("OPENAI_API_KEY")?))
 }
 
-/// Codex reads the claims of its tokens without checking a signature. Far-off dates keep it from
-/// refreshing them.
+/// Far-off dates keep Codex from refreshing it.
 fn dummy_chatgpt_login() -> DummyFile {
-    let account = json!({"chatgpt_plan_type": "plus", "chatgpt_account_id": "rehearsal"});
-    let claims = json!({"exp": 4_000_000_000_u64, "https://api.openai.com/auth": account});
-    let token = [json!({"alg": "none"}), claims, json!(DUMMY)]
-        .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()))
-        .join(".");
+    let token = chatgpt_token(None);
     let content = json!({
         "auth_mode": "chatgpt",
         "tokens": {

@@ -4,6 +4,7 @@ mod action;
 mod decoder;
 mod launch;
 mod login;
+mod refresh;
 mod skill_reads;
 mod thread;
 mod wire;
@@ -26,12 +27,13 @@ pub(crate) struct Codex {
 
 impl Codex {
     pub fn find(host: &Host) -> Result<Headless<Self>, Problem> {
+        let installation = Installation::find(Self::KIND, host)?;
         Ok(Headless {
-            installation: Installation::find(Self::KIND, host)?,
             program: Self {
-                login: CodexLogin::detect(host),
+                login: CodexLogin::detect(host, &installation.program),
                 has_own_sandbox: cfg!(target_os = "macos") || host.bubblewrap().is_ok(),
             },
+            installation,
         })
     }
 }

@@ -49,11 +49,14 @@ pub(super) fn detect(host: &Host) -> Credentials {
         Some(API_KEY_LOGIN) if variables.contains_key("GEMINI_API_KEY") => Some("GEMINI_API_KEY"),
         Some(API_KEY_LOGIN) => {
             credentials.stored = stored(".gemini/gemini-credentials.json");
-            Some("the stored API key")
+            credentials.stored.as_ref().map(|_| "the stored API key")
         }
         Some(GOOGLE_LOGIN) => {
             credentials.stored = stored(".gemini/oauth_creds.json");
-            Some("the stored Google login")
+            credentials
+                .stored
+                .as_ref()
+                .map(|_| "the stored Google login")
         }
         Some(VERTEX_LOGIN) => {
             credentials.cloud_folder = Link::to_home(host, GCLOUD_FOLDER);

@@ -10,18 +10,16 @@ mod tool_names;
 use std::io;
 use std::sync::Arc;
 
-use serde_json::Value;
 use skilltrial_core::{AgentKind, Cause, Ending, Problem, Transcript, Unmeasured};
-use skilltrial_models::last_object;
 
 use crate::credentials::Credentials;
 use crate::event::AgentEvent;
 use crate::installation::Installation;
 use crate::process::{self, Process};
 use crate::recorder::{AfterMessage, Recorder};
+use crate::role::answer_in;
 use crate::{
     Agent, AgentOutput, AgentRequest, AgentSpec, Area, Flow, RequiredCapabilities, Sandbox, SignIn,
-    wire,
 };
 pub(crate) use decoder::{Decoder, Rerun};
 pub(crate) use launch::{Launch, LaunchContext};
@@ -175,17 +173,11 @@ pub(crate) fn converse(
         }
     };
     let mut output = recorder.finish(ending);
+    // None of these programs enforces a schema.
     if let Some(schema) = request.answer_schema
         && output.transcript.ending == Ending::Completed
     {
         output.answer = answer_in(&output.transcript.final_reply, schema);
     }
     output
-}
-
-/// None of these programs enforces a schema, so a role's answer is looked for in the last reply.
-fn answer_in(reply: &str, schema: &Value) -> Option<Value> {
-    let required: Vec<String> = wire::read(&schema["required"]);
-    let keys: Vec<&str> = required.iter().map(String::as_str).collect();
-    last_object(reply, &keys)
 }

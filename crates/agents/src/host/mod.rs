@@ -112,6 +112,11 @@ impl Host {
             .map_err(String::as_str)
     }
 
+    /// What to do where [`Self::bubblewrap`] fails.
+    pub fn bubblewrap_remedy(&self) -> &'static str {
+        bubblewrap::remedy(self)
+    }
+
     pub(crate) fn python(&self) -> Option<&Python> {
         self.python.get_or_init(|| Python::probe(self)).as_ref()
     }

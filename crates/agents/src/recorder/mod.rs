@@ -79,6 +79,7 @@ impl<'a> Recorder<'a> {
     pub fn record(&mut self, event: AgentEvent) {
         match event {
             AgentEvent::Session(id) => self.session = Some(id),
+            AgentEvent::PayingOverage => self.output.paid_overage = true,
             AgentEvent::StopsItself => self.stops_itself = true,
             AgentEvent::SkillsListed(skills) => {
                 let listing = self.output.listing.get_or_insert_with(BTreeMap::new);
@@ -146,6 +147,10 @@ impl<'a> Recorder<'a> {
             AgentEvent::McpServerFailed(fault) => {
                 self.output.mcp_server_failed = true;
                 self.abort(fault);
+            }
+            AgentEvent::Refused => {
+                let detail = "the provider's content filter stopped a reply";
+                self.abort(Unmeasured::new(Cause::RequestRejected, detail));
             }
             AgentEvent::RecordLost(fault) => {
                 self.cut = None;

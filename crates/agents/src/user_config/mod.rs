@@ -59,6 +59,19 @@ pub fn to_toml(table: &Value) -> io::Result<String> {
     toml::to_string(&table).map_err(io::Error::other)
 }
 
+/// Maps merge and lists grow, so that the settings of both survive.
+pub fn merge(into: &mut Value, from: Value) {
+    match (into, from) {
+        (Value::Object(into), Value::Object(from)) => {
+            for (key, value) in from {
+                merge(into.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (Value::Array(into), Value::Array(from)) => into.extend(from),
+        (into, from) => *into = from,
+    }
+}
+
 fn remove_nulls(value: &mut Value) {
     match value {
         Value::Object(entries) => {

@@ -12,7 +12,7 @@ mod unseen;
 
 use serde_json::json;
 use skilltrial_core::text::{count, one_line};
-use skilltrial_core::{Code, Problem, Source, SuiteKind};
+use skilltrial_core::{AgentKind, Code, Listed, Problem, Rehearsal, Source, SuiteKind};
 
 use crate::error::AuthorError;
 use crate::estimate::AuthorEstimate;
@@ -79,6 +79,21 @@ impl OptimizeWorkflow {
             repeats: Some(1),
             ..TrialBatch::default()
         })?;
+        if rehearsed
+            .rehearsals
+            .iter()
+            .any(|it| omits_description(it, &skill.name))
+        {
+            let message =
+                "Codex shows its model only the names of skills, so no description can help";
+            let remedy = "choose another --agent, or in Codex's config.toml set \
+                          `omit_skill_descriptions = false` under [features]";
+            return Err(vec![
+                Problem::error(Code::DescriptionUnseen, message)
+                    .at(&skill_file)
+                    .remedy(remedy),
+            ]);
+        }
         let workflow = Self {
             search_trials: options.search_trials,
             has_neighbours: !suites.neighbours(session).is_empty(),
@@ -200,6 +215,13 @@ impl PreparedWorkflow for OptimizeWorkflow {
             proposal: may_apply(verdict).then(|| session.propose_skill_text(&finalist.skill_text)),
         })
     }
+}
+
+/// Other agents drop a description only for its length, which a new one may mend.
+fn omits_description(rehearsal: &Rehearsal, skill: &str) -> bool {
+    let mut offers = rehearsal.offers.iter();
+    rehearsal.agent == AgentKind::Codex
+        && offers.any(|offer| offer.skill == skill && offer.listed == Listed::NameOnly)
 }
 
 fn may_apply(verdict: AuthorVerdict) -> bool {

@@ -3,7 +3,9 @@
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use skilltrial_core::{Code, Method, Only, Options, PlannedSuite, Problem, Suite, SuiteKind};
+use skilltrial_core::{
+    Code, Method, Only, Options, PlannedSuite, Problem, Rehearsal, Suite, SuiteKind,
+};
 use skilltrial_engine::{Approver, RehearsedPlan, RunRequest, Selection, prepare, select};
 use skilltrial_history::StoredRun;
 use skilltrial_summary::CostEstimate;
@@ -31,6 +33,7 @@ pub struct TrialBatch<'a> {
 pub struct RehearsedBatch {
     pub suites: Vec<PlannedSuite>,
     pub estimate: CostEstimate,
+    pub rehearsals: Vec<Rehearsal>,
 }
 
 /// Whether enough of a run's trials have a result to build on.
@@ -72,6 +75,7 @@ impl AuthorSession<'_> {
             RehearsedBatch {
                 estimate: plan.summary().estimate,
                 suites: plan.record().suites.clone(),
+                rehearsals: plan.record().rehearsals.clone(),
             }
         })
     }

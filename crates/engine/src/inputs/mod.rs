@@ -56,6 +56,9 @@ pub(crate) struct AgentSetup<'a> {
     model: Option<&'a str>,
     /// The kind of credential, and the provider's address.
     sign_in: Option<(Option<String>, Option<String>)>,
+    /// The user's own settings of the agent that change what its model is asked.
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    tuning: serde_json::Map<String, serde_json::Value>,
     settings: &'a AgentSettings,
     grants: &'a Grants,
     needs: &'a SetupNeeds,
@@ -196,6 +199,10 @@ impl<'a> AgentSetup<'a> {
             agent: *kind,
             agent_version,
             model: model.as_deref(),
+            tuning: sign_in
+                .as_ref()
+                .map(|it| it.tuning.clone())
+                .unwrap_or_default(),
             sign_in: sign_in.map(|sign_in| (sign_in.method, sign_in.endpoint)),
             settings: agent_settings,
             grants,

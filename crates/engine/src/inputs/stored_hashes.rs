@@ -108,6 +108,7 @@ pub(crate) fn setup_hash(setup: &AgentSetup<'_>) -> String {
         agent_version,
         model,
         sign_in,
+        tuning,
         settings,
         grants,
         needs,
@@ -121,11 +122,16 @@ pub(crate) fn setup_hash(setup: &AgentSetup<'_>) -> String {
         limits: _,
         window: _,
     } = setup;
-    hash::of(&json!([
+    let hash = hash::of(&json!([
         [agent, agent_version, model, sign_in],
         [settings, grants, needs, isolation, image_id, network, env],
         [forced, is_simulated, default_user],
-    ]))
+    ]));
+    if tuning.is_empty() {
+        hash
+    } else {
+        hash::of(&(hash, tuning))
+    }
 }
 
 fn portable_arm(arm: &Arm, hashes: &FileHashes) -> Value {
@@ -146,6 +152,7 @@ fn portable_arm(arm: &Arm, hashes: &FileHashes) -> Value {
         model: _,
         // These may differ between machines.
         sign_in: _,
+        tuning: _,
         image_id: _,
         // This follows from `needs`.
         network: _,

@@ -140,13 +140,18 @@ pub(super) fn shortfalls(
     if is_unconfined && kind == SuiteKind::Task && !user_decided_on_shell {
         let why = host.bubblewrap().err().unwrap_or("--isolation none");
         let message = format!("tasks need a shell, and nothing confines one here ({why})");
-        let remedy = "install bubblewrap, or pass --allow-tools Bash \
-                      to let the agent run commands on this machine as you";
+        let remedy = format!(
+            "{}, or pass --allow-tools Bash to let the agent run commands on this machine as you",
+            host.bubblewrap_remedy()
+        );
         problems.push(Problem::error(Code::NoConfinement, message).remedy(remedy));
     }
     if is_unconfined && !policy.network && grants.allows_some_shell() {
         let message = "`network: false` cannot be enforced on an unconfined shell";
-        let remedy = "install bubblewrap, or take the setting out of skilltrial.yaml";
+        let remedy = format!(
+            "{}, or take the setting out of skilltrial.yaml",
+            host.bubblewrap_remedy()
+        );
         problems.push(Problem::error(Code::NetworkUnenforced, message).remedy(remedy));
     }
     if policy.isolation == Isolation::AgentSandbox {

@@ -258,8 +258,10 @@ fn description_cut(skill: &Skill, arm: &Arm, listed: Listed, shown: &str) -> Opt
     let (what, remedy) = match listed {
         Listed::InFull | Listed::Absent => return None,
         Listed::NameOnly if arm.planned.agent == AgentKind::Codex => (
-            "only its name: Codex sends no descriptions by default".to_owned(),
-            "give the skill a name that says when to use it",
+            "only its name: Codex sends no descriptions by default (`omit_skill_descriptions`)"
+                .to_owned(),
+            "give the skill a name that says when to use it, or in Codex's config.toml set \
+             `omit_skill_descriptions = false` under [features]",
         ),
         Listed::NameOnly => (
             "only its name".to_owned(),

@@ -73,7 +73,7 @@ impl Approved<RehearsedPlan<'_>> {
             results = dir.results(writer.manifest()).0;
         }
         let mut problems = tampering::warnings(plan, &results);
-        problems.extend(runner.conversation_problems());
+        problems.extend(runner.problems());
         tidy_problems(&mut problems, &plan.silence, &plan.cwd);
         Ok(writer.finish(results, scheduler.stopped(), problems))
     }

@@ -1,6 +1,7 @@
 //! One attempt at a trial: a fresh workspace, and the agent at work in it.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use skilltrial_agents::{Agent, AgentOutput, AgentRequest, Area, Flow, Installed, Respondent};
@@ -22,6 +23,7 @@ pub(super) struct AgentRunner<'a> {
     /// The exact model that first answered for each name, so that it cannot change during the run.
     pinned_models: Mutex<HashMap<AgentAndModel, String>>,
     pub conversations: Conversations<'a>,
+    pub paid_overage: AtomicBool,
 }
 
 /// An attempt that has ended, with its workspace still standing for the checks.
@@ -58,6 +60,7 @@ impl<'a> AgentRunner<'a> {
             cancel,
             pinned_models: Mutex::default(),
             conversations: Conversations::new(plan, reused),
+            paid_overage: AtomicBool::new(false),
         }
     }
 
@@ -182,6 +185,8 @@ impl<'a> AgentRunner<'a> {
         };
         let mut output = agent.run(&request, &trial.workspace.sandbox, &mut watch);
 
+        self.paid_overage
+            .fetch_or(output.paid_overage, Ordering::Relaxed);
         if output.was_throttled {
             self.limiter.slow_down();
         }

@@ -12,11 +12,12 @@ mod skills_used;
 mod validity;
 
 use std::io;
+use std::sync::atomic::Ordering;
 use std::time::SystemTime;
 
 use skilltrial_agents::Area;
 use skilltrial_core::{
-    Attempt, Cancel, Ending, Problem, Slot, Transcript, TrialResult, Unmeasured,
+    Attempt, Cancel, Code, Ending, Problem, Slot, Transcript, TrialResult, Unmeasured,
 };
 use skilltrial_store::{RunDir, StoredTrial, TrialDir};
 
@@ -84,9 +85,16 @@ impl<'a> Runner<'a> {
         Ok(result)
     }
 
-    /// Warns of the conversations that a limit cut off.
-    pub fn conversation_problems(&self) -> Vec<Problem> {
-        self.agent_runner.conversations.problems()
+    /// Warns of the conversations that a limit cut off, and of paid overage.
+    pub fn problems(&self) -> Vec<Problem> {
+        let mut problems = self.agent_runner.conversations.problems();
+        if self.agent_runner.paid_overage.load(Ordering::Relaxed) {
+            let message =
+                "your subscription's allowance is used up, so trials were billed as extra usage";
+            let remedy = "wait for the limit to reset, or cap the next run with --max-cost";
+            problems.push(Problem::warning(Code::PaidOverage, message).remedy(remedy));
+        }
+        problems
     }
 
     fn run_afresh(

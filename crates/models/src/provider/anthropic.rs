@@ -106,7 +106,9 @@ impl Chat for Anthropic {
         Ok(ChatReply {
             blocks: content.iter().map(read_block).collect(),
             stop: match reply["stop_reason"].as_str() {
-                Some("max_tokens" | "model_context_window_exceeded") => Stop::OutputLimit,
+                Some("max_tokens") => Stop::OutputLimit,
+                Some("model_context_window_exceeded") => Stop::ContextFull,
+                Some("refusal") => Stop::Refused,
                 _ => Stop::Finished,
             },
             model: reply["model"].as_str().unwrap_or(&request.model).to_owned(),

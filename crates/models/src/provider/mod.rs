@@ -61,7 +61,7 @@ pub fn connect(
         Protocol::OpenAi => (Arc::new(OpenAi::new(variables)?), ""),
         _ => (Arc::new(Anthropic::new(variables)?), "sonnet"),
     };
-    let model = model_id(protocol, model.unwrap_or(default));
+    let model = model_id(protocol, model.unwrap_or(default), variables);
     if model.is_empty() {
         return Err(Problem::error(Code::NoModel, "no model is named")
             .remedy("name one that your provider serves, as in --model openai/NAME"));
@@ -74,11 +74,22 @@ pub fn connect(
 }
 
 /// The name as the provider knows it: without our prefix, and with a short name written out.
-pub fn model_id(protocol: Protocol, model: &str) -> String {
+fn model_id(protocol: Protocol, model: &str, variables: Variables<'_>) -> String {
+    let (prefix, address) = match protocol {
+        Protocol::OpenAi => ("openai/", "OPENAI_BASE_URL"),
+        _ => ("anthropic/", "ANTHROPIC_BASE_URL"),
+    };
+    // OpenRouter's own names are `vendor/model`, and two of its vendors look like our prefixes.
+    let is_openrouter = variables
+        .get(address)
+        .is_some_and(|url| url.contains("openrouter"));
+    let model = match model.strip_prefix(prefix) {
+        Some(rest) if rest.contains('/') || !is_openrouter => rest,
+        _ => model,
+    };
     if protocol == Protocol::OpenAi {
-        return model.strip_prefix("openai/").unwrap_or(model).to_owned();
+        return model.to_owned();
     }
-    let model = model.strip_prefix("anthropic/").unwrap_or(model);
     ALIASES
         .iter()
         .find(|(alias, _)| *alias == model)
@@ -95,7 +106,7 @@ fn choose(model: Option<&str>, variables: Variables<'_>) -> Result<Protocol, Pro
     let is_openai = match model {
         None if has_anthropic || has_openai => !has_anthropic,
         Some(name) if name.starts_with("openai/") => true,
-        Some(name) if name.starts_with("anthropic/") => false,
+        Some(name) if name.starts_with("anthropic/") => !has_anthropic && openai_gateway,
         Some(name) if ALIASES.iter().any(|(alias, _)| *alias == name) => false,
         Some(name) if name.contains("claude") => !has_anthropic && openai_gateway,
         Some(name)

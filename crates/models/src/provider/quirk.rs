@@ -9,7 +9,7 @@ use skilltrial_core::Cause;
 use crate::ChatError;
 
 pub struct Quirk {
-    /// The parameter that the refusal names.
+    /// The parameter, or the other path, that the refusal names.
     parameter: &'static str,
     models: Mutex<BTreeSet<String>>,
 }

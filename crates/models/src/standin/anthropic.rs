@@ -69,7 +69,7 @@ pub fn error(status: u16, message: &str) -> Response {
 
 fn blocks(turn: &Turn) -> Vec<Value> {
     match &turn.content {
-        TurnContent::Text(text) | TurnContent::Truncated(text) => {
+        TurnContent::Text(text) | TurnContent::Truncated(text) | TurnContent::Refused(text) => {
             vec![json!({ "type": "text", "text": text })]
         }
         TurnContent::Calls(calls) => (calls.iter().enumerate())
@@ -85,6 +85,7 @@ fn stop_reason(turn: &Turn) -> &'static str {
     match &turn.content {
         TurnContent::Calls(calls) if !calls.is_empty() => "tool_use",
         TurnContent::Truncated(_) => "max_tokens",
+        TurnContent::Refused(_) => "refusal",
         _ => "end_turn",
     }
 }

@@ -8,16 +8,18 @@ use crate::json::{items, texts};
 
 pub fn content(turn: &Turn) -> Value {
     let parts = match &turn.content {
-        TurnContent::Text(text) | TurnContent::Truncated(text) => json!([{ "text": text }]),
+        TurnContent::Text(text) | TurnContent::Truncated(text) | TurnContent::Refused(text) => {
+            json!([{ "text": text }])
+        }
         TurnContent::Calls(calls) => calls
             .iter()
             .map(|(name, input)| json!({ "functionCall": { "name": name, "args": input } }))
             .collect(),
     };
-    let finish = if matches!(turn.content, TurnContent::Truncated(_)) {
-        "MAX_TOKENS"
-    } else {
-        "STOP"
+    let finish = match turn.content {
+        TurnContent::Truncated(_) => "MAX_TOKENS",
+        TurnContent::Refused(_) => "SAFETY",
+        _ => "STOP",
     };
     let input = turn.input_tokens;
     let output = turn.output_tokens();

@@ -131,7 +131,7 @@ impl Read for UntilStopped<'_> {
 pub struct Response {
     pub status: u16,
     pub content_type: &'static str,
-    pub retry_after: Option<u64>,
+    pub headers: Vec<(String, String)>,
     pub body: Vec<u8>,
 }
 
@@ -140,7 +140,7 @@ impl Response {
         Self {
             status: 200,
             content_type,
-            retry_after: None,
+            headers: Vec::new(),
             body: body.into(),
         }
     }
@@ -170,16 +170,17 @@ impl Response {
         let Self {
             status,
             content_type,
-            retry_after,
+            headers,
             body,
         } = self;
         let reason = if *status < 400 { "OK" } else { "Error" };
-        let retry = retry_after
-            .map(|seconds| format!("retry-after: {seconds}\r\n"))
-            .unwrap_or_default();
+        let more: String = headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
         let mut bytes = format!(
             "HTTP/1.1 {status} {reason}\r\ncontent-type: {content_type}\r\ncontent-length: {}\r\n\
-             {retry}connection: close\r\n\r\n",
+             {more}connection: close\r\n\r\n",
             body.len()
         )
         .into_bytes();

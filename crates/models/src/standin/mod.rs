@@ -5,6 +5,7 @@ mod bedrock;
 mod dialect;
 mod gemini;
 mod http;
+mod login;
 mod model_request;
 mod openai;
 mod responses;
@@ -23,6 +24,7 @@ use skilltrial_core::Cancel;
 
 pub use crate::listing::{parse_listing, render_listing};
 pub use crate::protocol::Protocol;
+pub use login::chatgpt_token;
 pub use model_request::ModelRequest;
 use server::Server;
 
@@ -40,6 +42,10 @@ pub enum ScriptedReply {
     Text(String),
     /// Text that ends at the output limit.
     Truncated(String),
+    /// Text that the provider's filter stopped, in a successful response.
+    Refused(String),
+    /// The whole body of a successful response, for parts that the other replies lack.
+    Body(Value),
     Tool {
         name: String,
         input: Value,
@@ -52,6 +58,8 @@ pub enum ScriptedReply {
         message: String,
         retry_after: Option<u64>,
     },
+    /// A reply with more headers, each a name and a value.
+    WithHeaders(Vec<(String, String)>, Box<ScriptedReply>),
     After(Duration, Box<ScriptedReply>),
     /// Closes the connection without an answer.
     Hangup,
@@ -85,6 +93,11 @@ impl StandIn {
     /// The model requests so far, in order of arrival.
     pub fn requests(&self) -> Vec<ModelRequest> {
         self.server.log.lock().requests.clone()
+    }
+
+    /// The refresh tokens that were sent to `/oauth/token`, in order. Each works only once.
+    pub fn refreshes(&self) -> Vec<String> {
+        self.server.log.lock().refreshes.clone()
     }
 
     /// What clients asked of it as a proxy, such as `CONNECT example.com:443`. It forwards nothing.

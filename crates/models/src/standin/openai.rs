@@ -45,6 +45,10 @@ fn message(turn: &Turn) -> (Value, &'static str) {
     match &turn.content {
         TurnContent::Text(text) => (json!({ "role": "assistant", "content": text }), "stop"),
         TurnContent::Truncated(text) => (json!({ "role": "assistant", "content": text }), "length"),
+        TurnContent::Refused(text) => (
+            json!({ "role": "assistant", "content": text }),
+            "content_filter",
+        ),
         TurnContent::Calls(calls) => {
             let calls: Vec<Value> = (calls.iter().enumerate())
                 .map(|(index, (name, input))| {

@@ -9,14 +9,18 @@ use crate::json::{items, texts};
 pub fn response(turn: &Turn) -> Value {
     let input = turn.input_tokens;
     let output = turn.output_tokens();
-    let is_cut = matches!(turn.content, TurnContent::Truncated(_));
+    let cut_by = match turn.content {
+        TurnContent::Truncated(_) => Some("max_output_tokens"),
+        TurnContent::Refused(_) => Some("content_filter"),
+        _ => None,
+    };
     json!({
         "id": format!("resp_standin_{}", turn.serial),
         "object": "response",
         "created_at": 0,
         "model": turn.model,
-        "status": if is_cut { "incomplete" } else { "completed" },
-        "incomplete_details": if is_cut { json!({ "reason": "max_output_tokens" }) } else { Value::Null },
+        "status": if cut_by.is_some() { "incomplete" } else { "completed" },
+        "incomplete_details": cut_by.map(|reason| json!({ "reason": reason })),
         "output": output_items(turn),
         "usage": { "input_tokens": input, "output_tokens": output, "total_tokens": input + output },
     })
@@ -56,7 +60,7 @@ pub fn stream(turn: &Turn) -> Response {
 fn output_items(turn: &Turn) -> Vec<Value> {
     let calls = match &turn.content {
         TurnContent::Calls(calls) => calls,
-        TurnContent::Text(text) | TurnContent::Truncated(text) => {
+        TurnContent::Text(text) | TurnContent::Truncated(text) | TurnContent::Refused(text) => {
             let content = json!([{ "type": "output_text", "text": text, "annotations": [] }]);
             let id = format!("msg_standin_{}", turn.serial);
             return vec![

@@ -13,6 +13,7 @@ pub enum Route {
         streaming: bool,
     },
     CountTokens,
+    RefreshLogin,
     /// The request is meant for another host.
     Proxy,
     WebSocket,
@@ -44,6 +45,7 @@ impl Route {
         match (&*last, last.rsplit_once(':')) {
             ("count_tokens" | "count-tokens", _)
             | (_, Some(("count-tokens", _) | (_, "countTokens"))) => Self::CountTokens,
+            ("token", _) if parent == "oauth" => Self::RefreshLogin,
             ("messages", _) => model(Protocol::Anthropic, None, false),
             ("completions", _) if parent == "chat" => model(Protocol::OpenAi, None, false),
             ("responses", _) => model(Protocol::Responses, None, false),

@@ -12,7 +12,9 @@ use skilltrial_core::Cancel;
 use super::http::{Request, Response};
 use super::route::Route;
 use super::turn::{Turn, TurnContent, estimate_tokens};
-use super::{ModelRequest, ScriptedReply, anthropic, bedrock, dialect, gemini, openai, responses};
+use super::{
+    ModelRequest, ScriptedReply, anthropic, bedrock, dialect, gemini, login, openai, responses,
+};
 use crate::Protocol;
 
 pub(super) struct Server {
@@ -25,6 +27,7 @@ pub(super) struct Server {
 pub(super) struct Log {
     pub requests: Vec<ModelRequest>,
     pub refused: Vec<String>,
+    pub refreshes: Vec<String>,
 }
 
 impl Server {
@@ -69,6 +72,12 @@ impl Server {
                     .refused
                     .push(format!("{} {}", request.method, request.target));
                 return Some(anthropic::error(403, "the stand-in forwards nothing"));
+            }
+            Route::RefreshLogin => {
+                return Some(login::refresh(
+                    &request.body,
+                    &mut self.log.lock().refreshes,
+                ));
             }
             Route::CountTokens => {
                 let tokens = estimate_tokens(request.body.len());
@@ -121,39 +130,62 @@ impl Server {
             log.requests.push(model_request.clone());
             log.requests.len()
         };
-        let mut reply = (self.script)(&model_request);
-        let content = loop {
-            match reply {
-                ScriptedReply::Text(text) => break TurnContent::Text(text),
-                ScriptedReply::Truncated(text) => break TurnContent::Truncated(text),
-                ScriptedReply::Tool { name, input } => {
-                    break dialect::translate(vec![(name, input)], &model_request);
-                }
-                ScriptedReply::Tools(calls) => break dialect::translate(calls, &model_request),
-                ScriptedReply::Error {
-                    status,
-                    message,
-                    retry_after,
-                } => {
-                    return Some(Response {
-                        retry_after,
-                        ..refusal(protocol, status, &message)
-                    });
-                }
-                ScriptedReply::After(delay, next) if self.stop.sleep(delay) => reply = *next,
-                ScriptedReply::After(..) | ScriptedReply::Hangup => return None,
-            }
+        let reply = (self.script)(&model_request);
+        let say = |content| {
+            let model = model_request.model.clone();
+            answer(
+                protocol,
+                streaming,
+                &Turn {
+                    serial,
+                    model,
+                    input_tokens,
+                    content,
+                },
+            )
         };
-        Some(answer(
-            protocol,
-            streaming,
-            &Turn {
-                serial,
-                model: model_request.model,
-                input_tokens,
-                content,
-            },
-        ))
+        self.perform(reply, &model_request, &say)
+    }
+
+    /// `say` puts a turn of the model's into the request's protocol.
+    fn perform(
+        &self,
+        reply: ScriptedReply,
+        request: &ModelRequest,
+        say: &dyn Fn(TurnContent) -> Response,
+    ) -> Option<Response> {
+        Some(match reply {
+            ScriptedReply::Text(text) => say(TurnContent::Text(text)),
+            ScriptedReply::Truncated(text) => say(TurnContent::Truncated(text)),
+            ScriptedReply::Refused(text) => say(TurnContent::Refused(text)),
+            ScriptedReply::Body(body) => Response::json(200, &body),
+            ScriptedReply::Tool { name, input } => {
+                say(dialect::translate(vec![(name, input)], request))
+            }
+            ScriptedReply::Tools(calls) => say(dialect::translate(calls, request)),
+            ScriptedReply::Error {
+                status,
+                message,
+                retry_after,
+            } => {
+                let mut response = refusal(request.protocol, status, &message);
+                if let Some(seconds) = retry_after {
+                    response
+                        .headers
+                        .push(("retry-after".into(), seconds.to_string()));
+                }
+                response
+            }
+            ScriptedReply::WithHeaders(headers, reply) => {
+                let mut response = self.perform(*reply, request, say)?;
+                response.headers.extend(headers);
+                response
+            }
+            ScriptedReply::After(delay, reply) if self.stop.sleep(delay) => {
+                self.perform(*reply, request, say)?
+            }
+            ScriptedReply::After(..) | ScriptedReply::Hangup => return None,
+        })
     }
 }
 

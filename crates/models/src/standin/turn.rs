@@ -14,13 +14,16 @@ pub(super) struct Turn {
 pub(super) enum TurnContent {
     Text(String),
     Truncated(String),
+    Refused(String),
     Calls(Vec<(String, Value)>),
 }
 
 impl Turn {
     pub fn output_tokens(&self) -> usize {
         estimate_tokens(match &self.content {
-            TurnContent::Text(text) | TurnContent::Truncated(text) => text.len(),
+            TurnContent::Text(text) | TurnContent::Truncated(text) | TurnContent::Refused(text) => {
+                text.len()
+            }
             TurnContent::Calls(calls) => calls
                 .iter()
                 .map(|(name, input)| name.len() + input.to_string().len())

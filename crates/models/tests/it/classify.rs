@@ -42,6 +42,22 @@ fn provider_errors_get_their_cause() {
             QuotaSpent,
         ),
         (None, "rate_limit", RateLimited),
+        (
+            None,
+            "Your access token could not be refreshed.",
+            LoginRefused,
+        ),
+        (None, "You hit your spend cap.", QuotaSpent),
+        (
+            Some(404),
+            "No endpoints found that support the provided 'tool_choice' value.",
+            RequestRejected,
+        ),
+        (
+            Some(404),
+            "No endpoints found that support tool use.",
+            skilltrial_core::Cause::ToolsUnusable,
+        ),
         (Some(404), "model: claude-9 (not_found_error)", UnknownModel),
         (
             Some(400),

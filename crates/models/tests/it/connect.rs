@@ -8,6 +8,7 @@ use crate::support::pairs;
 const ANTHROPIC_KEY: (&str, &str) = ("ANTHROPIC_API_KEY", "k");
 const OPENAI_KEY: (&str, &str) = ("OPENAI_API_KEY", "k");
 const LOCAL: (&str, &str) = ("OPENAI_BASE_URL", "http://127.0.0.1:1/v1");
+const ROUTER: (&str, &str) = ("OPENAI_BASE_URL", "https://openrouter.ai/api/v1");
 
 #[test]
 fn the_provider_follows_the_prefix_the_name_and_the_variables() {
@@ -27,6 +28,19 @@ fn the_provider_follows_the_prefix_the_name_and_the_variables() {
         (Some("gpt-5"), &[ANTHROPIC_KEY, OPENAI_KEY], OpenAi, "gpt-5"),
         (Some("qwen3"), &[ANTHROPIC_KEY, LOCAL], OpenAi, "qwen3"),
         (Some("claude-x"), &[LOCAL], OpenAi, "claude-x"),
+        (Some("openai/gpt-5"), &[ROUTER], OpenAi, "openai/gpt-5"),
+        (
+            Some("openai/openai/gpt-5"),
+            &[ROUTER],
+            OpenAi,
+            "openai/gpt-5",
+        ),
+        (
+            Some("anthropic/claude-x"),
+            &[ROUTER],
+            OpenAi,
+            "anthropic/claude-x",
+        ),
         (
             Some("openai/anthropic/claude-x"),
             &[ANTHROPIC_KEY, LOCAL],

@@ -2,12 +2,12 @@
 
 #![allow(clippy::unwrap_used)]
 
-mod chat_model;
 mod classify;
 mod claude_code;
 mod clients;
 mod connect;
 mod listing;
 mod offline;
+mod openai;
 mod standin;
 mod support;

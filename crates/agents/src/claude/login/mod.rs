@@ -8,12 +8,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
+use skilltrial_core::{Code, Problem};
 
 use crate::agent::endpoint;
-use crate::credentials::{Credentials, DUMMY, Link, Variables, starts_with_any};
+use crate::credentials::{Credentials, DUMMY, Link, Variables, only_keys, starts_with_any};
 use crate::sandbox::is_network_variable;
 use crate::{Host, user_config};
-use cloud::Cloud;
+use cloud::{Cloud, GATEWAY_SWITCH};
 use key_helper::KeyHelper;
 use stored::StoredLogin;
 
@@ -25,13 +26,17 @@ const TOKEN_VARIABLES: [&str; 3] = [AUTH_TOKEN, API_KEY, "CLAUDE_CODE_OAUTH_TOKE
 /// that hash, but a gateway's may not.
 const ATTRIBUTION: &str = "CLAUDE_CODE_ATTRIBUTION_HEADER";
 /// The starts of the variables that Claude Code reads however it signs in.
-const COMMON_PREFIXES: [&str; 5] = [
+const COMMON_PREFIXES: [&str; 6] = [
     "ANTHROPIC_",
     "CLAUDE_CODE_OAUTH_",
     "CLAUDE_CODE_CLIENT_",
     "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS",
     ATTRIBUTION,
+    GATEWAY_SWITCH,
 ];
+const MODEL_SETTINGS: [&str; 2] = ["effortLevel", "modelOverrides"];
+/// These settings name commands that renew a cloud's login.
+const CLOUD_SETTINGS: [&str; 3] = ["awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"];
 
 pub(super) struct ClaudeLogin {
     pub credentials: Credentials,
@@ -48,14 +53,16 @@ enum LoginMethod {
 }
 
 impl ClaudeLogin {
-    pub fn detect(host: &Host) -> Self {
+    pub fn detect(host: &Host) -> Result<Self, Problem> {
         let config_folder = host.folder_named_by("CLAUDE_CONFIG_DIR", ".claude");
         // Trials do not read the user's settings, but gateways and clouds are often set up there.
         let settings = user_config::strict_json(&config_folder.join("settings.json"));
         let mut credentials = Credentials {
             variables: variables_with_settings(host, &settings),
+            carried: only_keys(&settings, &[&MODEL_SETTINGS[..], &CLOUD_SETTINGS].concat()),
             ..Credentials::default()
         };
+        cloud::refuse_unknown_switches(&credentials.variables)?;
         let method = find_login(host, config_folder, &settings, &mut credentials);
 
         let variables = &mut credentials.variables;
@@ -66,12 +73,16 @@ impl ClaudeLogin {
         if has_key && variables.contains_key("ANTHROPIC_BASE_URL") {
             variables.entry(ATTRIBUTION.into()).or_insert("0".into());
         }
-        let cloud = match method {
-            Some(LoginMethod::Cloud(cloud)) => Some(cloud),
-            _ => None,
-        };
-        variables.retain(|name, _| is_login_variable(name, cloud));
-        Self::new(method, credentials)
+        let clouds = Cloud::chosen(variables);
+        if cloud::is_on(variables, GATEWAY_SWITCH) && clouds.is_empty() && !has_key {
+            let message = format!(
+                "{GATEWAY_SWITCH} is set without a token, so trials would use your own login"
+            );
+            let remedy = format!("set ANTHROPIC_BASE_URL and {AUTH_TOKEN} for the gateway");
+            return Err(Problem::error(Code::BadVariable, message).remedy(remedy));
+        }
+        variables.retain(|name, _| is_login_variable(name, &clouds));
+        Ok(Self::new(method, credentials))
     }
 
     /// Keeps only the variables that choose a model. Every address leads to the stand-in at `url`.
@@ -88,9 +99,10 @@ impl ClaudeLogin {
         }
         let method = match self.method {
             // An API key stands in for the methods that cannot be rehearsed as they are.
-            Some(LoginMethod::Cloud(Cloud::Foundry) | LoginMethod::KeyHelper) | None => {
+            Some(LoginMethod::Cloud(cloud)) if !matches!(cloud, Cloud::Bedrock | Cloud::Vertex) => {
                 LoginMethod::Token(API_KEY)
             }
+            Some(LoginMethod::KeyHelper) | None => LoginMethod::Token(API_KEY),
             Some(method) => method,
         };
         match method {
@@ -108,6 +120,7 @@ impl ClaudeLogin {
             _ => {}
         }
         let mut credentials = Credentials::dummy(url, &own);
+        credentials.carried = only_keys(&self.credentials.carried, &MODEL_SETTINGS);
         credentials.redirects = Some(is_variable_of_any_login);
         if matches!(method, LoginMethod::Stored) {
             credentials.source = Some(Arc::new(stored::dummy_file()));
@@ -117,6 +130,7 @@ impl ClaudeLogin {
 
     fn new(method: Option<LoginMethod>, mut credentials: Credentials) -> Self {
         credentials.method = method.map(|method| method.name().to_owned());
+        credentials.tuning = only_keys(&credentials.carried, &MODEL_SETTINGS);
         credentials.endpoint = endpoint(&credentials.variables);
         Self {
             credentials,
@@ -145,12 +159,9 @@ fn find_login(
     credentials: &mut Credentials,
 ) -> Option<LoginMethod> {
     let variables = &mut credentials.variables;
-    for cloud in Cloud::ALL {
-        let switch = variables.get(cloud.switch());
-        if switch.is_some_and(|value| value != "0" && value != "false") {
-            credentials.cloud_folder = Link::to_home(host, cloud.home_folder());
-            return Some(LoginMethod::Cloud(cloud));
-        }
+    if let Some(&cloud) = Cloud::chosen(variables).first() {
+        credentials.cloud_folder = Link::to_home(host, cloud.home_folder());
+        return Some(LoginMethod::Cloud(cloud));
     }
     for name in TOKEN_VARIABLES {
         if variables.contains_key(name) {
@@ -168,21 +179,20 @@ fn find_login(
         variables.insert(API_KEY.into(), key.to_owned());
         return Some(LoginMethod::Token(API_KEY));
     }
-    credentials.source = Some(Arc::new(StoredLogin::find(host, config_folder)?));
+    let stored = StoredLogin::find(host, config_folder)?;
+    credentials.is_assumed = !stored.has_file();
+    credentials.source = Some(Arc::new(stored));
     Some(LoginMethod::Stored)
 }
 
-/// Whether Claude Code reads the variable to sign in to this cloud, or to Anthropic if it is none.
-fn is_login_variable(name: &str, cloud: Option<Cloud>) -> bool {
-    starts_with_any(name, &COMMON_PREFIXES)
-        || is_network_variable(name)
-        || cloud.is_some_and(|cloud| starts_with_any(name, cloud.prefixes()))
+/// Whether Claude Code reads the variable to sign in to Anthropic or to one of these clouds.
+fn is_login_variable(name: &str, clouds: &[Cloud]) -> bool {
+    let is_of = |cloud: &Cloud| name == cloud.switch() || starts_with_any(name, cloud.prefixes());
+    starts_with_any(name, &COMMON_PREFIXES) || is_network_variable(name) || clouds.iter().any(is_of)
 }
 
 fn is_variable_of_any_login(name: &str) -> bool {
-    Cloud::ALL
-        .into_iter()
-        .any(|cloud| is_login_variable(name, Some(cloud)))
+    is_login_variable(name, &Cloud::ALL)
 }
 
 /// The user's variables as Claude Code sees them: its settings' `env` wins over the environment.

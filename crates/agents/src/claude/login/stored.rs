@@ -43,6 +43,10 @@ impl StoredLogin {
         })
     }
 
+    pub fn has_file(&self) -> bool {
+        self.folder.join(LOGIN_FILE).is_file()
+    }
+
     /// Makes the login reachable from the sandbox, and gives the value of [`FOLDER_VARIABLE`].
     fn share(&self, sandbox: &Sandbox<'_>, access: &mut Access) -> io::Result<String> {
         let file = self.folder.join(LOGIN_FILE);
