@@ -12,7 +12,7 @@ fn project_with_triggers() -> TestProject {
 
 #[test]
 #[ignore = "needs Claude Code and bubblewrap"]
-fn a_hidden_skill_stops_the_run_but_one_gated_by_paths_does_not() {
+fn a_skill_that_no_case_can_be_offered_stops_the_run() {
     let project = project_with_triggers();
     project.skill(DESCRIPTION, "disable-model-invocation: true\n", BODY);
     let run = project.json("run", 2);
@@ -23,7 +23,8 @@ fn a_hidden_skill_stops_the_run_but_one_gated_by_paths_does_not() {
     assert!(project.provider.agent_requests().is_empty());
 
     project.skill(DESCRIPTION, "paths: \"*.csv\"\n", BODY);
-    assert_eq!(project.json("run", 1).metric("recall.yes"), Some(0.0));
+    project.json("run", 2).problem("skill-not-offered");
+    assert!(project.provider.agent_requests().is_empty());
 }
 
 #[test]

@@ -77,8 +77,12 @@ fn only_programs_and_what_the_suite_names_can_be_read() {
 
         let reads = private.into_iter().chain([public[0]]).map(cat);
         // Claude Code would refuse a command that plainly names credentials, and hide nothing by it.
-        write_program(home, ".cargo/bin/look", &Vec::from_iter(reads).join("; "));
-        let output = shell_output(&project, "look; first; second; third; fourth");
+        write_program(
+            home,
+            ".cargo/bin/peek-around",
+            &Vec::from_iter(reads).join("; "),
+        );
+        let output = shell_output(&project, "peek-around; first; second; third; fourth");
         assert!(!output.contains("PRIVATE"), "{setup:?}: {output}");
         for name in public.into_iter().chain(["cargo", "shop"]) {
             assert!(
