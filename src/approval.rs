@@ -1,5 +1,6 @@
-//! Who agrees to a command's spending: the person at the terminal, or nobody.
+//! Who agrees to what a command spends or lifts: the person at the terminal, or nobody.
 
+use skilltrial_core::{Code, Options, Problem};
 use skilltrial_engine::Approver;
 use skilltrial_report::words;
 use skilltrial_summary::{PaidWork, PlanSummary};
@@ -7,6 +8,28 @@ use skilltrial_summary::{PaidWork, PlanSummary};
 use crate::dialogue::{ask, is_interactive};
 use crate::invocation::Invocation;
 use crate::output::tell;
+
+/// At a terminal, shows what the project's files lift and asks whether to go on. Only the flag
+/// `--yes` skips the question, since the files cannot vouch for themselves.
+pub fn agree_to_lifting(
+    lifted: Option<&Problem>,
+    flags: &Options,
+    invocation: &Invocation,
+) -> Result<(), Problem> {
+    let Some(lifted) = lifted else {
+        return Ok(());
+    };
+    if !is_interactive() || flags.yes == Some(true) {
+        return Ok(());
+    }
+    let lifted = std::slice::from_ref(lifted);
+    tell(skilltrial_report::problems(lifted, &invocation.output.style).trim_end());
+    if ask("Allow that? [y/N] ", &invocation.cancel) {
+        return Ok(());
+    }
+    Err(Problem::error(Code::Declined, "nothing was run")
+        .remedy("take what you do not want out of the project's files"))
+}
 
 pub fn with_approver<T>(invocation: &Invocation, approve: impl FnOnce(Approver<'_>) -> T) -> T {
     if invocation.cancel.is_cancelled() {

@@ -73,7 +73,12 @@ fn run_repeatedly(
     let mut budget = None;
     for number in 1..=runs {
         tell(&format!("run {number} of {runs}"));
-        let plan = run::prepare(request.clone(), invocation)?;
+        let mut request = request.clone();
+        if number > 1 {
+            // What the user agreed to for the first run holds for the others.
+            request.flags.yes = Some(true);
+        }
+        let plan = run::prepare(request, invocation)?;
         let budget = budget.get_or_insert_with(|| Budget::new(plan.settings()));
         let approved = if number == 1 {
             with_approver(invocation, |approver| plan.approve_first_of(runs, approver))

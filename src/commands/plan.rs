@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use skilltrial_core::{Code, Isolation, Problem, Rehearsal, Severity};
-use skilltrial_engine::{Selection, prepare_despite_errors, select};
+use skilltrial_engine::{RunRequest, Selection, prepare_despite_errors, select};
 use skilltrial_summary::{CostEstimate, Detectable, PlanSummary, SuiteSize};
 
 use super::listing::Listing;
@@ -13,7 +13,11 @@ use crate::progress::Progress;
 
 pub(super) fn plan(args: run::Args, invocation: &Invocation) -> CommandResult {
     let findings = invocation.open_project(args.target.clone()).findings();
-    let selection = select(args.into_request(invocation), &invocation.host);
+    let request = RunRequest {
+        is_preview: true,
+        ..args.into_request(invocation)
+    };
+    let selection = select(request, &invocation.host);
     invocation.catch_signals();
     let status = Progress::rehearsing();
     let mut plan =

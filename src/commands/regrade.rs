@@ -4,7 +4,7 @@ use skilltrial_core::Options;
 use skilltrial_engine::{Budget, Regrade};
 
 use super::{CommandResult, InvalidInput};
-use crate::approval::with_approver;
+use crate::approval::{agree_to_lifting, with_approver};
 use crate::cli::{Grading, dollars};
 use crate::invocation::Invocation;
 use crate::progress::Progress;
@@ -32,8 +32,9 @@ pub(super) fn regrade(args: Args, invocation: &Invocation) -> CommandResult {
         ..args.grading.into()
     };
     invocation.catch_signals();
-    let plan =
-        Regrade::plan(&folder, flags, &invocation.cwd, &invocation.host).map_err(InvalidInput)?;
+    let plan = Regrade::plan(&folder, flags.clone(), &invocation.cwd, &invocation.host)
+        .map_err(InvalidInput)?;
+    agree_to_lifting(plan.lifted(), &flags, invocation)?;
     let mut budget = Budget::new(plan.settings());
     let approved =
         with_approver(invocation, |approver| plan.approve(approver)).map_err(InvalidInput)?;

@@ -5,7 +5,7 @@ use skilltrial_engine::{Budget, RehearsedPlan, RunRequest, select};
 use skilltrial_history::StoredRun;
 
 use super::{CommandResult, InvalidInput, design, verdict};
-use crate::approval::with_approver;
+use crate::approval::{agree_to_lifting, with_approver};
 use crate::cli::{RunFlags, Target};
 use crate::invocation::Invocation;
 use crate::progress::Progress;
@@ -60,7 +60,11 @@ pub(super) fn prepare(
 ) -> Result<RehearsedPlan<'_>, InvalidInput> {
     let mut selection = select(request.clone(), &invocation.host);
     if design::offer(&selection, &mut request, invocation)? {
-        selection = select(request, &invocation.host);
+        selection = select(request.clone(), &invocation.host);
+    }
+    if !selection.has_errors() {
+        let lifted = selection.lifted(&invocation.host);
+        agree_to_lifting(lifted.as_ref(), &request.flags, invocation)?;
     }
     invocation.catch_signals();
     let _status = Progress::rehearsing();

@@ -411,7 +411,10 @@ fn at_a_terminal_it_asks_before_more_than_twenty_paid_trials() {
     let project = with_triggers(AgentSetup::Builtin, 2, 0, 1);
     let answer = |reply: &str, flags: &str| {
         let before = project.provider.trials_started();
-        let shown = at_a_terminal(&project, &format!("run {SKILL} --fresh {flags}"), reply);
+        let shown = project.at_a_terminal(
+            &format!("run {SKILL} --fresh --isolation none {flags}"),
+            reply,
+        );
         let was_asked = shown.contains("Run 21 paid trials?");
         (was_asked, project.provider.trials_started() - before)
     };
@@ -419,19 +422,6 @@ fn at_a_terminal_it_asks_before_more_than_twenty_paid_trials() {
     assert_eq!(answer("y", "--repeats 7"), (true, 21));
     assert_eq!(answer("n", "--repeats 7 --yes"), (false, 21));
     assert_eq!(answer("n", "--repeats 6"), (false, 18));
-}
-
-/// Runs a command at a terminal where `reply` is typed, and gives what the terminal showed.
-fn at_a_terminal(project: &TestProject, arguments: &str, reply: &str) -> String {
-    let command = format!("{} {arguments}", env!("CARGO_BIN_EXE_skilltrial"));
-    let mut shell = project.program("sh");
-    shell.args([
-        "-c",
-        r#"echo "$0" | script -qec "$1" /dev/null"#,
-        reply,
-        &command,
-    ]);
-    String::from_utf8_lossy(&shell.output().unwrap().stdout).into_owned()
 }
 
 /// A project with a run of judged tasks, whose statement has been reworded since.
@@ -473,9 +463,9 @@ fn regrading_keeps_the_cap_on_cost() {
 fn at_a_terminal_regrade_asks_before_judging_more_than_twenty_trials() {
     let project = with_stale_grades(AgentSetup::Builtin, 21);
     let before = project.provider.judge_requests().len();
-    let shown = at_a_terminal(&project, "regrade", "n");
+    let shown = project.at_a_terminal("regrade --isolation none", "n");
     assert!(shown.contains("21 stored trials"), "{shown}");
     assert_eq!(project.provider.judge_requests().len(), before);
-    at_a_terminal(&project, "regrade", "y");
+    project.at_a_terminal("regrade --isolation none", "y");
     assert!(project.provider.judge_requests().len() >= before + 21);
 }

@@ -326,6 +326,8 @@ codes! {
         BadVariable = "bad-variable", Error;
         /// The agent has a skill of its own with the same name.
         BuiltInNamesake = "built-in-namesake", Warning;
+        /// The project's files lift some of the confinement, or pass your variables on.
+        ConfinementLifted = "confinement-lifted", Note;
         /// A container does not start.
         ContainerFailed = "container-failed", Error;
         /// A task asks for a container, and `--isolation` chose otherwise.
@@ -360,6 +362,8 @@ codes! {
         NoProvider = "no-provider", Error;
         /// The agent did not get through the rehearsal.
         RehearsalFailed = "rehearsal-failed", Error;
+        /// A plan's rehearsal left out the project's commands, since they would have run unconfined.
+        RehearsalReduced = "rehearsal-reduced", Note;
         /// In the rehearsal, the agent could not run a shell command.
         ShellUnusable = "shell-unusable", Error;
         /// In the rehearsal, the skill was listed but did not load.

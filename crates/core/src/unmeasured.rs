@@ -64,7 +64,7 @@ pub enum Cause {
     Denied,
     /// The trial read the answer key, or a baseline read the skill.
     Contaminated,
-    /// The transcript ends before it can decide the check.
+    /// What is kept of the trial cannot decide the check, as when its transcript ends too early.
     CutShort,
     /// The judge's reply could not be used.
     JudgeUnusable,

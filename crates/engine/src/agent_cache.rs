@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use skilltrial_agents::container::ContainerImage;
 use skilltrial_agents::{Agent, Host};
+use skilltrial_core::secret::is_ordinary_text;
 use skilltrial_core::{AgentKind, Container, Problem};
 use skilltrial_store::Redactor;
 
@@ -24,7 +25,7 @@ pub(crate) struct AgentCache<'a> {
     pub host: &'a Host,
     agents: Mutex<BTreeMap<AgentKey, FoundAgent>>,
     images: Mutex<Vec<(Container, PreparedImage)>>,
-    /// None is ever removed, since a token that was replaced may still be in a transcript.
+    /// A token that was replaced stays, since it may still be in a transcript.
     secrets: Mutex<BTreeSet<String>>,
 }
 
@@ -46,6 +47,14 @@ impl<'a> AgentCache<'a> {
         self.secrets
             .lock()
             .extend(secrets.map(|secret| secret.value));
+    }
+
+    /// Stops masking the values of variables that are ordinary text and that `is_harmless` accepts.
+    /// An agent's own credential is masked whatever it looks like.
+    pub fn spare_ordinary_text(&self, is_harmless: impl Fn(&str) -> bool) {
+        self.secrets
+            .lock()
+            .retain(|secret| !(is_ordinary_text(secret) && is_harmless(secret)));
     }
 
     /// The agent program of the image, or without one that of this machine.

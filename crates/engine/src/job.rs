@@ -52,6 +52,10 @@ impl RunJobs {
     /// Rehearses and estimates, which is free but takes some seconds. The summary's problems have
     /// every reason why [`Self::start`] would refuse the request.
     pub fn preview(&self, request: RunRequest, cancel: &Cancel) -> Result<PlanSummary, Problem> {
+        let request = RunRequest {
+            is_preview: true,
+            ..request
+        };
         let selection = select(request, &self.host);
         let mut summary = prepare_despite_errors(&selection, &self.host, cancel)?.summary();
         summary.problems.extend(refuse_uncapped(summary.paid));

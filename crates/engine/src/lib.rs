@@ -17,6 +17,7 @@ mod event;
 mod hash;
 mod isolation;
 mod judges;
+mod ordinary_words;
 mod parallel;
 mod progress;
 mod schedule;

@@ -31,6 +31,8 @@ impl<'a> ModelRole<'a> {
         listener: Listener<'a>,
     ) -> Result<Self, Problem> {
         let agents = AgentCache::new(host);
+        // It is sent the author's own text, which it may rewrite, and trials that are masked already.
+        agents.spare_ordinary_text(|_| true);
         let config = JudgeConfig::new(agent, agent_model, None, settings, &agents)?;
         Ok(Self {
             agents,
@@ -58,8 +60,11 @@ impl<'a> ModelRole<'a> {
             limiter: &self.limiter,
         };
         let mut answer = model.ask(question);
-        // Masking fails only for a value that cannot be serialised, and these always can.
-        _ = self.agents.redactor().deep(&mut answer.value);
+        let redactor = self.agents.redactor();
+        match &mut answer.value {
+            Ok(value) => _ = redactor.json(value),
+            Err(fault) => fault.detail = redactor.text(&fault.detail).into_owned(),
+        }
         answer
     }
 

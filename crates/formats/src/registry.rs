@@ -6,10 +6,10 @@ use skilltrial_core::{Code, Problem, Source, Suite};
 
 use crate::document::Node;
 use crate::experiment::Layers;
-use crate::problems::Problems;
+use crate::problems::{Problems, quote};
 use crate::reader::Reader;
 use crate::test_file::{LoadedFile, TestFile, TestFormat};
-use crate::{case_list, document, encoding, limits, paths, plugin_eval, task};
+use crate::{case_list, dataset, document, encoding, limits, paths, plugin_eval, task};
 
 /// The first that recognises a file reads it.
 const FORMATS: &[&dyn TestFormat] = &[
@@ -26,7 +26,7 @@ pub fn main_file(path: &Path) -> PathBuf {
 
 /// Reads the suites of a file. Gives `None` for one that holds no tests and was not expected to.
 pub fn read(path: &Path, named: bool, layers: &Layers, reader: &Reader) -> Option<Vec<Suite>> {
-    let expected = named || has_usual_name(path);
+    let expected = named || (has_usual_stem(path) && paths::extension(path) == "json");
     // Faults are held back until it is known that the file is meant as a test file.
     let (loaded, faults) = reader
         .problems
@@ -41,6 +41,12 @@ pub fn read(path: &Path, named: bool, layers: &Layers, reader: &Reader) -> Optio
     let format = file.as_ref().and_then(format_of);
     let is_broken_test_file = file.is_none() && loaded.resembles_tests;
     if format.is_none() && !expected && !is_broken_test_file {
+        if is_named_like_tests(path) {
+            reader
+                .problems
+                .add(passed_over(path, file.as_ref(), &faults));
+            return Some(Vec::new());
+        }
         return None;
     }
     let is_explained = faults.iter().any(Problem::is_error);
@@ -96,11 +102,33 @@ fn load(path: &Path, expected: bool, problems: &Problems) -> LoadedFile {
     }
 }
 
-fn has_usual_name(path: &Path) -> bool {
+fn has_usual_stem(path: &Path) -> bool {
     let stem = paths::stem(path).to_lowercase().replace('_', "-");
-    let usual = ["evals", "trigger-eval", "trigger-evals", "eval-queries"].contains(&stem.as_str())
-        || (stem == "triggers" && paths::speaks_of_tests(paths::name(paths::parent(path))));
-    usual && paths::extension(path) == "json"
+    ["evals", "trigger-eval", "trigger-evals", "eval-queries"].contains(&stem.as_str())
+        || (stem == "triggers" && paths::speaks_of_tests(paths::name(paths::parent(path))))
+}
+
+/// Other tools have tables and YAML files of these names too, so one that holds no tests is no error.
+fn is_named_like_tests(path: &Path) -> bool {
+    let is_yaml = matches!(paths::extension(path).as_str(), "yaml" | "yml");
+    // A CI workflow is often called `evals.yml`.
+    let is_in_test_folder = paths::speaks_of_tests(paths::name(paths::parent(path)));
+    has_usual_stem(path) && (dataset::is_table(path) || (is_yaml && is_in_test_folder))
+}
+
+fn passed_over(path: &Path, file: Option<&TestFile>, faults: &[Problem]) -> Problem {
+    let first_case = file.and_then(|file| file.root.one_or_many().first());
+    let keys = first_case.into_iter().flat_map(Node::entries);
+    let keys = Vec::from_iter(keys.map(|(key, _)| quote(key)));
+    let why = match faults.iter().find(|fault| fault.is_error()) {
+        Some(fault) => fault.message.clone(),
+        None if keys.is_empty() => "it holds no cases".to_owned(),
+        None => format!("it has {}", keys.join(", ")),
+    };
+    let message = format!("this is named like a test file, but no test was read from it: {why}");
+    Problem::warning(Code::NotATestFile, message)
+        .at(&Source::file(path).at_line(1))
+        .remedy("Give each case `query` and `should_trigger`, or `prompt` and `expectations`.")
 }
 
 fn not_a_test_file(path: &Path, root: Option<Node>) -> Problem {

@@ -38,9 +38,9 @@ impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         let problem = |code| Self::error(code, error.to_string());
         match &error {
-            StoreError::Io(_) => {
-                problem(Code::StoreIo).remedy("check the folder's permissions and the free space")
-            }
+            StoreError::Io(_) => problem(Code::StoreIo).remedy(
+                "check the folder's permissions and the free space; --run-dir puts a run elsewhere",
+            ),
             StoreError::Damaged { file, cause } => problem(Code::StoreDamaged)
                 .at(&Source::file(file).at_line(u32::try_from(cause.line()).unwrap_or(1).max(1)))
                 .remedy("restore the file, or delete it"),

@@ -4,14 +4,65 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use memchr::memmem;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use skilltrial_core::secret::MIN_LENGTH;
+use skilltrial_core::secret::{MIN_LENGTH, is_ordinary_text};
 
 const MASK: &[u8] = b"[redacted]";
 /// This many bytes of either end give a secret away, as when an output was cut in the middle of it.
 const MIN_FRAGMENT: usize = 20;
+
+/// The fields of our records that name something or hold one of a few fixed words. They say nothing
+/// that a trial could have leaked, and a record would lose its meaning if they were masked.
+const KEYS: &[&str] = &[
+    "against",
+    "agent",
+    "arm",
+    "case",
+    "cause",
+    "change",
+    "code",
+    "experiment",
+    "file",
+    "format",
+    "id",
+    "isolation",
+    "kind",
+    "listed",
+    "method",
+    "metric",
+    "model",
+    "name",
+    "paths",
+    "purpose",
+    "realism",
+    "role",
+    "severity",
+    "silenced",
+    "skill",
+    "skill_dirs",
+    "skill_folder",
+    "skills_withheld",
+    "status",
+    "suite",
+    "type",
+    "variant",
+];
+/// The field of a tool call whose own fields are named by the agent, so none of them is a key.
+const TOOL_INPUT: &str = "input";
+
+/// What masking took out of something. Each kind changes its meaning more than the one before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Masked {
+    #[default]
+    Nothing,
+    /// Values such as tokens, which mean no more to a reader than the mask does.
+    Tokens,
+    /// A secret that is ordinary text, and may have been used in its ordinary sense.
+    Words,
+}
 
 /// Replaces known secrets with `[redacted]`.
 #[derive(Clone, Debug, Default)]
@@ -32,13 +83,22 @@ impl Redactor {
     }
 
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        self.mask_bytes(bytes).0
+    }
+
+    pub(crate) fn mask_bytes<'a>(&self, bytes: &'a [u8]) -> (Cow<'a, [u8]>, Masked) {
         let mut bytes = Cow::Borrowed(bytes);
+        let mut masked = Masked::Nothing;
         for secret in &self.secrets {
-            if let Some(masked) = mask(&bytes, secret.as_bytes()) {
-                bytes = Cow::Owned(masked);
+            if let Some(without) = mask(&bytes, secret.as_bytes()) {
+                bytes = Cow::Owned(without);
+                if is_ordinary_text(secret) {
+                    masked = Masked::Words;
+                }
+                masked = masked.max(Masked::Tokens);
             }
         }
-        bytes
+        (bytes, masked)
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -48,10 +108,10 @@ impl Redactor {
         }
     }
 
-    /// Masks every string inside a value.
+    /// Masks one of our records, apart from its keys.
     pub fn deep<T: Serialize + DeserializeOwned>(&self, value: &mut T) -> serde_json::Result<()> {
         let mut json = serde_json::to_value(&*value)?;
-        if self.json(&mut json) {
+        if self.record(&mut json) != Masked::Nothing {
             *value = serde_json::from_value(json)?;
         }
         Ok(())
@@ -65,29 +125,42 @@ impl Redactor {
             .any(|secret| secret.bytes().any(is_escaped) || holds_secret(text, secret))
     }
 
-    /// Masks every string inside a JSON value, and returns whether any changed.
-    pub(crate) fn json(&self, value: &mut Value) -> bool {
-        let mut changed = false;
+    /// Masks every string inside a JSON value.
+    pub fn json(&self, value: &mut Value) -> Masked {
+        self.mask_fields(value, &[])
+    }
+
+    /// Masks the JSON of one of our records, apart from its keys.
+    pub(crate) fn record(&self, value: &mut Value) -> Masked {
+        self.mask_fields(value, KEYS)
+    }
+
+    fn mask_fields(&self, value: &mut Value, keys: &[&str]) -> Masked {
+        let mut masked = Masked::Nothing;
         match value {
             Value::String(text) => {
-                if let Cow::Owned(masked) = self.text(text) {
-                    *text = masked;
-                    changed = true;
+                if let (Cow::Owned(bytes), kind) = self.mask_bytes(text.as_bytes()) {
+                    *text = String::from_utf8_lossy(&bytes).into_owned();
+                    masked = kind;
                 }
             }
             Value::Array(items) => {
                 for item in items {
-                    changed |= self.json(item);
+                    masked = masked.max(self.mask_fields(item, keys));
                 }
             }
             Value::Object(fields) => {
-                for field in fields.values_mut() {
-                    changed |= self.json(field);
+                for (name, field) in fields {
+                    if name == TOOL_INPUT {
+                        masked = masked.max(self.json(field));
+                    } else if field.is_object() || !keys.contains(&name.as_str()) {
+                        masked = masked.max(self.mask_fields(field, keys));
+                    }
                 }
             }
             _ => {}
         }
-        changed
+        masked
     }
 }
 

@@ -90,10 +90,12 @@ impl Store {
         folder: Option<&Path>,
         manifest: &Manifest,
     ) -> Result<RunDir, StoreError> {
-        self.create()?;
         let path = match folder {
             Some(folder) => self.cwd.join(folder),
-            None => self.runs().join(&manifest.plan.id),
+            None => {
+                self.create()?;
+                self.runs().join(&manifest.plan.id)
+            }
         };
         let run = RunDir::claim(&path, manifest)?;
         // This is checked under the lock, since another run may have come and gone after the folder
@@ -104,15 +106,26 @@ impl Store {
             return Err(StoreError::Occupied(folder.unwrap_or(&path).to_owned()));
         }
         tracing::debug!(id = manifest.plan.id, folder = %path.display(), "beginning a run");
-        let target = self.link_target(&path);
-        let by_id = self.runs().join(&manifest.plan.id);
+        match self.link_run(&manifest.plan.id, &path) {
+            // A run with a folder of its own can do without the store of a read-only project.
+            Err(error) if folder.is_some() && is_read_only(&error) => {}
+            linked => linked?,
+        }
+        Ok(run)
+    }
+
+    /// Lets the run in `folder` be found by its id, and as the latest.
+    fn link_run(&self, id: &str, folder: &Path) -> io::Result<()> {
+        self.create()?;
+        let target = self.link_target(folder);
+        let by_id = self.runs().join(id);
         if !by_id.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             link(&target, &by_id)?;
         }
         if self.moves_latest {
             link(&target, &self.runs().join(LATEST))?;
         }
-        Ok(run)
+        Ok(())
     }
 
     /// What a link in `runs/` to this folder holds. It is relative where it can be, so that the
@@ -229,6 +242,13 @@ impl Store {
     fn reuse_index(&self) -> PathBuf {
         self.root.join("reuse")
     }
+}
+
+fn is_read_only(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::ReadOnlyFilesystem | io::ErrorKind::PermissionDenied
+    )
 }
 
 /// Whether this is the folder of a run that was killed before it wrote its `run.json`.

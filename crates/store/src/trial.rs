@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use skilltrial_core::{Transcript, TrialResult};
 
-use crate::{Redactor, StoreError, versioned};
+use crate::{Masked, Redactor, StoreError, versioned};
 
 const RECORD: &str = "task.json";
 const LOG: &str = "task.log";
@@ -37,7 +37,22 @@ pub struct StoredTrial {
     /// Whether the starting files and the artifacts are all that the agent left. Installed packages
     /// are not kept.
     pub restorable: bool,
+    #[serde(default, skip_serializing_if = "MaskedParts::is_empty")]
+    pub masked: MaskedParts,
     pub transcript: Transcript,
+}
+
+/// Where the stored trial differs from what the agent did, since secrets were masked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MaskedParts {
+    pub transcript: Masked,
+    pub artifacts: Masked,
+}
+
+impl MaskedParts {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,22 +118,31 @@ impl TrialDir {
         content: &[u8],
         mode: u32,
         redactor: &Redactor,
-    ) -> io::Result<()> {
+    ) -> io::Result<Masked> {
+        let (content, masked) = redactor.mask_bytes(content);
         let to = self.artifacts().join(relative);
         fs_err::create_dir_all(to.parent().unwrap_or(&self.0))?;
-        fs_err::write(&to, redactor.bytes(content))
+        fs_err::write(&to, content)
             .and_then(|()| {
                 fs_err::set_permissions(&to, Permissions::from_mode(mode & 0o755 | 0o600))
             })
-            .inspect_err(|_| _ = fs_err::remove_file(&to))
+            .inspect_err(|_| _ = fs_err::remove_file(&to))?;
+        Ok(masked)
     }
 
-    /// Writes `task.json`. Secrets are masked in `trial` too, so that what is shown
-    /// is what is stored.
+    /// Writes `task.json`. Secrets are masked in `trial` too, so that what is shown is what is
+    /// stored. A trial that is still to be graded is therefore saved as a copy.
     pub fn save(&self, trial: &mut StoredTrial, redactor: &Redactor) -> io::Result<()> {
         let mut json = serde_json::to_value(&*trial)?;
-        if redactor.json(&mut json) {
-            *trial = serde_json::from_value(json.clone())?;
+        let in_transcript = redactor.record(&mut json["transcript"]);
+        // A file whose name is masked can no longer be found by it.
+        let in_names = redactor.record(&mut json["result"]["artifacts"]);
+        let elsewhere = redactor.record(&mut json);
+        if in_transcript.max(in_names).max(elsewhere) != Masked::Nothing {
+            *trial = serde_json::from_value(json)?;
+            trial.masked.transcript = trial.masked.transcript.max(in_transcript);
+            trial.masked.artifacts = trial.masked.artifacts.max(in_names);
+            json = serde_json::to_value(&*trial)?;
         }
         versioned::write(&self.0.join(RECORD), json)
     }

@@ -45,7 +45,7 @@ pub(crate) fn write_masked(
     })?;
     if redactor.may_mask_in_json(&bytes) {
         let mut json = serde_json::from_slice(&bytes)?;
-        redactor.json(&mut json);
+        redactor.record(&mut json);
         return write(file, json);
     }
     bytes.push(b'\n');

@@ -71,7 +71,9 @@ pub(crate) fn remedy(cause: Cause) -> &'static str {
             "grant the tool with --allow-tools, if the task needs it; only bubblewrap and containers let an agent write its own settings, such as .claude/"
         }
         Cause::Contaminated => "move the answers and the skill's source out of the agent's reach",
-        Cause::CutShort => "run these cases again, since their stored transcripts end too early",
+        Cause::CutShort => {
+            "run these cases again, since what is stored of their trials cannot decide the checks"
+        }
         Cause::JudgeUnusable => "grade again, perhaps with another --judge-model",
         Cause::SimulatorFailed => {
             "try another model for the simulator; a user can also be fixed `replies`, or --user none"

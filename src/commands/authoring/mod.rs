@@ -10,10 +10,11 @@ use skilltrial_author::{
     AuthorContext, AuthorEvent, AuthorJob, AuthorOutcome, Workflow, WorkflowOptions,
 };
 use skilltrial_core::{Code, Problem, Severity};
-use skilltrial_engine::RunRequest;
+use skilltrial_engine::{RunRequest, select};
 use skilltrial_report::neutralise;
 
 use super::{CommandResult, InvalidInput};
+use crate::approval::agree_to_lifting;
 use crate::cli::AuthoringFlags;
 use crate::dialogue::{ask, is_interactive};
 use crate::invocation::Invocation;
@@ -76,6 +77,14 @@ pub(super) fn run_job(
     author_model: Option<String>,
     invocation: &Invocation,
 ) -> Result<AuthorOutcome, InvalidInput> {
+    let runs_trials = matches!(
+        options,
+        WorkflowOptions::Optimize(_) | WorkflowOptions::Improve(_)
+    );
+    if runs_trials {
+        let lifted = select(request.clone(), &invocation.host).lifted(&invocation.host);
+        agree_to_lifting(lifted.as_ref(), &request.flags, invocation)?;
+    }
     invocation.catch_signals();
     let progress = Progress::new();
     let listener = |event: AuthorEvent<'_>| match event {

@@ -145,27 +145,34 @@ fn a_long_run_is_followed_cancelled_and_resumed() {
 }
 
 #[test]
-fn cancelling_the_call_or_hanging_up_stops_the_spending() {
-    for hangs_up in [false, true] {
-        let (project, arrived, _release) = project_with_a_held_trial();
-        let mut client = Client::start(&project, "");
-        let id = client.begin(
-            "tools/call",
-            json!({"name": "start_run", "arguments": to_the_end(json!({}))}),
-        );
-        arrived.recv_timeout(Duration::from_secs(120)).unwrap();
-        if !hangs_up {
-            client.send(json!({"method": "notifications/cancelled", "params": {"requestId": id}}));
-            client
-                .call("follow_run", json!({"wait_seconds": 120}))
-                .says("\"resume\": true");
-        }
-        drop(client);
-        let stored: Value =
-            serde_json::from_slice(&project.command("report --json").output().unwrap().stdout)
-                .unwrap();
-        assert_eq!(stored["stopped"]["cause"], "interrupted");
-        assert_eq!(stored["trials"]["measured"], 1);
-        assert_eq!(project.provider.trials_started(), 2);
-    }
+fn a_call_that_the_client_gives_up_on_leaves_the_run_going() {
+    let (project, arrived, release) = project_with_a_held_trial();
+    let mut client = Client::start(&project, "");
+    let call = json!({"name": "start_run", "arguments": to_the_end(json!({}))});
+    let id = client.begin("tools/call", call);
+    arrived.recv_timeout(Duration::from_secs(120)).unwrap();
+    client.send(json!({"method": "notifications/cancelled", "params": {"requestId": id}}));
+    client
+        .call("follow_run", json!({"wait_seconds": 1}))
+        .says("Still running");
+    drop(release);
+    client
+        .call("follow_run", json!({"wait_seconds": 120}))
+        .says("PASSED");
+    assert_eq!(project.provider.trials_started(), 3);
+}
+
+#[test]
+fn hanging_up_stops_the_spending() {
+    let (project, arrived, _release) = project_with_a_held_trial();
+    let mut client = Client::start(&project, "");
+    let call = json!({"name": "start_run", "arguments": to_the_end(json!({}))});
+    client.begin("tools/call", call);
+    arrived.recv_timeout(Duration::from_secs(120)).unwrap();
+    drop(client);
+    let stored: Value =
+        serde_json::from_slice(&project.command("report --json").output().unwrap().stdout).unwrap();
+    assert_eq!(stored["stopped"]["cause"], "interrupted");
+    assert_eq!(stored["trials"]["measured"], 1);
+    assert_eq!(project.provider.trials_started(), 2);
 }

@@ -262,3 +262,26 @@ fn a_test_that_is_removed_and_given_anew_is_replaced() {
     let file: Value = serde_json::from_str(&project.read(&inside("evals/evals.json"))).unwrap();
     assert_eq!(file["evals"][0]["expectations"], json!(["Names the sum"]));
 }
+
+#[test]
+fn ids_keep_their_meaning_until_the_tests_are_read_again() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    let file = inside("evals/triggers.json");
+    let trigger = |query| json!({"query": query, "should_trigger": true});
+    project.write(&file, json!(["a", "b", "c", "d", "e"].map(trigger)));
+    let mut client = Client::start(&project, "");
+    let remove = |id: &str| json!({"skill": SKILL, "remove": [id]});
+    client.call("save_tests", remove("triggers#1"));
+    client.call("save_tests", remove("triggers#2"));
+    client
+        .refused("save_tests", remove("triggers#1"))
+        .says("since it was read");
+    for query in ["x", "y"] {
+        let reworded = json!([{"id": "triggers#4", "query": query, "should_trigger": true}]);
+        client.call("save_tests", json!({"skill": SKILL, "triggers": reworded}));
+    }
+    client.call("get_document", json!({"skill": SKILL}));
+    client.call("save_tests", remove("triggers#1"));
+    let left: Value = serde_json::from_str(&project.read(&file)).unwrap();
+    assert_eq!(left, json!(["y", "e"].map(trigger)));
+}

@@ -213,6 +213,19 @@ impl TestProject {
         self.text(&format!("{arguments} --json"), exit_code)
     }
 
+    /// Runs a command at a terminal where `reply` is typed, and gives what the terminal showed.
+    pub fn at_a_terminal(&self, arguments: &str, reply: &str) -> String {
+        let command = format!("{} {arguments}", env!("CARGO_BIN_EXE_skilltrial"));
+        let mut shell = self.program("sh");
+        shell.args([
+            "-c",
+            r#"echo "$0" | script -qec "$1" /dev/null"#,
+            reply,
+            &command,
+        ]);
+        String::from_utf8_lossy(&shell.output().unwrap().stdout).into_owned()
+    }
+
     /// The `task.json` of every trial of the latest run, in the order of their paths.
     pub fn trials(&self) -> Vec<Value> {
         let files = files_under(&self.path(".skilltrial/runs/latest/"))

@@ -18,6 +18,8 @@ pub struct RuleNeeds<'a> {
     pub workspace: bool,
     /// It is about the agent's tool calls or skills, so it means nothing without an agent.
     pub agent_steps: bool,
+    /// It matches the exact text of the agent's messages or tool calls.
+    pub transcript_text: bool,
     /// Part of a transcript can decide it. Any other rule is unmeasured if the trial is cut short.
     pub decidable_early: bool,
     /// It is waiting for the agent to do something, and passes for good once that is done.
@@ -59,18 +61,26 @@ impl Rule {
             },
             Self::ToolCalls(rule) => RuleNeeds {
                 can_pass_early: rule.count.min > 0 && rule.count.max.is_none(),
+                transcript_text: rule.calls.input.is_some() || rule.calls.exclude.is_some(),
                 ..watches_steps
             },
-            Self::ToolOrder(_) => watches_steps,
+            Self::ToolOrder(_) => RuleNeeds {
+                transcript_text: true,
+                ..watches_steps
+            },
             Self::Efficiency { .. } => RuleNeeds {
                 agent_steps: true,
                 ..RuleNeeds::default()
             },
             Self::Files(_) | Self::CliCalled(_) | Self::Unsupported { .. } => reads_workspace,
-            Self::Text(rule) => RuleNeeds {
-                workspace: matches!(rule.target, Target::File(_) | Target::AnyFile(_)),
-                ..RuleNeeds::default()
-            },
+            Self::Text(rule) => {
+                let reads_files = matches!(rule.target, Target::File(_) | Target::AnyFile(_));
+                RuleNeeds {
+                    workspace: reads_files,
+                    transcript_text: !reads_files,
+                    ..RuleNeeds::default()
+                }
+            }
             Self::Json(rule) => RuleNeeds {
                 schema: rule.schema.as_deref(),
                 ..reads_workspace

@@ -17,6 +17,7 @@ pub(crate) use early_stop::EarlyStop;
 pub(crate) use mcp_files::{server_files_to_reveal, server_sources};
 pub(crate) use suite_plan::{SuitePlan, setup_needs, skills_under_test};
 
+#[derive(Clone)]
 pub(crate) struct Arm {
     /// What is stored of the arm.
     pub planned: PlannedArm,

@@ -10,6 +10,7 @@ use skilltrial_core::{
 use super::Arm;
 use crate::judges::JudgeConfig;
 
+#[derive(Clone)]
 pub(crate) struct SuitePlan {
     pub kind: SuiteKind,
     /// The one skill that the suite is about, if it singles one out.

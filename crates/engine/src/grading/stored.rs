@@ -5,7 +5,7 @@ use std::path::Path;
 
 use skilltrial_agents::Area;
 use skilltrial_core::{Cause, Check, Grade, Grader, Outcome, Spend, Unmeasured};
-use skilltrial_store::{Redactor, StoredCheck, StoredTrial, TrialDir};
+use skilltrial_store::{Masked, Redactor, StoredCheck, StoredTrial, TrialDir};
 
 use super::{Grading, leave_unmeasured};
 use crate::workspace::{Changes, TrialWorkspace, setup_failed};
@@ -15,7 +15,8 @@ impl Grading<'_> {
     pub fn can_grade_stored(&self, trial: &StoredTrial) -> bool {
         self.checks_without_a_grade(trial).all(|check| {
             let needs = check.rule.needs();
-            !needs.workspace || (trial.restorable && !needs.shell)
+            let has_its_files = !needs.workspace || (trial.restorable && !needs.shell);
+            has_its_files && !could_be_misled(check, trial)
         })
     }
 
@@ -36,6 +37,12 @@ impl Grading<'_> {
         let earlier_checks = trial.checks.clone();
         let open = self.keep_unchanged_grades(trial);
         let has_changed = !open.is_empty() || earlier_checks != trial.checks;
+
+        let (misled, open): (Vec<_>, Vec<_>) = open
+            .into_iter()
+            .partition(|&position| could_be_misled(&self.case.checks[position], trial));
+        let detail = "a secret was masked in the part of the stored trial that this check reads";
+        leave_unmeasured(&misled, &Unmeasured::new(Cause::CutShort, detail), trial);
 
         let needs = |position: usize| self.case.checks[position].rule.needs();
         let artifacts = &trial.result.artifacts;
@@ -130,6 +137,18 @@ pub(crate) fn copy_trial(
 fn is_gradable(trial: &StoredTrial) -> bool {
     let fault = trial.result.unmeasured.as_ref();
     fault.is_none_or(|fault| fault.cause == Cause::Denied)
+}
+
+/// Whether masking may have changed what the check would make of the stored trial.
+fn could_be_misled(check: &Check, trial: &StoredTrial) -> bool {
+    let needs = check.rule.needs();
+    let masked = trial.masked;
+    if needs.judge {
+        // No judge is ever sent a token, so it reads the same as when the trial had just ended.
+        return masked.transcript.max(masked.artifacts) == Masked::Words;
+    }
+    (needs.transcript_text && masked.transcript != Masked::Nothing)
+        || (needs.workspace && !needs.is_statement && masked.artifacts != Masked::Nothing)
 }
 
 /// The stored grades of this check, if they gave it a result.

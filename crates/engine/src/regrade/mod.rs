@@ -21,6 +21,7 @@ use crate::grading::Grading;
 use crate::hash::{self, FileHashes};
 use crate::inputs::stored_hashes::case_hash;
 use crate::judges::Judges;
+use crate::ordinary_words;
 use crate::plan::{lasting_flags, tidy_problems};
 use crate::schedule::Work;
 use crate::select::{RunRequest, Selection, select};
@@ -45,6 +46,7 @@ pub struct Regrade<'a> {
     /// The stored trials whose case is unchanged, and whether each needs the judge.
     trials: HashMap<Slot, Option<Work>>,
     settings: RunSettings,
+    lifted: Option<Problem>,
     store: Store,
     agents: AgentCache<'a>,
     hashes: FileHashes,
@@ -85,6 +87,8 @@ impl<'a> Regrade<'a> {
                 Err(problem) => problems.push(problem),
             }
         }
+        let policies = suites.iter().map(|suite| &suite.policy);
+        ordinary_words::spare(&agents, &selection, earlier.isolation, policies);
         let store = Store::in_folder(cwd);
         if let Some(folder) = &selection.settings.run_dir
             && let Err(error) = store.check_free(folder)
@@ -96,6 +100,7 @@ impl<'a> Regrade<'a> {
         }
 
         let mut regrade = Self {
+            lifted: selection.lifted(host),
             source,
             run,
             suites,
@@ -105,6 +110,7 @@ impl<'a> Regrade<'a> {
             agents,
             hashes,
         };
+        problems.extend(regrade.lifted.clone());
         regrade.find_trials(&mut problems);
         regrade.become_new_run(&selection, problems);
         Ok(regrade)
@@ -112,6 +118,11 @@ impl<'a> Regrade<'a> {
 
     pub fn settings(&self) -> &RunSettings {
         &self.settings
+    }
+
+    /// See [`Selection::lifted`].
+    pub fn lifted(&self) -> Option<&Problem> {
+        self.lifted.as_ref()
     }
 
     pub fn approve(self, approver: Approver<'_>) -> Result<Approved<Self>, Vec<Problem>> {

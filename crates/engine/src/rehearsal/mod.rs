@@ -5,6 +5,7 @@ mod attempt;
 mod findings;
 mod listing;
 mod script;
+mod tool_names;
 
 use std::collections::HashMap;
 
@@ -14,6 +15,7 @@ use skilltrial_core::{Cancel, Problem, Rehearsal, Slot, Spend, SuiteKind};
 use crate::arm::{Arm, SuitePlan};
 use crate::inputs::{AgentSetup, stored_hashes};
 use crate::parallel::parallel_map;
+pub(crate) use tool_names::unknown_tools;
 
 /// What the rehearsals of a plan showed.
 #[derive(Default)]

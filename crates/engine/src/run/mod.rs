@@ -2,16 +2,19 @@
 
 mod blind;
 mod execute;
+mod preview;
 mod tampering;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Problem, RunPlan, RunSettings};
 use skilltrial_summary::PlanSummary;
 
+use crate::ordinary_words;
 use crate::plan::{Plan, tidy_problems};
-use crate::rehearsal::{Rehearsals, rehearse};
+use crate::rehearsal::{Rehearsals, rehearse, unknown_tools};
 use crate::reuse::{Fingerprints, ResumedRun, ReusedTrials};
 use crate::select::Selection;
 use crate::workload::{Approved, Approver, TrialWork, Workload, approve};
@@ -31,16 +34,16 @@ pub fn prepare<'a>(
     host: &'a Host,
     cancel: &Cancel,
 ) -> Result<RehearsedPlan<'a>, Problem> {
-    let mut prepared = RehearsedPlan::new(Plan::new(selection, host)?);
+    let mut prepared = RehearsedPlan::new(selection, host)?;
     if !prepared.plan.has_errors() {
-        prepared.rehearse(cancel);
+        prepared.rehearse(selection, cancel);
         if cancel.is_cancelled() {
             // Ctrl-C is what broke the rehearsal. The run is stored, with every trial still to do.
             prepared.plan.problems.retain(|problem| !problem.is_error());
         }
         prepared.find_stored_trials(selection);
     }
-    Ok(prepared.tidied())
+    Ok(prepared.tidied(selection))
 }
 
 /// Like [`prepare`], but it rehearses whatever can be, to find every problem at once.
@@ -49,10 +52,10 @@ pub fn prepare_despite_errors<'a>(
     host: &'a Host,
     cancel: &Cancel,
 ) -> Result<RehearsedPlan<'a>, Problem> {
-    let mut prepared = RehearsedPlan::new(Plan::new(selection, host)?);
-    prepared.rehearse(cancel);
+    let mut prepared = RehearsedPlan::new(selection, host)?;
+    prepared.rehearse(selection, cancel);
     prepared.find_stored_trials(selection);
-    Ok(prepared.tidied())
+    Ok(prepared.tidied(selection))
 }
 
 impl<'a> RehearsedPlan<'a> {
@@ -94,18 +97,30 @@ impl<'a> RehearsedPlan<'a> {
         Ok(Approved(self))
     }
 
-    fn new(plan: Plan<'a>) -> Self {
-        Self {
+    fn new(selection: &Selection, host: &'a Host) -> Result<Self, Problem> {
+        let plan = Plan::new(selection, host)?;
+        let arms = plan.suites.iter().flat_map(|suite| &suite.arms);
+        let policies = arms.map(|arm| &arm.policy);
+        ordinary_words::spare(&plan.agents, selection, plan.record.isolation, policies);
+        Ok(Self {
             plan,
             rehearsals: Rehearsals::default(),
             reused: ReusedTrials::default(),
             resumed: None,
-        }
+        })
     }
 
-    fn rehearse(&mut self, cancel: &Cancel) {
+    fn rehearse(&mut self, selection: &Selection, cancel: &Cancel) {
         let plan = &mut self.plan;
-        self.rehearsals = rehearse(&plan.suites, plan.settings.jobs, plan.host, cancel);
+        let mut suites = Cow::Borrowed(&plan.suites);
+        if selection.request.is_preview {
+            let (safe, notes) = preview::safe_to_rehearse(&plan.suites, selection, plan.host);
+            suites = Cow::Owned(safe);
+            plan.problems.extend(notes);
+        }
+        self.rehearsals = rehearse(&suites, plan.settings.jobs, plan.host, cancel);
+        plan.problems
+            .extend(unknown_tools(&plan.suites, &self.rehearsals.records));
         plan.record.rehearsals = std::mem::take(&mut self.rehearsals.records);
         plan.problems.append(&mut self.rehearsals.problems);
     }
@@ -133,9 +148,11 @@ impl<'a> RehearsedPlan<'a> {
         Ok(())
     }
 
-    fn tidied(mut self) -> Self {
+    fn tidied(mut self, selection: &Selection) -> Self {
         let plan = &mut self.plan;
         tidy_problems(&mut plan.problems, &plan.silence, &plan.cwd);
+        // This comes after the silencing, since the files must not hide what they lift.
+        plan.problems.extend(selection.lifted(plan.host));
         plan.record.make_paths_relative(&plan.cwd);
         self
     }

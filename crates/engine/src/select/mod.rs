@@ -1,5 +1,6 @@
 //! From what the user typed to the cases in question.
 
+mod lifted;
 mod sampling;
 
 use std::collections::HashMap;
@@ -10,14 +11,15 @@ use std::sync::Arc;
 use skilltrial_agents::Host;
 use skilltrial_core::text::count;
 use skilltrial_core::{
-    Caps, Code, Config, ConfigSection, Options, Problem, RunSettings, Shard, Skill, Source, Suite,
-    SuiteSettings,
+    Caps, Code, Config, ConfigSection, IsolationChoice, Options, Problem, RunSettings, Shard,
+    Skill, Source, Suite, SuiteSettings,
 };
 use skilltrial_formats::{Library, read_library};
 use skilltrial_project::{Environment, Git, Project, Silence, Target};
 use skilltrial_store::{Origin, RunDir, Store, StoreError};
 
 use crate::changed::{self, ChangeQuery};
+pub(crate) use lifted::{loader_variables, passed_variables};
 
 /// What a front end asks the engine to run.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +40,18 @@ pub struct RunRequest {
     pub unsampled: bool,
     /// The provider is a script of ours, as in the demo.
     pub scripted: bool,
+    /// The user has asked only for a plan, so no file of the project may run anything unconfined.
+    pub is_preview: bool,
+}
+
+impl RunRequest {
+    /// Whether the command line itself chose an isolation that leaves the agent program outside.
+    pub(crate) fn lifts_confinement(&self) -> bool {
+        matches!(
+            self.flags.isolation,
+            Some(IsolationChoice::None | IsolationChoice::Agent)
+        )
+    }
 }
 
 pub struct Selection {
@@ -103,6 +117,9 @@ pub fn select(request: RunRequest, host: &Host) -> Selection {
     selection.read_libraries(host);
     selection.keep_changed(host);
     selection.apply_silence();
+    if selection.request.is_preview {
+        selection.drop_mounts();
+    }
     tracing::debug!(suites = selection.suites.len(), settings = ?selection.settings, "selected");
     selection
 }
@@ -115,6 +132,14 @@ impl Selection {
     pub fn settings_for(&self, suite: &Suite) -> SuiteSettings {
         let config = &self.config_for(suite).options;
         SuiteSettings::resolve(&self.request.flags, suite, config, self.is_ci)
+    }
+
+    /// Each suite, and what an experiment's variants make of it.
+    pub(crate) fn with_variants(&self) -> impl Iterator<Item = &Suite> {
+        self.suites.iter().flat_map(|suite| {
+            let variants = suite.variants.iter().map(|variant| &variant.suite);
+            std::iter::once(suite).chain(variants)
+        })
     }
 
     /// The section of `skilltrial.yaml` for the suite's skill.

@@ -169,7 +169,8 @@ impl<'a> Runner<'a> {
             return dir.save(trial, &redactor);
         };
         if let Some(mut changes) = last.changes.take() {
-            changes.keep(&workspace.sandbox.outside(Area::Workspace), dir, &redactor)?;
+            trial.masked.artifacts =
+                changes.keep(&workspace.sandbox.outside(Area::Workspace), dir, &redactor)?;
             // A command may have changed any part of a container, and only its workspace is kept.
             let is_in_container = self.plan.arm(slot).policy.image.is_some();
             let changed_container = is_in_container && may_have_run_commands(&trial.transcript);
@@ -180,7 +181,7 @@ impl<'a> Runner<'a> {
             let grading = self.grading(slot);
             if grading.may_be_slow() {
                 // What the agent was paid for is safe before any judge is asked.
-                dir.save(trial, &redactor)?;
+                dir.save(&mut trial.clone(), &redactor)?;
             }
             grading.grade_live(trial, workspace);
         }

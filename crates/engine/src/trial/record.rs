@@ -1,7 +1,7 @@
 //! Turns a trial's last attempt into the record that is stored.
 
 use skilltrial_core::{Attempt, Ending, Slot, Step, SuiteKind, Transcript, TrialResult};
-use skilltrial_store::StoredTrial;
+use skilltrial_store::{MaskedParts, StoredTrial};
 
 use super::attempt::LiveAttempt;
 use super::{skills_used, validity};
@@ -76,6 +76,7 @@ pub(super) fn ungraded_trial(
         skills_withheld: skills_withheld(suite, arm),
         imposed_denial: validity::imposed_denial(suite, arm, &transcript),
         restorable: false,
+        masked: MaskedParts::default(),
         transcript,
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Artifact, Change};
 use skilltrial_files::{self as files, Tree, WalkPolicy};
-use skilltrial_store::{Redactor, TrialDir};
+use skilltrial_store::{Masked, Redactor, TrialDir};
 
 /// A larger artifact is listed, but not kept.
 pub(super) const MAX_FILE_BYTES: u64 = 20 << 20;
@@ -32,14 +32,16 @@ impl Changes {
         workspace: &Path,
         trial: &TrialDir,
         redactor: &Redactor,
-    ) -> io::Result<()> {
+    ) -> io::Result<Masked> {
         for folder in &self.new_folders {
             _ = files::make_folder(&trial.artifacts(), folder);
         }
-        let keep_file = |path: &Path| {
+        let mut masked = Masked::Nothing;
+        let mut keep_file = |path: &Path| -> io::Result<()> {
             let content = files::read_within(workspace, path, MAX_FILE_BYTES)?;
             let mode = workspace.join(path).symlink_metadata()?.mode();
-            trial.keep_artifact(path, &content, mode, redactor)
+            masked = masked.max(trial.keep_artifact(path, &content, mode, redactor)?);
+            Ok(())
         };
         for artifact in &mut self.artifacts {
             if artifact.change != Change::Deleted
@@ -49,7 +51,7 @@ impl Changes {
                 artifact.not_kept = Some(format!("it could not be copied: {}", error.kind()));
             }
         }
-        Ok(())
+        Ok(masked)
     }
 
     /// Lays a stored trial's work over its starting files.

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
+use skilltrial_core::secret::is_ordinary_text;
 use skilltrial_core::{Cancel, Options, Problem};
 use skilltrial_engine::RunJobs;
 use skilltrial_project::{Environment, SkillUnderTest, secrets};
 use skilltrial_store::Redactor;
+
+use super::test_ids::IdsAsRead;
 
 /// One call of a tool.
 pub(crate) struct CallContext {
@@ -54,18 +57,24 @@ pub(crate) struct ServerState {
     pub jobs: RunJobs,
     /// The defaults for the runs that clients start.
     pub flags: Options,
+    pub(super) ids_as_read: Mutex<IdsAsRead>,
     redactor: Redactor,
     writing: Mutex<()>,
 }
 
 impl ServerState {
     pub fn new(environment: Environment, jobs: RunJobs, flags: Options) -> Self {
-        let secrets = secrets(&environment.variables).into_iter();
+        // Replies quote the project's own files, where such a word may be a skill's name, and runs
+        // that are masked already.
+        let secrets = secrets(&environment.variables)
+            .into_iter()
+            .filter(|secret| !is_ordinary_text(&secret.value));
         Self {
             environment,
             jobs,
             flags,
             redactor: Redactor::new(secrets.map(|secret| secret.value)),
+            ids_as_read: Mutex::default(),
             writing: Mutex::default(),
         }
     }

@@ -46,6 +46,9 @@ impl Arguments for GetDocument {
 
     fn carry_out(self, call: &CallContext) -> ToolResult {
         let tested = call.find_skill(&self.skill)?;
+        if !matches!(self.part, Some(DocumentPart::Text)) {
+            call.server.ids_as_read.lock().reset(&tested);
+        }
         match self.part {
             Some(DocumentPart::Text) => {
                 let lines = short_lines(&tested.skill.text);

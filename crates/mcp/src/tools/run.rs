@@ -264,10 +264,8 @@ fn follow(job: &RunJob, wait_seconds: Option<u64>, call: &CallContext) -> ToolRe
             Some(Err(problems)) => return Err(refused(problems)),
             None => {}
         }
-        if call.cancel.is_cancelled() {
-            // The client's user has told it to stop, so the spending stops too.
-            job.cancel();
-        } else if Instant::now() >= deadline {
+        // A client also cancels a call that it finds too slow, so that ends only the wait.
+        if call.cancel.is_cancelled() || Instant::now() >= deadline {
             let seconds = status.elapsed.as_secs();
             return Ok(format!(
                 "Still running after {seconds} s: {message}. Call follow_run to wait, or cancel_run."

@@ -65,13 +65,19 @@ impl Arguments for SaveTests {
         r#""expectations": ["Every field has a value"]}]}"#
     );
 
-    fn carry_out(self, call: &CallContext) -> ToolResult {
+    fn carry_out(mut self, call: &CallContext) -> ToolResult {
         if self.triggers.is_empty() && self.tasks.is_empty() && self.remove.is_empty() {
             let remedy = format!("pass arguments such as {}", Self::EXAMPLE);
             return Err(bad_argument("there is nothing to save", remedy).into());
         }
         let _writing = call.lock_writes();
         let before = call.find_skill(&self.skill)?;
+        let mut ids = call.server.ids_as_read.lock();
+        ids.add_new(&before);
+        let reworded = self.reworded();
+        for id in self.ids() {
+            *id = ids.current(&before, id)?;
+        }
         let mut edits = TestEdits::new(&before);
         self.apply_to(&mut edits)?;
 
@@ -88,9 +94,13 @@ impl Arguments for SaveTests {
         let files = edits.save()?.join(" and ");
 
         let after = call.find_skill(&self.skill)?;
+        for (id, prompt) in reworded {
+            ids.reword(&after, id, prompt);
+        }
+        ids.add_new(&after);
         Ok(format!(
             "{reply} Wrote {files}.\n\
-             {} now has {}. Ids may have moved; get_document shows them.\n{}",
+             {} now has {}. Ids keep their meaning until get_document shows the new ones.\n{}",
             after.skill.name,
             after.counts(),
             text::problems(&after.lint(), call.environment())
@@ -99,6 +109,22 @@ impl Arguments for SaveTests {
 }
 
 impl SaveTests {
+    fn ids(&mut self) -> impl Iterator<Item = &mut String> {
+        let triggers = self.triggers.iter_mut().flat_map(|test| &mut test.id);
+        let tasks = self.tasks.iter_mut().flat_map(|test| &mut test.id);
+        triggers.chain(tasks).chain(&mut self.remove)
+    }
+
+    /// The id and the request of each test that is changed by its id.
+    fn reworded(&self) -> Vec<(String, String)> {
+        let triggers = self.triggers.iter().map(|test| (&test.id, &test.query));
+        let tasks = self.tasks.iter().map(|test| (&test.id, &test.prompt));
+        let given = triggers.chain(tasks);
+        given
+            .filter_map(|(id, prompt)| Some((id.clone()?, prompt.clone())))
+            .collect()
+    }
+
     fn apply_to(&self, edits: &mut TestEdits) -> Result<(), Problem> {
         // The tests to remove are located before any other edit can move them.
         let mut removals = Vec::new();

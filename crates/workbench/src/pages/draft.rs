@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 use skilltrial_author::{AuthorContext, AuthorOutcome, Proposal, WorkflowOptions, prepare};
+use skilltrial_engine::RunRequest;
 use skilltrial_report::html::parts;
 
 use super::{job, settings};
@@ -44,7 +45,10 @@ pub fn estimate(app: &App, request: &PageRequest) -> PageResult {
     let kind = DraftKind::find(request)?;
     let context = AuthorContext {
         host: app.jobs.host(),
-        request: settings::apply(request, served.run_request(app))?,
+        request: RunRequest {
+            is_preview: true,
+            ..settings::apply(request, served.run_request(app))?
+        },
         author_model: None,
         cancel: &app.cancel,
         listener: &|_| {},
