@@ -44,7 +44,7 @@ pub use host::Host;
 pub use kinds::{find, first_installed, untested_version};
 pub use respondent::{Inquiry, Respondent};
 pub use role::AgentModel;
-pub use sandbox::{Area, Policy, Sandbox, SuiteShell, can_be_shown, container};
+pub use sandbox::{Area, Policy, Sandbox, SuiteShell, can_be_shown, container, is_loader_variable};
 pub use selector::Selector;
 pub use skill_set::{Installed, SkillSet};
 pub use spec::{AgentSpec, Capability, ProgramSpec};

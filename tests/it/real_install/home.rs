@@ -152,3 +152,22 @@ fn a_check_sees_of_the_project_only_what_it_names() {
     project.write("tasks/task.yaml", task);
     project.json("run tasks/task.yaml", 0);
 }
+
+#[test]
+#[ignore = "needs bubblewrap and glibc"]
+fn a_loader_variable_reaches_the_trial_and_not_bubblewrap_itself() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    // A program that gets these variables writes a file, which only one on the host can put here.
+    project.write("../logs/empty", "");
+    let env = json!({"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": project.path("../logs/loader")});
+    project.configure(json!({"isolation": "bubblewrap", "env": env}));
+    write_task(
+        &project,
+        SKILL,
+        vec![],
+        "test \"$LD_DEBUG\" = files",
+        json!({}),
+    );
+    project.json("run --against none", 0);
+    assert_eq!(files_under(&project.path("../logs")).len(), 1);
+}

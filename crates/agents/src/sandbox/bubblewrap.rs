@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Access, Actor, Area, ROOT, Sandbox, credential_paths, shown_paths};
+use super::{
+    Access, Actor, Area, ROOT, Sandbox, credential_paths, is_loader_variable, shown_paths,
+};
 use crate::host::bubblewrap::NAMESPACES;
 
 /// Bubblewrap with all its arguments but the program to run.
@@ -25,6 +27,11 @@ pub(super) fn command(
     if actor == Actor::Agent && !sandbox.policy.network && rustix::process::getuid().is_root() {
         // The agent's shell needs its own namespace, which root may not make without capabilities.
         command.args(["--uid", "65534"]);
+    }
+    for (name, value) in &sandbox.policy.env {
+        if is_loader_variable(name) {
+            command.args(["--setenv", name, value]);
+        }
     }
     mount_machine(&mut command);
     mount(

@@ -71,3 +71,8 @@ impl Sandbox<'_> {
 fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
+
+/// Whether the variable can make the system's loader run other code in any program that gets it.
+pub fn is_loader_variable(name: &str) -> bool {
+    name.starts_with("LD_") || name.starts_with("DYLD_")
+}

@@ -23,6 +23,7 @@ use skilltrial_files as files;
 use crate::Host;
 use crate::supervisor::Scratch;
 use container::{ContainerImage, RunningContainer};
+pub use environment::is_loader_variable;
 pub(crate) use network::{PROXY_VARIABLES, is_network_variable};
 pub use shell::SuiteShell;
 pub use visibility::can_be_shown;
@@ -143,10 +144,19 @@ impl<'a> Sandbox<'a> {
             Some(container) => container.command(self, actor, program.as_ref()),
             None => self.command_on_host(actor, program.as_ref(), access),
         };
+        let mut variables = self.environment();
+        if self
+            .host
+            .bubblewrap()
+            .is_ok_and(|bwrap| command.get_program() == bwrap)
+        {
+            // Bubblewrap itself runs unconfined, so it is told to set these only inside.
+            variables.retain(|name, _| !is_loader_variable(name));
+        }
         let (marker, id) = self.scratch.marker();
         command
             .current_dir(self.outside(Area::Workspace))
-            .envs(self.environment())
+            .envs(variables)
             .env(marker, id);
         command
     }

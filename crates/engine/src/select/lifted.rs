@@ -131,7 +131,7 @@ pub(crate) fn loader_variables<'a>(suite: &'a Suite, selection: &'a Selection) -
     let entries = with_values.chain(config.options.env.iter().flatten());
     let names = entries.filter_map(|entry| entry.split('=').next());
     names
-        .filter(|name| name.starts_with("LD_") || name.starts_with("DYLD_"))
+        .filter(|name| skilltrial_agents::is_loader_variable(name))
         .collect()
 }
 
