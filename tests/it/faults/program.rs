@@ -77,10 +77,10 @@ pub fn subtests() -> Vec<Subtest> {
     let faults = [
         ("echo 'out of memory' >&2; exit 1".to_owned(), "", "crashed"),
         ("exit 0".to_owned(), "", "crashed"),
-        // The work is done, but the stream ends before its result. With a user, it would wait for
-        // their reply.
+        // The work is done, but the stream ends before its result. `head` ends the program's input,
+        // without which it would wait for another message.
         (
-            r#""$real" "$@" | grep -v '"type":"result"'; kill -SEGV $$"#.to_owned(),
+            r#"head -n 1 | "$real" "$@" | grep -v '"type":"result"'; kill -SEGV $$"#.to_owned(),
             "--user none",
             "crashed",
         ),
