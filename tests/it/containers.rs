@@ -224,6 +224,62 @@ fn a_dockerfile_is_built_and_one_container_serves_the_whole_trial() {
 }
 
 #[test]
+#[ignore = "needs Podman and bubblewrap"]
+fn a_plan_gives_a_container_no_secret_and_no_mount() {
+    let project = project("builtin");
+    project.write("image/Dockerfile", "FROM localhost/skilltrial-test:missing");
+    let build = |build| json!({"dockerfile_path": "image/Dockerfile", "build": build});
+    for (docker, left_out) in [
+        (
+            build(json!({"secrets": ["id=key,env=ANTHROPIC_API_KEY"]})),
+            "given secrets",
+        ),
+        (
+            build(json!({"args": {"KEY": "$ANTHROPIC_API_KEY"}})),
+            "given secrets",
+        ),
+        (
+            json!({"image": plain_image(), "extra_mounts": ["image:/data"]}),
+            "extra_mounts",
+        ),
+    ] {
+        project.task(
+            vec![vec![]],
+            command_checks(&["true"]),
+            docker_settings(docker),
+        );
+        let plan = project.json("plan task.yaml", 0);
+        assert!(plan.message("rehearsal-reduced").contains(left_out));
+    }
+}
+
+#[test]
+#[ignore = "needs Podman"]
+fn a_loader_variable_is_set_only_inside_the_container() {
+    let project = project("builtin");
+    let traces = project.path("../tmp/loaded");
+    // The loader writes such a file for each program that it starts, if the folder exists there.
+    let variables = json!({"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": traces});
+    project.configure(
+        json!({"agent": "builtin", "isolation": null, "allow_tools": null, "env": variables}),
+    );
+    let checks = command_checks(&["test $LD_DEBUG = files"]);
+    project.task(
+        vec![vec![]],
+        checks,
+        docker_settings(json!({"image": plain_image()})),
+    );
+    project.json("run task.yaml", 0);
+    let left = files_under(traces.parent().unwrap());
+    assert!(
+        !left
+            .iter()
+            .any(|file| file.to_string_lossy().contains("loaded")),
+        "{left:?}"
+    );
+}
+
+#[test]
 #[ignore = "needs Podman"]
 fn limits_hold() {
     let project = project("builtin");

@@ -104,3 +104,20 @@ fn an_ordinary_word_is_masked_only_if_the_trial_could_have_it() {
     change_checks(&project, json!([ran("sunshine"), wrote("sunshine")]));
     assert_eq!(project.json("regrade", 0).metric("pass_rate"), Some(1.0));
 }
+
+#[test]
+fn a_secret_in_the_name_of_an_artifact_is_masked() {
+    let mut project = TestProject::new(AgentSetup::Builtin);
+    project
+        .env
+        .insert("PGPASSWORD".into(), "dummy-pw-2024".into());
+    let work = bash("mkdir in-$PGPASSWORD && touch in-$PGPASSWORD/$PGPASSWORD.txt");
+    let check = json!({"type": "file_exists", "path": "in-*/*.txt"});
+    project.task(vec![vec![work]], json!([check]), json!({}));
+    project.json("run task.yaml --env PGPASSWORD", 0);
+    let names = format!("{:?}", files_under(&project.path(".skilltrial")));
+    assert!(
+        names.contains("in-[redacted]/[redacted].txt") && !names.contains("dummy-pw"),
+        "{names}"
+    );
+}

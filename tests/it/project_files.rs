@@ -55,6 +55,38 @@ fn only_the_command_line_lets_a_plan_run_the_projects_commands_unconfined() {
 }
 
 #[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_plan_leaves_out_a_plugins_programs_and_the_variables_that_the_files_pass_on() {
+    let project = with_triggers(AgentSetup::Unconfined);
+    project.write(
+        &format!("{SKILL}/.claude-plugin/plugin.json"),
+        json!({"name": "team"}),
+    );
+    project.write(&format!("{SKILL}/bin/git"), "");
+    let plan = project.json("plan", 0);
+    assert!(
+        plan.message("rehearsal-reduced")
+            .contains("nothing was rehearsed")
+    );
+    assert_eq!(plan.json["rehearsals"], json!([]));
+
+    let mut project = with_triggers(AgentSetup::Bubblewrap);
+    project.env.insert("MINE".into(), "1".into());
+    project.configure(json!({"env": ["MINE"]}));
+    assert!(
+        project
+            .json("plan", 0)
+            .message("rehearsal-reduced")
+            .contains("no variables")
+    );
+    assert!(
+        !project
+            .json("plan --env MINE", 0)
+            .has_problem("rehearsal-reduced")
+    );
+}
+
+#[test]
 fn a_run_says_what_the_files_lift_and_they_cannot_silence_it() {
     let mut project = with_triggers(AgentSetup::Builtin);
     project.env.insert("MINE".into(), "1".into());
@@ -123,6 +155,11 @@ fn a_file_that_is_named_like_tests_and_gives_none_is_reported() {
             "- query: Chase Acme\n  should_triger: true\n",
             "should_triger",
         ),
+        (
+            "prompts.csv",
+            "prompt,shoud_trigger\nChase Acme,true\n",
+            "shoud_trigger",
+        ),
         ("evals.jsonl", "{\"promt\": \"Chase Acme\"}\n", "promt"),
     ] {
         let project = with_triggers(AgentSetup::Builtin);
@@ -152,4 +189,14 @@ fn forbidding_a_tool_that_the_agent_lacks_is_a_warning() {
             );
         }
     }
+}
+
+#[test]
+#[ignore = "needs Claude Code, bubblewrap and socat"]
+fn a_deferred_tool_can_be_forbidden_and_a_run_in_the_agents_sandbox_regraded() {
+    let project = TestProject::new(AgentSetup::OwnSandbox);
+    let check = json!({"type": "command_executed", "tool_name": "NotebookEdit", "min_count": 0, "max_count": 0});
+    project.task(vec![vec![]], json!([check]), json!({}));
+    assert!(!project.json("run task.yaml", 0).has_problem("cannot-fail"));
+    project.json("regrade", 0);
 }

@@ -110,6 +110,8 @@ pub struct AgentOutput {
     pub listing: Option<BTreeMap<String, String>>,
     /// The installed skills in whose place something else of the same name loaded.
     pub shadowed_skills: Vec<String>,
+    /// The model that gave the first reply. The transcript has the one that gave the last.
+    pub first_model: Option<String>,
     /// The name by which later trials can ask for exactly this model.
     pub pinned_model: Option<String>,
     /// How long the provider asked us to wait.
@@ -131,6 +133,7 @@ impl AgentOutput {
             log: String::new(),
             listing: None,
             shadowed_skills: Vec::new(),
+            first_model: None,
             pinned_model: None,
             retry_after: None,
             was_throttled: false,

@@ -296,6 +296,8 @@ fn secrets_in_variable<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
             secrets.extend(header.rsplit([' ', ':']).next());
         }
     }
+    secrets.sort_unstable();
+    secrets.dedup();
     secrets
 }
 

@@ -3,7 +3,7 @@
 //! Nobody grants more during a trial, so every other tool is denied.
 
 use serde::Serialize;
-use skilltrial_core::{AgentSettings, Isolation};
+use skilltrial_core::{AgentSettings, Isolation, names_tool};
 
 const FILE_TOOLS: [&str; 4] = ["Read", "Write", "Edit", "NotebookEdit"];
 const WEB_TOOLS: [&str; 2] = ["WebFetch", "WebSearch"];
@@ -108,9 +108,4 @@ pub(crate) struct ShellPattern {
 fn shell_glob(rule: &str) -> Option<String> {
     let pattern = rule.strip_prefix("Bash(")?.strip_suffix(')')?;
     Some(pattern.replace(":*", " *"))
-}
-
-/// Whether a permission rule is about this tool, in whole or in part.
-pub(crate) fn names_tool(rule: &str, tool: &str) -> bool {
-    rule.split('(').next() == Some(tool)
 }

@@ -5,6 +5,8 @@ use std::process::Command;
 
 use skilltrial_core::{AgentKind, Code, Problem};
 
+use skilltrial_files::real_path;
+
 use crate::{AgentSpec, Host, process, user_config};
 
 #[derive(Clone)]
@@ -75,8 +77,4 @@ fn printed_version(program: &Path, host: &Host) -> Result<String, String> {
     let is_number = |word: &&str| word.starts_with(|first: char| first.is_ascii_digit());
     let version = printed.split_whitespace().find(is_number);
     Ok(version.unwrap_or("unknown").to_owned())
-}
-
-fn real_path(program: &Path) -> PathBuf {
-    program.canonicalize().unwrap_or_else(|_| program.into())
 }

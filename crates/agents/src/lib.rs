@@ -29,6 +29,7 @@ mod role;
 mod running;
 mod sandbox;
 mod selector;
+mod skill_links;
 mod skill_set;
 mod spec;
 pub mod supervisor;

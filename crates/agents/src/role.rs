@@ -113,6 +113,14 @@ fn copy_for_exploring(explore: &Exploration, workspace: &Path) -> io::Result<()>
 
 /// Whether a file of the work would configure the judge, or pose as the author's reference.
 fn steers_the_judge(path: &Path) -> bool {
-    let configuration = [".claude", ".gemini", ".mcp.json"];
+    let configuration = [
+        ".agents",
+        ".claude",
+        ".codex",
+        ".gemini",
+        ".mcp.json",
+        ".opencode",
+        "opencode.json",
+    ];
     path == Path::new(REFERENCE) || configuration.iter().any(|name| path.ends_with(name))
 }

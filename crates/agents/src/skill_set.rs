@@ -9,7 +9,7 @@ use skilltrial_core::{Form, Install, Plugin, Skill};
 use skilltrial_files::paths::{absolute, relative};
 use skilltrial_files::{self as files, Tree, WalkPolicy};
 
-use crate::{Area, Sandbox};
+use crate::{Area, Sandbox, skill_links};
 
 // The three folders of a snapshot. Their names are part of its hash.
 const SKILLS: &str = "skills";
@@ -67,11 +67,11 @@ impl SkillSet {
             referenced_so_far: 0,
         };
         let mut skills = Vec::new();
-        let mut plugins_hash = String::new();
+        let mut shared_hash = String::new();
         for install in installs {
             let plugin = install.plugin();
             if let Some(plugin) = plugin {
-                plugins_hash += &copier.copy_plugin_without_skills(plugin)?;
+                shared_hash += &copier.copy_plugin_without_skills(plugin)?;
             }
             for original in install.skills() {
                 let Some(skill) = choose(original) else {
@@ -83,6 +83,13 @@ impl SkillSet {
                 for target in referenced.get(&original.dir).into_iter().flatten() {
                     let (copy, its_hash) =
                         copier.copy_referenced(target, original.source_folder())?;
+                    // A sub-agent is offered to the model before any skill loads.
+                    if target
+                        .parent()
+                        .is_some_and(|folder| folder.ends_with(SUBAGENTS))
+                    {
+                        shared_hash += &its_hash;
+                    }
                     let both = format!("{hash}\0{}\0{its_hash}", copy.from_skill);
                     hash = blake3::hash(both.as_bytes()).to_hex()[..16].to_owned();
                     copies.push(copy);
@@ -100,8 +107,8 @@ impl SkillSet {
         Ok(Self {
             has_hooks: installs.iter().any(Install::has_hooks)
                 || skills.iter().any(|copied| copied.skill.has_hooks),
-            hash: combined_hash(&plugins_hash, &skills, |copied| &copied.hash),
-            listing_hash: combined_hash(&plugins_hash, &skills, CopiedSkill::listed_text),
+            hash: combined_hash(&shared_hash, &skills, |copied| &copied.hash),
+            listing_hash: combined_hash(&shared_hash, &skills, CopiedSkill::listed_text),
             dir,
             skills,
         })
@@ -182,7 +189,8 @@ impl SkillSet {
                 }
             }
         }
-        let installed = self.skills.iter().map(|copied| {
+        let mut all_installed = Vec::new();
+        for copied in &self.skills {
             let parent = sandbox.inside(Area::Skills).join(folder_for(copied.group));
             // A plugin that is itself a skill would otherwise end in a slash.
             let dir: PathBuf = parent.join(&copied.path).components().collect();
@@ -190,15 +198,20 @@ impl SkillSet {
                 Form::Skill => dir.file_name().unwrap_or_default().display().to_string(),
                 Form::Subagent => copied.skill.name.clone(),
             };
-            Installed {
+            let installed = Installed {
                 skill: Arc::clone(&copied.skill),
                 folder,
                 plugin: copied.plugin.clone(),
                 dir,
                 has_hooks: self.has_hooks,
+            };
+            if copied.group == SKILLS {
+                let copy = area.join(skills_folder).join(&copied.path);
+                skill_links::make(&installed, &copy, sandbox)?;
             }
-        });
-        Ok(installed.collect())
+            all_installed.push(installed);
+        }
+        Ok(all_installed)
     }
 }
 
@@ -282,14 +295,14 @@ fn plugin_folder(plugin: &Plugin) -> PathBuf {
     name.replace("..", "-").into()
 }
 
-/// `plugins_hash` covers the plugins' files that belong to no skill.
+/// `shared_hash` covers the files that belong to no skill: those of plugins, and sub-agents.
 fn combined_hash(
-    plugins_hash: &str,
+    shared_hash: &str,
     skills: &[CopiedSkill],
     part: impl Fn(&CopiedSkill) -> &str,
 ) -> String {
     let mut hasher = blake3::Hasher::new();
-    hasher.update(plugins_hash.as_bytes());
+    hasher.update(shared_hash.as_bytes());
     for copied in skills {
         hasher.update(format!("\0{}\0{}", copied.path.display(), part(copied)).as_bytes());
     }

@@ -32,6 +32,7 @@ impl Fixture {
             model_invocable: true,
             path_gated: false,
             allowed_tools: Vec::new(),
+            disallowed_tools: Vec::new(),
             has_hooks: false,
             source: Source::file(dir.join("SKILL.md")),
         };

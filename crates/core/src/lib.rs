@@ -16,6 +16,7 @@ mod gate;
 mod manifest;
 mod metric;
 mod mock;
+pub mod model_id;
 mod options;
 mod pattern;
 mod preference;
@@ -60,7 +61,9 @@ pub use problem::{Problem, Severity, Source};
 pub use rule::Rule;
 pub use settings::{Caps, JudgeSettings, RunSettings, Sample, SuiteSettings};
 pub use shard::{Part, Shard};
-pub use skill::{Form, Install, Plugin, Purpose, Skill, without_plugin};
+pub use skill::{
+    Form, Install, Plugin, Purpose, Skill, names_tool, without_plugin, without_skill_folder,
+};
 pub use spend::{Cost, Spend, Usage};
 pub use suite::{
     AgentSettings, CheckIdentity, Format, Limits, MAX_REPEATS, Sampling, Suite, SuiteDefaults,

@@ -16,6 +16,15 @@ const SECRET_WORDS: [&str; 10] = [
     "PAT",
     "DSN",
 ];
+const SECRET_ENDINGS: [&str; 7] = [
+    "PASSWORD",
+    "PWD",
+    "KEY",
+    "TOKEN",
+    "SECRET",
+    "CREDENTIALS",
+    "COOKIE",
+];
 /// How well-known kinds of token begin.
 const TOKEN_PREFIXES: [&str; 12] = [
     "sk-",
@@ -37,18 +46,58 @@ const MIN_RANDOM_TOKEN: usize = 32;
 const MIN_PASSPHRASE: usize = 20;
 
 /// The parts of a variable's value that must not be stored or shown: all of it if it is a
-/// credential, and the login of a URL.
+/// credential, and else the credentials inside it.
 pub fn secrets_in<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
     let mut secrets = Vec::new();
     if is_secret(name, value) {
         secrets.push(value);
     }
     secrets.extend(login_in_url(value));
+    // These are guesses, which must not cost a file its ordinary words.
+    let guesses = likely_secrets(name, value).into_iter();
+    secrets.extend(guesses.filter(|guess| !is_ordinary_text(guess)));
+    secrets.dedup();
     secrets.retain(|secret| secret.len() >= MIN_LENGTH);
     secrets
 }
 
+fn likely_secrets<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
+    let mut secrets = Vec::new();
+    if ends_like_a_secret(name) {
+        secrets.push(value);
+    }
+    // The rest of such an address is the same for all of the service's users.
+    if name.to_uppercase().contains("WEBHOOK") {
+        secrets.extend(value.rsplit('/').next());
+    }
+    let schemes = ["Bearer ", "Basic "];
+    secrets.extend(
+        schemes
+            .iter()
+            .find_map(|scheme| Some(value.split_once(scheme)?.1)),
+    );
+    let login = login_in_url(value).and_then(|login| login.split_once(':'));
+    secrets.extend(login.map(|(_, password)| password));
+    // A query or a connection string has fields such as `password=…`.
+    for field in value.split(['?', '&', ';', ' ']) {
+        if let Some((key, content)) = field.split_once('=')
+            && ends_like_a_secret(key)
+        {
+            secrets.push(content);
+        }
+    }
+    secrets
+}
+
+/// This catches names such as `PGPASSWORD` and `AccountKey`, which have no word for it alone.
+fn ends_like_a_secret(name: &str) -> bool {
+    let name = name.to_uppercase();
+    let is_working_folder = name == "PWD" || name == "OLDPWD";
+    !is_working_folder && SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
 /// Whether a variable is likely to hold a credential, by its name or by the look of its value.
+/// The stored hashes depend on this, so it cannot change.
 pub fn is_secret(name: &str, value: &str) -> bool {
     names_a_secret(name) || looks_like_a_token(value)
 }
@@ -109,7 +158,32 @@ mod tests {
         assert_eq!(secrets_in("DB_PASSWORD", "dummy-pw"), ["dummy-pw"]);
         assert_eq!(secrets_in("GH_AUTH", token), [token]);
         assert_eq!(secrets_in("DB", "pg://app:p@ss1@host/a@b"), ["app:p@ss1"]);
+        for (name, value, secret) in [
+            ("PGPASSWORD", "dummy-pw-1", "dummy-pw-1"),
+            ("MYSQL_PWD", "dummy-pw-1", "dummy-pw-1"),
+            ("HEADER", "Authorization: Bearer dummy-123", "dummy-123"),
+            (
+                "WEBHOOK_URL",
+                "https://example.invalid/a/dummy123",
+                "dummy123",
+            ),
+            ("DB", "pg://app:dummy-pw-1@host/a", "dummy-pw-1"),
+            (
+                "DB",
+                "jdbc:pg://host/a?user=a&password=dummy-pw-1",
+                "dummy-pw-1",
+            ),
+            (
+                "STORAGE",
+                "AccountName=a;AccountKey=dummy123==",
+                "dummy123==",
+            ),
+        ] {
+            assert!(secrets_in(name, value).contains(&secret), "{value}");
+        }
         for (name, value) in [
+            ("PWD", "/Users/Someone/project-2"),
+            ("HOTKEY", "control-shift"),
             ("API_KEY", "short"),
             ("KEYBOARD", "us-international"),
             ("REMOTE", "ssh://git@example.invalid/a"),

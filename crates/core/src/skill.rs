@@ -24,6 +24,8 @@ pub struct Skill {
     pub path_gated: bool,
     /// What `allowed-tools` asks for.
     pub allowed_tools: Vec<String>,
+    /// What `disallowed-tools` takes away once the skill has loaded.
+    pub disallowed_tools: Vec<String>,
     /// The skill declares `hooks:`, which run commands outside the agent's permission system.
     pub has_hooks: bool,
     /// `SKILL.md`, at the line of the description.
@@ -62,6 +64,12 @@ impl Skill {
         words.any(|word| word.starts_with("!`") || word == "```!")
     }
 
+    /// Whether the skill takes away this tool, in whole or in part.
+    pub fn disallows(&self, tool: &str) -> bool {
+        let mut rules = self.disallowed_tools.iter();
+        rules.any(|rule| names_tool(rule, tool))
+    }
+
     /// Agents and test files call a skill by its frontmatter's name or by its folder's.
     pub fn answers_to(&self, name: &str) -> bool {
         self.name == name || self.folder_name() == name
@@ -71,6 +79,19 @@ impl Skill {
 /// A skill's name without the `plugin:` prefix that an agent may call it by.
 pub fn without_plugin(name: &str) -> &str {
     name.rsplit(':').next().unwrap_or(name)
+}
+
+/// The rest of a path that starts with a placeholder for the skill's own folder.
+pub fn without_skill_folder(path: &str) -> Option<&str> {
+    let placeholders = ["${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "{baseDir}/"];
+    placeholders
+        .iter()
+        .find_map(|start| path.strip_prefix(start))
+}
+
+/// Whether a permission rule, such as `Bash(git *)`, is about this tool.
+pub fn names_tool(rule: &str, tool: &str) -> bool {
+    rule.split('(').next() == Some(tool)
 }
 
 /// Why a skill exists, which decides what a better model means for it.

@@ -1,4 +1,6 @@
-//! Small helpers for putting other people's text into messages.
+//! Small helpers for reading other people's text and putting it into messages.
+
+use std::collections::BTreeSet;
 
 /// Writes a word so that a POSIX shell reads it as one word. NUL, which no word can hold, is dropped.
 pub fn shell_quote(word: &str) -> String {
@@ -40,6 +42,15 @@ pub fn one_line(text: &str) -> String {
 /// A number with its noun, such as `1 case` or `2 cases`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The words of a text or a script that could be paths.
+pub fn words_like_paths(text: &str) -> BTreeSet<&str> {
+    let ends_a_path = |sign: char| sign.is_whitespace() || "`\"'()[]<>,;:|=*#".contains(sign);
+    text.split(ends_a_path)
+        .filter(|word| word.contains('/') && !word.starts_with("//"))
+        .map(|word| word.trim_end_matches(['.', '!', '?']))
+        .collect()
 }
 
 #[cfg(test)]

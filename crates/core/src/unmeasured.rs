@@ -60,6 +60,8 @@ pub enum Cause {
     NotOffered,
     /// The model chose the skill, and its body did not load.
     NotLoaded,
+    /// Another model answered than the one that the run began with.
+    OtherModel,
     /// The task failed after we denied it a tool.
     Denied,
     /// The trial read the answer key, or a baseline read the skill.
@@ -113,6 +115,7 @@ impl fmt::Display for Cause {
             Self::SetupFailed => "set-up failed",
             Self::NotOffered => "skill not offered",
             Self::NotLoaded => "skill did not load",
+            Self::OtherModel => "another model answered",
             Self::Denied => "tool denied",
             Self::Contaminated => "contaminated",
             Self::CutShort => "cut short",

@@ -9,7 +9,20 @@ pub(crate) fn choose(
     agent: Option<&dyn Agent>,
     host: &Host,
 ) -> Result<Isolation, Problem> {
-    let has_own_sandbox = agent.is_some_and(Agent::has_own_sandbox);
+    strongest(choice, agent.is_some_and(Agent::has_own_sandbox), host)
+}
+
+/// The same where only checks run. Beside an agent's own sandbox, it is we who confine those.
+pub(crate) fn for_checks(choice: IsolationChoice, host: &Host) -> Result<Isolation, Problem> {
+    let can_confine = cfg!(target_os = "macos") || host.bubblewrap().is_ok();
+    strongest(choice, can_confine, host)
+}
+
+fn strongest(
+    choice: IsolationChoice,
+    has_own_sandbox: bool,
+    host: &Host,
+) -> Result<Isolation, Problem> {
     match choice {
         IsolationChoice::None => Ok(Isolation::TemporaryFolder),
         IsolationChoice::Agent if has_own_sandbox => Ok(Isolation::AgentSandbox),

@@ -1,9 +1,14 @@
-//! Whether a disk is full.
+//! Questions for the file system that fall back to a harmless answer.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// With fewer bytes than this left, a disk counts as full.
 const MIN_FREE_BYTES: u64 = 64 << 10;
+
+/// The path with its links resolved, or as it is if it does not exist.
+pub fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
 
 /// Returns false when the folder's disk is known to be full.
 pub fn has_room(folder: &Path) -> bool {

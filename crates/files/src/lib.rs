@@ -13,7 +13,7 @@ mod stored_run;
 mod tree;
 mod within;
 
-pub use disk::has_room;
+pub use disk::{has_room, real_path};
 pub use freshness::{changed_since, skill_hashes};
 pub use skill_file::{SkillFile, SkillFiles, io_problem, write_all};
 pub use stored_run::{RunOwner, stored_run};

@@ -55,4 +55,6 @@ pub use problems::nearest;
 pub use read_all::{ReadResult, read};
 pub use request::ReadRequest;
 pub use schema::schemas;
-pub use skills::{Library, read_installs, read_library, subagents_in, with_description};
+pub use skills::{
+    Library, installed_manifest, read_installs, read_library, subagents_in, with_description,
+};

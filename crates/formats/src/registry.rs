@@ -6,7 +6,7 @@ use skilltrial_core::{Code, Problem, Source, Suite};
 
 use crate::document::Node;
 use crate::experiment::Layers;
-use crate::problems::{Problems, quote};
+use crate::problems::{Problems, nearest, quote};
 use crate::reader::Reader;
 use crate::test_file::{LoadedFile, TestFile, TestFormat};
 use crate::{case_list, dataset, document, encoding, limits, paths, plugin_eval, task};
@@ -41,7 +41,7 @@ pub fn read(path: &Path, named: bool, layers: &Layers, reader: &Reader) -> Optio
     let format = file.as_ref().and_then(format_of);
     let is_broken_test_file = file.is_none() && loaded.resembles_tests;
     if format.is_none() && !expected && !is_broken_test_file {
-        if is_named_like_tests(path) {
+        if is_named_like_tests(path) || file.as_ref().is_some_and(has_misspelt_header) {
             reader
                 .problems
                 .add(passed_over(path, file.as_ref(), &faults));
@@ -114,6 +114,19 @@ fn is_named_like_tests(path: &Path) -> bool {
     // A CI workflow is often called `evals.yml`.
     let is_in_test_folder = paths::speaks_of_tests(paths::name(paths::parent(path)));
     has_usual_stem(path) && (dataset::is_table(path) || (is_yaml && is_in_test_folder))
+}
+
+/// Whether it is a table among tests, with a column that is nearly one of a trigger file's.
+fn has_misspelt_header(file: &TestFile) -> bool {
+    const COLUMNS: [&str; 4] = ["query", "prompt", "should_trigger", "trigger"];
+    let Some(first_row) = file.root.one_or_many().first() else {
+        return false;
+    };
+    let is_misspelt =
+        |key: &str| nearest(key, COLUMNS).is_some_and(|name| !name.eq_ignore_ascii_case(key));
+    dataset::is_table(file.path)
+        && paths::speaks_of_tests(paths::name(paths::parent(file.path)))
+        && first_row.entries().iter().any(|(key, _)| is_misspelt(key))
 }
 
 fn passed_over(path: &Path, file: Option<&TestFile>, faults: &[Problem]) -> Problem {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use skilltrial_core::{Problem, RunPlan, TrialResult};
+use skilltrial_files::real_path;
 use skilltrial_store::{RunDir, Store};
 use skilltrial_summary::Summary;
 
@@ -92,6 +93,7 @@ impl RunCache {
 
     /// The run in `folder`. Its plan is read unless the cache holds it.
     pub fn get(&self, folder: &Path) -> Result<Arc<CachedRun>, Problem> {
+        // A run can be reached through links, such as `latest`, so it is cached under its real path.
         let folder = real_path(folder);
         let stamp = FileStamp::of_run(&folder);
         if let Some(run) = self.by_folder.lock().get(&folder)
@@ -227,9 +229,4 @@ impl FileStamp {
             modified_nanoseconds: file.mtime_nsec(),
         })
     }
-}
-
-/// A run can be reached through links, such as `latest`, so it is cached under its real path.
-fn real_path(folder: &Path) -> PathBuf {
-    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
 }

@@ -1,7 +1,10 @@
 //! Keeps secrets out of everything that is stored, shown or sent to a judge.
 
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 use serde::de::DeserializeOwned;
@@ -106,6 +109,10 @@ impl Redactor {
             Cow::Borrowed(_) => Cow::Borrowed(text),
             Cow::Owned(masked) => Cow::Owned(String::from_utf8_lossy(&masked).into_owned()),
         }
+    }
+
+    pub fn path(&self, path: &Path) -> PathBuf {
+        OsStr::from_bytes(&self.bytes(path.as_os_str().as_bytes())).into()
     }
 
     /// Masks one of our records, apart from its keys.

@@ -120,7 +120,7 @@ impl TrialDir {
         redactor: &Redactor,
     ) -> io::Result<Masked> {
         let (content, masked) = redactor.mask_bytes(content);
-        let to = self.artifacts().join(relative);
+        let to = self.artifacts().join(redactor.path(relative));
         fs_err::create_dir_all(to.parent().unwrap_or(&self.0))?;
         fs_err::write(&to, content)
             .and_then(|()| {

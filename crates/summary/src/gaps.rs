@@ -67,6 +67,7 @@ pub(crate) fn remedy(cause: Cause) -> &'static str {
         Cause::NotLoaded => {
             "give the case what the skill's inline commands need, or rename what shadows it"
         }
+        Cause::OtherModel => "turn off the gateway's or the agent's fallback to other models",
         Cause::Denied => {
             "grant the tool with --allow-tools, if the task needs it; only bubblewrap and containers let an agent write its own settings, such as .claude/"
         }

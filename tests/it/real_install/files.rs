@@ -166,6 +166,7 @@ fn files_that_are_listed_one_by_one_keep_their_places() {
     let files = names.map(|name| format!("evals/files/{name}"));
     for (mention, expected) in [
         ("", "./main.py ./shop/cart.py "),
+        ("Fix cart.py.", "./main.py ./shop/cart.py "),
         ("Fix app/main.py.", "./app/main.py ./app/shop/cart.py "),
     ] {
         let project = TestProject::new(AgentSetup::Builtin);
@@ -256,4 +257,91 @@ fn the_agents_own_settings_may_be_written_only_where_it_is_confined_whole() {
             assert!(!tools.contains(&"AskUserQuestion".to_owned()));
         }
     }
+}
+
+#[test]
+fn links_with_spaces_and_the_links_of_linked_files_are_followed() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    let body =
+        "Read [a](../shared/house%20style.md), [b](<../brand kit/tone.md>) and `tests/forms/`.";
+    project.skill(DESCRIPTION, "", body);
+    project.write("shared/house style.md", "Use [this](../letters/first.md).");
+    for file in [
+        "brand kit/tone.md",
+        "letters/first.md",
+        "invoice-chaser/tests/forms/a.md",
+    ] {
+        project.write(file, "text");
+    }
+    project.write(
+        &format!("{SKILL}/README.md"),
+        "The tests are in tests/evals.json.",
+    );
+    let read = from_skill_folder(
+        "(cd {} && cat '../brand kit/tone.md' ../letters/first.md tests/forms/a.md) && touch read",
+    );
+    write_task(
+        &project,
+        "scratch",
+        vec![load(), read],
+        "test -f read",
+        json!({}),
+    );
+    let tests = project.path(&format!("{SKILL}/tests/evals.json"));
+    fs::rename(project.path("scratch/evals/evals.json"), tests).unwrap();
+    assert!(!project.json(RUN, 0).has_problem("file-not-installed"));
+}
+
+#[test]
+fn a_plugins_old_outputs_and_its_copies_of_the_skill_are_withheld() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    into_plugin(&project);
+    write_manifest(&project, json!({}));
+    for file in [
+        "tests/expected/reminder.txt",
+        "skills/invoice-chaser-workspace/iteration-1/outputs/reminder.txt",
+        ".agents/skills/invoice-chaser/SKILL.md",
+        "docs/guide.md",
+    ] {
+        project.write(&format!("team/{file}"), "MARKED");
+    }
+    let look = from_skill_folder("(cd {}/../.. && grep -rl MARKED .) > found");
+    let check = "test \"$(cat found)\" = ./docs/guide.md";
+    write_task(&project, IN_PLUGIN, vec![load(), look], check, json!({}));
+    project.json(&format!("{RUN} {IN_PLUGIN}"), 0);
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_marketplace_plugins_programs_and_subagents_are_there() {
+    let project = TestProject::new(AgentSetup::Bubblewrap);
+    into_plugin(&project);
+    project.write("team/bin/stamp", "#!/bin/sh\ntouch stamped\n");
+    fs::set_permissions(
+        project.path("team/bin/stamp"),
+        Permissions::from_mode(0o755),
+    )
+    .unwrap();
+    project.write(
+        "team/agents/clerk.md",
+        "---\nname: clerk\ndescription: Files.\n---\nFile it.",
+    );
+    let entry = json!({"name": "billing", "source": "./team", "strict": false});
+    project.write(
+        ".claude-plugin/marketplace.json",
+        json!({"name": "shop", "plugins": [entry]}),
+    );
+    write_task(
+        &project,
+        IN_PLUGIN,
+        vec![load(), bash("stamp")],
+        "test -f stamped",
+        json!({}),
+    );
+    project.json(&format!("{RUN} {IN_PLUGIN}"), 0);
+    assert!(
+        project.provider.agent_requests()[0]
+            .text()
+            .contains("billing:clerk")
+    );
 }

@@ -2,6 +2,7 @@
 
 mod files;
 mod home;
+mod in_project;
 mod premises;
 
 use serde_json::{Value, json};

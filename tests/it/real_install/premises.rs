@@ -1,6 +1,7 @@
 //! A trial whose premises failed is unmeasured, and is never charged to the skill.
 
 use serde_json::json;
+use skilltrial_models::standin::ScriptedReply;
 
 use super::{IN_PLUGIN, into_plugin, write_manifest, write_task};
 use crate::support::*;
@@ -123,14 +124,15 @@ fn a_plugins_hook_does_not_give_the_baseline_the_skill() {
 
 #[test]
 fn a_baseline_whose_case_brings_a_copy_of_the_skill_is_unmeasured_and_free() {
-    for folder in [
-        ".claude/skills/invoice-chaser",
-        "app/.agents/skills/renamed",
+    for path in [
+        ".claude/skills/invoice-chaser/SKILL.md",
+        "app/.agents/skills/renamed/SKILL.md",
+        ".claude/commands/chase.md",
     ] {
         let project = TestProject::new(AgentSetup::Builtin);
         let copy = json!({
-            "path": format!("{folder}/SKILL.md"),
-            "content": project.read(&format!("{SKILL}/SKILL.md")),
+            "path": path,
+            "content": project.read(&format!("{SKILL}/SKILL.md")) + "An edit.",
         });
         let cases = [json!([]), json!([copy])].map(|files| {
             let check = json!({"type": "command_succeeds", "command": "true"});
@@ -145,4 +147,103 @@ fn a_baseline_whose_case_brings_a_copy_of_the_skill_is_unmeasured_and_free() {
         assert_eq!(run.causes(), ["contaminated"]);
         assert_eq!(project.provider.trials_started(), 3);
     }
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_tool_that_the_skill_disallows_is_denied_at_the_skills_own_cost() {
+    let project = TestProject::new(AgentSetup::Bubblewrap);
+    project.skill(DESCRIPTION, "disallowed-tools: Bash, Read\n", BODY);
+    write_task(
+        &project,
+        SKILL,
+        vec![load(), bash("touch a")],
+        "test -f a",
+        json!({}),
+    );
+    assert_eq!(project.json("run --against none", 1).counts(), [1, 0, 0]);
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_skill_that_users_may_not_call_is_not_failed_when_a_case_calls_it() {
+    let project = TestProject::new(AgentSetup::Bubblewrap);
+    project.skill(DESCRIPTION, "user-invocable: false\n", BODY);
+    write_task(
+        &project,
+        SKILL,
+        vec![],
+        "false",
+        json!({"prompt": format!("/{SKILL} now")}),
+    );
+    let run = project.json("run --against none", 3);
+    assert_eq!(run.causes(), ["not_loaded"]);
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_command_that_a_case_calls_in_the_skills_place_is_noticed() {
+    for (has_command, exit_code) in [(false, 0), (true, 3)] {
+        let project = TestProject::new(AgentSetup::Bubblewrap);
+        into_plugin(&project);
+        write_manifest(&project, json!({}));
+        if has_command {
+            project.write(&format!("team/commands/{SKILL}.md"), "Use the skill.");
+        }
+        let prompt = format!("/team:{SKILL} {}", project.provider.prompt(vec![]));
+        write_task(
+            &project,
+            IN_PLUGIN,
+            vec![],
+            "true",
+            json!({"prompt": prompt}),
+        );
+        let run = project.json(&format!("run {IN_PLUGIN} --against none"), exit_code);
+        assert_eq!(run.causes().contains(&"not_loaded"), has_command);
+    }
+}
+
+#[test]
+fn a_trial_that_another_model_answered_is_unmeasured() {
+    let answer_as = |model: &'static str| {
+        step(move |_| {
+            ScriptedReply::Body(json!({
+                "type": "message", "role": "assistant", "model": model, "stop_reason": "end_turn",
+                "content": [{"type": "text", "text": "No."}],
+                "usage": {"input_tokens": 10, "output_tokens": 1},
+            }))
+        })
+    };
+    let project = TestProject::new(AgentSetup::Builtin);
+    let models = [
+        "claude-sonnet-4-5",
+        "anthropic/claude-sonnet-4-5-20250929",
+        "claude-haiku-4-5",
+    ];
+    project.triggers(
+        vec![],
+        Vec::from(models.map(|model| vec![answer_as(model)])),
+    );
+    let run = project.json("run -j 1", 3);
+    assert_eq!(run.counts(), [2, 1, 0]);
+    assert_eq!(run.causes(), ["other_model"]);
+}
+
+#[test]
+#[ignore = "needs Claude Code and bubblewrap"]
+fn a_case_whose_settings_deny_all_skills_is_unmeasured() {
+    let project = TestProject::new(AgentSetup::Bubblewrap);
+    let cases = [json!({}), json!({"permissions": {"deny": ["Skill"]}})].map(|settings| {
+        let file = json!({"path": ".claude/settings.json", "content": settings.to_string()});
+        let check = json!({"type": "command_succeeds", "command": "true"});
+        json!({"prompt": project.provider.prompt(vec![]), "files": [file], "assertions": [check]})
+    });
+    project.write(
+        &format!("{SKILL}/evals/evals.json"),
+        json!({"evals": cases}),
+    );
+    assert_eq!(
+        project.json("run --against none", 3).causes(),
+        ["not_offered"]
+    );
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use skilltrial_core::{Cost, LoadedSkill, Spend, ToolStatus, Usage};
+use skilltrial_core::{Cost, LoadedSkill, SlashCommand, Spend, ToolStatus, Usage};
 
 use super::ending::{self, Progress};
 use super::mcp;
@@ -40,7 +40,10 @@ impl<'a> ClaudeDecoder<'a> {
     pub fn new(request: &AgentRequest<'a>) -> Self {
         Self {
             names: SkillNames::new(request),
-            progress: Progress::default(),
+            progress: Progress {
+                calls_by_name: SlashCommand::parse(request.prompt).is_some(),
+                ..Progress::default()
+            },
             events: Vec::new(),
             pending_loads: HashMap::new(),
             awaited_body: None,

@@ -13,6 +13,8 @@ use crate::recorder::as_detail;
 pub(super) struct Progress {
     pub has_turn: bool,
     pub has_loaded_skill: bool,
+    /// The prompt starts with `/name`.
+    pub calls_by_name: bool,
     /// The kind of the last API error, such as `rate_limit`.
     pub api_error: Option<String>,
     /// The latest request was Claude Code's last try at it.
@@ -37,7 +39,12 @@ pub(super) fn of(result: &ResultEvent, progress: &Progress) -> Ending {
     }
     let message = as_detail(result.result.as_deref().unwrap_or_default());
     let detail = format!("the prompt reached no model: {message}");
-    Ending::Fault(Unmeasured::new(Cause::RequestRejected, detail))
+    let cause = if progress.calls_by_name {
+        Cause::NotLoaded
+    } else {
+        Cause::RequestRejected
+    };
+    Ending::Fault(Unmeasured::new(cause, detail))
 }
 
 fn has_reached_a_limit(result: &ResultEvent, progress: &Progress) -> bool {

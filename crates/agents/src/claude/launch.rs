@@ -126,13 +126,13 @@ impl CommandBuilder<'_> {
 
     fn set_up_shell(&mut self) -> io::Result<()> {
         // The shell reads the system's profile, which may reorder `PATH` and so bypass the trial's
-        // Python.
+        // Python. What Claude Code has added, such as a plugin's `bin`, stays after ours.
         let search_path = self
             .sandbox
             .environment()
             .remove("PATH")
             .unwrap_or_default();
-        let export = format!("export PATH={}\n", shell_quote(&search_path));
+        let export = format!("export PATH={}:\"$PATH\"\n", shell_quote(&search_path));
         let file = self.write("shell-env.sh", &export)?;
         self.command.env("CLAUDE_ENV_FILE", file);
         if let Some(offline) = self.sandbox.offline_shell_prefix() {

@@ -23,6 +23,7 @@ pub(crate) use control::ProtectedPaths;
 use login::ClaudeLogin;
 pub(crate) use session::converse;
 pub(crate) use session_file::listing;
+use skill_names::SkillNames;
 
 pub(crate) struct ClaudeCode {
     installation: Installation,
@@ -58,7 +59,17 @@ impl ClaudeCode {
             ProtectedPaths::of(request, sandbox),
             watch,
         );
-        output.listing = listing(&sandbox.outside(Area::Config).join("projects"));
+        let sessions = sandbox.outside(Area::Config).join("projects");
+        output.listing = listing(&sessions);
+        let names = SkillNames::new(request);
+        let mut activations = output.transcript.activations.iter();
+        if let Some(called) = activations.find(|activation| activation.explicit)
+            && let Some(name) = names.installed_name(&called.skill)
+            && session_file::called_text(&sessions)
+                .is_some_and(|text| !names.is_installed_body(&text))
+        {
+            output.shadowed_skills.push(name);
+        }
         Ok(output)
     }
 }

@@ -1,4 +1,5 @@
-//! Reads Claude Code's record of a session, the only place where it says which skills it offered.
+//! Reads Claude Code's record of a session. Only there does it say which skills it offered, and what
+//! it loaded for a `/name`.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -7,8 +8,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 use skilltrial_models::parse_listing;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
+use super::wire::{Block, UserContent, UserEvent};
 use crate::wire;
 
 const MAX_BYTES: u64 = 32 << 20;
@@ -32,20 +34,16 @@ enum Listing {
 pub(crate) fn listing(folder: &Path) -> Option<BTreeMap<String, String>> {
     let mut skill_texts = Vec::new();
     let mut subagent_texts = Vec::new();
-    let entries = WalkDir::new(folder).follow_root_links(false).max_depth(2);
-    for entry in entries.into_iter().flatten() {
-        let is_jsonl = entry.path().extension().is_some_and(|it| it == "jsonl");
-        if !is_jsonl || !entry.file_type().is_file() {
-            continue;
-        }
-        for listing in listings_in(entry.path()) {
-            match listing {
-                Listing::Skills { content } => skill_texts.push(content),
-                Listing::Subagents { added_lines } => subagent_texts.extend(added_lines),
-            }
+    // Most lines are long and of no use, so they are not parsed.
+    for line in lines_below(folder).filter(|line| line.contains("_listing")) {
+        match wire::parse(line.as_bytes()).map(|entry: Entry| entry.attachment) {
+            Some(Listing::Skills { content }) => skill_texts.push(content),
+            Some(Listing::Subagents { added_lines }) => subagent_texts.extend(added_lines),
+            None => {}
         }
     }
-    if skill_texts.is_empty() {
+    // Sub-agents alone are listed where the case's own settings take the Skill tool away.
+    if skill_texts.is_empty() && subagent_texts.is_empty() {
         return None;
     }
     // A skill comes last, so that it replaces a sub-agent of the same name.
@@ -53,19 +51,36 @@ pub(crate) fn listing(folder: &Path) -> Option<BTreeMap<String, String>> {
     Some(texts.flat_map(|text| parse_listing(text)).collect())
 }
 
-fn listings_in(path: &Path) -> Vec<Listing> {
-    let Ok(file) = File::open(path) else {
-        return Vec::new();
-    };
-    let mut listings = Vec::new();
-    let lines = BufReader::new(file.take(MAX_BYTES)).lines();
-    for line in lines.map_while(Result::ok) {
-        // Most lines are long and of no use, so they are not parsed.
-        if line.contains("_listing")
-            && let Some(Entry { attachment }) = wire::parse(line.as_bytes())
+/// The text that was loaded for the last prompt that called a skill or command by name.
+pub(super) fn called_text(folder: &Path) -> Option<String> {
+    let mut text = None;
+    let mut follows_a_call = false;
+    for line in lines_below(folder).filter(|line| line.contains(r#""type":"user""#)) {
+        let event: Option<UserEvent> = wire::parse(line.as_bytes());
+        let content = event.and_then(|event| event.message.content);
+        if let Some(UserContent::Blocks(blocks)) = &content
+            && let Some(Block::Text(block)) = blocks.first()
+            && follows_a_call
         {
-            listings.push(attachment);
+            text = Some(block.text.clone());
         }
+        follows_a_call =
+            matches!(content, Some(UserContent::Text(prompt)) if prompt.contains("<command-name>"));
     }
-    listings
+    text
+}
+
+/// The lines of the main conversation's session files.
+fn lines_below(folder: &Path) -> impl Iterator<Item = String> + use<> {
+    let is_session = |entry: &DirEntry| {
+        entry.file_type().is_file() && entry.path().extension().is_some_and(|it| it == "jsonl")
+    };
+    let entries = WalkDir::new(folder).follow_root_links(false).max_depth(2);
+    let sessions = entries.into_iter().flatten().filter(is_session);
+    let files = sessions.filter_map(|entry| File::open(entry.path()).ok());
+    files.flat_map(|file| {
+        BufReader::new(file.take(MAX_BYTES))
+            .lines()
+            .map_while(Result::ok)
+    })
 }

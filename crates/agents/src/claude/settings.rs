@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use skilltrial_core::Isolation;
 use skilltrial_core::text::shell_quote;
+use skilltrial_core::{Isolation, names_tool};
 
 use crate::credentials::Credentials;
-use crate::grants::names_tool;
 use crate::sandbox::{credential_paths, shown_paths};
 use crate::user_config::merge;
 use crate::{AgentRequest, Area, Sandbox};

@@ -85,7 +85,10 @@ impl<'a> Recorder<'a> {
                 let listing = self.output.listing.get_or_insert_with(BTreeMap::new);
                 listing.extend(skills);
             }
-            AgentEvent::Model(model) => self.builder.set_model(model),
+            AgentEvent::Model(model) => {
+                self.output.first_model.get_or_insert_with(|| model.clone());
+                self.builder.set_model(model);
+            }
             AgentEvent::PinnableModel(model) => self.output.pinned_model = Some(model),
 
             AgentEvent::RequestStarted => self.before_request(),

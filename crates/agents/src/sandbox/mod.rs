@@ -145,12 +145,9 @@ impl<'a> Sandbox<'a> {
             None => self.command_on_host(actor, program.as_ref(), access),
         };
         let mut variables = self.environment();
-        if self
-            .host
-            .bubblewrap()
-            .is_ok_and(|bwrap| command.get_program() == bwrap)
-        {
-            // Bubblewrap itself runs unconfined, so it is told to set these only inside.
+        let is_bubblewrap = |bwrap| command.get_program() == bwrap;
+        if self.container.is_some() || self.host.bubblewrap().is_ok_and(is_bubblewrap) {
+            // The program that confines runs unconfined, so it is told to set these only inside.
             variables.retain(|name, _| !is_loader_variable(name));
         }
         let (marker, id) = self.scratch.marker();
@@ -239,7 +236,7 @@ impl Policy {
 }
 
 /// The writable folders of a trial.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Area {
     Workspace,
     Home,

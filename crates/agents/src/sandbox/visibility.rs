@@ -3,6 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
+use skilltrial_files::real_path;
+
 use super::environment::TOOLCHAIN_HOMES;
 use super::{Sandbox, network};
 use crate::{AgentSpec, Host};
@@ -53,11 +55,11 @@ pub(crate) fn credential_paths(host: &Host) -> Vec<PathBuf> {
 
 /// Whether a path that a suite names may be shown to its trials.
 pub fn can_be_shown(path: &Path, host: &Host) -> bool {
-    let path = resolved(path);
+    let path = real_path(path);
     let holds_home = host
         .home()
-        .is_some_and(|home| resolved(home).starts_with(&path));
-    let is_inside = |credentials: &PathBuf| path.starts_with(resolved(credentials));
+        .is_some_and(|home| real_path(home).starts_with(&path));
+    let is_inside = |credentials: &PathBuf| path.starts_with(real_path(credentials));
     !holds_home && !credential_paths(host).iter().any(is_inside)
 }
 
@@ -106,7 +108,7 @@ fn linked_programs(dir: &Path, host: &Host) -> Vec<PathBuf> {
         if !entry.path().is_symlink() {
             continue;
         }
-        let program = resolved(&entry.path());
+        let program = real_path(&entry.path());
         if !program.is_file() {
             continue;
         }
@@ -136,8 +138,4 @@ fn installation_of<'a>(programs: &'a Path, host: &Host) -> Option<&'a Path> {
     } else {
         None
     }
-}
-
-fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

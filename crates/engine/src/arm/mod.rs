@@ -1,5 +1,6 @@
 //! An arm: one configuration under test, resolved down to what its trials are started with.
 
+mod copies;
 mod early_stop;
 mod mcp_files;
 mod suite_plan;
@@ -13,6 +14,7 @@ use skilltrial_core::{
 };
 
 use crate::workspace::{TrialWorkspace, setup_failed};
+pub(crate) use copies::copies_of;
 pub(crate) use early_stop::EarlyStop;
 pub(crate) use mcp_files::{server_files_to_reveal, server_sources};
 pub(crate) use suite_plan::{SuitePlan, setup_needs, skills_under_test};

@@ -16,7 +16,7 @@ use skilltrial_store::{Floors, Store};
 use super::layout::{ArmLayout, lay_out};
 use super::older::BaselineResolver;
 use super::skills::SkillSets;
-use super::{confinement, neighbours, record};
+use super::{confinement, neighbours, project_files, record};
 use crate::agent_cache::AgentCache;
 use crate::arm::{Arm, SuitePlan, server_files_to_reveal, setup_needs, skills_under_test};
 use crate::hash::FileHashes;
@@ -248,6 +248,9 @@ impl<'a> PlanBuilder<'a> {
                 .simulates_user
                 .then(|| User::Simulated(Persona::default())),
         };
+        if suite.kind == SuiteKind::Task {
+            problems.extend(project_files::lacking(&arm, under_test));
+        }
         if let Some(agent) = &arm.agent {
             problems.extend(confinement::shortfalls(suite.kind, &arm, &settings, host));
             problems.extend(agent.objections(&RequiredCapabilities {

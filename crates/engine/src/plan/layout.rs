@@ -37,6 +37,25 @@ pub(super) enum ArmSkills {
     Replaced(Vec<Arc<Skill>>),
 }
 
+impl ArmSkills {
+    pub fn replacements(&self) -> &[Arc<Skill>] {
+        match self {
+            Self::Replaced(others) => others,
+            Self::Unchanged | Self::WithoutThoseUnderTest => &[],
+        }
+    }
+
+    /// The version of a suite's skill that the arm has, if it has one.
+    pub fn version_of(&self, skill: &Arc<Skill>, under_test: &[Arc<Skill>]) -> Option<Arc<Skill>> {
+        let has_its_name = |other: &Arc<Skill>| other.name == skill.name;
+        if let Some(version) = self.replacements().iter().find(|other| has_its_name(other)) {
+            return Some(Arc::clone(version));
+        }
+        let is_kept = matches!(self, Self::Unchanged) || !under_test.iter().any(has_its_name);
+        is_kept.then(|| Arc::clone(skill))
+    }
+}
+
 struct ArmVariant<'s> {
     name: &'s str,
     role: ArmRole,

@@ -6,6 +6,7 @@ mod gates;
 mod layout;
 mod neighbours;
 mod older;
+mod project_files;
 mod record;
 mod referenced;
 mod samples;

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use serde_json::{Map, Value, json};
-use skilltrial_core::secret::is_secret;
+use skilltrial_core::secret::{is_secret, secrets_in};
 use skilltrial_core::{
     ArmRole, Case, Check, ModelSource, Options, PlannedCase, PlannedCheck, PlannedSuite, Rule,
     RunPlan, Suite,
@@ -70,7 +70,9 @@ fn flags(request: &RunRequest) -> Map<String, Value> {
 /// The flags that say what is measured, without those that say how much may be spent this time.
 pub(crate) fn lasting_flags(flags: &Options) -> Map<String, Value> {
     let without_secret = |entry: &String| match entry.split_once('=') {
-        Some((name, value)) if is_secret(name, value) => name.to_owned(),
+        Some((name, value)) if is_secret(name, value) || !secrets_in(name, value).is_empty() => {
+            name.to_owned()
+        }
         _ => entry.clone(),
     };
     let env = flags.env.as_ref();

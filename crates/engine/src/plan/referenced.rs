@@ -4,14 +4,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Code, Form, Plugin, Problem, Skill};
+use percent_encoding::percent_decode_str;
+use skilltrial_agents::{AgentSpec, Capability};
+use skilltrial_core::text::words_like_paths;
+use skilltrial_core::{Code, Form, Plugin, Problem, Skill, without_skill_folder};
 use skilltrial_files::paths::{absolute, common_folder, is_hidden, relative};
 use skilltrial_files::{Tree, WalkPolicy};
 
-const OWN_FOLDER: [&str; 3] = ["${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "{baseDir}/"];
 const PLUGIN_ROOT: [&str; 2] = ["${CLAUDE_PLUGIN_ROOT}/", "$CLAUDE_PLUGIN_ROOT/"];
+const GIVE_TO_CASES: &str = "give it to the cases as a starting file, under `.claude`";
 /// The kinds of file that are searched for paths.
 const SEARCHED: [&str; 7] = ["md", "txt", "sh", "py", "js", "mjs", "ts"];
+const FOR_PEOPLE: [&str; 3] = ["README", "CHANGELOG", "CONTRIBUTING"];
 const LARGEST_SEARCHED: u64 = 1 << 20;
 /// Every trial gets its own copy, so a larger folder is not copied.
 const LARGEST_FOLDER: u64 = 20 << 20;
@@ -23,8 +27,7 @@ pub(super) struct ReferenceSearch<'a> {
     /// Where the skill lies in the project. Another version of it may lie elsewhere.
     pub place: &'a Path,
     pub plugin: Option<&'a Plugin>,
-    /// How many folders lie above a loose skill in a trial.
-    pub folders_above: usize,
+    pub agent: &'static AgentSpec,
     /// The test files and their answers.
     pub answer_key: &'a [PathBuf],
     /// What is left out of the copies of the skills and plugins.
@@ -38,48 +41,102 @@ impl ReferenceSearch<'_> {
     /// The files and folders to copy beside the skill.
     pub fn run(&self, problems: &mut Vec<Problem>) -> Vec<PathBuf> {
         let mut to_copy = BTreeSet::new();
-        for target in self.targets() {
-            if !self.is_lacking(&target) {
+        let mut targets = BTreeSet::new();
+        if self.skill.form == Form::Skill {
+            targets = self.targets_in(&self.skill.dir, self.place);
+        }
+        for subagent in self.subagents() {
+            targets.remove(&subagent.dir);
+            match self.obstacle_to_subagent(&subagent) {
+                Some(reason) => problems.push(self.warning(&subagent.dir, reason, GIVE_TO_CASES)),
+                None => _ = to_copy.insert(subagent.dir),
+            }
+        }
+        let mut seen = BTreeSet::new();
+        while let Some(target) = targets.pop_first() {
+            if !seen.insert(target.clone()) || !self.is_lacking(&target) {
                 continue;
             }
             match self.obstacle(&target) {
                 Some((reason, remedy)) => problems.push(self.warning(&target, reason, remedy)),
-                None => _ = to_copy.insert(self.with_its_folder(target)),
+                None => {
+                    targets.extend(self.targets_in(&target, &target));
+                    to_copy.insert(self.with_its_folder(target));
+                }
             }
         }
         Vec::from_iter(to_copy)
     }
 
-    /// Every existing path that the skill's texts and scripts name.
-    fn targets(&self) -> BTreeSet<PathBuf> {
-        let mut targets = BTreeSet::new();
-        if self.skill.form != Form::Skill {
-            return targets;
+    /// The project's sub-agents that a loose skill names, in `agent:` or in its body. Without
+    /// them, Claude Code gives the work to a general agent and says nothing to the user.
+    fn subagents(&self) -> Vec<Skill> {
+        let Some(root) = self.place.ancestors().nth(2) else {
+            return Vec::new();
+        };
+        if self.plugin.is_some()
+            || self.skill.form != Form::Skill
+            || !self.agent.supports(Capability::SubagentFiles)
+        {
+            return Vec::new();
         }
-        let tree = Tree::list(&self.skill.dir, WalkPolicy::AuthoredSkill);
-        for (within, file) in tree.files() {
-            let written_at = self.place.join(within);
-            if self.is_withheld(&written_at) {
+        let ends_a_name = |sign: char| !sign.is_alphanumeric() && !"-_".contains(sign);
+        let words = BTreeSet::from_iter(self.skill.text.split(ends_a_name));
+        let mut subagents = skilltrial_formats::subagents_in(root);
+        subagents.retain(|subagent| {
+            words.contains(subagent.name.as_str()) && !self.settled_skills.contains(&&*subagent.dir)
+        });
+        subagents
+    }
+
+    fn obstacle_to_subagent(&self, subagent: &Skill) -> Option<&'static str> {
+        if subagent.dir.parent() != Some(&absolute(self.place, "../../agents")) {
+            return Some("it is a sub-agent that does not lie beside the folder of skills");
+        }
+        let has_key = |key: &&str| subagent.text.contains(key);
+        if subagent.has_hooks || ["mcpServers", "permissionMode"].iter().any(has_key) {
+            return Some("it is a sub-agent with hooks, servers or permissions of its own");
+        }
+        None
+    }
+
+    /// Every existing path that the texts and scripts in a file or folder name. They were written
+    /// at `place`, and may since have been copied.
+    fn targets_in(&self, source: &Path, place: &Path) -> BTreeSet<PathBuf> {
+        let mut targets = BTreeSet::new();
+        for (within, file) in Tree::list(source, WalkPolicy::AuthoredSkill).files() {
+            let written_at = absolute(place, within);
+            if self.is_withheld(&written_at) || self.is_for_people(&written_at) {
                 continue;
             }
             let Some(text) = searched_text(&file) else {
                 continue;
             };
-            let folder = written_at.parent().unwrap_or(self.place);
-            for word in words_like_paths(&text) {
-                targets.extend(self.resolve(word, folder));
+            let folder = written_at.parent().unwrap_or(place);
+            for word in words_like_paths(&text)
+                .into_iter()
+                .chain(quoted_paths(&text))
+            {
+                let word = percent_decode_str(word).decode_utf8_lossy();
+                targets.extend(self.resolve(&word, folder));
             }
         }
         targets
     }
 
+    /// A model does not read such a file, unless the skill tells it to.
+    fn is_for_people(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let has_usual_name = FOR_PEOPLE.iter().any(|start| name.starts_with(start));
+        has_usual_name && !self.skill.text.contains(&*name)
+    }
+
     /// `folder` is that of the file which holds the word.
     fn resolve(&self, word: &str, folder: &Path) -> Option<PathBuf> {
-        let after =
-            |prefixes: &[&str]| prefixes.iter().find_map(|prefix| word.strip_prefix(prefix));
-        let (bases, path) = if let Some(path) = after(&OWN_FOLDER) {
+        let in_plugin = PLUGIN_ROOT.iter().find_map(|root| word.strip_prefix(root));
+        let (bases, path) = if let Some(path) = without_skill_folder(word) {
             (vec![self.place], path)
-        } else if let Some(path) = after(&PLUGIN_ROOT) {
+        } else if let Some(path) = in_plugin {
             (vec![self.plugin?.root.as_path()], path)
         } else if let Some(start) = word.find("../") {
             // What comes before it is usually a variable for the script's own folder.
@@ -100,7 +157,10 @@ impl ReferenceSearch<'_> {
         }
         // A folder of tests is mentioned for people far more often than it is needed.
         if self.is_withheld(target) {
-            return target.is_file();
+            let is_among_evals = target.iter().any(|name| name == "evals");
+            let holds_tests = |paths: &[PathBuf]| paths.iter().any(|it| it.starts_with(target));
+            return target.is_file()
+                || !(is_among_evals || holds_tests(self.withheld) || holds_tests(self.answer_key));
         }
         let is_in = |folder: &Path| target.starts_with(folder);
         if is_in(self.place) || self.settled_skills.iter().any(|skill| is_in(skill)) {
@@ -154,7 +214,7 @@ impl ReferenceSearch<'_> {
         if self.plugin.is_none() && self.would_be_loaded(target) {
             return Some((
                 "the agent would load it as a plugin, a sub-agent or a command",
-                "add it with --library",
+                "add a plugin with --library, and give the cases any other such file",
             ));
         }
         if !is_small(target) {
@@ -191,7 +251,8 @@ impl ReferenceSearch<'_> {
                 shared.parent() == Some(home) && shared.strip_prefix(home).is_ok_and(is_hidden);
             home.starts_with(shared) || is_settings_folder
         });
-        stays_inside && is_in_project && !is_personal && levels_up <= self.folders_above
+        let folders_above = Path::new(self.agent.skills_folder).components().count() + 1;
+        stays_inside && is_in_project && !is_personal && levels_up <= folders_above
     }
 
     /// What an agent loads can have hooks, and nothing would have checked where those may run.
@@ -238,12 +299,10 @@ fn searched_text(file: &Path) -> Option<String> {
     Some(String::from_utf8_lossy(&fs_err::read(file).ok()?).into_owned())
 }
 
-fn words_like_paths(text: &str) -> BTreeSet<&str> {
-    let ends_a_path = |sign: char| sign.is_whitespace() || "`\"'()[]<>,;:|=*#".contains(sign);
-    text.split(ends_a_path)
-        .filter(|word| word.contains('/') && !word.starts_with("//"))
-        .map(|word| word.trim_end_matches(['.', '!', '?']))
-        .collect()
+/// The paths that may have spaces in them, since they stand between quotes or brackets.
+fn quoted_paths(text: &str) -> impl Iterator<Item = &str> {
+    let parts = text.split(|sign| "`\"'()<>#\n".contains(sign));
+    parts.filter(|part| part.contains("../") && part.contains(' '))
 }
 
 fn is_small(path: &Path) -> bool {

@@ -10,15 +10,15 @@ use skilltrial_core::{ArmRole, Code, Install, Plugin, Problem, Skill};
 use super::layout::{ArmLayout, ArmSkills};
 use super::neighbours::among_neighbours;
 use super::referenced::ReferenceSearch;
-use crate::arm::skills_under_test;
+use crate::arm::{copies_of, skills_under_test};
 use crate::select::Selection;
 
 #[derive(PartialEq, Eq, Hash)]
 struct SkillSetKey {
     /// The root of each install, with the folders of the skills that are taken from it.
     installs: Vec<(PathBuf, Vec<PathBuf>)>,
-    /// How many folders lie above a loose skill in a trial.
-    folders_above: usize,
+    /// Where the agent keeps loose skills, which decides what can be put beside them.
+    skills_folder: &'static str,
 }
 
 pub(super) struct SkillSets<'a> {
@@ -56,20 +56,8 @@ impl<'a> SkillSets<'a> {
         under_test: &[Arc<Skill>],
         problems: &mut Vec<Problem>,
     ) -> Result<Arc<SkillSet>, Problem> {
-        let replacements = match &arm.skills {
-            ArmSkills::Replaced(others) => others.as_slice(),
-            ArmSkills::Unchanged | ArmSkills::WithoutThoseUnderTest => &[],
-        };
-        // Gives the version of a skill that the arm has, if it has one.
-        let choose = |skill: &Arc<Skill>| {
-            let has_its_name = |other: &Arc<Skill>| other.name == skill.name;
-            if let Some(version) = replacements.iter().find(|other| has_its_name(other)) {
-                return Some(Arc::clone(version));
-            }
-            let is_kept =
-                matches!(arm.skills, ArmSkills::Unchanged) || !under_test.iter().any(has_its_name);
-            is_kept.then(|| Arc::clone(skill))
-        };
+        let replacements = arm.skills.replacements();
+        let choose = |skill: &Arc<Skill>| arm.skills.version_of(skill, under_test);
         let mut installs = own_installs(arm, replacements);
         if let Some(library) = self.selection.library(arm.suite) {
             installs = among_neighbours(installs, library, under_test, problems);
@@ -87,38 +75,16 @@ impl<'a> SkillSets<'a> {
                 chosen.map(|skill| skill.dir.clone()).collect(),
             )
         }));
-        let skills_folder = Path::new(AgentSpec::of(arm.agent).skills_folder);
         let key = SkillSetKey {
             installs: chosen,
-            folders_above: skills_folder.components().count() + 1,
+            skills_folder: AgentSpec::of(arm.agent).skills_folder,
         };
         if let Some(set) = self.copied.get(&key) {
             return Ok(Arc::clone(set));
         }
         let mut withheld = self.withheld(&installs, under_test, replacements);
         withheld.append(&mut hook_files);
-        let originals = installs.iter().flat_map(Install::skills);
-        let settled_skills = Vec::from_iter(originals.chain(under_test).map(|skill| &*skill.dir));
-        let mut referenced = HashMap::new();
-        for install in &installs {
-            let is_tested = |skill: &&Arc<Skill>| self.tested.contains(&skill.source.file);
-            for original in install.skills().iter().filter(is_tested) {
-                let Some(skill) = choose(original) else {
-                    continue;
-                };
-                let search = ReferenceSearch {
-                    skill: &skill,
-                    place: original.source_folder(),
-                    plugin: install.plugin(),
-                    folders_above: key.folders_above,
-                    answer_key: &self.secret_paths,
-                    withheld: &withheld,
-                    settled_skills: &settled_skills,
-                    home: self.host.home(),
-                };
-                referenced.insert(original.dir.clone(), search.run(problems));
-            }
-        }
+        let referenced = self.referenced(arm, &installs, under_test, &withheld, problems);
         // A folder that a skill refers to may hold other skills' tests.
         if referenced.values().any(|paths| !paths.is_empty()) {
             withheld.extend_from_slice(&self.secret_paths);
@@ -135,6 +101,40 @@ impl<'a> SkillSets<'a> {
             },
         )?;
         Ok(Arc::clone(self.copied.entry(key).or_insert(Arc::new(set))))
+    }
+
+    /// What each tested skill refers to and its own copy lacks, by the skill's folder.
+    fn referenced(
+        &self,
+        arm: &ArmLayout<'_>,
+        installs: &[Install],
+        under_test: &[Arc<Skill>],
+        withheld: &[PathBuf],
+        problems: &mut Vec<Problem>,
+    ) -> HashMap<PathBuf, Vec<PathBuf>> {
+        let originals = installs.iter().flat_map(Install::skills);
+        let settled_skills = Vec::from_iter(originals.chain(under_test).map(|skill| &*skill.dir));
+        let mut referenced = HashMap::new();
+        for install in installs {
+            let is_tested = |skill: &&Arc<Skill>| self.tested.contains(&skill.source.file);
+            for original in install.skills().iter().filter(is_tested) {
+                let Some(skill) = arm.skills.version_of(original, under_test) else {
+                    continue;
+                };
+                let search = ReferenceSearch {
+                    skill: &skill,
+                    place: original.source_folder(),
+                    plugin: install.plugin(),
+                    agent: AgentSpec::of(arm.agent),
+                    answer_key: &self.secret_paths,
+                    withheld,
+                    settled_skills: &settled_skills,
+                    home: self.host.home(),
+                };
+                referenced.insert(original.dir.clone(), search.run(problems));
+            }
+        }
+        referenced
     }
 
     /// The files and folders inside the installs that are left out of the copy.
@@ -165,6 +165,10 @@ impl<'a> SkillSets<'a> {
             folders.filter(is_for_tests).map(Path::to_owned),
         ));
 
+        for plugin in installs.iter().filter_map(Install::plugin) {
+            withheld.extend(leftovers_in(plugin, under_test));
+        }
+
         // Another version of a skill keeps its tests where this one does.
         let mut in_versions = Vec::new();
         for path in &withheld {
@@ -178,6 +182,28 @@ impl<'a> SkillSets<'a> {
         withheld.append(&mut in_versions);
         withheld
     }
+}
+
+/// What a plugin's repository holds besides the plugin, and would give a trial the answers or a
+/// baseline the skill: its own tests, skill-creator's outputs, and copies for other agents.
+fn leftovers_in(plugin: &Plugin, under_test: &[Arc<Skill>]) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for skill in under_test {
+        if !plugin.skill_dirs.contains(&skill.dir) || skill.dir == plugin.root {
+            continue;
+        }
+        paths.extend(["test", "tests"].map(|name| plugin.root.join(name)));
+        paths.push(
+            skill
+                .dir
+                .with_file_name(format!("{}-workspace", skill.folder_name())),
+        );
+        // A command stays, since the plugin's users have it too.
+        let copies = copies_of(skill, &plugin.root).into_iter();
+        paths.extend(copies.filter(|copy| copy.is_dir()));
+    }
+    paths.retain(|path| !plugin.skill_dirs.iter().any(|dir| dir.starts_with(path)));
+    paths
 }
 
 /// A hook can put the skill's text into any session, so a baseline gets the skill's plugin without
@@ -215,13 +241,7 @@ fn leave_out_hooks(
 }
 
 fn manifest_without_hooks(plugin: &Plugin) -> Option<serde_json::Value> {
-    let mut manifest = match &plugin.manifest {
-        Some(manifest) => manifest.clone(),
-        None => {
-            let bytes = fs_err::read(plugin.root.join(Plugin::MANIFEST_FILE)).ok()?;
-            serde_json::from_slice(&bytes).ok()?
-        }
-    };
+    let mut manifest = skilltrial_formats::installed_manifest(plugin)?;
     manifest.as_object_mut()?.shift_remove("hooks");
     Some(manifest)
 }

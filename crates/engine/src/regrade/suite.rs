@@ -79,7 +79,7 @@ impl RegradedSuite {
         }
         let mut policy = match &image {
             Some(image) => Policy::in_container(image),
-            None => Policy::new(isolation::choose(settings.isolation, None, agents.host)?),
+            None => Policy::new(isolation::for_checks(settings.isolation, agents.host)?),
         };
         policy.env = plan::named_variables(suite, &settings, config, agents, problems);
         policy.home_paths = config.needs.readable.clone();

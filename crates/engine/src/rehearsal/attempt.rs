@@ -103,10 +103,11 @@ fn script_for(suite: &SuitePlan, arm: &Arm, installed: &[Installed]) -> Script {
         return Script::picking(&to_load);
     }
     let mut script = Script::loading(&to_load);
-    if !arm.grants.withheld_by_suite("Read") {
+    let is_left = |tool| !to_load.iter().any(|it| it.skill.disallows(tool));
+    if !arm.grants.withheld_by_suite("Read") && is_left("Read") {
         script.read_a_file(&to_load, &arm.skills);
     }
-    if suite.kind == SuiteKind::Task && arm.grants.allows("Bash") {
+    if suite.kind == SuiteKind::Task && arm.grants.allows("Bash") && is_left("Bash") {
         script.run_a_command();
     }
     script

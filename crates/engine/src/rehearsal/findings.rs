@@ -46,7 +46,7 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, run: &RehearsalRun) -> (Rehears
         skills_listed: skills.len(),
         offers,
         neighbours: neighbours(suite, run, &skills),
-        tools: request.tools(),
+        tools: [request.tools(), request.deferred_tools()].concat(),
         request_tokens: request_tokens.next_multiple_of(100) as u64,
     };
     (rehearsal, problems)

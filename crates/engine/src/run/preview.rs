@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use serde_json::Map;
 use skilltrial_agents::Host;
-use skilltrial_core::{Case, Code, Form, Install, Plugin, Problem};
+use skilltrial_core::{Case, Code, Form, Install, Problem};
 
 use crate::arm::{Arm, SuitePlan};
 use crate::select::{Selection, loader_variables, passed_variables};
@@ -114,15 +114,7 @@ fn brings_programs(install: &Install) -> bool {
     let Install::Plugin(plugin) = install else {
         return false;
     };
-    let own_manifest = || {
-        let bytes = fs_err::read(plugin.root.join(Plugin::MANIFEST_FILE)).ok()?;
-        serde_json::from_slice(&bytes).ok()
-    };
-    let manifest: Value = plugin
-        .manifest
-        .clone()
-        .or_else(own_manifest)
-        .unwrap_or_default();
+    let manifest = skilltrial_formats::installed_manifest(plugin).unwrap_or_default();
     let has_key = |key: &&str| {
         manifest
             .get(key)

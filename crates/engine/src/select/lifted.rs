@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use skilltrial_agents::Host;
-use skilltrial_core::{AgentSettings, Code, Isolation, IsolationChoice, Problem, Suite};
-use skilltrial_project::secrets;
+use skilltrial_core::{
+    AgentSettings, Code, Container, ImageSource, Isolation, IsolationChoice, Problem, Suite,
+};
+use skilltrial_project::{Secret, secrets};
 
 use super::Selection;
 use crate::isolation;
@@ -32,7 +34,8 @@ impl Selection {
 
     fn lifts_of(&self, suite: &Suite, host: &Host) -> Vec<String> {
         let flags = &self.request.flags;
-        let choice = self.settings_for(suite).isolation;
+        let settings = self.settings_for(suite);
+        let choice = settings.isolation;
         let mut lifts = Vec::new();
         for path in &self.config_for(suite).needs.readable {
             lifts.push(format!("let trials read {}", path.display()));
@@ -45,6 +48,9 @@ impl Selection {
         if let Some(container) = &suite.agent.container
             && choice == IsolationChoice::Auto
         {
+            if builds_with_secrets(container, host) {
+                lifts.push("give a Dockerfile secrets of yours".to_owned());
+            }
             for mount in &container.mounts {
                 lifts.push(format!("mount {} in a container", mount.outside.display()));
             }
@@ -62,7 +68,7 @@ impl Selection {
         let agent = &suite.agent;
         let mut grants = agent.allowed_tools.clone();
         if flags.allow_tools.is_none() {
-            grants.extend(self.settings_for(suite).allow_tools);
+            grants.extend(settings.allow_tools);
         }
         if grants.iter().any(|rule| rule.starts_with("Bash"))
             || agent.permission_mode.as_deref() == Some("bypassPermissions")
@@ -79,33 +85,55 @@ impl Selection {
         lifts
     }
 
-    /// A container is started while the plan is made, and a mount would open this machine to it.
-    pub(super) fn drop_mounts(&mut self) {
-        let mut had_mounts = false;
-        let mut drop_from = |agent: &mut AgentSettings| {
-            if let Some(container) = &mut agent.container
-                && !container.mounts.is_empty()
-            {
-                container.mounts.clear();
-                // A server may need what was mounted.
-                agent.mcp_servers.clear();
-                had_mounts = true;
-            }
-        };
+    /// A container is built and started while the plan is made, so a mere plan must take away what
+    /// would open this machine to it.
+    pub(super) fn confine_containers(&mut self, host: &Host) {
+        let mut notes = BTreeSet::new();
         for suite in &mut self.suites {
-            drop_from(&mut suite.agent);
+            notes.extend(confine_container(&mut suite.agent, host));
             for variant in &mut suite.variants {
-                drop_from(&mut variant.suite.agent);
+                notes.extend(confine_container(&mut variant.suite.agent, host));
             }
         }
-        if had_mounts {
-            let message =
-                "a task with `extra_mounts` was rehearsed without them, or its MCP servers";
-            let remedy = "a run has them; read the task first if it is not your own";
+        for message in notes {
+            let remedy = "a run has it all; read the task first if it is not your own";
             self.problems
                 .push(Problem::note(Code::RehearsalReduced, message).remedy(remedy));
         }
     }
+}
+
+/// Says what it took away.
+fn confine_container(agent: &mut AgentSettings, host: &Host) -> Option<&'static str> {
+    let container = agent.container.as_mut()?;
+    if builds_with_secrets(container, host) {
+        agent.container = None;
+        agent.mcp_servers.clear();
+        return Some(
+            "a task whose Dockerfile is given secrets was rehearsed without its container or MCP servers",
+        );
+    }
+    if container.mounts.is_empty() {
+        return None;
+    }
+    container.mounts.clear();
+    // A server may need what was mounted.
+    agent.mcp_servers.clear();
+    Some("a task with `extra_mounts` was rehearsed without them, or its MCP servers")
+}
+
+fn builds_with_secrets(container: &Container, host: &Host) -> bool {
+    let Some(ImageSource::Dockerfile {
+        args,
+        secrets: mounted,
+        ..
+    }) = &container.image
+    else {
+        return false;
+    };
+    let is_in_arguments =
+        |secret: &Secret| args.values().any(|value| value.contains(&secret.value));
+    !mounted.is_empty() || secrets(host.variables()).iter().any(is_in_arguments)
 }
 
 /// The names of the user's variables that the files hand to the suite's trials, and no flag does.

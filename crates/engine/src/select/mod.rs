@@ -118,7 +118,7 @@ pub fn select(request: RunRequest, host: &Host) -> Selection {
     selection.keep_changed(host);
     selection.apply_silence();
     if selection.request.is_preview {
-        selection.drop_mounts();
+        selection.confine_containers(host);
     }
     tracing::debug!(suites = selection.suites.len(), settings = ?selection.settings, "selected");
     selection

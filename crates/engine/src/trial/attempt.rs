@@ -1,15 +1,13 @@
 //! One attempt at a trial: a fresh workspace, and the agent at work in it.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use parking_lot::Mutex;
 use skilltrial_agents::{Agent, AgentOutput, AgentRequest, Area, Flow, Installed, Respondent};
-use skilltrial_core::{Cancel, Ending, SlashCommand, Slot, Spend, Transcript, Unmeasured, User};
+use skilltrial_core::{Cancel, Ending, Slot, Spend, Transcript, Unmeasured, User};
 
 use super::conversations::Conversations;
+use super::models::RunModels;
 use super::{premises, validity};
-use crate::arm::AgentAndModel;
 use crate::conversation::{Conversation, SimulatedUser};
 use crate::plan::Plan;
 use crate::reuse::ReusedTrials;
@@ -20,8 +18,7 @@ pub(super) struct AgentRunner<'a> {
     plan: &'a Plan<'a>,
     limiter: &'a RateLimiter<'a>,
     cancel: &'a Cancel,
-    /// The exact model that first answered for each name, so that it cannot change during the run.
-    pinned_models: Mutex<HashMap<AgentAndModel, String>>,
+    models: RunModels,
     pub conversations: Conversations<'a>,
     pub paid_overage: AtomicBool,
 }
@@ -58,7 +55,7 @@ impl<'a> AgentRunner<'a> {
             plan,
             limiter,
             cancel,
-            pinned_models: Mutex::default(),
+            models: RunModels::default(),
             conversations: Conversations::new(plan, reused),
             paid_overage: AtomicBool::new(false),
         }
@@ -157,11 +154,7 @@ impl<'a> AgentRunner<'a> {
         user: Option<&dyn Respondent>,
     ) -> AgentOutput {
         let arm = self.plan.arm(trial.slot);
-        let pinned_model = self
-            .pinned_models
-            .lock()
-            .get(&arm.agent_and_model())
-            .cloned();
+        let model = self.models.to_ask_for(arm);
         let early_stop = arm.early_stop(self.plan.case(trial.slot));
         let forced = trial
             .installed
@@ -173,7 +166,7 @@ impl<'a> AgentRunner<'a> {
         };
         let request = AgentRequest {
             prompt: &prompt,
-            model: pinned_model.as_deref().or(arm.planned.model.as_deref()),
+            model: model.as_deref(),
             stop_after: early_stop.after_skill(),
             cost_limit: trial.cost_limit,
             user,
@@ -190,16 +183,12 @@ impl<'a> AgentRunner<'a> {
         if output.was_throttled {
             self.limiter.slow_down();
         }
+        let other_model = self.models.check(arm, &prompt, &output);
         let transcript = &mut output.transcript;
-        // A skill or command that is called by name may bring a `model:` of its own.
-        if let Some(exact) = &output.pinned_model
-            && SlashCommand::parse(&prompt).is_none()
-            && transcript.turns > 0
+        if let Some(fault) = other_model
+            && transcript.ending.fault().is_none()
         {
-            self.pinned_models
-                .lock()
-                .entry(arm.agent_and_model())
-                .or_insert_with(|| exact.clone());
+            transcript.ending = Ending::Fault(fault);
         }
         let used_its_window = arm.window.is_some_and(|window| transcript.turns >= window);
         if used_its_window && transcript.ending == Ending::LimitReached {

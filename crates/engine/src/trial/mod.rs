@@ -6,6 +6,7 @@
 mod attempt;
 mod conversations;
 mod leaks;
+mod models;
 mod premises;
 mod record;
 mod skills_used;

@@ -5,15 +5,10 @@ use std::path::Path;
 
 use skilltrial_agents::{AgentOutput, Installed};
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{Case, Cause, Skill, ToolCall, ToolStatus, Unmeasured};
+use skilltrial_core::{Case, Cause, ToolCall, ToolStatus, Transcript, Unmeasured};
 use skilltrial_files::paths::is_hidden;
-use skilltrial_files::skip::{self, BY_PRODUCTS};
-use walkdir::WalkDir;
 
-use crate::arm::{Arm, SuitePlan};
-
-/// How far below the workspace a copy of a skill is looked for.
-const MAX_DEPTH: usize = 8;
+use crate::arm::{Arm, SuitePlan, copies_of};
 
 /// The first premise that did not hold in a trial that has ended.
 pub(super) fn failed(
@@ -24,7 +19,7 @@ pub(super) fn failed(
     output: &AgentOutput,
 ) -> Option<Unmeasured> {
     if let Some(forced) = &arm.forced
-        && !has_loaded(forced, output)
+        && !has_loaded(forced, &output.transcript)
     {
         let detail = format!("/{forced} did not load the skill");
         return Some(Unmeasured::new(Cause::NotOffered, detail));
@@ -45,7 +40,10 @@ fn not_loaded(installed: &Installed, arm: &Arm, output: &AgentOutput) -> Option<
         let detail = format!("a command or another skill called {name} loaded in its place");
         return Some(Unmeasured::new(Cause::NotLoaded, detail));
     }
-    if has_loaded(name, output) || !skill.model_invocable || arm.grants.withheld_by_suite("Skill") {
+    if has_loaded(name, &output.transcript)
+        || !skill.model_invocable
+        || arm.grants.withheld_by_suite("Skill")
+    {
         return None;
     }
     let is_failed_load = |call: &&ToolCall| {
@@ -65,7 +63,7 @@ fn not_offered(installed: &Installed, case: &Case, output: &AgentOutput) -> Opti
     let skill = &installed.skill;
     let listing = output.listing.as_ref()?;
     if case.explicit_skill().is_some()
-        || has_loaded(&skill.name, output)
+        || has_loaded(&skill.name, &output.transcript)
         || listing.keys().any(|entry| installed.is_listed_as(entry))
     {
         return None;
@@ -77,8 +75,8 @@ fn not_offered(installed: &Installed, case: &Case, output: &AgentOutput) -> Opti
     Some(Unmeasured::new(Cause::NotOffered, detail))
 }
 
-fn has_loaded(skill: &str, output: &AgentOutput) -> bool {
-    let mut activations = output.transcript.activations.iter();
+pub(super) fn has_loaded(skill: &str, transcript: &Transcript) -> bool {
+    let mut activations = transcript.activations.iter();
     activations.any(|activation| activation.skill == skill)
 }
 
@@ -89,41 +87,28 @@ pub(super) fn copy_in_workspace(
     arm: &Arm,
     workspace: &Path,
 ) -> Option<Unmeasured> {
-    suite.withheld_from(arm).next()?;
-    let entries = WalkDir::new(workspace)
-        .max_depth(MAX_DEPTH)
-        .into_iter()
-        .filter_entry(|entry| !skip::contains(BY_PRODUCTS, entry.file_name()));
-    for entry in entries.flatten() {
-        let place = entry.path().strip_prefix(workspace).ok()?;
-        if !is_in_an_agents_skills_folder(place) {
-            continue;
-        }
-        let mut withheld = suite.withheld_from(arm);
-        if let Some(skill) = withheld.find(|skill| is_copy_of(skill, entry.path())) {
-            let detail = format!(
-                "the case's files hold {} in {}, and this arm is meant to lack it",
-                skill.name,
-                place.display()
-            );
-            return Some(Unmeasured::new(Cause::Contaminated, detail));
+    for skill in suite.withheld_from(arm) {
+        for copy in copies_of(skill, workspace) {
+            if let Ok(place) = copy.strip_prefix(workspace)
+                && is_where_agents_look(place)
+            {
+                let detail = format!(
+                    "the case's files hold {} in {}, and this arm is meant to lack it",
+                    skill.name,
+                    place.display()
+                );
+                return Some(Unmeasured::new(Cause::Contaminated, detail));
+            }
         }
     }
     None
 }
 
-/// Whether the path ends like `.claude/skills/NAME`, for any agent.
-fn is_in_an_agents_skills_folder(path: &Path) -> bool {
+/// Whether the path ends like `.claude/skills/NAME` or `.claude/commands/NAME`, for any agent.
+fn is_where_agents_look(path: &Path) -> bool {
     let mut above = path.iter().rev().skip(1);
-    above.next().is_some_and(|name| name == "skills")
+    above
+        .next()
+        .is_some_and(|name| name == "skills" || name == "commands")
         && above.next().is_some_and(|name| is_hidden(Path::new(name)))
-}
-
-fn is_copy_of(skill: &Skill, folder: &Path) -> bool {
-    let file = folder.join("SKILL.md");
-    if !file.is_file() {
-        return false;
-    }
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    skill.answers_to(&name) || fs_err::read_to_string(file).is_ok_and(|text| text == skill.text)
 }

@@ -92,7 +92,7 @@ fn over_limit(limits: &Limits, spend: Spend) -> Option<String> {
     }
 }
 
-/// The first thing that we, and not the suite, kept a task's agent from doing.
+/// The first thing that we, and not the suite or a skill, kept a task's agent from doing.
 pub(super) fn imposed_denial(
     suite: &SuitePlan,
     arm: &Arm,
@@ -101,8 +101,14 @@ pub(super) fn imposed_denial(
     if suite.kind != SuiteKind::Task {
         return None;
     }
+    let is_skills_doing = |call: &ToolCall| {
+        let mut skills = arm.skills.skills();
+        skills.any(|skill| {
+            skill.disallows(&call.name) && premises::has_loaded(&skill.name, transcript)
+        })
+    };
     let call = transcript.tool_calls().find(|call| match call.status {
-        ToolStatus::Denied => !arm.grants.withheld_by_suite(&call.name),
+        ToolStatus::Denied => !arm.grants.withheld_by_suite(&call.name) && !is_skills_doing(call),
         _ => was_stopped_by_our_sandbox(call, arm),
     })?;
     let argument = ["command", "file_path", "url"]

@@ -34,7 +34,7 @@ impl Changes {
         redactor: &Redactor,
     ) -> io::Result<Masked> {
         for folder in &self.new_folders {
-            _ = files::make_folder(&trial.artifacts(), folder);
+            _ = files::make_folder(&trial.artifacts(), &redactor.path(folder));
         }
         let mut masked = Masked::Nothing;
         let mut keep_file = |path: &Path| -> io::Result<()> {

@@ -21,24 +21,26 @@ pub fn destination_for(from: &Path, prompt: &str) -> WorkspacePath {
 /// The destinations of files that are listed one by one. Those that the prompt does not name keep
 /// their places relative to the others, since the files may be one small project.
 pub fn destinations_for(sources: &[PathBuf], prompt: &str) -> Vec<WorkspacePath> {
-    let top = top_folder(sources, prompt);
+    let common = common_folder(&Vec::from_iter(sources));
+    // People name a project's file without its folder, and moving it would break the project.
+    let is_one_project = sources.iter().any(|from| from.parent() == common)
+        && sources.iter().any(|from| from.parent() != common);
+    let named = |from: &PathBuf| {
+        named_in_prompt(from, prompt).filter(|path| !is_one_project || path.as_str().contains('/'))
+    };
+    // The workspace stands for the folder from which the prompt names a file.
+    let from_prompt = sources.iter().find_map(|from| {
+        let named = named(from)?;
+        let named: &Path = named.as_ref();
+        from.ancestors().find(|above| above.join(named) == *from)
+    });
+    let top = from_prompt.or(common);
     let destination = |from: &PathBuf| {
-        named_in_prompt(from, prompt)
+        named(from)
             .or_else(|| place_below(top?, from))
             .unwrap_or_else(|| destination_for(from, prompt))
     };
     sources.iter().map(destination).collect()
-}
-
-/// The folder that stands for the workspace: that from which the prompt names a file, or else the
-/// deepest that holds them all.
-fn top_folder<'a>(sources: &'a [PathBuf], prompt: &str) -> Option<&'a Path> {
-    let from_prompt = sources.iter().find_map(|from| {
-        let named = named_in_prompt(from, prompt)?;
-        let named: &Path = named.as_ref();
-        from.ancestors().find(|above| above.join(named) == *from)
-    });
-    from_prompt.or_else(|| common_folder(&Vec::from_iter(sources)))
 }
 
 fn place_below(top: &Path, from: &Path) -> Option<WorkspacePath> {
@@ -131,6 +133,8 @@ fn common_folder<'a>(paths: &[&'a PathBuf]) -> Option<&'a Path> {
     if paths.iter().all(|path| *path == first) {
         return None;
     }
-    let mut folders = first.ancestors().skip(1);
-    folders.find(|folder| paths.iter().all(|path| path.starts_with(folder)))
+    Some(skilltrial_files::paths::common_folder(
+        first.parent()?,
+        paths,
+    ))
 }

@@ -26,7 +26,7 @@ const MANIFEST_KEYS: [&str; 7] = [
 /// The plugin that the nearest marketplace lists the skill in, with no skill offered yet.
 ///
 /// Such a plugin's root is often a whole repository, which every trial would have to copy. So it
-/// is taken only if the skill names that root, or if the plugin has hooks.
+/// is taken only if the skill names that root, or if the plugin has hooks, sub-agents or programs.
 pub fn plugin_of(skill: &Skill, problems: &Problems) -> Option<Plugin> {
     let folder = skill
         .dir
@@ -43,7 +43,11 @@ pub fn plugin_of(skill: &Skill, problems: &Problems) -> Option<Plugin> {
 
     let mut plugin = plugin::read_without_skills(&root, problems);
     plugin.has_hooks |= entry.get("hooks").is_some();
-    if !plugin.has_hooks && !skill.text.contains("CLAUDE_PLUGIN_ROOT") {
+    let has_helpers = entry.get("agents").is_some()
+        || ["agents", "bin"]
+            .iter()
+            .any(|name| root.join(name).is_dir());
+    if !plugin.has_hooks && !has_helpers && !skill.text.contains("CLAUDE_PLUGIN_ROOT") {
         return None;
     }
     plugin.name = entry.get("name")?.as_nonblank_str()?.to_owned();

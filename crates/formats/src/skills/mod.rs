@@ -16,5 +16,5 @@ pub use description::with_description;
 pub use installs::{bare_name, offered, only_skill};
 pub use library::{INSTALLED, Library, read_library};
 pub use neighbourhood::Neighbourhood;
-pub use plugin::has_manifest;
+pub use plugin::{has_manifest, installed_manifest};
 pub use subagent::{is_subagent, subagents_in};

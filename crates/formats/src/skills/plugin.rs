@@ -14,6 +14,15 @@ pub fn has_manifest(folder: &Path) -> bool {
     folder.join(Plugin::MANIFEST_FILE).is_file()
 }
 
+/// The manifest that a trial gets for the plugin.
+pub fn installed_manifest(plugin: &Plugin) -> Option<serde_json::Value> {
+    if plugin.manifest.is_some() {
+        return plugin.manifest.clone();
+    }
+    let file = plugin.root.join(Plugin::MANIFEST_FILE);
+    Some(document::load(&file, &Problems::default())?.to_json())
+}
+
 pub fn skill_folders(root: &Path) -> Vec<PathBuf> {
     read_without_skills(root, &Problems::default()).skill_dirs
 }

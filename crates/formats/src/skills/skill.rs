@@ -27,13 +27,10 @@ pub fn read(folder: &Path, problems: &Problems) -> Option<Skill> {
             .filter(|text| !text.is_empty())
     };
     let has = |key| keys.get(key).is_some_and(|node| !node.is_blank());
-    let allowed_tools = match text_of("allowed-tools") {
+    let tools_of = |key| match text_of(key) {
         Some(tools) => split_list(tools, |c| c == ',' || c.is_whitespace()),
         None => {
-            let tools = keys
-                .get("allowed-tools")
-                .map(Node::items)
-                .unwrap_or_default();
+            let tools = keys.get(key).map(Node::items).unwrap_or_default();
             tools
                 .iter()
                 .filter_map(Node::as_str)
@@ -48,7 +45,8 @@ pub fn read(folder: &Path, problems: &Problems) -> Option<Skill> {
         dir: folder.to_owned(),
         model_invocable: text_of("disable-model-invocation").and_then(truth) != Some(true),
         path_gated: has("paths"),
-        allowed_tools,
+        allowed_tools: tools_of("allowed-tools"),
+        disallowed_tools: tools_of("disallowed-tools"),
         has_hooks: has("hooks"),
         source: keys
             .get("description")

@@ -77,6 +77,7 @@ pub fn read(file: &Path, problems: &Problems) -> Option<Skill> {
         model_invocable: true,
         path_gated: false,
         allowed_tools: Vec::new(),
+        disallowed_tools: Vec::new(),
         has_hooks: keys.get("hooks").is_some_and(|hooks| !hooks.is_blank()),
         source: description.source.clone(),
         text,

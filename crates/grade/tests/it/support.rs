@@ -270,6 +270,7 @@ pub fn skill(name: &str, dir: impl AsRef<Path>) -> Arc<Skill> {
         model_invocable: true,
         path_gated: false,
         allowed_tools: Vec::new(),
+        disallowed_tools: Vec::new(),
         has_hooks: false,
         source: Source::file("SKILL.md"),
     })

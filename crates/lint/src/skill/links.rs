@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Parser, Tag};
-use skilltrial_core::{Code, WorkspacePath};
+use skilltrial_core::{Code, WorkspacePath, without_skill_folder};
 
 use super::file::SkillFile;
 use crate::findings::Findings;
 use crate::paths::{entries_under, is_placeholder};
 
-const OWN_FOLDER: [&str; 3] = ["${CLAUDE_SKILL_DIR}/", "$CLAUDE_SKILL_DIR/", "{baseDir}/"];
 const CUSTOMARY_FOLDERS: [&str; 3] = ["references", "scripts", "assets"];
 
 struct FileReference {
@@ -114,7 +113,7 @@ fn references(body: &str, dir: &Path) -> Vec<FileReference> {
 /// The file that a link leads to. `None` for a URL, an anchor or a placeholder such as `(url)`.
 fn linked_path(target: &str) -> Option<String> {
     let path = percent_decode_str(target.split(['#', '?']).next()?).decode_utf8_lossy();
-    let path = without_own_folder(&path).unwrap_or(&path);
+    let path = without_skill_folder(&path).unwrap_or(&path);
     let is_relative =
         !path.contains(':') && !path.starts_with(['/', '~']) && !path.starts_with("www.");
     if !is_relative || !path.contains(['.', '/']) || is_placeholder(path) {
@@ -130,7 +129,7 @@ fn mentioned_path<'a>(word: &'a str, dir: &Path) -> Option<&'a str> {
         .split(['#', ':', '`', '"', '\'', ')', ',', ';'])
         .next()?
         .trim_end_matches('.');
-    let path = without_own_folder(word).or_else(|| in_customary_folder(word, dir))?;
+    let path = without_skill_folder(word).or_else(|| in_customary_folder(word, dir))?;
     if Path::new(path).extension().is_none() || is_placeholder(path) {
         return None;
     }
@@ -147,12 +146,6 @@ fn in_customary_folder<'a>(word: &'a str, dir: &Path) -> Option<&'a str> {
     } else {
         None
     }
-}
-
-fn without_own_folder(path: &str) -> Option<&str> {
-    OWN_FOLDER
-        .iter()
-        .find_map(|prefix| path.strip_prefix(prefix))
 }
 
 /// A file of the same name in another folder or letter case.

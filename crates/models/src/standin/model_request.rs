@@ -31,6 +31,19 @@ impl ModelRequest {
             .collect()
     }
 
+    /// The tools that Claude Code only names, and describes once the model has searched for them.
+    pub fn deferred_tools(&self) -> Vec<String> {
+        let text = self.text();
+        let Some((_, list)) = text.split_once("to load tool schemas before calling them:\n") else {
+            return Vec::new();
+        };
+        let is_a_name = |line: &&str| !line.is_empty() && !line.contains([' ', '<']);
+        list.lines()
+            .take_while(is_a_name)
+            .map(String::from)
+            .collect()
+    }
+
     /// Each tool's name, and the schema of its input.
     pub(super) fn tool_schemas(&self) -> Vec<(String, Value)> {
         let read = |tool: &Value| {

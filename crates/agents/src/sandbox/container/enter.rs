@@ -20,6 +20,7 @@ pub(super) fn run(argv: &[String]) -> io::Result<u8> {
         .collect();
     let spec: ExecSpec = serde_json::from_str(&env.remove(EXEC_SPEC_VARIABLE).unwrap_or_default())?;
     env.remove(MARKER);
+    env.extend(spec.loader_variables.clone());
     let relay = Relay::new(&spec, argv, &mut env);
     let request = serde_json::to_string(&ExecRequest {
         argv: argv.to_vec(),

@@ -30,6 +30,8 @@ pub(super) struct ExecSpec {
     pub is_offline: bool,
     /// The variables that the suite set. An address in these means the container's own loopback.
     pub suite_variables: Vec<String>,
+    /// The command's variables for the dynamic loader, which `enter` itself must not obey.
+    pub loader_variables: BTreeMap<String, String>,
 }
 
 /// What `enter` asks `inside` to run.

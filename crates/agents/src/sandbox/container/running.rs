@@ -15,7 +15,7 @@ use skilltrial_files as files;
 use super::engine::mount_option;
 use super::protocol::{ALIVE_LOCK, BUSY_LOCK, EXEC_SPEC_VARIABLE, ExecSpec, LINK_FOLDER};
 use super::{ContainerImage, SUBCOMMAND};
-use crate::sandbox::{Actor, Area, Sandbox, network};
+use crate::sandbox::{Actor, Area, Sandbox, is_loader_variable, network};
 
 /// Where the container sees the author's files. It is empty unless a command of the suite's runs.
 const AUTHOR_FILES: &str = "/sandbox/graders";
@@ -108,6 +108,8 @@ impl RunningContainer {
 
     /// A command on the host whose arguments and variables reach `program` in the container.
     pub fn command(&self, sandbox: &Sandbox<'_>, actor: Actor, program: &OsStr) -> Command {
+        let mut loader_variables = sandbox.environment();
+        loader_variables.retain(|name, _| is_loader_variable(name));
         let spec = ExecSpec {
             engine: self.image.engine.clone(),
             container: self.name.clone(),
@@ -115,6 +117,7 @@ impl RunningContainer {
             actor,
             is_offline: self.is_offline,
             suite_variables: sandbox.policy.env.keys().cloned().collect(),
+            loader_variables,
         };
         let spec = serde_json::to_string(&spec).unwrap_or_default();
         // The image keeps its programs in other places than this machine does.
