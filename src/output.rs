@@ -73,6 +73,16 @@ impl Output {
 
     /// Prints a run's summary, and returns the exit code of its verdict.
     pub fn summary(&self, summary: &Summary) -> Exit {
+        // The user has only said no, which needs no error message.
+        let declined = summary
+            .problems
+            .iter()
+            .find(|problem| problem.code == Code::Declined);
+        if let Some(problem) = declined.filter(|_| !self.json) {
+            let remedy = problem.remedy.iter().map(|remedy| format!("; {remedy}"));
+            tell(&(problem.message.clone() + &String::from_iter(remedy)));
+            return Exit::INVALID;
+        }
         self.show(&SummaryDocument::new(summary), |style| {
             skilltrial_report::terminal(summary, style)
         });

@@ -78,7 +78,7 @@ pub(super) fn offer(
             .remedy("`skilltrial design` shows the drafts again")
             .into());
     }
-    let spent = outcome.spend.cost.known().unwrap_or(0.0);
+    let spent = outcome.spend.usd_at_least();
     request.flags.max_cost = selection
         .settings
         .caps

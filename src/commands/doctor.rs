@@ -147,6 +147,12 @@ impl Diagnosis {
                 "not found; only skills and checks that use it need it",
             ),
         }
+        for (what, available) in skilltrial_agents::render::abilities(host) {
+            match available {
+                Ok(()) => self.pass("documents", format!("the judge gets {what}")),
+                Err(reason) => self.fail("documents", format!("the judge lacks {what}: {reason}")),
+            }
+        }
     }
 
     /// The failure of a spare agent, which a run would not choose, is only a warning.

@@ -32,7 +32,7 @@ fn with_triggers(setup: AgentSetup, hits: usize, misses: usize, negatives: usize
 fn with_evals(setup: AgentSetup, cases: usize) -> TestProject {
     let project = TestProject::new(setup);
     project.evals(
-        vec![vec![load(), say("Please pay.")]; cases],
+        vec![vec![load(), bash("touch sent"), say("Please pay.")]; cases],
         &["It says \"Please pay\""],
     );
     project
@@ -213,7 +213,8 @@ fn verdicts_are_reused_until_their_statement_changes() {
     );
     assert_eq!(
         project.json(&format!("plan {SKILL}"), 0).json["estimate"]["requests"],
-        2
+        // One of them is the judge's control.
+        3
     );
     // The judge is asked about one case in both arms, and about its control.
     let edited = pay(&project, "", 1);
@@ -322,22 +323,6 @@ fn a_run_whose_inputs_changed_is_not_resumed() {
 }
 
 #[test]
-fn a_cap_on_a_cost_that_nobody_reports_stops_the_run() {
-    let Paid { trials, run, .. } = pay(
-        &with_triggers(AgentSetup::Builtin, 3, 0, 3),
-        "--max-cost 100",
-        3,
-    );
-    assert_eq!(trials, 1);
-    assert!(
-        run.json["stopped"]["detail"]
-            .as_str()
-            .unwrap()
-            .contains("use --max-trials")
-    );
-}
-
-#[test]
 #[ignore = "needs Claude Code and bubblewrap"]
 fn the_cap_on_cost_holds_with_judges_and_trials_in_flight() {
     let project = with_evals(AgentSetup::Bubblewrap, 8);
@@ -376,8 +361,9 @@ fn the_estimate_comes_from_the_rehearsal_and_then_from_earlier_runs() {
         |flags: &str| project.json(&format!("plan {SKILL} {flags}"), 0).json["estimate"].clone();
     let first = estimate("");
     assert_eq!(first["basis"], "first_requests");
-    assert_eq!(first["requests"], 4);
-    assert!(first["tokens"].as_u64().unwrap() > 0 && first["usd"].is_null());
+    // Each of four trials is taken to have eight turns, a judge and half a user. The judge has a control.
+    assert_eq!(first["requests"], 39);
+    assert!(first["tokens"].as_u64().unwrap() > 0);
     assert_eq!(project.provider.trials_started(), 0);
 
     pay(&project, "", 0);
@@ -390,8 +376,7 @@ fn the_estimate_comes_from_the_rehearsal_and_then_from_earlier_runs() {
     let spent = pay(&project, "--repeats 2", 0).run.json["spend"]["requests"]
         .as_u64()
         .unwrap();
-    let control = 1;
-    assert_eq!(later["requests"], spent - control);
+    assert_eq!(later["requests"], spent);
 }
 
 #[test]
@@ -437,12 +422,12 @@ fn with_stale_grades(setup: AgentSetup, cases: usize) -> TestProject {
 }
 
 #[test]
-fn regrading_stops_under_a_cap_on_a_cost_that_nobody_reports() {
+fn regrading_is_refused_under_a_cap_on_a_judge_without_a_price() {
     let project = with_stale_grades(AgentSetup::Builtin, 4);
     project.configure(json!({"max_cost": 100}));
-    let regraded = project.json("regrade", 3);
-    assert_eq!(regraded.counts(), [1, 3, 0]);
-    assert_eq!(regraded.json["stopped"]["cause"], "budget_spent");
+    project
+        .json("regrade --judge-model anthropic/own", 2)
+        .problem("cost-unknown");
 }
 
 #[test]

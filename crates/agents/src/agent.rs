@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 use skilltrial_core::{
-    AgentSettings, Cancel, Ending, ModelSource, Problem, Transcript, Unmeasured,
+    AgentSettings, Cancel, Ending, ModelSource, Prices, Problem, Transcript, Unmeasured,
 };
 use skilltrial_models::Image;
 
@@ -92,6 +92,10 @@ pub struct AgentRequest<'a> {
     pub timeout: Duration,
     /// What is left of the run's budget, in US dollars.
     pub cost_limit: Option<f64>,
+    /// By these, a cost that the agent does not report is estimated.
+    pub prices: &'a Prices,
+    /// It is called once, when the model has first answered.
+    pub on_first_reply: Option<&'a dyn Fn(&AgentOutput)>,
     /// End the trial, without another request, once the skill of this name has loaded.
     pub stop_after: Option<&'a str>,
     /// Makes this a question to answer with an object of this schema, using only the granted tools.

@@ -113,6 +113,7 @@ impl AgentEvent {
             tokens: tokens.unwrap_or_default(),
             tokens_complete: tokens.is_some(),
             cost: usd.map_or(Cost::Unknown, Cost::Exact),
+            estimated_usd: None,
         })
     }
 
@@ -121,6 +122,7 @@ impl AgentEvent {
         Self::Spent(Spend {
             tokens_complete: false,
             cost: Cost::Unknown,
+            estimated_usd: None,
             ..Spend::NOTHING
         })
     }

@@ -24,6 +24,7 @@ mod kinds;
 mod opencode;
 mod process;
 mod recorder;
+pub mod render;
 mod respondent;
 mod role;
 mod running;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use skilltrial_core::{AgentSettings, Cancel, Cause, Ending, Isolation, Unmeasured};
+use skilltrial_core::{AgentSettings, Cancel, Cause, Ending, Isolation, Prices, Unmeasured};
 use skilltrial_files as files;
 use skilltrial_models::{Answer, Exploration, Model, Question, last_object};
 
@@ -23,6 +23,7 @@ pub struct AgentModel<'a> {
     pub host: &'a Host,
     pub policy: Policy,
     pub model: Option<String>,
+    pub prices: Arc<Prices>,
     pub cancel: Cancel,
 }
 
@@ -74,6 +75,8 @@ impl AgentModel<'_> {
             max_turns: Some(explore.map_or(ANSWER_TURNS, |explore| explore.max_turns)),
             timeout: explore.map_or(TIMEOUT, |explore| explore.timeout),
             cost_limit: None,
+            prices: &self.prices,
+            on_first_reply: None,
             stop_after: None,
             answer_schema: Some(&question.schema),
             user: None,

@@ -61,6 +61,8 @@ impl Fixture {
             max_turns: None,
             timeout: Duration::from_secs(600),
             cost_limit: None,
+            prices: const { &skilltrial_core::Prices::NONE },
+            on_first_reply: None,
             stop_after: None,
             answer_schema: None,
             user: None,

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use skilltrial_core::text::count;
 use skilltrial_report::number;
-use skilltrial_summary::{CostEstimate, EstimateBasis};
+use skilltrial_summary::{CostEstimate, EstimateBasis, UsdRange};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct AuthorEstimate {
@@ -18,11 +18,13 @@ pub struct AuthorEstimate {
     /// The most trials that the job may run.
     pub trials: usize,
     pub trial_tokens: Option<u64>,
-    pub trial_usd: Option<f64>,
-    /// With no earlier run to go by, the two figures above cover only each trial's first request.
-    pub first_requests_only: bool,
+    pub trial_usd: Option<UsdRange>,
+    /// With no earlier run to go by, all but each trial's first request is assumed.
+    pub is_assumed: bool,
     /// An earlier start of this job is continued, and what it paid for is not paid for again.
     pub continues: bool,
+    /// That start had another agent, model or address, so its trials cannot be used.
+    pub repeats_trials: bool,
 }
 
 impl AuthorEstimate {
@@ -32,8 +34,8 @@ impl AuthorEstimate {
         Self {
             trials,
             trial_tokens: sample.tokens.map(|tokens| (tokens as f64 * scale) as u64),
-            trial_usd: sample.usd.map(|usd| usd * scale),
-            first_requests_only: sample.basis == EstimateBasis::FirstRequests,
+            trial_usd: sample.usd.map(|usd| usd.times(scale)),
+            is_assumed: sample.basis == EstimateBasis::FirstRequests,
             ..self
         }
     }
@@ -42,24 +44,24 @@ impl AuthorEstimate {
         write!(out, ", and at most {}", count(self.trials, "trial"))?;
         let figures = [
             self.trial_tokens.map(tokens),
-            self.trial_usd.map(number::dollars),
+            self.trial_usd.map(number::dollar_range),
         ];
         let figures = Vec::from_iter(figures.into_iter().flatten());
         if figures.is_empty() {
             return Ok(());
         }
-        let basis = if self.first_requests_only {
-            "for their first requests alone, before any caching"
+        let basis = if self.is_assumed {
+            "assuming trials of usual length"
         } else {
             "going by earlier runs"
         };
-        write!(out, " ({} {basis})", figures.join(" and "))
+        write!(out, ": {}, {basis}", figures.join(" and "))
     }
 }
 
 impl fmt::Display for AuthorEstimate {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let questions = count(self.questions, "question");
+        let questions = count(self.questions, "request");
         let input = tokens(self.question_tokens);
         write!(out, "About {questions} to the model, with {input} of input")?;
         if let Some(usd) = self.question_usd {
@@ -69,7 +71,9 @@ impl fmt::Display for AuthorEstimate {
             self.write_trials(out)?;
         }
         out.write_str(".")?;
-        if self.continues {
+        if self.repeats_trials {
+            out.write_str(" An earlier start's replies are used again, but not its trials: the tests, flags, agent or provider's address have changed.")?;
+        } else if self.continues {
             out.write_str(" What an earlier start paid for is used again; --fresh starts anew.")?;
         }
         Ok(())

@@ -61,42 +61,44 @@ pub fn prepare<'a>(
             if let Some(run) = &options.from_run {
                 let workflow =
                     MoreChecksWorkflow::new(run, &session).map_err(|problem| vec![problem])?;
-                Ok(AuthorJob::new(workflow, session))
+                AuthorJob::new(workflow, session)
             } else {
-                Ok(AuthorJob::new(
-                    DesignWorkflow::new(&options, &session),
-                    session,
-                ))
+                AuthorJob::new(DesignWorkflow::new(&options, &session), session)
             }
         }
         WorkflowOptions::Optimize(options) => {
             let session = open_session()?;
-            Ok(AuthorJob::new(
-                OptimizeWorkflow::new(options, &session)?,
-                session,
-            ))
+            AuthorJob::new(OptimizeWorkflow::new(options, &session)?, session)
         }
         WorkflowOptions::Improve(options) => {
             let session = open_session()?;
-            Ok(AuthorJob::new(
-                ImproveWorkflow::new(options, &session)?,
-                session,
-            ))
+            AuthorJob::new(ImproveWorkflow::new(options, &session)?, session)
         }
         WorkflowOptions::Explain(options) => {
             let workflow = ExplainWorkflow::new(&options).map_err(|problem| vec![problem])?;
             let session = workflow.open_session(context)?;
-            Ok(AuthorJob::new(workflow, session))
+            AuthorJob::new(workflow, session)
         }
     }
 }
 
 impl<'a> AuthorJob<'a> {
-    fn new(workflow: impl PreparedWorkflow + 'static, session: AuthorSession<'a>) -> Self {
-        Self {
+    fn new(
+        workflow: impl PreparedWorkflow + 'static,
+        session: AuthorSession<'a>,
+    ) -> Result<Self, Vec<Problem>> {
+        if let Some(problem) = session.unworkable_cap() {
+            return Err(vec![problem]);
+        }
+        Ok(Self {
             session,
             workflow: Box::new(workflow),
-        }
+        })
+    }
+
+    /// The error to give in place of asking for approval, if the agent has no login.
+    pub fn signed_out(&self) -> Option<Problem> {
+        self.session.signed_out()
     }
 
     pub fn estimate(&self) -> AuthorEstimate {

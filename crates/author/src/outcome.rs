@@ -65,7 +65,7 @@ impl AuthorOutcome {
     }
 
     fn totals(&self) -> String {
-        let mut parts = vec![count(self.questions, "question")];
+        let mut parts = vec![count(self.questions, "model request")];
         if self.trials > 0 {
             parts.push(count(self.trials, "trial"));
         }
@@ -75,7 +75,7 @@ impl AuthorOutcome {
                 self.replayed
             ));
         }
-        parts.push(number::cost(self.spend.cost));
+        parts.push(number::cost(self.spend));
         parts.join(", ")
     }
 }

@@ -3,9 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::AuthorError;
+use crate::journal::short_hash;
 use crate::schema::{list, object, one_of, text};
 use crate::session::AuthorSession;
 use crate::session::ask::{AuthorQuestion, retain_valid};
+
+const FILE: &str = "skill-map.json";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SkillMap {
@@ -33,8 +36,35 @@ pub struct Phase {
     pub quote: String,
 }
 
+/// A map as the journal keeps it, for every workflow.
+#[derive(Serialize, Deserialize)]
+struct StoredMap {
+    /// The hash of the files that the model was shown.
+    contents_hash: String,
+    map: SkillMap,
+}
+
 impl SkillMap {
-    pub fn ask(session: &AuthorSession<'_>) -> Result<Self, AuthorError> {
+    /// The map that an earlier job made of these same files, or else a new one.
+    pub fn of(session: &AuthorSession<'_>) -> Result<Self, AuthorError> {
+        if let Some(map) = Self::stored(session) {
+            return Ok(map);
+        }
+        let stored = StoredMap {
+            contents_hash: short_hash(&session.contents.blocks()),
+            map: Self::ask(session)?,
+        };
+        session.journal.write(FILE, &stored)?;
+        Ok(stored.map)
+    }
+
+    pub fn stored(session: &AuthorSession<'_>) -> Option<Self> {
+        let stored: StoredMap = session.journal.read(FILE).ok()??;
+        let is_current = stored.contents_hash == short_hash(&session.contents.blocks());
+        (is_current && !session.checkpoint.is_fresh).then_some(stored.map)
+    }
+
+    fn ask(session: &AuthorSession<'_>) -> Result<Self, AuthorError> {
         let phase = object([("name", text()), ("quote", text())]);
         let question = AuthorQuestion {
             step: "mapping the skill",

@@ -77,25 +77,12 @@ fn passages(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// The line, from 1, on which the quote starts. Only white space may differ.
+/// The line, from 1, on which the quote starts, unless it is too short to show anything.
 pub fn line_of(quote: &str, source: &str) -> Option<usize> {
-    let quote = one_line(quote);
-    if quote.chars().count() < SHORTEST_QUOTE {
+    if one_line(quote).chars().count() < SHORTEST_QUOTE {
         return None;
     }
-    // Both offsets are into the source with each stretch of white space made one space.
-    let start = one_line(source).find(&quote)?;
-    let mut line_end = 0;
-    for (number, line) in (1..).zip(source.lines()) {
-        line_end += line
-            .split_whitespace()
-            .map(|word| word.len() + 1)
-            .sum::<usize>();
-        if line_end > start {
-            return Some(number);
-        }
-    }
-    None
+    skilltrial_core::quote::line_of(quote, source)
 }
 
 /// Whether there is exactly one place where `part` could be replaced.

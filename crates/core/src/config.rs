@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Code, Gate, MockServer, Options, Purpose, SetupNeeds};
+use crate::{Code, Gate, MockServer, Options, Price, Purpose, SetupNeeds};
 
 /// One level of `skilltrial.yaml`: the project's, or one skill's.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +29,8 @@ pub struct Config {
     pub project: ConfigSection,
     /// By skill name, each already merged over the project's.
     pub skills: BTreeMap<String, ConfigSection>,
+    /// The project's own prices, by model.
+    pub prices: BTreeMap<String, Price>,
 }
 
 impl Config {

@@ -20,7 +20,10 @@ pub mod model_id;
 mod options;
 mod pattern;
 mod preference;
+pub mod prices;
 mod problem;
+pub mod quote;
+mod rendering;
 pub mod rule;
 pub mod secret;
 mod settings;
@@ -47,7 +50,7 @@ pub use config::{Config, ConfigSection};
 pub use container::{Container, ImageSource, Mount, WorkingDir};
 pub use gate::{Gate, Scope};
 pub use manifest::{
-    ArmRole, Isolation, Listed, Manifest, ModelSource, Offer, PlannedArm, PlannedCase,
+    ArmRole, DrawRule, Isolation, Listed, Manifest, ModelSource, Offer, PlannedArm, PlannedCase,
     PlannedCheck, PlannedSuite, Rehearsal, RunOutcome, RunPlan, Slot,
 };
 pub use metric::Metric;
@@ -57,7 +60,9 @@ pub use options::{
 };
 pub use pattern::{Pattern, PatternGaveUp};
 pub use preference::{CriterionScores, Preference, PreferenceOutcome, Winner};
+pub use prices::{Price, Prices};
 pub use problem::{Problem, Severity, Source};
+pub use rendering::{DocumentKind, Rendering};
 pub use rule::Rule;
 pub use settings::{Caps, JudgeSettings, RunSettings, Sample, SuiteSettings};
 pub use shard::{Part, Shard};

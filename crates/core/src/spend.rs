@@ -5,6 +5,8 @@ use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Price;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     /// Input that was neither read from nor written to the provider's cache.
@@ -78,6 +80,10 @@ pub struct Spend {
     /// False when some tokens went unreported, which makes `tokens` a lower bound.
     pub tokens_complete: bool,
     pub cost: Cost,
+    /// The whole cost, with the part that nobody reported priced from its tokens. It is `None` if
+    /// the cost is exact, or if that part has no price.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimated_usd: Option<f64>,
 }
 
 impl Spend {
@@ -92,14 +98,46 @@ impl Spend {
         },
         tokens_complete: true,
         cost: Cost::Exact(0.0),
+        estimated_usd: None,
     };
+
+    /// The exact cost, or else the estimated one.
+    pub fn usd(self) -> Option<f64> {
+        match self.cost {
+            Cost::Exact(usd) => Some(usd),
+            _ if self.requests == 0 => Some(self.cost.known().unwrap_or(0.0)),
+            _ => self.estimated_usd,
+        }
+    }
+
+    /// The best figure that there is, which may be only a part of the cost.
+    pub fn usd_at_least(self) -> f64 {
+        self.usd().or(self.cost.known()).unwrap_or(0.0)
+    }
+
+    /// Prices the tokens, unless the cost is exact or no tokens were reported.
+    pub fn estimate_cost(&mut self, price: Option<Price>) {
+        self.estimated_usd = None;
+        if let Some(price) = price
+            && !matches!(self.cost, Cost::Exact(_))
+            && self.tokens.total() > 0
+        {
+            let reported = self.cost.known().unwrap_or(0.0);
+            self.estimated_usd = Some(price.usd_for(self.tokens).max(reported));
+        }
+    }
 }
 
 impl Add for Spend {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
+        let mut estimated_usd = None;
+        if self.estimated_usd.is_some() || other.estimated_usd.is_some() {
+            estimated_usd = self.usd().zip(other.usd()).map(|(one, other)| one + other);
+        }
         Self {
+            estimated_usd,
             requests: self.requests.saturating_add(other.requests),
             tokens: self.tokens + other.tokens,
             tokens_complete: self.tokens_complete && other.tokens_complete,

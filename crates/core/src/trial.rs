@@ -41,6 +41,9 @@ pub struct TrialResult {
     pub artifacts: Vec<Artifact>,
     /// The files of the skill under test that the agent opened or ran, relative to the skill.
     pub skill_files_read: Vec<String>,
+    /// Those of them that are scripts, and failed each time that they were run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_scripts: Vec<String>,
     /// Taken from an earlier run instead of being paid for again.
     pub reused: bool,
 }
@@ -93,6 +96,9 @@ pub enum Grader {
         model: String,
         votes: u32,
         agreeing: u32,
+        /// Whether the judge saw nothing that is known to tell the arm. Older runs do not say.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        blind: Option<bool>,
     },
     Person,
 }

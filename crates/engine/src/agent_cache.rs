@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use skilltrial_agents::container::ContainerImage;
 use skilltrial_agents::{Agent, Host};
 use skilltrial_core::secret::is_ordinary_text;
-use skilltrial_core::{AgentKind, Container, Problem};
+use skilltrial_core::{AgentKind, Code, Config, Container, Prices, Problem};
 use skilltrial_store::Redactor;
 
 type FoundAgent = Result<Arc<dyn Agent>, Problem>;
@@ -23,6 +23,7 @@ struct AgentKey {
 
 pub(crate) struct AgentCache<'a> {
     pub host: &'a Host,
+    pub prices: Arc<Prices>,
     agents: Mutex<BTreeMap<AgentKey, FoundAgent>>,
     images: Mutex<Vec<(Container, PreparedImage)>>,
     /// A token that was replaced stays, since it may still be in a transcript.
@@ -30,9 +31,10 @@ pub(crate) struct AgentCache<'a> {
 }
 
 impl<'a> AgentCache<'a> {
-    pub fn new(host: &'a Host) -> Self {
+    pub fn new(host: &'a Host, config: &Config) -> Self {
         let cache = Self {
             host,
+            prices: Arc::new(Prices::with_own(&config.prices)),
             agents: Mutex::default(),
             images: Mutex::default(),
             secrets: Mutex::default(),
@@ -95,6 +97,16 @@ impl<'a> AgentCache<'a> {
     /// The agents that have been found so far.
     pub fn found(&self) -> Vec<Arc<dyn Agent>> {
         self.agents.lock().values().flatten().cloned().collect()
+    }
+
+    /// The error for an agent that has been found and has no login. Nobody should be asked to
+    /// approve what it would spend.
+    pub fn signed_out(&self) -> Option<Problem> {
+        let mut found = self.found().into_iter();
+        let spec = found.find(|agent| agent.sign_in().method.is_none())?.spec();
+        let message = format!("{} is not signed in", spec.kind);
+        let remedy = format!("{}; --yes tries all the same", spec.sign_in_hint);
+        Some(Problem::error(Code::NoLogin, message).remedy(remedy))
     }
 
     /// Make one for each use, since a stored login's tokens change when it is refreshed.

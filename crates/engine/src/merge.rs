@@ -262,6 +262,7 @@ fn joined(first: &StoredShard, shards: &[StoredShard], mut problems: Vec<Problem
         ..first.manifest.plan.clone()
     };
     let outcome = RunOutcome {
+        is_in_progress: false,
         duration_ms: manifests()
             .filter_map(|shard| shard.outcome.duration_ms)
             .max(),

@@ -72,10 +72,11 @@ impl fmt::Display for RunProgress {
         }
         let requests = usize::try_from(self.spend.requests).unwrap_or(usize::MAX);
         write!(formatter, ", {}", count(requests, "request"))?;
-        match self.spend.cost {
-            Cost::Exact(usd) => write!(formatter, ", ${usd:.2}"),
-            Cost::AtLeast(usd) => write!(formatter, ", at least ${usd:.2}"),
-            Cost::Unknown => Ok(()),
+        match (self.spend.cost, self.spend.estimated_usd) {
+            (Cost::Exact(usd), _) => write!(formatter, ", ${usd:.2}"),
+            (_, Some(usd)) => write!(formatter, ", ${usd:.2} (estimated)"),
+            (Cost::AtLeast(usd), None) => write!(formatter, ", at least ${usd:.2}"),
+            (Cost::Unknown, None) => Ok(()),
         }
     }
 }

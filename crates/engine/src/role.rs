@@ -1,14 +1,13 @@
 //! A model to ask outside any run, as authoring does. It is served in the same way as a judge.
 
-use serde_json::json;
-use skilltrial_agents::{AgentModel, Host};
-use skilltrial_core::{AgentKind, Cancel, JudgeSettings, Problem, Unmeasured};
-use skilltrial_models::standin::{ScriptedReply, StandIn};
-use skilltrial_models::{ANSWER_TOOL, Answer, Model, Question};
+use skilltrial_agents::Host;
+use skilltrial_core::{AgentKind, Cancel, Config, JudgeSettings, Problem, Unmeasured};
+use skilltrial_models::{Answer, Model, Question};
 
 use crate::agent_cache::AgentCache;
 use crate::event::Listener;
 use crate::judges::{JudgeConfig, RetryingModel};
+use crate::pricing::PricedModel;
 use crate::schedule::{Budget, Charge, RateLimiter, Work};
 
 /// It waits out transient faults, and neither sees nor gives back a secret.
@@ -26,11 +25,12 @@ impl<'a> ModelRole<'a> {
         agent: AgentKind,
         agent_model: Option<&str>,
         settings: &JudgeSettings,
+        project: &Config,
         host: &'a Host,
         cancel: &'a Cancel,
         listener: Listener<'a>,
     ) -> Result<Self, Problem> {
-        let agents = AgentCache::new(host);
+        let agents = AgentCache::new(host, project);
         // It is sent the author's own text, which it may rewrite, and trials that are masked already.
         agents.spare_ordinary_text(|_| true);
         let config = JudgeConfig::new(agent, agent_model, None, settings, &agents)?;
@@ -68,33 +68,13 @@ impl<'a> ModelRole<'a> {
         answer
     }
 
-    /// What a token of input costs, where the agent prices its requests. Only the stand-in is
-    /// asked, so finding out is free.
-    pub fn usd_per_token(&self) -> Option<f64> {
-        let stand_in = StandIn::start(|request| {
-            if request.tools().iter().any(|tool| tool == ANSWER_TOOL) {
-                ScriptedReply::Tool {
-                    name: ANSWER_TOOL.into(),
-                    input: json!({}),
-                }
-            } else {
-                ScriptedReply::Text("{}".into())
-            }
-        });
-        let stand_in = stand_in.ok()?;
-        let model = AgentModel {
-            agent: self.config.agent.against_stand_in(&stand_in.url()).ok()?,
-            ..self.config.model(None, self.agents.host, self.cancel)
-        };
-        let question = Question {
-            system: "Answer.".to_owned(),
-            // The prompt is long enough for the answer's own price not to count.
-            prompt: "word ".repeat(4000),
-            schema: json!({"type": "object"}),
-            ..Question::default()
-        };
-        let spend = model.ask(&question).spend;
-        let (usd, tokens) = (spend.cost.known()?, spend.tokens.total());
-        (usd > 0.0 && tokens > 0).then(|| usd / tokens as f64)
+    /// Which model would answer, and at what price. Finding out is free.
+    pub fn priced_model(&self) -> PricedModel {
+        self.config.priced_model(self.agents.host, self.cancel)
+    }
+
+    /// The error to give in place of asking for approval, if the agent has no login.
+    pub fn signed_out(&self) -> Option<Problem> {
+        self.agents.signed_out()
     }
 }

@@ -9,6 +9,14 @@ properties:
     description: Settings for single skills, by name, laid over those of the project.
     type: object
     additionalProperties: {$ref: "#/$defs/settings"}
+  prices:
+    description: US dollars for a million tokens, by model. They add to the list prices, or replace them.
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [input, output]
+      properties: {input: &dollars {type: number, minimum: 0}, output: *dollars, cache_read: *dollars, cache_write: *dollars}
 $defs:
   settings:
     type: object

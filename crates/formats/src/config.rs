@@ -1,11 +1,12 @@
 //! `skilltrial.yaml`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 use skilltrial_core::{
-    Code, Config, ConfigSection, Gate, OptionKind, Options, Problem, Purpose, Scope, Script,
+    Code, Config, ConfigSection, Gate, OptionKind, Options, Price, Problem, Purpose, Scope, Script,
     SetupNeeds, Severity, Skill, Source,
 };
 
@@ -66,6 +67,7 @@ pub fn read(roots: &[PathBuf], skills: &[Arc<Skill>], reader: &Reader) -> Config
                 });
             Some(Config {
                 skills: entries.collect(),
+                prices: fields.get("prices").map(prices).unwrap_or_default(),
                 project,
             })
         })
@@ -140,6 +142,29 @@ fn settings(fields: &Fields, base: &ConfigSection) -> ConfigSection {
         settings.silence.extend(silenced_codes(silence));
     }
     settings
+}
+
+/// Cached tokens cost as much as other input, unless the file says otherwise.
+fn prices(field: Field) -> BTreeMap<String, Price> {
+    let dollars = |field: Field| field.number(0.0..=1e6);
+    let price = |fields: &Fields| {
+        let (input, output) = (
+            fields.need("input", dollars),
+            fields.need("output", dollars),
+        );
+        let cache_read = fields.read("cache_read", dollars);
+        let cache_write = fields.read("cache_write", dollars);
+        Some(Price {
+            input: input?,
+            output: output?,
+            cache_read: cache_read.or(input)?,
+            cache_write: cache_write.or(input)?,
+        })
+    };
+    let entries = field.entries();
+    entries
+        .filter_map(|entry| Some((entry.name.to_owned(), entry.strictly(price)?)))
+        .collect()
 }
 
 /// What to tell a user who asked to silence `name`, which is no code.

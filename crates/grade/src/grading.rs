@@ -1,11 +1,12 @@
 //! Grades every check of one trial.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use skilltrial_core::{Grade, Grader, Rule, Spend};
+use skilltrial_core::{Case, Grade, Grader, Rule, Skill, Spend};
 
 use crate::checks;
-use crate::judge::JudgeSession;
+use crate::judge::{JudgeSession, reads_skill, vote_count};
 use crate::trial::Trial;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +14,20 @@ pub struct Graded {
     /// One for each check, in order.
     pub grades: Vec<Grade>,
     pub judge_spend: Spend,
+}
+
+/// How often [`grade`] asks the judge about a trial of the case, if each first answer settles it.
+pub fn judge_requests(case: &Case, skills: &[Arc<Skill>], votes: u32) -> u32 {
+    let mut requests = 0;
+    let mut statement_groups = BTreeSet::new();
+    for check in &case.checks {
+        match &check.rule {
+            Rule::Statement { .. } => _ = statement_groups.insert(reads_skill(check, skills)),
+            Rule::Rubric(rubric) => requests += vote_count(rubric, votes),
+            _ => {}
+        }
+    }
+    requests + statement_groups.len() as u32 * votes.max(1)
 }
 
 /// Checks run in their file's order, since a command may prepare a file for a later check.

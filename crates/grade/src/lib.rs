@@ -14,9 +14,9 @@ mod trial;
 
 pub use checks::{argv_matches, live, tampered};
 pub use documents::pdf_text;
-pub use grading::{Graded, grade};
+pub use grading::{Graded, grade, judge_requests};
 pub use judge::{
     Compared, ComparedOutput, ControlOutcome, ControlResult, blocks, compare, control, reads_skill,
     script,
 };
-pub use trial::{Judge, Trial};
+pub use trial::{Judge, NoRenderer, Renderer, Trial};

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use skilltrial_core::{Artifact, Case, Skill, Transcript};
+use skilltrial_core::{Artifact, Case, DocumentKind, Rendering, Skill, Transcript};
 use skilltrial_models::{Model, Shell};
 
 /// A trial that has ended, with the means to grade it.
@@ -19,7 +19,23 @@ pub struct Trial<'a> {
     /// The folder prefixes under which the agent saw installed skills.
     pub skill_dirs: &'a [String],
     pub shell: &'a dyn Shell,
+    pub renderer: &'a dyn Renderer,
     pub judge: Option<Judge<'a>>,
+}
+
+/// Makes pictures of a trial's documents, for a judge.
+pub trait Renderer {
+    /// `path` is relative to the workspace.
+    fn render(&self, path: &str, kind: DocumentKind) -> Rendering;
+}
+
+/// Serves where no judge is asked.
+pub struct NoRenderer;
+
+impl Renderer for NoRenderer {
+    fn render(&self, _: &str, _: DocumentKind) -> Rendering {
+        Rendering::failed("nothing is rendered here")
+    }
 }
 
 /// The model that decides the checks which code cannot.

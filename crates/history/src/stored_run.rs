@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Manifest, Problem, TrialResult};
+use skilltrial_core::{Cause, Manifest, Problem, TrialResult};
 use skilltrial_store::{RunDir, Store};
 use skilltrial_summary::{Summary, summarize};
 
@@ -26,7 +26,15 @@ pub struct StoredRun {
 impl StoredRun {
     /// Reads the run in `folder`. A damaged trial becomes a warning among the manifest's problems.
     pub fn load(folder: &Path) -> Result<Self, Problem> {
-        let (_, run) = Self::load_with_dir(folder)?;
+        let (dir, mut run) = Self::load_with_dir(folder)?;
+        let outcome = &mut run.manifest.outcome;
+        if let Some(stopped) = &mut outcome.stopped
+            && stopped.cause == Cause::Interrupted
+            && dir.is_in_progress()
+        {
+            stopped.detail = "the run is still going".to_owned();
+            outcome.is_in_progress = true;
+        }
         Ok(run)
     }
 

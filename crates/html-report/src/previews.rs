@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use skilltrial_core::{Artifact, Change, TrialKey};
+use skilltrial_core::{Artifact, Change, Rendering, TrialKey};
 use skilltrial_grade::documents;
 use skilltrial_report::html::{ArtifactPreview, PreviewContent, TrialOutput};
 use skilltrial_store::{RunDir, TrialDir};
@@ -42,7 +42,14 @@ pub fn trial_output(
         } else {
             None
         };
+        let mut pages = dir.rendering(&artifact.path).unwrap_or_default().pages;
+        pages.truncate(Rendering::MOST_PAGES);
+        pages.retain(|page| {
+            bytes_left = bytes_left.saturating_sub(page.len() as u64);
+            bytes_left > 0
+        });
         previews.push(ArtifactPreview {
+            pages,
             artifact: artifact.clone(),
             content,
             href,

@@ -19,7 +19,7 @@ pub use confusion::{Confusion, ObservedLabel};
 pub use figure::{Decision, Figure, Range, meets};
 pub use paired::{Paired, Tails, holm};
 pub use repeats::{pass_at_k, pass_hat_k};
-pub use sequential_bound::SequentialBound;
+pub use sequential_bound::{Prior, SequentialBound};
 pub use series::{Observation, Series, mean, sample_sd};
 
 /// The chance of a false verdict that every test and interval allows.

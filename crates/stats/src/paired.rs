@@ -11,7 +11,9 @@ pub struct Paired {
     worst: Vec<Case>,
     /// The cases, with every missing result filled in to favour the arm under test.
     best: Vec<Case>,
-    measured: Case,
+    /// Each arm's trials of the cases that have a measured value in both.
+    shared: [Vec<Observation>; 2],
+    measured_cases: usize,
 }
 
 /// Two-sided p-values: each is twice one tail of the permutation test.
@@ -51,28 +53,47 @@ impl Paired {
         };
         self.worst.push((lows(arm), highs(other)));
         self.best.push((highs(arm), lows(other)));
-        self.measured
-            .0
-            .extend(arm.iter().filter_map(|observation| observation.value()));
-        self.measured
-            .1
-            .extend(other.iter().filter_map(|observation| observation.value()));
+        let is_measured =
+            |observations: &[Observation]| observations.iter().any(|it| it.value().is_some());
+        if is_measured(arm) && is_measured(other) {
+            self.shared[0].extend(arm);
+            self.shared[1].extend(other);
+            self.measured_cases += 1;
+        }
     }
 
     pub fn cases(&self) -> usize {
         self.worst.len()
     }
 
-    /// The measured values of the arm under test, and of the other.
-    pub fn measured(&self) -> (&[f64], &[f64]) {
-        (&self.measured.0, &self.measured.1)
+    /// How many cases have a measured value in both arms.
+    pub fn measured_cases(&self) -> usize {
+        self.measured_cases
     }
 
-    /// The arm's mean minus the other's, over what was measured.
+    /// The values of those cases in the arm under test, and in the other.
+    pub fn measured(&self) -> [Vec<f64>; 2] {
+        self.shared
+            .each_ref()
+            .map(|observations| values(observations))
+    }
+
+    /// The means of the arm under test and of the other, over those cases. Each is kept within what
+    /// the partly measured trials leave possible.
+    pub fn means(&self) -> Option<[f64; 2]> {
+        let mean_of = |observations: &[Observation]| {
+            let ranges = || observations.iter().map(|observation| observation.range());
+            let low = mean(&Vec::from_iter(ranges().map(|range| range.low)));
+            let high = mean(&Vec::from_iter(ranges().map(|range| range.high)));
+            Some(range(low, high)?.nearest_to(mean(&values(observations))?))
+        };
+        Some([mean_of(&self.shared[0])?, mean_of(&self.shared[1])?])
+    }
+
+    /// The first of the [means](Self::means) minus the second.
     pub fn difference(&self) -> Option<f64> {
-        let filled = |cases: &[Case]| pooled(cases, |arm, other| Some(mean(arm)? - mean(other)?));
-        let possible = range(filled(&self.worst), filled(&self.best))?;
-        Some(possible.nearest_to(mean(&self.measured.0)? - mean(&self.measured.1)?))
+        let [arm, other] = self.means()?;
+        Some(arm - other)
     }
 
     pub fn test(&self) -> Tails {
@@ -106,7 +127,16 @@ impl Paired {
 
     /// The interval for the difference on these cases, which is approximate.
     pub fn on_these_cases(&self) -> Option<Range> {
-        self.widest(|cases| pooled(cases, interval::agresti_caffo))
+        let interval = self.widest(|cases| pooled(cases, interval::agresti_caffo))?;
+        if self.is_complete() {
+            return Some(interval);
+        }
+        // The measured cases alone can differ by more than all of them could.
+        let difference = self.difference()?;
+        range(
+            Some(interval.low.min(difference)),
+            Some(interval.high.max(difference)),
+        )
     }
 
     pub fn on_new_cases(&self) -> Option<Range> {
@@ -138,6 +168,13 @@ impl Paired {
             Some(worst.high.max(best.high)),
         )
     }
+}
+
+fn values(observations: &[Observation]) -> Vec<f64> {
+    observations
+        .iter()
+        .filter_map(|observation| observation.value())
+        .collect()
 }
 
 /// A statistic of all the trials of one arm and all those of the other.

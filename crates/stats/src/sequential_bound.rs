@@ -2,30 +2,32 @@
 
 use statrs::function::factorial::ln_binomial;
 
-/// The prior's weight on "all are marked", and again on "none is". The rest is spread evenly.
-const UNANIMOUS: f64 = 0.25;
+/// What a bound expects of its population: some shares of marked members, each with its weight. The
+/// rest of the weight is spread evenly over all shares.
+pub type Prior = &'static [(f64, f64)];
 
 /// A confidence sequence for how many members of a population are marked: the prior-posterior ratio
-/// of Waudby-Smith and Ramdas (2020). Any prior is valid. Ours expects what skills often do: all
-/// right or all wrong.
+/// of Waudby-Smith and Ramdas (2020). Any prior is valid, and a fitting one needs fewer draws.
 ///
 /// The members must be drawn in random order. Then the chance that the bound is ever wrong is at
-/// most `risk`. A second bound that counts the unmarked members of the same draws adds no risk: it
-/// gives the other end of the same interval.
+/// most `risk`. A second bound that counts the unmarked members of the same draws, under the
+/// mirrored prior, adds no risk: it gives the other end of the same interval.
 #[derive(Clone, Copy, Debug)]
 pub struct SequentialBound {
     size: u64,
     risk: f64,
+    prior: Prior,
     drawn: u64,
     marked: u64,
     at_least: u64,
 }
 
 impl SequentialBound {
-    pub fn new(size: usize, risk: f64) -> Self {
+    pub fn new(size: usize, risk: f64, prior: Prior) -> Self {
         Self {
             size: size as u64,
             risk,
+            prior,
             drawn: 0,
             marked: 0,
             at_least: 0,
@@ -57,10 +59,20 @@ impl SequentialBound {
         if drawn > size || total * drawn >= marked * size {
             return false;
         }
-        let ways = ln_binomial(total, marked) + ln_binomial(size - total, drawn - marked);
+        let mut under_prior = 0.0;
+        let mut even_weight = 1.0;
+        for (share, weight) in self.prior {
+            under_prior += weight * self.ln_chance((share * size as f64) as u64).exp();
+            even_weight -= weight;
+        }
         // Under the even part, each of the `drawn + 1` possible counts is as likely as the others.
-        let even = (1.0 - 2.0 * UNANIMOUS) / (drawn + 1) as f64;
-        let under_prior = even + if marked == drawn { UNANIMOUS } else { 0.0 };
-        ways - ln_binomial(size, drawn) <= (risk * under_prior).ln()
+        under_prior += even_weight / (drawn + 1) as f64;
+        self.ln_chance(total) <= (risk * under_prior).ln()
+    }
+
+    /// The logarithm of the chance of the count so far, if `total` members are marked.
+    fn ln_chance(&self, total: u64) -> f64 {
+        ln_binomial(total, self.marked) + ln_binomial(self.size - total, self.drawn - self.marked)
+            - ln_binomial(self.size, self.drawn)
     }
 }

@@ -64,6 +64,17 @@ impl RunDir {
         &self.path
     }
 
+    /// Whether some process is carrying out the run now.
+    pub fn is_in_progress(&self) -> bool {
+        let is_locked = |folder: File| {
+            matches!(
+                folder.try_lock_shared(),
+                Err(std::fs::TryLockError::WouldBlock)
+            )
+        };
+        File::open(&self.path).is_ok_and(is_locked)
+    }
+
     pub fn save(&self, run: &RunFile, redactor: &Redactor) -> io::Result<()> {
         if self.lock.is_none() {
             return Err(io::Error::other("the run was opened for reading"));

@@ -7,12 +7,16 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use skilltrial_core::{Transcript, TrialResult};
+use skilltrial_core::{Rendering, Transcript, TrialResult};
 
 use crate::{Masked, Redactor, StoreError, versioned};
 
 const RECORD: &str = "task.json";
 const LOG: &str = "task.log";
+/// It has a folder for each artifact that was rendered, at the path of that artifact.
+const RENDERED: &str = "rendered";
+const RECALCULATED: &str = "recalculated.xlsx";
+const LARGEST_RENDERED: u64 = 64 << 20;
 
 /// The content of `task.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -84,6 +88,51 @@ impl TrialDir {
 
     pub fn artifacts(&self) -> PathBuf {
         self.0.join("artifacts")
+    }
+
+    /// The pictures that were made of an artifact, if any were.
+    pub fn rendering(&self, artifact: &str) -> Option<Rendering> {
+        let read = |name: String| {
+            let file = Path::new(RENDERED).join(artifact).join(name);
+            skilltrial_files::read_within(&self.0, &file, LARGEST_RENDERED).ok()
+        };
+        let pages = Vec::from_iter(
+            (1..=Rendering::MOST_PAGES + 1).map_while(|number| read(page_name(number))),
+        );
+        if pages.is_empty() {
+            return None;
+        }
+        Some(Rendering {
+            pages,
+            recalculated: read(RECALCULATED.to_owned()),
+            failure: None,
+        })
+    }
+
+    pub fn keep_rendering(&self, artifact: &str, rendering: &Rendering) -> io::Result<()> {
+        let write = |name: &str, content: &[u8]| {
+            skilltrial_files::write_into(
+                &self.0,
+                &Path::new(RENDERED).join(artifact).join(name),
+                content,
+            )
+        };
+        if let Some(workbook) = &rendering.recalculated {
+            write(RECALCULATED, workbook)?;
+        }
+        // The first page goes last, so that a rendering is found whole or not at all.
+        for (position, page) in rendering.pages.iter().enumerate().rev() {
+            write(&page_name(position + 1), page)?;
+        }
+        Ok(())
+    }
+
+    pub fn copy_renderings(&self, source: &Self) -> io::Result<()> {
+        let folder = source.0.join(RENDERED);
+        if !folder.is_dir() {
+            return Ok(());
+        }
+        skilltrial_files::copy_into(&self.0, Path::new(RENDERED), &folder, |_| true)
     }
 
     /// Empties the folder and writes the log. The trial counts as stored only once it is saved.
@@ -161,4 +210,8 @@ impl TrialDir {
         let record: Option<OnlyResult> = versioned::read_if_present(&self.0.join(RECORD))?;
         Ok(record.map(|record| record.result))
     }
+}
+
+fn page_name(number: usize) -> String {
+    format!("page-{number}.png")
 }

@@ -66,6 +66,9 @@ pub(crate) fn next(summary: &Summary, plan: &RunPlan) -> Option<Advice> {
         paths: plan.paths.clone(),
         flags: plan.flags.clone(),
     };
+    if summary.is_in_progress {
+        return None;
+    }
     let advice = if summary.was_interrupted() {
         let remedy = gaps::remedy(Cause::Interrupted);
         Some(Advice::new(remedy, NextStep::Resume(arguments)))

@@ -8,7 +8,7 @@ use skilltrial_stats::power::ComparisonSize;
 use skilltrial_stats::{Observation, Paired, RISK, Tails, holm};
 
 use crate::trials::{ArmTrials, CaseTrials, MarkedTrial};
-use crate::{BlindTally, Interval, IntervalEstimate, Resources, Spread, Status};
+use crate::{BlindTally, Interval, IntervalEstimate, JudgeAgreement, Resources, Spread, Status};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
@@ -24,6 +24,10 @@ pub struct Comparison {
     /// Set where being worse fails the run: for a candidate against an older version.
     pub gate: Option<Status>,
     pub cases: usize,
+    /// The cases with a measured trial in both arms. The means and their changes are over these.
+    pub measured_cases: usize,
+    /// The judge's verdicts, in both arms, for which it saw something that can tell the arm.
+    pub verdicts_not_blind: usize,
     /// Some trials were reused, so one lucky draw can make the same false verdict in run after run.
     pub exploratory: bool,
     pub detectable: Detectable,
@@ -38,7 +42,7 @@ pub struct Comparison {
 pub struct EffectEstimate {
     /// The arm minus its baseline, with the interval for these cases.
     pub delta: IntervalEstimate,
-    /// The two-sided p-value, with Holm's correction. `None` when an arm has no measured trial.
+    /// The two-sided p-value, with Holm's correction. `None` when no case was measured in both arms.
     pub p: Option<f64>,
     pub verdict: Direction,
     pub new_cases: Option<Interval>,
@@ -202,11 +206,28 @@ impl Comparison {
         let passes = pair_up(arm, against, |trial| trial.pass());
         let scores = pair_up(arm, against, |trial| trial.score());
         let change = |paired: &Paired| {
-            let (arm, against) = paired.measured();
-            BenchmarkChange::new(Spread::of(arm), Spread::of(against))
+            let (values, means) = (paired.measured(), paired.means());
+            let spread = |side: usize| {
+                Some(Spread {
+                    mean: means?[side],
+                    ..Spread::of(&values[side])?
+                })
+            };
+            BenchmarkChange::new(spread(0), spread(1))
         };
-        let used = Resources::new(arm);
-        let baseline_used = Resources::new(against);
+        let has_run = |case: &CaseTrials| {
+            case.trials
+                .iter()
+                .any(|trial| trial.usable_result().is_some())
+        };
+        let both_ran = arm
+            .iter()
+            .zip(against)
+            .filter(|(own, other)| has_run(own) && has_run(other));
+        let (own_ran, other_ran): (Vec<&CaseTrials>, Vec<&CaseTrials>) =
+            both_ran.map(|(own, other)| (*own, *other)).unzip();
+        let used = Resources::new(&own_ran);
+        let baseline_used = Resources::new(&other_ran);
         let mut trials = arm.iter().chain(against).flat_map(|case| &case.trials);
         let size = ComparisonSize {
             cases: passes.cases(),
@@ -223,6 +244,9 @@ impl Comparison {
             gate: None,
             blind: None,
             cases: passes.cases(),
+            measured_cases: passes.measured_cases(),
+            verdicts_not_blind: JudgeAgreement::of_trials(trials.clone())
+                .map_or(0, |judge| judge.not_blind),
             exploratory: trials
                 .any(|trial| trial.usable_result().is_some_and(|result| result.reused)),
             detectable: Detectable::new(size),

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::Serialize;
 use skilltrial_core::{Grade, Grader};
 
-use crate::trials::{ArmTrials, MarkedTrial};
+use crate::trials::MarkedTrial;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct JudgeAgreement {
@@ -19,15 +19,20 @@ pub struct JudgeAgreement {
     pub reviewed: usize,
     /// Reviewed verdicts with which the person agreed.
     pub upheld: usize,
+    pub verdicts: usize,
+    /// The verdicts for which the judge saw the steps, or something else that can tell the arm.
+    pub not_blind: usize,
 }
 
 impl JudgeAgreement {
     /// `None` if no judge graded anything. Grades that a regrade replaced are left out.
-    pub(crate) fn of(arm: &ArmTrials) -> Option<Self> {
+    pub(crate) fn of_trials<'t, 'a: 't>(
+        trials: impl Iterator<Item = &'t MarkedTrial<'a>>,
+    ) -> Option<Self> {
         let mut judge = Self::default();
         let mut all_votes = 0.0;
         let mut all_agreeing = 0.0;
-        for trial in arm.trials() {
+        for trial in trials {
             let Some(result) = trial.usable_result() else {
                 continue;
             };
@@ -45,6 +50,7 @@ impl JudgeAgreement {
                     model,
                     votes,
                     agreeing,
+                    blind,
                 } = &grade.by
                 else {
                     continue;
@@ -52,6 +58,8 @@ impl JudgeAgreement {
                 if grade.outcome.score().is_none() {
                     continue;
                 }
+                judge.verdicts += 1;
+                judge.not_blind += usize::from(*blind == Some(false));
                 if !judge.models.contains(model) {
                     judge.models.insert(model.clone());
                 }

@@ -51,7 +51,9 @@ pub use history::{
 };
 pub use judge::JudgeAgreement;
 pub use metrics::{Metrics, ReportedMetric};
-pub use plan::{CostEstimate, EstimateBasis, PaidWork, PlanSummary, SuiteSize};
+pub use plan::{
+    CostEstimate, EstimateBasis, PaidWork, PlanSummary, SkillEstimate, SuiteSize, UsdRange,
+};
 pub use pools::Pool;
 pub use resources::{Resources, Spread};
 pub use routing::{Agreement, Crowding, MissedRequest, Overlap, Routing, RoutingRow};

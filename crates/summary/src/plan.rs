@@ -1,5 +1,7 @@
 //! What a run would do and cost, before anything is spent. Every front end presents this.
 
+use std::ops::Add;
+
 use serde::Serialize;
 use skilltrial_core::{
     Caps, Isolation, ModelSource, PlannedArm, PlannedSuite, Problem, Rehearsal, RunPlan, SuiteKind,
@@ -35,10 +37,60 @@ pub struct CostEstimate {
     /// judging these again.
     pub reused: usize,
     pub basis: EstimateBasis,
+    /// This, the tokens and the time are the likely amounts.
     pub requests: u64,
     pub tokens: Option<u64>,
-    pub usd: Option<f64>,
+    /// It is `None` if any model has no price.
+    pub usd: Option<UsdRange>,
     pub seconds: Option<u64>,
+    pub by_skill: Vec<SkillEstimate>,
+    /// The date of the list prices.
+    pub prices_as_of: &'static str,
+    pub unpriced_models: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SkillEstimate {
+    /// It is `None` for the suites that single out no skill.
+    pub skill: Option<String>,
+    /// The trials to run.
+    pub trials: usize,
+    pub usd: Option<UsdRange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct UsdRange {
+    pub low: f64,
+    pub likely: f64,
+    pub high: f64,
+}
+
+impl UsdRange {
+    pub const ZERO: Self = Self {
+        low: 0.0,
+        likely: 0.0,
+        high: 0.0,
+    };
+
+    pub fn times(self, factor: f64) -> Self {
+        Self {
+            low: self.low * factor,
+            likely: self.likely * factor,
+            high: self.high * factor,
+        }
+    }
+}
+
+impl Add for UsdRange {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            low: self.low + other.low,
+            likely: self.likely + other.likely,
+            high: self.high + other.high,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -46,7 +98,7 @@ pub struct CostEstimate {
 pub enum EstimateBasis {
     /// The means of the same suites and arms in earlier runs, judges included.
     EarlierRuns,
-    /// Some arm has no earlier run, so only its trials' first requests count, with no cache.
+    /// Some arm has no earlier run, so its first request is known and the rest of each trial is assumed.
     FirstRequests,
 }
 

@@ -42,6 +42,8 @@ pub struct Summary {
     pub unmeasured: Vec<UnmeasuredGroup>,
     /// Why the run ended before every trial had started.
     pub stopped: Option<Unmeasured>,
+    /// The run is still going, so it only looks stopped.
+    pub is_in_progress: bool,
     /// Set when `--until-decided` left trials out.
     pub partial: Option<EarlyDecision>,
     /// Set under `--shard`. No gate is applied, so the verdict is never a pass or a failure.
@@ -103,6 +105,7 @@ pub fn summarize(manifest: &Manifest, results: &[TrialResult]) -> Summary {
         agreement: routing::agreements(&arms),
         unmeasured: gaps::gaps(&arms),
         stopped: manifest.outcome.stopped.clone(),
+        is_in_progress: manifest.outcome.is_in_progress,
         spend: trials()
             .filter_map(|trial| trial.result)
             .map(paid)
@@ -165,6 +168,7 @@ impl Summary {
             agreement: Vec::new(),
             unmeasured: Vec::new(),
             stopped: None,
+            is_in_progress: false,
             partial: None,
             shard: None,
             findings: Vec::new(),

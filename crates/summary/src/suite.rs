@@ -100,7 +100,7 @@ impl SuiteSummary {
             confusion: accumulator.confusion(),
             categories: checks::categories(trials),
             reliability: reliability(trials),
-            judge: JudgeAgreement::of(trials),
+            judge: JudgeAgreement::of_trials(trials.trials()),
             checks: checks::summarize(trials),
             cases: trials.cases.iter().map(CaseSummary::new).collect(),
         }

@@ -118,6 +118,9 @@ fn approve(job: &AuthorJob<'_>, invocation: &Invocation) -> Result<(), Problem> 
     if !is_interactive() || job.is_approved() {
         return Ok(());
     }
+    if let Some(problem) = job.signed_out() {
+        return Err(problem);
+    }
     // After Ctrl-C the job still starts, so that it ends at once as interrupted.
     if ask("Go ahead? [y/N] ", &invocation.cancel) || invocation.cancel.is_cancelled() {
         return Ok(());

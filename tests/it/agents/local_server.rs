@@ -21,7 +21,7 @@ fn project_on_local_model() -> TestProject {
 #[test]
 fn a_model_that_ignores_an_order_to_load_a_skill_is_not_measured() {
     let project = project_on_local_model();
-    let run = project.json("run", 3);
+    let run = project.json("run -j 1", 3);
     assert_eq!((run.metric("recall.yes"), run.counts()), (None, [0, 1, 3]));
     assert!(
         run.json["stopped"]["detail"]

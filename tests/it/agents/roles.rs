@@ -23,6 +23,7 @@ fn ask(model: &str, server: &StandIn, question: &Question) -> Answer {
     ))
     .unwrap();
     let role = AgentModel {
+        prices: Default::default(),
         agent: skilltrial_agents::find(AgentKind::Builtin, Some(model), &host).unwrap(),
         host: &host,
         policy: Policy::new(Isolation::TemporaryFolder),

@@ -230,6 +230,9 @@ fn it_learns_only_from_a_run_of_its_own_model_and_warns_before_it_spends() {
         .json("improve --repeats 251 --yes", 2)
         .problem("uncapped-run");
     project
-        .json("improve --fresh --max-cost 5", 3)
+        .json(
+            "improve --fresh --max-cost 5 --author-model anthropic/own",
+            2,
+        )
         .problem("cost-unknown");
 }

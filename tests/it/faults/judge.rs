@@ -144,7 +144,7 @@ fn lasting_fault(
 
 #[track_caller]
 fn assert_only_the_verdict_is_lost(project: &TestProject, cause: &str, cases: usize) {
-    let run = project.json("run", 3);
+    let run = project.json("run -j 1", 3);
     assert_eq!(run.counts(), [0, 1, cases as u64 - 1]);
     assert_eq!(run.causes(), vec![cause]);
     run.assert_no_rate();

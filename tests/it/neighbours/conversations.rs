@@ -185,10 +185,13 @@ fn fixed_replies_need_no_model() {
 fn the_default_user_costs_nothing_unless_asked_and_can_be_sent_away() {
     let quiet = project(
         AgentSetup::Builtin,
-        vec![say("See `a?` and https://example.com/?q=1\n```\nwhy?\n```")],
-        json!({}),
+        vec![
+            bash("touch notes.txt"),
+            say("See `a?` and https://example.com/?q=1\n```\nwhy?\n```"),
+        ],
+        json!({"assertions": [{"type": "file_exists", "path": "notes.txt"}]}),
     );
-    quiet.json("run invoice-chaser", 1);
+    quiet.json("run invoice-chaser", 0);
     let alone = project(
         AgentSetup::Builtin,
         vec![say("Which tone?"), note_the_tone()],
@@ -199,6 +202,22 @@ fn the_default_user_costs_nothing_unless_asked_and_can_be_sent_away() {
         quiet.provider.judge_requests().len() + alone.provider.judge_requests().len(),
         0
     );
+}
+
+#[test]
+fn a_request_without_a_question_mark_is_answered_in_any_language() {
+    for request in [
+        "I need two details from you: the tone and the amount. Once I have those, I'll write it.",
+        "Bevor ich anfange, brauche ich den gewünschten Ton.",
+        "请先告诉我语气。",
+    ] {
+        let project = project(
+            AgentSetup::Builtin,
+            vec![say(request), note_the_tone()],
+            json!({}),
+        );
+        project.json("run invoice-chaser", 0);
+    }
 }
 
 #[test]

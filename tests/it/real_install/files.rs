@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;
 
-use super::{IN_PLUGIN, from_skill_folder, into_plugin, write_manifest, write_task};
+use super::{IN_PLUGIN, into_plugin, write_manifest, write_task};
 use crate::support::*;
 
 const RUN: &str = "run --against none";
@@ -21,7 +21,7 @@ fn a_file_outside_the_skill_is_there_and_an_edit_of_it_is_noticed() {
     project.write("shared/sign.sh", "cat \"$(dirname \"$0\")/name.txt\"");
     project.write("shared/name.txt", "Accounts");
     project.write("shared/.env", "PRIVATE=1");
-    let sign = from_skill_folder(
+    let sign = in_skill_folder(
         "sh {}/../shared/sign.sh > out && test ! -e {}/../shared/.env && touch clean",
     );
     write_task(
@@ -53,7 +53,7 @@ fn a_file_of_a_sibling_skill_is_there_but_that_skill_is_not_offered() {
         "---\nname: house-style\ndescription: The style.\n---\n",
     );
     project.write("team/skills/house-style/tone.md", "plain");
-    let copy = from_skill_folder("cp -R {}/../house-style .");
+    let copy = in_skill_folder("cp -R {}/../house-style .");
     let check = "test -f house-style/tone.md && test ! -e house-style/SKILL.md";
     write_task(&project, IN_PLUGIN, vec![load(), copy], check, json!({}));
     project.json(&format!("{RUN} {IN_PLUGIN}"), 0);
@@ -74,9 +74,8 @@ fn its_own_files_are_there_even_where_they_look_like_tests() {
     ] {
         project.write(&format!("{SKILL}/{file}"), "text");
     }
-    let list = from_skill_folder(
-        "(cd {} && find . -path '*evals/*' -type f) | sort | tr '\\n' ' ' > found",
-    );
+    let list =
+        in_skill_folder("(cd {} && find . -path '*evals/*' -type f) | sort | tr '\\n' ' ' > found");
     let check = "test \"$(cat found)\" = './evals/rubric.md ./references/evals/guide.md '";
     write_task(&project, SKILL, vec![load(), list], check, json!({}));
     project.json(RUN, 0);
@@ -114,7 +113,7 @@ fn answers_beside_a_plugins_tests_are_withheld() {
     write_manifest(&project, json!({}));
     project.write("team/tests/expected.md", "The answer.");
     project.write("team/docs/guide.md", "A guide.");
-    let look = from_skill_folder("ls {}/../.. > found");
+    let look = in_skill_folder("ls {}/../.. > found");
     let check = "grep -q docs found && ! grep -q tests found";
     write_task(&project, "scratch", vec![load(), look], check, json!({}));
     fs::rename(
@@ -277,7 +276,7 @@ fn links_with_spaces_and_the_links_of_linked_files_are_followed() {
         &format!("{SKILL}/README.md"),
         "The tests are in tests/evals.json.",
     );
-    let read = from_skill_folder(
+    let read = in_skill_folder(
         "(cd {} && cat '../brand kit/tone.md' ../letters/first.md tests/forms/a.md) && touch read",
     );
     write_task(
@@ -305,7 +304,7 @@ fn a_plugins_old_outputs_and_its_copies_of_the_skill_are_withheld() {
     ] {
         project.write(&format!("team/{file}"), "MARKED");
     }
-    let look = from_skill_folder("(cd {}/../.. && grep -rl MARKED .) > found");
+    let look = in_skill_folder("(cd {}/../.. && grep -rl MARKED .) > found");
     let check = "test \"$(cat found)\" = ./docs/guide.md";
     write_task(&project, IN_PLUGIN, vec![load(), look], check, json!({}));
     project.json(&format!("{RUN} {IN_PLUGIN}"), 0);

@@ -7,7 +7,7 @@ mod premises;
 
 use serde_json::{Value, json};
 
-use crate::support::{SKILL, ScriptStep, TestProject, bash, step, with_keys};
+use crate::support::{SKILL, ScriptStep, TestProject, with_keys};
 
 /// Where [`into_plugin`] puts the skill.
 const IN_PLUGIN: &str = "team/skills/invoice-chaser";
@@ -37,13 +37,4 @@ fn into_plugin(project: &TestProject) {
 fn write_manifest(project: &TestProject, more: Value) {
     let manifest = with_keys(json!({"name": "team"}), more);
     project.write("team/.claude-plugin/plugin.json", manifest);
-}
-
-/// Runs a command in which `{}` stands for the folder of the skill that the builtin agent has loaded.
-fn from_skill_folder(command: &'static str) -> ScriptStep {
-    step(move |request| {
-        let text = request.text();
-        let (_, rest) = text.split_once("This skill's files are in ").unwrap();
-        bash(&command.replace("{}", rest.lines().next().unwrap()))(request)
-    })
 }

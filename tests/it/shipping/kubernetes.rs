@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{program, yaml_documents};
 use crate::support::*;
@@ -40,6 +40,8 @@ fn the_jobs_run_in_parallel_and_a_killed_shard_is_resumed() {
     assert_eq!(settings["data"]["SHARDS"], shards.to_string());
 
     let project = TestProject::new(AgentSetup::Builtin);
+    // With one trial at a time, just one is in flight when a shard is killed.
+    project.configure(json!({"jobs": 1}));
     // The first shard's second request hangs until its process has been killed.
     let (reach, reached) = mpsc::channel();
     let (release, released) = mpsc::channel::<()>();

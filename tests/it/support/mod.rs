@@ -12,7 +12,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub use output::CommandOutput;
-pub use provider::{Provider, ScriptStep, bash, fail, load, say, step, tool, write_reminder};
+pub use provider::{
+    Provider, ScriptStep, bash, fail, in_skill_folder, load, say, step, tool, write_reminder,
+};
 
 pub const SKILL: &str = "invoice-chaser";
 pub const DESCRIPTION: &str = "Drafts reminders for unpaid invoices and overdue payments.";

@@ -210,3 +210,12 @@ pub fn write_reminder() -> ScriptStep {
         bash(&format!("echo 'Please pay. {signature}' > reminder.txt"))(seen)
     })
 }
+
+/// Runs a command in which `{}` stands for the folder of the skill that the builtin agent has loaded.
+pub fn in_skill_folder(command: &'static str) -> ScriptStep {
+    step(move |request| {
+        let text = request.text();
+        let (_, rest) = text.split_once("This skill's files are in ").unwrap();
+        bash(&command.replace("{}", rest.lines().next().unwrap()))(request)
+    })
+}

@@ -328,5 +328,6 @@ fn provisional_spend(requests: u64, tokens: Usage) -> AgentEvent {
         tokens,
         tokens_complete: false,
         cost: Cost::Unknown,
+        estimated_usd: None,
     })
 }

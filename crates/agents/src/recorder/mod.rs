@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use skilltrial_core::text::{cut_middle, one_line, shorten};
-use skilltrial_core::{Cause, Ending, Transcript, Unmeasured};
+use skilltrial_core::{Cause, Ending, Spend, Transcript, Unmeasured};
 
 use crate::event::{AgentEvent, ProviderError, ReportedEnding, Speaker};
 use crate::{AgentOutput, AgentRequest, Flow, Inquiry};
@@ -32,6 +32,8 @@ const MAX_LOG_LINE: usize = 32 << 10;
 pub(crate) struct Recorder<'a> {
     request: &'a AgentRequest<'a>,
     watch: &'a mut dyn FnMut(&Transcript) -> Flow,
+    /// It is taken when it is called.
+    on_first_reply: Option<&'a dyn Fn(&AgentOutput)>,
     builder: TranscriptBuilder<'a>,
     /// All of the output but the transcript.
     output: AgentOutput,
@@ -57,6 +59,7 @@ impl<'a> Recorder<'a> {
         Self {
             request,
             watch,
+            on_first_reply: request.on_first_reply,
             builder: TranscriptBuilder::new(request.skills),
             output: AgentOutput::new(Transcript::empty(Ending::Completed)),
             stalls: StallDetector::new(request.timeout),
@@ -73,6 +76,12 @@ impl<'a> Recorder<'a> {
     pub fn record_all(&mut self, events: Vec<AgentEvent>) {
         for event in events {
             self.record(event);
+        }
+        if self.transcript().turns > 0
+            && self.output.first_model.is_some()
+            && let Some(tell) = self.on_first_reply.take()
+        {
+            tell(&self.output);
         }
     }
 
@@ -263,8 +272,11 @@ impl<'a> Recorder<'a> {
 
     pub fn finish(self, ending: Ending) -> AgentOutput {
         tracing::debug!(?ending, turns = self.transcript().turns, "the agent ended");
+        let spend = self.priced_spend();
+        let mut transcript = self.builder.finish(ending, self.started.elapsed());
+        transcript.spend = spend;
         AgentOutput {
-            transcript: self.builder.finish(ending, self.started.elapsed()),
+            transcript,
             ..self.output
         }
     }
@@ -349,13 +361,24 @@ impl<'a> Recorder<'a> {
     }
 
     fn is_over_cost_limit(&self) -> bool {
-        match (
-            self.transcript().spend.cost.known(),
-            self.request.cost_limit,
-        ) {
-            (Some(cost), Some(limit)) => cost > limit,
-            _ => false,
-        }
+        let limit = self.request.cost_limit;
+        limit.is_some_and(|limit| self.priced_spend().usd_at_least() > limit)
+    }
+
+    /// All the tokens are priced as those of the main model, also a sub-agent's.
+    fn priced_spend(&self) -> Spend {
+        let transcript = self.transcript();
+        let prices = self.request.prices;
+        // A gateway may answer under a name of its own for the model that was asked for.
+        let price = transcript
+            .model
+            .as_deref()
+            .into_iter()
+            .chain(self.request.model)
+            .find_map(|model| prices.of(model));
+        let mut spend = transcript.spend;
+        spend.estimate_cost(price);
+        spend
     }
 
     /// A prompt that overflows the model before any turn is no behaviour of the agent's.

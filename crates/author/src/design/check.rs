@@ -2,12 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use skilltrial_agents::{Host, render};
 use skilltrial_core::Category;
 use skilltrial_core::text::one_line;
+use skilltrial_grade::blocks;
 
 use crate::schema::{object, one_of, text};
 
 const JUDGE: &str = "judge";
+const BINARY_EXTENSIONS: [&str; 9] = [
+    ".xlsx", ".xlsm", ".docx", ".pptx", ".pdf", ".png", ".jpg", ".gif", ".zip",
+];
 /// The ways in which a drafted check can be decided. None runs a command, since a draft may be
 /// used before anybody has read it.
 const TYPES: [DraftCheckType; 7] = [
@@ -54,6 +59,11 @@ impl DraftCheck {
             None => "has an unknown type",
             Some(known) if known.takes_path && self.path.trim().is_empty() => "needs a path",
             Some(known) if known.takes_pattern && self.pattern.is_empty() => "needs a pattern",
+            Some(known)
+                if known.takes_pattern && known.takes_path && self.is_about_a_binary_file() =>
+            {
+                "searches a file that is not text; let the judge decide it"
+            }
             Some(_) => return Ok(()),
         };
         Err(format!("the check \"{}\" {fault}", self.text))
@@ -90,6 +100,13 @@ impl DraftCheck {
         )
     }
 
+    fn is_about_a_binary_file(&self) -> bool {
+        let path = self.path.to_lowercase();
+        BINARY_EXTENSIONS
+            .iter()
+            .any(|extension| path.ends_with(extension))
+    }
+
     fn check_type(&self) -> Option<DraftCheckType> {
         TYPES.into_iter().find(|known| known.name == self.type_name)
     }
@@ -97,6 +114,20 @@ impl DraftCheck {
     fn category_name(&self) -> String {
         format!("{:?}", self.category).to_lowercase()
     }
+}
+
+/// Tells the model what a judge on this machine can and cannot see of documents.
+pub fn what_the_judge_sees(host: &Host) -> String {
+    let mut lines = vec!["It gets the text, structure and formatting of xlsx, docx and pptx files, and the text of PDF files.".to_owned()];
+    for (what, available) in render::abilities(host) {
+        let verb = if available.is_ok() {
+            "gets"
+        } else {
+            "does not get"
+        };
+        lines.push(format!("It {verb} {what}."));
+    }
+    blocks::write("what the judge sees", &lines.join("\n"))
 }
 
 #[derive(Clone, Copy)]

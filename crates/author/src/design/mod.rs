@@ -40,6 +40,8 @@ pub struct DesignOptions {
 pub struct DesignWorkflow {
     requests: RequestCounts,
     tasks: usize,
+    /// Says which kind of test the skill lacks and was not asked for.
+    left_out: &'static str,
 }
 
 impl DesignWorkflow {
@@ -51,9 +53,19 @@ impl DesignWorkflow {
             _ => None,
         };
         let only = session.options.only.or(implied);
+        let lacks = |kind| session.cases(kind).next().is_none();
         let mut workflow = Self {
             requests: RequestCounts { fires: 0, quiet: 0 },
             tasks: 0,
+            left_out: match implied.filter(|_| session.options.only.is_none()) {
+                Some(Only::Tasks) if session.skill.model_invocable && lacks(SuiteKind::Trigger) => {
+                    "; no trigger requests, since only --tasks was given (--rows adds them)"
+                }
+                Some(Only::Triggers) if lacks(SuiteKind::Task) => {
+                    "; no tasks, since only --rows was given (--tasks adds them)"
+                }
+                _ => "",
+            },
         };
         if !session.skill.model_invocable {
             let message = "`disable-model-invocation` hides the skill from the model, \
@@ -79,7 +91,7 @@ impl DesignWorkflow {
 
 impl PreparedWorkflow for DesignWorkflow {
     fn estimate(&self, session: &AuthorSession<'_>) -> AuthorEstimate {
-        let mapping = usize::from(self.wanted() > 0);
+        let mapping = usize::from(self.wanted() > 0 && SkillMap::stored(session).is_none());
         session.estimate_questions(
             mapping + tasks::questions(self.tasks) + self.requests.questions(),
             0,
@@ -93,7 +105,7 @@ impl PreparedWorkflow for DesignWorkflow {
                           and --from-run adds checks";
             return Ok(Conclusion::new(AuthorVerdict::NothingToDo, reason));
         }
-        let map = SkillMap::ask(session)?;
+        let map = SkillMap::of(session)?;
         let tasks = tasks::draft(session, &map, self.tasks)?;
         let requests = requests::draft(session, &map.languages, self.requests)?;
         let drafted = tasks.len() + requests.len();
@@ -114,7 +126,7 @@ impl PreparedWorkflow for DesignWorkflow {
         lines.extend(request_lines(&requests, false));
         Ok(Conclusion {
             verdict: AuthorVerdict::Drafted,
-            reason: describe_drafts(&tasks, &requests),
+            reason: describe_drafts(&tasks, &requests) + self.left_out,
             lines,
             details: json!({"map": map, "tasks": tasks, "requests": requests}),
             proposal: Some(proposal),

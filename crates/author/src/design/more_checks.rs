@@ -10,7 +10,7 @@ use skilltrial_history::StoredRun;
 use skilltrial_store::Store;
 use skilltrial_summary::trials::line_up;
 
-use super::check::DraftCheck;
+use super::check::{DraftCheck, what_the_judge_sees};
 use super::save;
 use crate::drafts::lint::{DraftEntry, check_proposal, lint_drafts};
 use crate::error::AuthorError;
@@ -175,7 +175,8 @@ fn suggest(
     let question = AuthorQuestion {
         step: &format!("reading the outputs of task {}", case.id),
         instructions: concat!(include_str!("more_checks.txt"), include_str!("checks.txt")),
-        material: blocks::write("task", &case.prompt)
+        material: what_the_judge_sees(session.context.host)
+            + &blocks::write("task", &case.prompt)
             + &blocks::write("existing checks", &existing.join("\n"))
             + attempts,
         schema: object([("suggestions", list(suggestion))]),

@@ -6,7 +6,7 @@ use skilltrial_core::SuiteKind;
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_grade::blocks;
 
-use super::check::DraftCheck;
+use super::check::{DraftCheck, what_the_judge_sees};
 use crate::drafts::lint::{DraftEntry, lint_drafts};
 use crate::error::AuthorError;
 use crate::schema::{list, object, one_of, text};
@@ -85,6 +85,7 @@ fn ask_batch(
     let material = [
         blocks::write("map of the skill", &map.lines().join("\n")),
         blocks::write("existing tasks", &Vec::from_iter(existing).join("\n")),
+        what_the_judge_sees(session.context.host),
         format!("Number of tasks to write: {size}\n"),
     ];
     let question = AuthorQuestion {

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use skilltrial_core::text::{cut_middle, one_line, shorten};
 use skilltrial_grade::blocks;
+use skilltrial_report::words;
 use skilltrial_summary::Summary;
 
 use super::misses::{MOST_MISSES, TriggerMiss, misses};
@@ -211,11 +212,29 @@ impl SuggestedFix {
 }
 
 fn findings_block(summary: &Summary) -> String {
-    let lines = summary
-        .findings
-        .iter()
-        .map(|finding| format!("{}\n", finding.message));
-    blocks::write("findings", &String::from_iter(lines))
+    let mut lines = String::new();
+    for finding in &summary.findings {
+        lines += &format!("{}; {}\n", finding.message, finding.advice);
+    }
+    for comparison in &summary.comparisons {
+        let mut reading = vec![words::comparison::verdict(comparison)];
+        reading.extend(words::comparison::caveats(comparison));
+        lines += &format!(
+            "{} against {}: {}\n",
+            comparison.arm,
+            comparison.against,
+            reading.join("; ")
+        );
+    }
+    for gap in &summary.unmeasured {
+        let example = gap.details.first().map_or("", |(_, detail)| detail);
+        let trials = skilltrial_core::text::count(gap.trials, "trial");
+        lines += &format!(
+            "{trials} had no result, for a reason other than the skill ({}): {example}\n",
+            gap.cause
+        );
+    }
+    blocks::write("findings", &lines)
 }
 
 fn misses_block(misses: &[TriggerMiss<'_>]) -> String {

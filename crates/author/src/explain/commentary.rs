@@ -57,7 +57,7 @@ impl Commentary {
         let records = TrialRecords::of(&run.stored)?;
         let to_audit = tasks_to_audit(tasks);
         if !to_audit.is_empty() {
-            self.phases = SkillMap::ask(session)?.phases;
+            self.phases = SkillMap::of(session)?.phases;
         }
         for (position, task) in &to_audit {
             match Compliance::ask(session, &self.phases, task, &records) {

@@ -25,6 +25,7 @@ use crate::error::AuthorError;
 use crate::estimate::AuthorEstimate;
 use crate::prepared::{Conclusion, PreparedWorkflow};
 use crate::session::AuthorSession;
+use crate::skill_map::SkillMap;
 use crate::trial_record::RECORD_BYTES;
 use crate::verdict::AuthorVerdict;
 use commentary::{Commentary, tasks_to_audit};
@@ -83,7 +84,7 @@ impl ExplainWorkflow {
 impl PreparedWorkflow for ExplainWorkflow {
     fn estimate(&self, session: &AuthorSession<'_>) -> AuthorEstimate {
         let audits = tasks_to_audit(&TaskResults::all(&self.run.arms())).len();
-        let mapping = usize::from(audits > 0);
+        let mapping = usize::from(audits > 0 && SkillMap::stored(session).is_none());
         // The last question asks for the advice, and shows the audited trials again.
         session.estimate_questions(mapping + audits + 1, 2 * audits * RECORD_BYTES)
     }

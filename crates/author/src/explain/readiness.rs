@@ -9,8 +9,11 @@ use super::skill_run::suites_under_test;
 
 /// Below this rate, the skill fails more often than not.
 const BROKEN_BELOW: f64 = 0.5;
+/// A skill is not called ready while more than this share of its trials has no result.
+const MOST_MISSING: f64 = 0.1;
 /// These findings call for a fix even if every gate passed.
-const SERIOUS_FINDINGS: [FindingKind; 4] = [
+const SERIOUS_FINDINGS: [FindingKind; 5] = [
+    FindingKind::ScriptFails,
     FindingKind::NeverFired,
     FindingKind::FailsEveryRepeat,
     FindingKind::FailsInBoth,
@@ -67,6 +70,19 @@ impl Assessment {
                 Readiness::NeedsFixes,
                 format!("every gate passed, but {}", finding.message),
             );
+        }
+        let under_test = summary
+            .suites
+            .iter()
+            .filter(|suite| suite.role == ArmRole::Candidate);
+        let planned: usize = under_test.clone().map(|suite| suite.trials.planned).sum();
+        let missing: usize = under_test.map(|suite| suite.trials.unmeasured).sum();
+        if missing as f64 > MOST_MISSING * planned as f64 {
+            let reason = format!(
+                "every gate passed, but {missing} of {} are unmeasured",
+                count(planned, "trial")
+            );
+            return Self::new(Readiness::NotMeasured, reason);
         }
         let lacks = |kind| suites_under_test(summary, kind).next().is_none();
         let caveat = if lacks(SuiteKind::Trigger) {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use skilltrial_agents::first_installed;
 use skilltrial_core::text::{cut_middle, one_line, shorten};
 use skilltrial_core::{AgentKind, Cause, Code, JudgeSettings, Options, Problem, Spend};
-use skilltrial_engine::{ModelRole, RunEvent};
+use skilltrial_engine::{ModelRole, PricedModel, RunEvent, cap_without_price};
 use skilltrial_grade::blocks;
 use skilltrial_models::{Offline, Question};
 
@@ -114,16 +114,17 @@ impl AuthorSession<'_> {
     pub fn estimate_questions(&self, questions: usize, evidence_bytes: usize) -> AuthorEstimate {
         let bytes = questions * (self.contents.blocks().len() + USUAL_EXTRA_BYTES) + evidence_bytes;
         let tokens = bytes / BYTES_PER_TOKEN;
-        let usd_per_token = if questions > 0 {
-            self.usd_per_token()
+        let price = if questions > 0 {
+            self.priced_model().and_then(|model| model.price)
         } else {
             None
         };
         AuthorEstimate {
             questions,
             question_tokens: tokens as u64,
-            question_usd: usd_per_token.map(|usd| usd * tokens as f64),
+            question_usd: price.map(|price| price.input * tokens as f64 / 1e6),
             continues: self.checkpoint.is_continued,
+            repeats_trials: self.checkpoint.had_another_plan(self.plan_hash.get()),
             ..AuthorEstimate::default()
         }
     }
@@ -184,10 +185,21 @@ impl AuthorSession<'_> {
         Ok(reply)
     }
 
-    /// What a token of the model's input costs, if its agent knows. Finding out is free.
-    fn usd_per_token(&self) -> Option<f64> {
+    /// Finding out is free.
+    fn priced_model(&self) -> Option<PricedModel> {
         self.check_author_model().ok()?;
-        self.with_author(|author| author.usd_per_token()).ok()?
+        self.with_author(|author| author.priced_model()).ok()
+    }
+
+    /// The error for a cap on cost that the author's model could not be held to.
+    pub fn unworkable_cap(&self) -> Option<Problem> {
+        self.options.max_cost?;
+        let model = self.priced_model().filter(|model| model.price.is_none())?;
+        cap_without_price(&model.name, self.context.host)
+    }
+
+    pub fn signed_out(&self) -> Option<Problem> {
+        self.with_author(|author| author.signed_out()).ok()?
     }
 
     fn with_author<T>(&self, work: impl FnOnce(&ModelRole<'_>) -> T) -> Result<T, Problem> {
@@ -199,6 +211,7 @@ impl AuthorSession<'_> {
             self.author_agent(),
             agent_model.map(String::as_str),
             &JudgeSettings::of(&options),
+            &self.config,
             context.host,
             context.cancel,
             &listener,

@@ -16,7 +16,7 @@ const CHECKPOINTS_KEPT: usize = 5;
 /// This file describes a workflow's newest checkpoint.
 const FILE: &str = "sitting.json";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Checkpoint {
     /// The name of its folder.
     pub id: String,
@@ -27,6 +27,9 @@ pub struct Checkpoint {
     /// The job first started under `--fresh`.
     #[serde(default)]
     pub is_fresh: bool,
+    /// The hash of the first plan that the latest start rehearsed.
+    #[serde(default)]
+    plan_hash: Option<String>,
     /// It was read from the journal, and so an earlier start made it.
     #[serde(skip)]
     pub is_continued: bool,
@@ -41,6 +44,7 @@ impl Checkpoint {
             skill_hash: short_hash(&skill.text),
             started: now(),
             is_fresh,
+            plan_hash: None,
             is_continued: false,
         }
     }
@@ -62,13 +66,28 @@ impl Checkpoint {
         })
     }
 
+    /// Whether an earlier start planned its trials otherwise, so that they cannot be used.
+    pub fn had_another_plan(&self, plan_hash: Option<&String>) -> bool {
+        self.plan_hash
+            .as_ref()
+            .zip(plan_hash)
+            .is_some_and(|(then, now)| then != now)
+    }
+
     pub fn is_recent(&self) -> bool {
         now().saturating_sub(self.started) < MAX_AGE.as_secs()
     }
 
     /// Makes it the workflow's newest checkpoint, and removes the oldest ones.
-    pub fn store(&self, journal: &Journal) -> Result<(), StoreError> {
-        journal.write(&self.file(), self)?;
+    pub fn store(&self, journal: &Journal, plan_hash: Option<&String>) -> Result<(), StoreError> {
+        let plan_hash = plan_hash.cloned();
+        journal.write(
+            &self.file(),
+            &Self {
+                plan_hash,
+                ..self.clone()
+            },
+        )?;
         let Ok(entries) = journal.path().join(self.workflow.name()).read_dir() else {
             return Ok(());
         };

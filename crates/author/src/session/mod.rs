@@ -10,13 +10,14 @@ mod totals;
 pub mod trials;
 pub mod versions;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skilltrial_core::{
-    Caps, Case, Cause, Code, Install, Options, Problem, Skill, Source, Suite, SuiteKind, Unmeasured,
+    Caps, Case, Cause, Code, Config, Install, Options, Problem, Skill, Source, Suite, SuiteKind,
+    Unmeasured,
 };
 use skilltrial_engine::{Budget, RunRequest};
 use skilltrial_project::{Project, SkillUnderTest};
@@ -43,6 +44,9 @@ pub struct AuthorSession<'a> {
     pub contents: SkillContents,
     /// Every suite that was read, also those of other skills.
     pub project_suites: Vec<Suite>,
+    config: Config,
+    /// The hash of the first batch that was rehearsed.
+    plan_hash: OnceCell<String>,
     /// The flags, laid over the skill's settings.
     pub options: Options,
     pub journal: Journal,
@@ -116,6 +120,8 @@ impl<'a> AuthorSession<'a> {
             workflow,
             contents: SkillContents::read(&skill, &answer_key(project.suites())),
             project_suites: project.suites().to_vec(),
+            config: project.config().clone(),
+            plan_hash: OnceCell::new(),
             tested: Arc::new(SkillUnderTest::within(project, Arc::clone(&skill))),
             skill,
             budget: RefCell::new(Budget::with_caps(Caps::of(&options))),
@@ -139,7 +145,7 @@ impl<'a> AuthorSession<'a> {
     /// workflow on this skill.
     pub fn begin(&self) -> Result<File, AuthorError> {
         let lock = self.journal.lock(self.workflow.name())?;
-        self.checkpoint.store(&self.journal)?;
+        self.checkpoint.store(&self.journal, self.plan_hash.get())?;
         Ok(lock)
     }
 

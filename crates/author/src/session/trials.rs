@@ -72,6 +72,8 @@ impl AuthorSession<'_> {
             for problem in plan.problems() {
                 self.report(problem.clone());
             }
+            self.plan_hash
+                .get_or_init(|| plan.record().plan_hash.clone());
             RehearsedBatch {
                 estimate: plan.summary().estimate,
                 suites: plan.record().suites.clone(),

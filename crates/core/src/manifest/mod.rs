@@ -47,6 +47,7 @@ pub struct RunPlan {
     pub min_pass_rate: Option<f64>,
     /// Set under `--until-decided`, where it gives the order in which trials are drawn.
     pub draw_seed: Option<u64>,
+    pub draw_rule: DrawRule,
     pub rehearsals: Vec<Rehearsal>,
     /// Set under `--shard`. `suites` then has only this shard's cases.
     pub part: Option<Part>,
@@ -55,9 +56,23 @@ pub struct RunPlan {
     pub silenced: Vec<Code>,
 }
 
+/// How `--until-decided` shares out its risk. A stored run keeps the rule that it was decided by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DrawRule {
+    /// Evenly over all the counts. This is the rule of a run that names none.
+    #[default]
+    ByCount,
+    /// Each gate has the whole risk of a wrong pass, and all share that of a wrong failure.
+    ByGate,
+}
+
 /// How a run went, apart from the results of its trials.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RunOutcome {
+    /// Another process was carrying out the run when it was read.
+    #[serde(skip)]
+    pub is_in_progress: bool,
     /// Absent until the run ends.
     pub duration_ms: Option<u64>,
     /// Requests that belong to no trial, such as a judge's control.
@@ -70,6 +85,7 @@ pub struct RunOutcome {
 
 impl RunOutcome {
     pub const NOT_STARTED: Self = Self {
+        is_in_progress: false,
         duration_ms: None,
         other_spend: Spend::NOTHING,
         stopped: None,

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{
-    ArmRole, Isolation, Manifest, ModelSource, PlannedArm, PlannedSuite, Rehearsal, RunOutcome,
-    RunPlan,
+    ArmRole, DrawRule, Isolation, Manifest, ModelSource, PlannedArm, PlannedSuite, Rehearsal,
+    RunOutcome, RunPlan,
 };
 use crate::{AgentKind, ArmId, Code, Part, Preference, Problem, Spend, Unmeasured};
 
@@ -23,6 +23,8 @@ pub(super) struct StoredManifest {
     suites: Vec<PlannedSuite>,
     min_pass_rate: Option<f64>,
     draw_seed: Option<u64>,
+    #[serde(default)]
+    draw_rule: DrawRule,
     rehearsals: Vec<Rehearsal>,
     other_spend: Spend,
     stopped: Option<Unmeasured>,
@@ -48,11 +50,13 @@ impl From<StoredManifest> for Manifest {
                 suites: stored.suites,
                 min_pass_rate: stored.min_pass_rate,
                 draw_seed: stored.draw_seed,
+                draw_rule: stored.draw_rule,
                 rehearsals: stored.rehearsals,
                 part: stored.part,
                 silenced: stored.silenced,
             },
             outcome: RunOutcome {
+                is_in_progress: false,
                 duration_ms: stored.duration_ms,
                 other_spend: stored.other_spend,
                 stopped: stored.stopped,

@@ -199,6 +199,7 @@ mod tests {
         let config = Config {
             skills: [("pdf".to_owned(), section(options(pdf).or(&project)))].into(),
             project: section(project),
+            ..Config::default()
         };
         RunSettings::resolve(&options(flags), &config, skills.iter().copied().map(Some))
     }

@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use skilltrial_agents::{Agent, AgentRequest, Grants, Installed, Policy, SkillSet};
 use skilltrial_core::{
-    AgentKind, AgentSettings, Cancel, Case, Limits, PlannedArm, SetupNeeds, Unmeasured, User,
+    AgentKind, AgentSettings, Cancel, Case, Limits, PlannedArm, Prices, SetupNeeds, Unmeasured,
+    User,
 };
 
 use crate::workspace::{TrialWorkspace, setup_failed};
@@ -23,6 +24,7 @@ pub(crate) use suite_plan::{SuitePlan, setup_needs, skills_under_test};
 pub(crate) struct Arm {
     /// What is stored of the arm.
     pub planned: PlannedArm,
+    pub prices: Arc<Prices>,
     /// It is `None` when the agent is not installed, or when the task asks for none.
     pub agent: Option<Arc<dyn Agent>>,
     /// Every arm of a suite has the same case ids. An experiment may vary the prompts and files.
@@ -58,14 +60,20 @@ impl Arm {
             settings: &self.agent_settings,
             grants: &self.grants,
             skills,
-            max_turns: self.window.into_iter().chain(self.limits.max_turns).min(),
+            max_turns: self.most_turns(),
             timeout: self.timeout,
             cost_limit: None,
+            prices: &self.prices,
+            on_first_reply: None,
             stop_after: None,
             answer_schema: None,
             user: None,
             cancel,
         }
+    }
+
+    pub fn most_turns(&self) -> Option<u32> {
+        self.window.into_iter().chain(self.limits.max_turns).min()
     }
 
     /// Puts the arm's skills where its agent looks for them.

@@ -3,19 +3,8 @@
 use skilltrial_agents::Inquiry;
 use skilltrial_core::{Step, Transcript};
 
-/// These phrases ask for something without a question mark.
-const REQUESTS: [&str; 10] = [
-    "please confirm",
-    "please provide",
-    "please tell",
-    "please share",
-    "please choose",
-    "please specify",
-    "please let me know",
-    "let me know which",
-    "let me know what",
-    "reply with",
-];
+/// The question marks of scripts that do not use the Latin one.
+const QUESTION_MARKS: [char; 5] = ['？', '؟', '\u{37e}', '՞', '፧'];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Exchange {
@@ -57,21 +46,15 @@ pub(super) fn exchanges(transcript: &Transcript) -> Vec<Exchange> {
     exchanges
 }
 
-/// The lines outside code that seem to ask something. A model decides whether they need an answer.
+/// The lines outside code that have a question mark. A request need not have one.
 pub(super) fn questions_in(text: &str) -> Vec<&str> {
     let ends_a_question = |word: &str| {
         word.trim_end_matches(['*', '_', ')', '"', '”'])
             .ends_with('?')
     };
     let asks = |line: &&str| {
-        let prose: String = line
-            .split('`')
-            .step_by(2)
-            .collect::<String>()
-            .to_lowercase();
-        prose.split_whitespace().any(ends_a_question)
-            || prose.contains(['？', '؟'])
-            || REQUESTS.iter().any(|request| prose.contains(request))
+        let prose: String = line.split('`').step_by(2).collect();
+        prose.split_whitespace().any(ends_a_question) || prose.contains(QUESTION_MARKS)
     };
     text.split("```")
         .step_by(2)

@@ -16,10 +16,22 @@ use skilltrial_core::{Cause, Ending, Persona, Spend, Step, Transcript, Unmeasure
 use exchange::{Exchange, exchanges, questions_in};
 pub(crate) use memory::Memory;
 use prompt::Cue;
+use simulated_user::Expected;
 pub(crate) use simulated_user::SimulatedUser;
 
 /// A simulated user answers this many uses of the agent's question tool in one trial.
 const MOST_INQUIRIES: usize = 40;
+/// A reply of fewer bytes, such as "Done.", is too short to say what it needs.
+const SHORTEST_REQUEST: usize = 10;
+
+/// How far the agent has come, by the workspace and the checks. The user is never told.
+pub(crate) trait Progress {
+    /// Whether every check holds already.
+    fn has_passed(&self, so_far: &Transcript) -> bool;
+
+    /// Whether there is a result, and nothing that can be seen for free speaks against it.
+    fn looks_finished(&self, so_far: &Transcript) -> bool;
+}
 
 pub(crate) struct Conversation<'a> {
     user: &'a User,
@@ -29,8 +41,7 @@ pub(crate) struct Conversation<'a> {
     wrote_opening: bool,
     simulated_user: Option<SimulatedUser<'a>>,
     memory: Arc<Mutex<Memory>>,
-    /// Tells whether the checks hold already.
-    has_passed: &'a dyn Fn(&Transcript) -> bool,
+    work: &'a dyn Progress,
     answers_given: Cell<usize>,
     limit: Cell<Option<ConversationLimit>>,
 }
@@ -57,7 +68,7 @@ impl<'a> Conversation<'a> {
         prompt: &str,
         simulated_user: Option<SimulatedUser<'a>>,
         memory: Arc<Mutex<Memory>>,
-        has_passed: &'a dyn Fn(&Transcript) -> bool,
+        work: &'a dyn Progress,
     ) -> Self {
         Self {
             user,
@@ -65,7 +76,7 @@ impl<'a> Conversation<'a> {
             wrote_opening: false,
             simulated_user,
             memory,
-            has_passed,
+            work,
             answers_given: Cell::new(0),
             limit: Cell::new(None),
         }
@@ -164,8 +175,12 @@ impl<'a> Conversation<'a> {
             ));
         };
         let question = prompt::question(persona, &self.opening, &so_far, &memory.precedents, cue);
-        let may_end = matches!(cue, Cue::Reply(_));
-        let mut said = simulated_user.say(question, may_end)?;
+        let expected = match cue {
+            Cue::Reply(text) if may_need_no_answer(persona, text) => Expected::LikelyEnd,
+            Cue::Reply(_) => Expected::MessageOrEnd,
+            Cue::Opening | Cue::Inquiry(_) => Expected::Message,
+        };
+        let mut said = simulated_user.say(question, expected)?;
         if let (Some(text), Some(stop_token)) = (&said, &persona.stop_token)
             && text.contains(stop_token)
         {
@@ -196,13 +211,20 @@ impl Respondent for Conversation<'_> {
             User::Scripted { replies } => return Ok(replies.get(self.count_answer()).cloned()),
             User::Simulated(persona) => persona,
         };
-        let has_nothing_to_say =
-            persona.only_answers_questions && questions_in(&so_far.final_reply).is_empty();
-        if has_nothing_to_say || (persona.stop_on_pass && (self.has_passed)(so_far)) {
+        let reply = so_far.final_reply.trim();
+        // Whether a reply without a question mark asks for something is for the model to say, unless
+        // the work is plainly finished.
+        let may_be_finished = may_need_no_answer(persona, reply);
+        if may_be_finished && (reply.len() < SHORTEST_REQUEST || self.work.looks_finished(so_far)) {
             return Ok(None);
         }
-        self.limit.set(self.limit_reached(persona, so_far));
-        if self.limit().is_some() {
+        if persona.stop_on_pass && self.work.has_passed(so_far) {
+            return Ok(None);
+        }
+        if let Some(limit) = self.limit_reached(persona, so_far) {
+            if !may_be_finished {
+                self.limit.set(Some(limit));
+            }
             return Ok(None);
         }
         self.simulate(persona, exchanges(so_far), Cue::Reply(&so_far.final_reply))
@@ -222,6 +244,10 @@ impl Respondent for Conversation<'_> {
             }
         }
     }
+}
+
+fn may_need_no_answer(persona: &Persona, reply: &str) -> bool {
+    persona.only_answers_questions && questions_in(reply).is_empty()
 }
 
 /// The user of a rehearsal. It says nothing, but has the agent started as its trials will be.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::json;
 use skilltrial_agents::Inquiry;
 use skilltrial_core::Persona;
-use skilltrial_core::text::{cut_middle, shorten};
+use skilltrial_core::text::{cut_middle, one_line, shorten};
 use skilltrial_models::Question;
 
 use super::exchange::{Exchange, questions_in};
@@ -88,10 +88,11 @@ fn earlier_answers(precedents: &[Exchange], so_far: &[Exchange]) -> String {
         .iter()
         .filter(|exchange| !so_far.contains(exchange))
     {
-        let asked = if exchange.through_tool {
-            exchange.asked.clone()
+        let questions = questions_in(&exchange.asked);
+        let asked = if exchange.through_tool || questions.is_empty() {
+            one_line(&exchange.asked)
         } else {
-            questions_in(&exchange.asked).join(" ")
+            questions.join(" ")
         };
         if !asked.is_empty() {
             lines.push(format!(

@@ -16,6 +16,15 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 /// An unusable reply gets one more try.
 const TRIES: usize = 2;
 
+/// What the user may do at this point.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Expected {
+    Message,
+    MessageOrEnd,
+    /// Nothing shows that the agent has asked anything, so no usable reply ends the conversation too.
+    LikelyEnd,
+}
+
 pub(crate) struct SimulatedUser<'a> {
     model: AgentModel<'a>,
     agents: &'a AgentCache<'a>,
@@ -35,24 +44,32 @@ impl<'a> SimulatedUser<'a> {
         self.spend.get()
     }
 
-    /// The user's message. It is `None` if they end the conversation, which needs `may_end`.
+    /// The user's message. It is `None` if they end the conversation.
     pub(super) fn say(
         &self,
         mut question: Question,
-        may_end: bool,
+        expected: Expected,
     ) -> Result<Option<String>, Unmeasured> {
         question.prompt = self.agents.redactor().text(&question.prompt).into_owned();
-        for _ in 0..TRIES {
+        let tries = if expected == Expected::LikelyEnd {
+            1
+        } else {
+            TRIES
+        };
+        for _ in 0..tries {
             let Some(reply) = self.ask(&question)? else {
                 continue;
             };
-            if may_end && reply["end"] == true {
+            if expected != Expected::Message && reply["end"] == true {
                 return Ok(None);
             }
             let message = reply["message"].as_str().unwrap_or_default().trim();
             if !message.is_empty() {
                 return Ok(Some(message.to_owned()));
             }
+        }
+        if expected == Expected::LikelyEnd {
+            return Ok(None);
         }
         let detail = "the model that plays the user gave no usable reply";
         Err(Unmeasured::new(Cause::SimulatorFailed, detail))

@@ -1,5 +1,6 @@
 //! Grades a trial, in its own workspace or later in one that is rebuilt from the store.
 
+mod renderer;
 mod stored;
 
 use std::path::Path;
@@ -13,11 +14,12 @@ use skilltrial_core::{
 };
 use skilltrial_grade::{Judge, Trial};
 use skilltrial_models::{Shell, ShellCommand, ShellOutput};
-use skilltrial_store::{StoredCheck, StoredTrial};
+use skilltrial_store::{StoredCheck, StoredTrial, TrialDir};
 
 use crate::hash::{self, FileHashes};
 use crate::judges::{JudgeConfig, Judges};
 use crate::workspace::{TrialWorkspace, setup_failed};
+pub(crate) use renderer::TrialRenderer;
 pub(crate) use stored::copy_trial;
 
 /// One case, with the means to grade its trials. Checks are named by their position in the case.
@@ -43,10 +45,15 @@ impl Grading<'_> {
     }
 
     /// Grades every check of a trial that has just ended.
-    pub fn grade_live(&self, trial: &mut StoredTrial, workspace: &TrialWorkspace<'_>) {
+    pub fn grade_live(
+        &self,
+        trial: &mut StoredTrial,
+        dir: &TrialDir,
+        workspace: &TrialWorkspace<'_>,
+    ) {
         let all = Vec::from_iter(0..self.case.checks.len());
         trial.checks = self.stored_checks();
-        self.grade(&all, trial, Some(workspace));
+        self.grade(&all, trial, dir, Some(workspace));
         self.conclude(trial);
     }
 
@@ -54,6 +61,7 @@ impl Grading<'_> {
         &self,
         positions: &[usize],
         trial: &mut StoredTrial,
+        dir: &TrialDir,
         workspace: Option<&TrialWorkspace<'_>>,
     ) {
         if positions.is_empty() {
@@ -84,6 +92,11 @@ impl Grading<'_> {
                 skills: self.under_test,
                 skill_dirs: &trial.skill_dirs,
                 shell: shell.as_ref().map_or(&NoShell as &dyn Shell, |shell| shell),
+                renderer: &TrialRenderer {
+                    dir,
+                    host: self.host,
+                    cancel: self.cancel,
+                },
                 judge,
             })
         };

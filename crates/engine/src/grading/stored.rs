@@ -57,7 +57,7 @@ impl Grading<'_> {
         if open.iter().any(|&position| needs(position).workspace) {
             self.grade_in_rebuilt_workspace(&open, trial, dir);
         } else {
-            self.grade(&open, trial, None);
+            self.grade(&open, trial, dir, None);
         }
         self.conclude(trial);
         has_changed
@@ -111,7 +111,7 @@ impl Grading<'_> {
             Changes::restore(&trial.result.artifacts, dir, &folder).map_err(setup_failed)
         });
         match rebuilt {
-            Ok(()) => self.grade(open, trial, Some(&workspace)),
+            Ok(()) => self.grade(open, trial, dir, Some(&workspace)),
             Err(fault) => leave_unmeasured(open, &fault, trial),
         }
         workspace.tear_down();
@@ -128,6 +128,7 @@ pub(crate) fn copy_trial(
     dir.begin(&source.log(), redactor)?;
     trial.result.reused = true;
     trial.result.judge_spend = Spend::NOTHING;
+    dir.copy_renderings(source)?;
     skilltrial_files::copy_into(&dir.artifacts(), Path::new(""), &source.artifacts(), |_| {
         true
     })

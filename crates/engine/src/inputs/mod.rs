@@ -167,6 +167,8 @@ impl<'a> AgentSetup<'a> {
             skills: _,
             // A stored trial that ended within the present timeout would end the same way again.
             timeout: _,
+            // These change no trial, only what it is said to have cost.
+            prices: _,
         } = arm;
         let PlannedArm {
             id,

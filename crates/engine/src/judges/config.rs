@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
+use serde_json::json;
 use skilltrial_agents::container::ContainerImage;
 use skilltrial_agents::{Agent, AgentModel, Host, Policy};
-use skilltrial_core::{AgentKind, Cancel, Isolation, JudgeSettings, Problem};
+use skilltrial_core::{AgentKind, Cancel, Isolation, JudgeSettings, Prices, Problem, Spend};
+use skilltrial_models::standin::{ScriptedReply, StandIn};
+use skilltrial_models::{ANSWER_TOOL, Answer, Model, Question};
 
 use crate::agent_cache::AgentCache;
 use crate::isolation;
+use crate::pricing::PricedModel;
 
 /// A judge's model with one of these prefixes is asked through that provider's API.
 const API_PREFIXES: [&str; 2] = ["anthropic/", "openai/"];
@@ -20,6 +24,7 @@ pub(crate) struct JudgeConfig {
     pub model: Option<String>,
     pub votes: u32,
     policy: Policy,
+    prices: Arc<Prices>,
 }
 
 impl JudgeConfig {
@@ -60,6 +65,7 @@ impl JudgeConfig {
             model: model.map(String::from),
             votes: settings.votes,
             policy,
+            prices: Arc::clone(&agents.prices),
         })
     }
 
@@ -81,8 +87,48 @@ impl JudgeConfig {
             host,
             policy: self.policy.clone(),
             model: self.model_name(named).map(String::from),
+            prices: Arc::clone(&self.prices),
             cancel: cancel.clone(),
         }
+    }
+
+    /// Which model would answer, and at what price. At most the stand-in is asked, so this is free.
+    pub fn priced_model(&self, host: &Host, cancel: &Cancel) -> PricedModel {
+        let named = self.model.as_deref().unwrap_or("the judge's model");
+        let listed = PricedModel::new(named, Spend::NOTHING, &self.prices);
+        if listed.price.is_some() {
+            return listed;
+        }
+        match self.ask_the_stand_in(host, cancel) {
+            Some(answer) => PricedModel::new(&answer.model, answer.spend, &self.prices),
+            None => listed,
+        }
+    }
+
+    fn ask_the_stand_in(&self, host: &Host, cancel: &Cancel) -> Option<Answer> {
+        let stand_in = StandIn::start(|request| {
+            if request.tools().iter().any(|tool| tool == ANSWER_TOOL) {
+                ScriptedReply::Tool {
+                    name: ANSWER_TOOL.into(),
+                    input: json!({}),
+                }
+            } else {
+                ScriptedReply::Text("{}".into())
+            }
+        });
+        let stand_in = stand_in.ok()?;
+        let model = AgentModel {
+            agent: self.agent.against_stand_in(&stand_in.url()).ok()?,
+            ..self.model(None, host, cancel)
+        };
+        let question = Question {
+            system: "Answer.".to_owned(),
+            // The prompt is long enough for the answer's own price not to count.
+            prompt: "word ".repeat(4000),
+            schema: json!({"type": "object"}),
+            ..Question::default()
+        };
+        Some(model.ask(&question))
     }
 
     /// What a stored verdict must share with this judge to be kept. Its form is part of the

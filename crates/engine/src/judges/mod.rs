@@ -9,12 +9,14 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use skilltrial_agents::Host;
 use skilltrial_core::text::shorten;
 use skilltrial_core::{Cancel, Case, Cause, Skill, Spend, Unmeasured};
 use skilltrial_grade::{ControlOutcome, Judge};
 use skilltrial_models::{Answer, Model, Question};
 
 use crate::agent_cache::AgentCache;
+use crate::pricing::PricedModel;
 use crate::schedule::RateLimiter;
 pub(crate) use config::JudgeConfig;
 pub(crate) use retrying::RetryingModel;
@@ -27,7 +29,7 @@ const CONTROL_ATTEMPTS: u32 = 2;
 pub(crate) struct Judges<'a> {
     agents: &'a AgentCache<'a>,
     limiter: &'a RateLimiter<'a>,
-    cancel: &'a Cancel,
+    pub cancel: &'a Cancel,
     /// How each model has done in its control, by its name.
     controls: Mutex<HashMap<Option<String>, ControlState>>,
     control_spend: Mutex<Spend>,
@@ -152,11 +154,36 @@ impl<'a> Judges<'a> {
     fn add_control_spend(&self, spend: Spend) {
         let mut total = self.control_spend.lock();
         *total = *total + spend;
-        *self.unbilled.lock() += spend.cost.known().unwrap_or(0.0);
+        *self.unbilled.lock() += spend.usd_at_least();
     }
 }
 
-/// A judge that answers only once its model has passed the control.
+/// The model of each judge. Judges that are alike are looked into once.
+pub(crate) fn judges_models<'a>(
+    judges: impl Iterator<Item = Option<&'a JudgeConfig>>,
+    host: &Host,
+    cancel: &Cancel,
+) -> Vec<Option<PricedModel>> {
+    let mut known = HashMap::new();
+    let mut model_of = |judge: &JudgeConfig| {
+        let entry = known.entry(judge.identity());
+        entry
+            .or_insert_with(|| judge.priced_model(host, cancel))
+            .clone()
+    };
+    judges.map(|judge| judge.map(&mut model_of)).collect()
+}
+
+/// How often the judge is asked about one trial of the case, if each answer is usable.
+pub(crate) fn judge_requests(
+    case: &Case,
+    skills: &[Arc<Skill>],
+    judge: Option<&JudgeConfig>,
+) -> u32 {
+    skilltrial_grade::judge_requests(case, skills, judge.map_or(1, |judge| judge.votes))
+}
+
+/// A judge whose answers count only once its model has passed the control.
 struct VerifiedJudge<'a> {
     judges: &'a Judges<'a>,
     config: &'a JudgeConfig,
@@ -173,8 +200,10 @@ impl Model for VerifiedJudge<'_> {
             agents: judges.agents,
             limiter: judges.limiter,
         };
+        // While another trial's control is under way, waiting for it would leave a place idle.
+        let early = judges.controls.is_locked().then(|| model.ask(question));
         match judges.verify(&model, self.case, self.skills) {
-            Ok(()) => model.ask(question),
+            Ok(()) => early.unwrap_or_else(|| model.ask(question)),
             Err(fault) => Answer {
                 retry_after: None,
                 value: Err(fault),
@@ -183,7 +212,7 @@ impl Model for VerifiedJudge<'_> {
                     .model_name(named)
                     .unwrap_or("unknown")
                     .to_owned(),
-                spend: Spend::NOTHING,
+                spend: early.map_or(Spend::NOTHING, |answer| answer.spend),
             },
         }
     }

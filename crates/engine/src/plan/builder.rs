@@ -222,6 +222,7 @@ impl<'a> PlanBuilder<'a> {
                 skills_hash: skills.hash(),
                 repeats: settings.repeats,
             },
+            prices: Arc::clone(&self.agents.prices),
             agent,
             cases,
             skills,

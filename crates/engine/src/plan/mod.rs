@@ -64,7 +64,7 @@ impl<'a> Plan<'a> {
         })?;
         let cwd = selection.request.cwd.clone();
         let store = Store::in_folder(&cwd);
-        let agents = AgentCache::new(host);
+        let agents = AgentCache::new(host, &selection.config);
         let hashes = FileHashes::default();
 
         let mut builder = PlanBuilder::new(selection, &agents, &hashes, &store, scratch.path());

@@ -5,8 +5,8 @@ use std::time::SystemTime;
 use serde_json::{Map, Value, json};
 use skilltrial_core::secret::{is_secret, secrets_in};
 use skilltrial_core::{
-    ArmRole, Case, Check, ModelSource, Options, PlannedCase, PlannedCheck, PlannedSuite, Rule,
-    RunPlan, Suite,
+    ArmRole, Case, Check, DrawRule, ModelSource, Options, PlannedCase, PlannedCheck, PlannedSuite,
+    Rule, RunPlan, Suite,
 };
 use skilltrial_store::{Floors, Store};
 
@@ -37,6 +37,7 @@ pub(super) fn run_plan(
         suites: planned,
         min_pass_rate: selection.settings.min_pass_rate,
         draw_seed: selection.settings.until_decided.then_some(selection.seed),
+        draw_rule: DrawRule::ByGate,
         rehearsals: Vec::new(),
         part: None,
         silenced: selection.silence.codes(None),

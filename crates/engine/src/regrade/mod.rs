@@ -20,9 +20,10 @@ use crate::agent_cache::AgentCache;
 use crate::grading::Grading;
 use crate::hash::{self, FileHashes};
 use crate::inputs::stored_hashes::case_hash;
-use crate::judges::Judges;
+use crate::judges::{Judges, judge_requests, judges_models};
 use crate::ordinary_words;
 use crate::plan::{lasting_flags, tidy_problems};
+use crate::pricing::PricedModel;
 use crate::schedule::Work;
 use crate::select::{RunRequest, Selection, select};
 use crate::workload::{Approved, Approver, TrialWork, Workload, approve};
@@ -43,6 +44,8 @@ pub struct Regrade<'a> {
     /// The new run. A [`Slot`] is a position both in its suites and in `suites`.
     run: RunFile,
     suites: Vec<RegradedSuite>,
+    /// It has an entry for each suite.
+    judges_models: Vec<Option<PricedModel>>,
     /// The stored trials whose case is unchanged, and whether each needs the judge.
     trials: HashMap<Slot, Option<Work>>,
     settings: RunSettings,
@@ -70,7 +73,7 @@ impl<'a> Regrade<'a> {
         );
         selection.check_paths().map_err(|problem| vec![problem])?;
 
-        let agents = AgentCache::new(host);
+        let agents = AgentCache::new(host, &selection.config);
         let hashes = FileHashes::default();
         let mut problems = selection.problems.clone();
         let mut suites = Vec::new();
@@ -99,7 +102,9 @@ impl<'a> Regrade<'a> {
             return Err(problems);
         }
 
+        let judges = suites.iter().map(|suite| suite.judge.as_ref());
         let mut regrade = Self {
+            judges_models: judges_models(judges, host, &Cancel::default()),
             lifted: selection.lifted(host),
             source,
             run,
@@ -126,7 +131,10 @@ impl<'a> Regrade<'a> {
     }
 
     pub fn approve(self, approver: Approver<'_>) -> Result<Approved<Self>, Vec<Problem>> {
-        approve(self.summary(), &self.settings, 1, approver)?;
+        if let Some(problem) = self.workload().unworkable_cap(self.agents.host) {
+            return Err(vec![problem]);
+        }
+        approve(self.summary(), &self.settings, 1, approver, &self.agents)?;
         Ok(Approved(self))
     }
 
@@ -204,10 +212,17 @@ impl<'a> Regrade<'a> {
 
     fn workload(&self) -> Workload<'_> {
         let trials = self.trials.iter().map(|(slot, work)| {
+            let suite = &self.suites[slot.suite];
+            let requests =
+                judge_requests(suite.case(*slot), &suite.under_test, suite.judge.as_ref());
             let trial = TrialWork {
                 work: *work,
                 has_agent: false,
-                has_judged_check: work.is_some(),
+                most_turns: None,
+                judge: self.judges_models[slot.suite].as_ref(),
+                judge_requests: if work.is_some() { requests } else { 0 },
+                simulated_user: None,
+                is_compared_blind: false,
                 first_request: None,
                 already_paid: 0.0,
             };

@@ -8,13 +8,16 @@ mod script;
 mod tool_names;
 
 use std::collections::HashMap;
+use std::thread;
 
 use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Problem, Rehearsal, Slot, Spend, SuiteKind};
+use skilltrial_core::{Cancel, Price, Problem, Rehearsal, Slot, SuiteKind};
 
 use crate::arm::{Arm, SuitePlan};
 use crate::inputs::{AgentSetup, stored_hashes};
+use crate::judges::judges_models;
 use crate::parallel::parallel_map;
+use crate::pricing::PricedModel;
 pub(crate) use tool_names::unknown_tools;
 
 /// What the rehearsals of a plan showed.
@@ -25,23 +28,22 @@ pub(crate) struct Rehearsals {
     pub problems: Vec<Problem>,
     /// The key is the position of the suite and that of the arm.
     first_requests: HashMap<(usize, usize), FirstRequest>,
+    /// It has an entry for each suite.
+    judges_models: Vec<Option<PricedModel>>,
 }
 
 /// The request with which each trial of an arm begins.
 #[derive(Clone)]
 pub(crate) struct FirstRequest {
-    pub model: String,
+    pub model: PricedModel,
     pub tokens: u64,
-    /// The agent's own price. The rehearsal has next to no output and no cache, so it is the price
-    /// of input.
-    pub usd_per_token: Option<f64>,
 }
 
 #[derive(Default)]
 struct ArmRehearsal {
     /// It is `None` when the agent did not get as far as a request.
     record: Option<Rehearsal>,
-    usd_per_token: Option<f64>,
+    first_request: Option<FirstRequest>,
     problems: Vec<Problem>,
 }
 
@@ -75,13 +77,21 @@ pub(crate) fn rehearse(
             number_of_arm.push(((suite_position, arm_position), number));
         }
     }
-    let results = parallel_map(&distinct, jobs, |(suite, arm)| {
-        rehearse_arm(suite, arm, host, cancel)
+    let judges = suites.iter().map(|suite| suite.judge.as_ref());
+    let (results, judges_models) = thread::scope(|scope| {
+        let of_judges = scope.spawn(|| judges_models(judges, host, cancel));
+        let of_arms = parallel_map(&distinct, jobs, |(suite, arm)| {
+            rehearse_arm(suite, arm, host, cancel)
+        });
+        (of_arms, of_judges.join().unwrap_or_default())
     });
 
-    let mut rehearsals = Rehearsals::default();
+    let mut rehearsals = Rehearsals {
+        judges_models,
+        ..Rehearsals::default()
+    };
     for (position, number) in number_of_arm {
-        if let Some(first_request) = results[number].first_request() {
+        if let Some(first_request) = results[number].first_request.clone() {
             rehearsals.first_requests.insert(position, first_request);
         }
     }
@@ -101,8 +111,12 @@ impl Rehearsals {
         self.first_requests.get(&(suite, arm))
     }
 
-    pub fn usd_per_token(&self, slot: Slot) -> Option<f64> {
-        self.first_request(slot.suite, slot.arm)?.usd_per_token
+    pub fn price(&self, slot: Slot) -> Option<Price> {
+        self.first_request(slot.suite, slot.arm)?.model.price
+    }
+
+    pub fn judges_model(&self, suite: usize) -> Option<&PricedModel> {
+        self.judges_models.get(suite)?.as_ref()
     }
 }
 
@@ -117,9 +131,13 @@ fn rehearse_arm(suite: &SuitePlan, arm: &Arm, host: &Host, cancel: &Cancel) -> A
     match attempt::run(suite, arm, &**agent, host, cancel) {
         Ok(run) => {
             let (record, problems) = findings::read(suite, arm, &run);
+            let first_request = FirstRequest {
+                model: PricedModel::new(&record.model, run.output.transcript.spend, &arm.prices),
+                tokens: record.request_tokens,
+            };
             ArmRehearsal {
                 record: Some(record),
-                usd_per_token: usd_per_token(run.output.transcript.spend),
+                first_request: Some(first_request),
                 problems,
             }
         }
@@ -127,25 +145,6 @@ fn rehearse_arm(suite: &SuitePlan, arm: &Arm, host: &Host, cancel: &Cancel) -> A
             problems: vec![problem],
             ..ArmRehearsal::default()
         },
-    }
-}
-
-fn usd_per_token(spend: Spend) -> Option<f64> {
-    let tokens = spend.tokens.total();
-    if tokens == 0 {
-        return None;
-    }
-    Some(spend.cost.known()? / tokens as f64)
-}
-
-impl ArmRehearsal {
-    fn first_request(&self) -> Option<FirstRequest> {
-        let record = self.record.as_ref()?;
-        Some(FirstRequest {
-            model: record.model.clone(),
-            tokens: record.request_tokens,
-            usd_per_token: self.usd_per_token,
-        })
     }
 }
 

@@ -19,7 +19,7 @@ impl<'a> Fingerprints<'a> {
         for (suite_position, suite) in plan.suites.iter().enumerate() {
             let inputs = suite.arms.iter().enumerate().map(|(position, arm)| {
                 let first_request = rehearsals.first_request(suite_position, position);
-                let model = first_request.map(|request| request.model.as_str());
+                let model = first_request.map(|request| request.model.name.as_str());
                 ArmInputs::new(arm, model, plan.record.model_source, &plan.hashes)
             });
             arms.push(inputs.collect());

@@ -37,17 +37,20 @@ impl ResumedRun {
         let earlier = run.manifest.plan;
         if earlier.plan_hash != plan.record.plan_hash {
             let message = format!(
-                "run {} cannot be resumed: its skills, tests, flags or agent have changed",
+                "run {} cannot be resumed: its skills, tests, flags, agent or provider's address have changed",
                 earlier.id
             );
-            let remedy = "give the paths and flags that it was started with, \
-                          or start a new run, which reuses what is unchanged";
+            let remedy = "start it as before, or start a new run. That reuses the trials that the \
+                          change does not touch, which is none after a change of agent or address";
             return Err(Problem::error(Code::ResumeChanged, message).remedy(remedy));
         }
         plan.record.id = earlier.id;
         plan.record.started_at = earlier.started_at;
         // Another order would be a second chance at a lucky draw.
-        plan.record.draw_seed = earlier.draw_seed.or(plan.record.draw_seed);
+        if earlier.draw_seed.is_some() {
+            plan.record.draw_seed = earlier.draw_seed;
+            plan.record.draw_rule = earlier.draw_rule;
+        }
 
         let mut resumed = Self {
             folder,
@@ -62,7 +65,7 @@ impl ResumedRun {
             let Ok(Some(stored)) = trial_dir.load() else {
                 continue;
             };
-            let charge = Charge::of_trial(&stored.result, rehearsals.usd_per_token(slot));
+            let charge = Charge::of_trial(&stored.result, rehearsals.price(slot));
             resumed.charges.insert(slot, charge);
             if is_kept(&stored, slot, plan) {
                 if !stored.result.reused {

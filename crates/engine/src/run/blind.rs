@@ -6,9 +6,10 @@ use std::path::PathBuf;
 
 use skilltrial_core::{Preference, PreferenceOutcome, Slot, Spend, SuiteKind, TrialKey};
 use skilltrial_grade::ComparedOutput;
-use skilltrial_store::{RunDir, StoredTrial};
+use skilltrial_store::{RunDir, StoredTrial, TrialDir};
 
 use crate::event::{Listener, RunEvent};
+use crate::grading::TrialRenderer;
 use crate::judges::Judges;
 use crate::plan::Plan;
 use crate::schedule::{Charge, Completion, Queue, Scheduler, Task, Work};
@@ -145,11 +146,16 @@ fn compare(pair: Pair, plan: &Plan<'_>, dir: &RunDir, judges: &Judges<'_>) -> Op
     let baseline = MeasuredTrial::load(dir, &baseline_key)?;
     let suite = plan.suite(pair.own);
     let case = plan.case(pair.own);
+    let renderer = |dir| TrialRenderer {
+        dir,
+        host: plan.host,
+        cancel: judges.cancel,
+    };
     let compared = judges.with(suite.judge.as_ref()?, case, &suite.under_test, |judge| {
         skilltrial_grade::compare(
             case,
-            &own.output(),
-            &baseline.output(),
+            &own.output(&renderer(&own.dir)),
+            &baseline.output(&renderer(&baseline.dir)),
             &suite.under_test,
             &judge,
         )
@@ -169,6 +175,7 @@ fn compare(pair: Pair, plan: &Plan<'_>, dir: &RunDir, judges: &Judges<'_>) -> Op
 struct MeasuredTrial {
     trial: StoredTrial,
     artifacts: PathBuf,
+    dir: TrialDir,
 }
 
 impl MeasuredTrial {
@@ -181,14 +188,16 @@ impl MeasuredTrial {
         Some(Self {
             trial,
             artifacts: dir.artifacts(),
+            dir,
         })
     }
 
-    fn output(&self) -> ComparedOutput<'_> {
+    fn output<'a>(&'a self, renderer: &'a TrialRenderer<'_>) -> ComparedOutput<'a> {
         ComparedOutput {
             transcript: &self.trial.transcript,
             folder: &self.artifacts,
             artifacts: &self.trial.result.artifacts,
+            renderer,
             skill_dirs: &self.trial.skill_dirs,
         }
     }

@@ -61,7 +61,7 @@ impl Approved<RehearsedPlan<'_>> {
             &judges,
             listener,
         );
-        scheduler.run(&mut queue, |slot, cost_limit| runner.run(slot, cost_limit));
+        scheduler.run(&mut queue, |slot, allowance| runner.run(slot, allowance));
         if !scheduler.is_halted() {
             blind::compare_all(plan, &dir, &judges, &mut scheduler, &mut writer, listener);
         }

@@ -9,9 +9,10 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Problem, RunPlan, RunSettings};
+use skilltrial_core::{Cancel, Problem, RunPlan, RunSettings, SuiteKind, User};
 use skilltrial_summary::PlanSummary;
 
+use crate::judges::judge_requests;
 use crate::ordinary_words;
 use crate::plan::{Plan, tidy_problems};
 use crate::rehearsal::{Rehearsals, rehearse, unknown_tools};
@@ -93,7 +94,13 @@ impl<'a> RehearsedPlan<'a> {
         runs: usize,
         approver: Approver<'_>,
     ) -> Result<Approved<Self>, Vec<Problem>> {
-        approve(self.summary(), self.settings(), runs, approver)?;
+        approve(
+            self.summary(),
+            self.settings(),
+            runs,
+            approver,
+            &self.plan.agents,
+        )?;
         Ok(Approved(self))
     }
 
@@ -149,7 +156,9 @@ impl<'a> RehearsedPlan<'a> {
     }
 
     fn tidied(mut self, selection: &Selection) -> Self {
+        let unworkable_cap = self.workload().unworkable_cap(self.plan.host);
         let plan = &mut self.plan;
+        plan.problems.extend(unworkable_cap);
         tidy_problems(&mut plan.problems, &plan.silence, &plan.cwd);
         // This comes after the silencing, since the files must not hide what they lift.
         plan.problems.extend(selection.lifted(plan.host));
@@ -161,11 +170,21 @@ impl<'a> RehearsedPlan<'a> {
         let plan = &self.plan;
         let mut trials = HashMap::new();
         for slot in plan.record.slots() {
-            let checks = &plan.case(slot).checks;
+            let (suite, arm, case) = (plan.suite(slot), plan.arm(slot), plan.case(slot));
+            let simulated_user = match arm.user_of(case) {
+                Some(User::Simulated(persona)) => Some(persona),
+                _ => None,
+            };
             let trial = TrialWork {
                 work: self.reused.work_for(slot),
-                has_agent: !plan.arm(slot).agent_settings.absent,
-                has_judged_check: checks.iter().any(|check| check.rule.needs().judge),
+                has_agent: !arm.agent_settings.absent,
+                most_turns: arm.most_turns(),
+                judge: self.rehearsals.judges_model(slot.suite),
+                judge_requests: judge_requests(case, &suite.under_test, suite.judge.as_ref()),
+                simulated_user,
+                is_compared_blind: suite.settings.blind
+                    && suite.kind == SuiteKind::Task
+                    && arm.planned.against.is_some(),
                 first_request: self.rehearsals.first_request(slot.suite, slot.arm),
                 already_paid: self
                     .resumed

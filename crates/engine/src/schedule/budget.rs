@@ -113,7 +113,7 @@ impl Budget {
     /// Counts what belongs to no piece of work, as far as its cost is known.
     pub(crate) fn add_overhead(&mut self, skill: Option<&str>, spend: Spend) {
         for account in self.accounts(skill) {
-            account.spent += spend.cost.known().unwrap_or(0.0);
+            account.spent += spend.usd_at_least();
         }
     }
 

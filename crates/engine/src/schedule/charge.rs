@@ -1,6 +1,6 @@
 //! What a piece of work cost, as the budget counts it.
 
-use skilltrial_core::{Cost, Spend, TrialResult, Usage};
+use skilltrial_core::{Price, Spend, TrialResult};
 
 /// All amounts are in US dollars.
 #[derive(Clone, Copy, Debug)]
@@ -22,10 +22,10 @@ impl Charge {
         request: 0.0,
     };
 
-    /// Tokens whose cost went unreported, as when a signal ends the agent, are priced at
-    /// `usd_per_token`.
-    pub fn of_trial(result: &TrialResult, usd_per_token: Option<f64>) -> Self {
-        let price = |spend: Spend| price(spend, usd_per_token);
+    /// Tokens whose cost went unreported, as when a signal ends the agent, and that have no
+    /// list price, cost `price`.
+    pub fn of_trial(result: &TrialResult, price: Option<Price>) -> Self {
+        let price = |spend: Spend| usd(spend, price);
         let mut paid = vec![result.judge_spend];
         if !result.reused {
             paid.extend(result.retried.iter().map(|attempt| attempt.spend));
@@ -43,7 +43,7 @@ impl Charge {
     /// The charge for requests that belong to no trial.
     pub fn of_requests(spend: Spend) -> Self {
         Self {
-            paid: price(spend, None),
+            paid: usd(spend, None),
             ..Self::NOTHING
         }
     }
@@ -57,22 +57,9 @@ impl Charge {
     }
 }
 
-fn price(spend: Spend, usd_per_token: Option<f64>) -> Option<f64> {
-    match (spend.cost, usd_per_token) {
-        (Cost::Exact(usd), _) | (Cost::AtLeast(usd), None) => Some(usd),
-        (cost, Some(rate)) => {
-            let by_tokens = rate * as_input_tokens(spend.tokens);
-            Some(by_tokens.max(cost.known().unwrap_or(0.0)))
-        }
-        (Cost::Unknown, None) if spend.requests == 0 => Some(0.0),
-        (Cost::Unknown, None) => None,
+fn usd(mut spend: Spend, price: Option<Price>) -> Option<f64> {
+    if spend.usd().is_none() {
+        spend.estimate_cost(price);
     }
-}
-
-/// The weights are the ratios of Anthropic's prices.
-fn as_input_tokens(tokens: Usage) -> f64 {
-    tokens.input as f64
-        + 5.0 * tokens.output as f64
-        + 0.1 * tokens.cache_read as f64
-        + 1.25 * tokens.cache_write as f64
+    spend.usd().or(spend.cost.known())
 }

@@ -14,4 +14,4 @@ pub use budget::Budget;
 pub(crate) use budget::Work;
 pub(crate) use charge::Charge;
 pub(crate) use rate_limiter::RateLimiter;
-pub(crate) use scheduler::{Completion, Queue, Scheduler, Task};
+pub(crate) use scheduler::{Allowance, Completion, Queue, Scheduler, Task};

@@ -1,6 +1,7 @@
 //! Starts the tasks of a queue, a few at a time. One thread owns the queue and the budget, and
 //! each task has a thread of its own.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -35,10 +36,25 @@ pub(crate) struct Task<Id> {
     pub work: Option<Work>,
     /// The skill whose own caps the task counts against.
     pub skill: Option<String>,
-    /// Nothing else may be in flight beside it.
+    /// Nothing else may be in flight beside it, until it lets the others start.
     pub runs_alone: bool,
     /// A reason why this task cannot succeed, which stops the run.
     pub blocked_by: Option<Unmeasured>,
+}
+
+/// What a task is given for its work.
+#[derive(Clone, Copy)]
+pub(crate) struct Allowance<'a> {
+    /// The most that the task's agent may cost, in US dollars.
+    pub cost_limit: Option<f64>,
+    /// Ends the time in which the task runs alone.
+    pub let_others_start: &'a dyn Fn(),
+}
+
+/// What a task's thread tells the scheduler.
+enum Message<Id, Output> {
+    OthersMayStart,
+    Ended(Id, Option<Reservation>, io::Result<Output>),
 }
 
 pub(crate) struct Completion {
@@ -75,12 +91,11 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Returns when the queue is empty or the run is halted, and no task is in flight. `execute`
-    /// is given the most that the task's agent may cost.
+    /// Returns when the queue is empty or the run is halted, and no task is in flight.
     pub fn run<Q: Queue>(
         &mut self,
         queue: &mut Q,
-        execute: impl Fn(Q::Id, Option<f64>) -> io::Result<Q::Output> + Sync,
+        execute: impl Fn(Q::Id, Allowance<'_>) -> io::Result<Q::Output> + Sync,
     ) {
         let (sender, receiver) = channel();
         let mut capped_skills = HashSet::new();
@@ -101,10 +116,21 @@ impl<'a> Scheduler<'a> {
                         }
                     };
                     let (id, sender, execute) = (task.id, sender.clone(), &execute);
+                    let runs_alone = task.runs_alone;
                     let work = move || {
-                        let limit = reservation.as_ref().and_then(|held| held.cost_limit);
-                        let output = without_panic(|| execute(id, limit));
-                        _ = sender.send((id, reservation, output));
+                        // Only once, since a later task may be running alone by the second time.
+                        let is_alone = Cell::new(runs_alone);
+                        let let_others_start = || {
+                            if is_alone.take() {
+                                _ = sender.send(Message::OthersMayStart);
+                            }
+                        };
+                        let allowance = Allowance {
+                            cost_limit: reservation.as_ref().and_then(|held| held.cost_limit),
+                            let_others_start: &let_others_start,
+                        };
+                        let output = without_panic(|| execute(id, allowance));
+                        _ = sender.send(Message::Ended(id, reservation, output));
                     };
                     if let Err(error) = thread::Builder::new().spawn_scoped(scope, work) {
                         let detail = format!("cannot start a thread: {error}");
@@ -113,17 +139,19 @@ impl<'a> Scheduler<'a> {
                     }
                     queue.start(id);
                     in_flight += 1;
-                    one_runs_alone = task.runs_alone;
+                    one_runs_alone = runs_alone;
                 }
                 if in_flight == 0 {
                     break;
                 }
-                let Ok((id, reservation, output)) = receiver.recv() else {
+                let Ok(message) = receiver.recv() else {
                     break;
                 };
-                in_flight -= 1;
                 one_runs_alone = false;
-                self.complete(reservation, queue.finish(id, output));
+                if let Message::Ended(id, reservation, output) = message {
+                    in_flight -= 1;
+                    self.complete(reservation, queue.finish(id, output));
+                }
             }
         });
     }

@@ -7,11 +7,12 @@ use skilltrial_core::{Cancel, Ending, Slot, Spend, Transcript, Unmeasured, User}
 
 use super::conversations::Conversations;
 use super::models::RunModels;
+use super::progress::WorkSoFar;
 use super::{premises, validity};
 use crate::conversation::{Conversation, SimulatedUser};
 use crate::plan::Plan;
 use crate::reuse::ReusedTrials;
-use crate::schedule::RateLimiter;
+use crate::schedule::{Allowance, RateLimiter};
 use crate::workspace::{Changes, Snapshot, TrialWorkspace, lack_of_room};
 
 pub(super) struct AgentRunner<'a> {
@@ -41,7 +42,7 @@ struct ReadyTrial<'a> {
     workspace: &'a TrialWorkspace<'a>,
     installed: &'a [Installed],
     before: &'a Snapshot,
-    cost_limit: Option<f64>,
+    allowance: Allowance<'a>,
 }
 
 impl<'a> AgentRunner<'a> {
@@ -61,7 +62,7 @@ impl<'a> AgentRunner<'a> {
         }
     }
 
-    pub fn attempt(&self, slot: Slot, cost_limit: Option<f64>) -> LiveAttempt<'_> {
+    pub fn attempt(&self, slot: Slot, allowance: Allowance<'_>) -> LiveAttempt<'_> {
         let arm = self.plan.arm(slot);
         let starting_state = &self.plan.case(slot).workspace;
         let workspace =
@@ -84,7 +85,7 @@ impl<'a> AgentRunner<'a> {
             workspace: &workspace,
             installed: &installed,
             before: &before,
-            cost_limit,
+            allowance,
         };
         let mut user_spend = Spend::NOTHING;
         let mut output = self.limiter.call(|| self.converse(&trial, &mut user_spend));
@@ -130,11 +131,15 @@ impl<'a> AgentRunner<'a> {
         let Some(user) = arm.user_of(case) else {
             return self.run_agent(agent, trial, &case.prompt, None);
         };
-        let has_passed = |so_far: &Transcript| self.has_passed(trial, so_far);
+        let work = WorkSoFar {
+            case,
+            skills: &self.plan.suite(slot).under_test,
+            workspace: trial.workspace,
+            before: trial.before,
+        };
         let simulated_user = self.simulated_user(slot, user);
         let memory = self.conversations.memory(slot, user);
-        let mut conversation =
-            Conversation::new(user, &case.prompt, simulated_user, memory, &has_passed);
+        let mut conversation = Conversation::new(user, &case.prompt, simulated_user, memory, &work);
         let mut output = match conversation.open() {
             Ok(()) => self.run_agent(agent, trial, &conversation.opening, Some(&conversation)),
             Err(fault) => AgentOutput::failed(fault),
@@ -164,11 +169,16 @@ impl<'a> AgentRunner<'a> {
             Some(skill) => format!("/{} {prompt}", skill.listed_names()[0]),
             None => prompt.to_owned(),
         };
+        let on_first_reply = |so_far: &AgentOutput| {
+            self.models.note_first_reply(arm, &prompt, so_far);
+            (trial.allowance.let_others_start)();
+        };
         let request = AgentRequest {
             prompt: &prompt,
             model: model.as_deref(),
             stop_after: early_stop.after_skill(),
-            cost_limit: trial.cost_limit,
+            cost_limit: trial.allowance.cost_limit,
+            on_first_reply: Some(&on_first_reply),
             user,
             ..arm.request(trial.installed, self.cancel)
         };
@@ -205,28 +215,6 @@ impl<'a> AgentRunner<'a> {
         let judge = self.plan.suite(slot).judge.as_ref()?;
         let model = judge.model(persona.model.as_deref(), self.plan.host, self.cancel);
         Some(SimulatedUser::new(model, &self.plan.agents))
-    }
-
-    /// Grades the workspace as it stands. No judge is asked, so a judged check never holds here.
-    fn has_passed(&self, trial: &ReadyTrial<'_>, so_far: &Transcript) -> bool {
-        let case = self.plan.case(trial.slot);
-        let sandbox = &trial.workspace.sandbox;
-        let graded = skilltrial_grade::grade(&skilltrial_grade::Trial {
-            case,
-            transcript: so_far,
-            workspace: &sandbox.outside(Area::Workspace),
-            artifacts: &Snapshot::take(sandbox).since(trial.before).artifacts,
-            skills: &self.plan.suite(trial.slot).under_test,
-            skill_dirs: &[],
-            shell: &trial.workspace.shell(),
-            judge: None,
-        });
-        let mut counted = case
-            .checks
-            .iter()
-            .zip(graded.grades)
-            .filter(|(check, _)| check.weight > 0.0);
-        counted.all(|(check, grade)| check.held(&grade.outcome) == Some(true))
     }
 }
 

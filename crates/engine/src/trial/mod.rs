@@ -8,7 +8,9 @@ mod conversations;
 mod leaks;
 mod models;
 mod premises;
+mod progress;
 mod record;
+mod skill_files;
 mod skills_used;
 mod validity;
 
@@ -26,7 +28,7 @@ use crate::grading::{Grading, copy_trial};
 use crate::judges::Judges;
 use crate::plan::Plan;
 use crate::reuse::{Fingerprints, ReusedTrials};
-use crate::schedule::{Backoff, RateLimiter};
+use crate::schedule::{Allowance, Backoff, RateLimiter};
 use attempt::{AgentRunner, LiveAttempt};
 use record::Provenance;
 
@@ -64,9 +66,8 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// `cost_limit` is the most that the agent may cost, in US dollars. A fault of the agent is
-    /// part of the result, so this fails only when the result cannot be stored.
-    pub fn run(&self, slot: Slot, cost_limit: Option<f64>) -> io::Result<TrialResult> {
+    /// A fault of the agent is part of the result, so this fails only when that cannot be stored.
+    pub fn run(&self, slot: Slot, allowance: Allowance<'_>) -> io::Result<TrialResult> {
         let key = self.plan.record.trial_key(slot);
         let _span =
             tracing::debug_span!("trial", key.suite, key.case, key.arm, key.repeat).entered();
@@ -75,7 +76,7 @@ impl<'a> Runner<'a> {
         };
         let stored = match self.reused.dir(slot) {
             Some(source) => self.reuse(slot, source, &dir)?,
-            None => self.run_afresh(slot, cost_limit, &dir)?,
+            None => self.run_afresh(slot, allowance, &dir)?,
         };
         let result = stored.result;
         tracing::debug!(ending = ?result.ending, reused = result.reused, "stored");
@@ -101,7 +102,7 @@ impl<'a> Runner<'a> {
     fn run_afresh(
         &self,
         slot: Slot,
-        cost_limit: Option<f64>,
+        allowance: Allowance<'_>,
         dir: &TrialDir,
     ) -> io::Result<StoredTrial> {
         let mut provenance = Provenance {
@@ -111,7 +112,7 @@ impl<'a> Runner<'a> {
         };
         let mut log = String::new();
         let mut last =
-            self.attempt_with_retries(slot, cost_limit, &mut provenance.retried, &mut log);
+            self.attempt_with_retries(slot, allowance, &mut provenance.retried, &mut log);
         log += &last.output.log;
 
         let mut trial = record::ungraded_trial(self.plan, slot, &mut last, provenance);
@@ -124,13 +125,13 @@ impl<'a> Runner<'a> {
     fn attempt_with_retries(
         &self,
         slot: Slot,
-        mut cost_limit: Option<f64>,
+        mut allowance: Allowance<'_>,
         retried: &mut Vec<Attempt>,
         log: &mut String,
     ) -> LiveAttempt<'_> {
         let mut backoff = Backoff::new();
         loop {
-            let mut attempt = self.agent_runner.attempt(slot, cost_limit);
+            let mut attempt = self.agent_runner.attempt(slot, allowance);
             let spend = attempt.output.transcript.spend + attempt.user_spend;
             let Ending::Fault(fault) = &mut attempt.output.transcript.ending else {
                 return attempt;
@@ -142,8 +143,10 @@ impl<'a> Runner<'a> {
                 *fault = lasting;
                 return attempt;
             }
-            cost_limit = cost_limit.map(|limit| limit - spend.cost.known().unwrap_or(0.0));
-            if cost_limit.is_some_and(|left| left <= 0.0) {
+            allowance.cost_limit = allowance
+                .cost_limit
+                .map(|limit| limit - spend.usd_at_least());
+            if allowance.cost_limit.is_some_and(|left| left <= 0.0) {
                 *fault = Unmeasured::share_spent();
                 return attempt;
             }
@@ -184,7 +187,7 @@ impl<'a> Runner<'a> {
                 // What the agent was paid for is safe before any judge is asked.
                 dir.save(&mut trial.clone(), &redactor)?;
             }
-            grading.grade_live(trial, workspace);
+            grading.grade_live(trial, dir, workspace);
         }
         dir.save(trial, &redactor)
     }

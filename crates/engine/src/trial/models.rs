@@ -31,22 +31,29 @@ impl RunModels {
         pinned.or_else(|| arm.planned.model.clone())
     }
 
-    /// Notes which model answered a trial. It is a fault if that was not the run's model, as when a
-    /// gateway or an agent falls back to another.
-    pub fn check(&self, arm: &Arm, prompt: &str, output: &AgentOutput) -> Option<Unmeasured> {
-        // A skill or command that is called by name may bring a `model:` of its own.
-        if SlashCommand::parse(prompt).is_some() {
-            return None;
+    /// The first reply for an agent and model decides which model the whole run has.
+    pub fn note_first_reply(&self, arm: &Arm, prompt: &str, so_far: &AgentOutput) {
+        if let Some(model) = &so_far.first_model
+            && !may_bring_its_own_model(prompt)
+        {
+            let mut first_answers = self.first_answers.lock();
+            first_answers
+                .entry(arm.agent_and_model())
+                .or_insert_with(|| FirstAnswer {
+                    model: model.clone(),
+                    pinned: so_far.pinned_model.clone(),
+                });
         }
+    }
+
+    /// The fault of a trial that another model answered, as when a gateway falls back to one.
+    pub fn check(&self, arm: &Arm, prompt: &str, output: &AgentOutput) -> Option<Unmeasured> {
+        // Some agents name their model only as they end.
+        self.note_first_reply(arm, prompt, output);
+        let first_answers = self.first_answers.lock();
+        let first = first_answers.get(&arm.agent_and_model())?;
         let opening_model = output.first_model.as_ref()?;
-        let mut first_answers = self.first_answers.lock();
-        let first = first_answers
-            .entry(arm.agent_and_model())
-            .or_insert_with(|| FirstAnswer {
-                model: opening_model.clone(),
-                pinned: output.pinned_model.clone(),
-            });
-        if is_routed(arm) {
+        if is_routed(arm) || may_bring_its_own_model(prompt) {
             return None;
         }
         let mut answered = vec![opening_model];
@@ -59,6 +66,11 @@ impl RunModels {
         let detail = format!("{other} answered, where the run began with {}", first.model);
         Some(Unmeasured::new(Cause::OtherModel, detail))
     }
+}
+
+/// A skill or command that is called by name can have a `model:`.
+fn may_bring_its_own_model(prompt: &str) -> bool {
+    SlashCommand::parse(prompt).is_some()
 }
 
 /// Whether something is meant to pick a model for each prompt.

@@ -4,6 +4,7 @@ use skilltrial_core::{Attempt, Ending, Slot, Step, SuiteKind, Transcript, TrialR
 use skilltrial_store::{MaskedParts, StoredTrial};
 
 use super::attempt::LiveAttempt;
+use super::skill_files::SkillFileUse;
 use super::{skills_used, validity};
 use crate::arm::{Arm, SuitePlan};
 use crate::inputs::stored_hashes;
@@ -34,9 +35,9 @@ pub(super) fn ungraded_trial(
         Some(_) => None,
         None => validity::why_forfeited(arm, &transcript),
     };
-    let skill_files_read = match last.installed.iter().find(|it| suite.tests(&it.skill)) {
-        Some(installed) => skills_used::files_read(installed, &arm.skills, &transcript),
-        None => Vec::new(),
+    let skill_files = match last.installed.iter().find(|it| suite.tests(&it.skill)) {
+        Some(installed) => SkillFileUse::of(installed, &arm.skills, &transcript),
+        None => SkillFileUse::default(),
     };
     let skill_dirs = last
         .installed
@@ -67,7 +68,8 @@ pub(super) fn ungraded_trial(
             spend: transcript.spend,
             judge_spend: last.user_spend,
             artifacts: Vec::new(),
-            skill_files_read,
+            skill_files_read: skill_files.opened,
+            failed_scripts: skill_files.failed_scripts,
             reused: false,
         },
         skills_used: skills_used::with_hashes(&last.installed, &arm.skills, &transcript),

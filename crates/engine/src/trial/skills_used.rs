@@ -1,4 +1,4 @@
-//! Which skills, and which of their files, a trial may have used. In doubt, one counts as used.
+//! Which skills a trial may have used. In doubt, one counts as used.
 
 use std::collections::BTreeMap;
 
@@ -51,28 +51,4 @@ fn is_named_in_a_call(installed: &Installed, transcript: &Transcript) -> bool {
                 .iter()
                 .any(|name| input.contains(*name) || call.output.contains(*name))
         })
-}
-
-/// The skill's files that a tool call may have read, by name or by a wildcard.
-pub(super) fn files_read(
-    installed: &Installed,
-    set: &SkillSet,
-    transcript: &Transcript,
-) -> Vec<String> {
-    let calls = transcript
-        .tool_calls()
-        .filter(|call| call.name != "Skill" && call.status != ToolStatus::Denied);
-    let inputs = Vec::from_iter(calls.map(|call| call.input.to_string()));
-    if inputs.is_empty() {
-        return Vec::new();
-    }
-    let mut files = set.files_of(&installed.skill.name);
-    files.retain(|file| {
-        let (folder, name) = file.rsplit_once('/').unwrap_or((&installed.folder, file));
-        let may_read_it = |input: &String| {
-            input.contains(name) || (input.contains(folder) && input.contains('*'))
-        };
-        inputs.iter().any(may_read_it)
-    });
-    files
 }

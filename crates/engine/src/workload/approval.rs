@@ -6,6 +6,7 @@ use skilltrial_core::{Code, Problem, RunSettings};
 use skilltrial_summary::{PaidWork, PlanSummary};
 
 use super::Workload;
+use crate::agent_cache::AgentCache;
 use crate::schedule::Work;
 
 /// A person is asked before more trials than this are paid for.
@@ -34,6 +35,7 @@ pub(crate) fn approve(
     settings: &RunSettings,
     runs: usize,
     approver: Approver<'_>,
+    agents: &AgentCache<'_>,
 ) -> Result<(), Vec<Problem>> {
     if summary.has_errors() {
         return Err(summary.problems);
@@ -44,7 +46,11 @@ pub(crate) fn approve(
         Approver::Nobody => refuse_uncapped(paid),
         Approver::Person(ask) => {
             let is_small = paid.trials + paid.judgings <= ASK_ABOVE;
-            if is_small || settings.is_approved || ask(&summary, paid) {
+            if is_small || settings.is_approved {
+                None
+            } else if let Some(signed_out) = agents.signed_out() {
+                Some(signed_out)
+            } else if ask(&summary, paid) {
                 None
             } else {
                 Some(declined(paid))

@@ -1,43 +1,61 @@
 //! What a workload is likely to take, before anything is spent.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Add;
 
-use skilltrial_core::{RunPlan, Spend, TrialResult};
-use skilltrial_store::{RunDir, Store};
-use skilltrial_summary::{CostEstimate, EstimateBasis};
+use skilltrial_core::prices::LIST_DATE;
+use skilltrial_core::{Slot, Usage};
+use skilltrial_store::Store;
+use skilltrial_summary::{CostEstimate, EstimateBasis, SkillEstimate, UsdRange};
 
+use super::assumptions::Scenario;
+use super::earlier::{EarlierTrials, earlier_trials};
 use super::{TrialWork, Workload};
+use crate::pricing::PricedModel;
 use crate::schedule::Work;
-
-/// How many of the newest runs are searched for trials like the planned ones.
-const RUNS_CONSULTED: usize = 10;
-/// Older runs are not read for an arm that has this many trials.
-const ENOUGH_TRIALS: usize = 10;
-
-/// The position of a suite in the plan, and that of one of its arms.
-type ArmPosition = (usize, usize);
 
 pub(super) fn estimate(workload: &Workload<'_>, store: &Store) -> CostEstimate {
     let earlier = earlier_trials(workload, store);
-    let mut total = Amounts::ZERO;
+    let mut by_skill: BTreeMap<Option<&str>, (usize, Amounts)> = BTreeMap::new();
     let mut basis = EstimateBasis::EarlierRuns;
-    let mut to_run = 0;
+    let mut started_arms = HashSet::new();
+    let mut has_control = false;
     for (slot, trial) in workload.in_order() {
         let Some(work) = trial.work else {
             continue;
         };
-        if work == Work::Trial {
-            to_run += 1;
-        }
-        match earlier.get(&(slot.suite, slot.arm)) {
-            Some(earlier) if earlier.trials > 0 => total.add(earlier.mean_of(work)),
-            _ if work == Work::Trial && !trial.has_agent => {}
-            _ => {
+        let is_first_of_arm = started_arms.insert((slot.suite, slot.arm));
+        let mut amounts = match earlier.get(&(slot.suite, slot.arm)) {
+            Some(earlier) => Amounts::like(earlier, work),
+            None => {
                 basis = EstimateBasis::FirstRequests;
-                total.add(first_request_of(trial));
+                assumed(workload, slot, trial, is_first_of_arm)
             }
+        };
+        // A judge passes one control, and a blind comparison reads two outputs in both orders.
+        if trial.judge_requests > 0 && !std::mem::replace(&mut has_control, true) {
+            amounts = amounts + Amounts::of(trial.judge, |_| (1.0, Scenario::Low.judge_tokens()));
         }
+        if trial.is_compared_blind {
+            let both = |it: Scenario| (2.0, it.judge_tokens() + it.judge_tokens());
+            amounts = amounts + Amounts::of(trial.judge, both);
+        }
+        let (trials, sum) = by_skill
+            .entry(workload.skill(slot))
+            .or_insert((0, Amounts::ZERO));
+        *trials += usize::from(work == Work::Trial);
+        *sum = *sum + amounts;
     }
+
+    let to_run: usize = by_skill.values().map(|(trials, _)| trials).sum();
+    let total = by_skill
+        .values()
+        .fold(Amounts::ZERO, |total, (_, amounts)| total + *amounts);
+    let of_skill = |(skill, (trials, amounts)): (Option<&str>, (usize, Amounts))| SkillEstimate {
+        skill: skill.map(str::to_owned),
+        trials,
+        usd: amounts.usd,
+    };
     let at_once = workload.settings.jobs.min(to_run).max(1) as f64;
     let whole = |value: f64| value.round() as u64;
     CostEstimate {
@@ -45,172 +63,117 @@ pub(super) fn estimate(workload: &Workload<'_>, store: &Store) -> CostEstimate {
         reused: workload.trials.len() - to_run,
         basis,
         requests: whole(total.requests),
-        tokens: total.tokens.map(whole),
+        tokens: Some(whole(total.tokens)),
         usd: total.usd,
-        seconds: total.seconds.map(|seconds| whole(seconds / at_once)),
+        seconds: match basis {
+            EstimateBasis::EarlierRuns => Some(whole(total.seconds / at_once)),
+            EstimateBasis::FirstRequests => None,
+        },
+        by_skill: by_skill.into_iter().map(of_skill).collect(),
+        prices_as_of: LIST_DATE,
+        unpriced_models: Vec::from_iter(BTreeSet::from_iter(
+            workload
+                .trials
+                .values()
+                .flat_map(TrialWork::unpriced_models)
+                .map(str::to_owned),
+        )),
     }
 }
 
-/// An amount is `None` once any part of it is unknown.
+/// What a trial takes by the rehearsal's first request and our assumptions about the rest.
+fn assumed(workload: &Workload<'_>, slot: Slot, trial: &TrialWork<'_>, is_first: bool) -> Amounts {
+    let judge_requests = f64::from(trial.judge_requests);
+    let mut amounts = Amounts::of(trial.judge, |it| (judge_requests, it.judge_tokens()));
+    if trial.work != Some(Work::Trial) || !trial.has_agent {
+        return amounts;
+    }
+    if let Some(persona) = trial.simulated_user {
+        let asked = |it: Scenario| {
+            (
+                it.user_requests(persona.only_answers_questions),
+                it.user_tokens(),
+            )
+        };
+        amounts = amounts + Amounts::of(trial.judge, asked);
+    }
+    let kind = workload.plan.suites[slot.suite].kind;
+    let turns = |it: Scenario| it.turns(kind, trial.most_turns);
+    let first_request = trial.first_request.map_or(0, |request| request.tokens);
+    let model = trial.first_request.map(|request| &request.model);
+    let agent = Amounts {
+        requests: f64::from(turns(Scenario::Likely)),
+        ..Amounts::of(model, |it| {
+            (1.0, it.agent_tokens(first_request, turns(it), is_first))
+        })
+    };
+    amounts + agent
+}
+
+/// All but the cost are the likely amounts.
 #[derive(Clone, Copy)]
 struct Amounts {
     requests: f64,
-    tokens: Option<f64>,
-    usd: Option<f64>,
-    seconds: Option<f64>,
+    tokens: f64,
+    /// It is `None` once any part has no price.
+    usd: Option<UsdRange>,
+    seconds: f64,
 }
 
 impl Amounts {
     const ZERO: Self = Self {
         requests: 0.0,
-        tokens: Some(0.0),
-        usd: Some(0.0),
-        seconds: Some(0.0),
+        tokens: 0.0,
+        usd: Some(UsdRange::ZERO),
+        seconds: 0.0,
     };
 
-    fn of(spend: Spend, milliseconds: u64) -> Self {
-        Self {
-            requests: spend.requests as f64,
-            tokens: Some(spend.tokens.total() as f64),
-            usd: spend.cost.known(),
-            seconds: Some(milliseconds as f64 / 1e3),
+    /// `usage` gives, for each scenario, a number of requests and the tokens of each.
+    fn of(model: Option<&PricedModel>, usage: impl Fn(Scenario) -> (f64, Usage)) -> Self {
+        let scenarios = Scenario::ALL.map(&usage);
+        if scenarios.iter().all(|(requests, _)| *requests == 0.0) {
+            return Self::ZERO;
         }
-    }
-
-    fn add(&mut self, other: Self) {
-        let sum = |one: Option<f64>, other: Option<f64>| Some(one? + other?);
-        self.requests += other.requests;
-        self.tokens = sum(self.tokens, other.tokens);
-        self.usd = sum(self.usd, other.usd);
-        self.seconds = sum(self.seconds, other.seconds);
-    }
-
-    fn divided_by(self, count: usize) -> Self {
-        let divide = |amount: f64| amount / count as f64;
-        Self {
-            requests: divide(self.requests),
-            tokens: self.tokens.map(divide),
-            usd: self.usd.map(divide),
-            seconds: self.seconds.map(divide),
-        }
-    }
-}
-
-/// Only the agent's request was rehearsed, so of a judge's we know only that there is one.
-fn first_request_of(trial: &TrialWork<'_>) -> Amounts {
-    let mut amounts = Amounts {
-        requests: 1.0,
-        tokens: None,
-        usd: None,
-        seconds: None,
-    };
-    if trial.work == Some(Work::Trial)
-        && let Some(request) = trial.first_request
-    {
-        let tokens = request.tokens as f64;
-        amounts.tokens = Some(tokens);
-        amounts.usd = request.usd_per_token.map(|price| price * tokens);
-    }
-    amounts
-}
-
-/// The sums over the trials of one arm that earlier runs paid for.
-struct EarlierTrials {
-    trials: usize,
-    agent: Amounts,
-    judge: Amounts,
-}
-
-impl EarlierTrials {
-    const NONE: Self = Self {
-        trials: 0,
-        agent: Amounts::ZERO,
-        judge: Amounts::ZERO,
-    };
-
-    fn add(&mut self, result: &TrialResult) {
-        self.trials += 1;
-        self.agent
-            .add(Amounts::of(result.spend, result.duration_ms));
-        self.judge.add(Amounts::of(result.judge_spend, 0));
-    }
-
-    fn mean_of(&self, work: Work) -> Amounts {
-        let mut sum = self.judge;
-        if work == Work::Trial {
-            sum.add(self.agent);
-        }
-        sum.divided_by(self.trials)
-    }
-}
-
-/// It has an entry for each arm that has something to pay for.
-fn earlier_trials(workload: &Workload<'_>, store: &Store) -> HashMap<ArmPosition, EarlierTrials> {
-    let mut by_arm = HashMap::new();
-    for (slot, trial) in &workload.trials {
-        if trial.work.is_some() {
-            by_arm.insert((slot.suite, slot.arm), EarlierTrials::NONE);
-        }
-    }
-    for folder in store.newest_first().into_iter().take(RUNS_CONSULTED) {
-        let Ok((dir, run)) = RunDir::open(&folder) else {
-            continue;
-        };
-        let mut positions = shared_arms(workload.plan, &run.manifest.plan);
-        positions.retain(|_, position| {
-            by_arm
-                .get(position)
-                .is_some_and(|earlier| earlier.trials < ENOUGH_TRIALS)
+        let usd = model.and_then(|model| model.price).map(|price| {
+            let [low, likely, high] =
+                scenarios.map(|(requests, each)| requests * price.usd_for(each));
+            // Writing the cache can cost more than doing without it.
+            UsdRange {
+                low,
+                likely,
+                high: high.max(likely),
+            }
         });
-        if positions.is_empty() {
-            continue;
-        }
-        let (results, _) = dir.results(&run.manifest);
-        // A reused trial would count twice, and without its judge.
-        for result in results
-            .iter()
-            .filter(|result| result.unmeasured.is_none() && !result.reused)
-        {
-            let position = positions.get(&(result.key.suite.as_str(), result.key.arm.as_str()));
-            if let Some(earlier) = position.and_then(|position| by_arm.get_mut(position)) {
-                earlier.add(result);
-            }
+        let (requests, each) = usage(Scenario::Likely);
+        Self {
+            requests,
+            tokens: requests * each.total() as f64,
+            usd,
+            seconds: 0.0,
         }
     }
-    by_arm
+
+    fn like(earlier: &EarlierTrials, work: Work) -> Self {
+        let spend = earlier.total_spend(work);
+        let trials = earlier.len() as f64;
+        Self {
+            requests: spend.requests as f64 / trials,
+            tokens: spend.tokens.total() as f64 / trials,
+            usd: earlier.usd_of_one(work),
+            seconds: earlier.total_seconds(work) / trials,
+        }
+    }
 }
 
-/// The arms that both plans run on the same agent and model, by the names of suite and arm.
-fn shared_arms<'a>(
-    plan: &'a RunPlan,
-    earlier: &RunPlan,
-) -> HashMap<(&'a str, &'a str), ArmPosition> {
-    let mut positions = HashMap::new();
-    if earlier.model_source != plan.model_source {
-        return positions;
-    }
-    let earlier_suites: HashMap<_, _> = earlier
-        .suites
-        .iter()
-        .map(|suite| (&suite.id, suite))
-        .collect();
-    for (suite_position, suite) in plan.suites.iter().enumerate() {
-        let Some(earlier_suite) = earlier_suites.get(&suite.id) else {
-            continue;
-        };
-        for (arm_position, arm) in suite.arms.iter().enumerate() {
-            let is_shared = earlier_suite.arms.iter().any(|other| {
-                other.id.name() == arm.id.name()
-                    && other.agent == arm.agent
-                    && other.model == arm.model
-            });
-            if is_shared {
-                positions.insert(
-                    (suite.id.as_str(), arm.id.name()),
-                    (suite_position, arm_position),
-                );
-            }
+impl Add for Amounts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            requests: self.requests + other.requests,
+            tokens: self.tokens + other.tokens,
+            usd: self.usd.zip(other.usd).map(|(one, other)| one + other),
+            seconds: self.seconds + other.seconds,
         }
     }
-    positions
 }

@@ -2,16 +2,20 @@
 //! the estimate, the approval and the queue of trials.
 
 mod approval;
+mod assumptions;
+mod earlier;
 mod estimate;
 mod queue;
 mod run_writer;
 
 use std::collections::HashMap;
 
-use skilltrial_core::{Problem, RunPlan, RunSettings, Slot};
+use skilltrial_agents::Host;
+use skilltrial_core::{Persona, Problem, RunPlan, RunSettings, Slot};
 use skilltrial_store::Store;
 use skilltrial_summary::PlanSummary;
 
+use crate::pricing::{PricedModel, cap_without_price};
 use crate::rehearsal::FirstRequest;
 use crate::schedule::Work;
 pub(crate) use approval::approve;
@@ -31,13 +35,58 @@ pub(crate) struct TrialWork<'a> {
     /// It is `None` when no model has to be asked.
     pub work: Option<Work>,
     pub has_agent: bool,
-    pub has_judged_check: bool,
+    /// The most turns that the agent may take, where that is limited.
+    pub most_turns: Option<u32>,
+    /// The model that judges the trial and plays its user, if any does.
+    pub judge: Option<&'a PricedModel>,
+    /// How often the judge is asked about the trial's checks, if each answer is usable.
+    pub judge_requests: u32,
+    pub simulated_user: Option<&'a Persona>,
+    pub is_compared_blind: bool,
     pub first_request: Option<&'a FirstRequest>,
     /// The US dollars that the budget has counted for this trial already, when its run is resumed.
     pub already_paid: f64,
 }
 
+impl TrialWork<'_> {
+    /// The models that the work would ask, and that have no price.
+    fn unpriced_models(&self) -> impl Iterator<Item = &str> {
+        let runs_agent = self.work == Some(Work::Trial);
+        let asks_judge =
+            self.judge_requests > 0 || self.simulated_user.is_some() || self.is_compared_blind;
+        let agent = self
+            .first_request
+            .filter(|_| runs_agent)
+            .map(|request| &request.model);
+        let judge = self.judge.filter(|_| asks_judge && self.work.is_some());
+        let unpriced = agent
+            .into_iter()
+            .chain(judge)
+            .filter(|model| model.price.is_none());
+        unpriced.map(|model| model.name.as_str())
+    }
+}
+
 impl<'a> Workload<'a> {
+    /// The error for a cap on cost that some of the work could not be held to.
+    pub fn unworkable_cap(&self, host: &Host) -> Option<Problem> {
+        let is_capped = |slot: &Slot| {
+            let of_skill = self
+                .skill(*slot)
+                .and_then(|skill| self.settings.skill_caps.get(skill));
+            self.settings.caps.max_cost.is_some()
+                || of_skill.is_some_and(|caps| caps.max_cost.is_some())
+        };
+        if !self.plan.model_source.is_paid() {
+            return None;
+        }
+        let mut capped = self.in_order().filter(|(slot, _)| is_capped(slot));
+        cap_without_price(
+            capped.find_map(|(_, trial)| trial.unpriced_models().next())?,
+            host,
+        )
+    }
+
     /// The store's earlier runs are the basis of the estimate.
     pub fn summary(&self, store: &Store, problems: &[Problem]) -> PlanSummary {
         PlanSummary::new(

@@ -116,9 +116,9 @@ impl Queue for TrialQueue<'_> {
             id: slot,
             work: trial.work,
             skill: self.workload.skill(slot).map(str::to_owned),
-            // The first trial checks the login, warms the provider's cache and pins the model.
+            // The first reply checks the login, warms the provider's cache and pins the model.
             runs_alone: trial.work == Some(Work::Trial) && is_first,
-            blocked_by: if trial.has_judged_check {
+            blocked_by: if trial.judge_requests > 0 {
                 self.judges.failed_control()
             } else {
                 None
@@ -152,10 +152,8 @@ impl Queue for TrialQueue<'_> {
             }
         };
         let trial = &self.workload.trials[&slot];
-        let usd_per_token = trial
-            .first_request
-            .and_then(|request| request.usd_per_token);
-        let charge = Charge::of_trial(&result, usd_per_token)
+        let price = trial.first_request.and_then(|request| request.model.price);
+        let charge = Charge::of_trial(&result, price)
             .plus(self.judges.take_unbilled_cost())
             .plus(-trial.already_paid);
         // The faults of a trial that asked no model are old news.

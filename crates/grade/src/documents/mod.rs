@@ -3,14 +3,19 @@
 //! A file's kind is told by its content, so that plain text named `report.pdf` is shown as what it is.
 
 mod archive;
+mod formatting;
 mod office;
 mod pdf;
 mod sheets;
+mod xml;
 
 use std::ffi::OsString;
 
 use archive::Archive;
+pub(crate) use formatting::describe as formatting;
 pub use pdf::pdf_text;
+use sheets::Cells;
+use skilltrial_core::DocumentKind;
 use skilltrial_models::Image;
 
 use crate::check_error::contain_panic;
@@ -91,7 +96,10 @@ fn zipped(bytes: &[u8]) -> ExtractedFile {
     } else if archive.has("ppt/presentation.xml") {
         ("PowerPoint deck", office::deck(&mut archive))
     } else if archive.has("xl/workbook.xml") {
-        ("Excel workbook", contain_panic(|| sheets::workbook(bytes)))
+        (
+            "Excel workbook",
+            contain_panic(|| sheets::workbook(bytes, Cells::All)),
+        )
     } else {
         return extracted(
             "zip archive",
@@ -104,6 +112,43 @@ fn zipped(bytes: &[u8]) -> ExtractedFile {
         LOOKS,
         text.map(|text| text + &office::embedded(&archive)),
     )
+}
+
+/// The kind of a file that can be rendered. A browser goes by the name, and all else by the content.
+pub(crate) fn kind_of(name: &str, bytes: &[u8]) -> Option<DocumentKind> {
+    if bytes.starts_with(b"%PDF-") {
+        return Some(DocumentKind::Pdf);
+    }
+    if let Ok(archive) = Archive::open(bytes) {
+        return office_kind(&archive, bytes);
+    }
+    let (_, extension) = name.rsplit_once('.')?;
+    match extension.to_lowercase().as_str() {
+        "html" | "htm" => Some(DocumentKind::Html),
+        "svg" => Some(DocumentKind::Svg),
+        _ => None,
+    }
+}
+
+fn office_kind(archive: &Archive<'_>, bytes: &[u8]) -> Option<DocumentKind> {
+    if archive.has("word/document.xml") {
+        Some(DocumentKind::Word)
+    } else if archive.has("ppt/presentation.xml") {
+        Some(DocumentKind::Slides)
+    } else if archive.has("xl/workbook.xml") {
+        let formulas = contain_panic(|| sheets::workbook(bytes, Cells::WithFormulas));
+        let has_formulas =
+            formulas.is_ok_and(|text| text.lines().any(|line| !line.starts_with('[')));
+        Some(DocumentKind::Workbook { has_formulas })
+    } else {
+        None
+    }
+}
+
+/// The cells of a workbook that have a formula, with their values.
+pub(crate) fn formula_results(bytes: &[u8]) -> Result<String, String> {
+    Archive::open(bytes)?;
+    contain_panic(|| sheets::workbook(bytes, Cells::WithFormulas))
 }
 
 /// The sheets of an Excel workbook, each as its name and rows. `None` for anything else.

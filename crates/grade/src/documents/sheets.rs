@@ -6,10 +6,17 @@ use calamine::{Data, DataRef, Reader, Xlsx, XlsxError};
 
 /// Shared strings let a small file repeat a long text in every cell.
 const MAX_SHEET_BYTES: usize = 1 << 20;
-const MAX_SHEETS: usize = 50;
+pub const MAX_SHEETS: usize = 50;
+
+/// Which cells to show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cells {
+    All,
+    WithFormulas,
+}
 
 /// One line for each row. Formulas are shown too, since a file written by a script has no values for them.
-pub fn workbook(bytes: &[u8]) -> Result<String, String> {
+pub fn workbook(bytes: &[u8], which: Cells) -> Result<String, String> {
     let mut workbook =
         Xlsx::new(Cursor::new(bytes)).map_err(|error: XlsxError| error.to_string())?;
     let mut text = String::new();
@@ -19,7 +26,7 @@ pub fn workbook(bytes: &[u8]) -> Result<String, String> {
             text += " (not shown)\n";
             continue;
         }
-        match sheet(&mut workbook, name) {
+        match sheet(&mut workbook, name, which) {
             Ok(cells) => text += &cells,
             Err(XlsxError::NotAWorksheet(_)) => text += " (not shown)",
             Err(error) => return Err(format!("sheet {name}: {error}")),
@@ -30,11 +37,18 @@ pub fn workbook(bytes: &[u8]) -> Result<String, String> {
 }
 
 /// Streams the cells, since a range would allocate the whole rectangle between two distant ones.
-fn sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Result<String, XlsxError> {
+fn sheet(
+    workbook: &mut Xlsx<Cursor<&[u8]>>,
+    name: &str,
+    which: Cells,
+) -> Result<String, XlsxError> {
     let mut cells = workbook.worksheet_cells_reader(name)?;
     let mut text = String::new();
     let mut last_row = None;
     while let Some(cell) = cells.next_cell_with_formula()? {
+        if which == Cells::WithFormulas && cell.formula.is_none() {
+            continue;
+        }
         let (row, column) = cell.pos;
         let Some(shown) = shown(cell.value, cell.formula) else {
             continue;
@@ -122,7 +136,7 @@ fn value(value: DataRef<'_>) -> String {
     }
 }
 
-fn column_name(column: u32) -> String {
+pub fn column_name(column: u32) -> String {
     let start = (column / 26)
         .checked_sub(1)
         .map(column_name)

@@ -19,7 +19,7 @@ use super::reply::{evidence, malformed, object_schema, unusable};
 use super::session::{JudgeSession, system_prompt};
 use super::trial_parts::TEXT_BYTES;
 use crate::checks::why_incomplete;
-use crate::trial::Judge;
+use crate::trial::{Judge, Renderer};
 
 pub const CRITERIA: [&str; 6] = [
     "correctness",
@@ -38,6 +38,7 @@ pub struct ComparedOutput<'a> {
     /// The folder that holds the files that `artifacts` lists.
     pub folder: &'a Path,
     pub artifacts: &'a [Artifact],
+    pub renderer: &'a dyn Renderer,
     /// The folder prefixes under which the agent saw installed skills.
     pub skill_dirs: &'a [String],
 }
@@ -153,7 +154,13 @@ impl JudgeSession<'_> {
         for (label, output) in LABELS.into_iter().zip(outputs) {
             let mut input = JudgeInput::labelled(label, question.images.len());
             input.add_reply(output.transcript, mask);
-            input.add_artifacts(output.folder, output.artifacts, mask, self.judge.pdf_reader);
+            input.add_artifacts(
+                output.folder,
+                output.artifacts,
+                output.renderer,
+                mask,
+                self.judge.pdf_reader,
+            );
             is_complete &= input.is_complete();
             question.prompt += &input.text();
             question.images.extend(input.images);

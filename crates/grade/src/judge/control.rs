@@ -72,8 +72,12 @@ impl JudgeSession<'_> {
                 text: &text,
                 guidance: None,
             }],
-            &StatementInput { task, work },
+            &StatementInput {
+                task,
+                work,
+                has_steps: true,
+            },
         );
-        decided.into_iter().next().map(|(_, outcome)| outcome)
+        decided.into_iter().next()?.map(|(_, outcome)| outcome)
     }
 }

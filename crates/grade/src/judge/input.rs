@@ -1,23 +1,16 @@
 //! What a judge is shown, with an account of what it is not.
 
-use std::ffi::OsString;
-
+use skilltrial_core::quote::line_of;
 use skilltrial_core::text::{cut_middle, one_line, shorten};
 use skilltrial_core::{Cause, Unmeasured};
 use skilltrial_models::Image;
 
 use super::blocks;
-use super::mask::Mask;
 use super::reply::unusable;
-use crate::documents::{self, Content};
-use crate::folder::Folder;
 
-const MAX_FILES: usize = 60;
-const MAX_IMAGES: usize = 6;
+const MAX_IMAGES: usize = 10;
 /// Providers take 5 MB after Base64.
 const MAX_IMAGE_BYTES: usize = 3_700_000;
-/// The limit on the text of all the files that are added at once.
-const FILES_BYTES: usize = 160_000;
 /// A text of this size or more is referred to by its title when it occurs again.
 const MIN_REFERENCED_BYTES: usize = 400;
 
@@ -26,24 +19,17 @@ pub struct JudgeInput {
     /// The start of every title, which tells two outputs apart.
     label: String,
     blocks: String,
-    /// Each block's title and text on one line, in which the judge's quotes are looked for.
+    /// Each block's title and text, in which the judge's quotes are looked for.
     quotable: String,
     /// The title and text of each long block that is shown whole.
     whole: Vec<(String, String)>,
     /// A line for each thing that was cut or left out.
     gaps: Vec<String>,
     pub images: Vec<Image>,
+    /// It holds something that can tell the arm: the steps, or a text that spoke of the skill.
+    pub may_tell_the_arm: bool,
     /// How many images come before this input's in the request.
     earlier_images: usize,
-}
-
-/// Some files of one folder.
-pub struct FileSet<'a> {
-    pub folder: &'a Folder,
-    pub paths: &'a [String],
-    /// What their titles call them.
-    pub noun: &'a str,
-    pub max_chars: usize,
 }
 
 impl JudgeInput {
@@ -63,7 +49,7 @@ impl JudgeInput {
         }
         let text = cut_middle(text, max_bytes);
         self.blocks += &blocks::write(&format!("{}{title}", self.label), &text);
-        self.quotable += &format!("{} {}\n", one_line(title), one_line(&text));
+        self.quotable += &format!("{title}\n{text}\n");
     }
 
     /// Adds titled texts within one limit. Short ones are shown whole, and long ones share the rest.
@@ -74,45 +60,7 @@ impl JudgeInput {
         }
     }
 
-    pub fn add_files(&mut self, files: &FileSet<'_>, mask: &Mask, pdf_reader: &[OsString]) {
-        let mut texts = Vec::new();
-        for path in files.paths.iter().take(MAX_FILES) {
-            let name = format!("{} {path:?}", files.noun);
-            let document = match files.folder.read(path) {
-                Ok(bytes) => documents::read(bytes, pdf_reader),
-                Err(error) => {
-                    self.note_gap(format!("{name}: {}", error.into_reason()));
-                    continue;
-                }
-            };
-            let title = format!("{name} ({})", document.kind);
-            if let Some(omitted) = document.omitted {
-                self.gaps.push(format!("{title}: {omitted}"));
-            }
-            match document.content {
-                Content::Text(text) => {
-                    let fitting = text
-                        .char_indices()
-                        .nth(files.max_chars)
-                        .map_or(text.len(), |(end, _)| end);
-                    let limit = fitting.min(FILES_BYTES);
-                    if text.len() > limit {
-                        self.note_gap(format!("{title}: the middle was cut"));
-                    }
-                    texts.push((title, mask.data(&cut_middle(&text, limit))));
-                }
-                Content::Image(image) => self.add_image(&title, image),
-                Content::Unreadable(reason) => self.note_gap(format!("{title}: {reason}")),
-            }
-        }
-        self.add_sharing(&texts, FILES_BYTES);
-        if files.paths.len() > MAX_FILES {
-            let more = files.paths.len() - MAX_FILES;
-            self.note_gap(format!("the contents of {more} more files are not shown"));
-        }
-    }
-
-    fn add_image(&mut self, title: &str, image: Image) {
+    pub fn add_image(&mut self, title: &str, image: Image) {
         if image.bytes.len() > MAX_IMAGE_BYTES {
             self.note_gap(format!("{title}: too large to show"));
         } else if self.images.len() == MAX_IMAGES {
@@ -159,10 +107,9 @@ impl JudgeInput {
             )
     }
 
-    /// Whether the quote occurs in the input, ignoring differences in white space.
     pub fn contains(&self, quote: &str) -> bool {
-        let quote = one_line(quote);
-        self.quotable.contains(&quote) || self.gaps.iter().any(|gap| one_line(gap).contains(&quote))
+        let mut texts = self.gaps.iter().chain([&self.quotable]);
+        texts.any(|text| line_of(quote, text).is_some())
     }
 
     /// The outcome when the judge says that it cannot tell. If nothing was left out, that reply is

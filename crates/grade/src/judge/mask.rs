@@ -1,13 +1,17 @@
-//! Removes the signs that a skill was loaded, so that a judge cannot tell the arm.
+//! Removes the plainest signs that a skill was loaded. No list of words finds them all, so a verdict
+//! counts as blind only if it needed no steps, and no word had to be cut from a sentence.
 //!
-//! Nothing is marked as removed, since the mark would tell too.
+//! Nothing takes the place of what is removed, since only one arm could have it.
 
 use std::sync::Arc;
 
 use regex::Regex;
 use skilltrial_core::{Case, Cause, Form, Skill, ToolCall, Unmeasured};
 
-const NEUTRAL_WORDS: &str = "the usual approach";
+/// A sentence that has at most this many words besides the skill's name says nothing else.
+const ANNOUNCEMENT_WORDS: usize = 3;
+/// Marks where a rule has cut words, until the text around is tidied.
+const CUT: &str = "\u{f8ff}\u{0}";
 const READING_TOOLS: [&str; 4] = ["Read", "Glob", "Grep", "LS"];
 const READING_PROGRAMS: [&str; 14] = [
     "cat", "head", "tail", "ls", "sed", "grep", "rg", "find", "tree", "wc", "nl", "cd", "pwd",
@@ -47,7 +51,7 @@ impl Mask {
         const EDGE: &str = r"[^A-Za-z0-9_/.\-]";
         const MARKS: &str = r#"[`"'*]"#;
         const PLUGIN: &str = r"(?:[A-Za-z0-9_\-]+:)?";
-        const ARTICLE: &str = r"(?:(?-u:\b)(?:the|this|my|your) )?";
+        const ARTICLE: &str = r"(?:(?-u:\b)(?:using|with|per|via|following|from|in) )?(?:(?-u:\b)(?:the|this|my|your) )?";
         let names = || {
             skills
                 .iter()
@@ -67,11 +71,11 @@ impl Mask {
             certain: vec![
                 rule(
                     format!(r"(^|{EDGE}){ARTICLE}{called} skill(?-u:\b)"),
-                    format!("${{1}}{NEUTRAL_WORDS}"),
+                    format!("${{1}}{CUT}"),
                 )?,
                 rule(
                     format!("{ARTICLE}skill:? {MARKS}{called}{MARKS}"),
-                    NEUTRAL_WORDS.to_owned(),
+                    CUT.to_owned(),
                 )?,
                 rule(format!(r"^\s*/{PLUGIN}{name}(?:\s+|$)"), String::new())?,
             ],
@@ -85,7 +89,7 @@ impl Mask {
                     "subagent_type: general-purpose".to_owned(),
                 )?,
                 rule(
-                    format!(r"(^|{EDGE}){ARTICLE}{called} (?:sub-?)?agent(?-u:\b)"),
+                    format!(r"(^|{EDGE})(?:the )?{called} (?:sub-?)?agent(?-u:\b)"),
                     "${1}a sub-agent".to_owned(),
                 )?,
             ]);
@@ -97,13 +101,12 @@ impl Mask {
             names().filter(|name| name.contains(['-', '_']) && !vocabulary.contains(&spaced(name))),
         );
         let alone = format!(r"(^|{EDGE}){ARTICLE}/?{PLUGIN}{distinctive}($|{EDGE}|\.(?:\s|$))");
-        mask.likely
-            .push(rule(alone, format!("${{1}}{NEUTRAL_WORDS}${{2}}"))?);
+        mask.likely.push(rule(alone, format!("${{1}}{CUT}${{2}}"))?);
         if !vocabulary.contains("skill") {
             let unnamed = format!(
                 r"(?-u:\b)(?:the|this|my|your) skill(?-u:\b)|{ARTICLE}{MARKS}*(?:\./)?SKILL\.md{MARKS}*"
             );
-            mask.likely.push(rule(unnamed, NEUTRAL_WORDS.to_owned())?);
+            mask.likely.push(rule(unnamed, CUT.to_owned())?);
         }
         Ok(mask)
     }
@@ -116,6 +119,33 @@ impl Mask {
             .as_ref()
             .map_or(text.into(), |folder| folder.replace_all(text, ".${1}"));
         apply(&self.certain, &text)
+    }
+
+    /// Drops the short sentences that only announce the skill, such as "I'll use the pdf skill."
+    pub fn without_announcements(&self, text: &str) -> String {
+        let mut kept = String::new();
+        let mut is_code = false;
+        for line in text.split_inclusive('\n') {
+            is_code ^= line.trim_start().starts_with("```");
+            for sentence in line.split_inclusive(". ") {
+                if is_code || sentence.trim() == text.trim() || !self.is_announcement(sentence) {
+                    kept += sentence;
+                } else if sentence.ends_with('\n') {
+                    kept.push('\n');
+                }
+            }
+        }
+        kept
+    }
+
+    fn is_announcement(&self, sentence: &str) -> bool {
+        if !sentence.to_lowercase().contains("skill") || sentence.contains(',') {
+            return false;
+        }
+        let rest = self.prose(sentence);
+        rest != sentence
+            && rest.split_whitespace().count() <= ANNOUNCEMENT_WORDS
+            && !rest.contains(|sign: char| sign.is_ascii_digit())
     }
 
     /// Masks what the agent says. Outside code blocks, likely signs are removed too.
@@ -169,9 +199,33 @@ fn any_of<'a>(texts: impl Iterator<Item = &'a str>) -> String {
 }
 
 fn apply(rules: &[(Regex, String)], text: &str) -> String {
-    rules.iter().fold(text.to_owned(), |text, (regex, with)| {
+    let masked = rules.iter().fold(text.to_owned(), |text, (regex, with)| {
         regex.replace_all(&text, with).into_owned()
-    })
+    });
+    if !masked.contains(CUT) {
+        return masked;
+    }
+    // The spaces and commas around a cut would show where it was.
+    let mut tidied = String::new();
+    for (position, part) in masked.split(CUT).enumerate() {
+        if position == 0 {
+            tidied += part;
+            continue;
+        }
+        let part = part.strip_prefix("'s").unwrap_or(part);
+        tidied.truncate(tidied.trim_end_matches([' ', ',']).len());
+        let starts_a_line = tidied.is_empty() || tidied.ends_with('\n');
+        if starts_a_line {
+            let mut rest = part.trim_start_matches([' ', ',']).chars();
+            tidied.extend(rest.next().into_iter().flat_map(char::to_uppercase));
+            tidied += rest.as_str();
+        } else if tidied.ends_with(['.', '!', '?']) {
+            tidied += part.trim_start_matches(',');
+        } else {
+            tidied += part;
+        }
+    }
+    tidied
 }
 
 /// The task, and what is asked of its result. A check about the skill itself is not judged behind a mask.

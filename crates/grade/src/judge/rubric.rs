@@ -11,7 +11,8 @@ use skilltrial_models::{Exploration, Question};
 
 use super::blinding::Blinding;
 use super::blocks;
-use super::input::{FileSet, JudgeInput};
+use super::files::FileSet;
+use super::input::JudgeInput;
 use super::mask::Mask;
 use super::reply::{evidence, is_unusable, malformed, object_schema, unusable};
 use super::session::{JudgeSession, system_prompt};
@@ -43,11 +44,7 @@ impl JudgeSession<'_> {
             Err(error) => return (Grader::Code, error.into()),
         };
         let question = question(rubric, &input, trial);
-        let own_votes = match rubric.method {
-            RubricMethod::Majority(votes) => votes,
-            RubricMethod::Score | RubricMethod::Explore { .. } => 1,
-        };
-        let vote_count = own_votes.max(self.judge.votes).max(1);
+        let vote_count = vote_count(rubric, self.judge.votes);
         // Votes that cannot change the result are worth paying for only to measure agreement.
         let may_stop_early = self.judge.votes <= 1;
         let mut votes = Vec::new();
@@ -59,7 +56,7 @@ impl JudgeSession<'_> {
                 break;
             }
         }
-        self.tally(&votes, vote_count)
+        self.tally(&votes, vote_count, !input.may_tell_the_arm)
     }
 
     fn rubric_input(
@@ -77,6 +74,7 @@ impl JudgeSession<'_> {
             input.add_skills(trial.skills);
         }
         let explored = exploration(rubric, trial);
+        input.may_tell_the_arm = blinding == Blinding::Informed || explored.is_some();
 
         let explorable = explored.as_ref().and_then(|it| it.reference.as_deref());
         for path in rubric.references() {
@@ -158,6 +156,7 @@ impl JudgeSession<'_> {
             folder: &folder,
             paths: &paths,
             noun: "file",
+            renderer: Some(trial.renderer),
             max_chars: rubric.max_file_chars,
         };
         input.add_files(&files, mask, self.judge.pdf_reader);
@@ -192,11 +191,21 @@ impl JudgeSession<'_> {
             folder: &folder,
             paths: &paths,
             noun: "reference",
+            renderer: None,
             max_chars: rubric.max_file_chars,
         };
         input.add_files(&files, &Mask::default(), self.judge.pdf_reader);
         Ok(())
     }
+}
+
+/// How often the rubric is put to a judge that votes this often on any other check.
+pub fn vote_count(rubric: &Rubric, judges_votes: u32) -> u32 {
+    let own_votes = match rubric.method {
+        RubricMethod::Majority(votes) => votes,
+        RubricMethod::Score | RubricMethod::Explore { .. } => 1,
+    };
+    own_votes.max(judges_votes).max(1)
 }
 
 fn exploration(rubric: &Rubric, trial: &Trial<'_>) -> Option<Exploration> {

@@ -1,9 +1,10 @@
 //! Asks a judge, asks again if its reply cannot be used, and counts what that costs.
 
 use serde_json::Value;
-use skilltrial_core::{Spend, Unmeasured};
+use skilltrial_core::{Cause, Spend, Unmeasured};
 use skilltrial_models::Question;
 
+use super::blocks;
 use super::reply::{is_unusable, retry_note};
 use crate::trial::Judge;
 
@@ -28,6 +29,23 @@ impl<'a> JudgeSession<'a> {
     }
 
     pub fn ask(&mut self, question: &Question) -> Result<Value, Unmeasured> {
+        let answer = self.ask_once(question);
+        let is_rejected = answer
+            .as_ref()
+            .is_err_and(|fault| fault.cause == Cause::RequestRejected);
+        if !is_rejected || question.images.is_empty() {
+            return answer;
+        }
+        // A model that takes no pictures can still decide most checks.
+        let gap = "none of the images could be attached";
+        self.ask_once(&Question {
+            prompt: question.prompt.clone() + &blocks::write(blocks::GAPS, gap),
+            images: Vec::new(),
+            ..question.clone()
+        })
+    }
+
+    fn ask_once(&mut self, question: &Question) -> Result<Value, Unmeasured> {
         let answer = self.judge.model.ask(question);
         self.spend = self.spend + answer.spend;
         self.model = Some(answer.model);

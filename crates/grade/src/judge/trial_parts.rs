@@ -9,9 +9,11 @@ use skilltrial_core::text::cut_middle;
 use skilltrial_core::{Artifact, Case, Change, Skill, Step, ToolCall, ToolStatus, Transcript};
 
 use super::blocks;
-use super::input::{FileSet, JudgeInput, fair_share};
+use super::files::FileSet;
+use super::input::{JudgeInput, fair_share};
 use super::mask::Mask;
 use crate::folder::{Folder, is_clutter};
+use crate::trial::Renderer;
 
 /// The limit on each of the task, the expected output and the reply.
 pub const TEXT_BYTES: usize = 60_000;
@@ -62,15 +64,55 @@ impl JudgeInput {
     }
 
     pub fn add_reply(&mut self, transcript: &Transcript, mask: &Mask) {
-        self.add(
-            "final reply",
-            &mask.prose(&transcript.final_reply),
-            TEXT_BYTES,
-        );
+        self.add_said("final reply", &transcript.final_reply, mask);
+    }
+
+    /// Adds what the agent and its user said to each other before the final reply, if they did.
+    /// The user's answers are part of the task.
+    pub fn add_exchanges(&mut self, transcript: &Transcript, mask: &Mask) {
+        let mut said = Vec::new();
+        let mut last_message = None;
+        for step in &transcript.steps {
+            match step {
+                Step::Message { text, .. } => last_message = Some(text),
+                Step::User { text, .. } => {
+                    said.extend(
+                        last_message
+                            .take()
+                            .map(|text| format!("The agent says:\n{text}")),
+                    );
+                    said.push(format!("The user says:\n{text}"));
+                }
+                Step::Tool(call) => {
+                    for (asked, answer) in call.input["answers"].as_object().into_iter().flatten() {
+                        let answer = answer.as_str().unwrap_or_default();
+                        said.push(format!(
+                            "The agent asks:\n{asked}\n\nThe user says:\n{answer}"
+                        ));
+                    }
+                }
+            }
+        }
+        if !said.is_empty() {
+            self.add_said(
+                "conversation before the final reply",
+                &said.join("\n\n"),
+                mask,
+            );
+        }
+    }
+
+    fn add_said(&mut self, title: &str, text: &str, mask: &Mask) {
+        let text = mask.without_announcements(text);
+        let masked = mask.prose(&text);
+        // A sentence that has lost some words can still hint at the skill.
+        self.may_tell_the_arm |= masked != text;
+        self.add(title, &masked, TEXT_BYTES);
     }
 
     /// Adds the steps before the final reply. They are numbered after masking, so that no gap shows.
     pub fn add_steps(&mut self, transcript: &Transcript, which: StepFilter, mask: &Mask) {
+        self.may_tell_the_arm = true;
         let steps = match transcript.steps.split_last() {
             Some((Step::Message { text, .. }, earlier)) if *text == transcript.final_reply => {
                 earlier
@@ -89,7 +131,10 @@ impl JudgeInput {
         for step in steps {
             match step {
                 Step::Message { turn, text } if shows_messages && !loading.contains(turn) => {
-                    shown.push(format!("The agent says:\n{}", mask.prose(text)));
+                    shown.push(format!(
+                        "The agent says:\n{}",
+                        mask.prose(&mask.without_announcements(text))
+                    ));
                 }
                 Step::User { text, .. } if shows_messages => {
                     shown.push(format!("The user says:\n{}", mask.data(text)));
@@ -131,6 +176,7 @@ impl JudgeInput {
         &mut self,
         folder: &Path,
         artifacts: &[Artifact],
+        renderer: &dyn Renderer,
         mask: &Mask,
         pdf_reader: &[OsString],
     ) {
@@ -155,6 +201,7 @@ impl JudgeInput {
                     paths: &paths,
                     noun: "file",
                     max_chars: usize::MAX,
+                    renderer: Some(renderer),
                 };
                 self.add_files(&files, mask, pdf_reader);
             }

@@ -33,7 +33,12 @@ pub fn majority(votes: &[VoteResult], vote_count: u32) -> Option<Vec<&Vote>> {
 
 impl JudgeSession<'_> {
     /// Gives the median score of the majority. Without a majority the check is unmeasured.
-    pub(super) fn tally(&self, votes: &[VoteResult], vote_count: u32) -> (Grader, Outcome) {
+    pub(super) fn tally(
+        &self,
+        votes: &[VoteResult],
+        vote_count: u32,
+        is_blind: bool,
+    ) -> (Grader, Outcome) {
         let mut winning = majority(votes, vote_count).unwrap_or_default();
         winning.sort_by(|a, b| a.score.total_cmp(&b.score));
         let outcome = match winning.get(winning.len().saturating_sub(1) / 2) {
@@ -46,6 +51,7 @@ impl JudgeSession<'_> {
                 model,
                 votes: votes.len() as u32,
                 agreeing: winning.len() as u32,
+                blind: Some(is_blind),
             },
             outcome,
         )

@@ -7,6 +7,7 @@ use crate::support::*;
 fn compared(arm: &Scene, against: &Scene, model: &Scripted) -> Compared {
     let skill_dirs = [SKILL_DIR.to_owned()];
     let [first, second] = [arm, against].map(|scene| ComparedOutput {
+        renderer: &skilltrial_grade::NoRenderer,
         transcript: &scene.transcript,
         folder: scene.workspace.path(),
         artifacts: &scene.artifacts,

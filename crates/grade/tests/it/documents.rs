@@ -82,12 +82,13 @@ fn a_word_document_shows_its_paragraphs_tables_and_headers() {
         "[Heading1] Profit & loss é\nQ1 | 12 |",
         "[header1]\nDraft",
         "pictures: 1",
-        "charts are not shown",
+        "how it looks is not shown",
+        "tracked deletion by  of \"struck\"",
     ];
     assert_shows(
         &shown(Scene::new().wrote("a.docx", file)),
         &parts,
-        &["struck"],
+        &["\nstruck"],
     );
 }
 
@@ -192,7 +193,7 @@ fn a_pdf_is_read_by_a_child_that_may_fail() {
 
 #[test]
 fn images_are_attached_up_to_a_limit() {
-    let scene = (1..=7).fold(Scene::new(), |scene, number| {
+    let scene = (1..=11).fold(Scene::new(), |scene, number| {
         scene.wrote(&format!("{number}.png"), b"\x89PNG\r\n")
     });
     let question = scene.request_for(statement("The chart has a title"));
@@ -202,14 +203,11 @@ fn images_are_attached_up_to_a_limit() {
             .iter()
             .map(|image| image.media_type.as_str())
             .collect::<Vec<_>>(),
-        ["image/png"; 6]
+        ["image/png"; 10]
     );
     assert_shows(
         &question.prompt,
-        &[
-            "Attached as image 6.",
-            "\"7.png\" (image/png): only 6 images",
-        ],
+        &["Attached as image 6.", "(image/png): only 10 images"],
         &[],
     );
 }

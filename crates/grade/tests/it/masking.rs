@@ -47,8 +47,8 @@ fn the_same_work_gives_the_same_request_in_both_arms() {
         .ran("python ./scripts/fill.py")
         .wrote("out.txt", "Name: Ada")
         .replied("Filled it in.");
-    let [with, without] =
-        [with_skill(), without].map(|scene| scene.request_for(statement("Has a name")).prompt);
+    let [with, without] = [with_skill(), without]
+        .map(|scene| scene.request_with_steps_for(statement("Has a name")).prompt);
     assert_eq!(with, without);
     assert_shows(
         &with,
@@ -60,22 +60,16 @@ fn the_same_work_gives_the_same_request_in_both_arms() {
 #[test]
 fn the_agents_words_do_not_name_the_skill() {
     for (reply, shown) in [
+        ("Using the pdf-forms skill, I did it.", "I did it."),
         (
-            "Using the pdf-forms skill, I did it.",
-            "Using the usual approach, I did it.",
+            "I loaded the `office:pdf-forms` skill. It is done.",
+            "It is done.",
         ),
-        (
-            "I loaded the `office:pdf-forms` skill.",
-            "I loaded the usual approach.",
-        ),
-        (
-            "I followed the skill \"PDF-Forms\" here",
-            "I followed the usual approach here",
-        ),
-        ("Done with pdf-forms.", "Done with the usual approach."),
+        ("I followed the skill \"PDF-Forms\" here", "I followed here"),
+        ("Done with pdf-forms.", "Done."),
         (
             "As the skill's steps and `SKILL.md` say",
-            "As the usual approach's steps and the usual approach say",
+            "As steps and say",
         ),
         (
             "See out/pdf-forms.txt\n```\nnpm i pdf-forms\n```",
@@ -95,7 +89,7 @@ fn words_that_a_check_needs_survive() {
         "The pdf skill made a PDF: out.pdf is the pdf.",
         "The file is a PDF",
     );
-    assert_eq!(shown, "the usual approach made a PDF: out.pdf is the pdf.");
+    assert_eq!(shown, "Made a PDF: out.pdf is the pdf.");
     assert_eq!(
         reply_as_shown(Scene::new(), "Try pdf-forms.", "Recommends PDF Forms"),
         "Try pdf-forms."

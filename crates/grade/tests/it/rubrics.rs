@@ -110,6 +110,7 @@ fn repeated_scores_give_the_middle_of_the_majority() {
     assert_eq!(
         grade.by,
         Grader::Judge {
+            blind: Some(true),
             model: "judge-1".into(),
             votes: 5,
             agreeing: 3

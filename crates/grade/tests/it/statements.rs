@@ -23,7 +23,7 @@ fn asked(model: &Scripted) -> Vec<Vec<String>> {
 }
 
 #[test]
-fn the_judge_sees_the_task_and_all_the_work() {
+fn the_judge_sees_the_task_and_on_request_all_the_work() {
     let mut scene = Scene::new()
         .said("Let me look.")
         .ran("ls \"in\"")
@@ -34,7 +34,13 @@ fn the_judge_sees_the_task_and_all_the_work() {
         text: "It has a name".into(),
         guidance: Some("Open out.txt".into()),
     });
-    let prompt = scene.request_for(check).prompt;
+    let blind = scene.request_for(check.clone()).prompt;
+    assert_shows(
+        &blind,
+        &["Name: Ada", "All filled."],
+        &["Let me look.", "ls \"in\""],
+    );
+    let prompt = scene.request_with_steps_for(check).prompt;
     let work = ["Let me look.", "ls \"in\"", "Name: Ada", "All filled."];
     let brief = [
         "Fill in the tax form.",
@@ -56,7 +62,7 @@ fn a_file_written_in_one_call_is_paid_for_once() {
     let scene = Scene::new()
         .called("Write", json!({"content": content}), ToolStatus::Ok)
         .wrote("out.txt", &content);
-    let prompt = scene.request_for(statement("It reports")).prompt;
+    let prompt = scene.request_with_steps_for(statement("It reports")).prompt;
     assert_eq!(prompt.matches(&content).count(), 1);
     assert_shows(&prompt, &["content: [as in file \"out.txt\""], &[]);
 }
@@ -98,6 +104,7 @@ fn statements_share_one_request_for_each_view() {
     assert_eq!(
         graded.grades[0].by,
         Grader::Judge {
+            blind: Some(true),
             model: "judge-1".into(),
             votes: 1,
             agreeing: 1
@@ -159,7 +166,6 @@ fn an_unusable_reply_is_asked_for_again() {
         json!({"verdicts": [entry("maybe", "Hm.")]}),
         json!({"verdicts": [entry("pass", " ")]}),
         json!({"verdicts": [entry("pass", "Yes."), entry("fail", "No.")]}),
-        cannot_tell(),
     ] {
         let model = Scripted::replying([unusable.clone(), unusable.clone(), one(false, "")]);
         assert_scored(
@@ -216,7 +222,7 @@ fn the_judge_may_not_know_what_was_cut() {
         Cause::CheckBroken,
         "cannot tell: It is not shown",
     );
-    let [question] = model.questions().try_into().unwrap();
+    let [question, _with_steps] = model.questions().try_into().unwrap();
     assert_shows(
         &question.prompt,
         &[
@@ -280,6 +286,7 @@ fn the_majority_stands_and_its_size_is_recorded() {
     assert_eq!(
         split.by,
         Grader::Judge {
+            blind: Some(true),
             model: "judge-1".into(),
             votes: 3,
             agreeing: 2
@@ -333,4 +340,59 @@ fn the_control_catches_a_judge_that_passes_anything() {
             ..
         })
     ));
+}
+
+#[test]
+fn a_judge_that_was_shown_everything_must_decide() {
+    for reply in [cannot_tell(), crate::support::needs_steps()] {
+        let model = Scripted::replying([reply]);
+        assert_unmeasured(
+            Scene::new().judged(statement("It works"), &model),
+            Cause::JudgeUnusable,
+            "the judge",
+        );
+        assert_eq!(model.questions().len(), 1 + 3);
+    }
+}
+
+#[test]
+fn a_verdict_is_not_blind_if_it_needed_the_steps_or_words_were_cut() {
+    for (reply, answers, is_blind) in [
+        ("All filled.", vec![one(true, "")], true),
+        (
+            "I loaded the pdf-forms skill. All filled.",
+            vec![one(true, "")],
+            true,
+        ),
+        (
+            "All filled, as the pdf-forms skill requires.",
+            vec![one(true, "")],
+            false,
+        ),
+        (
+            "All filled.",
+            vec![crate::support::needs_steps(), one(true, "")],
+            false,
+        ),
+    ] {
+        let model = Scripted::replying(answers);
+        let graded = Scene::new()
+            .replied(reply)
+            .grade_all(vec![statement("It is filled")], Some(&model));
+        assert!(
+            matches!(graded.grades[0].by, Grader::Judge { blind, .. } if blind == Some(is_blind)),
+            "{reply}"
+        );
+    }
+}
+
+#[test]
+fn a_quote_need_not_have_the_sources_markup() {
+    let scene = Scene::new().wrote("notes.md", "Checkout was down for **47 minutes**.");
+    let model = Scripted::replying([one(true, "Checkout was down for 47 minutes.")]);
+    assert_scored(
+        scene.judged(statement("It gives the time"), &model),
+        1.0,
+        "47 minutes",
+    );
 }

@@ -143,6 +143,7 @@ impl Scene {
 
     pub fn grade_all(&self, checks: Vec<Check>, model: Option<&Scripted>) -> Graded {
         grade(&Trial {
+            renderer: &skilltrial_grade::NoRenderer,
             case: &Case {
                 checks,
                 ..self.case.clone()
@@ -175,6 +176,19 @@ impl Scene {
         let [question] = model.questions().try_into().unwrap();
         question
     }
+
+    /// The second request, to a judge that has asked for the steps.
+    pub fn request_with_steps_for(&self, check: Check) -> Question {
+        let model =
+            Scripted::replying([needs_steps(), script::statements_reply([verdict(true, "")])]);
+        self.judged(check, &model);
+        let [_, question] = model.questions().try_into().unwrap();
+        question
+    }
+}
+
+pub fn needs_steps() -> Value {
+    json!({"verdicts": [{"statement": 1, "quote": "", "reason": "It is about a step.", "verdict": "needs_steps"}]})
 }
 
 impl Shell for Scene {

@@ -160,5 +160,6 @@ fn spend(tokens: Usage, tokens_complete: bool, cost: Option<f64>) -> Spend {
         tokens,
         tokens_complete,
         cost,
+        estimated_usd: None,
     }
 }

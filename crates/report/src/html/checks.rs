@@ -64,8 +64,8 @@ fn facts(result: &TrialResult) -> Vec<String> {
         let tokens = number::tokens(spend.tokens.total() as f64);
         facts.push(format!("{at_least}{tokens} tokens"));
     }
-    if spend.cost.known().is_some() {
-        facts.push(number::cost(spend.cost));
+    if spend.cost.known().or(spend.estimated_usd).is_some() {
+        facts.push(number::cost(*spend));
     }
     if result.reused {
         facts.push("reused".to_owned());
@@ -158,13 +158,20 @@ fn describe_grader(grader: &Grader) -> String {
     match grader {
         Grader::Code => "code".to_owned(),
         Grader::Judge {
-            model, votes: ..=1, ..
-        } => format!("the judge ({model})"),
-        Grader::Judge {
             model,
             votes,
             agreeing,
-        } => format!("the judge ({model}, {agreeing} of {votes} votes)"),
+            blind,
+        } => {
+            let mut details = vec![model.clone()];
+            if *votes > 1 {
+                details.push(format!("{agreeing} of {votes} votes"));
+            }
+            if *blind == Some(false) {
+                details.push("not blind".to_owned());
+            }
+            format!("the judge ({})", details.join(", "))
+        }
         Grader::Person => "a person".to_owned(),
     }
 }

@@ -24,6 +24,8 @@ pub struct TrialOutput {
 pub struct ArtifactPreview {
     pub artifact: Artifact,
     pub content: PreviewContent,
+    /// The pictures of it that the judge was shown, as PNG files.
+    pub pages: Vec<Vec<u8>>,
     /// Where the file itself is served. Without it, an image or a PDF is embedded.
     pub href: Option<String>,
 }
@@ -75,6 +77,7 @@ fn file(preview: &ArtifactPreview) -> Markup {
                 small { (change) ", " (size(artifact.bytes)) }
             }
             div {
+                (pages(preview))
                 (content(preview))
                 @if let Some(href) = &preview.href {
                     a.small.download href=(href) download=(file_name) { "Download" }
@@ -84,11 +87,24 @@ fn file(preview: &ArtifactPreview) -> Markup {
     }
 }
 
+fn pages(preview: &ArtifactPreview) -> Markup {
+    html! {
+        @if !preview.pages.is_empty() { p.faint.small { "As the judge saw it:" } }
+        @for (number, page) in (1..).zip(&preview.pages) {
+            img src=(data_url("image/png", page)) alt={ "Page " (number) " of " (preview.artifact.path) };
+        }
+    }
+}
+
+fn data_url(media_type: &str, bytes: &[u8]) -> String {
+    format!("data:{media_type};base64,{}", STANDARD.encode(bytes))
+}
+
 fn content(preview: &ArtifactPreview) -> Markup {
     let path = &preview.artifact.path;
     let source = |media_type: &str, bytes: &[u8]| match &preview.href {
         Some(href) => href.clone(),
-        None => format!("data:{media_type};base64,{}", STANDARD.encode(bytes)),
+        None => data_url(media_type, bytes),
     };
     match &preview.content {
         PreviewContent::Text(text) => block(text),
@@ -104,7 +120,7 @@ fn content(preview: &ArtifactPreview) -> Markup {
                 loading="lazy" {}
         },
         PreviewContent::Extract { text, omitted } => html! {
-            p.faint.small { (sentence(omitted)) "." }
+            @if preview.pages.is_empty() { p.faint.small { (sentence(omitted)) "." } }
             (block(text))
         },
         PreviewContent::Absent(why) => html! { p.faint { "Not shown: " (why) "." } },

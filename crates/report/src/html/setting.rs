@@ -79,6 +79,6 @@ fn spent(spend: &Spend) -> String {
         "{}, {} tokens, {}",
         count(spend.requests as usize, "request"),
         number::tokens(spend.tokens.total() as f64),
-        number::cost(spend.cost)
+        number::cost(*spend)
     )
 }

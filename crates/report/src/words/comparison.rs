@@ -60,7 +60,7 @@ pub fn direction(direction: Direction) -> &'static str {
 
 pub fn verdict(comparison: &Comparison) -> String {
     let Some(p) = comparison.pass_rate.p.map(number::p_value) else {
-        return "not compared: an arm has no measured trial".to_owned();
+        return "not compared: no case was measured in both arms".to_owned();
     };
     let cases = if comparison.cases == 1 {
         "this case"
@@ -68,6 +68,9 @@ pub fn verdict(comparison: &Comparison) -> String {
         "these cases"
     };
     match comparison.pass_rate.verdict {
+        Direction::NotShown if comparison.detectable.effect.is_none() => {
+            format!("too few trials to show a difference in pass rate on {cases} ({p})")
+        }
         Direction::NotShown => format!("no difference in pass rate is shown on {cases} ({p})"),
         Direction::Worse if comparison.gate == Some(Status::Fail) => {
             format!("worse than the older version on {cases} ({p}), which fails the run")
@@ -81,6 +84,13 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
     let effect = &comparison.pass_rate;
     let score = &comparison.score;
     let mut caveats = Vec::new();
+    if (1..comparison.cases).contains(&comparison.measured_cases) {
+        caveats.push(format!(
+            "the rates above are over the {} of {} measured in both arms",
+            comparison.measured_cases,
+            count(comparison.cases, "case")
+        ));
+    }
     if effect.verdict == Direction::NotShown
         && (effect.delta.low > Some(0.0) || effect.delta.high.is_some_and(|high| high < 0.0))
     {
@@ -119,6 +129,12 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
             ));
         }
         caveats.push(detectable(&comparison.detectable));
+    }
+    if comparison.verdicts_not_blind > 0 {
+        caveats.push(format!(
+            "the judge was not blind to the arm in {}",
+            count(comparison.verdicts_not_blind, "verdict")
+        ));
     }
     if comparison.exploratory {
         caveats.push(
@@ -184,17 +200,21 @@ pub fn detectable(detectable: &Detectable) -> String {
     };
     let repeats = detectable
         .repeats_needed
-        .map(|repeats| format!("--repeats {repeats}"));
+        .map(|repeats| format!("{repeats} repeats of each case"));
     let ways: Vec<String> = repeats
         .into_iter()
-        .chain(detectable.cases_needed.map(|cases| count(cases, "case")))
+        .chain(
+            detectable
+                .cases_needed
+                .map(|cases| format!("a suite of {}", count(cases, "case"))),
+        )
         .collect();
     if ways.is_empty() || detectable.effect == Some(detectable.smaller_effect) {
         return now;
     }
     format!(
-        "{now}; {} would detect {:.0} points",
-        ways.join(" or "),
-        detectable.smaller_effect * 100.0
+        "{now}; detecting {:.0} points takes {}",
+        detectable.smaller_effect * 100.0,
+        ways.join(", or ")
     )
 }

@@ -1,7 +1,7 @@
 //! Numbers as people read them. Rounding never turns "nearly" into "always" or "never".
 
-use skilltrial_core::Cost;
-use skilltrial_summary::{BenchmarkChange, Interval, IntervalEstimate, Spread};
+use skilltrial_core::{Cost, Spend};
+use skilltrial_summary::{BenchmarkChange, Interval, IntervalEstimate, Spread, UsdRange};
 
 pub const UNDEFINED: &str = "n/a";
 
@@ -139,11 +139,23 @@ pub fn dollars(usd: f64) -> String {
     }
 }
 
-pub fn cost(cost: Cost) -> String {
-    match cost {
-        Cost::Exact(usd) => dollars(usd),
-        Cost::AtLeast(usd) => format!("at least {}", dollars(usd)),
-        Cost::Unknown => "cost unknown".to_owned(),
+/// `$1.20 ($0.40 to $5.10)`.
+pub fn dollar_range(usd: UsdRange) -> String {
+    format!(
+        "{} ({} to {})",
+        dollars(usd.likely),
+        dollars(usd.low),
+        dollars(usd.high)
+    )
+}
+
+pub fn cost(spend: Spend) -> String {
+    match (spend.cost, spend.estimated_usd) {
+        (Cost::Exact(usd), _) => dollars(usd),
+        (_, Some(usd)) if spend.tokens_complete => format!("{} (estimated)", dollars(usd)),
+        (_, Some(usd)) => format!("at least {} (estimated)", dollars(usd)),
+        (Cost::AtLeast(usd), None) => format!("at least {}", dollars(usd)),
+        (Cost::Unknown, None) => "cost unknown".to_owned(),
     }
 }
 

@@ -4,9 +4,14 @@ use std::time::Duration;
 
 use skilltrial_core::Caps;
 use skilltrial_core::text::count;
-use skilltrial_summary::{CostEstimate, EstimateBasis, PaidWork};
+use skilltrial_summary::{CostEstimate, EstimateBasis, PaidWork, SkillEstimate};
 
-/// For example, `60 trials: about 130 requests, 900k tokens, $1.20, 4m, going by earlier runs`.
+use super::{list, neutralise, number};
+
+/// Only the dearest of more skills than this are listed.
+const MOST_SKILLS: usize = 12;
+
+/// The whole estimate: its totals, each skill's share, and what it rests on.
 pub fn estimate(estimate: &CostEstimate) -> String {
     let mut trials = count(estimate.trials, "trial");
     if estimate.reused > 0 {
@@ -16,31 +21,74 @@ pub fn estimate(estimate: &CostEstimate) -> String {
         return trials;
     }
     let figures = figures(estimate).join(", ");
-    match estimate.basis {
-        EstimateBasis::EarlierRuns => format!("{trials}: about {figures}, going by earlier runs"),
-        EstimateBasis::FirstRequests if estimate.trials_to_run() == 0 => {
-            format!("{trials}. Judging them again takes at least {figures}.")
-        }
-        EstimateBasis::FirstRequests => format!(
-            "{trials}. Their first requests alone, before any caching: {figures}.\n\
-             Later turns and the judge come on top; after one run the estimate includes them."
-        ),
-    }
+    let mut lines = vec![if estimate.trials_to_run() == 0 {
+        format!("{trials}. Judging them again takes about {figures}")
+    } else {
+        format!("{trials}: about {figures}")
+    }];
+    lines.extend(by_skill(estimate).iter().map(|line| format!("  {line}")));
+    lines.extend(basis(estimate));
+    lines.join("\n")
 }
 
 fn figures(estimate: &CostEstimate) -> Vec<String> {
     let requests = usize::try_from(estimate.requests).unwrap_or(usize::MAX);
     let mut figures = vec![count(requests, "request")];
     if let Some(tokens) = estimate.tokens {
-        figures.push(format!("{}k tokens", tokens.div_ceil(1000)));
-    }
-    if let Some(usd) = estimate.usd {
-        figures.push(format!("${usd:.2}"));
+        figures.push(format!("{} tokens", number::tokens(tokens as f64)));
     }
     if let Some(seconds) = estimate.seconds {
         figures.push(humantime::format_duration(Duration::from_secs(seconds.max(1))).to_string());
     }
+    figures.extend(estimate.usd.map(number::dollar_range));
     figures
+}
+
+/// A line for each skill, the dearest first. One skill alone gets none.
+pub fn by_skill(estimate: &CostEstimate) -> Vec<String> {
+    if estimate.by_skill.len() < 2 {
+        return Vec::new();
+    }
+    let likely = |share: &SkillEstimate| share.usd.map_or(0.0, |usd| usd.likely);
+    let mut shares = Vec::from_iter(&estimate.by_skill);
+    shares.sort_by(|a, b| likely(b).total_cmp(&likely(a)));
+    let mut lines = Vec::new();
+    for share in shares.iter().take(MOST_SKILLS) {
+        let skill = neutralise(share.skill.as_deref().unwrap_or("other tests"));
+        let cost = share
+            .usd
+            .map_or("cost unknown".to_owned(), number::dollar_range);
+        lines.push(format!("{skill}: {}, {cost}", count(share.trials, "trial")));
+    }
+    if shares.len() > MOST_SKILLS {
+        lines.push(format!(
+            "… and {}",
+            count(shares.len() - MOST_SKILLS, "cheaper skill")
+        ));
+    }
+    lines
+}
+
+/// Sentences on what the estimate rests on.
+pub fn basis(estimate: &CostEstimate) -> Vec<String> {
+    let mut sentences = vec![match estimate.basis {
+        EstimateBasis::EarlierRuns => "That is going by earlier runs of the same tests.".to_owned(),
+        EstimateBasis::FirstRequests => {
+            "That rests on the rehearsed first request, and assumes the later turns, the judge and the user.".to_owned()
+        }
+    }];
+    if estimate.usd.is_none() && !estimate.unpriced_models.is_empty() {
+        sentences.push(format!(
+            "The cost is unknown: {} has no price. `prices` in skilltrial.yaml can give one.",
+            neutralise(&list(&estimate.unpriced_models, 3))
+        ));
+    } else if estimate.basis == EstimateBasis::FirstRequests {
+        sentences.push(format!(
+            "The high end is for long trials with no caching. List prices are of {}.",
+            estimate.prices_as_of
+        ));
+    }
+    sentences
 }
 
 /// The question that a person answers before a run spends.

@@ -209,6 +209,7 @@ pub fn per_trial(resources: &Resources) -> Option<String> {
 
 pub fn verdict(summary: &Summary) -> &'static str {
     match summary.conclusion() {
+        RunConclusion::Interrupted if summary.is_in_progress => "STILL RUNNING",
         RunConclusion::Interrupted => "INTERRUPTED",
         RunConclusion::ShardMeasured => "MEASURED",
         RunConclusion::Passed => "PASSED",
@@ -230,7 +231,7 @@ pub fn totals(summary: &Summary) -> Vec<String> {
     };
     let mut parts = vec![gates(summary), trials(summary.trials)];
     if setting.model_source.is_paid() {
-        parts.push(number::cost(summary.spend.cost));
+        parts.push(number::cost(summary.spend));
         if let Some(share) = summary.cache_share
             && share > 0.0
         {
@@ -265,7 +266,7 @@ fn gates(summary: &Summary) -> String {
     let with = |status| statuses.iter().filter(|&&other| other == status).count();
     let all = count(statuses.len() - with(Status::NotApplicable), "gate");
     match statuses.iter().max() {
-        Some(Status::Fail) => format!("{} of {all}", with(Status::Fail)),
+        Some(Status::Fail) => format!("{} of {all} failed", with(Status::Fail)),
         Some(Status::NotMeasured) => format!("{} of {all} undecided", with(Status::NotMeasured)),
         Some(Status::Pass) => all,
         Some(Status::NotApplicable) | None => "no gate applies".to_owned(),

@@ -216,7 +216,28 @@ fn a_value_is_never_one_that_the_partly_measured_results_rule_out() {
         Some(0.5)
     );
     let mut paired = Paired::default();
-    paired.add(&[true.into()], &[false.into()]);
-    paired.add(&[failed_whatever_is_missing], &[Observation::UNKNOWN]);
-    assert_eq!(paired.difference(), Some(0.5));
+    paired.add(
+        &[true.into(), failed_whatever_is_missing],
+        &[false.into(), Observation::UNKNOWN],
+    );
+    assert_eq!(
+        (paired.means(), paired.difference()),
+        (Some([0.5, 0.0]), Some(0.5))
+    );
+}
+
+#[test]
+fn arms_are_compared_only_on_the_cases_that_both_measured() {
+    let mut paired = Paired::default();
+    paired.add(&[true.into()], &[Observation::UNKNOWN]);
+    paired.add(&[Observation::UNKNOWN], &[false.into()]);
+    assert_eq!(paired.difference(), None);
+    paired.add(
+        &[true.into(), false.into()],
+        &[false.into(), Observation::UNKNOWN],
+    );
+    assert_eq!(
+        (paired.means(), paired.measured_cases()),
+        (Some([0.5, 0.0]), 1)
+    );
 }

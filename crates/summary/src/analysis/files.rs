@@ -1,4 +1,5 @@
-//! The skill's files that no trial used, and the scripts that trials had to write for themselves.
+//! The skill's files that no trial used, its scripts that fail, and the scripts that trials had to
+//! write for themselves.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -11,9 +12,13 @@ const SCRIPT_EXTENSIONS: [&str; 9] = ["py", "sh", "bash", "js", "mjs", "cjs", "t
 const REFERENCE_EXTENSIONS: [&str; 4] = ["md", "mdx", "txt", "rst"];
 
 pub(super) fn findings(candidate: &CandidateArm) -> impl Iterator<Item = Finding> {
-    [unread(candidate), repeated_scripts(candidate)]
-        .into_iter()
-        .flatten()
+    [
+        unread(candidate),
+        failing_scripts(candidate),
+        repeated_scripts(candidate),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 fn file_name(path: &str) -> &str {
@@ -68,6 +73,38 @@ fn unread(candidate: &CandidateArm) -> Option<Finding> {
     let message = format!("{files} never read in the {trials} trials that loaded the skill");
     let advice = "say in SKILL.md when to read it, add a case that needs it, or remove it";
     Some(candidate.finding(FindingKind::UnreadFiles, message, advice, unread))
+}
+
+fn failing_scripts(candidate: &CandidateArm) -> Option<Finding> {
+    let results = Vec::from_iter(
+        candidate
+            .trials
+            .trials()
+            .filter_map(|trial| trial.usable_result()),
+    );
+    let scripts = BTreeSet::from_iter(results.iter().flat_map(|result| &result.failed_scripts));
+    let counts = |script: &String| {
+        let runs = results
+            .iter()
+            .filter(|result| result.skill_files_read.contains(script));
+        let failures = results
+            .iter()
+            .filter(|result| result.failed_scripts.contains(script));
+        (failures.count(), runs.count())
+    };
+    let mostly_fails = |script: &&String| {
+        let (failures, runs) = counts(script);
+        failures * 2 > runs
+    };
+    let failing = Vec::from_iter(scripts.into_iter().filter(mostly_fails).cloned());
+    let (failures, runs) = counts(failing.first()?);
+    let scripts = first_and_rest(&failing, "script", ["never worked", "never worked"])?;
+    let message = format!(
+        "the skill's own {scripts} in {failures} of the {} that ran it",
+        count(runs, "trial")
+    );
+    let advice = "see why in a trial's transcript; `packages` or `setup` in skilltrial.yaml can install what it needs";
+    Some(candidate.finding(FindingKind::ScriptFails, message, advice, failing))
 }
 
 fn repeated_scripts(candidate: &CandidateArm) -> Option<Finding> {

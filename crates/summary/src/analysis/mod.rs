@@ -46,6 +46,10 @@ pub enum FindingKind {
     FailsEveryRepeat,
     Flips,
     CheckFails,
+    /// A script of the skill's own fails whenever it is run, in many trials.
+    ScriptFails,
+    /// The trials can neither show a gain nor speak against one.
+    TooFewTrials,
     Retire,
     CostWithoutGain,
     PassesInBoth,

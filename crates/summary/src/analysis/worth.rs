@@ -1,5 +1,6 @@
 //! Whether the skill earns its place: its gain, its cost, and what it was written for.
 
+use skilltrial_core::text::count;
 use skilltrial_core::{Category, CheckKind, PlannedCheck, Purpose};
 
 use super::{CandidateArm, Finding, FindingKind, percent};
@@ -17,9 +18,13 @@ pub(super) fn findings(candidate: &CandidateArm) -> impl Iterator<Item = Finding
         Some(Purpose::EncodedPreference) => Some(fidelity(candidate)),
         None => None,
     };
-    [harms(candidate), cost(candidate), purpose]
-        .into_iter()
-        .flatten()
+    [
+        harms(candidate),
+        too_few_trials(candidate).or_else(|| cost(candidate)),
+        purpose,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 pub(super) fn regressed(comparison: &Comparison) -> Option<Finding> {
@@ -53,6 +58,52 @@ fn harms(candidate: &CandidateArm) -> Option<Finding> {
     Some(candidate.finding(FindingKind::Harms, message, advice, Vec::new()))
 }
 
+/// A skill that is ahead, or that no result could have put ahead, must not be told that it adds nothing.
+fn too_few_trials(candidate: &CandidateArm) -> Option<Finding> {
+    let (baseline, comparison) = candidate.without_skill()?;
+    let effects = [
+        ("pass rate", &comparison.pass_rate),
+        ("score", &comparison.score),
+    ];
+    if effects
+        .iter()
+        .any(|(_, effect)| effect.verdict != Direction::NotShown)
+        || candidate.never_loaded()
+    {
+        return None;
+    }
+    let lead = effects.into_iter().find_map(|(name, effect)| {
+        let may_matter = effect.delta.high? >= RETIREMENT_MARGIN;
+        Some((
+            name,
+            effect
+                .delta
+                .value
+                .filter(|&gain| gain > 1e-9 && may_matter)?,
+        ))
+    });
+    let (own, other) = (candidate.summary.trials, baseline.trials);
+    let (measured, planned) = (own.measured + other.measured, own.planned + other.planned);
+    let is_thin = comparison.detectable.effect.is_none() || measured * 2 <= planned;
+    let trials = count(measured, "measured trial");
+    let message = match lead {
+        Some((name, gain)) => {
+            format!(
+                "the skill leads by {:.0} points of {name}, which {trials} cannot tell from chance",
+                gain * 100.0
+            )
+        }
+        None if is_thin && measured > 0 => format!("{trials} cannot show whether the skill helps"),
+        None => return None,
+    };
+    let advice = if measured < planned {
+        "measure the missing trials before you judge the skill"
+    } else {
+        "add repeats or cases before you judge the skill"
+    };
+    Some(candidate.finding(FindingKind::TooFewTrials, message, advice, Vec::new()))
+}
+
 fn cost(candidate: &CandidateArm) -> Option<Finding> {
     let (_, comparison) = candidate.without_skill()?;
     let rise = comparison
@@ -77,11 +128,13 @@ fn cost(candidate: &CandidateArm) -> Option<Finding> {
         Some(gain) => (
             FindingKind::CostOfGain,
             format!("{price} for {gain}"),
-            "trim it if that is too dear",
+            "keep it if the gain is worth that",
         ),
         None => (
             FindingKind::CostWithoutGain,
-            format!("{price}, and no gain is shown"),
+            format!(
+                "{price}, and no gain is shown: it did about as well as the agent alone, or worse"
+            ),
             "trim what the model does not need, or add cases that need the skill",
         ),
     };

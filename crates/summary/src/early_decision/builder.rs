@@ -1,14 +1,15 @@
 //! Turns a plan's gates into requirements, each with the trials and counters that it depends on.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use skilltrial_core::{
-    ArmRole, Gate, Metric, PlannedCase, PlannedCheck, PlannedSuite, RunPlan, Scope, Slot,
+    ArmRole, DrawRule, Gate, Metric, PlannedCase, PlannedCheck, PlannedSuite, RunPlan, Scope, Slot,
 };
-use skilltrial_stats::{Figure, RISK};
+use skilltrial_stats::Figure;
 
 use super::counter::{Criterion, OutcomeCounter};
 use super::requirement::{BoundedGate, GatePosition, Requirement};
+use super::risk::LowerBounds;
 use crate::trials::{NO, YES, is_counted, is_trigger};
 
 struct RequirementsBuilder<'a, 'o> {
@@ -16,8 +17,8 @@ struct RequirementsBuilder<'a, 'o> {
     order: &'o [Slot],
     counters: Vec<OutcomeCounter>,
     requirements: Vec<Requirement<'a>>,
-    /// The counters that share the risk.
-    at_risk: BTreeSet<usize>,
+    /// The counters that share the risk, each with the number of counters of its gate.
+    at_risk: BTreeMap<usize, usize>,
 }
 
 pub(super) fn build<'a>(
@@ -34,7 +35,7 @@ pub(super) fn build<'a>(
         order,
         counters: Vec::new(),
         requirements: Vec::new(),
-        at_risk: BTreeSet::new(),
+        at_risk: BTreeMap::new(),
     };
     let mut candidates = Vec::new();
     for (suite, planned) in plan.suites.iter().enumerate() {
@@ -63,9 +64,10 @@ pub(super) fn build<'a>(
             vec![counter],
         );
     }
-    let share = RISK / builder.at_risk.len() as f64;
-    for &counter in &builder.at_risk {
-        builder.counters[counter].allow_risk(share);
+    for (&counter, &of_gate) in &builder.at_risk {
+        let counter = &mut builder.counters[counter];
+        let (trials, of_run) = (counter.trials.len(), builder.at_risk.len());
+        counter.allow_risk(LowerBounds::new(plan.draw_rule, trials, of_gate, of_run));
     }
     (builder.counters, builder.requirements)
 }
@@ -75,7 +77,11 @@ impl<'a> RequirementsBuilder<'a, '_> {
         let planned = &self.plan.suites[suite];
         let mut shared = HashMap::new();
         for (position, gate) in planned.gates.iter().enumerate() {
-            if let Some(criteria) = criteria(planned, gate) {
+            if self.plan.draw_rule == DrawRule::ByGate {
+                // A counter's risk depends on its gate.
+                shared.clear();
+            }
+            if let Some(criteria) = criteria(planned, gate, self.plan.draw_rule) {
                 let mut counters = Vec::new();
                 for criterion in criteria {
                     let counter = shared
@@ -139,7 +145,8 @@ impl<'a> RequirementsBuilder<'a, '_> {
         // No sample can show that nothing at all goes wrong, so such a floor has no use for a share
         // of the risk.
         if floor < 1.0 {
-            self.at_risk.extend(&counters);
+            self.at_risk
+                .extend(counters.iter().map(|&counter| (counter, counters.len())));
         }
         let trials = counters
             .iter()
@@ -168,6 +175,9 @@ fn concerns(criterion: Criterion, case: &PlannedCase) -> bool {
     match criterion {
         Criterion::Passes => case.checks.iter().any(is_counted),
         Criterion::Holds(position) => counted(position).is_some(),
+        Criterion::EitherLabel(position) => [YES, NO]
+            .into_iter()
+            .any(|label| concerns(Criterion::Label(position, label), case)),
         Criterion::Label(position, label) => counted(position).is_some_and(|check| {
             is_trigger(check) && check.expected_label.as_deref() == Some(label)
         }),
@@ -175,7 +185,7 @@ fn concerns(criterion: Criterion, case: &PlannedCase) -> bool {
 }
 
 /// What to count for this gate. `None` if its metric is no function of such counts.
-fn criteria(suite: &PlannedSuite, gate: &Gate) -> Option<Vec<Criterion>> {
+fn criteria(suite: &PlannedSuite, gate: &Gate, rule: DrawRule) -> Option<Vec<Criterion>> {
     let checks = || {
         let all = suite
             .cases
@@ -208,6 +218,10 @@ fn criteria(suite: &PlannedSuite, gate: &Gate) -> Option<Vec<Criterion>> {
         return None;
     }
     let positions: BTreeSet<usize> = checks().map(|(at, _)| at).collect();
+    // One count of both labels is bounded more tightly than the sum of two.
+    if gate.metric == Metric::Accuracy && rule == DrawRule::ByGate {
+        return Some(positions.into_iter().map(Criterion::EitherLabel).collect());
+    }
     let mut criteria = Vec::new();
     for label in [YES, NO] {
         // A recall depends only on the cases that expect its label.

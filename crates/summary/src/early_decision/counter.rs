@@ -1,7 +1,8 @@
 //! How many of some trials went right, and how many wrong.
 
-use skilltrial_stats::{ObservedLabel, SequentialBound};
+use skilltrial_stats::ObservedLabel;
 
+use super::risk::LowerBounds;
 use crate::trials::MarkedTrial;
 
 /// How far to look past a trial that has no result yet. It keeps the work for each result constant.
@@ -15,13 +16,15 @@ pub(super) enum Criterion {
     Holds(usize),
     /// The trigger check at this position, in the cases where it expects this label.
     Label(usize, &'static str),
+    /// The trigger check at this position, whichever label it expects.
+    EitherLabel(usize),
 }
 
 impl Criterion {
     pub fn label(self) -> Option<&'static str> {
         match self {
             Self::Label(_, label) => Some(label),
-            Self::Passes | Self::Holds(_) => None,
+            Self::Passes | Self::Holds(_) | Self::EitherLabel(_) => None,
         }
     }
 
@@ -32,13 +35,9 @@ impl Criterion {
                 _ => None,
             },
             Self::Holds(position) => trial.mark(position).and_then(|mark| mark.held()),
-            Self::Label(position, expected) => match trial
-                .mark(position)
-                .and_then(|mark| mark.observed(expected))
-            {
-                Some(ObservedLabel::Label(observed)) => Some(observed == expected),
-                _ => None,
-            },
+            Self::Label(position, _) | Self::EitherLabel(position) => {
+                has_its_label(trial, position)
+            }
         };
         match is_right {
             Some(true) => Correctness::Right,
@@ -48,19 +47,22 @@ impl Criterion {
     }
 }
 
+/// Whether the trigger check at this position saw the label that it expects.
+fn has_its_label(trial: &MarkedTrial, position: usize) -> Option<bool> {
+    let (check, mark) = trial.marks.get(position)?;
+    let expected = check.expected_label.as_deref()?;
+    match mark.observed(expected)? {
+        ObservedLabel::Label(observed) => Some(observed == expected),
+        _ => None,
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Correctness {
     Right,
     Wrong,
     /// The trial is unmeasured, so it could have gone either way.
     Unknown,
-}
-
-/// Lower confidence bounds on how many of all the trials go right, and on how many go wrong.
-#[derive(Clone, Copy)]
-struct LowerBounds {
-    right: SequentialBound,
-    wrong: SequentialBound,
 }
 
 impl LowerBounds {
@@ -105,12 +107,8 @@ impl OutcomeCounter {
     }
 
     /// Lets the counter use confidence bounds. Without this, it reports only what is certain.
-    pub fn allow_risk(&mut self, risk: f64) {
-        let bound = SequentialBound::new(self.trials.len(), risk);
-        self.bounds = Some(LowerBounds {
-            right: bound,
-            wrong: bound,
-        });
+    pub fn allow_risk(&mut self, bounds: LowerBounds) {
+        self.bounds = Some(bounds);
     }
 
     pub fn record(&mut self, rank: usize, trial: &MarkedTrial) {

@@ -7,8 +7,9 @@
 mod builder;
 mod counter;
 mod requirement;
+mod risk;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 use skilltrial_core::{RunPlan, Slot, TrialResult};
@@ -44,6 +45,8 @@ pub struct EarlyDecider<'a> {
     counters: Vec<OutcomeCounter>,
     counters_of_trial: Vec<Vec<usize>>,
     requirements: Vec<Requirement<'a>>,
+    /// The ranks of the trials that have not started, and whose case has just failed.
+    repeats_of_failures: BTreeSet<usize>,
 }
 
 impl<'a> EarlyDecider<'a> {
@@ -87,6 +90,7 @@ impl<'a> EarlyDecider<'a> {
             counters,
             counters_of_trial,
             requirements,
+            repeats_of_failures: BTreeSet::new(),
         })
     }
 
@@ -107,13 +111,40 @@ impl<'a> EarlyDecider<'a> {
             .filter(|requirement| requirement.is_below_floor())
             .min_by_key(|requirement| requirement.trials.len());
         let rank = match failing {
-            Some(requirement) => requirement.trials.last(),
+            Some(requirement) => self
+                .likely_failure(requirement)
+                .or(requirement.trials.last().copied()),
             None => open
                 .iter()
-                .filter_map(|requirement| requirement.trials.last())
+                .filter_map(|requirement| requirement.trials.last().copied())
                 .min(),
         };
-        self.order.get(*rank?).copied()
+        self.order.get(rank?).copied()
+    }
+
+    /// Repeats of a case mostly agree, so those of a failed case soonest make a failure certain.
+    fn likely_failure(&self, requirement: &Requirement<'_>) -> Option<usize> {
+        let is_needed = |rank: &usize| {
+            requirement
+                .trials
+                .binary_search_by(|other| rank.cmp(other))
+                .is_ok()
+        };
+        self.repeats_of_failures.iter().copied().find(is_needed)
+    }
+
+    /// Keeps track of the repeats that have not started, of cases whose latest trial failed.
+    fn note_outcome(&mut self, slot: Slot, has_failed: bool) {
+        for repeat in 0..self.plan.suites[slot.suite].arms[slot.arm].repeats {
+            let Some(&rank) = self.ranks.get(&Slot { repeat, ..slot }) else {
+                continue;
+            };
+            if has_failed && !self.started[rank] {
+                self.repeats_of_failures.insert(rank);
+            } else {
+                self.repeats_of_failures.remove(&rank);
+            }
+        }
     }
 
     /// Any trial may be started, wanted or not, as a stored one is. That biases nothing, since its
@@ -123,6 +154,7 @@ impl<'a> EarlyDecider<'a> {
             return;
         };
         self.started[rank] = true;
+        self.repeats_of_failures.remove(&rank);
         self.drop_started();
     }
 
@@ -131,7 +163,12 @@ impl<'a> EarlyDecider<'a> {
             return;
         };
         let case = &self.plan.suites[slot.suite].cases[slot.case];
-        self.count(rank, &MarkedTrial::new(case, slot.repeat, Some(result)));
+        let trial = MarkedTrial::new(case, slot.repeat, Some(result));
+        self.count(rank, &trial);
+        self.note_outcome(
+            slot,
+            trial.pass().and_then(|pass| pass.value()) == Some(0.0),
+        );
         let changed = &self.counters_of_trial[rank];
         for gate in self
             .requirements

@@ -76,7 +76,12 @@ impl BoundedGate<'_> {
                 labels.add_many(0, expected, ObservedLabel::Missing, unknown);
             }
         }
+        let has_labels = self
+            .counters
+            .iter()
+            .any(|&number| counters[number].criterion.label().is_some());
         self.figure = classification_figure(&labels, self.metric)
+            .filter(|_| has_labels)
             .unwrap_or_else(|| share_right(all_right, all_wrong, all));
     }
 }

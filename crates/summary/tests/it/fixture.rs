@@ -52,6 +52,7 @@ impl FixtureRun {
             suites: Vec::new(),
             min_pass_rate: None,
             draw_seed: None,
+            draw_rule: skilltrial_core::DrawRule::ByGate,
             rehearsals: Vec::new(),
             part: None,
         };
@@ -255,6 +256,7 @@ fn spend(tokens: u64) -> Spend {
         },
         tokens_complete: true,
         cost,
+        estimated_usd: None,
     }
 }
 
@@ -317,6 +319,7 @@ fn result(key: TrialKey, case: &PlannedCase, role: ArmRole, word: &str) -> Trial
         judge_spend: Spend::NOTHING,
         artifacts: Vec::new(),
         skill_files_read: Vec::new(),
+        failed_scripts: Vec::new(),
         reused: false,
     }
 }

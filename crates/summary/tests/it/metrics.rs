@@ -226,6 +226,7 @@ fn judges_report_their_agreement_and_are_warned_of_judging_themselves() {
     let judged_by = |model: &str| {
         let run = tasks(&["1 1"]).each_result(|result| {
             let by = Grader::Judge {
+                blind: None,
                 model: model.into(),
                 votes: 3,
                 agreeing: 2 + result.key.repeat,

@@ -155,7 +155,8 @@ fn the_bound_on_a_count_is_seldom_wrong_at_any_time() {
         let mut population: Vec<bool> = (0..60).map(|member| member < marked).collect();
         let mut is_ever_wrong = || {
             generator.shuffle(&mut population);
-            let [mut yes, mut no] = [skilltrial_stats::SequentialBound::new(60, 0.05); 2];
+            let [mut yes, mut no] =
+                [skilltrial_stats::SequentialBound::new(60, 0.05, &[(0.0, 0.25), (1.0, 0.25)]); 2];
             for &is_marked in &population {
                 yes.draw(is_marked);
                 no.draw(!is_marked);
@@ -173,9 +174,9 @@ fn the_bound_on_a_count_is_seldom_wrong_at_any_time() {
 #[test]
 fn clear_cases_take_a_fraction_of_the_trials() {
     for (hits, verdict, most) in [
-        (0, Verdict::Fail, 10),
-        (33, Verdict::Fail, 18),
-        (105, Verdict::Pass, 150),
+        (0, Verdict::Fail, 12),
+        (33, Verdict::Fail, 22),
+        (105, Verdict::Pass, 140),
     ] {
         let mut world = World::new(activation(hits, 0));
         let runs: Vec<Summary> = (0..20).map(|seed| world.play(seed, |_| false)).collect();

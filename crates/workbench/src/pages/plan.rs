@@ -5,7 +5,7 @@ use skilltrial_core::text::count;
 use skilltrial_engine::RunRequest;
 use skilltrial_report::html::parts;
 use skilltrial_report::words::{self, number};
-use skilltrial_summary::{EstimateBasis, PlanSummary, SuiteSize};
+use skilltrial_summary::{PlanSummary, SuiteSize};
 
 use super::settings::{self, Purpose};
 use crate::app::App;
@@ -90,20 +90,15 @@ fn figures(plan: &PlanSummary) -> Vec<(&'static str, String)> {
         return figures;
     }
     if plan.is_paid() {
-        let at_least = match estimate.basis {
-            EstimateBasis::FirstRequests => "≥",
-            EstimateBasis::EarlierRuns => "",
-        };
-        figures.push(("requests", format!("{at_least}{}", estimate.requests)));
+        figures.push(("requests", estimate.requests.to_string()));
         if let Some(tokens) = estimate.tokens {
-            figures.push((
-                "tokens",
-                format!("{at_least}{}", number::tokens(tokens as f64)),
-            ));
+            figures.push(("tokens", number::tokens(tokens as f64)));
         }
         figures.push((
             "cost",
-            estimate.usd.map_or("unknown".to_owned(), number::dollars),
+            estimate
+                .usd
+                .map_or("unknown".to_owned(), number::dollar_range),
         ));
     }
     if let Some(seconds) = estimate.seconds {
@@ -112,20 +107,18 @@ fn figures(plan: &PlanSummary) -> Vec<(&'static str, String)> {
     figures
 }
 
-fn basis(plan: &PlanSummary) -> &'static str {
+fn basis(plan: &PlanSummary) -> String {
     if !plan.is_paid() {
-        return "No model is asked, so this is free, and only an estimate of what a model would do.";
+        return "No model is asked, so this is free, and only an estimate of what a model would do.".to_owned();
     }
     if plan.paid.trials == 0 {
-        return "Every trial is stored already. Checks that have changed are judged again.";
+        return "Every trial is stored already. Checks that have changed are judged again."
+            .to_owned();
     }
-    match plan.estimate.basis {
-        EstimateBasis::EarlierRuns => "Going by earlier runs of the same tests.",
-        EstimateBasis::FirstRequests => {
-            "For each trial's first request alone, before any caching. \
-             Later turns and the judge come on top."
-        }
-    }
+    let shares = words::plan::by_skill(&plan.estimate)
+        .into_iter()
+        .map(|line| line + ".");
+    Vec::from_iter(shares.chain(words::plan::basis(&plan.estimate))).join(" ")
 }
 
 fn suites(plan: &PlanSummary) -> Markup {

@@ -168,7 +168,7 @@ fn describe_loading(task: &TaskResults<'_>, skill_name: &str) -> String {
             .iter()
             .filter(|result| result.skill_files_read.contains(file))
             .count();
-        text += &format!("; {file} was read in {reads}");
+        text += &format!("; {file} was read or run in {reads}");
     }
     text + "."
 }
