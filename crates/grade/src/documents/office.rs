@@ -71,7 +71,7 @@ pub fn embedded(archive: &Archive<'_>) -> String {
         archive.names().iter().filter(is_part).count()
     };
     format!(
-        "[pictures: {}, charts: {}]",
+        "[in the whole file, pictures: {}, charts: {}]",
         parts("/media/"),
         parts("/charts/chart")
     )

@@ -93,6 +93,22 @@ fn a_word_document_shows_its_paragraphs_tables_and_headers() {
 }
 
 #[test]
+fn a_long_link_that_is_used_many_times_is_shortened() {
+    let uses = r#"<w:hyperlink r:id="a"/>"#.repeat(3);
+    let body = format!("<w:document><w:p>{uses}</w:p></w:document>");
+    let target = "x".repeat(5000);
+    let file = zipped(&[
+        ("word/document.xml", &body),
+        (
+            "word/_rels/document.xml.rels",
+            &links(&[("a", "hyperlink", &target)]),
+        ),
+    ]);
+    let text = shown(Scene::new().wrote("a.docx", file));
+    assert_shows(&text, &["links to word/xxx"], &[&target[..300]]);
+}
+
+#[test]
 fn a_deck_shows_its_slides_in_order_with_their_notes() {
     let slide = |text| format!("<p:sld><a:p><a:r><a:t>{text}</a:t></a:r></a:p></p:sld>");
     let file = zipped(&[

@@ -256,12 +256,11 @@ fn add_settings(sheet: &Element, styles: &Element, links: &[Link], lines: &mut L
         }
     }
     for cells in sheet.find_all("conditionalFormatting") {
-        for rule in cells
-            .children
-            .iter()
-            .take_while(|_| !lines.is_full)
-            .collect::<Vec<_>>()
-        {
+        for rule in &cells.children {
+            // Any number of rules can share one large look.
+            if lines.is_full {
+                return;
+            }
             let look = rule
                 .number("dxfId")
                 .and_then(|id| styles.child("dxfs")?.children.get(id as usize));
