@@ -52,6 +52,29 @@ fn an_unknown_models_cost_stays_unknown_and_a_cap_on_it_is_refused() {
 }
 
 #[test]
+fn an_estimate_from_earlier_runs_follows_todays_prices_and_judge() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.evals(
+        vec![vec![load(), write_reminder()]],
+        &["It says \"Accounts\""],
+    );
+    let run = "--model anthropic/own --against none --fresh";
+    project.json(&format!("run {run}"), 0);
+    let prices = json!({"own": {"input": 1, "output": 5}, "dear": {"input": 100, "output": 500}});
+    project.configure(json!({"prices": prices}));
+    let estimate = |flags| project.json(&format!("plan {run} {flags}"), 0).json["estimate"].clone();
+    let plain = estimate("");
+    assert_eq!(plain["basis"], "earlier_runs");
+    let likely = number(&plain["usd"]["likely"]);
+    assert!(number(&estimate("--judge-model anthropic/dear")["usd"]["likely"]) > 10.0 * likely);
+    let voting = estimate("--judge-votes 5");
+    assert_eq!(
+        number(&voting["requests"]),
+        number(&plain["requests"]) + 4.0
+    );
+}
+
+#[test]
 fn a_cap_is_refused_when_only_the_judge_has_no_price() {
     let project = TestProject::new(AgentSetup::Builtin);
     project.evals(vec![vec![write_reminder()]], &["It is kind"]);

@@ -8,7 +8,7 @@ use crate::words::neutralise;
 
 const HEADER: &str = "run,suite,arm,case,repeat,status,score,check,kind,weight,check_status,check_score,\
     expected,observed,evidence,fired,model,turns,seconds,tokens,tokens_complete,cost_usd,cost_complete,reused,\
-    realism,until_decided_risk\r\n";
+    realism,until_decided_risk,estimated_usd\r\n";
 
 /// RFC 4180. What is unknown is an empty cell, and no cell can become a formula.
 pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
@@ -46,12 +46,13 @@ pub fn csv(manifest: &Manifest, results: &[TrialResult]) -> String {
             }
             let before = trial_cells(&arm, case, trial);
             let after = trial.result.map(result_cells).unwrap_or_default();
+            let estimated = optional(trial.result.and_then(|result| result.spend.estimated_usd));
             for check in &checks {
                 let cells = before.iter().chain(check).chain(&after).map(String::as_str);
                 let cells: Vec<String> = [manifest.plan.id.as_str()]
                     .into_iter()
                     .chain(cells)
-                    .chain([model_source, &risk])
+                    .chain([model_source, &risk, &estimated])
                     .map(cell)
                     .collect();
                 table.push_str(&cells.join(","));

@@ -12,6 +12,8 @@ pub struct Resources {
     pub time_seconds: Option<Spread>,
     pub tokens: Option<Spread>,
     pub cost_usd: Option<Spread>,
+    /// The cost by list prices, where the agent reported none.
+    pub estimated_cost_usd: Option<Spread>,
 }
 
 /// A quantity over the trials of one arm.
@@ -71,6 +73,10 @@ impl Resources {
             cost_usd: spread(
                 |result| result.spend.cost.known().unwrap_or(0.0),
                 |result| matches!(result.spend.cost, Cost::Exact(_)),
+            ),
+            estimated_cost_usd: spread(
+                |result| result.spend.estimated_usd.unwrap_or(0.0),
+                |result| result.spend.estimated_usd.is_some() && result.spend.tokens_complete,
             ),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use skilltrial_core::{RunPlan, Spend, TrialResult};
+use skilltrial_core::{Cost, Price, RunPlan, Spend, TrialResult};
 use skilltrial_store::{RunDir, Store};
 use skilltrial_summary::{Spread, UsdRange};
 
@@ -26,6 +26,9 @@ type ArmPosition = (usize, usize);
 pub(super) struct EarlierTrials {
     /// How many of the arm's trials are now to be paid for.
     planned: usize,
+    /// Today's prices, by which the earlier tokens are priced again.
+    agents_price: Option<Price>,
+    judges_price: Option<Price>,
     agent: Vec<Spend>,
     judge: Vec<Spend>,
     seconds: f64,
@@ -40,6 +43,12 @@ impl EarlierTrials {
         self.spends(work).sum()
     }
 
+    /// The most requests that the judge took for one trial.
+    pub fn most_judge_requests(&self) -> f64 {
+        let requests = self.judge.iter().map(|spend| spend.requests).max();
+        requests.unwrap_or(0) as f64
+    }
+
     /// The judge's time is not recorded.
     pub fn total_seconds(&self, work: Work) -> f64 {
         if work == Work::Trial {
@@ -51,9 +60,12 @@ impl EarlierTrials {
 
     /// One trial's share of the range for all the planned ones, which spans two standard errors.
     pub fn usd_of_one(&self, work: Work) -> Option<UsdRange> {
-        let costs = self
-            .spends(work)
-            .map(|spend| spend.usd().or(spend.cost.known()));
+        let usd = |spend: &Spend| spend.usd().or(spend.cost.known());
+        let both = self.agent.iter().zip(&self.judge);
+        let costs = both.map(|(agent, judge)| match work {
+            Work::Trial => Some(usd(agent)? + usd(judge)?),
+            _ => usd(judge),
+        });
         let Spread { mean, sd, .. } = Spread::of(&costs.collect::<Option<Vec<_>>>()?)?;
         let deviation = sd.unwrap_or(0.0).max(LEAST_DEVIATION * mean);
         let margin = 2.0 * deviation * (1.0 / self.planned as f64 + 1.0 / self.len() as f64).sqrt();
@@ -76,8 +88,15 @@ impl EarlierTrials {
     }
 
     fn add(&mut self, result: &TrialResult) {
-        self.agent.push(result.spend);
-        self.judge.push(result.judge_spend);
+        let (mut agent, mut judge) = (result.spend, result.judge_spend);
+        agent.estimate_cost(self.agents_price);
+        // The judge may have been another model, whose reported cost says nothing about this one.
+        if self.judges_price.is_some() && judge.tokens.total() > 0 {
+            judge.cost = Cost::Unknown;
+        }
+        judge.estimate_cost(self.judges_price);
+        self.agent.push(agent);
+        self.judge.push(judge);
         self.seconds += result.duration_ms as f64 / 1e3;
     }
 }
@@ -90,7 +109,10 @@ pub(super) fn earlier_trials(
     let mut by_arm: HashMap<_, EarlierTrials> = HashMap::new();
     for (slot, trial) in &workload.trials {
         if trial.work.is_some() {
-            by_arm.entry((slot.suite, slot.arm)).or_default().planned += 1;
+            let earlier = by_arm.entry((slot.suite, slot.arm)).or_default();
+            earlier.planned += 1;
+            earlier.agents_price = trial.first_request.and_then(|request| request.model.price);
+            earlier.judges_price = trial.judge.and_then(|judge| judge.price);
         }
     }
     for folder in store.newest_first().into_iter().take(RUNS_CONSULTED) {

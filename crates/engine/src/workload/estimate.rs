@@ -26,7 +26,12 @@ pub(super) fn estimate(workload: &Workload<'_>, store: &Store) -> CostEstimate {
         };
         let is_first_of_arm = started_arms.insert((slot.suite, slot.arm));
         let mut amounts = match earlier.get(&(slot.suite, slot.arm)) {
-            Some(earlier) => Amounts::like(earlier, work),
+            Some(earlier) => {
+                // More votes, or new checks, take requests that the earlier trials did not make.
+                let more = f64::from(trial.judge_requests) - earlier.most_judge_requests();
+                let added = Amounts::of(trial.judge, |it| (more.max(0.0), it.judge_tokens()));
+                Amounts::like(earlier, work) + added
+            }
             None => {
                 basis = EstimateBasis::FirstRequests;
                 assumed(workload, slot, trial, is_first_of_arm)
