@@ -35,6 +35,28 @@ fn a_small_win_is_too_few_trials_and_no_reason_to_trim() {
 }
 
 #[test]
+fn the_builtin_agent_is_told_the_folder_that_a_skill_names_by_placeholder() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.skill(DESCRIPTION, "", "Run `sh ${CLAUDE_SKILL_DIR}/sign.sh`.");
+    project.write(&format!("{SKILL}/sign.sh"), "echo Accounts > reminder.txt");
+    let as_written = step(|request| {
+        let text = request.text();
+        let (_, rest) = text.split_once("Run `").unwrap();
+        bash(rest.split('`').next().unwrap())(request)
+    });
+    let check = json!({"type": "file_contains", "path": "reminder.txt", "value": "Accounts"});
+    let prompt = project.provider.prompt(vec![load(), as_written]);
+    project.write(
+        &format!("{SKILL}/evals/evals.json"),
+        json!({"evals": [{"prompt": prompt, "assertions": [check]}]}),
+    );
+    assert_eq!(
+        project.json("run --against none", 0).metric("score"),
+        Some(1.0)
+    );
+}
+
+#[test]
 fn only_files_that_a_call_opened_count_as_read_and_a_failing_script_is_named() {
     let project = TestProject::new(AgentSetup::Builtin);
     for file in [

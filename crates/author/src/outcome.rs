@@ -65,7 +65,7 @@ impl AuthorOutcome {
     }
 
     fn totals(&self) -> String {
-        let mut parts = vec![count(self.questions, "model request")];
+        let mut parts = vec![count(self.questions, "request") + " to the author's model"];
         if self.trials > 0 {
             parts.push(count(self.trials, "trial"));
         }

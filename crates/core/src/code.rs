@@ -452,6 +452,8 @@ codes! {
         DescriptionUnseen = "description-unseen", Error;
         /// A drafted test was unusable, and is left out.
         DraftDropped = "draft-dropped", Note;
+        /// No check may test what the feedback asks for.
+        FeedbackUntested = "feedback-untested", Warning;
         /// Fewer drafts were usable than were asked for.
         FewDrafts = "few-drafts", Warning;
         /// The tests are too few to show a small gain.

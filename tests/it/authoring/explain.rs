@@ -108,6 +108,36 @@ fn the_signed_in_agent_explains_a_run() {
     has_every_part_and_only_true_quotes(&project_to_explain(AgentSetup::Bubblewrap));
 }
 
+/// The reply is model-written. A right answer about an absence was refused for lacking a quote.
+#[test]
+fn a_rule_that_forbids_something_needs_no_quote() {
+    let project = project_to_explain(AgentSetup::Builtin);
+    let avoided = |trial| json!({"phase": 1, "trial": trial, "status": "avoided", "quote": ""});
+    let audit = json!({"phases": [avoided(1), avoided(2)], "unstable": []});
+    let author = ScriptedAuthor::of(&project);
+    author.in_turn("phases", vec![audit]);
+    author.in_turn("causes", vec![advice()]);
+    project
+        .text("report --explain", 1)
+        .says("| avoided what it forbids | avoided what it forbids |");
+}
+
+#[test]
+fn a_failure_of_the_baseline_has_its_evidence_and_a_cost_by_list_prices_is_labelled() {
+    let project = project_to_explain(AgentSetup::Builtin);
+    let check = json!({"type": "command_succeeds", "command": "grep -q Accounts reminder.txt"});
+    let prompt = project.provider.prompt(vec![load(), write_reminder()]);
+    project.write(
+        &format!("{SKILL}/evals/evals.json"),
+        json!({"evals": [{"prompt": prompt, "assertions": [check]}]}),
+    );
+    project.json("run --only tasks", 0);
+    project
+        .text("report --explain", 0)
+        .says("· without_skill, trial 1: exit 1")
+        .says("(estimated) |");
+}
+
 #[test]
 fn it_is_paid_for_once_and_shows_the_change_since_the_last_iteration() {
     let project = project_to_explain(AgentSetup::Builtin);

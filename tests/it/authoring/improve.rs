@@ -70,6 +70,7 @@ fn it_learns_from_some_cases_and_is_measured_afresh_on_the_others() {
         json!({"reviews": reviews, "status": "complete"}),
     );
     let improved = project.json("improve --feedback Shorter! --yes", 0);
+    improved.problem("feedback-untested");
     let effect = &improved.json["details"]["effect"];
     let held_out = effect["cases"].as_u64().unwrap() as usize;
     assert!(
@@ -164,6 +165,23 @@ fn iterations_are_numbered_and_only_a_shown_gain_is_applied() {
             [3, "worse", false]
         ])
     );
+}
+
+#[test]
+fn resuming_with_another_model_keeps_the_runs_that_were_paid_for() {
+    let (project, _) = project_to_improve(AgentSetup::Builtin, 2);
+    let run_of = |flags: &str| {
+        let improved = project.json(&format!("improve {flags}"), 1).json;
+        improved["details"]["effect"]["run"].clone()
+    };
+    let first = run_of("");
+    let second = run_of("--resume --model claude-haiku-4-5");
+    assert_ne!(first, second);
+    let started = project.provider.trials_started();
+    assert_eq!(run_of("--resume --model claude-haiku-4-5"), second);
+    assert_eq!(project.provider.trials_started(), started);
+    let report = project.json(&format!("report {}", first.as_str().unwrap()), 0);
+    assert_eq!(report.json["run"], first);
 }
 
 #[test]

@@ -132,7 +132,7 @@ fn ctrl_c_ends_a_back_off() {
 fn the_agents_work_outlives_a_signal_during_judging() {
     for signal in [Signal::INT, Signal::KILL] {
         let project = TestProject::new(AgentSetup::Builtin);
-        project.configure(json!({"against": "none", "fresh": true}));
+        project.configure(json!({"against": "none", "fresh": true, "user": "none"}));
         project.evals(
             vec![vec![say("CaseKind regards")]],
             &["It says \"CaseKind regards\""],

@@ -204,6 +204,7 @@ fn the_default_user_costs_nothing_unless_asked_and_can_be_sent_away() {
     );
 }
 
+/// The first request is shortened from a model-written reply that went unanswered.
 #[test]
 fn a_request_without_a_question_mark_is_answered_in_any_language() {
     for request in [

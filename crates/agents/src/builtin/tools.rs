@@ -178,11 +178,10 @@ impl<'a> Tools<'a> {
 
 /// What the model is given when a skill loads.
 pub(super) fn instructions(installed: &Installed) -> String {
-    let folder = installed.dir.display();
-    format!(
-        "This skill's files are in {folder}\n\n{}",
-        installed.skill.text
-    )
+    let folder = installed.dir.display().to_string();
+    // Claude Code fills this in, and skills that were written for it run their scripts through it.
+    let text = installed.skill.text.replace("${CLAUDE_SKILL_DIR}", &folder);
+    format!("This skill's files are in {folder}\n\n{text}")
 }
 
 fn list(folder: &Path) -> io::Result<String> {

@@ -105,7 +105,9 @@ impl RunAdvice {
         for AuditedTask { task, findings } in audited {
             let title = format!("task {}", task.case.id);
             material += &blocks::write(&title, &shorten(&task.case.prompt, 1500));
-            material += &blocks::write("audit of that task", findings);
+            if !findings.is_empty() {
+                material += &blocks::write("audit of that task", findings);
+            }
             let trials_per_task = TRIALS_SHOWN.div_ceil(audited.len());
             for trial in task.trials_to_read().into_iter().take(trials_per_task) {
                 let record = records.record(trial).unwrap_or_default();

@@ -42,6 +42,8 @@ pub enum PhaseStatus {
     Partly,
     Skipped,
     NotNeeded,
+    /// The phase forbids something that the agent did not do, so there is nothing to quote.
+    Avoided,
 }
 
 #[derive(Deserialize)]
@@ -122,7 +124,10 @@ impl Compliance {
 impl PhaseAudit {
     /// `records` holds the record of each trial that the model was shown.
     fn verify(&mut self, records: &HashMap<u32, String>) -> Result<(), String> {
-        if matches!(self.status, PhaseStatus::Skipped | PhaseStatus::NotNeeded) {
+        if matches!(
+            self.status,
+            PhaseStatus::Skipped | PhaseStatus::NotNeeded | PhaseStatus::Avoided
+        ) {
             self.quote.clear();
             return Ok(());
         }
@@ -163,6 +168,7 @@ impl PhaseStatus {
             Self::Partly => "partly followed",
             Self::Skipped => "skipped",
             Self::NotNeeded => "not needed",
+            Self::Avoided => "avoided what it forbids",
         }
     }
 }
@@ -176,7 +182,7 @@ fn phases_block(phases: &[Phase]) -> String {
 }
 
 fn schema() -> Value {
-    let status = one_of(&["followed", "partly", "skipped", "not_needed"]);
+    let status = one_of(&["followed", "partly", "skipped", "not_needed", "avoided"]);
     let audit = object([
         ("phase", integer()),
         ("trial", integer()),

@@ -89,6 +89,8 @@ impl Assessment {
             ", though the run had no trigger tests"
         } else if lacks(SuiteKind::Task) {
             ", though the run had no task tests"
+        } else if (summary.findings.iter()).any(|it| it.kind == FindingKind::TooFewTrials) {
+            ", though the trials are too few to show that the skill helps"
         } else {
             ""
         };

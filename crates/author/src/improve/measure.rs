@@ -138,8 +138,8 @@ impl RevisionEffect {
             lines.push(note.to_owned());
         }
         if !self.held_out {
-            let note = "  too few cases, or failing ones, could be held out, \
-                        so this says little about new ones";
+            let note = "  this says little about new cases; holding some out takes ten, \
+                        with two that fail";
             lines.push(note.to_owned());
         }
         lines

@@ -78,6 +78,13 @@ impl ImproveWorkflow {
                 skilltrial_report::detectable(&power),
             ));
         }
+        if !options.feedback.is_empty() {
+            let message = "the revision is scored by the tasks' checks alone, and shows no gain \
+                           unless one of them tests what the feedback asks for";
+            let remedy = "add such a check first, or pass --accept-unconfirmed to save a revision \
+                          that is not shown to be worse";
+            session.report(Problem::warning(Code::FeedbackUntested, message).remedy(remedy));
+        }
         Ok(Self {
             suites,
             source,

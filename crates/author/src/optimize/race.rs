@@ -92,7 +92,12 @@ impl<'a, 's> Racer<'a, 's> {
             if !measured.is_empty() && (has_enough_failures || !is_affordable) {
                 break;
             }
-            let run = self.run("measuring the current description", requests, &[])?;
+            let step = if measured.is_empty() {
+                "measuring the current description"
+            } else {
+                "looking for its failures on more requests"
+            };
+            let run = self.run(step, requests, &[])?;
             for request in requests {
                 if let Some(result) = self.suites.results(&run, None, request).pop() {
                     measured.push(MeasuredRequest { request, result });

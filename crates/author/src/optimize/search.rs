@@ -92,11 +92,19 @@ impl DescriptionSearch {
         let requests = count(self.requests, "request");
         let trials = count(self.trials, "trial");
         let mut lines = vec![
-            format!("Search   {requests}, {trials}; {}", self.ended),
-            format!("  current  {} of {} right", self.right, self.requests),
+            format!("Search   {trials}; {}", self.ended),
+            format!(
+                "  current  right on {} of the {requests} chosen for the race, failures first",
+                self.right
+            ),
         ];
         for (round, entrants) in (1..).zip(&self.rounds) {
             lines.extend(entrants.iter().map(|entrant| entrant_line(round, entrant)));
+        }
+        if !self.rounds.is_empty() {
+            let rule =
+                "  those ahead go on to more requests; in a tie, the shorter description does";
+            lines.push(rule.to_owned());
         }
         lines
     }
@@ -137,7 +145,7 @@ impl DescriptionSearch {
 fn entrant_line(round: usize, entrant: &Entrant) -> String {
     let fate = if entrant.won { "kept" } else { "dropped" };
     let score = format!(
-        "+{} −{} on {:<3}",
+        "fixed {}, broke {} of {:<3}",
         entrant.fixed, entrant.broke, entrant.tried_on
     );
     let idea = shorten(&entrant.candidate.idea, 60);

@@ -89,17 +89,20 @@ impl AuthorSession<'_> {
         let has_room = self.budget.borrow().allow_trial();
         has_room.map_err(|cap| self.stopped_by(cap))?;
         self.step(step);
-        let entry = self.checkpoint.entry(&batch.run_name());
-        let folder = self.journal.path().join(entry);
-        let earlier = StoredRun::load(&folder).ok();
         let has_changed = |problem: &Problem| problem.code == Code::ResumeChanged;
-        let run = match self.run_in(&folder, batch, earlier.as_ref()) {
-            // The agent or the flags are not those of the earlier start.
-            Err(problems) if problems.iter().any(has_changed) => {
-                _ = skilltrial_files::remove(&folder);
-                self.run_in(&folder, batch, None)?
+        let mut name = batch.run_name();
+        let mut number = 1;
+        let (run, earlier) = loop {
+            let folder = self.journal.path().join(self.checkpoint.entry(&name));
+            let earlier = StoredRun::load(&folder).ok();
+            match self.run_in(&folder, batch, earlier.as_ref()) {
+                // An earlier start had another agent or other flags. Its run was paid for, so it stays.
+                Err(problems) if problems.iter().any(has_changed) => {
+                    number += 1;
+                    name = format!("{}-{number}", batch.run_name());
+                }
+                other => break (other?, earlier),
             }
-            other => other?,
         };
         let earlier_results = earlier.map(|run| run.results).unwrap_or_default();
         self.totals.borrow_mut().add_run(&run, &earlier_results);

@@ -124,6 +124,7 @@ fn instruction(persona: &Persona, cue: Cue<'_>) -> &'static str {
         Cue::Reply(_) => {
             "Reply. End the conversation once you have what you want, or see that you will not get it."
         }
+        Cue::Inquiry(inquiry) if inquiry.options.is_empty() => "Answer in your own words.",
         Cue::Inquiry(inquiry) if inquiry.takes_several => {
             "Answer with the labels of the options that fit, separated by commas, or in your own words."
         }

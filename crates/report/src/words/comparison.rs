@@ -132,7 +132,7 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
     }
     if comparison.verdicts_not_blind > 0 {
         caveats.push(format!(
-            "the judge was not blind to the arm in {}",
+            "the judge was not blind to the arm in {}: it saw the steps, the skill or a hint of it",
             count(comparison.verdicts_not_blind, "verdict")
         ));
     }

@@ -2,7 +2,7 @@
 
 use skilltrial_core::{Metric, SuiteKind};
 use skilltrial_report::{MarkdownPage, number};
-use skilltrial_summary::{Comparison, FindingKind, Summary};
+use skilltrial_summary::{Comparison, FindingKind, Resources, Summary};
 
 use super::words::{MODEL_WRITTEN, UNVERIFIED, direction, rate, table_with};
 use crate::explain::commentary::Commentary;
@@ -30,12 +30,19 @@ pub fn write_benchmark(page: &mut MarkdownPage, summary: &Summary) {
                 rate(suite, Metric::Score),
                 number::mean_and_sd(suite.resources.time_seconds, number::seconds),
                 number::mean_and_sd(suite.resources.tokens, number::tokens),
-                number::mean_and_sd(suite.resources.cost_usd, number::dollars),
+                cost(&suite.resources),
             ]);
         }
     }
     page.table(&rows);
     page.list(None, summary.all_comparisons().map(describe_comparison));
+}
+
+fn cost(resources: &Resources) -> String {
+    if resources.cost_usd.is_none() && resources.estimated_cost_usd.is_some() {
+        return number::mean_and_sd(resources.estimated_cost_usd, number::dollars) + " (estimated)";
+    }
+    number::mean_and_sd(resources.cost_usd, number::dollars)
 }
 
 /// Repeated scripts are left out, since they have a section of their own.

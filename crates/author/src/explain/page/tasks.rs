@@ -68,7 +68,13 @@ fn checks_table(task: &TaskResults<'_>) -> Vec<Vec<String>> {
         };
         let mut row = vec![title];
         row.extend(task.arms.iter().map(|(_, trials)| marks(trials, position)));
-        row.push(evidence(task.trials(), position));
+        let mut shown = vec![evidence(task.trials(), position)];
+        for (arm, trials) in task.arms.iter().skip(1) {
+            let failure = first_evidence(trials, position, false);
+            shown.extend(failure.map(|failure| format!("{}, {failure}", arm.id)));
+        }
+        shown.retain(|part| !part.is_empty());
+        row.push(shown.join(" · "));
         rows.push(row);
     }
     rows
@@ -97,24 +103,27 @@ fn marks(trials: &[MarkedTrial<'_>], position: usize) -> String {
 /// The evidence of the first trial in which the check failed, and of the first in which it held.
 /// If there is neither, it says why a trial was not measured.
 fn evidence(trials: &[MarkedTrial<'_>], position: usize) -> String {
-    let mut parts = Vec::new();
-    for wanted in [false, true] {
-        for trial in trials {
-            if let Mark::Scored { held, evidence, .. } = mark(trial, position)
-                && held == wanted
-            {
-                let evidence = shorten(&one_line(evidence), EVIDENCE_CHARACTERS);
-                parts.push(format!("trial {}: {evidence}", trial.repeat + 1));
-                break;
-            }
-        }
-    }
+    let parts: Vec<String> = [false, true]
+        .into_iter()
+        .filter_map(|held| first_evidence(trials, position, held))
+        .collect();
     if parts.is_empty()
         && let Some(fault) = trials.iter().find_map(MarkedTrial::fault)
     {
         return shorten(&fault.to_string(), EVIDENCE_CHARACTERS);
     }
     parts.join(" · ")
+}
+
+/// The evidence of the first trial in which the check held, or failed, as `wanted` says.
+fn first_evidence(trials: &[MarkedTrial<'_>], position: usize, wanted: bool) -> Option<String> {
+    trials.iter().find_map(|trial| match mark(trial, position) {
+        Mark::Scored { held, evidence, .. } if held == wanted => {
+            let evidence = shorten(&one_line(evidence), EVIDENCE_CHARACTERS);
+            Some(format!("trial {}: {evidence}", trial.repeat + 1))
+        }
+        _ => None,
+    })
 }
 
 /// A row for each phase, and a column for each trial that the model read.
