@@ -66,7 +66,7 @@ fn a_run_that_was_decided_early() {
     run.manifest.outcome.other_spend.tokens.cache_read = 600_000;
     assert_snapshot!(view(&run, PLAIN));
     assert!(markdown(&run.summary()).contains("another verdict is at most 5%"));
-    assert!(csv(&run.manifest, &run.results).ends_with(",0.05\r\n"));
+    assert!(csv(&run.manifest, &run.results).ends_with(",0.05,\r\n"));
 }
 
 #[test]
