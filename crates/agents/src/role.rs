@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use skilltrial_core::{AgentSettings, Cancel, Cause, Ending, Isolation, Prices, Unmeasured};
+use skilltrial_core::{
+    AgentKind, AgentSettings, Cancel, Cause, Ending, Isolation, Prices, Unmeasured,
+};
 use skilltrial_files as files;
 use skilltrial_models::{Answer, Exploration, Model, Question, last_object};
 
@@ -48,6 +50,11 @@ impl Model for AgentModel<'_> {
 
 impl AgentModel<'_> {
     fn run(&self, question: &Question, model: Option<&str>) -> io::Result<AgentOutput> {
+        // Gemini CLI silently skips an image that a prompt refers to, so the asker has to be told.
+        if self.agent.spec().kind == AgentKind::Gemini && !question.images.is_empty() {
+            let fault = Unmeasured::new(Cause::RequestRejected, "Gemini CLI takes no images");
+            return Ok(AgentOutput::failed(fault));
+        }
         let sandbox = Sandbox::new(self.host, self.policy.clone())?;
         let explore = question.explore.as_ref();
         let grants = match explore {

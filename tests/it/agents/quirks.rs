@@ -223,9 +223,10 @@ fn a_copy_in_codexs_baseline_is_found_though_it_shows_no_description() {
 
 #[test]
 #[ignore = "needs the agent programs, bubblewrap and ripgrep"]
-fn a_judge_is_shown_an_image_that_the_work_made() {
+fn a_judge_is_shown_an_image_or_told_that_it_is_missing() {
     let png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
-    for agent in ["codex", "gemini"] {
+    let missing = "none of the images could be attached";
+    for (agent, expected) in [("codex", "iVBORw0KGgo"), ("gemini", missing)] {
         let project = project_on(agent);
         project.evals(
             vec![vec![bash(&format!("echo {png} | base64 -d > chart.png"))]],
@@ -240,7 +241,7 @@ fn a_judge_is_shown_an_image_that_the_work_made() {
                 .unwrap()
                 .body
                 .to_string()
-                .contains("iVBORw0KGgo"),
+                .contains(expected),
             "{agent}"
         );
     }

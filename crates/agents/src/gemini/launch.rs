@@ -48,9 +48,6 @@ pub(super) fn prepare(
     launch.option("--model", request.model.or(users_model));
     launch.option("--resume", context.session);
     launch.input = context.prompt.to_owned();
-    for image in context.write_images(Area::Workspace)? {
-        launch.input += &format!("\n@{image}");
-    }
     Ok(launch)
 }
 
