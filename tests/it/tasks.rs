@@ -30,8 +30,8 @@ fn evals_run_in_both_arms_and_are_judged_in_every_isolation() {
             "files": ["evals/files/open.csv", "evals/files/terms.txt"],
             "assertions": [
                 "It is signed \"Accounts Receivable\"",
-                "It read \"INV-7,overdue\"",
-                "It read \"net 30\"",
+                {"text": "It read \"INV-7,overdue\"", "category": "process"},
+                {"text": "It read \"net 30\"", "category": "process"},
             ],
         });
         project.write(

@@ -94,16 +94,8 @@ fn a_subagent_does_the_job_that_the_baseline_cannot() {
         .iter()
         .map(|seen| seen.text())
         .collect();
-    assert!(
-        judged
-            .iter()
-            .any(|text| text.contains("subagent_type: general-purpose"))
-    );
-    assert!(
-        judged
-            .iter()
-            .all(|text| !text.contains("subagent_type: auditor"))
-    );
+    assert!(judged.iter().any(|text| text.contains("audited")));
+    assert!(judged.iter().all(|text| !text.contains("subagent_type")));
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn proposals_are_estimated_shown_and_only_then_applied() {
     let browser = Browser::open(&server.skill_url());
 
     browser.click("[href$='work=design']");
-    browser.sees(".estimate", "questions to the model");
+    browser.sees(".estimate", "requests to the model");
     assert!(author.asked("kind").is_empty(), "the estimate is free");
     browser.click("#start");
     browser.sees("#proposal .added", "Chase Acme for the March bill");

@@ -74,9 +74,10 @@ fn hostile_output_runs_nothing_and_loads_nothing() {
         if is_trial {
             browser.sees(".artifact .markdown", "Привет 你好 مرحبا");
             browser.sees(".artifact td", "<b>bold, is it?</b>");
+            // The page and the drawing are rendered for the judge, and those pictures are shown too.
             assert_eq!(
                 browser.value("[...document.images].map(image => image.naturalWidth)"),
-                json!([9]),
+                json!([1200, 1200, 9]),
                 "{url}"
             );
         }
