@@ -67,6 +67,27 @@ fn a_recording_that_breaks_off_is_never_a_completed_trial() {
 }
 
 #[test]
+fn a_command_that_codex_reports_after_its_output_is_still_one_call() {
+    let with_the_first_item_late = |text: &str| {
+        let mut lines = Vec::from_iter(text.lines());
+        let find = |word: &str| lines.iter().position(|line| line.contains(word));
+        if let (Some(item), Some(output)) = (find("CommandExecution"), find("_call_output")) {
+            assert!(item < output);
+            lines[item..=output].rotate_left(1);
+        }
+        lines.join("\n") + "\n"
+    };
+    let is_wanted = |scene: &Scene| scene.folder.ends_with("codex/tools");
+    let scene = Scene::all().find(is_wanted).unwrap();
+    let names = |transcript: &Transcript| {
+        Vec::from_iter(transcript.tool_calls().map(|call| call.name.clone()))
+    };
+    let late = scene.replay(&with_the_first_item_late).transcript;
+    assert_eq!(names(&late), names(&scene.file.transcript));
+    assert_eq!(late.activations, scene.file.transcript.activations);
+}
+
+#[test]
 fn the_listing_is_read_where_the_agent_records_it() {
     let records_it = [AgentKind::ClaudeCode, AgentKind::Codex];
     for scene in Scene::all().filter(|scene| scene.folder.ends_with("trigger")) {

@@ -115,9 +115,10 @@ impl ModelCall {
             Some(self.by_plain_name().into_action(ToolStatus::Error, output))
         } else if !reported.is_empty() || REPORTED_LATER.contains(&self.tool.as_str()) {
             None
+        } else if self.tool == "exec" && self.shell_command().is_some() {
+            // The command's item is still to come: it is running, or Codex is slow to write it.
+            None
         } else if self.tool == "exec" {
-            // It is not recorded as `Bash`, since a command that is still running gets an item
-            // when it ends.
             Some(self.into_action(ToolStatus::Ok, output))
         } else {
             Some(self.by_plain_name().into_action(ToolStatus::Ok, output))

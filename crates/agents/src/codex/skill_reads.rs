@@ -17,6 +17,8 @@ const OPENING_LINES: usize = 10;
 pub(super) struct SkillReads {
     ours: Vec<Installed>,
     loaded: HashSet<String>,
+    /// The folders of the skills that loaded before Codex had reported the read.
+    unreported: HashSet<String>,
 }
 
 impl SkillReads {
@@ -24,11 +26,17 @@ impl SkillReads {
         Self {
             ours: ours.to_vec(),
             loaded: HashSet::new(),
+            unreported: HashSet::new(),
         }
     }
 
     pub fn note_loaded(&mut self, name: &str) {
         self.loaded.insert(name.to_owned());
+    }
+
+    /// Whether this is the read by which a skill loaded, and so is recorded already.
+    pub fn is_late_report(&mut self, action: &Action) -> bool {
+        folder_read(action).is_some_and(|folder| self.unreported.remove(folder))
     }
 
     /// Adds an action for each installed skill that `output` shows. `inputs` is the text of the
@@ -38,6 +46,9 @@ impl SkillReads {
             let name = &installed.skill.name;
             if !self.loaded.contains(name) && shows_skill(installed, inputs, output) {
                 self.loaded.insert(name.clone());
+                if actions.is_empty() {
+                    self.unreported.insert(installed.folder.clone());
+                }
                 add_load(name, &installed.folder, actions);
             }
         }

@@ -42,7 +42,9 @@ impl Thread {
         match entry {
             RolloutEntry::ResponseItem { payload } => self.item(payload, skills),
             RolloutEntry::EventMsg { payload } if payload.kind == "item_completed" => {
-                self.actions.extend(action::completed(payload));
+                let mut actions = action::completed(payload);
+                actions.retain(|action| !skills.is_late_report(action));
+                self.actions.append(&mut actions);
             }
             RolloutEntry::TokenUsageRecord { payload } => self.answered(payload),
             _ => {}
