@@ -241,7 +241,7 @@ impl<'a> MarkedTrial<'a> {
     }
 
     /// The score over the checks that are `chosen`.
-    pub(crate) fn score_of(&self, chosen: impl Fn(&PlannedCheck) -> bool) -> Option<Observation> {
+    pub fn score_of(&self, chosen: impl Fn(&PlannedCheck) -> bool) -> Option<Observation> {
         let checks = || self.counted().filter(|(check, _)| chosen(check));
         // Weights are scaled first, since their sum could overflow.
         let heaviest = checks().map(|(check, _)| check.weight).reduce(f64::max)?;

@@ -102,6 +102,37 @@ fn it_learns_from_some_cases_and_is_measured_afresh_on_the_others() {
 }
 
 #[test]
+fn feedback_is_measured_but_cannot_outweigh_the_tasks_own_checks() {
+    let (project, author) = project_to_improve(AgentSetup::Builtin, 2);
+    let checked = |old: &str, new: &str, phrase: &str| {
+        let checks = vec![format!("It says \"{phrase}\""); 3];
+        with_keys(revision(old, new), json!({"feedback_checks": checks}))
+    };
+    project.skill(DESCRIPTION, "", BODY);
+    let closing = step(|seen| {
+        let is_warm = seen.text().contains("Close warmly.");
+        say(if is_warm { "Kind regards" } else { "Done." })(seen)
+    });
+    let steps = vec![load(), write_reminder(), closing];
+    project.provider.script("of the ledger", steps);
+    author.in_turn(
+        "summary",
+        vec![
+            checked(BODY, "Close warmly.", "Kind regards"),
+            checked("", "Close warmly.", "Kind regards"),
+        ],
+    );
+    let command = "improve --repeats 3 --feedback Warmer. --yes --fresh";
+    project
+        .text(command, 1)
+        .says("worse: the tasks' own checks do worse");
+    project
+        .text(command, 0)
+        .says("checked for your feedback: It says \"Kind regards\"")
+        .says("score 25% 100%");
+}
+
+#[test]
 fn copied_answers_bloat_and_misquotes_never_reach_the_skill() {
     let (project, author) = project_to_improve(AgentSetup::Builtin, 2);
     let before = snapshot(&project);

@@ -1,13 +1,14 @@
 //! Runs a revision against the current version, both drawn afresh.
 
 use serde::{Deserialize, Serialize};
-use skilltrial_core::Suite;
 use skilltrial_core::text::count;
+use skilltrial_core::{Category, Check, PlannedCheck, Rule, Suite};
 use skilltrial_report::number;
 use skilltrial_stats::{Observation, Paired, RISK, mean};
 use skilltrial_summary::IntervalEstimate;
 use skilltrial_summary::trials::{ArmTrials, CaseTrials, MarkedTrial, by_suite, line_up};
 
+use super::revision::Revision;
 use crate::error::AuthorError;
 use crate::session::AuthorSession;
 use crate::session::trials::TrialBatch;
@@ -30,6 +31,9 @@ pub struct RevisionEffect {
     /// Both p-values are two-sided, and hold however the unmeasured trials would have gone.
     p_better: f64,
     p_worse: f64,
+    /// The same for the tasks' own checks alone, where checks were added for the feedback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    p_own_checks_worse: Option<f64>,
     unmeasured: usize,
 }
 
@@ -45,24 +49,28 @@ pub struct VersionMeans {
 impl RevisionEffect {
     pub fn measure(
         session: &AuthorSession<'_>,
-        suites: Vec<Suite>,
-        revised_text: &str,
+        mut suites: Vec<Suite>,
+        revision: &Revision,
         held_out: bool,
     ) -> Result<Self, AuthorError> {
+        add_checks(&mut suites, &revision.feedback_checks);
         let batch = TrialBatch {
             suites,
-            versions: &session.against_current(REVISED, revised_text),
+            versions: &session.against_current(REVISED, &revision.skill_text),
             repeats: None,
             decides_verdict: true,
         };
         let run = session.run("running the revision against the current version", &batch)?;
         let arms = line_up(&run.manifest, &run.results);
         let mut paired = Paired::default();
+        let mut on_own_checks = Paired::default();
+        let is_own = |check: &PlannedCheck| !revision.feedback_checks.contains(&check.description);
         let mut old_trials = Vec::new();
         let mut new_trials = Vec::new();
         for suite in by_suite(&arms) {
             for (new, old) in cases_of(suite, REVISED).zip(cases_of(suite, CURRENT)) {
-                paired.add(&scores(new), &scores(old));
+                paired.add(&scores(new, |_| true), &scores(old, |_| true));
+                on_own_checks.add(&scores(new, is_own), &scores(old, is_own));
                 new_trials.extend(&new.trials);
                 old_trials.extend(&old.trials);
             }
@@ -77,6 +85,8 @@ impl RevisionEffect {
             interval: paired.on_these_cases().map(|range| (range.low, range.high)),
             p_better: tails.better,
             p_worse: tails.worse,
+            p_own_checks_worse: (!revision.feedback_checks.is_empty())
+                .then(|| on_own_checks.test().worse),
             unmeasured: old_trials
                 .iter()
                 .chain(&new_trials)
@@ -100,7 +110,10 @@ impl RevisionEffect {
     pub fn verdict(&self) -> (AuthorVerdict, String) {
         let p = number::p_value(self.p_better.min(self.p_worse));
         let figures = format!("score {} on {}, {p}", self.change(), self.describe_cases());
-        if self.p_better <= RISK {
+        if let Some(p) = self.p_own_checks_worse.filter(|p| *p <= RISK) {
+            let reason = format!("the tasks' own checks do worse, {}", number::p_value(p));
+            (AuthorVerdict::Worse, reason)
+        } else if self.p_better <= RISK {
             (AuthorVerdict::Improved, figures)
         } else if self.p_worse <= RISK {
             (AuthorVerdict::Worse, figures)
@@ -186,6 +199,23 @@ fn cases_of<'t, 'a>(
         .flat_map(|arm| &arm.cases)
 }
 
-fn scores(case: &CaseTrials<'_>) -> Vec<Observation> {
-    case.trials.iter().filter_map(MarkedTrial::score).collect()
+fn scores(case: &CaseTrials<'_>, counts: impl Fn(&PlannedCheck) -> bool) -> Vec<Observation> {
+    let trials = case.trials.iter();
+    trials.filter_map(|trial| trial.score_of(&counts)).collect()
+}
+
+/// Gives every case these statements for the judge.
+fn add_checks(suites: &mut [Suite], statements: &[String]) {
+    for case in suites.iter_mut().flat_map(|suite| &mut suite.cases) {
+        for text in statements {
+            let rule = Rule::Statement {
+                text: text.clone(),
+                guidance: None,
+            };
+            case.checks.push(Check {
+                category: Some(Category::Outcome),
+                ..Check::new(text, rule, case.source.clone())
+            });
+        }
+    }
 }

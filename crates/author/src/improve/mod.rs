@@ -78,13 +78,6 @@ impl ImproveWorkflow {
                 skilltrial_report::detectable(&power),
             ));
         }
-        if !options.feedback.is_empty() {
-            let message = "the revision is scored by the tasks' checks alone, and shows no gain \
-                           unless one of them tests what the feedback asks for";
-            let remedy = "add such a check first, or pass --accept-unconfirmed to save a revision \
-                          that is not shown to be worse";
-            session.report(Problem::warning(Code::FeedbackUntested, message).remedy(remedy));
-        }
         Ok(Self {
             suites,
             source,
@@ -154,13 +147,21 @@ impl PreparedWorkflow for ImproveWorkflow {
             return Ok(Conclusion::new(AuthorVerdict::NothingToDo, reason));
         }
 
+        if !self.feedback.is_empty() && revision.feedback_checks.is_empty() {
+            let message = "the model wrote no check for the feedback, so the revision shows no \
+                           gain unless one of the tasks' own checks tests it";
+            let remedy = "add such a check, or pass --accept-unconfirmed to save a revision that \
+                          is not shown to be worse";
+            session.report(Problem::warning(Code::FeedbackUntested, message).remedy(remedy));
+        }
+
         let is_held_out = !split.held_out.is_empty();
         let suites = self.suites_with(if is_held_out {
             &split.held_out
         } else {
             &split.studied
         });
-        let effect = RevisionEffect::measure(session, suites, &revision.skill_text, is_held_out)?;
+        let effect = RevisionEffect::measure(session, suites, &revision, is_held_out)?;
         let (verdict, reason) = effect.verdict();
         let iteration = history.add(session, &split.studied, &revision, &effect, verdict)?;
 
@@ -214,6 +215,9 @@ fn revision_lines(revision: &Revision, current_text: &str) -> Vec<String> {
     let mut lines = vec![format!("  {}", one_line(&revision.summary))];
     for edit in &revision.edits {
         lines.push(format!("  - {}", one_line(&edit.reason)));
+    }
+    for check in &revision.feedback_checks {
+        lines.push(format!("  checked for your feedback: {}", one_line(check)));
     }
     let words_before = current_text.split_whitespace().count();
     let words_after = revision.skill_text.split_whitespace().count();

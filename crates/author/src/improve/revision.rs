@@ -16,11 +16,15 @@ use crate::wording::occurs_once;
 
 /// The body may grow by a quarter, or by this many characters if that is more.
 const GROWTH_ALWAYS_ALLOWED: usize = 800;
+const MOST_FEEDBACK_CHECKS: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Revision {
     pub summary: String,
     pub edits: Vec<BodyEdit>,
+    /// What the author's feedback asks for, as statements for the judge.
+    #[serde(default)]
+    pub feedback_checks: Vec<String>,
     /// The skill's file with the edits made.
     #[serde(skip)]
     pub skill_text: String,
@@ -62,7 +66,13 @@ impl Revision {
         );
         let known = known.join("\n");
         let cases = Vec::from_iter(studied.iter().map(|evidence| evidence.case));
+        let has_feedback =
+            !evidence.feedback.is_empty() || studied.iter().any(|case| !case.feedback.is_empty());
         session.ask(&question, |mut revision: Self, faults| {
+            // Without feedback, the model would be writing the test of its own revision.
+            let checks = &mut revision.feedback_checks;
+            checks.retain(|text| has_feedback && !text.trim().is_empty());
+            checks.truncate(MOST_FEEDBACK_CHECKS);
             match apply(&session.skill.text, &revision.edits) {
                 Ok(skill_text) => revision.skill_text = skill_text,
                 Err(fault) => {
@@ -85,7 +95,11 @@ impl Revision {
 
 fn schema() -> Value {
     let edit = object([("reason", text()), ("old", text()), ("new", text())]);
-    object([("summary", text()), ("edits", list(edit))])
+    object([
+        ("summary", text()),
+        ("edits", list(edit)),
+        ("feedback_checks", list(text())),
+    ])
 }
 
 /// Returns the skill's file with the edits made, or why they are refused.
