@@ -20,6 +20,11 @@ use skilltrial_models::Image;
 
 use crate::check_error::contain_panic;
 
+// Each kind of Office file is known by its main part.
+const WORD_PART: &str = "word/document.xml";
+const DECK_PART: &str = "ppt/presentation.xml";
+const WORKBOOK_PART: &str = "xl/workbook.xml";
+
 pub struct ExtractedFile {
     pub kind: &'static str,
     pub content: Content,
@@ -91,11 +96,11 @@ fn zipped(bytes: &[u8]) -> ExtractedFile {
         Ok(archive) => archive,
         Err(reason) => return extracted("zip archive", "", Err(reason)),
     };
-    let (kind, text) = if archive.has("word/document.xml") {
+    let (kind, text) = if archive.has(WORD_PART) {
         ("Word document", office::document(&mut archive))
-    } else if archive.has("ppt/presentation.xml") {
+    } else if archive.has(DECK_PART) {
         ("PowerPoint deck", office::deck(&mut archive))
-    } else if archive.has("xl/workbook.xml") {
+    } else if archive.has(WORKBOOK_PART) {
         (
             "Excel workbook",
             contain_panic(|| sheets::workbook(bytes, Cells::All)),
@@ -131,11 +136,11 @@ pub(crate) fn kind_of(name: &str, bytes: &[u8]) -> Option<DocumentKind> {
 }
 
 fn office_kind(archive: &Archive<'_>, bytes: &[u8]) -> Option<DocumentKind> {
-    if archive.has("word/document.xml") {
+    if archive.has(WORD_PART) {
         Some(DocumentKind::Word)
-    } else if archive.has("ppt/presentation.xml") {
+    } else if archive.has(DECK_PART) {
         Some(DocumentKind::Slides)
-    } else if archive.has("xl/workbook.xml") {
+    } else if archive.has(WORKBOOK_PART) {
         let formulas = contain_panic(|| sheets::workbook(bytes, Cells::WithFormulas));
         let has_formulas =
             formulas.is_ok_and(|text| text.lines().any(|line| !line.starts_with('[')));
@@ -153,7 +158,7 @@ pub(crate) fn formula_results(bytes: &[u8]) -> Result<String, String> {
 
 /// The sheets of an Excel workbook, each as its name and rows. `None` for anything else.
 pub fn sheet_rows(bytes: &[u8]) -> Option<Vec<sheets::Sheet>> {
-    if !Archive::open(bytes).ok()?.has("xl/workbook.xml") {
+    if !Archive::open(bytes).ok()?.has(WORKBOOK_PART) {
         return None;
     }
     contain_panic(|| sheets::rows(bytes)).ok()

@@ -109,6 +109,32 @@ fn a_long_link_that_is_used_many_times_is_shortened() {
 }
 
 #[test]
+fn a_large_part_that_is_linked_many_times_is_not_read_each_time() {
+    let comments = format!("<comments>{}</comments>", " ".repeat(1 << 20));
+    let ids = Vec::from_iter((0..200).map(|number| format!("c{number}")));
+    let to_comments = ids.iter().map(|id| (id.as_str(), "comments", "c.xml"));
+    let file = zipped(&[
+        (
+            "xl/workbook.xml",
+            r#"<workbook><sheets><sheet name="A" r:id="s"/></sheets></workbook>"#,
+        ),
+        (
+            "xl/_rels/workbook.xml.rels",
+            &links(&[("s", "worksheet", "s.xml")]),
+        ),
+        ("xl/s.xml", "<worksheet/>"),
+        ("xl/_rels/s.xml.rels", &links(&Vec::from_iter(to_comments))),
+        ("xl/c.xml", &comments),
+    ]);
+    let text = shown(Scene::new().wrote("a.xlsx", file));
+    assert_shows(
+        &text,
+        &["its formatting could not be read: it is too large"],
+        &[],
+    );
+}
+
+#[test]
 fn a_deck_shows_its_slides_in_order_with_their_notes() {
     let slide = |text| format!("<p:sld><a:p><a:r><a:t>{text}</a:t></a:r></a:p></p:sld>");
     let file = zipped(&[

@@ -7,13 +7,19 @@ mod package;
 mod properties;
 mod workbook;
 
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
 use skilltrial_core::DocumentKind;
 
 use super::archive::Archive;
+use crate::check_error::contain_panic;
 use package::Package;
 
 /// A small file can refer to one large part many times, so the description is bounded by itself.
 const MAX_BYTES: usize = 1 << 20;
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// It gives `None` for a kind of file that has no such description.
 pub fn describe(bytes: &[u8], kind: DocumentKind) -> Option<Result<String, String>> {
@@ -23,10 +29,26 @@ pub fn describe(bytes: &[u8], kind: DocumentKind) -> Option<Result<String, Strin
         DocumentKind::Slides => deck::describe,
         DocumentKind::Pdf | DocumentKind::Svg | DocumentKind::Html => return None,
     };
-    let mut lines = Lines::default();
-    let described =
-        Archive::open(bytes).and_then(|archive| describe(&mut Package::new(archive), &mut lines));
-    Some(described.map(|()| lines.text))
+    let bytes = bytes.to_vec();
+    Some(within(TIMEOUT, move || {
+        let mut lines = Lines::default();
+        describe(&mut Package::new(Archive::open(&bytes)?), &mut lines)?;
+        Ok(lines.text)
+    }))
+}
+
+/// A thread cannot be ended from outside, so one that takes too long is left to finish unheard.
+fn within(
+    limit: Duration,
+    work: impl FnOnce() -> Result<String, String> + Send + 'static,
+) -> Result<String, String> {
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new()
+        .spawn(move || sender.send(contain_panic(work)))
+        .map_err(|error| error.to_string())?;
+    receiver
+        .recv_timeout(limit)
+        .map_err(|_| format!("reading it took over {} s", limit.as_secs()))?
 }
 
 #[derive(Default)]
@@ -64,4 +86,17 @@ fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
 /// The start of a text in quotes, by which a reader can find it.
 fn quoted(text: &str) -> String {
     format!("\"{}\"", skilltrial_core::text::shorten(text.trim(), 40))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_description_that_does_not_end_is_given_up() {
+        let (_never_sent, receiver) = mpsc::channel::<String>();
+        let stuck = move || receiver.recv().map_err(|error| error.to_string());
+        let reason = within(Duration::ZERO, stuck).unwrap_err();
+        assert_eq!(reason, "reading it took over 0 s");
+    }
 }
