@@ -83,6 +83,42 @@ fn a_cap_is_refused_when_only_the_judge_has_no_price() {
 }
 
 #[test]
+fn a_cap_is_refused_when_only_a_personas_own_model_has_no_price() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    let user = json!({"enabled": true, "persona": "A clerk.", "goal": "A reminder.", "model": "anthropic/own"});
+    let exists = json!([{"type": "file_exists", "path": "reminder.txt"}]);
+    project.task(
+        vec![vec![write_reminder()]],
+        exists,
+        json!({"simulation": user}),
+    );
+    let run = project.json("run task.yaml --max-cost 5", 2);
+    assert!(run.message("cost-unknown").contains("own has no price"));
+}
+
+#[test]
+fn another_providers_gateway_does_not_excuse_a_missing_price() {
+    let mut project = with_triggers();
+    let gateway = format!("{}/openrouter.ai/v1", project.provider.url());
+    project.env.insert("OPENAI_BASE_URL".into(), gateway);
+    project
+        .json("plan --max-cost 5 --model anthropic/own", 2)
+        .problem("cost-unknown");
+    project.json("plan --max-cost 5 --model openai/own", 0);
+}
+
+#[test]
+fn a_tasks_own_limit_on_cost_holds_by_list_prices() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    let exists = json!([{"type": "file_exists", "path": "reminder.txt"}]);
+    let limits = json!({"run_limits": {"max_usd": 0.000001}});
+    project.task(vec![vec![write_reminder()]], exists, limits);
+    project
+        .text("run task.yaml", 1)
+        .says("(estimated), over the limit");
+}
+
+#[test]
 fn a_cap_holds_by_list_prices() {
     let project = with_triggers();
     let whole = number(&project.json("run", 0).json["spend"]["estimated_usd"]);

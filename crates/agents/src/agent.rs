@@ -23,6 +23,11 @@ pub trait Agent: Send + Sync {
         ModelSource::Model
     }
 
+    /// Whether its provider gives the cost of each request, whatever the model.
+    fn provider_reports_cost(&self) -> bool {
+        false
+    }
+
     /// Whether it can confine its own shell on this machine.
     fn has_own_sandbox(&self) -> bool {
         false

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use skilltrial_core::{
-    AgentKind, AgentSettings, Cancel, Cause, Ending, Isolation, Prices, Unmeasured,
-};
+use skilltrial_core::{AgentSettings, Cancel, Cause, Ending, Isolation, Prices, Unmeasured};
 use skilltrial_files as files;
 use skilltrial_models::{Answer, Exploration, Model, Question, last_object};
 
-use crate::{Agent, AgentOutput, AgentRequest, Area, Flow, Grants, Host, Policy, Sandbox, wire};
+use crate::{
+    Agent, AgentOutput, AgentRequest, Area, Capability, Flow, Grants, Host, Policy, Sandbox, wire,
+};
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 /// This leaves room for an answer that misses the schema to be put right.
@@ -50,9 +50,11 @@ impl Model for AgentModel<'_> {
 
 impl AgentModel<'_> {
     fn run(&self, question: &Question, model: Option<&str>) -> io::Result<AgentOutput> {
-        // Gemini CLI silently skips an image that a prompt refers to, so the asker has to be told.
-        if self.agent.spec().kind == AgentKind::Gemini && !question.images.is_empty() {
-            let fault = Unmeasured::new(Cause::RequestRejected, "Gemini CLI takes no images");
+        // Such an agent skips an image in silence, so the asker has to be told.
+        let spec = self.agent.spec();
+        if !question.images.is_empty() && !spec.supports(Capability::Images) {
+            let detail = format!("{} takes no images", spec.kind);
+            let fault = Unmeasured::new(Cause::RequestRejected, detail);
             return Ok(AgentOutput::failed(fault));
         }
         let sandbox = Sandbox::new(self.host, self.policy.clone())?;

@@ -56,6 +56,8 @@ pub enum Capability {
     PluginPrefixes,
     /// It hides from the model a skill that sets `disable-model-invocation`.
     DisableModelInvocation,
+    /// It passes a question's images on to the model.
+    Images,
 }
 
 impl AgentSpec {
@@ -105,6 +107,7 @@ const CLAUDE_CODE: AgentSpec = AgentSpec {
         Capability::ContextWindow,
         Capability::PluginPrefixes,
         Capability::DisableModelInvocation,
+        Capability::Images,
     ],
 };
 
@@ -125,6 +128,7 @@ const CODEX: AgentSpec = AgentSpec {
         Capability::SlashCommands,
         Capability::Effort,
         Capability::ContextWindow,
+        Capability::Images,
     ],
 };
 
@@ -158,7 +162,11 @@ const OPENCODE: AgentSpec = AgentSpec {
         ("XDG_DATA_HOME", "opencode"),
     ],
     skills_folder: "skills",
-    capabilities: &[Capability::SlashCommands, Capability::Effort],
+    capabilities: &[
+        Capability::SlashCommands,
+        Capability::Effort,
+        Capability::Images,
+    ],
 };
 
 const BUILTIN: AgentSpec = AgentSpec {
@@ -174,6 +182,7 @@ const BUILTIN: AgentSpec = AgentSpec {
         Capability::SlashCommands,
         Capability::PluginPrefixes,
         Capability::DisableModelInvocation,
+        Capability::Images,
     ],
 };
 
@@ -185,5 +194,9 @@ const COMMAND: AgentSpec = AgentSpec {
     private_paths: &[],
     home_variables: &[],
     skills_folder: "skills",
-    capabilities: &[Capability::SlashCommands, Capability::Effort],
+    capabilities: &[
+        Capability::SlashCommands,
+        Capability::Effort,
+        Capability::Images,
+    ],
 };

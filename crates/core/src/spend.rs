@@ -111,8 +111,12 @@ impl Spend {
     }
 
     /// The best figure that there is, which may be only a part of the cost.
+    pub fn best_usd(self) -> Option<f64> {
+        self.usd().or(self.cost.known())
+    }
+
     pub fn usd_at_least(self) -> f64 {
-        self.usd().or(self.cost.known()).unwrap_or(0.0)
+        self.best_usd().unwrap_or(0.0)
     }
 
     /// Prices the tokens, unless the cost is exact or no tokens were reported.

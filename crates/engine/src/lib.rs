@@ -50,7 +50,7 @@ pub use event::{Listener, RunEvent};
 pub use job::{RunJob, RunJobs, RunStatus};
 pub use judges::PDF_SUBCOMMAND;
 pub use merge::merge;
-pub use pricing::{PricedModel, cap_without_price};
+pub use pricing::PricedModel;
 pub use progress::RunProgress;
 pub use regrade::Regrade;
 pub use role::ModelRole;

@@ -78,6 +78,8 @@ pub struct Benchmark {
     pub time_seconds: BenchmarkChange,
     pub tokens: BenchmarkChange,
     pub cost_usd: BenchmarkChange,
+    /// The cost by list prices, where the agent reported none.
+    pub estimated_cost_usd: BenchmarkChange,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -256,6 +258,10 @@ impl Comparison {
                 time_seconds: BenchmarkChange::new(used.time_seconds, baseline_used.time_seconds),
                 tokens: BenchmarkChange::new(used.tokens, baseline_used.tokens),
                 cost_usd: BenchmarkChange::new(used.cost_usd, baseline_used.cost_usd),
+                estimated_cost_usd: BenchmarkChange::new(
+                    used.estimated_cost_usd,
+                    baseline_used.estimated_cost_usd,
+                ),
             },
             size,
         }

@@ -104,6 +104,10 @@ impl Agent for Builtin {
         }
     }
 
+    fn provider_reports_cost(&self) -> bool {
+        self.connection.reports_cost
+    }
+
     fn against_stand_in(&self, url: &str) -> Result<Arc<dyn Agent>, Problem> {
         let (provider, url) = match self.connection.protocol {
             Protocol::OpenAi => ("OPENAI", format!("{url}/v1")),

@@ -6,7 +6,7 @@ use serde_json::Value;
 use skilltrial_agents::first_installed;
 use skilltrial_core::text::{cut_middle, one_line, shorten};
 use skilltrial_core::{AgentKind, Cause, Code, JudgeSettings, Options, Problem, Spend};
-use skilltrial_engine::{ModelRole, PricedModel, RunEvent, cap_without_price};
+use skilltrial_engine::{ModelRole, PricedModel, RunEvent};
 use skilltrial_grade::blocks;
 use skilltrial_models::{Offline, Question};
 
@@ -185,17 +185,19 @@ impl AuthorSession<'_> {
         Ok(reply)
     }
 
-    /// Finding out is free.
-    fn priced_model(&self) -> Option<PricedModel> {
-        self.check_author_model().ok()?;
-        self.with_author(|author| author.priced_model()).ok()
+    /// Finding out is free, but may start the agent, so it is done once.
+    fn priced_model(&self) -> Option<&PricedModel> {
+        let find = || {
+            self.check_author_model().ok()?;
+            self.with_author(|author| author.priced_model()).ok()
+        };
+        self.priced_model.get_or_init(find).as_ref()
     }
 
     /// The error for a cap on cost that the author's model could not be held to.
     pub fn unworkable_cap(&self) -> Option<Problem> {
         self.options.max_cost?;
-        let model = self.priced_model().filter(|model| model.price.is_none())?;
-        cap_without_price(&model.name, self.context.host)
+        self.priced_model()?.refuse_cap()
     }
 
     pub fn signed_out(&self) -> Option<Problem> {

@@ -19,7 +19,7 @@ use skilltrial_core::{
     Caps, Case, Cause, Code, Config, Install, Options, Problem, Skill, Source, Suite, SuiteKind,
     Unmeasured,
 };
-use skilltrial_engine::{Budget, RunRequest};
+use skilltrial_engine::{Budget, PricedModel, RunRequest};
 use skilltrial_project::{Project, SkillUnderTest};
 use skilltrial_store::Journal;
 
@@ -47,6 +47,7 @@ pub struct AuthorSession<'a> {
     config: Config,
     /// The hash of the first batch that was rehearsed.
     plan_hash: OnceCell<String>,
+    priced_model: OnceCell<Option<PricedModel>>,
     /// The flags, laid over the skill's settings.
     pub options: Options,
     pub journal: Journal,
@@ -122,6 +123,7 @@ impl<'a> AuthorSession<'a> {
             project_suites: project.suites().to_vec(),
             config: project.config().clone(),
             plan_hash: OnceCell::new(),
+            priced_model: OnceCell::new(),
             tested: Arc::new(SkillUnderTest::within(project, Arc::clone(&skill))),
             skill,
             budget: RefCell::new(Budget::with_caps(Caps::of(&options))),

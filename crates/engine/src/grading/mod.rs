@@ -267,8 +267,8 @@ fn leave_unmeasured(positions: &[usize], fault: &Unmeasured, trial: &mut StoredT
     trial.result.grades.extend(grades);
 }
 
-/// The shell of checks that read only the transcript.
-struct NoShell;
+/// It leaves every check with a command unmeasured.
+pub(crate) struct NoShell;
 
 impl Shell for NoShell {
     fn run(&self, _: &ShellCommand<'_>) -> Result<ShellOutput, Unmeasured> {

@@ -75,6 +75,14 @@ impl JudgeConfig {
         self.model.as_deref().or(named)
     }
 
+    /// The same judge, as it serves a test file that names this model.
+    pub fn serving(&self, named: &str) -> Self {
+        Self {
+            model: self.model_name(Some(named)).map(String::from),
+            ..self.clone()
+        }
+    }
+
     /// The bare model, with no retries and no control.
     pub fn model<'a>(
         &self,
@@ -95,12 +103,14 @@ impl JudgeConfig {
     /// Which model would answer, and at what price. At most the stand-in is asked, so this is free.
     pub fn priced_model(&self, host: &Host, cancel: &Cancel) -> PricedModel {
         let named = self.model.as_deref().unwrap_or("the judge's model");
-        let listed = PricedModel::new(named, Spend::NOTHING, &self.prices);
+        let listed = PricedModel::new(named, &*self.agent, Spend::NOTHING, &self.prices);
         if listed.price.is_some() {
             return listed;
         }
         match self.ask_the_stand_in(host, cancel) {
-            Some(answer) => PricedModel::new(&answer.model, answer.spend, &self.prices),
+            Some(answer) => {
+                PricedModel::new(&answer.model, &*self.agent, answer.spend, &self.prices)
+            }
             None => listed,
         }
     }

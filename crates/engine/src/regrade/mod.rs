@@ -131,7 +131,7 @@ impl<'a> Regrade<'a> {
     }
 
     pub fn approve(self, approver: Approver<'_>) -> Result<Approved<Self>, Vec<Problem>> {
-        if let Some(problem) = self.workload().unworkable_cap(self.agents.host) {
+        if let Some(problem) = self.workload().unworkable_cap() {
             return Err(vec![problem]);
         }
         approve(self.summary(), &self.settings, 1, approver, &self.agents)?;
@@ -222,6 +222,7 @@ impl<'a> Regrade<'a> {
                 judge: self.judges_models[slot.suite].as_ref(),
                 judge_requests: if work.is_some() { requests } else { 0 },
                 simulated_user: None,
+                users_model: None,
                 is_compared_blind: false,
                 first_request: None,
                 already_paid: 0.0,

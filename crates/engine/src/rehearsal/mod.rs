@@ -7,11 +7,11 @@ mod listing;
 mod script;
 mod tool_names;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::thread;
 
 use skilltrial_agents::Host;
-use skilltrial_core::{Cancel, Price, Problem, Rehearsal, Slot, SuiteKind};
+use skilltrial_core::{Cancel, Persona, Price, Problem, Rehearsal, Slot, SuiteKind, User};
 
 use crate::arm::{Arm, SuitePlan};
 use crate::inputs::{AgentSetup, stored_hashes};
@@ -30,6 +30,8 @@ pub(crate) struct Rehearsals {
     first_requests: HashMap<(usize, usize), FirstRequest>,
     /// It has an entry for each suite.
     judges_models: Vec<Option<PricedModel>>,
+    /// The key is the position of the suite, and the name that one of its personas gives.
+    personas_models: HashMap<(usize, String), PricedModel>,
 }
 
 /// The request with which each trial of an arm begins.
@@ -88,6 +90,7 @@ pub(crate) fn rehearse(
 
     let mut rehearsals = Rehearsals {
         judges_models,
+        personas_models: personas_models(suites, host, cancel),
         ..Rehearsals::default()
     };
     for (position, number) in number_of_arm {
@@ -118,6 +121,36 @@ impl Rehearsals {
     pub fn judges_model(&self, suite: usize) -> Option<&PricedModel> {
         self.judges_models.get(suite)?.as_ref()
     }
+
+    /// The model that plays this persona of the suite.
+    pub fn personas_model(&self, suite: usize, persona: &Persona) -> Option<&PricedModel> {
+        match &persona.model {
+            Some(named) => self.personas_models.get(&(suite, named.clone())),
+            None => self.judges_model(suite),
+        }
+    }
+}
+
+fn personas_models(
+    suites: &[SuitePlan],
+    host: &Host,
+    cancel: &Cancel,
+) -> HashMap<(usize, String), PricedModel> {
+    let mut judges = BTreeMap::new();
+    for (position, suite) in suites.iter().enumerate() {
+        for case in suite.arms.iter().flat_map(|arm| arm.cases.iter()) {
+            if let Some(User::Simulated(persona)) = case.user.as_deref()
+                && let (Some(named), Some(judge)) = (&persona.model, &suite.judge)
+            {
+                judges.insert((position, named.clone()), judge.serving(named));
+            }
+        }
+    }
+    let models = judges_models(judges.values().map(Some), host, cancel);
+    judges
+        .into_keys()
+        .zip(models.into_iter().flatten())
+        .collect()
 }
 
 fn rehearse_arm(suite: &SuitePlan, arm: &Arm, host: &Host, cancel: &Cancel) -> ArmRehearsal {
@@ -132,7 +165,12 @@ fn rehearse_arm(suite: &SuitePlan, arm: &Arm, host: &Host, cancel: &Cancel) -> A
         Ok(run) => {
             let (record, problems) = findings::read(suite, arm, &run);
             let first_request = FirstRequest {
-                model: PricedModel::new(&record.model, run.output.transcript.spend, &arm.prices),
+                model: PricedModel::new(
+                    &record.model,
+                    &**agent,
+                    run.output.transcript.spend,
+                    &arm.prices,
+                ),
                 tokens: record.request_tokens,
             };
             ArmRehearsal {

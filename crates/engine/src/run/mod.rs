@@ -156,7 +156,7 @@ impl<'a> RehearsedPlan<'a> {
     }
 
     fn tidied(mut self, selection: &Selection) -> Self {
-        let unworkable_cap = self.workload().unworkable_cap(self.plan.host);
+        let unworkable_cap = self.workload().unworkable_cap();
         let plan = &mut self.plan;
         plan.problems.extend(unworkable_cap);
         tidy_problems(&mut plan.problems, &plan.silence, &plan.cwd);
@@ -182,6 +182,8 @@ impl<'a> RehearsedPlan<'a> {
                 judge: self.rehearsals.judges_model(slot.suite),
                 judge_requests: judge_requests(case, &suite.under_test, suite.judge.as_ref()),
                 simulated_user,
+                users_model: simulated_user
+                    .and_then(|persona| self.rehearsals.personas_model(slot.suite, persona)),
                 is_compared_blind: suite.settings.blind
                     && suite.kind == SuiteKind::Task
                     && arm.planned.against.is_some(),

@@ -61,5 +61,5 @@ fn usd(mut spend: Spend, price: Option<Price>) -> Option<f64> {
     if spend.usd().is_none() {
         spend.estimate_cost(price);
     }
-    spend.usd().or(spend.cost.known())
+    spend.best_usd()
 }

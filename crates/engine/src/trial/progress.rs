@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use skilltrial_agents::Area;
-use skilltrial_core::{Artifact, Case, Cause, Skill, Transcript, Unmeasured};
-use skilltrial_models::{Shell, ShellCommand, ShellOutput};
+use skilltrial_core::{Artifact, Case, Skill, Transcript};
+use skilltrial_models::Shell;
 
 use crate::conversation::Progress;
+use crate::grading::NoShell;
 use crate::workspace::{Snapshot, TrialWorkspace};
 
 pub(super) struct WorkSoFar<'a> {
@@ -61,14 +62,5 @@ impl WorkSoFar<'_> {
         counted
             .map(|(check, grade)| check.held(&grade.outcome))
             .collect()
-    }
-}
-
-/// Leaves every check with a command open.
-struct NoShell;
-
-impl Shell for NoShell {
-    fn run(&self, _: &ShellCommand<'_>) -> Result<ShellOutput, Unmeasured> {
-        Err(Unmeasured::new(Cause::CutShort, "the trial is still going"))
     }
 }

@@ -84,12 +84,13 @@ fn over_limit(limits: &Limits, spend: Spend) -> Option<String> {
             ));
         }
     }
-    match (spend.cost.known(), limits.max_usd) {
-        (Some(cost), Some(limit)) if cost > limit => {
-            Some(format!("it cost ${cost:.4}, over the limit of ${limit}"))
-        }
-        _ => None,
-    }
+    let (cost, limit) = spend.best_usd().zip(limits.max_usd)?;
+    let estimated = if spend.estimated_usd.is_some() {
+        " (estimated)"
+    } else {
+        ""
+    };
+    (cost > limit).then(|| format!("it cost ${cost:.4}{estimated}, over the limit of ${limit}"))
 }
 
 /// The first thing that we, and not the suite or a skill, kept a task's agent from doing.

@@ -60,11 +60,10 @@ impl EarlierTrials {
 
     /// One trial's share of the range for all the planned ones, which spans two standard errors.
     pub fn usd_of_one(&self, work: Work) -> Option<UsdRange> {
-        let usd = |spend: &Spend| spend.usd().or(spend.cost.known());
         let both = self.agent.iter().zip(&self.judge);
         let costs = both.map(|(agent, judge)| match work {
-            Work::Trial => Some(usd(agent)? + usd(judge)?),
-            _ => usd(judge),
+            Work::Trial => Some(agent.best_usd()? + judge.best_usd()?),
+            _ => judge.best_usd(),
         });
         let Spread { mean, sd, .. } = Spread::of(&costs.collect::<Option<Vec<_>>>()?)?;
         let deviation = sd.unwrap_or(0.0).max(LEAST_DEVIATION * mean);

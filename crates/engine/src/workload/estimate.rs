@@ -81,7 +81,7 @@ pub(super) fn estimate(workload: &Workload<'_>, store: &Store) -> CostEstimate {
                 .trials
                 .values()
                 .flat_map(TrialWork::unpriced_models)
-                .map(str::to_owned),
+                .map(|model| model.name.clone()),
         )),
     }
 }
@@ -100,7 +100,7 @@ fn assumed(workload: &Workload<'_>, slot: Slot, trial: &TrialWork<'_>, is_first:
                 it.user_tokens(),
             )
         };
-        amounts = amounts + Amounts::of(trial.judge, asked);
+        amounts = amounts + Amounts::of(trial.users_model, asked);
     }
     let kind = workload.plan.suites[slot.suite].kind;
     let turns = |it: Scenario| it.turns(kind, trial.most_turns);

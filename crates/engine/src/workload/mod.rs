@@ -10,12 +10,11 @@ mod run_writer;
 
 use std::collections::HashMap;
 
-use skilltrial_agents::Host;
 use skilltrial_core::{Persona, Problem, RunPlan, RunSettings, Slot};
 use skilltrial_store::Store;
 use skilltrial_summary::PlanSummary;
 
-use crate::pricing::{PricedModel, cap_without_price};
+use crate::pricing::PricedModel;
 use crate::rehearsal::FirstRequest;
 use crate::schedule::Work;
 pub(crate) use approval::approve;
@@ -37,11 +36,12 @@ pub(crate) struct TrialWork<'a> {
     pub has_agent: bool,
     /// The most turns that the agent may take, where that is limited.
     pub most_turns: Option<u32>,
-    /// The model that judges the trial and plays its user, if any does.
+    /// The model that judges the trial, if any does.
     pub judge: Option<&'a PricedModel>,
     /// How often the judge is asked about the trial's checks, if each answer is usable.
     pub judge_requests: u32,
     pub simulated_user: Option<&'a Persona>,
+    pub users_model: Option<&'a PricedModel>,
     pub is_compared_blind: bool,
     pub first_request: Option<&'a FirstRequest>,
     /// The US dollars that the budget has counted for this trial already, when its run is resumed.
@@ -50,26 +50,23 @@ pub(crate) struct TrialWork<'a> {
 
 impl TrialWork<'_> {
     /// The models that the work would ask, and that have no price.
-    fn unpriced_models(&self) -> impl Iterator<Item = &str> {
+    fn unpriced_models(&self) -> impl Iterator<Item = &PricedModel> {
         let runs_agent = self.work == Some(Work::Trial);
-        let asks_judge =
-            self.judge_requests > 0 || self.simulated_user.is_some() || self.is_compared_blind;
+        let asks_judge = self.judge_requests > 0 || self.is_compared_blind;
         let agent = self
             .first_request
             .filter(|_| runs_agent)
             .map(|request| &request.model);
         let judge = self.judge.filter(|_| asks_judge && self.work.is_some());
-        let unpriced = agent
-            .into_iter()
-            .chain(judge)
-            .filter(|model| model.price.is_none());
-        unpriced.map(|model| model.name.as_str())
+        let user = self.users_model.filter(|_| runs_agent);
+        let models = [agent, judge, user].into_iter().flatten();
+        models.filter(|model| model.price.is_none())
     }
 }
 
 impl<'a> Workload<'a> {
     /// The error for a cap on cost that some of the work could not be held to.
-    pub fn unworkable_cap(&self, host: &Host) -> Option<Problem> {
+    pub fn unworkable_cap(&self) -> Option<Problem> {
         let is_capped = |slot: &Slot| {
             let of_skill = self
                 .skill(*slot)
@@ -80,11 +77,10 @@ impl<'a> Workload<'a> {
         if !self.plan.model_source.is_paid() {
             return None;
         }
-        let mut capped = self.in_order().filter(|(slot, _)| is_capped(slot));
-        cap_without_price(
-            capped.find_map(|(_, trial)| trial.unpriced_models().next())?,
-            host,
-        )
+        let capped = self.in_order().filter(|(slot, _)| is_capped(slot));
+        capped
+            .flat_map(|(_, trial)| trial.unpriced_models())
+            .find_map(PricedModel::refuse_cap)
     }
 
     /// The store's earlier runs are the basis of the estimate.

@@ -38,6 +38,8 @@ pub struct Connection {
     pub model: String,
     /// `Anthropic` for the offline model, which sends nothing.
     pub protocol: Protocol,
+    /// The provider gives the cost of each request, so no price is needed.
+    pub reports_cost: bool,
 }
 
 /// Picks a provider by the model's `anthropic/` or `openai/` prefix, else by its name and the
@@ -53,6 +55,7 @@ pub fn connect(
             chat: Arc::new(Offline),
             model,
             protocol: Protocol::Anthropic,
+            reports_cost: false,
         });
     }
     let variables = Variables(variables);
@@ -70,21 +73,29 @@ pub fn connect(
         chat,
         model,
         protocol,
+        reports_cost: is_openrouter(protocol, variables),
     })
+}
+
+fn is_openrouter(protocol: Protocol, variables: Variables<'_>) -> bool {
+    let address = match protocol {
+        Protocol::OpenAi => "OPENAI_BASE_URL",
+        _ => "ANTHROPIC_BASE_URL",
+    };
+    variables
+        .get(address)
+        .is_some_and(|url| url.contains("openrouter"))
 }
 
 /// The name as the provider knows it: without our prefix, and with a short name written out.
 fn model_id(protocol: Protocol, model: &str, variables: Variables<'_>) -> String {
-    let (prefix, address) = match protocol {
-        Protocol::OpenAi => ("openai/", "OPENAI_BASE_URL"),
-        _ => ("anthropic/", "ANTHROPIC_BASE_URL"),
+    let prefix = match protocol {
+        Protocol::OpenAi => "openai/",
+        _ => "anthropic/",
     };
     // OpenRouter's own names are `vendor/model`, and two of its vendors look like our prefixes.
-    let is_openrouter = variables
-        .get(address)
-        .is_some_and(|url| url.contains("openrouter"));
     let model = match model.strip_prefix(prefix) {
-        Some(rest) if rest.contains('/') || !is_openrouter => rest,
+        Some(rest) if rest.contains('/') || !is_openrouter(protocol, variables) => rest,
         _ => model,
     };
     if protocol == Protocol::OpenAi {

@@ -15,6 +15,7 @@ pub fn rows(comparison: &Comparison) -> Vec<(&'static str, BenchmarkChange, Unit
         time_seconds,
         tokens,
         cost_usd,
+        estimated_cost_usd,
     } = comparison.benchmark;
     let pass_rate_delta = number::delta(&comparison.pass_rate.delta);
     let mut rows = vec![(
@@ -28,10 +29,15 @@ pub fn rows(comparison: &Comparison) -> Vec<(&'static str, BenchmarkChange, Unit
         let score_delta = number::delta(&comparison.score.delta);
         rows.push(("score", score, number::percent, score_delta));
     }
+    let (cost_name, cost) = if is_known(&cost_usd) {
+        ("cost", cost_usd)
+    } else {
+        ("cost, estimated", estimated_cost_usd)
+    };
     let resources: [(_, _, Unit); 3] = [
         ("time", time_seconds, number::seconds),
         ("tokens", tokens, number::tokens),
-        ("cost", cost_usd, number::dollars),
+        (cost_name, cost, number::dollars),
     ];
     for (name, change, unit) in resources {
         if is_known(&change) {

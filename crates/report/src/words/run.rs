@@ -203,6 +203,8 @@ pub fn per_trial(resources: &Resources) -> Option<String> {
     }
     if resources.cost_usd.is_some() {
         parts.push(number::mean(resources.cost_usd, number::dollars));
+    } else if resources.estimated_cost_usd.is_some() {
+        parts.push(number::mean(resources.estimated_cost_usd, number::dollars) + " (estimated)");
     }
     Some(parts.join(", "))
 }

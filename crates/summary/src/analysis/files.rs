@@ -100,7 +100,7 @@ fn failing_scripts(candidate: &CandidateArm) -> Option<Finding> {
     let (failures, runs) = counts(failing.first()?);
     let scripts = first_and_rest(&failing, "script", ["never worked", "never worked"])?;
     let message = format!(
-        "the skill's own {scripts} in {failures} of the {} that ran it",
+        "the skill's own {scripts} in {failures} of the {} that opened or ran it",
         count(runs, "trial")
     );
     let advice = "see why in a trial's transcript; `packages` or `setup` in skilltrial.yaml can install what it needs";
