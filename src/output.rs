@@ -1,6 +1,7 @@
 //! Results go to stdout, as text or as one JSON document. Everything else goes to stderr.
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use console::Term;
@@ -71,6 +72,26 @@ impl Output {
         print(&shown);
     }
 
+    /// Like [`show`](Self::show), but the text goes to `file` if there is one.
+    pub fn show_or_write(
+        &self,
+        document: &impl Serialize,
+        file: Option<&Path>,
+        text: impl FnOnce(&Style) -> String,
+    ) -> Result<(), Problem> {
+        let Some(file) = file else {
+            self.show(document, text);
+            return Ok(());
+        };
+        let plain = Style {
+            colour: false,
+            ..self.style
+        };
+        fs_err::write(file, text(&plain)).map_err(unwritable)?;
+        self.show(document, |_| String::new());
+        Ok(())
+    }
+
     /// Prints a run's summary, and returns the exit code of its verdict.
     pub fn summary(&self, summary: &Summary) -> Exit {
         // The user has only said no, which needs no error message.
@@ -103,6 +124,12 @@ pub fn json(document: &impl Serialize) -> String {
             serde_json::json!({"schema": SCHEMA, "problems": [problem]}).to_string() + "\n"
         }
     }
+}
+
+/// The error for a file that `-o` names.
+pub fn unwritable(error: io::Error) -> Problem {
+    Problem::error(Code::OutputUnwritable, error.to_string())
+        .remedy("give -o a place that you can write to")
 }
 
 /// Writes to stdout. A closed pipe is the reader's choice, and changes neither the run nor its exit

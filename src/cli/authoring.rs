@@ -1,4 +1,4 @@
-//! The flags that `design`, `optimize`, `improve` and `report --explain` share.
+//! The flags that `design`, `optimize`, `improve`, `ablate` and `report --explain` share.
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
@@ -102,6 +102,27 @@ impl From<TrialFlags> for Options {
             isolation: flags.isolation,
             env: flags.env,
             max_trials: flags.max_trials,
+            ..Self::default()
+        }
+    }
+}
+
+/// For the commands that run tasks.
+#[derive(Args)]
+pub struct TaskFlags {
+    /// Grant tools, such as Bash or "Bash(git *)", also where nothing confines them
+    #[arg(long, value_name = "TOOL", value_delimiter = ',')]
+    allow_tools: Option<Vec<String>>,
+    /// The judge's model, as for `run`
+    #[arg(long, value_name = "MODEL", help_heading = "Models")]
+    judge_model: Option<String>,
+}
+
+impl From<TaskFlags> for Options {
+    fn from(flags: TaskFlags) -> Self {
+        Self {
+            allow_tools: flags.allow_tools,
+            judge_model: flags.judge_model,
             ..Self::default()
         }
     }

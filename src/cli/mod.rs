@@ -9,11 +9,11 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    baseline, clean, compare, completions, demo, design, export, import, improve, init, lint, list,
-    mcp, merge, optimize, regrade, report, run, serve, verdict, version,
+    ablate, baseline, clean, compare, completions, demo, design, export, import, improve, init,
+    lint, list, mcp, merge, optimize, regrade, report, run, serve, verdict, version,
 };
 
-pub use authoring::{AuthoringFlags, ExplainFlags, TrialFlags};
+pub use authoring::{AuthoringFlags, ExplainFlags, TaskFlags, TrialFlags};
 pub use flags::{Filters, Grading, RunFlags, Target, dollars};
 
 const EXIT_CODES: &str = "\
@@ -68,6 +68,8 @@ pub enum Command {
     Optimize(Box<optimize::Args>),
     /// Revise the body from failed checks and feedback, and measure the change
     Improve(Box<improve::Args>),
+    /// Show which parts of a skill matter to its tasks, and trim the others
+    Ablate(Box<ablate::Args>),
     /// Join the shards of a run and apply the gates
     Merge(Box<merge::Args>),
     /// Open the workbench in the browser

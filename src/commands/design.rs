@@ -23,6 +23,9 @@ pub struct Args {
     /// Instead, propose checks from what the outputs of a run showed: `latest`, or a run's id or folder
     #[arg(long, value_name = "RUN", num_args = 0..=1, default_missing_value = "latest", conflicts_with_all = ["rows", "tasks"])]
     from_run: Option<String>,
+    /// Instead, draft checks and at most --tasks new tasks for the parts that `ablate` found untested
+    #[arg(long, conflicts_with_all = ["rows", "from_run"])]
+    untested: bool,
     #[command(flatten)]
     flags: AuthoringFlags,
 }
@@ -32,6 +35,7 @@ pub(super) fn design(args: Args, invocation: &Invocation) -> CommandResult {
         rows: args.rows.map(usize::from),
         tasks: args.tasks.map(usize::from),
         from_run: args.from_run,
+        untested: args.untested,
     });
     let request = args.flags.request(Options::default(), &invocation.cwd);
     let consent = Consent::of(&args.flags);

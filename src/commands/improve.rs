@@ -9,7 +9,7 @@ use skilltrial_engine::RunRequest;
 
 use super::authoring::{self, save::Consent};
 use super::{CommandResult, InvalidInput};
-use crate::cli::{AuthoringFlags, TrialFlags};
+use crate::cli::{AuthoringFlags, TaskFlags, TrialFlags};
 use crate::invocation::Invocation;
 use crate::output::{Exit, SCHEMA};
 
@@ -34,12 +34,8 @@ pub struct Args {
     /// Trials of each case on each version [default: 3; for task YAML, 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
     repeats: Option<u32>,
-    /// Grant tools, such as Bash or "Bash(git *)", also where nothing confines them
-    #[arg(long, value_name = "TOOL", value_delimiter = ',')]
-    allow_tools: Option<Vec<String>>,
-    /// The judge's model, as for `run`
-    #[arg(long, value_name = "MODEL", help_heading = "Models")]
-    judge_model: Option<String>,
+    #[command(flatten)]
+    tasks: TaskFlags,
 }
 
 /// What `improve --history --json` prints.
@@ -53,9 +49,7 @@ struct HistoryDocument<'a> {
 pub(super) fn improve(args: Args, invocation: &Invocation) -> CommandResult {
     let own_flags = Options {
         repeats: args.repeats.and_then(NonZeroU32::new),
-        allow_tools: args.allow_tools,
-        judge_model: args.judge_model,
-        ..args.trials.into()
+        ..Options::from(args.tasks).or(&args.trials.into())
     };
     let request = args.flags.request(own_flags, &invocation.cwd);
     if args.history {

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub mod ablate;
 mod authoring;
 pub mod baseline;
 pub mod clean;
@@ -71,6 +72,7 @@ fn execute(command: Command, invocation: &Invocation) -> CommandResult {
         Command::Design(args) => design::design(*args, invocation),
         Command::Optimize(args) => optimize::optimize(*args, invocation),
         Command::Improve(args) => improve::improve(*args, invocation),
+        Command::Ablate(args) => ablate::ablate(*args, invocation),
         Command::Merge(args) => merge::merge(*args, invocation),
         Command::Serve(args) => serve::serve(*args, invocation),
         Command::Mcp(args) => mcp::mcp(*args, invocation),

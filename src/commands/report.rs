@@ -1,6 +1,5 @@
 //! `report`: a stored run, in any of its views.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Code, Problem};
@@ -13,7 +12,7 @@ use super::{CommandResult, InvalidInput};
 use crate::browser;
 use crate::cli::ExplainFlags;
 use crate::invocation::Invocation;
-use crate::output::{self, Exit, print, tell};
+use crate::output::{self, Exit, print, tell, unwritable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -146,9 +145,4 @@ fn export(
         Err(IterationError::Unexportable(problems)) => Err(InvalidInput(problems)),
         Err(IterationError::Unwritable(error)) => Err(unwritable(error).into()),
     }
-}
-
-fn unwritable(error: io::Error) -> Problem {
-    Problem::error(Code::OutputUnwritable, error.to_string())
-        .remedy("give -o a place that you can write to")
 }

@@ -17,6 +17,8 @@ pub struct AuthorEstimate {
     pub question_usd: Option<f64>,
     /// The most trials that the job may run.
     pub trials: usize,
+    /// How many it usually runs, where that is far fewer. The likely cost is then of that many.
+    pub usual_trials: Option<usize>,
     pub trial_tokens: Option<u64>,
     pub trial_usd: Option<UsdRange>,
     /// With no earlier run to go by, all but each trial's first request is assumed.
@@ -40,8 +42,25 @@ impl AuthorEstimate {
         }
     }
 
+    /// Says that only this many of its trials are usually run.
+    pub(crate) fn usually(self, trials: usize) -> Self {
+        let share = trials as f64 / self.trials.max(1) as f64;
+        Self {
+            usual_trials: Some(trials),
+            trial_tokens: self.trial_tokens.map(|all| (all as f64 * share) as u64),
+            trial_usd: self.trial_usd.map(|all| UsdRange {
+                high: all.high,
+                ..all.times(share)
+            }),
+            ..self
+        }
+    }
+
     fn write_trials(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, ", and at most {}", count(self.trials, "trial"))?;
+        match self.usual_trials {
+            Some(usual) => write!(out, ", and about {usual} trials ({} at most)", self.trials)?,
+            None => write!(out, ", and at most {}", count(self.trials, "trial"))?,
+        }
         let figures = [
             self.trial_tokens.map(tokens),
             self.trial_usd.map(number::dollar_range),

@@ -4,8 +4,10 @@ use skilltrial_core::{Caps, Problem};
 use skilltrial_engine::refuse_uncapped;
 use skilltrial_summary::PaidWork;
 
+use crate::ablate::{AblateOptions, AblateWorkflow};
 use crate::context::AuthorContext;
 use crate::design::more_checks::MoreChecksWorkflow;
+use crate::design::untested::UntestedPartsWorkflow;
 use crate::design::{DesignOptions, DesignWorkflow};
 use crate::error::AuthorError;
 use crate::estimate::AuthorEstimate;
@@ -15,7 +17,6 @@ use crate::optimize::{OptimizeOptions, OptimizeWorkflow};
 use crate::outcome::AuthorOutcome;
 use crate::prepared::{Conclusion, PreparedWorkflow};
 use crate::session::AuthorSession;
-use crate::verdict::AuthorVerdict;
 use crate::workflow::Workflow;
 
 /// A workflow that is ready to spend.
@@ -31,6 +32,7 @@ pub enum WorkflowOptions {
     Optimize(OptimizeOptions),
     Improve(ImproveOptions),
     Explain(ExplainOptions),
+    Ablate(AblateOptions),
 }
 
 impl WorkflowOptions {
@@ -40,6 +42,7 @@ impl WorkflowOptions {
             Self::Optimize(_) => Workflow::Optimize,
             Self::Improve(_) => Workflow::Improve,
             Self::Explain(_) => Workflow::Explain,
+            Self::Ablate(_) => Workflow::Ablate,
         }
     }
 }
@@ -62,6 +65,10 @@ pub fn prepare<'a>(
                 let workflow =
                     MoreChecksWorkflow::new(run, &session).map_err(|problem| vec![problem])?;
                 AuthorJob::new(workflow, session)
+            } else if options.untested {
+                let workflow = UntestedPartsWorkflow::new(&options, &session)
+                    .map_err(|problem| vec![problem])?;
+                AuthorJob::new(workflow, session)
             } else {
                 AuthorJob::new(DesignWorkflow::new(&options, &session), session)
             }
@@ -73,6 +80,10 @@ pub fn prepare<'a>(
         WorkflowOptions::Improve(options) => {
             let session = open_session()?;
             AuthorJob::new(ImproveWorkflow::new(options, &session)?, session)
+        }
+        WorkflowOptions::Ablate(options) => {
+            let session = open_session()?;
+            AuthorJob::new(AblateWorkflow::new(options, &session)?, session)
         }
         WorkflowOptions::Explain(options) => {
             let workflow = ExplainWorkflow::new(&options).map_err(|problem| vec![problem])?;
@@ -136,7 +147,7 @@ impl<'a> AuthorJob<'a> {
     pub fn run(self) -> AuthorOutcome {
         let conclusion = self
             .run_locked()
-            .unwrap_or_else(|error| self.conclude_early(error));
+            .unwrap_or_else(|error| Conclusion::stopped(error, &self.session));
         let session = &self.session;
         let mut problems = session.problems();
         for problem in &mut problems {
@@ -157,6 +168,7 @@ impl<'a> AuthorJob<'a> {
             models: totals.models.iter().cloned().collect(),
             model_source: totals.model_source,
             problems,
+            coverage: conclusion.coverage,
             lines: conclusion.lines,
         }
     }
@@ -164,21 +176,5 @@ impl<'a> AuthorJob<'a> {
     fn run_locked(&self) -> Result<Conclusion, AuthorError> {
         let _lock = self.session.begin()?;
         self.workflow.run(&self.session)
-    }
-
-    /// Reports the error that ended the workflow, and gives the verdict that goes with it.
-    fn conclude_early(&self, error: AuthorError) -> Conclusion {
-        let has_spent = self.session.totals.borrow().spend.requests > 0;
-        let verdict = if error.is_interruption() {
-            AuthorVerdict::Interrupted
-        } else if matches!(error, AuthorError::Problems(_)) && !has_spent {
-            AuthorVerdict::Invalid
-        } else {
-            AuthorVerdict::NotMeasured
-        };
-        for problem in error.into_problems() {
-            self.session.report(problem);
-        }
-        Conclusion::new(verdict, "no file was changed")
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde_json::Value;
+use skilltrial_ablation::Coverage;
 use skilltrial_core::text::{count, one_line};
 use skilltrial_core::{ModelSource, Problem, Spend};
 use skilltrial_report::{neutralise, number};
@@ -33,6 +34,9 @@ pub struct AuthorOutcome {
     #[serde(rename = "realism")]
     pub model_source: Option<ModelSource>,
     pub problems: Vec<Problem>,
+    /// What `ablate` found. Each front end shows it in its own way.
+    #[serde(skip)]
+    pub coverage: Option<Coverage>,
     #[serde(skip)]
     pub(crate) lines: Vec<String>,
 }

@@ -1,6 +1,7 @@
 //! What a job needs of each workflow.
 
 use serde_json::Value;
+use skilltrial_ablation::Coverage;
 
 use crate::error::AuthorError;
 use crate::estimate::AuthorEstimate;
@@ -24,6 +25,8 @@ pub struct Conclusion {
     /// The findings, for `--json`.
     pub details: Value,
     pub proposal: Option<Proposal>,
+    /// What `ablate` found.
+    pub coverage: Option<Coverage>,
 }
 
 impl Conclusion {
@@ -35,6 +38,23 @@ impl Conclusion {
             lines: Vec::new(),
             details: Value::Null,
             proposal: None,
+            coverage: None,
         }
+    }
+
+    /// Reports the error that ended the workflow, and gives the verdict that goes with it.
+    pub fn stopped(error: AuthorError, session: &AuthorSession<'_>) -> Self {
+        let has_spent = session.totals.borrow().spend.requests > 0;
+        let verdict = if error.is_interruption() {
+            AuthorVerdict::Interrupted
+        } else if matches!(error, AuthorError::Problems(_)) && !has_spent {
+            AuthorVerdict::Invalid
+        } else {
+            AuthorVerdict::NotMeasured
+        };
+        for problem in error.into_problems() {
+            session.report(problem);
+        }
+        Self::new(verdict, "no file was changed")
     }
 }

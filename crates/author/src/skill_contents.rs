@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::text::cut_middle;
+use skilltrial_core::text::{cut_middle, find_word};
 use skilltrial_core::{Form, Skill};
 use skilltrial_files::skip;
 use skilltrial_grade::blocks;
@@ -136,20 +136,11 @@ fn paths_in(dir: &Path, withheld: &[PathBuf]) -> Vec<String> {
 
 /// Whether the text names the file, or just its folder, as in "see `references/`".
 fn refers_to(text: &str, path: &str) -> bool {
+    let has_word = |word: &str| find_word(text, word).next().is_some();
     match path.rsplit_once('/') {
-        Some((folder, name)) => has_word(text, name) || has_word(text, &format!("{folder}/")),
-        None => has_word(text, path),
+        Some((folder, name)) => has_word(name) || has_word(&format!("{folder}/")),
+        None => has_word(path),
     }
-}
-
-/// Whether `word` occurs other than as part of a longer name.
-fn has_word(text: &str, word: &str) -> bool {
-    let is_name_part = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
-    text.match_indices(word).any(|(start, _)| {
-        let before = text.get(..start).unwrap_or_default();
-        let after = text.get(start + word.len()..).unwrap_or_default();
-        !before.ends_with(is_name_part) && !after.starts_with(is_name_part)
-    })
 }
 
 /// The file's text, unless it is unreadable, very large or binary.

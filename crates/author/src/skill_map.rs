@@ -1,9 +1,9 @@
 //! What a skill is and does, as a model reads it.
 
 use serde::{Deserialize, Serialize};
+use skilltrial_store::short_hash;
 
 use crate::error::AuthorError;
-use crate::journal::short_hash;
 use crate::schema::{list, object, one_of, text};
 use crate::session::AuthorSession;
 use crate::session::ask::{AuthorQuestion, retain_valid};

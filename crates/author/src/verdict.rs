@@ -8,6 +8,10 @@ pub enum AuthorVerdict {
     Drafted,
     Explained,
     Improved,
+    /// Every part of the skill has its verdict.
+    Analysed,
+    /// A smaller skill was found, in whose trials no loss was seen.
+    Trimmed,
     /// The finalist did better in the search, but too few unseen requests were left to confirm it.
     Unconfirmed,
     NotShown,
@@ -21,12 +25,12 @@ pub enum AuthorVerdict {
 
 impl AuthorVerdict {
     pub fn is_worth_saving(self) -> bool {
-        matches!(self, Self::Drafted | Self::Improved)
+        matches!(self, Self::Drafted | Self::Improved | Self::Trimmed)
     }
 
     pub fn exit_code(self) -> u8 {
         match self {
-            Self::Drafted | Self::Explained | Self::Improved => 0,
+            Self::Drafted | Self::Explained | Self::Improved | Self::Analysed | Self::Trimmed => 0,
             Self::Unconfirmed | Self::NotShown | Self::Worse | Self::NothingToDo => 1,
             Self::Invalid => 2,
             Self::NotMeasured => 3,
@@ -39,6 +43,8 @@ impl AuthorVerdict {
             Self::Drafted => "drafted",
             Self::Explained => "explained",
             Self::Improved => "improved",
+            Self::Analysed => "analysed",
+            Self::Trimmed => "trimmed",
             Self::Unconfirmed => "unconfirmed",
             Self::NotShown => "no improvement shown",
             Self::Worse => "worse",

@@ -1,4 +1,4 @@
-//! The four things that a job can do.
+//! The things that a job can do.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,7 @@ pub enum Workflow {
     Optimize,
     Improve,
     Explain,
+    Ablate,
 }
 
 impl Workflow {
@@ -19,6 +20,7 @@ impl Workflow {
             Self::Optimize => "optimize",
             Self::Improve => "improve",
             Self::Explain => "explain",
+            Self::Ablate => "ablate",
         }
     }
 }

@@ -464,10 +464,18 @@ codes! {
         FileUnwritable = "file-unwritable", Error;
         /// Only some of the tasks were shown to the model.
         ManyTasks = "many-tasks", Note;
+        /// A skill has more parts than are measured apart, so neighbours are joined.
+        ManyParts = "many-parts", Warning;
         /// A description may take requests from its neighbours.
         NeighboursInDoubt = "neighbours-in-doubt", Warning;
+        /// The skill loaded in none of its tasks, so its body had no effect on them.
+        NeverLoaded = "never-loaded", Error;
+        /// The skill has no result of `ablate`, or has changed since.
+        NoAblation = "no-ablation", Error;
         /// The chosen model cannot write.
         NoAuthorModel = "no-author-model", Error;
+        /// No model said which checks speak to which parts of the skill.
+        NoCheckMap = "no-check-map", Warning;
         /// No stored run has outputs to draft checks from.
         NoOutputs = "no-outputs", Error;
         /// The model's parts of the explained report are missing.
@@ -476,6 +484,8 @@ codes! {
         NothingToUndo = "nothing-to-undo", Error;
         /// The feedback is about another version, agent or model.
         OldFeedback = "old-feedback", Note;
+        /// The skill has a single part, so there is nothing to tell apart.
+        OnePart = "one-part", Error;
         /// The command works on one skill, and several were found.
         SeveralSkills = "several-skills", Error;
         /// The model is shown only part of the skill.

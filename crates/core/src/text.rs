@@ -44,6 +44,22 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Where `word` occurs other than as a part of a longer name.
+pub fn find_word(text: &str, word: &str) -> impl Iterator<Item = usize> {
+    // Scripts without spaces put their own letters right beside a Latin name.
+    let is_name_part = |sign: char| sign.is_ascii_alphanumeric() || matches!(sign, '_' | '-');
+    let starts = text.match_indices(word).map(|(start, _)| start);
+    starts.filter(move |&start| {
+        !text[..start].ends_with(is_name_part)
+            && !text[start + word.len()..].starts_with(is_name_part)
+    })
+}
+
+/// The tokens of a text of this many bytes, by the rule of thumb of four bytes for each.
+pub fn estimated_tokens(bytes: usize) -> u64 {
+    bytes.div_ceil(4) as u64
+}
+
 /// The words of a text or a script that could be paths.
 pub fn words_like_paths(text: &str) -> BTreeSet<&str> {
     let ends_a_path = |sign: char| sign.is_whitespace() || "`\"'()[]<>,;:|=*#".contains(sign);

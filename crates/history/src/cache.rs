@@ -57,6 +57,11 @@ impl LoadedRun {
 }
 
 impl RunCache {
+    /// The results of `ablate` for the skills as this run had them.
+    pub fn coverage_of(&self, run: &LoadedRun) -> Vec<skilltrial_ablation::Coverage> {
+        crate::coverage::of_run(&self.cwd, &run.stored.manifest.plan)
+    }
+
     /// An empty cache of the runs of the project in `cwd`.
     pub fn new(cwd: &Path) -> Self {
         Self {

@@ -3,10 +3,12 @@
 //! [`StoredRun`] is one run with its results. [`RunCache`] lists the runs of a project and keeps
 //! them in memory. [`SkillHistory`] finds one skill's newest result among them, and tells whether
 //! it is out of date. [`ReportedRun`] holds results that an agent reported and nobody checked.
+//! [`coverage`] keeps the result of `ablate`.
 //!
-//! This crate only reads what runs have left. It starts no trial and draws no view.
+//! This crate starts no trial and draws no view.
 
 mod cache;
+pub mod coverage;
 mod digest;
 mod namesakes;
 mod outline;

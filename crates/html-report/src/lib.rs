@@ -49,6 +49,7 @@ pub fn overview_view<'a>(
     let mut view = run_view(run);
     view.history = history_entries(&timeline_of_run(cache, run), Some(run.id()), run_href);
     view.choices = run.dir.choices().unwrap_or_default();
+    view.coverage = cache.coverage_of(run);
     view.explanation = run.stored.explanation();
     view
 }

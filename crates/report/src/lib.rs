@@ -13,12 +13,12 @@ pub mod words;
 pub use csv::csv;
 pub use json::SummaryDocument;
 pub use junit::{junit, junit_of_problems};
-pub use markdown::{MarkdownPage, markdown};
+pub use markdown::{MarkdownPage, coverage_markdown, markdown};
 pub use skill_creator::{
     IterationError, SkillCreatorExport, WrittenIteration, skill_creator_files,
     write_skill_creator_iteration,
 };
-pub use terminal::{Style, floors, plan, problems, run_comparison, terminal};
+pub use terminal::{Style, coverage, floors, plan, problems, run_comparison, terminal};
 pub use words::comparison::detectable;
 pub use words::routing::crowding;
 pub use words::{neutralise, number};

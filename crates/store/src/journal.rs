@@ -1,4 +1,4 @@
-//! What `design`, `optimize` and `improve` keep about one skill.
+//! What `design`, `optimize`, `improve` and `ablate` keep about one skill.
 
 use std::fs::File;
 use std::io;
@@ -6,8 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use skilltrial_core::Skill;
+use skilltrial_files::real_path;
 
 use crate::{Store, StoreError, run_dir, versioned};
+
+const FOLDER: &str = "authoring";
 
 /// The folder `.skilltrial/authoring/<skill>/`.
 pub struct Journal {
@@ -16,11 +20,29 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// `name` must be fit for a folder. Nothing is written yet.
-    pub fn new(cwd: &Path, name: &str) -> Self {
+    /// The journal is named after the skill and its relative path. So two skills of one name get two
+    /// journals, and both are still found after the project is moved. Nothing is written yet.
+    pub fn of(skill: &Skill, cwd: &Path) -> Self {
+        let relative = skill.dir.strip_prefix(real_path(cwd)).unwrap_or(&skill.dir);
+        let hash = short_hash(&relative.to_string_lossy());
+        let name = skill.name.chars().take(50);
+        let name: String = name
+            .map(|c| if c.is_alphanumeric() { c } else { '-' })
+            .collect();
+        Self::named(cwd, format!("{name}-{}", &hash[..6]))
+    }
+
+    /// Every journal of the project.
+    pub fn all(cwd: &Path) -> impl Iterator<Item = Self> {
+        let entries = Store::in_folder(cwd).root().join(FOLDER).read_dir();
+        let entries = entries.into_iter().flatten().flatten();
+        entries.map(|entry| Self::named(cwd, entry.file_name()))
+    }
+
+    fn named(cwd: &Path, name: impl AsRef<Path>) -> Self {
         let store = Store::in_folder(cwd);
         Self {
-            path: store.root().join("authoring").join(name),
+            path: store.root().join(FOLDER).join(name),
             store,
         }
     }
@@ -49,4 +71,11 @@ impl Journal {
         let json = serde_json::to_value(content).map_err(io::Error::from)?;
         Ok(versioned::write(&path, json)?)
     }
+}
+
+/// Sixteen hex digits that change with the value's JSON. They name entries of a journal, so a
+/// change to what is hashed makes a continued job pay again.
+pub fn short_hash(value: &impl Serialize) -> String {
+    let bytes = serde_json::to_vec(value).unwrap_or_default();
+    blake3::hash(&bytes).to_hex().chars().take(16).collect()
 }

@@ -16,7 +16,7 @@ mod versions;
 
 pub use error::StoreError;
 pub use floors::{FLOORS_FILE, Floors};
-pub use journal::Journal;
+pub use journal::{Journal, short_hash};
 pub use redact::{Masked, Redactor, holds_secret};
 pub use run_dir::{Origin, RunDir, RunFile};
 pub use store::Store;

@@ -6,6 +6,7 @@ pub mod save;
 pub mod show;
 
 use serde::Serialize;
+use skilltrial_ablation::PartResult;
 use skilltrial_author::{
     AuthorContext, AuthorEvent, AuthorJob, AuthorOutcome, Workflow, WorkflowOptions,
 };
@@ -22,16 +23,18 @@ use crate::output::{Exit, SCHEMA, print, tell};
 use crate::progress::Progress;
 use save::{Consent, save};
 
-/// What `design`, `optimize` and `improve` print under `--json`.
+/// What `design`, `optimize`, `improve` and `ablate` print under `--json`.
 #[derive(Serialize)]
 struct OutcomeDocument<'a> {
     schema: u32,
     #[serde(flatten)]
     outcome: &'a AuthorOutcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parts: Option<&'a [PartResult]>,
     applied: bool,
 }
 
-/// Runs one of `design`, `optimize` and `improve`, from start to end.
+/// Runs one of those commands, from start to end.
 pub(super) fn run_command(
     options: WorkflowOptions,
     flags: &AuthoringFlags,
@@ -61,9 +64,11 @@ pub(super) fn run_command(
             Exit::NOT_MEASURED
         }
     };
+    let parts = outcome.coverage.as_ref().map_or(&[][..], |it| &it.parts);
     let document = OutcomeDocument {
         schema: SCHEMA,
         outcome: &outcome,
+        parts: (outcome.workflow == Workflow::Ablate).then_some(parts),
         applied,
     };
     output.show(&document, |_| String::new());
@@ -79,7 +84,7 @@ pub(super) fn run_job(
 ) -> Result<AuthorOutcome, InvalidInput> {
     let runs_trials = matches!(
         options,
-        WorkflowOptions::Optimize(_) | WorkflowOptions::Improve(_)
+        WorkflowOptions::Optimize(_) | WorkflowOptions::Improve(_) | WorkflowOptions::Ablate(_)
     );
     if runs_trials {
         let lifted = select(request.clone(), &invocation.host).lifted(&invocation.host);

@@ -7,7 +7,13 @@ use skilltrial_report::{Style, neutralise};
 const DRAFT_LINES_SHOWN: usize = 300;
 
 pub fn outcome(outcome: &AuthorOutcome, style: &Style) -> String {
-    let findings = outcome.findings();
+    let mut findings = outcome.findings();
+    if let Some(coverage) = &outcome.coverage {
+        findings = format!(
+            "{}\n{findings}",
+            skilltrial_report::coverage(coverage, style)
+        );
+    }
     let diff = match &outcome.proposal {
         Some(proposal) => diff(proposal, outcome.workflow, style),
         None => String::new(),

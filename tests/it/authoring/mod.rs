@@ -1,5 +1,6 @@
-//! `design`, `optimize`, `improve` and `report --explain`.
+//! `design`, `optimize`, `improve`, `ablate` and `report --explain`.
 
+pub mod ablate;
 mod caps;
 mod design;
 mod explain;

@@ -55,6 +55,19 @@ fn the_routine_names_only_tools_that_exist_and_the_schemas_are_plain() {
 }
 
 #[test]
+fn the_parts_of_a_skill_are_read_once_they_are_measured() {
+    let (project, _) = crate::authoring::ablate::needs_the_amount(AgentSetup::Builtin);
+    let mut client = Client::start(&project, "");
+    let arguments = json!({"skill": SKILL});
+    let refusal = client.refused("get_ablation", arguments.clone());
+    refusal.says("`skilltrial ablate` measures them");
+    project.json("ablate", 0);
+    client
+        .call("get_ablation", arguments)
+        .says("1 part (10 tokens) is needed");
+}
+
+#[test]
 fn tests_are_drafted_changed_and_removed() {
     let project = TestProject::new(AgentSetup::Builtin);
     let mut client = Client::start(&project, "");

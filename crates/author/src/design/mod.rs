@@ -1,13 +1,16 @@
 //! `design`: drafts the tests that a skill lacks. Those that it has are kept.
 
+mod added_checks;
 mod check;
 pub mod more_checks;
 mod save;
 mod tasks;
+pub mod untested;
 
 use serde_json::json;
 use skilltrial_core::text::{count, one_line, shorten};
 use skilltrial_core::{Code, Only, Problem, SuiteKind};
+use skilltrial_grade::blocks;
 
 use crate::drafts::lint::check_proposal;
 use crate::drafts::requests::{self, DraftRequest, RequestCounts};
@@ -34,6 +37,9 @@ pub struct DesignOptions {
     pub tasks: Option<usize>,
     /// Instead of drafting tests, propose checks from the outputs of this run.
     pub from_run: Option<String>,
+    /// Instead, draft checks and tasks for the parts that `ablate` found untested. `tasks` is then
+    /// the most new tasks.
+    pub untested: bool,
 }
 
 /// How many tests of each kind are to be drafted.
@@ -106,7 +112,8 @@ impl PreparedWorkflow for DesignWorkflow {
             return Ok(Conclusion::new(AuthorVerdict::NothingToDo, reason));
         }
         let map = SkillMap::of(session)?;
-        let tasks = tasks::draft(session, &map, self.tasks)?;
+        let brief = blocks::write("map of the skill", &map.lines().join("\n"));
+        let tasks = tasks::draft(session, &brief, self.tasks)?;
         let requests = requests::draft(session, &map.languages, self.requests)?;
         let drafted = tasks.len() + requests.len();
         if drafted < wanted {
@@ -116,7 +123,7 @@ impl PreparedWorkflow for DesignWorkflow {
                     .remedy("save these, then give the command again for the rest"),
             );
         }
-        let proposal = session.propose(save::changes(session, &tasks, &requests)?);
+        let proposal = session.propose(save::changes(session, Vec::new(), &tasks, &requests)?);
         check_proposal(session, &proposal)?;
 
         let mut lines = vec![format!("{}, as the model reads it", session.skill.name)];
@@ -125,6 +132,7 @@ impl PreparedWorkflow for DesignWorkflow {
         lines.extend(request_lines(&requests, true));
         lines.extend(request_lines(&requests, false));
         Ok(Conclusion {
+            coverage: None,
             verdict: AuthorVerdict::Drafted,
             reason: describe_drafts(&tasks, &requests) + self.left_out,
             lines,

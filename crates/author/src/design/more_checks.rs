@@ -1,28 +1,28 @@
 //! `design --from-run`: checks that only the outputs of a first run could suggest.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use skilltrial_core::text::{count, one_line, shorten};
-use skilltrial_core::{ArmRole, Case, Code, Input, Problem, Suite, SuiteKind};
-use skilltrial_formats::edit::{EditableCheck, TestList};
+use skilltrial_core::{ArmRole, Case, Code, Problem, Suite, SuiteKind};
+use skilltrial_formats::edit::TestList;
 use skilltrial_grade::blocks;
 use skilltrial_history::StoredRun;
 use skilltrial_store::Store;
 use skilltrial_summary::trials::line_up;
 
+use super::added_checks::{add_checks, keep_usable};
 use super::check::{DraftCheck, what_the_judge_sees};
 use super::save;
-use crate::drafts::lint::{DraftEntry, check_proposal, lint_drafts};
+use crate::drafts::lint::check_proposal;
 use crate::error::AuthorError;
 use crate::estimate::AuthorEstimate;
 use crate::prepared::{Conclusion, PreparedWorkflow};
 use crate::schema::{list, object, text};
 use crate::session::AuthorSession;
-use crate::session::ask::{AuthorQuestion, retain_valid};
+use crate::session::ask::AuthorQuestion;
 use crate::trial_record::{RECORD_BYTES, TrialRecords};
 use crate::verdict::AuthorVerdict;
 
-const MOST_CHECKS_PER_TASK: usize = 4;
 const MOST_TASKS: usize = 20;
 
 pub struct MoreChecksWorkflow {
@@ -138,7 +138,12 @@ impl PreparedWorkflow for MoreChecksWorkflow {
                 continue;
             }
             let mut list = save::take_or_open(&mut lists, &suite.source.file, &session.skill)?;
-            add_checks(&mut list, suite, case, &suggestions)?;
+            add_checks(
+                &mut list,
+                suite,
+                case,
+                suggestions.iter().map(|it| &it.check),
+            )?;
             lists.push(list);
             lines.extend(suggestion_lines(case, &suggestions));
             details.push(json!({"suite": suite.id, "case": case.id, "suggestions": suggestions}));
@@ -152,6 +157,7 @@ impl PreparedWorkflow for MoreChecksWorkflow {
         check_proposal(session, &proposal)?;
         let run = &self.run.manifest.plan.id;
         Ok(Conclusion {
+            coverage: None,
             verdict: AuthorVerdict::Drafted,
             reason: format!(
                 "{}, model-labelled; once saved, `skilltrial regrade {run}` applies them",
@@ -181,94 +187,15 @@ fn suggest(
             + attempts,
         schema: object([("suggestions", list(suggestion))]),
     };
-    session.ask(&question, |SuggestionsReply { mut suggestions }, faults| {
-        suggestions.retain(|suggestion| !existing.contains(&one_line(&suggestion.check.text)));
-        retain_valid(&mut suggestions, faults, |suggestion| {
-            suggestion.check.validate()
-        });
-        suggestions.truncate(MOST_CHECKS_PER_TASK);
-        let refused = lint_drafts(session, &[lint_entry(case, &suggestions)]);
-        let mut accepted = Vec::new();
-        for (position, suggestion) in suggestions.into_iter().enumerate() {
-            match refused.iter().find(|fault| fault.check == Some(position)) {
-                Some(fault) => faults.push(fault.message.clone()),
-                None => accepted.push(suggestion),
-            }
-        }
-        Some(accepted)
+    session.ask(&question, |SuggestionsReply { suggestions }, faults| {
+        Some(keep_usable(
+            session,
+            case,
+            suggestions,
+            |it| &it.check,
+            faults,
+        ))
     })
-}
-
-/// The case with the suggested checks, for lint. It has the case's starting files, since a check
-/// that those already satisfy cannot fail.
-fn lint_entry(case: &Case, suggestions: &[Suggestion]) -> DraftEntry {
-    let files = Vec::from_iter(case.workspace.inputs.iter().filter_map(inline_file));
-    let mut checks = Vec::from_iter(
-        suggestions
-            .iter()
-            .map(|suggestion| suggestion.check.entry()),
-    );
-    // The existing checks follow in words. Without them, lint would take a new check that forbids
-    // something to be all that the case has.
-    for check in &case.checks {
-        checks.push(Map::from_iter([(
-            "text".to_owned(),
-            check.description.as_str().into(),
-        )]));
-    }
-    DraftEntry {
-        fields: json!({"prompt": case.prompt, "files": files}),
-        checks,
-    }
-}
-
-fn inline_file(input: &Input) -> Option<Value> {
-    match input {
-        Input::Inline { to, content, .. } => Some(json!({"path": to, "content": content})),
-        Input::Copy { to, from, .. } => {
-            Some(json!({"path": to, "content": fs_err::read_to_string(from).ok()?}))
-        }
-        Input::Repo { .. } => None,
-    }
-}
-
-fn add_checks(
-    list: &mut TestList,
-    suite: &Suite,
-    case: &Case,
-    suggestions: &[Suggestion],
-) -> Result<(), Problem> {
-    // Tasks may share a prompt, so it is their order that tells them apart.
-    let task_number = suite
-        .cases
-        .iter()
-        .position(|other| other.id == case.id)
-        .unwrap_or_default();
-    let found = list
-        .tests()
-        .iter()
-        .enumerate()
-        .filter(|(position, _)| list.kind(*position) == SuiteKind::Task)
-        .nth(task_number);
-    let (position, mut test) = match found {
-        Some((position, test)) if test.prompt.trim() == case.prompt.trim() => {
-            (position, test.clone())
-        }
-        _ => {
-            let message = "the task is no longer where it was";
-            return Err(Problem::error(Code::FileChanged, message).at(&case.source));
-        }
-    };
-    // The expected output is judged only while there is no check, so it becomes a check itself.
-    if test.checks.is_empty() && !test.expected_output.is_empty() {
-        test.checks.push(EditableCheck::new(&test.expected_output));
-    }
-    for suggestion in suggestions {
-        test.checks
-            .push(save::statement(save::with_origin(suggestion.check.entry())));
-    }
-    list.change(position, &test)?;
-    Ok(())
 }
 
 fn suggestion_lines(case: &Case, suggestions: &[Suggestion]) -> Vec<String> {

@@ -15,13 +15,13 @@ use crate::session::AuthorSession;
 const ORIGIN: &str = "model-labelled";
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// The changes that add these drafts to the skill's files.
+/// The changes that add these drafts to the skill's files. `lists` are those edited already.
 pub fn changes(
     session: &AuthorSession<'_>,
+    mut lists: Vec<TestList>,
     tasks: &[DraftTask],
     requests: &[DraftRequest],
 ) -> Result<Vec<FileChange>, Problem> {
-    let mut lists = Vec::new();
     if !tasks.is_empty() {
         let mut list = take_or_open(
             &mut lists,
@@ -58,15 +58,15 @@ pub fn changes(
     Ok(lists.iter().map(file_change).collect())
 }
 
-/// Takes the last of the edited lists if it is that of `file`, so that its edits are kept.
-/// Otherwise it opens the file.
+/// Takes the list of `file` out of the edited ones, so that its edits are kept. Otherwise it opens
+/// the file.
 pub fn take_or_open(
     edited: &mut Vec<TestList>,
     file: &Path,
     skill: &Skill,
 ) -> Result<TestList, Problem> {
-    match edited.pop_if(|list| list.file().path() == file) {
-        Some(list) => Ok(list),
+    match edited.iter().position(|list| list.file().path() == file) {
+        Some(position) => Ok(edited.remove(position)),
         None => TestList::open(file, skill),
     }
 }
@@ -93,11 +93,7 @@ pub fn file_change(list: &TestList) -> FileChange {
     if old.starts_with(BYTE_ORDER_MARK) {
         after.insert(0, BYTE_ORDER_MARK);
     }
-    FileChange {
-        file,
-        before,
-        after: Some(after),
-    }
+    FileChange::new(file, before, Some(after))
 }
 
 fn notes(request: &DraftRequest) -> Map<String, Value> {

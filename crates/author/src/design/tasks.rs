@@ -12,7 +12,6 @@ use crate::error::AuthorError;
 use crate::schema::{list, object, one_of, text};
 use crate::session::AuthorSession;
 use crate::session::ask::{AuthorQuestion, retain_valid};
-use crate::skill_map::SkillMap;
 
 /// More tasks than this, with their files, may not fit in one reply.
 const TASKS_PER_QUESTION: usize = 4;
@@ -53,16 +52,16 @@ pub fn questions(wanted: usize) -> usize {
     wanted.div_ceil(TASKS_PER_QUESTION)
 }
 
-/// Drafts at most as many tasks as are wanted.
+/// Drafts at most as many tasks as are wanted. `brief` tells the model what they are to be about.
 pub fn draft(
     session: &AuthorSession<'_>,
-    map: &SkillMap,
+    brief: &str,
     wanted: usize,
 ) -> Result<Vec<DraftTask>, AuthorError> {
     let mut drafted = Vec::new();
     for _ in 0..questions(wanted) {
         let size = TASKS_PER_QUESTION.min(wanted - drafted.len());
-        match ask_batch(session, map, &drafted, size) {
+        match ask_batch(session, brief, &drafted, size) {
             Err(AuthorError::UnusableReply(_)) if !drafted.is_empty() => break,
             batch => drafted.extend(batch?),
         }
@@ -72,7 +71,7 @@ pub fn draft(
 
 fn ask_batch(
     session: &AuthorSession<'_>,
-    map: &SkillMap,
+    brief: &str,
     earlier: &[DraftTask],
     size: usize,
 ) -> Result<Vec<DraftTask>, AuthorError> {
@@ -83,7 +82,7 @@ fn ask_batch(
         .take(EXISTING_SHOWN)
         .map(|prompt| shorten(&one_line(prompt), 400));
     let material = [
-        blocks::write("map of the skill", &map.lines().join("\n")),
+        brief.to_owned(),
         blocks::write("existing tasks", &Vec::from_iter(existing).join("\n")),
         what_the_judge_sees(session.context.host),
         format!("Number of tasks to write: {size}\n"),

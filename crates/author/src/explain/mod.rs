@@ -101,6 +101,7 @@ impl PreparedWorkflow for ExplainWorkflow {
 
         let Assessment { readiness, reason } = assessment;
         Ok(Conclusion {
+            coverage: None,
             details: json!({
                 "run": stored.manifest.plan.id,
                 "readiness": readiness,

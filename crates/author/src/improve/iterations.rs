@@ -8,13 +8,12 @@ use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Problem, Skill};
 use skilltrial_engine::RunRequest;
 use skilltrial_report::{neutralise, number};
-use skilltrial_store::{Journal, StoreError};
+use skilltrial_store::{Journal, StoreError, short_hash};
 
 use super::evidence::CaseEvidence;
 use super::measure::RevisionEffect;
 use super::revision::Revision;
 use super::split::case_key;
-use crate::journal::{journal_of, short_hash};
 use crate::lookup::find_skill;
 use crate::session::AuthorSession;
 use crate::verdict::AuthorVerdict;
@@ -59,7 +58,7 @@ struct Iteration {
 /// The history of the skill that the request names.
 pub fn history(request: &RunRequest, host: &Host) -> Result<IterationHistory, Vec<Problem>> {
     let skill = find_skill(request, host)?.skill;
-    IterationHistory::read(&skill, &journal_of(&skill, &request.cwd))
+    IterationHistory::read(&skill, &Journal::of(&skill, &request.cwd))
         .map_err(|error| vec![error.into()])
 }
 

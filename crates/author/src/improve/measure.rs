@@ -59,6 +59,7 @@ impl RevisionEffect {
             versions: &session.against_current(REVISED, &revision.skill_text),
             repeats: None,
             decides_verdict: true,
+            round: None,
         };
         let run = session.run("running the revision against the current version", &batch)?;
         let arms = line_up(&run.manifest, &run.results);

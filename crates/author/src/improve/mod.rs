@@ -174,6 +174,7 @@ impl PreparedWorkflow for ImproveWorkflow {
         let proposal = session.propose_skill_text(&revision.skill_text);
         let may_apply = matches!(verdict, AuthorVerdict::Improved | AuthorVerdict::NotShown);
         Ok(Conclusion {
+            coverage: None,
             verdict,
             reason,
             lines,

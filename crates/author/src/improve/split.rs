@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use skilltrial_store::short_hash;
+
 use super::evidence::CaseEvidence;
-use crate::journal::short_hash;
 use crate::wording::{Keywords, are_near_duplicates, distinctive_keywords};
 
 /// With fewer groups of cases, those held out could show nothing and would be missed as evidence.

@@ -99,6 +99,7 @@ impl Confirmation {
             versions: &session.against_current(FINALIST, &finalist.skill_text),
             repeats: Some(1),
             decides_verdict: true,
+            round: None,
         };
         let run = session.run(&step, &batch)?;
         let pairs = Vec::from_iter(unseen.iter().map(|request| TrialPair {

@@ -164,6 +164,7 @@ impl PreparedWorkflow for OptimizeWorkflow {
         let before = &session.skill.description;
         let Some(finalist) = search.finalist() else {
             return Ok(Conclusion {
+                coverage: None,
                 lines,
                 details: json!({"before": before, "search": search}),
                 ..Conclusion::new(AuthorVerdict::NotShown, search.ended)
@@ -202,6 +203,7 @@ impl PreparedWorkflow for OptimizeWorkflow {
             format!("After    {}", finalist.description),
         ]);
         Ok(Conclusion {
+            coverage: None,
             verdict,
             reason,
             lines,

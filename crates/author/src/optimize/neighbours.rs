@@ -76,6 +76,7 @@ fn retain_taken(
         versions: &session.against_current(FINALIST, &finalist.skill_text),
         repeats: Some(repeats),
         decides_verdict: true,
+        round: None,
     };
     let run = session.run(step, &batch)?;
     let summary = run.summary();

@@ -191,6 +191,7 @@ impl<'a, 's> Racer<'a, 's> {
             versions,
             repeats: Some(1),
             decides_verdict: false,
+            round: None,
         };
         let run = self.session.run(step, &batch)?;
         self.trials_paid += run.results.iter().filter(|result| !result.reused).count();

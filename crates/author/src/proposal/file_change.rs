@@ -17,9 +17,22 @@ pub struct FileChange {
     pub file: PathBuf,
     pub before: Option<String>,
     pub after: Option<String>,
+    /// A script that is removed and put back has to run again.
+    #[serde(default)]
+    is_executable: bool,
 }
 
 impl FileChange {
+    pub fn new(file: PathBuf, before: Option<String>, after: Option<String>) -> Self {
+        let mode = file.metadata().map_or(0, |it| it.permissions().mode());
+        Self {
+            file,
+            before,
+            after,
+            is_executable: mode & 0o111 != 0,
+        }
+    }
+
     /// A unified diff whose headers call the file `name`.
     pub(super) fn diff(&self, name: &Path) -> String {
         let header = |text: &Option<String>| match text {
@@ -43,11 +56,11 @@ impl FileChange {
     }
 
     pub(super) fn write(&self) -> io::Result<()> {
-        replace(&self.file, self.after.as_deref())
+        replace(&self.file, self.after.as_deref(), self.is_executable)
     }
 
     pub(super) fn roll_back(&self) -> io::Result<()> {
-        replace(&self.file, self.before.as_deref())
+        replace(&self.file, self.before.as_deref(), self.is_executable)
     }
 
     /// The change cut down to the lines that differ, with as many around them as it takes to find
@@ -73,9 +86,9 @@ impl FileChange {
             .find(|context| occurs_once(&middle(&new, *context), after))
             .unwrap_or(new.len());
         Self {
-            file: self.file.clone(),
             before: Some(middle(&old, context)),
             after: Some(middle(&new, context)),
+            ..self.clone()
         }
     }
 
@@ -85,6 +98,8 @@ impl FileChange {
         let now = fs_err::read_to_string(file).ok();
         let restored = match (&self.before, &self.after, &now) {
             (None, after, now) if after == now || now.is_none() => None,
+            (Some(old), None, None) => Some(old.clone()),
+            (Some(old), Some(new), Some(now)) if new == now => Some(old.clone()),
             (Some(old), Some(new), Some(now)) if occurs_once(new, now) => {
                 Some(now.replacen(new, old, 1))
             }
@@ -94,13 +109,14 @@ impl FileChange {
             file: file.to_owned(),
             before: now,
             after: restored,
+            is_executable: self.is_executable,
         })
     }
 }
 
 /// Replaces the file in one step, through any link, and keeps its permissions. With no text, it
 /// removes the file.
-fn replace(file: &Path, text: Option<&str>) -> io::Result<()> {
+fn replace(file: &Path, text: Option<&str>, is_executable: bool) -> io::Result<()> {
     let file = file.canonicalize().unwrap_or_else(|_| file.to_owned());
     let folder = file.parent().unwrap_or(Path::new("."));
     let Some(text) = text else {
@@ -112,6 +128,7 @@ fn replace(file: &Path, text: Option<&str>) -> io::Result<()> {
     fs_err::create_dir_all(folder)?;
     let permissions = match file.metadata() {
         Ok(metadata) => metadata.permissions(),
+        Err(_) if is_executable => Permissions::from_mode(0o755),
         Err(_) => Permissions::from_mode(0o644),
     };
     let mut partial = tempfile::NamedTempFile::new_in(folder)?;

@@ -13,8 +13,8 @@ use skilltrial_core::text::shell_quote;
 use skilltrial_core::{Code, Problem, Source};
 use skilltrial_engine::RunRequest;
 use skilltrial_project::SkillUnderTest;
+use skilltrial_store::Journal;
 
-use crate::journal::journal_of;
 use crate::lookup::find_skill;
 use crate::workflow::Workflow;
 use file_change::FileChange;
@@ -56,7 +56,7 @@ impl Proposal {
 
     /// Writes the files, unless one of them is no longer as it was read.
     pub fn apply(&self) -> Result<(), Problem> {
-        let journal = journal_of(&self.tested.skill, &self.tested.environment.cwd);
+        let journal = Journal::of(&self.tested.skill, &self.tested.environment.cwd);
         let mut log = UndoLog::read(&journal)?;
         if let Some(change) = self.changes.iter().find(|change| change.is_outdated()) {
             let message = "the file was edited meanwhile, so nothing was written";
@@ -64,9 +64,10 @@ impl Proposal {
                 .at(&Source::file(&change.file))
                 .remedy("give the command again"));
         }
-        let hunks = self.changes.iter().map(|change| FileChange {
-            file: self.relative(&change.file).to_owned(),
-            ..change.hunk()
+        let hunks = self.changes.iter().map(|change| {
+            let mut hunk = change.hunk();
+            hunk.file = self.relative(&change.file).to_owned();
+            hunk
         });
         log.push(self.workflow, hunks.collect());
         // The log is written first, so that there is never a change that cannot be undone.
@@ -123,7 +124,7 @@ pub fn undo(
 fn undo_last(workflow: Workflow, tested: SkillUnderTest) -> Result<Proposal, Problem> {
     let skill = &tested.skill;
     let cwd = &tested.environment.cwd;
-    let journal = journal_of(skill, cwd);
+    let journal = Journal::of(skill, cwd);
     let mut log = UndoLog::read(&journal)?;
     let Some(hunks) = log.take_last(workflow) else {
         let message = format!(

@@ -4,24 +4,23 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use skilltrial_agents::first_installed;
-use skilltrial_core::text::{cut_middle, one_line, shorten};
+use skilltrial_core::text::{cut_middle, estimated_tokens, one_line, shorten};
 use skilltrial_core::{AgentKind, Cause, Code, JudgeSettings, Options, Problem, Spend};
 use skilltrial_engine::{ModelRole, PricedModel, RunEvent};
 use skilltrial_grade::blocks;
 use skilltrial_models::{Offline, Question};
+use skilltrial_store::short_hash;
 
 use super::AuthorSession;
 use crate::context::AuthorEvent;
 use crate::error::AuthorError;
 use crate::estimate::AuthorEstimate;
-use crate::journal::short_hash;
 
 /// A question is asked this often while nothing of its replies can be used. After a reply that is
 /// usable in part, it is asked at most once more.
 const ATTEMPTS: usize = 3;
 const LAST_ANSWER_BYTES: usize = 40_000;
 const AGAIN: &str = "Your last answer had the faults listed above. Give the whole answer again, with them mended.\n";
-const BYTES_PER_TOKEN: usize = 4;
 /// The usual size of a question's instructions, its schema and what it quotes besides the skill.
 const USUAL_EXTRA_BYTES: usize = 6000;
 
@@ -113,7 +112,7 @@ impl AuthorSession<'_> {
     /// `evidence_bytes` is how much all the questions together show beyond the skill.
     pub fn estimate_questions(&self, questions: usize, evidence_bytes: usize) -> AuthorEstimate {
         let bytes = questions * (self.contents.blocks().len() + USUAL_EXTRA_BYTES) + evidence_bytes;
-        let tokens = bytes / BYTES_PER_TOKEN;
+        let tokens = estimated_tokens(bytes);
         let price = if questions > 0 {
             self.priced_model().and_then(|model| model.price)
         } else {
@@ -121,7 +120,7 @@ impl AuthorSession<'_> {
         };
         AuthorEstimate {
             questions,
-            question_tokens: tokens as u64,
+            question_tokens: tokens,
             question_usd: price.map(|price| price.input * tokens as f64 / 1e6),
             continues: self.checkpoint.is_continued,
             repeats_trials: self.checkpoint.had_another_plan(self.plan_hash.get()),

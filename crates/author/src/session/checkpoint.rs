@@ -5,9 +5,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use skilltrial_core::Skill;
-use skilltrial_store::{Journal, Store, StoreError};
+use skilltrial_store::{Journal, Store, StoreError, short_hash};
 
-use crate::journal::short_hash;
 use crate::workflow::Workflow;
 
 /// An older job is continued only on request, because models change behind their names.

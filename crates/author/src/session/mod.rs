@@ -25,7 +25,6 @@ use skilltrial_store::Journal;
 
 use crate::context::{AuthorContext, AuthorEvent};
 use crate::error::AuthorError;
-use crate::journal::journal_of;
 use crate::lookup::{open_project, skill_of_run};
 use crate::proposal::Proposal;
 use crate::proposal::file_change::FileChange;
@@ -107,7 +106,7 @@ impl<'a> AuthorSession<'a> {
         let options = request
             .flags
             .or(&project.config().for_skill(Some(&skill.name)).options);
-        let journal = journal_of(&skill, &request.cwd);
+        let journal = Journal::of(&skill, &request.cwd);
         let is_fresh = options.fresh.unwrap_or_else(|| context.host.is_ci());
         let mut checkpoint = Checkpoint::new(workflow, &skill, is_fresh);
         if let Some(last) = checkpoint.predecessor(&journal)

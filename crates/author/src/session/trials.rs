@@ -8,13 +8,13 @@ use skilltrial_core::{
 };
 use skilltrial_engine::{Approver, RehearsedPlan, RunRequest, Selection, prepare, select};
 use skilltrial_history::StoredRun;
+use skilltrial_store::short_hash;
 use skilltrial_summary::CostEstimate;
 
 use super::AuthorSession;
 use super::versions::{CURRENT, SkillVersion};
 use crate::context::AuthorEvent;
 use crate::error::AuthorError;
-use crate::journal::short_hash;
 
 /// The trials of one run.
 #[derive(Default)]
@@ -27,6 +27,8 @@ pub struct TrialBatch<'a> {
     pub repeats: Option<u32>,
     /// A verdict rests on this run, so it runs on the real agent and reuses nothing.
     pub decides_verdict: bool,
+    /// Its number among the rounds of a job that draws each round from the results of those before.
+    pub round: Option<usize>,
 }
 
 /// What a batch would run, and what that would take if nothing were reused.
@@ -209,7 +211,10 @@ impl TrialBatch<'_> {
                 .map(|version| (&version.name, &version.text)),
         );
         let hash = short_hash(&(cases, versions, self.repeats, self.decides_verdict));
-        format!("run-{hash}")
+        match self.round {
+            Some(round) => format!("round-{round}-{hash}"),
+            None => format!("run-{hash}"),
+        }
     }
 
     /// The options that this batch lays over those of its session.
@@ -233,7 +238,7 @@ impl TrialBatch<'_> {
     /// Whether an earlier start went on from this run as it stands. Filling its gaps now could
     /// send the job down another path than the one that was paid for.
     fn is_settled_by(&self, earlier: &StoredRun) -> bool {
-        !self.decides_verdict
+        (self.round.is_some() || !self.decides_verdict)
             && earlier.manifest.outcome.stopped.is_none()
             && is_mostly_measured(earlier)
     }

@@ -1,6 +1,6 @@
 //! Other versions of the skill's file: checking them, installing them for trials, and proposing one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -24,6 +24,10 @@ pub struct SkillVersion {
     pub name: String,
     /// The text of the skill's file.
     pub text: String,
+    /// The other files that differ, by their paths in the skill. One without a text is left out.
+    pub files: BTreeMap<String, Option<String>>,
+    /// The id of the only suite that it runs on, unless it runs on all.
+    pub only_for: Option<String>,
 }
 
 impl SkillVersion {
@@ -31,15 +35,16 @@ impl SkillVersion {
         Self {
             name: name.to_owned(),
             text: text.to_owned(),
+            files: BTreeMap::new(),
+            only_for: None,
         }
     }
 }
 
 /// A copy of the skill for each version. The copies last as long as this does.
-pub(super) struct VersionCopies {
+pub(super) struct VersionCopies<'v> {
     _scratch: Scratch,
-    /// Each version's name, with its copy.
-    skills: Vec<(String, Arc<Skill>)>,
+    skills: Vec<(&'v SkillVersion, Arc<Skill>)>,
 }
 
 impl AuthorSession<'_> {
@@ -81,19 +86,22 @@ impl AuthorSession<'_> {
     }
 
     pub fn propose_skill_text(&self, text: &str) -> Proposal {
-        self.propose(vec![FileChange {
-            file: self.skill.source.file.to_path_buf(),
-            before: Some(self.skill.text.clone()),
-            after: Some(text.to_owned()),
-        }])
+        self.propose(vec![FileChange::new(
+            self.skill.source.file.to_path_buf(),
+            Some(self.skill.text.clone()),
+            Some(text.to_owned()),
+        )])
     }
 
-    pub(super) fn copy_versions(&self, versions: &[SkillVersion]) -> io::Result<VersionCopies> {
+    pub(super) fn copy_versions<'v>(
+        &self,
+        versions: &'v [SkillVersion],
+    ) -> io::Result<VersionCopies<'v>> {
         let scratch = Scratch::new(self.context.host)?;
         let mut skills = Vec::new();
-        for SkillVersion { name, text } in versions {
-            let folder = make_folder(scratch.path(), Path::new(name))?;
-            skills.push((name.clone(), Arc::new(self.copy_skill(&folder, text)?)));
+        for (number, version) in versions.iter().enumerate() {
+            let folder = make_folder(scratch.path(), Path::new(&number.to_string()))?;
+            skills.push((version, Arc::new(self.copy_skill(&folder, version)?)));
         }
         Ok(VersionCopies {
             _scratch: scratch,
@@ -101,8 +109,9 @@ impl AuthorSession<'_> {
         })
     }
 
-    /// Copies the skill without its tests into `folder`, with `text` in its file.
-    fn copy_skill(&self, folder: &Path, text: &str) -> io::Result<Skill> {
+    /// Copies this version of the skill into `folder`, without its tests.
+    fn copy_skill(&self, folder: &Path, version: &SkillVersion) -> io::Result<Skill> {
+        let text = &version.text;
         let file_name = Path::new(self.skill.source.file.file_name().unwrap_or_default());
         let dir = match self.skill.form {
             Form::Skill => {
@@ -117,6 +126,12 @@ impl AuthorSession<'_> {
                 )?;
                 let dir = folder.join("skills").join(self.skill.folder_name());
                 write_into(&dir, file_name, text)?;
+                for (path, text) in &version.files {
+                    match text {
+                        Some(text) => write_into(&dir, Path::new(path), text)?,
+                        None => skilltrial_files::remove(&dir.join(path))?,
+                    }
+                }
                 dir
             }
             Form::Subagent => {
@@ -131,15 +146,19 @@ impl AuthorSession<'_> {
     }
 }
 
-impl VersionCopies {
+impl VersionCopies<'_> {
     /// The suite with one variant for each version, in the place of any that it had.
     pub fn as_variants_of(&self, suite: &Suite) -> Suite {
         let plain = Suite {
             variants: Vec::new(),
             ..suite.clone()
         };
-        let variants = self.skills.iter().map(|(name, skill)| Variant {
-            name: name.clone(),
+        let own = self
+            .skills
+            .iter()
+            .filter(|(version, _)| version.only_for.as_ref().is_none_or(|id| *id == suite.id));
+        let variants = own.map(|(version, skill)| Variant {
+            name: version.name.clone(),
             suite: with_version(&plain, skill),
         });
         Suite {

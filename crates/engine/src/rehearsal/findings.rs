@@ -1,6 +1,7 @@
 //! What a rehearsal showed, as its record and as problems with their remedies.
 
 use skilltrial_agents::{AgentSpec, Capability, Installed};
+use skilltrial_core::text::estimated_tokens;
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{
     AgentKind, Case, Code, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, SuiteKind,
@@ -13,7 +14,6 @@ use super::script;
 use crate::arm::{Arm, SuitePlan};
 
 /// A rough rule for English text and JSON.
-const BYTES_PER_TOKEN: usize = 4;
 
 pub(super) fn read(suite: &SuitePlan, arm: &Arm, run: &RehearsalRun) -> (Rehearsal, Vec<Problem>) {
     let skills = Listing::of_skills(run);
@@ -38,7 +38,7 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, run: &RehearsalRun) -> (Rehears
         problems.extend(tool_faults(run));
     }
     let request = &run.first_request;
-    let request_tokens = request.body.to_string().len() / BYTES_PER_TOKEN;
+    let request_tokens = estimated_tokens(request.body.to_string().len());
     let rehearsal = Rehearsal {
         arm: arm.planned.id.to_string(),
         agent: arm.planned.agent,

@@ -11,6 +11,7 @@ mod test_ids;
 mod text;
 
 // The tools themselves.
+mod get_ablation;
 mod get_document;
 mod guidance;
 mod list_skills;
@@ -28,7 +29,7 @@ pub(crate) use context::{CallContext, ServerState, ToolProgress};
 use error::{ToolError, ToolResult, bad_argument};
 pub(crate) use guidance::routine;
 
-pub(crate) fn all() -> [Tool; 11] {
+pub(crate) fn all() -> [Tool; 12] {
     use Effect::{Reads, Spends, Writes};
     [
         Tool::new::<list_skills::ListSkills>("list_skills", Reads),
@@ -41,6 +42,7 @@ pub(crate) fn all() -> [Tool; 11] {
         Tool::new::<run::FollowRun>("follow_run", Reads),
         Tool::new::<run::CancelRun>("cancel_run", Writes),
         Tool::new::<results::GetResults>("get_results", Reads),
+        Tool::new::<get_ablation::GetAblation>("get_ablation", Reads),
         Tool::new::<record::UpdateEvaluation>("update_evaluation", Writes),
     ]
 }

@@ -5,6 +5,7 @@
 
 mod checks;
 mod comparison;
+mod coverage;
 mod findings;
 mod grid;
 mod history;
@@ -26,7 +27,7 @@ pub use grid::{evidence, grid};
 pub use history::{HistoryEntry, history};
 pub use overview::overview;
 pub use preview::{ArtifactPreview, PreviewContent, TrialOutput, output};
-pub use report::report;
+pub use report::{coverage_report, report};
 pub use suite::suite_page;
 pub use trial::trial;
 pub use view::{PageLinks, RepeatPosition, RunView, SuiteView};

@@ -9,8 +9,8 @@ use skilltrial_summary::{Summary, UnmeasuredGroup};
 
 use super::parts::{self, mark, prose, sentence};
 use super::{
-    PageLinks, RunView, SuiteView, comparison, findings, history, markdown, matrices, plot,
-    setting, suite,
+    PageLinks, RunView, SuiteView, comparison, coverage, findings, history, markdown, matrices,
+    plot, setting, suite,
 };
 use crate::words::{self, number};
 
@@ -38,6 +38,7 @@ pub fn overview(run: &RunView, links: &dyn PageLinks, actions: Markup) -> Markup
             (suite_table(run, links))
         }
         (matrices::who_fired(summary))
+        @for of_skill in &run.coverage { (coverage::section(of_skill)) }
         @if !summary.unmeasured.is_empty() {
             section {
                 h2 { "Unmeasured " small { "counted neither for nor against the skill" } }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use maud::{Markup, PreEscaped, html};
+use skilltrial_ablation::Coverage;
 use skilltrial_core::text::count;
 use skilltrial_core::{SuiteKind, TrialKey};
 
@@ -44,14 +45,23 @@ pub fn report(run: &RunView, load: &mut dyn FnMut(&TrialKey) -> Option<TrialOutp
         }
         (trial_views)
     };
-    let head = html! {
-        meta http-equiv="Content-Security-Policy" content=(POLICY);
-        style { (PreEscaped(STYLE)) }
-    };
     let bar = html! { span.faint { "Report of " (parts::time(&run.manifest.plan.started_at)) } };
     let heading = words::run::heading(run.summary).unwrap_or_default();
     let title = format!("{}: {heading}", parts::verdict_word(run.summary));
-    parts::document(&title, head, bar, main)
+    parts::document(&title, head(), bar, main)
+}
+
+/// The result of `ablate` as a file of its own.
+pub fn coverage_report(coverage: &Coverage) -> String {
+    let title = format!("Parts of {}", coverage.skill);
+    parts::document(&title, head(), html! {}, super::coverage::section(coverage))
+}
+
+fn head() -> Markup {
+    html! {
+        meta http-equiv="Content-Security-Policy" content=(POLICY);
+        style { (PreEscaped(STYLE)) }
+    }
 }
 
 /// Among repeats that went equally well, earlier ones come first, and tasks before triggers.

@@ -1,5 +1,6 @@
 //! What the views of a run are drawn from, and where they link to.
 
+use skilltrial_ablation::Coverage;
 use skilltrial_core::{Manifest, PlannedSuite, Preference, TrialKey, TrialResult};
 use skilltrial_summary::trials::{ArmTrials, MarkedTrial, by_suite, line_up};
 use skilltrial_summary::{Comparison, Status, SuiteSummary, Summary, candidate_arm};
@@ -14,6 +15,8 @@ pub struct RunView<'a> {
     pub history: Vec<HistoryEntry>,
     /// Markdown that a model wrote about the run.
     pub explanation: Option<String>,
+    /// The results of `ablate` for the skills as the run had them.
+    pub coverage: Vec<Coverage>,
     /// A person's blind choices.
     pub choices: Vec<Preference>,
     arms: Vec<ArmTrials<'a>>,
@@ -26,6 +29,7 @@ impl<'a> RunView<'a> {
             summary,
             history: Vec::new(),
             explanation: None,
+            coverage: Vec::new(),
             choices: Vec::new(),
             arms: line_up(manifest, results),
         }

@@ -1,5 +1,6 @@
 //! The summary as Markdown, for a pull request or a job's page.
 
+mod coverage;
 mod page;
 
 use std::collections::HashMap;
@@ -9,6 +10,7 @@ use skilltrial_core::{ArmRole, Metric, Problem, SuiteKind};
 use skilltrial_summary::{Comparison, SuiteSummary, Summary};
 
 use crate::words::{self, number};
+pub use coverage::coverage_markdown;
 pub use page::MarkdownPage;
 
 const MOST_FAILURES: usize = 20;

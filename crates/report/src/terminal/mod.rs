@@ -2,6 +2,7 @@
 
 mod agents;
 mod comparison;
+mod coverage;
 mod details;
 mod failures;
 mod floors;
@@ -14,6 +15,7 @@ mod run;
 mod suite;
 mod suites;
 
+pub use coverage::coverage;
 pub use floors::floors;
 pub use history::run_comparison;
 pub use plan::plan;

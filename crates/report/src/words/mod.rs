@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod comparison;
+pub mod coverage;
 pub mod gate;
 pub mod hint;
 pub mod number;

@@ -1,0 +1,3 @@
+mod splitting;
+mod studies;
+mod worlds;
