@@ -30,6 +30,9 @@ pub struct Coverage {
     pub changed: Vec<String>,
     #[serde(skip)]
     pub have_tests_changed: bool,
+    /// It is shown beside the result of `--trim`, and so need not advise that.
+    #[serde(skip)]
+    pub is_being_trimmed: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,7 +57,7 @@ pub struct PartResult {
     pub mapped_checks: Vec<String>,
     /// For `not_shown`, the largest drop in one of those that the trials do not rule out.
     pub largest_loss: Option<f64>,
-    /// Its fresh trials leaned towards its being needed, without confirming that.
+    /// It seems to be needed, and fresh trials have not settled that.
     pub is_in_doubt: bool,
     /// It is a file that the agent was told of, and never opened or ran.
     pub was_never_used: bool,

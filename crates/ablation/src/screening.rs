@@ -15,8 +15,12 @@ const REMAINING_DOUBT: f64 = 0.6;
 pub(crate) struct Doubts(Vec<Vec<f64>>);
 
 impl Doubts {
-    /// `suspicions` are those of the case's checks.
-    pub fn new<'a>(suspicions: impl Iterator<Item = &'a Suspicion>, parts: usize) -> Self {
+    /// `suspicions` are those of the case's checks, and `untried` the parts that it has always had.
+    pub fn new<'a>(
+        suspicions: impl Iterator<Item = &'a Suspicion>,
+        parts: usize,
+        untried: PartSet,
+    ) -> Self {
         let mut doubts = vec![vec![0.0; parts + 1]; parts + 1];
         for suspicion in suspicions {
             let chances = (0..parts).map(|part| suspicion.of_part(part));
@@ -26,6 +30,10 @@ impl Doubts {
                     *doubt += one * other;
                 }
             }
+        }
+        // However harmless a part seems, it has no verdict until some trial has lacked it.
+        for part in untried.iter() {
+            doubts[part][parts] += 1.0;
         }
         Self(doubts)
     }

@@ -101,7 +101,8 @@ impl Study {
                 risk -= STAKE * risk;
             }
         }
-        Ok(())
+        // The last confirmations may have left a part without any fair trial.
+        self.screen(runner)
     }
 
     /// The part's confirmed effect, followed by the other checks on which it seems to have the same.
@@ -139,30 +140,38 @@ impl Study {
     }
 
     /// The largest drop in how often one of these checks holds without the part, among those that
-    /// the trials do not rule out. It is `None` if no check has results on both sides.
+    /// the trials do not rule out. It is `None` if there is no check.
     pub fn largest_loss(&self, part: usize, checks: &[CheckId]) -> Option<f64> {
         let loss = |check: &CheckId| {
             let [with, without] = with_and_without(*check, &self.fair_trials(*check), part);
-            Some(interval::agresti_caffo(&with.values(), &without.values())?.high)
+            interval::agresti_caffo(&with.values(), &without.values()).map_or(1.0, |it| it.high)
         };
-        checks.iter().filter_map(loss).reduce(f64::max)
+        checks.iter().map(loss).reduce(f64::max)
     }
 
-    /// Whether some trials without the part have a result, and no confirmation of it lacks results.
+    /// Whether the trials say anything about the part, and no confirmation of it lacks results.
     pub fn has_measured(&self, part: usize) -> bool {
         let mut own = self.candidates.iter().filter(|it| it.part == part);
         let mut without = self.trials.iter().filter(|trial| trial.lacks(part));
-        without.any(Trial::has_result) && !own.any(Candidate::lacks_results)
+        let has_results = without.any(Trial::has_result) || self.was_never_used(part);
+        has_results && !own.any(Candidate::lacks_results)
     }
 
-    /// Whether the part's fresh trials leaned towards its being needed, without confirming that.
+    /// Whether the part seems to be needed, and fresh trials have not settled that.
     pub fn is_in_doubt(&self, part: usize) -> bool {
-        self.candidates.iter().any(|it| {
-            it.part == part
-                && it.effect == Effect::Needed
-                && !it.is_confirmed
-                && it.evidence() > 1.0
-        })
+        let mut own = self
+            .candidates
+            .iter()
+            .filter(|it| it.part == part)
+            .peekable();
+        if own.peek().is_some() {
+            return own
+                .any(|it| it.effect == Effect::Needed && !it.is_confirmed && it.evidence() > 1.0);
+        }
+        let suspicions = self.suspicions();
+        suspicions
+            .iter()
+            .any(|it| it.of_effect(part, Effect::Needed) >= WORTH_CONFIRMING)
     }
 
     /// Whether the part is a file that was on offer, and that no trial used.
@@ -202,7 +211,7 @@ impl Study {
     }
 
     fn most_candidates(&self) -> usize {
-        self.parts.min(2 + self.checks.len())
+        self.parts.min(2 + self.checks.iter().sum::<usize>())
     }
 
     fn confirmed(&self) -> impl Iterator<Item = &Candidate> {
@@ -234,6 +243,23 @@ impl Study {
                 && !trials.iter().any(|it| it.used_files.contains(part))
         };
         (0..self.parts).filter(|part| !is_unused(*part)).collect()
+    }
+
+    /// The parts that the case has had in all its trials, apart from those trials that lacked a
+    /// part that it needs.
+    fn never_left_out(&self, case: usize) -> PartSet {
+        let needed = PartSet::from_iter(
+            self.checks_of(case)
+                .flat_map(|it| self.needed_by(it).iter()),
+        );
+        let fair = self.trials.iter().filter(|trial| {
+            trial.variant.case == case
+                && trial.has_result()
+                && !trial.variant.left_out.overlaps(needed)
+        });
+        (0..self.parts)
+            .filter(|part| !fair.clone().any(|it| it.lacks(*part)))
+            .collect()
     }
 
     /// One for each check that has a result.
@@ -269,7 +295,7 @@ impl Study {
         let mut variants = Vec::new();
         for case in self.cases_to_screen(&suspicions) {
             let own = suspicions.iter().filter(|it| it.check.case == case);
-            let mut doubts = Doubts::new(own, self.parts);
+            let mut doubts = Doubts::new(own, self.parts, self.never_left_out(case));
             let suspects = confirmed.iter().fold(self.suspects(case), PartSet::without);
             let count = suspects.iter().count();
             let size = match self.scarcity(case, &suspicions) {
@@ -293,6 +319,11 @@ impl Study {
                 || suspicions.iter().any(|it| it.of_part(part) >= LIKELY)
         };
         let unsettled = Vec::from_iter((0..self.parts).filter(|part| !is_settled(*part)));
+        let mut untried = unsettled.clone();
+        for case in self.cases() {
+            let here = self.never_left_out(case);
+            untried.retain(|part| here.contains(*part));
+        }
         let mut doubtful = Vec::new();
         for case in self.cases() {
             let own = self.trials.iter().filter(|it| it.variant.case == case);
@@ -307,7 +338,10 @@ impl Study {
                     .map(|part| suspicion.of_part(*part))
                     .sum::<f64>();
             }
-            if results < self.least_screening_of_a_case() {
+            let has_untried = untried
+                .iter()
+                .any(|part| self.suspects(case).contains(*part));
+            if results < self.least_screening_of_a_case() || has_untried {
                 doubtful.push((f64::INFINITY, case));
             } else if self.scarcity(case, suspicions) != Scarcity::None {
                 doubtful.push((doubt + 1.0, case));

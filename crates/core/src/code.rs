@@ -460,6 +460,8 @@ codes! {
         FewTrials = "few-trials", Warning;
         /// A file changed after the proposal was made.
         FileChanged = "file-changed", Error;
+        /// A file is not trimmed, since something that stays names it.
+        FileInUse = "file-in-use", Note;
         /// A proposed change cannot be written.
         FileUnwritable = "file-unwritable", Error;
         /// Only some of the tasks were shown to the model.

@@ -40,11 +40,9 @@ pub fn write(tested: &SkillUnderTest, coverage: &Coverage) -> Result<(), StoreEr
 /// A hash of what the skill's tasks ask and check.
 pub fn tests_hash(tested: &SkillUnderTest) -> String {
     let suites = tested.suites.iter().filter(|it| it.kind == SuiteKind::Task);
-    let cases = suites.flat_map(|suite| &suite.cases).map(|case| {
-        let checks = Vec::from_iter(case.checks.iter().map(|check| &check.description));
-        (&case.prompt, checks)
-    });
-    short_hash(&Vec::from_iter(cases))
+    let cases = suites.flat_map(|suite| &suite.cases);
+    let asked = Vec::from_iter(cases.map(|it| (&it.prompt, &it.expected_output, &it.checks)));
+    short_hash(&asked)
 }
 
 /// The results that are about the very versions of the skills that this run tested.

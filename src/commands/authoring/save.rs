@@ -50,12 +50,18 @@ pub fn save(
     };
     if is_accepted {
         proposal.apply()?;
-        let files = Vec::from_iter(proposal.files().iter().map(|file| file.to_string_lossy()))
-            .join(" and ");
+        let changes = proposal.files().into_iter().zip(&proposal.changes);
+        let (written, removed): (Vec<_>, Vec<_>) = changes.partition(|(_, it)| it.after.is_some());
+        let mut done = Vec::new();
+        for (verb, files) in [("wrote", written), ("removed", removed)] {
+            let names = Vec::from_iter(files.iter().map(|(file, _)| file.to_string_lossy()));
+            if !names.is_empty() {
+                done.push(format!("{verb} {}", names.join(" and ")));
+            }
+        }
+        let done = done.join(", and ");
         let undo = proposal.undo_command();
-        tell(&neutralise(&format!(
-            "wrote {files}; `{undo}` takes that back"
-        )));
+        tell(&neutralise(&format!("{done}; `{undo}` takes that back")));
     }
     Ok(is_accepted)
 }

@@ -117,7 +117,7 @@ fn each_part_gets_a_verdict_with_its_evidence_and_the_skill_is_left_alone() {
 fn the_result_is_stored_shown_in_every_view_and_goes_out_of_date() {
     let (project, _) = needs_the_amount(AgentSetup::Builtin);
     project.json("ablate --show", 2).problem("no-ablation");
-    let headline = "1 part (10 tokens) is needed; 1 part (9 tokens) shows no effect";
+    let headline = "1 part (10 tokens) is needed; 1 part (9 tokens) has no shown effect";
     let said = project.text("ablate", 0);
     assert!(said.stdout.starts_with(headline), "{}", said.stdout);
     assert!(said.stderr.find("trials (").unwrap() < said.stderr.find("round 1").unwrap());
@@ -168,7 +168,7 @@ fn trimming_needs_a_yes_spares_what_is_untested_and_can_be_undone() {
     project
         .text("ablate --trim", 0)
         .says("-## Tone")
-        .says("points in score is not ruled out");
+        .says("points in the mean score is not ruled out");
     assert_eq!(snapshot(&project), before);
     let started = project.provider.trials_started();
     let trimmed = project.json("ablate --trim --yes", 0);
@@ -192,7 +192,15 @@ fn one_of_two_parts_that_cover_for_each_other_is_put_back() {
 #[test]
 fn files_are_parts_and_a_cut_one_leaves_no_link() {
     let more = "## Files\n\nRun scripts/make.sh. See [old](old.md) too. Or run scripts/old.sh.\n";
-    let steps = vec![load(), in_skill_folder("sh {}/scripts/make.sh")];
+    let run_if_told = step(|seen| {
+        let is_told = seen.text().contains("Run scripts/make.sh");
+        in_skill_folder(if is_told {
+            "sh {}/scripts/make.sh"
+        } else {
+            "true"
+        })(seen)
+    });
+    let steps = vec![load(), run_if_told];
     let (project, _) = sectioned(AgentSetup::Builtin, more, vec![steps]);
     project.write(&format!("{SKILL}/scripts/make.sh"), "touch reminder.txt\n");
     project.write(&format!("{SKILL}/scripts/old.sh"), "true\n");
@@ -233,6 +241,49 @@ fn without_a_usable_map_nothing_counts_as_tested_or_is_cut() {
 fn a_check_that_never_holds_covers_nothing() {
     let (project, _) = sectioned(AgentSetup::Builtin, "", vec![work_if(|_| false)]);
     assert_eq!(verdicts(&project.json("ablate", 0)), ["untested"; 5]);
+    project
+        .text("ablate --trim --untested-too --yes", 1)
+        .says("the checks that speak to it never held")
+        .says("cannot guide a cut");
+}
+
+#[test]
+fn one_task_can_show_that_every_part_is_needed() {
+    let echo = step(|seen| {
+        let given = TOPICS
+            .into_iter()
+            .filter(|it| seen.text().contains(&rule(it)));
+        say(&format!("Did {}.", Vec::from_iter(given).join(" ")))(seen)
+    });
+    let (project, _) = sectioned(AgentSetup::Builtin, "", Vec::new());
+    let checks = TOPICS.map(|it| json!({"text": it, "type": "output_contains", "pattern": it}));
+    let task = json!({"prompt": project.provider.prompt(vec![load(), echo]), "assertions": checks});
+    let file = format!("{SKILL}/evals/evals.json");
+    project.write(&file, json!({"evals": [task]}));
+    assert_eq!(verdicts(&project.json("ablate", 0)), ["needed"; 5]);
+    let changed = project
+        .read(&file)
+        .replace(r#""pattern":"Tone""#, r#""pattern":"T""#);
+    project.write(&file, changed);
+    assert_eq!(project.json("ablate --show", 0).json["out_of_date"], true);
+}
+
+#[test]
+fn a_file_that_another_skill_uses_is_no_part() {
+    let (project, _) = sectioned(
+        AgentSetup::Builtin,
+        "See go.sh and own.sh.",
+        vec![work_if(|_| true)],
+    );
+    for name in ["go.sh", "own.sh"] {
+        project.write(&format!("{SKILL}/{name}"), "true\n");
+    }
+    project.write(
+        "hooks/hooks.json",
+        json!({"command": format!("./{SKILL}/go.sh")}),
+    );
+    let found = project.json("ablate", 0);
+    assert_eq!(column(&found.json["parts"], "title")[5..], ["own.sh"]);
 }
 
 #[test]
@@ -266,8 +317,13 @@ fn design_drafts_checks_and_tasks_for_the_untested_parts() {
     let (project, author) = needs_the_amount(AgentSetup::Builtin);
     project.json("ablate", 0);
     let check = |text: &str| json!({"text": text, "category": "outcome", "type": "judge", "path": "", "pattern": ""});
+    let by_code = json!({"type": "output_contains", "pattern": "Dear"});
+    let greets = with_keys(
+        check("The reminder opens with the customer's name"),
+        by_code,
+    );
     let additions = json!([
-        {"part": 1, "task": 1, "check": check("The reminder opens with the customer's name")},
+        {"part": 1, "task": 1, "check": greets},
         {"part": 2, "task": 1, "check": check("The reminder states the sum that is owed")},
     ]);
     author.in_turn(
@@ -285,7 +341,7 @@ fn design_drafts_checks_and_tasks_for_the_untested_parts() {
     );
     project
         .text("design --untested --yes", 0)
-        .says("1 check and 1 new task for 3 untested parts");
+        .says("1 check and 1 new task for the untested parts");
     let asked = &author.asked("persona")[0];
     assert!(
         asked.contains("5. In SKILL.md, from \"## Archive") && !asked.contains("1. In SKILL.md")
@@ -296,6 +352,7 @@ fn design_drafts_checks_and_tasks_for_the_untested_parts() {
         &["customer's name", "archive folder", "model-labelled"],
     );
     assert!(!tests.contains("sum that is owed"));
+    assert!(!project.json("lint", 0).has_problem("unread-check"));
     project
         .text("ablate --show", 0)
         .says("out of date: the tasks changed");

@@ -71,7 +71,9 @@ fn blocks(body: &str, outline: &Outline) -> Vec<Part> {
                 let items = outline.children(position);
                 pieces.extend(items.map(|item| (item, whole_lines(body, &item.range))));
             }
-            (BlockKind::Code | BlockKind::Other, Some((_, last))) if !follows_heading => {
+            (BlockKind::Code | BlockKind::Table | BlockKind::Other, Some((_, last)))
+                if !follows_heading =>
+            {
                 last.end = range.end;
             }
             _ => pieces.push((block, range)),

@@ -12,9 +12,9 @@ use std::ops::Range;
 use skilltrial_core::text::{estimated_tokens, find_word};
 
 use crate::PartSet;
-use mentions::mention_ranges;
+use mentions::Mention;
 use outline::Outline;
-use removal::remove;
+use removal::{Unwanted, remove};
 
 /// With more parts than this, the smallest neighbours are joined.
 pub const MOST_PARTS: usize = 32;
@@ -109,8 +109,11 @@ impl SplitSkill {
     /// The sentences of the body that name the part's files.
     pub fn mentions_of(&self, part: usize) -> Vec<&str> {
         let names = self.names_of(PartSet::EMPTY.with(part));
-        let ranges = mention_ranges(self.body(), &Outline::of(self.body()), &names);
-        ranges.into_iter().map(|it| &self.body()[it]).collect()
+        let mentions = Mention::of_names(self.body(), &Outline::of(self.body()), &names);
+        mentions
+            .into_iter()
+            .map(|it| &self.body()[it.passage])
+            .collect()
     }
 
     pub fn original(&self, path: &str) -> Option<&str> {
@@ -133,20 +136,62 @@ impl SplitSkill {
             }
         }
         let names = self.names_of(left_out);
-        for (position, file) in self.files.iter().enumerate() {
-            let text = if position == 0 {
-                let frontmatter = &file.text[..self.body_start];
-                frontmatter.to_owned() + &remove(self.body(), &ranges, &names)
-            } else if file.is_markdown() && !changes.contains_key(&file.path) {
-                remove(&file.text, &[], &names)
-            } else {
-                continue;
-            };
-            if text != file.text {
-                changes.insert(file.path.clone(), Some(text));
+        let own = &self.files[0];
+        let in_body = Unwanted {
+            ranges: &ranges,
+            names: &names,
+            ..Unwanted::default()
+        };
+        let (body, anchors) = remove(self.body(), &in_body);
+        if body != self.body() {
+            let frontmatter = &own.text[..self.body_start];
+            changes.insert(own.path.clone(), Some(format!("{frontmatter}{body}")));
+        }
+        let targets = Vec::from_iter(anchors.iter().map(|anchor| own.path.clone() + anchor));
+        let in_others = Unwanted {
+            names: &names,
+            targets: &targets,
+            ..Unwanted::default()
+        };
+        for file in &self.files[1..] {
+            if file.is_markdown() && !changes.contains_key(&file.path) {
+                let (text, _) = remove(&file.text, &in_others);
+                if text != file.text {
+                    changes.insert(file.path.clone(), Some(text));
+                }
             }
         }
         changes
+    }
+
+    /// Takes out of `cut` the files that cannot go without harm to a part that stays: those that a
+    /// script names, and those that a sentence names which has more to say than where to look.
+    pub fn safe_to_cut(&self, cut: PartSet) -> PartSet {
+        let cut = self.without_files_in_use(cut);
+        let is_entwined = |part: &usize| {
+            let others = cut.without(*part);
+            let changes = self.without(others);
+            let names = self.names_of(PartSet::EMPTY.with(*part));
+            let mut texts = self.files.iter().filter_map(|file| {
+                let is_own = self.files_of(*part).iter().any(|own| own.path == file.path);
+                let text = changes
+                    .get(&file.path)
+                    .map_or(Some(&file.text), Option::as_ref);
+                text.filter(|_| file.is_markdown() && !is_own)
+            });
+            texts.any(|text| {
+                let mentions = Mention::of_names(text, &Outline::of(text), &names);
+                mentions.iter().any(|mention| !mention.is_pointer)
+            })
+        };
+        match cut
+            .iter()
+            .filter(|part| self.is_file(*part))
+            .find(is_entwined)
+        {
+            Some(part) => self.safe_to_cut(cut.without(part)),
+            None => cut,
+        }
     }
 
     /// The files among the parts that the skill's own file still names when these are left out.

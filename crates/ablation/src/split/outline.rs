@@ -5,11 +5,24 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use skilltrial_core::text::one_line;
 
+/// Markdown ends a line at a lone carriage return too.
+const LINE_ENDS: [char; 2] = ['\r', '\n'];
+
 pub(super) struct Outline {
     /// They are in the order in which they start, so a block comes before those inside it.
     pub blocks: Vec<Block>,
     /// The headings that lie inside no other block.
     pub headings: Vec<Heading>,
+    pub links: Vec<Link>,
+    /// The links, emphasis and code within lines, which must not be cut in two.
+    pub spans: Vec<Range<usize>>,
+}
+
+pub(super) struct Link {
+    pub range: Range<usize>,
+    /// What is shown of it.
+    pub label: Range<usize>,
+    pub target: String,
 }
 
 pub(super) struct Block {
@@ -28,6 +41,7 @@ pub(super) enum BlockKind {
     List,
     Item,
     Code,
+    Table,
     Other,
 }
 
@@ -43,7 +57,28 @@ impl Outline {
     pub fn of(text: &str) -> Self {
         let mut blocks: Vec<Block> = Vec::new();
         let mut open: Vec<usize> = Vec::new();
+        let mut links: Vec<Link> = Vec::new();
+        let mut spans = Vec::new();
         for (event, range) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
+            if let Some(link) = links.last_mut()
+                && link.range.start < range.start
+                && range.end < link.range.end
+            {
+                link.label.end = link.label.end.max(range.end);
+            }
+            if let Event::Start(Tag::Link { dest_url, .. }) = &event {
+                links.push(Link {
+                    range: range.clone(),
+                    label: range.start + 1..range.start + 1,
+                    target: dest_url.to_string(),
+                });
+            }
+            if matches!(
+                event,
+                Event::Code(_) | Event::Start(Tag::Link { .. } | Tag::Emphasis | Tag::Strong)
+            ) {
+                spans.push(range.clone());
+            }
             let words = match event {
                 Event::Start(tag) if is_block(tag.to_end()) => {
                     open.push(blocks.len());
@@ -69,7 +104,12 @@ impl Outline {
             }
         }
         let headings = headings(&blocks, text);
-        Self { blocks, headings }
+        Self {
+            blocks,
+            headings,
+            links,
+            spans,
+        }
     }
 
     /// The innermost block around this place.
@@ -92,17 +132,19 @@ impl Heading {
     pub fn anchor(&self) -> String {
         let is_kept = |sign: &char| sign.is_alphanumeric() || " -_".contains(*sign);
         let words: String = self.title.to_lowercase().chars().filter(is_kept).collect();
-        format!("(#{})", words.replace(' ', "-"))
+        format!("#{}", words.replace(' ', "-"))
     }
 }
 
 /// The range, widened to whole lines and without any blank ones at its end.
 pub(super) fn whole_lines(text: &str, range: &Range<usize>) -> Range<usize> {
-    let start = text[..range.start].rfind('\n').map_or(0, |it| it + 1);
+    let start = text[..range.start].rfind(LINE_ENDS).map_or(0, |it| it + 1);
     let last = range.start + text[range.clone()].trim_end().len();
-    let end = text[last..]
-        .find('\n')
-        .map_or(text.len(), |it| last + it + 1);
+    let end = match text[last..].find(LINE_ENDS) {
+        Some(rest) if text[last + rest..].starts_with("\r\n") => last + rest + 2,
+        Some(rest) => last + rest + 1,
+        None => text.len(),
+    };
     start..end
 }
 
@@ -147,6 +189,7 @@ fn kind_of(tag: &Tag<'_>) -> BlockKind {
         Tag::List(_) => BlockKind::List,
         Tag::Item => BlockKind::Item,
         Tag::CodeBlock(_) => BlockKind::Code,
+        Tag::Table(_) => BlockKind::Table,
         _ => BlockKind::Other,
     }
 }

@@ -2,41 +2,53 @@
 
 use std::ops::Range;
 
-use super::mentions::mention_ranges;
+use super::mentions::Mention;
 use super::numbering::new_numbers;
-use super::outline::{Heading, Outline};
+use super::outline::{BlockKind, Heading, Outline, whole_lines};
 
-/// The text without these ranges, and without what mentions these names. A heading goes once all
-/// that was under it has gone, and so do the links to it. Every other byte stays as it is, but for
-/// the numbers of steps.
-pub(super) fn remove(text: &str, ranges: &[Range<usize>], names: &[&str]) -> String {
+/// What goes from one text.
+#[derive(Default)]
+pub(super) struct Unwanted<'a> {
+    pub ranges: &'a [Range<usize>],
+    /// The names of files, whose mentions go.
+    pub names: &'a [&'a str],
+    /// The ends of the links to headings that have gone from another file.
+    pub targets: &'a [String],
+}
+
+/// The text without what is unwanted, and the anchors of the headings that went. A heading goes
+/// once all that was under it has gone, and so do the links to it. Every other byte stays as it
+/// is, but for the numbers of steps.
+pub(super) fn remove(text: &str, unwanted: &Unwanted<'_>) -> (String, Vec<String>) {
     let outline = Outline::of(text);
     let mut removal = Removal {
         text,
         is_removed: vec![false; text.len()],
     };
-    removal.add(ranges);
+    removal.add(unwanted.ranges);
     for heading in &outline.headings {
         removal.is_removed[heading.range.clone()].fill(false);
     }
-    removal.add(&mention_ranges(text, &outline, names));
+    for mention in Mention::of_names(text, &outline, unwanted.names) {
+        removal.add(&mention.going_with_file());
+    }
+    removal.add_links(&outline, |target| {
+        unwanted.targets.iter().any(|end| target.ends_with(end))
+    });
     // A removed link can empty a table of contents, whose own heading then goes too.
-    let mut gone = 0;
+    let mut anchors = Vec::new();
     loop {
-        for heading in outline.headings.iter().rev() {
-            if removal.has_emptied(heading) {
-                removal.is_removed[heading.range.clone()].fill(true);
-            }
-        }
+        removal.add_what_is_emptied(&outline);
         let headings = outline.headings.iter();
-        let removed = headings.filter(|it| removal.is_removed[it.range.start]);
-        let anchors = Vec::from_iter(removed.map(Heading::anchor));
-        if anchors.len() == gone {
-            return removal.finish(&outline);
+        let gone = headings.filter(|it| removal.is_removed[it.range.start]);
+        let gone = Vec::from_iter(gone.map(Heading::anchor));
+        if gone == anchors {
+            return (removal.finish(&outline), anchors);
         }
-        gone = anchors.len();
-        let anchors = Vec::from_iter(anchors.iter().map(String::as_str));
-        removal.add(&mention_ranges(text, &outline, &anchors));
+        anchors = gone;
+        removal.add_links(&outline, |target| {
+            anchors.iter().any(|anchor| anchor == target)
+        });
     }
 }
 
@@ -53,8 +65,39 @@ impl Removal<'_> {
         }
     }
 
-    fn has_emptied(&self, heading: &Heading) -> bool {
-        let mut offsets = heading.section.clone();
+    fn add_links(&mut self, outline: &Outline, is_dead: impl Fn(&str) -> bool) {
+        for link in outline.links.iter().filter(|link| is_dead(&link.target)) {
+            self.add(&Mention::of_link(self.text, outline, link).going_with_heading());
+            // The target of a reference link stands on a line of its own.
+            for (start, found) in self.text.match_indices(&format!("]: {}", link.target)) {
+                if !self.text[start + found.len()..].starts_with(|it: char| !it.is_whitespace()) {
+                    self.add(&[whole_lines(self.text, &(start..start + found.len()))]);
+                }
+            }
+        }
+    }
+
+    /// Adds the tables that have lost every row, and the headings with nothing left under them.
+    fn add_what_is_emptied(&mut self, outline: &Outline) {
+        for table in outline
+            .blocks
+            .iter()
+            .filter(|it| it.kind == BlockKind::Table)
+        {
+            let lines = whole_lines(self.text, &table.range);
+            let header = self.text[lines.clone()].split_inclusive('\n').take(2);
+            if self.has_emptied(lines.start + header.map(str::len).sum::<usize>()..lines.end) {
+                self.add(&[lines]);
+            }
+        }
+        for heading in outline.headings.iter().rev() {
+            if self.has_emptied(heading.section.clone()) {
+                self.is_removed[heading.range.clone()].fill(true);
+            }
+        }
+    }
+
+    fn has_emptied(&self, mut offsets: Range<usize>) -> bool {
         // A rule between sections is no content.
         let is_content = |it: usize| !b" \t\r\n-".contains(&self.text.as_bytes()[it]);
         self.is_removed[offsets.clone()].contains(&true)

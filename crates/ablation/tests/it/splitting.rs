@@ -136,6 +136,36 @@ fn a_file_that_a_remaining_script_uses_is_not_cut() {
 }
 
 #[test]
+fn markup_stays_whole_and_no_empty_table_or_dead_anchor_is_left() {
+    let body = "## A\n\n**Check twice. See a.md for more.** Then go on.\n\n\
+                ## Files\n\n| File |\n|---|\n| a.md |\n\n\
+                ## [Forms](a.md)\n\nFill in every field, and sign at the bottom of each page.\n\n\
+                ## Style\n\nBe brief.\n\n\
+                ## B\n\nNever send a draft that breaks [the style][s] of our house.\n\n[s]: #style\n";
+    let others = vec![
+        file("a.md", "A."),
+        file("b.md", "B. See [style](../SKILL.md#style).\n"),
+    ];
+    let skill = split(body, others);
+    assert_eq!(
+        body_without(&skill, &["a.md", "Style"]),
+        "## A\n\nThen go on.\n\n## Forms\n\nFill in every field, and sign at the bottom of each page.\n\n\
+         ## B\n\nNever send a draft that breaks the style of our house.\n"
+    );
+    let changes = skill.without(named(&skill, &["Style"]));
+    assert_eq!(changes["b.md"].as_deref(), Some("B.\n"));
+}
+
+#[test]
+fn a_file_is_not_cut_out_of_an_instruction_that_stays() {
+    let body = "Never delete the production database, as described in [the notes](a.md).\n\nSee b.md for more.\n";
+    let skill = split(body, vec![file("a.md", "A."), file("b.md", "B.")]);
+    let files = named(&skill, &["a.md", "b.md"]);
+    assert_eq!(skill.safe_to_cut(files), named(&skill, &["b.md"]));
+    assert_eq!(skill.safe_to_cut(files.with(0)), files.with(0));
+}
+
+#[test]
 fn two_hundred_sections_are_joined_and_none_is_lost() {
     let body: String = (0..200)
         .map(|it| format!("## T{it}\n\nRule {it}x.\n\n"))
@@ -150,13 +180,13 @@ fn two_hundred_sections_are_joined_and_none_is_lost() {
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(600) })]
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(3000) })]
 
     #[test]
     fn any_markdown_can_lose_any_parts(
         pieces in prop::collection::vec(prop::sample::select(vec![
             "# ", "## Step ", "\n", "\n\n", "\r\n", "\r", "- ", "1. ", "2", "```", "    ", "\t", "> ", "| a |", "|---|", "===",
-            "a.md", "[x](#step-2)", "é。", "Go. ", "\\", "<div>", "[r]: a.md", "\u{a0}", "99999999999999999999",
+            "a.md", "[x](#step-2)", "[é](a.md)", "**", "`", "[s]", "[s]: #step-2", "<a.md>", "<http://a.md>", "é。", "Go. ", "\\", "<div>", "[r]: a.md", "\u{a0}", "99999999999999999999",
         ]), 0..40),
         mask: u32,
     ) {
@@ -168,6 +198,7 @@ proptest! {
             prop_assert!(first <= last && skill.mentions_of(part).iter().all(|it| it.contains("a.md")));
         }
         let left_out = PartSet::from_iter(all.filter(|part| mask >> part & 1 == 1));
+        prop_assert!(skill.safe_to_cut(left_out).iter().all(|part| left_out.contains(part)));
         if let Some(Some(text)) = skill.without(left_out).get("SKILL.md") {
             prop_assert!(text.starts_with(FRONTMATTER));
         }

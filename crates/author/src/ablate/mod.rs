@@ -15,7 +15,6 @@ use skilltrial_agents::Host;
 use skilltrial_core::{Code, Problem, Source};
 use skilltrial_engine::RunRequest;
 use skilltrial_history::coverage;
-use skilltrial_report::words;
 use skilltrial_summary::CostEstimate;
 
 use crate::error::AuthorError;
@@ -128,13 +127,16 @@ impl PreparedWorkflow for AblateWorkflow {
             trimming::propose(&findings, &found, self.options.untested_too, &mut runner)
                 .unwrap_or_else(|error| Conclusion::stopped(error, session))
         } else if found.is_complete() {
-            Conclusion::new(AuthorVerdict::Analysed, words::coverage::headline(&found))
+            Conclusion::new(AuthorVerdict::Analysed, "`ablate --show` prints this again")
         } else {
             let reason = "too many trials have no result; --fresh tries again";
             Conclusion::new(AuthorVerdict::NotMeasured, reason)
         };
         conclusion.details = json!({"trim": conclusion.details});
-        conclusion.coverage = Some(found);
+        conclusion.coverage = Some(Coverage {
+            is_being_trimmed: self.options.trim,
+            ..found
+        });
         Ok(conclusion)
     }
 }

@@ -44,6 +44,7 @@ impl Findings<'_> {
             tests_hash: tests_hash(&session.tested),
             changed: Vec::new(),
             have_tests_changed: false,
+            is_being_trimmed: false,
         }
     }
 
@@ -61,9 +62,6 @@ impl Findings<'_> {
             None if !self.is_finished || !study.has_measured(part) => PartVerdict::NotMeasured,
             None if mapped.iter().any(is_missing) => PartVerdict::NotMeasured,
             None if telling.is_empty() => PartVerdict::Untested,
-            None if largest_loss.is_none() && !study.was_never_used(part) => {
-                PartVerdict::NotMeasured
-            }
             None => PartVerdict::NotShown,
         };
         let mut paths = skill.files_of(part).iter().map(|file| file.path.clone());

@@ -1,8 +1,11 @@
 //! `ablate --trim`: proposes the skill without the parts that it can do without.
 
 use serde_json::json;
-use skilltrial_ablation::{Coverage, PartSet, PartVerdict, SplitSkill, TrimmedSkill, trim};
+use skilltrial_ablation::{
+    Coverage, MOST_PARTS, PartSet, PartVerdict, SplitSkill, TrimmedSkill, trim,
+};
 use skilltrial_core::text::{count, estimated_tokens};
+use skilltrial_core::{Code, Problem};
 use skilltrial_report::{number, words};
 
 use super::results::Findings;
@@ -13,8 +16,6 @@ use crate::proposal::file_change::FileChange;
 use crate::session::AuthorSession;
 use crate::verdict::AuthorVerdict;
 
-const TITLES_SHOWN: usize = 12;
-
 pub fn propose(
     findings: &Findings<'_>,
     coverage: &Coverage,
@@ -22,11 +23,22 @@ pub fn propose(
     runner: &mut VariantRunner<'_>,
 ) -> Result<Conclusion, AuthorError> {
     let skill = findings.skill;
-    let wanted = skill.without_files_in_use(parts_to_cut(coverage, untested_too));
+    let candidates = parts_to_cut(coverage, untested_too);
+    let wanted = skill.safe_to_cut(candidates);
+    let in_use = PartSet::from_iter(candidates.iter().filter(|part| !wanted.contains(*part)));
+    if !in_use.is_empty() {
+        let titles = words::list(in_use.iter().map(|it| &coverage.parts[it].title), 5);
+        let message =
+            format!("{titles} cannot be cut, since a script or an instruction that stays names it");
+        let remedy = "reword that instruction first, if the file is to go";
+        runner
+            .session
+            .report(Problem::note(Code::FileInUse, message).remedy(remedy));
+    }
     if wanted.is_empty() {
         return Ok(nothing_to_cut(coverage, untested_too));
     }
-    let allowed = |cut| skill.without_files_in_use(cut);
+    let allowed = |cut| skill.safe_to_cut(cut);
     let Some(trimmed) = trim(findings.study, wanted, allowed, runner)? else {
         let reason = "each smaller skill that was tried did worse, or had no results";
         return Ok(Conclusion::new(AuthorVerdict::NothingToDo, reason));
@@ -38,6 +50,12 @@ pub fn propose(
             trimmed.unmeasured, trimmed.trials
         );
         return Ok(Conclusion::new(AuthorVerdict::NotMeasured, reason));
+    }
+    let mut body = (0..skill.parts.len()).filter(|part| !skill.is_file(*part));
+    if trimmed.scores[0] == 0.0 || body.all(|part| trimmed.cut.contains(part)) {
+        let reason =
+            "the tasks do no better with the body than without it, so they cannot guide a cut";
+        return Ok(Conclusion::new(AuthorVerdict::NothingToDo, reason));
     }
     let put_back = wanted.iter().filter(|part| !trimmed.cut.contains(*part));
     Ok(offer(
@@ -95,10 +113,10 @@ fn offer(
 
     let mut lines = vec![format!(
         "Cut        {}",
-        words::list(titles(trimmed.cut), TITLES_SHOWN)
+        words::list(titles(trimmed.cut), MOST_PARTS)
     )];
     if !put_back.is_empty() {
-        let titles = words::list(titles(put_back), TITLES_SHOWN);
+        let titles = words::list(titles(put_back), MOST_PARTS);
         lines.push(format!(
             "Put back   {titles}, after a smaller skill did worse"
         ));
@@ -126,7 +144,7 @@ fn offer(
         saved += &format!(" and {} in other files", number::tokens(file_tokens as f64));
     }
     let reason = format!(
-        "{saved}. No loss was seen on these cases, but one of up to {:.0} points in score is not ruled out",
+        "{saved}. No loss was seen on these cases, but one of up to {:.0} points in the mean score is not ruled out",
         (trimmed.largest_loss * 100.0).ceil()
     );
     Conclusion {

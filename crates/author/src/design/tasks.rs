@@ -80,7 +80,7 @@ fn ask_batch(
         .map(|task| &task.prompt)
         .chain(session.cases(SuiteKind::Task).map(|case| &case.prompt))
         .take(EXISTING_SHOWN)
-        .map(|prompt| shorten(&one_line(prompt), 400));
+        .map(|prompt| format!("- {}", shorten(&one_line(prompt), 400)));
     let material = [
         brief.to_owned(),
         blocks::write("existing tasks", &Vec::from_iter(existing).join("\n")),

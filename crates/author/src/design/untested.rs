@@ -185,10 +185,9 @@ impl PreparedWorkflow for UntestedPartsWorkflow {
         let proposal = session.propose(save::changes(session, lists, &tasks, &[])?);
         check_proposal(session, &proposal)?;
         let reason = format!(
-            "{} and {} for {}, all model-labelled; once saved, `skilltrial ablate` shows what they cover",
+            "{} and {} for the untested parts, all model-labelled; once saved, `skilltrial ablate` shows what they cover",
             count(reply.additions.len(), "check"),
-            count(tasks.len(), "new task"),
-            count(self.parts.len(), "untested part")
+            count(tasks.len(), "new task")
         );
         Ok(Conclusion {
             lines,

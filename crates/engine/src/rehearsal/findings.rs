@@ -1,8 +1,7 @@
 //! What a rehearsal showed, as its record and as problems with their remedies.
 
 use skilltrial_agents::{AgentSpec, Capability, Installed};
-use skilltrial_core::text::estimated_tokens;
-use skilltrial_core::text::{one_line, shorten};
+use skilltrial_core::text::{estimated_tokens, one_line, shorten};
 use skilltrial_core::{
     AgentKind, Case, Code, Form, Listed, Offer, Problem, Rehearsal, Severity, Skill, SuiteKind,
     ToolCall, ToolStatus,
@@ -12,8 +11,6 @@ use super::attempt::RehearsalRun;
 use super::listing::{Listing, normalise};
 use super::script;
 use crate::arm::{Arm, SuitePlan};
-
-/// A rough rule for English text and JSON.
 
 pub(super) fn read(suite: &SuitePlan, arm: &Arm, run: &RehearsalRun) -> (Rehearsal, Vec<Problem>) {
     let skills = Listing::of_skills(run);
@@ -47,7 +44,7 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, run: &RehearsalRun) -> (Rehears
         offers,
         neighbours: neighbours(suite, run, &skills),
         tools: [request.tools(), request.deferred_tools()].concat(),
-        request_tokens: request_tokens.next_multiple_of(100) as u64,
+        request_tokens: request_tokens.next_multiple_of(100),
     };
     (rehearsal, problems)
 }

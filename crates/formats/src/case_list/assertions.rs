@@ -27,8 +27,9 @@ pub const WORDING_KEYS: [&str; 10] = [
     "name",
 ];
 /// Keys that may stand beside a machine check without changing what it decides.
-const REMARK_KEYS: [&str; 14] = [
+const REMARK_KEYS: [&str; 15] = [
     "id",
+    "origin",
     "label",
     "title",
     "message",

@@ -20,8 +20,8 @@ pub fn headline(coverage: &Coverage) -> String {
         }
         let tokens = number::tokens(parts.map(|part| part.tokens).sum::<u64>() as f64);
         let predicate = match (verdict, total) {
-            (PartVerdict::NotShown, 1) => "shows no effect".to_owned(),
-            (PartVerdict::NotShown, _) => "show no effect".to_owned(),
+            (PartVerdict::NotShown, 1) => "has no shown effect".to_owned(),
+            (PartVerdict::NotShown, _) => "have no shown effect".to_owned(),
             (_, 1) => format!("is {}", verdict.label()),
             _ => format!("are {}", verdict.label()),
         };
@@ -72,7 +72,7 @@ pub fn notes(coverage: &Coverage) -> Vec<String> {
     let mut notes = Vec::new();
     if has(PartVerdict::Untested) && coverage.has_map {
         notes.push(format!(
-            "No check speaks to an untested part, which is no reason to cut it. \
+            "The tests say nothing about an untested part, which is no reason to cut it. \
              `skilltrial design {path} --untested` drafts checks for those parts."
         ));
     } else if has(PartVerdict::Untested) {
@@ -82,10 +82,10 @@ pub fn notes(coverage: &Coverage) -> Vec<String> {
                 .to_owned(),
         );
     }
-    if has(PartVerdict::NotShown) || has(PartVerdict::Harmful) {
+    if !coverage.is_being_trimmed && (has(PartVerdict::NotShown) || has(PartVerdict::Harmful)) {
         notes.push(format!(
             "`skilltrial ablate {path} --trim` tries the skill without the parts that are harmful \
-             or show no effect."
+             or have no shown effect."
         ));
     }
     let map = if coverage.has_map {
@@ -123,12 +123,15 @@ pub fn remark(part: &PartResult) -> Option<String> {
     if part.was_never_used {
         remarks.push("never seen opened or run".to_owned());
     }
+    if part.verdict == PartVerdict::Untested && !part.mapped_checks.is_empty() {
+        remarks.push("the checks that speak to it never held".to_owned());
+    }
     if part.is_in_doubt {
         remarks.push("may be needed, but fresh trials did not confirm it".to_owned());
     }
     if let Some(loss) = part.largest_loss {
         remarks.push(format!(
-            "a loss of {:.0} points is not ruled out",
+            "a fall of {:.0} points in one check is not ruled out",
             loss * 100.0
         ));
     }
