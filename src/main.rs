@@ -5,6 +5,7 @@ mod browser;
 mod cli;
 mod commands;
 mod dialogue;
+mod editor;
 mod exit;
 mod invocation;
 mod logging;

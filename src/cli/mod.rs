@@ -10,7 +10,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{
     ablate, baseline, clean, compare, completions, demo, design, export, import, improve, init,
-    lint, list, mcp, merge, optimize, regrade, report, run, serve, verdict, version,
+    lint, list, mcp, merge, optimize, regrade, report, run, serve, usage, verdict, version,
 };
 
 pub use authoring::{AuthoringFlags, ExplainFlags, TaskFlags, TrialFlags};
@@ -70,6 +70,8 @@ pub enum Command {
     Improve(Box<improve::Args>),
     /// Show which parts of a skill matter to its tasks, and trim the others
     Ablate(Box<ablate::Args>),
+    /// Show how your agents really used the skills, and turn their misses into tests (free)
+    Usage(Box<usage::Args>),
     /// Join the shards of a run and apply the gates
     Merge(Box<merge::Args>),
     /// Open the workbench in the browser

@@ -26,10 +26,12 @@ pub mod report;
 pub mod run;
 mod schema;
 pub mod serve;
+pub mod usage;
 pub mod verdict;
 pub mod version;
 
 use skilltrial_core::Problem;
+use skilltrial_project::Project;
 
 use crate::cli::{Cli, Command};
 use crate::invocation::Invocation;
@@ -44,6 +46,19 @@ impl<P: Into<Problem>> From<P> for InvalidInput {
     fn from(problem: P) -> Self {
         Self(vec![problem.into()])
     }
+}
+
+/// For a command about skills that need not have tests.
+fn require_skills(project: &Project, paths: &[String]) -> Result<(), InvalidInput> {
+    let missing = project.missing_paths();
+    if !missing.is_empty() {
+        return Err(InvalidInput(missing));
+    }
+    if project.skills().is_empty() {
+        let place = paths.first().map_or(".", String::as_str);
+        return Err(project.why_no_skill(place).into());
+    }
+    Ok(())
 }
 
 /// Runs the command that the user asked for.
@@ -73,6 +88,7 @@ fn execute(command: Command, invocation: &Invocation) -> CommandResult {
         Command::Optimize(args) => optimize::optimize(*args, invocation),
         Command::Improve(args) => improve::improve(*args, invocation),
         Command::Ablate(args) => ablate::ablate(*args, invocation),
+        Command::Usage(args) => usage::usage(*args, invocation),
         Command::Merge(args) => merge::merge(*args, invocation),
         Command::Serve(args) => serve::serve(*args, invocation),
         Command::Mcp(args) => mcp::mcp(*args, invocation),

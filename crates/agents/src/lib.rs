@@ -21,6 +21,7 @@ mod host;
 mod image_agent;
 mod installation;
 mod kinds;
+pub mod logs;
 mod opencode;
 mod process;
 mod recorder;

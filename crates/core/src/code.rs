@@ -550,8 +550,12 @@ codes! {
         DemoFailed = "demo-failed", Error;
         /// A file changed after it was opened for editing.
         EditedElsewhere = "edited-elsewhere", Error;
+        /// Some of the agents' logs could not be read, or were not found.
+        LogsPassedOver = "logs-passed-over", Note;
         /// The MCP server lost its client, or cannot start.
         McpFailed = "mcp-failed", Error;
+        /// The logs hold no request that was made in this project.
+        NoRequests = "no-requests", Note;
         /// The test to edit is no longer in its file.
         NoSuchTest = "no-such-test", Error;
         /// The workbench has no such page.

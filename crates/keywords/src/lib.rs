@@ -1,9 +1,11 @@
 //! Routes a request to a skill by the words they share. An estimate, and never a stand-in for a model's choice.
 
+mod index;
 mod terms;
 
 use std::collections::BTreeSet;
 
+pub use index::Index;
 pub use terms::terms;
 use terms::weight;
 
@@ -97,18 +99,22 @@ impl Topic {
         Self::of(&text)
     }
 
-    /// The cosine of the two sets of terms.
     fn score(&self, request: &Self, rarity: impl Fn(&str) -> f64) -> f64 {
         let shared: f64 = request
             .terms
             .intersection(&self.terms)
             .map(|term| weight(term) * rarity(term))
             .sum();
-        if shared > 0.0 {
-            (shared / (self.weight * request.weight).sqrt()).min(1.0)
-        } else {
-            0.0
-        }
+        cosine(shared, self.weight, request.weight)
+    }
+}
+
+/// The cosine of two sets of terms, from the weight of those that they share and that of each set.
+fn cosine(shared: f64, one: f64, other: f64) -> f64 {
+    if shared > 0.0 {
+        (shared / (one * other).sqrt()).min(1.0)
+    } else {
+        0.0
     }
 }
 

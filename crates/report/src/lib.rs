@@ -18,7 +18,10 @@ pub use skill_creator::{
     IterationError, SkillCreatorExport, WrittenIteration, skill_creator_files,
     write_skill_creator_iteration,
 };
-pub use terminal::{Style, coverage, floors, plan, problems, run_comparison, terminal};
+pub use terminal::{
+    Style, coverage, floors, plan, problems, request_to_label, run_comparison, terminal, usage,
+    usage_counts,
+};
 pub use words::comparison::detectable;
 pub use words::routing::crowding;
 pub use words::{neutralise, number};

@@ -1,6 +1,7 @@
 //! Drives the real `claude` program, which keeps running for a whole conversation.
 
 mod control;
+pub(crate) mod conversation_log;
 mod decoder;
 mod ending;
 mod launch;

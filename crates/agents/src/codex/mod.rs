@@ -1,6 +1,7 @@
 //! Drives the real `codex` program.
 
 mod action;
+pub(crate) mod conversation_log;
 mod decoder;
 mod launch;
 mod login;

@@ -95,8 +95,18 @@ fn folder_read(action: &Action) -> Option<&str> {
     if action.tool != "Read" {
         return None;
     }
-    let file = action.input["file_path"].as_str()?;
+    skill_folder(action.input["file_path"].as_str()?)
+}
+
+/// The name of the folder, if this is the path of a `SKILL.md`.
+pub(super) fn skill_folder(file: &str) -> Option<&str> {
     file.strip_suffix("/SKILL.md")?.rsplit('/').next()
+}
+
+/// Codex answers `$name` in a prompt by adding the skill as a message of the user's.
+pub(super) fn injected_skill(message: &str) -> Option<&str> {
+    let rest = message.strip_prefix("<skill>\n<name>")?;
+    Some(rest.split_once("</name>")?.0)
 }
 
 fn shows_skill(installed: &Installed, inputs: &str, output: &str) -> bool {
@@ -126,7 +136,8 @@ fn shows_line(line: &str, output: &str) -> bool {
     output.contains(line) || output.contains(escaped)
 }
 
-fn names_file(inputs: &str, folder: &str) -> bool {
+/// Whether the inputs of some calls name the `SKILL.md` in a folder of this name.
+pub(super) fn names_file(inputs: &str, folder: &str) -> bool {
     let ends_a_name = |it: char| !it.is_alphanumeric() && !"-_.".contains(it);
     inputs.contains("SKILL.md") && inputs.split(ends_a_name).any(|word| word == folder)
 }

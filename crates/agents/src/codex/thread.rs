@@ -7,7 +7,7 @@ use skilltrial_core::ToolStatus;
 use skilltrial_models::catalog;
 
 use super::action::{self, Action, ModelCall};
-use super::skill_reads::SkillReads;
+use super::skill_reads::{SkillReads, injected_skill};
 use super::wire::{ResponseItem, RolloutEntry, UsageRecord};
 use crate::event::{AgentEvent, Speaker};
 
@@ -156,10 +156,4 @@ impl Thread {
             self.events.push(action.into_event(self.speaker));
         }
     }
-}
-
-/// Codex answers `$name` in a prompt by adding the skill as a message of the user's.
-fn injected_skill(message: &str) -> Option<&str> {
-    let rest = message.strip_prefix("<skill>\n<name>")?;
-    Some(rest.split_once("</name>")?.0)
 }

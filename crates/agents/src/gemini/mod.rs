@@ -1,5 +1,6 @@
 //! Drives the real `gemini` program.
 
+pub(crate) mod conversation_log;
 mod decoder;
 mod launch;
 mod login;

@@ -149,7 +149,7 @@ fn rehearsal_entry(provider: &str, users_entry: &Value, url: &str) -> Value {
 }
 
 /// OpenCode's folder below one of the XDG base directories.
-fn own_folder(host: &Host, variable: &str, default: &str) -> PathBuf {
+pub(super) fn own_folder(host: &Host, variable: &str, default: &str) -> PathBuf {
     host.folder_named_by(variable, default).join("opencode")
 }
 

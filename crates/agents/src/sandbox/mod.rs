@@ -30,7 +30,7 @@ pub use visibility::can_be_shown;
 pub(crate) use visibility::{credential_paths, shown_paths};
 
 /// Where a trial's folders appear in bubblewrap and in a container.
-const ROOT: &str = "/sandbox";
+pub(crate) const ROOT: &str = "/sandbox";
 /// Users have a git identity, and a trial's empty home would have none. A sandbox may run as
 /// another user than the owner of its folders, which git refuses unless they are called safe.
 const GIT_CONFIG: &str = "[user]

@@ -138,7 +138,7 @@ fn age(folder: &Path) -> Option<Duration> {
 }
 
 /// Whether the folder has a name that [`Scratch::new`] could have given it.
-fn is_scratch(folder: &Path) -> bool {
+pub(crate) fn is_scratch(folder: &Path) -> bool {
     let id = folder
         .file_name()
         .and_then(|name| name.to_str()?.strip_prefix(PREFIX));

@@ -4,15 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 use skilltrial_core::{Problem, Skill, SuiteKind};
-use skilltrial_formats::edit::{EditableCheck, EditableTest, TestList};
+use skilltrial_formats::edit::{EditableCheck, EditableTest, TestList, TestOrigin};
 
 use super::tasks::DraftTask;
 use crate::drafts::requests::DraftRequest;
 use crate::proposal::file_change::FileChange;
 use crate::session::AuthorSession;
 
-/// The `origin` that marks what a model wrote, in the user's files.
-const ORIGIN: &str = "model-labelled";
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The changes that add these drafts to the skill's files. `lists` are those edited already.
@@ -72,9 +70,8 @@ pub fn take_or_open(
 }
 
 /// Marks the entry as written by a model.
-pub fn with_origin(mut entry: Map<String, Value>) -> Map<String, Value> {
-    entry.insert("origin".to_owned(), ORIGIN.into());
-    entry
+pub fn with_origin(entry: Map<String, Value>) -> Map<String, Value> {
+    TestOrigin::Model.mark(entry)
 }
 
 pub fn statement(entry: Map<String, Value>) -> EditableCheck {
@@ -107,34 +104,6 @@ fn notes(request: &DraftRequest) -> Map<String, Value> {
     notes
 }
 
-/// The skill's own file of this kind. If a draft could not be marked there, it is the first file
-/// with the usual name, or that name and a number, that is free or can take the mark.
 fn file_for(session: &AuthorSession<'_>, kind: SuiteKind) -> PathBuf {
-    let skill = &session.skill;
-    let own = TestList::path_for(kind, skill, &session.project_suites);
-    let usual = TestList::path_for(kind, skill, &[]);
-    let stem = usual.file_stem().unwrap_or_default().to_string_lossy();
-    let numbered = (2..100).map(|number| usual.with_file_name(format!("{stem}-{number}.json")));
-    [own, usual.clone()]
-        .into_iter()
-        .chain(numbered)
-        .find(|file| file.symlink_metadata().is_err() || keeps_origin(file, skill, kind))
-        .unwrap_or(usual.clone())
-}
-
-/// Whether a test that is added to this file keeps its `origin`. It tries one, in memory.
-fn keeps_origin(file: &Path, skill: &Skill, kind: SuiteKind) -> bool {
-    if fs_err::read_to_string(file).is_err() {
-        return false;
-    }
-    let Ok(mut list) = TestList::open(file, skill) else {
-        return false;
-    };
-    let mut test = EditableTest::trigger("x", true);
-    if kind == SuiteKind::Task {
-        test.checks = vec![EditableCheck::new("x")];
-    }
-    let marks_before = list.text().matches(ORIGIN).count();
-    list.add_with(&test, with_origin(Map::new())).is_ok()
-        && list.text().matches(ORIGIN).count() > marks_before
+    TestList::path_for_marked(kind, &session.skill, &session.project_suites)
 }

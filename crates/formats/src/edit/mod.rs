@@ -6,6 +6,7 @@ mod checks;
 mod json;
 mod label;
 mod new_id;
+mod origin;
 mod outline;
 mod rewrite;
 mod test;
@@ -14,6 +15,7 @@ mod text_file;
 mod unsaved;
 
 pub use checks::EditableCheck;
+pub use origin::TestOrigin;
 pub use test::EditableTest;
 pub use test_list::TestList;
 pub use text_file::{EDITED_ELSEWHERE, TextFile};

@@ -13,6 +13,7 @@ mod text;
 // The tools themselves.
 mod get_ablation;
 mod get_document;
+mod get_usage;
 mod guidance;
 mod list_skills;
 mod record;
@@ -29,7 +30,7 @@ pub(crate) use context::{CallContext, ServerState, ToolProgress};
 use error::{ToolError, ToolResult, bad_argument};
 pub(crate) use guidance::routine;
 
-pub(crate) fn all() -> [Tool; 12] {
+pub(crate) fn all() -> [Tool; 13] {
     use Effect::{Reads, Spends, Writes};
     [
         Tool::new::<list_skills::ListSkills>("list_skills", Reads),
@@ -43,6 +44,7 @@ pub(crate) fn all() -> [Tool; 12] {
         Tool::new::<run::CancelRun>("cancel_run", Writes),
         Tool::new::<results::GetResults>("get_results", Reads),
         Tool::new::<get_ablation::GetAblation>("get_ablation", Reads),
+        Tool::new::<get_usage::GetUsage>("get_usage", Reads),
         Tool::new::<record::UpdateEvaluation>("update_evaluation", Writes),
     ]
 }

@@ -14,6 +14,7 @@ mod routing;
 mod run;
 mod suite;
 mod suites;
+mod usage;
 
 pub use coverage::coverage;
 pub use floors::floors;
@@ -21,6 +22,7 @@ pub use history::run_comparison;
 pub use plan::plan;
 pub use problems::problems;
 pub use run::terminal;
+pub use usage::{request_to_label, usage, usage_counts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Style {

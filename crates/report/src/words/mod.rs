@@ -10,6 +10,7 @@ pub mod plan;
 pub mod review;
 pub mod routing;
 pub mod run;
+pub mod usage;
 
 /// Makes text safe to print: characters that would command a terminal or reorder a line become
 /// visible escapes such as `\u{1b}`. Line breaks are escaped too, and a tab becomes a space.
