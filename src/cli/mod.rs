@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    ablate, baseline, clean, compare, completions, demo, design, export, import, improve, init,
-    lint, list, mcp, merge, optimize, regrade, report, run, serve, usage, verdict, version,
+    ablate, audit, baseline, clean, compare, completions, demo, design, export, import, improve,
+    init, lint, list, mcp, merge, optimize, regrade, report, run, serve, usage, verdict, version,
 };
 
 pub use authoring::{AuthoringFlags, ExplainFlags, TaskFlags, TrialFlags};
@@ -72,6 +72,8 @@ pub enum Command {
     Ablate(Box<ablate::Args>),
     /// Show how your agents really used the skills, and turn their misses into tests (free)
     Usage(Box<usage::Args>),
+    /// Give each skill of a library a row, with its newest results and advice (free without --run)
+    Audit(Box<audit::Args>),
     /// Join the shards of a run and apply the gates
     Merge(Box<merge::Args>),
     /// Open the workbench in the browser

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 pub mod ablate;
+pub mod audit;
 mod authoring;
 pub mod baseline;
 pub mod clean;
@@ -89,6 +90,7 @@ fn execute(command: Command, invocation: &Invocation) -> CommandResult {
         Command::Improve(args) => improve::improve(*args, invocation),
         Command::Ablate(args) => ablate::ablate(*args, invocation),
         Command::Usage(args) => usage::usage(*args, invocation),
+        Command::Audit(args) => audit::audit(*args, invocation),
         Command::Merge(args) => merge::merge(*args, invocation),
         Command::Serve(args) => serve::serve(*args, invocation),
         Command::Mcp(args) => mcp::mcp(*args, invocation),

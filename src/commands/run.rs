@@ -45,7 +45,14 @@ pub(super) fn execute(
     request: RunRequest,
     invocation: &Invocation,
 ) -> Result<StoredRun, InvalidInput> {
-    let plan = prepare(request, invocation)?;
+    spend(prepare(request, invocation)?, invocation)
+}
+
+/// Asks, and runs the plan.
+pub(super) fn spend(
+    plan: RehearsedPlan,
+    invocation: &Invocation,
+) -> Result<StoredRun, InvalidInput> {
     let mut budget = Budget::new(plan.settings());
     let approved =
         with_approver(invocation, |approver| plan.approve(approver)).map_err(InvalidInput)?;

@@ -8,6 +8,7 @@
 
 mod agents;
 mod arms;
+mod audit;
 mod authoring;
 mod builtin;
 mod commands;
@@ -39,4 +40,5 @@ mod support;
 mod task_files;
 mod tasks;
 mod triggers;
+mod usage;
 mod workbench;

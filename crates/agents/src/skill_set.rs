@@ -25,6 +25,7 @@ pub struct SkillSet {
     dir: PathBuf,
     skills: Vec<CopiedSkill>,
     has_hooks: bool,
+    siblings_left_out: usize,
     hash: String,
     listing_hash: String,
 }
@@ -105,6 +106,11 @@ impl SkillSet {
             }
         }
         Ok(Self {
+            siblings_left_out: installs
+                .iter()
+                .filter_map(Install::plugin)
+                .map(Plugin::skills_left_out)
+                .sum(),
             has_hooks: installs.iter().any(Install::has_hooks)
                 || skills.iter().any(|copied| copied.skill.has_hooks),
             hash: combined_hash(&shared_hash, &skills, |copied| &copied.hash),
@@ -131,6 +137,11 @@ impl SkillSet {
             .iter()
             .find(|copied| copied.skill.name == name)
             .map(|copied| copied.hash.as_str())
+    }
+
+    /// How many skills of its plugins are not offered.
+    pub fn siblings_left_out(&self) -> usize {
+        self.siblings_left_out
     }
 
     pub fn has_hooks(&self) -> bool {

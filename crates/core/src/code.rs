@@ -540,6 +540,8 @@ codes! {
         WhichSkill = "which-skill", Error;
     }
     FrontEnds {
+        /// `audit` was given several agents or models, or nothing to compare `--against` with.
+        AuditWhichModel = "audit-which-model", Error;
         /// An MCP tool was called with an argument that cannot be used.
         BadArgument = "bad-argument", Error;
         /// A description cannot be saved.
@@ -558,6 +560,8 @@ codes! {
         NoRequests = "no-requests", Note;
         /// The test to edit is no longer in its file.
         NoSuchTest = "no-such-test", Error;
+        /// `audit --run` did not measure everything, for a cap or a fault.
+        NotAudited = "not-audited", Warning;
         /// The workbench has no such page.
         NotFound = "not-found", Error;
         /// A path cannot be written as JSON.

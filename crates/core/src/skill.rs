@@ -123,6 +123,11 @@ pub struct Plugin {
 impl Plugin {
     pub const MANIFEST_FILE: &str = ".claude-plugin/plugin.json";
     pub const HOOKS_FILE: &str = "hooks/hooks.json";
+
+    /// How many of the plugin's skills are not offered.
+    pub fn skills_left_out(&self) -> usize {
+        self.skill_dirs.len().saturating_sub(self.skills.len())
+    }
 }
 
 /// Something to install for a trial. A bare folder of skills is one `Skill` each.

@@ -53,6 +53,13 @@ impl Suite {
         self.gates.iter().filter(|gate| !is_stated(gate))
     }
 
+    /// Whether this is one of its test files, or its skill's `SKILL.md`.
+    pub fn is_about_file(&self, file: &Path) -> bool {
+        let skill_source = self.skill.as_ref().map(|skill| &skill.source);
+        let mut sources = [&self.source].into_iter().chain(skill_source);
+        sources.any(|source| *source.file == *file) || self.answer_key.iter().any(|key| key == file)
+    }
+
     /// The author's files and folders that it names: starting files, the answer key, and what the
     /// agent is given to read. One may come several times.
     pub fn named_paths(&self) -> Vec<&Path> {

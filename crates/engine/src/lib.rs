@@ -44,11 +44,14 @@ mod workload;
 
 // What is built on whole runs.
 mod job;
+mod library_listing;
 mod merge;
 
 pub use event::{Listener, RunEvent};
+pub use inputs::stored_hashes::test_hashes;
 pub use job::{RunJob, RunJobs, RunStatus};
 pub use judges::PDF_SUBCOMMAND;
+pub use library_listing::rehearse_library;
 pub use merge::merge;
 pub use pricing::PricedModel;
 pub use progress::RunProgress;

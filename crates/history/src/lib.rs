@@ -11,6 +11,7 @@ mod cache;
 pub mod coverage;
 mod digest;
 mod namesakes;
+mod open_run;
 mod outline;
 mod reported;
 mod skill_history;
@@ -19,6 +20,7 @@ mod timeline;
 
 pub use cache::{CachedRun, LoadedRun, RunCache};
 pub use digest::TestedOn;
+pub use open_run::OpenRun;
 pub use outline::PlanOutline;
 pub use reported::{ReportedResult, ReportedRun, TriggerMethod};
 pub use skill_history::{LatestResult, SkillHistory, changed_files};

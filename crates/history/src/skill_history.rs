@@ -86,6 +86,22 @@ impl<'a> SkillHistory<'a> {
         self.positions_in(&run.plan, None)
     }
 
+    /// The positions of its suites of one kind, and of those that it shares with other skills.
+    pub fn suites_of_kind_in(&self, run: &CachedRun, kind: SuiteKind) -> Vec<usize> {
+        let mut positions = self.positions_in(&run.plan, Some(kind));
+        for shared in self
+            .suites
+            .iter()
+            .filter(|it| it.skill.is_none() && it.kind == kind)
+        {
+            let mut stored = run.plan.suites.iter();
+            positions.extend(
+                stored.position(|it| it.id == shared.id && *it.file == *shared.source.file),
+            );
+        }
+        positions
+    }
+
     /// The skill's files that have changed since this run. There are none if it did not test the
     /// skill.
     pub fn changed_since(&self, run: &CachedRun) -> Vec<String> {

@@ -158,7 +158,8 @@ fn result_cells(result: &TrialResult) -> [String; 9] {
     ]
 }
 
-fn cell(text: &str) -> String {
+/// A text as one cell, in which it can be no formula.
+pub(crate) fn cell(text: &str) -> String {
     const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     let lines: Vec<String> = text.lines().map(neutralise).collect();
     let mut safe = String::new();

@@ -10,6 +10,9 @@ use skilltrial_stats::{Observation, Paired, RISK, Tails, holm};
 use crate::trials::{ArmTrials, CaseTrials, MarkedTrial};
 use crate::{BlindTally, Interval, IntervalEstimate, JudgeAgreement, Resources, Spread, Status};
 
+/// The bare model is "no worse" when the skill is shown to add less than this.
+pub const RETIREMENT_MARGIN: f64 = 0.10;
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
     pub suite: String,
@@ -135,6 +138,15 @@ impl BenchmarkChange {
 
 impl EffectEstimate {
     fn new(paired: &Paired) -> Self {
+        let mut effect = Self::without_bootstrap(paired);
+        if effect.delta.value.is_some() {
+            effect.bootstrap = paired.bootstrap().map(Interval::from);
+        }
+        effect
+    }
+
+    /// The bootstrap decides nothing, and is slow where there are hundreds of comparisons.
+    pub(crate) fn without_bootstrap(paired: &Paired) -> Self {
         let difference = paired.difference();
         let tails = paired.test();
         let mut effect = Self {
@@ -147,7 +159,6 @@ impl EffectEstimate {
         };
         if difference.is_some() {
             effect.new_cases = paired.on_new_cases().map(Interval::from);
-            effect.bootstrap = paired.bootstrap().map(Interval::from);
         }
         effect.decide(tails.p());
         effect
@@ -164,6 +175,11 @@ impl EffectEstimate {
             Some(p) if p <= RISK => Direction::Worse,
             _ => Direction::NotShown,
         };
+    }
+
+    /// The largest gain that is not ruled out, on these cases or on new ones like them.
+    pub fn most_gain(&self) -> Option<f64> {
+        Some(self.new_cases?.high.max(self.delta.high?))
     }
 
     /// What can be said of new cases like these.
@@ -282,7 +298,7 @@ impl Comparison {
 }
 
 /// Sets the observations of each case's trials in one arm beside those in the other.
-fn pair_up(
+pub(crate) fn pair_up(
     arm: &[&CaseTrials],
     against: &[&CaseTrials],
     observe: fn(&MarkedTrial) -> Option<Observation>,

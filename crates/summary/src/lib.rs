@@ -25,6 +25,7 @@ mod resources;
 mod routing;
 mod run;
 mod shard;
+pub mod skill_figures;
 mod status;
 mod suite;
 pub mod trials;
@@ -38,7 +39,8 @@ pub use blind::{BlindChoice, BlindTally, CriterionMeans};
 pub use cases::{CaseSummary, CheckFailure};
 pub use checks::CheckSummary;
 pub use comparison::{
-    Benchmark, BenchmarkChange, Comparison, Detectable, Direction, EffectEstimate, detectable,
+    Benchmark, BenchmarkChange, Comparison, Detectable, Direction, EffectEstimate,
+    RETIREMENT_MARGIN, detectable,
 };
 pub use conclusion::{ComparisonConclusion, RunConclusion};
 pub use early_decision::{EarlyDecider, EarlyDecision};

@@ -96,6 +96,10 @@ impl Args {
 }
 
 impl LogFlags {
+    pub fn is_given(&self) -> bool {
+        self.all_projects || self.since.is_some() || !self.logs.is_empty()
+    }
+
     pub fn options(&self) -> UsageOptions {
         UsageOptions {
             all_projects: self.all_projects,

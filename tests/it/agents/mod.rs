@@ -6,6 +6,7 @@ mod conformance;
 mod golden;
 mod local_server;
 mod logins;
+mod logs;
 mod providers;
 mod quirks;
 mod roles;

@@ -215,6 +215,15 @@ impl TestProject {
         self.text(&format!("{arguments} --json"), exit_code)
     }
 
+    /// Like [`text`](Self::text), with `input` on stdin.
+    #[track_caller]
+    pub fn with_input(&self, arguments: &str, input: &str, exit_code: i32) -> CommandOutput {
+        self.write("../input", input);
+        let mut command = self.command(arguments);
+        command.stdin(fs::File::open(self.path("../input")).unwrap());
+        CommandOutput::checked(command.output().unwrap(), exit_code, arguments)
+    }
+
     /// Runs a command at a terminal where `reply` is typed, and gives what the terminal showed.
     pub fn at_a_terminal(&self, arguments: &str, reply: &str) -> String {
         let command = format!("{} {arguments}", env!("CARGO_BIN_EXE_skilltrial"));

@@ -14,7 +14,7 @@ use crate::Host;
 use crate::logs::{Conversation, LineReader, Listing, Origin, Record, text};
 
 /// Records that say nothing of requests or skills.
-const OTHER_RECORDS: [&str; 22] = [
+const OTHER_RECORDS: [&str; 23] = [
     "agent-color",
     "agent-name",
     "agent-setting",
@@ -24,6 +24,7 @@ const OTHER_RECORDS: [&str; 22] = [
     "api-request-route",
     "api-request-shape",
     "atis-latch",
+    "call-started",
     "cost-state",
     "custom-title",
     "file-history-snapshot",

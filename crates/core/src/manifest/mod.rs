@@ -234,6 +234,9 @@ pub struct Rehearsal {
     /// How each of the other skills that the arm installs appears, but for those that hide themselves.
     #[serde(default)]
     pub neighbours: Vec<Offer>,
+    /// How many other skills of the installed plugins the arm does without.
+    #[serde(default)]
+    pub siblings_left_out: usize,
     pub tools: Vec<String>,
     /// An estimate from the size of the first request.
     pub request_tokens: u64,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use skilltrial_core::secret::is_secret;
-use skilltrial_core::{Case, Input, Part, PlannedArm, PlannedSuite, RunPlan};
+use skilltrial_core::{Case, Input, Part, PlannedArm, PlannedSuite, RunPlan, Suite};
 
 use super::AgentSetup;
 use crate::arm::{Arm, SuitePlan};
@@ -29,6 +29,29 @@ pub(crate) fn hash_tests(
     cwd: &Path,
 ) {
     let project = ProjectPath::new(cwd);
+    for (position, case) in planned.cases.iter_mut().enumerate() {
+        let versions = variants.iter().filter_map(|cases| cases.get(position));
+        case.hash = test_hash(versions, &project, hashes);
+    }
+    let cases = planned.cases.iter().map(|case| (&case.id, &case.hash));
+    planned.tests_hash = hash::of(&Vec::from_iter(cases));
+}
+
+/// The hash that a run started in `cwd` would now store for each case of the suite.
+pub fn test_hashes(suite: &Suite, cwd: &Path) -> Vec<String> {
+    let (project, hashes) = (ProjectPath::new(cwd), FileHashes::default());
+    let cases = suite.cases.iter();
+    cases
+        .map(|case| test_hash([case].into_iter(), &project, &hashes))
+        .collect()
+}
+
+/// The hash of one case, given as each variant of its suite has it.
+fn test_hash<'a>(
+    versions: impl Iterator<Item = &'a Case>,
+    project: &ProjectPath,
+    hashes: &FileHashes,
+) -> String {
     let hash_of = |case: &Case| {
         let test = json!([
             case.prompt,
@@ -39,14 +62,9 @@ pub(crate) fn hash_tests(
         ]);
         hash::of(&(project.removed_from(&test), copied_inputs(case, hashes)))
     };
-    for (position, case) in planned.cases.iter_mut().enumerate() {
-        let versions = variants.iter().filter_map(|cases| cases.get(position));
-        let mut versions = Vec::from_iter(versions.map(hash_of));
-        versions.dedup();
-        case.hash = hash::of(&versions);
-    }
-    let cases = planned.cases.iter().map(|case| (&case.id, &case.hash));
-    planned.tests_hash = hash::of(&Vec::from_iter(cases));
+    let mut versions = Vec::from_iter(versions.map(hash_of));
+    versions.dedup();
+    hash::of(&versions)
 }
 
 /// Says whether a stopped run may be resumed. The suites' tests must have their hashes.

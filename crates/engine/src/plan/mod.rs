@@ -41,6 +41,7 @@ pub(crate) struct Plan<'a> {
     /// All that is known to be wrong so far.
     pub problems: Vec<Problem>,
     pub settings: RunSettings,
+    pub alternates_skills: bool,
     pub silence: Silence,
     pub host: &'a Host,
     pub cwd: PathBuf,
@@ -88,6 +89,7 @@ impl<'a> Plan<'a> {
             suites,
             problems,
             settings: selection.settings.clone(),
+            alternates_skills: selection.request.alternates_skills,
             silence: selection.silence.clone(),
             host,
             cwd,

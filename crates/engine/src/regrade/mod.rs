@@ -232,6 +232,7 @@ impl<'a> Regrade<'a> {
         Workload {
             plan: self.record(),
             settings: &self.settings,
+            alternates_skills: false,
             trials: trials.collect(),
         }
     }

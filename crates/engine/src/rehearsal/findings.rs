@@ -43,6 +43,7 @@ pub(super) fn read(suite: &SuitePlan, arm: &Arm, run: &RehearsalRun) -> (Rehears
         skills_listed: skills.len(),
         offers,
         neighbours: neighbours(suite, run, &skills),
+        siblings_left_out: arm.skills.siblings_left_out(),
         tools: [request.tools(), request.deferred_tools()].concat(),
         request_tokens: request_tokens.next_multiple_of(100),
     };

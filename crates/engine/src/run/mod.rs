@@ -198,6 +198,7 @@ impl<'a> RehearsedPlan<'a> {
         Workload {
             plan: &plan.record,
             settings: &plan.settings,
+            alternates_skills: plan.alternates_skills,
             trials,
         }
     }

@@ -32,10 +32,13 @@ pub(super) fn safe_to_rehearse(
         !loader_variables(suite, selection).is_empty()
             || !passed_variables(suite, selection, host).is_empty()
     });
-    let has_programs = selection
-        .with_variants()
-        .flat_map(|suite| &suite.installs)
-        .any(brings_programs);
+    let has_programs = selection.with_variants().any(|suite| {
+        let neighbours = selection
+            .library(suite)
+            .into_iter()
+            .flat_map(|it| &it.installs);
+        suite.installs.iter().chain(neighbours).any(brings_programs)
+    });
     for arm in suites.iter_mut().flat_map(|suite| &mut suite.arms) {
         if arm.agent.is_none() {
             continue;

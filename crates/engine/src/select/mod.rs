@@ -5,7 +5,7 @@ mod sampling;
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skilltrial_agents::Host;
@@ -42,6 +42,8 @@ pub struct RunRequest {
     pub scripted: bool,
     /// The user has asked only for a plan, so no file of the project may run anything unconfined.
     pub is_preview: bool,
+    /// The skills take turns, so that a run which a cap ends has measured a little of each.
+    pub alternates_skills: bool,
 }
 
 impl RunRequest {
@@ -125,6 +127,10 @@ pub fn select(request: RunRequest, host: &Host) -> Selection {
 }
 
 impl Selection {
+    pub fn cwd(&self) -> &Path {
+        &self.request.cwd
+    }
+
     pub fn has_errors(&self) -> bool {
         self.problems.iter().any(Problem::is_error)
     }
@@ -132,6 +138,19 @@ impl Selection {
     pub fn settings_for(&self, suite: &Suite) -> SuiteSettings {
         let config = &self.config_for(suite).options;
         SuiteSettings::resolve(&self.request.flags, suite, config, self.is_ci)
+    }
+
+    /// Keeps only these suites. Errors in the other files no longer stop the run.
+    pub fn keep_only(&mut self, is_wanted: impl Fn(&Suite) -> bool) {
+        self.suites.retain(is_wanted);
+        let suites = &self.suites;
+        let settings_file = skilltrial_formats::settings_file(&self.request.cwd);
+        let concerns_them = |file: &PathBuf| {
+            let is_settings = settings_file.as_ref() == Some(file);
+            is_settings || suites.iter().any(|suite| suite.is_about_file(file))
+        };
+        self.problems
+            .retain(|problem| problem.file.as_ref().is_none_or(concerns_them));
     }
 
     /// Each suite, and what an experiment's variants make of it.
@@ -232,7 +251,7 @@ impl Selection {
         }
     }
 
-    fn read_libraries(&mut self, host: &Host) {
+    pub(crate) fn read_libraries(&mut self, host: &Host) {
         for suite in &self.suites {
             let places = self.settings_for(suite).library;
             if !places.is_empty() && !self.libraries.contains_key(&places) {

@@ -25,6 +25,7 @@ pub(crate) use run_writer::RunWriter;
 pub(crate) struct Workload<'a> {
     pub plan: &'a RunPlan,
     pub settings: &'a RunSettings,
+    pub alternates_skills: bool,
     /// A slot that is missing here is not worked on.
     pub trials: HashMap<Slot, TrialWork<'a>>,
 }
@@ -94,10 +95,30 @@ impl<'a> Workload<'a> {
         )
     }
 
-    /// The trials in the plan's order.
+    /// The trials in the order in which they start.
     fn in_order(&self) -> impl Iterator<Item = (Slot, &TrialWork<'a>)> {
-        let slots = self.plan.slots().into_iter();
+        let mut slots = self.plan.slots();
+        if self.alternates_skills {
+            self.alternate_skills(&mut slots);
+        }
+        let slots = slots.into_iter();
         slots.filter_map(|slot| Some((slot, self.trials.get(&slot)?)))
+    }
+
+    /// Each skill in turn gets one case on all its arms, and a skill's suites take turns too.
+    fn alternate_skills(&self, slots: &mut [Slot]) {
+        let case_of = |slot: &Slot| (slot.repeat, slot.case, slot.suite);
+        slots.sort_by_key(case_of);
+        let mut turns_taken: HashMap<Option<&str>, usize> = HashMap::new();
+        let mut turn_of_case = HashMap::new();
+        for slot in slots.iter() {
+            turn_of_case.entry(case_of(slot)).or_insert_with(|| {
+                let taken = turns_taken.entry(self.skill(*slot)).or_default();
+                *taken += 1;
+                *taken
+            });
+        }
+        slots.sort_by_key(|slot| (turn_of_case[&case_of(slot)], slot.suite));
     }
 
     fn skill(&self, slot: Slot) -> Option<&'a str> {

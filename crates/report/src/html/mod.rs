@@ -3,6 +3,7 @@
 //! They need no script and load nothing. `maud` escapes every value, and [`markdown`] is the only
 //! function that makes markup from other people's text.
 
+mod audit;
 mod checks;
 mod comparison;
 mod coverage;
@@ -27,7 +28,7 @@ pub use grid::{evidence, grid};
 pub use history::{HistoryEntry, history};
 pub use overview::overview;
 pub use preview::{ArtifactPreview, PreviewContent, TrialOutput, output};
-pub use report::{coverage_report, report};
+pub use report::{audit_report, coverage_report, report};
 pub use suite::suite_page;
 pub use trial::trial;
 pub use view::{PageLinks, RepeatPosition, RunView, SuiteView};

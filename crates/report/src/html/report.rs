@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, PreEscaped, html};
 use skilltrial_ablation::Coverage;
+use skilltrial_audit::Audit;
 use skilltrial_core::text::count;
 use skilltrial_core::{SuiteKind, TrialKey};
 
@@ -55,6 +56,16 @@ pub fn report(run: &RunView, load: &mut dyn FnMut(&TrialKey) -> Option<TrialOutp
 pub fn coverage_report(coverage: &Coverage) -> String {
     let title = format!("Parts of {}", coverage.skill);
     parts::document(&title, head(), html! {}, super::coverage::section(coverage))
+}
+
+/// An audit as a file of its own.
+pub fn audit_report(audit: &Audit) -> String {
+    parts::document(
+        "Audit of skills",
+        head(),
+        html! {},
+        super::audit::section(audit),
+    )
 }
 
 fn head() -> Markup {

@@ -1,5 +1,6 @@
 //! The summary as Markdown, for a pull request or a job's page.
 
+mod audit;
 mod coverage;
 mod page;
 
@@ -10,6 +11,7 @@ use skilltrial_core::{ArmRole, Metric, Problem, SuiteKind};
 use skilltrial_summary::{Comparison, SuiteSummary, Summary};
 
 use crate::words::{self, number};
+pub use audit::audit_markdown;
 pub use coverage::coverage_markdown;
 pub use page::MarkdownPage;
 

@@ -1,6 +1,7 @@
 //! The views for a terminal. They make sense without colour, and fit 80 columns.
 
 mod agents;
+mod audit;
 mod comparison;
 mod coverage;
 mod details;
@@ -16,6 +17,7 @@ mod suite;
 mod suites;
 mod usage;
 
+pub use audit::audit;
 pub use coverage::coverage;
 pub use floors::floors;
 pub use history::run_comparison;

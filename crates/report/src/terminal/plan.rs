@@ -6,6 +6,7 @@ use skilltrial_core::text::{count, one_line, shorten};
 use skilltrial_core::{Listed, Rehearsal};
 use skilltrial_summary::{Crowding, PlanSummary, SuiteSize};
 
+use super::page::TerminalPage;
 use super::{Style, problems};
 use crate::words::{self, neutralise};
 
@@ -22,11 +23,27 @@ pub fn plan(plan: &PlanSummary, style: &Style) -> String {
     let mut paragraphs = vec![
         agent_lines(plan, limit).join("\n"),
         suite_lines(&plan.suites, limit).join("\n"),
-        problems(&plan.problems, style).trim_end().to_owned(),
+        capped_problems(plan, style),
+        crowding_lines(plan, limit).join("\n"),
         words::plan::estimate(&plan.estimate),
     ];
     paragraphs.retain(|paragraph| !paragraph.is_empty());
     paragraphs.join("\n\n")
+}
+
+fn capped_problems(plan: &PlanSummary, style: &Style) -> String {
+    let mut page = TerminalPage::new(style);
+    problems::draw_capped(&mut page, &plan.problems);
+    page.finish().trim_end().to_owned()
+}
+
+/// These stand near the end, where the eye is, since such skills can hardly fire.
+fn crowding_lines(plan: &PlanSummary, limit: usize) -> Vec<String> {
+    let crowded = Crowding::of(&plan.rehearsals);
+    let lines = crowded
+        .iter()
+        .flat_map(|it| words::routing::crowding(it, limit));
+    lines.map(|line| neutralise(&line)).collect()
 }
 
 /// Which agents run, and what their rehearsals showed.
@@ -45,8 +62,12 @@ fn agent_lines(plan: &PlanSummary, limit: usize) -> Vec<String> {
     let mut details = Vec::from_iter(plan.rehearsals.iter().map(rehearsal));
     details.dedup();
     details.truncate(limit);
-    for crowding in Crowding::of(&plan.rehearsals) {
-        details.extend(words::routing::crowding(&crowding, limit));
+    let left_out = plan.rehearsals.iter().map(|it| it.siblings_left_out);
+    if let Some(number) = left_out.max().filter(|&number| number > 0) {
+        details.push(format!(
+            "this leaves out {} of the plugin; name the plugin's folder with --library to add them",
+            count(number, "other skill")
+        ));
     }
     let mut lines = vec![format!(
         "On {}, in {}",

@@ -1,5 +1,6 @@
 //! The wording that the views share, as plain text.
 
+pub mod audit;
 pub mod command;
 pub mod comparison;
 pub mod coverage;

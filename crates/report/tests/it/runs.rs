@@ -50,6 +50,7 @@ pub fn typical() -> FixtureRun {
     ]
     .map(|(arm, listed, skills_listed)| Rehearsal {
         neighbours: Vec::new(),
+        siblings_left_out: 0,
         arm: arm.into(),
         agent: AgentKind::ClaudeCode,
         model: "claude-sonnet-5".into(),

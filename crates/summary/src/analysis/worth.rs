@@ -5,10 +5,8 @@ use skilltrial_core::{Category, CheckKind, PlannedCheck, Purpose};
 
 use super::{CandidateArm, Finding, FindingKind, percent};
 use crate::checks::score_over;
-use crate::{Comparison, Direction, EffectEstimate, Status};
+use crate::{Comparison, Direction, RETIREMENT_MARGIN, Status};
 
-/// The bare model is "no worse" when the skill is shown to add less than this.
-const RETIREMENT_MARGIN: f64 = 0.10;
 /// A smaller rise in tokens is not worth a remark.
 const NOTABLE_RISE: f64 = 0.25;
 
@@ -148,8 +146,8 @@ fn uplift(candidate: &CandidateArm) -> Option<Finding> {
         return None;
     }
     let (_, comparison) = candidate.without_skill()?;
-    let most = |effect: &EffectEstimate| Some(effect.new_cases?.high.max(effect.delta.high?));
-    let most_gain = most(&comparison.pass_rate)?.max(most(&comparison.score)?);
+    let most_gain = comparison.pass_rate.most_gain()?;
+    let most_gain = most_gain.max(comparison.score.most_gain()?);
     let margin = RETIREMENT_MARGIN * 100.0;
     let firing = candidate.summary.firing;
     let is_better = comparison.pass_rate.verdict == Direction::Better
