@@ -4,7 +4,7 @@ branding: { icon: check-circle, color: green }
 
 inputs:
   command:
-    description: run, lint, plan (lint and rehearsal, which need no secret) or merge
+    description: run, lint, plan (lint and rehearsal, which need no secret), merge or audit
     default: run
   tasks:
     description: Skills, folders, test files or globs, separated by spaces or lines. For merge, the shards' folders

@@ -15,7 +15,7 @@ import runner
 from findings import Document
 from runner import Refusal
 
-COMMANDS = ("run", "lint", "plan", "merge")
+COMMANDS = ("run", "lint", "plan", "merge", "audit")
 # These decide which code a process loads.
 REFUSED_VARIABLES = re.compile(
     r"PATH|ENV|BASH_ENV|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|ZDOTDIR|LD_.*|DYLD_.*|GCONV_PATH"
@@ -95,11 +95,17 @@ def arguments(command: str, run_dir: Path) -> list[str]:
     line = [command, "--json"]
     if command in ("run", "merge"):
         line += [f"--run-dir={run_dir}", f"--junit-xml={run_dir / 'junit.xml'}"]
+    if command == "audit":
+        line += ["--format=markdown", f"--output={audit_page()}"]
     if reference := runner.given("changed-since"):
         if command != "run":
             raise Refusal("`changed-since` goes only with `command: run`")
         line += [f"--changed-since={reference}", "--allow-unchanged"]
     return line + words("tasks") + runner.given_lines("args") + words("extra-args")
+
+
+def audit_page() -> Path:
+    return Path(os.environ["RUNNER_TEMP"], "skilltrial-audit.md")
 
 
 def environment() -> dict[str, str]:
@@ -148,7 +154,10 @@ def publish(tool: Skilltrial, command: str, code: int, document: Document, run_d
         # Not in the run's folder, which must be empty for a later step to use it.
         page = Path(tempfile.mkdtemp(dir=os.environ["RUNNER_TEMP"]), "run.md")
         log = "\n".join(map(findings.describe, document["problems"]))
-        markdown = findings.markdown(command, code, document)
+        if command == "audit" and "skills" in document:
+            log = markdown = audit_page().read_text(encoding="utf-8")
+        else:
+            markdown = findings.markdown(command, code, document)
     with runner.commands_stopped():
         print(log, flush=True)
     page.write_text(markdown, encoding="utf-8")
@@ -159,7 +168,7 @@ def publish(tool: Skilltrial, command: str, code: int, document: Document, run_d
         runner.output("junit-path", run_dir / "junit.xml")
     if not is_shard:
         # With nothing to say, only an older comment needs replacing.
-        runner.output("comment", "post" if document.get("run") or code != 0 else "update")
+        runner.output("comment", "post" if document.get("run") or command == "audit" or code != 0 else "update")
 
 
 if __name__ == "__main__":

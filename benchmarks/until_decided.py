@@ -1,42 +1,18 @@
 #!/usr/bin/env python3
-"""Replays real models' trigger outcomes through `--until-decided`, and counts the trials that it takes.
+"""Replays real models' trigger outcomes through `--until-decided`, and counts the trials that it takes."""
 
-The table is tab-separated. It has a row for each request, with the columns skill, model, should_trigger, fired and runs.
-"""
-
-import csv
 import json
 import random
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import Counter
 from pathlib import Path
 
 from harness.cli import parser, positive, print_table
+from harness.outcomes import Request, suites_in
 from harness.project import throwaway_project
 from harness.provider import ROW, SKILL, Json, Provider, prompt
 
 # These are the default gates of a trigger file.
 ACCURACY, RECALL = 0.85, 0.80
-
-
-@dataclass
-class Request:
-    should_fire: bool
-    fired: int
-    runs: int
-
-    @property
-    def right(self) -> int:
-        return self.fired if self.should_fire else self.runs - self.fired
-
-
-def suites_in(table: Path) -> list[list[Request]]:
-    suites = defaultdict(list)
-    with table.open(newline="") as file:
-        for row in csv.DictReader(file, delimiter="\t"):
-            request = Request(row["should_trigger"] == "1", int(row["fired"]), int(row["runs"]))
-            suites[row["skill"], row["model"]].append(request)
-    return list(suites.values())
 
 
 def full_verdict(suite: list[Request]) -> str:
@@ -78,7 +54,7 @@ def main() -> None:
     options.add_argument("--jobs", type=positive, default=1)
     given = options.parse_args()
     totals: dict[str, Counter[str]] = {name: Counter() for name in ("pass", "fail", "all")}
-    for seed, suite in enumerate(suites_in(given.table)):
+    for seed, suite in enumerate(suites_in(given.table).values()):
         expected = full_verdict(suite)
         verdict, taken = decide(given.binary, suite, seed, given.jobs)
         for name in (expected, "all"):

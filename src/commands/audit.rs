@@ -68,10 +68,14 @@ pub(super) fn audit(args: Args, invocation: &Invocation) -> CommandResult {
     super::require_skills(&project, &target.paths)?;
     let request = target.request(args.flags.into(), &invocation.cwd);
     let (environment, host) = (invocation.environment(), &invocation.host);
-    let mut audit = Audit::of(&project, &environment, Choice::of(&request.flags)?);
+    let mut audit = Audit::of(&project, &environment, Choice::of(&request)?);
 
     let mut exit = Exit::OK;
     if args.run {
+        // A place that cannot be written must be found before anything is spent.
+        if let Some(file) = &args.output {
+            fs_err::write(file, "").map_err(output::unwritable)?;
+        }
         let mut problems = Vec::new();
         if let Some(summary) = measure(&audit, request.clone(), &mut problems, invocation)? {
             exit = exit_after(&summary);

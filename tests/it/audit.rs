@@ -162,6 +162,33 @@ fn a_changed_skill_or_test_is_out_of_date_and_only_that_is_run_again() {
 }
 
 #[test]
+fn a_newer_sample_hides_no_whole_result_and_other_settings_make_it_out_of_date() {
+    let project = library();
+    with_triggers(&project, "any", 4, &fires("any", &["claude-new"]));
+    project.configure(json!({"model": "claude-old"}));
+    project.json("run", 0);
+    project.json("run --sample 1", 0);
+    let columns = ["/recall/value", "/trigger_run/incomplete", "/out_of_date"];
+    assert_eq!(
+        rows(&project.json("audit", 0), &columns),
+        json!([[1.0, false, false]])
+    );
+
+    project.configure(json!({"model": "claude-new"}));
+    assert_eq!(
+        rows(&project.json("audit", 0), &columns),
+        json!([[1.0, false, true]])
+    );
+    let paid = project.provider.trials_started();
+    project.json("audit --run -o missing/audit.html", 2);
+    assert_eq!(project.provider.trials_started(), paid);
+    assert_eq!(
+        rows(&project.json("audit --run", 0), &columns),
+        json!([[0.0, false, false]])
+    );
+}
+
+#[test]
 fn a_capped_run_measures_a_little_of_every_skill_and_goes_on_next_time() {
     let project = library();
     for name in ["first", "second", "third"] {
@@ -203,6 +230,29 @@ fn one_faulty_skill_does_not_keep_the_others_from_being_measured() {
         audit.json["problems"]
             .to_string()
             .contains("skills/broken/evals/triggers.json")
+    );
+}
+
+#[test]
+fn a_skill_that_a_task_starts_with_a_copy_of_still_has_its_row() {
+    let project = library();
+    add_skill(&project, "copied");
+    project.write(
+        "tests/fixtures/skills/fake/SKILL.md",
+        "---\nname: fake\n---\n",
+    );
+    let copy = |path| json!({"type": "template_dir", "path": path});
+    let task = json!({
+        "task_id": "a",
+        "description": "A task.",
+        "initial_prompt": "Go.",
+        "sandbox": {"template_sources": [copy("../skills/copied"), copy("fixtures/skills/fake")]},
+        "success_criteria": [{"type": "file_exists", "path": "a", "description": "Made."}],
+    });
+    project.write("tests/task.yaml", task);
+    assert_eq!(
+        rows(&project.json("audit", 0), &["/name"]),
+        json!([["copied"]])
     );
 }
 
@@ -259,7 +309,12 @@ fn a_new_model_is_compared_with_the_old_one_skill_by_skill() {
         .says("The model alone does better: overtaken (0% → 100%).");
     let on_old = project.json("audit skills/fell --model claude-old", 0);
     assert_eq!(on_old.json["skills"][0]["recall"]["value"], 1.0);
-    for flags in ["--against old", "--model a,b", "--model a --against a"] {
+    for flags in [
+        "--against old",
+        "--model a,b",
+        "--model a --against a",
+        "--model a --against without-skill",
+    ] {
         assert!(
             project
                 .json(&format!("audit {flags}"), 2)

@@ -95,6 +95,10 @@ fn corrected(project: &TestProject, id: &'static str, prompt: &str) -> Log {
     Log::new(project, id).ask(prompt).call(SKILL).reply()
 }
 
+pub fn save_a_miss(project: &TestProject, prompt: &str) {
+    corrected(project, "a", prompt).save(project);
+}
+
 #[test]
 fn notices_and_tool_results_are_not_the_users_words() {
     let project = project();
@@ -120,6 +124,23 @@ fn notices_and_tool_results_are_not_the_users_words() {
         requests(&project, "", &["prompt", "signal"]),
         json!([[MISSED, "corrected"]])
     );
+}
+
+#[test]
+fn a_call_after_an_unanswered_message_corrects_no_earlier_request() {
+    let project = project();
+    let own_reply =
+        json!({"type": "assistant", "message": {"model": "<synthetic>", "content": []}});
+    Log::new(&project, "a")
+        .ask("<my-widget> is broken")
+        .user(SIMILAR, json!({}))
+        .record(own_reply)
+        .call(SKILL)
+        .reply()
+        .save(&project);
+    let found = project.json("usage", 0).json;
+    assert_eq!(found["requests"], json!([]));
+    assert_eq!(found["requests_read"]["claude-code"], 2);
 }
 
 #[test]
@@ -366,9 +387,50 @@ fn labelled_requests_are_added_masked_in_the_files_dialect_and_only_once() {
 }
 
 #[test]
+fn a_table_gets_a_row_in_its_own_columns_and_words() {
+    for (before, after) in [
+        (
+            "query,should_trigger\n\"Old,\nlong\",no",
+            "query,should_trigger,origin\n\"Old,\nlong\",no,\n\"Nudge \"\"Acme\"\", now\",yes,real-use\n",
+        ),
+        (
+            "\u{feff}id;prompt;should_trigger;origin\r\n7;Old;0;\r\n",
+            "\u{feff}id;prompt;should_trigger;origin\r\n7;Old;0;\r\n8;\"Nudge \"\"Acme\"\", now\";1;real-use\r\n",
+        ),
+        (
+            "skill,query,should_trigger,Origin\ninvoice-chaser,Old,Y,\n",
+            "skill,query,should_trigger,Origin\ninvoice-chaser,Old,Y,\ninvoice-chaser,\"Nudge \"\"Acme\"\", now\",Y,real-use\n",
+        ),
+    ] {
+        let project = project();
+        let file = format!("{SKILL}/evals/triggers.csv");
+        project.write(&file, before);
+        save_a_miss(&project, "Nudge \"Acme\", now");
+        project.with_input("usage --add", "y\n", 0);
+        assert_eq!(project.read(&file), after);
+        project
+            .with_input("usage --add", "y\n", 0)
+            .says("no new request");
+
+        save_a_miss(&project, "=1+1 is on the invoice");
+        project.with_input("usage --add", "y\n", 0).says(TRIGGERS);
+    }
+}
+
+#[test]
+fn a_file_with_a_test_on_each_line_gets_another_line() {
+    let project = project();
+    let file = format!("{SKILL}/evals/triggers.jsonl");
+    project.write(&file, "{\"query\": \"Old\", \"should_trigger\": false}\n");
+    save_a_miss(&project, MISSED);
+    project.with_input("usage --add", "y\n", 0).says(&file);
+    assert_eq!(project.read(&file).lines().count(), 2);
+}
+
+#[test]
 fn a_request_can_be_edited_and_nothing_is_added_without_a_label() {
     let mut project = project();
-    corrected(&project, "a", MISSED).save(&project);
+    save_a_miss(&project, MISSED);
     for input in ["", "s\n", "q\n"] {
         project
             .with_input("usage --add", input, 0)
@@ -391,7 +453,7 @@ fn a_request_can_be_edited_and_nothing_is_added_without_a_label() {
 fn at_a_terminal_the_new_tests_are_offered_a_run() {
     let project = project();
     project.provider.script(MISSED, vec![load()]);
-    corrected(&project, "a", MISSED).save(&project);
+    save_a_miss(&project, MISSED);
     let shown = project.at_a_terminal("usage --add", "y\ny\ny");
     assert!(shown.contains("PASSED"), "{shown}");
 }
@@ -399,7 +461,7 @@ fn at_a_terminal_the_new_tests_are_offered_a_run() {
 #[test]
 fn an_audit_shows_real_use_and_sends_new_misses_to_be_labelled() {
     let project = project();
-    corrected(&project, "a", MISSED).save(&project);
+    save_a_miss(&project, MISSED);
     let audit = project.json("audit --usage --no-rehearsal", 0);
     let row = &audit.json["skills"][0];
     assert_eq!(

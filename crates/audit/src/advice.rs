@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use skilltrial_core::{ModelSource, Purpose, SuiteKind, TestCounts};
+use skilltrial_summary::skill_figures::Gain;
 use skilltrial_summary::{Direction, IntervalEstimate, RETIREMENT_MARGIN};
 
 use crate::TestedChange;
@@ -38,6 +39,8 @@ pub enum Reason {
     FiresWrongly,
     SeldomLoadedInTasks,
     AddsNothing,
+    /// It seems to add nothing, but reused trials can repeat one unlucky draw.
+    AddsNothingUnconfirmed,
     BareModelCaughtUp,
     HelpsLess,
     FailsTasks,
@@ -48,6 +51,8 @@ pub enum Reason {
     NotMeasured,
     NoRealModel,
     NoTests,
+    /// It adds nothing on its tasks, which are too few to speak for others.
+    TooFewTasks,
     TooFewTrials,
     NoTaskTests,
     Helps,
@@ -77,7 +82,9 @@ impl Reason {
             | Self::SeldomLoadedInTasks => Advice::Retune,
             Self::AddsNothing => Advice::Retire,
             Self::MissedInRealUse | Self::NoTests | Self::NoTaskTests => Advice::WriteTests,
-            Self::BareModelCaughtUp
+            Self::AddsNothingUnconfirmed
+            | Self::TooFewTasks
+            | Self::BareModelCaughtUp
             | Self::FiringInDoubt
             | Self::OutOfDate
             | Self::NotMeasured
@@ -98,6 +105,7 @@ pub(crate) fn reason(results: &Results, purpose: Option<Purpose>, all: &[Results
     if let Some(tasks) = results.tasks.as_ref().filter(|it| it.basis.holds()) {
         reasons.extend(of_tasks(results, tasks, purpose));
     }
+    // The reasons are declared in the order of their urgency.
     reasons.into_iter().min().unwrap_or(Reason::NotMeasured)
 }
 
@@ -177,7 +185,7 @@ fn of_tasks(results: &Results, tasks: &Tasks, purpose: Option<Purpose>) -> Vec<R
             is_below(pass_rate.high, LEAST_PASS_RATE),
         ),
     ]);
-    let Some((passes, scores)) = figures.gain else {
+    let Some(Gain { passes, scores }) = figures.gain else {
         reasons.push(Reason::NotMeasured);
         return reasons;
     };
@@ -195,11 +203,16 @@ fn of_tasks(results: &Results, tasks: &Tasks, purpose: Option<Purpose>) -> Vec<R
             Reason::AddsNothing,
             can_retire && adds_nothing && !tasks.basis.reused,
         ),
+        (Reason::AddsNothingUnconfirmed, can_retire && adds_nothing),
         (Reason::BareModelCaughtUp, can_retire && has_caught_up),
         // A smaller gain is no fault where the skill is as good as before and still helps.
         (
             Reason::HelpsLess,
             is_shown(results.change.gain) && !(helps && is_shown(results.change.bare_pass_rate)),
+        ),
+        (
+            Reason::TooFewTasks,
+            !helps && is_below(passes.delta.high, RETIREMENT_MARGIN),
         ),
         (Reason::TooFewTrials, !helps),
         (Reason::Helps, helps),

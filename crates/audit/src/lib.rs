@@ -5,6 +5,7 @@
 //! agent lists the skills, and [`plan_run`] plans the trials that are missing.
 
 mod advice;
+mod choice;
 mod library;
 mod listing;
 mod measure;
@@ -13,9 +14,10 @@ mod results;
 mod row;
 
 pub use advice::{Advice, Reason};
+pub use choice::Choice;
 pub use library::{Audit, ListingCheck};
 pub use listing::rehearse;
 pub use measure::{plan_run, select_for};
 pub use model_change::{ModelChange, TestedChange};
-pub use results::{Basis, Choice};
+pub use results::Basis;
 pub use row::{RealUse, Row};

@@ -42,6 +42,7 @@ impl Audit {
             all.push(Results {
                 skill,
                 suites,
+                settings: &project.config().for_skill(Some(&skill.name)).options,
                 triggers: None,
                 tasks: None,
                 change: ModelChange::default(),
@@ -56,7 +57,10 @@ impl Audit {
                 .for_skill(Some(&results.skill.name))
                 .purpose;
             let path = environment.display_path(&results.skill.dir);
-            Row::new(results, path, advice::reason(results, purpose, &all))
+            Row {
+                has_namesake: project.has_namesake(results.skill),
+                ..Row::new(results, path, advice::reason(results, purpose, &all))
+            }
         };
         let mut audit = Self {
             rows: all.iter().map(row).collect(),

@@ -31,7 +31,7 @@ pub fn plan_run<'a>(
         let mut has_dropped = false;
         for error in plan.problems().iter().filter(|it| it.is_error()) {
             let Some(file) = &error.file else { continue };
-            let file = selection.cwd().join(file);
+            let file = selection.request().cwd.join(file);
             let faulty =
                 Vec::from_iter(selection.suites.iter().filter(|it| it.is_about_file(&file)));
             for suite in &faulty {
@@ -62,6 +62,7 @@ pub fn select_for(audit: &Audit, mut request: RunRequest, host: &Host) -> Select
 }
 
 fn wanted_suites(audit: &Audit, selection: &Selection) -> HashSet<String> {
+    let asks_for_repeats = selection.request().flags.repeats.is_some();
     let mut wanted = HashSet::new();
     for row in &audit.rows {
         let Some(skill) = selection.skills.iter().find(|it| it.dir == row.dir) else {
@@ -72,9 +73,11 @@ fn wanted_suites(audit: &Audit, selection: &Selection) -> HashSet<String> {
                 Some(tested) => tested.dir == row.dir,
                 None => checks_firing_of(suite, skill),
             };
-            if is_its_own
-                && (row.needs_measuring(suite.kind) || selection.settings_for(suite).fresh)
-            {
+            let settings = selection.settings_for(suite);
+            // Only the engine can tell whether stored trials had these neighbours and repeats.
+            let is_for_the_engine =
+                settings.fresh || asks_for_repeats || !settings.library.is_empty();
+            if is_its_own && (is_for_the_engine || row.needs_measuring(suite.kind)) {
                 wanted.insert(suite.id.clone());
             }
         }

@@ -4,30 +4,23 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use serde::Serialize;
-use skilltrial_core::{
-    AgentKind, ArmRole, Code, Metric, ModelSource, Options, Problem, Skill, Suite, SuiteKind,
-};
+use skilltrial_core::{AgentKind, Metric, ModelSource, Options, Problem, Skill, Suite, SuiteKind};
 use skilltrial_engine::test_hashes;
 use skilltrial_history::{OpenRun, RunCache, SkillHistory, StoredRun, changed_files};
 use skilltrial_project::Project;
 use skilltrial_summary::skill_figures::{
-    RateChange, TaskArms, TaskFigures, TriggerFigures, drop_skipped, floor_on,
+    RateChange, SuiteArms, TaskFigures, TriggerFigures, drop_skipped, floor_on,
 };
 use skilltrial_summary::trials::{ArmTrials, MarkedTrial, by_suite, line_up};
 
+use crate::Choice;
 use crate::model_change::{ModelChange, TestedChange};
 
 /// The share of trials that must go right, for a suite that sets no floor of its own.
 const USUAL_FLOOR: f64 = 0.8;
 
-/// Whose results are wanted. What is not named may be any.
-#[derive(Clone, Debug, Default)]
-pub struct Choice {
-    pub agent: Option<AgentKind>,
-    pub model: Option<String>,
-    /// The model to compare `model` with.
-    pub old_model: Option<String>,
-}
+/// A skill's search for a whole result ends after this many of its runs.
+const MOST_RUNS_SEARCHED: usize = 10;
 
 /// The run that some figures come from.
 #[derive(Clone, Debug, Serialize)]
@@ -42,7 +35,11 @@ pub struct Basis {
     pub changed_files: Vec<String>,
     /// A test that it ran has been changed or removed since.
     pub tests_changed: bool,
-    /// Some tests are new, or some trials have no result.
+    /// `skilltrial.yaml` now names another agent or model.
+    pub settings_changed: bool,
+    /// The `--library` that it ran with.
+    pub library: Vec<String>,
+    /// Some tests are new, some trials have no result, or the tasks did not run without the skill.
     pub incomplete: bool,
     /// Some trials were taken over from an earlier run.
     pub reused: bool,
@@ -64,74 +61,38 @@ pub(crate) struct Tasks {
 pub(crate) struct Results<'a> {
     pub skill: &'a Skill,
     pub suites: Vec<&'a Suite>,
+    /// Its section of `skilltrial.yaml`.
+    pub settings: &'a Options,
     pub triggers: Option<Triggers>,
     pub tasks: Option<Tasks>,
     pub change: ModelChange,
 }
 
-impl Choice {
-    /// An audit has one figure in each cell, so it refuses a matrix.
-    pub fn of(flags: &Options) -> Result<Self, Problem> {
-        let refuse = |message: &str, remedy: &str| {
-            Err(Problem::error(Code::AuditWhichModel, message).remedy(remedy))
-        };
-        let agents = flags.agent.as_deref().unwrap_or_default();
-        let models = flags.model.as_deref().unwrap_or_default();
-        if agents.len() > 1 || models.len() > 1 {
-            return refuse(
-                "an audit shows one agent and one model",
-                "compare two models with --model NEW --against OLD",
-            );
-        }
-        let model = models.first().and_then(|entry| entry.rsplit('=').next());
-        if let Some(old) = flags.against.as_deref()
-            && model.is_none_or(|new| new == old)
-        {
-            return refuse(
-                "--against names the model to compare another one with",
-                "write --model NEW --against OLD",
-            );
-        }
-        Ok(Self {
-            agent: agents.first().copied(),
-            model: model.map(str::to_owned),
-            old_model: flags.against.clone(),
-        })
-    }
-
-    /// One suite's arm with the skill on this model, and its arm without the skill.
-    fn arms<'t, 'a>(
-        &self,
-        arms: &'t [ArmTrials<'a>],
-        model: Option<&String>,
-    ) -> Option<TaskArms<'t, 'a>> {
-        let fits = |it: &&ArmTrials| {
-            it.arm.role == ArmRole::Candidate
-                && self.agent.is_none_or(|agent| agent == it.arm.agent)
-                && model.is_none_or(|model| {
-                    it.arm.model.as_ref() == Some(model) || it.models().contains(model)
-                })
-        };
-        let with = arms.iter().find(fits)?;
-        let without = arms.iter().find(|it| {
-            it.arm.role == ArmRole::WithoutSkill && it.arm.id.label() == with.arm.id.label()
-        });
-        Some((with, without))
-    }
-}
-
 impl Basis {
     pub fn is_out_of_date(&self) -> bool {
-        self.tests_changed || !self.changed_files.is_empty()
+        self.tests_changed || self.settings_changed || !self.changed_files.is_empty()
     }
 
     /// Whether it says something about the skill as it is now, on a real model.
     pub(crate) fn holds(&self) -> bool {
         !self.is_out_of_date() && self.model_source == ModelSource::Model
     }
+
+    /// Whether this older result says more than the `newer` one.
+    fn is_better_than(&self, newer: &Self) -> bool {
+        if !newer.holds() {
+            let is_only_real =
+                self.model_source == ModelSource::Model && newer.model_source != ModelSource::Model;
+            let is_only_whole = self.models == newer.models && newer.incomplete && !self.incomplete;
+            return self.holds() || is_only_real || is_only_whole;
+        }
+        let is_same_setup = (self.agent, &self.models, &self.library)
+            == (newer.agent, &newer.models, &newer.library);
+        self.holds() && is_same_setup && newer.incomplete && !self.incomplete
+    }
 }
 
-/// Goes through the runs, newest first, until every skill has the results of a real model.
+/// Goes through the runs, newest first, until every skill has a whole and current result.
 pub(crate) fn find_newest(
     all: &mut [Results],
     project: &Project,
@@ -147,14 +108,14 @@ pub(crate) fn find_newest(
     for (position, results) in all.iter().enumerate() {
         for kind in [SuiteKind::Trigger, SuiteKind::Task] {
             if results.suites.iter().any(|suite| suite.kind == kind) {
-                open.push((position, kind));
+                open.push((position, kind, 0));
             }
         }
     }
     let mut problems = Vec::new();
     for run in cache.latest_first() {
         let mut opened = None;
-        open.retain(|&(position, kind)| {
+        open.retain_mut(|&mut (position, kind, ref mut searched)| {
             let suites = histories[position].suites_of_kind_in(&run, kind);
             if suites.is_empty() {
                 return true;
@@ -166,8 +127,15 @@ pub(crate) fn find_newest(
             problems.append(&mut stored.manifest.problems);
             let results = &mut all[position];
             results.consider(&stored, kind, choice, cwd);
-            let basis = results.basis(kind);
-            basis.is_none_or(|basis| basis.model_source != ModelSource::Model)
+            let Some(basis) = results.basis(kind) else {
+                return true;
+            };
+            *searched += 1;
+            // Runs from before the skill changed are all out of date, and slow to read.
+            let has_changed =
+                basis.model_source == ModelSource::Model && !basis.changed_files.is_empty();
+            let is_whole = basis.holds() && !basis.incomplete;
+            !is_whole && !has_changed && *searched < MOST_RUNS_SEARCHED
         });
         if open.is_empty() {
             break;
@@ -184,12 +152,8 @@ impl Results<'_> {
         }
     }
 
-    /// Takes the run's results if it measured something. An estimate gives way to an older run of
-    /// a real model.
+    /// Takes the run's results if it measured something, and says more than any newer one.
     fn consider(&mut self, run: &StoredRun, kind: SuiteKind, choice: &Choice, cwd: &Path) {
-        if self.basis(kind).is_some() && run.manifest.plan.model_source != ModelSource::Model {
-            return;
-        }
         let mut arms = line_up(&run.manifest, &run.results);
         arms.iter_mut().for_each(drop_skipped);
         let (mut new, mut old) = (Vec::new(), Vec::new());
@@ -204,16 +168,22 @@ impl Results<'_> {
                 _ => {}
             }
         }
-        let Some(basis) = self.basis_of(run, kind, &new, &old, cwd) else {
+        let Some(basis) = self.basis_of(run, kind, [&new, &old], choice, cwd) else {
             return;
         };
+        if self
+            .basis(kind)
+            .is_some_and(|newer| !basis.is_better_than(newer))
+        {
+            return;
+        }
         match kind {
             SuiteKind::Trigger => self.take_triggers(basis, &new, &old),
             SuiteKind::Task => self.take_tasks(basis, &new, &old),
         }
     }
 
-    fn take_triggers(&mut self, basis: Basis, new: &[TaskArms], old: &[TaskArms]) {
+    fn take_triggers(&mut self, basis: Basis, new: &[SuiteArms], old: &[SuiteArms]) {
         let new = Vec::from_iter(new.iter().map(|(with, _)| *with));
         let old = Vec::from_iter(old.iter().map(|(with, _)| *with));
         let firing = |should_fire| RateChange::of_firing(self.skill, should_fire, &old, &new);
@@ -228,7 +198,7 @@ impl Results<'_> {
         });
     }
 
-    fn take_tasks(&mut self, basis: Basis, new: &[TaskArms], old: &[TaskArms]) {
+    fn take_tasks(&mut self, basis: Basis, new: &[SuiteArms], old: &[SuiteArms]) {
         self.change.gain = RateChange::of_gain(old, new).map(TestedChange::fall);
         self.change.bare_pass_rate = RateChange::of_bare_model(old, new).map(TestedChange::rise);
         self.tasks = Some(Tasks {
@@ -242,8 +212,8 @@ impl Results<'_> {
         &self,
         run: &StoredRun,
         kind: SuiteKind,
-        new: &[TaskArms],
-        old: &[TaskArms],
+        [new, old]: [&[SuiteArms]; 2],
+        choice: &Choice,
         cwd: &Path,
     ) -> Option<Basis> {
         let mut with_skill = new.iter().map(|(with, _)| *with);
@@ -267,6 +237,14 @@ impl Results<'_> {
             .flat_map(|arm| arm.trials())
             .flat_map(|it| it.result);
         let hashes = &first.suite.skill_hashes;
+        let libraries = plan
+            .flags
+            .get("library")
+            .and_then(|it| it.as_array())
+            .into_iter()
+            .flatten();
+        let can_be_compared = kind == SuiteKind::Task && first.suite.skill.is_some();
+        let lacks_baseline = can_be_compared && new.iter().all(|(_, without)| without.is_none());
         Some(Basis {
             run: plan.id.clone(),
             started_at: plan.started_at.clone(),
@@ -275,7 +253,14 @@ impl Results<'_> {
             model_source: plan.model_source,
             changed_files: changed_files(hashes, self.skill, self.suites.iter().copied()),
             tests_changed: !then.is_subset(&now),
-            incomplete: !now.is_subset(&then) || arms.iter().any(|arm| lacks_trials(arm)),
+            settings_changed: choice.has_moved_on(self.settings, first),
+            library: libraries
+                .filter_map(|it| it.as_str())
+                .map(str::to_owned)
+                .collect(),
+            incomplete: lacks_baseline
+                || !now.is_subset(&then)
+                || arms.iter().any(|arm| lacks_trials(arm)),
             reused: results.any(|result| result.reused),
         })
     }

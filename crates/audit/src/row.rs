@@ -21,6 +21,8 @@ pub struct Row {
     pub path: String,
     #[serde(skip)]
     pub(crate) dir: PathBuf,
+    #[serde(skip)]
+    pub(crate) has_namesake: bool,
     /// What its name and description cost in every conversation.
     pub listing_tokens: u64,
     /// What the rest of `SKILL.md` costs each time that it is loaded.
@@ -76,6 +78,7 @@ impl Row {
             name: skill.name.clone(),
             path,
             dir: skill.dir.clone(),
+            has_namesake: false,
             listing_tokens: listing_tokens(skill),
             body_tokens: estimated_tokens(Frontmatter::parse(&skill.text).body.trim().len()),
             listed: None,
@@ -84,8 +87,8 @@ impl Row {
             false_firing: firing.and_then(|it| it.false_firing),
             taken_by: firing.map(|it| it.taken_by.clone()).unwrap_or_default(),
             pass_rate: work.and_then(|it| it.pass_rate),
-            gain: work.and_then(|it| Some(it.gain?.0.delta)),
-            score_gain: work.and_then(|it| Some(it.gain?.1.delta)),
+            gain: work.and_then(|it| Some(it.gain?.passes.delta)),
+            score_gain: work.and_then(|it| Some(it.gain?.scores.delta)),
             loaded_in_tasks: work.and_then(|it| it.loaded),
             cost_per_use_usd: cost,
             estimated_cost_per_use_usd: work.and_then(|it| it.resources.estimated_cost_usd),
@@ -95,6 +98,24 @@ impl Row {
             model_change: Some(*change).filter(|it| !it.is_empty()),
             usage: None,
             reason,
+        }
+    }
+
+    /// Its name, or its path if another skill has that name.
+    pub fn label(&self) -> &str {
+        if self.has_namesake {
+            &self.path
+        } else {
+            &self.name
+        }
+    }
+
+    /// What it really takes of the listing, as far as the rehearsal shows.
+    pub fn tokens_listed(&self) -> u64 {
+        match self.listed {
+            None | Some(Listed::InFull | Listed::InPart) => self.listing_tokens,
+            Some(Listed::NameOnly) => estimated_tokens(self.name.len()),
+            Some(Listed::Absent) => 0,
         }
     }
 
@@ -115,9 +136,7 @@ impl Row {
             |run: &Option<Basis>| run.as_ref().is_some_and(|it| it.holds() && !it.incomplete);
         match kind {
             SuiteKind::Trigger => self.tests.triggers > 0 && !is_whole(&self.trigger_run),
-            SuiteKind::Task => {
-                self.tests.tasks > 0 && (!is_whole(&self.task_run) || self.gain.is_none())
-            }
+            SuiteKind::Task => self.tests.tasks > 0 && !is_whole(&self.task_run),
         }
     }
 

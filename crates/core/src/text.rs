@@ -55,6 +55,13 @@ pub fn find_word(text: &str, word: &str) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Whether a spreadsheet would compute a cell that holds this text.
+pub fn starts_like_a_formula(text: &str) -> bool {
+    const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+    text.trim_start_matches(|c: char| c.is_whitespace() || c == '"')
+        .starts_with(FORMULA_STARTS)
+}
+
 /// The tokens of a text of this many bytes, by the rule of thumb of four bytes for each.
 pub fn estimated_tokens(bytes: usize) -> u64 {
     bytes.div_ceil(4) as u64

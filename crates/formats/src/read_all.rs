@@ -160,7 +160,9 @@ impl TestMaterial {
                 _ => None,
             });
             for path in copied.chain(&suite.answer_key) {
-                if !self.0.contains(path) && !test_file.starts_with(path) {
+                let is_material =
+                    !test_file.starts_with(path) && !is_skill_beside_tests(path, test_file);
+                if is_material && !self.0.contains(path) {
                     self.0.insert(path.clone());
                 }
             }
@@ -170,6 +172,15 @@ impl TestMaterial {
     fn holds(&self, path: &Path) -> bool {
         path.ancestors().any(|path| self.0.contains(path))
     }
+}
+
+/// Whether this is `skills/NAME` of the repository in whose folder of tests the file lies. Such a
+/// skill is no fixture, even if a task starts with a copy of it.
+fn is_skill_beside_tests(path: &Path, test_file: &Path) -> bool {
+    let skills = paths::parent(path);
+    let below_root = test_file.strip_prefix(paths::parent(skills)).ok();
+    let top_folder = below_root.and_then(|rest| rest.parent()?.iter().next()?.to_str());
+    paths::name(skills) == "skills" && top_folder.is_some_and(paths::speaks_of_tests)
 }
 
 /// Renames suites whose id is taken. For a task file that is an error too, since its author chose

@@ -77,7 +77,7 @@ impl<'a> AuditDocument<'a> {
             row,
             loses_to: row.main_rival().map(|(name, _)| name),
             advice: row.reason.advice(),
-            evidence: words::evidence(row),
+            evidence: words::evidence(row, &audit.choice),
             next: words::next_command(row, &audit.choice),
         };
         Self {

@@ -1,5 +1,6 @@
 //! One row for each check of each planned trial, for spreadsheets.
 
+use skilltrial_core::text::starts_like_a_formula;
 use skilltrial_core::{Cost, Manifest, ModelSource, Outcome, PlannedCheck, TrialResult};
 use skilltrial_summary::RISK;
 use skilltrial_summary::trials::{ArmTrials, CaseTrials, Mark, MarkedTrial, line_up};
@@ -160,15 +161,11 @@ fn result_cells(result: &TrialResult) -> [String; 9] {
 
 /// A text as one cell, in which it can be no formula.
 pub(crate) fn cell(text: &str) -> String {
-    const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     let lines: Vec<String> = text.lines().map(neutralise).collect();
     let mut safe = String::new();
     // Spreadsheets in some locales start a new cell at a semicolon, and then at any line break.
     for part in lines.join("\n").split_inclusive([';', '\n']) {
-        if part
-            .trim_start_matches(|c: char| c.is_whitespace() || c == '"')
-            .starts_with(FORMULA_STARTS)
-        {
+        if starts_like_a_formula(part) {
             safe.push('\'');
         }
         safe.push_str(part);

@@ -13,7 +13,7 @@ use crate::trials::{ArmTrials, CaseTrials, Mark, MarkedTrial, NO, YES, is_counte
 use crate::{EffectEstimate, IntervalEstimate, Resources};
 
 /// Each suite's trials with the skill, and without it if the run had that arm.
-pub type TaskArms<'t, 'a> = (&'t ArmTrials<'a>, Option<&'t ArmTrials<'a>>);
+pub type SuiteArms<'t, 'a> = (&'t ArmTrials<'a>, Option<&'t ArmTrials<'a>>);
 
 /// Takes the trials that were never started out of an arm.
 pub fn drop_skipped(arm: &mut ArmTrials) {
@@ -33,11 +33,17 @@ pub struct TriggerFigures {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TaskFigures {
     pub pass_rate: Option<IntervalEstimate>,
-    /// The effects on the pass rate and on the score, if the tasks also ran without the skill.
-    pub gain: Option<(EffectEstimate, EffectEstimate)>,
+    /// It is known if the tasks also ran without the skill.
+    pub gain: Option<Gain>,
     /// The share of trials in which the skill was loaded.
     pub loaded: Option<IntervalEstimate>,
     pub resources: Resources,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Gain {
+    pub passes: EffectEstimate,
+    pub scores: EffectEstimate,
 }
 
 /// How a rate differs between an older and a newer model, on the same cases.
@@ -90,7 +96,7 @@ impl TriggerFigures {
 }
 
 impl TaskFigures {
-    pub fn of(skill: &Skill, arms: &[TaskArms]) -> Self {
+    pub fn of(skill: &Skill, arms: &[SuiteArms]) -> Self {
         let cases = Vec::from_iter(arms.iter().flat_map(|(with, _)| &with.cases));
         let (mut passes, mut loaded) = (Series::default(), Series::default());
         for (number, case) in cases.iter().enumerate() {
@@ -108,10 +114,13 @@ impl TaskFigures {
         let (with, without): (Vec<_>, Vec<_>) = compared_cases(arms).unzip();
         let effect =
             |observe| EffectEstimate::without_bootstrap(&pair_up(&with, &without, observe));
-        let gain = (effect(|trial| trial.pass()), effect(|trial| trial.score()));
+        let gain = Gain {
+            passes: effect(|trial| trial.pass()),
+            scores: effect(|trial| trial.score()),
+        };
         Self {
             pass_rate: defined(passes.rate().into()),
-            gain: gain.0.delta.value.map(|_| gain),
+            gain: gain.passes.delta.value.map(|_| gain),
             loaded: defined(loaded.rate().into()),
             resources: Resources::new(&cases),
         }
@@ -143,7 +152,7 @@ impl RateChange {
     }
 
     /// Of the pass rate without the skill.
-    pub fn of_bare_model(old: &[TaskArms], new: &[TaskArms]) -> Option<Self> {
+    pub fn of_bare_model(old: &[SuiteArms], new: &[SuiteArms]) -> Option<Self> {
         let observations = |arms| {
             let cases = compared_cases(arms).map(|(_, without)| &without.trials);
             Vec::from_iter(
@@ -154,7 +163,7 @@ impl RateChange {
     }
 
     /// Of the gain in pass rate. Each repeat of a case gives one difference between its two arms.
-    pub fn of_gain(old: &[TaskArms], new: &[TaskArms]) -> Option<Self> {
+    pub fn of_gain(old: &[SuiteArms], new: &[SuiteArms]) -> Option<Self> {
         // The tests take values from 0 to 1, so a difference is moved there and back.
         let difference = |(with, without): (&MarkedTrial, &MarkedTrial)| {
             Some(match (with.pass()?.value(), without.pass()?.value()) {
@@ -201,7 +210,7 @@ pub fn floor_on(metric: &Metric, arms: &[&ArmTrials]) -> Option<f64> {
 }
 
 fn compared_cases<'t, 'a>(
-    arms: &'t [TaskArms<'t, 'a>],
+    arms: &'t [SuiteArms<'t, 'a>],
 ) -> impl Iterator<Item = (&'t CaseTrials<'a>, &'t CaseTrials<'a>)> {
     let compared = arms
         .iter()

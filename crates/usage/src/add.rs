@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use skilltrial_core::{Problem, Skill, SuiteKind};
-use skilltrial_formats::edit::{EditableTest, TestList, TestOrigin};
+use skilltrial_core::{Problem, Skill};
+use skilltrial_formats::edit::{TestOrigin, add_marked_trigger};
 use skilltrial_project::Project;
 
 use crate::wording::normal_form;
@@ -40,11 +40,8 @@ impl<'a> TestAdder<'a> {
         if self.has_test(skill, &wording) {
             return Ok(Added::Duplicate);
         }
-        let file = TestList::path_for_marked(SuiteKind::Trigger, skill, self.project.suites());
-        let mut list = TestList::open(&file, skill)?;
-        let test = EditableTest::trigger(prompt, should_fire);
-        list.add_with(&test, TestOrigin::RealUse.mark(Default::default()))?;
-        list.save()?;
+        let suites = self.project.suites();
+        let file = add_marked_trigger(skill, suites, prompt, should_fire, TestOrigin::RealUse)?;
         self.added.insert((skill.dir.clone(), wording));
         Ok(Added::To(file))
     }

@@ -37,7 +37,9 @@ pub fn read(project: &Project, cwd: &Path, options: &UsageOptions, host: &Host) 
 
     let mut usage = Usage::of(&subjects(project), &requests, &Mask::new(host));
     if requests.is_empty() {
-        usage.problems.push(no_requests(logs.of_other_projects));
+        usage
+            .problems
+            .push(no_requests(logs.of_other_projects, options));
     }
     usage.problems.extend(logs.passed_over.note());
     usage
@@ -76,13 +78,18 @@ fn labelled_prompts(suites: &[&Suite]) -> Vec<(String, bool)> {
         .collect()
 }
 
-fn no_requests(of_other_projects: usize) -> Problem {
+fn no_requests(of_other_projects: usize, options: &UsageOptions) -> Problem {
+    if options.since.is_some() {
+        return Problem::note(Code::NoRequests, "the logs hold no request from that time")
+            .remedy("give --since an earlier date");
+    }
     if of_other_projects == 0 {
         return Problem::note(Code::NoRequests, "the logs hold no request")
             .remedy("use the skills for a while, or name a folder of logs with --logs");
     }
     let others = count(of_other_projects, "log");
-    let message =
-        format!("the logs hold no request that was made here; left out {others} of other projects");
+    let message = format!(
+        "the logs hold no request that was made here; left out {others} of other or unknown folders"
+    );
     Problem::note(Code::NoRequests, message).remedy("pass --all-projects to read those too")
 }

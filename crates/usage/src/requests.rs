@@ -51,14 +51,15 @@ fn credit_subagents(conversations: &mut [Conversation]) {
             continue;
         };
         let loaded = std::mem::take(&mut conversations[position].loaded);
+        let is_codex = conversations[root].agent == AgentKind::Codex;
         let requests = &mut conversations[root].requests;
         let so_far = requests.iter().take_while(|it| it.time <= started).count();
         let Some((current, earlier)) = requests[..so_far].split_last_mut() else {
             continue;
         };
         for skill in loaded {
-            // A sub-agent's log may start with a copy of its parent's history.
-            let is_copy = earlier.iter().any(|it| it.loaded.contains(&skill));
+            // The log of Codex's sub-agent may start with a copy of its parent's history.
+            let is_copy = is_codex && earlier.iter().any(|it| it.loaded.contains(&skill));
             if !is_copy && !current.loaded.contains(&skill) {
                 current.loaded.push(skill);
             }
@@ -72,14 +73,15 @@ fn root_of(
     conversations: &[Conversation],
     positions: &HashMap<ConversationId, usize>,
 ) -> Option<(usize, Option<SystemTime>)> {
-    let mut started = None;
     for _ in 0..MOST_ANCESTORS {
-        let conversation = &conversations[position];
-        let Origin::SubagentOf(parent) = &conversation.origin else {
-            return Some((position, started?));
+        let child = &conversations[position];
+        let Origin::SubagentOf(parent) = &child.origin else {
+            return None;
         };
-        started = Some(conversation.started);
-        position = *positions.get(&(conversation.agent, parent.clone()))?;
+        position = *positions.get(&(child.agent, parent.clone()))?;
+        if !matches!(conversations[position].origin, Origin::SubagentOf(_)) {
+            return Some((position, child.started));
+        }
     }
     None
 }
@@ -96,6 +98,8 @@ struct RequestList {
 #[derive(Clone, Default)]
 struct Context {
     conversation: Option<usize>,
+    /// How many requests the model has answered.
+    answers: usize,
     listing: Option<Arc<Listing>>,
     loaded: Vec<String>,
 }
@@ -111,6 +115,8 @@ impl RequestList {
         let mut previous = None;
         for request in conversation.requests {
             if !request.is_answered && request.called.is_empty() {
+                // A call that follows is about this message, and not about the one before it.
+                previous = None;
                 continue;
             }
             let position = self.place(agent, request, &context, previous);
@@ -122,6 +128,7 @@ impl RequestList {
             // A command such as `/model` gets no answer, and does not separate a miss from its correction.
             if placed.request.is_answered {
                 previous = Some(position);
+                context.answers += 1;
             }
         }
         self.endings.insert((agent, conversation.id), context);
@@ -148,7 +155,7 @@ impl RequestList {
             agent,
             request,
             conversation: context.conversation.unwrap_or(next),
-            is_first: previous.is_none() && context.listing.is_none(),
+            is_first: context.answers == 0,
             in_context: context.loaded.clone(),
             previous,
         });

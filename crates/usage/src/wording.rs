@@ -29,7 +29,9 @@ pub(crate) fn needs_context(prompt: &str) -> bool {
 pub(crate) fn asks_for(prompt: &str, name: &str) -> bool {
     let (prompt, name) = (prompt.to_lowercase(), name.to_lowercase());
     let is_padding = |sign: char| sign.is_whitespace() || "`'\"".contains(sign);
-    find_word(&prompt, &name).any(|start| {
+    let spaced = name.replace('-', " ");
+    let mut starts = find_word(&prompt, &name).chain(find_word(&prompt, &spaced));
+    starts.any(|start| {
         let (before, after) = (&prompt[..start], &prompt[start + name.len()..]);
         let is_command = before
             .strip_suffix(['/', '$'])
@@ -52,6 +54,7 @@ mod tests {
 
     #[test]
     fn a_skill_is_asked_for_by_more_than_its_bare_name() {
+        assert!(asks_for("use the pdf forms skill", "pdf-forms"));
         for prompt in ["Use the `pdf` skill", "with skill PDF", "try /pdf", "$pdf"] {
             assert!(asks_for(prompt, "pdf"), "{prompt}");
         }

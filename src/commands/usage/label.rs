@@ -34,6 +34,9 @@ pub(super) fn label_requests(
         print("There is no new request to label.\n");
         return Ok(Exit::OK);
     }
+    if !usage.problems.is_empty() {
+        tell(skilltrial_report::problems(&usage.problems, style).trim_end());
+    }
     let mut adder = TestAdder::new(project);
     let mut added: BTreeMap<PathBuf, usize> = BTreeMap::new();
     let mut skills = Vec::new();

@@ -55,6 +55,15 @@ fn the_routine_names_only_tools_that_exist_and_the_schemas_are_plain() {
 }
 
 #[test]
+fn real_use_is_offered_as_counts_without_any_text() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    crate::usage::save_a_miss(&project, "A private request");
+    let reply = Client::start(&project, "").call("get_usage", json!({}));
+    reply.says("2 requests in 1 conversation").says(SKILL);
+    assert!(!reply.0.contains("private"));
+}
+
+#[test]
 fn the_parts_of_a_skill_are_read_once_they_are_measured() {
     let (project, _) = crate::authoring::ablate::needs_the_amount(AgentSetup::Builtin);
     let mut client = Client::start(&project, "");

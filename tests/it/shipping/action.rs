@@ -234,6 +234,27 @@ fn the_pull_request_and_nightly_workflows_run() {
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn the_new_model_workflow_gives_a_summary_and_does_not_fail_on_advice() {
+    let (project, github) = project_in_ci();
+    let only_on_old = step(|seen| match &*seen.model {
+        "claude-old" => load()(seen),
+        _ => say("No.")(seen),
+    });
+    project.triggers(vec![vec![only_on_old]; 6], vec![]);
+    let models = [
+        ("vars.NEW_MODEL", "claude-new"),
+        ("vars.CURRENT_MODEL", "claude-old"),
+    ];
+    let job = github.job(&project, uses_in("skills-new-model", &models).remove(0));
+    let summary = &job.exits(0).summary;
+    assert!(
+        summary.contains("Fire less: invoice-chaser (100% → 0%)"),
+        "{summary}"
+    );
+}
+
+#[test]
 #[ignore = "needs Python and Claude Code"]
 fn the_fork_workflow_needs_no_secret() {
     let mut project = TestProject::new(AgentSetup::Bubblewrap);

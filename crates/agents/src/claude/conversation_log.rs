@@ -47,11 +47,12 @@ const CONTEXT_TAGS: [&str; 4] = [
     "ide_diagnostics",
 ];
 /// How its untagged notices start. Older versions do not mark them in any other way.
-const NOTICES: [&str; 7] = [
+const NOTICES: [&str; 8] = [
     "[Request interrupted",
     "This session is being continued from",
     "Caveat: The messages below",
     "Base directory for this skill: ",
+    "Implement the following plan:",
     "Stop hook feedback:",
     "Unknown skill: ",
     "Unknown slash command: ",
@@ -103,10 +104,6 @@ struct Attachment<'a> {
     #[serde(borrow)]
     content: Option<&'a RawValue>,
     is_initial: Option<bool>,
-    prompt: Option<&'a RawValue>,
-    command_mode: Option<String>,
-    is_meta: bool,
-    origin: Option<Sender>,
 }
 
 #[derive(Default, Deserialize)]
@@ -152,7 +149,11 @@ impl Reader {
     }
 
     fn assistant(&mut self, entry: &Entry) -> serde_json::Result<()> {
-        if entry.is_api_error_message {
+        // Claude Code writes some replies itself, such as "No response requested."
+        let is_synthetic = entry
+            .message
+            .is_some_and(|it| it.get().contains(r#""<synthetic>""#));
+        if entry.is_api_error_message || is_synthetic {
             return Ok(());
         }
         self.conversation.add_answer();
@@ -181,7 +182,7 @@ impl Reader {
             || entry.is_compact_summary
             || entry.tool_use_result.is_some()
             || entry.prompt_source.as_deref() == Some("system")
-            || !is_human(entry.origin.as_ref());
+            || entry.origin.as_ref().is_some_and(|it| it.kind != "human");
         if is_injected || entry.is_sidechain {
             return Ok(());
         }
@@ -208,29 +209,19 @@ impl Reader {
             return Ok(());
         };
         let attachment: Attachment = serde_json::from_str(attachment.get())?;
-        match attachment.kind.as_str() {
-            "skill_listing" => {
-                // A later listing holds only the skills that are new.
-                let mut listing = match (attachment.is_initial, self.conversation.listing()) {
-                    (Some(false), Some(earlier)) => earlier.clone(),
-                    _ => Listing::default(),
-                };
-                let bullets = text::joined(&text::blocks(attachment.content)?);
-                for (name, description) in parse_listing(&bullets) {
-                    listing.add(&name, &description);
-                }
-                self.conversation.set_listing(listing);
-            }
-            // The user typed this while the model was at work.
-            "queued_command"
-                if attachment.command_mode.as_deref() == Some("prompt")
-                    && !attachment.is_meta
-                    && is_human(attachment.origin.as_ref()) =>
-            {
-                self.add_request(entry, attachment.prompt)?;
-            }
-            _ => {}
+        if attachment.kind != "skill_listing" {
+            return Ok(());
         }
+        // A later listing holds only the skills that are new.
+        let mut listing = match (attachment.is_initial, self.conversation.listing()) {
+            (Some(false), Some(earlier)) => earlier.clone(),
+            _ => Listing::default(),
+        };
+        let bullets = text::joined(&text::blocks(attachment.content)?);
+        for (name, description) in parse_listing(&bullets) {
+            listing.add(&name, &description);
+        }
+        self.conversation.set_listing(listing);
         Ok(())
     }
 
@@ -256,7 +247,8 @@ impl Reader {
             return Ok(());
         }
         // Claude Code's own tags have hyphens, as in `task-notification` and `bash-stdout`.
-        let is_notice = tag.is_some_and(|tag| tag.contains('-'))
+        let is_notice = tag
+            .is_some_and(|tag| tag.contains('-') && words.contains(&format!("</{tag}>")))
             || NOTICES.iter().any(|start| words.starts_with(start));
         if !is_notice && !words.is_empty() {
             conversation.add_request(key, time, &words);
@@ -288,10 +280,6 @@ impl LineReader for Reader {
     fn finish(self) -> Conversation {
         self.conversation
     }
-}
-
-fn is_human(sender: Option<&Sender>) -> bool {
-    sender.is_none_or(|sender| sender.kind == "human")
 }
 
 /// The blocks of a message, with what calls of tools and their results have. A plain text has none.

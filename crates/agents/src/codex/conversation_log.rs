@@ -26,8 +26,8 @@ const OTHER_RECORDS: [&str; 5] = [
     "turn_context",
     "world_state",
 ];
-/// The editor extension puts the open files before this, and the user's words after it.
-const REQUEST_HEADING: &str = "## My request for Codex:";
+/// Codex's apps put the open files before such a heading, and the user's words after it.
+const REQUEST_HEADINGS: [&str; 2] = ["## My request for Codex:", "## My request:"];
 
 pub(crate) fn folders(host: &Host) -> Vec<PathBuf> {
     let home = host.folder_named_by("CODEX_HOME", ".codex");
@@ -125,7 +125,9 @@ impl Reader {
             _ => return Ok(()),
         };
         let message = text::joined(&text::blocks(content)?);
-        let words = message.rsplit(REQUEST_HEADING).next().unwrap_or_default();
+        let mut headings = REQUEST_HEADINGS.iter();
+        let split = headings.find_map(|heading| message.split_once(heading));
+        let words = split.map_or(&*message, |(_, request)| request);
         let requests = &self.conversation.requests;
         // A version that writes both kinds of event has each message twice.
         let is_repeat = requests

@@ -100,9 +100,6 @@ impl Reader {
             if entry.kind.as_deref() == Some("subagent") {
                 self.conversation.origin = Origin::SubagentOf(self.folder_name.clone());
             }
-            for message in &entry.messages {
-                self.entry(message)?;
-            }
             return Ok(Record::Known);
         }
         match entry.speaker.as_deref() {
@@ -180,10 +177,16 @@ pub(crate) fn read_whole_document(file: &Path, collector: &mut Collector) {
         collector.passed_over().unreadable_files += 1;
         return;
     };
-    match serde_json::from_reader(BufReader::new(opened)).and_then(|log| reader.entry(&log)) {
-        Ok(Record::Known) => {}
-        Ok(Record::Unknown) => collector.passed_over().unknown_records += 1,
-        Err(_) => collector.passed_over().damaged_records += 1,
+    let Ok(log) = serde_json::from_reader::<_, Entry>(BufReader::new(opened)) else {
+        collector.passed_over().damaged_records += 1;
+        return;
+    };
+    for entry in [&log].into_iter().chain(&log.messages) {
+        match reader.entry(entry) {
+            Ok(Record::Known) => {}
+            Ok(Record::Unknown) => collector.passed_over().unknown_records += 1,
+            Err(_) => collector.passed_over().damaged_records += 1,
+        }
     }
     collector.add(reader.conversation);
 }

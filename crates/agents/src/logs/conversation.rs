@@ -84,7 +84,15 @@ impl Conversation {
 
     pub(crate) fn add_request(&mut self, key: String, time: Option<SystemTime>, prompt: &str) {
         let whole = prompt.trim();
-        let prompt = shorten(whole, MOST_PROMPT_CHARACTERS);
+        let mut prompt = shorten(whole, MOST_PROMPT_CHARACTERS);
+        if prompt != whole {
+            // Half of a secret would not be known for one.
+            let start = prompt.trim_end_matches('…');
+            prompt = start
+                .trim_end_matches(|it: char| it.is_ascii_graphic())
+                .to_owned()
+                + "…";
+        }
         self.requests.push(Request {
             key,
             time,

@@ -17,18 +17,26 @@ pub(crate) struct Block {
     pub text: String,
 }
 
-/// The parts of a message's content, which is one text or a list of blocks.
+/// The parts of a message's content, which is a text, a block, or a list of those.
 pub(crate) fn blocks(content: Option<&RawValue>) -> serde_json::Result<Vec<Block>> {
-    let Some(json) = content.map(RawValue::get) else {
+    let Some(content) = content else {
         return Ok(Vec::new());
     };
-    if json.starts_with('"') {
-        return Ok(vec![Block {
-            kind: "text".to_owned(),
-            text: serde_json::from_str(json)?,
-        }]);
+    if !content.get().starts_with('[') {
+        return Ok(vec![block(content)?]);
     }
-    serde_json::from_str(json)
+    let parts: Vec<&RawValue> = serde_json::from_str(content.get())?;
+    parts.into_iter().map(block).collect()
+}
+
+fn block(part: &RawValue) -> serde_json::Result<Block> {
+    if !part.get().starts_with('"') {
+        return serde_json::from_str(part.get());
+    }
+    Ok(Block {
+        kind: "text".to_owned(),
+        text: serde_json::from_str(part.get())?,
+    })
 }
 
 /// The texts of the blocks, each on a line of its own.

@@ -86,7 +86,9 @@ pub(crate) fn read_database(file: &Path, collector: &mut Collector) {
 /// Even a reader makes two files beside a database that has none, unless it is called immutable.
 /// Where they exist, OpenCode is at work, and the newest rows are in them.
 fn open(file: &Path) -> rusqlite::Result<Connection> {
-    let is_in_use = file.with_extension("db-wal").exists();
+    let is_in_use = ["db-wal", "db-shm"]
+        .iter()
+        .all(|it| file.with_extension(it).exists());
     let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let uri = format!("file:{path}?immutable={}", !is_in_use);
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;

@@ -5,7 +5,7 @@ mod sampling;
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use skilltrial_agents::Host;
@@ -127,8 +127,8 @@ pub fn select(request: RunRequest, host: &Host) -> Selection {
 }
 
 impl Selection {
-    pub fn cwd(&self) -> &Path {
-        &self.request.cwd
+    pub fn request(&self) -> &RunRequest {
+        &self.request
     }
 
     pub fn has_errors(&self) -> bool {

@@ -49,6 +49,34 @@ pub fn table_cells(text: &str) -> Option<Vec<Vec<String>>> {
         .collect()
 }
 
+/// A record of a table, with the text that it was read from.
+pub struct WrittenRecord<'a> {
+    pub cells: Vec<String>,
+    /// It includes the empty lines before the record, and the line break after it.
+    pub text: &'a str,
+}
+
+/// The separator and the records of a text that is to be edited. `None` if a quote is not closed.
+pub fn written_records<'a>(
+    text: &'a str,
+    columns: &[&str],
+) -> Option<(char, Vec<WrittenRecord<'a>>)> {
+    let separator = separator(text, columns);
+    let mut splitter = Splitter::new(text, separator);
+    let mut records = Vec::new();
+    loop {
+        let before = splitter.rest;
+        let Some(record) = splitter.next() else {
+            return Some((separator, records));
+        };
+        let cells = record.ok()?.cells.into_iter();
+        records.push(WrittenRecord {
+            cells: cells.map(|(_, text)| text.to_string()).collect(),
+            text: &before[..before.len() - splitter.rest.len()],
+        });
+    }
+}
+
 /// The separator under which the header fits best. The earlier one wins a tie.
 fn separator(text: &str, columns: &[&str]) -> char {
     let fit = |separator: &char| {

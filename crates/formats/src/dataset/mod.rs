@@ -12,7 +12,7 @@ use crate::document::Node;
 use crate::problems::Problems;
 use crate::{document, encoding, limits, paths};
 
-pub use delimited::table_cells;
+pub use delimited::{WrittenRecord, table_cells, written_records};
 pub use table::too_many_rows;
 
 /// Whether the name is that of a file of rows, other than plain JSON or YAML.

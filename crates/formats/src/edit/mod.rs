@@ -9,13 +9,14 @@ mod new_id;
 mod origin;
 mod outline;
 mod rewrite;
+mod table;
 mod test;
 mod test_list;
 mod text_file;
 mod unsaved;
 
 pub use checks::EditableCheck;
-pub use origin::TestOrigin;
+pub use origin::{TestOrigin, add_marked_trigger};
 pub use test::EditableTest;
 pub use test_list::TestList;
 pub use text_file::{EDITED_ELSEWHERE, TextFile};

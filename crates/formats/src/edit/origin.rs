@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Skill, Suite, SuiteKind};
+use skilltrial_core::{Format, Problem, Skill, Suite, SuiteKind};
 
 use super::json::JsonMap;
-use super::{EditableCheck, EditableTest, TestList};
+use super::{EditableCheck, EditableTest, TestList, TextFile, table};
+use crate::paths;
 
 const KEY: &str = "origin";
 
@@ -30,6 +31,37 @@ impl TestOrigin {
             Self::RealUse => "real-use",
         }
     }
+}
+
+/// Saves one more trigger test of the skill, and returns the file that has it now. `suites` are
+/// those of the project.
+pub fn add_marked_trigger(
+    skill: &Skill,
+    suites: &[Suite],
+    prompt: &str,
+    should_fire: bool,
+    origin: TestOrigin,
+) -> Result<PathBuf, Problem> {
+    let mark = origin.mark(JsonMap::new());
+    let is_own_table = |suite: &&Suite| {
+        suite.format == Format::Triggers
+            && suite.skill.as_ref().is_some_and(|it| it.dir == skill.dir)
+            && matches!(&*paths::extension(&suite.source.file), "csv" | "tsv")
+    };
+    for suite in suites.iter().filter(is_own_table) {
+        if let Ok(mut file) = TextFile::open(&suite.source.file)
+            && let Some(text) =
+                table::with_trigger(&file.text(), &skill.name, prompt, should_fire, mark.clone())
+        {
+            file.save(&text)?;
+            return Ok(file.path().to_owned());
+        }
+    }
+    let path = TestList::path_for_marked(SuiteKind::Trigger, skill, suites);
+    let mut list = TestList::open(&path, skill)?;
+    list.add_with(&EditableTest::trigger(prompt, should_fire), mark)?;
+    list.save()?;
+    Ok(path)
 }
 
 impl TestList {

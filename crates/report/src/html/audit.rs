@@ -58,8 +58,8 @@ fn advice_and_name(row: &Row, audit: &Audit) -> Markup {
         td { span.tag.(parts::tone(words::status(advice))) { (words::label(advice)) } }
         td {
             details {
-                summary { (parts::text(&row.name)) }
-                div.small { (sentence(&words::evidence(row))) }
+                summary { (parts::text(row.label())) }
+                div.small { (sentence(&words::evidence(row, &audit.choice))) }
                 @if let Some(command) = words::next_command(row, &audit.choice) {
                     div.small { code { (command) } }
                 }

@@ -29,7 +29,7 @@ pub fn audit_markdown(audit: &Audit) -> String {
     let mut table = vec![header];
     for (position, row) in audit.rows.iter().enumerate() {
         let mut cells = vec![
-            row.name.clone(),
+            row.label().to_owned(),
             words::label(row.reason.advice()).to_owned(),
         ];
         cells.extend(columns.iter().map(|column| column.cells[position].clone()));
@@ -51,7 +51,7 @@ fn step(row: &Row, audit: &Audit) -> String {
     let command = words::next_command(row, &audit.choice).unwrap_or_default();
     format!(
         "{} ({advice}): {}. Next: {command}",
-        row.name,
-        words::evidence(row)
+        row.label(),
+        words::evidence(row, &audit.choice)
     )
 }

@@ -52,7 +52,7 @@ pub fn audit(audit: &Audit, style: &Style) -> String {
 fn draw_table(page: &mut TerminalPage, audit: &Audit) -> Vec<&'static str> {
     let shown = audit.rows.len().min(page.cap(MOST_ROWS));
     let rows = &audit.rows[..shown];
-    let name_width = widest("skill", rows.iter().map(|row| &*row.name)).min(page.cap(WIDEST_NAME));
+    let name_width = widest("skill", rows.iter().map(|row| row.label())).min(page.cap(WIDEST_NAME));
     let advice_width = widest(
         "advice",
         rows.iter().map(|row| words::label(row.reason.advice())),
@@ -88,7 +88,7 @@ fn draw_table(page: &mut TerminalPage, audit: &Audit) -> Vec<&'static str> {
     draw_cells(page, Tone::Faint, &|column| column.heading);
     page.put(Tone::Faint, "advice").end();
     for (position, row) in rows.iter().enumerate() {
-        page.put(Tone::Plain, &clip(&row.name, name_width));
+        page.put(Tone::Plain, &clip(row.label(), name_width));
         draw_cells(page, Tone::Plain, &|column| &column.cells[position]);
         let advice = row.reason.advice();
         page.put(words::status(advice).into(), words::label(advice))
@@ -125,9 +125,9 @@ fn draw_steps(page: &mut TerminalPage, audit: &Audit) {
 }
 
 fn draw_step(page: &mut TerminalPage, row: &Row, audit: &Audit) {
-    page.put(Tone::Strong, &format!("{}:", row.name))
+    page.put(Tone::Strong, &format!("{}:", row.label()))
         .gap(1)
-        .flow_under(2, Tone::Plain, &words::evidence(row));
+        .flow_under(2, Tone::Plain, &words::evidence(row, &audit.choice));
     if let Some(command) = words::next_command(row, &audit.choice) {
         page.gap(2)
             .put(Tone::Faint, "→")

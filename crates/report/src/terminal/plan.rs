@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use skilltrial_core::text::{count, one_line, shorten};
-use skilltrial_core::{Listed, Rehearsal};
+use skilltrial_core::{Listed, Offer, Rehearsal};
 use skilltrial_summary::{Crowding, PlanSummary, SuiteSize};
 
 use super::page::TerminalPage;
@@ -12,6 +12,8 @@ use crate::words::{self, neutralise};
 
 /// Only `--verbose` shows more suites or rehearsals than this.
 const MOST_SHOWN: usize = 12;
+/// Of a list that is longer than that, this many stand for all.
+const MOST_OF_MANY: usize = 3;
 const MOST_OFFERS: usize = 3;
 
 pub fn plan(plan: &PlanSummary, style: &Style) -> String {
@@ -59,9 +61,19 @@ fn agent_lines(plan: &PlanSummary, limit: usize) -> Vec<String> {
     if agents.is_empty() {
         return Vec::new();
     }
-    let mut details = Vec::from_iter(plan.rehearsals.iter().map(rehearsal));
+    let mut rehearsals = Vec::from_iter(&plan.rehearsals);
+    if rehearsals.len() > limit {
+        // Only a few will be shown, so those with a lost description go first.
+        let is_lost = |offer: &Offer| matches!(offer.listed, Listed::InPart | Listed::NameOnly);
+        rehearsals.sort_by_key(|it| !it.offers.iter().any(is_lost));
+    }
+    let mut details = Vec::from_iter(rehearsals.into_iter().map(rehearsal));
     details.dedup();
-    details.truncate(limit);
+    if details.len() > limit {
+        let more = count(details.len() - MOST_OF_MANY, "more rehearsal");
+        details.truncate(MOST_OF_MANY);
+        details.push(format!("… and {more}"));
+    }
     let left_out = plan.rehearsals.iter().map(|it| it.siblings_left_out);
     if let Some(number) = left_out.max().filter(|&number| number > 0) {
         details.push(format!(
@@ -106,6 +118,11 @@ fn rehearsal(rehearsal: &Rehearsal) -> String {
 
 fn suite_lines(suites: &[SuiteSize], limit: usize) -> Vec<String> {
     let mut lines = Vec::new();
+    let limit = if suites.len() > limit {
+        MOST_OF_MANY
+    } else {
+        limit
+    };
     for suite in suites.iter().take(limit) {
         lines.push(neutralise(&one_line(&size(suite))).to_string());
         if let Some(detectable) = suite.detectable() {

@@ -16,19 +16,33 @@ pub fn problems(problems: &[Problem], style: &Style) -> String {
     page.finish()
 }
 
-/// Every error, but only the first few of each other code, so that they do not bury the verdict.
+/// Only the first few problems of each code, so that they do not bury the verdict. No code of an
+/// error is left out.
 pub(super) fn draw_capped(page: &mut TerminalPage, problems: &[Problem]) {
     let mut seen: HashMap<&str, usize> = HashMap::new();
     let mut shown = 0;
     for problem in problems {
         let of_code = seen.entry(problem.code.name()).or_default();
         *of_code += 1;
-        if problem.is_error() || (*of_code <= page.cap(2) && shown < page.cap(8)) {
+        let is_shown = if problem.is_error() {
+            *of_code <= page.cap(10)
+        } else {
+            *of_code <= page.cap(2) && shown < page.cap(8)
+        };
+        if is_shown {
             draw(page, problem);
             shown += 1;
         }
     }
-    page.more(0, problems.len(), shown, "warning");
+    let has_more_errors = problems
+        .iter()
+        .any(|it| it.is_error() && seen[it.code.name()] > page.cap(10));
+    let noun = if has_more_errors {
+        "problem"
+    } else {
+        "warning"
+    };
+    page.more(0, problems.len(), shown, noun);
 }
 
 fn draw(page: &mut TerminalPage, problem: &Problem) {

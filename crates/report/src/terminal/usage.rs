@@ -39,10 +39,9 @@ pub fn usage(usage: &Usage, add_command: &str, style: &Style) -> String {
     let candidates = usage.candidates().len();
     if candidates > 0 {
         page.blank();
-        let next = format!("Next: label {} as tests with", count(candidates, "request"));
-        page.put(Tone::Plain, &next)
-            .gap(1)
-            .flow(Tone::Strong, add_command);
+        let next = format!("Next, label {} as tests:", count(candidates, "request"));
+        page.put(Tone::Plain, &next).end();
+        page.gap(2).put(Tone::Strong, add_command).end();
     }
     page.finish()
 }

@@ -27,7 +27,7 @@ pub fn status(advice: Advice) -> Status {
     }
 }
 
-pub fn evidence(row: &Row) -> String {
+pub fn evidence(row: &Row, choice: &Choice) -> String {
     let rate = |estimate: Option<IntervalEstimate>| number::rate(&estimate.unwrap_or_default());
     let gain = number::delta(&row.gain.unwrap_or_default());
     let changed = |question: fn(ModelChange) -> Option<TestedChange>, unit: number::Unit| {
@@ -75,6 +75,14 @@ pub fn evidence(row: &Row) -> String {
             format!("it is loaded in {} of its tasks", rate(row.loaded_in_tasks))
         }
         Reason::AddsNothing => format!("the model does as well alone: it adds {gain}"),
+        Reason::AddsNothingUnconfirmed => {
+            format!(
+                "it adds {gain}, but some trials were reused; fresh ones must agree before it is retired"
+            )
+        }
+        Reason::TooFewTasks => {
+            format!("it adds {gain} on these tasks, which are too few to rule out a gain on others")
+        }
         Reason::BareModelCaughtUp => format!(
             "without it the pass rate rose {}, and it adds {gain}; retiring it needs a narrower interval",
             changed(|it| it.bare_pass_rate, number::percent)
@@ -100,7 +108,11 @@ pub fn evidence(row: &Row) -> String {
         ),
         Reason::OutOfDate => out_of_date(row),
         Reason::NotMeasured if row.runs().next().is_none() => {
-            "its tests have not been run".to_owned()
+            match (&choice.model, &choice.old_model) {
+                (Some(_), Some(_)) => "no one run has its tests on both models".to_owned(),
+                (Some(model), None) => format!("its tests have not been run on {model}"),
+                (None, _) => "its tests have not been run".to_owned(),
+            }
         }
         Reason::NotMeasured if row.task_run.is_some() && row.gain.is_none() => {
             "its tasks have not been run without it".to_owned()
@@ -121,34 +133,45 @@ fn out_of_date(row: &Row) -> String {
     let mut files = Vec::from_iter(row.runs().flat_map(|it| &it.changed_files));
     files.sort();
     files.dedup();
-    if files.is_empty() {
+    if row.runs().any(|it| it.settings_changed) {
+        "it was run on another agent or model than skilltrial.yaml names".to_owned()
+    } else if files.is_empty() {
         "its tests have changed since they were run".to_owned()
     } else {
         format!("{} changed after its last run", list(files, 3))
     }
 }
 
-/// The command keeps the agent and the model that the audit was asked about.
+/// The command keeps the agent, the model and the neighbours that the row is about.
 pub fn next_command(row: &Row, choice: &Choice) -> Option<String> {
-    const MORE_REPEATS: &str = " --only tasks --against without-skill --repeats 10";
-    let (command, flags) = match row.reason {
+    let path = shell_quote(&row.path);
+    let compare = format!("run {path} --only tasks --against without-skill");
+    let command = match row.reason {
         Reason::Helps => return None,
-        Reason::MissedInRealUse => {
-            return Some(format!("skilltrial usage {} --add", shell_quote(&row.path)));
+        Reason::MissedInRealUse => return Some(format!("skilltrial usage {path} --add")),
+        Reason::NoRealModel => {
+            return Some(format!("skilltrial {} --model MODEL", audit_again(choice)));
         }
-        Reason::Harms | Reason::HelpsLess | Reason::FailsTasks => ("improve", ""),
+        Reason::OutOfDate | Reason::NotMeasured => audit_again(choice),
+        Reason::Harms | Reason::HelpsLess | Reason::FailsTasks => format!("improve {path}"),
+        Reason::SeldomLoadedInTasks if row.tests.triggers == 0 => format!("design {path}"),
         Reason::FiresLess
         | Reason::FiresWronglyMore
+        | Reason::Overlaps
         | Reason::MissesRequests
         | Reason::FiresWrongly
-        | Reason::SeldomLoadedInTasks => ("optimize", ""),
-        Reason::Overlaps => ("optimize", " --library ."),
-        Reason::AddsNothing => ("ablate", ""),
-        Reason::BareModelCaughtUp | Reason::TooFewTrials => ("run", MORE_REPEATS),
-        Reason::NoTests | Reason::NoTaskTests | Reason::FiringInDoubt => ("design", ""),
-        Reason::OutOfDate | Reason::NotMeasured | Reason::NoRealModel => ("audit", " --run"),
+        | Reason::SeldomLoadedInTasks => {
+            let library = row.trigger_run.iter().flat_map(|run| &run.library);
+            format!("optimize {path}{}", library_flags(library))
+        }
+        Reason::AddsNothing => format!("ablate {path}"),
+        Reason::AddsNothingUnconfirmed => format!("{compare} --fresh"),
+        Reason::BareModelCaughtUp | Reason::TooFewTrials => format!("{compare} --repeats 10"),
+        Reason::NoTests | Reason::NoTaskTests | Reason::TooFewTasks | Reason::FiringInDoubt => {
+            format!("design {path}")
+        }
     };
-    let mut line = format!("skilltrial {command} {}{flags}", shell_quote(&row.path));
+    let mut line = format!("skilltrial {command}");
     if let Some(agent) = choice.agent {
         line += &format!(" --agent {agent}");
     }
@@ -156,4 +179,23 @@ pub fn next_command(row: &Row, choice: &Choice) -> Option<String> {
         line += &format!(" --model {}", shell_quote(model));
     }
     Some(line)
+}
+
+/// It names the audit's own paths, since some of a skill's tests may lie outside its folder.
+fn audit_again(choice: &Choice) -> String {
+    let paths = String::from_iter(
+        choice
+            .paths
+            .iter()
+            .map(|it| format!(" {}", shell_quote(it))),
+    );
+    let mut command = format!("audit{paths} --run{}", library_flags(choice.library.iter()));
+    if let Some(old) = &choice.old_model {
+        command += &format!(" --against {}", shell_quote(old));
+    }
+    command
+}
+
+fn library_flags<'a>(places: impl Iterator<Item = &'a String>) -> String {
+    String::from_iter(places.map(|place| format!(" --library {}", shell_quote(place))))
 }

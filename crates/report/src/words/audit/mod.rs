@@ -18,7 +18,7 @@ const MOST_NAMES: usize = 6;
 
 /// For example, `46 skills, 3.1k tokens in every conversation: 2 retune, 4 measure, 40 keep`.
 pub fn headline(audit: &Audit) -> String {
-    let tokens: u64 = audit.rows.iter().map(|row| row.listing_tokens).sum();
+    let tokens: u64 = audit.rows.iter().map(Row::tokens_listed).sum();
     format!(
         "{}, {} tokens in every conversation: {}",
         count(audit.rows.len(), "skill"),
@@ -54,7 +54,7 @@ pub fn crowding(audit: &Audit) -> Vec<String> {
     let mut lines = Vec::new();
     for (listed, verb, rest) in ways {
         let rows = audit.rows.iter().filter(|row| row.listed == Some(listed));
-        let names = Vec::from_iter(rows.map(|row| &row.name));
+        let names = Vec::from_iter(rows.map(Row::label));
         if !names.is_empty() {
             let (skills, names) = (count(names.len(), "skill"), list(names, MOST_NAMES));
             lines.push(format!("{} {verb} {skills}{rest}: {names}", check.agent));
@@ -92,7 +92,7 @@ pub fn model_change(audit: &Audit, most_names: usize) -> Option<(String, Vec<Str
         };
         let shown = tested.iter().filter(|(_, change)| change.shown);
         let named = Vec::from_iter(
-            shown.map(|(row, it)| format!("{} ({} → {})", row.name, unit(it.old), unit(it.new))),
+            shown.map(|(row, it)| format!("{} ({} → {})", row.label(), unit(it.old), unit(it.new))),
         );
         let names = if named.is_empty() {
             "none is shown".to_owned()
@@ -133,8 +133,14 @@ pub fn notes(audit: &Audit) -> Vec<String> {
     notes.push(tokens);
     if audit.rows.iter().any(|row| row.out_of_date) {
         notes.push(format!(
-            "{} out of date: the skill or its tests have changed since.",
+            "{} out of date: the skill, its tests or the model to use have changed since.",
             table::OUT_OF_DATE
+        ));
+    }
+    if runs().any(|it| it.incomplete && !it.is_out_of_date()) {
+        notes.push(format!(
+            "{} from only some of the tests or trials.",
+            table::PARTIAL
         ));
     }
     let caveats = runs().filter_map(|it| run::model_caveat(it.model_source));

@@ -7,6 +7,7 @@ use skilltrial_summary::{Interval, IntervalEstimate};
 use crate::words::number;
 
 pub(super) const OUT_OF_DATE: &str = "*";
+pub(super) const PARTIAL: &str = "~";
 pub(super) const NO_REAL_MODEL: &str = "†";
 
 /// A column of figures, between a row's name and its advice.
@@ -34,7 +35,13 @@ pub fn columns(audit: &Audit) -> Vec<Column> {
         ("false firing", 4, |row| rate(row.false_firing, row)),
         ("gain", 8, gain),
         ("per use", 3, cost),
-        ("loses to", 2, |row| Some(row.main_rival()?.0.clone())),
+        ("loses to", 2, |row| {
+            Some(format!(
+                "{}{}",
+                mark(row.trigger_run.as_ref()?),
+                row.main_rival()?.0
+            ))
+        }),
         ("uses", 7, uses),
     ];
     let mut columns = Vec::from_iter(all.map(|(heading, priority, cell)| Column {
@@ -100,6 +107,8 @@ fn mark(basis: &Basis) -> &'static str {
         OUT_OF_DATE
     } else if basis.model_source != ModelSource::Model {
         NO_REAL_MODEL
+    } else if basis.incomplete {
+        PARTIAL
     } else {
         ""
     }
