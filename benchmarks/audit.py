@@ -24,8 +24,9 @@ def rows(binary: str, skills: int) -> Iterator[Row]:
     with throwaway_project() as project:
         write_library(project, skills)
         write_tasks(project, skills)
-        flags = ["--agent", "builtin", "--isolation", "none", "--repeats", "1", "--user", "none", "--yes"]
-        project.run([binary, "audit", "library", "--run", "--no-rehearsal", *flags])
+        flags = ["--agent", "builtin", "--isolation", "none", "--allow-tools", "Bash", "--user", "none"]
+        size = ["--repeats", "1", "--max-trials", str(skills * 100)]
+        project.run([binary, "audit", "library", "--run", "--no-rehearsal", *flags, *size])
         audit = ["audit", "library", "--no-rehearsal"]
         base = None
         for command in (["list", "library"], audit, [*audit, "--format", "html"]):

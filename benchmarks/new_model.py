@@ -56,7 +56,7 @@ def audit(binary: str, old: Library, new: Library) -> list[Json]:
             project.write(f"library/{skill}/evals/triggers.json", {"queries": cases})
         result = project.root / "audit.json"
         flags = ["--agent", "builtin", "--isolation", "none", "--repeats", str(REPEATS), "--no-rehearsal", "--yes"]
-        models = ["--model", NEW, "--against", OLD]
+        models = ["--model", NEW, "--against", OLD, "--max-trials", str(REPEATS * len(outcomes))]
         project.run([binary, "audit", "library", "--run", *models, *flags, "-f", "json", "-o", str(result)])
         rows: list[Json] = json.loads(result.read_text())["skills"]
         return rows
