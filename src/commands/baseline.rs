@@ -107,12 +107,7 @@ fn save(proposal: &FloorProposal, mut floors: Floors, invocation: &Invocation) -
     if proposed.is_empty() {
         return Ok(Exit::FAILED);
     }
-    for (suite, gates) in proposed {
-        floors
-            .measured_in
-            .insert(suite.clone(), proposal.runs.clone());
-        floors.suites.insert(suite, gates);
-    }
+    floors.set(proposed, &proposal.runs);
     floors.save(&invocation.cwd).map_err(StoreError::from)?;
     tell(&format!(
         "wrote {FLOORS_FILE}; review and commit it, and `run` gates on it"

@@ -1,5 +1,6 @@
 //! Runs in the background, for the servers.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use skilltrial_agents::Host;
@@ -9,6 +10,7 @@ use skilltrial_summary::{PlanSummary, Summary};
 
 use crate::event::RunEvent;
 use crate::progress::RunProgress;
+use crate::regrade::Regrade;
 use crate::run::{prepare, prepare_despite_errors};
 use crate::schedule::Budget;
 use crate::select::{RunRequest, select};
@@ -64,6 +66,28 @@ impl RunJobs {
 
     /// Returns at once.
     pub fn start(&self, request: RunRequest) -> RunJob {
+        self.start_work(request, run)
+    }
+
+    /// Grades the run in `folder` again, with the request's flags. Returns at once.
+    pub fn regrade(&self, folder: PathBuf, request: RunRequest) -> RunJob {
+        self.start_work(request, move |request, host, job| {
+            let plan = Regrade::plan(&folder, request.flags, &request.cwd, host)?;
+            let listener = listener(job, plan.record().id.clone());
+            let mut budget = Budget::new(plan.settings());
+            let finished = plan
+                .approve(Approver::Nobody)?
+                .run(&mut budget, job.cancel_flag(), &listener)
+                .map_err(|problem| vec![problem])?;
+            Ok(finished.summary())
+        })
+    }
+
+    fn start_work(
+        &self,
+        request: RunRequest,
+        work: impl FnOnce(RunRequest, &Host, &RunJob) -> Result<Summary, Vec<Problem>> + Send + 'static,
+    ) -> RunJob {
         let status = RunStatus {
             request: Arc::new(request.clone()),
             run: None,
@@ -73,7 +97,7 @@ impl RunJobs {
         let host = Arc::clone(&self.host);
         self.jobs.start(status, move |job| {
             let cwd = request.cwd.clone();
-            run(request, &host, job).map_err(|mut problems| {
+            work(request, &host, job).map_err(|mut problems| {
                 for problem in &mut problems {
                     problem.make_relative(&cwd);
                 }
@@ -105,18 +129,22 @@ fn run(request: RunRequest, host: &Host, job: &RunJob) -> Result<Summary, Vec<Pr
     let cancel = job.cancel_flag();
     let selection = select(request, host);
     let plan = prepare(&selection, host, cancel).map_err(|problem| vec![problem])?;
-    let id = plan.record().id.clone();
+    let listener = listener(job, plan.record().id.clone());
     let mut budget = Budget::new(plan.settings());
     let approved = plan.approve(Approver::Nobody)?;
-    let listener = |event: RunEvent<'_>| {
+    let finished = approved
+        .run(&mut budget, cancel, &listener)
+        .map_err(|problem| vec![problem])?;
+    Ok(finished.summary())
+}
+
+/// Keeps the job's status up to date with the run of this id.
+fn listener(job: &RunJob, id: String) -> impl Fn(RunEvent<'_>) + Sync {
+    move |event| {
         job.update(|status| {
             status.run = Some(id.clone());
             status.counts.add(event);
             status.note = RunProgress::remark(event);
         });
-    };
-    let finished = approved
-        .run(&mut budget, cancel, &listener)
-        .map_err(|problem| vec![problem])?;
-    Ok(finished.summary())
+    }
 }

@@ -48,7 +48,7 @@ mod library_listing;
 mod merge;
 
 pub use event::{Listener, RunEvent};
-pub use inputs::stored_hashes::test_hashes;
+pub use inputs::stored_hashes::{current_test_hash, test_hashes};
 pub use job::{RunJob, RunJobs, RunStatus};
 pub use judges::PDF_SUBCOMMAND;
 pub use library_listing::rehearse_library;

@@ -44,9 +44,22 @@ pub fn changed_since<'a>(
     let names: BTreeSet<_> = then.keys().chain(now.keys()).collect();
     names
         .into_iter()
-        .filter(|name| then.get(*name) != now.get(*name) && !is_test(name))
+        .filter(|name| then.get(*name) != now.get(*name) && !is_test(name) && !is_editors_own(name))
         .cloned()
         .collect()
+}
+
+/// Whether this is a swap, lock or backup file that an editor keeps beside the one being edited.
+fn is_editors_own(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_swap =
+        name.starts_with('.') && [".swp", ".swo", "-swp"].iter().any(|it| name.ends_with(it));
+    let is_autosave = name.starts_with('#') && name.ends_with('#');
+    is_swap
+        || is_autosave
+        || name.ends_with('~')
+        || name.starts_with(".#")
+        || name.starts_with(".~lock.")
 }
 
 fn hash_of_file(path: &Path) -> io::Result<String> {

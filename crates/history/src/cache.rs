@@ -62,6 +62,10 @@ impl RunCache {
         crate::coverage::of_run(&self.cwd, &run.stored.manifest.plan)
     }
 
+    pub(crate) fn cwd(&self) -> &Path {
+        &self.cwd
+    }
+
     /// An empty cache of the runs of the project in `cwd`.
     pub fn new(cwd: &Path) -> Self {
         Self {

@@ -8,6 +8,7 @@
 //! This crate starts no trial and draws no view.
 
 mod cache;
+mod copies;
 pub mod coverage;
 mod digest;
 mod namesakes;

@@ -26,15 +26,7 @@ pub struct StoredRun {
 impl StoredRun {
     /// Reads the run in `folder`. A damaged trial becomes a warning among the manifest's problems.
     pub fn load(folder: &Path) -> Result<Self, Problem> {
-        let (dir, mut run) = Self::load_with_dir(folder)?;
-        let outcome = &mut run.manifest.outcome;
-        if let Some(stopped) = &mut outcome.stopped
-            && stopped.cause == Cause::Interrupted
-            && dir.is_in_progress()
-        {
-            stopped.detail = "the run is still going".to_owned();
-            outcome.is_in_progress = true;
-        }
+        let (_, run) = Self::load_with_dir(folder)?;
         Ok(run)
     }
 
@@ -43,6 +35,14 @@ impl StoredRun {
         let mut manifest = stored.manifest;
         let (results, problems) = dir.results(&manifest);
         manifest.problems.extend(problems);
+        let outcome = &mut manifest.outcome;
+        if let Some(stopped) = &mut outcome.stopped
+            && stopped.cause == Cause::Interrupted
+            && dir.is_in_progress()
+        {
+            stopped.detail = "the run is still going".to_owned();
+            outcome.is_in_progress = true;
+        }
         tracing::debug!(
             run = manifest.plan.id,
             results = results.len(),

@@ -14,6 +14,8 @@ const JOBS_KEPT: usize = 20;
 pub struct Jobs<P, R> {
     started: Mutex<Vec<Job<P, R>>>,
     crash: Problem,
+    /// The number of the first job.
+    first_number: usize,
 }
 
 impl<P: Clone + Send + 'static, R: Send + Sync + 'static> Jobs<P, R> {
@@ -22,6 +24,15 @@ impl<P: Clone + Send + 'static, R: Send + Sync + 'static> Jobs<P, R> {
         Self {
             started: Mutex::default(),
             crash,
+            first_number: 1,
+        }
+    }
+
+    /// For jobs whose results outlive the server, and whose numbers must therefore never repeat.
+    pub fn numbered_after(self, number: usize) -> Self {
+        Self {
+            first_number: number.saturating_add(1),
+            ..self
         }
     }
 
@@ -48,7 +59,9 @@ impl<P: Clone + Send + 'static, R: Send + Sync + 'static> Jobs<P, R> {
 
     fn add(&self, progress: P) -> Job<P, R> {
         let mut started = self.started.lock();
-        let number = started.last().map_or(1, |last| last.number() + 1);
+        let number = started
+            .last()
+            .map_or(self.first_number, |last| last.number() + 1);
         started.retain(|job| job.number() + JOBS_KEPT > number || !job.has_ended());
         let job = Job::new(number, progress);
         started.push(job.clone());
@@ -109,7 +122,6 @@ impl<P: Clone, R> Job<P, R> {
         }))
     }
 
-    /// Jobs are numbered from 1.
     pub fn number(&self) -> usize {
         self.0.number
     }

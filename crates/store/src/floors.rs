@@ -44,6 +44,14 @@ impl Floors {
         versioned::read(&file)
     }
 
+    /// Takes the gates that were measured in these runs, in place of their suites' earlier ones.
+    pub fn set(&mut self, gates_by_suite: BTreeMap<String, Vec<Gate>>, runs: &[String]) {
+        for (suite, gates) in gates_by_suite {
+            self.measured_in.insert(suite.clone(), runs.to_vec());
+            self.suites.insert(suite, gates);
+        }
+    }
+
     pub fn save(&self, folder: &Path) -> io::Result<()> {
         versioned::write(&Self::file(folder), json!(self))
     }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
+use std::path::Path;
+use std::sync::Mutex;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +12,7 @@ use serde_json::{Value, json};
 use skilltrial_core::{Grade, Grader, Outcome, Preference, TrialKey, TrialResult};
 
 use crate::run_dir::{self, MANIFEST};
-use crate::{Redactor, RunDir, StoreError, versioned};
+use crate::{Redactor, RunDir, StoreError, TrialDir, versioned};
 
 /// This file has skill-creator's shape, so it has no format number.
 const NOTES: &str = "feedback.json";
@@ -88,18 +90,28 @@ impl RunDir {
 
     /// A person's note on a trial's output, or an empty text.
     pub fn note(&self, key: &TrialKey) -> Result<String, StoreError> {
-        let id = self.note_id(key);
-        let note = self
-            .feedback()?
-            .reviews
-            .into_iter()
-            .rfind(|note| note.run_id == id);
-        Ok(note.map(|note| note.feedback).unwrap_or_default())
+        Ok(FeedbackFile::of_run(self.path())?.note(&self.note_id(key)))
+    }
+
+    /// Gives a reused trial the note that its `source` has in an earlier run.
+    pub fn take_note_of(&self, source: &TrialDir, key: &TrialKey) -> Result<(), StoreError> {
+        let mut folders = source.path().ancestors();
+        let Some(run) = folders.find(|folder| folder.join(MANIFEST).is_file()) else {
+            return Ok(());
+        };
+        let note = FeedbackFile::of_run(run)?.note(&note_id(source, run));
+        if note.is_empty() {
+            return Ok(());
+        }
+        self.set_note(key, &note)
     }
 
     /// Replaces the note on a trial. An empty text removes it.
     pub fn set_note(&self, key: &TrialKey, text: &str) -> Result<(), StoreError> {
-        let mut feedback = self.feedback()?;
+        // Trials are reused on several threads, and all their notes lie in one file.
+        static WRITING: Mutex<()> = Mutex::new(());
+        let _writing = WRITING.lock();
+        let mut feedback = FeedbackFile::of_run(self.path())?;
         let run_id = self.note_id(key);
         feedback.reviews.retain(|note| note.run_id != run_id);
         if !text.trim().is_empty() {
@@ -140,19 +152,28 @@ impl RunDir {
     }
 
     fn note_id(&self, key: &TrialKey) -> String {
-        let Some(trial) = self.trial(key) else {
-            return String::new();
-        };
-        let relative = trial.path().strip_prefix(self.path());
-        relative.unwrap_or(trial.path()).display().to_string()
+        let trial = self.trial(key);
+        trial.map_or(String::new(), |trial| note_id(&trial, self.path()))
     }
+}
 
-    fn feedback(&self) -> Result<FeedbackFile, StoreError> {
-        let file = self.path().join(NOTES);
+impl FeedbackFile {
+    fn of_run(folder: &Path) -> Result<Self, StoreError> {
+        let file = folder.join(NOTES);
         if !file.exists() {
-            return Ok(FeedbackFile::default());
+            return Ok(Self::default());
         }
         serde_json::from_slice(&fs_err::read(&file)?)
             .map_err(|cause| StoreError::Damaged { file, cause })
     }
+
+    fn note(self, id: &str) -> String {
+        let note = self.reviews.into_iter().rfind(|note| note.run_id == id);
+        note.map(|note| note.feedback).unwrap_or_default()
+    }
+}
+
+fn note_id(trial: &TrialDir, run: &Path) -> String {
+    let relative = trial.path().strip_prefix(run);
+    relative.unwrap_or(trial.path()).display().to_string()
 }

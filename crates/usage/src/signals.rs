@@ -348,6 +348,8 @@ fn why_not(skill: &Skill, placed: &PlacedRequest) -> Option<WhyNot> {
 
 /// A damaged log can hold a time that no calendar has.
 fn timestamp(time: SystemTime) -> Option<String> {
+    // The formatter cannot take a time before 1970.
+    time.duration_since(SystemTime::UNIX_EPOCH).ok()?;
     let mut text = String::new();
     let formatted = humantime::format_rfc3339_seconds(time);
     std::fmt::write(&mut text, format_args!("{formatted}")).ok()?;

@@ -11,6 +11,7 @@ use skilltrial_engine::{PDF_SUBCOMMAND, RunJobs, RunRequest};
 use skilltrial_project::{Environment, Project, Target};
 
 use crate::drafts::Drafts;
+use crate::remedies;
 use crate::runs::Runs;
 
 pub struct App {
@@ -39,7 +40,7 @@ impl App {
             environment: Environment::new(&request.cwd, host.variables()),
             pdf_reader: [host.own_program().into(), PDF_SUBCOMMAND.into()],
             jobs: RunJobs::new(Arc::new(host)),
-            drafts: Drafts::new(),
+            drafts: Drafts::new(&request.cwd),
             runs: Runs::new(&request.cwd),
             request,
             cancel,
@@ -66,10 +67,11 @@ impl App {
         self.environment.display_path(path)
     }
 
-    /// Puts errors first, and makes the problems' paths relative to the working directory.
+    /// Puts errors first, with paths from the working directory and the workbench's own remedies.
     pub fn tidy(&self, mut problems: Vec<Problem>) -> Vec<Problem> {
         for problem in &mut problems {
             problem.make_relative(&self.environment.cwd);
+            remedies::reword(problem);
         }
         problems.sort_by_key(|problem| problem.severity);
         problems

@@ -6,6 +6,7 @@ use skilltrial_core::Problem;
 use skilltrial_report::html::parts;
 
 use crate::app::App;
+use crate::drafts;
 use crate::web::{PageError, PageResult};
 
 /// About this many characters fit on one row of a text area.
@@ -47,6 +48,11 @@ pub fn crumbs(links: &[(&str, &str)]) -> Markup {
     }
 }
 
+/// A button that unfolds a list of links, for what a newcomer need not see.
+pub fn menu(label: &str, links: Markup) -> Markup {
+    html! { details.menu { summary.button { (label) } div { (links) } } }
+}
+
 pub fn text_area(name: &str, label: &str, placeholder: &str, text: &str) -> Markup {
     let rows_needed: usize = text
         .lines()
@@ -61,7 +67,8 @@ pub fn text_area(name: &str, label: &str, placeholder: &str, text: &str) -> Mark
     }
 }
 
-/// The Save button of a form that edits a file.
+/// The Save button of a form that edits a file. Such a form needs `autocomplete="off"`, or after Back
+/// the browser would put old text beside the revision of the file as it is now.
 pub fn save_button() -> Markup {
     html! {
         div.actions {
@@ -81,6 +88,7 @@ fn document(app: &App, title: &str, main: Markup) -> Html<String> {
         nav aria-label="Main" {
             a href="/" { "Skills" }
             a href="/runs" { "Runs" }
+            a href="/audit" { "Audit" }
         }
         @if let Some(href) = running_job_href(app) { a.tag.open href=(href) { "running…" } }
         span.faint.project.wide { (project_name.to_string_lossy()) }
@@ -94,6 +102,5 @@ fn running_job_href(app: &App) -> Option<String> {
     if let Some(job) = app.jobs.under_way() {
         return Some(format!("/jobs/{}", job.number()));
     }
-    let number = app.drafts.under_way()?.number();
-    Some(format!("/drafts/{number}"))
+    Some(drafts::href(app.drafts.under_way()?.number()))
 }

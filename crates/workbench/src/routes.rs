@@ -1,83 +1,148 @@
 //! Which function answers which URL. A new page takes one line here.
 
-use axum::http::{Method, header};
-use axum::response::{IntoResponse, Response};
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::{Path, State};
+use axum::http::{Method, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{MethodFilter, MethodRouter, on};
 use skilltrial_report::html::STYLE as REPORT_CSS;
 
 use crate::app::App;
 use crate::layout;
 use crate::pages::{
-    artifact, blind, draft, export, import, job, plan, review, run, run_list, skill, skill_editor,
-    skill_list, source, test_edit, versions,
+    artifact, audit, blind, compare, draft, draft_estimate, export, floors, import, inbox, job,
+    plan, regrade, review, run, run_list, skill, skill_editor, skill_list, skill_parts, source,
+    test_edit, upload, versions,
 };
 use crate::web::{PageError, PageRequest, PageResult};
 
 const WORKBENCH_CSS: &str = include_str!("assets/workbench.css");
 const WORKBENCH_JS: &str = include_str!("assets/workbench.js");
-const IMPORT_JS: &str = include_str!("assets/import.js");
+const UPLOAD_JS: &str = include_str!("assets/upload.js");
 
-pub fn respond(app: &App, request: &PageRequest) -> Response {
-    let response = route(app, request).unwrap_or_else(|error| layout::error_page(app, error));
-    // The query is left out, since it may hold the token.
-    tracing::debug!(
-        method = %request.method,
-        path = request.path,
-        status = response.status().as_u16(),
-        "the workbench answered"
-    );
-    response
+type Page = fn(&App, &PageRequest) -> PageResult;
+type Route = MethodRouter<Arc<App>>;
+
+pub fn router() -> Router<Arc<App>> {
+    Router::new()
+        .route("/", get(skill_list::page))
+        .route("/audit", get(audit::page))
+        .route("/skill", get(skill::page).merge(post(skill_editor::save)))
+        .route("/test", post(test_edit::save))
+        .route("/upload", post(upload::save))
+        .route("/source", get(source::page).merge(post(source::save)))
+        .route("/parts", get(skill_parts::page))
+        .route("/inbox", get(inbox::page).merge(post(inbox::label)))
+        .route("/floors", get(floors::page).merge(post(floors::save)))
+        // Moving a skill.
+        .route("/versions", get(versions::page).merge(post(versions::save)))
+        .route("/versions/diff", get(versions::diff))
+        .route("/versions/restore", post(versions::restore))
+        .route(
+            "/export",
+            get(export::page).merge(post(export::write_folder)),
+        )
+        .route("/export/file", get(export::download))
+        .route("/import", get(import::page).merge(post(import::import)))
+        // Work that spends.
+        .route("/plan", get(plan::page))
+        .route("/jobs", post(job::start))
+        .route("/jobs/{id}", get(job::page))
+        .route("/jobs/{id}/cancel", post(job::cancel))
+        .route(
+            "/drafts",
+            get(draft_estimate::page).merge(post(draft_estimate::start)),
+        )
+        .route("/drafts/{id}", get(draft::page))
+        .route("/drafts/{id}/cancel", post(draft::cancel))
+        .route("/drafts/{id}/apply", post(draft::apply))
+        .route("/drafts/{id}/undo", post(draft::undo))
+        // Stored runs.
+        .route("/runs", get(run_list::page))
+        .route("/runs/{id}", get(run::page))
+        .route("/runs/{id}/suite", get(run::suite))
+        .route("/runs/{id}/report.html", get(run::download_report))
+        .route("/runs/{id}/compare", get(compare::page))
+        .route(
+            "/runs/{id}/regrade",
+            get(regrade::page).merge(post(regrade::start)),
+        )
+        .route("/runs/{id}/trial", get(review::page))
+        .route("/runs/{id}/file", get(artifact::download))
+        .route("/runs/{id}/verdict", post(review::save_verdict))
+        .route("/runs/{id}/note", post(review::save_note))
+        .route(
+            "/runs/{id}/blind",
+            get(blind::page).merge(post(blind::choose)),
+        )
+        // Assets.
+        .route(
+            "/style.css",
+            get(|_, _| asset("text/css", &[REPORT_CSS, WORKBENCH_CSS])),
+        )
+        .route(
+            "/script.js",
+            get(|_, _| asset("text/javascript", &[WORKBENCH_JS, UPLOAD_JS])),
+        )
+        .method_not_allowed_fallback(not_found)
+        .fallback(not_found)
 }
 
-fn route(app: &App, request: &PageRequest) -> PageResult {
-    let segments: Vec<_> = request
-        .path
-        .split('/')
-        .filter(|segment| !segment.is_empty())
-        .collect();
-    match (request.method, segments.as_slice()) {
-        (&Method::GET, []) => skill_list::page(app),
-        (&Method::GET, ["skill"]) => skill::page(app, request),
-        (&Method::POST, ["skill"]) => skill_editor::save(app, request),
-        (&Method::POST, ["test"]) => test_edit::save(app, request),
-        (&Method::GET, ["source"]) => source::page(app, request),
-        (&Method::POST, ["source"]) => source::save(app, request),
+fn get(page: Page) -> Route {
+    route(MethodFilter::GET, page)
+}
 
-        (&Method::GET, ["versions"]) => versions::page(app, request),
-        (&Method::POST, ["versions"]) => versions::save(app, request),
-        (&Method::GET, ["versions", "diff"]) => versions::diff(app, request),
-        (&Method::POST, ["versions", "restore"]) => versions::restore(app, request),
-        (&Method::GET, ["export"]) => export::page(app, request),
-        (&Method::GET, ["export", "file"]) => export::download(app, request),
-        (&Method::POST, ["export"]) => export::write_folder(app, request),
-        (&Method::GET, ["import"]) => import::page(app),
-        (&Method::POST, ["import"]) => import::import(app, request),
+fn post(page: Page) -> Route {
+    route(MethodFilter::POST, page)
+}
 
-        (&Method::GET, ["plan"]) => plan::page(app, request),
-        (&Method::POST, ["jobs"]) => job::start(app, request),
-        (&Method::GET, ["jobs", number]) => job::page(app, number),
-        (&Method::POST, ["jobs", number, "cancel"]) => job::cancel(app, number),
-        (&Method::GET, ["drafts"]) => draft::estimate(app, request),
-        (&Method::POST, ["drafts"]) => draft::start(app, request),
-        (&Method::GET, ["drafts", number]) => draft::page(app, number),
-        (&Method::POST, ["drafts", number, "cancel"]) => draft::cancel(app, number),
-        (&Method::POST, ["drafts", number, "apply"]) => draft::apply(app, number),
+fn route(methods: MethodFilter, page: Page) -> Route {
+    on(
+        methods,
+        move |State(app), id: Option<Path<String>>, method, uri, body| {
+            let id = id.map(|Path(id)| id).unwrap_or_default();
+            respond(page, app, id, method, uri, body)
+        },
+    )
+}
 
-        (&Method::GET, ["runs"]) => run_list::page(app, request),
-        (&Method::GET, ["runs", id]) => run::page(app, id),
-        (&Method::GET, ["runs", id, "suite"]) => run::suite(app, id, request),
-        (&Method::GET, ["runs", id, "report.html"]) => run::download_report(app, id),
-        (&Method::GET, ["runs", id, "trial"]) => review::page(app, id, request),
-        (&Method::GET, ["runs", id, "file"]) => artifact::download(app, id, request),
-        (&Method::POST, ["runs", id, "verdict"]) => review::save_verdict(app, id, request),
-        (&Method::POST, ["runs", id, "note"]) => review::save_note(app, id, request),
-        (&Method::GET, ["runs", id, "blind"]) => blind::page(app, id, request),
-        (&Method::POST, ["runs", id, "blind"]) => blind::choose(app, id, request),
+/// A page reads files and may start an agent, so it runs on a blocking thread.
+async fn respond(
+    page: Page,
+    app: Arc<App>,
+    id: String,
+    method: Method,
+    uri: Uri,
+    body: Bytes,
+) -> Response {
+    let answer = move || {
+        let request = PageRequest::new(&uri, &id, &body);
+        let response = page(&app, &request).unwrap_or_else(|error| layout::error_page(&app, error));
+        // The query is left out, since it may hold the token.
+        let status = response.status().as_u16();
+        tracing::debug!(%method, path = request.path, status, "the workbench answered");
+        response
+    };
+    tokio::task::spawn_blocking(answer)
+        .await
+        .unwrap_or_else(|_| {
+            let message = "The page crashed. Please report this.";
+            (StatusCode::INTERNAL_SERVER_ERROR, message).into_response()
+        })
+}
 
-        (&Method::GET, ["style.css"]) => asset("text/css", &[REPORT_CSS, WORKBENCH_CSS]),
-        (&Method::GET, ["script.js"]) => asset("text/javascript", &[WORKBENCH_JS]),
-        (&Method::GET, ["import.js"]) => asset("text/javascript", &[IMPORT_JS]),
-        _ => Err(PageError::not_found("page")),
+/// An address with a slash too many leads to the page without it.
+async fn not_found(State(app): State<Arc<App>>, uri: Uri) -> Response {
+    let segments = uri.path().split('/').filter(|segment| !segment.is_empty());
+    let path = format!("/{}", Vec::from_iter(segments).join("/"));
+    if path == uri.path() || path.contains('\\') {
+        return layout::error_page(&app, PageError::not_found("page"));
     }
+    let query = uri.query().map(|query| format!("?{query}"));
+    Redirect::temporary(&(path + &query.unwrap_or_default())).into_response()
 }
 
 fn asset(media_type: &str, parts: &[&str]) -> PageResult {

@@ -21,8 +21,20 @@ pub struct ServedSkill {
 impl ServedSkill {
     /// The skill that the field `path` names, by its path or else by its name.
     pub fn find(app: &App, request: &PageRequest) -> Result<Self, PageError> {
+        Self::named(app, request.field("path"))
+    }
+
+    /// The skill that lies at this path, and no namesake elsewhere.
+    pub fn at(app: &App, path: &str) -> Result<Self, PageError> {
+        let found = Self::named(app, path)?;
+        if found.path != path {
+            return Err(PageError::not_found("skill"));
+        }
+        Ok(found)
+    }
+
+    fn named(app: &App, wanted: &str) -> Result<Self, PageError> {
         let project = app.project();
-        let wanted = request.field("path");
         let skill = match project.find_skill(wanted) {
             Ok(skill) => skill,
             Err(problem) if problem.code == Code::NoSkill => {
@@ -53,6 +65,11 @@ impl ServedSkill {
 
     pub fn href(&self) -> String {
         skill_href(&self.path)
+    }
+
+    /// The page that estimates this kind of work on the skill.
+    pub fn draft_href(&self, work: &str) -> String {
+        url("/drafts", &[("path", &self.path), ("work", work)])
     }
 
     /// The breadcrumbs of a page below the skill's own.
@@ -91,6 +108,31 @@ impl ServedSkill {
             return Err(problem.into());
         }
         Ok(file.to_path_buf())
+    }
+
+    /// The full path of a file that a stored proposal would write. It must lie in the skill's folder
+    /// or beside one of its test files.
+    pub fn own_file(&self, app: &App, stored: &Path) -> Result<PathBuf, PageError> {
+        let file = app.environment.cwd.join(stored);
+        let new_test_files = self.tested.default_test_files();
+        let mut test_files = self.tested.test_files();
+        test_files.extend(new_test_files.iter().map(PathBuf::as_path));
+        let is_own = file.starts_with(&self.skill().dir)
+            || test_files.iter().any(|test| test.parent() == file.parent());
+        if !is_own || stored.iter().any(|part| part == "..") || !self.stays_in_project(app, &file) {
+            return Err(PageError::not_found("file"));
+        }
+        Ok(file)
+    }
+
+    /// For a page that leaves it to others which test file is written.
+    pub fn check_tests_stay_in_project(&self, app: &App) -> Result<(), PageError> {
+        let new_test_files = self.tested.default_test_files();
+        let new_test_files = new_test_files.iter().map(PathBuf::as_path);
+        for file in new_test_files.chain(self.tested.test_files()) {
+            self.editable_file(app, &app.relative(file))?;
+        }
+        Ok(())
     }
 
     /// Whether the file really lies in the working directory, in the skill's folder, or in a folder

@@ -1,13 +1,10 @@
-//! Listens on loopback, and hands each request to a page on a blocking thread.
+//! Listens on loopback, and serves the routes behind the token.
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
-use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, State};
-use axum::http::{Method, StatusCode, Uri};
-use axum::response::{IntoResponse, Response};
+use axum::extract::DefaultBodyLimit;
 use axum::{Router, middleware};
 use skilltrial_agents::Host;
 use skilltrial_core::{Cancel, Code, Problem};
@@ -16,7 +13,6 @@ use skilltrial_engine::{RunJobs, RunRequest};
 use crate::app::App;
 use crate::guard::{self, AccessToken};
 use crate::routes;
-use crate::web::PageRequest;
 
 const DEFAULT_PORT: u16 = 4748;
 const MOST_BODY_BYTES: usize = 64 << 20;
@@ -95,8 +91,7 @@ fn listen(port: Option<u16>) -> io::Result<TcpListener> {
 }
 
 fn router(app: &Arc<App>, other_routes: Router, token: AccessToken) -> Router {
-    Router::new()
-        .fallback(respond)
+    routes::router()
         .with_state(Arc::clone(app))
         .merge(other_routes)
         .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
@@ -118,17 +113,6 @@ async fn serve_until_cancelled(
     tokio::select! {
         ended = server.into_future() => ended,
         () = cancelled => Ok(()),
-    }
-}
-
-async fn respond(State(app): State<Arc<App>>, method: Method, uri: Uri, body: Bytes) -> Response {
-    let page = move || routes::respond(&app, &PageRequest::new(&method, &uri, &body));
-    match tokio::task::spawn_blocking(page).await {
-        Ok(response) => response,
-        Err(_) => {
-            let message = "The page crashed. Please report this.";
-            (StatusCode::INTERNAL_SERVER_ERROR, message).into_response()
-        }
     }
 }
 

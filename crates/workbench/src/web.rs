@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use axum::http::{Method, StatusCode, Uri};
+use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
 use skilltrial_core::{Code, Problem};
@@ -10,22 +10,23 @@ use skilltrial_store::StoreError;
 
 /// An HTTP request, as far as the pages need it.
 pub struct PageRequest<'a> {
-    pub method: &'a Method,
     pub path: &'a str,
+    /// The `{id}` of the route, if it has one.
+    pub id: &'a str,
     /// The fields of the query and then those of the form, in order. Their lines end in `\n`.
     pub fields: Vec<(String, String)>,
 }
 
 impl<'a> PageRequest<'a> {
-    pub fn new(method: &'a Method, uri: &'a Uri, body: &'a [u8]) -> Self {
+    pub fn new(uri: &'a Uri, id: &'a str, body: &'a [u8]) -> Self {
         let query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
         let fields = query
             .chain(form_urlencoded::parse(body))
             .map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n")))
             .collect();
         Self {
-            method,
             path: uri.path(),
+            id,
             fields,
         }
     }
@@ -37,6 +38,12 @@ impl<'a> PageRequest<'a> {
             .iter()
             .rfind(|(key, _)| key == name)
             .map_or("", |(_, value)| value)
+    }
+
+    /// The values of all the fields with this name.
+    pub fn values(&self, name: &'static str) -> impl Iterator<Item = &str> {
+        let fields = self.fields.iter().filter(move |(key, _)| key == name);
+        fields.map(|(_, value)| value.as_str())
     }
 
     pub fn number<T: FromStr>(&self, name: &str) -> Option<T> {
@@ -115,6 +122,11 @@ pub fn url(path: &str, fields: &[(&str, &str)]) -> String {
     } else {
         format!("{path}?{query}")
     }
+}
+
+/// A short hash by which a form says what it was showing.
+pub fn fingerprint(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
 }
 
 pub fn hidden_fields(fields: &[(&str, &str)]) -> Markup {

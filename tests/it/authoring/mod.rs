@@ -4,6 +4,6 @@ pub mod ablate;
 mod caps;
 mod design;
 mod explain;
-mod improve;
+pub mod improve;
 mod optimize;
 pub mod scripts;

@@ -2,6 +2,9 @@
 
 use std::fs;
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE;
+
 use super::{contents, inside, names, project, skill_text, zip_of};
 use crate::support::{AgentSetup, DESCRIPTION, SKILL, TestProject, files_under};
 
@@ -29,6 +32,61 @@ fn an_import_replaces_nothing_unasked_and_saves_what_it_replaces() {
     assert_eq!(contents(&project.path(SKILL)), original);
     project.text("version restore 1", 0);
     assert_eq!(contents(&project.path(SKILL)), unsaved);
+}
+
+#[test]
+fn a_replacement_brings_a_persona_a_support_file_and_the_removal_of_a_test() {
+    let task = |user: &str| {
+        format!(r#"{{"id": 1, "prompt": "Go", "user": "{user}", "assertions": ["Done"]}}"#)
+    };
+    let other = r#"{"id": 2, "prompt": "Stop", "assertions": ["Done"]}"#;
+    let evals = |tasks: &[&str]| format!(r#"{{"evals": [{}]}}"#, tasks.join(","));
+    let before = evals(&[&task("A clerk"), other]);
+    for (file, after) in [
+        ("evals/evals.json", evals(&[&task("A lawyer"), other])),
+        ("evals/evals.json", evals(&[&task("A clerk")])),
+        ("evals/check.sh", "new".to_owned()),
+    ] {
+        let project = TestProject::new(AgentSetup::Builtin);
+        for folder in ["pdf", "../new/pdf"] {
+            project.write(&format!("{folder}/SKILL.md"), skill_text("pdf"));
+            project.write(&format!("{folder}/evals/evals.json"), &before);
+            project.write(&format!("{folder}/evals/check.sh"), "old");
+        }
+        project.write(&format!("../new/pdf/{file}"), &after);
+        project.text("import ../new/pdf", 2);
+        project
+            .text("import ../new/pdf --replace", 0)
+            .says("replaced");
+        assert_eq!(project.read(&format!("pdf/{file}")), after);
+    }
+}
+
+#[test]
+fn a_lone_skill_file_replaces_only_that_file_where_the_skill_lies() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.write(".claude/skills/pdf/SKILL.md", skill_text("pdf"));
+    project.write(".claude/skills/pdf/scripts/fill.sh", "true");
+    let newer = skill_text("pdf") + "More.";
+    let server = crate::workbench::server::Server::start(&project);
+    let content = URL_SAFE.encode(&newer);
+    let reply = server.ask(
+        "POST /import",
+        &format!("replace=on&file=SKILL.md&content={content}"),
+    );
+    assert!(
+        reply.body.contains("Replaced pdf in .claude/skills/pdf"),
+        "{}",
+        reply.body
+    );
+    assert_eq!(project.read(".claude/skills/pdf/SKILL.md"), newer);
+    assert_eq!(project.read(".claude/skills/pdf/scripts/fill.sh"), "true");
+    assert!(!project.path("pdf").exists());
+
+    project.write("../new/pdf/SKILL.md", skill_text("pdf"));
+    project
+        .text("import ../new/pdf", 0)
+        .says("also in .claude/skills/pdf");
 }
 
 #[test]

@@ -13,6 +13,7 @@ use super::server::http;
 pub const ENTER: &str = "\u{e007}";
 pub const ESCAPE: &str = "\u{e00c}";
 pub const RIGHT: &str = "\u{e014}";
+pub const SAVE: &str = "\u{e009}s\u{e000}";
 const SELECT_ALL: &str = "\u{e009}a\u{e000}";
 const TIMEOUT: Duration = Duration::from_secs(90);
 const FLAGS: [&str; 8] = [
@@ -140,6 +141,17 @@ impl Browser {
 
     pub fn go(&self, url: &str) {
         self.send("/url", json!({ "url": url })).unwrap();
+    }
+
+    pub fn back(&self) {
+        self.send("/back", json!({})).unwrap();
+    }
+
+    /// Opens the menu that holds this link, and follows the link.
+    #[track_caller]
+    pub fn choose(&self, link: &str) {
+        self.click(&format!(".menu:has({link}) summary"));
+        self.click(link);
     }
 
     #[track_caller]

@@ -41,10 +41,13 @@ fn proposals_are_estimated_shown_and_only_then_applied() {
     browser.sees("#triggers h2", "10 should, 10 should not");
     browser.sees("#tasks", "It is signed");
 
-    browser.click("[href$='work=optimize']");
+    browser.choose("[href$='work=optimize']");
     browser.click("#start");
     browser.sees("#proposal .added", BETTER);
     assert!(!project.read(&skill_file()).contains(BETTER));
+    // An edit to the body meanwhile is kept.
+    project.write(&skill_file(), project.read(&skill_file()) + "Be brief.\n");
     browser.click("#apply");
     browser.sees("#skill [name=description]", BETTER);
+    browser.sees("#skill [name=body]", "Be brief.");
 }

@@ -38,7 +38,7 @@ fn a_zip_is_imported_edited_and_restored() {
     browser.click("#upload .feedback a");
     browser.sees("textarea", "Fill in this form");
 
-    browser.click("a[href^='/versions']");
+    browser.choose("a[href^='/versions']");
     browser.fill("[name=message]", "as imported");
     browser.click("button.primary");
     browser.sees("#version-1", "as imported");

@@ -91,15 +91,34 @@ fn a_cancelled_run_keeps_its_trials_and_can_be_continued() {
     let project = TestProject::new(AgentSetup::Builtin);
     let is_released = Arc::default();
     project.triggers(vec![vec![load()]], vec![vec![held_back(&is_released)]]);
-    let server = Server::start(&project);
+    let mut server = Server::start(&project);
     let browser = Browser::open(&server.url("/plan?repeats=2"));
     browser.click("#start");
+    browser.sees("#counts", "2/4 trials");
+    browser.go(&server.url("/runs"));
+    assert!(
+        !browser
+            .value("document.body.innerText")
+            .to_string()
+            .contains("Interrupted")
+    );
+    browser.click(".rows a");
+    // A poll that fails is not the last.
+    browser.sees("#counts", "2/4 trials");
+    browser.value("(real => { window.fetch = () => { window.fetch = real; return Promise.reject() } })(fetch)");
+    browser.sees("#status", "does not answer");
+    browser.value("document.getElementById('counts').textContent = 'stale'");
     browser.sees("#counts", "2/4 trials");
     browser.click("#cancel");
     browser.sees(".verdict", "Interrupted");
     assert_eq!(project.json("report", 130).counts()[0], 2);
 
     is_released.store(true, Ordering::SeqCst);
+    server.stop();
+    let server = Server::start(&project);
+    browser.go(&server.url("/plan?repeats=3&resume=on"));
+    browser.sees(".estimate", "number of repeats was 2, and is now 3");
+    browser.go(&server.url("/runs/latest"));
     browser.click("#resume");
     browser.sees(".estimate", "already stored");
     browser.click("#start");

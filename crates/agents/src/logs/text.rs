@@ -58,5 +58,8 @@ pub(crate) fn opening_tag(text: &str) -> Option<&str> {
 }
 
 pub(crate) fn time(timestamp: Option<&str>) -> Option<SystemTime> {
-    humantime::parse_rfc3339_weak(timestamp?).ok()
+    timestamp?
+        .parse::<jiff::Timestamp>()
+        .ok()
+        .and_then(|time| SystemTime::try_from(time).ok())
 }

@@ -34,7 +34,7 @@ impl FileChange {
     }
 
     /// A unified diff whose headers call the file `name`.
-    pub(super) fn diff(&self, name: &Path) -> String {
+    pub fn diff(&self, name: &Path) -> String {
         let header = |text: &Option<String>| match text {
             Some(_) => name.display().to_string(),
             None => "/dev/null".to_owned(),
@@ -90,6 +90,17 @@ impl FileChange {
             after: Some(middle(&new, context)),
             ..self.clone()
         }
+    }
+
+    /// The same change to the file as it is now. It is `None` if the lines that it replaces have been
+    /// edited.
+    pub(super) fn fitted(&self) -> Option<Self> {
+        let undoing = Self {
+            before: self.after.clone(),
+            after: self.before.clone(),
+            ..self.clone()
+        };
+        undoing.hunk().reversed(&self.file)
     }
 
     /// The change that takes this hunk out of `file` as it is now. It is `None` if the hunk's lines

@@ -28,6 +28,24 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    /// A proposal from changes that were stored.
+    pub fn new(changes: Vec<FileChange>, workflow: Workflow, tested: SkillUnderTest) -> Self {
+        Self {
+            changes,
+            workflow,
+            tested: Arc::new(tested),
+        }
+    }
+
+    /// Fits the changes to files whose other lines have been edited since.
+    pub fn keep_other_edits(&mut self) {
+        for change in self.changes.iter_mut().filter(|it| it.is_outdated()) {
+            if let Some(fitted) = change.fitted() {
+                *change = fitted;
+            }
+        }
+    }
+
     /// The files that it changes, relative to the working directory.
     pub fn files(&self) -> Vec<&Path> {
         self.changes
@@ -58,6 +76,13 @@ impl Proposal {
     pub fn apply(&self) -> Result<(), Problem> {
         let journal = Journal::of(&self.tested.skill, &self.tested.environment.cwd);
         let mut log = UndoLog::read(&journal)?;
+        let skill = &self.tested.skill;
+        if !skill.source.file.exists() {
+            let message = "the skill has been moved or deleted, so nothing was written";
+            return Err(Problem::error(Code::FileChanged, message)
+                .at(&Source::file(&skill.dir))
+                .remedy("give the command again"));
+        }
         if let Some(change) = self.changes.iter().find(|change| change.is_outdated()) {
             let message = "the file was edited meanwhile, so nothing was written";
             return Err(Problem::error(Code::FileChanged, message)
@@ -140,11 +165,7 @@ fn undo_last(workflow: Workflow, tested: SkillUnderTest) -> Result<Proposal, Pro
         let file = cwd.join(&hunk.file);
         changes.push(hunk.reversed(&file).ok_or_else(|| edited_since(&file))?);
     }
-    let proposal = Proposal {
-        changes,
-        workflow,
-        tested: Arc::new(tested),
-    };
+    let proposal = Proposal::new(changes, workflow, tested);
     proposal.write()?;
     log.write(&journal)?;
     Ok(proposal)

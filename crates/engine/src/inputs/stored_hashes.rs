@@ -46,6 +46,15 @@ pub fn test_hashes(suite: &Suite, cwd: &Path) -> Vec<String> {
         .collect()
 }
 
+/// The hash that a run started in `cwd` would now store for this case.
+pub fn current_test_hash(case: &Case, cwd: &Path) -> String {
+    test_hash(
+        [case].into_iter(),
+        &ProjectPath::new(cwd),
+        &FileHashes::default(),
+    )
+}
+
 /// The hash of one case, given as each variant of its suite has it.
 fn test_hash<'a>(
     versions: impl Iterator<Item = &'a Case>,

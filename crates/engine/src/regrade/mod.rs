@@ -138,12 +138,13 @@ impl<'a> Regrade<'a> {
         Ok(Approved(self))
     }
 
-    fn summary(&self) -> PlanSummary {
+    /// What it would grade and cost.
+    pub fn summary(&self) -> PlanSummary {
         self.workload()
             .summary(&self.store, &self.run.manifest.problems)
     }
 
-    fn record(&self) -> &RunPlan {
+    pub(crate) fn record(&self) -> &RunPlan {
         &self.run.manifest.plan
     }
 

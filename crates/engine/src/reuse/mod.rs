@@ -2,6 +2,7 @@
 //! whose inputs are unchanged.
 
 mod fingerprints;
+mod plan_change;
 mod resume;
 
 use std::collections::HashMap;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use skilltrial_core::{Cancel, Cause, Code, Problem, RunOutcome, Slot};
 use skilltrial_store::{RunDir, StoredTrial};
 
-use super::ReusedTrials;
+use super::{ReusedTrials, plan_change};
 use crate::plan::Plan;
 use crate::rehearsal::Rehearsals;
 use crate::schedule::{Budget, Charge, Work};
@@ -36,10 +36,8 @@ impl ResumedRun {
         let (dir, run) = RunDir::open(&folder)?;
         let earlier = run.manifest.plan;
         if earlier.plan_hash != plan.record.plan_hash {
-            let message = format!(
-                "run {} cannot be resumed: its skills, tests, flags, agent or provider's address have changed",
-                earlier.id
-            );
+            let change = plan_change::describe(&earlier, &plan.record);
+            let message = format!("run {} cannot be resumed: {change}", earlier.id);
             let remedy = "start it as before, or start a new run. That reuses the trials that the \
                           change does not touch, which is none after a change of agent or address";
             return Err(Problem::error(Code::ResumeChanged, message).remedy(remedy));

@@ -201,6 +201,10 @@ impl<'a> Runner<'a> {
         let is_from_another_run = source != dir;
         if is_from_another_run {
             copy_trial(&mut trial, source, dir, &redactor)?;
+            // Damaged notes are no reason to pay for the trial again.
+            _ = self
+                .dir
+                .take_note_of(source, &self.plan.record.trial_key(slot));
         }
         let has_new_grades = self.grading(slot).grade_stored(&mut trial, dir);
         if has_new_grades || is_from_another_run {

@@ -28,6 +28,13 @@ impl EditableCheck {
         }
     }
 
+    /// Whether it starts like a machine check, and is none.
+    pub(super) fn is_broken_json(&self) -> bool {
+        let inside = self.text.trim_start().strip_prefix('{');
+        inside.is_some_and(|rest| rest.contains("type") && rest.contains(':'))
+            && serde_json::from_str::<JsonMap>(&self.text).is_err()
+    }
+
     fn read(list: &str, item: &Value, position: usize) -> Self {
         let of = |keys: &[&str]| item.as_object().and_then(|fields| get(fields, keys));
         Self {

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use skilltrial_core::{Code, Form, Format, Problem, Skill, Source, Suite, SuiteKind};
 
+use super::checks::EditableCheck;
 use super::json::{JsonMap, find_key};
 use super::new_id::new_id;
 use super::outline::{Outline, TestLocation, parent_pointer};
 use super::test::EditableTest;
 use super::text_file::TextFile;
 use super::{rewrite, unsaved};
-use crate::case_list::shape::ID_KEYS;
+use crate::case_list::shape::{ANSWER_KEYS, ID_KEYS};
 use crate::paths;
 use crate::reader::Reader;
 use crate::request::ReadRequest;
@@ -184,6 +185,10 @@ impl TestList {
 
         let is_relabelled = test.should_trigger != old.should_trigger;
         if is_relabelled && let Some(fields) = entry.as_object_mut() {
+            let stays_a_trigger = !location.is_task && test.should_trigger.is_some();
+            if stays_a_trigger && test.expected_output == old.expected_output {
+                keep_answer_as_note(fields);
+            }
             self.change_own_label(fields, location, test.should_trigger);
         }
         if is_relabelled && location.list_label.is_some() {
@@ -235,6 +240,11 @@ impl TestList {
             ("the test has no request", "Write what a user would ask.")
         } else if test.checks.iter().any(|check| check.text.trim().is_empty()) {
             ("a check is empty", "Say what must hold, or remove it.")
+        } else if test.checks.iter().any(EditableCheck::is_broken_json) {
+            (
+                "a machine check is not valid JSON, and would be taken for a sentence",
+                "Mend its quotes, commas and braces.",
+            )
         } else {
             return Ok(());
         };
@@ -333,6 +343,20 @@ impl TestList {
         {
             entries.remove(position);
         }
+    }
+}
+
+/// Beside a near-miss, an expected output only says why. Beside the other label it would make the
+/// test a task.
+fn keep_answer_as_note(fields: &mut JsonMap) {
+    let key = find_key(fields, &ANSWER_KEYS).map(str::to_owned);
+    let free = ["note", "notes", "comment"]
+        .into_iter()
+        .find(|name| !fields.contains_key(*name));
+    if let Some((key, free)) = key.zip(free)
+        && let Some(answer) = fields.shift_remove(&key)
+    {
+        fields.insert(free.to_owned(), answer);
     }
 }
 

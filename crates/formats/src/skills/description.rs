@@ -10,11 +10,17 @@ use crate::frontmatter::{Frontmatter, Placement};
 const KEY: &str = "description";
 const WRAP_AT: usize = 100;
 
-/// The text of a `SKILL.md` with this description, in the old one's style where that can hold it. Runs of
-/// white space become one space. The error says why it cannot be done.
+/// The text of a `SKILL.md` with this description, in the old one's style where that can hold it. A literal
+/// block keeps the description's lines. Elsewhere, runs of white space become one space. The error says why it cannot be done.
 pub fn with_description(text: &str, description: &str) -> Result<String, String> {
     let front = Frontmatter::parse(text);
-    let description = one_line(description);
+    let old_span = value_span(text, &front);
+    let old_value = old_span.clone().and_then(|span| text.get(span));
+    let description = if old_value.is_some_and(|value| value.trim_start().starts_with('|')) {
+        description.trim().to_owned()
+    } else {
+        one_line(description)
+    };
     if front.placement != Placement::Top {
         return Err("the file has no frontmatter on its first line".into());
     }
@@ -22,7 +28,7 @@ pub fn with_description(text: &str, description: &str) -> Result<String, String>
         return Err("the description is empty".into());
     }
     let newline = if front.has_crlf { "\r\n" } else { "\n" };
-    let (span, lead, tail) = match value_span(text, &front) {
+    let (span, lead, tail) = match old_span {
         Some(span) => (span, String::new(), ""),
         None => {
             let fence = line_start(text, front.lines.len() + 1);
@@ -85,8 +91,11 @@ fn spellings(old: &str, description: &str, newline: &str) -> Vec<String> {
                 "{newline}{}",
                 " ".repeat(line.len() - line.trim_start().len())
             );
-            // A literal block would keep the line breaks.
-            let lines = wrap(description, if style == '>' { WRAP_AT } else { usize::MAX });
+            let lines = if style == '>' {
+                wrap(description, WRAP_AT)
+            } else {
+                description.lines().map(str::to_owned).collect()
+            };
             format!("{header}{indent}{}", lines.join(&indent))
         }
         Some('\'') => format!("'{}'", description.replace('\'', "''")),

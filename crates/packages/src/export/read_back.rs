@@ -117,5 +117,5 @@ fn signature(case: &Case, kind: SuiteKind) -> String {
     };
     let checks = Value::from_iter(case.checks.iter().map(of_check));
     let inputs = Value::from_iter(case.workspace.inputs.iter().map(of_input));
-    json!([case.prompt, expected_output, checks, inputs]).to_string()
+    json!([case.prompt, expected_output, checks, inputs, case.user]).to_string()
 }

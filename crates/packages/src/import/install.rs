@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use skilltrial_core::{Code, Form, Problem, Source, TestCounts};
-use skilltrial_files::{SkillFile, io_problem, paths};
+use skilltrial_files::{SkillFile, io_problem, paths, real_path};
 use skilltrial_project::{Environment, SkillUnderTest};
 
 use super::options::ImportOptions;
@@ -59,19 +59,37 @@ impl ImportSource {
         let locate = |problem| self.locate(problem);
         let mut planned = Vec::<PlannedImport>::new();
         for skill in self.choose(options).map_err(locate)? {
-            let (incoming, package) = self.package(&skill).map_err(locate)?;
+            let (incoming, mut package) = self.package(&skill).map_err(locate)?;
             let parent = match &options.into {
                 Some(folder) => user.cwd.join(folder),
                 None => default_folder(&user.cwd, skill.form),
             };
-            let destination = paths::absolute(&user.cwd, parent.join(&package.name));
+            let mut destination = paths::absolute(&user.cwd, parent.join(&package.name));
+            let namesake = SkillUnderTest::find(&skill.name, user)
+                .ok()
+                .map(|it| it.skill.dir.clone());
+            let namesake =
+                namesake.filter(|dir| dir.starts_with(real_path(&user.cwd)) && *dir != skill.dir);
+            if let Some(dir) =
+                namesake.filter(|_| options.into.is_none() && !is_occupied(&destination))
+            {
+                if options.replace {
+                    destination = dir;
+                } else {
+                    package.problems.push(second_copy(&user.display_path(&dir)));
+                }
+            }
             if planned.iter().any(|other| other.destination == destination) {
                 let message = format!("`{}` holds two skills called {}", self.label, package.name);
                 return Err(Problem::error(Code::WhichSkill, message)
                     .remedy("choose one by its path, with --skill"));
             }
             let existing = skill_at(&destination, user)?.map(|existing| {
-                let scope = replace_scope(&existing, &incoming);
+                let scope = if self.is_lone_file {
+                    ReplaceScope::GivenFiles
+                } else {
+                    replace_scope(&existing, &incoming, &package)
+                };
                 (existing, scope)
             });
             if let Some((existing, scope)) = &existing
@@ -120,7 +138,7 @@ impl ImportSource {
             package.write_into(destination.parent().unwrap_or(&destination))?;
             return Ok(imported);
         };
-        if scope == ReplaceScope::SkillOnly {
+        if scope != ReplaceScope::Folder {
             imported.tests = existing.counts();
         } else {
             for suite in &existing.suites {
@@ -188,13 +206,38 @@ fn skill_at(path: &Path, user: &Environment) -> Result<Option<SkillUnderTest>, P
         .remedy("move it away, or import into another folder"))
 }
 
-/// A source that brings no new test leaves the user's as they are, neither doubled nor deleted.
-fn replace_scope(existing: &SkillUnderTest, incoming: &SkillUnderTest) -> ReplaceScope {
-    if has_tests_of(existing, incoming) {
+/// The user's tests stay as they are if the source has none, or has the same in another dialect or
+/// place. They would otherwise be deleted or doubled.
+fn replace_scope(
+    existing: &SkillUnderTest,
+    incoming: &SkillUnderTest,
+    package: &Package,
+) -> ReplaceScope {
+    if incoming.suites.is_empty() {
+        return ReplaceScope::SkillOnly;
+    }
+    let mut test_files = existing.suites.iter().map(|suite| &suite.source.file);
+    let are_elsewhere = test_files.any(|file| !file.starts_with(&existing.skill.dir));
+    let is_same_set = || has_tests_of(incoming, existing) && !changes_test_files(existing, package);
+    if has_tests_of(existing, incoming) && (are_elsewhere || is_same_set()) {
         ReplaceScope::SkillOnly
     } else {
         ReplaceScope::Folder
     }
+}
+
+/// Whether the package has another version of a file that lies among the tests.
+fn changes_test_files(existing: &SkillUnderTest, package: &Package) -> bool {
+    let Ok(on_disk) = CollectedFiles::of(existing, FollowLinks::Anywhere) else {
+        return true;
+    };
+    let mut tests = package.files.iter().filter(|(_, file)| file.is_test);
+    tests.any(|(name, file)| {
+        on_disk
+            .files
+            .get(name)
+            .is_some_and(|old| old.bytes != file.bytes)
+    })
 }
 
 /// Whether importing the package would change nothing.
@@ -202,8 +245,11 @@ fn is_same(existing: &SkillUnderTest, package: &Package, scope: ReplaceScope) ->
     let Ok(on_disk) = CollectedFiles::of(existing, FollowLinks::Anywhere) else {
         return false;
     };
-    let is_in_scope =
-        |(_, file): &(&String, &SkillFile)| scope != ReplaceScope::SkillOnly || !file.is_test;
+    let is_in_scope = |(name, file): &(&String, &SkillFile)| match scope {
+        ReplaceScope::GivenFiles => package.files.contains_key(*name),
+        ReplaceScope::SkillOnly => !file.is_test,
+        ReplaceScope::Folder | ReplaceScope::FolderAndAllTests => true,
+    };
     on_disk
         .files
         .iter()
@@ -217,6 +263,14 @@ fn already_here(name: &str, path: &Path) -> Problem {
     Problem::error(Code::AlreadyExists, message)
         .at(&Source::file(path))
         .remedy("--replace saves it as a version and replaces it; --into chooses another folder")
+}
+
+fn second_copy(first: &str) -> Problem {
+    Problem::warning(
+        Code::AlreadyExists,
+        format!("a skill of this name is also in {first}, so now there are two"),
+    )
+    .remedy("remove this one, and import again with --replace to replace the other")
 }
 
 fn tests_stay_beside(source: &Source) -> Problem {

@@ -25,6 +25,8 @@ pub struct ImportSource {
     root: PathBuf,
     /// This is set when the source was unpacked. Its top folder then has a name of our choosing.
     scratch: Option<TempDir>,
+    /// It is one Markdown file, and so says nothing of the skill's other files.
+    pub(super) is_lone_file: bool,
 }
 
 impl ImportSource {
@@ -42,6 +44,7 @@ impl ImportSource {
                 environment: Environment::new(&path, &user.variables),
                 root: path,
                 scratch: None,
+                is_lone_file: false,
             });
         }
         let metadata = fs_err::metadata(&path).map_err(io_problem)?;
@@ -77,6 +80,7 @@ impl ImportSource {
         let stem = Path::new(&label).file_stem().unwrap_or_default();
         let mut source = Self::empty(&label, &stem.to_string_lossy(), user)?;
         write_all(&files, &source.root)?;
+        source.is_lone_file = files.len() == 1 && label.ends_with(".md");
         // A single file that is no SKILL.md can only be a sub-agent.
         if let [only] = Vec::from_iter(files.keys())[..]
             && !only.ends_with("SKILL.md")
@@ -96,6 +100,7 @@ impl ImportSource {
             environment,
             root,
             scratch: Some(scratch),
+            is_lone_file: false,
         })
     }
 

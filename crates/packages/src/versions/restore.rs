@@ -27,6 +27,8 @@ pub struct RestoreOutcome {
 /// What a replacement may touch.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum ReplaceScope {
+    /// Only the files that are given, and none of the skill's tests.
+    GivenFiles,
     /// The skill's own files, and none of its tests.
     SkillOnly,
     /// The skill's folder, with the tests in it.
@@ -63,6 +65,7 @@ impl SkillVersions {
             let path = on_disk.path_of(&change.path);
             let in_folder = path.starts_with(&self.path);
             match scope {
+                ReplaceScope::GivenFiles => in_folder && wanted.contains_key(&change.path),
                 ReplaceScope::SkillOnly => in_folder && !change.is_test,
                 ReplaceScope::Folder => in_folder,
                 // An input out there is never removed, since other skills' tests may share it.

@@ -9,7 +9,8 @@ use crate::words::audit::{self as words, Column};
 /// On a narrow screen only the columns of at least this priority are shown.
 const LEAST_PRIORITY_WHEN_NARROW: u8 = 9;
 
-pub fn section(audit: &Audit) -> Markup {
+/// `next_step` draws what to do about a skill.
+pub fn section(audit: &Audit, next_step: &dyn Fn(&Row) -> Markup) -> Markup {
     let columns = words::columns(audit);
     html! {
         section {
@@ -33,7 +34,7 @@ pub fn section(audit: &Audit) -> Markup {
                         tbody {
                             @for (position, skill) in audit.rows.iter().enumerate() {
                                 tr {
-                                    (advice_and_name(skill, audit))
+                                    (advice_and_name(skill, audit, next_step(skill)))
                                     @for column in &columns {
                                         td.number.wide[is_minor(column)] { (column.cells[position]) }
                                     }
@@ -52,7 +53,7 @@ fn is_minor(column: &Column) -> bool {
     column.priority < LEAST_PRIORITY_WHEN_NARROW
 }
 
-fn advice_and_name(row: &Row, audit: &Audit) -> Markup {
+fn advice_and_name(row: &Row, audit: &Audit, next_step: Markup) -> Markup {
     let advice = row.reason.advice();
     html! {
         td { span.tag.(parts::tone(words::status(advice))) { (words::label(advice)) } }
@@ -60,10 +61,17 @@ fn advice_and_name(row: &Row, audit: &Audit) -> Markup {
             details {
                 summary { (parts::text(row.label())) }
                 div.small { (sentence(&words::evidence(row, &audit.choice))) }
-                @if let Some(command) = words::next_command(row, &audit.choice) {
-                    div.small { code { (command) } }
-                }
+                (next_step)
             }
+        }
+    }
+}
+
+/// The next step as a command, for a page that cannot take it.
+pub(super) fn next_command(row: &Row, audit: &Audit) -> Markup {
+    html! {
+        @if let Some(command) = words::next_command(row, &audit.choice) {
+            div.small { code { (command) } }
         }
     }
 }

@@ -19,7 +19,7 @@ pub fn card(run: &RunView, comparison: &Comparison) -> Markup {
     }
 }
 
-fn change_in_pass_rate(comparison: &Comparison) -> Markup {
+pub fn change_in_pass_rate(comparison: &Comparison) -> Markup {
     let effect = &comparison.pass_rate;
     let on_new_cases = effect.new_cases.map(|interval| IntervalEstimate {
         low: Some(interval.low),

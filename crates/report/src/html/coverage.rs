@@ -36,21 +36,32 @@ pub fn section(coverage: &Coverage) -> Markup {
 fn row(part: &PartResult) -> Markup {
     html! {
         tr {
-            td { span.tag.(parts::tone(words::status(part.verdict))) { (part.verdict.label()) } }
+            td { (verdict(part)) }
             td {
                 (parts::text(&part.title))
-                @if let Some(remark) = words::remark(part) { div.faint.small { (sentence(&remark)) } }
-                @for check in &part.checks {
-                    div.evidence {
-                        (parts::text(&words::affected_check(check)))
-                        @if let Some(trial) = &check.trial {
-                            div.faint.small { (prose(&sentence(&words::example(trial)))) }
-                        }
-                    }
-                }
+                (evidence(part))
             }
             td.number.wide.faint { (words::place(part)) }
             td.number { (number::tokens(part.tokens as f64)) }
+        }
+    }
+}
+
+pub fn verdict(part: &PartResult) -> Markup {
+    html! { span.tag.(parts::tone(words::status(part.verdict))) { (part.verdict.label()) } }
+}
+
+/// Why the part has its verdict.
+pub fn evidence(part: &PartResult) -> Markup {
+    html! {
+        @if let Some(remark) = words::remark(part) { div.faint.small { (sentence(&remark)) } }
+        @for check in &part.checks {
+            div.evidence {
+                (parts::text(&words::affected_check(check)))
+                @if let Some(trial) = &check.trial {
+                    div.faint.small { (prose(&sentence(&words::example(trial)))) }
+                }
+            }
         }
     }
 }

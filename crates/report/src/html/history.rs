@@ -32,11 +32,32 @@ pub fn history(runs: &[HistoryEntry]) -> Markup {
                 "History "
                 small { "a test passes if all its trials do; the plots show the share of trials" }
             }
+            div.sides {
+                (trend("Triggers", runs, |run| run.triggers))
+                (trend("Tasks", runs, |run| run.tasks))
+            }
             div.card.flush.scroll {
                 table.rows {
                     thead { tr { th { "Run" } th.wide { "On" } th { "Triggers" } th { "Tasks" } } }
                     @for run in runs { (row(run)) }
                 }
+            }
+        }
+    }
+}
+
+/// The pass rate of one kind of test from the oldest run to the newest, if it has several.
+fn trend(
+    title: &str,
+    runs: &[HistoryEntry],
+    kind: fn(&HistoryEntry) -> Option<TestTally>,
+) -> Markup {
+    let rates = Vec::from_iter(runs.iter().rev().filter_map(|run| kind(run)?.pass_rate));
+    html! {
+        @if rates.len() > 1 {
+            div.card {
+                h3 { (title) " " small { "pass rate with its 95% interval, oldest run first" } }
+                (plot::trend(&rates))
             }
         }
     }

@@ -3,10 +3,10 @@
 //! They need no script and load nothing. `maud` escapes every value, and [`markdown`] is the only
 //! function that makes markup from other people's text.
 
-mod audit;
+pub mod audit;
 mod checks;
 mod comparison;
-mod coverage;
+pub mod coverage;
 mod findings;
 mod grid;
 mod history;
@@ -17,6 +17,7 @@ pub mod parts;
 mod plot;
 mod preview;
 mod report;
+mod run_comparison;
 mod setting;
 mod suite;
 mod transcript;
@@ -29,6 +30,7 @@ pub use history::{HistoryEntry, history};
 pub use overview::overview;
 pub use preview::{ArtifactPreview, PreviewContent, TrialOutput, output};
 pub use report::{audit_report, coverage_report, report};
+pub use run_comparison::run_comparison;
 pub use suite::suite_page;
 pub use trial::trial;
 pub use view::{PageLinks, RepeatPosition, RunView, SuiteView};

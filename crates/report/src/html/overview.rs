@@ -21,7 +21,7 @@ const MOST_SUITES_IN_FULL: usize = 4;
 pub fn overview(run: &RunView, links: &dyn PageLinks, actions: Markup) -> Markup {
     let summary = run.summary;
     html! {
-        (verdict(summary, actions))
+        (verdict(run, actions))
         (findings::of_run(summary))
         @if let Some(explanation) = &run.explanation {
             section {
@@ -57,7 +57,8 @@ pub(super) fn shows_suites_in_full(run: &RunView) -> bool {
     run.manifest.plan.suites.len() <= MOST_SUITES_IN_FULL
 }
 
-fn verdict(summary: &Summary, actions: Markup) -> Markup {
+fn verdict(run: &RunView, actions: Markup) -> Markup {
+    let summary = run.summary;
     let status = summary.status();
     html! {
         section.card.verdict.(parts::tone(status)) {
@@ -69,7 +70,8 @@ fn verdict(summary: &Summary, actions: Markup) -> Markup {
             @if let Some(next) = &summary.next {
                 p.next {
                     strong { "Next: " } (prose(&next.text))
-                    @if let Some(step) = &next.step { ", then " code { (words::command::of(step)) } }
+                    @if let Some(button) = &run.next_step { " " (button) }
+                    @else if let Some(step) = &next.step { ", then " code { (words::command::of(step)) } }
                 }
             }
             @if let Some(gate) = &summary.overall_gate {

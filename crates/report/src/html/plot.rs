@@ -28,6 +28,31 @@ fn line(estimate: &IntervalEstimate, tick: Option<f64>, scale: fn(f64) -> f64) -
     }
 }
 
+/// Several rates side by side, each with its interval, on a scale from 0 to 100%.
+pub fn trend(rates: &[IntervalEstimate]) -> Markup {
+    let x = |position: usize| {
+        format!(
+            "{:.1}%",
+            (position as f64 + 1.0) / (rates.len() as f64 + 0.5) * 100.0
+        )
+    };
+    let y = |rate: f64| format!("{:.1}%", (1.0 - rate) * 100.0);
+    html! {
+        svg.plot.trend height="110" aria-hidden="true" {
+            @for level in [0.0, 0.5, 1.0] {
+                line.track x1="38" x2="100%" y1=(y(level)) y2=(y(level)) {}
+                text x="0" y=(y(level)) dy="4" { (level * 100.0) "%" }
+            }
+            @for (position, rate) in rates.iter().enumerate() {
+                @if let Some((low, high)) = rate.low.zip(rate.high) {
+                    line.range x1=(x(position)) x2=(x(position)) y1=(y(low)) y2=(y(high)) {}
+                }
+                @if let Some(value) = rate.value { circle cx=(x(position)) cy=(y(value)) r="4" {} }
+            }
+        }
+    }
+}
+
 /// The labels for the left end, the middle and the right end of a column of plots.
 pub fn axis(labels: [&str; 3]) -> Markup {
     html! { div.axis aria-hidden="true" { @for label in labels { span { (label) } } } }

@@ -60,12 +60,8 @@ pub fn coverage_report(coverage: &Coverage) -> String {
 
 /// An audit as a file of its own.
 pub fn audit_report(audit: &Audit) -> String {
-    parts::document(
-        "Audit of skills",
-        head(),
-        html! {},
-        super::audit::section(audit),
-    )
+    let main = super::audit::section(audit, &|row| super::audit::next_command(row, audit));
+    parts::document("Audit of skills", head(), html! {}, main)
 }
 
 fn head() -> Markup {

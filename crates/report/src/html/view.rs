@@ -1,5 +1,6 @@
 //! What the views of a run are drawn from, and where they link to.
 
+use maud::Markup;
 use skilltrial_ablation::Coverage;
 use skilltrial_core::{Manifest, PlannedSuite, Preference, TrialKey, TrialResult};
 use skilltrial_summary::trials::{ArmTrials, MarkedTrial, by_suite, line_up};
@@ -19,6 +20,8 @@ pub struct RunView<'a> {
     pub coverage: Vec<Coverage>,
     /// A person's blind choices.
     pub choices: Vec<Preference>,
+    /// What stands in place of the command for the next step, on a page that can take that step.
+    pub next_step: Option<Markup>,
     arms: Vec<ArmTrials<'a>>,
 }
 
@@ -31,6 +34,7 @@ impl<'a> RunView<'a> {
             explanation: None,
             coverage: Vec::new(),
             choices: Vec::new(),
+            next_step: None,
             arms: line_up(manifest, results),
         }
     }

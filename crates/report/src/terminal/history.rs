@@ -1,16 +1,12 @@
 //! Two runs side by side.
 
-use std::collections::HashSet;
-
 use skilltrial_core::text::{count, shorten};
 use skilltrial_core::{ArmRole, ModelSource, SuiteKind};
-use skilltrial_summary::{
-    CaseChange, ComparisonConclusion, Difference, Direction, RunComparison, SuiteChange,
-};
+use skilltrial_summary::{CaseChange, ComparisonConclusion, Direction, RunComparison, SuiteChange};
 
 use super::page::{TerminalPage, Tone, clip};
 use super::{Style, comparison, suite};
-use crate::words::{gate, list, number};
+use crate::words::{gate, list, number, run_comparison as words};
 
 const MOST_SUITES: usize = 6;
 const MOST_CASES: usize = 5;
@@ -50,31 +46,18 @@ pub fn run_comparison(runs: &RunComparison, style: &Style) -> String {
     moves(&mut page, &pooled, |suite, _| &suite.id);
 
     page.blank();
-    let (tone, verdict) = match runs.conclusion() {
-        ComparisonConclusion::NothingToCompare => (Tone::Bad, "NOTHING TO COMPARE"),
-        ComparisonConclusion::NotMeasured => (Tone::Doubtful, "NOT MEASURED"),
-        ComparisonConclusion::Better => (Tone::Good, "BETTER"),
-        ComparisonConclusion::Worse => (Tone::Bad, "WORSE"),
-        ComparisonConclusion::NoChangeShown => (Tone::Strong, "NO CHANGE SHOWN"),
+    let tone = match runs.conclusion() {
+        ComparisonConclusion::NoChangeShown => Tone::Strong,
+        other => words::status(other).into(),
     };
-    let total = |part: fn(&SuiteChange) -> usize| runs.suites.iter().map(part).sum::<usize>();
-    let improved = total(|suite| suite.improved.len());
-    let regressed = total(|suite| suite.regressed.len());
-    let shared = count(total(|suite| suite.comparison.cases), "case");
-    page.put(tone, verdict).gap(3).flow(
-        Tone::Plain,
-        &format!("{shared} in common: {improved} improved, {regressed} regressed"),
-    );
+    page.put(tone, &words::verdict(runs.conclusion()).to_uppercase())
+        .gap(3)
+        .flow(Tone::Plain, &words::totals(runs));
     page.finish()
 }
 
 fn differences(page: &mut TerminalPage, runs: &RunComparison) {
-    let mut seen = HashSet::new();
-    let all = runs.suites.iter().flat_map(|suite| &suite.differences);
-    let words: Vec<String> = all
-        .map(difference)
-        .filter(|words| seen.insert(words.clone()))
-        .collect();
+    let words = words::differences(runs);
     if !words.is_empty() {
         fact(page, "differed", &list(words, page.cap(8)));
     } else if !runs.suites.is_empty() {
@@ -100,18 +83,6 @@ fn differences(page: &mut TerminalPage, runs: &RunComparison) {
 fn fact(page: &mut TerminalPage, label: &str, text: &str) {
     if !text.is_empty() {
         page.put(Tone::Faint, label).tab(14).flow(Tone::Plain, text);
-    }
-}
-
-fn difference(Difference { what, older, newer }: &Difference) -> String {
-    match *what {
-        // A hash tells a reader nothing.
-        "skill" | "tests" => format!("the {what}"),
-        _ => format!(
-            "the {what} ({} → {})",
-            shorten(older, 60),
-            shorten(newer, 60)
-        ),
     }
 }
 

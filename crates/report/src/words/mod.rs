@@ -11,6 +11,7 @@ pub mod plan;
 pub mod review;
 pub mod routing;
 pub mod run;
+pub mod run_comparison;
 pub mod usage;
 
 /// Makes text safe to print: characters that would command a terminal or reorder a line become

@@ -20,8 +20,8 @@ const PDF_POLICY: &str =
     "script-src 'none'; connect-src 'none'; form-action 'none'; frame-ancestors 'self'";
 
 /// The field `file` gives the artifact's position, so that no path ever comes from the request.
-pub fn download(app: &App, id: &str, request: &PageRequest) -> PageResult {
-    let run = app.runs.open(id)?;
+pub fn download(app: &App, request: &PageRequest) -> PageResult {
+    let run = app.runs.open(request.id)?;
     let (_, key) = find_trial(&run_view(&run), request)?;
     let (artifact, bytes) = request
         .number("file")

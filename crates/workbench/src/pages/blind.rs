@@ -82,8 +82,8 @@ fn pairs_in_suite<'a>(arms: &'a [ArmTrials<'a>]) -> Vec<TrialPair<'a>> {
 
 /// Shows the next pair. The field `pair` asks for one that was already chosen, and `last` names the
 /// one that was chosen just now.
-pub fn page(app: &App, id: &str, request: &PageRequest) -> PageResult {
-    let run = app.runs.open(id)?;
+pub fn page(app: &App, request: &PageRequest) -> PageResult {
+    let run = app.runs.open(request.id)?;
     let view = run_view(&run);
     let choices = run.dir.choices()?;
     let mut all: Vec<_> = pairs(&view).collect();
@@ -181,9 +181,9 @@ fn tallies(run: &LoadedRun, choices: &[Preference], undo: Markup) -> Markup {
     }
 }
 
-pub fn choose(app: &App, id: &str, request: &PageRequest) -> PageResult {
+pub fn choose(app: &App, request: &PageRequest) -> PageResult {
     let _writing = app.writing.lock();
-    let run = app.runs.open(id)?;
+    let run = app.runs.open(request.id)?;
     let view = run_view(&run);
     let asked_for = request.number::<u64>("pair");
     let Some(pair) = pairs(&view).find(|pair| Some(pair.id()) == asked_for) else {

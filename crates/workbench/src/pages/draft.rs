@@ -1,124 +1,51 @@
-//! Drafting tests and optimising the description: the estimate, the progress and the proposal.
-
-use std::sync::Arc;
+//! A draft's page: its progress, then its result, and applying or undoing what it proposes.
 
 use maud::{Markup, html};
-use skilltrial_author::{AuthorContext, AuthorOutcome, Proposal, WorkflowOptions, prepare};
-use skilltrial_engine::RunRequest;
+use skilltrial_author::{Proposal, Workflow};
+use skilltrial_core::{Code, Problem};
 use skilltrial_report::html::parts;
+use skilltrial_store::Journal;
 
-use super::{job, settings};
+use super::job;
+use super::run_links::RunLinks;
 use crate::app::App;
-use crate::drafts::{DraftJob, DraftState};
+use crate::drafts::{Draft, DraftJob, DraftResult, href};
 use crate::layout;
-use crate::served_skill::ServedSkill;
-use crate::web::{PageError, PageRequest, PageResult, redirect};
+use crate::served_skill::{ServedSkill, skill_href};
+use crate::web::{PageError, PageRequest, PageResult, fingerprint, hidden_fields, redirect, url};
 
-/// The work that the field `work` asks for, with the words that the pages use for it.
-struct DraftKind {
-    work: WorkflowOptions,
-    title: &'static str,
-    description: &'static str,
-}
+const MOST_LISTED: usize = 5;
 
-impl DraftKind {
-    fn find(request: &PageRequest) -> Result<Self, PageError> {
-        match request.field("work") {
-            "design" => Ok(Self {
-                work: WorkflowOptions::Design(Default::default()),
-                title: "Draft tests",
-                description: "A model reads the skill and drafts trigger tests and tasks.",
-            }),
-            "optimize" => Ok(Self {
-                work: WorkflowOptions::Optimize(Default::default()),
-                title: "Optimise the description",
-                description: "A model proposes descriptions. The best is then tried on requests \
-                    that the search never saw.",
-            }),
-            _ => Err(PageError::not_found("kind of work")),
-        }
+pub fn page(app: &App, request: &PageRequest) -> PageResult {
+    let number = request.id.parse().unwrap_or(0);
+    let job = app.drafts.job(number);
+    // The job is asked first, since it stores its result before it ends.
+    let status = job.as_ref().map(DraftJob::status);
+    if let Some(Err(problems)) = status.as_ref().and_then(|it| it.result()) {
+        return Err(problems.clone().into());
     }
-}
-
-pub fn estimate(app: &App, request: &PageRequest) -> PageResult {
-    let served = ServedSkill::find(app, request)?;
-    let kind = DraftKind::find(request)?;
-    let context = AuthorContext {
-        host: app.jobs.host(),
-        request: RunRequest {
-            is_preview: true,
-            ..settings::apply(request, served.run_request(app))?
-        },
-        author_model: None,
-        cancel: &app.cancel,
-        listener: &|_| {},
-    };
-    let estimate = match prepare(kind.work, &context) {
-        Ok(prepared) => html! {
-            p { (prepared.estimate()) }
-            (served.problem_list(app, prepared.problems()))
-            form.actions method="post" action="/drafts" {
-                (settings::as_estimated(request))
-                button.primary #start { "Start" }
-            }
-        },
-        Err(problems) => served.problem_list(app, problems),
+    let draft = app.drafts.stored(number)?.map(|(draft, _)| draft);
+    let title = draft.as_ref().map_or("Starting", |draft| &draft.title);
+    let is_under_way = status.is_some_and(|it| !it.has_ended());
+    let content = match (&job, &draft) {
+        (Some(job), _) if is_under_way => progress(job, title),
+        (_, Some(draft)) => html! { div.head { h1 { (title) } } (result(app, number, draft)) },
+        _ => return Err(PageError::not_found("draft")),
     };
     let main = html! {
-        (served.crumbs())
-        div.head {
-            h1 { (kind.title) }
-            p.faint {
-                (kind.description) " No file changes until you have seen the result and applied it."
-            }
+        @if let Some(draft) = &draft {
+            (layout::crumbs(&[("Skills", "/"), (&draft.skill_name, &skill_href(&draft.skill_path))]))
         }
-        (settings::form(request, settings::Purpose::Draft))
-        section.estimate {
-            h2 { "Estimate " small { "nothing has been spent" } }
-            div.card { (estimate) }
-        }
+        (content)
     };
-    layout::page(app, kind.title, main)
+    layout::page(app, title, main)
 }
 
-pub fn start(app: &App, request: &PageRequest) -> PageResult {
-    let served = ServedSkill::find(app, request)?;
-    let kind = DraftKind::find(request)?;
-    let run_request = settings::apply(request, served.run_request(app))?;
-    let state = DraftState {
-        title: kind.title,
-        skill_name: served.name().to_owned(),
-        skill_href: served.href(),
-        ..DraftState::default()
-    };
-    let host = Arc::clone(app.jobs.host());
-    let draft = app.drafts.start(state, kind.work, run_request, host);
-    redirect(&href(&draft))
-}
-
-pub fn page(app: &App, number: &str) -> PageResult {
-    let draft = find(app, number)?;
-    let status = draft.status();
-    let state = &status.progress;
-    let main = html! {
-        (layout::crumbs(&[("Skills", "/"), (&state.skill_name, &state.skill_href)]))
-        @if let Some(result) = status.result() {
-            div.head { h1 { (state.title) } }
-            @match result {
-                Ok(outcome) => (outcome_cards(&draft, state, outcome)),
-                Err(problems) => div.card { (layout::problems(app, problems.clone())) },
-            }
-        } @else {
-            (progress(&draft, state))
-        }
-    };
-    layout::page(app, state.title, main)
-}
-
-fn progress(draft: &DraftJob, state: &DraftState) -> Markup {
-    let cancel_action = format!("{}/cancel", href(draft));
+fn progress(job: &DraftJob, title: &str) -> Markup {
+    let state = job.status().progress;
+    let cancel_action = format!("{}/cancel", href(job.number()));
     html! {
-        (job::head(state.title, &cancel_action, draft.is_cancelled()))
+        (job::head(title, &cancel_action, job.is_cancelled()))
         div #live .card {
             ol { @for step in &state.steps { li { (parts::sentence(step)) } } }
             @if let Some(trials) = &state.trials { (job::progress(trials)) } @else { progress {} }
@@ -126,40 +53,61 @@ fn progress(draft: &DraftJob, state: &DraftState) -> Markup {
     }
 }
 
-fn outcome_cards(draft: &DraftJob, state: &DraftState, outcome: &AuthorOutcome) -> Markup {
-    let is_worth_saving = outcome.verdict.is_worth_saving();
+fn result(app: &App, number: usize, draft: &Draft) -> Markup {
+    let again = html! {
+        // The address comes from a stored file, which may have come with a repository.
+        @if draft.again_href.starts_with("/drafts?") {
+            a.button #again href=(draft.again_href) { "Start it again…" }
+        }
+    };
+    let Some(result) = &draft.result else {
+        return html! {
+            div.card.verdict.open {
+                h2 { "The workbench was stopped before this ended" }
+                p { "What it had paid for is stored, and is not paid for again." }
+                div.actions { (again) }
+            }
+        };
+    };
+    let is_good = result.is_worth_saving;
     html! {
-        div.card.verdict.pass[is_worth_saving].open[!is_worth_saving] {
-            h2 { (parts::sentence(&outcome.headline)) }
-            (parts::block(&outcome.text()))
-            (parts::problems(&outcome.problems))
+        div.card.verdict.pass[is_good].open[!is_good] {
+            h2 { (parts::sentence(&result.headline)) }
+            @if !result.text.is_empty() { (parts::block(&result.text)) }
+            (layout::problems(app, result.problems.clone()))
+            div.actions {
+                @if draft.workflow == Workflow::Ablate {
+                    a.button #parts href=(url("/parts", &[("path", &draft.skill_path)])) { "See the parts" }
+                }
+                @if let Some(run) = &result.explained_run {
+                    a.button.primary #explanation href=(RunLinks(run).overview()) { "Read the explanation" }
+                }
+                @if result.problems.iter().any(Problem::is_error) { (again) }
+            }
         }
-        @if let Some(proposal) = &outcome.proposal {
-            (proposal_form(draft, state, proposal, is_worth_saving))
-        }
+        @if !result.changes.is_empty() { (proposal_form(number, draft, result)) }
     }
 }
 
-fn proposal_form(
-    draft: &DraftJob,
-    state: &DraftState,
-    proposal: &Proposal,
-    is_worth_saving: bool,
-) -> Markup {
+fn proposal_form(number: usize, draft: &Draft, result: &DraftResult) -> Markup {
+    let action = if draft.is_applied { "undo" } else { "apply" };
+    let diff = diff(draft);
     html! {
         section {
             h2 { "Proposed change" }
-            form #proposal .card method="post" action={ (href(draft)) "/apply" } {
-                (parts::diff(&proposal.diff()))
+            form #proposal .card method="post" action={ (href(number)) "/" (action) } {
+                (hidden_fields(&[("shown", &fingerprint(&diff))]))
+                (parts::diff(&diff))
                 div.feedback {}
                 div.actions {
-                    @if state.is_applied {
+                    @if draft.is_applied {
                         span.tag.pass { "applied" }
+                        button #undo { "Undo" }
                     } @else {
-                        button #apply .primary[is_worth_saving] {
-                            @if is_worth_saving { "Apply" } @else { "Apply anyway" }
+                        button #apply .primary[result.is_worth_saving] {
+                            @if result.is_worth_saving { "Apply" } @else { "Apply anyway" }
                         }
-                        a.button href=(state.skill_href) { "Leave the files as they are" }
+                        a.button href=(skill_href(&draft.skill_path)) { "Leave the files as they are" }
                     }
                 }
             }
@@ -167,34 +115,104 @@ fn proposal_form(
     }
 }
 
-pub fn cancel(app: &App, number: &str) -> PageResult {
-    let draft = find(app, number)?;
-    draft.cancel();
-    redirect(&href(&draft))
+fn diff(draft: &Draft) -> String {
+    String::from_iter(
+        draft
+            .changes()
+            .iter()
+            .map(|change| change.diff(&change.file)),
+    )
 }
 
-pub fn apply(app: &App, number: &str) -> PageResult {
-    let draft = find(app, number)?;
-    let _writing = app.writing.lock();
-    let status = draft.status();
-    if !status.progress.is_applied {
-        let outcome = status.result().and_then(|result| result.as_ref().ok());
-        let Some(proposal) = outcome.and_then(|outcome| outcome.proposal.as_ref()) else {
-            return Err(PageError::not_found("proposal"));
-        };
-        proposal.apply()?;
-        draft.update(|state| state.is_applied = true);
+/// The section of a skill's page that leads to its newest drafts.
+pub fn list(app: &App, served: &ServedSkill) -> Markup {
+    let drafts = app.drafts.of_skill(served.skill(), MOST_LISTED);
+    html! {
+        @if !drafts.is_empty() {
+            section #drafts {
+                h2 { "Recent work" }
+                ul.card.findings {
+                    @for (number, draft) in &drafts {
+                        li {
+                            a href=(href(*number)) { (draft.title) } " "
+                            @if draft.is_applied {
+                                span.tag.pass { "applied" }
+                            } @else if !draft.changes().is_empty() {
+                                span.tag.open { "not applied" }
+                            }
+                            div.faint.small { (parts::time(&draft.started_at)) }
+                        }
+                    }
+                }
+            }
+        }
     }
-    redirect(&status.progress.skill_href)
 }
 
-fn find(app: &App, number: &str) -> Result<DraftJob, PageError> {
-    let number = number.parse().ok();
-    number
-        .and_then(|number| app.drafts.get(number))
-        .ok_or_else(|| PageError::not_found("draft"))
+pub fn cancel(app: &App, request: &PageRequest) -> PageResult {
+    let job = request
+        .id
+        .parse()
+        .ok()
+        .and_then(|number| app.drafts.job(number));
+    let job = job.ok_or_else(|| PageError::not_found("draft"))?;
+    job.cancel();
+    redirect(&href(job.number()))
 }
 
-fn href(draft: &DraftJob) -> String {
-    format!("/drafts/{}", draft.number())
+pub fn apply(app: &App, request: &PageRequest) -> PageResult {
+    let _writing = app.writing.lock();
+    let (number, mut draft, journal) = find_proposal(app, request)?;
+    if !draft.is_applied {
+        let served = ServedSkill::at(app, &draft.skill_path)?;
+        let mut changes = draft.changes().to_vec();
+        for change in &mut changes {
+            change.file = served.own_file(app, &change.file)?;
+        }
+        let mut proposal = Proposal::new(changes, draft.workflow, served.tested);
+        // A description was measured without the body, so an edit to that takes nothing from it.
+        if draft.workflow == Workflow::Optimize {
+            proposal.keep_other_edits();
+        }
+        proposal.apply()?;
+        draft.is_applied = true;
+        draft.save(number, &journal)?;
+    }
+    redirect(&skill_href(&draft.skill_path))
+}
+
+pub fn undo(app: &App, request: &PageRequest) -> PageResult {
+    let _writing = app.writing.lock();
+    let (number, mut draft, journal) = find_proposal(app, request)?;
+    if draft.is_applied {
+        let served = ServedSkill::at(app, &draft.skill_path)?;
+        let mut newest_first = app.drafts.of_skill(served.skill(), usize::MAX).into_iter();
+        let last = newest_first.find(|(_, it)| it.is_applied && it.workflow == draft.workflow);
+        if last.is_some_and(|(other, _)| other != number) {
+            let problem = Problem::error(
+                Code::NothingToUndo,
+                "a later change of this kind was applied",
+            );
+            return Err(problem.remedy("undo that one first").into());
+        }
+        skilltrial_author::undo(draft.workflow, &served.run_request(app), app.jobs.host())?;
+        draft.is_applied = false;
+        draft.save(number, &journal)?;
+    }
+    redirect(&href(number))
+}
+
+/// The draft that the URL names, if it proposes what the form was showing.
+fn find_proposal(app: &App, request: &PageRequest) -> Result<(usize, Draft, Journal), PageError> {
+    let number = request.id.parse().unwrap_or(0);
+    let shown = request.field("shown");
+    match app.drafts.stored(number)? {
+        Some((draft, journal))
+            if !draft.changes().is_empty()
+                && (shown.is_empty() || shown == fingerprint(&diff(&draft))) =>
+        {
+            Ok((number, draft, journal))
+        }
+        _ => Err(PageError::not_found("proposal")),
+    }
 }

@@ -1,18 +1,16 @@
 //! Imports skills with their tests from an upload or a repository.
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE;
 use maud::{Markup, html};
-use skilltrial_core::{Code, Problem};
 use skilltrial_packages::{ImportOptions, ImportSource};
 use skilltrial_report::html::parts;
 
+use super::upload::uploaded_files;
 use crate::app::App;
 use crate::layout;
 use crate::served_skill::skill_href;
 use crate::web::{PageRequest, PageResult};
 
-pub fn page(app: &App) -> PageResult {
+pub fn page(app: &App, _: &PageRequest) -> PageResult {
     let upload_fields = html! {
         label {
             "A .zip or .skill file, or a sub-agent's .md"
@@ -39,7 +37,6 @@ pub fn page(app: &App) -> PageResult {
             }
         }
         div.sides { (form("upload", upload_fields)) (form("address", url_field)) }
-        script src="/import.js" defer {}
     };
     layout::page(app, "Import", main)
 }
@@ -68,9 +65,7 @@ pub fn import(app: &App, request: &PageRequest) -> PageResult {
         url => ImportSource::fetch(url, &app.environment, &app.cancel)?,
     };
     let _writing = app.writing.lock();
-    let imported = source
-        .install(&import_options(request), &app.environment)
-        .map_err(with_remedy_for_this_form)?;
+    let imported = source.install(&import_options(request), &app.environment)?;
 
     let project = app.project();
     let is_served = |path: &str| {
@@ -102,39 +97,5 @@ fn import_options(request: &PageRequest) -> ImportOptions {
         all: written.trim() == "*",
         into: None,
         replace: !request.field("replace").is_empty(),
-    }
-}
-
-/// The path and the content of each uploaded file.
-fn uploaded_files(request: &PageRequest) -> Result<Vec<(String, Vec<u8>)>, Problem> {
-    let no_file = || {
-        Problem::error(Code::NoSuchSource, "no file arrived")
-            .remedy("choose a file or a folder first")
-    };
-    let values_of = |wanted| {
-        let fields = request.fields.iter();
-        fields
-            .filter(move |(name, _)| name == wanted)
-            .map(|(_, value)| value)
-    };
-    let mut files = Vec::new();
-    for (path, encoded) in values_of("file").zip(values_of("content")) {
-        let content = URL_SAFE.decode(encoded).map_err(|_| no_file())?;
-        files.push((path.clone(), content));
-    }
-    if files.is_empty() {
-        return Err(no_file());
-    }
-    Ok(files)
-}
-
-/// Replaces the remedies that name flags of the command line.
-fn with_remedy_for_this_form(problem: Problem) -> Problem {
-    match problem.code {
-        Code::AlreadyExists => {
-            problem.remedy("tick “Replace” to save it as a version and replace it")
-        }
-        Code::WhichSkill => problem.remedy("give names or paths under “Which skills”"),
-        _ => problem,
     }
 }

@@ -5,7 +5,7 @@ use skilltrial_core::Problem;
 use skilltrial_engine::{RunJob, RunProgress};
 use skilltrial_history::LoadedRun;
 use skilltrial_html_report::run_view;
-use skilltrial_report::html::{grid, parts};
+use skilltrial_report::html::grid;
 use skilltrial_report::words::{self, number};
 
 use super::plan;
@@ -24,12 +24,14 @@ pub fn start(app: &App, request: &PageRequest) -> PageResult {
     redirect(&format!("/jobs/{}", job.number()))
 }
 
-pub fn cancel(app: &App, number: &str) -> PageResult {
+pub fn cancel(app: &App, request: &PageRequest) -> PageResult {
+    let number = request.id;
     find(app, number)?.cancel();
     redirect(&format!("/jobs/{number}"))
 }
 
-pub fn page(app: &App, number: &str) -> PageResult {
+pub fn page(app: &App, request: &PageRequest) -> PageResult {
+    let number = request.id;
     let job = find(app, number)?;
     let status = job.status();
     let state = &status.progress;
@@ -48,7 +50,7 @@ pub fn page(app: &App, number: &str) -> PageResult {
                     (progress(&state.counts))
                 } @else {
                     progress {}
-                    p { "Rehearsing against the stand-in, which is free…" }
+                    p { "Checking that the agent is offered the skill, which is free…" }
                 }
                 p.faint {
                     (number::seconds(status.elapsed.as_secs_f64()))
@@ -70,7 +72,7 @@ fn refusal(app: &App, problems: &[Problem]) -> PageResult {
     let title = "The run did not start";
     let main = html! {
         div.head { h1 { (title) } }
-        div.card { (parts::problems(problems)) }
+        div.card { (layout::problems(app, problems.to_vec())) }
     };
     layout::page(app, title, main)
 }

@@ -1,12 +1,20 @@
 //! One module for each page, with what its forms do. The private modules draw parts of pages.
 
 pub mod artifact;
+pub mod audit;
 pub mod blind;
+mod check_form;
+pub mod compare;
 pub mod draft;
+pub mod draft_estimate;
 pub mod export;
+pub mod floors;
 pub mod import;
+pub mod inbox;
 pub mod job;
+mod next_step;
 pub mod plan;
+pub mod regrade;
 mod reported;
 pub mod review;
 pub mod run;
@@ -16,9 +24,11 @@ mod settings;
 pub mod skill;
 pub mod skill_editor;
 pub mod skill_list;
+pub mod skill_parts;
 pub mod source;
 pub mod test_edit;
 mod test_form;
 mod test_list;
 mod test_result;
+pub mod upload;
 pub mod versions;

@@ -67,10 +67,15 @@ pub fn run_request(
         Some(skill) => skill.run_request(app),
         None => app.request.clone(),
     };
-    Ok(settings::apply(request, defaults)?)
+    let mut run_request = settings::apply(request, defaults)?;
+    if run_request.resume && !request.field("run").is_empty() {
+        let stopped = app.runs.open(request.field("run"))?;
+        run_request.flags.run_dir = Some(stopped.stored.folder.clone());
+    }
+    Ok(run_request)
 }
 
-fn estimate(plan: &PlanSummary) -> Markup {
+pub fn estimate(plan: &PlanSummary) -> Markup {
     html! {
         dl.figures {
             @for (name, figure) in figures(plan) { div { dt { (name) } dd { (figure) } } }

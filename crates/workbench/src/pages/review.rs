@@ -1,30 +1,33 @@
 //! A trial's page, where a person gives verdicts and notes.
 
 use maud::{Markup, html};
-use skilltrial_core::{Cause, Outcome};
+use skilltrial_core::{Cause, Code, Outcome, Problem, TrialKey};
 use skilltrial_history::LoadedRun;
 use skilltrial_html_report::{run_view, trial_output};
 use skilltrial_report::html::{
-    RepeatPosition, ReviewControls, RunView, SuiteView, TrialOutput, trial,
+    RepeatPosition, ReviewControls, RunView, SuiteView, TrialOutput, parts, trial,
 };
+use skilltrial_store::StoredTrial;
 use skilltrial_summary::trials::MarkedTrial;
 
 use super::run_links::{RunLinks, crumbs, find_repeat, find_trial};
 use crate::app::App;
 use crate::layout;
-use crate::web::{PageError, PageRequest, PageResult, redirect};
+use crate::web::{PageError, PageRequest, PageResult, fingerprint, redirect};
 
-pub fn page(app: &App, id: &str, request: &PageRequest) -> PageResult {
-    let run = app.runs.open(id)?;
+pub fn page(app: &App, request: &PageRequest) -> PageResult {
+    let run = app.runs.open(request.id)?;
     let view = run_view(&run);
     let (suite, position) = find_repeat(&view, request)?;
     let links = RunLinks(run.id());
     let outputs = outputs_by_arm(app, &run, suite, position);
     let forms = ReviewForms { links, position };
+    // A run that is under way holds its folder, and would refuse a verdict.
+    let forms = (!run.summary.is_in_progress).then_some(&forms as &dyn ReviewControls);
     let main = html! {
         div.head { (crumbs(&run, Some(suite))) (navigation(&view, links, position)) }
-        (trial(suite, position, &outputs, &links, Some(&forms)))
-        (key_legend())
+        (trial(suite, position, &outputs, &links, forms))
+        @if forms.is_some() { (key_legend()) } @else { p.faint { "You can review it once the run has ended." } }
     };
     layout::page(app, &format!("Trial of {}", suite.planned.id), main)
 }
@@ -130,7 +133,8 @@ impl ReviewControls for ReviewForms<'_> {
         let action = self.links.for_trial("note", self.position, arm);
         let placeholder = "Your note: what is wrong or missing here?";
         html! {
-            form.note id={ "note-" (arm) } method="post" action=(action) data-autosave {
+            form.note id={ "note-" (arm) } method="post" action=(action) autocomplete="off"
+                data-autosave data-was=(fingerprint(note)) {
                 (layout::text_area("note", "Your note on this output", placeholder, note))
                 div.feedback aria-live="polite" {}
             }
@@ -147,9 +151,9 @@ fn verdict_button(verdict: &str, key: &str, is_given: bool) -> Markup {
     }
 }
 
-pub fn save_verdict(app: &App, id: &str, request: &PageRequest) -> PageResult {
+pub fn save_verdict(app: &App, request: &PageRequest) -> PageResult {
     let _writing = app.writing.lock();
-    let run = app.runs.open(id)?;
+    let run = app.runs.open(request.id)?;
     let (position, key) = find_trial(&run_view(&run), request)?;
     let Some(check) = request.number("check") else {
         return Err(PageError::not_found("check"));
@@ -162,13 +166,60 @@ pub fn save_verdict(app: &App, id: &str, request: &PageRequest) -> PageResult {
     };
     let result = run.dir.give_verdict(&key, check, held)?;
     app.runs.cache.replace_result(&run, result)?;
+    if let Some(original) = stored_trial(&run, &key) {
+        for copy in app.runs.cache.later_copies(&run, &original, &key) {
+            let wanted = original.checks.get(check);
+            let mut checks = copy.trial.checks.iter();
+            if let Some(same) = checks.position(|it| wanted.is_some_and(|old| old.stands_for(it))) {
+                // A later run that is under way has read this trial already.
+                _ = copy.run.give_verdict(&key, same, held);
+            }
+        }
+    }
     redirect(&RunLinks(run.id()).review(position))
 }
 
-pub fn save_note(app: &App, id: &str, request: &PageRequest) -> PageResult {
+pub fn save_note(app: &App, request: &PageRequest) -> PageResult {
     let _writing = app.writing.lock();
-    let run = app.runs.open(id)?;
+    let run = app.runs.open(request.id)?;
     let (_, key) = find_trial(&run_view(&run), request)?;
-    run.dir.set_note(&key, request.field("note"))?;
-    layout::notice(html! { small { "Saved to feedback.json" } })
+    let (saved, note, was) = (
+        run.dir.note(&key)?,
+        request.field("note"),
+        request.field("was"),
+    );
+    if !was.is_empty() && was != fingerprint(&saved) && saved != note {
+        return Err(note_conflict(&saved));
+    }
+    run.dir.set_note(&key, note)?;
+    if let Some(original) = stored_trial(&run, &key) {
+        for copy in app.runs.cache.later_copies(&run, &original, &key) {
+            // A note that was written on the copy itself stays.
+            if copy.run.note(&key).is_ok_and(|other| other == saved) {
+                copy.run.set_note(&key, note)?;
+            }
+        }
+    }
+    let now = fingerprint(&run.dir.note(&key)?);
+    layout::notice(html! { small data-was=(now) { "Saved" } })
+}
+
+fn note_conflict(saved: &str) -> PageError {
+    let problem = Problem::error(
+        Code::EditedElsewhere,
+        "not saved, since the note was changed elsewhere to the text below",
+    )
+    .remedy("copy what you need of it into yours");
+    let choices = html! {
+        (parts::block(saved))
+        div.actions {
+            button name="was" value=(fingerprint(saved)) { "Replace it with mine" }
+            a.button href="" data-discard { "Discard mine" }
+        }
+    };
+    PageError::with_details(problem, choices)
+}
+
+fn stored_trial(run: &LoadedRun, key: &TrialKey) -> Option<StoredTrial> {
+    run.dir.trial(key)?.load().ok()?
 }

@@ -25,9 +25,7 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
         @if runs.is_empty() {
             div.card.empty {
                 p { "Nothing has run yet." }
-                p.faint {
-                    "Open a skill and run its tests, here or with " code { "skilltrial run" } "."
-                }
+                p.faint { a href="/" { "Open a skill" } " and run its tests." }
             }
         } @else {
             div.card.flush {
@@ -50,7 +48,10 @@ fn row(app: &App, run: &Arc<CachedRun>) -> Markup {
     html! {
         tr {
             td { (parts::mark(headline.status)) " " (headline.verdict) }
-            td { a href=(href) { (parts::time(&run.plan.started_at)) } }
+            td {
+                a href=(href) { (parts::time(&run.plan.started_at)) }
+                div.faint.small.narrow { (headline.heading) }
+            }
             td.wide { (headline.heading) div.faint.small { (headline.totals) } }
         }
     }

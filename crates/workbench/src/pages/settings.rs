@@ -3,13 +3,14 @@
 use std::num::NonZeroU32;
 
 use maud::{Markup, html};
+use serde_json::{Map, Value};
 use skilltrial_agents::AgentSpec;
 use skilltrial_core::{
-    AgentKind, Code, MAX_REPEATS, Only, Options, Problem, parse_choice, parse_dollars,
+    AgentKind, Code, MAX_REPEATS, Options, Problem, parse_choice, parse_dollars,
 };
 use skilltrial_engine::RunRequest;
 
-use crate::app::App;
+use crate::layout::text_area;
 use crate::web::{PageRequest, hidden_fields, url};
 
 /// Each choice has its value in the form, and its label.
@@ -24,8 +25,9 @@ const BASELINES: [(&str, &str); 4] = [
     ("without-skill", "no skill"),
     ("git:HEAD", "the last commit"),
 ];
-const FIELDS: [&str; 10] = [
-    "path", "work", "only", "agent", "model", "repeats", "against", "max_cost", "fresh", "resume",
+const FIELDS: [&str; 12] = [
+    "path", "work", "run", "feedback", "only", "agent", "model", "repeats", "against", "max_cost",
+    "fresh", "resume",
 ];
 
 /// What the form is for. Drafting has no use for some of a run's choices.
@@ -33,6 +35,8 @@ const FIELDS: [&str; 10] = [
 pub enum Purpose {
     Run,
     Draft,
+    /// A draft that also takes the author's wishes.
+    Revision,
 }
 
 /// Lays the page's choices over `defaults`, which has the flags of `serve`.
@@ -99,36 +103,36 @@ fn is_on_offer(baseline: &str) -> bool {
     BASELINES.iter().any(|(value, _)| *value == baseline)
 }
 
-/// The page that estimates the rest of a run, with the choices that it was started with. Its cap is
-/// left to be set anew.
-pub fn resume_href(app: &App, request: &RunRequest) -> String {
-    let flags = &request.flags;
-    let path = match request.paths.first() {
-        Some(path) if request.paths != app.request.paths => path,
-        _ => "",
-    };
-    let only = match flags.only {
-        Some(Only::Triggers) => "triggers",
-        Some(Only::Tasks) => "tasks",
-        None => "",
-    };
-    let agents = Vec::from_iter(flags.agent.iter().flatten().map(AgentKind::to_string)).join(",");
-    let models = flags.model.as_deref().unwrap_or_default().join(",");
-    let repeats = flags.repeats.map(|repeats| repeats.to_string());
-    let against = flags
-        .against
-        .as_deref()
-        .filter(|against| is_on_offer(against));
-    let fields = [
-        ("path", path),
-        ("only", only),
-        ("agent", &agents),
-        ("model", &models),
-        ("repeats", &repeats.unwrap_or_default()),
-        ("against", against.unwrap_or_default()),
-        ("resume", "on"),
-    ];
-    url("/plan", &fields)
+/// The URL of a page with this form, filled in with the flags of a stored run and with `more`.
+///
+/// Only the flags that the form offers are taken, since a stored run may have come with a repository.
+pub fn href_like(page: &str, flags: &Map<String, Value>, more: &[(&str, &str)]) -> String {
+    let text = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
+    let mut chosen = Vec::new();
+    for name in ["only", "agent", "model", "repeats", "against"] {
+        let value = match flags.get(name) {
+            Some(Value::Array(values)) => Vec::from_iter(values.iter().map(text)).join(","),
+            Some(value) => text(value),
+            None => continue,
+        };
+        if name != "against" || is_on_offer(&value) {
+            chosen.push((name, value));
+        }
+    }
+    let chosen = chosen.iter().map(|(name, value)| (*name, value.as_str()));
+    url(page, &Vec::from_iter(chosen.chain(more.iter().copied())))
+}
+
+/// The page that estimates the same work again. It goes on from what is stored, and its cap is left to
+/// be set anew.
+pub fn again_href(request: &PageRequest) -> String {
+    let kept = FIELDS
+        .into_iter()
+        .filter(|name| !["max_cost", "fresh"].contains(name));
+    url(
+        request.path,
+        &Vec::from_iter(kept.map(|name| (name, request.field(name)))),
+    )
 }
 
 /// These fields are sent with the start, so that what starts is what was estimated.
@@ -140,7 +144,13 @@ pub fn form(request: &PageRequest, purpose: Purpose) -> Markup {
     let is_run = purpose == Purpose::Run;
     html! {
         form.card.settings method="get" action=(request.path) {
-            (hidden_fields(&[("path", request.field("path")), ("work", request.field("work"))]))
+            (hidden_fields(&["path", "work", "run"].map(|name| (name, request.field(name)))))
+            @if purpose == Purpose::Revision {
+                label.whole {
+                    "What should change " small { "optional; your notes on the outputs are read too" }
+                    (text_area("feedback", "What should change", "", request.field("feedback")))
+                }
+            }
             @if is_run { (select(request, "only", "Tests", &KINDS)) }
             (select_agent(request))
             label { "Model" input name="model" value=(request.field("model")) placeholder="default"; }
@@ -159,7 +169,10 @@ pub fn form(request: &PageRequest, purpose: Purpose) -> Markup {
             }
             div.actions {
                 (checkbox(request, "fresh", "Reuse nothing that is stored"))
-                @if is_run { (checkbox(request, "resume", "Continue the latest run")) }
+                @if is_run {
+                    @let which = if request.field("run").is_empty() { "latest" } else { "stopped" };
+                    (checkbox(request, "resume", &format!("Continue the {which} run")))
+                }
                 button.unsaved.primary { "Estimate again" }
             }
         }

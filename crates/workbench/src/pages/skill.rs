@@ -1,14 +1,17 @@
 //! A skill's page: its newest results, its description and body, its tests and its history.
 
+use std::collections::HashSet;
+
 use maud::{Markup, html};
 use skilltrial_core::{Form, Problem, SuiteKind};
+use skilltrial_engine::test_hashes;
 use skilltrial_history::{LatestResult, SkillHistory};
 use skilltrial_html_report::{describe_tested_on, history_entries};
 use skilltrial_report::html::{self as views, parts};
 use skilltrial_report::words;
 
 use super::run_links::RunLinks;
-use super::{reported, skill_editor, source, test_list};
+use super::{draft, reported, skill_editor, source, test_list};
 use crate::app::App;
 use crate::layout;
 use crate::served_skill::ServedSkill;
@@ -26,9 +29,17 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
     let mut test_lists = Vec::new();
     for kind in [SuiteKind::Trigger, SuiteKind::Task] {
         let latest = history.latest_result(Some(kind), runs.iter().cloned());
-        let latest = latest.as_ref();
+        let has_tests = served
+            .suites()
+            .iter()
+            .any(|it| it.kind == kind && !it.cases.is_empty());
+        let latest = latest.as_ref().filter(|_| has_tests);
         if let Some(latest) = latest {
-            result_cards.push(result_card(kind, latest));
+            let mut changed = latest.changed_files.clone();
+            if have_tests_changed(app, &served, kind, latest) {
+                changed.push("the tests".to_owned());
+            }
+            result_cards.push(result_card(kind, latest, &changed));
         }
         let list = test_list::section(app, request, &served, kind, latest, &mut test_problems);
         test_lists.push(list);
@@ -43,6 +54,7 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
         div.columns {
             div {
                 (skill_editor::section(app, &served, skill_problems))
+                (draft::list(app, &served))
                 @if !test_problems.is_empty() {
                     section {
                         h2 { "Lint of the tests" }
@@ -80,25 +92,63 @@ fn title(served: &ServedSkill) -> Markup {
     }
 }
 
+/// The first step is to get tests, and from then on it is to run them.
 fn actions(served: &ServedSkill) -> Markup {
     let href = |page| url(page, &[("path", &served.path)]);
-    let draft_href = |work| url("/drafts", &[("path", &served.path), ("work", work)]);
-    let suites = served.suites();
-    let has_triggers = suites.iter().any(|suite| suite.kind == SuiteKind::Trigger);
+    let tests = served.tested.counts();
+    let has_tests = !served.suites().is_empty();
+    let improving = html! {
+        a href=(served.draft_href("design")) { "Draft more tests…" }
+        @if tests.triggers > 0 { a href=(served.draft_href("optimize")) { "Optimise the description…" } }
+        @if tests.tasks > 0 {
+            a href=(served.draft_href("improve")) { "Improve the body…" }
+            a href=(href("/parts")) { "See which parts matter, and trim" }
+        }
+    };
+    let more = html! {
+        a href=(href("/inbox")) { "Real requests" }
+        @if has_tests { a href=(href("/floors")) { "Floors" } }
+        a href=(href("/versions")) { "Versions" }
+        a href=(href("/export")) { "Export" }
+    };
     html! {
         div.actions {
-            a.button href=(href("/versions")) { "Versions" }
-            a.button href=(href("/export")) { "Export" }
-            a.button href=(draft_href("design")) { "Draft tests…" }
-            @if has_triggers { a.button href=(draft_href("optimize")) { "Optimise description…" } }
-            @if !suites.is_empty() {
+            div #more { (layout::menu("More", more)) }
+            @if has_tests {
+                div #improve { (layout::menu("Improve", improving)) }
                 a.button.primary href=(href("/plan")) data-key="r" { "Run tests… " kbd { "r" } }
+            } @else {
+                a.button.primary href=(served.draft_href("design")) { "Draft tests…" }
             }
         }
     }
 }
 
-fn result_card(kind: SuiteKind, latest: &LatestResult) -> Markup {
+/// Whether the tests of this kind are no longer those that the result is about.
+fn have_tests_changed(
+    app: &App,
+    served: &ServedSkill,
+    kind: SuiteKind,
+    latest: &LatestResult,
+) -> bool {
+    let Ok(run) = app.runs.cache.load(&latest.run) else {
+        return false;
+    };
+    let suites = served.suites().iter().filter(|suite| suite.kind == kind);
+    let now: HashSet<_> = suites
+        .flat_map(|it| test_hashes(it, &app.environment.cwd))
+        .collect();
+    let planned = &run.stored.manifest.plan.suites;
+    let mut cases = latest
+        .suites
+        .iter()
+        .filter_map(|&it| planned.get(it))
+        .flat_map(|it| &it.cases);
+    cases.any(|case| !now.contains(&case.hash))
+}
+
+/// `changed` names what has changed since the run.
+fn result_card(kind: SuiteKind, latest: &LatestResult, changed: &[String]) -> Markup {
     let is_out_of_date = latest.is_out_of_date();
     let plan = &latest.run.plan;
     html! {
@@ -110,8 +160,8 @@ fn result_card(kind: SuiteKind, latest: &LatestResult) -> Markup {
             div.faint.small {
                 a href=(RunLinks(&plan.id).overview()) { (parts::time(&plan.started_at)) }
                 " · " (describe_tested_on(&latest.tested_on))
-                @if is_out_of_date {
-                    " · " (words::list(&latest.changed_files, 3)) " changed since"
+                @if !changed.is_empty() {
+                    " · " (words::list(changed, 3)) " changed since"
                 }
             }
         }

@@ -12,17 +12,18 @@ use skilltrial_report::html::parts;
 use skilltrial_report::words;
 
 use super::run_links::RunLinks;
+use super::versions;
 use crate::app::App;
 use crate::layout;
 use crate::served_skill::skill_href;
-use crate::web::PageResult;
+use crate::web::{PageRequest, PageResult, url};
 
 /// With more skills than this, the page offers a field to filter them.
 const MOST_SKILLS_WITHOUT_FILTER: usize = 5;
 /// With more errors than this, their list starts out closed.
 const MOST_ERRORS_SHOWN_OPEN: usize = 3;
 
-pub fn page(app: &App) -> PageResult {
+pub fn page(app: &App, _: &PageRequest) -> PageResult {
     let project = app.project();
     let skill_count = project.skills().len();
     let main = html! {
@@ -42,6 +43,7 @@ pub fn page(app: &App) -> PageResult {
         (errors(app, &project))
         @if skill_count == 0 { (no_skills()) } @else { (table(app, &project)) }
         (suites_without_skill(&project))
+        (deleted_skills(app))
     };
     layout::page(app, "Skills", main)
 }
@@ -67,8 +69,21 @@ fn no_skills() -> Markup {
         div.card.empty {
             p { "No skill is here yet." }
             p.faint {
-                "Start the workbench in a folder that holds a " code { "SKILL.md" }
-                ", or get an example with " code { "skilltrial demo" } "."
+                a href="/import" { "Import one" } ", or put a folder with a " code { "SKILL.md" } " here."
+            }
+        }
+    }
+}
+
+fn deleted_skills(app: &App) -> Markup {
+    let deleted = versions::of_deleted_skills(app);
+    html! {
+        @if !deleted.is_empty() {
+            p.faint.files #deleted {
+                "Deleted, with versions to restore: "
+                @for version in &deleted {
+                    a href=(url("/versions", &[("path", &version.path)])) { (version.skill) } " "
+                }
             }
         }
     }
@@ -143,12 +158,12 @@ fn row(
 /// `test_count` is the number of such tests that the skill has now.
 fn result_cell(latest: Option<&LatestResult>, test_count: usize) -> Markup {
     match latest {
+        _ if test_count == 0 => html! { span.faint { "none" } },
         Some(latest) => html! {
             div.stale[latest.is_out_of_date()] { (parts::mark(latest.status)) " " (latest.tally) }
             @if test_count != latest.tally.tests { small { (count(test_count, "test")) " now" } }
         },
-        None if test_count > 0 => html! { (count(test_count, "test")) " " small { "not run" } },
-        None => html! { span.faint { "none" } },
+        None => html! { (count(test_count, "test")) " " small { "not run" } },
     }
 }
 

@@ -30,7 +30,7 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
     let main = html! {
         (served.crumbs())
         div.head { h1 { (name) } }
-        form #source .card.editor method="post" action="/source" data-lint {
+        form #source .card.editor method="post" action="/source" autocomplete="off" data-lint {
             (hidden_fields(&fields))
             div.code { (layout::text_area("text", name, "", &file.text())) }
             div.feedback aria-live="polite" { (lint_findings(app, problems)) }
@@ -44,23 +44,24 @@ pub fn save(app: &App, request: &PageRequest) -> PageResult {
     let served = ServedSkill::find(app, request)?;
     let _writing = app.writing.lock();
     let file = TextFile::open(&served.editable_file(app, request.field("file"))?)?;
-    lint_or_save(app, request, &served, file, request.field("text"))
+    lint_or_save(app, request, &served, file, request.field("text"), false)
 }
 
-/// Lints the text or saves it, as the form asks. If the file was edited elsewhere, the author sees
-/// both texts and chooses one.
+/// Lints the text or saves it, as the form asks. If the file was edited elsewhere and `text` is not
+/// merged with that edit, the author sees both texts and chooses one.
 pub fn lint_or_save(
     app: &App,
     request: &PageRequest,
     served: &ServedSkill,
     mut file: TextFile,
     text: &str,
+    is_merged: bool,
 ) -> PageResult {
     if request.field("intent") == "lint" {
         let problems = served.tested.lint_unsaved(file.path(), text);
         return layout::notice(lint_findings(app, problems));
     }
-    if let Err(conflict) = file.expect(request.field("revision")) {
+    if !is_merged && let Err(conflict) = file.expect(request.field("revision")) {
         let choices = conflict_choices(&file, text);
         return Err(PageError::with_details(conflict, choices));
     }

@@ -2,9 +2,10 @@
 
 use maud::html;
 use skilltrial_core::{Code, Problem, Source, SuiteKind};
-use skilltrial_formats::edit::{EditableCheck, EditableTest, TestList};
+use skilltrial_formats::edit::{EditableTest, TestList};
 
-use super::test_form::{fingerprint, is_about_test, lint_findings};
+use super::check_form;
+use super::test_form::{is_about_test, lint_findings, test_fingerprint, update_text};
 use crate::app::App;
 use crate::layout;
 use crate::served_skill::ServedSkill;
@@ -34,7 +35,7 @@ pub fn save(app: &App, request: &PageRequest) -> PageResult {
 
     let checks_nothing =
         test.should_trigger.is_none() && test.checks.is_empty() && test.expected_output.is_empty();
-    if position.is_none() && checks_nothing {
+    if intent != "remove" && checks_nothing {
         let problem = Problem::error(Code::NoChecks, "the task checks nothing")
             .remedy("give it a check or an expected result");
         return Err(problem.into());
@@ -55,7 +56,7 @@ fn find_saved_test(list: &TestList, request: &PageRequest) -> Result<Option<usiz
     if wanted.is_empty() {
         return Ok(None);
     }
-    let is_wanted = |test: &EditableTest| fingerprint(test) == wanted;
+    let is_wanted = |test: &EditableTest| test_fingerprint(test) == wanted;
     // The old position is tried first, since the file may hold the same test twice.
     if let Some(position) = request.number::<usize>("position")
         && list.tests().get(position).is_some_and(is_wanted)
@@ -105,39 +106,8 @@ fn apply_form(request: &PageRequest, mut test: EditableTest) -> EditableTest {
         .filter(|path| !path.is_empty())
         .map(str::to_owned)
         .collect();
-    test.checks = checks_in_form(request, &test.checks);
+    test.checks = check_form::read(request, &test.checks);
     test
-}
-
-/// Each check's fields start with `check-was`, which is its position among the `saved` checks.
-fn checks_in_form(request: &PageRequest, saved: &[EditableCheck]) -> Vec<EditableCheck> {
-    let mut checks: Vec<EditableCheck> = Vec::new();
-    for (name, value) in &request.fields {
-        match (name.as_str(), checks.last_mut()) {
-            ("check-was", _) => {
-                let position = value.parse::<usize>().ok();
-                let check = position.and_then(|position| saved.get(position));
-                // A browser sends nothing for a box that is not ticked.
-                checks.push(EditableCheck {
-                    by_person: false,
-                    ..check.cloned().unwrap_or_default()
-                });
-            }
-            ("check", Some(check)) => update_text(&mut check.text, value),
-            ("check-by-person", Some(check)) => check.by_person = true,
-            _ => {}
-        }
-    }
-    checks.retain(|check| !check.text.trim().is_empty());
-    checks
-}
-
-/// Leaves the text as it is if it differs only in line endings or in the space around it, since a
-/// browser changes those.
-fn update_text(text: &mut String, written: &str) {
-    if text.replace("\r\n", "\n").trim() != written.trim() {
-        *text = written.trim().to_owned();
-    }
 }
 
 /// What lint would say of this test, and any new kind of problem that the edit would cause.

@@ -6,8 +6,9 @@ use skilltrial_formats::edit::{EditableCheck, EditableTest, TestList};
 use skilltrial_report::html::parts;
 use skilltrial_report::words::hint;
 
+use super::check_form;
 use crate::layout::text_area;
-use crate::web::hidden_fields;
+use crate::web::{fingerprint, hidden_fields};
 
 /// The form that edits one test, or adds a new one.
 pub struct TestForm<'a> {
@@ -19,6 +20,8 @@ pub struct TestForm<'a> {
     pub return_to: &'a str,
     /// The test and its position in the file. A form for a new test has none.
     pub saved: Option<(usize, &'a EditableTest)>,
+    /// How many tests before it in the file are just like it. Each needs a form of its own.
+    pub twins_before: usize,
 }
 
 impl TestForm<'_> {
@@ -45,10 +48,11 @@ impl TestForm<'_> {
                 "Files " small { "one path a line, from the skill's folder" }
                 (text_area("files", "Files", "evals/files/input.pdf", &test.files.join("\n")))
             }
+            label.upload { "Upload input files " input type="file" multiple; }
             fieldset {
                 legend { "Checks " small { "empty one to remove it" } }
-                @for check in &test.checks { (check_fields(check)) }
-                (check_fields(&EditableCheck::default()))
+                @for check in &test.checks { (check_form::fields(check)) }
+                (check_form::fields(&EditableCheck::default()))
             }
             div.actions {
                 @if self.saved.is_some() {
@@ -67,10 +71,13 @@ impl TestForm<'_> {
 
     fn form(&self, kind: &str, fields: Markup, feedback: Markup) -> Markup {
         let (position, was) = match self.saved {
-            Some((position, test)) => (position.to_string(), fingerprint(test)),
+            Some((position, test)) => (position.to_string(), test_fingerprint(test)),
             None => (String::new(), String::new()),
         };
-        let id = if was.is_empty() { "new" } else { &was };
+        let id = match self.saved {
+            Some(_) => fingerprint(&format!("{} {was} {}", self.file, self.twins_before)),
+            None => "new".to_owned(),
+        };
         let hidden = hidden_fields(&[
             ("path", self.skill_path),
             ("file", &self.file),
@@ -80,7 +87,7 @@ impl TestForm<'_> {
             ("was", &was),
         ]);
         html! {
-            form.(kind) id={ (kind) "-" (id) } method="post" action="/test" data-lint {
+            form.(kind) id={ (kind) "-" (id) } method="post" action="/test" autocomplete="off" data-lint {
                 (hidden)
                 (fields)
                 div.feedback aria-live="polite" { (feedback) }
@@ -113,26 +120,18 @@ fn new_trigger_fields() -> Markup {
     }
 }
 
-fn check_fields(check: &EditableCheck) -> Markup {
-    let saved_position = check.was.map(|position| position.to_string());
-    html! {
-        div.check {
-            (hidden_fields(&[("check-was", &saved_position.unwrap_or_default())]))
-            @if let Some(list) = &check.list { span.tag.none { (list) } }
-            (text_area("check", "Check", "Something that anyone could verify", &check.text))
-            label title="Only a person can judge it. It stays pending until you do." {
-                input type="checkbox" name="check-by-person" checked[check.by_person];
-                " person"
-            }
-        }
-    }
-}
-
 /// A form names its test by a hash of what it was, so that it still finds the test after edits to
 /// other tests of the file.
-pub fn fingerprint(test: &EditableTest) -> String {
-    let hash = blake3::hash(format!("{test:?}").as_bytes());
-    hash.to_hex().chars().take(16).collect()
+pub fn test_fingerprint(test: &EditableTest) -> String {
+    fingerprint(&format!("{test:?}"))
+}
+
+/// Leaves the text as it is if it differs only in line endings or in the space around it, since a
+/// browser changes those.
+pub fn update_text(text: &mut String, written: &str) {
+    if text.replace("\r\n", "\n").trim() != written.trim() {
+        *text = written.trim().to_owned();
+    }
 }
 
 /// Whether the problem lies on lines that belong to the test at `position` and to no other.

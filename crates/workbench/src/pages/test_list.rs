@@ -148,7 +148,7 @@ impl<'a> TestSection<'a> {
         let case = self
             .cases()
             .find(|case| case.prompt == test.prompt && case.source.line == list.line(position));
-        let result = self.results.of(case);
+        let result = self.results.of(case, &self.app.environment.cwd);
         let is_own = |problem: &mut Problem| test_form::is_about_test(problem, list, position);
         let feedback = test_form::lint_findings(problems.extract_if(.., is_own).collect());
         let form = TestForm {
@@ -156,6 +156,10 @@ impl<'a> TestSection<'a> {
             file: self.app.relative(list.file().path()),
             return_to,
             saved: Some((position, test)),
+            twins_before: list.tests()[..position]
+                .iter()
+                .filter(|it| *it == test)
+                .count(),
         };
         let content = match self.kind {
             SuiteKind::Trigger => html! { (form.trigger(feedback)) (result.trigger_evidence()) },
@@ -169,7 +173,7 @@ impl<'a> TestSection<'a> {
     }
 
     fn read_only_row(&self, case: &Case, file: &Path) -> Markup {
-        let result = self.results.of(Some(case));
+        let result = self.results.of(Some(case), &self.app.environment.cwd);
         let content = match self.kind {
             SuiteKind::Trigger => {
                 let label = words::hint::label(case.should_trigger() == Some(true));
@@ -196,6 +200,7 @@ impl<'a> TestSection<'a> {
             // The new test will be the last, so saving leads to the page that it will be on.
             return_to: &self.page_href(row_count / PAGE_SIZE),
             saved: None,
+            twins_before: 0,
         };
         html! {
             li.new {

@@ -1,10 +1,12 @@
 //! How one test went in the skill's newest run, and what that usually means.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use maud::{Markup, html};
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{ArmRole, Case, Cause, Check, CheckKind, PlannedCase};
+use skilltrial_core::{ArmRole, Case, Cause, Check, CheckKind};
+use skilltrial_engine::current_test_hash;
 use skilltrial_history::LatestResult;
 use skilltrial_report::html::{RunView, SuiteView, evidence, parts};
 use skilltrial_report::words::{self, hint};
@@ -44,19 +46,20 @@ impl<'a> ResultsByPrompt<'a> {
     }
 
     /// The result of a test. `case` is `None` for a test that could not be read as a case.
-    pub fn of<'c>(&'c self, case: Option<&'c Case>) -> TestResult<'c> {
+    pub fn of<'c>(&'c self, case: Option<&'c Case>, cwd: &Path) -> TestResult<'c> {
         TestResult {
             case,
-            stored: case.and_then(|case| self.find(case)),
+            stored: case.and_then(|case| self.find(case, cwd)),
         }
     }
 
-    /// The stored case with the same prompt and checks. Of several, one with the same id is taken.
-    fn find(&self, case: &Case) -> Option<StoredCase<'a>> {
+    /// The stored case with the same prompt, files and checks. Of several, one with the same id is taken.
+    fn find(&self, case: &Case, cwd: &Path) -> Option<StoredCase<'a>> {
         let same_prompt = self.cases.get(case.prompt.as_str())?.iter();
+        let hash = current_test_hash(case, cwd);
         same_prompt
             .filter_map(|&(suite, position)| self.stored_case(suite, position))
-            .filter(|stored| has_same_checks(stored.trials.case, case))
+            .filter(|stored| stored.trials.case.hash == hash)
             .min_by_key(|stored| stored.trials.case.id != case.id)
     }
 
@@ -76,13 +79,6 @@ impl<'a> ResultsByPrompt<'a> {
             href,
         })
     }
-}
-
-fn has_same_checks(stored: &PlannedCase, current: &Case) -> bool {
-    let then = stored.checks.iter();
-    let now = current.checks.iter();
-    then.map(|check| (&check.description, check.kind))
-        .eq(now.map(|check| (&check.description, check.rule.kind())))
 }
 
 /// One test as it is written now, with how it went.

@@ -2,29 +2,38 @@
 
 use maud::{Markup, html};
 use skilltrial_core::text::{count, one_line};
+use skilltrial_files::paths::absolute;
 use skilltrial_packages::{SkillVersions, StoredVersion};
 use skilltrial_report::html::parts;
+use skilltrial_store::VersionStore;
 
 use crate::app::App;
 use crate::layout;
-use crate::served_skill::ServedSkill;
+use crate::served_skill::{ServedSkill, skill_href};
 use crate::web::{PageError, PageRequest, PageResult, hidden_fields, redirect, url};
 
+/// A skill that has versions, which may be all that is left of it.
+struct VersionedSkill {
+    name: String,
+    path: String,
+    is_deleted: bool,
+}
+
 pub fn page(app: &App, request: &PageRequest) -> PageResult {
-    let (served, history) = find(app, request)?;
+    let (skill, history) = find(app, request)?;
     let (versions, problems) = history.versions();
     let current = history.current()?;
     let main = html! {
-        (served.crumbs())
+        (layout::crumbs(&[("Skills", "/"), (&skill.name, &skill_href(&skill.path))]))
         div.head { h1 { "Versions " small { "of the skill with its tests" } } }
         @if let Some(restored) = request.number::<u32>("restored") {
             @if current == Some(restored) { (restored_notice(restored, request.number("kept"))) }
         }
-        (save_form(&served, current, versions.is_empty()))
-        (served.problem_list(app, problems))
-        @if !versions.is_empty() { (table(&served, &versions, current)) }
+        @if !skill.is_deleted { (save_form(&skill, current, versions.is_empty())) }
+        (layout::problems(app, problems))
+        @if !versions.is_empty() { (table(&skill, &versions, current)) }
     };
-    layout::page(app, &format!("Versions of {}", served.name()), main)
+    layout::page(app, &format!("Versions of {}", skill.name), main)
 }
 
 /// `kept` is the version that holds the files as they were before the restore.
@@ -37,10 +46,10 @@ fn restored_notice(restored: u32, kept: Option<u32>) -> Markup {
     }
 }
 
-fn save_form(served: &ServedSkill, current: Option<u32>, has_no_versions: bool) -> Markup {
+fn save_form(skill: &VersionedSkill, current: Option<u32>, has_no_versions: bool) -> Markup {
     html! {
         form.card method="post" action="/versions" {
-            (hidden_fields(&[("path", &served.path)]))
+            (hidden_fields(&[("path", &skill.path)]))
             label {
                 @match current {
                     Some(number) => { "The files are as in version " (number) "." }
@@ -57,7 +66,7 @@ fn save_form(served: &ServedSkill, current: Option<u32>, has_no_versions: bool) 
 }
 
 /// `versions` come newest first.
-fn table(served: &ServedSkill, versions: &[StoredVersion], current: Option<u32>) -> Markup {
+fn table(skill: &VersionedSkill, versions: &[StoredVersion], current: Option<u32>) -> Markup {
     html! {
         section {
             h2 { "Saved " small { "a restore first saves what is there" } }
@@ -75,7 +84,7 @@ fn table(served: &ServedSkill, versions: &[StoredVersion], current: Option<u32>)
                     tbody {
                         @for (position, version) in versions.iter().enumerate() {
                             @let previous = versions.get(position + 1);
-                            (row(served, version, previous, current == Some(version.number)))
+                            (row(skill, version, previous, current == Some(version.number)))
                         }
                     }
                 }
@@ -85,14 +94,14 @@ fn table(served: &ServedSkill, versions: &[StoredVersion], current: Option<u32>)
 }
 
 fn row(
-    served: &ServedSkill,
+    skill: &VersionedSkill,
     version: &StoredVersion,
     previous: Option<&StoredVersion>,
     is_current: bool,
 ) -> Markup {
     let number = version.number.to_string();
     let diff_href = |from: &str, to: &str| {
-        let fields = [("path", &*served.path), ("from", from), ("to", to)];
+        let fields = [("path", &*skill.path), ("from", from), ("to", to)];
         url("/versions/diff", &fields)
     };
     html! {
@@ -110,16 +119,16 @@ fn row(
                 }
                 @if !is_current { div { a href=(diff_href(&number, "")) { "since then" } } }
             }
-            td { @if !is_current { (restore_form(served, version)) } }
+            td { @if !is_current { (restore_form(skill, version)) } }
         }
     }
 }
 
-fn restore_form(served: &ServedSkill, version: &StoredVersion) -> Markup {
+fn restore_form(skill: &VersionedSkill, version: &StoredVersion) -> Markup {
     let number = version.number.to_string();
     html! {
         form method="post" action="/versions/restore" {
-            (hidden_fields(&[("path", &served.path), ("version", &number)]))
+            (hidden_fields(&[("path", &skill.path), ("version", &number)]))
             button title="What is there now is saved first"
                 aria-label={ "Restore version " (number) } { "Restore" }
             div.feedback aria-live="polite" {}
@@ -129,7 +138,7 @@ fn restore_form(served: &ServedSkill, version: &StoredVersion) -> Markup {
 
 /// What changed from one version to another, or without `to`, to the files as they are now.
 pub fn diff(app: &App, request: &PageRequest) -> PageResult {
-    let (served, history) = find(app, request)?;
+    let (skill, history) = find(app, request)?;
     let older = history.version(request.field("from"))?;
     let newer = match request.field("to") {
         "" => None,
@@ -142,14 +151,14 @@ pub fn diff(app: &App, request: &PageRequest) -> PageResult {
     };
     let crumbs = layout::crumbs(&[
         ("Skills", "/"),
-        (served.name(), &served.href()),
-        ("Versions", &list_href(&served)),
+        (&skill.name, &skill_href(&skill.path)),
+        ("Versions", &list_href(&skill)),
     ]);
     let main = html! {
         (crumbs)
         div.head {
             h1 { (title) " " small { (count(changes.len(), "file")) " changed" } }
-            @if newer.is_none() && !changes.is_empty() { (restore_form(&served, &older)) }
+            @if newer.is_none() && !changes.is_empty() { (restore_form(&skill, &older)) }
         }
         @for change in &changes {
             section {
@@ -162,15 +171,15 @@ pub fn diff(app: &App, request: &PageRequest) -> PageResult {
 }
 
 pub fn save(app: &App, request: &PageRequest) -> PageResult {
-    let (served, history) = find(app, request)?;
+    let (skill, history) = find(app, request)?;
     let saved = history.save(&one_line(request.field("message")))?;
     if saved.is_new && saved.problems.is_empty() {
-        return redirect(&list_href(&served));
+        return redirect(&list_href(&skill));
     }
     layout::notice(html! {
         p {
             @if saved.is_new { "Saved as " } @else { "Nothing has changed since " }
-            a href=(list_href(&served)) { "version " (saved.version.number) } "."
+            a href=(list_href(&skill)) { "version " (saved.version.number) } "."
         }
         (layout::problems(app, saved.problems))
     })
@@ -178,7 +187,7 @@ pub fn save(app: &App, request: &PageRequest) -> PageResult {
 
 pub fn restore(app: &App, request: &PageRequest) -> PageResult {
     let _writing = app.writing.lock();
-    let (served, history) = find(app, request)?;
+    let (skill, history) = find(app, request)?;
     let version = history.version(request.field("version"))?;
     let restored = history.restore(&version)?;
     let kept = match &restored.before {
@@ -187,7 +196,7 @@ pub fn restore(app: &App, request: &PageRequest) -> PageResult {
     };
     if restored.not_restored == 0 {
         let fields = [
-            ("path", &*served.path),
+            ("path", &*skill.path),
             ("restored", &version.number.to_string()),
             ("kept", &kept),
         ];
@@ -202,12 +211,37 @@ pub fn restore(app: &App, request: &PageRequest) -> PageResult {
     })
 }
 
-fn find(app: &App, request: &PageRequest) -> Result<(ServedSkill, SkillVersions), PageError> {
-    let served = ServedSkill::find(app, request)?;
-    let history = SkillVersions::find(&served.path, &app.environment)?;
-    Ok((served, history))
+fn find(app: &App, request: &PageRequest) -> Result<(VersionedSkill, SkillVersions), PageError> {
+    let wanted = request.field("path");
+    let is_deleted = of_deleted_skills(app).iter().any(|it| it.path == wanted);
+    let path = if is_deleted {
+        wanted.to_owned()
+    } else {
+        ServedSkill::find(app, request)?.path
+    };
+    let history = SkillVersions::find(&path, &app.environment)?;
+    let skill = VersionedSkill {
+        name: history.name.clone(),
+        path,
+        is_deleted,
+    };
+    Ok((skill, history))
 }
 
-fn list_href(served: &ServedSkill) -> String {
-    url("/versions", &[("path", &served.path)])
+/// The newest version of each skill that lay under the served paths, and is there no longer.
+pub fn of_deleted_skills(app: &App) -> Vec<StoredVersion> {
+    let (cwd, served) = (&app.environment.cwd, &app.request.paths);
+    let mut versions = VersionStore::newest_of_each_skill(cwd);
+    versions.retain(|version| {
+        let place = absolute(cwd, &version.path);
+        let is_served =
+            served.is_empty() || served.iter().any(|it| place.starts_with(absolute(cwd, it)));
+        let is_there = place.is_file() || place.join("SKILL.md").exists();
+        place.starts_with(cwd) && is_served && !is_there
+    });
+    versions
+}
+
+fn list_href(skill: &VersionedSkill) -> String {
+    url("/versions", &[("path", &skill.path)])
 }

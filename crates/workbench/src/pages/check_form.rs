@@ -1,0 +1,200 @@
+//! The fields of one check in a task's form. The common machine checks have fields of their own,
+//! and any other is edited as its JSON.
+
+use maud::{Markup, html};
+use serde_json::{Map, Value};
+use skilltrial_formats::edit::EditableCheck;
+
+use super::test_form::update_text;
+use crate::layout::text_area;
+use crate::web::{PageRequest, hidden_fields};
+
+/// A machine check as the form offers it.
+struct MachineCheck {
+    /// Its `type` in the file.
+    name: &'static str,
+    label: &'static str,
+    has_path: bool,
+    /// The key of the text that it looks for.
+    text_key: Option<&'static str>,
+}
+
+const MACHINE_CHECKS: [MachineCheck; 5] = [
+    MachineCheck {
+        name: "file_exists",
+        label: "File exists",
+        has_path: true,
+        text_key: None,
+    },
+    MachineCheck {
+        name: "file_contains",
+        label: "File contains",
+        has_path: true,
+        text_key: Some("value"),
+    },
+    MachineCheck {
+        name: "file_matches",
+        label: "File matches",
+        has_path: true,
+        text_key: Some("pattern"),
+    },
+    MachineCheck {
+        name: "contains",
+        label: "Reply contains",
+        has_path: false,
+        text_key: Some("value"),
+    },
+    MachineCheck {
+        name: "not_contains",
+        label: "Reply lacks",
+        has_path: false,
+        text_key: Some("value"),
+    },
+];
+
+/// What the fields of one check hold.
+#[derive(Default)]
+struct CheckFields {
+    kind: Option<&'static MachineCheck>,
+    path: String,
+    text: String,
+}
+
+impl CheckFields {
+    fn of(check: &EditableCheck) -> Self {
+        Self::of_machine_check(&check.text).unwrap_or_else(|| Self {
+            text: check.text.clone(),
+            ..Self::default()
+        })
+    }
+
+    /// It is `None` unless the fields can hold the check's whole meaning.
+    fn of_machine_check(json: &str) -> Option<Self> {
+        let written: Map<String, Value> = serde_json::from_str(json).ok()?;
+        let text_of = |key: &str| Some(written.get(key)?.as_str()?.to_owned());
+        let name = match (text_of("type")?.as_str(), written.contains_key("pattern")) {
+            ("file_contains", true) => "file_matches".to_owned(),
+            (name, _) => name.to_owned(),
+        };
+        let kind = MACHINE_CHECKS.iter().find(|kind| kind.name == name)?;
+        let is_shown = |key: &String| {
+            key == "type" || (kind.has_path && key == "path") || kind.text_key == Some(key)
+        };
+        if !written
+            .keys()
+            .all(|key| is_shown(key) || KEPT_KEYS.contains(&key.as_str()))
+        {
+            return None;
+        }
+        Some(Self {
+            kind: Some(kind),
+            path: if kind.has_path {
+                text_of("path")?
+            } else {
+                String::new()
+            },
+            text: match kind.text_key {
+                Some(key) => text_of(key)?,
+                None => String::new(),
+            },
+        })
+    }
+
+    /// Makes the check what these fields say. One that they do not change keeps its spelling.
+    fn write(&self, check: &mut EditableCheck) {
+        let old = Self::of(check);
+        let Some(kind) = self.kind else {
+            return update_text(&mut check.text, &self.text);
+        };
+        let is_same_kind = old.kind.is_some_and(|old| old.name == kind.name);
+        if is_same_kind && (&old.path, &old.text) == (&self.path, &self.text) {
+            return;
+        }
+        let mut written = Map::new();
+        written.insert("type".to_owned(), kind.name.into());
+        if kind.has_path {
+            written.insert("path".to_owned(), self.path.trim().into());
+        }
+        if let Some(key) = kind.text_key {
+            written.insert(key.to_owned(), self.text.as_str().into());
+        }
+        let is_blank = written.values().skip(1).all(|value| value == "");
+        let before: Map<String, Value> = serde_json::from_str(&check.text).unwrap_or_default();
+        written.extend(
+            before
+                .into_iter()
+                .filter(|(key, _)| KEPT_KEYS.contains(&key.as_str())),
+        );
+        // A sentence that becomes a machine check must not keep its place as a wording.
+        if old.kind.is_none() {
+            check.was = None;
+        }
+        check.by_person = false;
+        check.text = if is_blank {
+            String::new()
+        } else {
+            Value::from(written).to_string()
+        };
+    }
+}
+
+/// Keys that the form does not show, and that stay with their check.
+const KEPT_KEYS: [&str; 4] = ["id", "origin", "category", "weight"];
+
+pub fn fields(check: &EditableCheck) -> Markup {
+    let saved_position = check.was.map(|position| position.to_string());
+    let CheckFields { kind, path, text } = CheckFields::of(check);
+    html! {
+        div.check {
+            (hidden_fields(&[("check-was", &saved_position.unwrap_or_default())]))
+            @if let Some(list) = &check.list { span.tag.none { (list) } }
+            select name="check-kind" aria-label="Kind of check" {
+                option value="" { "Judged" }
+                @for other in &MACHINE_CHECKS {
+                    option value=(other.name) data-path[other.has_path] data-no-text[other.text_key.is_none()]
+                        selected[kind.is_some_and(|it| it.name == other.name)] { (other.label) }
+                }
+            }
+            input name="check-path" aria-label="The file's path" placeholder="report.md" value=(path);
+            (text_area("check", "Check", "Something that anyone could verify", &text))
+            label title="Only a person can judge it. It stays pending until you do." {
+                input type="checkbox" name="check-by-person" checked[check.by_person];
+                " person"
+            }
+        }
+    }
+}
+
+/// Each check's fields start with `check-was`, which is its position among the `saved` checks.
+pub fn read(request: &PageRequest, saved: &[EditableCheck]) -> Vec<EditableCheck> {
+    let mut rows: Vec<(EditableCheck, CheckFields)> = Vec::new();
+    for (name, value) in &request.fields {
+        match (name.as_str(), rows.last_mut()) {
+            ("check-was", _) => {
+                let position = value.parse::<usize>().ok();
+                let check = position.and_then(|position| saved.get(position));
+                // A browser sends nothing for a box that is not ticked.
+                let check = EditableCheck {
+                    by_person: false,
+                    ..check.cloned().unwrap_or_default()
+                };
+                rows.push((check, CheckFields::default()));
+            }
+            ("check-kind", Some((_, fields))) => {
+                fields.kind = MACHINE_CHECKS.iter().find(|kind| kind.name == value);
+            }
+            ("check-path", Some((_, fields))) => fields.path.clone_from(value),
+            ("check", Some((_, fields))) => fields.text.clone_from(value),
+            ("check-by-person", Some((check, _))) => check.by_person = true,
+            _ => {}
+        }
+    }
+    let mut checks = Vec::new();
+    for (mut check, fields) in rows {
+        fields.write(&mut check);
+        if !check.text.trim().is_empty() {
+            checks.push(check);
+        }
+    }
+    checks
+}

@@ -1,0 +1,195 @@
+//! Improving, trimming, comparing, grading again, floors and real requests, without the terminal.
+
+use serde_json::{Value, json};
+
+use super::browser::{Browser, ESCAPE};
+use super::server::Server;
+use crate::authoring::ablate::needs_the_amount;
+use crate::authoring::improve::project_to_improve;
+use crate::authoring::scripts::skill_file;
+use crate::support::*;
+
+fn run_tests(browser: &Browser, server: &Server, verdict: &str) {
+    browser.go(&server.url(&format!(
+        "/plan?path={SKILL}&against=none&fresh=on&repeats=3"
+    )));
+    browser.click("#start");
+    browser.sees(".verdict", verdict);
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn a_failed_run_leads_to_a_revision_that_outlives_a_restart() {
+    let (project, author) = project_to_improve(AgentSetup::Builtin, 8);
+    let mut server = Server::start(&project);
+    let browser = Browser::open(&server.url("/"));
+    run_tests(&browser, &server, "Failed");
+    browser.press("r");
+    browser.sees(".sides", "Please pay");
+    browser.press(&format!("nWho signs this?{ESCAPE}"));
+    browser.sees("#note-0:not(.dirty) .feedback", "Saved");
+    browser.go(&server.url("/runs/latest"));
+    browser.click("#next");
+    browser.click("#start");
+    browser.sees("#proposal .added", BODY);
+    assert!(author.asked("summary")[0].contains("Who signs this?"));
+
+    server.stop();
+    let server = Server::start(&project);
+    browser.go(&server.skill_url());
+    browser.click("#drafts a");
+    browser.click("#apply");
+    browser.sees("#skill [name=body]", BODY);
+
+    run_tests(&browser, &server, "Passed");
+    browser.click("#compare");
+    browser.sees(".verdict", "Better");
+    assert_eq!(
+        (browser.count(".fixed li"), browser.count(".broken li")),
+        (8, 0)
+    );
+
+    browser.go(&server.skill_url());
+    assert!(browser.count("#history .trend circle") >= 2);
+    browser.click("#drafts a");
+    browser.click("#undo");
+    browser.sees("#apply", "Apply");
+    assert!(!project.read(&skill_file()).contains(BODY));
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn the_parts_are_shown_with_their_verdicts_and_trimmed() {
+    let (project, _author) = needs_the_amount(AgentSetup::Builtin);
+    let server = Server::start(&project);
+    let browser = Browser::open(&server.skill_url());
+    browser.choose("[href^='/parts']");
+    browser.click("#measure");
+    browser.click("#start");
+    browser.click("#parts");
+    browser.sees(".margins li.pass", "## Amount");
+    browser.click("#trim");
+    browser.click("#start");
+    browser.sees("#proposal .removed", "Tone");
+    browser.click("#apply");
+    browser.sees("#skill [name=body]", "## Amount");
+    assert!(!project.read(&skill_file()).contains("Tone"));
+}
+
+#[test]
+fn a_proposal_is_written_only_to_its_own_skill_where_that_still_lies() {
+    let (project, _author) = project_to_improve(AgentSetup::Builtin, 8);
+    let draft = |server: &Server| {
+        let started = server.ask("POST /drafts", &format!("path={SKILL}&work=improve"));
+        let (_, rest) = started.head.split_once("location: ").unwrap();
+        let href = rest.lines().next().unwrap().to_owned();
+        super::browser::eventually(|| {
+            let page = server.ask(&format!("GET {href}"), "").body;
+            page.contains("id=\"apply\"").then_some(()).ok_or(page)
+        });
+        href
+    };
+    let first = draft(&Server::start(&project));
+    let server = Server::start(&project);
+    assert_ne!(draft(&server), first);
+    let apply = format!("POST {first}/apply");
+    assert_eq!(server.ask(&apply, "shown=another").status, 404);
+
+    std::fs::rename(project.path(SKILL), project.path("moved")).unwrap();
+    assert_eq!(server.ask(&apply, "").status, 404);
+    assert!(!project.path(SKILL).exists());
+    assert!(!project.read("moved/SKILL.md").contains(BODY));
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn a_machine_check_has_a_form_and_a_run_is_graded_again_with_it() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.evals(
+        vec![vec![load(), write_reminder()]],
+        &["It says \"Please pay\""],
+    );
+    project.json("run --against none", 0);
+    let server = Server::start(&project);
+    let browser = Browser::open(&server.skill_url());
+    let task = |part: &str| format!("#tasks li:first-child {part}");
+    browser.click(&task("summary"));
+    browser.click(&task(".check:nth-of-type(2) [value=file_contains]"));
+    browser.fill(
+        &task(".check:nth-of-type(2) [name=check-path]"),
+        "reminder.txt",
+    );
+    browser.fill(&task(".check:nth-of-type(2) textarea"), "Kind \"regards\"");
+    browser.click(&task("button.primary"));
+    browser.sees("#status", "Saved");
+    let evals = || -> Value {
+        serde_json::from_str(&project.read("invoice-chaser/evals/evals.json")).unwrap()
+    };
+    assert_eq!(
+        evals()["evals"][0]["expectations"][1],
+        json!({"type": "file_contains", "path": "reminder.txt", "value": "Kind \"regards\""})
+    );
+
+    browser.go(&server.url("/runs/latest"));
+    browser.choose("#regrade");
+    browser.click("#start");
+    browser.sees(".verdict", "Failed");
+    assert_eq!(project.provider.trials_started(), 1);
+
+    project.write("../ledger.csv", "a,b");
+    browser.go(&server.skill_url());
+    browser.click(&task("summary"));
+    browser.attach(
+        &task("[type=file]"),
+        &project.path("../ledger.csv").canonicalize().unwrap(),
+    );
+    browser.sees(&task("[name=files]"), "evals/files/ledger.csv");
+    browser.click(&task("button.primary"));
+    browser.sees("#status", "Saved");
+    assert_eq!(
+        evals()["evals"][0]["files"],
+        json!(["evals/files/ledger.csv"])
+    );
+    assert_eq!(project.read("invoice-chaser/evals/files/ledger.csv"), "a,b");
+    for name in ["ledger.csv", "../x", ".."] {
+        let upload = format!("path={SKILL}&file={name}&content=eA==");
+        assert_eq!(server.ask("POST /upload", &upload).status, 400, "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn real_requests_are_labelled_by_keyboard_and_floors_are_set_from_fresh_runs() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.triggers(vec![vec![load()]; 10], vec![vec![]; 10]);
+    project.provider.script("Nudge Acme", vec![load()]);
+    crate::usage::save_a_miss(&project, "Nudge Acme");
+    let server = Server::start(&project);
+    let browser = Browser::open(&server.skill_url());
+    browser.choose("[href^='/inbox']");
+    browser.sees(".inbox textarea", "Nudge Acme");
+    browser.press("y");
+    browser.sees(".inbox .done", "Added");
+    assert!(
+        project
+            .read("invoice-chaser/evals/triggers.json")
+            .contains("real-use")
+    );
+
+    browser.go(&server.url("/audit"));
+    browser.click("tbody summary");
+    browser.click("tbody .button");
+    browser.click("#start");
+    browser.sees(".verdict", "Passed");
+    project.json("run", 0);
+    browser.go(&server.skill_url());
+    browser.choose("[href^='/floors']");
+    browser.sees(".head", "1 whole run that reused nothing");
+    browser.click("#floors button");
+    browser.sees("#floors .tag.pass", "saved");
+    assert!(
+        project
+            .read("skilltrial-floors.json")
+            .contains("recall.yes")
+    );
+}
