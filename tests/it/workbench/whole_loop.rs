@@ -42,6 +42,10 @@ fn a_failed_run_leads_to_a_revision_that_outlives_a_restart() {
     browser.sees("#skill [name=body]", BODY);
 
     run_tests(&browser, &server, "Passed");
+    browser.choose("#explain");
+    browser.click("#start");
+    browser.click("#explanation");
+    browser.sees("h2", "Explanation");
     browser.click("#compare");
     browser.sees(".verdict", "Better");
     assert_eq!(

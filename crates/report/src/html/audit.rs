@@ -4,17 +4,14 @@ use maud::{Markup, html};
 use skilltrial_audit::{Audit, Row};
 
 use super::parts::{self, sentence};
-use crate::words::audit::{self as words, Column};
-
-/// On a narrow screen only the columns of at least this priority are shown.
-const LEAST_PRIORITY_WHEN_NARROW: u8 = 9;
+use crate::words::audit as words;
 
 /// `next_step` draws what to do about a skill.
 pub fn section(audit: &Audit, next_step: &dyn Fn(&Row) -> Markup) -> Markup {
     let columns = words::columns(audit);
     html! {
         section {
-            h1 { "Audit of skills" }
+            h2 { "Audit of skills" }
             div.card {
                 p { strong { (words::headline(audit)) } }
                 @for line in words::crowding(audit) { p { span.tag.open { "listing" } " " (line) } }
@@ -28,7 +25,7 @@ pub fn section(audit: &Audit, next_step: &dyn Fn(&Row) -> Markup) -> Markup {
                         thead {
                             tr {
                                 th { "advice" } th { "skill" }
-                                @for column in &columns { th.number.wide[is_minor(column)] { (column.heading) } }
+                                @for column in &columns { th.number.wide { (column.heading) } }
                             }
                         }
                         tbody {
@@ -36,7 +33,7 @@ pub fn section(audit: &Audit, next_step: &dyn Fn(&Row) -> Markup) -> Markup {
                                 tr {
                                     (advice_and_name(skill, audit, next_step(skill)))
                                     @for column in &columns {
-                                        td.number.wide[is_minor(column)] { (column.cells[position]) }
+                                        td.number.wide { (column.cells[position]) }
                                     }
                                 }
                             }
@@ -47,10 +44,6 @@ pub fn section(audit: &Audit, next_step: &dyn Fn(&Row) -> Markup) -> Markup {
             }
         }
     }
-}
-
-fn is_minor(column: &Column) -> bool {
-    column.priority < LEAST_PRIORITY_WHEN_NARROW
 }
 
 fn advice_and_name(row: &Row, audit: &Audit, next_step: Markup) -> Markup {

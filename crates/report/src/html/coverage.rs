@@ -33,35 +33,28 @@ pub fn section(coverage: &Coverage) -> Markup {
     }
 }
 
+pub fn verdict(part: &PartResult) -> Markup {
+    html! { span.tag.(parts::tone(words::status(part.verdict))) { (part.verdict.label()) } }
+}
+
 fn row(part: &PartResult) -> Markup {
     html! {
         tr {
             td { (verdict(part)) }
             td {
                 (parts::text(&part.title))
-                (evidence(part))
+                @if let Some(remark) = words::remark(part) { div.faint.small { (sentence(&remark)) } }
+                @for check in &part.checks {
+                    div.evidence {
+                        (parts::text(&words::affected_check(check)))
+                        @if let Some(trial) = &check.trial {
+                            div.faint.small { (prose(&sentence(&words::example(trial)))) }
+                        }
+                    }
+                }
             }
             td.number.wide.faint { (words::place(part)) }
             td.number { (number::tokens(part.tokens as f64)) }
-        }
-    }
-}
-
-pub fn verdict(part: &PartResult) -> Markup {
-    html! { span.tag.(parts::tone(words::status(part.verdict))) { (part.verdict.label()) } }
-}
-
-/// Why the part has its verdict.
-pub fn evidence(part: &PartResult) -> Markup {
-    html! {
-        @if let Some(remark) = words::remark(part) { div.faint.small { (sentence(&remark)) } }
-        @for check in &part.checks {
-            div.evidence {
-                (parts::text(&words::affected_check(check)))
-                @if let Some(trial) = &check.trial {
-                    div.faint.small { (prose(&sentence(&words::example(trial)))) }
-                }
-            }
         }
     }
 }

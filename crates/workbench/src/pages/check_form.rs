@@ -141,6 +141,20 @@ impl CheckFields {
 /// Keys that the form does not show, and that stay with their check.
 const KEPT_KEYS: [&str; 4] = ["id", "origin", "category", "weight"];
 
+/// A check's description as its form would put it, if that description is only its JSON.
+pub fn in_words(description: &str) -> String {
+    let Some(CheckFields {
+        kind: Some(kind),
+        path,
+        text,
+    }) = CheckFields::of_machine_check(description)
+    else {
+        return description.to_owned();
+    };
+    let operands = [path, text].into_iter().filter(|it| !it.is_empty());
+    format!("{}: {}", kind.label, Vec::from_iter(operands).join(", "))
+}
+
 pub fn fields(check: &EditableCheck) -> Markup {
     let saved_position = check.was.map(|position| position.to_string());
     let CheckFields { kind, path, text } = CheckFields::of(check);

@@ -45,7 +45,9 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
         @if !proposal.suites.is_empty() {
             form #floors .card method="post" action="/floors" {
                 (hidden_fields(&[("path", &served.path), ("runs", &proposal.runs.join(" "))]))
-                @for suite in &proposal.suites { (table(suite, floors.suites.get(&suite.id))) }
+                @for suite in &proposal.suites {
+                    div.scroll { (table(suite, floors.suites.get(&suite.id))) }
+                }
                 (served.problem_list(app, proposal.problems.clone()))
                 div.feedback {}
                 div.actions {
@@ -70,9 +72,12 @@ fn table(suite: &SuiteFloors, saved: Option<&Vec<Gate>>) -> Markup {
             @for floor in &suite.floors {
                 tr {
                     td { (floor.metric) }
-                    td.number { (number::percent(floor.lowest)) " to " (number::percent(floor.highest)) }
+                    td.number {
+                        (number::percent(floor.lowest))
+                        @if floor.highest > floor.lowest { " to " (number::percent(floor.highest)) }
+                    }
                     td.number { (saved_floor(&floor.metric).map_or("–".to_owned(), words::gate::floor)) }
-                    td.number { (floor.floor.map_or("too few trials".to_owned(), number::exact_percent)) }
+                    td.number { (floor.floor.map_or("none".to_owned(), number::exact_percent)) }
                 }
             }
         }

@@ -13,6 +13,7 @@ use skilltrial_report::words::{self, hint};
 use skilltrial_summary::Status;
 use skilltrial_summary::trials::{CaseTrials, PassCount};
 
+use super::check_form;
 use super::run_links::RunLinks;
 
 /// A prompt, a check or a fault is cut to this many characters.
@@ -129,7 +130,7 @@ impl TestResult<'_> {
                     None => span.mark.none aria-hidden="true" { "·" },
                 }
                 div {
-                    (parts::text(&shorten(&check.description, LONGEST_TEXT)))
+                    (parts::text(&shorten(&check_form::in_words(&check.description), LONGEST_TEXT)))
                     @if check.rule.kind() == CheckKind::ByPerson {
                         " " span.tag.none { "judged by a person" }
                     }
