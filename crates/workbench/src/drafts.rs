@@ -186,21 +186,26 @@ impl Draft {
 
 impl DraftResult {
     fn of(outcome: AuthorOutcome, cwd: &Path) -> Self {
-        let text = outcome.text();
-        let mut changes = outcome.proposal.map(|it| it.changes).unwrap_or_default();
+        let mut result = Self {
+            text: outcome.text(),
+            headline: outcome.headline,
+            is_worth_saving: outcome.verdict.is_worth_saving(),
+            problems: outcome.problems,
+            ..Self::default()
+        };
+        if let Some(proposal) = outcome.proposal {
+            result.set_changes(proposal.changes, cwd);
+        }
+        result
+    }
+
+    pub fn set_changes(&mut self, mut changes: Vec<FileChange>, cwd: &Path) {
         for change in &mut changes {
             if let Ok(relative) = change.file.strip_prefix(cwd) {
                 change.file = relative.to_owned();
             }
         }
-        Self {
-            headline: outcome.headline,
-            text,
-            is_worth_saving: outcome.verdict.is_worth_saving(),
-            problems: outcome.problems,
-            changes,
-            explained_run: None,
-        }
+        self.changes = changes;
     }
 }
 

@@ -46,6 +46,7 @@ fn a_replacement_brings_a_persona_a_support_file_and_the_removal_of_a_test() {
         ("evals/evals.json", evals(&[&task("A lawyer"), other])),
         ("evals/evals.json", evals(&[&task("A clerk")])),
         ("evals/check.sh", "new".to_owned()),
+        ("evals/personas/new.md", "new".to_owned()),
     ] {
         let project = TestProject::new(AgentSetup::Builtin);
         for folder in ["pdf", "../new/pdf"] {
@@ -83,6 +84,10 @@ fn a_lone_skill_file_replaces_only_that_file_where_the_skill_lies() {
     assert_eq!(project.read(".claude/skills/pdf/scripts/fill.sh"), "true");
     assert!(!project.path("pdf").exists());
 
+    project.write("../new/pdf.md", skill_text("pdf"));
+    project
+        .text("import ../new/pdf.md --replace", 0)
+        .says("agents/pdf.md");
     project.write("../new/pdf/SKILL.md", skill_text("pdf"));
     project
         .text("import ../new/pdf", 0)

@@ -165,6 +165,15 @@ fn notes_and_verdicts_follow_a_trial_that_is_reused() {
     project.json("run --against none", 1);
     assert!(newest_notes().contains("Far too curt"));
     assert_eq!(project.provider.trials_started(), 1);
+
+    // A verdict on the newest copy outlasts later ones on the first.
+    server.ask(
+        "POST /runs/latest/verdict?suite=0&case=0&repeat=0&arm=0&check=0",
+        "verdict=pass",
+    );
+    on_first("verdict", "verdict=");
+    on_first("verdict", "verdict=fail");
+    project.json("report", 0);
 }
 
 #[test]
@@ -201,6 +210,59 @@ fn a_deleted_skill_is_restored_from_its_versions() {
     browser.click("#version-1 button");
     browser.sees("[role=status]", "Version 1 is restored");
     assert!(project.read(SKILL_FILE).contains(BODY));
+}
+
+#[test]
+fn a_run_from_the_terminal_is_continued_with_its_own_selection() {
+    let project = project();
+    project.triggers(vec![vec![load()]; 4], vec![]);
+    project.evals(vec![vec![]], &["It is polite"]);
+    project.json(
+        &format!("run {TRIGGERS} --sample 3 --window 2 --max-trials 1"),
+        3,
+    );
+    let server = Server::start(&project);
+    let page = server.ask("GET /runs/latest", "").body;
+    let (_, rest) = page.split_once("id=\"resume\" href=\"").unwrap();
+    let href = rest.split_once('"').unwrap().0.replace("&amp;", "&");
+    let estimate = server.ask(&format!("GET {href}"), "").body;
+    assert!(estimate.contains("Start 3 trials"), "{estimate}");
+}
+
+#[test]
+fn a_check_keeps_its_sense_or_is_removed_whole() {
+    let project = project();
+    let holds = json!({"type": "file_contains", "path": "a", "value": "b"});
+    let sentence = r#"{"type": "bill"} is in the reply"#;
+    let task =
+        json!({"id": 1, "prompt": "Go", "assertions": [holds, sentence], "must_not": ["Done"]});
+    project.write(EVALS, json!({"evals": [task]}));
+    let server = Server::start(&project);
+    let page = server.ask(&format!("GET /skill?path={SKILL}"), "").body;
+    let mut fields = page.split("name=\"was\" value=\"").skip(1);
+    let was = fields
+        .find(|rest| !rest.starts_with('"'))
+        .unwrap()
+        .split_once('"')
+        .unwrap()
+        .0;
+    let save = |first: &str| {
+        let others =
+            format!("check-was=1&check={sentence}&check-was=2&check-kind=contains&check=Done");
+        let form = format!("path={SKILL}&file={EVALS}&kind=task&was={was}&prompt=Go");
+        server
+            .ask(
+                "POST /test",
+                &format!("{form}&check-was=0&check-kind=file_contains&{first}&{others}"),
+            )
+            .status
+    };
+    assert_eq!(save("check-path=&check=b"), 400);
+    assert_eq!(save("check-path=a&check="), 303);
+    assert_eq!(
+        read_json(&project, EVALS)["evals"][0],
+        json!({"id": 1, "prompt": "Go", "assertions": [sentence], "must_not": ["Done"]})
+    );
 }
 
 #[test]

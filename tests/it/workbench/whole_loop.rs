@@ -55,7 +55,7 @@ fn a_failed_run_leads_to_a_revision_that_outlives_a_restart() {
 
     browser.go(&server.skill_url());
     assert!(browser.count("#history .trend circle") >= 2);
-    browser.click("#drafts a");
+    browser.click("#drafts li:last-child a");
     browser.click("#undo");
     browser.sees("#apply", "Apply");
     assert!(!project.read(&skill_file()).contains(BODY));

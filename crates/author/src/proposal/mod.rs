@@ -105,6 +105,21 @@ impl Proposal {
         written
     }
 
+    /// Takes it back, if it is the last change that its workflow applied to the skill.
+    pub fn undo(&self) -> Result<(), Problem> {
+        let journal = Journal::of(&self.tested.skill, &self.tested.environment.cwd);
+        let last = UndoLog::read(&journal)?.take_last(self.workflow);
+        let texts = |change: &FileChange| (change.before.clone(), change.after.clone());
+        let own = self.changes.iter().map(|change| texts(&change.hunk()));
+        if !last.iter().flatten().map(texts).eq(own) {
+            let message = "this is not the last change of its kind that was applied";
+            return Err(
+                Problem::error(Code::NothingToUndo, message).remedy("undo the later one first")
+            );
+        }
+        undo_last(self.workflow, SkillUnderTest::clone(&self.tested)).map(drop)
+    }
+
     /// Writes every file. If one fails, those before it are put back.
     fn write(&self) -> Result<(), Problem> {
         for (position, change) in self.changes.iter().enumerate() {

@@ -2,13 +2,15 @@
 
 use skilltrial_core::{PlannedArm, RunPlan};
 
+type Setting = fn(&PlannedArm) -> String;
+
 /// What differs between the plan of a stopped run and the present one. Their hashes must differ.
 pub(super) fn describe(then: &RunPlan, now: &RunPlan) -> String {
     let ids = |plan: &RunPlan| Vec::from_iter(plan.suites.iter().map(|suite| suite.id.clone()));
     if ids(then) != ids(now) {
         return "other test files are selected now".to_owned();
     }
-    let settings: [(&str, fn(&PlannedArm) -> String); 4] = [
+    let settings: [(&str, Setting); 4] = [
         ("agent", |arm| arm.agent.to_string()),
         ("agent's version", |arm| arm.agent_version.clone()),
         ("model", |arm| {

@@ -240,7 +240,11 @@ impl TestList {
             ("the test has no request", "Write what a user would ask.")
         } else if test.checks.iter().any(|check| check.text.trim().is_empty()) {
             ("a check is empty", "Say what must hold, or remove it.")
-        } else if test.checks.iter().any(EditableCheck::is_broken_json) {
+        } else if test
+            .checks
+            .iter()
+            .any(|check| check.is_broken_json() && !self.has_check(check))
+        {
             (
                 "a machine check is not valid JSON, and would be taken for a sentence",
                 "Mend its quotes, commas and braces.",
@@ -249,6 +253,12 @@ impl TestList {
             return Ok(());
         };
         Err(self.problem(Code::BadValue, message).remedy(remedy))
+    }
+
+    /// Whether some test of the file has a check of this wording already.
+    fn has_check(&self, wanted: &EditableCheck) -> bool {
+        let mut checks = self.tests().iter().flat_map(|test| &test.checks);
+        checks.any(|check| check.text == wanted.text)
     }
 
     fn problem(&self, code: Code, message: &str) -> Problem {

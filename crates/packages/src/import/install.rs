@@ -67,6 +67,7 @@ impl ImportSource {
             let mut destination = paths::absolute(&user.cwd, parent.join(&package.name));
             let namesake = SkillUnderTest::find(&skill.name, user)
                 .ok()
+                .filter(|it| it.skill.form == skill.form)
                 .map(|it| it.skill.dir.clone());
             let namesake =
                 namesake.filter(|dir| dir.starts_with(real_path(&user.cwd)) && *dir != skill.dir);
@@ -218,7 +219,8 @@ fn replace_scope(
     }
     let mut test_files = existing.suites.iter().map(|suite| &suite.source.file);
     let are_elsewhere = test_files.any(|file| !file.starts_with(&existing.skill.dir));
-    let is_same_set = || has_tests_of(incoming, existing) && !changes_test_files(existing, package);
+    let is_same_set =
+        || has_tests_of(incoming, existing) && !changes_test_files(existing, incoming, package);
     if has_tests_of(existing, incoming) && (are_elsewhere || is_same_set()) {
         ReplaceScope::SkillOnly
     } else {
@@ -226,18 +228,28 @@ fn replace_scope(
     }
 }
 
-/// Whether the package has another version of a file that lies among the tests.
-fn changes_test_files(existing: &SkillUnderTest, package: &Package) -> bool {
+/// Whether the package changes, adds or lacks a file among the tests. A list of tests that only one
+/// side has does not count, since an export may have renamed it.
+fn changes_test_files(
+    existing: &SkillUnderTest,
+    incoming: &SkillUnderTest,
+    package: &Package,
+) -> bool {
     let Ok(on_disk) = CollectedFiles::of(existing, FollowLinks::Anywhere) else {
         return true;
     };
-    let mut tests = package.files.iter().filter(|(_, file)| file.is_test);
-    tests.any(|(name, file)| {
-        on_disk
-            .files
-            .get(name)
-            .is_some_and(|old| old.bytes != file.bytes)
-    })
+    let suites = existing.suites.iter().chain(&incoming.suites);
+    let lists = Vec::from_iter(suites.filter_map(|suite| suite.source.file.file_name()));
+    let all = package.files.iter().chain(&on_disk.files);
+    let mut tests = all.filter(|(_, file)| file.is_test);
+    tests.any(
+        |(name, _)| match (on_disk.files.get(name), package.files.get(name)) {
+            (Some(old), Some(new)) => old.bytes != new.bytes,
+            _ => Path::new(name)
+                .file_name()
+                .is_none_or(|it| !lists.contains(&it)),
+        },
+    )
 }
 
 /// Whether importing the package would change nothing.

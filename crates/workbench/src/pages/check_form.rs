@@ -3,6 +3,7 @@
 
 use maud::{Markup, html};
 use serde_json::{Map, Value};
+use skilltrial_core::{Code, Problem};
 use skilltrial_formats::edit::EditableCheck;
 
 use super::test_form::update_text;
@@ -61,11 +62,14 @@ struct CheckFields {
 }
 
 impl CheckFields {
+    /// A check in a list such as `must_not` takes its sense from that list, and so is only edited as text.
     fn of(check: &EditableCheck) -> Self {
-        Self::of_machine_check(&check.text).unwrap_or_else(|| Self {
-            text: check.text.clone(),
-            ..Self::default()
-        })
+        Self::of_machine_check(&check.text)
+            .filter(|_| check.list.is_none())
+            .unwrap_or_else(|| Self {
+                text: check.text.clone(),
+                ..Self::default()
+            })
     }
 
     /// It is `None` unless the fields can hold the check's whole meaning.
@@ -101,40 +105,49 @@ impl CheckFields {
     }
 
     /// Makes the check what these fields say. One that they do not change keeps its spelling.
-    fn write(&self, check: &mut EditableCheck) {
+    fn write(&self, check: &mut EditableCheck) -> Result<(), Problem> {
         let old = Self::of(check);
-        let Some(kind) = self.kind else {
-            return update_text(&mut check.text, &self.text);
+        let Some(kind) = self.kind.filter(|_| check.list.is_none()) else {
+            update_text(&mut check.text, &self.text);
+            return Ok(());
         };
         let is_same_kind = old.kind.is_some_and(|old| old.name == kind.name);
-        if is_same_kind && (&old.path, &old.text) == (&self.path, &self.text) {
-            return;
+        if is_same_kind && old.path == self.path && old.text.replace("\r\n", "\n") == self.text {
+            return Ok(());
         }
+        let path = self.path.trim();
+        let is_emptied = if kind.text_key.is_some() {
+            self.text.trim().is_empty()
+        } else {
+            path.is_empty()
+        };
+        if is_emptied {
+            check.text.clear();
+            return Ok(());
+        }
+        if kind.has_path && path.is_empty() {
+            let message = format!("the check “{}” names no file", kind.label);
+            return Err(Problem::error(Code::BadValue, message).remedy("fill in its path"));
+        }
+
         let mut written = Map::new();
         written.insert("type".to_owned(), kind.name.into());
         if kind.has_path {
-            written.insert("path".to_owned(), self.path.trim().into());
+            written.insert("path".to_owned(), path.into());
         }
         if let Some(key) = kind.text_key {
             written.insert(key.to_owned(), self.text.as_str().into());
         }
-        let is_blank = written.values().skip(1).all(|value| value == "");
-        let before: Map<String, Value> = serde_json::from_str(&check.text).unwrap_or_default();
-        written.extend(
-            before
-                .into_iter()
-                .filter(|(key, _)| KEPT_KEYS.contains(&key.as_str())),
-        );
+        let mut kept: Map<String, Value> = serde_json::from_str(&check.text).unwrap_or_default();
+        kept.retain(|key, _| KEPT_KEYS.contains(&key.as_str()));
+        written.extend(kept);
         // A sentence that becomes a machine check must not keep its place as a wording.
         if old.kind.is_none() {
             check.was = None;
         }
         check.by_person = false;
-        check.text = if is_blank {
-            String::new()
-        } else {
-            Value::from(written).to_string()
-        };
+        check.text = Value::from(written).to_string();
+        Ok(())
     }
 }
 
@@ -162,8 +175,8 @@ pub fn fields(check: &EditableCheck) -> Markup {
         div.check {
             (hidden_fields(&[("check-was", &saved_position.unwrap_or_default())]))
             @if let Some(list) = &check.list { span.tag.none { (list) } }
-            select name="check-kind" aria-label="Kind of check" {
-                option value="" { "Judged" }
+            select name="check-kind" aria-label="Kind of check" hidden[check.list.is_some()] {
+                option value="" { "In words" }
                 @for other in &MACHINE_CHECKS {
                     option value=(other.name) data-path[other.has_path] data-no-text[other.text_key.is_none()]
                         selected[kind.is_some_and(|it| it.name == other.name)] { (other.label) }
@@ -180,7 +193,7 @@ pub fn fields(check: &EditableCheck) -> Markup {
 }
 
 /// Each check's fields start with `check-was`, which is its position among the `saved` checks.
-pub fn read(request: &PageRequest, saved: &[EditableCheck]) -> Vec<EditableCheck> {
+pub fn read(request: &PageRequest, saved: &[EditableCheck]) -> Result<Vec<EditableCheck>, Problem> {
     let mut rows: Vec<(EditableCheck, CheckFields)> = Vec::new();
     for (name, value) in &request.fields {
         match (name.as_str(), rows.last_mut()) {
@@ -205,10 +218,10 @@ pub fn read(request: &PageRequest, saved: &[EditableCheck]) -> Vec<EditableCheck
     }
     let mut checks = Vec::new();
     for (mut check, fields) in rows {
-        fields.write(&mut check);
+        fields.write(&mut check)?;
         if !check.text.trim().is_empty() {
             checks.push(check);
         }
     }
-    checks
+    Ok(checks)
 }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use skilltrial_author::{Proposal, Workflow};
-use skilltrial_core::{Code, Problem};
+use skilltrial_core::Problem;
 use skilltrial_report::html::parts;
 use skilltrial_store::Journal;
 
@@ -164,17 +164,15 @@ pub fn apply(app: &App, request: &PageRequest) -> PageResult {
     let _writing = app.writing.lock();
     let (number, mut draft, journal) = find_proposal(app, request)?;
     if !draft.is_applied {
-        let served = ServedSkill::at(app, &draft.skill_path)?;
-        let mut changes = draft.changes().to_vec();
-        for change in &mut changes {
-            change.file = served.own_file(app, &change.file)?;
-        }
-        let mut proposal = Proposal::new(changes, draft.workflow, served.tested);
+        let mut proposal = proposal_of(app, &draft)?;
         // A description was measured without the body, so an edit to that takes nothing from it.
         if draft.workflow == Workflow::Optimize {
             proposal.keep_other_edits();
         }
         proposal.apply()?;
+        if let Some(result) = &mut draft.result {
+            result.set_changes(proposal.changes, &app.environment.cwd);
+        }
         draft.is_applied = true;
         draft.save(number, &journal)?;
     }
@@ -185,21 +183,20 @@ pub fn undo(app: &App, request: &PageRequest) -> PageResult {
     let _writing = app.writing.lock();
     let (number, mut draft, journal) = find_proposal(app, request)?;
     if draft.is_applied {
-        let served = ServedSkill::at(app, &draft.skill_path)?;
-        let mut newest_first = app.drafts.of_skill(served.skill(), usize::MAX).into_iter();
-        let last = newest_first.find(|(_, it)| it.is_applied && it.workflow == draft.workflow);
-        if last.is_some_and(|(other, _)| other != number) {
-            let problem = Problem::error(
-                Code::NothingToUndo,
-                "a later change of this kind was applied",
-            );
-            return Err(problem.remedy("undo that one first").into());
-        }
-        skilltrial_author::undo(draft.workflow, &served.run_request(app), app.jobs.host())?;
+        proposal_of(app, &draft)?.undo()?;
         draft.is_applied = false;
         draft.save(number, &journal)?;
     }
     redirect(&href(number))
+}
+
+fn proposal_of(app: &App, draft: &Draft) -> Result<Proposal, PageError> {
+    let served = ServedSkill::at(app, &draft.skill_path)?;
+    let mut changes = draft.changes().to_vec();
+    for change in &mut changes {
+        change.file = served.own_file(app, &change.file)?;
+    }
+    Ok(Proposal::new(changes, draft.workflow, served.tested))
 }
 
 /// The draft that the URL names, if it proposes what the form was showing.

@@ -1,5 +1,7 @@
 //! The buttons that lead on from a run.
 
+use std::path::Path;
+
 use maud::{Markup, html};
 use skilltrial_core::RunPlan;
 use skilltrial_summary::{NextStep, RunArguments};
@@ -10,12 +12,13 @@ use crate::served_skill::skill_href;
 
 /// The button that takes the step which the run's summary advises. It is empty where the page has
 /// that button anyway.
-pub fn button(step: &NextStep, plan: &RunPlan) -> Option<Markup> {
-    let skill = only_skill(plan).unwrap_or_default();
+pub fn button(step: &NextStep, plan: &RunPlan, cwd: &Path) -> Option<Markup> {
+    let only = only_skill(plan, cwd);
+    let skill = only.as_deref().unwrap_or_default();
     let run = |fresh| href_like("/plan", &plan.flags, &[("path", skill), ("fresh", fresh)]);
     let draft = |arguments: &RunArguments, work| {
         // The advice narrows a run of several skills to the one that it is about.
-        let path = only_skill(plan).or(arguments.paths.first().map(String::as_str))?;
+        let path = only.as_ref().or(arguments.paths.first())?;
         Some(draft_href(plan, path, work))
     };
     let (label, href) = match step {
@@ -40,22 +43,8 @@ pub fn button(step: &NextStep, plan: &RunPlan) -> Option<Markup> {
 ///
 /// A run takes all that it can reuse before it starts a trial. So the rest reuses nothing, which
 /// also keeps a fresh run fresh.
-pub fn resume_href(plan: &RunPlan, served_paths: &[String]) -> String {
-    let path = match only_skill(plan) {
-        Some(_) if plan.paths == served_paths => "",
-        Some(name) => plan
-            .paths
-            .first()
-            .filter(|it| it.contains('/'))
-            .map_or(name, String::as_str),
-        None => "",
-    };
-    let more = [
-        ("path", path),
-        ("run", &plan.id),
-        ("resume", "on"),
-        ("fresh", "on"),
-    ];
+pub fn resume_href(plan: &RunPlan) -> String {
+    let more = [("run", &*plan.id), ("resume", "on"), ("fresh", "on")];
     href_like("/plan", &plan.flags, &more)
 }
 
@@ -70,9 +59,15 @@ pub fn draft_href(plan: &RunPlan, skill: &str, work: &str) -> String {
     )
 }
 
-/// The name of the skill that every suite of the run tests, if there is such a skill.
-pub fn only_skill(plan: &RunPlan) -> Option<&str> {
-    let mut names = plan.suites.iter().map(|suite| suite.skill.as_deref());
-    let first = names.next()??;
-    names.all(|name| name == Some(first)).then_some(first)
+/// What URLs call the skill that every suite of the run tests, if there is such a skill. That is its
+/// folder if the tests lie in it, since a name may be shared.
+pub fn only_skill(plan: &RunPlan, cwd: &Path) -> Option<String> {
+    let first = plan.suites.first()?;
+    let name = first.skill.as_ref()?;
+    if plan.suites.iter().any(|suite| suite.skill != first.skill) {
+        return None;
+    }
+    let mut folders = first.source.file.ancestors();
+    let folder = folders.find(|it| it.ends_with(name) && cwd.join(it).join("SKILL.md").is_file());
+    Some(folder.map_or(name.clone(), |it| it.display().to_string()))
 }

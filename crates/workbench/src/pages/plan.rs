@@ -2,7 +2,9 @@
 
 use maud::{Markup, html};
 use skilltrial_core::text::count;
+use skilltrial_core::{Options, RunPlan};
 use skilltrial_engine::RunRequest;
+use skilltrial_files::paths::absolute;
 use skilltrial_report::html::parts;
 use skilltrial_report::words::{self, number};
 use skilltrial_summary::{PlanSummary, SuiteSize};
@@ -14,6 +16,25 @@ use crate::served_skill::ServedSkill;
 use crate::web::{PageError, PageRequest, PageResult};
 
 const MOST_SUITES: usize = 12;
+/// The flags that only choose cases, or say how they are judged.
+const HARMLESS_FLAGS: [&str; 16] = [
+    "blind",
+    "exclude_tags",
+    "force_skill",
+    "include_skipped",
+    "judge_model",
+    "judge_votes",
+    "method",
+    "min_pass_rate",
+    "sample",
+    "sample_per_stratum",
+    "seed",
+    "tags",
+    "timeout",
+    "until_decided",
+    "user",
+    "window",
+];
 
 pub fn page(app: &App, request: &PageRequest) -> PageResult {
     let skill = chosen_skill(app, request)?;
@@ -70,9 +91,24 @@ pub fn run_request(
     let mut run_request = settings::apply(request, defaults)?;
     if run_request.resume && !request.field("run").is_empty() {
         let stopped = app.runs.open(request.field("run"))?;
+        select_as_before(&mut run_request, &stopped.stored.manifest.plan);
         run_request.flags.run_dir = Some(stopped.stored.folder.clone());
     }
     Ok(run_request)
+}
+
+/// Takes the paths and the flags of a stopped run that the form has no field for. The run may have
+/// come with a repository, so no flag that grants anything is taken, and no path out of the project.
+fn select_as_before(request: &mut RunRequest, stopped: &RunPlan) {
+    let is_inside = |path: &String| absolute(&request.cwd, path).starts_with(&request.cwd);
+    if stopped.paths.iter().all(is_inside) {
+        request.paths.clone_from(&stopped.paths);
+    }
+    let mut flags = stopped.flags.clone();
+    flags.retain(|name, _| HARMLESS_FLAGS.contains(&name.as_str()));
+    if let Ok(before) = serde_json::from_value::<Options>(flags.into()) {
+        request.flags = before.or(&request.flags);
+    }
 }
 
 pub fn estimate(plan: &PlanSummary) -> Markup {

@@ -1,7 +1,7 @@
 //! A trial's page, where a person gives verdicts and notes.
 
 use maud::{Markup, html};
-use skilltrial_core::{Cause, Code, Outcome, Problem, TrialKey};
+use skilltrial_core::{Cause, Code, Grader, Outcome, Problem, TrialKey};
 use skilltrial_history::LoadedRun;
 use skilltrial_html_report::{run_view, trial_output};
 use skilltrial_report::html::{
@@ -164,13 +164,17 @@ pub fn save_verdict(app: &App, request: &PageRequest) -> PageResult {
         "" => None,
         _ => return Err(PageError::not_found("verdict")),
     };
+    let before = stored_trial(&run, &key);
     let result = run.dir.give_verdict(&key, check, held)?;
     app.runs.cache.replace_result(&run, result)?;
-    if let Some(original) = stored_trial(&run, &key) {
+    if let Some(original) = before {
         for copy in app.runs.cache.later_copies(&run, &original, &key) {
             let wanted = original.checks.get(check);
             let mut checks = copy.trial.checks.iter();
-            if let Some(same) = checks.position(|it| wanted.is_some_and(|old| old.stands_for(it))) {
+            // A verdict that was given on the copy itself stays.
+            if let Some(same) = checks.position(|it| wanted.is_some_and(|old| old.stands_for(it)))
+                && persons_verdict(&copy.trial, same) == persons_verdict(&original, check)
+            {
                 // A later run that is under way has read this trial already.
                 _ = copy.run.give_verdict(&key, same, held);
             }
@@ -218,6 +222,12 @@ fn note_conflict(saved: &str) -> PageError {
         }
     };
     PageError::with_details(problem, choices)
+}
+
+fn persons_verdict(trial: &StoredTrial, check: usize) -> Option<&Outcome> {
+    let mut grades = trial.result.grades.iter();
+    let grade = grades.rfind(|grade| grade.check == check && grade.by == Grader::Person)?;
+    Some(&grade.outcome)
 }
 
 fn stored_trial(run: &LoadedRun, key: &TrialKey) -> Option<StoredTrial> {

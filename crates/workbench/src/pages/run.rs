@@ -32,7 +32,7 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
         .next
         .as_ref()
         .and_then(|next| next.step.as_ref());
-    view.next_step = step.and_then(|step| next_step::button(step, plan));
+    view.next_step = step.and_then(|step| next_step::button(step, plan, &app.environment.cwd));
     let main = html! {
         (crumbs(&run, None))
         (overview(&view, &RunLinks(run.id()), actions(app, &run, &view)))
@@ -53,13 +53,13 @@ fn actions(app: &App, run: &LoadedRun, view: &RunView) -> Markup {
         summary.next.as_ref().and_then(|next| next.step.as_ref()),
         Some(NextStep::Resume(_))
     );
-    let skill = only_skill(plan);
+    let skill = only_skill(plan, &app.environment.cwd);
     html! {
         div.actions {
             @if summary.stopped.is_some() || is_advised_to_resume {
-                a.button.primary #resume href=(resume_href(plan, &app.request.paths)) { "Continue…" }
+                a.button.primary #resume href=(resume_href(plan)) { "Continue…" }
             }
-            @if let Some(name) = skill { a.button href=(skill_href(name)) { "Open the skill" } }
+            @if let Some(name) = &skill { a.button href=(skill_href(name)) { "Open the skill" } }
             @if let Some(position) = to_review {
                 a.button.primary[awaits_review] #review href=(links.review(position)) data-key="r" {
                     @if awaits_review { "Review pending checks " } @else { "Review outputs " }
@@ -70,7 +70,7 @@ fn actions(app: &App, run: &LoadedRun, view: &RunView) -> Markup {
                 a.button #compare href={ (links.overview()) "/compare" } { "Compare" }
             }
             @let more = html! {
-                @if let Some(name) = skill {
+                @if let Some(name) = &skill {
                     a #explain href=(draft_href(plan, name, "explain")) { "Explain the results…" }
                     @if first_task_repeat(view).is_some() {
                         a #improve href=(draft_href(plan, name, "improve")) { "Improve from these outputs and my notes…" }

@@ -18,7 +18,7 @@ pub fn save(app: &App, request: &PageRequest) -> PageResult {
     let mut list = TestList::open(&file, served.skill())?;
     let position = find_saved_test(&list, request)?;
     let saved = position.and_then(|position| list.tests().get(position));
-    let test = apply_form(request, saved.cloned().unwrap_or_default());
+    let test = apply_form(request, saved.cloned().unwrap_or_default())?;
 
     let intent = request.field("intent");
     if intent == "lint" && test.prompt.trim().is_empty() {
@@ -92,11 +92,11 @@ fn edited_elsewhere(list: &TestList, request: &PageRequest) -> PageError {
 }
 
 /// The test with the form's fields laid over it.
-fn apply_form(request: &PageRequest, mut test: EditableTest) -> EditableTest {
+fn apply_form(request: &PageRequest, mut test: EditableTest) -> Result<EditableTest, Problem> {
     update_text(&mut test.prompt, request.field("prompt"));
     if request.field("kind") == "trigger" {
         test.should_trigger = Some(request.field("label") != "no");
-        return test;
+        return Ok(test);
     }
     update_text(&mut test.expected_output, request.field("expected"));
     test.files = request
@@ -106,8 +106,8 @@ fn apply_form(request: &PageRequest, mut test: EditableTest) -> EditableTest {
         .filter(|path| !path.is_empty())
         .map(str::to_owned)
         .collect();
-    test.checks = check_form::read(request, &test.checks);
-    test
+    test.checks = check_form::read(request, &test.checks)?;
+    Ok(test)
 }
 
 /// What lint would say of this test, and any new kind of problem that the edit would cause.
