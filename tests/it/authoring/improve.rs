@@ -9,7 +9,7 @@ const WEAK: &str = "Write a reminder.";
 
 fn revision(old: &str, new: &str) -> Value {
     let edit = json!({"reason": "Nothing said who signs.", "old": old, "new": new});
-    json!({"summary": "Say who signs.", "edits": [edit]})
+    json!({"summary": "Say who signs.", "edits": [edit], "feedback_checks": []})
 }
 
 /// Every task fails until the skill has [`BODY`], which the model proposes.
