@@ -136,9 +136,12 @@ def measure(binary: str, title: str, requests_by_skill: list[int]) -> Iterator[R
         if measured != sum(requests_by_skill) * REPEATS:
             raise RuntimeError(f"the run has only {measured} measured trials")
         yield (f"{measured} trials {title}", "Median ms", "Slowest ms", "Server CPU ms", "kB")
+        started = time.perf_counter()
         with serving(binary, root, env) as server:
+            until_address = (time.perf_counter() - started) * 1000
+            yield ("the start, until the address", f"{until_address:.0f}", "", f"{server.cpu_milliseconds():.0f}", "")
             first, _ = server.visit("/")
-            yield ("the first page, right after the start", f"{first:.0f}", "", f"{server.cpu_milliseconds():.0f}", "")
+            yield ("the first page", f"{first:.0f}", "", "", "")
             for name, path in PAGES.items():
                 before = server.cpu_milliseconds()
                 visits = [server.visit(path) for _ in range(VISITS)]

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use skilltrial_audit::{Audit, Choice};
 use skilltrial_core::{Cause, Code, Problem};
 use skilltrial_engine::RunRequest;
+use skilltrial_history::RunCache;
 use skilltrial_report::{AuditDocument, words};
 use skilltrial_summary::Summary;
 
@@ -68,7 +69,8 @@ pub(super) fn audit(args: Args, invocation: &Invocation) -> CommandResult {
     super::require_skills(&project, &target.paths)?;
     let request = target.request(args.flags.into(), &invocation.cwd);
     let (environment, host) = (invocation.environment(), &invocation.host);
-    let mut audit = Audit::of(&project, &environment, Choice::of(&request)?);
+    let runs = RunCache::new(&environment.cwd);
+    let mut audit = Audit::of(&project, &environment, &runs, Choice::of(&request)?);
 
     let mut exit = Exit::OK;
     if args.run {
@@ -80,7 +82,7 @@ pub(super) fn audit(args: Args, invocation: &Invocation) -> CommandResult {
         if let Some(summary) = measure(&audit, request.clone(), &mut problems, invocation)? {
             exit = exit_after(&summary);
             problems.extend(shortfall(&summary));
-            audit = Audit::of(&project, &environment, audit.choice);
+            audit = Audit::of(&project, &environment, &runs, audit.choice);
         }
         audit.add_problems(problems);
     }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use skilltrial_core::{
     AgentKind, Listed, Problem, Rehearsal, Severity, Skill, Suite, without_plugin,
 };
+use skilltrial_history::RunCache;
 use skilltrial_project::{Environment, Project};
 use skilltrial_usage::Usage;
 
@@ -33,7 +34,12 @@ pub struct ListingCheck {
 
 impl Audit {
     /// Reads the stored runs, and starts no program.
-    pub fn of(project: &Project, environment: &Environment, choice: Choice) -> Self {
+    pub fn of(
+        project: &Project,
+        environment: &Environment,
+        runs: &RunCache,
+        choice: Choice,
+    ) -> Self {
         let shared = Vec::from_iter(project.suites().iter().filter(|it| it.skill.is_none()));
         let mut all = Vec::new();
         for (skill, mut suites) in project.skills_with_suites() {
@@ -48,7 +54,7 @@ impl Audit {
                 change: ModelChange::default(),
             });
         }
-        let problems = find_newest(&mut all, project, &environment.cwd, &choice);
+        let problems = find_newest(&mut all, project, runs, &environment.cwd, &choice);
         model_change::decide(all.iter_mut().map(|it| &mut it.change));
 
         let row = |results: &Results| {

@@ -96,13 +96,13 @@ impl Basis {
 pub(crate) fn find_newest(
     all: &mut [Results],
     project: &Project,
+    cache: &RunCache,
     cwd: &Path,
     choice: &Choice,
 ) -> Vec<Problem> {
-    let cache = RunCache::new(cwd);
     let histories = Vec::from_iter(
         all.iter()
-            .map(|it| SkillHistory::in_project(&cache, project, it.skill, &it.suites)),
+            .map(|it| SkillHistory::in_project(cache, project, it.skill, &it.suites)),
     );
     let mut open = Vec::new();
     for (position, results) in all.iter().enumerate() {
@@ -114,17 +114,16 @@ pub(crate) fn find_newest(
     }
     let mut problems = Vec::new();
     for run in cache.latest_first() {
-        let mut opened = None;
+        let mut opened = OpenRun::new(&run);
         open.retain_mut(|&mut (position, kind, ref mut searched)| {
             let suites = histories[position].suites_of_kind_in(&run, kind);
             if suites.is_empty() {
                 return true;
             }
-            let Ok(opened) = opened.get_or_insert_with(|| OpenRun::open(&run)) else {
+            let Some(stored) = opened.load_suites(&suites) else {
                 return true;
             };
-            let mut stored = opened.load_suites(&suites);
-            problems.append(&mut stored.manifest.problems);
+            problems.extend_from_slice(&stored.manifest.problems);
             let results = &mut all[position];
             results.consider(&stored, kind, choice, cwd);
             let Some(basis) = results.basis(kind) else {

@@ -530,6 +530,8 @@ codes! {
         NotRestored = "not-restored", Warning;
         /// Tests that are already there will run beside the imported ones.
         TestsBeside = "tests-beside", Warning;
+        /// Tests outside the skill's folder gave way to the imported ones.
+        TestsReplaced = "tests-replaced", Note;
         /// Two test files would have the same name in the package.
         TestsCollide = "tests-collide", Error;
         /// The package's tests do not read back as the original ones.

@@ -2,10 +2,37 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::{Map, Value};
+
 /// Writes a word so that a POSIX shell reads it as one word. NUL, which no word can hold, is dropped.
 pub fn shell_quote(word: &str) -> String {
     let word = word.replace('\0', "");
     shlex::try_quote(&word).unwrap_or_default().into_owned()
+}
+
+/// A check's description for people. That of a machine check without a wording is its JSON, which
+/// becomes, for example, `File contains: report.md, Total`.
+pub fn check_in_words(description: &str) -> String {
+    let fields: Map<String, Value> = serde_json::from_str(description).unwrap_or_default();
+    let Some(kind) = fields.get("type").and_then(Value::as_str) else {
+        return description.to_owned();
+    };
+    let mut operands = Vec::new();
+    for (key, value) in &fields {
+        match (key.as_str(), value) {
+            ("type" | "id" | "origin" | "category" | "weight", _) => {}
+            (_, Value::String(text)) => operands.push(text.clone()),
+            _ => operands.push(format!("{key} {value}")),
+        }
+    }
+    let mut words = kind.replace(['_', '-'], " ");
+    if let Some(first) = words.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    if operands.is_empty() {
+        return words;
+    }
+    format!("{words}: {}", operands.join(", "))
 }
 
 /// Cuts a text to at most `limit` characters, ending in `…` if any were dropped.

@@ -38,6 +38,8 @@ pub struct CachedRun {
     stamp: Option<FileStamp>,
     loaded: Mutex<Weak<LoadedRun>>,
     digests: OnceLock<Vec<Option<SuiteDigest>>>,
+    /// The parts of it that an [`OpenRun`](crate::OpenRun) has read, by the positions of their suites.
+    pub(crate) excerpts: Mutex<HashMap<Vec<usize>, Arc<StoredRun>>>,
     /// This is set for a run that may still gain trials, since a new trial leaves `run.json` as it
     /// is.
     expires: OnceLock<Instant>,
@@ -181,6 +183,7 @@ impl RunCache {
             stamp,
             loaded: Mutex::default(),
             digests: OnceLock::new(),
+            excerpts: Mutex::default(),
             expires: OnceLock::new(),
         });
         self.by_folder.lock().insert(folder, Arc::clone(&run));

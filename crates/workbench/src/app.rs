@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use skilltrial_agents::Host;
+use skilltrial_audit::{Audit, Choice};
 use skilltrial_core::{Cancel, Problem};
 use skilltrial_engine::{PDF_SUBCOMMAND, RunJobs, RunRequest};
 use skilltrial_project::{Environment, Project, Target};
@@ -60,6 +61,23 @@ impl App {
         let mut project = Project::open(&target, &self.environment);
         project.add_untested_subagents();
         project
+    }
+
+    pub fn audit(&self, project: &Project) -> Audit {
+        Audit::of(
+            project,
+            &self.environment,
+            &self.runs.cache,
+            Choice::default(),
+        )
+    }
+
+    /// Reads the stored runs that the pages start from, so that no visit has to wait for that.
+    pub fn warm_up(&self) {
+        std::thread::scope(|scope| {
+            scope.spawn(|| self.audit(&self.project()));
+            self.runs.warm_up();
+        });
     }
 
     /// A path as pages and URLs write it: relative to the working directory, if it lies there.

@@ -83,6 +83,7 @@ impl Drafts {
         skill: &Skill,
         work: WorkflowOptions,
         request: RunRequest,
+        author_model: Option<String>,
         host: Arc<Host>,
     ) -> usize {
         let journal = Journal::of(skill, &self.cwd);
@@ -101,7 +102,7 @@ impl Drafts {
             let context = AuthorContext {
                 host: &host,
                 request,
-                author_model: None,
+                author_model,
                 cancel: job.cancel_flag(),
                 listener: &|event| job.update(|progress| progress.record(event)),
             };

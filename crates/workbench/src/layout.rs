@@ -20,6 +20,7 @@ pub fn page(app: &App, title: &str, main: Markup) -> PageResult {
 /// The page for a refused request. If a form sent it, the script shows `#notice` in that form.
 pub fn error_page(app: &App, error: PageError) -> Response {
     let main = html! {
+        (crumbs(&[("Skills", "/")]))
         div.card {
             div #notice { (problems(app, error.problems)) (error.details) }
         }
@@ -88,7 +89,6 @@ fn document(app: &App, title: &str, main: Markup) -> Html<String> {
         nav aria-label="Main" {
             a href="/" { "Skills" }
             a href="/runs" { "Runs" }
-            a href="/audit" { "Audit" }
         }
         @if let Some(href) = running_job_href(app) { a.tag.open href=(href) { "running…" } }
         span.faint.project.wide { (project_name.to_string_lossy()) }

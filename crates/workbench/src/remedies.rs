@@ -1,10 +1,61 @@
-//! Remedies in the workbench's own terms. The crates below it write theirs for the command line.
+//! Advice in the workbench's own terms. The crates below it write theirs for the command line.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use skilltrial_core::{Code, Problem};
 
-/// Names the button or field that does what the remedy's flag or command would. Where the
-/// workbench has none, the remedy says that it takes a terminal.
+use crate::pages::settings;
+
+/// Each command as advice quotes it, and the button that does the same.
+const BUTTONS: [(&str, &str); 9] = [
+    ("ablate", "Measure the parts"),
+    ("design", "Draft tests"),
+    ("improve", "Improve the body"),
+    ("optimize", "Optimise the description"),
+    ("regrade", "Grade again"),
+    ("run --against without-skill", "Run tests"),
+    ("run --resume", "Continue"),
+    ("version", "Versions"),
+    ("lint", "Lint"),
+];
+
+/// Advice that reads badly word for word, and what stands in its place.
+const PHRASES: [(&str, &str); 9] = [
+    ("give the same command with --resume", "start it again"),
+    ("give the command again with --resume", "start it again"),
+    ("give the command again", "start it again"),
+    ("continue with --resume", "start it again"),
+    ("--resume runs them again", "start it again to run them"),
+    ("pass --accept-unconfirmed", "use “Apply anyway”"),
+    (
+        "`ablate --show` prints this again",
+        "“See the parts” shows this again",
+    ),
+    (
+        "; --rows and --tasks draft more, and --from-run adds checks",
+        "",
+    ),
+    (
+        ", and untested ones are cut only with --untested-too",
+        ", and untested ones stay",
+    ),
+];
+
+static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern("`skilltrial ([^`]+)`"));
+static FLAG: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(\b(?:pass|use|try) |^|\B)--([a-z][a-z-]*)"));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// Gives the problem a remedy that names buttons and fields.
 pub fn reword(problem: &mut Problem) {
+    // A flag anywhere else in a message may be part of a user's own text.
+    if problem.message.starts_with("--") {
+        problem.message = with_buttons(&problem.message);
+    }
     let own = match problem.code {
         Code::NoCases => "add tests on the skill’s page, or use “Draft tests” there",
         Code::UncappedRun => "fill in the cap, and estimate again",
@@ -17,15 +68,46 @@ pub fn reword(problem: &mut Problem) {
         Code::ResumeChanged => "undo that change, or start a new run from the skill’s page",
         Code::Stopped => "start it again, and it goes on from where it stopped",
         _ => {
-            if let Some(remedy) = &mut problem.remedy
-                && (remedy.contains(" --")
-                    || remedy.starts_with("--")
-                    || remedy.contains("`skilltrial "))
-            {
-                remedy.insert_str(0, "in a terminal: ");
-            }
+            problem.remedy = problem.remedy.as_deref().map(advice);
             return;
         }
     };
     problem.remedy = Some(own.to_owned());
+}
+
+/// Names the button or field in place of each command or flag. What is left needs a terminal: a page
+/// grants no tool, variable or folder, and cannot set up the machine.
+pub fn advice(text: &str) -> String {
+    let text = with_buttons(text);
+    if FLAG.is_match(&text) || COMMAND.is_match(&text) {
+        return format!(
+            "{text} (in a terminal, where `skilltrial serve` takes the flags of a run)"
+        );
+    }
+    text
+}
+
+/// Like [`advice`], for a sentence that only mentions a flag or a command in passing.
+pub fn with_buttons(text: &str) -> String {
+    let mut text = text.to_owned();
+    for (phrase, own) in PHRASES {
+        text = text.replace(phrase, own);
+    }
+    let text = COMMAND.replace_all(&text, |found: &Captures| {
+        match BUTTONS
+            .iter()
+            .find(|(command, _)| found[1].starts_with(command))
+        {
+            Some((_, button)) => format!("“{button}”"),
+            None => found[0].to_owned(),
+        }
+    });
+    let text = FLAG.replace_all(&text, |found: &Captures| {
+        match settings::label_of(&found[2].replace('-', "_")) {
+            Some(label) if found[1].is_empty() => format!("“{label}”"),
+            Some(label) => format!("set “{label}”"),
+            None => found[0].to_owned(),
+        }
+    });
+    text.into_owned()
 }

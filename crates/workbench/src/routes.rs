@@ -13,8 +13,8 @@ use skilltrial_report::html::STYLE as REPORT_CSS;
 use crate::app::App;
 use crate::layout;
 use crate::pages::{
-    artifact, audit, blind, compare, draft, draft_estimate, export, floors, import, inbox, job,
-    plan, regrade, review, run, run_list, skill, skill_editor, skill_list, skill_parts, source,
+    artifact, blind, compare, draft, draft_estimate, export, floors, import, inbox, job, plan,
+    regrade, review, run, run_list, skill, skill_editor, skill_list, skill_parts, source,
     test_edit, upload, versions,
 };
 use crate::web::{PageError, PageRequest, PageResult};
@@ -29,7 +29,6 @@ type Route = MethodRouter<Arc<App>>;
 pub fn router() -> Router<Arc<App>> {
     Router::new()
         .route("/", get(skill_list::page))
-        .route("/audit", get(audit::page))
         .route("/skill", get(skill::page).merge(post(skill_editor::save)))
         .route("/test", post(test_edit::save))
         .route("/upload", post(upload::save))

@@ -78,7 +78,7 @@ impl Runs {
         Some(headline)
     }
 
-    /// Reads the newest runs, so that the first visit does not have to wait for that.
+    /// Reads the newest runs.
     pub fn warm_up(&self) {
         let newest: Vec<_> = self.cache.newest_first().take(RUNS_WARMED).collect();
         for run in &newest {

@@ -2,7 +2,8 @@
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use axum::extract::DefaultBodyLimit;
 use axum::{Router, middleware};
@@ -15,6 +16,8 @@ use crate::guard::{self, AccessToken};
 use crate::routes;
 
 const DEFAULT_PORT: u16 = 4748;
+/// The start waits this long for the stored runs to be read. Any that are left are read meanwhile.
+const LONGEST_WARM_UP: Duration = Duration::from_secs(3);
 const MOST_BODY_BYTES: usize = 64 << 20;
 
 /// The web server, bound to its port.
@@ -35,10 +38,13 @@ impl Workbench {
     ) -> Result<Self, Problem> {
         let listener = listen(port).map_err(cannot_serve)?;
         let address = listener.local_addr().map_err(cannot_serve)?;
+        let token = AccessToken::new(address.port()).map_err(cannot_serve)?;
+        let app = Arc::new(App::new(request, host, cancel));
+        warm_up(Arc::clone(&app));
         Ok(Self {
             listener,
-            token: AccessToken::new(address.port()).map_err(cannot_serve)?,
-            app: Arc::new(App::new(request, host, cancel)),
+            token,
+            app,
         })
     }
 
@@ -72,14 +78,21 @@ impl Workbench {
             .build()
             .map_err(cannot_serve)?;
 
-        let warming_app = Arc::clone(&app);
-        std::thread::spawn(move || warming_app.runs.warm_up());
         let served = runtime.block_on(serve_until_cancelled(self.listener, router, &app.cancel));
 
         app.drafts.stop();
         app.jobs.stop();
         served.map_err(cannot_serve)
     }
+}
+
+fn warm_up(app: Arc<App>) {
+    let (done, is_done) = mpsc::channel();
+    std::thread::spawn(move || {
+        app.warm_up();
+        _ = done.send(());
+    });
+    _ = is_done.recv_timeout(LONGEST_WARM_UP);
 }
 
 fn listen(port: Option<u16>) -> io::Result<TcpListener> {

@@ -9,12 +9,12 @@ use crate::support::*;
 
 const TOPICS: [&str; 5] = ["Greeting", "Amount", "Tone", "Dates", "Archive"];
 
-fn rule(topic: &str) -> String {
+pub fn rule(topic: &str) -> String {
     format!("Follow the rule on {topic}.")
 }
 
 /// Writes the reminder only if the rules that the model was given satisfy `works`.
-fn work_if(
+pub fn work_if(
     works: impl Fn(&dyn Fn(&str) -> bool) -> bool + Send + Sync + 'static,
 ) -> Vec<ScriptStep> {
     let work = step(move |seen| {

@@ -7,7 +7,7 @@ use crate::support::*;
 
 const WEAK: &str = "Write a reminder.";
 
-fn revision(old: &str, new: &str) -> Value {
+pub fn revision(old: &str, new: &str) -> Value {
     let edit = json!({"reason": "Nothing said who signs.", "old": old, "new": new});
     json!({"summary": "Say who signs.", "edits": [edit], "feedback_checks": []})
 }

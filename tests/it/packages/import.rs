@@ -127,6 +127,38 @@ fn a_repository_zip_gives_the_chosen_skill_with_its_tests_from_elsewhere() {
 }
 
 #[test]
+fn replacing_a_skill_does_not_double_its_tests_that_lie_elsewhere() {
+    let project = with_zip(&[
+        ("pdf/SKILL.md", &skill_text("pdf")),
+        (
+            "pdf/evals/triggers.json",
+            r#"[{"query": "New", "should_trigger": true}]"#,
+        ),
+    ]);
+    project.write("pdf/SKILL.md", skill_text("pdf"));
+    project.write(
+        "evals/pdf/triggers.json",
+        r#"[{"query": "Old", "should_trigger": true}]"#,
+    );
+    let prompts = || {
+        let listed = project.json("list pdf", 0);
+        Vec::from_iter(
+            listed.json["cases"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| it["prompt"].clone()),
+        )
+    };
+    project
+        .json("import ../in.zip --replace", 0)
+        .problem("tests-replaced");
+    assert_eq!(prompts(), ["New"]);
+    project.text("version restore pdf 1", 0);
+    assert_eq!(prompts(), ["Old"]);
+}
+
+#[test]
 fn a_zip_from_windows_or_macos_or_with_no_folder_is_read() {
     let text = skill_text("pdf");
     for entries in [

@@ -36,7 +36,7 @@ fn a_skill_and_its_tests_are_edited_in_place() {
     let server = Server::start(&project);
     let skill = project.read(SKILL_FILE);
     let browser = Browser::open(&server.url("/"));
-    browser.sees(".skills", "2 tests not run");
+    browser.sees(".skills", "Its tests have not been run");
     browser.click(".skills a");
 
     browser.fill("#skill [name=body]", "Follow [the guide](guide.md).\n");

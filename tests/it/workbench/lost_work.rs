@@ -64,6 +64,32 @@ fn saving_keeps_the_caret_the_lines_and_an_edit_to_the_other_field() {
 
 #[test]
 #[ignore = "needs chromium and chromedriver"]
+fn giving_a_verdict_keeps_the_scroll_position_and_the_opened_steps() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.evals(
+        vec![vec![load(), write_reminder()]],
+        &["It says \"Please pay\""],
+    );
+    project.json("run --against none --repeats 1", 0);
+    let server = Server::start(&project);
+    let browser = Browser::open(&server.url("/runs/latest"));
+    browser.click("#review");
+    browser.sees(".sides", "Please pay");
+    browser.press("j");
+    let place = "[scrollY, document.querySelectorAll('main details[open]').length]";
+    browser.value(
+        "(document.querySelectorAll('main details').forEach(it => it.open = true),
+          document.body.style.minHeight = '3000px', scrollTo(0, 120))",
+    );
+    let before = browser.value(place);
+    assert!(before[0] == 120 && before[1] != 0, "{before}");
+    browser.press("f");
+    browser.sees("#status", "Saved");
+    assert_eq!(browser.value(place), before);
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
 fn a_test_stays_what_it_was_when_its_form_is_saved() {
     let project = project();
     let twin = json!({"query": "Same", "should_trigger": true});
@@ -195,7 +221,7 @@ fn a_result_is_shown_only_for_the_test_as_it_ran() {
     assert!(!page().contains("Passed 1 of 1") && page().contains("the tests changed since"));
     project.write(EVALS, json!({"evals": []}));
     assert!(!page().contains("Tasks: 1 of 1 passed"));
-    assert!(!server.ask("GET /", "").body.contains("1 of 1 passed"));
+    assert!(server.ask("GET /", "").body.contains("It has no tests"));
 }
 
 #[test]

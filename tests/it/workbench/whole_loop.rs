@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::browser::{Browser, ESCAPE};
 use super::server::Server;
-use crate::authoring::ablate::needs_the_amount;
-use crate::authoring::improve::project_to_improve;
-use crate::authoring::scripts::skill_file;
+use crate::authoring::ablate::{needs_the_amount, rule, work_if};
+use crate::authoring::improve::{project_to_improve, revision};
+use crate::authoring::scripts::{ScriptedAuthor, route, skill_file};
 use crate::support::*;
 
 fn run_tests(browser: &Browser, server: &Server, verdict: &str) {
@@ -15,6 +15,146 @@ fn run_tests(browser: &Browser, server: &Server, verdict: &str) {
     )));
     browser.click("#start");
     browser.sees(".verdict", verdict);
+}
+
+/// A skill without tests. Its tasks need a rule on the amount, which it lacks, and not the one on tone.
+fn bare_skill() -> (TestProject, ScriptedAuthor) {
+    let project = TestProject::new(AgentSetup::Builtin);
+    let section = |topic: &str| format!("## {topic}\n\n{}", rule(topic));
+    let body = [
+        format!("## Signing\n\n{BODY}"),
+        section("Tone"),
+        section("Dates"),
+    ];
+    project.skill(
+        "Handles dunning. Use when an invoice is overdue.",
+        "",
+        &body.join("\n\n"),
+    );
+    project.provider.script("About the ", vec![step(route)]);
+    project
+        .provider
+        .script("Chase ", work_if(|has| has("Amount")));
+
+    let author = ScriptedAuthor::of(&project);
+    let check = json!({"text": "There is a reminder", "category": "outcome", "type": "file_exists", "path": "reminder.txt", "pattern": ""});
+    let tasks = [
+        "Acme for March",
+        "Bolt, who is late again",
+        "the florist about two bills",
+    ]
+    .map(|whom| {
+        json!({
+            "name": whom, "type": "happy-path", "prompt": format!("Chase {whom}, in reminder.txt"),
+            "expected_output": "A reminder.", "files": [], "user_knows": [], "checks": [check],
+        })
+    });
+    author.in_turn(
+        "persona",
+        vec![json!({"persona": "A bookkeeper.", "tasks": tasks})],
+    );
+    author.in_turn("summary", vec![revision("", &section("Amount"))]);
+    let link = |part, topic| json!({"part": part, "quote": rule(topic), "checks": [1]});
+    author.in_turn(
+        "links",
+        vec![json!({"links": [link(2, "Tone"), link(4, "Amount")]})],
+    );
+    (project, author)
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn a_bare_skill_is_tested_improved_and_trimmed_by_buttons_alone_across_restarts() {
+    let (project, _author) = bare_skill();
+    let mut server = Server::start(&project);
+    let browser = Browser::open(&server.url("/"));
+    let mut restart_and_open_the_skill = || {
+        server.stop();
+        server = Server::start(&project);
+        browser.go(&server.url("/"));
+        browser.click(".skills a");
+    };
+    let run_tests = |verdict| {
+        browser.click(".head .primary[href^='/plan']");
+        browser.click("#start");
+        browser.sees(".verdict", verdict);
+    };
+
+    assert_eq!(browser.count(".primary"), 1);
+    browser.click(".primary");
+    browser.click("#start");
+    browser.click("#apply");
+    run_tests("Failed");
+    browser.click("#next");
+    browser.click("#start");
+    browser.sees("#proposal .added", "## Amount");
+
+    restart_and_open_the_skill();
+    browser.click("#drafts a");
+    browser.click("#apply");
+    run_tests("Passed");
+
+    restart_and_open_the_skill();
+    browser.choose("[href^='/parts']");
+    browser.click("#measure");
+    browser.click("#start");
+    browser.click("#parts");
+    browser.sees(".margins li.pass", "## Amount");
+    browser.click("#trim");
+    browser.click("#start");
+    browser.click("#apply");
+    run_tests("Passed");
+    let text = project.read(&skill_file());
+    assert!(
+        text.contains("## Amount") && !text.contains("## Tone"),
+        "{text}"
+    );
+
+    restart_and_open_the_skill();
+    browser.click(".bar nav a");
+    browser.sees(".skills .number", "+100");
+}
+
+#[test]
+fn advice_names_a_field_and_the_field_sets_what_the_flag_would() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.triggers(vec![vec![load()]; 4], vec![vec![]; 4]);
+    let server = Server::start(&project);
+    let estimate = |fields: &str| {
+        server
+            .ask(&format!("GET /plan?path={SKILL}&{fields}"), "")
+            .body
+    };
+    assert!(estimate("sample=2&repeats=1").contains("Start 2 trials"));
+    assert!(estimate("timeout=soon").contains("“Seconds for a trial” must be a whole number"));
+    let unpriced = estimate("model=unheard-of&max_cost=1");
+    assert!(unpriced.contains("set “Cap, in trials”"), "{unpriced}");
+    assert!(!unpriced.contains("--max"), "{unpriced}");
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn a_machine_check_with_a_wording_shows_both_and_keeps_both() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    let file = "invoice-chaser/evals/evals.json";
+    let task = |wording, value| {
+        let signed = json!({"text": wording, "type": "file_contains", "path": "a.txt", "value": value, "weight": 2});
+        let few = json!({"text": "Few files", "type": "max_file_count", "path": "out", "max": 1});
+        json!({"evals": [{"prompt": "Chase Acme", "assertions": [signed, few]}]})
+    };
+    project.write(file, task("It is signed", "Regards"));
+    let server = Server::start(&project);
+    let browser = Browser::open(&server.skill_url());
+    browser.click("#tasks summary");
+    browser.sees(".check code", "max_file_count");
+    browser.fill("[name=check-wording]", "It ends well");
+    browser.fill(".check textarea", "Yours");
+    browser.click("#tasks button.primary");
+    browser.sees("#status", "Saved");
+    assert_eq!(
+        serde_json::from_str::<Value>(&project.read(file)).unwrap(),
+        task("It ends well", "Yours")
+    );
 }
 
 #[test]
@@ -180,9 +320,8 @@ fn real_requests_are_labelled_by_keyboard_and_floors_are_set_from_fresh_runs() {
             .contains("real-use")
     );
 
-    browser.go(&server.url("/audit"));
-    browser.click("tbody summary");
-    browser.click("tbody .button");
+    browser.go(&server.url("/"));
+    browser.click(".advice .button");
     browser.click("#start");
     browser.sees(".verdict", "Passed");
     project.json("run", 0);

@@ -18,6 +18,9 @@ pub struct EditableCheck {
     pub was: Option<usize>,
     /// The list that it was read from, if that changes its sense, as `must_not` does.
     pub list: Option<String>,
+    /// For a check that has both a wording and a `type`, the JSON of all but the wording. An existing
+    /// check keeps its own if this is not set.
+    pub rule: Option<String>,
 }
 
 impl EditableCheck {
@@ -46,6 +49,7 @@ impl EditableCheck {
             } else {
                 Some(list.to_owned())
             },
+            rule: item.as_object().and_then(rule_beside_wording),
         }
     }
 
@@ -63,6 +67,13 @@ impl EditableCheck {
             }
             return item;
         };
+        if self.rule != old.rule
+            && let Some(Ok(rule)) = self.rule.as_deref().map(serde_json::from_str::<JsonMap>)
+        {
+            let wording = find_key(&fields, &WORDING_KEYS).map(str::to_owned);
+            fields.retain(|key, _| Some(key) == wording.as_ref());
+            fields.extend(rule);
+        }
         if self.by_person {
             fields.insert(JUDGE_KEY.into(), PERSON.into());
         } else if old.by_person {
@@ -87,6 +98,14 @@ impl EditableCheck {
             _ => self.text.as_str().into(),
         }
     }
+}
+
+fn rule_beside_wording(fields: &JsonMap) -> Option<String> {
+    let wording = find_key(fields, &WORDING_KEYS)?;
+    let mut rule = fields.clone();
+    rule.shift_remove(wording);
+    rule.contains_key("type")
+        .then(|| Value::from(rule).to_string())
 }
 
 /// The entry's lists of checks. Maps of named groups are left out, and so are never changed.

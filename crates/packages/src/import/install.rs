@@ -1,12 +1,13 @@
 //! Writes the chosen skills of a source into the user's project.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use skilltrial_core::{Code, Form, Problem, Source, TestCounts};
+use skilltrial_core::{Code, Form, Problem, Source, Suite, TestCounts};
 use skilltrial_files::{SkillFile, io_problem, paths, real_path};
-use skilltrial_project::{Environment, SkillUnderTest};
+use skilltrial_project::{Environment, Project, SkillUnderTest, Target};
 
 use super::options::ImportOptions;
 use super::source::ImportSource;
@@ -139,14 +140,16 @@ impl ImportSource {
             package.write_into(destination.parent().unwrap_or(&destination))?;
             return Ok(imported);
         };
-        if scope != ReplaceScope::Folder {
-            imported.tests = existing.counts();
-        } else {
-            for suite in &existing.suites {
-                if !suite.source.file.starts_with(&destination) {
-                    imported.problems.push(tests_stay_beside(&suite.source));
-                }
+        match scope {
+            ReplaceScope::GivenFiles | ReplaceScope::SkillOnly => {
+                imported.tests = existing.counts()
             }
+            ReplaceScope::Folder => imported
+                .problems
+                .extend(test_files_elsewhere(&existing).map(tests_stay_beside)),
+            ReplaceScope::FolderAndAllTests => imported
+                .problems
+                .extend(test_files_elsewhere(&existing).map(tests_replaced)),
         }
         let message = format!("before importing {}", self.label);
         let replaced = SkillVersions::of(existing).replace(package.files, &message, scope)?;
@@ -217,15 +220,31 @@ fn replace_scope(
     if incoming.suites.is_empty() {
         return ReplaceScope::SkillOnly;
     }
-    let mut test_files = existing.suites.iter().map(|suite| &suite.source.file);
-    let are_elsewhere = test_files.any(|file| !file.starts_with(&existing.skill.dir));
+    let are_elsewhere = test_files_elsewhere(existing).next().is_some();
     let is_same_set =
         || has_tests_of(incoming, existing) && !changes_test_files(existing, incoming, package);
     if has_tests_of(existing, incoming) && (are_elsewhere || is_same_set()) {
         ReplaceScope::SkillOnly
+    } else if are_elsewhere && !shares_test_files(existing) {
+        ReplaceScope::FolderAndAllTests
     } else {
         ReplaceScope::Folder
     }
+}
+
+fn test_files_elsewhere(tested: &SkillUnderTest) -> impl Iterator<Item = &Path> {
+    let files = tested.suites.iter().map(|suite| &*suite.source.file);
+    BTreeSet::from_iter(files.filter(|file| !file.starts_with(&tested.skill.dir))).into_iter()
+}
+
+/// Whether one of its test files also holds tests of something else.
+fn shares_test_files(tested: &SkillUnderTest) -> bool {
+    let project = Project::open(&Target::default(), &tested.environment);
+    test_files_elsewhere(tested).any(|file| {
+        let is_in_file = |suite: &&Suite| *suite.source.file == *file;
+        let all = project.suites().iter().filter(is_in_file).count();
+        all != tested.suites.iter().filter(is_in_file).count()
+    })
 }
 
 /// Whether the package changes, adds or lacks a file among the tests. A list of tests that only one
@@ -285,9 +304,15 @@ fn second_copy(first: &str) -> Problem {
     .remedy("remove this one, and import again with --replace to replace the other")
 }
 
-fn tests_stay_beside(source: &Source) -> Problem {
-    let message = "these tests stay, and will run beside the imported ones";
+fn tests_replaced(file: &Path) -> Problem {
+    let message = "the imported tests take the place of these, which are in the saved version";
+    Problem::note(Code::TestsReplaced, message).at(&Source::file(file))
+}
+
+fn tests_stay_beside(file: &Path) -> Problem {
+    let message =
+        "this file also tests other skills, so it stays and will run beside the imported tests";
     Problem::warning(Code::TestsBeside, message)
-        .at(source)
+        .at(&Source::file(file))
         .remedy("remove whichever are the older")
 }

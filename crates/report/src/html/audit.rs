@@ -6,8 +6,7 @@ use skilltrial_audit::{Audit, Row};
 use super::parts::{self, sentence};
 use crate::words::audit as words;
 
-/// `next_step` draws what to do about a skill.
-pub fn section(audit: &Audit, next_step: &dyn Fn(&Row) -> Markup) -> Markup {
+pub(super) fn section(audit: &Audit) -> Markup {
     let columns = words::columns(audit);
     html! {
         section {
@@ -31,7 +30,7 @@ pub fn section(audit: &Audit, next_step: &dyn Fn(&Row) -> Markup) -> Markup {
                         tbody {
                             @for (position, skill) in audit.rows.iter().enumerate() {
                                 tr {
-                                    (advice_and_name(skill, audit, next_step(skill)))
+                                    (advice_and_name(skill, audit))
                                     @for column in &columns {
                                         td.number.wide { (column.cells[position]) }
                                     }
@@ -46,7 +45,7 @@ pub fn section(audit: &Audit, next_step: &dyn Fn(&Row) -> Markup) -> Markup {
     }
 }
 
-fn advice_and_name(row: &Row, audit: &Audit, next_step: Markup) -> Markup {
+fn advice_and_name(row: &Row, audit: &Audit) -> Markup {
     let advice = row.reason.advice();
     html! {
         td { span.tag.(parts::tone(words::status(advice))) { (words::label(advice)) } }
@@ -54,17 +53,10 @@ fn advice_and_name(row: &Row, audit: &Audit, next_step: Markup) -> Markup {
             details {
                 summary { (parts::text(row.label())) }
                 div.small { (sentence(&words::evidence(row, &audit.choice))) }
-                (next_step)
+                @if let Some(command) = words::next_command(row, &audit.choice) {
+                    div.small { code { (command) } }
+                }
             }
-        }
-    }
-}
-
-/// The next step as a command, for a page that cannot take it.
-pub(super) fn next_command(row: &Row, audit: &Audit) -> Markup {
-    html! {
-        @if let Some(command) = words::next_command(row, &audit.choice) {
-            div.small { code { (command) } }
         }
     }
 }

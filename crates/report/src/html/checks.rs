@@ -1,7 +1,7 @@
 //! The checks of one trial, each with its grades and their evidence.
 
 use maud::{Markup, html};
-use skilltrial_core::text::count;
+use skilltrial_core::text::{check_in_words, count};
 use skilltrial_core::{Cause, Grade, Grader, Outcome, PlannedCheck, TrialResult};
 use skilltrial_summary::Status;
 use skilltrial_summary::trials::{Mark, MarkedTrial};
@@ -110,7 +110,7 @@ fn describe(check: &PlannedCheck, status: Status, grades: &LatestGrades) -> Mark
     html! {
         (mark(status))
         div {
-            (text(&check.description))
+            (text(&check_in_words(&check.description)))
             @if check.weight == 0.0 { " " small { "not counted" } }
             @for grade in grades.automatic.into_iter().chain(grades.by_person) {
                 @match &grade.outcome {

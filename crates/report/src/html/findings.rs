@@ -1,8 +1,9 @@
 //! What the analysis of a run found, with its advice.
 
 use maud::{Markup, html};
-use skilltrial_summary::{Finding, Summary};
+use skilltrial_summary::Finding;
 
+use super::RunView;
 use super::parts::{prose, sentence};
 
 /// This many findings are in view. The others are folded away.
@@ -10,23 +11,24 @@ const MOST_IN_VIEW: usize = 4;
 const MOST_FOLDED: usize = 200;
 
 /// All the findings of a run, each with the name of its suite.
-pub fn of_run(summary: &Summary) -> Markup {
-    let item = |finding: &Finding| html! { (describe(finding)) small.wide { (finding.suite) } };
-    section(summary.findings.iter().map(item))
+pub fn of_run(run: &RunView) -> Markup {
+    let item =
+        |finding: &Finding| html! { (describe(run, finding)) small.wide { (finding.suite) } };
+    section(run.summary.findings.iter().map(item))
 }
 
-pub fn of_suite(summary: &Summary, suite_id: &str) -> Markup {
-    let all = summary.findings.iter();
+pub fn of_suite(run: &RunView, suite_id: &str) -> Markup {
+    let all = run.summary.findings.iter();
     section(
         all.filter(|finding| finding.suite == suite_id)
-            .map(describe),
+            .map(|finding| describe(run, finding)),
     )
 }
 
-fn describe(finding: &Finding) -> Markup {
+fn describe(run: &RunView, finding: &Finding) -> Markup {
     html! {
         div { (prose(&sentence(&finding.message))) }
-        div.faint { (prose(&sentence(&finding.advice))) }
+        div.faint { (prose(&sentence(&(run.reword)(&finding.advice)))) }
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 use skilltrial_core::SuiteKind;
-use skilltrial_core::text::{one_line, shorten};
+use skilltrial_core::text::{check_in_words, one_line, shorten};
 use skilltrial_summary::trials::{CaseTrials, Mark, MarkedTrial};
 use skilltrial_summary::{CaseSummary, Status};
 
@@ -130,7 +130,7 @@ impl GridCase<'_> {
             @for (position, check) in self.trials.case.checks.iter().enumerate() {
                 tr.check {
                     th scope="row" {
-                        (parts::text(&shorten(&check.description, LONGEST_TEXT)))
+                        (parts::text(&shorten(&check_in_words(&check.description), LONGEST_TEXT)))
                         @if check.weight == 0.0 { " " small { "not counted" } }
                         (evidence(self.trials, position))
                     }

@@ -3,7 +3,7 @@
 //! They need no script and load nothing. `maud` escapes every value, and [`markdown`] is the only
 //! function that makes markup from other people's text.
 
-pub mod audit;
+mod audit;
 mod checks;
 mod comparison;
 pub mod coverage;

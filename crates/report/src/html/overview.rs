@@ -22,7 +22,7 @@ pub fn overview(run: &RunView, links: &dyn PageLinks, actions: Markup) -> Markup
     let summary = run.summary;
     html! {
         (verdict(run, actions))
-        (findings::of_run(summary))
+        (findings::of_run(run))
         @if let Some(explanation) = &run.explanation {
             section {
                 h2 { "Explanation " small { "written by a model" } }
@@ -42,11 +42,11 @@ pub fn overview(run: &RunView, links: &dyn PageLinks, actions: Markup) -> Markup
         @if !summary.unmeasured.is_empty() {
             section {
                 h2 { "Unmeasured " small { "counted neither for nor against the skill" } }
-                ul.card.findings { @for group in &summary.unmeasured { (unmeasured(group)) } }
+                ul.card.findings { @for group in &summary.unmeasured { (unmeasured(run, group)) } }
             }
         }
         @if !summary.problems.is_empty() {
-            section { h2 { "Problems" } div.card { (parts::problems(&summary.problems)) } }
+            section { h2 { "Problems" } div.card { (problems(run)) } }
         }
         (history(&run.history))
         (setting::section(run))
@@ -69,7 +69,7 @@ fn verdict(run: &RunView, actions: Markup) -> Markup {
             p.faint { (words::run::heading(summary).unwrap_or_default()) }
             @if let Some(next) = &summary.next {
                 p.next {
-                    strong { "Next: " } (prose(&next.text))
+                    strong { "Next: " } (prose(&(run.reword)(&next.text)))
                     @if let Some(button) = &run.next_step { " " (button) }
                     @else if let Some(step) = &next.step { ", then " code { (words::command::of(step)) } }
                 }
@@ -96,6 +96,14 @@ fn caveats(summary: &Summary) -> Markup {
         @if let Some(stopped) = &summary.stopped { (caveat("stopped", &stopped.to_string())) }
         @if let Some(text) = words::run::partial(summary) { (caveat("partial", &text)) }
     }
+}
+
+fn problems(run: &RunView) -> Markup {
+    let mut problems = run.summary.problems.clone();
+    for problem in &mut problems {
+        problem.remedy = problem.remedy.as_deref().map(run.reword);
+    }
+    parts::problems(&problems)
 }
 
 fn suite_table(run: &RunView, links: &dyn PageLinks) -> Markup {
@@ -148,11 +156,11 @@ fn suite_row(run: &RunView, suite: SuiteView, links: &dyn PageLinks) -> Markup {
     }
 }
 
-fn unmeasured(group: &UnmeasuredGroup) -> Markup {
+fn unmeasured(run: &RunView, group: &UnmeasuredGroup) -> Markup {
     html! {
         li {
             div { strong { (count(group.trials, "trial")) ": " (group.cause) } }
-            div.faint { (sentence(group.remedy)) }
+            div.faint { (sentence(&(run.reword)(group.remedy))) }
             @for (case, detail) in &group.details {
                 div.evidence { "case " (case) ": " (parts::text(detail)) }
             }

@@ -60,7 +60,7 @@ pub fn coverage_report(coverage: &Coverage) -> String {
 
 /// An audit as a file of its own.
 pub fn audit_report(audit: &Audit) -> String {
-    let main = super::audit::section(audit, &|row| super::audit::next_command(row, audit));
+    let main = super::audit::section(audit);
     parts::document("Audit of skills", head(), html! {}, main)
 }
 

@@ -12,7 +12,7 @@ use crate::words::{self, number};
 pub fn suite_page(run: &RunView, suite: SuiteView, links: &dyn PageLinks, page: usize) -> Markup {
     html! {
         (section(run, suite, links, page))
-        (findings::of_suite(run.summary, &suite.planned.id))
+        (findings::of_suite(run, &suite.planned.id))
     }
 }
 

@@ -22,6 +22,8 @@ pub struct RunView<'a> {
     pub choices: Vec<Preference>,
     /// What stands in place of the command for the next step, on a page that can take that step.
     pub next_step: Option<Markup>,
+    /// Puts advice that was written for the command line into the terms of the page.
+    pub reword: fn(&str) -> String,
     arms: Vec<ArmTrials<'a>>,
 }
 
@@ -35,6 +37,7 @@ impl<'a> RunView<'a> {
             coverage: Vec::new(),
             choices: Vec::new(),
             next_step: None,
+            reword: str::to_owned,
             arms: line_up(manifest, results),
         }
     }

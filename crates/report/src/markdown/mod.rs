@@ -6,7 +6,7 @@ mod page;
 
 use std::collections::HashMap;
 
-use skilltrial_core::text::shorten;
+use skilltrial_core::text::{check_in_words, shorten};
 use skilltrial_core::{ArmRole, Metric, Problem, SuiteKind};
 use skilltrial_summary::{Comparison, SuiteSummary, Summary};
 
@@ -181,7 +181,7 @@ fn draw_suite(page: &mut MarkdownPage, arms: &[SuiteSummary]) {
     if first.kind == SuiteKind::Task && !first.checks.is_empty() {
         let mut rows = vec![row("Check", &|arm| Some(arm.arm.clone()))];
         for (position, check) in first.checks.iter().enumerate() {
-            rows.push(row(&check.description, &|arm| {
+            rows.push(row(&check_in_words(&check.description), &|arm| {
                 let check = arm.checks.get(position)?;
                 Some(format!("{}/{}", check.held, check.measured))
             }));

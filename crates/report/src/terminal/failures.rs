@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use skilltrial_core::text::count;
+use skilltrial_core::text::{check_in_words, count};
 use skilltrial_summary::{CaseSummary, CheckFailure, SuiteSummary};
 
 use super::page::{TerminalPage, Tone, clip, width};
@@ -152,11 +152,11 @@ fn check(page: &mut TerminalPage, failure: &CheckFailure) {
     let description = failure
         .check
         .as_deref()
-        .unwrap_or("the trial was forfeited");
+        .map_or("the trial was forfeited".to_owned(), check_in_words);
     let description = if page.verbose {
-        description.to_owned()
+        description
     } else {
-        clip(description, 130)
+        clip(&description, 130)
     };
     let CheckFailure {
         failed, measured, ..

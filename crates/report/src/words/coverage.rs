@@ -1,7 +1,7 @@
 //! The result of `ablate` in words.
 
 use skilltrial_ablation::{AffectedCheck, Coverage, PartResult, PartVerdict, TrialLink};
-use skilltrial_core::text::{count, one_line, shell_quote, shorten};
+use skilltrial_core::text::{check_in_words, count, one_line, shell_quote, shorten};
 use skilltrial_summary::Status;
 
 use super::{list, number, run};
@@ -143,7 +143,7 @@ pub fn affected_check(check: &AffectedCheck) -> String {
     let AffectedCheck { with, without, .. } = check;
     format!(
         "\"{}\" in case {} holds in {} of {} with it and {} of {} without{}",
-        shorten(&one_line(&check.check), 100),
+        shorten(&one_line(&check_in_words(&check.check)), 100),
         check.case,
         with.held,
         with.trials,

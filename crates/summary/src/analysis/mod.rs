@@ -8,7 +8,7 @@ mod worth;
 use std::collections::HashMap;
 
 use serde::Serialize;
-use skilltrial_core::text::{one_line, shorten};
+use skilltrial_core::text::{check_in_words, count, one_line, shorten};
 use skilltrial_core::{ArmRole, Listed, SuiteKind};
 
 use crate::trials::{ArmTrials, by_suite};
@@ -171,13 +171,13 @@ pub(crate) fn findings(arms: &[ArmTrials], summary: &Summary) -> Vec<Finding> {
 /// `"a" passes` or `"a" and 2 more checks pass`, from the verb's two forms.
 fn first_and_rest(subjects: &[String], noun: &str, [one, many]: [&str; 2]) -> Option<String> {
     let (first, rest) = subjects.split_first()?;
-    let first = shorten(&one_line(first), 60);
+    let first = shorten(&one_line(&check_in_words(first)), 60);
     Some(match rest.len() {
         0 => format!("\"{first}\" {one}"),
         more => {
             format!(
                 "\"{first}\" and {} {many}",
-                skilltrial_core::text::count(more, &format!("more {noun}"))
+                count(more, &format!("more {noun}"))
             )
         }
     })

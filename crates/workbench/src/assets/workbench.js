@@ -286,7 +286,7 @@ if (address.searchParams.has("token")) {
   history.replaceState(null, "", address);
 }
 localiseTimes(document);
-const currentTab = ["/runs", "/audit"].find((tab) => location.pathname.startsWith(tab)) ?? "/";
+const currentTab = location.pathname.startsWith("/runs") ? "/runs" : "/";
 $(`.bar nav a[href="${currentTab}"]`).setAttribute("aria-current", "true");
 $(".inbox > li")?.focus();
 if ($("#live")) followSoon();

@@ -59,17 +59,24 @@ struct CheckFields {
     kind: Option<&'static MachineCheck>,
     path: String,
     text: String,
+    /// A machine check's own wording, if it has one.
+    wording: Option<String>,
 }
 
 impl CheckFields {
     /// A check in a list such as `must_not` takes its sense from that list, and so is only edited as text.
     fn of(check: &EditableCheck) -> Self {
-        Self::of_machine_check(&check.text)
-            .filter(|_| check.list.is_none())
-            .unwrap_or_else(|| Self {
+        let json = check.rule.as_ref().unwrap_or(&check.text);
+        match Self::of_machine_check(json) {
+            Some(fields) if check.list.is_none() => Self {
+                wording: check.rule.is_some().then(|| check.text.clone()),
+                ..fields
+            },
+            _ => Self {
                 text: check.text.clone(),
                 ..Self::default()
-            })
+            },
+        }
     }
 
     /// It is `None` unless the fields can hold the check's whole meaning.
@@ -101,11 +108,32 @@ impl CheckFields {
                 Some(key) => text_of(key)?,
                 None => String::new(),
             },
+            wording: None,
         })
     }
 
     /// Makes the check what these fields say. One that they do not change keeps its spelling.
     fn write(&self, check: &mut EditableCheck) -> Result<(), Problem> {
+        let (Some(wording), Some(rule)) = (&self.wording, &check.rule) else {
+            return self.write_text(check);
+        };
+        let mut unworded = EditableCheck::new(rule);
+        self.write_text(&mut unworded)?;
+        let is_still_worded =
+            self.kind.is_some() && !wording.trim().is_empty() && !unworded.text.is_empty();
+        if is_still_worded {
+            update_text(&mut check.text, wording);
+            check.rule = Some(unworded.text);
+        } else {
+            *check = EditableCheck {
+                by_person: check.by_person,
+                ..unworded
+            };
+        }
+        Ok(())
+    }
+
+    fn write_text(&self, check: &mut EditableCheck) -> Result<(), Problem> {
         let old = Self::of(check);
         let Some(kind) = self.kind.filter(|_| check.list.is_none()) else {
             update_text(&mut check.text, &self.text);
@@ -154,27 +182,21 @@ impl CheckFields {
 /// Keys that the form does not show, and that stay with their check.
 const KEPT_KEYS: [&str; 4] = ["id", "origin", "category", "weight"];
 
-/// A check's description as its form would put it, if that description is only its JSON.
-pub fn in_words(description: &str) -> String {
-    let Some(CheckFields {
-        kind: Some(kind),
-        path,
-        text,
-    }) = CheckFields::of_machine_check(description)
-    else {
-        return description.to_owned();
-    };
-    let operands = [path, text].into_iter().filter(|it| !it.is_empty());
-    format!("{}: {}", kind.label, Vec::from_iter(operands).join(", "))
-}
-
 pub fn fields(check: &EditableCheck) -> Markup {
     let saved_position = check.was.map(|position| position.to_string());
-    let CheckFields { kind, path, text } = CheckFields::of(check);
+    let CheckFields {
+        kind,
+        path,
+        text,
+        wording,
+    } = CheckFields::of(check);
     html! {
         div.check {
             (hidden_fields(&[("check-was", &saved_position.unwrap_or_default())]))
             @if let Some(list) = &check.list { span.tag.none { (list) } }
+            @if let Some(wording) = &wording {
+                input name="check-wording" aria-label="The check's wording" value=(wording);
+            }
             select name="check-kind" aria-label="Kind of check" hidden[check.list.is_some()] {
                 option value="" { "In words" }
                 @for other in &MACHINE_CHECKS {
@@ -187,6 +209,9 @@ pub fn fields(check: &EditableCheck) -> Markup {
             label title="Only a person can judge it. It stays pending until you do." {
                 input type="checkbox" name="check-by-person" checked[check.by_person];
                 " person"
+            }
+            @if let (None, Some(rule)) = (&wording, &check.rule) {
+                code.faint title="The rest of this check, which is edited in its file" { (rule) }
             }
         }
     }
@@ -210,6 +235,7 @@ pub fn read(request: &PageRequest, saved: &[EditableCheck]) -> Result<Vec<Editab
             ("check-kind", Some((_, fields))) => {
                 fields.kind = MACHINE_CHECKS.iter().find(|kind| kind.name == value);
             }
+            ("check-wording", Some((_, fields))) => fields.wording = Some(value.clone()),
             ("check-path", Some((_, fields))) => fields.path.clone_from(value),
             ("check", Some((_, fields))) => fields.text.clone_from(value),
             ("check-by-person", Some((check, _))) => check.by_person = true,

@@ -11,6 +11,7 @@ use super::run_links::RunLinks;
 use crate::app::App;
 use crate::drafts::{Draft, DraftJob, DraftResult, href};
 use crate::layout;
+use crate::remedies;
 use crate::served_skill::{ServedSkill, skill_href};
 use crate::web::{PageError, PageRequest, PageResult, fingerprint, hidden_fields, redirect, url};
 
@@ -72,7 +73,7 @@ fn result(app: &App, number: usize, draft: &Draft) -> Markup {
     let is_good = result.is_worth_saving;
     html! {
         div.card.verdict.pass[is_good].open[!is_good] {
-            h2 { (parts::sentence(&result.headline)) }
+            h2 { (parts::sentence(&remedies::with_buttons(&result.headline))) }
             @if !result.text.is_empty() { (parts::block(&result.text)) }
             (layout::problems(app, result.problems.clone()))
             div.actions {

@@ -13,6 +13,7 @@ use super::settings::{self, Purpose};
 use crate::app::App;
 use crate::drafts::{self, Draft};
 use crate::layout;
+use crate::remedies;
 use crate::served_skill::ServedSkill;
 use crate::web::{PageError, PageRequest, PageResult, redirect};
 
@@ -104,13 +105,13 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
             is_preview: true,
             ..settings::apply(request, served.run_request(app))?
         },
-        author_model: None,
+        author_model: settings::author_model(request),
         cancel: &app.cancel,
         listener: &|_| {},
     };
     let estimate = match prepare(kind.work, &context) {
         Ok(prepared) => html! {
-            p { (prepared.estimate()) }
+            p { (remedies::with_buttons(&prepared.estimate().to_string())) }
             (served.problem_list(app, prepared.problems()))
             form.actions method="post" action="/drafts" {
                 (settings::as_estimated(request))
@@ -148,8 +149,13 @@ pub fn start(app: &App, request: &PageRequest) -> PageResult {
         settings::again_href(request),
     );
     let host = Arc::clone(app.jobs.host());
-    let number = app
-        .drafts
-        .start(draft, served.skill(), kind.work, run_request, host);
+    let number = app.drafts.start(
+        draft,
+        served.skill(),
+        kind.work,
+        run_request,
+        settings::author_model(request),
+        host,
+    );
     redirect(&drafts::href(number))
 }

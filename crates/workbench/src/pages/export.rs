@@ -60,11 +60,8 @@ fn test_options(served: &ServedSkill, chosen: &str) -> Markup {
     html! {
         nav.actions aria-label="Tests in the package" {
             @for (value, label) in TEST_OPTIONS {
-                @if value == chosen {
-                    strong { (label) }
-                } @else {
-                    a href=(url("/export", &[("path", &served.path), ("tests", value)])) { (label) }
-                }
+                a.button href=(url("/export", &[("path", &served.path), ("tests", value)]))
+                    aria-current=[(value == chosen).then_some("true")] { (label) }
             }
         }
     }

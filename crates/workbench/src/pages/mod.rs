@@ -1,7 +1,7 @@
 //! One module for each page, with what its forms do. The private modules draw parts of pages.
 
 pub mod artifact;
-pub mod audit;
+mod audit_table;
 pub mod blind;
 mod check_form;
 pub mod compare;
@@ -20,7 +20,7 @@ pub mod review;
 pub mod run;
 mod run_links;
 pub mod run_list;
-mod settings;
+pub mod settings;
 pub mod skill;
 pub mod skill_editor;
 pub mod skill_list;

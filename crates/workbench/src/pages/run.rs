@@ -14,6 +14,7 @@ use super::run_links::{RunLinks, crumbs, find_suite};
 use super::{blind, review};
 use crate::app::App;
 use crate::layout;
+use crate::remedies;
 use crate::served_skill::skill_href;
 use crate::web::{PageRequest, PageResult, redirect};
 
@@ -27,6 +28,7 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
         return redirect(&format!("/jobs/{}", job.number()));
     }
     let mut view = overview_view(&app.runs.cache, &run, &|id| Some(RunLinks(id).overview()));
+    view.reword = remedies::advice;
     let step = run
         .summary
         .next
@@ -97,6 +99,7 @@ fn first_task_repeat(view: &RunView) -> Option<RepeatPosition> {
 pub fn suite(app: &App, request: &PageRequest) -> PageResult {
     let run = app.runs.open(request.id)?;
     let mut view = run_view(&run);
+    view.reword = remedies::advice;
     view.choices = run.dir.choices().unwrap_or_default();
     let suite = find_suite(&view, request)?;
     let page = request.number("page").unwrap_or(0);

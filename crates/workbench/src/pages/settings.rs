@@ -1,6 +1,7 @@
 //! The choices that a page offers before spending. Each is a flag of `run`.
 
 use std::num::NonZeroU32;
+use std::str::FromStr;
 
 use maud::{Markup, html};
 use serde_json::{Map, Value};
@@ -25,10 +26,37 @@ const BASELINES: [(&str, &str); 4] = [
     ("without-skill", "no skill"),
     ("git:HEAD", "the last commit"),
 ];
-const FIELDS: [&str; 12] = [
-    "path", "work", "run", "feedback", "only", "agent", "model", "repeats", "against", "max_cost",
-    "fresh", "resume",
+/// The fields that say what the work is.
+const SUBJECT_FIELDS: [&str; 4] = ["path", "work", "run", "feedback"];
+/// The other fields, each named as its flag is, with its label.
+const FLAG_FIELDS: [(&str, &str); 14] = [
+    ("only", "Tests"),
+    ("agent", "Agent"),
+    ("model", "Model"),
+    ("repeats", "Repeats"),
+    ("against", "Against"),
+    ("max_cost", "Cap, in dollars"),
+    ("fresh", "Reuse nothing"),
+    ("resume", "Continue"),
+    ("max_trials", "Cap, in trials"),
+    ("judge_model", "Judge’s model"),
+    ("author_model", "Author’s model"),
+    ("timeout", "Seconds for a trial"),
+    ("window", "Turns to fire in"),
+    ("sample", "Sample of tests"),
 ];
+
+/// The label of the field that stands for this flag, if one does.
+pub fn label_of(name: &str) -> Option<&'static str> {
+    let field = FLAG_FIELDS.iter().find(|(field, _)| *field == name);
+    field.map(|(_, label)| *label)
+}
+
+fn field_names() -> impl Iterator<Item = &'static str> {
+    SUBJECT_FIELDS
+        .into_iter()
+        .chain(FLAG_FIELDS.map(|(name, _)| name))
+}
 
 /// What the form is for. Drafting has no use for some of a run's choices.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,9 +79,31 @@ pub fn apply(request: &PageRequest, defaults: RunRequest) -> Result<RunRequest, 
     })
 }
 
+/// The model that drafts and revises, if one was chosen.
+pub fn author_model(request: &PageRequest) -> Option<String> {
+    filled_in(request, "author_model").map(str::to_owned)
+}
+
+fn filled_in<'a>(request: &'a PageRequest, name: &str) -> Option<&'a str> {
+    Some(request.field(name).trim()).filter(|value| !value.is_empty())
+}
+
+fn whole_number<T: FromStr>(request: &PageRequest, name: &str) -> Result<Option<T>, String> {
+    let number = filled_in(request, name).map(str::parse).transpose();
+    let label = label_of(name).unwrap_or(name);
+    number.map_err(|_| format!("“{label}” must be a whole number from 1"))
+}
+
 fn read_choices(request: &PageRequest) -> Result<Options, String> {
-    let given = |name| Some(request.field(name).trim()).filter(|value| !value.is_empty());
-    let mut options = Options::default();
+    let given = |name| filled_in(request, name);
+    let mut options = Options {
+        judge_model: given("judge_model").map(str::to_owned),
+        max_trials: whole_number(request, "max_trials")?,
+        timeout: whole_number(request, "timeout")?,
+        window: whole_number(request, "window")?,
+        sample: whole_number(request, "sample")?,
+        ..Options::default()
+    };
     if let Some(only) = given("only") {
         options.only = Some(parse_choice(only)?);
     }
@@ -126,9 +176,7 @@ pub fn href_like(page: &str, flags: &Map<String, Value>, more: &[(&str, &str)]) 
 /// The page that estimates the same work again. It goes on from what is stored, and its cap is left to
 /// be set anew.
 pub fn again_href(request: &PageRequest) -> String {
-    let kept = FIELDS
-        .into_iter()
-        .filter(|name| !["max_cost", "fresh"].contains(name));
+    let kept = field_names().filter(|name| !["max_cost", "max_trials", "fresh"].contains(name));
     url(
         request.path,
         &Vec::from_iter(kept.map(|name| (name, request.field(name)))),
@@ -137,7 +185,9 @@ pub fn again_href(request: &PageRequest) -> String {
 
 /// These fields are sent with the start, so that what starts is what was estimated.
 pub fn as_estimated(request: &PageRequest) -> Markup {
-    hidden_fields(&FIELDS.map(|name| (name, request.field(name))))
+    hidden_fields(&Vec::from_iter(
+        field_names().map(|name| (name, request.field(name))),
+    ))
 }
 
 pub fn form(request: &PageRequest, purpose: Purpose) -> Markup {
@@ -151,22 +201,15 @@ pub fn form(request: &PageRequest, purpose: Purpose) -> Markup {
                     (text_area("feedback", "What should change", "", request.field("feedback")))
                 }
             }
-            @if is_run { (select(request, "only", "Tests", &KINDS)) }
+            @if is_run { (select(request, "only", &KINDS)) }
             (select_agent(request))
-            label { "Model" input name="model" value=(request.field("model")) placeholder="default"; }
+            (input(request, "model", "text"))
             @if is_run {
-                (select(request, "against", "Against", &BASELINES))
-                label {
-                    "Repeats"
-                    input type="number" name="repeats" min="1" max=(MAX_REPEATS)
-                        value=(request.field("repeats")) placeholder="default";
-                }
+                (select(request, "against", &BASELINES))
+                (input(request, "repeats", "numeric"))
             }
-            label {
-                "Cap, in dollars"
-                input type="number" name="max_cost" min="0" step="any"
-                    value=(request.field("max_cost")) placeholder="default";
-            }
+            (input(request, "max_cost", "decimal"))
+            (rarer_fields(request, is_run))
             div.actions {
                 (checkbox(request, "fresh", "Reuse nothing that is stored"))
                 @if is_run {
@@ -175,6 +218,40 @@ pub fn form(request: &PageRequest, purpose: Purpose) -> Markup {
                 }
                 button.unsaved.primary { "Estimate again" }
             }
+        }
+    }
+}
+
+/// These stay folded until one of them is filled in.
+fn rarer_fields(request: &PageRequest, is_run: bool) -> Markup {
+    let mut fields = vec![
+        ("judge_model", "text"),
+        ("max_trials", "numeric"),
+        ("timeout", "numeric"),
+        ("window", "numeric"),
+    ];
+    if is_run {
+        fields.push(("sample", "numeric"));
+    } else {
+        fields.insert(0, ("author_model", "text"));
+    }
+    let is_used = fields
+        .iter()
+        .any(|(name, _)| filled_in(request, name).is_some());
+    html! {
+        details open[is_used] {
+            summary { "More settings" }
+            div.settings { @for (name, keyboard) in fields { (input(request, name, keyboard)) } }
+        }
+    }
+}
+
+/// `keyboard` is the kind that a phone shows for the field.
+fn input(request: &PageRequest, name: &str, keyboard: &str) -> Markup {
+    html! {
+        label {
+            (label_of(name).unwrap_or(name))
+            input name=(name) inputmode=(keyboard) value=(request.field(name)) placeholder="default";
         }
     }
 }
@@ -189,13 +266,13 @@ fn select_agent(request: &PageRequest) -> Markup {
     );
     let mut choices = vec![("", "default")];
     choices.extend(names.iter().map(|name| (name.as_str(), name.as_str())));
-    select(request, "agent", "Agent", &choices)
+    select(request, "agent", &choices)
 }
 
-fn select(request: &PageRequest, name: &str, label: &str, choices: &[(&str, &str)]) -> Markup {
+fn select(request: &PageRequest, name: &str, choices: &[(&str, &str)]) -> Markup {
     html! {
         label {
-            (label)
+            (label_of(name).unwrap_or(name))
             select name=(name) {
                 @for (value, words) in choices {
                     option value=(value) selected[request.field(name) == *value] { (words) }

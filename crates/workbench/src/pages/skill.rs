@@ -1,6 +1,7 @@
 //! A skill's page: its newest results, its description and body, its tests and its history.
 
 use std::collections::HashSet;
+use std::panic::resume_unwind;
 
 use maud::{Markup, html};
 use skilltrial_core::{Form, Problem, SuiteKind};
@@ -11,7 +12,8 @@ use skilltrial_report::html::{self as views, parts};
 use skilltrial_report::words;
 
 use super::run_links::RunLinks;
-use super::{draft, reported, skill_editor, source, test_list};
+use super::test_list::Tests;
+use super::{draft, reported, skill_editor, source};
 use crate::app::App;
 use crate::layout;
 use crate::served_skill::ServedSkill;
@@ -23,26 +25,29 @@ pub fn page(app: &App, request: &PageRequest) -> PageResult {
     let served = ServedSkill::find(app, request)?;
     let history = SkillHistory::new(&app.runs.cache, &served.tested);
     let runs: Vec<_> = app.runs.cache.newest_first().collect();
-    let (mut test_problems, skill_problems) = lint_tests_and_skill(&served);
+    let open_tests = |kind| {
+        let tests = Tests::open(
+            app,
+            &served,
+            kind,
+            history.latest_result(Some(kind), runs.iter().cloned()),
+        );
+        let card = tests.latest().map(|it| result_card(app, &served, kind, it));
+        (tests, card)
+    };
+    // With thousands of tests, linting them takes as long as all the rest.
+    let (linted, tests) = std::thread::scope(|scope| {
+        let linting = scope.spawn(|| lint_tests_and_skill(&served));
+        let tests = [SuiteKind::Trigger, SuiteKind::Task].map(open_tests);
+        (linting.join(), tests)
+    });
+    let (mut test_problems, skill_problems) = linted.unwrap_or_else(|panic| resume_unwind(panic));
 
     let mut result_cards = Vec::new();
     let mut test_lists = Vec::new();
-    for kind in [SuiteKind::Trigger, SuiteKind::Task] {
-        let latest = history.latest_result(Some(kind), runs.iter().cloned());
-        let has_tests = served
-            .suites()
-            .iter()
-            .any(|it| it.kind == kind && !it.cases.is_empty());
-        let latest = latest.as_ref().filter(|_| has_tests);
-        if let Some(latest) = latest {
-            let mut changed = latest.changed_files.clone();
-            if have_tests_changed(app, &served, kind, latest) {
-                changed.push("the tests".to_owned());
-            }
-            result_cards.push(result_card(kind, latest, &changed));
-        }
-        let list = test_list::section(app, request, &served, kind, latest, &mut test_problems);
-        test_lists.push(list);
+    for (tests, card) in tests {
+        result_cards.extend(card);
+        test_lists.push(tests.section(app, request, &served, &mut test_problems));
     }
     let run_href = |id: &str| Some(RunLinks(id).overview());
     let past_runs = history_entries(&history.timeline(runs), None, &run_href);
@@ -147,8 +152,11 @@ fn have_tests_changed(
     cases.any(|case| !now.contains(&case.hash))
 }
 
-/// `changed` names what has changed since the run.
-fn result_card(kind: SuiteKind, latest: &LatestResult, changed: &[String]) -> Markup {
+fn result_card(app: &App, served: &ServedSkill, kind: SuiteKind, latest: &LatestResult) -> Markup {
+    let mut changed = latest.changed_files.clone();
+    if have_tests_changed(app, served, kind, latest) {
+        changed.push("the tests".to_owned());
+    }
     let is_out_of_date = latest.is_out_of_date();
     let plan = &latest.run.plan;
     html! {
@@ -161,7 +169,7 @@ fn result_card(kind: SuiteKind, latest: &LatestResult, changed: &[String]) -> Ma
                 a href=(RunLinks(&plan.id).overview()) { (parts::time(&plan.started_at)) }
                 " · " (describe_tested_on(&latest.tested_on))
                 @if !changed.is_empty() {
-                    " · " (words::list(changed, 3)) " changed since"
+                    " · " (words::list(&changed, 3)) " changed since"
                 }
             }
         }

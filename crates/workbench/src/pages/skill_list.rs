@@ -1,21 +1,13 @@
-//! The first page: the project's skills and sub-agents, each with its newest results.
-
-use std::sync::Arc;
+//! The first page: the audit of the project's skills and sub-agents, the most pressing first.
 
 use maud::{Markup, html};
-use skilltrial_core::text::{count, one_line, shorten};
-use skilltrial_core::{Form, Skill, Suite, SuiteKind, TestCounts};
-use skilltrial_history::{CachedRun, LatestResult, SkillHistory};
-use skilltrial_html_report::describe_tested_on;
+use skilltrial_core::text::count;
 use skilltrial_project::Project;
-use skilltrial_report::html::parts;
 use skilltrial_report::words;
 
-use super::run_links::RunLinks;
-use super::versions;
+use super::{audit_table, versions};
 use crate::app::App;
 use crate::layout;
-use crate::served_skill::skill_href;
 use crate::web::{PageRequest, PageResult, url};
 
 /// With more skills than this, the page offers a field to filter them.
@@ -41,7 +33,7 @@ pub fn page(app: &App, _: &PageRequest) -> PageResult {
             }
         }
         (errors(app, &project))
-        @if skill_count == 0 { (no_skills()) } @else { (table(app, &project)) }
+        @if skill_count == 0 { (no_skills()) } @else { (audit_table::section(app, &project)) }
         (suites_without_skill(&project))
         (deleted_skills(app))
     };
@@ -102,75 +94,5 @@ fn suites_without_skill(project: &Project) -> Markup {
                 (words::list(ids, 8)) "."
             }
         }
-    }
-}
-
-fn table(app: &App, project: &Project) -> Markup {
-    let runs: Vec<_> = app.runs.cache.newest_first().collect();
-    let mut skills = project.skills_with_suites();
-    skills.sort_by_key(|(skill, _)| &skill.name);
-    html! {
-        div.card.flush {
-            table.rows.skills {
-                thead {
-                    tr { th { "Skill" } th { "Triggers" } th { "Tasks" } th.wide { "Newest run" } }
-                }
-                tbody {
-                    @for (skill, suites) in &skills { (row(app, project, skill, suites, &runs)) }
-                }
-            }
-        }
-    }
-}
-
-fn row(
-    app: &App,
-    project: &Project,
-    skill: &Skill,
-    suites: &[&Suite],
-    runs: &[Arc<CachedRun>],
-) -> Markup {
-    let history = SkillHistory::in_project(&app.runs.cache, project, skill, suites);
-    let triggers = history.latest_result(Some(SuiteKind::Trigger), runs.iter().cloned());
-    let tasks = history.latest_result(Some(SuiteKind::Task), runs.iter().cloned());
-    let results = || triggers.iter().chain(&tasks);
-    let newest = results().max_by_key(|result| &result.run.plan.id);
-    let counts = TestCounts::of(suites.iter().copied());
-    let path = app.relative(&skill.dir);
-    html! {
-        tr data-item {
-            td {
-                a href=(skill_href(&path)) { strong { (skill.name) } }
-                @if skill.form == Form::Subagent { " " span.tag.none { "sub-agent" } }
-                @if project.has_namesake(skill) { " " small { (path) } }
-                @if results().any(LatestResult::is_out_of_date) {
-                    " " span.tag.open { "out of date" }
-                }
-                div.faint.small.clipped dir="auto" { (shorten(&one_line(&skill.description), 160)) }
-            }
-            td { (result_cell(triggers.as_ref(), counts.triggers)) }
-            td { (result_cell(tasks.as_ref(), counts.tasks)) }
-            td.wide { @if let Some(newest) = newest { (run_cell(newest)) } }
-        }
-    }
-}
-
-/// `test_count` is the number of such tests that the skill has now.
-fn result_cell(latest: Option<&LatestResult>, test_count: usize) -> Markup {
-    match latest {
-        _ if test_count == 0 => html! { span.faint { "none" } },
-        Some(latest) => html! {
-            div.stale[latest.is_out_of_date()] { (parts::mark(latest.status)) " " (latest.tally) }
-            @if test_count != latest.tally.tests { small { (count(test_count, "test")) " now" } }
-        },
-        None => html! { (count(test_count, "test")) " " small { "not run" } },
-    }
-}
-
-fn run_cell(latest: &LatestResult) -> Markup {
-    let plan = &latest.run.plan;
-    html! {
-        a href=(RunLinks(&plan.id).overview()) { (parts::time(&plan.started_at)) }
-        div.faint.small { (describe_tested_on(&latest.tested_on)) }
     }
 }

@@ -1,13 +1,12 @@
 //! A skill's body with each part's verdict in the margin, like a coverage report.
 
 use maud::{Markup, html};
-use skilltrial_ablation::{AffectedCheck, Coverage, PartResult, PartVerdict};
+use skilltrial_ablation::{Coverage, PartResult, PartVerdict};
 use skilltrial_history::coverage;
 use skilltrial_report::html::coverage::{section, verdict};
 use skilltrial_report::html::parts::{self, sentence};
 use skilltrial_report::words::{coverage as words, number};
 
-use super::check_form;
 use crate::app::App;
 use crate::layout;
 use crate::served_skill::ServedSkill;
@@ -67,8 +66,7 @@ fn row(part: &PartResult, lines: &[&str]) -> Markup {
                 (verdict(part)) " " small { (number::tokens(part.tokens as f64)) " tokens" }
                 @if let Some(remark) = words::remark(part) { div.faint.small { (sentence(&remark)) } }
                 @for check in part.checks.iter().filter(|check| check.confirmed) {
-                    @let worded = AffectedCheck { check: check_form::in_words(&check.check), ..check.clone() };
-                    div.evidence { (parts::text(&words::affected_check(&worded))) }
+                    div.evidence { (parts::text(&words::affected_check(check))) }
                 }
             }
             (parts::block(text.as_deref().unwrap_or(&part.title).trim_end()))

@@ -21,33 +21,70 @@ use crate::web::{PageRequest, url};
 
 const PAGE_SIZE: usize = 50;
 
-/// The section of a skill's page for one kind of test. It takes out of `problems` those that it
-/// shows beside a test.
-pub fn section(
-    app: &App,
-    request: &PageRequest,
-    served: &ServedSkill,
+/// A skill's tests of one kind.
+pub struct Tests {
     kind: SuiteKind,
-    latest: Option<&LatestResult>,
-    problems: &mut Vec<Problem>,
-) -> Markup {
-    let run = latest.and_then(|latest| app.runs.cache.load(&latest.run).ok());
-    let view = run.as_deref().map(run_view);
-    let results = match (latest, &view) {
-        (Some(latest), Some(view)) => ResultsByPrompt::new(latest, view),
-        _ => ResultsByPrompt::default(),
-    };
-    let suites = served.suites().iter();
-    let section = TestSection {
-        app,
-        served,
-        kind,
-        id: words::run::kind(kind).to_lowercase(),
-        suites: suites.filter(|suite| suite.kind == kind).collect(),
-        results,
-    };
-    let page = request.number(&section.id).unwrap_or(0);
-    section.render(page, problems)
+    /// The test files that forms can edit. The tests of one that cannot be opened are read-only.
+    editable: Vec<TestList>,
+    latest: Option<LatestResult>,
+}
+
+impl Tests {
+    pub fn open(
+        app: &App,
+        served: &ServedSkill,
+        kind: SuiteKind,
+        latest: Option<LatestResult>,
+    ) -> Self {
+        let suites = || served.suites().iter().filter(|suite| suite.kind == kind);
+        let editable = suites().filter(|suite| TestList::can_edit(suite));
+        let files: BTreeSet<&Path> = editable.map(|suite| &*suite.source.file).collect();
+        let open = |file| {
+            let path = served.editable_file(app, &app.relative(file)).ok()?;
+            TestList::open(&path, served.skill()).ok()
+        };
+        let has_tests = suites().any(|suite| !suite.cases.is_empty());
+        Self {
+            kind,
+            editable: files.into_iter().filter_map(open).collect(),
+            latest: if has_tests { latest } else { None },
+        }
+    }
+
+    /// Their newest result. There is none once they are all removed.
+    pub fn latest(&self) -> Option<&LatestResult> {
+        self.latest.as_ref()
+    }
+
+    /// Their section of the skill's page. It takes out of `problems` those that it shows beside a test.
+    pub fn section(
+        &self,
+        app: &App,
+        request: &PageRequest,
+        served: &ServedSkill,
+        problems: &mut Vec<Problem>,
+    ) -> Markup {
+        let kind = self.kind;
+        let run = self
+            .latest()
+            .and_then(|latest| app.runs.cache.load(&latest.run).ok());
+        let view = run.as_deref().map(run_view);
+        let results = match (self.latest(), &view) {
+            (Some(latest), Some(view)) => ResultsByPrompt::new(latest, view),
+            _ => ResultsByPrompt::default(),
+        };
+        let suites = served.suites().iter();
+        let section = TestSection {
+            app,
+            served,
+            kind,
+            id: words::run::kind(kind).to_lowercase(),
+            suites: suites.filter(|suite| suite.kind == kind).collect(),
+            results,
+        };
+        let page = request.number(&section.id).unwrap_or(0);
+        section.render(&self.editable, page, problems)
+    }
 }
 
 struct TestSection<'a> {
@@ -68,9 +105,8 @@ enum TestRow<'a> {
 }
 
 impl<'a> TestSection<'a> {
-    fn render(&self, page: usize, problems: &mut Vec<Problem>) -> Markup {
-        let lists = self.open_editable_lists();
-        let rows = self.rows(&lists);
+    fn render(&self, lists: &[TestList], page: usize, problems: &mut Vec<Problem>) -> Markup {
+        let rows = self.rows(lists);
         let page = page.min(rows.len().saturating_sub(1) / PAGE_SIZE);
         let this_page = self.page_href(page);
         let pager_href = |page| Some(format!("{}#{}", self.page_href(page), self.id));
@@ -91,18 +127,6 @@ impl<'a> TestSection<'a> {
                 (parts::pager(page, PAGE_SIZE, rows.len(), pager_href))
             }
         }
-    }
-
-    /// The test files that forms can edit. The tests of one that cannot be opened are read-only.
-    fn open_editable_lists(&self) -> Vec<TestList> {
-        let editable = self.suites.iter().filter(|suite| TestList::can_edit(suite));
-        let files: BTreeSet<&Path> = editable.map(|suite| &*suite.source.file).collect();
-        let open = |file| {
-            let name = self.app.relative(file);
-            let path = self.served.editable_file(self.app, &name).ok()?;
-            TestList::open(&path, self.served.skill()).ok()
-        };
-        files.into_iter().filter_map(open).collect()
     }
 
     fn rows<'r>(&'r self, lists: &'r [TestList]) -> Vec<TestRow<'r>> {

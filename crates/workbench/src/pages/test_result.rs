@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use maud::{Markup, html};
-use skilltrial_core::text::{one_line, shorten};
+use skilltrial_core::text::{check_in_words, one_line, shorten};
 use skilltrial_core::{ArmRole, Case, Cause, Check, CheckKind};
 use skilltrial_engine::current_test_hash;
 use skilltrial_history::LatestResult;
@@ -13,7 +13,6 @@ use skilltrial_report::words::{self, hint};
 use skilltrial_summary::Status;
 use skilltrial_summary::trials::{CaseTrials, PassCount};
 
-use super::check_form;
 use super::run_links::RunLinks;
 
 /// A prompt, a check or a fault is cut to this many characters.
@@ -130,7 +129,7 @@ impl TestResult<'_> {
                     None => span.mark.none aria-hidden="true" { "·" },
                 }
                 div {
-                    (parts::text(&shorten(&check_form::in_words(&check.description), LONGEST_TEXT)))
+                    (parts::text(&shorten(&check_in_words(&check.description), LONGEST_TEXT)))
                     @if check.rule.kind() == CheckKind::ByPerson {
                         " " span.tag.none { "judged by a person" }
                     }
