@@ -13,6 +13,13 @@ pub struct TrialKey {
     pub repeat: u32,
 }
 
+impl TrialKey {
+    /// Whether the two are trials of one case on one arm.
+    pub fn is_repeat_of(&self, other: &Self) -> bool {
+        self.case == other.case && self.arm == other.arm && self.suite == other.suite
+    }
+}
+
 /// All that a summary needs of a trial. Its transcript is stored beside it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TrialResult {

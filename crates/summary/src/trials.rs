@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use skilltrial_core::{
     Cause, CheckKind, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite,
-    TrialKey, TrialResult, Unmeasured,
+    TrialResult, Unmeasured,
 };
 use skilltrial_stats::{Observation, ObservedLabel, Range};
 
@@ -64,29 +64,30 @@ pub struct TrialCounts {
 /// The trials of each suite and arm, in the manifest's order. Of two results for one trial the
 /// later counts.
 pub fn line_up<'a>(manifest: &'a Manifest, results: &'a [TrialResult]) -> Vec<ArmTrials<'a>> {
-    let mut by_key = HashMap::with_capacity(results.len());
-    for result in results {
-        let TrialKey {
-            suite,
-            case,
-            arm,
-            repeat,
-        } = &result.key;
-        by_key.insert(
-            (suite.as_str(), arm.as_str(), case.as_str(), *repeat),
-            result,
-        );
+    let case_of =
+        |result: &'a TrialResult| (&*result.key.suite, &*result.key.arm, &*result.key.case);
+    let mut by_case: HashMap<_, Vec<&TrialResult>> = HashMap::new();
+    // A case's repeats mostly lie together, and hashing its key once for all of them is much faster.
+    for repeats in results.chunk_by(|one, other| one.key.is_repeat_of(&other.key)) {
+        by_case
+            .entry(case_of(&repeats[0]))
+            .or_default()
+            .extend(repeats);
     }
     let mut arms = Vec::new();
     for suite in &manifest.plan.suites {
         for arm in &suite.arms {
             let mut cases = Vec::with_capacity(suite.cases.len());
             for case in &suite.cases {
-                let mut trials = Vec::new();
-                for repeat in 0..arm.repeats {
-                    let key = (suite.id.as_str(), arm.id.name(), case.id.as_str(), repeat);
-                    trials.push(MarkedTrial::new(case, repeat, by_key.get(&key).copied()));
+                let mut by_repeat = vec![None; arm.repeats as usize];
+                let key = (suite.id.as_str(), arm.id.name(), case.id.as_str());
+                for &result in by_case.get(&key).into_iter().flatten() {
+                    if let Some(place) = by_repeat.get_mut(result.key.repeat as usize) {
+                        *place = Some(result);
+                    }
                 }
+                let marked = |(repeat, result)| MarkedTrial::new(case, repeat, result);
+                let trials = (0..).zip(by_repeat).map(marked).collect();
                 cases.push(CaseTrials { case, trials });
             }
             arms.push(ArmTrials { suite, arm, cases });

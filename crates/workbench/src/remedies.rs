@@ -8,20 +8,31 @@ use skilltrial_core::{Code, Problem};
 use crate::pages::settings;
 
 /// Each command as advice quotes it, and the button that does the same.
-const BUTTONS: [(&str, &str); 9] = [
+const BUTTONS: [(&str, &str); 8] = [
     ("ablate", "Measure the parts"),
     ("design", "Draft tests"),
     ("improve", "Improve the body"),
     ("optimize", "Optimise the description"),
     ("regrade", "Grade again"),
-    ("run --against without-skill", "Run tests"),
     ("run --resume", "Continue"),
     ("version", "Versions"),
     ("lint", "Lint"),
 ];
 
 /// Advice that reads badly word for word, and what stands in its place.
-const PHRASES: [(&str, &str); 9] = [
+const PHRASES: [(&str, &str); 12] = [
+    (
+        "`skilltrial run --against without-skill`",
+        "a run against “no skill”",
+    ),
+    (
+        "continue with --resume and without it",
+        "start it again without that cap",
+    ),
+    (
+        "import again with --replace",
+        "import again with “Replace” ticked",
+    ),
     ("give the same command with --resume", "start it again"),
     ("give the command again with --resume", "start it again"),
     ("give the command again", "start it again"),
@@ -52,8 +63,8 @@ fn pattern(text: &str) -> Regex {
 
 /// Gives the problem a remedy that names buttons and fields.
 pub fn reword(problem: &mut Problem) {
-    // A flag anywhere else in a message may be part of a user's own text.
-    if problem.message.starts_with("--") {
+    // In other messages a flag may be part of a user's own text.
+    if problem.message.starts_with("--") || problem.code == Code::CostUnknown {
         problem.message = with_buttons(&problem.message);
     }
     let own = match problem.code {
@@ -80,9 +91,7 @@ pub fn reword(problem: &mut Problem) {
 pub fn advice(text: &str) -> String {
     let text = with_buttons(text);
     if FLAG.is_match(&text) || COMMAND.is_match(&text) {
-        return format!(
-            "{text} (in a terminal, where `skilltrial serve` takes the flags of a run)"
-        );
+        return format!("{text} (this takes a terminal)");
     }
     text
 }

@@ -156,6 +156,15 @@ fn replacing_a_skill_does_not_double_its_tests_that_lie_elsewhere() {
     assert_eq!(prompts(), ["New"]);
     project.text("version restore pdf 1", 0);
     assert_eq!(prompts(), ["Old"]);
+
+    project.write(
+        "evals/pdf/evals.json",
+        r#"{"evals": [{"prompt": "A task", "expectations": ["Done"]}]}"#,
+    );
+    project
+        .json("import ../in.zip --replace", 0)
+        .problem("tests-beside");
+    assert!(prompts().contains(&"A task".into()));
 }
 
 #[test]

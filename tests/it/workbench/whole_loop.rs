@@ -148,12 +148,23 @@ fn a_machine_check_with_a_wording_shows_both_and_keeps_both() {
     browser.click("#tasks summary");
     browser.sees(".check code", "max_file_count");
     browser.fill("[name=check-wording]", "It ends well");
-    browser.fill(".check textarea", "Yours");
+    browser.fill("[name=check]", "Yours");
     browser.click("#tasks button.primary");
     browser.sees("#status", "Saved");
     assert_eq!(
         serde_json::from_str::<Value>(&project.read(file)).unwrap(),
         task("It ends well", "Yours")
+    );
+
+    browser.go(&server.skill_url());
+    browser.click("#tasks summary");
+    browser.click(".check [value='']");
+    browser.click(".check:nth-of-type(2) [value=contains]");
+    browser.click("#tasks button.primary");
+    browser.sees("#status", "Saved");
+    assert_eq!(
+        serde_json::from_str::<Value>(&project.read(file)).unwrap()["evals"][0]["assertions"],
+        json!([{"text": "It ends well", "weight": 2}, {"type": "contains", "value": "Few files"}])
     );
 }
 

@@ -6,6 +6,7 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use skilltrial_core::secret::is_secret;
 use skilltrial_core::{Case, Input, Part, PlannedArm, PlannedSuite, RunPlan, Suite};
@@ -62,13 +63,13 @@ fn test_hash<'a>(
     hashes: &FileHashes,
 ) -> String {
     let hash_of = |case: &Case| {
-        let test = json!([
-            case.prompt,
-            case.user,
-            case.workspace,
-            case.checks,
-            case.expected_output
-        ]);
+        let test = (
+            &case.prompt,
+            &case.user,
+            &case.workspace,
+            &case.checks,
+            &case.expected_output,
+        );
         hash::of(&(project.removed_from(&test), copied_inputs(case, hashes)))
     };
     let mut versions = Vec::from_iter(versions.map(hash_of));
@@ -261,7 +262,8 @@ impl ProjectPath {
         Self(quoted.trim_matches('"').to_owned())
     }
 
-    fn removed_from(&self, value: &Value) -> String {
-        value.to_string().replace(&self.0, "")
+    fn removed_from(&self, value: &impl Serialize) -> String {
+        let json = serde_json::to_string(value).unwrap_or_default();
+        json.replace(&self.0, "")
     }
 }

@@ -225,7 +225,7 @@ fn replace_scope(
         || has_tests_of(incoming, existing) && !changes_test_files(existing, incoming, package);
     if has_tests_of(existing, incoming) && (are_elsewhere || is_same_set()) {
         ReplaceScope::SkillOnly
-    } else if are_elsewhere && !shares_test_files(existing) {
+    } else if are_elsewhere && has_successors_for_all(existing, incoming) {
         ReplaceScope::FolderAndAllTests
     } else {
         ReplaceScope::Folder
@@ -237,13 +237,22 @@ fn test_files_elsewhere(tested: &SkillUnderTest) -> impl Iterator<Item = &Path> 
     BTreeSet::from_iter(files.filter(|file| !file.starts_with(&tested.skill.dir))).into_iter()
 }
 
-/// Whether one of its test files also holds tests of something else.
-fn shares_test_files(tested: &SkillUnderTest) -> bool {
-    let project = Project::open(&Target::default(), &tested.environment);
-    test_files_elsewhere(tested).any(|file| {
-        let is_in_file = |suite: &&Suite| *suite.source.file == *file;
-        let all = project.suites().iter().filter(is_in_file).count();
-        all != tested.suites.iter().filter(is_in_file).count()
+/// Whether each of its test files elsewhere is plainly its own, and of a kind that the source brings.
+fn has_successors_for_all(existing: &SkillUnderTest, incoming: &SkillUnderTest) -> bool {
+    let project = Project::open(&Target::default(), &existing.environment);
+    let is_succeeded = |suite: &Suite| {
+        let is_own = suite
+            .skill
+            .as_ref()
+            .is_some_and(|it| it.dir == existing.skill.dir);
+        is_own && incoming.suites.iter().any(|new| new.kind == suite.kind)
+    };
+    test_files_elsewhere(existing).all(|file| {
+        let shown = existing.environment.display_path(file);
+        let real = real_path(file);
+        let mut suites = project.suites().iter().chain(&existing.suites);
+        shown.contains(&existing.skill.name)
+            && suites.all(|suite| real_path(&suite.source.file) != real || is_succeeded(suite))
     })
 }
 
@@ -306,12 +315,13 @@ fn second_copy(first: &str) -> Problem {
 
 fn tests_replaced(file: &Path) -> Problem {
     let message = "the imported tests take the place of these, which are in the saved version";
-    Problem::note(Code::TestsReplaced, message).at(&Source::file(file))
+    Problem::note(Code::TestsReplaced, message)
+        .at(&Source::file(file))
+        .remedy("`skilltrial version restore` brings them back")
 }
 
 fn tests_stay_beside(file: &Path) -> Problem {
-    let message =
-        "this file also tests other skills, so it stays and will run beside the imported tests";
+    let message = "these tests stay, and will run beside the imported ones";
     Problem::warning(Code::TestsBeside, message)
         .at(&Source::file(file))
         .remedy("remove whichever are the older")

@@ -119,17 +119,21 @@ impl CheckFields {
         };
         let mut unworded = EditableCheck::new(rule);
         self.write_text(&mut unworded)?;
-        let is_still_worded =
-            self.kind.is_some() && !wording.trim().is_empty() && !unworded.text.is_empty();
-        if is_still_worded {
-            update_text(&mut check.text, wording);
-            check.rule = Some(unworded.text);
-        } else {
-            *check = EditableCheck {
-                by_person: check.by_person,
-                ..unworded
-            };
+        if wording.trim().is_empty() {
+            *check = unworded;
+            return Ok(());
         }
+        let rule = match self.kind {
+            None => Value::from(kept_keys(rule)).to_string(),
+            Some(kind) if unworded.text.is_empty() => {
+                let message = format!("the check “{}” has nothing to look for", kind.label);
+                let remedy = "fill it in, or empty its wording too to remove it";
+                return Err(Problem::error(Code::BadValue, message).remedy(remedy));
+            }
+            Some(_) => unworded.text,
+        };
+        update_text(&mut check.text, wording);
+        check.rule = Some(rule);
         Ok(())
     }
 
@@ -166,12 +170,11 @@ impl CheckFields {
         if let Some(key) = kind.text_key {
             written.insert(key.to_owned(), self.text.as_str().into());
         }
-        let mut kept: Map<String, Value> = serde_json::from_str(&check.text).unwrap_or_default();
-        kept.retain(|key, _| KEPT_KEYS.contains(&key.as_str()));
-        written.extend(kept);
+        written.extend(kept_keys(check.rule.as_ref().unwrap_or(&check.text)));
         // A sentence that becomes a machine check must not keep its place as a wording.
         if old.kind.is_none() {
             check.was = None;
+            check.rule = None;
         }
         check.by_person = false;
         check.text = Value::from(written).to_string();
@@ -181,6 +184,12 @@ impl CheckFields {
 
 /// Keys that the form does not show, and that stay with their check.
 const KEPT_KEYS: [&str; 4] = ["id", "origin", "category", "weight"];
+
+fn kept_keys(json: &str) -> Map<String, Value> {
+    let mut fields: Map<String, Value> = serde_json::from_str(json).unwrap_or_default();
+    fields.retain(|key, _| KEPT_KEYS.contains(&key.as_str()));
+    fields
+}
 
 pub fn fields(check: &EditableCheck) -> Markup {
     let saved_position = check.was.map(|position| position.to_string());
@@ -195,7 +204,7 @@ pub fn fields(check: &EditableCheck) -> Markup {
             (hidden_fields(&[("check-was", &saved_position.unwrap_or_default())]))
             @if let Some(list) = &check.list { span.tag.none { (list) } }
             @if let Some(wording) = &wording {
-                input name="check-wording" aria-label="The check's wording" value=(wording);
+                (text_area("check-wording", "The check's wording", "", wording))
             }
             select name="check-kind" aria-label="Kind of check" hidden[check.list.is_some()] {
                 option value="" { "In words" }

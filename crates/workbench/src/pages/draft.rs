@@ -83,7 +83,7 @@ fn result(app: &App, number: usize, draft: &Draft) -> Markup {
                 @if let Some(run) = &result.explained_run {
                     a.button.primary #explanation href=(RunLinks(run).overview()) { "Read the explanation" }
                 }
-                @if result.problems.iter().any(Problem::is_error) { (again) }
+                @if !is_good || result.problems.iter().any(Problem::is_error) { (again) }
             }
         }
         @if !result.changes.is_empty() { (proposal_form(number, draft, result)) }

@@ -92,6 +92,7 @@ pub fn run_request(
     if run_request.resume && !request.field("run").is_empty() {
         let stopped = app.runs.open(request.field("run"))?;
         select_as_before(&mut run_request, &stopped.stored.manifest.plan);
+        run_request = settings::apply(request, run_request)?;
         run_request.flags.run_dir = Some(stopped.stored.folder.clone());
     }
     Ok(run_request)

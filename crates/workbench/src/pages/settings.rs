@@ -28,6 +28,7 @@ const BASELINES: [(&str, &str); 4] = [
 ];
 /// The fields that say what the work is.
 const SUBJECT_FIELDS: [&str; 4] = ["path", "work", "run", "feedback"];
+const FEEDBACK: (&str, &str) = ("feedback", "What should change");
 /// The other fields, each named as its flag is, with its label.
 const FLAG_FIELDS: [(&str, &str); 14] = [
     ("only", "Tests"),
@@ -48,7 +49,8 @@ const FLAG_FIELDS: [(&str, &str); 14] = [
 
 /// The label of the field that stands for this flag, if one does.
 pub fn label_of(name: &str) -> Option<&'static str> {
-    let field = FLAG_FIELDS.iter().find(|(field, _)| *field == name);
+    let mut fields = FLAG_FIELDS.iter().chain([&FEEDBACK]);
+    let field = fields.find(|(field, _)| *field == name);
     field.map(|(_, label)| *label)
 }
 
@@ -159,7 +161,17 @@ fn is_on_offer(baseline: &str) -> bool {
 pub fn href_like(page: &str, flags: &Map<String, Value>, more: &[(&str, &str)]) -> String {
     let text = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
     let mut chosen = Vec::new();
-    for name in ["only", "agent", "model", "repeats", "against"] {
+    for name in [
+        "only",
+        "agent",
+        "model",
+        "repeats",
+        "against",
+        "judge_model",
+        "timeout",
+        "window",
+        "sample",
+    ] {
         let value = match flags.get(name) {
             Some(Value::Array(values)) => Vec::from_iter(values.iter().map(text)).join(","),
             Some(value) => text(value),
@@ -197,8 +209,8 @@ pub fn form(request: &PageRequest, purpose: Purpose) -> Markup {
             (hidden_fields(&["path", "work", "run"].map(|name| (name, request.field(name)))))
             @if purpose == Purpose::Revision {
                 label.whole {
-                    "What should change " small { "optional; your notes on the outputs are read too" }
-                    (text_area("feedback", "What should change", "", request.field("feedback")))
+                    (FEEDBACK.1) " " small { "optional; your notes on the outputs are read too" }
+                    (text_area(FEEDBACK.0, FEEDBACK.1, "", request.field("feedback")))
                 }
             }
             @if is_run { (select(request, "only", &KINDS)) }
