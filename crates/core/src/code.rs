@@ -262,6 +262,8 @@ codes! {
         UnknownSkill = "unknown-skill", Warning;
         /// A check cannot be carried out by code as it is written.
         UnreadCheck = "unread-check", Warning;
+        /// A file or a list looks like tests, and was not read.
+        UnreadTests = "unread-tests", Warning;
         /// A file cannot be read.
         UnreadableFile = "unreadable-file", Error;
         /// A skill of a library cannot be read, and is left out.
