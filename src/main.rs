@@ -14,7 +14,7 @@ mod progress;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 use clap::error::ErrorKind;
 use skilltrial_core::{Code, Problem};
 
@@ -23,7 +23,8 @@ use output::{Exit, Output};
 
 fn main() -> ExitCode {
     logging::start();
-    let exit = match Cli::try_parse() {
+    let matches = cli::command().try_get_matches();
+    let exit = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => commands::dispatch(cli),
         Err(error) => usage_error(&error),
     };

@@ -44,7 +44,7 @@ impl Progress {
 
     pub fn rehearsing() -> Self {
         let progress = Self::new();
-        progress.status("rehearsing against the stand-in…");
+        progress.status("checking the set-up, for free…");
         progress
     }
 

@@ -3,6 +3,7 @@
 
 mod authoring;
 mod flags;
+mod help;
 
 use std::path::PathBuf;
 
@@ -15,12 +16,13 @@ use crate::commands::{
 
 pub use authoring::{AuthoringFlags, ExplainFlags, TaskFlags, TrialFlags};
 pub use flags::{Filters, Grading, RunFlags, Target, dollars};
+pub use help::command;
 
 const EXIT_CODES: &str = "\
 Exit codes:
-  0    every gate passed
-  1    a gate failed (lint: an error was found)
-  2    bad usage or input, no cases, or a failed rehearsal; nothing was spent
+  0    the tests passed
+  1    the tests failed (lint: an error was found)
+  2    bad usage or input, no tests, or a faulty set-up; nothing was spent
   3    not measured: too many trials have no result
   130  interrupted; continue with `run --resume`";
 
@@ -52,7 +54,7 @@ pub enum Command {
     List(Box<list::Args>),
     /// Find faults in skills and their tests (free)
     Lint(lint::Args),
-    /// Lint, rehearse, and estimate what a run would take (free)
+    /// Check the files and the set-up, and estimate what a run would cost (free)
     Plan(Box<run::Args>),
     /// Show a stored run
     Report(report::Args),
@@ -60,21 +62,21 @@ pub enum Command {
     Regrade(Box<regrade::Args>),
     /// Show what improved and regressed between two stored runs
     Compare(compare::Args),
-    /// Measure floors from repeated runs and write them to skilltrial-floors.json
+    /// Set the rates that later runs must reach, from repeated runs
     Baseline(Box<baseline::Args>),
     /// Draft tests for a skill
     Design(Box<design::Args>),
     /// Tune the description, and confirm the gain on requests that the search never saw
     Optimize(Box<optimize::Args>),
-    /// Revise the body from failed checks and feedback, and measure the change
+    /// Revise the instructions from failed checks and feedback, and measure the change
     Improve(Box<improve::Args>),
     /// Show which parts of a skill matter to its tasks, and trim the others
     Ablate(Box<ablate::Args>),
     /// Show how your agents really used the skills, and turn their misses into tests (free)
     Usage(Box<usage::Args>),
-    /// Give each skill of a library a row, with its newest results and advice (free without --run)
+    /// Show many skills at a glance, with their results and advice (free without --run)
     Audit(Box<audit::Args>),
-    /// Join the shards of a run and apply the gates
+    /// Join the parts of a run that was split over CI jobs, and give its verdict
     Merge(Box<merge::Args>),
     /// Open the workbench in the browser
     Serve(Box<serve::Args>),
@@ -92,7 +94,7 @@ pub enum Command {
     Completions(Box<completions::Args>),
     /// Write an example skill and test it, with no account or network
     Demo(demo::Args),
-    /// Check the agent, the login and the confinement on this machine (free)
+    /// Check the agent, the login and the sandbox on this machine (free)
     Doctor,
     /// Delete old runs
     Clean(clean::Args),

@@ -270,3 +270,23 @@ fn a_case_that_forbids_the_skill_is_not_told_to_widen_its_description() {
             .is_null()
     );
 }
+
+#[test]
+fn a_command_check_is_unmeasured_without_a_program_that_it_requires() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    let prompt = project.provider.prompt(vec![load(), write_reminder()]);
+    let run = |requires: &str, command: &str, exit| {
+        let checks = json!([
+            {"type": "command", "run": command, "requires": ["sh", requires]},
+            {"type": "file_absent", "path": "junk"},
+            {"text": "No threats", "check": {"type": "not_regex", "path": "reminder.txt", "pattern": "(?i)lawyer"}},
+        ]);
+        let evals = json!({"evals": [{"prompt": prompt, "assertions": checks}]});
+        project.write(&format!("{SKILL}/evals/evals.json"), evals);
+        project.json("run --against none --repeats 1", exit);
+    };
+    run("grep", "grep -q pay reminder.txt", 0);
+    run("grep", "grep -q lawyer reminder.txt", 1);
+    run("no-such-linter", "no-such-linter 2>/dev/null || false", 3);
+    run("a; b", "true", 2);
+}

@@ -122,66 +122,12 @@ impl Discovered {
 }
 
 impl FoundFile {
-    fn unnamed(path: &Path) -> Self {
+    pub fn unnamed(path: &Path) -> Self {
         Self {
             path: registry::main_file(path),
             named: false,
         }
     }
-}
-
-/// Files elsewhere in the project that are named for the skill, as in `evals/<name>/`. For a skill
-/// with no tests of its own, also the JSON files directly in such an `evals` folder, or beside it.
-pub fn tests_elsewhere(skill: &Path, has_own_tests: bool, reader: &Reader) -> Vec<FoundFile> {
-    let name = if skill.is_file() {
-        paths::stem(skill)
-    } else {
-        paths::name(skill)
-    };
-    let is_for_tests =
-        |path: &PathBuf| paths::speaks_of_tests(paths::name(path)) && !skill.starts_with(path);
-
-    let mut files = Vec::new();
-    for ancestor in reader.neighbourhood.project_ancestors(skill).iter().skip(1) {
-        let (for_tests, others): (Vec<_>, Vec<_>) = paths::children(ancestor)
-            .into_iter()
-            .partition(is_for_tests);
-        // `misc/evals/<name>` is as deep as authors put them.
-        let mut test_folders = for_tests.clone();
-        for child in others.iter().chain(&for_tests) {
-            test_folders.extend([child.join("evals"), child.join("tasks")]);
-        }
-        for folder in test_folders {
-            if !folder.starts_with(skill) && folder.is_dir() {
-                files.extend(files_named_for(name, &folder, reader));
-            }
-        }
-        if !has_own_tests {
-            files.extend(for_tests.iter().flat_map(|path| json_files_at(path)));
-        }
-    }
-    files.iter().map(|file| FoundFile::unnamed(file)).collect()
-}
-
-/// The files under `<folder>/<name>/`, and `<folder>/<name>.json`.
-fn files_named_for(name: &str, folder: &Path, reader: &Reader) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    if let Some(own) = paths::existing(folder, name)
-        && own.is_dir()
-        && !is_skill(&own)
-    {
-        files = walk::everything(&own, &reader.problems).files;
-    }
-    files.extend(paths::existing(folder, &format!("{name}.json")));
-    files
-}
-
-/// The JSON files among the path and its children.
-fn json_files_at(path: &Path) -> Vec<PathBuf> {
-    let mut files = vec![path.to_owned()];
-    files.extend(paths::children(path));
-    files.retain(|file| paths::extension(file) == "json");
-    files
 }
 
 /// The problem is an error if the file's own folder is the `root` that was asked for.

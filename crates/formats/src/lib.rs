@@ -5,13 +5,15 @@
 //! The modules depend on each other one way only. Each layer uses only itself and earlier ones:
 //!
 //! 1. Basics: `limits`, `paths`, `problems`, `request`.
-//! 2. Text to trees: `encoding`, `document`, `frontmatter`, `markdown`, `dataset`, `patterns`.
+//! 2. Text to trees: `encoding`, `document`, `frontmatter`, `markdown`, `dataset`, `patterns`,
+//!    `prompts`.
 //! 3. Skills on disk: `walk`, `skills`.
 //! 4. Typed access to a tree: `reader`, `fields`.
 //! 5. Parts that formats share: `ids`, `checks`, `gates`, `user`, `mcp`, `experiment`, `config`,
 //!    `schema`, and `test_file`, which defines what a format is.
 //! 6. One folder for each format: `case_list`, `plugin_eval`, `task`. None uses another.
-//! 7. Reading a request: `registry`, `discover`, `read_all`.
+//! 7. Reading a request: `registry`, `discover`, `found_files`, `elsewhere`, `unread_files`,
+//!    `read_all`.
 //! 8. Changing users' files: `edit`.
 //!
 //! To add a format, write a module that implements `TestFormat`, and list it in `registry`.
@@ -23,9 +25,11 @@ mod dataset;
 mod discover;
 mod document;
 pub mod edit;
+mod elsewhere;
 mod encoding;
 mod experiment;
 mod fields;
+mod found_files;
 pub mod frontmatter;
 mod gates;
 mod ids;
@@ -36,6 +40,7 @@ mod paths;
 mod patterns;
 mod plugin_eval;
 mod problems;
+mod prompts;
 mod read_all;
 mod reader;
 mod registry;
@@ -44,6 +49,7 @@ mod schema;
 mod skills;
 mod task;
 mod test_file;
+mod unread_files;
 mod user;
 mod walk;
 

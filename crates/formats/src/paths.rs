@@ -74,8 +74,13 @@ pub fn speaks_of_tests(name: &str) -> bool {
         "queries",
         "cases",
     ];
+    has_word(name, &WORDS)
+}
+
+/// Whether one of the words of a name or a path is among `words`, in any letter case.
+pub fn has_word(name: &str, words: &[&str]) -> bool {
     name.split(|c: char| !c.is_ascii_alphabetic())
-        .any(|word| WORDS.iter().any(|w| w.eq_ignore_ascii_case(word)))
+        .any(|word| words.iter().any(|w| w.eq_ignore_ascii_case(word)))
 }
 
 /// Whether the file, or a folder close above it, is named for tests.

@@ -1,17 +1,15 @@
 //! Reads all that a request names, and settles what concerns several files at once.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Config, Input, Problem, Skill, Suite};
+use skilltrial_core::{Config, Problem, Skill, Suite};
 
-use crate::discover::FoundFile;
-use crate::experiment::Layers;
+use crate::found_files::TestFiles;
 use crate::ids::duplicate_id;
 use crate::reader::Reader;
 use crate::request::ReadRequest;
-use crate::{config, discover, experiment, mcp, paths, registry, skills, task};
+use crate::{config, discover, elsewhere, experiment, mcp, paths, skills, task, unread_files};
 
 /// All that could be read, with every problem that was met.
 #[derive(Debug)]
@@ -23,27 +21,22 @@ pub struct ReadResult {
     pub problems: Vec<Problem>,
 }
 
-/// What one test file gave.
-struct FileSuites {
-    file: FoundFile,
-    suites: Vec<Suite>,
-    problems: Vec<Problem>,
-}
-
 pub fn read(request: &ReadRequest) -> ReadResult {
     let reader = Reader::new(request);
     let layers = experiment::read(&reader);
     let found = discover::discover(&reader);
 
-    let mut files = TestFiles {
-        reader: &reader,
-        layers: &layers,
-        seen: HashSet::new(),
-        material: TestMaterial::default(),
-    };
+    let mut files = TestFiles::new(&reader, &layers);
+    files.read(found.files);
+    files.read(elsewhere::tests_of(&found.named_skills, &files, &reader));
+    if !found.skills.is_empty() {
+        unread_files::set_aside_foreign(&mut files, &reader);
+    }
+    unread_files::report_passed_over(&files, &reader);
+
     let mut suites = Vec::new();
     let mut file_problems = Vec::new();
-    for mut file in files.read_all(found.files, &found.named_skills) {
+    for mut file in files.read {
         file.problems
             .sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
         file_problems.extend(file.problems);
@@ -72,68 +65,6 @@ pub fn read(request: &ReadRequest) -> ReadResult {
     }
 }
 
-/// Reads the test files of a request, each once.
-struct TestFiles<'a> {
-    reader: &'a Reader<'a>,
-    layers: &'a Layers,
-    seen: HashSet<PathBuf>,
-    material: TestMaterial,
-}
-
-impl TestFiles<'_> {
-    /// Reads the files that were found, and the tests that the named skills have elsewhere.
-    fn read_all(&mut self, found: Vec<FoundFile>, named_skills: &[PathBuf]) -> Vec<FileSuites> {
-        let mut all = self.read(found);
-        for skill in named_skills {
-            let has_own_tests = all.iter().any(|it| it.file.path.starts_with(skill));
-            let elsewhere = self.read(discover::tests_elsewhere(skill, has_own_tests, self.reader));
-            all.extend(elsewhere.into_iter().filter(|it| it.belongs_to(skill)));
-        }
-        // A file may have been read before the test that uses it as material.
-        all.retain(|it| it.file.named || !self.material.holds(&it.file.path));
-        all
-    }
-
-    fn read(&mut self, mut files: Vec<FoundFile>) -> Vec<FileSuites> {
-        // Tasks go first, so that their datasets are never also read as trigger files.
-        files.sort_by_cached_key(|file| {
-            !matches!(paths::extension(&file.path).as_str(), "yaml" | "yml")
-        });
-        let mut results = Vec::new();
-        for file in files {
-            if !self.seen.insert(file.path.clone()) {
-                continue;
-            }
-            if !file.named && self.material.holds(&file.path) {
-                continue;
-            }
-            let read = || registry::read(&file.path, file.named, self.layers, self.reader);
-            let (suites, problems) = self.reader.problems.apart(read);
-            if let Some(suites) = suites {
-                self.material.add(&file.path, &suites);
-                results.push(FileSuites {
-                    file,
-                    suites,
-                    problems,
-                });
-            }
-        }
-        results
-    }
-}
-
-impl FileSuites {
-    /// A file that could not be read belongs to a skill only if it is named for it.
-    fn belongs_to(&self, skill: &Path) -> bool {
-        if self.suites.is_empty() {
-            let mut ancestors = self.file.path.ancestors();
-            return ancestors.any(|path| paths::stem(path) == paths::name(skill));
-        }
-        let mut tested = self.suites.iter().filter_map(|suite| suite.skill.as_ref());
-        tested.any(|tested| tested.dir == skill)
-    }
-}
-
 /// The problems of the request, of its skills and of its test files, each once.
 fn all_problems(reader: &Reader, of_files: Vec<Problem>) -> Vec<Problem> {
     let mut problems = reader.problems.take();
@@ -145,42 +76,6 @@ fn all_problems(reader: &Reader, of_files: Vec<Problem>) -> Vec<Problem> {
         .map(experiment::blame_override)
         .filter(|problem| seen.insert(problem.clone()))
         .collect()
-}
-
-/// Datasets, references and starting files. They may look like tests or skills, but are not run.
-#[derive(Default)]
-struct TestMaterial(HashSet<PathBuf>);
-
-impl TestMaterial {
-    fn add(&mut self, test_file: &Path, suites: &[Suite]) {
-        for suite in suites {
-            let inputs = suite.cases.iter().flat_map(|case| &case.workspace.inputs);
-            let copied = inputs.filter_map(|input| match input {
-                Input::Copy { from, .. } => Some(from),
-                _ => None,
-            });
-            for path in copied.chain(&suite.answer_key) {
-                let is_material =
-                    !test_file.starts_with(path) && !is_skill_beside_tests(path, test_file);
-                if is_material && !self.0.contains(path) {
-                    self.0.insert(path.clone());
-                }
-            }
-        }
-    }
-
-    fn holds(&self, path: &Path) -> bool {
-        path.ancestors().any(|path| self.0.contains(path))
-    }
-}
-
-/// Whether this is `skills/NAME` of the repository in whose folder of tests the file lies. Such a
-/// skill is no fixture, even if a task starts with a copy of it.
-fn is_skill_beside_tests(path: &Path, test_file: &Path) -> bool {
-    let skills = paths::parent(path);
-    let below_root = test_file.strip_prefix(paths::parent(skills)).ok();
-    let top_folder = below_root.and_then(|rest| rest.parent()?.iter().next()?.to_str());
-    paths::name(skills) == "skills" && top_folder.is_some_and(paths::speaks_of_tests)
 }
 
 /// Renames suites whose id is taken. For a task file that is an error too, since its author chose

@@ -31,6 +31,18 @@ const MATERIAL: [&str; 8] = [
     "artifacts",
     "mocks",
 ];
+/// Inside a skill, folders with these words in their names hold what the agent reads or copies.
+const SAMPLES: [&str; 9] = [
+    "assets",
+    "template",
+    "templates",
+    "example",
+    "examples",
+    "references",
+    "resources",
+    "scaffold",
+    "boilerplate",
+];
 /// These bound the search for skills near a test file, which the user did not ask for by path.
 const NEARBY_DEPTH: usize = 6;
 const NEARBY_FOLDERS: usize = 5_000;
@@ -49,9 +61,9 @@ pub fn everything(root: &Path, problems: &Problems) -> FolderListing {
     tree
 }
 
-/// The folders close under `root`, nearest first.
-pub fn nearby_folders(root: &Path) -> Vec<PathBuf> {
-    walk(root, NEARBY_DEPTH, NEARBY_FOLDERS, &Problems::default()).folders
+/// What lies close under `root`, nearest first.
+pub fn nearby(root: &Path) -> FolderListing {
+    walk(root, NEARBY_DEPTH, NEARBY_FOLDERS, &Problems::default())
 }
 
 #[derive(Clone, Copy, Default)]
@@ -59,6 +71,8 @@ struct WalkState {
     depth: usize,
     in_skill: bool,
     in_tests: bool,
+    /// It is among a skill's templates or examples.
+    in_samples: bool,
 }
 
 fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) -> FolderListing {
@@ -69,8 +83,14 @@ fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) 
         let entries = entries(&folder, problems);
         let has = |name: &str| entries.iter().any(|(path, _)| paths::name(path) == name);
         let holds_skill = has(paths::SKILL_FILE);
-        // A skill among another skill's tests is their material.
-        if (holds_skill && state.in_skill && state.in_tests)
+        let in_samples =
+            state.in_samples || (state.in_skill && paths::has_word(paths::name(&folder), &SAMPLES));
+        // A skill among another's tests is their material. One among its samples is text for the
+        // agent to copy, unless it has tests of its own.
+        let is_sample = in_samples
+            && !has("evals")
+            && (state.in_samples || paths::name(paths::parent(&folder)) != "skills");
+        if (holds_skill && ((state.in_skill && state.in_tests) || is_sample))
             || (has("run.json") && stored_run(&folder).is_some())
         {
             continue;
@@ -78,6 +98,7 @@ fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) 
         let inside = WalkState {
             depth: state.depth + 1,
             in_skill: state.in_skill || holds_skill,
+            in_samples: in_samples && !holds_skill,
             in_tests: !holds_skill
                 && (state.in_tests || paths::speaks_of_tests(paths::name(&folder))),
         };

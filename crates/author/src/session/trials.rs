@@ -65,7 +65,7 @@ impl AuthorSession<'_> {
     }
 
     pub fn rehearse(&self, batch: &TrialBatch<'_>) -> Result<RehearsedBatch, Vec<Problem>> {
-        self.step("rehearsing against the stand-in");
+        self.step("checking the set-up, for free");
         let options = Options {
             fresh: Some(true),
             ..Options::default()

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use skilltrial_agents::Host;
-use skilltrial_core::text::count;
+use skilltrial_core::text::{count, shell_quote};
 use skilltrial_core::{
     Caps, Code, Config, ConfigSection, IsolationChoice, Options, Problem, RunSettings, Shard,
     Skill, Source, Suite, SuiteSettings,
@@ -239,13 +239,19 @@ impl Selection {
     }
 
     fn no_cases(&self, suites_read: usize) -> Problem {
-        let write_some = "write evals/triggers.json or evals/evals.json in the skill's folder; \
-                          `skilltrial demo` writes an example of each";
+        let get_some = |skill: &str| {
+            format!(
+                "have a model draft some with `skilltrial design {skill}`, \
+                 or write your own from the starters of `skilltrial init {skill}`"
+            )
+        };
         match (suites_read, self.skills.as_slice()) {
             (0, [skill]) => Problem::error(Code::NoCases, format!("{} has no tests", skill.name))
                 .at(&Source::file(&skill.source.file))
-                .remedy(write_some),
-            (0, _) => Problem::error(Code::NoCases, "no tests were found").remedy(write_some),
+                .remedy(get_some(&shell_quote(&skill.name))),
+            (0, _) => {
+                Problem::error(Code::NoCases, "no tests were found").remedy(get_some("SKILL"))
+            }
             _ => Problem::error(Code::NoCases, "no case is left after the filters")
                 .remedy("check --only, --tags, --exclude-tags and `skip`"),
         }

@@ -7,7 +7,7 @@ use super::machine_checks;
 use super::machine_checks::{MachineCheck, Presence, literal_text};
 use super::unread::report_unread;
 use crate::checks::CATEGORIES;
-use crate::document::same_key;
+use crate::document::{Node, same_key};
 use crate::fields::{Field, Fields};
 use crate::problems::quote;
 
@@ -68,16 +68,22 @@ enum ListMeaning {
     InReply(Presence),
 }
 
-const LISTS: [(&str, ListMeaning); 24] = [
+const LISTS: [(&str, ListMeaning); 30] = [
     ("expectations", ListMeaning::Holds),
     ("assertions", ListMeaning::Holds),
     ("checks", ListMeaning::Holds),
     ("criteria", ListMeaning::Holds),
     ("success_criteria", ListMeaning::Holds),
+    ("pass_criteria", ListMeaning::Holds),
+    ("acceptance_criteria", ListMeaning::Holds),
+    ("evaluation_criteria", ListMeaning::Holds),
+    ("grading_criteria", ListMeaning::Holds),
+    ("judge_criteria", ListMeaning::Holds),
     ("rubric", ListMeaning::Holds),
     ("expected_behavior", ListMeaning::Holds),
     ("expected_behaviors", ListMeaning::Holds),
     ("expected_behaviour", ListMeaning::Holds),
+    ("expected_behaviours", ListMeaning::Holds),
     ("expected_chat_output", ListMeaning::Holds),
     ("expected_repo_state", ListMeaning::Holds),
     ("expected_outputs", ListMeaning::Holds),
@@ -122,7 +128,16 @@ pub fn read(case: &Fields) -> Vec<Check> {
             checks.extend(read_checks(list, meaning));
         }
     }
+    if has_list_for_judge(case.field.node) {
+        checks.extend(case.get(JUDGE_KEY).map(read_list).unwrap_or_default());
+    }
     checks
+}
+
+/// A case's `judge` holds checks only if it is a list. Otherwise it chooses or sets up the judge.
+pub fn has_list_for_judge(case: &Node) -> bool {
+    case.find(JUDGE_KEY)
+        .is_some_and(|it| it.as_list().is_some())
 }
 
 pub fn read_list(list: Field) -> Vec<Check> {
@@ -177,7 +192,10 @@ fn read_check(item: Field, meaning: ListMeaning) -> Option<Check> {
     }
     let fields = item.fields()?;
     let kind = machine_checks::written_type(&fields);
-    let mut check = read_by_type(&fields, kind, meaning)?;
+    let mut check = match inner_machine_check(&fields) {
+        Some(inner) => read_inner(inner, &fields, meaning)?,
+        None => read_by_type(&fields, kind, meaning)?,
+    };
 
     if fields.get(JUDGE_KEY).and_then(|judge| judge.node.as_str()) == Some(PERSON) {
         check.rule = Rule::ByPerson {
@@ -190,6 +208,32 @@ fn read_check(item: Field, meaning: ListMeaning) -> Option<Check> {
     }
     if let Some(weight) = fields.read("weight", Field::weight) {
         check.weight = weight;
+    }
+    Some(check)
+}
+
+/// The machine check in `{"text": …, "check": {"type": "regex", …}}`.
+fn inner_machine_check<'a>(fields: &Fields<'a>) -> Option<Field<'a>> {
+    let is_machine_check = |inner: &Field| {
+        let kind = inner.node.find("type").and_then(Node::as_str);
+        kind.and_then(MachineCheck::named).is_some()
+    };
+    let mut candidates = ["check", "rule"]
+        .into_iter()
+        .filter_map(|key| fields.get(key));
+    candidates.find(is_machine_check)
+}
+
+fn read_inner(inner: Field, outer: &Fields, meaning: ListMeaning) -> Option<Check> {
+    let mut check = read_check(inner, meaning)?;
+    if let Some(expected) = outer.get("expected")
+        && expected.flag() == Some(false)
+    {
+        return expected.expected("true; to forbid something, use a type such as `not_regex`");
+    }
+    let mut wordings = WORDING_KEYS.iter().filter_map(|key| outer.get(key));
+    if let Some(wording) = wordings.find_map(|it| it.node.as_nonblank_str()) {
+        wording.clone_into(&mut check.description);
     }
     Some(check)
 }

@@ -124,7 +124,7 @@ fn report_unread(fields: &Fields) {
             entry.not_applied(
                 "Put what the agent needs in the prompt, in `files` or in skilltrial.yaml.",
             );
-        } else {
+        } else if !unread::report_if_cases(entry) {
             unread::report_if_check(entry, fields.meant(entry.name));
         }
     }

@@ -19,6 +19,7 @@ const LITERAL_KEYS: [&str; 7] = [
     "needle",
     "expected",
 ];
+const COMMAND_KEYS: [&str; 3] = ["command", "run", "cmd"];
 const PATH_KEYS: [&str; 3] = ["path", "glob", "file"];
 
 #[derive(Clone, Copy)]
@@ -57,20 +58,32 @@ const TYPES: &[(&str, MachineCheck)] = {
         ("contains", Reply(Required)),
         ("regex", Reply(Required)),
         ("matches", Reply(Required)),
+        ("output_regex", Reply(Required)),
+        ("output_matches", Reply(Required)),
+        ("not_regex", Reply(Forbidden)),
+        ("not_matches", Reply(Forbidden)),
+        ("output_not_regex", Reply(Forbidden)),
+        ("output_not_matches", Reply(Forbidden)),
         ("output_not_contains", Reply(Forbidden)),
         ("not_contains_pattern", Reply(Forbidden)),
         ("response_not_contains", Reply(Forbidden)),
         ("not_contains", Reply(Forbidden)),
         ("file_contains", FileText(Required)),
         ("file_matches", FileText(Required)),
+        ("file_regex", FileText(Required)),
         ("file_not_contains", FileText(Forbidden)),
+        ("file_not_matches", FileText(Forbidden)),
+        ("file_not_regex", FileText(Forbidden)),
         ("file_exists", Exists(FileKind::Any, Required)),
         ("file_matches_glob", Exists(FileKind::Any, Required)),
         ("file_not_exists", Exists(FileKind::Any, Forbidden)),
+        ("file_absent", Exists(FileKind::Any, Forbidden)),
         ("dir_exists", Exists(FileKind::Folder, Required)),
         ("dir_not_exists", Exists(FileKind::Folder, Forbidden)),
         ("max_file_count", MaxFileCount),
         ("command_succeeds", Command),
+        ("command", Command),
+        ("shell", Command),
     ]
 };
 
@@ -101,7 +114,8 @@ pub fn has_operand(item: Field) -> bool {
     item.node.has_any(&PATTERN_KEYS)
         || item.node.has_any(&LITERAL_KEYS)
         || item.node.has_any(&PATH_KEYS)
-        || item.node.has_any(&["command", "script"])
+        || item.node.has_any(&COMMAND_KEYS)
+        || item.node.has_any(&["script"])
 }
 
 pub fn rule(machine: MachineCheck, fields: &Fields) -> Option<Rule> {
@@ -157,15 +171,32 @@ fn max_file_count_rule(fields: &Fields) -> Option<Rule> {
 }
 
 fn command_rule(fields: &Fields) -> Option<Rule> {
-    let command = fields.need("command", Field::nonblank)?;
+    let command = fields
+        .any(&COMMAND_KEYS)
+        .or_else(|| fields.missing("command"))?;
+    let guards = fields.each("requires", stop_if_missing).concat();
     let timeout = fields.read("timeout", Field::seconds);
     let exit_code = fields.any(&["expected_exit_code", "exit_code"]);
     Some(Rule::Command(Box::new(Command {
-        command: command.to_owned(),
+        command: guards + command.nonblank()?,
         timeout_seconds: timeout.unwrap_or(COMMAND_SECONDS),
         exit_code: exit_code.and_then(|code| code.whole(0)).unwrap_or(0),
         stdout: Stdout::Any,
     })))
+}
+
+/// A line of shell that fails as a missing program does, which leaves the check unmeasured.
+fn stop_if_missing(required: Field) -> Option<String> {
+    let program = required.nonblank()?.trim();
+    if !program
+        .chars()
+        .all(|it| it.is_ascii_alphanumeric() || "._+-".contains(it))
+    {
+        return required.expected("the name of a program");
+    }
+    Some(format!(
+        "command -v -- {program} >/dev/null || {{ echo 'sh: {program}: not found' >&2; exit 127; }}\n"
+    ))
 }
 
 fn text_rule(target: Target, presence: Presence, fields: &Fields) -> Option<Rule> {

@@ -162,10 +162,14 @@ pub fn is_list_of_cases(name: &str, node: &Node) -> bool {
             .iter()
             .any(|(name, list)| list.as_list().is_some() && label_of_list(name).is_some());
     };
+    let is_case = |entry: &Node| {
+        is_plainly_a_case(entry)
+            || (entry.has_any(&PLAIN_PROMPT_KEYS) && says_what_to_expect(entry))
+    };
     let is_result = matches!(name, "results" | "runs" | "history");
     label_of_list(name).is_some()
         || (is_usual && entries.first().is_none_or(|entry| entry.as_map().is_some()))
-        || (!is_result && entries.iter().any(is_plainly_a_case))
+        || (!is_result && entries.iter().any(is_case))
 }
 
 /// Whether the entry can only be a test case, wherever its file lies.
@@ -175,7 +179,7 @@ fn is_plainly_a_case(node: &Node) -> bool {
     {
         return true;
     }
-    let flag = node.find("should_trigger");
+    let flag = FLAG_KEYS.iter().find_map(|key| node.find(key));
     flag.is_some_and(|flag| flag.as_list().is_none()) && node.has_any(&prompt_keys())
 }
 
@@ -185,6 +189,7 @@ fn says_what_to_expect(entry: &Node) -> bool {
         || entry.has_any(&FLAG_KEYS)
         || entry.has_any(&[SKILL_KEY, "expect", "trigger"])
         || keys.any(|key| assertions::is_check_list(key))
+        || assertions::has_list_for_judge(entry)
 }
 
 /// Whether the file is a list of cases. A file whose name and place do not suggest tests must have

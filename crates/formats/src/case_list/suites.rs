@@ -134,14 +134,13 @@ fn read_shared(head: &Fields) -> SharedByTasks {
     ]);
     for entry in head.others() {
         if shape::is_list_of_cases(entry.name, entry.node) {
-            continue;
-        }
-        if entry.name.to_lowercase().contains("threshold") {
+            unread::report_beside_lists(entry);
+        } else if entry.name.to_lowercase().contains("threshold") {
             let name = quote(entry.name);
             let message = format!("{name} is another tool's setting and gates nothing here");
             let remedy = "Set `gates` in skilltrial.yaml.";
             entry.report(Severity::Note, Code::NotApplied, message, remedy);
-        } else {
+        } else if !unread::report_if_cases(entry) {
             unread::report_if_check(entry, None);
         }
     }

@@ -1,9 +1,12 @@
-//! Warns of keys that look like checks but are not read, so that none is ignored in silence.
+//! Warns of keys that look like checks or cases but are not read, so that none is ignored in silence.
 
 use skilltrial_core::Code;
+use skilltrial_core::text::count;
 
+use super::shape;
 use crate::fields::Field;
 use crate::problems::quote;
+use crate::prompts;
 
 /// Parts of a key's name which suggest that it holds a check.
 const CHECK_WORDS: [&str; 14] = [
@@ -21,6 +24,36 @@ pub fn report_if_check(entry: Field, meant: Option<&str>) {
     let meant = meant.filter(|key| key.len() > 4);
     if meant.is_some() || CHECK_WORDS.iter().any(|word| name.contains(word)) {
         report_unread(entry, meant);
+    }
+}
+
+/// Reports a list or a map that holds prompts, and says whether it did.
+pub fn report_if_cases(entry: Field) -> bool {
+    let prompts = prompts::under(entry.name, entry.node).len();
+    if prompts == 0 || entry.node.as_str().is_some() || entry.name.starts_with('_') {
+        return false;
+    }
+    let message = format!(
+        "{} holds {} that nothing runs, since it is no list of cases with labels or checks",
+        quote(entry.name),
+        count(prompts, "prompt")
+    );
+    let remedy = "Make each a case with `should_trigger` or `expectations`, or start the key with `_` if it is a remark.";
+    entry.warn(Code::UnreadTests, message, remedy);
+    true
+}
+
+/// Reports the prompts that lie beside the lists of cases in a map that groups such lists.
+pub fn report_beside_lists(group: Field) {
+    if group.node.as_map().is_none() {
+        return;
+    }
+    for entry in group.entries() {
+        if shape::is_list_of_cases(entry.name, entry.node) {
+            report_beside_lists(entry);
+        } else {
+            report_if_cases(entry);
+        }
     }
 }
 

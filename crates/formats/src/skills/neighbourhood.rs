@@ -117,6 +117,19 @@ impl Neighbourhood {
             .map(Path::to_owned)
     }
 
+    /// The outermost folder of tests around the file. A skill, a plugin or the project itself is
+    /// none, whatever it is called.
+    pub fn test_folder<'a>(&self, file: &'a Path) -> Option<&'a Path> {
+        let is_named_so = |folder: &&Path| paths::speaks_of_tests(paths::name(folder));
+        // Most files are settled by their path, without a look at the disk.
+        file.ancestors().skip(1).find(is_named_so)?;
+        let mut folders = self.project_ancestors(paths::parent(file));
+        folders.retain(|folder| !folder.join(".git").exists());
+        let is_inside = |folder: &&Path| !is_skill(folder) && !has_manifest(folder);
+        let below_skill = folders.into_iter().take_while(is_inside);
+        below_skill.filter(is_named_so).last()
+    }
+
     /// The folder of the closest skill of this name.
     pub fn named(&self, file: &Path, name: &str) -> Option<PathBuf> {
         let ancestors = self.project_ancestors(paths::parent(file));
@@ -189,7 +202,7 @@ impl Neighbourhood {
 
     fn skills_under(&self, folder: &Path) -> Rc<[Arc<Skill>]> {
         let search = || {
-            let folders = walk::nearby_folders(folder);
+            let folders = walk::nearby(folder).folders;
             // An `agents` folder inside a skill holds that skill's own prompts.
             let is_in_a_skill =
                 |dir: &&PathBuf| is_skill(paths::parent(dir)) && !has_manifest(paths::parent(dir));

@@ -128,11 +128,10 @@ fn tests_outside_a_skill_are_paired_with_it() {
         )
         .write("loose/unknown.json", TRIGGERS);
     let project = repo.read(&[]);
-    assert_eq!(
-        ids(&project),
-        ["pdf/stated", "loose/unknown", "docx/triggers"]
-    );
-    assert_eq!(faults(&project), ["no-skill:1"]);
+    assert_eq!(ids(&project), ["pdf/stated", "docx/triggers"]);
+    assert_eq!(faults(&project), ["unread-tests:0"]);
+    assert_eq!(faults(&repo.read(&["loose/unknown.json"])), ["no-skill:1"]);
+    assert_eq!(sound(repo.read(&["skills/pdf"])).id, "pdf/stated");
 
     let given = ReadRequest {
         skill: Some("skills/docx".into()),

@@ -16,3 +16,4 @@ mod schemas;
 mod skills;
 mod support;
 mod tasks;
+mod unread;
