@@ -20,6 +20,8 @@ pub struct Discovered {
     pub roots: Vec<PathBuf>,
     pub skills: Vec<PathBuf>,
     pub files: Vec<FoundFile>,
+    /// These are not read, though their names suggest tests.
+    pub fixtures: Vec<PathBuf>,
     /// Skills that were asked for one by one, whose tests may lie elsewhere.
     pub named_skills: Vec<PathBuf>,
 }
@@ -117,6 +119,7 @@ impl Discovered {
         }
         self.files
             .extend(tree.files.iter().map(|file| FoundFile::unnamed(file)));
+        self.fixtures.extend(tree.fixtures);
         self.roots.push(path);
     }
 }

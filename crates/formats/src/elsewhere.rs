@@ -2,7 +2,7 @@
 //!
 //! The skill's whole project is read, so these are the very tests that its root gives for the skill.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::{Code, Problem, Source, Suite};
@@ -14,8 +14,27 @@ use crate::reader::Reader;
 use crate::request::ReadRequest;
 use crate::{experiment, paths, skills, walk};
 
-/// The files that hold tests of these skills, or may do so. `known` are those that have been read.
-pub fn tests_of(skills: &[PathBuf], known: &TestFiles, reader: &Reader) -> Vec<FoundFile> {
+/// Adds the tests of these skills to the `files` that have been read.
+pub fn add_tests_of(skills: &[PathBuf], files: &mut TestFiles, reader: &Reader) {
+    let asked_for: HashSet<PathBuf> = files.read.iter().map(|it| it.file.path.clone()).collect();
+    files.read(files_with_tests_of(skills, files, reader));
+    // A file may also have a list for each of the other skills.
+    for file in files
+        .read
+        .iter_mut()
+        .filter(|it| !asked_for.contains(&it.file.path))
+    {
+        let is_wanted = |suite: &Suite| {
+            suite
+                .skill
+                .as_ref()
+                .is_none_or(|it| skills.contains(&it.dir))
+        };
+        file.suites.retain(is_wanted);
+    }
+}
+
+fn files_with_tests_of(skills: &[PathBuf], known: &TestFiles, reader: &Reader) -> Vec<FoundFile> {
     let mut by_project: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
     for skill in skills {
         let ancestors = reader.neighbourhood.project_ancestors(skill);
@@ -39,10 +58,7 @@ pub fn tests_of(skills: &[PathBuf], known: &TestFiles, reader: &Reader) -> Vec<F
         project.read(files.iter().map(|file| FoundFile::unnamed(file)).collect());
         for skill in skills {
             found.extend(files_of(skill, &project, &scout).map(FoundFile::unnamed));
-            let mut suites = known.suites().chain(project.suites());
-            if !suites.any(|suite| tests(suite, skill)) {
-                reader.problems.extend(shared_tests(skill, &project));
-            }
+            reader.problems.extend(shared_tests(skill, &project));
         }
     }
     found

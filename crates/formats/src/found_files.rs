@@ -63,7 +63,9 @@ impl<'a> TestFiles<'a> {
         let material = &self.material;
         self.read
             .retain(|it| it.file.named || !material.holds(&it.file.path));
-        self.passed_over.retain(|path| !material.holds(path));
+        let read: HashSet<_> = self.read.iter().map(|it| &it.file.path).collect();
+        self.passed_over
+            .retain(|path| !material.holds(path) && !read.contains(path));
     }
 
     fn read_one(&mut self, file: FoundFile) {

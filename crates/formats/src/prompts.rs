@@ -16,7 +16,9 @@ const PROMPT_WORDS: [&str; 6] = [
     "instruction",
 ];
 /// Keys that hold a prompt only under this very name.
-const PROMPT_KEYS: [&str; 6] = [
+const PROMPT_KEYS: [&str; 8] = [
+    "given",
+    "scenario",
     "task",
     "input",
     "user",
@@ -47,14 +49,16 @@ static IN_PROSE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?im)(^[\s>#*_<\d.-]*|\|[\s*]*)((test|user|example|sample) )?",
         r"(prompt|query|queries|request|input|task|user)s?[ \t*_\d]*([:>|]|\r?$)",
         r"|^[\s#*_]*should[ _-]?(not[ _-]?)?(trigger|activate|fire)",
+        r"|\bExpected( \w+)?\**:",
     ))
 });
 
-/// A sentence that is assigned to a prompt, or a list of texts that should or should not trigger.
+/// A sentence that is assigned to a prompt or given to an agent, or a list of texts that should or should not trigger.
 static IN_CODE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r#"(?i)\b(user_?)?(prompt|query)["']?\s*[:=]\s*["'`]+\w[^\s"'`{$]*( [^\s"'`{$]+){3}"#,
         r#"|should_?(not_?)?trigger\w*["']?(: [\w\[\]]+)?\s*[:=]\s*[\[(]\s*["'`]"#,
+        r#"|(claude|codex|gemini|copilot|opencode)( -p| --print| exec| run)? +["']\w+( [^\s"']+){3}"#,
     ))
 });
 
@@ -87,6 +91,14 @@ pub fn under<'a>(name: &str, node: &'a Node) -> Vec<&'a str> {
     prompts
 }
 
+/// Whether it has a list of entries with assertions, whose prompts may be put together elsewhere.
+pub fn has_assertions(root: &Node) -> bool {
+    let lists = root.entries().iter().map(|(_, list)| list).chain([root]);
+    lists
+        .flat_map(Node::items)
+        .any(|entry| entry.has_any(&["assert", "assertions"]))
+}
+
 pub fn are_in_prose(text: &str) -> bool {
     IN_PROSE.is_match(text).unwrap_or(false)
 }
@@ -99,7 +111,7 @@ pub fn are_in_code(text: &str) -> bool {
 pub fn are_named_by(name: &str) -> bool {
     let name = name.to_lowercase();
     let has_word = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    (has_word(&["prompt", "query", "queries", "trigger"]) || name == "task")
+    (has_word(&["prompt", "query", "queries", "trigger", "scenario"]) || name == "task")
         && !has_word(&NOT_PROMPTS)
 }
 

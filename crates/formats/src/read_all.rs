@@ -27,8 +27,9 @@ pub fn read(request: &ReadRequest) -> ReadResult {
     let found = discover::discover(&reader);
 
     let mut files = TestFiles::new(&reader, &layers);
+    files.passed_over = found.fixtures;
     files.read(found.files);
-    files.read(elsewhere::tests_of(&found.named_skills, &files, &reader));
+    elsewhere::add_tests_of(&found.named_skills, &mut files, &reader);
     if !found.skills.is_empty() {
         unread_files::set_aside_foreign(&mut files, &reader);
     }

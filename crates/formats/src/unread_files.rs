@@ -10,7 +10,7 @@ use crate::document::Node;
 use crate::found_files::{FileSuites, TestFiles};
 use crate::problems::Problems;
 use crate::reader::Reader;
-use crate::{dataset, document, encoding, limits, paths, prompts};
+use crate::{dataset, document, encoding, limits, paths, prompts, walk};
 
 const MOST_NAMES: usize = 12;
 const PROSE_TYPES: [&str; 5] = ["md", "mdx", "markdown", "txt", "rst"];
@@ -47,7 +47,9 @@ const OUTPUT_KEYS: [&str; 5] = [
     "duration_ms",
 ];
 /// Words in a path which say that its tests are about an agent, and not about a program.
-const AGENT_WORDS: [&str; 11] = [
+const AGENT_WORDS: [&str; 13] = [
+    "claude",
+    "codex",
     "eval",
     "evals",
     "evaluation",
@@ -65,18 +67,39 @@ const AGENT_WORDS: [&str; 11] = [
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Reason {
     FileType,
+    Fixture,
     Shape,
     Syntax,
 }
 
 /// Warns of the files in folders of tests that hold prompts, once for each folder and reason.
 pub fn report_passed_over(files: &TestFiles, reader: &Reader) {
-    let mut groups: BTreeMap<_, Vec<&Path>> = BTreeMap::new();
+    let mut by_folder: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
     for path in &files.passed_over {
-        if let Some(folder) = reader.neighbourhood.test_folder(path)
-            && let Some(reason) = why_unread(path, folder, files, reader)
-        {
-            groups.entry((folder, reason)).or_default().push(path);
+        if let Some(folder) = reader.neighbourhood.test_folder(path) {
+            by_folder.entry(folder).or_default().push(path);
+        }
+    }
+    let mut groups: BTreeMap<_, Vec<&Path>> = BTreeMap::new();
+    for (folder, paths) in by_folder {
+        let beside = files
+            .suites()
+            .filter(|it| it.source.file.starts_with(folder));
+        let read_prompts = Vec::from_iter(
+            beside
+                .flat_map(|it| &it.cases)
+                .map(|case| case.prompt.trim()),
+        );
+        for path in paths {
+            let candidate = Candidate {
+                path,
+                short_path: path.strip_prefix(paths::parent(folder)).unwrap_or(path),
+                read_prompts: &read_prompts,
+                reader,
+            };
+            if let Some(reason) = candidate.why_unread() {
+                groups.entry((folder, reason)).or_default().push(path);
+            }
         }
     }
     for ((folder, reason), paths) in groups {
@@ -85,9 +108,11 @@ pub fn report_passed_over(files: &TestFiles, reader: &Reader) {
             Reason::Shape => {
                 "the prompts are not in a list of cases with labels or checks that skilltrial knows"
             }
+            Reason::Fixture => "a folder of fixtures is not searched for tests",
             Reason::Syntax => "the text cannot be parsed",
         };
         let remedy = match reason {
+            Reason::Fixture => "To run such a file, name it or move it out of there.",
             Reason::Syntax => "Name the file to see its fault.",
             _ => {
                 "Put them in a JSON or YAML list, each with `query` and `should_trigger`, or `prompt` and `expectations`."
@@ -101,63 +126,85 @@ pub fn report_passed_over(files: &TestFiles, reader: &Reader) {
     }
 }
 
-/// It is `None` for a file that holds no prompts, or only repeats those that were read.
-fn why_unread(path: &Path, folder: &Path, files: &TestFiles, reader: &Reader) -> Option<Reason> {
-    let from_folder = path.strip_prefix(paths::parent(folder)).ok()?;
-    let is_output_name =
-        |part: &Path| OUTPUT_NAMES.contains(&paths::stem(part).to_lowercase().as_str());
-    if paths::has_word(&from_folder.to_string_lossy(), &OUTPUT_WORDS)
-        || from_folder.ancestors().any(is_output_name)
-    {
-        return None;
-    }
-    let read_prompts = || {
-        let beside = files
-            .suites()
-            .filter(|it| it.source.file.starts_with(folder));
-        beside
-            .flat_map(|suite| &suite.cases)
-            .map(|case| case.prompt.trim())
-    };
-    let is_about_agent = || {
-        let near = &reader.neighbourhood;
-        paths::has_word(&from_folder.to_string_lossy(), &AGENT_WORDS)
-            || near
-                .enclosing(path)
-                .or_else(|| near.namesake(path))
-                .is_some()
-    };
-    let unheard = Problems::default();
-    let text = || encoding::read_text(path, limits::FILE_BYTES, &unheard);
-    let extension = paths::extension(path);
+/// A file that no format recognised, in a folder of tests.
+struct Candidate<'a> {
+    path: &'a Path,
+    /// The path from that folder on.
+    short_path: &'a Path,
+    /// The prompts that were read from other files of the folder.
+    read_prompts: &'a [&'a str],
+    reader: &'a Reader<'a>,
+}
 
-    if matches!(extension.as_str(), "json" | "yaml" | "yml") || dataset::is_table(path) {
-        let Some(root) = load(path, &unheard) else {
-            return prompts::are_in_code(&text()?).then_some(Reason::Syntax);
+impl Candidate<'_> {
+    /// It is `None` for a file that holds no prompts, or only repeats those that were read.
+    fn why_unread(&self) -> Option<Reason> {
+        let extension = paths::extension(self.path);
+        if self.has_name_of_output() {
+            return None;
+        }
+        if matches!(extension.as_str(), "json" | "yaml" | "yml") || dataset::is_table(self.path) {
+            return self.why_data_is_unread();
+        }
+        let holds_prompts = if PROSE_TYPES.contains(&extension.as_str()) {
+            self.is_prose_with_prompts(&self.text()?)
+        } else {
+            CODE_TYPES.contains(&extension.as_str()) && prompts::are_in_code(&self.text()?)
         };
-        let found = prompts::under(paths::stem(path), &root);
-        let is_new = |prompt: &&str| read_prompts().all(|read| read != prompt.trim());
-        let is_unread = found.iter().any(is_new)
-            && !is_output(&root)
-            && (is_about_agent() || has_key(&root, &["prompt"]));
-        return is_unread.then_some(Reason::Shape);
+        (holds_prompts && self.is_about_agent()).then_some(Reason::FileType)
     }
-    let holds_prompts = if PROSE_TYPES.contains(&extension.as_str()) {
-        let text = text()?;
-        let is_readme = paths::stem(path).eq_ignore_ascii_case("readme");
-        let describes_others =
-            read_prompts().any(|read| is_readme || (read.len() > 20 && text.contains(read)));
-        let is_named_so = prompts::are_named_by(paths::stem(path))
-            || from_folder
-                .iter()
-                .any(|part| part == "prompts" || part == "scenarios");
-        !describes_others
-            && !text.trim().is_empty()
-            && (is_named_so || prompts::are_in_prose(&text))
-    } else {
-        CODE_TYPES.contains(&extension.as_str()) && prompts::are_in_code(&text()?)
-    };
-    (holds_prompts && is_about_agent()).then_some(Reason::FileType)
+
+    fn why_data_is_unread(&self) -> Option<Reason> {
+        let Some(root) = load(self.path, &Problems::default()) else {
+            return prompts::are_in_code(&self.text()?).then_some(Reason::Syntax);
+        };
+        let found = prompts::under(paths::stem(self.path), &root);
+        let has_new = found
+            .iter()
+            .any(|it| !self.read_prompts.contains(&it.trim()));
+        let has_tests = has_new || (found.is_empty() && prompts::has_assertions(&root));
+        if !has_tests || is_output(&root) || !(self.is_about_agent() || has_key(&root, &["prompt"]))
+        {
+            return None;
+        }
+        if walk::holds_fixtures(paths::parent(self.path)) {
+            return Some(Reason::Fixture);
+        }
+        Some(Reason::Shape)
+    }
+
+    fn is_prose_with_prompts(&self, text: &str) -> bool {
+        let stem = paths::stem(self.path);
+        let is_readme = stem.eq_ignore_ascii_case("readme");
+        let is_quoted = |prompt: &&str| prompt.len() > 20 && text.contains(prompt);
+        let describes_others = self
+            .read_prompts
+            .iter()
+            .any(|it| is_readme || is_quoted(it));
+        let mut folders = self.short_path.iter();
+        let is_named_so = !is_readme
+            && (prompts::are_named_by(stem)
+                || folders.any(|it| it == "prompts" || it == "scenarios"));
+        !describes_others && !text.trim().is_empty() && (is_named_so || prompts::are_in_prose(text))
+    }
+
+    fn has_name_of_output(&self) -> bool {
+        let is_output =
+            |part: &Path| OUTPUT_NAMES.contains(&paths::stem(part).to_lowercase().as_str());
+        paths::has_word(&self.short_path.to_string_lossy(), &OUTPUT_WORDS)
+            || self.short_path.ancestors().any(is_output)
+    }
+
+    fn is_about_agent(&self) -> bool {
+        let near = &self.reader.neighbourhood;
+        paths::has_word(&self.short_path.to_string_lossy(), &AGENT_WORDS)
+            || near.enclosing(self.path).is_some()
+            || near.namesake(self.path).is_some()
+    }
+
+    fn text(&self) -> Option<String> {
+        encoding::read_text(self.path, limits::FILE_BYTES, &Problems::default())
+    }
 }
 
 fn load(path: &Path, problems: &Problems) -> Option<Node> {

@@ -51,6 +51,8 @@ const NEARBY_FOLDERS: usize = 5_000;
 pub struct FolderListing {
     pub folders: Vec<PathBuf>,
     pub files: Vec<PathBuf>,
+    /// Files that are named for tests, and lie directly in a folder of fixtures, which is left out.
+    pub fixtures: Vec<PathBuf>,
 }
 
 /// Everything under `root`, which is a real path, in the order of names.
@@ -119,6 +121,14 @@ fn walk(root: &Path, max_depth: usize, max_folders: usize, problems: &Problems) 
                 {
                     queue.push_back((folder, inside));
                 }
+            } else if inside.in_tests && holds_fixtures(&path) {
+                let is_named_for_tests =
+                    |file: &PathBuf| file.is_file() && paths::speaks_of_tests(paths::name(file));
+                tree.fixtures.extend(
+                    paths::children(&path)
+                        .into_iter()
+                        .filter(is_named_for_tests),
+                );
             }
         }
         tree.folders.push(folder);
@@ -141,6 +151,10 @@ fn entries(folder: &Path, problems: &Problems) -> Vec<(PathBuf, fs::FileType)> {
         .collect();
     entries.sort_by(|one, other| one.0.as_os_str().cmp(other.0.as_os_str()));
     entries
+}
+
+pub fn holds_fixtures(folder: &Path) -> bool {
+    paths::name(folder) == "fixtures"
 }
 
 fn is_left_out(folder: &Path, state: WalkState) -> bool {

@@ -86,9 +86,15 @@ pub fn read<'a>(
     if answer.is_none() && own_label.is_none() {
         answer = fields.read("expected", answer_text);
     }
+    // Beside a label, an outcome of one word, such as `route`, only repeats it.
+    let outcome = fields
+        .get("expected_outcome")
+        .and_then(|it| it.node.as_str());
+    let repeats_label = own_label.is_some() && outcome.is_some_and(|it| !it.trim().contains(' '));
     pending.label = pending.label.or(own_label);
     // Beside a "must not fire" label, an expected output only says why.
     let is_remark = listed.fires.is_some()
+        || repeats_label
         || pending
             .label
             .as_ref()

@@ -1,26 +1,12 @@
 //! A case's label: whether the skill should fire, or which skill should.
 
+use super::label_words::verdict;
 use super::shape::{FLAG_KEYS, SKILL_KEY, VERDICT_KEYS};
-use crate::document::truth;
 use crate::fields::{Field, Fields};
 use crate::skills::bare_name;
 
-const VERBS: [&str; 8] = [
-    "trigger", "fire", "activate", "invoke", "load", "match", "use", "select",
-];
 /// The verbs that may well be a skill's name, under a key that asks for one.
 const NAME_LIKE_VERBS: [&str; 5] = ["invoke", "load", "match", "use", "select"];
-const NEGATIONS: [&str; 7] = [
-    "shouldnot",
-    "mustnot",
-    "doesnot",
-    "donot",
-    "dont",
-    "not",
-    "no",
-];
-/// Words which say that no skill should fire.
-const QUIET: [&str; 7] = ["negative", "none", "null", "quiet", "skip", "ignore", ""];
 
 pub enum TriggerLabel<'a> {
     Fires(bool),
@@ -85,32 +71,4 @@ fn verdict_field<'a>(fields: &Fields<'a>, has_work: bool) -> Option<Field<'a>> {
         }
     }
     None
-}
-
-/// Reads words such as `trigger`, `should_fire`, `not-invoked` and `none`.
-fn verdict(word: &str) -> Option<bool> {
-    if let Some(fires) = truth(word) {
-        return Some(fires);
-    }
-    let letters: String = word.to_lowercase().matches(char::is_alphanumeric).collect();
-    let is_negated = NEGATIONS
-        .iter()
-        .any(|negation| letters.strip_prefix(negation).is_some_and(is_verb));
-    if is_verb(&letters) || letters == "positive" {
-        Some(true)
-    } else if is_negated || QUIET.contains(&letters.as_str()) {
-        Some(false)
-    } else {
-        None
-    }
-}
-
-/// Whether the letters are a form of one of the [`VERBS`], with or without `should` or `must`.
-fn is_verb(letters: &str) -> bool {
-    let word = letters
-        .strip_prefix("should")
-        .or(letters.strip_prefix("must"))
-        .unwrap_or(letters);
-    let mut endings = VERBS.iter().filter_map(|verb| word.strip_prefix(verb));
-    endings.any(|ending| ["", "s", "es", "d", "ed"].contains(&ending))
 }

@@ -4,6 +4,7 @@ pub mod assertions;
 mod case;
 mod destinations;
 mod inputs;
+mod label_words;
 pub mod labels;
 mod machine_checks;
 pub mod shape;

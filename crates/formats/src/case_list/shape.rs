@@ -1,6 +1,7 @@
 //! Where in a document its cases are, and whether it is a list of cases at all.
 
 use super::assertions;
+use super::label_words::verb_verdict;
 use crate::document::{Node, same_key};
 use crate::fields::Field;
 use crate::test_file::TestFile;
@@ -152,10 +153,15 @@ pub fn label_of_list(name: &str) -> Option<bool> {
         .map(|(_, fires)| *fires)
 }
 
+/// Whether authors give this name to a list of cases.
+pub fn is_usual_list(name: &str) -> bool {
+    CASE_LISTS.iter().any(|list| same_key(list, name)) || label_of_list(name).is_some()
+}
+
 /// Whether the value is a list under a usual name, a list of plain cases under any name, or a map
 /// around labelled lists.
 pub fn is_list_of_cases(name: &str, node: &Node) -> bool {
-    let is_usual = CASE_LISTS.iter().any(|list| same_key(list, name));
+    let is_usual = is_usual_list(name);
     let Some(entries) = node.as_list() else {
         return node
             .entries()
@@ -190,6 +196,20 @@ fn says_what_to_expect(entry: &Node) -> bool {
         || entry.has_any(&[SKILL_KEY, "expect", "trigger"])
         || keys.any(|key| assertions::is_check_list(key))
         || assertions::has_list_for_judge(entry)
+        || has_label_in_words(entry)
+}
+
+fn has_label_in_words(entry: &Node) -> bool {
+    let mut words = VERDICT_KEYS
+        .iter()
+        .filter_map(|key| entry.find(key)?.as_str());
+    entry.has_any(&PLAIN_PROMPT_KEYS) && words.any(|word| verb_verdict(word).is_some())
+}
+
+/// Some runners keep a map under `input`, with the prompt inside it.
+fn has_prompt(entry: &Node) -> bool {
+    let mut values = prompt_keys().into_iter().filter_map(|key| entry.find(key));
+    entry.has_any(&PLAIN_PROMPT_KEYS) || values.any(|value| value.as_str().is_some())
 }
 
 /// Whether the file is a list of cases. A file whose name and place do not suggest tests must have
@@ -217,7 +237,7 @@ pub fn recognises(file: &TestFile) -> bool {
     }
     // A table without a flag is some task's dataset.
     if dataset::is_table(file.path) {
-        return first.is_some_and(is_plainly_a_case);
+        return first.is_some_and(|row| is_plainly_a_case(row) || has_label_in_words(row));
     }
     if entries().any(is_plainly_a_case) || (has_list("should_trigger") && has_label(false)) {
         return true;
@@ -229,7 +249,7 @@ pub fn recognises(file: &TestFile) -> bool {
     if paths::name(file.path).contains("trigger") && has_label(true) {
         return true;
     }
-    entries().any(|entry| entry.has_any(&prompt_keys) && (has_evals || says_what_to_expect(entry)))
+    entries().any(|entry| has_prompt(entry) && (has_evals || says_what_to_expect(entry)))
 }
 
 pub fn resembles(text: &str) -> bool {

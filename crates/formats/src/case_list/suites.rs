@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use skilltrial_core::{
-    AgentSettings, Case, Check, Code, Format, Gate, Metric, Problem, Severity, Suite,
+    AgentSettings, Case, Check, Code, Format, Gate, Metric, Problem, Severity, Skill, Suite,
     SuiteDefaults, User,
 };
 
 use super::case::{self, PendingCase};
 use super::inputs::InputFinder;
-use super::tested_skill::TestedSkill;
+use super::tested_skill::{TestedSkill, skill_called};
 use super::{assertions, shape, unread};
 use crate::fields::{Field, Fields};
 use crate::mcp::Mocks;
@@ -53,15 +53,62 @@ struct CasesByKind {
 
 pub fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     let root = reader.field(paths::name(file.path), &file.root);
+    let skill_of = |group: Field| {
+        if !shape::is_list_of_cases(group.name, group.node) {
+            return None;
+        }
+        skill_called(group.name, file, reader)
+    };
+    let is_by_skill = root.node.as_map().is_some()
+        && root.entries().all(|it| !shape::is_usual_list(it.name))
+        && root.entries().any(|it| skill_of(it).is_some());
+    if !is_by_skill {
+        return read_cases(root, None, file, reader);
+    }
+    // The file has a list for each skill, under that skill's name.
+    let mut suites = Vec::new();
+    let wanted = reader.given_skill().filter(|_| file.named);
+    for group in root.entries() {
+        match skill_of(group) {
+            Some(skill) if wanted.as_ref().is_some_and(|it| it.dir != skill.dir) => {}
+            Some(skill) => suites.extend(read_cases(group, Some(skill), file, reader)),
+            None if shape::is_list_of_cases(group.name, group.node) => {
+                let message = format!(
+                    "the tests under {} are not run, since no skill near this file is called that",
+                    quote(group.name)
+                );
+                group.warn(
+                    Code::UnreadTests,
+                    message,
+                    "Put them under the name of their skill, as the others are.",
+                );
+            }
+            None => _ = unread::report_if_cases(group),
+        }
+    }
+    suites
+}
+
+/// `skill` is given if the cases lie under its name.
+fn read_cases(
+    root: Field,
+    skill: Option<Arc<Skill>>,
+    file: &TestFile,
+    reader: &Reader,
+) -> Vec<Suite> {
     let entries = shape::cases(root);
     let is_one_case = entries
         .iter()
         .any(|entry| std::ptr::eq(entry.case.node, root.node));
     // The head is the map around the list. A bare list has none.
-    let head = file.root.as_map().and_then(|_| root.fields());
+    let head = root.node.as_map().and_then(|_| root.fields());
     let head = head.as_ref();
 
-    let mut tested = TestedSkill::find(file, head.and_then(stated_skill), reader);
+    let stated = head.map(stated_skills).unwrap_or_default();
+    let mut tested = match skill {
+        Some(skill) => TestedSkill::of(skill, reader),
+        None => TestedSkill::find(file, &stated, reader),
+    };
     let finder = InputFinder::new(file.path, tested.skill.as_deref(), head, reader);
     let repeats = head.and_then(|head| head.any(&["runs_per_query", "runs_per_eval"])?.repeats());
     let shared = match head {
@@ -114,14 +161,13 @@ pub fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
     suites
 }
 
-/// The name of the skill that the file says it tests, if it names exactly one.
-fn stated_skill<'a>(head: &Fields<'a>) -> Option<Field<'a>> {
-    let key = head.any(&["skill_name", "skill", "skills"])?;
-    let names: Vec<Field> = key.items().collect();
-    match names[..] {
-        [name] if name.node.as_str().is_some() => Some(name),
-        _ => None,
-    }
+/// The names of the skills that the file says it tests.
+fn stated_skills<'a>(head: &Fields<'a>) -> Vec<Field<'a>> {
+    let names = head
+        .any(&["skill_name", "skill", "skills"])
+        .into_iter()
+        .flat_map(Field::items);
+    names.filter(|name| name.node.as_str().is_some()).collect()
 }
 
 /// Reads the last of the keys beside the list, and reports those that are left unread.

@@ -30,7 +30,22 @@ pub struct TestedSkill {
 }
 
 impl TestedSkill {
-    pub fn find(file: &TestFile, stated: Option<Field>, reader: &Reader) -> Self {
+    pub fn of(skill: Arc<Skill>, reader: &Reader) -> Self {
+        Self {
+            name: skill.name.clone(),
+            installs: reader.catalog.installs_for(std::slice::from_ref(&skill)),
+            routed: Vec::new(),
+            stated: None,
+            skill: Some(skill),
+        }
+    }
+
+    /// `all_stated` are the names of the skills that the file says it tests.
+    pub fn find(file: &TestFile, all_stated: &[Field], reader: &Reader) -> Self {
+        let stated = match all_stated {
+            [only] => Some(*only),
+            _ => None,
+        };
         let stated_name = stated
             .and_then(|field| field.node.as_str())
             .map(bare_name)
@@ -55,12 +70,18 @@ impl TestedSkill {
             .take(3)
             .find(|name| !paths::speaks_of_tests(name))
             .unwrap_or("tests");
+        // A file that names several skills runs with them all.
+        let mut together = Vec::from_iter(skill.clone());
+        if together.is_empty() {
+            let called = |name: &Field| skill_called(bare_name(name.node.as_str()?), file, reader);
+            together = Option::from_iter(all_stated.iter().map(called)).unwrap_or_default();
+        }
         Self {
             name: skill
                 .as_ref()
                 .map_or(stated_name.unwrap_or(folder), |skill| &skill.name)
                 .to_owned(),
-            installs: reader.catalog.installs_for(skill.as_slice()),
+            installs: reader.catalog.installs_for(&together),
             routed: Vec::new(),
             stated: stated_name.map(str::to_owned),
             skill,
@@ -75,17 +96,19 @@ impl TestedSkill {
         reader: &Reader,
     ) {
         let mut named = Vec::new();
+        let mut needs_one_skill = self.installs.is_empty();
         for label in labels {
+            needs_one_skill = true;
             if let TriggerLabel::Skill(name, field) = label {
                 named.push((*name, *field));
             }
         }
         if self.skill.is_some() {
             self.check_names(&named, file, reader);
-        } else if named.is_empty() {
-            reader.problems.add(self.no_skill(file));
-        } else {
+        } else if !named.is_empty() {
             self.find_routed_skills(&named, file, reader);
+        } else if needs_one_skill {
+            reader.problems.add(self.no_skill(file));
         }
     }
 
@@ -114,12 +137,7 @@ impl TestedSkill {
             if !seen.insert(name) {
                 continue;
             }
-            let nearby = || {
-                reader
-                    .catalog
-                    .skill(&reader.neighbourhood.named(file.path, name)?)
-            };
-            if let Some(skill) = given_skill_named(name, reader).or_else(nearby) {
+            if let Some(skill) = skill_called(name, file, reader) {
                 self.routed.push(skill.name.clone());
                 skills.push(skill);
             } else {
@@ -237,6 +255,16 @@ fn paired_skill(file: &TestFile, stated: Option<&str>, reader: &Reader) -> Optio
         .or_else(|| load(neighbourhood.named(file.path, stated?)))
         .or_else(|| load(neighbourhood.namesake(file.path)))
         .or_else(|| guess_skill(file, reader))
+}
+
+/// The skill of this name that `--skill` gives, or else the nearest.
+pub fn skill_called(name: &str, file: &TestFile, reader: &Reader) -> Option<Arc<Skill>> {
+    let nearby = || {
+        reader
+            .catalog
+            .skill(&reader.neighbourhood.named(file.path, name)?)
+    };
+    given_skill_named(name, reader).or_else(nearby)
 }
 
 fn given_skill_named(name: &str, reader: &Reader) -> Option<Arc<Skill>> {

@@ -12,7 +12,7 @@ use super::outline::{Outline, TestLocation, parent_pointer};
 use super::test::EditableTest;
 use super::text_file::TextFile;
 use super::{rewrite, unsaved};
-use crate::case_list::shape::{ANSWER_KEYS, ID_KEYS};
+use crate::case_list::shape::{self, ANSWER_KEYS, ID_KEYS};
 use crate::paths;
 use crate::reader::Reader;
 use crate::request::ReadRequest;
@@ -290,6 +290,16 @@ impl TestList {
             };
             return Err(fault.unwrap_or_else(no_list));
         };
+        if root
+            .get(&self.skill.name)
+            .is_some_and(|it| shape::is_list_of_cases("", it))
+            && !shape::is_usual_list(&self.skill.name)
+        {
+            let message = "this file has a list of tests for each of several skills";
+            return Err(self
+                .problem(Code::Unsupported, message)
+                .remedy("Edit it as text."));
+        }
         self.outline = Outline::of(&root, &self.skill, &reader);
         self.root = root.to_json();
         Ok(())

@@ -36,6 +36,15 @@ fn a_file_of_prompts_is_named_from_the_root_and_from_its_skill() {
             "prompt: \"PROMPT\"\nvars: {{ a }\n",
         ),
         ("tests/triggering/prompts/pdf.txt", "PROMPT"),
+        ("skills/pdf/tests/i.sh", "claude -p \"PROMPT\""),
+        (
+            "skills/pdf/evals/j.yaml",
+            "tests: [{vars: {a: b}, assert: [{type: is-json}]}]",
+        ),
+        (
+            "skills/pdf/evals/k.yaml",
+            "input: {prompt: PROMPT}\nexpect: {must_contain: [a]}",
+        ),
         (
             "tests/pdf/h.test.ts",
             "const shouldTriggerPrompts: string[] = [\n  \"PROMPT\",\n];",
@@ -112,6 +121,54 @@ fn another_runners_files_cost_one_warning_unless_they_lie_with_a_skill() {
         repo.write("evals/pdf/own.yaml", foreign);
         assert!(repo.read(&[]).problems.iter().any(|it| it.is_error()));
     }
+}
+
+#[test]
+fn a_file_with_a_list_for_each_skill_gives_each_its_own() {
+    let repo = Repo::with_skill();
+    let lists = |request| {
+        format!(r#"{{"should_trigger": ["{request}"], "should_not_trigger": ["Book a room"]}}"#)
+    };
+    let file = format!(
+        r#"{{"pdf": {}, "docx": {}, "gone": {}}}"#,
+        lists("Sign it"),
+        lists("Type it"),
+        lists("Sum it")
+    );
+    repo.skill("skills/docx").write("tests/routing.json", file);
+    let project = repo.read(&[]);
+    assert_eq!(ids(&project), ["pdf/routing", "docx/routing"]);
+    assert_eq!(faults(&project), ["unread-tests:1"]);
+    let named = repo.read(&["skills/docx"]);
+    assert_eq!(
+        (ids(&named), &*named.suites[0].cases[0].prompt),
+        (vec!["docx/routing"], "Type it")
+    );
+}
+
+#[test]
+fn a_task_that_names_several_skills_runs_with_them_all_and_each_points_to_it() {
+    let repo = Repo::with_skill();
+    let task = r#"{"skills": ["pdf", "docx"], "query": "Convert it", "expected_behavior": ["It converts"]}"#;
+    repo.skill("skills/docx")
+        .write("eval/scenarios/convert.json", task);
+    assert_eq!(offered(&sound(repo.read(&[])).installs), ["pdf", "docx"]);
+    assert_eq!(faults(&repo.read(&["skills/pdf"])), ["unread-tests:0"]);
+}
+
+#[test]
+fn labels_in_words_are_found_from_the_root() {
+    let repo = Repo::with_skill();
+    let rows = r#"{"prompt": "Sign it", "expected": "invoke"}
+{"prompt": "Book a room", "expected": "do_not_invoke"}"#;
+    repo.write("skills/pdf/evals/rows.jsonl", rows);
+    let labels = Vec::from_iter(
+        sound(repo.read(&[]))
+            .cases
+            .iter()
+            .map(|it| it.should_trigger()),
+    );
+    assert_eq!(labels, [Some(true), Some(false)]);
 }
 
 #[test]
