@@ -246,7 +246,10 @@ pub fn recognises(file: &TestFile) -> bool {
     if !has_evals && !paths::lies_among_tests(file.path) {
         return false;
     }
-    if paths::name(file.path).contains("trigger") && has_label(true) {
+    let name = paths::name(file.path);
+    if (name.contains("trigger") || paths::has_word(name, &["skill", "skills", "activation"]))
+        && has_label(true)
+    {
         return true;
     }
     entries().any(|entry| has_prompt(entry) && (has_evals || says_what_to_expect(entry)))
