@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs the demo's trigger tests on a real model under llama.cpp, with the demo's vague description and its mended one.
 
-docs/local-model.md says how to get the server and the model.
+docs/agents.md says how to get the server and the model.
 """
 
 import json

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Requests, CPU and memory of a run, beside other tools. docs/cost.md gives the method."""
+"""Requests, CPU and memory of a run, beside other tools. docs/measurements.md gives the method."""
 
 import shutil
 import statistics

@@ -1,4 +1,4 @@
-//! Runs the study and the trimming in simulated worlds, and prints the table of `docs/ablation.md`.
+//! Runs the study and the trimming in simulated worlds, and prints the table of `docs/measurements.md`.
 //!
 //! `cargo run --release -p skilltrial-ablation --example simulate [RUNS]`
 

@@ -1,5 +1,5 @@
 //! Splits a skill into parts, and finds out from trials which of them matter. It does no I/O.
-//! `docs/ablation.md` gives the method.
+//! `docs/authoring.md` gives the method.
 //!
 //! [`SplitSkill`] has the parts, and writes the skill without some of them. A [`Study`] chooses
 //! trials, has a [`TrialRunner`] run them, and says what they show. [`trim`] then looks for a

@@ -18,7 +18,7 @@ pub struct AuthorOutcome {
     pub skill: String,
     pub verdict: AuthorVerdict,
     pub headline: String,
-    /// The workflow's own figures; `docs/authoring.md` lists them.
+    /// The workflow's own figures; `docs/reports.md` lists them.
     pub details: Value,
     /// A change that may be applied. It is recommended only if the verdict is worth saving.
     pub proposal: Option<Proposal>,

@@ -1,4 +1,4 @@
-//! How much a file may hold. Each limit is far above real use and is listed in `docs/formats.md`.
+//! How much a file may hold. Each limit is far above real use, and its error names it.
 
 const MIB: u64 = 1024 * 1024;
 

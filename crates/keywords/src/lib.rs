@@ -9,7 +9,7 @@ pub use index::Index;
 pub use terms::terms;
 use terms::weight;
 
-/// The least score at which a skill is picked. `docs/lint.md` says how it was chosen.
+/// The least score at which a skill is picked. `docs/measurements.md` says how it was chosen.
 pub const THRESHOLD: f64 = 0.1;
 /// A description's words from one of these to the end of the sentence say what the skill is not for.
 const EXCLUSIONS: [&str; 7] = [

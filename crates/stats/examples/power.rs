@@ -1,4 +1,4 @@
-//! Prints the tables of `docs/statistics.md`:
+//! Prints the tables of `docs/measurements.md`:
 //! `cargo run --release -p skilltrial-stats --example power`.
 
 #[path = "../tests/it/simulation.rs"]

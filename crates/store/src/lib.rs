@@ -1,6 +1,6 @@
 //! The `.skilltrial` folder, which holds runs, saved versions and journals, and the floors file.
 //!
-//! The plain files are the truth, and `docs/store.md` describes them.
+//! The plain files are the truth, and `docs/reports.md` describes them.
 
 mod error;
 mod floors;

@@ -1,5 +1,5 @@
-//! What a trial is taken to need while there is no earlier run to go by. `docs/cost.md` lists these
-//! figures.
+//! What a trial is taken to need while there is no earlier run to go by. `docs/cost.md` gives the
+//! turns.
 
 use skilltrial_core::{SuiteKind, Usage};
 
