@@ -13,6 +13,9 @@ use crate::output::Exit;
 pub struct Args {
     #[command(flatten)]
     pub target: Target,
+    /// Also show notes: advice on style, and on agents that the project is not for
+    #[arg(long)]
+    pub pedantic: bool,
     /// Leave out the findings with these codes
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
     pub silence: Vec<String>,
@@ -22,6 +25,10 @@ pub(super) fn lint(args: Args, invocation: &Invocation) -> CommandResult {
     let mut project = invocation.open_project(args.target);
     project.silence_also(&args.silence);
     let mut problems = project.lint();
+    let notes = number_of(Severity::Note, &problems);
+    if !args.pedantic {
+        problems.retain(|problem| problem.severity != Severity::Note);
+    }
     let found_nothing = project.skills().is_empty()
         && project.suites().is_empty()
         && !problems.iter().any(Problem::is_error);
@@ -37,8 +44,8 @@ pub(super) fn lint(args: Args, invocation: &Invocation) -> CommandResult {
         invocation.tidy(problems),
     );
     invocation.output.show(&listing, |style| {
-        let problems = skilltrial_report::problems(&listing.problems, style);
-        let tally = tally(&listing.problems);
+        let problems = skilltrial_report::grouped_problems(&listing.problems, style);
+        let tally = tally(&listing.problems, notes, args.pedantic);
         format!("{problems}{}: {tally}\n", listing.totals())
     });
     if found_nothing || !project.missing_paths().is_empty() {
@@ -50,15 +57,22 @@ pub(super) fn lint(args: Args, invocation: &Invocation) -> CommandResult {
     }
 }
 
-/// Counts the problems, as in `0 errors, 1 warning`.
-fn tally(problems: &[Problem]) -> String {
-    let number_of = |severity| {
-        let matching = problems
-            .iter()
-            .filter(|problem| problem.severity == severity);
-        matching.count()
-    };
-    let errors = count(number_of(Severity::Error), "error");
-    let warnings = count(number_of(Severity::Warning), "warning");
-    format!("{errors}, {warnings}")
+/// Counts the problems, as in `0 errors, 1 warning; --pedantic adds 2 notes`.
+fn tally(problems: &[Problem], notes: usize, are_notes_shown: bool) -> String {
+    let errors = count(number_of(Severity::Error, problems), "error");
+    let warnings = count(number_of(Severity::Warning, problems), "warning");
+    if notes == 0 {
+        return format!("{errors}, {warnings}");
+    }
+    let notes = count(notes, "note");
+    if are_notes_shown {
+        format!("{errors}, {warnings}, {notes}")
+    } else {
+        format!("{errors}, {warnings}; --pedantic adds {notes}")
+    }
+}
+
+fn number_of(severity: Severity, problems: &[Problem]) -> usize {
+    let matching = problems.iter().filter(|it| it.severity == severity);
+    matching.count()
 }

@@ -20,6 +20,7 @@ mod faults;
 mod history;
 mod isolation;
 mod judge;
+mod lint;
 mod logging;
 mod login;
 mod masking;

@@ -40,7 +40,7 @@ fn lint_leaves_out_findings_and_warnings_of_reading() {
     let project = TestProject::new(AgentSetup::Builtin);
     write_triggers_with_unknown_key(&project, SKILL);
     assert_can_be_silenced(&project, "lint", "no-negatives");
-    assert_can_be_silenced(&project, "lint", "unread-check");
+    assert_can_be_silenced(&project, "lint --pedantic", "unread-check");
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn a_skills_list_leaves_out_nothing_of_another_skill() {
     }
     let codes = ["no-negatives", "unread-check"];
     project.configure(json!({"skills": {SKILL: {"silence": codes}}}));
-    let lint = project.json("lint", 0);
+    let lint = project.json("lint --pedantic", 0);
     for code in codes {
         let problems = lint.json["problems"].as_array().unwrap().iter();
         let files: Vec<&Value> = problems

@@ -378,7 +378,7 @@ fn labelled_requests_are_added_masked_in_the_files_dialect_and_only_once() {
         .with_input("usage --add", "y\n", 0)
         .says("no new request");
     assert_eq!(
-        project.json("lint", 0).json["problems"]
+        project.json("lint --pedantic", 0).json["problems"]
             .to_string()
             .matches("origin")
             .count(),

@@ -124,7 +124,7 @@ codes! {
         NameMismatch = "name-mismatch", Warning;
         /// Two skills in one folder have the same name.
         SharedName = "shared-name", Warning;
-        /// A key differs from a known one only in case or punctuation.
+        /// A key is a misspelling of a known one.
         MisspeltKey = "misspelt-key", Warning;
         /// A key is known to neither the specification nor Claude Code.
         ExtraKey = "extra-key", Note;
@@ -135,7 +135,7 @@ codes! {
         /// `metadata` or `allowed-tools` is not in the specification's form.
         LooseField = "loose-field", Note;
         /// The skill is hidden from the model on only some agents.
-        HalfHidden = "half-hidden", Note;
+        HalfHidden = "half-hidden", Warning;
         /// The skill lies too deep in an agent's skills folder.
         NestedSkill = "nested-skill", Warning;
         /// One folder's descriptions exceed Claude Code's listing budget.
@@ -157,7 +157,7 @@ codes! {
         /// Two requests with one label have nearly the same words.
         SimilarRequest = "similar-request", Note;
         /// A positive request is mostly wording from the description.
-        CopiedDescription = "copied-description", Warning;
+        CopiedDescription = "copied-description", Note;
         /// A request tells the agent which skill to use.
         NamesSkill = "names-skill", Note;
         /// A positive request is one step that needs no skill.
@@ -167,7 +167,7 @@ codes! {
         /// No request should fire the skill.
         NoPositives = "no-positives", Warning;
         /// Most negatives are on another topic altogether.
-        FarNegatives = "far-negatives", Warning;
+        FarNegatives = "far-negatives", Note;
         /// Matching keywords is enough to pass the suite.
         KeywordsPass = "keywords-pass", Note;
         /// A case expects a skill to fire that is hidden from the model.

@@ -11,10 +11,11 @@ scripts can match on it. To leave a warning or note out, list its code under `si
 [skilltrial.yaml](configuration.md):
 
 ```yaml
-silence: [claude-only-key, no-baseline]
+silence: [no-negatives, no-baseline]
 ```
 
-The tables give each code's highest severity. A few codes are also reported with a lower one.
+The tables give each code's highest severity. A few codes are also reported with a lower one. [`lint`](lint.md) shows
+notes only with `--pedantic`.
 ";
 
 fn heading(group: CodeGroup) -> &'static str {

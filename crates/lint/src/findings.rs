@@ -1,28 +1,19 @@
-//! Collects findings, and folds a fault that repeats within one file.
+//! Collects findings, each once.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::HashSet;
 
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{Code, Problem, Source};
-
-/// How many findings of one rule in one file are shown in full.
-const SHOWN: usize = 3;
-const LINES_NAMED: usize = 8;
+use skilltrial_core::{Code, Problem, Severity, Source};
 
 #[derive(Default)]
-pub struct Findings(BTreeMap<(Arc<Path>, Code), AlikeFindings>);
-
-/// The findings of one rule in one file. Those beyond the first few are only counted.
-#[derive(Default)]
-struct AlikeFindings {
-    shown: Vec<Problem>,
-    folded: usize,
-    folded_lines: BTreeSet<u32>,
+pub struct Findings {
+    problems: Vec<Problem>,
+    /// The rows of a dataset share their checks, and so their checks' faults.
+    seen: HashSet<Problem>,
 }
 
 impl Findings {
+    /// Adds a finding with its code's severity.
     pub fn add(
         &mut self,
         code: Code,
@@ -30,57 +21,55 @@ impl Findings {
         message: impl Into<String>,
         remedy: impl Into<String>,
     ) {
-        let group = self.0.entry((Arc::clone(&at.file), code)).or_default();
-        let problem = Problem::new(code.severity(), code, message)
-            .at(at)
-            .remedy(remedy);
-        // The rows of a dataset share their checks, and so their checks' faults.
-        if group.shown.contains(&problem) {
-            return;
-        }
-        if group.shown.len() < SHOWN {
-            group.shown.push(problem);
+        self.add_if(true, code, at, message, remedy);
+    }
+
+    /// Adds a finding with its code's severity if it `matters` to this project, and else as a note.
+    pub fn add_if(
+        &mut self,
+        matters: bool,
+        code: Code,
+        at: &Source,
+        message: impl Into<String>,
+        remedy: impl Into<String>,
+    ) {
+        let severity = if matters {
+            code.severity()
         } else {
-            group.folded += 1;
-            group.folded_lines.extend(at.line);
+            Severity::Note
+        };
+        self.push(Problem::new(severity, code, message).at(at).remedy(remedy));
+    }
+
+    pub fn push(&mut self, problem: Problem) {
+        if self.seen.insert(problem.clone()) {
+            self.problems.push(problem);
         }
     }
 
-    pub fn into_problems(self) -> Vec<Problem> {
-        let mut problems: Vec<Problem> = self
-            .0
-            .into_values()
-            .flat_map(AlikeFindings::into_problems)
-            .collect();
-        problems.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
-        problems
-    }
-}
-
-impl AlikeFindings {
-    fn into_problems(mut self) -> Vec<Problem> {
-        if self.folded > 0
-            && let Some(last) = self.shown.last_mut()
-        {
-            let lines: Vec<String> = self
-                .folded_lines
-                .iter()
-                .take(LINES_NAMED)
-                .map(u32::to_string)
-                .collect();
-            let place = match self.folded_lines.len() {
-                0 => String::new(),
-                1 => format!(", on line {}", lines.concat()),
-                2..=LINES_NAMED => format!(", on lines {}", lines.join(", ")),
-                _ => format!(", on lines {}, …", lines.join(", ")),
-            };
-            last.message += &format!(" (and {} more like it{place})", self.folded);
+    /// Takes over other findings, as notes.
+    pub fn extend_as_notes(&mut self, others: Self) {
+        for mut problem in others.problems {
+            problem.severity = Severity::Note;
+            self.push(problem);
         }
-        self.shown
+    }
+
+    pub fn into_problems(mut self) -> Vec<Problem> {
+        self.problems.sort_by(|one, other| {
+            (&one.file, one.line, one.code).cmp(&(&other.file, other.line, other.code))
+        });
+        self.problems
     }
 }
 
 /// Someone's text, short enough for a message.
 pub fn quote(text: &str) -> String {
     format!("\"{}\"", shorten(&one_line(&shorten(text, 400)), 70))
+}
+
+/// Keys as a message names them, as in `` `tags`, `version` ``.
+pub fn key_names<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let names: Vec<&str> = names.into_iter().collect();
+    format!("`{}`", shorten(&names.join("`, `"), 200))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Code, Config, Problem, Skill, Suite};
+use skilltrial_core::{Code, Config, Problem, Severity, Skill, Suite};
 use skilltrial_formats::{ReadResult, unknown_code_remedy};
 
 use crate::{Environment, Silence, Target};
@@ -118,25 +118,35 @@ impl Project {
         self.silence.apply(&mut self.contents.problems);
     }
 
-    /// The problems of reading and the linter's findings, less those that are silenced.
+    /// The problems of reading and the linter's findings, with notes, less those that are silenced.
     pub fn lint(&self) -> Vec<Problem> {
-        let mut problems = self.problems().to_vec();
-        problems.extend(self.findings());
+        let has_experiment = self.target.experiment.is_some();
+        let mut problems = skilltrial_lint::problems_of_reading(&self.contents, has_experiment);
+        self.silence.apply(&mut problems);
+        problems.extend(self.findings_with_notes());
         problems
     }
 
-    /// The linter's findings alone, less those that are silenced.
+    /// The linter's errors and then its warnings, less those that are silenced.
     pub fn findings(&self) -> Vec<Problem> {
+        let mut findings = self.findings_with_notes();
+        findings.retain(|finding| finding.severity != Severity::Note);
+        findings.sort_by_key(|finding| finding.severity);
+        findings
+    }
+
+    fn findings_with_notes(&self) -> Vec<Problem> {
         let mut findings = skilltrial_lint::lint(&self.contents);
         self.silence.apply_to_findings(&mut findings);
         findings
     }
 
-    /// Like [`lint`](Self::lint), but only of the tests, and as if they followed `earlier` ones.
+    /// The problems of reading and the findings about tests, as if those followed `earlier` ones.
     pub fn lint_tests_after(mut self, earlier: Vec<Suite>) -> Vec<Problem> {
         self.contents.skills.clear();
         self.contents.suites.splice(0..0, earlier);
-        self.lint()
+        let findings = self.findings_with_notes();
+        [self.contents.problems, findings].concat()
     }
 
     /// Adds the sub-agents that have no tests yet, which reading passes by.

@@ -130,7 +130,8 @@ impl SkillUnderTest {
         }
     }
 
-    /// The problems of reading and the linter's findings, less those that are silenced.
+    /// The problems of reading and the linter's findings, less those that are silenced. Notes are
+    /// among them, since whoever works on one skill has room for advice.
     pub fn lint(&self) -> Vec<Problem> {
         self.lint_with(
             Arc::clone(&self.skill),
@@ -170,7 +171,7 @@ impl SkillUnderTest {
         self.silence.apply_to_findings(&mut findings);
         let mut problems = contents.problems;
         self.silence.apply(&mut problems);
-        problems.extend(findings);
+        problems.extend(skilltrial_lint::fold_repeats(findings));
         problems
     }
 

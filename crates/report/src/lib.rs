@@ -21,8 +21,8 @@ pub use skill_creator::{
     write_skill_creator_iteration,
 };
 pub use terminal::{
-    Style, audit, coverage, floors, plan, problems, request_to_label, run_comparison, terminal,
-    usage, usage_counts,
+    Style, audit, coverage, floors, grouped_problems, plan, problems, request_to_label,
+    run_comparison, terminal, usage, usage_counts,
 };
 pub use words::comparison::detectable;
 pub use words::routing::crowding;

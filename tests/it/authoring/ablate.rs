@@ -352,7 +352,11 @@ fn design_drafts_checks_and_tasks_for_the_untested_parts() {
         &["customer's name", "archive folder", "model-labelled"],
     );
     assert!(!tests.contains("sum that is owed"));
-    assert!(!project.json("lint", 0).has_problem("unread-check"));
+    assert!(
+        !project
+            .json("lint --pedantic", 0)
+            .has_problem("unread-check")
+    );
     project
         .text("ablate --show", 0)
         .says("out of date: the tasks changed");

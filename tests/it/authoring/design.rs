@@ -140,7 +140,8 @@ fn the_model_reads_what_the_skill_refers_to_and_its_drafts_are_marked() {
         json!(user),
         json!(["A hurried bookkeeper.", ["Acme pays late."]])
     );
-    let problems = project.json(&format!("lint {SKILL}"), 0).json["problems"].to_string();
+    let problems =
+        project.json(&format!("lint --pedantic {SKILL}"), 0).json["problems"].to_string();
     assert!(
         !problems.contains("unread-check") && !problems.contains("not-applied"),
         "{problems}"

@@ -22,7 +22,10 @@ fn run_on_plugin(project: &TestProject, arguments: &str) -> Value {
 
 #[test]
 fn it_has_both_kinds_of_test_and_lint_finds_nothing() {
-    let listing = run_on_plugin(&TestProject::new(AgentSetup::Builtin), "lint --json");
+    let listing = run_on_plugin(
+        &TestProject::new(AgentSetup::Builtin),
+        "lint --pedantic --json",
+    );
     assert_eq!(listing["problems"], json!([]));
     for kind in ["trigger", "task"] {
         assert!(

@@ -15,7 +15,14 @@ use crate::proposal::Proposal;
 use crate::session::AuthorSession;
 
 /// A person may overlook these notes in their own tests, but a draft can do without them.
-const REFUSED_NOTES: [Code; 3] = [Code::SimilarRequest, Code::NamesSkill, Code::TrivialRequest];
+const REFUSED_NOTES: [Code; 6] = [
+    Code::CopiedDescription,
+    Code::DuplicateRequest,
+    Code::IdlePasses,
+    Code::SimilarRequest,
+    Code::NamesSkill,
+    Code::TrivialRequest,
+];
 /// These findings are about a whole suite, though lint may point at one of its cases.
 const ABOUT_THE_SUITE: [Code; 6] = [
     Code::FarNegatives,

@@ -70,7 +70,10 @@ impl AuthorSession<'_> {
                 .any(|old| old.code == problem.code && old.message == problem.message)
         };
         let mut problems = self.tested.lint_unsaved(file, text);
-        problems.retain(|problem| problem.severity != Severity::Note && !is_known(problem));
+        // In a person's text a missing path may be a sample, but a revision has no reason to add one.
+        let is_fault =
+            |it: &Problem| it.severity != Severity::Note || it.code == Code::BrokenMention;
+        problems.retain(|problem| is_fault(problem) && !is_known(problem));
         problems
             .into_iter()
             .map(|problem| problem.message)

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
+use skilltrial_core::AgentKind::{ClaudeCode, Codex, Gemini};
 use skilltrial_core::{Code, Skill};
 
+use super::audience::CODEX_SETTINGS;
 use super::file::SkillFile;
 use crate::findings::Findings;
 
 /// What Claude Code shows of one skill, in characters.
-const MAX_LISTED: usize = 1536;
+pub const MAX_LISTED: usize = 1536;
 /// What Claude Code shows of all skills together, with a context of 200,000 tokens.
 const LISTING_BUDGET: usize = 8_000;
 /// The same with a context of a million tokens.
@@ -33,7 +34,7 @@ fn cut_listing(file: &SkillFile<'_>, findings: &mut Findings) {
                 Code::CutListing,
                 &file.line_of("when_to_use"),
                 format!(
-                    "the description and `when_to_use` have {length} characters; Claude Code shows \
+                    "`description` and `when_to_use` have {length} characters; Claude Code shows \
                      {MAX_LISTED}"
                 ),
                 format!("Shorten them by {}.", length - MAX_LISTED),
@@ -45,12 +46,15 @@ fn cut_listing(file: &SkillFile<'_>, findings: &mut Findings) {
 /// Claude Code and Codex each have their own switch for hiding a skill from the model.
 fn half_hidden(file: &SkillFile<'_>, findings: &mut Findings) {
     let hidden_from_claude = !file.skill.model_invocable;
-    if hidden_from_claude == is_hidden_from_codex(&file.skill.dir) {
+    if hidden_from_claude == is_hidden_from_codex(&file.skill.dir)
+        || file.audience.is_within(&[ClaudeCode])
+    {
         return;
     }
     let at = file.line_of("disable-model-invocation");
     if hidden_from_claude {
-        findings.add(
+        findings.add_if(
+            file.audience.includes(Codex),
             Code::HalfHidden,
             &at,
             "only Claude Code obeys `disable-model-invocation`: on Codex, OpenCode and Gemini CLI \
@@ -58,7 +62,8 @@ fn half_hidden(file: &SkillFile<'_>, findings: &mut Findings) {
             "For Codex, set `policy.allow_implicit_invocation: false` in agents/openai.yaml.",
         );
     } else {
-        findings.add(
+        findings.add_if(
+            file.audience.includes(ClaudeCode),
             Code::HalfHidden,
             &at,
             "agents/openai.yaml hides the skill from Codex only: on Claude Code, OpenCode and \
@@ -82,7 +87,17 @@ fn nested_skill(file: &SkillFile<'_>, findings: &mut Findings) {
         .skip(2)
         .find(is_skills_folder)
     {
-        findings.add(
+        // A skill inside another is reached through that one.
+        let mut between = file
+            .skill
+            .dir
+            .ancestors()
+            .skip(1)
+            .take_while(|it| *it != home);
+        let is_chapter = between.any(|folder| folder.join("SKILL.md").exists());
+        let is_missed = file.audience.includes(ClaudeCode) || file.audience.includes(Gemini);
+        findings.add_if(
+is_missed && !is_chapter,
             Code::NestedSkill,
             &file.line(1),
             "the skill is not directly in the skills folder: Claude Code and Gemini CLI do not list it; \
@@ -93,7 +108,7 @@ fn nested_skill(file: &SkillFile<'_>, findings: &mut Findings) {
 }
 
 fn is_hidden_from_codex(skill: &Path) -> bool {
-    let file = skill.join("agents/openai.yaml");
+    let file = skill.join(CODEX_SETTINGS);
     // Reading a pipe or a device would never end.
     let is_small = file
         .metadata()
@@ -110,7 +125,7 @@ fn is_hidden_from_codex(skill: &Path) -> bool {
 }
 
 /// Skills in one folder are installed together.
-pub fn lint_neighbours(skills: &[Arc<Skill>], findings: &mut Findings) {
+pub fn lint_neighbours(skills: &[&Skill], findings: &mut Findings) {
     let mut folders: BTreeMap<_, Vec<&Skill>> = BTreeMap::new();
     for skill in skills {
         folders.entry(skill.dir.parent()).or_default().push(skill);

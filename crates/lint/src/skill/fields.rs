@@ -1,46 +1,25 @@
 //! The frontmatter's fields, against the Agent Skills specification.
 
 use serde_json::Value;
-use skilltrial_core::Code;
+use skilltrial_core::AgentKind::{ClaudeCode, Codex};
+use skilltrial_core::{Code, Problem, Severity};
 
+use super::agents::MAX_LISTED;
+use super::audience::OBSERVED;
 use super::file::SkillFile;
 use super::mend::corrected;
 use super::syntax::effect_of_no_description;
-use crate::findings::{Findings, quote};
+use crate::findings::{Findings, key_names, quote};
+use crate::paths::is_repository_root;
 
 const MAX_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;
 const MAX_COMPATIBILITY: usize = 500;
-const SPECIFIED_KEYS: [&str; 6] = [
-    "name",
-    "description",
-    "license",
-    "compatibility",
-    "metadata",
-    "allowed-tools",
-];
-const CLAUDE_CODE_KEYS: [&str; 14] = [
-    "when_to_use",
-    "disable-model-invocation",
-    "user-invocable",
-    "argument-hint",
-    "arguments",
-    "disallowed-tools",
-    "model",
-    "effort",
-    "context",
-    "agent",
-    "background",
-    "paths",
-    "hooks",
-    "shell",
-];
 const SWITCHES: [&str; 3] = ["disable-model-invocation", "user-invocable", "background"];
 
 pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
     name(file, findings);
     description(file, findings);
-    keys(file, findings);
     optional_values(file, findings);
 }
 
@@ -53,33 +32,43 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
         .and_then(scalar)
         .is_none_or(|name| name.trim().is_empty())
     {
-        findings.add(
+        findings.add_if(
+!file.audience.is_within(&[ClaudeCode, Codex]),
             Code::NoName,
             &at,
-            "the skill has no name: Claude Code and Codex use the folder's; OpenCode and Gemini CLI do not \
-             list it",
+            "there is no `name`: Claude Code and Codex use the folder's; OpenCode and Gemini CLI do not \
+             list the skill",
             format!("Add:\nname: {}", as_name(folder)),
         );
     } else if *name != as_name(name) {
         let mended = [folder.to_owned(), as_name(name)]
             .into_iter()
             .find(|name| *name == as_name(name));
-        findings.add(
-            Code::BadName,
-            &at,
-            format!(
-                "the name {} is not 1 to {MAX_NAME} lower-case letters and digits with single hyphens \
-                 between them",
-                quote(name)
-            ),
-            format!("Write:\nname: {}", mended.unwrap_or_default()),
+        // Claude Code loads such a skill, and only its command is awkward.
+        let severity = if file.audience.is_within(&[ClaudeCode]) {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let message = format!(
+            "`name` is {}, and should be 1 to {MAX_NAME} lower-case letters and digits with single \
+             hyphens between them",
+            quote(name)
         );
-    } else if name != folder {
-        findings.add(
+        let remedy = format!("Write:\nname: {}", mended.unwrap_or_default());
+        findings.push(
+            Problem::new(severity, Code::BadName, message)
+                .at(&at)
+                .remedy(remedy),
+        );
+    } else if name != folder && !is_repository_root(&file.skill.dir) {
+        // Whoever clones a repository chooses the name of its folder.
+        findings.add_if(
+            file.audience.goes_beyond(&OBSERVED),
             Code::NameMismatch,
             &at,
             format!(
-                "the name is not the folder's, as the specification requires: Claude Code lists the skill \
+                "`name` is not the folder's, as the specification requires: Claude Code lists the skill \
                  as `{folder} ({name})`; Codex, OpenCode and Gemini CLI as `{name}`"
             ),
             format!("Rename the folder to {name}, or write:\nname: {}", as_name(folder)),
@@ -108,11 +97,11 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
     if description.is_empty() {
         let (fault, remedy) = match file.front.key("description") {
             Some(key) if key.written.contains(char::is_alphabetic) => (
-                "YAML does not read the description as text",
+                "YAML does not read `description` as text",
                 format!("Write:\n{}", corrected(key)),
             ),
             _ => (
-                "there is no description",
+                "there is no `description`",
                 "Add:\ndescription: What it does, and when to use it.".to_owned(),
             ),
         };
@@ -125,12 +114,14 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
     }
     let length = description.chars().count();
     if length > MAX_DESCRIPTION {
-        findings.add(
+        let is_shown_whole = file.audience.is_within(&[ClaudeCode]) && length <= MAX_LISTED;
+        findings.add_if(
+!is_shown_whole,
             Code::LongDescription,
             &at,
             format!(
-                "the description has {length} characters and the specification allows {MAX_DESCRIPTION}: \
-                 Codex shows at most that many, Claude Code 1536, OpenCode and Gemini CLI all"
+                "`description` has {length} characters and the specification allows {MAX_DESCRIPTION}: \
+                 Codex shows at most that many, Claude Code {MAX_LISTED}, OpenCode and Gemini CLI all"
             ),
             format!(
                 "Shorten it by {}; what is not needed to choose the skill belongs in the body.",
@@ -142,61 +133,10 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
         findings.add(
             Code::AngleBrackets,
             &at,
-            "the description holds `<` or `>`: skill-creator will not package it, and Claude Code shows \
+            "`description` holds `<` or `>`: skill-creator will not package it, and Claude Code shows \
              `&lt;` and `&gt;`",
             "Say it in words.",
         );
-    }
-}
-
-fn keys(file: &SkillFile<'_>, findings: &mut Findings) {
-    let letters = |key: &str| key.to_lowercase().replace(['-', '_'], "");
-    let mut claude_only = Vec::new();
-    let mut extra = Vec::new();
-    for key in file
-        .front
-        .keys
-        .iter()
-        .filter(|key| !SPECIFIED_KEYS.contains(&key.name.as_str()))
-    {
-        let name = key.name.as_str();
-        if CLAUDE_CODE_KEYS.contains(&name) {
-            claude_only.push(name);
-        } else if let Some(meant) = SPECIFIED_KEYS
-            .iter()
-            .chain(&CLAUDE_CODE_KEYS)
-            .find(|known| letters(known) == letters(name))
-        {
-            let message = format!("`{name}` is ignored, since the key is spelt `{meant}`");
-            findings.add(
-                Code::MisspeltKey,
-                &file.line(key.line),
-                message,
-                format!("Rename it to `{meant}`."),
-            );
-        } else {
-            extra.push(name);
-        }
-    }
-    for (code, names, remedy) in [
-        (
-            Code::ClaudeOnlyKey,
-            claude_only,
-            "Silence this note if the skill is only for Claude Code.",
-        ),
-        (
-            Code::ExtraKey,
-            extra,
-            "Move your own fields under `metadata:`.",
-        ),
-    ] {
-        if let Some(first) = names.first() {
-            let message = format!(
-                "the specification has no `{}`, so uploads refuse the skill",
-                names.join("`, `")
-            );
-            findings.add(code, &file.line_of(first), message, remedy);
-        }
     }
 }
 
@@ -204,42 +144,53 @@ fn optional_values(file: &SkillFile<'_>, findings: &mut Findings) {
     for key in &file.front.keys {
         let Some(value) = &key.value else { continue };
         let text = scalar(value);
-        let (code, expected) = match key.name.as_str() {
-            "license" if text.is_none() => (Code::BadField, "text".to_owned()),
-            "compatibility"
-                if !text
-                    .as_ref()
-                    .is_some_and(|t| (1..=MAX_COMPATIBILITY).contains(&t.chars().count())) =>
-            {
-                (
-                    Code::BadField,
-                    format!("text of 1 to {MAX_COMPATIBILITY} characters"),
-                )
+        let length = text.as_ref().map_or(0, |text| text.chars().count());
+        let is_switch_key = SWITCHES.contains(&key.name.as_str());
+        let (code, fault) = match key.name.as_str() {
+            "license" | "compatibility" if text.is_none() => {
+                (Code::BadField, "should be text".to_owned())
             }
-            "metadata"
-                if !value
-                    .as_object()
-                    .is_some_and(|map| map.values().all(|value| scalar(value).is_some())) =>
-            {
-                (Code::LooseField, "a flat map from names to text".to_owned())
-            }
-            "allowed-tools" if text.is_none() => (
-                Code::LooseField,
-                "one line of tools with spaces between them".to_owned(),
+            "compatibility" if !(1..=MAX_COMPATIBILITY).contains(&length) => (
+                Code::BadField,
+                format!("should have 1 to {MAX_COMPATIBILITY} characters, and has {length}"),
             ),
-            name if SWITCHES.contains(&name) && !text.as_deref().is_some_and(is_switch) => {
-                (Code::BadField, "true or false".to_owned())
-            }
+            "metadata" => match metadata_fault(value) {
+                Some(fault) => (Code::LooseField, fault),
+                None => continue,
+            },
+            "allowed-tools" if text.is_none() && !file.audience.is_within(&[ClaudeCode]) => (
+                Code::LooseField,
+                "should be one line of tools with spaces between them".to_owned(),
+            ),
+            _ if is_switch_key && !text.as_deref().is_some_and(is_switch) => (
+                Code::BadField,
+                format!("should be true or false, and is {}", quote(&key.written)),
+            ),
             _ => continue,
         };
-        let message = format!("`{}` should be {expected}", key.name);
-        findings.add(
+        // Only a switch changes what the observed agents do.
+        findings.add_if(
+            is_switch_key || file.audience.goes_beyond(&OBSERVED),
             code,
             &file.line(key.line),
-            message,
+            format!("`{}` {fault}", key.name),
             "Rewrite it in that form, or leave it out.",
         );
     }
+}
+
+fn metadata_fault(metadata: &Value) -> Option<String> {
+    let expected = "should be a flat map from names to text";
+    let Some(entries) = metadata.as_object() else {
+        return Some(expected.to_owned());
+    };
+    let mut others = entries
+        .iter()
+        .filter(|(_, value)| scalar(value).is_none())
+        .peekable();
+    others.peek()?;
+    let names = key_names(others.map(|(name, _)| name.as_str()));
+    Some(format!("{expected}, but has something else under {names}"))
 }
 
 fn is_switch(text: &str) -> bool {

@@ -3,9 +3,12 @@
 use skilltrial_core::{Skill, Source};
 use skilltrial_formats::Frontmatter;
 
+use super::audience::Audience;
+
 pub struct SkillFile<'a> {
     pub skill: &'a Skill,
     pub front: Frontmatter,
+    pub audience: Audience,
 }
 
 impl SkillFile<'_> {
@@ -16,6 +19,12 @@ impl SkillFile<'_> {
     /// The line of this key, or the first line if the key is absent.
     pub fn line_of(&self, key: &str) -> Source {
         self.line(self.front.key(key).map_or(1, |key| key.line))
+    }
+
+    /// The key whose value this line is part of.
+    pub fn key_on(&self, line: u32) -> Option<&str> {
+        let key = self.front.keys.iter().rfind(|key| key.line <= line)?;
+        Some(&key.name)
     }
 
     pub fn value(&self, key: &str) -> Option<&serde_json::Value> {

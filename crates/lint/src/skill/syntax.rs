@@ -1,6 +1,7 @@
 //! A faulty frontmatter: what each agent makes of it, and the line that mends it.
 
 use serde_json::Value;
+use skilltrial_core::AgentKind::{ClaudeCode, Gemini, Opencode};
 use skilltrial_core::Code;
 use skilltrial_core::text::one_line;
 use skilltrial_formats::Frontmatter;
@@ -8,7 +9,7 @@ use skilltrial_formats::frontmatter::{FrontmatterKey, Placement, SyntaxFault};
 
 use super::file::SkillFile;
 use super::mend::{corrected, faulty_keys, has_open_quote, is_valid, remedy};
-use crate::findings::{Findings, quote};
+use crate::findings::{Findings, key_names, quote};
 
 /// Whether Claude Code gets anything from the frontmatter.
 #[derive(PartialEq, Eq)]
@@ -20,7 +21,8 @@ pub enum FieldsState {
 pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> FieldsState {
     let front = &file.front;
     if front.has_bom {
-        findings.add(
+        findings.add_if(
+!file.audience.is_within(&[ClaudeCode, Gemini, Opencode]),
             Code::ByteOrderMark,
             &file.line(1),
             "the file starts with a byte-order mark: Codex drops the skill; Claude Code, OpenCode and \
@@ -60,8 +62,11 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> FieldsState {
         findings.add(
             Code::BrokenFrontmatter,
             &file.line(line),
-            "Claude Code takes this `---` for the end of the frontmatter, even in quotes, and loses what \
-             follows",
+            format!(
+                "Claude Code takes the `---` in {} for the end of the frontmatter, even in quotes, and \
+                 loses what follows",
+                field_on(file, line)
+            ),
             "Use a dash (—) or two hyphens instead.",
         );
     }
@@ -145,15 +150,18 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &SyntaxFault, findings: &mut Findin
             first_line(front)
         );
         (Code::BrokenFrontmatter, effect)
-    } else if !faulty.is_empty() && faulty.iter().all(|key| key.written.contains(": ")) {
+    } else if has_bare_colon(&faulty) {
         (
             Code::LooseFrontmatter,
-            "all four agents list the skill, but the specification's validator refuses it".into(),
+            "all four agents list the skill, but `npx skills add` skips it and the specification's \
+             validator refuses it"
+                .into(),
         )
     } else {
         (
             Code::LooseFrontmatter,
-            "Claude Code reads it anyway, but stricter readers refuse it".into(),
+            "Claude Code reads it anyway, but strict readers such as `npx skills add` refuse it"
+                .into(),
         )
     };
     let (line, remedy) = if tabs_only {
@@ -166,13 +174,68 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &SyntaxFault, findings: &mut Findin
         column,
         message,
     } = fault;
-    let message =
-        format!("the frontmatter is not valid YAML ({message}, at {noticed}:{column}): {effect}");
-    findings.add(code, &file.line(line), message, remedy);
+    if is_read
+        && faulty.is_empty()
+        && let Some(name) = repeated_key(front, *noticed)
+    {
+        findings.add(
+            code,
+            &file.line(*noticed),
+            format!("`{name}` is written twice: Claude Code takes the last, and stricter readers refuse the skill"),
+            "Delete one of the two.",
+        );
+    } else {
+        let subject = if faulty.is_empty() {
+            field_on(file, *noticed)
+        } else {
+            key_names(faulty.iter().map(|key| key.name.as_str()))
+        };
+        let cause = if is_read && has_bare_colon(&faulty) {
+            "an unquoted `: `"
+        } else {
+            message
+        };
+        findings.add(
+            code,
+            &file.line(line),
+            format!(
+                "the YAML of {subject} is not valid ({cause}, at {noticed}:{column}): {effect}"
+            ),
+            remedy,
+        );
+    }
     if is_read {
         FieldsState::Read
     } else {
         FieldsState::Lost
+    }
+}
+
+/// Whether all that is wrong with these keys is a colon in text without quotes.
+fn has_bare_colon(faulty: &[&FrontmatterKey]) -> bool {
+    let is_plain = |text: &str| !text.starts_with(['[', '{', '`', '@', '*', '"', '\'']);
+    !faulty.is_empty()
+        && faulty
+            .iter()
+            .all(|key| is_plain(&key.written) && key.written.contains(": "))
+}
+
+/// The key on this line, if an earlier line has it too.
+fn repeated_key(front: &Frontmatter, line: u32) -> Option<&str> {
+    let key = front.keys.iter().find(|key| key.line == line)?;
+    let mut earlier = front.keys.iter().take_while(|other| other.line < line);
+    if earlier.any(|other| other.name == key.name) {
+        Some(&key.name)
+    } else {
+        None
+    }
+}
+
+/// Names the field that this line belongs to.
+fn field_on(file: &SkillFile<'_>, line: u32) -> String {
+    match file.key_on(line) {
+        Some(name) => key_names([name]),
+        None => "the frontmatter".to_owned(),
     }
 }
 
@@ -193,7 +256,7 @@ fn cut_by_comment(file: &SkillFile<'_>, key: &FrontmatterKey, findings: &mut Fin
             Code::CutValue,
             &file.line(key.line),
             format!(
-                "YAML reads {} as a comment, so the description ends before it",
+                "YAML reads {} as a comment, so `description` ends before it",
                 quote(lost)
             ),
             format!("Write:\n{}", corrected(key)),

@@ -56,12 +56,23 @@ fn idle_passes(case: &Case, findings: &mut Findings) {
     if let Some(first) = counted().next()
         && counted().all(|check| holds_at_the_start(check, case))
     {
-        findings.add(
+        // A case that only forbids things is meant to pass when the agent holds back.
+        findings.add_if(
+            !counted().all(only_forbids),
             Code::IdlePasses,
             &first.source,
             "every check of this case holds before the agent does anything",
             "Add a check for something that the agent must produce or change.",
         );
+    }
+}
+
+fn only_forbids(check: &Check) -> bool {
+    match &check.rule {
+        Rule::Files(rule) => rule.count.min == 0,
+        Rule::Text(text) => satisfies("", text),
+        Rule::ToolCalls(_) | Rule::CliCalled(_) => true,
+        _ => false,
     }
 }
 
@@ -110,10 +121,11 @@ fn contradiction(text: &Text, threshold: f64) -> Option<String> {
 
 fn why_it_cannot_fail(check: &Check) -> Option<&'static str> {
     let is_open = |count: Count| count.min == 0 && count.max.is_none();
+    let any_count = "its minimum is 0 and it has no maximum";
     Some(match &check.rule {
-        Rule::Files(rule) if is_open(rule.count) => "any count will do",
-        Rule::ToolCalls(rule) if is_open(rule.count) => "any count will do",
-        Rule::CliCalled(rule) if is_open(rule.count) => "any count will do",
+        Rule::Files(rule) if is_open(rule.count) => any_count,
+        Rule::ToolCalls(rule) if is_open(rule.count) => any_count,
+        Rule::CliCalled(rule) if is_open(rule.count) => any_count,
         Rule::Command(rule)
             if rule.exit_code == 0
                 && matches!(rule.stdout, Stdout::Any)

@@ -16,7 +16,7 @@ pub fn lint(requests: &[CasePrompt<'_>], findings: &mut Findings) {
     }
     let mut workspaces = HashMap::new();
     let mut first_with_prompt = HashMap::new();
-    let mut first_alike = HashMap::new();
+    let mut first_alike: HashMap<_, &Case> = HashMap::new();
     let mut distinct = Vec::new();
     for request in requests {
         let case = request.case;
@@ -42,7 +42,9 @@ pub fn lint(requests: &[CasePrompt<'_>], findings: &mut Findings) {
                 "Keep the label that is right and delete the other case.",
             );
         } else if let Some(earlier) = first_alike.get(&(prompt, class)).copied() {
-            findings.add(
+            // Authors keep a whole set beside the parts that they split it into.
+            findings.add_if(
+                earlier.source.file == case.source.file,
                 Code::DuplicateRequest,
                 &case.source,
                 format!(

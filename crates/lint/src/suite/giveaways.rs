@@ -6,6 +6,7 @@ use skilltrial_core::{Case, Check, Code, Rule, Suite};
 use super::checks::satisfies;
 use super::prompt::{CasePrompt, Wording, terms_of};
 use super::triggers::names_skill;
+use crate::examples::{without_code_blocks, without_quotations};
 use crate::findings::{Findings, quote};
 
 /// A passage of this many keywords is about two sentences long.
@@ -21,9 +22,10 @@ pub fn lint(suite: &Suite, requests: &[CasePrompt<'_>], findings: &mut Findings)
         }
     }
     let Some(skill) = &suite.skill else { return };
-    let instructions = Wording::of(&without_examples(&skill.text));
+    // Code blocks and quotations hold input and sample requests, which a test may fairly share.
+    let instructions = Wording::of(&without_quotations(&without_code_blocks(&skill.text)));
     for CasePrompt { case, own_text, .. } in requests {
-        if instructions.longest_passage(&terms_of(&without_examples(&case.prompt)))
+        if instructions.longest_passage(&terms_of(&without_code_blocks(&case.prompt)))
             >= MIN_SKILL_PASSAGE
         {
             findings.add(
@@ -47,11 +49,6 @@ pub fn lint(suite: &Suite, requests: &[CasePrompt<'_>], findings: &mut Findings)
             );
         }
     }
-}
-
-/// Code blocks hold input and samples, which a test may fairly share with the skill.
-fn without_examples(markdown: &str) -> String {
-    markdown.split("```").step_by(2).collect()
 }
 
 /// Says how the prompt gives the answer away, if it does.

@@ -16,7 +16,7 @@ const READING: &str = "read open review analyze analyse summarize summarise insp
 /// Words which, earlier in the sentence, say that the agent is to make the file, or that it is only
 /// talked about.
 const NOT_READING: &str = "create write save generate make produce output export add build new called named \
-    not no never don't without if how should";
+    not no never don't without if how should e.g example such suppose imagine";
 const NEARBY_WORDS: usize = 5;
 const SENTENCE_WORDS: usize = 50;
 
@@ -61,7 +61,7 @@ fn paths_to_read(prompt: &str) -> Vec<&str> {
             paths.push(word);
         }
         sentence.push(word);
-        if written.ends_with(['.', '?', '!']) {
+        if written.ends_with(['.', '?', '!']) && word != "e.g" {
             sentence.clear();
         }
     }

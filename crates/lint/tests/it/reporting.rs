@@ -1,10 +1,13 @@
 use serde_json::json;
+use skilltrial_lint::fold_repeats;
 
-use crate::support::{codes, lint_files, lint_triggers};
+use crate::support::{codes, lint_files, lint_skill, lint_triggers, skill};
 
 #[test]
-fn a_fault_that_repeats_is_folded_and_counted() {
+fn a_fault_that_repeats_is_kept_each_time_and_can_be_folded() {
     let problems = lint_triggers(&["sort out my tax return"; 200], &["file a tax complaint"]);
+    assert_eq!(codes(&problems), ["duplicate-request"; 199]);
+    let problems = fold_repeats(problems);
     assert_eq!(codes(&problems), ["duplicate-request"; 3]);
     assert!(
         problems[2]
@@ -12,6 +15,29 @@ fn a_fault_that_repeats_is_folded_and_counted() {
             .contains("and 196 more like it, on lines 6, 7,"),
         "{problems:?}"
     );
+}
+
+#[test]
+fn a_finding_in_the_frontmatter_names_its_key() {
+    for (field, named) in [
+        (
+            "compatibility: Needs: git",
+            "`compatibility` is not valid (an unquoted `: `",
+        ),
+        ("metadata:\n  words: [@scan]", "`metadata` is not valid"),
+        ("metadata:\n\tby: me", "`metadata` is not valid"),
+        ("metadata:\n  by: me\n  tags: [a]", "under `tags`"),
+        ("license: \"a --- b\"", "`---` in `license`"),
+        ("description: Again", "`description` is written twice"),
+        ("user-invokable: false", "is spelt `user-invocable`"),
+        (
+            "description_zh: 表格\nmode: true",
+            "has no `description_zh`, `mode`",
+        ),
+    ] {
+        let problems = lint_skill(&skill(&format!("description: Forms\n{field}"), "Body"));
+        assert!(problems[0].message.contains(named), "{problems:?}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use skilltrial_core::Problem;
+use skilltrial_core::{Problem, Severity};
 use skilltrial_formats::{ReadRequest, read};
 use skilltrial_lint::lint;
 
@@ -70,6 +70,17 @@ pub fn evals(case: Value) -> String {
 
 pub fn codes(problems: &[Problem]) -> Vec<&str> {
     problems.iter().map(|problem| problem.code.name()).collect()
+}
+
+/// The codes of the errors and warnings.
+pub fn faults(problems: &[Problem]) -> Vec<&str> {
+    let faults = problems.iter().filter(|it| it.severity != Severity::Note);
+    faults.map(|problem| problem.code.name()).collect()
+}
+
+pub fn severity_of(code: &str, problems: &[Problem]) -> Option<Severity> {
+    let problem = problems.iter().find(|it| it.code.name() == code)?;
+    Some(problem.severity)
 }
 
 /// The rule fires on the first and stays quiet on the second. Gives the finding.

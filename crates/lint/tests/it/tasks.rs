@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use skilltrial_core::Problem;
 
-use crate::support::{evals, good_skill, lint_files, tells_apart};
+use crate::support::{evals, faults, good_skill, lint_files, tells_apart};
 
 fn lint_case(case: Value) -> Vec<Problem> {
     lint_files(&[
@@ -88,6 +88,9 @@ fn doing_nothing_must_not_pass() {
     tells_apart("idle-passes", including("print"), including("print(2)"));
     let exists = |path| lint_task("Do it", &format!("type: file_exists, path: {path}"));
     tells_apart("idle-passes", exists("app.py"), exists("new.py"));
+    assert_eq!(faults(&exists("app.py")), ["idle-passes"]);
+    let forbids = lint_task("Do it", "type: command_not_executed, command_pattern: rm");
+    assert_eq!(faults(&forbids), [""; 0]);
 }
 
 #[test]
@@ -153,6 +156,7 @@ fn files_that_a_prompt_takes_for_granted_are_there() {
             "Summarize costs.csv.",
             "Summarize sales.csv into report.md, then check report.md.",
         ),
+        ("Open plan.pdf", "Explain a step, e.g. open plan.pdf"),
         ("Find the bug in ./my-repo", "Create a project in ./my-repo"),
         (
             "Review the attached `docs/plan.docx`",

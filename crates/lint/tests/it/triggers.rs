@@ -1,4 +1,4 @@
-use crate::support::{codes, lint_files, lint_triggers, skill, tells_apart, triggers};
+use crate::support::{codes, faults, lint_files, lint_triggers, skill, tells_apart, triggers};
 
 const POSITIVES: [&str; 5] = [
     "my accountant sent this W-9, can you deal with it",
@@ -76,6 +76,22 @@ fn both_labels_are_needed_in_some_file_of_the_skill() {
     };
     tells_apart("no-negatives", lint_triggers(&POSITIVES, &[]), split());
     tells_apart("no-positives", lint_triggers(&[], &NEGATIVES), split());
+}
+
+#[test]
+fn a_whole_set_may_lie_beside_its_parts() {
+    let problems = lint_files(&[
+        (
+            "paperwork/evals/all.json",
+            &triggers(&POSITIVES, &NEGATIVES),
+        ),
+        (
+            "paperwork/evals/train.json",
+            &triggers(&POSITIVES[..2], &NEGATIVES[..1]),
+        ),
+    ]);
+    assert!(codes(&problems).contains(&"duplicate-request"));
+    assert_eq!(faults(&problems), [""; 0]);
 }
 
 #[test]

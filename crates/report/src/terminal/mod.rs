@@ -22,7 +22,7 @@ pub use coverage::coverage;
 pub use floors::floors;
 pub use history::run_comparison;
 pub use plan::plan;
-pub use problems::problems;
+pub use problems::{grouped_problems, problems};
 pub use run::terminal;
 pub use usage::{request_to_label, usage, usage_counts};
 

@@ -1,11 +1,19 @@
 //! Faults in what the user gave us.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use skilltrial_core::text::count;
 use skilltrial_core::{Problem, Severity};
 
 use super::Style;
 use super::page::{TerminalPage, Tone, width};
+
+/// How many different messages of one code are shown in full.
+const ERRORS_SHOWN: usize = 5;
+const OTHERS_SHOWN: usize = 3;
+/// How many places of the rest are named.
+const PLACES_NAMED: usize = 5;
 
 /// Every problem, in the order given: severity, place and code, then the message and its remedy.
 pub fn problems(problems: &[Problem], style: &Style) -> String {
@@ -14,6 +22,79 @@ pub fn problems(problems: &[Problem], style: &Style) -> String {
         draw(&mut page, problem);
     }
     page.finish()
+}
+
+/// The problems by code, with the first few of each in full and the rest counted. A reader looks
+/// at the end, so errors come last, and a rare code comes after a common one.
+pub fn grouped_problems(problems: &[Problem], style: &Style) -> String {
+    let mut groups: BTreeMap<_, Vec<&Problem>> = BTreeMap::new();
+    for problem in problems {
+        let key = (problem.severity, problem.code);
+        groups.entry(key).or_default().push(problem);
+    }
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by_key(|((severity, _), group)| Reverse((*severity, group.len())));
+    let mut page = TerminalPage::new(style);
+    for (_, group) in groups {
+        draw_group(&mut page, &group);
+        page.blank();
+    }
+    page.finish()
+}
+
+fn draw_group(page: &mut TerminalPage, group: &[&Problem]) {
+    let mut shown = HashSet::new();
+    let mut rest = Vec::new();
+    for &problem in group {
+        let most = if problem.is_error() {
+            ERRORS_SHOWN
+        } else {
+            OTHERS_SHOWN
+        };
+        if page.verbose || (shown.len() < most && shown.insert((&problem.message, &problem.remedy)))
+        {
+            draw(page, problem);
+        } else {
+            rest.push(problem);
+        }
+    }
+    if !rest.is_empty() {
+        draw_places(page, &rest);
+    }
+}
+
+/// Counts problems that are not shown, and names the first files that they are in.
+fn draw_places(page: &mut TerminalPage, problems: &[&Problem]) {
+    let more = format!("… and {} more like it; --verbose shows all", problems.len());
+    page.gap(2).flow(Tone::Faint, &more);
+    let mut by_file: BTreeMap<_, Vec<&Problem>> = BTreeMap::new();
+    for &problem in problems {
+        if let Some(file) = &problem.file {
+            by_file.entry(file).or_default().push(problem);
+        }
+    }
+    for in_file in by_file.values().take(PLACES_NAMED) {
+        page.gap(4)
+            .put(Tone::Plain, &place(in_file[0]).unwrap_or_default());
+        if in_file.len() > 1 {
+            page.gap(1)
+                .put(Tone::Faint, &format!("and {} more", in_file.len() - 1));
+        }
+        page.end();
+    }
+    if by_file.len() > PLACES_NAMED {
+        let files = count(by_file.len() - PLACES_NAMED, "more file");
+        page.gap(4).flow(Tone::Faint, &format!("and {files}"));
+    }
+}
+
+/// The file and line, as editors take them.
+fn place(problem: &Problem) -> Option<String> {
+    let file = problem.file.as_ref()?.display();
+    Some(match problem.line {
+        Some(line) => format!("{file}:{line}"),
+        None => file.to_string(),
+    })
 }
 
 /// Only the first few problems of each code, so that they do not bury the verdict. No code of an
@@ -52,13 +133,8 @@ fn draw(page: &mut TerminalPage, problem: &Problem) {
         Severity::Note => (Tone::Faint, "note"),
     };
     page.put(tone, severity);
-    if let Some(file) = &problem.file {
-        let line = problem
-            .line
-            .map(|line| format!(":{line}"))
-            .unwrap_or_default();
-        page.gap(1)
-            .put(Tone::Strong, &format!("{}{line}", file.display()));
+    if let Some(place) = place(problem) {
+        page.gap(1).put(Tone::Strong, &place);
     }
     let code = format!("[{}]", problem.code);
     page.gap(1)
