@@ -97,7 +97,7 @@ fn nested_skill(file: &SkillFile<'_>, findings: &mut Findings) {
         let is_chapter = between.any(|folder| folder.join("SKILL.md").exists());
         let is_missed = file.audience.includes(ClaudeCode) || file.audience.includes(Gemini);
         findings.add_if(
-is_missed && !is_chapter,
+            is_missed && !is_chapter,
             Code::NestedSkill,
             &file.line(1),
             "the skill is not directly in the skills folder: Claude Code and Gemini CLI do not list it; \

@@ -33,7 +33,7 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
         .is_none_or(|name| name.trim().is_empty())
     {
         findings.add_if(
-!file.audience.is_within(&[ClaudeCode, Codex]),
+            !file.audience.is_within(&[ClaudeCode, Codex]),
             Code::NoName,
             &at,
             "there is no `name`: Claude Code and Codex use the folder's; OpenCode and Gemini CLI do not \
@@ -116,7 +116,7 @@ fn description(file: &SkillFile<'_>, findings: &mut Findings) {
     if length > MAX_DESCRIPTION {
         let is_shown_whole = file.audience.is_within(&[ClaudeCode]) && length <= MAX_LISTED;
         findings.add_if(
-!is_shown_whole,
+            !is_shown_whole,
             Code::LongDescription,
             &at,
             format!(

@@ -22,7 +22,7 @@ pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) -> FieldsState {
     let front = &file.front;
     if front.has_bom {
         findings.add_if(
-!file.audience.is_within(&[ClaudeCode, Gemini, Opencode]),
+            !file.audience.is_within(&[ClaudeCode, Gemini, Opencode]),
             Code::ByteOrderMark,
             &file.line(1),
             "the file starts with a byte-order mark: Codex drops the skill; Claude Code, OpenCode and \

@@ -11,15 +11,21 @@ mod similar;
 mod triggers;
 mod vague;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
-use skilltrial_core::{Suite, SuiteKind};
+use skilltrial_core::{Code, Suite, SuiteKind};
 use skilltrial_formats::ReadResult;
 
 use crate::findings::Findings;
 use prompt::CasePrompt;
 
 pub fn lint(project: &ReadResult, findings: &mut Findings) {
+    let missing = project
+        .problems
+        .iter()
+        .filter(|it| it.code == Code::MissingFile);
+    let with_missing_input: HashSet<&Path> = missing.filter_map(|it| it.file.as_deref()).collect();
     for suites in pools(&project.suites) {
         let requests: Vec<CasePrompt<'_>> = suites
             .iter()
@@ -40,7 +46,10 @@ pub fn lint(project: &ReadResult, findings: &mut Findings) {
                 SuiteKind::Task if suite.agent.absent => {}
                 SuiteKind::Task => {
                     giveaways::lint(suite, requests, findings);
-                    inputs::lint(suite, findings);
+                    // The input that is missing may be the one that a prompt refers to.
+                    if !with_missing_input.contains(&*suite.source.file) {
+                        inputs::lint(suite, findings);
+                    }
                 }
             }
         }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use skilltrial_core::Problem;
 
-use crate::support::{evals, faults, good_skill, lint_files, tells_apart};
+use crate::support::{codes, evals, faults, good_skill, lint_and_read, lint_files, tells_apart};
 
 fn lint_case(case: Value) -> Vec<Problem> {
     lint_files(&[
@@ -165,4 +165,14 @@ fn files_that_a_prompt_takes_for_granted_are_there() {
     ] {
         tells_apart("absent-input", asked(absent), asked(fine));
     }
+}
+
+#[test]
+fn an_input_that_is_named_and_missing_is_one_fault() {
+    let case = json!({ "id": 1, "prompt": "Summarize costs.csv.", "files": ["evals/files/costs.csv"], "expectations": ["Has a total"] });
+    let (findings, unread) = lint_and_read(&[("paperwork/evals/evals.json", &evals(case))]);
+    assert_eq!(
+        (codes(&findings), codes(&unread)),
+        (vec![], vec!["missing-file"])
+    );
 }
