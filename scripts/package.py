@@ -69,7 +69,7 @@ def platform_of(binary: bytes) -> tuple[str, str]:
 def write_archive(build: Build, folder: Path) -> Path:
     stem = f"{NAME}-{build.version}-{build.machine}"
     manual = [path for top in ("docs", "examples") for path in ROOT.glob(f"{top}/**/*") if path.is_file()]
-    texts = [ROOT / "LICENSE", ROOT / "README.md", *sorted(manual)]
+    texts = [*(ROOT / name for name in ("LICENSE", "README.md", "CONTRIBUTING.md", "action.yml")), *sorted(manual)]
     files = {NAME: build.binary, **build.shared, **{str(path.relative_to(ROOT)): path.read_bytes() for path in texts}}
     path = folder / f"{stem}.tar.gz"
     with gzip.GzipFile(path, "wb", compresslevel=6, mtime=0) as packed, tarfile.open(fileobj=packed, mode="w") as tar:
