@@ -37,7 +37,7 @@ pub(super) fn list(args: Args, invocation: &Invocation) -> CommandResult {
             text += &case_lines(suite, style);
             text += "\n";
         }
-        text += &skilltrial_report::problems(&listing.problems, style);
+        text += &skilltrial_report::grouped_problems(&listing.problems, style);
         format!("{text}{}\n", listing.totals())
     });
     Ok(Exit::invalid_if_errors(&listing.problems))

@@ -168,7 +168,13 @@ fn is_left_out(folder: &Path, state: WalkState) -> bool {
     let is_wanted = || {
         is_skill(folder) || folder.join("graders").is_dir() || folder.join("case.yaml").is_file()
     };
-    (name.starts_with('.') && !AGENT_HOMES.contains(&name) && !paths::speaks_of_tests(name))
+    // Catalogues sort their skills into `skills/.curated` and the like.
+    let is_category = matches!(name, ".curated" | ".experimental" | ".system")
+        && paths::name(paths::parent(folder)) == "skills";
+    (name.starts_with('.')
+        && !AGENT_HOMES.contains(&name)
+        && !paths::speaks_of_tests(name)
+        && !is_category)
         || is_iteration
         || name == "skill-snapshot"
         || (is_output && !is_wanted())

@@ -42,6 +42,13 @@ fn a_folder_gives_its_skills_and_the_files_shaped_like_tests() {
 }
 
 #[test]
+fn a_catalogues_hidden_categories_are_searched() {
+    let repo = Repo::new();
+    repo.skill("skills/.curated/pdf").skill("skills/.trash/old");
+    assert_eq!(repo.read(&[]).skills.len(), 1);
+}
+
+#[test]
 fn a_named_file_must_be_a_test_file() {
     let repo = Repo::with_skill();
     assert_eq!(

@@ -15,6 +15,8 @@ const UNRELATED_REPLIES: [&str; 3] = [
     "ERROR 502: BAD GATEWAY",
 ];
 
+const ANY_COUNT: &str = "its minimum is 0 and it has no maximum";
+
 pub fn lint(suite: &Suite, findings: &mut Findings) {
     for case in &suite.cases {
         for check in &case.checks {
@@ -38,7 +40,16 @@ fn lint_check(check: &Check, case: &Case, suite: &Suite, findings: &mut Findings
         let message = format!("the check {} can never fail: {why}", name());
         let remedy =
             "Check for something that a wrong result would lack, or give it a weight of 0.";
-        findings.add(Code::CannotFail, &check.source, message, remedy);
+        // Beside a real check, a minimum of 0 is how authors mark a step as optional.
+        let mut others = case.checks.iter();
+        let is_optional = why == ANY_COUNT && others.any(|it| why_it_cannot_fail(it).is_none());
+        findings.add_if(
+            !is_optional,
+            Code::CannotFail,
+            &check.source,
+            message,
+            remedy,
+        );
     } else if let Rule::Statement { text, guidance } = &check.rule
         && guidance.is_none()
         && is_vague(text)
@@ -121,11 +132,10 @@ fn contradiction(text: &Text, threshold: f64) -> Option<String> {
 
 fn why_it_cannot_fail(check: &Check) -> Option<&'static str> {
     let is_open = |count: Count| count.min == 0 && count.max.is_none();
-    let any_count = "its minimum is 0 and it has no maximum";
     Some(match &check.rule {
-        Rule::Files(rule) if is_open(rule.count) => any_count,
-        Rule::ToolCalls(rule) if is_open(rule.count) => any_count,
-        Rule::CliCalled(rule) if is_open(rule.count) => any_count,
+        Rule::Files(rule) if is_open(rule.count) => ANY_COUNT,
+        Rule::ToolCalls(rule) if is_open(rule.count) => ANY_COUNT,
+        Rule::CliCalled(rule) if is_open(rule.count) => ANY_COUNT,
         Rule::Command(rule)
             if rule.exit_code == 0
                 && matches!(rule.stdout, Stdout::Any)
