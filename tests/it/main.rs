@@ -27,6 +27,7 @@ mod masking;
 mod mcp;
 mod module_cycles;
 mod neighbours;
+mod other_formats;
 mod packages;
 mod prices;
 mod project_files;

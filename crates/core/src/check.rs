@@ -15,6 +15,9 @@ pub struct Check {
     pub weight: f64,
     /// The score, from 0 to 1, at which the check holds.
     pub pass_threshold: f64,
+    /// A trial's score takes this check's own score, and not just whether it held.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub counts_by_score: bool,
     pub category: Option<Category>,
     /// The check counts only in a run with one arm, since no arm without the skill could pass it.
     pub with_skill_only: bool,
@@ -32,6 +35,7 @@ impl Check {
             rule,
             weight: 1.0,
             pass_threshold: Self::DEFAULT_PASS_THRESHOLD,
+            counts_by_score: false,
             category: None,
             with_skill_only: false,
             stop_early: None,

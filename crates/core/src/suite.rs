@@ -36,6 +36,8 @@ pub struct Suite {
     pub tags: Vec<String>,
     /// The file asks to be left out.
     pub skip: bool,
+    /// The file takes for granted that the skill is loaded, so each arm that has it calls it by name.
+    pub forces_skill: bool,
     /// Files and folders that give the answers away: the test file, its datasets, its references.
     pub answer_key: Vec<PathBuf>,
     /// An experiment's variants of this task, in the experiment's order. Empty without one.
@@ -124,6 +126,9 @@ pub enum Format {
     Evals,
     TaskYaml,
     PluginEval,
+    Waza,
+    Vally,
+    Tessl,
 }
 
 /// What makes the checks of different cases the same check in a summary.
@@ -140,7 +145,9 @@ impl Format {
     pub fn check_identity(self) -> CheckIdentity {
         match self {
             Self::TaskYaml | Self::Triggers => CheckIdentity::Position,
-            Self::Evals | Self::PluginEval => CheckIdentity::Wording,
+            Self::Evals | Self::PluginEval | Self::Waza | Self::Vally | Self::Tessl => {
+                CheckIdentity::Wording
+            }
         }
     }
 }

@@ -74,6 +74,7 @@ fn suite_without_cases(cwd: &Path) -> Suite {
         sampling: None,
         tags: Vec::new(),
         skip: false,
+        forces_skill: false,
         answer_key: Vec::new(),
         variants: Vec::new(),
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Case, Category};
+use skilltrial_core::{Case, Category, Check, Rule, Source};
 
 pub const CATEGORIES: [(&str, Category); 3] = [
     ("process", Category::Process),
@@ -21,4 +21,14 @@ pub fn files_shown_to_judges(cases: &[Case]) -> BTreeSet<PathBuf> {
         .flat_map(|check| check.rule.needs().references)
         .map(Path::to_owned)
         .collect()
+}
+
+/// The check that a skill fires, or that it stays quiet.
+pub fn firing_check(skill: &str, expected: bool, source: &Source) -> Check {
+    let description = format!("{skill} {}", if expected { "fires" } else { "stays quiet" });
+    let rule = Rule::SkillTriggered {
+        skill: skill.to_owned(),
+        expected,
+    };
+    Check::new(description, rule, source.clone())
 }

@@ -10,8 +10,10 @@
 //! 3. Skills on disk: `walk`, `skills`.
 //! 4. Typed access to a tree: `reader`, `fields`.
 //! 5. Parts that formats share: `ids`, `checks`, `gates`, `user`, `mcp`, `experiment`, `config`,
-//!    `schema`, and `test_file`, which defines what a format is.
-//! 6. One folder for each format: `case_list`, `plugin_eval`, `task`. None uses another.
+//!    `schema`, `project_files`, `test_file`, which defines what a format is, `paired_skill`, and
+//!    `copilot_suite`, which serves waza and Vally.
+//! 6. One folder for each format: `case_list`, `plugin_eval`, `task`, `tessl`, `vally`, `waza`. None
+//!    uses another.
 //! 7. Reading a request: `registry`, `discover`, `found_files`, `elsewhere`, `unread_files`,
 //!    `read_all`.
 //! 8. Changing users' files: `edit`.
@@ -21,6 +23,7 @@
 mod case_list;
 mod checks;
 mod config;
+mod copilot_suite;
 mod dataset;
 mod discover;
 mod document;
@@ -36,10 +39,12 @@ mod ids;
 mod limits;
 mod markdown;
 mod mcp;
+mod paired_skill;
 mod paths;
 mod patterns;
 mod plugin_eval;
 mod problems;
+mod project_files;
 mod prompts;
 mod read_all;
 mod reader;
@@ -48,10 +53,13 @@ mod request;
 mod schema;
 mod skills;
 mod task;
+mod tessl;
 mod test_file;
 mod unread_files;
 mod user;
+mod vally;
 mod walk;
+mod waza;
 
 pub use config::{nearest_file as settings_file, unknown_code_remedy};
 pub use dataset::table_cells;

@@ -9,7 +9,9 @@ use crate::found_files::TestFiles;
 use crate::ids::duplicate_id;
 use crate::reader::Reader;
 use crate::request::ReadRequest;
-use crate::{config, discover, elsewhere, experiment, mcp, paths, skills, task, unread_files};
+use crate::{
+    config, discover, elsewhere, experiment, mcp, paths, registry, skills, task, unread_files,
+};
 
 /// All that could be read, with every problem that was met.
 #[derive(Debug)]
@@ -43,6 +45,7 @@ pub fn read(request: &ReadRequest) -> ReadResult {
         file_problems.extend(file.problems);
         suites.extend(file.suites);
     }
+    registry::join_suites(&mut suites);
     make_ids_unique(&mut suites, &reader);
     if let Some(suite) = suites.iter().find(|suite| !task::is_from_task_file(suite)) {
         layers.report_if_unused(suite, &reader);

@@ -9,12 +9,17 @@ use crate::experiment::Layers;
 use crate::problems::{Problems, nearest, quote};
 use crate::reader::Reader;
 use crate::test_file::{LoadedFile, TestFile, TestFormat};
-use crate::{case_list, dataset, document, encoding, limits, paths, plugin_eval, task};
+use crate::{
+    case_list, dataset, document, encoding, limits, paths, plugin_eval, task, tessl, vally, waza,
+};
 
 /// The first that recognises a file reads it.
 const FORMATS: &[&dyn TestFormat] = &[
     &task::TaskFormat,
     &plugin_eval::PluginEvalFormat,
+    &waza::WazaFormat,
+    &vally::VallyFormat,
+    &tessl::TesslFormat,
     &case_list::CaseListFormat,
 ];
 
@@ -22,6 +27,13 @@ const FORMATS: &[&dyn TestFormat] = &[
 pub fn main_file(path: &Path) -> PathBuf {
     let main = FORMATS.iter().find_map(|format| format.main_file(path));
     main.unwrap_or_else(|| path.to_owned())
+}
+
+/// Joins the suites that a format keeps in a file for each case.
+pub fn join_suites(suites: &mut Vec<Suite>) {
+    for format in FORMATS {
+        format.join(suites);
+    }
 }
 
 /// Reads the suites of a file. Gives `None` for one that holds no tests and was not expected to.

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::{
-    AgentSettings, Case, Format, Limits, Rule, Source, Suite, SuiteDefaults, SuiteKind,
+    AgentSettings, Case, Format, Gate, Limits, Metric, Rule, Source, Suite, SuiteDefaults,
+    SuiteKind,
 };
 
 use crate::document::Node;
@@ -31,6 +32,9 @@ pub trait TestFormat {
     fn main_file(&self, _path: &Path) -> Option<PathBuf> {
         None
     }
+
+    /// Once all files are read, makes one suite of this format's cases that belong together.
+    fn join(&self, _suites: &mut Vec<Suite>) {}
 }
 
 /// A parsed file that may hold tests.
@@ -51,6 +55,39 @@ pub struct LoadedFile {
     pub root: Option<Node>,
     /// A file that could not be parsed is reported if this is set, and is otherwise passed over.
     pub resembles_tests: bool,
+}
+
+/// For a file of requests with labels.
+pub const TRIGGER_DEFAULTS: SuiteDefaults = SuiteDefaults {
+    repeats: 3,
+    window: Some(4),
+    compares_with_baseline: false,
+    baseline_installs_nothing: false,
+    min_pass_rate_replaces_gates: false,
+    uses_own_folder: false,
+    pools_requests: true,
+};
+
+/// For a file of tasks that are compared with and without the skill.
+pub const EVAL_DEFAULTS: SuiteDefaults = SuiteDefaults {
+    repeats: 3,
+    window: None,
+    compares_with_baseline: true,
+    baseline_installs_nothing: false,
+    min_pass_rate_replaces_gates: true,
+    uses_own_folder: false,
+    pools_requests: false,
+};
+
+pub fn trigger_gates() -> Vec<Gate> {
+    vec![
+        Gate::on_suite(Metric::Accuracy, 0.85),
+        Gate::on_suite(Metric::recall_yes(), 0.8),
+    ]
+}
+
+pub fn eval_gates() -> Vec<Gate> {
+    vec![Gate::on_suite(Metric::Score, 0.8)]
 }
 
 /// A suite with nothing chosen but its cases.
@@ -84,6 +121,7 @@ pub fn new_suite(
         sampling: None,
         tags: Vec::new(),
         skip: false,
+        forces_skill: false,
         answer_key: vec![file.to_owned()],
         variants: Vec::new(),
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
-use skilltrial_core::{Category, CheckKind, Format, PlannedCheck};
+use skilltrial_core::{Category, CheckIdentity, CheckKind, PlannedCheck};
 use skilltrial_stats::Series;
 
 use crate::accumulator::MetricAccumulator;
@@ -25,10 +25,9 @@ pub struct CheckSummary {
     pub confusion: Vec<ConfusionCell>,
 }
 
-/// What makes the checks of different cases the same check.
+/// Checks of different cases that have the same key are the same check.
 #[derive(PartialEq, Eq, Hash)]
-enum CheckIdentity<'a> {
-    /// The rows of a dataset share their checks, though each row may word them differently.
+enum CheckKey<'a> {
     Position(usize),
     Wording(CheckKind, &'a str),
 }
@@ -48,11 +47,9 @@ pub(crate) fn summarize(arm: &ArmTrials) -> Vec<CheckSummary> {
     let mut groups: Vec<CheckGroup> = Vec::new();
     for (number, case) in arm.cases.iter().enumerate() {
         for (position, check) in case.case.checks.iter().enumerate() {
-            let identity = match arm.suite.format {
-                Format::TaskYaml | Format::Triggers => CheckIdentity::Position(position),
-                Format::Evals | Format::PluginEval => {
-                    CheckIdentity::Wording(check.kind, &check.description)
-                }
+            let identity = match arm.suite.format.check_identity() {
+                CheckIdentity::Position => CheckKey::Position(position),
+                CheckIdentity::Wording => CheckKey::Wording(check.kind, &check.description),
             };
             let group_number = *group_numbers
                 .entry((identity, is_counted(check)))

@@ -252,12 +252,12 @@ impl<'a> MarkedTrial<'a> {
         for (check, mark) in checks() {
             let weight = check.weight / heaviest;
             total += weight;
-            if mark.held() == Some(true) {
-                held += weight;
-            }
-            if mark.held() != Some(false) {
-                not_failed += weight;
-            }
+            let earned = match mark {
+                Mark::Scored { score, .. } if check.counts_by_score => Some(score),
+                _ => mark.held().map(f64::from),
+            };
+            held += weight * earned.unwrap_or(0.0);
+            not_failed += weight * earned.unwrap_or(1.0);
         }
         if checks().any(|(_, mark)| mark == Mark::Missing) {
             return Some(Observation::Missing(Range {

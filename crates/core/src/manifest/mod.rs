@@ -214,6 +214,9 @@ pub struct PlannedCheck {
     /// Zero for a check that is shown but not counted in this run.
     pub weight: f64,
     pub pass_threshold: f64,
+    /// A trial's score takes this check's own score, and not just whether it held.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts_by_score: bool,
     pub category: Option<Category>,
     /// Present on classifying checks.
     pub expected_label: Option<String>,

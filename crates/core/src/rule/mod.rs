@@ -20,17 +20,29 @@ pub enum Rule {
         expected: bool,
     },
     Files(Box<Files>),
+    FilesHolding(Box<FilesHolding>),
     Text(Box<Text>),
     Json(Box<Json>),
     Command(Box<Command>),
+    /// A command that is given something of the trial's on its standard input.
+    Piped(Box<Command>, PipedInput),
     Classification(Box<Classification>),
     ToolCalls(Box<ToolCalls>),
     ToolOrder(Box<ToolOrder>),
+    /// These calls occur in this order. Other calls may come between them.
+    ToolSequence(Vec<ToolMatch>),
     CliCalled(Box<CliCalled>),
     /// Compares numbers of tool calls. The score is `expected / max(actual, expected)`.
     Efficiency {
         expected_calls: u32,
     },
+    /// Above `max`, the score falls evenly, and is 0 at twice as much.
+    AtMost {
+        quantity: Quantity,
+        max: u64,
+    },
+    /// Scores 1 if every part scores 1, and else 0. Each part is about tool calls or skills.
+    AllSteps(Vec<Rule>),
     /// A statement in words that a judge finds true or false, with evidence.
     Statement {
         text: String,
@@ -53,14 +65,15 @@ impl Rule {
         match self {
             Self::SkillTriggered { .. } => CheckKind::SkillTriggered,
             Self::Files(_) => CheckKind::Files,
-            Self::Text(_) => CheckKind::Text,
+            Self::Text(_) | Self::FilesHolding(_) => CheckKind::Text,
             Self::Json(_) => CheckKind::Json,
-            Self::Command(_) => CheckKind::Command,
+            Self::Command(_) | Self::Piped(..) => CheckKind::Command,
             Self::Classification(_) => CheckKind::Classification,
             Self::ToolCalls(_) => CheckKind::ToolCalls,
-            Self::ToolOrder(_) => CheckKind::ToolOrder,
+            Self::ToolOrder(_) | Self::ToolSequence(_) => CheckKind::ToolOrder,
             Self::CliCalled(_) => CheckKind::CliCalled,
-            Self::Efficiency { .. } => CheckKind::Efficiency,
+            Self::Efficiency { .. } | Self::AtMost { .. } => CheckKind::Efficiency,
+            Self::AllSteps(_) => CheckKind::ToolCalls,
             Self::Statement { .. } => CheckKind::Statement,
             Self::Rubric(_) => CheckKind::Rubric,
             Self::ByPerson { .. } => CheckKind::ByPerson,
@@ -134,6 +147,33 @@ pub enum FileKind {
     Created,
 }
 
+/// How many of the files that match `path` hold the pattern. Each is searched by itself.
+#[derive(Clone, Debug, Serialize)]
+pub struct FilesHolding {
+    pub path: String,
+    pub pattern: Pattern,
+    pub count: Count,
+}
+
+/// Something that a trial uses up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Quantity {
+    Milliseconds,
+    /// Input and output, with the input that came from the provider's cache.
+    Tokens,
+    Turns,
+    ToolCalls,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PipedInput {
+    Reply,
+    /// A JSON object with `reply`, `duration_ms`, and `tool_calls` of `name`, `input` and `success`.
+    Summary,
+}
+
 /// Strings and patterns to look for. Each of the three lists that is not empty scores the share of
 /// its entries that hold, and the check scores their mean. With no entries the target must exist.
 #[derive(Clone, Debug, Serialize)]
@@ -163,6 +203,9 @@ pub struct Json {
     pub target: Target,
     /// A JSON Schema file in the workspace.
     pub schema: Option<String>,
+    /// A JSON Schema that the agent never sees.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inline_schema: Option<Value>,
     pub assertions: Vec<JsonAssertion>,
 }
 
@@ -226,7 +269,7 @@ impl Classification {
 }
 
 /// Which tool calls a check is about.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct ToolMatch {
     /// The tool's name. Without one, any tool matches.
     pub tool: Option<String>,
@@ -236,15 +279,22 @@ pub struct ToolMatch {
     pub exclude: Option<Pattern>,
     pub view: InputView,
     pub require_success: bool,
+    /// A pattern that the tool's name must match. An MCP tool also goes by `server-tool`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<Pattern>,
+    /// Arguments whose text must match a pattern. `path` also stands for `file_path`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<(String, Pattern)>,
 }
 
 /// The form of a tool's input that patterns were written against.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum InputView {
     /// A shell command raw and with its words rejoined; any other input as Python prints JSON.
     CommandLine,
     /// JSON without spaces, as JavaScript prints it.
+    #[default]
     CompactJson,
 }
 
@@ -330,6 +380,8 @@ pub enum Material {
     /// Something the trial left.
     Output(Target),
     ToolCalls,
+    /// The files that the agent created or changed.
+    Artifacts,
     /// The prompt and everything the agent said.
     Dialog,
     /// A file or folder of the author's, such as a reference solution.

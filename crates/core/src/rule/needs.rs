@@ -61,18 +61,28 @@ impl Rule {
             },
             Self::ToolCalls(rule) => RuleNeeds {
                 can_pass_early: rule.count.min > 0 && rule.count.max.is_none(),
-                transcript_text: rule.calls.input.is_some() || rule.calls.exclude.is_some(),
+                transcript_text: rule.calls.input.is_some()
+                    || rule.calls.exclude.is_some()
+                    || !rule.calls.arguments.is_empty(),
                 ..watches_steps
             },
             Self::ToolOrder(_) => RuleNeeds {
                 transcript_text: true,
                 ..watches_steps
             },
-            Self::Efficiency { .. } => RuleNeeds {
+            Self::ToolSequence(_) | Self::AllSteps(_) => RuleNeeds {
+                agent_steps: true,
+                transcript_text: true,
+                ..RuleNeeds::default()
+            },
+            Self::Efficiency { .. } | Self::AtMost { .. } => RuleNeeds {
                 agent_steps: true,
                 ..RuleNeeds::default()
             },
-            Self::Files(_) | Self::CliCalled(_) | Self::Unsupported { .. } => reads_workspace,
+            Self::Files(_)
+            | Self::FilesHolding(_)
+            | Self::CliCalled(_)
+            | Self::Unsupported { .. } => reads_workspace,
             Self::Text(rule) => {
                 let reads_files = matches!(rule.target, Target::File(_) | Target::AnyFile(_));
                 RuleNeeds {
@@ -88,6 +98,12 @@ impl Rule {
             Self::Command(rule) => RuleNeeds {
                 shell: true,
                 command: Some(&rule.command),
+                ..reads_workspace
+            },
+            Self::Piped(rule, _) => RuleNeeds {
+                shell: true,
+                command: Some(&rule.command),
+                transcript_text: true,
                 ..reads_workspace
             },
             Self::Classification(rule) => RuleNeeds {

@@ -205,7 +205,9 @@ impl<'a> PlanBuilder<'a> {
         policy.home_paths = config.needs.readable.clone();
         policy.env = confinement::named_variables(suite, &settings, config, self.agents, problems);
 
-        let is_forced = layout.role == ArmRole::Forced;
+        let has_skill = |wanted: &Arc<Skill>| skills.skills().any(|it| it.name == wanted.name);
+        let is_forced = layout.role == ArmRole::Forced
+            || (suite.forces_skill && suite.skill.as_ref().is_some_and(has_skill));
         let forced = match &suite.skill {
             Some(skill) if is_forced => Some(skill.name.clone()),
             _ => None,

@@ -166,6 +166,7 @@ fn planned_check(check: &Check, is_counted: bool) -> PlannedCheck {
         kind: check.rule.kind(),
         weight: if is_counted { check.weight } else { 0.0 },
         pass_threshold: check.pass_threshold,
+        counts_by_score: check.counts_by_score,
         category: check.category,
         expected_label: needs.expected_label.map(String::from),
         skill: needs.skill.map(String::from),

@@ -3,40 +3,22 @@
 use std::sync::Arc;
 
 use skilltrial_core::{
-    AgentSettings, Case, Check, Code, Format, Gate, Metric, Problem, Severity, Skill, Suite,
-    SuiteDefaults, User,
+    AgentSettings, Case, Check, Code, Format, Problem, Severity, Skill, Suite, User,
 };
 
 use super::case::{self, PendingCase};
 use super::inputs::InputFinder;
-use super::tested_skill::{TestedSkill, skill_called};
+use super::tested_skill::TestedSkill;
 use super::{assertions, shape, unread};
 use crate::fields::{Field, Fields};
 use crate::mcp::Mocks;
+use crate::paired_skill::skill_called;
 use crate::problems::quote;
 use crate::reader::Reader;
-use crate::test_file::{TestFile, new_suite};
+use crate::test_file::{
+    EVAL_DEFAULTS, TRIGGER_DEFAULTS, TestFile, eval_gates, new_suite, trigger_gates,
+};
 use crate::{paths, user};
-
-const TRIGGER_DEFAULTS: SuiteDefaults = SuiteDefaults {
-    repeats: 3,
-    window: Some(4),
-    compares_with_baseline: false,
-    baseline_installs_nothing: false,
-    min_pass_rate_replaces_gates: false,
-    uses_own_folder: false,
-    pools_requests: true,
-};
-
-const EVAL_DEFAULTS: SuiteDefaults = SuiteDefaults {
-    repeats: 3,
-    window: None,
-    compares_with_baseline: true,
-    baseline_installs_nothing: false,
-    min_pass_rate_replaces_gates: true,
-    uses_own_folder: false,
-    pools_requests: false,
-};
 
 /// What the keys beside the list give to its task cases.
 #[derive(Default)]
@@ -57,7 +39,7 @@ pub fn read(file: &TestFile, reader: &Reader) -> Vec<Suite> {
         if !shape::is_list_of_cases(group.name, group.node) {
             return None;
         }
-        skill_called(group.name, file, reader)
+        skill_called(group.name, file.path, reader)
     };
     let is_by_skill = root.node.as_map().is_some()
         && root.entries().all(|it| !shape::is_usual_list(it.name))
@@ -146,17 +128,12 @@ fn read_cases(
     if !triggers.is_empty() {
         let suffix = if tasks.is_empty() { "" } else { "-triggers" };
         let id = format!("{id}{suffix}");
-        let gates = vec![
-            Gate::on_suite(Metric::Accuracy, 0.85),
-            Gate::on_suite(Metric::Recall("yes".into()), 0.8),
-        ];
         let suite = new_suite(id, Format::Triggers, TRIGGER_DEFAULTS, file.path, triggers);
-        suites.push(complete(gates, suite));
+        suites.push(complete(trigger_gates(), suite));
     }
     if !tasks.is_empty() {
-        let gates = vec![Gate::on_suite(Metric::Score, 0.8)];
         let suite = new_suite(id, Format::Evals, EVAL_DEFAULTS, file.path, tasks);
-        suites.push(complete(gates, suite));
+        suites.push(complete(eval_gates(), suite));
     }
     suites
 }

@@ -1,16 +1,17 @@
 //! Which skill a list of cases is about, and the checks that its labels turn into.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use skilltrial_core::rule::yes_or_no;
-use skilltrial_core::{Check, Code, Install, Problem, Rule, Skill, Source};
+use skilltrial_core::{Check, Code, Install, Skill, Source};
 
 use super::labels::TriggerLabel;
 use super::shape::SKILL_KEY;
+use crate::checks::firing_check;
 use crate::document::same_key;
 use crate::fields::Field;
+use crate::paired_skill::{no_skill, not_near, paired_skill, report_other_name, skill_called};
 use crate::paths;
 use crate::problems::{nearest, quote};
 use crate::reader::Reader;
@@ -51,19 +52,8 @@ impl TestedSkill {
             .map(bare_name)
             .filter(|name| !name.is_empty());
         let skill = paired_skill(file, stated_name, reader);
-        if let (Some(skill), Some(field), Some(name)) = (&skill, stated, stated_name)
-            && !skill.answers_to(name)
-        {
-            let message = format!(
-                "the file names the skill {}, but runs with `{}`",
-                quote(name),
-                skill.name
-            );
-            field.warn(
-                Code::SkillNameDiffers,
-                message,
-                "Correct the name, or choose a skill with `--skill`.",
-            );
+        if let (Some(skill), Some(field)) = (&skill, stated) {
+            report_other_name(skill, field);
         }
         let folders = file.path.ancestors().skip(1).map(paths::name);
         let folder = folders
@@ -73,7 +63,8 @@ impl TestedSkill {
         // A file that names several skills runs with them all.
         let mut together = Vec::from_iter(skill.clone());
         if together.is_empty() {
-            let called = |name: &Field| skill_called(bare_name(name.node.as_str()?), file, reader);
+            let called =
+                |name: &Field| skill_called(bare_name(name.node.as_str()?), file.path, reader);
             together = Option::from_iter(all_stated.iter().map(called)).unwrap_or_default();
         }
         Self {
@@ -108,7 +99,9 @@ impl TestedSkill {
         } else if !named.is_empty() {
             self.find_routed_skills(&named, file, reader);
         } else if needs_one_skill {
-            reader.problems.add(self.no_skill(file));
+            reader
+                .problems
+                .add(no_skill(file.path, self.stated.as_deref()));
         }
     }
 
@@ -137,7 +130,7 @@ impl TestedSkill {
             if !seen.insert(name) {
                 continue;
             }
-            if let Some(skill) = skill_called(name, file, reader) {
+            if let Some(skill) = skill_called(name, file.path, reader) {
                 self.routed.push(skill.name.clone());
                 skills.push(skill);
             } else {
@@ -153,18 +146,6 @@ impl TestedSkill {
             self.name = only.name.clone();
             self.skill = Some(Arc::clone(only));
         }
-    }
-
-    fn no_skill(&self, file: &TestFile) -> Problem {
-        let message = match &self.stated {
-            Some(name) => not_near(name),
-            None => "it is not clear which skill these cases test".to_owned(),
-        };
-        let remedy =
-            "Name the skill with `--skill DIR`, or move the file into the skill's `evals` folder.";
-        Problem::error(Code::NoSkill, message)
-            .at(&Source::file(file.path).at_line(1))
-            .remedy(remedy)
     }
 
     /// Whether the name stands for the skill under test.
@@ -194,17 +175,7 @@ impl TestedSkill {
     }
 
     pub fn checks(&self, label: &TriggerLabel, source: &Source) -> Vec<Check> {
-        let check = |skill: &str, expected| {
-            let description = format!("{skill} {}", if expected { "fires" } else { "stays quiet" });
-            Check::new(
-                description,
-                Rule::SkillTriggered {
-                    skill: skill.to_owned(),
-                    expected,
-                },
-                source.clone(),
-            )
-        };
+        let check = |skill: &str, expected| firing_check(skill, expected, source);
         match label {
             TriggerLabel::Skill(name, _) if self.skill.is_some() => {
                 vec![check(&self.name, self.is_meant(name))]
@@ -228,65 +199,4 @@ impl TestedSkill {
         }
         .to_owned()
     }
-}
-
-/// The skill that a file tests. In order, it is the one that `--skill` gives for a named file, that
-/// holds the file, that the file names, that the file is named after, or that is alone near it.
-fn paired_skill(file: &TestFile, stated: Option<&str>, reader: &Reader) -> Option<Arc<Skill>> {
-    let load = |folder: Option<PathBuf>| reader.catalog.skill(&folder?);
-    let neighbourhood = &reader.neighbourhood;
-    let given = reader
-        .given_skill()
-        .or_else(|| given_skill_named(stated?, reader));
-    if file.named && given.is_some() {
-        return given;
-    }
-    if let Some(enclosing) = load(neighbourhood.enclosing(file.path)) {
-        // A repository may be one skill and hold others.
-        if let Some(name) = stated
-            && !enclosing.answers_to(name)
-            && let Some(inner) = load(neighbourhood.first_named_under(&enclosing.dir, name))
-        {
-            return Some(inner);
-        }
-        return Some(enclosing);
-    }
-    given
-        .or_else(|| load(neighbourhood.named(file.path, stated?)))
-        .or_else(|| load(neighbourhood.namesake(file.path)))
-        .or_else(|| guess_skill(file, reader))
-}
-
-/// The skill of this name that `--skill` gives, or else the nearest.
-pub fn skill_called(name: &str, file: &TestFile, reader: &Reader) -> Option<Arc<Skill>> {
-    let nearby = || {
-        reader
-            .catalog
-            .skill(&reader.neighbourhood.named(file.path, name)?)
-    };
-    given_skill_named(name, reader).or_else(nearby)
-}
-
-fn given_skill_named(name: &str, reader: &Reader) -> Option<Arc<Skill>> {
-    offered(&reader.given)
-        .find(|skill| skill.answers_to(name))
-        .cloned()
-}
-
-fn guess_skill(file: &TestFile, reader: &Reader) -> Option<Arc<Skill>> {
-    let folder = reader.neighbourhood.only_one_near(file.path)?;
-    let skill = reader.catalog.skill(&folder)?;
-    let message = format!(
-        "these cases test `{}`, the only skill near them",
-        skill.name
-    );
-    let note = Problem::note(Code::GuessedSkill, message)
-        .at(&Source::file(file.path).at_line(1))
-        .remedy("For another, pass `--skill DIR`.");
-    reader.problems.add(note);
-    Some(skill)
-}
-
-fn not_near(name: &str) -> String {
-    format!("no skill called {} is near this file", quote(name))
 }

@@ -79,6 +79,12 @@ impl<'a> Field<'a> {
         );
     }
 
+    /// Refuses a setting that would change results and that cannot be honoured.
+    pub fn unsupported(self, remedy: &str) {
+        let message = format!("{} is not supported", quote(self.name));
+        self.error(Code::Unsupported, message, remedy);
+    }
+
     /// Rejects the value, with the remedy "Make it `what`."
     pub fn expected<T>(self, what: &str) -> Option<T> {
         let found = match &self.node.value {

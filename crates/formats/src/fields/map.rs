@@ -145,6 +145,14 @@ impl<'a> Fields<'a> {
         given.first().copied()
     }
 
+    /// Refuses each of these keys that has a value.
+    pub fn refuse(&self, keys: &[&'static str], remedy: &str) {
+        let given = keys.iter().filter_map(|key| self.get(key));
+        for field in given.filter(|field| !field.node.is_blank()) {
+            field.unsupported(remedy);
+        }
+    }
+
     /// Accepts keys that have no effect.
     pub fn allow(&self, keys: &[&'static str]) {
         self.asked.borrow_mut().extend(keys);

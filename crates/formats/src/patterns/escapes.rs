@@ -49,6 +49,9 @@ impl Scanner<'_> {
                 self.numbered(in_class)?
             }
             _ if javascript => self.javascript_escape(c, in_class)?,
+            'p' | 'P' | 'x' if self.syntax.go && self.eat("{") => {
+                Piece::Set(format!(r"\{c}{{{}}}", self.until('}')?))
+            }
             'a' => Piece::Char('\x07'),
             'A' if !in_class => Piece::Anchor(r"\A".into()),
             'Z' | 'z' if !in_class => Piece::Anchor(r"\z".into()),

@@ -1,4 +1,4 @@
-//! Python's and JavaScript's regular expressions, in the syntax of `fancy-regex`.
+//! Python's, JavaScript's and Go's regular expressions, in the syntax of `fancy-regex`.
 
 mod escapes;
 mod scanner;

@@ -3,6 +3,8 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Syntax {
     pub(super) javascript: bool,
+    /// Go is read as Python is, but for a few things.
+    pub(super) go: bool,
     pub(super) ignore_case: bool,
     pub(super) multiline: bool,
     pub(super) dot_all: bool,
@@ -17,6 +19,14 @@ pub struct Syntax {
 impl Syntax {
     pub fn python() -> Self {
         Self::default()
+    }
+
+    pub fn go() -> Self {
+        Self {
+            go: true,
+            ascii: true,
+            ..Self::default()
+        }
     }
 
     pub fn dot_all(self) -> Self {
@@ -56,6 +66,7 @@ impl Syntax {
         }
         Some(Self {
             javascript: true,
+            go: false,
             ignore_case: flags.contains('i'),
             multiline: flags.contains('m'),
             dot_all: flags.contains('s'),
@@ -69,6 +80,8 @@ impl Syntax {
     pub fn language(self) -> &'static str {
         if self.javascript {
             "JavaScript"
+        } else if self.go {
+            "Go"
         } else {
             "Python"
         }

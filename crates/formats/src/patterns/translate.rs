@@ -153,6 +153,7 @@ impl Translator<'_> {
             (true, true) => "(?Rm:$)",
             (true, false) => r"\z",
             (false, true) => "(?m:$)",
+            _ if self.scanner.syntax.go => r"\z",
             // Matching the line break itself avoids a look-ahead, which needs the slower engine.
             _ if self.usage == PatternUse::Search
                 && self.open.is_empty()
@@ -213,7 +214,9 @@ impl Translator<'_> {
         if python && self.scanner.eat(">") {
             return Ok("(?>".into());
         }
-        if self.scanner.eat(if python { "P<" } else { "<" }) {
+        if self.scanner.eat(if python { "P<" } else { "<" })
+            || (self.scanner.syntax.go && self.scanner.eat("<"))
+        {
             let name = self.scanner.until('>')?;
             self.scanner.groups.push(name);
             return Ok("(".into());
@@ -268,6 +271,10 @@ impl Translator<'_> {
         let mut members = String::new();
         while members.is_empty() || !self.scanner.eat("]") {
             let first = self.member()?;
+            if self.scanner.syntax.go && matches!(first, Piece::Set(_)) {
+                members.push_str(&first.in_class());
+                continue;
+            }
             if self.scanner.rest.starts_with("-]") || !self.scanner.eat("-") {
                 members.push_str(&first.in_class());
                 continue;
@@ -290,6 +297,12 @@ impl Translator<'_> {
     fn member(&mut self) -> Result<Piece, String> {
         match self.scanner.next().ok_or("a `[` is never closed")? {
             '\\' => self.scanner.escape(true),
+            '[' if self.scanner.syntax.go
+                && self.scanner.rest.contains(":]")
+                && self.scanner.eat(":") =>
+            {
+                Ok(Piece::Set(format!("[:{}]", self.scanner.until(']')?)))
+            }
             c => Ok(Piece::Char(c)),
         }
     }

@@ -269,10 +269,9 @@ fn any_call(tool: &str) -> ToolMatch {
     let require_success = tool == "Skill";
     ToolMatch {
         tool: Some(tool.to_owned()),
-        input: None,
-        exclude: None,
         view: InputView::CompactJson,
         require_success,
+        ..ToolMatch::default()
     }
 }
 

@@ -74,6 +74,7 @@ fn tool_calls(fields: &Fields, count: Option<Count>) -> Option<Rule> {
         exclude: pattern("exclude_pattern"),
         view: InputView::CommandLine,
         require_success: fields.flag("require_success", false),
+        ..ToolMatch::default()
     };
     Some(Rule::ToolCalls(Box::new(ToolCalls {
         calls,

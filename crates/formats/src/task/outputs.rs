@@ -100,6 +100,7 @@ pub fn json_check(fields: &Fields, _: &CriterionContext) -> Option<Rule> {
     Some(Rule::Json(Box::new(Json {
         target: target(fields)?,
         schema,
+        inline_schema: None,
         assertions,
     })))
 }

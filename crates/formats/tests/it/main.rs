@@ -16,4 +16,7 @@ mod schemas;
 mod skills;
 mod support;
 mod tasks;
+mod tessl;
 mod unread;
+mod vally;
+mod waza;

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use skilltrial_core::Outcome;
-use skilltrial_core::rule::{Command, Stdout};
+use serde_json::json;
+use skilltrial_core::rule::{Command, PipedInput, Stdout};
 use skilltrial_core::text::{one_line, shorten};
+use skilltrial_core::{Outcome, ToolCall, ToolStatus};
 use skilltrial_models::{ShellCommand, ShellOutput};
 
 use super::evidence::quoted;
@@ -12,9 +13,51 @@ use super::missing_program;
 use crate::check_error::{CheckError, is_match};
 use crate::trial::Trial;
 
-pub fn grade(rule: &Command, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
+/// The input travels inside the script, and Linux takes 128 KiB in one argument.
+const MAX_PIPED_SCRIPT_BYTES: usize = 120_000;
+
+pub fn grade_piped(
+    rule: &Command,
+    input: PipedInput,
+    trial: &Trial<'_>,
+) -> Result<Outcome, CheckError> {
+    let transcript = trial.transcript;
+    let text = match input {
+        PipedInput::Reply => transcript.final_reply.clone(),
+        PipedInput::Summary => {
+            let describe = |call: &ToolCall| json!({"name": call.name, "input": call.input, "success": call.status == ToolStatus::Ok});
+            let calls = Vec::from_iter(transcript.tool_calls().map(describe));
+            json!({"reply": transcript.final_reply, "duration_ms": transcript.duration_ms, "tool_calls": calls})
+                .to_string()
+        }
+    };
+    let script = format!("printf '{}' | (\n{}\n)", for_printf(&text), rule.command);
+    if script.len() > MAX_PIPED_SCRIPT_BYTES {
+        return Err(CheckError::Broken(format!(
+            "the {} bytes that the check reads are too many to pass to it",
+            text.len()
+        )));
+    }
+    grade(rule, &script, trial)
+}
+
+/// Escapes every sign. The agent wrote the text, and a sandbox reveals the paths that a script names.
+fn for_printf(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if c.is_ascii_punctuation() || c.is_ascii_control() {
+            escaped += &format!("\\{:03o}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+/// Runs `script`, which is the rule's command or ends with it.
+pub fn grade(rule: &Command, script: &str, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     let command = ShellCommand {
-        script: &rule.command,
+        script,
         timeout: Duration::from_secs(rule.timeout_seconds),
     };
     let output = match trial.shell.run(&command) {

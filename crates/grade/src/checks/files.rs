@@ -1,10 +1,11 @@
-//! How many paths match.
+//! How many paths match, and how many of those hold a pattern.
 
 use skilltrial_core::Outcome;
-use skilltrial_core::rule::{Count, FileKind, Files};
+use skilltrial_core::rule::{Count, FileKind, Files, FilesHolding};
+use skilltrial_core::text::shorten;
 
 use super::evidence::wanted;
-use crate::check_error::CheckError;
+use crate::check_error::{CheckError, is_match};
 use crate::folder::{EntryKind, Folder, first_few, glob, inside};
 use crate::target;
 use crate::trial::Trial;
@@ -35,4 +36,28 @@ pub fn grade(rule: &Files, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
         evidence += &format!(" (wanted {})", wanted(rule.count));
     }
     Ok(Outcome::scored(rule.count.contains(found.len()), evidence))
+}
+
+pub fn grade_holding(rule: &FilesHolding, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
+    let folder = Folder::open(trial.workspace)?;
+    let found = folder.find(&rule.path, EntryKind::Files)?;
+    let mut holding = Vec::new();
+    for path in &found {
+        let text = String::from_utf8_lossy(&folder.read(path)?).replace("\r\n", "\n");
+        if is_match(&rule.pattern, &text)? {
+            holding.push(path.clone());
+        }
+    }
+    let written = shorten(rule.pattern.written(), 80);
+    let evidence = if found.is_empty() {
+        folder.why_absent(&rule.path)
+    } else if holding.is_empty() {
+        format!("/{written}/ does not match in {}", first_few(&found))
+    } else {
+        format!("/{written}/ matches in {}", first_few(&holding))
+    };
+    Ok(Outcome::scored(
+        rule.count.contains(holding.len()),
+        evidence,
+    ))
 }

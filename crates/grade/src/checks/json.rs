@@ -27,19 +27,18 @@ pub fn grade(rule: &Json, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
     };
     let document: Value = serde_json::from_str(text)
         .map_err(|error| CheckError::Fails(format!("{name} is not JSON: {error}")))?;
-    let schema = rule
-        .schema
-        .as_deref()
-        .map(|path| validate(&document, &name, path, trial))
-        .transpose()?;
+    let mut schemas = Vec::new();
+    if let Some(path) = &rule.schema {
+        schemas.push(validate(&document, &name, read_schema(path, trial)?, path)?);
+    }
+    if let Some(schema) = &rule.inline_schema {
+        schemas.push(validate(&document, &name, schema.clone(), "`schema`")?);
+    }
     let assertions = rule
         .assertions
         .iter()
         .map(|assertion| grade_assertion(assertion, &document));
-    let groups = [
-        Vec::from_iter(schema),
-        assertions.collect::<Result<_, _>>()?,
-    ];
+    let groups = [schemas, assertions.collect::<Result<_, _>>()?];
     Ok(score_groups(&name, &groups)
         .unwrap_or_else(|| Outcome::scored(true, format!("{name} is JSON"))))
 }
@@ -55,22 +54,25 @@ fn unfenced(reply: &str) -> &str {
         .map_or(reply, |(_language, code)| code)
 }
 
+fn unusable_schema(path: &str, reason: &str) -> CheckError {
+    let reason = shorten(&one_line(reason), 300);
+    CheckError::Broken(format!("the schema {path} cannot be used: {reason}"))
+}
+
+fn read_schema(path: &str, trial: &Trial<'_>) -> Result<Value, CheckError> {
+    let file = target::read(&Target::File(path.to_owned()), trial)
+        .map_err(|why| unusable_schema(path, &why.into_reason()))?;
+    serde_json::from_str(&file.text).map_err(|error| unusable_schema(path, &error.to_string()))
+}
+
+/// The evidence calls the document `name`, and the schema `path`.
 fn validate(
     document: &Value,
     name: &str,
+    schema: Value,
     path: &str,
-    trial: &Trial<'_>,
 ) -> Result<PartResult, CheckError> {
     const URL: &str = "workspace:///schema.json";
-    let broken = |reason: String| {
-        CheckError::Broken(format!(
-            "the schema {path} cannot be used: {}",
-            shorten(&one_line(&reason), 300)
-        ))
-    };
-    let file = target::read(&Target::File(path.to_owned()), trial)
-        .map_err(|why| broken(why.into_reason()))?;
-    let schema = serde_json::from_str(&file.text).map_err(|error| broken(error.to_string()))?;
     let violation = contain_panic(|| {
         let mut compiler = Compiler::new();
         let mut schemas = Schemas::new();
@@ -90,7 +92,7 @@ fn validate(
             format!("at \"{}\", {}", cause.instance_location, cause.kind)
         }))
     });
-    match violation.map_err(broken)? {
+    match violation.map_err(|reason| unusable_schema(path, &reason))? {
         Some(violation) => Err(CheckError::Fails(format!(
             "{name} breaks {path}: {}",
             shorten(&violation, 300)

@@ -1,6 +1,8 @@
 //! The checks that code decides, one module each.
 
+mod all_steps;
 mod argv;
+mod at_most;
 mod classification;
 mod cli_called;
 mod command;
@@ -17,6 +19,7 @@ mod text;
 mod tool_calls;
 mod tool_match;
 mod tool_order;
+mod tool_sequence;
 
 use skilltrial_core::{Cause, Check, Outcome, Rule, Transcript, Unmeasured};
 
@@ -50,10 +53,23 @@ fn grade_rule(check: &Check, trial: &Trial<'_>) -> Result<Outcome, CheckError> {
         Rule::ToolCalls(rule) => tool_calls::grade(rule, check, transcript),
         Rule::ToolOrder(rule) => tool_order::grade(rule, transcript),
 
+        Rule::ToolSequence(calls) => tool_sequence::grade(calls, transcript),
+        Rule::AllSteps(parts) => {
+            let grade_part = |rule: &Rule| {
+                let part = Check::new("", rule.clone(), check.source.clone());
+                grade_rule(&part, trial)
+            };
+            Ok(all_steps::combine(
+                parts.iter().map(grade_part).collect::<Result<_, _>>()?,
+            ))
+        }
+        Rule::AtMost { quantity, max } => at_most::grade(*quantity, *max, transcript),
         Rule::Files(rule) => files::grade(rule, trial),
+        Rule::FilesHolding(rule) => files::grade_holding(rule, trial),
         Rule::Text(rule) => text::grade(rule, trial),
         Rule::Json(rule) => json::grade(rule, trial),
-        Rule::Command(rule) => command::grade(rule, trial),
+        Rule::Command(rule) => command::grade(rule, &rule.command, trial),
+        Rule::Piped(rule, input) => command::grade_piped(rule, *input, trial),
         Rule::Classification(rule) => classification::grade(rule, trial),
         Rule::CliCalled(rule) => cli_called::grade(rule, trial),
         Rule::Efficiency { expected_calls } => Ok(efficiency::grade(*expected_calls, transcript)),
@@ -77,6 +93,11 @@ pub fn live(check: &Check, so_far: &Transcript) -> Option<bool> {
         Rule::ToolCalls(rule) => tool_calls::live(rule, check, so_far)?,
         Rule::ToolOrder(rule) => tool_order::live(rule, so_far)?,
         Rule::Files(_)
+        | Rule::FilesHolding(_)
+        | Rule::Piped(..)
+        | Rule::ToolSequence(_)
+        | Rule::AllSteps(_)
+        | Rule::AtMost { .. }
         | Rule::Text(_)
         | Rule::Json(_)
         | Rule::Command(_)

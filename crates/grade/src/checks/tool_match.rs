@@ -5,7 +5,7 @@ use skilltrial_core::rule::{InputView, ToolMatch};
 use skilltrial_core::text::{one_line, shorten};
 use skilltrial_core::{Pattern, ToolCall, ToolStatus};
 
-use crate::check_error::{CheckError, matches_any};
+use crate::check_error::{CheckError, is_match, matches_any};
 
 pub fn matches(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, CheckError> {
     Ok((!wanted.require_success || call.status == ToolStatus::Ok) && fits(wanted, call)?)
@@ -20,6 +20,17 @@ fn fits(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, CheckError> {
     if wanted.tool.as_ref().is_some_and(|tool| *tool != call.name) {
         return Ok(false);
     }
+    if let Some(pattern) = &wanted.name
+        && !matches_any(pattern, names(call).iter().map(String::as_str))?
+    {
+        return Ok(false);
+    }
+    for (name, pattern) in &wanted.arguments {
+        match argument(call, name) {
+            Some(text) if is_match(pattern, text)? => {}
+            _ => return Ok(false),
+        }
+    }
     let views = views(wanted.view, call);
     let is_found = |pattern: &Pattern| matches_any(pattern, views.iter().map(String::as_str));
     if let Some(required) = &wanted.input
@@ -30,6 +41,22 @@ fn fits(wanted: &ToolMatch, call: &ToolCall) -> Result<bool, CheckError> {
     match &wanted.exclude {
         Some(excluded) => Ok(!is_found(excluded)?),
         None => Ok(true),
+    }
+}
+
+/// The tool's name, and for `mcp__server__tool` also `server-tool`.
+fn names(call: &ToolCall) -> Vec<String> {
+    let mut names = vec![call.name.clone()];
+    if let Some(rest) = call.name.strip_prefix("mcp__") {
+        names.push(rest.replacen("__", "-", 1));
+    }
+    names
+}
+
+fn argument<'a>(call: &'a ToolCall, name: &str) -> Option<&'a str> {
+    match call.input.get(name) {
+        None if name == "path" => call.input.get("file_path")?.as_str(),
+        value => value?.as_str(),
     }
 }
 
@@ -112,9 +139,14 @@ pub fn describe(wanted: &ToolMatch) -> String {
             format!(" {lead} /{}/", shorten(pattern.written(), 80))
         })
     };
-    let tool = wanted.tool.as_deref().unwrap_or("tool");
+    let by_pattern = wanted.name.as_ref().map(Pattern::written);
+    let tool = wanted.tool.as_deref().or(by_pattern).unwrap_or("tool");
+    let mut arguments = String::new();
+    for (name, pattern) in &wanted.arguments {
+        arguments += &format!(" with {name} /{}/", shorten(pattern.written(), 80));
+    }
     format!(
-        "{success}{tool} call{}{}",
+        "{success}{tool} call{arguments}{}{}",
         pattern("matching", &wanted.input),
         pattern("not matching", &wanted.exclude)
     )

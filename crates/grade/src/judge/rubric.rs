@@ -135,6 +135,17 @@ impl JudgeSession<'_> {
                     input.add("calls to mocked tools", &calls, TEXT_BYTES);
                     continue;
                 }
+                Material::Artifacts => {
+                    let pdf_reader = self.judge.pdf_reader;
+                    input.add_artifacts(
+                        trial.workspace,
+                        trial.artifacts,
+                        trial.renderer,
+                        mask,
+                        pdf_reader,
+                    );
+                    continue;
+                }
                 // These are shown with the conversation, or before it.
                 Material::Output(Target::Reply | Target::Trace)
                 | Material::ToolCalls

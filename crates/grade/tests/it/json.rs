@@ -20,6 +20,7 @@ fn json_check(target: Target, schema: Option<&str>, assertions: Vec<(&str, JsonT
     check(Rule::Json(Box::new(Json {
         target,
         schema: schema.map(Into::into),
+        inline_schema: None,
         assertions: assertions.collect(),
     })))
 }

@@ -1,5 +1,5 @@
 use serde_json::json;
-use skilltrial_core::rule::{Count, InputView, ToolCalls, ToolMatch, ToolOrder};
+use skilltrial_core::rule::{Count, InputView, Quantity, ToolCalls, ToolMatch, ToolOrder};
 use skilltrial_core::{Cause, Check, Ending, Rule, StopEarly, ToolStatus};
 use skilltrial_grade::live;
 
@@ -7,11 +7,9 @@ use crate::support::*;
 
 pub fn matching(input: &str) -> ToolMatch {
     ToolMatch {
-        tool: None,
         input: Some(pattern(input)),
-        exclude: None,
         view: InputView::CommandLine,
-        require_success: false,
+        ..ToolMatch::default()
     }
 }
 
@@ -235,4 +233,37 @@ fn efficiency_falls_with_extra_calls_and_is_nothing_without_any() {
         Cause::CutShort,
         "ended",
     );
+}
+
+#[test]
+fn an_mcp_tool_is_also_known_by_its_server_and_a_dash() {
+    let scene = Scene::new().called(
+        "mcp__books__find_invoice",
+        json!({"id": "INV-7"}),
+        ToolStatus::Ok,
+    );
+    let graded = |name, id| {
+        let wanted = ToolMatch {
+            name: Some(pattern(name)),
+            arguments: vec![("id".to_owned(), pattern(id))],
+            ..ToolMatch::default()
+        };
+        scene.grade(calls(wanted, Count::SOME))
+    };
+    assert_scored(graded("^books-find_invoice$", "^INV"), 1.0, "found 1");
+    assert_scored(graded("^mail-find_invoice$", "^INV"), 0.0, "found 0");
+    assert_scored(graded("find_invoice", "8"), 0.0, "with id /8/");
+}
+
+#[test]
+fn a_ceiling_scores_less_the_further_it_is_passed() {
+    let scene = Scene::new().ran("a").ran("b").ran("c");
+    let quantity = Quantity::ToolCalls;
+    for (max, score) in [(3, 1.0), (2, 0.5), (1, 0.0), (0, 0.0)] {
+        assert_scored(
+            scene.grade(check(Rule::AtMost { quantity, max })),
+            score,
+            "tool calls: 3",
+        );
+    }
 }

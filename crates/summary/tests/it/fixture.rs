@@ -217,6 +217,7 @@ fn planned_case(number: usize, notation: &str, checks: usize) -> PlannedCase {
         .into_iter()
         .find(|(sign, _)| notation.starts_with(*sign));
     let check = |description: &&str| PlannedCheck {
+        counts_by_score: false,
         description: if label.is_some() {
             "Fires as labelled"
         } else {

@@ -1,0 +1,17 @@
+import json, re, sys
+
+trial, names = json.load(sys.stdin), json.loads(sys.argv[1])
+calls = []
+for call in trial["tool_calls"]:
+    arguments = call["input"] if isinstance(call["input"], dict) else {}
+    if "file_path" in arguments:
+        arguments["path"] = arguments["file_path"]
+    name = names.get(call["name"]) or re.sub("^mcp__(.+?)__", r"\1-", call["name"])
+    calls.append(dict(name=name, arguments=arguments, success=call["success"]))
+scope = dict(output=trial["reply"], duration_ms=trial["duration_ms"], tool_calls=calls, errors=[], re=re)
+try:
+    sys.exit(0 if eval(sys.argv[2], scope) else 1)
+except Exception as error:
+    print(repr(error), file=sys.stderr)
+    # 126 leaves the check unmeasured, since the fault is the expression's own.
+    sys.exit(126 if isinstance(error, (SyntaxError, NameError)) else 1)
