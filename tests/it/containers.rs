@@ -29,11 +29,14 @@ fn import_image(name: &str, more_programs: &str) {
         root=$(mktemp -d); mkdir -p "$root/bin" "$root/tmp" "$root/app"
         echo seeded > "$root/app/seed.txt"
         for name in sh bash cat cp env grep head ls mkdir sleep tail $1; do
-            program=$(command -v "$name"); cp -L "$program" "$root/bin/$name"
+            program=$(command -v "$name"); cp -L "$program" "$root/bin/${name##*/}"
             for library in $(ldd "$program" | grep -o '/[^ ]*'); do
                 cp --parents -L "$library" "$root"
             done
         done
+        # Copilot CLI needs trusted certificates, and a library that no program names.
+        cp --parents /etc/ssl/certs/ca-certificates.crt "$root"
+        cp --parents -L "$(dirname "$(ldd /bin/sh | grep -o '/[^ ]*/libc\.so')")/libutil.so.1" "$root"
         podman rmi "$0" > /dev/null 2>&1 || true
         tar -C "$root" -c . | podman import --quiet --change 'ENV FROM_IMAGE=yes' - "$0" > /dev/null
         rm -r "$root""#;
@@ -398,6 +401,33 @@ fn opencode_runs_in_the_image_too() {
         docker_settings(json!({"image": image, "network": "none"})),
     );
     project.text("run task.yaml", 0).says("in a container");
+}
+
+#[test]
+#[ignore = "needs Podman and Copilot CLI"]
+fn copilot_runs_in_the_image_too() {
+    let image = "localhost/skilltrial-test:copilot";
+    import_image(image, &copilots_native_program());
+    let mut project = project("copilot");
+    project.point_copilot_at_the_provider();
+    let check = command_checks(&["grep -q 'Accounts Receivable' reminder.txt"]);
+    project.task(
+        vec![vec![load(), write_reminder()]],
+        check,
+        docker_settings(json!({"image": image, "network": "none"})),
+    );
+    project.text("run task.yaml", 0).says("in a container");
+}
+
+/// The `copilot` on `PATH` is a Node.js script that starts this.
+fn copilots_native_program() -> String {
+    let search_path = std::env::var_os("PATH").unwrap();
+    let mut scripts = std::env::split_paths(&search_path).map(|folder| folder.join("copilot"));
+    let script = scripts.find_map(|file| file.canonicalize().ok()).unwrap();
+    let packages = script.ancestors().nth(2).unwrap().read_dir().unwrap();
+    let mut programs = packages.map(|package| package.unwrap().path().join("copilot"));
+    let program = programs.find(|file| file.is_file()).unwrap();
+    program.display().to_string()
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn a_bare_folder_of_skills_loads_and_a_copy_in_the_baseline_is_refused() {
 fn with_no_agent_installed_plan_still_counts_and_run_says_what_to_install() {
     let mut project = project_with_triggers();
     project.configure(json!({"agent": null, "isolation": null, "repeats": null}));
-    project.remove_programs(&["claude", "codex", "gemini", "opencode"]);
+    project.remove_programs(&["claude", "codex", "gemini", "opencode", "copilot"]);
     let plan = project.json("plan", 0);
     assert_eq!(plan.json["estimate"]["trials"], 6);
     assert_eq!(plan.problem("agent-missing")["severity"], "warning");

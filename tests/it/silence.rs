@@ -87,7 +87,7 @@ fn init_leaves_out_its_own_warnings() {
 fn doctor_leaves_out_its_own_warnings() {
     let mut project = TestProject::new(AgentSetup::Builtin);
     project.remove_programs(&[
-        "bwrap", "claude", "codex", "gemini", "opencode", "docker", "podman",
+        "bwrap", "claude", "codex", "gemini", "opencode", "copilot", "docker", "podman",
     ]);
     assert_can_be_silenced(&project, "doctor", "no-confinement");
 }

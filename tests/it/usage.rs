@@ -322,6 +322,27 @@ fn older_and_compressed_logs_of_the_other_agents_are_read() {
         json!({"type": "tool", "tool": "skill", "state": {"status": "completed", "input": {"name": SKILL}}}),
     );
 
+    let event = |id: &str, kind: &str, data: Value| json!({"type": kind, "id": id, "data": data});
+    let start = json!({"copilotVersion": "1.0.102", "sessionId": "c", "context": {"cwd": cwd}});
+    let events = [
+        event("1", "session.start", start),
+        event("2", "user.message", json!({"content": "On Copilot"})),
+        event(
+            "3",
+            "user.message",
+            json!({"content": SIMILAR, "source": "system"}),
+        ),
+        event(
+            "4",
+            "skill.invoked",
+            json!({"name": SKILL, "trigger": "agent-invoked"}),
+        ),
+    ];
+    project.write(
+        "../home/.copilot/session-state/c/events.jsonl",
+        String::from_iter(events.iter().map(|event| format!("{event}\n"))),
+    );
+
     for arguments in ["", "--logs ../home"] {
         let mut found = requests(&project, arguments, &["agent", "prompt", "signal"]);
         found.as_array_mut().unwrap().sort_by_key(Value::to_string);
@@ -329,6 +350,7 @@ fn older_and_compressed_logs_of_the_other_agents_are_read() {
             found,
             json!([
                 ["codex", "On Codex", "fired"],
+                ["copilot", "On Copilot", "fired"],
                 ["gemini", "On Gemini", "fired"],
                 ["opencode", "On OpenCode", "fired"]
             ])

@@ -26,11 +26,12 @@ pub(crate) const AWS_FOLDER: &str = ".aws";
 pub(crate) const AZURE_FOLDER: &str = ".azure";
 pub(crate) const GCLOUD_FOLDER: &str = ".config/gcloud";
 /// A suite's variables that start like this could lead a rehearsal to a real provider.
-const PROVIDER_PREFIXES: [&str; 8] = [
+const PROVIDER_PREFIXES: [&str; 9] = [
     "ANTHROPIC_",
     "AWS_",
     "AZURE_",
     "CODEX_",
+    "COPILOT_",
     "GEMINI_",
     "GOOGLE_",
     "OPENAI_",

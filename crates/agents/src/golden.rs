@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use skilltrial_core::{AgentKind, Cancel, Isolation, Step, Transcript};
 
 use crate::codex::CodexDecoder;
+use crate::copilot::CopilotDecoder;
 use crate::gemini::GeminiDecoder;
 use crate::headless::{self, Decoder, OutputReader};
 use crate::opencode::OpenCodeDecoder;
@@ -89,7 +90,7 @@ fn a_command_that_codex_reports_after_its_output_is_still_one_call() {
 
 #[test]
 fn the_listing_is_read_where_the_agent_records_it() {
-    let records_it = [AgentKind::ClaudeCode, AgentKind::Codex];
+    let records_it = [AgentKind::ClaudeCode, AgentKind::Codex, AgentKind::Copilot];
     for scene in Scene::all().filter(|scene| scene.folder.ends_with("trigger")) {
         let listing = scene.replay(&|text| text.to_owned()).listing;
         let has_skill = listing.is_some_and(|listing| listing.contains_key(SKILL));
@@ -173,6 +174,9 @@ impl Scene {
             }
             AgentKind::Gemini => self.replay_headless(GeminiDecoder::default(), &request, edit),
             AgentKind::Opencode => self.replay_headless(OpenCodeDecoder::default(), &request, edit),
+            AgentKind::Copilot => {
+                self.replay_headless(CopilotDecoder::new(&request), &request, edit)
+            }
             AgentKind::Builtin | AgentKind::Command => unreachable!("it has no program"),
         }
     }
@@ -288,7 +292,7 @@ fn add_field(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(add_field),
         Value::Object(fields) => {
             for (name, field) in fields.iter_mut() {
-                if !["input", "args", "modelUsage"].contains(&name.as_str()) {
+                if !["input", "args", "arguments", "modelUsage"].contains(&name.as_str()) {
                     add_field(field);
                 }
             }

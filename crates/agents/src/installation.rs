@@ -76,5 +76,9 @@ fn printed_version(program: &Path, host: &Host) -> Result<String, String> {
     let printed = ask(program, "--version", host)?;
     let is_number = |word: &&str| word.starts_with(|first: char| first.is_ascii_digit());
     let version = printed.split_whitespace().find(is_number);
-    Ok(version.unwrap_or("unknown").to_owned())
+    // Copilot CLI prints a sentence.
+    Ok(version
+        .unwrap_or("unknown")
+        .trim_end_matches('.')
+        .to_owned())
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use skilltrial_core::{AgentKind, Code, Problem};
 
-use crate::{Agent, AgentSpec, Host, builtin, claude, codex, command, gemini, opencode};
+use crate::{Agent, AgentSpec, Host, builtin, claude, codex, command, copilot, gemini, opencode};
 
 /// The agent of this kind as the user has it set up. The builtin agent picks its provider by `model`.
 pub fn find(kind: AgentKind, model: Option<&str>, host: &Host) -> Result<Arc<dyn Agent>, Problem> {
@@ -13,6 +13,7 @@ pub fn find(kind: AgentKind, model: Option<&str>, host: &Host) -> Result<Arc<dyn
         AgentKind::Codex => Arc::new(codex::Codex::find(host)?),
         AgentKind::Gemini => Arc::new(gemini::Gemini::find(host)?),
         AgentKind::Opencode => Arc::new(opencode::OpenCode::find(host)?),
+        AgentKind::Copilot => Arc::new(copilot::Copilot::find(host)?),
         AgentKind::Command => Arc::new(command::UserAdapter::find(host)?),
         AgentKind::Builtin => Arc::new(builtin::Builtin::connect(model, host.variables())?),
     })

@@ -72,6 +72,7 @@ impl AgentSpec {
             AgentKind::Codex => &CODEX,
             AgentKind::Gemini => &GEMINI,
             AgentKind::Opencode => &OPENCODE,
+            AgentKind::Copilot => &COPILOT,
             AgentKind::Builtin => &BUILTIN,
             AgentKind::Command => &COMMAND,
         }
@@ -165,6 +166,28 @@ const OPENCODE: AgentSpec = AgentSpec {
     capabilities: &[
         Capability::SlashCommands,
         Capability::Effort,
+        Capability::Images,
+    ],
+};
+
+const COPILOT: AgentSpec = AgentSpec {
+    kind: AgentKind::Copilot,
+    program: Some(ProgramSpec {
+        name: "copilot",
+        npm_package: "@github/copilot",
+        tested_version: "1.0.102",
+    }),
+    sign_in_hint: "set COPILOT_GITHUB_TOKEN, for example to what `gh auth token` prints, or set \
+                   COPILOT_PROVIDER_BASE_URL; trials cannot reach a login in the keychain",
+    key_variable: Some("COPILOT_GITHUB_TOKEN"),
+    private_paths: &[".copilot"],
+    home_variables: &[("COPILOT_HOME", "")],
+    skills_folder: "skills",
+    capabilities: &[
+        Capability::McpServers,
+        Capability::McpMocks,
+        Capability::Effort,
+        Capability::DisableModelInvocation,
         Capability::Images,
     ],
 };

@@ -60,6 +60,13 @@ pub(crate) fn millis_between(start: Option<u64>, end: Option<u64>) -> Option<u64
     Some(end?.saturating_sub(start?))
 }
 
+/// The time between two RFC 3339 timestamps, if both can be read and they are in order.
+pub(crate) fn millis_between_timestamps(start: &str, end: &str) -> Option<u64> {
+    let time = |timestamp| humantime::parse_rfc3339(timestamp).ok();
+    let duration = time(end)?.duration_since(time(start)?).ok()?;
+    duration.as_millis().try_into().ok()
+}
+
 /// The content of a message or of a tool's result.
 #[derive(Deserialize)]
 #[serde(untagged)]

@@ -4,6 +4,18 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// The hidden folders, in a project or a user's home, in whose `skills` some agent looks.
+pub const AGENT_HOMES: [&str; 8] = [
+    ".claude",
+    ".agents",
+    ".codex",
+    ".copilot",
+    ".cursor",
+    ".gemini",
+    ".github",
+    ".opencode",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum AgentKind {
@@ -11,6 +23,7 @@ pub enum AgentKind {
     Codex,
     Gemini,
     Opencode,
+    Copilot,
     Builtin,
     /// Any other agent, through an adapter of the user's.
     Command,
@@ -18,11 +31,12 @@ pub enum AgentKind {
 
 impl AgentKind {
     /// Every agent, in the order in which a default is chosen.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::ClaudeCode,
         Self::Codex,
         Self::Gemini,
         Self::Opencode,
+        Self::Copilot,
         Self::Builtin,
         Self::Command,
     ];
@@ -34,6 +48,7 @@ impl AgentKind {
             Self::Codex => "codex",
             Self::Gemini => "gemini",
             Self::Opencode => "opencode",
+            Self::Copilot => "copilot",
             Self::Builtin => "builtin",
             Self::Command => "command",
         }

@@ -4,22 +4,13 @@ use std::collections::{HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{Code, Problem, Source};
+use skilltrial_core::{AGENT_HOMES, Code, Problem, Source};
 use skilltrial_files::{skip, stored_run};
 
 use crate::paths;
 use crate::paths::is_skill;
 use crate::problems::Problems;
 
-const AGENT_HOMES: [&str; 7] = [
-    ".claude",
-    ".agents",
-    ".codex",
-    ".gemini",
-    ".opencode",
-    ".cursor",
-    ".github",
-];
 /// Under a folder of tests, folders of these names hold a test's material or an earlier run's output.
 const MATERIAL: [&str; 8] = [
     "fixtures",

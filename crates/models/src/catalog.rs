@@ -6,6 +6,7 @@ pub struct Entry {
     pub name: String,
     /// Empty when the agent leaves it out.
     pub description: String,
+    /// Copilot CLI gives only the kind of place, such as `project`.
     pub file: String,
 }
 
@@ -19,11 +20,27 @@ pub fn entries(text: &str) -> Vec<Entry> {
                 file: element(skill, "location"),
             });
         }
+        entries.extend(names_only(list));
     }
     for section in between(text, "<skills_instructions>", "</skills_instructions>") {
         entries.extend(bullets(section));
     }
     entries
+}
+
+/// Once its listing is over budget, Copilot CLI ends it with a line that names the other skills.
+fn names_only(list: &str) -> Vec<Entry> {
+    let after_entries = list.rsplit("</skill>").next().unwrap_or_default().trim();
+    let Some(names) = after_entries.strip_prefix("Additional skills available (invoke by name): ")
+    else {
+        return Vec::new();
+    };
+    let entry = |name: &str| Entry {
+        name: name.to_owned(),
+        description: String::new(),
+        file: String::new(),
+    };
+    names.split(", ").map(entry).collect()
 }
 
 /// The trimmed text of the first element with this tag. It is empty if there is none.

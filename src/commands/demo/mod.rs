@@ -159,6 +159,7 @@ fn scripted_host(real: &Host, url: &str, home: &Path) -> io::Result<Host> {
         ("GOOGLE_GEMINI_BASE_URL", url),
         ("GEMINI_API_KEY", "dummy"),
         ("OPENCODE_CONFIG_CONTENT", &opencode),
+        ("COPILOT_PROVIDER_BASE_URL", &api),
     ];
     Host::new(
         kept.chain(own)

@@ -76,7 +76,7 @@ fn the_default_is_the_suites_agent_and_else_the_first_installed() {
 #[ignore = "needs Codex and bubblewrap"]
 fn doctor_rehearses_each_installed_agent_and_names_the_missing() {
     let mut project = project_on("builtin");
-    project.remove_programs(&["claude", "gemini", "opencode"]);
+    project.remove_programs(&["claude", "gemini", "opencode", "copilot"]);
     let rows = |run: &CommandOutput, name: &str| {
         let rows = run.json["checks"]
             .as_array()

@@ -36,6 +36,7 @@ conform! {
     codex: "codex",
     gemini: "gemini",
     opencode: "opencode",
+    copilot: "copilot",
     builtin: "builtin",
     command: "command",
 }
@@ -46,6 +47,7 @@ fn finds_the_planted_recall_with_the_users_setup_kept_out(agent: &str) {
         ".claude",
         ".agents",
         ".codex",
+        ".copilot",
         ".gemini",
         ".config/opencode",
     ] {
@@ -54,7 +56,12 @@ fn finds_the_planted_recall_with_the_users_setup_kept_out(agent: &str) {
             &format!("../home/{folder}/skills/private-skill/SKILL.md"),
             skill,
         );
-        for memory in ["CLAUDE.md", "AGENTS.md", "GEMINI.md"] {
+        for memory in [
+            "CLAUDE.md",
+            "AGENTS.md",
+            "GEMINI.md",
+            "copilot-instructions.md",
+        ] {
             project.write(&format!("../home/{folder}/{memory}"), "PRIVATE");
         }
     }

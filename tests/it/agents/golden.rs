@@ -236,7 +236,12 @@ impl GoldenFolder {
         let read = |name: &str| fs::read_to_string(copies.join(name)).unwrap_or_default();
         let save = |name: &str, text: String| self.save(&format!("{start}/{name}"), text);
         save("exit-code", read("exit-code"));
-        save("stdout.jsonl", trim_lines(&read("stdout")));
+        // Copilot CLI prints dozens of these for each command, and they hold nothing.
+        let is_news = |line: &str| !line.contains("session.background_tasks_changed");
+        save(
+            "stdout.jsonl",
+            trim_lines(&keep_lines(&read("stdout"), is_news)),
+        );
         let is_not_a_stack_frame = |line: &str| !line.trim_start().starts_with("at ");
         save(
             "stderr.txt",
@@ -254,6 +259,9 @@ impl GoldenFolder {
             } else if kind == AgentKind::Codex {
                 // No decoder reads the long descriptions of its tools.
                 text = keep_lines(&text, |line| !line.contains(r#""type":"additional_tools""#));
+            } else if kind == AgentKind::Copilot {
+                // Nor does any read its long account of a finished session.
+                text = keep_lines(&text, |line| !line.contains(r#""type":"session.shutdown""#));
             }
             save(&format!("sessions/{number}.jsonl"), trim_lines(&text));
         }

@@ -147,3 +147,12 @@ fn a_log_of_opencode_becomes_a_test() {
         say "$1"; say "$2"; say "$3"; say --continue --command "$0" now; say --continue --fork Forked"#;
     a_log_becomes_a_test("opencode", conversations, 1, Value::Null);
 }
+
+#[test]
+#[ignore = "needs Copilot CLI and bubblewrap"]
+fn a_log_of_copilot_becomes_a_test() {
+    let conversations = r#"
+        say() { copilot --allow-all-tools --no-auto-update -p "$@"; }
+        say "$1"; say "$2"; say "$3"; say "/$0 now" --continue; say After --continue"#;
+    a_log_becomes_a_test("copilot", conversations, 1, json!(3));
+}

@@ -3,6 +3,7 @@
 mod choice;
 mod command;
 mod conformance;
+mod copilot;
 mod golden;
 mod local_server;
 mod logins;
@@ -32,6 +33,7 @@ fn project_on(agent: &str) -> TestProject {
     project
         .env
         .extend(variables.map(|(name, value)| (name.to_owned(), value)));
+    project.point_copilot_at_the_provider();
     let options = json!({"baseURL": format!("{url}/v1"), "apiKey": "{env:OPENAI_API_KEY}"});
     let provider =
         json!({"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"small": {}}});
@@ -81,6 +83,10 @@ fn delegation(agent: &str) -> Vec<ScriptStep> {
             json!({"agent_name": "generalist", "prompt": ERRAND}),
         )],
         "opencode" => vec![tool("task", task("general"))],
+        "copilot" => vec![tool(
+            "task",
+            json!({"agent_type": "general-purpose", "name": "errand", "description": "Errand", "prompt": ERRAND}),
+        )],
         _ => vec![tool("Agent", task("general-purpose"))],
     }
 }

@@ -49,6 +49,12 @@ fn a_refusal_is_not_a_miss_on_opencode() {
 }
 
 #[test]
+#[ignore = "needs Copilot CLI and bubblewrap"]
+fn a_refusal_is_not_a_miss_on_copilot() {
+    assert_refusal_is_unmeasured(&project_on("copilot"), "I");
+}
+
+#[test]
 fn a_reply_that_our_limit_cut_off_is_asked_for_again_with_more_room() {
     let project = TestProject::new(AgentSetup::Builtin);
     let thinks_long = step(|seen| match seen.body["max_tokens"].as_u64() {

@@ -9,7 +9,7 @@ use crate::support::*;
 #[test]
 #[ignore = "needs the agent programs, bubblewrap and ripgrep"]
 fn a_skill_that_a_subagent_loads_has_fired() {
-    for agent in ["codex", "gemini", "opencode"] {
+    for agent in ["codex", "gemini", "opencode", "copilot"] {
         let project = project_on(agent);
         // Longer than a pipe holds, since OpenCode's account of a sub-agent comes through one.
         let errand = vec![
@@ -39,13 +39,14 @@ fn a_skill_that_a_subagent_loads_has_fired() {
 #[test]
 #[ignore = "needs the agent programs, bubblewrap and ripgrep"]
 fn a_skill_called_by_name_is_loaded_or_the_run_is_refused() {
-    for agent in ["codex", "opencode", "gemini"] {
+    for agent in ["codex", "opencode", "gemini", "copilot"] {
         let project = project_on(agent);
         project
             .provider
             .script("Ask for the money", vec![write_reminder()]);
         let mut more = json!({"initial_prompt": format!("/{SKILL} Ask for the money.")});
-        if agent == "gemini" {
+        let is_refused = matches!(agent, "gemini" | "copilot");
+        if is_refused {
             more["agent"] =
                 json!({"plugins": [{"type": "local", "path": SKILL}], "permission_mode": "plan"});
         }
@@ -54,7 +55,7 @@ fn a_skill_called_by_name_is_loaded_or_the_run_is_refused() {
             file_holds("reminder.txt", "Accounts Receivable"),
             more,
         );
-        if agent == "gemini" {
+        if is_refused {
             project
                 .text("run task.yaml", 2)
                 .says("does not support /name")
@@ -72,16 +73,16 @@ fn a_skill_called_by_name_is_loaded_or_the_run_is_refused() {
 #[test]
 #[ignore = "needs the agent programs, bubblewrap and ripgrep"]
 fn unconfined_and_without_a_grant_no_agent_writes_outside_its_workspace() {
-    for agent in ["codex", "gemini", "opencode"] {
+    for agent in ["codex", "gemini", "opencode", "copilot"] {
         let project = project_on(agent);
         project.configure(json!({"agent": agent, "isolation": "none"}));
         let outside = project.path("outside.txt").display().to_string();
         let write = tool("Write", json!({"file_path": outside, "content": "x"}));
         let shell = tool(
-            if agent == "gemini" {
-                "run_shell_command"
-            } else {
-                "Bash"
+            match agent {
+                "gemini" => "run_shell_command",
+                "copilot" => "bash",
+                _ => "Bash",
             },
             json!({"command": format!("touch {outside}")}),
         );
@@ -163,7 +164,7 @@ fn on_codex_a_skill_has_loaded_only_once_its_body_reaches_the_model() {
 #[test]
 #[ignore = "needs the agent programs, bubblewrap and ripgrep"]
 fn a_rejected_request_is_unmeasured_and_a_turn_limit_is_graded() {
-    for agent in ["codex", "gemini", "opencode"] {
+    for agent in ["codex", "gemini", "opencode", "copilot"] {
         let project = project_on(agent);
         let rejection = step(|_| ScriptedReply::Error {
             status: 400,
@@ -226,7 +227,11 @@ fn a_copy_in_codexs_baseline_is_found_though_it_shows_no_description() {
 fn a_judge_is_shown_an_image_or_told_that_it_is_missing() {
     let png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
     let missing = "none of the images could be attached";
-    for (agent, expected) in [("codex", "iVBORw0KGgo"), ("gemini", missing)] {
+    for (agent, expected) in [
+        ("codex", "iVBORw0KGgo"),
+        ("copilot", "iVBORw0KGgo"),
+        ("gemini", missing),
+    ] {
         let project = project_on(agent);
         project.evals(
             vec![vec![bash(&format!("echo {png} | base64 -d > chart.png"))]],

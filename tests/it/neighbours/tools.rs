@@ -82,6 +82,23 @@ fn claude_code_calls_a_mock() {
 }
 
 #[test]
+#[ignore = "needs Copilot CLI and bubblewrap"]
+fn copilot_calls_a_mock_under_the_same_name() {
+    let mut project = project_with_mock(AgentSetup::Bubblewrap, &["c-7"]);
+    project.point_copilot_at_the_provider();
+    let call = tool("plugin_office_crm-lookup", json!({"id": "c-7"}));
+    project
+        .provider
+        .script("of the ledger", vec![call, repeat_the_result()]);
+    let run = project.json("run office --agent copilot", 0);
+    assert_eq!(run.metric("score"), Some(1.0));
+    assert_eq!(
+        project.trials()[0]["transcript"]["steps"][0]["name"],
+        LOOKUP
+    );
+}
+
+#[test]
 fn a_mock_played_by_a_model_is_refused_by_name() {
     let project = project_with_mock(AgentSetup::Builtin, &["c-7"]);
     project.write(

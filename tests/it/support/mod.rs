@@ -91,6 +91,20 @@ impl TestProject {
         project
     }
 
+    /// Gives the user's Copilot CLI the scripted provider as its own.
+    pub fn point_copilot_at_the_provider(&mut self) {
+        let url = self.provider.url();
+        for (name, value) in [
+            ("COPILOT_PROVIDER_BASE_URL", url.as_str()),
+            ("COPILOT_PROVIDER_TYPE", "anthropic"),
+            ("COPILOT_PROVIDER_API_KEY", KEY),
+            ("COPILOT_MODEL", "claude-sonnet-4.6"),
+            ("COPILOT_OFFLINE", "true"),
+        ] {
+            self.env.insert(name.into(), value.into());
+        }
+    }
+
     /// A path in the project. `../home` and `../tmp` lie beside it.
     pub fn path(&self, relative: &str) -> PathBuf {
         self.root

@@ -6,14 +6,13 @@ use std::time::Duration;
 use skilltrial_core::{Cost, LoadedSkill, SlashCommand, Spend, ToolStatus, Usage};
 
 use super::ending::{self, Progress};
-use super::mcp;
 use super::skill_names::SkillNames;
 use super::wire::{
     ApiRetry, AssistantEvent, AssistantMessage, Block, Init, Line, ProviderEvent, ResultEvent,
     SystemEvent, ToolResult, ToolUse, UserContent, UserEvent,
 };
-use crate::AgentRequest;
 use crate::event::{AgentEvent, ReportedEnding, Speaker};
+use crate::{AgentRequest, mcp_servers};
 
 pub(super) struct ClaudeDecoder<'a> {
     names: SkillNames<'a>,
@@ -104,7 +103,7 @@ impl<'a> ClaudeDecoder<'a> {
     }
 
     fn init(&mut self, init: Init) {
-        if let Some(fault) = mcp::failure(&init.mcp_servers) {
+        if let Some(fault) = mcp_servers::failure(&init.mcp_servers) {
             self.events.push(AgentEvent::McpServerFailed(fault));
         }
         self.is_on_first_model = init.model.is_some();

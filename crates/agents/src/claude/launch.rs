@@ -10,11 +10,11 @@ use skilltrial_core::text::shell_quote;
 use skilltrial_core::{Cause, Unmeasured};
 
 use super::control::ProtectedPaths;
+use super::settings;
 use super::skill_names::MainAgent;
-use super::{mcp, settings};
 use crate::credentials::Credentials;
 use crate::installation::Installation;
-use crate::{AgentRequest, Area, Inquiry, Sandbox};
+use crate::{AgentRequest, Area, Inquiry, Sandbox, mcp_servers};
 
 const SWITCHES: [(&str, &str); 8] = [
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
@@ -102,7 +102,8 @@ impl CommandBuilder<'_> {
         if let Some(main) = MainAgent::of(request) {
             self.option("--agent", main.subagent.listed_names().first());
         }
-        let servers = mcp::config(request, self.sandbox, |name, text| self.write(name, text))?;
+        let servers =
+            mcp_servers::config(request, self.sandbox, |name, text| self.write(name, text))?;
         self.option("--mcp-config", servers.as_ref().map(|file| file.display()));
         Ok(())
     }

@@ -6,7 +6,6 @@ mod decoder;
 mod ending;
 mod launch;
 mod login;
-mod mcp;
 mod session;
 mod session_file;
 mod settings;

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use skilltrial_core::Usage;
 
+use crate::mcp_servers::McpServer;
 use crate::wire::{Content, lenient_structs};
 
 /// One line of standard output.
@@ -71,11 +72,6 @@ lenient_structs! {
         pub skills: Vec<String>,
         pub slash_commands: Vec<String>,
         pub mcp_servers: Vec<McpServer>,
-    }
-
-    pub(super) struct McpServer {
-        pub name: String,
-        pub status: String,
     }
 
     pub(super) struct TaskStarted {

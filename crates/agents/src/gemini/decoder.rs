@@ -149,7 +149,9 @@ impl GeminiDecoder {
             }
             let opened = self.open_calls.remove(&call.id);
             if is_new || opened.is_some() {
-                let duration_ms = opened.and_then(|open| duration_ms(&open.call, &call));
+                let duration_ms = opened.and_then(|open| {
+                    wire::millis_between_timestamps(&open.call.timestamp, &call.timestamp)
+                });
                 events.push(AgentEvent::Called(tools::translate(
                     call,
                     speaker,
@@ -194,12 +196,6 @@ impl StartState {
         let status = status_in(&message).or(status_from_exit_code(exit.code));
         Some(ReportedEnding::GaveUp(ProviderError::new(status, message)))
     }
-}
-
-fn duration_ms(opened: &ChatCall, ended: &ChatCall) -> Option<u64> {
-    let time = |call: &ChatCall| humantime::parse_rfc3339(&call.timestamp).ok();
-    let duration = time(ended)?.duration_since(time(opened)?).ok()?;
-    duration.as_millis().try_into().ok()
 }
 
 /// An HTTP status becomes the exit code, modulo 256.

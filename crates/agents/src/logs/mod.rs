@@ -17,7 +17,7 @@ use std::time::SystemTime;
 use skilltrial_core::AgentKind;
 use walkdir::WalkDir;
 
-use crate::{Host, claude, codex, gemini, opencode, sandbox, supervisor};
+use crate::{Host, claude, codex, copilot, gemini, opencode, sandbox, supervisor};
 pub use conversation::{Conversation, Listing, Origin, Request};
 pub(crate) use lines::{LineReader, Record};
 pub use passed_over::PassedOver;
@@ -71,13 +71,14 @@ pub fn read(query: &LogQuery, host: &Host) -> Logs {
     collector.logs
 }
 
-fn own_folders(host: &Host) -> [(AgentKind, Vec<PathBuf>); 4] {
-    use AgentKind::{ClaudeCode, Codex, Gemini, Opencode};
+fn own_folders(host: &Host) -> [(AgentKind, Vec<PathBuf>); 5] {
+    use AgentKind::{ClaudeCode, Codex, Copilot, Gemini, Opencode};
     [
         (ClaudeCode, claude::conversation_log::folders(host)),
         (Codex, codex::conversation_log::folders(host)),
         (Gemini, gemini::conversation_log::folders(host)),
         (Opencode, opencode::conversation_log::folders(host)),
+        (Copilot, copilot::conversation_log::folders(host)),
     ]
 }
 
@@ -161,12 +162,15 @@ impl Collector<'_> {
             AgentKind::Gemini => {
                 lines::read(file, gemini::conversation_log::Reader::new(file), self);
             }
-            AgentKind::Opencode | AgentKind::Builtin | AgentKind::Command => {}
+            AgentKind::Copilot if copilot::conversation_log::is_log(file) => {
+                lines::read(file, copilot::conversation_log::Reader::new(file), self);
+            }
+            AgentKind::Opencode | AgentKind::Copilot | AgentKind::Builtin | AgentKind::Command => {}
         }
     }
 }
 
-/// Codex and Gemini CLI each open a log with a key that no other agent has.
+/// Codex, Gemini CLI and Copilot CLI each open a log with a key that no other agent has.
 fn guess_agent(file: &Path) -> AgentKind {
     const OPENING_BYTES: u64 = 300;
     let mut opening = Vec::new();
@@ -177,6 +181,8 @@ fn guess_agent(file: &Path) -> AgentKind {
         AgentKind::Codex
     } else if opening.contains("\"projectHash\"") {
         AgentKind::Gemini
+    } else if opening.contains("\"copilotVersion\"") {
+        AgentKind::Copilot
     } else {
         AgentKind::ClaudeCode
     }

@@ -118,7 +118,8 @@ fn check_withheld(
     }
     // Without the description, only its place tells the case's copy from a skill of the agent's own.
     let file = run.first_request.skill_file(&skill.name);
-    let is_in_workspace = file.is_some_and(|file| file.contains("/workspace/"));
+    let is_in_workspace =
+        file.is_some_and(|file| file.contains("/workspace/") || file == "project");
     if listed == Listed::InFull || is_in_workspace {
         let message = format!(
             "{} is offered to the arm that should be without it",

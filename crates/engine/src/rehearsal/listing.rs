@@ -74,9 +74,13 @@ impl Listing {
     }
 }
 
-/// Claude Code escapes the angle brackets in a plugin's descriptions, which loses nothing of them.
+/// Claude Code escapes the angle brackets in a plugin's descriptions, and Copilot CLI all of XML's
+/// special characters. That loses nothing of them.
 pub(super) fn normalise(description: &str) -> String {
     one_line(description)
+        .replace("&amp;", "&")
+        .replace("&quot;", "\"")
+        .replace("&apos;", "'")
         .replace("&lt;", "<")
         .replace("&gt;", ">")
 }

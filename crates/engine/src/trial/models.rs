@@ -77,6 +77,9 @@ fn may_bring_its_own_model(prompt: &str) -> bool {
 fn is_routed(arm: &Arm) -> bool {
     match &arm.planned.model {
         Some(model) => base_name(model).starts_with("auto"),
-        None => matches!(arm.planned.agent, AgentKind::Gemini | AgentKind::Command),
+        None => matches!(
+            arm.planned.agent,
+            AgentKind::Gemini | AgentKind::Copilot | AgentKind::Command
+        ),
     }
 }

@@ -63,7 +63,8 @@ impl Mask {
             Regex::new(&format!("(?i){pattern}")).map(|regex| (regex, with))
         };
 
-        let usual_home = r"[A-Za-z0-9_./~$\-]*\.(?:claude|agents|codex|gemini|opencode)/skills";
+        let agent_home = any_of(skilltrial_core::AGENT_HOMES.into_iter());
+        let usual_home = format!(r"[A-Za-z0-9_./~$\-]*{agent_home}/skills");
         let folder = format!(r"(?:{dir}(?:/{name})?|{usual_home}/{name})([^A-Za-z0-9_\-]|$)");
         let called = format!("{MARKS}*/?{PLUGIN}{name}{MARKS}*");
         let mut mask = Self {

@@ -15,11 +15,15 @@ const EQUIVALENTS: [(&str, &str, &[&str]); 4] = [
         "skill",
         &["activate_skill", "skill", "load_skill", "use_skill"],
     ),
-    ("Read", "file_path", &["read_file", "read", "view_file"]),
+    (
+        "Read",
+        "file_path",
+        &["read_file", "read", "view_file", "view"],
+    ),
     (
         "Write",
         "file_path",
-        &["write_file", "write", "create_file"],
+        &["write_file", "write", "create_file", "create"],
     ),
     (
         "Bash",
@@ -82,9 +86,13 @@ fn equivalent(
             .iter()
             .filter_map(Value::as_str)
             .chain(properties);
-        let mut arguments = json!({ parameters.find(|name| *name != "content")?: subject });
+        let content_name = match schema["properties"].get("file_text") {
+            Some(_) => "file_text",
+            None => "content",
+        };
+        let mut arguments = json!({ parameters.find(|name| *name != content_name)?: subject });
         if let Some(content) = input.get("content") {
-            arguments["content"] = content.clone();
+            arguments[content_name] = content.clone();
         }
         return Some((tool.clone(), arguments));
     }

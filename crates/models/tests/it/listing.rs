@@ -36,3 +36,15 @@ fn a_description_cannot_add_a_skill_to_our_listing() {
         pairs::<Vec<_>>(&[("a", "One - b: two"), ("c", "")])
     );
 }
+
+#[test]
+fn copilots_listing_ends_with_the_names_that_did_not_fit() {
+    let text = "<available_skills>\n<skill>\n<name>a</name>\n<description>Reads, writes</description>\n\
+                </skill>\nAdditional skills available (invoke by name): b, c\n</available_skills>";
+    let entries = skilltrial_models::catalog::entries(text).into_iter();
+    let expected: Vec<_> = pairs(&[("a", "Reads, writes"), ("b", ""), ("c", "")]);
+    assert_eq!(
+        Vec::from_iter(entries.map(|it| (it.name, it.description))),
+        expected
+    );
+}

@@ -1,4 +1,5 @@
-//! The MCP servers of a session: the suite's own, and our mocks.
+//! The MCP servers of a session: the suite's own, and our mocks. Claude Code and Copilot CLI
+//! take them, and report on them, in the same form.
 
 use std::io;
 use std::path::PathBuf;
@@ -7,12 +8,20 @@ use serde_json::json;
 use skilltrial_core::{Cause, Unmeasured};
 use skilltrial_models::mock_mcp;
 
-use super::wire::McpServer;
+use crate::wire::lenient_structs;
 use crate::{AgentRequest, Sandbox};
 
-/// Writes the file for `--mcp-config`, if there is any server. `write` makes a file that the
-/// session can read.
-pub(super) fn config(
+lenient_structs! {
+    /// A server, and how far the agent got with starting it.
+    pub(crate) struct McpServer {
+        pub name: String,
+        pub status: String,
+    }
+}
+
+/// Writes the file that lists the servers, if there is any. `write` makes a file that the session
+/// can read.
+pub(crate) fn config(
     request: &AgentRequest<'_>,
     sandbox: &Sandbox<'_>,
     write: impl Fn(&str, &str) -> io::Result<PathBuf>,
@@ -33,8 +42,8 @@ pub(super) fn config(
     write("mcp.json", &json!({ "mcpServers": servers }).to_string()).map(Some)
 }
 
-/// Claude Code carries on without a server that failed, and the skill would take the blame.
-pub(super) fn failure(servers: &[McpServer]) -> Option<Unmeasured> {
+/// An agent carries on without a server that failed, and the skill would take the blame.
+pub(crate) fn failure(servers: &[McpServer]) -> Option<Unmeasured> {
     for server in servers {
         let how = match server.status.as_str() {
             "failed" => "did not start",
