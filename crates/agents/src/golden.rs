@@ -89,6 +89,15 @@ fn a_command_that_codex_reports_after_its_output_is_still_one_call() {
 }
 
 #[test]
+fn replies_are_not_free_on_a_copilot_that_records_no_usage() {
+    let is_wanted = |scene: &Scene| scene.folder.ends_with("copilot/trigger");
+    let scene = Scene::all().find(is_wanted).unwrap();
+    let without_usage = |text: &str| text.replace("session.usage_record", "session.other");
+    let spend = scene.replay(&without_usage).transcript.spend;
+    assert_eq!((spend.requests, spend.tokens_complete), (2, false));
+}
+
+#[test]
 fn the_listing_is_read_where_the_agent_records_it() {
     let records_it = [AgentKind::ClaudeCode, AgentKind::Codex, AgentKind::Copilot];
     for scene in Scene::all().filter(|scene| scene.folder.ends_with("trigger")) {

@@ -160,6 +160,7 @@ fn scripted_host(real: &Host, url: &str, home: &Path) -> io::Result<Host> {
         ("GEMINI_API_KEY", "dummy"),
         ("OPENCODE_CONFIG_CONTENT", &opencode),
         ("COPILOT_PROVIDER_BASE_URL", &api),
+        ("COPILOT_OFFLINE", "true"),
     ];
     Host::new(
         kept.chain(own)

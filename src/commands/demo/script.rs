@@ -25,10 +25,11 @@ fn tool(name: &str, input: serde_json::Value) -> ScriptedReply {
 /// Picks a skill by keywords, then reads the notes that the request names and writes them up.
 fn agent(seen: &ModelRequest) -> ScriptedReply {
     let texts = seen.user_texts();
+    // Copilot CLI puts the time before the user's words.
     let request = texts
         .iter()
+        .filter_map(|text| text.rsplit("</current_datetime>").next())
         .find(|text| !text.starts_with('<'))
-        .map(String::as_str)
         .unwrap_or_default();
     let listing = seen.listing();
     // The builtin agent checks that a model that it does not know can load a skill when told to.

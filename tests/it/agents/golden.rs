@@ -110,7 +110,10 @@ fn outline(folder: &Path) -> Value {
 fn record(kind: AgentKind, program: ProgramSpec, scene: &Scene, folder: &Path) {
     let agent = kind.to_string();
     let mut project = project_on(&agent);
-    project.configure(json!({"agent": agent, "isolation": "none", "allow_tools": ["Bash"]}));
+    // A simulated user would be played by the same program, whose last start is what gets recorded.
+    project.configure(
+        json!({"agent": agent, "isolation": "none", "allow_tools": ["Bash"], "user": "none"}),
+    );
     let tap = Tap::install(&mut project, program.name);
     project.provider.script(errand_marker(&agent), vec![load()]);
     play(&project, scene);
@@ -128,6 +131,9 @@ fn record(kind: AgentKind, program: ProgramSpec, scene: &Scene, folder: &Path) {
     }
     let mut trial = project.trials().remove(0);
     trim(&mut trial);
+    // A replay knows no prices.
+    let spend = trial["transcript"]["spend"].as_object_mut().unwrap();
+    spend.remove("estimated_usd");
     let expected = json!({
         "version": program.tested_version,
         "skill_text": project.read(&format!("{SKILL}/SKILL.md")),

@@ -33,6 +33,8 @@ pub(crate) struct CopilotDecoder {
     turn: Turn,
     /// The sum of all requests so far, unless one did not report its tokens.
     tokens: Option<Usage>,
+    /// A reply that comes before any such record has tokens that we cannot know.
+    has_recorded_usage: bool,
     has_subagents: bool,
     is_held: bool,
     this_start: StartState,
@@ -178,6 +180,7 @@ impl CopilotDecoder {
 
     /// Copilot CLI counts a request's cost in GitHub's credits, and never in dollars.
     fn request(&mut self, UsageRecord { usage }: &UsageRecord) -> Vec<AgentEvent> {
+        self.has_recorded_usage = true;
         let tokens = usage.tokens();
         self.tokens = self.tokens.zip(tokens).map(|(sum, more)| sum + more);
         let mut events = vec![AgentEvent::answered_request(tokens, None)];
@@ -194,6 +197,10 @@ impl CopilotDecoder {
             self.turn = Turn::Answered;
             events.push(AgentEvent::TurnStarted);
             events.extend(message.model.map(AgentEvent::Model));
+            if !self.has_recorded_usage {
+                self.tokens = None;
+                events.push(AgentEvent::answered_request(None, None));
+            }
         }
         events.push(AgentEvent::Message(message.content));
         events
