@@ -10,8 +10,8 @@ from harness.cli import Row, parser, positive, print_table
 from harness.project import throwaway_project
 from harness.provider import Handler, Json
 
-PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini", "opencode": "opencode"}
-MODELS = "codex=gpt-5,gemini=gemini-2.5-pro,opencode=anthropic/claude-sonnet-4-5"
+PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini", "opencode": "opencode", "copilot": "copilot"}
+MODELS = "codex=gpt-5,gemini=gemini-2.5-pro,opencode=anthropic/claude-sonnet-4-5,copilot=claude-sonnet-4.5"
 USAGE = {"input_tokens": 1000, "output_tokens": 20, "total_tokens": 1020}
 
 
@@ -58,6 +58,8 @@ def rows(binary: str, trials: int, agents: list[str]) -> Iterator[Row]:
             provider = f"name = 'own'\nbase_url = '{url}/v1'"
             project.write("../home/.codex/config.toml", f"model_provider = 'own'\n[model_providers.own]\n{provider}\n")
             variables = ["GEMINI_API_KEY=benchmark", f"GOOGLE_GEMINI_BASE_URL={url}"]
+            variables += [f"COPILOT_PROVIDER_BASE_URL={url}", "COPILOT_PROVIDER_TYPE=anthropic"]
+            variables += ["COPILOT_PROVIDER_API_KEY=benchmark"]
             run = [
                 binary,
                 "run",

@@ -46,13 +46,20 @@ class Provider(ThreadingHTTPServer):
             serial = self.requests
             if row:
                 self.rows_asked.add(int(row[1]))
-                calls = [{"name": "Bash", "input": {"command": "ls"}}]
+                calls = [shell_call(request)]
             if row and listed and int(row[1]) < self.firing:
                 self.rows_fired.add(int(row[1]))
                 calls = [{"name": "Skill", "input": {"skill": listed[1].decode()}}, *calls, *calls]
         if turn < len(calls):
             return {"type": "tool_use", "id": f"toolu_{serial}", **calls[turn]}
         return {"type": "text", "text": "Send a reminder."}
+
+
+def shell_call(request: Json) -> Json:
+    """Copilot CLI spells the tool in lower case, and wants to be told what the command is for."""
+    if any(tool.get("name") == "bash" for tool in request.get("tools", [])):
+        return {"name": "bash", "input": {"command": "ls", "description": "List the files"}}
+    return {"name": "Bash", "input": {"command": "ls"}}
 
 
 class Handler(BaseHTTPRequestHandler):

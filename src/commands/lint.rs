@@ -34,8 +34,9 @@ pub(super) fn lint(args: Args, invocation: &Invocation) -> CommandResult {
         && !problems.iter().any(Problem::is_error);
     if found_nothing {
         problems.push(
-            Problem::error(Code::NoCases, "no skill and no test file was found")
-                .remedy("name a folder that holds a SKILL.md"),
+            Problem::error(Code::NoCases, "no skill and no test file was found").remedy(
+                "name a folder that holds a SKILL.md; fixtures and hidden folders are not searched",
+            ),
         );
     }
     let listing = Listing::new(

@@ -16,6 +16,25 @@ pub const AGENT_HOMES: [&str; 8] = [
     ".opencode",
 ];
 
+/// Copilot CLI's name for each tool, and the one that transcripts use. Its adapter needs these, and so
+/// do the suites that are written for it. OpenAI's models get `apply_patch` and `rg` in place of
+/// `create`, `edit` and `grep`.
+pub const COPILOT_TOOLS: [(&str, &str); 13] = [
+    ("skill", "Skill"),
+    ("bash", "Bash"),
+    ("view", "Read"),
+    ("create", "Write"),
+    ("edit", "Edit"),
+    ("apply_patch", "Edit"),
+    ("apply_patch", "Write"),
+    ("glob", "Glob"),
+    ("grep", "Grep"),
+    ("rg", "Grep"),
+    ("web_fetch", "WebFetch"),
+    ("web_search", "WebSearch"),
+    ("task", "Agent"),
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum AgentKind {

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentKind, Case, Container, Gate, Input, Install, MockServer, Scope, Skill, Source};
+use crate::{
+    AgentKind, Case, Container, Gate, Input, Install, MockServer, Rule, Scope, Skill, Source,
+};
 
 /// The most repeats that a flag, a settings file or a test file may ask for.
 pub const MAX_REPEATS: u32 = 1_000;
@@ -45,6 +47,43 @@ pub struct Suite {
 }
 
 impl Suite {
+    /// A suite with nothing chosen but its cases.
+    pub fn new(
+        id: String,
+        format: Format,
+        defaults: SuiteDefaults,
+        file: &Path,
+        cases: Vec<Case>,
+    ) -> Self {
+        let mut checks = cases.iter().flat_map(|case| &case.checks).peekable();
+        let only_routing = checks.peek().is_some()
+            && checks.all(|check| matches!(check.rule, Rule::SkillTriggered { .. }));
+        Self {
+            id,
+            kind: if only_routing {
+                SuiteKind::Trigger
+            } else {
+                SuiteKind::Task
+            },
+            format,
+            defaults,
+            source: Source::file(file).at_line(1),
+            skill: None,
+            installs: Vec::new(),
+            cases,
+            gates: Vec::new(),
+            agent: AgentSettings::default(),
+            limits: Limits::default(),
+            repeats: None,
+            sampling: None,
+            tags: Vec::new(),
+            skip: false,
+            forces_skill: false,
+            answer_key: vec![file.to_owned()],
+            variants: Vec::new(),
+        }
+    }
+
     /// The floors that the file itself puts on its checks. No setting replaces them.
     pub fn stated_gates(&self) -> impl Iterator<Item = &Gate> {
         self.gates.iter().filter(|gate| is_stated(gate))

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use skilltrial_agents::Host;
 use skilltrial_core::{
-    AgentSettings, Cancel, Format, Limits, Options, Problem, Rehearsal, Source, Suite,
-    SuiteDefaults, SuiteKind,
+    Cancel, Format, Options, Problem, Rehearsal, Source, Suite, SuiteDefaults, SuiteKind,
 };
 
 use crate::run::prepare_despite_errors;
@@ -50,32 +49,25 @@ pub fn rehearse_library(
 }
 
 fn suite_without_cases(cwd: &Path) -> Suite {
+    let defaults = SuiteDefaults {
+        repeats: 1,
+        window: None,
+        compares_with_baseline: false,
+        baseline_installs_nothing: false,
+        min_pass_rate_replaces_gates: false,
+        uses_own_folder: false,
+        pools_requests: false,
+    };
     Suite {
-        id: "library".to_owned(),
         kind: SuiteKind::Trigger,
-        format: Format::Triggers,
-        defaults: SuiteDefaults {
-            repeats: 1,
-            window: None,
-            compares_with_baseline: false,
-            baseline_installs_nothing: false,
-            min_pass_rate_replaces_gates: false,
-            uses_own_folder: false,
-            pools_requests: false,
-        },
         source: Source::file(cwd),
-        skill: None,
-        installs: Vec::new(),
-        cases: Vec::new(),
-        gates: Vec::new(),
-        agent: AgentSettings::default(),
-        limits: Limits::default(),
-        repeats: None,
-        sampling: None,
-        tags: Vec::new(),
-        skip: false,
-        forces_skill: false,
         answer_key: Vec::new(),
-        variants: Vec::new(),
+        ..Suite::new(
+            "library".to_owned(),
+            Format::Triggers,
+            defaults,
+            cwd,
+            Vec::new(),
+        )
     }
 }

@@ -2,10 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use skilltrial_core::{
-    AgentSettings, Case, Format, Gate, Limits, Metric, Rule, Source, Suite, SuiteDefaults,
-    SuiteKind,
-};
+use skilltrial_core::{Gate, Metric, Suite, SuiteDefaults};
 
 use crate::document::Node;
 use crate::experiment::Layers;
@@ -88,41 +85,4 @@ pub fn trigger_gates() -> Vec<Gate> {
 
 pub fn eval_gates() -> Vec<Gate> {
     vec![Gate::on_suite(Metric::Score, 0.8)]
-}
-
-/// A suite with nothing chosen but its cases.
-pub fn new_suite(
-    id: String,
-    format: Format,
-    defaults: SuiteDefaults,
-    file: &Path,
-    cases: Vec<Case>,
-) -> Suite {
-    let mut checks = cases.iter().flat_map(|case| &case.checks).peekable();
-    let only_routing = checks.peek().is_some()
-        && checks.all(|check| matches!(check.rule, Rule::SkillTriggered { .. }));
-    Suite {
-        id,
-        kind: if only_routing {
-            SuiteKind::Trigger
-        } else {
-            SuiteKind::Task
-        },
-        format,
-        defaults,
-        source: Source::file(file).at_line(1),
-        skill: None,
-        installs: Vec::new(),
-        cases,
-        gates: Vec::new(),
-        agent: AgentSettings::default(),
-        limits: Limits::default(),
-        repeats: None,
-        sampling: None,
-        tags: Vec::new(),
-        skip: false,
-        forces_skill: false,
-        answer_key: vec![file.to_owned()],
-        variants: Vec::new(),
-    }
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use skilltrial_core::text::count;
-use skilltrial_core::{Code, Problem, Severity, Source};
+use skilltrial_core::{Code, Format, Problem, Severity, Source};
 use skilltrial_formats::ReadResult;
 
 use crate::paths::enclosing_folders;
@@ -17,8 +17,19 @@ const OTHER_RUNNERS_KEYS: [Code; 2] = [Code::UnreadCheck, Code::NotApplied];
 /// The problems of reading, with those that are no fault of the files as notes.
 pub fn problems_of_reading(project: &ReadResult, has_experiment: bool) -> Vec<Problem> {
     let mut problems = project.problems.clone();
+    let tasks = project
+        .suites
+        .iter()
+        .filter(|it| it.format == Format::TaskYaml);
+    let task_files: HashSet<&Path> = tasks.map(|it| &*it.source.file).collect();
     for problem in &mut problems {
-        if !problem.is_error() && OTHER_RUNNERS_KEYS.contains(&problem.code) {
+        // In a task file, a misspelt key is an error, and only a leftover one is a warning.
+        let is_leftover = problem.code == Code::UnknownKey
+            && problem
+                .file
+                .as_deref()
+                .is_some_and(|it| task_files.contains(it));
+        if !problem.is_error() && (is_leftover || OTHER_RUNNERS_KEYS.contains(&problem.code)) {
             problem.severity = Severity::Note;
         }
     }

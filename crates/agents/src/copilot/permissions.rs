@@ -20,7 +20,7 @@ pub(super) fn add(launch: &mut Launch, context: &LaunchContext<'_>) {
 /// Decides which tools the model is offered.
 fn choose_tools(launch: &mut Launch, context: &LaunchContext<'_>) {
     let mut offered = Vec::new();
-    for tool in &TOOLS {
+    for tool in TOOLS.iter() {
         if context.permits(tool) {
             offered.push(tool.own);
         }

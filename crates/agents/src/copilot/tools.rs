@@ -1,28 +1,17 @@
 //! Copilot CLI's tools, and what its calls of them are in a transcript.
 
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
+use skilltrial_core::COPILOT_TOOLS;
 use skilltrial_core::ToolStatus;
 
 use super::wire::{CallResult, CallStart};
 use crate::event::{FinishedCall, Speaker};
 use crate::headless::ToolName;
 
-/// OpenAI's models get `apply_patch` and `rg` in place of `create`, `edit` and `grep`.
-pub(super) const TOOLS: [ToolName; 13] = [
-    ToolName::new("Skill", "skill"),
-    ToolName::new("Bash", "bash"),
-    ToolName::new("Read", "view"),
-    ToolName::new("Write", "create"),
-    ToolName::new("Edit", "edit"),
-    ToolName::new("Edit", "apply_patch"),
-    ToolName::new("Write", "apply_patch"),
-    ToolName::new("Glob", "glob"),
-    ToolName::new("Grep", "grep"),
-    ToolName::new("Grep", "rg"),
-    ToolName::new("WebFetch", "web_fetch"),
-    ToolName::new("WebSearch", "web_search"),
-    ToolName::new("Agent", "task"),
-];
+pub(super) static TOOLS: LazyLock<[ToolName; COPILOT_TOOLS.len()]> =
+    LazyLock::new(|| COPILOT_TOOLS.map(|(own, common)| ToolName::new(common, own)));
 /// For some tools: Copilot CLI's name for an argument, and Claude Code's.
 const ARGUMENTS: [(&[&str], &str, &str); 6] = [
     (&["Read", "Write", "Edit"], "path", "file_path"),
@@ -51,7 +40,7 @@ pub(super) fn translate(
     speaker: Speaker,
     duration_ms: Option<u64>,
 ) -> Vec<FinishedCall> {
-    let common = ToolName::common_for(&call.tool_name, &TOOLS);
+    let common = ToolName::common_for(&call.tool_name, &*TOOLS);
     let output = result.map_or("", CallResult::output);
     let finished = |tool: &str, input: Value| FinishedCall {
         speaker,

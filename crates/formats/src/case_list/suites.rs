@@ -15,9 +15,7 @@ use crate::mcp::Mocks;
 use crate::paired_skill::skill_called;
 use crate::problems::quote;
 use crate::reader::Reader;
-use crate::test_file::{
-    EVAL_DEFAULTS, TRIGGER_DEFAULTS, TestFile, eval_gates, new_suite, trigger_gates,
-};
+use crate::test_file::{EVAL_DEFAULTS, TRIGGER_DEFAULTS, TestFile, eval_gates, trigger_gates};
 use crate::{paths, user};
 
 /// What the keys beside the list give to its task cases.
@@ -128,11 +126,11 @@ fn read_cases(
     if !triggers.is_empty() {
         let suffix = if tasks.is_empty() { "" } else { "-triggers" };
         let id = format!("{id}{suffix}");
-        let suite = new_suite(id, Format::Triggers, TRIGGER_DEFAULTS, file.path, triggers);
+        let suite = Suite::new(id, Format::Triggers, TRIGGER_DEFAULTS, file.path, triggers);
         suites.push(complete(trigger_gates(), suite));
     }
     if !tasks.is_empty() {
-        let suite = new_suite(id, Format::Evals, EVAL_DEFAULTS, file.path, tasks);
+        let suite = Suite::new(id, Format::Evals, EVAL_DEFAULTS, file.path, tasks);
         suites.push(complete(eval_gates(), suite));
     }
     suites

@@ -17,7 +17,7 @@ use crate::paths;
 use crate::problems::quote;
 use crate::reader::Reader;
 use crate::skills::only_skill;
-use crate::test_file::{EVAL_DEFAULTS, TRIGGER_DEFAULTS, new_suite};
+use crate::test_file::{EVAL_DEFAULTS, TRIGGER_DEFAULTS};
 
 pub struct PendingCase {
     pub case: Case,
@@ -164,7 +164,7 @@ impl SuiteOutline<'_> {
             tags: self.tags.clone(),
             skip: setup.skip,
             answer_key: self.answer_key.clone(),
-            ..new_suite(id, self.format, defaults, self.file, cases)
+            ..Suite::new(id, self.format, defaults, self.file, cases)
         };
         // A trigger trial has no user, so it would never hear the later turns.
         if suite.cases.iter().any(|case| case.user.is_some()) {

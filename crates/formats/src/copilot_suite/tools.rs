@@ -1,41 +1,39 @@
 //! Copilot's names for tools, and the ones that transcripts use for every agent.
 
 use skilltrial_core::rule::{Count, ToolCalls, ToolMatch};
-use skilltrial_core::{Pattern, Rule};
+use skilltrial_core::{COPILOT_TOOLS, Pattern, Rule};
 
 use crate::fields::Field;
 
-/// Copilot's name, and ours. The first of several names for one tool is the usual one.
-pub const NAMES: [(&str, &str); 16] = [
-    ("bash", "Bash"),
+/// Suites also name these, which Copilot's other versions and platforms have.
+const OTHER_NAMES: [(&str, &str); 4] = [
     ("powershell", "Bash"),
     ("shell", "Bash"),
-    ("view", "Read"),
-    ("create", "Write"),
-    ("edit", "Edit"),
-    ("apply_patch", "Edit"),
-    ("grep", "Grep"),
-    ("rg", "Grep"),
-    ("glob", "Glob"),
-    ("skill", "Skill"),
-    ("task", "Agent"),
-    ("web_fetch", "WebFetch"),
-    ("web_search", "WebSearch"),
     ("update_todo", "TodoWrite"),
     ("ask_user", "AskUserQuestion"),
 ];
 
+/// Copilot's name, and ours. The first of several names for one tool is the usual one.
+pub fn names() -> impl DoubleEndedIterator<Item = (&'static str, &'static str)> {
+    COPILOT_TOOLS.into_iter().chain(OTHER_NAMES)
+}
+
 /// Calls of the tool with exactly this name. An MCP tool may be named without its server.
 pub fn named(field: Field) -> Option<ToolMatch> {
     let name = field.nonblank()?.trim();
-    let mut known = NAMES.iter();
-    if let Some((_, ours)) = known.find(|(theirs, ours)| name == *theirs || name == *ours) {
-        return Some(ToolMatch {
-            tool: Some((*ours).to_owned()),
-            ..ToolMatch::default()
-        });
-    }
-    let whole = format!(r"\A(?:mcp__.+__)?{}\z", fancy_regex::escape(name));
+    let known = names().filter(|(theirs, ours)| name == *theirs || name == *ours);
+    let mut ours = Vec::from_iter(known.map(|(_, ours)| ours));
+    ours.dedup();
+    let whole = match ours[..] {
+        [only] => {
+            return Some(ToolMatch {
+                tool: Some(only.to_owned()),
+                ..ToolMatch::default()
+            });
+        }
+        [] => format!(r"\A(?:mcp__.+__)?{}\z", fancy_regex::escape(name)),
+        _ => format!(r"\A(?:{})\z", ours.join("|")),
+    };
     Some(ToolMatch {
         name: Some(Pattern::deferred(name, &whole).ok()?),
         ..ToolMatch::default()
@@ -45,7 +43,7 @@ pub fn named(field: Field) -> Option<ToolMatch> {
 /// Calls of the tools whose name, as Copilot spells it, holds a match of the pattern.
 pub fn matching(pattern: &Pattern) -> Option<ToolMatch> {
     let mut alternatives = vec![format!("(?:{})", pattern.translated())];
-    for (theirs, ours) in NAMES {
+    for (theirs, ours) in names() {
         if matches!(pattern.find(theirs), Ok(Some(_))) {
             alternatives.push(format!(r"\A{ours}\z"));
         }

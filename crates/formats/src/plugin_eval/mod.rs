@@ -17,7 +17,7 @@ use crate::frontmatter::Frontmatter;
 use crate::mcp::Mocks;
 use crate::problems::Problems;
 use crate::reader::Reader;
-use crate::test_file::{LoadedFile, TestFile, TestFormat, new_suite};
+use crate::test_file::{LoadedFile, TestFile, TestFormat};
 use crate::{encoding, limits, markdown, paths, skills};
 use settings::CaseSettings;
 
@@ -189,7 +189,7 @@ fn suite(settings: &CaseSettings, body: Option<&Node>, file: &Path) -> Suite {
             .general("tags")
             .map(Field::names)
             .unwrap_or_default(),
-        ..new_suite(id, Format::PluginEval, DEFAULTS, file, vec![case])
+        ..Suite::new(id, Format::PluginEval, DEFAULTS, file, vec![case])
     }
 }
 

@@ -19,7 +19,7 @@ use crate::experiment::{LayeredTask, PROMPT_KEYS};
 use crate::fields::{Field, Fields};
 use crate::problems::quote;
 use crate::reader::Reader;
-use crate::test_file::{TestFile, new_suite};
+use crate::test_file::TestFile;
 use crate::user::SimulationBlock;
 use crate::{ids, paths, skills};
 
@@ -201,7 +201,7 @@ fn read_variant(
     mutations::apply(&layered.mutations, &mut cases, reader);
     report_unknown_keys(&fields);
 
-    let mut suite = new_suite(
+    let mut suite = Suite::new(
         task.id.clone(),
         Format::TaskYaml,
         DEFAULTS,

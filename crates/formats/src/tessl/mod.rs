@@ -13,7 +13,7 @@ use crate::fields::{Field, Fields};
 use crate::problems::Problems;
 use crate::reader::Reader;
 use crate::skills::only_skill;
-use crate::test_file::{EVAL_DEFAULTS, LoadedFile, TestFile, TestFormat, eval_gates, new_suite};
+use crate::test_file::{EVAL_DEFAULTS, LoadedFile, TestFile, TestFormat, eval_gates};
 use crate::{encoding, limits, paths};
 
 pub struct TesslFormat;
@@ -153,7 +153,7 @@ fn read_scenario(file: &TestFile, criteria: &Fields) -> Option<Suite> {
         installs,
         gates: eval_gates(),
         answer_key,
-        ..new_suite(id, Format::Tessl, DEFAULTS, file.path, vec![case])
+        ..Suite::new(id, Format::Tessl, DEFAULTS, file.path, vec![case])
     })
 }
 

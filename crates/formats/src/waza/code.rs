@@ -29,10 +29,9 @@ pub fn read(config: &Fields) -> Option<Vec<Part>> {
             shell_word(include_str!("evaluate.py"))
         ),
     };
-    let copilot_names: Map<_, _> = tools::NAMES
-        .iter()
+    let copilot_names: Map<_, _> = tools::names()
         .rev()
-        .map(|(theirs, ours)| ((*ours).to_owned(), Value::from(*theirs)))
+        .map(|(theirs, ours)| (ours.to_owned(), Value::from(theirs)))
         .collect();
     let program = format!(
         "{program} {}",

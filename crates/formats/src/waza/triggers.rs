@@ -12,7 +12,7 @@ use crate::fields::Field;
 use crate::paired_skill::no_skill;
 use crate::paths;
 use crate::reader::Reader;
-use crate::test_file::{TRIGGER_DEFAULTS, TestFile, new_suite, trigger_gates};
+use crate::test_file::{TRIGGER_DEFAULTS, TestFile, trigger_gates};
 
 /// A look-up also finds the other spelling, `shouldTriggerPrompts`.
 const LISTS: [(&str, bool); 2] = [
@@ -99,7 +99,7 @@ pub fn read(file: &TestFile, reader: &Reader) -> Option<Suite> {
             vec![Gate::on_suite(Metric::Accuracy, floor)]
         }),
         skill: skill.clone(),
-        ..new_suite(id, Format::Triggers, TRIGGER_DEFAULTS, file.path, cases)
+        ..Suite::new(id, Format::Triggers, TRIGGER_DEFAULTS, file.path, cases)
     })
 }
 

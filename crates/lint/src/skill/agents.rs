@@ -19,6 +19,9 @@ const LARGE_LISTING_BUDGET: usize = 30_000;
 /// The folders whose `skills` Claude Code or Gemini CLI reads.
 const AGENT_FOLDERS: [&str; 3] = [".claude", ".agents", ".gemini"];
 
+/// A cut of this many characters takes less than a sentence.
+const LONGEST_HARMLESS_CUT: usize = 60;
+
 pub fn lint(file: &SkillFile<'_>, findings: &mut Findings) {
     cut_listing(file, findings);
     half_hidden(file, findings);
@@ -30,7 +33,8 @@ fn cut_listing(file: &SkillFile<'_>, findings: &mut Findings) {
         let length =
             file.skill.description.chars().count() + " - ".len() + when.trim().chars().count();
         if length > MAX_LISTED {
-            findings.add(
+            findings.add_if(
+                length > MAX_LISTED + LONGEST_HARMLESS_CUT,
                 Code::CutListing,
                 &file.line_of("when_to_use"),
                 format!(
@@ -57,8 +61,8 @@ fn half_hidden(file: &SkillFile<'_>, findings: &mut Findings) {
             file.audience.includes(Codex),
             Code::HalfHidden,
             &at,
-            "only Claude Code obeys `disable-model-invocation`: on Codex, OpenCode and Gemini CLI \
-             the skill can fire by itself",
+            "Codex, OpenCode and Gemini CLI ignore `disable-model-invocation`, so there the skill \
+             can fire by itself",
             "For Codex, set `policy.allow_implicit_invocation: false` in agents/openai.yaml.",
         );
     } else {

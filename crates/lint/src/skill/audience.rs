@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use skilltrial_core::AgentKind::{self, ClaudeCode, Codex, Gemini, Opencode};
+use skilltrial_core::AgentKind::{self, ClaudeCode, Codex, Copilot, Gemini, Opencode};
 use skilltrial_core::{Config, Skill};
 
 use crate::paths::enclosing_folders;
@@ -21,7 +21,7 @@ const SKILL_FOLDERS: [(&str, &[AgentKind]); 8] = [
     (".gemini/skills", &[Gemini]),
     (".opencode/skills", &[Opencode]),
     (".opencode/skill", &[Opencode]),
-    (".github/skills", &[OTHER]),
+    (".github/skills", &[Copilot]),
     (".cursor/skills", &[OTHER]),
 ];
 /// What a project adds in order to publish its skills for an agent.
@@ -34,7 +34,7 @@ const MANIFESTS: [(&str, AgentKind); 11] = [
     ("gemini-extension.json", Gemini),
     (".opencode/INSTALL.md", Opencode),
     (".cursor-plugin", OTHER),
-    (".github/plugin", OTHER),
+    (".github/plugin", Copilot),
     (".plugin/plugin.json", OTHER),
     (".tessl-plugin/plugin.json", OTHER),
 ];

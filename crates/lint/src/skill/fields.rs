@@ -1,7 +1,7 @@
 //! The frontmatter's fields, against the Agent Skills specification.
 
 use serde_json::Value;
-use skilltrial_core::AgentKind::{ClaudeCode, Codex};
+use skilltrial_core::AgentKind::{ClaudeCode, Codex, Copilot};
 use skilltrial_core::{Code, Problem, Severity};
 
 use super::agents::MAX_LISTED;
@@ -33,11 +33,11 @@ fn name(file: &SkillFile<'_>, findings: &mut Findings) {
         .is_none_or(|name| name.trim().is_empty())
     {
         findings.add_if(
-            !file.audience.is_within(&[ClaudeCode, Codex]),
+            !file.audience.is_within(&[ClaudeCode, Codex, Copilot]),
             Code::NoName,
             &at,
-            "there is no `name`: Claude Code and Codex use the folder's; OpenCode and Gemini CLI do not \
-             list the skill",
+            "there is no `name`: Claude Code, Codex and Copilot CLI use the folder's; OpenCode and \
+             Gemini CLI do not list the skill",
             format!("Add:\nname: {}", as_name(folder)),
         );
     } else if *name != as_name(name) {

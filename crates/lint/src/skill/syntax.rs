@@ -153,8 +153,8 @@ fn invalid_yaml(file: &SkillFile<'_>, fault: &SyntaxFault, findings: &mut Findin
     } else if has_bare_colon(&faulty) {
         (
             Code::LooseFrontmatter,
-            "all four agents list the skill, but `npx skills add` skips it and the specification's \
-             validator refuses it"
+            "most agents list the skill, but Copilot CLI and `npx skills add` skip it, and the \
+             specification's validator refuses it"
                 .into(),
         )
     } else {

@@ -6,7 +6,7 @@ fn each_fault_says_what_agents_see_and_its_offered_line_mends_it() {
         (
             "Reads: anything",
             "loose-frontmatter",
-            "all four agents list",
+            "most agents list",
             r#""Reads: anything""#,
         ),
         (

@@ -71,7 +71,7 @@ impl Server {
                     .lock()
                     .refused
                     .push(format!("{} {}", request.method, request.target));
-                return Some(anthropic::error(403, "the stand-in forwards nothing"));
+                return Some(anthropic::error(403, "a rehearsal reaches no other host"));
             }
             Route::RefreshLogin => {
                 return Some(login::refresh(
