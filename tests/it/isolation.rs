@@ -213,7 +213,7 @@ fn with_no_confinement_a_task_needs_the_flag_and_triggers_do_not() {
     project
         .text("run task.yaml --allow-tools Bash", 0)
         .says("unconfined");
-    project.json(&format!("run {SKILL}"), 0);
+    project.json(&format!("run {SKILL} --only triggers"), 0);
     assert_eq!(
         project.trials()[0]["transcript"]["steps"][0]["status"],
         "denied"

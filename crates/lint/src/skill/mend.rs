@@ -98,6 +98,11 @@ pub fn corrected(key: &FrontmatterKey) -> String {
         }
         _ => one_line(&key.written),
     };
+    // An `argument-hint` such as `[file] [format]` only looks like a list.
+    let is_text = TEXT_FIELDS.contains(&key.name.as_str()) || key.name == "argument-hint";
+    if !is_text && let Some(list) = quoted_list(&written) {
+        return format!("{}: {list}", key.name);
+    }
     let mut text = written.as_str();
     if let Some(mark @ ('"' | '\'')) = text.chars().next() {
         let inner = &text[1..];
@@ -125,15 +130,7 @@ fn corrected_nested(line: &str) -> Option<String> {
     }
     let (name, value) = field.split_once(": ")?;
     let mut attempts = vec![format!("{}: {value}", quoted(name))];
-    if let Some(rest) = value.trim().strip_prefix('[')
-        && let Some(list) = rest.strip_suffix(']')
-    {
-        let items: Vec<_> = list
-            .split(',')
-            .map(|item| quoted(item.trim().trim_matches(['"', '\''])))
-            .collect();
-        attempts.push(format!("{name}: [{}]", items.join(", ")));
-    }
+    attempts.extend(quoted_list(value).map(|list| format!("{name}: {list}")));
     attempts.push(format!("{name}: {}", quoted(value)));
 
     let mended = attempts
@@ -141,6 +138,15 @@ fn corrected_nested(line: &str) -> Option<String> {
         .find(|attempt| is_valid(std::slice::from_ref(attempt)))?;
     let indent = &line[..line.len() - field.len()];
     Some(format!("{indent}{mended}"))
+}
+
+/// A list in brackets, with each of its items quoted.
+fn quoted_list(value: &str) -> Option<String> {
+    let list = value.trim().strip_prefix('[')?.strip_suffix(']')?;
+    let items = list
+        .split(',')
+        .map(|item| quoted(item.trim().trim_matches(['"', '\''])));
+    Some(format!("[{}]", Vec::from_iter(items).join(", ")))
 }
 
 /// Quotes the text as JSON does, which is valid YAML too.

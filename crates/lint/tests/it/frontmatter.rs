@@ -157,3 +157,16 @@ fn a_no_break_space_is_named_since_it_cannot_be_seen() {
         []
     );
 }
+
+#[test]
+fn a_faulty_list_is_mended_as_a_list() {
+    let keys = "description: Reads forms\ndependencies: [ray[data], pandas]";
+    let problems = lint_skill(&skill(keys, "# Title"));
+    let offered = "Write:\ndependencies: [\"ray[data]\", \"pandas\"]";
+    assert!(
+        problems
+            .iter()
+            .any(|it| it.remedy.as_deref() == Some(offered)),
+        "{problems:?}"
+    );
+}
