@@ -396,9 +396,14 @@ fn a_waza_task_is_forced_and_graded_in_a_sandbox() {
     let project = TestProject::new(AgentSetup::Bubblewrap);
     project.write(
         &format!("{SKILL}/graders/check.sh"),
-        "grep -q Sent && grep -q Receivable reminder.txt",
+        "grep -q Sent && grep -q Receivable \"$WAZA_WORKSPACE_DIR/reminder.txt\"",
     );
+    project.write("lists/wanted.txt", "Sent\n");
     let graders = json!([
+        grader(
+            "program",
+            json!({"command": "grep", "args": ["-qFf", "lists/wanted.txt"]})
+        ),
         grader(
             "program",
             json!({"command": "sh", "args": ["graders/check.sh"]})
@@ -413,5 +418,123 @@ fn a_waza_task_is_forced_and_graded_in_a_sandbox() {
         .provider
         .prompt(vec![write_reminder(), say("Sent.")]);
     waza(&project, json!({}), &prompt, json!({"graders": graders}));
-    assert_eq!(held(&project.json("run", 0)), [1; 4]);
+    assert_eq!(held(&project.json("run", 0)), [1; 5]);
+}
+
+#[test]
+fn a_firing_grader_counts_for_the_gate_and_not_for_the_comparison() {
+    let project = project();
+    let prompt = project.provider.prompt(vec![say("Sent.")]);
+    let graders = json!([
+        grader("skill-invocation", json!({"required": [SKILL]})),
+        grader("output-contains", json!({"substring": "sent"})),
+    ]);
+    vally(
+        &project,
+        json!(null),
+        json!([{"name": "one", "prompt": prompt, "graders": graders}]),
+    );
+    let run = project.json("run --against without-skill", 1);
+    assert_eq!(run.metric_of("with_skill", "pass_rate"), Some(0.0));
+    assert_eq!(run.metric_of("without_skill", "pass_rate"), Some(1.0));
+    assert_eq!(run.json["comparisons"][0]["delta"]["value"], 0.0);
+}
+
+#[test]
+fn a_copied_folder_loses_its_snapshots_and_keeps_their_namesakes() {
+    let project = project();
+    for (path, text) in [
+        ("config.json", "start"),
+        ("expected/config.json", "answer"),
+        ("same.txt", "same"),
+    ] {
+        project.write(&format!("{SKILL}/fixtures/{path}"), text);
+    }
+    let prompt = project.provider.prompt(vec![say("Done.")]);
+    let files = json!([
+        {"path": "config.json", "snapshot": "expected/config.json"},
+        {"path": "same.txt", "snapshot": "same.txt"},
+    ]);
+    let graders = json!([
+        grader(
+            "file",
+            json!({"must_exist": ["config.json"], "must_not_exist": ["expected/config.json"]})
+        ),
+        grader("diff", json!({"expected_files": files})),
+    ]);
+    let inputs = json!({"prompt": prompt, "context": {"fixture": "fixtures"}});
+    let task = json!({"id": "two", "inputs": inputs, "graders": graders});
+    project.write(&format!("{SKILL}/tasks/two.yaml"), task);
+    waza(
+        &project,
+        json!({}),
+        "",
+        json!({"inputs": inputs, "graders": graders}),
+    );
+    assert_eq!(held(&project.json("run", 1)), [2, 2, 0, 2]);
+}
+
+#[test]
+fn a_waza_program_starts_outside_the_workspace() {
+    let project = project();
+    project.write(&format!("{SKILL}/graders/banned.txt"), "Done\n");
+    project.write(&format!("{SKILL}/graders/ok.sh"), "exit 0");
+    project.write(
+        &format!("{SKILL}/graders/clean.sh"),
+        format!("! grep -qFf {SKILL}/graders/banned.txt"),
+    );
+    let prompt = project.provider.prompt(vec![say("Done.")]);
+    let program = |args| grader("program", json!({"command": "sh", "args": args}));
+    let graders = [
+        with_keys(
+            program(json!(["-c", format!("sh {SKILL}/graders/ok.sh")])),
+            json!({"name": "ok"}),
+        ),
+        program(json!([format!("{SKILL}/graders/clean.sh")])),
+    ];
+    waza(&project, json!({}), &prompt, json!({"graders": graders}));
+    assert_eq!(held(&project.json("run", 1)), [1, 0]);
+}
+
+#[test]
+fn tags_choose_among_the_cases_of_one_suite() {
+    let project = project();
+    let prompt = project.provider.prompt(vec![say("Sent.")]);
+    let says = |text| [grader("output-contains", json!({"substring": text}))];
+    let stimuli = json!([
+        {"name": "one", "prompt": prompt, "tags": {"tier": "smoke"}, "graders": says("sent")},
+        {"name": "two", "prompt": prompt, "tags": {"tier": "full"}, "graders": says("paid")},
+    ]);
+    vally(&project, json!({"threshold": 0.5}), stimuli);
+    assert_eq!(project.json("run", 0).metric("score"), Some(0.5));
+    assert_eq!(
+        project.json("run --tags smoke", 0).metric("score"),
+        Some(1.0)
+    );
+    assert_eq!(
+        project.json("run --exclude-tags smoke", 1).metric("score"),
+        Some(0.0)
+    );
+}
+
+#[test]
+fn vally_knows_copilots_arguments_a_missing_folder_and_its_golden_files() {
+    let project = project();
+    project.write(&format!("{SKILL}/evals/golden.patch"), "answer");
+    project.write(&format!("{SKILL}/evals/start.txt"), "start");
+    let write = tool("Write", json!({"file_path": "a.txt", "content": "hello"}));
+    let stimuli = json!([{
+        "name": "one",
+        "prompt": project.provider.prompt(vec![write]),
+        "golden_patch": {"path": "golden.patch"},
+        "environment": {"files": [{"src": ".", "dest": "."}]},
+        "graders": [
+            grader("tool-calls", json!({"required": [{"name": "create", "args": {"file_text": "hello"}}]})),
+            grader("run-command", json!({"command": "false", "sub_path": "absent", "expected_exit_code": 1})),
+            grader("file-exists", json!({"path": "golden.patch"})),
+            grader("file-exists", json!({"path": "start.txt"})),
+        ],
+    }]);
+    vally(&project, json!(null), stimuli);
+    assert_eq!(held(&project.json("run", 1)), [1, 0, 0, 1]);
 }

@@ -35,6 +35,16 @@ pub const COPILOT_TOOLS: [(&str, &str); 13] = [
     ("task", "Agent"),
 ];
 
+/// For some tools: Copilot CLI's name for an argument, and the one that transcripts use.
+pub const COPILOT_ARGUMENTS: [(&[&str], &str, &str); 6] = [
+    (&["Read", "Write", "Edit"], "path", "file_path"),
+    (&["Write"], "file_text", "content"),
+    (&["Edit"], "old_str", "old_string"),
+    (&["Edit"], "new_str", "new_string"),
+    (&["Glob", "Grep"], "paths", "path"),
+    (&["Agent"], "agent_type", "subagent_type"),
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum AgentKind {

@@ -21,6 +21,9 @@ pub struct Check {
     pub category: Option<Category>,
     /// The check counts only in a run with one arm, since no arm without the skill could pass it.
     pub with_skill_only: bool,
+    /// The check is left out of a comparison for the same reason, but still counts for the gates.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_uncompared: bool,
     pub stop_early: Option<StopEarly>,
     #[serde(skip)]
     pub source: Source,
@@ -38,6 +41,7 @@ impl Check {
             counts_by_score: false,
             category: None,
             with_skill_only: false,
+            is_uncompared: false,
             stop_early: None,
             source,
         }

@@ -39,7 +39,7 @@ mod unmeasured;
 mod user;
 mod workspace;
 
-pub use agent_kind::{AGENT_HOMES, AgentKind, COPILOT_TOOLS};
+pub use agent_kind::{AGENT_HOMES, AgentKind, COPILOT_ARGUMENTS, COPILOT_TOOLS};
 pub use arm::{ArmId, ArmMethod, MatrixLabel};
 pub use cancel::Cancel;
 pub use case::{Case, SlashCommand};

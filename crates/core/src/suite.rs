@@ -36,6 +36,8 @@ pub struct Suite {
     /// Present when the cases are the rows of a dataset.
     pub sampling: Option<Sampling>,
     pub tags: Vec<String>,
+    /// Where a format tags its cases: all the tags of each, by its id. Filters then go by these.
+    pub case_tags: BTreeMap<String, Vec<String>>,
     /// The file asks to be left out.
     pub skip: bool,
     /// The file takes for granted that the skill is loaded, so each arm that has it calls it by name.
@@ -77,6 +79,7 @@ impl Suite {
             repeats: None,
             sampling: None,
             tags: Vec::new(),
+            case_tags: BTreeMap::new(),
             skip: false,
             forces_skill: false,
             answer_key: vec![file.to_owned()],

@@ -52,7 +52,8 @@ pub enum Input {
         protected: bool,
     },
     /// A file, or a folder with all it holds. An entry is left out if its name matches a glob in `ignore`,
-    /// unless its path in the folder matches one in `include`.
+    /// unless its path in the folder matches one in `include`. A glob in `ignore` that starts with `./`
+    /// is for that path too.
     Copy {
         to: WorkspacePath,
         from: PathBuf,

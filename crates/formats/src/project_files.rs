@@ -39,15 +39,27 @@ pub fn copy(from: PathBuf, mut to: WorkspacePath, answers: &[PathBuf]) -> Input 
     if from.is_file() && to.as_str().is_empty() {
         to = WorkspacePath::new(paths::name(&from)).unwrap_or_default();
     }
-    let mut ignore = vec![".DS_Store".to_owned(), ".skilltrial".to_owned()];
-    for answer in answers.iter().filter(|answer| answer.starts_with(&from)) {
-        ignore.push(globset::escape(paths::name(answer)));
-    }
-    Input::Copy {
+    let mut input = Input::Copy {
         to,
         from,
-        ignore,
+        ignore: vec![".DS_Store".to_owned(), ".skilltrial".to_owned()],
         include: Vec::new(),
+    };
+    withhold(&mut input, answers);
+    input
+}
+
+/// Leaves the `answers` out of a copied folder. Other files of the same name stay.
+pub fn withhold(input: &mut Input, answers: &[PathBuf]) {
+    let Input::Copy { from, ignore, .. } = input else {
+        return;
+    };
+    for answer in answers {
+        if let Ok(path) = answer.strip_prefix(&*from)
+            && answer != from
+        {
+            ignore.push(format!("./{}", globset::escape(&path.to_string_lossy())));
+        }
     }
 }
 

@@ -10,7 +10,8 @@ use crate::ids::duplicate_id;
 use crate::reader::Reader;
 use crate::request::ReadRequest;
 use crate::{
-    config, discover, elsewhere, experiment, mcp, paths, registry, skills, task, unread_files,
+    config, copilot_suite, discover, elsewhere, experiment, mcp, paths, registry, skills, task,
+    unread_files,
 };
 
 /// All that could be read, with every problem that was met.
@@ -74,6 +75,7 @@ fn all_problems(reader: &Reader, of_files: Vec<Problem>) -> Vec<Problem> {
     let mut problems = reader.problems.take();
     problems.extend(reader.catalog.problems.take());
     problems.extend(of_files);
+    copilot_suite::drop_repeated_notes(&mut problems);
     let mut seen = HashSet::new();
     problems
         .into_iter()

@@ -221,8 +221,8 @@ impl Comparison {
 
     /// A comparison with no names and no gate. The two lists hold the same cases in the same order.
     pub(crate) fn of_cases(arm: &[&CaseTrials], against: &[&CaseTrials], repeats: u32) -> Self {
-        let passes = pair_up(arm, against, |trial| trial.pass());
-        let scores = pair_up(arm, against, |trial| trial.score());
+        let passes = pair_up(arm, against, |trial| trial.compared_pass());
+        let scores = pair_up(arm, against, |trial| trial.compared_score());
         let change = |paired: &Paired| {
             let (values, means) = (paired.measured(), paired.means());
             let spread = |side: usize| {

@@ -101,7 +101,7 @@ impl TaskFigures {
         let (mut passes, mut loaded) = (Series::default(), Series::default());
         for (number, case) in cases.iter().enumerate() {
             for trial in &case.trials {
-                if let Some(pass) = trial.pass() {
+                if let Some(pass) = trial.compared_pass() {
                     passes.add(number, pass);
                 }
                 if let Some(has_loaded) = trial.loaded(Some(&skill.name))
@@ -115,8 +115,8 @@ impl TaskFigures {
         let effect =
             |observe| EffectEstimate::without_bootstrap(&pair_up(&with, &without, observe));
         let gain = Gain {
-            passes: effect(|trial| trial.pass()),
-            scores: effect(|trial| trial.score()),
+            passes: effect(|trial| trial.compared_pass()),
+            scores: effect(|trial| trial.compared_score()),
         };
         Self {
             pass_rate: defined(passes.rate().into()),
@@ -155,9 +155,12 @@ impl RateChange {
     pub fn of_bare_model(old: &[SuiteArms], new: &[SuiteArms]) -> Option<Self> {
         let observations = |arms| {
             let cases = compared_cases(arms).map(|(_, without)| &without.trials);
-            Vec::from_iter(
-                cases.map(|trials| trials.iter().filter_map(MarkedTrial::pass).collect()),
-            )
+            Vec::from_iter(cases.map(|trials| {
+                trials
+                    .iter()
+                    .filter_map(MarkedTrial::compared_pass)
+                    .collect()
+            }))
         };
         Self::between(&observations(old), &observations(new))
     }
@@ -166,10 +169,17 @@ impl RateChange {
     pub fn of_gain(old: &[SuiteArms], new: &[SuiteArms]) -> Option<Self> {
         // The tests take values from 0 to 1, so a difference is moved there and back.
         let difference = |(with, without): (&MarkedTrial, &MarkedTrial)| {
-            Some(match (with.pass()?.value(), without.pass()?.value()) {
-                (Some(with), Some(without)) => Observation::Measured((with - without + 1.0) / 2.0),
-                _ => Observation::UNKNOWN,
-            })
+            Some(
+                match (
+                    with.compared_pass()?.value(),
+                    without.compared_pass()?.value(),
+                ) {
+                    (Some(with), Some(without)) => {
+                        Observation::Measured((with - without + 1.0) / 2.0)
+                    }
+                    _ => Observation::UNKNOWN,
+                },
+            )
         };
         let observations = |arms| {
             Vec::from_iter(compared_cases(arms).map(|(with, without)| {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use skilltrial_core::{
-    Cause, CheckKind, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck, PlannedSuite,
-    TrialResult, Unmeasured,
+    ArmRole, Cause, CheckKind, Manifest, Outcome, PlannedArm, PlannedCase, PlannedCheck,
+    PlannedSuite, TrialResult, Unmeasured,
 };
 use skilltrial_stats::{Observation, ObservedLabel, Range};
 
@@ -87,7 +87,10 @@ pub fn line_up<'a>(manifest: &'a Manifest, results: &'a [TrialResult]) -> Vec<Ar
                     }
                 }
                 let marked = |(repeat, result)| MarkedTrial::new(case, repeat, result);
-                let trials = (0..).zip(by_repeat).map(marked).collect();
+                let mut trials = Vec::from_iter((0..).zip(by_repeat).map(marked));
+                if matches!(arm.role, ArmRole::WithoutSkill | ArmRole::Baseline) {
+                    trials.iter_mut().for_each(MarkedTrial::excuse_uncompared);
+                }
                 cases.push(CaseTrials { case, trials });
             }
             arms.push(ArmTrials { suite, arm, cases });
@@ -173,6 +176,15 @@ impl<'a> MarkedTrial<'a> {
         }
     }
 
+    /// A baseline is not held to the checks that only an arm with the skill can pass.
+    fn excuse_uncompared(&mut self) {
+        for (check, mark) in &mut self.marks {
+            if check.is_uncompared {
+                *mark = Mark::NotApplicable;
+            }
+        }
+    }
+
     /// Its result, if the agent's part of it stands. Some of its checks may still be unmeasured.
     pub fn usable_result(&self) -> Option<&'a TrialResult> {
         self.result.filter(|result| result.unmeasured.is_none())
@@ -223,8 +235,23 @@ impl<'a> MarkedTrial<'a> {
 
     /// 1 if every counted check held, else 0. `None` if no check counts.
     pub fn pass(&self) -> Option<Observation> {
-        self.counted().next()?;
-        let failed = self.counted().any(|(_, mark)| mark.held() == Some(false));
+        self.pass_of(|_| true)
+    }
+
+    /// The pass over the checks by which arms are compared.
+    pub(crate) fn compared_pass(&self) -> Option<Observation> {
+        self.pass_of(|check| !check.is_uncompared)
+    }
+
+    /// The score over the same checks.
+    pub(crate) fn compared_score(&self) -> Option<Observation> {
+        self.score_of(|check| !check.is_uncompared)
+    }
+
+    fn pass_of(&self, chosen: impl Fn(&PlannedCheck) -> bool) -> Option<Observation> {
+        let checks = || self.counted().filter(|(check, _)| chosen(check));
+        checks().next()?;
+        let failed = checks().any(|(_, mark)| mark.held() == Some(false));
         let could_pass = Range {
             low: 0.0,
             high: f64::from(!failed),

@@ -3,8 +3,7 @@
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
-use skilltrial_core::COPILOT_TOOLS;
-use skilltrial_core::ToolStatus;
+use skilltrial_core::{COPILOT_ARGUMENTS, COPILOT_TOOLS, ToolStatus};
 
 use super::wire::{CallResult, CallStart};
 use crate::event::{FinishedCall, Speaker};
@@ -12,15 +11,6 @@ use crate::headless::ToolName;
 
 pub(super) static TOOLS: LazyLock<[ToolName; COPILOT_TOOLS.len()]> =
     LazyLock::new(|| COPILOT_TOOLS.map(|(own, common)| ToolName::new(common, own)));
-/// For some tools: Copilot CLI's name for an argument, and Claude Code's.
-const ARGUMENTS: [(&[&str], &str, &str); 6] = [
-    (&["Read", "Write", "Edit"], "path", "file_path"),
-    (&["Write"], "file_text", "content"),
-    (&["Edit"], "old_str", "old_string"),
-    (&["Edit"], "new_str", "new_string"),
-    (&["Glob", "Grep"], "paths", "path"),
-    (&["Agent"], "agent_type", "subagent_type"),
-];
 
 /// How the result of the `skill` tool begins when the skill has loaded.
 pub(super) fn loaded_message(skill: &str) -> String {
@@ -100,7 +90,7 @@ fn status(result: &CallResult, common: Option<&str>) -> ToolStatus {
 
 fn with_common_names(tool: &str, mut input: Value) -> Value {
     if let Some(arguments) = input.as_object_mut() {
-        for (tools, own, common) in ARGUMENTS {
+        for (tools, own, common) in COPILOT_ARGUMENTS {
             if tools.contains(&tool)
                 && let Some(value) = arguments.remove(own)
             {

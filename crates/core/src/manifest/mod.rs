@@ -217,6 +217,9 @@ pub struct PlannedCheck {
     /// A trial's score takes this check's own score, and not just whether it held.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub counts_by_score: bool,
+    /// It counts for the gates, but neither in a comparison nor in the baseline.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_uncompared: bool,
     pub category: Option<Category>,
     /// Present on classifying checks.
     pub expected_label: Option<String>,

@@ -282,7 +282,7 @@ pub struct ToolMatch {
     /// A pattern that the tool's name must match. An MCP tool also goes by `server-tool`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<Pattern>,
-    /// Arguments whose text must match a pattern. `path` also stands for `file_path`.
+    /// Arguments whose text must match a pattern. Copilot's names for them also serve.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub arguments: Vec<(String, Pattern)>,
 }

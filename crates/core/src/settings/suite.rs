@@ -10,6 +10,8 @@ const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 pub struct SuiteSettings {
     /// Whether the suite passes `--only`, `--tags` and `--exclude-tags`.
     pub is_wanted: bool,
+    /// The ids of the cases whose own tags do not pass.
+    pub unwanted_cases: Vec<String>,
     /// The file asks to be left out, and no option overrules it.
     pub is_skipped: bool,
     pub sample: Sample,
@@ -95,6 +97,7 @@ impl SuiteSettings {
         let env = config.env.iter().chain(&flags.env).flatten();
         Self {
             is_wanted: is_wanted(suite, &options),
+            unwanted_cases: unwanted_cases(suite, &options),
             is_skipped: suite.skip && options.include_skipped != Some(true),
             sample: sample(flags, suite, config),
             agents: flags
@@ -174,15 +177,28 @@ fn models_of_agent(agent: AgentKind, entries: &[String]) -> Vec<String> {
 }
 
 fn is_wanted(suite: &Suite, options: &Options) -> bool {
-    let has_any = |tags: &Vec<String>| tags.iter().any(|tag| suite.tags.contains(tag));
     let kind_fits = match options.only {
         None => true,
         Some(Only::Triggers) => suite.kind == SuiteKind::Trigger,
         Some(Only::Tasks) => suite.kind == SuiteKind::Task,
     };
-    kind_fits
-        && options.tags.as_ref().is_none_or(has_any)
-        && !options.exclude_tags.as_ref().is_some_and(has_any)
+    if suite.case_tags.is_empty() {
+        return kind_fits && tags_fit(&suite.tags, options);
+    }
+    kind_fits && suite.case_tags.values().any(|tags| tags_fit(tags, options))
+}
+
+fn unwanted_cases(suite: &Suite, options: &Options) -> Vec<String> {
+    let unwanted = suite
+        .case_tags
+        .iter()
+        .filter(|(_, tags)| !tags_fit(tags, options));
+    unwanted.map(|(id, _)| id.clone()).collect()
+}
+
+fn tags_fit(own: &[String], options: &Options) -> bool {
+    let has_any = |tags: &Vec<String>| tags.iter().any(|tag| own.contains(tag));
+    options.tags.as_ref().is_none_or(has_any) && !options.exclude_tags.as_ref().is_some_and(has_any)
 }
 
 fn sample(flags: &Options, suite: &Suite, config: &Options) -> Sample {

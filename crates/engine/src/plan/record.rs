@@ -138,14 +138,22 @@ pub(super) fn planned_suite(
 }
 
 /// This is the one place that decides which checks count in a run. When arms are compared, a
-/// check that only the skill can pass would make any skill look helpful, so it gets no weight.
+/// check that only the skill can pass would make any skill look helpful, so it gets no weight,
+/// or counts only for the gates.
 pub(crate) fn planned_cases(cases: &[Case], is_compared: bool) -> Vec<PlannedCase> {
     let plan_case = |case: &Case| {
-        let is_fair = |check: &Check| !check.with_skill_only && check.weight > 0.0;
+        let is_fair =
+            |check: &Check| !check.with_skill_only && !check.is_uncompared && check.weight > 0.0;
         let counts_only_fair_checks = is_compared && case.checks.iter().any(is_fair);
         let checks = case.checks.iter().map(|check| {
-            let is_counted = !counts_only_fair_checks || is_fair(check);
-            planned_check(check, is_counted)
+            let mut planned = planned_check(check);
+            if counts_only_fair_checks {
+                planned.is_uncompared = check.is_uncompared;
+                if check.with_skill_only {
+                    planned.weight = 0.0;
+                }
+            }
+            planned
         });
         PlannedCase {
             id: case.id.clone(),
@@ -159,12 +167,13 @@ pub(crate) fn planned_cases(cases: &[Case], is_compared: bool) -> Vec<PlannedCas
     cases.iter().map(plan_case).collect()
 }
 
-fn planned_check(check: &Check, is_counted: bool) -> PlannedCheck {
+fn planned_check(check: &Check) -> PlannedCheck {
     let needs = check.rule.needs();
     PlannedCheck {
         description: check.description.clone(),
         kind: check.rule.kind(),
-        weight: if is_counted { check.weight } else { 0.0 },
+        weight: check.weight,
+        is_uncompared: false,
         pass_threshold: check.pass_threshold,
         counts_by_score: check.counts_by_score,
         category: check.category,

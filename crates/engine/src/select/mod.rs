@@ -208,6 +208,9 @@ impl Selection {
             if settings.is_skipped {
                 skipped += 1;
             } else if settings.is_wanted {
+                suite
+                    .cases
+                    .retain(|case| !settings.unwanted_cases.contains(&case.id));
                 let all = suite.cases.len();
                 if !self.request.unsampled {
                     sampling::keep_sample(&mut suite, settings.sample, self.seed);

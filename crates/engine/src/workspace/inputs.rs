@@ -63,9 +63,12 @@ pub(crate) fn list_starting_files(
     ignore: &[String],
     include: &[String],
 ) -> io::Result<Tree> {
+    let by_path = ignore.iter().filter_map(|glob| glob.strip_prefix("./"));
+    let by_path = glob_set(&Vec::from_iter(by_path.map(str::to_owned)))?;
     let ignore = glob_set(ignore)?;
     let include = glob_set(include)?;
-    let is_ignored = |path: &Path| path.iter().any(|name| ignore.is_match(name));
+    let is_ignored =
+        |path: &Path| by_path.is_match(path) || path.iter().any(|name| ignore.is_match(name));
     let is_included = |path: &Path| path.ancestors().any(|above| include.is_match(above));
     // An ignored folder is entered when something in it is included.
     let holds_included = |path: &Path| {

@@ -1,14 +1,28 @@
 //! The settings that are about Copilot: its models, and its way of naming MCP servers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
-use skilltrial_core::{Code, Severity};
+use skilltrial_core::{Code, Problem, Severity};
 
 use crate::document::Node;
 use crate::fields::{Field, Fields};
 use crate::mcp;
 use crate::problems::quote;
+
+const SEE_COST: &str = "See the cost with `skilltrial plan`.";
+const CHOOSE_MODELS: &str = "Choose with `--agent`, `--model` and `--judge-model`.";
+const CHOOSE_JUDGE: &str = "Choose the judge with `--judge-model`.";
+
+/// Keeps the first of each remark below. Nearly every file earns them, and one flag answers all.
+pub fn drop_repeated_notes(problems: &mut Vec<Problem>) {
+    let mut unsaid = HashSet::from([SEE_COST, CHOOSE_MODELS, CHOOSE_JUDGE]);
+    let all = unsaid.clone();
+    problems.retain(|problem| match problem.remedy.as_deref() {
+        Some(remedy) if all.contains(remedy) => unsaid.remove(remedy),
+        _ => true,
+    });
+}
 
 /// Says that the file's executor and models are not used. Another agent would not know those names.
 pub fn report_agent(config: &Fields) {
@@ -18,7 +32,7 @@ pub fn report_agent(config: &Fields) {
             executor.warn(
                 Code::NotApplied,
                 "`executor: mock` is not applied, so a real agent runs and is paid for",
-                "See the cost with `skilltrial plan`.",
+                SEE_COST,
             );
         }
     }
@@ -39,7 +53,7 @@ pub fn report_agent(config: &Fields) {
                 "the file's choice of models is not applied: {}",
                 names.join(", ")
             ),
-            "Choose with `--agent`, `--model` and `--judge-model`.",
+            CHOOSE_MODELS,
         );
     }
 }
@@ -48,8 +62,7 @@ pub fn report_agent(config: &Fields) {
 pub fn report_judge_model(config: &Fields) {
     if let Some(model) = config.any(&["model", "reasoning_effort"]) {
         let message = format!("the grader's {} is not applied", quote(model.name));
-        let remedy = "Choose the judge with `--judge-model`.";
-        model.report(Severity::Note, Code::NotApplied, message, remedy);
+        model.report(Severity::Note, Code::NotApplied, message, CHOOSE_JUDGE);
     }
 }
 

@@ -7,23 +7,26 @@ use std::sync::Arc;
 
 use skilltrial_core::rule::yes_or_no;
 use skilltrial_core::{
-    AgentSettings, Case, Code, Format, Gate, Limits, Metric, Problem, Rule, Scope, Skill, Source,
-    Suite, SuiteDefaults, SuiteKind,
+    AgentSettings, Case, Code, Format, Gate, Limits, Metric, Problem, Scope, Skill, Source, Suite,
+    SuiteDefaults, SuiteKind,
 };
 
+use super::tools;
 use crate::ids::duplicate_id;
 use crate::paired_skill::{no_skill, skill_called};
-use crate::paths;
 use crate::problems::quote;
 use crate::reader::Reader;
 use crate::skills::only_skill;
 use crate::test_file::{EVAL_DEFAULTS, TRIGGER_DEFAULTS};
+use crate::{paths, project_files};
 
 pub struct PendingCase {
     pub case: Case,
     pub setup: CaseSetup,
     /// The skills that its checks are about.
     pub named: Vec<NamedSkill>,
+    /// All its tags, with those that it has from its file.
+    pub tags: Vec<String>,
 }
 
 /// Cases with the same set-up make one suite.
@@ -80,6 +83,9 @@ impl SuiteOutline<'_> {
                 !usual.is_empty() && listed.iter().eq(usual.iter().map(|it| &it.dir))
             };
             pending.setup.skills.take_if(is_usual);
+            for input in &mut Arc::make_mut(&mut pending.case.workspace).inputs {
+                project_files::withhold(input, &self.answer_key);
+            }
             let label = pending.case.should_trigger().map(yes_or_no);
             pending.case.stratum = label.unwrap_or_default().to_owned();
             match groups.iter_mut().find(|it| it[0].setup == pending.setup) {
@@ -149,6 +155,8 @@ impl SuiteOutline<'_> {
             baseline_installs_nothing: true,
             ..EVAL_DEFAULTS
         };
+        let tags_of = |it: &PendingCase| (it.case.id.clone(), it.tags.clone());
+        let case_tags = group.iter().map(tags_of).collect();
         let cases = group.into_iter().map(|pending| pending.case).collect();
         let mut suite = Suite {
             forces_skill: setup.forces_skill && skill.is_some(),
@@ -162,6 +170,7 @@ impl SuiteOutline<'_> {
             },
             repeats: self.repeats,
             tags: self.tags.clone(),
+            case_tags,
             skip: setup.skip,
             answer_key: self.answer_key.clone(),
             ..Suite::new(id, self.format, defaults, self.file, cases)
@@ -172,7 +181,7 @@ impl SuiteOutline<'_> {
         }
         if suite.kind == SuiteKind::Task {
             for check in suite.cases.iter_mut().flat_map(|case| &mut case.checks) {
-                check.with_skill_only |= matches!(check.rule, Rule::SkillTriggered { .. });
+                check.is_uncompared = tools::watches_skills(&check.rule);
             }
         }
         suite

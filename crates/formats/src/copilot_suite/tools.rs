@@ -95,6 +95,7 @@ pub fn watches_skills(rule: &Rule) -> bool {
         Rule::SkillTriggered { .. } => true,
         Rule::ToolCalls(rule) => is_skill_tool(&rule.calls),
         Rule::ToolSequence(calls) => calls.iter().any(is_skill_tool),
+        Rule::AllSteps(steps) => steps.iter().any(watches_skills),
         _ => false,
     }
 }

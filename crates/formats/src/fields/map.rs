@@ -182,6 +182,11 @@ impl<'a> Fields<'a> {
     }
 
     pub fn report_unknown(&self, severity: Severity) {
+        self.report_unknown_by(|_, _| severity);
+    }
+
+    /// `severity` is given each unknown key and the known ones.
+    pub fn report_unknown_by(&self, severity: impl Fn(&str, &[&str]) -> Severity) {
         for entry in self.others() {
             let mut known = self.asked.borrow().clone();
             known.sort_unstable();
@@ -192,7 +197,7 @@ impl<'a> Fields<'a> {
                 quote(self.field.name)
             );
             entry.report(
-                severity,
+                severity(entry.name, &known),
                 Code::UnknownKey,
                 message,
                 suggest(entry.name, &known),

@@ -134,7 +134,9 @@ fn read_scenario(file: &TestFile, criteria: &Fields) -> Option<Suite> {
     let others = OTHER_FILES.iter().map(|name| folder.join(name));
     answer_key.extend(others.filter(|path| path.is_file()));
     let mut workspace = scenario::workspace(&folder.join(SCENARIO_FILE), &answer_key, reader);
-    workspace.inputs.extend(inline_files::inputs(&prompt));
+    workspace
+        .inputs
+        .extend(inline_files::inputs(&prompt, &task_file, &reader.problems));
 
     let case = Case {
         id: paths::name(folder).to_owned(),

@@ -15,10 +15,13 @@ pub fn read(config: &Fields) -> Option<Rule> {
         &["stderr_contains"],
         "Add `2>&1` to the command, and use `stdout_contains`.",
     );
+    let exit_code = config.read("expected_exit_code", |code| code.whole(0));
     let mut lines = Vec::new();
     if let Some(folder) = config.read("sub_path", Field::checked_path) {
+        // A missing folder must fail the check, whichever exit code it expects.
+        let failure = if exit_code == Some(1) { 2 } else { 1 };
         lines.push(format!(
-            "cd {} || exit 1",
+            "cd {} || exit {failure}",
             shell_word(&format!("./{folder}"))
         ));
     }
@@ -27,7 +30,6 @@ pub fn read(config: &Fields) -> Option<Rule> {
     }
     let stdout = stdout(config);
     let timeout = config.read("timeout", values::seconds);
-    let exit_code = config.read("expected_exit_code", |code| code.whole(0));
     let arguments = config.texts("args");
     let command = config.need("command", Field::nonblank)?;
     // With `args`, the command is a program's name and no shell reads it.

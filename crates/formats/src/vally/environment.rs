@@ -20,7 +20,8 @@ const COMMAND_SECONDS: u64 = 60;
 
 /// The surroundings of a suite's file.
 pub struct Project {
-    file: Option<PathBuf>,
+    /// The nearest `.vally.yaml`.
+    pub file: Option<PathBuf>,
     /// The suite's file and the suites beside it, which a copy of their folder must not bring.
     suites: Vec<PathBuf>,
 }

@@ -4,14 +4,15 @@ mod command;
 mod environment;
 mod graders;
 mod judge;
+mod params;
 mod scoring;
 mod stimulus;
 mod tool_calls;
 mod values;
 
-use skilltrial_core::{Code, Format, Severity, Suite};
+use skilltrial_core::{Code, Format, Suite};
 
-use crate::copilot_suite::{self, SuiteOutline};
+use crate::copilot_suite::{self, SuiteOutline, report_stray_keys};
 use crate::document::Node;
 use crate::fields::{Field, Fields};
 use crate::paired_skill::paired_skill;
@@ -40,8 +41,12 @@ impl TestFormat for VallyFormat {
     }
 
     fn read(&self, file: &TestFile, reader: &Reader) -> Vec<Suite> {
-        let root = reader.field("suite", &file.root).fields();
-        root.map(|root| read_suites(file, &root))
+        let project = Project::around(file.path, reader);
+        let Some(filled) = params::filled_in(&file.root, &project, reader) else {
+            return Vec::new();
+        };
+        let root = reader.field("suite", &filled).fields();
+        root.map(|root| read_suites(file, &root, &project))
             .unwrap_or_default()
     }
 }
@@ -56,26 +61,31 @@ struct Defaults {
     skip: bool,
 }
 
-fn read_suites(file: &TestFile, root: &Fields) -> Vec<Suite> {
+fn read_suites(file: &TestFile, root: &Fields, project: &Project) -> Vec<Suite> {
     let reader = root.field.reader;
     root.allow(&["$schema", "name", "description", "version", "type"]);
     root.refuse(&["grading_environment"], environment::GRADER_FILES_REMEDY);
     let defaults = root.at_most_one(&["defaults", "config"]);
     let defaults = defaults.and_then(read_defaults).unwrap_or_default();
     let scoring = root.read("scoring", Scoring::read).unwrap_or_default();
-    let project = Project::around(file.path, reader);
-    let shared = Environment::default().with(root, &project);
+    let shared = Environment::default().with(root, project);
     let tested = paired_skill(file, None, reader);
 
-    let read = |entry: Field| Stimulus::read(entry, &shared, &project, tested.as_deref());
+    let tags = stimulus::tags(root);
+    let read = |entry: Field| Stimulus::read(entry, &shared, project, &tags, tested.as_deref());
     let stimuli = root.each("stimuli", read);
     if root.get("stimuli").is_none_or(|list| list.node.is_blank()) {
         let remedy = "Add a stimulus with `name`, `prompt` and `graders`.";
         root.field
             .error(Code::NoCases, "the file has no stimuli", remedy);
     }
-    let tags = root.entries("tags").flat_map(Field::texts).collect();
-    root.report_unknown(Severity::Warning);
+    report_stray_keys(root);
+
+    let mut answer_key = vec![file.path.to_owned()];
+    answer_key.extend(params::file_of(file.path));
+    answer_key.extend(stimuli.iter().flat_map(|it| it.golden_files.clone()));
+    answer_key.sort();
+    answer_key.dedup();
 
     let is_routing = stimuli.iter().all(Stimulus::only_checks_firing);
     let finish = |stimulus: Stimulus| {
@@ -93,8 +103,8 @@ fn read_suites(file: &TestFile, root: &Fields) -> Vec<Suite> {
         gate: scoring.gate(is_routing),
         repeats: defaults.repeats,
         compares_with_baseline: false,
-        tags,
-        answer_key: vec![file.path.to_owned()],
+        tags: tags.into_values().flatten().collect(),
+        answer_key,
     };
     let suites = outline.suites(cases, reader);
     scoring.report_split(suites.len(), reader);
@@ -115,6 +125,6 @@ fn read_defaults(field: Field) -> Option<Defaults> {
         timeout_seconds: fields.read("timeout", values::seconds),
         skip,
     };
-    fields.report_unknown(Severity::Warning);
+    report_stray_keys(&fields);
     Some(defaults)
 }

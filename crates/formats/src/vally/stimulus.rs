@@ -1,5 +1,7 @@
 //! One case of a suite.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use skilltrial_core::{Case, Check, Code, Problem, Rule, Severity, Skill, Source, User};
@@ -11,8 +13,12 @@ use super::values;
 use crate::checks::firing_check;
 use crate::copilot_suite::{CaseSetup, PendingCase, strict_check};
 use crate::fields::{Field, Fields};
+use crate::paths;
 use crate::problems::quote;
 use crate::reader::Reader;
+
+/// The values under each key.
+pub type Tags = BTreeMap<String, Vec<String>>;
 
 pub struct Stimulus {
     name: String,
@@ -21,6 +27,9 @@ pub struct Stimulus {
     graders: Graders,
     environment: Environment,
     timeout_seconds: Option<u64>,
+    tags: Tags,
+    /// The right answers, which serve only to test the graders themselves.
+    pub golden_files: Vec<PathBuf>,
     source: Source,
 }
 
@@ -29,6 +38,7 @@ impl Stimulus {
         entry: Field,
         shared: &Environment,
         project: &Project,
+        file_tags: &Tags,
         tested: Option<&Skill>,
     ) -> Option<Self> {
         let fields = Field {
@@ -36,14 +46,21 @@ impl Stimulus {
             ..entry
         }
         .fields()?;
-        // The golden answers serve only to test the graders themselves.
-        fields.allow(&["description", "tags", "artifacts", "supported_executors"]);
         fields.allow(&[
-            "golden_patch",
-            "golden_trajectory",
-            "golden_custom_metrics",
+            "description",
+            "artifacts",
+            "supported_executors",
             "golden_command",
         ]);
+        let golden_file = |key| {
+            let path = fields.get(key)?.node.find("path")?.as_str()?;
+            paths::existing(entry.folder(), path)
+        };
+        let golden = ["golden_patch", "golden_trajectory", "golden_custom_metrics"];
+        let golden_files = golden.into_iter().filter_map(golden_file).collect();
+        // A key of its own takes the place of the file's.
+        let mut all_tags = file_tags.clone();
+        all_tags.extend(tags(&fields));
         fields.refuse(&["grading_environment"], GRADER_FILES_REMEDY);
         fields.refuse(
             &["attachments"],
@@ -79,6 +96,8 @@ impl Stimulus {
             graders,
             environment,
             timeout_seconds,
+            tags: all_tags,
+            golden_files,
             source: entry.source().clone(),
         })
     }
@@ -128,6 +147,7 @@ impl Stimulus {
                 ..CaseSetup::default()
             },
             named: self.graders.named,
+            tags: self.tags.into_values().flatten().collect(),
         }
     }
 
@@ -150,6 +170,14 @@ impl Stimulus {
     }
 }
 
+pub fn tags(owner: &Fields) -> Tags {
+    let tag = |it: Field| (it.name.to_owned(), it.texts());
+    match owner.get("tags") {
+        Some(list) if list.node.as_map().is_none() => Tags::from([tag(list)]),
+        _ => owner.entries("tags").map(tag).collect(),
+    }
+}
+
 fn checks_of(grader: &Grader, is_routing: bool) -> Vec<Check> {
     let check = |rule: &Rule| match rule {
         Rule::SkillTriggered { skill, expected } => firing_check(skill, *expected, &grader.source),
@@ -161,9 +189,7 @@ fn checks_of(grader: &Grader, is_routing: bool) -> Vec<Check> {
     if is_routing || grader.rules.len() == 1 {
         return grader.rules.iter().map(check).collect();
     }
-    let mut whole = check(&Rule::AllSteps(grader.rules.clone()));
-    whole.with_skill_only = grader.kind == graders::SKILL_INVOCATION;
-    vec![whole]
+    vec![check(&Rule::AllSteps(grader.rules.clone()))]
 }
 
 fn read_turns(fields: &Fields) -> Option<Vec<String>> {

@@ -4,21 +4,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::rule::{Command, Count, Json, PipedInput, Stdout, Target, Text};
+use skilltrial_core::rule::{Count, Json, Target, Text};
 use skilltrial_core::{Check, Code, Pattern, Rule, Skill};
 
 use super::spec::Spec;
 use super::steps::{self, Order, Part};
-use super::{code, inputs, outputs};
+use super::{code, inputs, outputs, program};
 use crate::checks::firing_check;
 use crate::copilot_suite::{NamedSkill, read_typed, strict_check, tools};
 use crate::fields::{Field, Fields};
 use crate::patterns::Syntax;
-use crate::project_files::{self, shell_word};
+use crate::project_files;
 use crate::skills::bare_name;
 use crate::{document, paths};
-
-const PROGRAM_SECONDS: u64 = 30;
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -76,9 +74,10 @@ pub struct TaskChecks<'a> {
     fixtures: &'a Path,
     pub all: Vec<Check>,
     pub named: Vec<NamedSkill>,
-    /// Snapshots, schemas and graders' scripts.
+    /// Schemas and graders' scripts.
     pub answers: Vec<PathBuf>,
-
+    /// Each checked path of the workspace, with the file that it must equal.
+    pub snapshots: Vec<(String, PathBuf)>,
     pub uses_suite_folder: bool,
     /// Some grader was refused, so `all` lacks it.
     pub has_fault: bool,
@@ -92,7 +91,7 @@ impl<'a> TaskChecks<'a> {
             all: Vec::new(),
             named: Vec::new(),
             answers: Vec::new(),
-
+            snapshots: Vec::new(),
             uses_suite_folder: false,
             has_fault: false,
         }
@@ -280,11 +279,12 @@ impl<'a> TaskChecks<'a> {
                 ),
             }
         }
+        let checked = file.need("path", Field::checked_path);
         let snapshot = file.read("snapshot", |field| {
             let path = project_files::find(field, &[snapshots, self.spec.folder])?;
             let escaped =
                 fancy_regex::escape(&inputs::read_text(&path, field)?).replace('\n', r"\r?\n");
-            self.answers.push(path);
+            self.snapshots.push((checked.clone()?, path));
             let exact = Pattern::new(
                 &format!("exactly {}", field.str()?),
                 &format!(r"\A{escaped}\z"),
@@ -293,7 +293,7 @@ impl<'a> TaskChecks<'a> {
         });
         rule.patterns
             .extend(snapshot.map(|pattern| (pattern, Count::SOME)));
-        let path = file.need("path", Field::checked_path)?;
+        let path = checked?;
         rule.target = Target::File(path.clone());
         Some((path, Rule::Text(Box::new(rule))))
     }
@@ -318,33 +318,13 @@ impl<'a> TaskChecks<'a> {
         })))
     }
 
-    /// The program starts in the workspace, so the author's files get their full paths.
     fn program(&mut self, config: &Fields) -> Option<Rule> {
-        let timeout = config.read("timeout", Field::seconds);
-        let arguments = config.get("args").into_iter().flat_map(Field::items);
-        let mut words = Vec::new();
-        for field in [config.require("command")?].into_iter().chain(arguments) {
-            let word = field.str()?;
-            let looks_like_path = word.contains(['/', '.']) && !word.starts_with('/');
-            match self
-                .existing(word, field)
-                .filter(|it| looks_like_path && it.is_file())
-            {
-                Some(file) => {
-                    words.push(project_files::task_dir_word(&file, self.spec.folder));
-                    self.uses_suite_folder = true;
-                    self.add_own_answer(file);
-                }
-                None => words.push(shell_word(word)),
-            }
+        let program = program::read(config, self.spec.folder, self.fixtures)?;
+        self.uses_suite_folder = true;
+        for file in program.answers {
+            self.add_own_answer(file);
         }
-        let command = Command {
-            command: format!("export WAZA_WORKSPACE_DIR=\"$PWD\"; {}", words.join(" ")),
-            timeout_seconds: timeout.unwrap_or(PROGRAM_SECONDS),
-            exit_code: 0,
-            stdout: Stdout::Any,
-        };
-        Some(Rule::Piped(Box::new(command), PipedInput::Reply))
+        Some(program.rule)
     }
 
     /// waza takes these paths from where it is started, which may be any folder above the suite.

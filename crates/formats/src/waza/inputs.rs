@@ -63,12 +63,7 @@ pub fn filled_in(text: &str, variables: &BTreeMap<String, String>, field: Field)
     Some(filled)
 }
 
-pub fn files(
-    inputs: &Fields,
-    fixtures: &Path,
-    suite_folder: &Path,
-    answers: &[PathBuf],
-) -> Vec<Input> {
+pub fn files(inputs: &Fields, fixtures: &Path, suite_folder: &Path) -> Vec<Input> {
     let mut files = Vec::new();
     // The rest of `context` is the author's own, and waza shows it to no model.
     if let Some(context) = inputs.get("context")
@@ -76,11 +71,11 @@ pub fn files(
         && let Some(from) =
             project_files::find(context.reader.field("fixture", node), &[suite_folder])
     {
-        files.push(project_files::copy(from, WorkspacePath::default(), answers));
+        files.push(project_files::copy(from, WorkspacePath::default(), &[]));
     }
     files.extend(inputs.each("files", |entry| {
         if entry.node.as_map().is_none() {
-            return copied(entry, fixtures, suite_folder, answers);
+            return copied(entry, fixtures, suite_folder);
         }
         entry.strictly(|file| match (file.get("content"), file.require("path")?) {
             (Some(content), path) => Some(Input::Inline {
@@ -88,20 +83,15 @@ pub fn files(
                 content: content.text()?,
                 protected: false,
             }),
-            (None, path) => copied(path, fixtures, suite_folder, answers),
+            (None, path) => copied(path, fixtures, suite_folder),
         })
     }));
     files
 }
 
 /// waza can be told on its command line to take the files from the suite's folder instead.
-pub fn copied(
-    path: Field,
-    fixtures: &Path,
-    suite_folder: &Path,
-    answers: &[PathBuf],
-) -> Option<Input> {
+pub fn copied(path: Field, fixtures: &Path, suite_folder: &Path) -> Option<Input> {
     let to = path.workspace_path()?;
     let from = project_files::find(path, &[fixtures, suite_folder])?;
-    Some(project_files::copy(from, to, answers))
+    Some(project_files::copy(from, to, &[]))
 }

@@ -6,6 +6,7 @@ mod graders;
 mod hooks;
 mod inputs;
 mod outputs;
+mod program;
 mod spec;
 mod steps;
 mod task;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{AgentSettings, Code, Format, Severity, Skill, Source, Suite, Workspace};
+use skilltrial_core::{AgentSettings, Code, Format, Skill, Source, Suite, Workspace};
 
 use super::{hooks, task, task_list};
-use crate::copilot_suite::{self, SuiteOutline, every_trial_passes};
+use crate::copilot_suite::{self, SuiteOutline, every_trial_passes, report_stray_keys};
 use crate::document::{self, Node};
 use crate::fields::{Field, Fields};
 use crate::paired_skill::{no_skill, not_near, paired_skill, report_other_name};
@@ -34,6 +34,7 @@ pub struct Spec<'a> {
     /// It holds only the hooks.
     pub workspace: Workspace,
     pub variables: BTreeMap<String, String>,
+    pub tags: Vec<String>,
     pub graders: Option<Field<'a>>,
     pub instruction_files: Option<Field<'a>>,
 }
@@ -135,11 +136,11 @@ pub fn read(file: &TestFile, only: Option<&Path>, reader: &Reader) -> Vec<Suite>
         gate: every_trial_passes(),
         repeats: config.read("trials_per_task", Field::repeats),
         compares_with_baseline: root.flag("baseline", false),
-        tags: root.names("tags"),
+        tags: spec.tags.clone(),
         answer_key,
     };
-    config.report_unknown(Severity::Warning);
-    root.report_unknown(Severity::Warning);
+    report_stray_keys(&config);
+    report_stray_keys(&root);
     outline.suites(cases, reader)
 }
 
@@ -193,6 +194,7 @@ impl<'a> Spec<'a> {
             },
             workspace: root.read("hooks", hooks::read).unwrap_or_default(),
             variables: root.get("inputs").map(Field::text_map).unwrap_or_default(),
+            tags: root.names("tags"),
             graders: root.get("graders"),
             instruction_files: config.get("instruction_files"),
         }

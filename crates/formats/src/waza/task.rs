@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skilltrial_core::{Case, Code, Input, Rule, Severity, User, Workspace};
+use skilltrial_core::{Case, Code, Input, Rule, User, Workspace};
 
 use super::graders::TaskChecks;
 use super::spec::{self, MOCKS_REMEDY, Spec};
 use super::{expected, inputs};
-use crate::copilot_suite::{CaseSetup, PendingCase, tools};
+use crate::copilot_suite::{CaseSetup, PendingCase, report_stray_keys, tools};
 use crate::fields::{Field, Fields};
 use crate::paths;
 use crate::problems::quote;
@@ -24,6 +24,7 @@ struct Task {
     skills: Vec<PathBuf>,
     timeout_seconds: Option<u64>,
     setup: CaseSetup,
+    tags: Vec<String>,
 }
 
 /// Adds the files that give the task's answers away to `answers`.
@@ -33,7 +34,6 @@ pub fn read(field: Field, spec: &Spec, answers: &mut Vec<PathBuf>) -> Option<Pen
         "$schema",
         "name",
         "description",
-        "tags",
         "group",
         "golden",
         "first_event_timeout_seconds",
@@ -62,6 +62,7 @@ pub fn read(field: Field, spec: &Spec, answers: &mut Vec<PathBuf>) -> Option<Pen
             .trim()
             .to_owned(),
         skills: spec::skill_directories(&fields, spec.folder),
+        tags: fields.names("tags"),
         timeout_seconds: fields.read("timeout_seconds", Field::seconds),
         ..Task::default()
     };
@@ -73,7 +74,7 @@ pub fn read(field: Field, spec: &Spec, answers: &mut Vec<PathBuf>) -> Option<Pen
     let read_inputs =
         |block: Field| block.strictly(|it| task.add_inputs(it, spec, &fixtures, answers));
     let has_prompt = fields.need("inputs", read_inputs);
-    fields.report_unknown(Severity::Warning);
+    report_stray_keys(&fields);
     has_prompt?;
     Some(task.into_case(checks, field, spec, answers))
 }
@@ -125,7 +126,7 @@ impl Task {
         );
         self.replies = block.texts("follow_up_prompts");
         self.inputs
-            .extend(inputs::files(block, fixtures, spec.folder, answers));
+            .extend(inputs::files(block, fixtures, spec.folder));
         if let Some(variables) = block.get("environment") {
             self.setup.agent.env = variables.text_map();
         }
@@ -136,7 +137,7 @@ impl Task {
     /// Each file goes into the workspace, and its text into the system prompt.
     fn add_instructions(&mut self, list: Option<Field>, spec: &Spec, fixtures: &Path) {
         for entry in list.into_iter().flat_map(Field::items) {
-            let input = inputs::copied(entry, fixtures, spec.folder, &[]);
+            let input = inputs::copied(entry, fixtures, spec.folder);
             if let Some(Input::Copy { from, .. }) = &input
                 && let Some(text) = inputs::read_text(from, entry)
             {
@@ -154,6 +155,12 @@ impl Task {
         answers: &mut Vec<PathBuf>,
     ) -> PendingCase {
         answers.append(&mut checks.answers);
+        for (path, snapshot) in &checks.snapshots {
+            // A starting file serves as its own snapshot where it must stay unchanged.
+            if !self.inputs.iter().any(|input| puts(input, snapshot, path)) {
+                answers.push(snapshot.clone());
+            }
+        }
         if checks.all.is_empty() && !checks.has_fault {
             let message = format!("the task {} checks nothing", quote(&self.id));
             task.warn(
@@ -198,6 +205,7 @@ impl Task {
             case,
             setup,
             named: checks.named,
+            tags: [spec.tags.clone(), self.tags].concat(),
         }
     }
 
@@ -221,4 +229,13 @@ impl Task {
         });
         Some(folders)
     }
+}
+
+/// Whether the input puts `file` at this path of the workspace.
+fn puts(input: &Input, file: &Path, path: &str) -> bool {
+    let Input::Copy { from, to, .. } = input else {
+        return false;
+    };
+    let below = Path::new(path).strip_prefix(to.as_str());
+    below.is_ok_and(|below| from.join(below) == file)
 }

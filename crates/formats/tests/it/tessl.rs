@@ -91,7 +91,7 @@ fn a_scenario_brings_its_fixtures_and_set_up_but_never_its_answers() {
     let workspace = &suite.cases[0].workspace;
     assert_eq!(destinations(&suite.cases[0]), ["src", "."]);
     assert!(
-        matches!(&workspace.inputs[1], Input::Copy { ignore, .. } if ignore.contains(&"criteria.json".into()))
+        matches!(&workspace.inputs[1], Input::Copy { ignore, .. } if ignore.contains(&"./criteria.json".into()))
     );
     assert_eq!(workspace.setup[0].command, r#"bash "$TASK_DIR"/setup.sh"#);
 }
@@ -119,5 +119,45 @@ fn faults_are_reported_where_they_are() {
             faults(&repo().write(&format!("evals/one/{name}"), text).read(&[])),
             [fault]
         );
+    }
+}
+
+#[test]
+fn an_inline_file_ends_where_it_must_and_a_doubt_is_reported() {
+    let script = "echo a\n## Output the totals\necho b\n";
+    let nested = "# A\n```sh\nls\n```\n";
+    for (name, body, expected, is_doubtful) in [
+        ("a.sh", script, script, false),
+        ("a.json", "{}\n\n## Notes\nBe brief.", "{}\n", false),
+        (
+            "a.md",
+            &format!("```markdown\n{nested}```\nThanks."),
+            nested,
+            false,
+        ),
+        (
+            "a.md",
+            "# A\n\n## Output Specification\nA file.",
+            "# A\n",
+            false,
+        ),
+        ("a.sh", "ls\n\n## Notes\nBe brief.", "ls\n", true),
+        (
+            "a.sh",
+            "ls\n\n## Clean up\nrm a",
+            "ls\n\n## Clean up\nrm a\n",
+            true,
+        ),
+    ] {
+        let project = repo().file(
+            "evals/one/task.md",
+            format!("Do it.\n=== FILE: {name} ===\n{body}"),
+        );
+        assert_eq!(faults(&project) == ["bad-value:2"], is_doubtful, "{body}");
+        let suite = sound(project);
+        let Input::Inline { content, .. } = &suite.cases[0].workspace.inputs[0] else {
+            panic!("{name} is not written out");
+        };
+        assert_eq!(content, expected);
     }
 }

@@ -150,3 +150,56 @@ fn a_star_forbids_every_skill() {
     assert_eq!(rule["calls"]["tool"], "Skill");
     assert_eq!(rule["count"]["max"], 0);
 }
+
+#[test]
+fn parameters_come_from_the_suites_file_then_the_project_then_the_fallback() {
+    let repo = Repo::with_skill();
+    repo.write(
+        ".vally.yaml",
+        "params: {A: project, B: project, UNUSED: [1, 2]}",
+    )
+    .write("tests/office/pdf/eval.params.yaml", "params: {A: own}");
+    let stimulus = STIMULUS.replace("Fill it", "Do ${A=x} ${B=x} ${C=x} $${HOME}");
+    let suite = sound(repo.file(FILE, format!("defaults:\n  runs: ${{N=3}}\n{stimulus}")));
+    assert_eq!(suite.cases.len(), 1);
+    assert_eq!(suite.cases[0].prompt, "Do own project x ${HOME}");
+    assert_eq!(suite.repeats, Some(3));
+
+    let unset = read(&STIMULUS.replace("Fill it", "Do ${D}"));
+    assert_eq!(faults(&unset), ["missing-key:3"]);
+}
+
+#[test]
+fn lists_of_parameters_repeat_each_stimulus() {
+    let repo = Repo::with_skill();
+    let params = "params:\n  A: !zip [1, 2]\n  B: !zip [x, y]\n  C: [p, q]\n";
+    repo.write("tests/office/pdf/eval.params.yaml", params);
+    let suite = sound(repo.file(FILE, STIMULUS.replace("Fill it", "Do ${A}${B}${C}")));
+    let prompts = Vec::from_iter(suite.cases.iter().map(|case| &*case.prompt));
+    assert_eq!(prompts, ["Do 1xp", "Do 2yp", "Do 1xq", "Do 2yq"]);
+    assert_eq!(suite.cases[0].id, "a [C=p, A=1, B=x]");
+}
+
+#[test]
+fn a_misplaced_check_or_a_misspelt_key_is_an_error_and_another_key_is_not() {
+    for (key, is_error) in [
+        ("graders", true),
+        ("defualts", true),
+        ("owner", false),
+        ("x-graders", false),
+    ] {
+        let project = read(&format!("{key}: [{{type: completed}}]\n{STIMULUS}"));
+        assert_eq!(faults(&project), ["unknown-key:1"]);
+        assert_eq!(project.problems[0].is_error(), is_error, "{key}");
+    }
+}
+
+#[test]
+fn the_note_on_models_comes_once_for_all_files() {
+    let repo = Repo::with_skill();
+    let text = format!("defaults: {{model: gpt-5}}\n{STIMULUS}");
+    repo.write(FILE, &text).write("evals/pdf/eval.yaml", &text);
+    let project = repo.read(&[]);
+    assert_eq!(project.suites.len(), 2);
+    assert_eq!(faults(&project), ["not-applied:1"]);
+}

@@ -291,3 +291,16 @@ fn a_label_needs_a_skill_to_be_about() {
         );
     assert_eq!(faults(&repo.read(&["evals/eval.yaml"])), ["no-skill:3"]);
 }
+
+#[test]
+fn a_misspelt_list_of_graders_is_an_error() {
+    let project = repo_with(&format!("{TASK}grader: [{{type: text}}]\n")).read(&[]);
+    assert_eq!(faults(&project), ["unknown-key:4"]);
+    assert!(project.problems[0].is_error());
+}
+
+#[test]
+fn a_program_that_reads_the_grading_context_is_refused() {
+    let grader = "{type: program, config: {command: sh, args: [-c, 'cat $WAZA_GRADING_CONTEXT']}}";
+    assert_eq!(faults_of_grader(grader), ["unsupported:4"]);
+}

@@ -75,6 +75,11 @@ fn missing_in(line: &str) -> Option<&str> {
 
 /// Whether what could not be run is the agent's work, or should have been.
 pub fn is_the_agents(command: &str, output: &ShellOutput, trial: &Trial<'_>) -> bool {
+    // The paths of a command that has gone to the author's folders are not the workspace's.
+    let last_move = command.rsplit_once("cd ");
+    if last_move.is_some_and(|(_, place)| place.starts_with("\"$TASK_DIR\"")) {
+        return false;
+    }
     let touched = |path: &WorkspacePath| {
         trial
             .artifacts

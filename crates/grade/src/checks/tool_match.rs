@@ -3,7 +3,7 @@
 use serde_json::Value;
 use skilltrial_core::rule::{InputView, ToolMatch};
 use skilltrial_core::text::{one_line, shorten};
-use skilltrial_core::{Pattern, ToolCall, ToolStatus};
+use skilltrial_core::{COPILOT_ARGUMENTS, Pattern, ToolCall, ToolStatus};
 
 use crate::check_error::{CheckError, is_match, matches_any};
 
@@ -54,10 +54,11 @@ fn names(call: &ToolCall) -> Vec<String> {
 }
 
 fn argument<'a>(call: &'a ToolCall, name: &str) -> Option<&'a str> {
-    match call.input.get(name) {
-        None if name == "path" => call.input.get("file_path")?.as_str(),
-        value => value?.as_str(),
-    }
+    let common = COPILOT_ARGUMENTS
+        .iter()
+        .find(|(tools, own, _)| *own == name && tools.contains(&call.name.as_str()));
+    let value = call.input.get(name).or_else(|| call.input.get(common?.2));
+    value?.as_str()
 }
 
 /// The forms of the call's input that a pattern is tried on.

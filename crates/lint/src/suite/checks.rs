@@ -181,6 +181,8 @@ fn accepts_anything(text: &Text) -> bool {
         && text.patterns.iter().all(|(pattern, count)| {
             // A look-ahead or an anchor is how a pattern forbids something.
             let may_forbid = pattern.written().contains("(?!") || pattern.written().ends_with('$');
+            // This pattern asks on purpose only that there be a reply.
+            let may_forbid = may_forbid || pattern.written() == r"\S";
             count.max.is_none()
                 && (count.min == 0 || (count.min == 1 && !may_forbid && finds_anything(pattern)))
         })

@@ -218,6 +218,7 @@ fn planned_case(number: usize, notation: &str, checks: usize) -> PlannedCase {
         .find(|(sign, _)| notation.starts_with(*sign));
     let check = |description: &&str| PlannedCheck {
         counts_by_score: false,
+        is_uncompared: false,
         description: if label.is_some() {
             "Fires as labelled"
         } else {
