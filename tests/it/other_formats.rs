@@ -418,7 +418,7 @@ fn a_waza_task_is_forced_and_graded_in_a_sandbox() {
         .provider
         .prompt(vec![write_reminder(), say("Sent.")]);
     waza(&project, json!({}), &prompt, json!({"graders": graders}));
-    assert_eq!(held(&project.json("run", 0)), [1; 5]);
+    assert_eq!(held(&project.json("run", 0)), [2, 1, 1, 1]);
 }
 
 #[test]
