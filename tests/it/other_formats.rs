@@ -438,6 +438,9 @@ fn a_firing_grader_counts_for_the_gate_and_not_for_the_comparison() {
     assert_eq!(run.metric_of("with_skill", "pass_rate"), Some(0.0));
     assert_eq!(run.metric_of("without_skill", "pass_rate"), Some(1.0));
     assert_eq!(run.json["comparisons"][0]["delta"]["value"], 0.0);
+    project
+        .text("report", 1)
+        .says("leave out the checks of firing");
 }
 
 #[test]

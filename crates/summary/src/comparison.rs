@@ -33,6 +33,8 @@ pub struct Comparison {
     pub verdicts_not_blind: usize,
     /// Some trials were reused, so one lucky draw can make the same false verdict in run after run.
     pub exploratory: bool,
+    /// Checks of whether the skill fired count for the gates, and are left out here.
+    pub omits_firing_checks: bool,
     pub detectable: Detectable,
     pub benchmark: Benchmark,
     /// A judge's blind choices between the arms' outputs, if any were made.
@@ -265,6 +267,10 @@ impl Comparison {
             measured_cases: passes.measured_cases(),
             verdicts_not_blind: JudgeAgreement::of_trials(trials.clone())
                 .map_or(0, |judge| judge.not_blind),
+            omits_firing_checks: arm
+                .iter()
+                .flat_map(|it| &it.case.checks)
+                .any(|it| it.is_uncompared),
             exploratory: trials
                 .any(|trial| trial.usable_result().is_some_and(|result| result.reused)),
             detectable: Detectable::new(size),

@@ -1,4 +1,8 @@
-import json, re, sys
+"""Evaluates one expression of a waza `code` grader. Its arguments are the tools' names and the expression."""
+
+import json
+import re
+import sys
 
 trial, names = json.load(sys.stdin), json.loads(sys.argv[1])
 calls = []
@@ -7,11 +11,11 @@ for call in trial["tool_calls"]:
     if "file_path" in arguments:
         arguments["path"] = arguments["file_path"]
     name = names.get(call["name"]) or re.sub("^mcp__(.+?)__", r"\1-", call["name"])
-    calls.append(dict(name=name, arguments=arguments, success=call["success"]))
-scope = dict(output=trial["reply"], duration_ms=trial["duration_ms"], tool_calls=calls, errors=[], re=re)
+    calls.append({"name": name, "arguments": arguments, "success": call["success"]})
+scope = {"output": trial["reply"], "duration_ms": trial["duration_ms"], "tool_calls": calls, "errors": [], "re": re}
 try:
     sys.exit(0 if eval(sys.argv[2], scope) else 1)
-except Exception as error:
+except (SyntaxError, NameError) as error:
     print(repr(error), file=sys.stderr)
-    # 126 leaves the check unmeasured, since the fault is the expression's own.
-    sys.exit(126 if isinstance(error, (SyntaxError, NameError)) else 1)
+    # The fault is the expression's own, and 126 leaves the check unmeasured. Any other error fails it.
+    sys.exit(126)

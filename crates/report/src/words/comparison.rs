@@ -97,6 +97,11 @@ pub fn caveats(comparison: &Comparison) -> Vec<String> {
             count(comparison.cases, "case")
         ));
     }
+    if comparison.omits_firing_checks {
+        caveats.push(
+            "the rates above leave out the checks of firing, which only the gates count".to_owned(),
+        );
+    }
     if effect.verdict == Direction::NotShown
         && (effect.delta.low > Some(0.0) || effect.delta.high.is_some_and(|high| high < 0.0))
     {
