@@ -293,7 +293,8 @@ fn secrets_in_variable<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
     let mut secrets = secret::secrets_in(name, value);
     if name.ends_with("_HEADERS") {
         secrets.push(value);
-        for header in value.lines() {
+        // Copilot CLI also parts them by a backslash and an `n`.
+        for header in value.lines().flat_map(|line| line.split("\\n")) {
             secrets.extend(header.rsplit([' ', ':']).next());
         }
     }

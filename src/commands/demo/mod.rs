@@ -47,11 +47,13 @@ pub(super) fn demo(args: &Args, users: &Invocation) -> CommandResult {
     let output = invocation.output;
 
     say(output, &introduction(&folder, args.agent));
-    let before = run_example(args.agent, Some(Only::Triggers), &invocation)?;
+    let mut before = run_example(args.agent, Some(Only::Triggers), &invocation)?;
     // Any other result than the expected failure is the demo's last.
     if before.conclusion() != RunConclusion::Failed {
         return Ok(output.summary(&before));
     }
+    // The advice would need a real model, and the demo takes that step itself.
+    before.next = None;
     // Under `--json`, stdout holds only the last run's document.
     if !output.json {
         output.summary(&before);

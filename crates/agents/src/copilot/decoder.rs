@@ -61,6 +61,8 @@ struct StartState {
     exit_code: Option<i32>,
     last_failure: Option<Failure>,
     error: Option<Failure>,
+    /// The main agent goes on after this, without the sub-agent's work.
+    subagent_error: Option<Failure>,
 }
 
 impl Decoder for CopilotDecoder {
@@ -88,6 +90,7 @@ impl Decoder for CopilotDecoder {
                 self.this_start.last_failure = Some(failure);
             }
             "session.error" if is_main => self.this_start.error = Some(wire::read(&event.data)),
+            "session.error" => self.this_start.subagent_error = Some(wire::read(&event.data)),
             "result" => {
                 self.this_start.exit_code = event.exit_code;
                 events.extend(event.session_id.map(AgentEvent::Session));
@@ -279,8 +282,15 @@ fn provider_error(failure: &Failure) -> ProviderError {
 
 impl StartState {
     fn ending(self, exit: &Exit) -> Option<ReportedEnding> {
+        // A sub-agent that the provider failed might have loaded the skill, or done the work.
+        let is_providers =
+            |error: &Failure| self.last_failure.is_some() && error.error_type != "context_limit";
+        let subagent_fault = self.subagent_error.filter(is_providers);
         match (self.exit_code, self.error) {
-            (Some(0), _) => Some(ReportedEnding::Known(Ending::Completed)),
+            (Some(0), _) => Some(match subagent_fault {
+                Some(error) => gave_up(&error, self.last_failure.as_ref()),
+                None => ReportedEnding::Known(Ending::Completed),
+            }),
             (Some(_), Some(error)) => Some(gave_up(&error, self.last_failure.as_ref())),
             _ => failed_start(&exit.stderr),
         }
@@ -314,6 +324,10 @@ fn failed_start(stderr: &str) -> Option<ReportedEnding> {
         ("Error: No authentication", Cause::LoginRefused),
         ("Error: Classic Personal Access Tokens", Cause::LoginRefused),
     ];
+    if stderr.contains("require an explicit model") {
+        let message = "with a provider of your own, copilot needs --model or COPILOT_MODEL";
+        return Some(fault(Cause::UnknownModel, message));
+    }
     let complaint = stderr.split("\n\nTo ").next()?;
     let (_, cause) = CAUSES.iter().find(|(words, _)| complaint.contains(words))?;
     Some(fault(*cause, complaint))
@@ -361,6 +375,17 @@ mod tests {
             assert_eq!(cause_after(&[], &stderr), Some(cause));
         }
         assert_eq!(cause_after(&[], "Segmentation fault"), None);
+    }
+
+    #[test]
+    fn a_provider_that_fails_a_sub_agent_leaves_the_trial_unmeasured() {
+        let failure = json!({"statusCode": 503, "errorMessage": "overloaded"});
+        let events = [
+            json!({"type": "model.call_failure", "agentId": "a", "data": failure}),
+            json!({"type": "session.error", "agentId": "a", "data": failure}),
+            json!({"type": "result", "exitCode": 0}),
+        ];
+        assert_eq!(cause_after(&events, ""), Some(Cause::Outage));
     }
 
     #[test]

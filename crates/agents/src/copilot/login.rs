@@ -1,6 +1,7 @@
 //! How the user's Copilot CLI signs in and which model it asks for, and a dummy for the rehearsal.
 
 use serde_json::{Value, json};
+use skilltrial_core::{Code, Problem};
 
 use crate::credentials::{Credentials, DUMMY, Variables, only_keys};
 use crate::{Host, user_config};
@@ -131,6 +132,19 @@ impl CopilotLogin {
     }
 }
 
+/// Inside a trial the command would lack the user's home, and the key that it prints could not be masked.
+pub(super) fn refuse_key_command(host: &Host) -> Result<(), Problem> {
+    const COMMAND: &str = "COPILOT_PROVIDER_API_KEY_COMMAND";
+    if host.variable(ADDRESS).is_none() || host.variable(COMMAND).is_none() {
+        return Ok(());
+    }
+    Err(Problem::error(
+        Code::BadVariable,
+        format!("{COMMAND} cannot run inside a trial"),
+    )
+    .remedy("unset it, and put the key that it prints in COPILOT_PROVIDER_API_KEY"))
+}
+
 fn github_token(host: &Host, state: &Value) -> Credentials {
     let mut variables = Variables::new();
     let mut github_host = host.variable(GITHUB_HOST).or(host.variable("GH_HOST"));
@@ -213,6 +227,20 @@ mod tests {
             given(&[("GH_TOKEN", "unused"), (ADDRESS, "http://127.0.0.1:1")]),
             json!({ADDRESS: "http://127.0.0.1:1", OFFLINE: "true"})
         );
+    }
+
+    #[test]
+    fn a_command_for_the_key_is_refused() {
+        let variables = [
+            (ADDRESS, "http://127.0.0.1:1"),
+            ("COPILOT_PROVIDER_API_KEY_COMMAND", "cat key"),
+        ];
+        let host = Host::new(
+            variables
+                .map(|(name, value)| (name.into(), value.into()))
+                .into(),
+        );
+        assert!(refuse_key_command(&host.unwrap()).is_err());
     }
 
     #[test]

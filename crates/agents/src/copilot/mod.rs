@@ -30,6 +30,7 @@ pub(crate) struct Copilot {
 impl Copilot {
     pub fn find(host: &Host) -> Result<Headless<Self>, Problem> {
         let installation = Installation::find(Self::KIND, host)?;
+        login::refuse_key_command(host)?;
         let program = Self {
             login: CopilotLogin::detect(host),
             package: Arc::new(UnpackedPackage::of(&installation)),

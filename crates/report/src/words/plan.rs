@@ -74,7 +74,7 @@ pub fn basis(estimate: &CostEstimate) -> Vec<String> {
     let mut sentences = vec![match estimate.basis {
         EstimateBasis::EarlierRuns => "That is going by earlier runs of the same tests.".to_owned(),
         EstimateBasis::FirstRequests => {
-            "That rests on the rehearsed first request, and assumes the later turns, the judge and the user.".to_owned()
+            "That rests on the rehearsed first request, and on usual sizes for the later turns and for any judge or simulated user.".to_owned()
         }
     }];
     if estimate.usd.is_none() && !estimate.unpriced_models.is_empty() {
