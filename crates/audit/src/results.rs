@@ -1,7 +1,9 @@
 //! Finds each skill's newest results among the stored runs, and tells whether they still hold.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
+use std::thread;
 
 use serde::Serialize;
 use skilltrial_core::{AgentKind, Metric, ModelSource, Options, Problem, Skill, Suite, SuiteKind};
@@ -115,17 +117,23 @@ pub(crate) fn find_newest(
     let mut problems = Vec::new();
     for run in cache.latest_first() {
         let mut opened = OpenRun::new(&run);
-        open.retain_mut(|&mut (position, kind, ref mut searched)| {
+        let mut excerpts = Excerpts::new();
+        for &(position, kind, _) in &open {
             let suites = histories[position].suites_of_kind_in(&run, kind);
-            if suites.is_empty() {
+            if !suites.is_empty()
+                && let Some(stored) = opened.load_suites(&suites)
+            {
+                problems.extend_from_slice(&stored.manifest.problems);
+                excerpts.entry(position).or_default().push((kind, stored));
+            }
+        }
+        consider_all(all, &excerpts, choice, cwd);
+        open.retain_mut(|&mut (position, kind, ref mut searched)| {
+            let mut own = excerpts.get(&position).into_iter().flatten();
+            if own.all(|(ran, _)| *ran != kind) {
                 return true;
             }
-            let Some(stored) = opened.load_suites(&suites) else {
-                return true;
-            };
-            problems.extend_from_slice(&stored.manifest.problems);
-            let results = &mut all[position];
-            results.consider(&stored, kind, choice, cwd);
+            let results = &all[position];
             let Some(basis) = results.basis(kind) else {
                 return true;
             };
@@ -141,6 +149,32 @@ pub(crate) fn find_newest(
         }
     }
     problems
+}
+
+/// What one run has of each skill's tests, by the skill's position.
+type Excerpts = HashMap<usize, Vec<(SuiteKind, Arc<StoredRun>)>>;
+
+/// A run of a whole library is shared out among the cores, since the workbench's first page waits for it.
+fn consider_all(all: &mut [Results], excerpts: &Excerpts, choice: &Choice, cwd: &Path) {
+    let with_excerpts = |(position, results)| Some((results, excerpts.get(&position)?));
+    let mut due: Vec<(&mut Results, _)> = all
+        .iter_mut()
+        .enumerate()
+        .filter_map(with_excerpts)
+        .collect();
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let skills_per_thread = due.len().div_ceil(cores).max(1);
+    thread::scope(|scope| {
+        for share in due.chunks_mut(skills_per_thread) {
+            scope.spawn(move || {
+                for (results, excerpts) in share {
+                    for (kind, stored) in *excerpts {
+                        results.consider(stored, *kind, choice, cwd);
+                    }
+                }
+            });
+        }
+    });
 }
 
 impl Results<'_> {
