@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
 
-use crate::support::{AgentSetup, SKILL, TestProject, bash};
+use crate::support::{AgentSetup, SKILL, TestProject, bash, load};
 
 const FIXTURE: &str = "invoice-chaser/evals/files/site";
 
@@ -165,4 +165,15 @@ fn an_edit_to_a_checkers_packages_is_noticed() {
         reused_after_breaking(&project, || project.write(checker, "false")),
         0
     );
+}
+
+#[test]
+fn a_stopped_run_goes_on_without_tests_that_are_since_found_outside_the_skill() {
+    let project = TestProject::new(AgentSetup::Builtin);
+    project.triggers(vec![vec![load()]; 2], vec![vec![]; 2]);
+    project.json(&format!("run {SKILL} --repeats 1 --max-trials 1"), 3);
+    let more = json!([{"query": "Not part of that run", "should_trigger": true}]);
+    project.write(&format!("evals/{SKILL}/more.json"), more);
+    let resumed = project.json(&format!("run {SKILL} --repeats 1 --resume"), 0);
+    assert_eq!(resumed.json["trials"]["measured"], 4);
 }

@@ -38,6 +38,10 @@ pub struct StoredVersion {
     pub path: String,
     pub form: Form,
     pub tests: TestCounts,
+    /// The first release found fewer of a skill's tests outside its folder. That one of its versions lacks
+    /// such a file does not mean that the file came later.
+    #[serde(default)]
+    pub has_all_tests: bool,
     files: FileList,
 }
 
@@ -158,6 +162,7 @@ impl VersionStore {
             path: self.path_in_project(),
             form: self.form,
             tests: new.tests,
+            has_all_tests: true,
             files: list,
         };
         let file = folder.join(format!("{:04}.json", version.number));
@@ -254,6 +259,10 @@ impl StoredVersion {
     /// Whether it holds exactly these paths, with the same content and mode.
     pub fn holds(&self, files: &FileList) -> bool {
         self.files.facts().eq(files.facts())
+    }
+
+    pub fn has_file(&self, name: &str) -> bool {
+        self.files.0.contains_key(name)
     }
 }
 

@@ -196,3 +196,21 @@ fn a_restore_leaves_the_source_code_that_a_task_starts_from() {
     project.text("version restore 1", 1).says("only borrow");
     assert_eq!(project.read("src/app.py"), "new");
 }
+
+#[test]
+fn a_version_of_the_first_release_leaves_alone_the_tests_that_it_did_not_find() {
+    let project = project();
+    project.text("version save", 0);
+    for file in files_under(&project.path(".skilltrial/versions")) {
+        let text = fs::read_to_string(&file).unwrap_or_default();
+        if text.contains("\"has_all_tests\": true,") {
+            fs::write(file, text.replace("\"has_all_tests\": true,", "")).unwrap();
+        }
+    }
+    let tests =
+        json!({"skill_name": SKILL, "queries": [{"query": "Chase it", "should_trigger": true}]});
+    project.write("checks/more.json", tests);
+    project.text("version list", 0).says("now as in version 1");
+    project.text("version restore 1", 0);
+    assert!(project.path("checks/more.json").exists());
+}

@@ -16,7 +16,7 @@ use skilltrial_core::{
 };
 use skilltrial_formats::{Library, read_library};
 use skilltrial_project::{Environment, Git, Project, Silence, Target};
-use skilltrial_store::{Origin, RunDir, Store, StoreError};
+use skilltrial_store::{Origin, RunDir, RunFile, Store, StoreError};
 
 use crate::changed::{self, ChangeQuery};
 pub(crate) use lifted::{loader_variables, passed_variables};
@@ -95,9 +95,10 @@ pub fn select(request: RunRequest, host: &Host) -> Selection {
     // Sampling needs the seed, so this is resolved for all suites first, and again after the filters.
     let skills = contents.suites.iter().map(skill_name);
     let (settings, _) = RunSettings::resolve(&request.flags, &contents.config, skills);
+    let stopped = stopped_run(&request, &settings);
     let seed = settings
         .seed
-        .or_else(|| seed_to_resume(&request, &settings));
+        .or(stopped.as_ref().map(|run| run.origin.seed));
     let answer_keys = contents.suites.iter().flat_map(|suite| &suite.answer_key);
     let mut selection = Selection {
         skills: contents.skills,
@@ -114,6 +115,9 @@ pub fn select(request: RunRequest, host: &Host) -> Selection {
         is_ci: host.is_ci(),
     };
     selection.keep_wanted(contents.suites);
+    if let Some(stopped) = &stopped {
+        selection.keep_as_before(stopped);
+    }
     // This comes before `--changed-since`, so that a job's gates and caps are the same for every commit.
     selection.resolve_settings();
     selection.read_libraries(host);
@@ -197,6 +201,26 @@ impl Selection {
             experiment: request.experiment,
             overrides: request.overrides,
             seed: self.seed,
+        }
+    }
+
+    /// A stopped run goes on without the tests outside a skill's folder that it did not have. An earlier
+    /// release found fewer of those.
+    fn keep_as_before(&mut self, stopped: &RunFile) {
+        let was_selected = |suite: &Suite| {
+            let mut planned = stopped.manifest.plan.suites.iter();
+            let is_elsewhere = suite
+                .skill
+                .as_ref()
+                .is_some_and(|skill| !suite.source.file.starts_with(&skill.dir));
+            !is_elsewhere || planned.any(|it| it.id == suite.id)
+        };
+        let is_same_request = stopped.origin.paths == self.request.paths;
+        if is_same_request
+            && self.suites.iter().any(was_selected)
+            && !self.suites.iter().all(was_selected)
+        {
+            self.keep_only(was_selected);
         }
     }
 
@@ -322,14 +346,14 @@ pub(crate) fn run_to_resume(
     }
 }
 
-/// A resumed run must draw the same sample as before.
-fn seed_to_resume(request: &RunRequest, settings: &RunSettings) -> Option<u64> {
+/// The run that `--resume` continues, which says what was selected and by which seed.
+fn stopped_run(request: &RunRequest, settings: &RunSettings) -> Option<RunFile> {
     if !request.resume {
         return None;
     }
     let folder = run_to_resume(&Store::in_folder(&request.cwd), settings).ok()??;
-    let (_, run) = RunDir::open(&folder).ok()?;
-    Some(run.origin.seed)
+    let (_, stored) = RunDir::open(&folder).ok()?;
+    Some(stored)
 }
 
 /// It is small enough for JSON readers that have only doubles.

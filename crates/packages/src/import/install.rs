@@ -144,7 +144,7 @@ impl ImportSource {
             ReplaceScope::GivenFiles | ReplaceScope::SkillOnly => {
                 imported.tests = existing.counts()
             }
-            ReplaceScope::Folder => imported
+            ReplaceScope::Folder | ReplaceScope::FolderAndGivenTests => imported
                 .problems
                 .extend(test_files_elsewhere(&existing).map(tests_stay_beside)),
             ReplaceScope::FolderAndAllTests => imported
@@ -288,7 +288,9 @@ fn is_same(existing: &SkillUnderTest, package: &Package, scope: ReplaceScope) ->
     let is_in_scope = |(name, file): &(&String, &SkillFile)| match scope {
         ReplaceScope::GivenFiles => package.files.contains_key(*name),
         ReplaceScope::SkillOnly => !file.is_test,
-        ReplaceScope::Folder | ReplaceScope::FolderAndAllTests => true,
+        ReplaceScope::Folder
+        | ReplaceScope::FolderAndGivenTests
+        | ReplaceScope::FolderAndAllTests => true,
     };
     on_disk
         .files

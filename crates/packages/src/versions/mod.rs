@@ -99,9 +99,20 @@ impl SkillVersions {
 
     /// The number of the newest version that holds exactly what is on disk now.
     pub fn current(&self) -> Result<Option<u32>, Problem> {
-        let on_disk = FileList::of(&self.collect()?.files);
+        let on_disk = self.collect()?;
+        let all = FileList::of(&on_disk.files);
+        let is_same = |version: &&StoredVersion| {
+            if version.has_all_tests {
+                return version.holds(&all);
+            }
+            let mut known = on_disk.files.clone();
+            known.retain(|name, _| {
+                version.has_file(name) || on_disk.path_of(name).starts_with(&self.path)
+            });
+            version.holds(&FileList::of(&known))
+        };
         let (versions, _) = self.versions();
-        let same = versions.iter().find(|version| version.holds(&on_disk));
+        let same = versions.iter().find(is_same);
         Ok(same.map(|version| version.number))
     }
 

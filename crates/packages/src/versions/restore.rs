@@ -33,6 +33,8 @@ pub(crate) enum ReplaceScope {
     SkillOnly,
     /// The skill's folder, with the tests in it.
     Folder,
+    /// The skill's folder, and the given files elsewhere in the project.
+    FolderAndGivenTests,
     /// The skill's folder, and its tests elsewhere in the project.
     FolderAndAllTests,
 }
@@ -41,7 +43,12 @@ impl SkillVersions {
     pub fn restore(&self, version: &StoredVersion) -> Result<RestoreOutcome, Problem> {
         let files = self.store().load(version)?;
         let message = format!("before restoring version {}", version.number);
-        self.replace(files, &message, ReplaceScope::FolderAndAllTests)
+        let scope = if version.has_all_tests {
+            ReplaceScope::FolderAndAllTests
+        } else {
+            ReplaceScope::FolderAndGivenTests
+        };
+        self.replace(files, &message, scope)
     }
 
     /// `message` is that of the version which saves the files that are replaced.
@@ -68,6 +75,7 @@ impl SkillVersions {
                 ReplaceScope::GivenFiles => in_folder && wanted.contains_key(&change.path),
                 ReplaceScope::SkillOnly => in_folder && !change.is_test,
                 ReplaceScope::Folder => in_folder,
+                ReplaceScope::FolderAndGivenTests => in_folder || wanted.contains_key(&change.path),
                 // An input out there is never removed, since other skills' tests may share it.
                 ReplaceScope::FolderAndAllTests => {
                     in_folder
